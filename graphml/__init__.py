@@ -1,0 +1,1 @@
+"""The engine: a plain library with no Django in it."""

@@ -1,0 +1,41 @@
+"""The two kinds of event in the log, as arrays. `seq` is an event's place in the log, and names a transaction."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ints = NDArray[np.int64]
+Floats = NDArray[np.floating]
+
+NO_ENTITY = -1
+
+# A fact's channel. The schema's outcomes follow the label: the first is FIRST_OUTCOME.
+ENTITY_LABEL = -1
+LABEL = 0
+FIRST_OUTCOME = 1
+
+# A fact's value. UNKNOWN retracts what was known before.
+UNKNOWN = -1
+GOOD = 0  # legitimate, or an outcome that is not bad
+BAD = 1  # fraud, or a bad outcome
+
+
+@dataclass(frozen=True)
+class Transactions:
+    seq: Ints  # ascending
+    time: Ints
+    amount: Floats  # in the base currency
+    completed: NDArray[np.bool_]
+    entities: Ints  # [transactions, links]: small whole numbers, unique across types, or NO_ENTITY
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Labels and outcomes. On one target and channel the latest known wins, and among equals the latest in the log."""
+
+    seq: Ints  # ascending
+    known_at: Ints
+    channel: Ints
+    target: Ints  # a transaction's seq, or an entity on the ENTITY_LABEL channel
+    value: Ints

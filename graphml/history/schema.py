@@ -1,0 +1,23 @@
+"""The shape of the graph, which follows from a mapping."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["payer", "payee", "identifier"]
+
+
+@dataclass(frozen=True)
+class Link:
+    """One entry under a mapping's `[entities]`: it ties a transaction to an entity of one type."""
+
+    name: str
+    type: str
+    role: Role = "identifier"
+
+
+@dataclass(frozen=True)
+class Schema:
+    links: tuple[Link, ...]
+    outcomes: tuple[str, ...] = ()
+    timezone: str = "UTC"
+    legitimate_after: int | None = None  # microseconds
