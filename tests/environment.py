@@ -1,0 +1,13 @@
+"""Keeps tests away from a real installation. Loaded with `-p`, because Django's settings load before conftest.py."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for name in list(os.environ):
+    if name in {"DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE"} or name.startswith("RINGTRACE_"):
+        del os.environ[name]
+
+os.environ["RINGTRACE_HOME"] = tempfile.mkdtemp(prefix="ringtrace-tests-")
+atexit.register(shutil.rmtree, os.environ["RINGTRACE_HOME"], ignore_errors=True)
