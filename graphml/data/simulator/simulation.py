@@ -1,0 +1,58 @@
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import TypedDict
+
+import numpy as np
+import polars as pl
+
+from graphml.data.simulator.export import MAPPING, export
+from graphml.data.simulator.fraud import fraud_rows
+from graphml.data.simulator.honest import honest_rows
+from graphml.data.simulator.world import World
+from graphml.errors import InputError
+
+
+class Size(TypedDict):
+    days: int
+    customers: int
+    fraud_rate: float
+
+
+SMALL: Size = {"days": 60, "customers": 450, "fraud_rate": 0.08}
+"""About 4,000 rows, with enough known fraud to train on."""
+
+
+@dataclass(frozen=True)
+class Simulation:
+    transactions: pl.DataFrame  # as a user would export them
+    mapping: str  # TOML
+    rings: pl.DataFrame  # the truth about rings: id, ring, pattern
+    frauds: pl.Series  # the id of every fraud, lone or in a ring, known by the end or not
+
+    def write(self, folder: Path) -> tuple[Path, Path]:
+        folder.mkdir(parents=True, exist_ok=True)
+        transactions, mapping = folder / "transactions.csv", folder / "mapping.toml"
+        self.transactions.write_csv(transactions, datetime_format="%Y-%m-%dT%H:%M:%SZ", float_precision=2)
+        mapping.write_text(self.mapping, encoding="utf-8")
+        return transactions, mapping
+
+
+def simulate(
+    *, seed: int = 0, days: int = 90, customers: int = 3200, fraud_rate: float = 0.028, end: date = date(2026, 1, 1)
+) -> Simulation:
+    """Simulate the `days` before midnight UTC at the start of `end`: about 0.14 rows a customer a day."""
+    if days < 1 or customers < 50 or not 0 <= fraud_rate <= 0.5:
+        raise InputError("A simulation needs at least 1 day, at least 50 customers, and a fraud rate from 0 to 0.5.")
+    world = World(seed, days, customers)
+    honest = honest_rows(world)
+    fraud, patterns = fraud_rows(world, len(honest) * fraud_rate / (1 - fraud_rate))
+    rows = np.concatenate([honest, fraud])
+    rows = rows[(rows["day"] >= 0) & (rows["day"] < days)]
+    rows = rows[np.argsort(rows["day"], kind="stable")]
+
+    transactions = export(world, rows, end)
+    truth = transactions.select("id", ring=pl.Series(rows["ring"].copy()), fraud=pl.Series(rows["fraud"].copy()))
+    pattern = pl.col("ring").replace_strict(dict(enumerate(patterns, 1)), return_dtype=pl.String)
+    rings = truth.filter(pl.col("ring") > 0).select("id", "ring", pattern=pattern)
+    return Simulation(transactions, MAPPING, rings, truth.filter("fraud")["id"])
