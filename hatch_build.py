@@ -10,7 +10,8 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 VENDOR = "frontend/static/vendor"
-SCRIPTS = {
+FILES = {
+    "@fontsource-variable/inter": "files/inter-latin-wght-normal.woff2",
     "cose-base": "cose-base.js",
     "cytoscape": "dist/cytoscape.min.js",
     "cytoscape-fcose": "cytoscape-fcose.js",
@@ -18,8 +19,8 @@ SCRIPTS = {
     "layout-base": "layout-base.js",
 }
 SOURCES = {
-    **{Path(script).name: f"{package}/{script}" for package, script in SCRIPTS.items()},
-    **{f"{package}.LICENSE.txt": f"{package}/LICENSE" for package in SCRIPTS},
+    **{Path(file).name: f"{package}/{file}" for package, file in FILES.items()},
+    **{f"{Path(package).name}.LICENSE.txt": f"{package}/LICENSE" for package in FILES},
 }
 
 

@@ -104,7 +104,8 @@ def _look_up(values: list[str], positions: Ints) -> pl.Series:
 def _waking_hours(day: Floats) -> Floats:
     """Moves times from the night to the day without changing their order."""
     traffic = np.cumsum((0, *TRAFFIC_BY_HOUR)) / sum(TRAFFIC_BY_HOUR)
-    return np.add(np.floor(day), np.interp(day % 1, traffic, np.linspace(0, 1, 25)), dtype=np.float64)
+    bent: Floats = np.floor(day) + np.interp(day % 1, traffic, np.linspace(0, 1, 25))
+    return bent
 
 
 def _amounts(world: World, rows: Records, category: pl.Series) -> Floats:

@@ -78,7 +78,7 @@ class World:
 
     def take_turns(self, people: Records, count: int) -> Records:
         """Payers for `count` rows, in random order, each person about as often as the next."""
-        return people[self.rng.permutation(count) % len(people)]
+        return people.take(self.rng.permutation(count) % len(people))
 
     def share(self, records: Records, name: str, *, among: int, probability: float = 1.0) -> None:
         """Have some of these people or rows use one of a few new entities."""
