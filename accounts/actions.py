@@ -1,0 +1,99 @@
+"""What can be done to users. Each action checks the role, writes and audits in one transaction."""
+
+from collections.abc import Iterable
+
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils.crypto import get_random_string
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, Role, require
+from graphml.errors import InputError
+
+FIRST_ADMIN_COMMAND = "ringtrace createuser NAME --role admin"
+UNMISTAKABLE_CHARACTERS = "abcdefghjkmnpqrstuvwxyzABCDEFGHJKLMNPQRSTUVWXYZ23456789"
+
+
+def generate_password() -> str:
+    return get_random_string(20, UNMISTAKABLE_CHARACTERS)
+
+
+def has_admin() -> bool:
+    return bool(User.objects.with_role(Role.ADMIN))
+
+
+def create_user(actor: User | None, username: str, roles: Iterable[str], password: str, email: str = "") -> User:
+    require(actor, Permission.MANAGE_USERS)
+    user = User(username=User.normalize_username(username.strip()), email=email, roles=_checked_roles(roles))
+    _give_password(user, password)
+    try:
+        user.clean_fields()
+    except ValidationError as error:
+        causes = " ".join(f"{field}: {' '.join(messages)}" for field, messages in error.message_dict.items())
+        raise InputError(f"The user can't be created. {causes}") from error
+    with transaction.atomic():
+        audit.lock_log()
+        if User.objects.filter(username__iexact=user.username).exists():
+            raise InputError(f"There is already a user named {user.username}.")
+        user.save()
+        audit.record(actor, "user.created", user, username=user.username, roles=user.roles)
+    return user
+
+
+def set_roles(actor: User | None, user: User, roles: Iterable[str]) -> None:
+    require(actor, Permission.MANAGE_USERS)
+    granted = _checked_roles(roles)
+    with transaction.atomic():
+        audit.lock_log()
+        if Role.ADMIN not in granted:
+            _keep_an_admin(user)
+        user.refresh_from_db()
+        before, user.roles = user.roles, granted
+        user.save(update_fields=["roles"])
+        audit.record(actor, "user.roles_changed", user, username=user.username, before=before, roles=granted)
+
+
+def set_active(actor: User | None, user: User, active: bool) -> None:
+    """Shut a user out, or let them back in. Users are never deleted: their work names them."""
+    require(actor, Permission.MANAGE_USERS)
+    with transaction.atomic():
+        audit.lock_log()
+        if not active:
+            _keep_an_admin(user)
+        user.is_active = active
+        user.save(update_fields=["is_active"])
+        audit.record(actor, "user.activated" if active else "user.deactivated", user, username=user.username)
+
+
+def set_password(actor: User | None, user: User, password: str) -> None:
+    """Replace one's own password or, as an admin, anyone's. It ends that user's sessions."""
+    if actor != user:
+        require(actor, Permission.MANAGE_USERS)
+    _give_password(user, password)
+    with transaction.atomic():
+        user.save(update_fields=["password"])
+        audit.record(actor, "user.password_changed", user, username=user.username)
+
+
+def _keep_an_admin(leaving: User) -> None:
+    if User.objects.with_role(Role.ADMIN) == [leaving]:
+        raise InputError(f"{leaving.username} is the only admin. Make someone else an admin first.")
+
+
+def _give_password(user: User, password: str) -> None:
+    try:
+        validate_password(password, user)
+    except ValidationError as error:
+        raise InputError(" ".join(error.messages)) from error
+    user.set_password(password)
+
+
+def _checked_roles(roles: Iterable[str]) -> list[str]:
+    wanted = set(roles)
+    if unknown := sorted(wanted - set(Role.values)):
+        raise InputError(f"There is no role {unknown[0]!r}. The roles are {', '.join(Role.values)}.")
+    if not wanted:
+        raise InputError("A user needs at least one role.")
+    return [role for role in Role.values if role in wanted]

@@ -1,0 +1,39 @@
+"""Logging in goes through django-allauth, with no sign-up, and is audited."""
+
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from django.contrib.auth.signals import user_logged_in, user_logged_out, user_login_failed
+from django.dispatch import receiver
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from accounts import audit
+from accounts.models import User
+
+
+class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    def is_open_for_signup(self, request: HttpRequest) -> bool:
+        return False
+
+    def respond_user_inactive(self, request: HttpRequest, user: User) -> HttpResponse:
+        return redirect("account_login")
+
+
+@receiver(user_logged_in)
+def record_login(user: User, request: HttpRequest, **kwargs: Any) -> None:
+    audit.record(user, "user.logged_in", user, address=request.META.get("REMOTE_ADDR"))
+
+
+@receiver(user_logged_out)
+def record_logout(user: User | None, **kwargs: Any) -> None:
+    if user is not None:
+        audit.record(user, "user.logged_out", user)
+
+
+@receiver(user_login_failed)
+def record_failed_login(credentials: dict[str, Any], request: HttpRequest | None, **kwargs: Any) -> None:
+    # A name that matches nobody is left out: it may be a password typed into the wrong box.
+    user = User.objects.filter(username__iexact=credentials.get("username", "")).first()
+    address = request.META.get("REMOTE_ADDR") if request else None
+    audit.record(None, "user.login_failed", user, username=user and user.username, address=address)

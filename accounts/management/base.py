@@ -1,0 +1,99 @@
+"""What every Ringtrace command shares: plain errors, progress, and a home that is ready for use."""
+
+import fcntl
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from django.core.management import BaseCommand, CommandError, call_command
+from django.core.management.base import CommandParser
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from accounts.management.progress import TerminalProgress
+from graphml.errors import InputError
+
+INTERRUPTED = 130
+MIGRATION_LOCK = 0x52494E47
+
+
+class PlainCommand(BaseCommand):
+    """A command that needs no database and creates no home. Pass `self.progress` to long work."""
+
+    requires_system_checks = []
+    suppressed_base_arguments = {
+        "--version",
+        "--verbosity",
+        "--settings",
+        "--pythonpath",
+        "--traceback",
+        "--no-color",
+        "--force-color",
+    }
+    progress: TerminalProgress
+
+    def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
+        return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        pass
+
+    def prepare(self) -> None:
+        """Run before `handle`, with the same handling of errors."""
+
+    def say(self, text: str) -> None:
+        """Write a line to standard output at once, clear of any progress bar."""
+        self.progress.close()
+        self.stdout.write(text)
+        self.stdout.flush()
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        self.progress = TerminalProgress()
+        try:
+            self.prepare()
+            return super().execute(*args, **options)
+        except (InputError, PermissionDenied) as error:
+            raise CommandError(str(error)) from error
+        except OSError as error:
+            raise CommandError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
+        except OperationalError as error:
+            raise CommandError(f"The database can't be used: {error}") from error
+        except KeyboardInterrupt:
+            raise CommandError("Interrupted.", returncode=INTERRUPTED) from None
+        finally:
+            self.progress.close()
+            sys.stdout.flush()
+
+
+class InstallationCommand(PlainCommand):
+    """A command that works on the installation, which it creates or migrates first."""
+
+    def prepare(self) -> None:
+        prepare_installation()
+
+
+def prepare_installation() -> None:
+    settings.HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not any(settings.HOME.iterdir()):
+        settings.HOME.chmod(0o700)
+    # Commands that start together migrate one after the other.
+    with (settings.HOME / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        _across_machines("pg_advisory_lock")
+        executor = MigrationExecutor(connection)
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            call_command("migrate", verbosity=0, skip_checks=True)
+        call_command("createcachetable", verbosity=0)
+        _across_machines("pg_advisory_unlock")
+    if connection.vendor == "sqlite":
+        # The home may be a folder that others can read. SQLite gives its side files the database's mode.
+        for path in settings.HOME.glob("ringtrace.sqlite3*"):
+            path.chmod(0o600)
+
+
+def _across_machines(lock_function: str) -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT {lock_function}(%s)", [MIGRATION_LOCK])

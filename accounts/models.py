@@ -1,0 +1,70 @@
+import json
+from typing import Any, ClassVar
+
+from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.db import models
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from accounts.append_only import AppendOnly
+from accounts.roles import HOLDERS, Permission, Role
+
+
+class UserManager(BaseUserManager["User"]):
+    def with_role(self, role: Role) -> list["User"]:
+        return [user for user in self.filter(is_active=True) if user.has_role(role)]
+
+
+class User(AbstractBaseUser):
+    username = models.CharField(max_length=150, unique=True, validators=[UnicodeUsernameValidator()])
+    email = models.EmailField(blank=True)
+    roles = models.JSONField(default=list)
+    is_active = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects: ClassVar[UserManager] = UserManager()
+
+    USERNAME_FIELD = "username"
+
+    class Meta:
+        ordering = ["username"]
+        # Logging in ignores case.
+        constraints = [models.UniqueConstraint(Lower("username"), name="username_in_any_case")]
+
+    def has_role(self, *roles: Role) -> bool:
+        """Whether the user holds any of the roles."""
+        return self.is_active and any(role in self.roles for role in roles)
+
+    def may(self, permission: Permission) -> bool:
+        return self.has_role(*HOLDERS[permission])
+
+
+class AuditEntry(AppendOnly):
+    """One action. Its hash covers its fields and the hash of the entry before it."""
+
+    number = models.BigIntegerField(primary_key=True)
+    at = models.DateTimeField()
+    actor = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
+    actor_name = models.CharField(max_length=150, blank=True)
+    action = models.CharField(max_length=100, db_index=True)
+    target_type = models.CharField(max_length=100, blank=True)  # such as "accounts.user"
+    target_id = models.CharField(max_length=100, blank=True)
+    # Text, since PostgreSQL's JSON type respells what it stores, and the hash needs the very bytes.
+    details_json = models.TextField()
+    hash = models.CharField(max_length=64)
+
+    class Meta:
+        ordering = ["-number"]
+        indexes = [models.Index(fields=["target_type", "target_id"], name="audit_by_target")]
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return dict(json.loads(self.details_json))
+
+
+class AuditHead(models.Model):
+    """The one row that names the newest entry. Writers lock it, and it shows when the log's end was cut off."""
+
+    number = models.BigIntegerField(default=0)
+    hash = models.CharField(max_length=64, blank=True)

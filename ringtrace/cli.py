@@ -1,0 +1,63 @@
+"""The `ringtrace` command: Django's command line, with a help page of the product's own commands."""
+
+import os
+import sys
+from difflib import get_close_matches
+from importlib.metadata import version
+
+HELP = """\
+Ringtrace finds fraud rings in transactions, and takes an analyst from the day's queue to an approved report.
+
+usage: ringtrace COMMAND [OPTIONS]
+
+Try it
+  demo            simulate data, train and serve, in a home of its own
+
+Bring your data
+  inspect         show how a file reads, and propose a mapping
+  ingest          store transactions, and score them once a model is live
+  labels          store labels and outcomes that arrive later
+  train           train a model on what is stored
+  backtest        measure detection on a file, with no database
+
+Run it
+  serve           run the web server, a worker and the schedule
+  worker          run one more worker for a shared installation
+  createuser      add a user with roles, and print a password
+  changepassword  give a user a new password
+  verifyaudit     check that the audit log is unaltered
+
+`ringtrace COMMAND --help` explains a command. `ringtrace help --commands` adds Django's own.
+Data is kept in RINGTRACE_HOME (default ~/.ringtrace), or in PostgreSQL if DATABASE_URL is set.
+"""
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if arguments in ([], ["help"], ["--help"], ["-h"]):
+        print(HELP, end="")
+    elif arguments in (["version"], ["--version"]):
+        print(version("ringtrace"))
+    else:
+        _run(arguments)
+
+
+def _run(arguments: list[str]) -> None:
+    import django
+    from django.core.management import execute_from_command_line, get_commands
+
+    from ringtrace.home import find_home
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "ringtrace.settings"
+    try:
+        django.setup()
+    except ValueError as error:
+        sys.exit(f"Error: the settings in the environment can't be used: {error}")
+    name, apps = arguments[0], get_commands()
+    if name != "help" and name not in apps:
+        guess = "".join(f" Did you mean {match}?" for match in get_close_matches(name, apps, n=1))
+        sys.exit(f"Error: there is no command {name!r}.{guess} `ringtrace --help` lists them.")
+    if apps.get(name, "").startswith("django."):
+        # Django's own commands, such as `migrate`, expect the database's folder to exist.
+        find_home().mkdir(mode=0o700, parents=True, exist_ok=True)
+    execute_from_command_line(["ringtrace", *arguments])

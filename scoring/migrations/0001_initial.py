@@ -1,0 +1,189 @@
+import django.db.models.deletion
+import django.utils.timezone
+import scoring.fields
+import uuid
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("jobs", "0001_initial"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="EventLog",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("last_seq", models.BigIntegerField(default=0)),
+                ("uid", models.UUIDField(default=uuid.uuid4)),
+                ("card_key_fingerprint", models.CharField(blank=True, max_length=64)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="MappingVersion",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("content", models.JSONField()),
+                ("feature_columns", models.JSONField(default=list)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ScoringCursor",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("scored_to", models.BigIntegerField(default=0)),
+                ("rescore_from", models.DateTimeField(null=True)),
+                ("rescored_to", models.BigIntegerField(default=0)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Entity",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("type", models.TextField()),
+                ("value", models.TextField()),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("type", "value"), name="one_entity_per_value")],
+            },
+        ),
+        migrations.CreateModel(
+            name="TrainedModel",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=40)),
+                ("metrics", models.JSONField(default=dict)),
+                ("cutoff", models.BigIntegerField(default=0)),
+                ("fit_until", models.DateTimeField()),
+                ("folder", models.TextField()),
+                ("files", models.JSONField(default=dict)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("promoted_at", models.DateTimeField(null=True)),
+                ("is_live", models.BooleanField(default=False)),
+                (
+                    "job",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="trained_model",
+                        to="jobs.job",
+                    ),
+                ),
+                (
+                    "mapping",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="scoring.mappingversion"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Transaction",
+            fields=[
+                ("seq", models.BigAutoField(primary_key=True, serialize=False)),
+                ("external_id", models.TextField(unique=True)),
+                ("time", models.DateTimeField(db_index=True)),
+                ("amount", scoring.fields.MoneyField()),
+                ("currency", models.TextField(null=True)),
+                ("base_amount", models.FloatField()),
+                ("completed", models.BooleanField(default=True)),
+                ("entities", models.JSONField(default=dict)),
+                ("features", models.JSONField(default=dict)),
+                ("content_hash", models.CharField(max_length=32)),
+                (
+                    "mapping",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scoring.mappingversion",
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Score",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("probability", models.FloatField()),
+                ("cutoff", models.BigIntegerField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "model",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="scores",
+                        to="scoring.trainedmodel",
+                    ),
+                ),
+                (
+                    "transaction",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="scores", to="scoring.transaction"
+                    ),
+                ),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="Fact",
+            fields=[
+                ("seq", models.BigAutoField(primary_key=True, serialize=False)),
+                ("name", models.TextField()),
+                ("value", models.TextField()),
+                ("bad", models.BooleanField(null=True)),
+                ("known_at", models.DateTimeField()),
+                ("source", models.TextField()),
+                (
+                    "entity",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="facts",
+                        to="scoring.entity",
+                    ),
+                ),
+                (
+                    "transaction",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="facts",
+                        to="scoring.transaction",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name="trainedmodel",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("is_live", True)), fields=("is_live",), name="one_live_model"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="fact",
+            index=models.Index(condition=models.Q(("entity__isnull", False)), fields=["entity"], name="fact_by_entity"),
+        ),
+        migrations.AddConstraint(
+            model_name="fact",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("entity__isnull", True), ("transaction__isnull", False)),
+                    models.Q(("entity__isnull", False), ("transaction__isnull", True)),
+                    _connector="OR",
+                ),
+                name="fact_has_one_target",
+            ),
+        ),
+    ]

@@ -1,0 +1,115 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from accounts.append_only import AppendOnly
+from jobs.models import Job
+from scoring.fields import MoneyField
+
+LABEL = "label"
+FRAUD = "fraud"
+LEGITIMATE = "legitimate"
+
+
+class EventLog(models.Model):
+    """The one row that numbers events. A writer locks it until commit, so events become visible in `seq` order."""
+
+    last_seq = models.BigIntegerField(default=0)
+    uid = models.UUIDField(default=uuid.uuid4)  # tells this log's snapshots from another's
+    card_key_fingerprint = models.CharField(max_length=64, blank=True)
+
+
+class MappingVersion(models.Model):
+    """The newest is the installation's mapping. A transaction names the version that it was read with."""
+
+    content = models.JSONField()
+    feature_columns = models.JSONField(default=list)  # what the mapping's patterns have matched so far
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Entity(AppendOnly):
+    type = models.TextField()
+    value = models.TextField()  # normalised; of a card number, a keyed hash and the last four digits
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["type", "value"], name="one_entity_per_value")]
+
+
+class Transaction(AppendOnly):
+    # An auto field for SQLite's sake, which then keys the table by it. The value comes from EventLog.
+    seq = models.BigAutoField(primary_key=True)
+    external_id = models.TextField(unique=True)
+    mapping = models.ForeignKey(MappingVersion, on_delete=models.PROTECT, db_index=False, related_name="+")
+    time = models.DateTimeField(db_index=True)
+    amount = MoneyField()
+    currency = models.TextField(null=True)
+    base_amount = models.FloatField()  # in the base currency, for features and ordering
+    completed = models.BooleanField(default=True)
+    entities = models.JSONField(default=dict)  # link name: entity id; blank links are left out
+    features = models.JSONField(default=dict)  # column: text or null
+    content_hash = models.CharField(max_length=32)
+
+
+class Fact(AppendOnly):
+    """A label or outcome on a transaction or entity. The latest known wins, and among equals the latest in the log."""
+
+    seq = models.BigAutoField(primary_key=True)
+    transaction = models.ForeignKey(Transaction, null=True, on_delete=models.PROTECT, related_name="facts")
+    entity = models.ForeignKey(Entity, null=True, on_delete=models.PROTECT, db_index=False, related_name="facts")
+    name = models.TextField()  # LABEL, or an outcome's name
+    value = models.TextField()  # FRAUD, LEGITIMATE, or the outcome's text
+    bad = models.BooleanField(null=True)  # null retracts what was known
+    known_at = models.DateTimeField()
+    source = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["entity"], condition=models.Q(entity__isnull=False), name="fact_by_entity")]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(transaction__isnull=False, entity__isnull=True)
+                | models.Q(transaction__isnull=True, entity__isnull=False),
+                name="fact_has_one_target",
+            )
+        ]
+
+
+class TrainedModel(models.Model):
+    name = models.CharField(max_length=40)
+    mapping = models.ForeignKey(MappingVersion, on_delete=models.PROTECT, related_name="+")
+    metrics = models.JSONField(default=dict)
+    cutoff = models.BigIntegerField(default=0)  # the last event that training saw
+    fit_until = models.DateTimeField()
+    folder = models.TextField()  # in Django's default storage
+    files = models.JSONField(default=dict)  # name: SHA-256
+    job = models.OneToOneField(Job, null=True, on_delete=models.SET_NULL, related_name="trained_model")
+    created_at = models.DateTimeField(default=timezone.now)
+    promoted_at = models.DateTimeField(null=True)
+    is_live = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["is_live"], condition=models.Q(is_live=True), name="one_live_model")
+        ]
+
+    def __str__(self) -> str:
+        return f"model {self.pk} ({self.name})"
+
+
+class Score(AppendOnly):
+    """Ids are in commit order, so cursors can follow them. A transaction's newest score is the one that counts."""
+
+    transaction = models.ForeignKey(Transaction, on_delete=models.PROTECT, related_name="scores")
+    model = models.ForeignKey(TrainedModel, on_delete=models.PROTECT, db_index=False, related_name="scores")
+    probability = models.FloatField()
+    cutoff = models.BigIntegerField()  # the last event that the score could see
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class ScoringCursor(models.Model):
+    """The one row that says what the live model has left to score. Whoever writes scores locks it until commit."""
+
+    scored_to = models.BigIntegerField(default=0)  # every transaction after this seq awaits its first score
+    # After a promotion, transactions from this time on, with rescored_to < seq <= scored_to, are scored too.
+    rescore_from = models.DateTimeField(null=True)
+    rescored_to = models.BigIntegerField(default=0)
