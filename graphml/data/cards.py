@@ -1,0 +1,69 @@
+"""Card numbers are replaced by a keyed hash and their last four digits before anything else sees them."""
+
+import base64
+import hmac
+import re
+
+import polars as pl
+
+from graphml.data.cells import rewrite
+
+_GAP = r"[\s\-\u2010-\u2015\u2212\u200b._,/]"
+_RUN = rf"\d(?:{_GAP}{{0,5}}\d){{12,}}"  # read alike by Python and by Polars
+# The first digits and lengths that are issued, which leaves out counts of time since 1970.
+_ISSUED = re.compile(r"[2-9]\d{13,18}|[456]\d{12}|1\d{14}")
+# Fractions, UUIDs and digests have long runs of digits by chance.
+_NO_CARD = re.compile(r"(?i)-?\d{1,12}\.\d+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(?=.*[a-f])[\da-f]{32,}")
+_HASHED = re.compile(r"card:[a-z2-7]{24}:(\d{4})")
+_DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
+
+
+def hide_cards(text: pl.Series, key: bytes) -> pl.Series:
+    """Hash every card number, whether it is a whole value or sits in other text."""
+
+    def hide(value: str) -> str:
+        return value if _NO_CARD.fullmatch(value) else re.sub(_RUN, lambda run: _hide_in_run(run[0], key), value)
+
+    return rewrite(text.set(text.str.contains(r"^-?\d{1,12}\.\d+$"), None), _RUN, hide).fill_null(text)
+
+
+def hide_card_column(text: pl.Series, key: bytes) -> pl.Series:
+    """In a column of cards, a number of the right length is hashed even if it is mistyped."""
+    whole = rewrite(text, rf"^\d(?:{_GAP}*\d){{11,18}}$", lambda value: _hashed(_digits(value), key))
+    return hide_cards(whole, key)
+
+
+def show_cards(value: str) -> str:
+    return _HASHED.sub(r"•••• \1", value)
+
+
+def _hide_in_run(run: str, key: bytes) -> str:
+    """A run may hold more than the card, such as its expiry date, so try each span of whole groups of digits."""
+    groups = list(re.finditer(r"\d+", run))
+    pieces, shown_from = [], 0
+    for index, first in enumerate(groups):
+        if first.start() < shown_from:
+            continue
+        ends = [last.end() for last in groups[index : index + 19] if 13 <= last.end() - first.start() <= 120]
+        spans = [(digits, end) for end in ends if _is_card(digits := _digits(run[first.start() : end]))]
+        if spans:
+            digits, end = min(spans, key=lambda span: (span[1] != len(run), abs(len(span[0]) - 16)))
+            pieces += [run[shown_from : first.start()], _hashed(digits, key)]
+            shown_from = end
+    return "".join(pieces) + run[shown_from:]
+
+
+def _digits(text: str) -> str:
+    digits = re.sub(r"\D", "", text)
+    return digits if digits.isascii() else "".join(str(int(digit)) for digit in digits)
+
+
+def _is_card(digits: str) -> bool:
+    if not _ISSUED.fullmatch(digits):
+        return False
+    return (sum(map(int, digits[::-2])) + sum(_DOUBLED[int(digit)] for digit in digits[-2::-2])) % 10 == 0  # Luhn
+
+
+def _hashed(digits: str, key: bytes) -> str:
+    digest = hmac.digest(key, digits.encode(), "sha256")[:15]
+    return f"card:{base64.b32encode(digest).decode().lower()}:{digits[-4:]}"

@@ -1,0 +1,73 @@
+"""Values with two readings, such as 1.234 and 03/04/2025, are read as the rest of the file shows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from graphml.data.cells import as_text
+from graphml.data.spelling import quoted
+from graphml.data.tables import Table
+from graphml.errors import InputError
+
+
+@dataclass(frozen=True)
+class Question:
+    readings: Callable[[pl.Series], tuple[pl.Series, pl.Series]]  # of text; null where a reading doesn't fit
+    answers: tuple[str, str]  # as a mapping states each reading
+    key: str
+    doubt: str
+
+
+class Convention:
+    """How some columns of one file answer a question.
+
+    A value that only one reading fits is read so, and is evidence. A value that both fit follows the evidence, which
+    is looked for in the whole file; with none, or with evidence both ways, the file is refused. So neither the size of
+    a batch nor the loss of a file's tail can change what a value reads as.
+    """
+
+    def __init__(self, question: Question, stated: str | None, table: Table, positions: Sequence[int]) -> None:
+        self._question = question
+        self._stated = question.answers.index(stated) if stated else None
+        self._table = table
+        self._positions = positions
+        self._evidence: dict[int, str] = {}  # an example for each reading seen
+        self._doubtful: str | None = None
+
+    def read(self, text: pl.Series) -> pl.Series:
+        first, second = readings = self._question.readings(text)
+        if self._stated is not None:
+            return readings[self._stated]
+        self._observe(text, first, second)
+        if not self._doubtful and (differ := first != second).any():
+            self._doubtful = f"{quoted(text.filter(differ)[0])} in column {quoted(text.name)}"
+            self._look_ahead()
+        if self._doubtful and len(self._evidence) != 1:
+            raise self._refusal()
+        return second.fill_null(first) if 1 in self._evidence else first.fill_null(second)
+
+    def _observe(self, text: pl.Series, first: pl.Series, second: pl.Series) -> None:
+        for answer, (fits, other) in enumerate([(first, second), (second, first)]):
+            if answer not in self._evidence and (only := fits.is_not_null() & other.is_null()).any():
+                self._evidence[answer] = quoted(text.filter(only)[0])
+
+    def _look_ahead(self) -> None:
+        if self._evidence:
+            return
+        for cells in self._table.batches(self._positions):
+            for column in cells.columns.values():
+                if column.dtype == pl.String:
+                    text = as_text(column.unique(maintain_order=True))
+                    self._observe(text, *self._question.readings(text))
+            if self._evidence:
+                return
+
+    def _refusal(self) -> InputError:
+        question = self._question
+        why = f"the file has both {' and '.join(self._evidence.values())}" if self._evidence else "nothing settles it"
+        fixes = " or ".join(f'`{question.key} = "{answer}"`' for answer in question.answers)
+        return InputError(
+            f"{self._table.path}: {self._doubtful} is ambiguous: {question.doubt}, and {why}. "
+            f"Add {fixes} at the top of the mapping."
+        )

@@ -1,0 +1,92 @@
+"""The usual spellings of a date and time, rewritten as ISO 8601 and parsed by Polars."""
+
+import polars as pl
+
+from graphml.clock import SECOND
+from graphml.data.cells import VALUE, apply
+from graphml.data.conventions import Question
+
+_MONTHS = "january february march april may june july august september october november december"
+_MONTH_NUMBERS = {"sept": "9"} | {
+    spelling: str(number) for number, name in enumerate(_MONTHS.split(), 1) for spelling in (name, name[:3])
+}
+_WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+_CLOCK = (
+    r"^(?<date>.*?\d)(?:(?:t|,? |,? at | - |:|_)(?<hour>\d{1,2})[:.](?<minute>\d\d)"
+    r"(?:[:.](?<second>\d\d)(?:[.,](?<fraction>\d+))?)? ?(?:(?<half>[ap])\.?m\.?)?"
+    r" ?(?<utc>z|utc|gmt)?(?:(?<sign>[+-])(?<hours>[01]?\d)(?::?(?<minutes>[0-5]\d))?(?: utc)?)?)?$"
+)
+_YEAR = r"(?<year>\d{4}|\d\d)"
+_DATES = (
+    r"^(?<year>\d{4})[-/.](?<month>\d\d?|[a-z]+)[-/.](?<day>\d\d?)$",
+    r"^(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)$",
+    rf"^(?<day>\d\d?)\. ?(?<month>\d\d?)\. ?{_YEAR}$",  # with dots, the day comes first everywhere
+    rf"^(?<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(?<month>[a-z]+)\.?,?[-/ ]?{_YEAR}$",
+    rf"^(?<month>[a-z]+)\.?[-/ ](?<day>\d\d?)(?:st|nd|rd|th)?,?[-/ ]{_YEAR}$",
+)
+# 25-03-04 is left out: its year may as well be first.
+_EITHER_ORDER = r"^\d\d?(?:/\d\d?/(?:\d{4}|\d\d)|-\d\d?-\d{4})$"
+_ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[0-5]\d(?:\.\d+)?(?:Z|\+00:00)?$"
+
+
+def _readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """Day-first and month-first readings, as `stamp` makes them."""
+    if text.str.contains(_ISO).all():
+        wall = VALUE.str.strip_suffix("Z").str.strip_suffix("+00:00").str.replace(" ", "T", literal=True)
+        stamps = apply(text, stamp(_parse_iso(wall), VALUE.str.contains("[Z+]")))
+        return stamps, stamps
+    tidy = (
+        text.str.to_lowercase()
+        .str.replace_all(r"\s+", " ")
+        .str.replace(_WEEKDAY, "")
+        .str.replace(r"^(\d{8})[t ]?(\d\d)(\d\d)(\d\d)", "${1}t${2}:${3}:${4}")
+        .str.replace(r"^([a-z]{3} \d\d?) (\d\d:.*) (\d{4})$", "${1} ${3} ${2}")  # as `date` prints it
+    )
+    parts = tidy.str.extract_groups(_CLOCK).struct.unnest()
+    # A batch has few distinct dates, however many distinct times.
+    parts = parts.join(_dates(parts["date"].unique()), on="date", how="left", maintain_order="left")
+    hour, half = pl.col("hour").cast(pl.Int64, strict=False).fill_null(0), pl.col("half")
+    hour = pl.when(half.is_null()).then(hour).when(hour <= 12).then(hour % 12 + (half == "p") * 12)
+    clock = pl.format(
+        "T{}:{}:{}.{}",
+        hour,
+        pl.col("minute").fill_null("00"),
+        pl.col("second").fill_null("00"),
+        pl.col("fraction").fill_null("0").str.head(6),
+    )
+    minutes = pl.col("hours", "minutes").cast(pl.Int64, strict=False).fill_null(0)
+    parts = parts.with_columns(minutes, clock=clock)
+    offset = (pl.col("hours") * 60 + pl.col("minutes")) * pl.when(sign="-").then(-60 * SECOND).otherwise(60 * SECOND)
+    zoned = pl.col("utc").is_not_null() | pl.col("sign").is_not_null()
+    first, second = parts.select(
+        stamp(_parse_iso(pl.col(order) + pl.col("clock")) - offset, zoned) for order in ("day_first", "month_first")
+    )
+    return first, second
+
+
+def _dates(dates: pl.Series) -> pl.DataFrame:
+    date = pl.col("date")
+    fixed = pl.coalesce(_iso_date(date.str.extract_groups(pattern)) for pattern in _DATES)
+    either = pl.when(date.str.contains(_EITHER_ORDER)).then(date)
+    day_first = either.str.extract_groups(rf"^(?<day>\d+).(?<month>\d+).{_YEAR}$")
+    month_first = either.str.extract_groups(rf"^(?<month>\d+).(?<day>\d+).{_YEAR}$")
+    return dates.to_frame().with_columns(
+        day_first=fixed.fill_null(_iso_date(day_first)), month_first=fixed.fill_null(_iso_date(month_first))
+    )
+
+
+def _iso_date(parts: pl.Expr) -> pl.Expr:
+    year = parts.struct["year"].str.replace(r"^([7-9]\d)$", "19${1}").str.replace(r"^(\d\d)$", "20${1}")
+    return pl.format("{}-{}-{}", year, parts.struct["month"].replace(_MONTH_NUMBERS), parts.struct["day"])
+
+
+def _parse_iso(text: pl.Expr) -> pl.Expr:
+    return text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False).dt.epoch("us")
+
+
+def stamp(micros: pl.Expr, zoned: pl.Expr) -> pl.Expr:
+    """One comparable number for a reading: twice its microseconds, plus one if they are UTC and not a wall clock's."""
+    return micros * 2 + zoned.cast(pl.Int64)
+
+
+DATE_ORDER = Question(_readings, ("day-first", "month-first"), "date_order", "the day or the month may come first")

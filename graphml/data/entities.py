@@ -1,0 +1,155 @@
+"""Ids and entities: one spelling for each value. These spellings are stored, so changing one splits old from new."""
+
+import ipaddress
+import re
+import unicodedata
+from collections.abc import Sequence
+from contextlib import suppress
+from email.utils import parseaddr
+from functools import lru_cache, partial
+
+import idna
+import phonenumbers
+import polars as pl
+
+from graphml.data.cards import hide_card_column, hide_cards, show_cards
+from graphml.data.cells import VALUE, apply, as_text, on_distinct, rewrite
+from graphml.data.rejections import Rejections
+from graphml.data.spelling import BLANKS, quoted
+from graphml.errors import InputError
+
+MAX_KEY_CHARACTERS = 255
+
+_KINDS = {
+    "card": "card",
+    "card_number": "card",
+    "phone": "phone",
+    "phone_number": "phone",
+    "email": "email",
+    "e_mail": "email",
+    "email_address": "email",
+    "ip": "ip",
+    "ip_address": "ip",
+    "address": "address",
+}
+_PLACEHOLDERS = (
+    *BLANKS,
+    *("none", "nil", "n.a.", "n.a", "n / a", "unknown", "(unknown)", "undefined", "missing", "(blank)", "(none)"),
+    *("not available", "not applicable", "not provided", "not set", "(not set)", "tbd", "redacted"),
+    *("#value!", "#ref!", "#name?", "#div/0!", "#num!", "#null!"),
+)
+_NO_VALUE = r"^(?:[\p{P}\s]*|[xX]{4,}|\+?(?:0[\s:.\-()]*){8,})$"
+_NO_VALUE_OF_KIND = {
+    "phone": r"^\+?(?:\d{0,3}0{7,}|0+|1+|2+|3+|4+|5+|6+|7+|8+|9+|0?1234567890?)$",
+    "email": r"^(?:none|null|na|n/a|noemail|no-email|no_email|nomail|unknown)@|^test@test\.com$",
+    "ip": r"^(?:0\.0\.0\.0|::)$",
+}
+
+
+def display_value(value: str) -> str:
+    """An entity's or a feature's stored value as people should see it: a hashed card reads "•••• 4242"."""
+    return show_cards(value)
+
+
+def read_keys(column: pl.Series) -> pl.Series:
+    """Ids stay text, but 123.0 is the 123 that a spreadsheet or a data frame made a float of."""
+    text = as_text(column)
+    if column.dtype.is_float():
+        rounded = (column.abs() > (2**53 if column.dtype == pl.Float64 else 2**24)).any()
+    else:
+        rounded = column.dtype == pl.String and text.str.contains(r"^\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+$").any()
+    if rounded:
+        raise InputError(
+            f"Column {quoted(column.name)} has ids that were turned into rounded numbers (like 1.23E+15), so digits "
+            "are lost. Export the file again with this column as text, and don't save it from a spreadsheet."
+        )
+    return rewrite(text, r"^-?\d+[.,]00?$", lambda value: re.split("[.,]", value)[0])
+
+
+def reject_long_keys(keys: pl.Series, column: pl.Series, rejections: Rejections) -> None:
+    too_long = keys.str.len_chars() > MAX_KEY_CHARACTERS
+    rejections.add(too_long, column, f"is over the limit of {MAX_KEY_CHARACTERS} characters")
+
+
+def read_entities(columns: Sequence[pl.Series], entity_type: str, country: str | None, card_key: bytes) -> pl.Series:
+    """The entity that each row's cells name, or null where they name none."""
+    kind = _KINDS.get(entity_type)
+    normalise = partial(_normalise, kind=kind, country=country, card_key=card_key)
+    if len(columns) == 1:
+        return on_distinct(columns[0], lambda cells: normalise(_without_placeholders(read_keys(cells))))
+    parts = pl.DataFrame({str(n): _without_placeholders(read_keys(column)) for n, column in enumerate(columns)})
+    if kind in ("address", "phone"):
+        # Pieces of one value. An address may lack its second line, but without the first it is only a town.
+        present = pl.first().is_not_null() if kind == "address" else pl.last().is_not_null()
+        joined = parts.select(pl.when(present).then(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)))
+        return on_distinct(joined.to_series(), normalise)
+    parts = pl.DataFrame([on_distinct(part, normalise).str.replace_all(r"[|\\]", r"\${0}") for part in parts])
+    return parts.select(pl.concat_str(pl.all(), separator="|")).to_series()
+
+
+def _without_placeholders(text: pl.Series) -> pl.Series:
+    placeholder = VALUE.str.to_lowercase().is_in(_PLACEHOLDERS) | VALUE.str.contains(_NO_VALUE)
+    return apply(text, pl.when(~placeholder).then(VALUE))
+
+
+def _normalise(text: pl.Series, kind: str | None, country: str | None, card_key: bytes) -> pl.Series:
+    text = text.str.normalize("NFKC" if kind else "NFC")
+    if kind == "card":
+        return hide_card_column(text, card_key)
+    if kind == "phone":
+        text = rewrite(text, r"\d" if country else r"\D|^00", lambda value: _phone(value, country))
+    elif kind == "email":
+        text = rewrite(text, "@", _email)
+    elif kind == "ip":
+        text = rewrite(text, ":", _ip)  # an IPv4 address that parses has only one spelling
+    elif kind == "address":
+        text = _addresses(hide_cards(text, card_key))
+    if kind in _NO_VALUE_OF_KIND:
+        text = text.set(text.str.contains(_NO_VALUE_OF_KIND[kind]), None)
+    international = text.str.contains(r"^\+\d{1,15}$") & (kind == "phone")
+    return text.zip_with(international, hide_cards(text, card_key))
+
+
+@lru_cache(maxsize=200_000)
+def _phone(value: str, country: str | None) -> str:
+    match = re.fullmatch(r"(?i)(?:tel:)?([+\d\s()./\-\u2010-\u2015]*\d\)?)(?:[\s,]*(?:x|ext\.?) ?(\d+))?", value)
+    if not match:
+        return value
+    written, extension = match[1], f"x{match[2]}" if match[2] else ""
+    digits = phonenumbers.normalize_digits_only(written)
+    with suppress(phonenumbers.NumberParseException):
+        # Nearly every country dials 00 for abroad, but only a valid number shows that this is what 00 means.
+        abroad = not country and written.startswith("00")
+        number = phonenumbers.parse("+" + written[2:] if abroad else written, country)
+        if phonenumbers.is_valid_number(number) if abroad else phonenumbers.is_possible_number(number):
+            return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164) + extension
+    return ("+" if "+" in written else "") + digits + extension
+
+
+def _email(value: str) -> str:
+    address = (parseaddr(value)[1] if "<" in value else value).lower().removeprefix("mailto:")
+    match = re.fullmatch(r"([^@\s]+)@([^@\s]+?)\.?", address)
+    if not match:
+        return value
+    with suppress(UnicodeError):
+        return f"{match[1]}@{idna.decode(match[2]) if 'xn--' in match[2] else match[2]}"
+    return address
+
+
+def _ip(value: str) -> str:
+    try:
+        address = ipaddress.IPv6Address(value.removeprefix("[").removesuffix("]"))
+    except ValueError:
+        return value
+    return str(address.ipv4_mapped or address)
+
+
+def _addresses(text: pl.Series) -> pl.Series:
+    folded = rewrite(text.str.to_lowercase(), r"[^\x00-\x7f]", _without_accents)
+    folded = folded.str.replace_all(r"(\D)\.", "${1} ").str.replace_all(r"\.(?:\s|$)|[,;]", " ")
+    return folded.str.replace_all(r"\s+", " ").str.strip_chars().replace("", None)
+
+
+def _without_accents(value: str) -> str:
+    letters = unicodedata.normalize("NFD", value.casefold().replace("\u2019", "'"))
+    return unicodedata.normalize("NFC", re.sub(r"(?<=[a-z])[\u0300-\u036f]+", "", letters))

@@ -1,0 +1,29 @@
+"""Feature columns as canonical text, so that a value is spelt the same from any file."""
+
+import polars as pl
+
+from graphml.data.cards import hide_cards
+from graphml.data.cells import VALUE, apply, as_text, on_distinct, without_blanks
+from graphml.data.conventions import Convention
+from graphml.data.numbers import read_numbers
+
+# Codes that a number's spelling would damage: 007, 1E5, and long groups of digits.
+_CODE = r"^(?:0\d|\d+[eE]\d+$|\(\d+\)$|\d+-$)"
+_TIME = r"^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)?(?:Z|\+00:00)?$"
+_WORDS = {"true": "true", "false": "false", "inf": None, "-inf": None, "infinity": None, "-infinity": None}
+
+
+def read_feature(column: pl.Series, decimal_mark: Convention, card_key: bytes) -> pl.Series:
+    return on_distinct(column, lambda cells: hide_cards(_canonical(cells, decimal_mark), card_key))
+
+
+def _canonical(cells: pl.Series, decimal_mark: Convention) -> pl.Series:
+    if cells.dtype.is_numeric():
+        return read_numbers(cells, decimal_mark)
+    text = as_text(cells)
+    numbers = decimal_mark.read(text.set(text.str.contains(_CODE), None))
+    if numbers.null_count() == text.null_count():
+        return numbers
+    tidy = VALUE.str.normalize("NFC").str.replace(_TIME, "${1} ${2}${3}").str.replace_all(r"\s+", " ")
+    words = VALUE.str.to_lowercase().replace_strict(_WORDS, default=tidy, return_dtype=pl.String)
+    return numbers.fill_null(apply(without_blanks(text), words))

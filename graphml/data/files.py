@@ -1,0 +1,86 @@
+"""A file's lines of text, whatever it is compressed with."""
+
+import bz2
+import codecs
+import gzip
+import io
+import lzma
+import sys
+import zipfile
+import zlib
+from collections.abc import Callable, Generator
+from pathlib import Path
+from typing import IO, Any
+
+from graphml.errors import InputError
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+MAX_LINE_CHARACTERS = 1_000_000
+MAX_EXPANSION = 300
+_FREE_EXPANSION = 4_000_000  # characters; a small file may compress as well as it likes
+
+
+def first_bytes(path: Path) -> bytes:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not an ordinary file.")
+    try:
+        with path.open("rb") as file:
+            return file.read(8)
+    except OSError as error:
+        raise InputError(f"Can't read {path}: {error.strerror}.") from None
+
+
+def read_lines(path: Path, encoding: str) -> Generator[str]:
+    start = first_bytes(path)
+    unpack = next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), lambda file: file)
+    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    try:
+        with path.open("rb") as raw, io.TextIOWrapper(unpack(raw), encoding=codec, newline="") as text:
+            characters, allowed = 0, _FREE_EXPANSION
+            while line := text.readline(MAX_LINE_CHARACTERS + 1):
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise InputError(f"{path} has a line over the limit of {MAX_LINE_CHARACTERS:,} characters.")
+                characters += len(line)
+                if characters > allowed and characters > (allowed := _FREE_EXPANSION + MAX_EXPANSION * raw.tell()):
+                    raise InputError(
+                        f"{path} decompresses to over {MAX_EXPANSION} times its size, which is the limit. "
+                        "If it is genuine, decompress it first."
+                    )
+                yield line
+    except UnicodeError:
+        raise InputError(
+            f'{path} is not {encoding} text. Save it as CSV in UTF-8, or set the mapping\'s `encoding` key: "cp1252" '
+            'for a CSV from Excel on Windows, "utf-16" for its Unicode Text.'
+        ) from None
+    except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} is damaged or incomplete: {error}.") from None
+
+
+def _open_zip(file: IO[bytes]) -> IO[bytes]:
+    archive = zipfile.ZipFile(file)
+    if "[Content_Types].xml" in archive.namelist() or "content.xml" in archive.namelist():
+        raise InputError(f"{file.name} is a workbook. Save the sheet as CSV.")
+    members = [
+        member
+        for member in archive.infolist()
+        if not member.is_dir() and not Path(member.filename).name.startswith(".")  # macOS adds hidden files
+    ]
+    if len(members) != 1:
+        raise InputError(f"{file.name} holds {len(members)} files. A zip must hold one CSV file.")
+    try:
+        return archive.open(members[0])
+    except RuntimeError as error:
+        raise InputError(f"{file.name} can't be unzipped (it has a password, or a rare compression).") from error
+
+
+_OPENERS: dict[bytes, Callable[[IO[bytes]], Any]] = {
+    b"\x1f\x8b": gzip.open,
+    b"BZh": bz2.open,
+    b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": zstd.open,
+    b"PK\x03\x04": _open_zip,
+}

@@ -1,0 +1,123 @@
+"""A file of labels and outcomes that arrive later: `id,fraud[,known_at]`, or `type,value` in place of `id`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from graphml.data.cells import as_text, without_blanks
+from graphml.data.columns import find_column, list_header
+from graphml.data.conventions import Convention
+from graphml.data.dates import DATE_ORDER
+from graphml.data.entities import read_entities, read_keys
+from graphml.data.facts import read_label, read_outcome
+from graphml.data.mapping import Mapping
+from graphml.data.mapping_parts import LabelValues, TimeColumn
+from graphml.data.numbers import DECIMAL_MARK
+from graphml.data.rejections import Rejections, Tally
+from graphml.data.spelling import fold_name
+from graphml.data.tables import Cells, open_table
+from graphml.data.times import TimeReader
+from graphml.errors import InputError
+
+_KNOWN_AT = TimeColumn(column="known_at")
+
+
+@dataclass(frozen=True)
+class LabelBatch:
+    facts: pl.DataFrame  # line, id, entity_type, entity_value, name, value, bad, known_at (null: now)
+    rejected: pl.DataFrame  # line, column, reason
+
+
+def read_labels(path: str | Path, mapping: Mapping, card_key: bytes) -> Iterator[LabelBatch]:
+    """As `read_transactions`. The mapping's own column names serve in place of `id`, `fraud` and `known_at`."""
+    reader = _Reader(path, mapping, card_key)
+    tally = Tally(reader.table.path)
+    for cells in reader.table.batches(reader.positions.values()):
+        batch = reader.read(cells)
+        tally.add(len(cells.lines), batch.rejected)
+        yield batch
+    tally.refuse_if_mostly_bad()
+
+
+class _Reader:
+    def __init__(self, path: str | Path, mapping: Mapping, card_key: bytes) -> None:
+        self._mapping = mapping
+        self._card_key = card_key
+        specs = [_KNOWN_AT, mapping.label_time, *(outcome.known_at for outcome in mapping.outcomes.values())]
+        times = [spec.column for spec in specs if spec]
+        names = [
+            name for name in ("id", mapping.id, "type", "value", "fraud", mapping.label, *mapping.outcomes) if name
+        ]
+        self.table = table = open_table(path, mapping.encoding, names + times)
+        self.positions = {name: at for name in names + times if (at := find_column(table, name)) is not None}
+
+        self._id = self._first_present(mapping.id, "id")
+        self._label = self._first_present(mapping.label, "fraud")
+        self._outcomes = [name for name in sorted(mapping.outcomes) if name in self.positions]
+        self._has_entities = {"type", "value"} <= self.positions.keys()
+        if not (self._id or self._has_entities):
+            raise InputError(
+                f"{table.path} needs a column `id`, or the columns `type` and `value`. {list_header(table)}"
+            )
+        if not (self._label or self._outcomes):
+            wanted = " or ".join(f"`{name}`" for name in ("fraud", *mapping.outcomes))
+            raise InputError(f"{table.path} needs a column {wanted}. {list_header(table)}")
+
+        # A column called `fraud` says what it means, whatever codes the transactions' own label column uses.
+        self._meanings = mapping.label_values.meanings()
+        if self._label != mapping.label:
+            self._meanings |= LabelValues().meanings()
+        dated = [self.positions[name] for name in times if name in self.positions]
+        self._times = TimeReader(
+            mapping,
+            Convention(DATE_ORDER, mapping.date_order, table, dated),
+            Convention(DECIMAL_MARK, mapping.decimal, table, dated),
+        )
+
+    def read(self, cells: Cells) -> LabelBatch:
+        columns = {name: cells.columns[position] for name, position in self.positions.items()}
+        rejections = Rejections(cells)
+        targets = self._targets(cells.lines, columns, rejections)
+        found = []
+        if self._label:
+            labels = read_label(columns[self._label], self._meanings, rejections)
+            found.append(labels.with_columns(known_at=self._known_at(self._mapping.label_time, columns, rejections)))
+        for name in self._outcomes:
+            outcome = self._mapping.outcomes[name]
+            facts = read_outcome(columns[name], name, outcome, self._card_key)
+            on_entity = facts["value"].is_not_null() & targets["id"].is_null()
+            rejections.add(on_entity, columns[name], "is an outcome, which needs a transaction's id")
+            found.append(facts.with_columns(known_at=self._known_at(outcome.known_at, columns, rejections)))
+        facts = pl.concat(targets.hstack(facts).filter(rejections.accepted) for facts in found)
+        return LabelBatch(facts.drop_nulls("value").sort("line", maintain_order=True), rejections.frame())
+
+    def _targets(self, lines: pl.Series, columns: dict[str, pl.Series], rejections: Rejections) -> pl.DataFrame:
+        ids = types = values = pl.repeat(None, len(lines), dtype=pl.String, eager=True)
+        if self._id:
+            ids = without_blanks(read_keys(columns[self._id]))
+        if self._has_entities:
+            written = as_text(columns["type"]).set(ids.is_not_null(), None)
+            known = sorted({link.type for link in self._mapping.graph_schema.links})
+            folded = {text: fold_name(text) for text in written.drop_nulls().unique() if fold_name(text) in known}
+            types = written.replace_strict(folded, default=None, return_dtype=pl.String)
+            rejections.add(ids.is_null() & types.is_null(), columns["type"], f"is not one of {', '.join(known)}")
+            for name in types.drop_nulls().unique():
+                of_type = types.eq_missing(name)
+                cells = columns["value"].set(~of_type, None)
+                entities = read_entities([cells], name, self._mapping.phone_country, self._card_key)
+                values = entities.zip_with(of_type, values)
+            rejections.add(ids.is_null() & values.is_null(), columns["value"], "is a placeholder, and names no entity")
+        elif self._id:
+            rejections.add(ids.is_null(), columns[self._id], "is not an id")
+        return pl.DataFrame({"line": lines, "id": ids, "entity_type": types, "entity_value": values})
+
+    def _known_at(self, own: TimeColumn | None, columns: dict[str, pl.Series], rejections: Rejections) -> pl.Expr:
+        for spec in (own, _KNOWN_AT):
+            if spec and spec.column in columns:
+                return pl.lit(self._times.read(columns[spec.column], spec, rejections, required=False))
+        return pl.lit(None, pl.Int64)
+
+    def _first_present(self, *names: str | None) -> str | None:
+        return next((name for name in names if name in self.positions), None)

@@ -1,0 +1,184 @@
+"""A mapping says which of the user's columns mean what. docs/mapping.md describes each key."""
+
+import difflib
+import io
+import tomllib
+import zoneinfo
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import ValidationError, field_validator, model_validator
+
+from graphml.data.mapping_parts import (
+    Completed,
+    Currency,
+    Duration,
+    Entity,
+    LabelValues,
+    Name,
+    Names,
+    Outcome,
+    Part,
+    TimeColumn,
+    duration_micros,
+)
+from graphml.data.spelling import fold_name
+from graphml.errors import InputError
+from graphml.history.schema import Link, Schema
+
+MAX_MAPPING_CHARACTERS = 1_000_000
+
+
+class Mapping(Part):
+    id: Name | None = None
+    time: TimeColumn
+    timezone: Name = "UTC"
+    amount: Name
+    currency: Currency | None = None
+    label: Name | None = None
+    label_time: TimeColumn | None = None
+    label_delay: Duration | None = None
+    label_values: LabelValues = LabelValues()
+    legitimate_after: Duration | None = None
+    completed: Completed | None = None
+    features: Names = ()
+    entities: dict[Name, Entity] = {}
+    outcomes: dict[Name, Outcome] = {}
+    encoding: Name = "utf-8"
+    decimal: Literal[".", ","] | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
+    phone_country: Name | None = None
+
+    @property
+    def graph_schema(self) -> Schema:
+        return Schema(
+            links=tuple(Link(name, entity.type, entity.role) for name, entity in sorted(self.entities.items())),
+            outcomes=tuple(sorted(self.outcomes)),
+            timezone=self.timezone,
+            legitimate_after=duration_micros(self.legitimate_after) if self.legitimate_after else None,
+        )
+
+    @property
+    def base_currency(self) -> str | None:
+        return self.currency.base if self.currency else None
+
+    def entity_columns(self, link: str) -> tuple[str, ...]:
+        return self.entities[link].columns or (link,)
+
+    def content_columns(self) -> list[tuple[str, str]]:
+        """The key and column of all that is known when a transaction happens, but for its id and features."""
+        named = [
+            ("time", self.time.column),
+            ("amount", self.amount),
+            ("currency", self.currency.column if self.currency else None),
+            ("completed", self.completed.column if self.completed else None),
+            *((f"entities.{link}", column) for link in self.entities for column in self.entity_columns(link)),
+        ]
+        return [(key, column) for key, column in named if column]
+
+    def fact_columns(self) -> list[tuple[str, str]]:
+        """The key and column of all that is learnt later."""
+        named = [("label", self.label), ("label_time", self.label_time.column if self.label_time else None)]
+        for name, outcome in self.outcomes.items():
+            named += [(f"outcomes.{name}", name), (f"outcomes.{name}.known_at", outcome.known_at.column)]
+        return [(key, column) for key, column in named if column]
+
+    @field_validator("timezone")
+    @classmethod
+    def _check_timezone(cls, name: str) -> str:
+        try:
+            return zoneinfo.ZoneInfo("UTC" if name.upper() == "UTC" else name).key
+        except (KeyError, ValueError, OSError):
+            raise ValueError(f'{name!r} is not a time zone; use a name such as "Europe/Berlin" or "UTC"') from None
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, name: str) -> str:
+        try:
+            io.TextIOWrapper(io.BytesIO(), encoding=name)
+        except LookupError:
+            raise ValueError(f'{name!r} is not a text encoding; try "utf-8", "utf-16" or "cp1252"') from None
+        return name
+
+    @field_validator("phone_country")
+    @classmethod
+    def _check_country(cls, country: str | None) -> str | None:
+        if country is None:
+            return None
+        import phonenumbers
+
+        if country.upper() not in phonenumbers.SUPPORTED_REGIONS:
+            raise ValueError(f'{country!r} is not a two-letter country code such as "US" or "GB"')
+        return country.upper()
+
+    @model_validator(mode="after")
+    def _check_labels(self) -> Self:
+        if self.label_time and self.label_delay:
+            raise ValueError("give `label_time` or `label_delay`, not both")
+        if self.label and not (self.label_time or self.label_delay):
+            raise ValueError(
+                '`label` needs `label_time` (the column that says when each label became known) or `label_delay` ("7d")'
+            )
+        if not self.label and (self.label_time or self.label_delay):
+            raise ValueError(f"`{'label_time' if self.label_time else 'label_delay'}` needs a `label` column")
+        if "label" in self.outcomes:
+            raise ValueError("`outcomes.label`: an outcome can't be called label; rename the column")
+        return self
+
+    @model_validator(mode="after")
+    def _check_nothing_leaks(self) -> Self:
+        features = [("features", name) for name in self.features]
+        if self.id and fold_name(self.id) in map(fold_name, self.features):
+            raise ValueError(f"`features` names {self.id!r}, which is the `id` column")
+        later = {fold_name(column): key for key, column in self.fact_columns()}
+        for key, column in self.content_columns() + features:
+            other = later.get(fold_name(column))
+            # A fact may be known at once, and then the transaction's own time is its time.
+            at_once = fold_name(column) == fold_name(self.time.column) and (other or "").endswith(("_time", "known_at"))
+            if other and not at_once:
+                raise ValueError(
+                    f"`{key}` names {column!r}, which is the `{other}` column: "
+                    "it is learnt later, so a model that saw it would be looking ahead"
+                )
+        return self
+
+
+def parse_mapping(toml_text: str, source: str = "The mapping") -> Mapping:
+    try:
+        return Mapping.model_validate(tomllib.loads(toml_text.removeprefix("\ufeff")))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(f"{source} is not valid TOML: {error}") from None
+    except ValidationError as error:
+        raise InputError(f"{source} can't be used: " + "; ".join(map(_describe, error.errors())) + ".") from None
+
+
+def load_mapping(path: str | Path) -> Mapping:
+    try:
+        with Path(path).open(encoding="utf-8") as file:
+            text = file.read(MAX_MAPPING_CHARACTERS + 1)
+    except OSError as error:
+        raise InputError(f"Can't read the mapping {path}: {error.strerror}.") from None
+    except UnicodeError:
+        raise InputError(f"The mapping {path} is not UTF-8 text. Save it with the UTF-8 encoding.") from None
+    if len(text) > MAX_MAPPING_CHARACTERS:
+        raise InputError(f"The mapping {path} is over the limit of {MAX_MAPPING_CHARACTERS:,} characters.")
+    return parse_mapping(text, f"The mapping {path}")
+
+
+def _describe(error: Any) -> str:
+    place = [str(step) for step in error["loc"]]
+    key = ".".join(place)
+    if error["type"] == "missing":
+        return f"`{key}` is missing"
+    if len(place) > 1 and place[0] in ("entities", "outcomes") and error["type"] == "model_type":
+        if place[1] in Mapping.model_fields and len(place) == 2:
+            return f"`{place[1]}` is under [{place[0]}]: move it above the first [table], or make it a {{ table }}"
+        return f"`{key}` must be a {{ table }}"
+    if error["type"] == "extra_forbidden":
+        parts = (TimeColumn, Currency, LabelValues, Completed, Entity, Outcome) if len(place) > 1 else (Mapping,)
+        close = difflib.get_close_matches(place[-1].lower(), [name for part in parts for name in part.model_fields], 1)
+        return f"`{key}` is not a known key" + (
+            f" (did you mean `{close[0]}`?)" if close not in ([], place[-1:]) else ""
+        )
+    problem = "must be a { table }" if error["type"] == "model_type" else error["msg"].removeprefix("Value error, ")
+    return f"`{key}`: {problem}" if key else problem

@@ -1,0 +1,146 @@
+"""A file of transactions, read through a mapping."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from graphml.clock import DAY
+from graphml.data.cells import as_words, without_blanks
+from graphml.data.columns import find_columns, find_features, named_columns
+from graphml.data.conventions import Convention
+from graphml.data.dates import DATE_ORDER
+from graphml.data.entities import read_entities, read_keys, reject_long_keys
+from graphml.data.facts import LABEL, read_label, read_outcome
+from graphml.data.features import read_feature
+from graphml.data.mapping import Mapping
+from graphml.data.mapping_parts import duration_micros
+from graphml.data.money import AMOUNT_MARK, MoneyReader
+from graphml.data.numbers import DECIMAL_MARK
+from graphml.data.rejections import Rejections, Tally
+from graphml.data.spelling import fold_word
+from graphml.data.tables import Cells, Table, open_table
+from graphml.data.times import TimeReader
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Consecutive rows of a file. Times are microseconds in UTC, and `number` counts data rows from 1."""
+
+    # number, line, id, time, amount (exact, as text), currency, base_amount, completed, entity:<link>, feature:<column>
+    rows: pl.DataFrame
+    facts: pl.DataFrame  # number, name ("label" or an outcome's), value, bad, known_at
+    rejected: pl.DataFrame  # line, column, reason
+    undated: pl.DataFrame  # number, name, value, bad: facts whose time is blank, which no score may use
+
+
+def read_transactions(path: str | Path, mapping: Mapping, card_key: bytes) -> Iterator[Batch]:
+    """Batches in file order. A file that is ambiguous or mostly bad raises InputError, as late as after the last."""
+    table = open_table(path, mapping.encoding, [column for _, column in named_columns(mapping)])
+    reader = _Reader(table, mapping, card_key)
+    tally = Tally(table.path)
+    for cells in table.batches(reader.positions):
+        if len(cells.lines) or not tally.rows:
+            batch = reader.read(cells, first_number=tally.rows + 1)
+            tally.add(len(cells.lines), batch.rejected)
+            yield batch
+    tally.refuse_if_mostly_bad()
+
+
+class _Reader:
+    def __init__(self, table: Table, mapping: Mapping, card_key: bytes) -> None:
+        self._mapping = mapping
+        self._card_key = card_key
+        self._named = find_columns(table, named_columns(mapping))
+        self._features = find_features(table, mapping, self._named)
+        self.positions = [*self._named.values(), *self._features.values()]
+
+        amount = self._named[mapping.amount]
+        specs = [mapping.time, mapping.label_time, *(outcome.known_at for outcome in mapping.outcomes.values())]
+        times = [self._named[spec.column] for spec in specs if spec]
+        # Only amounts settle how amounts are written: a feature such as a version number proves nothing about them.
+        self._money = MoneyReader(mapping.currency, Convention(AMOUNT_MARK, mapping.decimal, table, [amount]))
+        self._decimal_mark = Convention(
+            DECIMAL_MARK, mapping.decimal, table, [amount, *times, *self._features.values()]
+        )
+        self._times = TimeReader(mapping, Convention(DATE_ORDER, mapping.date_order, table, times), self._decimal_mark)
+
+    def read(self, cells: Cells, first_number: int) -> Batch:
+        columns = {name: cells.columns[position] for name, position in self._named.items()}
+        rejections = Rejections(cells)
+        number = pl.int_range(first_number, first_number + len(cells.lines), eager=True)
+        rows = pl.DataFrame({"number": number, "line": cells.lines, **self._content(columns, rejections)})
+        facts = self._facts(rows, columns, rejections)
+        rows = rows.with_columns(
+            read_feature(cells.columns[position], self._decimal_mark, self._card_key).alias(f"feature:{name}")
+            for name, position in self._features.items()
+        )
+        dated = pl.col("known_at").is_not_null()
+        return Batch(
+            rows.filter(rejections.accepted),
+            facts.filter(dated),
+            rejections.frame(),
+            facts.filter(~dated).drop("known_at"),
+        )
+
+    def _content(self, columns: dict[str, pl.Series], rejections: Rejections) -> dict[str, pl.Series]:
+        mapping, height = self._mapping, len(rejections.accepted)
+        content = {"id": pl.repeat(None, height, dtype=pl.String, eager=True)}
+        if mapping.id:
+            content["id"] = without_blanks(read_keys(columns[mapping.id]))
+            rejections.add(content["id"].is_null(), columns[mapping.id], "is not an id")
+            reject_long_keys(content["id"], columns[mapping.id], rejections)
+        content["time"] = self._times.read(columns[mapping.time.column], mapping.time, rejections, required=True)
+        currencies = columns[mapping.currency.column] if mapping.currency and mapping.currency.column else None
+        content |= self._money.read(columns[mapping.amount], currencies, rejections)
+        content["completed"] = pl.repeat(True, height, eager=True)
+        if completed := mapping.completed:
+            content["completed"] = as_words(columns[completed.column]).is_in(list(map(fold_word, completed.values)))
+        for link in mapping.graph_schema.links:
+            parts = [columns[name] for name in mapping.entity_columns(link.name)]
+            content[f"entity:{link.name}"] = read_entities(parts, link.type, mapping.phone_country, self._card_key)
+            reject_long_keys(content[f"entity:{link.name}"], parts[0], rejections)
+        return content
+
+    def _facts(self, rows: pl.DataFrame, columns: dict[str, pl.Series], rejections: Rejections) -> pl.DataFrame:
+        mapping, found = self._mapping, []
+        if mapping.label:
+            labels = read_label(columns[mapping.label], mapping.label_values.meanings(), rejections)
+            if spec := mapping.label_time:
+                known_at = self._times.read(columns[spec.column], spec, rejections, required=False)
+            else:
+                known_at = rows["time"] + duration_micros(mapping.label_delay or "0s")
+            found.append(labels.with_columns(known_at=known_at))
+        for name, outcome in sorted(mapping.outcomes.items()):
+            known_at = self._times.read(columns[outcome.known_at.column], outcome.known_at, rejections, required=False)
+            found.append(read_outcome(columns[name], name, outcome, self._card_key).with_columns(known_at=known_at))
+
+        kept = [facts.hstack(rows.select("number", "time")).filter(rejections.accepted) for facts in found]
+        return (
+            pl.concat([pl.DataFrame(schema=_FACTS), *kept])
+            .drop_nulls("value")
+            .select("number", "name", "value", "bad", known_at=self._earliest_use())
+            .sort("number", maintain_order=True)
+        )
+
+    def _earliest_use(self) -> pl.Expr:
+        stated, time = pl.col("known_at"), pl.col("time")
+        # Nothing is known before it happens. A bare date on the transaction's own day means by the end of that day.
+        known_at = pl.when(stated < time).then(pl.max_horizontal(stated + DAY, time)).otherwise(stated)
+        if (wait := self._mapping.graph_schema.legitimate_after) is None:
+            return known_at
+        legitimate = (pl.col("name") == LABEL) & ~pl.col("bad")
+        return pl.when(legitimate).then(pl.max_horizontal(known_at, time + wait)).otherwise(known_at)
+
+
+_FACTS = pl.Schema(
+    {
+        "name": pl.String,
+        "value": pl.String,
+        "bad": pl.Boolean,
+        "known_at": pl.Int64,
+        "number": pl.Int64,
+        "time": pl.Int64,
+    }
+)

@@ -1,0 +1,62 @@
+"""Bad rows are set aside with a reason; a file that is mostly bad is refused."""
+
+from pathlib import Path
+
+import polars as pl
+
+from graphml.data.cells import as_text
+from graphml.data.spelling import quoted
+from graphml.data.tables import Cells
+from graphml.errors import InputError
+
+
+class Rejections:
+    """The first thing wrong with each row of one batch."""
+
+    def __init__(self, cells: Cells) -> None:
+        self._lines = cells.lines
+        self._found: list[pl.DataFrame] = []
+        self.accepted = cells.faults.is_null()
+        self._keep(~self.accepted, "", "the row " + cells.faults.drop_nulls())
+
+    def add(self, bad: pl.Series, column: pl.Series, problem: str) -> None:
+        """`problem` follows the cell's value in the reason: "is not a number"."""
+        bad = bad.fill_null(False) & self.accepted
+        if bad.any():
+            values = as_text(column.filter(bad))
+            reasons = ["is blank" if value is None else f"{quoted(value)} {problem}" for value in values]
+            self._keep(bad, column.name, pl.Series(reasons))
+            self.accepted &= ~bad
+
+    def frame(self) -> pl.DataFrame:
+        return pl.concat(self._found).sort("line")
+
+    def _keep(self, bad: pl.Series, column: str, reasons: pl.Series) -> None:
+        found = pl.DataFrame({"line": self._lines.filter(bad), "reason": reasons})
+        self._found.append(found.select("line", pl.lit(column).alias("column"), "reason"))
+
+
+class Tally:
+    """A whole file's count of rows and rejections."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._examples: list[str] = []
+        self._rejected = 0
+        self.rows = 0
+
+    def add(self, rows: int, rejected: pl.DataFrame) -> None:
+        self.rows += rows
+        self._rejected += rejected.height
+        self._examples += [describe_rejection(*row) for row in rejected.head(3 - len(self._examples)).rows()]
+
+    def refuse_if_mostly_bad(self) -> None:
+        if 2 * self._rejected > self.rows:
+            raise InputError(
+                f"{self._path}: {self._rejected:,} of {self.rows:,} rows can't be read, so the file is refused.\n  "
+                + "\n  ".join(self._examples)
+            )
+
+
+def describe_rejection(line: int, column: str, reason: str) -> str:
+    return f"line {line}, column {quoted(column)}: {reason}" if column else f"line {line}: {reason}"

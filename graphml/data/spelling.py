@@ -1,0 +1,27 @@
+"""When two spellings of a name or a word are the same. Mappings use this too, so it imports nothing heavy."""
+
+import re
+import unicodedata
+
+# What databases, spreadsheets and data frames write for a missing value.
+BLANKS = ("", "n/a", "#n/a", "na", "<na>", "nan", "nat", "null", "(null)", "\\n")
+
+_TRUTH = dict.fromkeys(("true", "t", "yes", "y"), "1") | dict.fromkeys(("false", "f", "no", "n"), "0")
+_LONG_NUMBER = re.compile(r"\d(?:[^\w:]{0,3}\d|_\d){11,}")
+
+
+def fold_name(name: str) -> str:
+    """`Order ID`, ` order-id ` and `order_id` are one column."""
+    return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().strip("\ufeff'\"").casefold())
+
+
+def fold_word(word: str) -> str:
+    """`Yes`, `TRUE` and `1.0` are one label or status, as are `Sent back` and `sent_back`."""
+    word = re.sub(r"^(-?\d+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", word).strip().casefold())
+    return _TRUTH.get(word, re.sub(r"[\s_]+", " ", word))
+
+
+def quoted(value: str) -> str:
+    """A file's text made fit for a message: short, without control characters or anything like a card number."""
+    value = _LONG_NUMBER.sub(lambda number: "•••• " + re.sub(r"\D", "", number[0])[-4:], value[:200])
+    return repr(value if len(value) <= 60 else value[:57] + "...")
