@@ -109,6 +109,8 @@ def _waking_hours(day: Floats) -> Floats:
 
 
 def _amounts(world: World, rows: Records, category: pl.Series) -> Floats:
-    amount = 1 + category.replace_strict(MEDIAN_AMOUNT, return_dtype=pl.Float64).to_numpy() * np.exp(0.9 * rows["size"])
+    median = category.replace_strict(MEDIAN_AMOUNT, return_dtype=pl.Float64).to_numpy()
+    amount: Floats = 1 + median * np.exp(0.9 * rows["size"])
     is_round = world.chance(0.5, len(rows)) & (rows["shop"] == NOBODY)
-    return np.where(is_round, np.ceil(amount / 5) * 5, amount.round(2))
+    amount[is_round] = np.ceil(amount[is_round] / 5) * 5
+    return amount.round(2)

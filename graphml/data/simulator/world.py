@@ -35,7 +35,7 @@ class World:
         self.customers = self.new_people(customers)
         self.joined = np.where(self.chance(0.3, customers), self.rng.uniform(0, days, customers), 0.0)
         self._form_households()
-        self._regulars = self.customers[self.joined == 0]
+        self._regulars: Records = self.customers[self.joined == 0]
 
         self.shops = self.new("shop", max(customers // 15, 12))
         popularity = np.cumsum(1 / (self.shops + 3.0))
@@ -71,7 +71,7 @@ class World:
 
     def regulars(self, count: int) -> Records:
         """Customers who were there from the start, so they have a history."""
-        return self._regulars[self.rng.integers(len(self._regulars), size=count)]
+        return self._regulars.take(self.rng.integers(len(self._regulars), size=count))
 
     def any_shops(self, count: int) -> Ints:
         return self.shops[np.searchsorted(self._popularity, self.rng.random(count))]

@@ -1,0 +1,38 @@
+# `make PYTHON=/path/to/python` chooses the interpreter; otherwise the first of these that is new enough.
+PYTHON ?= python3 python3.13 python3.12 python3.11
+BIN := .venv/bin
+VENDOR := frontend/static/vendor/.lock-hash
+
+.PHONY: install demo test lint format
+
+install: .venv/.installed
+
+demo: install
+	@$(BIN)/ringtrace demo $(if $(PORT),--port $(PORT))
+
+test: install
+	$(BIN)/pytest
+
+lint: install
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: install
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+
+.venv/.installed: pyproject.toml requirements.txt requirements-dev.txt package-lock.json hatch_build.py $(VENDOR) | $(BIN)/pip
+	@command -v npm >/dev/null || { echo "Ringtrace needs npm to fetch its browser libraries. Install Node.js." >&2; exit 1; }
+	$(BIN)/python -m pip install --disable-pip-version-check -r requirements-dev.txt -e .
+	@touch $@
+
+# The install writes this file. With no recipe here, its absence only makes the install run again.
+$(VENDOR):
+
+$(BIN)/pip:
+	@for python in $(PYTHON); do \
+		if $$python -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null; then exec $$python -m venv .venv; fi; \
+	done; \
+	echo "Ringtrace needs Python 3.11 or newer, and found none among: $(PYTHON). Name one with PYTHON=..." >&2; exit 1
