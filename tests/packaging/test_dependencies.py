@@ -34,7 +34,7 @@ def test_every_library_the_source_imports_is_a_dependency():
     libraries = {module.split(".")[0] for module in imported_modules()} - sys.stdlib_module_names - set(PACKAGES)
     distributions = packages_distributions()
     provided = {module for module, names in distributions.items() if DECLARED.keys() & map(canonicalize_name, names)}
-    assert "torch" in libraries
+    assert "django" in libraries
     assert (libraries & distributions.keys()) - provided == set()
 
 
