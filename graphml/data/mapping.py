@@ -5,9 +5,9 @@ import io
 import tomllib
 import zoneinfo
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ValidationError, field_validator, model_validator
+from pydantic import AfterValidator, ValidationError, field_validator, model_validator
 
 from graphml.data.mapping_parts import (
     Completed,
@@ -29,6 +29,14 @@ from graphml.history.schema import Link, Schema
 MAX_MAPPING_CHARACTERS = 1_000_000
 
 
+def check_encoding(name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding=name)
+    except LookupError:
+        raise ValueError(f'{name!r} is not a text encoding; try "utf-8", "utf-16" or "cp1252"') from None
+    return name
+
+
 class Mapping(Part):
     id: Name | None = None
     time: TimeColumn
@@ -44,7 +52,7 @@ class Mapping(Part):
     features: Names = ()
     entities: dict[Name, Entity] = {}
     outcomes: dict[Name, Outcome] = {}
-    encoding: Name = "utf-8"
+    encoding: Annotated[Name, AfterValidator(check_encoding)] = "utf-8"
     decimal: Literal[".", ","] | None = None
     date_order: Literal["day-first", "month-first"] | None = None
     phone_country: Name | None = None
@@ -90,15 +98,6 @@ class Mapping(Part):
             return zoneinfo.ZoneInfo("UTC" if name.upper() == "UTC" else name).key
         except (KeyError, ValueError, OSError):
             raise ValueError(f'{name!r} is not a time zone; use a name such as "Europe/Berlin" or "UTC"') from None
-
-    @field_validator("encoding")
-    @classmethod
-    def _check_encoding(cls, name: str) -> str:
-        try:
-            io.TextIOWrapper(io.BytesIO(), encoding=name)
-        except LookupError:
-            raise ValueError(f'{name!r} is not a text encoding; try "utf-8", "utf-16" or "cp1252"') from None
-        return name
 
     @field_validator("phone_country")
     @classmethod

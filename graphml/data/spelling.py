@@ -7,7 +7,7 @@ import unicodedata
 BLANKS = ("", "n/a", "#n/a", "na", "<na>", "nan", "nat", "null", "(null)", "\\n")
 
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y"), "1") | dict.fromkeys(("false", "f", "no", "n"), "0")
-_LONG_NUMBER = re.compile(r"\d(?:[^\w:]{0,3}\d|_\d){11,}")
+_LONG_NUMBER = re.compile(r"\d(?:[^\w:]{0,5}\d|_\d){11,}")
 
 
 def fold_name(name: str) -> str:
@@ -21,7 +21,12 @@ def fold_word(word: str) -> str:
     return _TRUTH.get(word, re.sub(r"[\s_]+", " ", word))
 
 
-def quoted(value: str) -> str:
-    """A file's text made fit for a message: short, without control characters or anything like a card number."""
+def masked(value: str) -> str:
+    """A file's text made fit to show: short, and with only the last four digits of anything like a card number."""
     value = _LONG_NUMBER.sub(lambda number: "•••• " + re.sub(r"\D", "", number[0])[-4:], value[:200])
-    return repr(value if len(value) <= 60 else value[:57] + "...")
+    return value if len(value) <= 60 else value[:57] + "..."
+
+
+def quoted(value: str) -> str:
+    """As `masked`, in quotes and without control characters, for a message."""
+    return repr(masked(value))

@@ -17,7 +17,7 @@ from graphml.errors import InputError
 MAX_COLUMNS = 2_000
 MAX_FIELD_CHARACTERS = 131_072  # the csv module's own limit
 MAX_TITLE_LINES = 50
-BATCH_ROWS = 100_000
+BATCH_ROWS = 50_000
 _BATCH_CELLS = 2_000_000
 _BATCH_CHARACTERS = 30_000_000
 
@@ -160,14 +160,14 @@ def _fit(row: list[str], width: int) -> str | None:
 def _find_header(top: list[str], expected: set[str]) -> tuple[str, int, list[str]]:
     """The delimiter, last line and cells of the row most like a header: the first with the most names."""
     best: tuple[str, int, list[str]] = (",", 0, [])
-    best_score = (0, 0)
+    best_score = (0, 0, 0)
     for delimiter in ",;\t|":
         for start in range(len(top)):
             reader = csv.reader(top[start:], delimiter=delimiter, skipinitialspace=True)
             with suppress(csv.Error):
                 row = [cell.strip() for cell in next(reader)]
                 names = {fold_name(cell) for cell in row[: MAX_COLUMNS + 1] if cell}
-                score = (len(names & expected), len(names))
+                score = (len(names & expected), sum(name[:1].isalpha() for name in names), len(names))
                 if score > best_score:
                     best, best_score = (delimiter, start + reader.line_num, row), score
     return best

@@ -1,0 +1,99 @@
+"""What a column's name and first values suggest about it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from graphml.data.cells import as_text, without_blanks
+from graphml.data.dates import DATE_ORDER
+from graphml.data.money import AMOUNT_MARK
+from graphml.data.spelling import fold_word, masked
+from graphml.data.tables import Table
+from graphml.errors import InputError
+
+_SAMPLE_CELLS = 3_000_000
+_MOST = 0.8  # of a column's values decide its kind; the rest may be bad rows
+
+
+@dataclass(eq=False)
+class Column:
+    name: str
+    text: pl.Series
+    use: str | None = None  # the mapping's key for it
+    why_not: str | None = None
+
+    @cached_property
+    def words(self) -> frozenset[str]:
+        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", self.name)
+        words = re.findall(r"[^\W\d_]+", spaced.casefold().replace("e-mail", "email"))
+        return frozenset(words + [word[:-2] for word in words if word.endswith("id") and len(word) > 5])
+
+    def has(self, words: str) -> bool:
+        return not self.words.isdisjoint(words.split())
+
+    @cached_property
+    def values(self) -> pl.Series:
+        """Distinct, in the file's order."""
+        return self.text.drop_nulls().unique(maintain_order=True)
+
+    @cached_property
+    def folded(self) -> set[str]:
+        """The distinct values as words, if there are few."""
+        return {fold_word(value) for value in self.values} if len(self.values) <= 50 else set()
+
+    @cached_property
+    def numbers(self) -> pl.Series | None:
+        if not self._mostly(pl.select(pl.coalesce(AMOUNT_MARK.readings(self._first_values))).to_series()):
+            return None
+        first, second = sorted(AMOUNT_MARK.readings(self.text), key=pl.Series.null_count)
+        return first.fill_null(second).cast(pl.Float64)
+
+    @cached_property
+    def is_time(self) -> bool:
+        if self._first_values.str.contains(r"^\d+$").all() and not self.has("date time timestamp day at on"):
+            return False  # some ids look like 20250102
+        first, second = DATE_ORDER.readings(self._first_values)
+        return self._mostly(first.fill_null(second))
+
+    @property
+    def filled(self) -> float:
+        return self.text.count() / max(len(self.text), 1)
+
+    @property
+    def samples(self) -> list[str]:
+        return [masked(value) for value in self.values.head(3)]
+
+    @property
+    def _first_values(self) -> pl.Series:
+        return self.text.drop_nulls().head(500)
+
+    @staticmethod
+    def _mostly(read: pl.Series) -> bool:
+        return len(read) > 0 and read.count() >= _MOST * len(read)
+
+
+def profile_columns(table: Table) -> list[Column]:
+    positions = range(len(table.header))
+    parts: list[list[pl.Series]] = [[] for _ in positions]
+    rows = 0
+    for cells in table.batches(positions):
+        for position, column in cells.columns.items():
+            parts[position].append(column.filter(cells.faults.is_null()))
+        rows += len(cells.lines)
+        if rows * len(parts) >= _SAMPLE_CELLS:
+            break
+    return [_profile(name, pl.concat(part), table.header) for name, part in zip(table.header, parts, strict=True)]
+
+
+def _profile(name: str, cells: pl.Series, header: list[str]) -> Column:
+    try:
+        column = Column(name, without_blanks(as_text(cells)))
+    except InputError:
+        return Column(name, pl.Series(dtype=pl.String), why_not=f"its type, {cells.dtype}, can't be read")
+    if not name.strip() or header.count(name) > 1 or masked(name) != name:
+        column.why_not = "it needs a short name of its own"
+    elif column.values.is_empty():
+        column.why_not = "it is empty"
+    return column
