@@ -1,0 +1,87 @@
+"""A whole file in memory, indexed as the database's log would be."""
+
+import secrets
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from graphml.data.mapping import Mapping
+from graphml.data.reading import read_transactions
+from graphml.errors import InputError
+from graphml.history.events import FIRST_OUTCOME, LABEL, NO_ENTITY, Facts, Ints, Transactions
+from graphml.history.index import History
+from graphml.history.schema import Schema
+from graphml.models.columns import PREFIX
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A transaction's seq is its place among the accepted rows, from 1."""
+
+    history: History
+    ids: pl.Series
+    amounts: pl.Series  # in the base currency
+    features: pl.DataFrame
+    rejected: pl.DataFrame
+
+    def columns(self, seqs: Ints) -> pl.DataFrame:
+        return self.features[seqs - 1] if self.features.width else self.features
+
+
+def read_dataset(path: Path, mapping: Mapping) -> Dataset:
+    schema = mapping.graph_schema
+    # Nothing here outlives the run, so card numbers are hashed with a key that nobody has.
+    batches = list(read_transactions(path, mapping, secrets.token_bytes(32)))
+    rows, facts, rejected = (
+        pl.concat(getattr(batch, part) for batch in batches) for part in ("rows", "facts", "rejected")
+    )
+    del batches
+    if mapping.id:
+        rows, facts = _without_repeats(path, rows, facts)
+
+    history = History(schema)
+    seqs = np.arange(1, len(rows) + 1)
+    time, amount, completed = (rows[name].to_numpy() for name in ("time", "base_amount", "completed"))
+    channels = {"label": LABEL} | {name: channel for channel, name in enumerate(schema.outcomes, FIRST_OUTCOME)}
+    history.append(
+        Transactions(seqs, time, amount, completed, _number_entities(rows, schema)),
+        Facts(
+            seq=np.arange(1, len(facts) + 1) + len(rows),
+            known_at=facts["known_at"].to_numpy(),
+            channel=facts["name"].replace_strict(channels, return_dtype=pl.Int64).to_numpy(),
+            target=seqs[np.searchsorted(rows["number"].to_numpy(), facts["number"].to_numpy())],
+            value=facts["bad"].cast(pl.Int64).to_numpy(),
+        ),
+    )
+    ids = rows["id"] if mapping.id else rows["number"].cast(pl.String).alias("id")
+    return Dataset(history, ids, rows["base_amount"], rows.select(pl.selectors.starts_with(PREFIX)), rejected)
+
+
+def _without_repeats(path: Path, rows: pl.DataFrame, facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """A row sent again counts once, and its labels and outcomes add to those of the first."""
+    repeated = rows.filter(pl.col("id").is_duplicated())
+    if repeated.is_empty():
+        return rows, facts
+    distinct = repeated.unique(pl.selectors.exclude("number", "line"), keep="first", maintain_order=True)
+    conflicts = distinct.filter(pl.col("id").is_duplicated())
+    if len(conflicts):
+        first, second = conflicts.filter(pl.col("id") == conflicts["id"][0])["line"][:2]
+        raise InputError(f"{path.name}: lines {first} and {second} have the same id and different content.")
+    originals = repeated.select(pl.col("number").first().over("id")).to_series()
+    facts = facts.with_columns(pl.col("number").replace(repeated["number"], originals))
+    return rows.filter(pl.col("id").is_first_distinct()), facts
+
+
+def _number_entities(rows: pl.DataFrame, schema: Schema) -> Ints:
+    entities = np.empty((len(rows), len(schema.links)), np.int64)
+    taken = 0
+    for entity_type in sorted({link.type for link in schema.links}):
+        columns = {at: rows[f"entity:{link.name}"] for at, link in enumerate(schema.links) if link.type == entity_type}
+        values = pl.concat(columns.values()).drop_nulls().unique(maintain_order=True)
+        for at, column in columns.items():
+            numbers = column.cast(pl.Enum(values)).to_physical().cast(pl.Int64) + taken
+            entities[:, at] = numbers.fill_null(NO_ENTITY).to_numpy()
+        taken += len(values)
+    return entities

@@ -1,0 +1,104 @@
+"""Features of the cluster around a transaction: the parties that shared identifiers and transfers tie it to."""
+
+from graphml.clock import DAY
+from graphml.history.events import BAD, GOOD, LABEL, NO_ENTITY
+from graphml.history.jit import helper
+from graphml.history.layout import (
+    ENTITIES,
+    NO_LINK,
+    SIBLINGS,
+    SIZE,
+    SIZE_UNIT,
+    TIES,
+    Index,
+    Vector,
+    activity,
+    is_hub,
+    outcome_state,
+    state,
+)
+from graphml.history.ledger import ROW, TIME
+from graphml.history.neighbours import SUMMARY, Scratch, place_of, summarise
+
+MOST_MEMBERS = 40
+MOST_TRANSACTIONS = 96
+NEWEST = 12
+MEMORY = 30 * DAY
+
+CLUSTER_FEATURES = (
+    *("members", "parties", "transactions", "count_1d", "count_7d", "per_party"),
+    *("frauds", "fraud_rate", "since_fraud", "bad_outcomes", "bad_outcome_rate", "mean_size", "mean_age"),
+    *(f"party_{name}" for name in SUMMARY),
+)
+
+
+@helper
+def _admit(index: Index, row: int, members: int, scratch: Scratch) -> int:
+    for link in range(len(index.links)):
+        entity = index.rows[row, ENTITIES + link]
+        tying = entity != NO_ENTITY and index.links[link, TIES]
+        if tying and members < MOST_MEMBERS and place_of(scratch.members, members, entity) == members:
+            scratch.members[members], scratch.tallies[members] = entity, link
+            members += 1
+    return members
+
+
+@helper
+def _explore(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
+    """Breadth first and newest first, up to fixed limits, never through a hub."""
+    time = index.rows[row, TIME]
+    members, visited, done = _admit(index, row, 0, scratch), 0, 0
+    while done < members and visited < MOST_TRANSACTIONS:
+        entity, link = scratch.members[done], scratch.tallies[done]
+        done += 1
+        if is_hub(index, entity, link, time, row):
+            continue
+        for side in index.links[link, SIBLINGS:]:
+            if side == NO_LINK:
+                break
+            first, end = activity(index, entity, side, time, row)
+            for position in range(end - 1, max(first, end - NEWEST) - 1, -1):
+                other = index.by_entity.entries[position, ROW]
+                if time - index.rows[other, TIME] >= MEMORY or visited == MOST_TRANSACTIONS:
+                    break
+                if place_of(scratch.visited, visited, other) == visited:
+                    scratch.visited[visited] = other
+                    visited += 1
+                    members = _admit(index, other, members, scratch)
+    return members, visited
+
+
+@helper
+def read_cluster(index: Index, row: int, scratch: Scratch, out: Vector) -> None:
+    time = index.rows[row, TIME]
+    members, visited = _explore(index, row, scratch)
+    parties = 0
+    for at in range(members):
+        entity, link = scratch.members[at], scratch.tallies[at]
+        is_party = index.links[link, SIBLINGS] == index.links[index.party, SIBLINGS]
+        if is_party and entity != index.rows[row, ENTITIES + index.party]:
+            summarise(index, row, entity, link, parties, scratch, out[13:])
+            parties += 1
+
+    day = week = frauds = labelled = bad_outcomes = outcomes = sizes = ages = 0
+    since_fraud = MEMORY
+    for at in range(visited):
+        other = scratch.visited[at]
+        age = time - index.rows[other, TIME]
+        day += age < DAY
+        week += age < 7 * DAY
+        sizes += index.rows[other, SIZE]
+        ages += age
+        label, outcome = state(index, other, LABEL, time), outcome_state(index, other, time)
+        labelled += label >= GOOD
+        outcomes += outcome >= GOOD
+        bad_outcomes += outcome == BAD
+        if label == BAD:
+            frauds += 1
+            since_fraud = min(since_fraud, age)
+    out[0], out[1], out[2], out[3], out[4] = members, parties, visited, day, week
+    out[5] = visited / (parties + 1)
+    out[6], out[7], out[8] = frauds, frauds / (labelled + 1), since_fraud / DAY
+    out[9], out[10] = bad_outcomes, bad_outcomes / (outcomes + 1)
+    if visited:
+        out[11], out[12] = sizes / visited / SIZE_UNIT, ages / visited / DAY

@@ -1,0 +1,143 @@
+"""A transaction's history features. Models pick them by name, so a name keeps its meaning for good."""
+
+from collections.abc import Iterator
+from functools import cache
+
+import numpy as np
+
+from graphml.clock import DAY, HOUR
+from graphml.history.clusters import CLUSTER_FEATURES, read_cluster
+from graphml.history.events import NO_ENTITY, Ints
+from graphml.history.habits import (
+    ACTIVITY_FEATURES,
+    LABEL_FEATURES,
+    OUTCOME_FEATURES,
+    read_activity,
+    read_labels,
+    read_outcomes,
+)
+from graphml.history.index import History
+from graphml.history.jit import in_threads, kernel
+from graphml.history.layout import (
+    AMOUNT,
+    AMOUNT_UNIT,
+    ATTEMPT,
+    DAY_START,
+    ENTITIES,
+    TIES,
+    Index,
+    Vector,
+    link_table,
+    party_link,
+    sides_of,
+)
+from graphml.history.ledger import TIME
+from graphml.history.neighbours import (
+    NOVELTY_FEATURES,
+    PARTNER_FEATURES,
+    RECENT_FEATURES,
+    Scratch,
+    read_novelty,
+    read_partners,
+    read_recent,
+)
+from graphml.history.profiles import ENTITY_PROFILE, entity_profile
+from graphml.history.schema import Schema
+
+OWN_FEATURES = ("amount", "attempt", "hour", "weekday")
+
+OWN, PROFILE, ACTIVITY, LABELS, OUTCOMES, RECENT, PARTNERS, NOVELTY, CLUSTER = range(9)
+_NAMES = (
+    OWN_FEATURES,
+    tuple(f"profile_{name}" for name in ENTITY_PROFILE),
+    ACTIVITY_FEATURES,
+    LABEL_FEATURES,
+    OUTCOME_FEATURES,
+    RECENT_FEATURES,
+    PARTNER_FEATURES,
+    NOVELTY_FEATURES,
+    CLUSTER_FEATURES,
+)
+
+
+def _blocks(schema: Schema) -> Iterator[tuple[str, int, int, int]]:
+    """Each block's prefix, kind, the link that holds its entity, and the link on which that entity's past is read."""
+    yield "", OWN, 0, 0
+    party = party_link(schema)
+    for link, definition in enumerate(schema.links):
+        yield f"{definition.name}/", PROFILE, link, link
+        for side in sides_of(schema, link):
+            prefix = f"{definition.name}/" if side == link else f"{definition.name} as {schema.links[side].name}/"
+            for kind in (ACTIVITY, LABELS, OUTCOMES, RECENT, PARTNERS):
+                if kind != OUTCOMES or schema.outcomes:
+                    yield prefix, kind, link, side
+        if link != party:
+            yield f"{definition.name}/", NOVELTY, link, link
+    if link_table(schema)[:, TIES].sum() > 1:
+        yield "/cluster_", CLUSTER, 0, 0
+
+
+@cache
+def _plan(schema: Schema) -> tuple[tuple[str, ...], Ints]:
+    names: list[str] = []
+    steps = []
+    for prefix, kind, link, side in _blocks(schema):
+        steps.append((kind, link, side, len(names)))
+        names += [prefix + name for name in _NAMES[kind]]
+    return tuple(names), np.array(steps, np.int64)
+
+
+def feature_names(schema: Schema) -> tuple[str, ...]:
+    return _plan(schema)[0]
+
+
+@kernel
+def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vector) -> None:
+    for at in range(len(rows)):
+        row = rows[at]
+        time = index.rows[row, TIME]
+        for step in range(len(steps)):
+            kind, link, side = steps[step, 0], steps[step, 1], steps[step, 2]
+            out = features[at, steps[step, 3] :]
+            if kind == OWN:
+                out[0] = index.rows[row, AMOUNT] / AMOUNT_UNIT
+                out[1] = index.rows[row, ATTEMPT]
+                out[2] = (time - index.rows[row, DAY_START]) // HOUR
+                # Local midnight is at most 14 hours ahead of UTC's, and 1970 began on a Thursday.
+                out[3] = ((index.rows[row, DAY_START] + 14 * HOUR) // DAY + 3) % 7
+                continue
+            entity = index.rows[row, ENTITIES + link]
+            if kind == CLUSTER:
+                read_cluster(index, row, scratch, out)
+            elif entity == NO_ENTITY:
+                continue
+            elif kind == PROFILE:
+                entity_profile(index, entity, link, time, row, out)
+            elif kind == ACTIVITY:
+                read_activity(index, row, entity, side, out)
+            elif kind == LABELS:
+                read_labels(index, row, entity, side, out)
+            elif kind == OUTCOMES:
+                read_outcomes(index, row, entity, side, out)
+            elif kind == RECENT:
+                read_recent(index, row, link, side, out)
+            elif kind == PARTNERS:
+                read_partners(index, row, link, side, scratch, out)
+            elif index.rows[row, ENTITIES + index.party] != NO_ENTITY:
+                read_novelty(index, row, link, out)
+
+
+def read_features(history: History, rows: Ints, own_only: bool = False) -> Vector:
+    """One line for each row, in the order of `feature_names`. What can't be known is NaN."""
+    names, steps = _plan(history.schema)
+    if own_only:
+        names, steps = OWN_FEATURES, steps[:1]
+    features = np.empty((len(rows), len(names)), np.float32)
+    index, rows = history.index, np.ascontiguousarray(rows)
+
+    def read(part: slice) -> None:
+        features[part] = np.nan
+        _read(index, steps, rows[part], Scratch.allocate(), features[part])
+
+    in_threads(read, len(rows))
+    return features

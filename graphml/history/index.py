@@ -1,0 +1,211 @@
+"""The event log, indexed as time-sorted lists for each entity."""
+
+from pathlib import Path
+
+import numpy as np
+
+from graphml.history import snapshot, verdicts
+from graphml.history.days import day_starts
+from graphml.history.events import ENTITY_LABEL, FIRST_OUTCOME, LABEL, NO_ENTITY, Facts, Ints, Transactions
+from graphml.history.layout import (
+    ACTIVITY,
+    AMOUNT,
+    AMOUNT_UNIT,
+    ATTEMPT,
+    DAY_START,
+    ENTITIES,
+    KINDS,
+    LABELS,
+    NEVER,
+    OUTCOMES,
+    SIBLINGS,
+    SIDE,
+    SIZE,
+    SIZE_SQUARED,
+    SIZE_UNIT,
+    Index,
+    link_table,
+    party_link,
+)
+from graphml.history.ledger import ROW, TIME, TOTALS, Ledger, Lists, with_room
+from graphml.history.schema import Schema
+
+LARGEST_AMOUNT = 1e12  # models see larger amounts as this one, which keeps totals within 64 bits
+
+# Columns of the fact log. The target is a row, or an entity.
+FACT_TIME, FACT_SEQ, FACT_CHANNEL, FACT_TARGET, FACT_VALUE = range(5)
+
+
+class History:
+    """Appending events one by one, in any order of time, gives the same reads as appending them all at once."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self._links = link_table(schema)
+        self._count = self._fact_count = 0
+        self._seqs = np.zeros(0, np.int64)
+        self._rows = np.zeros((0, ENTITIES + len(schema.links)), np.int64)
+        self._fact_log = np.zeros((0, FACT_VALUE + 1), np.int64)
+        self._by_entity = Ledger.empty(totals=4)
+        self._facts = Ledger.empty(totals=1)
+        self.cutoff = 0
+        self.newest_time = 0
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def seqs(self) -> Ints:
+        return self._seqs[: self._count]
+
+    @property
+    def times(self) -> Ints:
+        return self._rows[: self._count, TIME]
+
+    @property
+    def entities(self) -> Ints:
+        return self._rows[: self._count, ENTITIES:]
+
+    @property
+    def index(self) -> Index:
+        after = self.schema.legitimate_after
+        return Index(
+            self._rows,
+            self._by_entity.lists,
+            self._facts.lists,
+            self._links,
+            party_link(self.schema),
+            len(self.schema.outcomes),
+            NEVER if after is None else max(after, 1),
+        )
+
+    def rows_of(self, seqs: Ints) -> Ints:
+        """Kernels address a transaction by its row: its place among the transactions of the log."""
+        rows = np.searchsorted(self.seqs, seqs)
+        if len(rows) and (rows.max() >= self._count or (self._seqs[rows] != seqs).any()):
+            raise KeyError("the history holds no transaction with this seq")
+        return rows
+
+    def labels(self, rows: Ints, known_by: int, matured_by: int | None = None) -> Ints:
+        """Each row's label. `legitimate_after` runs on transaction time, so it may be given an earlier clock."""
+        return verdicts.labels(self.index, rows, known_by, known_by if matured_by is None else matured_by)
+
+    def append(self, transactions: Transactions | None = None, facts: Facts | None = None) -> None:
+        for events, latest in ((transactions, self.seqs[-1:]), (facts, self._logged_facts[-1:, FACT_SEQ])):
+            if events is not None and (np.diff(np.concatenate((latest, events.seq))) <= 0).any():
+                raise ValueError("events must be appended once each, in log order")
+        if transactions is not None and len(transactions.seq):
+            self._add_rows(transactions.seq, self._as_rows(transactions))
+        if facts is not None and len(facts.seq):
+            self._add_facts(self._as_fact_log(facts))
+
+    def at(self, cutoff: int, until: int | None = None) -> "History":
+        """The history as it stood at `cutoff`. It is free if no later event is dated `until` or before."""
+        rows = int(np.searchsorted(self.seqs, cutoff, side="right"))
+        facts = int(np.searchsorted(self._logged_facts[:, FACT_SEQ], cutoff, side="right"))
+        later = np.concatenate((self.times[rows:], self._logged_facts[facts:, FACT_TIME]))
+        if not len(later) or (until is not None and later.min() > until):
+            return self
+        earlier = History(self.schema)
+        if rows:
+            earlier._add_rows(self._seqs[:rows], self._rows[:rows])
+        if facts:
+            earlier._add_facts(self._fact_log[:facts])
+        return earlier
+
+    def save(self, folder: Path) -> None:
+        arrays = {"seqs": self.seqs, "rows": self._rows[: self._count], "fact_log": self._logged_facts}
+        for name, ledger in (("by_entity", self._by_entity), ("facts", self._facts)):
+            arrays[f"{name}_spans"], arrays[f"{name}_entries"] = ledger.compacted().lists
+        snapshot.write(folder, self.schema, arrays)
+
+    @classmethod
+    def load(cls, folder: Path, schema: Schema) -> "History":
+        arrays, sizes = snapshot.read(folder, schema)
+        history = cls(schema)
+        history._seqs, history._rows, history._fact_log = arrays["seqs"], arrays["rows"], arrays["fact_log"]
+        history._count, history._fact_count = sizes["rows"], sizes["fact_log"]
+        history._by_entity, history._facts = (
+            Ledger(Lists(arrays[f"{name}_spans"], arrays[f"{name}_entries"]), sizes[f"{name}_entries"])
+            for name in ("by_entity", "facts")
+        )
+        history.cutoff = int(max([0, *history.seqs[-1:], *history._logged_facts[-1:, FACT_SEQ]]))
+        history.newest_time = int(history.times.max()) if len(history) else 0
+        return history
+
+    @property
+    def _logged_facts(self) -> Ints:
+        return self._fact_log[: self._fact_count]
+
+    @property
+    def _channels(self) -> range:
+        return range(ENTITY_LABEL, FIRST_OUTCOME + len(self.schema.outcomes))
+
+    def _as_rows(self, transactions: Transactions) -> Ints:
+        amount = np.clip(transactions.amount.astype(np.float64), -LARGEST_AMOUNT, LARGEST_AMOUNT)
+        rows = np.empty((len(amount), self._rows.shape[1]), np.int64)
+        rows[:, TIME] = transactions.time
+        rows[:, DAY_START] = day_starts(transactions.time, self.schema.timezone)
+        rows[:, ATTEMPT] = ~transactions.completed
+        rows[:, AMOUNT] = np.rint(amount * AMOUNT_UNIT)
+        rows[:, SIZE] = np.rint(np.sign(amount) * np.log1p(np.abs(amount)) * SIZE_UNIT)
+        rows[:, SIZE_SQUARED] = rows[:, SIZE] ** 2
+        rows[:, ENTITIES:] = transactions.entities
+        return rows
+
+    def _as_fact_log(self, facts: Facts) -> Ints:
+        if facts.channel.min() < self._channels.start or facts.channel.max() >= self._channels.stop:
+            raise ValueError("a fact names an outcome that the schema lacks")
+        log = np.column_stack((facts.known_at, facts.seq, facts.channel, facts.target, facts.value)).astype(np.int64)
+        on_rows = facts.channel != ENTITY_LABEL
+        rows = self.rows_of(facts.target[on_rows])
+        log[on_rows, FACT_TARGET] = rows
+        # However it is dated, a fact is never known to its own transaction, or to one at the same time.
+        log[on_rows, FACT_TIME] = np.maximum(facts.known_at[on_rows], self.times[rows] + 1)
+        return log
+
+    def _add_rows(self, seqs: Ints, rows: Ints) -> None:
+        first, end = self._count, self._count + len(seqs)
+        self._seqs, self._rows = with_room(self._seqs, end), with_room(self._rows, end)
+        self._seqs[first:end], self._rows[first:end] = seqs, rows
+        self._count = end
+        self.cutoff = max(self.cutoff, int(seqs[-1]))
+        newest = int(rows[:, TIME].max())
+        self.newest_time = max(self.newest_time, newest) if first else newest
+
+        entities = int(rows[:, ENTITIES:].max(initial=NO_ENTITY)) + 1
+        self._by_entity.reserve(entities * (self._links.shape[1] - SIBLINGS) * KINDS)
+        self._facts.reserve(max(end, entities) * len(self._channels))
+        entries = rows[:, :ENTITIES].copy()
+        entries[:, ROW] = added = np.arange(first, end)
+        self._post(ACTIVITY, entries)
+        if self.schema.legitimate_after is not None:
+            self._post(LABELS, verdicts.changes(self.index, added, LABEL))
+
+    def _add_facts(self, log: Ints) -> None:
+        first, end = self._fact_count, self._fact_count + len(log)
+        self._fact_log = with_room(self._fact_log, end)
+        self._fact_log[first:end] = log
+        self._fact_count = end
+        self.cutoff = max(self.cutoff, int(log[-1, FACT_SEQ]))
+
+        self._facts.reserve((int(log[:, FACT_TARGET].max()) + 1) * len(self._channels))
+        for channel in np.unique(log[:, FACT_CHANNEL]).tolist():
+            facts = log[log[:, FACT_CHANNEL] == channel]
+            targets = facts[:, FACT_TARGET]
+            rows = np.unique(targets) if channel != ENTITY_LABEL else np.zeros(0, np.int64)
+            # A fact may land before others on its row, so take back all that the row had posted, and post it anew.
+            withdrawn = verdicts.changes(self.index, rows, channel)
+            withdrawn[:, TOTALS:] *= -1
+            keys = targets * len(self._channels) + channel - ENTITY_LABEL
+            self._facts.add(keys, facts[:, [FACT_TIME, FACT_SEQ, FACT_VALUE]])
+            posted = np.concatenate((withdrawn, verdicts.changes(self.index, rows, channel)))
+            self._post(LABELS if channel == LABEL else OUTCOMES, posted)
+
+    def _post(self, kind: int, entries: Ints) -> None:
+        """Add each entry to the list of every entity on its row."""
+        sides = self._links.shape[1] - SIBLINGS
+        for link, side in enumerate(self._links[:, SIDE]):
+            entities = self._rows[entries[:, ROW], ENTITIES + link]
+            filled = entities != NO_ENTITY
+            self._by_entity.add((entities[filled] * sides + side) * KINDS + kind, entries[filled])

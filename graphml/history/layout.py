@@ -1,0 +1,143 @@
+"""What compiled reads see of the history, and the smallest reads that all others build on.
+
+A read looks from a *moment* (time, row): it sees transactions that sort before that pair, and facts known by the time.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphml.clock import DAY
+from graphml.history.events import ENTITY_LABEL, FIRST_OUTCOME, GOOD, LABEL, UNKNOWN, Ints
+from graphml.history.jit import helper, inlined
+from graphml.history.ledger import TIME, TOTALS, Lists, end_before, first_after, first_of, total
+from graphml.history.schema import Schema
+
+Vector = NDArray[np.float32]
+
+# Columns of `Index.rows`. The four from ATTEMPT on are also the totals of an activity list.
+# Size is the signed logarithm of the amount, on which habits are measured.
+DAY_START, ATTEMPT, AMOUNT, SIZE, SIZE_SQUARED, ENTITIES = range(1, 7)
+AMOUNT_UNIT = 10_000
+SIZE_UNIT = 10_000
+
+# An entity has three lists for each link of its type. The two lists of facts are in the order of becoming known.
+ACTIVITY, LABELS, OUTCOMES = range(3)
+KINDS = 3
+GOOD_COUNT, BAD_COUNT, GOOD_SIZE, GOOD_SIZE_SQUARED = range(TOTALS, TOTALS + 4)
+
+# Columns of `Index.links`. Links of one type are that type's sides; SIBLINGS onward lists them, padded with NO_LINK.
+SIDE, PARTNER, TIES, SIBLINGS = range(4)
+NO_LINK = -1
+NEVER = -1
+
+HUB_WINDOW = 30 * DAY
+HUB_TRANSACTIONS = 200
+
+
+class Index(NamedTuple):
+    rows: Ints  # one for each transaction, in log order
+    by_entity: Lists
+    facts: Lists  # by target and channel
+    links: Ints
+    party: int  # the link that says who acts: the payer, where there is one
+    outcomes: int
+    legitimate_after: int
+
+
+def party_link(schema: Schema) -> int:
+    roles = [link.role for link in schema.links]
+    return roles.index("payer") if "payer" in roles else 0
+
+
+def sides_of(schema: Schema, link: int) -> list[int]:
+    return [other for other, sibling in enumerate(schema.links) if sibling.type == schema.links[link].type]
+
+
+def link_table(schema: Schema) -> Ints:
+    count = len(schema.links)
+    sides = max((len(sides_of(schema, link)) for link in range(count)), default=1)
+    table = np.full((count, SIBLINGS + sides), NO_LINK, np.int64)
+    party = party_link(schema)
+    others = sorted(set(range(count)) - {party}, key=lambda link: (schema.links[link].role != "payee", link))
+    for link, definition in enumerate(schema.links):
+        siblings = sides_of(schema, link)
+        table[link, SIDE] = siblings.index(link)
+        table[link, PARTNER] = party if link != party else next(iter(others), NO_LINK)
+        # Paying the same shop ties nobody together; a payment between two parties does.
+        table[link, TIES] = definition.role != "payee" or party in siblings
+        table[link, SIBLINGS : SIBLINGS + len(siblings)] = siblings
+    return table
+
+
+@inlined
+def side_count(index: Index) -> int:
+    return index.links.shape[1] - SIBLINGS
+
+
+@inlined
+def list_key(index: Index, entity: int, link: int, kind: int) -> int:
+    return int((entity * side_count(index) + index.links[link, SIDE]) * KINDS + kind)
+
+
+@inlined
+def fact_key(index: Index, target: int, channel: int) -> int:
+    return target * (FIRST_OUTCOME + index.outcomes - ENTITY_LABEL) + channel - ENTITY_LABEL
+
+
+@inlined
+def activity(index: Index, entity: int, link: int, time: int, row: int) -> tuple[int, int]:
+    """Where the entity's earlier transactions on this link lie."""
+    key = list_key(index, entity, link, ACTIVITY)
+    return first_of(index.by_entity, key), end_before(index.by_entity, key, time, row)
+
+
+@inlined
+def known(index: Index, entity: int, link: int, kind: int, time: int) -> tuple[int, int]:
+    """Where the labels or outcomes lie that are known of the entity's transactions on this link."""
+    key = list_key(index, entity, link, kind)
+    return first_of(index.by_entity, key), end_before(index.by_entity, key, time + 1, 0)
+
+
+@inlined
+def stated(index: Index, target: int, channel: int, time: int) -> int:
+    """The value of the latest fact known by `time`."""
+    key = fact_key(index, target, channel)
+    first, end = first_of(index.facts, key), end_before(index.facts, key, time + 1, 0)
+    if end == first:
+        return UNKNOWN
+    return total(index.facts, first, end, TOTALS) - total(index.facts, first, end - 1, TOTALS)
+
+
+@inlined
+def matures_at(index: Index, row: int, channel: int) -> int:
+    """When a row that has no label comes to count as legitimate."""
+    if channel != LABEL or index.legitimate_after == NEVER:
+        return np.iinfo(np.int64).max
+    return int(index.rows[row, TIME] + index.legitimate_after)
+
+
+@inlined
+def state(index: Index, row: int, channel: int, time: int) -> int:
+    value = stated(index, row, channel, time)
+    return GOOD if value == UNKNOWN and time >= matures_at(index, row, channel) else value
+
+
+@helper
+def outcome_state(index: Index, row: int, time: int) -> int:
+    """Bad if any of the row's outcomes is known to be bad."""
+    worst = UNKNOWN
+    for channel in range(FIRST_OUTCOME, FIRST_OUTCOME + index.outcomes):
+        worst = max(worst, stated(index, row, channel, time))
+    return worst
+
+
+@helper
+def is_hub(index: Index, entity: int, link: int, time: int, row: int) -> bool:
+    recent = 0
+    for sibling in index.links[link, SIBLINGS:]:
+        if sibling != NO_LINK:
+            first, end = activity(index, entity, sibling, time, row)
+            recent += end - first_after(index.by_entity, first, end, time - HUB_WINDOW)
+    return recent > HUB_TRANSACTIONS

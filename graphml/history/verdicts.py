@@ -1,0 +1,73 @@
+"""What is known of transactions at a time, and the moments at which that changes."""
+
+import numpy as np
+
+from graphml.history.events import BAD, GOOD, LABEL, UNKNOWN, Ints
+from graphml.history.jit import kernel
+from graphml.history.layout import (
+    BAD_COUNT,
+    GOOD_COUNT,
+    GOOD_SIZE,
+    GOOD_SIZE_SQUARED,
+    SIZE,
+    SIZE_SQUARED,
+    Index,
+    fact_key,
+    matures_at,
+    state,
+    stated,
+)
+from graphml.history.ledger import LENGTH, ROW, TIME, first_of
+
+
+@kernel
+def _count_facts(index: Index, rows: Ints, channel: int) -> int:
+    count = 0
+    for row in rows:
+        count += index.facts.spans[fact_key(index, row, channel), LENGTH]
+    return count
+
+
+@kernel
+def _find_changes(index: Index, rows: Ints, channel: int, out: Ints) -> int:
+    found = 0
+    for row in rows:
+        key = fact_key(index, row, channel)
+        first = first_of(index.facts, key)
+        end = first + index.facts.spans[key, LENGTH]
+        maturity = matures_at(index, row, channel)
+        for position in range(first, end + 1):
+            time = index.facts.entries[position, TIME] if position < end else maturity
+            repeated = position > first and index.facts.entries[position - 1, TIME] == time
+            if position < end and (repeated or time == maturity):
+                continue
+            before, after = state(index, row, channel, time - 1), state(index, row, channel, time)
+            if before != after and time != np.iinfo(np.int64).max:
+                good = int(after == GOOD) - int(before == GOOD)
+                out[found, TIME] = time
+                out[found, ROW] = row
+                out[found, GOOD_COUNT] = good
+                out[found, BAD_COUNT] = int(after == BAD) - int(before == BAD)
+                out[found, GOOD_SIZE] = good * index.rows[row, SIZE]
+                out[found, GOOD_SIZE_SQUARED] = good * index.rows[row, SIZE_SQUARED]
+                found += 1
+    return found
+
+
+def changes(index: Index, rows: Ints, channel: int) -> Ints:
+    """One entry, for the lists of the row's entities, each time that what is known of a row changes."""
+    out = np.empty((_count_facts(index, rows, channel) + len(rows), GOOD_SIZE_SQUARED + 1), np.int64)
+    return out[: _find_changes(index, rows, channel, out)]
+
+
+@kernel
+def _read_labels(index: Index, rows: Ints, known_by: int, matured_by: int, out: Ints) -> None:
+    for at, row in enumerate(rows):
+        label = stated(index, row, LABEL, known_by)
+        out[at] = GOOD if label == UNKNOWN and matures_at(index, row, LABEL) <= matured_by else label
+
+
+def labels(index: Index, rows: Ints, known_by: int, matured_by: int) -> Ints:
+    out = np.empty(len(rows), np.int64)
+    _read_labels(index, rows, known_by, matured_by, out)
+    return out

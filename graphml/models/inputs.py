@@ -1,0 +1,41 @@
+"""The line of numbers that a model reads for a transaction: history features, then the user's columns."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphml.history.events import Ints
+from graphml.history.features import OWN_FEATURES, feature_names, read_features
+from graphml.history.index import History
+from graphml.history.layout import Vector
+from graphml.models.columns import ColumnEncoder, Columns
+
+ROWS_AT_ONCE = 32_768
+
+
+@dataclass(frozen=True)
+class Inputs:
+    features: list[str]
+    encoder: ColumnEncoder
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.features, *self.encoder.categories]
+
+    @property
+    def category_counts(self) -> dict[int, int]:
+        """For each input that is a category, how many codes it has."""
+        columns = enumerate(self.encoder.categories.values(), len(self.features))
+        return {at: len(known) + 1 for at, known in columns if known is not None}
+
+    def read(self, history: History, rows: Ints, columns: Columns) -> Vector:
+        places = {name: at for at, name in enumerate(feature_names(history.schema))}
+        chosen = [places[name] for name in self.features]
+        matrix = np.empty((len(rows), len(self.names)), np.float32)
+        for first in range(0, len(rows), ROWS_AT_ONCE):
+            part, out = rows[first : first + ROWS_AT_ONCE], matrix[first : first + ROWS_AT_ONCE]
+            features = read_features(history, part, own_only=set(self.features) <= set(OWN_FEATURES))
+            out[:, : len(chosen)] = features.take(chosen, axis=1)
+            if self.encoder.categories:
+                out[:, len(chosen) :] = self.encoder.encode(columns(history.seqs[part]), len(part))
+        return matrix

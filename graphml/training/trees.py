@@ -1,0 +1,57 @@
+"""Gradient-boosted trees, through LightGBM."""
+
+import lightgbm
+from lightgbm.callback import CallbackEnv
+
+from graphml.models.openmp import TREE_THREADS
+from graphml.progress import Progress
+from graphml.training.examples import Examples
+
+MOST_ROUNDS = 800
+FEWEST_ROUNDS = 30
+PATIENCE = 40
+PARAMETERS = {
+    "objective": "binary",
+    "learning_rate": 0.05,
+    "num_leaves": 31,
+    "min_data_in_leaf": 20,
+    "lambda_l2": 10.0,
+    "feature_fraction": 0.25,
+    "max_bin": 127,
+    "deterministic": True,
+    "force_col_wise": True,
+    "num_threads": TREE_THREADS,
+    "verbosity": -1,
+}
+
+
+def _dataset(examples: Examples, categories: list[int], reference: lightgbm.Dataset | None = None) -> lightgbm.Dataset:
+    return lightgbm.Dataset(examples.inputs, examples.fraud, reference=reference, categorical_feature=categories)
+
+
+def _boost(
+    examples: Examples, categories: list[int], seed: int, progress: Progress, rounds: int, check: Examples | None = None
+) -> lightgbm.Booster:
+    def report(state: CallbackEnv) -> None:
+        progress("Growing trees", state.iteration / rounds)
+
+    parameters = PARAMETERS | {"seed": seed}
+    if examples.inputs.shape[1] < 40:
+        parameters["feature_fraction"] = 1.0
+    fitted = _dataset(examples, categories)
+    if check is None:
+        return lightgbm.train(parameters, fitted, rounds, callbacks=[report])
+    stop = lightgbm.early_stopping(PATIENCE, verbose=False)
+    return lightgbm.train(parameters, fitted, rounds, [_dataset(check, categories, fitted)], callbacks=[report, stop])
+
+
+def fit_trees(fit: Examples, check: Examples, categories: list[int], seed: int, progress: Progress) -> lightgbm.Booster:
+    """Grows trees until they stop helping on `check`."""
+    return _boost(fit, categories, seed, progress, MOST_ROUNDS, check)
+
+
+def refit_trees(
+    checked: lightgbm.Booster, examples: Examples, categories: list[int], seed: int, progress: Progress
+) -> lightgbm.Booster:
+    """Grows as many trees on all examples: the newest, which the check held back, are the most like what comes next."""
+    return _boost(examples, categories, seed, progress, max(checked.num_trees(), FEWEST_ROUNDS))
