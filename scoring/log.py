@@ -35,11 +35,19 @@ def last_seq() -> int:
     return EventLog.objects.values_list("last_seq", flat=True).first() or 0
 
 
-def append_transactions(log: EventLog, rows: pl.DataFrame) -> pl.Series:
-    """Store rows that have the table's columns but `seq`, with times in microseconds. Returns their seqs."""
-    rows = _numbered(log, rows)
-    tables.insert(Transaction, rows.with_columns(tables.as_time("time")))
-    return rows["seq"]
+def fingerprint(cutoff: int) -> str:
+    """Names the log up to a cutoff. It differs for another database, or one restored from an earlier backup."""
+    identity = [
+        EventLog.objects.values_list("uid").first(),
+        Transaction.objects.filter(seq__lte=cutoff).order_by("seq").values_list("seq", "content_hash").last(),
+        Fact.objects.filter(seq__lte=cutoff).order_by("seq").values_list().last(),
+    ]
+    return hashlib.sha256(repr(identity).encode()).hexdigest()
+
+
+def append_transactions(log: EventLog, rows: pl.DataFrame) -> None:
+    """Store rows that have the table's columns but `seq`, with times in microseconds, under the next seqs."""
+    tables.insert(Transaction, _numbered(log, rows).with_columns(tables.as_time("time")))
 
 
 def append_facts(log: EventLog, facts: pl.DataFrame, source: str) -> None:
@@ -54,6 +62,16 @@ def stored_facts(target: str, ids: pl.Series) -> pl.DataFrame:
     condition, param = tables.among(target, ids)
     columns = f"transaction_id, entity_id, name, value, bad, {tables.micros('known_at')}"
     return tables.select(f"SELECT {columns} FROM scoring_fact WHERE {condition} ORDER BY seq", [param], FACT_TYPES)
+
+
+def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series) -> pl.DataFrame:
+    """The facts that the log lacks, each once. Only `stored_targets` can have any there."""
+    same = [target, "name", "value", "bad", "known_at"]
+    facts = facts.unique(same, keep="last", maintain_order=True)
+    if stored_targets.is_empty():
+        return facts
+    seen = stored_facts(target, stored_targets)
+    return facts.join(seen, on=same, how="anti", nulls_equal=True, maintain_order="left")
 
 
 def card_key() -> bytes:

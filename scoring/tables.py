@@ -27,11 +27,15 @@ def insert(model: type[models.Model], rows: pl.DataFrame) -> None:
             cursor.cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", zip(*columns, strict=True))
 
 
-def select(sql: str, params: Sequence[Any], types: Types) -> pl.DataFrame:
-    """Run a query whose columns are those of `types`. An Int64 column may come from `micros`."""
+def fetch(sql: str, params: Sequence[Any]) -> list[Any]:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
-        rows = cursor.fetchall()
+        return list(cursor.fetchall())
+
+
+def select(sql: str, params: Sequence[Any], types: Types) -> pl.DataFrame:
+    """Run a query whose columns are those of `types`. An Int64 column may come from `micros`."""
+    rows = fetch(sql, params)
     columns = zip(*rows, strict=True) if rows else [()] * len(types)
     return pl.DataFrame([_series(name, types[name], values) for name, values in zip(types, columns, strict=True)])
 

@@ -1,8 +1,10 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
-import scoring.fields
-import uuid
 from django.db import migrations, models
+
+import scoring.fields
 
 
 class Migration(migrations.Migration):

@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from accounts.actions import set_password
+from accounts.management.base import InstallationCommand
+from accounts.management.passwords import add_password_option, announce, choose_password
+from accounts.models import User
+from graphml.errors import InputError
+
+
+class Command(InstallationCommand):
+    help = "Give a user a new password, which ends their sessions, and print it alone on standard output."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="NAME")
+        add_password_option(parser)
+
+    def handle(self, *, name: str, password_stdin: bool, **options: Any) -> None:
+        if (user := User.objects.filter(username__iexact=name).first()) is None:
+            raise InputError(f"There is no user named {name!r}.")
+        password = choose_password(password_stdin)
+        set_password(None, user, password)
+        announce(f"Changed the password of {user.username}.", password, password_stdin)

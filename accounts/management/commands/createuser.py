@@ -1,0 +1,23 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from accounts.actions import create_user
+from accounts.management.base import InstallationCommand
+from accounts.management.passwords import add_password_option, announce, choose_password
+from accounts.roles import Role
+
+
+class Command(InstallationCommand):
+    help = "Add a user, and print a generated password alone on standard output."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="NAME")
+        parser.add_argument(
+            "--role", required=True, nargs="+", action="extend", metavar="ROLE", help=f"any of {', '.join(Role.values)}"
+        )
+        add_password_option(parser)
+
+    def handle(self, *, name: str, role: list[str], password_stdin: bool, **options: Any) -> None:
+        password = choose_password(password_stdin)
+        user = create_user(None, name, role, password)
+        announce(f"Created {user.username} ({', '.join(user.roles)}).", password, password_stdin)

@@ -1,0 +1,86 @@
+"""The demo's home: simulated data, a model, rings and three users. Every step may be repeated."""
+
+import json
+import os
+import tempfile
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+from accounts import actions
+from accounts.models import User
+from accounts.roles import Role
+from celery_app.kinds import work_for
+from graphml.data.mapping import load_mapping
+from graphml.errors import InputError
+from graphml.progress import Progress, part_of
+from jobs.running import run_here
+from scoring.imports.transactions import ingest
+from scoring.training import train_here
+
+MARKER = "demo.json"
+DRAFT = "demo.json.new"
+DEFAULT_HOME = "~/.ringtrace-demo"
+ROLES = (Role.ANALYST, Role.APPROVER, Role.ADMIN)
+
+
+def choose_home() -> Path:
+    """RINGTRACE_HOME if it is new or an earlier demo, and otherwise a folder that only demos use."""
+    for name in filter(None, [os.environ.get("RINGTRACE_HOME"), DEFAULT_HOME]):
+        home = Path(name).expanduser().resolve()
+        if not home.exists() or (home / MARKER).exists() or all(path.name == DRAFT for path in home.iterdir()):
+            return home
+    raise InputError(f"{home} holds something other than a demo. Set RINGTRACE_HOME to a new folder.")
+
+
+class Demo:
+    def __init__(self, home: Path) -> None:
+        """Mark the home as a demo's, before anything else is put in it."""
+        self._home = home
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        if (home / MARKER).exists():
+            self._state: dict[str, Any] = json.loads((home / MARKER).read_text())
+        else:
+            home.chmod(0o700)
+            # The date is kept so that a start that resumes on another day simulates the same rows.
+            self._state = {"end": timezone.now().date().isoformat(), "logins": {}}
+            self._save()
+
+    def fill(self, progress: Progress) -> None:
+        from graphml.data.simulator import simulate
+
+        progress("Simulating transactions", 0)
+        with tempfile.TemporaryDirectory() as folder:
+            transactions, mapping = simulate(end=date.fromisoformat(self._state["end"])).write(Path(folder))
+            ingest(None, [transactions], load_mapping(mapping), part_of(progress, 0, 0.1), report=lambda imported: None)
+        train_here(part_of(progress, 0.1, 0.85), promote=True)
+        self.fill_queue(part_of(progress, 0.85, 1))
+
+    def fill_queue(self, progress: Progress) -> None:
+        run_here("score", work_for("score"), part_of(progress, 0, 0.5))
+        run_here("rings", work_for("rings"), part_of(progress, 0.5, 1))
+
+    def logins(self) -> dict[str, str]:
+        """Each demo user's password: the same as last time, unless it was changed since."""
+        kept = self._state["logins"]
+        for role in ROLES:
+            user = User.objects.filter(username=role).first()
+            if user is None or user.password != kept.get(role, {}).get("hash"):
+                password = actions.generate_password()
+                if user is None:
+                    user = actions.create_user(None, role.value, [role], password)
+                else:
+                    actions.set_password(None, user, password)
+                kept[role] = {"password": password, "hash": user.password}
+                self._save()
+            if not user.is_active:
+                actions.set_active(None, user, True)
+        return {role.value: kept[role]["password"] for role in ROLES}
+
+    def _save(self) -> None:
+        draft = self._home / DRAFT
+        draft.touch(mode=0o600)
+        draft.write_text(json.dumps(self._state))
+        draft.replace(self._home / MARKER)

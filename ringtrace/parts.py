@@ -1,0 +1,54 @@
+"""The processes that `serve` starts: `python -m ringtrace.parts web HOST PORT`, `worker` or `beat`."""
+
+import os
+import signal
+import sys
+import time
+
+import django
+
+from celery_app.processes import when_parent_ends
+
+GRACE_SECONDS = 10
+WEB_THREADS = 8
+
+
+def run_web(host: str, port: str) -> None:
+    from granian import Granian
+    from granian.constants import Interfaces
+    from granian.log import LogLevels
+
+    Granian(
+        "ringtrace.wsgi:application",
+        address=host,
+        port=int(port),
+        interface=Interfaces.WSGI,
+        websockets=False,
+        blocking_threads=WEB_THREADS,
+        workers_kill_timeout=3,
+        log_level=LogLevels.error,
+    ).serve()
+
+
+def stop_alone() -> None:
+    os.kill(os.getpid(), signal.SIGTERM)
+    time.sleep(GRACE_SECONDS)
+    os.killpg(0, signal.SIGKILL)  # `serve` gave this process a group of its own
+
+
+def main(part: str, *arguments: str) -> None:
+    when_parent_ends(stop_alone)
+    if part == "web":
+        run_web(*arguments)
+        return
+    django.setup()
+    from celery_app.app import run_beat, run_worker
+
+    if part == "worker":
+        run_worker()
+    else:
+        run_beat()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,28 @@
+"""What makes two rows the same transaction."""
+
+import hashlib
+
+import polars as pl
+
+from scoring import tables
+
+
+def content_hashes(rows: pl.DataFrame) -> pl.Series:
+    """A hash of what a row says, leaving out labels, outcomes, blanks and the order of columns.
+
+    Stored rows carry it and may be named by it, so this spelling must never change.
+    """
+    mapped = sorted(name for name in rows.columns if name.startswith(("entity:", "feature:")))
+    parts = []
+    for name in ["time", "amount", "currency", "completed", *mapped]:
+        text = pl.selectors.by_name(name).cast(pl.String)
+        parts.append(pl.concat_str(pl.lit(f"{len(name)}:{name}"), text.str.len_bytes(), pl.lit(":"), text))
+    contents = rows.select(pl.concat_str(parts, ignore_nulls=True).cast(pl.Binary)).to_series().to_list()
+    return pl.Series([hashlib.blake2b(content, digest_size=16).hexdigest() for content in contents], dtype=pl.String)
+
+
+def stored_rows(ids: pl.Series) -> pl.DataFrame:
+    """The `id`, `seq` and `stored_hash` of those ids that are stored."""
+    condition, param = tables.among("external_id", ids)
+    sql = f"SELECT external_id, seq, content_hash FROM scoring_transaction WHERE {condition}"
+    return tables.select(sql, [param], {"id": pl.String, "seq": pl.Int64, "stored_hash": pl.String})

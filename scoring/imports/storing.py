@@ -1,0 +1,106 @@
+"""Storing a staged file, a chunk to each database transaction. A chunk that is already stored adds nothing."""
+
+import json
+from dataclasses import dataclass
+
+import polars as pl
+
+from graphml.data.spelling import quoted
+from graphml.progress import Progress
+from scoring.entities import EntityIds
+from scoring.imports.identity import stored_rows
+from scoring.imports.staging import StagedFile
+from scoring.log import append_facts, append_transactions, last_seq, locked_log, unseen_facts
+from scoring.mappings import mapping_of
+from scoring.models import MappingVersion
+
+# Other writers wait for one chunk at most, and get their turn while the next is prepared.
+ROWS_PER_CHUNK = 5_000
+SOURCE = "import"
+
+
+@dataclass
+class Counts:
+    stored: int = 0
+    repeated: int = 0
+    conflicts: int = 0
+    facts: int = 0
+
+
+@dataclass
+class _Plan:
+    """What a chunk adds to the log as it stood at `cutoff`."""
+
+    cutoff: int
+    transactions: pl.DataFrame
+    facts: pl.DataFrame
+    conflicts: pl.DataFrame
+
+
+class FileWriter:
+    def __init__(self, version: MappingVersion) -> None:
+        self._version = version
+        self._mapping = mapping_of(version)
+        self._entities = EntityIds()
+
+    def store(self, file: StagedFile, progress: Progress) -> Counts:
+        counts, done = Counts(), 0
+        for rows, facts in file.batches():
+            for chunk in rows.iter_slices(ROWS_PER_CHUNK):
+                progress(f"Storing {file.path.name}", done / file.height)
+                plan = self._plan(chunk, facts)
+                with locked_log() as log:
+                    if log.last_seq != plan.cutoff:
+                        plan = self._plan(chunk, facts)
+                    append_transactions(log, plan.transactions)
+                    append_facts(log, plan.facts, SOURCE)
+                file.problems.add(plan.conflicts)
+                counts.stored += plan.transactions.height
+                counts.conflicts += plan.conflicts.height
+                counts.facts += plan.facts.height
+                done += chunk.height
+        counts.repeated = done - counts.stored - counts.conflicts
+        return counts
+
+    def _plan(self, rows: pl.DataFrame, facts: pl.DataFrame) -> _Plan:
+        cutoff = last_seq()
+        known = stored_rows(rows["id"])
+        new = rows.join(known, on="id", how="anti", maintain_order="left").unique(
+            "id", keep="first", maintain_order=True
+        )
+        seqs = pl.int_range(cutoff + 1, cutoff + 1 + new.height, dtype=pl.Int64, eager=True)
+        targets = pl.concat([known, new.select("id", seq=seqs, stored_hash="content_hash")])
+        matched = rows.select("id", "number", "line", "content_hash").join(targets, on="id", maintain_order="left")
+        agrees = pl.col("content_hash") == pl.col("stored_hash")
+        owners = matched.filter(agrees).select("number", transaction_id="seq")
+        facts = unseen_facts(facts.join(owners, on="number", maintain_order="left"), "transaction_id", known["seq"])
+        conflicts = matched.filter(~agrees)
+        reasons = [f"conflict: {quoted(name)} is stored with other content, which is kept" for name in conflicts["id"]]
+        conflicts = conflicts.select(
+            "line",
+            column=pl.lit(self._mapping.id, dtype=pl.String),
+            reason=pl.Series(reasons, dtype=pl.String),
+        )
+        return _Plan(cutoff, self._table_rows(new), facts, conflicts)
+
+    def _table_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
+        links = self._mapping.graph_schema.links
+        ids = self._entities.resolve([(link.type, rows[f"entity:{link.name}"]) for link in links])
+        pairs = [
+            pl.lit(f"{json.dumps(link.name)}:") + pl.lit(column).cast(pl.String)
+            for link, column in zip(links, ids, strict=True)
+        ]
+        features = [rows[name].alias(name.partition(":")[2]) for name in rows.columns if name.startswith("feature:")]
+        inside = pl.concat_str(pairs, separator=",", ignore_nulls=True) if pairs else pl.lit("")
+        return rows.select(
+            "time",
+            "amount",
+            "currency",
+            "base_amount",
+            "completed",
+            "content_hash",
+            external_id="id",
+            mapping_id=pl.lit(self._version.pk),
+            entities=pl.lit("{") + inside + pl.lit("}"),
+            features=pl.DataFrame(features).to_struct().struct.json_encode() if features else pl.lit("{}"),
+        )

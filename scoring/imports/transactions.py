@@ -1,0 +1,73 @@
+"""Importing files of transactions."""
+
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.data.mapping import Mapping
+from graphml.errors import InputError
+from graphml.progress import Progress, part_of
+from jobs.running import run_here
+from scoring.imports.staging import StagedFile
+from scoring.imports.storing import Counts, FileWriter
+from scoring.log import card_key
+from scoring.mappings import check_successor, current_mapping, keep_mapping
+from scoring.registry import live_model
+from scoring.scores import score_pending
+
+
+@dataclass(frozen=True)
+class Imported:
+    path: Path
+    counts: Counts
+    rejected: int
+    undated: int  # labels and outcomes that were left out for lack of a time
+    examples: list[str]  # of rejected and conflicting rows
+    problems_file: Path | None
+
+
+def ingest(
+    actor: User | None,
+    paths: Sequence[Path],
+    mapping: Mapping | None,
+    progress: Progress,
+    report: Callable[[Imported], object],
+) -> int:
+    """Store files, reporting each when it is stored, then score what is new. Returns how many were scored."""
+    require(actor, Permission.MANAGE_SYSTEM)
+    if (reading := mapping or current_mapping()) is None:
+        raise InputError(
+            "The first import needs --mapping MAPPING, which says what the columns mean. "
+            "`ringtrace inspect FILE` proposes one."
+        )
+    check_successor(reading)
+    key = card_key()
+    with ExitStack() as stack:
+        files = [stack.enter_context(closing(StagedFile(path))) for path in paths]
+        for place, file in enumerate(files):
+            file.read(reading, key, _share(part_of(progress, 0, 0.2), place, len(files)))
+
+        def store_and_score(progress: Progress) -> dict[str, int]:
+            stored_at = 0.6 if live_model() else 1
+            writer = FileWriter(keep_mapping(actor, reading, [name for f in files for name in f.feature_columns]))
+            for place, file in enumerate(files):
+                report(_store(actor, writer, file, _share(part_of(progress, 0, stored_at), place, len(files))))
+            return score_pending(part_of(progress, stored_at, 1))
+
+        # As the "score" job, so that no worker scores a row whose earlier history is further down the file.
+        return int(run_here("score", store_and_score, part_of(progress, 0.2, 1))["scored"])
+
+
+def _store(actor: User | None, writer: FileWriter, file: StagedFile, progress: Progress) -> Imported:
+    rejected = len(file.problems)
+    counts = writer.store(file, progress)
+    audit.record(actor, "transactions.imported", None, file=file.path.name, rejected=rejected, **asdict(counts))
+    return Imported(file.path, counts, rejected, file.undated, file.problems.examples(), file.problems.write(file.path))
+
+
+def _share(progress: Progress, place: int, count: int) -> Progress:
+    return part_of(progress, place / count, (place + 1) / count)

@@ -1,0 +1,37 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from accounts.management.base import InstallationCommand
+from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
+from jobs.running import run_here
+from scoring.management.reporting import counted
+from scoring.models import TrainedModel
+from scoring.scores import score_pending
+from scoring.training import train_here
+
+
+class Command(InstallationCommand):
+    help = "Train a model on the stored transactions, but for their last seven days, with the labels known now."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--promote", action="store_true", help="make it live, and score the last seven days")
+        parser.add_argument("--model", choices=MODEL_NAMES, default=DEFAULT_MODEL, help="default: %(default)s")
+
+    def handle(self, *, promote: bool, model: str, **options: Any) -> None:
+        trained = train_here(self.progress, promote, model)
+        self.say(describe(trained))
+        if promote:
+            run_here("score", score_pending, self.progress)
+            self.say(f"It is live, and has scored {counted(trained.scores.count(), 'transaction')}.")
+            self.say("`ringtrace serve` gathers the suspicious ones into rings and alerts.")
+        else:
+            self.say("It is not live. Promote it on the Models page, or train with --promote.")
+
+
+def describe(trained: TrainedModel) -> str:
+    metrics = trained.metrics
+    rows, frauds = counted(metrics["fitted_rows"], "transaction"), counted(metrics["fitted_frauds"], "fraud")
+    lines = [f"Trained {trained} on {rows} with {frauds}."]
+    if (validation := metrics.get("validation")) and validation.get("ap") is not None:
+        lines.append(f"Average precision on {counted(validation['rows'], 'validation row')}: {validation['ap']:.3f}.")
+    return "\n".join([*lines, *metrics.get("notes", [])])

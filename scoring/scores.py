@@ -1,0 +1,71 @@
+"""Scoring stored transactions with the live model, along a durable cursor."""
+
+import numpy as np
+import polars as pl
+from django.db import transaction
+from django.db.models import QuerySet
+from django.forms import model_to_dict
+from django.utils import timezone
+
+from graphml.clock import to_micros
+from graphml.progress import Progress
+from jobs.queue import enqueue
+from scoring import registry, tables
+from scoring.history import current_history, stored_columns
+from scoring.models import Score, ScoringCursor, TrainedModel, Transaction
+
+ROWS_PER_STEP = 25_000
+
+
+def score_pending(progress: Progress) -> dict[str, int]:
+    """The "score" job: first what a promotion asked for, then every transaction stored since the last run."""
+    scored = 0
+    while (cursor := ScoringCursor.objects.first()) and (trained := registry.live_model()):
+        owed, new = _owed(cursor), Transaction.objects.filter(seq__gt=cursor.scored_to)
+        pending = owed if cursor.rescore_from else new
+        seqs = list(pending.order_by("seq").values_list("seq", flat=True)[:ROWS_PER_STEP])
+        if not seqs and not cursor.rescore_from:
+            break
+        if seqs:
+            progress("Scoring", scored / (scored + owed.count() + new.count()))
+        if _store(_scores(trained, seqs), trained, cursor):
+            scored += len(seqs)
+    enqueue("rings")
+    return {"scored": scored}
+
+
+def _owed(cursor: ScoringCursor) -> QuerySet[Transaction]:
+    if cursor.rescore_from is None:
+        return Transaction.objects.none()
+    return Transaction.objects.filter(
+        time__gte=cursor.rescore_from, seq__gt=cursor.rescored_to, seq__lte=cursor.scored_to
+    )
+
+
+def _scores(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
+    if not seqs:
+        return pl.DataFrame()
+    model = registry.load(trained)
+    with current_history() as history:
+        probabilities = model.score(history, np.array(seqs, dtype=np.int64), stored_columns)
+        cutoff = history.cutoff
+    scores = pl.DataFrame({"transaction_id": seqs, "probability": probabilities})
+    scores = scores.with_columns(model_id=trained.pk, cutoff=cutoff, created_at=to_micros(timezone.now()))
+    return scores.with_columns(tables.as_time("created_at"))
+
+
+def _store(scores: pl.DataFrame, trained: TrainedModel, read_at: ScoringCursor) -> bool:
+    """Store scores and move the cursor past them, unless another run or a promotion came between."""
+    with transaction.atomic():
+        cursor = ScoringCursor.objects.select_for_update().get()
+        if model_to_dict(cursor) != model_to_dict(read_at) or registry.live_model() != trained:
+            return False
+        if scores.is_empty():
+            cursor.rescore_from = None
+        elif cursor.rescore_from:
+            cursor.rescored_to = scores["transaction_id"][-1]
+        else:
+            cursor.scored_to = scores["transaction_id"][-1]
+        tables.insert(Score, scores)
+        cursor.save()
+    return True

@@ -1,0 +1,95 @@
+"""Training on what is stored."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.clock import to_datetime, to_micros
+from graphml.errors import InputError
+from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
+from graphml.progress import Progress, part_of
+from jobs.models import Job
+from jobs.queue import enqueue
+from jobs.running import current_job, run_here
+from scoring import registry
+from scoring.history import current_history, stored_columns
+from scoring.mappings import mapping_of, required_version
+from scoring.models import TrainedModel
+
+
+def start_training(actor: User | None, promote: bool, name: str = DEFAULT_MODEL) -> Job:
+    """Have a worker train a model."""
+    _check_request(actor, name)
+    with transaction.atomic():
+        audit.lock_log()
+        job = enqueue("train", actor, name=name, promote=promote)
+        audit.record(actor, "training.started", job, name=name, promote=promote)
+    return job
+
+
+def train_here(progress: Progress, promote: bool, name: str = DEFAULT_MODEL) -> TrainedModel:
+    """Train in this process, for the command line."""
+    _check_request(None, name)
+
+    def audit_and_train(progress: Progress, **params: Any) -> dict[str, int]:
+        audit.record(None, "training.started", current_job.get(), **params)
+        return train(progress, **params)
+
+    return TrainedModel.objects.get(
+        pk=run_here("train", audit_and_train, progress, name=name, promote=promote)["model"]
+    )
+
+
+def train(progress: Progress, name: str, promote: bool) -> dict[str, int]:
+    """The "train" job."""
+    job = current_job.get()
+    if finished := TrainedModel.objects.filter(job=job).first():
+        return {"model": finished.pk}
+
+    progress("Loading the history", 0)
+    from graphml.training.train import train_model
+
+    version = required_version()
+    with current_history() as history:
+        cutoff, fit_until = history.cutoff, to_datetime(history.newest_time) - registry.RECENT
+        try:
+            model = train_model(
+                history,
+                stored_columns,
+                mapping_of(version),
+                name=name,
+                known_by=to_micros(timezone.now()),
+                fit_until=to_micros(fit_until),
+                progress=part_of(progress, 0.05, 0.98),
+            )
+        except InputError as error:
+            fitted = f"Training uses transactions before {fit_until:%Y-%m-%d %H:%M} UTC, a week before the newest."
+            raise InputError(f"{error} {fitted}") from error
+    progress("Saving the model", 0.98)
+    folder, files = registry.store_files(model)
+    with transaction.atomic():
+        trained = TrainedModel.objects.create(
+            name=model.name,
+            mapping=version,
+            metrics=model.metrics,
+            cutoff=cutoff,
+            fit_until=fit_until,
+            folder=folder,
+            files=files,
+            job=job,
+        )
+        audit.record(job.actor, "model.trained", trained, name=trained.name)
+        if promote:
+            registry.promote(job.actor, trained)
+    return {"model": trained.pk}
+
+
+def _check_request(actor: User | None, name: str) -> None:
+    require(actor, Permission.MANAGE_SYSTEM)
+    if name not in MODEL_NAMES:
+        raise InputError(f"There is no model named {name!r}. The models are {', '.join(MODEL_NAMES)}.")
+    required_version()
