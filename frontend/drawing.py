@@ -1,0 +1,190 @@
+"""An alert's transactions as a graph that can be read at a glance. Whatever is not drawn is counted."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from frontend.icons import GENERIC, icon_name, icon_url
+from frontend.marks import FRAUD, Mark, Tie, node_id, tie_to
+from investigations.activity import Entry, Party, count_parties, moved, total
+from investigations.wording import count, listed, noun
+
+MOST_NODES = 150
+ROOMY = 22  # with more nodes, those that tie nothing together make way
+SMALLEST_CROWD = 3
+
+Ties = dict[Tie, list[Entry]]
+
+
+@dataclass(frozen=True)
+class Crowd(Party):
+    """Payees of one payer, or payers of one payee, that have no other tie. They share one node."""
+
+    size: int
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True)
+class Drawing:
+    elements: dict[str, list[dict[str, Any]]]
+    legend: list[dict[str, str]]
+    omissions: list[str]
+
+    def has(self, key: str) -> bool:
+        return any(edge[key] for edge in self.elements["edges"])
+
+    @property
+    def strokes(self) -> set[str]:
+        kinds = {edge["kind"] for edge in self.elements["edges"]}
+        return kinds | {key for key in ("known", "earlier", "marks") if self.has(key)}
+
+
+def draw(entries: Sequence[Entry], marks: Sequence[Mark] = ()) -> Drawing:
+    ties: Ties = defaultdict(list)
+    for entry in entries:
+        # With no payee, an arrow would only lead to a node for each transaction.
+        for party in filter(None, [entry.payee or (None if entry.identifiers else entry.payer), *entry.identifiers]):
+            ties[tie_to(entry, party)].append(entry)
+    own_ties, own_nodes, own_seqs = set(ties), set(_neighbours(ties)), {entry.seq for entry in entries}
+    for mark in marks:
+        ties[mark.tie] += [e for e in mark.entries if e.seq not in own_seqs or mark.tie not in own_ties]
+    marked = {mark.tie: mark for mark in marks}
+
+    omissions = []
+    if len(_neighbours(ties)) > ROOMY:
+        omissions += _drop_unshared_identifiers(ties, marked)
+    if len(_neighbours(ties)) > ROOMY:
+        _fold_crowds(ties, marked, "target")
+    if len(_neighbours(ties)) > 2 * ROOMY:
+        _fold_crowds(ties, marked, "source")
+    if len(_neighbours(ties)) > MOST_NODES:
+        omissions += _keep_the_core(ties, marked)
+
+    nodes = _nodes(ties, own_nodes)
+    edges = [_edge(tie, group, marked.get(tie), tie in marked and tie not in own_ties) for tie, group in ties.items()]
+    return Drawing({"nodes": nodes, "edges": edges}, _legend(nodes), omissions)
+
+
+def _neighbours(ties: Ties) -> dict[Party, list[Tie]]:
+    at = defaultdict(list)
+    for tie in ties:
+        at[tie.source].append(tie)
+        at[tie.target].append(tie)
+    return at
+
+
+def _by_type(parties: Sequence[Party]) -> str:
+    return listed(count(number, noun(kind)) for kind, number in Counter(p.type for p in parties).most_common())
+
+
+def _drop_unshared_identifiers(ties: Ties, marked: dict[Tie, Mark]) -> list[str]:
+    at = _neighbours(ties)
+    dropped = []
+    for tie in list(ties):
+        # A payer's last tie stays, or the payer would go with it.
+        if tie.kind == "uses" and len(at[tie.target]) == 1 and len(at[tie.source]) > 1 and tie not in marked:
+            del ties[tie]
+            at[tie.source].remove(tie)
+            dropped.append(tie.target)
+    return [f"{_by_type(dropped)} that nobody else here used"] if dropped else []
+
+
+def _fold_crowds(ties: Ties, marked: dict[Tie, Mark], end: str) -> None:
+    at = _neighbours(ties)
+    crowds: dict[tuple[Party, str], list[Tie]] = defaultdict(list)
+    for tie in ties:
+        leaf, centre = (tie.target, tie.source) if end == "target" else (tie.source, tie.target)
+        if tie.kind == "money" and len(at[leaf]) == 1 and tie not in marked and not isinstance(centre, Crowd):
+            crowds[centre, leaf.type].append(tie)
+    for (_, leaf_type), members in crowds.items():
+        if len(members) >= SMALLEST_CROWD:
+            leaves = [getattr(tie, end) for tie in members]
+            crowd = Crowd(min(leaf.id for leaf in leaves), leaf_type, count_parties(leaves), len(leaves))
+            folded = members[0]._replace(**{end: crowd})
+            ties[folded] = [entry for tie in members for entry in ties.pop(tie)]
+
+
+def _keep_the_core(ties: Ties, marked: dict[Tie, Mark]) -> list[str]:
+    """Marked ties, then those of the best connected nodes, with the most money first."""
+    at = _neighbours(ties)
+
+    def importance(tie: Tie) -> tuple[bool, int, float]:
+        reach = max(len(at[tie.source]), len(at[tie.target]))
+        return tie in marked, reach, sum(abs(entry.base_amount) for entry in ties[tie])
+
+    kept: set[Party] = set()
+    for tie in sorted(ties, key=importance, reverse=True):
+        if len(kept | {tie.source, tie.target}) <= MOST_NODES:
+            kept |= {tie.source, tie.target}
+        else:
+            del ties[tie]
+    left = [party for party in at if party not in kept for _ in range(party.size if isinstance(party, Crowd) else 1)]
+    return [f"{_by_type(left)} beyond the {MOST_NODES} nodes that fit"]
+
+
+def _nodes(ties: Ties, own_nodes: set[Party]) -> list[dict[str, Any]]:
+    nodes = []
+    for party, at in _neighbours(ties).items():
+        entries = list({entry.seq: entry for tie in at for entry in ties[tie]}.values())
+        if isinstance(party, Crowd):
+            role = "folded"
+        elif party.id < 0:
+            role = "transaction"
+        elif any(tie.source == party for tie in at):
+            role = "payer"
+        else:
+            role = "payee" if any(tie.kind == "money" for tie in at) else "identifier"
+        known = {entry.seq for tie in at if tie.source == party for entry in ties[tie] if entry.standing in FRAUD}
+        shared = role == "identifier" and len(at) > 1
+        nodes.append(
+            {
+                "id": node_id(party),
+                "label": str(party) if icon_name(party.type) == GENERIC else party.name,
+                "type": noun(party.type),
+                "icon": icon_url(party.type),
+                "role": role,
+                "size": min(28 + 3 * len(at), 46) if shared else 26 if role == "identifier" else 32,
+                "shared": shared,
+                "known": len(known),
+                "earlier": role != "folded" and party not in own_nodes,
+                "detail": f"{party}: {_described(entries)}",
+            }
+        )
+    return nodes
+
+
+def _described(entries: Sequence[Entry]) -> str:
+    known = sum(entry.standing in FRAUD for entry in entries)
+    return f"{count(len(entries), 'transaction')}, {moved(entries)}" + (f"; {known} known as fraud" if known else "")
+
+
+def _edge(tie: Tie, entries: Sequence[Entry], mark: Mark | None, earlier: bool) -> dict[str, Any]:
+    completed = [entry for entry in entries if entry.completed]
+    label = total(completed) or f"{total(entries)} attempted"
+    label += f" ({len(completed or entries)})" if len(completed or entries) > 1 else ""
+    return {
+        "id": tie.id,
+        "source": node_id(tie.source),
+        "target": node_id(tie.target),
+        "kind": tie.kind,
+        "label": label if tie.kind == "money" else "",
+        "count": len(entries),
+        "known": sum(entry.standing in FRAUD for entry in entries),
+        "earlier": earlier,
+        "marks": str(mark.number) if mark else "",
+        "weight": mark.weight if mark else 0,
+        "detail": f"{tie}: {_described(entries)}",
+    }
+
+
+def _legend(nodes: Sequence[dict[str, Any]]) -> list[dict[str, str]]:
+    order = ["payer", "payee", "identifier", "transaction", "folded"]
+    suffix = {"payer": " (payer)", "payee": " (payee)", "folded": " group"}
+    kinds = sorted({(order.index(node["role"]), node["type"], node["icon"]) for node in nodes})
+    return [
+        {"role": order[place], "icon": icon, "name": f"{name}{suffix.get(order[place], '')}"}
+        for place, name, icon in kinds
+    ]

@@ -1,0 +1,82 @@
+from datetime import datetime, timedelta
+
+from django import template
+from django.contrib.auth.models import AnonymousUser
+from django.utils import timezone
+from django.utils.dateparse import parse_datetime
+
+from accounts.actions import FIRST_ADMIN_COMMAND, has_admin
+from accounts.models import User
+from accounts.roles import Permission
+from frontend.icons import icon_url
+from frontend.marks import itself, node_id
+from graphml.history.schema import Link
+from investigations import wording
+from investigations.activity import Entry
+from investigations.models import Alert
+from investigations.naming import alert_title
+
+register = template.Library()
+register.filter("alert_title", alert_title)
+register.filter("count", wording.count)
+register.filter("icon", icon_url)
+register.filter("noun", wording.noun)
+register.filter("percent", wording.percent)
+
+
+@register.filter
+def may(user: User | AnonymousUser, permission: str) -> bool:
+    return isinstance(user, User) and user.may(Permission[permission])
+
+
+@register.filter
+def alert_icon(alert: Alert) -> str:
+    return icon_url(alert.entity.type if alert.entity else "ring" if alert.ring_id else "transaction")
+
+
+@register.filter
+def node_ids(entry: Entry) -> str:
+    return " ".join(map(node_id, [itself(entry), *entry.parties.values()]))
+
+
+@register.filter
+def age(since: datetime) -> str:
+    minutes = max(int((timezone.now() - since).total_seconds() // 60), 0)
+    return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h" if minutes < 1440 else f"{minutes // 1440} d"
+
+
+@register.filter
+def over_a_day_ago(since: datetime) -> bool:
+    return timezone.now() - since >= timedelta(days=1)
+
+
+@register.filter
+def moment(when: datetime | str | None) -> str:
+    parsed = parse_datetime(when) if isinstance(when, str) else when
+    return f"{(local := timezone.localtime(parsed)).day} {local:%b %Y, %H:%M}" if parsed else ""
+
+
+@register.filter
+def calendar_day(when: datetime | str | None) -> str:
+    return moment(when).partition(",")[0]
+
+
+@register.filter
+def in_words(action: str) -> str:
+    return action.replace(".", " ").replace("_", " ").capitalize()
+
+
+@register.simple_tag
+def first_admin_command() -> str:
+    return "" if has_admin() else FIRST_ADMIN_COMMAND
+
+
+@register.simple_tag(takes_context=True)
+def table_links(context: template.Context) -> list[Link]:
+    """Payers, then payees, then identifiers."""
+    return sorted(context["request"].schema.links, key=lambda link: (link.role != "payer", link.role != "payee"))
+
+
+@register.filter
+def names_under(entry: Entry, links: list[Link]) -> list[str]:
+    return [entry.parties[link.name].name if link.name in entry.parties else "" for link in links]

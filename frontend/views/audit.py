@@ -1,0 +1,44 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+
+from accounts import audit
+from accounts.models import AuditEntry
+from accounts.roles import Permission
+from frontend.views.common import Request, page, paged
+
+
+@page(Permission.READ_AUDIT_LOG)
+def audit_log(request: Request) -> HttpResponse:
+    """Entry numbers are not shown: their gaps would tell an admin that reports exist."""
+    visible = audit.visible_to(request.user)
+    chosen, actor = (request.GET.get(name, "").replace("\0", "").strip() for name in ("action", "actor"))
+    entries = visible.filter(action=chosen) if chosen else visible
+    shown = paged(request, entries.filter(actor_name__iexact=actor) if actor else entries)
+    context = {
+        "page": shown,
+        "rows": [(entry, *_target(entry), _details(entry)) for entry in shown],
+        "actions": visible.order_by("action").values_list("action", flat=True).distinct(),
+        "chosen": chosen,
+        "actor": actor,
+    }
+    return render(request, "frontend/audit.html", context)
+
+
+def _target(entry: AuditEntry) -> tuple[str, str]:
+    """Its name, and its page if it has one."""
+    kind = entry.target_type.rpartition(".")[2]
+    if kind in ("alert", "case"):
+        return f"{kind} {entry.target_id}", reverse(kind, args=[entry.target_id])
+    if kind == "report":
+        return f"report on case {entry.details['case']}", reverse("report", args=[entry.details["case"]])
+    name = {"trainedmodel": "model", "mappingversion": "mapping"}.get(kind, kind)
+    return f"{name} {entry.target_id}", ""
+
+
+def _details(entry: AuditEntry) -> list[tuple[str, object]]:
+    return [
+        (name.replace("_", " "), ", ".join(map(str, value)) if isinstance(value, list) else value)
+        for name, value in entry.details.items()
+        if value not in (None, "", [])
+    ]

@@ -1,0 +1,171 @@
+"""A set of transactions with their parties named, and what can be said about it. Pages and reports both read it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import MAX_PREC, Decimal, localcontext
+from enum import StrEnum
+from zoneinfo import ZoneInfo
+
+from graphml.data.entities import display_value
+from graphml.history.schema import Role, Schema
+from investigations import wording
+from investigations.models import Alert, RingMember
+from investigations.rows import Row, in_chunks, load_rows
+from scoring.models import Entity
+
+
+class Standing(StrEnum):
+    FRESH = "fresh"
+    KNOWN_FRAUD = "known_fraud"
+    FRAUD = "fraud"  # this and the next two are an analyst's verdict
+    LEGITIMATE = "legitimate"
+    INCONCLUSIVE = "inconclusive"
+    LEFT_OUT = "left_out"
+    CONTEXT = "context"
+
+
+# Party and Entry are stored in reports' evidence: a new field needs a default.
+@dataclass(frozen=True)
+class Party:
+    id: int
+    type: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{wording.noun(self.type)} {self.name}"
+
+
+@dataclass(frozen=True)
+class Entry:
+    seq: int
+    id: str
+    time: datetime  # in the mapping's time zone
+    amount: Decimal
+    currency: str | None
+    base_amount: float
+    completed: bool
+    score: float | None
+    score_id: int | None
+    standing: Standing
+    parties: dict[str, Party]  # by link name
+    payer: Party | None
+    payee: Party | None
+
+    @property
+    def money(self) -> str:
+        return wording.money(self.amount, self.currency)
+
+    @property
+    def identifiers(self) -> list[Party]:
+        return [party for party in dict.fromkeys(self.parties.values()) if party not in (self.payer, self.payee)]
+
+
+def alert_rows(alert: Alert) -> list[Row]:
+    """The alert's own transactions, with the rest of its ring or its entity's known fraud as context."""
+    seqs = [*alert.items.values_list("pk", flat=True), *alert.known_nearby]
+    if alert.ring:
+        seqs += RingMember.objects.filter(ring=alert.ring.current_id).values_list("pk", flat=True)
+    return load_rows(seqs)
+
+
+def to_entries(rows: Sequence[Row], schema: Schema, alerts: Iterable[Alert] = ()) -> list[Entry]:
+    """A transaction counts as fresh only in the alerts given: another alert's open work is context here."""
+    parties = {
+        pk: Party(pk, entity_type, display_value(value))
+        for chunk in in_chunks({entity for row in rows for entity in row.entities.values()})
+        for pk, entity_type, value in Entity.objects.filter(pk__in=chunk).values_list("pk", "type", "value")
+    }
+    zone, ours = ZoneInfo(schema.timezone), {alert.pk for alert in alerts if alert.is_open}
+
+    def first(row: Row, role: Role) -> Party | None:
+        return next((parties[entity] for entity in row.entities_in(schema.links, role)), None)
+
+    return [
+        Entry(
+            seq=row.seq,
+            id=row.external_id,
+            time=row.time.astimezone(zone),
+            amount=row.amount,
+            currency=row.currency,
+            base_amount=row.base_amount,
+            completed=row.completed,
+            score=row.probability,
+            score_id=row.score_id,
+            standing=_standing(row, ours),
+            parties={name: parties[entity] for name, entity in sorted(row.entities.items())},
+            payer=first(row, "payer"),
+            payee=first(row, "payee"),
+        )
+        for row in rows
+    ]
+
+
+def _standing(row: Row, ours: set[int]) -> Standing:
+    # An analyst's own label is known fraud too, in time. It is still told as their verdict.
+    if row.known_fraud and row.verdict != Standing.FRAUD:
+        return Standing.KNOWN_FRAUD
+    if row.alert_state == Alert.State.DECIDED:
+        return Standing(row.verdict or Standing.LEFT_OUT)
+    return Standing.FRESH if row.alert_id in ours else Standing.CONTEXT
+
+
+def total(entries: Iterable[Entry]) -> str:
+    """Exact, and by currency: amounts in different currencies are never added."""
+    sums: dict[str | None, Decimal] = defaultdict(Decimal)
+    with localcontext(prec=MAX_PREC):
+        for entry in entries:
+            sums[entry.currency] += entry.amount
+    return wording.listed(wording.money(sums[currency], currency) for currency in sorted(sums, key=str))
+
+
+def moved(entries: Sequence[Entry]) -> str:
+    """Such as "USD 80.00 completed and USD 20.00 attempted", or the plain total if nothing was only attempted."""
+    completed, attempted = total(e for e in entries if e.completed), total(e for e in entries if not e.completed)
+    if not attempted:
+        return completed
+    return f"{completed} completed and {attempted} attempted" if completed else f"{attempted} attempted"
+
+
+def period(entries: Sequence[Entry]) -> str:
+    return wording.period(min(entry.time for entry in entries).date(), max(entry.time for entry in entries).date())
+
+
+def by_party(entries: Iterable[Entry], role: Role) -> dict[Party, list[Entry]]:
+    """The parties in a role with their transactions, most money first."""
+    groups = defaultdict(list)
+    for entry in entries:
+        for party in entry.identifiers if role == "identifier" else filter(None, [getattr(entry, role)]):
+            groups[party].append(entry)
+    return dict(sorted(groups.items(), key=lambda group: -sum(abs(entry.base_amount) for entry in group[1])))
+
+
+def count_parties(parties: Iterable[Party], otherwise: str = "party") -> str:
+    found = set(parties)
+    types = {party.type for party in found}
+    return wording.count(len(found), wording.noun(types.pop()) if len(types) == 1 else otherwise)
+
+
+def shared_identifiers(entries: Iterable[Entry]) -> dict[Party, str]:
+    """Identifiers that tie payers together, with whom they tie, widest first. With no payers, they tie transactions."""
+    found = []
+    for party, uses in by_party(entries, "identifier").items():
+        payers = {entry.payer for entry in uses if entry.payer}
+        if len(payers) > 1:
+            found.append((len(payers), party, count_parties(payers, "payer")))
+        elif not payers and len(uses) > 1:
+            found.append((len(uses), party, wording.count(len(uses), "transaction")))
+    return {party: sharers for _, party, sharers in sorted(found, key=lambda each: -each[0])}
+
+
+def passing_on(entries: Iterable[Entry]) -> dict[Party, tuple[list[Entry], list[Entry]]]:
+    """Parties that received money and paid others afterwards: what came in, and what went out after it first did."""
+    completed = [entry for entry in entries if entry.completed and entry.payer != entry.payee]
+    paid = by_party(completed, "payer")
+    found = {}
+    for party, received in by_party(completed, "payee").items():
+        first = min(entry.time for entry in received)
+        if sent := [entry for entry in paid.get(party, []) if entry.time >= first]:
+            found[party] = (received, sent)
+    return found

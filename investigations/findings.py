@@ -1,0 +1,56 @@
+"""An alert's evidence in plain words."""
+
+from collections.abc import Sequence
+
+from investigations.activity import (
+    Entry,
+    Standing,
+    by_party,
+    count_parties,
+    moved,
+    passing_on,
+    period,
+    shared_identifiers,
+    total,
+)
+from investigations.wording import count, sentence, were
+
+MOST_NAMED = 3
+PAST = {
+    Standing.KNOWN_FRAUD: "already known as fraud",
+    Standing.FRAUD: "decided as fraud",
+    Standing.LEGITIMATE: "decided as legitimate",
+    Standing.INCONCLUSIVE: "reviewed without a conclusion",
+}
+
+
+def findings(entries: Sequence[Entry]) -> list[str]:
+    said = []
+    if fresh := [entry for entry in entries if entry.standing == Standing.FRESH]:
+        said.append(f"{count(len(fresh), 'transaction')} to review, made {period(fresh)}: {moved(fresh)}")
+    for standing, words in PAST.items():
+        if group := [entry for entry in entries if entry.standing == standing]:
+            said.append(f"{count(len(group), 'transaction')} {words}, made {period(group)}: {moved(group)}")
+
+    shared = shared_identifiers(entries)
+    said += [f"{sharers} share {party}" for party, sharers in list(shared.items())[:MOST_NAMED]]
+    if rest := list(shared)[MOST_NAMED:]:
+        said.append(f"also shared: {count_parties(rest, 'identifier')}")
+    for party, (received, sent) in list(passing_on(entries).items())[:MOST_NAMED]:
+        said.append(f"{party} received {total(received)} and paid on {total(sent)}")
+    said += _fans(entries)
+    if attempts := sum(not entry.completed for entry in entries):
+        said.append(f"{attempts:,} of {count(len(entries), 'transaction')} {were(attempts)} only attempted")
+    return [sentence(each) for each in said]
+
+
+def _fans(entries: Sequence[Entry]) -> list[str]:
+    """The payee with the most payers, and the payer with the most payees."""
+    payers_of = {payee: {e.payer for e in group if e.payer} for payee, group in by_party(entries, "payee").items()}
+    payees_of = {payer: {e.payee for e in group if e.payee} for payer, group in by_party(entries, "payer").items()}
+    said = []
+    for others_of, verb, role in [(payers_of, "was paid by", "payer"), (payees_of, "paid", "payee")]:
+        party, others = max(others_of.items(), key=lambda item: len(item[1]), default=(None, set()))
+        if len(others) > 2:
+            said.append(f"{party} {verb} {count_parties(others, role)}")
+    return said

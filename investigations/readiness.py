@@ -1,0 +1,48 @@
+"""Why the queue may be empty, or not yet complete."""
+
+from dataclasses import dataclass
+
+from django.db.models import Max
+
+from investigations.models import Policy, RingCursor
+from jobs.models import Job
+from scoring.models import Score, ScoringCursor, TrainedModel, Transaction
+
+STAGES = {"train": "Training a model", "score": "Scoring transactions", "rings": "Finding rings"}
+
+
+@dataclass(frozen=True)
+class Readiness:
+    has_data: bool
+    has_model: bool
+    stage: str = ""  # what has yet to finish
+    job: Job | None = None  # the newest job of that stage
+
+    @property
+    def failed(self) -> bool:
+        return self.job is not None and self.job.state == Job.State.FAILED
+
+    @property
+    def working(self) -> bool:
+        return bool(self.stage) and not self.failed
+
+
+def readiness() -> Readiness:
+    """Judged by the cursors, since the schedule also runs jobs that find nothing to do."""
+    last_seq = Transaction.objects.aggregate(last=Max("seq"))["last"]
+    if last_seq is None:
+        return Readiness(has_data=False, has_model=False)
+    if not TrainedModel.objects.filter(is_live=True).exists():
+        job = Job.objects.filter(kind="train").order_by("pk").last()
+        training = job is not None and job.state != Job.State.DONE
+        return Readiness(True, False, STAGES["train"], job) if training else Readiness(True, False)
+
+    scoring, rings = ScoringCursor.objects.first(), RingCursor.objects.first() or RingCursor()
+    last_score = Score.objects.aggregate(last=Max("pk"))["last"]
+    if scoring is None or scoring.scored_to < last_seq or scoring.rescore_from is not None:
+        kind = "score"
+    elif last_score and (rings.last_score, rings.threshold) != (last_score, Policy.current().threshold):
+        kind = "rings"
+    else:
+        return Readiness(True, True)
+    return Readiness(True, True, STAGES[kind], Job.objects.filter(kind=kind).order_by("pk").last())

@@ -1,0 +1,76 @@
+"""What a suspicious transaction outside rings is filed under."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from datetime import date, datetime
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+from graphml.history.schema import Schema
+from investigations.models import Alert
+from investigations.rows import Row
+from scoring.models import Transaction
+
+SEVERAL_PAYERS = 3
+# Suspicion is concentrated at a payee if this share of its transactions is suspicious, or this many times the usual.
+CONCENTRATED_SHARE = 0.25
+CONCENTRATED_LIFT = 10
+
+
+class Subject(NamedTuple):
+    """What an alert is about. There is one open alert for a subject at most."""
+
+    kind: str
+    ring_id: int | None = None
+    entity_id: int | None = None
+    day: date | None = None
+
+    @classmethod
+    def of(cls, alert: Alert) -> "Subject":
+        return cls(alert.kind, alert.ring_id, alert.entity_id, alert.day)
+
+
+def choose_subjects(
+    rows: Sequence[Row], schema: Schema, open_subjects: Collection[Subject], recent_from: datetime
+) -> dict[int, Subject]:
+    hot = {subject.entity_id for subject in open_subjects if subject.kind == Alert.Kind.PAYEE}
+    hot |= _concentrated_payees(rows, schema, hot, recent_from)
+    sharers = Counter(entity for row in rows for entity in row.entities_in(schema.links, "identifier"))
+
+    def subject(row: Row) -> Subject:
+        payers, payees = row.entities_in(schema.links, "payer"), row.entities_in(schema.links, "payee")
+        if payees and (payees[0] in hot or not payers):
+            return Subject(Alert.Kind.PAYEE, entity_id=payees[0])
+        if payers:
+            return Subject(Alert.Kind.PAYER, entity_id=payers[0])
+        if identifiers := row.entities_in(schema.links, "identifier"):
+            choices = [Subject(Alert.Kind.IDENTIFIER, entity_id=entity) for entity in identifiers]
+            return max(choices, key=lambda choice: (sharers[choice.entity_id or 0], choice in open_subjects))
+        return Subject(Alert.Kind.DAY, day=row.time.astimezone(ZoneInfo(schema.timezone)).date())
+
+    return {row.seq: subject(row) for row in rows}
+
+
+def _concentrated_payees(
+    rows: Sequence[Row], schema: Schema, settled: Collection[int | None], recent_from: datetime
+) -> set[int]:
+    """A popular shop gets a few suspicious payments by its size alone, so its whole trade is counted too."""
+    payers_at: dict[int, list[int]] = defaultdict(list)
+    since = min((row.time for row in rows if row.alert_id is None), default=recent_from)
+    since = min(since, recent_from)
+    recent = [row for row in rows if row.time >= since]
+    for row in recent:
+        payers, payees = row.entities_in(schema.links, "payer"), row.entities_in(schema.links, "payee")
+        if payers and payees and payees[0] not in settled:
+            payers_at[payees[0]].append(payers[0])
+    candidates = {payee: len(payers) for payee, payers in payers_at.items() if len(set(payers)) >= SEVERAL_PAYERS}
+    if not candidates:
+        return set()
+
+    payee_links = [link.name for link in schema.links if link.role == "payee"]
+    trade = Counter(
+        next((entities[name] for name in payee_links if name in entities), None)
+        for entities in Transaction.objects.filter(time__gte=since).values_list("entities", flat=True).iterator()
+    )
+    enough = min(CONCENTRATED_SHARE, CONCENTRATED_LIFT * len(recent) / trade.total())
+    return {payee for payee, suspicious in candidates.items() if suspicious >= enough * trade[payee]}
