@@ -16,12 +16,13 @@ from investigations.models import Alert, Policy, Ring, RingCursor, RingMember
 from investigations.rows import newest_time
 from jobs.queue import enqueue
 from scoring.history import current_history
-from scoring.models import EventLog, Score
+from scoring.log import last_seq
+from scoring.models import Score
+from scoring.registry import RECENT
 
 if TYPE_CHECKING:
     from graphml.rings.update import RingChange
 
-RECENT = timedelta(days=7)
 SCORES_PER_STEP = 200_000
 
 
@@ -32,8 +33,7 @@ def update_stored_rings(progress: Progress = silent) -> None:
         start = _position()
         threshold = Policy.current().threshold
         last_score = Score.objects.aggregate(last=Max("pk"))["last"] or 0
-        last_event = EventLog.objects.values_list("last_seq", flat=True).first() or 0
-        goal = (min(last_score, start[0] + SCORES_PER_STEP), last_event, threshold)
+        goal = (min(last_score, start[0] + SCORES_PER_STEP), last_seq(), threshold)
         now = newest_time()
         if start == goal or not last_score or now is None:
             break

@@ -1,4 +1,5 @@
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from django.contrib import messages
@@ -52,7 +53,7 @@ def _alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any)
     may_work = request.user.may(Permission.WORK_CASES)
     context = {
         "findings": findings(entries),
-        "page": paged(request, sorted(entries[::-1], key=lambda e: e.standing != Standing.FRESH), ROWS_PER_PAGE),
+        "page": paged(request, sorted(entries, key=_fresh_and_newest, reverse=True), ROWS_PER_PAGE),
         "fresh": len(fresh),
         "currency": mapping and mapping.base_currency,
         "cases": list(shown.cases.all()),
@@ -65,6 +66,10 @@ def _alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any)
         **typed,
     }
     return render(request, "frontend/alert.html", context, status=status)
+
+
+def _fresh_and_newest(entry: Entry) -> tuple[bool, datetime]:
+    return entry.standing == Standing.FRESH, entry.time
 
 
 def _earlier_alerts(shown: Alert) -> list[Alert]:
