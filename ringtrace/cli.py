@@ -5,6 +5,9 @@ import sys
 from difflib import get_close_matches
 from importlib.metadata import version
 
+# These variables may be set for a real installation or for another program, and must not reach these commands.
+NEED_NO_SERVICES = {"demo", "inspect", "backtest"}
+
 HELP = """\
 Ringtrace finds fraud rings in transactions, and takes an analyst from the day's queue to an approved report.
 
@@ -46,17 +49,21 @@ def _run(arguments: list[str]) -> None:
     import django
     from django.core.management import execute_from_command_line, get_commands
 
+    from graphml.errors import InputError
     from ringtrace.home import find_home
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "ringtrace.settings"
+    if arguments[0] in NEED_NO_SERVICES:
+        for variable in ("DATABASE_URL", "REDIS_URL"):
+            os.environ.pop(variable, None)
     try:
         django.setup()
-    except ValueError as error:
-        sys.exit(f"Error: the settings in the environment can't be used: {error}")
+    except InputError as error:
+        sys.exit(f"CommandError: {error}")
     name, apps = arguments[0], get_commands()
     if name != "help" and name not in apps:
         guess = "".join(f" Did you mean {match}?" for match in get_close_matches(name, apps, n=1))
-        sys.exit(f"Error: there is no command {name!r}.{guess} `ringtrace --help` lists them.")
+        sys.exit(f"CommandError: There is no command {name!r}.{guess} `ringtrace --help` lists them.")
     if apps.get(name, "").startswith("django."):
         # Django's own commands, such as `migrate`, expect the database's folder to exist.
         find_home().mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,12 +1,14 @@
 """Embedded by default; shared with DATABASE_URL and REDIS_URL. Importing this module writes nothing to disk."""
 
 import os
+from contextlib import suppress
 from typing import Any
 from urllib.parse import urlsplit
 
 import dj_database_url
 from django.utils.functional import lazy
 
+from graphml.errors import InputError
 from ringtrace.home import find_home, read_key
 
 HOME = find_home()
@@ -33,6 +35,16 @@ INSTALLED_APPS = [
 
 # Storage
 
+
+def _shared_database() -> Any:
+    if not (url := os.environ.get("DATABASE_URL")):
+        return None
+    with suppress(ValueError):
+        if (database := dj_database_url.parse(url))["ENGINE"] == "django.db.backends.postgresql":
+            return database
+    raise InputError("DATABASE_URL must look like postgres://USER:PASSWORD@HOST:5432/NAME. Unset it to use SQLite.")
+
+
 _EMBEDDED_DATABASE = {
     "ENGINE": "django.db.backends.sqlite3",
     "NAME": HOME / "ringtrace.sqlite3",
@@ -40,11 +52,13 @@ _EMBEDDED_DATABASE = {
         # A deferred transaction that turns to writing fails at once when another writer is busy.
         "transaction_mode": "IMMEDIATE",
         "timeout": 60,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-65536",
+        "init_command": (
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA wal_autocheckpoint=16000;"
+            "PRAGMA cache_size=-65536; PRAGMA temp_store=MEMORY"
+        ),
     },
 }
-_database_url = os.environ.get("DATABASE_URL")
-DATABASES: dict[str, Any] = {"default": dj_database_url.parse(_database_url) if _database_url else _EMBEDDED_DATABASE}
+DATABASES: dict[str, Any] = {"default": _shared_database() or _EMBEDDED_DATABASE}
 DATABASES["default"].update(CONN_MAX_AGE=600, CONN_HEALTH_CHECKS=True)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

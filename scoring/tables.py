@@ -1,6 +1,7 @@
 """Moves many rows between Polars and the database. The ORM's row objects would take ten times as long."""
 
 import json
+import sqlite3
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,8 @@ import polars as pl
 from django.db import connection, models
 
 Types = Mapping[str, Any]
+
+ROWS_PER_STATEMENT = 250
 
 
 def insert(model: type[models.Model], rows: pl.DataFrame) -> None:
@@ -20,11 +23,7 @@ def insert(model: type[models.Model], rows: pl.DataFrame) -> None:
             with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
                 copy.write(rows.write_csv(include_header=False, datetime_format="%Y-%m-%d %H:%M:%S%.6f+00"))
         else:
-            # SQLite compares times as text, so they are spelt just as Django spells them.
-            times = pl.col(pl.Datetime).dt.to_string("%Y-%m-%d %H:%M:%S%.6f").str.strip_suffix(".000000")
-            columns = [column.to_list() for column in rows.with_columns(times)]
-            marks = ", ".join("?" * len(columns))
-            cursor.cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", zip(*columns, strict=True))
+            _insert_in_sqlite(cursor.cursor, target, rows)
 
 
 def fetch(sql: str, params: Sequence[Any]) -> list[Any]:
@@ -56,6 +55,20 @@ def micros(column: str) -> str:
 
 def as_time(column: str) -> pl.Expr:
     return pl.col(column).cast(pl.Datetime("us"))
+
+
+def _insert_in_sqlite(cursor: sqlite3.Cursor, target: str, rows: pl.DataFrame) -> None:
+    # SQLite compares times as text, so they are spelt just as Django spells them.
+    times = pl.col(pl.Datetime).dt.to_string("%Y-%m-%d %H:%M:%S%.6f").str.strip_suffix(".000000")
+    # Python binds a bool by way of its slow adapters, and an int directly.
+    rows = rows.with_columns(times, pl.col(pl.Boolean).cast(pl.Int8))
+    cells: list[Any] = [None] * (rows.height * rows.width)
+    for place, column in enumerate(rows):
+        cells[place :: rows.width] = column.to_list()
+    marks, step = f"({','.join('?' * rows.width)})", ROWS_PER_STATEMENT * rows.width
+    for start in range(0, len(cells), step):
+        some = cells[start : start + step]
+        cursor.execute(f"INSERT INTO {target} VALUES {','.join([marks] * (len(some) // rows.width))}", some)
 
 
 def _series(name: str, dtype: Any, values: Sequence[Any]) -> pl.Series:

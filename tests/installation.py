@@ -8,6 +8,7 @@ with installation.serve() as server:
 """
 
 import os
+import re
 import signal
 import socket
 import sqlite3
@@ -16,6 +17,7 @@ import sys
 import tempfile
 import time
 import urllib.error
+import urllib.parse
 import urllib.request
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -141,3 +143,13 @@ class Installation:
             server.url = f"http://127.0.0.1:{port}"
             server.wait_for_output(f":{port}/")
             yield server
+
+
+def log_in(url, name, password):
+    """The page that follows a login, or None if it is refused."""
+    browser = urllib.request.build_opener(urllib.request.ProxyHandler({}), urllib.request.HTTPCookieProcessor())
+    address = f"{url}/accounts/login/"
+    token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.open(address).read().decode())[1]
+    form = urllib.parse.urlencode({"login": name, "password": password, "csrfmiddlewaretoken": token})
+    with browser.open(address, form.encode()) as page:
+        return None if page.url == address else page.read().decode()

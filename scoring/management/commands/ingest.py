@@ -5,7 +5,7 @@ from typing import Any
 from accounts.management.base import InstallationCommand
 from graphml.data.mapping import load_mapping
 from scoring.imports.transactions import Imported, ingest
-from scoring.management.reporting import counted, with_problems
+from scoring.management.reporting import counted, counted_facts, with_problems
 from scoring.registry import live_model
 
 
@@ -27,12 +27,12 @@ class Command(InstallationCommand):
         counts = imported.counts
         summary = (
             f"{imported.path.name}: stored {counted(counts.stored, 'transaction')} and "
-            f"{counted(counts.facts, 'label or outcome', 'labels and outcomes')}; {counts.repeated:,} already stored, "
+            f"{counted_facts(counts.facts)}; {counts.repeated:,} already stored, "
             f"{imported.rejected:,} rejected, {counted(counts.conflicts, 'conflict')}."
         )
         if imported.undated:
             summary += (
-                f"\n  Left out for lack of a time: {counted(imported.undated, 'label or outcome', 'labels and outcomes')}."
+                f"\n  Left out for lack of a time: {counted_facts(imported.undated)}."
                 " `ringtrace labels FILE` stores such facts as known now."
             )
         self.say(with_problems(summary, imported.examples, imported.problems_file))

@@ -4,7 +4,7 @@ from typing import Any
 
 from accounts.management.base import InstallationCommand
 from scoring.imports.labels import import_labels
-from scoring.management.reporting import counted, with_problems
+from scoring.management.reporting import counted_facts, with_problems
 
 
 class Command(InstallationCommand):
@@ -17,7 +17,7 @@ class Command(InstallationCommand):
     def handle(self, *, file: Path, **options: Any) -> None:
         imported = import_labels(None, file, self.progress)
         summary = (
-            f"{file.name}: stored {counted(imported.stored, 'label or outcome', 'labels and outcomes')}; "
+            f"{file.name}: stored {counted_facts(imported.stored)}; "
             f"{imported.repeated:,} already known, {imported.unmatched:,} unmatched, {imported.rejected:,} rejected."
         )
         self.say(with_problems(summary, imported.examples, imported.problems_file))

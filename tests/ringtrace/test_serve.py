@@ -1,0 +1,88 @@
+"""`ringtrace serve` as real processes: web server, Celery worker and beat."""
+
+import signal
+import urllib.error
+import urllib.request
+
+import pytest
+
+from tests.installation import Installation, http, is_alive, wait_until
+from tests.ringtrace.flow import check_file_to_queue, part, queue_training, simulated_installation
+
+
+@pytest.fixture
+def installation(tmp_path):
+    return Installation(tmp_path / "home")
+
+
+def assert_all_end(processes):
+    assert len(processes) >= 3
+    wait_until(lambda: not any(map(is_alive, processes)), "every child to end")
+
+
+def test_a_new_installation_serves_and_says_how_to_create_an_admin(installation):
+    with installation.serve() as server:
+        assert "ringtrace createuser NAME --role admin" in server.output
+        with http.open(f"{server.url}/static/vendor/htmx.min.js") as script:
+            assert "javascript" in script.headers["Content-Type"]
+        with pytest.raises(urllib.error.HTTPError, match="400"):
+            http.open(urllib.request.Request(f"{server.url}/healthz", headers={"Host": "elsewhere.example"}))
+        second = installation.run("serve", "--port", server.url.rpartition(":")[2], check=False)
+        assert second.returncode == 1 and "already in use" in second.stderr
+
+        def finished():
+            return installation.query("SELECT count(*) FROM jobs_job WHERE state = 'done'")[0][0]
+
+        before = wait_until(lambda: finished() >= 3 and finished())
+        (installation.home / "broker.sqlite3").unlink()
+        server.wait_for(lambda: finished() >= before + 3, "jobs ran on a new broker")
+
+        children = server.descendants()
+        assert server.stop(signal.SIGINT) == 0
+        assert not any(map(is_alive, children))
+
+
+def test_the_death_of_a_child_stops_everything_with_an_error(installation):
+    with installation.serve() as server:
+        children = server.descendants()
+        part(server, "web").kill()
+        assert server.process.wait() == 1
+        assert "web server was killed" in server.output
+        assert_all_end(children)
+
+
+def test_no_child_outlives_a_killed_server(installation):
+    with installation.serve() as server:
+        children = server.descendants()
+        server.stop(signal.SIGKILL)
+        assert_all_end(children)
+
+
+def test_a_file_becomes_rings_in_the_queue(installation, tmp_path):
+    check_file_to_queue(installation, tmp_path)
+
+
+def test_a_training_survives_a_stop_a_killed_worker_and_its_own_death(installation, tmp_path):
+    simulated_installation(installation, tmp_path)
+    queue_training(installation)
+
+    def training(server):
+        """The process of the attempt that is under way."""
+        running = "SELECT lease FROM jobs_job WHERE kind = 'train' AND state = 'running'"
+        leases.append(server.wait_for(lambda: set(installation.query(running)) - set(leases), "training").pop())
+        return part(server, "celery_app.fresh")
+
+    leases = []
+    with installation.serve() as server:
+        child = training(server)
+        assert server.stop() == 0 and not is_alive(child)
+    with installation.serve() as server:
+        child = training(server)
+        part(server, "worker").kill()
+        assert server.process.wait() == 1
+        wait_until(lambda: not is_alive(child))
+    with installation.serve() as server:
+        training(server).kill()
+        server.wait_for(lambda: installation.count("scoring_score"), "the model scored")
+    assert installation.query("SELECT state FROM jobs_job WHERE kind = 'train'") == [("done",)]
+    assert installation.count("scoring_trainedmodel") == 1

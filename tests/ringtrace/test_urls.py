@@ -1,0 +1,30 @@
+import pytest
+from django.core.management import call_command
+from django.urls import get_resolver
+
+pytestmark = pytest.mark.django_db
+
+
+def views(patterns):
+    for pattern in patterns:
+        yield from views(pattern.url_patterns) if hasattr(pattern, "url_patterns") else [pattern]
+
+
+def test_only_the_login_page_and_the_health_check_are_open(client):
+    exempt = {
+        view.name for view in views(get_resolver().url_patterns) if not getattr(view.callback, "login_required", True)
+    }
+    assert exempt == {"account_login", "account_logout", "healthz"}
+    assert client.get("/accounts/logout/").url == "/accounts/login/"
+    assert client.get("/").url == "/accounts/login/?next=/"
+    assert client.get("/healthz").json() == {"status": "ok"}
+    assert client.get("/accounts/signup/").status_code == 404
+
+
+def test_pages_allow_no_inline_or_foreign_code(client):
+    policy = client.get("/accounts/login/").headers["Content-Security-Policy"]
+    assert "default-src 'none'" in policy and "script-src 'self';" in policy and "unsafe" not in policy
+
+
+def test_the_migrations_match_the_models():
+    call_command("makemigrations", "--check", "--dry-run")

@@ -1,0 +1,75 @@
+from datetime import UTC, datetime
+
+import pytest
+from django.utils import timezone
+
+from accounts.models import AuditEntry
+from graphml.errors import InputError
+from graphml.progress import silent
+from scoring.imports.labels import import_labels
+from scoring.labels import known_fraud
+from scoring.models import Fact
+from tests.scoring.files import row, store
+
+pytestmark = pytest.mark.django_db(transaction=True)
+A, B = 1, 2
+
+
+@pytest.fixture
+def send(tmp_path):
+    store(tmp_path, row("a", card="4242424242424242"), row("b"))
+
+    def send(text):
+        (tmp_path / "labels.csv").write_text(text)
+        return import_labels(None, tmp_path / "labels.csv", silent)
+
+    return send
+
+
+def test_a_label_counts_from_its_time_and_repeating_it_adds_nothing(send):
+    text = "id,fraud,known_at\na,1,2025-02-01\nb,0,2025-02-01\n"
+    assert (send(text).stored, send(text).stored) == (2, 0)
+    assert known_fraud([A, B], datetime(2025, 1, 31, tzinfo=UTC)) == set()
+    assert known_fraud([A, B], datetime(2025, 2, 3, tzinfo=UTC)) == {A}
+
+
+def test_a_label_with_no_time_is_known_now_and_repeating_it_adds_nothing(send):
+    before, text = timezone.now(), "id,fraud\na,0\na,1\n"
+    assert (send(text).stored, send(text).stored) == (1, 0)
+    assert (known_fraud([A], before), known_fraud([A], timezone.now())) == (set(), {A})
+
+
+def test_a_label_can_be_reversed_and_given_again(send):
+    assert [send(f"id,fraud\na,{value}\n").stored for value in (1, 0, 1)] == [1, 1, 1]
+    assert known_fraud([A], timezone.now()) == {A}
+
+
+def test_unmatched_ids_are_reported_and_the_rest_stored(send):
+    imported = send("id,fraud\na,1\nnope,1\nb,perhaps\n")
+    assert (imported.stored, imported.unmatched, imported.rejected) == (1, 1, 1)
+    assert "line 3" in imported.examples[0] and "'nope'" in imported.examples[0]
+    assert "nope" in imported.problems_file.read_text()
+    assert AuditEntry.objects.get(action="labels.imported").details["unmatched"] == 1
+
+
+def test_an_entity_is_labelled_by_its_value_and_an_unmatched_card_is_not_shown(send):
+    imported = send("type,value,fraud\ncard,4242-4242-4242-4242,1\ncard,5555555555554444,1\n")
+    assert Fact.objects.get().entity.type == "card"
+    assert imported.unmatched == 1
+    assert "4444" in imported.examples[0] and "5555" not in imported.problems_file.read_text()
+
+
+def test_an_outcome_is_stored(send):
+    send("id,status\nb,returned\n")
+    assert list(Fact.objects.values_list("transaction", "name", "bad")) == [(B, "status", True)]
+
+
+def test_a_mostly_bad_file_stores_nothing(send):
+    with pytest.raises(InputError, match="refused"):
+        send("id,fraud\na,1\nb,perhaps\nb,maybe\n")
+    assert not Fact.objects.exists()
+
+
+def test_labels_need_transactions(tmp_path):
+    with pytest.raises(InputError, match="ringtrace ingest"):
+        import_labels(None, tmp_path / "labels.csv", silent)

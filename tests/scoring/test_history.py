@@ -1,0 +1,90 @@
+import shutil
+
+import numpy as np
+import pytest
+from django.core.management import call_command
+
+from graphml.clock import DAY, to_micros
+from graphml.history import events
+from scoring import history as stored
+from scoring.history import current_history, stored_columns
+from scoring.models import Transaction
+from tests.scoring.files import MAPPING, row, store
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture(autouse=True)
+def small_steps(monkeypatch):
+    monkeypatch.setattr(stored, "EVENTS_PER_READ", 2)
+    monkeypatch.setattr(stored, "EVENTS_PER_SNAPSHOT", 3)
+
+
+def read(*, restarted=False):
+    if restarted:
+        stored._kept = None
+    with current_history() as history:
+        labels = history.labels(np.arange(len(history)), history.newest_time + 30 * DAY)
+        return history.cutoff, history.times.tolist(), history.entities.tolist(), labels.tolist()
+
+
+def fill(folder):
+    store(
+        folder,
+        row("a", fraud=1, label_at="2025-01-02T00:00:00", time="2025-01-01T10:00:59.999999"),
+        row("b", fraud=0, label_at="2025-01-02T00:00:00", user="u2", time="2024-12-31T23:00:00"),
+        row("c", status="returned", status_at="2025-01-02T00:00:00", user=""),
+    )
+
+
+def test_the_history_holds_what_is_stored_and_catches_up(tmp_path):
+    fill(tmp_path)
+    assert read()[0] == 6
+    store(tmp_path, row("d", user="u2"))
+    assert read() == (
+        7,
+        [to_micros(stored.time) for stored in Transaction.objects.order_by("seq")],
+        [[events.NO_ENTITY, user] for user in (1, 2, events.NO_ENTITY, 2)],
+        [events.BAD, events.GOOD, events.UNKNOWN, events.UNKNOWN],
+    )
+
+
+def test_a_new_process_reads_only_what_the_snapshot_lacks(tmp_path, monkeypatch):
+    fill(tmp_path)
+    read()
+    store(tmp_path, row("d"))
+    expected, spans, read_facts = read(), [], stored._read_facts
+    monkeypatch.setattr(stored, "_read_facts", lambda schema, asked: spans.extend(asked) or read_facts(schema, asked))
+    assert (read(restarted=True), spans) == (expected, [(6, 7)])
+
+
+def test_a_deleted_or_damaged_snapshot_changes_nothing(tmp_path, settings):
+    fill(tmp_path)
+    expected, folder = read(), settings.HOME / "snapshot"
+    for path in sorted(folder.iterdir()):
+        for damage in (lambda content: content[:20], lambda content: content[:130] + b"\xff" + content[131:]):
+            stored._kept = None
+            path.write_bytes(damage(path.read_bytes()))
+            assert read() == expected
+    shutil.rmtree(folder)
+    assert read(restarted=True) == expected
+
+
+@pytest.mark.parametrize("restarted", [False, True])
+def test_the_history_of_a_replaced_database_is_not_used(tmp_path, restarted):
+    fill(tmp_path)
+    read()
+    call_command("flush", interactive=False)
+    store(tmp_path, *(row(name) for name in range(8)))
+    assert read(restarted=restarted)[3] == [events.UNKNOWN] * 8
+
+
+def test_columns_come_in_the_order_asked_with_blanks_for_columns_that_came_later(tmp_path):
+    mapping = MAPPING.replace('["note"]', '["note*"]')
+    store(tmp_path, row("a", note="1.5"), row("b", note='say "é"'), mapping=mapping)
+    store(tmp_path, row("c", note2="x"), mapping=mapping)
+    assert stored_columns(np.array([3, 1, 2, 1])).to_dict(as_series=False) == {
+        "feature:note": [None, "1.5", 'say "é"', "1.5"],
+        "feature:note2": ["x", None, None, None],
+    }
+    assert stored_columns(np.array([], dtype=np.int64)).shape == (0, 2)

@@ -1,0 +1,46 @@
+"""The shared set-up runs the same code, so it passes the same tests."""
+
+import os
+import subprocess
+import sys
+
+import redis
+
+from tests.installation import Installation
+from tests.needs import REPOSITORY
+from tests.ringtrace.flow import check_file_to_queue, queue_training, simulated_installation
+
+STORAGE_TESTS = [
+    "tests/accounts",
+    "tests/jobs/test_running.py",
+    "tests/scoring/imports",
+    "tests/scoring/test_history.py",
+    "tests/scoring/test_log.py",
+    "tests/scoring/test_scores.py",
+]
+
+
+def test_storage_behaves_the_same_on_postgresql(database_url, redis_url):
+    environment = os.environ | {"PRIVATE_DATABASE_URL": database_url, "PRIVATE_REDIS_URL": redis_url}
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "not ensemble", *STORAGE_TESTS]
+    result = subprocess.run(command, cwd=REPOSITORY, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert redis.Redis.from_url(redis_url).llen("default"), "the tests ran on the embedded set-up"
+
+
+def test_a_file_becomes_rings_in_the_queue(database_url, redis_url, tmp_path):
+    installation = Installation(tmp_path / "home", DATABASE_URL=database_url, REDIS_URL=redis_url)
+    check_file_to_queue(installation, tmp_path)
+    assert not list(installation.home.glob("*.sqlite3"))
+
+
+def test_a_separate_worker_takes_a_training_whose_message_redis_lost(database_url, redis_url, tmp_path):
+    installation = Installation(tmp_path / "home", DATABASE_URL=database_url, REDIS_URL=redis_url)
+    simulated_installation(installation, tmp_path)
+    queue_training(installation)
+    redis.Redis.from_url(redis_url).flushall()
+    with installation.start("worker", "--queue", "gpu") as worker:
+        done = "SELECT id FROM jobs_job WHERE kind = 'train' AND state = 'done'"
+        worker.wait_for(lambda: installation.query(done), "training")
+        assert worker.stop() == 0
+    assert installation.query("SELECT state FROM jobs_job WHERE kind = 'rings'") == [("queued",)]
