@@ -11,7 +11,9 @@ from graphml.data.cells import rewrite
 _GAP = r"[\s\-\u2010-\u2015\u2212\u200b._,/]"
 _RUN = rf"\d(?:{_GAP}{{0,5}}\d){{12,}}"  # read alike by Python and by Polars
 # The first digits and lengths that are issued, which leaves out counts of time since 1970.
-_ISSUED = re.compile(r"[2-9]\d{13,18}|[456]\d{12}|1\d{14}")
+_ISSUED = re.compile(
+    r"[2-9]\d{15}|[3-6]\d{16,18}|4\d{12}|3[0689]\d{12}|(?:1\d|21|3[47])\d{13}|(?:5[06-8]|6\d)\d{11,13}"
+)
 # Fractions, UUIDs and digests have long runs of digits by chance.
 _NO_CARD = re.compile(r"(?i)-?\d{1,12}\.\d+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(?=.*[a-f])[\da-f]{32,}")
 _HASHED = re.compile(r"card:[a-z2-7]{24}:(\d{4})")
@@ -22,7 +24,9 @@ def hide_cards(text: pl.Series, key: bytes) -> pl.Series:
     """Hash every card number, whether it is a whole value or sits in other text."""
 
     def hide(value: str) -> str:
-        return value if _NO_CARD.fullmatch(value) else re.sub(_RUN, lambda run: _hide_in_run(run[0], key), value)
+        if _NO_CARD.fullmatch(value) or _is_iban(value):
+            return value
+        return re.sub(_RUN, lambda run: _hide_in_run(run[0], key), value)
 
     return rewrite(text.set(text.str.contains(r"^-?\d{1,12}\.\d+$"), None), _RUN, hide).fill_null(text)
 
@@ -54,8 +58,16 @@ def _hide_in_run(run: str, key: bytes) -> str:
 
 
 def _digits(text: str) -> str:
+    """Without any zeros that pad the number to a fixed width."""
     digits = re.sub(r"\D", "", text)
-    return digits if digits.isascii() else "".join(str(int(digit)) for digit in digits)
+    return (digits if digits.isascii() else "".join(str(int(digit)) for digit in digits)).lstrip("0")
+
+
+def _is_iban(value: str) -> bool:
+    iban = value.replace(" ", "")
+    if not re.fullmatch(r"[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}", iban):
+        return False
+    return int("".join(str(int(character, 36)) for character in iban[4:] + iban[:4])) % 97 == 1
 
 
 def _is_card(digits: str) -> bool:

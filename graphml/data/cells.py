@@ -17,7 +17,7 @@ def apply(column: pl.Series, expression: pl.Expr) -> pl.Series:
 
 
 def on_distinct(column: pl.Series, convert: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    distinct = column.unique()
+    distinct = column.unique(maintain_order=True)
     converted = convert(distinct)
     if column.is_empty():
         return converted

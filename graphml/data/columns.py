@@ -5,7 +5,7 @@ import fnmatch
 from collections.abc import Iterable
 
 from graphml.data.mapping import Mapping
-from graphml.data.spelling import fold_name, quoted
+from graphml.data.spelling import column_key, fold_name, quoted
 from graphml.data.tables import Table
 from graphml.errors import InputError
 
@@ -24,7 +24,7 @@ def named_columns(mapping: Mapping) -> list[tuple[str, str]]:
 def find_column(table: Table, name: str) -> int | None:
     """The position of the column spelt exactly so or, failing that, of the one that differs in case and spacing."""
     found = [position for position, cell in enumerate(table.header) if cell == name] or [
-        position for position, cell in enumerate(table.header) if _key(cell) == _key(name)
+        position for position, cell in enumerate(table.header) if column_key(cell) == column_key(name)
     ]
     if len(found) > 1:
         raise InputError(f"{table.path} has {len(found)} columns called {quoted(name)}. Rename all but one.")
@@ -47,9 +47,11 @@ def find_columns(table: Table, named: Iterable[tuple[str, str]]) -> dict[str, in
 def find_features(table: Table, mapping: Mapping, named: dict[str, int]) -> dict[str, int]:
     """A pattern matches only columns that the mapping doesn't name, so never the id, a label or an outcome."""
     features = {name: named[name] for name in mapping.features if not _is_pattern(name)}
-    taken = {_key(table.header[position]) for position in named.values()}
+    taken = {column_key(table.header[position]) for position in named.values()}
     free = [
-        (position, fold_name(cell)) for position, cell in enumerate(table.header) if cell and _key(cell) not in taken
+        (position, fold_name(cell))
+        for position, cell in enumerate(table.header)
+        if cell and column_key(cell) not in taken
     ]
     for pattern in filter(_is_pattern, mapping.features):
         matches = [match for match in free if fnmatch.fnmatchcase(match[1], fold_name(pattern).replace("[", "[[]"))]
@@ -68,7 +70,3 @@ def list_header(table: Table) -> str:
 
 def _is_pattern(name: str) -> bool:
     return "*" in name or "?" in name
-
-
-def _key(name: str) -> str:
-    return fold_name(name).replace("_", "")

@@ -53,15 +53,16 @@ class Convention:
                 self._evidence[answer] = quoted(text.filter(only)[0])
 
     def _look_ahead(self) -> None:
-        if self._evidence:
-            return
+        """Take in the file's first evidence, wherever it is, so that every head of the file follows the same."""
+        seen, self._evidence = self._evidence, {}
         for cells in self._table.batches(self._positions):
             for column in cells.columns.values():
                 if column.dtype == pl.String:
                     text = as_text(column.unique(maintain_order=True))
                     self._observe(text, *self._question.readings(text))
             if self._evidence:
-                return
+                break
+        self._evidence = seen | self._evidence
 
     def _refusal(self) -> InputError:
         question = self._question

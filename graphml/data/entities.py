@@ -20,17 +20,13 @@ from graphml.errors import InputError
 
 MAX_KEY_CHARACTERS = 255
 
+# The types that are more than text, by the names that people give them.
 _KINDS = {
-    "card": "card",
-    "card_number": "card",
-    "phone": "phone",
-    "phone_number": "phone",
-    "email": "email",
-    "e_mail": "email",
-    "email_address": "email",
-    "ip": "ip",
-    "ip_address": "ip",
-    "address": "address",
+    "card": r"(.+_)?card(_number)?|pan",
+    "phone": r"(.+_)?(tele)?phone(_number)?|mobile",
+    "email": r"(.+_)?e_?mail(_address)?",
+    "ip": r"(.+_)?ip(_address)?",
+    "address": r"((shipping|billing|delivery|postal|home|street)_)?address",
 }
 _PLACEHOLDERS = (
     *BLANKS,
@@ -40,7 +36,7 @@ _PLACEHOLDERS = (
 )
 _NO_VALUE = r"^(?:[\p{P}\s]*|[xX]{4,}|\+?(?:0[\s:.\-()]*){8,})$"
 _NO_VALUE_OF_KIND = {
-    "phone": r"^\+?(?:\d{0,3}0{7,}|0+|1+|2+|3+|4+|5+|6+|7+|8+|9+|0?1234567890?)$",
+    "phone": r"^\+?(?:\d{0,3}0{9,}|0+|1+|2+|3+|4+|5+|6+|7+|8+|9+|0?1234567890?)$",
     "email": r"^(?:none|null|na|n/a|noemail|no-email|no_email|nomail|unknown)@|^test@test\.com$",
     "ip": r"^(?:0\.0\.0\.0|::)$",
 }
@@ -55,7 +51,7 @@ def read_keys(column: pl.Series) -> pl.Series:
     """Ids stay text, but 123.0 is the 123 that a spreadsheet or a data frame made a float of."""
     text = as_text(column)
     if column.dtype.is_float():
-        rounded = (column.abs() > (2**53 if column.dtype == pl.Float64 else 2**24)).any()
+        rounded = (column.fill_nan(None).abs() > (2**53 if column.dtype == pl.Float64 else 2**24)).any()
     else:
         rounded = column.dtype == pl.String and text.str.contains(r"^\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+$").any()
     if rounded:
@@ -73,7 +69,7 @@ def reject_long_keys(keys: pl.Series, column: pl.Series, rejections: Rejections)
 
 def read_entities(columns: Sequence[pl.Series], entity_type: str, country: str | None, card_key: bytes) -> pl.Series:
     """The entity that each row's cells name, or null where they name none."""
-    kind = _KINDS.get(entity_type)
+    kind = next((kind for kind, names in _KINDS.items() if re.fullmatch(names, entity_type)), None)
     normalise = partial(_normalise, kind=kind, country=country, card_key=card_key)
     if len(columns) == 1:
         return on_distinct(columns[0], lambda cells: normalise(_without_placeholders(read_keys(cells))))
@@ -96,6 +92,9 @@ def _normalise(text: pl.Series, kind: str | None, country: str | None, card_key:
     text = text.str.normalize("NFKC" if kind else "NFC")
     if kind == "card":
         return hide_card_column(text, card_key)
+    # An international phone number can pass for a card by chance, and its prefix shows that it is none.
+    international = text.str.contains(r"^(?:\(?\+|00)(?:\D*\d){1,15}$") & (kind == "phone")
+    text = text.zip_with(international, hide_cards(text, card_key))
     if kind == "phone":
         text = rewrite(text, r"\d" if country else r"\D|^00", lambda value: _phone(value, country))
     elif kind == "email":
@@ -103,11 +102,10 @@ def _normalise(text: pl.Series, kind: str | None, country: str | None, card_key:
     elif kind == "ip":
         text = rewrite(text, ":", _ip)  # an IPv4 address that parses has only one spelling
     elif kind == "address":
-        text = _addresses(hide_cards(text, card_key))
+        text = _addresses(text)
     if kind in _NO_VALUE_OF_KIND:
         text = text.set(text.str.contains(_NO_VALUE_OF_KIND[kind]), None)
-    international = text.str.contains(r"^\+\d{1,15}$") & (kind == "phone")
-    return text.zip_with(international, hide_cards(text, card_key))
+    return text
 
 
 @lru_cache(maxsize=200_000)

@@ -22,6 +22,7 @@ else:
 MAX_LINE_CHARACTERS = 1_000_000
 MAX_EXPANSION = 300
 _FREE_EXPANSION = 4_000_000  # characters; a small file may compress as well as it likes
+_CHECK_EVERY = 100_000
 
 
 def first_bytes(path: Path) -> bytes:
@@ -34,22 +35,22 @@ def first_bytes(path: Path) -> bytes:
         raise InputError(f"Can't read {path}: {error.strerror}.") from None
 
 
-def read_lines(path: Path, encoding: str) -> Generator[str]:
+def read_lines(path: Path, encoding: str, on_position: Callable[[int], None] = lambda _: None) -> Generator[str]:
+    """`on_position` hears now and then how many of the file's bytes have been read."""
     start = first_bytes(path)
     unpack = next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), lambda file: file)
     codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     try:
         with path.open("rb") as raw, io.TextIOWrapper(unpack(raw), encoding=codec, newline="") as text:
-            characters, allowed = 0, _FREE_EXPANSION
+            characters = checked = 0
             while line := text.readline(MAX_LINE_CHARACTERS + 1):
                 if len(line) > MAX_LINE_CHARACTERS:
                     raise InputError(f"{path} has a line over the limit of {MAX_LINE_CHARACTERS:,} characters.")
                 characters += len(line)
-                if characters > allowed and characters > (allowed := _FREE_EXPANSION + MAX_EXPANSION * raw.tell()):
-                    raise InputError(
-                        f"{path} decompresses to over {MAX_EXPANSION} times its size, which is the limit. "
-                        "If it is genuine, decompress it first."
-                    )
+                if characters > checked + _CHECK_EVERY:
+                    checked = characters
+                    _check_expansion(path, characters, raw.tell())
+                    on_position(raw.tell())
                 yield line
     except UnicodeError:
         raise InputError(
@@ -58,6 +59,14 @@ def read_lines(path: Path, encoding: str) -> Generator[str]:
         ) from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is damaged or incomplete: {error}.") from None
+
+
+def _check_expansion(path: Path, characters: int, stored_bytes: int) -> None:
+    if characters > _FREE_EXPANSION + MAX_EXPANSION * stored_bytes:
+        raise InputError(
+            f"{path} decompresses to over {MAX_EXPANSION} times its size, which is the limit. "
+            "If it is genuine, decompress it first."
+        )
 
 
 def _open_zip(file: IO[bytes]) -> IO[bytes]:

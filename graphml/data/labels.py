@@ -12,12 +12,13 @@ from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import read_entities, read_keys
 from graphml.data.facts import read_label, read_outcome
+from graphml.data.formats import open_table
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import LabelValues, TimeColumn
 from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.rejections import Rejections, Tally
 from graphml.data.spelling import fold_name
-from graphml.data.tables import Cells, open_table
+from graphml.data.tables import Cells
 from graphml.data.times import TimeReader
 from graphml.errors import InputError
 

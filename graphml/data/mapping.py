@@ -22,7 +22,7 @@ from graphml.data.mapping_parts import (
     TimeColumn,
     duration_micros,
 )
-from graphml.data.spelling import fold_name
+from graphml.data.spelling import column_key
 from graphml.errors import InputError
 from graphml.history.schema import Link, Schema
 
@@ -127,13 +127,15 @@ class Mapping(Part):
     @model_validator(mode="after")
     def _check_nothing_leaks(self) -> Self:
         features = [("features", name) for name in self.features]
-        if self.id and fold_name(self.id) in map(fold_name, self.features):
+        if self.id and column_key(self.id) in map(column_key, self.features):
             raise ValueError(f"`features` names {self.id!r}, which is the `id` column")
-        later = {fold_name(column): key for key, column in self.fact_columns()}
+        later = {column_key(column): key for key, column in self.fact_columns()}
         for key, column in self.content_columns() + features:
-            other = later.get(fold_name(column))
+            other = later.get(column_key(column))
             # A fact may be known at once, and then the transaction's own time is its time.
-            at_once = fold_name(column) == fold_name(self.time.column) and (other or "").endswith(("_time", "known_at"))
+            at_once = column_key(column) == column_key(self.time.column) and (other or "").endswith(
+                ("_time", "known_at")
+            )
             if other and not at_once:
                 raise ValueError(
                     f"`{key}` names {column!r}, which is the `{other}` column: "

@@ -32,7 +32,9 @@ _SIGNS = {
     "Kč": "CZK",
     "kr": "SEK NOK DKK ISK",
 }
-_SIGN = r"[A-Z]{0,2}\p{Sc}|[A-Z]{3}|zł|Kč|kr\.?|Rs\.?"
+_OTHER_CODES = "CHF HUF RON BGN UAH ILS AED SAR QAR KWD BHD OMR JOD ZAR KES GHS MAD PKR BDT LKR IDR MYR THB VND PHP PEN"
+_CODES = sorted({code for codes in (*_SIGNS.values(), _OTHER_CODES) for code in codes.split()})
+_SIGN = rf"[A-Z]{{0,2}}\p{{Sc}}|{'|'.join(_CODES)}|zł|Kč|kr\.?|Rs\.?"
 
 
 def without_currency_sign(text: pl.Series) -> pl.Series:
@@ -52,7 +54,8 @@ class MoneyReader:
         too_long = (value.abs() >= MAX_AMOUNT) | (amount.str.len_bytes() > MAX_AMOUNT_CHARACTERS)
         rejections.add(too_long, amounts, "has too many digits for an amount")
 
-        currency = pl.repeat(self._currency and self._currency.base, len(amounts), dtype=pl.String, eager=True)
+        base = self._currency.base if self._currency else None
+        currency = pl.repeat(base, len(amounts), dtype=pl.String, eager=True)
         if self._currency and currencies is not None:
             currency = as_text(currencies).str.to_uppercase()
             rates = {code: float(rate) for code, rate in self._currency.rates.items()} | {self._currency.base: 1.0}
@@ -81,7 +84,7 @@ class MoneyReader:
 
 
 def _codes(sign: str) -> set[str]:
-    return {sign} if sign.isalpha() and sign.isupper() else set(_SIGNS.get(sign, "").split())
+    return {sign} if sign in _CODES else set(_SIGNS.get(sign, "").split())
 
 
 AMOUNT_MARK = replace(DECIMAL_MARK, readings=lambda text: DECIMAL_MARK.readings(without_currency_sign(text)))

@@ -6,6 +6,7 @@ from graphml.data.cells import VALUE, apply, as_text, rewrite, unpadded, without
 from graphml.data.conventions import Convention, Question
 
 _SPACERS = " \xa0\u2009\u202f'\u2019"
+_TYPOGRAPHIC = {"\u2212": "-", "\u2013": "-"} | {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,-"}
 
 
 def read_numbers(column: pl.Series, decimal_mark: Convention) -> pl.Series:
@@ -21,9 +22,8 @@ def _readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
         # Most files: already canonical, so only whole numbers and the likes of 1.234 have a second reading.
         grouped = VALUE.str.contains(r"^-?(?:[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$")
         return text, apply(text, pl.when(grouped).then(VALUE.str.replace(".", "", literal=True)))
-    signed = apply(
-        text, VALUE.str.replace("[\u2212\u2013]", "-").str.replace(r"^\(([^-+]+)\)$|^([^-+]+)-$", "-${1}${2}")
-    )
+    ascii_digits = VALUE.str.replace_many(_TYPOGRAPHIC).str.replace(r"^([-+(]?)\p{Sc} ?|\s?\p{Sc}(\)?)$", "${1}${2}")
+    signed = apply(text, ascii_digits.str.replace(r"^\(([^-+]+)\)$|^([^-+]+)-$", "-${1}${2}"))
     return _reading(signed, ".", ","), _reading(signed, ",", ".")
 
 
@@ -31,7 +31,7 @@ def _reading(text: pl.Series, mark: str, other: str) -> pl.Series:
     separator = f"[{other}{_SPACERS}]"
     # In threes, or in India's twos and then a three.
     grouped = f"[1-9][0-9]{{0,2}}(?:{separator}[0-9]{{3}})+|[1-9][0-9]?(?:{separator}[0-9]{{2}})+{separator}[0-9]{{3}}"
-    plain = f"(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]{{1,2}})?"
+    plain = f"(?:[0-9]+(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-2]?[0-9]{{1,2}})?"
     fits = VALUE.str.contains(f"^[+-]? ?(?:{plain}|(?:{grouped})(?:[{mark}][0-9]*)?)$")
     bare = (
         VALUE.str.strip_chars_start("+").str.replace_many([other, *_SPACERS], [""]).str.replace(mark, ".", literal=True)

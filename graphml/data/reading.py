@@ -14,14 +14,16 @@ from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import read_entities, read_keys, reject_long_keys
 from graphml.data.facts import LABEL, read_label, read_outcome
 from graphml.data.features import read_feature
+from graphml.data.formats import open_table
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import duration_micros
 from graphml.data.money import AMOUNT_MARK, MoneyReader
 from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.rejections import Rejections, Tally
 from graphml.data.spelling import fold_word
-from graphml.data.tables import Cells, Table, open_table
+from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader
+from graphml.progress import Progress, silent
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,9 @@ class Batch:
     undated: pl.DataFrame  # number, name, value, bad: facts whose time is blank, which no score may use
 
 
-def read_transactions(path: str | Path, mapping: Mapping, card_key: bytes) -> Iterator[Batch]:
+def read_transactions(
+    path: str | Path, mapping: Mapping, card_key: bytes, progress: Progress = silent
+) -> Iterator[Batch]:
     """Batches in file order. A file that is ambiguous or mostly bad raises InputError, as late as after the last."""
     table = open_table(path, mapping.encoding, [column for _, column in named_columns(mapping)])
     reader = _Reader(table, mapping, card_key)
@@ -45,6 +49,7 @@ def read_transactions(path: str | Path, mapping: Mapping, card_key: bytes) -> It
             batch = reader.read(cells, first_number=tally.rows + 1)
             tally.add(len(cells.lines), batch.rejected)
             yield batch
+            progress(f"Reading {table.path.name}", cells.done)
     tally.refuse_if_mostly_bad()
 
 

@@ -15,15 +15,21 @@ def fold_name(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().strip("\ufeff'\"").casefold())
 
 
+def column_key(name: str) -> str:
+    """As `fold_name`, and `OrderId` too."""
+    return fold_name(name).replace("_", "")
+
+
 def fold_word(word: str) -> str:
     """`Yes`, `TRUE` and `1.0` are one label or status, as are `Sent back` and `sent_back`."""
-    word = re.sub(r"^(-?\d+)[.,]0+$", r"\1", unicodedata.normalize("NFKC", word).strip().casefold())
+    word = re.sub(r"^(-?\d+)(?:[.,]0+)?(?:e[+-]0+)?$", r"\1", unicodedata.normalize("NFKC", word).strip().casefold())
     return _TRUTH.get(word, re.sub(r"[\s_]+", " ", word))
 
 
 def masked(value: str) -> str:
     """A file's text made fit to show: short, and with only the last four digits of anything like a card number."""
-    value = _LONG_NUMBER.sub(lambda number: "•••• " + re.sub(r"\D", "", number[0])[-4:], value[:200])
+    if not re.fullmatch(r"-?\d{1,11}\.\d+", value):
+        value = _LONG_NUMBER.sub(lambda number: "•••• " + re.sub(r"\D", "", number[0])[-4:], value[:200])
     return value if len(value) <= 60 else value[:57] + "..."
 
 

@@ -13,6 +13,7 @@ from graphml.data.facts import LABEL
 from graphml.data.mapping import Mapping
 from graphml.data.reading import Batch, read_transactions
 from graphml.data.spelling import masked
+from graphml.progress import Progress, silent
 
 SHOWN = 10  # rejections and repeated ids
 _SAMPLE_ROWS = 3
@@ -42,7 +43,7 @@ class Summary:
         return counts | {"unknown": self.rows - sum(counts.values())}
 
 
-def summarise(path: str | Path, mapping: Mapping) -> Summary:
+def summarise(path: str | Path, mapping: Mapping, progress: Progress = silent) -> Summary:
     summary = Summary()
     card_key = token_bytes(32)  # nothing is stored, so any key will do
     links = mapping.graph_schema.links
@@ -50,7 +51,7 @@ def summarise(path: str | Path, mapping: Mapping) -> Summary:
     entities = {link.type: pl.Series(dtype=pl.UInt64) for link in links}
     ids = []
     with localcontext(prec=100):
-        for batch in read_transactions(path, mapping, card_key):
+        for batch in read_transactions(path, mapping, card_key, progress):
             _add(summary, batch)
             ids.append(batch.rows["id"].drop_nulls().hash())
             for link in links:

@@ -40,14 +40,12 @@ class TimeReader:
             times = micros if getattr(column.dtype, "time_zone", None) else self._from_wall_clock(micros)
         elif spec.unit or spec.format:
             times = self._as_stated(column, spec)
-        else:
+        elif self._mapping.time.unit or self._mapping.time.format:
             # A label's or an outcome's time is probably written as the transaction's is.
-            main = self._mapping.time
-            times = self._as_stated(column, main) if main.unit or main.format else None
-            if times is None:
-                times = self._as_usual(column)
-            elif times.has_nulls():
-                times = times.fill_null(self._as_usual(column.set(times.is_not_null(), None)))
+            times = self._as_stated(column, self._mapping.time)
+            times = times.fill_null(self._as_usual(as_text(column).set(times.is_not_null(), None)))
+        else:
+            times = self._as_usual(column)
         return apply(times, pl.when(VALUE.is_between(_EARLIEST, _LATEST)).then(VALUE))
 
     def _as_usual(self, column: pl.Series) -> pl.Series:
@@ -93,7 +91,10 @@ class TimeReader:
             return local.dt.epoch("us")
 
         wall = pl.when(VALUE.is_between(_EARLIEST, _LATEST)).then(VALUE)
-        return apply(micros, in_zone(wall).fill_null(in_zone(wall - DAY) + DAY))
+        try:
+            return apply(micros, in_zone(wall).fill_null(in_zone(wall - DAY) + DAY))
+        except pl.exceptions.PolarsError:
+            raise InputError(f'`timezone`: {zone!r} can\'t be used; name a place, such as "Europe/Berlin".') from None
 
 
 def _problem(spec: TimeColumn) -> str:

@@ -60,6 +60,8 @@ def is_entity(column: Column) -> bool:
 def _guess(column: Column) -> tuple[str, str | None] | None:
     if column.has(_ATTRIBUTES) or (column.folded and column.folded <= {"0", "1"}):
         return None
+    if len(column.values) <= 10 and column.text.count() >= 1000:
+        return None  # a category, such as a card's network
     for entity_type, words in _IDENTIFIERS.items():
         if column.has(words):
             return entity_type, None

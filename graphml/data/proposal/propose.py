@@ -9,12 +9,12 @@ import polars as pl
 
 from graphml.data.cells import as_words
 from graphml.data.columns import list_header
+from graphml.data.formats import open_table
 from graphml.data.mapping_parts import LabelValues
 from graphml.data.proposal.exclusions import why_leaky, why_personal
 from graphml.data.proposal.links import is_entity, propose_entities
 from graphml.data.proposal.profile import Column, profile_columns
 from graphml.data.spelling import quoted
-from graphml.data.tables import open_table
 from graphml.errors import InputError
 
 _MAX_CATEGORIES = 200

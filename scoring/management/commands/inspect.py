@@ -30,11 +30,11 @@ class Command(PlainCommand):
             self._propose(options["file"], options["encoding"], options["json"])
 
     def _show(self, path: Path, mapping: Mapping, as_json: bool) -> None:
-        summary = summarise(path, mapping)
+        summary = summarise(path, mapping, self.progress)
         if as_json:
-            self.stdout.write(json.dumps(summary_json(summary, mapping), indent=2))
+            self.say(json.dumps(summary_json(summary, mapping), indent=2))
         else:
-            self.stdout.write("\n".join(summary_lines(summary, mapping)))
+            self.say("\n".join(summary_lines(summary, mapping)))
 
     def _propose(self, path: Path, encoding: str, as_json: bool) -> None:
         """The plain output is a mapping file as it stands: all else is a comment."""
@@ -46,16 +46,16 @@ class Command(PlainCommand):
         ]
         output = {"mapping": toml, "columns": columns}
         if not as_json:
-            self.stdout.write("# A proposed mapping. Save it, check it, and pass it with --mapping.\n" + toml)
+            self.say("# A proposed mapping. Save it, check it, and pass it with --mapping.\n" + toml)
         try:
             mapping = parse_mapping(toml, "The proposed mapping")
-            summary = summarise(path, mapping)
+            summary = summarise(path, mapping, self.progress)
             output |= summary_json(summary, mapping)
         except InputError as error:
             raise InputError(f"The proposed mapping needs a correction. {error}") from None
         finally:
             if as_json:
-                self.stdout.write(json.dumps(output, indent=2))
+                self.say(json.dumps(output, indent=2))
         if not as_json:
             lines = "\n".join(["With this mapping:", *summary_lines(summary, mapping)]).splitlines()
-            self.stdout.write("".join(f"\n# {line}".rstrip() for line in lines))
+            self.say("".join(f"\n# {line}".rstrip() for line in lines))

@@ -1,0 +1,89 @@
+import random
+
+import polars as pl
+import pytest
+
+from graphml.data.mapping import parse_mapping
+from graphml.data.proposal.propose import propose_mapping
+from graphml.data.proposal.toml import proposal_toml
+from graphml.data.simulator import SMALL, simulate
+from graphml.errors import InputError
+from tests.graphml.data.samples import csv_text, read_file
+
+
+def propose(path):
+    """The proposal's text, after checking that it reads every row."""
+    toml = proposal_toml(propose_mapping(path))
+    assert read_file(path, toml).rejected.is_empty()
+    return toml
+
+
+def test_the_proposal_for_simulated_data_is_the_simulators_own_mapping(tmp_path):
+    simulation = simulate(**SMALL)
+    proposed, own = parse_mapping(propose(simulation.write(tmp_path)[0])), parse_mapping(simulation.mapping)
+    for key in ("id", "time", "amount", "label", "label_time", "entities", "outcomes"):
+        assert getattr(proposed, key) == getattr(own, key)
+
+
+def test_personal_columns_and_those_that_give_the_label_away_are_left_out_with_reasons(tmp_path):
+    chance = random.Random(1)
+    fraud = [row % 10 == 0 for row in range(400)]
+    columns = {
+        "Order No": [f"A{row}" for row in range(400)],
+        "Created": [f"{13 + row % 15}.03.2025 10:00" for row in range(400)],
+        "Total (€)": [f"{chance.randrange(100)},50" for _ in fraud],
+        "CustomerID": [chance.randrange(50) for _ in fraud],
+        "Is Fraud?": ["yes" if bad else "no" for bad in fraud],
+        "Sex": [chance.choice("FM") for _ in fraud],
+        "customer_age": [chance.randrange(18, 80) for _ in fraud],
+        "account_age_days": [chance.randrange(900) for _ in fraud],
+        'Size "EU"': [chance.choice("SML") for _ in fraud],
+        "queue": ["red" if bad else chance.choice(["blue", "green"]) for bad in fraud],
+        "loss": [chance.randrange(1, 9999) if bad else 0 for bad in fraud],
+        "ticket": [chance.randrange(9999) if bad else "" for bad in fraud],
+        "chargeback_code": [chance.choice("AB") for _ in fraud],
+    }
+    (path := tmp_path / "orders.csv").write_text("Orders\n\n" + csv_text(columns, ";"), encoding="utf-8")
+    toml = propose(path)
+    mapping = parse_mapping(toml)
+    assert (mapping.id, mapping.amount, mapping.label) == ("Order No", "Total (€)", "Is Fraud?")
+    assert mapping.features == ("account_age_days", 'Size "EU"')
+    assert mapping.entities["CustomerID"].role == "payer"
+    reasons = dict(line[5:].split("': ") for line in toml.splitlines() if line.startswith("#   '"))
+    assert {name for name, why in reasons.items() if "sex, age" in why} == {"Sex", "customer_age"}
+    assert {name for name, why in reasons.items() if "label away" in why} == {
+        "queue",
+        "loss",
+        "ticket",
+        "chargeback_code",
+    }
+
+
+def test_transfers_between_banks_with_counted_time(tmp_path):
+    frame = pl.DataFrame(
+        {
+            "timestamp": [1741946400000 + row for row in range(4)],
+            "From Bank": [1, 2, 1, 2],
+            "From Account": ["a", "b", "c", "a"],
+            "To Bank": [2, 1, 1, 2],
+            "To Account": ["b", "a", "a", "c"],
+            "amount": [1.5, 2.0, 3.0, 4.0],
+            "currency": ["EUR"] * 4,
+            "result": ["approved", "declined"] * 2,
+            "tags": [["x"]] * 4,
+        }
+    )
+    frame.write_parquet(path := tmp_path / "transfers.parquet")
+    mapping = parse_mapping(propose(path))
+    assert (mapping.time.unit, mapping.base_currency, mapping.completed.values) == ("ms", "EUR", ("approved",))
+    assert [(entity.type, entity.role, entity.columns) for entity in mapping.entities.values()] == [
+        ("account", "payer", ("From Bank", "From Account")),
+        ("account", "payee", ("To Bank", "To Account")),
+    ]
+
+
+@pytest.mark.parametrize("text", ["name,colour\nAnn,red\n", "at,amount\n"])
+def test_a_file_with_no_times_or_amounts_says_how_to_go_on(tmp_path, text):
+    (path := tmp_path / "other.csv").write_text(text)
+    with pytest.raises(InputError, match="found no column for the time or the amount"):
+        propose_mapping(path)

@@ -1,0 +1,91 @@
+import io
+import json
+
+import pytest
+from django.core.management import CommandError, call_command
+
+from tests.installation import Installation
+
+ORDERS = """\
+order_id,placed_at,amount,currency,user,card,is_fraud,label_at
+1,2025-03-02 10:00:00,0.10,USD,ann,4242 4242 4242 4242,1,2025-03-09
+2,2025-03-01 10:00:00,0.20,USD,bob,4242424242424242,0,2025-03-09
+3,2025-03-03 10:00:00,10,EUR,ann,,1,
+3,2025-03-04 10:00:00,-5,USD,N/A,,,
+5,2025-03-05 10:00:00,4242424242424242,USD,cy,,0,2025-03-09
+"""
+MAPPING = """\
+id = "order_id"
+time = "placed_at"
+timezone = "Europe/Berlin"
+amount = "amount"
+currency = { column = "currency", base = "USD", rates = { EUR = 1.1 } }
+label = "is_fraud"
+label_time = "label_at"
+[entities]
+user = { type = "user", role = "payer" }
+card = { type = "card" }
+"""
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "orders.csv").write_text(ORDERS)
+    (tmp_path / "mapping.toml").write_text(MAPPING)
+
+
+def inspect(*arguments):
+    output = io.StringIO()
+    call_command("inspect", *arguments, stdout=output)
+    return output.getvalue()
+
+
+def test_json_gives_the_files_totals_and_nothing_is_stored(tmp_path):
+    home = tmp_path / "home"
+    run = Installation(home).run("inspect", tmp_path / "orders.csv", "--mapping", tmp_path / "mapping.toml", "--json")
+    expected = {
+        "rows": 4,
+        "rejected": 1,
+        "amount_total": 6.3,
+        "amount_by_currency": {"EUR": 10, "USD": -4.7},
+        "first_time": "2025-03-01T09:00:00+00:00",
+        "last_time": "2025-03-04T09:00:00+00:00",
+        "entities": {"card": 1, "user": 2},
+        "labels": {"fraud": 1, "legitimate": 1, "unknown": 2},
+        "undated": {"label": 1},
+        "repeated_ids": 1,
+        "first_repeated_ids": ["3"],
+    }
+    assert {key: json.loads(run.stdout)[key] for key in expected} == expected
+    assert not home.exists()
+
+
+def test_the_plain_output_tells_what_needs_attention():
+    output = inspect("orders.csv", "--mapping", "mapping.toml")
+    for text in ("4 accepted, 1 rejected", "6.30 USD", "line 6, column 'amount'", "repeat an earlier", "`label_time`"):
+        assert text in output
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--json"], ["--mapping", "mapping.toml"], ["--mapping=mapping.toml", "--json"]]
+)
+def test_no_output_holds_a_card_number(options):
+    output = inspect("orders.csv", *options).replace(" ", "")
+    assert "4242" in output
+    assert "42424242" not in output
+
+
+def test_the_output_without_a_mapping_works_as_one_when_saved(tmp_path):
+    (tmp_path / "köln.csv").write_text(ORDERS.replace("EUR", "USD").replace("ann", "zoë"), encoding="cp1252")
+    (tmp_path / "proposed.toml").write_text(inspect("köln.csv", "--encoding", "cp1252"), encoding="utf-8")
+    summary = json.loads(inspect("köln.csv", "--mapping", "proposed.toml", "--json"))
+    assert (summary["rows"], summary["entities"]) == (4, {"card": 1, "user": 2})
+
+
+def test_an_ambiguous_file_gets_a_proposal_and_the_line_to_add(tmp_path):
+    (tmp_path / "dates.csv").write_text("date,amount\n03/04/2025,5\n")
+    output = io.StringIO()
+    with pytest.raises(CommandError, match='date_order = "day-first"'):
+        call_command("inspect", "dates.csv", stdout=output)
+    assert 'time = "date"' in output.getvalue()
