@@ -7,7 +7,7 @@ from typing import Any
 
 from frontend.icons import GENERIC, icon_name, icon_url
 from frontend.marks import FRAUD, Mark, Tie, node_id, tie_to
-from investigations.activity import Entry, Party, count_parties, moved, total
+from investigations.activity import Entry, Party, count_parties, moved
 from investigations.wording import count, listed, noun
 
 MOST_NODES = 150
@@ -33,13 +33,10 @@ class Drawing:
     legend: list[dict[str, str]]
     omissions: list[str]
 
-    def has(self, key: str) -> bool:
-        return any(edge[key] for edge in self.elements["edges"])
-
     @property
     def strokes(self) -> set[str]:
-        kinds = {edge["kind"] for edge in self.elements["edges"]}
-        return kinds | {key for key in ("known", "earlier", "marks") if self.has(key)}
+        edges = self.elements["edges"]
+        return {e["kind"] for e in edges} | {key for key in ("known", "earlier", "marks") for e in edges if e[key]}
 
 
 def draw(entries: Sequence[Entry], marks: Sequence[Mark] = ()) -> Drawing:
@@ -48,10 +45,16 @@ def draw(entries: Sequence[Entry], marks: Sequence[Mark] = ()) -> Drawing:
         # With no payee, an arrow would only lead to a node for each transaction.
         for party in filter(None, [entry.payee or (None if entry.identifiers else entry.payer), *entry.identifiers]):
             ties[tie_to(entry, party)].append(entry)
-    own_ties, own_nodes, own_seqs = set(ties), set(_neighbours(ties)), {entry.seq for entry in entries}
-    for mark in marks:
-        ties[mark.tie] += [e for e in mark.entries if e.seq not in own_seqs or mark.tie not in own_ties]
+    own_ties, own_nodes = set(ties), set(_neighbours(ties))
     marked = {mark.tie: mark for mark in marks}
+    # A marked transaction from outside the alert is drawn with its payment, and with whatever ties it to the alert.
+    for entry in {entry.seq: entry for mark in marks for entry in mark.entries}.values():
+        stranger = entry.payer not in own_nodes
+        for tie in dict.fromkeys(tie_to(entry, party) for party in entry.parties.values()):
+            if tie not in own_ties and (
+                tie in marked or (stranger and (tie.kind == "money" or tie.target in own_nodes))
+            ):
+                ties[tie].append(entry)
 
     omissions = []
     if len(_neighbours(ties)) > ROOMY:
@@ -64,7 +67,11 @@ def draw(entries: Sequence[Entry], marks: Sequence[Mark] = ()) -> Drawing:
         omissions += _keep_the_core(ties, marked)
 
     nodes = _nodes(ties, own_nodes)
-    edges = [_edge(tie, group, marked.get(tie), tie in marked and tie not in own_ties) for tie, group in ties.items()]
+    own_seqs = {entry.seq for entry in entries}
+    edges = [
+        _edge(tie, group, marked.get(tie), earlier=not any(entry.seq in own_seqs for entry in group))
+        for tie, group in ties.items()
+    ]
     return Drawing({"nodes": nodes, "edges": edges}, _legend(nodes), omissions)
 
 
@@ -162,9 +169,11 @@ def _described(entries: Sequence[Entry]) -> str:
 
 
 def _edge(tie: Tie, entries: Sequence[Entry], mark: Mark | None, earlier: bool) -> dict[str, Any]:
-    completed = [entry for entry in entries if entry.completed]
-    label = total(completed) or f"{total(entries)} attempted"
-    label += f" ({len(completed or entries)})" if len(completed or entries) > 1 else ""
+    # Short enough to fit along an arrow. The exact amounts are in the detail.
+    counted = [entry for entry in entries if entry.completed] or entries
+    amount = sum(entry.base_amount for entry in counted)
+    label = f"{amount:,.0f}" if abs(amount) >= 10 else f"{amount:.2f}"
+    label += (f" in {len(counted)}" if len(counted) > 1 else "") + ("" if counted[0].completed else " attempted")
     return {
         "id": tie.id,
         "source": node_id(tie.source),

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from investigations.activity import Entry, Party, Standing, moved
-from investigations.wording import count, listed
+from investigations.wording import listed
 
 FRAUD = (Standing.KNOWN_FRAUD, Standing.FRAUD)
 
@@ -57,7 +57,7 @@ class Mark:
         parts = ["this transaction"] if len(earlier) < len(self.entries) else []
         if earlier:
             last = max(entry.time for entry in earlier)
-            which = earlier[0].id if len(earlier) == 1 else count(len(earlier), "earlier transaction")
+            which = earlier[0].id if len(earlier) == 1 else f"{len(earlier)} earlier ones"
             when = f"{'on' if len(earlier) == 1 else 'up to'} {last.day} {last:%b}"
             parts.append(f"{which} {when} ({moved(earlier)})")
         return f"In {listed(parts)}"

@@ -6,11 +6,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from accounts import audit
-from graphml.history.schema import Link
+from investigations.activity import to_entries
+from investigations.findings import summary
 from investigations.gathering import worked_alert_ids
 from investigations.models import Alert, AlertItem, RingMember
 from investigations.rows import Row, current_schema, in_chunks, load_rows
-from investigations.wording import count, noun
 from scoring.labels import known_fraud
 from scoring.models import LABEL, Transaction
 
@@ -27,10 +27,12 @@ def appraise_open_alerts(now: datetime) -> None:
     ]
     in_alert: dict[int | None, list[Row]] = defaultdict(list)
     in_ring: dict[int | None, list[Row]] = defaultdict(list)
-    for row in load_rows(seqs):
+    loaded = load_rows(seqs)
+    entries = {entry.seq: entry for entry in to_entries(loaded, current_schema())}
+    for row in loaded:
         in_alert[row.alert_id].append(row)
         in_ring[row.ring_id].append(row)
-    worked, links = worked_alert_ids(), current_schema().links
+    worked = worked_alert_ids()
     fraud_on = _recent_fraud_by_entity(now) if any(alert.entity_id for alert in alerts) else {}
 
     for alert in alerts:
@@ -47,7 +49,8 @@ def appraise_open_alerts(now: datetime) -> None:
         nearby = fraud_on.get(alert.entity_id or 0, [])
         rows = in_ring[alert.ring_id] if alert.ring_id else work
         known = len({*nearby, *(row.seq for row in [*rows, *in_alert[alert.pk]] if row.known_fraud)})
-        figures = _figures(work) | {"summary": _summary(rows, known, links), "known_nearby": nearby[-MOST_NEARBY:]}
+        line = summary([entries[row.seq] for row in rows], alert.entity_id, known)
+        figures = _figures(work) | {"summary": line, "known_nearby": nearby[-MOST_NEARBY:]}
         if any(getattr(alert, name) != value for name, value in figures.items()):
             Alert.objects.filter(pk=alert.pk).update(**figures)
 
@@ -72,27 +75,3 @@ def _recent_fraud_by_entity(now: datetime) -> dict[int, list[int]]:
             for entity in set(entities.values()):
                 fraud_on[entity].append(seq)
     return fraud_on
-
-
-def _summary(rows: Sequence[Row], known: int, links: Sequence[Link]) -> str:
-    """Such as "6 users paid 2 suppliers · 5 share one device · 3 known frauds"."""
-
-    def parties(role: str) -> str:
-        found = {
-            row.entities[ln.name]: ln.type for ln in links if ln.role == role for row in rows if ln.name in row.entities
-        }
-        types = set(found.values())
-        return count(len(found), noun(types.pop()) if len(types) == 1 else role) if found else ""
-
-    sharers: dict[tuple[str, int], set[int]] = defaultdict(set)
-    for row in rows:
-        for link in links:
-            if link.role == "identifier" and link.name in row.entities:
-                sharers[link.type, row.entities[link.name]].update(row.entities_in(links, "payer")[:1])
-    parts = [" paid ".join(filter(None, [parties("payer"), parties("payee")])) or parties("identifier")]
-    (entity_type, _), payers = max(sharers.items(), key=lambda item: len(item[1]), default=(("", 0), set()))
-    if len(payers) > 1:
-        parts.append(f"{len(payers):,} share one {noun(entity_type)}")
-    if known:
-        parts.append(count(known, "known fraud"))
-    return " · ".join(filter(None, parts))

@@ -1,9 +1,10 @@
-"""An alert's evidence in plain words."""
+"""Evidence in plain words: one line for the queue, and a few sentences for a page."""
 
 from collections.abc import Sequence
 
 from investigations.activity import (
     Entry,
+    Party,
     Standing,
     by_party,
     count_parties,
@@ -13,15 +14,42 @@ from investigations.activity import (
     shared_identifiers,
     total,
 )
-from investigations.wording import count, sentence, were
+from investigations.wording import count, noun, sentence, were
 
 MOST_NAMED = 3
+MOST_FLOWS = 2
 PAST = {
     Standing.KNOWN_FRAUD: "already known as fraud",
     Standing.FRAUD: "decided as fraud",
     Standing.LEGITIMATE: "decided as legitimate",
     Standing.INCONCLUSIVE: "reviewed without a conclusion",
 }
+
+
+def summary(entries: Sequence[Entry], subject_id: int | None, known: int) -> str:
+    """Such as "6 users paid 2 suppliers · 5 users share one device · 3 known frauds". The subject goes unnamed."""
+    payers, payees, passing = by_party(entries, "payer"), by_party(entries, "payee"), passing_on(entries)
+    who, whom = (_others(list(parties), subject_id) for parties in (payers, payees))
+    if passing and not subject_id:
+        route = f"{count_parties([*payers, *payees])}, of which {len(passing):,} passed money on"
+    elif who and whom:
+        route = f"{who} paid {whom}"
+    else:
+        route = f"paid {whom}" if whom else f"paid by {who}" if who else count(len(entries), "transaction")
+    parts = [route[:1].upper() + route[1:]]
+    for party, sharers in list(shared_identifiers(entries).items())[:1]:
+        parts.append(f"{sharers} share one {noun(party.type)}")
+    if attempts := sum(not entry.completed for entry in entries):
+        parts.append(count(attempts, "attempt"))
+    if known:
+        parts.append(count(known, "known fraud"))
+    return " · ".join(parts)
+
+
+def _others(parties: Sequence[Party], subject_id: int | None) -> str:
+    if len(parties) == 1:
+        return "" if parties[0].id == subject_id else str(parties[0])
+    return count_parties(parties) if parties else ""
 
 
 def findings(entries: Sequence[Entry]) -> list[str]:
@@ -36,7 +64,7 @@ def findings(entries: Sequence[Entry]) -> list[str]:
     said += [f"{sharers} share {party}" for party, sharers in list(shared.items())[:MOST_NAMED]]
     if rest := list(shared)[MOST_NAMED:]:
         said.append(f"also shared: {count_parties(rest, 'identifier')}")
-    for party, (received, sent) in list(passing_on(entries).items())[:MOST_NAMED]:
+    for party, (received, sent) in list(passing_on(entries).items())[:MOST_FLOWS]:
         said.append(f"{party} received {total(received)} and paid on {total(sent)}")
     said += _fans(entries)
     if attempts := sum(not entry.completed for entry in entries):

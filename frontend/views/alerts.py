@@ -23,9 +23,9 @@ from investigations import alerts
 from investigations.activity import Entry, Standing, alert_rows, to_entries
 from investigations.explanations import request_explanation
 from investigations.findings import findings
+from investigations.habits import contrasts, earlier_entries
 from investigations.models import Alert, Case, Explanation
 from investigations.rows import load_rows
-from scoring.mappings import current_mapping
 from scoring.models import Score
 
 ROWS_PER_PAGE = 200
@@ -48,14 +48,15 @@ def _alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any)
     if shown.state == Alert.State.MERGED:
         messages.info(request, f"Alert {shown.pk} has become part of alert {shown.merged_into_id}.")
         return redirect("alert", shown.merged_into_id)
-    entries, mapping = _entries(request, shown), current_mapping()
+    entries = _entries(request, shown)
     fresh = [entry for entry in entries if entry.standing == Standing.FRESH]
+    earlier = earlier_entries(shown, fresh, request.schema)
+    listed = {entry.seq: entry for entry in [*earlier, *entries]}.values()
     may_work = request.user.may(Permission.WORK_CASES)
     context = {
-        "findings": findings(entries),
-        "page": paged(request, sorted(entries, key=_fresh_and_newest, reverse=True), ROWS_PER_PAGE),
+        "findings": findings(entries) + contrasts(shown, fresh, earlier),
+        "page": paged(request, sorted(listed, key=_fresh_and_newest, reverse=True), ROWS_PER_PAGE),
         "fresh": len(fresh),
-        "currency": mapping and mapping.base_currency,
         "cases": list(shown.cases.all()),
         "own_cases": Case.objects.filter(owner=request.user).order_by("-pk")[:20],
         "may_work": may_work,

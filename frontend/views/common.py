@@ -18,7 +18,7 @@ from accounts.models import User
 from accounts.roles import Permission
 from graphml.errors import InputError
 from graphml.history.schema import Schema
-from investigations.rows import current_schema
+from scoring.mappings import current_mapping
 
 PAGE_SIZE = 50
 View = Callable[..., HttpResponse]
@@ -27,6 +27,7 @@ View = Callable[..., HttpResponse]
 class Request(HttpRequest):
     user: User
     schema: Schema
+    currency: str  # of `base_amount`; blank if the mapping names none
 
 
 def _guarded(view: View, permissions: Sequence[Permission]) -> View:
@@ -34,7 +35,9 @@ def _guarded(view: View, permissions: Sequence[Permission]) -> View:
     def guarded(request: Request, **kwargs: Any) -> HttpResponse:
         if permissions and not any(map(request.user.may, permissions)):
             raise PermissionDenied(f"Your role may not {permissions[0].value}.")
-        request.schema = current_schema()
+        mapping = current_mapping()
+        request.schema = mapping.graph_schema if mapping else Schema(links=())
+        request.currency = (mapping.base_currency if mapping else None) or ""
         with timezone.override(request.schema.timezone):
             return view(request, **kwargs)
 

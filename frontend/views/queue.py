@@ -8,14 +8,13 @@ from investigations.alerts import take_next_alert
 from investigations.models import Alert, Policy
 from investigations.queue import open_alerts, todays_budget
 from investigations.readiness import readiness
-from scoring.mappings import current_mapping
 
 RELATED = ("entity", "holder", "top_score")
 
 
 @page(Permission.READ_CASEWORK)
 def queue(request: Request) -> HttpResponse:
-    budget, mine, mapping = todays_budget(), request.GET.get("show") == "mine", current_mapping()
+    budget, mine = todays_budget(), request.GET.get("show") == "mine"
     alerts = open_alerts().select_related(*RELATED)
     shown = paged(request, alerts.filter(holder=request.user) if mine else alerts)
     waiting = alerts.count() if mine else shown.paginator.count
@@ -29,7 +28,6 @@ def queue(request: Request) -> HttpResponse:
         "spare": budget.left - waiting,
         "line_after": min(budget.left, waiting),
         "oldest": Alert.objects.filter(state=Alert.State.OPEN).order_by("created_at").first(),
-        "currency": mapping and mapping.base_currency,
         "threshold": Policy.current().threshold,
         "readiness": readiness(),
     }

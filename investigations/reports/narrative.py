@@ -85,15 +85,23 @@ def _introduction(entries: Sequence[Entry]) -> list[str]:
     if passing_on(entries):
         grounds.append("funds were received and then paid on")
     if any(entry.standing == Standing.KNOWN_FRAUD for entry in entries):
-        grounds.append("it includes known fraud")
+        grounds.append("part of it was already known to be fraud")
     if any(entry.standing == Standing.FRAUD for entry in entries):
-        grounds.append("a review found fraud")
-    return [*said, f"the activity is reported because {listed(grounds) or 'transaction monitoring flagged it'}"]
+        grounds.append("a review confirmed fraud")
+    reasons = listed(f"because {ground}" for ground in grounds or ["transaction monitoring flagged it"])
+    return [*said, f"the activity is reported {reasons}"]
 
 
 def _shares(groups: dict[Party, list[Entry]]) -> str:
-    parts = [f"{_named(party)} ({count(len(group), 'transaction')}, {moved(group)})" for party, group in groups.items()]
-    return some_of(parts, MOST_PARTIES)
+    if len(groups) == 1:
+        return _named(next(iter(groups)))
+    alike = len({party.type for party in groups}) == 1
+    parties = list(groups)
+    shares = [(_short(party.name) if alike else _named(party), groups[party]) for party in parties[:MOST_PARTIES]]
+    if rest := parties[MOST_PARTIES:]:
+        shares.append((count(len(rest), "other"), [entry for party in rest for entry in groups[party]]))
+    *first, last = (f"{name}, with {moved(group)} in {count(len(group), 'transaction')}" for name, group in shares)
+    return f"{count_parties(groups)}: {'; '.join(first)}; and {last}"
 
 
 def _payers(entries: Sequence[Entry]) -> list[str]:
@@ -122,8 +130,8 @@ def _method(entries: Sequence[Entry]) -> list[str]:
     said = []
     for party, sharers in list(shared.items())[:MOST_LINKS]:
         names = [_short(payer.name) for payer in by_party(uses[party], "payer")]
-        who = f"by {sharers} ({some_of(names, MOST_PARTIES)})" if names else f"in {sharers}"
-        said.append(f"{_named(party)} was used {who} {period(uses[party])}")
+        who = f"by {sharers}: {some_of(names, MOST_PARTIES)}" if names else f"in {sharers}"
+        said.append(f"{period(uses[party])}, {_named(party)} was used {who}")
     if rest := list(shared)[MOST_LINKS:]:
         said.append(f"a further {count_parties(rest, 'identifier')} {were(len(rest))} shared in the same way")
     if uses and not shared:
@@ -136,15 +144,19 @@ def _method(entries: Sequence[Entry]) -> list[str]:
 
 
 def _chronology(entries: Sequence[Entry], timezone: str) -> list[str]:
-    said, chosen = [f"in time order ({timezone}), the activity was as follows"], list(entries)
+    said, chosen = [f"the activity is set out below in order, in {timezone} time"], list(entries)
     if len(entries) > MOST_TRANSACTIONS:
         largest = sorted(entries[1:-1], key=lambda entry: -abs(entry.base_amount))[: MOST_TRANSACTIONS - 2]
         chosen = [entries[0], *sorted(largest, key=lambda entry: (entry.time, entry.seq)), entries[-1]]
-        said = [f"the first transaction, the last, and the {len(largest)} largest between them follow ({timezone})"]
+        said = [
+            f"the first and last transactions and the {len(largest)} largest between them follow, in {timezone} time"
+        ]
     # A file with dates alone has no time of day to report.
     timed = any(entry.time.time() != time.min for entry in entries)
-    for entry in chosen:
-        when = f"on {wording.day(entry.time)}" + (f" at {entry.time:%H:%M}" if timed else "")
+    for previous, entry in zip([None, *chosen], chosen, strict=False):
+        same_day = previous is not None and previous.time.date() == entry.time.date()
+        when = "the same day" if same_day else f"on {wording.day(entry.time)}"
+        when += f" at {entry.time:%H:%M}" if timed else ""
         if entry.payer:
             what = f"{_named(entry.payer)} {'paid' if entry.completed else 'attempted to pay'} {entry.money}"
         else:
@@ -171,7 +183,9 @@ def _grounds(evidence: Evidence) -> list[str]:
             f"at {high if low == high else f'between {low} and {high}'}"
         )
     if shared_identifiers(entries) and by_party(entries, "payer"):
-        said.append("separate payers do not usually share identifiers, which suggests that they were operated together")
+        said.append(
+            "the shared identifiers are consistent with one person or group operating, or misusing, several payers"
+        )
     if passing_on(entries):
         said.append("receiving funds and paying them on is consistent with moving money through intermediaries")
     for review in [each for each in evidence.reviews if each.verdict in FINDINGS][:MOST_REVIEWS]:

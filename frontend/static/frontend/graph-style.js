@@ -1,5 +1,7 @@
 // How the graph looks. Colours come from base.css, so the drawing follows the page's light or dark scheme.
 
+export const LONGEST_LABEL = 150;
+
 function palette(container) {
   // A canvas can't read light-dark(), so the browser resolves each colour on an element first.
   return (name) => {
@@ -30,12 +32,14 @@ export function graphStyle(container) {
       "font-family": font,
       "font-size": 12,
       "min-zoomed-font-size": 5,
-      "text-valign": "bottom",
-      "text-margin-y": 5,
       "text-wrap": "ellipsis",
-      "text-max-width": 130,
+      "text-max-width": LONGEST_LABEL,
       ...plate(colour("panel")),
     },
+    "node.below": { "text-valign": "bottom", "text-margin-y": 5 },
+    "node.above": { "text-valign": "top", "text-margin-y": -7 },
+    "node.right": { "text-valign": "center", "text-halign": "right", "text-margin-x": 7 },
+    "node.left": { "text-valign": "center", "text-halign": "left", "text-margin-x": -5 },
     "node[role = 'payer']": { "background-color": colour("payer") },
     "node[role = 'payee']": { "background-color": colour("payee"), shape: "round-rectangle" },
     "node[role = 'transaction']": { "background-color": colour("folded") },
@@ -67,6 +71,7 @@ export function graphStyle(container) {
     },
     "edge[kind = 'money']": {
       width: (edge) => Math.min(1 + Math.log2(1 + edge.data("count")) * 0.6, 4),
+      "z-index": 1,
       "line-color": colour("money"),
       "target-arrow-color": colour("money"),
       "target-arrow-shape": "triangle",

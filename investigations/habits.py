@@ -1,0 +1,45 @@
+"""What a payer or payee did just before its alert, to judge the alert against."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db.models import Q
+from django.db.models.fields.json import KeyTransform, KeyTransformExact
+
+from graphml.history.schema import Schema
+from investigations import wording
+from investigations.activity import Entry, by_party, period, to_entries
+from investigations.models import Alert
+from investigations.rows import load_rows
+from scoring.models import Transaction
+
+LOOK_BACK = timedelta(days=30)
+MOST_EARLIER = 10
+MOST_NAMED = 4
+
+
+def earlier_entries(alert: Alert, work: Sequence[Entry], schema: Schema) -> list[Entry]:
+    """The last few transactions that the alert's entity had in the same role."""
+    links = [link.name for link in schema.links if link.role == alert.kind]
+    if not (work and links):
+        return []
+    same = Q(*(KeyTransformExact(KeyTransform(name, "entities"), alert.entity_id) for name in links), _connector=Q.OR)
+    start = min(entry.time for entry in work)
+    earlier = Transaction.objects.filter(same, time__gte=start - LOOK_BACK, time__lt=start).order_by("-time")
+    return to_entries(load_rows(earlier.values_list("seq", flat=True)[:MOST_EARLIER]), schema)
+
+
+def contrasts(alert: Alert, work: Sequence[Entry], earlier: Sequence[Entry]) -> list[str]:
+    if not earlier:
+        return []
+    by_size = sorted(earlier, key=lambda entry: entry.base_amount)
+    sizes = " to ".join(dict.fromkeys([by_size[0].money, by_size[-1].money]))
+    last = "last transaction" if len(earlier) == 1 else f"last {len(earlier)} transactions"
+    said = [f"its {last} before this, made {period(earlier)}, {wording.were(len(earlier))} for {sizes}"]
+    if alert.kind == Alert.Kind.PAYER:
+        seen = {party for entry in earlier for party in entry.parties.values()}
+        now = [*by_party(work, "identifier"), *by_party(work, "payee")]
+        for words, familiar in [("not seen then", False), ("also seen then", True)]:
+            if names := [str(party) for party in now if (party in seen) == familiar]:
+                said.append(f"{words}: {wording.some_of(names, MOST_NAMED)}")
+    return [wording.sentence(each) for each in said]
