@@ -8,6 +8,7 @@ from investigations.alerts import take_next_alert
 from investigations.models import Alert, Policy
 from investigations.queue import open_alerts, todays_budget
 from investigations.readiness import readiness
+from scoring.registry import live_model
 
 RELATED = ("entity", "holder", "top_score")
 
@@ -30,6 +31,7 @@ def queue(request: Request) -> HttpResponse:
         "oldest": Alert.objects.filter(state=Alert.State.OPEN).order_by("created_at").first(),
         "threshold": Policy.current().threshold,
         "readiness": readiness(),
+        "model": live_model(),
     }
     return render(request, "frontend/queue.html", context)
 

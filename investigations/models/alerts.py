@@ -3,13 +3,14 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
+from graphml.models.names import DEFAULT_THRESHOLD
 from investigations.models.rings import Ring
 
 
 class Policy(models.Model):
     """What raises an alert, and how many are reviewed in a day. There is one row."""
 
-    threshold = models.FloatField(default=0.25)
+    threshold = models.FloatField(default=DEFAULT_THRESHOLD)
     daily_budget = models.PositiveIntegerField(default=20)
 
     @classmethod

@@ -179,8 +179,8 @@ def _grounds(evidence: Evidence) -> list[str]:
         )
         scored = count(len(scores), "other transaction" if known else "transaction")
         said.append(
-            f"transaction monitoring put the likelihood of fraud for {scored} "
-            f"at {high if low == high else f'between {low} and {high}'}"
+            f"transaction monitoring gave {scored} "
+            f"a risk score of {high if low == high else f'between {low} and {high}'}"
         )
     if shared_identifiers(entries) and by_party(entries, "payer"):
         said.append(
