@@ -1,1 +1,7 @@
 """The engine: a plain library with no Django in it."""
+
+import os
+
+# OpenMP's threads spin while they wait for each other. On cores shared with a web server that makes torch and LightGBM
+# several times slower, so they give way sooner. OpenMP reads this once, when it loads.
+os.environ.setdefault("GOMP_SPINCOUNT", "2000")

@@ -10,11 +10,10 @@ from torch_geometric.data import HeteroData
 from torch_geometric.explain import Explainer, GNNExplainer
 
 from graphml.history.index import History
-from graphml.history.sampler import sample
 from graphml.models.columns import Columns
-from graphml.models.graphs import Relation, as_hetero_data, to_entity, to_seed, to_transaction
+from graphml.models.graphs import Relation
 from graphml.models.model import Model
-from graphml.models.sage import Sage
+from graphml.models.network import Network
 
 MOST_LINKS = 12
 KEPT = 0.5  # a mask starts here, and rises only for an edge that speaks for fraud
@@ -32,21 +31,22 @@ class LinkWeight:
 
 class _Explained(nn.Module):
     """A network as the explainer needs it: without empty relations, whose masks would get no gradient, and with its
-    logit measured from where the masks start, since that of a sure fraud would leave the loss flat."""
+    logit measured from that of the whole graph, since that of a sure fraud would leave the loss flat."""
 
-    def __init__(self, network: Sage, data: HeteroData) -> None:
+    def __init__(self, network: Network, data: HeteroData) -> None:
         super().__init__()
         # The explainer writes its masks into the layers, and other threads may be scoring with the original.
         self.network = copy.deepcopy(network).requires_grad_(False)
         self.empty = {relation: edges for relation, edges in data.edge_index_dict.items() if not edges.numel()}
-        self.origin = self.network(data.x_dict, data.edge_index_dict)
+        self.data = data
+        self.origin = self.network(data.x_dict, data.edge_index_dict, data)
 
     def forward(self, x_dict: dict[str, Tensor], edge_index_dict: dict[Relation, Tensor]) -> Tensor:
-        logit: Tensor = self.network(x_dict, edge_index_dict | self.empty) - self.origin
+        logit: Tensor = self.network(x_dict, edge_index_dict | self.empty, self.data) - self.origin
         return logit
 
 
-def _edge_masks(network: Sage, data: HeteroData) -> dict[Relation, Tensor]:
+def _edge_masks(network: Network, data: HeteroData) -> dict[Relation, Tensor]:
     explained = _Explained(network, data)
     edges = {relation: index for relation, index in data.edge_index_dict.items() if relation not in explained.empty}
     if not edges:
@@ -68,24 +68,14 @@ def explain_links(model: Model, history: History, seq: int, columns: Columns) ->
     """The strongest first: links of the transaction itself, and of the earlier ones that the network looked at."""
     if model.network is None:
         raise ValueError(f"the {model.name} model has no graph network to explain")
-    schema, rows = history.schema, history.rows_of(np.array([seq]))
-    around = sample(history, rows)
-    data = as_hetero_data(schema, around, torch.from_numpy(model.inputs.read(history, rows, columns)))
-    masks = _edge_masks(model.network, data)
+    rows = history.rows_of(np.array([seq]))
+    data = model.network.graph(model.inputs.source(history, columns), rows, model.inputs.read(history, rows, columns))
 
-    # A link is two edges, one each way, and counts for the stronger.
+    # Several edges may stand for one link, which counts for the strongest of them.
     weights: dict[tuple[int, str], float] = {}
-    earlier = history.seqs[around.transaction_rows]
-    for link, definition in enumerate(schema.links):
-        for relation, end, seqs in (
-            (to_seed, 1, np.array([seq])),
-            (to_transaction, 1, earlier),
-            (to_entity, 0, earlier),
-        ):
-            if (mask := masks.get(relation(schema, link))) is not None:
-                transactions = seqs[data[relation(schema, link)].edge_index[end].numpy()]
-                for transaction, weight in zip(transactions.tolist(), mask.tolist(), strict=True):
-                    key = transaction, definition.name
-                    weights[key] = max(weight, weights.get(key, 0.0))
+    for relation, mask in _edge_masks(model.network, data).items():
+        for row, link, weight in zip(data[relation].rows, data[relation].links, mask.tolist(), strict=True):
+            key = int(history.seqs[row]), history.schema.links[link].name
+            weights[key] = max(weight, weights.get(key, 0.0))
     strongest = sorted(weights.items(), key=lambda item: -item[1])[:MOST_LINKS]
     return [LinkWeight(transaction, link, weight) for (transaction, link), weight in strongest if weight > KEPT]

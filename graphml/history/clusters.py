@@ -2,7 +2,7 @@
 
 from graphml.clock import DAY
 from graphml.history.events import BAD, GOOD, LABEL, NO_ENTITY
-from graphml.history.jit import helper
+from graphml.history.jit import helper, inlined
 from graphml.history.layout import (
     ENTITIES,
     NO_LINK,
@@ -18,7 +18,7 @@ from graphml.history.layout import (
     state,
 )
 from graphml.history.ledger import ROW, TIME
-from graphml.history.neighbours import SUMMARY, Scratch, place_of, summarise
+from graphml.history.scratch import SUMMARY, Scratch, finish_summary, new_set, place_in, summarise
 
 MOST_MEMBERS = 40
 MOST_TRANSACTIONS = 96
@@ -32,12 +32,12 @@ CLUSTER_FEATURES = (
 )
 
 
-@helper
+@inlined
 def _admit(index: Index, row: int, members: int, scratch: Scratch) -> int:
     for link in range(len(index.links)):
         entity = index.rows[row, ENTITIES + link]
         tying = entity != NO_ENTITY and index.links[link, TIES]
-        if tying and members < MOST_MEMBERS and place_of(scratch.members, members, entity) == members:
+        if tying and members < MOST_MEMBERS and place_in(scratch, entity, members) == members:
             scratch.members[members], scratch.tallies[members] = entity, link
             members += 1
     return members
@@ -47,6 +47,7 @@ def _admit(index: Index, row: int, members: int, scratch: Scratch) -> int:
 def _explore(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
     """Breadth first and newest first, up to fixed limits, never through a hub."""
     time = index.rows[row, TIME]
+    new_set(scratch)  # of entities as they are, and of rows by their complement
     members, visited, done = _admit(index, row, 0, scratch), 0, 0
     while done < members and visited < MOST_TRANSACTIONS:
         entity, link = scratch.members[done], scratch.tallies[done]
@@ -61,7 +62,7 @@ def _explore(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
                 other = index.by_entity.entries[position, ROW]
                 if time - index.rows[other, TIME] >= MEMORY or visited == MOST_TRANSACTIONS:
                     break
-                if place_of(scratch.visited, visited, other) == visited:
+                if place_in(scratch, ~other, visited) == visited:
                     scratch.visited[visited] = other
                     visited += 1
                     members = _admit(index, other, members, scratch)
@@ -79,6 +80,7 @@ def read_cluster(index: Index, row: int, scratch: Scratch, out: Vector) -> None:
         if is_party and entity != index.rows[row, ENTITIES + index.party]:
             summarise(index, row, entity, link, parties, scratch, out[13:])
             parties += 1
+    finish_summary(parties, out[13:])
 
     day = week = frauds = labelled = bad_outcomes = outcomes = sizes = ages = 0
     since_fraud = MEMORY

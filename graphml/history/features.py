@@ -36,13 +36,13 @@ from graphml.history.neighbours import (
     NOVELTY_FEATURES,
     PARTNER_FEATURES,
     RECENT_FEATURES,
-    Scratch,
     read_novelty,
     read_partners,
     read_recent,
 )
 from graphml.history.profiles import ENTITY_PROFILE, entity_profile
 from graphml.history.schema import Schema
+from graphml.history.scratch import Scratch
 
 OWN_FEATURES = ("amount", "attempt", "hour", "weekday")
 
@@ -137,7 +137,7 @@ def read_features(history: History, rows: Ints, own_only: bool = False) -> Vecto
 
     def read(part: slice) -> None:
         features[part] = np.nan
-        _read(index, steps, rows[part], Scratch.allocate(), features[part])
+        _read(index, steps, rows[part], Scratch.allocate(part.stop - part.start), features[part])
 
     in_threads(read, len(rows))
     return features

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from graphml.clock import DAY
 from graphml.history.events import ENTITY_LABEL, FIRST_OUTCOME, GOOD, LABEL, UNKNOWN, Ints
-from graphml.history.jit import helper, inlined
-from graphml.history.ledger import TIME, TOTALS, Lists, end_before, first_after, first_of, total
+from graphml.history.jit import inlined
+from graphml.history.ledger import LENGTH, TIME, TOTALS, Lists, end_before, first_after, first_of, total
 from graphml.history.schema import Schema
 
 Vector = NDArray[np.float32]
@@ -124,7 +124,7 @@ def state(index: Index, row: int, channel: int, time: int) -> int:
     return GOOD if value == UNKNOWN and time >= matures_at(index, row, channel) else value
 
 
-@helper
+@inlined
 def outcome_state(index: Index, row: int, time: int) -> int:
     """Bad if any of the row's outcomes is known to be bad."""
     worst = UNKNOWN
@@ -133,9 +133,13 @@ def outcome_state(index: Index, row: int, time: int) -> int:
     return worst
 
 
-@helper
+@inlined
 def is_hub(index: Index, entity: int, link: int, time: int, row: int) -> bool:
-    recent = 0
+    ever = recent = 0
+    for side in range(side_count(index)):
+        ever += index.by_entity.spans[(entity * side_count(index) + side) * KINDS + ACTIVITY, LENGTH]
+    if ever <= HUB_TRANSACTIONS:
+        return False
     for sibling in index.links[link, SIBLINGS:]:
         if sibling != NO_LINK:
             first, end = activity(index, entity, sibling, time, row)

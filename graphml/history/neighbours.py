@@ -1,24 +1,20 @@
 """Features of an entity's newest transactions, and of the counterparties on them: the second hop."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from graphml.clock import DAY
-from graphml.history.events import NO_ENTITY, Ints
+from graphml.history.events import NO_ENTITY
 from graphml.history.habits import WINDOW_NAMES, WINDOWS, habit
 from graphml.history.jit import helper, inlined
 from graphml.history.layout import AMOUNT, ENTITIES, NO_LINK, PARTNER, SIZE, SIZE_UNIT, Index, Vector, activity
 from graphml.history.ledger import ROW, TIME
-from graphml.history.profiles import ENTITY_PROFILE, ENTITY_WIDTH, entity_profile
+from graphml.history.scratch import SUMMARY, Scratch, finish_summary, new_set, place_in, summarise
 
 NEWEST = 20
 NEWEST_FEW = 3
 NEWEST_FOR_PAIRS = 64
-REMEMBERED_PROFILES = 256
 UNUSUAL_SPREADS = 1.5
 
-SUMMARY = tuple(f"{figure}_{name}" for name in ENTITY_PROFILE for figure in ("mean", "max"))
 RECENT_FEATURES = (
     *("few_mean_gap", "few_max_gap", "mean_gap", "max_gap", "unusual_14d", "since_unusual"),
     *("same_amount", "nearest_size", "last_size_gap", "met", "since_met", "since_first_met"),
@@ -29,46 +25,6 @@ PARTNER_FEATURES = (
     *(f"partner_{name}" for name in SUMMARY),
 )
 NOVELTY_FEATURES = ("uses", "since_first_use", "changes")
-
-
-class Scratch(NamedTuple):
-    """Working memory for one thread."""
-
-    owners: Ints  # the (row, entity) whose profile each slot holds
-    profiles: Vector
-    members: Ints
-    tallies: Ints
-    visited: Ints
-
-    @classmethod
-    def allocate(cls) -> "Scratch":
-        return cls(
-            np.full((REMEMBERED_PROFILES, 2), NO_ENTITY),
-            np.empty((REMEMBERED_PROFILES, ENTITY_WIDTH), np.float32),
-            *np.empty((3, REMEMBERED_PROFILES), np.int64),
-        )
-
-
-@inlined
-def place_of(values: Ints, count: int, value: int) -> int:
-    """Where `value` stands among the first `count`, or `count`."""
-    for at in range(count):
-        if values[at] == value:
-            return at
-    return count
-
-
-@helper
-def summarise(index: Index, row: int, entity: int, link: int, seen: int, scratch: Scratch, out: Vector) -> None:
-    """Fold an entity's profile into the SUMMARY of the `seen` entities before it."""
-    slot = entity % REMEMBERED_PROFILES
-    if scratch.owners[slot, 0] != row or scratch.owners[slot, 1] != entity:
-        scratch.owners[slot, 0], scratch.owners[slot, 1] = row, entity
-        entity_profile(index, entity, link, index.rows[row, TIME], row, scratch.profiles[slot])
-    for at in range(ENTITY_WIDTH):
-        value = scratch.profiles[slot, at]
-        out[2 * at] = out[2 * at] + (value - out[2 * at]) / (seen + 1) if seen else value
-        out[2 * at + 1] = max(out[2 * at + 1], value) if seen else value
 
 
 @inlined
@@ -118,6 +74,7 @@ def read_partners(index: Index, row: int, link: int, side: int, scratch: Scratch
     own = _partner(index, row, link)
     newest = min(end - first, NEWEST)
     partners = others = 0
+    new_set(scratch)
     out[0] = out[1] = out[2] = 0
     for seen in range(newest):
         other = index.by_entity.entries[end - 1 - seen, ROW]
@@ -125,9 +82,9 @@ def read_partners(index: Index, row: int, link: int, side: int, scratch: Scratch
         if partner == NO_ENTITY:
             continue
         age = time - index.rows[other, TIME]
-        at = place_of(scratch.members, partners, partner)
+        at = place_in(scratch, partner, partners)
         if at == partners:
-            scratch.members[at], scratch.tallies[at] = partner, 0
+            scratch.tallies[at] = 0
             partners += 1
             for window_at, window in enumerate(WINDOWS):
                 out[window_at] += age < window
@@ -136,6 +93,7 @@ def read_partners(index: Index, row: int, link: int, side: int, scratch: Scratch
                 others += 1
         scratch.tallies[at] += 1
         scratch.visited[at] = age
+    finish_summary(others, out[7:])
     out[3] = partners
     if partners:
         one_offs, youngest = 0, scratch.visited[0]

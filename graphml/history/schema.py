@@ -13,6 +13,7 @@ class Link:
     name: str
     type: str
     role: Role = "identifier"
+    of: Literal["payer", "payee"] = "payer"  # whose identifier it is
 
 
 @dataclass(frozen=True)

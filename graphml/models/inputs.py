@@ -8,7 +8,9 @@ from graphml.history.events import Ints
 from graphml.history.features import OWN_FEATURES, feature_names, read_features
 from graphml.history.index import History
 from graphml.history.layout import Vector
+from graphml.history.schema import Schema
 from graphml.models.columns import ColumnEncoder, Columns
+from graphml.models.member import Shape, Source
 
 ROWS_AT_ONCE = 32_768
 
@@ -22,11 +24,17 @@ class Inputs:
     def names(self) -> list[str]:
         return [*self.features, *self.encoder.categories]
 
-    @property
-    def category_counts(self) -> dict[int, int]:
-        """For each input that is a category, how many codes it has."""
+    def shape(self, schema: Schema) -> Shape:
         columns = enumerate(self.encoder.categories.values(), len(self.features))
-        return {at: len(known) + 1 for at, known in columns if known is not None}
+        category_counts = {at: len(known) + 1 for at, known in columns if known is not None}
+        return Shape(schema, len(self.names), len(self.encoder.categories), category_counts)
+
+    def source(self, history: History, columns: Columns) -> Source:
+        return Source(history, lambda rows: self._read_columns(history, rows, columns))
+
+    def _read_columns(self, history: History, rows: Ints, columns: Columns) -> Vector:
+        parts = np.split(history.seqs[rows], range(ROWS_AT_ONCE, len(rows), ROWS_AT_ONCE))
+        return np.concatenate([self.encoder.encode(columns(seqs), len(seqs)) for seqs in parts])
 
     def read(self, history: History, rows: Ints, columns: Columns) -> Vector:
         places = {name: at for at, name in enumerate(feature_names(history.schema))}
@@ -37,5 +45,5 @@ class Inputs:
             features = read_features(history, part, own_only=set(self.features) <= set(OWN_FEATURES))
             out[:, : len(chosen)] = features.take(chosen, axis=1)
             if self.encoder.categories:
-                out[:, len(chosen) :] = self.encoder.encode(columns(history.seqs[part]), len(part))
+                out[:, len(chosen) :] = self._read_columns(history, part, columns)
         return matrix

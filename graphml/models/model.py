@@ -1,40 +1,29 @@
 """One trained bundle, and scoring with it. Backtests, batch jobs and explanations all come through here."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-import lightgbm
 import numpy as np
-import safetensors.torch
 
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.history.events import Floats, Ints
 from graphml.history.index import History
-from graphml.history.layout import Vector
 from graphml.models import bundle
 from graphml.models.blend import Blend
 from graphml.models.columns import ColumnEncoder, Columns
 from graphml.models.inputs import ROWS_AT_ONCE, Inputs
-from graphml.models.networks import network_logits
-from graphml.models.openmp import TREE_THREADS
+from graphml.models.member import Member
+from graphml.models.network import Network
 from graphml.models.sage import Sage
+from graphml.models.trees import Trees
 from graphml.progress import Progress, silent
 
-Member = lightgbm.Booster | Sage
-
-TREES_FILE = "trees.txt"
-SAGE_FILE = "sage.safetensors"
-
-
-def member_logits(members: dict[str, Member], history: History, rows: Ints, inputs: Vector) -> dict[str, Floats]:
-    return {
-        name: network_logits(member, history, rows, inputs)
-        if isinstance(member, Sage)
-        else np.asarray(member.predict(inputs, raw_score=True, num_threads=TREE_THREADS))
-        for name, member in members.items()
-    }
+NETWORKS: dict[str, type[Network]] = {"sage": Sage}
+_KINDS: dict[str, type[Network] | type[Trees]] = {"trees": Trees, **NETWORKS}
+_FILES = {"trees": "trees.txt"} | {name: f"{name}.safetensors" for name in NETWORKS}
 
 
 @dataclass(frozen=True)
@@ -47,8 +36,10 @@ class Model:
     metrics: dict[str, Any]
 
     @property
-    def network(self) -> Sage | None:
-        return next((member for member in self.members.values() if isinstance(member, Sage)), None)
+    def network(self) -> Network | None:
+        """The graph network with the most say."""
+        names = sorted(self.members, key=lambda name: -self.blend.weights[name])
+        return next((member for name in names if isinstance(member := self.members[name], Network)), None)
 
     @property
     def has_network(self) -> bool:
@@ -62,48 +53,53 @@ class Model:
 
     def score(self, history: History, seqs: Ints, columns: Columns, progress: Progress = silent) -> Floats:
         """Each transaction's probability of fraud, from what came before it."""
-        if history.schema != self.mapping.graph_schema:
-            raise InputError(f"The {self.name} model was trained for another mapping than that of these transactions.")
-        rows = history.rows_of(seqs)
-        # Rows of one day share their graph, and neighbours in time share the processor's cache.
-        order = np.argsort(history.times[rows], kind="stable")
-        scores = np.empty(len(rows))
-        for first in range(0, len(rows), ROWS_AT_ONCE):
-            progress("Scoring", first / len(rows))
-            part = order[first : first + ROWS_AT_ONCE]
-            inputs = self.inputs.read(history, rows[part], columns)
-            scores[part] = self.blend.probability(member_logits(self.members, history, rows[part], inputs))
-        return scores
+        return score_together([self], history, seqs, columns, progress)[0]
 
     def save(self, folder: Path) -> None:
-        files = {}
-        for member in self.members.values():
-            if isinstance(member, Sage):
-                files[SAGE_FILE] = safetensors.torch.save(member.state_dict())
-            else:
-                files[TREES_FILE] = member.model_to_string().encode()
         description = {
             "name": self.name,
             "mapping": self.mapping.model_dump(mode="json"),
             "features": self.inputs.features,
             "columns": self.inputs.encoder.categories,
-            "blend": {"weights": self.blend.weights, "bias": self.blend.bias},
+            "blend": asdict(self.blend),
             "metrics": self.metrics,
         }
-        bundle.write(folder, description, files)
+        bundle.write(folder, description, {_FILES[name]: member.dump() for name, member in self.members.items()})
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
         description, files = bundle.read(folder)
-        mapping = Mapping.model_validate(description["mapping"])
+        mapping, blend = Mapping.model_validate(description["mapping"]), Blend(**description["blend"])
         inputs = Inputs(description["features"], ColumnEncoder(description["columns"]))
-        members: dict[str, Member] = {}
-        if TREES_FILE in files:
-            members["trees"] = lightgbm.Booster(model_str=files[TREES_FILE].decode())
-        if SAGE_FILE in files:
-            members["sage"] = network = Sage(mapping.graph_schema, len(inputs.names), inputs.category_counts).eval()
-            network.load_state_dict(safetensors.torch.load(files[SAGE_FILE]))
-        return cls(description["name"], mapping, inputs, members, Blend(**description["blend"]), description["metrics"])
+        shape = inputs.shape(mapping.graph_schema)
+        members: dict[str, Member] = {name: _KINDS[name].restore(files[_FILES[name]], shape) for name in blend.weights}
+        return cls(description["name"], mapping, inputs, members, blend, description["metrics"])
+
+
+def score_together(
+    models: Sequence[Model], history: History, seqs: Ints, columns: Columns, progress: Progress = silent
+) -> list[Floats]:
+    """Each model's scores. Inputs and members that the models share are computed once."""
+    for model in models:
+        if history.schema != model.mapping.graph_schema:
+            raise InputError(f"The {model.name} model was trained for another mapping than that of these transactions.")
+    rows = history.rows_of(seqs)
+    readers = {id(model.inputs): model.inputs for model in models}
+    sources = {key: reader.source(history, columns) for key, reader in readers.items()}
+    members = {id(member): (member, id(model.inputs)) for model in models for member in model.members.values()}
+    # Rows of one day share their graph, and neighbours in time share the processor's cache.
+    order = np.argsort(history.times[rows], kind="stable")
+    scores = np.empty((len(models), len(rows)))
+    for first in range(0, len(rows), ROWS_AT_ONCE):
+        progress("Scoring", first / len(rows))
+        part = order[first : first + ROWS_AT_ONCE]
+        inputs = {key: reader.read(history, rows[part], columns) for key, reader in readers.items()}
+        logits = {
+            key: member.predict(sources[read], rows[part], inputs[read]) for key, (member, read) in members.items()
+        }
+        for at, model in enumerate(models):
+            scores[at, part] = model.blend.probability({name: logits[id(each)] for name, each in model.members.items()})
+    return list(scores)
 
 
 def _meaning(mapping: Mapping) -> dict[str, object]:

@@ -3,3 +3,6 @@
 NETWORK_NAMES = ("sage",)
 MODEL_NAMES = ("flat", "trees", *NETWORK_NAMES, "ensemble")
 DEFAULT_MODEL = "ensemble"
+
+# The score from which a transaction is suspicious, until an admin says otherwise.
+DEFAULT_THRESHOLD = 0.25

@@ -3,6 +3,8 @@
 import torch
 from torch import Tensor, nn
 
+from graphml.models.member import Shape
+
 FARTHEST = 6.0  # standard deviations
 CATEGORY_WIDTH = 8
 
@@ -34,8 +36,9 @@ class Standardise(nn.Module):
 
 
 class InputEncoder(nn.Module):
-    def __init__(self, inputs: int, category_counts: dict[int, int], width: int) -> None:
+    def __init__(self, shape: Shape, width: int) -> None:
         super().__init__()
+        inputs, category_counts = shape.inputs, shape.category_counts
         self.places = list(category_counts)
         self.standardise = Standardise(inputs)
         self.categories = nn.ModuleList(nn.Embedding(count + 1, CATEGORY_WIDTH) for count in category_counts.values())

@@ -2,90 +2,121 @@
 
 import copy
 import math
+from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor, distributed, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
+from torch.nn.parallel import DistributedDataParallel
 
 from graphml.history.events import Ints
-from graphml.history.index import History
-from graphml.models.graphs import Batch
-from graphml.models.networks import make_batch, network_logits, prepared
-from graphml.models.sage import Sage
+from graphml.models.member import Shape, Source
+from graphml.models.network import Network, Recipe, prepared
 from graphml.progress import Progress
 from graphml.training.examples import Examples
 
-BATCH = 512
-EPOCHS = 10
 PATIENCE = 3
 LEGITIMATE_PER_FRAUD = 8
-SMALLEST_EPOCH = 16 * BATCH
-LARGEST_EPOCH = 128 * BATCH
-DROPPED_EDGES = 0.15
-LEARNING_RATE = 3e-3
-WEIGHT_DECAY = 0.05
-ROWS_FOR_SCALES = 8192
+FEWEST_STEPS = 12  # in an epoch; small data is repeated to reach them
+ROWS_FOR_SCALES = 4096
 
 
-def best_device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+def best_device(rank: int = 0) -> torch.device:
+    return torch.device("cuda", rank % torch.cuda.device_count()) if torch.cuda.is_available() else torch.device("cpu")
 
 
-def _epoch(examples: Examples, rng: np.random.Generator) -> Ints:
-    """Every fraud, and a fresh draw of legitimate rows. Small data is repeated, to give the optimiser enough steps."""
+def _draw(examples: Examples, rng: np.random.Generator) -> Ints:
+    """Every fraud and a fresh draw of legitimate rows, shuffled. This is what weights the classes in the loss."""
     frauds, legitimate = np.flatnonzero(examples.fraud), np.flatnonzero(~examples.fraud)
     drawn = rng.permutation(legitimate)[: LEGITIMATE_PER_FRAUD * len(frauds)]
-    shuffled = rng.permutation(np.concatenate((frauds, drawn)))
-    return np.resize(shuffled, min(max(len(shuffled), SMALLEST_EPOCH), LARGEST_EPOCH) // BATCH * BATCH)
+    return rng.permutation(np.concatenate((frauds, drawn)))
+
+
+def _epoch(examples: Examples, recipe: Recipe, rng: np.random.Generator) -> Ints:
+    drawn = _draw(examples, rng)[: recipe.largest_epoch]
+    order = np.resize(drawn, max(len(drawn) // recipe.batch, FEWEST_STEPS) * recipe.batch)
+    return (np.sort(order) if recipe.in_time_order else order).reshape(-1, recipe.batch)
+
+
+class _Logits(nn.Module):
+    """DistributedDataParallel watches `forward` alone, and a network trains through `logits`."""
+
+    def __init__(self, network: Network) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, batch: list[Any]) -> Tensor:
+        return self.network.logits(*batch)
 
 
 class Trainer:
-    def __init__(self, network: Sage, history: History, device: torch.device, steps: int) -> None:
-        self.network, self.history, self.device = network.to(device), history, device
-        self.optimiser = torch.optim.AdamW(network.parameters(), weight_decay=WEIGHT_DECAY, fused=True)
-        self.schedule = torch.optim.lr_scheduler.OneCycleLR(self.optimiser, LEARNING_RATE, steps, pct_start=0.1)
+    """In a process group, each process takes its share of every batch, and all hold the same weights."""
 
-    def run(self, examples: Examples, order: Ints, rng: np.random.Generator) -> None:
-        batches = order.reshape(-1, BATCH)
+    def __init__(self, network: Network, source: Source, steps: int) -> None:
+        grouped = distributed.is_available() and distributed.is_initialized()
+        self.rank, self.processes = (distributed.get_rank(), distributed.get_world_size()) if grouped else (0, 1)
+        self.device = best_device(self.rank)
+        self.network, self.source = network.to(self.device), source
+        self.module: nn.Module = _Logits(network)
+        if grouped:
+            self.module = DistributedDataParallel(self.module, broadcast_buffers=False, find_unused_parameters=True)
+        recipe = network.recipe
+        self.optimiser = torch.optim.Adam(
+            network.parameters(),
+            weight_decay=recipe.weight_decay,
+            decoupled_weight_decay=recipe.decoupled_decay,
+            fused=True,
+        )
+        self.schedule = torch.optim.lr_scheduler.OneCycleLR(self.optimiser, recipe.learning_rate, steps, pct_start=0.1)
 
-        def prepare(work: tuple[Ints, np.random.Generator]) -> Batch:
+    def run(self, examples: Examples, batches: Ints, rng: np.random.Generator) -> None:
+        batches = batches[:, self.rank :: self.processes]
+
+        def prepare(work: tuple[Ints, np.random.Generator]) -> Any:
             chosen, own_rng = work
-            return make_batch(self.history, examples.rows[chosen], examples.inputs[chosen], DROPPED_EDGES, own_rng)
+            return self.network.batch(self.source, examples.rows[chosen], examples.inputs[chosen], own_rng)
 
         targets = torch.from_numpy(examples.fraud[batches]).to(self.device, torch.float32)
         work = zip(batches, rng.spawn(len(batches)), strict=True)
         self.network.train()
         for batch, target in zip(prepared(work, prepare, self.device), targets, strict=True):
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
-                logits = self.network.logits(batch)
+                logits = self.module([batch])
             self.optimiser.zero_grad()
             torch.autograd.backward(binary_cross_entropy_with_logits(logits.float(), target))
-            torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
+            nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
             self.optimiser.step()
             self.schedule.step()
         self.network.eval()
 
+    def loss(self, examples: Examples) -> float:
+        share = examples.take(slice(self.rank, None, self.processes))
+        logits = self.network.predict(self.source, share.rows, share.inputs)
+        total = torch.tensor(np.logaddexp(0, np.where(share.fraud, -logits, logits)).sum(), device=self.device)
+        if self.processes > 1:
+            distributed.all_reduce(total)
+        return float(total) / len(examples.rows)
+
 
 def fit_network(
-    history: History, fit: Examples, check: Examples, category_counts: dict[int, int], seed: int, progress: Progress
-) -> Sage:
+    kind: type[Network], shape: Shape, source: Source, fit: Examples, check: Examples, seed: int, progress: Progress
+) -> Network:
     """Keeps the weights of the epoch that did best on `check`, and returns them on the CPU."""
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
-    network = Sage(history.schema, fit.inputs.shape[1], category_counts)
-    some = rng.permutation(len(fit.rows))[:ROWS_FOR_SCALES]
-    network.fit_scales(make_batch(history, fit.rows[some], fit.inputs[some]))
-    epochs = [_epoch(fit, rng) for _ in range(EPOCHS)]
-    trainer = Trainer(network, history, best_device(), EPOCHS * len(epochs[0]) // BATCH)
-    check = check.take(np.unique(_epoch(check, rng)))
+    network, recipe = kind(shape), kind.recipe
+    some = np.sort(rng.permutation(len(fit.rows))[:ROWS_FOR_SCALES])
+    network.fit_scales(network.graph(source, fit.rows[some], fit.inputs[some]))
+    epochs = [_epoch(fit, recipe, rng) for _ in range(recipe.epochs)]
+    trainer = Trainer(network, source, steps=sum(map(len, epochs)))
+    check = check.take(np.sort(_draw(check, rng)[: recipe.largest_epoch // 4]))
 
     best_loss, best_epoch, best_weights = math.inf, 0, network.state_dict()
-    for epoch, order in enumerate(epochs):
-        progress("Training the graph network", epoch / EPOCHS)
-        trainer.run(fit, order, rng)
-        logits = network_logits(network, history, check.rows, check.inputs)
-        loss = float(np.logaddexp(0, np.where(check.fraud, -logits, logits)).mean())
-        if loss < best_loss:
+    for epoch, batches in enumerate(epochs):
+        progress("Training the graph network", epoch / len(epochs))
+        trainer.run(fit, batches, rng)
+        if (loss := trainer.loss(check)) < best_loss:
             best_loss, best_epoch, best_weights = loss, epoch, copy.deepcopy(network.state_dict())
         elif epoch - best_epoch >= PATIENCE:
             break

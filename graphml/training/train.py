@@ -1,20 +1,22 @@
-"""From a history to a trained, calibrated model."""
+"""From a history to trained, calibrated models."""
 
+from collections.abc import Sequence
 from typing import Any
 
-import lightgbm
 import numpy as np
 
 from graphml.clock import to_datetime
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.evaluation.metrics import ranking_quality
+from graphml.history.events import Floats
 from graphml.history.features import OWN_FEATURES, feature_names
 from graphml.history.index import History
 from graphml.models.blend import Blend
 from graphml.models.columns import ColumnEncoder, Columns
 from graphml.models.inputs import Inputs
-from graphml.models.model import Member, Model, member_logits
+from graphml.models.member import Member
+from graphml.models.model import NETWORKS, Model
 from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
 from graphml.progress import Progress, part_of, silent
 from graphml.training.examples import Examples, Labelled, labelled_rows, subsample
@@ -26,62 +28,102 @@ ROWS_FOR_ENCODER = 50_000
 
 
 def train_model(
+    history: History, columns: Columns, mapping: Mapping, *, name: str = DEFAULT_MODEL, **options: Any
+) -> Model:
+    return train_models(history, columns, mapping, [name], **options)[name]
+
+
+def train_models(
     history: History,
     columns: Columns,
     mapping: Mapping,
+    names: Sequence[str],
     *,
-    name: str = DEFAULT_MODEL,
     known_by: int,
     fit_until: int,
     fit_from: int | None = None,
     progress: Progress = silent,
-) -> Model:
-    """Fit the rows from `fit_from` up to `fit_until` on the labels known by `known_by`. Older rows count as history."""
-    if name not in MODEL_NAMES:
-        raise InputError(f"There is no model called {name!r}. Choose from {', '.join(MODEL_NAMES)}.")
-    if name == "sage" and not history.schema.links:
-        raise InputError("The sage model needs a graph, and the mapping has no [entities].")
+) -> dict[str, Model]:
+    """Fit the rows from `fit_from` up to `fit_until` on the labels known by `known_by`. Older rows count as history.
+
+    Each model comes out as it would alone, but members that several have in common are fitted once.
+    """
+    wanted = {name: _member_names(name, history) for name in names}
     progress("Computing features", 0.0)
     labelled = labelled_rows(history, known_by, fit_from, fit_until)
-    features = OWN_FEATURES if name == "flat" else feature_names(history.schema)
-    inputs, examples = _read_examples(history, columns, labelled, list(features))
-    fit, check = examples.split()
-
-    categories = list(inputs.category_counts)
-    members: dict[str, Member] = {}
-    if name != "sage":
-        members["trees"] = fit_trees(fit, check, categories, SEED, part_of(progress, 0.1, 0.35))
-    if name in ("sage", "ensemble") and history.schema.links:
-        members["sage"] = fit_network(history, fit, check, inputs.category_counts, SEED, part_of(progress, 0.35, 0.8))
-
-    progress("Calibrating", 0.8)
-    logits = member_logits(members, history, check.rows, check.inputs)
-    blend = Blend.fit(logits, check.fraud, check.weight)
-    metrics = _describe(history, labelled)
-    metrics["validation"] = ranking_quality(check.fraud, blend.probability(logits), check.weight)
-    metrics["members"] = {member: ranking_quality(check.fraud, logits[member], check.weight) for member in members}
-    if isinstance(trees := members.get("trees"), lightgbm.Booster):
-        members["trees"] = refit_trees(trees, examples, categories, SEED, part_of(progress, 0.85, 1.0))
-    return Model(name, mapping, inputs, members, blend, metrics)
-
-
-def _read_examples(
-    history: History, columns: Columns, labelled: Labelled, features: list[str]
-) -> tuple[Inputs, Examples]:
-    rng = np.random.default_rng(SEED)
     spread = labelled.rows[:: -(-len(labelled.rows) // ROWS_FOR_ENCODER)]
-    inputs = Inputs(features, ColumnEncoder.fit(columns(history.seqs[spread])))
-    rows, fraud, weight = subsample(labelled, len(inputs.names), rng)
-    return inputs, Examples(rows, fraud, weight, inputs.read(history, rows, columns))
+    encoder = ColumnEncoder.fit(columns(history.seqs[spread]))
+
+    models: dict[str, Model] = {}
+    flat_share = 0.05 if len(wanted) > 1 else 1.0
+    if "flat" in wanted:
+        fitting = _Fitting(history, columns, Inputs(list(OWN_FEATURES), encoder), labelled)
+        models |= fitting.models(mapping, {"flat": wanted.pop("flat")}, part_of(progress, 0, flat_share))
+    if wanted:
+        fitting = _Fitting(history, columns, Inputs(list(feature_names(history.schema)), encoder), labelled)
+        models |= fitting.models(mapping, wanted, part_of(progress, 0.1, 1))
+    return {name: models[name] for name in names}
 
 
-def _describe(history: History, labelled: Labelled) -> dict[str, Any]:
-    first, last = history.times[labelled.rows[[0, -1]]].tolist()
-    return {
-        "fitted_rows": len(labelled.rows),
-        "fitted_frauds": int(labelled.fraud.sum()),
-        "fitted_from": to_datetime(first).isoformat(),
-        "fitted_until": to_datetime(last).isoformat(),
-        "provisional": labelled.provisional is not None,
-        "notes": [labelled.provisional] if labelled.provisional else [],
-    }
+def _member_names(name: str, history: History) -> list[str]:
+    if name not in MODEL_NAMES:
+        raise InputError(f"There is no model called {name!r}. Choose from {', '.join(MODEL_NAMES)}.")
+    if name not in NETWORKS:
+        return ["trees", "sage"] if name == "ensemble" and history.schema.links else ["trees"]
+    if not history.schema.links:
+        raise InputError(f"The {name} model needs a graph, and the mapping has no [entities].")
+    return [name]
+
+
+class _Fitting:
+    """Members are fitted on earlier rows and blended on later ones: their scores for fitted rows would flatter them."""
+
+    def __init__(self, history: History, columns: Columns, inputs: Inputs, labelled: Labelled) -> None:
+        self.inputs, self.labelled = inputs, labelled
+        self.source, self.shape = inputs.source(history, columns), inputs.shape(history.schema)
+        rows, fraud, weight = subsample(labelled, self.shape.inputs, np.random.default_rng(SEED))
+        self.examples = Examples(rows, fraud, weight, inputs.read(history, rows, columns))
+        self.fit, self.check = self.examples.split()
+
+    def models(self, mapping: Mapping, wanted: dict[str, list[str]], progress: Progress) -> dict[str, Model]:
+        needed = list(dict.fromkeys(member for members in wanted.values() for member in members))
+        members: dict[str, Member] = {}
+        logits: dict[str, Floats] = {}
+        for at, name in enumerate(needed):
+            members[name], logits[name] = self._member(
+                name, part_of(progress, at / len(needed), (at + 1) / len(needed))
+            )
+        models = {}
+        for name, chosen in wanted.items():
+            blend = Blend.fit({member: logits[member] for member in chosen}, self.check.fraud, self.check.weight)
+            metrics = self._describe() | {
+                "validation": self._quality(blend.probability(logits)),
+                "members": {member: self._quality(logits[member]) for member in chosen},
+            }
+            models[name] = Model(name, mapping, self.inputs, {each: members[each] for each in chosen}, blend, metrics)
+        return models
+
+    def _member(self, name: str, progress: Progress) -> tuple[Member, Floats]:
+        """The member, and its logits for the later rows from before it had seen them."""
+        if name in NETWORKS:
+            network = fit_network(NETWORKS[name], self.shape, self.source, self.fit, self.check, SEED, progress)
+            return network, network.predict(self.source, self.check.rows, self.check.inputs)
+        categories = list(self.shape.category_counts)
+        trees = fit_trees(self.fit, self.check, categories, SEED, part_of(progress, 0, 0.5))
+        logits = trees.predict(self.source, self.check.rows, self.check.inputs)
+        return refit_trees(trees, self.examples, categories, SEED, part_of(progress, 0.5, 1)), logits
+
+    def _quality(self, scores: Floats) -> dict[str, float | None]:
+        return ranking_quality(self.check.fraud, scores, self.check.weight)
+
+    def _describe(self) -> dict[str, Any]:
+        labelled = self.labelled
+        first, last = self.source.history.times[labelled.rows[[0, -1]]].tolist()
+        return {
+            "fitted_rows": len(labelled.rows),
+            "fitted_frauds": int(labelled.fraud.sum()),
+            "fitted_from": to_datetime(first).isoformat(),
+            "fitted_until": to_datetime(last).isoformat(),
+            "provisional": labelled.provisional is not None,
+            "notes": [labelled.provisional] if labelled.provisional else [],
+        }

@@ -3,7 +3,7 @@
 import lightgbm
 from lightgbm.callback import CallbackEnv
 
-from graphml.models.openmp import TREE_THREADS
+from graphml.models.trees import THREADS, Trees
 from graphml.progress import Progress
 from graphml.training.examples import Examples
 
@@ -20,7 +20,7 @@ PARAMETERS = {
     "max_bin": 127,
     "deterministic": True,
     "force_col_wise": True,
-    "num_threads": TREE_THREADS,
+    "num_threads": THREADS,
     "verbosity": -1,
 }
 
@@ -31,7 +31,7 @@ def _dataset(examples: Examples, categories: list[int], reference: lightgbm.Data
 
 def _boost(
     examples: Examples, categories: list[int], seed: int, progress: Progress, rounds: int, check: Examples | None = None
-) -> lightgbm.Booster:
+) -> Trees:
     def report(state: CallbackEnv) -> None:
         progress("Growing trees", state.iteration / rounds)
 
@@ -40,18 +40,17 @@ def _boost(
         parameters["feature_fraction"] = 1.0
     fitted = _dataset(examples, categories)
     if check is None:
-        return lightgbm.train(parameters, fitted, rounds, callbacks=[report])
+        return Trees(lightgbm.train(parameters, fitted, rounds, callbacks=[report]))
     stop = lightgbm.early_stopping(PATIENCE, verbose=False)
-    return lightgbm.train(parameters, fitted, rounds, [_dataset(check, categories, fitted)], callbacks=[report, stop])
+    checked = [_dataset(check, categories, fitted)]
+    return Trees(lightgbm.train(parameters, fitted, rounds, checked, callbacks=[report, stop]))
 
 
-def fit_trees(fit: Examples, check: Examples, categories: list[int], seed: int, progress: Progress) -> lightgbm.Booster:
+def fit_trees(fit: Examples, check: Examples, categories: list[int], seed: int, progress: Progress) -> Trees:
     """Grows trees until they stop helping on `check`."""
     return _boost(fit, categories, seed, progress, MOST_ROUNDS, check)
 
 
-def refit_trees(
-    checked: lightgbm.Booster, examples: Examples, categories: list[int], seed: int, progress: Progress
-) -> lightgbm.Booster:
+def refit_trees(checked: Trees, examples: Examples, categories: list[int], seed: int, progress: Progress) -> Trees:
     """Grows as many trees on all examples: the newest, which the check held back, are the most like what comes next."""
-    return _boost(examples, categories, seed, progress, max(checked.num_trees(), FEWEST_ROUNDS))
+    return _boost(examples, categories, seed, progress, max(checked.booster.num_trees(), FEWEST_ROUNDS))

@@ -1,0 +1,68 @@
+"""Train once with what was known on a date, then replay what followed."""
+
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from graphml.clock import to_datetime
+from graphml.data.mapping import Mapping
+from graphml.errors import InputError
+from graphml.evaluation.dataset import Dataset
+from graphml.history.days import midnight
+from graphml.history.events import Floats, Ints
+from graphml.models.model import Model, score_together
+from graphml.progress import Progress, part_of, silent
+from graphml.rings.replay import replay_rings
+from graphml.training.train import train_models
+
+YARDSTICKS = ("trees", "flat")
+
+
+@dataclass(frozen=True)
+class Split:
+    test_from: date
+    train_from: date | None = None
+    test_until: date | None = None
+
+    def __post_init__(self) -> None:
+        if self.train_from and self.train_from >= self.test_from:
+            raise InputError(f"--train-from {self.train_from} must be before --test-from {self.test_from}.")
+        if self.test_until and self.test_until <= self.test_from:
+            raise InputError(f"--test-until {self.test_until} must be after --test-from {self.test_from}.")
+
+
+@dataclass(frozen=True)
+class Backtest:
+    dataset: Dataset
+    split: Split
+    name: str
+    models: dict[str, Model]  # the one asked for, then the yardsticks
+    rows: Ints  # the test rows, in file order
+    scores: dict[str, Floats]  # by model, for each test row
+    ring_of: dict[int, int]  # by seq, as the rings stand at the end
+
+
+def run_backtest(dataset: Dataset, mapping: Mapping, split: Split, name: str, progress: Progress = silent) -> Backtest:
+    history, times = dataset.history, dataset.history.times
+    start = midnight(split.test_from, mapping.timezone)
+    fit_from, end = (midnight(day, mapping.timezone) if day else None for day in (split.train_from, split.test_until))
+    rows = np.flatnonzero((times >= start) & (end is None or times < end))
+    if not len(rows) or times.min() >= start:
+        span = (
+            " to ".join(f"{to_datetime(time):%Y-%m-%d %H:%M}" for time in (times.min(), times.max()))
+            if len(times)
+            else ""
+        )
+        where = "before --test-from" if len(rows) else "in the test period"
+        raise InputError(f"The file has no transactions {where}." + (f" It runs from {span} UTC." if span else ""))
+
+    names = list(dict.fromkeys((name, *YARDSTICKS)))
+    training = part_of(progress, 0, 0.7)
+    models = train_models(
+        history, dataset.columns, mapping, names, known_by=start, fit_until=start, fit_from=fit_from, progress=training
+    )
+    seqs = history.seqs[rows]
+    scores = score_together(list(models.values()), history, seqs, dataset.columns, part_of(progress, 0.7, 0.95))
+    ring_of = replay_rings(history, rows, scores[0], part_of(progress, 0.95, 1))
+    return Backtest(dataset, split, name, models, rows, dict(zip(names, scores, strict=True)), ring_of)

@@ -1,0 +1,52 @@
+"""A model blends members. Each turns a transaction into a logit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from graphml.history.events import Floats, Ints
+from graphml.history.index import History
+from graphml.history.layout import Vector
+from graphml.history.schema import Schema
+
+
+@dataclass(frozen=True)
+class Shape:
+    """What a member's size follows from."""
+
+    schema: Schema
+    inputs: int
+    columns: int  # the last inputs are the user's columns
+    category_counts: dict[int, int]  # for each input that is a category, how many codes it has
+
+
+class Source:
+    """What a member may read besides a transaction's inputs: the history, and the user's columns of earlier rows."""
+
+    def __init__(self, history: History, read_columns: Callable[[Ints], Vector]) -> None:
+        self.history = history
+        self._read_columns = read_columns
+        self._kept: dict[tuple[int, ...], tuple[Vector, np.ndarray[Any, np.dtype[np.bool_]]]] = {}
+
+    def columns(self, rows: Ints, chosen: tuple[int, ...]) -> Vector:
+        """Each row is read once: it may come from a database, and many batches share it."""
+        size = len(self.history)
+        if chosen not in self._kept:
+            self._kept[chosen] = np.empty((size, len(chosen)), np.float32), np.zeros(size, np.bool_)
+        values, done = self._kept[chosen]
+        if chosen and len(missing := np.unique(rows[~done[rows]])):
+            values[missing] = self._read_columns(missing)[:, chosen]
+            done[missing] = True
+        return values[rows]
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process gets what has been read so far, and no way to read more."""
+        return {"history": self.history, "_kept": self._kept}
+
+
+class Member(Protocol):
+    def predict(self, source: Source, rows: Ints, inputs: Vector) -> Floats: ...
+
+    def dump(self) -> bytes: ...

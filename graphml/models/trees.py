@@ -1,0 +1,28 @@
+import sys
+from dataclasses import dataclass
+
+import lightgbm
+import numpy as np
+
+from graphml.history.events import Floats, Ints
+from graphml.history.layout import Vector
+from graphml.models.member import Shape, Source
+
+# torch and LightGBM each bring an OpenMP runtime, and on macOS the two crash unless one keeps to a single thread.
+# Elsewhere, 0 lets LightGBM use every core.
+THREADS = 1 if sys.platform == "darwin" else 0
+
+
+@dataclass(frozen=True)
+class Trees:
+    booster: lightgbm.Booster
+
+    def predict(self, source: Source, rows: Ints, inputs: Vector) -> Floats:
+        return np.asarray(self.booster.predict(inputs, raw_score=True, num_threads=THREADS))
+
+    def dump(self) -> bytes:
+        return self.booster.model_to_string().encode()
+
+    @classmethod
+    def restore(cls, content: bytes, shape: Shape) -> "Trees":
+        return cls(lightgbm.Booster(model_str=content.decode()))
