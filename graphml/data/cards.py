@@ -28,6 +28,8 @@ def hide_cards(text: pl.Series, key: bytes) -> pl.Series:
             return value
         return re.sub(_RUN, lambda run: _hide_in_run(run[0], key), value)
 
+    if not (text.str.len_bytes() >= 13).any():
+        return text
     return rewrite(text.set(text.str.contains(r"^-?\d{1,12}\.\d+$"), None), _RUN, hide).fill_null(text)
 
 

@@ -26,15 +26,38 @@ _DATES = (
 )
 # 25-03-04 is left out: its year may as well be first.
 _EITHER_ORDER = r"^\d\d?(?:/\d\d?/(?:\d{4}|\d\d)|-\d\d?-\d{4})$"
-_ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[0-5]\d(?:\.\d+)?(?:Z|\+00:00)?$"
+_HAS_MINUTES = r"^[^:]*[T ][0-9][0-9]?:[0-5][0-9](?::[0-5][0-9]|[ Z+-]|$)"
+_MINUTES = r":[0-5][0-9](?::[0-5][0-9](?:\.[0-9]+)?)?"
+_ISO = r"^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[0-5]\d(?:\.\d+)?(?:Z|\+00:?00)?$"
 
 
 def _readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     """Day-first and month-first readings, as `stamp` makes them."""
     if text.str.contains(_ISO).all():
-        wall = VALUE.str.strip_suffix("Z").str.strip_suffix("+00:00").str.replace(" ", "T", literal=True)
+        wall = (
+            VALUE.str.strip_suffix("Z")
+            .str.strip_suffix("+00:00")
+            .str.strip_suffix("+0000")
+            .str.replace(" ", "T", literal=True)
+        )
         stamps = apply(text, stamp(_parse_iso(wall), VALUE.str.contains("[Z+]")))
         return stamps, stamps
+    # Without its minutes and seconds, a batch has few distinct times to take the long way.
+    within = apply(text, pl.when(VALUE.str.contains(_HAS_MINUTES)).then(VALUE.str.extract(_MINUTES, 0)))
+    hours = text.zip_with(within.is_null(), text.str.replace(_MINUTES, ":00:00"))
+    seconds = VALUE.str.slice(1, 2).cast(pl.Int64) * 60 + VALUE.str.slice(4, 2).cast(pl.Int64, strict=False).fill_null(
+        0
+    )
+    micros = apply(within, seconds * SECOND + VALUE.str.slice(7, 6).str.pad_end(6, "0").cast(pl.Int64)).fill_null(0)
+    distinct = hours.unique()
+    first, second = (
+        hours.replace_strict(distinct, reading, return_dtype=pl.Int64) + 2 * micros
+        for reading in _written_readings(distinct)
+    )
+    return first, second
+
+
+def _written_readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     tidy = (
         text.str.to_lowercase()
         .str.replace_all(r"\s+", " ")
@@ -43,8 +66,7 @@ def _readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
         .str.replace(r"^([a-z]{3} \d\d?) (\d\d:.*) (\d{4})$", "${1} ${3} ${2}")  # as `date` prints it
     )
     parts = tidy.str.extract_groups(_CLOCK).struct.unnest()
-    # A batch has few distinct dates, however many distinct times.
-    parts = parts.join(_dates(parts["date"].unique()), on="date", how="left", maintain_order="left")
+    parts = _with_iso_dates(parts)
     hour, half = pl.col("hour").cast(pl.Int64, strict=False).fill_null(0), pl.col("half")
     hour = pl.when(half.is_null()).then(hour).when(hour <= 12).then(hour % 12 + (half == "p") * 12)
     clock = pl.format(
@@ -64,13 +86,13 @@ def _readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     return first, second
 
 
-def _dates(dates: pl.Series) -> pl.DataFrame:
+def _with_iso_dates(parts: pl.DataFrame) -> pl.DataFrame:
     date = pl.col("date")
     fixed = pl.coalesce(_iso_date(date.str.extract_groups(pattern)) for pattern in _DATES)
     either = pl.when(date.str.contains(_EITHER_ORDER)).then(date)
     day_first = either.str.extract_groups(rf"^(?<day>\d+).(?<month>\d+).{_YEAR}$")
     month_first = either.str.extract_groups(rf"^(?<month>\d+).(?<day>\d+).{_YEAR}$")
-    return dates.to_frame().with_columns(
+    return parts.with_columns(
         day_first=fixed.fill_null(_iso_date(day_first)), month_first=fixed.fill_null(_iso_date(month_first))
     )
 

@@ -108,7 +108,7 @@ def _normalise(text: pl.Series, kind: str | None, country: str | None, card_key:
     return text
 
 
-@lru_cache(maxsize=200_000)
+@lru_cache(maxsize=100_000)
 def _phone(value: str, country: str | None) -> str:
     match = re.fullmatch(r"(?i)(?:tel:)?([+\d\s()./\-\u2010-\u2015]*\d\)?)(?:[\s,]*(?:x|ext\.?) ?(\d+))?", value)
     if not match:
@@ -134,6 +134,7 @@ def _email(value: str) -> str:
     return address
 
 
+@lru_cache(maxsize=100_000)
 def _ip(value: str) -> str:
     try:
         address = ipaddress.IPv6Address(value.removeprefix("[").removesuffix("]"))

@@ -14,7 +14,11 @@ _WORDS = {"true": "true", "false": "false", "inf": None, "-inf": None, "infinity
 
 
 def read_feature(column: pl.Series, decimal_mark: Convention, card_key: bytes) -> pl.Series:
-    return on_distinct(column, lambda cells: hide_cards(_canonical(cells, decimal_mark), card_key))
+    def read(cells: pl.Series) -> pl.Series:
+        return hide_cards(_canonical(cells, decimal_mark), card_key)
+
+    repetitive = column.head(1000).n_unique() < 500
+    return on_distinct(column, read) if repetitive else read(column)
 
 
 def _canonical(cells: pl.Series, decimal_mark: Convention) -> pl.Series:

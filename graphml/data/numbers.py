@@ -18,10 +18,18 @@ def read_numbers(column: pl.Series, decimal_mark: Convention) -> pl.Series:
 
 
 def _readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
-    if text.str.contains(r"^(?:-?[1-9][0-9]*(?:\.[0-9]*[1-9])?|0|-?0\.[0-9]*[1-9])$").all():
-        # Most files: already canonical, so only whole numbers and the likes of 1.234 have a second reading.
-        grouped = VALUE.str.contains(r"^-?(?:[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$")
-        return text, apply(text, pl.when(grouped).then(VALUE.str.replace(".", "", literal=True)))
+    # The short way for plain numbers, of which only whole ones and the likes of 1.234 have a second reading.
+    plain = text.str.contains(r"^-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?$")
+    grouped = VALUE.str.contains(r"^-?(?:[0-9]+|[1-9][0-9]{0,2}\.[0-9]{3})$")
+    first = apply(text, unpadded(VALUE))
+    second = apply(text, pl.when(grouped).then(VALUE.str.replace(".", "", literal=True).replace("-0", "0")))
+    if (others := (~plain).arg_true()).is_empty():
+        return first, second
+    with_point, with_comma = _written_readings(text.gather(others))
+    return first.scatter(others, with_point), second.scatter(others, with_comma)
+
+
+def _written_readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     ascii_digits = VALUE.str.replace_many(_TYPOGRAPHIC).str.replace(r"^([-+(]?)\p{Sc} ?|\s?\p{Sc}(\)?)$", "${1}${2}")
     signed = apply(text, ascii_digits.str.replace(r"^\(([^-+]+)\)$|^([^-+]+)-$", "-${1}${2}"))
     return _reading(signed, ".", ","), _reading(signed, ",", ".")

@@ -8,6 +8,8 @@ import polars as pl
 from graphml.data.tables import MAX_FIELD_CHARACTERS, Cells, batch_rows
 from graphml.errors import InputError
 
+_MAX_DAYS = 10_000_000
+
 
 class ParquetTable:
     def __init__(self, path: Path) -> None:
@@ -39,6 +41,9 @@ class ParquetTable:
                 raise InputError(
                     f"{self.path}: a value in {column.name!r} is over the limit of {MAX_FIELD_CHARACTERS:,} characters."
                 )
+        # Polars can't write a date that no calendar has, as a message would need to.
+        moments = pl.selectors.by_dtype(pl.Date) | pl.selectors.datetime()
+        frame = frame.with_columns(pl.when(moments.dt.epoch("d").abs() < _MAX_DAYS).then(moments))
         lines = pl.int_range(done + 1, done + frame.height + 1, eager=True)
         faults = pl.repeat(None, frame.height, dtype=pl.String, eager=True)
         columns = dict(zip(positions, frame.rechunk(), strict=True))

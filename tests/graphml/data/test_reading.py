@@ -149,3 +149,18 @@ def test_published_sets_read_whole_with_their_mappings(name, rows, frauds):
     assert sum(batch.facts["bad"].sum() for batch in batches) == frauds
     assert max(batch.rows.height for batch in batches) <= tables.BATCH_ROWS
     assert 0 < done[0] < done[1] < done[-1] == 1
+
+
+SCRAPS = [*"10\u0663\uff12-+.,eE /:T@<>()'\"=$€\n\0%²\\|Z", "2025", "03", "9" * 20, "xn--", "pm", "1e299"]
+
+
+@settings(max_examples=10)
+@given(st.lists(st.lists(st.sampled_from(SCRAPS), max_size=6).map("".join), min_size=30, max_size=30))
+def test_any_text_in_any_column_is_read_or_rejected_and_never_lost(texts):
+    kinds = ("card", "phone", "email", "ip", "address")
+    toml = DATED + 'decimal = "."\ndate_order = "day-first"\ncurrency = "USD"\nfeatures = ["x"]\n[entities]\n'
+    toml += "\n".join(f'{kind} = {{ type = "{kind}" }}' for kind in kinds)
+    good = {"at": "2025-03-01", "amount": "5", "fraud": "1", "known": "", "x": "a"} | dict.fromkeys(kinds, "a")
+    rows = [good | {name: f"{text} x" if name in kinds else text} for name in good for text in texts]
+    batch = read_columns(toml, **{name: [row[name] for row in rows] for name in good})
+    assert batch.rows.height + batch.rejected.height == len(rows)

@@ -122,3 +122,7 @@ def test_a_year_of_wall_clock_times_agrees_with_zoneinfo(start, zone, pattern):
     moments = [(first + timedelta(minutes=97 * step)).replace(tzinfo=ZoneInfo(zone)) for step in range(5500)]
     read = times([moment.strftime(pattern) for moment in moments], f'{BASE}timezone = "{zone}"')
     assert read == list(map(to_micros, moments))
+
+
+def test_a_typed_date_beyond_the_calendar_rejects_its_row():
+    assert times(pl.Series([1, 2**31 - 1], dtype=pl.Int32).cast(pl.Date), parquet=True) == [micros("1970-01-02T00:00Z")]
