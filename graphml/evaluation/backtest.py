@@ -42,6 +42,10 @@ class Backtest:
     scores: dict[str, Floats]  # by model, for each test row
     ring_of: dict[int, int]  # by seq, as the rings stand at the end
 
+    @property
+    def mapping(self) -> Mapping:
+        return self.models[self.name].mapping
+
 
 def run_backtest(dataset: Dataset, mapping: Mapping, split: Split, name: str, progress: Progress = silent) -> Backtest:
     history, times = dataset.history, dataset.history.times

@@ -6,14 +6,16 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from graphml.data.mapping import Mapping
 from graphml.data.reading import read_transactions
 from graphml.errors import InputError
-from graphml.history.events import FIRST_OUTCOME, LABEL, NO_ENTITY, Facts, Ints, Transactions
+from graphml.history.events import FIRST_OUTCOME, LABEL, NO_ENTITY, UNKNOWN, Facts, Floats, Ints, Transactions
 from graphml.history.index import History
 from graphml.history.schema import Schema
 from graphml.models.columns import PREFIX
+from graphml.progress import Progress, silent
 
 
 @dataclass(frozen=True)
@@ -25,38 +27,48 @@ class Dataset:
     amounts: pl.Series  # in the base currency
     features: pl.DataFrame
     rejected: pl.DataFrame
+    undated_labels: NDArray[np.int8]  # labels whose time is blank, which the history doesn't hold
+    present_scores: Floats | None  # NaN where blank
 
     def columns(self, seqs: Ints) -> pl.DataFrame:
         return self.features[seqs - 1] if self.features.width else self.features
 
 
-def read_dataset(path: Path, mapping: Mapping) -> Dataset:
+def read_dataset(path: Path, mapping: Mapping, progress: Progress = silent) -> Dataset:
     schema = mapping.graph_schema
     # Nothing here outlives the run, so card numbers are hashed with a key that nobody has.
-    batches = list(read_transactions(path, mapping, secrets.token_bytes(32)))
-    rows, facts, rejected = (
-        pl.concat(getattr(batch, part) for batch in batches) for part in ("rows", "facts", "rejected")
+    batches = list(read_transactions(path, mapping, secrets.token_bytes(32), progress))
+    rows, rejected = pl.concat(batch.rows for batch in batches), pl.concat(batch.rejected for batch in batches)
+    facts = pl.concat(
+        (part.drop("value") for batch in batches for part in (batch.facts, batch.undated)), how="diagonal"
     )
     del batches
     if mapping.id:
         rows, facts = _without_repeats(path, rows, facts)
 
-    history = History(schema)
     seqs = np.arange(1, len(rows) + 1)
-    time, amount, completed = (rows[name].to_numpy() for name in ("time", "base_amount", "completed"))
     channels = {"label": LABEL} | {name: channel for channel, name in enumerate(schema.outcomes, FIRST_OUTCOME)}
-    history.append(
-        Transactions(seqs, time, amount, completed, _number_entities(rows, schema)),
-        Facts(
-            seq=np.arange(1, len(facts) + 1) + len(rows),
-            known_at=facts["known_at"].to_numpy(),
-            channel=facts["name"].replace_strict(channels, return_dtype=pl.Int64).to_numpy(),
-            target=seqs[np.searchsorted(rows["number"].to_numpy(), facts["number"].to_numpy())],
-            value=facts["bad"].cast(pl.Int64).to_numpy(),
-        ),
+    facts = facts.select(
+        "known_at",
+        channel=pl.col("name").replace_strict(channels, return_dtype=pl.Int64),
+        target=seqs[np.searchsorted(rows["number"].to_numpy(), facts["number"].to_numpy())],
+        value=pl.col("bad").cast(pl.Int64),
     )
+    undated, facts = facts.filter(pl.col("known_at").is_null(), channel=LABEL), facts.drop_nulls("known_at")
+    undated_labels = np.full(len(rows), UNKNOWN, np.int8)
+    undated_labels[undated["target"].to_numpy() - 1] = undated["value"].to_numpy()
+
+    time, amount, completed = (rows[name].to_numpy() for name in ("time", "base_amount", "completed"))
+    transactions = Transactions(seqs, time, amount, completed, _number_entities(rows, schema))
     ids = rows["id"] if mapping.id else rows["number"].cast(pl.String).alias("id")
-    return Dataset(history, ids, rows["base_amount"], rows.select(pl.selectors.starts_with(PREFIX)), rejected)
+    features = rows.select(pl.selectors.starts_with(PREFIX))
+    present_scores = rows["present_score"].to_numpy() if "present_score" in rows.columns else None
+    del rows  # the entities' text goes before the index needs the room
+    history = History(schema)
+    history.append(
+        transactions, Facts(np.arange(1, len(facts) + 1) + len(seqs), **{each.name: each.to_numpy() for each in facts})
+    )
+    return Dataset(history, ids, pl.Series(amount), features, rejected, undated_labels, present_scores)
 
 
 def _without_repeats(path: Path, rows: pl.DataFrame, facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -64,7 +76,8 @@ def _without_repeats(path: Path, rows: pl.DataFrame, facts: pl.DataFrame) -> tup
     repeated = rows.filter(pl.col("id").is_duplicated())
     if repeated.is_empty():
         return rows, facts
-    distinct = repeated.unique(pl.selectors.exclude("number", "line"), keep="first", maintain_order=True)
+    content = pl.selectors.exclude("number", "line", "present_score")
+    distinct = repeated.unique(content, keep="first", maintain_order=True)
     conflicts = distinct.filter(pl.col("id").is_duplicated())
     if len(conflicts):
         first, second = conflicts.filter(pl.col("id") == conflicts["id"][0])["line"][:2]

@@ -5,6 +5,9 @@ from typing import Any
 
 from accounts.management.base import PlainCommand
 from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
+from graphml.progress import part_of
+
+LARGEST_BUDGET = 10_000_000
 
 
 def _date(text: str) -> date:
@@ -12,6 +15,12 @@ def _date(text: str) -> date:
         return date.fromisoformat(text)
     except ValueError:
         raise ArgumentTypeError(f"{text!r} is not a date such as 2025-03-31") from None
+
+
+def _budget(text: str) -> int:
+    if not text.isdecimal() or not 1 <= int(text) <= LARGEST_BUDGET:
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 1 to {LARGEST_BUDGET:,}")
+    return int(text)
 
 
 class Command(PlainCommand):
@@ -25,6 +34,8 @@ class Command(PlainCommand):
         parser.add_argument("--train-from", type=_date, metavar="DATE", help="older rows are history only")
         parser.add_argument("--test-until", type=_date, metavar="DATE", help="the first day not to score")
         parser.add_argument("--model", choices=MODEL_NAMES, default=DEFAULT_MODEL)
+        parser.add_argument("--budget", type=_budget, metavar="N", help="reviews a day; 1%% of transactions by default")
+        parser.add_argument("--rings", type=Path, metavar="FILE", help="the true rings (id, ring) to judge by")
 
     def handle(self, *args: Any, **options: Any) -> None:
         from graphml.data.mapping import load_mapping
@@ -33,11 +44,18 @@ class Command(PlainCommand):
 
         from graphml.evaluation.backtest import Split, run_backtest
         from graphml.evaluation.dataset import read_dataset
-        from graphml.evaluation.outputs import write_outputs
+        from graphml.evaluation.outputs import check_folder, write_outputs
+        from graphml.evaluation.page import summarise
+        from graphml.evaluation.report import build_report
+        from graphml.evaluation.truth import read_true_rings
 
         split = Split(options["test_from"], options["train_from"], options["test_until"])
-        self.progress("Reading", 0.0)
-        dataset = read_dataset(options["file"], mapping)
-        options["out"].mkdir(parents=True, exist_ok=True)
-        write_outputs(run_backtest(dataset, mapping, split, options["model"], self.progress), options["out"])
+        check_folder(options["out"], [options[name] for name in ("file", "mapping", "rings") if options[name]])
+        dataset = read_dataset(options["file"], mapping, part_of(self.progress, 0, 0.05))
+        true_rings = read_true_rings(options["rings"], mapping, dataset) if options["rings"] else None
+        backtest = run_backtest(dataset, mapping, split, options["model"], part_of(self.progress, 0.05, 0.95))
+        self.progress("Writing the report", 0.95)
+        report = build_report(backtest, options["budget"], true_rings)
+        write_outputs(backtest, report, options["out"])
+        self.say(summarise(report))
         self.say(f"Wrote scores.csv, rings.csv, report.json and report.html to {options['out']}.")

@@ -1,0 +1,74 @@
+"""Kinds of transaction that a graph should help with, told apart by what was known when each was scored."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphml.history.events import Ints
+from graphml.history.features import feature_names, read_features
+from graphml.history.index import History
+from graphml.history.layout import HUB_TRANSACTIONS, Vector, party_link
+from graphml.history.schema import Schema
+
+ROWS_AT_ONCE = 16_384
+COLD_START_TRANSACTIONS = 4
+RING_FRAUDS = 2
+BURST_TRANSACTIONS = 2
+BURST_PACE = 3
+
+# Each cohort's title and definition. The party is the payer, or the first entity where no role says so.
+COHORTS = {
+    "clean_profile": (
+        "Clean profile",
+        "No fraud or bad outcome was known of the {party}, but one was known of something it is tied to.",
+    ),
+    "cold_start": ("Cold start", f"The {{party}} had {COLD_START_TRANSACTIONS} earlier transactions or fewer."),
+    "linked_to_ring": (
+        "Linked to a ring",
+        f"At least {RING_FRAUDS} frauds had come to light in 30 days on what the {{party}} is tied to, hubs aside.",
+    ),
+    "burst": (
+        "Burst",
+        f"One of its entities had {BURST_TRANSACTIONS} or more transactions in the past 24 hours, "
+        f"at {BURST_PACE} times its usual pace or more.",
+    ),
+}
+
+
+def find_cohorts(history: History, rows: Ints) -> dict[str, NDArray[np.bool_]]:
+    """Which of the rows are in each cohort. Cohorts overlap, and a mapping with no entities has none."""
+    if not history.schema.links:
+        return {}
+    found = {name: np.zeros(len(rows), np.bool_) for name in COHORTS}
+    for first in range(0, len(rows), ROWS_AT_ONCE):
+        part = slice(first, first + ROWS_AT_ONCE)
+        for name, members in _sort_into_cohorts(history.schema, read_features(history, rows[part])).items():
+            found[name][part] = members
+    return found
+
+
+def _sort_into_cohorts(schema: Schema, features: Vector) -> dict[str, NDArray[np.bool_]]:
+    columns = dict(zip(feature_names(schema), features.T, strict=True))
+    party = schema.links[party_link(schema)].name
+
+    def tainted(link: str) -> NDArray[np.bool_]:
+        return np.asarray(columns[f"{link}/profile_frauds"] + columns[f"{link}/profile_bad_outcome_rate"] > 0)
+
+    # A blank entity's features are NaN, which fails every comparison.
+    near_risk, near_ring, burst = np.zeros((3, len(features)), np.bool_)
+    for link in (link.name for link in schema.links):
+        today, month = columns[f"{link}/count_1d"], columns[f"{link}/count_30d"]
+        usual = (month - today) / np.clip(columns[f"{link}/age"] - 1, 1, 29)
+        burst |= (today >= BURST_TRANSACTIONS) & (today >= BURST_PACE * usual)
+        if link != party:
+            near_risk |= (month <= HUB_TRANSACTIONS) & tainted(link)
+            near_ring |= (month <= HUB_TRANSACTIONS) & (columns[f"{link}/frauds_30d"] >= RING_FRAUDS)
+    if "/cluster_frauds" in columns:
+        near_risk |= columns["/cluster_frauds"] + columns["/cluster_bad_outcomes"] > 0
+        near_ring |= columns["/cluster_frauds"] - np.nan_to_num(columns[f"{party}/frauds_30d"]) >= RING_FRAUDS
+    earlier = np.rint(np.expm1(columns[f"{party}/profile_count"]))
+    return {
+        "clean_profile": (earlier >= 0) & ~tainted(party) & near_risk,
+        "cold_start": earlier <= COLD_START_TRANSACTIONS,
+        "linked_to_ring": near_ring,
+        "burst": burst,
+    }

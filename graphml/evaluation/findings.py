@@ -1,0 +1,88 @@
+"""What a report's figures come to, in words."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from graphml.data.spelling import quoted
+from graphml.models.names import NETWORK_NAMES
+
+PRESENT = "present"  # the user's own score, beside the models' names
+UNLABELLED_SHARE = 0.05
+FEW_FRAUDS = 30
+REVERSED_AUC = 0.4
+
+# What to say when the model is ahead of each yardstick, behind it, and neither.
+_VERDICTS = {
+    PRESENT: (
+        "It beats your present score",
+        "It does worse than your present score",
+        "It can't be told apart from your present score",
+    ),
+    "flat": (
+        "The graph helps, against flat's view of each row alone",
+        "The graph does harm, against flat's view of each row alone",
+        "The graph adds nothing measurable over flat",
+    ),
+    "trees": (
+        "The graph network adds to trees",
+        "The graph network adds nothing, and trees alone do better",
+        "The graph network adds nothing measurable over trees",
+    ),
+}
+
+
+def conclusions(report: dict[str, Any]) -> list[str]:
+    test, has_graph = report["test"], bool(report["file"]["entities"])
+    if not test["labelled"]:
+        return ["No test transaction has a label yet, so the scores can't be judged. Try an earlier test period."]
+    if test["frauds"] in (0, test["labelled"]):
+        kind = "legitimate" if test["frauds"] else "fraud"
+        return [f"No test transaction is labelled {kind}, so there is no average precision or AUC to compare."]
+    has_network = any(member in NETWORK_NAMES for member in report["training"][report["model"]]["weights"])
+    worth_saying = {PRESENT: True, "flat": has_graph, "trees": has_network}
+    said = [
+        _verdict(report["gains"][name], *_VERDICTS[name])
+        for name in _VERDICTS
+        if name in report["gains"] and worth_saying[name]
+    ]
+    if not has_graph:
+        said.append("The mapping has no entities, so there is no graph: every model sees each row alone.")
+    elif not has_network:
+        said.append(f"The {report['model']} model holds no graph network, so none was tested.")
+    return said
+
+
+def _verdict(gain: dict[str, Any], ahead: str, behind: str, level: str) -> str:
+    if gain["interval"] is None:
+        return f"{level}: average precision {gain['ap']:+.3f}, on too little fraud for an interval."
+    low, high = gain["interval"]
+    verdict = ahead if round(low, 3) > 0 else behind if round(high, 3) < 0 else level
+    return f"{verdict}: average precision {gain['ap']:+z.3f} (95% interval {low:+z.3f} to {high:+z.3f})."
+
+
+def warnings(report: dict[str, Any]) -> list[str]:
+    return [*_about_the_data(report), *report["training"][report["model"]].get("notes", ())]
+
+
+def _about_the_data(report: dict[str, Any]) -> Iterator[str]:
+    test, scores = report["test"], report["scores"]
+    for found in report["giveaways"]:
+        yield (
+            f"Column {quoted(found['column'])} alone nearly gives the label away (average precision {found['ap']:.2f}, "
+            f"AUC {found['auc']:.2f} before the test). If it is filled in or changed once fraud is known, take it "
+            "out of the mapping: live scores will not be this good."
+        )
+    cautious = scores[report["model"]]["ap_if_unlabelled_are_legitimate"]
+    if test["unlabelled"] > UNLABELLED_SHARE * test["rows"] and cautious is not None:
+        yield (
+            f"{test['unlabelled']:,} of {test['rows']:,} test transactions have no label. Where fraud is labelled "
+            "sooner or more often than the rest, precision reads too high and scores look too low. Were they all "
+            f"legitimate, average precision would be {cautious:.3f}."
+        )
+    if 0 < test["frauds"] < FEW_FRAUDS:
+        yield f"The test period has little fraud to judge by ({test['frauds']}), so every figure is rough."
+    if PRESENT in scores:
+        if blank := scores[PRESENT]["blank"]:
+            yield f"Your present score is blank on {blank:,} of {test['rows']:,} test transactions, which rank last."
+        if (auc := scores[PRESENT]["auc"]) is not None and auc < REVERSED_AUC:
+            yield f"Your present score ranks fraud low (AUC {auc:.2f}). It is read as higher for riskier."

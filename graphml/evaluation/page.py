@@ -1,0 +1,52 @@
+"""A report for people: one self-contained page, and a few lines for a terminal."""
+
+from collections.abc import Callable
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from graphml.evaluation import charts
+from graphml.evaluation.findings import PRESENT
+
+PRINTED_REJECTIONS = 3
+
+
+def _formatter(spec: str) -> Callable[[float | None], str]:
+    return lambda number: "n/a" if number is None else format(number, spec)
+
+
+_FORMATS = {"count": ",.0f", "figure": ".3f", "fine": ".4f", "signed": "+z.3f", "percent": ".1%"}
+
+
+def render_page(report: dict[str, Any]) -> str:
+    environment = Environment(
+        loader=PackageLoader("graphml.evaluation"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {name: _formatter(spec) for name, spec in _FORMATS.items()}
+    environment.globals |= {"report": report, "charts": charts, "PRESENT": PRESENT}
+    return environment.get_template("report.html").render(report)
+
+
+def summarise(report: dict[str, Any]) -> str:
+    test, file = report["test"], report["file"]
+    figure, percent = _formatter(_FORMATS["figure"]), _formatter(_FORMATS["percent"])
+    table = [["score", "AP", "95% interval", "AUC", "precision", "recall", "money"]]
+    for name, score in report["scores"].items():
+        interval = " to ".join(map(figure, score["ap_interval"] or [None]))
+        at_budget = [percent(score["budget"][key]) for key in ("precision", "recall", "amount_share")]
+        table.append([name, figure(score["ap"]), interval, figure(score["auc"]), *at_budget])
+    lines = [
+        f"Rows read: {file['rows']:,} accepted, {file['rejected']:,} rejected.",
+        *(f"  {rejection}" for rejection in file["first_rejections"][:PRINTED_REJECTIONS]),
+        f"Rows tested, {test['first_day']} to {test['last_day']}: {test['rows']:,}, "
+        f"with {test['frauds']:,} labelled fraud and {test['unlabelled']:,} unlabelled.",
+    ]
+    if test["frauds"]:
+        lines += ["", *("{:<10}{:>6}{:>17}{:>8}{:>11}{:>8}{:>8}".format(*row) for row in table)]
+        lines += [f"Precision, recall and money caught are at a daily review budget of {test['daily_budget']:,}.", ""]
+    return "\n".join([*lines, *report["conclusions"], *(f"Warning: {warning}" for warning in report["warnings"])])
