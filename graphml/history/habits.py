@@ -122,7 +122,7 @@ def read_labels(index: Index, row: int, entity: int, side: int, out: Vector) -> 
         elif in_run and lists.entries[position, GOOD_COUNT] > total(lists, first, position, GOOD_COUNT):
             in_run = False
             out[14] = age
-        if seen == frauds and not in_run:
+        if not frauds and not in_run:
             break
     out[11] = run
     if seen:

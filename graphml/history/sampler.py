@@ -1,6 +1,6 @@
 """The graph around a batch of transactions, as it stood at the start of each one's day.
 
-Neighbours are the newest earlier transactions, so a sample is a pure function of the history and costs the same at a hub.
+Neighbours are the newest earlier transactions: a pure function of the history, and no dearer at a hub.
 """
 
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""A history's arrays on disk. Processes share the pages of a snapshot, and keep to themselves those that they change."""
+"""The arrays of a history on disk. Processes share its pages, and keep to themselves those that they change."""
 
 import json
 import zlib

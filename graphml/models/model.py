@@ -14,16 +14,19 @@ from graphml.history.index import History
 from graphml.models import bundle
 from graphml.models.blend import Blend
 from graphml.models.columns import ColumnEncoder, Columns
+from graphml.models.htgnn import Htgnn
 from graphml.models.inputs import ROWS_AT_ONCE, Inputs
 from graphml.models.member import Member
 from graphml.models.network import Network
 from graphml.models.sage import Sage
 from graphml.models.trees import Trees
+from graphml.models.trustmesh import TrustMesh
+from graphml.models.unusual import Unusual
 from graphml.progress import Progress, silent
 
-NETWORKS: dict[str, type[Network]] = {"sage": Sage}
-_KINDS: dict[str, type[Network] | type[Trees]] = {"trees": Trees, **NETWORKS}
-_FILES = {"trees": "trees.txt"} | {name: f"{name}.safetensors" for name in NETWORKS}
+NETWORKS: dict[str, type[Network]] = {"sage": Sage, "htgnn": Htgnn, "trustmesh": TrustMesh}
+_KINDS: dict[str, type[Network | Trees | Unusual]] = {"trees": Trees, "unusual": Unusual, **NETWORKS}
+_FILES = {"trees": "trees.txt", "unusual": "unusual.json"} | {name: f"{name}.safetensors" for name in NETWORKS}
 
 
 @dataclass(frozen=True)

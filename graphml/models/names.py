@@ -1,6 +1,6 @@
 """The models on offer. Commands and pages import this without loading the engine."""
 
-NETWORK_NAMES = ("sage",)
+NETWORK_NAMES = ("sage", "htgnn", "trustmesh")
 MODEL_NAMES = ("flat", "trees", *NETWORK_NAMES, "ensemble")
 DEFAULT_MODEL = "ensemble"
 

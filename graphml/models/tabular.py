@@ -1,4 +1,4 @@
-"""The part of every network's head that reads a transaction's own line of inputs."""
+"""Ways for a network to read a line of numbers."""
 
 import torch
 from torch import Tensor, nn
@@ -7,6 +7,8 @@ from graphml.models.member import Shape
 
 FARTHEST = 6.0  # standard deviations
 CATEGORY_WIDTH = 8
+NUMBER_TOKENS = 12
+PIECE_LEVELS = (0.001, 0.1, 0.35, 0.65, 0.9, 0.97, 0.999)
 
 
 def _squash(values: Tensor) -> Tensor:
@@ -49,3 +51,61 @@ class InputEncoder(nn.Module):
         embedded = [embedding(codes[:, at]) for at, embedding in enumerate(self.categories)]
         projected: Tensor = self.project(torch.cat([self.standardise(inputs), *embedded], dim=1))
         return projected
+
+
+def _quantiles(values: Tensor, levels: Tensor) -> Tensor:
+    """[columns, levels]. A column with no values has zeros."""
+    if not len(values):
+        return torch.zeros(values.shape[1], len(levels))
+    return values.nanquantile(levels, dim=0, interpolation="nearest").nan_to_num().T.contiguous()
+
+
+class BinEmbedding(nn.Module):
+    """A learnt vector for each column and quantile bin, and one for a blank."""
+
+    edges: Tensor
+
+    def __init__(self, columns: int, bins: int, width: int) -> None:
+        super().__init__()
+        self.bins = bins
+        self.register_buffer("edges", torch.zeros(columns, bins - 1))
+        self.table = nn.Embedding(columns * (bins + 1), width)
+        nn.init.normal_(self.table.weight, std=0.1)
+
+    def fit(self, values: Tensor) -> None:
+        self.edges = _quantiles(values, torch.arange(1, self.bins) / self.bins)
+
+    def forward(self, values: Tensor) -> Tensor:
+        by_column = values.flatten(0, -2).T.contiguous()
+        bins = torch.searchsorted(self.edges, by_column).masked_fill(by_column.isnan(), self.bins).T
+        offsets = torch.arange(len(self.edges), device=values.device) * (self.bins + 1)
+        embedded: Tensor = self.table((bins + offsets).reshape(values.shape))
+        return embedded
+
+
+class PiecewiseTokens(nn.Module):
+    """Numbers in piecewise-linear encoding (Gorishniy, Rubachev and Babenko, 2022).
+
+    There are hundreds of history features, and attention costs the square of the tokens, so each token sums many.
+    """
+
+    edges: Tensor
+
+    def __init__(self, columns: int, width: int) -> None:
+        super().__init__()
+        self.tokens = min(NUMBER_TOKENS, columns)
+        self.padding = -columns % self.tokens
+        self.register_buffer("edges", torch.zeros(columns, len(PIECE_LEVELS)))
+        encoded = (columns + self.padding) // self.tokens * len(PIECE_LEVELS)
+        self.weight = nn.Parameter(torch.randn(self.tokens, encoded, width) * 0.5 / encoded**0.5)
+        self.bias = nn.Parameter(0.1 * torch.randn(self.tokens, width))
+
+    def fit(self, values: Tensor) -> None:
+        self.edges = _quantiles(values, torch.tensor(PIECE_LEVELS))
+
+    def forward(self, values: Tensor) -> Tensor:
+        widths = self.edges.diff(dim=1)
+        pieces = ((values.unsqueeze(2) - self.edges[:, :-1]) * torch.where(widths > 0, 1 / widths, 0.0)).clamp(0, 1)
+        encoded = torch.cat(((2 * pieces - 1).nan_to_num(0.0) * (widths > 0), values.isnan().unsqueeze(2)), dim=2)
+        grouped = nn.functional.pad(encoded, (0, 0, 0, self.padding)).unflatten(1, (-1, self.tokens))
+        return torch.einsum("bctp,tcpw->btw", grouped, self.weight.unflatten(1, (-1, len(PIECE_LEVELS)))) + self.bias

@@ -1,12 +1,12 @@
 """Which rows a model learns from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphml.clock import DAY
-from graphml.errors import InputError
+from graphml.clock import DAY, to_datetime
 from graphml.history.events import BAD, GOOD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
 from graphml.history.layout import Vector
@@ -18,6 +18,7 @@ MOST_FRAUDS = 40_000
 LEGITIMATE_PER_FRAUD = 25
 FEWEST_LEGITIMATE, MOST_LEGITIMATE = 20_000, 250_000
 MOST_CELLS = 80_000_000
+SPREAD_ROWS = 50_000
 
 
 @dataclass(frozen=True)
@@ -71,37 +72,41 @@ def _mature(times: Ints, labels: Ints) -> int:
     return int(firsts[last] + counts[last])
 
 
-def labelled_rows(history: History, known_by: int, fit_from: int | None, fit_until: int) -> Labelled:
+def rows_between(history: History, first: int | None, end: int) -> Ints:
+    """In time order."""
     times = history.times
-    rows = np.flatnonzero((times < fit_until) & (fit_from is None or times >= fit_from))
-    rows = rows[np.argsort(times[rows], kind="stable")]
+    rows = np.flatnonzero((times < end) & (first is None or times >= first))
+    return rows[np.argsort(times[rows], kind="stable")]
+
+
+def _choices(history: History, rows: Ints, known_by: int) -> tuple[Labelled, Labelled]:
+    """The rows that are old enough for either label, and all that could be fitted at a pinch."""
+    times, wait = history.times, history.schema.legitimate_after
     # An export says nothing of chargebacks after its end, however long ago that is.
-    matured_by = min(known_by, int(times[times < known_by].max(initial=np.iinfo(np.int64).min)))
+    matured_by = int(times[times < known_by].max(initial=np.iinfo(np.int64).min))
     labels = history.labels(rows, known_by, matured_by)
     known, fraud = labels != UNKNOWN, labels == BAD
-
-    wait = history.schema.legitimate_after
-    if wait is not None:
-        mature = times[rows] + wait <= matured_by
+    if wait is None:
+        mature = known & (np.arange(len(rows)) < (_mature(times[rows], labels) if len(rows) else 0))
+        pinch = Labelled(
+            rows[known], fraud[known], "Too few rows are old enough for either label, so newer ones were fitted."
+        )
     else:
-        mature = np.arange(len(rows)) < (_mature(times[rows], labels) if len(rows) else 0)
-    choices = [
-        Labelled(rows[known & mature], fraud[known & mature]),
-        Labelled(rows[known], fraud[known], "Too few rows are old enough for either label, so newer ones were fitted.")
-        if wait is None
-        else Labelled(
+        mature = times[rows] + wait <= matured_by
+        pinch = Labelled(
             rows, fraud, "Too few rows are older than legitimate_after, so newer ones counted as legitimate."
-        ),
-    ]
-    for choice in choices:
+        )
+    return Labelled(rows[mature], fraud[mature]), pinch
+
+
+def labelled_rows(history: History, known_by: int, fit_from: int | None, fit_until: int) -> Labelled:
+    """The soundest set of labels that is large enough. If none is, the largest."""
+    for choice in _choices(history, rows_between(history, fit_from, fit_until), known_by):
         if choice.enough:
             return choice
-    only_fraud = wait is None and fraud.any() and not (labels == GOOD).any()
-    raise InputError(
-        f"Too few labels to train on. It takes {FEWEST_OF_EACH} of each kind, and the {len(rows):,} transactions that "
-        f"may be fitted have {fraud.sum():,} known frauds and {(~choices[-1].fraud).sum():,} known to be legitimate."
-        + (' If only fraud is ever labelled, set legitimate_after = "60d" in the mapping.' if only_fraud else "")
-    )
+    # In an installation that began without labels, all there are may be verdicts on the days that are held back.
+    _, everything = _choices(history, rows_between(history, fit_from, known_by), known_by)
+    return replace(everything, provisional="Older rows have too few labels, so the newest days were fitted too.")
 
 
 def subsample(labelled: Labelled, width: int, rng: np.random.Generator) -> tuple[Ints, NDArray[np.bool_], Floats]:
@@ -116,3 +121,20 @@ def subsample(labelled: Labelled, width: int, rng: np.random.Generator) -> tuple
     )
     fraud = labelled.fraud[chosen]
     return labelled.rows[chosen], fraud, np.where(fraud, len(frauds) / kept_frauds, len(legitimate) / kept_legitimate)
+
+
+def spread(rows: Ints) -> Ints:
+    """An even sample, large enough to learn a column's values or quantiles from."""
+    return rows[:: -(-len(rows) // SPREAD_ROWS)]
+
+
+def describe_rows(history: History, rows: Ints, notes: list[str]) -> dict[str, Any]:
+    """The start of a model's metrics. Each note gives a reason why the model is provisional."""
+    first, last = (to_datetime(time).isoformat() for time in history.times[rows[[0, -1]]].tolist())
+    return {
+        "fitted_rows": len(rows),
+        "fitted_from": first,
+        "fitted_until": last,
+        "provisional": bool(notes),
+        "notes": notes,
+    }

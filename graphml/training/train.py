@@ -5,11 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from graphml.clock import to_datetime
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.evaluation.metrics import ranking_quality
-from graphml.history.events import Floats
+from graphml.history.events import Floats, Ints
 from graphml.history.features import OWN_FEATURES, feature_names
 from graphml.history.index import History
 from graphml.models.blend import Blend
@@ -19,12 +18,12 @@ from graphml.models.member import Member
 from graphml.models.model import NETWORKS, Model
 from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
 from graphml.progress import Progress, part_of, silent
-from graphml.training.examples import Examples, Labelled, labelled_rows, subsample
-from graphml.training.network import fit_network
+from graphml.training.distributed import fit_in_processes, training_processes
+from graphml.training.examples import Examples, Labelled, describe_rows, labelled_rows, rows_between, spread, subsample
+from graphml.training.few_labels import SELECTED, guard_against_selection, unsupervised_model
 from graphml.training.trees import fit_trees, refit_trees
 
 SEED = 0
-ROWS_FOR_ENCODER = 50_000
 
 
 def train_model(
@@ -49,19 +48,33 @@ def train_models(
     Each model comes out as it would alone, but members that several have in common are fitted once.
     """
     wanted = {name: _member_names(name, history) for name in names}
+    processes = training_processes()
     progress("Computing features", 0.0)
     labelled = labelled_rows(history, known_by, fit_from, fit_until)
-    spread = labelled.rows[:: -(-len(labelled.rows) // ROWS_FOR_ENCODER)]
-    encoder = ColumnEncoder.fit(columns(history.seqs[spread]))
+    traffic = rows_between(history, fit_from, fit_until)
+    if not len(traffic):
+        traffic = rows_between(history, fit_from, known_by)
+    if not len(traffic):
+        raise InputError("There are no transactions to train on.")
+    encoder = ColumnEncoder.fit(columns(history.seqs[spread(labelled.rows if labelled.enough else traffic)]))
 
+    groups = [
+        (OWN_FEATURES, {name: members for name, members in wanted.items() if name == "flat"}, 0.0, 0.05),
+        (
+            feature_names(history.schema),
+            {name: members for name, members in wanted.items() if name != "flat"},
+            0.1,
+            1.0,
+        ),
+    ]
     models: dict[str, Model] = {}
-    flat_share = 0.05 if len(wanted) > 1 else 1.0
-    if "flat" in wanted:
-        fitting = _Fitting(history, columns, Inputs(list(OWN_FEATURES), encoder), labelled)
-        models |= fitting.models(mapping, {"flat": wanted.pop("flat")}, part_of(progress, 0, flat_share))
-    if wanted:
-        fitting = _Fitting(history, columns, Inputs(list(feature_names(history.schema)), encoder), labelled)
-        models |= fitting.models(mapping, wanted, part_of(progress, 0.1, 1))
+    for features, group, start, end in groups:
+        inputs = Inputs(list(features), encoder)
+        if group and labelled.enough:
+            fitting = _Fitting(history, columns, inputs, labelled, traffic, processes)
+            models |= fitting.models(mapping, group, part_of(progress, start, end))
+        elif group:
+            models |= dict.fromkeys(group, unsupervised_model(history, columns, mapping, inputs, labelled, traffic))
     return {name: models[name] for name in names}
 
 
@@ -78,12 +91,15 @@ def _member_names(name: str, history: History) -> list[str]:
 class _Fitting:
     """Members are fitted on earlier rows and blended on later ones: their scores for fitted rows would flatter them."""
 
-    def __init__(self, history: History, columns: Columns, inputs: Inputs, labelled: Labelled) -> None:
-        self.inputs, self.labelled = inputs, labelled
+    def __init__(
+        self, history: History, columns: Columns, inputs: Inputs, labelled: Labelled, traffic: Ints, processes: int
+    ) -> None:
+        self.inputs, self.labelled, self.processes = inputs, labelled, processes
         self.source, self.shape = inputs.source(history, columns), inputs.shape(history.schema)
         rows, fraud, weight = subsample(labelled, self.shape.inputs, np.random.default_rng(SEED))
         self.examples = Examples(rows, fraud, weight, inputs.read(history, rows, columns))
         self.fit, self.check = self.examples.split()
+        self.guard = guard_against_selection(self.source, columns, inputs, self.examples, traffic)
 
     def models(self, mapping: Mapping, wanted: dict[str, list[str]], progress: Progress) -> dict[str, Model]:
         needed = list(dict.fromkeys(member for members in wanted.values() for member in members))
@@ -96,17 +112,25 @@ class _Fitting:
         models = {}
         for name, chosen in wanted.items():
             blend = Blend.fit({member: logits[member] for member in chosen}, self.check.fraud, self.check.weight)
-            metrics = self._describe() | {
+            notes = [note for note in (self.labelled.provisional, self.guard and SELECTED) if note]
+            metrics = describe_rows(self.source.history, self.labelled.rows, notes) | {
+                "fitted_frauds": int(self.labelled.fraud.sum()),
                 "validation": self._quality(blend.probability(logits)),
                 "members": {member: self._quality(logits[member]) for member in chosen},
             }
-            models[name] = Model(name, mapping, self.inputs, {each: members[each] for each in chosen}, blend, metrics)
+            own = {member: members[member] for member in chosen}
+            if self.guard:
+                own["unusual"], blend = self.guard, Blend(blend.weights | {"unusual": 1.0}, blend.bias)
+            models[name] = Model(name, mapping, self.inputs, own, blend, metrics)
         return models
 
     def _member(self, name: str, progress: Progress) -> tuple[Member, Floats]:
         """The member, and its logits for the later rows from before it had seen them."""
         if name in NETWORKS:
-            network = fit_network(NETWORKS[name], self.shape, self.source, self.fit, self.check, SEED, progress)
+            kind = NETWORKS[name]
+            network = fit_in_processes(
+                self.processes, kind, self.shape, self.source, self.fit, self.check, SEED, progress
+            )
             return network, network.predict(self.source, self.check.rows, self.check.inputs)
         categories = list(self.shape.category_counts)
         trees = fit_trees(self.fit, self.check, categories, SEED, part_of(progress, 0, 0.5))
@@ -115,15 +139,3 @@ class _Fitting:
 
     def _quality(self, scores: Floats) -> dict[str, float | None]:
         return ranking_quality(self.check.fraud, scores, self.check.weight)
-
-    def _describe(self) -> dict[str, Any]:
-        labelled = self.labelled
-        first, last = self.source.history.times[labelled.rows[[0, -1]]].tolist()
-        return {
-            "fitted_rows": len(labelled.rows),
-            "fitted_frauds": int(labelled.fraud.sum()),
-            "fitted_from": to_datetime(first).isoformat(),
-            "fitted_until": to_datetime(last).isoformat(),
-            "provisional": labelled.provisional is not None,
-            "notes": [labelled.provisional] if labelled.provisional else [],
-        }

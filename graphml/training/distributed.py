@@ -1,0 +1,75 @@
+"""Training one network in several processes, through torch's distributed data parallelism."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import torch
+from torch import distributed, multiprocessing
+
+from graphml.errors import InputError
+from graphml.models.member import Shape, Source
+from graphml.models.network import Network
+from graphml.progress import Progress, silent
+from graphml.training.examples import Examples
+from graphml.training.network import best_device, fit_network
+
+SETTING = "RINGTRACE_TRAINING_PROCESSES"
+MOST_PROCESSES = 16
+POLL_SECONDS = 0.5
+
+
+def training_processes() -> int:
+    text = os.environ.get(SETTING) or "1"
+    if not (text.isdecimal() and 1 <= int(text) <= MOST_PROCESSES):
+        raise InputError(f"{SETTING} must be a whole number from 1 to {MOST_PROCESSES}, not {text!r}.")
+    return int(text)
+
+
+def _work(rank: int, processes: int, folder: Path, reports: Any, arguments: tuple[Any, ...]) -> None:
+    device = best_device(rank)
+    if device.type == "cuda":
+        torch.cuda.set_device(device)
+    torch.set_num_threads(max(1, torch.get_num_threads() // processes))
+    # The processes share one machine, so they talk over loopback and open no port to the network.
+    loopback = "lo" if Path("/sys/class/net/lo").exists() else "lo0"
+    os.environ.update(GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)
+    backend = "nccl" if torch.cuda.device_count() >= processes else "gloo"
+    distributed.init_process_group(backend, (folder / "meeting").as_uri(), world_size=processes, rank=rank)
+    try:
+        fit: Callable[..., Network] = fit_network
+        network = fit(*arguments, progress=silent if rank else lambda step, done: reports.put((step, done)))
+        (folder / f"weights{rank}").write_bytes(network.dump())
+    finally:
+        distributed.destroy_process_group()
+
+
+def fit_in_processes(
+    processes: int,
+    kind: type[Network],
+    shape: Shape,
+    source: Source,
+    fit: Examples,
+    check: Examples,
+    seed: int,
+    progress: Progress,
+) -> Network:
+    """As `fit_network`. With several processes, each takes a GPU of its own where there are enough."""
+    if processes == 1:
+        return fit_network(kind, shape, source, fit, check, seed, progress)
+    source.columns(np.arange(len(source.history)), kind(shape).columns_read)
+    reports = multiprocessing.get_context("spawn").SimpleQueue()
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        work = (processes, folder, reports, (kind, shape, source, fit, check, seed))
+        group = multiprocessing.spawn(_work, work, processes, join=False, daemon=True)  # type: ignore[attr-defined,no-untyped-call]
+        while not group.join(POLL_SECONDS):
+            while not reports.empty():
+                progress(*reports.get())
+        weights = {(folder / f"weights{rank}").read_bytes() for rank in range(processes)}
+    if len(weights) > 1:
+        raise RuntimeError("the training processes ended with different weights")
+    return kind.restore(weights.pop(), shape)

@@ -1,0 +1,291 @@
+"""The history features, computed the slow and obvious way from a list of events. It shares no code with the engine."""
+
+import math
+from datetime import datetime
+from statistics import mean, pstdev
+from zoneinfo import ZoneInfo
+
+from tests.graphml.logs import Fact, Row
+
+HOUR = 3600 * 10**6
+DAY = 24 * HOUR
+WINDOWS = {"1d": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
+FRAUD, LEGITIMATE, UNKNOWN = 1, 0, -1
+NAN = math.nan
+
+
+def size(row):
+    return round(math.copysign(math.log1p(abs(row.amount)), row.amount), 4)
+
+
+def ratio(part, whole):
+    return part / whole if whole else NAN
+
+
+def average(values):
+    return mean(values) if values else NAN
+
+
+def days(micros):
+    return micros / DAY
+
+
+class Reference:
+    def __init__(self, schema, events):
+        self.schema, self.links = schema, schema.links
+        self.rows = sorted((each for each in events if isinstance(each, Row)), key=lambda row: (row.time, row.seq))
+        self.facts = [each for each in events if isinstance(each, Fact)]
+        roles = [link.role for link in self.links]
+        self.payer = roles.index("payer") if "payer" in roles else 0
+        others = [link for link in range(len(roles)) if link != self.payer]
+        self.payee = roles.index("payee") if "payee" in roles else next(iter(others), None)
+        self.outcomes = range(1, len(schema.outcomes) + 1)
+
+    def local(self, time):
+        return datetime.fromtimestamp(time / 10**6, ZoneInfo(self.schema.timezone))
+
+    def midnight(self, row):
+        return int(self.local(row.time).replace(hour=0, minute=0, second=0, microsecond=0).timestamp()) * 10**6
+
+    def sides(self, link):
+        return [side for side, other in enumerate(self.links) if other.type == self.links[link].type]
+
+    def partner(self, row, link):
+        other = self.payee if link == self.payer else self.payer
+        return -1 if other is None else row.entities[other]
+
+    def past(self, entity, side, moment):
+        """Newest first."""
+        return [row for row in reversed(self.rows) if row.entities[side] == entity and (row.time, row.seq) < moment]
+
+    def timeline(self, row, channel):
+        facts = [fact for fact in self.facts if (fact.target, fact.channel) == (row.seq, channel)]
+        return sorted((max(fact.known_at, row.time + 1), fact.seq, fact.value) for fact in facts)
+
+    def state(self, row, channel, time):
+        value = ([UNKNOWN] + [value for known_at, _, value in self.timeline(row, channel) if known_at <= time])[-1]
+        wait = self.schema.legitimate_after
+        return LEGITIMATE if channel == 0 and value == UNKNOWN and wait and time >= row.time + wait else value
+
+    def count(self, rows, channels, value, time):
+        return sum(self.state(row, channel, time) == value for row in rows for channel in channels)
+
+    def gained(self, rows, channels, value, time, window):
+        return max(0, self.count(rows, channels, value, time) - self.count(rows, channels, value, time - window))
+
+    def profile(self, entity, link, moment):
+        time, by_side = moment[0], [self.past(entity, side, moment) for side in self.sides(link)]
+        rows = [row for rows in by_side for row in rows]
+        week = [row for row in rows if time - row.time < 7 * DAY]
+        own = [fact for fact in self.facts if (fact.target, fact.channel) == (entity, -1) and fact.known_at <= time]
+        label = max(own, key=lambda fact: (fact.known_at, fact.seq)).value if own else UNKNOWN
+        frauds, legitimate = (self.count(rows, [0], value, time) + (label == value) for value in (FRAUD, LEGITIMATE))
+        bad, good = (self.count(rows, self.outcomes, value, time) for value in (1, 0))
+        new_frauds = sum(self.gained(rows, [0], FRAUD, time, 14 * DAY) for rows in by_side) + (label == FRAUD)
+        return {
+            "count_1d": math.log1p(sum(time - row.time < DAY for row in rows)),
+            "count_7d": math.log1p(len(week)),
+            "count": math.log1p(len(rows)),
+            "age": math.log1p(max((time - row.time for row in rows), default=0) // DAY),
+            "size_shift": mean(map(size, week)) - mean(map(size, rows)) if week else 0,
+            "frauds": math.log1p(frauds),
+            "frauds_14d": math.log1p(new_frauds),
+            "fraud_rate": frauds / (frauds + legitimate + 1),
+            "legitimate": math.log1p(legitimate),
+            "bad_outcome_rate": bad / (bad + good + 1),
+        }
+
+    def summary(self, entities, row, prefix):
+        profiles = [self.profile(entity, link, (self.midnight(row), 0)) for entity, link in entities]
+        figures = {}
+        for name in self.profile(-2, 0, (0, 0)):
+            values = [profile[name] for profile in profiles]
+            figures |= {f"{prefix}mean_{name}": average(values), f"{prefix}max_{name}": max(values, default=NAN)}
+        return figures
+
+    def activity(self, row, past):
+        figures, sizes = {}, [size(each) for each in past]
+        for name, window in WINDOWS.items():
+            inside = [each for each in past if row.time - each.time < window]
+            figures[f"count_{name}"] = len(inside)
+            figures[f"amount_{name}"] = sum(each.amount for each in inside)
+            figures[f"size_gap_{name}"] = size(row) - average([size(each) for each in inside])
+        return figures | {
+            "count_1h": sum(row.time - each.time < HOUR for each in past),
+            "count": len(past),
+            "attempts_1d": sum(row.time - each.time < DAY and not each.completed for each in past),
+            "age": days(row.time - past[-1].time) if past else NAN,
+            "idle": days(row.time - past[0].time) if past else NAN,
+            "week_share": ratio(figures["count_7d"], len(past)),
+            "size_gap": size(row) - average(sizes),
+            "size_z": (size(row) - mean(sizes)) / (pstdev(sizes) + 0.1) if past else NAN,
+        }
+
+    def habit(self, row, past):
+        sizes = [size(each) for each in past if self.state(each, 0, row.time) == LEGITIMATE]
+        return (mean(sizes), pstdev(sizes) + 0.1) if sizes else (NAN, NAN)
+
+    def labels(self, row, past):
+        time, figures = row.time, {}
+        for name, window in WINDOWS.items():
+            bad, good = (self.gained(past, [0], value, time, window) for value in (FRAUD, LEGITIMATE))
+            figures |= {f"frauds_{name}": bad, f"fraud_rate_{name}": ratio(bad, bad + good)}
+        bad, good = (self.count(past, [0], value, time) for value in (FRAUD, LEGITIMATE))
+        usual, spread = self.habit(row, past)
+
+        news = []
+        for each in past:
+            moments = {known_at for known_at, _, _ in self.timeline(each, 0)} | {
+                each.time + (self.schema.legitimate_after or 0)
+            }
+            changed = [at for at in moments if at <= time and self.state(each, 0, at) != self.state(each, 0, at - 1)]
+            news += [(at, each.seq, self.state(each, 0, at), each) for at in changed]
+        newest = [(value, each) for _, _, value, each in sorted(news, key=lambda item: item[:2], reverse=True)[:32]]
+        standing = [
+            (value, each)
+            for value, each in newest
+            if value == LEGITIMATE or value == self.state(each, 0, time) == FRAUD
+        ]
+        ends = [at for at, (value, _) in enumerate(standing) if value == LEGITIMATE]
+        run = [each for _, each in standing[: ends[0] if ends else None]]
+        frauds = [each for value, each in standing if value == FRAUD]
+        return figures | {
+            "frauds": bad,
+            "fraud_rate": ratio(bad, bad + good),
+            "legitimate": good,
+            "habit_gap": size(row) - usual,
+            "habit_z": (size(row) - usual) / spread,
+            "run": len(run),
+            "run_age": days(time - min(each.time for each in run)) if run else NAN,
+            "since_fraud": days(time - frauds[0].time) if frauds else NAN,
+            "since_legitimate": days(time - standing[ends[0]][1].time) if ends else NAN,
+            "fraud_size_gap": average([size(each) for each in frauds]) - usual,
+            "fraud_span": days(time - min(each.time for each in frauds)) if frauds else NAN,
+        }
+
+    def bad_outcomes(self, row, past):
+        figures = {}
+        for suffix, window in (("_7d", 7 * DAY), ("", 10**4 * DAY)):
+            bad, good = (self.gained(past, self.outcomes, value, row.time, window) for value in (1, 0))
+            figures |= {f"bad_outcomes{suffix}": bad, f"bad_outcome_rate{suffix}": ratio(bad, bad + good)}
+        return figures if self.outcomes else {}
+
+    def recent(self, row, past, link, side):
+        usual, spread = self.habit(row, past)
+        sizes, past, own = [size(each) for each in past[:20]], past[:64], self.partner(row, link)
+        unusual = [each for each in past if row.time - each.time < 14 * DAY and size(each) > usual + 1.5 * spread]
+        met = [each for each in past if own != -1 and self.partner(each, side) == own]
+        return {
+            "few_mean_gap": average(sizes[:3]) - usual,
+            "few_max_gap": max(sizes[:3], default=NAN) - usual,
+            "mean_gap": average(sizes) - usual,
+            "max_gap": max(sizes, default=NAN) - usual,
+            "unusual_14d": len(unusual),
+            "since_unusual": days(row.time - unusual[0].time) if unusual else NAN,
+            "same_amount": sum(each.amount == row.amount for each in past),
+            "nearest_size": min((abs(size(row) - each) for each in sizes), default=NAN),
+            "last_size_gap": size(row) - sizes[0] if sizes else NAN,
+            "met": len(met),
+            "since_met": days(row.time - met[0].time) if met else NAN,
+            "since_first_met": days(row.time - met[-1].time) if met else NAN,
+        }
+
+    def partners(self, row, past, link, side):
+        ages = {}
+        for each in past[:20]:
+            if self.partner(each, side) != -1:
+                ages.setdefault(self.partner(each, side), []).append(row.time - each.time)
+        their_link = self.payee if side == self.payer else self.payer
+        others = [(partner, their_link) for partner in ages if partner != self.partner(row, link)]
+        return {
+            **{f"partners_{name}": sum(each[0] < window for each in ages.values()) for name, window in WINDOWS.items()},
+            "partners": len(ages),
+            "partner_share": len(ages) / len(past[:20]) if ages else NAN,
+            "one_off_partners": ratio(sum(len(each) == 1 for each in ages.values()), len(ages)),
+            "since_new_partner": days(min(each[-1] for each in ages.values())) if ages else NAN,
+            **self.summary(others, row, "partner_"),
+        }
+
+    def novelty(self, row, link):
+        payer, value = row.entities[self.payer], row.entities[link]
+        past = self.past(payer, self.payer, (row.time, row.seq))[:20] if payer != -1 else []
+        uses = [each for each in past if each.entities[link] == value]
+        values = [value] + [each.entities[link] for each in past if each.entities[link] != -1]
+        return {
+            "uses": ratio(len(uses), len(past)),
+            "since_first_use": days(row.time - uses[-1].time) if uses else NAN,
+            "changes": ratio(sum(values[at] != values[at - 1] for at in range(1, len(values))), len(past)),
+        }
+
+    def tying_links(self):
+        return [link for link, each in enumerate(self.links) if each.role != "payee" or self.payer in self.sides(link)]
+
+    def cluster(self, row):
+        time, members, visited = row.time, [], []
+
+        def admit(other):
+            for link in self.tying_links():
+                if other.entities[link] not in [-1, *(entity for entity, _ in members)] and len(members) < 40:
+                    members.append((other.entities[link], link))
+
+        admit(row)
+        for entity, link in members:
+            by_side = [self.past(entity, side, (time, row.seq)) for side in self.sides(link)]
+            by_side = [[each for each in past if time - each.time < 30 * DAY] for past in by_side]
+            if sum(map(len, by_side)) <= 200:
+                for other in (each for past in by_side for each in past[:12]):
+                    if other not in visited and len(visited) < 96:
+                        visited.append(other)
+                        admit(other)
+        parties = [
+            each for each in members if each[1] in self.sides(self.payer) and each[0] != row.entities[self.payer]
+        ]
+        labels = [self.state(each, 0, time) for each in visited]
+        outcomes = [max((self.state(each, one, time) for one in self.outcomes), default=UNKNOWN) for each in visited]
+        ages = [days(time - each.time) for each in visited]
+        return {
+            "members": len(members),
+            "parties": len(parties),
+            "transactions": len(visited),
+            "count_1d": sum(age < 1 for age in ages),
+            "count_7d": sum(age < 7 for age in ages),
+            "per_party": len(visited) / (len(parties) + 1),
+            "frauds": labels.count(FRAUD),
+            "fraud_rate": labels.count(FRAUD) / (len(labels) - labels.count(UNKNOWN) + 1),
+            "since_fraud": min((age for age, label in zip(ages, labels, strict=True) if label == FRAUD), default=30),
+            "bad_outcomes": outcomes.count(1),
+            "bad_outcome_rate": outcomes.count(1) / (len(outcomes) - outcomes.count(UNKNOWN) + 1),
+            "mean_size": average([size(each) for each in visited]),
+            "mean_age": average(ages),
+            **self.summary(parties, row, "party_"),
+        }
+
+    def features(self, row):
+        """By name. Those of a blank entity are left out."""
+        moment = row.time, row.seq
+        hour = (row.time - self.midnight(row)) // HOUR
+        found = {
+            "amount": row.amount,
+            "attempt": not row.completed,
+            "hour": hour,
+            "weekday": self.local(row.time).weekday(),
+        }
+
+        def add(prefix, figures):
+            found.update({prefix + name: value for name, value in figures.items()})
+
+        for link, entity in enumerate(row.entities):
+            if entity == -1:
+                continue
+            name = self.links[link].name
+            add(f"{name}/profile_", self.profile(entity, link, moment))
+            if link != self.payer:
+                add(f"{name}/", self.novelty(row, link))
+            for side in self.sides(link):
+                past = self.past(entity, side, moment)
+                prefix = f"{name}/" if side == link else f"{name} as {self.links[side].name}/"
+                add(prefix, self.activity(row, past) | self.labels(row, past) | self.bad_outcomes(row, past))
+                add(prefix, self.recent(row, past, link, side) | self.partners(row, past, link, side))
+        if len(self.tying_links()) > 1:
+            add("/cluster_", self.cluster(row))
+        return found
