@@ -1,5 +1,6 @@
 """The `ringtrace` command: Django's command line, with a help page of the product's own commands."""
 
+import io
 import os
 import sys
 from difflib import get_close_matches
@@ -52,6 +53,8 @@ def _run(arguments: list[str]) -> None:
     from graphml.errors import InputError
     from ringtrace.home import find_home
 
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # users' text, in a terminal that lacks its characters
     os.environ["DJANGO_SETTINGS_MODULE"] = "ringtrace.settings"
     if arguments[0] in NEED_NO_SERVICES:
         for variable in ("DATABASE_URL", "REDIS_URL"):

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 from typing import Any
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 import dj_database_url
 from django.utils.functional import lazy
@@ -78,7 +78,7 @@ FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 # Jobs
 
 BROKER_FILE = HOME / "broker.sqlite3"
-BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{BROKER_FILE}"
+BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
 
 # Web
 

@@ -2,14 +2,13 @@
 
 import fcntl
 import sys
-from argparse import ArgumentParser
 from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import PermissionDenied
 from django.core.management import BaseCommand, CommandError, call_command
 from django.core.management.base import CommandParser
-from django.db import OperationalError, connection
+from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from accounts.management.progress import TerminalProgress
@@ -37,9 +36,6 @@ class PlainCommand(BaseCommand):
     def create_parser(self, prog_name: str, subcommand: str, **kwargs: Any) -> CommandParser:
         return super().create_parser(prog_name, subcommand, allow_abbrev=False, **kwargs)
 
-    def add_arguments(self, parser: ArgumentParser) -> None:
-        pass
-
     def prepare(self) -> None:
         """Run before `handle`, with the same handling of errors."""
 
@@ -58,7 +54,7 @@ class PlainCommand(BaseCommand):
             raise CommandError(str(error)) from error
         except OSError as error:
             raise CommandError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
-        except OperationalError as error:
+        except DatabaseError as error:
             raise CommandError(f"The database can't be used: {error}") from error
         except KeyboardInterrupt:
             raise CommandError("Interrupted.", returncode=INTERRUPTED) from None

@@ -32,8 +32,7 @@ class StagedFile:
         return self._rows.height
 
     def read(self, mapping: Mapping, card_key: bytes, progress: Progress) -> None:
-        progress(f"Reading {self.path.name}", 0)
-        for batch in read_transactions(self.path, mapping, card_key):
+        for batch in read_transactions(self.path, mapping, card_key, progress):
             self.problems.add(batch.rejected)
             self.undated += batch.undated.height
             if batch.rows.height:
@@ -42,7 +41,6 @@ class StagedFile:
                 self._facts.append(batch.facts)
                 self._keys.append(rows.select("number", "line", "id", "content_hash"))
                 self.feature_columns = [name.partition(":")[2] for name in rows.columns if name.startswith("feature:")]
-            progress(f"Reading {self.path.name}", 1 - 1 / (1 + self.height / 500_000))  # its length is not known yet
         if not self.height:
             raise InputError(f"{self.path} holds no transactions.")
         self._find_repeats()

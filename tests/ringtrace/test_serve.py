@@ -12,7 +12,7 @@ from tests.ringtrace.flow import check_file_to_queue, part, queue_training, simu
 
 @pytest.fixture
 def installation(tmp_path):
-    return Installation(tmp_path / "home")
+    return Installation(tmp_path / "my home é?100%41")
 
 
 def assert_all_end(processes):
