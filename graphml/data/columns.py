@@ -48,6 +48,8 @@ def find_features(table: Table, mapping: Mapping, named: dict[str, int]) -> dict
     """A pattern matches only columns that the mapping doesn't name, so never the id, a label or an outcome."""
     features = {name: named[name] for name in mapping.features if not _is_pattern(name)}
     taken = {column_key(table.header[position]) for position in named.values()}
+    if mapping.present_score:
+        taken.add(column_key(mapping.present_score))
     free = [
         (position, fold_name(cell))
         for position, cell in enumerate(table.header)

@@ -50,6 +50,7 @@ class Mapping(Part):
     legitimate_after: Duration | None = None
     completed: Completed | None = None
     features: Names = ()
+    present_score: Name | None = None
     entities: dict[Name, Entity] = {}
     outcomes: dict[Name, Outcome] = {}
     encoding: Annotated[Name, AfterValidator(check_encoding)] = "utf-8"
@@ -127,8 +128,9 @@ class Mapping(Part):
     @model_validator(mode="after")
     def _check_nothing_leaks(self) -> Self:
         features = [("features", name) for name in self.features]
-        if self.id and column_key(self.id) in map(column_key, self.features):
-            raise ValueError(f"`features` names {self.id!r}, which is the `id` column")
+        for key, column in (("id", self.id), ("present_score", self.present_score)):
+            if column and column_key(column) in map(column_key, self.features):
+                raise ValueError(f"`features` names {column!r}, which is the `{key}` column")
         later = {column_key(column): key for key, column in self.fact_columns()}
         for key, column in self.content_columns() + features:
             other = later.get(column_key(column))

@@ -1,7 +1,7 @@
 """A file of transactions, read through a mapping."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
@@ -19,6 +19,7 @@ from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import duration_micros
 from graphml.data.money import AMOUNT_MARK, MoneyReader
 from graphml.data.numbers import DECIMAL_MARK
+from graphml.data.present_score import PresentScore
 from graphml.data.rejections import Rejections, Tally
 from graphml.data.spelling import fold_word
 from graphml.data.tables import Cells, Table
@@ -38,15 +39,21 @@ class Batch:
 
 
 def read_transactions(
-    path: str | Path, mapping: Mapping, card_key: bytes, progress: Progress = silent
+    path: str | Path, mapping: Mapping, card_key: bytes, progress: Progress = silent, with_present_score: bool = False
 ) -> Iterator[Batch]:
-    """Batches in file order. A file that is ambiguous or mostly bad raises InputError, as late as after the last."""
+    """Batches in file order. A file that is ambiguous or mostly bad raises InputError, as late as after the last.
+
+    `with_present_score` adds the mapping's `present_score` to the rows. Otherwise a file need not have that column.
+    """
     table = open_table(path, mapping.encoding, [column for _, column in named_columns(mapping)])
     reader = _Reader(table, mapping, card_key)
+    present = PresentScore(table, mapping) if with_present_score and mapping.present_score else None
     tally = Tally(table.path)
-    for cells in table.batches(reader.positions):
+    for cells in table.batches([*reader.positions, *([present.position] if present else [])]):
         if len(cells.lines) or not tally.rows:
             batch = reader.read(cells, first_number=tally.rows + 1)
+            if present:
+                batch = replace(batch, rows=batch.rows.with_columns(present.read(cells, batch.rows["line"])))
             tally.add(len(cells.lines), batch.rejected)
             yield batch
             progress(f"Reading {table.path.name}", cells.done)

@@ -12,6 +12,7 @@ from graphml.history.schema import Schema
 ROWS_AT_ONCE = 16_384
 COLD_START_TRANSACTIONS = 4
 RING_FRAUDS = 2
+RISKY_SHARE = 0.25  # of what is known; any busy shop or office has seen some fraud
 BURST_TRANSACTIONS = 2
 BURST_PACE = 3
 
@@ -19,12 +20,14 @@ BURST_PACE = 3
 COHORTS = {
     "clean_profile": (
         "Clean profile",
-        "No fraud or bad outcome was known of the {party}, but one was known of something it is tied to.",
+        "No fraud or bad outcome was known of the {party}, but they made up "
+        f"{RISKY_SHARE:.0%} or more of the record of something it is tied to.",
     ),
     "cold_start": ("Cold start", f"The {{party}} had {COLD_START_TRANSACTIONS} earlier transactions or fewer."),
     "linked_to_ring": (
         "Linked to a ring",
-        f"At least {RING_FRAUDS} frauds had come to light in 30 days on what the {{party}} is tied to, hubs aside.",
+        f"Something the {{party}} is tied to had {RING_FRAUDS} or more frauds come to light in 30 days, "
+        f"and they were {RISKY_SHARE:.0%} or more of its labels.",
     ),
     "burst": (
         "Burst",
@@ -50,8 +53,8 @@ def _sort_into_cohorts(schema: Schema, features: Vector) -> dict[str, NDArray[np
     columns = dict(zip(feature_names(schema), features.T, strict=True))
     party = schema.links[party_link(schema)].name
 
-    def tainted(link: str) -> NDArray[np.bool_]:
-        return np.asarray(columns[f"{link}/profile_frauds"] + columns[f"{link}/profile_bad_outcome_rate"] > 0)
+    def worst_rate(prefix: str) -> Vector:
+        return np.asarray(np.maximum(columns[f"{prefix}fraud_rate"], columns[f"{prefix}bad_outcome_rate"]))
 
     # A blank entity's features are NaN, which fails every comparison.
     near_risk, near_ring, burst = np.zeros((3, len(features)), np.bool_)
@@ -60,14 +63,16 @@ def _sort_into_cohorts(schema: Schema, features: Vector) -> dict[str, NDArray[np
         usual = (month - today) / np.clip(columns[f"{link}/age"] - 1, 1, 29)
         burst |= (today >= BURST_TRANSACTIONS) & (today >= BURST_PACE * usual)
         if link != party:
-            near_risk |= (month <= HUB_TRANSACTIONS) & tainted(link)
-            near_ring |= (month <= HUB_TRANSACTIONS) & (columns[f"{link}/frauds_30d"] >= RING_FRAUDS)
+            ties, frauds = month <= HUB_TRANSACTIONS, columns[f"{link}/frauds_30d"]
+            near_risk |= ties & (worst_rate(f"{link}/profile_") >= RISKY_SHARE)
+            near_ring |= ties & (frauds >= RING_FRAUDS) & (columns[f"{link}/fraud_rate_30d"] >= RISKY_SHARE)
     if "/cluster_frauds" in columns:
-        near_risk |= columns["/cluster_frauds"] + columns["/cluster_bad_outcomes"] > 0
-        near_ring |= columns["/cluster_frauds"] - np.nan_to_num(columns[f"{party}/frauds_30d"]) >= RING_FRAUDS
+        others = columns["/cluster_frauds"] - np.nan_to_num(columns[f"{party}/frauds_30d"])
+        near_risk |= worst_rate("/cluster_") >= RISKY_SHARE
+        near_ring |= (others >= RING_FRAUDS) & (columns["/cluster_fraud_rate"] >= RISKY_SHARE)
     earlier = np.rint(np.expm1(columns[f"{party}/profile_count"]))
     return {
-        "clean_profile": (earlier >= 0) & ~tainted(party) & near_risk,
+        "clean_profile": (worst_rate(f"{party}/profile_") == 0) & near_risk,
         "cold_start": earlier <= COLD_START_TRANSACTIONS,
         "linked_to_ring": near_ring,
         "burst": burst,

@@ -37,7 +37,7 @@ class Dataset:
 def read_dataset(path: Path, mapping: Mapping, progress: Progress = silent) -> Dataset:
     schema = mapping.graph_schema
     # Nothing here outlives the run, so card numbers are hashed with a key that nobody has.
-    batches = list(read_transactions(path, mapping, secrets.token_bytes(32), progress))
+    batches = list(read_transactions(path, mapping, secrets.token_bytes(32), progress, with_present_score=True))
     rows, rejected = pl.concat(batch.rows for batch in batches), pl.concat(batch.rejected for batch in batches)
     facts = pl.concat(
         (part.drop("value") for batch in batches for part in (batch.facts, batch.undated)), how="diagonal"

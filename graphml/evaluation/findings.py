@@ -14,13 +14,13 @@ REVERSED_AUC = 0.4
 # What to say when the model is ahead of each yardstick, behind it, and neither.
 _VERDICTS = {
     PRESENT: (
-        "It beats your present score",
-        "It does worse than your present score",
-        "It can't be told apart from your present score",
+        "The model beats your present score",
+        "The model does worse than your present score",
+        "The model can't be told apart from your present score",
     ),
     "flat": (
-        "The graph helps, against flat's view of each row alone",
-        "The graph does harm, against flat's view of each row alone",
+        "The graph adds to flat, which sees each row alone",
+        "The graph adds nothing, and flat does better on each row alone",
         "The graph adds nothing measurable over flat",
     ),
     "trees": (
@@ -38,14 +38,17 @@ def conclusions(report: dict[str, Any]) -> list[str]:
     if test["frauds"] in (0, test["labelled"]):
         kind = "legitimate" if test["frauds"] else "fraud"
         return [f"No test transaction is labelled {kind}, so there is no average precision or AUC to compare."]
-    has_network = any(member in NETWORK_NAMES for member in report["training"][report["model"]]["weights"])
+    training = report["training"][report["model"]]
+    has_network = any(member in NETWORK_NAMES for member in training["weights"])
     worth_saying = {PRESENT: True, "flat": has_graph, "trees": has_network}
     said = [
         _verdict(report["gains"][name], *_VERDICTS[name])
         for name in _VERDICTS
         if name in report["gains"] and worth_saying[name]
     ]
-    if not has_graph:
+    if training.get("unsupervised"):
+        said.append("Too few labels were known to train on: every model here ranks by how unusual a transaction is.")
+    elif not has_graph:
         said.append("The mapping has no entities, so there is no graph: every model sees each row alone.")
     elif not has_network:
         said.append(f"The {report['model']} model holds no graph network, so none was tested.")
@@ -54,7 +57,7 @@ def conclusions(report: dict[str, Any]) -> list[str]:
 
 def _verdict(gain: dict[str, Any], ahead: str, behind: str, level: str) -> str:
     if gain["interval"] is None:
-        return f"{level}: average precision {gain['ap']:+.3f}, on too little fraud for an interval."
+        return f"{level}: average precision {gain['ap']:+z.3f}, on too little fraud for an interval."
     low, high = gain["interval"]
     verdict = ahead if round(low, 3) > 0 else behind if round(high, 3) < 0 else level
     return f"{verdict}: average precision {gain['ap']:+z.3f} (95% interval {low:+z.3f} to {high:+z.3f})."
@@ -77,7 +80,7 @@ def _about_the_data(report: dict[str, Any]) -> Iterator[str]:
         yield (
             f"{test['unlabelled']:,} of {test['rows']:,} test transactions have no label. Where fraud is labelled "
             "sooner or more often than the rest, precision reads too high and scores look too low. Were they all "
-            f"legitimate, average precision would be {cautious:.3f}."
+            f"legitimate, average precision would be {cautious:.3f}. --test-until leaves out days that await labels."
         )
     if 0 < test["frauds"] < FEW_FRAUDS:
         yield f"The test period has little fraud to judge by ({test['frauds']}), so every figure is rough."

@@ -80,6 +80,7 @@ class _Judge:
 
     def test_period(self) -> dict[str, Any]:
         split, zone = self.backtest.split, ZoneInfo(self.backtest.mapping.timezone)
+        _, frauds_by_day = np.unique(self.days[self.fraud], return_counts=True)
         return {
             **{option: day and day.isoformat() for option, day in vars(split).items()},
             "first_day": to_datetime(self.days.min()).astimezone(zone).date().isoformat(),
@@ -91,6 +92,7 @@ class _Judge:
             "frauds": int(self.fraud.sum()),
             "fraud_amount": round(float(self.losses.sum()), 2),
             "daily_budget": self.budget,
+            "best_recall": _share(np.minimum(frauds_by_day, self.budget).sum(), self.fraud.sum()),
             "resampled_by": self.resampled_by,
         }
 

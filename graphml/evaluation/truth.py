@@ -31,9 +31,10 @@ def final_labels(dataset: Dataset, rows: Ints) -> Ints:
 
 def read_true_rings(path: Path, mapping: Mapping, dataset: Dataset) -> pl.DataFrame:
     """The `row` and `ring` of each member that a file of ids and rings names."""
-    table = open_table(path, mapping.encoding)
+    id_names, ring_names = (mapping.id or "id", "id"), ("ring", "ring_id")
+    table = open_table(path, mapping.encoding, id_names + ring_names)
     positions = []
-    for names in ((mapping.id or "id", "id"), ("ring", "ring_id")):
+    for names in (id_names, ring_names):
         found = [position for name in names if (position := find_column(table, name)) is not None]
         if not found:
             raise InputError(f"{path} needs a column `{names[0]}` (for --rings). {list_header(table)}")

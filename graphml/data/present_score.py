@@ -1,0 +1,33 @@
+"""The score that the user's present system gave, for a backtest to compare with."""
+
+import polars as pl
+
+from graphml.data.cells import as_text, without_blanks
+from graphml.data.columns import find_columns
+from graphml.data.conventions import Convention
+from graphml.data.mapping import Mapping
+from graphml.data.numbers import DECIMAL_MARK, read_numbers
+from graphml.data.rejections import describe_rejection
+from graphml.data.spelling import quoted
+from graphml.data.tables import Cells, Table
+from graphml.errors import InputError
+
+
+class PresentScore:
+    """It rejects no row and settles nothing about other columns, so mapping it changes none of a model's scores."""
+
+    def __init__(self, table: Table, mapping: Mapping) -> None:
+        name = mapping.present_score or ""
+        positions = find_columns(table, [("present_score", name), ("amount", mapping.amount)])
+        self.position, self._path = positions[name], table.path
+        self._decimal_mark = Convention(DECIMAL_MARK, mapping.decimal, table, list(positions.values()))
+
+    def read(self, cells: Cells, accepted_lines: pl.Series) -> pl.Series:
+        column = cells.columns[self.position].filter(cells.lines.is_in(accepted_lines.implode()))
+        text = without_blanks(as_text(column))
+        scores = read_numbers(column, self._decimal_mark).cast(pl.Float64)
+        if (bad := text.is_not_null() & ~scores.is_finite().fill_null(False)).any():
+            reason = f"{quoted(text.filter(bad)[0])} is not a number"
+            where = describe_rejection(accepted_lines.filter(bad)[0], column.name, reason)
+            raise InputError(f"{self._path}, {where}. A `present_score` is a number or blank.")
+        return scores.alias("present_score")

@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+
+from graphml.data.reading import read_transactions
+from graphml.errors import InputError
+from tests.graphml.evaluation.files import dataset_of
+
+PRESENT = 'present_score = "Risk Score"\n'
+
+
+def test_a_repeated_row_counts_once_and_a_changed_one_is_refused(tmp_path):
+    rows = {"id": ["a", "b", "a"], "at": ["2025-03-01"] * 3, "risk_score": [1, 2, 3]}
+    assert dataset_of(tmp_path, PRESENT + 'id = "id"', **rows)[0].ids.to_list() == ["a", "b"]
+    with pytest.raises(InputError, match="lines 2 and 4 have the same id"):
+        dataset_of(tmp_path, 'id = "id"', amount=[1, 2, 3], **rows)
+
+
+def test_the_present_score_is_on_any_scale_and_never_a_feature(tmp_path):
+    scores, amounts = ["-3,5", "", "high", "N/A", "980"], ["5", "5", "five", "5", "5"]
+    dataset, _ = dataset_of(tmp_path, PRESENT + 'features = ["r*"]', risk_score=scores, region=[1] * 5, amount=amounts)
+    np.testing.assert_equal(dataset.present_scores, [-3.5, np.nan, np.nan, 980])
+    assert dataset.features.columns == ["feature:region"]
+
+
+@pytest.mark.parametrize(
+    ("toml", "columns", "cause"),
+    [
+        ("", {"risk_score": ["1", "high"]}, "line 3, column 'risk_score': 'high' is not a number"),
+        ("", {"other": [1]}, "no column 'Risk Score' .for `present_score`"),
+        ('features = ["risk_score"]', {"risk_score": [1]}, "which is the `present_score` column"),
+    ],
+)
+def test_a_present_score_that_cannot_be_used_is_refused(tmp_path, toml, columns, cause):
+    with pytest.raises(InputError, match=cause):
+        dataset_of(tmp_path, PRESENT + toml, **columns)
+
+
+@pytest.mark.parametrize("content", ["at,amount\n2025-03-01,5\n", "at,amount,risk_score\n2025-03-01,5,high\n"])
+def test_other_readers_ignore_the_present_score(tmp_path, content):
+    _, mapping = dataset_of(tmp_path, PRESENT, risk_score=[1])
+    (tmp_path / "later.csv").write_text(content)
+    assert [len(batch.rows) for batch in read_transactions(tmp_path / "later.csv", mapping, b"key")] == [1]

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from graphml.evaluation.giveaways import find_giveaways
+from tests.graphml.evaluation.files import LABELLED, dataset_of
+
+ROWS, BEFORE_THE_TEST = 4000, 3000
+rng = np.random.default_rng(0)
+FRAUD, NOISE = rng.random(ROWS) < 0.04, rng.normal(size=ROWS)
+NEARLY = FRAUD ^ (rng.random(ROWS) < 0.002)
+CODES = 2 * rng.integers(0, 8, ROWS)
+
+
+def text(values):
+    return values.astype(str).tolist()
+
+
+def suspects(folder, toml='features = ["x"]', fraud=FRAUD, **columns):
+    dataset, mapping = dataset_of(folder, LABELLED + toml, fraud=fraud, **columns)
+    return [found["column"] for found in find_giveaways(dataset, mapping, dataset.history.times[BEFORE_THE_TEST])]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pytest.param(NOISE + 6 * NEARLY, id="high"),
+        pytest.param(NOISE - 6 * NEARLY, id="low"),
+        pytest.param(np.where(NEARLY, NOISE / 1000, NOISE), id="in a narrow middle range"),
+        pytest.param(CODES + NEARLY, id="odd codes"),
+        pytest.param(np.where(NEARLY, "", text(NOISE)).tolist(), id="blank"),
+        pytest.param(np.where(NEARLY, [f"case {at}" for at in range(ROWS)], "").tolist(), id="unique text or blank"),
+        pytest.param([f"queue {code}" for code in CODES + NEARLY], id="categories"),
+    ],
+)
+def test_a_column_that_gives_the_label_away_is_named(tmp_path, column):
+    assert suspects(tmp_path, 'features = ["x", "other"]', x=column, other=NOISE) == ["x"]
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        pytest.param(NOISE + 1.5 * FRAUD, id="merely useful"),
+        pytest.param([f"order {at}" for at in range(ROWS)], id="unique"),
+        pytest.param([""] * ROWS, id="always blank"),
+        pytest.param(FRAUD & (np.arange(ROWS) >= BEFORE_THE_TEST), id="telling only in the test period"),
+    ],
+)
+def test_an_honest_column_is_not(tmp_path, column):
+    assert suspects(tmp_path, x=column) == []
+
+
+def test_mostly_fraud_does_not_make_every_column_suspect(tmp_path):
+    assert suspects(tmp_path, fraud=~FRAUD, x=NOISE) == []
+
+
+def test_the_amount_the_result_and_blank_entities_are_judged_too(tmp_path):
+    toml = 'completed = { column = "result", values = ["ok"] }\n[entities]\ndevice = { type = "device" }'
+    columns = {"result": np.where(NEARLY, "stopped", "ok").tolist(), "device": np.where(NEARLY, "", "d1").tolist()}
+    assert set(suspects(tmp_path, toml, amount=5 + 900 * NEARLY, **columns)) == {"amount", "result", "device"}
