@@ -1,10 +1,12 @@
 """The Celery app: its tasks and schedule, and how a worker and beat start."""
 
 import threading
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from django.db import close_old_connections
 
 from celery_app.kinds import FUNCTIONS, IN_FRESH_PROCESS, ROUTINE, work_for
@@ -71,6 +73,8 @@ signals.setup_logging.connect(_keep_djangos_logging)
 
 
 def run_worker(queues: Sequence[str] = broker.QUEUES) -> None:
+    # As root, Celery advises an option that `ringtrace` lacks. Messages are JSON, so they can't carry code.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     signals.task_prerun.connect(_drop_dead_connections)
     signals.worker_ready.connect(_catch_up)
     signals.worker_shutting_down.connect(leave_jobs_and_exit)

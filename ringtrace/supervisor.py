@@ -63,13 +63,15 @@ class Supervisor:
     def _start_jobs(self) -> None:
         broker.prepare_broker()
         self._broker_file = _broker_file()
-        self._start("worker")
+        self._start("worker", stdout=subprocess.DEVNULL)  # Celery's small talk; its log goes to standard error
         self._start("beat")
 
-    def _start(self, part: str, *arguments: str) -> None:
+    def _start(self, part: str, *arguments: str, stdout: int | None = None) -> None:
         hosts = ",".join([*settings.ALLOWED_HOSTS, *self._address.names()])
         environment = os.environ | {"RINGTRACE_ALLOWED_HOSTS": hosts}
-        self._children[part] = start_child("ringtrace.parts", part, *arguments, env=environment, start_new_session=True)
+        self._children[part] = start_child(
+            "ringtrace.parts", part, *arguments, env=environment, stdout=stdout, start_new_session=True
+        )
 
     def _stop(self, *parts: str) -> None:
         children = [self._children.pop(part) for part in parts]

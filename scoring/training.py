@@ -56,19 +56,15 @@ def train(progress: Progress, name: str, promote: bool) -> dict[str, int]:
     version = required_version()
     with current_history() as history:
         cutoff, fit_until = history.cutoff, to_datetime(history.newest_time) - registry.RECENT
-        try:
-            model = train_model(
-                history,
-                stored_columns,
-                mapping_of(version),
-                name=name,
-                known_by=to_micros(timezone.now()),
-                fit_until=to_micros(fit_until),
-                progress=part_of(progress, 0.05, 0.98),
-            )
-        except InputError as error:
-            fitted = f"Training uses transactions before {fit_until:%Y-%m-%d %H:%M} UTC, a week before the newest."
-            raise InputError(f"{error} {fitted}") from error
+        model = train_model(
+            history,
+            stored_columns,
+            mapping_of(version),
+            name=name,
+            known_by=to_micros(timezone.now()),
+            fit_until=to_micros(fit_until),
+            progress=part_of(progress, 0.05, 0.98),
+        )
     progress("Saving the model", 0.98)
     folder, files = registry.store_files(model)
     with transaction.atomic():

@@ -16,6 +16,7 @@ from graphml.progress import silent
 from jobs.models import Job
 from jobs.running import run_next
 from scoring import registry, scores
+from scoring.management.commands.train import describe
 from scoring.models import Score, TrainedModel, Transaction
 from scoring.scores import score_pending
 from scoring.training import start_training, train, train_here
@@ -110,11 +111,18 @@ def test_a_damaged_model_is_not_promoted(send, settings):
     assert registry.live_model() is None
 
 
-def test_too_few_labels_fail_the_job_with_the_cause(tmp_path):
-    store(tmp_path, row("a"))
-    with pytest.raises(InputError, match=r"Too few labels.* before 2024-12-25"):
-        train_here(silent, promote=True, name="trees")
-    assert "Too few labels" in Job.objects.get(kind="train", state="failed").error
+def test_a_day_of_rows_without_labels_still_gets_a_model_that_says_so(tmp_path):
+    store(tmp_path, *(row(number, amount=number, user=number % 7) for number in range(1, 51)))
+    trained = train_here(silent, promote=True, name="trees")
+    assert (trained.name, score_pending(silent)) == ("unusual", {"scored": 50})
+    assert trained.metrics["notes"][0] in describe(trained)
+
+
+def test_a_training_that_cannot_be_done_fails_its_job_with_the_cause(tmp_path):
+    store(tmp_path, row("a"), mapping='time = "time"\namount = "amount"')
+    with pytest.raises(InputError, match="entities"):
+        train_here(silent, promote=True, name="sage")
+    assert "entities" in Job.objects.get(kind="train", state="failed").error
 
 
 def test_only_an_admin_trains_and_promotes():
