@@ -11,9 +11,7 @@ RELIABILITY_BINS = 10
 HISTOGRAM_BINS = 20
 
 
-def calibration(fraud: NDArray[np.bool_], probabilities: Floats) -> dict[str, Any] | None:
-    if not len(fraud):
-        return None
+def calibration(fraud: NDArray[np.bool_], probabilities: Floats) -> dict[str, Any]:
     bins = np.minimum((probabilities * RELIABILITY_BINS).astype(np.int64), RELIABILITY_BINS - 1)
     rows, expected, found = (np.bincount(bins, weights) for weights in (None, probabilities, fraud))
     return {

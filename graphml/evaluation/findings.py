@@ -34,13 +34,14 @@ _VERDICTS = {
 def conclusions(report: dict[str, Any]) -> list[str]:
     test, has_graph = report["test"], bool(report["file"]["entities"])
     if not test["labelled"]:
-        return ["No test transaction has a label yet, so the scores can't be judged. Try an earlier test period."]
+        return ["No test transaction has a label, so the scores can't be judged."]
     if test["frauds"] in (0, test["labelled"]):
         kind = "legitimate" if test["frauds"] else "fraud"
         return [f"No test transaction is labelled {kind}, so there is no average precision or AUC to compare."]
     training = report["training"][report["model"]]
     has_network = any(member in NETWORK_NAMES for member in training["weights"])
-    worth_saying = {PRESENT: True, "flat": has_graph, "trees": has_network}
+    has_present = PRESENT in report["scores"] and report["scores"][PRESENT]["blank"] < test["rows"]
+    worth_saying = {PRESENT: has_present, "flat": has_graph, "trees": has_network}
     said = [
         _verdict(report["gains"][name], *_VERDICTS[name])
         for name in _VERDICTS

@@ -19,7 +19,7 @@ FEWEST_OF_EACH = 20
 MOST_FRAUDS, MOST_LEGITIMATE = 4_000, 30_000
 FRAUDS_PER_BIN, MOST_BINS = 5, 32
 # Either is enough. The first is the share of the way from chance to a perfect average precision.
-SUSPECT_AP, SUSPECT_AUC = 0.8, 0.98
+SUSPECT_AP, SUSPECT_AUC = 0.8, 0.99
 
 
 def find_giveaways(dataset: Dataset, mapping: Mapping, before: int) -> list[dict[str, Any]]:

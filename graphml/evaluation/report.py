@@ -19,7 +19,7 @@ from graphml.evaluation.giveaways import find_giveaways
 from graphml.evaluation.metrics import ranking_quality
 from graphml.evaluation.truth import final_labels, fraud_groups
 from graphml.history.days import midnight
-from graphml.history.events import BAD, UNKNOWN, Floats
+from graphml.history.events import BAD, GOOD, UNKNOWN, Floats
 from graphml.history.layout import ATTEMPT, DAY_START
 
 FORMAT = 1
@@ -63,6 +63,8 @@ class _Judge:
             self.scores[PRESENT] = dataset.present_scores[rows]
         self.labels = final_labels(dataset, rows)
         self.labelled, self.fraud = self.labels != UNKNOWN, self.labels == BAD
+        # Where only fraud has labels, any score would seem perfectly precise, and far too low.
+        self.has_legitimate = bool((self.labels == GOOD).any())
         self.days = history.index.rows[rows, DAY_START]
         self.budget = budget or default_budget(len(rows), len(np.unique(self.days)))
         # An attempt moved no money, and some exports write every debit with a minus.
@@ -109,12 +111,12 @@ class _Judge:
 
     def score(self, name: str) -> dict[str, Any]:
         scores, model = self.scores[name], self.backtest.models.get(name)
-        is_probability = model is not None and not model.metrics.get("unsupervised")
+        can_calibrate = model is not None and not model.metrics.get("unsupervised") and self.has_legitimate
         return self.overall.quality(name) | {
             "ap_if_unlabelled_are_legitimate": ranking_quality(self.fraud, self.rankings[name])["ap"],
             "blank": int(np.isnan(scores).sum()),
             "budget": self._at_budget(DailyQueue.rank(self.days, self.rankings[name])),
-            "calibration": calibration(self.overall.fraud, scores[self.labelled]) if is_probability else None,
+            "calibration": calibration(self.overall.fraud, scores[self.labelled]) if can_calibrate else None,
             "histogram": histogram(self.labels, scores, (0, 1) if model else None),
             "curves": self.overall.curves(name),
         }
@@ -127,7 +129,7 @@ class _Judge:
         return {
             "reviewed": round(reviewed.sum()),
             "frauds": caught,
-            "precision": _share(caught, reviewed[self.labelled].sum()),
+            "precision": _share(caught, reviewed[self.labelled].sum()) if self.has_legitimate else None,
             "recall": _share(caught, self.fraud.sum()),
             "amount": round(money, 2),
             "amount_share": _share(money, self.losses.sum()),

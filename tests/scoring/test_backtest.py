@@ -102,6 +102,9 @@ def test_the_figures_follow_from_the_scores_and_the_file(run):
         assert figures["auc"] == pytest.approx(roc_auc_score(labelled["is_fraud"], scores))
         assert figures["ap_interval"][0] < figures["ap"] < figures["ap_interval"][1]
     assert ours["calibration"]["brier"] == pytest.approx(brier_score_loss(labelled["is_fraud"], labelled["score"]))
+    cautious = average_precision_score(tested["is_fraud"].fill_null(0), tested["score"])
+    assert ours["ap_if_unlabelled_are_legitimate"] == pytest.approx(cautious)
+    assert f"would be {cautious:.3f}" in run.printed
     assert run.report["scores"]["present"]["calibration"] is None
     assert ours["ap"] > run.report["scores"]["flat"]["ap"]
     assert f"{ours['ap']:.3f}" in run.printed
@@ -207,6 +210,7 @@ def test_a_test_period_that_lacks_labels_is_scored_all_the_same(tmp_path, label,
     unjudged = backtest(tmp_path, "--model", "flat", "--test-until", "2025-12-15", rows=rows)
     assert len(unjudged.scores) == unjudged.report["test"]["rows"] > 0
     assert unjudged.report["scores"]["flat"]["ap"] is None
+    assert not unjudged.report["scores"]["flat"]["budget"]["precision"]
     assert words in unjudged.printed
     assert words in unjudged.page
 

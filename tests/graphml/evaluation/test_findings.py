@@ -19,6 +19,7 @@ def test_the_network_gets_credit_only_when_its_interval_clears_zero(interval, wo
         "file": {"entities": ["user"]},
         "test": {"labelled": 100, "frauds": 10},
         "training": {"ensemble": {"weights": {"trees": 0.5, "sage": 0.5}}},
+        "scores": {},
         "gains": {"trees": {"ap": 0.02, "interval": interval}},
     }
     (said,) = conclusions(report)

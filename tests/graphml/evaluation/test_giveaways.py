@@ -49,6 +49,11 @@ def test_an_honest_column_is_not(tmp_path, column):
     assert suspects(tmp_path, x=column) == []
 
 
+def test_rare_fraud_is_given_away_by_a_flag_that_also_marks_a_few_others(tmp_path):
+    fraud = np.arange(ROWS) % 100 == 0
+    assert suspects(tmp_path, fraud=fraud, x=fraud | (np.arange(ROWS) % 100 == 1)) == ["x"]
+
+
 def test_mostly_fraud_does_not_make_every_column_suspect(tmp_path):
     assert suspects(tmp_path, fraud=~FRAUD, x=NOISE) == []
 
