@@ -12,7 +12,6 @@ from investigations.wording import count, listed, noun
 
 MOST_NODES = 150
 ROOMY = 22  # with more nodes, those that tie nothing together make way
-SMALLEST_CROWD = 3
 
 Ties = dict[Tie, list[Entry]]
 
@@ -106,11 +105,11 @@ def _fold_crowds(ties: Ties, marked: dict[Tie, Mark], end: str) -> None:
         leaf, centre = (tie.target, tie.source) if end == "target" else (tie.source, tie.target)
         if tie.kind == "money" and len(at[leaf]) == 1 and tie not in marked and not isinstance(centre, Crowd):
             crowds[centre, leaf.type].append(tie)
-    for (_, leaf_type), members in crowds.items():
-        if len(members) >= SMALLEST_CROWD:
+    for (centre, leaf_type), members in crowds.items():
+        if len(members) > 1:
             leaves = [getattr(tie, end) for tie in members]
             crowd = Crowd(min(leaf.id for leaf in leaves), leaf_type, count_parties(leaves), len(leaves))
-            folded = members[0]._replace(**{end: crowd})
+            folded = Tie("money", centre, crowd) if end == "target" else Tie("money", crowd, centre)
             ties[folded] = [entry for tie in members for entry in ties.pop(tie)]
 
 

@@ -57,7 +57,9 @@ class Mark:
         parts = ["this transaction"] if len(earlier) < len(self.entries) else []
         if earlier:
             last = max(entry.time for entry in earlier)
-            which = earlier[0].id if len(earlier) == 1 else f"{len(earlier)} earlier ones"
+            which = (
+                earlier[0].id if len(earlier) == 1 else f"{len(earlier)} earlier {'ones' if parts else 'transactions'}"
+            )
             when = f"{'on' if len(earlier) == 1 else 'up to'} {last.day} {last:%b}"
             parts.append(f"{which} {when} ({moved(earlier)})")
         return f"In {listed(parts)}"

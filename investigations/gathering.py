@@ -84,7 +84,7 @@ def _judge(rows: Sequence[Row], judged: Collection[int], joined: Collection[int]
 
 def _raise(subject: Subject, rows: Sequence[Row]) -> Alert:
     """An alert that was withdrawn comes back with its age."""
-    withdrawn = {row.alert_id for row in rows if row.alert_state == Alert.State.WITHDRAWN}
+    withdrawn = {row.alert_id for row in rows if row.alert_id and row.alert_state == Alert.State.WITHDRAWN}
     if withdrawn and (alert := Alert.objects.filter(pk__in=withdrawn, **subject._asdict()).first()):
         alert.state = OPEN
         alert.save(update_fields=["state"])

@@ -56,15 +56,16 @@ def expect_line_after(page, alerts):
     expect(page.locator("tbody tr").nth(alerts + 1).get_by_role("link")).to_be_visible()
 
 
-def eventually(page, script):
-    return wait_until(lambda: page.evaluate(script), "the graph")
+def places(page):
+    return wait_until(lambda: page.evaluate(PLACES), "the graph")
 
 
 def expect_marked_edges(page):
     """The edges that are marked in the graph are those listed in words."""
     listed = page.locator("#explanation [data-edge]")
     expect(listed.first).to_be_visible()
-    assert sorted(eventually(page, MARKED)) == sorted(item.get_attribute("data-edge") for item in listed.all())
+    edges = sorted(item.get_attribute("data-edge") for item in listed.all())
+    wait_until(lambda: sorted(page.evaluate(MARKED) or []) == edges, "the listed edges to be marked")
 
 
 def test_from_the_queue_to_an_approved_report_and_a_new_model(site):
@@ -79,7 +80,7 @@ def test_from_the_queue_to_an_approved_report_and_a_new_model(site):
     analyst.get_by_role("link", name=re.compile(r"^Ring \d+$")).first.click()
     press(analyst, "Take")
     expect(analyst.get_by_text("Yours", exact=True)).to_be_visible()
-    assert len(eventually(analyst, PLACES)) >= 3
+    expect_marked_edges(analyst)  # the top transaction's, which nobody asked for
 
     # Another transaction is explained on request, and its edges are marked without a reload.
     analyst.evaluate("window.sameDocument = true")
@@ -94,11 +95,9 @@ def test_from_the_queue_to_an_approved_report_and_a_new_model(site):
     analyst.get_by_placeholder("Reason").press("Enter")  # gives no verdict
     press(analyst, "Fraud")
     expect(analyst.get_by_text("Decided by analyst")).to_be_visible()
-    expect_marked_edges(analyst)  # the top transaction's, which nobody asked for
+    drawn = places(analyst)
     analyst.reload()
-    drawn = eventually(analyst, PLACES)
-    analyst.reload()
-    assert eventually(analyst, PLACES) == drawn
+    assert places(analyst) == drawn
 
     press(analyst, "Open case")
     analyst.get_by_label("Note").fill("Called the account holders.")
@@ -133,8 +132,12 @@ def test_from_the_queue_to_an_approved_report_and_a_new_model(site):
 
     auditor = site("auditor", admin.locator("#first-password").inner_text())
     go_to(auditor, "Audit log")
-    expect(auditor.get_by_role("heading", name="Audit log")).to_be_visible()
-    logged = {" ".join(row.locator("td").all_inner_texts()[1:3]) for row in auditor.locator("tbody tr").all()}
+    logged = set()
+    for name in ("analyst", "approver", "admin"):
+        auditor.get_by_label("User", exact=True).fill(name)
+        press(auditor, "Filter")
+        auditor.wait_for_url(f"**actor={name}")
+        logged |= {" ".join(row.locator("td").all_inner_texts()[1:3]) for row in auditor.locator("tbody tr").all()}
     assert logged >= {
         "approver Settings budget changed",
         *(f"analyst {step}" for step in ["User logged in", "Alert taken", "Explanation requested", "Alert decided"]),
@@ -144,5 +147,5 @@ def test_from_the_queue_to_an_approved_report_and_a_new_model(site):
         *(f"admin {step}" for step in ["Training started", "Model trained", "Model promoted", "User created"]),
     }
     go_to(admin, "Audit log")
-    expect(admin.locator("main")).to_contain_text("Case opened")
+    expect(admin.get_by_label("Action")).to_contain_text("Case opened")
     expect(admin.locator("body")).not_to_contain_text("report", ignore_case=True, timeout=5000)

@@ -128,6 +128,20 @@ def test_the_alert_page_gives_its_evidence_in_words(desk, see):
     assert "Not seen then: device other and shop corner." in payer
 
 
+def test_a_requested_explanation_waits_and_then_brings_its_marks(desk, see, client):
+    id = desk.pay("u")
+    desk.run()
+    alert = desk.alert_of(id)
+    both = [alert.pk, alert.top_score_id]
+    assert "Explain this score" in see("alert", alert.pk)
+    assert "Working out which links matter" in client.post(reverse("explain", args=both)).content.decode()
+    assert client.get(reverse("explanation", args=both), {"poll": ""}).status_code == 204
+    Explanation.objects.update(state="ready", links=[{"transaction": seq_of(id), "link": "device", "weight": 0.8}])
+    assert '"marks": "1"' in see("explanation", *both, poll="")
+    Explanation.objects.update(state="no_network", links=[])
+    assert "has no graph network" in see("alert", alert.pk)
+
+
 def test_a_stale_verdict_keeps_its_reason_even_when_the_alert_has_merged(desk, client):
     id = desk.pay("u", device="farm")
     desk.run()

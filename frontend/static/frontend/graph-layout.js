@@ -4,7 +4,7 @@ import { LONGEST_LABEL } from "./graph-style.js";
 const FEW_EDGES = 90; // up to here several layouts are tried, and tidied
 const TRIES = 4;
 const MOST_SPREAD = 1.9;
-const MOST_SQUEEZE = 0.68; // shorter edges keep names larger than zooming out does
+const MOST_SQUEEZE = 0.74; // shorter edges keep names larger than zooming out does
 
 // fcose draws on Math.random and takes no seed.
 function withSeed(seed, work) {
