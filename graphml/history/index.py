@@ -1,8 +1,10 @@
 """The event log, indexed as time-sorted lists for each entity."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphml.history import snapshot, verdicts
 from graphml.history.days import day_starts
@@ -114,7 +116,11 @@ class History:
         return earlier
 
     def save(self, folder: Path) -> None:
-        arrays = {"seqs": self.seqs, "rows": self._rows[: self._count], "fact_log": self._logged_facts}
+        arrays: dict[str, NDArray[Any]] = {
+            "seqs": self.seqs,
+            "rows": self._rows[: self._count],
+            "fact_log": self._logged_facts,
+        }
         for name, ledger in (("by_entity", self._by_entity), ("facts", self._facts)):
             arrays[f"{name}_spans"], arrays[f"{name}_entries"] = ledger.compacted().lists
         snapshot.write(folder, self.schema, arrays)

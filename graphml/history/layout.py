@@ -73,7 +73,7 @@ def link_table(schema: Schema) -> Ints:
 
 @inlined
 def side_count(index: Index) -> int:
-    return index.links.shape[1] - SIBLINGS
+    return int(index.links.shape[1] - SIBLINGS)
 
 
 @inlined

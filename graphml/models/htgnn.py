@@ -43,6 +43,7 @@ class SpatialTemporal(nn.Module):
             {relation: GATConv((WIDTH, WIDTH), WIDTH // HEADS, HEADS, add_self_loops=False) for relation in relations}
         )
         self.temporal = nn.ModuleDict({name: nn.LSTM(2 * WIDTH, WIDTH) for name in names})
+        self.norm = nn.LayerNorm(WIDTH, bias=False)
 
     def forward(
         self, transactions: Tensor, frames: dict[str, Tensor], edges: dict[Relation, Tensor], data: HeteroData
@@ -59,7 +60,7 @@ class SpatialTemporal(nn.Module):
             padded = joined.new_zeros(int(lengths.max()), len(entities), 2 * WIDTH)
             states, _ = lstm(padded.index_put((data[name].step, sequence), joined))
             last = states[lengths - 1, torch.arange(len(entities), device=lengths.device)]
-            vectors = vectors.index_copy(0, entities, last.float())
+            vectors = vectors.index_copy(0, entities, self.norm(last).float())
         return vectors
 
 

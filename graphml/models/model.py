@@ -105,13 +105,5 @@ def score_together(
     return list(scores)
 
 
-def _meaning(mapping: Mapping) -> dict[str, object]:
-    schema = mapping.graph_schema
-    return {
-        "entities": schema.links,
-        "outcomes": schema.outcomes,
-        "timezone": schema.timezone,
-        "legitimate_after": schema.legitimate_after,
-        "features": set(mapping.features),
-        "currency": mapping.base_currency,
-    }
+def _meaning(mapping: Mapping) -> dict[str, str]:
+    return mapping.meaning()

@@ -66,7 +66,7 @@ def _layer(relations: list[Relation], root_weight: bool = True) -> HeteroConv:
 
 
 def _fused(layer: HeteroConv, relations: list[Relation]) -> tuple[Tensor, list[Tensor], Tensor]:
-    """A sum of SAGE layers is one linear map of a node and its neighbours' means: its root, neighbour and bias terms."""
+    """A sum of SAGE layers is one linear map of a node and its neighbours' means: root, neighbour and bias terms."""
     convs = [layer.convs[relation] for relation in relations]
     root = torch.stack([conv.lin_r.weight for conv in convs]).sum(0)
     return root, [conv.lin_l.weight for conv in convs], torch.stack([conv.lin_l.bias for conv in convs]).sum(0)
@@ -155,6 +155,9 @@ class Sage(Network):
         scale = self.transaction_scale if node_type == TRANSACTION else self.entity_scale
         return pad(scale(profiles), (0, 1), value=1.0)
 
+    def _projection(self, node_type: str) -> Tensor:
+        return self.project[node_type].get_parameter("weight")
+
     def _decide(self, own: Tensor, gathered: Tensor) -> Tensor:
         logits: Tensor = self.head(torch.cat((own, gathered), dim=1).relu())
         return logits.squeeze(1)
@@ -165,10 +168,10 @@ class Sage(Network):
         entities = self._scaled(SEED, batch.entity_profiles)
         entities[BLANK] = 0
         transactions = self._scaled(TRANSACTION, batch.transaction_profiles)
-        project_transaction = self.project[TRANSACTION].weight
+        project_transaction = self._projection(TRANSACTION)
 
         root, weights, bias = _fused(self.first, [to_transaction(schema, link) for link in links])
-        folded = [weight @ self.project[entity_type(schema, link)].weight for link, weight in enumerate(weights)]
+        folded = [weight @ self._projection(entity_type(schema, link)) for link, weight in enumerate(weights)]
         joined = torch.cat((transactions, embedding(batch.transaction_entities, entities).flatten(1)), dim=1)
         hidden = linear(joined, torch.cat((root @ project_transaction, *folded), dim=1), bias)
         hidden = self.first_norm[TRANSACTION](hidden).relu_()
@@ -176,14 +179,14 @@ class Sage(Network):
         def means(values: Tensor) -> tuple[Tensor, ...]:
             bags = embedding_bag(batch.neighbours, values, batch.offsets, mode="mean", include_last_offset=True)
             by_centre = bags.view(len(batch.centres) + 1, -1)
-            return by_centre.index_select(0, batch.centres).split(batch.centre_counts)
+            return torch.split(by_centre.index_select(0, batch.centres), batch.centre_counts)
 
         embeddings = []
-        by_type = entities.index_select(0, batch.centres).split(batch.centre_counts)
+        by_type = torch.split(entities.index_select(0, batch.centres), batch.centre_counts)
         for link, own, raw, deep in zip(type_numbers(schema), by_type, means(transactions), means(hidden), strict=True):
             name, relations = entity_type(schema, link), [to_entity(schema, side) for side in sides_of(schema, link)]
             root, weights, bias = _fused(self.first, relations)
-            weight = torch.cat((root @ self.project[name].weight, *(each @ project_transaction for each in weights)), 1)
+            weight = torch.cat((root @ self._projection(name), *(each @ project_transaction for each in weights)), 1)
             first = self.first_norm[name](_apply(weight, bias, own, raw)).relu()
             root, weights, bias = _fused(self.second, relations)
             embeddings.append(self.second_norm[name](_apply(torch.cat((root, *weights), 1), bias, first, deep)).relu())

@@ -96,8 +96,8 @@ class PiecewiseTokens(nn.Module):
         self.tokens = min(NUMBER_TOKENS, columns)
         self.padding = -columns % self.tokens
         self.register_buffer("edges", torch.zeros(columns, len(PIECE_LEVELS)))
-        encoded = (columns + self.padding) // self.tokens * len(PIECE_LEVELS)
-        self.weight = nn.Parameter(torch.randn(self.tokens, encoded, width) * 0.5 / encoded**0.5)
+        shape = self.tokens, (columns + self.padding) // self.tokens, len(PIECE_LEVELS), width
+        self.weight = nn.Parameter(torch.randn(shape) * 0.5 / (shape[1] * shape[2]) ** 0.5)
         self.bias = nn.Parameter(0.1 * torch.randn(self.tokens, width))
 
     def fit(self, values: Tensor) -> None:
@@ -107,5 +107,5 @@ class PiecewiseTokens(nn.Module):
         widths = self.edges.diff(dim=1)
         pieces = ((values.unsqueeze(2) - self.edges[:, :-1]) * torch.where(widths > 0, 1 / widths, 0.0)).clamp(0, 1)
         encoded = torch.cat(((2 * pieces - 1).nan_to_num(0.0) * (widths > 0), values.isnan().unsqueeze(2)), dim=2)
-        grouped = nn.functional.pad(encoded, (0, 0, 0, self.padding)).unflatten(1, (-1, self.tokens))
-        return torch.einsum("bctp,tcpw->btw", grouped, self.weight.unflatten(1, (-1, len(PIECE_LEVELS)))) + self.bias
+        grouped = torch.unflatten(nn.functional.pad(encoded, (0, 0, 0, self.padding)), 1, (-1, self.tokens))
+        return torch.einsum("bctp,tcpw->btw", grouped, self.weight) + self.bias

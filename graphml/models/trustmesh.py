@@ -107,11 +107,12 @@ class TrustMesh(Network):
         start, spacer = (token.expand(len(inputs), -1, -1) for token in (self.class_token, self.spacer))
         payer = self.payer(self.mesh(x_dict, edge_index_dict, data)).unsqueeze(1)
         own = self.dropout(torch.cat((self.numbers(inputs[:, self.numeric]), *self._category_tokens(inputs)), dim=1))
-        present = torch.cat((start, payer, spacer, own, spacer), dim=1)
+        # The class token starts from the payer, or one token among hundreds would hardly train the graph stage.
+        present = torch.cat((start + payer, payer, spacer, own, spacer), dim=1)
 
         logits = torch.zeros(len(inputs), device=inputs.device)
         groups = torch.bucketize(seeds.present.sum(1), torch.tensor(LENGTHS, device=inputs.device))
-        for group in groups.unique().tolist():
+        for group in torch.unique(groups).tolist():
             chosen, length = (groups == group).nonzero().squeeze(1), LENGTHS[group]
             states = embedding(seeds.states[chosen, :length, None], self.states.weight)
             past = torch.cat((states, self.fields(seeds.fields[chosen, :length])), dim=2) + self.positions[:length]

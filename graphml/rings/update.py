@@ -40,7 +40,7 @@ class _Suspicion:
         high = np.array(
             [self.score_of.get(seq, -1.0) >= self.threshold for seq in self.history.seqs[rows].tolist()], bool
         )
-        return rows[(labels == BAD) | ((labels == UNKNOWN) & high)]
+        return rows.compress((labels == BAD) | ((labels == UNKNOWN) & high))
 
     def tied_to(self, row: int) -> Iterator[int]:
         index = self.history.index
@@ -56,7 +56,7 @@ def update_rings(
 ) -> list[RingChange]:
     """The changes that freshly scored transactions bring. Once they are applied, the same call returns none.
 
-    `ring_of` and `score_of` are keyed by seq, and reach back at least RING_MEMORY before the earliest fresh transaction.
+    `ring_of` and `score_of` are keyed by seq, and reach back RING_MEMORY or more before the earliest fresh one.
     """
     rows = history.rows_of(np.fromiter(fresh, np.int64))
     if not len(rows) or not history.schema.links:

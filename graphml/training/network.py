@@ -20,6 +20,8 @@ PATIENCE = 3
 LEGITIMATE_PER_FRAUD = 8
 FEWEST_STEPS = 12  # in an epoch; small data is repeated to reach them
 ROWS_FOR_SCALES = 4096
+# History features are quicker to learn from than the graph. Some rows come without them, or the encoder stays untrained.
+GRAPH_ONLY_SHARE = 0.25
 
 
 def best_device(rank: int = 0) -> torch.device:
@@ -75,7 +77,9 @@ class Trainer:
 
         def prepare(work: tuple[Ints, np.random.Generator]) -> Any:
             chosen, own_rng = work
-            return self.network.batch(self.source, examples.rows[chosen], examples.inputs[chosen], own_rng)
+            inputs = examples.inputs[chosen]
+            inputs[own_rng.random(len(chosen)) < GRAPH_ONLY_SHARE] = np.nan
+            return self.network.batch(self.source, examples.rows[chosen], inputs, own_rng)
 
         targets = torch.from_numpy(examples.fraud[batches]).to(self.device, torch.float32)
         work = zip(batches, rng.spawn(len(batches)), strict=True)

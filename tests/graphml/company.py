@@ -1,0 +1,49 @@
+"""A small simulated company, and models trained on it. Each is built once for the whole test run."""
+
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from graphml.clock import DAY
+from graphml.data.mapping import parse_mapping
+from graphml.data.simulator import SMALL, simulate
+from graphml.evaluation.dataset import read_dataset
+from graphml.models.names import MODEL_NAMES
+from graphml.training.train import train_models
+
+
+@cache
+def simulation():
+    return simulate(**SMALL)
+
+
+def read(transactions, mapping_text):
+    mapping = parse_mapping(mapping_text)
+    with TemporaryDirectory() as folder:
+        transactions.write_parquet(Path(folder) / "transactions.parquet")
+        return read_dataset(Path(folder) / "transactions.parquet", mapping), mapping
+
+
+@cache
+def company():
+    return read(simulation().transactions, simulation().mapping)
+
+
+def last_week_start():
+    return company()[0].history.newest_time - 7 * DAY
+
+
+def train(dataset, mapping, names, **options):
+    options = {"known_by": last_week_start(), "fit_until": last_week_start()} | options
+    return train_models(dataset.history, dataset.columns, mapping, names, **options)
+
+
+@cache
+def models():
+    return train(*company(), MODEL_NAMES)
+
+
+def last_week(dataset):
+    """Its seqs, and which of them are truly fraud."""
+    recent = dataset.history.times >= last_week_start()
+    return dataset.history.seqs[recent], dataset.ids.is_in(simulation().frauds.implode()).to_numpy()[recent]

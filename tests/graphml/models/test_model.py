@@ -1,0 +1,66 @@
+import json
+
+import numpy as np
+import polars as pl
+import pytest
+
+from graphml.data.mapping import parse_mapping
+from graphml.errors import InputError
+from graphml.models.columns import ColumnEncoder
+from graphml.models.model import Model
+from graphml.models.names import MODEL_NAMES
+from tests.graphml.company import company, last_week, models, simulation
+from tests.graphml.logs import SHOP, START, Row, index_of
+
+
+@pytest.fixture
+def saved(tmp_path):
+    models()["ensemble"].save(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize("name", MODEL_NAMES)
+def test_a_loaded_model_scores_single_rows_as_the_trained_one_scores_a_batch(name, tmp_path):
+    dataset, model = company()[0], models()[name]
+    seqs, _ = last_week(dataset)
+    in_batch = model.score(dataset.history, seqs, dataset.columns)
+    model.save(tmp_path)
+    loaded = Model.load(tmp_path)
+    assert (loaded.name, loaded.metrics, loaded.mapping) == (name, model.metrics, model.mapping)
+    for at in (0, *np.argsort(in_batch)[-3:]):
+        assert loaded.score(dataset.history, seqs[at : at + 1], dataset.columns) == pytest.approx(
+            in_batch[at], abs=1e-5
+        )
+    assert {path.suffix for path in tmp_path.iterdir()} <= {".json", ".txt", ".safetensors"}
+
+
+@pytest.mark.parametrize("file", ["trees.txt", "sage.safetensors", "model.json"])
+def test_a_damaged_or_missing_file_is_named(saved, file):
+    (saved / file).write_bytes((saved / file).read_bytes()[:-40])
+    with pytest.raises(InputError, match=f"{file} is damaged"):
+        Model.load(saved)
+    (saved / file).unlink()
+    with pytest.raises(InputError, match=f"{file} can't be read"):
+        Model.load(saved)
+
+
+def test_another_format_version_is_refused_by_name(saved):
+    (saved / "model.json").write_text(json.dumps(json.loads((saved / "model.json").read_text()) | {"format": 99}))
+    with pytest.raises(InputError, match="format version 99"):
+        Model.load(saved)
+
+
+def test_another_mapping_is_refused_by_name():
+    model, text = models()["trees"], simulation().mapping
+    model.check_mapping(parse_mapping(f'date_order = "day-first"\n{text}'))
+    with pytest.raises(InputError, match="other `entities`"):
+        model.check_mapping(parse_mapping(text.replace('type = "device"', 'type = "browser"')))
+    with pytest.raises(InputError, match="another mapping"):
+        model.score(index_of(SHOP, [Row(1, START, (0, 1, 2))]), np.array([1]), company()[0].columns)
+
+
+def test_columns_are_numbers_or_categories_as_the_fitted_rows_say():
+    fitted = pl.DataFrame({"feature:n": ["1.5"] * 40 + ["n/a"], "feature:c": ["a"] * 15 + ["b"] * 25 + ["rare"]})
+    later = pl.DataFrame({"feature:n": ["2", "x", None, "1e999"], "feature:c": ["a", "b", None, "new"]})
+    expected = [[1, 2], [0, np.nan], [np.nan, np.nan], [2, 1e30]]
+    np.testing.assert_allclose(ColumnEncoder.fit(fitted).encode(later, 4), expected, rtol=1e-6)

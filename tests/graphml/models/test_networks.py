@@ -1,0 +1,70 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+
+from graphml.history.features import feature_names, read_features
+from graphml.models.member import Shape, Source
+from graphml.models.model import NETWORKS
+from graphml.models.sage import Sage
+from tests.graphml.logs import SHOP, START, Fact, Row, index_of, logs, past_of, random_log
+
+each_network = pytest.mark.parametrize("kind", NETWORKS.values(), ids=NETWORKS)
+
+
+def read(history, rows):
+    """The source and inputs of rows that have one categorical column, which follows from their seq."""
+
+    def column(rows):
+        return (history.seqs[rows, None] % 3).astype(np.float32)
+
+    return Source(history, column), rows, np.hstack((read_features(history, rows), column(rows)))
+
+
+def untrained(kind, history):
+    torch.manual_seed(0)
+    features = len(feature_names(history.schema))
+    network = kind(Shape(history.schema, features + 1, 1, {features: 3})).eval()
+    network.fit_scales(network.graph(*read(history, np.arange(len(history)))))
+    return network
+
+
+@each_network
+@settings(max_examples=15)
+@given(log=logs())
+def test_a_row_scored_alone_with_only_its_past_gets_its_score_in_a_batch(kind, log):
+    schema, events = log
+    whole = index_of(schema, events)
+    network = untrained(kind, whole)
+    in_batch = network.predict(*read(whole, np.arange(len(whole))))
+    assert np.isfinite(in_batch).all()
+    for at, row in list(enumerate(event for event in events if isinstance(event, Row)))[-3:]:
+        alone = index_of(schema, past_of(events, row))
+        assert network.predict(*read(alone, alone.rows_of(np.array([row.seq])))) == pytest.approx(
+            in_batch[at], abs=1e-5
+        )
+
+
+@settings(max_examples=25)
+@given(logs())
+def test_the_fast_path_of_sage_equals_its_pyg_form(log):
+    history = index_of(*log)
+    network, arguments = untrained(Sage, history), read(history, np.arange(len(history)))
+    data = network.graph(*arguments)
+    slow, fast = network(data.x_dict, data.edge_index_dict, data), network.logits(network.batch(*arguments))
+    torch.testing.assert_close(fast, slow, atol=1e-5, rtol=1e-4)
+    weights = list(network.parameters())
+    gradients = (torch.autograd.grad(logits.sum(), weights, materialize_grads=True) for logits in (fast, slow))
+    torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+@each_network
+def test_a_label_two_hops_away_reaches_the_score_through_the_graph(kind):
+    network = untrained(kind, index_of(SHOP, random_log(SHOP, seed=0, length=400, entities_per_type=30)))
+    day = 24 * 3600 * 10**6
+    # Buyer 0 shares device 1 with buyer 3, whose earlier order on another device and at another shop is fraud.
+    rows = [Row(1, START, (3, 4, 5)), Row(2, START + 3 * day, (3, 1, 8)), Row(3, START + 3 * day, (0, 1, 2))]
+    rows.append(Row(4, START + 5 * day, (0, 1, 2)))
+    clean, tainted = index_of(SHOP, rows), index_of(SHOP, [*rows, Fact(5, START + day, 1, 1)])
+    source, seed, inputs = read(clean, np.array([3]))
+    assert abs(network.predict(source, seed, inputs) - network.predict(read(tainted, seed)[0], seed, inputs)) > 1e-6

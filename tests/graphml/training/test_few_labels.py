@@ -1,0 +1,43 @@
+import numpy as np
+import polars as pl
+import pytest
+
+from graphml.clock import DAY
+from graphml.evaluation.metrics import ranking_quality
+from graphml.history.events import LABEL, Facts
+from graphml.models.model import Model
+from graphml.models.names import DEFAULT_THRESHOLD
+from tests.graphml.company import last_week, read, simulation, train
+
+
+@pytest.fixture
+def unlabelled():
+    blank = simulation().transactions.with_columns(is_fraud=pl.lit(None, pl.Int8))
+    return read(blank, simulation().mapping)
+
+
+def test_with_no_labels_unusual_transactions_rank_first_and_the_model_says_so(unlabelled, tmp_path):
+    dataset, mapping = unlabelled
+    train(dataset, mapping, ["ensemble"])["ensemble"].save(tmp_path)
+    model = Model.load(tmp_path)
+    seqs, fraud = last_week(dataset)
+    scores = model.score(dataset.history, seqs, dataset.columns)
+    assert ranking_quality(fraud, scores)["ap"] > 2 * fraud.mean()
+    assert 0 < (scores >= DEFAULT_THRESHOLD).mean() < 0.15
+    assert (model.name, model.has_network, model.metrics["provisional"]) == ("unusual", False, True)
+    assert "unusual structure and behaviour" in model.metrics["notes"][0]
+
+
+def test_verdicts_on_the_queue_build_a_first_model_that_does_not_flag_everyone(unlabelled):
+    dataset, mapping = unlabelled
+    history, (seqs, fraud) = dataset.history, last_week(dataset)
+    first = train(dataset, mapping, ["trees"])["trees"]
+    reviewed = np.argsort(-first.score(history, seqs, dataset.columns))[:90]
+    today, same = history.newest_time + 400 * DAY, np.ones(len(reviewed), np.int64)
+    numbers = history.cutoff + same.cumsum()
+    history.append(facts=Facts(numbers, today * same, LABEL * same, seqs[reviewed], fraud[reviewed] * same))
+
+    model = train(dataset, mapping, ["trees"], known_by=today)["trees"]
+    assert (model.name, model.metrics["fitted_rows"], model.metrics["provisional"]) == ("trees", 90, True)
+    honest = np.setdiff1d(seqs[~fraud], seqs[reviewed])
+    assert (model.score(history, honest, dataset.columns) >= DEFAULT_THRESHOLD).mean() < 0.1
