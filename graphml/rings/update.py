@@ -12,6 +12,7 @@ from graphml.history.index import History
 from graphml.history.nearby import nearby_rows
 
 RING_MEMORY = 30 * DAY
+FLOW_MEMORY = 3 * DAY  # money passes through an account quickly, and a longer memory welds its schemes together
 FEWEST_TRANSACTIONS = 3
 FEWEST_PAYERS = 2
 
@@ -43,9 +44,10 @@ class _Suspicion:
         return rows.compress((labels == BAD) | ((labels == UNKNOWN) & high))
 
     def tied_to(self, row: int) -> Iterator[int]:
-        index = self.history.index
-        for link, definition in enumerate(self.history.schema.links):
-            nearby = nearby_rows(index, row, link, RING_MEMORY, self.now)
+        index, links = self.history.index, self.history.schema.links
+        for link, definition in enumerate(links):
+            passes_money = {"payer", "payee"} <= {other.role for other in links if other.type == definition.type}
+            nearby = nearby_rows(index, row, link, FLOW_MEMORY if passes_money else RING_MEMORY, self.now)
             suspects = self.among(nearby)
             if len(suspects) >= CONCENTRATION[definition.role] * len(nearby):
                 yield from suspects.tolist()

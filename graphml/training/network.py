@@ -20,7 +20,7 @@ PATIENCE = 3
 LEGITIMATE_PER_FRAUD = 8
 FEWEST_STEPS = 12  # in an epoch; small data is repeated to reach them
 ROWS_FOR_SCALES = 4096
-# History features are quicker to learn from than the graph. Some rows come without them, or the encoder stays untrained.
+# Inputs are quicker to learn from than the graph. Some rows come without them, or the encoder stays untrained.
 GRAPH_ONLY_SHARE = 0.25
 
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import given, settings
 
@@ -6,7 +8,7 @@ from graphml.history.events import BAD, GOOD, NO_ENTITY
 from graphml.progress import silent
 from graphml.rings.replay import replay_rings
 from graphml.rings.update import RingChange, update_rings
-from tests.graphml.logs import SHOP, START, Fact, Row, index_of, logs
+from tests.graphml.logs import BANK, SHOP, START, Fact, Row, index_of, logs
 
 DEVICE, OTHER_DEVICE = 1, 2
 
@@ -38,6 +40,14 @@ def test_blanks_and_long_gaps_tie_nobody():
 def test_an_office_or_a_hub_ties_nobody():
     assert changes([order(seq) for seq in range(1, 31)], {10, 15, 20}) == []
     assert changes([order(seq) for seq in range(1, 301)], set(range(280, 301))) == []
+
+
+def test_an_account_ties_transfers_that_are_days_apart_but_not_weeks():
+    mule = 0
+    transfers = [Row(seq, START + day * DAY, (seq, mule)) for seq, day in enumerate((0, 1, 2, 20, 20, 21), 1)]
+    history = index_of(replace(BANK, legitimate_after=None), transfers)
+    found = update_rings(history, {}, dict.fromkeys(range(1, 7), 0.9), range(1, 7), 0.25)
+    assert [change.added for change in found] == [(1, 2, 3), (4, 5, 6)]
 
 
 def test_known_fraud_joins_and_known_legitimate_rows_stay_out():
