@@ -39,6 +39,10 @@ def hide_card_column(text: pl.Series, key: bytes) -> pl.Series:
     return hide_cards(whole, key)
 
 
+def holds_hash(text: pl.Series) -> pl.Series:
+    return text.str.contains(_HASHED.pattern).fill_null(False)
+
+
 def show_cards(value: str) -> str:
     return _HASHED.sub(r"•••• \1", value)
 

@@ -1,6 +1,6 @@
 """Steps that every kind of column shares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 import polars as pl
@@ -22,6 +22,22 @@ def on_distinct(column: pl.Series, convert: Callable[[pl.Series], pl.Series]) ->
     if column.is_empty():
         return converted
     return column.replace_strict(distinct, converted, return_dtype=converted.dtype)
+
+
+def on_stacked(columns: Sequence[pl.Series], convert: Callable[[pl.Series], pl.Series]) -> list[pl.Series]:
+    """Convert columns of one type as one unnamed column: in a wide file, calls cost more than cells do."""
+    groups: dict[object, list[int]] = {}
+    for index, column in enumerate(columns):
+        groups.setdefault(column.dtype if column.dtype == pl.String or column.dtype.is_numeric() else index, []).append(
+            index
+        )
+    converted = {}
+    for group in groups.values():
+        height = len(columns[group[0]])
+        stacked = pl.concat([columns[index] for index in group], rechunk=True)
+        whole = convert(stacked.alias("") if len(group) > 1 else stacked)
+        converted |= {index: whole.slice(place * height, height) for place, index in enumerate(group)}
+    return [converted[index] for index in range(len(columns))]
 
 
 def rewrite(text: pl.Series, pattern: str, convert: Callable[[str], str | None]) -> pl.Series:

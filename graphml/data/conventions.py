@@ -33,18 +33,18 @@ class Convention:
         self._table = table
         self._positions = positions
         self._evidence: dict[int, str] = {}  # an example for each reading seen
-        self._doubtful: str | None = None
+        self._doubtful: pl.Series | None = None  # the first value with two readings
 
     def read(self, text: pl.Series) -> pl.Series:
         first, second = readings = self._question.readings(text)
         if self._stated is not None:
             return readings[self._stated]
         self._observe(text, first, second)
-        if not self._doubtful and (differ := first != second).any():
-            self._doubtful = f"{quoted(text.filter(differ)[0])} in column {quoted(text.name)}"
+        if self._doubtful is None and (differ := first != second).any():
+            self._doubtful = text.filter(differ).head(1)
             self._look_ahead()
-        if self._doubtful and len(self._evidence) != 1:
-            raise self._refusal()
+        if self._doubtful is not None and len(self._evidence) != 1:
+            raise self._refusal(self._doubtful[0], self._doubtful.name)
         return second.fill_null(first) if 1 in self._evidence else first.fill_null(second)
 
     def _observe(self, text: pl.Series, first: pl.Series, second: pl.Series) -> None:
@@ -56,19 +56,26 @@ class Convention:
         """Take in the file's first evidence, wherever it is, so that every head of the file follows the same."""
         seen, self._evidence = self._evidence, {}
         for cells in self._table.batches(self._positions):
-            for column in cells.columns.values():
-                if column.dtype == pl.String:
-                    text = as_text(column.unique(maintain_order=True))
-                    self._observe(text, *self._question.readings(text))
+            if columns := [column for column in cells.columns.values() if column.dtype == pl.String]:
+                text = as_text(pl.concat(columns).unique(maintain_order=True))
+                self._observe(text, *self._question.readings(text))
             if self._evidence:
                 break
         self._evidence = seen | self._evidence
 
-    def _refusal(self) -> InputError:
-        question = self._question
+    def _column_with(self, value: str) -> str:
+        for cells in self._table.batches(self._positions):
+            for column in cells.columns.values():
+                if column.dtype == pl.String and (as_text(column) == value).any():
+                    return column.name
+        return ""
+
+    def _refusal(self, value: str, column: str) -> InputError:
+        question, column = self._question, column or self._column_with(value)
+        doubtful = quoted(value) + (f" in column {quoted(column)}" if column else "")
         why = f"the file has both {' and '.join(self._evidence.values())}" if self._evidence else "nothing settles it"
         fixes = " or ".join(f'`{question.key} = "{answer}"`' for answer in question.answers)
         return InputError(
-            f"{self._table.path}: {self._doubtful} is ambiguous: {question.doubt}, and {why}. "
+            f"{self._table.path}: {doubtful} is ambiguous: {question.doubt}, and {why}. "
             f"Add {fixes} at the top of the mapping."
         )

@@ -47,6 +47,10 @@ def display_value(value: str) -> str:
     return show_cards(value)
 
 
+def entity_kind(entity_type: str) -> str | None:
+    return next((kind for kind, names in _KINDS.items() if re.fullmatch(names, entity_type)), None)
+
+
 def read_keys(column: pl.Series) -> pl.Series:
     """Ids stay text, but 123.0 is the 123 that a spreadsheet or a data frame made a float of."""
     text = as_text(column)
@@ -69,7 +73,7 @@ def reject_long_keys(keys: pl.Series, column: pl.Series, rejections: Rejections)
 
 def read_entities(columns: Sequence[pl.Series], entity_type: str, country: str | None, card_key: bytes) -> pl.Series:
     """The entity that each row's cells name, or null where they name none."""
-    kind = next((kind for kind, names in _KINDS.items() if re.fullmatch(names, entity_type)), None)
+    kind = entity_kind(entity_type)
     normalise = partial(_normalise, kind=kind, country=country, card_key=card_key)
     if len(columns) == 1:
         return on_distinct(columns[0], lambda cells: normalise(_without_placeholders(read_keys(cells))))

@@ -1,9 +1,11 @@
 """Feature columns as canonical text, so that a value is spelt the same from any file."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from graphml.data.cards import hide_cards
-from graphml.data.cells import VALUE, apply, as_text, on_distinct, without_blanks
+from graphml.data.cells import VALUE, apply, as_text, on_distinct, on_stacked, without_blanks
 from graphml.data.conventions import Convention
 from graphml.data.numbers import read_numbers
 
@@ -13,12 +15,15 @@ _TIME = r"^(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)(?:(\.\d*[1-9])0*|\.0+)?(?:Z|\+0
 _WORDS = {"true": "true", "false": "false", "inf": None, "-inf": None, "infinity": None, "-infinity": None}
 
 
-def read_feature(column: pl.Series, decimal_mark: Convention, card_key: bytes) -> pl.Series:
+def read_features(columns: Sequence[pl.Series], decimal_mark: Convention, card_key: bytes) -> list[pl.Series]:
     def read(cells: pl.Series) -> pl.Series:
         return hide_cards(_canonical(cells, decimal_mark), card_key)
 
-    repetitive = column.head(1000).n_unique() < 500
-    return on_distinct(column, read) if repetitive else read(column)
+    def read_stack(cells: pl.Series) -> pl.Series:
+        sample = cells.gather_every(len(cells) // 20_000 + 1)
+        return on_distinct(cells, read) if sample.n_unique() < 0.8 * len(sample) else read(cells)
+
+    return on_stacked(columns, read_stack)
 
 
 def _canonical(cells: pl.Series, decimal_mark: Convention) -> pl.Series:

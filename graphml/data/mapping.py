@@ -1,40 +1,37 @@
 """A mapping says which of the user's columns mean what. docs/mapping.md describes each key."""
 
 import difflib
-import io
+import graphlib
 import tomllib
 import zoneinfo
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import AfterValidator, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
+from graphml.clock import SECOND
+from graphml.data.derived.syntax import expression_inputs
 from graphml.data.mapping_parts import (
     Completed,
     Currency,
     Duration,
+    Encoding,
     Entity,
+    Expression,
     LabelValues,
     Name,
     Names,
     Outcome,
     Part,
+    SideTable,
     TimeColumn,
     duration_micros,
 )
-from graphml.data.spelling import column_key
+from graphml.data.spelling import column_key, is_pattern
 from graphml.errors import InputError
 from graphml.history.schema import Link, Schema
 
 MAX_MAPPING_CHARACTERS = 1_000_000
-
-
-def check_encoding(name: str) -> str:
-    try:
-        io.TextIOWrapper(io.BytesIO(), encoding=name)
-    except LookupError:
-        raise ValueError(f'{name!r} is not a text encoding; try "utf-8", "utf-16" or "cp1252"') from None
-    return name
 
 
 class Mapping(Part):
@@ -53,7 +50,9 @@ class Mapping(Part):
     present_score: Name | None = None
     entities: dict[Name, Entity] = {}
     outcomes: dict[Name, Outcome] = {}
-    encoding: Annotated[Name, AfterValidator(check_encoding)] = "utf-8"
+    tables: dict[Name, SideTable] = Field({}, max_length=20)
+    derived: dict[Name, Expression] = Field({}, max_length=200)
+    encoding: Encoding = "utf-8"
     decimal: Literal[".", ","] | None = None
     date_order: Literal["day-first", "month-first"] | None = None
     phone_country: Name | None = None
@@ -61,18 +60,53 @@ class Mapping(Part):
     @property
     def graph_schema(self) -> Schema:
         return Schema(
-            links=tuple(Link(name, entity.type, entity.role) for name, entity in sorted(self.entities.items())),
+            links=tuple(
+                Link(name, entity.type, entity.role, entity.of or "payer")
+                for name, entity in sorted(self.entities.items())
+            ),
             outcomes=tuple(sorted(self.outcomes)),
             timezone=self.timezone,
             legitimate_after=duration_micros(self.legitimate_after) if self.legitimate_after else None,
         )
+
+    def meaning(self) -> dict[str, str]:
+        """What stored rows and trained models depend on, as readable text. Other keys only say how files read."""
+        schema = self.graph_schema
+        parts = {
+            "entities": [
+                f"{link.name} as {link.role}{' of the payee' * (link.of == 'payee')} of type {link.type}"
+                for link in schema.links
+            ],
+            "vector": [
+                f"{name} in {entity.signature_bits} bits from {' '.join(entity.vector)}"
+                for name, entity in sorted(self.entities.items())
+                if entity.vector
+            ],
+            "outcomes": list(schema.outcomes),
+            "features": sorted(set(self.features)),
+            "derived": [f"{name} = {expression}" for name, expression in sorted(self.derived.items())],
+            "timezone": [schema.timezone],
+            "legitimate_after": [] if (wait := schema.legitimate_after) is None else [f"{wait / SECOND:.15g}s"],
+            "currency": [self.base_currency] if self.base_currency else [],
+        }
+        return {key: ", ".join(values) or "none" for key, values in parts.items()}
 
     @property
     def base_currency(self) -> str | None:
         return self.currency.base if self.currency else None
 
     def entity_columns(self, link: str) -> tuple[str, ...]:
-        return self.entities[link].columns or (link,)
+        """Those that are named outright, so without a vector's patterns."""
+        entity = self.entities[link]
+        return (
+            tuple(name for name in entity.vector if not is_pattern(name))
+            if entity.vector
+            else entity.columns or (link,)
+        )
+
+    def time_columns(self) -> list[TimeColumn]:
+        specs = [self.time, self.label_time, *(outcome.known_at for outcome in self.outcomes.values())]
+        return [spec for spec in specs if spec]
 
     def content_columns(self) -> list[tuple[str, str]]:
         """The key and column of all that is known when a transaction happens, but for its id and features."""
@@ -91,6 +125,38 @@ class Mapping(Part):
         for name, outcome in self.outcomes.items():
             named += [(f"outcomes.{name}", name), (f"outcomes.{name}.known_at", outcome.known_at.column)]
         return [(key, column) for key, column in named if column]
+
+    def derived_order(self) -> list[str]:
+        """Each derived column comes after those that it reads."""
+        names = {column_key(name): name for name in self.derived}
+        reads = {
+            name: [names[key] for key in map(column_key, expression_inputs(expression)) if key in names]
+            for name, expression in sorted(self.derived.items())
+        }
+        return list(graphlib.TopologicalSorter(reads).static_order())
+
+    def sources(self, column: str) -> dict[str, str]:
+        """A column and all that it is derived from, by `column_key`."""
+        expressions = {column_key(name): expression for name, expression in self.derived.items()}
+        found, waiting = dict[str, str](), [column]
+        while waiting:
+            name = waiting.pop()
+            if (key := column_key(name)) not in found:
+                found[key] = name
+                waiting += expression_inputs(expressions[key]) if key in expressions else []
+        return found
+
+    def later_columns(self) -> dict[str, str]:
+        """What holds a fact, or goes into a derived column that does, by `column_key`."""
+        later, time = {}, column_key(self.time.column)
+        known = self.sources(self.time.column).keys() | self.sources(self.amount).keys()
+        for key, column in self.fact_columns():
+            later |= dict.fromkeys(self.sources(column).keys() - known, f"a source of the `{key}` column")
+        for key, column in self.fact_columns():
+            # A fact may be known at once, and then the transaction's own time is its time.
+            if not (column_key(column) == time and key.endswith(("_time", "known_at"))):
+                later[column_key(column)] = f"the `{key}` column"
+        return later
 
     @field_validator("timezone")
     @classmethod
@@ -126,23 +192,34 @@ class Mapping(Part):
         return self
 
     @model_validator(mode="after")
+    def _check_derived(self) -> Self:
+        keys = list(map(column_key, self.derived))
+        for name in self.derived:
+            if keys.count(column_key(name)) > 1 or is_pattern(name) or "#" in name:
+                raise ValueError(f"`derived.{name}` needs a name of its own, without *, ? or #")
+        try:
+            self.derived_order()
+        except graphlib.CycleError as error:
+            raise ValueError(f"`derived.{error.args[1][0]}` reads itself: {' > '.join(error.args[1])}") from None
+        return self
+
+    @model_validator(mode="after")
     def _check_nothing_leaks(self) -> Self:
         features = [("features", name) for name in self.features]
         for key, column in (("id", self.id), ("present_score", self.present_score)):
             if column and column_key(column) in map(column_key, self.features):
                 raise ValueError(f"`features` names {column!r}, which is the `{key}` column")
-        later = {column_key(column): key for key, column in self.fact_columns()}
-        for key, column in self.content_columns() + features:
-            other = later.get(column_key(column))
-            # A fact may be known at once, and then the transaction's own time is its time.
-            at_once = column_key(column) == column_key(self.time.column) and (other or "").endswith(
-                ("_time", "known_at")
-            )
-            if other and not at_once:
-                raise ValueError(
-                    f"`{key}` names {column!r}, which is the `{other}` column: "
-                    "it is learnt later, so a model that saw it would be looking ahead"
-                )
+        later, present = self.later_columns(), column_key(self.present_score or "")
+        joins = [(f"tables.{name}", column) for name, table in self.tables.items() for column in table.on or table.key]
+        for key, column in self.content_columns() + features + joins:
+            for source, spelt in self.sources(column).items():
+                names = f"`{key}` names {column!r}, which is" + (f" made from {spelt!r}," if spelt != column else "")
+                if source in later:
+                    raise ValueError(
+                        f"{names} {later[source]}: it is learnt later, so a model that saw it would be looking ahead"
+                    )
+                if source == present and (key, column) in features:
+                    raise ValueError(f"{names} the `present_score` column")
         return self
 
 
@@ -173,12 +250,14 @@ def _describe(error: Any) -> str:
     key = ".".join(place)
     if error["type"] == "missing":
         return f"`{key}` is missing"
-    if len(place) > 1 and place[0] in ("entities", "outcomes") and error["type"] == "model_type":
+    if len(place) > 1 and place[0] in ("entities", "outcomes", "tables") and error["type"] == "model_type":
         if place[1] in Mapping.model_fields and len(place) == 2:
             return f"`{place[1]}` is under [{place[0]}]: move it above the first [table], or make it a {{ table }}"
         return f"`{key}` must be a {{ table }}"
     if error["type"] == "extra_forbidden":
-        parts = (TimeColumn, Currency, LabelValues, Completed, Entity, Outcome) if len(place) > 1 else (Mapping,)
+        parts = (
+            (TimeColumn, Currency, LabelValues, Completed, Entity, Outcome, SideTable) if len(place) > 1 else (Mapping,)
+        )
         close = difflib.get_close_matches(place[-1].lower(), [name for part in parts for name in part.model_fields], 1)
         return f"`{key}` is not a known key" + (
             f" (did you mean `{close[0]}`?)" if close not in ([], place[-1:]) else ""

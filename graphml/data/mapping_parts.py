@@ -1,5 +1,6 @@
 """The values that a mapping's keys take."""
 
+import io
 import re
 from datetime import date, datetime, time
 from decimal import Decimal
@@ -8,6 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from graphml.clock import DAY, HOUR, SECOND
+from graphml.data.derived.syntax import tidy_expression
 from graphml.data.spelling import BLANKS, fold_name, fold_word
 from graphml.history.schema import Role
 
@@ -27,6 +29,20 @@ def duration_micros(duration: str) -> int:
     if micros > 36500 * DAY:
         raise ValueError("must be under 100 years")
     return micros
+
+
+def check_encoding(name: str) -> str:
+    try:
+        io.TextIOWrapper(io.BytesIO(), encoding=name)
+    except LookupError:
+        raise ValueError(f'{name!r} is not a text encoding; try "utf-8", "utf-16" or "cp1252"') from None
+    return name
+
+
+def _check_printable(text: str) -> str:
+    if not text.isprintable():
+        raise ValueError("has a control character; write a Windows path with /")
+    return text
 
 
 def _check_duration(duration: str) -> str:
@@ -52,6 +68,8 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 Words = Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeValidator(_as_list)]
 Duration = Annotated[Name, AfterValidator(_check_duration)]
+Encoding = Annotated[Name, AfterValidator(check_encoding)]
+Expression = Annotated[str, AfterValidator(tidy_expression)]
 Code = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True, min_length=1, max_length=32)]
 
 
@@ -134,7 +152,38 @@ class Entity(Part):
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=64), AfterValidator(fold_name)
     ]
     role: Role = "identifier"
+    of: Literal["payer", "payee"] | None = None
     columns: Annotated[Names, Field(min_length=1)] | None = None
+    vector: Annotated[Names, Field(min_length=1)] | None = None
+    bits: Annotated[int, Field(ge=8, le=64, strict=True)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.role != "identifier" and (self.of or self.vector):
+            raise ValueError(f"`{'of' if self.of else 'vector'}` is only for an identifier, and this is a {self.role}")
+        if self.columns and self.vector:
+            raise ValueError("give `columns` or `vector`, not both")
+        if self.bits and not self.vector:
+            raise ValueError("`bits` needs a `vector`")
+        return self
+
+    @property
+    def signature_bits(self) -> int:
+        return self.bits or 32
+
+
+class SideTable(Part):
+    file: Annotated[str, StringConstraints(min_length=1, max_length=1000), AfterValidator(_check_printable)]
+    key: Annotated[Names, Field(min_length=1)]
+    on: Annotated[Names, Field(min_length=1)] | None = None
+    prefix: Annotated[str, StringConstraints(max_length=64), AfterValidator(_check_printable)] = ""
+    encoding: Encoding | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.on and len(self.on) != len(self.key):
+            raise ValueError("`on` needs as many columns as `key`")
+        return self
 
 
 class Outcome(Part):

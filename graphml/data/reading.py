@@ -8,12 +8,13 @@ import polars as pl
 
 from graphml.clock import DAY
 from graphml.data.cells import as_words, without_blanks
-from graphml.data.columns import find_columns, find_features, named_columns
+from graphml.data.columns import find_columns, find_features, find_vectors, named_columns
 from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
+from graphml.data.derived.table import DerivedTable
 from graphml.data.entities import read_entities, read_keys, reject_long_keys
 from graphml.data.facts import LABEL, read_label, read_outcome
-from graphml.data.features import read_feature
+from graphml.data.features import read_features
 from graphml.data.formats import open_table
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import duration_micros
@@ -21,9 +22,11 @@ from graphml.data.money import AMOUNT_MARK, MoneyReader
 from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.present_score import PresentScore
 from graphml.data.rejections import Rejections, Tally
+from graphml.data.side_tables import JoinedTable
 from graphml.data.spelling import fold_word
 from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader
+from graphml.data.vectors import VectorReader
 from graphml.progress import Progress, silent
 
 
@@ -36,6 +39,7 @@ class Batch:
     facts: pl.DataFrame  # number, name ("label" or an outcome's), value, bad, known_at
     rejected: pl.DataFrame  # line, column, reason
     undated: pl.DataFrame  # number, name, value, bad: facts whose time is blank, which no score may use
+    joined: pl.DataFrame  # table, rows: how many of the accepted rows each side table had a row for
 
 
 def read_transactions(
@@ -45,7 +49,7 @@ def read_transactions(
 
     `with_present_score` adds the mapping's `present_score` to the rows. Otherwise a file need not have that column.
     """
-    table = open_table(path, mapping.encoding, [column for _, column in named_columns(mapping)])
+    table = _open_whole(path, mapping, card_key)
     reader = _Reader(table, mapping, card_key)
     present = PresentScore(table, mapping) if with_present_score and mapping.present_score else None
     tally = Tally(table.path)
@@ -60,43 +64,62 @@ def read_transactions(
     tally.refuse_if_mostly_bad()
 
 
+def _open_whole(path: str | Path, mapping: Mapping, card_key: bytes) -> Table:
+    expected = [source for _, column in named_columns(mapping) for source in mapping.sources(column).values()]
+    table = open_table(path, mapping.encoding, expected)
+    if mapping.tables:
+        table = JoinedTable(table, mapping)
+    return DerivedTable(table, mapping, card_key) if mapping.derived else table
+
+
 class _Reader:
     def __init__(self, table: Table, mapping: Mapping, card_key: bytes) -> None:
         self._mapping = mapping
         self._card_key = card_key
         self._named = find_columns(table, named_columns(mapping))
-        self._features = find_features(table, mapping, self._named)
-        self.positions = [*self._named.values(), *self._features.values()]
+        self._vectors = find_vectors(table, mapping, self._named)
+        in_vectors = [position for positions in self._vectors.values() for position in positions]
+        self._features = find_features(table, mapping, self._named, in_vectors)
+        self.positions = [*self._named.values(), *self._features.values(), *in_vectors]
 
         amount = self._named[mapping.amount]
-        specs = [mapping.time, mapping.label_time, *(outcome.known_at for outcome in mapping.outcomes.values())]
-        times = [self._named[spec.column] for spec in specs if spec]
+        times = [self._named[spec.column] for spec in mapping.time_columns()]
         # Only amounts settle how amounts are written: a feature such as a version number proves nothing about them.
         self._money = MoneyReader(mapping.currency, Convention(AMOUNT_MARK, mapping.decimal, table, [amount]))
         self._decimal_mark = Convention(
             DECIMAL_MARK, mapping.decimal, table, [amount, *times, *self._features.values()]
         )
         self._times = TimeReader(mapping, Convention(DATE_ORDER, mapping.date_order, table, times), self._decimal_mark)
+        self._vector_readers = {
+            link: VectorReader(
+                mapping.entities[link].signature_bits, Convention(DECIMAL_MARK, mapping.decimal, table, at)
+            )
+            for link, at in self._vectors.items()
+        }
 
     def read(self, cells: Cells, first_number: int) -> Batch:
         columns = {name: cells.columns[position] for name, position in self._named.items()}
         rejections = Rejections(cells)
         number = pl.int_range(first_number, first_number + len(cells.lines), eager=True)
-        rows = pl.DataFrame({"number": number, "line": cells.lines, **self._content(columns, rejections)})
+        rows = pl.DataFrame({"number": number, "line": cells.lines, **self._content(cells, columns, rejections)})
         facts = self._facts(rows, columns, rejections)
-        rows = rows.with_columns(
-            read_feature(cells.columns[position], self._decimal_mark, self._card_key).alias(f"feature:{name}")
-            for name, position in self._features.items()
+        features = read_features(
+            [cells.columns[at] for at in self._features.values()], self._decimal_mark, self._card_key
         )
+        rows = rows.hstack(
+            [column.alias(f"feature:{name}") for name, column in zip(self._features, features, strict=True)]
+        )
+        joined = [(name, (found & rejections.accepted).sum()) for name, found in cells.joined.items()]
         dated = pl.col("known_at").is_not_null()
         return Batch(
             rows.filter(rejections.accepted),
             facts.filter(dated),
             rejections.frame(),
             facts.filter(~dated).drop("known_at"),
+            pl.DataFrame(joined, {"table": pl.String, "rows": pl.Int64}, orient="row"),
         )
 
-    def _content(self, columns: dict[str, pl.Series], rejections: Rejections) -> dict[str, pl.Series]:
+    def _content(self, cells: Cells, columns: dict[str, pl.Series], rejections: Rejections) -> dict[str, pl.Series]:
         mapping, height = self._mapping, len(rejections.accepted)
         content = {"id": pl.repeat(None, height, dtype=pl.String, eager=True)}
         if mapping.id:
@@ -110,6 +133,10 @@ class _Reader:
         if completed := mapping.completed:
             content["completed"] = as_words(columns[completed.column]).is_in(list(map(fold_word, completed.values)))
         for link in mapping.graph_schema.links:
+            if reader := self._vector_readers.get(link.name):
+                parts = [cells.columns[position] for position in self._vectors[link.name]]
+                content[f"entity:{link.name}"] = reader.read(parts, rejections)
+                continue
             parts = [columns[name] for name in mapping.entity_columns(link.name)]
             content[f"entity:{link.name}"] = read_entities(parts, link.type, mapping.phone_country, self._card_key)
             reject_long_keys(content[f"entity:{link.name}"], parts[0], rejections)

@@ -1,5 +1,6 @@
 """Bad rows are set aside with a reason; a file that is mostly bad is refused."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import polars as pl
@@ -28,12 +29,30 @@ class Rejections:
             self._keep(bad, column.name, pl.Series(reasons))
             self.accepted &= ~bad
 
+    def add_plain(self, bad: pl.Series, column: str, reason: str) -> None:
+        bad = bad.fill_null(False) & self.accepted
+        self._keep(bad, column, pl.repeat(reason, int(bad.sum()), dtype=pl.String, eager=True))
+        self.accepted &= ~bad
+
     def frame(self) -> pl.DataFrame:
         return pl.concat(self._found).sort("line")
 
     def _keep(self, bad: pl.Series, column: str, reasons: pl.Series) -> None:
         found = pl.DataFrame({"line": self._lines.filter(bad), "reason": reasons})
         self._found.append(found.select("line", pl.lit(column).alias("column"), "reason"))
+
+
+class Faults:
+    """What keeps one mapping key from being worked out for a batch's rows. A row with a fault is rejected."""
+
+    def __init__(self, faults: pl.Series, key: str) -> None:
+        self.faults, self.height, self._key = faults, len(faults), key
+
+    def add(self, bad: pl.Series, cells: pl.Series, problem: str, show: Callable[[str], str] = str) -> None:
+        if (bad := bad.fill_null(False) & self.faults.is_null()).any():
+            values = as_text(cells.filter(bad))
+            found = [f"gives `{self._key}` {quoted(show(value or ''))}, which {problem}" for value in values]
+            self.faults = self.faults.clone().scatter(bad.arg_true(), found)
 
 
 class Tally:

@@ -16,8 +16,19 @@ def fold_name(name: str) -> str:
 
 
 def column_key(name: str) -> str:
-    """As `fold_name`, and `OrderId` too."""
-    return fold_name(name).replace("_", "")
+    """As `fold_name`, and `OrderId` too. `Account#2` is what pandas saves as `Account.1`."""
+    name, occurrence = split_occurrence(name)
+    return fold_name(name).replace("_", "") + (f".{occurrence - 1}" if occurrence > 1 else "")
+
+
+def split_occurrence(name: str) -> tuple[str, int]:
+    """`Account#2` is the second column called Account. A plain name gives 0."""
+    match = re.fullmatch(r"(.*\S)#([1-9][0-9]{0,3})", name)
+    return (match[1], int(match[2])) if match else (name, 0)
+
+
+def is_pattern(name: str) -> bool:
+    return "*" in name or "?" in name
 
 
 def fold_word(word: str) -> str:

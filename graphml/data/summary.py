@@ -32,6 +32,7 @@ class Summary:
     features: list[str] = field(default_factory=list)
     facts: Counter[tuple[str, bool]] = field(default_factory=Counter)  # by name and badness
     undated: Counter[str] = field(default_factory=Counter)
+    joined: Counter[str] = field(default_factory=Counter)  # rows whose key each side table has
     repeated_ids: int = 0  # rows whose id an earlier row has
     first_repeated_ids: list[str] = field(default_factory=list)
     first_rejections: list[tuple[int, str, str]] = field(default_factory=list)
@@ -82,6 +83,7 @@ def _add(summary: Summary, batch: Batch) -> None:
     summary.features = [name.removeprefix("feature:") for name in rows.columns if name.startswith("feature:")]
     summary.facts.update({(name, bad): count for name, bad, count in batch.facts.group_by("name", "bad").len().rows()})
     summary.undated.update(dict(batch.undated.group_by("name").len().rows()))
+    summary.joined.update(dict(batch.joined.rows()))
     for currency, amount, count in rows.group_by("currency", "amount").len().rows():
         summary.amounts[currency] = summary.amounts.get(currency, 0) + Decimal(amount) * count
     if rows.height:

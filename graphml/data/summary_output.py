@@ -28,6 +28,7 @@ def summary_json(summary: Summary, mapping: Mapping) -> dict[str, Any]:
             for name in sorted(mapping.outcomes)
         },
         "undated": dict(sorted(summary.undated.items())),
+        "joined": {name: summary.joined[name] for name in sorted(mapping.tables)},
         "repeated_ids": summary.repeated_ids,
         "first_repeated_ids": summary.first_repeated_ids,
         "first_rejections": [
@@ -40,6 +41,8 @@ def summary_lines(summary: Summary, mapping: Mapping) -> list[str]:
     facts = [("Rows", f"{summary.rows:,} accepted, {summary.rejected:,} rejected")]
     if mapping.completed:
         facts.append(("Attempts", f"{summary.attempts:,} rows were not completed"))
+    for name in sorted(mapping.tables):
+        facts.append(("Joined", f"{name} has the key of {summary.joined[name]:,} rows"))
     if summary.rows:
         facts.append(("Time", f"{_iso(summary.first_time)} to {_iso(summary.last_time)}"))
     total = f"{_money(summary.amount_total)} {mapping.base_currency or 'in all'}"

@@ -1,7 +1,7 @@
 """A file as a header and batches of cells, before any cell is given a meaning."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
@@ -15,12 +15,13 @@ _BATCH_CELLS = 2_000_000
 
 @dataclass(frozen=True)
 class Cells:
-    """Consecutive data rows. A row whose cells can't be told apart has a fault, and only nulls."""
+    """Consecutive data rows. A row has a fault if its cells can't be told apart or derived."""
 
     lines: pl.Series
     faults: pl.Series
     columns: dict[int, pl.Series]  # by position in the header, and named as the header names them
     done: float  # the share of the file read so far
+    joined: dict[str, pl.Series] = field(default_factory=dict)  # by side table: whether it has each row's key
 
 
 class Table(Protocol):

@@ -84,7 +84,11 @@ def profile_columns(table: Table) -> list[Column]:
         rows += len(cells.lines)
         if rows * len(parts) >= _SAMPLE_CELLS:
             break
-    return [_profile(name, pl.concat(part), table.header) for name, part in zip(table.header, parts, strict=True)]
+    names = [
+        f"{name}#{table.header[: position + 1].count(name)}" if name and table.header.count(name) > 1 else name
+        for position, name in enumerate(table.header)
+    ]
+    return [_profile(name, pl.concat(part), names) for name, part in zip(names, parts, strict=True)]
 
 
 def _profile(name: str, cells: pl.Series, header: list[str]) -> Column:

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import Any
 
 from accounts.management.base import PlainCommand
-from graphml.data.mapping import Mapping, check_encoding, load_mapping, parse_mapping
+from graphml.data.mapping import Mapping, load_mapping, parse_mapping
+from graphml.data.mapping_parts import check_encoding
 from graphml.data.proposal.propose import propose_mapping
 from graphml.data.proposal.toml import proposal_toml
 from graphml.data.spelling import masked

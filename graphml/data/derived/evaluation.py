@@ -1,0 +1,171 @@
+"""An expression's value for each row of a batch. A cell is read as a number, a time or text as its use asks."""
+
+import ast
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import polars as pl
+from simpleeval import SimpleEval
+
+from graphml.clock import DAY, SECOND
+from graphml.data.cards import holds_hash
+from graphml.data.cells import as_text, as_words, on_distinct, without_blanks
+from graphml.data.conventions import Convention
+from graphml.data.derived.decimals import NUMBER, PLACES, Operation, as_decimals, calculate
+from graphml.data.derived.syntax import parse_expression
+from graphml.data.entities import display_value
+from graphml.data.numbers import read_numbers
+from graphml.data.rejections import Faults
+
+MAX_TEXT_CHARACTERS = 10_000
+_FIRST_SIX_DIGITS = r"^(?:\D*\d){0,6}"
+_LAST_FOUR_DIGITS = r"(?:\d\D*){0,4}$"
+
+_ARITHMETIC: dict[type[ast.operator], Operation] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+}
+_COMPARISONS: dict[type[ast.cmpop], Operation] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column of a file. Only `left` and `right` may look at the card numbers in it."""
+
+    cells: pl.Series  # with card numbers hashed
+    written: pl.Series
+
+
+Value = Input | pl.Series | int | float | str
+
+
+class Evaluation:
+    def __init__(
+        self,
+        columns: dict[str, Input | pl.Series],
+        decimal_mark: Convention,
+        read_times: Callable[[pl.Series], pl.Series],
+        faults: Faults,
+    ) -> None:
+        self._columns = columns
+        self._decimal_mark = decimal_mark
+        self._read_times = read_times
+        self._faults = faults
+
+    def result(self, expression: str) -> pl.Series:
+        operators: dict[type[ast.AST], Callable[..., pl.Series]] = {ast.USub: lambda value: -self._number(value)}
+        operators |= {node: partial(self._calculate, operation) for node, operation in _ARITHMETIC.items()}
+        operators |= {node: partial(self._compare, operation) for node, operation in _COMPARISONS.items()}
+        evaluator = SimpleEval(operators, self._functions(), self._columns)
+        return self._cells(evaluator.eval(expression, parse_expression(expression)))
+
+    def _functions(self) -> dict[str, Callable[..., Any]]:
+        number, text = self._number, self._text
+        return {
+            "col": lambda name: self._columns[name],
+            "floor": lambda value: number(value).floor(),
+            "ceil": lambda value: number(value).ceil(),
+            "abs": lambda value: number(value).abs(),
+            "round": lambda value, places=0: number(value).round(min(places, PLACES), "half_away_from_zero"),
+            "least": lambda *values: pl.select(pl.min_horizontal(map(number, values))).to_series(),
+            "greatest": lambda *values: pl.select(pl.max_horizontal(map(number, values))).to_series(),
+            "coalesce": lambda *values: pl.select(pl.coalesce(self._alike(*values))).to_series(),
+            "if_else": self._if_else,
+            "left": partial(self._cut, True),
+            "right": partial(self._cut, False),
+            "before": lambda value, mark: text(value).str.splitn(mark, 2).struct[0],
+            "after": lambda value, mark: text(value).str.splitn(mark, 2).struct[1],
+            "lower": lambda value: text(value).str.to_lowercase(),
+            "concat": self._concat,
+            "seconds_between": partial(self._between, SECOND),
+            "days_between": partial(self._between, DAY),
+        }
+
+    def _cells(self, value: Value) -> pl.Series:
+        if isinstance(value, Input):
+            return value.cells
+        if isinstance(value, pl.Series):
+            return value
+        repeated = pl.repeat(str(value), self._faults.height, dtype=pl.String, eager=True)
+        return repeated if isinstance(value, str) else as_decimals(repeated)
+
+    def _text(self, value: Value) -> pl.Series:
+        cells = self._cells(value)
+        return cells if isinstance(value, str) else without_blanks(as_text(cells))
+
+    def _number(self, value: Value) -> pl.Series:
+        cells = self._cells(value)
+        if cells.dtype == NUMBER:
+            return cells
+        if cells.dtype == pl.Boolean:
+            cells = cells.cast(pl.Int8)
+        numbers = on_distinct(cells, lambda distinct: read_numbers(distinct, self._decimal_mark))
+        self._reject_unread(cells, numbers, "is not a number")
+        return as_decimals(numbers)
+
+    def _alike(self, *values: Value) -> list[pl.Series]:
+        """Numbers if one was calculated or written as a number; else text, from CSV and Parquet alike."""
+        numeric = any(not isinstance(value, Input) and self._cells(value).dtype == NUMBER for value in values)
+        return list(map(self._number if numeric else self._text, values))
+
+    def _calculate(self, operation: Operation, left: Value, right: Value) -> pl.Series:
+        return calculate(operation, self._number(left), self._number(right))
+
+    def _compare(self, operation: Operation, left: Value, right: Value) -> pl.Series:
+        equality = operation in (operator.eq, operator.ne)
+        sides = self._alike(left, right) if equality else [self._number(left), self._number(right)]
+        if sides[0].dtype == pl.String:
+            sides = [as_words(side).set(side.is_null(), None) for side in sides]
+        return operation(*sides).cast(pl.Int8).cast(NUMBER)
+
+    def _if_else(self, condition: Value, then: Value, otherwise: Value) -> pl.Series:
+        chosen, other = self._alike(then, otherwise)
+        return chosen.zip_with((self._number(condition) != 0).fill_null(False), other)
+
+    def _cut(self, from_left: bool, value: Value, count: int) -> pl.Series:
+        """Of a value with a card number in it, only the digits that a receipt may show, or else all of it, hashed."""
+        hashed = self._text(value)
+        written = self._text(value.written) if isinstance(value, Input) else hashed
+        piece = written.str.head(count) if from_left else written.str.tail(count)
+        cards, whole = holds_hash(hashed), piece.eq_missing(written)
+        if not isinstance(value, Input):
+            problem = "holds a card number: `left` and `right` can cut those only in a file's own column"
+            self._faults.add(cards & ~whole, hashed, problem, display_value)
+        shown = piece.str.extract(_FIRST_SIX_DIGITS if from_left else _LAST_FOUR_DIGITS, 0)
+        return hashed.zip_with(whole, shown).zip_with(cards, piece)
+
+    def _concat(self, *values: Value) -> pl.Series:
+        parts = list(map(self._text, values))
+        too_long = pl.select(
+            pl.sum_horizontal(part.str.len_chars() for part in parts) > MAX_TEXT_CHARACTERS
+        ).to_series()
+        self._faults.add(too_long, parts[0], f"starts a text over the limit of {MAX_TEXT_CHARACTERS:,} characters")
+        return pl.select(pl.concat_str(part.set(too_long, None) for part in parts)).to_series()
+
+    def _between(self, unit: int, earlier: Value, later: Value) -> pl.Series:
+        micros = self._time(later) - self._time(earlier)
+        return self._calculate(operator.truediv, micros.cast(NUMBER), unit)
+
+    def _time(self, value: Value) -> pl.Series:
+        cells = self._cells(value)
+        times = self._read_times(cells if isinstance(value, Input) else cells.alias(""))
+        self._reject_unread(cells, times, "is not a date or time")
+        return times
+
+    def _reject_unread(self, cells: pl.Series, read: pl.Series, problem: str) -> None:
+        if read.null_count() > cells.null_count():
+            self._faults.add(read.is_null() & self._text(cells).is_not_null(), cells, problem, display_value)

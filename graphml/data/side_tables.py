@@ -1,0 +1,149 @@
+"""A table with the columns of a mapping's side tables added after its own, joined by key."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+import polars as pl
+
+from graphml.data.cells import as_text, without_blanks
+from graphml.data.columns import find_columns, named_columns
+from graphml.data.entities import read_keys
+from graphml.data.formats import open_table
+from graphml.data.mapping import Mapping
+from graphml.data.spelling import column_key, quoted
+from graphml.data.tables import MAX_COLUMNS, Cells, Table, batch_rows
+from graphml.errors import InputError
+
+MAX_SIDE_CELLS = 50_000_000  # in the columns that are used: they are held in memory
+MAX_SIDE_BYTES = 2_000_000_000
+
+
+class JoinedTable:
+    def __init__(self, table: Table, mapping: Mapping) -> None:
+        self.path, self._table = table.path, table
+        self.header = list(table.header)
+        self._sides = [_Side(name, table, mapping) for name in sorted(mapping.tables)]
+        self._origins: dict[int, tuple[_Side, int]] = {}
+        owners = dict.fromkeys(map(column_key, table.header), table.path)
+        for side in self._sides:
+            for position, name in side.offered.items():
+                if owner := owners.get(column_key(name)):
+                    raise InputError(
+                        f"{owner} and {side.table.path} both have a column {quoted(name)}. "
+                        f'Give `tables.{side.name}` a `prefix` for its columns, such as "{side.name}_".'
+                    )
+                self._origins[len(self.header)] = side, position
+                self.header.append(name)
+            owners |= dict.fromkeys(map(column_key, side.offered.values()), side.table.path)
+        if len(self.header) > MAX_COLUMNS:
+            raise InputError(
+                f"{table.path} and its side tables have {len(self.header):,} columns; the limit is {MAX_COLUMNS:,}."
+            )
+
+    def batches(self, positions: Collection[int]) -> Iterator[Cells]:
+        own = set(positions).difference(self._origins)
+        wanted: dict[_Side, dict[int, int]] = {side: {} for side in self._sides}
+        for position in set(positions) - own:
+            side, origin = self._origins[position]
+            wanted[side][position] = origin
+        for side, origins in wanted.items():
+            side.load(origins.values())
+        most = batch_rows(len(set(positions)))
+        for cells in self._table.batches(own.union(*(side.on for side in self._sides))):
+            found = {side: side.find(cells) for side in self._sides}
+            # A narrow file's batch would be too large with a wide table's columns beside it.
+            for first in range(0, max(len(cells.lines), 1), most):
+                part = slice(first, first + most)
+                columns = {position: cells.columns[position][part] for position in own}
+                for side, origins in wanted.items():
+                    columns |= {at: side.columns[origin].gather(found[side][part]) for at, origin in origins.items()}
+                yield replace(
+                    cells,
+                    lines=cells.lines[part],
+                    faults=cells.faults[part],
+                    columns=dict(sorted(columns.items())),
+                    joined={side.name: rows[part].is_not_null() for side, rows in found.items()},
+                )
+
+
+class _Side:
+    def __init__(self, name: str, transactions: Table, mapping: Mapping) -> None:
+        self.name, spec = name, mapping.tables[name]
+        path = transactions.path.parent / spec.file
+        if not path.exists():
+            raise InputError(
+                f"`tables.{name}` needs the file {path}, which isn't there. "
+                "A side table's `file` is looked for from the folder of the transactions file."
+            )
+        expected = [column.removeprefix(spec.prefix) for _, column in named_columns(mapping)]
+        self.table = open_table(path, spec.encoding or mapping.encoding, [*spec.key, *expected])
+        self._key = _positions(self.table, f"tables.{name}.key", spec.key)
+        self.on = _positions(transactions, f"tables.{name}.on", spec.on or spec.key)
+        self.offered = {
+            position: spec.prefix + column
+            for position, column in enumerate(self.table.header)
+            if column and position not in self._key
+        }
+        self.columns: dict[int, pl.Series] = {}  # a row for each key
+        self._rows: pl.DataFrame | None = None
+
+    def load(self, positions: Collection[int]) -> None:
+        if self._rows is not None and self.columns.keys() >= set(positions):
+            return
+        positions = sorted({*positions, *self.columns})
+        frame = self._read(positions).drop_nulls("key")
+        self._refuse_conflicts(frame.filter(pl.col("key").is_duplicated()))
+        frame = frame.filter(pl.col("key").is_first_distinct()).rechunk()
+        self._rows = frame.select("key").with_row_index("row")
+        self.columns = {position: frame[str(position)].alias(self.offered[position]) for position in positions}
+
+    def find(self, cells: Cells) -> pl.Series:
+        """Each transaction's row in `columns`, or null."""
+        assert self._rows is not None
+        keys = _keys([cells.columns[position] for position in self.on]).to_frame()
+        return keys.join(self._rows, on="key", how="left", maintain_order="left")["row"]
+
+    def _read(self, positions: list[int]) -> pl.DataFrame:
+        parts, count, size = [], 0, 0.0
+        for cells in self.table.batches([*self._key, *positions]):
+            if (faulty := cells.faults.is_not_null()).any():
+                line, fault = cells.lines.filter(faulty)[0], cells.faults.filter(faulty)[0]
+                raise InputError(f"{self.table.path}, line {line}: the row {fault}.")
+            keys = _keys([cells.columns[position] for position in self._key])
+            parts.append(
+                pl.DataFrame({"key": keys, "line": cells.lines} | {str(p): cells.columns[p] for p in positions})
+            )
+            count += len(keys) * len(cells.columns)
+            size += parts[-1].estimated_size()
+            if count > MAX_SIDE_CELLS or size > MAX_SIDE_BYTES:
+                raise InputError(
+                    f"{self.table.path} is over the limit for a side table: {MAX_SIDE_CELLS:,} values or "
+                    f"{MAX_SIDE_BYTES / 1e9:g} GB in the columns that the mapping uses. Join it when you export."
+                )
+        return pl.concat(parts)
+
+    def _refuse_conflicts(self, repeated: pl.DataFrame) -> None:
+        if repeated.is_empty():
+            return
+        repeated = repeated.with_columns(
+            without_blanks(as_text(text)) for text in repeated.drop("key").select(pl.col(pl.String))
+        )
+        distinct = repeated.unique(pl.selectors.exclude("line"), keep="first", maintain_order=True)
+        if len(conflicts := distinct.filter(pl.col("key").is_duplicated())):
+            key = conflicts["key"][0]
+            first, second = conflicts.filter(key=key)["line"][:2]
+            shown = quoted(key.replace("\0", "|"))
+            raise InputError(
+                f"{self.table.path}: lines {first} and {second} have the same key, {shown}, and different content. "
+                "A side table has one row for each key."
+            )
+
+
+def _positions(table: Table, key: str, names: Sequence[str]) -> list[int]:
+    found = find_columns(table, [(key, name) for name in names])
+    return [found[name] for name in names]
+
+
+def _keys(columns: Sequence[pl.Series]) -> pl.Series:
+    parts = (without_blanks(read_keys(column)) for column in columns)
+    return pl.select(key=pl.concat_str(parts, separator="\0")).to_series()
