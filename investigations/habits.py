@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import reduce
+from operator import or_
 
 from django.db.models import Q
-from django.db.models.fields.json import KeyTransform, KeyTransformExact
+from django.db.models.fields.json import KeyTransform
 
 from graphml.history.schema import Schema
 from investigations import wording
@@ -23,9 +25,12 @@ def earlier_entries(alert: Alert, work: Sequence[Entry], schema: Schema) -> list
     links = [link.name for link in schema.links if link.role == alert.kind]
     if not (work and links):
         return []
-    same = Q(*(KeyTransformExact(KeyTransform(name, "entities"), alert.entity_id) for name in links), _connector=Q.OR)
+    # A link's name is the user's text, so it goes in as a key and never as part of a lookup's name.
+    keys = {f"link{place}": KeyTransform(name, "entities") for place, name in enumerate(links)}
+    same = reduce(or_, (Q(**{key: alert.entity_id}) for key in keys))
     start = min(entry.time for entry in work)
-    earlier = Transaction.objects.filter(same, time__gte=start - LOOK_BACK, time__lt=start).order_by("-time")
+    recent = Transaction.objects.filter(time__gte=start - LOOK_BACK, time__lt=start).order_by("-time")
+    earlier = recent.alias(**keys).filter(same)
     return to_entries(load_rows(earlier.values_list("seq", flat=True)[:MOST_EARLIER]), schema)
 
 

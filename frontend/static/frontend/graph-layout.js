@@ -66,13 +66,13 @@ function trouble(point, points, lines) {
   return cost;
 }
 
-// Nudge each node to a nearby spot that is less troubled. Returns the places, and the trouble that is left.
-function untangled(cy) {
+// Nudge each movable node to a nearby spot that is less troubled. Returns the places, and the trouble that is left.
+function untangled(cy, movable = cy.nodes()) {
   const places = positions(cy);
   const points = [...places.values()];
   const lines = cy.edges().map((edge) => [places.get(edge.data("source")), places.get(edge.data("target"))]);
   const { x1, x2, y1, y2 } = cy.nodes().boundingBox({ includeLabels: false });
-  for (const point of [...points, ...points]) {
+  for (const point of [...movable, ...movable].map((node) => places.get(node.id()))) {
     const start = { ...point };
     let best = { spot: start, cost: trouble(point, points, lines) };
     for (let step = 0; step < 24 && best.cost > 0; step++) {
@@ -122,6 +122,8 @@ export function arrangeNewcomers(cy, places) {
   if (staying.length === cy.nodes().length) return;
   const fixedNodeConstraint = staying.map((node) => ({ nodeId: node.id(), position: { ...node.position() } }));
   runLayout(cy, 1, { fixedNodeConstraint });
+  const tidied = untangled(cy, cy.nodes().difference(staying)).places;
+  cy.nodes().positions((node) => tidied.get(node.id()));
 }
 
 // Each name goes on the side of its node where it covers least. An amount shows where it covers nothing.
