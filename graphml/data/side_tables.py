@@ -1,5 +1,6 @@
 """A table with the columns of a mapping's side tables added after its own, joined by key."""
 
+import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
@@ -48,12 +49,14 @@ class JoinedTable:
             wanted[side][position] = origin
         for side, origins in wanted.items():
             side.load(origins.values())
-        most = batch_rows(len(set(positions)))
+        usual = batch_rows(len(set(positions)))
         for cells in self._table.batches(own.union(*(side.on for side in self._sides))):
             found = {side: side.find(cells) for side in self._sides}
             # A narrow file's batch would be too large with a wide table's columns beside it.
-            for first in range(0, max(len(cells.lines), 1), most):
-                part = slice(first, first + most)
+            height = max(len(cells.lines), 1)
+            size = math.ceil(height / max(round(height / usual), 1))
+            for first in range(0, height, size):
+                part = slice(first, first + size)
                 columns = {position: cells.columns[position][part] for position in own}
                 for side, origins in wanted.items():
                     columns |= {at: side.columns[origin].gather(found[side][part]) for at, origin in origins.items()}

@@ -21,6 +21,7 @@ from graphml.data.numbers import read_numbers
 from graphml.data.rejections import Faults
 
 MAX_TEXT_CHARACTERS = 10_000
+_PADDED = r"^(-?\d+[.,]\d*[1-9])0+$"
 _FIRST_SIX_DIGITS = r"^(?:\D*\d){0,6}"
 _LAST_FOUR_DIGITS = r"(?:\d\D*){0,4}$"
 
@@ -118,8 +119,9 @@ class Evaluation:
         return as_decimals(numbers)
 
     def _alike(self, *values: Value) -> list[pl.Series]:
-        """Numbers if one was calculated or written as a number; else text, from CSV and Parquet alike."""
+        """Numbers if one was calculated or written out as a number, or all are typed so; or else text."""
         numeric = any(not isinstance(value, Input) and self._cells(value).dtype == NUMBER for value in values)
+        numeric = numeric or all(self._cells(value).dtype.is_numeric() for value in values)
         return list(map(self._number if numeric else self._text, values))
 
     def _calculate(self, operation: Operation, left: Value, right: Value) -> pl.Series:
@@ -129,7 +131,7 @@ class Evaluation:
         equality = operation in (operator.eq, operator.ne)
         sides = self._alike(left, right) if equality else [self._number(left), self._number(right)]
         if sides[0].dtype == pl.String:
-            sides = [as_words(side).set(side.is_null(), None) for side in sides]
+            sides = [as_words(side).str.replace(_PADDED, "${1}").set(side.is_null(), None) for side in sides]
         return operation(*sides).cast(pl.Int8).cast(NUMBER)
 
     def _if_else(self, condition: Value, then: Value, otherwise: Value) -> pl.Series:

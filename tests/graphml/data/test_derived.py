@@ -76,6 +76,11 @@ def test_inputs_follow_the_files_conventions(monkeypatch):
         values("a + 1", a=["1.234"])
 
 
+def test_two_columns_of_numbers_stay_numbers():
+    assert values("a == b", a=["1.50", "1.05"], b=["1.5", "1.5"]) == ["1", "0"]
+    assert values("coalesce(a, b)", a=[1.234, None], b=[2, 3], parquet=True) == ["1.234", "3"]
+
+
 def test_a_derived_column_serves_as_time_amount_and_label():
     toml = """time = "moment"\namount = "total"\nlabel = "fraud"\nlabel_delay = "1d"\nfeatures = ["*"]\n[derived]
         total = "net + 0.1"\nnet = "price * count"\nmoment = "concat(day, ' ', clock)"\nfraud = "state == 'disputed'"

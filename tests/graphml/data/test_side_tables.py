@@ -24,7 +24,7 @@ def join(folder, shops=SHOPS, table=TABLE, top='features = ["city"]', orders=ORD
     return read_file(folder / "orders.csv", f"{BASE}{top}\n[tables]\n{table}")
 
 
-@pytest.mark.parametrize("batch_cells", [3, 10_000])
+@pytest.mark.parametrize("batch_cells", [3, 9, 10_000])
 @pytest.mark.parametrize(
     "shops",
     [
