@@ -29,10 +29,12 @@ def propose_entities(columns: list[Column]) -> dict[str, dict[str, Any]]:
     """Takes the columns that are still unused, and marks those that it uses."""
     entities: dict[str, dict[str, Any]] = {}
     sides: dict[str, Column] = {}
-    for column in columns:
+    for position, column in enumerate(columns):
         if not (guess := _guess(column)):
             continue
         entity_type, role = guess
+        if guess == ("account", None) and position and (before := columns[position - 1]).has("bank"):
+            role = "payer" if before.has(_FROM) else "payee" if before.has(_TO) else None  # To Bank, Account
         entity = entities[column.name] = {"type": entity_type}
         column.use = f"entity ({entity_type})"
         if role and sides.setdefault(role, column) is column:

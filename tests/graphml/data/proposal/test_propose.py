@@ -87,3 +87,13 @@ def test_a_file_with_no_times_or_amounts_says_how_to_go_on(tmp_path, text):
     (path := tmp_path / "other.csv").write_text(text)
     with pytest.raises(InputError, match="found no column for the time or the amount"):
         propose_mapping(path)
+
+
+def test_two_columns_called_account_take_their_sides_from_their_banks(tmp_path):
+    rows = "".join(f"2025-03-01 10:00,0{n % 3},A{n % 30},0{n % 4},A{n % 23},{n}.50\n" for n in range(100))
+    (tmp_path / "transfers.csv").write_text("Timestamp,From Bank,Account,To Bank,Account,Amount\n" + rows)
+    entities = parse_mapping(propose(tmp_path / "transfers.csv")).entities.values()
+    assert [(entity.role, entity.columns) for entity in entities] == [
+        ("payer", ("From Bank", "Account#1")),
+        ("payee", ("To Bank", "Account#2")),
+    ]
