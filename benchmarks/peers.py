@@ -19,6 +19,7 @@ from torch_geometric.nn import HeteroConv, SAGEConv
 WIDTH = 128
 MONTH = 30 * 86_400
 SNAP_BATCH = 128
+SNAP_PATTERNS = ("vertex_stats", "fan", "degree", "scatter-gather", "temp-cycle")
 
 # Ringtrace takes 15 transactions of each of a seed's entities, and then their entities. Stock PyG spends its first
 # hop on reaching the seed's entities, so it sees less with the usual two hops and needs three to see as much.
@@ -90,8 +91,7 @@ def time_stock_pyg(arrays: Any, fan_out: list[int]) -> dict[str, float]:
 
 def time_snap_ml(arrays: Any) -> float:
     edges = np.column_stack((np.arange(len(arrays["time"])), arrays["entities"], arrays["time"], arrays["own"][:, 0]))
-    windows = {f"{pattern}_tw": MONTH for pattern in ("vertex_stats", "fan", "degree", "scatter-gather", "temp-cycle")}
-    patterns = dict.fromkeys(("vertex_stats", "fan", "degree", "scatter-gather", "temp-cycle"), True)
+    patterns, windows = dict.fromkeys(SNAP_PATTERNS, True), {f"{pattern}_tw": MONTH for pattern in SNAP_PATTERNS}
     options = {
         "num_threads": torch.get_num_threads(),
         "time_window": MONTH,

@@ -16,6 +16,7 @@ from graphml.history.events import BAD, Ints
 from graphml.history.features import feature_names, read_features
 from graphml.history.index import History
 from graphml.models.member import Shape, Source
+from graphml.models.network import prepared
 from graphml.models.sage import Sage
 from graphml.training.examples import Examples
 from graphml.training.network import Trainer
@@ -49,8 +50,13 @@ def time_sage(history: History) -> dict[str, float]:
     network = Sage(Shape(history.schema, len(feature_names(history.schema)), 0, {}))
     network.fit_scales(network.graph(source, train[:BATCH], examples.inputs[:BATCH]))
     trainer, batches = Trainer(network, source, steps=1000), np.arange(len(train)).reshape(-1, BATCH)
+
+    def sample_all() -> int:
+        made = prepared(list(batches), lambda at: network.batch(source, train[at], examples.inputs[at]), trainer.device)
+        return sum(1 for _ in made)
+
     return {
-        "sampling": rate(lambda: [network.batch(source, train[at], examples.inputs[at]) for at in batches], len(train)),
+        "sampling": rate(sample_all, len(train)),
         "training": rate(lambda: trainer.run(examples, batches, np.random.default_rng(0)), len(train)),
         "scoring": rate(lambda: network.predict(source, test, read_features(history, test)), len(test)),
     }

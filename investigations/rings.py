@@ -13,8 +13,8 @@ from graphml.progress import Progress, silent
 from investigations.appraisal import appraise_open_alerts
 from investigations.gathering import gather_alerts
 from investigations.models import Alert, Policy, Ring, RingCursor, RingMember
-from investigations.rows import newest_time
 from jobs.queue import enqueue
+from scoring.clock import newest_time
 from scoring.history import current_history
 from scoring.log import last_seq
 from scoring.models import Score

@@ -6,10 +6,9 @@ from datetime import datetime
 from decimal import Decimal
 from typing import TypeVar
 
-from django.db.models import Max
-
 from graphml.history.schema import Link, Role, Schema
 from investigations.models import Alert
+from scoring.clock import newest_time
 from scoring.labels import known_fraud
 from scoring.mappings import current_mapping
 from scoring.models import Score, Transaction
@@ -61,12 +60,6 @@ _COLUMNS = (
 def current_schema() -> Schema:
     mapping = current_mapping()
     return mapping.graph_schema if mapping else Schema(links=())
-
-
-def newest_time() -> datetime | None:
-    """The data's own "now"."""
-    newest: datetime | None = Transaction.objects.aggregate(newest=Max("time"))["newest"]
-    return newest
 
 
 def in_chunks(items: Iterable[Item]) -> Iterator[Sequence[Item]]:

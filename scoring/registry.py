@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Max
 from django.utils import timezone
 
 from accounts import audit
@@ -19,7 +18,8 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from jobs.queue import enqueue
-from scoring.models import ScoringCursor, TrainedModel, Transaction
+from scoring.clock import newest_time
+from scoring.models import ScoringCursor, TrainedModel
 
 if TYPE_CHECKING:
     from graphml.models.model import Model
@@ -78,7 +78,7 @@ def promote(actor: User | None, trained: TrainedModel) -> None:
         if previous is None:
             cursor.scored_to, start = trained.cutoff, trained.fit_until
         else:
-            start = Transaction.objects.aggregate(newest=Max("time", default=trained.fit_until))["newest"] - RECENT
+            start = (newest_time() or trained.fit_until) - RECENT
         # What the previous model had not got round to is still owed.
         cursor.rescore_from, cursor.rescored_to = min(start, cursor.rescore_from or start), 0
         cursor.save()

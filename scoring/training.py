@@ -55,7 +55,7 @@ def train(progress: Progress, name: str, promote: bool) -> dict[str, int]:
 
     version = required_version()
     with current_history() as history:
-        cutoff, fit_until = history.cutoff, to_datetime(history.newest_time) - registry.RECENT
+        cutoff, fit_until = history.cutoff, to_datetime(history.now()) - registry.RECENT
         model = train_model(
             history,
             stored_columns,

@@ -4,9 +4,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, refusal_shown, reload_page
-from investigations.rows import newest_time
 from jobs.models import Job
 from scoring import registry
+from scoring.clock import newest_time
 from scoring.models import TrainedModel
 from scoring.training import start_training
 

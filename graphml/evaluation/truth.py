@@ -25,7 +25,7 @@ def final_labels(dataset: Dataset, rows: Ints) -> Ints:
     history = dataset.history
     stated = history.labels(rows, _END_OF_TIME, matured_by=-_END_OF_TIME)
     undated = dataset.undated_labels[rows]
-    matured = history.labels(rows, _END_OF_TIME, matured_by=history.newest_time)
+    matured = history.labels(rows, _END_OF_TIME, matured_by=history.now())
     return np.where((stated == UNKNOWN) & (undated != UNKNOWN), undated, matured)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from graphml.clock import STRAGGLERS, data_now
 from graphml.history import snapshot, verdicts
 from graphml.history.days import day_starts
 from graphml.history.events import ENTITY_LABEL, FIRST_OUTCOME, LABEL, NO_ENTITY, Facts, Ints, Transactions
@@ -51,7 +52,6 @@ class History:
         self._by_entity = Ledger.empty(totals=4)
         self._facts = Ledger.empty(totals=1)
         self.cutoff = 0
-        self.newest_time = 0
 
     def __len__(self) -> int:
         return self._count
@@ -80,6 +80,11 @@ class History:
             len(self.schema.outcomes),
             NEVER if after is None else max(after, 1),
         )
+
+    def now(self, before: int | None = None) -> int:
+        """The data's own "now", as it was before a time. With no transactions it is 0."""
+        times = self.times if before is None else self.times[self.times < before]
+        return data_now(np.sort(times)[: -STRAGGLERS - 2 : -1].tolist()) if len(times) else 0
 
     def rows_of(self, seqs: Ints) -> Ints:
         """Kernels address a transaction by its row: its place among the transactions of the log."""
@@ -136,7 +141,6 @@ class History:
             for name in ("by_entity", "facts")
         )
         history.cutoff = int(max([0, *history.seqs[-1:], *history._logged_facts[-1:, FACT_SEQ]]))
-        history.newest_time = int(history.times.max()) if len(history) else 0
         return history
 
     @property
@@ -176,8 +180,6 @@ class History:
         self._seqs[first:end], self._rows[first:end] = seqs, rows
         self._count = end
         self.cutoff = max(self.cutoff, int(seqs[-1]))
-        newest = int(rows[:, TIME].max())
-        self.newest_time = max(self.newest_time, newest) if first else newest
 
         entities = int(rows[:, ENTITIES:].max(initial=NO_ENTITY)) + 1
         self._by_entity.reserve(entities * (self._links.shape[1] - SIBLINGS) * KINDS)

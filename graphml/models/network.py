@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self, TypeVar
 
+import numba
 import numpy as np
 import safetensors.torch
 import torch
@@ -20,7 +21,7 @@ from graphml.models.member import Shape, Source
 
 Item = TypeVar("Item")
 
-PREPARING_THREADS = 6
+MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -36,16 +37,17 @@ class Recipe:
     in_time_order: bool = False
 
 
-def prepared(items: Iterable[Item], prepare: Callable[[Item], Any], device: torch.device) -> Iterator[Any]:
-    """Batches in order. For a GPU they are made ahead in threads; a CPU's cores are busy enough."""
-    if device.type == "cpu":
-        yield from map(prepare, items)
+def prepared(items: Sequence[Item], prepare: Callable[[Item], Any], device: torch.device) -> Iterator[Any]:
+    """Batches in order. They are made ahead in threads, since sampling mostly waits for memory."""
+    if len(items) == 1:
+        yield prepare(items[0]).to(device)
         return
-    with ThreadPoolExecutor(PREPARING_THREADS) as pool:
+    threads = min(MOST_THREADS, numba.config.NUMBA_NUM_THREADS)
+    with ThreadPoolExecutor(threads) as pool:
         ahead: deque[Future[Any]] = deque()
         for item in items:
             ahead.append(pool.submit(prepare, item))
-            if len(ahead) > 2 * PREPARING_THREADS:
+            if len(ahead) > threads:
                 yield ahead.popleft().result().to(device)
         while ahead:
             yield ahead.popleft().result().to(device)
@@ -58,7 +60,6 @@ class Network(nn.Module, ABC):
     def __init__(self, shape: Shape) -> None:
         super().__init__()
         self.shape = shape
-        self.columns_read: tuple[int, ...] = ()  # which of the user's columns it reads on earlier rows
 
     @abstractmethod
     def graph(self, source: Source, rows: Ints, inputs: Vector, rng: np.random.Generator | None = None) -> HeteroData:
@@ -72,6 +73,9 @@ class Network(nn.Module, ABC):
     def fit_scales(self, data: HeteroData) -> None:
         """Fix means, spreads and bins from a sample of the fitted rows."""
 
+    def read_ahead(self, source: Source, rows: Ints) -> None:
+        """Have the source read the columns that `graph` will ask for: other threads and processes have no database."""
+
     def batch(self, source: Source, rows: Ints, inputs: Vector, rng: np.random.Generator | None = None) -> Any:
         """What `logits` reads. A network with a fast path overrides both."""
         return self.graph(source, rows, inputs, rng)
@@ -81,6 +85,7 @@ class Network(nn.Module, ABC):
 
     @torch.inference_mode()
     def predict(self, source: Source, rows: Ints, inputs: Vector) -> Floats:
+        self.read_ahead(source, rows)
         parts = [slice(first, first + self.scoring_batch) for first in range(0, len(rows), self.scoring_batch)]
         device = next(self.parameters()).device
         batches = prepared(parts, lambda part: self.batch(source, rows[part], inputs[part]), device)

@@ -97,6 +97,10 @@ class TrustMesh(Network):
         data[SEED].present, data[SEED].states, data[SEED].fields = map(torch.from_numpy, (present, states, fields))
         return data
 
+    def read_ahead(self, source: Source, rows: Ints) -> None:
+        past = own_past(source.history.index, rows, PAST)
+        source.columns(np.unique(past[past != NO_ROW]), self.columns_read)
+
     def fit_scales(self, data: HeteroData) -> None:
         self.mesh.fit_bins(data)
         self.numbers.fit(data[SEED].x[:, self.numeric])

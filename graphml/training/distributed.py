@@ -60,7 +60,7 @@ def fit_in_processes(
     """As `fit_network`. With several processes, each takes a GPU of its own where there are enough."""
     if processes == 1:
         return fit_network(kind, shape, source, fit, check, seed, progress)
-    source.columns(np.arange(len(source.history)), kind(shape).columns_read)
+    kind(shape).read_ahead(source, np.concatenate((fit.rows, check.rows)))
     reports = multiprocessing.get_context("spawn").SimpleQueue()
     with TemporaryDirectory() as name:
         folder = Path(name)

@@ -83,7 +83,7 @@ def _choices(history: History, rows: Ints, known_by: int) -> tuple[Labelled, Lab
     """The rows that are old enough for either label, and all that could be fitted at a pinch."""
     times, wait = history.times, history.schema.legitimate_after
     # An export says nothing of chargebacks after its end, however long ago that is.
-    matured_by = int(times[times < known_by].max(initial=np.iinfo(np.int64).min))
+    matured_by = history.now(before=known_by)
     labels = history.labels(rows, known_by, matured_by)
     known, fraud = labels != UNKNOWN, labels == BAD
     if wait is None:

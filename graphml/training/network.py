@@ -81,8 +81,9 @@ class Trainer:
             inputs[own_rng.random(len(chosen)) < GRAPH_ONLY_SHARE] = np.nan
             return self.network.batch(self.source, examples.rows[chosen], inputs, own_rng)
 
+        self.network.read_ahead(self.source, examples.rows[batches.ravel()])
         targets = torch.from_numpy(examples.fraud[batches]).to(self.device, torch.float32)
-        work = zip(batches, rng.spawn(len(batches)), strict=True)
+        work = list(zip(batches, rng.spawn(len(batches)), strict=True))
         self.network.train()
         for batch, target in zip(prepared(work, prepare, self.device), targets, strict=True):
             with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):

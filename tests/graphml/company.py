@@ -30,7 +30,7 @@ def company():
 
 
 def last_week_start():
-    return company()[0].history.newest_time - 7 * DAY
+    return company()[0].history.now() - 7 * DAY
 
 
 def train(dataset, mapping, names, **options):

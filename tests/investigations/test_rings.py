@@ -189,3 +189,12 @@ def test_whatever_happens_each_suspicious_transaction_is_in_one_live_alert(desk,
                 in_case |= dict.fromkeys(ids_in(alert), open_case(desk.ana, alert))
             else:
                 desk.decide(min(ids_in(alert)), "fraud")
+
+
+def test_one_mistyped_year_does_not_push_the_weeks_work_into_the_past(desk):
+    for user in range(30):
+        desk.pay(f"honest {user}", 0.01)
+    suspicious = desk.pay("alone")
+    desk.pay("typo", 0.01, day=3650)
+    desk.run()
+    assert ids_in(open_alerts().get()) == {suspicious}

@@ -24,7 +24,7 @@ def read(*, restarted=False):
     if restarted:
         stored._kept = None
     with current_history() as history:
-        labels = history.labels(np.arange(len(history)), history.newest_time + 30 * DAY)
+        labels = history.labels(np.arange(len(history)), history.now() + 30 * DAY)
         return history.cutoff, history.times.tolist(), history.entities.tolist(), labels.tolist()
 
 

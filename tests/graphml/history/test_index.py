@@ -43,7 +43,7 @@ def test_a_snapshot_takes_a_private_tail(schema, saved, tmp_path):
     append(index_of(schema, events[: saved // 2]), events[saved // 2 : saved]).save(tmp_path)
     loaded, whole = append(History.load(tmp_path, schema), events[saved:]), index_of(schema, events)
     np.testing.assert_array_equal(all_features(loaded), all_features(whole))
-    assert (loaded.cutoff, loaded.newest_time) == (300, whole.times.max())
+    assert (loaded.cutoff, loaded.now()) == (300, whole.times.max())
     assert History.load(tmp_path, schema).cutoff == saved
 
 

@@ -33,7 +33,7 @@ def test_verdicts_on_the_queue_build_a_first_model_that_does_not_flag_everyone(u
     history, (seqs, fraud) = dataset.history, last_week(dataset)
     first = train(dataset, mapping, ["trees"])["trees"]
     reviewed = np.argsort(-first.score(history, seqs, dataset.columns))[:90]
-    today, same = history.newest_time + 400 * DAY, np.ones(len(reviewed), np.int64)
+    today, same = history.now() + 400 * DAY, np.ones(len(reviewed), np.int64)
     numbers = history.cutoff + same.cumsum()
     history.append(facts=Facts(numbers, today * same, LABEL * same, seqs[reviewed], fraud[reviewed] * same))
 

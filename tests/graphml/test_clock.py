@@ -1,0 +1,13 @@
+import pytest
+
+from graphml.clock import DAY, STRAGGLERS, data_now
+
+
+@pytest.mark.parametrize(("ahead", "now"), [([], 0), ([6, 12], 12), ([400], 0), ([3, 400, 401, 9000], 3)])
+def test_now_is_the_newest_time_but_for_a_few_far_ahead(ahead, now):
+    days = sorted([0] * 100 + ahead, reverse=True)[: STRAGGLERS + 1]
+    assert data_now([day * DAY for day in days]) == now * DAY
+
+
+def test_traffic_that_resumes_after_a_gap_moves_now_once_there_is_enough_of_it():
+    assert data_now([400 * DAY] * (STRAGGLERS + 1)) == 400 * DAY
