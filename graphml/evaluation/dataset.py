@@ -27,6 +27,7 @@ class Dataset:
     amounts: pl.Series  # in the base currency
     features: pl.DataFrame
     rejected: pl.DataFrame
+    undated: int  # labels and outcomes whose time is blank
     undated_labels: NDArray[np.int8]  # labels whose time is blank, which the history doesn't hold
     present_scores: Floats | None  # NaN where blank
 
@@ -54,9 +55,9 @@ def read_dataset(path: Path, mapping: Mapping, progress: Progress = silent) -> D
         target=seqs[np.searchsorted(rows["number"].to_numpy(), facts["number"].to_numpy())],
         value=pl.col("bad").cast(pl.Int64),
     )
-    undated, facts = facts.filter(pl.col("known_at").is_null(), channel=LABEL), facts.drop_nulls("known_at")
-    undated_labels = np.full(len(rows), UNKNOWN, np.int8)
-    undated_labels[undated["target"].to_numpy() - 1] = undated["value"].to_numpy()
+    undated, facts = facts.filter(pl.col("known_at").is_null()), facts.drop_nulls("known_at")
+    labels, undated_labels = undated.filter(channel=LABEL), np.full(len(rows), UNKNOWN, np.int8)
+    undated_labels[labels["target"].to_numpy() - 1] = labels["value"].to_numpy()
 
     time, amount, completed = (rows[name].to_numpy() for name in ("time", "base_amount", "completed"))
     transactions = Transactions(seqs, time, amount, completed, _number_entities(rows, schema))
@@ -68,7 +69,7 @@ def read_dataset(path: Path, mapping: Mapping, progress: Progress = silent) -> D
     history.append(
         transactions, Facts(np.arange(1, len(facts) + 1) + len(seqs), **{each.name: each.to_numpy() for each in facts})
     )
-    return Dataset(history, ids, pl.Series(amount), features, rejected, undated_labels, present_scores)
+    return Dataset(history, ids, pl.Series(amount), features, rejected, len(undated), undated_labels, present_scores)
 
 
 def _without_repeats(path: Path, rows: pl.DataFrame, facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -70,6 +70,11 @@ def warnings(report: dict[str, Any]) -> list[str]:
 
 def _about_the_data(report: dict[str, Any]) -> Iterator[str]:
     test, scores = report["test"], report["scores"]
+    if undated := report["file"]["undated"]:
+        yield (
+            f"Labels and outcomes with a blank time: {undated:,}. No model learnt from them and no score used them; "
+            "such a label only judges a test transaction."
+        )
     for found in report["giveaways"]:
         yield (
             f"Column {quoted(found['column'])} alone nearly gives the label away (average precision {found['ap']:.2f}, "

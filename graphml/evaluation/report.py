@@ -39,6 +39,7 @@ def build_report(
             "rows": len(dataset.ids),
             "rejected": len(dataset.rejected),
             "first_rejections": [describe_rejection(*row) for row in dataset.rejected.head(LISTED_REJECTIONS).rows()],
+            "undated": dataset.undated,
             "timezone": mapping.timezone,
             "currency": mapping.base_currency,
             "entities": [link.name for link in dataset.history.schema.links],

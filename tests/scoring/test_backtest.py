@@ -189,6 +189,17 @@ def test_without_an_id_rows_are_numbered_from_one_with_rejected_ones_counted(tmp
     assert "&lt;i&gt;ten" in plain.page
 
 
+def test_labels_and_outcomes_with_a_blank_time_are_counted(run, tmp_path):
+    rows = ROWS.with_columns(ROWS["label_at"].scatter([0, 1, 2], None), status=pl.lit(None, pl.String), status_at=None)
+    rows = rows.with_columns(rows["is_fraud"].scatter([0, 1, 2], [1, 0, None]), rows["status"].scatter(5, "returned"))
+    mapping = PLAIN_MAPPING + '[outcomes]\nstatus = { known_at = "status_at", bad = ["returned"] }'
+    undated = backtest(tmp_path, "--test-until", "2025-12-13", rows=rows, mapping=mapping)
+    assert undated.report["file"]["undated"] == 3
+    assert "with a blank time: 3." in undated.printed
+    assert "with a blank time: 3." in undated.page
+    assert "blank time" not in run.printed
+
+
 def test_a_mapping_with_no_entities_has_no_graph_to_judge(tmp_path):
     plain = backtest(tmp_path, "--model", "ensemble", mapping=PLAIN_MAPPING)
     assert list(plain.report["scores"]) == ["ensemble", "trees", "flat"]
