@@ -34,7 +34,7 @@ def check_successor(mapping: Mapping) -> None:
     """Refuse a mapping that would give stored rows and trained models another meaning."""
     if (kept := current_mapping()) is None:
         return
-    old, new = _meaning(kept), _meaning(mapping)
+    old, new = kept.meaning(), mapping.meaning()
     if changes := [f"{part} (was {old[part]}; now {new[part]})" for part in old if old[part] != new[part]]:
         raise InputError(
             f"This mapping differs from the installation's in: {'; '.join(changes)}. "
@@ -56,15 +56,3 @@ def keep_mapping(actor: User | None, mapping: Mapping, feature_columns: Iterable
         version.feature_columns = columns
         version.save(update_fields=["feature_columns"])
     return version
-
-
-def _meaning(mapping: Mapping) -> dict[str, str]:
-    schema = mapping.graph_schema
-    return {
-        "entities": ", ".join(f"{link.name} as {link.role} of type {link.type}" for link in schema.links) or "none",
-        "outcomes": ", ".join(schema.outcomes) or "none",
-        "features": ", ".join(sorted(mapping.features)) or "none",
-        "timezone": schema.timezone,
-        "legitimate_after": "unset" if schema.legitimate_after is None else f"{schema.legitimate_after / 1e6:.0f}s",
-        "base currency": mapping.base_currency or "unset",
-    }

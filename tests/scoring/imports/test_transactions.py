@@ -151,7 +151,8 @@ def test_a_mapping_that_only_reads_differently_becomes_a_new_version(tmp_path):
     [
         (MAPPING.replace('card = { type = "card" }', ""), "entities"),
         (MAPPING.replace('["note"]', "[]"), "features"),
-        ('currency = "EUR"\n' + MAPPING, "base currency"),
+        ('currency = "EUR"\n' + MAPPING, "currency"),
+        (MAPPING.replace('type = "card"', 'type = "card", of = "payee"'), "entities .*card as identifier of the payee"),
     ],
 )
 def test_a_mapping_with_another_meaning_is_refused(tmp_path, changed, named):
@@ -159,6 +160,14 @@ def test_a_mapping_with_another_meaning_is_refused(tmp_path, changed, named):
     with pytest.raises(InputError, match=f"differs from the installation's in: {named}"):
         store(tmp_path, row("b"), mapping=changed)
     assert (ids(), MappingVersion.objects.count()) == (["a"], 1)
+
+
+def test_a_derived_column_keeps_its_expression_under_stored_rows(tmp_path):
+    doubled = MAPPING.replace('["note"]', '["scaled"]') + '[derived]\nscaled = "amount * 2"\n'
+    store(tmp_path, row("a"), mapping=doubled)
+    with pytest.raises(InputError, match=r"derived \(was scaled = amount \* 2; now scaled = amount \* 3\)"):
+        store(tmp_path, row("b"), mapping=doubled.replace("* 2", "* 3"))
+    assert ids() == ["a"]
 
 
 def test_a_mapping_needs_no_entities_features_or_labels(tmp_path):
