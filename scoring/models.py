@@ -81,7 +81,7 @@ class TrainedModel(models.Model):
     cutoff = models.BigIntegerField(default=0)  # the last event that training saw
     fit_until = models.DateTimeField()
     folder = models.TextField()  # in Django's default storage
-    files = models.JSONField(default=dict)  # name: SHA-256
+    checksum = models.CharField(max_length=64)  # SHA-256 of the folder's manifest
     job = models.OneToOneField(Job, null=True, on_delete=models.SET_NULL, related_name="trained_model")
     created_at = models.DateTimeField(default=timezone.now)
     promoted_at = models.DateTimeField(null=True)

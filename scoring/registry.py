@@ -4,6 +4,8 @@ import hashlib
 import tempfile
 import threading
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +19,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
+from graphml.models import bundle
 from jobs.queue import enqueue
 from scoring.clock import newest_time
 from scoring.models import ScoringCursor, TrainedModel
@@ -36,17 +39,15 @@ def live_model() -> TrainedModel | None:
     return TrainedModel.objects.filter(is_live=True).first()
 
 
-def store_files(model: "Model") -> tuple[str, dict[str, str]]:
-    """Save a model through Django's storage. Returns its folder there, and the hash of each file."""
-    folder, hashes = f"models/{uuid.uuid4().hex}", {}
+def store_files(model: "Model") -> tuple[str, str]:
+    """Save a model through Django's storage. Returns its folder there, and its checksum."""
+    folder = f"models/{uuid.uuid4().hex}"
     with tempfile.TemporaryDirectory() as local:
         model.save(Path(local))
-        for path in filter(Path.is_file, Path(local).rglob("*")):
-            name = path.relative_to(local).as_posix()
-            hashes[name] = hashlib.sha256(path.read_bytes()).hexdigest()
+        for path in Path(local).iterdir():
             with path.open("rb") as file:
-                default_storage.save(f"{folder}/{name}", File(file))
-    return folder, hashes
+                default_storage.save(f"{folder}/{path.name}", File(file))
+        return folder, _checksum(Path(local))
 
 
 def load(trained: TrainedModel) -> "Model":
@@ -54,11 +55,8 @@ def load(trained: TrainedModel) -> "Model":
 
     with _lock:
         if trained.folder not in _loaded:
-            with tempfile.TemporaryDirectory() as local:
-                for name in trained.files:
-                    Path(local, name).parent.mkdir(parents=True, exist_ok=True)
-                    Path(local, name).write_bytes(_read_file(trained, name))
-                _loaded[trained.folder] = Model.load(Path(local))
+            with _local_copy(trained) as local:
+                _loaded[trained.folder] = Model.load(local)
             for folder in list(_loaded)[:-MODELS_KEPT_LOADED]:
                 del _loaded[folder]
         return _loaded[trained.folder]
@@ -67,8 +65,8 @@ def load(trained: TrainedModel) -> "Model":
 def promote(actor: User | None, trained: TrainedModel) -> None:
     """Make a model the live one, and have it score the recent transactions."""
     require(actor, Permission.MANAGE_SYSTEM)
-    for name in trained.files:
-        _read_file(trained, name)
+    with _local_copy(trained) as local:
+        bundle.read(local)  # checks every file, and needs no torch
     with transaction.atomic():
         audit.lock_log()
         cursor = ScoringCursor.objects.select_for_update().get_or_create(pk=1)[0]
@@ -89,15 +87,24 @@ def promote(actor: User | None, trained: TrainedModel) -> None:
         enqueue("score")
 
 
-def _read_file(trained: TrainedModel, name: str) -> bytes:
-    path = f"{trained.folder}/{name}"
-    try:
-        with default_storage.open(path) as file:
-            content: bytes = file.read()
-    except FileNotFoundError:
-        problem = "missing"
-    else:
-        if hashlib.sha256(content).hexdigest() == trained.files[name]:
-            return content
-        problem = "damaged"
-    raise InputError(f"The file {path} of {trained} is {problem}. Restore it, or run: ringtrace train --promote")
+def _checksum(folder: Path) -> str:
+    """Of the manifest alone, which holds the checksums of the other files."""
+    return hashlib.sha256((folder / bundle.MANIFEST).read_bytes()).hexdigest()
+
+
+@contextmanager
+def _local_copy(trained: TrainedModel) -> Iterator[Path]:
+    """The model's files in a temporary folder. A fault in them, found here or in the block, names the model."""
+    with tempfile.TemporaryDirectory() as local:
+        try:
+            for name in default_storage.listdir(trained.folder)[1]:
+                with default_storage.open(f"{trained.folder}/{name}") as file:
+                    Path(local, name).write_bytes(file.read())
+            if _checksum(Path(local)) != trained.checksum:
+                raise InputError(f"The model's file {bundle.MANIFEST} is damaged.")
+            yield Path(local)
+        except (InputError, FileNotFoundError) as error:
+            cause = error if isinstance(error, InputError) else "The model's files are missing."
+            raise InputError(
+                f"{cause} Restore files/{trained.folder} for {trained}, or run: ringtrace train --promote"
+            ) from error

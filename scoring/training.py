@@ -66,7 +66,7 @@ def train(progress: Progress, name: str, promote: bool) -> dict[str, int]:
             progress=part_of(progress, 0.05, 0.98),
         )
     progress("Saving the model", 0.98)
-    folder, files = registry.store_files(model)
+    folder, checksum = registry.store_files(model)
     with transaction.atomic():
         trained = TrainedModel.objects.create(
             name=model.name,
@@ -75,7 +75,7 @@ def train(progress: Progress, name: str, promote: bool) -> dict[str, int]:
             cutoff=cutoff,
             fit_until=fit_until,
             folder=folder,
-            files=files,
+            checksum=checksum,
             job=job,
         )
         audit.record(job.actor, "model.trained", trained, name=trained.name)

@@ -62,7 +62,7 @@ class Migration(migrations.Migration):
                 ("cutoff", models.BigIntegerField(default=0)),
                 ("fit_until", models.DateTimeField()),
                 ("folder", models.TextField()),
-                ("files", models.JSONField(default=dict)),
+                ("checksum", models.CharField(max_length=64)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("promoted_at", models.DateTimeField(null=True)),
                 ("is_live", models.BooleanField(default=False)),

@@ -1,5 +1,6 @@
 """Training, promotion and the scoring cursor, on the simulator's small setting."""
 
+import shutil
 from datetime import timedelta
 
 import numpy as np
@@ -105,9 +106,16 @@ def test_a_training_job_that_runs_twice_gives_one_model(send):
 def test_a_damaged_model_is_not_promoted(send, settings):
     send(ROWS)
     trained = train_here(silent, promote=False, name="flat")
-    (settings.MEDIA_ROOT / trained.folder / "model.json").write_text("{}")
-    with pytest.raises(InputError, match=r"model\.json .* is damaged"):
-        registry.promote(None, trained)
+    folder = settings.MEDIA_ROOT / trained.folder
+    for damage, cause in [
+        (lambda: (folder / "trees.txt").write_text("tree"), "trees.txt is damaged"),
+        ((folder / "trees.txt").unlink, "trees.txt can't be read"),
+        (lambda: (folder / "model.json").write_text("{}"), "model.json is damaged"),
+        (lambda: shutil.rmtree(folder), "files are missing"),
+    ]:
+        damage()
+        with pytest.raises(InputError, match=f"{cause}.* Restore files/{trained.folder}"):
+            registry.promote(None, trained)
     assert registry.live_model() is None
 
 
