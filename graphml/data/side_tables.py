@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
@@ -17,6 +18,10 @@ from graphml.errors import InputError
 
 MAX_SIDE_CELLS = 50_000_000  # in the columns that are used: they are held in memory
 MAX_SIDE_BYTES = 2_000_000_000
+
+
+def side_files(transactions: Path, mapping: Mapping) -> dict[str, Path]:
+    return {name: transactions.parent / spec.file for name, spec in mapping.tables.items()}
 
 
 class JoinedTable:
@@ -72,7 +77,7 @@ class JoinedTable:
 class _Side:
     def __init__(self, name: str, transactions: Table, mapping: Mapping) -> None:
         self.name, spec = name, mapping.tables[name]
-        path = transactions.path.parent / spec.file
+        path = side_files(transactions.path, mapping)[name]
         if not path.exists():
             raise InputError(
                 f"`tables.{name}` needs the file {path}, which isn't there. "

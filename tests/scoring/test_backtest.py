@@ -275,6 +275,15 @@ def test_a_mistake_is_named_before_training_and_nothing_is_written(tmp_path, mon
     assert all("Reading" in line for line in capsys.readouterr().err.splitlines())
 
 
+def test_results_never_overwrite_a_side_table(tmp_path):
+    table = tmp_path / "scores.csv"
+    table.write_text("id,bureau\nT1000001,700\n")
+    mapping = PLAIN_MAPPING + '[tables]\nbureau = { file = "scores.csv", key = ["id"] }'
+    with pytest.raises(CommandError, match=r"would overwrite .*scores\.csv"):
+        backtest(tmp_path, "--out", tmp_path, mapping=mapping)
+    assert table.read_text() == "id,bureau\nT1000001,700\n"
+
+
 def test_a_run_that_cannot_write_everything_leaves_the_earlier_results(tmp_path):
     (tmp_path / "out").mkdir()
     for name in OUTPUTS:

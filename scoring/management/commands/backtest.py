@@ -42,6 +42,7 @@ class Command(PlainCommand):
 
         mapping = load_mapping(options["mapping"])
 
+        from graphml.data.side_tables import side_files
         from graphml.evaluation.backtest import Split, run_backtest
         from graphml.evaluation.dataset import read_dataset
         from graphml.evaluation.outputs import check_folder, write_outputs
@@ -50,7 +51,8 @@ class Command(PlainCommand):
         from graphml.evaluation.truth import read_true_rings
 
         split = Split(options["test_from"], options["train_from"], options["test_until"])
-        check_folder(options["out"], [options[name] for name in ("file", "mapping", "rings") if options[name]])
+        named = [options[name] for name in ("file", "mapping", "rings") if options[name]]
+        check_folder(options["out"], [*named, *side_files(options["file"], mapping).values()])
         dataset = read_dataset(options["file"], mapping, part_of(self.progress, 0, 0.05))
         true_rings = read_true_rings(options["rings"], mapping, dataset) if options["rings"] else None
         backtest = run_backtest(dataset, mapping, split, options["model"], part_of(self.progress, 0.05, 0.95))
