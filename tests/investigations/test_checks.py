@@ -1,0 +1,33 @@
+import pytest
+
+from accounts.models import AuditEntry
+from investigations.cases import add_note, open_case
+from investigations.checks import without_cards
+from investigations.models import Alert, Note, Report, ReportStep
+from investigations.reports.actions import draft_report, edit_report, return_report, submit_report
+
+
+@pytest.mark.parametrize("card", ["4242424242424242", "4242 4242 4242 4242", "4242-4242-4242-4242"])
+def test_a_typed_card_number_is_stored_as_its_last_four_digits(desk, card):
+    id, typed = desk.pay("u"), f"They used {card} 12/27."
+    desk.run()
+    case = open_case(desk.ana, desk.decide(id, "fraud", typed))
+    add_note(desk.ana, case, typed)
+    draft_report(desk.ana, case)
+    submit_report(desk.ana, case, edit_report(desk.ana, case, typed, 1).version)
+    return_report(desk.pia, case, typed, 2)
+    for model in (Alert, AuditEntry, Note, Report, ReportStep):
+        stored = str(list(model.objects.values()))
+        assert " 4242 12/27." in stored and card not in stored
+
+
+def test_numbers_that_are_no_cards_stay_as_typed(desk):
+    desk.pay("u", None, id="5555555555554444")
+    desk.store()
+    for text in [
+        "transaction 5555555555554444",
+        "order 4242424242424241",
+        "amounts of 4,242.42, 4,242.42 and 4,242.42, 42.42, 42.42",
+        "accounts DE89 4242 4242 4242 4242 00 and GB29NWBK4242424242424242",
+    ]:
+        assert without_cards(text) == text
