@@ -21,6 +21,7 @@ from frontend.views.common import (
 )
 from investigations import alerts
 from investigations.activity import Entry, Standing, alert_rows, to_entries
+from investigations.checks import without_cards
 from investigations.explanations import request_explanation
 from investigations.findings import findings
 from investigations.habits import contrasts, earlier_entries
@@ -33,6 +34,25 @@ ROWS_PER_PAGE = 200
 
 def _find(pk: int) -> Alert:
     return get_object_or_404(Alert.objects.select_related("ring", "entity", "holder"), pk=pk)
+
+
+def _heir(pk: int) -> Alert:
+    """The alert itself, or the one that it has become part of."""
+    found = _find(pk)
+    return _heir(found.merged_into_id) if found.merged_into_id else found
+
+
+def _draft_key(shown: Alert) -> str:
+    return f"verdict:{shown.pk}"
+
+
+def keep_draft(request: Request, pk: int) -> None:
+    """Remember an unfinished verdict for this session, when another button of its form is pressed."""
+    if "reason" in request.POST:
+        request.session[_draft_key(_heir(pk))] = {
+            "reason": without_cards(request.POST["reason"][: alerts.LONGEST_REASON]),
+            "left_out": posted_numbers(request, "left_out"),
+        }
 
 
 def _entries(request: Request, shown: Alert) -> list[Entry]:
@@ -64,6 +84,7 @@ def _alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any)
         "absorbed": list(shown.absorbed.all()),
         "earlier_alerts": _earlier_alerts(shown),
         **_explained(request, shown, entries, shown.top_score_id),
+        **(request.session.get(_draft_key(shown), {}) if shown.is_open else {}),
         **typed,
     }
     return render(request, "frontend/alert.html", context, status=status)
@@ -121,6 +142,7 @@ def explain(request: Request, pk: int, score_id: int) -> HttpResponse:
 
 @action(Permission.WORK_CASES)
 def take(request: Request, pk: int) -> HttpResponse:
+    keep_draft(request, pk)
     with refusal_shown(request):
         alerts.take_alert(request.user, _find(pk))
     return redirect("alert", pk)
@@ -128,6 +150,7 @@ def take(request: Request, pk: int) -> HttpResponse:
 
 @action(Permission.WORK_CASES)
 def release(request: Request, pk: int) -> HttpResponse:
+    keep_draft(request, pk)
     with refusal_shown(request):
         alerts.release_alert(request.user, _find(pk))
     return redirect("alert", pk)
@@ -141,7 +164,4 @@ def decide(request: Request, pk: int) -> HttpResponse:
     with refusal_shown(request):
         alerts.decide_alert(request.user, shown, verdict, reason, posted_number(request, "revision"), left_out)
         return redirect("alert", pk)
-    shown = _find(pk)
-    while shown.merged_into_id:
-        shown = _find(shown.merged_into_id)
-    return _alert_page(request, shown, status=409, reason=reason, left_out=left_out)
+    return _alert_page(request, _heir(pk), status=409, reason=reason, left_out=left_out)

@@ -3,6 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
+from frontend.views.alerts import keep_draft
 from frontend.views.common import Request, action, page, paged, posted_number, refusal_shown
 from investigations.cases import add_note, add_to_case, open_case
 from investigations.findings import findings
@@ -55,6 +56,7 @@ def _case_page(request: Request, shown: Case, status: int = 200, text: str = "")
 @action(Permission.WORK_CASES)
 def from_alert(request: Request, pk: int) -> HttpResponse:
     alert = get_object_or_404(Alert, pk=pk)
+    keep_draft(request, pk)
     with refusal_shown(request):
         if not request.POST.get("case"):
             return redirect("case", open_case(request.user, alert).pk)

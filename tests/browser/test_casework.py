@@ -78,6 +78,7 @@ def test_from_the_queue_to_an_approved_report_and_a_new_model(site):
     analyst = site("analyst")
     expect_line_after(analyst, 3)
     analyst.get_by_role("link", name=re.compile(r"^Ring \d+$")).first.click()
+    analyst.get_by_placeholder("Reason").fill("The accounts act together.")
     press(analyst, "Take")
     expect(analyst.get_by_text("Yours", exact=True)).to_be_visible()
     expect_marked_edges(analyst)  # the top transaction's, which nobody asked for
@@ -91,8 +92,7 @@ def test_from_the_queue_to_an_approved_report_and_a_new_model(site):
     expect_marked_edges(analyst)
     assert analyst.evaluate("window.sameDocument")
 
-    analyst.get_by_placeholder("Reason").fill("The accounts act together.")
-    analyst.get_by_placeholder("Reason").press("Enter")  # gives no verdict
+    analyst.get_by_placeholder("Reason").press("Enter")  # presses no button
     press(analyst, "Fraud")
     expect(analyst.get_by_text("Decided by analyst")).to_be_visible()
     drawn = places(analyst)

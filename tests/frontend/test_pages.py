@@ -156,6 +156,20 @@ def test_a_stale_verdict_keeps_its_reason_even_when_the_alert_has_merged(desk, c
     assert client.get(reverse("alert", args=[seen.pk])).url == reverse("alert", args=[open_alerts().get().pk])
 
 
+@pytest.mark.parametrize("button", ["take_alert", "release_alert", "case_from_alert"])
+def test_an_unfinished_verdict_outlasts_the_other_buttons_and_is_the_typists_alone(desk, client, see, button):
+    members = desk.ring("farm")
+    desk.run()
+    alert = desk.alert_of(members[0])
+    client.force_login(desk.ana)
+    form = {"reason": "Card 4242424242424242 again", "left_out": seq_of(members[0])}
+    client.post(reverse(button, args=[alert.pk]), form)
+    page = see("alert", alert.pk)
+    assert 'value="Card •••• 4242 again"' in page
+    assert re.findall(r'aria-label="Leave out (\w+)" checked', page) == members[:1]
+    assert "4242 again" not in see("alert", alert.pk, user=desk.bob)
+
+
 @pytest.mark.parametrize("meanwhile", ["edited", "submitted"])
 def test_a_stale_edit_is_refused_and_shows_both_texts(desk, client, meanwhile):
     id = desk.pay("u")
