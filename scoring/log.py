@@ -64,14 +64,19 @@ def stored_facts(target: str, ids: pl.Series) -> pl.DataFrame:
     return tables.select(f"SELECT {columns} FROM scoring_fact WHERE {condition} ORDER BY seq", [param], FACT_TYPES)
 
 
-def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series) -> pl.DataFrame:
-    """The facts that the log lacks, each once. Only `stored_targets` can have any there."""
-    same = [target, "name", "value", "bad", "known_at"]
-    facts = facts.unique(same, keep="last", maintain_order=True)
+def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, replay: bool) -> pl.DataFrame:
+    """The facts that the log lacks. Only `stored_targets` can have any there.
+
+    Of facts with one time the last sent holds, so a value that was overruled counts as new, unless this is the
+    `replay` of a file that was imported before.
+    """
+    moment = [target, "name", "known_at"]
+    facts = facts.unique(moment, keep="last", maintain_order=True)
     if stored_targets.is_empty():
         return facts
     seen = stored_facts(target, stored_targets)
-    return facts.join(seen, on=same, how="anti", nulls_equal=True, maintain_order="left")
+    seen = seen if replay else seen.unique(moment, keep="last")
+    return facts.join(seen, on=[*moment, "value", "bad"], how="anti", nulls_equal=True, maintain_order="left")
 
 
 def card_key() -> bytes:

@@ -1,9 +1,12 @@
-"""What makes two rows the same transaction."""
+"""What makes two rows the same transaction, and two files the same import."""
 
 import hashlib
+import hmac
+from pathlib import Path
 
 import polars as pl
 
+from accounts.models import AuditEntry
 from scoring import tables
 
 
@@ -26,3 +29,15 @@ def stored_rows(ids: pl.Series) -> pl.DataFrame:
     condition, param = tables.among("external_id", ids)
     sql = f"SELECT external_id, seq, content_hash FROM scoring_transaction WHERE {condition}"
     return tables.select(sql, [param], {"id": pl.String, "seq": pl.Int64, "stored_hash": pl.String})
+
+
+def file_digest(path: Path, card_key: bytes) -> str:
+    """Keyed, or the card number in a short file could be guessed from it."""
+    with path.open("rb") as file:
+        return hmac.digest(card_key, hashlib.file_digest(file, "sha256").digest(), "sha256")[:16].hex()
+
+
+def imported_before(digest: str) -> bool:
+    """Whether an import of the file ran to its end, which is when its audit entry is written."""
+    imports = AuditEntry.objects.filter(action__in=["transactions.imported", "labels.imported"])
+    return imports.filter(details_json__contains=f'"digest": "{digest}"').exists()

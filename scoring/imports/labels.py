@@ -18,7 +18,7 @@ from graphml.errors import InputError
 from graphml.progress import Progress
 from jobs.queue import enqueue
 from scoring.entities import find_entities
-from scoring.imports.identity import stored_rows
+from scoring.imports.identity import file_digest, imported_before, stored_rows
 from scoring.imports.problems import Problems
 from scoring.imports.storing import ROWS_PER_CHUNK
 from scoring.labels import standing
@@ -40,10 +40,10 @@ class LabelsImported:
 
 def import_labels(actor: User | None, path: Path, progress: Progress) -> LabelsImported:
     require(actor, Permission.SEND_DATA)
-    mapping = mapping_of(required_version())
+    mapping, key = mapping_of(required_version()), card_key()
     with closing(Problems()) as problems:
         parts, rejected = [pl.DataFrame(schema=FACT_TYPES)], 0
-        for batch in read_labels(path, mapping, card_key()):
+        for batch in read_labels(path, mapping, key):
             progress(f"Reading {path.name}", 0)
             rejected += batch.rejected.height
             problems.add(batch.rejected)
@@ -51,14 +51,15 @@ def import_labels(actor: User | None, path: Path, progress: Progress) -> LabelsI
         facts = pl.concat(parts)
         if facts.is_empty() and not len(problems):
             raise InputError(f"{path.name} holds no labels.")
-        stored = _store(facts, progress)
+        digest = file_digest(path, key)
+        stored = _store(facts, imported_before(digest), progress)
         counts = {
             "stored": stored,
             "repeated": facts.height - stored,
             "unmatched": len(problems) - rejected,
             "rejected": rejected,
         }
-        audit.record(actor, "labels.imported", None, file=path.name, **counts)
+        audit.record(actor, "labels.imported", None, file=path.name, digest=digest, **counts)
         enqueue("rings")
         return LabelsImported(**counts, examples=problems.examples(), problems_file=problems.write(path))
 
@@ -89,7 +90,7 @@ def _matched(facts: pl.DataFrame, problems: Problems) -> pl.DataFrame:
     return facts.filter(found).select(list(FACT_TYPES))
 
 
-def _store(facts: pl.DataFrame, progress: Progress) -> int:
+def _store(facts: pl.DataFrame, replay: bool, progress: Progress) -> int:
     now, stored = to_micros(timezone.now()), 0
     dated = facts.drop_nulls("known_at")
     # Undated lines about one thing are all known at the same moment, so only the last has any effect.
@@ -100,7 +101,10 @@ def _store(facts: pl.DataFrame, progress: Progress) -> int:
             for chunk in rows.drop_nulls(target).iter_slices(ROWS_PER_CHUNK):
                 progress("Storing labels", stored / facts.height)
                 with locked_log() as log:
-                    new = unseen_facts(chunk, target, chunk[target]) if is_dated else _changes(chunk, target, now)
+                    if is_dated:
+                        new = unseen_facts(chunk, target, chunk[target], replay)
+                    else:
+                        new = _changes(chunk, target, now)
                     append_facts(log, new, SOURCE)
                 stored += new.height
     return stored

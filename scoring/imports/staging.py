@@ -10,7 +10,7 @@ from graphml.data.reading import read_transactions
 from graphml.data.spelling import quoted
 from graphml.errors import InputError
 from graphml.progress import Progress
-from scoring.imports.identity import content_hashes, stored_rows
+from scoring.imports.identity import content_hashes, file_digest, stored_rows
 from scoring.imports.problems import Problems
 from scoring.imports.spool import Spool
 from scoring.models import Transaction
@@ -24,6 +24,7 @@ class StagedFile:
         self.problems = Problems()
         self.feature_columns: list[str] = []
         self.undated = 0
+        self.digest = ""
         self._rows, self._facts, self._keys = Spool(), Spool(), Spool()
         self._repeats = pl.DataFrame()
 
@@ -43,6 +44,7 @@ class StagedFile:
                 self.feature_columns = [name.partition(":")[2] for name in rows.columns if name.startswith("feature:")]
         if not self.height:
             raise InputError(f"{self.path} holds no transactions.")
+        self.digest = file_digest(self.path, card_key)
         self._find_repeats()
         self._refuse_if_mostly_conflicts()
 

@@ -8,7 +8,7 @@ import polars as pl
 from graphml.data.spelling import quoted
 from graphml.progress import Progress
 from scoring.entities import EntityIds
-from scoring.imports.identity import stored_rows
+from scoring.imports.identity import imported_before, stored_rows
 from scoring.imports.staging import StagedFile
 from scoring.log import append_facts, append_transactions, last_seq, locked_log, unseen_facts
 from scoring.mappings import mapping_of
@@ -44,14 +44,14 @@ class FileWriter:
         self._entities = EntityIds()
 
     def store(self, file: StagedFile, progress: Progress) -> Counts:
-        counts, done = Counts(), 0
+        counts, done, replay = Counts(), 0, imported_before(file.digest)
         for rows, facts in file.batches():
             for chunk in rows.iter_slices(ROWS_PER_CHUNK):
                 progress(f"Storing {file.path.name}", done / file.height)
-                plan = self._plan(chunk, facts)
+                plan = self._plan(chunk, facts, replay)
                 with locked_log() as log:
                     if log.last_seq != plan.cutoff:
-                        plan = self._plan(chunk, facts)
+                        plan = self._plan(chunk, facts, replay)
                     append_transactions(log, plan.transactions)
                     append_facts(log, plan.facts, SOURCE)
                 file.problems.add(plan.conflicts)
@@ -62,7 +62,7 @@ class FileWriter:
         counts.repeated = done - counts.stored - counts.conflicts
         return counts
 
-    def _plan(self, rows: pl.DataFrame, facts: pl.DataFrame) -> _Plan:
+    def _plan(self, rows: pl.DataFrame, facts: pl.DataFrame, replay: bool) -> _Plan:
         cutoff = last_seq()
         known = stored_rows(rows["id"])
         new = rows.join(known, on="id", how="anti", maintain_order="left").unique(
@@ -73,7 +73,8 @@ class FileWriter:
         matched = rows.select("id", "number", "line", "content_hash").join(targets, on="id", maintain_order="left")
         agrees = pl.col("content_hash") == pl.col("stored_hash")
         owners = matched.filter(agrees).select("number", transaction_id="seq")
-        facts = unseen_facts(facts.join(owners, on="number", maintain_order="left"), "transaction_id", known["seq"])
+        facts = facts.join(owners, on="number", maintain_order="left")
+        facts = unseen_facts(facts, "transaction_id", known["seq"], replay)
         conflicts = matched.filter(~agrees)
         reasons = [f"conflict: {quoted(name)} is stored with other content, which is kept" for name in conflicts["id"]]
         conflicts = conflicts.select(

@@ -65,7 +65,8 @@ def ingest(
 def _store(actor: User | None, writer: FileWriter, file: StagedFile, progress: Progress) -> Imported:
     rejected = len(file.problems)
     counts = writer.store(file, progress)
-    audit.record(actor, "transactions.imported", None, file=file.path.name, rejected=rejected, **asdict(counts))
+    details = {"file": file.path.name, "digest": file.digest, "rejected": rejected, **asdict(counts)}
+    audit.record(actor, "transactions.imported", None, **details)
     return Imported(file.path, counts, rejected, file.undated, file.problems.examples(), file.problems.write(file.path))
 
 

@@ -44,6 +44,12 @@ def test_a_label_can_be_reversed_and_given_again(send):
     assert known_fraud([A], timezone.now()) == {A}
 
 
+def test_a_dated_label_can_change_back_but_not_by_sending_an_old_file_again(send):
+    first, second = (f"id,fraud,known_at\na,{value},2025-02-01\n" for value in (1, 0))
+    assert [send(text).stored for text in (first, second, first, first + "b,0,2025-02-01\n", second)] == [1, 1, 0, 2, 0]
+    assert known_fraud([A], timezone.now()) == {A}
+
+
 def test_unmatched_ids_are_reported_and_the_rest_stored(send):
     imported = send("id,fraud\na,1\nnope,1\nb,perhaps\n")
     assert (imported.stored, imported.unmatched, imported.rejected) == (1, 1, 1)

@@ -83,6 +83,14 @@ def test_a_known_id_with_new_labels_appends_them_once(tmp_path):
     assert [fact[2] for fact in facts()] == ["legitimate", "fraud", "returned"]
 
 
+def test_a_label_can_change_back_at_the_same_time_but_not_by_importing_an_old_file_again(tmp_path):
+    delayed = MAPPING.replace('label_time = "label_at"', 'label_delay = "7d"')
+    first, second, third = [row("a", fraud=1)], [row("a", fraud=0)], [row("a", fraud=1), row("b")]
+    files = [first, second, first, third, third, second]
+    assert [store(tmp_path, *rows, mapping=delayed).counts.facts for rows in files] == [1, 1, 0, 1, 0, 0]
+    assert [value for _, _, value, _ in facts()] == ["fraud", "legitimate", "fraud"]
+
+
 def test_changed_content_is_a_conflict_and_the_stored_row_stays(tmp_path):
     store(tmp_path, row("a"))
     changed = row("a", amount=11, fraud=1, label_at="2025-01-02T00:00:00")
