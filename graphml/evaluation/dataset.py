@@ -89,11 +89,13 @@ def _without_repeats(path: Path, rows: pl.DataFrame, facts: pl.DataFrame) -> tup
 
 
 def _number_entities(rows: pl.DataFrame, schema: Schema) -> Ints:
+    """In the order of first use. Networks add up their nodes in this order, so later rows must have no say in it."""
     entities = np.empty((len(rows), len(schema.links)), np.int64)
-    taken = 0
+    by_time, taken = np.argsort(rows["time"].to_numpy(), kind="stable"), 0
     for entity_type in sorted({link.type for link in schema.links}):
         columns = {at: rows[f"entity:{link.name}"] for at, link in enumerate(schema.links) if link.type == entity_type}
-        values = pl.concat(columns.values()).drop_nulls().unique(maintain_order=True)
+        row_by_row = (by_time[:, None] + len(rows) * np.arange(len(columns))).ravel()
+        values = pl.concat(columns.values()).gather(row_by_row).drop_nulls().unique(maintain_order=True)
         for at, column in columns.items():
             numbers = column.cast(pl.Enum(values)).to_physical().cast(pl.Int64) + taken
             entities[:, at] = numbers.fill_null(NO_ENTITY).to_numpy()

@@ -15,6 +15,18 @@ def test_a_repeated_row_counts_once_and_a_changed_one_is_refused(tmp_path):
         dataset_of(tmp_path, 'id = "id"', amount=[1, 2, 3], **rows)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_later_rows_have_no_say_in_the_order_of_earlier_entities(tmp_path, seed):
+    rng = np.random.default_rng(seed)
+    toml = '[entities]\npayer = { type = "account" }\npayee = { type = "account" }\nshop = { type = "shop" }'
+    names = {name: np.char.add("k", rng.integers(40, size=60).astype(str)) for name in ("payer", "payee", "shop")}
+    days = rng.integers(10, 30, 60)
+    columns, earlier = names | {"at": np.char.add("2025-03-", days.astype(str))}, days < 20
+    whole = dataset_of(tmp_path, toml, **columns)[0].history.entities[earlier]
+    head = dataset_of(tmp_path, toml, **{name: values[earlier] for name, values in columns.items()})[0].history.entities
+    np.testing.assert_array_equal(*(np.unique(each, return_inverse=True)[1] for each in (whole, head)))
+
+
 def test_the_present_score_is_on_any_scale_and_never_a_feature(tmp_path):
     scores, amounts = ["-3,5", "", "high", "N/A", "980"], ["5", "5", "five", "5", "5"]
     dataset, _ = dataset_of(tmp_path, PRESENT + 'features = ["r*"]', risk_score=scores, region=[1] * 5, amount=amounts)
