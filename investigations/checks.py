@@ -26,7 +26,7 @@ def checked_text(text: str, name: str, most: int, required: bool = True) -> str:
 
 
 def without_cards(text: str) -> str:
-    """Typed text with only the last four digits of each card number. A transaction's id may look like one, and stays."""
+    """Typed text with each card number cut to its last four digits. A transaction's id that looks like one stays."""
 
     def masked(match: re.Match[str]) -> str:
         shown = show_cards(hide_cards(pl.Series([match[1]]), key=b"")[0]) if len(match[1] or "") > 12 else match[0]
