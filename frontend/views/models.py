@@ -4,6 +4,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, refusal_shown, reload_page
+from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
 from jobs.models import Job
 from scoring import registry
 from scoring.clock import newest_time
@@ -19,8 +20,16 @@ def models(request: Request) -> HttpResponse:
         "page": paged(request, TrainedModel.objects.order_by("-pk")),
         "job": unfinished or trainings.last(),
         "newest_time": newest_time(),
+        "names": MODEL_NAMES,
+        "chosen": _usual_name(),
     }
     return render(request, "frontend/models.html", context)
+
+
+def _usual_name() -> str:
+    """A retraining keeps the kind of model that is live, unless that is the stand-in for lack of labels."""
+    live = registry.live_model()
+    return live.name if live and live.name in MODEL_NAMES else DEFAULT_MODEL
 
 
 @page(Permission.READ_SYSTEM)
@@ -32,7 +41,7 @@ def training(request: Request, pk: int) -> HttpResponse:
 @action(Permission.MANAGE_SYSTEM)
 def train(request: Request) -> HttpResponse:
     with refusal_shown(request):
-        start_training(request.user, promote="promote" in request.POST)
+        start_training(request.user, "promote" in request.POST, request.POST.get("name") or _usual_name())
     return redirect("models")
 
 

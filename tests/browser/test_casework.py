@@ -118,6 +118,8 @@ def test_from_the_queue_to_an_approved_report_and_a_new_model(site):
 
     admin = site("admin")
     go_to(admin, "Models")
+    expect(admin.get_by_label("Kind of model")).to_have_value("ensemble")
+    admin.get_by_label("Kind of model").select_option("trees")
     press(admin, "Retrain")
     expect(admin.get_by_role("progressbar", name="Training")).to_be_visible()
     expect(admin.locator("#training")).to_contain_text(re.compile("Finished|Failed"))
