@@ -9,7 +9,9 @@ from celery_app.processes import leave_jobs_and_exit, when_parent_ends
 
 
 def main(kind: str) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the worker too, and this process follows it
+    # Ctrl-C reaches the worker too, and this process follows it. Not SIG_IGN, which children would inherit:
+    # SIGINT is what ends torch's training processes when this one is gone.
+    signal.signal(signal.SIGINT, lambda *arguments: None)
     django.setup()
     when_parent_ends(leave_jobs_and_exit)
 
