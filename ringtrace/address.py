@@ -64,6 +64,8 @@ def free_address(host: str, port: int) -> Address:
         family, *_, place = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM), key=lambda found: found[0])
         with socket.create_server(place, family=family) as probe:
             return Address(host, *probe.getsockname()[:2])
+    except UnicodeError as error:
+        raise InputError(f"{host!r} is no host name or IP address.") from error
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise InputError(

@@ -3,7 +3,7 @@
 import os
 from contextlib import suppress
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import SplitResult, quote, urlsplit
 
 import dj_database_url
 from django.utils.functional import lazy
@@ -115,7 +115,17 @@ WHITENOISE_USE_FINDERS = True
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS += os.environ.get("RINGTRACE_ALLOWED_HOSTS", "").replace(",", " ").split()
 
-_public = urlsplit(os.environ.get("RINGTRACE_URL", ""))
+
+def _public_address() -> SplitResult:
+    url = os.environ.get("RINGTRACE_URL", "")
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if not url or (parts.scheme in ("http", "https") and parts.hostname):
+            return parts
+    raise InputError("RINGTRACE_URL must look like https://fraud.example.com.")
+
+
+_public = _public_address()
 if _public.hostname:
     ALLOWED_HOSTS.append(_public.hostname)
     CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]

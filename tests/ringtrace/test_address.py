@@ -20,3 +20,8 @@ def test_a_server_answers_to_the_name_it_was_given():
 def test_an_impossible_port_is_refused():
     with pytest.raises(InputError, match="no port"):
         free_address("127.0.0.1", 70_000)
+
+
+def test_an_impossible_host_is_refused():
+    with pytest.raises(InputError, match="no host name"):
+        free_address("127..1", 0)

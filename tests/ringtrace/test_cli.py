@@ -49,6 +49,7 @@ def test_a_failure_prints_its_cause_and_exits_non_zero(installation, tmp_path):
         (installation, ["train"], "No transactions are stored yet"),
         (Installation(tmp_path / "file" / "home"), ["verifyaudit"], "Not a directory"),
         (Installation(tmp_path, DATABASE_URL="nonsense"), ["verifyaudit"], "DATABASE_URL"),
+        (Installation(tmp_path, RINGTRACE_URL="fraud.example.com"), ["verifyaudit"], "RINGTRACE_URL"),
     ]:
         result = failing.run(*arguments, check=False)
         assert result.returncode == 1 and cause in result.stderr
