@@ -38,10 +38,3 @@ class Job(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.state in (self.State.DONE, self.State.FAILED)
-
-
-class Cursor(models.Model):
-    """How far some work has got through a log. Move it in the transaction that stores the work's effect."""
-
-    name = models.CharField(max_length=40, primary_key=True)
-    position = models.BigIntegerField(default=0)
