@@ -1,7 +1,8 @@
 """A whole file in memory, indexed as the database's log would be."""
 
 import secrets
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from graphml.data.mapping import Mapping
-from graphml.data.reading import read_transactions
+from graphml.data.reading import Batch, read_transactions
 from graphml.errors import InputError
 from graphml.history.events import FIRST_OUTCOME, LABEL, NO_ENTITY, UNKNOWN, Facts, Floats, Ints, Transactions
 from graphml.history.index import History
@@ -25,20 +26,21 @@ class Dataset:
     history: History
     ids: pl.Series
     amounts: pl.Series  # in the base currency
-    features: pl.DataFrame
+    features: pl.DataFrame  # as String or Categorical
     rejected: pl.DataFrame
     undated: int  # labels and outcomes whose time is blank
     undated_labels: NDArray[np.int8]  # labels whose time is blank, which the history doesn't hold
     present_scores: Floats | None  # NaN where blank
 
     def columns(self, seqs: Ints) -> pl.DataFrame:
-        return self.features[seqs - 1] if self.features.width else self.features
+        return self.features[seqs - 1].cast(pl.String) if self.features.width else self.features
 
 
 def read_dataset(path: Path, mapping: Mapping, progress: Progress = silent) -> Dataset:
     schema = mapping.graph_schema
     # Nothing here outlives the run, so card numbers are hashed with a key that nobody has.
-    batches = list(read_transactions(path, mapping, secrets.token_bytes(32), progress, with_present_score=True))
+    card_key = secrets.token_bytes(32)
+    batches = list(_compacted(read_transactions(path, mapping, card_key, progress, with_present_score=True)))
     rows, rejected = pl.concat(batch.rows for batch in batches), pl.concat(batch.rejected for batch in batches)
     facts = pl.concat(
         (part.drop("value") for batch in batches for part in (batch.facts, batch.undated)), how="diagonal"
@@ -70,6 +72,18 @@ def read_dataset(path: Path, mapping: Mapping, progress: Progress = silent) -> D
         transactions, Facts(np.arange(1, len(facts) + 1) + len(seqs), **{each.name: each.to_numpy() for each in facts})
     )
     return Dataset(history, ids, pl.Series(amount), features, rejected, len(undated), undated_labels, present_scores)
+
+
+def _compacted(batches: Iterable[Batch]) -> Iterator[Batch]:
+    """A Categorical takes 4 bytes a cell where text takes 16 or more, but costs extra if its values seldom repeat."""
+    repetitive = None
+    for batch in batches:
+        if repetitive is None:
+            features = batch.rows.select(pl.selectors.starts_with(PREFIX))
+            repetitive = [column.name for column in features if column.n_unique() <= len(column) / 2]
+        rows = batch.rows.cast(dict.fromkeys(repetitive, pl.Categorical()))
+        # Copied, since a column that stays text is a slice of all the features' text and would keep that alive.
+        yield replace(batch, rows=rows[np.arange(len(rows))])
 
 
 def _without_repeats(path: Path, rows: pl.DataFrame, facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -1,6 +1,9 @@
 import numpy as np
+import polars as pl
 import pytest
+from polars.testing import assert_frame_equal
 
+from graphml.data import tables
 from graphml.data.reading import read_transactions
 from graphml.errors import InputError
 from tests.graphml.evaluation.files import dataset_of
@@ -25,6 +28,20 @@ def test_later_rows_have_no_say_in_the_order_of_earlier_entities(tmp_path, seed)
     whole = dataset_of(tmp_path, toml, **columns)[0].history.entities[earlier]
     head = dataset_of(tmp_path, toml, **{name: values[earlier] for name, values in columns.items()})[0].history.entities
     np.testing.assert_array_equal(*(np.unique(each, return_inverse=True)[1] for each in (whole, head)))
+
+
+def test_features_are_held_compactly_and_come_out_as_they_were_read(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "BATCH_ROWS", 200)
+    rows, rng = 1000, np.random.default_rng(0)
+    values = pl.Series(["007", "7", "-0.125", "é", "a rather long name of a category", None])
+    columns = {f"f{at}": values.gather(rng.integers(len(values), size=rows)) for at in range(8)}
+    columns |= {"f_unique": np.arange(rows), "f_late": [None] * (rows - 1) + ["x"], "f_blank": [None] * rows}
+    dataset, mapping = dataset_of(tmp_path, 'features = ["f*"]\ndecimal = "."', **columns)
+    batches = [batch.rows for batch in read_transactions(tmp_path / "rows.csv", mapping, b"key")]
+    read, chosen = pl.concat(batches).select(pl.selectors.starts_with("feature:")), rng.integers(rows, size=3000)
+    assert len(batches) > 1
+    assert_frame_equal(dataset.columns(chosen + 1), read[chosen])
+    assert dataset.features.select(pl.col(pl.String)).columns == ["feature:f_unique"]
 
 
 def test_the_present_score_is_on_any_scale_and_never_a_feature(tmp_path):
