@@ -1,5 +1,6 @@
 """`ringtrace serve` as real processes: web server, Celery worker and beat."""
 
+import fcntl
 import signal
 import urllib.error
 import urllib.request
@@ -30,12 +31,13 @@ def test_a_new_installation_serves_and_says_how_to_create_an_admin(installation)
         second = installation.run("serve", "--port", server.url.rpartition(":")[2], check=False)
         assert second.returncode == 1 and "already in use" in second.stderr
 
-        def finished():
-            return installation.query("SELECT count(*) FROM jobs_job WHERE state = 'done'")[0][0]
+        def finished(after=0):
+            return installation.query(f"SELECT id FROM jobs_job WHERE state = 'done' AND id > {after}")
 
-        before = wait_until(lambda: finished() >= 3 and finished())
+        wait_until(lambda: len(finished()) >= 3)
         (installation.home / "broker.sqlite3").unlink()
-        server.wait_for(lambda: finished() >= before + 3, "jobs ran on a new broker")
+        (newest,) = max(finished())
+        server.wait_for(lambda: len(finished(after=newest)) >= 3, "jobs ran on a new broker")
 
         children = server.descendants()
         assert server.stop(signal.SIGINT) == 0
@@ -73,16 +75,19 @@ def test_a_training_survives_a_stop_a_killed_worker_and_its_own_death(installati
         return part(server, "celery_app.fresh")
 
     leases = []
-    with installation.serve() as server:
-        child = training(server)
-        assert server.stop() == 0 and not is_alive(child)
-    with installation.serve() as server:
-        child = training(server)
-        part(server, "worker").kill()
-        assert server.process.wait() == 1
-        wait_until(lambda: not is_alive(child))
-    with installation.serve() as server:
-        training(server).kill()
-        server.wait_for(lambda: installation.count("scoring_score"), "the model scored")
+    with (installation.home / "snapshot.lock").open("w") as snapshot:
+        fcntl.flock(snapshot, fcntl.LOCK_EX)  # no attempt gets past loading the history, however fast it is
+        with installation.serve() as server:
+            child = training(server)
+            assert server.stop() == 0 and not is_alive(child)
+        with installation.serve() as server:
+            child = training(server)
+            part(server, "worker").kill()
+            assert server.process.wait() == 1
+            wait_until(lambda: not is_alive(child))
+        with installation.serve() as server:
+            training(server).kill()
+            snapshot.close()
+            server.wait_for(lambda: installation.count("scoring_score"), "the model scored")
     assert installation.query("SELECT state FROM jobs_job WHERE kind = 'train'") == [("done",)]
     assert installation.count("scoring_trainedmodel") == 1

@@ -12,17 +12,20 @@ from tests.ringtrace.flow import check_file_to_queue, queue_training, simulated_
 
 STORAGE_TESTS = [
     "tests/accounts",
+    "tests/frontend/test_pages.py",
+    "tests/investigations",
     "tests/jobs/test_running.py",
     "tests/scoring/imports",
     "tests/scoring/test_history.py",
     "tests/scoring/test_log.py",
     "tests/scoring/test_scores.py",
 ]
+NO_NETWORKS = "not ensemble and not test_explanations"  # slow to train, and stored like any other model
 
 
 def test_storage_behaves_the_same_on_postgresql(database_url, redis_url):
     environment = os.environ | {"PRIVATE_DATABASE_URL": database_url, "PRIVATE_REDIS_URL": redis_url}
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", "not ensemble", *STORAGE_TESTS]
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", NO_NETWORKS, *STORAGE_TESTS]
     result = subprocess.run(command, cwd=REPOSITORY, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     assert redis.Redis.from_url(redis_url).llen("default"), "the tests ran on the embedded set-up"
