@@ -36,9 +36,14 @@ def _target(entry: AuditEntry) -> tuple[str, str]:
     return f"{name} {entry.target_id}", ""
 
 
-def _details(entry: AuditEntry) -> list[tuple[str, object]]:
+def _details(entry: AuditEntry) -> list[tuple[str, str]]:
     return [
-        (name.replace("_", " "), ", ".join(map(str, value)) if isinstance(value, list) else value)
+        (name.replace("_", " "), _as_text(value))
         for name, value in entry.details.items()
         if value not in (None, "", [])
     ]
+
+
+def _as_text(value: object) -> str:
+    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return text.encode(errors="replace").decode()  # a file's name need not be UTF-8

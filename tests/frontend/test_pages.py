@@ -7,6 +7,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
+from accounts import audit
 from accounts.models import User
 from investigations.cases import add_note, open_case
 from investigations.models import Alert, Explanation, Report
@@ -226,3 +227,8 @@ def test_a_new_user_logs_in_with_the_password_shown_once_and_changes_it(desk, cl
     client.post(reverse("password"), {"old_password": first, **change})
     assert User.objects.get(username="new").check_password(PASSWORD)
     assert client.get(reverse("queue")).status_code == 200
+
+
+def test_a_file_name_in_another_encoding_does_not_break_the_audit_page(desk, see):
+    audit.record(None, "labels.imported", None, file=b"caf\xe9.csv".decode(errors="surrogateescape"))
+    assert "caf?.csv" in see("audit", user=desk.admin)
