@@ -54,6 +54,8 @@ class PlainCommand(BaseCommand):
             raise CommandError(str(error)) from error
         except OSError as error:
             raise CommandError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
+        except UnicodeError as error:
+            raise CommandError(f"An argument or the input is not UTF-8 text: {error}") from error
         except DatabaseError as error:
             raise CommandError(f"The database can't be used: {error}") from error
         except KeyboardInterrupt:

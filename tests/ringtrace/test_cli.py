@@ -46,6 +46,7 @@ def test_a_failure_prints_its_cause_and_exits_non_zero(installation, tmp_path):
     (tmp_path / "file").touch()
     for failing, arguments, cause in [
         (installation, ["ingest", "absent.csv", "--mapping", tmp_path / "mapping.toml"], "absent.csv"),
+        (installation, ["changepassword", "Ren\udce9"], "UTF-8"),
         (installation, ["train"], "No transactions are stored yet"),
         (Installation(tmp_path / "file" / "home"), ["verifyaudit"], "Not a directory"),
         (Installation(tmp_path, DATABASE_URL="nonsense"), ["verifyaudit"], "DATABASE_URL"),
