@@ -12,6 +12,7 @@ from graphml.progress import Progress
 from jobs.queue import enqueue
 from scoring import registry, tables
 from scoring.history import current_history, stored_columns
+from scoring.mappings import mapping_of, required_version
 from scoring.models import Score, ScoringCursor, TrainedModel, Transaction
 
 ROWS_PER_STEP = 25_000
@@ -46,6 +47,7 @@ def _scores(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
     if not seqs:
         return pl.DataFrame()
     model = registry.load(trained)
+    model.check_mapping(mapping_of(required_version()))
     with current_history() as history:
         probabilities = model.score(history, np.array(seqs, dtype=np.int64), stored_columns)
         cutoff = history.cutoff

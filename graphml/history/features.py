@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from graphml.clock import DAY, HOUR
+from graphml.history.blame import BLAME_FEATURES, read_blame
 from graphml.history.clusters import CLUSTER_FEATURES, read_cluster
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.habits import (
@@ -46,7 +47,7 @@ from graphml.history.scratch import Scratch
 
 OWN_FEATURES = ("amount", "attempt", "hour", "weekday")
 
-OWN, PROFILE, ACTIVITY, LABELS, OUTCOMES, RECENT, PARTNERS, NOVELTY, CLUSTER = range(9)
+OWN, PROFILE, ACTIVITY, LABELS, OUTCOMES, RECENT, PARTNERS, BLAME, NOVELTY, CLUSTER = range(10)
 _NAMES = (
     OWN_FEATURES,
     tuple(f"profile_{name}" for name in ENTITY_PROFILE),
@@ -55,6 +56,7 @@ _NAMES = (
     OUTCOME_FEATURES,
     RECENT_FEATURES,
     PARTNER_FEATURES,
+    BLAME_FEATURES,
     NOVELTY_FEATURES,
     CLUSTER_FEATURES,
 )
@@ -68,7 +70,7 @@ def _blocks(schema: Schema) -> Iterator[tuple[str, int, int, int]]:
         yield f"{definition.name}/", PROFILE, link, link
         for side in sides_of(schema, link):
             prefix = f"{definition.name}/" if side == link else f"{definition.name} as {schema.links[side].name}/"
-            for kind in (ACTIVITY, LABELS, OUTCOMES, RECENT, PARTNERS):
+            for kind in (ACTIVITY, LABELS, OUTCOMES, RECENT, PARTNERS, BLAME):
                 if kind != OUTCOMES or schema.outcomes:
                     yield prefix, kind, link, side
         if link != party:
@@ -123,6 +125,8 @@ def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vec
                 read_recent(index, row, link, side, out)
             elif kind == PARTNERS:
                 read_partners(index, row, link, side, scratch, out)
+            elif kind == BLAME:
+                read_blame(index, row, link, side, out)
             elif index.rows[row, ENTITIES + index.party] != NO_ENTITY:
                 read_novelty(index, row, link, out)
 

@@ -71,11 +71,10 @@ def read_activity(index: Index, row: int, entity: int, side: int, out: Vector) -
         out[16] = out[15] / _spread(end - first, sizes, total(lists, first, end, SIZE_SQUARED))
 
 
-@helper
-def habit(index: Index, entity: int, side: int, time: int) -> tuple[float, float]:
-    """The mean and spread of the sizes of transactions known to be legitimate."""
+@inlined
+def habit(index: Index, first: int, end: int) -> tuple[float, float]:
+    """The mean and spread of the sizes of transactions known to be legitimate, from a list of labels."""
     lists = index.by_entity
-    first, end = known(index, entity, side, LABELS, time)
     count, sizes = total(lists, first, end, GOOD_COUNT), total(lists, first, end, GOOD_SIZE)
     if not count:
         return math.nan, math.nan
@@ -98,7 +97,7 @@ def read_labels(index: Index, row: int, entity: int, side: int, out: Vector) -> 
     if frauds + legitimate:
         out[7] = frauds / (frauds + legitimate)
     out[8] = legitimate
-    usual, spread = habit(index, entity, side, time)
+    usual, spread = habit(index, first, end)
     out[9] = index.rows[row, SIZE] / SIZE_UNIT - usual
     out[10] = out[9] / spread
 

@@ -97,6 +97,12 @@ class History:
         """Each row's label. `legitimate_after` runs on transaction time, so it may be given an earlier clock."""
         return verdicts.labels(self.index, rows, known_by, known_by if matured_by is None else matured_by)
 
+    def label_events(self, known_by: int) -> tuple[Ints, Ints, Ints]:
+        """The time of becoming known, the row and the value of each label that was given on a transaction."""
+        log = self._logged_facts
+        chosen = (log[:, FACT_CHANNEL] == LABEL) & (log[:, FACT_TIME] <= known_by)
+        return log[chosen, FACT_TIME], log[chosen, FACT_TARGET], log[chosen, FACT_VALUE]
+
     def append(self, transactions: Transactions | None = None, facts: Facts | None = None) -> None:
         for events, latest in ((transactions, self.seqs[-1:]), (facts, self._logged_facts[-1:, FACT_SEQ])):
             if events is not None and (np.diff(np.concatenate((latest, events.seq))) <= 0).any():

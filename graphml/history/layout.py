@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphml.clock import DAY
-from graphml.history.events import ENTITY_LABEL, FIRST_OUTCOME, GOOD, LABEL, UNKNOWN, Ints
+from graphml.history.events import ENTITY_LABEL, FIRST_OUTCOME, GOOD, LABEL, NO_ENTITY, UNKNOWN, Ints
 from graphml.history.jit import inlined
 from graphml.history.ledger import LENGTH, TIME, TOTALS, Lists, end_before, first_after, first_of, total
 from graphml.history.schema import Schema
@@ -48,7 +48,7 @@ class Index(NamedTuple):
 
 def party_link(schema: Schema) -> int:
     roles = [link.role for link in schema.links]
-    return roles.index("payer") if "payer" in roles else 0
+    return next((roles.index(role) for role in ("payer", "identifier") if role in roles), 0)
 
 
 def sides_of(schema: Schema, link: int) -> list[int]:
@@ -84,6 +84,13 @@ def list_key(index: Index, entity: int, link: int, kind: int) -> int:
 @inlined
 def fact_key(index: Index, target: int, channel: int) -> int:
     return target * (FIRST_OUTCOME + index.outcomes - ENTITY_LABEL) + channel - ENTITY_LABEL
+
+
+@inlined
+def partner_on(index: Index, row: int, link: int) -> int:
+    """The other party to a row: its payer, or for the payer its payee."""
+    partner = index.links[link, PARTNER]
+    return NO_ENTITY if partner == NO_LINK else index.rows[row, ENTITIES + partner]
 
 
 @inlined

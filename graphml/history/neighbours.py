@@ -5,8 +5,20 @@ import numpy as np
 from graphml.clock import DAY
 from graphml.history.events import NO_ENTITY
 from graphml.history.habits import WINDOW_NAMES, WINDOWS, habit
-from graphml.history.jit import helper, inlined
-from graphml.history.layout import AMOUNT, ENTITIES, NO_LINK, PARTNER, SIZE, SIZE_UNIT, Index, Vector, activity
+from graphml.history.jit import helper
+from graphml.history.layout import (
+    AMOUNT,
+    ENTITIES,
+    LABELS,
+    PARTNER,
+    SIZE,
+    SIZE_UNIT,
+    Index,
+    Vector,
+    activity,
+    known,
+    partner_on,
+)
 from graphml.history.ledger import ROW, TIME
 from graphml.history.scratch import SUMMARY, Scratch, finish_summary, new_set, place_in, summarise
 
@@ -27,18 +39,12 @@ PARTNER_FEATURES = (
 NOVELTY_FEATURES = ("uses", "since_first_use", "changes")
 
 
-@inlined
-def _partner(index: Index, row: int, link: int) -> int:
-    partner = index.links[link, PARTNER]
-    return NO_ENTITY if partner == NO_LINK else index.rows[row, ENTITIES + partner]
-
-
 @helper
 def read_recent(index: Index, row: int, link: int, side: int, out: Vector) -> None:
     entity, time, size = index.rows[row, ENTITIES + link], index.rows[row, TIME], index.rows[row, SIZE] / SIZE_UNIT
     first, end = activity(index, entity, side, time, row)
-    usual, spread = habit(index, entity, side, time)
-    partner = _partner(index, row, link)
+    usual, spread = habit(index, *known(index, entity, side, LABELS, time))
+    partner = partner_on(index, row, link)
     sizes, largest, nearest = 0.0, -np.inf, np.inf
     unusual = same = met = 0
     for seen in range(min(end - first, NEWEST_FOR_PAIRS)):
@@ -59,7 +65,7 @@ def read_recent(index: Index, row: int, link: int, side: int, out: Vector) -> No
         same += index.rows[other, AMOUNT] == index.rows[row, AMOUNT]
         if not seen:
             out[8] = size - other_size
-        if partner != NO_ENTITY and _partner(index, other, side) == partner:
+        if partner != NO_ENTITY and partner_on(index, other, side) == partner:
             if not met:
                 out[10] = age
             out[11] = age
@@ -71,14 +77,14 @@ def read_recent(index: Index, row: int, link: int, side: int, out: Vector) -> No
 def read_partners(index: Index, row: int, link: int, side: int, scratch: Scratch, out: Vector) -> None:
     entity, time = index.rows[row, ENTITIES + link], index.rows[row, TIME]
     first, end = activity(index, entity, side, time, row)
-    own = _partner(index, row, link)
+    own = partner_on(index, row, link)
     newest = min(end - first, NEWEST)
     partners = others = 0
     new_set(scratch)
     out[0] = out[1] = out[2] = 0
     for seen in range(newest):
         other = index.by_entity.entries[end - 1 - seen, ROW]
-        partner = _partner(index, other, side)
+        partner = partner_on(index, other, side)
         if partner == NO_ENTITY:
             continue
         age = time - index.rows[other, TIME]

@@ -15,8 +15,12 @@ Columns = Callable[[Ints], pl.DataFrame]
 PREFIX = "feature:"
 MOST_CATEGORIES = 200
 RAREST_CATEGORY = 10
-NUMERIC_SHARE = 0.95
+NUMERIC_SHARE = 0.9  # of the rows or of the distinct values: a score may often read "unknown"
 LARGEST_NUMBER = 1e30
+
+
+def _mostly_numbers(values: pl.Series) -> bool:
+    return values.cast(pl.Float64, strict=False).count() >= NUMERIC_SHARE * len(values)
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,15 @@ class ColumnEncoder:
         categories: dict[str, list[str] | None] = {}
         for name in sorted(frame.columns):
             values = frame[name].drop_nulls().alias("value")
-            if values.cast(pl.Float64, strict=False).count() >= NUMERIC_SHARE * len(values):
+            if _mostly_numbers(values) or _mostly_numbers(values.unique()):
                 categories[name] = None
             else:
-                counts = values.value_counts().filter(pl.col("count") >= RAREST_CATEGORY)
-                commonest = counts.sort("count", "value", descending=True).head(MOST_CATEGORIES)
-                categories[name] = commonest["value"].to_list()
+                # Ties keep the order of first appearance: a hashed card's text differs from key to key.
+                counts = values.to_frame().group_by("value", maintain_order=True).len()
+                common = counts.filter(pl.col("len") >= RAREST_CATEGORY).sort(
+                    "len", descending=True, maintain_order=True
+                )
+                categories[name] = common["value"].head(MOST_CATEGORIES).to_list()
         return cls(categories)
 
     def encode(self, frame: pl.DataFrame, rows: int) -> Vector:

@@ -50,7 +50,7 @@ class Model:
 
     def check_mapping(self, mapping: Mapping) -> None:
         """Refuse a mapping that changes what the model reads. How a file spells its dates or numbers may differ."""
-        ours, theirs = _meaning(self.mapping), _meaning(mapping)
+        ours, theirs = self.mapping.meaning(), mapping.meaning()
         if changed := [key for key in ours if ours[key] != theirs[key]]:
             raise InputError(f"The {self.name} model was trained for a mapping with other `{'`, `'.join(changed)}`.")
 
@@ -103,7 +103,3 @@ def score_together(
         for at, model in enumerate(models):
             scores[at, part] = model.blend.probability({name: logits[id(each)] for name, each in model.members.items()})
     return list(scores)
-
-
-def _meaning(mapping: Mapping) -> dict[str, str]:
-    return mapping.meaning()

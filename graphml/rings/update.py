@@ -89,5 +89,13 @@ def _change(history: History, rows: Ints, ring_of: Mapping[int, int]) -> RingCha
     if rings:
         # The oldest ring keeps its id.
         return RingChange(rings[0], tuple(rings[1:]), added) if added or len(rings) > 1 else None
-    payers = set(history.entities[rows, history.index.party].tolist()) - {NO_ENTITY}
-    return RingChange(None, (), added) if len(added) >= FEWEST_TRANSACTIONS and len(payers) >= FEWEST_PAYERS else None
+    opens = len(added) >= FEWEST_TRANSACTIONS and _count_payers(history, rows) >= FEWEST_PAYERS
+    return RingChange(None, (), added) if opens else None
+
+
+def _count_payers(history: History, rows: Ints) -> int:
+    """Payers that can't be told apart, such as guests at a checkout, each count as one."""
+    if history.schema.links[history.index.party].role != "payer":
+        return len(rows)
+    payers = history.entities[rows, history.index.party]
+    return int((payers == NO_ENTITY).sum()) + len(set(payers.tolist()) - {NO_ENTITY})

@@ -1,7 +1,6 @@
 """Training one network in several processes, through torch's distributed data parallelism."""
 
 import os
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,6 +10,7 @@ import torch
 from torch import distributed, multiprocessing
 
 from graphml.errors import InputError
+from graphml.history.events import Floats
 from graphml.models.member import Shape, Source
 from graphml.models.network import Network
 from graphml.progress import Progress, silent
@@ -21,6 +21,8 @@ SETTING = "RINGTRACE_TRAINING_PROCESSES"
 MOST_PROCESSES = 16
 POLL_SECONDS = 0.5
 
+Arguments = tuple[type[Network], Shape, Source, Examples, int]
+
 
 def training_processes() -> int:
     text = os.environ.get(SETTING) or "1"
@@ -29,7 +31,7 @@ def training_processes() -> int:
     return int(text)
 
 
-def _work(rank: int, processes: int, folder: Path, reports: Any, arguments: tuple[Any, ...]) -> None:
+def _work(rank: int, processes: int, folder: Path, reports: Any, arguments: Arguments) -> None:
     device = best_device(rank)
     if device.type == "cuda":
         torch.cuda.set_device(device)
@@ -40,8 +42,8 @@ def _work(rank: int, processes: int, folder: Path, reports: Any, arguments: tupl
     backend = "nccl" if torch.cuda.device_count() >= processes else "gloo"
     distributed.init_process_group(backend, (folder / "meeting").as_uri(), world_size=processes, rank=rank)
     try:
-        fit: Callable[..., Network] = fit_network
-        network = fit(*arguments, progress=silent if rank else lambda step, done: reports.put((step, done)))
+        network, logits = fit_network(*arguments, silent if rank else lambda step, done: reports.put((step, done)))
+        np.save(folder / f"logits{rank}.npy", logits)
         (folder / f"weights{rank}").write_bytes(network.dump())
     finally:
         distributed.destroy_process_group()
@@ -52,24 +54,24 @@ def fit_in_processes(
     kind: type[Network],
     shape: Shape,
     source: Source,
-    fit: Examples,
-    check: Examples,
+    examples: Examples,
     seed: int,
     progress: Progress,
-) -> Network:
+) -> tuple[Network, Floats]:
     """As `fit_network`. With several processes, each takes a GPU of its own where there are enough."""
     if processes == 1:
-        return fit_network(kind, shape, source, fit, check, seed, progress)
-    kind(shape).read_ahead(source, np.concatenate((fit.rows, check.rows)))
+        return fit_network(kind, shape, source, examples, seed, progress)
+    kind(shape).read_ahead(source, examples.rows)
     reports = multiprocessing.get_context("spawn").SimpleQueue()
     with TemporaryDirectory() as name:
         folder = Path(name)
-        work = (processes, folder, reports, (kind, shape, source, fit, check, seed))
+        work = (processes, folder, reports, (kind, shape, source, examples, seed))
         group = multiprocessing.spawn(_work, work, processes, join=False, daemon=True)  # type: ignore[attr-defined,no-untyped-call]
         while not group.join(POLL_SECONDS):
             while not reports.empty():
                 progress(*reports.get())
         weights = {(folder / f"weights{rank}").read_bytes() for rank in range(processes)}
+        logits = np.load(folder / "logits0.npy")
     if len(weights) > 1:
         raise RuntimeError("the training processes ended with different weights")
-    return kind.restore(weights.pop(), shape)
+    return kind.restore(weights.pop(), shape), logits

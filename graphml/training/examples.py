@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphml.clock import DAY, to_datetime
+from graphml.clock import DAY, STRAGGLER_GAP, to_datetime
 from graphml.history.events import BAD, GOOD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
 from graphml.history.layout import Vector
 
 FEWEST_OF_EACH = 20
 MATURE_COVERAGE = 0.8
+REPORTED_SHARE = 0.9
 CHECKED_SHARE = 0.2
 MOST_FRAUDS = 40_000
 LEGITIMATE_PER_FRAUD = 25
@@ -72,6 +73,18 @@ def _mature(times: Ints, labels: Ints) -> int:
     return int(firsts[last] + counts[last])
 
 
+def _fraud_is_known_until(history: History, known_by: int, now: int) -> int:
+    """Rows after this time may be fraud that is yet to be reported. Coverage doesn't show that: fraud is too rare."""
+    known_at, rows, values = history.label_events(known_by)
+    # Labels loaded in bulk, long after the data ends, say nothing of how long a report takes.
+    timely = (values == BAD) & (known_at <= now)
+    if timely.sum() < FEWEST_OF_EACH:
+        return known_by
+    later = np.unique(np.append(known_at[known_at > now], now))
+    labels_end = later[np.append(np.diff(later) > STRAGGLER_GAP, True).argmax()]
+    return int(labels_end - np.quantile(known_at[timely] - history.times[rows[timely]], REPORTED_SHARE))
+
+
 def rows_between(history: History, first: int | None, end: int) -> Ints:
     """In time order."""
     times = history.times
@@ -88,6 +101,7 @@ def _choices(history: History, rows: Ints, known_by: int) -> tuple[Labelled, Lab
     known, fraud = labels != UNKNOWN, labels == BAD
     if wait is None:
         mature = known & (np.arange(len(rows)) < (_mature(times[rows], labels) if len(rows) else 0))
+        mature &= times[rows] <= _fraud_is_known_until(history, known_by, matured_by)
         pinch = Labelled(
             rows[known], fraud[known], "Too few rows are old enough for either label, so newer ones were fitted."
         )

@@ -23,7 +23,8 @@ SELECTED = (
 
 
 def _fit_unusual(history: History, columns: Columns, inputs: Inputs, traffic: Ints) -> Unusual:
-    return Unusual.fit(inputs.features, inputs.read(history, spread(traffic), columns))
+    # At the start of the data every entity is new and no habit is known, which would set the bar for unusual.
+    return Unusual.fit(inputs.features, inputs.read(history, spread(traffic[len(traffic) // 2 :]), columns))
 
 
 def unsupervised_model(

@@ -10,13 +10,16 @@ from torch import Tensor, distributed, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.parallel import DistributedDataParallel
 
-from graphml.history.events import Ints
+from graphml.history.events import Floats, Ints
 from graphml.models.member import Shape, Source
 from graphml.models.network import Network, Recipe, prepared
 from graphml.progress import Progress
 from graphml.training.examples import Examples
 
+STEP = "Training the graph network"
 PATIENCE = 3
+LAST_SHARE = 0.2  # of the epochs, for the last pass over all examples
+LAST_RATE = 0.5
 LEGITIMATE_PER_FRAUD = 8
 FEWEST_STEPS = 12  # in an epoch; small data is repeated to reach them
 ROWS_FOR_SCALES = 4096
@@ -63,14 +66,17 @@ class Trainer:
         self.module: nn.Module = _Logits(network)
         if grouped:
             self.module = DistributedDataParallel(self.module, broadcast_buffers=False, find_unused_parameters=True)
-        recipe = network.recipe
+        self.schedule_for(steps, network.recipe.learning_rate)
+
+    def schedule_for(self, steps: int, peak_rate: float) -> None:
+        recipe = self.network.recipe
         self.optimiser = torch.optim.Adam(
-            network.parameters(),
+            self.network.parameters(),
             weight_decay=recipe.weight_decay,
             decoupled_weight_decay=recipe.decoupled_decay,
             fused=True,
         )
-        self.schedule = torch.optim.lr_scheduler.OneCycleLR(self.optimiser, recipe.learning_rate, steps, pct_start=0.1)
+        self.schedule = torch.optim.lr_scheduler.OneCycleLR(self.optimiser, peak_rate, steps, pct_start=0.1)
 
     def run(self, examples: Examples, batches: Ints, rng: np.random.Generator) -> None:
         batches = batches[:, self.rank :: self.processes]
@@ -105,25 +111,36 @@ class Trainer:
 
 
 def fit_network(
-    kind: type[Network], shape: Shape, source: Source, fit: Examples, check: Examples, seed: int, progress: Progress
-) -> Network:
-    """Keeps the weights of the epoch that did best on `check`, and returns them on the CPU."""
+    kind: type[Network], shape: Shape, source: Source, examples: Examples, seed: int, progress: Progress
+) -> tuple[Network, Floats]:
+    """The network, on the CPU, and its logits for the later examples from before it had seen them.
+
+    It learns from the earlier examples until the later ones say stop, and then a little from all of them.
+    """
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     network, recipe = kind(shape), kind.recipe
+    fit, check = examples.split()
     some = np.sort(rng.permutation(len(fit.rows))[:ROWS_FOR_SCALES])
     network.fit_scales(network.graph(source, fit.rows[some], fit.inputs[some]))
-    epochs = [_epoch(fit, recipe, rng) for _ in range(recipe.epochs)]
-    trainer = Trainer(network, source, steps=sum(map(len, epochs)))
-    check = check.take(np.sort(_draw(check, rng)[: recipe.largest_epoch // 4]))
 
+    epochs = [_epoch(fit, recipe, rng) for _ in range(recipe.epochs)]
+    trainer = Trainer(network, source, sum(map(len, epochs)))
+    watched = check.take(np.sort(_draw(check, rng)[: recipe.largest_epoch // 4]))
     best_loss, best_epoch, best_weights = math.inf, 0, network.state_dict()
     for epoch, batches in enumerate(epochs):
-        progress("Training the graph network", epoch / len(epochs))
+        progress(STEP, (1 - LAST_SHARE) * epoch / len(epochs))
         trainer.run(fit, batches, rng)
-        if (loss := trainer.loss(check)) < best_loss:
+        if (loss := trainer.loss(watched)) < best_loss:
             best_loss, best_epoch, best_weights = loss, epoch, copy.deepcopy(network.state_dict())
         elif epoch - best_epoch >= PATIENCE:
             break
     network.load_state_dict(best_weights)
-    return network.cpu()
+    logits = network.predict(source, check.rows, check.inputs)
+
+    epochs = [_epoch(examples, recipe, rng) for _ in range(math.ceil(LAST_SHARE * recipe.epochs))]
+    trainer.schedule_for(sum(map(len, epochs)), LAST_RATE * recipe.learning_rate)
+    for epoch, batches in enumerate(epochs):
+        progress(STEP, 1 - LAST_SHARE + LAST_SHARE * epoch / len(epochs))
+        trainer.run(examples, batches, rng)
+    return network.cpu(), logits

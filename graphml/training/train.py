@@ -127,11 +127,9 @@ class _Fitting:
     def _member(self, name: str, progress: Progress) -> tuple[Member, Floats]:
         """The member, and its logits for the later rows from before it had seen them."""
         if name in NETWORKS:
-            kind = NETWORKS[name]
-            network = fit_in_processes(
-                self.processes, kind, self.shape, self.source, self.fit, self.check, SEED, progress
+            return fit_in_processes(
+                self.processes, NETWORKS[name], self.shape, self.source, self.examples, SEED, progress
             )
-            return network, network.predict(self.source, self.check.rows, self.check.inputs)
         categories = list(self.shape.category_counts)
         trees = fit_trees(self.fit, self.check, categories, SEED, part_of(progress, 0, 0.5))
         logits = trees.predict(self.source, self.check.rows, self.check.inputs)

@@ -10,12 +10,14 @@ from graphml.training.examples import Examples
 MOST_ROUNDS = 800
 FEWEST_ROUNDS = 30
 PATIENCE = 40
+LEAF_ROWS = 20
+LEAF_PRIOR = 10.0
+FULL_SIZE = 1000  # rows
+FEW_INPUTS = 40
 PARAMETERS = {
     "objective": "binary",
     "learning_rate": 0.05,
     "num_leaves": 31,
-    "min_data_in_leaf": 20,
-    "lambda_l2": 10.0,
     "feature_fraction": 0.25,
     "max_bin": 127,
     "deterministic": True,
@@ -36,7 +38,10 @@ def _boost(
         progress("Growing trees", state.iteration / rounds)
 
     parameters = PARAMETERS | {"seed": seed}
-    if examples.inputs.shape[1] < 40:
+    # A first model from a few dozen verdicts could make no split at all under the usual limits.
+    smallness = min(1.0, len(examples.rows) / FULL_SIZE)
+    parameters |= {"min_data_in_leaf": max(2, round(LEAF_ROWS * smallness)), "lambda_l2": LEAF_PRIOR * smallness}
+    if examples.inputs.shape[1] < FEW_INPUTS:
         parameters["feature_fraction"] = 1.0
     fitted = _dataset(examples, categories)
     if check is None:

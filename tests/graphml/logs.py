@@ -23,7 +23,8 @@ BOTH_SIDES = Schema(
         Link("shop_phone", "phone", of="payee"),
     )
 )
-SCHEMAS = [SHOP, BANK, NO_ROLES, BOTH_SIDES, Schema((Link("card", "card"),))]
+NO_PAYER = Schema((Link("merchant", "merchant", "payee"), Link("phone", "phone")))
+SCHEMAS = [SHOP, BANK, NO_ROLES, BOTH_SIDES, Schema((Link("card", "card"),)), NO_PAYER]
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ class Reference:
         self.rows = sorted((each for each in events if isinstance(each, Row)), key=lambda row: (row.time, row.seq))
         self.facts = [each for each in events if isinstance(each, Fact)]
         roles = [link.role for link in self.links]
-        self.payer = roles.index("payer") if "payer" in roles else 0
+        self.payer = roles.index("payer" if "payer" in roles else "identifier")
         others = [link for link in range(len(roles)) if link != self.payer]
         self.payee = roles.index("payee") if "payee" in roles else next(iter(others), None)
         self.outcomes = range(1, len(schema.outcomes) + 1)
@@ -121,9 +121,24 @@ class Reference:
             "size_z": (size(row) - mean(sizes)) / (pstdev(sizes) + 0.1) if past else NAN,
         }
 
-    def habit(self, row, past):
-        sizes = [size(each) for each in past if self.state(each, 0, row.time) == LEGITIMATE]
+    def habit(self, time, past):
+        sizes = [size(each) for each in past if self.state(each, 0, time) == LEGITIMATE]
         return (mean(sizes), pstdev(sizes) + 0.1) if sizes else (NAN, NAN)
+
+    def news(self, time, past):
+        """Of the newest 32 changes of label, newest first: those to legitimate, and those to fraud that still stand."""
+        changes = []
+        for each in past:
+            moments = {known_at for known_at, _, _ in self.timeline(each, 0)}
+            moments.add(each.time + (self.schema.legitimate_after or 0))
+            changed = [at for at in moments if at <= time and self.state(each, 0, at) != self.state(each, 0, at - 1)]
+            changes += [(at, self.state(each, 0, at), each) for at in changed]
+        newest = sorted(changes, key=lambda change: (change[0], change[2].seq), reverse=True)[:32]
+        return [
+            change
+            for change in newest
+            if change[1] == LEGITIMATE or change[1] == self.state(change[2], 0, time) == FRAUD
+        ]
 
     def labels(self, row, past):
         time, figures = row.time, {}
@@ -131,21 +146,9 @@ class Reference:
             bad, good = (self.gained(past, [0], value, time, window) for value in (FRAUD, LEGITIMATE))
             figures |= {f"frauds_{name}": bad, f"fraud_rate_{name}": ratio(bad, bad + good)}
         bad, good = (self.count(past, [0], value, time) for value in (FRAUD, LEGITIMATE))
-        usual, spread = self.habit(row, past)
+        usual, spread = self.habit(row.time, past)
 
-        news = []
-        for each in past:
-            moments = {known_at for known_at, _, _ in self.timeline(each, 0)} | {
-                each.time + (self.schema.legitimate_after or 0)
-            }
-            changed = [at for at in moments if at <= time and self.state(each, 0, at) != self.state(each, 0, at - 1)]
-            news += [(at, each.seq, self.state(each, 0, at), each) for at in changed]
-        newest = [(value, each) for _, _, value, each in sorted(news, key=lambda item: item[:2], reverse=True)[:32]]
-        standing = [
-            (value, each)
-            for value, each in newest
-            if value == LEGITIMATE or value == self.state(each, 0, time) == FRAUD
-        ]
+        standing = [(value, each) for _, value, each in self.news(time, past)]
         ends = [at for at, (value, _) in enumerate(standing) if value == LEGITIMATE]
         run = [each for _, each in standing[: ends[0] if ends else None]]
         frauds = [each for value, each in standing if value == FRAUD]
@@ -163,6 +166,31 @@ class Reference:
             "fraud_span": days(time - min(each.time for each in frauds)) if frauds else NAN,
         }
 
+    def weighed(self, rows, side, time, prefix):
+        their_link, columns = self.payee if side == self.payer else self.payer, {"frauds": [], "rate": [], "gap": []}
+        for each in rows:
+            theirs = self.past(self.partner(each, side), their_link, (time, 0))
+            bad, good = (self.gained(theirs, [0], value, time, 30 * DAY) for value in (FRAUD, LEGITIMATE))
+            usual, _ = self.habit(time, theirs)
+            for name, value in zip(columns, (bad, bad / (bad + good + 1), size(each) - usual), strict=True):
+                columns[name].append(0 if math.isnan(value) else value)
+        ways = {"last": lambda values: values[0], "mean": mean, "max": max}
+        figures = {
+            f"{prefix}_{way}_partner_{name}": ways[way](values)
+            for way in ways
+            for name, values in columns.items()
+            if values
+        }
+        return figures, columns["frauds"]
+
+    def blame(self, row, past, side):
+        few, _ = self.weighed([each for each in past[:3] if self.partner(each, side) != -1], side, row.time, "few")
+        news = [each for at, value, each in self.news(row.time, past) if value == FRAUD and row.time - at < 30 * DAY]
+        frauds = [each for each in news if self.partner(each, side) != -1][:4]
+        figures, counts = self.weighed(frauds, side, row.time, "fraud")
+        gap = size(row) - average([size(each) for each in frauds])
+        return few | figures | {"fraud_gap": gap, "blame": sum(1 / max(1, count) for count in counts)}
+
     def bad_outcomes(self, row, past):
         figures = {}
         for suffix, window in (("_7d", 7 * DAY), ("", 10**4 * DAY)):
@@ -171,7 +199,7 @@ class Reference:
         return figures if self.outcomes else {}
 
     def recent(self, row, past, link, side):
-        usual, spread = self.habit(row, past)
+        usual, spread = self.habit(row.time, past)
         sizes, past, own = [size(each) for each in past[:20]], past[:64], self.partner(row, link)
         unusual = [each for each in past if row.time - each.time < 14 * DAY and size(each) > usual + 1.5 * spread]
         met = [each for each in past if own != -1 and self.partner(each, side) == own]
@@ -286,6 +314,7 @@ class Reference:
                 prefix = f"{name}/" if side == link else f"{name} as {self.links[side].name}/"
                 add(prefix, self.activity(row, past) | self.labels(row, past) | self.bad_outcomes(row, past))
                 add(prefix, self.recent(row, past, link, side) | self.partners(row, past, link, side))
+                add(prefix, self.blame(row, past, side))
         if len(self.tying_links()) > 1:
             add("/cluster_", self.cluster(row))
         return found

@@ -64,3 +64,12 @@ def test_columns_are_numbers_or_categories_as_the_fitted_rows_say():
     later = pl.DataFrame({"feature:n": ["2", "x", None, "1e999"], "feature:c": ["a", "b", None, "new"]})
     expected = [[1, 2], [0, np.nan], [np.nan, np.nan], [2, 1e30]]
     np.testing.assert_allclose(ColumnEncoder.fit(fitted).encode(later, 4), expected, rtol=1e-6)
+
+
+def test_a_score_that_is_often_unknown_stays_a_number():
+    fitted = pl.DataFrame({"feature:bureau": [*map(str, range(300, 400)), *["unknown"] * 40]})
+    assert ColumnEncoder.fit(fitted).categories == {"feature:bureau": None}
+
+
+def test_equally_common_categories_keep_their_order_of_appearance():
+    assert ColumnEncoder.fit(pl.DataFrame({"c": ["m", "z", "a"] * 10})).categories == {"c": ["m", "z", "a"]}

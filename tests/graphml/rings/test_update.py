@@ -8,7 +8,7 @@ from graphml.history.events import BAD, GOOD, NO_ENTITY
 from graphml.progress import silent
 from graphml.rings.replay import replay_rings
 from graphml.rings.update import RingChange, update_rings
-from tests.graphml.logs import BANK, SHOP, START, Fact, Row, index_of, logs
+from tests.graphml.logs import BANK, NO_ROLES, SHOP, START, Fact, Row, index_of, logs
 
 DEVICE, OTHER_DEVICE = 1, 2
 
@@ -30,6 +30,12 @@ def test_suspicious_buyers_on_one_device_are_a_ring():
 
 def test_one_buyer_alone_is_no_ring():
     assert changes([order(seq, buyer=7) for seq in (1, 2, 3)], {1, 2, 3}) == []
+
+
+def test_guests_on_one_device_are_a_ring_with_or_without_a_payer_column():
+    assert changes([order(seq, buyer=NO_ENTITY) for seq in (1, 2, 3)], {1, 2, 3}) == [RingChange(None, (), (1, 2, 3))]
+    history = index_of(NO_ROLES, [Row(seq, START, (0, seq, NO_ENTITY)) for seq in (1, 2, 3)])
+    assert update_rings(history, {}, {1: 0.9, 2: 0.9, 3: 0.9}, [1, 2, 3], 0.25) == [RingChange(None, (), (1, 2, 3))]
 
 
 def test_blanks_and_long_gaps_tie_nobody():

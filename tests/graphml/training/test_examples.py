@@ -6,7 +6,7 @@ import pytest
 from graphml.clock import DAY
 from graphml.history.events import BAD, GOOD
 from graphml.training.examples import Examples, Labelled, labelled_rows, subsample
-from tests.graphml.logs import SHOP, START, Fact, Row, index_of
+from tests.graphml.logs import SHOP, START, Fact, Row, append, index_of
 
 PER_DAY = 20
 TODAY = START + 3000 * DAY
@@ -27,6 +27,16 @@ def test_rows_too_young_for_a_legitimate_label_are_not_fitted():
     labelled = labelled_rows(export(40, fraud_delay=1, legitimate_delay=14), TODAY, None, TODAY)
     assert labelled.rows.tolist() == list(range(26 * PER_DAY))
     assert (labelled.fraud.mean(), labelled.provisional) == (0.1, None)
+
+
+def test_rows_too_young_for_a_fraud_report_are_not_fitted_though_labelled_legitimate():
+    labelled = labelled_rows(export(40, fraud_delay=10, legitimate_delay=0), TODAY, None, TODAY)
+    assert labelled.rows.tolist() == list(range(30 * PER_DAY))
+
+
+def test_labels_loaded_in_bulk_long_afterwards_are_all_fitted():
+    history = append(export(40, None), [Fact(1000 + seq, TODAY, seq, int(seq % 10 == 0)) for seq in range(1, 801)])
+    assert len(labelled_rows(history, TODAY, None, TODAY).rows) == 800
 
 
 def test_rows_mature_by_the_clock_of_the_data_not_of_today():

@@ -24,6 +24,7 @@ def test_with_no_labels_unusual_transactions_rank_first_and_the_model_says_so(un
     scores = model.score(dataset.history, seqs, dataset.columns)
     assert ranking_quality(fraud, scores)["ap"] > 2 * fraud.mean()
     assert 0 < (scores >= DEFAULT_THRESHOLD).mean() < 0.15
+    assert fraud[scores >= DEFAULT_THRESHOLD].mean() > 2 * fraud.mean()
     assert (model.name, model.has_network, model.metrics["provisional"]) == ("unusual", False, True)
     assert "unusual structure and behaviour" in model.metrics["notes"][0]
 
@@ -39,5 +40,6 @@ def test_verdicts_on_the_queue_build_a_first_model_that_does_not_flag_everyone(u
 
     model = train(dataset, mapping, ["trees"], known_by=today)["trees"]
     assert (model.name, model.metrics["fitted_rows"], model.metrics["provisional"]) == ("trees", 90, True)
+    assert model.metrics["validation"]["auc"] > 0.7
     honest = np.setdiff1d(seqs[~fraud], seqs[reviewed])
     assert (model.score(history, honest, dataset.columns) >= DEFAULT_THRESHOLD).mean() < 0.1

@@ -7,7 +7,7 @@ from graphml.clock import to_datetime
 from graphml.errors import InputError
 from graphml.evaluation.metrics import ranking_quality
 from graphml.models.blend import Blend
-from graphml.models.names import NETWORK_NAMES
+from graphml.models.names import MODEL_NAMES, NETWORK_NAMES
 from tests.graphml.company import company, last_week, last_week_start, models, read, simulation, train
 
 
@@ -26,9 +26,10 @@ def test_a_model_is_the_same_without_later_rows_and_with_other_labels_not_yet_kn
     start = to_datetime(last_week_start())
     flipped = pl.when(pl.col("label_at") > start).then(1 - pl.col("is_fraud")).otherwise("is_fraud")
     changed = simulation().transactions.filter(pl.col("created_at") < start).with_columns(is_fraud=flipped)
-    ours, theirs = models()["ensemble"], train(*read(changed, simulation().mapping), ["ensemble"])["ensemble"]
-    assert (theirs.inputs, theirs.blend, theirs.metrics) == (ours.inputs, ours.blend, ours.metrics)
-    assert [member.dump() for member in theirs.members.values()] == [member.dump() for member in ours.members.values()]
+    for name, theirs in train(*read(changed, simulation().mapping), MODEL_NAMES).items():
+        ours = models()[name]
+        assert (theirs.inputs, theirs.blend, theirs.metrics) == (ours.inputs, ours.blend, ours.metrics)
+        assert [each.dump() for each in theirs.members.values()] == [each.dump() for each in ours.members.values()]
 
 
 def test_two_processes_train_one_network(monkeypatch):
