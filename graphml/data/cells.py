@@ -31,7 +31,7 @@ def on_stacked(columns: Sequence[pl.Series], convert: Callable[[pl.Series], pl.S
         groups.setdefault(column.dtype if column.dtype == pl.String or column.dtype.is_numeric() else index, []).append(
             index
         )
-    converted = {}
+    converted: dict[int, pl.Series] = {}
     for group in groups.values():
         height = len(columns[group[0]])
         stacked = pl.concat([columns[index] for index in group], rechunk=True)

@@ -148,7 +148,8 @@ class Mapping(Part):
 
     def later_columns(self) -> dict[str, str]:
         """What holds a fact, or goes into a derived column that does, by `column_key`."""
-        later, time = {}, column_key(self.time.column)
+        later: dict[str, str] = {}
+        time = column_key(self.time.column)
         known = self.sources(self.time.column).keys() | self.sources(self.amount).keys()
         for key, column in self.fact_columns():
             later |= dict.fromkeys(self.sources(column).keys() - known, f"a source of the `{key}` column")

@@ -35,7 +35,8 @@ def signatures(vectors: NDArray[np.float64], bits: int) -> list[str]:
 def _planes(dimensions: int, bits: int) -> NDArray[np.float64]:
     stream = hashlib.shake_256(b"ringtrace vector planes").digest(bits * dimensions * 4)
     # A sum of four random bytes is close to normal, so the planes favour no direction.
-    return np.frombuffer(stream, np.uint8).reshape(bits, dimensions, 4).sum(axis=2, dtype=np.float64).T - 510
+    sums = np.frombuffer(stream, np.uint8).reshape(bits, dimensions, 4).sum(axis=2, dtype=np.float64)
+    return np.asarray(sums.T - 510)
 
 
 class VectorReader:

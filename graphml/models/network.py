@@ -9,7 +9,6 @@ from typing import Any, ClassVar, Self, TypeVar
 
 import numba
 import numpy as np
-import safetensors.torch
 import torch
 from torch import Tensor, nn
 from torch_geometric.data import HeteroData
@@ -92,10 +91,14 @@ class Network(nn.Module, ABC):
         return np.concatenate([np.zeros(0), *(self.logits(batch).cpu().numpy() for batch in batches)])
 
     def dump(self) -> bytes:
-        return safetensors.torch.save(self.state_dict())
+        from safetensors.torch import save  # training and timing need no more than torch, PyG, NumPy and Numba
+
+        return save(self.state_dict())
 
     @classmethod
     def restore(cls, content: bytes, shape: Shape) -> Self:
+        from safetensors.torch import load
+
         network = cls(shape).eval()
-        network.load_state_dict(safetensors.torch.load(content))
+        network.load_state_dict(load(content))
         return network

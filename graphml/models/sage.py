@@ -73,7 +73,7 @@ def _fused(layer: HeteroConv, relations: list[Relation]) -> tuple[Tensor, list[T
 
 
 class Sage(Network):
-    recipe = Recipe(learning_rate=3e-3, weight_decay=0.05)
+    recipe = Recipe(learning_rate=6e-3, weight_decay=0.3)
     scoring_batch = 2048
 
     def __init__(self, shape: Shape) -> None:

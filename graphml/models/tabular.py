@@ -6,6 +6,10 @@ from torch import Tensor, nn
 from graphml.models.member import Shape
 
 FARTHEST = 6.0  # standard deviations
+TAIL = 1.5
+FIRST_GATE = 0.2
+PACE = 8.0  # gates and bends move this much faster than other weights
+INPUT_DROPOUT = 0.1
 CATEGORY_WIDTH = 8
 NUMBER_TOKENS = 12
 PIECE_LEVELS = (0.001, 0.1, 0.35, 0.65, 0.9, 0.97, 0.999)
@@ -38,18 +42,26 @@ class Standardise(nn.Module):
 
 
 class InputEncoder(nn.Module):
+    """Of hundreds of inputs a few matter, and mostly in their tails. So each has a learnt gate, which starts nearly
+    shut, and a learnt slope for each tail and value for a blank."""
+
     def __init__(self, shape: Shape, width: int) -> None:
         super().__init__()
         inputs, category_counts = shape.inputs, shape.category_counts
         self.places = list(category_counts)
         self.standardise = Standardise(inputs)
+        self.gates = nn.Parameter(torch.full((inputs,), FIRST_GATE / PACE))
+        self.bends = nn.Parameter(torch.zeros(3, inputs))
+        self.dropout = nn.Dropout(INPUT_DROPOUT)
         self.categories = nn.ModuleList(nn.Embedding(count + 1, CATEGORY_WIDTH) for count in category_counts.values())
         self.project = nn.Linear(inputs + CATEGORY_WIDTH * len(self.places), width)
 
     def forward(self, inputs: Tensor) -> Tensor:
         codes = (inputs[:, self.places] + 1).nan_to_num(0.0).long()
         embedded = [embedding(codes[:, at]) for at, embedding in enumerate(self.categories)]
-        projected: Tensor = self.project(torch.cat([self.standardise(inputs), *embedded], dim=1))
+        scaled, (high, low, blank) = self.standardise(inputs), PACE * self.bends
+        bent = scaled + high * (scaled - TAIL).relu() + low * (-scaled - TAIL).relu() + blank * inputs.isnan()
+        projected: Tensor = self.project(torch.cat([self.dropout(bent * (PACE * self.gates)), *embedded], dim=1))
         return projected
 
 

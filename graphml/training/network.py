@@ -20,7 +20,7 @@ STEP = "Training the graph network"
 PATIENCE = 3
 LAST_SHARE = 0.2  # of the epochs, for the last pass over all examples
 LAST_RATE = 0.5
-LEGITIMATE_PER_FRAUD = 8
+LEGITIMATE_PER_FRAUD = 25
 FEWEST_STEPS = 12  # in an epoch; small data is repeated to reach them
 ROWS_FOR_SCALES = 4096
 # Inputs are quicker to learn from than the graph. Some rows come without them, or the encoder stays untrained.
@@ -126,7 +126,7 @@ def fit_network(
 
     epochs = [_epoch(fit, recipe, rng) for _ in range(recipe.epochs)]
     trainer = Trainer(network, source, sum(map(len, epochs)))
-    watched = check.take(np.sort(_draw(check, rng)[: recipe.largest_epoch // 4]))
+    watched = check.take(np.sort(_draw(check, rng)[: recipe.largest_epoch // 2]))
     best_loss, best_epoch, best_weights = math.inf, 0, network.state_dict()
     for epoch, batches in enumerate(epochs):
         progress(STEP, (1 - LAST_SHARE) * epoch / len(epochs))

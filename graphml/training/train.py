@@ -18,6 +18,7 @@ from graphml.models.member import Member
 from graphml.models.model import NETWORKS, Model
 from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
 from graphml.progress import Progress, part_of, silent
+from graphml.training.blending import fit_blend
 from graphml.training.distributed import fit_in_processes, training_processes
 from graphml.training.examples import Examples, Labelled, describe_rows, labelled_rows, rows_between, spread, subsample
 from graphml.training.few_labels import SELECTED, guard_against_selection, unsupervised_model
@@ -111,7 +112,7 @@ class _Fitting:
             )
         models = {}
         for name, chosen in wanted.items():
-            blend = Blend.fit({member: logits[member] for member in chosen}, self.check.fraud, self.check.weight)
+            blend = fit_blend({member: logits[member] for member in chosen}, self.check.fraud, self.check.weight)
             notes = [note for note in (self.labelled.provisional, self.guard and SELECTED) if note]
             metrics = describe_rows(self.source.history, self.labelled.rows, notes) | {
                 "fitted_frauds": int(self.labelled.fraud.sum()),

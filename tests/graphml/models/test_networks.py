@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
@@ -68,3 +71,9 @@ def test_a_label_two_hops_away_reaches_the_score_through_the_graph(kind):
     clean, tainted = index_of(SHOP, rows), index_of(SHOP, [*rows, Fact(5, START + day, 1, 1)])
     source, seed, inputs = read(clean, np.array([3]))
     assert abs(network.predict(source, seed, inputs) - network.predict(read(tainted, seed)[0], seed, inputs)) > 1e-6
+
+
+def test_networks_and_their_trainer_load_on_a_machine_with_only_torch_pyg_numpy_and_numba():
+    absent = dict.fromkeys(["django", "lightgbm", "polars", "pydantic", "safetensors"])
+    modules = "graphml.training.distributed, graphml.models.sage, graphml.models.htgnn, graphml.models.trustmesh"
+    subprocess.run([sys.executable, "-c", f"import sys; sys.modules.update({absent}); import {modules}"], check=True)

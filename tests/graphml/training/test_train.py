@@ -6,8 +6,8 @@ from scipy.special import expit
 from graphml.clock import to_datetime
 from graphml.errors import InputError
 from graphml.evaluation.metrics import ranking_quality
-from graphml.models.blend import Blend
 from graphml.models.names import MODEL_NAMES, NETWORK_NAMES
+from graphml.training.blending import fit_blend
 from tests.graphml.company import company, last_week, last_week_start, models, read, simulation, train
 
 
@@ -61,7 +61,7 @@ def test_probabilities_are_calibrated_after_legitimate_rows_were_subsampled():
     fraud = rng.random(len(truth)) < expit(truth)
     kept = fraud | (rng.random(len(truth)) < 0.1)
     logits = {"informed": 1.3 * truth + 2, "noise": rng.normal(size=len(truth))}
-    blend = Blend.fit(
+    blend = fit_blend(
         {name: each[kept] for name, each in logits.items()}, fraud[kept], np.where(fraud, 1.0, 10.0)[kept]
     )
     assert np.abs(blend.probability(logits) - expit(truth)).max() < 0.06
