@@ -19,7 +19,8 @@ from torch_geometric.nn import HeteroConv, SAGEConv
 WIDTH = 128
 MONTH = 30 * 86_400
 SNAP_BATCH = 128
-SNAP_PATTERNS = ("vertex_stats", "fan", "degree", "scatter-gather", "temp-cycle")
+QUICK_PATTERNS = ("vertex_stats", "fan", "degree", "scatter-gather", "temp-cycle")
+SNAP_PATTERNS = {"all patterns": (*QUICK_PATTERNS, "lc-cycle"), "without simple cycles": QUICK_PATTERNS}
 
 # Ringtrace takes 15 transactions of each of a seed's entities, and then their entities. Stock PyG spends its first
 # hop on reaching the seed's entities, so it sees less with the usual two hops and needs three to see as much.
@@ -89,19 +90,15 @@ def time_stock_pyg(arrays: Any, fan_out: list[int]) -> dict[str, float]:
     }
 
 
-def time_snap_ml(arrays: Any) -> float:
+def time_snap_ml(arrays: Any, patterns: tuple[str, ...]) -> float:
     edges = np.column_stack((np.arange(len(arrays["time"])), arrays["entities"], arrays["time"], arrays["own"][:, 0]))
-    patterns, windows = dict.fromkeys(SNAP_PATTERNS, True), {f"{pattern}_tw": MONTH for pattern in SNAP_PATTERNS}
-    options = {
-        "num_threads": torch.get_num_threads(),
-        "time_window": MONTH,
-        "vertex_stats_cols": [4],
-        "lc-cycle": False,
-    }
+    options = {"num_threads": torch.get_num_threads(), "time_window": MONTH, "vertex_stats_cols": [4]}
+    for pattern in patterns:
+        options |= {pattern: True, f"{pattern}_tw": MONTH}
 
     def run() -> None:
         preprocessor = GraphFeaturePreprocessor()
-        preprocessor.set_params(options | patterns | windows)
+        preprocessor.set_params(options)
         for first in range(0, len(edges), SNAP_BATCH):
             preprocessor.transform(edges[first : first + SNAP_BATCH])
 
@@ -110,5 +107,6 @@ def time_snap_ml(arrays: Any) -> float:
 
 if __name__ == "__main__":
     payments, transfers = map(np.load, sys.argv[1:])
-    rates: dict[str, Any] = {name: time_stock_pyg(payments, fan_out) for name, fan_out in FAN_OUTS.items()}
-    print(json.dumps(rates | {"features": time_snap_ml(transfers)}))
+    rates = {f"stock PyG, {name}": time_stock_pyg(payments, fan_out) for name, fan_out in FAN_OUTS.items()}
+    rates |= {f"Snap ML, {name}": {"features": time_snap_ml(transfers, each)} for name, each in SNAP_PATTERNS.items()}
+    print(json.dumps(rates))

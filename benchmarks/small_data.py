@@ -18,11 +18,13 @@ from graphml.training.train import train_model
 
 SEEDS = range(101, 107)
 TEST_DAYS = 14
-VELOCITY = tuple(f"/{figure}_{window}" for figure in ("count", "amount", "fraud_rate") for window in ("1d", "7d", "30d"))
+VELOCITY = tuple(
+    f"/{figure}_{window}" for figure in ("count", "amount", "fraud_rate") for window in ("1d", "7d", "30d")
+)
 
 
 def compare(seed: int) -> tuple[int, int, float, float]:
-    simulation = simulate(seed=seed, days=80, customers=480, fraud_rate=0.08)
+    simulation = simulate(seed=seed, days=80, customers=480, fraud_rate=0.1)
     with TemporaryDirectory() as folder:
         transactions, mapping_file = simulation.write(Path(folder))
         mapping = load_mapping(mapping_file)

@@ -75,15 +75,14 @@ def main() -> None:
     parser.add_argument("--peers", type=Path, required=True, help="the Python that has pyg-lib and snapml")
     arguments = parser.parse_args()
     payments, transfers = read_history(arguments.payments), read_history(arguments.transfers)
-    ours, features = time_sage(payments), time_features(transfers)
+    ours = time_sage(payments) | {"features": time_features(transfers)}
     with TemporaryDirectory() as folder:
         files = [Path(folder) / name for name in ("payments.npz", "transfers.npz")]
         write_arrays(payments, files[0])
         write_arrays(transfers, files[1])
         peers = json.loads(subprocess.check_output([arguments.peers, Path(__file__).with_name("peers.py"), *files]))
 
-    table = [("features", features, "Snap ML", peers.pop("features"))]
-    table += [(work, ours[work], f"stock PyG, {name}", rates[work]) for work in ours for name, rates in peers.items()]
+    table = [(work, ours[work], peer, rates[work]) for work in ours for peer, rates in peers.items() if work in rates]
     print("| work | Ringtrace, rows/s | peer | its rows/s | ratio |\n|---|---|---|---|---|")
     for work, own, peer, theirs in table:
         print(f"| {work} | {own:,.0f} | {peer} | {theirs:,.0f} | {own / theirs:.2f} |")

@@ -74,7 +74,7 @@ def _fused(layer: HeteroConv, relations: list[Relation]) -> tuple[Tensor, list[T
 
 class Sage(Network):
     recipe = Recipe(learning_rate=6e-3, weight_decay=0.3)
-    scoring_batch = 2048
+    scoring_batch = 4096
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
@@ -173,7 +173,9 @@ class Sage(Network):
         root, weights, bias = _fused(self.first, [to_transaction(schema, link) for link in links])
         folded = [weight @ self._projection(entity_type(schema, link)) for link, weight in enumerate(weights)]
         joined = torch.cat((transactions, embedding(batch.transaction_entities, entities).flatten(1)), dim=1)
-        hidden = linear(joined, torch.cat((root @ project_transaction, *folded), dim=1), bias)
+        # The bias rides on the column of ones, which saves a pass over the largest tensor.
+        own_weight = root @ project_transaction + pad(bias.unsqueeze(1), (TRANSACTION_WIDTH, 0))
+        hidden = linear(joined, torch.cat((own_weight, *folded), dim=1))
         hidden = self.first_norm[TRANSACTION](hidden).relu_()
 
         def means(values: Tensor) -> tuple[Tensor, ...]:
