@@ -9,20 +9,19 @@ from graphml.history.habits import NEWEST_LABELS, habit
 from graphml.history.jit import helper, inlined
 from graphml.history.layout import (
     BAD_COUNT,
-    ENTITIES,
     GOOD_COUNT,
     LABELS,
     PARTNER,
     SIZE,
     SIZE_UNIT,
     Index,
+    Past,
     Vector,
-    activity,
     known,
     partner_on,
     state,
 )
-from graphml.history.ledger import ROW, TIME, first_after, total
+from graphml.history.ledger import ROW, TIME, first_after, total, value_at
 
 NEWEST_TRANSACTIONS = 3
 NEWEST_FRAUDS = 4
@@ -60,16 +59,15 @@ def _weigh(index: Index, other: int, side: int, time: int, seen: int, out: Vecto
 
 
 @helper
-def read_blame(index: Index, row: int, link: int, side: int, out: Vector) -> None:
-    lists, entity, time = index.by_entity, index.rows[row, ENTITIES + link], index.rows[row, TIME]
-    first, end = activity(index, entity, side, time, row)
+def read_blame(index: Index, row: int, side: int, past: Past, out: Vector) -> None:
+    lists, time, first, end = index.by_entity, index.rows[row, TIME], past.first, past.end
     seen = 0
     for position in range(end - 1, max(first, end - NEWEST_TRANSACTIONS) - 1, -1):
         if partner_on(index, lists.entries[position, ROW], side) != NO_ENTITY:
             _weigh(index, lists.entries[position, ROW], side, time, seen, out)
             seen += 1
 
-    first, end = known(index, entity, side, LABELS, time)
+    first, end = past.labels_first, past.labels_end
     seen = sizes = 0
     blame = 0.0
     for position in range(end - 1, max(first, end - NEWEST_LABELS) - 1, -1):
@@ -80,7 +78,7 @@ def read_blame(index: Index, row: int, link: int, side: int, out: Vector) -> Non
         ):
             break
         other = lists.entries[position, ROW]
-        reported = lists.entries[position, BAD_COUNT] > total(lists, first, position, BAD_COUNT)
+        reported = value_at(lists, first, position, BAD_COUNT) > 0
         if reported and partner_on(index, other, side) != NO_ENTITY and state(index, other, LABEL, time) == BAD:
             blame += 1 / max(1, _weigh(index, other, side, time, seen, out[_FRAUDS:]))
             sizes += index.rows[other, SIZE]

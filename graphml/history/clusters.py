@@ -60,7 +60,7 @@ def _explore(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
             first, end = activity(index, entity, side, time, row)
             for position in range(end - 1, max(first, end - NEWEST) - 1, -1):
                 other = index.by_entity.entries[position, ROW]
-                if time - index.rows[other, TIME] >= MEMORY or visited == MOST_TRANSACTIONS:
+                if time - index.by_entity.entries[position, TIME] >= MEMORY or visited == MOST_TRANSACTIONS:
                     break
                 if place_in(scratch, ~other, visited) == visited:
                     scratch.visited[visited] = other

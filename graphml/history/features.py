@@ -27,9 +27,11 @@ from graphml.history.layout import (
     ENTITIES,
     TIES,
     Index,
+    Past,
     Vector,
     link_table,
     party_link,
+    past_of,
     sides_of,
 )
 from graphml.history.ledger import TIME
@@ -95,6 +97,7 @@ def feature_names(schema: Schema) -> tuple[str, ...]:
 
 @kernel
 def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vector) -> None:
+    past = Past(0, 0, 0, 0)
     for at in range(len(rows)):
         row = rows[at]
         time = index.rows[row, TIME]
@@ -116,17 +119,18 @@ def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vec
             elif kind == PROFILE:
                 entity_profile(index, entity, link, time, row, out)
             elif kind == ACTIVITY:
-                read_activity(index, row, entity, side, out)
+                past = past_of(index, entity, side, row)  # for the blocks that follow, too
+                read_activity(index, row, past, out)
             elif kind == LABELS:
-                read_labels(index, row, entity, side, out)
+                read_labels(index, row, past, out)
             elif kind == OUTCOMES:
                 read_outcomes(index, row, entity, side, out)
             elif kind == RECENT:
-                read_recent(index, row, link, side, out)
+                read_recent(index, row, link, past, out)
             elif kind == PARTNERS:
-                read_partners(index, row, link, side, scratch, out)
+                read_partners(index, row, link, side, past, scratch, out)
             elif kind == BLAME:
-                read_blame(index, row, link, side, out)
+                read_blame(index, row, side, past, out)
             elif index.rows[row, ENTITIES + index.party] != NO_ENTITY:
                 read_novelty(index, row, link, out)
 

@@ -13,18 +13,17 @@ from graphml.history.layout import (
     GOOD_COUNT,
     GOOD_SIZE,
     GOOD_SIZE_SQUARED,
-    LABELS,
     OUTCOMES,
     SIZE,
     SIZE_SQUARED,
     SIZE_UNIT,
     Index,
+    Past,
     Vector,
-    activity,
     known,
     state,
 )
-from graphml.history.ledger import ROW, TIME, first_after, total
+from graphml.history.ledger import ROW, TIME, first_after, total, value_at
 
 WINDOWS = (DAY, 7 * DAY, 30 * DAY)
 WINDOW_NAMES = ("1d", "7d", "30d")
@@ -49,9 +48,9 @@ def _spread(count: int, sizes: int, squares: int) -> float:
 
 
 @helper
-def read_activity(index: Index, row: int, entity: int, side: int, out: Vector) -> None:
+def read_activity(index: Index, row: int, past: Past, out: Vector) -> None:
     lists, time, size = index.by_entity, index.rows[row, TIME], index.rows[row, SIZE]
-    first, end = activity(index, entity, side, time, row)
+    first, end = past.first, past.end
     sizes = total(lists, first, end, SIZE)
     for at, window in enumerate(WINDOWS):
         start = first_after(lists, first, end, time - window)
@@ -82,9 +81,9 @@ def habit(index: Index, first: int, end: int) -> tuple[float, float]:
 
 
 @helper
-def read_labels(index: Index, row: int, entity: int, side: int, out: Vector) -> None:
+def read_labels(index: Index, row: int, past: Past, out: Vector) -> None:
     lists, time = index.by_entity, index.rows[row, TIME]
-    first, end = known(index, entity, side, LABELS, time)
+    first, end = past.labels_first, past.labels_end
     frauds, legitimate = total(lists, first, end, BAD_COUNT), total(lists, first, end, GOOD_COUNT)
     for at, window in enumerate(WINDOWS):
         start = first_after(lists, first, end, time - window)
@@ -106,21 +105,20 @@ def read_labels(index: Index, row: int, entity: int, side: int, out: Vector) -> 
     in_run = True
     for position in range(end - 1, max(first, end - NEWEST_LABELS) - 1, -1):
         other = lists.entries[position, ROW]
-        age = (time - index.rows[other, TIME]) / DAY
-        if lists.entries[position, BAD_COUNT] > total(lists, first, position, BAD_COUNT):
+        if value_at(lists, first, position, BAD_COUNT) > 0:
             if state(index, other, LABEL, time) != BAD:
                 continue
             if not seen:
-                out[13] = age
+                out[13] = (time - index.rows[other, TIME]) / DAY
             seen += 1
             sizes += index.rows[other, SIZE]
             oldest = min(oldest, index.rows[other, TIME])
             if in_run:
                 run += 1
                 out[12] = (time - oldest) / DAY
-        elif in_run and lists.entries[position, GOOD_COUNT] > total(lists, first, position, GOOD_COUNT):
+        elif in_run and value_at(lists, first, position, GOOD_COUNT) > 0:
             in_run = False
-            out[14] = age
+            out[14] = (time - index.rows[other, TIME]) / DAY
         if not frauds and not in_run:
             break
     out[11] = run

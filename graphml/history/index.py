@@ -20,7 +20,10 @@ from graphml.history.layout import (
     KINDS,
     LABELS,
     NEVER,
+    NO_LINK,
     OUTCOMES,
+    PARTNER,
+    PARTNER_ENTITY,
     SIBLINGS,
     SIDE,
     SIZE,
@@ -49,7 +52,7 @@ class History:
         self._seqs = np.zeros(0, np.int64)
         self._rows = np.zeros((0, ENTITIES + len(schema.links)), np.int64)
         self._fact_log = np.zeros((0, FACT_VALUE + 1), np.int64)
-        self._by_entity = Ledger.empty(totals=4)
+        self._by_entity = Ledger.empty(totals=5)
         self._facts = Ledger.empty(totals=1)
         self.cutoff = 0
 
@@ -219,7 +222,10 @@ class History:
     def _post(self, kind: int, entries: Ints) -> None:
         """Add each entry to the list of every entity on its row."""
         sides = self._links.shape[1] - SIBLINGS
-        for link, side in enumerate(self._links[:, SIDE]):
-            entities = self._rows[entries[:, ROW], ENTITIES + link]
+        rows, entries = entries[:, ROW], np.pad(entries, ((0, 0), (0, 1)))
+        for link, (side, partner) in enumerate(self._links[:, [SIDE, PARTNER]]):
+            if kind == ACTIVITY:
+                entries[:, PARTNER_ENTITY] = NO_ENTITY if partner == NO_LINK else self._rows[rows, ENTITIES + partner]
+            entities = self._rows[rows, ENTITIES + link]
             filled = entities != NO_ENTITY
             self._by_entity.add((entities[filled] * sides + side) * KINDS + kind, entries[filled])

@@ -19,6 +19,7 @@ Vector = NDArray[np.float32]
 # Columns of `Index.rows`. The four from ATTEMPT on are also the totals of an activity list.
 # Size is the signed logarithm of the amount, on which habits are measured.
 DAY_START, ATTEMPT, AMOUNT, SIZE, SIZE_SQUARED, ENTITIES = range(1, 7)
+PARTNER_ENTITY = ENTITIES  # an activity list's last total
 AMOUNT_UNIT = 10_000
 SIZE_UNIT = 10_000
 
@@ -34,6 +35,15 @@ NEVER = -1
 
 HUB_WINDOW = 30 * DAY
 HUB_TRANSACTIONS = 200
+
+
+class Past(NamedTuple):
+    """Where an entity's earlier transactions and known labels on one link lie."""
+
+    first: int
+    end: int
+    labels_first: int
+    labels_end: int
 
 
 class Index(NamedTuple):
@@ -105,6 +115,13 @@ def known(index: Index, entity: int, link: int, kind: int, time: int) -> tuple[i
     """Where the labels or outcomes lie that are known of the entity's transactions on this link."""
     key = list_key(index, entity, link, kind)
     return first_of(index.by_entity, key), end_before(index.by_entity, key, time + 1, 0)
+
+
+@inlined
+def past_of(index: Index, entity: int, link: int, row: int) -> Past:
+    first, end = activity(index, entity, link, index.rows[row, TIME], row)
+    labels_first, labels_end = known(index, entity, link, LABELS, index.rows[row, TIME])
+    return Past(first, end, labels_first, labels_end)
 
 
 @inlined

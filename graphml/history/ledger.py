@@ -72,6 +72,12 @@ def total(lists: Lists, first: int, end: int, column: int) -> int:
 
 
 @inlined
+def value_at(lists: Lists, first: int, position: int, column: int) -> int:
+    """An entry's own value. A scan that reads these runs along one list, where rows would lie all over memory."""
+    return int(lists.entries[position, column] - total(lists, first, position, column))
+
+
+@inlined
 def _precedes(one: Ints, at: int, other: Ints, other_at: int) -> bool:
     return bool((one[at, TIME], one[at, ROW]) < (other[other_at, TIME], other[other_at, ROW]))
 

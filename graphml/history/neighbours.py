@@ -1,7 +1,5 @@
 """Features of an entity's newest transactions, and of the counterparties on them: the second hop."""
 
-import numpy as np
-
 from graphml.clock import DAY
 from graphml.history.events import NO_ENTITY
 from graphml.history.habits import WINDOW_NAMES, WINDOWS, habit
@@ -9,17 +7,17 @@ from graphml.history.jit import helper
 from graphml.history.layout import (
     AMOUNT,
     ENTITIES,
-    LABELS,
     PARTNER,
+    PARTNER_ENTITY,
     SIZE,
     SIZE_UNIT,
     Index,
+    Past,
     Vector,
     activity,
-    known,
     partner_on,
 )
-from graphml.history.ledger import ROW, TIME
+from graphml.history.ledger import ROW, TIME, total, value_at
 from graphml.history.scratch import SUMMARY, Scratch, finish_summary, new_set, place_in, summarise
 
 NEWEST = 20
@@ -40,54 +38,49 @@ NOVELTY_FEATURES = ("uses", "since_first_use", "changes")
 
 
 @helper
-def read_recent(index: Index, row: int, link: int, side: int, out: Vector) -> None:
-    entity, time, size = index.rows[row, ENTITIES + link], index.rows[row, TIME], index.rows[row, SIZE] / SIZE_UNIT
-    first, end = activity(index, entity, side, time, row)
-    usual, spread = habit(index, *known(index, entity, side, LABELS, time))
-    partner = partner_on(index, row, link)
-    sizes, largest, nearest = 0.0, -np.inf, np.inf
+def read_recent(index: Index, row: int, link: int, past: Past, out: Vector) -> None:
+    lists, first, end = index.by_entity, past.first, past.end
+    time, amount, size = index.rows[row, TIME], index.rows[row, AMOUNT], index.rows[row, SIZE]
+    usual, spread = habit(index, past.labels_first, past.labels_end)
+    for at, count in enumerate((min(end - first, NEWEST_FEW), min(end - first, NEWEST))):
+        if count:
+            largest = last = value_at(lists, first, end - 1, SIZE)
+            nearest = abs(size - last)
+            for position in range(end - count, end - 1):
+                largest = max(largest, value_at(lists, first, position, SIZE))
+                nearest = min(nearest, abs(size - value_at(lists, first, position, SIZE)))
+            sizes = total(lists, first, end, SIZE) - total(lists, first, end - count, SIZE)
+            out[2 * at], out[2 * at + 1] = sizes / count / SIZE_UNIT - usual, largest / SIZE_UNIT - usual
+            out[7], out[8] = nearest / SIZE_UNIT, (size - last) / SIZE_UNIT
+
+    partner, unusual_size = partner_on(index, row, link), (usual + UNUSUAL_SPREADS * spread) * SIZE_UNIT
     unusual = same = met = 0
-    for seen in range(min(end - first, NEWEST_FOR_PAIRS)):
-        other = index.by_entity.entries[end - 1 - seen, ROW]
-        age = (time - index.rows[other, TIME]) / DAY
-        other_size = index.rows[other, SIZE] / SIZE_UNIT
-        if seen < NEWEST:
-            sizes += other_size
-            largest = max(largest, other_size)
-            nearest = min(nearest, abs(size - other_size))
-            if seen < NEWEST_FEW:
-                out[0], out[1] = sizes / (seen + 1) - usual, largest - usual
-            out[2], out[3], out[7] = sizes / (seen + 1) - usual, largest - usual, nearest
-        if age < 14 and other_size > usual + UNUSUAL_SPREADS * spread:
-            if not unusual:
-                out[5] = age
+    for position in range(max(first, end - NEWEST_FOR_PAIRS), end):
+        age = time - lists.entries[position, TIME]
+        same += value_at(lists, first, position, AMOUNT) == amount
+        if age < 14 * DAY and value_at(lists, first, position, SIZE) > unusual_size:
             unusual += 1
-        same += index.rows[other, AMOUNT] == index.rows[row, AMOUNT]
-        if not seen:
-            out[8] = size - other_size
-        if partner != NO_ENTITY and partner_on(index, other, side) == partner:
+            out[5] = age / DAY
+        if partner != NO_ENTITY and value_at(lists, first, position, PARTNER_ENTITY) == partner:
             if not met:
-                out[10] = age
-            out[11] = age
+                out[11] = age / DAY
+            out[10] = age / DAY
             met += 1
     out[4], out[6], out[9] = unusual, same, met
 
 
 @helper
-def read_partners(index: Index, row: int, link: int, side: int, scratch: Scratch, out: Vector) -> None:
-    entity, time = index.rows[row, ENTITIES + link], index.rows[row, TIME]
-    first, end = activity(index, entity, side, time, row)
-    own = partner_on(index, row, link)
-    newest = min(end - first, NEWEST)
+def read_partners(index: Index, row: int, link: int, side: int, past: Past, scratch: Scratch, out: Vector) -> None:
+    lists, time, own = index.by_entity, index.rows[row, TIME], partner_on(index, row, link)
+    newest = min(past.end - past.first, NEWEST)
     partners = others = 0
     new_set(scratch)
     out[0] = out[1] = out[2] = 0
-    for seen in range(newest):
-        other = index.by_entity.entries[end - 1 - seen, ROW]
-        partner = partner_on(index, other, side)
+    for position in range(past.end - 1, past.end - 1 - newest, -1):
+        partner = value_at(lists, past.first, position, PARTNER_ENTITY)
         if partner == NO_ENTITY:
             continue
-        age = time - index.rows[other, TIME]
+        age = time - lists.entries[position, TIME]
         at = place_in(scratch, partner, partners)
         if at == partners:
             scratch.tallies[at] = 0
