@@ -3,6 +3,7 @@
 import lightgbm
 from lightgbm.callback import CallbackEnv
 
+from graphml.history.features import OWN_FEATURES
 from graphml.models.trees import THREADS, Trees
 from graphml.progress import Progress
 from graphml.training.examples import Examples
@@ -14,12 +15,13 @@ LEAF_ROWS = 20
 LEAF_PRIOR = 10.0
 FULL_SIZE = 1000  # rows
 FEW_INPUTS = 40
+BINS = 255
+AMOUNT_BINS = 2047  # fraud gathers at limits, far out in the tail of amounts
 PARAMETERS = {
     "objective": "binary",
     "learning_rate": 0.05,
     "num_leaves": 31,
     "feature_fraction": 0.25,
-    "max_bin": 127,
     "deterministic": True,
     "force_col_wise": True,
     "num_threads": THREADS,
@@ -41,7 +43,9 @@ def _boost(
     # A first model from a few dozen verdicts could make no split at all under the usual limits.
     smallness = min(1.0, len(examples.rows) / FULL_SIZE)
     parameters |= {"min_data_in_leaf": max(2, round(LEAF_ROWS * smallness)), "lambda_l2": LEAF_PRIOR * smallness}
-    if examples.inputs.shape[1] < FEW_INPUTS:
+    inputs = range(examples.inputs.shape[1])
+    parameters["max_bin_by_feature"] = [AMOUNT_BINS if at == OWN_FEATURES.index("amount") else BINS for at in inputs]
+    if len(inputs) < FEW_INPUTS:
         parameters["feature_fraction"] = 1.0
     fitted = _dataset(examples, categories)
     if check is None:
