@@ -77,3 +77,19 @@ def test_networks_and_their_trainer_load_on_a_machine_with_only_torch_pyg_numpy_
     absent = dict.fromkeys(["django", "lightgbm", "polars", "pydantic", "safetensors"])
     modules = "graphml.training.distributed, graphml.models.sage, graphml.models.htgnn, graphml.models.trustmesh"
     subprocess.run([sys.executable, "-c", f"import sys; sys.modules.update({absent}); import {modules}"], check=True)
+
+
+@each_network
+def test_mixed_precision_as_on_a_gpu_stays_close_and_trains_the_same_weights(kind, monkeypatch):
+    monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # its bfloat16 LSTM needs a recent processor
+    history = index_of(SHOP, random_log(SHOP, seed=0, length=300, entities_per_type=10))
+    network = untrained(kind, history)
+    batch = network.batch(*read(history, np.arange(len(history)))).to(torch.device("cpu"))
+    full = network.logits(batch)
+    with torch.autocast("cpu", torch.bfloat16):
+        mixed = network.logits(batch).float()
+    torch.testing.assert_close(mixed, full, atol=0.05, rtol=0)
+    gradients = [
+        torch.autograd.grad(each.sum(), list(network.parameters()), allow_unused=True) for each in (mixed, full)
+    ]
+    assert [each is None for each in gradients[0]] == [each is None for each in gradients[1]]
