@@ -59,23 +59,17 @@ def train_models(
         raise InputError("There are no transactions to train on.")
     encoder = ColumnEncoder.fit(columns(history.seqs[spread(labelled.rows if labelled.enough else traffic)]))
 
-    groups = [
-        (OWN_FEATURES, {name: members for name, members in wanted.items() if name == "flat"}, 0.0, 0.05),
-        (
-            feature_names(history.schema),
-            {name: members for name, members in wanted.items() if name != "flat"},
-            0.1,
-            1.0,
-        ),
-    ]
-    models: dict[str, Model] = {}
-    for features, group, start, end in groups:
+    def fit(group: dict[str, list[str]], features: Sequence[str], progress: Progress) -> dict[str, Model]:
         inputs = Inputs(list(features), encoder)
-        if group and labelled.enough:
-            fitting = _Fitting(history, columns, inputs, labelled, traffic, processes)
-            models |= fitting.models(mapping, group, part_of(progress, start, end))
-        elif group:
-            models |= dict.fromkeys(group, unsupervised_model(history, columns, mapping, inputs, labelled, traffic))
+        if not labelled.enough:
+            return dict.fromkeys(group, unsupervised_model(history, columns, mapping, inputs, labelled, traffic))
+        return _Fitting(history, columns, inputs, labelled, traffic, processes).models(mapping, group, progress)
+
+    models: dict[str, Model] = {}
+    if "flat" in wanted:
+        models |= fit({"flat": wanted.pop("flat")}, OWN_FEATURES, part_of(progress, 0, 0.05))
+    if wanted:
+        models |= fit(wanted, feature_names(history.schema), part_of(progress, 0.1, 1))
     return {name: models[name] for name in names}
 
 
