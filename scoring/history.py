@@ -15,7 +15,6 @@ from graphml.history.schema import Schema
 from scoring import tables
 from scoring.log import fingerprint, last_seq
 from scoring.mappings import mapping_of, required_version
-from scoring.models import LABEL
 
 if TYPE_CHECKING:
     from graphml.history.index import History
@@ -99,7 +98,7 @@ def _read_facts(schema: Schema, spans: list[tuple[int, int]]) -> Facts:
     columns = f"seq, {tables.micros('known_at')}, transaction_id, entity_id, name, bad"
     sql = f"SELECT {columns} FROM scoring_fact WHERE seq > %s AND seq <= %s ORDER BY seq"
     types = dict.fromkeys(["seq", "known_at", "transaction", "entity"], pl.Int64)
-    channels = {LABEL: events.LABEL} | {name: at for at, name in enumerate(schema.outcomes, events.FIRST_OUTCOME)}
+    channels = events.channels_by_name(schema.outcomes)
     channel = pl.col("name").replace_strict(channels, return_dtype=pl.Int64)
     facts = pl.concat(
         tables.select(sql, span, {**types, "name": pl.String, "bad": pl.Boolean}).select(

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from graphml.data.mapping import Mapping
 from graphml.data.reading import Batch, read_transactions
 from graphml.errors import InputError
-from graphml.history.events import FIRST_OUTCOME, LABEL, NO_ENTITY, UNKNOWN, Facts, Floats, Ints, Transactions
+from graphml.history.events import LABEL, NO_ENTITY, UNKNOWN, Facts, Floats, Ints, Transactions, channels_by_name
 from graphml.history.index import History
 from graphml.history.schema import Schema
 from graphml.models.columns import PREFIX
@@ -50,7 +50,7 @@ def read_dataset(path: Path, mapping: Mapping, progress: Progress = silent) -> D
         rows, facts = _without_repeats(path, rows, facts)
 
     seqs = np.arange(1, len(rows) + 1)
-    channels = {"label": LABEL} | {name: channel for channel, name in enumerate(schema.outcomes, FIRST_OUTCOME)}
+    channels = channels_by_name(schema.outcomes)
     facts = facts.select(
         "known_at",
         channel=pl.col("name").replace_strict(channels, return_dtype=pl.Int64),

@@ -21,6 +21,11 @@ GOOD = 0  # legitimate, or an outcome that is not bad
 BAD = 1  # fraud, or a bad outcome
 
 
+def channels_by_name(outcomes: tuple[str, ...]) -> dict[str, int]:
+    """The channel of each kind of fact on a transaction."""
+    return {"label": LABEL} | {name: channel for channel, name in enumerate(outcomes, FIRST_OUTCOME)}
+
+
 @dataclass(frozen=True)
 class Transactions:
     seq: Ints  # ascending
