@@ -9,6 +9,7 @@ FUNCTIONS = {
     "score": "scoring.scores.score_pending",
     "rings": "investigations.rings.update_stored_rings",
     "explain": "investigations.explanations.explain_alerts",
+    "draft": "investigations.reports.drafting.run_draft",
 }
 # These follow durable cursors, so the schedule may run them at any time.
 ROUTINE = ("score", "rings", "explain")

@@ -1,18 +1,11 @@
-from investigations.models.alerts import Alert, AlertItem, Explanation, Policy, Verdict
-from investigations.models.cases import Case, Note, Report, ReportStep
-from investigations.models.rings import Ring, RingCursor, RingMember
-
-__all__ = [
-    "Alert",
-    "AlertItem",
-    "Case",
-    "Explanation",
-    "Note",
-    "Policy",
-    "Report",
-    "ReportStep",
-    "Ring",
-    "RingCursor",
-    "RingMember",
-    "Verdict",
-]
+# ruff: noqa: F403
+from investigations.models.alerts import *
+from investigations.models.cases import *
+from investigations.models.decisions import *
+from investigations.models.drafts import *
+from investigations.models.explanations import *
+from investigations.models.filing import *
+from investigations.models.queues import *
+from investigations.models.reports import *
+from investigations.models.rings import *
+from investigations.models.snapshots import *

@@ -6,6 +6,8 @@ from django.utils import timezone
 from graphml.models.names import DEFAULT_THRESHOLD
 from investigations.models.rings import Ring
 
+__all__ = ["Alert", "AlertItem", "Policy", "Verdict"]
+
 
 class Policy(models.Model):
     """What raises an alert, and how many are reviewed in a day. There is one row."""
@@ -91,19 +93,3 @@ class AlertItem(models.Model):
     alert = models.ForeignKey(Alert, models.PROTECT, related_name="items")
     raises = models.BooleanField()  # reason enough for an alert, by the threshold when it was last judged
     verdict = models.CharField(max_length=16, choices=Verdict, blank=True)  # stays blank if left out of the decision
-
-
-class Explanation(models.Model):
-    """GNNExplainer's link weights for one score."""
-
-    class State(models.TextChoices):
-        WAITING = "waiting"
-        READY = "ready"
-        NO_NETWORK = "no_network"
-        FAILED = "failed"
-
-    score = models.OneToOneField("scoring.Score", models.PROTECT, related_name="explanation")
-    state = models.CharField(max_length=16, choices=State, default=State.WAITING, db_index=True)
-    requested = models.BooleanField(default=False)  # someone is waiting for it, so it goes first
-    links = models.JSONField(default=list)  # [{"transaction": seq, "link": name, "weight": 0..1}], strongest first
-    error = models.TextField(blank=True)

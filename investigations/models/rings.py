@@ -1,6 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+__all__ = ["Ring", "RingCursor", "RingMember"]
+
 
 class Ring(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
