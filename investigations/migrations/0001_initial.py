@@ -28,6 +28,7 @@ class Migration(migrations.Migration):
                 ("last_score", models.BigIntegerField(default=0)),
                 ("last_event", models.BigIntegerField(default=0)),
                 ("threshold", models.FloatField(null=True)),
+                ("now", models.DateTimeField(null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -275,11 +276,45 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("merged_at", models.DateTimeField(null=True)),
                 (
+                    "pattern",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("account farm", "account farm"),
+                            ("account takeover", "account takeover"),
+                            ("sleeper accounts", "sleeper accounts"),
+                            ("buyer-seller collusion", "buyer-seller collusion"),
+                            ("identity chain", "identity chain"),
+                            ("fan-in", "fan-in"),
+                            ("fan-out", "fan-out"),
+                            ("cycle", "cycle"),
+                            ("scatter-gather", "scatter-gather"),
+                            ("gather-scatter", "gather-scatter"),
+                            ("bipartite", "bipartite"),
+                            ("layered", "layered"),
+                        ],
+                        max_length=32,
+                    ),
+                ),
+                ("pattern_reason", models.TextField(blank=True)),
+                ("size", models.PositiveIntegerField(default=0)),
+                ("first_time", models.DateTimeField(null=True)),
+                ("last_time", models.DateTimeField(db_index=True, null=True)),
+                (
                     "merged_into",
                     models.ForeignKey(
                         null=True,
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="absorbed",
+                        to="investigations.ring",
+                    ),
+                ),
+                (
+                    "split_from",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="offshoots",
                         to="investigations.ring",
                     ),
                 ),
@@ -291,6 +326,51 @@ class Migration(migrations.Migration):
             field=models.ForeignKey(
                 null=True, on_delete=django.db.models.deletion.PROTECT, related_name="alerts", to="investigations.ring"
             ),
+        ),
+        migrations.CreateModel(
+            name="RingEvent",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("opened", "Opened"),
+                            ("grew", "Grew"),
+                            ("merged", "Merged"),
+                            ("split", "Split"),
+                            ("raised again", "Raised Again"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("transactions", models.JSONField(default=list)),
+                (
+                    "alert",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="ring_events",
+                        to="investigations.alert",
+                    ),
+                ),
+                (
+                    "other",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="mentions",
+                        to="investigations.ring",
+                    ),
+                ),
+                (
+                    "ring",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="events", to="investigations.ring"
+                    ),
+                ),
+            ],
         ),
         migrations.CreateModel(
             name="RingMember",
@@ -305,10 +385,42 @@ class Migration(migrations.Migration):
                         to="scoring.transaction",
                     ),
                 ),
+                ("joined_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("implicated", models.BooleanField(default=False)),
                 (
                     "ring",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="members", to="investigations.ring"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="RingParty",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("organiser", "organiser"),
+                            ("mule", "mule"),
+                            ("victim", "victim"),
+                            ("bystander", "bystander"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "entity",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="ring_roles", to="scoring.entity"
+                    ),
+                ),
+                (
+                    "ring",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="parties", to="investigations.ring"
                     ),
                 ),
             ],
@@ -328,5 +440,9 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 condition=models.Q(("state", "open")), fields=("kind", "entity"), name="one_open_alert_per_entity"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="ringparty",
+            constraint=models.UniqueConstraint(fields=("ring", "entity"), name="one_role_per_ring_party"),
         ),
     ]
