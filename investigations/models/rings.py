@@ -1,14 +1,24 @@
 from django.db import models
 from django.utils import timezone
 
-__all__ = ["Ring", "RingCursor", "RingMember"]
+from graphml.rings.names import MemberRole, Pattern
+
+__all__ = ["Ring", "RingCursor", "RingEvent", "RingMember", "RingParty"]
 
 
 class Ring(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
-    # Always the ring that holds the members now, however many merges lie between. The audit log has each merge.
+    # Always the ring that holds the members now, however many merges lie between. Its events have each merge.
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="absorbed")
     merged_at = models.DateTimeField(null=True)
+    split_from = models.ForeignKey("self", models.PROTECT, null=True, related_name="offshoots")
+
+    # The rings job sets these whenever the members change.
+    pattern = models.CharField(max_length=32, choices=[(each.value, each.value) for each in Pattern], blank=True)
+    pattern_reason = models.TextField(blank=True)  # a sentence on why the pattern fits
+    size = models.PositiveIntegerField(default=0)  # transactions
+    first_time = models.DateTimeField(null=True)
+    last_time = models.DateTimeField(null=True, db_index=True)
 
     def __str__(self) -> str:
         return f"Ring {self.pk}"
@@ -23,6 +33,35 @@ class RingMember(models.Model):
         "scoring.Transaction", models.PROTECT, primary_key=True, related_name="ring_member"
     )
     ring = models.ForeignKey(Ring, models.PROTECT, related_name="members")
+    joined_at = models.DateTimeField(default=timezone.now)  # when it first came into any ring
+    implicated = models.BooleanField(default=False)  # it joined by its ties, with a score below the threshold
+
+
+class RingParty(models.Model):
+    """A payer or payee of a ring's transactions, with the role that the ring's structure suggests."""
+
+    ring = models.ForeignKey(Ring, models.PROTECT, related_name="parties")
+    entity = models.ForeignKey("scoring.Entity", models.PROTECT, related_name="ring_roles")
+    role = models.CharField(max_length=16, choices=[(each.value, each.value) for each in MemberRole])
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["ring", "entity"], name="one_role_per_ring_party")]
+
+
+class RingEvent(models.Model):
+    class Kind(models.TextChoices):
+        OPENED = "opened"
+        GREW = "grew"
+        MERGED = "merged"  # `ring` took in `other`
+        SPLIT = "split"  # `other` left `ring`
+        RAISED_AGAIN = "raised again"
+
+    ring = models.ForeignKey(Ring, models.PROTECT, related_name="events")
+    kind = models.CharField(max_length=16, choices=Kind)
+    created_at = models.DateTimeField(default=timezone.now)
+    other = models.ForeignKey(Ring, models.PROTECT, null=True, related_name="mentions")
+    alert = models.ForeignKey("Alert", models.PROTECT, null=True, related_name="ring_events")  # that was raised again
+    transactions = models.JSONField(default=list)  # seqs of those that came or went
 
 
 class RingCursor(models.Model):
@@ -31,3 +70,4 @@ class RingCursor(models.Model):
     last_score = models.BigIntegerField(default=0)
     last_event = models.BigIntegerField(default=0)
     threshold = models.FloatField(null=True)
+    now = models.DateTimeField(null=True)  # the data's own, since labels become known as it advances
