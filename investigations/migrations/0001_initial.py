@@ -1,3 +1,5 @@
+import uuid
+
 import django.db.models.deletion
 import django.utils.timezone
 from django.conf import settings
@@ -13,6 +15,14 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="FilingInstitution",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("details", models.TextField()),
+                ("updated_at", models.DateTimeField(auto_now=True)),
+            ],
+        ),
         migrations.CreateModel(
             name="Policy",
             fields=[
@@ -208,7 +218,19 @@ class Migration(migrations.Migration):
         migrations.CreateModel(
             name="Report",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("initial", "Initial report"),
+                            ("amendment", "Amendment"),
+                            ("continuing", "Continuing report"),
+                        ],
+                        default="initial",
+                        max_length=16,
+                    ),
+                ),
                 (
                     "state",
                     models.CharField(
@@ -217,22 +239,71 @@ class Migration(migrations.Migration):
                             ("in_review", "In review"),
                             ("returned", "Returned"),
                             ("approved", "Approved"),
+                            ("filed", "Filed"),
+                            ("not_filed", "Decided not to file"),
                         ],
                         default="draft",
                         max_length=16,
                     ),
                 ),
-                ("version", models.PositiveIntegerField(default=1)),
-                ("narrative", models.TextField()),
+                ("version", models.PositiveIntegerField(default=0)),
+                ("revision", models.PositiveIntegerField(default=0)),
+                ("narrative_revision", models.PositiveIntegerField(default=0)),
+                ("details_revision", models.PositiveIntegerField(default=0)),
+                (
+                    "origin",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("composed", "Composed by Ringtrace, without a language model"),
+                            ("model", "Drafted by a language model"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("narrative", models.TextField(blank=True)),
+                ("citations", models.JSONField(default=list)),
                 ("evidence", models.TextField()),
+                ("details", models.TextField()),
+                ("institution", models.TextField(blank=True)),
                 ("digest", models.CharField(blank=True, max_length=64)),
+                ("due_on", models.DateField(null=True)),
+                ("approved_at", models.DateTimeField(null=True)),
+                ("filed_on", models.DateField(null=True)),
+                ("bsa_id", models.CharField(blank=True, max_length=14)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("updated_at", models.DateTimeField(auto_now=True)),
                 (
                     "case",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="report", to="investigations.case"
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="reports", to="investigations.case"
                     ),
                 ),
+                (
+                    "prior",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="sequels",
+                        to="investigations.report",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="FilingBatch",
+            fields=[
+                ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("activities", models.JSONField()),
+                ("sha256", models.CharField(max_length=64)),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                ("reports", models.ManyToManyField(related_name="batches", to="investigations.report")),
             ],
         ),
         migrations.CreateModel(
@@ -243,11 +314,15 @@ class Migration(migrations.Migration):
                     "kind",
                     models.CharField(
                         choices=[
-                            ("composed", "Composed"),
-                            ("edited", "Edited"),
+                            ("started", "Started"),
                             ("submitted", "Submitted"),
+                            ("withdrawn", "Taken back from review"),
                             ("returned", "Returned"),
                             ("approved", "Approved"),
+                            ("filed", "BSA id recorded"),
+                            ("rejected", "Not accepted by FinCEN"),
+                            ("not_filed", "Decided not to file"),
+                            ("reopened", "Reopened"),
                         ],
                         max_length=16,
                     ),
@@ -265,6 +340,24 @@ class Migration(migrations.Migration):
                     "report",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="steps", to="investigations.report"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ReportSubject",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "entity",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="scoring.entity"
+                    ),
+                ),
+                (
+                    "report",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="subjects", to="investigations.report"
                     ),
                 ),
             ],
@@ -424,6 +517,61 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="ReportVersion",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField()),
+                (
+                    "change",
+                    models.CharField(
+                        choices=[
+                            ("composed", "Draft composed"),
+                            ("model", "Drafted by the model"),
+                            ("copied", "Copied from the prior report"),
+                            ("autosaved", "Narrative autosaved"),
+                            ("edited", "Narrative edited"),
+                            ("restored", "Narrative restored"),
+                            ("details", "Filing details edited"),
+                            ("facts", "Outside facts changed"),
+                            ("evidence", "Evidence gathered"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "origin",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("composed", "Composed by Ringtrace, without a language model"),
+                            ("model", "Drafted by a language model"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("narrative", models.TextField(blank=True)),
+                ("citations", models.JSONField(default=list)),
+                ("details", models.TextField()),
+                ("evidence_outline", models.JSONField(default=list)),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "report",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="versions", to="investigations.report"
+                    ),
+                ),
+            ],
+            options={
+                "constraints": [models.UniqueConstraint(fields=("report", "number"), name="one_version_per_number")],
+            },
         ),
         migrations.AddIndex(
             model_name="alert",

@@ -16,12 +16,31 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Entity",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("type", models.TextField()),
+                ("value", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="EventLog",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("last_seq", models.BigIntegerField(default=0)),
                 ("uid", models.UUIDField(default=uuid.uuid4)),
                 ("card_key_fingerprint", models.CharField(blank=True, max_length=64)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Fact",
+            fields=[
+                ("seq", models.BigAutoField(primary_key=True, serialize=False)),
+                ("name", models.TextField()),
+                ("value", models.TextField()),
+                ("bad", models.BooleanField(null=True)),
+                ("known_at", models.DateTimeField()),
+                ("source", models.TextField()),
             ],
         ),
         migrations.CreateModel(
@@ -34,6 +53,18 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Score",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("probability", models.FloatField()),
+                ("cutoff", models.BigIntegerField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="ScoringCursor",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -41,17 +72,6 @@ class Migration(migrations.Migration):
                 ("rescore_from", models.DateTimeField(null=True)),
                 ("rescored_to", models.BigIntegerField(default=0)),
             ],
-        ),
-        migrations.CreateModel(
-            name="Entity",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("type", models.TextField()),
-                ("value", models.TextField()),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("type", "value"), name="one_entity_per_value")],
-            },
         ),
         migrations.CreateModel(
             name="TrainedModel",
@@ -66,21 +86,6 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("promoted_at", models.DateTimeField(null=True)),
                 ("is_live", models.BooleanField(default=False)),
-                (
-                    "job",
-                    models.OneToOneField(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="trained_model",
-                        to="jobs.job",
-                    ),
-                ),
-                (
-                    "mapping",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="scoring.mappingversion"
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(
@@ -96,76 +101,89 @@ class Migration(migrations.Migration):
                 ("entities", models.JSONField(default=dict)),
                 ("features", models.JSONField(default=dict)),
                 ("content_hash", models.CharField(max_length=32)),
-                (
-                    "mapping",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="scoring.mappingversion",
-                    ),
-                ),
             ],
             options={
                 "abstract": False,
             },
         ),
         migrations.CreateModel(
-            name="Score",
+            name="EntityDetails",
             fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("probability", models.FloatField()),
-                ("cutoff", models.BigIntegerField()),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "model",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="scores",
-                        to="scoring.trainedmodel",
-                    ),
-                ),
-                (
-                    "transaction",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="scores", to="scoring.transaction"
-                    ),
-                ),
-            ],
-            options={
-                "abstract": False,
-            },
-        ),
-        migrations.CreateModel(
-            name="Fact",
-            fields=[
-                ("seq", models.BigAutoField(primary_key=True, serialize=False)),
-                ("name", models.TextField()),
-                ("value", models.TextField()),
-                ("bad", models.BooleanField(null=True)),
-                ("known_at", models.DateTimeField()),
-                ("source", models.TextField()),
                 (
                     "entity",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
+                    models.OneToOneField(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="facts",
+                        primary_key=True,
+                        related_name="details",
+                        serialize=False,
                         to="scoring.entity",
                     ),
                 ),
-                (
-                    "transaction",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="facts",
-                        to="scoring.transaction",
-                    ),
-                ),
+                ("values", models.JSONField()),
             ],
+        ),
+        migrations.AddConstraint(
+            model_name="entity",
+            constraint=models.UniqueConstraint(fields=("type", "value"), name="one_entity_per_value"),
+        ),
+        migrations.AddField(
+            model_name="fact",
+            name="entity",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="facts",
+                to="scoring.entity",
+            ),
+        ),
+        migrations.AddField(
+            model_name="trainedmodel",
+            name="job",
+            field=models.OneToOneField(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="trained_model", to="jobs.job"
+            ),
+        ),
+        migrations.AddField(
+            model_name="trainedmodel",
+            name="mapping",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="scoring.mappingversion"
+            ),
+        ),
+        migrations.AddField(
+            model_name="score",
+            name="model",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="scores",
+                to="scoring.trainedmodel",
+            ),
+        ),
+        migrations.AddField(
+            model_name="transaction",
+            name="mapping",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="scoring.mappingversion",
+            ),
+        ),
+        migrations.AddField(
+            model_name="score",
+            name="transaction",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="scores", to="scoring.transaction"
+            ),
+        ),
+        migrations.AddField(
+            model_name="fact",
+            name="transaction",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="facts", to="scoring.transaction"
+            ),
         ),
         migrations.AddConstraint(
             model_name="trainedmodel",
