@@ -1,19 +1,46 @@
-"""The evidence sheet: what a report rests on, copied out of the case so that later changes don't reach it."""
+"""The evidence sheet: what a report rests on, copied out of the case so that later changes don't reach it.
 
+It is stored as JSON, so a new field needs a default. Each item has an id that a sentence can cite.
+"""
+
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel
 
-from investigations.activity import Entry, Standing, alert_rows, to_entries
+from investigations.activity import Entry, Party, Standing, alert_rows, to_entries
+from investigations.checks import checked_text
 from investigations.models import Alert, Case, Verdict
 from investigations.naming import alert_title
 from investigations.rows import current_schema
 
 REPORTED = (Standing.FRESH, Standing.KNOWN_FRAUD, Standing.FRAUD, Standing.INCONCLUSIVE)
+LONGEST_FACT = 1000
+LONGEST_SOURCE = 200
 
 
-class Review(BaseModel):
+class Member(BaseModel, frozen=True):
+    party: Party
+    role: str  # a MemberRole's value, or "" if it has none
+    decided: bool = False  # an analyst gave or confirmed the role; otherwise it is only suggested
+
+
+class Particulars(BaseModel, frozen=True):
+    """What the filing form holds on a party or on the filer, which a narrative may therefore state."""
+
+    entity: int | None = None  # None for the filer, and for a subject who is no entity in the data
+    names: list[str] = []
+    details: list[str] = []  # address, phone, date of birth, tax id, an earlier BSA id
+
+
+class RingPattern(BaseModel, frozen=True):
+    ring: int
+    pattern: str  # a Pattern's value
+    words: str
+
+
+class Review(BaseModel, frozen=True):
     alert: int
     title: str
     verdict: str
@@ -21,24 +48,62 @@ class Review(BaseModel):
     decided_at: datetime | None
 
 
-class Remark(BaseModel):
+class Remark(BaseModel, frozen=True):
+    id: int
     author: str
     at: datetime
     text: str
 
 
-class Evidence(BaseModel):
+class AddedFact(BaseModel, frozen=True):
+    """A fact from outside the system."""
+
+    id: int
+    text: str
+    source: str
+    author: str
+    at: datetime
+
+
+class Evidence(BaseModel, frozen=True):
     format: Literal[1] = 1
     case: int
     timezone: str
     transactions: list[Entry]  # in time order
-    reviews: list[Review]
-    notes: list[Remark]
+    subjects: list[Member] = []
+    victims: list[Member] = []  # never subjects
+    patterns: list[RingPattern] = []
+    reviews: list[Review] = []
+    notes: list[Remark] = []
+    facts: list[AddedFact] = []
+    particulars: list[Particulars] = []
 
     def rests_on_the_same(self, other: "Evidence") -> bool:
-        """New notes and new scores don't outdate a report. New transactions and verdicts do."""
-        ours, theirs = ([(entry.seq, entry.standing) for entry in each.transactions] for each in (self, other))
-        return ours == theirs and self.reviews == other.reviews
+        """New notes and new scores don't outdate a report. New transactions, verdicts and roles do."""
+        ours, theirs = (
+            ([(entry.seq, entry.standing) for entry in each.transactions], each.reviews, each.subjects, each.victims)
+            for each in (self, other)
+        )
+        return ours == theirs
+
+    def with_fact(self, text: str, source: str, author: str, at: datetime) -> "Evidence":
+        fact = AddedFact(
+            id=max((fact.id for fact in self.facts), default=0) + 1,
+            text=checked_text(text, "fact", LONGEST_FACT),
+            source=checked_text(source, "source", LONGEST_SOURCE),
+            author=author,
+            at=at,
+        )
+        return self.model_copy(update={"facts": [*self.facts, fact]})
+
+    def without_fact(self, fact_id: int) -> "Evidence":
+        return self.model_copy(update={"facts": [fact for fact in self.facts if fact.id != fact_id]})
+
+    def with_particulars(self, particulars: Sequence[Particulars]) -> "Evidence":
+        return self.model_copy(update={"particulars": list(particulars)})
+
+    def keeping_additions_of(self, earlier: "Evidence") -> "Evidence":
+        return self.model_copy(update={"facts": earlier.facts, "particulars": earlier.particulars})
 
 
 def case_alerts(case: Case) -> list[Alert]:
@@ -47,7 +112,7 @@ def case_alerts(case: Case) -> list[Alert]:
     return list(alerts.select_related("ring", "entity", "holder", "top_score"))
 
 
-def gather_evidence(case: Case) -> Evidence:
+def build_evidence(case: Case) -> Evidence:
     """Transactions found legitimate, or left out of a verdict, are not reported."""
     schema, alerts = current_schema(), case_alerts(case)
     rows = {row.seq: row for alert in alerts if alert.verdict != Verdict.LEGITIMATE for row in alert_rows(alert)}
@@ -61,7 +126,10 @@ def gather_evidence(case: Case) -> Evidence:
             for a in alerts
         ],
         notes=[
-            Remark(author=note.author.username, at=note.created_at, text=note.text)
+            Remark(id=note.pk, author=note.author.username, at=note.created_at, text=note.text)
             for note in case.notes.select_related("author").order_by("pk")
         ],
     )
+
+
+gather_evidence = build_evidence

@@ -23,6 +23,7 @@ from investigations.activity import (
 )
 from investigations.models import Verdict
 from investigations.reports.evidence import Evidence
+from investigations.reports.text import Narrative
 from investigations.wording import count, listed, sentence, some_of, were
 
 MOST_PARTIES = 8
@@ -36,7 +37,7 @@ FINDINGS = {
 }
 
 
-def compose(evidence: Evidence) -> str:
+def compose(evidence: Evidence) -> Narrative:
     entries = evidence.transactions
     paragraphs = [
         _introduction(entries),
@@ -50,7 +51,7 @@ def compose(evidence: Evidence) -> str:
             f"the record of each, and of the review, is kept with case {evidence.case}",
         ],
     ]
-    return "\n\n".join(" ".join(map(sentence, paragraph)) for paragraph in paragraphs if paragraph)
+    return Narrative.of([(sentence(each), []) for each in paragraph] for paragraph in paragraphs)
 
 
 def _short(name: str) -> str:

@@ -1,0 +1,41 @@
+"""What the checker says of a narrative. Positions count characters (code points) in its text."""
+
+from enum import StrEnum
+
+from pydantic import BaseModel
+
+
+class Status(StrEnum):
+    SUPPORTED = "supported"  # it states at least one fact, and the evidence holds all of them together
+    CONTRADICTED = "contradicted"  # it states a fact that the evidence doesn't hold; this blocks approval
+    NOT_CHECKABLE = "not_checkable"  # opinion, or wording that code can't settle: a person must read it
+
+
+class Problem(BaseModel):
+    start: int
+    end: int
+    message: str
+
+
+class Sentence(BaseModel):
+    start: int
+    end: int
+    text: str
+    status: Status
+    problems: list[Problem] = []  # why it is contradicted, or what in it couldn't be checked
+    evidence: list[str] = []  # ids, which `items.describe` puts in words
+    rows: list[int] = []  # seqs of the transactions that it is about; if contradicted, of the nearest
+
+
+class Gap(BaseModel):
+    kind: str  # subject, total, dates, reason, attachment or length
+    message: str
+
+
+class Checked(BaseModel):
+    sentences: list[Sentence]
+    missing: list[Gap]
+
+    @property
+    def contradicted(self) -> list[Sentence]:
+        return [sentence for sentence in self.sentences if sentence.status == Status.CONTRADICTED]

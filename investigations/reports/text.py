@@ -1,0 +1,62 @@
+"""A narrative as it is stored: plain text, with each drafted sentence's citations kept beside it."""
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Literal
+
+from pydantic import BaseModel
+
+LONGEST_NARRATIVE = 17_000  # the most that FinCEN accepts
+
+Span = tuple[int, int]
+Cited = tuple[str, Sequence[str]]  # a sentence, and the ids of its evidence
+
+_BREAK = re.compile(r"""[.!?]+["”\u2019')\]]*(?=\s+[^\sa-z])|\n""")
+_ABBREVIATION = re.compile(
+    r"(?i)(?:\b(?:mr|mrs|ms|dr|st|nos?|acct|ref|approx|ca|vs|e\.g|i\.e|u\.s|apt|ste|txn"
+    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)|^\s*\d{1,2})$"
+)
+_CLOCK = re.compile(r"(?i)\d ?[ap]\.m$")
+_AFTER_CLOCK = re.compile(r"\s+(?:[A-Z]{2,4}\b|\()")
+_INITIAL = re.compile(r"\b[A-Z][a-z]+ [A-Z]$")
+
+
+class Narrative(BaseModel, frozen=True):
+    format: Literal[1] = 1
+    text: str
+    citations: dict[str, list[str]] = {}  # by the sentence's own words, so that edits around it change nothing
+
+    @classmethod
+    def of(cls, paragraphs: Iterable[Sequence[Cited]]) -> "Narrative":
+        written = [paragraph for paragraph in paragraphs if paragraph]
+        citations: dict[str, list[str]] = {}
+        for text, ids in (each for paragraph in written for each in paragraph):
+            for start, end in sentence_spans(text):
+                citations[text[start:end]] = list(dict.fromkeys([*citations.get(text[start:end], []), *ids]))
+        text = "\n\n".join(" ".join(sentence for sentence, _ in paragraph) for paragraph in written)
+        return cls(text=text, citations={sentence: ids for sentence, ids in citations.items() if ids})
+
+    def edited(self, text: str) -> "Narrative":
+        """A changed sentence loses its citations. The checker finds its evidence afresh."""
+        return Narrative(text=text, citations={said: ids for said, ids in self.citations.items() if said in text})
+
+
+def sentence_spans(text: str, whole: Sequence[Span] = ()) -> list[Span]:
+    """Where each sentence lies. None ends inside a span of `whole`, such as a name with a full stop in it."""
+    spans, start = [], 0
+    for found in _BREAK.finditer(text):
+        before = text[max(start, found.start() - 30) : found.start()]
+        if any(first <= found.start() < last - 1 for first, last in whole):
+            continue
+        if found[0] == "." and (_ABBREVIATION.search(before) or _INITIAL.search(before)):
+            continue
+        if found[0] == "." and _CLOCK.search(before) and _AFTER_CLOCK.match(text, found.end()):
+            continue
+        spans.append((start, found.end()))
+        start = found.end()
+    spans.append((start, len(text)))
+    return [
+        (start + len(part) - len(part.lstrip()), start + len(part.rstrip()))
+        for start, end in spans
+        if (part := text[start:end]).strip()
+    ]
