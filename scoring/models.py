@@ -113,3 +113,10 @@ class ScoringCursor(models.Model):
     # After a promotion, transactions from this time on, with rescored_to < seq <= scored_to, are scored too.
     rescore_from = models.DateTimeField(null=True)
     rescored_to = models.BigIntegerField(default=0)
+
+
+class EntityDetails(models.Model):
+    """Who a payer or payee is, from the mapping's `[subjects]`. Reports are prefilled from it; no score reads it."""
+
+    entity = models.OneToOneField(Entity, primary_key=True, on_delete=models.PROTECT, related_name="details")
+    values = models.JSONField()  # field: [the time of the transaction that gave it, in microseconds; its text]

@@ -12,7 +12,7 @@ from graphml.errors import InputError
 
 
 def named_columns(mapping: Mapping) -> list[tuple[str, str]]:
-    """The key and column of everything that the mapping names outright."""
+    """The key and column of everything that the mapping names outright, but for subjects' details."""
     features = [("features", name) for name in mapping.features if not is_pattern(name)]
     return [
         *([("id", mapping.id)] if mapping.id else []),

@@ -5,7 +5,7 @@ import graphlib
 import tomllib
 import zoneinfo
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import Field, ValidationError, field_validator, model_validator
 
@@ -24,6 +24,7 @@ from graphml.data.mapping_parts import (
     Outcome,
     Part,
     SideTable,
+    SubjectField,
     TimeColumn,
     duration_micros,
 )
@@ -50,6 +51,7 @@ class Mapping(Part):
     present_score: Name | None = None
     entities: dict[Name, Entity] = {}
     outcomes: dict[Name, Outcome] = {}
+    subjects: dict[Name, dict[SubjectField, Annotated[Names, Field(min_length=1)]]] = {}
     tables: dict[Name, SideTable] = Field({}, max_length=20)
     derived: dict[Name, Expression] = Field({}, max_length=200)
     encoding: Encoding = "utf-8"
@@ -126,6 +128,15 @@ class Mapping(Part):
             named += [(f"outcomes.{name}", name), (f"outcomes.{name}.known_at", outcome.known_at.column)]
         return [(key, column) for key, column in named if column]
 
+    def subject_columns(self) -> list[tuple[str, str]]:
+        """The key and column of all that only prefills reports."""
+        return [
+            (f"subjects.{link}.{field}", column)
+            for link, fields in self.subjects.items()
+            for field, columns in fields.items()
+            for column in columns
+        ]
+
     def derived_order(self) -> list[str]:
         """Each derived column comes after those that it reads."""
         names = {column_key(name): name for name in self.derived}
@@ -193,6 +204,15 @@ class Mapping(Part):
         return self
 
     @model_validator(mode="after")
+    def _check_subjects(self) -> Self:
+        for link, fields in self.subjects.items():
+            if link not in self.entities:
+                raise ValueError(f"`subjects.{link}` must be named after one of [entities]: {', '.join(self.entities)}")
+            if not fields:
+                raise ValueError(f'`subjects.{link}` is empty; give it keys such as name = "full_name"')
+        return self
+
+    @model_validator(mode="after")
     def _check_derived(self) -> Self:
         keys = list(map(column_key, self.derived))
         for name in self.derived:
@@ -251,6 +271,8 @@ def _describe(error: Any) -> str:
     key = ".".join(place)
     if error["type"] == "missing":
         return f"`{key}` is missing"
+    if place[:1] == ["subjects"] and place[-1] == "[key]":
+        return f"`{'.'.join(place[:-1])}` is not a known key; a subject has {', '.join(get_args(SubjectField))}"
     if len(place) > 1 and place[0] in ("entities", "outcomes", "tables") and error["type"] == "model_type":
         if place[1] in Mapping.model_fields and len(place) == 2:
             return f"`{place[1]}` is under [{place[0]}]: move it above the first [table], or make it a {{ table }}"

@@ -71,6 +71,24 @@ Duration = Annotated[Name, AfterValidator(_check_duration)]
 Encoding = Annotated[Name, AfterValidator(check_encoding)]
 Expression = Annotated[str, AfterValidator(tidy_expression)]
 Code = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True, min_length=1, max_length=32)]
+SubjectField = Literal[
+    "name",
+    "first_name",
+    "middle_name",
+    "last_name",
+    "organization",
+    "birth_date",
+    "tin",
+    "occupation",
+    "street",
+    "city",
+    "state",
+    "zip",
+    "country",
+    "phone",
+    "email",
+    "account",
+]
 
 
 class Part(BaseModel):

@@ -24,6 +24,7 @@ from graphml.data.present_score import PresentScore
 from graphml.data.rejections import Rejections, Tally
 from graphml.data.side_tables import JoinedTable
 from graphml.data.spelling import fold_word
+from graphml.data.subjects import SubjectReader
 from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader
 from graphml.data.vectors import VectorReader
@@ -34,7 +35,8 @@ from graphml.progress import Progress, silent
 class Batch:
     """Consecutive rows of a file. Times are microseconds in UTC, and `number` counts data rows from 1."""
 
-    # number, line, id, time, amount (exact, as text), currency, base_amount, completed, entity:<link>, feature:<column>
+    # number, line, id, time, amount (exact, as text), currency, base_amount, completed, entity:<link>, feature:<column>,
+    # detail:<link>:<field>
     rows: pl.DataFrame
     facts: pl.DataFrame  # number, name ("label" or an outcome's), value, bad, known_at
     rejected: pl.DataFrame  # line, column, reason
@@ -80,7 +82,8 @@ class _Reader:
         self._vectors = find_vectors(table, mapping, self._named)
         in_vectors = [position for positions in self._vectors.values() for position in positions]
         self._features = find_features(table, mapping, self._named, in_vectors)
-        self.positions = [*self._named.values(), *self._features.values(), *in_vectors]
+        self._subjects = SubjectReader(table, mapping, card_key)
+        self.positions = [*self._named.values(), *self._features.values(), *in_vectors, *self._subjects.positions]
 
         amount = self._named[mapping.amount]
         times = [self._named[spec.column] for spec in mapping.time_columns()]
@@ -109,6 +112,7 @@ class _Reader:
         rows = rows.hstack(
             [column.alias(f"feature:{name}") for name, column in zip(self._features, features, strict=True)]
         )
+        rows = rows.hstack(self._subjects.read(cells))
         joined = [(name, (found & rejections.accepted).sum()) for name, found in cells.joined.items()]
         dated = pl.col("known_at").is_not_null()
         return Batch(

@@ -1,0 +1,35 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from investigations.models.reports import Report
+from scoring.models import Entity
+
+__all__ = ["FilingBatch", "FilingInstitution", "ReportSubject"]
+
+
+class FilingInstitution(models.Model):
+    """The one row that says who files."""
+
+    details = models.TextField()  # JSON: reports.details.Institution
+    updated_at = models.DateTimeField(auto_now=True)
+
+
+class ReportSubject(models.Model):
+    """Finds an entity's reports. It is rewritten from a report's details whenever they change."""
+
+    report = models.ForeignKey(Report, models.PROTECT, related_name="subjects")
+    entity = models.ForeignKey(Entity, models.PROTECT, related_name="+")
+
+
+class FilingBatch(models.Model):
+    """An exported XML file. FinCEN's acknowledgement names reports only by their place in it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    reports = models.ManyToManyField(Report, related_name="batches")
+    activities = models.JSONField()  # [SeqNum, report id] for each report, in the file's order
+    sha256 = models.CharField(max_length=64)

@@ -1,10 +1,12 @@
+import uuid
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 from investigations.models.cases import Case
 
-__all__ = ["Report", "ReportStep"]
+__all__ = ["Report", "ReportStep", "ReportVersion"]
 
 
 class Report(models.Model):
@@ -13,38 +15,119 @@ class Report(models.Model):
         IN_REVIEW = "in_review", "In review"
         RETURNED = "returned"
         APPROVED = "approved"
+        FILED = "filed"
+        NOT_FILED = "not_filed", "Decided not to file"
 
-    case = models.OneToOneField(Case, models.PROTECT, related_name="report")
+    class Kind(models.TextChoices):
+        INITIAL = "initial", "Initial report"
+        AMENDMENT = "amendment"
+        CONTINUING = "continuing", "Continuing report"
+
+    class Origin(models.TextChoices):
+        COMPOSED = "composed", "Composed by Ringtrace, without a language model"
+        MODEL = "model", "Drafted by a language model"
+
+    EDITABLE = (State.DRAFT, State.RETURNED)
+    OPEN = (*EDITABLE, State.IN_REVIEW)
+    FROZEN = (State.APPROVED, State.FILED)
+
+    # Random, since gaps between numbers would tell of other people's reports.
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    case = models.ForeignKey(Case, models.PROTECT, related_name="reports")
+    kind = models.CharField(max_length=16, choices=Kind, default=Kind.INITIAL)
+    prior = models.ForeignKey("self", models.PROTECT, null=True, related_name="sequels")
     state = models.CharField(max_length=16, choices=State, default=State.DRAFT)
-    version = models.PositiveIntegerField(default=1)  # of the text and the evidence
-    narrative = models.TextField()
-    evidence = models.TextField()  # JSON, kept as text since the digest needs the very bytes
-    digest = models.CharField(max_length=64, blank=True)  # SHA-256 of both, set by approval
+    version = models.PositiveIntegerField(default=0)  # the newest ReportVersion's number
+    # Every change raises `revision`. The other two say when each part last changed, so that an edit of the
+    # narrative is stale only after another edit of the narrative.
+    revision = models.PositiveIntegerField(default=0)
+    narrative_revision = models.PositiveIntegerField(default=0)
+    details_revision = models.PositiveIntegerField(default=0)
+    origin = models.CharField(max_length=16, choices=Origin, blank=True)  # of the draft that the narrative began as
+    narrative = models.TextField(blank=True)  # plain text, as it is filed
+    citations = models.JSONField(default=list)
+    # JSON, kept as text since the digest needs the very bytes.
+    evidence = models.TextField()
+    details = models.TextField()  # reports.details.Details
+    institution = models.TextField(blank=True)  # copied by approval
+    digest = models.CharField(max_length=64, blank=True)  # SHA-256 of the narrative and those three, set by approval
+    due_on = models.DateField(null=True)  # follows from the details. An amendment has no deadline
+    approved_at = models.DateTimeField(null=True)
+    filed_on = models.DateField(null=True)
+    bsa_id = models.CharField(max_length=14, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:
-        return f"Report on case {self.case_id}"
+        return f"{self.get_kind_display()} on case {self.case_id}"
+
+    @property
+    def reference(self) -> str:
+        """Short enough for a file's name."""
+        return f"{self.case_id}-{self.id.hex[:8]}"
 
     @property
     def is_editable(self) -> bool:
-        return self.state in (self.State.DRAFT, self.State.RETURNED)
+        return self.state in self.EDITABLE
+
+    @property
+    def is_frozen(self) -> bool:
+        return self.state in self.FROZEN
+
+    @property
+    def days_left(self) -> int | None:
+        """Until the deadline, and negative after it. None once there is nothing left to file."""
+        if self.due_on is None or self.state in (self.State.FILED, self.State.NOT_FILED):
+            return None
+        return (self.due_on - timezone.localdate()).days
+
+
+class ReportVersion(models.Model):
+    """What a report said after a change. Whoever made one is among its authors."""
+
+    class Change(models.TextChoices):
+        COMPOSED = "composed", "Draft composed"
+        MODEL = "model", "Drafted by the model"
+        COPIED = "copied", "Copied from the prior report"
+        AUTOSAVED = "autosaved", "Narrative autosaved"
+        EDITED = "edited", "Narrative edited"
+        RESTORED = "restored", "Narrative restored"
+        DETAILS = "details", "Filing details edited"
+        FACTS = "facts", "Outside facts changed"
+        EVIDENCE = "evidence", "Evidence gathered"
+
+    report = models.ForeignKey(Report, models.PROTECT, related_name="versions")
+    number = models.PositiveIntegerField()
+    change = models.CharField(max_length=16, choices=Change)
+    actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+    origin = models.CharField(max_length=16, choices=Report.Origin, blank=True)
+    narrative = models.TextField(blank=True)
+    citations = models.JSONField(default=list)
+    details = models.TextField()
+    evidence_outline = models.JSONField(default=list)  # lines of text, since a sheet can run to megabytes
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["report", "number"], name="one_version_per_number")]
 
 
 class ReportStep(models.Model):
-    """A report's history, which says who wrote it."""
+    """A change of a report's state."""
 
     class Kind(models.TextChoices):
-        COMPOSED = "composed"
-        EDITED = "edited"
+        STARTED = "started"
         SUBMITTED = "submitted"
+        WITHDRAWN = "withdrawn", "Taken back from review"
         RETURNED = "returned"
         APPROVED = "approved"
-
-    WRITING = (Kind.COMPOSED, Kind.EDITED)
+        FILED = "filed", "BSA id recorded"
+        REJECTED = "rejected", "Not accepted by FinCEN"
+        NOT_FILED = "not_filed", "Decided not to file"
+        REOPENED = "reopened"
 
     report = models.ForeignKey(Report, models.PROTECT, related_name="steps")
     kind = models.CharField(max_length=16, choices=Kind)
     version = models.PositiveIntegerField()
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
-    text = models.TextField(blank=True)  # the narrative as composed or edited, or the comment on a return
+    text = models.TextField(blank=True)  # a comment, a reason, or what FinCEN answered

@@ -5,7 +5,9 @@ from django.db.models import QuerySet
 
 from accounts.models import User
 from accounts.roles import Permission
-from investigations.models import Case, Report, ReportStep
+from investigations.models import Case, Report
+
+READERS = (Permission.SEE_ALL_REPORTS, Permission.DRAFT_REPORTS)
 
 
 def may_see_report(user: User, case: Case) -> bool:
@@ -15,6 +17,11 @@ def may_see_report(user: User, case: Case) -> bool:
 
 def may_write_report(user: User, case: Case) -> bool:
     return user.may(Permission.DRAFT_REPORTS) and (case.owner_id == user.pk or user.may(Permission.SEE_ALL_REPORTS))
+
+
+def require_reader(user: User, case: Case) -> None:
+    if not may_see_report(user, case):
+        raise PermissionDenied("You may see only the reports of your own cases.")
 
 
 def require_writer(user: User, case: Case) -> None:
@@ -28,5 +35,14 @@ def visible_reports(user: User) -> QuerySet[Report]:
     return Report.objects.filter(case__owner=user) if user.may(Permission.DRAFT_REPORTS) else Report.objects.none()
 
 
+def listed_reports(user: User) -> QuerySet[Report]:
+    """Without the long fields."""
+    found = visible_reports(user).select_related("case__owner")
+    return found.defer("narrative", "citations", "evidence", "details", "institution")
+
+
 def wrote(user: User, report: Report) -> bool:
-    return report.steps.filter(actor=user, kind__in=ReportStep.WRITING).exists()
+    """An amendment begins as a copy of the report that it amends, so that report's authors are its authors too."""
+    if report.versions.filter(actor=user).exists():
+        return True
+    return report.kind == Report.Kind.AMENDMENT and report.prior is not None and wrote(user, report.prior)

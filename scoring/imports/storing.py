@@ -40,7 +40,7 @@ class _Plan:
 class FileWriter:
     def __init__(self, version: MappingVersion) -> None:
         self._version = version
-        self._mapping = mapping_of(version)
+        self.mapping = mapping_of(version)
         self._entities = EntityIds()
 
     def store(self, file: StagedFile, progress: Progress) -> Counts:
@@ -79,13 +79,13 @@ class FileWriter:
         reasons = [f"conflict: {quoted(name)} is stored with other content, which is kept" for name in conflicts["id"]]
         conflicts = conflicts.select(
             "line",
-            column=pl.lit(self._mapping.id, dtype=pl.String),
+            column=pl.lit(self.mapping.id, dtype=pl.String),
             reason=pl.Series(reasons, dtype=pl.String),
         )
         return _Plan(cutoff, self._table_rows(new), facts, conflicts)
 
     def _table_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
-        links = self._mapping.graph_schema.links
+        links = self.mapping.graph_schema.links
         ids = self._entities.resolve([(link.type, rows[f"entity:{link.name}"]) for link in links])
         pairs = [
             pl.lit(f"{json.dumps(link.name)}:") + pl.lit(column).cast(pl.String)

@@ -12,6 +12,7 @@ from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from jobs.running import run_here
+from scoring.details import store_details
 from scoring.imports.staging import StagedFile
 from scoring.imports.storing import Counts, FileWriter
 from scoring.log import card_key
@@ -65,6 +66,8 @@ def ingest(
 def _store(actor: User | None, writer: FileWriter, file: StagedFile, progress: Progress) -> Imported:
     rejected = len(file.problems)
     counts = writer.store(file, progress)
+    for rows, _ in file.batches() if writer.mapping.subjects else ():
+        store_details(rows, writer.mapping)
     details = {"file": file.path.name, "digest": file.digest, "rejected": rejected, **asdict(counts)}
     audit.record(actor, "transactions.imported", None, **details)
     return Imported(file.path, counts, rejected, file.undated, file.problems.examples(), file.problems.write(file.path))

@@ -1,0 +1,34 @@
+"""The columns under a mapping's `[subjects]`. They are no part of a transaction, so they never reject one."""
+
+import polars as pl
+
+from graphml.data.cards import hide_cards, show_cards
+from graphml.data.cells import as_text, rewrite, without_blanks
+from graphml.data.columns import find_columns
+from graphml.data.entities import read_entities
+from graphml.data.mapping import Mapping
+from graphml.data.tables import Cells, Table
+
+LONGEST_DETAIL = 600
+
+
+class SubjectReader:
+    def __init__(self, table: Table, mapping: Mapping, card_key: bytes) -> None:
+        self._subjects, self._country, self._card_key = mapping.subjects, mapping.phone_country, card_key
+        self._named = find_columns(table, mapping.subject_columns())
+        self.positions = list(self._named.values())
+
+    def read(self, cells: Cells) -> list[pl.Series]:
+        """A column `detail:<link>:<field>` for each field. The several columns of one field are joined by spaces."""
+        return [
+            self._joined(field, [cells.columns[self._named[name]] for name in names]).alias(f"detail:{link}:{field}")
+            for link, fields in self._subjects.items()
+            for field, names in fields.items()
+        ]
+
+    def _joined(self, field: str, columns: list[pl.Series]) -> pl.Series:
+        if field == "phone":
+            return read_entities(columns, "phone", self._country, self._card_key)
+        parts = [hide_cards(without_blanks(as_text(column)), self._card_key) for column in columns]
+        text = pl.concat_str(parts, separator=" ", ignore_nulls=True).str.slice(0, LONGEST_DETAIL)
+        return rewrite(pl.select(text.replace("", None)).to_series(), "card:", show_cards)
