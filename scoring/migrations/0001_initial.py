@@ -1,7 +1,9 @@
 import uuid
 
+import django.core.serializers.json
 import django.db.models.deletion
 import django.utils.timezone
+from django.conf import settings
 from django.db import migrations, models
 
 import scoring.fields
@@ -12,6 +14,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("jobs", "0001_initial"),
+        migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
@@ -41,6 +44,29 @@ class Migration(migrations.Migration):
                 ("bad", models.BooleanField(null=True)),
                 ("known_at", models.DateTimeField()),
                 ("source", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="FeedEvent",
+            fields=[
+                ("number", models.BigIntegerField(primary_key=True, serialize=False)),
+                ("kind", models.CharField(max_length=40)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("data", models.JSONField(encoder=django.core.serializers.json.DjangoJSONEncoder)),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
+            name="ListEntry",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("kind", models.CharField(choices=[("block", "Block"), ("allow", "Allow")], max_length=10)),
+                ("reason", models.TextField()),
+                ("expires_at", models.DateTimeField(null=True)),
+                ("added_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended_at", models.DateTimeField(null=True)),
             ],
         ),
         migrations.CreateModel(
@@ -138,6 +164,20 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="listentry",
+            name="added_by",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+            ),
+        ),
+        migrations.AddField(
+            model_name="listentry",
+            name="entity",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="list_entries", to="scoring.entity"
+            ),
+        ),
+        migrations.AddField(
             model_name="trainedmodel",
             name="job",
             field=models.OneToOneField(
@@ -183,6 +223,12 @@ class Migration(migrations.Migration):
             name="transaction",
             field=models.ForeignKey(
                 null=True, on_delete=django.db.models.deletion.PROTECT, related_name="facts", to="scoring.transaction"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="listentry",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("ended_at", None)), fields=("entity",), name="one_list_per_entity"
             ),
         ),
         migrations.AddConstraint(
