@@ -10,12 +10,23 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("accounts", "0001_initial"),
         ("jobs", "0001_initial"),
         ("scoring", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Draw",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("day", models.DateField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("population", models.PositiveIntegerField()),
+                ("at_stake", models.FloatField()),
+            ],
+        ),
         migrations.CreateModel(
             name="FilingInstitution",
             fields=[
@@ -29,7 +40,6 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("threshold", models.FloatField(default=0.25)),
-                ("daily_budget", models.PositiveIntegerField(default=20)),
             ],
         ),
         migrations.CreateModel(
@@ -84,7 +94,17 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("reason", models.TextField(blank=True)),
-                ("decided_at", models.DateTimeField(db_index=True, null=True)),
+                ("decided_at", models.DateTimeField(null=True)),
+                ("opened_for", models.TextField(blank=True)),
+                ("taken_at", models.DateTimeField(null=True)),
+                ("snoozed_until", models.DateTimeField(null=True)),
+                ("escalated_at", models.DateTimeField(null=True)),
+                ("handover_note", models.TextField(blank=True)),
+                ("sampled", models.BooleanField(default=False)),
+                ("handling_seconds", models.FloatField(default=0)),
+                ("due_at", models.DateTimeField(null=True)),
+                ("pattern", models.CharField(blank=True, max_length=32)),
+                ("risk", models.FloatField(default=0)),
                 ("expected_loss", models.FloatField(default=0)),
                 ("at_stake", models.FloatField(default=0)),
                 ("size", models.PositiveIntegerField(default=0)),
@@ -112,6 +132,15 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="absorbed",
                         to="investigations.alert",
+                    ),
+                ),
+                (
+                    "opened_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
                     ),
                 ),
                 (
@@ -153,16 +182,160 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Attention",
+            fields=[
+                (
+                    "user",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("at", models.DateTimeField()),
+                (
+                    "alert",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="investigations.alert"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Case",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("title", models.CharField(max_length=200)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("open", "Open"), ("waiting", "Waiting"), ("closed", "Closed"), ("merged", "Merged")],
+                        default="open",
+                        max_length=16,
+                    ),
+                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("revision", models.PositiveIntegerField(default=0)),
                 ("alerts", models.ManyToManyField(related_name="cases", to="investigations.alert")),
+                (
+                    "merged_into",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="absorbed",
+                        to="investigations.case",
+                    ),
+                ),
                 (
                     "owner",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Attachment",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("name", models.CharField(max_length=255)),
+                ("size", models.PositiveIntegerField()),
+                ("sha256", models.CharField(max_length=64)),
+                ("content", models.BinaryField()),
+                (
+                    "author",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="attachments",
+                        to="investigations.case",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Decision",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "verdict",
+                    models.CharField(
+                        choices=[("fraud", "Fraud"), ("legitimate", "Legitimate"), ("inconclusive", "Inconclusive")],
+                        max_length=16,
+                    ),
+                ),
+                ("reason", models.TextField(blank=True)),
+                ("made_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("blocked", models.JSONField(default=list)),
+                ("undone_at", models.DateTimeField(null=True)),
+                ("undo_reason", models.TextField(blank=True)),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "alert",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="decisions", to="investigations.alert"
+                    ),
+                ),
+                (
+                    "undone_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="DecidedTransaction",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("covered", models.BooleanField()),
+                (
+                    "transaction",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="decided", to="scoring.transaction"
+                    ),
+                ),
+                (
+                    "decision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="transactions",
+                        to="investigations.decision",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="DecidedRole",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("role", models.CharField(max_length=32)),
+                (
+                    "entity",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="decided_roles", to="scoring.entity"
+                    ),
+                ),
+                (
+                    "decision",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="roles", to="investigations.decision"
                     ),
                 ),
             ],
@@ -267,6 +440,28 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Look",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("at", models.DateTimeField()),
+                ("seen", models.JSONField()),
+                ("earlier_at", models.DateTimeField(null=True)),
+                ("earlier_seen", models.JSONField(null=True)),
+                (
+                    "alert",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="investigations.alert"
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Note",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -285,6 +480,79 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Pick",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("probability", models.FloatField()),
+                ("at_stake", models.FloatField()),
+                (
+                    "alert",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="picks", to="investigations.alert"
+                    ),
+                ),
+                (
+                    "draw",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="picks", to="investigations.draw"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Queue",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=60)),
+                ("position", models.PositiveIntegerField(default=0)),
+                ("is_default", models.BooleanField(default=False)),
+                ("removed_at", models.DateTimeField(null=True)),
+                ("patterns", models.JSONField(default=list)),
+                ("min_amount", models.FloatField(null=True)),
+                ("max_amount", models.FloatField(null=True)),
+                ("min_score", models.FloatField(null=True)),
+                ("max_score", models.FloatField(null=True)),
+                ("column", models.TextField(blank=True)),
+                ("values", models.JSONField(default=list)),
+                ("budget", models.FloatField(default=20)),
+                (
+                    "budget_unit",
+                    models.CharField(
+                        choices=[("alerts", "Alerts"), ("hours", "Analyst hours")], default="alerts", max_length=16
+                    ),
+                ),
+                ("minutes_per_alert", models.FloatField(default=5)),
+                ("sample_share", models.FloatField(default=0.1)),
+                ("deadline_hours", models.FloatField(default=72)),
+            ],
+            options={
+                "ordering": ["is_default", "position", "pk"],
+                "constraints": [
+                    models.UniqueConstraint(
+                        condition=models.Q(("is_default", True)), fields=("is_default",), name="one_default"
+                    )
+                ],
+            },
+        ),
+        migrations.AddField(
+            model_name="draw",
+            name="queue",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="draws", to="investigations.queue"
+            ),
+        ),
+        migrations.AddField(
+            model_name="alert",
+            name="queue",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="alerts",
+                to="investigations.queue",
+            ),
         ),
         migrations.CreateModel(
             name="Report",
@@ -436,6 +704,58 @@ class Migration(migrations.Migration):
                     "report",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT, related_name="subjects", to="investigations.report"
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ReportVersion",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("number", models.PositiveIntegerField()),
+                (
+                    "change",
+                    models.CharField(
+                        choices=[
+                            ("composed", "Draft composed"),
+                            ("model", "Drafted by the model"),
+                            ("copied", "Copied from the prior report"),
+                            ("autosaved", "Narrative autosaved"),
+                            ("edited", "Narrative edited"),
+                            ("restored", "Narrative restored"),
+                            ("details", "Filing details edited"),
+                            ("facts", "Outside facts changed"),
+                            ("evidence", "Evidence gathered"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "origin",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("composed", "Composed by Ringtrace, without a language model"),
+                            ("model", "Drafted by a language model"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("narrative", models.TextField(blank=True)),
+                ("citations", models.JSONField(default=list)),
+                ("details", models.TextField()),
+                ("evidence_outline", models.JSONField(default=list)),
+                (
+                    "actor",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "report",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT, related_name="versions", to="investigations.report"
                     ),
                 ),
             ],
@@ -596,64 +916,81 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="ReportVersion",
-            fields=[
-                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("number", models.PositiveIntegerField()),
-                (
-                    "change",
-                    models.CharField(
-                        choices=[
-                            ("composed", "Draft composed"),
-                            ("model", "Drafted by the model"),
-                            ("copied", "Copied from the prior report"),
-                            ("autosaved", "Narrative autosaved"),
-                            ("edited", "Narrative edited"),
-                            ("restored", "Narrative restored"),
-                            ("details", "Filing details edited"),
-                            ("facts", "Outside facts changed"),
-                            ("evidence", "Evidence gathered"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "origin",
-                    models.CharField(
-                        blank=True,
-                        choices=[
-                            ("composed", "Composed by Ringtrace, without a language model"),
-                            ("model", "Drafted by a language model"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                ("narrative", models.TextField(blank=True)),
-                ("citations", models.JSONField(default=list)),
-                ("details", models.TextField()),
-                ("evidence_outline", models.JSONField(default=list)),
-                (
-                    "actor",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
-                    ),
-                ),
-                (
-                    "report",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="versions", to="investigations.report"
-                    ),
-                ),
-            ],
-            options={
-                "constraints": [models.UniqueConstraint(fields=("report", "number"), name="one_version_per_number")],
-            },
+        migrations.AddConstraint(
+            model_name="decision",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("undone_at", None)), fields=("alert",), name="one_standing_decision"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="decidedrole",
+            constraint=models.UniqueConstraint(fields=("decision", "entity"), name="one_role_per_member"),
+        ),
+        migrations.AddConstraint(
+            model_name="look",
+            constraint=models.UniqueConstraint(fields=("alert", "user"), name="one_look_per_person"),
+        ),
+        migrations.AddConstraint(
+            model_name="draw",
+            constraint=models.UniqueConstraint(fields=("day", "queue"), name="one_draw_a_day"),
+        ),
+        migrations.AddConstraint(
+            model_name="reportversion",
+            constraint=models.UniqueConstraint(fields=("report", "number"), name="one_version_per_number"),
         ),
         migrations.AddIndex(
             model_name="alert",
-            index=models.Index(fields=["state", "-expected_loss", "id"], name="alert_queue_order"),
+            index=models.Index(
+                fields=[
+                    "state",
+                    "-expected_loss",
+                    "id",
+                    "queue",
+                    "holder",
+                    "snoozed_until",
+                    "escalated_at",
+                    "sampled",
+                    "due_at",
+                    "created_at",
+                    "pattern",
+                    "risk",
+                    "at_stake",
+                    "size",
+                ],
+                name="alert_queue_order",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(fields=["state", "queue", "-expected_loss", "id"], name="alert_order_in_queue"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(fields=["state", "queue", "due_at"], name="alert_deadlines"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(fields=["state", "created_at"], name="alert_ages"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(fields=["state", "decided_at"], name="alert_decisions"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(fields=["state", "holder"], name="alert_holders"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(fields=["state", "sampled"], name="alert_samples"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(fields=["state", "snoozed_until"], name="alert_snoozes"),
+        ),
+        migrations.AddIndex(
+            model_name="alert",
+            index=models.Index(fields=["state", "escalated_at"], name="alert_escalations"),
         ),
         migrations.AddConstraint(
             model_name="alert",
