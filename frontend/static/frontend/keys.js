@@ -1,0 +1,88 @@
+// Pages declare their keys in markup: `data-key` on a control, and `data-row` on the rows that j and k walk.
+const FIELDS = "input:not([type=checkbox], [type=radio], [type=range], [type=file]), textarea, select, [contenteditable]";
+const ROW_KEYS = [["j", "Next row"], ["k", "Previous row"], ["Enter", "Open the row"], ["x", "Tick the row"]];
+const FIELD_KEYS = [["Esc", "Leave a field"], ["Ctrl+Enter", "Send the form"]];
+const help = document.getElementById("keys");
+const enabled = document.getElementById("keys-enabled");
+let prefix = "";
+
+const scope = () => document.querySelector("dialog[open]") ?? document;
+const controls = () => [...scope().querySelectorAll("[data-key]")].filter((control) => !control.matches(":disabled"));
+const rows = () => [...scope().querySelectorAll("[data-row]")].filter((row) => row.checkVisibility());
+const currentRow = () => rows().find((row) => row.classList.contains("current"));
+
+function use(control) {
+  if (!control.matches(FIELDS)) return control.click();
+  control.focus();
+  if (control.type === "search") control.select();
+}
+
+function step(by) {
+  const all = rows();
+  const from = currentRow();
+  const to = all[from ? all.indexOf(from) + by : 0];
+  if (!to) return;
+  from?.classList.remove("current");
+  to.classList.add("current");
+  to.tabIndex = -1;
+  to.focus({ preventScroll: true });
+  to.scrollIntoView({ block: "nearest" });
+}
+
+function onRows(key, target) {
+  const row = currentRow();
+  if (rows().length && (key === "j" || key === "k")) step(key === "j" ? 1 : -1);
+  else if (row && key === "Enter" && [row, document.body].includes(target)) row.querySelector("a.name, a[href]")?.click();
+  else if (row && key === "x") row.querySelector("[type=checkbox]")?.click();
+  else return false;
+  return true;
+}
+
+function onControls(key) {
+  const typed = prefix ? `${prefix} ${key}` : key;
+  const control = controls().find((each) => each.dataset.key === typed);
+  const wasChord = Boolean(prefix);
+  prefix = controls().some((each) => each.dataset.key.startsWith(`${typed} `)) ? typed : "";
+  if (control) use(control);
+  return Boolean(control || prefix || wasChord);
+}
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (event.defaultPrevented || event.isComposing || key === "Shift") return;
+  if (target.matches(FIELDS)) {
+    if (key === "Escape" && scope() === document) target.blur();
+    if (key === "Enter" && (event.ctrlKey || event.metaKey) && target.form) {
+      event.preventDefault();
+      [...target.form.elements].find((each) => each.type === "submit")?.click();
+    }
+    return;
+  }
+  if (event.ctrlKey || event.metaKey || event.altKey || !enabled.checked) return;
+  // A key that is held down must not decide the next alert too.
+  if ((!event.repeat && onControls(key)) || onRows(key, target)) event.preventDefault();
+});
+
+function line([key, label]) {
+  const [row, term, keys] = ["div", "dt", "dd"].map((tag) => document.createElement(tag));
+  term.textContent = label;
+  for (const each of key.split(" ")) keys.append(Object.assign(document.createElement("kbd"), { textContent: each }));
+  row.append(term, keys);
+  return row;
+}
+
+function labelOf(control) {
+  const words = [...control.childNodes].filter((node) => node.nodeName !== "KBD").map((node) => node.textContent);
+  return control.dataset.keyLabel ?? control.ariaLabel ?? words.join("").trim();
+}
+
+document.getElementById("show-keys").addEventListener("click", () => {
+  const inPageFirst = controls().sort((one, other) => Boolean(one.closest(".top")) - Boolean(other.closest(".top")));
+  const declared = inPageFirst.map((control) => [control.dataset.key, labelOf(control)]);
+  const listed = new Map([...(rows().length ? ROW_KEYS : []), ...declared, ...FIELD_KEYS]);
+  document.getElementById("keys-list").replaceChildren(...[...listed].map(line));
+  help.showModal();
+});
+
+enabled.checked = localStorage.getItem("keys") !== "off";
+enabled.addEventListener("change", () => localStorage.setItem("keys", enabled.checked ? "on" : "off"));
