@@ -1,0 +1,66 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from investigations.models.alerts import Alert, Verdict
+
+__all__ = ["DecidedRole", "DecidedTransaction", "Decision", "Look"]
+
+
+class Decision(models.Model):
+    """A verdict on an alert. Undoing it marks it and keeps it; the one with no `undone_at` stands."""
+
+    alert = models.ForeignKey(Alert, models.PROTECT, related_name="decisions")
+    verdict = models.CharField(max_length=16, choices=Verdict)
+    reason = models.TextField(blank=True)
+    actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
+    made_at = models.DateTimeField(default=timezone.now, db_index=True)
+    blocked = models.JSONField(default=list)  # ids of the entities that were put on the block list because of it
+    undone_at = models.DateTimeField(null=True)
+    undone_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    undo_reason = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["alert"], condition=Q(undone_at=None), name="one_standing_decision")
+        ]
+
+    def __str__(self) -> str:
+        return f"Decision {self.pk}"
+
+    @property
+    def source(self) -> str:
+        """What its labels give as their source."""
+        return f"alert {self.alert_id}, decision {self.pk}"
+
+
+class DecidedTransaction(models.Model):
+    """A transaction that was up for review when the decision was made."""
+
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="transactions")
+    transaction = models.ForeignKey("scoring.Transaction", models.PROTECT, related_name="decided")
+    covered = models.BooleanField()  # false for an exception, which gets no label
+
+
+class DecidedRole(models.Model):
+    decision = models.ForeignKey(Decision, models.PROTECT, related_name="roles")
+    entity = models.ForeignKey("scoring.Entity", models.PROTECT, related_name="decided_roles")
+    role = models.CharField(max_length=32)  # a graphml.rings.names.MemberRole
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["decision", "entity"], name="one_role_per_member")]
+
+
+class Look(models.Model):
+    """What one person last saw of an alert, and what they had seen before that sitting."""
+
+    alert = models.ForeignKey(Alert, models.CASCADE, related_name="+")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    at = models.DateTimeField()
+    seen = models.JSONField()  # {"transactions": [seq], "last_event": seq}
+    earlier_at = models.DateTimeField(null=True)
+    earlier_seen = models.JSONField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["alert", "user"], name="one_look_per_person")]
