@@ -21,13 +21,17 @@ def generate_password() -> str:
 
 
 def has_admin() -> bool:
-    return bool(User.objects.with_role(Role.ADMIN))
+    return bool(_admins())
 
 
-def create_user(actor: User | None, username: str, roles: Iterable[str], password: str, email: str = "") -> User:
+def create_user(actor: User | None, username: str, roles: Iterable[str], password: str | None, email: str = "") -> User:
+    """Without a password the user can't log in, and acts only through API keys."""
     require(actor, Permission.MANAGE_USERS)
-    user = User(username=User.normalize_username(username.strip()), email=email, roles=_checked_roles(roles))
-    _give_password(user, password)
+    user = User(username=User.normalize_username(username.strip()), email=email, roles=checked_roles(roles))
+    if password is None:
+        user.set_unusable_password()
+    else:
+        _give_password(user, password)
     try:
         user.clean_fields()
     except ValidationError as error:
@@ -44,7 +48,7 @@ def create_user(actor: User | None, username: str, roles: Iterable[str], passwor
 
 def set_roles(actor: User | None, user: User, roles: Iterable[str]) -> None:
     require(actor, Permission.MANAGE_USERS)
-    granted = _checked_roles(roles)
+    granted = checked_roles(roles)
     with transaction.atomic():
         audit.lock_log()
         if Role.ADMIN not in granted:
@@ -77,8 +81,13 @@ def set_password(actor: User | None, user: User, password: str) -> None:
         audit.record(actor, "user.password_changed", user, username=user.username)
 
 
+def _admins() -> list[User]:
+    """Those who can log in."""
+    return [user for user in User.objects.with_role(Role.ADMIN) if user.has_usable_password()]
+
+
 def _keep_an_admin(leaving: User) -> None:
-    if User.objects.with_role(Role.ADMIN) == [leaving]:
+    if _admins() == [leaving]:
         raise InputError(f"{leaving.username} is the only admin. Make someone else an admin first.")
 
 
@@ -90,7 +99,7 @@ def _give_password(user: User, password: str) -> None:
     user.set_password(password)
 
 
-def _checked_roles(roles: Iterable[str]) -> list[str]:
+def checked_roles(roles: Iterable[str]) -> list[str]:
     wanted = set(roles)
     if unknown := sorted(wanted - set(Role.values)):
         raise InputError(f"There is no role {unknown[0]!r}. The roles are {', '.join(Role.values)}.")

@@ -16,6 +16,8 @@ from graphml.errors import InputError
 
 def record(actor: User | None, action: str, target: models.Model | None = None, /, **details: Any) -> AuditEntry:
     """Append an entry, as part of the caller's transaction. An actor of None is the command line or the system."""
+    if actor and actor.key:
+        details["api_key"] = actor.key.prefix
     with transaction.atomic():
         head = lock_log()
         entry = AuditEntry(

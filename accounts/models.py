@@ -27,6 +27,8 @@ class User(AbstractBaseUser):
 
     USERNAME_FIELD = "username"
 
+    key: "ApiKey | None" = None  # the key that this request came with, which narrows the roles to its own
+
     class Meta:
         ordering = ["username"]
         # Logging in ignores case.
@@ -34,10 +36,25 @@ class User(AbstractBaseUser):
 
     def has_role(self, *roles: Role) -> bool:
         """Whether the user holds any of the roles."""
-        return self.is_active and any(role in self.roles for role in roles)
+        return self.is_active and any(role in self.roles and (not self.key or role in self.key.roles) for role in roles)
 
     def may(self, permission: Permission) -> bool:
         return self.has_role(*HOLDERS[permission])
+
+
+class ApiKey(models.Model):
+    """A way to act as a user, with those of its roles that the user still holds."""
+
+    user = models.ForeignKey(User, on_delete=models.PROTECT, related_name="keys")
+    roles = models.JSONField()
+    prefix = models.CharField(max_length=16)  # the key's first characters, to tell it from the user's others
+    digest = models.CharField(max_length=64, unique=True)  # SHA-256: a key is random, so a slow hash adds nothing
+    created_at = models.DateTimeField(default=timezone.now)
+    used_at = models.DateTimeField(null=True)
+    revoked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        ordering = ["-pk"]
 
 
 class AuditEntry(AppendOnly):

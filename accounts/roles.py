@@ -23,6 +23,8 @@ class Permission(Enum):
     APPROVE_REPORTS = "approve reports"
     MANAGE_QUEUES = "manage queues"
     SEND_DATA = "send transactions and labels"
+    READ_DECISIONS = "read transactions' decisions"
+    READ_FEED = "read the feed of verdicts and list changes"
     READ_SYSTEM = "see data, models, settings and users"
     MANAGE_SYSTEM = "manage data, models and settings"
     MANAGE_USERS = "manage users"
@@ -37,6 +39,8 @@ HOLDERS: dict[Permission, set[Role]] = {
     Permission.APPROVE_REPORTS: {Role.APPROVER},
     Permission.MANAGE_QUEUES: {Role.APPROVER, Role.ADMIN},
     Permission.SEND_DATA: {Role.ADMIN, Role.SERVICE},
+    Permission.READ_DECISIONS: set(Role),
+    Permission.READ_FEED: {Role.ADMIN, Role.AUDITOR, Role.SERVICE},
     Permission.READ_SYSTEM: {Role.ADMIN, Role.AUDITOR},
     Permission.MANAGE_SYSTEM: {Role.ADMIN},
     Permission.MANAGE_USERS: {Role.ADMIN},

@@ -28,6 +28,7 @@ Run it
   serve           run the web server, a worker and the schedule
   worker          run one more worker for a shared installation
   createuser      add a user with roles, and print a password
+  apikey          print a new key for the API
   changepassword  give a user a new password
   verifyaudit     check that the audit log is unaltered
 

@@ -23,6 +23,9 @@ INSTALLED_APPS = [
     "scoring",
     "jobs",
     "accounts",
+    "rest_framework",
+    "django_filters",
+    "drf_spectacular",
     "allauth",
     "allauth.account",
     "django.contrib.auth",
@@ -80,6 +83,19 @@ FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 BROKER_FILE = HOME / "broker.sqlite3"
 BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
 
+# The language model that drafts reports. Without one, nothing is sent anywhere.
+LLM_MODEL = os.environ.get("RINGTRACE_LLM_MODEL", "").strip()
+
+
+def _number(variable: str, default: float) -> float:
+    with suppress(ValueError):
+        if 0 < (number := float(os.environ.get(variable) or default)) < 1e6:
+            return number
+    raise InputError(f"{variable} must be a number above zero.")
+
+
+LLM_TIMEOUT = _number("RINGTRACE_LLM_TIMEOUT", 120)  # seconds
+
 # Web
 
 ROOT_URLCONF = "ringtrace.urls"
@@ -134,6 +150,28 @@ SESSION_COOKIE_AGE = 12 * 3600
 
 TIME_ZONE = "UTC"
 USE_I18N = False
+
+# API
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.api.access.KeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["accounts.api.access.HasNeededPermission"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "accounts.api.paging.Pages",
+    "DEFAULT_FILTER_BACKENDS": ["django_filters.rest_framework.DjangoFilterBackend"],
+    "DEFAULT_SCHEMA_CLASS": "accounts.api.schema.Schema",
+    "EXCEPTION_HANDLER": "ringtrace.api.explain_failure",
+    "COMPACT_JSON": True,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Ringtrace",
+    "VERSION": "1",
+    "DESCRIPTION": "Send `Authorization: Bearer KEY`. `ringtrace apikey NAME --role ROLE` makes a key.",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "COMPONENT_SPLIT_REQUEST": True,
+    "POSTPROCESSING_HOOKS": [],  # choices stay beside their fields, so that two named "kind" can't collide
+}
 
 # Logging in
 

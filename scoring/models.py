@@ -1,5 +1,7 @@
 import uuid
 
+from django.conf import settings
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 
@@ -120,3 +122,33 @@ class EntityDetails(models.Model):
 
     entity = models.OneToOneField(Entity, primary_key=True, on_delete=models.PROTECT, related_name="details")
     values = models.JSONField()  # field: [the time of the transaction that gave it, in microseconds; its text]
+
+
+class ListEntry(models.Model):
+    """An entity's time on the block or allow list. It is never deleted: leaving the list ends it."""
+
+    class Kind(models.TextChoices):
+        BLOCK = "block"
+        ALLOW = "allow"
+
+    entity = models.ForeignKey(Entity, on_delete=models.PROTECT, related_name="list_entries")
+    kind = models.CharField(max_length=10, choices=Kind)
+    reason = models.TextField()
+    expires_at = models.DateTimeField(null=True)
+    added_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+")
+    added_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["entity"], condition=models.Q(ended_at=None), name="one_list_per_entity")
+        ]
+
+
+class FeedEvent(AppendOnly):
+    """Something that the user's own systems should hear of. Numbers have no gaps and are in commit order."""
+
+    number = models.BigIntegerField(primary_key=True)
+    kind = models.CharField(max_length=40)
+    at = models.DateTimeField(default=timezone.now)
+    data = models.JSONField(encoder=DjangoJSONEncoder)

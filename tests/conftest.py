@@ -24,3 +24,11 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_make_collect_report():
     return fail_skips_under_ci((yield))
+
+
+@pytest.fixture
+def api(db):
+    """`api(user)` is a client with a key of that user's: `api(desk.ana).post("alerts/1/take", {...})`."""
+    from tests.api import ApiClient
+
+    return ApiClient

@@ -6,7 +6,7 @@ import shutil
 import tempfile
 
 for name in list(os.environ):
-    if name in {"DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE"} or name.startswith("RINGTRACE_"):
+    if name in {"DATABASE_URL", "REDIS_URL", "DJANGO_SETTINGS_MODULE"} or name.startswith(("RINGTRACE_", "OPENAI_")):
         del os.environ[name]
 
 os.environ["RINGTRACE_HOME"] = tempfile.mkdtemp(prefix="ringtrace-tests-")

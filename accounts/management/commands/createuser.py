@@ -3,8 +3,8 @@ from typing import Any
 
 from accounts.actions import create_user
 from accounts.management.base import InstallationCommand
+from accounts.management.options import add_role_option
 from accounts.management.passwords import add_password_option, announce, choose_password
-from accounts.roles import Role
 
 
 class Command(InstallationCommand):
@@ -12,9 +12,7 @@ class Command(InstallationCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
-        parser.add_argument(
-            "--role", required=True, nargs="+", action="extend", metavar="ROLE", help=f"any of {', '.join(Role.values)}"
-        )
+        add_role_option(parser)
         add_password_option(parser)
 
     def handle(self, *, name: str, role: list[str], password_stdin: bool, **options: Any) -> None:

@@ -1,0 +1,76 @@
+"""API keys. A key acts as a user, so all of one person's keys, and their login, are that one person."""
+
+import hashlib
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.crypto import get_random_string
+
+from accounts import audit
+from accounts.actions import checked_roles, create_user, set_roles
+from accounts.models import ApiKey, User
+from accounts.roles import Permission, Role, require
+from graphml.errors import InputError
+
+PREFIX_LENGTH = 11
+USE_NOTED_EVERY = timedelta(hours=1)
+PERSONAL_ROLES = {Role.ANALYST, Role.APPROVER}
+
+
+def create_key(actor: User | None, name: str, roles: Iterable[str]) -> tuple[ApiKey, str]:
+    """A new key for the user of that name, and its secret, which is not kept. A new name is added as a user."""
+    require(actor, Permission.MANAGE_USERS)
+    granted, secret = checked_roles(roles), f"rt_{get_random_string(43)}"
+    with transaction.atomic():
+        audit.lock_log()
+        user = _holder(actor, name, granted)
+        key = ApiKey.objects.create(user=user, roles=granted, prefix=secret[:PREFIX_LENGTH], digest=_digest(secret))
+        audit.record(actor, "key.created", key, username=user.username, roles=granted, prefix=key.prefix)
+    return key, secret
+
+
+def revoke_key(actor: User | None, key: ApiKey) -> None:
+    require(actor, Permission.MANAGE_USERS)
+    with transaction.atomic():
+        audit.lock_log()
+        if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
+            audit.record(actor, "key.revoked", key, username=key.user.username, prefix=key.prefix)
+    key.refresh_from_db()
+
+
+def user_of(secret: str) -> User | None:
+    """The user whom a key acts as, narrowed to the key's roles. None if it is unknown, revoked or its user shut out."""
+    key = ApiKey.objects.select_related("user").filter(digest=_digest(secret)).first()
+    if key is None or key.revoked_at or not key.user.is_active:
+        return None
+    now = timezone.now()
+    if key.used_at is None or now - key.used_at > USE_NOTED_EVERY:
+        ApiKey.objects.filter(pk=key.pk).update(used_at=now)
+    key.user.key = key
+    return key.user
+
+
+def _holder(actor: User | None, name: str, roles: list[str]) -> User:
+    if not name.isprintable():
+        raise InputError("The name holds a character that can't be printed.")
+    user = User.objects.filter(username__iexact=User.normalize_username(name.strip())).first()
+    if user and not user.is_active:
+        raise InputError(f"{user} is deactivated.")
+    if user and user.has_usable_password():
+        if lacking := [role for role in roles if role not in user.roles]:
+            raise InputError(f"{user} doesn't hold the role {lacking[0]}. Grant it first, or choose another name.")
+        return user
+    if actor is not None and PERSONAL_ROLES.intersection(roles):
+        # Under a made-up name, a report's author could approve it.
+        raise InputError("An analyst's or approver's key must belong to a user who logs in. Enter that user's name.")
+    if user is None:
+        return create_user(actor, name, roles, password=None)
+    if not set(roles) <= set(user.roles):
+        set_roles(actor, user, [*user.roles, *roles])
+    return user
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode()).hexdigest()

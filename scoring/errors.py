@@ -1,0 +1,26 @@
+from typing import TypedDict
+
+from graphml.errors import InputError
+
+PROBLEMS_SHOWN = 100
+
+
+class Problem(TypedDict):
+    row: int
+    field: str | None
+    reason: str
+
+
+class RowsError(InputError):
+    """Some of the rows that were sent are invalid, so none is stored."""
+
+    def __init__(self, problems: list[Problem]) -> None:
+        first = problems[0]
+        place = f"Row {first['row']}" + (f", {first['field']}" if first["field"] else "")
+        more = f" There are {len(problems):,} problems in all." if len(problems) > 1 else ""
+        super().__init__(f"{place}: {first['reason'].rstrip('.')}.{more} Nothing was stored.")
+        self.problems = problems[:PROBLEMS_SHOWN]
+
+
+class ConflictError(RowsError):
+    """Some of the rows that were sent have the id of a transaction with other content."""

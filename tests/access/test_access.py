@@ -1,0 +1,161 @@
+"""Walks every page and API route as every role, from the tables in this folder."""
+
+import re
+from importlib import import_module
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver, resolve, reverse
+
+from accounts.models import AuditEntry
+from investigations.cases import open_case
+from scoring.models import Entity, Score, TrainedModel, Transaction
+from tests.access.routes import EVERYONE
+from tests.api import ApiClient
+from tests.desk import desk  # noqa: F401
+
+NAMES = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - {"routes", Path(__file__).stem})
+OPEN_TO_ALL = {"healthz", "accounts/login/", "accounts/logout/"}
+NO_SUCH_ROUTE = "api/"
+
+
+def area(name):
+    return import_module(f"tests.access.{name}")
+
+
+def prepare(world, name):
+    getattr(area(name), "prepare", lambda world: None)(world)
+
+
+@pytest.fixture
+def world(desk):  # noqa: F811
+    first = desk.ring("farm")[0]
+    desk.run()
+    case = open_case(desk.ana, desk.alert_of(first))
+    return SimpleNamespace(
+        desk=desk,
+        alert=desk.alert_of(first),
+        case=case,
+        transaction=Transaction.objects.get(external_id=first),
+        entity=Entity.objects.get(value="farm"),
+        score=Score.objects.get(transaction__external_id=first),
+        model=TrainedModel.objects.get(),
+    )
+
+
+class Visitor:
+    """One person, with a session for pages and a key for the API."""
+
+    def __init__(self, world, role):
+        user = {"nobody": None, "owner": world.desk.ana}.get(role, role)
+        user = world.desk.user(f"the-{role}", role) if user == role else user
+        self.world, self.browser, self.program = world, Client(), ApiClient(user)
+        if user:
+            self.browser.force_login(user)
+
+    def address(self, route):
+        return route.path.format(**vars(self.world))
+
+    def send(self, route, method=None, client=None):
+        client = client or (self.program if is_api(route) else self.browser)
+        data = route.data(self.world) if callable(route.data) else route.data
+        return getattr(client, (method or route.method).lower())(self.address(route), data)
+
+
+def is_api(route):
+    return route.path.startswith("/api/")
+
+
+def text_of(response):
+    is_text = not response.streaming and response.get("Content-Type", "").startswith(("text/html", "application/json"))
+    return response.content.decode() if is_text else ""
+
+
+def pattern_of(route):
+    return resolve(re.sub(r"\{.*?\}", "1", route.path).partition("?")[0]).route
+
+
+def served(patterns=None, prefix=""):
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        if isinstance(pattern, URLResolver):
+            yield from served(pattern.url_patterns, prefix + str(pattern.pattern))
+        else:
+            yield prefix + str(pattern.pattern), pattern.callback
+
+
+def test_every_route_is_listed():
+    listed = {(pattern_of(route), route.method) for name in NAMES for route in area(name).ROUTES}
+    unlisted = []
+    for pattern, view in served():
+        if pattern.startswith("api/") and pattern != NO_SUCH_ROUTE:
+            unlisted += [(pattern, verb) for verb in view.cls().allowed_methods if (pattern, verb) not in listed]
+        elif pattern not in OPEN_TO_ALL | {NO_SUCH_ROUTE} | {pattern for pattern, _ in listed}:
+            unlisted.append((pattern, "any"))
+    assert not unlisted, "List who may reach these in tests/access/"
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_route_admits_exactly_its_roles(world, name):
+    prepare(world, name)
+    for role in sorted(EVERYONE):
+        visitor = Visitor(world, role)
+        for route in area(name).ROUTES:
+            entries = AuditEntry.objects.count()
+            with transaction.atomic():
+                response = visitor.send(route)
+                place = f"{role}: {route.method} {visitor.address(route)}"
+                assert response.status_code in (route.answers if role in route.who else (403, route.refusal)), place
+                if role not in route.who or not route.audits:
+                    assert AuditEntry.objects.count() == entries, place
+                if not is_api(route):
+                    assert not re.search(r'<style|\sstyle=|\son\w+=|<script>|="https?://', text_of(response)), place
+                transaction.set_rollback(True)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_nothing_opens_without_a_login_or_a_key_or_by_an_unlisted_method(world, name):
+    prepare(world, name)
+    stranger, insider = Visitor(world, "nobody"), Visitor(world, "approver")
+    listed = {(pattern_of(route), route.method) for other in NAMES for route in area(other).ROUTES}
+    for route in area(name).ROUTES:
+        if is_api(route):
+            assert stranger.send(route).status_code == 401, route
+            assert insider.browser.generic(route.method, insider.address(route)).status_code == 401, route
+        else:
+            for client in (stranger.browser, insider.program):
+                assert client.generic(route.method, insider.address(route)).url.startswith(reverse("account_login"))
+            for method in ("GET", "POST"):
+                if (pattern_of(route), method) not in listed:
+                    assert insider.browser.generic(method, insider.address(route)).status_code == 405, route
+
+
+def test_an_auditor_and_a_service_change_nothing_but_their_own():
+    for route in (route for name in NAMES for route in area(name).ROUTES):
+        if route.method != "GET" and route.audits and route.path != "/password/":
+            assert "auditor" not in route.who, route
+        if "service" in route.who and route.path != "/password/":
+            assert re.match(r"/api/v1/(transactions|labels|feed|schema)\b", route.path), route
+
+
+@pytest.mark.parametrize("outsider", ["admin", "analyst"])
+def test_a_report_changes_nothing_for_those_who_may_not_know_of_it(world, outsider):
+    others = [name for name in NAMES if name != "reports"]
+    for name in others:
+        prepare(world, name)
+    visitor = Visitor(world, outsider)
+    visits = [route for name in others for route in area(name).ROUTES if route.method == "GET" and not route.audits]
+
+    def everything_seen():
+        responses = {route.path: visitor.send(route) for route in visits if "schema" not in route.path}
+        # Tokens differ on each request, and ages with the clock.
+        changing = r"[A-Za-z0-9]{64}|\d+ min|\d\d:\d\d(:[\d.]+)?|\d+\.\d+(e-\d+)?"
+        return {path: (each.status_code, re.sub(changing, "", text_of(each))) for path, each in responses.items()}
+
+    everything_seen()  # a first look is remembered
+    before = everything_seen()
+    prepare(world, "reports")
+    for path, seen in everything_seen().items():
+        assert seen == before[path], path
