@@ -417,19 +417,19 @@ class Migration(migrations.Migration):
                 (
                     "state",
                     models.CharField(
-                        choices=[
-                            ("waiting", "Waiting"),
-                            ("ready", "Ready"),
-                            ("no_network", "No Network"),
-                            ("failed", "Failed"),
-                        ],
+                        choices=[("waiting", "Waiting"), ("ready", "Ready"), ("failed", "Failed")],
                         db_index=True,
                         default="waiting",
                         max_length=16,
                     ),
                 ),
                 ("requested", models.BooleanField(default=False)),
+                ("method", models.CharField(blank=True, default="integrated_gradients", max_length=32)),
+                ("top_reason", models.TextField(blank=True)),
+                ("reasons", models.JSONField(default=list)),
                 ("links", models.JSONField(default=list)),
+                ("attributions", models.JSONField(default=list)),
+                ("contributions", models.JSONField(default=list)),
                 ("error", models.TextField(blank=True)),
                 (
                     "score",
