@@ -1,32 +1,58 @@
-"""The order of work, and where the day's budget cuts it."""
+"""The order of work."""
 
-from dataclasses import dataclass
-from zoneinfo import ZoneInfo
+from collections.abc import Collection, Iterable
 
-from django.db.models import QuerySet
-from django.utils import timezone
+import polars as pl
+from django.db.models import BooleanField, Q
+from django.db.models.expressions import RawSQL
 
-from investigations.models import Alert, Policy
-from investigations.rows import current_schema
+from accounts.models import User
+from accounts.roles import Permission
+from investigations.budgets import Budget, awake, open_alerts, todays_budgets
+from investigations.models import Alert
+from scoring import tables
 
-
-@dataclass(frozen=True)
-class Budget:
-    daily: int
-    used: int
-
-    @property
-    def left(self) -> int:
-        """How many open alerts lie above the line."""
-        return max(self.daily - self.used, 0)
+__all__ = ["among", "next_for", "open_alerts", "todays_work", "within_budget"]
 
 
-def open_alerts() -> QuerySet[Alert]:
-    return Alert.objects.filter(state=Alert.State.OPEN).order_by("-expected_loss", "pk")
+def among(ids: Collection[int]) -> Q:
+    """Like `pk__in`, for any number of alerts."""
+    condition, values = tables.among(f"{Alert._meta.db_table}.id", pl.Series(list(ids), dtype=pl.Int64))
+    return Q(RawSQL(condition, [values], output_field=BooleanField()))
+
+
+def todays_work(budgets: Iterable[Budget]) -> list[int]:
+    return [pk for budget in budgets for pk in (*budget.ranked, *budget.picks)]
+
+
+def within_budget() -> list[int]:
+    """The alerts above the line or in the random sample, best first."""
+    alerts = Alert.objects.filter(among(todays_work(todays_budgets())))
+    return list(alerts.order_by("-expected_loss", "pk").values_list("pk", flat=True))
+
+
+def next_for(actor: User, budgets: list[Budget], wanted: Q) -> Alert | None:
+    """What was assigned to them, then escalations, then today's work, then what lies below the line."""
+    waiting = Alert.objects.filter(awake(), wanted).order_by("-expected_loss", "pk")
+    is_open, free = Q(state=Alert.State.OPEN), Q(holder=None, escalated_at=None)
+    choices = [waiting.filter(is_open, holder=actor, taken_at=None)]
+    if actor.may(Permission.MANAGE_QUEUES):
+        choices.append(waiting.filter(is_open, holder=None, escalated_at__isnull=False))
+    work = todays_work(budgets)
+    held = set(Alert.objects.filter(among(work)).exclude(free).values_list("pk", flat=True))
+    due = [pk for budget in budgets if _pick_is_due(budget, held) for pk in budget.picks]
+    # By chance, or a day cut short would leave the sample's cheaper alerts undecided and bias the estimate.
+    choices += [waiting.filter(among(set(due) - held)).order_by("?"), waiting.filter(among(set(work) - held))]
+    choices.append(waiting.filter(is_open, free))
+    return next((alert for choice in choices if (alert := choice.first())), None)
+
+
+def _pick_is_due(budget: Budget, held: set[int]) -> bool:
+    """The sample is spread through the day's work, since the end of a list is what gets dropped."""
+    picks_begun = budget.picks_decided + len(held.intersection(budget.picks))
+    begun = budget.used + len(held.intersection([*budget.ranked, *budget.picks]))
+    return (picks_begun + 1) * budget.daily <= (begun + 1) * (budget.picks_decided + len(budget.picks))
 
 
 def todays_budget() -> Budget:
-    """The day is the wall clock's, in the mapping's time zone."""
-    now = timezone.now().astimezone(ZoneInfo(current_schema().timezone))
-    midnight = now.replace(hour=0, minute=0, second=0, microsecond=0, fold=0)
-    return Budget(Policy.current().daily_budget, Alert.objects.filter(decided_at__gte=midnight).count())
+    return todays_budgets()[-1]

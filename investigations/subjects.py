@@ -6,11 +6,12 @@ from datetime import date, datetime
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from graphml.history.schema import Schema
+from graphml.history.schema import Role, Schema
 from investigations.models import Alert
 from investigations.rows import Row
 from scoring.models import Transaction
 
+ROLES: tuple[Role, ...] = ("payer", "payee", "identifier")
 SEVERAL_PAYERS = 3
 # Suspicion is concentrated at a payee if this share of its transactions is suspicious, or this many times the usual.
 CONCENTRATED_SHARE = 0.25
@@ -38,17 +39,29 @@ def choose_subjects(
     sharers = Counter(entity for row in rows for entity in row.entities_in(schema.links, "identifier"))
 
     def subject(row: Row) -> Subject:
-        payers, payees = row.entities_in(schema.links, "payer"), row.entities_in(schema.links, "payee")
-        if payees and (payees[0] in hot or not payers):
+        payees = row.entities_in(schema.links, "payee")
+        if payees and payees[0] in hot:
             return Subject(Alert.Kind.PAYEE, entity_id=payees[0])
-        if payers:
-            return Subject(Alert.Kind.PAYER, entity_id=payers[0])
-        if identifiers := row.entities_in(schema.links, "identifier"):
-            choices = [Subject(Alert.Kind.IDENTIFIER, entity_id=entity) for entity in identifiers]
-            return max(choices, key=lambda choice: (sharers[choice.entity_id or 0], choice in open_subjects))
-        return Subject(Alert.Kind.DAY, day=row.time.astimezone(ZoneInfo(schema.timezone)).date())
+        if (plain := plain_subject(row, schema)).kind != Alert.Kind.IDENTIFIER:
+            return plain
+        choices = [plain._replace(entity_id=entity) for entity in row.entities_in(schema.links, "identifier")]
+        return max(choices, key=lambda choice: (sharers[choice.entity_id or 0], choice in open_subjects))
 
     return {row.seq: subject(row) for row in rows}
+
+
+def plain_subject(row: Row, schema: Schema) -> Subject:
+    """Its payer, or else its payee, an identifier or its day."""
+    for role in ROLES:
+        if entities := row.entities_in(schema.links, role):
+            return Subject(Alert.Kind(role), entity_id=entities[0])
+    return Subject(Alert.Kind.DAY, day=row.time.astimezone(ZoneInfo(schema.timezone)).date())
+
+
+def entity_subject(entity_id: int, rows: Sequence[Row], schema: Schema) -> Subject:
+    """The entity in the first role that it has on any of these transactions."""
+    roles = (role for role in ROLES if any(entity_id in row.entities_in(schema.links, role) for row in rows))
+    return Subject(Alert.Kind(next(roles, "identifier")), entity_id=entity_id)
 
 
 def _concentrated_payees(

@@ -4,16 +4,26 @@ from django.db.models import Q
 from django.utils import timezone
 
 from graphml.models.names import DEFAULT_THRESHOLD
+from investigations.models.queues import Queue
 from investigations.models.rings import Ring
 
-__all__ = ["Alert", "AlertItem", "Policy", "Verdict"]
+__all__ = ["WORKED", "Alert", "AlertItem", "Policy", "Verdict"]
+
+# No change of score or threshold takes away an alert that meets this.
+WORKED = (
+    Q(holder__isnull=False)
+    | Q(cases__isnull=False)
+    | Q(opened_by__isnull=False)
+    | Q(escalated_at__isnull=False)
+    | Q(snoozed_until__isnull=False)
+    | Q(sampled=True)
+)
 
 
 class Policy(models.Model):
-    """What raises an alert, and how many are reviewed in a day. There is one row."""
+    """What raises an alert. There is one row."""
 
     threshold = models.FloatField(default=DEFAULT_THRESHOLD)
-    daily_budget = models.PositiveIntegerField(default=20)
 
     @classmethod
     def current(cls) -> "Policy":
@@ -57,18 +67,48 @@ class Alert(models.Model):
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="absorbed")
     verdict = models.CharField(max_length=16, choices=Verdict, blank=True)
     reason = models.TextField(blank=True)
-    decided_at = models.DateTimeField(null=True, db_index=True)
+    decided_at = models.DateTimeField(null=True)
 
-    # The rings job keeps these up to date while the alert is open. Money is in the base currency.
+    opened_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")  # by hand
+    opened_for = models.TextField(blank=True)  # such as a complaint
+    taken_at = models.DateTimeField(null=True)  # null while the holder has yet to start on it
+    snoozed_until = models.DateTimeField(null=True)
+    escalated_at = models.DateTimeField(null=True)
+    handover_note = models.TextField(blank=True)  # from whoever last assigned, snoozed or escalated it
+    sampled = models.BooleanField(default=False)  # picked at random from below the line
+    handling_seconds = models.FloatField(default=0)
+
+    # Appraisal keeps these up to date while the alert is open. Money is in the base currency.
+    queue = models.ForeignKey(Queue, models.PROTECT, null=True, db_index=False, related_name="alerts")
+    due_at = models.DateTimeField(null=True)
+    pattern = models.CharField(max_length=32, blank=True)  # its ring's, or else its kind
+    risk = models.FloatField(default=0)  # the top score
     expected_loss = models.FloatField(default=0)
     at_stake = models.FloatField(default=0)
-    size = models.PositiveIntegerField(default=0)
+    size = models.PositiveIntegerField(default=0)  # transactions to review
     summary = models.TextField(blank=True)
     top_score = models.ForeignKey("scoring.Score", models.PROTECT, null=True, related_name="+")
     known_nearby = models.JSONField(default=list)  # seqs of recent known fraud on the alert's entity
 
     class Meta:
-        indexes = [models.Index(fields=["state", "-expected_loss", "id"], name="alert_queue_order")]
+        indexes = [
+            # It holds all that the queue filters and sorts by, so that counting reads no row.
+            models.Index(
+                fields=[
+                    *("state", "-expected_loss", "id", "queue", "holder", "snoozed_until", "escalated_at", "sampled"),
+                    *("due_at", "created_at", "pattern", "risk", "at_stake", "size"),
+                ],
+                name="alert_queue_order",
+            ),
+            models.Index(fields=["state", "queue", "-expected_loss", "id"], name="alert_order_in_queue"),
+            models.Index(fields=["state", "queue", "due_at"], name="alert_deadlines"),
+            models.Index(fields=["state", "created_at"], name="alert_ages"),
+            models.Index(fields=["state", "decided_at"], name="alert_decisions"),
+            models.Index(fields=["state", "holder"], name="alert_holders"),
+            models.Index(fields=["state", "sampled"], name="alert_samples"),
+            models.Index(fields=["state", "snoozed_until"], name="alert_snoozes"),
+            models.Index(fields=["state", "escalated_at"], name="alert_escalations"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["ring"], condition=Q(state="open"), name="one_open_alert_per_ring"),
             models.UniqueConstraint(
@@ -82,6 +122,24 @@ class Alert(models.Model):
     @property
     def is_open(self) -> bool:
         return self.state == self.State.OPEN
+
+    @property
+    def is_snoozed(self) -> bool:
+        return self.is_open and self.snoozed_until is not None and self.snoozed_until > timezone.now()
+
+    @property
+    def is_overdue(self) -> bool:
+        return self.is_open and self.due_at is not None and self.due_at <= timezone.now()
+
+    def inherit(self, source: "Alert") -> None:
+        """Take over what people did with an alert whose transactions come here, and its age."""
+        names = ["sampled", "opened_by_id", "opened_for", "escalated_at", "handover_note"]
+        names += [] if self.holder_id else ["holder_id", "taken_at"]
+        for name in names:
+            setattr(self, name, getattr(self, name) or getattr(source, name))
+        self.created_at = min(self.created_at, source.created_at)
+        self.save(update_fields=[*names, "created_at"])
+        self.cases.add(*source.cases.all())
 
 
 class AlertItem(models.Model):

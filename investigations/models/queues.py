@@ -1,0 +1,74 @@
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+__all__ = ["Attention", "Draw", "Pick", "Queue"]
+
+
+class Queue(models.Model):
+    """An alert is in the first queue whose conditions it meets. The default queue comes last and has none."""
+
+    class Unit(models.TextChoices):
+        ALERTS = "alerts"
+        HOURS = "hours", "Analyst hours"
+
+    name = models.CharField(max_length=60)
+    position = models.PositiveIntegerField(default=0)
+    is_default = models.BooleanField(default=False)
+    removed_at = models.DateTimeField(null=True)  # it stays for the alerts that were decided in it
+
+    patterns = models.JSONField(default=list)  # any of these
+    min_amount = models.FloatField(null=True)  # of the money at stake
+    max_amount = models.FloatField(null=True)
+    min_score = models.FloatField(null=True)  # of the top score
+    max_score = models.FloatField(null=True)
+    column = models.TextField(blank=True)  # "feature:NAME", "entity:LINK" or "currency"
+    values = models.JSONField(default=list)  # one of the alert's transactions has one of these in the column
+
+    budget = models.FloatField(default=20)  # a day
+    budget_unit = models.CharField(max_length=16, choices=Unit, default=Unit.ALERTS)
+    minutes_per_alert = models.FloatField(default=5)  # until enough handling time is recorded
+    sample_share = models.FloatField(default=0.1)  # of the budget, spent below the line
+    deadline_hours = models.FloatField(default=72)
+
+    class Meta:
+        ordering = ["is_default", "position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["is_default"], condition=Q(is_default=True), name="one_default")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    def in_use(cls) -> list["Queue"]:
+        """In the order in which they are tried."""
+        queues = list(cls.objects.filter(removed_at=None))
+        return queues or [cls.objects.get_or_create(is_default=True, defaults={"name": "General"})[0]]
+
+
+class Draw(models.Model):
+    """One day's random sample of a queue's alerts below the line."""
+
+    queue = models.ForeignKey(Queue, models.PROTECT, related_name="draws")
+    day = models.DateField()
+    created_at = models.DateTimeField(default=timezone.now)
+    population = models.PositiveIntegerField()  # how many alerts could have been picked
+    at_stake = models.FloatField()  # in all of those
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["day", "queue"], name="one_draw_a_day")]
+
+
+class Pick(models.Model):
+    draw = models.ForeignKey(Draw, models.PROTECT, related_name="picks")
+    alert = models.ForeignKey("Alert", models.PROTECT, related_name="picks")
+    probability = models.FloatField()  # of being in this draw
+    at_stake = models.FloatField()  # when it was picked
+
+
+class Attention(models.Model):
+    """An analyst's last sign of work. Handling time is what passes between signs on the same alert."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="+")
+    alert = models.ForeignKey("Alert", models.PROTECT, related_name="+")
+    at = models.DateTimeField()

@@ -1,0 +1,92 @@
+"""How many alerts each queue has room for today."""
+
+import math
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
+from django.db.models import Avg, Count, Q, QuerySet
+from django.utils import timezone
+
+from investigations.models import Alert, Queue
+from investigations.rows import current_schema
+
+LARGEST_BUDGET = 10_000
+PACE_PERIOD = timedelta(days=30)
+FEWEST_TIMED = 20
+# A decision in bulk, or by a script, takes no time that says anything about an analyst's pace.
+TIMED = Q(handling_seconds__gte=1)
+
+
+@dataclass(frozen=True)
+class Budget:
+    queue: Queue
+    daily: int  # in alerts
+    minutes_per_alert: float
+    used: int  # alerts decided today
+    picks_decided: int  # of those, the ones from the random sample
+    picks: list[int]  # the sampled alerts that await a decision
+
+    @property
+    def left(self) -> int:
+        return max(self.daily - self.used, 0)
+
+    @property
+    def sample_size(self) -> int:
+        wanted = max(round(self.daily * self.queue.sample_share), 1) if self.queue.sample_share else 0
+        return min(wanted, self.daily // 2)
+
+    @cached_property
+    def ranked(self) -> list[int]:
+        """The alerts above the line, best first."""
+        places = max(self.left - len(self.picks), 0)
+        return list(in_line(self.queue).values_list("pk", flat=True)[:places])
+
+
+def open_alerts() -> QuerySet[Alert]:
+    return Alert.objects.filter(state=Alert.State.OPEN).order_by("-expected_loss", "pk")
+
+
+def awake() -> Q:
+    return ~Q(snoozed_until__gt=timezone.now())
+
+
+def in_line(queue: Queue) -> QuerySet[Alert]:
+    """The alerts that compete for a place above the line."""
+    return open_alerts().filter(awake(), queue=queue).exclude(sampled=True)
+
+
+def midnight() -> datetime:
+    """The day is the wall clock's, in the mapping's time zone."""
+    now = timezone.now().astimezone(ZoneInfo(current_schema().timezone))
+    return now.replace(hour=0, minute=0, second=0, microsecond=0, fold=0)
+
+
+def decided_since(start: datetime) -> QuerySet[Alert]:
+    return Alert.objects.filter(state=Alert.State.DECIDED, decided_at__gte=start)
+
+
+def todays_budgets() -> list[Budget]:
+    queues, start = Queue.in_use(), midnight()
+    today = list(decided_since(start).values_list("queue", "sampled"))
+    # `in` makes a comparison that SQLite looks up in an index, which a bare boolean is not.
+    sampled = Alert.objects.filter(state=Alert.State.OPEN, sampled__in=[True]).filter(awake())
+    picks = list(sampled.values_list("queue", "pk"))
+    paces = _paces(start) if any(queue.budget_unit == Queue.Unit.HOURS for queue in queues) else {}
+    budgets = []
+    for queue in queues:
+        pace = paces.get(queue.pk, queue.minutes_per_alert)
+        alerts = queue.budget * 60 / pace if queue.budget_unit == Queue.Unit.HOURS else queue.budget
+        decided = [was_picked for owner, was_picked in today if owner == queue.pk]
+        waiting = sorted(pk for owner, pk in picks if owner == queue.pk)
+        daily = min(max(math.floor(alerts + 1e-9), 1), LARGEST_BUDGET)
+        budgets.append(Budget(queue, daily, pace, len(decided), sum(decided), waiting))
+    return budgets
+
+
+def _paces(today: datetime) -> dict[int | None, float]:
+    """Minutes an alert, from the days before today, so that the line holds still during the day."""
+    timed = decided_since(today - PACE_PERIOD).filter(TIMED, decided_at__lt=today)
+    rows = timed.values_list("queue").annotate(Count("pk"), Avg("handling_seconds"))
+    return {queue: seconds / 60 for queue, count, seconds in rows if count >= FEWEST_TIMED}

@@ -1,0 +1,75 @@
+"""Which queue an alert is in, and when it is due."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import BigIntegerField, Case, Exists, F, Func, OuterRef, Q, QuerySet, TextField, Value, When
+from django.db.models.functions import Cast, Lower, Trim
+
+from graphml.rings.names import Pattern
+from investigations.models import Alert, AlertItem, Queue
+from investigations.rows import current_schema
+from scoring.mappings import current_version, mapping_of
+from scoring.models import Entity
+
+_KINDS = {
+    Alert.Kind.RING: "Other ring",
+    Alert.Kind.PAYER: "One payer",
+    Alert.Kind.PAYEE: "One payee",
+    Alert.Kind.IDENTIFIER: "One identifier",
+    Alert.Kind.DAY: "Unlinked",
+}
+PATTERNS = {each.value: each.value.capitalize() for each in Pattern} | {k.value: name for k, name in _KINDS.items()}
+
+
+class Cell(Func):
+    """A JSON object's text under any key. Django's own look-up reads a key of digits as a place in an array."""
+
+    output_field = TextField()
+    template, arg_joiner = "(%(expressions)s::text)", " ->> "
+
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
+        template = "(SELECT value FROM json_each(%(expressions)s)"
+        return self.as_sql(compiler, connection, template=template, arg_joiner=") WHERE key = ")
+
+
+def mapped_columns() -> dict[str, str]:
+    """The columns that a queue can ask about, with their names."""
+    if (version := current_version()) is None:
+        return {}
+    mapping = mapping_of(version)
+    columns = {f"feature:{name}": name for name in version.feature_columns}
+    columns |= {f"entity:{name}": name for name, entity in mapping.entities.items() if not entity.vector}
+    return columns | ({"currency": mapping.currency.column} if mapping.currency and mapping.currency.column else {})
+
+
+def route(alerts: QuerySet[Alert]) -> None:
+    *special, default = queues = Queue.in_use()
+    choice = Case(*(When(_meets(queue), then=queue.pk) for queue in special), default=default.pk)
+    alerts.update(queue=choice)
+    for queue in queues:
+        alerts.filter(queue=queue).update(due_at=F("created_at") + timedelta(hours=queue.deadline_hours))
+
+
+def _meets(queue: Queue) -> Q:
+    bounds = {
+        "pattern__in": queue.patterns or None,
+        "at_stake__gte": queue.min_amount,
+        "at_stake__lt": queue.max_amount,
+        "risk__gte": queue.min_score,
+        "risk__lt": queue.max_score,
+    }
+    meets = Q(**{lookup: value for lookup, value in bounds.items() if value is not None})
+    return meets & Q(Exists(_items_with(queue.column, queue.values))) if queue.column else meets
+
+
+def _items_with(column: str, values: list[str]) -> QuerySet[Any]:
+    kind, _, name = column.partition(":")
+    items, wanted = AlertItem.objects.filter(alert=OuterRef("pk")), [Lower(Value(value)) for value in values]
+    if kind == "entity":
+        types = [link.type for link in current_schema().links if link.name == name]
+        entities = Entity.objects.alias(text=Lower("value")).filter(type__in=types, text__in=wanted)
+        entity = Cast(Cell("transaction__entities", Value(name)), BigIntegerField())
+        return items.alias(entity=entity).filter(entity__in=list(entities.values_list("pk", flat=True)))
+    cell = Cell("transaction__features", Value(name)) if kind == "feature" else F("transaction__currency")
+    return items.alias(text=Lower(Trim(cell))).filter(text__in=wanted)
