@@ -622,11 +622,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("narrative", models.TextField(blank=True)),
-                ("citations", models.JSONField(default=list)),
+                ("citations", models.JSONField(default=dict)),
                 ("evidence", models.TextField()),
                 ("details", models.TextField()),
                 ("institution", models.TextField(blank=True)),
                 ("digest", models.CharField(blank=True, max_length=64)),
+                ("basis", models.CharField(blank=True, max_length=64)),
                 ("due_on", models.DateField(null=True)),
                 ("approved_at", models.DateTimeField(null=True)),
                 ("filed_on", models.DateField(null=True)),
@@ -764,7 +765,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("narrative", models.TextField(blank=True)),
-                ("citations", models.JSONField(default=list)),
+                ("citations", models.JSONField(default=dict)),
                 ("details", models.TextField()),
                 ("evidence_outline", models.JSONField(default=list)),
                 (
@@ -983,7 +984,10 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="alert",
-            index=models.Index(fields=["state", "queue", "-expected_loss", "id"], name="alert_order_in_queue"),
+            index=models.Index(
+                fields=["state", "queue", "-expected_loss", "id", "snoozed_until", "sampled", "at_stake", "created_at"],
+                name="alert_order_in_queue",
+            ),
         ),
         migrations.AddIndex(
             model_name="alert",
@@ -991,11 +995,14 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="alert",
-            index=models.Index(fields=["state", "created_at"], name="alert_ages"),
+            index=models.Index(fields=["state", "created_at", "queue"], name="alert_ages"),
         ),
         migrations.AddIndex(
             model_name="alert",
-            index=models.Index(fields=["state", "decided_at"], name="alert_decisions"),
+            index=models.Index(
+                fields=["state", "decided_at", "queue", "sampled", "verdict", "holder", "pattern", "handling_seconds"],
+                name="alert_decisions",
+            ),
         ),
         migrations.AddIndex(
             model_name="alert",
