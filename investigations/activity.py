@@ -70,13 +70,17 @@ def alert_rows(alert: Alert) -> list[Row]:
     return load_rows(seqs)
 
 
-def to_entries(rows: Sequence[Row], schema: Schema, alerts: Iterable[Alert] = ()) -> list[Entry]:
-    """A transaction counts as fresh only in the alerts given: another alert's open work is context here."""
-    parties = {
+def named_parties(ids: Iterable[int]) -> dict[int, Party]:
+    return {
         pk: Party(pk, entity_type, display_value(value))
-        for chunk in in_chunks({entity for row in rows for entity in row.entities.values()})
+        for chunk in in_chunks(ids)
         for pk, entity_type, value in Entity.objects.filter(pk__in=chunk).values_list("pk", "type", "value")
     }
+
+
+def to_entries(rows: Sequence[Row], schema: Schema, alerts: Iterable[Alert] = ()) -> list[Entry]:
+    """A transaction counts as fresh only in the alerts given: another alert's open work is context here."""
+    parties = named_parties({entity for row in rows for entity in row.entities.values()})
     zone, ours = ZoneInfo(schema.timezone), {alert.pk for alert in alerts if alert.is_open}
 
     def first(row: Row, role: Role) -> Party | None:

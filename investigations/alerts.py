@@ -1,99 +1,142 @@
-"""What an analyst does with an alert. Each action checks the role, writes and audits in one transaction."""
+"""Deciding alerts, and taking a decision back. Each action checks the role, writes and audits in one transaction."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.checks import StaleError, checked_text
-from investigations.models import Alert, AlertItem, Policy, Verdict
-from investigations.queue import open_alerts
-from investigations.rows import in_chunks, load_rows
-from scoring.labels import add_labels
+from investigations.appraisal import appraise_alerts
+from investigations.blocking import lift_blocks
+from investigations.checks import StaleError
+from investigations.holding import as_it_stands, chosen_alerts, take_alert, take_next_alert  # noqa: F401
+from investigations.members import Choices, Coverage, Membership
+from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
+from investigations.rows import in_chunks
+from scoring import feed
+from scoring.labels import add_labels, retract_labels
+from scoring.text import checked_text
 
 LONGEST_REASON = 1000
 
 
 @transaction.atomic
-def take_next_alert(actor: User) -> Alert | None:
-    require(actor, Permission.WORK_CASES)
-    Policy.lock()
-    alert = open_alerts().filter(holder=None).first()
-    return take_alert(actor, alert) if alert else None
-
-
-@transaction.atomic
-def take_alert(actor: User, alert: Alert) -> Alert:
-    require(actor, Permission.WORK_CASES)
-    alert = _still_open(alert)
-    if alert.holder is None:
-        alert.holder = actor
-        alert.save(update_fields=["holder"])
-        audit.record(actor, "alert.taken", alert)
-    elif alert.holder != actor:
-        raise StaleError(f"{alert.holder} has already taken alert {alert.pk}.")
-    return alert
-
-
-@transaction.atomic
-def release_alert(actor: User, alert: Alert) -> None:
-    """Put it back for others. Whoever manages the queue can do so for an absent colleague."""
-    require(actor, Permission.WORK_CASES)
-    alert = _still_open(alert)
-    if alert.holder is None:
-        return
-    if alert.holder != actor:
-        require(actor, Permission.MANAGE_QUEUES)
-    audit.record(actor, "alert.released", alert, holder=alert.holder.username)
-    alert.holder = None
-    alert.save(update_fields=["holder"])
-
-
-@transaction.atomic
-def decide_alert(
-    actor: User, alert: Alert, verdict: str, reason: str, revision: int, left_out: Collection[int] = ()
-) -> Alert:
-    """Give the verdict to the alert's transactions, but for known fraud and those left out, such as a victim's own."""
+def decide_alert(actor: User, alert: Alert, verdict: str, reason: str, revision: int, **choices: Any) -> Decision:
+    """Give the verdict to the transactions under review, as of the `revision` seen. `choices` are those of Choices."""
     require(actor, Permission.WORK_CASES)
     if verdict not in Verdict.values:
         raise InputError(f"A verdict is one of: {', '.join(Verdict.values)}.")
-    reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
+    reason = checked_text(reason, "reason", LONGEST_REASON)
     alert = take_alert(actor, alert)
     if alert.revision != revision:
-        raise StaleError("Transactions have joined this alert since you opened it. Look at them, then decide again.")
-    work = [row.seq for row in load_rows(alert.items.values_list("pk", flat=True)) if row.is_fresh]
-    chosen = sorted(set(work) - set(left_out))
-    if work and not chosen:
-        raise InputError("Every transaction is left out, so the verdict would apply to none.")
+        raise StaleError(f"Alert {alert.pk} has changed since you opened it. Look at what is new, then decide again.")
+    coverage = Membership(alert).coverage(verdict, Choices(**choices))
+    if coverage.left_out and not coverage.covered:
+        raise InputError(f"Every transaction of alert {alert.pk} is left out, so the verdict would apply to none.")
 
-    for chunk in in_chunks(chosen):
-        AlertItem.objects.filter(pk__in=chunk).update(verdict=verdict)
-    if chosen and verdict != Verdict.INCONCLUSIVE:
-        add_labels(actor, chosen, fraud=verdict == Verdict.FRAUD, source=f"alert {alert.pk}")
-    alert.state, alert.verdict, alert.reason, alert.decided_at = Alert.State.DECIDED, verdict, reason, timezone.now()
+    decision = Decision.objects.create(alert=alert, verdict=verdict, reason=reason, actor=actor)
+    _record(decision, coverage)
+    if verdict != Verdict.INCONCLUSIVE:
+        add_labels(actor, [row.seq for row in coverage.covered], verdict == Verdict.FRAUD, decision.source)
+    alert.state, alert.verdict, alert.reason, alert.decided_at = Alert.State.DECIDED, verdict, reason, decision.made_at
     alert.save(update_fields=["state", "verdict", "reason", "decided_at"])
-    details = {"verdict": verdict, "reason": reason, "transactions": len(chosen), "left_out": len(work) - len(chosen)}
-    audit.record(actor, "alert.decided", alert, **details)
-    return alert
+    counts = {"transactions": len(coverage.covered), "left_out": len(coverage.left_out)}
+    audit.record(actor, "alert.decided", alert, decision=decision.pk, verdict=verdict, reason=reason, **counts)
+    _publish("verdict", decision)
+    return decision
 
 
-def as_it_stands(alert: Alert) -> Alert:
-    """Take the lock and read the alert again, refusing one that has left the queue without a decision."""
+@transaction.atomic
+def decide_alerts(actor: User, revisions: Mapping[int, int], verdict: str, reason: str) -> list[Decision]:
+    """One verdict for several alerts, given as {id: revision seen}: for all of them, or for none."""
+    require(actor, Permission.WORK_CASES)
+    return [decide_alert(actor, alert, verdict, reason, revisions[alert.pk]) for alert in chosen_alerts(revisions)]
+
+
+@transaction.atomic
+def undo_decision(actor: User, decision: Decision, reason: str = "") -> Alert:
+    """Retract its labels, lift its blocks and reopen its alert. A colleague's needs someone who manages queues."""
+    require(actor, Permission.WORK_CASES)
+    if decision.actor_id != actor.pk:
+        require(actor, Permission.MANAGE_QUEUES)
+    reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
     Policy.lock()
-    alert = Alert.objects.get(pk=alert.pk)
-    if alert.state == Alert.State.MERGED:
-        raise StaleError(f"Alert {alert.pk} has become part of alert {alert.merged_into_id}.")
-    if alert.state == Alert.State.WITHDRAWN:
-        raise StaleError(f"Alert {alert.pk} was withdrawn.")
+    decision.refresh_from_db()
+    if decision.undone_at:
+        raise StaleError(f"{decision.undone_by} has already undone that decision on alert {decision.alert_id}.")
+    decision.undone_at, decision.undone_by, decision.undo_reason = timezone.now(), actor, reason
+    decision.save(update_fields=["undone_at", "undone_by", "undo_reason"])
+
+    covered = list(decision.transactions.filter(covered=True).values_list("transaction", flat=True))
+    if decision.verdict != Verdict.INCONCLUSIVE:
+        retract_labels(actor, covered, decision.source)
+    lift_blocks(actor, decision)
+    alert = _reopen(actor, decision.alert_id)
+    details = {"decision": decision.pk, "verdict": decision.verdict, "reason": reason, "transactions": len(covered)}
+    audit.record(actor, "alert.decision_undone", alert, **details)
+    _publish("verdict.reversed", decision)
     return alert
 
 
-def _still_open(alert: Alert) -> Alert:
-    alert = as_it_stands(alert)
-    if not alert.is_open:
-        raise StaleError(f"{alert.holder} has already decided alert {alert.pk}.")
+@transaction.atomic
+def undo_decisions(actor: User, decisions: Collection[Decision], reason: str = "") -> list[Alert]:
+    require(actor, Permission.WORK_CASES)
+    return [undo_decision(actor, decision, reason) for decision in decisions]
+
+
+def standing_decision(alert: Alert) -> Decision:
+    if decision := alert.decisions.filter(undone_at=None).first():
+        return decision
+    raise StaleError(f"Alert {alert.pk} has no decision that stands.")
+
+
+def _record(decision: Decision, coverage: Coverage) -> None:
+    for rows, covered in [(coverage.covered, True), (coverage.left_out, False)]:
+        DecidedTransaction.objects.bulk_create(
+            DecidedTransaction(decision=decision, transaction_id=row.seq, covered=covered) for row in rows
+        )
+    DecidedRole.objects.bulk_create(
+        DecidedRole(decision=decision, entity_id=entity, role=role) for entity, role in coverage.roles.items()
+    )
+    for chunk in in_chunks(row.seq for row in coverage.covered):
+        AlertItem.objects.filter(pk__in=chunk).update(verdict=decision.verdict)
+
+
+def _reopen(actor: User, alert_id: int) -> Alert:
+    """A subject has one open alert, so any that was raised on it since folds into this one."""
+    alert = Alert.objects.select_related("ring").get(pk=alert_id)
+    alert.ring_id = alert.ring.current_id if alert.ring else None
+    alert.holder, alert.taken_at = actor, timezone.now()
+    if alert.ring_id or alert.entity_id or alert.day:
+        subject = {"kind": alert.kind, "ring": alert.ring_id, "entity": alert.entity_id, "day": alert.day}
+        for newer in Alert.objects.filter(state=Alert.State.OPEN, **subject):
+            _absorb(actor, alert, newer)
+    alert.items.update(verdict="")
+    alert.state, alert.verdict, alert.reason, alert.decided_at = Alert.State.OPEN, "", "", None
+    alert.revision = F("revision") + 1
+    alert.save()
+    appraise_alerts([alert.pk])
+    alert.refresh_from_db()
     return alert
+
+
+def _absorb(actor: User, alert: Alert, newer: Alert) -> None:
+    if newer.holder_id or newer.escalated_at:
+        alert.holder_id, alert.taken_at = newer.holder_id, newer.taken_at
+    alert.inherit(newer)
+    newer.items.update(alert=alert)
+    newer.state, newer.merged_into = Alert.State.MERGED, alert
+    newer.save(update_fields=["state", "merged_into"])
+    audit.record(actor, "alert.merged", newer, into=alert.pk)
+
+
+def _publish(kind: str, decision: Decision) -> None:
+    covered = decision.transactions.filter(covered=True).order_by("transaction")
+    ids = list(covered.values_list("transaction__external_id", flat=True))
+    terms = {"verdict": decision.verdict, "reason": decision.reason, "transactions": ids}
+    feed.publish(kind, decision=decision.pk, alert=decision.alert_id, **terms)

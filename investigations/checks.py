@@ -1,35 +1,8 @@
-import re
-
-import polars as pl
-
-from graphml.data.cards import hide_cards, show_cards
 from graphml.errors import InputError
-from scoring.models import Transaction
+from scoring.text import checked_text, without_cards
 
-# Stricter than in a file's cells, since prose has lists of amounts. An IBAN is matched only to be passed over.
-_TYPED_NUMBER = re.compile(r"\b[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: \d{1,3})?\b|\b(\d{4,}(?:[^\S\n]\d{2,}|-\d{2,})*)\b")
+__all__ = ["StaleError", "checked_text", "without_cards"]
 
 
 class StaleError(InputError):
     """What the person acted on has changed since they saw it."""
-
-
-def checked_text(text: str, name: str, most: int, required: bool = True) -> str:
-    text = text.replace("\r\n", "\n").strip()
-    if required and not text:
-        raise InputError(f"The {name} is empty.")
-    if len(text) > most:
-        raise InputError(f"The {name} has {len(text):,} characters, and the limit is {most:,}.")
-    if "\0" in text:
-        raise InputError(f"The {name} holds a null character, which can't be stored.")
-    return without_cards(text)
-
-
-def without_cards(text: str) -> str:
-    """Typed text with each card number cut to its last four digits. A transaction's id that looks like one stays."""
-
-    def masked(match: re.Match[str]) -> str:
-        shown = show_cards(hide_cards(pl.Series([match[1]]), key=b"")[0]) if len(match[1] or "") > 12 else match[0]
-        return shown if shown == match[0] or not Transaction.objects.filter(external_id=match[0]).exists() else match[0]
-
-    return _TYPED_NUMBER.sub(masked, text)

@@ -91,9 +91,9 @@ class Desk:
         item = AlertItem.objects.filter(transaction__external_id=id).first()
         return item and item.alert
 
-    def decide(self, id, verdict, reason="", actor=None, **options):
+    def decide(self, id, verdict, reason="Checked", actor=None, **options):
         alert = self.alert_of(id)
-        return decide_alert(actor or self.ana, alert, verdict, reason, alert.revision, **options)
+        return decide_alert(actor or self.ana, alert, verdict, reason, alert.revision, **options).alert
 
 
 def seq_of(id):

@@ -16,7 +16,7 @@ class Decision(models.Model):
     reason = models.TextField(blank=True)
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     made_at = models.DateTimeField(default=timezone.now, db_index=True)
-    blocked = models.JSONField(default=list)  # ids of the entities that were put on the block list because of it
+    blocked = models.JSONField(default=list)  # ids of the block list entries that it led to
     undone_at = models.DateTimeField(null=True)
     undone_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     undo_reason = models.TextField(blank=True)

@@ -1,0 +1,119 @@
+"""Who takes part in an alert, in what role, and so which transactions a verdict covers."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from graphml.clock import to_micros
+from graphml.errors import InputError
+from graphml.history.schema import Role
+from graphml.rings.names import MemberRole
+from investigations.activity import alert_rows
+from investigations.graph.lists import entity_lists
+from investigations.models import Alert, DecidedRole, RingParty, Verdict
+from investigations.rows import Row, current_schema
+from scoring.benign import benign_ids
+
+CULPRITS = (MemberRole.ORGANISER, MemberRole.MULE)
+INNOCENT = (MemberRole.VICTIM, MemberRole.BYSTANDER)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """How an analyst departs from "all of it, in the roles suggested"."""
+
+    left_out: Collection[int] = ()  # transactions, by seq
+    left_out_members: Collection[int] = ()  # entities, with all that they paid or received
+    roles: Mapping[int, str] = field(default_factory=dict)  # blank takes a suggested role away
+    spare_own: bool = True  # keep a verdict of fraud off the own purchases of victims and bystanders
+
+
+@dataclass(frozen=True)
+class Coverage:
+    covered: list[Row]
+    left_out: list[Row]
+    own: list[Row]  # whether spared or not
+    roles: dict[int, str]
+
+
+class Membership:
+    """An alert's transactions by their payers and payees."""
+
+    def __init__(self, alert: Alert) -> None:
+        self.alert, self.rows, self.links = alert, alert_rows(alert), current_schema().links
+        self.work = [row for row in self.rows if row.alert_id == alert.pk and row.is_fresh]
+        self.paid, self.received = self.by_entity("payer"), self.by_entity("payee")
+        self.members = self.paid.keys() | self.received.keys()
+
+    def by_entity(self, role: Role, rows: Iterable[Row] | None = None) -> dict[int, list[Row]]:
+        groups = defaultdict(list)
+        for row in self.rows if rows is None else rows:
+            for entity in set(row.entities_in(self.links, role)):
+                groups[entity].append(row)
+        return dict(groups)
+
+    def suggested_roles(self) -> dict[int, str]:
+        """What the ring's structure suggests, unless an analyst has already said otherwise about this ring."""
+        if not (ring := self.alert.ring):
+            return {}
+        suggested = RingParty.objects.filter(ring=ring.current_id).values_list("entity", "role")
+        decided = DecidedRole.objects.filter(decision__alert__ring=ring, decision__undone_at=None)
+        roles = dict(suggested) | dict(decided.order_by("decision").values_list("entity", "role"))
+        return {entity: role for entity, role in roles.items() if entity in self.members}
+
+    def coverage(self, verdict: str, choices: Choices) -> Coverage:
+        self._check(choices)
+        assumed = self.suggested_roles() if verdict == Verdict.FRAUD else {}
+        roles = {entity: role for entity, role in (assumed | dict(choices.roles)).items() if role}
+        excepted = set(choices.left_out)
+        for entity in choices.left_out_members:
+            excepted.update(row.seq for row in [*self.paid.get(entity, ()), *self.received.get(entity, ())])
+        own = self._own_purchases(roles) - excepted if verdict == Verdict.FRAUD else set()
+        if choices.spare_own:
+            excepted |= own
+        return Coverage(
+            covered=[row for row in self.work if row.seq not in excepted],
+            left_out=[row for row in self.work if row.seq in excepted],
+            own=[row for row in self.work if row.seq in own],
+            roles=roles,
+        )
+
+    def _check(self, choices: Choices) -> None:
+        if unknown := set(choices.roles.values()) - {"", *MemberRole}:
+            raise InputError(f"There is no role {min(unknown)!r}. A role is one of: {', '.join(MemberRole)}.")
+        if strangers := {*choices.roles, *choices.left_out_members} - self.members:
+            raise InputError(f"Entity {min(strangers)} is no payer or payee in alert {self.alert.pk}.")
+        if strays := set(choices.left_out) - {row.seq for row in self.rows}:
+            raise InputError(f"The transaction with seq {min(strays)} is not in alert {self.alert.pk}.")
+
+    def _own_purchases(self, roles: Mapping[int, str]) -> set[int]:
+        """What an innocent payer did apart from the ring. Money sent to a culprit, or from their device, is fraud."""
+        innocent = [entity for entity, role in roles.items() if role in INNOCENT and entity in self.paid]
+        if not innocent:
+            return set()
+        tied = {row.seq for entity, role in roles.items() if role in CULPRITS for row in self.received.get(entity, ())}
+        shared = {entity: rows for entity, rows in self.by_entity("identifier").items() if self.payers_of(rows) > 1}
+        tied.update(row.seq for entity in shared.keys() - tying_nobody(shared) for row in shared[entity])
+        own: set[int] = set()
+        for entity in innocent:
+            apart = [row for row in self.paid[entity] if row.seq not in tied]
+            # With no tie to go by, as on a stolen card, only the score tells the thief's purchases from the owner's.
+            by_score = len(apart) == len(self.paid[entity]) and roles[entity] == MemberRole.VICTIM
+            own.update(row.seq for row in apart if not (by_score and row.raises))
+        return own
+
+    def payers_of(self, rows: Iterable[Row]) -> int:
+        return len(self.by_entity("payer", rows))
+
+
+def tying_nobody(uses: Mapping[int, Sequence[Row]]) -> set[int]:
+    """Those of the entities that are marked benign, or were hubs at their first or last use here."""
+    if not uses:
+        return set()
+    with entity_lists() as lists:
+        hubs = {
+            entity
+            for entity, rows in uses.items()
+            if any(lists.is_hub(entity, to_micros(row.time)) for row in (rows[0], rows[-1]))
+        }
+    return hubs | (benign_ids() & uses.keys())
