@@ -10,6 +10,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 VENDOR = "frontend/static/vendor"
+AXE = "tests/browser/vendor/axe.min.js"  # for the browser tests alone, so never in a wheel
 FILES = {
     "@fontsource-variable/inter": "files/inter-latin-wght-normal.woff2",
     "cose-base": "cose-base.js",
@@ -31,12 +32,15 @@ class VendorHook(BuildHookInterface):  # type: ignore[type-arg]
         stamp = vendor / ".lock-hash"
         wanted = hashlib.sha256((root / "package-lock.json").read_bytes()).hexdigest()
         # An sdist carries the copies and their stamp, so it builds without npm.
-        if not (stamp.exists() and stamp.read_text() == wanted and all((vendor / name).exists() for name in SOURCES)):
-            self._fetch(root, vendor)
+        copies = {vendor / name: source for name, source in SOURCES.items()}
+        if version == "editable":
+            copies[root / AXE] = "axe-core/axe.min.js"
+        if not (stamp.exists() and stamp.read_text() == wanted and all(copy.exists() for copy in copies)):
+            self._fetch(root, copies)
             stamp.write_text(wanted)
         build_data["artifacts"].append(f"/{VENDOR}")
 
-    def _fetch(self, root: Path, vendor: Path) -> None:
+    def _fetch(self, root: Path, copies: dict[Path, str]) -> None:
         npm = shutil.which("npm")
         if npm is None:
             raise SystemExit(
@@ -46,10 +50,10 @@ class VendorHook(BuildHookInterface):  # type: ignore[type-arg]
         with tempfile.TemporaryDirectory() as folder:
             for name in ("package.json", "package-lock.json"):
                 shutil.copy(root / name, folder)
-            if subprocess.run([npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund"], cwd=folder).returncode:
+            command = [npm, "ci", "--include=dev", "--ignore-scripts", "--no-audit", "--no-fund"]
+            if subprocess.run(command, cwd=folder).returncode:
                 raise SystemExit("`npm ci` could not fetch Ringtrace's browser libraries; its output above says why.")
-            if vendor.exists():
-                shutil.rmtree(vendor)
-            vendor.mkdir(parents=True)
-            for name, source in SOURCES.items():
-                shutil.copyfile(Path(folder, "node_modules", source), vendor / name)
+            shutil.rmtree(root / VENDOR, ignore_errors=True)
+            for copy, source in copies.items():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(Path(folder, "node_modules", source), copy)

@@ -1,0 +1,60 @@
+"""All browser tests share one served installation, so each works on alerts and users of its own.
+
+    def test_something(site):
+        ring = site.ring()  # or site.store([site.row(payer="Ann", score=0.7), ...])
+        page = site.log_in("analyst", at=f"/alerts/{ring.alert}/")
+        assert site.python("result = Alert.objects.get(pk=pk).state", pk=ring.alert) == "open"
+
+A console error or warning fails the test. Set BROWSER_TESTS_CACHE to a folder to train once for many runs.
+"""
+
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+from playwright.sync_api import sync_playwright
+
+from tests import needs
+from tests.browser.site import Site, prepare, staged
+from tests.installation import Installation
+
+
+def cached_home(cache, folder):
+    migrations = sorted(needs.REPOSITORY.glob("*/migrations/0*.py"))
+    home = cache / hashlib.sha256(b"".join(path.read_bytes() for path in migrations)).hexdigest()[:12]
+    with FileLock(cache / "lock"):
+        if not home.exists():
+            prepare(Installation(folder / "prepared"), folder)
+            shutil.move(folder / "prepared", home)
+    return home
+
+
+@pytest.fixture(scope="session")
+def stage(tmp_path_factory):
+    needs.chromium()
+    folder = tmp_path_factory.mktemp("site")
+    installation = Installation(folder / "home")
+    if cache := os.environ.get("BROWSER_TESTS_CACHE"):
+        shutil.copytree(cached_home(Path(cache), folder), installation.home)
+    else:
+        prepare(installation, folder)
+    with staged(installation) as stage:
+        yield stage
+
+
+# Not for the session: Django refuses queries while Playwright's event loop runs.
+@pytest.fixture(scope="module")
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=needs.chromium())
+
+
+@pytest.fixture
+def site(stage, chromium):
+    site = Site(stage, chromium)
+    yield site
+    site.close()
+    assert site.errors == []
