@@ -741,6 +741,7 @@ class Migration(migrations.Migration):
                         choices=[
                             ("composed", "Draft composed"),
                             ("model", "Drafted by the model"),
+                            ("unused", "Drafted by the model, but not put in place"),
                             ("copied", "Copied from the prior report"),
                             ("autosaved", "Narrative autosaved"),
                             ("edited", "Narrative edited"),

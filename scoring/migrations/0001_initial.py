@@ -7,6 +7,7 @@ from django.conf import settings
 from django.db import migrations, models
 
 import scoring.fields
+import scoring.search_keys
 
 
 class Migration(migrations.Migration):
@@ -18,6 +19,21 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Transaction",
+            fields=[
+                ("seq", models.BigAutoField(primary_key=True, serialize=False)),
+                ("external_id", models.TextField(unique=True)),
+                ("time", models.DateTimeField(db_index=True)),
+                ("amount", scoring.fields.MoneyField()),
+                ("currency", models.TextField(null=True)),
+                ("base_amount", models.FloatField()),
+                ("completed", models.BooleanField(default=True)),
+                ("entities", models.JSONField(default=dict)),
+                ("features", models.JSONField(default=dict)),
+                ("content_hash", models.CharField(max_length=32)),
+            ],
+        ),
         migrations.CreateModel(
             name="Entity",
             fields=[
@@ -100,6 +116,17 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Thresholds",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("review_rate", models.FloatField()),
+                ("block_rate", models.FloatField()),
+                ("review_from", models.FloatField(null=True)),
+                ("block_from", models.FloatField(null=True)),
+                ("calibrated_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="TrainedModel",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -115,18 +142,41 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Transaction",
+            name="Webhook",
             fields=[
-                ("seq", models.BigAutoField(primary_key=True, serialize=False)),
-                ("external_id", models.TextField(unique=True)),
-                ("time", models.DateTimeField(db_index=True)),
-                ("amount", scoring.fields.MoneyField()),
-                ("currency", models.TextField(null=True)),
-                ("base_amount", models.FloatField()),
-                ("completed", models.BooleanField(default=True)),
-                ("entities", models.JSONField(default=dict)),
-                ("features", models.JSONField(default=dict)),
-                ("content_hash", models.CharField(max_length=32)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("url", models.TextField()),
+                ("secret", models.CharField(max_length=100)),
+                ("delivered_to", models.BigIntegerField()),
+                ("delivered_at", models.DateTimeField(null=True)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("not_before", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Answer",
+            fields=[
+                (
+                    "transaction",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="answer",
+                        serialize=False,
+                        to="scoring.transaction",
+                    ),
+                ),
+                ("probability", models.FloatField(null=True)),
+                (
+                    "decision",
+                    models.CharField(
+                        choices=[("allow", "Allow"), ("review", "Review"), ("block", "Block")], max_length=10
+                    ),
+                ),
+                ("held", models.BooleanField()),
+                ("reasons", models.JSONField()),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
                 "abstract": False,
@@ -148,6 +198,10 @@ class Migration(migrations.Migration):
                 ("values", models.JSONField()),
             ],
         ),
+        migrations.AddIndex(
+            model_name="entity",
+            index=models.Index(scoring.search_keys.SearchKey("value"), name="entity_search_key"),
+        ),
         migrations.AddConstraint(
             model_name="entity",
             constraint=models.UniqueConstraint(fields=("type", "value"), name="one_entity_per_value"),
@@ -164,6 +218,13 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="fact",
+            name="transaction",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="facts", to="scoring.transaction"
+            ),
+        ),
+        migrations.AddField(
             model_name="listentry",
             name="added_by",
             field=models.ForeignKey(
@@ -175,30 +236,6 @@ class Migration(migrations.Migration):
             name="entity",
             field=models.ForeignKey(
                 on_delete=django.db.models.deletion.PROTECT, related_name="list_entries", to="scoring.entity"
-            ),
-        ),
-        migrations.AddField(
-            model_name="trainedmodel",
-            name="job",
-            field=models.OneToOneField(
-                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="trained_model", to="jobs.job"
-            ),
-        ),
-        migrations.AddField(
-            model_name="trainedmodel",
-            name="mapping",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="scoring.mappingversion"
-            ),
-        ),
-        migrations.AddField(
-            model_name="score",
-            name="model",
-            field=models.ForeignKey(
-                db_index=False,
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="scores",
-                to="scoring.trainedmodel",
             ),
         ),
         migrations.AddField(
@@ -219,27 +256,54 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="fact",
-            name="transaction",
-            field=models.ForeignKey(
-                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="facts", to="scoring.transaction"
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="listentry",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("ended_at", None)), fields=("entity",), name="one_list_per_entity"
-            ),
-        ),
-        migrations.AddConstraint(
             model_name="trainedmodel",
-            constraint=models.UniqueConstraint(
-                condition=models.Q(("is_live", True)), fields=("is_live",), name="one_live_model"
+            name="job",
+            field=models.OneToOneField(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="trained_model", to="jobs.job"
+            ),
+        ),
+        migrations.AddField(
+            model_name="trainedmodel",
+            name="mapping",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="scoring.mappingversion"
+            ),
+        ),
+        migrations.AddField(
+            model_name="thresholds",
+            name="model",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="scoring.trainedmodel"
+            ),
+        ),
+        migrations.AddField(
+            model_name="score",
+            name="model",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="scores",
+                to="scoring.trainedmodel",
+            ),
+        ),
+        migrations.AddField(
+            model_name="answer",
+            name="model",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="+",
+                to="scoring.trainedmodel",
             ),
         ),
         migrations.AddIndex(
             model_name="fact",
             index=models.Index(condition=models.Q(("entity__isnull", False)), fields=["entity"], name="fact_by_entity"),
+        ),
+        migrations.AddIndex(
+            model_name="fact",
+            index=models.Index(condition=models.Q(("bad", True)), fields=["known_at"], name="fact_bad_by_time"),
         ),
         migrations.AddConstraint(
             model_name="fact",
@@ -250,6 +314,22 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="fact_has_one_target",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="listentry",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("ended_at", None)), fields=("entity",), name="one_list_per_entity"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="transaction",
+            index=models.Index(scoring.search_keys.SearchKey("external_id"), name="transaction_search_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="trainedmodel",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("is_live", True)), fields=("is_live",), name="one_live_model"
             ),
         ),
     ]
