@@ -7,7 +7,6 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
-from graphml.clock import to_micros
 from graphml.progress import Progress, silent
 from investigations.models import Explanation, Policy
 from investigations.queue import open_alerts, todays_budget
@@ -33,6 +32,11 @@ def request_explanation(actor: User, score: Score) -> Explanation:
         audit.record(actor, "explanation.requested", None, transaction=score.transaction.external_id)
         enqueue("explain")
     return explanation
+
+
+def top_reason(score_id: int) -> str:
+    """The strongest reason for a score, once it is explained. A list joins `explanation__top_reason` instead."""
+    return Explanation.objects.filter(score=score_id).values_list("top_reason", flat=True).first() or ""
 
 
 def explain_alerts(progress: Progress = silent) -> None:
@@ -63,13 +67,13 @@ def _explain(explanation: Explanation) -> None:
             from graphml.explain.edges import explain_links
 
             with current_history() as history:
-                then = history.at(score.cutoff, until=to_micros(score.transaction.time))
+                then = history.at(score.cutoff)
                 weights = explain_links(model, then, score.transaction_id, stored_columns)
             explanation.links = [
                 {"transaction": int(each.transaction), "link": each.link, "weight": float(each.weight)}
                 for each in weights
             ]
-        explanation.state = State.READY if model.has_network else State.NO_NETWORK
+        explanation.state = State.READY
     except Exception as error:  # one failure must not hold up the other alerts
         logger.exception("Score %s could not be explained.", score.pk)
         explanation.state, explanation.error = State.FAILED, str(error) or type(error).__name__

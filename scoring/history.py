@@ -13,6 +13,7 @@ from graphml.history import events
 from graphml.history.events import Facts, Ints, Transactions
 from graphml.history.schema import Schema
 from scoring import tables
+from scoring.benign import BENIGN
 from scoring.log import fingerprint, last_seq
 from scoring.mappings import mapping_of, required_version
 
@@ -37,7 +38,7 @@ _kept: _Kept | None = None
 
 @contextmanager
 def current_history() -> Iterator["History"]:
-    """The history with every committed event. Other threads wait until the block ends."""
+    """The history with every committed event. Other threads wait until the block ends, and it is not to be read after."""
     global _kept
     with _lock:
         kept, _kept = _kept, None  # an index that fails half-way is not used again
@@ -99,12 +100,13 @@ def _read_facts(schema: Schema, spans: list[tuple[int, int]]) -> Facts:
     sql = f"SELECT {columns} FROM scoring_fact WHERE seq > %s AND seq <= %s ORDER BY seq"
     types = dict.fromkeys(["seq", "known_at", "transaction", "entity"], pl.Int64)
     channels = events.channels_by_name(schema.outcomes)
-    channel = pl.col("name").replace_strict(channels, return_dtype=pl.Int64)
+    on_row = pl.col("name").replace_strict({BENIGN: events.BENIGN} | channels, return_dtype=pl.Int64)
+    on_entity = pl.when(pl.col("name") == BENIGN).then(events.BENIGN).otherwise(events.ENTITY_LABEL)
     facts = pl.concat(
         tables.select(sql, span, {**types, "name": pl.String, "bad": pl.Boolean}).select(
             "seq",
             "known_at",
-            channel=pl.when(pl.col("entity").is_null()).then(channel).otherwise(events.ENTITY_LABEL),
+            channel=pl.when(pl.col("entity").is_null()).then(on_row).otherwise(on_entity),
             target=pl.coalesce("transaction", "entity"),
             value=pl.when("bad").then(events.BAD).when(~pl.col("bad")).then(events.GOOD).otherwise(events.UNKNOWN),
         )

@@ -11,7 +11,8 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_micros
-from scoring.log import append_facts, locked_log, stored_facts
+from scoring import tables
+from scoring.log import FACT_TYPES, append_facts, locked_log, stored_facts
 from scoring.models import FRAUD, LABEL, LEGITIMATE
 
 
@@ -29,6 +30,26 @@ def add_labels(actor: User | None, seqs: Iterable[int], fraud: bool, source: str
         audit.record(actor, "labels.added", None, label=value, transactions=facts.height, source=source)
         with locked_log() as log:
             append_facts(log, facts, source)
+
+
+def retract_labels(actor: User | None, seqs: Iterable[int], source: str) -> None:
+    """Take back a source's labels. What was known before them holds again, unless a later label overrode them."""
+    require(actor, Permission.WORK_CASES)
+    now = to_micros(timezone.now())
+    with transaction.atomic():
+        audit.lock_log()
+        with locked_log() as log:
+            condition, param = tables.among("transaction_id", pl.Series(list(seqs), dtype=pl.Int64))
+            columns = f"transaction_id, entity_id, name, value, bad, {tables.micros('known_at')}, source"
+            sql = f"SELECT {columns} FROM scoring_fact WHERE {condition} AND name = %s ORDER BY seq"
+            facts = tables.select(sql, [param, LABEL], {**FACT_TYPES, "source": pl.String})
+            theirs = standing(facts, now).filter(pl.col("source") == source).select("transaction_id", "name")
+            before = standing(facts.filter(pl.col("source") != source), now).select("transaction_id", "value", "bad")
+            restored = theirs.join(before, on="transaction_id", how="left", maintain_order="left")
+            if restored.height:
+                audit.record(actor, "labels.retracted", None, transactions=restored.height, source=source)
+                restored = restored.with_columns(pl.col("value").fill_null(""), known_at=pl.lit(now))
+                append_facts(log, restored, f"undoing {source}")
 
 
 def known_fraud(seqs: Iterable[int], at: datetime) -> set[int]:

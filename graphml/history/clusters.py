@@ -1,8 +1,8 @@
 """Features of the cluster around a transaction: the parties that shared identifiers and transfers tie it to."""
 
 from graphml.clock import DAY
-from graphml.history.events import BAD, GOOD, LABEL, NO_ENTITY
-from graphml.history.jit import helper, inlined
+from graphml.history.events import BAD, GOOD, LABEL, NO_ENTITY, Ints
+from graphml.history.jit import helper, inlined, kernel
 from graphml.history.layout import (
     ENTITIES,
     NO_LINK,
@@ -67,6 +67,18 @@ def _explore(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
                     visited += 1
                     members = _admit(index, other, members, scratch)
     return members, visited
+
+
+@kernel
+def _find(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
+    return _explore(index, row, scratch)
+
+
+def cluster_of(index: Index, row: int) -> tuple[Ints, Ints, Ints]:
+    """The entities that the features count, a link of each, and the rows."""
+    scratch = Scratch.allocate(0)
+    members, visited = _find(index, row, scratch)
+    return scratch.members[:members], scratch.tallies[:members], scratch.visited[:visited]
 
 
 @helper

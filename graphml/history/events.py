@@ -11,6 +11,7 @@ Floats = NDArray[np.floating]
 NO_ENTITY = -1
 
 # A fact's channel. The schema's outcomes follow the label: the first is FIRST_OUTCOME.
+BENIGN = -2  # GOOD marks an entity, UNKNOWN lifts the mark. It acts from its place in the log, whatever its time
 ENTITY_LABEL = -1
 LABEL = 0
 FIRST_OUTCOME = 1
@@ -42,5 +43,5 @@ class Facts:
     seq: Ints  # ascending
     known_at: Ints
     channel: Ints
-    target: Ints  # a transaction's seq, or an entity on the ENTITY_LABEL channel
+    target: Ints  # a transaction's seq, or an entity on the channels before LABEL
     value: Ints

@@ -1,5 +1,9 @@
 """The event log, indexed as time-sorted lists for each entity."""
 
+import copy
+import itertools
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +13,17 @@ from numpy.typing import NDArray
 from graphml.clock import STRAGGLERS, data_now
 from graphml.history import snapshot, verdicts
 from graphml.history.days import day_starts
-from graphml.history.events import ENTITY_LABEL, FIRST_OUTCOME, LABEL, NO_ENTITY, Facts, Ints, Transactions
+from graphml.history.events import (
+    BENIGN,
+    ENTITY_LABEL,
+    FIRST_OUTCOME,
+    GOOD,
+    LABEL,
+    NO_ENTITY,
+    Facts,
+    Ints,
+    Transactions,
+)
 from graphml.history.layout import (
     ACTIVITY,
     AMOUNT,
@@ -41,9 +55,14 @@ LARGEST_AMOUNT = 1e12  # models see larger amounts as this one, which keeps tota
 # Columns of the fact log. The target is a row, or an entity.
 FACT_TIME, FACT_SEQ, FACT_CHANNEL, FACT_TARGET, FACT_VALUE = range(5)
 
+_versions = itertools.count()
+
 
 class History:
-    """Appending events one by one, in any order of time, gives the same reads as appending them all at once."""
+    """Appending events one by one, in any order of time, gives the same reads as appending them all at once.
+
+    An entity that is marked benign is blank on all its rows, earlier and later, until the mark is lifted.
+    """
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -55,6 +74,9 @@ class History:
         self._by_entity = Ledger.empty(totals=5)
         self._facts = Ledger.empty(totals=1)
         self.cutoff = 0
+        self.hidden = np.zeros((0, 3), np.int64)  # the row, link and entity of each cell that a benign mark blanks
+        self._benign = np.zeros(0, np.int64)
+        self.version = next(_versions)  # new for each view and benign mark, which change reads that were made before
 
     def __len__(self) -> int:
         return self._count
@@ -115,25 +137,72 @@ class History:
         if facts is not None and len(facts.seq):
             self._add_facts(self._as_fact_log(facts))
 
-    def at(self, cutoff: int, until: int | None = None) -> "History":
-        """The history as it stood at `cutoff`. It is free if no later event is dated `until` or before."""
-        rows = int(np.searchsorted(self.seqs, cutoff, side="right"))
-        facts = int(np.searchsorted(self._logged_facts[:, FACT_SEQ], cutoff, side="right"))
-        later = np.concatenate((self.times[rows:], self._logged_facts[facts:, FACT_TIME]))
-        if not len(later) or (until is not None and later.min() > until):
-            return self
-        earlier = History(self.schema)
-        if rows:
-            earlier._add_rows(self._seqs[:rows], self._rows[:rows])
-        if facts:
+    def since(self, cutoff: int) -> tuple[int, Ints]:
+        """The first row after a cutoff, and the part of the fact log after it."""
+        facts = bisect_right(self._logged_facts[:, FACT_SEQ], cutoff)
+        return int(np.searchsorted(self.seqs, cutoff, side="right")), self._logged_facts[facts:]
+
+    def at(self, cutoff: int) -> "History":
+        """The log up to `cutoff`, indexed anew. `views.as_of` is far quicker."""
+        count, later = self.since(cutoff)
+        rows, earlier = self._rows[:count].copy(), History(self.schema)
+        hidden_rows, links, entities = self.hidden[self.hidden[:, 0] < count].T
+        rows[hidden_rows, ENTITIES + links] = entities
+        if count:
+            earlier._add_rows(self._seqs[:count], rows)
+        if facts := self._fact_count - len(later):
             earlier._add_facts(self._fact_log[:facts])
         return earlier
+
+    def alias(self) -> "History":
+        """The same arrays under a new version."""
+        other = copy.copy(self)
+        other.version = next(_versions)
+        return other
+
+    def benign_at(self, cutoff: int) -> Ints:
+        log = self._logged_facts
+        marks = log[(log[:, FACT_CHANNEL] == BENIGN) & (log[:, FACT_SEQ] <= cutoff)]
+        latest = dict(marks[:, [FACT_TARGET, FACT_VALUE]].tolist())
+        return np.array([entity for entity, value in latest.items() if value == GOOD], np.int64)
+
+    def cells_of(self, entity: int) -> tuple[Ints, Ints]:
+        """The row and link of each use of an entity, in log order. Those of a benign one are in `hidden` instead."""
+        (spans, entries), sides = self._by_entity.lists, self._links.shape[1] - SIBLINGS
+        lists = spans[entity * sides * KINDS + ACTIVITY : (entity + 1) * sides * KINDS : KINDS]
+        found = [entries[start : start + length, ROW] for start, length, _ in lists]
+        rows = np.unique(np.concatenate([np.zeros(0, np.int64), *found]))
+        places, links = np.nonzero(self.entities[rows] == entity)
+        return rows[places], links
+
+    def relink(self, rows: Ints, links: Ints, entities: Ints | int) -> None:
+        """Put other entities in some cells, as if the log had always had them."""
+        if not len(rows):
+            return
+        changed, cells = np.unique(rows), (rows, ENTITIES + links)
+        own = np.unique(links).tolist()
+        activity = self._rows[changed, :ENTITIES]
+        activity[:, ROW] = changed
+        # An entry of activity names the row's other party, too.
+        posts = [(ACTIVITY, activity, [link for link, to in enumerate(self._links[:, PARTNER]) if {link, to} & {*own}])]
+        for channel in self._channels[1:]:
+            posts.append(
+                (LABELS if channel == LABEL else OUTCOMES, verdicts.changes(self.index, changed, channel), own)
+            )
+        for sign in (-1, 1):
+            keys, entries = map(
+                np.concatenate, zip(*(each for post in posts for each in self._postings(*post)), strict=True)
+            )
+            entries[:, TOTALS:] *= sign
+            self._by_entity.add(keys, entries)
+            self._rows[cells] = entities
 
     def save(self, folder: Path) -> None:
         arrays: dict[str, NDArray[Any]] = {
             "seqs": self.seqs,
             "rows": self._rows[: self._count],
             "fact_log": self._logged_facts,
+            "hidden": self.hidden,
         }
         for name, ledger in (("by_entity", self._by_entity), ("facts", self._facts)):
             arrays[f"{name}_spans"], arrays[f"{name}_entries"] = ledger.compacted().lists
@@ -150,6 +219,7 @@ class History:
             for name in ("by_entity", "facts")
         )
         history.cutoff = int(max([0, *history.seqs[-1:], *history._logged_facts[-1:, FACT_SEQ]]))
+        history.hidden, history._benign = arrays["hidden"][: sizes["hidden"]], history.benign_at(history.cutoff)
         return history
 
     @property
@@ -173,10 +243,10 @@ class History:
         return rows
 
     def _as_fact_log(self, facts: Facts) -> Ints:
-        if facts.channel.min() < self._channels.start or facts.channel.max() >= self._channels.stop:
+        if facts.channel.min() < BENIGN or facts.channel.max() >= self._channels.stop:
             raise ValueError("a fact names an outcome that the schema lacks")
         log = np.column_stack((facts.known_at, facts.seq, facts.channel, facts.target, facts.value)).astype(np.int64)
-        on_rows = facts.channel != ENTITY_LABEL
+        on_rows = facts.channel >= LABEL
         rows = self.rows_of(facts.target[on_rows])
         log[on_rows, FACT_TARGET] = rows
         # However it is dated, a fact is never known to its own transaction, or to one at the same time.
@@ -193,6 +263,10 @@ class History:
         entities = int(rows[:, ENTITIES:].max(initial=NO_ENTITY)) + 1
         self._by_entity.reserve(entities * (self._links.shape[1] - SIBLINGS) * KINDS)
         self._facts.reserve(max(end, entities) * len(self._channels))
+        if len(self._benign):
+            places, links = np.nonzero(np.isin(rows[:, ENTITIES:], self._benign))
+            self._note_hidden(first + places, links)
+            self.entities[first + places, links] = NO_ENTITY
         entries = rows[:, :ENTITIES].copy()
         entries[:, ROW] = added = np.arange(first, end)
         self._post(ACTIVITY, entries)
@@ -207,6 +281,27 @@ class History:
         self.cutoff = max(self.cutoff, int(log[-1, FACT_SEQ]))
 
         self._facts.reserve((int(log[:, FACT_TARGET].max()) + 1) * len(self._channels))
+        marks = log[:, FACT_CHANNEL] == BENIGN
+        self.post_facts(log[~marks] if marks.any() else log)
+        if marks.any():
+            self._follow_marks()
+
+    def _follow_marks(self) -> None:
+        self._benign, self.version = self.benign_at(self.cutoff), next(_versions)
+        kept = np.isin(self.hidden[:, 2], self._benign)
+        self.relink(*self.hidden[~kept].T)
+        self.hidden = self.hidden[kept]
+        for entity in np.setdiff1d(self._benign, self.hidden[:, 2]).tolist():
+            cells = self.cells_of(entity)
+            self._note_hidden(*cells)
+            self.relink(*cells, NO_ENTITY)
+
+    def _note_hidden(self, rows: Ints, links: Ints) -> None:
+        if len(rows):
+            self.hidden = np.concatenate((self.hidden, np.column_stack((rows, links, self.entities[rows, links]))))
+
+    def post_facts(self, log: Ints, sign: int = 1) -> None:
+        """Make lines of the fact log known to reads, or with a sign of -1, unknown again."""
         for channel in np.unique(log[:, FACT_CHANNEL]).tolist():
             facts = log[log[:, FACT_CHANNEL] == channel]
             targets = facts[:, FACT_TARGET]
@@ -215,17 +310,22 @@ class History:
             withdrawn = verdicts.changes(self.index, rows, channel)
             withdrawn[:, TOTALS:] *= -1
             keys = targets * len(self._channels) + channel - ENTITY_LABEL
-            self._facts.add(keys, facts[:, [FACT_TIME, FACT_SEQ, FACT_VALUE]])
+            self._facts.add(keys, facts[:, [FACT_TIME, FACT_SEQ, FACT_VALUE]] * (1, 1, sign))
             posted = np.concatenate((withdrawn, verdicts.changes(self.index, rows, channel)))
             self._post(LABELS if channel == LABEL else OUTCOMES, posted)
 
     def _post(self, kind: int, entries: Ints) -> None:
         """Add each entry to the list of every entity on its row."""
+        for keys, posted in self._postings(kind, entries, range(len(self._links))):
+            self._by_entity.add(keys, posted)
+
+    def _postings(self, kind: int, entries: Ints, links: Iterable[int]) -> Iterator[tuple[Ints, Ints]]:
         sides = self._links.shape[1] - SIBLINGS
-        rows, entries = entries[:, ROW], np.pad(entries, ((0, 0), (0, 1)))
-        for link, (side, partner) in enumerate(self._links[:, [SIDE, PARTNER]]):
+        rows, entries = entries[:, ROW], np.column_stack((entries, np.zeros(len(entries), np.int64)))
+        for link in links:
+            side, partner = self._links[link, SIDE], self._links[link, PARTNER]
             if kind == ACTIVITY:
                 entries[:, PARTNER_ENTITY] = NO_ENTITY if partner == NO_LINK else self._rows[rows, ENTITIES + partner]
             entities = self._rows[rows, ENTITIES + link]
             filled = entities != NO_ENTITY
-            self._by_entity.add((entities[filled] * sides + side) * KINDS + kind, entries[filled])
+            yield (entities[filled] * sides + side) * KINDS + kind, entries[filled]

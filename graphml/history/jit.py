@@ -13,12 +13,14 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 SMALLEST_SHARE = 256  # rows; fewer are not worth a thread
+NOT_COMPILED = ("index", "snapshot", "views")  # no kernel holds anything of these modules
 
 
 @cache
 def _cache_folder() -> str | None:
     """Numba misses a change to a helper in another file, so every version of the kernels has its own folder."""
-    source = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+    paths = sorted(path for path in Path(__file__).parent.glob("*.py") if path.stem not in NOT_COMPILED)
+    source = b"".join(path.read_bytes() for path in paths)
     user_cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache").expanduser()
     folder = (
         Path(os.environ.get("NUMBA_CACHE_DIR") or user_cache / "ringtrace") / hashlib.sha256(source).hexdigest()[:16]

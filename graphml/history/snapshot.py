@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from graphml.errors import InputError
 from graphml.history.schema import Schema
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 SPARE_ROWS = 4096
 

@@ -71,3 +71,16 @@ def labels(index: Index, rows: Ints, known_by: int, matured_by: int) -> Ints:
     out = np.empty(len(rows), np.int64)
     _read_labels(index, rows, known_by, matured_by, out)
     return out
+
+
+@kernel
+def _read_states(index: Index, targets: Ints, channel: int, time: int, out: Ints) -> None:
+    for at, target in enumerate(targets):
+        out[at] = state(index, target, channel, time)
+
+
+def states(index: Index, targets: Ints, channel: int, time: int) -> Ints:
+    """What is known on a channel at a time, of rows or of entities."""
+    out = np.empty(len(targets), np.int64)
+    _read_states(index, np.ascontiguousarray(targets), channel, time, out)
+    return out

@@ -1,19 +1,30 @@
 from django.db import models
 
+from graphml.explain.names import DEFAULT_METHOD, Method
+
 __all__ = ["Explanation"]
 
 
 class Explanation(models.Model):
-    """GNNExplainer's link weights for one score."""
+    """Why one score was given. Its lists hold the dataclasses of `graphml.explain.results`, with seqs and entity ids."""
 
     class State(models.TextChoices):
         WAITING = "waiting"
         READY = "ready"
-        NO_NETWORK = "no_network"
         FAILED = "failed"
 
     score = models.OneToOneField("scoring.Score", models.PROTECT, related_name="explanation")
     state = models.CharField(max_length=16, choices=State, default=State.WAITING, db_index=True)
     requested = models.BooleanField(default=False)  # someone is waiting for it, so it goes first
-    links = models.JSONField(default=list)  # [{"transaction": seq, "link": name, "weight": 0..1}], strongest first
+    # Blank once ready, if the model has no graph network.
+    method = models.CharField(max_length=32, default=DEFAULT_METHOD.value, blank=True)
+    top_reason = models.TextField(blank=True)  # the first of `reasons` that speaks for fraud
+    reasons = models.JSONField(default=list)
+    links = models.JSONField(default=list)  # the strongest through the whole model, in order
+    attributions = models.JSONField(default=list)  # the method's own weights on the network's edges
+    contributions = models.JSONField(default=list)
     error = models.TextField(blank=True)
+
+    @property
+    def method_name(self) -> str:
+        return Method(self.method).label if self.method else ""

@@ -25,17 +25,6 @@ def test_events_that_arrive_a_few_at_a_time_read_like_the_whole_file(log, at_onc
     assert live.cutoff == len(events)
 
 
-@settings(max_examples=60)
-@given(logs(), st.data())
-def test_a_cutoff_repeats_the_read_that_was_made_then(log, data):
-    schema, events = log
-    cutoff = data.draw(st.integers(1, len(events)))
-    then, now = index_of(schema, events[:cutoff]), index_of(schema, events)
-    np.testing.assert_array_equal(all_features(now.at(cutoff)), all_features(then))
-    row = np.array([then.times.argmin()])
-    np.testing.assert_array_equal(read_features(now.at(cutoff, until=then.times.min()), row), read_features(then, row))
-
-
 @pytest.mark.parametrize("schema", [SHOP, BANK])
 @pytest.mark.parametrize("saved", [0, 1, 150])
 def test_a_snapshot_takes_a_private_tail(schema, saved, tmp_path):

@@ -1,0 +1,65 @@
+"""What an explanation holds. These are stored and served as JSON, so a new field needs a default."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One link of one transaction."""
+
+    transaction: int  # seq
+    link: str
+
+
+@dataclass(frozen=True)
+class Test:
+    """The whole model's score after a change."""
+
+    change: str  # such as "without this device"
+    score: float
+    entities: list[int] = field(default_factory=list)  # taken off all their transactions
+    links: list[Cell] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Reason:
+    text: str
+    raises: bool  # or else it speaks for innocence
+    weight: float  # what it adds to the log-odds
+    entity: int | None  # the one that the text names
+    transactions: list[int]  # the rows behind it, newest first
+    test: Test | None = None
+
+
+@dataclass(frozen=True)
+class Attribution:
+    transaction: int
+    link: str
+    weight: float  # on the method's own scale
+
+
+@dataclass(frozen=True)
+class TestedLink:
+    transaction: int
+    link: str
+    entity: int
+    weight: float  # the fall in log-odds that it adds to the links before it, as a share of the largest
+    score_without: float
+    score_without_all: float  # without it and the links before it
+
+
+@dataclass(frozen=True)
+class Contribution:
+    feature: str
+    topic: str  # in plain words
+    value: float | None
+    weight: float  # what it adds to the log-odds
+
+
+@dataclass(frozen=True)
+class Explained:
+    score: float
+    reasons: list[Reason]
+    links: list[TestedLink]
+    attributions: list[Attribution]
+    contributions: list[Contribution]

@@ -1,0 +1,60 @@
+"""The history as it was, or as it would be without some links.
+
+A view costs what it changes: it rewrites the lists concerned in place, and puts them back when its block ends. So
+nothing may read or append to the history itself meanwhile. Views nest.
+"""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+
+from graphml.history.events import BENIGN, NO_ENTITY, Ints
+from graphml.history.index import FACT_CHANNEL, FACT_TIME, History
+
+REBUILT_FROM = 0.25  # with this share of the log late, indexing the rest again is quicker than taking that out
+
+
+@contextmanager
+def _relinked(history: History, rows: Ints, links: Ints, entities: Ints | int) -> Iterator[None]:
+    before = history.entities[rows, links]
+    history.relink(rows, links, entities)
+    try:
+        yield
+    finally:
+        history.relink(rows, links, before)
+
+
+@contextmanager
+def without(history: History, rows: Ints, links: Ints) -> Iterator[History]:
+    """It reads like the same log with those cells blank."""
+    with _relinked(history, rows, links, NO_ENTITY):
+        yield history.alias()
+
+
+@contextmanager
+def as_of(history: History, cutoff: int, until: int) -> Iterator[History]:
+    """For transactions up to the time `until`, it reads like the log cut off after the seq `cutoff`."""
+    first_row, facts = history.since(cutoff)
+    late_rows = first_row + np.flatnonzero(history.times[first_row:] < until)
+    marks = facts[:, FACT_CHANNEL] == BENIGN
+    late_facts = facts[~marks & (facts[:, FACT_TIME] <= until)]
+    if not (len(late_rows) or len(late_facts) or marks.any()):
+        yield history
+        return
+    if len(late_rows) + len(late_facts) > REBUILT_FROM * history.cutoff:
+        yield history.at(cutoff)
+        return
+    with ExitStack() as undo:
+        then = history.benign_at(cutoff)
+        rows, links, entities = history.hidden.T
+        shown = ~np.isin(entities, then)
+        undo.enter_context(_relinked(history, rows[shown], links[shown], entities[shown]))
+        for entity in then.tolist():
+            undo.enter_context(_relinked(history, *history.cells_of(entity), NO_ENTITY))
+        # No read can reach a transaction that has no links.
+        places, links = np.nonzero(history.entities[late_rows] != NO_ENTITY)
+        undo.enter_context(_relinked(history, late_rows[places], links, NO_ENTITY))
+        history.post_facts(late_facts, sign=-1)
+        undo.callback(history.post_facts, late_facts)
+        yield history.alias()
