@@ -73,7 +73,7 @@ def todays_budgets() -> list[Budget]:
     # `in` makes a comparison that SQLite looks up in an index, which a bare boolean is not.
     sampled = Alert.objects.filter(state=Alert.State.OPEN, sampled__in=[True]).filter(awake())
     picks = list(sampled.values_list("queue", "pk"))
-    paces = _paces(start) if any(queue.budget_unit == Queue.Unit.HOURS for queue in queues) else {}
+    paces = _paces(start)
     budgets = []
     for queue in queues:
         pace = paces.get(queue.pk, queue.minutes_per_alert)

@@ -12,11 +12,12 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.checks import StaleError, checked_text
+from investigations.checks import StaleError
 from investigations.handling import note_work
 from investigations.models import Alert, Policy, Queue
 from investigations.queue import next_for
 from investigations.sampling import draw_samples
+from scoring.text import checked_text
 
 LONGEST_NOTE = 1000
 LONGEST_SNOOZE = timedelta(days=30)

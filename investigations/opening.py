@@ -11,13 +11,14 @@ from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.appraisal import MOST_NEARBY, NEARBY, appraise_alerts
 from investigations.cases import open_case
-from investigations.checks import StaleError, checked_text
+from investigations.checks import StaleError
 from investigations.graph.lists import seqs_of_entity
 from investigations.holding import LONGEST_NOTE, take_alert
 from investigations.models import Alert, AlertItem, Case, Policy, Verdict
 from investigations.rows import Row, current_schema, load_rows
 from investigations.subjects import Subject, entity_subject, plain_subject
 from scoring.models import Entity, Transaction
+from scoring.text import checked_text
 
 OPEN, DECIDED = Alert.State.OPEN, Alert.State.DECIDED
 
@@ -36,12 +37,12 @@ def open_alert_on(
 
 def open_case_on(
     actor: User, *, entity: Entity | None = None, transaction: Transaction | None = None, reason: str
-) -> Case:
-    """The case around such an alert: the one that it is in, or a new one."""
+) -> tuple[Alert, Case]:
+    """Such an alert, and the case around it: the one that it is in, or a new one."""
     seqs = _concerned(actor, entity, transaction)
     with database.atomic():
         alert = _open(actor, entity, seqs, reason)
-        return alert.cases.order_by("pk").last() or open_case(actor, alert)
+        return alert, alert.cases.order_by("pk").last() or open_case(actor, alert)
 
 
 def _concerned(actor: User, entity: Entity | None, transaction: Transaction | None) -> list[int]:
@@ -50,7 +51,7 @@ def _concerned(actor: User, entity: Entity | None, transaction: Transaction | No
     if transaction and not entity:
         return [transaction.seq]
     if entity and not transaction:
-        return list(seqs_of_entity(entity.pk, newest=MOST_NEARBY))
+        return [int(seq) for seq in seqs_of_entity(entity.pk, newest=MOST_NEARBY)]
     raise InputError("Name either an entity or a transaction.")
 
 

@@ -11,10 +11,11 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.budgets import LARGEST_BUDGET
-from investigations.checks import StaleError, checked_text
+from investigations.checks import StaleError
 from investigations.models import Alert, Policy, Queue
 from investigations.routing import PATTERNS, mapped_columns, route
 from jobs.queue import enqueue
+from scoring.text import checked_text
 
 MOST_QUEUES = 20
 MOST_VALUES = 200

@@ -43,6 +43,20 @@ def mapped_columns() -> dict[str, str]:
     return columns | ({"currency": mapping.currency.column} if mapping.currency and mapping.currency.column else {})
 
 
+def conditions_in_words(queue: Queue) -> str:
+    parts = [" or ".join(PATTERNS.get(pattern, pattern).lower() for pattern in queue.patterns)]
+    for name, least, below, shape in [
+        ("at stake", queue.min_amount, queue.max_amount, "{:,.15g}"),
+        ("risk", queue.min_score, queue.max_score, "{:.0%}"),
+    ]:
+        bounds = [f"{word} {shape.format(n)}" for word, n in [("from", least), ("below", below)] if n is not None]
+        parts += [f"{name} {' and '.join(bounds)}"] if bounds else []
+    if queue.column:
+        parts.append(f"{queue.column.partition(':')[2] or queue.column} is {' or '.join(queue.values)}")
+    words = "; ".join(filter(None, parts)) or "every other alert"
+    return words[:1].upper() + words[1:]
+
+
 def route(alerts: QuerySet[Alert]) -> None:
     *special, default = queues = Queue.in_use()
     choice = Case(*(When(_meets(queue), then=queue.pk) for queue in special), default=default.pk)

@@ -6,10 +6,18 @@ from datetime import date, datetime
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+import polars as pl
+from django.db.models import BigIntegerField, Count, Value
+from django.db.models.expressions import RawSQL
+from django.db.models.functions import Cast, Coalesce
+from django.db.models.lookups import In
+
 from graphml.history.schema import Role, Schema
-from investigations.models import Alert
+from investigations.models import Alert, AlertItem
+from investigations.routing import Cell
 from investigations.rows import Row
-from scoring.models import Transaction
+from scoring import tables
+from scoring.models import Entity, Transaction
 
 ROLES: tuple[Role, ...] = ("payer", "payee", "identifier")
 SEVERAL_PAYERS = 3
@@ -80,10 +88,34 @@ def _concentrated_payees(
     if not candidates:
         return set()
 
-    payee_links = [link.name for link in schema.links if link.role == "payee"]
-    trade = Counter(
-        next((entities[name] for name in payee_links if name in entities), None)
-        for entities in Transaction.objects.filter(time__gte=since).values_list("entities", flat=True).iterator()
-    )
-    enough = min(CONCENTRATED_SHARE, CONCENTRATED_LIFT * len(recent) / trade.total())
-    return {payee for payee, suspicious in candidates.items() if suspicious >= enough * trade[payee]}
+    payee = _payee(schema, "entities")
+    trade = Transaction.objects.filter(time__gte=since).annotate(payee=payee)
+    whole = trade.count()
+    at_payee = dict(trade.filter(_one_of(payee, candidates)).values_list("payee").annotate(Count("pk")))
+    suspicious = trade.filter(alert_item__raises=True).count() + sum(row.alert_id is None for row in recent)
+
+    def is_concentrated(payee: int, here: int) -> bool:
+        # The usual share is that of all other payees, or a hub would be measured against itself.
+        usual = (max(suspicious - here, 0) + 1) / (whole - at_payee[payee] + 1)
+        return bool(here >= min(CONCENTRATED_SHARE, CONCENTRATED_LIFT * usual) * at_payee[payee])
+
+    return {payee for payee, here in candidates.items() if is_concentrated(payee, here)}
+
+
+def at_the_same_payees(rows: Sequence[Row], schema: Schema) -> list[int]:
+    """Transactions in payers' open alerts that went to a payee of these. Together they may make it one alert."""
+    payees = {payee for row in rows for payee in row.entities_in(schema.links, "payee")[:1]}
+    if not payees:
+        return []
+    items = AlertItem.objects.filter(alert__state=Alert.State.OPEN, alert__kind=Alert.Kind.PAYER)
+    return list(items.filter(_one_of(_payee(schema, "transaction__entities"), payees)).values_list("pk", flat=True))
+
+
+def _payee(schema: Schema, entities: str) -> Cast:
+    cells = [Cell(entities, Value(link.name)) for link in schema.links if link.role == "payee"]
+    return Cast(Coalesce(*cells) if len(cells) > 1 else cells[0], BigIntegerField())
+
+
+def _one_of(value: Cast, ids: Collection[int]) -> In:
+    condition, values = tables.among("id", pl.Series(list(ids), dtype=pl.Int64))
+    return In(value, RawSQL(f"SELECT id FROM {Entity._meta.db_table} WHERE {condition}", [values]))

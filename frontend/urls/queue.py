@@ -1,13 +1,24 @@
 from django.urls import path
 
-from frontend.views import queue, settings
+from frontend.views import holding, overview, queue, settings
 
 urlpatterns = [
     path("", queue.queue, name="queue"),
     path("queue/status/", queue.status, name="queue_status"),
-    path("queue/take-next/", queue.take_next, name="take_next"),
-    path("alerts/decided/", queue.decided, name="decided"),
+    path("queue/alerts.csv", queue.export, name="queue_export"),
+    path("queue/take-next/", holding.take_next, name="take_next"),
+    path("queue/decide/", queue.decide, name="decide_selected"),
+    *(path(f"queue/{verb}/", holding.on_several, {"verb": verb}, name=f"{verb}_selected") for verb in holding.DONE),
+    *(path(f"alerts/<int:pk>/{verb}/", holding.on_one, {"verb": verb}, name=f"{verb}_alert") for verb in holding.DONE),
+    path("alerts/<int:pk>/working/", holding.working, name="working_on_alert"),
+    path("alerts/open/", holding.open_by_hand, name="open_by_hand"),
+    path("overview/", overview.overview, name="overview"),
     path("settings/", settings.settings, name="settings"),
     path("settings/threshold/", settings.threshold, name="set_threshold"),
-    path("settings/budget/", settings.budget, name="set_budget"),
+    path("settings/queues/new/", settings.edit_queue, name="edit_queue"),
+    path("settings/queues/new/save/", settings.save_queue, name="save_queue"),
+    path("settings/queues/<int:pk>/", settings.edit_queue, name="edit_queue"),
+    path("settings/queues/<int:pk>/save/", settings.save_queue, name="save_queue"),
+    path("settings/queues/<int:pk>/move/", settings.move_queue, name="move_queue"),
+    path("settings/queues/<int:pk>/remove/", settings.remove_queue, name="remove_queue"),
 ]

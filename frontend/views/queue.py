@@ -1,39 +1,88 @@
+from collections.abc import Sequence
+from typing import Any
+
 from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.db.models import Min
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
+from django.utils import timezone
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, page, paged, reload_page
-from investigations.alerts import take_next_alert
-from investigations.models import Alert, Policy
-from investigations.queue import open_alerts, todays_budget
+from frontend.views.common import Request, action, page, paged, posted_numbers, refusal_shown, reload_page
+from frontend.views.holding import to_queue
+from graphml.errors import InputError
+from investigations.alerts import LONGEST_REASON, decide_alerts
+from investigations.budgets import open_alerts
+from investigations.filters import NOBODY, read_filters
+from investigations.holding import colleagues
+from investigations.listing import Listed, Listing, in_view
+from investigations.models import Alert, Policy, Verdict
+from investigations.queue_export import export_alerts
 from investigations.readiness import readiness
+from investigations.routing import PATTERNS
+from investigations.sampling import draw_samples
 from scoring.registry import live_model
+from scoring.text import without_cards
 
-RELATED = ("entity", "holder", "top_score")
+UNSENT_REASON = "bulk_reason"  # in the session, so that a refusal loses nothing typed
+TABS = {"open": "Open", "mine": "Mine", "escalated": "Escalated", "snoozed": "Snoozed", "decided": "Decided"}
 
 
 @page(Permission.READ_CASEWORK)
 def queue(request: Request) -> HttpResponse:
-    budget, mine = todays_budget(), request.GET.get("show") == "mine"
-    alerts = open_alerts().select_related(*RELATED)
-    shown = paged(request, alerts.filter(holder=request.user) if mine else alerts)
-    waiting = alerts.count() if mine else shown.paginator.count
-    overflow = max(waiting - budget.left, 0)
+    try:
+        filters, problem = read_filters(request.GET), ""
+    except InputError as error:
+        filters, problem = {}, f"{error} All open alerts are shown."
+    budgets = draw_samples()
+    listing = Listing(request.user, filters, budgets)
+    chosen = [budget for budget in budgets if filters.get("queue", budget.queue.pk) == budget.queue.pk]
+    backlog = open_alerts().filter(**({"queue": filters["queue"]} if "queue" in filters else {}))
+    shown, works = paged(request, listing), request.user.may(Permission.WORK_CASES)
     context = {
         "page": shown,
-        "mine": mine,
-        "budget": budget,
-        "waiting": waiting,
-        "overflow": overflow,
-        "spare": budget.left - waiting,
-        "line_after": min(budget.left, waiting),
-        "oldest": Alert.objects.filter(state=Alert.State.OPEN).order_by("created_at").first(),
+        "rows": _with_line(listing, list(shown), shown.start_index() - 1),
+        "listing": listing,
+        "filters": filters,
+        "narrowed": bool(filters.keys() - {"show", "sort", "queue"}),
+        "problem": problem,
+        "tabs": [(view, name, _tab_count(request, view, filters)) for view, name in TABS.items()],
+        "queues": [budget.queue for budget in budgets],
+        "patterns": PATTERNS,
+        "colleagues": colleagues(),
+        "nobody": NOBODY,
+        "unsent_reason": request.session.pop(UNSENT_REASON, ""),
+        "verdicts": Verdict.choices,
+        "risks": sorted({0.5, 0.75, 0.9, filters.get("min_risk", 0.5)}),
+        "works": works,
+        "selects": works and listing.show != "decided",
+        "daily": sum(budget.daily for budget in chosen),
+        "used": sum(budget.used for budget in chosen),
+        "left": sum(budget.left for budget in chosen),
+        "waiting": backlog.count(),
+        "overdue": open_alerts().filter(queue__in=[each.queue for each in chosen], due_at__lte=timezone.now()).count(),
+        "oldest": backlog.aggregate(oldest=Min("created_at"))["oldest"],
         "threshold": Policy.current().threshold,
         "readiness": readiness(),
         "model": live_model(),
     }
     return render(request, "frontend/queue.html", context)
+
+
+def _with_line(listing: Listing, rows: list[Listed], start: int) -> Sequence[Listed | None]:
+    """None stands for the line. It heads every page that lies wholly below it."""
+    place = max(len(listing.above) - start, 0)
+    fits = place < len(rows) or (place == len(rows) and not listing.below)
+    return [*rows[:place], None, *rows[place:]] if rows and listing.has_line and fits else rows
+
+
+def _tab_count(request: Request, view: str, filters: dict[str, Any]) -> int:
+    if view in ("open", "decided"):
+        return 0
+    alerts = Alert.objects.filter(in_view(view, request.user))
+    # Counted here, so that the database reads the view's own small index whichever queue is chosen.
+    return sum(filters.get("queue", queue) == queue for queue in alerts.values_list("queue", flat=True))
 
 
 @page(Permission.READ_CASEWORK)
@@ -43,14 +92,22 @@ def status(request: Request) -> HttpResponse:
 
 
 @page(Permission.READ_CASEWORK)
-def decided(request: Request) -> HttpResponse:
-    alerts = Alert.objects.filter(state=Alert.State.DECIDED).select_related(*RELATED).order_by("-decided_at")
-    return render(request, "frontend/decided.html", {"page": paged(request, alerts)})
+def export(request: Request) -> HttpResponse:
+    with refusal_shown(request):
+        return export_alerts(Listing(request.user, read_filters(request.GET), draw_samples()))
+    return to_queue(request.GET.urlencode())
 
 
 @action(Permission.WORK_CASES)
-def take_next(request: Request) -> HttpResponse:
-    if alert := take_next_alert(request.user):
-        return redirect("alert", alert.pk)
-    messages.info(request, "No alert is waiting to be taken.")
-    return redirect("queue")
+def decide(request: Request) -> HttpResponse:
+    ids, revisions = posted_numbers(request, "alerts"), posted_numbers(request, "revisions")
+    if len(ids) != len(revisions):
+        raise BadRequest("Each alert needs the revision that was seen.")
+    seen, verdict = dict(zip(ids, revisions, strict=True)), request.POST.get("verdict", "")
+    try:
+        decisions = decide_alerts(request.user, seen, verdict, reason := request.POST.get("reason", ""))
+        messages.success(request, f"{len(decisions)} decided")
+    except InputError as error:
+        request.session[UNSENT_REASON] = without_cards(reason[:LONGEST_REASON])
+        messages.error(request, f"{error} No alert was decided.")
+    return to_queue(request.POST.get("query", ""))

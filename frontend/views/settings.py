@@ -1,39 +1,110 @@
-from collections.abc import Callable
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 
-from accounts.models import User
 from accounts.roles import Permission
-from frontend.views.common import Request, action, page, refusal_shown
-from investigations.models import Policy
-from investigations.policy import set_budget, set_threshold
+from frontend.views.common import Request, action, page, posted_number, refusal_shown
+from graphml.errors import InputError
+from investigations import policy
+from investigations.budgets import FEWEST_TIMED, todays_budgets
+from investigations.models import Policy, Queue
+from investigations.routing import PATTERNS, conditions_in_words, mapped_columns
+
+PER_CENT = ("min_score", "max_score", "sample_share")
+
+
+class QueueForm(forms.Form):
+    """It only reads what was typed. `save_queue` judges it."""
+
+    name = forms.CharField(max_length=60)
+    patterns = forms.MultipleChoiceField(choices=PATTERNS, required=False, widget=forms.CheckboxSelectMultiple)
+    min_amount = forms.FloatField(required=False, label="At stake, from")
+    max_amount = forms.FloatField(required=False, label="At stake, below")
+    min_score = forms.FloatField(required=False, label="Risk from (%)")
+    max_score = forms.FloatField(required=False, label="Risk below (%)")
+    column = forms.ChoiceField(required=False, choices=lambda: {"": "Any", **mapped_columns()})
+    values = forms.CharField(required=False, label="Its values, one a line", widget=forms.Textarea({"rows": 2}))
+    budget = forms.FloatField(label="Daily budget")
+    budget_unit = forms.ChoiceField(choices=Queue.Unit, label="Counted in")
+    minutes_per_alert = forms.FloatField(label="Minutes an alert")
+    sample_share = forms.FloatField(label="Random share (%)")
+    deadline_hours = forms.FloatField(label="Deadline (hours)")
+
+    @classmethod
+    def showing(cls, queue: Queue) -> "QueueForm":
+        initial = {name: getattr(queue, name) for name in policy.SETTINGS} | {"values": "\n".join(queue.values)}
+        for name, value in initial.items():
+            if isinstance(value, int | float):
+                initial[name] = f"{value * (100 if name in PER_CENT else 1):.15g}"
+        return cls(initial=initial)
+
+    def settings(self) -> dict[str, Any]:
+        typed = self.cleaned_data
+        shares = {name: typed[name] / 100 for name in PER_CENT if typed[name] is not None}
+        return typed | shares | {"values": [line for line in typed["values"].splitlines() if line.strip()]}
 
 
 @page(Permission.READ_SYSTEM, Permission.MANAGE_QUEUES)
 def settings(request: Request) -> HttpResponse:
-    return render(request, "frontend/settings.html", {"policy": Policy.current()})
+    queues = [(budget, conditions_in_words(budget.queue)) for budget in todays_budgets()]
+    return render(request, "frontend/settings.html", {"policy": Policy.current(), "queues": queues})
 
 
 @action(Permission.MANAGE_SYSTEM)
 def threshold(request: Request) -> HttpResponse:
-    return _change(request, "threshold", forms.FloatField(), set_threshold)
+    with refusal_shown(request):
+        try:
+            policy.set_threshold(request.user, forms.FloatField().clean(request.POST.get("threshold")))
+            messages.success(request, "The threshold is saved.")
+        except ValidationError as error:
+            messages.error(request, f"The threshold was not saved. {error.messages[0]}")
+    return redirect("settings")
+
+
+@page(Permission.MANAGE_QUEUES)
+def edit_queue(request: Request, pk: int | None = None) -> HttpResponse:
+    queue = _in_use(pk) if pk is not None else None
+    return _form_page(request, queue, QueueForm.showing(queue or Queue()))
 
 
 @action(Permission.MANAGE_QUEUES)
-def budget(request: Request) -> HttpResponse:
-    return _change(request, "budget", forms.IntegerField(), set_budget)
-
-
-def _change(request: Request, name: str, field: forms.Field, change: Callable[[User, Any], None]) -> HttpResponse:
-    with refusal_shown(request):
+def save_queue(request: Request, pk: int | None = None) -> HttpResponse:
+    queue, form = _in_use(pk) if pk is not None else None, QueueForm(request.POST)
+    if form.is_valid():
         try:
-            change(request.user, field.clean(request.POST.get(name)))
-            messages.success(request, f"The {name} is saved.")
-        except ValidationError as error:
-            messages.error(request, f"The {name} was not saved. {error.messages[0]}")
+            saved = policy.save_queue(request.user, queue, **form.settings())
+        except InputError as error:
+            form.add_error(None, str(error))
+        else:
+            messages.success(request, f"The queue {saved} is saved.")
+            return redirect("settings")
+    return _form_page(request, queue, form)
+
+
+@action(Permission.MANAGE_QUEUES)
+def move_queue(request: Request, pk: int) -> HttpResponse:
+    with refusal_shown(request):
+        policy.save_queue(request.user, _in_use(pk), min(posted_number(request, "position"), policy.MOST_QUEUES))
     return redirect("settings")
+
+
+@action(Permission.MANAGE_QUEUES)
+def remove_queue(request: Request, pk: int) -> HttpResponse:
+    with refusal_shown(request):
+        policy.remove_queue(request.user, queue := _in_use(pk))
+        messages.success(
+            request, f"The queue {queue} is removed. Its open alerts went to the next queue that they fit."
+        )
+    return redirect("settings")
+
+
+def _in_use(pk: int) -> Queue:
+    return get_object_or_404(Queue, pk=pk, removed_at=None)
+
+
+def _form_page(request: Request, queue: Queue | None, form: QueueForm) -> HttpResponse:
+    return render(request, "frontend/queue_form.html", {"queue": queue, "form": form, "fewest_timed": FEWEST_TIMED})

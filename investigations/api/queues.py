@@ -1,3 +1,111 @@
-from django.urls import URLPattern
+from types import SimpleNamespace
+from typing import Any
 
-urlpatterns: list[URLPattern] = []
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api.base import ApiView
+from accounts.roles import Permission
+from investigations.api import holding
+from investigations.api import queue_shapes as shapes
+from investigations.api.overview import Overview
+from investigations.budgets import todays_budgets
+from investigations.filters import AlertFilterSerializer, read_filters
+from investigations.listing import Listing
+from investigations.models import Queue
+from investigations.opening import open_alert_on, open_case_on
+from investigations.policy import remove_queue, save_queue
+from investigations.queue_export import export_alerts
+from investigations.sampling import draw_samples
+from scoring.models import Entity, Transaction
+
+
+class Alerts(ApiView):
+    needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.WORK_CASES}
+
+    @extend_schema("alerts_list", [AlertFilterSerializer], responses=shapes.ListedAlertSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The queue as its page lists it: today's work, then what lies below the line, each by expected loss."""
+        listing = Listing(self.actor, read_filters(request.query_params), draw_samples())
+        return self.paged(listing, shapes.ListedAlertSerializer)
+
+    @extend_schema("alerts_open", request=shapes.OpenByHandSerializer, responses={201: shapes.OpenedAlertSerializer})
+    def post(self, request: Request) -> Response:
+        """Open an alert by hand on an entity or a transaction. If it has an open alert, that one gets the reason."""
+        asked = self.body(shapes.OpenByHandSerializer)
+        on: dict[str, Any] = {"reason": asked["reason"]}
+        if "entity" in asked:
+            on["entity"] = get_object_or_404(Entity, pk=asked["entity"])
+        if "transaction" in asked:
+            on["transaction"] = get_object_or_404(Transaction, external_id=asked["transaction"])
+        alert, case = open_case_on(self.actor, **on) if asked["case"] else (open_alert_on(self.actor, **on), None)
+        return Response({**holding.shown([alert])[0], "case": case and case.pk}, status=201)
+
+
+class AlertsCsv(ApiView):
+    needs = Permission.READ_CASEWORK
+
+    @extend_schema("alerts_export", [AlertFilterSerializer], responses={(200, "text/csv"): bytes})
+    def get(self, request: Request) -> HttpResponse:
+        """The whole list as a spreadsheet."""
+        return export_alerts(Listing(self.actor, read_filters(request.query_params), draw_samples()))
+
+
+def _queues_now() -> dict[int, SimpleNamespace]:
+    return {each.queue.pk: SimpleNamespace(**vars(each.queue), today=each) for each in todays_budgets()}
+
+
+def _answer(queue: Queue, status: int = 200) -> Response:
+    return Response(shapes.QueueNowSerializer(_queues_now()[queue.pk]).data, status)
+
+
+def _in_use(pk: int) -> Queue:
+    return get_object_or_404(Queue, pk=pk, removed_at=None)
+
+
+class Queues(ApiView):
+    needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.MANAGE_QUEUES}
+
+    @extend_schema("queues_list", responses=shapes.QueueNowSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """In the order in which an alert tries them."""
+        return self.paged(list(_queues_now().values()), shapes.QueueNowSerializer)
+
+    @extend_schema("queues_add", request=shapes.QueueSerializer, responses={201: shapes.QueueNowSerializer})
+    def post(self, request: Request) -> Response:
+        """Add a queue. The open alerts that fit it move there at once."""
+        return _answer(save_queue(self.actor, **self.body(shapes.QueueSerializer)), 201)
+
+
+class OneQueue(ApiView):
+    needs = {"GET": Permission.READ_CASEWORK, "PATCH": Permission.MANAGE_QUEUES, "DELETE": Permission.MANAGE_QUEUES}
+
+    @extend_schema("queues_read", responses=shapes.QueueNowSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """A queue's settings, and its budget today."""
+        return _answer(_in_use(pk))
+
+    @extend_schema("queues_change", request=shapes.QueueSerializer, responses=shapes.QueueNowSerializer)
+    def patch(self, request: Request, pk: int) -> Response:
+        """Change some of a queue's settings."""
+        return _answer(save_queue(self.actor, _in_use(pk), **self.body(shapes.QueueSerializer, partial=True)))
+
+    @extend_schema("queues_remove", responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Its open alerts go to the next queue that they fit."""
+        remove_queue(self.actor, _in_use(pk))
+        return Response(status=204)
+
+
+urlpatterns = [
+    path("alerts", Alerts.as_view()),
+    path("alerts.csv", AlertsCsv.as_view()),
+    *holding.urlpatterns,
+    path("queues", Queues.as_view()),
+    path("queues/<int:pk>", OneQueue.as_view()),
+    path("overview", Overview.as_view()),
+]

@@ -1,0 +1,34 @@
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from accounts.roles import Permission
+from frontend import overview_charts
+from frontend.views.common import Request, page
+from investigations import overview as figures
+from investigations.models import Queue
+
+PERIODS = {1: "Today", 7: "7 days", 30: "30 days", 90: "90 days"}
+COMPARED = (0.5, 1, 1.5, 2, 4)
+
+
+@page(Permission.READ_CASEWORK)
+def overview(request: Request) -> HttpResponse:
+    form = figures.OverviewFilterSerializer(data=request.GET)
+    if not form.is_valid():
+        raise BadRequest(f"{next(iter(form.errors))} can't be used.")
+    asked = form.validated_data
+    queue = get_object_or_404(Queue, pk=asked["queue"], removed_at=None) if "queue" in asked else None
+    found = figures.overview(asked["days"], queue)
+    by_multiple = {point.multiple: point for point in found.budget_curve}
+    context = {
+        "overview": found,
+        "queue": queue,
+        "queues": Queue.in_use(),
+        "periods": PERIODS,
+        "curve": overview_charts.budget_curve(found.budget_curve, by_multiple[1]),
+        "days": overview_charts.daily_verdicts(found.results.by_day),
+        "options": [(by_multiple[m], by_multiple[m].expected_loss - by_multiple[1].expected_loss) for m in COMPARED],
+        "widest_band": max(band.alerts for band in found.ages) or 1,
+    }
+    return render(request, "frontend/overview.html", context)

@@ -1,0 +1,90 @@
+"""What a list of alerts can be narrowed by. The queue's address and the API take the same parameters."""
+
+import math
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any
+
+from django.db.models import Q
+from django.utils import timezone
+from rest_framework import serializers
+
+from accounts.models import User
+from graphml.errors import InputError
+from investigations.models import Queue, Verdict
+from investigations.routing import PATTERNS
+
+NOBODY = "(nobody)"  # no username has brackets
+SOON = 1 / 3  # of the time that a queue allows
+VIEWS = ("open", "today", "overflow", "mine", "snoozed", "escalated", "decided", "all")
+ORDERS = {
+    "loss": ("-expected_loss", "pk"),
+    "risk": ("-risk", "-expected_loss", "pk"),
+    "stake": ("-at_stake", "pk"),
+    "size": ("-size", "-expected_loss", "pk"),
+    "age": ("created_at", "pk"),
+    "deadline": ("due_at", "pk"),
+}
+
+
+class NumberField(serializers.FloatField):
+    def to_internal_value(self, data: Any) -> float:
+        if not math.isfinite(number := super().to_internal_value(data)):
+            self.fail("invalid")
+        return number
+
+
+class IdField(serializers.IntegerField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(min_value=1, max_value=2**63 - 1, **options)
+
+
+class AlertFilterSerializer(serializers.Serializer[Any]):
+    show = serializers.ChoiceField(VIEWS, required=False, help_text="`open` by default, which leaves out the snoozed.")
+    queue = IdField(required=False)
+    pattern = serializers.ChoiceField(list(PATTERNS), required=False)
+    holder = serializers.CharField(required=False, max_length=150, help_text=f"A username, or `{NOBODY}`.")
+    min_risk = NumberField(required=False, min_value=0, max_value=1)
+    min_stake = NumberField(required=False, min_value=0)
+    min_age = NumberField(required=False, min_value=0, max_value=36500, help_text="In days.")
+    due = serializers.ChoiceField(["overdue", "soon"], required=False, help_text="`soon` includes the overdue.")
+    verdict = serializers.ChoiceField(Verdict.values, required=False)
+    sort = serializers.ChoiceField(list(ORDERS), required=False)
+
+    def validate_queue(self, pk: int) -> int:
+        if not Queue.objects.filter(pk=pk).exists():
+            raise serializers.ValidationError(f"There is no queue {pk}.")
+        return pk
+
+
+def read_filters(params: Mapping[str, Any]) -> dict[str, Any]:
+    form = AlertFilterSerializer(data=params)
+    if not form.is_valid():
+        name, problems = next(iter(form.errors.items()))
+        raise InputError(f"The filter “{name}” can't be used. {problems[0]}")
+    return {name: value for name, value in form.validated_data.items() if value != ""}
+
+
+def matching(filters: Mapping[str, Any]) -> Q:
+    """All of the filters but `show` and `sort`."""
+    lookups = {"queue": "queue", "pattern": "pattern", "verdict": "verdict"}
+    lookups |= {"min_risk": "risk__gte", "min_stake": "at_stake__gte"}
+    wanted = Q(**{lookup: filters[name] for name, lookup in lookups.items() if name in filters})
+    if (holder := filters.get("holder")) == NOBODY:
+        wanted &= Q(holder=None)
+    elif holder:
+        wanted &= Q(holder__in=list(User.objects.filter(username__iexact=holder)))
+    if "min_age" in filters:
+        wanted &= Q(created_at__lte=timezone.now() - timedelta(days=filters["min_age"]))
+    if due := filters.get("due"):
+        wanted &= Q(due_at__lte=timezone.now()) if due == "overdue" else due_soon(Queue.in_use())
+    return wanted
+
+
+def warning_time(queue: Queue) -> timedelta:
+    return timedelta(hours=queue.deadline_hours * SOON)
+
+
+def due_soon(queues: list[Queue]) -> Q:
+    now = timezone.now()
+    return Q(*(Q(queue=queue, due_at__lte=now + warning_time(queue)) for queue in queues), _connector=Q.OR)

@@ -1,0 +1,139 @@
+"""The team lead's view: the backlog, its deadlines, the results, and what another budget would catch."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import accumulate, pairwise
+from typing import Any
+
+from django.db.models import Count, Min, Q, Sum
+from django.utils import timezone
+from rest_framework import serializers
+
+from investigations.budgets import Budget, midnight, open_alerts
+from investigations.filters import IdField, warning_time
+from investigations.models import Queue
+from investigations.results import Results, results_since
+from investigations.sampling import Missed, draw_samples, missed_fraud
+
+AGES = (0, 1, 3, 7, 30)  # days at which a band of age starts
+LARGEST_MULTIPLE = 4
+STEPS_PER_BUDGET = 20
+
+
+class OverviewFilterSerializer(serializers.Serializer[Any]):
+    days = serializers.IntegerField(min_value=1, max_value=90, default=30, help_text="Today and the days before it.")
+    queue = IdField(required=False)
+
+
+@dataclass(frozen=True)
+class Backlog:
+    """A queue's open alerts, the snoozed among them."""
+
+    queue: int | None
+    name: str
+    open: int
+    at_stake: float
+    expected_loss: float
+    oldest: datetime | None
+    overdue: int
+    due_soon: int  # in the last third of their time, and not yet overdue
+    daily_budget: int
+    decided_today: int
+
+    @property
+    def at_risk(self) -> int:
+        return self.overdue + self.due_soon
+
+    @property
+    def days_to_clear(self) -> float:
+        """If nothing more arrived."""
+        return self.open / self.daily_budget
+
+
+@dataclass(frozen=True)
+class AgeBand:
+    from_days: int
+    to_days: int | None
+    alerts: int
+
+
+@dataclass(frozen=True)
+class Catch:
+    """What a day's work would cover of the alerts that are open now, taken from the top."""
+
+    multiple: float  # of the present budget
+    alerts: int
+    hours: float
+    expected_loss: float
+    share: float  # of the backlog's expected loss
+
+
+@dataclass(frozen=True)
+class Overview:
+    days: int
+    backlog: Backlog
+    queues: list[Backlog]
+    ages: list[AgeBand]
+    results: Results
+    missed: Missed
+    budget_curve: list[Catch]
+
+
+def overview(days: int, queue: Queue | None = None) -> Overview:
+    budgets = [budget for budget in draw_samples() if queue in (None, budget.queue)]
+    wanted, start = Q(queue=queue) if queue else Q(), midnight() - timedelta(days=days - 1)
+    queues = list(map(_backlog, budgets))
+    whole = _together(queues)
+    curve = _curve(budgets, whole.expected_loss)
+    ages = _ages(wanted, whole.open)
+    return Overview(days, whole, queues, ages, results_since(start, days, wanted), missed_fraud(start, queue), curve)
+
+
+def _backlog(budget: Budget) -> Backlog:
+    queue, now = budget.queue, timezone.now()
+    alerts = open_alerts().filter(queue=queue)
+    figures = alerts.aggregate(
+        open=Count("pk"),
+        at_stake=Sum("at_stake", default=0),
+        expected_loss=Sum("expected_loss", default=0),
+        oldest=Min("created_at"),
+    )
+    overdue = alerts.filter(due_at__lte=now).count()
+    soon = alerts.filter(due_at__gt=now, due_at__lte=now + warning_time(queue)).count()
+    return Backlog(
+        queue.pk,
+        queue.name,
+        **figures,
+        overdue=overdue,
+        due_soon=soon,
+        daily_budget=budget.daily,
+        decided_today=budget.used,
+    )
+
+
+def _together(queues: list[Backlog]) -> Backlog:
+    added = ("open", "at_stake", "expected_loss", "overdue", "due_soon", "daily_budget", "decided_today")
+    oldest = min((each.oldest for each in queues if each.oldest), default=None)
+    return Backlog(None, "All", oldest=oldest, **{name: sum(getattr(each, name) for each in queues) for name in added})
+
+
+def _ages(wanted: Q, total: int) -> list[AgeBand]:
+    now, alerts = timezone.now(), open_alerts().filter(wanted)
+    older = [total, *(alerts.filter(created_at__lte=now - timedelta(days=days)).count() for days in AGES[1:]), 0]
+    bands = zip(AGES, [*AGES[1:], None], pairwise(older), strict=True)
+    return [AgeBand(first, last, max(these - those, 0)) for first, last, (these, those) in bands]
+
+
+def _curve(budgets: list[Budget], whole: float) -> list[Catch]:
+    """Every queue's budget is scaled alike."""
+    totals = []
+    for budget in budgets:
+        losses = open_alerts().filter(queue=budget.queue).values_list("expected_loss", flat=True)
+        totals.append([0.0, *accumulate(losses[: budget.daily * LARGEST_MULTIPLE])])
+    curve = []
+    for step in range(LARGEST_MULTIPLE * STEPS_PER_BUDGET + 1):
+        places = [budget.daily * step // STEPS_PER_BUDGET for budget in budgets]
+        hours = sum(count * budget.minutes_per_alert for count, budget in zip(places, budgets, strict=True)) / 60
+        loss = sum(total[min(count, len(total) - 1)] for count, total in zip(places, totals, strict=True))
+        curve.append(Catch(step / STEPS_PER_BUDGET, sum(places), hours, loss, min(loss / whole, 1) if whole else 0))
+    return curve

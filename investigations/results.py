@@ -1,0 +1,99 @@
+"""What the team's decisions came to: precision, money caught, and the time that it took."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+
+from django.db.models import BooleanField, Case, Count, ExpressionWrapper, Q, Sum, When
+from django.db.models.functions import Abs
+
+from accounts.models import User
+from investigations.budgets import TIMED, decided_since
+from investigations.models import Verdict
+from investigations.routing import PATTERNS
+
+
+@dataclass
+class Tally:
+    name: str
+    fraud: int = 0
+    legitimate: int = 0
+    inconclusive: int = 0
+    caught: float = 0  # the money in the transactions that were decided as fraud
+    timed: int = 0  # alerts with a recorded handling time; the next two are of those alone
+    hours: float = 0
+    caught_in_those_hours: float = 0
+
+    @property
+    def decided(self) -> int:
+        return self.fraud + self.legitimate + self.inconclusive
+
+    @property
+    def precision(self) -> float | None:
+        """Inconclusive alerts are left out."""
+        return self.fraud / (self.fraud + self.legitimate) if self.fraud + self.legitimate else None
+
+    @property
+    def caught_per_hour(self) -> float | None:
+        return self.caught_in_those_hours / self.hours if self.timed else None
+
+    @property
+    def minutes_per_alert(self) -> float | None:
+        return self.hours * 60 / self.timed if self.timed else None
+
+
+@dataclass(frozen=True)
+class Day:
+    day: date
+    fraud: int
+    legitimate: int
+    inconclusive: int
+
+
+@dataclass(frozen=True)
+class Results:
+    total: Tally
+    by_analyst: list[Tally]
+    by_pattern: list[Tally]
+    by_day: list[Day]
+
+
+def results_since(start: datetime, days: int, wanted: Q) -> Results:
+    decided = decided_since(start).filter(wanted).annotate(timed=ExpressionWrapper(TIMED, BooleanField()))
+    groups = ("holder", "pattern", "timed")
+    total, analysts, patterns = Tally("All"), dict[int, Tally](), dict[str, Tally]()
+    names = dict(User.objects.values_list("pk", "username"))
+
+    def tallies(holder: int, pattern: str) -> list[Tally]:
+        return [
+            total,
+            analysts.setdefault(holder, Tally(names.get(holder, ""))),
+            patterns.setdefault(pattern, Tally(PATTERNS.get(pattern, pattern))),
+        ]
+
+    counts = decided.values_list(*groups, "verdict").annotate(Count("pk"), Sum("handling_seconds"))
+    for holder, pattern, timed, verdict, count, seconds in counts:
+        for tally in tallies(holder, pattern):
+            setattr(tally, verdict, getattr(tally, verdict) + count)
+            tally.timed += count if timed else 0
+            tally.hours += seconds / 3600 if timed else 0
+    frauds = decided.filter(verdict=Verdict.FRAUD, items__verdict=Verdict.FRAUD, items__transaction__completed=True)
+    amounts = frauds.values_list(*groups).annotate(money=Sum(Abs("items__transaction__base_amount")))
+    for holder, pattern, timed, money in amounts:
+        for tally in tallies(holder, pattern):
+            tally.caught += money
+            tally.caught_in_those_hours += money if timed else 0
+    by_analyst, by_pattern = (
+        sorted(each.values(), key=lambda tally: (-tally.decided, tally.name)) for each in (analysts, patterns)
+    )
+    return Results(total, by_analyst, by_pattern, _by_day(start, days, wanted))
+
+
+def _by_day(start: datetime, days: int, wanted: Q) -> list[Day]:
+    # Comparisons, since SQLite would call Python for each row to find its date in a time zone.
+    starts = [start + timedelta(days=day) for day in range(days)]
+    place = Case(*(When(decided_at__gte=starts[day], then=day) for day in reversed(range(days))))
+    counts: dict[tuple[int, str], int] = defaultdict(int)
+    rows = decided_since(start).filter(wanted).annotate(place=place).values_list("place", "verdict")
+    counts |= {(day, verdict): count for day, verdict, count in rows.annotate(Count("pk"))}
+    return [Day(starts[day].date(), *(counts[day, verdict] for verdict in Verdict.values)) for day in range(days)]
