@@ -49,16 +49,21 @@ class TestedLink:
 
 
 @dataclass(frozen=True)
-class Contribution:
-    feature: str
-    topic: str  # in plain words
+class FeatureWeight:
+    name: str
     value: float | None
-    weight: float  # what it adds to the log-odds
+    weight: float
+
+
+@dataclass(frozen=True)
+class Contribution:
+    topic: str  # in plain words
+    weight: float  # what all its features add to the log-odds
+    features: list[FeatureWeight]  # the weightiest few
 
 
 @dataclass(frozen=True)
 class Explained:
-    score: float
     reasons: list[Reason]
     links: list[TestedLink]
     attributions: list[Attribution]

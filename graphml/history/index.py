@@ -51,6 +51,7 @@ from graphml.history.ledger import ROW, TIME, TOTALS, Ledger, Lists, with_room
 from graphml.history.schema import Schema
 
 LARGEST_AMOUNT = 1e12  # models see larger amounts as this one, which keeps totals within 64 bits
+FEW_ENTRIES = 4096  # up to here, posting on all links at once saves more time than it takes memory
 
 # Columns of the fact log. The target is a row, or an entity.
 FACT_TIME, FACT_SEQ, FACT_CHANNEL, FACT_TARGET, FACT_VALUE = range(5)
@@ -316,8 +317,12 @@ class History:
 
     def _post(self, kind: int, entries: Ints) -> None:
         """Add each entry to the list of every entity on its row."""
-        for keys, posted in self._postings(kind, entries, range(len(self._links))):
-            self._by_entity.add(keys, posted)
+        postings = self._postings(kind, entries, range(len(self._links)))
+        if len(self._links) and len(entries) <= FEW_ENTRIES:
+            self._by_entity.add(*map(np.concatenate, zip(*postings, strict=True)))
+        else:
+            for keys, posted in postings:
+                self._by_entity.add(keys, posted)
 
     def _postings(self, kind: int, entries: Ints, links: Iterable[int]) -> Iterator[tuple[Ints, Ints]]:
         sides = self._links.shape[1] - SIBLINGS

@@ -11,6 +11,7 @@ import numpy as np
 
 from graphml.history.events import BENIGN, NO_ENTITY, Ints
 from graphml.history.index import FACT_CHANNEL, FACT_TIME, History
+from graphml.history.layout import AMOUNT, ENTITIES
 
 REBUILT_FROM = 0.25  # with this share of the log late, indexing the rest again is quicker than taking that out
 
@@ -30,6 +31,17 @@ def without(history: History, rows: Ints, links: Ints) -> Iterator[History]:
     """It reads like the same log with those cells blank."""
     with _relinked(history, rows, links, NO_ENTITY):
         yield history.alias()
+
+
+@contextmanager
+def with_amount(history: History, row: int, of_row: int) -> Iterator[History]:
+    """For the reads of one row alone, it has the amount of another."""
+    amounts = history.index.rows[:, AMOUNT:ENTITIES]
+    before, amounts[row] = amounts[row].copy(), amounts[of_row]
+    try:
+        yield history.alias()
+    finally:
+        amounts[row] = before
 
 
 @contextmanager

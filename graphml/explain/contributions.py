@@ -1,0 +1,58 @@
+"""What each input adds to a transaction's log-odds. It needs no torch."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from graphml.explain.topics import Topic, topics_of
+from graphml.history.events import Floats, Ints
+from graphml.history.layout import Vector
+from graphml.models.member import Member, Source
+from graphml.models.model import Model
+from graphml.models.trees import THREADS, Trees
+from graphml.models.unusual import SPAN, Unusual
+
+
+def input_topics(model: Model) -> tuple[Topic, ...]:
+    return topics_of(model.mapping.graph_schema, tuple(model.inputs.names))
+
+
+def contributions(model: Model, source: Source, rows: Ints, inputs: Vector, quickly: bool = False) -> Floats:
+    """[rows, inputs]. `quickly` leaves out a network where another member can speak for the model."""
+    found = np.zeros(inputs.shape)
+    quickly &= any(isinstance(member, Trees | Unusual) for member in model.members.values())
+    for name, member in model.members.items():
+        weight = model.blend.weights[name]
+        if isinstance(member, Trees):  # TreeSHAP; the last column is the bias
+            found += weight * np.asarray(member.booster.predict(inputs, pred_contrib=True, num_threads=THREADS))[:, :-1]
+        elif isinstance(member, Unusual) or not quickly:
+            for at, row in enumerate(rows.tolist()):
+                own = _by_blanking(member, input_topics(model), source, row, inputs[at])
+                found[at] += weight * (_against_typical(member, own) if isinstance(member, Unusual) else own)
+    return found
+
+
+def _against_typical(member: Unusual, weights: Floats) -> Floats:
+    """A signal can only add to unusualness, so one that adds nothing speaks for innocence, by a typical row's share."""
+    signals = [at for family in member.edges for at, _, _ in family]
+    if member.floor is None and signals:
+        share = SPAN * member.typical / (member.flagged - member.typical) / len(signals)
+        weights[[at for at in signals if not weights[at]]] = -share
+    return weights
+
+
+def _by_blanking(member: Member, topics: tuple[Topic, ...], source: Source, row: int, inputs: Vector) -> Floats:
+    """What a member's logit loses when one topic's inputs are blank, shared evenly among them."""
+    numbers = {topic: number for number, topic in enumerate(dict.fromkeys(topics), 1)}
+    groups = np.array([numbers[topic] for topic in topics])
+    trials = np.where(groups == np.arange(len(numbers) + 1)[:, None], np.float32(np.nan), inputs)
+    logits = member.predict(source, np.full(len(trials), row), trials)
+    return np.asarray((logits[0] - logits[groups]) / np.bincount(groups)[groups])
+
+
+def by_topic(model: Model, weights: Floats) -> dict[Topic, float]:
+    """One row's contributions added up, the largest either way first."""
+    sums: dict[Topic, float] = defaultdict(float)
+    for topic, weight in zip(input_topics(model), weights.tolist(), strict=True):
+        sums[topic] += weight
+    return dict(sorted(sums.items(), key=lambda item: -abs(item[1])))

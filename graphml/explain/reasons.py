@@ -1,0 +1,90 @@
+"""The sentences for a score: briefly for a live answer, or each with its test. It needs no torch."""
+
+from collections.abc import Mapping
+from functools import cache
+
+import numpy as np
+
+from graphml.explain.contributions import by_topic, contributions, input_topics
+from graphml.explain.results import Cell, Reason, Test
+from graphml.explain.scene import Scene
+from graphml.explain.sentences import Said, sentences, shortened
+from graphml.explain.topics import Theme, Topic
+from graphml.explain.whatif import WhatIf
+from graphml.history.events import NO_ENTITY, Ints
+from graphml.history.index import History
+from graphml.models.columns import Columns
+from graphml.models.model import Model
+
+BRIEF = 3
+FOR_FRAUD = 4
+FOR_INNOCENCE = 2
+MOST_ROWS = 100
+BUSY = 5000  # transactions. Taking such an entity out everywhere is left to an analyst who asks
+
+# For a transaction's own details: the change in words, and the value that it gives the input.
+_CHANGES = {
+    Theme.ATTEMPT: ("had it completed", 0.0),
+    Theme.HOUR: ("at the opposite time of day", 12.0),
+    Theme.WEEKDAY: ("three days later in the week", 3.0),
+}
+_PERIODS = {Theme.HOUR: 24, Theme.WEEKDAY: 7}
+
+
+def brief_reasons(
+    model: Model, history: History, seqs: Ints, columns: Columns, names: Mapping[int, str]
+) -> list[list[str]]:
+    """For each transaction, the few sentences that speak most for fraud. `names` has its entities' values."""
+    rows, cells, shown = history.rows_of(seqs), columns(seqs), _shown(names)
+    inputs = model.inputs.read(history, rows, columns)
+    weights = contributions(model, model.inputs.source(history, columns), rows, inputs, quickly=True)
+    scenes = (Scene(history, model.mapping, row, shown, cells.slice(at, 1)) for at, row in enumerate(rows.tolist()))
+    return [
+        [said.text for said in sentences(scene, by_topic(model, each), True, BRIEF)]
+        for scene, each in zip(scenes, weights, strict=True)
+    ]
+
+
+def _shown(names: Mapping[int, str]) -> dict[int, str]:
+    return {entity: shortened(value) for entity, value in names.items()}
+
+
+def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[int, str]) -> list[Reason]:
+    """Those for fraud, then those for innocence. On each side, the ones that their test bears out come first."""
+    history, model = what_if.history, what_if.model
+    scene = Scene(history, model.mapping, what_if.row, _shown(names), what_if.columns(history.seqs[what_if.rows]))
+
+    @cache
+    def test_link(link: int) -> Test:
+        entity = scene.entity(link)
+        if len(history.cells_of(entity)[0]) <= BUSY:
+            return Test(f"without this {scene.kind(link)}", what_if.without(entities=[entity]), [entity])
+        cell = Cell(int(history.seqs[scene.row]), scene.links[link].name)
+        return Test(f"without its link to this {scene.kind(link)}", what_if.without([(scene.row, link)]), [], [cell])
+
+    def test(said: Said) -> Test | None:
+        statement, topic = said.statement, said.topic
+        if statement.usual_row is not None:
+            return Test(f"at {scene.money(statement.usual_row)}", what_if.at_amount_of(statement.usual_row))
+        if scene.entity(topic.link) != NO_ENTITY:
+            return test_link(topic.link)
+        if statement.entities:
+            return Test("without these ties", what_if.without(entities=statement.entities), list(statement.entities))
+        if topic.theme not in (*_CHANGES, Theme.COLUMN):
+            return None  # it tells of something absent
+        inputs, at = what_if.inputs.copy(), input_topics(model).index(topic)
+        change, value = _CHANGES.get(topic.theme, ("without it", np.nan))
+        inputs[0, at] = (inputs[0, at] + value) % _PERIODS[topic.theme] if topic.theme in _PERIODS else value
+        return Test(change, what_if.given(inputs))
+
+    def reason(said: Said) -> Reason:
+        rows, entity = said.statement.rows, scene.entity(said.topic.link)
+        newest = rows[np.lexsort((rows, history.times[rows]))[::-1][:MOST_ROWS]]
+        named = None if entity == NO_ENTITY else entity
+        return Reason(said.text, said.weight > 0, said.weight, named, history.seqs[newest].tolist(), test(said))
+
+    said = sentences(scene, weights, True, FOR_FRAUD) + sentences(scene, weights, False, FOR_INNOCENCE)
+    return sorted(
+        map(reason, said),
+        key=lambda each: (not each.raises, each.test is not None and (each.test.score < what_if.score) != each.raises),
+    )

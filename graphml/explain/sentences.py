@@ -1,0 +1,122 @@
+"""From what the model weighed to a few true sentences."""
+
+from collections import Counter
+from collections.abc import Callable
+from datetime import datetime
+from typing import NamedTuple
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from graphml.clock import to_datetime
+from graphml.data.entities import display_value
+from graphml.explain import about_company, about_entity
+from graphml.explain.scene import Scene, Statement
+from graphml.explain.topics import Theme, Topic
+from graphml.history.events import NO_ENTITY
+from graphml.history.layout import ATTEMPT, NO_LINK
+from graphml.models.columns import PREFIX
+from graphml.words import noun
+
+SMALLEST_WEIGHT = 0.02  # in log-odds
+SMALLEST_SHARE = 0.05  # of the weight of the first sentence on the same side
+MOST_PER_ENTITY = 2
+TRAFFIC = 1000  # transactions that an amount is compared with
+TAIL = 0.2
+LONGEST_VALUE = 60
+
+_ON_LINKS: dict[Theme, Callable[[Scene, int, int, bool], Statement | None]] = {
+    Theme.FRAUD: about_entity.fraud,
+    Theme.OUTCOMES: about_entity.outcomes,
+    Theme.AMOUNTS: about_entity.amounts,
+    Theme.PACE: about_entity.pace,
+    Theme.AGE: about_entity.age,
+    Theme.FAMILIARITY: about_entity.familiarity,
+    Theme.SHARING: about_company.sharing,
+    Theme.COMPANY_FRAUD: about_company.company_fraud,
+    Theme.COMPANY_OUTCOMES: about_company.company_outcomes,
+    Theme.COMPANY: about_company.company,
+    Theme.CLUSTER_FRAUD: about_company.cluster_fraud,
+    Theme.CLUSTER_OUTCOMES: about_company.cluster_outcomes,
+    Theme.CLUSTER: about_company.cluster,
+}
+
+
+class Said(NamedTuple):
+    topic: Topic
+    weight: float
+    statement: Statement
+
+    @property
+    def text(self) -> str:
+        return self.statement.text[:1].upper() + self.statement.text[1:]
+
+
+def shortened(value: str) -> str:
+    value = display_value(value)
+    return value if len(value) <= LONGEST_VALUE else f"{value[: LONGEST_VALUE - 1]}…"
+
+
+def _amount(scene: Scene, raises: bool) -> Statement | None:
+    rows = np.arange(max(scene.row - TRAFFIC, 0), scene.row)
+    rows = rows[scene.history.times[rows] <= scene.time]
+    if len(rows) < 1 / TAIL:
+        return None
+    own, amounts = scene.amounts(np.array([scene.row])), scene.amounts(rows)
+    this, usual = f"the amount, {scene.money(scene.row)},", scene.median_row(rows)
+    for word, share in (("larger", (amounts < own).mean()), ("smaller", (amounts > own).mean())):
+        if share > 1 - TAIL and (raises or word == "larger"):
+            text = f"{this} is {word} than {min(int(100 * share), 99)}% of recent transactions"
+            return Statement(text, usual_row=usual) if raises else None
+    return None if raises else Statement(f"{this} is not large among recent transactions", usual_row=usual)
+
+
+def _local_time(scene: Scene) -> datetime:
+    return to_datetime(scene.time).astimezone(ZoneInfo(scene.mapping.timezone))
+
+
+def state(scene: Scene, topic: Topic, raises: bool) -> Statement | None:
+    """What can truly be said on a topic, for fraud or against it."""
+    if topic.link != NO_LINK and scene.entity(topic.link) == NO_ENTITY:
+        return Statement(f"no {noun(scene.links[topic.link].name)} is known for it") if raises else None
+    if topic.theme in _ON_LINKS:
+        return _ON_LINKS[topic.theme](scene, topic.link, topic.side, raises)
+    if topic.theme == Theme.AMOUNT:
+        return _amount(scene, raises)
+    if topic.theme == Theme.ATTEMPT:
+        return Statement("it did not complete") if raises and scene.index.rows[scene.row, ATTEMPT] else None
+    leaning = f"which the model links to {'more' if raises else 'less'} fraud"
+    if topic.theme == Theme.HOUR:
+        return Statement(f"it was made at {_local_time(scene):%H:%M}, {leaning}")
+    if topic.theme == Theme.WEEKDAY:
+        return Statement(f"it was made on a {_local_time(scene):%A}, {leaning}")
+    name = PREFIX + topic.column
+    value = scene.columns[name][0] if name in scene.columns.columns else None
+    return Statement(f"its {noun(topic.column)} is {'blank' if value is None else f'“{shortened(value)}”'}, {leaning}")
+
+
+def sentences(scene: Scene, weights: dict[Topic, float], raises: bool, most: int) -> list[Said]:
+    """The weightiest topics on one side that have something to say, and don't repeat each other."""
+    found: list[Said] = []
+    seen: set[object] = set()
+    per_link: Counter[int] = Counter()
+    for topic, weight in weights.items():
+        if len(found) == most or abs(weight) < max(
+            SMALLEST_WEIGHT, SMALLEST_SHARE * abs(found[0].weight) if found else 0
+        ):
+            break
+        if (weight > 0) != raises or (topic.link != NO_LINK and per_link[topic.link] == MOST_PER_ENTITY):
+            continue
+        if statement := state(scene, topic, raises):
+            # A payer's card, phone and address often have just the same past.
+            gist = topic.theme.name.rpartition("_")[2], topic.column, np.sort(statement.rows).tobytes()
+            keys = {statement.text, gist, *([Theme.CLUSTER] if topic.theme.name.startswith("CLUSTER") else [])}
+            if not seen & keys:
+                seen |= keys
+                per_link[topic.link] += 1
+                found.append(Said(topic, weight, statement))
+    if raises and not found and (topic := max(weights, key=weights.__getitem__)) and weights[topic] > 0:
+        words = topic.words(scene.history.schema)
+        text = f"no single fact stands out; what weighs most is: {words[:1].lower()}{words[1:]}"
+        found.append(Said(topic, weights[topic], Statement(text)))
+    return found

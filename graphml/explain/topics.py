@@ -1,0 +1,91 @@
+"""What each of a model's inputs is about. Hundreds of them come down to a few themes for each link."""
+
+import re
+from enum import StrEnum
+from functools import cache
+from typing import NamedTuple
+
+from graphml.history.layout import NO_LINK, PARTNER, link_table, party_link, sides_of
+from graphml.history.schema import Schema
+from graphml.models.columns import PREFIX
+from graphml.words import noun
+
+
+class Theme(StrEnum):
+    """Each value is its name in plain words, with a place for the entity's."""
+
+    FRAUD = "Known fraud of the {}"
+    OUTCOMES = "Earlier outcomes of the {}"
+    AMOUNTS = "Usual amounts of the {}"
+    PACE = "Recent activity of the {}"
+    AGE = "Length of the {}’s history"
+    SHARING = "Number of parties around the {}"
+    FAMILIARITY = "Earlier dealings with the {}"
+    COMPANY_FRAUD = "Known fraud of parties around the {}"
+    COMPANY_OUTCOMES = "Outcomes of parties around the {}"
+    COMPANY = "Age and activity of parties around the {}"
+    CLUSTER_FRAUD = "Known fraud among connected parties"
+    CLUSTER_OUTCOMES = "Outcomes among connected parties"
+    CLUSTER = "Number and activity of connected parties"
+    AMOUNT = "The amount"
+    ATTEMPT = "Whether it completed"
+    HOUR = "The time of day"
+    WEEKDAY = "The day of the week"
+    COLUMN = "Its {}"
+
+
+class Topic(NamedTuple):
+    theme: Theme
+    link: int = NO_LINK  # holds the entity
+    side: int = NO_LINK  # on which its past is read
+    column: str = ""
+
+    def words(self, schema: Schema) -> str:
+        if self.link == NO_LINK:
+            return self.theme.value.format(noun(self.column))
+        words = self.theme.value.format(noun(schema.links[self.link].name))
+        return words if self.side == self.link else f"{words}, as {noun(schema.links[self.side].name)}"
+
+
+# The first pattern that a feature's name matches. PACE takes the rest.
+_PATTERNS = (
+    (r"^cluster_.*(fraud|legitimate)", Theme.CLUSTER_FRAUD),
+    (r"^cluster_.*outcome", Theme.CLUSTER_OUTCOMES),
+    (r"^cluster_", Theme.CLUSTER),
+    (r"^partner_(mean|max)_(fraud|legitimate)|^few_.*partner_(frauds|rate)", Theme.COMPANY_FRAUD),
+    (r"^partner_.*outcome", Theme.COMPANY_OUTCOMES),
+    (r"^partner_(mean|max)_|^few_.*partner", Theme.COMPANY),
+    (r"outcome", Theme.OUTCOMES),
+    (r"fraud|legitimate|^run|^blame", Theme.FRAUD),
+    (r"gap|_z$|size|same_amount|unusual", Theme.AMOUNTS),
+    (r"partner", Theme.SHARING),
+    (r"uses?$|changes|met$", Theme.FAMILIARITY),
+    (r"^(profile_)?(age|count)$", Theme.AGE),
+)
+_OWN = {"amount": Theme.AMOUNT, "attempt": Theme.ATTEMPT, "hour": Theme.HOUR, "weekday": Theme.WEEKDAY}
+
+
+@cache
+def topics_of(schema: Schema, names: tuple[str, ...]) -> tuple[Topic, ...]:
+    """One for each input."""
+    blocks = {"": (NO_LINK, NO_LINK)} | {
+        each.name if side == link else f"{each.name} as {schema.links[side].name}": (link, side)
+        for link, each in enumerate(schema.links)
+        for side in sides_of(schema, link)
+    }
+
+    def topic(name: str) -> Topic:
+        block, _, figure = name.rpartition("/")
+        if name in _OWN:
+            return Topic(_OWN[name])
+        if name.startswith(PREFIX) and not (block and block in blocks):
+            return Topic(Theme.COLUMN, column=name.removeprefix(PREFIX))
+        theme = next((theme for pattern, theme in _PATTERNS if re.search(pattern, figure)), Theme.PACE)
+        link, side = blocks[block]
+        if theme == Theme.FAMILIARITY and link == side == party_link(schema):
+            # That the payer has met the payee is one fact, from whichever end it is read.
+            partner = int(link_table(schema)[link, PARTNER])
+            link = side = link if partner == NO_LINK else partner
+        return Topic(theme, link, side)
+
+    return tuple(map(topic, names))

@@ -1,0 +1,63 @@
+"""One transaction scored again through the whole model, with its history features read anew."""
+
+from collections.abc import Iterable
+from functools import cache
+
+import numpy as np
+import polars as pl
+
+from graphml.errors import InputError
+from graphml.history import views
+from graphml.history.events import Ints
+from graphml.history.index import History
+from graphml.history.layout import Vector
+from graphml.models.columns import ColumnEncoder, Columns
+from graphml.models.inputs import Inputs
+from graphml.models.member import Source
+from graphml.models.model import Model
+
+Place = tuple[int, int]  # a cell, by its row and the number of its link
+
+
+class WhatIf:
+    """The history is changed in place while a score is taken, so nothing else may read it meanwhile."""
+
+    def __init__(self, model: Model, history: History, seq: int, columns: Columns) -> None:
+        if history.schema != model.mapping.graph_schema:
+            raise InputError(f"The {model.name} model that gave this score was trained for an earlier mapping.")
+        self.model, self.history = model, history
+        self.rows = history.rows_of(np.array([seq]))
+        self.row = int(self.rows[0])
+        self._read_columns = cache(lambda seqs: columns(np.array(seqs, np.int64)))
+        self._features = Inputs(model.inputs.features, ColumnEncoder({}))
+        self.inputs = model.inputs.read(history, self.rows, self.columns)
+        self.score = self.given(self.inputs)
+
+    def columns(self, seqs: Ints) -> pl.DataFrame:
+        return self._read_columns(tuple(seqs.tolist()))
+
+    def source(self, history: History | None = None) -> Source:
+        return self.model.inputs.source(self.history if history is None else history, self.columns)
+
+    def given(self, inputs: Vector, history: History | None = None) -> float:
+        source = self.source(history)
+        logits = {name: member.predict(source, self.rows, inputs) for name, member in self.model.members.items()}
+        return float(self.model.blend.probability(logits)[0])
+
+    def without(self, places: Iterable[Place] = (), entities: Iterable[int] = ()) -> float:
+        """The score if those cells were blank, and those entities on every transaction."""
+        cells = [np.array(list(places), np.int64).reshape(-1, 2)]
+        cells += [np.column_stack(self.history.cells_of(entity)) for entity in entities]
+        rows, links = np.concatenate(cells).T
+        seen = self.history.times[rows] <= self.history.times[self.row]
+        with views.without(self.history, rows[seen], links[seen]) as view:
+            return self._in(view)
+
+    def at_amount_of(self, other: int) -> float:
+        with views.with_amount(self.history, self.row, other) as view:
+            return self._in(view)
+
+    def _in(self, view: History) -> float:
+        inputs = self.inputs.copy()
+        inputs[:, : len(self._features.features)] = self._features.read(view, self.rows, self.columns)
+        return self.given(inputs, view)
