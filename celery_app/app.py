@@ -73,10 +73,14 @@ signals.setup_logging.connect(_keep_djangos_logging)
 
 
 def run_worker(queues: Sequence[str] = broker.QUEUES) -> None:
+    from celery_app.watch import keep_watch
+
     # As root, Celery advises an option that `ringtrace` lacks. Messages are JSON, so they can't carry code.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     signals.task_prerun.connect(_drop_dead_connections)
     signals.worker_ready.connect(_catch_up)
+    if broker.DEFAULT_QUEUE in queues:
+        threading.Thread(target=keep_watch, args=[run], name="watch", daemon=True).start()
     signals.worker_shutting_down.connect(leave_jobs_and_exit)
     options = ["--pool=threads", f"--concurrency={len(FUNCTIONS) + 2}", f"--queues={','.join(queues)}"]
     app.start(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])

@@ -9,10 +9,11 @@ FUNCTIONS = {
     "score": "scoring.scores.score_pending",
     "rings": "investigations.rings.update_stored_rings",
     "explain": "investigations.explanations.explain_alerts",
+    "webhook": "scoring.webhook.deliver",
     "draft": "investigations.reports.drafting.run_draft",
 }
 # These follow durable cursors, so the schedule may run them at any time.
-ROUTINE = ("score", "rings", "explain")
+ROUTINE = ("score", "rings", "explain", "webhook")
 # A process that has run other native code, or is kept for days, is no place to train.
 IN_FRESH_PROCESS = {"train"}
 

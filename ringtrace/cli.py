@@ -29,6 +29,7 @@ Run it
   worker          run one more worker for a shared installation
   createuser      add a user with roles, and print a password
   apikey          print a new key for the API
+  webhook         send verdicts and list changes to your own systems
   changepassword  give a user a new password
   verifyaudit     check that the audit log is unaltered
 

@@ -6,11 +6,13 @@ import sys
 import time
 
 import django
+from django.conf import settings
 
 from celery_app.processes import when_parent_ends
 
 GRACE_SECONDS = 10
 WEB_THREADS = 8
+WORKER_NICENESS = 10
 
 
 def run_web(host: str, port: str) -> None:
@@ -24,6 +26,7 @@ def run_web(host: str, port: str) -> None:
         port=int(port),
         interface=Interfaces.WSGI,
         websockets=False,
+        workers=settings.WEB_PROCESSES,
         blocking_threads=WEB_THREADS,
         workers_kill_timeout=3,
         log_level=LogLevels.error,
@@ -45,6 +48,7 @@ def main(part: str, *arguments: str) -> None:
     from celery_app.app import run_beat, run_worker
 
     if part == "worker":
+        os.nice(WORKER_NICENESS)  # a payment is waiting for the web server, and nobody for a job
         run_worker()
     else:
         run_beat()

@@ -98,6 +98,7 @@ LLM_TIMEOUT = _number("RINGTRACE_LLM_TIMEOUT", 120)  # seconds
 
 # Web
 
+WEB_PROCESSES = max(1, int(_number("RINGTRACE_WEB_PROCESSES", 1)))
 ROOT_URLCONF = "ringtrace.urls"
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",

@@ -2,5 +2,8 @@ import os
 
 from django.core.wsgi import get_wsgi_application
 
+from scoring.live.readiness import keep_ready
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "ringtrace.settings")
 application = get_wsgi_application()
+keep_ready()

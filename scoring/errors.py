@@ -1,5 +1,7 @@
 from typing import TypedDict
 
+import polars as pl
+
 from graphml.errors import InputError
 
 PROBLEMS_SHOWN = 100
@@ -9,6 +11,10 @@ class Problem(TypedDict):
     row: int
     field: str | None
     reason: str
+
+
+def problems_in(rejected: pl.DataFrame) -> list[Problem]:
+    return [{"row": row, "field": column or None, "reason": reason} for row, column, reason in rejected.iter_rows()]
 
 
 class RowsError(InputError):

@@ -24,3 +24,7 @@ def publish_all(kind: str, events: Iterable[dict[str, Any]]) -> None:
 
 def last_number() -> int:
     return int(FeedEvent.objects.aggregate(last=Max("number", default=0))["last"])
+
+
+def as_json(event: FeedEvent) -> dict[str, Any]:
+    return {"number": event.number, "kind": event.kind, "at": event.at, "data": event.data}

@@ -1,9 +1,10 @@
 """The block and allow lists. An entity is on one of them at most."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
+import polars as pl
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -11,9 +12,14 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
-from graphml.data.entities import display_value
+from graphml.clock import to_micros
+from graphml.data.entities import MAX_KEY_CHARACTERS, display_value, read_entities
+from graphml.data.spelling import quoted
 from graphml.errors import InputError
-from scoring import feed
+from scoring import feed, tables
+from scoring.entities import store_entities
+from scoring.log import card_key, locked_log
+from scoring.mappings import current_mapping, mapping_of, required_version
 from scoring.models import Entity, ListEntry
 from scoring.text import checked_text
 
@@ -21,8 +27,58 @@ LONGEST_REASON = 500
 MOST_AT_ONCE = 10_000
 
 
+class Listing(NamedTuple):
+    kind: str
+    type: str
+    value: str
+    reason: str
+
+    def __str__(self) -> str:
+        return (
+            f"The {self.type.replace('_', ' ')} {display_value(self.value)} is on the {self.kind} list: {self.reason}"
+        )
+
+
 def in_force() -> QuerySet[ListEntry]:
     return ListEntry.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), ended_at=None)
+
+
+def find_entries(kind: str, text: str) -> QuerySet[ListEntry]:
+    """Those in force, newest first. Either filter may be blank."""
+    entries = in_force().select_related("entity", "added_by").order_by("-pk")
+    if text := text.replace("\0", "").strip("• "):
+        entries = entries.filter(Q(entity__value__icontains=text) | Q(reason__icontains=text))
+    return entries.filter(kind=kind) if kind in ListEntry.Kind.values else entries
+
+
+def listings(entity_ids: Collection[int]) -> dict[int, Listing]:
+    """`in_force` for some entities, in the time that a live request has."""
+    condition, param = tables.among("entity_id", list(entity_ids))
+    rows = tables.fetch(
+        "SELECT entity_id, kind, type, value, reason FROM scoring_listentry "
+        f"JOIN scoring_entity ON scoring_entity.id = entity_id WHERE {condition} "
+        "AND ended_at IS NULL AND (expires_at IS NULL OR expires_at > %s)",
+        [param, tables.time_text(to_micros(timezone.now()))],
+    )
+    return {entity_id: Listing(*terms) for entity_id, *terms in rows}
+
+
+def entity_types() -> list[str]:
+    mapping = current_mapping()
+    return sorted({entity.type for entity in mapping.entities.values()}) if mapping else []
+
+
+@transaction.atomic
+def add_value_to_list(
+    actor: User | None, entity_type: str, value: str, kind: str, reason: str, expires_at: datetime | None = None
+) -> ListEntry:
+    """List an entity by its value as people write it, even one that no transaction has had yet."""
+    require(actor, Permission.WORK_CASES)
+    spelt = _spelling(entity_type, value)
+    audit.lock_log()
+    with locked_log():
+        entity_id = store_entities({entity_type: [spelt]})[entity_type][spelt]
+    return add_to_list(actor, [entity_id], kind, reason, expires_at)[0]
 
 
 def add_to_list(
@@ -72,6 +128,20 @@ def end_expired() -> None:
         with transaction.atomic():
             audit.lock_log()
             _end(expired, "expired")
+
+
+def _spelling(entity_type: str, value: str) -> str:
+    mapping = mapping_of(required_version())
+    if entity_type not in (types := entity_types()):
+        raise InputError(f"There is no entity type {quoted(entity_type)}. The types are: {', '.join(types) or 'none'}.")
+    if len(value) > MAX_KEY_CHARACTERS or not value.isprintable():
+        raise InputError(f"The value is over {MAX_KEY_CHARACTERS} characters, or has one that can't be printed.")
+    if "•" in value:
+        raise InputError("Four digits don't name a card. Enter its whole number, or list it from the card's own page.")
+    spelt = read_entities([pl.Series("value", [value])], entity_type, mapping.phone_country, card_key())[0]
+    if spelt is None:
+        raise InputError(f"{quoted(value)} is blank or a placeholder, and names no entity.")
+    return str(spelt)
 
 
 def _end(entries: QuerySet[ListEntry], cause: str) -> int:

@@ -3,6 +3,8 @@
 import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 from django.conf import settings
@@ -22,35 +24,63 @@ FACT_TYPES = {
 }
 
 
+@dataclass
+class Log:
+    last_seq: int
+
+    def take(self, count: int) -> range:
+        """The next seqs."""
+        self.last_seq += count
+        return range(self.last_seq - count + 1, self.last_seq + 1)
+
+
+class LogState(NamedTuple):
+    fingerprint: str  # names the log up to a cutoff: it differs for another database, or one restored from a backup
+    last_seq: int
+    mapping: int | None  # the current version
+
+
 @contextmanager
-def locked_log() -> Iterator[EventLog]:
+def locked_log() -> Iterator[Log]:
     """A database transaction in which nobody else appends. Whoever also audits does that first, against deadlock."""
     with transaction.atomic():
-        log = EventLog.objects.select_for_update().get_or_create(pk=1)[0]
+        found = tables.fetch(f"SELECT last_seq FROM scoring_eventlog{tables.for_update()}", [])
+        before = found[0][0] if found else EventLog.objects.select_for_update().get_or_create(pk=1)[0].last_seq
+        log = Log(before)
         yield log
-        log.save()
+        if log.last_seq != before:
+            tables.execute("UPDATE scoring_eventlog SET last_seq = %s", [log.last_seq])
 
 
 def last_seq() -> int:
     return EventLog.objects.values_list("last_seq", flat=True).first() or 0
 
 
+def log_state(cutoff: int) -> LogState:
+    last = "WHERE seq <= %s ORDER BY seq DESC LIMIT 1"
+    fact = (
+        f"seq || ' ' || coalesce(transaction_id, -entity_id) || ' ' || ({tables.micros('known_at')}) || name || value"
+    )
+    found = tables.fetch(
+        "SELECT last_seq, (SELECT max(id) FROM scoring_mappingversion), CAST(uid AS text), "
+        f"(SELECT seq || content_hash FROM scoring_transaction {last}), (SELECT {fact} FROM scoring_fact {last}) "
+        "FROM scoring_eventlog",
+        [cutoff, cutoff],
+    )
+    newest, mapping, *identity = found[0] if found else (0, None)
+    return LogState(hashlib.sha256(repr(identity).encode()).hexdigest(), newest, mapping)
+
+
 def fingerprint(cutoff: int) -> str:
-    """Names the log up to a cutoff. It differs for another database, or one restored from an earlier backup."""
-    identity = [
-        EventLog.objects.values_list("uid").first(),
-        Transaction.objects.filter(seq__lte=cutoff).order_by("seq").values_list("seq", "content_hash").last(),
-        Fact.objects.filter(seq__lte=cutoff).order_by("seq").values_list().last(),
-    ]
-    return hashlib.sha256(repr(identity).encode()).hexdigest()
+    return log_state(cutoff).fingerprint
 
 
-def append_transactions(log: EventLog, rows: pl.DataFrame) -> None:
+def append_transactions(log: Log, rows: pl.DataFrame) -> None:
     """Store rows that have the table's columns but `seq`, with times in microseconds, under the next seqs."""
     tables.insert(Transaction, _numbered(log, rows).with_columns(tables.as_time("time")))
 
 
-def append_facts(log: EventLog, facts: pl.DataFrame, source: str) -> None:
+def append_facts(log: Log, facts: pl.DataFrame, source: str) -> None:
     """Store rows that have the columns of FACT_TYPES, less `entity_id` or `transaction_id` where that is all null."""
     columns = [name for name in FACT_TYPES if name in facts.columns]
     rows = _numbered(log, facts.select(*columns, source=pl.lit(source)))
@@ -83,9 +113,10 @@ def card_key() -> bytes:
     """The key that card numbers are hashed with. Another key would quietly make every card a new one."""
     key = str(settings.CARD_KEY).encode()
     fingerprint = hashlib.sha256(b"ringtrace card key:" + key).hexdigest()
-    with locked_log() as log:
-        log.card_key_fingerprint = log.card_key_fingerprint or fingerprint
-    if log.card_key_fingerprint != fingerprint:
+    if not EventLog.objects.exclude(card_key_fingerprint="").exists():
+        with locked_log():
+            EventLog.objects.filter(card_key_fingerprint="").update(card_key_fingerprint=fingerprint)
+    if EventLog.objects.get().card_key_fingerprint != fingerprint:
         raise InputError(
             "This database was set up with a different card key, so stored cards would not match new ones. "
             f"Put the original key back in {settings.HOME / 'card.key'}, or in RINGTRACE_CARD_KEY."
@@ -93,7 +124,6 @@ def card_key() -> bytes:
     return key
 
 
-def _numbered(log: EventLog, rows: pl.DataFrame) -> pl.DataFrame:
-    first = log.last_seq + 1
-    log.last_seq += rows.height
-    return rows.with_columns(seq=pl.int_range(first, first + rows.height, dtype=pl.Int64, eager=True))
+def _numbered(log: Log, rows: pl.DataFrame) -> pl.DataFrame:
+    seqs = log.take(rows.height)
+    return rows.with_columns(seq=pl.int_range(seqs.start, seqs.stop, dtype=pl.Int64, eager=True))

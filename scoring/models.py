@@ -8,6 +8,7 @@ from django.utils import timezone
 from accounts.append_only import AppendOnly
 from jobs.models import Job
 from scoring.fields import MoneyField
+from scoring.search_keys import SearchKey
 
 LABEL = "label"
 FRAUD = "fraud"
@@ -36,6 +37,7 @@ class Entity(AppendOnly):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["type", "value"], name="one_entity_per_value")]
+        indexes = [models.Index(SearchKey("value"), name="entity_search_key")]
 
 
 class Transaction(AppendOnly):
@@ -52,6 +54,9 @@ class Transaction(AppendOnly):
     features = models.JSONField(default=dict)  # column: text or null
     content_hash = models.CharField(max_length=32)
 
+    class Meta:
+        indexes = [models.Index(SearchKey("external_id"), name="transaction_search_key")]
+
 
 class Fact(AppendOnly):
     """A label or outcome on a transaction or entity. The latest known wins, and among equals the latest in the log."""
@@ -66,7 +71,10 @@ class Fact(AppendOnly):
     source = models.TextField()
 
     class Meta:
-        indexes = [models.Index(fields=["entity"], condition=models.Q(entity__isnull=False), name="fact_by_entity")]
+        indexes = [
+            models.Index(fields=["entity"], condition=models.Q(entity__isnull=False), name="fact_by_entity"),
+            models.Index(fields=["known_at"], condition=models.Q(bad=True), name="fact_bad_by_time"),
+        ]
         constraints = [
             models.CheckConstraint(
                 condition=models.Q(transaction__isnull=False, entity__isnull=True)
@@ -124,6 +132,35 @@ class EntityDetails(models.Model):
     values = models.JSONField()  # field: [the time of the transaction that gave it, in microseconds; its text]
 
 
+class Decision(models.TextChoices):
+    ALLOW = "allow"
+    REVIEW = "review"
+    BLOCK = "block"
+
+
+class Answer(AppendOnly):
+    """What the API first said of a transaction, and says again to a retry. Without a score it is degraded."""
+
+    transaction = models.OneToOneField(Transaction, primary_key=True, on_delete=models.PROTECT, related_name="answer")
+    model = models.ForeignKey(TrainedModel, null=True, on_delete=models.PROTECT, db_index=False, related_name="+")
+    probability = models.FloatField(null=True)
+    decision = models.CharField(max_length=10, choices=Decision)
+    held = models.BooleanField()  # its score, and no list, kept it from being allowed: someone should look at it
+    reasons = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Thresholds(models.Model):
+    """The one row of target rates, and the scores that met them. It exists once an admin has set them."""
+
+    review_rate = models.FloatField()
+    block_rate = models.FloatField()
+    review_from = models.FloatField(null=True)  # null: no score is high enough
+    block_from = models.FloatField(null=True)
+    model = models.ForeignKey(TrainedModel, on_delete=models.PROTECT, related_name="+")  # whose scores those are
+    calibrated_at = models.DateTimeField()
+
+
 class ListEntry(models.Model):
     """An entity's time on the block or allow list. It is never deleted: leaving the list ends it."""
 
@@ -152,3 +189,15 @@ class FeedEvent(AppendOnly):
     kind = models.CharField(max_length=40)
     at = models.DateTimeField(default=timezone.now)
     data = models.JSONField(encoder=DjangoJSONEncoder)
+
+
+class Webhook(models.Model):
+    """The one row that says where feed events are sent, and how far that has got."""
+
+    url = models.TextField()
+    secret = models.CharField(max_length=100)
+    delivered_to = models.BigIntegerField()  # the number of the last event that was accepted
+    delivered_at = models.DateTimeField(null=True)
+    failures = models.PositiveIntegerField(default=0)  # in a row
+    error = models.TextField(blank=True)
+    not_before = models.DateTimeField(default=timezone.now)

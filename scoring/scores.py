@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.forms import model_to_dict
 from django.utils import timezone
 
@@ -13,7 +13,8 @@ from jobs.queue import enqueue
 from scoring import registry, tables
 from scoring.history import current_history, stored_columns
 from scoring.mappings import mapping_of, required_version
-from scoring.models import Score, ScoringCursor, TrainedModel, Transaction
+from scoring.models import Answer, Score, ScoringCursor, TrainedModel, Transaction
+from scoring.thresholds import recalibrate_if_due
 
 ROWS_PER_STEP = 25_000
 
@@ -27,20 +28,34 @@ def score_pending(progress: Progress) -> dict[str, int]:
         seqs = list(pending.order_by("seq").values_list("seq", flat=True)[:ROWS_PER_STEP])
         if not seqs and not cursor.rescore_from:
             break
-        if seqs:
+        if unscored := _without_score(trained, seqs):
             progress("Scoring", scored / (scored + owed.count() + new.count()))
-        if _store(_scores(trained, seqs), trained, cursor):
-            scored += len(seqs)
+        if _store(_scores(trained, unscored), seqs, trained, cursor):
+            scored += len(unscored)
+    recalibrate_if_due()
     enqueue("rings")
     return {"scored": scored}
+
+
+def newest_scores(seqs: list[int]) -> dict[int, tuple[int, float]]:
+    """The model's id and the probability, for those that have a score."""
+    condition, param = tables.among("transaction_id", seqs)
+    sql = f"SELECT transaction_id, model_id, probability FROM scoring_score WHERE {condition} ORDER BY id"
+    return {seq: (model, probability) for seq, model, probability in tables.fetch(sql, [param])}
 
 
 def _owed(cursor: ScoringCursor) -> QuerySet[Transaction]:
     if cursor.rescore_from is None:
         return Transaction.objects.none()
-    return Transaction.objects.filter(
-        time__gte=cursor.rescore_from, seq__gt=cursor.rescored_to, seq__lte=cursor.scored_to
-    )
+    degraded = Answer.objects.filter(probability=None, transaction__scores=None).values("transaction")
+    wanted = Q(time__gte=cursor.rescore_from) | Q(seq__in=degraded)
+    return Transaction.objects.filter(wanted, seq__gt=cursor.rescored_to, seq__lte=cursor.scored_to)
+
+
+def _without_score(trained: TrainedModel, seqs: list[int]) -> list[int]:
+    """Those whose newest score is not this model's. The API scores what it stores."""
+    newest = newest_scores(seqs)
+    return [seq for seq in seqs if seq not in newest or newest[seq][0] != trained.pk]
 
 
 def _scores(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
@@ -56,18 +71,18 @@ def _scores(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
     return scores.with_columns(tables.as_time("created_at"))
 
 
-def _store(scores: pl.DataFrame, trained: TrainedModel, read_at: ScoringCursor) -> bool:
-    """Store scores and move the cursor past them, unless another run or a promotion came between."""
+def _store(scores: pl.DataFrame, seqs: list[int], trained: TrainedModel, read_at: ScoringCursor) -> bool:
+    """Store scores and move the cursor past `seqs`, unless another run or a promotion came between."""
     with transaction.atomic():
         cursor = ScoringCursor.objects.select_for_update().get()
         if model_to_dict(cursor) != model_to_dict(read_at) or registry.live_model() != trained:
             return False
-        if scores.is_empty():
+        if not seqs:
             cursor.rescore_from = None
         elif cursor.rescore_from:
-            cursor.rescored_to = scores["transaction_id"][-1]
+            cursor.rescored_to = seqs[-1]
         else:
-            cursor.scored_to = scores["transaction_id"][-1]
+            cursor.scored_to = seqs[-1]
         tables.insert(Score, scores)
         cursor.save()
     return True

@@ -2,7 +2,10 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -11,19 +14,48 @@ from django.db import connection, models
 Types = Mapping[str, Any]
 
 ROWS_PER_STATEMENT = 250
+FEW_ROWS = 10
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC).replace(tzinfo=None)
 
 
 def insert(model: type[models.Model], rows: pl.DataFrame) -> None:
     """Insert rows whose columns are named as in the table. Times are Datetime columns in UTC, JSON is text."""
     if rows.is_empty():
         return
-    target = f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, rows.columns))})"
+    if connection.vendor == "postgresql":
+        with _copy(model, rows.columns, "(FORMAT csv)") as copy:
+            copy.write(rows.write_csv(include_header=False, datetime_format="%Y-%m-%d %H:%M:%S%.6f+00"))
+    else:
+        # SQLite compares times as text, so they are spelt just as Django spells them.
+        times = pl.col(pl.Datetime).dt.to_string("%Y-%m-%d %H:%M:%S%.6f").str.strip_suffix(".000000")
+        # Python binds a bool by way of its slow adapters, and an int directly.
+        insert_lists(model, rows.with_columns(times, pl.col(pl.Boolean).cast(pl.Int8)).to_dict(as_series=False))
+
+
+def insert_lists(model: type[models.Model], columns: Mapping[str, Sequence[Any]]) -> None:
+    """As `insert`, from lists of one length. Times are as `time_text` spells them."""
+    width, height = len(columns), len(next(iter(columns.values())))
+    if connection.vendor == "postgresql" and height > FEW_ROWS:
+        with _copy(model, list(columns)) as copy:
+            for row in zip(*columns.values(), strict=True):
+                copy.write_row(row)
+        return
+    cells: list[Any] = [None] * (height * width)
+    for place, column in enumerate(columns.values()):
+        cells[place::width] = column
+    mark = "?" if connection.vendor == "sqlite" else "%s"
+    target, marks, step = _target(model, list(columns)), f"({','.join([mark] * width)})", ROWS_PER_STATEMENT * width
     with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {target} FROM STDIN (FORMAT csv)") as copy:
-                copy.write(rows.write_csv(include_header=False, datetime_format="%Y-%m-%d %H:%M:%S%.6f+00"))
-        else:
-            _insert_in_sqlite(cursor.cursor, target, rows)
+        # Django's cursor for SQLite would search each long statement for its own kind of mark.
+        run = partial(sqlite3.Cursor.execute, cursor.cursor) if mark == "?" else cursor.execute
+        for start in range(0, len(cells), step):
+            some = cells[start : start + step]
+            run(f"INSERT INTO {target} VALUES {','.join([marks] * (len(some) // width))}", some)
+
+
+def time_text(micros: int) -> str:
+    """Just as Django spells a time for SQLite. Its connections to PostgreSQL are in UTC."""
+    return str(_EPOCH + timedelta(microseconds=micros))
 
 
 def fetch(sql: str, params: Sequence[Any]) -> list[Any]:
@@ -32,18 +64,35 @@ def fetch(sql: str, params: Sequence[Any]) -> list[Any]:
         return list(cursor.fetchall())
 
 
+def execute(sql: str, params: Sequence[Any] = ()) -> None:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, params)
+
+
 def select(sql: str, params: Sequence[Any], types: Types) -> pl.DataFrame:
     """Run a query whose columns are those of `types`. An Int64 column may come from `micros`."""
-    rows = fetch(sql, params)
+    return framed(fetch(sql, params), types)
+
+
+def framed(rows: Sequence[Any], types: Types) -> pl.DataFrame:
     columns = zip(*rows, strict=True) if rows else [()] * len(types)
     return pl.DataFrame([_series(name, types[name], values) for name, values in zip(types, columns, strict=True)])
 
 
-def among(column: str, values: pl.Series) -> tuple[str, Any]:
+def among(column: str, values: pl.Series | list[int] | list[str]) -> tuple[str, Any]:
     """A condition that the column is one of any number of values, and its one parameter."""
-    if connection.vendor == "postgresql":
-        return f"{column} = ANY(%s::{'text' if values.dtype == pl.String else 'bigint'}[])", values.to_list()
-    return f"{column} IN (SELECT value FROM json_each(%s))", json.dumps(values.to_list())
+    listed = values if isinstance(values, list) else values.to_list()
+    if connection.vendor != "postgresql":
+        return f"{column} IN (SELECT value FROM json_each(%s))", json.dumps(listed)
+    if not listed:
+        return "%s", False
+    text = isinstance(listed[0], str) if isinstance(values, list) else values.dtype == pl.String
+    return f"{column} = ANY(%s::{'text' if text else 'bigint'}[])", listed
+
+
+def for_update() -> str:
+    """SQL that locks the rows read. In SQLite, a transaction has the whole database to itself."""
+    return " FOR UPDATE" if connection.vendor == "postgresql" else ""
 
 
 def micros(column: str) -> str:
@@ -57,18 +106,15 @@ def as_time(column: str) -> pl.Expr:
     return pl.col(column).cast(pl.Datetime("us"))
 
 
-def _insert_in_sqlite(cursor: sqlite3.Cursor, target: str, rows: pl.DataFrame) -> None:
-    # SQLite compares times as text, so they are spelt just as Django spells them.
-    times = pl.col(pl.Datetime).dt.to_string("%Y-%m-%d %H:%M:%S%.6f").str.strip_suffix(".000000")
-    # Python binds a bool by way of its slow adapters, and an int directly.
-    rows = rows.with_columns(times, pl.col(pl.Boolean).cast(pl.Int8))
-    cells: list[Any] = [None] * (rows.height * rows.width)
-    for place, column in enumerate(rows):
-        cells[place :: rows.width] = column.to_list()
-    marks, step = f"({','.join('?' * rows.width)})", ROWS_PER_STATEMENT * rows.width
-    for start in range(0, len(cells), step):
-        some = cells[start : start + step]
-        cursor.execute(f"INSERT INTO {target} VALUES {','.join([marks] * (len(some) // rows.width))}", some)
+def _target(model: type[models.Model], columns: list[str]) -> str:
+    return f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))})"
+
+
+@contextmanager
+def _copy(model: type[models.Model], columns: list[str], options: str = "") -> Iterator[Any]:
+    statement = f"COPY {_target(model, columns)} FROM STDIN {options}"
+    with connection.cursor() as cursor, connection.wrap_database_errors, cursor.copy(statement) as copy:
+        yield copy
 
 
 def _series(name: str, dtype: Any, values: Sequence[Any]) -> pl.Series:

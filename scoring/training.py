@@ -31,6 +31,18 @@ def start_training(actor: User | None, promote: bool, name: str = DEFAULT_MODEL)
     return job
 
 
+def latest_training() -> Job | None:
+    """The one that is under way or next in line, or else the last."""
+    trainings = Job.objects.filter(kind="train").select_related("actor").order_by("pk")
+    return trainings.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).first() or trainings.last()
+
+
+def usual_name() -> str:
+    """A retraining keeps the kind of model that is live, unless that is the stand-in for lack of labels."""
+    live = registry.live_model()
+    return live.name if live and live.name in MODEL_NAMES else DEFAULT_MODEL
+
+
 def train_here(progress: Progress, promote: bool, name: str = DEFAULT_MODEL) -> TrainedModel:
     """Train in this process, for the command line."""
     _check_request(None, name)

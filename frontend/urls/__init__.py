@@ -1,5 +1,4 @@
-from frontend.urls import casework, explanations, graph, queue, reports, system
+from frontend.urls import casework, explanations, graph, queue, reports, scoring, system
 
-urlpatterns = [
-    pattern for area in (casework, explanations, graph, queue, reports, system) for pattern in area.urlpatterns
-]
+AREAS = (casework, explanations, graph, queue, reports, scoring, system)
+urlpatterns = [pattern for area in AREAS for pattern in area.urlpatterns]

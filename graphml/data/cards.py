@@ -20,6 +20,10 @@ _HASHED = re.compile(r"card:[a-z2-7]{24}:(\d{4})")
 _DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
 
 
+def may_hold_card(value: str) -> bool:
+    return len(value) >= 13 and bool(re.search(_RUN, value)) and not _NO_CARD.fullmatch(value)
+
+
 def hide_cards(text: pl.Series, key: bytes) -> pl.Series:
     """Hash every card number, whether it is a whole value or sits in other text."""
 

@@ -12,7 +12,7 @@ import idna
 import phonenumbers
 import polars as pl
 
-from graphml.data.cards import hide_card_column, hide_cards, show_cards
+from graphml.data.cards import hide_card_column, hide_cards, may_hold_card, show_cards
 from graphml.data.cells import VALUE, apply, as_text, on_distinct, rewrite
 from graphml.data.rejections import Rejections
 from graphml.data.spelling import BLANKS, quoted
@@ -34,11 +34,23 @@ _PLACEHOLDERS = (
     *("not available", "not applicable", "not provided", "not set", "(not set)", "tbd", "redacted"),
     *("#value!", "#ref!", "#name?", "#div/0!", "#num!", "#null!"),
 )
-_NO_VALUE = r"^(?:[\p{P}\s]*|[xX]{4,}|\+?(?:0[\s:.\-()]*){8,})$"
+_FILLER = r"[xX]{4,}|\+?(?:0[\s:.\-()]*){8,}"
+_NO_VALUE = rf"^(?:[\p{{P}}\s]*|{_FILLER})$"
 _NO_VALUE_OF_KIND = {
     "phone": r"^\+?(?:\d{0,3}0{9,}|0+|1+|2+|3+|4+|5+|6+|7+|8+|9+|0?1234567890?)$",
     "email": r"^(?:none|null|na|n/a|noemail|no-email|no_email|nomail|unknown)@|^test@test\.com$",
     "ip": r"^(?:0\.0\.0\.0|::)$",
+}
+_ROUNDED = r"^\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+$"
+_WHOLE_FLOAT = r"^-?\d+[.,]00?$"
+# Text that no rule below has anything to say about.
+_PLAIN_KEY = re.compile(rf"(?!{_ROUNDED}|{_WHOLE_FLOAT}|(?:{_FILLER})$)[A-Za-z0-9][A-Za-z0-9_.:@+-]{{0,99}}")
+_PLAIN_OF_KIND = {
+    "card": re.compile(r".{1,11}|.*[A-Za-z].*"),
+    "phone": re.compile(r"[1-9]\d*"),
+    "email": re.compile(r"[a-z0-9_.+-]+@(?!.*xn--)[a-z0-9.-]*[a-z]|[^@]+"),
+    "ip": re.compile(r"[^:]+"),
+    "address": re.compile(r"[a-z0-9_-]+"),
 }
 
 
@@ -57,13 +69,26 @@ def read_keys(column: pl.Series) -> pl.Series:
     if column.dtype.is_float():
         rounded = (column.fill_nan(None).abs() > (2**53 if column.dtype == pl.Float64 else 2**24)).any()
     else:
-        rounded = column.dtype == pl.String and text.str.contains(r"^\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+$").any()
+        rounded = column.dtype == pl.String and text.str.contains(_ROUNDED).any()
     if rounded:
         raise InputError(
             f"Column {quoted(column.name)} has ids that were turned into rounded numbers (like 1.23E+15), so digits "
             "are lost. Export the file again with this column as text, and don't save it from a spreadsheet."
         )
-    return rewrite(text, r"^-?\d+[.,]00?$", lambda value: re.split("[.,]", value)[0])
+    return rewrite(text, _WHOLE_FLOAT, lambda value: re.split("[.,]", value)[0])
+
+
+def is_plain_key(value: str) -> bool:
+    """Whether an id surely reads as it is written."""
+    return bool(_PLAIN_KEY.fullmatch(value)) and value.lower() not in _PLACEHOLDERS
+
+
+def is_plain_entity(value: str, kind: str | None, country: str | None) -> bool:
+    """Whether a value is surely in its one spelling already."""
+    if not is_plain_key(value) or may_hold_card(value) or (kind == "phone" and country):
+        return False
+    no_value = kind in _NO_VALUE_OF_KIND and re.search(_NO_VALUE_OF_KIND[kind], value)
+    return kind is None or (bool(_PLAIN_OF_KIND[kind].fullmatch(value)) and not no_value)
 
 
 def reject_long_keys(keys: pl.Series, column: pl.Series, rejections: Rejections) -> None:

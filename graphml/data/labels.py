@@ -18,7 +18,7 @@ from graphml.data.mapping_parts import LabelValues, TimeColumn
 from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.rejections import Rejections, Tally
 from graphml.data.spelling import fold_name
-from graphml.data.tables import Cells
+from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader
 from graphml.errors import InputError
 
@@ -33,26 +33,30 @@ class LabelBatch:
 
 def read_labels(path: str | Path, mapping: Mapping, card_key: bytes) -> Iterator[LabelBatch]:
     """As `read_transactions`. The mapping's own column names serve in place of `id`, `fraud` and `known_at`."""
-    reader = _Reader(path, mapping, card_key)
-    tally = Tally(reader.table.path)
-    for cells in reader.table.batches(reader.positions.values()):
+    table = open_table(path, mapping.encoding, label_columns(mapping))
+    reader, tally = LabelReader(table, mapping, card_key), Tally(table.path)
+    for cells in table.batches(reader.positions.values()):
         batch = reader.read(cells)
         tally.add(len(cells.lines), batch.rejected)
         yield batch
     tally.refuse_if_mostly_bad()
 
 
-class _Reader:
-    def __init__(self, path: str | Path, mapping: Mapping, card_key: bytes) -> None:
+def label_columns(mapping: Mapping) -> list[str]:
+    names = ("id", mapping.id, "type", "value", "fraud", mapping.label, *mapping.outcomes, *_time_columns(mapping))
+    return [name for name in names if name]
+
+
+def _time_columns(mapping: Mapping) -> list[str]:
+    specs = [_KNOWN_AT, mapping.label_time, *(outcome.known_at for outcome in mapping.outcomes.values())]
+    return [spec.column for spec in specs if spec]
+
+
+class LabelReader:
+    def __init__(self, table: Table, mapping: Mapping, card_key: bytes) -> None:
         self._mapping = mapping
         self._card_key = card_key
-        specs = [_KNOWN_AT, mapping.label_time, *(outcome.known_at for outcome in mapping.outcomes.values())]
-        times = [spec.column for spec in specs if spec]
-        names = [
-            name for name in ("id", mapping.id, "type", "value", "fraud", mapping.label, *mapping.outcomes) if name
-        ]
-        self.table = table = open_table(path, mapping.encoding, names + times)
-        self.positions = {name: at for name in names + times if (at := find_column(table, name)) is not None}
+        self.positions = {name: at for name in label_columns(mapping) if (at := find_column(table, name)) is not None}
 
         self._id = self._first_present(mapping.id, "id")
         self._label = self._first_present(mapping.label, "fraud")
@@ -70,7 +74,7 @@ class _Reader:
         self._meanings = mapping.label_values.meanings()
         if self._label != mapping.label:
             self._meanings |= LabelValues().meanings()
-        dated = [self.positions[name] for name in times if name in self.positions]
+        dated = [self.positions[name] for name in _time_columns(mapping) if name in self.positions]
         self._times = TimeReader(
             mapping,
             Convention(DATE_ORDER, mapping.date_order, table, dated),

@@ -35,8 +35,8 @@ from graphml.progress import Progress, silent
 class Batch:
     """Consecutive rows of a file. Times are microseconds in UTC, and `number` counts data rows from 1."""
 
-    # number, line, id, time, amount (exact, as text), currency, base_amount, completed, entity:<link>, feature:<column>,
-    # detail:<link>:<field>
+    # number, line, id, time, amount (exact, as text), currency, base_amount, completed, entity:<link>,
+    # feature:<column>, detail:<link>:<field>
     rows: pl.DataFrame
     facts: pl.DataFrame  # number, name ("label" or an outcome's), value, bad, known_at
     rejected: pl.DataFrame  # line, column, reason
@@ -52,7 +52,7 @@ def read_transactions(
     `with_present_score` adds the mapping's `present_score` to the rows. Otherwise a file need not have that column.
     """
     table = _open_whole(path, mapping, card_key)
-    reader = _Reader(table, mapping, card_key)
+    reader = TableReader(table, mapping, card_key)
     present = PresentScore(table, mapping) if with_present_score and mapping.present_score else None
     tally = Tally(table.path)
     for cells in table.batches([*reader.positions, *([present.position] if present else [])]):
@@ -74,24 +74,22 @@ def _open_whole(path: str | Path, mapping: Mapping, card_key: bytes) -> Table:
     return DerivedTable(table, mapping, card_key) if mapping.derived else table
 
 
-class _Reader:
+class TableReader:
     def __init__(self, table: Table, mapping: Mapping, card_key: bytes) -> None:
         self._mapping = mapping
         self._card_key = card_key
-        self._named = find_columns(table, named_columns(mapping))
-        self._vectors = find_vectors(table, mapping, self._named)
+        self.named = find_columns(table, named_columns(mapping))
+        self._vectors = find_vectors(table, mapping, self.named)
         in_vectors = [position for positions in self._vectors.values() for position in positions]
-        self._features = find_features(table, mapping, self._named, in_vectors)
-        self._subjects = SubjectReader(table, mapping, card_key)
-        self.positions = [*self._named.values(), *self._features.values(), *in_vectors, *self._subjects.positions]
+        self.features = find_features(table, mapping, self.named, in_vectors)
+        self.subjects = SubjectReader(table, mapping, card_key)
+        self.positions = [*self.named.values(), *self.features.values(), *in_vectors, *self.subjects.positions]
 
-        amount = self._named[mapping.amount]
-        times = [self._named[spec.column] for spec in mapping.time_columns()]
+        amount = self.named[mapping.amount]
+        times = [self.named[spec.column] for spec in mapping.time_columns()]
         # Only amounts settle how amounts are written: a feature such as a version number proves nothing about them.
         self._money = MoneyReader(mapping.currency, Convention(AMOUNT_MARK, mapping.decimal, table, [amount]))
-        self._decimal_mark = Convention(
-            DECIMAL_MARK, mapping.decimal, table, [amount, *times, *self._features.values()]
-        )
+        self._decimal_mark = Convention(DECIMAL_MARK, mapping.decimal, table, [amount, *times, *self.features.values()])
         self._times = TimeReader(mapping, Convention(DATE_ORDER, mapping.date_order, table, times), self._decimal_mark)
         self._vector_readers = {
             link: VectorReader(
@@ -101,18 +99,18 @@ class _Reader:
         }
 
     def read(self, cells: Cells, first_number: int) -> Batch:
-        columns = {name: cells.columns[position] for name, position in self._named.items()}
+        columns = {name: cells.columns[position] for name, position in self.named.items()}
         rejections = Rejections(cells)
         number = pl.int_range(first_number, first_number + len(cells.lines), eager=True)
         rows = pl.DataFrame({"number": number, "line": cells.lines, **self._content(cells, columns, rejections)})
         facts = self._facts(rows, columns, rejections)
         features = read_features(
-            [cells.columns[at] for at in self._features.values()], self._decimal_mark, self._card_key
+            [cells.columns[at] for at in self.features.values()], self._decimal_mark, self._card_key
         )
         rows = rows.hstack(
-            [column.alias(f"feature:{name}") for name, column in zip(self._features, features, strict=True)]
+            [column.alias(f"feature:{name}") for name, column in zip(self.features, features, strict=True)]
         )
-        rows = rows.hstack(self._subjects.read(cells))
+        rows = rows.hstack(self.subjects.read(cells))
         joined = [(name, (found & rejections.accepted).sum()) for name, found in cells.joined.items()]
         dated = pl.col("known_at").is_not_null()
         return Batch(

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 # What databases, spreadsheets and data frames write for a missing value.
 BLANKS = ("", "n/a", "#n/a", "na", "<na>", "nan", "nat", "null", "(null)", "\\n")
@@ -15,6 +16,7 @@ def fold_name(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", unicodedata.normalize("NFKC", name).strip().strip("\ufeff'\"").casefold())
 
 
+@lru_cache(maxsize=10_000)
 def column_key(name: str) -> str:
     """As `fold_name`, and `OrderId` too. `Account#2` is what pandas saves as `Account.1`."""
     name, occurrence = split_occurrence(name)

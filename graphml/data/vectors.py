@@ -64,7 +64,7 @@ class VectorReader:
         """As `read`, with an empty text for a faulty vector."""
         if len(columns) == 1 and isinstance(columns[0].dtype, pl.List | pl.Array):
             columns = self._spread(columns[0].cast(pl.List(columns[0].dtype.inner)))
-        elif len(columns) == 1:
+        elif len(columns) == 1 and columns[0].count():
             raise InputError(
                 f"A `vector` needs several columns or a column of lists, not {quoted(columns[0].name)} alone."
             )

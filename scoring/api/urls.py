@@ -1,3 +1,18 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from scoring.api import feed, lists, models, thresholds, transactions
+
+urlpatterns = [
+    path("transactions", transactions.Transactions.as_view()),
+    path("transactions/<path:id>", transactions.OneTransaction.as_view()),
+    path("labels", transactions.Labels.as_view()),
+    path("feed", feed.Feed.as_view()),
+    path("lists", lists.Entries.as_view()),
+    path("lists/<int:pk>", lists.Entry.as_view()),
+    path("thresholds", thresholds.Rates.as_view()),
+    path("thresholds/preview", thresholds.RatesPreview.as_view()),
+    path("models", models.Models.as_view()),
+    path("models/training", models.Training.as_view()),
+    path("models/<int:pk>", models.OneModel.as_view()),
+    path("models/<int:pk>/promote", models.Promotion.as_view()),
+]

@@ -2,7 +2,9 @@
 
 import hashlib
 import hmac
+from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -15,20 +17,43 @@ def content_hashes(rows: pl.DataFrame) -> pl.Series:
 
     Stored rows carry it and may be named by it, so this spelling must never change.
     """
-    mapped = sorted(name for name in rows.columns if name.startswith(("entity:", "feature:")))
     parts = []
-    for name in ["time", "amount", "currency", "completed", *mapped]:
+    for name, heading in _headings(rows.columns).items():
         text = pl.selectors.by_name(name).cast(pl.String)
-        parts.append(pl.concat_str(pl.lit(f"{len(name)}:{name}"), text.str.len_bytes(), pl.lit(":"), text))
+        parts.append(pl.concat_str(pl.lit(heading), text.str.len_bytes(), pl.lit(":"), text))
     contents = rows.select(pl.concat_str(parts, ignore_nulls=True).cast(pl.Binary)).to_series().to_list()
-    return pl.Series([hashlib.blake2b(content, digest_size=16).hexdigest() for content in contents], dtype=pl.String)
+    return pl.Series(list(map(_digest, contents)), dtype=pl.String)
+
+
+def listed_content_hashes(columns: dict[str, list[Any]]) -> list[str]:
+    """`content_hashes` of rows that are in lists."""
+    texts = columns | {name: [str(value).lower() for value in columns[name]] for name in ("time", "completed")}
+    parts = [
+        ["" if text is None else f"{heading}{len(text.encode())}:{text}" for text in texts[name]]
+        for name, heading in _headings(columns).items()
+    ]
+    return [_digest("".join(row).encode()) for row in zip(*parts, strict=True)]
+
+
+def _headings(columns: Iterable[str]) -> dict[str, str]:
+    mapped = sorted(name for name in columns if name.startswith(("entity:", "feature:")))
+    return {name: f"{len(name)}:{name}" for name in ["time", "amount", "currency", "completed", *mapped]}
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.blake2b(content, digest_size=16).hexdigest()
+
+
+def find_stored(ids: list[str]) -> list[tuple[str, int, str]]:
+    """The id, seq and content hash of those that are stored."""
+    condition, param = tables.among("external_id", ids)
+    return tables.fetch(f"SELECT external_id, seq, content_hash FROM scoring_transaction WHERE {condition}", [param])
 
 
 def stored_rows(ids: pl.Series) -> pl.DataFrame:
     """The `id`, `seq` and `stored_hash` of those ids that are stored."""
-    condition, param = tables.among("external_id", ids)
-    sql = f"SELECT external_id, seq, content_hash FROM scoring_transaction WHERE {condition}"
-    return tables.select(sql, [param], {"id": pl.String, "seq": pl.Int64, "stored_hash": pl.String})
+    types = {"id": pl.String, "seq": pl.Int64, "stored_hash": pl.String}
+    return tables.framed(find_stored(ids.to_list()), types)
 
 
 def file_digest(path: Path, card_key: bytes) -> str:

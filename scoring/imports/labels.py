@@ -10,12 +10,12 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
-from graphml.clock import to_micros
+from graphml.clock import SECOND, to_micros
 from graphml.data.entities import display_value
 from graphml.data.labels import read_labels
 from graphml.data.spelling import quoted
 from graphml.errors import InputError
-from graphml.progress import Progress
+from graphml.progress import Progress, silent
 from jobs.queue import enqueue
 from scoring.entities import find_entities
 from scoring.imports.identity import file_digest, imported_before, stored_rows
@@ -47,12 +47,14 @@ def import_labels(actor: User | None, path: Path, progress: Progress) -> LabelsI
             progress(f"Reading {path.name}", 0)
             rejected += batch.rejected.height
             problems.add(batch.rejected)
-            parts.append(_matched(batch.facts, problems))
+            matched, unmatched = match_targets(batch.facts)
+            parts.append(matched)
+            problems.add(unmatched)
         facts = pl.concat(parts)
         if facts.is_empty() and not len(problems):
             raise InputError(f"{path.name} holds no labels.")
         digest = file_digest(path, key)
-        stored = _store(facts, imported_before(digest), progress)
+        stored = store_labels(facts, SOURCE, imported_before(digest), progress)
         counts = {
             "stored": stored,
             "repeated": facts.height - stored,
@@ -64,8 +66,8 @@ def import_labels(actor: User | None, path: Path, progress: Progress) -> LabelsI
         return LabelsImported(**counts, examples=problems.examples(), problems_file=problems.write(path))
 
 
-def _matched(facts: pl.DataFrame, problems: Problems) -> pl.DataFrame:
-    """The facts whose transaction or entity is stored. The others go to `problems`."""
+def match_targets(facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The facts whose transaction or entity is stored, and the `line`, `column` and `reason` of the others."""
     transactions = stored_rows(facts["id"].drop_nulls()).select("id", transaction_id="seq")
     entities = pl.DataFrame(
         [
@@ -86,11 +88,12 @@ def _matched(facts: pl.DataFrame, problems: Problems) -> pl.DataFrame:
         else (line, "value", f"unmatched: no stored {entity_type} is {quoted(display_value(value))}")
         for line, name, entity_type, value in missing.select("line", "id", "entity_type", "entity_value").iter_rows()
     ]
-    problems.add(pl.DataFrame(unmatched, schema=["line", "column", "reason"], orient="row"))
-    return facts.filter(found).select(list(FACT_TYPES))
+    problems = pl.DataFrame(unmatched, schema=["line", "column", "reason"], orient="row")
+    return facts.filter(found).select(list(FACT_TYPES)), problems
 
 
-def _store(facts: pl.DataFrame, replay: bool, progress: Progress) -> int:
+def store_labels(facts: pl.DataFrame, source: str, replay: bool = False, progress: Progress = silent) -> int:
+    """Store the facts that are new, and count them. One without a time is known from now."""
     now, stored = to_micros(timezone.now()), 0
     dated = facts.drop_nulls("known_at")
     # Undated lines about one thing are all known at the same moment, so only the last has any effect.
@@ -101,16 +104,18 @@ def _store(facts: pl.DataFrame, replay: bool, progress: Progress) -> int:
             for chunk in rows.drop_nulls(target).iter_slices(ROWS_PER_CHUNK):
                 progress("Storing labels", stored / facts.height)
                 with locked_log() as log:
-                    if is_dated:
-                        new = unseen_facts(chunk, target, chunk[target], replay)
-                    else:
-                        new = _changes(chunk, target, now)
-                    append_facts(log, new, SOURCE)
+                    new = unseen_facts(chunk, target, chunk[target], replay) if is_dated else _changes(chunk, target)
+                    append_facts(log, new, source)
                 stored += new.height
     return stored
 
 
-def _changes(facts: pl.DataFrame, target: str, now: int) -> pl.DataFrame:
-    """The facts that say something other than what is known now."""
+def _changes(facts: pl.DataFrame, target: str) -> pl.DataFrame:
+    """The facts that say something other than what is known now, dated now."""
+    now = to_micros(timezone.now())
     known = standing(stored_facts(target, facts[target]), now)
-    return facts.join(known, on=[target, "name", "value", "bad"], how="anti", nulls_equal=True, maintain_order="left")
+    new = facts.join(known, on=[target, "name", "value", "bad"], how="anti", nulls_equal=True, maintain_order="left")
+    # From the start of this second, for the next transaction's time may have no fraction; but after what it overrules.
+    overruled = known.select(target, "name", overruled="known_at")
+    new = new.join(overruled, on=[target, "name"], how="left", maintain_order="left")
+    return new.with_columns(known_at=pl.max_horizontal("overruled", pl.lit(now - now % SECOND, dtype=pl.Int64)))

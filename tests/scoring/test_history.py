@@ -53,8 +53,10 @@ def test_a_new_process_reads_only_what_the_snapshot_lacks(tmp_path, monkeypatch)
     fill(tmp_path)
     read()
     store(tmp_path, row("d"))
-    expected, spans, read_facts = read(), [], stored._read_facts
-    monkeypatch.setattr(stored, "_read_facts", lambda schema, asked: spans.extend(asked) or read_facts(schema, asked))
+    expected, spans, read_rows = read(), [], stored._read_transactions
+    monkeypatch.setattr(
+        stored, "_read_transactions", lambda schema, asked: spans.extend(asked) or read_rows(schema, asked)
+    )
     assert (read(restarted=True), spans) == (expected, [(6, 7)])
 
 

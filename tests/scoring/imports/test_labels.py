@@ -1,4 +1,4 @@
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.utils import timezone
@@ -34,7 +34,7 @@ def test_a_label_counts_from_its_time_and_repeating_it_adds_nothing(send):
 
 
 def test_a_label_with_no_time_is_known_now_and_repeating_it_adds_nothing(send):
-    before, text = timezone.now(), "id,fraud\na,0\na,1\n"
+    before, text = timezone.now() - timedelta(seconds=1), "id,fraud\na,0\na,1\n"
     assert (send(text).stored, send(text).stored) == (1, 0)
     assert (known_fraud([A], before), known_fraud([A], timezone.now())) == (set(), {A})
 

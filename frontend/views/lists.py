@@ -1,0 +1,66 @@
+from datetime import timedelta
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+
+from accounts.roles import Permission
+from frontend.views.common import Request, action, page, paged, refusal_shown
+from graphml.data.entities import display_value
+from scoring import lists as stored
+from scoring.models import Entity, ListEntry
+from scoring.text import without_cards
+
+TERMS = {"": "Never", "1": "In a day", "7": "In a week", "30": "In 30 days", "90": "In 90 days", "365": "In a year"}
+
+
+@page(Permission.READ_CASEWORK)
+def lists(request: Request) -> HttpResponse:
+    return _lists_page(request, request.GET)
+
+
+@action(Permission.WORK_CASES)
+def add(request: Request) -> HttpResponse:
+    form = request.POST
+    if (days := form.get("days", "")) not in TERMS:
+        raise BadRequest("days is not one of the choices.")
+    terms = form.get("kind", ""), form.get("reason", ""), timezone.now() + timedelta(int(days)) if days else None
+    with refusal_shown(request):
+        if entity := _entity(form):
+            (entry,) = stored.add_to_list(request.user, [entity.pk], *terms)
+        else:
+            entry = stored.add_value_to_list(request.user, form.get("type", ""), form.get("value", ""), *terms)
+        messages.success(request, f"{display_value(entry.entity.value)} is on the {entry.kind} list.")
+        return redirect("lists")
+    return _lists_page(request, form, status=400)
+
+
+@action(Permission.WORK_CASES)
+def remove(request: Request, pk: int) -> HttpResponse:
+    stored.remove_from_list(request.user, entry := get_object_or_404(ListEntry, pk=pk))
+    messages.success(request, f"{display_value(entry.entity.value)} is off the {entry.kind} list.")
+    return redirect("lists")
+
+
+def _entity(form: QueryDict) -> Entity | None:
+    pk = form.get("entity", "")[:30]
+    return get_object_or_404(Entity, pk=int(pk)) if pk.isdecimal() else None
+
+
+def _lists_page(request: Request, form: QueryDict, status: int = 200) -> HttpResponse:
+    shown, text, entity = request.GET.get("list", ""), request.GET.get("q", ""), _entity(form)
+    entries = paged(request, stored.find_entries(shown, text))
+    context = {
+        "page": entries,
+        "rows": [(entry, display_value(entry.entity.value)) for entry in entries],
+        "shown": shown,
+        "q": text,
+        "types": stored.entity_types(),
+        "terms": TERMS,
+        "form": form,
+        "value": display_value(entity.value) if entity else without_cards(form.get("value", "")[:300]),
+        "entity": entity,
+    }
+    return render(request, "frontend/lists.html", context, status=status)

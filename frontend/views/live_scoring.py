@@ -1,0 +1,82 @@
+from urllib.parse import urlsplit
+
+from django.contrib import messages
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+
+from accounts.roles import Permission
+from frontend.views.common import Request, action, page, refusal_shown
+from graphml.errors import InputError
+from graphml.models.names import DEFAULT_THRESHOLD
+from scoring import feed, registry, webhook
+from scoring.thresholds import current_thresholds, preview, set_rates
+
+SUGGESTED_RATES = (0.02, 0.0)
+
+
+@page(Permission.READ_SYSTEM)
+def live_scoring(request: Request) -> HttpResponse:
+    return _live_page(request)
+
+
+@action(Permission.MANAGE_SYSTEM)
+def rates(request: Request) -> HttpResponse:
+    with refusal_shown(request):
+        set_rates(request.user, *_rates(request.POST))
+        messages.success(request, "The thresholds apply from the next transaction on.")
+    return redirect("live_scoring")
+
+
+@action(Permission.MANAGE_SYSTEM)
+def set_webhook(request: Request) -> HttpResponse:
+    url = request.POST.get("url", "")
+    with refusal_shown(request):
+        # Not a redirect with a message, which would put the secret in a cookie.
+        return _live_page(request, secret=webhook.set_webhook(request.user, url).secret)
+    return _live_page(request, status=400, url=url)
+
+
+@action(Permission.MANAGE_SYSTEM)
+def retry_webhook(request: Request) -> HttpResponse:
+    webhook.retry_webhook(request.user)
+    messages.success(request, "It is tried again in a moment.")
+    return redirect("live_scoring")
+
+
+@action(Permission.MANAGE_SYSTEM)
+def remove_webhook(request: Request) -> HttpResponse:
+    webhook.remove_webhook(request.user)
+    return redirect("live_scoring")
+
+
+def _rates(form: QueryDict) -> tuple[float, float]:
+    try:
+        return float(form.get("review", "")) / 100, float(form.get("block", "")) / 100
+    except ValueError:
+        raise InputError("Each rate is a percentage, such as 2 or 0.5.") from None
+
+
+def _live_page(request: Request, status: int = 200, **more: object) -> HttpResponse:
+    thresholds, hook = current_thresholds(), webhook.current_webhook()
+    kept = (thresholds.review_rate, thresholds.block_rate) if thresholds else SUGGESTED_RATES
+    form = QueryDict(mutable=True)
+    form.update(
+        {name: request.GET.get(name, f"{rate * 100:g}") for name, rate in zip(("review", "block"), kept, strict=True)}
+    )
+    context = {
+        "thresholds": thresholds,
+        "form": form,
+        "live": registry.live_model(),
+        "usual": DEFAULT_THRESHOLD,
+        **more,
+    }
+    if thresholds:
+        context["targets"] = [f"{rate * 100:g}%" for rate in kept]
+    try:
+        context["preview"] = planned = preview(*_rates(form))
+        context["bands"] = [(band, f"{band.share:.2%}") for band in planned.bands]
+    except InputError as error:
+        context["no_preview"] = str(error)
+    if hook:
+        context |= {"hook": hook, "host": urlsplit(hook.url).netloc, "owed": feed.last_number() - hook.delivered_to}
+    return render(request, "frontend/live_scoring.html", context, status=status)

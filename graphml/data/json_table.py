@@ -1,0 +1,110 @@
+"""JSON objects as a table, so that they are read by the same rules as a file."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from graphml.data.spelling import quoted
+from graphml.data.tables import MAX_COLUMNS, MAX_FIELD_CHARACTERS, Cells
+from graphml.errors import InputError
+
+Texts = list[str | None]
+
+_LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+_LARGEST_EXPONENT = 300
+
+
+class Number(str):
+    """A JSON number as it was written, since a float would round money."""
+
+
+def parse_json(body: bytes) -> Any:
+    """NaN, which data frames write for a missing value, is null."""
+    try:
+        return json.loads(body, parse_float=Number, parse_constant=lambda word: None if word == "NaN" else word)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"The body is not valid JSON: {error}") from None
+
+
+class JsonTable:
+    path = Path("The request")
+
+    def __init__(self, rows: list[dict[str, Any]], header: list[str], column_of: Callable[[str], str | None]) -> None:
+        """`column_of` names a key's column, or None for a key to pass over. Those in `header` exist in any case."""
+        self.height, self.header = len(rows), list(header)
+        self._values: dict[str, list[Any]] = {}
+        keys = dict.fromkeys(key for row in rows for key in row)
+        if len(keys) > MAX_COLUMNS:
+            raise InputError(f"The request has {len(keys):,} different keys, and the limit is {MAX_COLUMNS:,}.")
+        for key in keys:
+            if (name := column_of(key)) is not None:
+                self._add(name, [row.get(key) for row in rows])
+        self.header += sorted(self._values.keys() - set(header))
+
+    def settle_numbers(self, names: Collection[str], decimal: str | None) -> None:
+        """Spell JSON's numbers so that they have one reading. So too text like 1.234, unless the mark is a comma."""
+        for name in self._values.keys() & names:
+            values = self._values[name]
+            for row, value in enumerate(values):
+                if type(value) is Number and decimal == ",":
+                    values[row] = _text(value, name, row).replace(".", ",")
+                elif isinstance(value, str) and decimal is None and _LIKE_THOUSANDS.fullmatch(value):
+                    values[row] = value + "0"
+
+    def texts(self, position: int) -> Texts:
+        name = self.header[position]
+        if (values := self._values.get(name)) is None:
+            return [None] * self.height
+        return [
+            value
+            if value is None or (type(value) is str and len(value) < 1000 and value.isprintable())
+            else _text(value, name, row)
+            for row, value in enumerate(values)
+        ]
+
+    def batches(self, positions: Collection[int]) -> Iterator[Cells]:
+        """A row's line is its place in the list, from 0."""
+        columns = {position: self._column(position) for position in sorted(positions)}
+        yield Cells(pl.Series(range(self.height)), pl.Series([None] * self.height, dtype=pl.String), columns, 1.0)
+
+    def _column(self, position: int) -> pl.Series:
+        name = self.header[position]
+        values = self._values.get(name, [])
+        if any(type(value) is list for value in values) and all(map(_is_vector, values)):
+            vectors = [value and [None if each is None else float(str(each)) for each in value] for value in values]
+            return pl.Series(name, vectors, pl.List(pl.Float64))
+        return pl.Series(name, self.texts(position), pl.String)
+
+    def _add(self, name: str, values: list[Any]) -> None:
+        if (others := self._values.setdefault(name, values)) is not values:
+            for row, value in enumerate(values):
+                if value is not None and others[row] not in (None, value):
+                    raise InputError(f"Row {row} has two keys for the column {quoted(name)}, with different values.")
+                others[row] = others[row] if value is None else value
+
+
+def _is_vector(value: Any) -> bool:
+    return value is None or (type(value) is list and all(each is None or type(each) in (Number, int) for each in value))
+
+
+def _text(value: Any, name: str, row: int) -> str:
+    if isinstance(value, int):
+        return str(value).lower()
+    if isinstance(value, dict | list):
+        problem = "is an object or a list. Send text, a number, true, false or null"
+    elif len(value) > MAX_FIELD_CHARACTERS:
+        problem = f"is over the limit of {MAX_FIELD_CHARACTERS:,} characters"
+    elif re.search("[\0\ud800-\udfff]", value):
+        problem = "holds a NUL character, or half of a surrogate pair"
+    elif type(value) is Number and (exponent := value.lower().partition("e")[2]):
+        # A large one stays as it is written: as an id it has lost digits, and is refused for that.
+        small = len(exponent) < 6 and -_LARGEST_EXPONENT < int(exponent) < 10
+        return format(Decimal(value), "f") if small else re.sub("[eE](?=[0-9])", "e+", value)
+    else:
+        return str(value)
+    raise InputError(f"Row {row}, {name}: the value {problem}.")

@@ -1,0 +1,88 @@
+"""Transactions that were sent as JSON objects, read through a mapping."""
+
+import fnmatch
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+import polars as pl
+
+from graphml.data.columns import named_columns
+from graphml.data.derived.table import DerivedTable
+from graphml.data.json_table import JsonTable
+from graphml.data.mapping import Mapping
+from graphml.data.reading import TableReader
+from graphml.data.shortcut import LongWay, Rows, Shortcut
+from graphml.data.spelling import column_key, fold_name, is_pattern
+from graphml.data.tables import Table
+
+MOST_BY_SHORTCUT = 200  # beyond this, Polars' cost per call matters less than Python's per cell
+LONGEST_NAME = 200
+
+
+class ColumnNames:
+    """Finds the column that a key means: the one spelt so, or else the one that differs in case and spacing."""
+
+    def __init__(self, names: Sequence[str], patterns: Sequence[str] = ()) -> None:
+        self._exact, self._by_key = set(names), {column_key(name): name for name in reversed(names)}
+        self._patterns = [fold_name(pattern).replace("[", "[[]") for pattern in patterns]
+
+    def __call__(self, key: str) -> str | None:
+        if key in self._exact:
+            return key
+        if len(key) > LONGEST_NAME or not key.isprintable():
+            return None
+        if known := self._by_key.get(column_key(key)):
+            return known
+        name = fold_name(key)
+        return name if any(fnmatch.fnmatchcase(name, pattern) for pattern in self._patterns) else None
+
+
+class SentRows:
+    """An absent column is blank. A side table's columns are sent beside the others, since its file is not at hand."""
+
+    def __init__(self, mapping: Mapping, feature_columns: Sequence[str], card_key: bytes) -> None:
+        self._mapping, self._card_key = mapping, card_key
+        derived = {column_key(name) for name in mapping.derived}
+        named = [column for _, column in named_columns(mapping) + mapping.subject_columns()]
+        names = [source for column in named for source in mapping.sources(column).values()]
+        names += [source for name in [*mapping.derived, *feature_columns] for source in mapping.sources(name).values()]
+        known = {column_key(name): name for name in reversed(names)}
+        names = [name for name in dict.fromkeys(names) if name in named or known[column_key(name)] == name]
+        self._header = [name for name in names if column_key(name) not in derived]
+        self._vector_patterns = [n for e in mapping.entities.values() for n in e.vector or () if is_pattern(n)]
+        self._column_of = ColumnNames(self._header, [*filter(is_pattern, mapping.features), *self._vector_patterns])
+        self._passed_over = derived | {column_key(mapping.present_score or "")} - set(map(column_key, self._header))
+        keys = {mapping.id, *(column for link in mapping.entities for column in mapping.entity_columns(link))}
+        self._keys = keys - {mapping.amount}
+        self._shortcut = lru_cache(maxsize=64)(self._new_shortcut)
+
+    def read(self, objects: list[dict[str, Any]], shortcut: bool = True) -> Rows | pl.DataFrame:
+        """The rows or, if any is rejected, the `line`, `column` and `reason` of each that is."""
+        own = JsonTable(objects, self._header, self._wanted)
+        own.settle_numbers(set(own.header) - self._keys, self._mapping.decimal)
+        own.header += self._absent_vectors(own.header)
+        table: Table = DerivedTable(own, self._mapping, self._card_key) if self._mapping.derived else own
+        if shortcut and len(objects) <= MOST_BY_SHORTCUT:
+            try:
+                return self._shortcut(tuple(table.header)).read(own, table)
+            except LongWay:
+                pass
+        reader = TableReader(table, self._mapping, self._card_key)
+        (cells,) = table.batches(reader.positions)
+        batch = reader.read(cells, first_number=0)
+        if batch.rejected.height:
+            return batch.rejected
+        return Rows(batch.rows.drop("number", "line").to_dict(as_series=False), batch.facts.rows())
+
+    def _wanted(self, key: str) -> str | None:
+        name = self._column_of(key)
+        return None if name is None or column_key(name) in self._passed_over else name
+
+    def _absent_vectors(self, header: list[str]) -> list[str]:
+        """Blank columns for each vector of which nothing was sent."""
+        absent = [p for p in self._vector_patterns if not any(map(ColumnNames([], [p]), header))]
+        return [fold_name(pattern).replace("*", digit).replace("?", digit) for pattern in absent for digit in "01"]
+
+    def _new_shortcut(self, header: tuple[str, ...]) -> Shortcut:
+        return Shortcut(JsonTable([], list(header), self._wanted), self._mapping, self._card_key)

@@ -1,0 +1,227 @@
+"""A few rows, read without the hundreds of calls to Polars that a batch takes whatever its size.
+
+A cell that is plainly in its stored spelling is taken as it is. Any other goes to the function that reads its column
+in a file, and words that recur are remembered. Whatever might be rejected or ambiguous is left to `TableReader`.
+"""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
+
+import polars as pl
+
+from graphml.clock import DAY, to_micros
+from graphml.data.cells import as_words, without_blanks
+from graphml.data.conventions import Convention, Question
+from graphml.data.dates import DATE_ORDER
+from graphml.data.entities import (
+    MAX_KEY_CHARACTERS,
+    entity_kind,
+    is_plain_entity,
+    is_plain_key,
+    read_entities,
+    read_keys,
+)
+from graphml.data.facts import LABEL, read_label, read_outcome
+from graphml.data.features import read_features
+from graphml.data.json_table import JsonTable, Texts
+from graphml.data.mapping import Mapping
+from graphml.data.mapping_parts import TimeColumn, duration_micros
+from graphml.data.numbers import DECIMAL_MARK
+from graphml.data.reading import TableReader
+from graphml.data.rejections import Rejections
+from graphml.data.spelling import fold_word
+from graphml.data.tables import Cells, Table
+from graphml.data.times import TimeReader
+from graphml.errors import InputError
+
+MOST_REMEMBERED = 100_000
+_REMEMBERED = re.compile(r"(?s)(?!(?:\D*\d){12}).{0,200}")  # never what may be a card's number
+_PLAIN_NUMBER = re.compile(r"(?!-0(?:\.0*)?$)-?(?:0|[1-9][0-9]{0,10})(\.[0-9]{1,20})?")
+_PLAIN_TIME = re.compile(
+    r"(?a)20\d\d-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,6})?(?:Z|[+-][01]\d:[0-5]\d)?)?"
+)
+
+Column = Texts | pl.Series  # a derived column is a series
+Fact = tuple[int, str, str, bool, int]
+
+
+class Rows(NamedTuple):
+    """As a `Batch`'s, in lists."""
+
+    columns: dict[str, list[Any]]
+    facts: list[Fact]  # the row's place, name, value, bad, known_at
+
+
+class LongWay(Exception):
+    pass
+
+
+class _Unsettled(Convention):
+    def _look_ahead(self) -> None:
+        raise LongWay
+
+
+class Shortcut:
+    def __init__(self, empty: JsonTable, mapping: Mapping, card_key: bytes) -> None:
+        self._mapping, self._card_key, self._empty = mapping, card_key, empty
+        self._reader = TableReader(empty, mapping, card_key)
+        self._schema, self._zone = mapping.graph_schema, ZoneInfo(mapping.timezone)
+        self._kinds = {link.name: entity_kind(link.type) for link in self._schema.links}
+        self._remembered: dict[tuple[str, str | None], Any] = {}
+
+    def read(self, own: JsonTable, table: Table) -> Rows:
+        if any(entity.vector for entity in self._mapping.entities.values()):
+            raise LongWay
+        try:
+            return self._read(own, table)
+        except (InputError, ValueError):
+            raise LongWay from None
+
+    def _read(self, own: JsonTable, table: Table) -> Rows:
+        mapping, positions = self._mapping, self._reader.positions
+        cells: dict[int, Column] = {at: own.texts(at) for at in positions if at < len(own.header)}
+        details = []
+        if wanted := {*(set(positions) - cells.keys()), *self._reader.subjects.positions}:
+            (batch,) = table.batches(wanted)
+            _insist(batch.faults.is_null().all())
+            cells, details = {**batch.columns, **cells}, self._reader.subjects.read(batch)
+        named = {name: cells[at] for name, at in self._reader.named.items()}
+
+        out: dict[str, list[Any]] = {"id": [None] * own.height, "completed": [True] * own.height}
+        if mapping.id:
+            out["id"] = _plain_or(named[mapping.id], is_plain_key, lambda ids: without_blanks(read_keys(ids)))
+            _insist(all(name and len(name) <= MAX_KEY_CHARACTERS for name in out["id"]))
+        out["time"] = self._times(named[mapping.time.column], mapping.time)
+        _insist(None not in out["time"])
+        out |= self._money(named)
+        if completed := mapping.completed:
+            words = list(map(fold_word, completed.values))
+            out["completed"] = self._recall("completed", named[completed.column], lambda c: as_words(c).is_in(words))
+        for link in self._schema.links:
+            parts = [named[name] for name in mapping.entity_columns(link.name)]
+            out[f"entity:{link.name}"] = self._entities(parts, link.type, self._kinds[link.name])
+        for name, at in self._reader.features.items():
+            out[f"feature:{name}"] = self._recall("feature", cells[at], self._features, self._number)
+        out |= {detail.name: detail.to_list() for detail in details}
+        return Rows(out, sorted(self._facts(named, out["time"]), key=lambda fact: fact[0]))
+
+    def _money(self, named: dict[str, Column]) -> dict[str, list[Any]]:
+        currency, amounts = self._mapping.currency, [self._number(str(cell)) for cell in named[self._mapping.amount]]
+        rates = {self._mapping.base_currency: 1.0}
+        codes = [self._mapping.base_currency] * len(amounts)
+        if currency and currency.column:
+            rates, codes = (
+                {code: float(rate) for code, rate in currency.rates.items()} | rates,
+                [*named[currency.column]],
+            )
+        _insist(None not in amounts and all(code in rates for code in codes))
+        values = [float(str(amount)) * rates[code] for amount, code in zip(amounts, codes, strict=True)]
+        return {"amount": amounts, "currency": codes, "base_amount": values}
+
+    def _number(self, text: str) -> str | None:
+        if not (match := _PLAIN_NUMBER.fullmatch(text)) or not match[1]:
+            return text if match else None
+        return None if self._mapping.decimal == "," else text.rstrip("0").rstrip(".")
+
+    def _entities(self, parts: list[Column], entity_type: str, kind: str | None) -> list[Any]:
+        country = self._mapping.phone_country
+
+        def read(*columns: pl.Series) -> pl.Series:
+            values = read_entities(columns, entity_type, country, self._card_key)
+            _insist(not (values.str.len_chars() > MAX_KEY_CHARACTERS).any())
+            return values
+
+        if len(parts) > 1:
+            return read(*map(_series, parts)).to_list()
+        return _plain_or(parts[0], partial(is_plain_entity, kind=kind, country=country), read)
+
+    def _features(self, cells: pl.Series) -> pl.Series:
+        return read_features([cells], self._convention(DECIMAL_MARK), self._card_key)[0]
+
+    def _times(self, cells: Column, spec: TimeColumn) -> list[Any]:
+        stated = spec.unit or spec.format or self._mapping.time.unit or self._mapping.time.format
+        if not stated and isinstance(cells, list) and all(not cell or _PLAIN_TIME.fullmatch(cell) for cell in cells):
+            moments = [datetime.fromisoformat(cell) if cell else None for cell in cells]
+            return [
+                each and to_micros(each.replace(tzinfo=each.tzinfo or self._zone).astimezone(UTC)) for each in moments
+            ]
+        if isinstance(cells, list) and not any(cells):
+            return [None] * len(cells)
+        reader = TimeReader(self._mapping, self._convention(DATE_ORDER), self._convention(DECIMAL_MARK))
+        return _unrejected(_series(cells), lambda c, found: reader.read(c, spec, found, required=False)).to_list()
+
+    def _facts(self, named: dict[str, Column], times: list[int]) -> list[Fact]:
+        mapping, found = self._mapping, []
+        if mapping.label:
+            if spec := mapping.label_time:
+                known = self._times(named[spec.column], spec)
+            else:
+                known = [time + duration_micros(mapping.label_delay or "0s") for time in times]
+            found.append((self._recall("label", named[mapping.label], self._labels), known))
+        for name, outcome in sorted(mapping.outcomes.items()):
+            read = partial(read_outcome, name=name, outcome=outcome, card_key=self._card_key)
+            said = self._recall(f"outcome:{name}", named[name], read)
+            found.append((said, self._times(named[outcome.known_at.column], outcome.known_at)))
+        return [
+            (row, name, value, bad, self._earliest_use(known_at, time, name == LABEL and not bad))
+            for said, known in found
+            for row, ((name, value, bad), known_at, time) in enumerate(zip(said, known, times, strict=True))
+            if value is not None and known_at is not None
+        ]
+
+    def _labels(self, cells: pl.Series) -> pl.DataFrame:
+        return _unrejected(cells, lambda c, found: read_label(c, self._mapping.label_values.meanings(), found))
+
+    def _earliest_use(self, known_at: int, time: int, legitimate: bool) -> int:
+        known_at = max(known_at + DAY, time) if known_at < time else known_at
+        return max(known_at, time + (self._schema.legitimate_after or 0)) if legitimate else known_at
+
+    def _convention(self, question: Question) -> Convention:
+        """One that takes no evidence: what a value reads as must not depend on the cells that came with it."""
+        return _Unsettled(question, getattr(self._mapping, question.key), self._empty, [])
+
+    def _recall(
+        self,
+        use: str,
+        cells: Column,
+        read: Callable[[pl.Series], pl.Series | pl.DataFrame],
+        plain: Callable[[str], str | None] = lambda text: None,
+    ) -> list[Any]:
+        if isinstance(cells, pl.Series):
+            return _listed(read(cells))
+        known = self._remembered = self._remembered if len(self._remembered) < MOST_REMEMBERED else {}
+        found = {cell: (cell and plain(cell)) or known.get((use, cell), LongWay) for cell in cells}
+        if missing := [cell for cell, value in found.items() if value is LongWay]:
+            found.update(zip(missing, _listed(read(_series(missing))), strict=True))
+            known.update({(use, cell): found[cell] for cell in missing if _REMEMBERED.fullmatch(cell or "")})
+        return [found[cell] for cell in cells]
+
+
+def _plain_or(cells: Column, is_plain: Callable[[str], bool], read: Callable[[pl.Series], pl.Series]) -> list[Any]:
+    if isinstance(cells, list) and all(not cell or is_plain(cell) for cell in cells):
+        return [cell or None for cell in cells]
+    return read(_series(cells)).to_list()
+
+
+def _unrejected(column: pl.Series, read: Callable[[pl.Series, Rejections], Any]) -> Any:
+    rejections = Rejections(Cells(pl.Series(range(len(column))), _series([None] * len(column)), {}, 1.0))
+    result = read(column, rejections)
+    _insist(rejections.accepted.all())
+    return result
+
+
+def _series(cells: Column) -> pl.Series:
+    return cells if isinstance(cells, pl.Series) else pl.Series("value", cells, pl.String)
+
+
+def _listed(read: pl.Series | pl.DataFrame) -> list[Any]:
+    return read.to_list() if isinstance(read, pl.Series) else read.rows()
+
+
+def _insist(condition: bool) -> None:
+    if not condition:
+        raise LongWay

@@ -1,0 +1,44 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api.base import ApiView
+from accounts.api.paging import Pages
+from accounts.roles import Permission
+from scoring.feed import as_json
+from scoring.models import FeedEvent
+
+
+class FeedPlaceSerializer(serializers.Serializer[Any]):
+    after = serializers.IntegerField(min_value=0, max_value=2**63 - 1, default=0, help_text="The last number seen.")
+    page_size = serializers.IntegerField(min_value=1, max_value=Pages.max_page_size, default=Pages.max_page_size)
+
+
+class FeedEventSerializer(serializers.Serializer[Any]):
+    number = serializers.IntegerField()
+    kind = serializers.CharField(help_text="verdict, verdict.reversed, list.added, list.removed or webhook.set")
+    at = serializers.DateTimeField()
+    data = serializers.DictField()  # type: ignore[assignment]
+
+
+class FeedPageSerializer(serializers.Serializer[Any]):
+    results = FeedEventSerializer(many=True)
+    after = serializers.IntegerField(help_text="What to send as `after` next time.")
+    next = serializers.CharField(allow_null=True, help_text="The next page's address, or null if there is none yet.")
+
+
+class Feed(ApiView):
+    needs = Permission.READ_FEED
+
+    @extend_schema(parameters=[FeedPlaceSerializer], responses=FeedPageSerializer)
+    def get(self, request: Request) -> Response:
+        """Verdicts and list changes, oldest first."""
+        place = self.query(FeedPlaceSerializer)
+        size = place["page_size"]
+        events = list(FeedEvent.objects.filter(number__gt=place["after"]).order_by("number")[: size + 1])
+        after = events[:size][-1].number if events else place["after"]
+        following = request.build_absolute_uri(f"?after={after}&page_size={size}") if events[size:] else None
+        return Response({"results": list(map(as_json, events[:size])), "after": after, "next": following})

@@ -1,0 +1,75 @@
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api.base import ApiView
+from accounts.roles import Permission
+from graphml.data.entities import display_value
+from graphml.errors import InputError
+from scoring import lists
+from scoring.models import ListEntry
+
+
+class ListEntrySerializer(serializers.ModelSerializer[ListEntry]):
+    list = serializers.ChoiceField(ListEntry.Kind.values, source="kind")
+    type = serializers.CharField(source="entity.type")
+    value = serializers.SerializerMethodField()
+    added_by = serializers.CharField(source="added_by.username", allow_null=True)
+
+    class Meta:
+        model = ListEntry
+        fields = ["id", "list", "entity", "type", "value", "reason", "expires_at", "added_by", "added_at"]
+
+    def get_value(self, entry: ListEntry) -> str:
+        return display_value(entry.entity.value)
+
+
+class ListFilterSerializer(serializers.Serializer[Any]):
+    list = serializers.ChoiceField(ListEntry.Kind.values, required=False)
+    q = serializers.CharField(required=False, max_length=255, help_text="Part of a value or a reason.")
+
+
+class NewListEntrySerializer(serializers.Serializer[Any]):
+    list = serializers.ChoiceField(ListEntry.Kind.values)
+    entity = serializers.IntegerField(required=False, help_text="An entity's id, in place of `type` and `value`.")
+    type = serializers.CharField(required=False)
+    value = serializers.CharField(required=False)
+    reason = serializers.CharField(max_length=lists.LONGEST_REASON)
+    expires_at = serializers.DateTimeField(allow_null=True, default=None)
+
+
+class Entries(ApiView):
+    needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.WORK_CASES}
+
+    @extend_schema(parameters=[ListFilterSerializer], responses=ListEntrySerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The entries in force on the block and allow lists, newest first."""
+        filters = self.query(ListFilterSerializer)
+        return self.paged(lists.find_entries(filters.get("list", ""), filters.get("q", "")), ListEntrySerializer)
+
+    @extend_schema(request=NewListEntrySerializer, responses={201: ListEntrySerializer})
+    def post(self, request: Request) -> Response:
+        """Put an entity on a list, in place of any entry that it has."""
+        body = self.body(NewListEntrySerializer)
+        terms = body["list"], body["reason"], body["expires_at"]
+        if (named := body.keys() & {"entity", "type", "value"}) == {"entity"}:
+            (entry,) = lists.add_to_list(self.actor, [body["entity"]], *terms)
+        elif named == {"type", "value"}:
+            entry = lists.add_value_to_list(self.actor, body["type"], body["value"], *terms)
+        else:
+            raise InputError("Name the entity either by `entity`, or by `type` and `value`.")
+        return Response(ListEntrySerializer(entry).data, status=201)
+
+
+class Entry(ApiView):
+    needs = Permission.WORK_CASES
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Take an entry off its list."""
+        lists.remove_from_list(self.actor, get_object_or_404(ListEntry, pk=pk))
+        return Response(status=204)

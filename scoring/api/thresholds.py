@@ -1,0 +1,64 @@
+from typing import Any
+
+from django.http import Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api.base import ApiView
+from accounts.roles import Permission
+from scoring.models import Thresholds
+from scoring.thresholds import current_thresholds, preview, set_rates
+
+
+class RatesSerializer(serializers.Serializer[Any]):
+    review_rate = serializers.FloatField(min_value=0, max_value=1, help_text="The share to review: 0.02 is 2%.")
+    block_rate = serializers.FloatField(min_value=0, max_value=1, help_text="The share to block, besides those.")
+
+
+class ThresholdsSerializer(serializers.ModelSerializer[Thresholds]):
+    class Meta:
+        model = Thresholds
+        exclude = ["id"]
+
+
+class BandSerializer(serializers.Serializer[Any]):
+    score_from = serializers.FloatField(allow_null=True)
+    transactions = serializers.IntegerField()
+    share = serializers.FloatField()
+    amount = serializers.FloatField()
+    known_fraud = serializers.IntegerField()
+
+
+class RatesPreviewSerializer(serializers.Serializer[Any]):
+    model = serializers.IntegerField(source="model.pk")
+    transactions = serializers.IntegerField()
+    block = BandSerializer()
+    review = BandSerializer()
+    allow = BandSerializer()
+
+
+class Rates(ApiView):
+    needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM}
+
+    @extend_schema(responses=ThresholdsSerializer)
+    def get(self, request: Request) -> Response:
+        """The target rates, and the scores that meet them."""
+        if (thresholds := current_thresholds()) is None:
+            raise Http404("No thresholds are set, so no score blocks.")
+        return Response(ThresholdsSerializer(thresholds).data)
+
+    @extend_schema(request=RatesSerializer, responses=ThresholdsSerializer)
+    def put(self, request: Request) -> Response:
+        """Set the target rates. They apply from the next request on."""
+        return Response(ThresholdsSerializer(set_rates(self.actor, **self.body(RatesSerializer))).data)
+
+
+class RatesPreview(ApiView):
+    needs = Permission.READ_SYSTEM
+
+    @extend_schema(parameters=[RatesSerializer], responses=RatesPreviewSerializer)
+    def get(self, request: Request) -> Response:
+        """What two rates would have done with the last seven days. Nothing is changed."""
+        return Response(RatesPreviewSerializer(preview(**self.query(RatesSerializer))).data)

@@ -1,0 +1,126 @@
+from typing import Any
+
+from django.http import Http404
+from drf_spectacular.utils import OpenApiResponse, PolymorphicProxySerializer, extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import UnsupportedMediaType
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api.base import ApiView, TooLarge
+from accounts.roles import Permission
+from graphml.data.json_table import parse_json
+from graphml.errors import InputError
+from scoring.live.deciding import answer_transactions
+from scoring.live.labels import receive_labels
+from scoring.live.standing import standing_of
+from scoring.models import FRAUD, LEGITIMATE, Decision, Transaction
+
+MOST_ROWS = 10_000
+MOST_BYTES = 32 * 2**20
+
+
+class AnswerSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    score = serializers.FloatField(allow_null=True, help_text="The probability of fraud.")
+    decision = serializers.ChoiceField(Decision.values)
+    reasons = serializers.ListField(child=serializers.CharField())
+    model = serializers.IntegerField(allow_null=True, help_text="The id of the model that gave the score.")
+    degraded = serializers.BooleanField(help_text="It is stored, but could not be scored yet.")
+
+
+class StoredTransactionSerializer(AnswerSerializer):
+    seq = serializers.IntegerField(help_text="Its place in the log, by which other routes name it.")
+    time = serializers.DateTimeField()
+    amount = serializers.CharField(help_text="An exact decimal.")
+    currency = serializers.CharField(allow_null=True)
+    completed = serializers.BooleanField()
+    entities = serializers.DictField(child=serializers.CharField())
+    features = serializers.DictField(child=serializers.CharField(allow_null=True))
+    first_decision = serializers.ChoiceField(Decision.values, allow_null=True, help_text="Null if it came in a file.")
+    label = serializers.ChoiceField([FRAUD, LEGITIMATE], allow_null=True)  # type: ignore[assignment]
+
+
+class LabelCountsSerializer(serializers.Serializer[Any]):
+    stored = serializers.IntegerField()
+    repeated = serializers.IntegerField(help_text="Those that were known already.")
+    blank = serializers.IntegerField(help_text="Rows that say neither fraud nor legitimate.")
+
+
+def _one_or_a_list(row: dict[str, Any]) -> dict[str, Any]:
+    return {"application/json": {"oneOf": [row, {"type": "array", "items": row, "maxItems": MOST_ROWS}]}}
+
+
+class RowsView(ApiView):
+    """Rows are keyed by the user's own columns, and a serializer for each would cost more than its score."""
+
+    needs = Permission.SEND_DATA
+    most_bytes = MOST_BYTES
+
+    def rows(self) -> tuple[list[dict[str, Any]], bool]:
+        """The rows, and whether they came as a list."""
+        if (media_type := self.request.content_type.partition(";")[0].strip().lower()) != "application/json":
+            raise UnsupportedMediaType(media_type, "Send JSON, with the header Content-Type: application/json.")
+        sent = parse_json(self.request.stream.read() if self.request.stream else b"")
+        rows = sent if isinstance(sent, list) else [sent]
+        if len(rows) > MOST_ROWS:
+            raise TooLarge(f"The list has {len(rows):,} rows, and the limit is {MOST_ROWS:,}.")
+        if not all(isinstance(row, dict) for row in rows):
+            raise InputError("The body must be an object, or a list of objects.")
+        return rows, rows is sent
+
+
+class Transactions(RowsView):
+    @extend_schema(
+        operation_id="transactions_send",
+        request=_one_or_a_list({"type": "object", "additionalProperties": True}),
+        responses=OpenApiResponse(
+            PolymorphicProxySerializer("Answers", [AnswerSerializer, AnswerSerializer(many=True)], None, many=False),
+            "An answer for each row, in the shape that was sent.",
+        ),
+    )
+    def post(self, request: Request) -> Response:
+        """Store and score one transaction or a list, keyed by your own column names. A retry gets the first answer."""
+        rows, is_list = self.rows()
+        answers = [
+            {
+                "id": name,
+                "score": reply.score,
+                "decision": reply.decision,
+                "reasons": reply.reasons,
+                "model": reply.model,
+                "degraded": reply.score is None,
+            }
+            for name, reply in answer_transactions(self.actor, rows)
+        ]
+        return Response(answers if is_list else answers[0])
+
+
+class OneTransaction(ApiView):
+    needs = Permission.READ_DECISIONS
+
+    @extend_schema(operation_id="transactions_retrieve", responses=StoredTransactionSerializer)
+    def get(self, request: Request, id: str) -> Response:
+        """The stored row, with its newest score and its final decision."""
+        if "\0" in id or (row := Transaction.objects.filter(external_id=id).first()) is None:
+            raise Http404("No stored transaction has this id.")
+        return Response(StoredTransactionSerializer(standing_of(row)).data)
+
+
+class Labels(RowsView):
+    _FIELDS = {
+        "id": {"type": "string", "description": "A transaction's id."},
+        "type": {"type": "string", "description": "With `value`, an entity in place of `id`."},
+        "value": {"type": "string"},
+        "fraud": {"type": "boolean"},
+        "known_at": {"type": "string", "format": "date-time", "description": "By default, now."},
+    }
+
+    @extend_schema(
+        operation_id="labels_send",
+        request=_one_or_a_list({"type": "object", "properties": _FIELDS}),
+        responses=LabelCountsSerializer,
+    )
+    def post(self, request: Request) -> Response:
+        """Store one label or a list. The mapping's outcome columns may be sent too."""
+        return Response(receive_labels(self.actor, self.rows()[0]))

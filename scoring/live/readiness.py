@@ -1,0 +1,49 @@
+"""Keeps a web process ready, so that no request pays for loading a model or for catching up with an import."""
+
+import logging
+import threading
+import time
+
+from django.db import close_old_connections, connection
+
+logger = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_LOOKS = 1.0
+
+
+def keep_ready() -> None:
+    threading.Thread(target=_watch, name="readiness", daemon=True).start()
+
+
+def _watch() -> None:
+    from scoring.history import leave_snapshots_to_others
+
+    leave_snapshots_to_others()
+    warmed, complaint = None, ""
+    while True:
+        try:
+            warmed, complaint = _prepare(warmed), ""
+        except Exception as error:  # requests meet the same fault, and answer for it
+            if str(error) != complaint:
+                logger.warning("Live scoring is not ready: %s", complaint := str(error))
+            close_old_connections()
+        time.sleep(SECONDS_BETWEEN_LOOKS * (10 if complaint else 1))
+
+
+def _prepare(warmed: int | None) -> int | None:
+    """Returns the id of the model whose code has run once."""
+    from scoring import tables
+    from scoring.history import current_history
+    from scoring.live.deciding import rehearse
+    from scoring.live.setup import current_setup
+
+    if not tables.fetch("SELECT id FROM scoring_mappingversion LIMIT 1", []):
+        return None
+    if connection.vendor == "sqlite":
+        tables.execute("PRAGMA wal_checkpoint(PASSIVE)")  # or the commit that fills the log would have to
+    setup = current_setup()
+    with current_history():
+        pass
+    if setup.trained and setup.trained.pk != warmed:
+        rehearse(setup)
+    return setup.trained.pk if setup.trained else None

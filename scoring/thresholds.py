@@ -1,0 +1,119 @@
+"""Admins say what share of traffic to review and to block. The scores that give those shares follow from it."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.errors import InputError
+from graphml.history.events import Floats
+from scoring import registry
+from scoring.clock import newest_time
+from scoring.labels import known_fraud
+from scoring.models import LABEL, Decision, Fact, Score, Thresholds, TrainedModel
+
+RECALIBRATED_EVERY = timedelta(days=7)
+FEWEST_SCORES = 100
+MOST_SCORES = 200_000
+
+
+@dataclass(frozen=True)
+class Band:
+    decision: Decision
+    score_from: float | None  # None: nothing falls in it
+    transactions: int
+    share: float
+    amount: float  # in the base currency
+    known_fraud: int
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What two rates would have done with the last seven days of transactions."""
+
+    model: TrainedModel
+    transactions: int
+    block: Band
+    review: Band
+    allow: Band
+
+    @property
+    def bands(self) -> list[Band]:
+        return [self.block, self.review, self.allow]
+
+
+def current_thresholds() -> Thresholds | None:
+    return Thresholds.objects.first()
+
+
+def preview(review_rate: float, block_rate: float) -> Preview:
+    if not (review_rate >= 0 and block_rate >= 0 and review_rate + block_rate < 1):
+        raise InputError("The review rate and the block rate are each zero or more, and together under 100%.")
+    if (trained := registry.live_model()) is None:
+        raise InputError("No model is live, so there are no scores to set thresholds by. Train and promote one first.")
+    since = (newest_time() or timezone.now()) - registry.RECENT
+    recent = Score.objects.filter(model=trained, transaction__time__gte=since).order_by("-transaction__time", "-pk")
+    found = recent.values_list("transaction_id", "probability", "transaction__base_amount")[:MOST_SCORES]
+    rows = np.array(list({row[0]: row for row in reversed(found)}.values())).reshape(-1, 3)
+    if len(rows) < FEWEST_SCORES:
+        raise InputError(
+            f"The live model has scored {len(rows)} transactions of the last seven days, and a rate needs at least "
+            f"{FEWEST_SCORES}."
+        )
+    seqs, scores, amounts = rows.T
+    suspects = Fact.objects.filter(name=LABEL, bad=True, transaction__time__gte=since)
+    is_fraud = np.isin(seqs, list(known_fraud(suspects.values_list("transaction_id", flat=True), timezone.now())))
+
+    def band(decision: Decision, score_from: float | None, below: float | None) -> Band:
+        inside = (scores >= (np.inf if score_from is None else score_from)) & (scores < (below or np.inf))
+        count, frauds = int(inside.sum()), int(is_fraud[inside].sum())
+        return Band(decision, score_from, count, count / len(rows), float(amounts[inside].sum()), frauds)
+
+    block = band(Decision.BLOCK, _lowest_within(scores, block_rate), None)
+    review_from = _lowest_within(scores, block.share + review_rate) if review_rate else None
+    review = band(Decision.REVIEW, review_from, block.score_from)
+    return Preview(trained, len(rows), block, review, band(Decision.ALLOW, 0.0, review_from or block.score_from))
+
+
+def set_rates(actor: User | None, review_rate: float, block_rate: float) -> Thresholds:
+    require(actor, Permission.MANAGE_SYSTEM)
+    planned = preview(review_rate, block_rate)
+    with transaction.atomic():
+        audit.lock_log()
+        return _store(actor, "thresholds.set", review_rate, block_rate, planned)
+
+
+def recalibrate_if_due() -> None:
+    """Meet the rates again, weekly and once a promoted model has scored the recent transactions."""
+    kept, trained = current_thresholds(), registry.live_model()
+    if kept is None or (kept.model == trained and timezone.now() - kept.calibrated_at < RECALIBRATED_EVERY):
+        return
+    try:
+        planned = preview(kept.review_rate, kept.block_rate)
+    except InputError:
+        return  # too little traffic for now
+    with transaction.atomic():
+        audit.lock_log()
+        if Thresholds.objects.filter(calibrated_at=kept.calibrated_at).exists():  # unless an admin came between
+            _store(None, "thresholds.recalibrated", kept.review_rate, kept.block_rate, planned)
+
+
+def _store(actor: User | None, action: str, review_rate: float, block_rate: float, planned: Preview) -> Thresholds:
+    values = {"review_rate": review_rate, "block_rate": block_rate, "model_id": planned.model.pk}
+    values |= {"review_from": planned.review.score_from, "block_from": planned.block.score_from}
+    thresholds = Thresholds(pk=1, calibrated_at=timezone.now(), **values)
+    thresholds.save()
+    audit.record(actor, action, None, **values)
+    return thresholds
+
+
+def _lowest_within(scores: Floats, rate: float) -> float | None:
+    """The lowest score that no more than this share of the scores reach. Equal scores are all in or all out."""
+    first_left_out = np.sort(scores)[::-1][min(int(rate * len(scores) + 1e-6), len(scores) - 1)]
+    above = scores[scores > first_left_out]
+    return float(above.min()) if len(above) else None

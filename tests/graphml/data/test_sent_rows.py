@@ -1,0 +1,158 @@
+import csv
+import json
+
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from graphml.data.entities import entity_kind, is_plain_entity, is_plain_key, read_entities, read_keys
+from graphml.data.json_table import parse_json
+from graphml.data.mapping import parse_mapping
+from graphml.data.reading import read_transactions
+from graphml.data.sent_rows import SentRows
+from graphml.data.shortcut import Rows
+from graphml.errors import InputError
+
+KEY = b"k" * 32
+TOP = """
+id = "id"
+time = "time"
+timezone = "Europe/Berlin"
+amount = "amount"
+currency = { column = "ccy", base = "USD", rates = { EUR = 1.08 } }
+completed = { column = "result", values = ["approved"] }
+label = "fraud"
+label_time = "label_at"
+legitimate_after = "30d"
+features = ["kind", "V*"]
+"""
+TABLES = """
+[entities]
+user = { type = "user", role = "payer" }
+card = { type = "card" }
+phone = { type = "phone" }
+[outcomes]
+status = { known_at = "status_at", bad = ["returned"] }
+"""
+USUAL = {"id": "a1", "time": "2025-03-04T10:00:00Z", "amount": 12.5, "ccy": "USD", "result": "approved", "user": "u1"}
+TIMES = [
+    *("2025-03-04T10:00:00Z", "2025-03-04 10:00:00.25", "2025-03-30T02:30:00", "2025-10-26 02:30:00", "2025-03-04"),
+    *("2025-03-04T10:00:00-05:30", "2025-03-04T24:00:00", "2025-02-30", "4 March 2025", "25/03/2025", "03/04/2025"),
+    *("2025-06-01T00:00:00+00:00", "2025-03-04T10:00:60", None, "", "N/A", 1700000000),
+]
+NUMBERS = [0, -0.0, 7, "7.50", 12.345, "12.345", "1,234", "12,5", "007", 1e-7, 1e21, "-0.10", "$5", 10**16, None, "x"]
+KEYS = ["u1", " u1 ", 123.0, "N/A", "0000000000", "4242424242424242", "+44 20 7946 0958", "9890841190", "", None, True]
+CELLS = {
+    **dict.fromkeys(["id", "user", "card", "phone"], KEYS),
+    **dict.fromkeys(["time", "label_at", "status_at"], TIMES),
+    **dict.fromkeys(["amount", "V1"], NUMBERS),
+    "ccy": ["USD", "EUR", "eur", "GBP", None],
+    "result": ["approved", "Approved ", "declined", None],
+    "kind": ["home", " Home  x", "TRUE", False, "n/a", None, "", "4242424242424242", "1,234", "2025-03-04T10:00:00Z"],
+    "fraud": [0, 1, "yes", False, None, "maybe"],
+    "status": ["Returned", "delivered", None, "n/a"],
+}
+changes = st.sampled_from([(name, value) for name, values in CELLS.items() for value in values])
+rows = st.lists(changes, max_size=4).map(lambda changed: USUAL | {"label_at": TIMES[4], "fraud": 0} | dict(changed))
+
+
+def reader_for(top="", tables=""):
+    return SentRows(parse_mapping(TOP + top + TABLES + tables), ["kind", "v1"], KEY)
+
+
+def read(reader, objects, **options):
+    try:
+        result = reader.read(parse_json(json.dumps(objects).encode()), **options)
+    except InputError as error:
+        return str(error)
+    return result if isinstance(result, Rows) else result.rows()
+
+
+READERS = [
+    reader_for(),
+    reader_for('decimal = ","\ndate_order = "day-first"\nphone_country = "GB"'),
+    SentRows(
+        parse_mapping(TOP.replace('"kind"', '"kind", "twice"') + TABLES + '[derived]\ntwice = "amount * 2"'),
+        ["v1"],
+        KEY,
+    ),
+]
+
+
+@settings(max_examples=60)
+@given(st.sampled_from(READERS), st.lists(rows, min_size=1, max_size=2))
+def test_the_shortcut_reads_what_the_long_way_reads(reader, objects):
+    assert read(reader, objects) == read(reader, objects, shortcut=False)
+
+
+@pytest.mark.parametrize("name", CELLS)
+def test_the_shortcut_reads_each_spelling_as_the_long_way_does(name):
+    for value in CELLS[name]:
+        objects = [USUAL | {"fraud": 1, "label_at": TIMES[4], "status": "returned", "status_at": TIMES[0], name: value}]
+        assert read(READERS[0], objects) == read(READERS[0], objects, shortcut=False), value
+
+
+PIECES = [*"019axXeE_.:@+-", "00", "0000", "4242", "null", "none", "xn--", "test", ".com", "1234567890", ".0"]
+
+
+@settings(max_examples=15)
+@given(st.lists(st.lists(st.sampled_from(PIECES), min_size=1, max_size=7).map("".join), min_size=150, max_size=150))
+def test_a_plain_value_reads_as_itself(values):
+    keys = list(filter(is_plain_key, values))
+    assert read_keys(pl.Series(keys, dtype=pl.String)).to_list() == keys
+    for entity_type in ("user", "card", "phone", "email", "ip", "address"):
+        plain = [value for value in values if is_plain_entity(value, entity_kind(entity_type), None)]
+        assert read_entities([pl.Series(plain, dtype=pl.String)], entity_type, None, KEY).to_list() == plain
+
+
+def test_objects_read_as_the_same_rows_do_in_a_file(tmp_path):
+    objects = [
+        USUAL | {"card": "4242 4242 4242 4242", "V1": 0.5, "fraud": True, "label_at": "2025-03-20", "kind": "a"},
+        USUAL | {"id": 2, "amount": "1,234.50", "ccy": "EUR", "phone": "+44 20 7946 0958", "result": "declined"},
+    ]
+    with (tmp_path / "rows.csv").open("w", newline="") as file:
+        writer = csv.DictWriter(file, CELLS)
+        writer.writeheader()
+        writer.writerows(objects)
+    (batch,) = read_transactions(tmp_path / "rows.csv", parse_mapping(TOP + TABLES), KEY)
+    sent = read(READERS[0], objects)
+    assert sent.columns == batch.rows.drop("number", "line").to_dict(as_series=False)
+    assert [fact[1:] for fact in sent.facts] == batch.facts.drop("number").rows() != []
+
+
+@pytest.mark.parametrize("reader", READERS[:2])
+def test_a_json_number_is_exact_and_never_ambiguous(reader):
+    for written in ("1.234", "12345678901234.567891", "0.1"):
+        body = json.dumps([USUAL]).replace("12.5", written)
+        assert reader.read(parse_json(body.encode())).columns["amount"] == [written]
+
+
+def test_keys_match_columns_as_a_header_does_and_others_are_passed_over():
+    respelt = {f" {name.upper()} ": value for name, value in USUAL.items()} | {"basket": {"items": []}}
+    assert read(READERS[0], [respelt]) == read(READERS[0], [USUAL])
+    assert "two keys" in read(READERS[0], [USUAL | {"Amount": 1}])
+    assert read(READERS[0], [USUAL | {"V7": 3}]).columns["feature:v7"] == ["3"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "cause"),
+    [
+        ({"amount": "1,234"}, "ambiguous"),
+        ({"time": "03/04/2025"}, "ambiguous"),
+        ({"id": 1.23e17}, "rounded numbers"),
+        ({"user": {"id": 1}}, "object or a list"),
+        ({"user": "a\0"}, "NUL"),
+        ({"user": "\ud800"}, "surrogate"),
+        ({"kind": "x" * 200_000}, "over the limit"),
+    ],
+)
+def test_what_cannot_be_read_is_refused_with_its_cause(cells, cause):
+    assert cause in read(READERS[0], [USUAL | cells])
+
+
+@pytest.mark.parametrize(("columns", "sent"), [('["e*"]', {"e1": 0.5, "e2": -1}), ('["e"]', {"e": [0.5, -1]})])
+def test_a_vector_may_be_sent_or_left_out(columns, sent):
+    reader = reader_for(tables=f'[entities.face]\ntype = "face"\nvector = {columns}')
+    assert read(reader, [USUAL | sent]).columns["entity:face"][0].startswith("v2:")
+    assert read(reader, [USUAL]).columns["entity:face"] == [None]
