@@ -101,7 +101,7 @@ def _done(request: Request, verb: str, ids: list[int]) -> bool:
     try:
         holding.for_each(request.user, ids, _action(request, verb))
     except PermissionDenied:
-        messages.error(request, f"Only an approver or an admin may {verb} an alert that is escalated or a colleague’s.")
+        messages.error(request, f"Only an approver or an admin may {verb} what is escalated or with a colleague.")
         return False
     except InputError as error:
         messages.error(request, f"{error}{' No alert was changed.' if len(ids) > 1 else ''}")

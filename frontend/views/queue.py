@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_numbers, refusal_shown, reload_page
+from frontend.views.decisions import remember
 from frontend.views.holding import to_queue
 from graphml.errors import InputError
 from investigations.alerts import LONGEST_REASON, decide_alerts
@@ -106,7 +107,7 @@ def decide(request: Request) -> HttpResponse:
     seen, verdict = dict(zip(ids, revisions, strict=True)), request.POST.get("verdict", "")
     try:
         decisions = decide_alerts(request.user, seen, verdict, reason := request.POST.get("reason", ""))
-        messages.success(request, f"{len(decisions)} decided")
+        remember(request, decisions)
     except InputError as error:
         request.session[UNSENT_REASON] = without_cards(reason[:LONGEST_REASON])
         messages.error(request, f"{error} No alert was decided.")

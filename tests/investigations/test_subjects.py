@@ -1,5 +1,5 @@
+from investigations.budgets import open_alerts
 from investigations.naming import alert_title
-from investigations.queue import open_alerts
 
 
 def queue():
@@ -51,3 +51,14 @@ def test_known_fraud_on_the_payer_is_context(desk):
     desk.run()
     (alert,) = open_alerts()
     assert (alert.size, alert.summary) == (1, "Paid shop corner · 1 known fraud")
+
+
+def test_a_hub_that_is_hit_one_payment_at_a_time_becomes_one_alert(desk):
+    for number in range(250):
+        desk.pay(f"a{number}", 0.01, shop="hub")
+        desk.pay(f"b{number}", 0.01, shop="other")
+    for number in range(14):
+        desk.pay(f"c{number}", shop="hub")
+        if number >= 9:
+            desk.run()
+    assert queue() == [("Shop hub", 14)]

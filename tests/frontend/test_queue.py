@@ -1,0 +1,125 @@
+import re
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from investigations.holding import assign_alert
+from investigations.models import Alert, Explanation, Queue
+from investigations.policy import save_queue, set_budget
+from investigations.rings import update_stored_rings
+from scoring.log import last_seq
+from scoring.models import ScoringCursor, TrainedModel
+from tests.investigations.queues import alert, decide, fill
+
+MARKUP = '<b id="x">'
+
+
+@pytest.fixture
+def see(desk, client):
+    client.force_login(desk.pia)
+
+    def text_of(path="/"):
+        response = client.get(path)
+        assert response.status_code == 200
+        return response.content.decode()
+
+    return text_of
+
+
+def rows_in(text):
+    return len(re.findall(r'class="name" href="/alerts/', text))
+
+
+def test_an_empty_queue_says_why(desk, see):
+    assert "No transactions yet" in see()
+    desk.pay("u", 0.01)
+    desk.store()
+    assert "No model is live" in see()
+    TrainedModel.objects.update(is_live=True, metrics={"provisional": True, "notes": ["Few labels."]})
+    assert "Scoring transactions" in see()
+    ScoringCursor.objects.create(scored_to=last_seq())
+    assert "Finding rings" in see()
+    update_stored_rings()
+    assert "The queue is clear" in see()
+    assert "Few labels." in see()
+    assert "No alert meets these filters" in see("/?pattern=cycle")
+    assert "No money is waiting" in see("/overview/")
+
+
+def test_the_line_falls_after_what_is_left_of_the_budget_and_hides_nothing(desk, wait, see):
+    decide(desk, fill(desk, 60, sample_share=0)[0])
+    for budget, page, above, below in [(20, 1, 19, 31), (1, 1, 0, 50), (51, 2, 0, 9), (53, 2, 2, 7), (99, 2, 9, 0)]:
+        set_budget(desk.pia, budget)
+        assert list(map(rows_in, see(f"/?page={page}").split('class="budget-line"'))) == [above, below]
+    Alert.objects.update(created_at=timezone.now() - timedelta(days=5), due_at=timezone.now() - timedelta(days=2))
+    assert ">5 d<" in see()
+    assert ">2 d late<" in see()
+
+
+def test_a_filter_that_cant_be_used_is_named_and_hides_nothing(desk, see):
+    fill(desk, 2)
+    text = see("/?min_risk=high")
+    assert ("“min_risk”" in text, rows_in(text)) == (True, 2)
+
+
+def test_no_list_asks_more_queries_for_more_rows(desk, wait, see, api):
+    pia = api(desk.pia)
+
+    def queries_after_adding(number):
+        ids = [desk.pay(f"u{number}-{each}") for each in range(4 * number)]
+        ids += [desk.ring(f"farm{number}-{each}")[0] for each in range(number)]
+        desk.run()
+        for id in ids[:number]:
+            desk.decide(id, "fraud")
+        for id in ids[-number:]:
+            assign_alert(desk.pia, desk.alert_of(id), desk.user(f"for-{id}", "analyst"))
+        counts = []
+        for get, path in [
+            *(
+                (see, path)
+                for path in ("/", "/?show=decided", "/?sort=age&due=soon", "/overview/", "/queue/alerts.csv")
+            ),
+            *((pia.get, path) for path in ("alerts", "queues", "overview")),
+        ]:
+            get(path)
+            with CaptureQueriesContext(connection) as queries:
+                get(path)
+            counts.append(len(queries))
+        return counts
+
+    set_budget(None, 100)
+    save_queue(None, Queue.in_use()[0], sample_share=0)
+    few = queries_after_adding(1)
+    assert queries_after_adding(8) == few
+    assert max(few) <= 35
+
+
+def test_data_stays_text(desk, see):
+    id = desk.pay(MARKUP)
+    desk.run()
+    Explanation.objects.create(score=desk.alert_of(id).top_score, top_reason=f"Shares {MARKUP}")
+    queue = save_queue(desk.pia, name=MARKUP, column="entity:user", values=[MARKUP])
+    assert "Shares &lt;b" in see()
+    for path in ("/", "/overview/", "/settings/", f"/settings/queues/{queue.pk}/", f"/?holder={MARKUP}&sort={MARKUP}"):
+        assert (MARKUP in see(path), "&lt;b" in see(path)) == (False, True), path
+
+
+def test_a_stale_bulk_decision_changes_nothing_and_keeps_the_reason(desk, see, client):
+    ids = fill(desk, 2)
+    seen = [alert(pk).revision for pk in ids]
+    desk.pay("u1")
+    desk.run()
+    sent = {"alerts": ids, "revisions": seen, "verdict": "fraud", "reason": "One gang", "query": "sort=age"}
+    assert client.post("/queue/decide/", sent).url == "/?sort=age"
+    text = see()
+    assert ("No alert was decided" in text, 'value="One gang"' in text, rows_in(text)) == (True, True, 2)
+
+
+def test_moving_on_keeps_to_the_filters_that_the_analyst_took_from(desk, see, client):
+    first, second, _ = fill(desk, 3)
+    assert client.post("/queue/take-next/", {"query": "min_stake=999&page=2"}).url == f"/alerts/{first}/"
+    assert client.post(f"/alerts/{first}/snooze/", {"for": "1d"}).url == f"/alerts/{second}/"
+    assert client.post(f"/alerts/{second}/assign/", {"to": desk.bob.pk}).url == "/?min_stake=999"
