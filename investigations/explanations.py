@@ -1,37 +1,44 @@
-"""The "explain" job, and asking it for one more explanation."""
+"""The "explain" job, asking it for one more explanation, and an analyst's what-if."""
 
 import logging
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
+from graphml.clock import to_micros
+from graphml.data.spelling import quoted
+from graphml.errors import InputError
+from graphml.explain.names import Method
+from graphml.explain.results import Cell
 from graphml.progress import Progress, silent
-from investigations.models import Explanation, Policy
-from investigations.queue import open_alerts, todays_budget
+from investigations.models import Alert, Explanation
+from investigations.queue import within_budget
 from investigations.rows import in_chunks
 from jobs.queue import enqueue
 from scoring import registry
 from scoring.history import current_history, stored_columns
-from scoring.models import Score
+from scoring.models import Entity, Score, Transaction
+from scoring.reasons import entity_values
+
+if TYPE_CHECKING:
+    from graphml.explain.whatif import WhatIf
 
 logger = logging.getLogger(__name__)
 State = Explanation.State
 
+MOST_DISCOUNTED = 500
 
-@transaction.atomic
-def request_explanation(actor: User, score: Score) -> Explanation:
-    """Have it computed ahead of all others, or again if it failed."""
-    require(actor, Permission.WORK_CASES)
-    Policy.lock()
-    explanation, _ = Explanation.objects.get_or_create(score=score)
-    if explanation.state in (State.WAITING, State.FAILED):
-        explanation.state, explanation.requested, explanation.error = State.WAITING, True, ""
-        explanation.save(update_fields=["state", "requested", "error"])
-        audit.record(actor, "explanation.requested", None, transaction=score.transaction.external_id)
-        enqueue("explain")
-    return explanation
+
+class Rescored(NamedTuple):
+    before: float
+    after: float
 
 
 def top_reason(score_id: int) -> str:
@@ -39,42 +46,94 @@ def top_reason(score_id: int) -> str:
     return Explanation.objects.filter(score=score_id).values_list("top_reason", flat=True).first() or ""
 
 
+@transaction.atomic
+def request_explanation(actor: User, score: Score, method: Method | None = None) -> Explanation:
+    """Have it computed ahead of all others: for the first time, again after a failure, or by another method."""
+    require(actor, Permission.WORK_CASES)
+    audit.lock_log()
+    explanation, _ = Explanation.objects.get_or_create(score=score)
+    other_method = method is not None and explanation.method not in ("", method)
+    if other_method or explanation.state != State.READY:
+        explanation.state, explanation.requested, explanation.error = State.WAITING, True, ""
+        explanation.method = method or explanation.method
+        explanation.save(update_fields=["state", "requested", "error", "method"])
+        details = {"transaction": score.transaction.external_id, "method": explanation.method}
+        audit.record(actor, "explanation.requested", None, **details)
+        enqueue("explain")
+    return explanation
+
+
+def score_without(actor: User, score: Score, entities: Collection[int] = (), links: Collection[Cell] = ()) -> Rescored:
+    """What the same model would have said at the time, without some entities and links. Nothing is stored."""
+    require(actor, Permission.READ_CASEWORK)
+    if len(entities) + len(links) > MOST_DISCOUNTED:
+        raise InputError(f"At most {MOST_DISCOUNTED} links and entities can be discounted at once.")
+    if unknown := set(entities) - set(Entity.objects.filter(pk__in=entities).values_list("pk", flat=True)):
+        raise InputError(f"There is no entity {min(unknown)}.")
+    stored = Transaction.objects.in_bulk({cell.transaction for cell in links})
+    for cell in links:
+        if cell.transaction not in stored:
+            raise InputError(f"There is no transaction {cell.transaction}.")
+        if cell.link not in (row := stored[cell.transaction]).entities:
+            raise InputError(f"Transaction {quoted(row.external_id)} has no link {quoted(cell.link)}.")
+    with _as_scored(score) as what_if:
+        numbers = {link.name: number for number, link in enumerate(what_if.history.schema.links)}
+        seen = [cell for cell in links if cell.transaction <= score.cutoff and cell.link in numbers]
+        rows = what_if.history.rows_of(np.array([cell.transaction for cell in seen], np.int64)).tolist()
+        places = zip(rows, (numbers[cell.link] for cell in seen), strict=True)
+        return Rescored(what_if.score, what_if.without(places, entities))
+
+
+@contextmanager
+def _as_scored(score: Score) -> Iterator["WhatIf"]:
+    from graphml.explain.whatif import WhatIf
+    from graphml.history.views import as_of
+
+    model, until = registry.load(score.model), to_micros(score.transaction.time)
+    with current_history() as history, as_of(history, score.cutoff, until) as then:
+        yield WhatIf(model, then, score.transaction_id, stored_columns)
+
+
 def explain_alerts(progress: Progress = silent) -> None:
     """Explain what people have asked for, then the top transaction of each alert within the budget, best first."""
+    waiting = Explanation.objects.filter(state=State.WAITING).select_related("score__model", "score__transaction")
     done = 0
-    # The queue is read again after each one, since requests and new scores arrive meanwhile.
-    while waiting := _waiting():
-        progress("Explaining alerts", done / (done + len(waiting)))
-        _explain(Explanation.objects.select_related("score__model", "score__transaction").get(score=waiting[0]))
-        done += 1
+    while ahead := _ahead():
+        for place, score_id in enumerate(ahead):
+            # Requests arrive meanwhile, and go first.
+            while found := waiting.filter(requested=True).first() or waiting.filter(score=score_id).first():
+                progress("Explaining alerts", done / (done + len(ahead) - place))
+                _explain(found)
+                done += 1
 
 
-def _waiting() -> list[int]:
-    """Ids of the scores that await an explanation, most urgent first."""
-    top = open_alerts().values_list("top_score", "top_score__explanation")[: todays_budget().left]
-    rank = {score: place for place, (score, _) in enumerate(top)}
-    for chunk in in_chunks(Explanation(score_id=score) for score, stored in top if score and not stored):
-        Explanation.objects.bulk_create(chunk, ignore_conflicts=True)
-    waiting = Explanation.objects.filter(state=State.WAITING).order_by("pk").values_list("score", "requested")
-    return [score for score, _ in sorted(waiting, key=lambda row: (not row[1], rank.get(row[0], len(rank))))]
+def _ahead() -> list[int]:
+    """Ids of the scores that await an explanation, in the order of the queue."""
+    rank: dict[int, int] = {}
+    for chunk in in_chunks(within_budget()):
+        top = Alert.objects.filter(pk__in=chunk, top_score__isnull=False)
+        scores = {pk: rest for pk, *rest in top.values_list("pk", "top_score", "top_score__explanation")}
+        new = [Explanation(score_id=score) for score, stored in scores.values() if not stored]
+        Explanation.objects.bulk_create(new, ignore_conflicts=True)
+        for pk in filter(scores.__contains__, chunk):
+            rank.setdefault(scores[pk][0], len(rank))
+    waiting = Explanation.objects.filter(state=State.WAITING).order_by("pk").values_list("score", flat=True)
+    return sorted(waiting, key=lambda score: rank.get(score, len(rank)))
 
 
 def _explain(explanation: Explanation) -> None:
-    score = explanation.score
-    try:
-        model = registry.load(score.model)
-        if model.has_network:
-            from graphml.explain.edges import explain_links
+    from graphml.explain.explain import explain
 
-            with current_history() as history:
-                then = history.at(score.cutoff)
-                weights = explain_links(model, then, score.transaction_id, stored_columns)
-            explanation.links = [
-                {"transaction": int(each.transaction), "link": each.link, "weight": float(each.weight)}
-                for each in weights
-            ]
-        explanation.state = State.READY
+    score, fields = explanation.score, dict[str, Any]()
+    try:
+        network = registry.load(score.model).network  # loads torch, before others are kept from the history
+        names = entity_values(score.transaction.entities.values())
+        with _as_scored(score) as what_if:
+            found = explain(what_if, names, Method(explanation.method))
+        top = next((reason.text for reason in found.reasons if reason.raises), "")
+        fields = asdict(found) | {"state": State.READY, "top_reason": top} | ({} if network else {"method": ""})
     except Exception as error:  # one failure must not hold up the other alerts
         logger.exception("Score %s could not be explained.", score.pk)
-        explanation.state, explanation.error = State.FAILED, str(error) or type(error).__name__
-    explanation.save(update_fields=["state", "links", "error"])
+        fields = {"state": State.FAILED, "error": str(error) or type(error).__name__}
+    # If another method was asked for meanwhile, it stays waiting.
+    Explanation.objects.filter(pk=explanation.pk, method=explanation.method).update(**fields)

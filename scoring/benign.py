@@ -34,17 +34,20 @@ def benign_ids() -> set[int]:
     return set(benign_marks().values_list("entity", flat=True))
 
 
-def mark_benign(actor: User | None, entity: Entity, reason: str) -> None:
+@transaction.atomic
+def mark_benign(actor: User | None, entity: Entity, reason: str) -> Fact:
+    """A mark that already stands is kept as it is."""
     require(actor, Permission.WORK_CASES)
     _set(actor, entity, True, checked_text(reason, "reason", LONGEST_REASON))
+    return benign_marks().get(entity=entity)
 
 
+@transaction.atomic
 def unmark_benign(actor: User | None, entity: Entity, reason: str = "") -> None:
     require(actor, Permission.WORK_CASES)
     _set(actor, entity, False, checked_text(reason, "reason", LONGEST_REASON, required=False))
 
 
-@transaction.atomic
 def _set(actor: User | None, entity: Entity, benign: bool, reason: str) -> None:
     audit.lock_log()
     if benign_marks().filter(entity=entity).exists() == benign:

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from graphml.explain.contributions import by_topic, contributions, input_topics
-from graphml.explain.results import Cell, Reason, Test
+from graphml.explain.results import MOST_ROWS, Cell, Reason, Test
 from graphml.explain.scene import Scene
 from graphml.explain.sentences import Said, sentences, shortened
 from graphml.explain.topics import Theme, Topic
@@ -19,7 +19,6 @@ from graphml.models.model import Model
 BRIEF = 3
 FOR_FRAUD = 4
 FOR_INNOCENCE = 2
-MOST_ROWS = 100
 BUSY = 5000  # transactions. Taking such an entity out everywhere is left to an analyst who asks
 
 # For a transaction's own details: the change in words, and the value that it gives the input.

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+MOST_ROWS = 100  # that a reason keeps
+
 
 @dataclass(frozen=True)
 class Cell:

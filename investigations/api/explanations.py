@@ -1,3 +1,133 @@
-from django.urls import URLPattern
+"""Explanations, what-ifs and benign marks. Transactions go by the user's own ids here."""
 
-urlpatterns: list[URLPattern] = []
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api.base import ApiView
+from accounts.roles import Permission
+from graphml.data.spelling import quoted
+from graphml.errors import InputError
+from graphml.explain.names import Method
+from graphml.explain.results import Cell
+from investigations.api import explanation_shapes as shapes
+from investigations.explanations import request_explanation, score_without
+from investigations.models import Alert, Explanation
+from investigations.rows import in_chunks
+from scoring.benign import benign_marks, mark_benign, unmark_benign
+from scoring.models import Entity, Score, Transaction
+
+READ, WORK = Permission.READ_CASEWORK, Permission.WORK_CASES
+
+
+def _scores() -> QuerySet[Score]:
+    return Score.objects.select_related("transaction", "model", "explanation")
+
+
+def _served(scores: Sequence[Score], many: bool = False) -> Any:
+    stored = [getattr(score, "explanation", None) or Explanation(score=score, state="none") for score in scores]
+    seqs = {seq for each in stored for seq in each.transactions}
+    ids = {
+        seq: name
+        for chunk in in_chunks(seqs)
+        for seq, name in Transaction.objects.filter(pk__in=chunk).values_list("pk", "external_id")
+    }
+    return shapes.ExplanationSerializer(stored if many else stored[0], many=many, context={"ids": ids}).data
+
+
+class Explanations(ApiView):
+    needs = READ
+
+    @extend_schema(
+        operation_id="explanations_list",
+        parameters=[shapes.ExplanationFilterSerializer],
+        responses=shapes.ExplanationSerializer(many=True),
+    )
+    def get(self, request: Request) -> Response:
+        """A transaction's scores or an alert's top score, explained or not, newest first. With no filter, all that are."""
+        wanted, scores = self.query(shapes.ExplanationFilterSerializer), _scores().order_by("-pk")
+        if "transaction" in wanted:
+            scores = scores.filter(transaction__external_id=wanted["transaction"])
+        if "alert" in wanted:
+            scores = scores.filter(pk__in=Alert.objects.filter(pk=wanted["alert"]).values("top_score"))
+        page = self.paginate_queryset(scores if wanted else scores.filter(explanation__isnull=False))
+        return self.get_paginated_response(_served(page or [], many=True))
+
+
+class OneExplanation(ApiView):
+    needs = {"GET": READ, "POST": WORK}
+
+    @extend_schema(operation_id="explanation_read", responses=shapes.ExplanationSerializer)
+    def get(self, request: Request, score_id: int) -> Response:
+        """Why a score was given."""
+        return Response(_served([get_object_or_404(_scores(), pk=score_id)]))
+
+    @extend_schema(
+        operation_id="explanation_request",
+        request=shapes.ExplanationRequestSerializer,
+        responses=dict.fromkeys((200, 202), shapes.ExplanationSerializer),
+    )
+    def post(self, request: Request, score_id: int) -> Response:
+        """Have a worker explain it next. The answer is 202 until `state` is no longer `waiting`."""
+        method = self.body(shapes.ExplanationRequestSerializer).get("method")
+        found = request_explanation(self.actor, get_object_or_404(Score, pk=score_id), method and Method(method))
+        status = 202 if found.state == Explanation.State.WAITING else 200
+        return Response(_served([_scores().get(pk=score_id)]), status=status)
+
+
+class WhatIf(ApiView):
+    needs = READ
+
+    @extend_schema(operation_id="what_if", request=shapes.WhatIfSerializer, responses=shapes.RescoredSerializer)
+    def post(self, request: Request, score_id: int) -> Response:
+        """Score again without some entities and links, by the model and history of the time. Nothing is stored."""
+        score, asked = get_object_or_404(_scores(), pk=score_id), self.body(shapes.WhatIfSerializer)
+        names = {link["transaction"] for link in asked["links"]}
+        seqs = dict(Transaction.objects.filter(external_id__in=names).values_list("external_id", "pk"))
+        if unknown := names - seqs.keys():
+            raise InputError(f"No stored transaction has the id {quoted(min(unknown))}.")
+        links = [Cell(seqs[link["transaction"]], link["link"]) for link in asked["links"]]
+        return Response(score_without(self.actor, score, asked["entities"], links)._asdict())
+
+
+class BenignMarks(ApiView):
+    needs = READ
+
+    @extend_schema(operation_id="benign_list", responses=shapes.BenignMarkSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The entities that are marked benign, newest first."""
+        return self.paged(benign_marks().select_related("entity"), shapes.BenignMarkSerializer)
+
+
+class BenignMark(ApiView):
+    needs = WORK
+
+    @extend_schema(
+        operation_id="benign_mark", request=shapes.NewBenignMarkSerializer, responses=shapes.BenignMarkSerializer
+    )
+    def put(self, request: Request, pk: int) -> Response:
+        """From now on the entity counts as blank in scores, and joins no ring."""
+        entity = get_object_or_404(Entity, pk=pk)
+        mark = mark_benign(self.actor, entity, **self.body(shapes.NewBenignMarkSerializer))
+        return Response(shapes.BenignMarkSerializer(mark).data)
+
+    @extend_schema(operation_id="benign_lift", request=None, responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Lift the mark."""
+        unmark_benign(self.actor, get_object_or_404(Entity, pk=pk))
+        return Response(status=204)
+
+
+urlpatterns = [
+    path("explanations", Explanations.as_view()),
+    path("explanations/<int:score_id>", OneExplanation.as_view()),
+    path("explanations/<int:score_id>/what-if", WhatIf.as_view()),
+    path("benign", BenignMarks.as_view()),
+    path("benign/<int:pk>", BenignMark.as_view()),
+]

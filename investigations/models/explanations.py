@@ -26,5 +26,12 @@ class Explanation(models.Model):
     error = models.TextField(blank=True)
 
     @property
+    def transactions(self) -> set[int]:
+        """The seqs of all that it names."""
+        tested = [link for reason in self.reasons if reason["test"] for link in reason["test"]["links"]]
+        behind = {seq for reason in self.reasons for seq in reason["transactions"]}
+        return behind | {link["transaction"] for link in (*self.links, *self.attributions, *tested)}
+
+    @property
     def method_name(self) -> str:
         return Method(self.method).label if self.method else ""

@@ -1,60 +1,113 @@
+import html
+
+import polars as pl
 import pytest
 
+from graphml.clock import to_datetime
 from graphml.data.mapping import load_mapping
-from graphml.data.simulator import SMALL, simulate
+from graphml.explain.names import Method
 from graphml.progress import silent
-from investigations.explanations import explain_alerts, request_explanation
-from investigations.models import Explanation
+from investigations.explanations import explain_alerts, request_explanation, score_without, top_reason
+from investigations.models import Alert, Explanation
 from investigations.policy import set_budget
-from investigations.queue import open_alerts
+from investigations.queue import within_budget
 from investigations.rings import update_stored_rings
+from scoring import registry
+from scoring.benign import mark_benign
 from scoring.imports.transactions import ingest
-from scoring.labels import add_labels
-from scoring.models import Transaction
+from scoring.log import last_seq
+from scoring.mappings import current_version
+from scoring.models import Entity, Score, TrainedModel, Transaction
 from scoring.scores import score_pending
-from scoring.training import train_here
+from tests.graphml.company import last_week_start, models, simulation
 
 
 def scored_by(name, folder):
-    transactions, mapping = simulate(**SMALL).write(folder)
+    """The top score of each alert in the simulated company's last week, in the queue's order."""
+    transactions, mapping = simulation().write(folder)
     ingest(None, [transactions], load_mapping(mapping), silent, lambda report: None)
-    train_here(silent, True, name)
+    files = dict(zip(("folder", "checksum"), registry.store_files(models()[name]), strict=True))
+    fitted = {"mapping": current_version(), "cutoff": last_seq(), "fit_until": to_datetime(last_week_start())}
+    registry.promote(None, TrainedModel.objects.create(name=name, **fitted, **files))
     score_pending(silent)
     update_stored_rings()
-    return [alert.top_score for alert in open_alerts()]
+    return [Alert.objects.get(pk=pk).top_score for pk in within_budget()]
 
 
-@pytest.mark.django_db(transaction=True)
+def send_again(ids, folder, suffix):
+    """Copies of transactions, which arrive late."""
+    copies = simulation().transactions.filter(pl.col("id").is_in(list(ids)))
+    copies.with_columns(pl.col("id") + suffix).write_csv(folder / "late.csv")
+    ingest(None, [folder / "late.csv"], None, silent, lambda report: None)
+
+
 def test_requests_come_first_then_the_budget_and_each_uses_the_history_of_its_score(desk, tmp_path):
-    scores = scored_by("sage", tmp_path)
+    scores = scored_by("ensemble", tmp_path)
     set_budget(desk.pia, 2)
-    request_explanation(desk.ana, scores[-1])
+    ahead = [Alert.objects.get(pk=pk).top_score_id for pk in within_budget()]
+    asked = Score.objects.exclude(pk__in=ahead).earliest("probability")
+    request_explanation(desk.ana, asked)
     ready = Explanation.objects.filter(state="ready").values_list("score", flat=True)
     seen = []
     explain_alerts(lambda step, done: seen.append(set(ready.all())))
-    assert seen == [set(), {scores[-1].pk}, {scores[-1].pk, scores[0].pk}]
-    assert set(ready.all()) == {scores[-1].pk, scores[0].pk, scores[1].pk}
+    assert seen[:3] == [set(), {asked.pk}, {asked.pk, ahead[0]}]
+    assert set(ready.all()) == {asked.pk, *ahead}
 
-    first = Explanation.objects.get(score=scores[0]).links
-    assert first
-    assert all(link["link"] in Transaction.objects.get(pk=link["transaction"]).entities for link in first)
-    # An earlier transaction that arrives late, and new labels, are beyond the score's cutoff.
-    simulation = simulate(**SMALL).transactions
-    copied = {Transaction.objects.get(pk=link["transaction"]).external_id for link in first}
-    late = simulation.filter(simulation["id"].is_in(copied))
-    late.with_columns(id=late["id"] + "-late").write_csv(tmp_path / "late.csv")
-    ingest(None, [tmp_path / "late.csv"], None, silent, lambda report: None)
-    add_labels(None, [link["transaction"] for link in first], fraud=False, source="test")
-    Explanation.objects.filter(score=scores[0]).delete()
+    first, score = Explanation.objects.get(score=ahead[0]), Score.objects.get(pk=ahead[0])
+    assert top_reason(score.pk) == first.reasons[0]["text"]
+    assert first.attributions
+    # Late transactions with their labels, and a benign mark, are beyond the score's cutoff.
+    send_again(
+        Transaction.objects.filter(pk__in=first.transactions).values_list("external_id", flat=True), tmp_path, "-late"
+    )
+    mark_benign(desk.ana, Entity.objects.get(pk=first.links[0]["entity"]), "A hotel")
+    for method in (Method.GNNEXPLAINER, Method.INTEGRATED_GRADIENTS):
+        assert request_explanation(desk.ana, score, method).state == "waiting"
+        explain_alerts()
+        again = Explanation.objects.get(score=score)
+        assert (again.state, again.method, again.reasons) == ("ready", method, first.reasons)
+        assert (again.attributions == first.attributions) == (method == first.method)
+    assert again.links == first.links
+    assert score_without(desk.auditor, score).before == pytest.approx(scores[0].probability)
+
+
+def test_a_what_if_foretells_the_score_after_a_benign_mark_by_page_and_api(desk, tmp_path, api, client):
+    score = scored_by("trees", tmp_path)[0]
+    ana, path = api(desk.ana), f"explanations/{score.pk}"
+    assert ana.get(path).json()["state"] == "none"
+    assert ana.post(path, {}).status_code == 202
+    set_budget(desk.pia, 1)
     explain_alerts()
-    assert Explanation.objects.get(score=scores[0]).links == first
+    (found,) = ana.get(f"explanations?transaction={score.transaction.external_id}").json()["results"]
+    assert (found["state"], found["method"], found["attributions"]) == ("ready", "", [])
+    link = found["links"][0]
+    assert link["transaction"] == score.transaction.external_id
+    answer = ana.post(f"{path}/what-if", {"links": [{key: link[key] for key in ("transaction", "link")}]}).json()
+    assert answer == {"before": pytest.approx(score.probability), "after": link["score_without"]}
+    for body, cause in (
+        ({"entities": [10**12]}, "no entity"),
+        ({"links": [{"transaction": "nothing", "link": "device"}]}, "No stored transaction"),
+        ({"links": [{"transaction": link["transaction"], "link": "colour"}]}, "has no link"),
+    ):
+        assert cause in ana.post(f"{path}/what-if", body).json()["detail"]
 
+    client.force_login(desk.auditor)
+    page = html.unescape(client.get(f"/explanations/{score.pk}/").text)
+    assert all(reason["text"] in page for reason in found["reasons"])
+    assert client.get(f"/explanations/{score.pk}/what-if/?without=x").status_code == 400
 
-@pytest.mark.django_db(transaction=True)
-def test_a_model_without_a_network_is_no_failure(desk, tmp_path):
-    scored_by("trees", tmp_path)
-    explain_alerts()
-    assert set(Explanation.objects.values_list("state", flat=True)) == {"no_network"}
+    foretold = ana.post(f"{path}/what-if", {"entities": [link["entity"]]}).json()["after"]
+    assert ana.put(f"benign/{link['entity']}", {"reason": "A hotel"}).json()["marked_by"] == "ana"
+    assert [mark["entity"] for mark in ana.get("benign").json()["results"]] == [link["entity"]]
+    trained = TrainedModel.objects.get()
+    trained.pk, trained.is_live = None, False
+    trained.save()
+    registry.promote(None, trained)
+    score_pending(silent)
+    assert Score.objects.get(transaction=score.transaction, model=trained).probability == pytest.approx(foretold)
+    assert foretold < score.probability
+    assert ana.delete(f"benign/{link['entity']}").status_code == 204
+    assert ana.get("benign").json()["results"] == []
 
 
 def test_a_failure_is_kept_with_its_cause_and_can_be_tried_again(desk):

@@ -1,47 +1,51 @@
 import numpy as np
 import pytest
+import torch
 
-from graphml.explain.edges import explain_links
+from graphml.explain.edges import attribute, graph_around, places_in
+from graphml.explain.names import Method
+from graphml.explain.whatif import WhatIf
 from graphml.history.events import NO_ENTITY
 from graphml.models.names import NETWORK_NAMES
 from tests.graphml.company import company, last_week, models
+from tests.graphml.logs import Row, index_of
 
 
-@pytest.mark.parametrize("name", NETWORK_NAMES)
-def test_marked_links_are_real_and_earlier_and_explaining_changes_no_score(name):
+def highest(name):
     dataset, model = company()[0], models()[name]
-    history, (seqs, _) = dataset.history, last_week(dataset)
-    before = model.score(history, seqs, dataset.columns)
-    names = [link.name for link in history.schema.links]
-    found = {seq: explain_links(model, history, seq, dataset.columns) for seq in seqs[np.argsort(before)[-2:]].tolist()}
-    assert any(found.values())
-    for seq, links in found.items():
-        assert [link.weight for link in links] == sorted((link.weight for link in links), reverse=True)
-        for link in links:
-            assert history.entities[link.transaction - 1, names.index(link.link)] != NO_ENTITY
-            assert history.times[link.transaction - 1] <= history.times[seq - 1]
-    assert explain_links(model, history, seq, dataset.columns) == links
-    np.testing.assert_array_equal(model.score(history, seqs, dataset.columns), before)
+    seqs, _ = last_week(dataset)
+    seq = int(seqs[model.score(dataset.history, seqs, dataset.columns).argmax()])
+    return WhatIf(model, dataset.history, seq, dataset.columns)
 
 
-def test_removing_the_marked_links_lowers_the_networks_logit():
-    dataset, model = company()[0], models()["sage"]
-    history, (seqs, _) = dataset.history, last_week(dataset)
-    seq = int(seqs[model.score(history, seqs, dataset.columns).argmax()])
-    rows, names = history.rows_of(np.array([seq])), [link.name for link in history.schema.links]
-    marked = {
-        (link.transaction - 1, names.index(link.link)) for link in explain_links(model, history, seq, dataset.columns)
+def logit_without(what_if, places):
+    data = graph_around(what_if)
+    kept = torch.tensor([place not in places for place in places_in(data)])
+    parts = kept.split([edges.shape[1] for edges in data.edge_index_dict.values()])
+    edges = {
+        relation: edges[:, part] for (relation, edges), part in zip(data.edge_index_dict.items(), parts, strict=True)
     }
-    source, inputs = model.inputs.source(history, dataset.columns), model.inputs.read(history, rows, dataset.columns)
-    data = model.network.graph(source, rows, inputs)
-    without = {
-        relation: edges[:, [edge not in marked for edge in zip(data[relation].rows, data[relation].links, strict=True)]]
-        for relation, edges in data.edge_index_dict.items()
-    }
-    assert model.network(data.x_dict, without, data) < model.network(data.x_dict, data.edge_index_dict, data) - 0.5
+    return what_if.model.network(data.x_dict, edges, data).item()
 
 
+@pytest.mark.parametrize("method", Method)
 @pytest.mark.parametrize("name", NETWORK_NAMES)
-def test_a_transaction_with_no_history_is_an_ordinary_case(name):
+def test_attributed_links_are_real_and_earlier_and_the_network_falls_without_them(name, method):
+    what_if = highest(name)
+    history, weights = what_if.history, attribute(what_if, method)
+    assert list(weights.values()) == sorted(weights.values(), reverse=True)
+    assert all(history.entities[place] != NO_ENTITY for place in weights)
+    assert all(history.times[row] <= history.times[what_if.row] for row, _ in weights)
+    assert logit_without(what_if, weights) < logit_without(what_if, ())
+    assert what_if.without() == what_if.score
+
+
+@pytest.mark.parametrize("method", Method)
+@pytest.mark.parametrize("name", NETWORK_NAMES)
+def test_no_history_and_no_links_at_all_are_ordinary_cases(name, method):
     dataset = company()[0]
-    assert {link.transaction for link in explain_links(models()[name], dataset.history, 1, dataset.columns)} <= {1}
+    schema, time = dataset.history.schema, int(dataset.history.times[0])
+    links = len(schema.links)
+    history = index_of(schema, [Row(1, time, (NO_ENTITY,) * links), Row(2, time, tuple(np.arange(links)))])
+    assert attribute(WhatIf(models()[name], history, 1, dataset.columns), method) == {}
+    assert {row for row, _ in attribute(WhatIf(models()[name], history, 2, dataset.columns), method)} <= {1}

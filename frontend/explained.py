@@ -1,0 +1,76 @@
+"""What the explanation panel shows, from a stored explanation or a what-if."""
+
+import json
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from graphml.explain.names import Method
+from graphml.explain.results import MOST_ROWS, Cell
+from investigations.activity import Party, named_parties
+from investigations.models import Explanation
+from scoring.benign import benign_marks
+from scoring.models import Score, Transaction
+
+MOST_DECIMALS = 4
+
+
+def fine_percent(share: float) -> str:
+    """With decimals near either end, where a test of a sure score would otherwise show no change."""
+    decimals = max(0, math.ceil(-math.log10(max(min(share, 1 - share), 1e-12))) - 2)
+    if decimals > MOST_DECIMALS:
+        return f">99.{'9' * MOST_DECIMALS}%" if share > 0.5 else f"<0.{'0' * (MOST_DECIMALS - 1)}1%"
+    return f"{share:.{decimals}%}"
+
+
+class Shown(NamedTuple):
+    """A link of a transaction, or with no transaction an entity on all of them."""
+
+    party: Party
+    transaction: Transaction | None = None
+    link: str = ""
+
+    @property
+    def key(self) -> str:
+        return f"{self.transaction.pk}:{self.link}" if self.transaction else str(self.party.id)
+
+
+def _shown(cells: Sequence[Cell]) -> list[Shown]:
+    rows = Transaction.objects.only("external_id", "entities").in_bulk({cell.transaction for cell in cells})
+    entities = [rows[cell.transaction].entities[cell.link] for cell in cells]
+    parties = named_parties(set(entities))
+    return [Shown(parties[each], rows[cell.transaction], cell.link) for each, cell in zip(entities, cells, strict=True)]
+
+
+def found_context(score: Score) -> dict[str, Any]:
+    stored = Explanation.objects.filter(score=score).first()
+    context: dict[str, Any] = {"score": score, "explanation": stored, "marks": "[]"}
+    if stored is None or stored.state != Explanation.State.READY:
+        return context
+    both = [*stored.links, *stored.attributions]
+    shown = list(zip(both, _shown([Cell(link["transaction"], link["link"]) for link in both]), strict=True))
+    parties = named_parties({reason["entity"] for reason in stored.reasons} - {None})
+    reasons = [reason | {"party": parties.get(reason["entity"])} for reason in stored.reasons]
+    return context | {
+        "for_fraud": [reason for reason in reasons if reason["raises"]],
+        "for_innocence": [reason for reason in reasons if not reason["raises"]],
+        "most_rows": MOST_ROWS,
+        "links": shown[: len(stored.links)],
+        "attributions": shown[len(stored.links) :],
+        "largest": max((abs(each["weight"]) for each in stored.contributions), default=1),
+        "other_methods": [method for method in Method if stored.method not in ("", method)],
+        "marks": json.dumps([link | {"number": number} for number, link in enumerate(stored.links, 1)]),
+    }
+
+
+def what_if_context(score: Score, entities: Sequence[int] = (), links: Sequence[Cell] = ()) -> dict[str, Any]:
+    """The transaction's own entities are always on offer, beside whatever else is discounted."""
+    offered = list(dict.fromkeys([*score.transaction.entities.values(), *entities]))
+    parties, marks = named_parties(offered), benign_marks().filter(entity__in=offered)
+    by_entity = {mark.entity_id: mark for mark in marks}
+    return {
+        "score": score,
+        "choices": [(Shown(parties[entity]), entity in entities) for entity in offered]
+        + [(each, True) for each in _shown(links)],
+        "discounted": [(parties[entity], by_entity.get(entity)) for entity in entities],
+    }

@@ -1,0 +1,92 @@
+import json
+from dataclasses import asdict
+from functools import cache
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy.special import logit
+
+from graphml.explain.contributions import contributions
+from graphml.explain.explain import explain
+from graphml.explain.reasons import brief_reasons
+from graphml.explain.whatif import WhatIf
+from tests.graphml.company import company, last_week, models, read, simulation, train
+
+
+@cache
+def model_named(name):
+    return models().get(name) or train(*company(), ["trees"], known_by=0)["trees"]
+
+
+def top(name, count=1):
+    dataset, model = company()[0], model_named(name)
+    seqs, _ = last_week(dataset)
+    seqs = seqs[np.argsort(-model.score(dataset.history, seqs, dataset.columns))[:count]]
+    return [WhatIf(model, dataset.history, seq, dataset.columns) for seq in seqs.tolist()]
+
+
+def names_of(what_if):
+    return {entity: f"No. {entity}" for entity in what_if.history.entities[what_if.row].tolist()}
+
+
+@pytest.mark.parametrize("name", ["flat", "trees", "trustmesh", "ensemble", "unusual"])
+def test_every_model_gives_reasons_in_plain_words_and_the_same_ones_twice(name):
+    (what_if,) = top(name)
+    assert (what_if.model.name == "unusual") == (name == "unusual")
+    found = explain(what_if, names_of(what_if))
+    assert found.reasons[0].raises
+    assert found.contributions
+    for reason in found.reasons:
+        assert not any(feature in reason.text for feature in what_if.model.inputs.names if "/" in feature)
+        assert all(what_if.history.times[seq - 1] <= what_if.history.times[what_if.row] for seq in reason.transactions)
+    assert json.dumps(asdict(found), allow_nan=False) == json.dumps(asdict(explain(what_if, names_of(what_if))))
+
+
+def test_what_speaks_for_innocence_is_told_too():
+    for name in ("trees", "unusual"):
+        found = [explain(each, names_of(each)).reasons for each in top(name, 3)]
+        assert any(not reason.raises for reasons in found for reason in reasons)
+
+
+def test_a_what_if_gives_the_score_of_a_file_that_never_had_the_entity():
+    (what_if,) = top("ensemble")
+    history, table = what_if.history, simulation().transactions
+    link = [each.name for each in history.schema.links].index("device")
+    device = pl.col("device")
+    blank, _ = read(
+        table.with_columns(pl.when(device != table["device"][what_if.row]).then(device)), simulation().mapping
+    )
+    seqs = history.seqs[what_if.rows]
+    after = what_if.without(entities=[int(history.entities[what_if.row, link])])
+    assert logit(after) == pytest.approx(logit(what_if.model.score(blank.history, seqs, blank.columns)[0]), abs=1e-4)
+    assert after != what_if.score == what_if.model.score(history, seqs, company()[0].columns)[0]
+
+
+def test_the_links_found_lower_the_score_by_what_they_say_and_more_than_others():
+    rng, falls = np.random.default_rng(0), []
+    for what_if in top("trees", 4):
+        numbers = [link.name for link in what_if.history.schema.links]
+        links = explain(what_if, names_of(what_if)).links[:3]
+        places = [(link.transaction - 1, numbers.index(link.link)) for link in links]
+        assert what_if.without(places) == links[-1].score_without_all < what_if.score
+        assert what_if.without(places[-1:]) == links[-1].score_without
+        others = [(what_if.row, link) for link in rng.permutation(len(numbers))[:3]]
+        falls.append(logit(what_if.without(others)) - logit(what_if.without(places)))
+    assert np.mean(falls) > 0
+
+
+def test_the_trees_contributions_add_up_to_the_differences_between_scores():
+    first, *_, last = top("trees", 30)
+    sums = [contributions(each.model, each.source(), each.rows, each.inputs).sum() for each in (first, last)]
+    assert sums[0] - sums[1] == pytest.approx(logit(first.score) - logit(last.score), abs=1e-4)
+
+
+@pytest.mark.parametrize("name", ["ensemble", "sage", "unusual"])
+def test_brief_reasons_are_the_same_alone_and_in_a_batch(name):
+    first, second = top(name, 2)
+    history, columns, names = first.history, company()[0].columns, names_of(first) | names_of(second)
+    seqs = history.seqs[[first.row, second.row]]
+    together = brief_reasons(first.model, history, seqs, columns, names)
+    assert all(1 <= len(each) <= 3 for each in together)
+    assert together[1:] == brief_reasons(first.model, history, seqs[1:], columns, names)

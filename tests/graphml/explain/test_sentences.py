@@ -1,0 +1,145 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+
+from graphml.clock import DAY, HOUR
+from graphml.data.mapping import parse_mapping
+from graphml.explain.scene import Scene
+from graphml.explain.sentences import sentences, state
+from graphml.explain.topics import Theme, Topic, topics_of
+from graphml.history.events import BAD, ENTITY_LABEL, GOOD
+from graphml.history.features import feature_names
+from tests.graphml.logs import BANK, SHOP, START, Fact, Row, index_of, logs, past_of
+
+BUYER, DEVICE, PAYEE = range(3)
+NOW = START + 60 * DAY
+MAPPING = parse_mapping(
+    'time = "t"\namount = "n"\ncurrency = "EUR"\n[outcomes]\n'
+    + "".join(f'{name} = {{ known_at = "{name}_at", bad = ["returned"] }}\n' for name in ("status", "a", "b"))
+)
+
+
+def scene_of(schema, events, seq):
+    history = index_of(schema, events)
+    row = int(history.rows_of(np.array([seq]))[0])
+    names = {entity: f"#{entity}" for entity in history.entities[row].tolist()}
+    return Scene(history, MAPPING, row, names, pl.DataFrame({"feature:pay_method": ["cash"]}))
+
+
+def told(scene, topic, raises):
+    statement = state(scene, topic, raises)
+    return statement and (statement.text, sorted(scene.history.seqs[statement.rows].tolist()))
+
+
+@pytest.fixture(scope="module")
+def scene():
+    """User 1 has long used device 10 honestly, and now pays a lot on device 11, which three new users have abused."""
+    rows = [Row(seq, START + seq * DAY, (1, 10, 20), 20.0) for seq in (1, 2, 3)]
+    rows += [Row(seq, NOW - (7 - seq) * HOUR, (seq - 2, 11, 21)) for seq in (4, 5, 6)]
+    rows += [Row(7, NOW, (1, 11, 20), 500.0), Row(8, NOW + 1, (5, 11, 20))]
+    facts = [(START + 9 * DAY, seq, GOOD, 0) for seq in (1, 2, 3)]
+    facts += [(NOW - 1, 4, BAD, 0), (NOW, 5, BAD, 0), (NOW + 1, 6, BAD, 0), (NOW - 1, 4, BAD, 1), (NOW - 1, 6, GOOD, 1)]
+    facts += [(NOW - DAY, 20, GOOD, ENTITY_LABEL)]
+    return scene_of(SHOP, rows + [Fact(seq, *fact) for seq, fact in enumerate(facts, 9)], 7)
+
+
+@pytest.mark.parametrize(
+    ("theme", "link", "raises", "text", "seqs"),
+    [
+        (
+            Theme.FRAUD,
+            DEVICE,
+            True,
+            "shares device #11 with 2 other users that had fraud reported on it in the last 7 days",
+            [4, 5],
+        ),
+        (
+            Theme.FRAUD,
+            BUYER,
+            False,
+            "user #1 made 3 transactions known to be legitimate, and none known as fraud",
+            [1, 2, 3],
+        ),
+        (Theme.FRAUD, PAYEE, False, "shop #20 is itself reported as legitimate", []),
+        (Theme.OUTCOMES, DEVICE, True, "1 of the last 2 settled transactions of device #11 had status “returned”", [4]),
+        (
+            Theme.AMOUNTS,
+            BUYER,
+            True,
+            "the amount, EUR 500.00, is 25.0 times the usual EUR 20.00 for user #1",
+            [1, 2, 3],
+        ),
+        (Theme.PACE, DEVICE, True, "device #11 was on 3 other transactions in the last 24 hours", [4, 5, 6]),
+        (Theme.PACE, BUYER, True, "user #1 made no transaction for 57 days before this one", [3]),
+        (Theme.AGE, DEVICE, True, "device #11 was first seen only 3 hours earlier", [4, 5, 6]),
+        (Theme.AGE, BUYER, False, "user #1 has been known for 59 days, with 3 earlier transactions", [1, 2, 3]),
+        (Theme.SHARING, DEVICE, True, "shares device #11 with 3 other users in the last 24 hours", [4, 5, 6]),
+        (Theme.FAMILIARITY, DEVICE, True, "user #1 has never used device #11 before", [1, 2, 3]),
+        (Theme.FAMILIARITY, PAYEE, False, "user #1 has paid shop #20 3 times before, going back 59 days", [1, 2, 3]),
+        (
+            Theme.COMPANY_FRAUD,
+            DEVICE,
+            True,
+            "shares device #11 with 2 other users that had fraud reported in the last 7 days",
+            [4, 5],
+        ),
+        (Theme.COMPANY, DEVICE, True, "shares device #11 with 3 other users first seen in the last 30 days", [4, 5, 6]),
+        (
+            Theme.CLUSTER_FRAUD,
+            -1,
+            True,
+            "tied through shared devices to 3 other users, with 2 recent transactions reported as fraud",
+            [4, 5],
+        ),
+    ],
+)
+def test_a_sentence_counts_what_was_known_and_names_its_rows(scene, theme, link, raises, text, seqs):
+    assert told(scene, Topic(theme, link, link), raises) == (text, seqs)
+
+
+@pytest.mark.parametrize(
+    ("theme", "link", "raises"),
+    [
+        (Theme.FRAUD, BUYER, True),
+        (Theme.FRAUD, DEVICE, False),
+        (Theme.AMOUNTS, BUYER, False),
+        (Theme.AGE, DEVICE, False),
+    ],
+)
+def test_nothing_is_said_that_the_rows_do_not_bear_out(scene, theme, link, raises):
+    assert state(scene, Topic(theme, link, link), raises) is None
+
+
+def test_the_weightiest_topics_speak_once_each(scene):
+    weights = {
+        Topic(Theme.FRAUD, BUYER, BUYER): 4.0,
+        Topic(Theme.FRAUD, DEVICE, DEVICE): 3.0,
+        Topic(Theme.COMPANY_FRAUD, DEVICE, DEVICE): 2.0,
+        Topic(Theme.AGE, BUYER, BUYER): -1.5,
+        Topic(Theme.COLUMN, column="pay_method"): 1.0,
+        Topic(Theme.HOUR): 0.01,
+    }
+    assert [said.text[:28] for said in sentences(scene, weights, True, 4)] == [
+        "Shares device #11 with 2 oth",
+        "Its pay method is “cash”, wh",
+    ]
+
+
+def test_an_account_is_told_of_both_as_payer_and_as_payee():
+    rows = [Row(seq, NOW - seq, (seq, 9)) for seq in (1, 2, 3)]
+    scene = scene_of(BANK, [*rows, Row(4, NOW, (9, 8))], 4)
+    (topic,) = topics_of(BANK, ("from as to/partners_1d",))
+    assert told(scene, topic, True) == ("account #9 was paid by 3 other accounts in the last 24 hours", [1, 2, 3])
+
+
+@settings(max_examples=40)
+@given(logs())
+def test_no_sentence_looks_ahead_or_fails_on_blanks(log):
+    schema, events = log
+    row = [event for event in events if isinstance(event, Row)][-1]
+    whole, past = scene_of(schema, events, row.seq), scene_of(schema, past_of(events, row), row.seq)
+    for topic in set(topics_of(schema, feature_names(schema))):
+        assert "{" not in topic.words(schema)
+        for raises in (True, False):
+            assert told(whole, topic, raises) == told(past, topic, raises)
