@@ -13,11 +13,12 @@ from accounts import actions
 from accounts.models import User
 from accounts.roles import Role
 from celery_app.kinds import work_for
-from graphml.data.mapping import load_mapping
+from graphml.data.mapping import load_mapping, parse_mapping
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from jobs.running import run_here
 from scoring.imports.transactions import ingest
+from scoring.mappings import keep_mapping
 from scoring.training import train_here
 
 MARKER = "demo.json"
@@ -53,8 +54,11 @@ class Demo:
 
         progress("Simulating transactions", 0)
         with tempfile.TemporaryDirectory() as folder:
-            transactions, mapping = simulate(end=date.fromisoformat(self._state["end"])).write(Path(folder))
+            simulation = simulate(end=date.fromisoformat(self._state["end"]))
+            transactions, mapping = simulation.write(Path(folder), with_holders=True)
             ingest(None, [transactions], load_mapping(mapping), part_of(progress, 0, 0.1), report=lambda imported: None)
+        # The holders' details are stored now. Later files and live rows need no side table.
+        keep_mapping(None, parse_mapping(simulation.mapping), [])
         train_here(part_of(progress, 0.1, 0.85), promote=True)
         self.fill_queue(part_of(progress, 0.85, 1))
 

@@ -1,10 +1,63 @@
-from django import template
+from typing import Any
 
-from investigations.models import Case
+from django import template
+from django.utils.html import format_html
+
+from investigations import wording
+from investigations.models import Case, Report
+from investigations.reports.access import listed_reports, may_see_report, may_write_report
+from investigations.reports.days import local_day
+from investigations.reports.earlier import reports_on_parties_of
+from investigations.reports.form.details import DAYS_TO_FILE, DAYS_WITHOUT_SUSPECT
+from investigations.reports.gathering import determination_day
+from investigations.reports.workflow import amendment_of
 
 register = template.Library()
 
+SOON = 7  # days
+MOST_EARLIER = 8
+
+
+@register.inclusion_tag("frontend/reports/parts/case_panel.html", takes_context=True)
+def report_panel(context: template.Context, case: Case) -> dict[str, Any]:
+    user = context["user"]
+    if not may_see_report(user, case):
+        return {}
+    own = list(listed_reports(user).filter(case=case).order_by("-created_at"))
+    writer, under_way = may_write_report(user, case), any(report.state in Report.OPEN for report in own)
+    earlier = reports_on_parties_of(user, case)[:MOST_EARLIER]
+    return {
+        "case": case,
+        "csrf_token": context.get("csrf_token"),
+        "writer": writer,
+        "own": own,
+        "earlier": [(each, writer and not own and each.is_frozen and not amendment_of(each)) for each in earlier],
+        "continuable": None
+        if under_way or not writer
+        else next((r for r in own if r.is_frozen and not amendment_of(r)), None),
+        "determined_on": None if own else determination_day(case),
+        "days": (DAYS_TO_FILE, DAYS_WITHOUT_SUSPECT),
+    }
+
+
+@register.simple_tag(takes_context=True)
+def deadline(context: template.Context, report: Report) -> str:
+    if "today" not in context.render_context:
+        context.render_context["today"] = local_day()
+    if (left := report.days_left(context.render_context["today"])) is None or report.due_on is None:
+        return ""
+    days = wording.count(abs(left), "day")
+    words = f"{days} overdue" if left < 0 else f"{days} left" if left else "Due today"
+    tone = "danger" if left <= 0 else "warn" if left <= SOON else "outline"
+    return format_html('<span class="chip {}" title="Due on {}">{}</span>', tone, wording.day(report.due_on), words)
+
 
 @register.simple_tag
-def report_panel(case: Case) -> str:
-    return ""
+def report_state(report: Report) -> str:
+    tone = {"in_review": "accent", "returned": "warn", "approved": "good", "filed": "good"}.get(report.state, "")
+    return format_html('<span class="chip {}">{}</span>', tone, report.get_state_display())
+
+
+@register.filter
+def written_day(day: Any) -> str:
+    return wording.day(day) if day else ""

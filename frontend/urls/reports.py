@@ -1,9 +1,24 @@
 from django.urls import path
 
-from frontend.views import reports
+from frontend.views.reports import form, listing, narrative, records, steps
 
 urlpatterns = [
-    path("reports/", reports.reports, name="reports"),
-    path("reports/<uuid:pk>/", reports.reports, name="report"),
-    path("settings/institution/", reports.reports, name="institution"),
+    path("cases/<int:pk>/report/", steps.start, name="start_report"),
+    path("reports/", listing.reports, name="reports"),
+    path("reports/export/", listing.export, name="export_reports"),
+    path("reports/batches/<uuid:pk>/acknowledge/", listing.acknowledge, name="acknowledge_batch"),
+    path("reports/<uuid:pk>/", narrative.report, name="report"),
+    path("reports/<uuid:pk>/write/", narrative.write, name="write_report"),
+    path("reports/<uuid:pk>/autosave/", narrative.autosave, name="autosave_report"),
+    path("reports/<uuid:pk>/sentences/<int:number>/", narrative.sentence, name="report_sentence"),
+    path("reports/<uuid:pk>/drafting/", narrative.drafting, name="report_drafting"),
+    path("reports/<uuid:pk>/step/", steps.step, name="report_step"),
+    path("reports/<uuid:pk>/form/", form.form, name="report_form"),
+    path("reports/<uuid:pk>/form/save/", form.save_form, name="save_report_form"),
+    path("reports/<uuid:pk>/evidence/", records.evidence, name="report_evidence"),
+    path("reports/<uuid:pk>/history/", records.history, name="report_history"),
+    path("reports/<uuid:pk>/model/", records.exchanges, name="report_exchanges"),
+    path("reports/<uuid:pk>/files/<str:name>", records.file, name="report_file"),
+    path("settings/institution/", form.institution, name="institution"),
+    path("settings/institution/save/", form.store_institution, name="save_institution"),
 ]

@@ -33,3 +33,7 @@ class FilingBatch(models.Model):
     reports = models.ManyToManyField(Report, related_name="batches")
     activities = models.JSONField()  # [SeqNum, report id] for each report, in the file's order
     sha256 = models.CharField(max_length=64)
+
+    @property
+    def file_stem(self) -> str:
+        return f"sar-batch-{self.id.hex[:8]}"

@@ -1,4 +1,5 @@
 import uuid
+from datetime import date
 
 from django.conf import settings
 from django.db import models
@@ -45,12 +46,13 @@ class Report(models.Model):
     details_revision = models.PositiveIntegerField(default=0)
     origin = models.CharField(max_length=16, choices=Origin, blank=True)  # of the draft that the narrative began as
     narrative = models.TextField(blank=True)  # plain text, as it is filed
-    citations = models.JSONField(default=list)
+    citations = models.JSONField(default=dict)
     # JSON, kept as text since the digest needs the very bytes.
     evidence = models.TextField()
     details = models.TextField()  # reports.details.Details
     institution = models.TextField(blank=True)  # copied by approval
     digest = models.CharField(max_length=64, blank=True)  # SHA-256 of the narrative and those three, set by approval
+    basis = models.CharField(max_length=64, blank=True)  # a hash of the case as it was when the evidence was gathered
     due_on = models.DateField(null=True)  # follows from the details. An amendment has no deadline
     approved_at = models.DateTimeField(null=True)
     filed_on = models.DateField(null=True)
@@ -74,12 +76,11 @@ class Report(models.Model):
     def is_frozen(self) -> bool:
         return self.state in self.FROZEN
 
-    @property
-    def days_left(self) -> int | None:
+    def days_left(self, today: date) -> int | None:
         """Until the deadline, and negative after it. None once there is nothing left to file."""
         if self.due_on is None or self.state in (self.State.FILED, self.State.NOT_FILED):
             return None
-        return (self.due_on - timezone.localdate()).days
+        return (self.due_on - today).days
 
 
 class ReportVersion(models.Model):
@@ -88,6 +89,7 @@ class ReportVersion(models.Model):
     class Change(models.TextChoices):
         COMPOSED = "composed", "Draft composed"
         MODEL = "model", "Drafted by the model"
+        UNUSED = "unused", "Drafted by the model, but not put in place"
         COPIED = "copied", "Copied from the prior report"
         AUTOSAVED = "autosaved", "Narrative autosaved"
         EDITED = "edited", "Narrative edited"
@@ -103,7 +105,7 @@ class ReportVersion(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     origin = models.CharField(max_length=16, choices=Report.Origin, blank=True)
     narrative = models.TextField(blank=True)
-    citations = models.JSONField(default=list)
+    citations = models.JSONField(default=dict)
     details = models.TextField()
     evidence_outline = models.JSONField(default=list)  # lines of text, since a sheet can run to megabytes
 

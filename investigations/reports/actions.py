@@ -1,18 +1,230 @@
-from typing import Any
+"""Writing a report. Each action checks the role, writes and audits in one transaction.
+
+`revision` is the one that the person was looking at, so that nobody overwrites what they haven't seen.
+"""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from django.db import transaction
+from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from investigations.models import Case, Report
+from graphml.errors import InputError
+from investigations.checks import checked_text
+from investigations.models import Case, Policy, Report
+from investigations.reports.access import require_writer
+from investigations.reports.contents import Contents
+from investigations.reports.evidence import Evidence
+from investigations.reports.exports.attachment import is_described
+from investigations.reports.form.details import MOST_SUBJECTS, Details, Person, Subject
+from investigations.reports.gathering import arranged, basis_of, gather, parties_in, require_transactions
+from investigations.reports.narrative import compose
+from investigations.reports.text import LONGEST_NARRATIVE, Narrative
+from investigations.reports.versions import (
+    Change,
+    add_version,
+    locked,
+    record,
+    require_seen,
+    set_contents,
+    store_version,
+)
+
+# Longer than can be filed, so that work which runs over is saved while it is cut down.
+LONGEST_SAVED = 3 * LONGEST_NARRATIVE
+MOST_FACTS = 100
+
+Values = Mapping[str, Any]
 
 
+@transaction.atomic
+def edit_narrative(actor: User, report: Report, text: str, revision: int, autosave: bool = False) -> Report:
+    report = _editable(actor, report)
+    text = checked_text(text, "narrative", LONGEST_SAVED, required=False)
+    if text == report.narrative:
+        return report
+    require_seen(revision, report.narrative_revision, report, "The narrative was")
+    put_narrative(report, Contents(report).narrative.edited(text), report.origin)
+    return store_version(actor, report, Change.AUTOSAVED if autosave else Change.EDITED)
+
+
+@transaction.atomic
+def compose_again(actor: User, report: Report, revision: int) -> Report:
+    """Replace the narrative with the composed draft. The earlier text stays among the versions."""
+    report = _editable(actor, report)
+    require_seen(revision, report.narrative_revision, report, "The narrative was")
+    put_narrative(report, composed(report), Report.Origin.COMPOSED)
+    return store_version(actor, report, Change.COMPOSED)
+
+
+@transaction.atomic
+def restore_version(actor: User, report: Report, number: int, revision: int) -> Report:
+    """Bring back an earlier narrative, as a new version."""
+    report = _editable(actor, report)
+    require_seen(revision, report.narrative_revision, report, "The narrative was")
+    if (version := report.versions.filter(number=number).first()) is None:
+        raise InputError(f"The report has no version {number}.")
+    put_narrative(report, Narrative(text=version.narrative, citations=version.citations), version.origin)
+    return store_version(actor, report, Change.RESTORED, restored=number)
+
+
+@transaction.atomic
 def store_draft(
-    report: Report, actor: User, narrative: Any, evidence: Any, origin: str, since: int | None = None
+    report: Report, actor: User, narrative: Narrative, evidence: Evidence, origin: str, since: int | None = None
 ) -> bool:
-    raise NotImplementedError
+    """Put a finished draft in place, and say whether it was.
+
+    If the narrative changed after revision `since`, or the evidence did, the draft is only kept as a version.
+    """
+    report = locked(report, Report.State.values)
+    if not report.is_editable:
+        return False
+    overtaken = since is not None and report.narrative_revision > since
+    if overtaken or not evidence.rests_on_the_same(Contents(report).stored_sheet):
+        add_version(actor, report, Change.UNUSED, narrative.text, narrative.citations, origin)
+        report.save()
+        record(actor, report, "edited", change=Change.UNUSED)
+        return False
+    put_narrative(report, with_opening(Contents(report), narrative), origin)
+    store_version(actor, report, Change.MODEL if origin == Report.Origin.MODEL else Change.COMPOSED)
+    return True
+
+
+@transaction.atomic
+def gather_again(actor: User, report: Report) -> Report:
+    """Take in the case as it is now. The narrative, the form and the outside facts stay."""
+    report = _editable(actor, report)
+    contents, sheet = Contents(report), gather(report)
+    require_transactions(sheet, report)
+    report.basis = basis_of(sheet)
+    set_contents(report, *arranged(sheet.keeping_additions_of(contents.sheet), contents.details))
+    return store_version(actor, report, Change.EVIDENCE)
+
+
+@transaction.atomic
+def add_fact(actor: User, report: Report, text: str, source: str) -> Report:
+    report = _editable(actor, report)
+    contents = Contents(report)
+    if len(contents.sheet.facts) >= MOST_FACTS:
+        raise InputError(f"A report takes {MOST_FACTS} outside facts at most.")
+    set_contents(report, contents.sheet.with_fact(text, source, actor.username, timezone.now()), contents.details)
+    return store_version(actor, report, Change.FACTS)
+
+
+@transaction.atomic
+def remove_fact(actor: User, report: Report, fact: int) -> Report:
+    report = _editable(actor, report)
+    contents = Contents(report)
+    if all(each.id != fact for each in contents.sheet.facts):
+        raise InputError(f"The report has no outside fact {fact}.")
+    set_contents(report, contents.sheet.without_fact(fact), contents.details)
+    return store_version(actor, report, Change.FACTS)
+
+
+@transaction.atomic
+def edit_form(
+    actor: User,
+    report: Report,
+    revision: int,
+    activity: Values | None = None,
+    subjects: Mapping[str, Values] | None = None,
+) -> Report:
+    """Change the fields given: of the activity, and of subjects by their keys."""
+    report, details = _form(actor, report, revision if activity or subjects else None)
+    people = {key: _person(_subject(details, key).person, values) for key, values in (subjects or {}).items()}
+    edited = [each.model_copy(update={"person": people.get(each.key, each.person)}) for each in details.subjects]
+    return _store_form(actor, report, details, activity=details.activity.changed(activity or {}), subjects=edited)
+
+
+@transaction.atomic
+def add_subject(actor: User, report: Report, values: Values) -> Report:
+    """Someone who isn't in the data. `set_standing` makes a subject of someone who is."""
+    report, details = _form(actor, report)
+    if len(details.subjects) >= MOST_SUBJECTS:
+        raise InputError(f"A report takes {MOST_SUBJECTS} subjects at most.")
+    number = max((int(each.key[1:]) for each in details.subjects if each.entity is None), default=0) + 1
+    subject = Subject(key=f"p{number}", person=_person(Person(), values))
+    return _store_form(actor, report, details, subjects=[*details.subjects, subject])
+
+
+@transaction.atomic
+def remove_subject(actor: User, report: Report, key: str) -> Report:
+    report, details = _form(actor, report)
+    if (entity := _subject(details, key).entity) is not None:
+        return _store_form(actor, report, details, standings=details.standings | {entity: "neither"})
+    return _store_form(actor, report, details, subjects=[each for each in details.subjects if each.key != key])
+
+
+@transaction.atomic
+def set_standing(actor: User, report: Report, entity: int, standing: Literal["subject", "victim", "neither"]) -> Report:
+    report, details = _form(actor, report)
+    sheet = Contents(report).stored_sheet
+    if entity not in parties_in(sheet):
+        raise InputError(f"Entity {entity} is no payer or payee in this report's evidence.")
+    if standing == "subject" and any(member.party.id == entity for member in sheet.victims):
+        raise InputError("A victim is never a subject. If this is no victim, first take it off the victims.")
+    return _store_form(actor, report, details, standings=details.standings | {entity: standing})
 
 
 def follow_merge(source: Case, target: Case, actor: User | None = None) -> None:
     """Part of a merge of cases. It never refuses, since a refusal would tell that a report exists."""
+    Policy.lock()
     for report in source.reports.only("pk"):
         Report.objects.filter(pk=report.pk).update(case=target)
         audit.record(actor, "report.moved", report, case=target.pk, source=source.pk)
+
+
+def composed(report: Report) -> Narrative:
+    contents = Contents(report)
+    return with_opening(contents, compose(contents.sheet))
+
+
+def with_opening(contents: Contents, narrative: Narrative) -> Narrative:
+    """With what FinCEN expects an amended or continuing report to say first, and a cut attachment's description."""
+    known = contents.prior_bsa_id.strip("0")
+    prior = f"the report filed under BSA id {contents.prior_bsa_id}" if known else "an earlier report"
+    opening = {
+        Report.Kind.AMENDMENT.value: f"This report amends {prior}.",
+        Report.Kind.CONTINUING.value: f"This report continues {prior}.",
+    }.get(contents.report.kind)
+    rows = contents.transactions_file
+    unsaid = rows.is_cut and is_described(narrative.text) and rows.description not in narrative.text
+    closing = rows.description if unsaid else None
+    return narrative.edited("\n\n".join(filter(None, [opening, narrative.text, closing])))
+
+
+def put_narrative(report: Report, narrative: Narrative, origin: str) -> None:
+    report.narrative, report.citations, report.origin = narrative.text, narrative.citations, origin
+
+
+def _editable(actor: User, report: Report) -> Report:
+    require_writer(actor, report.case)
+    return locked(report, Report.EDITABLE)
+
+
+def _form(actor: User, report: Report, revision: int | None = None) -> tuple[Report, Details]:
+    report = _editable(actor, report)
+    if revision is not None:
+        require_seen(revision, report.details_revision, report, "The form was")
+    return report, Contents(report).details
+
+
+def _store_form(actor: User, report: Report, details: Details, **changes: Any) -> Report:
+    if (changed := details.model_copy(update=changes)) == details:
+        return report
+    set_contents(report, *arranged(Contents(report).stored_sheet, changed))
+    return store_version(actor, report, Change.DETAILS)
+
+
+def _subject(details: Details, key: str) -> Subject:
+    if (subject := next((each for each in details.subjects if each.key == key), None)) is None:
+        raise InputError("The report has no such subject. It may have been removed meanwhile.")
+    return subject
+
+
+def _person(person: Person, values: Values) -> Person:
+    """Whole card numbers are never stored."""
+    person = person.changed(values)
+    return person.changed({"account": checked_text(person.account, "account", 600, False).replace("•", "X")})

@@ -6,6 +6,7 @@ from typing import TypedDict
 import numpy as np
 import polars as pl
 
+from graphml.data.simulator import holders
 from graphml.data.simulator.export import MAPPING, export
 from graphml.data.simulator.fraud import fraud_rows
 from graphml.data.simulator.honest import honest_rows
@@ -30,11 +31,14 @@ class Simulation:
     rings: pl.DataFrame  # the truth about rings: id, ring, pattern
     frauds: pl.Series  # the id of every fraud, lone or in a ring, known by the end or not
 
-    def write(self, folder: Path) -> tuple[Path, Path]:
+    def write(self, folder: Path, with_holders: bool = False) -> tuple[Path, Path]:
+        """`with_holders` adds a side table of names and addresses, and the mapping's keys for it."""
         folder.mkdir(parents=True, exist_ok=True)
         transactions, mapping = folder / "transactions.csv", folder / "mapping.toml"
         self.transactions.write_csv(transactions, datetime_format="%Y-%m-%dT%H:%M:%SZ", float_precision=2)
-        mapping.write_text(self.mapping, encoding="utf-8")
+        mapping.write_text(self.mapping + holders.MAPPING * with_holders, encoding="utf-8")
+        if with_holders:
+            holders.holders(self.transactions).write_csv(folder / "holders.csv")
         return transactions, mapping
 
 

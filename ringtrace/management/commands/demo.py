@@ -10,6 +10,7 @@ from django.db import connection
 from accounts.management.base import PlainCommand, prepare_installation
 from ringtrace.address import DEFAULT_HOST, add_port_option, free_address
 from ringtrace.demo import DEFAULT_HOME, Demo, choose_home
+from ringtrace.demo_reports import add_reports
 from ringtrace.supervisor import Supervisor
 from scoring.registry import live_model
 
@@ -36,6 +37,7 @@ class Command(PlainCommand):
             self.start_again(home, port)  # gives back the memory that training took
         demo.fill_queue(self.progress)
         logins = "\n".join(f"  {name:<10}{password}" for name, password in demo.logins().items())
+        add_reports()
         welcome = (
             f"\nThe Ringtrace demo is at {address.url}\n\n  {'user':<10}password\n{logins}\n\n"
             f"All its data is simulated, and kept in {home}. Press Ctrl-C to stop."

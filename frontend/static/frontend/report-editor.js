@@ -1,0 +1,134 @@
+// Saves and checks the narrative as it is typed, and shows what the chosen sentence rests on.
+import { afterEdit, draw, inUnits, moved } from "./report-marks.js";
+
+const PAUSE = 700;
+const RETRY = 5000;
+
+const marks = document.getElementById("marks");
+const panel = document.getElementById("sentence");
+const form = document.getElementById("editor");
+const area = form?.elements.narrative;
+const status = document.getElementById("saved");
+
+const checked = JSON.parse(document.getElementById("checked").textContent);
+let text = checked.text; // as drawn
+let savedText = text;
+let sentences = inUnits(checked);
+let chosen = null;
+let timer = null;
+let saving = null;
+let leaving = false;
+
+const isUnsaved = () => Boolean(area) && area.value !== savedText;
+
+function redraw() {
+  if (area) {
+    sentences = afterEdit(sentences, text, area.value);
+    text = area.value;
+  }
+  draw(marks, text, sentences, { chosen, clickable: !area });
+}
+
+async function choose(number) {
+  chosen = number;
+  for (const mark of marks.querySelectorAll(".mark")) mark.classList.toggle("chosen", +mark.dataset.sentence === number);
+  const response = await fetch(`${document.getElementById("narrative").dataset.sentences}${number}/`).catch(() => null);
+  const html = response?.ok && !response.redirected && (await response.text());
+  if (html && chosen === number) panel.innerHTML = html;
+}
+
+function chooseAtCaret(again = false) {
+  const found = sentences.find(({ start, end }) => start <= area.selectionStart && area.selectionStart <= end);
+  if (found && !isUnsaved() && (again || found.number !== chosen)) choose(found.number);
+}
+
+function tell(words, failed = false) {
+  status.textContent = words;
+  status.classList.toggle("danger", failed);
+}
+
+// Resolves to whether everything typed is saved.
+async function save() {
+  clearTimeout(timer);
+  while (saving) await saving;
+  if (!isUnsaved()) return true;
+  saving = send(area.value).finally(() => (saving = null));
+  return (await saving) && save();
+}
+
+async function send(sent) {
+  const response = await fetch(form.dataset.autosave, { method: "POST", body: new FormData(form) }).catch(() => null);
+  const answer = await response?.json().catch(() => null);
+  if (response?.status === 409) {
+    // Sent as a form, the text comes back beside the version that overtook it.
+    leaving = true;
+    form.submit();
+    return false;
+  }
+  if (!answer?.sentences) {
+    const loggedOut = response?.redirected || response?.status === 403;
+    const cause = loggedOut ? "You are logged out. Copy your text before you log in again." : "Trying again.";
+    tell(`Not saved. ${answer?.detail ?? cause}`, true);
+    if (!answer) timer = setTimeout(save, RETRY);
+    return false;
+  }
+  // The server trims the text and masks card numbers.
+  if (answer.text !== sent.trim() && area.value === sent) area.value = sent = answer.text;
+  const indent = sent.length - sent.trimStart().length;
+  sentences = answer.text === sent.trim() ? inUnits(answer).map((sentence) => moved(sentence, indent)) : [];
+  text = savedText = sent;
+  chosen = null;
+  redraw();
+  chooseAtCaret(true);
+  for (const input of document.querySelectorAll("[name=revision]")) input.value = answer.revision;
+  document.getElementById("version").textContent = answer.version;
+  document.getElementById("check").innerHTML = answer.check;
+  tell("Saved and checked");
+  return true;
+}
+
+document.addEventListener("click", (event) => {
+  const number = event.target.closest("[data-sentence]")?.dataset.sentence;
+  if (number === undefined) return;
+  choose(+number);
+  marks.querySelector(`[data-sentence="${number}"]`)?.scrollIntoView({ block: "nearest" });
+});
+
+marks?.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" && event.key !== " ") return;
+  event.preventDefault();
+  event.target.click();
+});
+
+if (marks) redraw();
+
+if (area) {
+  area.addEventListener("input", () => {
+    redraw();
+    if (!form.dataset.autosave) return;
+    tell("Saving");
+    clearTimeout(timer);
+    timer = setTimeout(async () => (await save()) && tell("Saved and checked"), PAUSE);
+  });
+  for (const name of ["click", "keyup"]) area.addEventListener(name, () => chooseAtCaret());
+
+  // Every button and link acts on the text as it is on the screen.
+  document.addEventListener("submit", async (event) => {
+    if (event.target === form && !form.dataset.autosave) leaving = true;
+    if (leaving || !(isUnsaved() || saving)) return;
+    event.preventDefault();
+    if (!form.dataset.autosave) tell("Not saved. Save or discard your text first.", true);
+    else if (await save()) event.target.requestSubmit(event.submitter);
+  });
+  document.addEventListener("click", async (event) => {
+    const link = event.target.closest("a[href]");
+    if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey) return;
+    if (link.dataset.confirm) leaving = true;
+    if (!form.dataset.autosave || !isUnsaved()) return;
+    event.preventDefault();
+    if (await save()) location.assign(link.href);
+  });
+  addEventListener("beforeunload", (event) => {
+    if (isUnsaved() && !leaving) event.preventDefault();
+  });
+}

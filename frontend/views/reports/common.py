@@ -1,0 +1,62 @@
+"""What a report's pages share: finding it, its heading, and keeping what was typed when an action is refused."""
+
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from accounts.roles import Permission
+from frontend.views.common import Request
+from graphml.errors import InputError
+from investigations.checks import StaleError
+from investigations.models import Report, ReportStep
+from investigations.reports.access import may_write_report, visible_reports, wrote
+from investigations.reports.contents import Contents, is_intact
+from investigations.reports.exports.actions import record_view
+from investigations.reports.gathering import is_outdated
+from investigations.reports.workflow import amendment_of
+
+
+def find_report(request: Request, pk: UUID) -> Report:
+    """A report that the user may not see is as missing as one that doesn't exist."""
+    return get_object_or_404(visible_reports(request.user).select_related("case__owner"), pk=pk)
+
+
+def may_edit(request: Request, report: Report) -> bool:
+    return report.is_editable and may_write_report(request.user, report.case)
+
+
+def report_page(request: Request, contents: Contents, tab: str, status: int = 200, **context: Any) -> HttpResponse:
+    report, user = contents.report, request.user
+    record_view(user, report)
+    steps = report.steps.select_related("actor").order_by("pk")
+    reviewing = report.state == Report.State.IN_REVIEW and user.may(Permission.APPROVE_REPORTS)
+    shared = {
+        "tab": tab,
+        "report": report,
+        "contents": contents,
+        "writer": may_write_report(user, report.case),
+        "editing": may_edit(request, report),
+        "reviewing": reviewing,
+        "is_author": reviewing and wrote(user, report),
+        "last_step": steps.last(),
+        "approval": steps.filter(kind=ReportStep.Kind.APPROVED).last(),
+        "prior_visible": visible_reports(user).filter(sequels=report).exists(),
+        "amendment": amendment_of(report),
+        "outdated": report.state in Report.OPEN and is_outdated(report),
+        "intact": is_intact(report),
+        "typed": request.POST,
+    }
+    return render(request, f"frontend/reports/{tab}.html", shared | context, status=status)
+
+
+def attempt(request: Request, act: Callable[[], HttpResponse], again: Callable[[int], HttpResponse]) -> HttpResponse:
+    """If the action is refused, show the page again with the cause and with what was typed."""
+    try:
+        return act()
+    except InputError as error:
+        messages.error(request, str(error))
+        return again(409 if isinstance(error, StaleError) else 400)

@@ -1,0 +1,50 @@
+"""Between the filing form's parts and the inputs of a page."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+from django.http import QueryDict
+
+from investigations.reports.form.details import Part
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    label: str
+    value: str
+    hint: str
+    problem: str
+    choices: Mapping[str, str]
+    type: str
+
+
+def inputs(part: Part, prefix: str, problems: Mapping[str, str], typed: Mapping[str, Any]) -> dict[str, Input]:
+    """By field. `typed` holds values that weren't saved, and which are shown in place of those that were."""
+    found = {}
+    for name, field in type(part).model_fields.items():
+        if isinstance(value := getattr(part, name), str | date):
+            extra: Any = field.json_schema_extra or {}
+            choices = extra.get("choices", {})
+            found[name] = Input(
+                name=prefix + name,
+                label=field.title or name,
+                value=str(typed.get(name, value)),
+                hint=field.description or "",
+                problem=problems.get(prefix + name, ""),
+                choices={"": "Not given", **choices} if choices and field.default == "" else choices,
+                type="date" if isinstance(value, date) else "text",
+            )
+    return found
+
+
+def changes(posted: QueryDict, part: Part, prefix: str) -> dict[str, Any]:
+    """The posted values that differ from the part's."""
+    shown = inputs(part, prefix, {}, {})
+    return {name: posted[each.name] for name, each in shown.items() if posted.get(each.name, each.value) != each.value}
+
+
+def pick(found: Mapping[str, Input], names: Iterable[str]) -> list[Input]:
+    return [found[name] for name in names]

@@ -1,0 +1,168 @@
+"""The filing form and the institution's details, with each problem beside its field."""
+
+from typing import Any
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+
+from accounts.roles import Permission
+from frontend.views.common import Request, action, page, paged, posted_number
+from frontend.views.reports.common import attempt, find_report, report_page
+from frontend.views.reports.fields import changes, inputs, pick
+from investigations.models import Report
+from investigations.reports import actions
+from investigations.reports.access import READERS
+from investigations.reports.contents import Contents
+from investigations.reports.form import codes
+from investigations.reports.form.details import ADDRESS_FIELDS, TRANSMITTER_FIELDS, Details
+from investigations.reports.form.dollars import involved, needed_rates
+from investigations.reports.form.problems import institution_problems
+from investigations.reports.gathering import parties_in
+from investigations.reports.institution import EDITORS, current_institution, may_edit_institution, save_institution
+from investigations.wording import money
+
+SUBJECTS_PER_PAGE = 20
+MOST_OFFERED = 500
+PERSON_FIELDS = (
+    *("kind", "last_name", "first_name", "middle_name", "street", "city", "state", "zip"),
+    *("country", "phone", "email", "birth_date", "tin", "tin_type", "account", "relationship", "occupation"),
+)
+
+
+@page(*READERS)
+def form(request: Request, pk: UUID) -> HttpResponse:
+    return _form_page(request, pk, 200, {}, {})
+
+
+@action(Permission.DRAFT_REPORTS)
+def save_form(request: Request, pk: UUID) -> HttpResponse:
+    """Whichever button was pressed, what was typed is saved first."""
+    report = find_report(request, pk)
+    activity, subjects = _typed(request, report)
+
+    @transaction.atomic
+    def save() -> HttpResponse:
+        actions.edit_form(request.user, report, posted_number(request, "revision"), activity, subjects)
+        if not (then := request.POST.get("then")):
+            messages.success(request, "The form is saved.")
+            return redirect(f"{reverse('report_form', args=[pk])}?{request.GET.urlencode()}")
+        _change_subjects(request, report, then)
+        return redirect(f"{reverse('report_form', args=[pk])}?{request.GET.urlencode()}#subjects")
+
+    return attempt(request, save, lambda status: _form_page(request, pk, status, activity, subjects))
+
+
+@page(*EDITORS, *READERS)
+def institution(request: Request) -> HttpResponse:
+    return _institution_page(request, 200)
+
+
+@action(*EDITORS)
+def store_institution(request: Request) -> HttpResponse:
+    def save() -> HttpResponse:
+        save_institution(request.user, changes(request.POST, current_institution(), ""))
+        messages.success(request, "The institution's details are saved.")
+        return redirect("institution")
+
+    return attempt(request, save, lambda status: _institution_page(request, status))
+
+
+def _institution_page(request: Request, status: int) -> HttpResponse:
+    kept = current_institution()
+    is_new = not any(value for _, value in kept)
+    problems = {} if is_new else institution_problems(kept)
+    found = inputs(kept, "", problems, request.POST)
+    context = {
+        "editing": may_edit_institution(request.user),
+        "problems": problems,
+        "groups": [
+            ("Institution", pick(found, ["name", "tin", "organization", "other_organization", "regulator"])),
+            ("Address", pick(found, ADDRESS_FIELDS)),
+            ("Contacts", pick(found, ["contact_office", "contact_phone", "transmitter_contact", "control_code"])),
+            (
+                "Transmitter, only if another company sends your files",
+                pick(found, (f"transmitter_{n}" for n in TRANSMITTER_FIELDS)),
+            ),
+        ],
+    }
+    return render(request, "frontend/reports/institution.html", context, status=status)
+
+
+def _typed(request: Request, report: Report) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:
+    """Only what this person changed, so that saving again after a clash keeps the other person's changes."""
+    version = get_object_or_404(report.versions, number=posted_number(request, "version"))
+    seen, posted = Details.model_validate_json(version.details), request.POST
+    activity = changes(posted, seen.activity, "activity.")
+    if set(types := posted.getlist("activity.types")) != set(seen.activity.types):
+        activity["types"] = sorted(set(types))
+    rates = needed_rates(Contents(report).stored_sheet, seen.activity)
+    edited = {name: changes(posted, rate, f"activity.rates.{name}.") for name, rate in rates.items()}
+    if any(edited.values()):
+        activity["rates"] = {name: rate.model_dump() | edited[name] for name, rate in rates.items()}
+    subjects = {each.key: changes(posted, each.person, f"subjects.{each.key}.") for each in seen.subjects}
+    return activity, {key: values for key, values in subjects.items() if values}
+
+
+def _change_subjects(request: Request, report: Report, then: str) -> None:
+    match then.split(":"):
+        case ["add"] if not request.POST.get("entity"):
+            actions.add_subject(request.user, report, {})
+        case ["add"]:
+            actions.set_standing(request.user, report, posted_number(request, "entity"), "subject")
+        case ["remove", key]:
+            actions.remove_subject(request.user, report, key)
+        case ["victim" | "neither" as standing, entity] if entity.isdecimal():
+            actions.set_standing(request.user, report, int(entity[:20]), standing)
+        case _:
+            raise BadRequest("That is no change of subjects.")
+
+
+def _form_page(
+    request: Request, pk: UUID, status: int, activity: dict[str, Any], subjects: dict[str, dict[str, Any]]
+) -> HttpResponse:
+    contents = Contents(find_report(request, pk))
+    details, sheet, problems = contents.details, contents.sheet, contents.problems
+    troubled = {field.split(".")[1] for field in problems if field.startswith("subjects.")}
+    # Those that need work come first, so that none hides on a later page.
+    shown = paged(request, sorted(details.subjects, key=lambda each: each.key not in troubled), SUBJECTS_PER_PAGE)
+    sums, taken = involved(sheet), {member.party.id for member in (*sheet.subjects, *sheet.victims)}
+    roles = {member.party.id: member.role for member in sheet.subjects}
+    return report_page(
+        request,
+        contents,
+        "form",
+        status,
+        activity=inputs(details.activity, "activity.", problems, activity),
+        groups=codes.ACTIVITY_GROUPS,
+        types=activity.get("types", details.activity.types),
+        types_problem=problems.get("activity.types"),
+        rates=[
+            (
+                money(sums[name], name),
+                inputs(rate, f"activity.rates.{name}.", problems, activity.get("rates", {}).get(name, {})),
+            )
+            for name, rate in needed_rates(sheet, details.activity).items()
+        ],
+        page=shown,
+        subjects=[
+            (
+                each,
+                roles.get(each.entity),
+                pick(inputs(each.person, f"subjects.{each.key}.", problems, subjects.get(each.key, {})), PERSON_FIELDS),
+                each.key in troubled,
+                each.key in troubled or each.key in subjects or len(details.subjects) == 1,
+            )
+            for each in shown
+        ],
+        victims=sheet.victims[:MOST_OFFERED],
+        offered=[party for party in parties_in(sheet).values() if party.id not in taken][:MOST_OFFERED],
+        institution_problems=sum(field.startswith("institution.") for field in problems),
+        other_problems=[
+            problems[key] for key in ("narrative", "subjects", "activity.amount", "activity.dates") if key in problems
+        ],
+    )

@@ -1,0 +1,133 @@
+"""The editor: the narrative with its check, the model's draft, and outside facts."""
+
+from collections import Counter
+from typing import Any
+from uuid import UUID
+
+from django.http import Http404, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+
+from accounts.roles import Permission
+from frontend.views.common import Request, action, keep_waiting, page, posted_number, reload_page
+from frontend.views.reports.common import attempt, find_report, report_page
+from graphml.errors import InputError
+from investigations.checks import StaleError
+from investigations.models import Report
+from investigations.reports import actions
+from investigations.reports.access import READERS
+from investigations.reports.contents import Contents
+from investigations.reports.drafting import latest_draft, model_name
+from investigations.reports.earlier import reports_naming
+from investigations.reports.exports.actions import record_view
+from investigations.reports.form.spelling import plain
+from investigations.reports.items import describe
+from investigations.reports.text import LONGEST_NARRATIVE
+from investigations.reports.versions import text_diff
+
+MOST_ROWS = 30
+MOST_ITEMS = 8
+MOST_RELATED = 8
+
+
+@page(*READERS)
+def report(request: Request, pk: UUID) -> HttpResponse:
+    return narrative_page(request, pk)
+
+
+def narrative_page(request: Request, pk: UUID, status: int = 200) -> HttpResponse:
+    shown = find_report(request, pk)
+    contents, unsaved, draft = Contents(shown), request.POST.get("narrative"), latest_draft(shown)
+    entities = list(shown.subjects.values_list("entity", flat=True))
+    return report_page(
+        request,
+        contents,
+        "narrative",
+        status,
+        **_check(contents),
+        marks=_marks(contents),
+        unsaved=unsaved,
+        differences=unsaved is not None and status == 409 and text_diff(shown.narrative, unsaved.replace("\r\n", "\n")),
+        model=model_name(),
+        # A failure is news only until the narrative's next change.
+        draft=draft if draft and (draft.is_running or draft.version == shown.version) else None,
+        related=reports_naming(request.user, entities).exclude(pk=pk)[:MOST_RELATED],
+    )
+
+
+@action(Permission.DRAFT_REPORTS)
+def write(request: Request, pk: UUID) -> HttpResponse:
+    def save() -> HttpResponse:
+        _edit(request, pk, autosave=False)
+        return redirect("report", pk)
+
+    return attempt(request, save, lambda status: narrative_page(request, pk, status))
+
+
+@action(Permission.DRAFT_REPORTS)
+def autosave(request: Request, pk: UUID) -> HttpResponse:
+    try:
+        contents = Contents(_edit(request, pk, autosave=True))
+    except InputError as error:
+        return JsonResponse({"detail": str(error)}, status=409 if isinstance(error, StaleError) else 400)
+    check = render_to_string("frontend/reports/parts/check.html", _check(contents), request)
+    return JsonResponse({**_marks(contents), "check": check})
+
+
+@page(*READERS)
+def sentence(request: Request, pk: UUID, number: int) -> HttpResponse:
+    """What one sentence rests on. The rows are the report's own copy."""
+    contents = Contents(find_report(request, pk))
+    record_view(request.user, contents.report)
+    if number >= len(contents.checked.sentences):
+        raise Http404
+    chosen = contents.checked.sentences[number]
+    seqs = set(chosen.rows)
+    rows = [entry for entry in contents.sheet.transactions if entry.seq in seqs]
+    items = [item for item in describe(contents.sheet, chosen.evidence) if not item.id.startswith("T")]
+    context = {"report": contents.report, "sentence": chosen, "number": number, "items": items[:MOST_ITEMS]}
+    return render(
+        request, "frontend/reports/parts/sentence.html", {**context, "rows": rows[:MOST_ROWS], "of": len(rows)}
+    )
+
+
+@page(*READERS)
+def drafting(request: Request, pk: UUID) -> HttpResponse:
+    draft = latest_draft(shown := find_report(request, pk))
+    if draft is None or not draft.is_running:
+        return reload_page()
+    if draft.job and draft.job.step == request.GET.get("step"):
+        return keep_waiting()
+    return render(request, "frontend/reports/parts/drafting.html", {"report": shown, "draft": draft})
+
+
+def _edit(request: Request, pk: UUID, autosave: bool) -> Report:
+    text, revision = request.POST.get("narrative", ""), posted_number(request, "revision")
+    return actions.edit_narrative(request.user, find_report(request, pk), text, revision, autosave)
+
+
+def _check(contents: Contents) -> dict[str, Any]:
+    sentences = contents.checked.sentences
+    return {
+        "report": contents.report,
+        "contents": contents,
+        "tally": Counter(each.status.value for each in sentences),
+        "numbered": list(enumerate(sentences)),
+        "length": len(plain(contents.report.narrative)),
+        "longest": LONGEST_NARRATIVE,
+    }
+
+
+def _marks(contents: Contents) -> dict[str, Any]:
+    """What the editor draws behind the text."""
+    sentences = [
+        {
+            "start": each.start,
+            "end": each.end,
+            "status": each.status,
+            "faults": [[p.start, p.end] for p in each.problems],
+        }
+        for each in contents.checked.sentences
+    ]
+    report = contents.report
+    return {"text": report.narrative, "revision": report.revision, "version": report.version, "sentences": sentences}

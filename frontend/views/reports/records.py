@@ -1,0 +1,82 @@
+"""A report's evidence, its versions, and the files made from it."""
+
+import json
+from uuid import UUID
+
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect
+
+from frontend.views.common import Request, page, paged, refusal_shown
+from frontend.views.reports.common import find_report, report_page
+from investigations.activity import period, total
+from investigations.reports.access import READERS
+from investigations.reports.contents import Contents
+from investigations.reports.exports.actions import FILES, export_file
+from investigations.reports.versions import compared_with, other_changes, text_diff
+
+
+@page(*READERS)
+def evidence(request: Request, pk: UUID) -> HttpResponse:
+    contents = Contents(find_report(request, pk))
+    entries, sentences, chosen = contents.sheet.transactions, contents.checked.sentences, _number(request, "sentence")
+    sentence = sentences[chosen] if chosen is not None and chosen < len(sentences) else None
+    seqs = set(sentence.rows if sentence else ())
+    return report_page(
+        request,
+        contents,
+        "evidence",
+        sentence=sentence,
+        page=paged(request, [entry for entry in entries if not sentence or entry.seq in seqs]),
+        period=entries and period(entries),
+        completed=total(entry for entry in entries if entry.completed),
+        attempted=total(entry for entry in entries if not entry.completed),
+    )
+
+
+@page(*READERS)
+def history(request: Request, pk: UUID) -> HttpResponse:
+    """`version` is shown against `against`, which is by default the version before it."""
+    report = find_report(request, pk)
+    versions = report.versions.select_related("actor").order_by("-number")
+    new = versions.filter(number__lte=min(_number(request, "version") or report.version, report.version))[0]
+    old = compared_with(new, _number(request, "against"))
+    listed = list(versions.defer("narrative", "citations", "details", "evidence_outline"))
+    events = sorted([*listed, *report.steps.select_related("actor")], key=lambda each: each.created_at, reverse=True)
+    return report_page(
+        request,
+        Contents(report),
+        "history",
+        events=events,
+        numbers=[version.number for version in listed if version.number != new.number],
+        new=new,
+        old=old,
+        differences=text_diff(old.narrative if old else new.narrative, new.narrative),
+        others=other_changes(old, new) if old else [],
+    )
+
+
+@page(*READERS)
+def exchanges(request: Request, pk: UUID) -> HttpResponse:
+    report = find_report(request, pk)
+    drafts = report.drafts.select_related("actor", "job").prefetch_related("exchanges").order_by("-pk")
+    shown = paged(request, drafts, 5)
+    listed = [
+        (draft, [(each, json.dumps(each.sent, indent=1, ensure_ascii=False)) for each in draft.exchanges.all()])
+        for draft in shown
+    ]
+    return report_page(request, Contents(report), "exchanges", page=shown, drafts=listed)
+
+
+@page(*READERS)
+def file(request: Request, pk: UUID, name: str) -> HttpResponse:
+    report = find_report(request, pk)
+    if name not in FILES:
+        raise Http404
+    with refusal_shown(request):
+        return export_file(request.user, report, name).response()
+    return redirect("report", pk)
+
+
+def _number(request: Request, name: str) -> int | None:
+    text = request.GET.get(name, "")
+    return int(text) if text.isdecimal() and len(text) < 10 else None

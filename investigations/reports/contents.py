@@ -1,0 +1,147 @@
+"""What a report holds, read from its stored JSON, and what stands between it and approval."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from investigations import wording
+from investigations.models import Report
+from investigations.reports.checking import Checked, check
+from investigations.reports.evidence import Evidence, Particulars
+from investigations.reports.exports.attachment import Attachment, attachment_of, is_described
+from investigations.reports.form.details import ADDRESS_FIELDS, Details, Institution
+from investigations.reports.form.dollars import needed_rates, total_dollars
+from investigations.reports.form.problems import Problems, filing_problems
+from investigations.reports.form.spelling import bare, parse_dollars
+from investigations.reports.institution import institution_of
+from investigations.reports.text import Narrative
+
+UNKNOWN_BSA_ID = "0" * 14
+
+
+@lru_cache(maxsize=4)  # a large case's sheet is read on every keystroke's check
+def _parsed(evidence: str) -> Evidence:
+    return Evidence.model_validate_json(evidence)
+
+
+@lru_cache(maxsize=4)
+def _attachment(evidence: str) -> Attachment:
+    return attachment_of(_parsed(evidence))
+
+
+@dataclass
+class Contents:
+    """Each part is worked out once, so make a new one after a change."""
+
+    report: Report
+
+    @cached_property
+    def narrative(self) -> Narrative:
+        return Narrative(text=self.report.narrative, citations=self.report.citations)
+
+    @cached_property
+    def details(self) -> Details:
+        return Details.model_validate_json(self.report.details)
+
+    @cached_property
+    def institution(self) -> Institution:
+        return institution_of(self.report)
+
+    @cached_property
+    def stored_sheet(self) -> Evidence:
+        return _parsed(self.report.evidence)
+
+    @cached_property
+    def sheet(self) -> Evidence:
+        """Until approval, with what the form says now: the narrative may repeat that."""
+        return self.stored_sheet if self.report.is_frozen else self.stored_sheet.with_particulars(self._particulars())
+
+    @cached_property
+    def dollars(self) -> int | None:
+        return total_dollars(self.stored_sheet, self.details.activity)
+
+    @property
+    def cumulative_dollars(self) -> int | None:
+        earlier = parse_dollars(self.details.activity.earlier_dollars)
+        if not self.details.continuing or earlier is None or self.dollars is None:
+            return None
+        return earlier + self.dollars
+
+    @cached_property
+    def prior_bsa_id(self) -> str:
+        """Empty for an initial report, and zeros if it isn't known."""
+        if self.report.kind == Report.Kind.INITIAL:
+            return ""
+        prior = Report.objects.filter(pk=self.report.prior_id).values_list("bsa_id", flat=True).first()
+        return bare(self.details.activity.prior_bsa_id) or prior or UNKNOWN_BSA_ID
+
+    @property
+    def transactions_file(self) -> Attachment:
+        return _attachment(self.report.evidence)
+
+    @property
+    def attachment(self) -> Attachment | None:
+        return self.transactions_file if is_described(self.report.narrative) else None
+
+    @cached_property
+    def checked(self) -> Checked:
+        return check(self.narrative, self.sheet)
+
+    @cached_property
+    def problems(self) -> Problems:
+        if self.report.is_frozen:
+            return {}
+        return filing_problems(self.report.narrative, self.attachment, self.sheet, self.details, self.institution)
+
+    @property
+    def blockers(self) -> list[str]:
+        counts = [(len(self.checked.contradicted), "contradicted sentence"), (len(self.problems), "filing problem")]
+        return [wording.count(number, name) for number, name in counts if number]
+
+    def _particulars(self) -> list[Particulars]:
+        found = []
+        for subject in self.details.subjects:
+            person = subject.person
+            fields = (*ADDRESS_FIELDS, "birth_date", "tin", "occupation", "phone", "email", "account")
+            short = f"{person.first_name} {person.last_name}".strip()
+            names = list(dict.fromkeys(filter(None, [person.name, short])))
+            said = [value for name in fields if (value := getattr(person, name))]
+            found.append(Particulars(entity=subject.entity, names=names, details=said))
+        filer = self.institution
+        said = [getattr(filer, name) for name in (*ADDRESS_FIELDS, "tin", "contact_office", "contact_phone")]
+        found.append(Particulars(names=[filer.name] if filer.name else [], details=list(filter(None, said))))
+        found.append(Particulars(details=self._figures()))
+        return [each for each in found if each.names or each.details]
+
+    def _figures(self) -> list[str]:
+        sheet, activity = self.stored_sheet, self.details.activity
+        said = [self.prior_bsa_id] if self.prior_bsa_id.strip("0") else []
+        said += [f"USD {dollars:,}" for dollars in (self.dollars, self.cumulative_dollars) if dollars is not None]
+        rates = needed_rates(sheet, activity)
+        said += [f"{currency} 1 = USD {rate.dollars}" for currency, rate in rates.items() if currency and rate.dollars]
+        if self.transactions_file.is_cut:
+            said.append(self.transactions_file.description)
+        return said
+
+
+def frozen_files(report: Report) -> dict[str, bytes]:
+    """What approval freezes, under the names that the evidence bundle gives it."""
+    return {
+        "narrative.txt": report.narrative.encode(),
+        "evidence.json": report.evidence.encode(),
+        "details.json": report.details.encode(),
+        "institution.json": report.institution.encode(),
+    }
+
+
+def checksums(files: dict[str, bytes]) -> bytes:
+    """As `sha256sum` prints them."""
+    return "".join(f"{hashlib.sha256(content).hexdigest()}  {name}\n" for name, content in files.items()).encode()
+
+
+def digest(report: Report) -> str:
+    return hashlib.sha256(checksums(frozen_files(report))).hexdigest()
+
+
+def is_intact(report: Report) -> bool:
+    return not report.is_frozen or digest(report) == report.digest

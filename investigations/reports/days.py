@@ -1,0 +1,11 @@
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+from django.utils import timezone
+
+from investigations.rows import current_schema
+
+
+def local_day(moment: datetime | None = None) -> date:
+    """Today by default. A day ends in the mapping's time zone, on pages and in the API alike."""
+    return timezone.localdate(moment, ZoneInfo(current_schema().timezone))

@@ -1,0 +1,1 @@
+"""The files that leave Ringtrace, and the one that FinCEN sends back."""

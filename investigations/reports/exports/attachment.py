@@ -1,0 +1,77 @@
+"""The one CSV file that FinCEN takes with a report."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from investigations.activity import Entry
+from investigations.models import Report
+from investigations.reports.evidence import Evidence
+from investigations.reports.form.spelling import plain
+from investigations.spreadsheets import write_csv
+
+LARGEST_ATTACHMENT = 1_000_000  # bytes
+
+
+@dataclass(frozen=True)
+class Attachment:
+    content: bytes
+    rows: int
+    of: int
+
+    @property
+    def is_cut(self) -> bool:
+        return self.rows < self.of
+
+    @property
+    def description(self) -> str:
+        return f"To meet the size limit, the attached CSV file holds the {self.rows:,} largest transactions."
+
+
+def is_described(narrative: str) -> bool:
+    """FinCEN wants an attachment described in the narrative, so only then is there one."""
+    return bool(re.search(r"(?i)\b(csv|attachment|attached\s+(file|spreadsheet|list|table))\b", narrative))
+
+
+def attachment_name(report: Report) -> str:
+    return f"sar-{report.reference}-transactions.csv"
+
+
+def attachment_of(sheet: Evidence) -> Attachment:
+    """Every transaction. To fit the limit, first the identifiers go, and then the smallest transactions."""
+    entries = sheet.transactions
+    content = transactions_csv(entries, identifiers=True, ascii_only=True)
+    if len(content) > LARGEST_ATTACHMENT:
+        content = transactions_csv(entries, identifiers=False, ascii_only=True)
+    kept = entries
+    while len(content) > LARGEST_ATTACHMENT:
+        fitting = int(len(kept) * LARGEST_ATTACHMENT / len(content) * 0.995)
+        largest = {entry.seq for entry in sorted(kept, key=lambda entry: -abs(entry.base_amount))[:fitting]}
+        kept = [entry for entry in kept if entry.seq in largest]
+        content = transactions_csv(kept, identifiers=False, ascii_only=True)
+    return Attachment(content, len(kept), len(entries))
+
+
+def transactions_csv(entries: Sequence[Entry], identifiers: bool, ascii_only: bool) -> bytes:
+    def text(value: str) -> str:
+        return plain(value) if ascii_only else value
+
+    def identifiers_of(entry: Entry) -> dict[str, str]:
+        return {link: party.name for link, party in entry.parties.items() if party not in (entry.payer, entry.payee)}
+
+    extra = [identifiers_of(entry) if identifiers else {} for entry in entries]
+    links = sorted({link for each in extra for link in each})
+    rows = (
+        [
+            text(entry.id),
+            entry.time.isoformat(timespec="seconds"),
+            entry.amount,
+            text(entry.currency or ""),
+            "completed" if entry.completed else "attempted",
+            *(text(party.name) if party else "" for party in (entry.payer, entry.payee)),
+            *(text(named.get(link, "")) for link in links),
+        ]
+        for entry, named in zip(entries, extra, strict=True)
+    )
+    content = write_csv(["id", "time", "amount", "currency", "outcome", "payer", "payee", *map(text, links)], rows)
+    return content.decode("utf-8-sig").encode() if ascii_only else content

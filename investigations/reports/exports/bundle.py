@@ -1,0 +1,114 @@
+"""Everything that a report rests on, as one ZIP file to keep for five years or to hand over on request."""
+
+import io
+import json
+import zipfile
+from typing import Any
+
+from django.core.serializers.json import DjangoJSONEncoder
+
+from investigations.models import Report
+from investigations.reports.contents import Contents, checksums, frozen_files
+from investigations.reports.days import local_day
+from investigations.reports.exports.attachment import attachment_name, transactions_csv
+from investigations.reports.exports.fincen import batch_xml
+
+README = """\
+CONFIDENTIAL. This bundle, and the fact that it exists, may not be disclosed to anyone it concerns.
+
+{report}, version {report.version}: {state}.
+
+narrative.txt      the narrative
+evidence.json      the evidence sheet: transactions, subjects, findings, notes and outside facts
+details.json       the filing form
+institution.json   the filing institution
+transactions.csv   every transaction
+checks.json        each sentence with its evidence, as checked when this bundle was made
+history.json       every version and every step, with who and when
+drafts.json        what was sent to a language model and what came back, if one was used
+report.pdf         the report for reading
+filing/            once approved: the batch XML and its attachment
+SHA256SUMS         check the files with: sha256sum -c SHA256SUMS
+"""
+VERIFY = """
+The hash made at approval is {digest}. To work it out again:
+sha256sum narrative.txt evidence.json details.json institution.json | sha256sum
+"""
+
+
+def evidence_bundle(contents: Contents) -> bytes:
+    from investigations.reports.exports.pdf import report_pdf
+
+    report = contents.report
+    files = frozen_files(report) | {
+        "transactions.csv": transactions_csv(contents.sheet.transactions, identifiers=True, ascii_only=False),
+        "checks.json": _json(contents.checked.model_dump(mode="json")),
+        "history.json": _json(_history(report)),
+        "drafts.json": _json(_drafts(report)),
+        "report.pdf": report_pdf(contents),
+    }
+    readme = README.format(report=report, state=report.get_state_display().lower())
+    if report.is_frozen:
+        readme += VERIFY.format(digest=report.digest)
+        files["filing/fincen.xml"] = batch_xml([contents], local_day()).xml
+        if contents.attachment:
+            files[f"filing/{attachment_name(report)}"] = contents.attachment.content
+    else:
+        files["institution.json"] = contents.institution.model_dump_json().encode()
+    return zipped({"README.txt": readme.encode(), **files, "SHA256SUMS": checksums(files)})
+
+
+def zipped(files: dict[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return buffer.getvalue()
+
+
+def _json(value: Any) -> bytes:
+    return json.dumps(value, cls=DjangoJSONEncoder, indent=1).encode()
+
+
+def _history(report: Report) -> dict[str, Any]:
+    return {
+        "id": report.pk,
+        "prior": report.prior_id,
+        "bsa_id": report.bsa_id,
+        "steps": [
+            {
+                "kind": step.kind,
+                "version": step.version,
+                "by": str(step.actor),
+                "at": step.created_at,
+                "text": step.text,
+            }
+            for step in report.steps.select_related("actor").order_by("pk")
+        ],
+        "versions": [
+            {
+                "number": version.number,
+                "change": version.change,
+                "by": str(version.actor),
+                "at": version.created_at,
+                "narrative": version.narrative,
+                "details": json.loads(version.details),
+                "evidence": version.evidence_outline,
+            }
+            for version in report.versions.select_related("actor").order_by("number")
+        ],
+    }
+
+
+def _drafts(report: Report) -> list[dict[str, Any]]:
+    return [
+        {
+            "model": draft.model,
+            "by": str(draft.actor),
+            "at": draft.created_at,
+            "failure": draft.failure,
+            "placeholders": draft.placeholders,
+            "exchanges": list(draft.exchanges.values("sent_at", "sent", "status", "received")),
+        }
+        for draft in report.drafts.select_related("actor", "job").order_by("pk")
+    ]

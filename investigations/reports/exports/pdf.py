@@ -1,0 +1,183 @@
+"""A report for people to read. It is not FinCEN's own PDF form."""
+
+import io
+from typing import Any
+
+from reportlab.lib.pagesizes import LETTER
+from reportlab.platypus import Flowable, SimpleDocTemplate
+
+from investigations import wording
+from investigations.activity import period, total
+from investigations.models import Report, ReportStep
+from investigations.reports.contents import Contents
+from investigations.reports.days import local_day
+from investigations.reports.exports import typeset
+from investigations.reports.exports.attachment import attachment_name
+from investigations.reports.exports.typeset import HEADING, LEAD, TITLE, facts, table, text
+from investigations.reports.form import codes
+from investigations.reports.form.details import ADDRESS_FIELDS, Addressed, Subject
+from investigations.reports.form.dollars import needed_rates
+from investigations.reports.form.spelling import plain
+
+MOST_TRANSACTIONS = 200
+MOST_VICTIMS = 50
+MARGIN = 54
+
+
+def report_pdf(contents: Contents) -> bytes:
+    report, buffer = contents.report, io.BytesIO()
+    typeset.load_fonts()
+    story: list[Flowable] = [
+        text("Suspicious activity report", TITLE),
+        text(f"{report}: {report.case.title}", LEAD),
+        _summary(contents),
+        *_institution(contents),
+        *_subjects(contents),
+        text("Narrative", HEADING),
+        *(text(paragraph) for paragraph in (report.narrative or "There is no narrative.").split("\n") if paragraph),
+        *_evidence(contents),
+        *_history(report),
+    ]
+
+    def frame(canvas: Any, document: Any) -> None:
+        width, height = LETTER
+        canvas.setFont(typeset.BOLD, 7)
+        canvas.setFillColor(typeset.DANGER)
+        canvas.drawString(MARGIN + 6, height - 36, "CONFIDENTIAL")
+        if not report.is_frozen:
+            canvas.drawRightString(
+                width - MARGIN - 6, height - 36, f"NOT APPROVED: {report.get_state_display().upper()}"
+            )
+        canvas.setFont(typeset.FONT, 7)
+        canvas.setFillColor(typeset.MUTED)
+        canvas.drawString(MARGIN + 72, height - 36, "Do not disclose this report, or that it exists.")
+        canvas.drawString(MARGIN + 6, 32, f"Report {report.reference}, version {report.version}")
+        canvas.drawRightString(width - MARGIN - 6, 32, f"Page {document.page}")
+
+    margins = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), MARGIN)
+    document = SimpleDocTemplate(buffer, pagesize=LETTER, title=f"Report {report.reference}", author="", **margins)
+    document.build(story, onFirstPage=frame, onLaterPages=frame)
+    return buffer.getvalue()
+
+
+def _summary(contents: Contents) -> Flowable:
+    report, activity, entries = contents.report, contents.details.activity, contents.sheet.transactions
+    kinds = [*(codes.ACTIVITIES.get(code, code) for code in activity.types), activity.other_type]
+    rates = needed_rates(contents.sheet, activity)
+    filed = f" on {wording.day(report.filed_on)}, BSA id {report.bsa_id}" if report.filed_on else ""
+    return facts(
+        [
+            ("State", f"{report.get_state_display()}{filed}"),
+            ("Prior report's BSA id", contents.prior_bsa_id),
+            ("Activity", entries and f"{wording.count(len(entries), 'transaction')} {period(entries)}"),
+            ("Kind of activity", "; ".join(filter(None, kinds))),
+            ("Amount involved", "Needs a dollar rate" if contents.dollars is None else f"USD {contents.dollars:,}"),
+            ("Cumulative amount", contents.cumulative_dollars and f"USD {contents.cumulative_dollars:,}"),
+            ("Completed", total(entry for entry in entries if entry.completed)),
+            ("Attempted", total(entry for entry in entries if not entry.completed)),
+            *(
+                (f"Dollars for 1 {currency or 'unit'}", rate.dollars and f"{rate.dollars} ({rate.source})")
+                for currency, rate in rates.items()
+            ),
+            ("Found suspicious on", wording.day(activity.determined_on)),
+            ("Due on", report.due_on and wording.day(report.due_on)),
+            ("Note to FinCEN", activity.note),
+            ("Attachment", contents.attachment and attachment_name(report)),
+            ("Narrative began as", report.get_origin_display()),
+            ("SHA-256 at approval", report.digest),
+        ]
+    )
+
+
+def _address(place: Addressed) -> str:
+    street, city, state, postal, country = (getattr(place, name) for name in ADDRESS_FIELDS)
+    return ", ".join(filter(None, [street, city, f"{state} {postal}".strip(), country]))
+
+
+def _institution(contents: Contents) -> list[Flowable]:
+    filer = contents.institution
+    pairs = [
+        ("Name", filer.name or "Not entered yet"),
+        ("Address", _address(filer)),
+        (
+            "Kind and regulator",
+            "; ".join(
+                filter(None, [codes.ORGANIZATIONS.get(filer.organization), codes.REGULATORS.get(filer.regulator)])
+            ),
+        ),
+        ("EIN", filer.tin),
+        ("Contact", ", ".join(filter(None, [filer.contact_office, filer.contact_phone]))),
+    ]
+    return [text("Filing institution", HEADING), facts(pairs)]
+
+
+def _subjects(contents: Contents) -> list[Flowable]:
+    subjects, victims = contents.details.subjects, [str(member.party) for member in contents.sheet.victims]
+    story: list[Flowable] = [text("Subjects", HEADING)]
+    if subjects:
+        story.append(table(["Name", "Address and contact", "Identification"], list(map(_subject, subjects)), [3, 4, 3]))
+    else:
+        story.append(text("No subject is known. All of the subject's information is filed as unavailable."))
+    if victims:
+        story += [text("Victims, who are not subjects", HEADING), text(wording.some_of(victims, MOST_VICTIMS))]
+    return story
+
+
+def _subject(subject: Subject) -> list[str]:
+    person = subject.person
+    filed = plain(person.name)
+    tin = f"{codes.TIN_TYPES.get(person.tin_type, 'Tax id')} {person.tin}"
+    cells = [
+        [
+            person.name or "Name unknown",
+            f"Filed as {filed}" if filed != typeset.printable(person.name) else "",
+            subject.label,
+            person.occupation,
+        ],
+        [_address(person) or "Address unknown", person.phone, person.email],
+        [
+            person.birth_date and f"Born {person.birth_date}",
+            person.tin and tin,
+            person.account and f"Account {person.account}",
+            codes.RELATIONSHIPS.get(person.relationship, ""),
+        ],
+    ]
+    return ["\n".join(filter(None, lines)) for lines in cells]
+
+
+def _evidence(contents: Contents) -> list[Flowable]:
+    sheet, story = contents.sheet, list[Flowable]()
+    if sheet.facts:
+        added = [(fact.text.replace("\n", " "), fact.source.replace("\n", " "), fact.author) for fact in sheet.facts]
+        story += [
+            text("Facts from outside the system", HEADING),
+            table(["Fact", "Source", "Added by"], added, [6, 3, 2]),
+        ]
+    if not sheet.transactions:
+        return story
+    rows = [
+        (
+            f"{entry.time:%Y-%m-%d %H:%M}",
+            entry.id,
+            *(party.name if party else "" for party in (entry.payer, entry.payee)),
+            entry.money if entry.completed else f"{entry.money}\nattempted",
+        )
+        for entry in sheet.transactions[:MOST_TRANSACTIONS]
+    ]
+    cut = len(sheet.transactions) > len(rows)
+    heading = f"The first {len(rows)} of {len(sheet.transactions):,} transactions" if cut else "Transactions"
+    header = [f"Time ({sheet.timezone})", "Id", "Payer", "Payee", "Amount"]
+    return [*story, text(heading, HEADING), table(header, rows, [17, 15, 26, 26, 16], number=4)]
+
+
+def _history(report: Report) -> list[Flowable]:
+    steps = [
+        (wording.day(local_day(step.created_at)), step.actor, step.get_kind_display(), _remark(step))
+        for step in report.steps.select_related("actor").order_by("pk")
+    ]
+    return [text("History", HEADING), table(["Day", "By", "Step", "Remark"], steps, [3, 2, 3, 8])]
+
+
+def _remark(step: ReportStep) -> str:
+    """On few enough lines for one page, since a table's row isn't split."""
+    return " ".join(step.text.split())[:2000]

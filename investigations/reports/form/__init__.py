@@ -1,0 +1,1 @@
+"""The filing form: what FinCEN asks for beside the narrative."""

@@ -1,0 +1,36 @@
+"""A report's amount in US dollars."""
+
+import math
+from collections import defaultdict
+from decimal import MAX_PREC, Decimal, localcontext
+
+from investigations.reports.evidence import Evidence
+from investigations.reports.form.details import Activity, Rate
+from investigations.reports.form.spelling import parse_rate
+
+DOLLAR = "USD"
+
+
+def involved(sheet: Evidence) -> dict[str, Decimal]:
+    """By currency, "" if the data names none. Attempts count, and money out doesn't cancel money in."""
+    sums: dict[str, Decimal] = defaultdict(Decimal)
+    with localcontext(prec=MAX_PREC):
+        for entry in sheet.transactions:
+            sums[entry.currency or ""] += abs(entry.amount)
+    return dict(sorted(sums.items()))
+
+
+def needed_rates(sheet: Evidence, activity: Activity) -> dict[str, Rate]:
+    return {currency: activity.rates.get(currency, Rate()) for currency in involved(sheet) if currency != DOLLAR}
+
+
+def total_dollars(sheet: Evidence, activity: Activity) -> int | None:
+    """Rounded up once, at the end. None while a rate is missing."""
+    total = Decimal(0)
+    with localcontext(prec=MAX_PREC):
+        for currency, amount in involved(sheet).items():
+            rate = Decimal(1) if currency == DOLLAR else parse_rate(activity.rates.get(currency, Rate()).dollars)
+            if rate is None:
+                return None
+            total += amount * rate
+    return math.ceil(total)

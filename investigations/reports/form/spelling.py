@@ -1,0 +1,67 @@
+"""Values as FinCEN wants them spelt."""
+
+import re
+from datetime import date
+from decimal import Decimal
+
+import phonenumbers
+from anyascii import anyascii
+
+from investigations.reports.form.codes import BANNED, US_STATES
+
+_STATE_CODES = {name.upper(): code for code, name in US_STATES.items()}
+_COUNTRY_CODES = {"USA": "US", "UNITEDSTATES": "US", "UNITEDSTATESOFAMERICA": "US", "UK": "GB"}
+
+
+def plain(text: str) -> str:
+    """Printable ASCII on one line."""
+    return " ".join(re.sub(r"[^ -~]", " ", anyascii(text)).split())
+
+
+def bare(text: str) -> str:
+    """Without punctuation or spaces."""
+    return re.sub(r"[^A-Za-z0-9]", "", plain(text))
+
+
+def is_banned(text: str) -> bool:
+    return plain(text).upper().replace("-", " ").strip(" .") in BANNED
+
+
+def country_code(text: str) -> str:
+    return _COUNTRY_CODES.get(bare(text).upper(), bare(text).upper())
+
+
+def state_code(text: str) -> str:
+    return _STATE_CODES.get(plain(text).upper(), bare(text).upper())
+
+
+def phone_parts(text: str) -> tuple[str, str] | None:
+    """The number and its extension, or None if it is no phone number. North American numbers have no leading 1."""
+    match = re.fullmatch(r"(?i)([+\d ()./-]+?)(?:,? ?(?:x|ext\.?) ?(\d{1,6}))?", plain(text))
+    if not match or not 7 <= len(digits := bare(match[1])) <= 16:
+        return None
+    return (digits[1:] if re.fullmatch(r"1[2-9]\d{9}", digits) else digits), match[2] or ""
+
+
+def is_country(code: str) -> bool:
+    return code in phonenumbers.SUPPORTED_REGIONS
+
+
+def parse_day(text: str) -> date | None:
+    try:
+        return date.fromisoformat(text)
+    except ValueError:
+        return None
+
+
+def parse_rate(text: str) -> Decimal | None:
+    """A comma is refused: "1,085" is a rate of about one in half the world."""
+    return (Decimal(text) or None) if re.fullmatch(r"[0-9]{1,9}(\.[0-9]{1,18})?", text) else None
+
+
+def parse_dollars(text: str) -> int | None:
+    return int(text.replace(",", "")) if re.fullmatch(r"[0-9]{1,14}|[0-9]{1,3}(,[0-9]{3}){1,4}", text) else None
+
+
+def is_bsa_id(text: str) -> bool:
+    return bool(re.fullmatch(r"[0-9]{14}", text))

@@ -1,0 +1,179 @@
+"""Storing a change as a version, and showing how two versions differ."""
+
+import difflib
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, Literal
+
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from investigations import wording
+from investigations.activity import moved, period
+from investigations.checks import StaleError
+from investigations.models import Policy, Report, ReportStep, ReportSubject, ReportVersion
+from investigations.reports.contents import Contents
+from investigations.reports.evidence import Evidence
+from investigations.reports.form import codes
+from investigations.reports.form.details import Details, Person
+
+Change = ReportVersion.Change
+# One person's autosaves are one version for this long, unless they delete much: that stays restorable.
+AUTOSAVE_SPAN = timedelta(minutes=5)
+SMALL_DELETION = 80
+
+
+@dataclass(frozen=True)
+class Piece:
+    kind: Literal["same", "removed", "added"]
+    text: str
+
+
+def locked(report: Report, states: Collection[str]) -> Report:
+    """The report as it is now, which nobody else can change until the transaction ends."""
+    Policy.lock()
+    report = Report.objects.select_related("case").get(pk=report.pk)
+    if report.state not in states:
+        then = " Amend it to change it." if report.is_frozen and Report.State.DRAFT in states else ""
+        raise StaleError(f"That can't be done now: the report's state is “{report.get_state_display()}”.{then}")
+    return report
+
+
+def require_seen(revision: int, changed_at: int, report: Report, part: str) -> None:
+    if not changed_at <= revision <= report.revision:
+        raise StaleError(f"{part} changed since you opened it. It is now at version {report.version}.")
+
+
+def set_contents(report: Report, sheet: Evidence, details: Details) -> None:
+    report.evidence, report.details = sheet.model_dump_json(), details.model_dump_json()
+    if (current := Contents(report).sheet) != sheet:
+        report.evidence = current.model_dump_json()
+    report.due_on = None if report.kind == Report.Kind.AMENDMENT else details.due_on
+
+
+def store_version(actor: User, report: Report, change: str, **audited: Any) -> Report:
+    """Save the changed report with its new version and audit entry."""
+    last = report.versions.order_by("number").last()
+    report.revision += 1
+    if last is None or last.narrative != report.narrative:
+        report.narrative_revision = report.revision
+    if details_changed := last is None or last.details != report.details:
+        report.details_revision = report.revision
+    if last is not None and _continues(last, actor, report, change):
+        last.narrative, last.citations = report.narrative, report.citations
+        last.save(update_fields=["narrative", "citations"])
+    else:
+        add_version(actor, report, change, report.narrative, report.citations, report.origin)
+    report.save()
+    if details_changed:
+        report.subjects.all().delete()
+        entities = filter(None, (subject.entity for subject in Contents(report).details.subjects))
+        ReportSubject.objects.bulk_create(ReportSubject(report=report, entity_id=entity) for entity in entities)
+    record(actor, report, "edited", change=change, **audited)
+    return report
+
+
+def add_version(actor: User, report: Report, change: str, text: str, citations: Any, origin: str) -> None:
+    report.version += 1
+    ReportVersion.objects.create(
+        report=report,
+        number=report.version,
+        change=change,
+        actor=actor,
+        origin=origin,
+        narrative=text,
+        citations=citations,
+        details=report.details,
+        evidence_outline=_outline(Contents(report).stored_sheet),
+    )
+
+
+def store_step(actor: User, report: Report, kind: str, text: str = "", **audited: Any) -> Report:
+    """Save the report in its new state, with the step and its audit entry."""
+    report.revision += 1
+    report.save()
+    ReportStep.objects.create(report=report, kind=kind, version=report.version, actor=actor, text=text)
+    record(actor, report, kind, **audited)
+    return report
+
+
+def record(actor: User | None, report: Report, action: str, **audited: Any) -> None:
+    """The log hides actions that start with "report." from roles without access."""
+    audit.record(actor, f"report.{action}", report, case=report.case_id, version=report.version, **audited)
+
+
+def compared_with(version: ReportVersion, number: int | None) -> ReportVersion | None:
+    """The version of that number or, by default, the one that this version replaced."""
+    others = ReportVersion.objects.filter(report=version.report_id).order_by("-number")
+    if number is not None:
+        return others.filter(number=number).first()
+    return others.filter(number__lt=version.number).exclude(change=Change.UNUSED).first()
+
+
+def text_diff(old: str, new: str) -> list[Piece]:
+    """By sentence, and then by word within those that changed: by word alone, a long text takes seconds."""
+    pieces: list[Piece] = []
+    for same, before, after in _compare(old, new, r"(?s).+?(?:[.!?\n]\s+|$)"):
+        by_word = not same and len(before) * len(after) < 4_000_000
+        for equal, removed, added in _compare(before, after, r"\S+\s*|\s+") if by_word else [(same, before, after)]:
+            pieces += [Piece("same", added)] if equal else [Piece("removed", removed), Piece("added", added)]
+    return [piece for piece in pieces if piece.text]
+
+
+def other_changes(old: ReportVersion | None, new: ReportVersion) -> list[Piece]:
+    """The lines of the form and of the evidence's outline that went or came."""
+    before, after = (dict.fromkeys(_lines(version) if version else ()) for version in (old, new))
+    return [
+        *(Piece("removed", line) for line in before if line not in after),
+        *(Piece("added", line) for line in after if line not in before),
+    ]
+
+
+def _continues(last: ReportVersion, actor: User, report: Report, change: str) -> bool:
+    return (
+        change == last.change == Change.AUTOSAVED
+        and last.actor_id == actor.pk
+        and timezone.now() - last.created_at < AUTOSAVE_SPAN
+        and sum(len(p.text) for p in text_diff(last.narrative, report.narrative) if p.kind == "removed")
+        <= SMALL_DELETION
+        and not report.steps.filter(version=last.number).exists()
+    )
+
+
+def _compare(old: str, new: str, token: str) -> Iterator[tuple[bool, str, str]]:
+    before, after = re.findall(token, old), re.findall(token, new)
+    for tag, a, b, c, d in difflib.SequenceMatcher(None, before, after, autojunk=len(after) > 1000).get_opcodes():
+        yield tag == "equal", "".join(before[a:b]), "".join(after[c:d])
+
+
+def _outline(sheet: Evidence) -> list[str]:
+    entries = sheet.transactions
+    return [
+        *(
+            [f"Evidence: {wording.count(len(entries), 'transaction')} {period(entries)}, {moved(entries)}"]
+            if entries
+            else []
+        ),
+        *(f"Victim: {member.party}" for member in sheet.victims),
+        *(f"Outside fact: {fact.text} (source: {fact.source})" for fact in sheet.facts),
+    ]
+
+
+def _lines(version: ReportVersion) -> Iterator[str]:
+    details = Details.model_validate_json(version.details)
+    activity = details.activity
+    yield from version.evidence_outline
+    yield from (f"Kind of activity: {codes.ACTIVITIES.get(code, code)}" for code in activity.types)
+    yield from (
+        f"Rate for {name or 'amounts'}: {rate.dollars} ({rate.source})" for name, rate in activity.rates.items()
+    )
+    for name, field in type(activity).model_fields.items():
+        if name not in ("types", "rates") and (value := getattr(activity, name)):
+            yield f"{field.title}: {value}"
+    for subject in details.subjects:
+        who = f"Subject {subject.label or subject.key[1:]}"
+        yield who
+        yield from (f"{who} · {Person.model_fields[name].title}: {value}" for name, value in subject.person if value)

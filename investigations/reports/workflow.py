@@ -1,0 +1,187 @@
+"""A report's way from its start to approval. Each action checks the role, writes and audits in one transaction."""
+
+import re
+
+from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.errors import InputError
+from investigations import wording
+from investigations.checks import StaleError, checked_text
+from investigations.models import Case, Policy, Report, ReportStep
+from investigations.reports.access import require_reader, require_writer, wrote
+from investigations.reports.actions import composed, put_narrative, with_opening
+from investigations.reports.contents import Contents, digest
+from investigations.reports.days import local_day
+from investigations.reports.evidence import Evidence
+from investigations.reports.form.details import Activity, Details
+from investigations.reports.form.prefill import suggested_types
+from investigations.reports.gathering import arranged, basis_of, determination_day, gather, require_transactions
+from investigations.reports.versions import Change, locked, require_seen, set_contents, store_step, store_version
+
+LONGEST_COMMENT = 2000
+State, Step = Report.State, ReportStep.Kind
+
+
+@transaction.atomic
+def start_report(actor: User, case: Case) -> Report:
+    """A case's initial report, with the composed draft as its narrative."""
+    require_writer(actor, case)
+    Policy.lock()
+    if case.reports.exists():
+        raise StaleError(f"Case {case.pk} already has a report. Open it to go on, to amend it or to continue it.")
+    return _start(actor, Report(case=case))
+
+
+@transaction.atomic
+def continue_report(actor: User, prior: Report, case: Case | None = None) -> Report:
+    """A report on what happened since, in the prior report's case or in another."""
+    case = case or prior.case
+    require_reader(actor, prior.case)
+    require_writer(actor, case)
+    prior = locked(prior, Report.FROZEN)
+    _require_newest(prior)
+    if case.reports.filter(state__in=Report.OPEN).exists():
+        raise StaleError(f"Case {case.pk} has a report under way. Finish it, or record a decision not to file it.")
+    return _start(actor, Report(case=case, kind=Report.Kind.CONTINUING, prior=prior))
+
+
+@transaction.atomic
+def amend_report(actor: User, prior: Report) -> Report:
+    """A copy of an approved report to change. The approved one stays as it is."""
+    require_writer(actor, prior.case)
+    prior = locked(prior, Report.FROZEN)
+    _require_newest(prior)
+    old = Contents(prior)
+    report = Report(case=prior.case, kind=Report.Kind.AMENDMENT, prior=prior, basis=prior.basis)
+    set_contents(
+        report, old.sheet, old.details.changed({"activity": old.details.activity.changed({"prior_bsa_id": ""})})
+    )
+    # The prior report's own opening names a report that this one's form doesn't.
+    body = old.narrative.edited(re.sub(r"^This report (amends|continues) [^.\n]*\.\s*", "", prior.narrative))
+    put_narrative(report, with_opening(Contents(report), body), prior.origin)
+    return store_version(actor, store_step(actor, report, Step.STARTED, of=report.kind), Change.COPIED)
+
+
+@transaction.atomic
+def submit_report(actor: User, report: Report, revision: int) -> Report:
+    require_writer(actor, report.case)
+    report = _as_seen(report, revision, *Report.EDITABLE)
+    if not report.narrative:
+        raise InputError("The narrative is empty.")
+    report.state = State.IN_REVIEW
+    return store_step(actor, report, Step.SUBMITTED)
+
+
+@transaction.atomic
+def withdraw_report(actor: User, report: Report) -> Report:
+    require_writer(actor, report.case)
+    report = locked(report, [State.IN_REVIEW])
+    report.state = State.DRAFT
+    return store_step(actor, report, Step.WITHDRAWN)
+
+
+@transaction.atomic
+def return_report(actor: User, report: Report, comment: str, revision: int) -> Report:
+    require(actor, Permission.APPROVE_REPORTS)
+    report = _as_seen(report, revision, State.IN_REVIEW)
+    report.state = State.RETURNED
+    return store_step(actor, report, Step.RETURNED, checked_text(comment, "comment", LONGEST_COMMENT))
+
+
+@transaction.atomic
+def approve_report(actor: User, report: Report, revision: int) -> Report:
+    """Freeze the narrative, the evidence, the form and the institution's details under one hash."""
+    require(actor, Permission.APPROVE_REPORTS)
+    report = _as_seen(report, revision, State.IN_REVIEW)
+    if wrote(actor, report):
+        raise PermissionDenied("You wrote or edited this report, so someone else must approve it.")
+    contents = Contents(report)
+    if blockers := contents.blockers:
+        causes = [
+            f"“{each.text}” {' '.join(p.message for p in each.problems)}" for each in contents.checked.contradicted
+        ]
+        causes += [f"{field}: {message}" for field, message in contents.problems.items()]
+        raise InputError(f"The report can't be approved with {wording.listed(blockers)}. The first is {causes[0]}")
+    report.evidence, report.institution = contents.sheet.model_dump_json(), contents.institution.model_dump_json()
+    report.state, report.approved_at, report.digest = State.APPROVED, timezone.now(), digest(report)
+    return store_step(actor, report, Step.APPROVED, sha256=report.digest)
+
+
+@transaction.atomic
+def decide_not_to_file(actor: User, case: Case, reason: str, report: Report | None = None) -> Report:
+    """On the report given or, if the case has none, on a new one that keeps the evidence for the decision."""
+    require_writer(actor, case)
+    reason = checked_text(reason, "reason", LONGEST_COMMENT)
+    Policy.lock()
+    if report is not None:
+        report = locked(report, Report.OPEN)
+    elif case.reports.exists():
+        raise StaleError(f"Case {case.pk} already has a report. Record the decision there.")
+    else:
+        report = Report(case=case)
+        _fill(report, gather(report))
+        report.save()
+        store_version(actor, report, Change.EVIDENCE)
+    report.state = State.NOT_FILED
+    return store_step(actor, report, Step.NOT_FILED, reason)
+
+
+@transaction.atomic
+def reopen_report(actor: User, report: Report) -> Report:
+    """Take back a decision not to file. It stays in the report's history."""
+    require_writer(actor, report.case)
+    report = locked(report, [State.NOT_FILED])
+    if report.prior is not None:
+        _require_newest(report.prior)
+    if not report.narrative:
+        sheet = gather(report)
+        require_transactions(sheet, report)
+        _fill(report, sheet)
+        put_narrative(report, composed(report), Report.Origin.COMPOSED)
+        store_version(actor, report, Change.COMPOSED)
+    report.state = State.DRAFT
+    return store_step(actor, report, Step.REOPENED)
+
+
+def amendment_of(report: Report) -> Report | None:
+    return report.sequels.filter(kind=Report.Kind.AMENDMENT).exclude(state=State.NOT_FILED).first()
+
+
+def _as_seen(report: Report, revision: int, *states: str) -> Report:
+    report = locked(report, states)
+    require_seen(revision, report.revision, report, "The report has")
+    return report
+
+
+def _require_newest(report: Report) -> None:
+    if amendment_of(report) is not None:
+        raise StaleError("That report has an amendment. Go on from the amendment.")
+
+
+def _start(actor: User, report: Report) -> Report:
+    sheet = gather(report)
+    require_transactions(sheet, report)
+    _fill(report, sheet)
+    put_narrative(report, composed(report), Report.Origin.COMPOSED)
+    return store_version(actor, store_step(actor, report, Step.STARTED, of=report.kind), Change.COMPOSED)
+
+
+def _fill(report: Report, sheet: Evidence) -> None:
+    """Without a verdict of fraud, starting a report is what finds the activity suspicious."""
+    day = determination_day(report.case, report.prior) or local_day()
+    details = Details(activity=Activity(determined_on=day, types=suggested_types(sheet)))
+    if report.prior is not None:
+        old = Contents(report.prior)
+        activity = {
+            "types": sorted({*old.details.activity.types, *details.activity.types}),
+            "other_type": old.details.activity.other_type,
+            "earlier_dollars": str(old.cumulative_dollars or old.dollars or ""),
+        }
+        kept = {"subjects": old.details.subjects, "standings": old.details.standings, "continuing": True}
+        details = details.model_copy(update={"activity": details.activity.changed(activity), **kept})
+    report.basis = basis_of(sheet)
+    set_contents(report, *arranged(sheet, details))

@@ -1,0 +1,59 @@
+"""The demo's fictional institution, with one report in review and one approved."""
+
+from django.db import transaction
+from django.db.models import Count
+
+from accounts.models import User
+from accounts.roles import Role
+from investigations.alerts import decide_alert
+from investigations.cases import add_note, open_case
+from investigations.models import Alert, FilingInstitution, Report, Verdict
+from investigations.reports import workflow
+from investigations.reports.actions import edit_form
+from investigations.reports.contents import Contents
+from investigations.reports.institution import save_institution
+
+INSTITUTION = {
+    "name": "Example Harbor Bank (fictional)",
+    "organization": "2",
+    "regulator": "2",
+    "tin": "00-1234567",
+    "street": "1 Example Plaza",
+    "city": "Ashmere",
+    "state": "OH",
+    "zip": "43000",
+    "country": "US",
+    "contact_office": "Financial Crimes Unit",
+    "contact_phone": "(614) 555-0100",
+    "control_code": "TDEMO000",
+    "transmitter_contact": "BSA Filing Desk",
+}
+READABLE_SIZE = 12  # transactions
+UNUSUAL_FOR_THE_CUSTOMER = "8/812"
+
+
+@transaction.atomic
+def add_reports() -> None:
+    """Once, as the demo's users would: the same actions, and the same checks."""
+    if FilingInstitution.objects.exists():
+        return
+    save_institution(None, INSTITUTION)
+    analyst, approver = (User.objects.get(username=role) for role in (Role.ANALYST, Role.APPROVER))
+    rings = Alert.objects.filter(state=Alert.State.OPEN, ring__isnull=False, holder=None, cases=None)
+    readable = sorted(rings.annotate(size=Count("items")), key=lambda a: (abs(a.size - READABLE_SIZE), a.pk))
+    for place, report in enumerate(_submitted(analyst, alert) for alert in readable[:2]):
+        if place == 1:
+            workflow.approve_report(approver, report, report.revision)
+
+
+def _submitted(analyst: User, alert: Alert) -> Report:
+    case = open_case(analyst, alert)
+    add_note(analyst, case, "Asked the account holders to confirm the payments. None has answered.")
+    alert.refresh_from_db()
+    decide_alert(
+        analyst, alert, Verdict.FRAUD, "The accounts act together, with no ordinary explanation", alert.revision
+    )
+    report = workflow.start_report(analyst, case)
+    if not Contents(report).details.activity.types:
+        report = edit_form(analyst, report, report.revision, {"types": [UNUSUAL_FOR_THE_CUSTOMER]})
+    return workflow.submit_report(analyst, report, report.revision)
