@@ -62,12 +62,16 @@ class Entry:
         return [party for party in dict.fromkeys(self.parties.values()) if party not in (self.payer, self.payee)]
 
 
-def alert_rows(alert: Alert) -> list[Row]:
+def alert_seqs(alert: Alert) -> set[int]:
     """The alert's own transactions, with the rest of its ring or its entity's known fraud as context."""
     seqs = [*alert.items.values_list("pk", flat=True), *alert.known_nearby]
     if alert.ring:
         seqs += RingMember.objects.filter(ring=alert.ring.current_id).values_list("pk", flat=True)
-    return load_rows(seqs)
+    return set(seqs)
+
+
+def alert_rows(alert: Alert) -> list[Row]:
+    return load_rows(alert_seqs(alert))
 
 
 def named_parties(ids: Iterable[int]) -> dict[int, Party]:

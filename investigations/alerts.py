@@ -14,7 +14,7 @@ from graphml.errors import InputError
 from investigations.appraisal import appraise_alerts
 from investigations.blocking import lift_blocks
 from investigations.checks import StaleError
-from investigations.holding import as_it_stands, chosen_alerts, take_alert, take_next_alert  # noqa: F401
+from investigations.holding import chosen_alerts, take_alert
 from investigations.members import Choices, Coverage, Membership
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
 from investigations.rows import in_chunks

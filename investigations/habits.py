@@ -2,18 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import timedelta
-from functools import reduce
-from operator import or_
-
-from django.db.models import Q
-from django.db.models.fields.json import KeyTransform
 
 from graphml.history.schema import Schema
 from investigations import wording
 from investigations.activity import Entry, by_party, period, to_entries
+from investigations.graph.lists import rows_of_entity
 from investigations.models import Alert
-from investigations.rows import load_rows
-from scoring.models import Transaction
 
 LOOK_BACK = timedelta(days=30)
 MOST_EARLIER = 10
@@ -23,15 +17,11 @@ MOST_NAMED = 4
 def earlier_entries(alert: Alert, work: Sequence[Entry], schema: Schema) -> list[Entry]:
     """The last few transactions that the alert's entity had in the same role."""
     links = [link.name for link in schema.links if link.role == alert.kind]
-    if not (work and links):
+    if not (work and links and alert.entity_id):
         return []
-    # A link's name is the user's text, so it goes in as a key and never as part of a lookup's name.
-    keys = {f"link{place}": KeyTransform(name, "entities") for place, name in enumerate(links)}
-    same = reduce(or_, (Q(**{key: alert.entity_id}) for key in keys))
     start = min(entry.time for entry in work)
-    recent = Transaction.objects.filter(time__gte=start - LOOK_BACK, time__lt=start).order_by("-time")
-    earlier = recent.alias(**keys).filter(same)
-    return to_entries(load_rows(earlier.values_list("seq", flat=True)[:MOST_EARLIER]), schema)
+    rows = rows_of_entity(alert.entity_id, newest=MOST_EARLIER, links=links, since=start - LOOK_BACK, before=start)
+    return to_entries(rows, schema)
 
 
 def contrasts(alert: Alert, work: Sequence[Entry], earlier: Sequence[Entry]) -> list[str]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from graphml.clock import to_micros
 from graphml.errors import InputError
@@ -76,6 +76,15 @@ class Membership:
             left_out=[row for row in self.work if row.seq in excepted],
             own=[row for row in self.work if row.seq in own],
             roles=roles,
+        )
+
+    def still_applicable(self, choices: Choices) -> Choices:
+        """Without the transactions and members that have left the alert since the choices were made."""
+        return replace(
+            choices,
+            left_out=sorted({row.seq for row in self.rows}.intersection(choices.left_out)),
+            left_out_members=sorted(self.members.intersection(choices.left_out_members)),
+            roles={entity: role for entity, role in choices.roles.items() if entity in self.members},
         )
 
     def _check(self, choices: Choices) -> None:

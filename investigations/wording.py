@@ -1,27 +1,13 @@
 """Numbers, money, dates and lists as people write them."""
 
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date
 from decimal import Decimal
 
-ACRONYMS = {"ip": "IP address", "iban": "IBAN", "atm": "ATM", "id": "ID"}
-
-
-def noun(entity_type: str) -> str:
-    return " ".join(ACRONYMS.get(word.lower(), word) for word in entity_type.split("_"))
-
-
-def plural(word: str) -> str:
-    if re.search(r"(ss|us|x|ch|sh)$", word):
-        return f"{word}es"
-    if re.search(r"[^aeiou]y$", word):
-        return f"{word[:-1]}ies"
-    return word if word.endswith("s") else f"{word}s"
-
-
-def count(number: int, word: str) -> str:
-    return f"{number:,} {word if number == 1 else plural(word)}"
+from graphml.words import count as count
+from graphml.words import listed as listed
+from graphml.words import noun as noun
+from graphml.words import plural as plural
 
 
 def were(number: int) -> str:
@@ -30,13 +16,6 @@ def were(number: int) -> str:
 
 def sentence(text: str) -> str:
     return f"{text[:1].upper()}{text[1:]}."
-
-
-def listed(parts: Iterable[str]) -> str:
-    items = list(parts)
-    if len(items) < 3:
-        return " and ".join(items)
-    return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def some_of(parts: Sequence[str], most: int) -> str:

@@ -1,4 +1,4 @@
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django import template
 from django.contrib.auth.models import AnonymousUser
@@ -9,10 +9,7 @@ from accounts.actions import FIRST_ADMIN_COMMAND, has_admin
 from accounts.models import User
 from accounts.roles import Permission
 from frontend.icons import icon_url
-from frontend.marks import itself, node_id
-from graphml.history.schema import Link
 from investigations import wording
-from investigations.activity import Entry
 from investigations.models import Alert
 from investigations.naming import alert_title
 
@@ -35,19 +32,9 @@ def alert_icon(alert: Alert) -> str:
 
 
 @register.filter
-def node_ids(entry: Entry) -> str:
-    return " ".join(map(node_id, [itself(entry), *entry.parties.values()]))
-
-
-@register.filter
 def age(since: datetime) -> str:
     minutes = max(int((timezone.now() - since).total_seconds() // 60), 0)
     return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h" if minutes < 1440 else f"{minutes // 1440} d"
-
-
-@register.filter
-def over_a_day_ago(since: datetime) -> bool:
-    return timezone.now() - since >= timedelta(days=1)
 
 
 @register.filter
@@ -69,14 +56,3 @@ def in_words(action: str) -> str:
 @register.simple_tag
 def first_admin_command() -> str:
     return "" if has_admin() else FIRST_ADMIN_COMMAND
-
-
-@register.simple_tag(takes_context=True)
-def table_links(context: template.Context) -> list[Link]:
-    """Payers, then payees, then identifiers."""
-    return sorted(context["request"].schema.links, key=lambda link: (link.role != "payer", link.role != "payee"))
-
-
-@register.filter
-def names_under(entry: Entry, links: list[Link]) -> list[str]:
-    return [entry.parties[link.name].name if link.name in entry.parties else "" for link in links]

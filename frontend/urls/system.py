@@ -5,7 +5,7 @@ from frontend.views import audit, models, users
 urlpatterns = [
     path("models/", models.models, name="models"),
     path("models/train/", models.train, name="train"),
-    path("models/training/<int:pk>/", models.training, name="training"),
+    path("models/training/", models.training, name="training"),
     path("models/<int:pk>/promote/", models.promote, name="promote"),
     path("users/", users.users, name="users"),
     path("users/add/", users.add, name="add_user"),

@@ -28,10 +28,10 @@ def audit_log(request: Request) -> HttpResponse:
 def _target(entry: AuditEntry) -> tuple[str, str]:
     """Its name, and its page if it has one."""
     kind = entry.target_type.rpartition(".")[2]
-    if kind in ("alert", "case"):
+    if kind in ("alert", "case", "entity"):
         return f"{kind} {entry.target_id}", reverse(kind, args=[entry.target_id])
     if kind == "report":
-        return f"report on case {entry.details['case']}", reverse("report", args=[entry.details["case"]])
+        return f"report on case {entry.details['case']}", reverse("report", args=[entry.target_id])
     name = {"trainedmodel": "model", "mappingversion": "mapping"}.get(kind, kind)
     return f"{name} {entry.target_id}", ""
 

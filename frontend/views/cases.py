@@ -1,15 +1,23 @@
-from django.db.models import Count, Max, Q
+from typing import Any
+
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
+from accounts.models import User
 from accounts.roles import Permission
-from frontend.views.alerts import keep_draft
+from frontend.views.alerts import find_alert
 from frontend.views.common import Request, action, page, paged, posted_number, refusal_shown
-from investigations.cases import add_note, add_to_case, open_case
-from investigations.findings import findings
-from investigations.models import Alert, Case
-from investigations.reports.access import may_write_report, visible_reports
-from investigations.reports.evidence import case_alerts, gather_evidence
+from graphml.errors import InputError
+from investigations import cases as actions
+from investigations.casefiles import alerts_of, counted_cases, download
+from investigations.holding import colleagues
+from investigations.models import Attachment, Case
+from investigations.reports.access import visible_reports
+from investigations.timeline import case_entries, events
+
+ACTIVE = [Case.Status.OPEN, Case.Status.WAITING]
+EVENTS_PER_PAGE = 30
 
 
 def find_case(pk: int) -> Case:
@@ -18,58 +26,141 @@ def find_case(pk: int) -> Case:
 
 @page(Permission.READ_CASEWORK)
 def cases(request: Request) -> HttpResponse:
-    mine = request.GET.get("show") == "mine"
-    found = Case.objects.filter(owner=request.user) if mine else Case.objects.all()
-    counted = found.select_related("owner").annotate(
-        alert_count=Count("alerts", filter=~Q(alerts__state=Alert.State.MERGED), distinct=True),
-        open_count=Count("alerts", filter=Q(alerts__state=Alert.State.OPEN), distinct=True),
-        note_count=Count("notes", distinct=True),
-        last_note=Max("notes__created_at"),
-    )
-    shown = paged(request, counted.order_by("-pk"))
-    reports = visible_reports(request.user).filter(case__in=[each.pk for each in shown]).only("case", "state")
-    by_case = {report.case_id: report for report in reports}
+    tabs: dict[str, dict[str, Any]] = {
+        "active": {"status__in": ACTIVE},
+        "mine": {"status__in": ACTIVE, "owner": request.user},
+        "closed": {"status": Case.Status.CLOSED},
+        "all": {},
+    }
+    tab = request.GET["show"] if request.GET.get("show") in tabs else "active"
+    shown = paged(request, counted_cases().filter(**tabs[tab]))
+    reports = visible_reports(request.user).filter(case__in=[each.pk for each in shown]).order_by("created_at")
+    by_case = {report.case_id: report for report in reports.only("case", "state")}
     rows = [(each, by_case.get(each.pk)) for each in shown]
-    return render(request, "frontend/cases.html", {"page": shown, "rows": rows, "mine": mine})
+    return render(request, "frontend/cases.html", {"page": shown, "rows": rows, "tabs": list(tabs), "tab": tab})
 
 
 @page(Permission.READ_CASEWORK)
 def case(request: Request, pk: int) -> HttpResponse:
-    return _case_page(request, find_case(pk))
+    shown = find_case(pk)
+    if shown.merged_into_id:
+        messages.info(request, f"Case {pk} has been merged into case {shown.merged_into_id}.")
+        return redirect("case", shown.merged_into_id)
+    return _case_page(request, shown)
 
 
-def _case_page(request: Request, shown: Case, status: int = 200, text: str = "") -> HttpResponse:
-    evidence = gather_evidence(shown)
+def _case_page(request: Request, shown: Case, status: int = 200, **typed: Any) -> HttpResponse:
+    entries, user = paged(request, case_entries(shown), EVENTS_PER_PAGE), request.user
+    alerts = list(alerts_of(shown))
     context = {
         "case": shown,
-        "alerts": case_alerts(shown),
-        "evidence": evidence,
-        "findings": findings(evidence.transactions),
-        "page": paged(request, evidence.transactions),
-        "text": text,
-        "may_write_report": may_write_report(request.user, shown),
-        "report": visible_reports(request.user).filter(case=shown).first(),
+        "alerts": alerts,
+        "undecided": sum(alert.is_open for alert in alerts),
+        "at_stake": sum(alert.at_stake for alert in alerts),
+        "page": entries,
+        "events": events(entries),
+        "attachments": shown.attachments.defer("content").select_related("author").order_by("-pk"),
+        "snapshots": shown.snapshots.defer("drawing").select_related("author").order_by("-pk"),
+        "largest_attachment": actions.LARGEST_ATTACHMENT,
+        "may_add": shown.is_active and user.may(Permission.WORK_CASES),
+        "may_manage": shown.is_active and actions.may_manage(user, shown),
+        "owners": {shown.owner: None} | dict.fromkeys(colleagues() if actions.may_hand_over(user, shown) else []),
+        "other_cases": Case.objects.filter(status__in=ACTIVE).exclude(pk=shown.pk).order_by("-pk")[:100],
+        "form": _editable(shown) | typed.get("edits", {}),
+        "was": _editable(shown),
+        **typed,
     }
     return render(request, "frontend/case.html", context, status=status)
 
 
+def _editable(shown: Case) -> dict[str, str]:
+    return {"title": shown.title, "owner": str(shown.owner_id), "status": shown.status}
+
+
+def _refused(request: Request, pk: int, **typed: Any) -> HttpResponse:
+    """The case as it is now, with what was typed."""
+    return _case_page(request, find_case(find_case(pk).merged_into_id or pk), status=409, **typed)
+
+
 @action(Permission.WORK_CASES)
 def from_alert(request: Request, pk: int) -> HttpResponse:
-    alert = get_object_or_404(Alert, pk=pk)
-    keep_draft(request, pk)
+    alert = find_alert(pk)
     with refusal_shown(request):
         if not request.POST.get("case"):
-            return redirect("case", open_case(request.user, alert).pk)
-        chosen = find_case(posted_number(request, "case"))
-        add_to_case(request.user, chosen, alert)
-        return redirect("case", chosen.pk)
+            return redirect("case", actions.open_case(request.user, alert).pk)
+        return redirect("case", actions.add_to_case(request.user, find_case(posted_number(request, "case")), alert).pk)
     return redirect("alert", pk)
 
 
 @action(Permission.WORK_CASES)
-def note(request: Request, pk: int) -> HttpResponse:
-    shown, text = find_case(pk), request.POST.get("text", "")
+def remove_alert(request: Request, pk: int) -> HttpResponse:
     with refusal_shown(request):
-        add_note(request.user, shown, text)
+        actions.remove_from_case(request.user, find_case(pk), find_alert(posted_number(request, "alert")))
+    return redirect("case", pk)
+
+
+@action(Permission.WORK_CASES)
+def note(request: Request, pk: int) -> HttpResponse:
+    text = request.POST.get("text", "")
+    with refusal_shown(request):
+        actions.add_note(request.user, find_case(pk), text)
         return redirect("case", pk)
-    return _case_page(request, shown, status=400, text=text)
+    return _refused(request, pk, text=text)
+
+
+@action(Permission.WORK_CASES)
+def edit(request: Request, pk: int) -> HttpResponse:
+    """Only the fields that the person changed, so that trying again doesn't revert a colleague's edit of another."""
+    shown, posted = find_case(pk), request.POST
+    edits = {
+        name: posted[name] for name in _editable(shown) if name in posted and posted[name] != posted.get(f"was_{name}")
+    }
+    with refusal_shown(request):
+        owner = get_object_or_404(User, pk=posted_number(request, "owner")) if "owner" in edits else None
+        revision = posted_number(request, "revision")
+        actions.edit_case(request.user, shown, revision, edits.get("title"), owner, edits.get("status"))
+        return redirect("case", pk)
+    return _refused(request, pk, edits=edits)
+
+
+@action(Permission.WORK_CASES)
+def close(request: Request, pk: int) -> HttpResponse:
+    conclusion = request.POST.get("reason", "")
+    with refusal_shown(request):
+        actions.close_case(request.user, find_case(pk), posted_number(request, "revision"), conclusion)
+        return redirect("case", pk)
+    return _refused(request, pk, conclusion=conclusion)
+
+
+@action(Permission.WORK_CASES)
+def reopen(request: Request, pk: int) -> HttpResponse:
+    reason = request.POST.get("reason", "")
+    with refusal_shown(request):
+        actions.reopen_case(request.user, find_case(pk), reason)
+        return redirect("case", pk)
+    return _refused(request, pk, text=reason)
+
+
+@action(Permission.WORK_CASES)
+def merge(request: Request, pk: int) -> HttpResponse:
+    shown = find_case(pk)
+    with refusal_shown(request):
+        if not (into := Case.objects.filter(pk=(number := posted_number(request, "into"))).first()):
+            raise InputError(f"There is no case {number}.")
+        actions.merge_case(request.user, shown, into, posted_number(request, "revision"))
+    return redirect("case", pk)
+
+
+@action(Permission.WORK_CASES)
+def attach(request: Request, pk: int) -> HttpResponse:
+    shown = find_case(pk)
+    with refusal_shown(request):
+        if "file" not in request.FILES:
+            raise InputError("Choose a file to attach.")
+        actions.add_attachment(request.user, shown, request.FILES.getlist("file")[0])
+    return redirect("case", pk)
+
+
+@page(Permission.READ_CASEWORK)
+def attachment(request: Request, pk: int) -> HttpResponse:
+    return download(get_object_or_404(Attachment, pk=pk))

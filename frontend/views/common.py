@@ -10,7 +10,9 @@ from django.core.exceptions import BadRequest, PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
@@ -77,6 +79,12 @@ def posted_number(request: Request, name: str) -> int:
 
 def paged(request: Request, items: QuerySet[Any] | Sequence[Any], size: int = PAGE_SIZE) -> Page[Any]:
     return Paginator(items, size).get_page(request.GET.get("page"))
+
+
+def back(request: Request, otherwise: str = "queue") -> HttpResponse:
+    """To the page that the form was on."""
+    origin = request.POST.get("back", "")
+    return redirect(origin if origin[:1] == "/" and url_has_allowed_host_and_scheme(origin, None) else otherwise)
 
 
 def keep_waiting() -> HttpResponse:

@@ -1,3 +1,147 @@
-from django.urls import URLPattern
+"""One alert, and deciding it. The list and the holding actions are in queues.py."""
 
-urlpatterns: list[URLPattern] = []
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api.base import ApiView
+from accounts.roles import Permission
+from investigations import dossier
+from investigations.alerts import decide_alert, decide_alerts, standing_decision, undo_decision
+from investigations.api import decision_shapes as shapes
+from investigations.blocking import block_entities, block_offer
+from investigations.budgets import todays_budgets
+from investigations.listing import listed
+from investigations.looks import news_for, record_look
+from investigations.members import Choices, Membership
+from investigations.models import Alert, Decision
+from investigations.timeline import alert_entries, events
+
+
+def _find(pk: int) -> Alert:
+    return get_object_or_404(Alert.objects.select_related("ring", "entity", "holder"), pk=pk)
+
+
+def _shown(decision: Decision) -> Response:
+    return Response(shapes.DecisionSerializer(decision).data)
+
+
+def _with_roles(body: dict[str, Any]) -> dict[str, Any]:
+    return body | {"roles": {each["entity"]: each["role"] for each in body.get("roles", [])}}
+
+
+class OneAlert(ApiView):
+    needs = Permission.READ_CASEWORK
+
+    @extend_schema(operation_id="alert_get", responses=shapes.AlertDetailSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """An alert with its evidence, its decisions, and what is new since this user's last look."""
+        context = {"news": news_for(self.actor, _find(pk))}
+        return Response(shapes.AlertDetailSerializer(listed([pk], todays_budgets())[0], context=context).data)
+
+
+class Seen(ApiView):
+    needs = Permission.READ_CASEWORK
+
+    @extend_schema(operation_id="alert_seen", request=shapes.RevisionSerializer, responses={204: None})
+    def post(self, request: Request, pk: int) -> Response:
+        """Count as a look at the alert, as opening its page does."""
+        record_look(self.actor, _find(pk), **self.body(shapes.RevisionSerializer))
+        return Response(status=204)
+
+
+class Members(ApiView):
+    needs = Permission.READ_CASEWORK
+
+    @extend_schema(operation_id="alert_members_list", responses=shapes.AlertMemberSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """Its payers and payees with their roles, most money first."""
+        return self.paged(dossier.members_of(_find(pk)), shapes.AlertMemberSerializer)
+
+
+class History(ApiView):
+    needs = Permission.READ_CASEWORK
+
+    @extend_schema(operation_id="alert_timeline_list", responses=shapes.TimelineEventSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """What people did with it, newest first."""
+        return self.paged(events(alert_entries([_find(pk).pk])), shapes.TimelineEventSerializer)
+
+
+class Preview(ApiView):
+    needs = Permission.WORK_CASES
+
+    @extend_schema(operation_id="alert_coverage", request=shapes.ChoicesSerializer, responses=shapes.CoverageSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Which transactions a verdict would cover. It changes nothing."""
+        body = _with_roles(self.body(shapes.ChoicesSerializer))
+        coverage = Membership(_find(pk)).coverage(body.pop("verdict"), Choices(**body))
+        return Response(shapes.CoverageSerializer(coverage).data)
+
+
+class Decide(ApiView):
+    needs = Permission.WORK_CASES
+
+    @extend_schema(operation_id="alert_decide", request=shapes.VerdictSerializer, responses=shapes.DecisionSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Give a verdict. It is refused with 409 if the alert has changed since `revision`."""
+        return _shown(decide_alert(self.actor, _find(pk), **_with_roles(self.body(shapes.VerdictSerializer))))
+
+
+class DecideSeveral(ApiView):
+    needs = Permission.WORK_CASES
+
+    @extend_schema(
+        operation_id="alerts_decide", request=shapes.BulkVerdictSerializer, responses=shapes.DecisionsSerializer
+    )
+    def post(self, request: Request) -> Response:
+        """Give one verdict to several alerts: to all of them, or to none."""
+        body = self.body(shapes.BulkVerdictSerializer)
+        revisions = {each["id"]: each["revision"] for each in body.pop("alerts")}
+        return Response(shapes.DecisionsSerializer({"decisions": decide_alerts(self.actor, revisions, **body)}).data)
+
+
+class Undo(ApiView):
+    needs = Permission.WORK_CASES
+
+    @extend_schema(operation_id="alert_undo", request=shapes.UndoSerializer, responses=shapes.DecisionSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Reverse a verdict: retract its labels, lift its blocks and reopen the alert."""
+        alert, body = _find(pk), self.body(shapes.UndoSerializer)
+        named = body.pop("decision", None)
+        decision = get_object_or_404(alert.decisions, pk=named) if named else standing_decision(alert)
+        undo_decision(self.actor, decision, **body)
+        return _shown(decision)
+
+
+class Block(ApiView):
+    needs = Permission.WORK_CASES
+
+    @extend_schema(operation_id="alert_block_offer", responses=shapes.BlockCandidateSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """What a verdict of fraud offers to block. Hubs, benign and allowed entities are never in it."""
+        return self.paged(block_offer(standing_decision(_find(pk))).candidates, shapes.BlockCandidateSerializer)
+
+    @extend_schema(operation_id="alert_block", request=shapes.BlockSerializer, responses=shapes.DecisionSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Put entities of the offer on the block list: those named, or all that are suggested."""
+        chosen, decision = self.body(shapes.BlockSerializer).get("entities"), standing_decision(_find(pk))
+        block_entities(self.actor, decision, chosen)
+        return _shown(decision)
+
+
+urlpatterns = [
+    path("alerts/decide", DecideSeveral.as_view()),
+    path("alerts/<int:pk>", OneAlert.as_view()),
+    path("alerts/<int:pk>/seen", Seen.as_view()),
+    path("alerts/<int:pk>/members", Members.as_view()),
+    path("alerts/<int:pk>/timeline", History.as_view()),
+    path("alerts/<int:pk>/coverage", Preview.as_view()),
+    path("alerts/<int:pk>/decide", Decide.as_view()),
+    path("alerts/<int:pk>/undo", Undo.as_view()),
+    path("alerts/<int:pk>/block", Block.as_view()),
+]

@@ -1,3 +1,146 @@
-from django.urls import URLPattern
+from typing import Any
 
-urlpatterns: list[URLPattern] = []
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api.base import ApiView
+from accounts.roles import Permission
+from investigations import cases
+from investigations.api import case_shapes as shapes
+from investigations.api.decision_shapes import TimelineEventSerializer
+from investigations.casefiles import counted_cases, download
+from investigations.models import Alert, Attachment, Case
+from investigations.timeline import case_entries, events
+
+READ, WORK = Permission.READ_CASEWORK, Permission.WORK_CASES
+
+
+def _find(pk: int) -> Case:
+    return get_object_or_404(Case, pk=pk)
+
+
+def _shown(case: Case, status: int = 200) -> Response:
+    return Response(shapes.CaseDetailSerializer(counted_cases().get(pk=case.pk)).data, status=status)
+
+
+class Cases(ApiView):
+    needs = {"GET": READ, "POST": WORK}
+
+    @extend_schema(
+        operation_id="cases_list", parameters=[shapes.CaseFilterSerializer], responses=shapes.CaseSerializer(many=True)
+    )
+    def get(self, request: Request) -> Response:
+        """Newest first."""
+        return self.paged(counted_cases().filter(**self.query(shapes.CaseFilterSerializer)), shapes.CaseSerializer)
+
+    @extend_schema(
+        operation_id="case_open", request=shapes.NewCaseSerializer, responses={201: shapes.CaseDetailSerializer}
+    )
+    def post(self, request: Request) -> Response:
+        """Open a case from an alert. `POST alerts` opens one from an entity or a transaction."""
+        body = self.body(shapes.NewCaseSerializer)
+        return _shown(cases.open_case(self.actor, get_object_or_404(Alert, pk=body["alert"]), body["title"]), 201)
+
+
+class OneCase(ApiView):
+    needs = {"GET": READ, "PATCH": WORK}
+
+    @extend_schema(operation_id="case_get", responses=shapes.CaseDetailSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        return _shown(_find(pk))
+
+    @extend_schema(operation_id="case_edit", request=shapes.CaseEditSerializer, responses=shapes.CaseDetailSerializer)
+    def patch(self, request: Request, pk: int) -> Response:
+        """`revision` is required, and the edit is refused with 409 if the case has changed since."""
+        return _shown(cases.edit_case(self.actor, _find(pk), **self.body(shapes.CaseEditSerializer)))
+
+
+def _step(name: str, shape: Any, description: str, act: Any) -> Any:
+    """A POST that changes a case and answers with it."""
+
+    class Step(ApiView):
+        needs = WORK
+
+        @extend_schema(f"case_{name}", request=shape, responses=shapes.CaseDetailSerializer, description=description)
+        def post(self, request: Request, pk: int) -> Response:
+            return _shown(act(self.actor, _find(pk), **self.body(shape)))
+
+    return path(f"cases/<int:pk>/{name}", Step.as_view())
+
+
+class CaseAlert(ApiView):
+    needs = WORK
+
+    @extend_schema(operation_id="case_alert_remove", responses={200: shapes.CaseDetailSerializer})
+    def delete(self, request: Request, pk: int, alert: int) -> Response:
+        return _shown(cases.remove_from_case(self.actor, _find(pk), get_object_or_404(Alert, pk=alert)))
+
+
+class Timeline(ApiView):
+    needs = READ
+
+    @extend_schema(operation_id="case_timeline_list", responses=TimelineEventSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """What happened to the case and its alerts, newest first."""
+        entries = self.paginate_queryset(case_entries(_find(pk))) or []
+        return self.get_paginated_response(TimelineEventSerializer(events(entries), many=True).data)
+
+
+class Notes(ApiView):
+    needs = {"GET": READ, "POST": WORK}
+
+    @extend_schema(operation_id="case_notes_list", responses=shapes.NoteSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        return self.paged(_find(pk).notes.select_related("author").order_by("pk"), shapes.NoteSerializer)
+
+    @extend_schema(operation_id="case_note_add", request=shapes.NoteSerializer, responses={201: shapes.NoteSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        note = cases.add_note(self.actor, _find(pk), self.body(shapes.NoteSerializer)["text"])
+        return Response(shapes.NoteSerializer(note).data, status=201)
+
+
+class Attachments(ApiView):
+    needs = {"GET": READ, "POST": WORK}
+    parser_classes = [MultiPartParser]
+    most_bytes = cases.LARGEST_ATTACHMENT + 2**16
+
+    @extend_schema(operation_id="case_attachments_list", responses=shapes.AttachmentSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        files = _find(pk).attachments.defer("content").select_related("author").order_by("pk")
+        return self.paged(files, shapes.AttachmentSerializer)
+
+    @extend_schema(
+        operation_id="case_attach", request=shapes.UploadSerializer, responses={201: shapes.AttachmentSerializer}
+    )
+    def post(self, request: Request, pk: int) -> Response:
+        """Attach a file of up to 10 MB."""
+        stored = cases.add_attachment(self.actor, _find(pk), **self.body(shapes.UploadSerializer))
+        return Response(shapes.AttachmentSerializer(stored).data, status=201)
+
+
+class Download(ApiView):
+    needs = READ
+
+    @extend_schema(operation_id="attachment_download", responses={(200, "application/octet-stream"): bytes})
+    def get(self, request: Request, pk: int) -> HttpResponse:
+        return download(get_object_or_404(Attachment, pk=pk))
+
+
+urlpatterns = [
+    path("cases", Cases.as_view()),
+    path("cases/<int:pk>", OneCase.as_view()),
+    _step("alerts", shapes.AddedAlertSerializer, "Add an alert to the case.", cases.add_to_case),
+    _step("close", shapes.ClosingSerializer, "Close a case whose alerts are all decided.", cases.close_case),
+    _step("reopen", shapes.ReopeningSerializer, "Reopen a closed case.", cases.reopen_case),
+    _step("merge", shapes.MergeSerializer, "Move all it holds to another case, which is returned.", cases.merge_case),
+    path("cases/<int:pk>/alerts/<int:alert>", CaseAlert.as_view()),
+    path("cases/<int:pk>/timeline", Timeline.as_view()),
+    path("cases/<int:pk>/notes", Notes.as_view()),
+    path("cases/<int:pk>/attachments", Attachments.as_view()),
+    path("attachments/<int:pk>", Download.as_view()),
+]

@@ -58,7 +58,7 @@ class Look(models.Model):
     alert = models.ForeignKey(Alert, models.CASCADE, related_name="+")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
     at = models.DateTimeField()
-    seen = models.JSONField()  # {"transactions": [seq], "last_event": seq}
+    seen = models.JSONField()  # {"transactions": [seq], "known_fraud": [seq]}
     earlier_at = models.DateTimeField(null=True)
     earlier_seen = models.JSONField(null=True)
 

@@ -14,7 +14,7 @@ ROUTES = [
     post("/password/", EVERYONE),
     get("/audit/", WATCHERS),
     get("/models/", WATCHERS),
-    get("/models/training/{job.pk}/", WATCHERS),
+    get("/models/training/", WATCHERS),
     post("/models/train/", ADMIN),
     post("/models/{model.pk}/promote/", ADMIN),
     get("/users/", WATCHERS),

@@ -25,14 +25,15 @@ document.addEventListener("htmx:before:response", (event) => {
 document.addEventListener("click", (event) => {
   const question = event.target.closest("[data-confirm]")?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
-  if (event.target.closest("[data-shows-top]")) scrollTo({ top: 0, behavior: "smooth" });
   document.getElementById(event.target.closest("[data-opens]")?.dataset.opens)?.showModal();
   event.target.closest("[data-closes]")?.closest("dialog").close();
   if (event.target.closest("#trouble button")) trouble.hidden = true;
 });
 
-document.addEventListener("change", (event) => {
-  if (event.target.closest("[data-submits]")) event.target.form?.requestSubmit();
+document.addEventListener("change", ({ target }) => {
+  const most = Number(target.dataset.mostBytes);
+  if (most) target.setCustomValidity(target.files[0]?.size > most ? `The limit is ${most / 2 ** 20} MB.` : "");
+  if (target.closest("[data-submits]")) target.form?.requestSubmit();
 });
 
 for (const dialog of document.querySelectorAll("dialog[data-open]")) dialog.showModal();

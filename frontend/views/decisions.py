@@ -1,0 +1,103 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from accounts.roles import Permission
+from frontend.views.alerts import alert_page, find_alert, heir_of
+from frontend.views.common import Request, action, back, page, posted_number, posted_numbers, refusal_shown
+from frontend.views.holding import move_on
+from graphml.errors import InputError
+from investigations.activity import moved, to_entries
+from investigations.alerts import decide_alert, undo_decisions
+from investigations.blocking import block_entities, block_offer
+from investigations.members import Choices, Membership
+from investigations.models import Decision, Verdict
+from investigations.wording import count
+
+REMEMBERED = "last_decisions"
+MOST_OFFERED = 200
+
+
+def remember(request: Request, decisions: Iterable[Decision]) -> None:
+    """So that the next page can offer to undo them."""
+    request.session[REMEMBERED] = [decision.pk for decision in decisions]
+
+
+def _choices(request: Request) -> dict[str, Any]:
+    try:
+        roles = {int(entity): role for entity, role in (each.split(":") for each in request.POST.getlist("role"))}
+    except ValueError as error:
+        raise BadRequest("A role is written as ENTITY:ROLE.") from error
+    return {
+        "left_out": posted_numbers(request, "left_out"),
+        "left_out_members": posted_numbers(request, "left_out_member"),
+        "roles": roles,
+        "spare_own": "cover_own" not in request.POST,
+    }
+
+
+@action(Permission.WORK_CASES)
+def decide(request: Request, pk: int) -> HttpResponse:
+    shown, choices = find_alert(pk), _choices(request)
+    verdict, reason = request.POST.get("verdict", ""), request.POST.get("reason", "")
+    with refusal_shown(request):
+        decision = decide_alert(request.user, shown, verdict, reason, posted_number(request, "revision"), **choices)
+        remember(request, [decision])
+        return move_on(request) if "move_on" in request.POST else redirect("alert", pk)
+    kept = Membership(heir := heir_of(pk)).still_applicable(Choices(**choices))
+    return alert_page(request, heir, 409, verdict=verdict, reason=reason, choices=kept, left_out=kept.left_out)
+
+
+@action(Permission.WORK_CASES)
+def coverage(request: Request, pk: int) -> HttpResponse:
+    """What the verdict would cover, with the choices made so far."""
+    choices = Choices(**_choices(request))
+    try:
+        found = Membership(find_alert(pk)).coverage(request.POST.get("verdict") or Verdict.FRAUD, choices)
+    except InputError as error:
+        return render(request, "frontend/parts/coverage.html", {"problem": error})
+    context = {
+        "coverage": found,
+        "choices": choices,
+        "money": moved(to_entries(found.covered, request.schema)),
+        "by_hand": len(found.left_out) - (len(found.own) if choices.spare_own else 0),
+        "own_seqs": [row.seq for row in found.own[:MOST_OFFERED]],
+    }
+    return render(request, "frontend/parts/coverage.html", context)
+
+
+@action(Permission.WORK_CASES)
+def undo(request: Request) -> HttpResponse:
+    decisions = [get_object_or_404(Decision, pk=pk) for pk in posted_numbers(request, "decision")]
+    with refusal_shown(request):
+        reopened = undo_decisions(request.user, decisions, request.POST.get("reason", ""))
+        request.session.pop(REMEMBERED, None)
+        if len(reopened) == 1:
+            messages.success(request, f"The verdict is undone, and alert {reopened[0].pk} is open again.")
+            return redirect("alert", reopened[0].pk)
+        messages.success(request, f"{count(len(reopened), 'verdict')} undone. The alerts are open again, and yours.")
+    return back(request)
+
+
+@page(Permission.WORK_CASES)
+def offer(request: Request, pk: int) -> HttpResponse:
+    decision = get_object_or_404(Decision, pk=pk)
+    found = block_offer(decision)
+    context = {"decision": decision, "offer": found, "listed": found.candidates[:MOST_OFFERED]}
+    context["unlisted"] = sum(each.suggested for each in found.candidates[MOST_OFFERED:])
+    return render(request, "frontend/parts/block_offer.html", context)
+
+
+@action(Permission.WORK_CASES)
+def block(request: Request, pk: int) -> HttpResponse:
+    decision, chosen = get_object_or_404(Decision, pk=pk), posted_numbers(request, "entity")
+    if "unlisted" in request.POST:
+        chosen += [each.party.id for each in block_offer(decision).candidates[MOST_OFFERED:] if each.suggested]
+    with refusal_shown(request):
+        entries = block_entities(request.user, decision, chosen)
+        messages.success(request, f"{count(len(entries), 'entity')} put on the block list.")
+    return back(request)

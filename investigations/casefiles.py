@@ -1,0 +1,32 @@
+"""Reading cases, for pages and the API alike. Nothing here depends on whether a case has a report."""
+
+from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+
+from investigations.models import Alert, Attachment, Case, Note
+
+
+def alerts_of(case: Case) -> QuerySet[Alert]:
+    return case.alerts.exclude(state=Alert.State.MERGED).select_related("entity", "holder").order_by("pk")
+
+
+def counted_cases() -> QuerySet[Case]:
+    """Newest first."""
+    alerts = Alert.objects.filter(cases=OuterRef("pk")).exclude(state=Alert.State.MERGED).values("cases")
+    notes = Note.objects.filter(case=OuterRef("pk")).values("case")
+    counted = Case.objects.annotate(
+        alert_count=Coalesce(Subquery(alerts.annotate(n=Count("pk")).values("n")), 0),
+        undecided=Coalesce(Subquery(alerts.filter(state=Alert.State.OPEN).annotate(n=Count("pk")).values("n")), 0),
+        at_stake=Coalesce(Subquery(alerts.annotate(n=Sum("at_stake")).values("n")), 0.0),
+        note_count=Coalesce(Subquery(notes.annotate(n=Count("pk")).values("n")), 0),
+    )
+    return counted.select_related("owner").order_by("-pk")
+
+
+def download(attachment: Attachment) -> HttpResponse:
+    """Whatever the file holds, a browser saves it and never shows or runs it."""
+    disposition = content_disposition_header(as_attachment=True, filename=attachment.name)
+    headers = {"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"}
+    return HttpResponse(bytes(attachment.content), content_type="application/octet-stream", headers=headers)

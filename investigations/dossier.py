@@ -1,0 +1,78 @@
+"""What the alert page and the API say about one alert."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Q, QuerySet
+
+from investigations.activity import Party, Standing, alert_rows, named_parties, to_entries
+from investigations.findings import findings
+from investigations.habits import contrasts, earlier_entries
+from investigations.members import Membership
+from investigations.models import Alert, Decision
+from investigations.rows import current_schema
+
+
+@dataclass(frozen=True)
+class Member:
+    party: Party
+    role: str
+    suggested_role: str
+    payments: int
+    paid: float  # in the base currency, like `received`
+    receipts: int
+    received: float
+    to_review: int
+    known_fraud: int
+    top_score: float | None
+
+
+def members_of(alert: Alert) -> list[Member]:
+    """Most money first. A role is the decided one, or else the suggested one."""
+    ring = Membership(alert)
+    suggested, parties = ring.suggested_roles(), named_parties(ring.members)
+    decision = alert.decisions.filter(undone_at=None).first()
+    roles = dict(decision.roles.values_list("entity", "role")) if decision else suggested
+    work, found = {row.seq for row in ring.work}, []
+    for entity, party in parties.items():
+        paid, received = ring.paid.get(entity, []), ring.received.get(entity, [])
+        rows = {row.seq: row for row in [*paid, *received]}
+        member = Member(
+            party=party,
+            role=roles.get(entity, ""),
+            suggested_role=suggested.get(entity, ""),
+            payments=len(paid),
+            paid=sum(row.at_stake for row in paid),
+            receipts=len(received),
+            received=sum(row.at_stake for row in received),
+            to_review=len(work.intersection(rows)),
+            known_fraud=sum(row.known_fraud for row in rows.values()),
+            top_score=max((row.probability for row in rows.values() if row.probability is not None), default=None),
+        )
+        found.append(member)
+    return sorted(found, key=lambda member: (-member.paid - member.received, member.party.id))
+
+
+def evidence_of(alert: Alert) -> list[str]:
+    schema = current_schema()
+    entries = to_entries(alert_rows(alert), schema, [alert])
+    fresh = [entry for entry in entries if entry.standing == Standing.FRESH]
+    return findings(entries) + contrasts(alert, fresh, earlier_entries(alert, fresh, schema))
+
+
+def counted_decisions() -> QuerySet[Decision]:
+    counted = Decision.objects.annotate(
+        covered=Count("transactions", filter=Q(transactions__covered=True)),
+        left_out=Count("transactions", filter=Q(transactions__covered=False)),
+    )
+    return counted.select_related("actor", "undone_by").order_by("-pk")
+
+
+def earlier_verdicts(alert: Alert) -> QuerySet[Decision]:
+    """Those that stand on other alerts of the same ring or entity, newest first."""
+    if alert.ring:
+        same = Q(alert__ring=alert.ring.current_id) | Q(alert__ring__merged_into=alert.ring.current_id)
+    elif alert.entity_id:
+        same = Q(alert__entity=alert.entity_id)
+    else:
+        return Decision.objects.none()
+    return Decision.objects.filter(same, undone_at=None).exclude(alert=alert).select_related("actor").order_by("-pk")

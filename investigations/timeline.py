@@ -1,0 +1,83 @@
+"""What happened to a case or an alert, read from the audit log. Only their own entries are read, never a report's."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import Q, QuerySet
+
+from accounts.models import AuditEntry
+from investigations.models import Case, Note
+from investigations.wording import count, listed
+
+# `on` is the entry's target, and the other names are its details.
+WORDS = {
+    "case.opened": "opened {on} from alert {alert}",
+    "case.alert_added": "added alert {alert}",
+    "case.alert_removed": "removed alert {alert}",
+    "case.note_added": "wrote a note",
+    "case.file_attached": "attached {name}",
+    "case.snapshot_saved": "saved a snapshot of the graph",
+    "case.merged": "merged {on} into case {into}",
+    "alert.taken": "took {on}",
+    "alert.assigned": "assigned {on} to {to}",
+    "alert.decided": "decided {on} as {verdict}",
+    "alert.decision_undone": "undid the verdict of {verdict} on {on}",
+    "alert.merged": "merged {on} into alert {into}",
+    "alert.withdrawn": "withdrew {on}",
+}
+
+
+@dataclass(frozen=True)
+class Event:
+    at: datetime
+    actor: str  # blank for the system
+    action: str
+    summary: str
+    text: str  # what the person typed
+
+
+def alert_entries(ids: Iterable[int]) -> QuerySet[AuditEntry]:
+    return AuditEntry.objects.filter(_about("alert", ids))
+
+
+def case_entries(case: Case) -> QuerySet[AuditEntry]:
+    """Newest first, with those of the cases merged into it and of its alerts."""
+    cases = [case.pk, *case.absorbed.values_list("pk", flat=True)]
+    return AuditEntry.objects.filter(_about("case", cases) | _about("alert", case.alerts.values_list("pk", flat=True)))
+
+
+def events(entries: Iterable[AuditEntry]) -> list[Event]:
+    found = [(entry, entry.details) for entry in entries]
+    notes = Note.objects.in_bulk([details["note"] for entry, details in found if entry.action == "case.note_added"])
+    return [
+        Event(
+            at=entry.at,
+            actor=entry.actor_name,
+            action=entry.action,
+            summary=_summary(entry, details),
+            text=notes[details["note"]].text if entry.action == "case.note_added" else _typed(details),
+        )
+        for entry, details in found
+    ]
+
+
+def _about(kind: str, ids: Iterable[int]) -> Q:
+    return Q(target_type=f"investigations.{kind}", target_id__in=list(map(str, ids)), action__startswith=f"{kind}.")
+
+
+def _summary(entry: AuditEntry, details: dict[str, Any]) -> str:
+    kind, _, verb = entry.action.partition(".")
+    on = f"{kind} {entry.target_id}"
+    if entry.action == "case.edited":
+        return f"changed {listed(f'the {name} from “{old}” to “{new}”' for name, (old, new) in details.items())}"
+    if entry.action == "alert.entities_blocked":
+        return f"blocked {count(details['entities'], 'entity')} of {on}"
+    if entry.action in WORDS:
+        return WORDS[entry.action].format(**details | {"on": on})
+    return f"{verb.replace('_', ' ')} {on}"
+
+
+def _typed(details: dict[str, Any]) -> str:
+    return str(details.get("reason") or details.get("note") or "")
