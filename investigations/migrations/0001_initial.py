@@ -18,6 +18,22 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="AwaitedLabel",
+            fields=[
+                (
+                    "fact",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="scoring.fact",
+                    ),
+                ),
+                ("known_at", models.DateTimeField(db_index=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Draw",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -853,6 +869,7 @@ class Migration(migrations.Migration):
                             ("grew", "Grew"),
                             ("merged", "Merged"),
                             ("split", "Split"),
+                            ("shrank", "Shrank"),
                             ("raised again", "Raised Again"),
                         ],
                         max_length=16,
