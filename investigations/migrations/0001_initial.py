@@ -1024,19 +1024,19 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="alert",
-            index=models.Index(fields=["state", "holder"], name="alert_holders"),
+            index=models.Index(fields=["state", "holder", "queue", "taken_at"], name="alert_holders"),
         ),
         migrations.AddIndex(
             model_name="alert",
-            index=models.Index(fields=["state", "sampled"], name="alert_samples"),
+            index=models.Index(fields=["state", "sampled", "queue", "snoozed_until"], name="alert_samples"),
         ),
         migrations.AddIndex(
             model_name="alert",
-            index=models.Index(fields=["state", "snoozed_until"], name="alert_snoozes"),
+            index=models.Index(fields=["state", "snoozed_until", "queue"], name="alert_snoozes"),
         ),
         migrations.AddIndex(
             model_name="alert",
-            index=models.Index(fields=["state", "escalated_at"], name="alert_escalations"),
+            index=models.Index(fields=["state", "escalated_at", "queue", "holder"], name="alert_escalations"),
         ),
         migrations.AddConstraint(
             model_name="alert",
