@@ -55,7 +55,7 @@ def set_contents(report: Report, sheet: Evidence, details: Details) -> None:
 
 
 def store_version(actor: User, report: Report, change: str, **audited: Any) -> Report:
-    """Save the changed report with its new version and audit entry."""
+    """Save the changed report. Each version has one audit entry."""
     last = report.versions.order_by("number").last()
     report.revision += 1
     if last is None or last.narrative != report.narrative:
@@ -67,12 +67,12 @@ def store_version(actor: User, report: Report, change: str, **audited: Any) -> R
         last.save(update_fields=["narrative", "citations"])
     else:
         add_version(actor, report, change, report.narrative, report.citations, report.origin)
+        record(actor, report, "edited", change=change, **audited)
     report.save()
     if details_changed:
         report.subjects.all().delete()
         entities = filter(None, (subject.entity for subject in Contents(report).details.subjects))
         ReportSubject.objects.bulk_create(ReportSubject(report=report, entity_id=entity) for entity in entities)
-    record(actor, report, "edited", change=change, **audited)
     return report
 
 

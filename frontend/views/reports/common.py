@@ -29,7 +29,7 @@ def may_edit(request: Request, report: Report) -> bool:
     return report.is_editable and may_write_report(request.user, report.case)
 
 
-def report_page(request: Request, contents: Contents, tab: str, status: int = 200, **context: Any) -> HttpResponse:
+def report_page(request: Request, contents: Contents, tab: str, status: int = 200, /, **context: Any) -> HttpResponse:
     report, user = contents.report, request.user
     record_view(user, report)
     steps = report.steps.select_related("actor").order_by("pk")

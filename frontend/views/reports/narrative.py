@@ -13,7 +13,7 @@ from frontend.views.common import Request, action, keep_waiting, page, posted_nu
 from frontend.views.reports.common import attempt, find_report, report_page
 from graphml.errors import InputError
 from investigations.checks import StaleError
-from investigations.models import Report
+from investigations.models import Draft, Report, ReportVersion
 from investigations.reports import actions
 from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
@@ -23,7 +23,7 @@ from investigations.reports.exports.actions import record_view
 from investigations.reports.form.spelling import plain
 from investigations.reports.items import describe
 from investigations.reports.text import LONGEST_NARRATIVE
-from investigations.reports.versions import text_diff
+from investigations.reports.versions import Change, text_diff
 
 MOST_ROWS = 30
 MOST_ITEMS = 8
@@ -49,8 +49,7 @@ def narrative_page(request: Request, pk: UUID, status: int = 200) -> HttpRespons
         unsaved=unsaved,
         differences=unsaved is not None and status == 409 and text_diff(shown.narrative, unsaved.replace("\r\n", "\n")),
         model=model_name(),
-        # A failure is news only until the narrative's next change.
-        draft=draft if draft and (draft.is_running or draft.version == shown.version) else None,
+        draft=draft if draft and _is_news(draft) else None,
         related=reports_naming(request.user, entities).exclude(pk=pk)[:MOST_RELATED],
     )
 
@@ -104,6 +103,13 @@ def drafting(request: Request, pk: UUID) -> HttpResponse:
 def _edit(request: Request, pk: UUID, autosave: bool) -> Report:
     text, revision = request.POST.get("narrative", ""), posted_number(request, "revision")
     return actions.edit_narrative(request.user, find_report(request, pk), text, revision, autosave)
+
+
+def _is_news(draft: Draft) -> bool:
+    """While it runs, and after that until someone changes the narrative."""
+    later = ReportVersion.objects.filter(report=draft.report_id, created_at__gt=draft.finished_at or draft.created_at)
+    beside = [Change.DETAILS, Change.FACTS, Change.EVIDENCE, Change.UNUSED]
+    return draft.is_running or not later.exclude(change__in=beside).exists()
 
 
 def _check(contents: Contents) -> dict[str, Any]:

@@ -1,112 +1,124 @@
-import hashlib
+import random
 
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from accounts.models import AuditEntry
 from graphml.errors import InputError
-from investigations.cases import open_case
-from investigations.models import Report
-from investigations.reports.access import visible_reports
-from investigations.reports.actions import (
-    approve_report,
-    compose_again,
-    draft_report,
-    edit_report,
-    return_report,
-    submit_report,
-)
+from investigations.checks import StaleError
+from investigations.reports import actions
+from investigations.reports.contents import Contents
+from investigations.reports.gathering import is_outdated
+from investigations.reports.text import Narrative
+from investigations.reports.versions import other_changes, text_diff
+from tests.investigations.reports.filer import case_of, decided_case, drafted, edit_form, subject_of, submitted, write
 
 
 @pytest.fixture
-def case(desk):
-    members = desk.ring("farm")
-    desk.run()
-    return open_case(desk.ana, desk.alert_of(members[0]))
+def report(desk):
+    return drafted(desk, case_of(desk))
 
 
-def test_a_report_goes_from_draft_through_a_return_to_approval(desk, case):
-    draft_report(desk.ana, case)
-    submit_report(desk.ana, case, 1)
-    with pytest.raises(InputError, match="comment is empty"):
-        return_report(desk.pia, case, " ", 1)
-    return_report(desk.pia, case, "Say more.", 1)
-    edit_report(desk.ana, case, "More.", 1)
-    submit_report(desk.ana, case, 2)
-    approve_report(desk.pia, case, 2)
-
-    report = Report.objects.get()
-    assert report.digest == hashlib.sha256(f"More.\0{report.evidence}".encode()).hexdigest()
-    entries = AuditEntry.objects.filter(target_type="investigations.report").order_by("number")
-    steps = ["composed", "submitted", "returned", "edited", "submitted", "approved"]
-    assert [entry.action for entry in entries] == [f"report.{step}" for step in steps]
-    assert entries.last().details["sha256"] == report.digest
+def test_autosaves_share_a_version_until_much_is_deleted_or_another_writes(desk, report):
+    start, composed = report.version, report.narrative
+    for ending in (" It", " It is", " It is odd."):
+        report = write(desk, report, composed + ending, autosave=True)
+    assert report.version == start + 1
+    report = write(desk, report, "", autosave=True)
+    report = write(desk, report, "Short.", desk.pia, autosave=True)
+    assert report.version == start + 3
+    report = actions.restore_version(desk.ana, report, start + 1, report.revision)
+    assert report.narrative == f"{composed} It is odd." and report.citations == report.versions.get(number=1).citations
 
 
-def test_approval_freezes_the_text_and_the_evidence(desk, case):
-    draft_report(desk.ana, case)
-    submit_report(desk.ana, case, 1)
-    approve_report(desk.pia, case, 1)
-    frozen = Report.objects.values().get()
-    desk.pay("late", device="farm", day=1)
-    desk.run()
-    for attempt in [
-        lambda: edit_report(desk.ana, case, "Changed.", 1),
-        lambda: compose_again(desk.ana, case, 1),
-        lambda: draft_report(desk.ana, case),
-        lambda: submit_report(desk.ana, case, 1),
-        lambda: return_report(desk.pia, case, "No.", 1),
-        lambda: approve_report(desk.pat, case, 1),
-    ]:
-        with pytest.raises(InputError):
-            attempt()
-    assert Report.objects.values().get() == frozen
+def test_a_stale_edit_overwrites_nothing_but_edits_of_other_parts_do_not_clash(desk, report):
+    write(desk, report, "Theirs.", desk.pia)
+    with pytest.raises(StaleError, match="narrative was changed"):
+        write(desk, report, "Mine.")
+    now = edit_form(desk, report, {"note": "FIN-2020-A003"})
+    assert now.narrative == "Theirs."
+    with pytest.raises(StaleError, match="form was changed"):
+        edit_form(desk, report, {"note": "Late"})
 
 
-@pytest.mark.parametrize("part", ["drafted", "edited", "composed again"])
-def test_nobody_who_wrote_a_report_can_approve_it(desk, case, part):
-    report = draft_report(desk.pia if part == "drafted" else desk.ana, case)
-    if part == "edited":
-        report = edit_report(desk.pia, case, "Mine.", 1)
-    if part == "composed again":
-        report = compose_again(desk.pia, case, 1)
-    version = edit_report(desk.ana, case, "All rewritten.", report.version).version
-    submit_report(desk.ana, case, version)
-    with pytest.raises(PermissionDenied, match="someone else"):
-        approve_report(desk.pia, case, version)
-    assert approve_report(desk.pat, case, version).state == "approved"
+def test_a_draft_that_was_overtaken_is_kept_but_replaces_nothing(desk, report):
+    sheet, since = Contents(report).sheet, report.narrative_revision
+    write(desk, report, "Typed meanwhile.")
+    assert not actions.store_draft(report, desk.ana, Narrative(text="Late."), sheet, "model", since)
+    report.refresh_from_db()
+    assert report.narrative == "Typed meanwhile."
+    restored = actions.restore_version(desk.ana, report, report.version, report.revision)
+    assert (restored.narrative, restored.origin) == ("Late.", "model")
 
 
-def test_nobody_overwrites_or_approves_a_version_they_have_not_seen(desk, case):
-    draft_report(desk.ana, case)
-    edit_report(desk.pia, case, "First.", 1)
-    with pytest.raises(InputError, match="changed since"):
-        edit_report(desk.ana, case, "Second.", 1)
-    submit_report(desk.ana, case, 2)
-    with pytest.raises(InputError, match="changed since"):
-        approve_report(desk.pat, case, 1)
-    assert Report.objects.values_list("narrative", "state").get() == ("First.", "in_review")
-
-
-def test_saving_the_same_text_from_a_browser_is_no_edit(desk, case):
-    report = draft_report(desk.ana, case)
-    assert edit_report(desk.pia, case, report.narrative.replace("\n", "\r\n"), 1).version == 1
-
-
-def test_only_the_owner_and_approvers_write_and_only_they_and_auditors_see(desk, case):
+def test_only_the_owner_or_an_approver_edits_and_only_before_review(desk, report):
     for outsider in (desk.bob, desk.admin, desk.auditor):
         with pytest.raises(PermissionDenied):
-            draft_report(outsider, case)
-    draft_report(desk.ana, case)
-    submit_report(desk.ana, case, 1)
-    for outsider in (desk.ana, desk.bob, desk.admin, desk.auditor):
-        with pytest.raises(PermissionDenied):
-            approve_report(outsider, case, 1)
-    everyone = [desk.ana, desk.bob, desk.pia, desk.admin, desk.auditor]
-    assert [user for user in everyone if visible_reports(user)] == [desk.ana, desk.pia, desk.auditor]
+            write(desk, report, "Mine.", outsider)
+    with pytest.raises(StaleError, match="In review"):
+        actions.add_fact(desk.ana, submitted(desk, report), "A call.", "Log")
 
 
-def test_a_case_found_legitimate_has_nothing_to_report(desk, case):
-    desk.decide("t1", "legitimate")
-    with pytest.raises(InputError, match="nothing to report"):
-        draft_report(desk.ana, case)
+def test_gathering_again_keeps_the_analysts_work(desk, report):
+    victim = subject_of(report, "farm1").entity
+    report = edit_form(desk, report, subjects={subject_of(report, "farm0").key: {"last_name": "Voss"}})
+    report = actions.set_standing(desk.ana, report, victim, "victim")
+    report = actions.add_subject(desk.ana, report, {"last_name": "Outsider"})
+    report = actions.add_fact(desk.ana, report, "The holder called.", "Call log")
+    assert not is_outdated(report)
+    later = desk.ring("later", day=40)[0]
+    desk.run()
+    decided_case(desk, later, into=report.case)
+    assert is_outdated(report)
+    report = actions.gather_again(desk.ana, report)
+    contents = Contents(report)
+    assert not is_outdated(report) and len(contents.sheet.transactions) == 6 and len(contents.sheet.facts) == 1
+    assert {"Voss", "Outsider", "user later0"} <= set(map(str, contents.details.subjects))
+    assert [each.party.id for each in contents.sheet.victims] == [victim]
+    assert not report.subjects.filter(entity=victim)
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "problem"),
+    [
+        ("last_name", "Unknown", "doesn't accept"),
+        ("first_name", "Щ" * 10, "FinCEN takes 35"),
+        ("birth_date", "1980-02-31", "YYYY-MM-DD"),
+        ("country", "Germany", "two-letter"),
+        ("tin", "12-345", "9 digits"),
+        ("phone", "call me", "7 to 16"),
+    ],
+)
+def test_a_bad_value_is_saved_with_its_problem(desk, report, field, value, problem):
+    key = subject_of(report, "farm0").key
+    report = edit_form(desk, report, subjects={key: {field: value}})
+    assert getattr(subject_of(report, "farm0").person, field) == value
+    assert problem in Contents(report).problems[f"subjects.{key}.{field}"]
+
+
+def test_what_cannot_be_stored_is_refused_by_name_and_cards_are_masked(desk, report):
+    key = subject_of(report, "farm0").key
+    for values, cause in [({"nickname": "x"}, "nickname"), ({"city": "a\0"}, "city"), ({"zip": 5}, "zip")]:
+        with pytest.raises(InputError, match=cause):
+            edit_form(desk, report, subjects={key: values})
+    report = edit_form(desk, report, subjects={key: {"account": "4242 4242 4242 4242"}})
+    assert subject_of(report, "farm0").person.account == "XXXX 4242"
+
+
+def test_a_diff_shows_the_words_and_the_fields_that_changed(desk, report):
+    pieces = text_diff("It paid USD 10.00 then. It ended.", "It paid USD 12.00 then. It ended.")
+    assert [(each.kind, each.text) for each in pieces if each.kind != "same"] == [
+        ("removed", "10.00 "),
+        ("added", "12.00 "),
+    ]
+    old = report.versions.get(number=report.version)
+    new = edit_form(desk, report, {"note": "FIN-1"}).versions.get(number=report.version + 1)
+    assert [(each.kind, each.text) for each in other_changes(old, new)] == [("added", "Note to FinCEN: FIN-1")]
+
+
+def test_a_diff_holds_both_texts():
+    rng = random.Random(0)
+    for _ in range(200):
+        old, new = ("".join(rng.choices(["a", "b.", " ", "\n", "c! "], k=rng.randint(0, 40))) for _ in range(2))
+        pieces = text_diff(old, new)
+        assert "".join(each.text for each in pieces if each.kind != "added") == old
+        assert "".join(each.text for each in pieces if each.kind != "removed") == new

@@ -1,0 +1,93 @@
+from playwright.sync_api import expect
+
+from tests.browser.site import expect_accessible, press
+from tests.investigations.reports.fincen_rules import accepted, narrative, parties, text
+
+OPEN_CASE = """
+from investigations.alerts import decide_alert
+from investigations.cases import open_case
+from investigations.reports.institution import save_institution
+from ringtrace.demo_reports import INSTITUTION
+save_institution(None, INSTITUTION)
+user = User.objects.get(username=name)
+result = open_case(user, Alert.objects.get(pk=alert)).pk
+alert = Alert.objects.get(pk=alert)
+decide_alert(user, alert, "fraud", "One device", alert.revision)
+"""
+CLAIM = "The holders also lost USD 7,431.55 elsewhere 🙂."
+
+
+def editor_of_a_new_report(site, name):
+    page = site.log_in(name, "analyst")
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.goto(f"/cases/{site.python(OPEN_CASE, name=name, alert=site.ring().alert)}/")
+    press(page, "Draft report")
+    expect(page.locator("#marks .mark.supported").first).to_be_attached()
+    return page
+
+
+def type_at_the_end(page, words):
+    page.get_by_role("textbox", name="Narrative").press("Control+End")
+    page.keyboard.insert_text(words)
+
+
+def test_from_case_to_download(site):
+    page = editor_of_a_new_report(site, "writer")
+    expect(page.get_by_text("Composed by Ringtrace")).to_be_visible()
+    page.get_by_role("textbox", name="Narrative").click(position={"x": 80, "y": 28})
+    expect(page.locator("#sentence tbody tr")).to_have_count(3)
+
+    type_at_the_end(page, f"\n\n🙂 It is odd. {CLAIM}")
+    expect(page.locator("#marks .mark.contradicted")).to_have_text(CLAIM)
+    expect(page.locator("#check")).to_contain_text("1 contradicted")
+    expect_accessible(page)
+    page.get_by_label("Fact", exact=True).fill(CLAIM)
+    page.get_by_label("Source").fill("Letter from their bank")
+    press(page, "Add fact")
+    expect(page.locator("#check")).to_contain_text("0 contradicted")
+
+    # Leaving at once, before the autosave's pause is over, loses nothing.
+    type_at_the_end(page, " Nothing explains it.")
+    page.get_by_role("link", name="Filing form").click()
+    page.locator(".subject > summary").first.click()
+    page.get_by_label("Last or organization name").first.fill("Müller")
+    page.get_by_label("Date of birth").first.fill("31.2.1980")
+    page.get_by_label("Identity theft").check()
+    press(page, "Save and check")
+    expect(page.get_by_label("Date of birth").first).to_have_accessible_description("Write a past date as YYYY-MM-DD.")
+    expect_accessible(page)
+    page.get_by_label("Date of birth").first.fill("1980-02-21")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No filing problems")).to_be_visible()
+    press(page, "Submit for review")
+    expect(page.get_by_text("In review", exact=True)).to_be_visible()
+
+    review = site.log_in("reviewer", "approver", at=page.url)
+    review.on("dialog", lambda dialog: dialog.accept())
+    review.locator("#marks").get_by_role("button", name=CLAIM).click()
+    expect(review.locator("#sentence")).to_contain_text("Letter from their bank")
+    press(review, "Approve")
+    with review.expect_download() as download:
+        review.get_by_role("link", name="FinCEN XML").click()
+    (activity,) = accepted(download.value.path().read_bytes())
+    assert narrative(activity).endswith("Nothing explains it.")
+    assert text(parties(activity, 33)[0], "*/RawEntityIndividualLastName") == "Muller"
+
+    press(review, "Record BSA id")
+    review.get_by_label("BSA id", exact=True).fill("31000012345678")
+    press(review, "Record")
+    expect(review.get_by_text("Filed", exact=True)).to_be_visible()
+
+
+def test_typing_in_an_overtaken_window_loses_nothing(site):
+    first = editor_of_a_new_report(site, "twice")
+    second = site.log_in("twice", "analyst", at=first.url)
+    type_at_the_end(first, " First window.")
+    expect(first.get_by_text("Saved and checked", exact=True)).to_be_visible()
+    type_at_the_end(second, " Second window.")
+    expect(second.locator(".diff del")).to_have_text("First")
+    site.errors[:] = [error for error in site.errors if "status of 409" not in error]
+    press(second, "Save mine as a new version")
+    second.get_by_role("link", name="Versions").click()
+    expect(second.locator(".diff ins")).to_have_text("Second")
+    expect_accessible(second)
