@@ -12,10 +12,10 @@ MOST_DAY_LABELS = 6
 
 
 def budget_curve(curve: Sequence[Catch], present: Catch) -> dict[str, Any]:
-    widest, (top, y_ticks) = curve[-1].alerts, _axis(curve[-1].expected_loss)
+    widest, (top, y_ticks) = curve[-1].multiple, _axis(curve[-1].expected_loss)
 
     def place(point: Catch) -> tuple[float, float]:
-        return round(100 * point.alerts / widest, 2), round(100 - 100 * point.expected_loss / top, 2)
+        return round(100 * point.multiple / widest, 2), round(100 - 100 * point.expected_loss / top, 2)
 
     return {
         "y_ticks": y_ticks,

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from functools import cached_property
 from zoneinfo import ZoneInfo
 
@@ -13,6 +13,7 @@ from investigations.models import Alert, Queue
 from investigations.rows import current_schema
 
 LARGEST_BUDGET = 10_000
+SMALLEST_SAMPLED = 3
 PACE_PERIOD = timedelta(days=30)
 FEWEST_TIMED = 20
 # A decision in bulk, or by a script, takes no time that says anything about an analyst's pace.
@@ -22,11 +23,24 @@ TIMED = Q(handling_seconds__gte=1)
 @dataclass(frozen=True)
 class Budget:
     queue: Queue
-    daily: int  # in alerts
-    minutes_per_alert: float
+    day_start: datetime
     used: int  # alerts decided today
     picks_decided: int  # of those, the ones from the random sample
     picks: list[int]  # the sampled alerts that await a decision
+
+    @cached_property
+    def minutes_per_alert(self) -> float:
+        """Measured on the days before today, so that the line holds still during the day."""
+        earlier = decided_since(self.day_start - PACE_PERIOD).filter(decided_at__lt=self.day_start)
+        timed = earlier.filter(TIMED, queue=self.queue).aggregate(count=Count("pk"), seconds=Avg("handling_seconds"))
+        return float(timed["seconds"] / 60 if timed["count"] >= FEWEST_TIMED else self.queue.minutes_per_alert)
+
+    @property
+    def daily(self) -> int:
+        """In alerts."""
+        in_hours = self.queue.budget_unit == Queue.Unit.HOURS
+        alerts = self.queue.budget * 60 / self.minutes_per_alert if in_hours else self.queue.budget
+        return min(max(math.floor(round(alerts, 6)), 1), LARGEST_BUDGET)
 
     @property
     def left(self) -> int:
@@ -34,8 +48,8 @@ class Budget:
 
     @property
     def sample_size(self) -> int:
-        wanted = max(round(self.daily * self.queue.sample_share), 1) if self.queue.sample_share else 0
-        return min(wanted, self.daily // 2)
+        least = 1 if self.queue.sample_share and self.daily >= SMALLEST_SAMPLED else 0
+        return min(max(round(self.daily * self.queue.sample_share), least), self.daily // 2)
 
     @cached_property
     def ranked(self) -> list[int]:
@@ -50,6 +64,11 @@ def open_alerts() -> QuerySet[Alert]:
 
 def awake() -> Q:
     return ~Q(snoozed_until__gt=timezone.now())
+
+
+def escalated() -> Q:
+    """As a range, which SQLite looks up in an index. It doesn't do that for "is not null"."""
+    return Q(state=Alert.State.OPEN, escalated_at__gte=datetime.fromtimestamp(0, UTC))
 
 
 def in_line(queue: Queue) -> QuerySet[Alert]:
@@ -73,20 +92,9 @@ def todays_budgets() -> list[Budget]:
     # `in` makes a comparison that SQLite looks up in an index, which a bare boolean is not.
     sampled = Alert.objects.filter(state=Alert.State.OPEN, sampled__in=[True]).filter(awake())
     picks = list(sampled.values_list("queue", "pk"))
-    paces = _paces(start)
     budgets = []
     for queue in queues:
-        pace = paces.get(queue.pk, queue.minutes_per_alert)
-        alerts = queue.budget * 60 / pace if queue.budget_unit == Queue.Unit.HOURS else queue.budget
         decided = [was_picked for owner, was_picked in today if owner == queue.pk]
         waiting = sorted(pk for owner, pk in picks if owner == queue.pk)
-        daily = min(max(math.floor(alerts + 1e-9), 1), LARGEST_BUDGET)
-        budgets.append(Budget(queue, daily, pace, len(decided), sum(decided), waiting))
+        budgets.append(Budget(queue, start, len(decided), sum(decided), waiting))
     return budgets
-
-
-def _paces(today: datetime) -> dict[int | None, float]:
-    """Minutes an alert, from the days before today, so that the line holds still during the day."""
-    timed = decided_since(today - PACE_PERIOD).filter(TIMED, decided_at__lt=today)
-    rows = timed.values_list("queue").annotate(Count("pk"), Avg("handling_seconds"))
-    return {queue: seconds / 60 for queue, count, seconds in rows if count >= FEWEST_TIMED}

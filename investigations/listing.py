@@ -9,7 +9,7 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from investigations.budgets import Budget, awake
+from investigations.budgets import Budget, awake, escalated
 from investigations.filters import ORDERS, matching, warning_time
 from investigations.models import Alert
 from investigations.naming import alert_title
@@ -50,7 +50,7 @@ def in_view(show: str, viewer: User) -> Q:
     return {
         "mine": OPEN & Q(holder=viewer),
         "snoozed": OPEN & Q(snoozed_until__gt=timezone.now()),
-        "escalated": OPEN & Q(escalated_at__isnull=False),
+        "escalated": escalated(),
         "decided": Q(state=Alert.State.DECIDED),
         "all": Q(state__in=[Alert.State.OPEN, Alert.State.DECIDED]),
     }.get(show, OPEN & awake())

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any
 
+import numpy as np
 from django.db.models import Count, Min, Q, Sum
 from django.utils import timezone
 from rest_framework import serializers
@@ -125,15 +126,16 @@ def _ages(wanted: Q, total: int) -> list[AgeBand]:
 
 
 def _curve(budgets: list[Budget], whole: float) -> list[Catch]:
-    """Every queue's budget is scaled alike."""
-    totals = []
+    """Every queue's budget is scaled alike, and part of an alert counts in part."""
+    multiples = np.arange(LARGEST_MULTIPLE * STEPS_PER_BUDGET + 1) / STEPS_PER_BUDGET
+    caught = np.zeros(len(multiples))
     for budget in budgets:
         losses = open_alerts().filter(queue=budget.queue).values_list("expected_loss", flat=True)
-        totals.append([0.0, *accumulate(losses[: budget.daily * LARGEST_MULTIPLE])])
-    curve = []
-    for step in range(LARGEST_MULTIPLE * STEPS_PER_BUDGET + 1):
-        places = [budget.daily * step // STEPS_PER_BUDGET for budget in budgets]
-        hours = sum(count * budget.minutes_per_alert for count, budget in zip(places, budgets, strict=True)) / 60
-        loss = sum(total[min(count, len(total) - 1)] for count, total in zip(places, totals, strict=True))
-        curve.append(Catch(step / STEPS_PER_BUDGET, sum(places), hours, loss, min(loss / whole, 1) if whole else 0))
-    return curve
+        totals = np.cumsum([0.0, *losses[: budget.daily * LARGEST_MULTIPLE]])
+        caught += np.interp(multiples * budget.daily, np.arange(len(totals)), totals)
+    alerts = sum(budget.daily for budget in budgets)
+    hours = sum(budget.daily * budget.minutes_per_alert for budget in budgets) / 60
+    return [
+        Catch(multiple, round(multiple * alerts), multiple * hours, loss, min(loss / whole, 1) if whole else 0)
+        for multiple, loss in zip(multiples.tolist(), caught.tolist(), strict=True)
+    ]

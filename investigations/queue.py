@@ -8,7 +8,7 @@ from django.db.models.expressions import RawSQL
 
 from accounts.models import User
 from accounts.roles import Permission
-from investigations.budgets import Budget, awake, open_alerts, todays_budgets
+from investigations.budgets import Budget, awake, escalated, open_alerts, todays_budgets
 from investigations.models import Alert
 from scoring import tables
 
@@ -35,9 +35,10 @@ def next_for(actor: User, budgets: list[Budget], wanted: Q) -> Alert | None:
     """What was assigned to them, then escalations, then today's work, then what lies below the line."""
     waiting = Alert.objects.filter(awake(), wanted).order_by("-expected_loss", "pk")
     is_open, free = Q(state=Alert.State.OPEN), Q(holder=None, escalated_at=None)
-    choices = [waiting.filter(is_open, holder=actor, taken_at=None)]
+    theirs = [is_open & Q(holder=actor, taken_at=None)]
     if actor.may(Permission.MANAGE_QUEUES):
-        choices.append(waiting.filter(is_open, holder=None, escalated_at__isnull=False))
+        theirs.append(escalated() & Q(holder=None))
+    choices = [waiting.filter(pk__in=Alert.objects.filter(some).values("pk")) for some in theirs]
     work = todays_work(budgets)
     held = set(Alert.objects.filter(among(work)).exclude(free).values_list("pk", flat=True))
     due = [pk for budget in budgets if _pick_is_due(budget, held) for pk in budget.picks]

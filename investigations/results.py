@@ -9,7 +9,7 @@ from django.db.models.functions import Abs
 
 from accounts.models import User
 from investigations.budgets import TIMED, decided_since
-from investigations.models import Verdict
+from investigations.models import Alert, Verdict
 from investigations.routing import PATTERNS
 
 
@@ -59,7 +59,8 @@ class Results:
 
 
 def results_since(start: datetime, days: int, wanted: Q) -> Results:
-    decided = decided_since(start).filter(wanted).annotate(timed=ExpressionWrapper(TIMED, BooleanField()))
+    alerts = Alert.objects.annotate(timed=ExpressionWrapper(TIMED, BooleanField()))
+    decided = alerts.filter(wanted, state=Alert.State.DECIDED, decided_at__gte=start)
     groups = ("holder", "pattern", "timed")
     total, analysts, patterns = Tally("All"), dict[int, Tally](), dict[str, Tally]()
     names = dict(User.objects.values_list("pk", "username"))
@@ -77,7 +78,8 @@ def results_since(start: datetime, days: int, wanted: Q) -> Results:
             setattr(tally, verdict, getattr(tally, verdict) + count)
             tally.timed += count if timed else 0
             tally.hours += seconds / 3600 if timed else 0
-    frauds = decided.filter(verdict=Verdict.FRAUD, items__verdict=Verdict.FRAUD, items__transaction__completed=True)
+    confirmed = decided_since(start).filter(wanted, verdict=Verdict.FRAUD).values("pk")
+    frauds = alerts.filter(pk__in=confirmed, items__verdict=Verdict.FRAUD, items__transaction__completed=True)
     amounts = frauds.values_list(*groups).annotate(money=Sum(Abs("items__transaction__base_amount")))
     for holder, pattern, timed, money in amounts:
         for tally in tallies(holder, pattern):

@@ -60,9 +60,10 @@ def conditions_in_words(queue: Queue) -> str:
 def route(alerts: QuerySet[Alert]) -> None:
     *special, default = queues = Queue.in_use()
     choice = Case(*(When(_meets(queue), then=queue.pk) for queue in special), default=default.pk)
-    alerts.update(queue=choice)
+    alerts.exclude(queue=choice).update(queue=choice)
     for queue in queues:
-        alerts.filter(queue=queue).update(due_at=F("created_at") + timedelta(hours=queue.deadline_hours))
+        due = F("created_at") + timedelta(hours=queue.deadline_hours)
+        alerts.filter(queue=queue).exclude(due_at=due).update(due_at=due)
 
 
 def _meets(queue: Queue) -> Q:

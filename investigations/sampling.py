@@ -1,16 +1,18 @@
 """The random share of each budget that goes below the line, and what it says about the fraud down there."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime
 
 import numpy as np
 from django.db import transaction
+from django.db.models import Q, QuerySet
 
 from accounts import audit
 from investigations.budgets import Budget, in_line, midnight, todays_budgets
 from investigations.estimation import Interval, draw, share_of
 from investigations.models import Alert, Draw, Pick, Policy, Queue, Verdict
+from investigations.queue import among
 
 
 def draw_samples() -> list[Budget]:
@@ -66,29 +68,37 @@ class Missed:
 
 
 def missed_fraud(since: datetime, queue: Queue | None = None) -> Missed:
-    picks = Pick.objects.filter(draw__day__gte=since.date()).select_related("draw", "alert")
+    draws = Draw.objects.filter(Q(queue=queue) if queue else Q(), day__gte=since.date()).in_bulk()
+    picks = Pick.objects.filter(draw__in=list(draws))
     by_draw: dict[Draw, list[tuple[Pick, str]]] = defaultdict(list)
-    for pick in picks.filter(draw__queue=queue) if queue else picks:
-        by_draw[pick.draw].append((pick, _verdict(pick.alert)))
+    verdicts = _verdicts(picks)
+    for pick in picks:
+        by_draw[draws[pick.draw_id]].append((pick, verdicts.get(pick.alert_id, "")))
     picked = sum(map(len, by_draw.values()))
-    answers, answered = [], []
-    for made, sample in by_draw.items():
-        if decided := [(pick, verdict) for pick, verdict in sample if verdict]:
-            answered.append(made)
-            # Those that were decided stand in for the draw's other picks.
-            rate = len(decided) / len(sample)
-            answers += [(pick.probability * rate, pick.at_stake, verdict == Verdict.FRAUD) for pick, verdict in decided]
-    if not answers:
+    answered = [made for made, sample in by_draw.items() if any(verdict for _, verdict in sample)]
+    if not answered:
         return Missed(0, picked, 0, 0)
+    # Each queue is averaged over its own days, and a draw's decided picks stand in for its others.
+    days_of, answers = Counter(made.queue_id for made in answered), []
+    for made in answered:
+        decided = [(pick, verdict) for pick, verdict in by_draw[made] if verdict]
+        scale = days_of[made.queue_id] * len(decided) / len(by_draw[made])
+        answers += [(pick.probability * scale, pick.at_stake, verdict == Verdict.FRAUD) for pick, verdict in decided]
     chances, stakes, fraud = map(np.array, zip(*answers, strict=True))
     days = len({made.day for made in answered})
-    below_line, at_stake = (sum(getattr(made, name) for made in answered) / days for name in ("population", "at_stake"))
+    below_line = sum(made.population / days_of[made.queue_id] for made in answered)
+    at_stake = sum(made.at_stake / days_of[made.queue_id] for made in answered)
     share = share_of(fraud, np.ones(len(fraud)), chances)
     money = share_of(fraud, stakes, chances).times(at_stake)
     return Missed(days, picked, len(fraud), int(fraud.sum()), below_line, share, share.times(below_line), money)
 
 
-def _verdict(alert: Alert) -> str:
-    while alert.merged_into:
-        alert = alert.merged_into
-    return alert.verdict if alert.state == Alert.State.DECIDED else ""
+def _verdicts(picks: QuerySet[Pick]) -> dict[int, str]:
+    """By picked alert. One that was merged has the verdict of the alert that it became."""
+    verdicts, heirs = {}, {pk: pk for pk in picks.values_list("alert", flat=True)}
+    while heirs:
+        rows = Alert.objects.filter(among(set(heirs.values()))).values_list("pk", "verdict", "merged_into")
+        found = {pk: (verdict, heir) for pk, verdict, heir in rows}
+        verdicts |= {picked: found[pk][0] for picked, pk in heirs.items()}
+        heirs = {picked: heir for picked, pk in heirs.items() if (heir := found[pk][1])}
+    return verdicts

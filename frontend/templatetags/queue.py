@@ -1,4 +1,4 @@
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any
 
 from django import template
@@ -18,13 +18,18 @@ register = template.Library()
 @register.filter
 def time_left(due: datetime) -> str:
     now = timezone.now()
-    return f"{age(due)} late" if due <= now else f"in {age(now - (due - now))}"
+    if due <= now:
+        return f"{age(due)} late"
+    hours = (due - now) // timedelta(hours=1)
+    return f"in {hours} h" if 24 <= hours < 48 else f"in {age(now - (due - now))}"
 
 
 @register.filter
 def whole(amount: float | None) -> str:
     """Money to the nearest unit, but for small sums."""
-    return "\N{EN DASH}" if amount is None else f"{amount:,.{2 if 0 < abs(amount) < 10 else 0}f}"
+    if amount is None:
+        return "\N{EN DASH}"
+    return f"{amount:,.{2 if 0 < abs(amount) < 1 else 0}f}".replace("-", "\N{MINUS SIGN}")
 
 
 @register.filter

@@ -1,5 +1,4 @@
 from collections.abc import Sequence
-from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
@@ -14,11 +13,12 @@ from frontend.views.decisions import remember
 from frontend.views.holding import to_queue
 from graphml.errors import InputError
 from investigations.alerts import LONGEST_REASON, decide_alerts
-from investigations.budgets import open_alerts
+from investigations.budgets import Budget, open_alerts
 from investigations.filters import NOBODY, read_filters
 from investigations.holding import colleagues
 from investigations.listing import Listed, Listing, in_view
 from investigations.models import Alert, Policy, Verdict
+from investigations.queue import todays_work
 from investigations.queue_export import export_alerts
 from investigations.readiness import readiness
 from investigations.routing import PATTERNS
@@ -27,7 +27,14 @@ from scoring.registry import live_model
 from scoring.text import without_cards
 
 UNSENT_REASON = "bulk_reason"  # in the session, so that a refusal loses nothing typed
-TABS = {"open": "Open", "mine": "Mine", "escalated": "Escalated", "snoozed": "Snoozed", "decided": "Decided"}
+TABS = {
+    "open": "Open",
+    "overflow": "Below the line",
+    "mine": "Mine",
+    "escalated": "Escalated",
+    "snoozed": "Snoozed",
+    "decided": "Decided",
+}
 
 
 @page(Permission.READ_CASEWORK)
@@ -41,6 +48,7 @@ def queue(request: Request) -> HttpResponse:
     chosen = [budget for budget in budgets if filters.get("queue", budget.queue.pk) == budget.queue.pk]
     backlog = open_alerts().filter(**({"queue": filters["queue"]} if "queue" in filters else {}))
     shown, works = paged(request, listing), request.user.may(Permission.WORK_CASES)
+    waiting = backlog.count()
     context = {
         "page": shown,
         "rows": _with_line(listing, list(shown), shown.start_index() - 1),
@@ -48,8 +56,9 @@ def queue(request: Request) -> HttpResponse:
         "filters": filters,
         "narrowed": bool(filters.keys() - {"show", "sort", "queue"}),
         "problem": problem,
-        "tabs": [(view, name, _tab_count(request, view, filters)) for view, name in TABS.items()],
+        "tabs": _tabs(request, chosen, waiting),
         "queues": [budget.queue for budget in budgets],
+        "mixed": len(chosen) > 1,
         "patterns": PATTERNS,
         "colleagues": colleagues(),
         "nobody": NOBODY,
@@ -61,7 +70,7 @@ def queue(request: Request) -> HttpResponse:
         "daily": sum(budget.daily for budget in chosen),
         "used": sum(budget.used for budget in chosen),
         "left": sum(budget.left for budget in chosen),
-        "waiting": backlog.count(),
+        "waiting": waiting,
         "overdue": open_alerts().filter(queue__in=[each.queue for each in chosen], due_at__lte=timezone.now()).count(),
         "oldest": backlog.aggregate(oldest=Min("created_at"))["oldest"],
         "threshold": Policy.current().threshold,
@@ -78,12 +87,14 @@ def _with_line(listing: Listing, rows: list[Listed], start: int) -> Sequence[Lis
     return [*rows[:place], None, *rows[place:]] if rows and listing.has_line and fits else rows
 
 
-def _tab_count(request: Request, view: str, filters: dict[str, Any]) -> int:
-    if view in ("open", "decided"):
-        return 0
-    alerts = Alert.objects.filter(in_view(view, request.user))
-    # Counted here, so that the database reads the view's own small index whichever queue is chosen.
-    return sum(filters.get("queue", queue) == queue for queue in alerts.values_list("queue", flat=True))
+def _tabs(request: Request, budgets: list[Budget], waiting: int) -> list[tuple[str, str, int]]:
+    counts, chosen = {}, {budget.queue.pk for budget in budgets}
+    for view in ("mine", "escalated", "snoozed"):
+        # Narrowed here, so that the database reads the view's own small index.
+        queues = Alert.objects.filter(in_view(view, request.user)).values_list("queue", flat=True)
+        counts[view] = sum(queue in chosen for queue in queues)
+    counts["overflow"] = max(waiting - counts["snoozed"] - len(todays_work(budgets)), 0)
+    return [(view, name, counts.get(view, 0)) for view, name in TABS.items()]
 
 
 @page(Permission.READ_CASEWORK)

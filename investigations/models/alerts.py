@@ -110,10 +110,10 @@ class Alert(models.Model):
                 fields=["state", "decided_at", "queue", "sampled", "verdict", "holder", "pattern", "handling_seconds"],
                 name="alert_decisions",
             ),
-            models.Index(fields=["state", "holder"], name="alert_holders"),
-            models.Index(fields=["state", "sampled"], name="alert_samples"),
-            models.Index(fields=["state", "snoozed_until"], name="alert_snoozes"),
-            models.Index(fields=["state", "escalated_at"], name="alert_escalations"),
+            models.Index(fields=["state", "holder", "queue", "taken_at"], name="alert_holders"),
+            models.Index(fields=["state", "sampled", "queue", "snoozed_until"], name="alert_samples"),
+            models.Index(fields=["state", "snoozed_until", "queue"], name="alert_snoozes"),
+            models.Index(fields=["state", "escalated_at", "queue", "holder"], name="alert_escalations"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["ring"], condition=Q(state="open"), name="one_open_alert_per_ring"),

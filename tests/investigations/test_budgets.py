@@ -3,7 +3,7 @@ import pytest
 from investigations.budgets import midnight, todays_budgets
 from investigations.holding import take_alert, take_next_alert
 from investigations.models import Alert, Draw, Pick
-from investigations.policy import set_threshold
+from investigations.policy import save_queue, set_threshold
 from investigations.queue import within_budget
 from investigations.sampling import draw_samples, missed_fraud
 from tests.investigations.queues import alert, decide, fill
@@ -73,8 +73,18 @@ def test_missed_fraud_is_estimated_from_the_verdicts_on_the_sample_alone(desk, w
     assert missed.money.estimate == pytest.approx(sum(range(977, 997)) / 2, rel=0.02)
 
 
+def test_a_queue_that_was_sampled_on_fewer_days_still_counts_in_full(desk, wait):
+    fill(desk, 20, budget=3)
+    small, start = save_queue(None, name="Small", max_amount=991, budget=3), midnight()
+    for queues in (2, 1):
+        for budget in draw_samples()[:queues]:
+            decide(desk, budget.picks[0], "fraud")
+        wait(days=1)
+    assert (missed_fraud(start, small).below_line, missed_fraud(start).alerts.estimate) == (7.5, 15.5)
+
+
 def test_a_sampled_alert_that_joins_a_ring_is_answered_by_the_rings_verdict(desk, wait):
-    fill(desk, 4, budget=2)
+    fill(desk, 4, budget=3)
     (pick,) = draw_samples()[0].picks
     payer = alert(pick).entity.value
     ring = [desk.pay(user, device="farm") for user in (payer, "x", "y")]

@@ -31,14 +31,14 @@ def test_alerts_are_picked_as_often_as_their_recorded_chances_say():
     [(0.02, 0, 10, 2), (0.3, 0, 1, 2), (0.1, 1.5, 5, 10), (0.3, -1.5, 5, 10), (0.005, 3, 3, 40), (0.9, 0, 5, 10)],
 )
 def test_the_interval_covers_the_truth(rate, tilt, days, size):
-    """Amounts have a long tail, fraud leans to large or small ones, and the backlog differs from day to day."""
+    """Amounts have a long tail, fraud leans to large or small ones, and each day has its own backlog and rate."""
     random, covered, errors = np.random.default_rng(1), [], []
     for _ in range(200):
         sample, truth = [], np.zeros((2, 2))
         for _ in range(days):
             logs = random.normal(size=random.integers(100, 600))
             stakes = np.exp(4 + 1.5 * logs)
-            fraud = random.random(len(logs)) < 1 / (1 + (1 / rate - 1) * np.exp(-tilt * logs))
+            fraud = random.random(len(logs)) < 1 / (1 + (1 / rate - 1) * np.exp(random.normal() - tilt * logs))
             truth += [[fraud.sum(), len(fraud)], [stakes[fraud].sum(), stakes.sum()]]
             sample += [(fraud[place], stakes[place], chance) for place, chance in draw(stakes, size, random)]
         hits, stakes, chances = map(np.array, zip(*sample, strict=True))
