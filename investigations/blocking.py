@@ -8,14 +8,12 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
-from graphml.clock import to_micros
 from graphml.errors import InputError
 from investigations.activity import Party, named_parties
 from investigations.checks import StaleError
 from investigations.graph.lists import entity_lists
 from investigations.members import CULPRITS, INNOCENT, Membership, tying_nobody
 from investigations.models import Decision, Policy, Verdict
-from scoring.clock import newest_time
 from scoring.lists import MOST_AT_ONCE, add_to_list, in_force, remove_from_list
 from scoring.models import ListEntry
 
@@ -40,8 +38,7 @@ def block_offer(decision: Decision) -> Offer:
 
     An identifier is suggested unless it is one innocent payer's alone, like a stolen card, or is mostly used elsewhere.
     """
-    now = newest_time()
-    if decision.verdict != Verdict.FRAUD or decision.undone_at or now is None:
+    if decision.verdict != Verdict.FRAUD or decision.undone_at:
         return Offer([])
     ring, roles = Membership(decision.alert), dict(decision.roles.values_list("entity", "role"))
     covered = set(decision.transactions.filter(covered=True).values_list("transaction", flat=True))
@@ -55,8 +52,7 @@ def block_offer(decision: Decision) -> Offer:
     listed = dict(in_force().values_list("entity", "kind"))
     with entity_lists() as lists:
         totals = {entity: lists.count(entity) for entity in uses}
-        withheld = {entity for entity in uses if lists.is_hub(entity, to_micros(now))}
-    withheld |= tying_nobody(uses) | {entity for entity in uses if listed.get(entity) == ListEntry.Kind.ALLOW}
+    withheld = tying_nobody(uses) | {entity for entity in uses if listed.get(entity) == ListEntry.Kind.ALLOW}
     candidates = []
     for entity, party in named_parties(uses.keys() - withheld - listed.keys()).items():
         here, payers = len(uses[entity]), ring.by_entity("payer", uses[entity])

@@ -82,7 +82,7 @@ def edit_case(
     }
     if changes:
         details = {name: [str(getattr(case, name)), str(value)] for name, value in changes.items()}
-        audit.record(actor, "case.edited", case, **details)
+        audit.record(actor, "case.edited", case, changes=details)
         _change(case, **changes)
     return case
 
@@ -138,7 +138,7 @@ def add_note(actor: User, case: Case, text: str) -> Note:
 @transaction.atomic
 def add_attachment(actor: User, case: Case, file: UploadedFile) -> Attachment:
     require(actor, Permission.WORK_CASES)
-    name = checked_text("".join(filter(str.isprintable, file.name or "")), "file’s name", 255)
+    name = checked_text("".join(filter(str.isprintable, file.name or "")), "file name", 255)
     content = file.read(LARGEST_ATTACHMENT + 1)
     if len(content) > LARGEST_ATTACHMENT:
         raise InputError(f"{name} is larger than the limit of {LARGEST_ATTACHMENT // 2**20} MB.")
@@ -184,7 +184,7 @@ def _in_hand(actor: User, case: Case, revision: int | None = None) -> Case:
     if revision not in (None, case.revision):
         raise StaleError(f"Case {case.pk} has changed since you opened it. Check it, then try again.")
     if not may_manage(actor, case):
-        raise PermissionDenied(f"Case {case.pk} is {case.owner}’s. Only they, an approver or an admin may change it.")
+        raise PermissionDenied(f"Case {case.pk} belongs to {case.owner}. Ask them, an approver or an admin.")
     return _active(case)
 
 

@@ -1,10 +1,9 @@
 """Who takes part in an alert, in what role, and so which transactions a verdict covers."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from graphml.clock import to_micros
 from graphml.errors import InputError
 from graphml.history.schema import Role
 from graphml.rings.names import MemberRole
@@ -41,7 +40,7 @@ class Membership:
 
     def __init__(self, alert: Alert) -> None:
         self.alert, self.rows, self.links = alert, alert_rows(alert), current_schema().links
-        self.work = [row for row in self.rows if row.alert_id == alert.pk and row.is_fresh]
+        self.work = [row for row in self.rows if row.alert_id == alert.pk and alert.is_open and not row.known_fraud]
         self.paid, self.received = self.by_entity("payer"), self.by_entity("payee")
         self.members = self.paid.keys() | self.received.keys()
 
@@ -115,14 +114,10 @@ class Membership:
         return len(self.by_entity("payer", rows))
 
 
-def tying_nobody(uses: Mapping[int, Sequence[Row]]) -> set[int]:
-    """Those of the entities that are marked benign, or were hubs at their first or last use here."""
-    if not uses:
+def tying_nobody(entities: Collection[int]) -> set[int]:
+    """Those of the entities that are hubs, or marked benign."""
+    if not entities:
         return set()
     with entity_lists() as lists:
-        hubs = {
-            entity
-            for entity, rows in uses.items()
-            if any(lists.is_hub(entity, to_micros(row.time)) for row in (rows[0], rows[-1]))
-        }
-    return hubs | (benign_ids() & uses.keys())
+        hubs = set(filter(lists.is_hub, entities))
+    return hubs | benign_ids().intersection(entities)

@@ -71,7 +71,8 @@ def _summary(entry: AuditEntry, details: dict[str, Any]) -> str:
     kind, _, verb = entry.action.partition(".")
     on = f"{kind} {entry.target_id}"
     if entry.action == "case.edited":
-        return f"changed {listed(f'the {name} from “{old}” to “{new}”' for name, (old, new) in details.items())}"
+        changes = (f"the {name} from “{old}” to “{new}”" for name, (old, new) in details["changes"].items())
+        return f"changed {listed(changes)}"
     if entry.action == "alert.entities_blocked":
         return f"blocked {count(details['entities'], 'entity')} of {on}"
     if entry.action in WORDS:

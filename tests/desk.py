@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import pytest
+from django.utils import timezone
 
 from accounts.actions import create_user
 from accounts.models import AuditEntry
@@ -16,7 +17,7 @@ from investigations.rings import update_stored_rings
 from scoring.imports.transactions import ingest
 from scoring.log import last_seq
 from scoring.mappings import current_version
-from scoring.models import Score, TrainedModel, Transaction
+from scoring.models import LABEL, Entity, Fact, Score, TrainedModel, Transaction
 
 START = datetime(2019, 3, 1, 9, tzinfo=UTC)
 PASSWORD = "a long enough password"
@@ -98,6 +99,16 @@ class Desk:
 
 def seq_of(id):
     return Transaction.objects.get(external_id=id).seq
+
+
+def entity_of(value):
+    return Entity.objects.get(value=value).pk
+
+
+def labels():
+    """The label that holds now, by transaction id."""
+    known = Fact.objects.filter(name=LABEL, known_at__lte=timezone.now()).order_by("known_at", "seq")
+    return {id: value for id, value in dict(known.values_list("transaction__external_id", "value")).items() if value}
 
 
 def ids_in(alert):

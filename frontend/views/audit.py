@@ -7,6 +7,8 @@ from accounts.models import AuditEntry
 from accounts.roles import Permission
 from frontend.views.common import Request, page, paged
 
+MOST_LISTED = 50
+
 
 @page(Permission.READ_AUDIT_LOG)
 def audit_log(request: Request) -> HttpResponse:
@@ -45,5 +47,9 @@ def _details(entry: AuditEntry) -> list[tuple[str, str]]:
 
 
 def _as_text(value: object) -> str:
-    text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-    return text.encode(errors="replace").decode()  # a file's name need not be UTF-8
+    if isinstance(value, dict):
+        return "; ".join(f"{name}: {_as_text(each)}" for name, each in value.items())
+    if isinstance(value, list):
+        rest = [f"and {len(value) - MOST_LISTED:,} more"] if len(value) > MOST_LISTED else []
+        return ", ".join([*map(_as_text, value[:MOST_LISTED]), *rest])
+    return str(value).encode(errors="replace").decode()  # a file's name need not be UTF-8

@@ -112,9 +112,8 @@ def note(request: Request, pk: int) -> HttpResponse:
 def edit(request: Request, pk: int) -> HttpResponse:
     """Only the fields that the person changed, so that trying again doesn't revert a colleague's edit of another."""
     shown, posted = find_case(pk), request.POST
-    edits = {
-        name: posted[name] for name in _editable(shown) if name in posted and posted[name] != posted.get(f"was_{name}")
-    }
+    sent = {name: posted[name] for name in _editable(shown) if name in posted}
+    edits = {name: value for name, value in sent.items() if value != posted.get(f"was_{name}")}
     with refusal_shown(request):
         owner = get_object_or_404(User, pk=posted_number(request, "owner")) if "owner" in edits else None
         revision = posted_number(request, "revision")

@@ -1,12 +1,6 @@
-from jobs.queue import enqueue
 from tests.access.routes import ADMIN, EVERYONE, get, post
 
 WATCHERS = ADMIN | {"auditor"}
-
-
-def prepare(world):
-    world.job = enqueue("train")
-
 
 ROUTES = [
     get("/api/v1/schema", EVERYONE),

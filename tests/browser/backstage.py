@@ -1,4 +1,4 @@
-"""Runs code from standard input inside an installation, so that a browser test can set a scene without a new process."""
+"""Runs code from standard input inside an installation, so that a test sets its scene with no new process."""
 
 import csv
 import json

@@ -1,153 +1,196 @@
-"""From the day's queue to an approved report and a retrained model, in Chromium against `ringtrace serve`."""
+"""Deciding alerts and working cases, in Chromium against `ringtrace serve`."""
 
 import re
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from graphml.data.simulator import SMALL, simulate
-from tests import needs
-from tests.installation import PATIENCE, Installation, wait_until
+from tests.browser.site import expect_accessible, go_to, press
 
-expect.set_options(timeout=PATIENCE * 1000)
-# Cytoscape draws on a canvas, so the test asks it what it has drawn.
-GRAPH = "document.getElementById('graph')._cyreg?.cy"
-MARKED = f"() => {GRAPH}?.edges().filter(edge => edge.numericStyle('underlay-opacity') > 0).map(edge => edge.id())"
-PLACES = f"() => {GRAPH}?.nodes().length && {GRAPH}.nodes().map(node => [node.id(), node.position()])"
-
-
-@pytest.fixture
-def site(tmp_path):
-    """Gives a function that logs a user in, in a browser context of their own."""
-    chromium, installation = needs.chromium(), Installation(tmp_path / "home")
-    transactions, mapping = simulate(**SMALL).write(tmp_path)
-    installation.run("ingest", transactions, "--mapping", mapping)
-    installation.run("train", "--promote")
-    passwords = {role: installation.create_user(role, role) for role in ("analyst", "approver", "admin")}
-    errors = []
-    with installation.serve() as server, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-
-        def log_in(name, password=None):
-            page = browser.new_context(base_url=server.url, viewport={"width": 1280, "height": 800}).new_page()
-            page.set_default_timeout(PATIENCE * 1000)
-            page.on("console", lambda message: message.type in ("error", "warning") and errors.append(message.text))
-            page.on("pageerror", lambda error: errors.append(str(error)))
-            page.goto("/")
-            page.get_by_label("Username").fill(name)
-            page.get_by_label("Password").fill(password or passwords[name])
-            press(page, "Log in")
-            return page
-
-        yield log_in
-    assert errors == []
+STATE = "result = list(Alert.objects.values_list('state', 'verdict').get(pk=pk))"
+LABELS = """
+    facts = Fact.objects.filter(transaction__in=seqs, name="label").order_by("seq")
+    known = dict(facts.values_list("transaction", "value"))
+    result = [known.get(seq, "") for seq in seqs]
+"""
+BLOCKED = "result = ListEntry.objects.filter(entity__value=value, ended_at=None).exists()"
 
 
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+def key(page, *keys):
+    page.wait_for_load_state()
+    for each in keys:
+        page.keyboard.press(each)
 
 
-def go_to(page, name):
-    page.get_by_role("navigation", name="Main").get_by_role("link", name=name).click()
+def leave(page, *keys):
+    """Press keys of which the last loads another page."""
+    with page.expect_navigation():
+        key(page, *keys)
 
 
-def expect_line_after(page, alerts):
-    expect(page.locator("tbody tr").nth(alerts)).to_contain_text("review budget ends here")
-    expect(page.locator("tbody tr").nth(alerts + 1).get_by_role("link")).to_be_visible()
+def test_the_whole_loop_works_from_the_keyboard(site):
+    first, second = site.ring(amount="9000000"), site.ring(amount="8000000")
+    page = site.log_in("kim", "analyst")
+    site.python(
+        """
+        from investigations.holding import assign_alert
+        kim = User.objects.get(username="kim")
+        for alert in Alert.objects.filter(pk__in=ids):
+            assign_alert(kim, alert, kim)
+        """,
+        ids=[first.alert, second.alert],
+    )
+    leave(page, "n")
+    expect(page).to_have_url(f"/alerts/{first.alert}/")
+    leave(page, "j")
+    expect(page).to_have_url(f"/alerts/{second.alert}/")
+    leave(page, "k")
+    expect_accessible(page)
+
+    key(page, "?")
+    expect(page.get_by_role("dialog")).to_contain_text("Verdict: legitimate")
+    key(page, "2", "Escape", "/")  # no key of the page works behind a dialog
+    expect(page.get_by_label("Search", exact=True)).to_be_focused()
+    expect(page.get_by_role("radio", name="Legitimate")).not_to_be_checked()
+
+    key(page, "Escape", "1", "Enter")  # not without a reason
+    leave(page, "ArrowDown", "Enter")
+    expect(page).to_have_url(f"/alerts/{second.alert}/")
+    expect(page.locator("#last-decision")).to_contain_text(f"You decided Ring {first.ring}: Acts as a ring")
+    assert site.python(LABELS, seqs=first.seqs) == ["fraud"] * 3
+
+    device = first.rows[0]["device"]
+    key(page, "b")
+    expect(page.get_by_label(f"Block device {device}")).to_be_checked()
+    expect_accessible(page)
+    expect(page.get_by_role("button", name="Block the ticked")).to_be_focused()
+    leave(page, "Enter")
+    expect(page).to_have_url(f"/alerts/{second.alert}/")
+    assert site.python(BLOCKED, value=device)
+
+    leave(page, "u")
+    expect(page).to_have_url(f"/alerts/{first.alert}/")
+    expect(page.get_by_text(f"undid the verdict of fraud on alert {first.alert}")).to_be_visible()
+    assert (site.python(LABELS, seqs=first.seqs), site.python(BLOCKED, value=device)) == ([""] * 3, False)
+
+    for each in (second, first):  # so that other tests find the top of the queue free
+        page.goto(f"/alerts/{each.alert}/")
+        page.get_by_label("Then take the next alert").uncheck()
+        key(page, "3")
+        page.keyboard.type("1 call, no answer")
+        leave(page, "Enter")
+        assert site.python(STATE, pk=each.alert) == ["decided", "inconclusive"]
 
 
-def places(page):
-    return wait_until(lambda: page.evaluate(PLACES), "the graph")
+def test_roles_and_exceptions_outlast_a_reload_and_a_stale_refusal(site):
+    rows = [site.row(device="den") for _ in range(4)]
+    victim, bystander = rows[0]["payer"], rows[1]["payer"]
+    ring = site.store([*rows, site.row(payer=victim)])
+    page = site.log_in("lee", "analyst", at=f"/alerts/{ring.alert}/")
+    page.get_by_label("Then take the next alert").uncheck()
+    page.get_by_label("Reason", exact=True).fill("One device")
+    page.get_by_label(f"Role of {victim}").select_option("victim")
+    page.get_by_label(f"Leave out {bystander}").check()
+    page.locator(f"[type=checkbox][name=left_out][value='{ring.seqs[2]}']").check()
+    with page.expect_response("**/seen/"):
+        page.reload()
+    coverage = page.locator("#coverage")
+    expect(coverage).to_contain_text(re.compile(r"Covers 2 transactions.*left out 2.*Spares 1 own purchase", re.S))
+
+    joined = site.store([site.row(device="den")])
+    page.get_by_role("radio", name="Fraud").check()
+    press(page, "Save verdict")
+    expect(page.get_by_text("has changed since you opened it")).to_be_visible()
+    site.expect_refusal(409)
+    expect(page.locator("#news")).to_contain_text("1 transaction joined")
+    expect(page.get_by_label(f"Role of {victim}")).to_have_value("victim")
+    expect(coverage).to_contain_text("Covers 3 transactions")
+    press(page, "Save verdict")
+    expect(page.get_by_label("Decision", exact=True)).to_contain_text(re.compile("Decided by lee.*One device", re.S))
+    assert site.python(LABELS, seqs=ring.seqs + joined.seqs) == ["fraud", "", "", "fraud", "", "fraud"]
+    expect_accessible(page)
+
+    key(page, "u")
+    page.keyboard.type("Second thoughts")
+    leave(page, "Enter")
+    assert site.python(STATE, pk=ring.alert) == ["open", ""]
 
 
-def expect_marked_edges(page):
-    """The edges that are marked in the graph are those listed in words."""
-    listed = page.locator("#explanation [data-edge]")
-    expect(listed.first).to_be_visible()
-    edges = sorted(item.get_attribute("data-edge") for item in listed.all())
-    wait_until(lambda: sorted(page.evaluate(MARKED) or []) == edges, "the listed edges to be marked")
+def test_a_case_from_its_opening_to_its_merge(site, tmp_path):
+    rings = [site.ring(), site.ring()]
+    page = site.log_in("max", "analyst", at=f"/alerts/{rings[0].alert}/")
+    leave(page, "c")
+    kept = page.url
+    page.goto(f"/alerts/{rings[1].alert}/")
+    leave(page, "c")
+    key(page, "r")
+    page.keyboard.type("Called the account holders.")
+    leave(page, "Control+Enter")
+    (letter := tmp_path / "letter.html").write_text("<h1>Dear bank</h1>")
+    page.get_by_label("File", exact=True).set_input_files(letter)
+    press(page, "Attach")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="letter.html").click()
+    assert download.value.path().read_text() == letter.read_text()
+
+    lead = site.log_in("approver", at=page.url)
+    press(lead, "Edit")
+    lead.get_by_label("Status", exact=True).select_option("waiting")
+    with lead.expect_navigation():
+        press(lead, "Save")
+    key(page, "e")
+    page.get_by_role("dialog").get_by_label("Title").fill("Two farms")
+    leave(page, "Enter")
+    site.expect_refusal(409)
+    expect(page.get_by_role("dialog").get_by_label("Title")).to_have_value("Two farms")
+    expect_accessible(page)
+    press(page, "Save")
+    expect(page.locator(".heading")).to_contain_text(re.compile(r"Two farms\s*Waiting"))
+
+    press(page, "Merge")
+    page.get_by_label("Into case number").fill(kept.split("/")[-2])
+    press(page, "Merge the cases")
+    expect(page).to_have_url(kept)
+    expect(page.locator("#timeline")).to_contain_text("Called the account holders.")
+    expect_accessible(page)
+    go_to(page, "Cases")
+    expect_accessible(page)
+    leave(page, "j", "Enter")
+    expect(page).to_have_url(kept)
 
 
-def test_from_the_queue_to_an_approved_report_and_a_new_model(site):
-    approver = site("approver")
-    go_to(approver, "Settings")
-    approver.get_by_label("Daily review budget").fill("3")
-    press(approver, "Save budget")
-    expect(approver.get_by_text("The budget is saved.")).to_be_visible()
+def test_the_theme_follows_the_system_until_one_is_chosen(site):
+    page = site.log_in("analyst", at="/cases/", color_scheme="dark")
+    light, dark = "rgb(245, 246, 248)", "rgb(15, 18, 24)"
+    expect(page.locator("body")).to_have_css("background-color", dark)
+    press(page, "analyst")
+    press(page, "Light")
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", light)
+    press(page, "analyst")
+    press(page, "System")
+    expect(page.locator("body")).to_have_css("background-color", dark)
 
-    analyst = site("analyst")
-    expect_line_after(analyst, 3)
-    analyst.get_by_role("link", name=re.compile(r"^Ring \d+$")).first.click()
-    analyst.get_by_placeholder("Reason").fill("The accounts act together.")
-    press(analyst, "Take")
-    expect(analyst.get_by_text("Yours", exact=True)).to_be_visible()
-    expect_marked_edges(analyst)  # the top transaction's, which nobody asked for
 
-    # Another transaction is explained on request, and its edges are marked without a reload.
-    analyst.evaluate("window.sameDocument = true")
-    explained = analyst.locator("#explanation").get_by_text("Transaction").first.inner_text().split()[1].rstrip(",")
-    other = analyst.locator("tbody tr", has_text="To review").filter(has_not_text=explained).first
-    other.get_by_role("button", name="Explain").click()
-    expect(analyst.locator("#explanation")).to_contain_text(f"Transaction {other.locator('td').last.inner_text()}")
-    expect_marked_edges(analyst)
-    assert analyst.evaluate("window.sameDocument")
-
-    analyst.get_by_placeholder("Reason").press("Enter")  # presses no button
-    press(analyst, "Fraud")
-    expect(analyst.get_by_text("Decided by analyst")).to_be_visible()
-    drawn = places(analyst)
-    analyst.reload()
-    assert places(analyst) == drawn
-
-    press(analyst, "Open case")
-    analyst.get_by_label("Note").fill("Called the account holders.")
-    press(analyst, "Add note")
-    press(analyst, "Draft report")
-    narrative = analyst.get_by_label("Narrative")
-    expect(narrative).to_have_value(re.compile("^This report concerns .*The accounts act together", re.DOTALL))
-    narrative.fill(f"{narrative.input_value()}\n\nThe accounts were closed.")
-    press(analyst, "Submit for review")
-    go_to(analyst, "Queue")
-    expect_line_after(analyst, 2)
-
-    go_to(approver, "Reports")
-    approver.get_by_role("link", name="Case 1").click()
-    expect(approver.locator(".narrative")).to_contain_text("The accounts were closed.")
-    press(approver, "Approve")
-    expect(approver.get_by_text("Frozen", exact=True)).to_be_visible()
-
-    admin = site("admin")
-    go_to(admin, "Models")
-    expect(admin.get_by_label("Kind of model")).to_have_value("ensemble")
+def test_an_admin_retrains_and_adds_an_auditor_who_logs_in_and_reads_the_log(site):
+    admin = site.log_in("admin", at="/models/")
     admin.get_by_label("Kind of model").select_option("trees")
     press(admin, "Retrain")
-    expect(admin.get_by_role("progressbar", name="Training")).to_be_visible()
     expect(admin.locator("#training")).to_contain_text(re.compile("Finished|Failed"))
-    expect(admin.locator("#training")).to_contain_text("made model 2", timeout=5000)
-    press(admin, "Promote")
-    expect(admin.get_by_role("row", name="Model 2")).to_contain_text("Live")
+    expect(admin.locator("#training")).to_contain_text("made model", timeout=5000)
+    expect_accessible(admin)
     go_to(admin, "Users")
-    admin.get_by_label("Username").fill("auditor")
+    admin.get_by_label("Username").fill("nora")
     admin.get_by_label("Analyst works").uncheck()
     admin.get_by_label("Auditor reads").check()
     press(admin, "Add user")
+    password = admin.locator("#first-password").inner_text()
+    expect_accessible(admin)
 
-    auditor = site("auditor", admin.locator("#first-password").inner_text())
-    go_to(auditor, "Audit log")
-    logged = set()
-    for name in ("analyst", "approver", "admin"):
-        auditor.get_by_label("User", exact=True).fill(name)
-        press(auditor, "Filter")
-        auditor.wait_for_url(f"**actor={name}")
-        logged |= {" ".join(row.locator("td").all_inner_texts()[1:3]) for row in auditor.locator("tbody tr").all()}
-    assert logged >= {
-        "approver Settings budget changed",
-        *(f"analyst {step}" for step in ["User logged in", "Alert taken", "Explanation requested", "Alert decided"]),
-        *(f"analyst {step}" for step in ["Case opened", "Case note added"]),
-        *(f"analyst Report {step}" for step in ["composed", "edited", "submitted"]),
-        "approver Report approved",
-        *(f"admin {step}" for step in ["Training started", "Model trained", "Model promoted", "User created"]),
-    }
-    go_to(admin, "Audit log")
-    expect(admin.get_by_label("Action")).to_contain_text("Case opened")
-    expect(admin.locator("body")).not_to_contain_text("report", ignore_case=True, timeout=5000)
+    auditor = site.visitor()
+    auditor.goto("/audit/?actor=admin")
+    expect_accessible(auditor)
+    auditor.get_by_label("Username").fill("nora")
+    auditor.get_by_label("Password").fill(password)
+    press(auditor, "Log in")
+    expect(auditor.locator("tbody")).to_contain_text(re.compile("User created.*Training started", re.S))
+    expect_accessible(auditor)

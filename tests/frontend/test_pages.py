@@ -1,24 +1,19 @@
 import re
-from datetime import timedelta
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
-from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from investigations.cases import add_note, open_case
-from investigations.models import Alert, Explanation, Report
-from investigations.policy import set_budget
-from investigations.queue import open_alerts
-from investigations.reports.actions import approve_report, draft_report, edit_report, submit_report
-from investigations.rings import update_stored_rings
+from frontend.views import alerts as alert_views
+from investigations.cases import add_attachment, add_note, close_case, edit_case, merge_case, open_case
+from investigations.models import Alert, Case
 from jobs.models import Job
-from scoring.log import last_seq
-from scoring.models import ScoringCursor, TrainedModel
-from tests.desk import PASSWORD, seq_of
+from scoring.labels import add_labels
+from tests.desk import PASSWORD, entity_of, seq_of
 
 
 @pytest.fixture
@@ -32,43 +27,10 @@ def see(client, desk):
     return see
 
 
-def alerts_in(html):
-    return len(re.findall(r'href="/alerts/\d+/"', html))
-
-
 def test_the_login_page_tells_how_to_create_the_first_admin_until_there_is_one(client, desk):
     assert "createuser" not in client.get(reverse("account_login")).content.decode()
     User.objects.update(roles=["analyst"])
     assert "ringtrace createuser NAME --role admin" in client.get(reverse("account_login")).content.decode()
-
-
-def test_an_empty_queue_says_why(desk, see):
-    assert "No transactions yet" in see("queue")
-    desk.pay("u", 0.01)
-    desk.store()
-    assert "No model is live" in see("queue")
-    TrainedModel.objects.update(is_live=True)
-    assert "Scoring transactions" in see("queue")
-    Job.objects.create(kind="score", state="failed", error="The disk is full.")
-    assert "The disk is full." in see("queue")
-    ScoringCursor(pk=1, scored_to=last_seq()).save()
-    assert "Finding rings" in see("queue")
-    update_stored_rings()
-    assert "The queue is clear" in see("queue")
-    TrainedModel.objects.update(metrics={"provisional": True, "notes": ["Few labels."], "validation": None})
-    assert "Few labels." in see("queue")
-    assert "Few labels." in see("models", user=desk.admin)
-
-
-def test_the_line_falls_after_what_is_left_of_the_budget_and_hides_nothing(desk, see):
-    ids = [desk.pay(f"u{number}") for number in range(60)]
-    desk.run()
-    desk.decide(ids[0], "fraud")
-    for budget, page, above, below in [(20, 1, 19, 31), (1, 1, 0, 50), (51, 1, 50, 0), (53, 2, 2, 7), (99, 2, 9, 0)]:
-        set_budget(desk.pia, budget)
-        assert list(map(alerts_in, see("queue", page=page).split('class="budget-line"'))) == [above, below]
-    Alert.objects.update(created_at=timezone.now() - timedelta(days=3))
-    assert ">3 d<" in see("queue")
 
 
 def test_no_page_asks_more_queries_for_more_rows(desk, client):
@@ -76,25 +38,40 @@ def test_no_page_asks_more_queries_for_more_rows(desk, client):
 
     def queries_after_adding(number):
         members = [desk.pay(f"farm{number}-{each}", device="farm") for each in range(3 * number)]
-        ids = [desk.pay(f"u{number}-{each}") for each in range(2 * number)]
+        ids = [desk.pay(f"u{number}-{each}") for each in range(number)]
         desk.run()
-        for id in ids[:number]:
-            draft_report(desk.ana, open_case(desk.ana, desk.decide(id, "fraud")))
         ring = desk.alert_of(members[0])
-        case = ring.cases.first() or draft_report(desk.ana, open_case(desk.ana, ring)).case
-        for _ in range(number):
-            add_note(desk.bob, case, "A note.")
-        urls = [reverse(name) for name in ("queue", "decided", "cases", "reports", "audit", "users", "models")]
-        counts = {}
-        for url in [*urls, reverse("alert", args=[ring.pk]), *(reverse(n, args=[case.pk]) for n in ("case", "report"))]:
+        case = ring.cases.first() or open_case(desk.ana, ring)
+        for id in ids:
+            other = open_case(desk.ana, decided := desk.decide(id, "fraud"))
+            add_note(desk.bob, other, "A note.")
+            add_attachment(desk.bob, other, SimpleUploadedFile("letter.txt", b"Dear bank"))
+            merge_case(desk.ana, other, case, 0)
+        urls = [reverse(name) for name in ("cases", "audit", "users", "models")] + [reverse("case", args=[case.pk])]
+        urls += [reverse("alert", args=[alert.pk]) for alert in (ring, decided)]
+        counts = []
+        for url in urls:
+            client.get(url)
             with CaptureQueriesContext(connection) as queries:
-                assert client.get(url).status_code == 200
-            counts[url] = len(queries)
+                assert client.get(url, {"show": "all"}).status_code == 200
+            counts.append(len(queries))
         return counts
 
     few = queries_after_adding(1)
     assert queries_after_adding(8) == few
-    assert max(few.values()) <= 25
+    assert max(few[:4]) <= 10
+    assert max(few) <= 50
+
+
+def test_a_large_rings_page_leaves_its_evidence_and_members_to_later_requests(desk, see, monkeypatch):
+    members = desk.ring("farm", size=25)
+    desk.run()
+    pk = desk.alert_of(members[0]).pk
+    monkeypatch.setattr(alert_views, "MOST_INLINE", 24)
+    assert "data-member" not in see("alert", pk)
+    assert "25 users share device farm." in see("alert_evidence", pk)
+    assert [see("alert_members", pk, members_page=page).count("data-member=") for page in (1, 3)] == [20, 10]
+    assert see("alert_members", pk, member="FARM24").count("data-member=") == 1
 
 
 def test_data_stays_text_on_every_page(desk, see):
@@ -102,14 +79,10 @@ def test_data_stays_text_on_every_page(desk, see):
     id = desk.pay(markup, device=markup, shop=markup)
     desk.run()
     alert = desk.alert_of(id)
-    Explanation.objects.create(
-        score=alert.top_score, state="ready", links=[{"transaction": seq_of(id), "link": "device", "weight": 1}]
-    )
-    pages = [see("queue"), see("alert", alert.pk)]
+    pages = [see("alert", alert.pk), see("alert_members", alert.pk)]
     case = open_case(desk.ana, desk.decide(id, "fraud", markup))
     add_note(desk.ana, case, markup)
-    draft_report(desk.ana, case)
-    pages += [see("decided"), see("cases"), see("case", case.pk), see("report", case.pk), see("reports")]
+    pages += [see("alert", alert.pk), see("block_offer", alert.decisions.get().pk), see("cases"), see("case", case.pk)]
     for page in [*pages, see("audit", user=desk.auditor)]:
         assert "&lt;b id=x&gt;" in page
         assert "<b id=x>" not in page
@@ -129,91 +102,80 @@ def test_the_alert_page_gives_its_evidence_in_words(desk, see):
     assert "Not seen then: device other and shop corner." in payer
 
 
-def test_a_requested_explanation_waits_and_then_brings_its_marks(desk, see, client):
+def test_a_decided_alert_shows_its_verdict_beside_a_later_label(desk, see):
     id = desk.pay("u")
     desk.run()
-    alert = desk.alert_of(id)
-    both = [alert.pk, alert.top_score_id]
-    assert "Explain this score" in see("alert", alert.pk)
-    assert "Working out which links matter" in client.post(reverse("explain", args=both)).content.decode()
-    assert client.get(reverse("explanation", args=both), {"poll": ""}).status_code == 204
-    Explanation.objects.update(state="ready", links=[{"transaction": seq_of(id), "link": "device", "weight": 0.8}])
-    assert '"marks": "1"' in see("explanation", *both, poll="")
-    Explanation.objects.update(state="no_network", links=[])
-    assert "has no graph network" in see("alert", alert.pk)
+    alert = desk.decide(id, "legitimate", "They know the shop")
+    assert "Contradicted" not in see("alert", alert.pk)
+    add_labels(None, [seq_of(id)], fraud=True, source="chargebacks.csv")
+    page = see("alert", alert.pk)
+    assert all(words in page for words in ("They know the shop", "chargebacks.csv", "The later label"))
 
 
-def test_a_stale_verdict_keeps_its_reason_even_when_the_alert_has_merged(desk, client):
+def test_j_and_k_walk_the_queues_order_through_ties(desk, client):
+    for user, amount in zip("abcd", ["50", "900", "50", "10"], strict=True):
+        desk.pay(user, amount=amount)
+    desk.run()
+    order = list(Alert.objects.order_by("-expected_loss", "pk").values_list("pk", flat=True))
+    client.force_login(desk.auditor)
+    for name, expected in [("alert_after", [*order[1:], order[-1]]), ("alert_before", [order[0], *order[:-1]])]:
+        assert [client.get(reverse(name, args=[pk])).url for pk in order] == [f"/alerts/{pk}/" for pk in expected]
+
+
+def test_a_stale_verdict_keeps_its_reason_and_roles_even_when_the_alert_has_merged(desk, client):
     id = desk.pay("u", device="farm")
     desk.run()
     seen = desk.alert_of(id)
     desk.ring("farm", day=1)
     desk.run()
     client.force_login(desk.ana)
-    form = {"verdict": "fraud", "reason": "Typed with care", "revision": seen.revision}
+    role = f"{entity_of('u')}:victim"
+    form = {"verdict": "fraud", "reason": "Typed with care", "revision": seen.revision, "role": [role, "999:mule"]}
     response = client.post(reverse("decide_alert", args=[seen.pk]), form)
+    page = response.content.decode()
     assert response.status_code == 409
-    assert 'value="Typed with care"' in response.content.decode()
-    assert client.get(reverse("alert", args=[seen.pk])).url == reverse("alert", args=[open_alerts().get().pk])
+    assert "Typed with care</textarea>" in page
+    assert re.findall(r'name="role" value="(.*?)"', page) == [role]
+    assert client.get(reverse("alert", args=[seen.pk])).url == reverse("alert", args=[desk.alert_of(id).pk])
 
 
-@pytest.mark.parametrize("button", ["take_alert", "release_alert", "case_from_alert"])
-def test_an_unfinished_verdict_outlasts_the_other_buttons_and_is_the_typists_alone(desk, client, see, button):
-    members = desk.ring("farm")
+@pytest.mark.parametrize("meanwhile", ["edited", "closed", "merged", "handed over"])
+def test_what_was_typed_on_a_case_survives_whatever_happened_to_it(desk, client, meanwhile):
+    ids = [desk.pay("u"), desk.pay("v")]
     desk.run()
-    alert = desk.alert_of(members[0])
+    case, other = (open_case(desk.ana, desk.decide(id, "fraud")) for id in ids)
+    {
+        "edited": lambda: edit_case(desk.pia, case, 0, title="Theirs"),
+        "closed": lambda: close_case(desk.pia, case, 0, "Done"),
+        "merged": lambda: merge_case(desk.pia, case, other, 0),
+        "handed over": lambda: edit_case(desk.pia, case, 0, owner=desk.bob),
+    }[meanwhile]()
     client.force_login(desk.ana)
-    form = {"reason": "Card 4242424242424242 again", "left_out": seq_of(members[0])}
-    client.post(reverse(button, args=[alert.pk]), form)
-    page = see("alert", alert.pk)
-    assert 'value="Card •••• 4242 again"' in page
-    assert re.findall(r'aria-label="Leave out (\w+)" checked', page) == members[:1]
-    assert "4242 again" not in see("alert", alert.pk, user=desk.bob)
+    for name, field in [("edit_case", "title"), ("close_case", "reason"), ("add_note", "text")]:
+        response = client.post(reverse(name, args=[case.pk]), {field: "Typed with care", "revision": 0}, follow=True)
+        assert "Typed with care" in response.content.decode()
+    assert not Case.objects.filter(title="Typed with care").exists()
 
 
-@pytest.mark.parametrize("meanwhile", ["edited", "submitted"])
-def test_a_stale_edit_is_refused_and_shows_both_texts(desk, client, meanwhile):
+def test_an_attachment_is_only_ever_a_download(desk, client):
     id = desk.pay("u")
     desk.run()
-    case = draft_report(desk.ana, open_case(desk.ana, desk.alert_of(id))).case
-    edit_report(desk.pia, case, "Their text.", 1)
-    if meanwhile == "submitted":
-        submit_report(desk.pia, case, 2)
-    client.force_login(desk.ana)
-    response = client.post(reverse("write_report", args=[case.pk]), {"narrative": "My text.", "version": 1})
-    assert response.status_code == 409
-    assert all(text in response.content.decode() for text in ("My text.", "Their text."))
-    assert Report.objects.get().narrative == "Their text."
-
-
-def test_a_report_says_when_its_case_has_moved_on_or_its_text_was_tampered_with(desk, see):
-    id = desk.pay("u")
-    desk.run()
-    case = draft_report(desk.ana, open_case(desk.ana, desk.alert_of(id))).case
-    assert "new transactions or verdicts" not in see("report", case.pk)
-    desk.decide(id, "fraud")
-    assert "new transactions or verdicts" in see("report", case.pk)
-    submit_report(desk.ana, case, 1)
-    approve_report(desk.pia, case, 1)
-    assert "no longer matches" not in see("report", case.pk)
-    Report.objects.update(narrative="Altered.")
-    assert "no longer matches" in see("report", case.pk)
+    case = open_case(desk.ana, desk.alert_of(id))
+    client.force_login(desk.bob)
+    upload = SimpleUploadedFile("Überweisung.html", b"<h1>Hello</h1>", "text/html")
+    client.post(reverse("attach", args=[case.pk]), {"file": upload})
+    response = client.get(reverse("attachment", args=[case.attachments.get().pk]))
+    assert response.content == b"<h1>Hello</h1>"
+    assert response.headers["Content-Type"] == "application/octet-stream"
+    assert response.headers["Content-Disposition"] == "attachment; filename*=utf-8''%C3%9Cberweisung.html"
 
 
 def test_a_failed_training_ends_the_wait_and_shows_its_cause(desk, see, client):
-    job = Job.objects.create(kind="train", state="running", step="Growing trees", progress=0.4)
-    assert "40%" in see("training", job.pk, user=desk.admin)
+    Job.objects.create(kind="train", state="running", step="Growing trees", progress=0.4)
+    assert "40%" in see("training", user=desk.admin)
     Job.objects.update(state="failed", error="Too few labels.")
-    assert client.get(reverse("training", args=[job.pk])).headers["HX-Refresh"] == "true"
+    assert client.get(reverse("training")).headers["HX-Refresh"] == "true"
     assert "Too few labels." in see("models", user=desk.admin)
-
-
-@pytest.mark.parametrize(
-    ("typed", "cause"), [("25", "at most 1"), ("high", "Enter a number"), ("nan", "Enter a number")]
-)
-def test_a_bad_threshold_is_refused_with_its_cause(desk, client, typed, cause):
-    client.force_login(desk.admin)
-    assert cause in client.post(reverse("set_threshold"), {"threshold": typed}, follow=True).content.decode()
 
 
 def test_a_new_user_logs_in_with_the_password_shown_once_and_changes_it(desk, client):

@@ -1,79 +1,42 @@
-from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
-from zoneinfo import ZoneInfo
 
 import pytest
 from django.core.exceptions import PermissionDenied
-from django.db import connection
 from django.utils import timezone
 
 from graphml.errors import InputError
-from investigations.alerts import decide_alert, release_alert, take_alert, take_next_alert
-from investigations.cases import add_note, add_to_case, open_case
-from investigations.models import Alert, Policy
-from investigations.policy import set_budget, set_threshold
-from investigations.queue import open_alerts, todays_budget
-from scoring.models import Fact
-from tests.desk import audited, seq_of
+from graphml.progress import silent
+from investigations.alerts import decide_alert, decide_alerts, undo_decision
+from investigations.checks import StaleError
+from investigations.holding import take_alert
+from investigations.models import Alert, Decision
+from investigations.overrides import later_labels
+from scoring.imports.labels import import_labels
+from scoring.models import Fact, FeedEvent
+from tests.desk import audited, ids_in, labels, seq_of
 
 
-def labels():
-    return dict(Fact.objects.filter(source__startswith="alert").values_list("transaction__external_id", "value"))
-
-
-def test_the_next_alert_is_the_largest_expected_loss_that_nobody_holds(desk):
-    likely, large = desk.pay("u", 0.9, amount="100"), desk.pay("v", 0.3, amount="1000")
-    desk.run()
-    taken = [take_next_alert(analyst) for analyst in (desk.ana, desk.bob, desk.ana)]
-    assert taken == [desk.alert_of(large), desk.alert_of(likely), None]
-    assert [entry.actor for entry in audited("alert.taken")] == [desk.ana, desk.bob]
-
-
-@pytest.mark.django_db(transaction=True)
-def test_analysts_who_ask_at_once_never_get_the_same_alert(desk):
-    for number in range(12):
-        desk.pay(f"u{number}")
-    desk.run()
-
-    def take(analyst):
-        try:
-            return take_next_alert(analyst).pk
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(6) as pool:
-        assert len(set(pool.map(take, [desk.ana, desk.bob] * 6))) == 12
-
-
-def test_a_held_alert_is_its_holders_until_released(desk):
-    id = desk.pay("u")
-    desk.run()
-    seen_by_bob = desk.alert_of(id)
-    take_alert(desk.ana, desk.alert_of(id))
-    for attempt in (take_alert, open_case, lambda actor, alert: desk.decide(id, "fraud", actor=actor)):
-        with pytest.raises(InputError, match="ana has already taken"):
-            attempt(desk.bob, seen_by_bob)
-    with pytest.raises(PermissionDenied):
-        release_alert(desk.bob, seen_by_bob)
-    release_alert(desk.pia, seen_by_bob)
-    assert take_alert(desk.bob, seen_by_bob).holder == desk.bob
+def report(desk, id, fraud, known_at=None):
+    """A label from outside, such as a chargeback."""
+    path = desk.folder / "chargebacks.csv"
+    path.write_text(f"id,fraud,known_at\n{id},{int(fraud)},{(known_at or timezone.now()).isoformat()}\n")
+    import_labels(None, path, silent)
 
 
 @pytest.mark.parametrize("verdict", ["fraud", "legitimate", "inconclusive"])
-def test_a_verdict_labels_the_work_but_not_known_fraud_or_what_was_left_out(desk, verdict):
-    desk.pay("known", device="farm", fraud_known=0)
-    victims, *others = desk.ring("farm", day=1)
+def test_a_verdict_labels_the_work_as_of_now_but_not_known_fraud_or_what_was_left_out(desk, verdict):
+    known = desk.pay("known", device="farm", fraud_known=0)
+    excepted, *others = desk.ring("farm", day=1)
     desk.run()
-    desk.decide(victims, verdict, "checked", left_out=[seq_of(victims)])
-    assert labels() == ({} if verdict == "inconclusive" else dict.fromkeys(others, verdict))
-    assert audited("alert.decided")[0].details == {
-        "verdict": verdict,
-        "reason": "checked",
-        "transactions": 2,
-        "left_out": 1,
-    }
-    with pytest.raises(InputError, match="already decided"):
-        desk.decide(victims, "fraud")
+    before = timezone.now()
+    desk.decide(excepted, verdict, "checked", left_out=[seq_of(excepted)])
+    assert labels() == {known: "fraud"} | ({} if verdict == "inconclusive" else dict.fromkeys(others, verdict))
+    assert not Fact.objects.filter(source__startswith="alert", known_at__lt=before).exists()
+    details = {"verdict": verdict, "reason": "checked", "transactions": 2, "left_out": 1}
+    assert audited("alert.decided")[0].details == details | {"decision": Decision.objects.get().pk}
+    assert FeedEvent.objects.get(kind="verdict").data["transactions"] == others
+    with pytest.raises(StaleError, match="already decided"):
+        desk.decide(excepted, "fraud")
 
 
 def test_a_verdict_never_covers_transactions_that_the_analyst_has_not_seen(desk):
@@ -82,73 +45,110 @@ def test_a_verdict_never_covers_transactions_that_the_analyst_has_not_seen(desk)
     seen = desk.alert_of(id)
     desk.pay("u", day=1)
     desk.run()
-    with pytest.raises(InputError, match="have joined"):
-        decide_alert(desk.ana, seen, "fraud", "", seen.revision)
+    with pytest.raises(StaleError, match="has changed"):
+        decide_alert(desk.ana, seen, "fraud", "Checked", seen.revision)
     assert (labels(), desk.alert_of(id).holder, audited("alert.taken")) == ({}, None, [])
 
 
 @pytest.mark.parametrize(
-    ("verdict", "reason", "cause"), [("maybe", "", "one of"), ("fraud", "x" * 1001, "limit"), ("fraud", "a\0b", "null")]
+    ("verdict", "reason", "choices", "cause"),
+    [
+        ("maybe", "x", {}, "one of"),
+        ("fraud", " ", {}, "reason is empty"),
+        ("fraud", "x" * 1001, {}, "limit"),
+        ("fraud", "a\0b", {}, "null"),
+        ("fraud", "x", {"left_out": [999]}, "999 is not in alert"),
+        ("fraud", "x", {"left_out": [1]}, "apply to none"),
+        ("fraud", "x", {"roles": {999: "mule"}}, "999 is no payer or payee"),
+        ("fraud", "x", {"roles": {1: "boss"}}, "no role 'boss'"),
+    ],
 )
-def test_a_bad_decision_is_refused_with_its_cause(desk, verdict, reason, cause):
+def test_a_bad_decision_is_refused_with_its_cause(desk, verdict, reason, choices, cause):
     id = desk.pay("u")
     desk.run()
     with pytest.raises(InputError, match=cause):
-        desk.decide(id, verdict, reason)
+        desk.decide(id, verdict, reason, **choices)
+    assert not Decision.objects.exists()
 
 
-def test_decisions_use_up_the_budget_until_midnight_in_the_mappings_zone(desk):
-    desk.timezone = "Pacific/Auckland"
-    ids = [desk.pay(user) for user in "abcd"]
+def test_a_bulk_verdict_decides_all_or_none(desk):
+    ids = [desk.pay(user) for user in "abc"]
     desk.run()
-    set_budget(desk.pia, 2)
-    for id, left in zip(ids, [1, 0, 0], strict=False):
-        desk.decide(id, "inconclusive")
-        assert todays_budget().left == left
-    assert open_alerts().count() == 1
-    midnight = timezone.now().astimezone(ZoneInfo(desk.timezone)).replace(hour=0, minute=0, second=0, microsecond=0)
-    for shift, left in [(0, 0), (1, 2)]:
-        Alert.objects.filter(state="decided").update(decided_at=midnight - timedelta(seconds=shift))
-        assert todays_budget().left == left
+    seen = {alert.pk: alert.revision for alert in Alert.objects.order_by("pk")}
+    held = take_alert(desk.bob, Alert.objects.get(pk=max(seen)))
+    with pytest.raises(StaleError, match="bob has already taken"):
+        decide_alerts(desk.ana, seen, "legitimate", "Payroll")
+    assert labels() == {}
+    assert [each.alert_id for each in decide_alerts(held.holder, seen, "legitimate", "Payroll")] == list(seen)
+    assert labels() == dict.fromkeys(ids, "legitimate")
 
 
-@pytest.mark.parametrize(
-    ("change", "value"),
-    [*((set_threshold, bad) for bad in (0, 1.1, float("nan"))), (set_budget, 0), (set_budget, 10**9)],
-)
-def test_a_setting_out_of_range_is_refused(desk, change, value):
-    with pytest.raises(InputError):
-        change(desk.admin, value)
-    assert (Policy.current().threshold, Policy.current().daily_budget) == (0.25, 20)
-
-
-def test_a_case_takes_its_alerts_and_an_alert_starts_one_case(desk):
-    first, second = desk.pay("u"), desk.pay("v")
+@pytest.mark.parametrize("verdict", ["fraud", "legitimate", "inconclusive"])
+def test_undo_retracts_the_labels_reopens_the_alert_and_keeps_the_record(desk, verdict):
+    members = desk.ring("farm")
     desk.run()
-    case = open_case(desk.ana, desk.alert_of(first))
-    with pytest.raises(InputError, match="already in case"):
-        open_case(desk.ana, desk.alert_of(first))
-    with pytest.raises(PermissionDenied):
-        add_to_case(desk.bob, case, desk.alert_of(second))
-    add_to_case(desk.ana, case, desk.alert_of(second))
-    assert (case.title, [alert.holder for alert in case.alerts.all()]) == ("User u", [desk.ana, desk.ana])
+    before = desk.alert_of(members[0])
+    decision = desk.decide(members[0], verdict).decisions.get()
+    desk.pay("later", 0.01, day=4000)  # the data's own clock passes the verdict's date
+    undo_decision(desk.ana, decision, "Wrong key")
+    desk.run()
+    alert = desk.alert_of(members[0])
+    assert labels() == {}
+    assert (alert, alert.state, alert.verdict, alert.holder) == (before, "open", "", desk.ana)
+    assert (alert.size, alert.expected_loss) == (3, before.expected_loss)
+    assert [entry.details["reason"] for entry in audited("alert.decision_undone")] == ["Wrong key"]
+    assert FeedEvent.objects.get(kind="verdict.reversed").data["transactions"] == members
+    with pytest.raises(StaleError, match="already undone"):
+        undo_decision(desk.ana, decision)
+    desk.decide(members[0], "legitimate")
+    assert labels() == dict.fromkeys(members, "legitimate")
+    assert [each.undone_by for each in Decision.objects.order_by("pk")] == [desk.ana, None]
 
 
-def test_each_action_checks_the_role_itself(desk):
+def test_only_whoever_manages_queues_undoes_a_colleagues_verdict(desk):
     id = desk.pay("u")
     desk.run()
-    alert = desk.alert_of(id)
-    case, auditor = open_case(desk.ana, alert), desk.auditor
-    for attempt in [
-        lambda: take_next_alert(auditor),
-        lambda: take_alert(auditor, alert),
-        lambda: release_alert(auditor, alert),
-        lambda: desk.decide(id, "inconclusive", actor=auditor),
-        lambda: open_case(auditor, alert),
-        lambda: add_to_case(auditor, case, alert),
-        lambda: add_note(auditor, case, "a note"),
-        lambda: set_budget(desk.ana, 5),
-        lambda: set_threshold(desk.pia, 0.5),
-    ]:
-        with pytest.raises(PermissionDenied):
-            attempt()
+    decision = desk.decide(id, "fraud").decisions.get()
+    with pytest.raises(PermissionDenied):
+        undo_decision(desk.bob, decision)
+    assert undo_decision(desk.pia, decision).is_open
+
+
+@pytest.mark.parametrize("subject", [{"device": "farm"}, {"user": "solo"}])
+def test_undo_takes_in_an_alert_raised_since_on_the_same_subject(desk, subject):
+    def pay(number, day):
+        return desk.pay(**{"user": f"u{number}", "day": day} | subject)
+
+    first = [pay(number, 0) for number in range(3)]
+    desk.run()
+    decided = desk.decide(first[0], "legitimate")
+    later = pay(3, 1)
+    desk.run()
+    newer = take_alert(desk.bob, desk.alert_of(later))
+    assert newer != decided
+    alert = undo_decision(desk.ana, decided.decisions.get())
+    newer.refresh_from_db()
+    assert (ids_in(alert), alert.size, alert.holder, newer.merged_into) == ({*first, later}, 4, desk.bob, decided)
+
+
+def test_a_later_chargeback_overrides_a_verdict_and_outlasts_its_undoing(desk):
+    charged, backdated, agreed = desk.ring("farm")
+    desk.run()
+    decision = desk.decide(charged, "legitimate").decisions.get()
+    report(desk, charged, fraud=True)
+    report(desk, backdated, fraud=True, known_at=decision.made_at - timedelta(days=1))
+    report(desk, agreed, fraud=False)
+    assert labels() == {charged: "fraud", backdated: "legitimate", agreed: "legitimate"}
+    assert [(each.id, each.overrides) for each in later_labels(decision)] == [(charged, True), (backdated, False)]
+    assert [fact.value for fact in Fact.objects.filter(transaction=seq_of(charged))] == ["legitimate", "fraud"]
+    undo_decision(desk.ana, decision)
+    assert labels() == {charged: "fraud", backdated: "fraud", agreed: "legitimate"}
+
+
+def test_a_chargeback_that_was_reversed_no_longer_contradicts_the_verdict(desk):
+    id = desk.pay("u")
+    desk.run()
+    decision = desk.decide(id, "legitimate").decisions.get()
+    report(desk, id, fraud=True)
+    report(desk, id, fraud=False)
+    assert later_labels(decision) == []
