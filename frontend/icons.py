@@ -15,6 +15,8 @@ WORDS = {
     "account": {"account", "iban", "wallet", "bank"},
     "transaction": {"transaction"},
     "ring": {"ring"},
+    "case": {"case"},
+    "alert": {"alert"},
 }
 GENERIC = "tag"
 

@@ -4,6 +4,7 @@ from frontend.views import entities, graph, search, transactions
 
 urlpatterns = [
     path("entities/<int:pk>/", entities.entity, name="entity"),
+    path("rings/<int:pk>/", entities.ring, name="ring"),
     path("transactions/", transactions.transactions, name="transactions"),
     path("transactions/table/", transactions.table, name="transaction_table"),
     path("transactions/export.csv", transactions.export, name="transactions_csv"),

@@ -1,17 +1,69 @@
-from django.http import Http404, HttpRequest, HttpResponse
+"""What the graph's script asks of the server, and the page of a saved snapshot."""
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from accounts.roles import Permission
+from frontend.views.common import Request, View, action, page
+from graphml.errors import InputError
+from investigations.graph.asking import GraphView, GraphViewSerializer, checked
+from investigations.graph.drawing import draw
+from investigations.graph.exports import export_links
+from investigations.graph.snapshots import NewSnapshotSerializer, save_snapshot
+from investigations.models import GraphSnapshot
 
 
-def drawing(request: HttpRequest, **kwargs: int) -> HttpResponse:
-    raise Http404
+def _refusing_with(answer: Callable[[Request, str], HttpResponse]) -> Callable[[View], View]:
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def refusing(request: Request, **kwargs: Any) -> HttpResponse:
+            try:
+                return view(request, **kwargs)
+            except InputError as error:
+                return answer(request, str(error))
+
+        return refusing
+
+    return decorate
 
 
-def export(request: HttpRequest, **kwargs: int) -> HttpResponse:
-    raise Http404
+refusing_in_json = _refusing_with(lambda request, cause: JsonResponse({"detail": cause}, status=400))
+refusing_on_a_page = _refusing_with(
+    lambda request, cause: render(request, "frontend/refused.html", {"cause": cause}, status=400)
+)
 
 
-def save(request: HttpRequest, **kwargs: int) -> HttpResponse:
-    raise Http404
+@page(Permission.READ_CASEWORK)
+@refusing_in_json
+def drawing(request: Request) -> HttpResponse:
+    view = GraphView.of(checked(GraphViewSerializer, request.GET))
+    return JsonResponse(draw(request.user, view), json_dumps_params={"separators": (",", ":")})
 
 
-def snapshot(request: HttpRequest, **kwargs: int) -> HttpResponse:
-    raise Http404
+@page(Permission.READ_CASEWORK)
+@refusing_on_a_page
+def export(request: Request) -> HttpResponse:
+    return export_links(request.user, GraphView.of(checked(GraphViewSerializer, request.GET)))
+
+
+@action(Permission.WORK_CASES)
+@refusing_in_json
+def save(request: Request) -> HttpResponse:
+    try:
+        sent = json.loads(request.POST.get("snapshot", ""))
+    except (ValueError, RecursionError):
+        raise InputError("The snapshot is not JSON.") from None
+    saved = save_snapshot(request.user, **checked(NewSnapshotSerializer, sent))
+    return JsonResponse({"case": saved.case_id, "url": reverse("snapshot", args=[saved.pk])}, status=201)
+
+
+@page(Permission.READ_CASEWORK)
+def snapshot(request: Request, pk: int) -> HttpResponse:
+    shown = get_object_or_404(GraphSnapshot.objects.select_related("case", "author"), pk=pk)
+    return render(request, "frontend/snapshot.html", {"snapshot": shown})

@@ -1,9 +1,75 @@
-from django.http import Http404, HttpRequest, HttpResponse
+"""The search box is posted, so that a card number reaches no URL, and with it no log and no browser history."""
+
+from urllib.parse import urlencode
+
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.debug import sensitive_post_parameters
+
+from accounts.roles import Permission
+from frontend.icons import icon_url
+from frontend.views.common import Request, action, page
+from frontend.views.graph import refusing_in_json, refusing_on_a_page
+from investigations import wording
+from investigations.search import Hit, Results
+from investigations.search import search as find
+
+MOST_SUGGESTIONS = 8
 
 
-def search(request: HttpRequest, **kwargs: int) -> HttpResponse:
-    raise Http404
+def _url(hit: Hit) -> str:
+    return reverse(hit.kind, args=[hit.id])
 
 
-def suggestions(request: HttpRequest, **kwargs: int) -> HttpResponse:
-    raise Http404
+def _listed(request: Request, results: Results) -> list[dict[str, object]]:
+    roles = {link.type: link.role for link in reversed(request.schema.links)}
+    return [
+        {
+            **vars(hit),
+            "url": _url(hit),
+            "icon": icon_url(hit.type),
+            "noun": wording.noun(hit.type),
+            "role": roles.get(hit.type, "") if hit.kind == "entity" else "folded",
+        }
+        for hit in results.hits
+    ]
+
+
+def _results_page(request: Request, results: Results) -> HttpResponse:
+    return render(request, "frontend/search.html", {"results": results, "hits": _listed(request, results)})
+
+
+@page(Permission.READ_CASEWORK)
+@refusing_on_a_page
+def _show(request: Request) -> HttpResponse:
+    results = find(request.user, request.GET.get("q", ""))
+    if results.masked:  # somebody put it in the address by hand
+        return redirect(_url(results.certain) if results.certain else _address(results))
+    return _results_page(request, results)
+
+
+@action(Permission.READ_CASEWORK)
+@refusing_on_a_page
+def _submit(request: Request) -> HttpResponse:
+    results = find(request.user, request.POST.get("q", ""))
+    if results.certain:
+        return redirect(_url(results.certain))
+    return _results_page(request, results) if results.masked else redirect(_address(results))
+
+
+def _address(results: Results) -> str:
+    return f"{reverse('search')}?{urlencode({'q': results.query})}"
+
+
+@sensitive_post_parameters("q")
+def search(request: Request) -> HttpResponse:
+    return _submit(request) if request.method == "POST" else _show(request)
+
+
+@sensitive_post_parameters("q")
+@action(Permission.READ_CASEWORK)
+@refusing_in_json
+def suggestions(request: Request) -> HttpResponse:
+    results = find(request.user, request.POST.get("q", ""), MOST_SUGGESTIONS, thorough=False)
+    return JsonResponse({"hits": _listed(request, results)})

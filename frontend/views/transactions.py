@@ -1,17 +1,77 @@
-from django.http import Http404, HttpRequest, HttpResponse
+"""The transaction table, and the pages of some transactions and of one."""
+
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlencode
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+
+from accounts.roles import Permission
+from frontend.views.common import Request, action, page
+from frontend.views.graph import refusing_in_json, refusing_on_a_page
+from investigations.graph.asking import TableView, TableViewSerializer, checked
+from investigations.graph.exports import export_transactions
+from investigations.graph.naming import named
+from investigations.graph.profiles import in_role_order, transaction_profile
+from investigations.graph.table import MOST_SORTED_BY_SCORE, Table
+from scoring.models import Transaction
+
+ROWS_PER_PAGE = 25
 
 
-def transactions(request: HttpRequest, **kwargs: int) -> HttpResponse:
-    raise Http404
+def table_context(request: Request, sent: Mapping[str, Any]) -> dict[str, Any]:
+    asked = checked(TableViewSerializer, sent)
+    view = TableView.of(asked)
+    table = Table(request.user, view)
+    shown = Paginator(table, ROWS_PER_PAGE).get_page(sent.get("page"))
+    links = in_role_order(table.schema.links)
+    return {
+        "view": view,
+        "query": urlencode({name: sent[name] for name in asked}),
+        "page": shown,
+        "links": links,
+        "rows": [(entry, [entry.parties.get(link.name) for link in links]) for entry in shown],
+        "sorts_by_score": len(table) <= MOST_SORTED_BY_SCORE,
+        # Reversing a URL for every cell would take longer than all the rest of the table.
+        "entities_url": reverse("entity", args=[0]).removesuffix("0/"),
+        "transactions_url": reverse("transactions"),
+    }
 
 
-def table(request: HttpRequest, **kwargs: int) -> HttpResponse:
-    raise Http404
+@page(Permission.READ_CASEWORK)
+@refusing_on_a_page
+def transactions(request: Request) -> HttpResponse:
+    context = table_context(request, request.GET)
+    view = context["view"]
+    names = named(filter(None, [view.entity, view.other]))
+    context |= {"entity": names.get(view.entity), "other": names.get(view.other)}
+    return render(request, "frontend/transactions.html", context)
 
 
-def export(request: HttpRequest, **kwargs: int) -> HttpResponse:
-    raise Http404
+# This and the export are posted because a selection may hold more transactions than fit in a URL.
+@action(Permission.READ_CASEWORK)
+@refusing_in_json
+def table(request: Request) -> HttpResponse:
+    context = table_context(request, request.POST) | {"may_decide": "deciding" in request.POST}
+    return render(request, "frontend/parts/transaction_rows.html", context)
 
 
-def transaction(request: HttpRequest, **kwargs: int) -> HttpResponse:
-    raise Http404
+@action(Permission.READ_CASEWORK)
+@refusing_on_a_page
+def export(request: Request) -> HttpResponse:
+    return export_transactions(request.user, TableView.of(checked(TableViewSerializer, request.POST)))
+
+
+@page(Permission.READ_CASEWORK)
+def transaction(request: Request, seq: int) -> HttpResponse:
+    profile = transaction_profile(request.user, seq)
+    context = {
+        "profile": profile,
+        "entry": profile.entry,
+        "transaction": Transaction.objects.get(pk=seq),
+        "score": next(iter(profile.scores), None),
+    }
+    return render(request, "frontend/transaction.html", context)

@@ -1,3 +1,131 @@
-from django.urls import URLPattern
+"""The graph, snapshots, the transaction table, entities and search."""
 
-urlpatterns: list[URLPattern] = []
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api.base import ApiView
+from accounts.roles import Permission
+from investigations.api import graph_shapes as shapes
+from investigations.graph.asking import GraphView, GraphViewSerializer, TableView, TableViewSerializer
+from investigations.graph.drawing import draw
+from investigations.graph.exports import export_links, export_transactions
+from investigations.graph.profiles import entity_profile, transaction_profile
+from investigations.graph.snapshots import NewSnapshotSerializer, save_snapshot
+from investigations.graph.table import Table
+from investigations.models import GraphSnapshot
+from investigations.search import search
+
+CSV: dict[Any, Any] = {(200, "text/csv"): bytes}
+
+
+class Reading(ApiView):
+    needs = Permission.READ_CASEWORK
+
+
+class Graph(Reading):
+    @extend_schema(operation_id="graph", parameters=[GraphViewSerializer], responses=shapes.DrawingSerializer)
+    def get(self, request: Request) -> Response:
+        """The graph as the pages draw it, with any path or trail of money that is asked for."""
+        return Response(draw(self.actor, GraphView.of(self.query(GraphViewSerializer))))
+
+
+class GraphCsv(Reading):
+    @extend_schema(operation_id="graph_csv", parameters=[GraphViewSerializer], responses=CSV)
+    def get(self, request: Request) -> HttpResponse:
+        """Every link of the graph, folded or not."""
+        return export_links(self.actor, GraphView.of(self.query(GraphViewSerializer)))
+
+
+class Snapshots(ApiView):
+    needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.WORK_CASES}
+
+    @extend_schema(
+        operation_id="snapshots_list",
+        parameters=[shapes.SnapshotFilterSerializer],
+        responses=shapes.SnapshotSerializer(many=True),
+    )
+    def get(self, request: Request) -> Response:
+        """Saved graphs, newest first."""
+        snapshots = GraphSnapshot.objects.filter(**self.query(shapes.SnapshotFilterSerializer))
+        return self.paged(
+            snapshots.select_related("author").defer("drawing").order_by("-pk"), shapes.SnapshotSerializer
+        )
+
+    @extend_schema(
+        operation_id="snapshots_create", request=NewSnapshotSerializer, responses={201: shapes.SnapshotSerializer}
+    )
+    def post(self, request: Request) -> Response:
+        """Save a view of the graph to a case."""
+        saved = save_snapshot(self.actor, **self.body(NewSnapshotSerializer))
+        return Response(shapes.SnapshotSerializer(saved).data, status=201)
+
+
+class Snapshot(Reading):
+    @extend_schema(operation_id="snapshots_retrieve", responses=shapes.WholeSnapshotSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """A graph as it was saved."""
+        return Response(shapes.WholeSnapshotSerializer(get_object_or_404(GraphSnapshot, pk=pk)).data)
+
+
+class Rows(Reading):
+    @extend_schema(
+        operation_id="rows_list", parameters=[TableViewSerializer], responses=shapes.TableRowSerializer(many=True)
+    )
+    def get(self, request: Request) -> Response:
+        """The transaction table of an alert, case, ring or entity."""
+        return self.paged(Table(self.actor, TableView.of(self.query(TableViewSerializer))), shapes.TableRowSerializer)
+
+
+class RowsCsv(Reading):
+    @extend_schema(operation_id="rows_csv", parameters=[TableViewSerializer], responses=CSV)
+    def get(self, request: Request) -> HttpResponse:
+        """The whole transaction table."""
+        return export_transactions(self.actor, TableView.of(self.query(TableViewSerializer)))
+
+
+class Row(Reading):
+    @extend_schema(operation_id="rows_retrieve", responses=shapes.TransactionProfileSerializer)
+    def get(self, request: Request, seq: int) -> Response:
+        """What a transaction's page shows."""
+        return Response(shapes.TransactionProfileSerializer(transaction_profile(self.actor, seq)).data)
+
+
+class EntityPage(Reading):
+    @extend_schema(operation_id="entities_retrieve", responses=shapes.EntityProfileSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """What an entity's page shows. Its history is `rows?entity=`."""
+        return Response(shapes.EntityProfileSerializer(entity_profile(self.actor, pk)).data)
+
+
+class Search(Reading):
+    @extend_schema(operation_id="search", parameters=[shapes.SearchSerializer], responses=shapes.FoundSerializer)
+    def get(self, request: Request) -> Response:
+        """Find an entity, transaction, alert, ring or case. Post a card number, to keep it out of the URL."""
+        return self._answer(self.query(shapes.SearchSerializer)["q"])
+
+    @extend_schema(operation_id="search_posted", request=shapes.SearchSerializer, responses=shapes.FoundSerializer)
+    def post(self, request: Request) -> Response:
+        """The same search, with the text in the body."""
+        return self._answer(self.body(shapes.SearchSerializer)["q"])
+
+    def _answer(self, typed: str) -> Response:
+        return Response(shapes.FoundSerializer(search(self.actor, typed)).data)
+
+
+urlpatterns = [
+    path("graph", Graph.as_view()),
+    path("graph.csv", GraphCsv.as_view()),
+    path("snapshots", Snapshots.as_view()),
+    path("snapshots/<int:pk>", Snapshot.as_view()),
+    path("rows", Rows.as_view()),
+    path("rows.csv", RowsCsv.as_view()),
+    path("rows/<int:seq>", Row.as_view()),
+    path("entities/<int:pk>", EntityPage.as_view()),
+    path("search", Search.as_view()),
+]

@@ -1,7 +1,7 @@
 """An entity's transactions, read from the history index. The database has no index from entity to transactions."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING
@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphml.clock import to_micros
+from graphml.errors import InputError
 from graphml.history.events import Ints
 from investigations.rows import Row, load_rows
 from scoring.history import current_history
@@ -34,10 +35,29 @@ class EntityLists:
     def rows(self, entity: int, links: Collection[str] | None = None) -> Ints:
         """In time order, on the links named or on any."""
         lists = [entries[:, self._ledger.ROW] for entries in self._entries(entity, links).values()]
-        if len(lists) < 2:
-            return lists[0] if lists else np.zeros(0, np.int64)
-        rows = np.unique(np.concatenate(lists))
-        return rows[np.argsort(self.history.times[rows], kind="stable")]
+        if len(lists) == 1:
+            return lists[0]
+        lists = lists or [rows for link, rows in self._blanked(entity).items() if links is None or link in links]
+        return self._by_time(np.unique(np.concatenate([np.zeros(0, np.int64), *lists])))
+
+    def entities(self, rows: Ints) -> Ints:
+        """A column for each link. The index blanks benign entities, and here they are put back."""
+        if not len(hidden := self.history.hidden):
+            return self.history.entities[rows]
+        distinct, places = np.unique(rows, return_inverse=True)
+        cells = self.history.entities[distinct]
+        blanked, links, entities = hidden[np.isin(hidden[:, 0], distinct)].T
+        cells[np.searchsorted(distinct, blanked), links] = entities
+        return cells[places]
+
+    def rows_of(self, seqs: Iterable[int]) -> Ints:
+        """In time order. A seq that is no transaction's is refused."""
+        wanted = np.unique(np.fromiter(seqs, np.int64))
+        try:
+            rows = self.history.rows_of(wanted)
+        except KeyError:
+            raise InputError(f"There is no transaction {np.setdiff1d(wanted, self.history.seqs)[0]}.") from None
+        return self._by_time(rows)
 
     def between(self, rows: Ints, since: int | None, before: int | None) -> Ints:
         """Those of rows in time order that lie in a span of microseconds."""
@@ -54,16 +74,39 @@ class EntityLists:
 
     def count(self, entity: int) -> int:
         """A transaction that names the entity twice counts twice."""
-        return sum(map(len, self._entries(entity).values()))
+        return sum(map(len, (self._entries(entity) or self._blanked(entity)).values()))
 
-    def counts_by_link(self, entity: int) -> dict[str, int]:
-        return {link: len(entries) for link, entries in self._entries(entity).items()}
+    def totals(self, entity: int) -> dict[str, tuple[int, float]]:
+        """For each link, how many transactions name the entity there, and what the completed ones add up to."""
+        layout, found = self._layout, {}
+        for link, entries in self._entries(entity).items():
+            amount = entries[-1, layout.AMOUNT]
+            if entries[-1, layout.ATTEMPT]:
+                attempts, amounts = (
+                    np.diff(entries[:, column], prepend=0) for column in (layout.ATTEMPT, layout.AMOUNT)
+                )
+                amount -= attempts @ amounts
+            found[link] = len(entries), float(amount / layout.AMOUNT_UNIT)
+        return found or {
+            link: (len(rows), float(self.amounts(rows) @ self.completed(rows)))
+            for link, rows in self._blanked(entity).items()
+        }
 
-    def is_hub(self, entity: int, time: int) -> bool:
-        span = [time - self._layout.HUB_WINDOW + 1, time + 1]
+    def is_hub(self, entity: int) -> bool:
+        """As of its newest transaction."""
         lists = [entries[:, self._ledger.TIME] for entries in self._entries(entity).values()]
-        recent = sum(bisect_left(times, span[1]) - bisect_left(times, span[0]) for times in lists)
-        return recent > self._layout.HUB_TRANSACTIONS
+        if sum(map(len, lists)) <= self._layout.HUB_TRANSACTIONS:
+            return False
+        since = max(times[-1] for times in lists) - self._layout.HUB_WINDOW + 1
+        return sum(len(times) - bisect_left(times, since) for times in lists) > self._layout.HUB_TRANSACTIONS
+
+    def _by_time(self, ascending: Ints) -> Ints:
+        return ascending[np.argsort(self.history.times[ascending], kind="stable")]
+
+    def _blanked(self, entity: int) -> dict[str, Ints]:
+        """A benign entity's rows, by link."""
+        rows, links, _ = self.history.hidden[self.history.hidden[:, 2] == entity].T
+        return {self.links[link].name: rows[links == link] for link in np.unique(links)}
 
     def _entries(self, entity: int, links: Collection[str] | None = None) -> dict[str, Ints]:
         layout, ledger = self._layout, self._ledger

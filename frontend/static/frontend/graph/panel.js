@@ -1,0 +1,120 @@
+// Starts the graph panel, and connects it to the pointer, the keyboard and the rest of the page.
+import { element } from "../server.js";
+import { suggest } from "../suggestions.js";
+import { Graph, part } from "./graph.js";
+import { offerSnapshots } from "./saving.js";
+import { entityOf } from "./tools.js";
+import { walker } from "./walking.js";
+import { describe } from "./words.js";
+
+const RELABEL_AFTER_MS = 80;
+const MOST_FOUND = 8;
+
+await document.fonts.ready;
+const panel = document.getElementById("graph-panel");
+const graph = new Graph(panel, JSON.parse(part("setup").textContent));
+const { scene, view } = graph;
+const { cy, container } = scene;
+const walk = walker(cy);
+let relabelling = 0;
+
+function use(name, button) {
+  if (graph.isOffered(name)) graph.tools[name].run(graph.chosen, button);
+}
+
+function point(each, at) {
+  const tip = part("tip");
+  cy.elements(".near").removeClass("near");
+  container.classList.toggle("pointing", Boolean(each));
+  tip.hidden = !each;
+  if (!each) return;
+  each.union(each.isNode() ? each.connectedEdges(".minor") : each.connectedNodes()).addClass("near");
+  const [title, facts] = describe(each, scene.drawing.currency);
+  tip.replaceChildren(element("b", { textContent: title }), facts);
+  const isLow = at.y + tip.offsetHeight + 30 > cy.height();
+  tip.style.left = `${Math.max(Math.min(at.x + 14, cy.width() - tip.offsetWidth - 8), 0)}px`;
+  tip.style.top = `${isLow ? at.y - tip.offsetHeight - 24 : at.y + 24}px`;
+}
+
+cy.on("mouseover", "node, edge", (event) => point(event.target, event.renderedPosition));
+cy.on("mouseout tapstart remove", () => part("tip").hidden || point(null));
+container.addEventListener("mouseleave", () => point(null));
+cy.on("tap", (event) => {
+  if (scene.drawing) graph.choose(event.target === cy ? null : event.target);
+  container.focus({ preventScroll: true });
+});
+cy.on("dbltap", "node", () => use("expand"));
+cy.on("dragfree", () => view.remember(cy));
+cy.on("zoom dragfree", () => {
+  clearTimeout(relabelling);
+  relabelling = setTimeout(() => scene.relabel(), RELABEL_AFTER_MS);
+});
+// The wheel scrolls the page. With Ctrl, with a pinch, or in the enlarged graph, it zooms.
+const zooms = (event) => event.ctrlKey || event.metaKey || panel.classList.contains("enlarged");
+container.parentElement.addEventListener("wheel", (event) => zooms(event) || event.stopPropagation(), true);
+addEventListener("resize", () => {
+  cy.resize();
+  scene.fit();
+  graph.replay.paint();
+});
+
+panel.addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-tool]");
+  if (button) use(button.dataset.tool, button);
+});
+container.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || !scene.drawing) return;
+  const next = walk(event.key, graph.chosen);
+  if (next) {
+    graph.choose(next, true);
+    if (!scene.isInSight(next)) cy.center(next);
+  } else if (event.key === "Enter") {
+    if (graph.pathStart) graph.choose(graph.chosen);
+    else use("expand");
+  } else if (event.key === "Escape") {
+    if (graph.chosen) graph.choose(null);
+    else if (graph.isOffered("clearRoute")) use("clearRoute");
+    else if (panel.classList.contains("enlarged")) panel.querySelector("[data-tool=enlarge]").click();
+  } else return;
+  event.preventDefault();
+});
+
+document.addEventListener("ringtrace:theme", () => {
+  scene.restyle();
+  if (!scene.drawing) return;
+  graph.replay.paint();
+  graph.explainSigns();
+});
+document.addEventListener("ringtrace:select", ({ detail: { transactions = [], entities = [], source } }) => {
+  if (source === "graph" || !scene.drawing) return;
+  if (source === "all") return graph.isOffered("clearRoute") ? use("clearRoute") : graph.choose(null);
+  const named = cy.collection(entities.flatMap((entity) => scene.nodeOf(entity).toArray()));
+  const lit = transactions.length ? scene.holding(transactions).union(named) : named.closedNeighborhood();
+  scene.light(lit.length ? lit : graph.chosen?.closedNeighborhood());
+});
+
+// Names in the drawing match anywhere. The server adds what is folded, and what lies outside.
+function found(hits, typed) {
+  const own = cy.nodes().filter((node) => entityOf(node) && node.data("name").toLowerCase().includes(typed.trim().toLowerCase()));
+  const drawn = own.map((node) => ({ ...node.data(), id: entityOf(node) }));
+  const others = hits.filter((hit) => hit.kind === "entity" && !drawn.some((node) => node.id === hit.id));
+  const rank = (hit) => 2 * scene.homes.has(hit.id) + (hit.exact || hit.name.toLowerCase() === typed.toLowerCase());
+  return [...drawn, ...others].sort((a, b) => rank(b) - rank(a)).slice(0, MOST_FOUND);
+}
+
+if (part("find")) {
+  const choose = (hit) => {
+    part("find").value = "";
+    graph.find(hit.id, hit.url);
+  };
+  suggest(part("find"), choose, (hits, typed) => (scene.drawing ? found(hits, typed) : []));
+}
+offerSnapshots(part("snapshot"), panel.dataset.save, scene, view, (saved) => {
+  graph.say(element("a", { href: saved.url, textContent: "The snapshot" }), ` is saved to case ${saved.case}.`);
+});
+
+await graph.load();
+if (!graph.snapshot) {
+  document.addEventListener("ringtrace:marks", ({ detail }) => scene.drawing && graph.mark(detail.links));
+  if (window.ringtraceMarks && scene.drawing) graph.mark(window.ringtraceMarks.links);
+}

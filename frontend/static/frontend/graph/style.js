@@ -1,0 +1,105 @@
+// How the graph looks. Colours come from base.css, so the drawing follows the page's theme.
+import { BADGE_ROOM, badgesOf } from "./badges.js";
+import { AMOUNT_SIZE, NAME_SIZE } from "./labels.js";
+
+export const ROLES = {
+  payer: { colour: "payer", shape: "ellipse" },
+  both: { colour: "payer", shape: "round-hexagon" },
+  payee: { colour: "payee", shape: "round-rectangle" },
+  identifier: { colour: "identifier", shape: "ellipse" },
+  transaction: { colour: "folded", shape: "ellipse" },
+};
+
+// A canvas can't read light-dark(), so the browser resolves each colour on an element first.
+export function palette(probe) {
+  const known = {};
+  return (name) => {
+    if (!known[name]) probe.style.color = `var(--${name})`;
+    return (known[name] ??= getComputedStyle(probe).color);
+  };
+}
+
+export function graphStyle(container) {
+  const colour = palette(container);
+  const fill = (node) => colour(ROLES[node.data("look")].colour);
+  const inked = (name) => ({ "line-color": colour(name), "target-arrow-color": colour(name), "source-arrow-color": colour(name) });
+  const sized = (size) => ({
+    "font-family": getComputedStyle(container).fontFamily,
+    "font-size": (each) => size * each.data("scale"),
+    "text-background-color": colour("panel"),
+    "text-background-opacity": 0.9,
+    "text-background-padding": 1.5,
+    "text-background-shape": "round-rectangle",
+    "overlay-opacity": 0,
+  });
+  const extent = (node) => `${node.data("size") * 0.62}px ${node.data("size") + 2 * BADGE_ROOM}px`;
+  const rules = {
+    node: {
+      ...sized(NAME_SIZE),
+      width: "data(size)",
+      height: "data(size)",
+      shape: (node) => ROLES[node.data("look")].shape,
+      color: colour("text"),
+      "background-color": fill,
+      "background-image": (node) => [node.data("icon"), badgesOf(node, colour)],
+      "background-width": extent,
+      "background-height": extent,
+      "background-clip": ["node", "none"],
+      "background-image-containment": ["inside", "over"],
+      "bounds-expansion": BADGE_ROOM,
+      "text-wrap": "wrap",
+      "line-height": 1.15,
+      "underlay-shape": (node) => (node.data("look") === "payee" ? "round-rectangle" : "ellipse"),
+    },
+    "node.labelled, node.near": { label: "data(label)" },
+    "node.near": { "z-index": 3 },
+    "node.below": { "text-valign": "bottom", "text-margin-y": 6 },
+    "node.above": { "text-valign": "top", "text-margin-y": -8 },
+    "node.right": { "text-valign": "center", "text-halign": "right", "text-margin-x": 9 },
+    "node.left": { "text-valign": "center", "text-halign": "left", "text-margin-x": -9 },
+    "node[?isBold]": { "font-weight": 600 },
+    "node[kind = 'crowd']": { "outline-width": 2, "outline-offset": 4, "outline-color": fill, "outline-opacity": 0.6 },
+    "node[?hub], node[?benign]": { "background-color": colour("folded") },
+    "node[?outside]": { "background-opacity": 0.6, color: colour("muted") },
+    "node[?focus]": { "underlay-color": fill, "underlay-opacity": 0.2, "underlay-padding": 7 },
+    "node.chosen": { "underlay-color": colour("accent"), "underlay-opacity": 0.35, "underlay-padding": 9 },
+    edge: { ...sized(AMOUNT_SIZE), width: 1.3, "curve-style": "bezier", ...inked("uses"), color: colour("muted") },
+    "edge[kind = 'money']": {
+      ...inked("money"),
+      width: "data(thickness)",
+      "z-index": 1,
+      "target-arrow-shape": "triangle",
+      "arrow-scale": 0.9,
+      "target-distance-from-node": 3,
+      "control-point-step-size": 44,
+    },
+    "edge[kind = 'money'][fraud > 0]": {
+      ...inked("danger"),
+      color: colour("danger"),
+      "source-arrow-shape": "diamond",
+      "source-distance-from-node": 3,
+    },
+    "edge[?outside], edge[?onlyAttempted]": { "line-style": "dashed", "line-dash-pattern": [5, 4] },
+    "edge[?onlyAttempted]": { "line-style": "dotted", "target-arrow-fill": "hollow" },
+    "edge.labelled, edge.near": { label: "data(label)" },
+    "edge.minor": { display: "none" },
+    "edge.minor.near, edge.minor.lit": { display: "element" },
+    "edge.marked": {
+      "underlay-color": colour("mark"),
+      "underlay-opacity": 0.6,
+      "underlay-padding": (edge) => 3 + 2 * edge.data("weight"),
+      color: "#231700",
+      "font-weight": 700,
+      "z-index": 2,
+      "text-background-color": colour("mark"),
+      "text-background-opacity": 1,
+      "text-background-padding": 3,
+    },
+    "edge.route, edge.chosen, edge.current": { width: 3.2, "z-index": 3, "font-weight": 600 },
+    "edge.route, edge.chosen[fraud = 0], edge.current[fraud = 0]": inked("accent"),
+    "node.faded": { opacity: 0.2, "underlay-opacity": 0 },
+    "edge.faded": { opacity: 0.13, "underlay-opacity": 0.06, "text-opacity": 0 },
+    ".future": { opacity: 0.06, "underlay-opacity": 0, "text-opacity": 0, events: "no" },
+  };
+  return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
+}

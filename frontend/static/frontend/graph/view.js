@@ -1,0 +1,72 @@
+// What the analyst has asked of a graph and where its nodes lie, kept in this browser between visits. Only ids are kept.
+import { ask } from "../server.js";
+
+const STORE = "graphs";
+const MOST_GRAPHS = 100;
+const MOST_PLACES = 400;
+const UNTOUCHED = { expand: [], show: [], hide: [], include: [], pinned: [], route: {} };
+
+function stored() {
+  try {
+    return JSON.parse(localStorage.getItem(STORE)) ?? {};
+  } catch {
+    return {};
+  }
+}
+
+export class View {
+  earlier = [];
+  wanted = { show: [], include: [] }; // by an explanation, for as long as it is on the page
+
+  constructor({ scope, viewer, url }) {
+    Object.assign(this, { scope, url, key: scope && `${viewer} ${scope}` });
+    const { asked, places } = stored()[this.key] ?? {};
+    this.asked = { ...UNTOUCHED, ...asked };
+    this.places = new Map(places);
+  }
+
+  get touched() {
+    return JSON.stringify(this.asked) !== JSON.stringify(UNTOUCHED);
+  }
+
+  get parameters() {
+    const { expand, show, hide, include, route } = this.asked;
+    const lists = { expand, hide, show: [...show, ...this.wanted.show], include: [...include, ...this.wanted.include] };
+    const filled = Object.entries({ ...lists, ...route }).map(([name, values]) => [name, [...new Set(values)].join()]);
+    return Object.fromEntries([...new URLSearchParams(this.scope), ...filled.filter(([, value]) => value)]);
+  }
+
+  // The lists in `added` grow, and those in `replaced` are set.
+  change(added, replaced = {}) {
+    this.earlier.push(this.asked);
+    const grown = Object.entries(added).map(([name, values]) => [name, [...new Set([...this.asked[name], ...values])]]);
+    this.asked = { ...this.asked, ...Object.fromEntries(grown), ...replaced };
+  }
+
+  back() {
+    this.asked = this.earlier.pop() ?? UNTOUCHED;
+  }
+
+  reset() {
+    this.change({}, UNTOUCHED);
+  }
+
+  async fetch() {
+    return (await ask(`${this.url}?${new URLSearchParams(this.parameters)}`)).json();
+  }
+
+  remember(cy) {
+    for (const node of cy.nodes()) {
+      this.places.delete(node.id());
+      this.places.set(node.id(), [node.position("x"), node.position("y")]);
+    }
+    if (!this.key) return;
+    const others = Object.entries(stored()).filter(([key]) => key !== this.key);
+    const own = [this.key, { asked: this.asked, places: [...this.places].slice(-MOST_PLACES) }];
+    try {
+      localStorage.setItem(STORE, JSON.stringify(Object.fromEntries([...others, own].slice(-MOST_GRAPHS))));
+    } catch {
+      // With no room, the next visit lays the same graph out in the same way.
+    }
+  }
+}

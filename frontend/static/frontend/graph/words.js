@@ -1,0 +1,60 @@
+// What the graph says of its nodes and edges.
+
+const LONGEST_NAME = 22;
+
+export const number = (value) => value.toLocaleString("en");
+export const count = (value, word) => `${number(value)} ${word}${value === 1 ? "" : "s"}`;
+export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+
+const percent = (share) => (share > 0.99 ? ">99%" : share < 0.01 ? "<1%" : `${Math.round(share * 100)}%`);
+const exact = (amount) => amount.toLocaleString("en", { minimumFractionDigits: 2, maximumFractionDigits: 2 });
+const joined = (parts) => parts.filter(Boolean).join(" · ");
+
+export function rounded(amount) {
+  if (Math.abs(amount) >= 1e5) return amount.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+  return Math.abs(amount) >= 10 ? number(Math.round(amount)) : exact(amount);
+}
+
+export function moment(time, timeZone) {
+  const parts = { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZone };
+  return new Date(time).toLocaleString("en-GB", parts);
+}
+
+export const titleOf = (node) => (node.kind === "crowd" ? node.name : `${node.noun} ${node.name}`);
+
+// Ids often differ only at the end, so the middle is what goes.
+export function labelOf(node, hasOwnIcon) {
+  const letters = [...(hasOwnIcon && !/^\d{1,3}$/.test(node.name) ? node.name : titleOf(node)).replace(/\s+/g, " ")];
+  const name = letters.length > LONGEST_NAME ? [...letters.slice(0, 13), "…", ...letters.slice(-8)] : letters;
+  const hub = node.hub && `hub of ${number(node.transactions.length + node.more)}`;
+  const note = joined([node.ring_role, hub, node.benign && "benign", node.listed && `${node.listed} list`]);
+  return name.join("") + (note && `\n${note}`);
+}
+
+// A heading, and the facts under it.
+export function describe(each, currency) {
+  const data = each.data();
+  const money = (amount) => `${currency} ${exact(amount)}`.trim();
+  const made = count(data.transactions.length, "transaction");
+  const risk = [data.risk !== null && `top score ${percent(data.risk)}`, data.fraud && `${number(data.fraud)} known fraud`];
+  if (each.isEdge()) {
+    const [from, to] = [each.source(), each.target()].map((end) => titleOf(end.data()));
+    const verb = data.kind === "uses" ? "used" : data.onlyAttempted ? "tried to pay" : "paid";
+    const attempts = data.attempts && !data.onlyAttempted && `${number(data.attempts)} only attempted`;
+    const amount = !data.onlyAttempted && money(data.amount);
+    return [capital(`${from} ${verb} ${to}`), joined([made, amount, attempts, ...risk])];
+  }
+  const facts = [
+    data.labelled_fraud && (data.kind === "crowd" ? "some are labelled fraud" : "labelled fraud"),
+    data.ring_role,
+    data.hub && "hub",
+    data.benign && "marked benign",
+    data.listed && `on the ${data.listed} list`,
+    made + (data.more ? `, and ${number(data.more)} more not drawn` : ""),
+    data.received && `received ${money(data.received)}`,
+    data.paid && `paid ${money(data.paid)}`,
+    ...risk,
+    data.tucked.length && `holds ${data.tucked_summary}`,
+  ];
+  return [capital(titleOf(data)), joined(facts)];
+}

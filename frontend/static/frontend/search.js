@@ -1,0 +1,3 @@
+import { suggest } from "./suggestions.js";
+
+suggest(document.getElementById("search"), (hit) => location.assign(hit.url));

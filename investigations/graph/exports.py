@@ -1,0 +1,78 @@
+"""A table's transactions and a graph's links as CSV. Data leaves the product here, so both are audited."""
+
+from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from django.http import HttpResponse
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.clock import to_datetime
+from graphml.errors import InputError
+from investigations.graph.asking import GraphView, TableView
+from investigations.graph.drawing import draw
+from investigations.graph.naming import named
+from investigations.graph.network import gather
+from investigations.graph.table import Table
+from investigations.spreadsheets import csv_response
+from scoring.mappings import mapping_of, required_version
+
+MOST_EXPORTED = 100_000
+
+
+def export_transactions(actor: User | None, view: TableView) -> HttpResponse:
+    table = Table(actor, view)
+    if len(table) > MOST_EXPORTED:
+        raise InputError(
+            f"These are {len(table):,} transactions, and an export holds {MOST_EXPORTED:,}. Choose a shorter period."
+        )
+    links = [link.name for link in table.schema.links]
+    rows = [
+        [
+            *(entry.id, entry.time, entry.amount, entry.currency, entry.completed, entry.score, entry.standing),
+            *(entry.parties[link].name if link in entry.parties else None for link in links),
+        ]
+        for entry in table[:]
+    ]
+    audit.record(actor, "transactions.exported", None, of=table.subject.name, transactions=len(rows))
+    header = ["id", "time", "amount", "currency", "completed", "score", "status", *links]
+    return csv_response(f"{table.subject.name}-transactions.csv", header, rows)
+
+
+def export_links(actor: User | None, view: GraphView) -> HttpResponse:
+    """Every link between two entities, folded or not, but for those of hidden nodes."""
+    require(actor, Permission.READ_CASEWORK)
+    network, mapping = gather(view), mapping_of(required_version())
+    nodes = draw(actor, replace(view, hide=()))["nodes"] if view.hide else []
+    hidden = [each for node in nodes if node["id"] in view.hide for each in (*node["members"], *node["tucked"])]
+    links = (
+        network.ties.filter(~pl.col("source").is_in(hidden), ~pl.col("target").is_in(hidden))
+        .group_by("source", "target", "money", maintain_order=True)
+        .agg(
+            count=pl.len(),
+            moved=pl.col("amount").filter("completed").sum().round(4),
+            first=pl.col("time").min(),
+            last=pl.col("time").max(),
+            risk=pl.col("risk").max(),
+            fraud=pl.col("fraud").sum(),
+        )
+    )
+    names, zone = named([*links["source"], *links["target"]]), ZoneInfo(mapping.timezone)
+
+    def local(time: int) -> datetime:
+        return to_datetime(time).astimezone(zone)
+
+    rows = [
+        [
+            *(names[source].type, names[source].name, "paid" if money else "used"),
+            *(names[target].type, names[target].name, count, moved, mapping.base_currency),
+            *(local(first), local(last), risk, fraud),
+        ]
+        for source, target, money, count, moved, first, last, risk, fraud in links.iter_rows()
+    ]
+    audit.record(actor, "graph.exported", None, of=network.subject.name, links=len(rows))
+    header = ["from_type", "from", "link", "to_type", "to", "transactions", "amount", "currency", "first", "last"]
+    return csv_response(f"{network.subject.name}-links.csv", [*header, "top_score", "known_fraud"], rows)

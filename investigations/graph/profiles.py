@@ -1,0 +1,166 @@
+"""What is known of one entity or one transaction."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import numpy as np
+import polars as pl
+from django.db.models import Q
+from django.shortcuts import get_object_or_404
+
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.clock import to_datetime
+from graphml.data.entities import display_value
+from graphml.history.events import NO_ENTITY, Ints
+from graphml.history.schema import Link
+from investigations.activity import Entry, Party, to_entries
+from investigations.graph.lists import EntityLists, entity_lists
+from investigations.graph.naming import named
+from investigations.graph.subjects import fraud_among, labelled_fraud
+from investigations.models import Alert, DecidedRole, DecidedTransaction
+from investigations.rows import load_rows
+from scoring import tables
+from scoring.clock import newest_time
+from scoring.lists import in_force
+from scoring.models import LABEL, Entity, Fact, ListEntry, Score, Transaction
+
+RECENT = 5_000  # links, fraud and alerts are counted in this many of an entity's newest transactions
+MOST_PER_LINK = 25
+MOST_ALERTS = 25
+
+
+@dataclass
+class Use:
+    link: Link
+    transactions: int
+    amount: float  # of those completed, in the base currency
+
+
+@dataclass
+class Linked:
+    party: Party
+    shared: int  # transactions that both are on
+    transactions: int  # all of its own
+    hub: bool
+
+
+@dataclass
+class LinkGroup:
+    link: Link
+    distinct: int
+    entities: list[Linked]  # those with most in common
+
+
+@dataclass
+class EntityProfile:
+    entity: Entity
+    party: Party
+    transactions: int
+    examined: int
+    first_time: datetime | None
+    last_time: datetime | None
+    hub: bool
+    uses: list[Use]
+    known_fraud: int
+    labelled_fraud: bool
+    listed: ListEntry | None
+    links: list[LinkGroup]
+    alert_count: int
+    alerts: list[Alert]  # newest first
+    roles: dict[int, str]  # by alert, where a decision gave it one
+    facts: list[Fact]
+
+
+@dataclass
+class TransactionProfile:
+    entry: Entry
+    links: list[tuple[Link, Linked]]
+    columns: list[tuple[str, str | None]]  # the features, as stored
+    scores: list[Score]  # newest first
+    facts: list[Fact]
+    decisions: list[DecidedTransaction]
+    alert: Alert | None
+    ring: int | None
+    now: datetime | None  # the data's own: a fact that is dated later counts from then on
+
+
+def in_role_order(links: tuple[Link, ...]) -> list[Link]:
+    """Payers, then payees, then identifiers."""
+    return sorted(links, key=lambda link: (link.role != "payer", link.role != "payee"))
+
+
+def entity_profile(actor: User | None, pk: int) -> EntityProfile:
+    require(actor, Permission.READ_CASEWORK)
+    entity = get_object_or_404(Entity, pk=pk)
+    with entity_lists() as lists:
+        rows, totals = lists.rows(pk), lists.totals(pk)
+        seqs = pl.Series(lists.history.seqs[rows[-RECENT:]])
+        times = [to_datetime(int(lists.history.times[rows[end]])) if len(rows) else None for end in (0, -1)]
+        uses = [Use(link, *totals[link.name]) for link in in_role_order(lists.links) if link.name in totals]
+        groups, hub = _link_groups(lists, pk, rows[-RECENT:]), lists.is_hub(pk)
+    condition, param = tables.among("transaction_id", seqs)
+    holding = tables.fetch(f"SELECT DISTINCT alert_id FROM investigations_alertitem WHERE {condition}", [param])
+    roles = dict(DecidedRole.objects.filter(entity=pk, decision__undone_at=None).values_list("decision__alert", "role"))
+    alerts = Alert.objects.filter(Q(pk__in=[*(alert for (alert,) in holding), *roles]) | Q(entity=pk))
+    alerts = alerts.filter(merged_into=None)
+    return EntityProfile(
+        entity=entity,
+        party=Party(pk, entity.type, display_value(entity.value)),
+        transactions=len(rows),
+        examined=len(seqs),
+        first_time=times[0],
+        last_time=times[1],
+        hub=hub,
+        uses=uses,
+        known_fraud=len(fraud_among(seqs)),
+        labelled_fraud=bool(labelled_fraud([pk])),
+        listed=in_force().filter(entity=pk).first(),
+        links=groups,
+        alert_count=alerts.count(),
+        alerts=list(alerts.select_related("entity", "holder").order_by("-pk")[:MOST_ALERTS]),
+        roles=roles,
+        facts=list(Fact.objects.filter(entity=pk, name=LABEL).order_by("-known_at", "-seq")[:MOST_ALERTS]),
+    )
+
+
+def _link_groups(lists: EntityLists, entity: int, rows: Ints) -> list[LinkGroup]:
+    found, entities = [], lists.entities(rows)
+    for link in in_role_order(lists.links):
+        others = entities[:, lists.links.index(link)]
+        ids, counts = np.unique(others[(others != NO_ENTITY) & (others != entity)], return_counts=True)
+        closest = np.argsort(-counts, kind="stable")[:MOST_PER_LINK]
+        found.append((link, len(ids), dict(zip(ids[closest].tolist(), counts[closest].tolist(), strict=True))))
+    names = named(other for _, _, shared in found for other in shared)
+    return [
+        LinkGroup(link, distinct, [_linked(lists, names[other], count) for other, count in shared.items()])
+        for link, distinct, shared in found
+        if distinct
+    ]
+
+
+def _linked(lists: EntityLists, party: Party, shared: int) -> Linked:
+    return Linked(party, shared, lists.count(party.id), lists.is_hub(party.id))
+
+
+def transaction_profile(actor: User | None, seq: int) -> TransactionProfile:
+    require(actor, Permission.READ_CASEWORK)
+    stored = get_object_or_404(Transaction, pk=seq)
+    (row,) = load_rows([seq])
+    alert = Alert.objects.select_related("entity", "holder").get(pk=row.alert_id) if row.alert_id else None
+    with entity_lists() as lists:
+        (entry,) = to_entries([row], lists.history.schema, [alert] if alert else [])
+        on_row = [link for link in in_role_order(lists.links) if link.name in entry.parties]
+        links = [(link, _linked(lists, entry.parties[link.name], 1)) for link in on_row]
+    decided = DecidedTransaction.objects.filter(transaction=seq).select_related("decision__actor")
+    return TransactionProfile(
+        entry=entry,
+        links=links,
+        columns=[(name, value and display_value(value)) for name, value in stored.features.items()],
+        scores=list(stored.scores.select_related("model").order_by("-pk")),
+        facts=list(stored.facts.order_by("-known_at", "-seq")),
+        decisions=list(decided.order_by("-pk")),
+        alert=alert,
+        ring=row.ring_id,
+        now=newest_time(),
+    )

@@ -1,0 +1,91 @@
+"""The transactions that a scope stands for, and what is known of them."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+from django.shortcuts import get_object_or_404
+
+from graphml.clock import to_micros
+from graphml.history.events import Ints
+from investigations.graph.asking import Scope
+from investigations.graph.lists import EntityLists
+from investigations.models import Alert, AlertItem, Case, Ring, RingMember, Verdict
+from scoring import tables
+from scoring.clock import newest_time
+from scoring.labels import known_fraud, standing
+from scoring.log import stored_facts
+from scoring.models import LABEL, Entity, Transaction
+
+
+@dataclass
+class Subject:
+    name: str
+    seqs: list[int] | None = None  # None stands for all of the entity's
+    entity: int | None = None  # the one that it is about
+    alerts: list[Alert] = field(default_factory=list)
+    rings: list[int] = field(default_factory=list)
+    to_review: list[int] = field(default_factory=list)
+
+    def rows(self, lists: EntityLists, link: str | None = None) -> Ints:
+        if self.seqs is None:
+            return lists.rows(self.entity or 0, [link] if link else None)
+        return lists.rows_of(self.seqs)
+
+
+def find_subject(scope: Scope) -> Subject:
+    if scope.alert:
+        alert = get_object_or_404(Alert.objects.select_related("ring"), pk=scope.alert)
+        subject = _of_alerts(f"alert-{alert.pk}", [alert])
+        subject.entity = alert.entity_id
+    elif scope.case:
+        case = get_object_or_404(Case, pk=scope.case)
+        subject = _of_alerts(f"case-{case.pk}", list(case.alerts.select_related("ring")))
+    elif scope.ring:
+        ring = get_object_or_404(Ring, pk=scope.ring).current_id
+        subject = Subject(f"ring-{ring}", _members([ring]), rings=[ring])
+    elif scope.entity:
+        subject = Subject(f"entity-{scope.entity}", entity=get_object_or_404(Entity, pk=scope.entity).pk)
+    elif scope.transaction:
+        subject = Subject(f"transaction-{scope.transaction}", [get_object_or_404(Transaction, pk=scope.transaction).pk])
+    else:
+        subject = Subject("chosen")
+    if scope.seqs is not None:
+        subject.seqs = list(scope.seqs)
+    return subject
+
+
+def _of_alerts(name: str, alerts: list[Alert]) -> Subject:
+    items = list(AlertItem.objects.filter(alert__in=alerts).values_list("pk", "alert_id"))
+    rings = [alert.ring.current_id for alert in alerts if alert.ring]
+    seqs = [*(seq for seq, _ in items), *(seq for alert in alerts for seq in alert.known_nearby), *_members(rings)]
+    still_open = {alert.pk for alert in alerts if alert.is_open}
+    return Subject(name, seqs, alerts=alerts, rings=rings, to_review=[seq for seq, pk in items if pk in still_open])
+
+
+def _members(rings: list[int]) -> list[int]:
+    return list(RingMember.objects.filter(ring__in=rings).values_list("pk", flat=True))
+
+
+def newest_scores(seqs: pl.Series) -> pl.Series:
+    """In the order asked for, and null where there is none."""
+    condition, param = tables.among("transaction_id", seqs)
+    sql = f"SELECT transaction_id, probability FROM scoring_score WHERE {condition} ORDER BY id"
+    scores = dict(tables.fetch(sql, [param]))
+    return pl.Series([scores.get(seq) for seq in seqs.to_list()], dtype=pl.Float64)
+
+
+def fraud_among(seqs: pl.Series) -> set[int]:
+    """Fraud by a label that is known, or by an analyst's verdict."""
+    condition, param = tables.among("transaction_id", seqs)
+    sql = f"SELECT transaction_id FROM investigations_alertitem WHERE {condition} AND verdict = %s"
+    decided = {seq for (seq,) in tables.fetch(sql, [param, Verdict.FRAUD.value])}
+    now = newest_time()
+    return decided | (known_fraud(seqs.to_list(), now) if now else set())
+
+
+def labelled_fraud(entities: list[int]) -> set[int]:
+    """Those of the entities whose own label is fraud."""
+    facts = stored_facts("entity_id", pl.Series(entities, dtype=pl.Int64)).filter(name=LABEL)
+    if facts.is_empty() or (now := newest_time()) is None:
+        return set()
+    return set(standing(facts, to_micros(now)).filter("bad")["entity_id"])

@@ -1,0 +1,208 @@
+"""Finds an entity, transaction, alert, ring or case by what a person types. It never looks at reports."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import phonenumbers
+import polars as pl
+from django.conf import settings
+from django.db.models import Q, QuerySet
+
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.data.cards import hide_cards
+from graphml.data.entities import display_value, entity_kind, read_entities
+from graphml.data.mapping import Mapping
+from graphml.errors import InputError
+from investigations import wording
+from investigations.models import Alert, Case, Ring
+from investigations.naming import alert_title
+from scoring.mappings import current_mapping
+from scoring.models import Entity, Transaction
+from scoring.search_keys import CARD, SearchKey, search_key
+
+LONGEST_QUERY = 300
+MOST_RESULTS = 30
+SHORTEST_PART = 3  # of what is looked for inside values
+
+_NUMBERED = re.compile(r"(?i)(alert|ring|case)?\s*(?:#|no\.?|number|-|:)?\s*(\d{1,18})")
+# Long enough for a card, even a mistyped one. A phone number with its + is none.
+_CARD_LIKE = re.compile(r"(?<![\d+])\d(?:[\W_]{0,5}\d){11,}")
+_LAST_FOUR = re.compile(r"(?i)(?:\d{4,8})?(?:[\s\-]*[•*x.·])*\s*(?:(?:ending|ends)(?: in)?\s*)?(\d{4})")
+_PHONE = re.compile(r"(?i)(?:tel:)?[+\d\s()./\-]{6,}")
+
+
+@dataclass(frozen=True)
+class Hit:
+    kind: str  # entity, transaction, alert, ring or case
+    id: int  # of a transaction, its seq
+    type: str  # an entity's type, or else the kind
+    name: str
+    detail: str = ""
+    exact: bool = True
+
+
+@dataclass
+class Results:
+    query: str  # safe to show and to put in a URL: of a number that may be a card, only the last four digits
+    masked: bool = False
+    hits: list[Hit] = field(default_factory=list)  # exact ones first
+    more: bool = False
+
+    @property
+    def certain(self) -> Hit | None:
+        exact = [hit for hit in self.hits if hit.exact]
+        return exact[0] if len(exact) == 1 else None
+
+
+def search(actor: User | None, typed: str, most: int = MOST_RESULTS, thorough: bool = True) -> Results:
+    """Everything is read from indexes, but for the `thorough` look inside values when nothing else matches."""
+    require(actor, Permission.READ_CASEWORK)
+    if len(typed) > LONGEST_QUERY:
+        raise InputError(f"The search has {len(typed):,} characters, and the limit is {LONGEST_QUERY}.")
+    text = _tidied(typed)
+    shown = _CARD_LIKE.sub(lambda number: "•••• " + re.sub(r"\D", "", number[0])[-4:], text)
+    results, mapping = Results(shown, masked=shown != text), current_mapping()
+    if not (text and mapping):
+        return results
+    key = str(settings.CARD_KEY).encode()
+    hashed = hide_cards(pl.Series([text]), key)[0] if results.masked else text
+    kind, rest = _without_kind(text, mapping)
+    found = [*_casework(hashed, most), *_stored(text, hashed, None, mapping, key, most)]
+    if kind:
+        found += _stored(rest, _without_kind(hashed, mapping)[1], kind, mapping, key, most)
+    if thorough and not found and len(text) >= SHORTEST_PART and hashed == text:
+        found += _entities(Entity.objects.filter(value__icontains=text).exclude(value__contains="card:"), most, False)
+    best: dict[tuple[str, int], Hit] = {}
+    for hit in sorted(found, key=lambda each: not each.exact):
+        best.setdefault((hit.kind, hit.id), hit)
+    results.hits, results.more = list(best.values())[:most], len(best) > most
+    return results
+
+
+def _tidied(typed: str) -> str:
+    """Without what copying from a document or a spreadsheet adds."""
+    spaced = " ".join(unicodedata.normalize("NFKC", typed).split())
+    visible = "".join(character for character in spaced if character.isprintable())
+    return re.sub("[\u2010-\u2015\u2212]", "-", visible).strip(" \"'\u2018\u2019\u201c\u201d,;")
+
+
+def _without_kind(text: str, mapping: Mapping) -> tuple[str | None, str]:
+    """Reads "device 12" or "card ending 4242" as a kind and the rest."""
+    kinds = dict.fromkeys(("transaction", "txn", "tx", "order", "payment", "transfer"), "transaction")
+    for link in mapping.graph_schema.links:
+        kinds |= dict.fromkeys([link.name.lower(), link.type, wording.noun(link.type).lower()], link.type)
+    for word in sorted(kinds, key=len, reverse=True):
+        if match := re.fullmatch(rf"(?i){re.escape(word)}(?: id)?[ #]+(.+)", text.replace(": ", " ", 1)):
+            return kinds[word], match[1]
+    return None, text
+
+
+def _casework(text: str, most: int) -> Iterator[Hit]:
+    match = _NUMBERED.fullmatch(text)
+    kinds = [] if not match else [match[1].lower()] if match[1] else ["case", "alert", "ring"]
+    number = int(match[2]) if match else 0
+    if "case" in kinds:
+        yield from _cases(Case.objects.filter(pk=number), exact=True)
+    if "alert" in kinds:
+        for alert in Alert.objects.filter(pk=number).select_related("entity"):
+            state = alert.verdict or alert.state
+            yield Hit("alert", alert.pk, "alert", f"Alert {alert.pk}", f"{alert_title(alert)} · {state}")
+    if "ring" in kinds:
+        for ring in Ring.objects.filter(pk=number):
+            merged = f"Now part of ring {ring.merged_into_id}" if ring.merged_into_id else ""
+            yield Hit("ring", ring.pk, "ring", str(ring), merged or wording.count(ring.size, "transaction"))
+    if len(text) >= SHORTEST_PART:
+        yield from _cases(Case.objects.filter(title__icontains=text).order_by("-pk")[: most // 3], exact=False)
+
+
+def _cases(cases: Iterable[Case], exact: bool) -> Iterator[Hit]:
+    return (Hit("case", case.pk, "case", f"Case {case.pk}", f"{case.title} · {case.status}", exact) for case in cases)
+
+
+def _stored(text: str, hashed: str, kind: str | None, mapping: Mapping, card_key: bytes, most: int) -> Iterator[Hit]:
+    """Entities and transactions. `hashed` is the text with any card number hashed."""
+    types = sorted({link.type for link in mapping.graph_schema.links if kind in (None, link.type)})
+    is_card, ending = hashed != text, _LAST_FOUR.fullmatch(text)
+    spellings = [hashed] if is_card else [text, text.lower(), text.upper(), text.title()]
+    keys = {key for spelling in spellings if (key := search_key(spelling))}
+    entities = Entity.objects.alias(key=SearchKey("value"))
+    entities = entities.filter(type=kind) if kind else entities
+    transactions = Transaction.objects.alias(key=SearchKey("external_id"))
+    if kind not in (None, "transaction"):
+        transactions = transactions.none()
+
+    if types:
+        read = dict(_as_imported(text, types, mapping, card_key))
+        as_stored = Q(pk__in=[])
+        for entity_type, value in read.items():
+            as_stored |= Q(type=entity_type, value=value)
+        yield from (same := _entities(Entity.objects.filter(as_stored), most, True))
+        if is_card and same:
+            return
+        yield from _entities(entities.filter(key__in=keys), most, True)
+        phones = [each for each in types if entity_kind(each) == "phone"]
+        if phones and not is_card and _PHONE.fullmatch(text):
+            dialled = _entities(entities.filter(key__in=_phone_keys(text)), most, True)
+            yield from (hit for hit in dialled if hit.type in phones)
+        if ending:
+            yield from _entities(entities.filter(key=CARD + ending[1]), most, False)
+    # It is no card of ours. A transaction's id that only looks like one is stored as it is.
+    yield from _transactions(transactions.filter(key__in={*keys, search_key(text)} - {""}), most, True)
+    if not is_card and (start := search_key(text)):
+        starts = {start, *_phone_start(text, mapping.phone_country)}
+        for each in sorted(starts):
+            prefixed = {"key__gt": each, "key__lt": each + "\U0010ffff"}
+            yield from _entities(entities.filter(**prefixed).order_by("key"), most, False)
+            yield from _transactions(transactions.filter(**prefixed).order_by("key"), most, False)
+
+
+def _as_imported(text: str, types: list[str], mapping: Mapping, card_key: bytes) -> Iterator[tuple[str, str]]:
+    """What an import would have stored for this text, for each type of entity."""
+    values: dict[str | None, str | None] = {}
+    for entity_type in types:
+        if (kind := entity_kind(entity_type)) not in values:
+            values[kind] = None
+            with suppress(InputError):  # such as 1.2E+15, which no entity can be
+                values[kind] = read_entities([pl.Series([text])], entity_type, mapping.phone_country, card_key)[0]
+        if value := values[kind]:
+            yield entity_type, value
+
+
+def _phone_keys(text: str) -> set[str]:
+    """A number in any of its forms: with or without a country's code, and with or without the 0 for dialling it."""
+    digits = re.sub(r"\D", "", text.replace("(0)", ""))
+    if "+" in text or digits.startswith("00"):
+        with suppress(phonenumbers.NumberParseException):
+            number = phonenumbers.parse("+" + digits.lstrip("0"))
+            national = phonenumbers.national_significant_number(number)
+            whole = f"{number.country_code}{national}"
+            return {national, f"0{national}", whole, f"00{whole}"}
+    nationals = {digits, digits.lstrip("0")}
+    return {
+        f"{code}{national}" for code in ("", "0", *phonenumbers.supported_calling_codes()) for national in nationals
+    }
+
+
+def _phone_start(text: str, country: str | None) -> list[str]:
+    """The start of a national number, as it is stored."""
+    if not (country and re.fullmatch(r"[\d\s()\-]{4,}", text)):
+        return []
+    return [f"{phonenumbers.country_code_for_region(country)}{search_key(text).lstrip('0')}"]
+
+
+def _entities(entities: QuerySet[Any], most: int, exact: bool) -> list[Hit]:
+    rows = entities.values_list("pk", "type", "value")[: most + 1]
+    return [Hit("entity", pk, kind, display_value(value), exact=exact) for pk, kind, value in rows]
+
+
+def _transactions(transactions: QuerySet[Any], most: int, exact: bool) -> list[Hit]:
+    rows = transactions.values_list("pk", "external_id", "amount", "currency")[: most + 1]
+    return [
+        Hit("transaction", seq, "transaction", name, wording.money(amount, currency), exact)
+        for seq, name, amount, currency in rows
+    ]
