@@ -1,85 +1,129 @@
-"""Putting each transaction that needs an analyst into exactly one open alert."""
+"""Putting each transaction that needs an analyst into exactly one open alert. It reads only what the news touches."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
-from django.db.models import F, Q
+from django.db.models import F
 
 from accounts import audit
-from investigations.models import Alert, AlertItem, RingMember
-from investigations.rows import Row, current_schema, in_chunks, load_rows
-from investigations.subjects import Subject, choose_subjects
+from investigations.models import Alert, AlertItem, Ring, RingEvent, RingMember
+from investigations.ring_news import News
+from investigations.ring_story import last_decided
+from investigations.rows import Row, among, current_schema, load_rows, worked_among
+from investigations.subjects import Subject, at_the_same_payees, choose_subjects, plain_subject
+from scoring.live.answers import held_among
+from scoring.models import Transaction
 
-OPEN = Alert.State.OPEN
-
-
-def worked_alert_ids() -> set[int]:
-    """Open alerts that someone holds or has put in a case. No change of score or threshold takes these away."""
-    worked = Alert.objects.filter(Q(holder__isnull=False) | Q(cases__isnull=False), state=OPEN)
-    return set(worked.values_list("pk", flat=True))
+OPEN, DECIDED = Alert.State.OPEN, Alert.State.DECIDED
 
 
 def gather_alerts(
-    judged: Mapping[int, float], joined: Collection[int], threshold: float, recent_from: datetime
-) -> None:
-    """`judged` holds the scores to compare with the threshold anew, and `joined` the new members of rings."""
-    rows = _rows_in_play({seq for seq, probability in judged.items() if probability >= threshold} | set(joined))
-    _judge(rows, judged, joined, threshold)
-    open_alerts = {Subject.of(alert): alert for alert in Alert.objects.filter(state=OPEN)}
-    worked = worked_alert_ids()
+    news: News, moved: Collection[int], threshold: float, recent_from: datetime
+) -> tuple[set[int], set[int]]:
+    """`moved` holds the transactions whose ring changed. Returns those that it read, and the alerts to appraise."""
+    schema = current_schema()
+    rows = _rows_in_play(news, moved, threshold)
+    _judge(rows, {*news.scores, *news.labelled}, threshold)
 
     groups: dict[Subject, list[Row]] = defaultdict(list)
-    loose = []
     for row in rows:
         if row.ring_id and (row.is_fresh or row.alert_state == OPEN):
             groups[Subject(Alert.Kind.RING, ring_id=row.ring_id)].append(row)
-        elif row.is_fresh and row.raises:
-            loose.append(row)
-    subjects = choose_subjects(loose, current_schema(), open_alerts.keys(), recent_from)
+    loose = [row for row in rows if row.calls_alone]
+    beside = set(at_the_same_payees(loose, schema)) - {row.seq for row in rows}
+    loose += [row for row in load_rows(beside) if row.calls_alone]
+    open_alerts = _open_alerts_on([*rows, *loose])
+    worked = worked_among({row.alert_id for row in [*rows, *loose] if row.alert_id})
+    subjects = choose_subjects(loose, schema, open_alerts.keys(), recent_from)
     for row in loose:
         if row.alert_id not in worked:
             groups[subjects[row.seq]].append(row)
 
+    touched = {row.alert_id for row in rows if row.alert_id and row.alert_state == OPEN}
+    touched |= _file(groups, open_alerts, worked)
+    _drop_strays([row for row in rows if row.seq in moved and not row.ring_id and row.alert_id not in worked])
+    return {row.seq for row in rows}, touched | _near_new_fraud(news.frauds)
+
+
+def _rows_in_play(news: News, moved: Collection[int], threshold: float) -> list[Row]:
+    low = [seq for seq, probability in news.scores.items() if probability < threshold]
+    seqs = {*moved, *news.labelled, *news.scores.keys() - low}
+    if low:
+        seqs.update(held_among(low), AlertItem.objects.filter(pk__in=among(low)).values_list("pk", flat=True))
+    if not seqs:
+        return []
+    rings = set(RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True))
+    return load_rows([*seqs, *RingMember.objects.filter(ring__in=among(rings)).values_list("pk", flat=True)])
+
+
+def _judge(rows: Sequence[Row], judged: Collection[int], threshold: float) -> None:
+    held = held_among([row.seq for row in rows]) if rows else set()
+    decided_to: dict[int, int] = {}
+    for row in rows:
+        if row.ring_id and row.alert_state == DECIDED:
+            decided_to[row.ring_id] = max(decided_to.get(row.ring_id, 0), row.seq)
+    turned: dict[bool, list[int]] = {True: [], False: []}
+    for row in rows:
+        if row.raises is None or row.seq in judged:
+            # Anything new on a ring that was already decided needs a second look, whatever its score.
+            reopens = row.seq > decided_to.get(row.ring_id or 0, row.seq)
+            high = row.probability is not None and row.probability >= threshold
+            raises = (high or reopens or row.seq in held) and not row.known_legitimate
+            if row.raises not in (None, raises) and row.alert_state != DECIDED:
+                turned[raises].append(row.seq)
+            row.raises = raises
+    for raises, seqs in turned.items():
+        if seqs:
+            AlertItem.objects.filter(pk__in=among(seqs)).update(raises=raises)
+
+
+def _open_alerts_on(rows: Sequence[Row]) -> dict[Subject, Alert]:
+    schema = current_schema()
+    wanted = {
+        "ring": {row.ring_id for row in rows if row.ring_id},
+        "entity": {entity for row in rows if not row.ring_id for entity in row.entities.values()},
+    }
+    found = [
+        alert
+        for name, ids in wanted.items()
+        if ids
+        for alert in Alert.objects.filter(**{f"{name}__in": among(ids)})
+        if alert.is_open
+    ]
+    if days := {plain_subject(row, schema).day for row in rows if not row.entities}:
+        found += Alert.objects.filter(state=OPEN, day__in=days)
+    return {Subject.of(alert): alert for alert in found}
+
+
+def _near_new_fraud(frauds: Collection[int]) -> set[int]:
+    if not frauds:
+        return set()
+    on_rows = Transaction.objects.filter(pk__in=among(frauds)).values_list("entities", flat=True)
+    entities = {entity for by_link in on_rows for entity in by_link.values()}
+    return set(Alert.objects.filter(entity__in=among(entities)).values_list("pk", flat=True))
+
+
+def _file(groups: Mapping[Subject, list[Row]], open_alerts: Mapping[Subject, Alert], worked: set[int]) -> set[int]:
+    """Returns the alerts that gained or lost a transaction."""
     heirs: dict[int, Alert] = {}
+    gained = set()
     for subject, group in groups.items():
         alert = open_alerts.get(subject)
         if alert is None:
             if not any((row.is_fresh and row.raises) or row.alert_id in worked for row in group):
                 continue
             alert = _raise(subject, group)
-        arrivals = [row for row in group if row.alert_id != alert.pk]
-        for source in sorted({row.alert_id for row in arrivals if row.alert_id and row.alert_state == OPEN}):
-            _hand_over(Alert.objects.get(pk=source), alert)
-            heirs[source] = alert
-        _move(arrivals, alert)
+            gained.add(alert.pk)
+        if arrivals := [row for row in group if row.alert_id != alert.pk]:
+            for source in sorted({row.alert_id for row in arrivals if row.alert_id and row.alert_state == OPEN}):
+                alert.inherit(Alert.objects.get(pk=source))
+                heirs[source] = alert
+            _move(arrivals, alert)
+            gained.add(alert.pk)
     for source, heir in heirs.items():
         _fold_if_empty(source, heir)
-
-
-def _rows_in_play(arrivals: set[int]) -> list[Row]:
-    seqs = arrivals | set(AlertItem.objects.filter(alert__state=OPEN).values_list("pk", flat=True))
-    members = RingMember.objects
-    rings = {ring for chunk in in_chunks(seqs) for ring in members.filter(pk__in=chunk).values_list("ring", flat=True)}
-    for chunk in in_chunks(rings):
-        seqs.update(members.filter(ring__in=chunk).values_list("pk", flat=True))
-    return load_rows(seqs)
-
-
-def _judge(rows: Sequence[Row], judged: Collection[int], joined: Collection[int], threshold: float) -> None:
-    decided_rings = {row.ring_id for row in rows if row.alert_state == Alert.State.DECIDED}
-    turned: dict[bool, list[int]] = {True: [], False: []}
-    for row in rows:
-        if row.raises is None or row.seq in judged:
-            # Anything new on a ring that was already decided needs a second look, whatever its score.
-            reopens = row.seq in joined and row.ring_id in decided_rings
-            raises = row.probability is not None and (row.probability >= threshold or reopens)
-            if row.raises not in (None, raises):
-                turned[raises].append(row.seq)
-            row.raises = raises
-    for raises, seqs in turned.items():
-        for chunk in in_chunks(seqs):
-            AlertItem.objects.filter(pk__in=chunk).update(raises=raises)
+    return gained | heirs.keys()
 
 
 def _raise(subject: Subject, rows: Sequence[Row]) -> Alert:
@@ -90,20 +134,17 @@ def _raise(subject: Subject, rows: Sequence[Row]) -> Alert:
         alert.save(update_fields=["state"])
         audit.record(None, "alert.restored", alert)
         return alert
-    return Alert.objects.create(**subject._asdict())
-
-
-def _hand_over(source: Alert, heir: Alert) -> None:
-    """The holder, the cases and the age follow transactions to their new alert."""
-    heir.holder_id = heir.holder_id or source.holder_id
-    heir.created_at = min(heir.created_at, source.created_at)
-    heir.save(update_fields=["holder", "created_at"])
-    heir.cases.add(*source.cases.all())
+    alert = Alert.objects.create(**subject._asdict())
+    if subject.ring_id and (earlier := last_decided(subject.ring_id)):
+        seqs = [row.seq for row in rows]
+        RingEvent.objects.create(
+            ring_id=subject.ring_id, kind=RingEvent.Kind.RAISED_AGAIN, alert=alert, transactions=seqs
+        )
+        audit.record(None, "ring.raised_again", Ring(pk=subject.ring_id), alert=alert.pk, after=earlier.pk)
+    return alert
 
 
 def _move(rows: Sequence[Row], alert: Alert) -> None:
-    if not rows:
-        return
     items = [AlertItem(transaction_id=row.seq, alert=alert, raises=bool(row.raises)) for row in rows]
     AlertItem.objects.bulk_create(
         items, batch_size=1000, update_conflicts=True, unique_fields=["transaction"], update_fields=["alert"]
@@ -117,3 +158,10 @@ def _fold_if_empty(alert_id: int, heir: Alert) -> None:
         alert.state, alert.merged_into = Alert.State.MERGED, heir
         alert.save(update_fields=["state", "merged_into"])
         audit.record(None, "alert.merged", alert, into=heir.pk)
+
+
+def _drop_strays(rows: Sequence[Row]) -> None:
+    """A verdict on a ring must not reach a transaction that has left it."""
+    if rows:
+        items = AlertItem.objects.filter(pk__in=among(row.seq for row in rows), alert__ring__isnull=False)
+        items.exclude(alert__state=DECIDED).delete()

@@ -1,17 +1,24 @@
 """Stored transactions, each with its newest score and its place in casework."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import TypeVar
 
+import polars as pl
+from django.db import connection
+from django.db.models.expressions import RawSQL
+
+from graphml.clock import to_micros
 from graphml.history.schema import Link, Role, Schema
-from investigations.models import Alert
+from investigations.models import WORKED, Alert
 from scoring.clock import newest_time
-from scoring.labels import known_fraud
+from scoring.labels import standing
+from scoring.log import stored_facts
 from scoring.mappings import current_mapping
-from scoring.models import Score, Transaction
+from scoring.models import LABEL, Score, Transaction
 
 QUERY_SIZE = 5000
 Item = TypeVar("Item")
@@ -35,11 +42,20 @@ class Row:
     score_id: int | None = None
     probability: float | None = None
     known_fraud: bool = False
+    known_legitimate: bool = False
 
     @property
     def is_fresh(self) -> bool:
         """Whether it is still for an analyst to judge."""
-        return self.score_id is not None and not self.known_fraud and self.alert_state != Alert.State.DECIDED
+        in_view = (
+            self.score_id is not None or self.alert_state == Alert.State.OPEN
+        )  # one put there by hand has no score
+        return in_view and not self.known_fraud and self.alert_state != Alert.State.DECIDED
+
+    @property
+    def calls_alone(self) -> bool:
+        """Whether it calls for an alert, and no ring's will hold it."""
+        return self.ring_id is None and self.is_fresh and bool(self.raises)
 
     @property
     def at_stake(self) -> float:
@@ -68,6 +84,19 @@ def in_chunks(items: Iterable[Item]) -> Iterator[Sequence[Item]]:
     return (whole[start : start + QUERY_SIZE] for start in range(0, len(whole), QUERY_SIZE))
 
 
+def among(ids: Iterable[int]) -> RawSQL:
+    """For `__in`: any number of ids as one parameter."""
+    if connection.vendor == "postgresql":
+        return RawSQL("SELECT unnest(%s::bigint[])", [list(ids)])
+    return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(ids))])
+
+
+def worked_among(alert_ids: Iterable[int]) -> set[int]:
+    """The open alerts that someone has a use for. No change of score or threshold takes these away."""
+    alerts = Alert.objects.filter(WORKED, pk__in=among(alert_ids)).values_list("pk", "state")
+    return {pk for pk, state in alerts if state == Alert.State.OPEN}
+
+
 def load_rows(seqs: Iterable[int]) -> list[Row]:
     """In time order."""
     now = newest_time()
@@ -80,6 +109,7 @@ def load_rows(seqs: Iterable[int]) -> list[Row]:
         scores = Score.objects.filter(transaction_id__in=chunk).order_by("pk")
         for seq, score_id, probability in scores.values_list("transaction_id", "pk", "probability"):
             rows[seq].score_id, rows[seq].probability = score_id, probability
-        for seq in known_fraud(chunk, at=now):
-            rows[seq].known_fraud = True
+        facts = standing(stored_facts("transaction_id", pl.Series(chunk, dtype=pl.Int64)), to_micros(now))
+        for seq, bad in facts.filter(name=LABEL).select("transaction_id", "bad").drop_nulls().rows():
+            rows[seq].known_fraud, rows[seq].known_legitimate = bad, not bad
     return sorted(rows.values(), key=lambda row: (row.time, row.seq))

@@ -2,11 +2,36 @@ from typing import Any
 
 from django import template
 
-from investigations.models import Alert
+from investigations import wording
+from investigations.models import Alert, Ring, RingEvent
+from investigations.ring_story import changes_since_decision, events_of
+from scoring.mappings import current_mapping
 
 register = template.Library()
+
+MOST_EVENTS = 8
+MOST_ENTITIES = 8
+MOST_LINKED = 200  # transactions in one address
 
 
 @register.inclusion_tag("frontend/parts/ring_story.html")
 def ring_story(alert: Alert) -> dict[str, Any]:
-    return {"ring": alert.ring}
+    if not alert.ring:
+        return {}
+    ring = Ring.objects.get(pk=alert.ring.current_id)
+    events = events_of(ring.pk).exclude(kind__in=[RingEvent.Kind.OPENED, RingEvent.Kind.GREW])
+    story = {"ring": ring, "events": events[:MOST_EVENTS], "implicated": ring.members.filter(implicated=True).count()}
+    if not (changes := changes_since_decision(alert)):
+        return story
+    mapping = current_mapping()
+    lists = {"Tied to the earlier activity by": changes.familiar_entities, "New to the ring": changes.new_entities}
+    return story | {
+        "changes": changes,
+        "money": wording.money(changes.amount, mapping.base_currency if mapping else None),
+        "entities": [(title, of[:MOST_ENTITIES], len(of[MOST_ENTITIES:])) for title, of in lists.items() if of],
+    }
+
+
+@register.filter
+def seqs_query(seqs: list[int]) -> str:
+    return f"?seqs={','.join(map(str, seqs[-MOST_LINKED:]))}"

@@ -13,7 +13,7 @@ from graphml.history.days import midnight
 from graphml.history.events import Floats, Ints
 from graphml.models.model import Model, score_together
 from graphml.progress import Progress, part_of, silent
-from graphml.rings.replay import replay_rings
+from graphml.rings.replay import Replay, replay_rings
 from graphml.training.train import train_models
 
 YARDSTICKS = ("trees", "flat")
@@ -40,7 +40,12 @@ class Backtest:
     models: dict[str, Model]  # the one asked for, then the yardsticks
     rows: Ints  # the test rows, in file order
     scores: dict[str, Floats]  # by model, for each test row
-    ring_of: dict[int, int]  # by seq, as the rings stand at the end
+    replay: Replay
+
+    @property
+    def ring_of(self) -> dict[int, int]:
+        """By seq, as the rings stand at the end."""
+        return self.replay.book.ring_of
 
     @property
     def mapping(self) -> Mapping:
@@ -68,5 +73,5 @@ def run_backtest(dataset: Dataset, mapping: Mapping, split: Split, name: str, pr
     )
     seqs = history.seqs[rows]
     scores = score_together(list(models.values()), history, seqs, dataset.columns, part_of(progress, 0.7, 0.95))
-    ring_of = replay_rings(history, rows, scores[0], part_of(progress, 0.95, 1))
-    return Backtest(dataset, split, name, models, rows, dict(zip(names, scores, strict=True)), ring_of)
+    replay = replay_rings(history, rows, scores[0], part_of(progress, 0.95, 1))
+    return Backtest(dataset, split, name, models, rows, dict(zip(names, scores, strict=True)), replay)

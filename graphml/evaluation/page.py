@@ -15,7 +15,12 @@ def _formatter(spec: str) -> Callable[[float | None], str]:
     return lambda number: "n/a" if number is None else format(number, spec)
 
 
-_FORMATS = {"count": ",.0f", "figure": ".3f", "fine": ".4f", "signed": "+z.3f", "percent": ".1%"}
+_FORMATS = {"count": ",.0f", "figure": ".3f", "fine": ".4f", "signed": "+z.3f", "percent": ".1%", "ratio": ".2f"}
+_WAYS = {
+    "with_rings": "With rings: a ring, or else a payer",
+    "without_rings": "Without rings: a payer",
+    "by_transaction": "Without rings: a transaction",
+}
 
 
 def render_page(report: dict[str, Any]) -> str:
@@ -28,7 +33,7 @@ def render_page(report: dict[str, Any]) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {name: _formatter(spec) for name, spec in _FORMATS.items()}
-    environment.globals |= {"report": report, "charts": charts, "PRESENT": PRESENT}
+    environment.globals |= {"report": report, "charts": charts, "PRESENT": PRESENT, "WAYS": _WAYS}
     return environment.get_template("report.html").render(report)
 
 
@@ -49,4 +54,11 @@ def summarise(report: dict[str, Any]) -> str:
     if test["frauds"]:
         lines += ["", *("{:<10}{:>6}{:>17}{:>8}{:>11}{:>8}{:>8}".format(*row) for row in table)]
         lines += [f"Precision, recall and money caught are at a daily review budget of {test['daily_budget']:,}.", ""]
+        per_fraud = [_formatter(_FORMATS["ratio"])(report["workload"][way]["alerts_per_fraud"]) for way in _WAYS]
+        lines.append(
+            "Alerts per fraud caught: {} with rings; without, {} by payer and {} by transaction.".format(*per_fraud)
+        )
+    if quality := report["rings"]["quality"]:
+        found = f"precision {percent(quality['precision'])}, recall {percent(quality['recall'])}"
+        lines.append(f"Rings against the true ones: {found}, F1 {figure(quality['f1'])}.")
     return "\n".join([*lines, *report["conclusions"], *(f"Warning: {warning}" for warning in report["warnings"])])

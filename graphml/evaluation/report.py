@@ -17,6 +17,7 @@ from graphml.evaluation.distributions import calibration, histogram
 from graphml.evaluation.findings import PRESENT, conclusions, warnings
 from graphml.evaluation.giveaways import find_giveaways
 from graphml.evaluation.metrics import ranking_quality
+from graphml.evaluation.rings import count_patterns, match_rings, workload
 from graphml.evaluation.truth import final_labels, fraud_groups
 from graphml.history.days import midnight
 from graphml.history.events import BAD, GOOD, UNKNOWN, Floats
@@ -45,7 +46,8 @@ def build_report(
             "entities": [link.name for link in dataset.history.schema.links],
         },
         "test": judge.test_period(),
-        "rings": judge.rings() | {"source": "labels" if true_rings is None else "file"},
+        "rings": judge.rings(),
+        "workload": workload(backtest, judge.fraud),
         "scores": {name: judge.score(name) for name in judge.scores},
         "gains": {name: judge.overall.gain(backtest.name, name) for name in judge.scores if name != backtest.name},
         "cohorts": judge.cohorts(),
@@ -74,6 +76,7 @@ class _Judge:
 
         rings = fraud_groups(dataset, rows, self.labels) if true_rings is None else true_rings
         rings = rings.filter(np.isin(rings["row"].to_numpy(), rows))
+        self.true_rings = None if true_rings is None else rings
         self.members, self.member_rings = np.searchsorted(rows, rings["row"].to_numpy()), rings["ring"].to_numpy()
 
         self.rankings = {name: _blanks_last(scores) for name, scores in self.scores.items()}
@@ -102,7 +105,13 @@ class _Judge:
     def rings(self) -> dict[str, Any]:
         ring_of = self.backtest.ring_of
         ringed = np.isin(self.history.seqs[self.backtest.rows], np.fromiter(ring_of, np.int64))
+        rows = self.backtest.rows[ringed]
+        found = {"row": rows, "ring": [ring_of[seq] for seq in self.history.seqs[rows].tolist()]}
+        members = pl.DataFrame(found, dict.fromkeys(found, pl.Int64))
         return {
+            "source": "labels" if self.true_rings is None else "file",
+            "quality": None if self.true_rings is None else match_rings(self.true_rings, members),
+            "patterns": count_patterns(self.backtest),
             "count": len(np.unique(self.member_rings)),
             "found": len(set(ring_of.values())),
             "found_rows": int(ringed.sum()),

@@ -13,8 +13,8 @@ from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.evaluation.dataset import Dataset
 from graphml.history.events import BAD, UNKNOWN, Ints
-from graphml.progress import silent
-from graphml.rings.replay import replay_rings
+from graphml.rings.replay import MemoryBook
+from graphml.rings.update import update_rings
 
 _END_OF_TIME = 2**62
 _RINGS = pl.Schema({"row": pl.Int64, "ring": pl.Int64})
@@ -53,7 +53,10 @@ def read_true_rings(path: Path, mapping: Mapping, dataset: Dataset) -> pl.DataFr
 
 def fraud_groups(dataset: Dataset, rows: Ints, labels: Ints) -> pl.DataFrame:
     """As `read_true_rings`, for want of them: the rings that the ring finder makes when it is told the labels."""
-    ring_of = replay_rings(dataset.history, rows, (labels == BAD).astype(np.float64), silent)
+    frauds = dataset.history.seqs[rows[labels == BAD]].tolist()
+    book = MemoryBook(score_of=dict.fromkeys(frauds, 1.0))
+    book.apply(update_rings(dataset.history, book, frauds, 1.0, int(dataset.history.times[rows].max())))
+    ring_of = book.ring_of
     members = dataset.history.rows_of(np.fromiter(ring_of, np.int64))
     groups = pl.DataFrame({"row": members, "ring": list(ring_of.values())}, _RINGS)
     return groups.filter(np.isin(members, rows[labels == BAD])).sort("row")

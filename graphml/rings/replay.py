@@ -1,32 +1,99 @@
 """Rings kept in memory and updated day by day, as an installation would update its stored ones."""
 
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
 import numpy as np
 
-from graphml.history.events import Floats, Ints
+from graphml.history.events import BAD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
 from graphml.history.layout import DAY_START
 from graphml.models.names import DEFAULT_THRESHOLD
 from graphml.progress import Progress
+from graphml.rings.book import RingChange, Standing
 from graphml.rings.update import update_rings
 
 
-def replay_rings(history: History, rows: Ints, scores: Floats, progress: Progress) -> dict[int, int]:
-    """The ring of each transaction that ends up in one, by seq. Rings are numbered from 1 as they open."""
+@dataclass
+class MemoryBook:
+    """All is by seq. Rings are numbered from 1 as they open."""
+
+    score_of: dict[int, float] = field(default_factory=dict)
+    ring_of: dict[int, int] = field(default_factory=dict)
+    implicated: set[int] = field(default_factory=set)
+    members: dict[int, set[int]] = field(default_factory=dict)
+    last_ring: int = 0
+
+    def standings(self, seqs: Collection[int]) -> Mapping[int, Standing]:
+        return {seq: Standing(self.score_of.get(seq), self.ring_of.get(seq), seq in self.implicated) for seq in seqs}
+
+    def ringed(self, seqs: Collection[int]) -> Collection[int]:
+        return self.ring_of.keys() & seqs
+
+    def newest_members(self, ring: int, most: int) -> Sequence[int]:
+        return sorted(self.members[ring])[-most:]
+
+    def apply(self, changes: Sequence[RingChange]) -> list[int]:
+        """Returns the ring of each change."""
+        rings = [change.ring or self._open() for change in changes]
+        for ring, change in zip(rings, changes, strict=True):
+            taken = [seq for seqs in change.taken.values() for seq in seqs]
+            self._move([*change.added, *change.implicated, *taken], ring)
+            self._move(change.removed, None)
+            self.implicated.update(change.implicated)
+            self.implicated.difference_update(change.removed)
+        for ring, change in zip(rings, changes, strict=True):
+            self._move([seq for absorbed in change.absorbed for seq in self.members[absorbed]], ring)
+        return rings
+
+    def _open(self) -> int:
+        self.last_ring += 1
+        self.members[self.last_ring] = set()
+        return self.last_ring
+
+    def _move(self, seqs: Iterable[int], ring: int | None) -> None:
+        for seq in seqs:
+            if seq in self.ring_of:
+                self.members[self.ring_of.pop(seq)].remove(seq)
+            if ring is not None:
+                self.ring_of[seq] = ring
+                self.members[ring].add(seq)
+
+
+@dataclass(frozen=True)
+class Replay:
+    book: MemoryBook  # at the end
+    # The day and ring in which each transaction first came before an analyst, with no label yet.
+    shown: dict[int, tuple[int, int]]
+
+
+def replay_rings(history: History, rows: Ints, scores: Floats, progress: Progress) -> Replay:
+    """Each day brings its rows' scores, and the labels that became known by its last row."""
     seqs, days = history.seqs[rows], history.index.rows[rows, DAY_START]
     order = np.argsort(days, kind="stable")
     by_day = np.split(order, np.flatnonzero(np.diff(days[order])) + 1)
-    score_of: dict[int, float] = {}
-    ring_of: dict[int, int] = {}
-    members: list[list[int]] = [[]]
-    for done, today in enumerate(by_day):
-        progress("Finding rings", done / len(by_day))
+    ends = [int(history.times[rows[today]].max()) for today in by_day]
+    known_at, labelled, values = history.label_events(ends[-1])
+    scored = np.isin(labelled, rows)
+    labels_on = defaultdict(list)
+    for day, seq, value in zip(
+        np.searchsorted(ends, known_at[scored]).tolist(),
+        history.seqs[labelled[scored]].tolist(),
+        values[scored].tolist(),
+        strict=True,
+    ):
+        labels_on[day].append((seq, value))
+
+    replay = Replay(book := MemoryBook(), {})
+    for day, (today, now) in enumerate(zip(by_day, ends, strict=True)):
+        progress("Finding rings", day / len(by_day))
         fresh = seqs[today].tolist()
-        score_of.update(zip(fresh, scores[today].tolist(), strict=True))
-        for change in update_rings(history, ring_of, score_of, fresh, DEFAULT_THRESHOLD):
-            if change.ring is None:
-                members.append([])
-            ring = change.ring or len(members) - 1
-            joining = [*change.added, *(seq for absorbed in change.absorbed for seq in members[absorbed])]
-            members[ring] += joining
-            ring_of.update(dict.fromkeys(joining, ring))
-    return ring_of
+        book.score_of.update(zip(fresh, scores[today].tolist(), strict=True))
+        relabelled = [seq for seq, value in labels_on[day] if value == BAD or seq in book.ring_of]
+        changes = update_rings(history, book, [*fresh, *relabelled], DEFAULT_THRESHOLD, now)
+        book.apply(changes)
+        joined = np.array([seq for change in changes for seq in (*change.added, *change.implicated)], np.int64)
+        for seq in joined[history.labels(history.rows_of(joined), now) == UNKNOWN].tolist():
+            replay.shown.setdefault(seq, (int(days[today[0]]), book.ring_of[seq]))
+    return replay

@@ -1,101 +1,155 @@
-"""Gather suspicious transactions into rings. The cost follows the new scores, not the size of the history."""
+"""Gather suspicious transactions into rings. The cost follows the news and the rings that it touches."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from itertools import count
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
-from graphml.clock import DAY
-from graphml.history.events import BAD, NO_ENTITY, UNKNOWN, Ints
+from graphml.history.events import GOOD, UNKNOWN
 from graphml.history.index import History
-from graphml.history.nearby import nearby_rows
+from graphml.rings.book import RingBook, RingChange
+from graphml.rings.grouping import Group, group, unweld
+from graphml.rings.implication import implicate, worth_a_look
+from graphml.rings.parties import Parties
+from graphml.rings.region import MOST_MEMBERS, Region, find_region, next_to_a_ring
+from graphml.rings.ties import Survey
 
-RING_MEMORY = 30 * DAY
-FLOW_MEMORY = 3 * DAY  # money passes through an account quickly, and a longer memory welds its schemes together
-FEWEST_TRANSACTIONS = 3
-FEWEST_PAYERS = 2
-
-# The share of an entity's nearby transactions that must be suspicious before it ties them together.
-# An office's address and an ordinary shop see some fraud too, among much that is honest.
-CONCENTRATION = {"payer": 0.0, "identifier": 0.25, "payee": 0.4}
-
-
-@dataclass(frozen=True)
-class RingChange:
-    ring: int | None  # None opens a new ring
-    absorbed: tuple[int, ...]  # rings that merge into `ring`
-    added: tuple[int, ...]  # seqs of transactions that were in no ring
+FEWEST_TRANSACTIONS = 3  # to open a ring, or to split off one
+LOYALTY = 2.0  # ties within a ring count this much more, so that a close call doesn't go back and forth
+NO_RING = 0  # rings are numbered from 1, and those yet to be opened from -1 downward
 
 
-@dataclass(frozen=True)
-class _Suspicion:
-    history: History
-    score_of: Mapping[int, float]
-    threshold: float
-    now: int
-
-    def among(self, rows: Ints) -> Ints:
-        """The rows that are known fraud, or score high with nothing known."""
-        labels = self.history.labels(rows, self.now)
-        high = np.array(
-            [self.score_of.get(seq, -1.0) >= self.threshold for seq in self.history.seqs[rows].tolist()], bool
-        )
-        return rows.compress((labels == BAD) | ((labels == UNKNOWN) & high))
-
-    def tied_to(self, row: int) -> Iterator[int]:
-        index, links = self.history.index, self.history.schema.links
-        for link, definition in enumerate(links):
-            passes_money = {"payer", "payee"} <= {other.role for other in links if other.type == definition.type}
-            nearby = nearby_rows(index, row, link, FLOW_MEMORY if passes_money else RING_MEMORY, self.now)
-            suspects = self.among(nearby)
-            if len(suspects) >= CONCENTRATION[definition.role] * len(nearby):
-                yield from suspects.tolist()
-
-
-def update_rings(
-    history: History, ring_of: Mapping[int, int], score_of: Mapping[int, float], fresh: Iterable[int], threshold: float
-) -> list[RingChange]:
-    """The changes that freshly scored transactions bring. Once they are applied, the same call returns none.
-
-    `ring_of` and `score_of` are keyed by seq, and reach back RING_MEMORY or more before the earliest fresh one.
-    """
-    rows = history.rows_of(np.fromiter(fresh, np.int64))
-    if not len(rows) or not history.schema.links:
+def update_rings(history: History, book: RingBook, news: Iterable[int], threshold: float, now: int) -> list[RingChange]:
+    """What follows from the seqs in `news`, which have a new score or label. Labels count as known by `now`."""
+    rows = history.rows_of(np.fromiter(news, np.int64)).tolist()
+    if not rows or not history.schema.links:
         return []
-    suspicion = _Suspicion(history, score_of, threshold, now=int(history.times[rows].max()))
-    waiting: list[int] = suspicion.among(np.unique(rows)).tolist()
-    groups = DisjointSet(waiting)
-    member_of_ring: dict[int, int] = {}
-    while waiting:
-        row = waiting.pop()
-        for other in (row, *suspicion.tied_to(row)):
-            ring = ring_of.get(int(history.seqs[other]))
-            if other not in groups:
-                groups.add(other)
-                if ring is None:
-                    waiting.append(other)
-            groups.merge(row, other)
-            if ring is not None:
-                groups.merge(other, member_of_ring.setdefault(ring, other))
-    changes = (_change(history, np.array(sorted(group)), ring_of) for group in sorted(groups.subsets(), key=min))
-    return [change for change in changes if change]
+    until = max(now, int(history.times[rows].max()))
+    survey, parties = Survey(history, book, threshold, now, until), Parties(history, until)
+    survey.learn(rows)
+    plan = _Plan(survey, parties)
+    candidates = next_to_a_ring(survey, [row for row in rows if plan.may_be_implicated(row)])
+    if stirring := [row for row in rows if row in survey.suspects or survey.standing[row].ring is not None]:
+        region = find_region(survey, stirring)
+        plan.regroup(region)
+        near = worth_a_look(region.ties.where(np.isin(region.ties.row, plan.ringed())), parties)
+        candidates.update(row for row in near if plan.may_be_implicated(row))
+    plan.ring_of |= implicate(survey, parties, candidates, plan.ring_of)
+    return plan.changes()
 
 
-def _change(history: History, rows: Ints, ring_of: Mapping[int, int]) -> RingChange | None:
-    seqs = history.seqs[rows].tolist()
-    rings = sorted({ring_of[seq] for seq in seqs if seq in ring_of})
-    added = tuple(seq for seq in seqs if seq not in ring_of)
-    if rings:
-        # The oldest ring keeps its id.
-        return RingChange(rings[0], tuple(rings[1:]), added) if added or len(rings) > 1 else None
-    opens = len(added) >= FEWEST_TRANSACTIONS and _count_payers(history, rows) >= FEWEST_PAYERS
-    return RingChange(None, (), added) if opens else None
+class _Plan:
+    def __init__(self, survey: Survey, parties: Parties) -> None:
+        self.survey, self.parties, self.standing = survey, parties, survey.standing
+        self.ring_of: dict[int, int] = {}  # by row, as it is to be
+        self.merged_into: dict[int, int] = {}
 
+    def may_be_implicated(self, row: int) -> bool:
+        standing = self.standing[row]
+        unjudged = self.survey.label[row] == UNKNOWN and not standing.decided and row not in self.survey.suspects
+        return unjudged and standing.ring is None and standing.score is not None
 
-def _count_payers(history: History, rows: Ints) -> int:
-    """Payers that can't be told apart, such as guests at a checkout, each count as one."""
-    if history.schema.links[history.index.party].role != "payer":
-        return len(rows)
-    payers = history.entities[rows, history.index.party]
-    return int((payers == NO_ENTITY).sum()) + len(set(payers.tolist()) - {NO_ENTITY})
+    def ringed(self) -> list[int]:
+        return [row for row, ring in self.ring_of.items() if ring != NO_RING]
+
+    def regroup(self, region: Region) -> None:
+        groups = self._groups(region)
+        place_of = {row: place for place, rows in enumerate(groups) for row in rows}
+        inherited: dict[int, list[int]] = defaultdict(list)
+        for ring, members in region.members.items():
+            # A ring lives on in the group that has its decided members, or else most of them.
+            fixed = self._fixed(members)
+            votes = Counter(place_of[row] for row in sorted(fixed or members) if row in place_of)
+            in_use = any(self.standing[row].in_use for row in members)
+            heirs = (p for p, _ in votes.most_common() if fixed or in_use or self.parties.are_several(groups[p]))
+            if (heir := next(heirs, None)) is not None:
+                inherited[heir].append(ring)
+
+        new_rings, living = count(-1, -1), {ring for rings in inherited.values() for ring in rings}
+        for place, rows in enumerate(groups):
+            own = inherited.get(place, [])
+            sizes = Counter(self.standing[row].ring for row in rows)
+            staying = {ring for ring in sizes.keys() & living if ring not in own and sizes[ring] < FEWEST_TRANSACTIONS}
+            rows = [row for row in rows if self.standing[row].ring not in staying]
+            if own or self._is_ring(rows):
+                ring = min(own) if own else next(new_rings)  # the oldest keeps its id
+                self.merged_into |= dict.fromkeys(own, ring)
+                self.ring_of |= dict.fromkeys(rows, ring)
+        self._place_the_rest(region)
+
+    def _fixed(self, members: list[int]) -> list[int]:
+        return members if len(members) == MOST_MEMBERS else [row for row in members if self.standing[row].decided]
+
+    def _is_ring(self, rows: Group) -> bool:
+        return len(rows) >= FEWEST_TRANSACTIONS and self.parties.are_several(rows)
+
+    def _groups(self, region: Region) -> list[Group]:
+        ties = region.ties.where(region.ties.weight > 0)
+        rows, places = np.unique([ties.row, ties.other], return_inverse=True)
+        rings = np.array([self.standing[row].ring or NO_RING for row in rows.tolist()])[places.reshape(2, -1)]
+        ties = ties._replace(weight=ties.weight * np.where((rings[0] == rings[1]) & (rings[0] != NO_RING), LOYALTY, 1))
+        starts = {row: [row] for row in sorted(region.suspects)}
+        for members in region.members.values():
+            if fixed := [row for row in self._fixed(members) if starts.pop(row, None)]:
+                starts[fixed[0]] = fixed
+        return [
+            part
+            for rows in group(ties, starts.values())
+            for part in unweld(ties, [starts[row] for row in rows if row in starts], self.parties.both, self._is_ring)
+        ]
+
+    def _place_the_rest(self, region: Region) -> None:
+        """Members that no group claims stay while something ties them to their ring, or someone has a use for them."""
+        tied = region.ties.where(region.ties.weight > 0)
+        held = {
+            row
+            for row, other in zip(tied.row.tolist(), tied.other.tolist(), strict=True)
+            if other in self.ring_of and self.ring_of[other] == self.merged_into.get(self.standing[row].ring or NO_RING)
+        }
+        followers = []
+        for ring, members in region.members.items():
+            for row in members:
+                standing = self.standing[row]
+                if row in self.ring_of:
+                    continue
+                kept = standing.decided or standing.in_use
+                follows = row not in self.survey.suspects and self.survey.label[row] != GOOD
+                lives_on = self.merged_into.get(ring, ring if kept else NO_RING)
+                self.ring_of[row] = lives_on if kept or follows or row in held else NO_RING
+                if follows and not standing.decided:
+                    followers.append(row)
+        # Those that were implicated go where the suspects went, and leave once nothing ties them to any.
+        ties = self.survey.ties(followers)
+        pull: dict[int, Counter[int]] = {row: Counter() for row in followers}
+        for row, other, share in zip(ties.row.tolist(), ties.other.tolist(), ties.share.tolist(), strict=True):
+            if other in region.suspects and self.standing[other].ring == self.standing[row].ring:
+                pull[row][self.ring_of[other]] += share
+        for row, rings in pull.items():
+            kept = self.standing[row].in_use or len(region.members[self.standing[row].ring or NO_RING]) == MOST_MEMBERS
+            unclaimed = self.ring_of[row] if kept else NO_RING
+            self.ring_of[row] = next((ring for ring, _ in rings.most_common() if ring != NO_RING), unclaimed)
+
+    def changes(self) -> list[RingChange]:
+        moves: dict[int, dict[str | int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for ring, heir in self.merged_into.items():
+            if ring != heir:
+                moves[heir]["absorbed"].append(ring)
+        for row, planned in sorted(self.ring_of.items()):
+            seq, old = int(self.survey.history.seqs[row]), self.standing[row].ring
+            ring = self.merged_into.get(planned, planned)
+            if old is None:
+                moves[ring]["added" if row in self.survey.suspects else "implicated"].append(seq)
+            elif ring == NO_RING:
+                moves[self.merged_into.get(old, old)]["removed"].append(seq)
+            elif ring != self.merged_into.get(old, old):
+                moves[ring][old].append(seq)
+        return [
+            RingChange(
+                ring if ring > 0 else None,
+                *(tuple(parts[name]) for name in ("absorbed", "added", "implicated")),
+                taken={old: tuple(seqs) for old, seqs in parts.items() if isinstance(old, int)},
+                removed=tuple(parts["removed"]),
+            )
+            for ring, parts in sorted(moves.items(), key=lambda item: (item[0] < 0, abs(item[0])))
+        ]

@@ -1,3 +1,131 @@
-from django.urls import URLPattern
+from typing import Any
 
-urlpatterns: list[URLPattern] = []
+from django.db.models import F
+from django.shortcuts import get_object_or_404
+from django.urls import path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api.base import ApiView
+from accounts.roles import Permission
+from graphml.data.entities import display_value
+from graphml.rings.names import MemberRole, Pattern
+from investigations.models import Alert, Ring, RingEvent, RingParty
+from investigations.ring_story import alerts_of, changes_since_decision, events_of
+
+MOST_EVENTS = 200
+
+
+class RingFilterSerializer(serializers.Serializer[Any]):
+    pattern = serializers.ChoiceField([each.value for each in Pattern], required=False)
+    party = serializers.IntegerField(min_value=1, max_value=2**63 - 1, required=False, help_text="An entity's id.")
+    active_since = serializers.DateTimeField(required=False, help_text="It has a transaction from then on.")
+
+
+class RingSerializer(serializers.ModelSerializer[Ring]):
+    pattern = serializers.CharField()
+
+    class Meta:
+        model = Ring
+        fields = [
+            *("id", "pattern", "pattern_reason", "size", "first_time", "last_time"),
+            *("created_at", "merged_into", "merged_at", "split_from"),
+        ]
+
+
+class RingPartySerializer(serializers.Serializer[RingParty]):
+    entity = serializers.IntegerField(source="entity_id")
+    type = serializers.CharField(source="entity.type")
+    value = serializers.SerializerMethodField()
+    role = serializers.CharField(help_text=f"Suggested: {', '.join(MemberRole)}.")
+
+    def get_value(self, party: RingParty) -> str:
+        return display_value(party.entity.value)
+
+
+class RingTransactionSerializer(serializers.Serializer[Any]):
+    id = serializers.CharField()
+    seq = serializers.IntegerField()
+    time = serializers.DateTimeField()
+    joined_at = serializers.DateTimeField()
+    implicated = serializers.BooleanField(help_text="It scored low, and joined by its ties.")
+
+
+class RingEventSerializer(serializers.ModelSerializer[RingEvent]):
+    kind = serializers.CharField(help_text=f"One of: {', '.join(RingEvent.Kind)}.")
+    transactions = serializers.ListField(child=serializers.IntegerField(), help_text="Their seqs.")
+
+    class Meta:
+        model = RingEvent
+        fields = ["kind", "created_at", "ring", "other", "alert", "transactions"]
+
+
+class RingAlertSerializer(serializers.Serializer[Alert]):
+    id = serializers.IntegerField()
+    state = serializers.CharField()
+    verdict = serializers.CharField()
+    decided_at = serializers.DateTimeField(allow_null=True)
+
+
+class RingEntitySerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    type = serializers.CharField()
+    value = serializers.CharField(source="name")
+
+
+class RingChangesSerializer(serializers.Serializer[Any]):
+    since = RingAlertSerializer()
+    transactions = serializers.ListField(child=serializers.IntegerField(), help_text="Their seqs.")
+    amount = serializers.DecimalField(None, 2, help_text="In the base currency.")
+    new_entities = RingEntitySerializer(many=True)
+    familiar_entities = RingEntitySerializer(many=True)
+    earlier_pattern = serializers.CharField()
+
+
+class RingDetailSerializer(RingSerializer):
+    parties = RingPartySerializer(many=True, source="listed.parties")
+    transactions = RingTransactionSerializer(many=True, source="listed.transactions")
+    alerts = RingAlertSerializer(many=True, source="listed.alerts")
+    events = RingEventSerializer(many=True, source="listed.events", help_text=f"The newest {MOST_EVENTS}.")
+    changes = RingChangesSerializer(source="listed.changes", allow_null=True, help_text="If it was raised again.")
+
+    class Meta(RingSerializer.Meta):
+        fields = [*RingSerializer.Meta.fields, "parties", "transactions", "alerts", "events", "changes"]
+
+    def to_representation(self, ring: Ring) -> dict[str, Any]:
+        alerts = alerts_of(ring.pk)
+        columns = {"id": F("transaction__external_id"), "seq": F("transaction"), "time": F("transaction__time")}
+        listed = {
+            "parties": ring.parties.select_related("entity").order_by("pk"),
+            "transactions": ring.members.values("joined_at", "implicated", **columns).order_by("time", "seq"),
+            "alerts": alerts,
+            "events": events_of(ring.pk)[:MOST_EVENTS],
+            "changes": next((changes_since_decision(alert) for alert in alerts if alert.is_open), None),
+        }
+        vars(ring)["listed"] = listed
+        return super().to_representation(ring)
+
+
+class Rings(ApiView):
+    needs = Permission.READ_CASEWORK
+
+    @extend_schema(operation_id="rings_list", parameters=[RingFilterSerializer], responses=RingSerializer(many=True))
+    def get(self, request: Request) -> Response:
+        """The rings that have members, most recently active first."""
+        lookups = {"pattern": "pattern", "party": "parties__entity", "active_since": "last_time__gte"}
+        filters = {lookups[name]: value for name, value in self.query(RingFilterSerializer).items()}
+        return self.paged(Ring.objects.filter(size__gt=0, **filters).order_by("-last_time", "-pk"), RingSerializer)
+
+
+class OneRing(ApiView):
+    needs = Permission.READ_CASEWORK
+
+    @extend_schema(operation_id="rings_retrieve", responses=RingDetailSerializer)
+    def get(self, request: Request, pk: int) -> Response:
+        """A ring's members, roles and history. An id lasts: after a merge, `merged_into` says where they are."""
+        return Response(RingDetailSerializer(get_object_or_404(Ring, pk=pk)).data)
+
+
+urlpatterns = [path("rings", Rings.as_view()), path("rings/<int:pk>", OneRing.as_view())]

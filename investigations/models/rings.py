@@ -3,7 +3,7 @@ from django.utils import timezone
 
 from graphml.rings.names import MemberRole, Pattern
 
-__all__ = ["Ring", "RingCursor", "RingEvent", "RingMember", "RingParty"]
+__all__ = ["AwaitedLabel", "Ring", "RingCursor", "RingEvent", "RingMember", "RingParty"]
 
 
 class Ring(models.Model):
@@ -53,7 +53,8 @@ class RingEvent(models.Model):
         OPENED = "opened"
         GREW = "grew"
         MERGED = "merged"  # `ring` took in `other`
-        SPLIT = "split"  # `other` left `ring`
+        SPLIT = "split"  # members left `ring` for `other`
+        SHRANK = "shrank"  # members were cleared, or nothing ties them to it any more
         RAISED_AGAIN = "raised again"
 
     ring = models.ForeignKey(Ring, models.PROTECT, related_name="events")
@@ -62,6 +63,13 @@ class RingEvent(models.Model):
     other = models.ForeignKey(Ring, models.PROTECT, null=True, related_name="mentions")
     alert = models.ForeignKey("Alert", models.PROTECT, null=True, related_name="ring_events")  # that was raised again
     transactions = models.JSONField(default=list)  # seqs of those that came or went
+
+
+class AwaitedLabel(models.Model):
+    """A label that will clear a transaction in a ring or an alert, once the data's clock reaches it."""
+
+    fact = models.OneToOneField("scoring.Fact", models.PROTECT, primary_key=True, related_name="+")
+    known_at = models.DateTimeField(db_index=True)
 
 
 class RingCursor(models.Model):

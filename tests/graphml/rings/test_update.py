@@ -1,96 +1,216 @@
 from dataclasses import replace
+from itertools import count
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 
 from graphml.clock import DAY, HOUR
 from graphml.history.events import BAD, GOOD, NO_ENTITY
 from graphml.progress import silent
-from graphml.rings.replay import replay_rings
-from graphml.rings.update import RingChange, update_rings
+from graphml.rings import region, update
+from graphml.rings.parties import Parties
+from graphml.rings.patterns import describe_ring
+from graphml.rings.replay import MemoryBook, replay_rings
+from graphml.rings.ties import Survey
+from graphml.rings.update import update_rings
 from tests.graphml.logs import BANK, NO_ROLES, SHOP, START, Fact, Row, index_of, logs
 
 DEVICE, OTHER_DEVICE = 1, 2
 
 
-def order(seq, device=DEVICE, buyer=None, day=0):
+class Scene:
     """Each order has a buyer and a shop of its own, unless told otherwise."""
-    return Row(seq, START + day * DAY + seq * HOUR // 100, (buyer or 1000 + seq, device, 2000 + seq))
+
+    def __init__(self, schema=SHOP):
+        self.schema, self.events, self.book, self.seqs, self.news = schema, [], MemoryBook(), count(1), []
+
+    def add(self, entities, score=0.9, day=0):
+        seq = next(self.seqs)
+        self.events.append(Row(seq, START + int(day * DAY) + seq * HOUR // 100, entities))
+        self.book.score_of[seq] = score
+        self.news.append(seq)
+        return seq
+
+    def order(self, device=DEVICE, buyer=None, shop=None, **options):
+        own = 1000 + 2 * len(self.events)
+        return self.add((buyer or own, device, shop or own + 1), **options)
+
+    def orders(self, number, *given, **options):
+        return [self.order(*given, **options) for _ in range(number)]
+
+    def label(self, seq, value):
+        self.events.append(Fact(next(self.seqs), START, seq, value))
+        self.news.append(seq)
+
+    def run(self):
+        history = index_of(self.schema, self.events)
+        self.book.apply(update_rings(history, self.book, self.news, 0.25, int(history.times.max()) + 1))
+        self.news = []
+        return {ring: sorted(seqs) for ring, seqs in self.book.members.items() if seqs}
 
 
-def changes(events, suspicious, ring_of=None, fresh=None):
-    seqs = [event.seq for event in events if isinstance(event, Row)]
-    scores = {seq: 0.9 if seq in suspicious else 0.01 for seq in seqs}
-    return update_rings(index_of(SHOP, events), ring_of or {}, scores, fresh or seqs, 0.25)
+@pytest.fixture
+def shop():
+    return Scene()
 
 
-def test_suspicious_buyers_on_one_device_are_a_ring():
-    assert changes([order(seq) for seq in (1, 2, 3, 4)], {1, 2, 4}) == [RingChange(None, (), (1, 2, 4))]
+@pytest.fixture
+def bank():
+    return Scene(replace(BANK, legitimate_after=None))
 
 
-def test_one_buyer_alone_is_no_ring():
-    assert changes([order(seq, buyer=7) for seq in (1, 2, 3)], {1, 2, 3}) == []
+def test_suspicious_buyers_on_one_device_are_a_ring_and_one_buyer_is_not(shop):
+    ring = shop.orders(3)
+    shop.orders(5, OTHER_DEVICE, buyer=7)
+    assert shop.run() == {1: ring}
 
 
-def test_guests_on_one_device_are_a_ring_with_or_without_a_payer_column():
-    assert changes([order(seq, buyer=NO_ENTITY) for seq in (1, 2, 3)], {1, 2, 3}) == [RingChange(None, (), (1, 2, 3))]
-    history = index_of(NO_ROLES, [Row(seq, START, (0, seq, NO_ENTITY)) for seq in (1, 2, 3)])
-    assert update_rings(history, {}, {1: 0.9, 2: 0.9, 3: 0.9}, [1, 2, 3], 0.25) == [RingChange(None, (), (1, 2, 3))]
+def test_guests_on_one_device_are_a_ring_with_or_without_a_payer_column(shop):
+    guests, bare = shop.orders(3, buyer=NO_ENTITY), Scene(NO_ROLES)
+    rows = [bare.add((0, card, NO_ENTITY)) for card in (1, 2, 3)]
+    assert (shop.run(), bare.run()) == ({1: guests}, {1: rows})
 
 
-def test_blanks_and_long_gaps_tie_nobody():
-    assert changes([order(seq, NO_ENTITY) for seq in (1, 2, 3)], {1, 2, 3}) == []
-    assert changes([order(seq, day=40 * seq) for seq in (1, 2, 3)], {1, 2, 3}) == []
+def test_blanks_and_long_gaps_tie_nobody(shop):
+    shop.orders(3, NO_ENTITY)
+    for day in (40, 80, 120):
+        shop.order(day=day)
+    assert shop.run() == {}
 
 
-def test_an_office_or_a_hub_ties_nobody():
-    assert changes([order(seq) for seq in range(1, 31)], {10, 15, 20}) == []
-    assert changes([order(seq) for seq in range(1, 301)], set(range(280, 301))) == []
+def test_an_office_or_a_hub_ties_nobody(shop):
+    for number in range(30):
+        shop.order(score=0.9 if number % 8 == 4 else 0.01)
+    shop.orders(280, OTHER_DEVICE, score=0.01)
+    shop.orders(20, OTHER_DEVICE)
+    assert shop.run() == {}
 
 
-def test_an_account_ties_transfers_that_are_days_apart_but_not_weeks():
-    mule = 0
-    transfers = [Row(seq, START + day * DAY, (seq, mule)) for seq, day in enumerate((0, 1, 2, 20, 20, 21), 1)]
-    history = index_of(replace(BANK, legitimate_after=None), transfers)
-    found = update_rings(history, {}, dict.fromkeys(range(1, 7), 0.9), range(1, 7), 0.25)
-    assert [change.added for change in found] == [(1, 2, 3), (4, 5, 6)]
+def test_a_household_is_no_ring_though_each_member_is_flagged_once(shop):
+    for day in range(0, 60, 2):
+        shop.order(buyer=7 + day % 3, score=0.01, day=day)
+    for buyer in (7, 8, 9):
+        shop.order(buyer=buyer, day=60)
+    assert shop.run() == {}
 
 
-def test_known_fraud_joins_and_known_legitimate_rows_stay_out():
-    events = [order(1), order(2), order(3, day=5), order(4, day=5)]
-    events += [Fact(5, START + DAY, 1, BAD), Fact(6, START + DAY, 2, GOOD)]
-    assert changes(events, {2, 3, 4}, fresh=[3, 4]) == [RingChange(None, (), (1, 3, 4))]
+def test_a_tie_weighs_more_the_rarer_the_entity_and_the_closer_the_time(shop):
+    def weight(device, days, others):
+        first, second = shop.order(device), shop.order(device, day=days)
+        shop.orders(others, device, score=0.01)
+        history = index_of(SHOP, shop.events)
+        ties = Survey(history, shop.book, 0.25, START + 99 * DAY, START + 99 * DAY).ties([first - 1])
+        return ties.weight[ties.other == second - 1].sum()
+
+    assert weight(1, 0, 0) > weight(2, 10, 0) > weight(3, 10, 3) > weight(4, 10, 20) == 0
 
 
-def test_a_ring_keeps_its_id_as_it_grows():
-    events = [order(seq) for seq in (1, 2, 3, 4)]
-    assert changes(events, {1, 2, 3, 4}, {1: 7, 2: 7, 3: 7}, fresh=[4]) == [RingChange(7, (), (4,))]
+def test_a_low_score_joins_on_the_rings_device_but_a_victims_own_purchase_does_not(shop):
+    ring = [shop.order(buyer=buyer) for buyer in (7, 8, 9, 7)]
+    early = shop.order(score=0.02)
+    shop.order(OTHER_DEVICE, buyer=7, score=0.02)
+    assert shop.run() == {1: [*ring, early]}
+    late = shop.order(score=0.02, day=1)
+    assert shop.run() == {1: [*ring, early, late]}
+    assert shop.book.implicated == {early, late}
 
 
-def test_a_transaction_that_bridges_two_rings_merges_them_into_the_older():
-    events = [
-        *(order(seq) for seq in (1, 2, 3)),
-        *(order(seq, OTHER_DEVICE) for seq in (4, 5, 6)),
-        order(7, buyer=1006),
-    ]
-    ring_of = {1: 9, 2: 9, 3: 9, 4: 5, 5: 5, 6: 5}
-    assert changes(events, set(range(1, 8)), ring_of, fresh=[7]) == [RingChange(5, (9,), (7,))]
+def test_suspicion_does_not_creep_on_from_an_implicated_member(shop):
+    ring = [*shop.orders(4), shop.order(buyer=7, score=0.02)]
+    shop.run()
+    shop.orders(3, OTHER_DEVICE, buyer=7, score=0.02)
+    assert shop.run() == {1: ring}
+
+
+def test_known_fraud_joins_and_a_cleared_member_leaves(shop):
+    missed, cleared, *rest = shop.order(buyer=7, device=OTHER_DEVICE, score=0.01), *shop.orders(3), shop.order(buyer=7)
+    assert shop.run() == {1: [cleared, *rest]}
+    shop.label(missed, BAD)
+    shop.label(cleared, GOOD)
+    assert shop.run() == {1: [missed, *rest]}
+
+
+def test_a_ring_comes_apart_when_one_party_is_left(shop):
+    *_, other = *shop.orders(3, buyer=7), shop.order()
+    shop.order(score=0.02, buyer=7)
+    assert shop.run()
+    shop.label(other, GOOD)
+    assert shop.run() == {}
+
+
+def test_a_bridge_merges_two_rings_into_the_older_and_they_split_when_it_is_cleared(shop):
+    first = shop.orders(4)
+    shop.run()
+    second = shop.orders(3, OTHER_DEVICE)
+    assert shop.run() == {1: first, 2: second}
+    bridge = [shop.order(device, buyer=7) for device in (DEVICE, OTHER_DEVICE)]
+    assert shop.run() == {1: [*first, *second, *bridge]}
+    for seq in bridge:
+        shop.label(seq, GOOD)
+    assert shop.run() == {1: first, 3: second}
+
+
+@pytest.mark.parametrize("through", ["buyer", "shop"])
+def test_one_busy_party_does_not_weld_rings(shop, through):
+    own = [shop.orders(5, device) for device in (1, 2, 3)]
+    for _ in range(5):
+        for device, ring in enumerate(own, 1):
+            ring.append(shop.order(device, **{through: 7}))
+    assert list(shop.run().values()) == own
+
+
+def test_one_busy_account_does_not_weld_circles_of_transfers(bank):
+    circles = []
+    for first in (10, 20, 30):
+        circles.append([bank.add((first + step % 4, first + (step + 1) % 4)) for step in range(8)])
+        circles[-1] += [bank.add((first + step, 0)) for step in range(4)]
+    assert list(bank.run().values()) == circles
+
+
+def test_an_account_ties_transfers_that_are_days_apart_but_not_weeks(bank):
+    seqs = [bank.add((sender, 0), day=day) for sender, day in enumerate((0, 1, 2, 20, 20, 21), 1)]
+    assert bank.run() == {1: seqs[:3], 2: seqs[3:]}
+
+
+def test_paying_several_accounts_is_a_ring_and_paying_several_shops_is_not(bank):
+    for customer in range(100, 112):
+        bank.add((customer, 50 + customer % 3), score=0.01, day=-50)
+    for payee in (50, 51, 52):
+        bank.add((1, payee))
+    fan = [bank.add((2, payee)) for payee in (60, 61, 62)]
+    assert bank.run() == {1: fan}
+
+
+def test_a_ring_too_large_to_read_grows_and_loses_nobody(shop, monkeypatch):
+    for module in (region, update):
+        monkeypatch.setattr(module, "MOST_MEMBERS", 5)
+    ring = shop.orders(12)
+    shop.run()
+    ring.append(shop.order(day=1))
+    assert shop.run() == {1: ring}
 
 
 @settings(max_examples=40)
 @given(logs())
-def test_applied_changes_are_not_proposed_again(log):
+def test_any_log_gives_rings_of_several_parties_that_can_be_described(log):
     history = index_of(*log)
-    seqs = history.seqs.tolist()
-    score_of = dict(zip(seqs, np.random.default_rng(0).random(len(seqs)) ** 3, strict=True))
-    proposed = update_rings(history, {}, score_of, seqs, 0.25)
-    ring_of = {seq: ring for ring, change in enumerate(proposed) for seq in change.added}
-    assert len(ring_of) == sum(len(change.added) for change in proposed)
-    assert update_rings(history, ring_of, score_of, seqs, 0.25) == []
+    rows, now = np.arange(len(history)), int(history.times.max())
+    book = replay_rings(history, rows, np.random.default_rng(0).random(len(rows)), silent).book
+    assert book.ring_of == {seq: ring for ring, seqs in book.members.items() for seq in seqs}
+    for seqs in filter(None, book.members.values()):
+        members = history.rows_of(np.array(sorted(seqs)))
+        assert Parties(history, now).are_several(members)
+        assert describe_ring(history, members, now).roles.keys() <= set(history.entities[members].ravel())
 
 
-def test_a_replay_grows_and_merges_rings_day_by_day():
-    events = [*(order(seq) for seq in (1, 2, 3)), *(order(seq, OTHER_DEVICE, day=1) for seq in (4, 5, 6))]
-    history = index_of(SHOP, [*events, order(7, buyer=1006, day=2)])
-    assert replay_rings(history, np.arange(6), np.ones(6), silent) == {1: 1, 2: 1, 3: 1, 4: 2, 5: 2, 6: 2}
-    assert replay_rings(history, np.arange(7), np.ones(7), silent) == dict.fromkeys(range(1, 8), 1)
+def test_a_replay_uses_a_label_from_the_day_that_it_is_known(shop):
+    *_, last = shop.orders(4)
+    shop.order(OTHER_DEVICE, day=5, score=0)
+    history = index_of(SHOP, [*shop.events, Fact(9, START + 3 * DAY, last, GOOD)])
+    before, after = (replay_rings(history, np.arange(rows), np.ones(rows), silent) for rows in (4, 5))
+    assert (list(before.book.ring_of), list(after.book.ring_of), list(after.shown)) == (
+        [1, 2, 3, 4],
+        [1, 2, 3],
+        [1, 2, 3, 4],
+    )

@@ -1,0 +1,96 @@
+"""The facts about a ring's parties from which its pattern and their roles follow."""
+
+from collections import Counter, defaultdict
+from functools import cached_property
+
+import numpy as np
+
+from graphml.clock import DAY
+from graphml.history.events import BAD, NO_ENTITY, Ints
+from graphml.history.index import History
+from graphml.rings.parties import Parties
+
+SETTLED_AFTER = 3 * DAY  # a payer has a past if it paid this long before it first paid in the ring
+RECENT_PAST = 30  # transactions
+CROWD = 8  # an identifier with this many times more uses than the ring's is a carrier's or an office's
+
+
+class Cast:
+    def __init__(self, history: History, rows: Ints, now: int) -> None:
+        self.history, self.now, self.parties = history, now, Parties(history, now)
+        self.rows = rows[np.argsort(history.times[rows], kind="stable")]
+        self.payers, self.payees = self.parties.payers(self.rows), self.parties.payees(self.rows)
+        self.rows_of: dict[int, list[int]] = defaultdict(list)  # by payer, in order of appearance
+        for payer, row in zip(self.payers, self.rows.tolist(), strict=True):
+            self.rows_of[payer].append(row)
+        self.receipts = Counter(self.payees)
+        links = history.schema.links
+        self._identifier_links = {
+            whose: [at for at, link in enumerate(links) if link.role == "identifier" and link.of == whose]
+            for whose in ("payer", "payee")
+        }
+
+    def identifiers(self, rows: Ints | list[int], whose: str = "payer") -> set[int]:
+        return set(self.history.entities[rows][:, self._identifier_links[whose]].ravel().tolist()) - {NO_ENTITY}
+
+    @cached_property
+    def link_of(self) -> dict[int, int]:
+        """The payers' identifiers that are rare enough to tell."""
+        rare = {}
+        for link in self._identifier_links["payer"]:
+            for entity, uses in Counter(self.history.entities[self.rows, link].tolist()).items():
+                if entity != NO_ENTITY and (uses == 1 or self._trade(entity, link) <= CROWD * uses):
+                    rare[entity] = link
+        return rare
+
+    @cached_property
+    def shared(self) -> dict[int, set[int]]:
+        """The payers on each rare identifier that has several."""
+        users = defaultdict(set)
+        for payer, rows in self.rows_of.items():
+            for entity in self.identifiers(rows) & self.link_of.keys():
+                users[entity].add(payer)
+        return {entity: payers for entity, payers in users.items() if len(payers) > 1}
+
+    @cached_property
+    def tied(self) -> set[int]:
+        return {payer for payers in self.shared.values() for payer in payers}
+
+    @cached_property
+    def pasts(self) -> dict[int, Ints]:
+        """The last few earlier transactions, not known as fraud, of each payer that has any."""
+        found = {}
+        for payer, rows in self.rows_of.items():
+            before = int(self.history.times[rows[0]]) - SETTLED_AFTER
+            past = np.array(self.parties.past(payer, self.parties.payer_link, before)[-RECENT_PAST:])
+            if len(past := past[self.history.labels(past, self.now) != BAD]):
+                found[payer] = past
+        return found
+
+    @cached_property
+    def novelty(self) -> float:
+        """The share of identifiers on the ring's transactions that their payers, of those with a past, had not had."""
+        new: list[bool] = []
+        for payer, past in self.pasts.items():
+            usual = self.identifiers(past)
+            new += [entity not in usual for row in self.rows_of[payer] for entity in self.identifiers([row])]
+        return sum(new) / max(len(new), 1)
+
+    @cached_property
+    def acquainted(self) -> set[int]:
+        """Payers who, before the ring, already had one of the identifiers that they share in it."""
+        return {
+            payer
+            for payer, past in self.pasts.items()
+            if any(payer in self.shared.get(entity, ()) for entity in self.identifiers(past))
+        }
+
+    def share_of_trade(self, payee: int) -> float:
+        """The ring's part in what the payee received while the ring was active."""
+        link = self.parties.payee_link
+        return 0 if payee < 0 or link is None else self.receipts[payee] / max(self._trade(payee, link), 1)
+
+    def _trade(self, entity: int, link: int) -> int:
+        first, last = self.history.times[self.rows[[0, -1]]].tolist()
+        until, before = (self.parties.past(entity, link, time) for time in (last + 1, first - SETTLED_AFTER))
+        return len(until) - len(before)

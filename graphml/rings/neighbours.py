@@ -1,0 +1,63 @@
+"""The transactions that share an entity with given ones, close to them in time."""
+
+from bisect import bisect_left
+from typing import NamedTuple
+
+import numpy as np
+
+from graphml.history.events import NO_ENTITY, Ints
+from graphml.history.jit import kernel
+from graphml.history.layout import ACTIVITY, ENTITIES, KINDS, NO_LINK, SIBLINGS, SIDE, Index, activity, is_hub, list_key
+from graphml.history.ledger import LENGTH, ROW, START, TIME
+
+ROWS_AT_ONCE = 2000
+
+
+class Neighbours(NamedTuple):
+    """One entry for each time that `other` has the entity which `row` has on `link`."""
+
+    row: Ints
+    link: Ints
+    other: Ints
+    other_link: Ints
+
+
+@kernel
+def _find(index: Index, rows: Ints, each_way: int, within: int, until: int, out: Ints) -> int:
+    found = 0
+    for row in rows:
+        time = index.rows[row, TIME]
+        for link in range(index.links.shape[0]):
+            entity = index.rows[row, ENTITIES + link]
+            if entity == NO_ENTITY or is_hub(index, entity, link, time, row):
+                continue
+            for side in index.links[link, SIBLINGS:]:
+                if side == NO_LINK:
+                    break
+                first, place = activity(index, entity, side, time, row)
+                end = first + index.by_entity.spans[list_key(index, entity, side, ACTIVITY), LENGTH]
+                for position in range(max(first, place - each_way), min(end, place + each_way + 1)):
+                    other, other_time = index.by_entity.entries[position, ROW], index.by_entity.entries[position, TIME]
+                    if other != row and abs(other_time - time) <= within and other_time <= until:
+                        out[found, 0], out[found, 1], out[found, 2], out[found, 3] = row, link, other, side
+                        found += 1
+    return found
+
+
+def find_neighbours(index: Index, rows: Ints, each_way: int, within: int, until: int) -> Neighbours:
+    """The nearest few on each side in time, none later than `until`. A hub or a blank has none."""
+    most = (2 * each_way + 1) * int((index.links[:, SIBLINGS:] != NO_LINK).sum())
+    out = np.empty((min(len(rows), ROWS_AT_ONCE) * most, 4), np.int64)
+    parts = [
+        out[: _find(index, rows[start : start + ROWS_AT_ONCE], each_way, within, until, out)].copy()
+        for start in range(0, len(rows), ROWS_AT_ONCE)
+    ]
+    return Neighbours(*np.concatenate([out[:0], *parts]).T)
+
+
+def rows_before(index: Index, entity: int, link: int, time: int) -> Ints:
+    """The entity's earlier transactions on one link, oldest first. It is a view, so even a hub's costs little."""
+    key = (entity * (index.links.shape[1] - SIBLINGS) + index.links[link, SIDE]) * KINDS + ACTIVITY
+    start, length = index.by_entity.spans[key, [START, LENGTH]]
+    entries = index.by_entity.entries[start : start + length]
+    return entries[: bisect_left(entries[:, TIME], time), ROW]

@@ -1,0 +1,57 @@
+"""Who pays and who is paid in a group of transactions, and what they did before."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphml.history.events import NO_ENTITY, Ints
+from graphml.history.index import History
+from graphml.rings.neighbours import rows_before
+
+SHOP_TRADE = 3  # other payments that make a shop of an account which never pays anyone
+
+
+class Parties:
+    def __init__(self, history: History, now: int) -> None:
+        self.history, self.index, self.now = history, history.index, now
+        links = history.schema.links
+        roles = [link.role for link in links]
+        self.payer_link = roles.index("payer") if "payer" in roles else None
+        self.payee_link = roles.index("payee") if "payee" in roles else None
+        # Whether payees are of the payers' type, so that money can flow on.
+        self.flows = any(
+            (one.role, other.role, one.type) == ("payer", "payee", other.type) for one in links for other in links
+        )
+
+    def payers(self, rows: Ints | Sequence[int]) -> list[int]:
+        """One for each row. Those without a name, such as guests at a checkout, get a negative number each."""
+        return self._on(rows, self.payer_link, blanks_from=-2)
+
+    def payees(self, rows: Ints | Sequence[int]) -> list[int]:
+        return self._on(rows, self.payee_link, blanks_from=-3)
+
+    def both(self, rows: Sequence[int]) -> list[int]:
+        return [*self.payers(rows), *self.payees(rows)]
+
+    def _on(self, rows: Ints | Sequence[int], link: int | None, blanks_from: int) -> list[int]:
+        rows = np.asarray(rows, np.int64)
+        entities = np.full(len(rows), NO_ENTITY) if link is None else self.history.entities[rows, link]
+        named: list[int] = np.where(entities == NO_ENTITY, blanks_from - 2 * rows, entities).tolist()
+        return named
+
+    def past(self, entity: int, link: int | None, before: int) -> Ints:
+        return np.zeros(0, np.int64) if entity < 0 or link is None else rows_before(self.index, entity, link, before)
+
+    def is_shop(self, payee: int, own_payments: int) -> bool:
+        """Whether it only takes money, and from the public too, as far as anyone knows."""
+        if not self.flows or payee < 0:
+            return True
+        trade = len(self.past(payee, self.payee_link, self.now + 1)) - own_payments
+        return trade >= SHOP_TRADE and not len(self.past(payee, self.payer_link, self.now + 1))
+
+    def are_several(self, rows: Sequence[int]) -> bool:
+        """Two payers, or one who spreads money over accounts. A spree through the shops has one party."""
+        if len(set(self.payers(rows))) > 1:
+            return True
+        payees = self.payees(rows)
+        return sum(not self.is_shop(payee, payees.count(payee)) for payee in set(payees)) > 1

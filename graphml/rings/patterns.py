@@ -1,0 +1,143 @@
+"""A ring's pattern in plain words, and a role for each party. Both follow from the mapping's roles and the ties."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from graphml.history.events import Ints
+from graphml.history.index import History
+from graphml.rings.cast import Cast
+from graphml.rings.names import MemberRole, Pattern
+from graphml.rings.shapes import MOSTLY, name_shape
+
+HIJACKED = 0.4  # of the identifiers are new to their accounts
+INSIDER = 0.3  # of a payee's trade is the ring's
+MOST_SELLERS = 3
+REPEATS = 1.5  # orders a buyer
+SHORTEST_CHAIN = 3  # steps
+
+
+class Description(NamedTuple):
+    pattern: Pattern
+    reason: str
+    roles: dict[int, MemberRole]  # by entity
+
+
+def describe_ring(history: History, rows: Ints, now: int) -> Description:
+    cast = Cast(history, rows, now)
+    found = None if _money_moves_on(cast) else _takeover(cast) or _collusion(cast) or _one_operator(cast)
+    pattern, reason, roles = found or _money_flow(cast)
+    for payee, receipts in cast.receipts.items():
+        insider = not cast.parties.is_shop(payee, receipts) and cast.share_of_trade(payee) >= MOSTLY and receipts > 1
+        roles.setdefault(payee, MemberRole.MULE if insider else MemberRole.BYSTANDER)
+    return Description(pattern, reason, {entity: role for entity, role in roles.items() if entity >= 0})
+
+
+def _money_moves_on(cast: Cast) -> bool:
+    between = cast.rows_of.keys() & cast.receipts.keys()
+    passing = sum(payer in between or payee in between for payer, payee in zip(cast.payers, cast.payees, strict=True))
+    return 2 * passing >= len(cast.rows)
+
+
+def _most(cast: Cast, number: int) -> bool:
+    return 2 * number >= len(cast.rows_of)
+
+
+def _tied_by(cast: Cast) -> str:
+    uses = Counter(cast.history.schema.links[cast.link_of[entity]].type for entity in cast.shared)
+    names = [name.replace("_", " ") for name, _ in uses.most_common(3)]
+    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+def _takeover(cast: Cast) -> Description | None:
+    strangers = len(cast.pasts) - len(cast.acquainted)
+    if not (_most(cast, len(cast.tied)) and _most(cast, strangers) and cast.novelty >= HIJACKED):
+        return None
+    roles = {payer: MemberRole.VICTIM if payer in cast.pasts else MemberRole.MULE for payer in cast.rows_of}
+    reason = f"Accounts with an ordinary past and nothing in common came to be used with the same {_tied_by(cast)}."
+    return Description(Pattern.ACCOUNT_TAKEOVER, reason, roles)
+
+
+def _collusion(cast: Cast) -> Description | None:
+    parties, buyers = cast.parties, len(cast.rows_of)
+    sellers = {
+        payee: orders
+        for payee, orders in cast.receipts.most_common(MOST_SELLERS)
+        if orders > 1 and cast.share_of_trade(payee) >= INSIDER
+        if not (parties.flows and len(parties.past(payee, parties.payer_link, cast.now + 1)))  # a seller only sells
+    }
+    orders = sum(sellers.values())
+    if orders < MOSTLY * len(cast.rows) or buyers <= len(sellers):
+        return None
+    regulars = [payer for payer, past in cast.pasts.items() if sellers.keys() & parties.payees(past)]
+    if cast.identifiers(cast.rows, "payee") & cast.identifiers(cast.rows):
+        sign = "and an identifier ties buyer to seller"
+    elif _most(cast, len(cast.tied)):
+        sign = f"and are tied to each other by {_tied_by(cast)}"
+    elif parties.flows:
+        return None
+    elif _most(cast, buyers - len(cast.pasts)):
+        sign = "and most are new accounts"
+    elif orders >= REPEATS * buyers and not _most(cast, len(regulars)):
+        sign = "again and again, though most had never bought there"
+    else:
+        return None
+    roles = dict.fromkeys(cast.rows_of, MemberRole.MULE) | _passers_by(cast)
+    reason = (
+        f"{buyers:,} buyers paid mostly {'one seller' if len(sellers) == 1 else f'{len(sellers)} sellers'}, {sign}."
+    )
+    return Description(Pattern.COLLUSION, reason, roles | dict.fromkeys(sellers, MemberRole.ORGANISER))
+
+
+def _one_operator(cast: Cast) -> Description | None:
+    if not _most(cast, len(cast.tied)):
+        return None
+    number, tied_by = len(cast.rows_of), _tied_by(cast)
+    # The account that reaches most others is likely the operator's own, and among equals the first to appear.
+    reach: Counter[int] = Counter()
+    for payers in cast.shared.values():
+        reach.update(dict.fromkeys(payers, len(payers) - 1))
+    organiser = max(cast.rows_of, key=reach.__getitem__)
+    roles = dict.fromkeys(cast.rows_of, MemberRole.MULE) | _passers_by(cast) | {organiser: MemberRole.ORGANISER}
+    if _most(cast, len(cast.pasts)):
+        reason = f"{number:,} accounts, tied by {tied_by}, built an ordinary past and then struck together."
+        return Description(Pattern.SLEEPER_ACCOUNTS, reason, roles)
+    if _is_chain(cast):
+        reason = f"{number:,} accounts are tied one to the next by {tied_by}, with nothing that most of them share."
+        return Description(Pattern.IDENTITY_CHAIN, reason, roles)
+    return Description(Pattern.ACCOUNT_FARM, f"{number:,} payers, mostly new, are tied by {tied_by}.", roles)
+
+
+def _is_chain(cast: Cast) -> bool:
+    """In a farm any account is a step or two from any other. A chain's length grows with its accounts."""
+    if 2 * max(map(len, cast.shared.values())) > len(cast.tied):
+        return False
+    end, _ = _farthest(cast, min(max(cast.shared.values(), key=len)))
+    _, steps = _farthest(cast, end)
+    return steps >= max(SHORTEST_CHAIN, len(cast.tied) / 4)
+
+
+def _farthest(cast: Cast, start: int) -> tuple[int, int]:
+    seen, newest, steps = {start}, {start}, 0
+    while further := {payer for payers in cast.shared.values() if payers & newest for payer in payers} - seen:
+        seen, newest, steps = seen | further, further, steps + 1
+    return min(newest), steps
+
+
+def _passers_by(cast: Cast) -> dict[int, MemberRole]:
+    """Old customers who paid once and share nothing with the others."""
+    once = (payer for payer in cast.pasts if len(cast.rows_of[payer]) == 1 and payer not in cast.tied)
+    return dict.fromkeys(once, MemberRole.BYSTANDER)
+
+
+def _money_flow(cast: Cast) -> Description:
+    shape = name_shape(zip(cast.payers, cast.payees, strict=True))
+    roles = dict.fromkeys(cast.rows_of, MemberRole.MULE)
+    # Old customers at a payee whose payments turn bad, or who sent once into a funnel, are losing their own money.
+    if not cast.parties.flows:
+        roles |= {payer: MemberRole.VICTIM for payer in cast.pasts if payer not in cast.tied}
+    elif shape.pattern in (Pattern.FAN_IN, Pattern.GATHER_SCATTER):
+        roles |= {payer: MemberRole.VICTIM for payer in _passers_by(cast) if payer not in cast.receipts}
+    for payee, receipts in cast.receipts.items():
+        if not cast.parties.is_shop(payee, receipts):
+            roles[payee] = MemberRole.MULE
+    return Description(shape.pattern, shape.reason, roles | dict.fromkeys(shape.centres, MemberRole.ORGANISER))

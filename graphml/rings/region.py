@@ -1,0 +1,58 @@
+"""The part of the graph that some news can change. Nothing outside it is read."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphml.rings.grouping import COHESION
+from graphml.rings.neighbours import find_neighbours
+from graphml.rings.ties import RING_MEMORY, Survey, Ties
+
+MOST_MEMBERS = 500  # of a larger ring only the newest are read, and it can grow and merge but not split
+FAINTEST = COHESION / 3  # a lighter tie is not followed
+
+
+@dataclass(frozen=True)
+class Region:
+    members: dict[int, list[int]]  # rows, by ring
+    suspects: set[int]  # among those, and the ones in no ring
+    ties: Ties  # of the suspects
+
+
+def find_region(survey: Survey, news: Collection[int]) -> Region:
+    """The suspects that can be reached from the news without crossing a ring, and the rings at which that ends."""
+    history, standing = survey.history, survey.standing
+    since = history.times[list(news)].min() - RING_MEMORY
+    parts = [survey.ties(())]
+    suspects: set[int] = set()
+    rings = {standing[row].ring for row in news}
+
+    def take_in(rows: set[int]) -> set[int]:
+        """Returns the further suspects that they are tied to."""
+        suspects.update(rows)
+        parts.append(ties := survey.ties(rows))
+        return set(ties.other[ties.weight >= FAINTEST].tolist()) - suspects
+
+    reached = survey.suspects.keys() & news
+    while reached:
+        rings.update(standing[row].ring for row in reached)
+        reached = take_in({row for row in reached if standing[row].ring is None and history.times[row] >= since})
+
+    members = {
+        ring: history.rows_of(np.array(survey.book.newest_members(ring, MOST_MEMBERS), np.int64)).tolist()
+        for ring in sorted(ring for ring in rings if ring is not None)
+    }
+    rows = {row for rows in members.values() for row in rows}
+    survey.learn(rows)
+    take_in({row for row in take_in(rows & survey.suspects.keys()) if standing[row].ring is None})
+    return Region(members, suspects, Ties._make(map(np.concatenate, zip(*parts, strict=True))))
+
+
+def next_to_a_ring(survey: Survey, rows: Collection[int]) -> set[int]:
+    """A cheap first sieve for the day's many unsuspicious rows."""
+    history = survey.history
+    near = find_neighbours(history.index, np.fromiter(rows, np.int64), 2, RING_MEMORY, survey.until)
+    seqs = history.seqs[near.other]
+    ringed = np.fromiter(survey.book.ringed(np.unique(seqs).tolist()), np.int64)
+    return set(near.row[np.isin(seqs, ringed)].tolist())

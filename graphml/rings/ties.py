@@ -1,0 +1,107 @@
+"""How strongly transactions are tied: the more, the rarer the entity that they share and the closer in time."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphml.clock import DAY
+from graphml.history.events import BAD, UNKNOWN, Floats, Ints
+from graphml.history.index import History
+from graphml.history.schema import Link, Schema
+from graphml.rings.book import RingBook, Standing
+from graphml.rings.neighbours import find_neighbours
+
+RING_MEMORY = 30 * DAY
+EACH_WAY = 20
+AGAINST_THE_FLOW = 0.5  # money that left an account before the other sum came in
+
+
+class Kind(NamedTuple):
+    strength: float
+    fades_in: float  # days, to 1/e
+    honest: float  # what an unsuspicious use counts against the entity's rarity
+    concentration: float  # the share of its uses that must be suspicious. An office or a shop sees some fraud too
+
+
+KINDS = {
+    "identifier": Kind(2.0, 30, 1.0, 0.25),
+    "payer": Kind(1.0, 14, 0.3, 0.0),
+    "payee": Kind(1.0, 14, 1.0, 0.4),
+    # Money passes through an account quickly, and a longer memory welds its schemes together.
+    "account": Kind(0.7, 5, 0.2, 0.0),
+}
+
+
+def kind_of(schema: Schema, link: Link) -> str:
+    roles = {other.role for other in schema.links if other.type == link.type}
+    return "account" if {"payer", "payee"} <= roles else link.role
+
+
+class Ties(NamedTuple):
+    """One entry for each entity that `row` shares with an `other`, as seen from `row`."""
+
+    row: Ints
+    link: Ints
+    entity: Ints
+    other: Ints
+    share: Floats  # the other's part in the entity's use around that time. A row's shares of one entity sum to below 1
+    suspicion: Floats  # the part that suspects have in that use
+    weight: Floats  # 0 unless the other is a suspect
+
+    def where(self, chosen: NDArray[np.bool_]) -> "Ties":
+        return Ties._make(column[chosen] for column in self)
+
+
+class Survey:
+    """What is known of transactions at one time, by row. It asks the book about each one once."""
+
+    def __init__(self, history: History, book: RingBook, threshold: float, now: int, until: int) -> None:
+        self.history, self.book, self.threshold = history, book, threshold
+        self.now, self.until = now, until  # for labels, and for transactions
+        self.standing: dict[int, Standing] = {}
+        self.label: dict[int, int] = {}
+        self.suspects: dict[int, float] = {}  # with the chance of fraud
+        links = history.schema.links
+        self._kinds = np.array([KINDS[kind_of(history.schema, link)] for link in links])
+        self._direction = np.array([{"payee": 1, "payer": -1, "identifier": 0}[link.role] for link in links])
+
+    def learn(self, rows: Iterable[int]) -> None:
+        new = np.array(sorted(set(rows).difference(self.standing)), np.int64)
+        seqs = self.history.seqs[new].tolist()
+        standings, unheard_of = self.book.standings(seqs), Standing()
+        # Only labels that somebody gave: a member doesn't become honest by growing old.
+        labels = self.history.labels(new, self.now, matured_by=np.iinfo(np.int64).min).tolist()
+        for row, seq, label in zip(new.tolist(), seqs, labels, strict=True):
+            standing = self.standing[row] = standings.get(seq, unheard_of)
+            label = self.label[row] = label if standing.verdict == UNKNOWN else standing.verdict
+            # What brought a member in still stands if its score falls. A dismissed ring still draws in what is new.
+            founder = standing.ring is not None and not standing.implicated
+            score = standing.score or 0.0
+            if label == BAD or (founder and standing.decided):
+                self.suspects[row] = 1.0
+            elif label == UNKNOWN and (founder or score >= self.threshold):
+                self.suspects[row] = max(score, self.threshold)
+
+    def ties(self, rows: Iterable[int]) -> Ties:
+        history, ordered = self.history, np.array(sorted(rows), np.int64)
+        near = find_neighbours(history.index, ordered, EACH_WAY, RING_MEMORY, self.until)
+        others, places = np.unique(near.other, return_inverse=True)
+        self.learn([*ordered.tolist(), *others.tolist()])
+        sure = np.array([self.suspects.get(other, 0.0) for other in others.tolist()])[places]
+        suspect = sure > 0
+
+        strength, fades_in, honest, concentration = self._kinds[near.link].T
+        days = (history.times[near.other] - history.times[near.row]) / DAY
+        closeness = np.exp(-np.abs(days) / fades_in)
+        direction = self._direction[near.link]
+        closeness[(direction * self._direction[near.other_link] < 0) & (direction * days < 0)] *= AGAINST_THE_FLOW
+
+        _, use = np.unique(near.row * len(history.schema.links) + near.link, return_inverse=True)
+        suspicious, unsuspicious = (np.bincount(use, closeness * part)[use] for part in (suspect, ~suspect))
+        whole = 1 + suspicious + unsuspicious
+        concentrated = 1 + suspicious >= concentration * whole
+        weight = strength * sure * concentrated * closeness / (1 + suspicious + honest * unsuspicious)
+        entity = history.entities[near.row, near.link]
+        return Ties(near.row, near.link, entity, near.other, closeness / whole, suspicious / whole, weight)

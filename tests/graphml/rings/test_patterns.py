@@ -1,0 +1,112 @@
+import random
+from collections import Counter
+from itertools import pairwise, product
+
+import numpy as np
+import pytest
+
+from graphml.clock import DAY, HOUR
+from graphml.data.mapping import load_mapping
+from graphml.data.simulator import simulate
+from graphml.evaluation.dataset import read_dataset
+from graphml.history.schema import Link, Schema
+from graphml.rings.patterns import describe_ring
+from graphml.rings.shapes import name_shape
+from tests.graphml.logs import BANK, BOTH_SIDES, START, Row, index_of
+
+SHAPES = {
+    "fan-in": lambda n: [(each, 0) for each in range(1, n + 1)],
+    "fan-out": lambda n: [(0, each) for each in range(1, n + 1)],
+    "cycle": lambda n: list(pairwise([*range(n), 0])),
+    "gather-scatter": lambda n: [pair for each in range(1, n) for pair in [(each, 0), (0, n + each)]],
+    "scatter-gather": lambda n: [pair for each in range(2, n + 2) for pair in [(0, each), (each, 1)]],
+    "bipartite": lambda n: list(product(range(3), range(3, n))),
+    "layered": lambda n: [*product(range(3), range(3, 6)), *product(range(3, 6), range(6, n + 3))],
+}
+# Nothing here is named like a column of any data set.
+STORE = Schema((Link("a", "p", "payer"), Link("b", "q", "payee"), Link("c", "r"), Link("d", "s")))
+BUYERS = range(10, 16)
+
+
+@pytest.mark.parametrize("pattern", SHAPES)
+def test_a_shape_is_named_whatever_its_size_order_repeats_and_one_stray_payment(pattern):
+    dice = random.Random(0)
+    for size in range(6, 20):
+        pairs = SHAPES[pattern](size)
+        pairs += [*dice.choices(pairs, k=3), (1, 1), (100, 101)]
+        dice.shuffle(pairs)
+        assert name_shape(pairs).pattern == pattern
+
+
+def describe(ring, past=(), schema=STORE):
+    rows = [Row(seq, START - 20 * DAY, each) for seq, each in enumerate(past, 1)]
+    rows += [Row(seq, START + seq * HOUR, each) for seq, each in enumerate(ring, len(rows) + 1)]
+    return describe_ring(index_of(schema, rows), np.arange(len(past), len(rows)), START + 9 * DAY)
+
+
+def roles_of(description, entities):
+    return Counter(description.roles[entity] for entity in entities)
+
+
+def test_new_accounts_on_one_identifier_are_a_farm_and_their_shops_bystanders():
+    farm = describe([(buyer, 100 + buyer, 1, 200 + buyer) for buyer in BUYERS])
+    assert (farm.pattern, farm.reason) == ("account farm", "6 payers, mostly new, are tied by r.")
+    assert roles_of(farm, BUYERS) == {"organiser": 1, "mule": 5}
+    assert roles_of(farm, range(110, 116)) == {"bystander": 6}
+
+
+def test_old_accounts_on_identifiers_new_to_them_are_a_takeover_of_victims():
+    past = [(buyer, 99, 300 + buyer, 200 + buyer) for buyer in BUYERS]
+    takeover = describe([(buyer, 100 + buyer, 1, 2) for buyer in BUYERS], past)
+    assert (takeover.pattern, roles_of(takeover, BUYERS)) == ("account takeover", {"victim": 6})
+
+
+def test_old_accounts_that_always_shared_an_identifier_are_sleepers():
+    past = [(buyer, 99, 1, 200 + buyer) for buyer in BUYERS]
+    assert describe([(buyer, 100 + buyer, 1, 2) for buyer in BUYERS], past).pattern == "sleeper accounts"
+
+
+def test_accounts_tied_one_to_the_next_are_a_chain():
+    chain = [(buyer, 100 + buyer, 200 + buyer // 2, 300 + (buyer + 1) // 2) for buyer in BUYERS]
+    assert describe(chain).pattern == "identity chain"
+
+
+def test_tied_buyers_collude_with_a_small_seller_but_not_with_a_popular_one():
+    orders = [(buyer, 99, 1, 200 + buyer) for buyer in BUYERS]
+    collusion = describe(orders)
+    assert (collusion.pattern, collusion.roles[99]) == ("buyer-seller collusion", "organiser")
+    public = [Row(seq, START, (500 + seq, 99, 600 + seq, 700 + seq)) for seq in range(1, 41)]
+    history = index_of(STORE, [*public, *(Row(seq, START + HOUR, each) for seq, each in enumerate(orders, 41))])
+    farm = describe_ring(history, np.arange(40, 46), START + DAY)
+    assert (farm.pattern, farm.roles[99]) == ("account farm", "bystander")
+
+
+def test_a_seller_with_a_buyers_identifier_colludes():
+    past = [(buyer, 200 + buyer, 99, 210) for buyer in BUYERS]
+    assert "ties buyer to seller" in describe(past, past, BOTH_SIDES).reason
+
+
+def test_regular_customers_at_a_payee_gone_bad_are_the_victims_of_a_fan_in():
+    orders = [(buyer, 99, 300 + buyer, 200 + buyer) for buyer in BUYERS]
+    terminal = describe(orders, orders)
+    assert (terminal.pattern, roles_of(terminal, BUYERS)) == ("fan-in", {"victim": 6})
+
+
+def test_in_a_flow_of_money_the_ends_organise_and_those_between_are_mules():
+    found = describe(SHAPES["scatter-gather"](3), schema=BANK)
+    assert found.roles == {0: "organiser", 1: "organiser", 2: "mule", 3: "mule", 4: "mule"}
+
+
+def test_the_simulators_rings_get_the_pattern_that_made_them(tmp_path):
+    words = {"takeover": "account takeover", "sleepers": "sleeper accounts", "layering": "layered"}
+    words |= {"collusion": "buyer-seller collusion", "stolen cards": "account farm"}
+    simulation = simulate(seed=11, customers=900, fraud_rate=0.08)
+    file, mapping = simulation.write(tmp_path)
+    dataset = read_dataset(file, load_mapping(mapping))
+    members = simulation.rings.join(dataset.ids.to_frame("id").with_row_index("row"), "id")
+    right = [
+        describe_ring(dataset.history, rows["row"].to_numpy().astype(np.int64), dataset.history.now()).pattern
+        == words.get(pattern, pattern)
+        for (_, pattern), rows in members.group_by("ring", "pattern")
+    ]
+    assert len(right) > 40 and np.mean(right) > 0.8
