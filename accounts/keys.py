@@ -1,10 +1,11 @@
 """API keys. A key acts as a user, so all of one person's keys, and their login, are that one person."""
 
 import hashlib
+import json
 from collections.abc import Iterable
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
@@ -17,6 +18,11 @@ from graphml.errors import InputError
 PREFIX_LENGTH = 11
 USE_NOTED_EVERY = timedelta(hours=1)
 PERSONAL_ROLES = {Role.ANALYST, Role.APPROVER}
+_LOOK_UP = """
+SELECT k.id, CAST(k.roles AS text), k.prefix, k.used_at > %s, u.id, u.username, CAST(u.roles AS text)
+FROM accounts_apikey k JOIN accounts_user u ON u.id = k.user_id
+WHERE k.digest = %s AND k.revoked_at IS NULL AND u.is_active
+"""
 
 
 def create_key(actor: User | None, name: str, roles: Iterable[str]) -> tuple[ApiKey, str]:
@@ -42,14 +48,21 @@ def revoke_key(actor: User | None, key: ApiKey) -> None:
 
 def user_of(secret: str) -> User | None:
     """The user whom a key acts as, narrowed to the key's roles. None if it is unknown, revoked or its user shut out."""
-    key = ApiKey.objects.select_related("user").filter(digest=_digest(secret)).first()
-    if key is None or key.revoked_at or not key.user.is_active:
-        return None
-    now = timezone.now()
-    if key.used_at is None or now - key.used_at > USE_NOTED_EVERY:
-        ApiKey.objects.filter(pk=key.pk).update(used_at=now)
-    key.user.key = key
-    return key.user
+    with connection.cursor() as cursor:  # building this with the ORM would add a fifth to a live request
+        cursor.execute(
+            _LOOK_UP, [connection.ops.adapt_datetimefield_value(timezone.now() - USE_NOTED_EVERY), _digest(secret)]
+        )
+        if (found := cursor.fetchone()) is None:
+            return None
+    key_id, key_roles, prefix, noted, user_id, username, roles = found
+    if not noted:
+        ApiKey.objects.filter(pk=key_id).update(used_at=timezone.now())
+    # Its other fields are read if they are asked for.
+    user = User.from_db(
+        "default", ["id", "username", "roles", "is_active"], [user_id, username, json.loads(roles), True]
+    )
+    user.key = ApiKey(pk=key_id, user_id=user_id, roles=json.loads(key_roles), prefix=prefix)
+    return user
 
 
 def _holder(actor: User | None, name: str, roles: list[str]) -> User:

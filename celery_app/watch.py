@@ -19,20 +19,17 @@ from scoring.models import FRAUD, LABEL, Fact, Score
 logger = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LOOKS = 1.0
+QUIET_SECONDS = 10  # low scores and other labels can change a ring too, but seldom do
 
 
 class Watch:
     def __init__(self) -> None:
-        self._seen = _position()
+        self._seen, self._rings_at = _position(), time.monotonic()
 
     def urgent_kinds(self) -> Iterator[str]:
-        """Other scores and labels wait for the minute's run."""
-        (score, event), self._seen = self._seen, _position()
-        suspicious = Q(probability__gte=Policy.current().threshold) | Q(transaction__answer__held=True)
-        new_scores, new_facts = Score.objects.filter(pk__gt=score), Fact.objects.filter(seq__gt=event)
-        if self._seen != (score, event) and (
-            new_scores.filter(suspicious).exists() or new_facts.filter(name=LABEL, value=FRAUD).exists()
-        ):
+        now = _position()
+        if now != self._seen and (time.monotonic() - self._rings_at > QUIET_SECONDS or _any_suspicious(*self._seen)):
+            self._seen, self._rings_at = now, time.monotonic()
             yield "rings"
         end_expired()
         if webhook.due().exists() and not leases.running("webhook"):
@@ -55,6 +52,12 @@ def keep_watch(run: Callable[[str], None]) -> None:
             logger.warning("New scores and events could not be looked for: %s", error)
             close_old_connections()
         time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
+def _any_suspicious(after_score: int, after_event: int) -> bool:
+    suspicious = Q(probability__gte=Policy.current().threshold) | Q(transaction__answer__held=True)
+    frauds = Fact.objects.filter(seq__gt=after_event, name=LABEL, value=FRAUD)
+    return Score.objects.filter(suspicious, pk__gt=after_score).exists() or frauds.exists()
 
 
 def _position() -> tuple[int, int]:

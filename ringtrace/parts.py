@@ -15,13 +15,13 @@ WEB_THREADS = 8
 WORKER_NICENESS = 10
 
 
-def run_web(host: str, port: str) -> None:
+def run_web(host: str, port: str, application: str = "ringtrace.wsgi:application") -> None:
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
     Granian(
-        "ringtrace.wsgi:application",
+        application,
         address=host,
         port=int(port),
         interface=Interfaces.WSGI,

@@ -4,7 +4,9 @@ import json
 import re
 from collections.abc import Callable, Collection, Iterator
 from decimal import Decimal
+from itertools import chain
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import polars as pl
@@ -38,7 +40,7 @@ class JsonTable:
         """`column_of` names a key's column, or None for a key to pass over. Those in `header` exist in any case."""
         self.height, self.header = len(rows), list(header)
         self._values: dict[str, list[Any]] = {}
-        keys = dict.fromkeys(key for row in rows for key in row)
+        keys = dict.fromkeys(chain.from_iterable(rows))
         if len(keys) > MAX_COLUMNS:
             raise InputError(f"The request has {len(keys):,} different keys, and the limit is {MAX_COLUMNS:,}.")
         for key in keys:
@@ -60,12 +62,12 @@ class JsonTable:
         name = self.header[position]
         if (values := self._values.get(name)) is None:
             return [None] * self.height
-        return [
-            value
-            if value is None or (type(value) is str and len(value) < 1000 and value.isprintable())
-            else _text(value, name, row)
-            for row, value in enumerate(values)
-        ]
+        types = set(map(type, values))
+        if types <= {str, NoneType}:
+            everything = "".join(filter(None, values))
+            if len(everything) <= MAX_FIELD_CHARACTERS and everything.isprintable():
+                return values
+        return [None if value is None else _text(value, name, row) for row, value in enumerate(values)]
 
     def batches(self, positions: Collection[int]) -> Iterator[Cells]:
         """A row's line is its place in the list, from 0."""
@@ -75,7 +77,7 @@ class JsonTable:
     def _column(self, position: int) -> pl.Series:
         name = self.header[position]
         values = self._values.get(name, [])
-        if any(type(value) is list for value in values) and all(map(_is_vector, values)):
+        if list in map(type, values) and all(map(_is_vector, values)):
             vectors = [value and [None if each is None else float(str(each)) for each in value] for value in values]
             return pl.Series(name, vectors, pl.List(pl.Float64))
         return pl.Series(name, self.texts(position), pl.String)
@@ -99,7 +101,7 @@ def _text(value: Any, name: str, row: int) -> str:
         problem = "is an object or a list. Send text, a number, true, false or null"
     elif len(value) > MAX_FIELD_CHARACTERS:
         problem = f"is over the limit of {MAX_FIELD_CHARACTERS:,} characters"
-    elif re.search("[\0\ud800-\udfff]", value):
+    elif not value.isprintable() and re.search("[\0\ud800-\udfff]", value):
         problem = "holds a NUL character, or half of a surrogate pair"
     elif type(value) is Number and (exponent := value.lower().partition("e")[2]):
         # A large one stays as it is written: as an id it has lost digits, and is refused for that.

@@ -1,5 +1,6 @@
 """Keeps a web process ready, so that no request pays for loading a model or for catching up with an import."""
 
+import gc
 import logging
 import threading
 import time
@@ -46,4 +47,8 @@ def _prepare(warmed: int | None) -> int | None:
         pass
     if setup.trained and setup.trained.pk != warmed:
         rehearse(setup)
+        # A full collection would go through all that is loaded, in the middle of a request.
+        gc.unfreeze()
+        gc.collect()
+        gc.freeze()
     return setup.trained.pk if setup.trained else None

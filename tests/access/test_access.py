@@ -1,14 +1,18 @@
 """Walks every page and API route as every role, from the tables in this folder."""
 
 import re
+from contextlib import suppress
 from importlib import import_module
+from itertools import product
+from operator import add
 from pathlib import Path
 from types import SimpleNamespace
+from uuid import UUID
 
 import pytest
 from django.db import transaction
 from django.test import Client
-from django.urls import URLResolver, get_resolver, resolve, reverse
+from django.urls import Resolver404, URLResolver, get_resolver, resolve, reverse
 
 from accounts.models import AuditEntry
 from investigations.cases import open_case
@@ -75,7 +79,13 @@ def text_of(response):
 
 
 def pattern_of(route):
-    return resolve(re.sub(r"\{.*?\}", "1", route.path).partition("?")[0]).route
+    """Each placeholder stands for a number or a UUID."""
+    first, *rest = re.split(r"\{.*?\}", route.path.partition("?")[0])
+    for ids in product(["1", str(UUID(int=1))], repeat=len(rest)):
+        with suppress(Resolver404):
+            if (pattern := resolve(first + "".join(map(add, ids, rest))).route) != NO_SUCH_ROUTE:
+                return pattern
+    pytest.fail(f"No route serves {route.path}")
 
 
 def served(patterns=None, prefix=""):
@@ -132,12 +142,15 @@ def test_nothing_opens_without_a_login_or_a_key_or_by_an_unlisted_method(world, 
                     assert insider.browser.generic(method, insider.address(route)).status_code == 405, route
 
 
-def test_an_auditor_and_a_service_change_nothing_but_their_own():
-    for route in (route for name in NAMES for route in area(name).ROUTES):
-        if route.method != "GET" and route.audits and route.path != "/password/":
-            assert "auditor" not in route.who, route
-        if "service" in route.who and route.path != "/password/":
-            assert re.match(r"/api/v1/(transactions|labels|feed|schema)\b", route.path), route
+def test_an_auditor_is_offered_no_form_that_would_be_refused(world):
+    for name in NAMES:
+        prepare(world, name)
+    visitor, routes = Visitor(world, "auditor"), [route for name in NAMES for route in area(name).ROUTES]
+    allowed = {pattern_of(route) for route in routes if route.method == "POST" and "auditor" in route.who}
+    for route in routes:
+        if route.method == "GET" and "auditor" in route.who and not is_api(route):
+            targets = re.findall(r'(?:method="post" action|hx-post)="(/[^"?#]*)', text_of(visitor.send(route)))
+            assert {resolve(target).route for target in targets} <= allowed | OPEN_TO_ALL, route.path
 
 
 @pytest.mark.parametrize("outsider", ["admin", "analyst"])

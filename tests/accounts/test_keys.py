@@ -20,7 +20,9 @@ def test_the_command_prints_only_a_key_that_is_kept_nowhere(capsys):
 
 
 def test_all_keys_of_one_name_are_one_user_and_each_has_only_its_own_roles():
-    analyst, approver = (user_of(create_key(None, name, [role])[1]) for name, role in [("Kim", "analyst"), ("kim", "approver")])
+    analyst, approver = (
+        user_of(create_key(None, name, [role])[1]) for name, role in [("Kim", "analyst"), ("kim", "approver")]
+    )
     assert analyst == approver == User.objects.get()
     assert (analyst.may(Permission.APPROVE_REPORTS), approver.may(Permission.APPROVE_REPORTS)) == (False, True)
 

@@ -77,7 +77,9 @@ def test_a_barred_network_is_refused_when_it_is_set_and_again_when_it_is_resolve
         set_webhook(None, receiver.url)
 
 
-@pytest.mark.parametrize(("old", "new"), [("http:", "ftp:"), ("http://", ""), ("//", "//a:b@"), ("?", "\r\n"), ("/hook", "x")])
+@pytest.mark.parametrize(
+    ("old", "new"), [("http:", "ftp:"), ("http://", ""), ("//", "//a:b@"), ("?", "\r\n"), ("/hook", "x")]
+)
 def test_a_malformed_address_is_refused(receiver, old, new):
     with pytest.raises(InputError, match="The address must"):
         set_webhook(None, receiver.url.replace(old, new))

@@ -1,12 +1,8 @@
 """An installation that takes live transactions: a bare one, and one with trees trained on simulated data."""
 
-import shutil
 from functools import cache
-from tempfile import TemporaryDirectory
-from pathlib import Path
 
 import pytest
-from django.utils import timezone
 
 from accounts.actions import create_user
 from graphml.data.mapping import parse_mapping
@@ -68,11 +64,12 @@ class TrainedShop(Shop):
     def add_model(self):
         """Trained once for all tests: its files outlive each test's database."""
         if not _trained:
-
             token = current_job.set(Job.objects.create(kind="train", state="done"))
             trained = TrainedModel.objects.get(pk=train(silent, "trees", promote=False)["model"])
             current_job.reset(token)
-            _trained.update({name: getattr(trained, name) for name in ("name", "cutoff", "fit_until", "folder", "checksum")})
+            _trained.update(
+                {name: getattr(trained, name) for name in ("name", "cutoff", "fit_until", "folder", "checksum")}
+            )
             return trained
         return TrainedModel.objects.create(mapping=required_version(), **_trained)
 

@@ -94,7 +94,10 @@ def test_rates_are_met_on_recent_traffic_and_every_held_row_gets_an_alert(traine
     assert sum(preview[band]["transactions"] for band in ("block", "review", "allow")) == preview["transactions"]
 
     kept = set_rates(shop, 0.3, 0.02)
-    assert (kept["review_from"], kept["block_from"]) == (preview["review"]["score_from"], preview["block"]["score_from"])
+    assert (kept["review_from"], kept["block_from"]) == (
+        preview["review"]["score_from"],
+        preview["block"]["score_from"],
+    )
     unlabelled = [row | {shop.mapping.label: None} for row in shop.rows]
     answers = shop.send(unlabelled)
     for answer in answers:

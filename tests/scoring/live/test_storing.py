@@ -28,14 +28,22 @@ def test_without_a_model_a_row_is_stored_and_the_answer_says_degraded(shop):
     assert "No model" in answer.pop("reasons")[0]
     assert answer == {"id": "7", "score": None, "decision": "allow", "model": None, "degraded": True}
     stored = shop.look_up(7)
-    assert (stored["amount"], stored["time"], stored["entities"]) == ("19.99", "2025-01-02T10:00:00Z", {"card": "•••• 4242"})
+    assert (stored["amount"], stored["time"], stored["entities"]) == (
+        "19.99",
+        "2025-01-02T10:00:00Z",
+        {"card": "•••• 4242"},
+    )
     assert not Entity.objects.filter(value__contains="42424242").exists()
 
 
 @pytest.mark.parametrize("most_by_shortcut", [0, 200])
 def test_rows_are_stored_just_as_a_file_stores_them(shop, tmp_path, monkeypatch, most_by_shortcut):
     monkeypatch.setattr(sent_rows, "MOST_BY_SHORTCUT", most_by_shortcut)
-    rows = [row("a", card=CARD, note="Grüße  x", **KNOWN), row("b", amount="1,234.50", user="N/A"), row("c", note="1.50")]
+    rows = [
+        row("a", card=CARD, note="Grüße  x", **KNOWN),
+        row("b", amount="1,234.50", user="N/A"),
+        row("c", note="1.50"),
+    ]
     rows += [row(f"many{number}", user=f"u{number}", **KNOWN) for number in range(12)]
     assert [answer["id"] for answer in shop.send(rows)] == [each["id"] for each in rows]
     counts = store(tmp_path, *rows).counts
@@ -117,7 +125,11 @@ def test_a_list_takes_no_more_queries_than_one_row(shop):
         return len(captured)
 
     queries([row("warm")])
-    assert queries([row(f"many{number}", user=f"u{number}") for number in range(240)]) <= queries([row("one", user="v")]) < 25
+    assert (
+        queries([row(f"many{number}", user=f"u{number}") for number in range(240)])
+        <= queries([row("one", user="v")])
+        < 25
+    )
 
 
 def test_labels_count_from_their_arrival_and_a_retry_adds_nothing(shop):
@@ -125,13 +137,22 @@ def test_labels_count_from_their_arrival_and_a_retry_adds_nothing(shop):
     assert shop.label({"id": "first", "fraud": True}) == {"stored": 1, "repeated": 0, "blank": 0}
     assert this_second <= Fact.objects.get().known_at == Fact.objects.get().known_at.replace(microsecond=0)
     assert known_fraud([seq_of("first")], timezone.now()) == {seq_of("first")}
-    assert shop.label([{"id": "first", "fraud": 1}, {"id": "first", "fraud": None}]) == {"stored": 0, "repeated": 1, "blank": 1}
+    assert shop.label([{"id": "first", "fraud": 1}, {"id": "first", "fraud": None}]) == {
+        "stored": 0,
+        "repeated": 1,
+        "blank": 1,
+    }
     shop.label({"id": "first", "fraud": False})
     assert shop.look_up("first")["label"] == "legitimate"
 
 
 def test_labels_may_be_dated_name_entities_and_carry_outcomes(shop):
-    shop.label([{"id": "first", "status": "returned", "known_at": "2025-02-01"}, {"type": "user", "value": "u1", "fraud": "yes"}])
+    shop.label(
+        [
+            {"id": "first", "status": "returned", "known_at": "2025-02-01"},
+            {"type": "user", "value": "u1", "fraud": "yes"},
+        ]
+    )
     outcome, label = Fact.objects.order_by("seq")
     assert (outcome.name, outcome.bad, outcome.known_at) == ("status", True, datetime(2025, 2, 1, tzinfo=UTC))
     assert (label.entity.value, label.bad) == ("u1", True)
