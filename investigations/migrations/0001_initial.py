@@ -361,7 +361,7 @@ class Migration(migrations.Migration):
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("model", models.TextField()),
-                ("version", models.PositiveIntegerField()),
+                ("revision", models.PositiveIntegerField()),
                 (
                     "state",
                     models.CharField(
