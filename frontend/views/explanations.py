@@ -72,8 +72,8 @@ def benign(request: Request, pk: int) -> HttpResponse:
         (unmark_benign if "lift" in request.GET else mark_benign)(request.user, entity, typed)
     except InputError as error:
         problem = str(error)
-    context = {"party": named_parties([pk])[pk], "mark": benign_marks().filter(entity=pk).first()}
-    context |= {"problem": problem, "typed": typed} if problem else {}
+    party, mark = named_parties([pk])[pk], benign_marks().filter(entity=pk).first()
+    context = {"party": party, "mark": mark, "problem": problem, "typed": problem and typed}
     return render(request, "frontend/parts/explanation_benign.html", context)
 
 

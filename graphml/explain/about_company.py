@@ -1,5 +1,7 @@
 """Sentences on the other parties around an entity, and in the transaction's cluster. See `about_entity`."""
 
+from weakref import WeakKeyDictionary
+
 import numpy as np
 
 from graphml.clock import DAY
@@ -12,6 +14,10 @@ from graphml.history.neighbours import NEWEST as NEWEST_PARTNERS
 from graphml.words import count, plural
 
 CROWD = 20  # parties; so many suggest a public place or a real business
+
+# Words for a cluster's other parties, their rows, and the entities that tie them to the transaction.
+_Cluster = tuple[str, Ints, tuple[int, ...]]
+_clusters: WeakKeyDictionary[Scene, _Cluster | None] = WeakKeyDictionary()  # three themes ask in turn
 
 
 def sharing(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
@@ -82,27 +88,36 @@ def company(scene: Scene, link: int, side: int, raises: bool) -> Statement | Non
     return None
 
 
-def _cluster(scene: Scene) -> tuple[str, Ints, tuple[int, ...]] | None:
-    """Words for the cluster's other parties, their rows, and the entities that tie them to the transaction."""
-    members, links, rows = cluster_of(scene.index, scene.row)
+def _cluster(scene: Scene) -> _Cluster | None:
+    if scene not in _clusters:
+        _clusters[scene] = _find_cluster(scene)
+    return _clusters[scene]
+
+
+def _find_cluster(scene: Scene) -> _Cluster | None:
+    members, links, visited = cluster_of(scene.index, scene.row)
     party, own = scene.index.party, scene.entity(scene.index.party)
-    capped = len(members) == MOST_MEMBERS or len(rows) == MOST_TRANSACTIONS
+    capped = len(members) == MOST_MEMBERS or len(visited) == MOST_TRANSACTIONS
     is_party = np.isin(links, scene.sides(party))
     others = members[is_party & (members != own)]
-    rows = rows[np.isin(scene.history.entities[rows][:, scene.sides(party)], others).any(axis=1)]
+    rows = visited[np.isin(scene.history.entities[visited][:, scene.sides(party)], others).any(axis=1)]
     if not len(rows):
         return None
     by_transfers = len(scene.sides(party)) > 1 and scene.links[party].role == "payer"
-    ties = [
-        (entity, link)
-        for entity, link in zip(members.tolist(), links.tolist(), strict=True)
-        if entity != own
-        and (by_transfers or link not in scene.sides(party))
-        and 0 < len(used := scene.all_earlier(entity, link)) <= HUB_TRANSACTIONS
-        and (by_transfers or len({own, *scene.history.entities[used, party].tolist()}) > 1)
-    ]
-    kinds = sorted({plural(scene.kind(link)) for _, link in ties})
-    through = "payments" if by_transfers else f"shared {' and '.join(kinds) if 0 < len(kinds) < 3 else 'identifiers'}"
+    table = scene.history.entities[np.append(visited, scene.row)]
+
+    def is_tie(entity: int, link: int) -> bool:
+        if link in scene.sides(party):
+            joins = by_transfers and entity != own
+        else:
+            joins = len(set(table[(table == entity).any(axis=1), party].tolist())) > 1
+        return joins and sum(len(scene.earlier(entity, side)) for side in scene.sides(link)) <= HUB_TRANSACTIONS
+
+    ties = [each for each in zip(members.tolist(), links.tolist(), strict=True) if is_tie(*each)]
+    kinds = sorted({plural(scene.kind(link)) for _, link in ties if link not in scene.sides(party)})
+    through = f"shared {' and '.join(kinds) if 0 < len(kinds) < 3 else 'identifiers'}"
+    if by_transfers:
+        through = f"payments or {through}" if kinds else "payments"
     who = f"{'at least ' if capped else ''}{count(len(others), f'other {scene.kind(party)}')}"
     return f"tied through {through} to {who}", rows, tuple(entity for entity, _ in ties)
 

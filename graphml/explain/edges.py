@@ -44,7 +44,7 @@ class _Explained(nn.Module):
 
     def masked(self, mask: Tensor) -> Tensor:
         """The logit, with each edge's message scaled by its place in one mask over all relations."""
-        masks = dict(zip(self.edges, mask.flatten().split(self.sizes), strict=True))
+        masks = dict(zip(self.edges, torch.split(mask.flatten(), self.sizes), strict=True))
         set_hetero_masks(self, masks, self.edges, apply_sigmoid=False)
         # The sum of zeros gives a gradient even where no edge can reach the transaction.
         return self.forward(self.data.x_dict, self.edges) + 0 * mask.sum()

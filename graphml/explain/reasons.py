@@ -80,7 +80,7 @@ def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[
         rows, entity = said.statement.rows, scene.entity(said.topic.link)
         newest = rows[np.lexsort((rows, history.times[rows]))[::-1][:MOST_ROWS]]
         named = None if entity == NO_ENTITY else entity
-        return Reason(said.text, said.weight > 0, said.weight, named, history.seqs[newest].tolist(), test(said))
+        return Reason(said.text, said.raises, said.weight, named, history.seqs[newest].tolist(), test(said))
 
     said = sentences(scene, weights, True, FOR_FRAUD) + sentences(scene, weights, False, FOR_INNOCENCE)
     return sorted(

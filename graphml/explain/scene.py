@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -23,7 +24,6 @@ from graphml.history.layout import (
     PARTNER,
     SIBLINGS,
     SIDE,
-    sides_of,
 )
 from graphml.history.ledger import ROW, TIME
 from graphml.words import count, noun
@@ -68,20 +68,20 @@ class Scene:
         return int(self.index.links[link, PARTNER])
 
     def sides(self, link: int) -> list[int]:
-        return sides_of(self.history.schema, link)
+        return [side for side in self.index.links[link, SIBLINGS:].tolist() if side != NO_LINK]
 
     def _list(self, entity: int, side: int, kind: int) -> Ints:
         (spans, entries), links = self.index.by_entity, self.index.links
-        start, length, _ = spans[(entity * (links.shape[1] - SIBLINGS) + links[side, SIDE]) * KINDS + kind]
+        key = (entity * (links.shape[1] - SIBLINGS) + links.item(side, SIDE)) * KINDS + kind
+        start, length, _ = spans[key].tolist()
         listed: Ints = entries[start : start + length]
-        return listed[: np.searchsorted(listed[:, TIME], self.time, side="right")]
+        return listed[: listed[:, TIME].searchsorted(self.time, "right")]
 
     def earlier(self, entity: int, side: int, within: int = EVER) -> Ints:
         """Its rows on one link, oldest first."""
         listed = self._list(entity, side, ACTIVITY)
-        listed = listed[np.searchsorted(listed[:, TIME], self.time - within, side="right") :]
-        rows: Ints = listed[(listed[:, TIME] < self.time) | (listed[:, ROW] < self.row), ROW]
-        return rows
+        first, now = listed[:, TIME].searchsorted((self.time - within + 1, self.time)).tolist()
+        return listed[first : now + listed[now:, ROW].searchsorted(self.row), ROW]
 
     def all_earlier(self, entity: int, link: int) -> Ints:
         return np.unique(np.concatenate([self.earlier(entity, side) for side in self.sides(link)]))
@@ -94,9 +94,12 @@ class Scene:
     def labelled(self, entity: int, side: int, value: int, within: int = EVER) -> Ints:
         """Its rows that came to have this label within a time, and still have it."""
         listed = self._list(entity, side, LABELS)
-        given = np.diff(listed[:, BAD_COUNT if value == BAD else GOOD_COUNT], prepend=0) > 0
-        rows = np.unique(listed[given & (listed[:, TIME] > self.time - within), ROW])
-        return rows[self.states(rows) == value]
+        totals = listed[:, BAD_COUNT if value == BAD else GOOD_COUNT]
+        if not len(totals) or not totals[-1]:
+            return NO_ROWS
+        given = totals > np.concatenate(([0], totals[:-1]))
+        rows: Ints = np.unique(listed[given & (listed[:, TIME] > self.time - within), ROW])
+        return rows.compress(self.states(rows) == value)
 
     def states(self, targets: Ints, channel: int = LABEL) -> Ints:
         return verdicts.states(self.index, targets, channel, self.time)
@@ -133,7 +136,7 @@ class Scene:
         return f"{self.named(link)} {verb} {what}"
 
     def amounts(self, rows: Ints) -> Ints:
-        return self.index.rows[rows, AMOUNT]
+        return np.asarray(self.index.rows[rows, AMOUNT])
 
     def money(self, row: int) -> str:
         return f"{self.mapping.base_currency or ''} {self.index.rows[row, AMOUNT] / AMOUNT_UNIT:,.2f}".lstrip()
@@ -152,7 +155,7 @@ def lasting(time: int) -> str:
 def telling_window(found: dict[int, Ints]) -> tuple[str, Ints]:
     """Of findings by window, shortest first, the shortest that holds half as much as the next."""
     windows = list(found)
-    for window, wider in zip(windows, windows[1:], strict=False):
+    for window, wider in pairwise(windows):
         if len(found[window]) and 2 * len(found[window]) >= len(found[wider]):
             return WHEN[window], found[window]
     return WHEN[windows[-1]], found[windows[-1]]

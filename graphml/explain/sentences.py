@@ -19,7 +19,7 @@ from graphml.models.columns import PREFIX
 from graphml.words import noun
 
 SMALLEST_WEIGHT = 0.02  # in log-odds
-SMALLEST_SHARE = 0.05  # of the weight of the first sentence on the same side
+SMALLEST_SHARE = 0.05  # of the largest weight on the same side
 MOST_PER_ENTITY = 2
 TRAFFIC = 1000  # transactions that an amount is compared with
 TAIL = 0.2
@@ -40,10 +40,12 @@ _ON_LINKS: dict[Theme, Callable[[Scene, int, int, bool], Statement | None]] = {
     Theme.CLUSTER_OUTCOMES: about_company.cluster_outcomes,
     Theme.CLUSTER: about_company.cluster,
 }
+_REASSURING = (Theme.FRAUD, Theme.FAMILIARITY, Theme.AGE, Theme.AMOUNTS)
 
 
 class Said(NamedTuple):
     topic: Topic
+    raises: bool
     weight: float
     statement: Statement
 
@@ -95,28 +97,40 @@ def state(scene: Scene, topic: Topic, raises: bool) -> Statement | None:
     return Statement(f"its {noun(topic.column)} is {'blank' if value is None else f'“{shortened(value)}”'}, {leaning}")
 
 
+def _candidates(weights: dict[Topic, float], raises: bool) -> list[Topic]:
+    """The model's own, weightiest first. For innocence, then also what it is indifferent to but a person is not."""
+    sign = 1 if raises else -1
+    ordered = sorted(weights, key=lambda topic: -sign * weights[topic])
+    least = max(SMALLEST_WEIGHT, SMALLEST_SHARE * sign * weights[ordered[0]])
+    return [
+        topic
+        for topic in ordered
+        if sign * weights[topic] >= least or (not raises and weights[topic] < least and topic.theme in _REASSURING)
+    ]
+
+
 def sentences(scene: Scene, weights: dict[Topic, float], raises: bool, most: int) -> list[Said]:
-    """The weightiest topics on one side that have something to say, and don't repeat each other."""
+    """The topics on one side that have something to say, and don't repeat each other."""
     found: list[Said] = []
     seen: set[object] = set()
     per_link: Counter[int] = Counter()
-    for topic, weight in weights.items():
-        if len(found) == most or abs(weight) < max(
-            SMALLEST_WEIGHT, SMALLEST_SHARE * abs(found[0].weight) if found else 0
+    for topic in _candidates(weights, raises):
+        in_cluster = topic.theme.name.startswith("CLUSTER")
+        if (in_cluster and Theme.CLUSTER in seen) or (
+            topic.link != NO_LINK and per_link[topic.link] == MOST_PER_ENTITY
         ):
-            break
-        if (weight > 0) != raises or (topic.link != NO_LINK and per_link[topic.link] == MOST_PER_ENTITY):
             continue
         if statement := state(scene, topic, raises):
             # A payer's card, phone and address often have just the same past.
             gist = topic.theme.name.rpartition("_")[2], topic.column, np.sort(statement.rows).tobytes()
-            keys = {statement.text, gist, *([Theme.CLUSTER] if topic.theme.name.startswith("CLUSTER") else [])}
-            if not seen & keys:
-                seen |= keys
+            if not seen & {statement.text, gist}:
+                seen |= {statement.text, gist, *([Theme.CLUSTER] if in_cluster else [])}
                 per_link[topic.link] += 1
-                found.append(Said(topic, weight, statement))
-    if raises and not found and (topic := max(weights, key=weights.__getitem__)) and weights[topic] > 0:
+                found.append(Said(topic, raises, weights[topic], statement))
+        if len(found) == most:
+            break
+    if raises and not found and weights[topic := max(weights, key=weights.__getitem__)] > 0:
         words = topic.words(scene.history.schema)
         text = f"no single fact stands out; what weighs most is: {words[:1].lower()}{words[1:]}"
-        found.append(Said(topic, weights[topic], Statement(text)))
+        found.append(Said(topic, raises, weights[topic], Statement(text)))
     return found

@@ -18,7 +18,7 @@ class Theme(StrEnum):
     OUTCOMES = "Earlier outcomes of the {}"
     AMOUNTS = "Usual amounts of the {}"
     PACE = "Recent activity of the {}"
-    AGE = "Length of the {}’s history"
+    AGE = "How long the {} has been known"
     SHARING = "Number of parties around the {}"
     FAMILIARITY = "Earlier dealings with the {}"
     COMPANY_FRAUD = "Known fraud of parties around the {}"

@@ -113,10 +113,10 @@ class NewBenignMarkSerializer(Serializer[Any]):
 class BenignMarkSerializer(Serializer[Any]):
     entity = IntegerField(source="entity_id")
     type = CharField(source="entity.type")
-    value = SerializerMethodField()
+    value = SerializerMethodField("shown")
     reason = CharField(source="value")
     marked_by = CharField(source="source", allow_blank=True)
     marked_at = DateTimeField(source="known_at")
 
-    def get_value(self, mark: Fact) -> str:
+    def shown(self, mark: Fact) -> str:
         return display_value(mark.entity.value) if mark.entity else ""

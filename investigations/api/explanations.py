@@ -50,7 +50,7 @@ class Explanations(ApiView):
         responses=shapes.ExplanationSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
-        """A transaction's scores or an alert's top score, explained or not, newest first. With no filter, all that are."""
+        """A transaction's scores or an alert's top score, explained or not. With no filter, all explanations."""
         wanted, scores = self.query(shapes.ExplanationFilterSerializer), _scores().order_by("-pk")
         if "transaction" in wanted:
             scores = scores.filter(transaction__external_id=wanted["transaction"])

@@ -6,7 +6,7 @@ __all__ = ["Explanation"]
 
 
 class Explanation(models.Model):
-    """Why one score was given. Its lists hold the dataclasses of `graphml.explain.results`, with seqs and entity ids."""
+    """Why one score was given. Its lists hold the dataclasses of `graphml.explain.results`."""
 
     class State(models.TextChoices):
         WAITING = "waiting"

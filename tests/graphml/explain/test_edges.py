@@ -12,10 +12,12 @@ from tests.graphml.logs import Row, index_of
 
 
 def highest(name):
+    """Of those that have a graph around them."""
     dataset, model = company()[0], models()[name]
     seqs, _ = last_week(dataset)
-    seq = int(seqs[model.score(dataset.history, seqs, dataset.columns).argmax()])
-    return WhatIf(model, dataset.history, seq, dataset.columns)
+    seqs = seqs[np.argsort(-model.score(dataset.history, seqs, dataset.columns))].tolist()
+    found = (WhatIf(model, dataset.history, seq, dataset.columns) for seq in seqs)
+    return next(each for each in found if len(places_in(graph_around(each))) > 10)
 
 
 def logit_without(what_if, places):

@@ -124,6 +124,8 @@ def test_the_weightiest_topics_speak_once_each(scene):
         "Shares device #11 with 2 oth",
         "Its pay method is “cash”, wh",
     ]
+    weights[Topic(Theme.FAMILIARITY, PAYEE, PAYEE)] = 0.0
+    assert [said.topic.theme for said in sentences(scene, weights, False, 4)] == [Theme.AGE, Theme.FAMILIARITY]
 
 
 def test_an_account_is_told_of_both_as_payer_and_as_payee():

@@ -9,7 +9,7 @@ from scoring.benign import benign_ids, mark_benign, unmark_benign
 from scoring.history import current_history
 from scoring.labels import add_labels, known_fraud, retract_labels
 from scoring.models import Entity, Fact
-from tests.desk import audited, desk, seq_of  # noqa: F401
+from tests.desk import audited, seq_of
 
 
 def uses(entity):
