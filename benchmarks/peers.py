@@ -22,9 +22,9 @@ SNAP_BATCH = 128
 QUICK_PATTERNS = ("vertex_stats", "fan", "degree", "scatter-gather", "temp-cycle")
 SNAP_PATTERNS = {"all patterns": (*QUICK_PATTERNS, "lc-cycle"), "without simple cycles": QUICK_PATTERNS}
 
-# Ringtrace takes 15 transactions of each of a seed's entities, and then their entities. Stock PyG spends its first
+# Ringtrace takes 10 transactions of each of a seed's entities, and then their entities. Stock PyG spends its first
 # hop on reaching the seed's entities, so it sees less with the usual two hops and needs three to see as much.
-FAN_OUTS = {"two hops": [15, 10], "same neighbourhood": [15, 15, 10]}
+FAN_OUTS = {"two hops": [15, 10], "same neighbourhood": [15, 10, 10]}
 
 
 class StockSage(nn.Module):
@@ -61,8 +61,8 @@ def stock_graph(arrays: Any) -> HeteroData:
 
 def time_stock_pyg(arrays: Any, fan_out: list[int]) -> dict[str, float]:
     data = stock_graph(arrays)
-    # Three hops are some ten times slower, and a few batches time them well enough.
-    seeds = len(arrays["train"]) if len(fan_out) == 2 else 2 * BATCH
+    # Each batch costs the same, so a few time it well enough.
+    seeds = BATCH * (16 if len(fan_out) == 2 else 4)
     training, scoring = (
         NeighborLoader(
             data,

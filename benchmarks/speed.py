@@ -7,21 +7,25 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+import polars as pl
 from timing import BATCH, rate
 
 from graphml.clock import SECOND
-from graphml.data.mapping import load_mapping
+from graphml.data.mapping import Mapping, load_mapping
 from graphml.evaluation.dataset import read_dataset
 from graphml.history.events import BAD, Ints
 from graphml.history.features import feature_names, read_features
 from graphml.history.index import History
+from graphml.models.blend import Blend
+from graphml.models.columns import ColumnEncoder
+from graphml.models.inputs import Inputs
 from graphml.models.member import Shape, Source
-from graphml.models.network import prepared
+from graphml.models.model import Model
 from graphml.models.sage import Sage
 from graphml.training.examples import Examples
 from graphml.training.network import Trainer
 
-TRAINING_SEEDS = 16 * BATCH
+TRAINING_SEEDS = Sage.recipe.largest_epoch
 SCORED_ROWS = 64 * BATCH
 
 
@@ -43,23 +47,27 @@ def write_arrays(history: History, path: Path) -> None:
     )
 
 
-def time_sage(history: History) -> dict[str, float]:
+def saved_and_loaded(history: History, mapping: Mapping, network: Sage) -> Model:
+    inputs = Inputs(list(feature_names(history.schema)), ColumnEncoder({}))
+    with TemporaryDirectory() as folder:
+        Model("sage", mapping, inputs, {"sage": network.cpu()}, Blend({"sage": 1.0}, 0.0), {}).save(Path(folder))
+        return Model.load(Path(folder))
+
+
+def time_sage(history: History, mapping: Mapping) -> dict[str, float]:
     train, test = choose_rows(history)
     examples = Examples(train, history.labels(train, 2**62) == BAD, np.ones(len(train)), read_features(history, train))
     source = Source(history, lambda rows: np.empty((len(rows), 0), np.float32))
     network = Sage(Shape(history.schema, len(feature_names(history.schema)), 0, {}))
     network.fit_scales(network.graph(source, train[:BATCH], examples.inputs[:BATCH]))
-    trainer, batches = Trainer(network, source, steps=1000), np.arange(len(train)).reshape(-1, BATCH)
-
-    def sample_all() -> int:
-        made = prepared(list(batches), lambda at: network.batch(source, train[at], examples.inputs[at]), trainer.device)
-        return sum(1 for _ in made)
-
-    return {
-        "sampling": rate(sample_all, len(train)),
-        "training": rate(lambda: trainer.run(examples, batches, np.random.default_rng(0)), len(train)),
-        "scoring": rate(lambda: network.predict(source, test, read_features(history, test)), len(test)),
+    trainer, drawn = Trainer(network, source, steps=1000), np.arange(len(train)).reshape(-1, BATCH)
+    rng = np.random.default_rng(0)
+    rates = {
+        "sampling": rate(lambda: sum(1 for _ in trainer.batches(examples, drawn, rng)), len(train)),
+        "training": rate(lambda: trainer.run(examples, drawn, rng), len(train)),
     }
+    model, seqs = saved_and_loaded(history, mapping, network), history.seqs[test]
+    return rates | {"scoring": rate(lambda: model.score(history, seqs, lambda seqs: pl.DataFrame()), len(test))}
 
 
 def time_features(history: History) -> float:
@@ -75,7 +83,9 @@ def main() -> None:
     parser.add_argument("--peers", type=Path, required=True, help="the Python that has pyg-lib and snapml")
     arguments = parser.parse_args()
     payments, transfers = read_history(arguments.payments), read_history(arguments.transfers)
-    ours = time_sage(payments) | {"features": time_features(transfers)}
+    ours = time_sage(payments, load_mapping(arguments.payments / "mapping.toml")) | {
+        "features": time_features(transfers)
+    }
     with TemporaryDirectory() as folder:
         files = [Path(folder) / name for name in ("payments.npz", "transfers.npz")]
         write_arrays(payments, files[0])

@@ -1,8 +1,10 @@
-"""The graph around a batch of transactions, as it stood at the start of each one's day.
+"""The graph around some entities, each as it stood at the start of a day.
 
 Neighbours are the newest earlier transactions: a pure function of the history, and no dearer at a hub.
 """
 
+from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -11,17 +13,19 @@ from numpy.typing import NDArray
 from graphml.clock import DAY
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.jit import inlined, kernel
-from graphml.history.layout import DAY_START, ENTITIES, NO_LINK, SIBLINGS, Index, Vector, activity, side_count
+from graphml.history.layout import ENTITIES, NO_LINK, SIBLINGS, Index, Vector, activity, side_count
 from graphml.history.ledger import ROW, TIME
 from graphml.history.profiles import ENTITY_WIDTH, TRANSACTION_WIDTH, entity_profile, transaction_profile
 
-FAN_OUT = 15
+FAN_OUT = 10
 MEMORY = 183 * DAY
 DROPPED_EDGES = 0.15
+FEWEST_SORTED = 2048  # nodes; fewer share too little memory to repay a sort
 
 # A node is an entity or a transaction as of one day. An entity node's id holds the first link of its type.
 ENTITY, LINK, AS_OF = range(3)
 BLANK = 0  # entity node 0 stands for a blank column, and has no neighbours
+ONLY_BLANK = np.array([[NO_ENTITY, NO_LINK, 0]])
 
 
 class Neighbours(NamedTuple):
@@ -40,9 +44,8 @@ class Neighbours(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """Entity nodes start with BLANK, then the seeds' own, which are the centres."""
+    """Entity nodes start with the centres, of which the first is BLANK."""
 
-    seed_entities: Ints  # [seeds, links]: entity nodes
     entity_ids: Ints
     entity_profiles: Vector
     transactions: Neighbours
@@ -60,20 +63,23 @@ def _slot(table: NDArray[np.int32], ids: Ints, days: Ints, identity: int, day: i
 
 
 @kernel
-def _link(index: Index, rows: Ints, days: Ints, table: NDArray[np.int32], ids: Ints, nodes: Ints) -> int:
-    count = BLANK + 1
+def _link(
+    index: Index, rows: Ints, days: Ints, links: Ints, table: NDArray[np.int32], ids: Ints, count: int, nodes: Ints
+) -> int:
+    for node in range(BLANK + 1, count):
+        table[_slot(table, ids[:, ENTITY], ids[:, AS_OF], ids[node, ENTITY], ids[node, AS_OF])] = node
     for at in range(len(rows)):
-        for link in range(len(index.links)):
+        for column, link in enumerate(links):
             entity = index.rows[rows[at], ENTITIES + link]
             if entity == NO_ENTITY:
-                nodes[at, link] = BLANK
+                nodes[at, column] = BLANK
                 continue
             slot = _slot(table, ids[:, ENTITY], ids[:, AS_OF], entity, days[at])
             if table[slot] < 0:
                 table[slot] = count
                 ids[count, ENTITY], ids[count, LINK], ids[count, AS_OF] = entity, index.links[link, SIBLINGS], days[at]
                 count += 1
-            nodes[at, link] = table[slot]
+            nodes[at, column] = table[slot]
     return count
 
 
@@ -105,28 +111,44 @@ def _expand(
 
 
 @kernel
-def _describe_entities(index: Index, ids: Ints, out: Vector) -> None:
-    for node in range(len(ids)):
-        if ids[node, ENTITY] != NO_ENTITY:
-            entity_profile(index, ids[node, ENTITY], ids[node, LINK], ids[node, AS_OF], 0, out[node])
+def _describe_entities(index: Index, ids: Ints, places: Ints, out: Vector) -> None:
+    for at in range(len(ids)):
+        if at and ids[at, ENTITY] == ids[at - 1, ENTITY] and ids[at, AS_OF] == ids[at - 1, AS_OF]:
+            for column in range(ENTITY_WIDTH):
+                out[places[at], column] = out[places[at - 1], column]
+        elif ids[at, ENTITY] != NO_ENTITY:
+            entity_profile(index, ids[at, ENTITY], ids[at, LINK], ids[at, AS_OF], 0, out[places[at]])
 
 
 @kernel
-def _describe_transactions(index: Index, rows: Ints, times: Ints, out: Vector) -> None:
-    for node in range(len(rows)):
-        transaction_profile(index, rows[node], times[node], out[node])
+def _describe_transactions(index: Index, rows: Ints, times: Ints, places: Ints, out: Vector) -> None:
+    for at in range(len(rows)):
+        transaction_profile(index, rows[at], times[at], out[places[at]])
+
+
+def _in_memory_order(keys: Ints) -> Ints:
+    """A profile takes 60 ns from the processor's cache and 1,000 from memory, so like nodes are described together.
+
+    Sorting keys packed with their places is quicker than `argsort`. An overflow would cost only some of the order.
+    """
+    places, bits = np.arange(len(keys)), len(keys).bit_length()
+    return places if len(keys) < FEWEST_SORTED else np.sort(keys << bits | places) & ((1 << bits) - 1)
 
 
 def _table(nodes: int) -> NDArray[np.int32]:
     return np.full(1 << (nodes + nodes // 2).bit_length(), -1, np.int32)
 
 
-def link_entities(index: Index, rows: Ints, days: Ints) -> tuple[Ints, Ints]:
-    """The ids of the rows' entity nodes, numbered as they first appear, and each row's node on each link."""
-    ids = np.empty((1 + len(rows) * len(index.links), 3), np.int64)
-    ids[BLANK] = NO_ENTITY, NO_LINK, 0
-    nodes = np.empty((len(rows), len(index.links)), np.int64)
-    return ids[: _link(index, np.ascontiguousarray(rows), days, _table(len(ids)), ids, nodes)], nodes
+def link_entities(
+    index: Index, rows: Ints, days: Ints, links: Ints | None = None, known: Ints = ONLY_BLANK
+) -> tuple[Ints, Ints]:
+    """The ids of entity nodes, the known ones and then the rows' as they appear, and each row's node on each link."""
+    links = np.arange(len(index.links)) if links is None else links
+    ids = np.empty((len(known) + len(rows) * len(links), 3), np.int64)
+    ids[: len(known)] = known
+    nodes = np.empty((len(rows), len(links)), np.int64)
+    count = _link(index, np.ascontiguousarray(rows), days, links, _table(len(ids)), ids, len(known), nodes)
+    return ids[:count], nodes
 
 
 def newest_transactions(
@@ -142,21 +164,30 @@ def newest_transactions(
 
 
 def describe_entities(index: Index, ids: Ints) -> Vector:
+    order = _in_memory_order(ids[:, ENTITY] * 4096 + (ids[:, AS_OF] >> 36) % 4096)
     profiles = np.zeros((len(ids), ENTITY_WIDTH), np.float32)
-    _describe_entities(index, ids, profiles)
+    _describe_entities(index, ids.take(order, axis=0), order, profiles)
     return profiles
 
 
 def describe_transactions(index: Index, rows: Ints, times: Ints) -> Vector:
+    order = _in_memory_order(rows)
     profiles = np.empty((len(rows), TRANSACTION_WIDTH), np.float32)
-    _describe_transactions(index, rows, times, profiles)
+    _describe_transactions(index, rows[order], times[order], order, profiles)
     return profiles
 
 
-def sample(index: Index, seeds: Ints, rng: np.random.Generator | None = None) -> Sample:
-    seed_days = index.rows[seeds, DAY_START]
-    centres, _ = link_entities(index, seeds, seed_days)
-    earlier = newest_transactions(index, centres, FAN_OUT, rng)
-    ids, nodes = link_entities(index, np.concatenate((seeds, earlier.rows)), np.concatenate((seed_days, earlier.days)))
-    profiles = describe_transactions(index, earlier.rows, earlier.days)
-    return Sample(nodes[: len(seeds)], ids, describe_entities(index, ids), earlier, profiles, nodes[len(seeds) :])
+def _cut_like(whole: Vector, parts: Sequence[Ints]) -> list[Vector]:
+    ends = accumulate(map(len, parts))
+    return [whole[end - len(part) : end] for part, end in zip(parts, ends, strict=True)]
+
+
+def sample(index: Index, pieces: Sequence[Ints], rngs: Sequence[np.random.Generator | None]) -> list[Sample]:
+    """A sample around each piece of centres. The more pieces at once, the less each costs."""
+    earlier = [newest_transactions(index, piece, FAN_OUT, rng) for piece, rng in zip(pieces, rngs, strict=True)]
+    rows, days = [each.rows for each in earlier], [each.days for each in earlier]
+    linked = [link_entities(index, each.rows, each.days, known=at) for at, each in zip(pieces, earlier, strict=True)]
+    ids, nodes = zip(*linked, strict=True)
+    entities = _cut_like(describe_entities(index, np.concatenate(ids)), ids)
+    transactions = _cut_like(describe_transactions(index, np.concatenate(rows), np.concatenate(days)), rows)
+    return list(map(Sample, ids, entities, earlier, transactions, nodes))

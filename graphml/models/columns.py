@@ -1,12 +1,15 @@
 """The user's own feature columns, as numbers. How each is read is learnt from the fitted rows alone."""
 
+import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from graphml.history.events import Ints
+from graphml.history.events import Floats, Ints
 from graphml.history.layout import Vector
 
 # From transactions' seqs to their "feature:<column>" text columns, in the same order.
@@ -17,6 +20,12 @@ MOST_CATEGORIES = 200
 RAREST_CATEGORY = 10
 NUMERIC_SHARE = 0.9  # of the rows or of the distinct values: a score may often read "unknown"
 LARGEST_NUMBER = 1e30
+FEW_ROWS = 256  # up to here, Python is done before Polars has planned its query
+_NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII | re.IGNORECASE)  # as Polars reads
+
+
+def _number(text: str) -> float:
+    return max(-LARGEST_NUMBER, min(float(text), LARGEST_NUMBER)) if _NUMBER.fullmatch(text) else math.nan
 
 
 def _mostly_numbers(values: pl.Series) -> bool:
@@ -46,14 +55,25 @@ class ColumnEncoder:
     def encode(self, frame: pl.DataFrame, rows: int) -> Vector:
         """A category is its place in the list, and all unlisted values share the next. Blanks are NaN."""
         encoded = np.full((rows, len(self.categories)), np.nan, np.float32)
-        for at, (name, known) in enumerate(self.categories.items()):
-            if name not in frame.columns:
-                continue
-            text = frame[name].cast(pl.String)
-            if known is None:
-                numbers = text.cast(pl.Float64, strict=False).clip(-LARGEST_NUMBER, LARGEST_NUMBER)
-            else:
-                numbers = text.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Float64).fill_null(len(known))
-                numbers = numbers.set(text.is_null(), None)
-            encoded[:, at] = numbers.to_numpy()
+        present = set(frame.columns)
+        for at, name in enumerate(self.categories):
+            if name in present:
+                encode = self._encode_few if rows <= FEW_ROWS else self._encode_many
+                encoded[:, at] = encode(name, frame.get_column(name))
         return encoded
+
+    @cached_property
+    def _codes(self) -> dict[str, dict[str, int]]:
+        return {name: {text: at for at, text in enumerate(known or ())} for name, known in self.categories.items()}
+
+    def _encode_few(self, name: str, texts: pl.Series) -> Floats:
+        codes = self._codes[name]
+        encode = _number if self.categories[name] is None else lambda text: codes.get(text, len(codes))
+        return np.array([math.nan if text is None else encode(text) for text in texts.to_list()])
+
+    def _encode_many(self, name: str, texts: pl.Series) -> Floats:
+        texts, known = texts.cast(pl.String), self.categories[name]
+        if known is None:
+            return texts.cast(pl.Float64, strict=False).clip(-LARGEST_NUMBER, LARGEST_NUMBER).to_numpy()
+        codes = texts.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Float64).fill_null(len(known))
+        return codes.set(texts.is_null(), None).to_numpy()

@@ -1,19 +1,20 @@
-"""Names and small tools for the `HeteroData` that PyTorch Geometric's layers and explainers take."""
+"""A network's input as plain arrays, laid out like PyTorch Geometric's `HeteroData`. Serving needs no torch."""
 
-import warnings
+from typing import Any
 
 import numpy as np
-import torch
-from torch_geometric.data import HeteroData
-from torch_geometric.nn import HeteroConv, MessagePassing
+from numpy.typing import NDArray
 
 from graphml.history.events import Ints
 from graphml.history.layout import sides_of
 from graphml.history.schema import Schema
 
 Relation = tuple[str, str, str]
+Arrays = dict[str, NDArray[Any]]
+Graph = dict[str | Relation, Arrays]
 
 SEED = "seed"  # the transactions being scored
+ORIGINS = ("rows", "links")  # the transaction and the link that each edge stands for; networks don't read them
 
 
 def type_number(schema: Schema, link: int) -> int:
@@ -34,16 +35,15 @@ def places_within(types: Ints) -> Ints:
     return places
 
 
-def add_edges(
-    data: HeteroData, relation: Relation, sources: Ints, targets: Ints, rows: Ints, links: Ints | int
-) -> None:
-    """`rows` and `links` name the transaction and link that each edge stands for."""
-    data[relation].edge_index = torch.from_numpy(np.stack((sources, targets)))
-    data[relation].rows = rows
-    data[relation].links = np.broadcast_to(links, len(rows))
+def edges(sources: Ints, targets: Ints, rows: Ints, links: Ints | int) -> Arrays:
+    return {"edge_index": np.stack((sources, targets)), "rows": rows, "links": np.broadcast_to(links, len(rows))}
 
 
-def hetero_layer(convs: dict[Relation, MessagePassing]) -> HeteroConv:
-    # PyG warns of node types that a layer doesn't update. Ours leave them out on purpose.
-    with warnings.catch_warnings(action="ignore", category=UserWarning):
-        return HeteroConv(convs)
+def padded(array: NDArray[Any]) -> NDArray[Any]:
+    """With a last line that nothing counts, since an exported network can't take an empty set of nodes."""
+    return np.concatenate((array, np.zeros((1, *array.shape[1:]), array.dtype)))
+
+
+def input_name(key: str | Relation, name: str) -> str:
+    """What an exported network calls one of a graph's arrays."""
+    return f"{key if isinstance(key, str) else '_'.join(key)}_{name}"

@@ -4,30 +4,24 @@ BatchNet embeds entities over two hops: a block of spatial, temporal and semanti
 temporal layer. SpeedNet scores a transaction from those embeddings and its own inputs.
 """
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import embedding
 from torch_geometric.data import HeteroData
 from torch_geometric.nn import GATConv
 
-from graphml.history.events import Ints
-from graphml.history.layout import DAY_START, Vector
 from graphml.history.profiles import ENTITY_WIDTH, TRANSACTION_WIDTH
-from graphml.history.sampler import link_entities
 from graphml.history.schema import Schema
-from graphml.models.frames import add_frames, frames_at, into_frame, transactions_at
-from graphml.models.graphs import SEED, Relation, hetero_layer, type_numbers
-from graphml.models.member import Shape, Source
-from graphml.models.network import Network, Recipe
-from graphml.models.tabular import InputEncoder, Standardise
+from graphml.models.feeds.htgnn import FAR, NEAR, HtgnnFeed, frames_at, into_frame, transactions_at
+from graphml.models.graphs import SEED, Relation, type_numbers
+from graphml.models.member import Shape
+from graphml.models.network import Network, Recipe, Tensors, hetero_layer
+from graphml.models.tabular import Dropout, InputEncoder, Standardise
 
 WIDTH = 32
 HEAD_WIDTH = 128
 HEADS = 2
 DROPOUT = 0.2
-NEAR, FAR = 1, 2  # hops
-FAN_OUT = {NEAR: 8, FAR: 3}
 
 
 class SpatialTemporal(nn.Module):
@@ -42,26 +36,22 @@ class SpatialTemporal(nn.Module):
         self.spatial = hetero_layer(
             {relation: GATConv((WIDTH, WIDTH), WIDTH // HEADS, HEADS, add_self_loops=False) for relation in relations}
         )
-        self.temporal = nn.ModuleDict({name: nn.LSTM(2 * WIDTH, WIDTH) for name in names})
+        self.temporal = nn.ModuleDict({name: nn.LSTM(2 * WIDTH, WIDTH, batch_first=True) for name in names})
         self.norm = nn.LayerNorm(WIDTH, bias=False)
 
     def forward(
-        self, transactions: Tensor, frames: dict[str, Tensor], edges: dict[Relation, Tensor], data: HeteroData
+        self, transactions: Tensor, frames: dict[str, Tensor], edges: dict[Relation, Tensor], data: Tensors
     ) -> Tensor:
         """Each entity's vector after its last frame. One with no frames has zeros."""
         own = {name: project(frames[name]).relu() for name, project in self.own.items()}
         attended = self.spatial({transactions_at(self.hop): transactions, **own}, edges)
-        vectors = torch.zeros(data.entity_counts[self.hop], WIDTH, device=transactions.device)
+        vectors = [torch.zeros(1, WIDTH, device=transactions.device)]
         for name, lstm in self.temporal.items():
-            if not len(own[name]):
-                continue
-            entities, sequence, lengths = data[name].entity.unique_consecutive(return_inverse=True, return_counts=True)
             joined = torch.cat((attended[name].relu(), own[name]), dim=1).float()
-            padded = joined.new_zeros(int(lengths.max()), len(entities), 2 * WIDTH)
-            states, _ = lstm(padded.index_put((data[name].step, sequence), joined))
-            last = states[lengths - 1, torch.arange(len(entities), device=lengths.device)]
-            vectors = vectors.index_copy(0, entities, self.norm(last).float())
-        return vectors
+            states, _ = lstm(embedding(data[name]["sequences"], joined))
+            last = states.gather(1, data[name]["last"].view(-1, 1, 1).expand(-1, 1, WIDTH))
+            vectors.append(self.norm(last.squeeze(1)).float())
+        return embedding(data[transactions_at(self.hop)]["places"], torch.cat(vectors))
 
 
 class Semantic(nn.Module):
@@ -84,7 +74,7 @@ class Semantic(nn.Module):
 class Htgnn(Network):
     # In time order, each batch is a window whose last frame is the target, and weights carry over to the next.
     recipe = Recipe(1e-3, 1e-4, decoupled_decay=False, batch=128, epochs=5, largest_epoch=32_768, in_time_order=True)
-    scoring_batch = 1024
+    feed_kind = HtgnnFeed
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
@@ -93,7 +83,7 @@ class Htgnn(Network):
         self.transaction = nn.Sequential(nn.Linear(TRANSACTION_WIDTH, WIDTH), nn.ReLU())
         self.block, self.block_semantic = SpatialTemporal(schema, FAR), Semantic(links, WIDTH)
         self.last = SpatialTemporal(schema, NEAR)
-        self.dropout = nn.Dropout(DROPOUT)
+        self.dropout = Dropout(DROPOUT)
 
         self.own = InputEncoder(shape, HEAD_WIDTH)
         self.own_token = nn.Linear(HEAD_WIDTH, WIDTH)
@@ -102,32 +92,22 @@ class Htgnn(Network):
             nn.Linear(2 * HEAD_WIDTH, HEAD_WIDTH), nn.ReLU(), self.dropout, nn.Linear(HEAD_WIDTH, 1)
         )
 
-    def graph(self, source: Source, rows: Ints, inputs: Vector, rng: np.random.Generator | None = None) -> HeteroData:
-        index, data = source.history.index, HeteroData()
-        data[SEED].x = torch.from_numpy(inputs)
-        data.entity_counts = {}
-        for hop, name in ((NEAR, SEED), (FAR, transactions_at(NEAR))):
-            # A transaction meets its entities as they were at the end of the frame before its own.
-            ids, nodes = link_entities(index, rows, index.rows[rows, DAY_START])
-            data[name].entities, data.entity_counts[hop] = torch.from_numpy(nodes), len(ids)
-            rows = add_frames(data, self.shape.schema, index, hop, ids, FAN_OUT[hop])
-        return data
-
     def fit_scales(self, data: HeteroData) -> None:
         self.own.standardise.fit(data[SEED].x)
         self.frame_scale.fit(torch.cat([data[name].x for name in self.last.own]))
         self.transaction_scale.fit(data[transactions_at(NEAR)].x)
 
-    def forward(self, x_dict: dict[str, Tensor], edge_index_dict: dict[Relation, Tensor], data: HeteroData) -> Tensor:
-        embeddings = self._batch_net(x_dict, edge_index_dict, data)
-        own = self.dropout(self.own(x_dict[SEED]).relu())
-        attended = self.semantic(self.own_token(own), embedding(data[SEED].entities, embeddings))
-        logits: Tensor = self.head(torch.cat((own, self.dropout(attended)), dim=1))
-        return logits.squeeze(1)
-
-    def _batch_net(self, x_dict: dict[str, Tensor], edges: dict[Relation, Tensor], data: HeteroData) -> Tensor:
+    def encode(self, x_dict: dict[str, Tensor], edge_index_dict: dict[Relation, Tensor], data: Tensors) -> Tensor:
+        """BatchNet."""
         frames = {name: self.frame_scale(x_dict[name]) for name in (*self.block.own, *self.last.own)}
         near, far = (self.transaction(self.transaction_scale(x_dict[transactions_at(hop)])) for hop in (NEAR, FAR))
-        previous = embedding(data[transactions_at(NEAR)].entities, self.block(far, frames, edges, data))
-        embeddings: Tensor = self.last(self.dropout(self.block_semantic(near, previous)), frames, edges, data)
+        previous = embedding(data[transactions_at(NEAR)]["entities"], self.block(far, frames, edge_index_dict, data))
+        embeddings: Tensor = self.last(self.dropout(self.block_semantic(near, previous)), frames, edge_index_dict, data)
         return embeddings
+
+    def decide(self, inputs: Tensor, embeddings: Tensor, arrays: dict[str, Tensor]) -> Tensor:
+        """SpeedNet."""
+        own = self.dropout(self.own(inputs).relu())
+        attended = self.semantic(self.own_token(own), embeddings)
+        logits: Tensor = self.head(torch.cat((own, self.dropout(attended)), dim=1))
+        return logits.squeeze(1)

@@ -1,6 +1,6 @@
 """The line of numbers that a model reads for a transaction: history features, then the user's columns."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from graphml.history.index import History
 from graphml.history.layout import Vector
 from graphml.history.schema import Schema
 from graphml.models.columns import ColumnEncoder, Columns
-from graphml.models.member import Shape, Source
+from graphml.models.member import EmbeddingCache, Shape, Source
 
 ROWS_AT_ONCE = 32_768
 
@@ -19,6 +19,7 @@ ROWS_AT_ONCE = 32_768
 class Inputs:
     features: list[str]
     encoder: ColumnEncoder
+    _places: dict[Schema, tuple[Ints, bool]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
     def names(self) -> list[str]:
@@ -29,21 +30,28 @@ class Inputs:
         category_counts = {at: len(known) + 1 for at, known in columns if known is not None}
         return Shape(schema, len(self.names), len(self.encoder.categories), category_counts)
 
-    def source(self, history: History, columns: Columns) -> Source:
-        return Source(history, lambda rows: self._read_columns(history, rows, columns))
+    def source(self, history: History, columns: Columns, cache: EmbeddingCache | None = None) -> Source:
+        return Source(history, lambda rows: self._read_columns(history, rows, columns), cache)
 
     def _read_columns(self, history: History, rows: Ints, columns: Columns) -> Vector:
-        parts = np.split(history.seqs[rows], range(ROWS_AT_ONCE, len(rows), ROWS_AT_ONCE))
+        parts = [history.seqs[rows[first : first + ROWS_AT_ONCE]] for first in range(0, len(rows), ROWS_AT_ONCE)]
         return np.concatenate([self.encoder.encode(columns(seqs), len(seqs)) for seqs in parts])
 
     def read(self, history: History, rows: Ints, columns: Columns) -> Vector:
-        places = {name: at for at, name in enumerate(feature_names(history.schema))}
-        chosen = [places[name] for name in self.features]
-        matrix = np.empty((len(rows), len(self.names)), np.float32)
+        chosen, own_only = self._feature_places(history.schema)
+        matrix = np.empty((len(rows), len(chosen) + len(self.encoder.categories)), np.float32)
         for first in range(0, len(rows), ROWS_AT_ONCE):
             part, out = rows[first : first + ROWS_AT_ONCE], matrix[first : first + ROWS_AT_ONCE]
-            features = read_features(history, part, own_only=set(self.features) <= set(OWN_FEATURES))
+            features = read_features(history, part, own_only)
             out[:, : len(chosen)] = features.take(chosen, axis=1)
             if self.encoder.categories:
                 out[:, len(chosen) :] = self._read_columns(history, part, columns)
         return matrix
+
+    def _feature_places(self, schema: Schema) -> tuple[Ints, bool]:
+        """Where `read_features` has the model's features, and whether they are all the row's own."""
+        if schema not in self._places:
+            places = {name: at for at, name in enumerate(feature_names(schema))}
+            chosen = np.array([places[name] for name in self.features])
+            self._places[schema] = chosen, set(self.features) <= set(OWN_FEATURES)
+        return self._places[schema]

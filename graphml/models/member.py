@@ -22,28 +22,40 @@ class Shape:
     category_counts: dict[int, int]  # for each input that is a category, how many codes it has
 
 
+class EmbeddingCache(Protocol):
+    """It serves one event log, and may forget anything at any time."""
+
+    def get_many(self, keys: list[bytes]) -> list[bytes | None]: ...
+
+    def set_many(self, entries: dict[bytes, bytes]) -> None: ...
+
+
 class Source:
     """What a member may read besides a transaction's inputs: the history, and the user's columns of earlier rows."""
 
-    def __init__(self, history: History, read_columns: Callable[[Ints], Vector]) -> None:
-        self.history = history
+    def __init__(
+        self, history: History, read_columns: Callable[[Ints], Vector], cache: EmbeddingCache | None = None
+    ) -> None:
+        self.history, self.cache = history, cache
         self._read_columns = read_columns
         self._kept: dict[tuple[int, ...], tuple[Vector, np.ndarray[Any, np.dtype[np.bool_]]]] = {}
 
     def columns(self, rows: Ints, chosen: tuple[int, ...]) -> Vector:
         """Each row is read once: it may come from a database, and many batches share it."""
+        if not chosen:
+            return np.empty((len(rows), 0), np.float32)
         size = len(self.history)
         if chosen not in self._kept:
             self._kept[chosen] = np.empty((size, len(chosen)), np.float32), np.zeros(size, np.bool_)
         values, done = self._kept[chosen]
-        if chosen and len(missing := np.unique(rows[~done[rows]])):
+        if len(missing := np.unique(rows[~done[rows]])):
             values[missing] = self._read_columns(missing)[:, chosen]
             done[missing] = True
         return values[rows]
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process gets what has been read so far, and no way to read more."""
-        return {"history": self.history, "_kept": self._kept}
+        return {"history": self.history, "cache": None, "_kept": self._kept}
 
 
 class Member(Protocol):

@@ -2,31 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from graphml.clock import DAY
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.history.events import Floats, Ints
 from graphml.history.index import History
+from graphml.history.layout import DAY_START, ENTITIES
+from graphml.history.sampler import link_entities
+from graphml.history.schema import Schema
 from graphml.models import bundle
 from graphml.models.blend import Blend
 from graphml.models.columns import ColumnEncoder, Columns
-from graphml.models.htgnn import Htgnn
+from graphml.models.exported import ENCODER, HEAD, WEIGHTS, Exported
 from graphml.models.inputs import ROWS_AT_ONCE, Inputs
-from graphml.models.member import Member
-from graphml.models.network import Network
-from graphml.models.sage import Sage
+from graphml.models.member import EmbeddingCache, Member
+from graphml.models.names import NETWORK_NAMES
 from graphml.models.trees import Trees
-from graphml.models.trustmesh import TrustMesh
 from graphml.models.unusual import Unusual
 from graphml.progress import Progress, silent
 
-NETWORKS: dict[str, type[Network]] = {"sage": Sage, "htgnn": Htgnn, "trustmesh": TrustMesh}
-_KINDS: dict[str, type[Network | Trees | Unusual]] = {"trees": Trees, "unusual": Unusual, **NETWORKS}
-_FILES = {"trees": "trees.txt", "unusual": "unusual.json"} | {name: f"{name}.safetensors" for name in NETWORKS}
+if TYPE_CHECKING:
+    from graphml.models.network import Network
+
+WARMED_DAYS = 30
+MOST_WARMED = 200_000
+_KINDS: dict[str, type[Trees | Unusual]] = {"trees": Trees, "unusual": Unusual}
+_FILES = {"trees": "trees.txt", "unusual": "unusual.json"}
 
 
 @dataclass(frozen=True)
@@ -38,15 +45,21 @@ class Model:
     blend: Blend
     metrics: dict[str, Any]
 
+    @cached_property
+    def schema(self) -> Schema:
+        return self.mapping.graph_schema
+
     @property
-    def network(self) -> Network | None:
-        """The graph network with the most say."""
-        names = sorted(self.members, key=lambda name: -self.blend.weights[name])
-        return next((member for name in names if isinstance(member := self.members[name], Network)), None)
+    def network(self) -> "Network | None":
+        """The torch form of the graph network with the most say."""
+        if not self.has_network:
+            return None
+        member = self.members[max(self.members.keys() & NETWORK_NAMES, key=self.blend.weights.__getitem__)]
+        return member.network if isinstance(member, Exported) else cast("Network", member)
 
     @property
     def has_network(self) -> bool:
-        return self.network is not None
+        return any(name in NETWORK_NAMES for name in self.members)
 
     def check_mapping(self, mapping: Mapping) -> None:
         """Refuse a mapping that changes what the model reads. How a file spells its dates or numbers may differ."""
@@ -54,9 +67,26 @@ class Model:
         if changed := [key for key in ours if ours[key] != theirs[key]]:
             raise InputError(f"The {self.name} model was trained for a mapping with other `{'`, `'.join(changed)}`.")
 
-    def score(self, history: History, seqs: Ints, columns: Columns, progress: Progress = silent) -> Floats:
-        """Each transaction's probability of fraud, from what came before it."""
-        return score_together([self], history, seqs, columns, progress)[0]
+    def score(
+        self,
+        history: History,
+        seqs: Ints,
+        columns: Columns,
+        progress: Progress = silent,
+        cache: EmbeddingCache | None = None,
+    ) -> Floats:
+        """Each transaction's probability of fraud, from what came before it. A loaded model uses the cache."""
+        return score_together([self], history, seqs, columns, progress, cache)[0]
+
+    def warm(self, history: History, day: int, cache: EmbeddingCache) -> int:
+        """Cache the embeddings of the entities last active before the day that starts at `day`. Returns how many."""
+        rows = np.flatnonzero((history.times < day) & (history.times >= day - WARMED_DAYS * DAY))[::-1]
+        warmed = 0
+        for member in self.members.values():
+            if isinstance(member, Exported):
+                ids, _ = link_entities(history.index, rows, np.full(len(rows), day), member.feed.links)
+                warmed += member.warm(history, ids[: MOST_WARMED + 1], cache)
+        return warmed
 
     def save(self, folder: Path) -> None:
         description = {
@@ -67,7 +97,8 @@ class Model:
             "blend": asdict(self.blend),
             "metrics": self.metrics,
         }
-        bundle.write(folder, description, {_FILES[name]: member.dump() for name, member in self.members.items()})
+        files = {file: content for each in self.members.items() for file, content in _files(*each).items()}
+        bundle.write(folder, description, files)
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
@@ -75,23 +106,41 @@ class Model:
         mapping, blend = Mapping.model_validate(description["mapping"]), Blend(**description["blend"])
         inputs = Inputs(description["features"], ColumnEncoder(description["columns"]))
         shape = inputs.shape(mapping.graph_schema)
-        members: dict[str, Member] = {name: _KINDS[name].restore(files[_FILES[name]], shape) for name in blend.weights}
+        members: dict[str, Member] = {
+            name: _KINDS[name].restore(files[_FILES[name]], shape) if name in _KINDS else Exported(name, files, shape)
+            for name in blend.weights
+        }
         return cls(description["name"], mapping, inputs, members, blend, description["metrics"])
 
 
+def _files(name: str, member: Member) -> dict[str, bytes]:
+    if name in _FILES:
+        return {_FILES[name]: member.dump()}
+    if isinstance(member, Exported):
+        return member.files
+    from graphml.models.export import export_encoder, export_head
+
+    network = cast("Network", member)
+    return {name + WEIGHTS: network.dump(), name + ENCODER: export_encoder(network), name + HEAD: export_head(network)}
+
+
 def score_together(
-    models: Sequence[Model], history: History, seqs: Ints, columns: Columns, progress: Progress = silent
+    models: Sequence[Model],
+    history: History,
+    seqs: Ints,
+    columns: Columns,
+    progress: Progress = silent,
+    cache: EmbeddingCache | None = None,
 ) -> list[Floats]:
     """Each model's scores. Inputs and members that the models share are computed once."""
     for model in models:
-        if history.schema != model.mapping.graph_schema:
+        if history.schema != model.schema:
             raise InputError(f"The {model.name} model was trained for another mapping than that of these transactions.")
     rows = history.rows_of(seqs)
     readers = {id(model.inputs): model.inputs for model in models}
-    sources = {key: reader.source(history, columns) for key, reader in readers.items()}
+    sources = {key: reader.source(history, columns, cache) for key, reader in readers.items()}
     members = {id(member): (member, id(model.inputs)) for model in models for member in model.members.values()}
-    # Rows of one day share their graph, and neighbours in time share the processor's cache.
-    order = np.argsort(history.times[rows], kind="stable")
+    order = _by_day_and_party(history, rows)
     scores = np.empty((len(models), len(rows)))
     for first in range(0, len(rows), ROWS_AT_ONCE):
         progress("Scoring", first / len(rows))
@@ -103,3 +152,10 @@ def score_together(
         for at, model in enumerate(models):
             scores[at, part] = model.blend.probability({name: logits[id(each)] for name, each in model.members.items()})
     return list(scores)
+
+
+def _by_day_and_party(history: History, rows: Ints) -> Ints:
+    """Rows of one day share their graph, and those of one payer share the processor's cache."""
+    index = history.index
+    party = ENTITIES + index.party if history.schema.links else DAY_START
+    return np.lexsort((index.rows[rows, party], index.rows[rows, DAY_START]))

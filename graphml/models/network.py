@@ -1,26 +1,26 @@
 """What the graph networks share. Each is an encoder of entities as of the start of the day, and a head for the row."""
 
+import warnings
 from abc import ABC, abstractmethod
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Self
 
-import numba
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import embedding
 from torch_geometric.data import HeteroData
+from torch_geometric.nn import HeteroConv, MessagePassing
 
-from graphml.history.events import Floats, Ints
+from graphml.history.events import Ints
 from graphml.history.layout import Vector
-from graphml.models.graphs import Relation
+from graphml.models.feeds.base import Batch, Feed, Group
+from graphml.models.graphs import ORIGINS, SEED, Arrays, Graph, Relation
 from graphml.models.member import Shape, Source
+from graphml.models.prediction import Predictor
 
-Item = TypeVar("Item")
-
-MOST_THREADS = 8
+Tensors = dict[str | Relation, dict[str, Tensor]]  # a `Graph`; a `HeteroData` reads the same way
+Groups = list[tuple[Tensor, dict[str, Tensor]]]
 
 
 @dataclass(frozen=True)
@@ -34,61 +34,82 @@ class Recipe:
     epochs: int = 10
     largest_epoch: int = 65_536
     in_time_order: bool = False
+    bfloat16_on_cpu: bool = False  # it repays its conversions only in large products
 
 
-def prepared(items: Sequence[Item], prepare: Callable[[Item], Any], device: torch.device) -> Iterator[Any]:
-    """Batches in order. They are made ahead in threads, since sampling mostly waits for memory."""
-    if len(items) == 1:
-        yield prepare(items[0]).to(device)
-        return
-    threads = min(MOST_THREADS, numba.config.NUMBA_NUM_THREADS)
-    with ThreadPoolExecutor(threads) as pool:
-        ahead: deque[Future[Any]] = deque()
-        for item in items:
-            ahead.append(pool.submit(prepare, item))
-            if len(ahead) > threads:
-                yield ahead.popleft().result().to(device)
-        while ahead:
-            yield ahead.popleft().result().to(device)
+def hetero_layer(convs: dict[Relation, MessagePassing]) -> HeteroConv:
+    # PyG warns of node types that a layer doesn't update. Ours leave them out on purpose.
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
+        return HeteroConv(convs)
 
 
-class Network(nn.Module, ABC):
+def _tensors(arrays: Arrays, device: torch.device | None = None) -> dict[str, Tensor]:
+    return {name: torch.as_tensor(array, device=device) for name, array in arrays.items() if name not in ORIGINS}
+
+
+def _groups(groups: list[Group], device: torch.device | None = None) -> Groups:
+    return [(torch.as_tensor(chosen, device=device), _tensors(arrays, device)) for chosen, arrays in groups]
+
+
+def to_hetero(graph: Graph) -> HeteroData:
+    data = HeteroData()
+    for key, arrays in graph.items():
+        data[key].update(arrays | _tensors(arrays))
+    return data
+
+
+class Network(nn.Module, Predictor, ABC):
     recipe: ClassVar[Recipe]
-    scoring_batch: ClassVar[int]
+    feed_kind: ClassVar[type[Feed]]
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.shape = shape
-
-    @abstractmethod
-    def graph(self, source: Source, rows: Ints, inputs: Vector, rng: np.random.Generator | None = None) -> HeteroData:
-        """What `forward` reads. On a relation that stands for links, `rows` and `links` say which each edge is."""
-
-    @abstractmethod
-    def forward(self, x_dict: dict[str, Tensor], edge_index_dict: dict[Relation, Tensor], data: HeteroData) -> Tensor:
-        """The seeds' logits, in the form that PyTorch Geometric's explainers call."""
+        self.shape, self.feed = shape, self.feed_kind(shape)
 
     @abstractmethod
     def fit_scales(self, data: HeteroData) -> None:
         """Fix means, spreads and bins from a sample of the fitted rows."""
 
-    def read_ahead(self, source: Source, rows: Ints) -> None:
-        """Have the source read the columns that `graph` will ask for: other threads and processes have no database."""
+    @abstractmethod
+    def encode(self, x_dict: dict[str, Tensor], edge_index_dict: dict[Relation, Tensor], data: Tensors) -> Tensor:
+        """An embedding for each centre."""
 
-    def batch(self, source: Source, rows: Ints, inputs: Vector, rng: np.random.Generator | None = None) -> Any:
-        """What `logits` reads. A network with a fast path overrides both."""
-        return self.graph(source, rows, inputs, rng)
+    @abstractmethod
+    def decide(self, inputs: Tensor, embeddings: Tensor, arrays: dict[str, Tensor]) -> Tensor:
+        """The logits of one group of seeds."""
 
-    def logits(self, batch: Any) -> Tensor:
-        return self.forward(batch.x_dict, batch.edge_index_dict, batch)
+    def graph(self, source: Source, rows: Ints, inputs: Vector) -> HeteroData:
+        """What `forward` reads. On a relation that stands for links, `rows` and `links` say which each edge is."""
+        (batch,) = self.feed.batches(source, [rows], [inputs], [None])
+        data = to_hetero(batch.graph | {SEED: {"x": inputs, "centres": batch.centres}})
+        data.groups = _groups(batch.groups)
+        return data
+
+    def forward(self, x_dict: dict[str, Tensor], edge_index_dict: dict[Relation, Tensor], data: HeteroData) -> Tensor:
+        """The seeds' logits, in the form that PyTorch Geometric's explainers call."""
+        embeddings = self.encode(x_dict, edge_index_dict, data)
+        return self._decide_groups(x_dict[SEED], embedding(data[SEED].centres, embeddings), data.groups)
+
+    def embed(self, graph: Tensors) -> Tensor:
+        x_dict = {key: store["x"] for key, store in graph.items() if isinstance(key, str) and "x" in store}
+        edge_index_dict = {key: store["edge_index"] for key, store in graph.items() if isinstance(key, tuple)}
+        return self.encode(x_dict, edge_index_dict, graph)
+
+    def logits(self, batch: Batch) -> Tensor:
+        embeddings = embedding(self._tensor(batch.centres), self._embed_arrays(batch.graph))
+        return self._decide_groups(self._tensor(batch.inputs), embeddings, _groups(batch.groups, self.device))
 
     @torch.inference_mode()
-    def predict(self, source: Source, rows: Ints, inputs: Vector) -> Floats:
-        self.read_ahead(source, rows)
-        parts = [slice(first, first + self.scoring_batch) for first in range(0, len(rows), self.scoring_batch)]
-        device = next(self.parameters()).device
-        batches = prepared(parts, lambda part: self.batch(source, rows[part], inputs[part]), device)
-        return np.concatenate([np.zeros(0), *(self.logits(batch).cpu().numpy() for batch in batches)])
+    def run_encoder(self, graph: Graph) -> Vector:
+        return self._embed_arrays(graph).cpu().numpy()
+
+    @torch.inference_mode()
+    def run_head(self, inputs: Vector, embeddings: Vector, arrays: Arrays) -> Vector:
+        return self.decide(self._tensor(inputs), self._tensor(embeddings), _tensors(arrays, self.device)).cpu().numpy()
+
+    @property
+    def device(self) -> torch.device:
+        return next(self.parameters()).device
 
     def dump(self) -> bytes:
         from safetensors.torch import save  # training and timing need no more than torch, PyG, NumPy and Numba
@@ -102,3 +123,15 @@ class Network(nn.Module, ABC):
         network = cls(shape).eval()
         network.load_state_dict(load(content))
         return network
+
+    def _tensor(self, array: np.ndarray[Any, Any]) -> Tensor:
+        return torch.as_tensor(array, device=self.device)
+
+    def _embed_arrays(self, graph: Graph) -> Tensor:
+        return self.embed({key: _tensors(arrays, self.device) for key, arrays in graph.items()})
+
+    def _decide_groups(self, inputs: Tensor, embeddings: Tensor, groups: Groups) -> Tensor:
+        if len(groups) == 1:
+            return self.decide(inputs, embeddings, groups[0][1])
+        logits = [self.decide(inputs[chosen], embeddings.index_select(0, chosen), arrays) for chosen, arrays in groups]
+        return torch.cat(logits).index_select(0, torch.cat([chosen for chosen, _ in groups]).argsort())

@@ -1,10 +1,8 @@
 """Heterogeneous GraphSAGE, after Hamilton, Ying and Leskovec, "Inductive Representation Learning on Large Graphs".
 
-`forward` is the PyTorch Geometric form, which explainers use. `logits` gives the same numbers from the same weights,
-faster: it folds each projection into the layer after it, and computes only the nodes that the next layer reads.
+`graph` and `forward` are the PyTorch Geometric form, which explainers use. `encode` and `decide` give the same numbers
+from the same weights, faster: they fold each projection into the layer after it, and compute only what the next reads.
 """
-
-from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -18,18 +16,14 @@ from graphml.history.layout import Vector, sides_of
 from graphml.history.profiles import ENTITY_WIDTH, TRANSACTION_WIDTH
 from graphml.history.sampler import BLANK, LINK, sample
 from graphml.history.schema import Schema
-from graphml.models.graphs import SEED, Relation, add_edges, hetero_layer, places_within, type_number, type_numbers
+from graphml.models.feeds.sage import ENTITY, TRANSACTION, SageFeed, entity_type
+from graphml.models.graphs import SEED, Graph, Relation, edges, places_within, type_numbers
 from graphml.models.member import Shape, Source
-from graphml.models.network import Network, Recipe
-from graphml.models.tabular import InputEncoder, Standardise
+from graphml.models.network import Network, Recipe, Tensors, hetero_layer, to_hetero
+from graphml.models.tabular import Dropout, InputEncoder, ProfileScale
 
 WIDTH = 128
 DROPOUT = 0.2
-TRANSACTION = "transaction"
-
-
-def entity_type(schema: Schema, link: int) -> str:
-    return f"entity{type_number(schema, link)}"
 
 
 def to_seed(schema: Schema, link: int) -> Relation:
@@ -44,23 +38,6 @@ def to_entity(schema: Schema, link: int) -> Relation:
     return TRANSACTION, f"link{link}", entity_type(schema, link)
 
 
-class Batch(NamedTuple):
-    """A `Sample` as tensors, with the seeds' inputs."""
-
-    inputs: Tensor
-    seed_entities: Tensor
-    entity_profiles: Tensor
-    transaction_profiles: Tensor
-    transaction_entities: Tensor
-    neighbours: Tensor
-    offsets: Tensor
-    centres: Tensor  # their entity nodes, one type after another
-    centre_counts: list[int]
-
-    def to(self, device: torch.device) -> "Batch":
-        return Batch._make(field.to(device) if isinstance(field, Tensor) else field for field in self)
-
-
 def _layer(relations: list[Relation], root_weight: bool = True) -> HeteroConv:
     return hetero_layer({relation: SAGEConv(WIDTH, WIDTH, root_weight=root_weight) for relation in relations})
 
@@ -73,15 +50,15 @@ def _fused(layer: HeteroConv, relations: list[Relation]) -> tuple[Tensor, list[T
 
 
 class Sage(Network):
-    recipe = Recipe(learning_rate=6e-3, weight_decay=0.3)
-    scoring_batch = 4096
+    recipe = Recipe(learning_rate=6e-3, weight_decay=0.3, bfloat16_on_cpu=True)
+    feed_kind = SageFeed
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
         self.schema = schema = shape.schema
         links = range(len(schema.links))
         types = [entity_type(schema, link) for link in type_numbers(schema)]
-        self.entity_scale, self.transaction_scale = Standardise(ENTITY_WIDTH), Standardise(TRANSACTION_WIDTH)
+        self.entity_scale, self.transaction_scale = ProfileScale(ENTITY_WIDTH), ProfileScale(TRANSACTION_WIDTH)
         # A column of ones takes the place of a bias, so that a projection commutes with a mean over no neighbours.
         self.project = nn.ModuleDict({name: nn.Linear(ENTITY_WIDTH + 1, WIDTH, bias=False) for name in types})
         self.project[TRANSACTION] = nn.Linear(TRANSACTION_WIDTH + 1, WIDTH, bias=False)
@@ -92,45 +69,28 @@ class Sage(Network):
         self.gather = _layer([to_seed(schema, link) for link in links], root_weight=False)
         self.own = InputEncoder(shape, WIDTH)
         self.head = nn.Sequential(
-            nn.Dropout(DROPOUT), nn.Linear(2 * WIDTH, WIDTH), nn.ReLU(), nn.Dropout(DROPOUT), nn.Linear(WIDTH, 1)
+            Dropout(DROPOUT), nn.Linear(2 * WIDTH, WIDTH), nn.ReLU(), Dropout(DROPOUT), nn.Linear(WIDTH, 1)
         )
 
-    def graph(self, source: Source, rows: Ints, inputs: Vector, rng: np.random.Generator | None = None) -> HeteroData:
+    def graph(self, source: Source, rows: Ints, inputs: Vector) -> HeteroData:
         schema, index = self.schema, source.history.index
-        around = sample(index, rows, rng)
+        centre_ids, seed_entities = self.feed.centres(index, rows)
+        (around,) = sample(index, [centre_ids], [None])
         earlier, types = around.transactions, around.entity_ids[:, LINK]
-        data = HeteroData()
-        data[SEED].x = torch.from_numpy(inputs)
-        data[TRANSACTION].x = torch.from_numpy(around.transaction_profiles)
+        graph: Graph = {SEED: {"x": inputs}, TRANSACTION: {"x": around.transaction_profiles}}
         for number in type_numbers(schema):
-            data[entity_type(schema, number)].x = torch.from_numpy(around.entity_profiles[types == number])
+            graph[entity_type(schema, number)] = {"x": around.entity_profiles[types == number]}
 
         places = places_within(types)
         centres, centre_links = earlier.edges(around.entity_ids, index)
-        ends = (to_seed, around.seed_entities, rows), (to_transaction, around.transaction_entities, earlier.rows)
+        ends = (to_seed, seed_entities, rows), (to_transaction, around.transaction_entities, earlier.rows)
         for link in range(len(schema.links)):
             for relation, entities, linked in ends:
                 filled = np.flatnonzero(entities[:, link] != BLANK)
-                add_edges(data, relation(schema, link), places[entities[filled, link]], filled, linked[filled], link)
+                graph[relation(schema, link)] = edges(places[entities[filled, link]], filled, linked[filled], link)
             nodes, targets = earlier.nodes[centre_links == link], places[centres[centre_links == link]]
-            add_edges(data, to_entity(schema, link), nodes, targets, earlier.rows[nodes], link)
-        return data
-
-    def batch(self, source: Source, rows: Ints, inputs: Vector, rng: np.random.Generator | None = None) -> Batch:
-        around = sample(source.history.index, rows, rng)
-        types = around.entity_ids[: around.seed_entities.max() + 1, LINK]
-        centres = [np.flatnonzero(types == number) for number in type_numbers(self.schema)]
-        arrays = (
-            inputs,
-            around.seed_entities,
-            around.entity_profiles,
-            around.transaction_profiles,
-            around.transaction_entities,
-            around.transactions.nodes,
-            around.transactions.offsets,
-            np.concatenate(centres),
-        )
-        return Batch._make((*map(torch.from_numpy, arrays), [len(nodes) for nodes in centres]))
+            graph[to_entity(schema, link)] = edges(nodes, targets, earlier.rows[nodes], link)
+        return to_hetero(graph)
 
     def fit_scales(self, data: HeteroData) -> None:
         self.own.standardise.fit(data[SEED].x)
@@ -142,14 +102,48 @@ class Sage(Network):
         for layer, norms in ((self.first, self.first_norm), (self.second, self.second_norm)):
             nodes = {name: norms[name](summed).relu() for name, summed in layer(nodes, edge_index_dict).items()}
         own = self.own(x_dict[SEED])
-        return self._decide(own, self.gather({**nodes, SEED: own}, edge_index_dict)[SEED])
+        return self._score(own, self.gather({**nodes, SEED: own}, edge_index_dict)[SEED])
 
-    def logits(self, batch: Batch) -> Tensor:
-        embeddings = self._embed(batch)
+    def decide(self, inputs: Tensor, embeddings: Tensor, arrays: dict[str, Tensor]) -> Tensor:
         convs = [self.gather.convs[to_seed(self.schema, link)].lin_l for link in range(len(self.schema.links))]
         weight, bias = torch.cat([conv.weight for conv in convs], 1), torch.stack([conv.bias for conv in convs]).sum(0)
-        gathered = linear(embedding(batch.seed_entities, embeddings).flatten(1), weight, bias)
-        return self._decide(self.own(batch.inputs), gathered)
+        return self._score(self.own(inputs), linear(embeddings.flatten(1), weight, bias))
+
+    def encode(self, x_dict: dict[str, Tensor], edge_index_dict: dict[Relation, Tensor], data: Tensors) -> Tensor:
+        """BLANK's embedding is zeros."""
+        schema, real = self.schema, data[ENTITY]["real"]
+        entities = self._scaled(ENTITY, x_dict[ENTITY]) * real
+        transactions = self._scaled(TRANSACTION, x_dict[TRANSACTION])
+        hidden = self._hidden_transactions(transactions, embedding(data[TRANSACTION]["entities"], entities))
+
+        bags, shares = (torch.cat([data[name][field] for name in self.second_norm]) for field in ("bags", "shares"))
+        counts = [data[name]["bags"].shape[0] for name in self.second_norm]
+        means = [torch.split(_means(values, bags, shares), counts) for values in (transactions, hidden)]
+        embeddings = []
+        for link, raw, deep in zip(type_numbers(schema), *means, strict=True):
+            name, relations = entity_type(schema, link), [to_entity(schema, side) for side in sides_of(schema, link)]
+            centres = data[name]["centres"]
+            root, weights, bias = _fused(self.first, relations)
+            folded = [root @ self._projection(name), *(each @ self._projection(TRANSACTION) for each in weights)]
+            first = _apply(torch.cat(folded, 1), bias, embedding(centres, entities), raw)
+            root, weights, bias = _fused(self.second, relations)
+            second = _apply(torch.cat((root, *weights), 1), bias, self.first_norm[name](first).relu(), deep)
+            embeddings.append(self.second_norm[name](second).relu() * embedding(centres, real).to(second.dtype))
+        return embedding(data[ENTITY]["places"], torch.cat(embeddings))
+
+    def _hidden_transactions(self, transactions: Tensor, entities: Tensor) -> Tensor:
+        """The first layer's output is by far the largest tensor, so its LayerNorm is worked out on the narrow input."""
+        schema, norm = self.schema, self.first_norm[TRANSACTION]
+        assert isinstance(norm, nn.LayerNorm)
+        root, weights, bias = _fused(self.first, [to_transaction(schema, link) for link in range(len(schema.links))])
+        own = root @ self._projection(TRANSACTION) + pad(bias.unsqueeze(1), (TRANSACTION_WIDTH, 0))
+        folded = [weight @ self._projection(entity_type(schema, link)) for link, weight in enumerate(weights)]
+        weight = torch.cat((own, *folded), dim=1)
+        weight = weight - weight.mean(0)
+
+        joined = torch.cat((transactions, entities.flatten(1)), dim=1)
+        variance = (joined @ (weight.T @ weight / WIDTH) * joined).sum(1, keepdim=True).relu()
+        return linear(joined * (variance + norm.eps).rsqrt(), norm.weight.unsqueeze(1) * weight, norm.bias).relu_()
 
     def _scaled(self, node_type: str, profiles: Tensor) -> Tensor:
         scale = self.transaction_scale if node_type == TRANSACTION else self.entity_scale
@@ -158,42 +152,17 @@ class Sage(Network):
     def _projection(self, node_type: str) -> Tensor:
         return self.project[node_type].get_parameter("weight")
 
-    def _decide(self, own: Tensor, gathered: Tensor) -> Tensor:
+    def _score(self, own: Tensor, gathered: Tensor) -> Tensor:
         logits: Tensor = self.head(torch.cat((own, gathered), dim=1).relu())
         return logits.squeeze(1)
 
-    def _embed(self, batch: Batch) -> Tensor:
-        """An embedding for each centre, and zeros for BLANK."""
-        schema, links = self.schema, range(len(self.schema.links))
-        entities = self._scaled(SEED, batch.entity_profiles)
-        entities[BLANK] = 0
-        transactions = self._scaled(TRANSACTION, batch.transaction_profiles)
-        project_transaction = self._projection(TRANSACTION)
 
-        root, weights, bias = _fused(self.first, [to_transaction(schema, link) for link in links])
-        folded = [weight @ self._projection(entity_type(schema, link)) for link, weight in enumerate(weights)]
-        joined = torch.cat((transactions, embedding(batch.transaction_entities, entities).flatten(1)), dim=1)
-        # The bias rides on the column of ones, which saves a pass over the largest tensor.
-        own_weight = root @ project_transaction + pad(bias.unsqueeze(1), (TRANSACTION_WIDTH, 0))
-        hidden = linear(joined, torch.cat((own_weight, *folded), dim=1))
-        hidden = self.first_norm[TRANSACTION](hidden).relu_()
-
-        def means(values: Tensor) -> tuple[Tensor, ...]:
-            bags = embedding_bag(batch.neighbours, values, batch.offsets, mode="mean", include_last_offset=True)
-            by_centre = bags.view(len(batch.centres) + 1, -1)
-            return torch.split(by_centre.index_select(0, batch.centres), batch.centre_counts)
-
-        embeddings = []
-        by_type = torch.split(entities.index_select(0, batch.centres), batch.centre_counts)
-        for link, own, raw, deep in zip(type_numbers(schema), by_type, means(transactions), means(hidden), strict=True):
-            name, relations = entity_type(schema, link), [to_entity(schema, side) for side in sides_of(schema, link)]
-            root, weights, bias = _fused(self.first, relations)
-            weight = torch.cat((root @ self._projection(name), *(each @ project_transaction for each in weights)), 1)
-            first = self.first_norm[name](_apply(weight, bias, own, raw)).relu()
-            root, weights, bias = _fused(self.second, relations)
-            embeddings.append(self.second_norm[name](_apply(torch.cat((root, *weights), 1), bias, first, deep)).relu())
-        stacked = torch.cat(embeddings)
-        return stacked.new_zeros(len(stacked) + 1, WIDTH).index_copy(0, batch.centres, stacked)
+def _means(values: Tensor, bags: Tensor, shares: Tensor) -> Tensor:
+    """[centres, sides * width]"""
+    if torch.compiler.is_exporting():  # ONNX has bags only as a slow loop
+        return (shares.unsqueeze(2) @ embedding(bags, values)).flatten(1)
+    weights = shares.flatten(0, 1).to(values.dtype)
+    return embedding_bag(bags.flatten(0, 1), values, mode="sum", per_sample_weights=weights).view(len(bags), -1)
 
 
 def _apply(weight: Tensor, bias: Tensor, own: Tensor, means: Tensor) -> Tensor:

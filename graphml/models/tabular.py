@@ -19,6 +19,21 @@ def _squash(values: Tensor) -> Tensor:
     return values.sign() * values.abs().log1p()
 
 
+class Dropout(nn.Module):
+    """On a CPU, torch's own spends a sixth of a training step on drawing numbers. This takes eight from each draw."""
+
+    def __init__(self, share: float) -> None:
+        super().__init__()
+        self.dropped = round(256 * share)
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not self.training:
+            return values
+        draws = values.new_empty(values.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
+        kept = draws.view(torch.uint8)[: values.numel()].view(values.shape) >= self.dropped
+        return values * kept.to(values.dtype).mul_(256 / (256 - self.dropped))
+
+
 class Standardise(nn.Module):
     """Bring numbers of any scale near zero, by statistics fixed before training. NaN becomes the mean."""
 
@@ -31,14 +46,26 @@ class Standardise(nn.Module):
         self.register_buffer("scale", torch.zeros(width))
 
     def fit(self, values: Tensor) -> None:
-        squashed = _squash(values)
-        self.mean = squashed.nanmean(0).nan_to_num()
-        spread = (squashed - self.mean).square().nanmean(0).nan_to_num().sqrt()
+        self._fit(_squash(values))
+
+    def _fit(self, values: Tensor) -> None:
+        self.mean = values.nanmean(0).nan_to_num()
+        spread = (values - self.mean).square().nanmean(0).nan_to_num().sqrt()
         # An input that never varied has untrained weights, so it must stay silent when it does vary.
         self.scale = torch.where(spread > 1e-4, 1 / spread.clamp(min=0.1), 0.0)
 
     def forward(self, values: Tensor) -> Tensor:
         return ((_squash(values) - self.mean) * self.scale).nan_to_num(0.0).clamp(-FARTHEST, FARTHEST)
+
+
+class ProfileScale(Standardise):
+    """For profiles, which hold logarithms and rates and no blanks. A graph has many, so each pass over them counts."""
+
+    def fit(self, values: Tensor) -> None:
+        self._fit(values)
+
+    def forward(self, values: Tensor) -> Tensor:
+        return torch.addcmul(-self.mean * self.scale, values, self.scale).clamp(-FARTHEST, FARTHEST)
 
 
 class InputEncoder(nn.Module):
@@ -52,7 +79,7 @@ class InputEncoder(nn.Module):
         self.standardise = Standardise(inputs)
         self.gates = nn.Parameter(torch.full((inputs,), FIRST_GATE / PACE))
         self.bends = nn.Parameter(torch.zeros(3, inputs))
-        self.dropout = nn.Dropout(INPUT_DROPOUT)
+        self.dropout = Dropout(INPUT_DROPOUT)
         self.categories = nn.ModuleList(nn.Embedding(count + 1, CATEGORY_WIDTH) for count in category_counts.values())
         self.project = nn.Linear(inputs + CATEGORY_WIDTH * len(self.places), width)
 
@@ -88,10 +115,9 @@ class BinEmbedding(nn.Module):
         self.edges = _quantiles(values, torch.arange(1, self.bins) / self.bins)
 
     def forward(self, values: Tensor) -> Tensor:
-        by_column = values.flatten(0, -2).T.contiguous()
-        bins = torch.searchsorted(self.edges, by_column).masked_fill(by_column.isnan(), self.bins).T
+        bins = (values.unsqueeze(-1) > self.edges).sum(-1).masked_fill(values.isnan(), self.bins)
         offsets = torch.arange(len(self.edges), device=values.device) * (self.bins + 1)
-        embedded: Tensor = self.table((bins + offsets).reshape(values.shape))
+        embedded: Tensor = self.table(bins + offsets)
         return embedded
 
 

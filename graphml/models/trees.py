@@ -11,6 +11,7 @@ from graphml.models.member import Shape, Source
 # torch and LightGBM each bring an OpenMP runtime, and on macOS the two crash unless one keeps to a single thread.
 # Elsewhere, 0 lets LightGBM use every core.
 THREADS = 1 if sys.platform == "darwin" else 0
+FEWEST_SHARED = 256  # rows; after fewer, idle threads would spin for longer than they had worked
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,8 @@ class Trees:
     booster: lightgbm.Booster
 
     def predict(self, source: Source, rows: Ints, inputs: Vector) -> Floats:
-        return np.asarray(self.booster.predict(inputs, raw_score=True, num_threads=THREADS))
+        threads = THREADS if len(inputs) >= FEWEST_SHARED else 1
+        return np.asarray(self.booster.predict(inputs, raw_score=True, num_threads=threads))
 
     def dump(self) -> bytes:
         return self.booster.model_to_string().encode()

@@ -2,7 +2,7 @@
 
 import copy
 import math
-from typing import Any
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -11,8 +11,9 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.parallel import DistributedDataParallel
 
 from graphml.history.events import Floats, Ints
+from graphml.models.feeds.base import Batch, made_ahead
 from graphml.models.member import Shape, Source
-from graphml.models.network import Network, Recipe, prepared
+from graphml.models.network import Network, Recipe
 from graphml.progress import Progress
 from graphml.training.examples import Examples
 
@@ -29,6 +30,11 @@ GRAPH_ONLY_SHARE = 0.25
 
 def best_device(rank: int = 0) -> torch.device:
     return torch.device("cuda", rank % torch.cuda.device_count()) if torch.cuda.is_available() else torch.device("cpu")
+
+
+def _in_bfloat16(device: torch.device, recipe: Recipe) -> bool:
+    native = any(torch.cpu.get_capabilities().get(name) for name in ("avx512_bf16", "amx_bf16"))
+    return device.type == "cuda" or (recipe.bfloat16_on_cpu and native)
 
 
 def _draw(examples: Examples, rng: np.random.Generator) -> Ints:
@@ -51,8 +57,8 @@ class _Logits(nn.Module):
         super().__init__()
         self.network = network
 
-    def forward(self, batch: list[Any]) -> Tensor:
-        return self.network.logits(*batch)
+    def forward(self, batch: Batch) -> Tensor:
+        return self.network.logits(batch)
 
 
 class Trainer:
@@ -78,22 +84,28 @@ class Trainer:
         )
         self.schedule = torch.optim.lr_scheduler.OneCycleLR(self.optimiser, peak_rate, steps, pct_start=0.1)
 
-    def run(self, examples: Examples, batches: Ints, rng: np.random.Generator) -> None:
-        batches = batches[:, self.rank :: self.processes]
+    def batches(self, examples: Examples, drawn: Ints, rng: np.random.Generator) -> Iterator[Batch]:
+        feed = self.network.feed
 
-        def prepare(work: tuple[Ints, np.random.Generator]) -> Any:
-            chosen, own_rng = work
-            inputs = examples.inputs[chosen]
-            inputs[own_rng.random(len(chosen)) < GRAPH_ONLY_SHARE] = np.nan
-            return self.network.batch(self.source, examples.rows[chosen], inputs, own_rng)
+        def make(work: Sequence[tuple[Ints, np.random.Generator]]) -> list[Batch]:
+            inputs = [examples.inputs[chosen] for chosen, _ in work]
+            for some, (_, own_rng) in zip(inputs, work, strict=True):
+                some[own_rng.random(len(some)) < GRAPH_ONLY_SHARE] = np.nan
+            rows = [examples.rows[chosen] for chosen, _ in work]
+            return feed.batches(self.source, rows, inputs, [own_rng for _, own_rng in work])
 
-        self.network.read_ahead(self.source, examples.rows[batches.ravel()])
-        targets = torch.from_numpy(examples.fraud[batches]).to(self.device, torch.float32)
-        work = list(zip(batches, rng.spawn(len(batches)), strict=True))
+        feed.read_ahead(self.source, examples.rows[drawn.ravel()])
+        together = feed.centres_sampled_together // (drawn.shape[1] * len(feed.links))
+        return made_ahead(list(zip(drawn, rng.spawn(len(drawn)), strict=True)), make, together)
+
+    def run(self, examples: Examples, drawn: Ints, rng: np.random.Generator) -> None:
+        drawn = drawn[:, self.rank :: self.processes]
+        targets = torch.from_numpy(examples.fraud[drawn]).to(self.device, torch.float32)
+        in_bfloat16 = _in_bfloat16(self.device, self.network.recipe)
         self.network.train()
-        for batch, target in zip(prepared(work, prepare, self.device), targets, strict=True):
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda"):
-                logits = self.module([batch])
+        for batch, target in zip(self.batches(examples, drawn, rng), targets, strict=True):
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=in_bfloat16):
+                logits = self.module(batch)
             self.optimiser.zero_grad()
             torch.autograd.backward(binary_cross_entropy_with_logits(logits.float(), target))
             nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)

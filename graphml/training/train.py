@@ -15,8 +15,9 @@ from graphml.models.blend import Blend
 from graphml.models.columns import ColumnEncoder, Columns
 from graphml.models.inputs import Inputs
 from graphml.models.member import Member
-from graphml.models.model import NETWORKS, Model
-from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
+from graphml.models.model import Model
+from graphml.models.names import DEFAULT_MODEL, check_model_name
+from graphml.models.networks import NETWORKS
 from graphml.progress import Progress, part_of, silent
 from graphml.training.blending import fit_blend
 from graphml.training.distributed import fit_in_processes, training_processes
@@ -74,8 +75,7 @@ def train_models(
 
 
 def _member_names(name: str, history: History) -> list[str]:
-    if name not in MODEL_NAMES:
-        raise InputError(f"There is no model called {name!r}. Choose from {', '.join(MODEL_NAMES)}.")
+    check_model_name(name)
     if name not in NETWORKS:
         return ["trees", "sage"] if name == "ensemble" and history.schema.links else ["trees"]
     if not history.schema.links:

@@ -7,7 +7,7 @@ import pytest
 from django.urls import reverse
 
 from graphml.data.simulator import SMALL, simulate
-from graphml.models.model import NETWORKS
+from graphml.models.networks import NETWORKS
 from graphml.progress import silent
 from investigations.alerts import decide_alert
 from investigations.explanations import explain_alerts

@@ -1,5 +1,8 @@
 """A small simulated company, and models trained on it. Each is built once for the whole test run."""
 
+import atexit
+import shutil
+import tempfile
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,6 +44,15 @@ def train(dataset, mapping, names, **options):
 @cache
 def models():
     return train(*company(), MODEL_NAMES)
+
+
+@cache
+def saved_folder(name):
+    """Exporting a network takes seconds, so each model is saved once. Don't change the files."""
+    folder = Path(tempfile.mkdtemp(prefix="ringtrace-model-"))
+    atexit.register(shutil.rmtree, folder)
+    models()[name].save(folder)
+    return folder
 
 
 def last_week(dataset):

@@ -4,22 +4,28 @@ from hypothesis import given, settings
 
 from graphml.clock import DAY
 from graphml.history.events import BAD, GOOD, NO_ENTITY
+from graphml.history.layout import DAY_START
 from graphml.history.parties import BAD_OUTCOME, PAYEE, PAYER, SHARED_CUSTOMER, SHARED_IDENTIFIER, draw_neighbours
 from graphml.history.profiles import ENTITY_PROFILE
-from graphml.history.sampler import BLANK, ENTITY, sample
+from graphml.history.sampler import BLANK, ENTITY, FEWEST_SORTED, link_entities, sample
 from tests.graphml.history.reference import Reference
-from tests.graphml.logs import BOTH_SIDES, SHOP, START, Fact, Row, index_of, logs
+from tests.graphml.logs import BOTH_SIDES, SHOP, START, Fact, Row, index_of, logs, random_log
+
+
+def around_rows(history, rows, rng=None):
+    centres, nodes = link_entities(history.index, rows, history.index.rows[rows, DAY_START])
+    return sample(history.index, [centres], [rng])[0], nodes
 
 
 @settings(max_examples=40)
 @given(logs(longest=200))
-def test_neighbours_are_the_newest_fifteen_before_the_day_began(log):
+def test_neighbours_are_the_newest_ten_before_the_day_began(log):
     schema, events = log
     history, reference = index_of(schema, events), Reference(schema, events)
     rows = [event for event in events if isinstance(event, Row)]
-    around = sample(history.index, np.arange(len(rows)))
+    around, seed_entities = around_rows(history, np.arange(len(rows)))
     centres, links = around.transactions.edges(around.entity_ids, history.index)
-    for row, nodes in list(zip(rows, around.seed_entities, strict=True))[::5]:
+    for row, nodes in list(zip(rows, seed_entities, strict=True))[::5]:
         assert tuple(around.entity_ids[nodes, ENTITY]) == row.entities
         moment = reference.midnight(row), 0
         for link in np.flatnonzero(nodes != BLANK):
@@ -27,22 +33,32 @@ def test_neighbours_are_the_newest_fifteen_before_the_day_began(log):
             assert profile == pytest.approx(reference.profile(row.entities[link], link, moment), abs=1e-4)
             for side in reference.sides(link):
                 found = around.transactions.nodes[(centres == nodes[link]) & (links == side)]
-                expected = reference.past(row.entities[link], side, moment)[:15]
+                expected = reference.past(row.entities[link], side, moment)[:10]
                 assert history.seqs[around.transactions.rows[found]].tolist() == [each.seq for each in expected]
                 linked = around.entity_ids[around.transaction_entities[found], ENTITY]
                 assert list(map(tuple, linked)) == [each.entities for each in expected]
 
 
+def test_many_pieces_sampled_together_come_out_as_each_does_alone():
+    history = index_of(SHOP, random_log(SHOP, seed=0, length=1500, entities_per_type=30))
+    parts = np.array_split(np.random.default_rng(0).permutation(len(history)), 150)
+    pieces = [link_entities(history.index, rows, history.index.rows[rows, DAY_START])[0] for rows in parts]
+    together = sample(history.index, pieces, [None] * len(pieces))
+    assert max(len(each.entity_ids) for each in together) < FEWEST_SORTED
+    assert sum(len(each.transactions.rows) for each in together) > FEWEST_SORTED
+    np.testing.assert_equal(together, [sample(history.index, [piece], [None])[0] for piece in pieces])
+
+
 def test_neighbours_older_than_six_months_are_forgotten():
     history = index_of(SHOP, [Row(seq, START + day * DAY, (0, 1, 2)) for seq, day in enumerate((0, 100, 200), 1)])
-    assert sample(history.index, np.array([2])).transactions.rows.tolist() == [1]
+    assert around_rows(history, np.array([2]))[0].transactions.rows.tolist() == [1]
 
 
 def test_training_drops_some_edges():
     history = index_of(SHOP, [Row(seq, START + seq * DAY, (0, 1, 2)) for seq in range(1, 200)])
     seeds = np.arange(len(history))
     kept, whole = (
-        len(sample(history.index, seeds, rng).transactions.nodes) for rng in (np.random.default_rng(0), None)
+        len(around_rows(history, seeds, rng)[0].transactions.nodes) for rng in (np.random.default_rng(0), None)
     )
     assert 0.8 < kept / whole < 0.9
 

@@ -1,40 +1,44 @@
 import json
+import shutil
 
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
-from graphml.models.columns import ColumnEncoder
+from graphml.models.columns import FEW_ROWS, ColumnEncoder
 from graphml.models.model import Model
-from graphml.models.names import MODEL_NAMES
-from tests.graphml.company import company, last_week, models, simulation
+from tests.graphml.company import company, last_week, models, saved_folder, simulation
 from tests.graphml.logs import SHOP, START, Row, index_of
 
 
 @pytest.fixture
 def saved(tmp_path):
-    models()["ensemble"].save(tmp_path)
-    return tmp_path
+    return shutil.copytree(saved_folder("ensemble"), tmp_path / "model")
 
 
-@pytest.mark.parametrize("name", MODEL_NAMES)
-def test_a_loaded_model_scores_single_rows_as_the_trained_one_scores_a_batch(name, tmp_path):
+@pytest.mark.parametrize("name", ["flat", "trees", "ensemble"])
+def test_a_loaded_model_scores_single_rows_as_the_trained_one_scores_a_batch(name):
     dataset, model = company()[0], models()[name]
     seqs, _ = last_week(dataset)
     in_batch = model.score(dataset.history, seqs, dataset.columns)
-    model.save(tmp_path)
-    loaded = Model.load(tmp_path)
+    loaded = Model.load(saved_folder(name))
+    assert loaded.score(dataset.history, seqs, dataset.columns) == pytest.approx(in_batch, abs=1e-5)
     assert (loaded.name, loaded.metrics, loaded.mapping) == (name, model.metrics, model.mapping)
     for at in (0, *np.argsort(in_batch)[-3:]):
         assert loaded.score(dataset.history, seqs[at : at + 1], dataset.columns) == pytest.approx(
             in_batch[at], abs=1e-5
         )
-    assert {path.suffix for path in tmp_path.iterdir()} <= {".json", ".txt", ".safetensors"}
+    assert {path.suffix for path in saved_folder(name).iterdir()} <= {".json", ".txt", ".safetensors", ".onnx"}
+    first = dataset.history.seqs[:1]  # it has no graph at all
+    alone = (each.score(dataset.history, first, dataset.columns) for each in (loaded, model))
+    assert next(alone) == pytest.approx(next(alone), abs=1e-5)
 
 
-@pytest.mark.parametrize("file", ["trees.txt", "sage.safetensors", "model.json"])
+@pytest.mark.parametrize("file", ["trees.txt", "sage.safetensors", "sage.head.onnx", "model.json"])
 def test_a_damaged_or_missing_file_is_named(saved, file):
     (saved / file).write_bytes((saved / file).read_bytes()[:-40])
     with pytest.raises(InputError, match=f"{file} is damaged"):
@@ -64,6 +68,17 @@ def test_columns_are_numbers_or_categories_as_the_fitted_rows_say():
     later = pl.DataFrame({"feature:n": ["2", "x", None, "1e999"], "feature:c": ["a", "b", None, "new"]})
     expected = [[1, 2], [0, np.nan], [np.nan, np.nan], [2, 1e30]]
     np.testing.assert_allclose(ColumnEncoder.fit(fitted).encode(later, 4), expected, rtol=1e-6)
+
+
+@given(
+    st.lists(st.none() | st.text("019.eE+-_ infINa\u0661", max_size=5) | st.floats().map(str), min_size=1, max_size=8)
+)
+@example([" 1", "1 ", "1\n", "5.", "-.5", "+Infinity", "-nan", "1_0"])
+def test_a_few_rows_are_encoded_as_they_are_among_many(texts):
+    encoder = ColumnEncoder({"number": None, "category": ["1", "e"], "all rare": []})
+    few = pl.DataFrame(dict.fromkeys(encoder.categories, texts), dict.fromkeys(encoder.categories, pl.String))
+    many = pl.concat([few] * (FEW_ROWS + 1))
+    np.testing.assert_array_equal(encoder.encode(few, len(few)), encoder.encode(many, len(many))[: len(few)])
 
 
 def test_a_score_that_is_often_unknown_stays_a_number():

@@ -8,8 +8,9 @@ from hypothesis import given, settings
 
 from graphml.history.features import feature_names, read_features
 from graphml.models.member import Shape, Source
-from graphml.models.model import NETWORKS
+from graphml.models.networks import NETWORKS
 from graphml.models.sage import Sage
+from graphml.models.tabular import Dropout
 from tests.graphml.logs import SHOP, START, Fact, Row, index_of, logs, past_of, random_log
 
 each_network = pytest.mark.parametrize("kind", NETWORKS.values(), ids=NETWORKS)
@@ -22,6 +23,10 @@ def read(history, rows):
         return (history.seqs[rows, None] % 3).astype(np.float32)
 
     return Source(history, column), rows, np.hstack((read_features(history, rows), column(rows)))
+
+
+def batch_of(network, source, rows, inputs):
+    return network.feed.batches(source, [rows], [inputs], [None])[0]
 
 
 def untrained(kind, history):
@@ -54,11 +59,30 @@ def test_the_fast_path_of_sage_equals_its_pyg_form(log):
     history = index_of(*log)
     network, arguments = untrained(Sage, history), read(history, np.arange(len(history)))
     data = network.graph(*arguments)
-    slow, fast = network(data.x_dict, data.edge_index_dict, data), network.logits(network.batch(*arguments))
+    slow, fast = network(data.x_dict, data.edge_index_dict, data), network.logits(batch_of(network, *arguments))
     torch.testing.assert_close(fast, slow, atol=1e-5, rtol=1e-4)
     weights = list(network.parameters())
     gradients = (torch.autograd.grad(logits.sum(), weights, materialize_grads=True) for logits in (fast, slow))
     torch.testing.assert_close(*gradients, atol=1e-3, rtol=1e-3)
+
+
+@each_network
+def test_training_explaining_and_scoring_give_the_same_logits(kind, monkeypatch):
+    history = index_of(SHOP, random_log(SHOP, seed=0, length=400, entities_per_type=10))
+    network, arguments = untrained(kind, history), read(history, np.arange(len(history)))
+    monkeypatch.setattr("graphml.models.prediction.SEEDS_EMBEDDED_TOGETHER", 96)
+    for name, size in {"seeds_at_once": 32, "centres_at_once": 16, "centres_sampled_together": 32}.items():
+        monkeypatch.setattr(kind.feed_kind, name, size)
+    data, in_pieces = network.graph(*arguments), network.predict(*arguments)
+    for logits in (network(data.x_dict, data.edge_index_dict, data), network.logits(batch_of(network, *arguments))):
+        assert logits.detach().numpy() == pytest.approx(in_pieces, abs=1e-5)
+
+
+def test_dropout_drops_its_share_at_every_place_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = Dropout(0.2)(torch.ones(20_000, 8))
+    assert (dropped == 0).float().mean(0).numpy() == pytest.approx(0.2, abs=0.012)
+    assert float(dropped.mean()) == pytest.approx(1, abs=0.005)
 
 
 @each_network
@@ -84,7 +108,7 @@ def test_mixed_precision_as_on_a_gpu_stays_close_and_trains_the_same_weights(kin
     monkeypatch.setattr(torch.backends.mkldnn, "enabled", False)  # its bfloat16 LSTM needs a recent processor
     history = index_of(SHOP, random_log(SHOP, seed=0, length=300, entities_per_type=10))
     network = untrained(kind, history)
-    batch = network.batch(*read(history, np.arange(len(history)))).to(torch.device("cpu"))
+    batch = batch_of(network, *read(history, np.arange(len(history))))
     full = network.logits(batch)
     with torch.autocast("cpu", torch.bfloat16):
         mixed = network.logits(batch).float()

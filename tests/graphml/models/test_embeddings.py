@@ -1,0 +1,64 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+from graphml.history.events import BENIGN, GOOD, Facts
+from graphml.history.layout import DAY_START
+from graphml.models.embeddings import cached_embeddings
+from graphml.models.model import Model
+from graphml.models.sage import Sage
+from tests.graphml.company import company, saved_folder
+from tests.graphml.logs import SHOP, Row, append, index_of, logs, random_log
+from tests.graphml.models.test_networks import untrained
+
+
+class Cache(dict):
+    writes = 0
+
+    def get_many(self, keys):
+        return [self.get(key) for key in keys]
+
+    def set_many(self, entries):
+        self.writes += 1
+        self.update(entries)
+
+
+def expect_fresh(network, history, cache):
+    centres, _ = network.feed.centres(history.index, np.arange(len(history)))
+    cached = cached_embeddings(network, b"", history, centres, cache)
+    np.testing.assert_allclose(cached, network.embeddings(history, centres), atol=1e-5)
+
+
+@settings(max_examples=10)
+@given(logs())
+def test_no_late_transaction_or_label_leaves_a_cached_embedding_stale(log):
+    schema, events = log
+    network, history, cache = untrained(Sage, index_of(schema, events)), index_of(schema, []), Cache()
+    for first in range(0, len(events), 7):
+        append(history, events[first : first + 7])
+        expect_fresh(network, history, cache)
+
+
+def test_a_benign_mark_leaves_none_stale():
+    events = random_log(SHOP, seed=0, length=200, entities_per_type=5)
+    history, cache = index_of(SHOP, events), Cache()
+    network = untrained(Sage, history)
+    expect_fresh(network, history, cache)
+    device = max(event.entities[1] for event in events if isinstance(event, Row))
+    history.append(facts=Facts(*np.array([[history.cutoff + 1], [2**60], [BENIGN], [device], [GOOD]])))
+    expect_fresh(network, history, cache)
+
+
+def test_after_warming_an_entity_that_was_active_needs_no_encoder():
+    dataset, model, cache = company()[0], Model.load(saved_folder("ensemble")), Cache()
+    history = dataset.history
+    days = history.index.rows[: len(history), DAY_START]
+    today = np.flatnonzero(days == days[-1])
+    lately = history.entities[(days < days[-1]) & (days > days[-1] - 20 * 86_400 * 10**6)]
+    seqs = history.seqs[today[np.isin(history.entities[today], lately).all(axis=1)]]
+    assert len(seqs) > 5
+    assert model.warm(history, days[-1], cache) >= len(np.unique(lately)) - 1
+    writes = cache.writes
+    cached = model.score(history, seqs, dataset.columns, cache=cache)
+    assert cache.writes == writes
+    assert cached == pytest.approx(model.score(history, seqs, dataset.columns), abs=1e-5)
