@@ -116,7 +116,3 @@ def _recent_fraud_by_entity(now: datetime | None) -> dict[int, list[int]]:
             for entity in set(entities.values()):
                 fraud_on[entity].append(seq)
     return fraud_on
-
-
-def appraise_open_alerts(now: datetime) -> None:
-    appraise_alerts(Alert.objects.filter(state=Alert.State.OPEN).values_list("pk", flat=True))

@@ -13,9 +13,9 @@ from investigations.budgets import Budget, awake, escalated
 from investigations.filters import ORDERS, matching, warning_time
 from investigations.models import Alert
 from investigations.naming import alert_title
-from investigations.queue import among, todays_work
+from investigations.queue import todays_work
 from investigations.routing import PATTERNS
-from investigations.rows import in_chunks
+from investigations.rows import among
 
 OPEN = Q(state=Alert.State.OPEN)
 
@@ -41,7 +41,7 @@ class Listed:
 def listed(ids: Sequence[int], budgets: list[Budget]) -> list[Listed]:
     alerts = Alert.objects.select_related("entity", "holder", "queue", "opened_by").defer("known_nearby")
     alerts = alerts.annotate(explained=F("top_score__explanation__top_reason"))
-    found = {alert.pk: alert for chunk in in_chunks(ids) for alert in alerts.filter(pk__in=chunk)}
+    found = {alert.pk: alert for alert in alerts.filter(pk__in=among(ids))}
     work = set(todays_work(budgets))
     return [Listed(found[pk], vars(found[pk])["explained"], pk in work) for pk in ids]
 
@@ -71,14 +71,14 @@ class Listing(Sequence[Listed]):
         """Those of the list that are today's work, if it sets them apart."""
         if not (self.has_line or self.show == "today"):
             return []
-        work = Alert.objects.filter(among(todays_work(self.budgets)), self._wanted)
+        work = Alert.objects.filter(self._wanted, pk__in=among(todays_work(self.budgets)))
         return list(self._ids(work.order_by(*(("sampled", *self._order) if self.has_line else self._order))))
 
     @cached_property
     def _rest(self) -> QuerySet[Alert]:
         rest = Alert.objects.filter(self._view, self._wanted).order_by(*self._order)
         if self.has_line or self.show == "overflow":
-            return rest.exclude(among(todays_work(self.budgets)))
+            return rest.exclude(pk__in=among(todays_work(self.budgets)))
         return rest.none() if self.show == "today" else rest
 
     @cached_property

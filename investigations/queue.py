@@ -1,24 +1,16 @@
 """The order of work."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 
-import polars as pl
-from django.db.models import BooleanField, Q
-from django.db.models.expressions import RawSQL
+from django.db.models import Q
 
 from accounts.models import User
 from accounts.roles import Permission
 from investigations.budgets import Budget, awake, escalated, open_alerts, todays_budgets
 from investigations.models import Alert
-from scoring import tables
+from investigations.rows import among
 
-__all__ = ["among", "next_for", "open_alerts", "todays_work", "within_budget"]
-
-
-def among(ids: Collection[int]) -> Q:
-    """Like `pk__in`, for any number of alerts."""
-    condition, values = tables.among(f"{Alert._meta.db_table}.id", pl.Series(list(ids), dtype=pl.Int64))
-    return Q(RawSQL(condition, [values], output_field=BooleanField()))
+__all__ = ["next_for", "open_alerts", "todays_work", "within_budget"]
 
 
 def todays_work(budgets: Iterable[Budget]) -> list[int]:
@@ -27,7 +19,7 @@ def todays_work(budgets: Iterable[Budget]) -> list[int]:
 
 def within_budget() -> list[int]:
     """The alerts above the line or in the random sample, best first."""
-    alerts = Alert.objects.filter(among(todays_work(todays_budgets())))
+    alerts = Alert.objects.filter(pk__in=among(todays_work(todays_budgets())))
     return list(alerts.order_by("-expected_loss", "pk").values_list("pk", flat=True))
 
 
@@ -40,10 +32,13 @@ def next_for(actor: User, budgets: list[Budget], wanted: Q) -> Alert | None:
         theirs.append(escalated() & Q(holder=None))
     choices = [waiting.filter(pk__in=Alert.objects.filter(some).values("pk")) for some in theirs]
     work = todays_work(budgets)
-    held = set(Alert.objects.filter(among(work)).exclude(free).values_list("pk", flat=True))
+    held = set(Alert.objects.filter(pk__in=among(work)).exclude(free).values_list("pk", flat=True))
     due = [pk for budget in budgets if _pick_is_due(budget, held) for pk in budget.picks]
     # By chance, or a day cut short would leave the sample's cheaper alerts undecided and bias the estimate.
-    choices += [waiting.filter(among(set(due) - held)).order_by("?"), waiting.filter(among(set(work) - held))]
+    choices += [
+        waiting.filter(pk__in=among(set(due) - held)).order_by("?"),
+        waiting.filter(pk__in=among(set(work) - held)),
+    ]
     choices.append(waiting.filter(is_open, free))
     return next((alert for choice in choices if (alert := choice.first())), None)
 
@@ -53,7 +48,3 @@ def _pick_is_due(budget: Budget, held: set[int]) -> bool:
     picks_begun = budget.picks_decided + len(held.intersection(budget.picks))
     begun = budget.used + len(held.intersection([*budget.ranked, *budget.picks]))
     return (picks_begun + 1) * budget.daily <= (begun + 1) * (budget.picks_decided + len(budget.picks))
-
-
-def todays_budget() -> Budget:
-    return todays_budgets()[-1]

@@ -12,7 +12,7 @@ from accounts import audit
 from investigations.budgets import Budget, in_line, midnight, todays_budgets
 from investigations.estimation import Interval, draw, share_of
 from investigations.models import Alert, Draw, Pick, Policy, Queue, Verdict
-from investigations.queue import among
+from investigations.rows import among
 
 
 def draw_samples() -> list[Budget]:
@@ -95,9 +95,9 @@ def missed_fraud(since: datetime, queue: Queue | None = None) -> Missed:
 
 def _verdicts(picks: QuerySet[Pick]) -> dict[int, str]:
     """By picked alert. One that was merged has the verdict of the alert that it became."""
-    verdicts, heirs = {}, {pk: pk for pk in picks.values_list("alert", flat=True)}
+    verdicts, heirs = dict[int, str](), {pk: pk for pk in picks.values_list("alert", flat=True)}
     while heirs:
-        rows = Alert.objects.filter(among(set(heirs.values()))).values_list("pk", "verdict", "merged_into")
+        rows = Alert.objects.filter(pk__in=among(heirs.values())).values_list("pk", "verdict", "merged_into")
         found = {pk: (verdict, heir) for pk, verdict, heir in rows}
         verdicts |= {picked: found[pk][0] for picked, pk in heirs.items()}
         heirs = {picked: heir for picked, pk in heirs.items() if (heir := found[pk][1])}

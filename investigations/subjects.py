@@ -6,18 +6,15 @@ from datetime import date, datetime
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-import polars as pl
 from django.db.models import BigIntegerField, Count, Value
-from django.db.models.expressions import RawSQL
 from django.db.models.functions import Cast, Coalesce
-from django.db.models.lookups import In
 
 from graphml.history.schema import Role, Schema
 from investigations.models import Alert, AlertItem
 from investigations.routing import Cell
-from investigations.rows import Row
-from scoring import tables
-from scoring.models import Entity, Transaction
+from investigations.rows import Row, among
+from scoring.models import Transaction
+from scoring.registry import RECENT
 
 ROLES: tuple[Role, ...] = ("payer", "payee", "identifier")
 SEVERAL_PAYERS = 3
@@ -88,10 +85,9 @@ def _concentrated_payees(
     if not candidates:
         return set()
 
-    payee = _payee(schema, "entities")
-    trade = Transaction.objects.filter(time__gte=since).annotate(payee=payee)
+    trade = Transaction.objects.filter(time__gte=since).annotate(payee=_payee(schema, "entities"))
     whole = trade.count()
-    at_payee = dict(trade.filter(_one_of(payee, candidates)).values_list("payee").annotate(Count("pk")))
+    at_payee = dict(trade.filter(payee__in=among(candidates)).values_list("payee").annotate(Count("pk")))
     suspicious = trade.filter(alert_item__raises=True).count() + sum(row.alert_id is None for row in recent)
 
     def is_concentrated(payee: int, here: int) -> bool:
@@ -103,19 +99,16 @@ def _concentrated_payees(
 
 
 def at_the_same_payees(rows: Sequence[Row], schema: Schema) -> list[int]:
-    """Transactions in payers' open alerts that went to a payee of these. Together they may make it one alert."""
+    """Recent transactions in payers' open alerts with a payee of these. Together they may make it one alert."""
     payees = {payee for row in rows for payee in row.entities_in(schema.links, "payee")[:1]}
     if not payees:
         return []
     items = AlertItem.objects.filter(alert__state=Alert.State.OPEN, alert__kind=Alert.Kind.PAYER)
-    return list(items.filter(_one_of(_payee(schema, "transaction__entities"), payees)).values_list("pk", flat=True))
+    recent = items.filter(transaction__time__gte=min(row.time for row in rows) - RECENT)
+    found = recent.alias(payee=_payee(schema, "transaction__entities")).filter(payee__in=among(payees))
+    return list(found.values_list("pk", flat=True))
 
 
 def _payee(schema: Schema, entities: str) -> Cast:
     cells = [Cell(entities, Value(link.name)) for link in schema.links if link.role == "payee"]
     return Cast(Coalesce(*cells) if len(cells) > 1 else cells[0], BigIntegerField())
-
-
-def _one_of(value: Cast, ids: Collection[int]) -> In:
-    condition, values = tables.among("id", pl.Series(list(ids), dtype=pl.Int64))
-    return In(value, RawSQL(f"SELECT id FROM {Entity._meta.db_table} WHERE {condition}", [values]))
