@@ -131,7 +131,8 @@ def _stored(text: str, hashed: str, kind: str | None, mapping: Mapping, card_key
     spellings = [hashed] if is_card else [text, text.lower(), text.upper(), text.title()]
     keys = {key for spelling in spellings if (key := search_key(spelling))}
     entities = Entity.objects.alias(key=SearchKey("value"))
-    entities = entities.filter(type=kind) if kind else entities
+    # A plain comparison would lure SQLite into reading every entity of the type.
+    entities = entities.filter(type__iexact=kind) if kind else entities
     transactions = Transaction.objects.alias(key=SearchKey("external_id"))
     if kind not in (None, "transaction"):
         transactions = transactions.none()

@@ -22,8 +22,7 @@ from investigations.models import Policy
 from scoring.mappings import mapping_of, required_version
 
 FORMAT = 1
-EDGES_PER_NODE = 1.5  # beyond this, and the spare ones, edges only make a tangle
-SPARE_EDGES = 30
+MOST_EXTRA_EDGES = 45  # beyond those that hold the graph together; more make a tangle
 MOST_KEPT_FOR_FRAUD = 20
 
 Element = dict[str, Any]
@@ -143,7 +142,7 @@ def _edges(ties: pl.DataFrame, drawn: set[str]) -> list[Element]:
 
 
 def _set_aside_minor(edges: list[Element], nodes: int) -> None:
-    """Keep the heaviest edges that hold the graph together, then the heaviest others that there is room for."""
+    """Keep the heaviest edges that hold the graph together, and of too many others only the heaviest few."""
     part: dict[str, set[str]] = {}
     others = []
     for edge in sorted(edges, key=lambda each: (each["outside"], -len(each["transactions"]), -abs(each["amount"]))):
@@ -153,8 +152,9 @@ def _set_aside_minor(edges: list[Element], nodes: int) -> None:
         else:
             one |= other
             part.update(dict.fromkeys(other, one))
-    for edge in others[int(nodes * (EDGES_PER_NODE - 1)) + SPARE_EDGES :]:
-        edge["minor"] = True
+    if len(others) > MOST_EXTRA_EDGES:
+        for edge in others[nodes // 5 :]:
+            edge["minor"] = True
 
 
 def _placed(route: Route, ties: pl.DataFrame) -> dict[str, Any]:
@@ -179,7 +179,7 @@ def _notes(network: Network, folding: Folding, nodes: Iterable[Element], view: G
         notes.append(f"Folded into {wording.count(len(sizes), 'group')}: {crowded}.")
     if folding.owner_of:
         tucked = count_by_type(folding.types[node] for node in sorted(folding.owner_of))
-        notes.append(f"Folded into the only party here to use them: {tucked}.")
+        notes.append(f"Folded into their only user here: {tucked}.")
     if hidden := [member for node in nodes if node["id"] in view.hide for member in node["members"]]:
         notes.append(f"Hidden: {count_by_type(folding.types[node] for node in hidden)}.")
     return notes

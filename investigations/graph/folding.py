@@ -4,25 +4,16 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
-from enum import IntEnum
+from functools import cache
 
 ROOMY = 22  # with more nodes, those that tie nothing together make way
 MOST_UNFOLDED = 70  # with more even then, only the best connected stand alone
 MOST_ANCHORS = 24
 LARGEST_SHOWN = 4  # this many stand alone for their money, however few their ties
-AFTER_FOLDING = 56
+AFTER_FOLDING = 44
 
 
-class Way(IntEnum):
-    """What a node does with its neighbour."""
-
-    PAYS = 0
-    IS_PAID = 1
-    USES = 2
-    IS_USED = 3
-
-
-Neighbours = Mapping[int, set[tuple[int, Way]]]
+PAYS, IS_PAID, USES, IS_USED = range(4)  # what a node does with a neighbour
 
 
 @dataclass
@@ -32,7 +23,7 @@ class Folding:
     crowd_of: dict[int, str] = field(default_factory=dict)
     owner_of: dict[int, int] = field(default_factory=dict)
     placed: set[int] = field(default_factory=set)
-    neighbours: dict[int, set[tuple[int, Way]]] = field(default_factory=lambda: defaultdict(set))
+    neighbours: dict[int, set[tuple[int, int]]] = field(default_factory=lambda: defaultdict(set))
 
     def add(self, ties: Iterable[tuple[int, int, bool]], kept: Collection[int], opened: int | None = None) -> None:
         """Fold only the nodes that these ties bring, so that whatever was drawn before stays as it was.
@@ -41,8 +32,8 @@ class Folding:
         """
         is_first = not self.placed
         for source, target, money in ties:
-            self.neighbours[source].add((target, Way.PAYS if money else Way.USES))
-            self.neighbours[target].add((source, Way.IS_PAID if money else Way.IS_USED))
+            self.neighbours[source].add((target, PAYS if money else USES))
+            self.neighbours[target].add((source, IS_PAID if money else IS_USED))
         for node in [node for node in self.owner_of if len(self.neighbours[node]) > 1]:
             del self.owner_of[node]
             self.placed.remove(node)
@@ -64,17 +55,19 @@ class Folding:
             self.owner_of.pop(node, None)
         self.crowd_of = _without_loners(self.crowd_of)
 
-    def importance(self, node: int) -> tuple[int, float, int]:
-        return len(self._ties_of(node)), self.money[node], -node
+    def importance(self, node: int) -> tuple[float, float, int]:
+        """Being paid says less than sharing a device or passing money on: any popular shop is paid by many."""
+        ways = [way for other, way in self.neighbours[node] if other not in self.owner_of]
+        return len(ways) ** (0.6 if ways.count(IS_PAID) == len(ways) else 1), self.money[node], -node
 
-    def _ties_of(self, node: int) -> list[tuple[int, Way]]:
+    def _ties_of(self, node: int) -> list[tuple[int, int]]:
         return [tie for tie in self.neighbours[node] if tie[0] not in self.owner_of]
 
     def _tuck(self, nodes: list[int], opened: int | None) -> None:
         for node in nodes:
             if len(self.neighbours[node]) == 1:
                 ((owner, way),) = self.neighbours[node]
-                if way == Way.IS_USED and owner != opened:
+                if way == IS_USED and owner != opened:
                     self.owner_of[node] = owner
 
     def _twins(self, nodes: list[int], room: int) -> dict[int, str]:
@@ -83,39 +76,36 @@ class Folding:
         for node in nodes:
             groups[self.types[node], tuple(sorted(self._ties_of(node)))].append(node)
         crowds: dict[int, str] = {}
-        for limit, hanging in ((room, True), (2 * room, False)):
+        is_dense = sum(len(ties) * len(members) for (_, ties), members in groups.items()) > 3 * len(nodes)
+        for limit, hanging in ((room, True), (room if is_dense else 2 * room, False)):
             if _size(nodes, crowds) > limit:
                 for (kind, ties), members in groups.items():
                     if len(members) > (1 if hanging else 2) and (len(ties) <= 1) == hanging:
-                        crowds |= dict.fromkeys(members, _crowd_id(kind, [(other, int(way)) for other, way in ties]))
+                        crowds |= dict.fromkeys(members, _crowd_id(kind, ties))
         return crowds
 
     def _around_anchors(self, nodes: list[int], room: int) -> dict[int, str]:
-        """The best connected stand alone, and each other node joins those of its type nearest to the same one."""
+        """The best connected stand alone. Their neighbours form crowds beside them, and the rest one for each type."""
         ranks = {node: self.importance(node) for node in nodes}
         connected = [node for node in sorted(nodes, key=ranks.__getitem__, reverse=True) if ranks[node][0] > 2]
         largest = sorted(nodes, key=lambda node: ranks[node][1:], reverse=True)[:LARGEST_SHOWN]
         standing = sorted(self.placed - ranks.keys() - self.crowd_of.keys() - self.owner_of.keys())
         count = MOST_ANCHORS
         while True:
-            nearest = self._nearest([*standing, *connected[:count]] if count else [], ranks.keys())
+            anchors = [*standing, *connected[:count]] if count else []
             alone = {*connected[:count], *largest[:count]}
-            homes = {node: (self.types[node], nearest.get(node)) for node in nodes if node not in alone}
-            if len(alone) + len(set(homes.values())) <= room or not count:
-                ids = {home: _crowd_id(*home) for home in set(homes.values())}
-                return _without_loners({node: ids[home] for node, home in homes.items()})
-            count = count * 2 // 3
-
-    def _nearest(self, anchors: list[int], among: Collection[int]) -> dict[int, tuple[int, bool]]:
-        """Each node's nearest anchor, and whether the way there starts with a payment to that anchor."""
-        nearest = {anchor: (anchor, False) for anchor in anchors}
-        reached = list(anchors)
-        for node in reached:
-            for other, way in sorted(self.neighbours[node]):
-                if other in among and other not in nearest:
-                    nearest[other] = (node, way == Way.IS_PAID) if nearest[node][0] == node else nearest[node]
-                    reached.append(other)
-        return nearest
+            beside = {
+                other: (anchor, way)
+                for anchor in reversed(anchors)
+                for other, way in sorted(self.neighbours[anchor])
+                if other in ranks and other not in alone
+            }
+            homes = {(self.types[node], home) for node, home in beside.items()}
+            if len(alone) + len(homes) + len(set(self.types.values())) <= room or not count:
+                break
+            count = count * 3 // 4
+        name = cache(_crowd_id)
+        return _without_loners({node: name(self.types[node], beside.get(node)) for node in nodes if node not in alone})
 
 
 def _size(nodes: Collection[int], crowds: Mapping[int, str]) -> int:

@@ -1,4 +1,4 @@
-"""The transaction table. Rows are chosen and ordered in the index, and only a page of them is read from the database."""
+"""The transaction table. Rows are chosen and ordered in the index, and only one page is read from the database."""
 
 from collections.abc import Sequence
 from typing import overload

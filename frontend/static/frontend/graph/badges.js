@@ -20,7 +20,7 @@ export const SIGNS = {
     if (isHigh) return pill(words, colour("text"), colour("panel"), colour("panel"));
     return pill(words, colour("panel"), colour("muted"), colour("line-strong"));
   },
-  tucked: (colour, number) => pill(`+${Math.min(number, 999)}`, colour("panel"), colour("text"), colour("identifier")),
+  tucked: (colour, number) => pill(`+${number > 999 ? `${Math.floor(number / 1000)}k` : number}`, colour("panel"), colour("text"), colour("identifier")),
   pin: (colour) =>
     `<circle r="6.5" fill="${colour("panel")}" stroke="${colour("accent")}"/>` +
     `<path d="M-2-3.5h4M-1.3-3.5v3L-2.8 1h5.6L1.3-.5v-3M0 1v3" fill="${colour("accent")}" stroke="${colour("accent")}" stroke-linejoin="round"/>`,

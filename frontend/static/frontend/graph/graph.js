@@ -45,12 +45,9 @@ export class Graph {
   async load() {
     const request = ++this.#requests;
     this.panel.ariaBusy = "true";
-    try {
-      const drawing = this.snapshot ?? (await this.view.fetch());
-      if (request === this.#requests) await this.#show(drawing);
-    } catch (error) {
-      if (request === this.#requests) await this.#fail(error);
-    }
+    const answer = this.snapshot ?? (await this.view.fetch().catch((error) => error));
+    if (request !== this.#requests) return;
+    await (answer instanceof Error ? this.#fail(answer) : this.#show(answer));
     if (request === this.#requests) this.panel.ariaBusy = "false";
   }
 
@@ -161,8 +158,8 @@ export class Graph {
   }
 
   isOffered(name) {
-    const button = this.panel.querySelector(`[data-tool=${name}]`);
-    return Boolean(button && this.scene.drawing && (this.tools[name].when?.() ?? true));
+    const [button, { when }] = [this.panel.querySelector(`[data-tool=${name}]`), this.tools[name]];
+    return Boolean(button && this.scene.drawing && (!when || when()));
   }
 
   offerTools() {

@@ -29,8 +29,9 @@ export function placeLabels(cy, zoom = cy.zoom()) {
     const [a, b] = ends(edge);
     const [width, height] = measured(edge.data("label"), AMOUNT_SIZE * scale, font);
     const box = boxAt(centreOf([a, b]), width + 6, height + 4);
-    // Two arrows between the same nodes bend apart, and so do their labels.
-    const isFree = !clashes(box) || edge.isLoop();
+    // A label that lies across other edges might be theirs, and one that fills its edge hides the arrow.
+    const isClear = () => lines.filter((line) => passesThrough(line, box)).length < 3;
+    const isFree = edge.isLoop() || (!clashes(boxAt(box, width + 22, height + 14)) && isClear());
     edge.data("scale", scale).toggleClass("labelled", insist || isFree);
     if (insist || isFree) taken.push(box);
   }

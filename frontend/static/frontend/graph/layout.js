@@ -1,10 +1,11 @@
 // Where nodes go. The same graph always gets the same drawing, and a node that has a place keeps it.
 import { inColumns } from "./columns.js";
 import { boxAt, centreOf, cross, distance, passesThrough } from "./geometry.js";
+import { evenOut } from "./stress.js";
 
-const MOST_SPREAD = 1.8;
+const MOST_SPREAD = 2;
 const MOST_SQUEEZE = 0.72; // shorter edges keep names larger than zooming out does
-const FOR_COLUMNS = 6; // the trouble worth accepting so that money runs from left to right
+const FOR_COLUMNS = 3; // the trouble for each edge that is worth accepting so that money runs from left to right
 
 const firm = (cy) => cy.edges().filter((edge) => !edge.data("minor") && !edge.isLoop());
 const positions = (nodes) => new Map(nodes.map((node) => [node.id(), { ...node.position() }]));
@@ -83,7 +84,7 @@ function fillPanel(cy) {
   move((p) => ({ x: p.x * Math.cos(turn) + p.y * Math.sin(turn), y: p.y * Math.cos(turn) - p.x * Math.sin(turn) }));
 
   const { w, h } = cy.nodes().boundingBox({ includeLabels: false });
-  const room = [(cy.width() - 150) / w, (cy.height() - 60) / h];
+  const room = [(cy.width() - 130) / w, (cy.height() - 64) / h];
   const shrink = Math.min(Math.sqrt(room[0] * room[1]) / MOST_SQUEEZE, 1);
   const [across, down] = room.map((factor) => Math.min(factor / shrink, MOST_SPREAD));
   const flow = cy.edges("[kind = 'money']").map((edge) => edge.target().position("x") - edge.source().position("x"));
@@ -96,10 +97,11 @@ export function arrange(cy) {
   if (pinned.length) return byForce(cy, 1, { fixedNodeConstraint: pinned });
   const columns = inColumns(cy.nodes(), firm(cy), cy.width() - 260, cy.height() - 80);
   let best = columns ? rated(cy, columns) : { cost: Infinity };
-  best.cost -= FOR_COLUMNS;
+  best.cost -= FOR_COLUMNS * cy.edges().length;
   const tries = cy.nodes().length > 40 ? 2 : 4;
   for (let seed = 1; seed <= tries && best.cost > 0; seed++) {
-    byForce(cy, seed);
+    byForce(cy, seed, { quality: "default", numIter: 400 });
+    evenOut(cy.nodes(), firm(cy));
     fillPanel(cy);
     const tried = untangled(cy);
     if (tried.cost < best.cost) best = tried;

@@ -2,11 +2,11 @@
 import { element } from "../server.js";
 import { SIGNS, picture } from "./badges.js";
 import { ROLES, palette } from "./style.js";
-import { capital, count } from "./words.js";
+import { FRAUD_SIGN, capital, count } from "./words.js";
 
 const HEIGHT = 18;
 const SHARPNESS = 3;
-const DOES = { payer: " that pays", both: " that is paid and pays", payee: " that is paid" };
+const DOES = { payer: " paying", both: " passing on", payee: " paid" };
 const SHAPES = {
   ellipse: `<circle r="8.5"/>`,
   "round-rectangle": `<rect x="-8" y="-8" width="16" height="16" rx="4"/>`,
@@ -40,7 +40,6 @@ export async function legendOf({ cy, container, drawing }) {
   const colour = palette(container);
   const line = (name, more = "") => `<path d="M-12 0h22" stroke="${colour(name)}" stroke-width="1.8" ${more}/>`;
   const arrow = (name, more) => `${line(name, more)}<path d="M5-4l8 4-8 4z" fill="${colour(name)}"/>`;
-  const diamond = `<path d="M-13 0l4-4 4 4-4 4z" fill="${colour("danger")}"/>`;
   const glow = `<path d="M-10 0h20" stroke="${colour("mark")}" stroke-width="7" stroke-linecap="round"/>`;
   const ring = `<g fill="none" stroke="${colour("folded")}" stroke-width="1.4"><circle r="8"/><circle r="4.5" fill="${colour("folded")}"/></g>`;
   const unit = drawing.currency && ` (${drawing.currency})`;
@@ -51,7 +50,7 @@ export async function legendOf({ cy, container, drawing }) {
     ["node[?isFraud]", "In known fraud", HEIGHT, SIGNS.fraud(colour)],
     [(each) => each.data("tucked")?.length > 0, "Own identifiers", 20, SIGNS.tucked(colour, 3)],
     ["edge[kind = 'money']", `Money${unit}`, 26, arrow("money")],
-    ["edge[kind = 'money'][fraud > 0]", "Fraudulent payment", 26, arrow("danger") + diamond],
+    ["edge[kind = 'money'][fraud > 0]", `${FRAUD_SIGN} Fraud`, 26, arrow("danger")],
     ["edge[?onlyAttempted]", "Attempt", 26, arrow("money", `stroke-dasharray="1.5 2"`)],
     ["edge[kind = 'uses']", "Used", 26, line("uses")],
     ["edge.marked", "Behind the score", 28, glow + line("money")],

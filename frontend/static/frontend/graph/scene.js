@@ -2,11 +2,11 @@
 import { placeLabels } from "./labels.js";
 import { arrange, placeNewcomers } from "./layout.js";
 import { graphStyle } from "./style.js";
-import { labelOf, rounded } from "./words.js";
+import { FRAUD_SIGN, labelOf, rounded } from "./words.js";
 
 const LARGEST_FIT = 1.15;
 const MARGIN = 12;
-const MANY_NODES = 30;
+const MANY_NODES = 24;
 const SMALLEST_RISK = 0.01;
 
 export class Scene {
@@ -71,7 +71,7 @@ export class Scene {
       scale: 1,
       weight: 0,
       start: this.payments.get(edge.transactions[0]).time,
-      thickness: 1.1 + 1.7 * Math.sqrt(Math.min(Math.abs(edge.amount) / largest, 1)),
+      thickness: 1 + 1.5 * Math.sqrt(Math.min(Math.abs(edge.amount) / largest, 1)),
       onlyAttempted: edge.kind === "money" && edge.attempts === edge.transactions.length,
     }));
   }
@@ -111,7 +111,8 @@ export class Scene {
         const [mark, step] = [this.marks[edge.id()], route?.edges[edge.id()]];
         const paid = this.soFar(edge.data("transactions")).map((seq) => this.payments.get(seq));
         const amount = edge.data("onlyAttempted") ? "tried" : rounded(paid.reduce((sum, each) => sum + each.amount, 0));
-        const money = edge.data("kind") === "money" ? amount + (paid.length > 1 ? ` in ${paid.length}` : "") : "";
+        const words = [edge.data("fraud") && FRAUD_SIGN, amount, paid.length > 1 && `in ${paid.length}`];
+        const money = edge.data("kind") === "money" ? words.filter(Boolean).join(" ") : "";
         const hop = route?.kind === "money" && step ? `hop ${step}: ` : "";
         edge.data({ label: mark && !step ? String(mark.number) : hop + money, weight: mark?.weight ?? 0 });
         edge.toggleClass("marked", Boolean(mark) && !step).toggleClass("route", Boolean(step));

@@ -22,7 +22,7 @@ export function palette(probe) {
 export function graphStyle(container) {
   const colour = palette(container);
   const fill = (node) => colour(ROLES[node.data("look")].colour);
-  const inked = (name) => ({ "line-color": colour(name), "target-arrow-color": colour(name), "source-arrow-color": colour(name) });
+  const inked = (name) => ({ "line-color": colour(name), "target-arrow-color": colour(name) });
   const sized = (size) => ({
     "font-family": getComputedStyle(container).fontFamily,
     "font-size": (each) => size * each.data("scale"),
@@ -69,16 +69,11 @@ export function graphStyle(container) {
       width: "data(thickness)",
       "z-index": 1,
       "target-arrow-shape": "triangle",
-      "arrow-scale": 0.9,
+      "arrow-scale": 1.05,
       "target-distance-from-node": 3,
       "control-point-step-size": 44,
     },
-    "edge[kind = 'money'][fraud > 0]": {
-      ...inked("danger"),
-      color: colour("danger"),
-      "source-arrow-shape": "diamond",
-      "source-distance-from-node": 3,
-    },
+    "edge[kind = 'money'][fraud > 0]": { ...inked("danger"), color: colour("danger") },
     "edge[?outside], edge[?onlyAttempted]": { "line-style": "dashed", "line-dash-pattern": [5, 4] },
     "edge[?onlyAttempted]": { "line-style": "dotted", "target-arrow-fill": "hollow" },
     "edge.labelled, edge.near": { label: "data(label)" },

@@ -1,5 +1,6 @@
 // What the graph says of its nodes and edges.
 
+export const FRAUD_SIGN = "\u26a0\ufe0e"; // the warning triangle, as text and not as an emoji
 const LONGEST_NAME = 22;
 
 export const number = (value) => value.toLocaleString("en");
@@ -17,7 +18,7 @@ export function rounded(amount) {
 
 export function moment(time, timeZone) {
   const parts = { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZone };
-  return new Date(time).toLocaleString("en-GB", parts);
+  return new Date(time).toLocaleString("en-GB", parts).replace(", 00:00", "");
 }
 
 export const titleOf = (node) => (node.kind === "crowd" ? node.name : `${node.noun} ${node.name}`);

@@ -1,0 +1,57 @@
+from django.contrib.sessions.models import Session
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from scoring.models import Entity
+from tests.desk import ENTITIES, seq_of
+
+MARKUP = "<script>alert(1)</script>"
+
+
+def test_pages_take_no_more_queries_for_a_hub_than_for_a_small_ring(desk, client):
+    client.force_login(desk.ana)
+    taken = {}
+    for name, size in [("few", 3), ("many", 220)]:
+        first, *_ = desk.ring(name, min(size, 60), shop=f"{name}-shop")
+        for number in range(size):
+            desk.pay(f"{name}-other{number}", None, shop=f"{name}-shop", day=-5)
+        desk.run()
+        shop, alert = Entity.objects.get(value=f"{name}-shop").pk, desk.alert_of(first).pk
+        paths = [f"/entities/{shop}/", f"/graph/?entity={shop}", f"/graph/?alert={alert}", f"/search/?q={name}"]
+        paths += [f"/transactions/?entity={shop}", f"/transactions/?alert={alert}", f"/transactions/{seq_of(first)}/"]
+        client.get(paths[0])
+        for path in paths:
+            with CaptureQueriesContext(connection) as queries:
+                assert client.get(path).status_code == 200, path
+            taken.setdefault(name, []).append(len(queries))
+    assert all(many <= few <= 65 for few, many in zip(*taken.values(), strict=True)), taken
+
+
+def test_text_from_data_stays_text(desk, client):
+    desk.pay(MARKUP, None, id=f"{MARKUP}1", device=f"{MARKUP}2")
+    desk.store()
+    client.force_login(desk.ana)
+    user = Entity.objects.get(value=MARKUP).pk
+    paths = [f"/entities/{user}/", f"/transactions/{seq_of(f'{MARKUP}1')}/", f"/transactions/?entity={user}"]
+    for path in [*paths, "/search/?q=<script>", f"/transactions/?entity={user}&link={MARKUP}"]:
+        page = client.get(path).content.decode()
+        assert "&lt;script&gt;alert(1)" in page, path
+        assert MARKUP not in page
+
+
+def test_a_card_number_reaches_no_address_page_or_session(desk, client, caplog):
+    desk.entities = ENTITIES + 'card = { type = "card" }'
+    desk.pay("ann", card="4242424242424242")
+    desk.store()
+    client.force_login(desk.ana)
+    card = Entity.objects.get(type="card").pk
+    assert client.post("/search/", {"q": "4242 4242 4242 4242"}).url == f"/entities/{card}/"
+    for number in ["4242424242424242", "5555555555554444", "5555555555554445"]:
+        for response in [
+            client.post("/search/", {"q": number}, follow=True),
+            client.get("/search/", {"q": number}, follow=True),
+            client.post("/search/suggestions/", {"q": number}, follow=True),
+        ]:
+            sessions = [session.get_decoded() for session in Session.objects.all()]
+            assert response.status_code == 200
+            assert number not in f"{response.redirect_chain} {response.content} {sessions} {caplog.text}"

@@ -1,0 +1,99 @@
+import re
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from graphml.errors import InputError
+from investigations.cases import open_case
+from investigations.search import search
+from scoring.models import Entity
+from scoring.search_keys import SearchKey, search_key
+from tests.desk import ENTITIES
+
+CARD = "4242 4242 4242 4242"
+
+
+@pytest.fixture
+def filled(desk):
+    desk.entities = ENTITIES + 'phone = { type = "phone" }\nemail = { type = "email" }\ncard = { type = "card" }\n'
+    shared = {"device": "DEV-Shared_01", "phone": "+44 20 7946 0958", "email": "Ann.Lee@Example.com", "card": CARD}
+    desk.pay("Ann Lee", None, id="ORD-2019/0042", **shared)
+    for name in ["Émile", "u1", "u2"]:
+        desk.pay(name, **shared)
+    desk.pay("u3", None, id="4111111111111111", phone="(415) 555-2671", email="x@y.org", card="5555555555554444")
+    desk.run()
+    return desk
+
+
+def names(desk, typed):
+    return [hit.name for hit in search(desk.ana, typed).hits]
+
+
+def test_things_are_found_as_people_type_them(filled):
+    typed = {
+        "ORD-2019/0042": ["ord 2019 0042", " ORD\u20112019/0042\u200b ", "'ord20190042'", "order ORD-2019/0042"],
+        "DEV-Shared_01": ["dev shared 01", "device: devshared01", "Device DEV-SHARED_01"],
+        "Émile": ["émile", "ÉMILE", "E\u0301mile"],
+        "+442079460958": ["020 7946 0958", "+44 (0)20 7946-0958", "0044 20 7946 0958", "tel:+442079460958"],
+        "4155552671": ["+1 415 555 2671", "415.555.2671"],
+        "ann.lee@example.com": ["ANN.LEE@example.com", "Ann <ann.lee@example.com>", "mailto:ann.lee@example.com"],
+        "•••• 4242": [CARD, "4242-4242-4242-4242", f"card {CARD}"],
+        "4111111111111111": ["4111111111111111"],
+    }
+    for name, spellings in typed.items():
+        for spelling in spellings:
+            assert getattr(search(filled.ana, spelling).certain, "name", None) == name, spelling
+
+
+def test_parts_are_found_but_are_never_certain(filled):
+    for typed, name in [
+        *[("ord-20", "ORD-2019/0042"), ("Ann.L", "ann.lee@example.com"), ("@example.com", "ann.lee@example.com")],
+        *[(ending, "•••• 4242") for ending in ["4242", "**** 4242", "card ending in 4242", "424242xxxxxx4242"]],
+    ]:
+        assert name in names(filled, typed), typed
+        assert search(filled.ana, typed).certain is None
+    assert names(filled, "nobody") == names(filled, "%") == names(filled, "--") == names(filled, "\0") == []
+
+
+def test_casework_is_found_by_number_and_title_and_reports_never(filled):
+    alert = filled.alert_of("t2")
+    case = open_case(filled.ana, alert, "Harbour street farm")
+    assert names(filled, f"Case #{case.pk}") == names(filled, "harbour") == [f"Case {case.pk}"]
+    assert names(filled, f"alert{alert.pk}") == [f"Alert {alert.pk}"]
+    assert names(filled, f"RING {alert.ring_id}") == [f"Ring {alert.ring_id}"]
+    assert f"Case {case.pk}" in names(filled, f"#{case.pk}")
+    with CaptureQueriesContext(connection) as queries:
+        assert names(filled, f"report {case.pk}") == []
+    assert not any("investigations_report" in query["sql"] for query in queries)
+
+
+def test_a_card_is_looked_up_by_its_hash_and_never_repeated(filled):
+    with CaptureQueriesContext(connection) as queries:
+        assert search(filled.ana, CARD).query == "•••• 4242"
+    assert not any("42424242" in query["sql"].replace(" ", "") for query in queries)
+    mistyped = search(filled.ana, "pay 4242 4242 4242 4243 now")
+    assert (mistyped.query, mistyped.hits) == ("pay •••• 4243 now", [])
+
+
+def test_python_and_the_database_agree_on_keys(filled):
+    for value, key in Entity.objects.exclude(type="card").values_list("value", SearchKey("value")):
+        assert key == search_key(value)
+
+
+def test_suggestions_scan_neither_entities_nor_transactions(filled):
+    if connection.vendor != "sqlite":
+        pytest.skip("PostgreSQL scans tables as small as these by choice")
+    with CaptureQueriesContext(connection) as queries:
+        for typed in ["dev sh", "020 7946 0958", "device d1", "4242"]:
+            search(filled.ana, typed, thorough=False)
+    with connection.cursor() as cursor:
+        plans = [row[3] for query in queries for row in cursor.execute(f"EXPLAIN QUERY PLAN {query['sql']}").fetchall()]
+    ours = [plan for plan in plans if "scoring_entity" in plan or "scoring_transaction" in plan]
+    assert ours
+    assert [plan for plan in ours if not re.search(r"search_key \(|value=\?|rowid=\?", plan)] == []
+
+
+def test_an_overlong_search_is_refused(desk):
+    with pytest.raises(InputError, match="limit is 300"):
+        search(desk.ana, "x" * 301)
