@@ -1,7 +1,6 @@
 """The demo's fictional institution, with one report in review and one approved."""
 
 from django.db import transaction
-from django.db.models import Count
 
 from accounts.models import User
 from accounts.roles import Role
@@ -40,10 +39,17 @@ def add_reports() -> None:
     save_institution(None, INSTITUTION)
     analyst, approver = (User.objects.get(username=role) for role in (Role.ANALYST, Role.APPROVER))
     rings = Alert.objects.filter(state=Alert.State.OPEN, ring__isnull=False, holder=None, cases=None)
-    readable = sorted(rings.annotate(size=Count("items")), key=lambda a: (abs(a.size - READABLE_SIZE), a.pk))
-    for place, report in enumerate(_submitted(analyst, alert) for alert in readable[:2]):
-        if place == 1:
-            workflow.approve_report(approver, report, report.revision)
+    reports: list[Report] = []
+    for alert in sorted(rings, key=lambda alert: (abs(alert.size - READABLE_SIZE), alert.pk)):
+        with transaction.atomic():
+            contents = Contents(_submitted(analyst, alert))
+            if contents.details.subjects and not contents.blockers:
+                reports.append(contents.report)
+            else:
+                transaction.set_rollback(True)
+        if len(reports) == 2:
+            workflow.approve_report(approver, reports[1], reports[1].revision)
+            return
 
 
 def _submitted(analyst: User, alert: Alert) -> Report:

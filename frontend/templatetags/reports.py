@@ -1,3 +1,4 @@
+from datetime import date, timedelta
 from typing import Any
 
 from django import template
@@ -26,6 +27,7 @@ def report_panel(context: template.Context, case: Case) -> dict[str, Any]:
     own = list(listed_reports(user).filter(case=case).order_by("-created_at"))
     writer, under_way = may_write_report(user, case), any(report.state in Report.OPEN for report in own)
     earlier = reports_on_parties_of(user, case)[:MOST_EARLIER]
+    found = None if own else determination_day(case)
     return {
         "case": case,
         "csrf_token": context.get("csrf_token"),
@@ -35,8 +37,8 @@ def report_panel(context: template.Context, case: Case) -> dict[str, Any]:
         "continuable": None
         if under_way or not writer
         else next((r for r in own if r.is_frozen and not amendment_of(r)), None),
-        "determined_on": None if own else determination_day(case),
-        "days": (DAYS_TO_FILE, DAYS_WITHOUT_SUSPECT),
+        "determined_on": found,
+        "due": found and [found + timedelta(days=days) for days in (DAYS_TO_FILE, DAYS_WITHOUT_SUSPECT)],
     }
 
 
@@ -59,5 +61,5 @@ def report_state(report: Report) -> str:
 
 
 @register.filter
-def written_day(day: Any) -> str:
+def written_day(day: date | None) -> str:
     return wording.day(day) if day else ""

@@ -6,6 +6,7 @@ const RETRY = 5000;
 
 const marks = document.getElementById("marks");
 const panel = document.getElementById("sentence");
+const prompt = panel?.innerHTML;
 const form = document.getElementById("editor");
 const area = form?.elements.narrative;
 const status = document.getElementById("saved");
@@ -32,14 +33,20 @@ function redraw() {
 async function choose(number) {
   chosen = number;
   for (const mark of marks.querySelectorAll(".mark")) mark.classList.toggle("chosen", +mark.dataset.sentence === number);
+  panel.ariaBusy = "true";
   const response = await fetch(`${document.getElementById("narrative").dataset.sentences}${number}/`).catch(() => null);
   const html = response?.ok && !response.redirected && (await response.text());
-  if (html && chosen === number) panel.innerHTML = html;
+  if (chosen === number) showInPanel(html || prompt);
 }
 
-function chooseAtCaret(again = false) {
+function showInPanel(html) {
+  panel.innerHTML = html;
+  panel.ariaBusy = "false";
+}
+
+function chooseAtCaret() {
   const found = sentences.find(({ start, end }) => start <= area.selectionStart && area.selectionStart <= end);
-  if (found && !isUnsaved() && (again || found.number !== chosen)) choose(found.number);
+  if (found && !isUnsaved() && found.number !== chosen) choose(found.number);
 }
 
 function tell(words, failed = false) {
@@ -79,7 +86,8 @@ async function send(sent) {
   text = savedText = sent;
   chosen = null;
   redraw();
-  chooseAtCaret(true);
+  chooseAtCaret();
+  if (chosen === null) showInPanel(prompt);
   for (const input of document.querySelectorAll("[name=revision]")) input.value = answer.revision;
   document.getElementById("version").textContent = answer.version;
   document.getElementById("check").innerHTML = answer.check;
@@ -110,7 +118,7 @@ if (area) {
     clearTimeout(timer);
     timer = setTimeout(async () => (await save()) && tell("Saved and checked"), PAUSE);
   });
-  for (const name of ["click", "keyup"]) area.addEventListener(name, () => chooseAtCaret());
+  for (const name of ["click", "keyup"]) area.addEventListener(name, chooseAtCaret);
 
   // Every button and link acts on the text as it is on the screen.
   document.addEventListener("submit", async (event) => {

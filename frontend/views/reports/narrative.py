@@ -48,6 +48,9 @@ def narrative_page(request: Request, pk: UUID, status: int = 200) -> HttpRespons
         marks=_marks(contents),
         unsaved=unsaved,
         differences=unsaved is not None and status == 409 and text_diff(shown.narrative, unsaved.replace("\r\n", "\n")),
+        edited=not shown.versions.filter(
+            narrative=shown.narrative, change__in=[Change.COMPOSED, Change.MODEL]
+        ).exists(),
         model=model_name(),
         draft=draft if draft and _is_news(draft) else None,
         related=reports_naming(request.user, entities).exclude(pk=pk)[:MOST_RELATED],
