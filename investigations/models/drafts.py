@@ -31,7 +31,7 @@ class Draft(models.Model):
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     job = models.ForeignKey(Job, models.SET_NULL, null=True, related_name="+")
     model = models.TextField()
-    version = models.PositiveIntegerField()  # of the report when it was asked for
+    revision = models.PositiveIntegerField()  # of the report's narrative when the draft was asked for
     state = models.CharField(max_length=16, choices=State, default=State.WAITING)
     cause = models.CharField(max_length=16, choices=Cause, blank=True)
     error = models.TextField(blank=True)

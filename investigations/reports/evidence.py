@@ -9,15 +9,30 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from graphml.rings.names import MemberRole, Pattern
 from investigations.activity import Entry, Party, Standing, alert_rows, to_entries
 from investigations.checks import checked_text
-from investigations.models import Alert, Case, Verdict
+from investigations.models import Alert, Case, DecidedRole, Ring, RingParty, Verdict
 from investigations.naming import alert_title
 from investigations.rows import current_schema
 
 REPORTED = (Standing.FRESH, Standing.KNOWN_FRAUD, Standing.FRAUD, Standing.INCONCLUSIVE)
 LONGEST_FACT = 1000
 LONGEST_SOURCE = 200
+PATTERNS = {
+    Pattern.ACCOUNT_FARM: "an account farm, in which seemingly unrelated payers are run by the same hands",
+    Pattern.ACCOUNT_TAKEOVER: "account takeover, in which established payers come under someone else's control",
+    Pattern.SLEEPER_ACCOUNTS: "the use of sleepers, which build a quiet history and are then exploited at the same time",
+    Pattern.COLLUSION: "collusion, in which those who buy and those who sell work in concert",
+    Pattern.IDENTITY_CHAIN: "an identity chain, in which details are reused from each identity to its successor",
+    Pattern.FAN_IN: "a fan-in pattern, in which money from many hands is funneled to the same place",
+    Pattern.FAN_OUT: "a fan-out pattern, in which money is dispersed to many hands",
+    Pattern.CYCLE: "a cycle, in which money returns through intermediaries to where it set out",
+    Pattern.SCATTER_GATHER: "a scatter-gather pattern, in which money is split among intermediaries and reunited",
+    Pattern.GATHER_SCATTER: "a gather-scatter pattern, in which money is pooled and then dispersed",
+    Pattern.BIPARTITE: "a bipartite pattern, in which a fixed set of payers feeds a fixed set of payees",
+    Pattern.LAYERED: "layering, in which money passes through tiers of intermediaries to hide its origin",
+}
 
 
 class Member(BaseModel, frozen=True):
@@ -37,7 +52,7 @@ class Particulars(BaseModel, frozen=True):
 class RingPattern(BaseModel, frozen=True):
     ring: int
     pattern: str  # a Pattern's value
-    words: str
+    words: str  # the pattern explained; empty, like it, if the ring has none
 
 
 class Review(BaseModel, frozen=True):
@@ -117,10 +132,22 @@ def build_evidence(case: Case) -> Evidence:
     schema, alerts = current_schema(), case_alerts(case)
     rows = {row.seq: row for alert in alerts if alert.verdict != Verdict.LEGITIMATE for row in alert_rows(alert)}
     entries = to_entries(sorted(rows.values(), key=lambda row: (row.time, row.seq)), schema, alerts)
+    entries = [entry for entry in entries if entry.standing in REPORTED]
+    reported = [alert for alert in alerts if alert.verdict != Verdict.LEGITIMATE]
+    rings = Ring.objects.filter(pk__in=[alert.ring.current_id for alert in reported if alert.ring]).order_by("pk")
+    members = _members(entries, reported, list(rings))
     return Evidence(
         case=case.pk,
         timezone=schema.timezone,
-        transactions=[entry for entry in entries if entry.standing in REPORTED],
+        transactions=entries,
+        subjects=[each for each in members if each.role not in (MemberRole.VICTIM, MemberRole.BYSTANDER)],
+        victims=[each for each in members if each.role == MemberRole.VICTIM],
+        patterns=[
+            RingPattern(
+                ring=ring.pk, pattern=ring.pattern, words=PATTERNS[Pattern(ring.pattern)] if ring.pattern else ""
+            )
+            for ring in rings
+        ],
         reviews=[
             Review(alert=a.pk, title=alert_title(a), verdict=a.verdict, reason=a.reason, decided_at=a.decided_at)
             for a in alerts
@@ -132,4 +159,14 @@ def build_evidence(case: Case) -> Evidence:
     )
 
 
-gather_evidence = build_evidence
+def _members(entries: Sequence[Entry], alerts: Sequence[Alert], rings: Sequence[Ring]) -> list[Member]:
+    """The party that an alert is on is a subject unless its ring, or above all an analyst, gives it another role."""
+    about = (Alert.Kind.PAYER, Alert.Kind.PAYEE)
+    roles = {alert.entity_id: ("", False) for alert in alerts if alert.kind in about}
+    suggested = RingParty.objects.filter(ring__in=rings).order_by("pk")
+    decided = DecidedRole.objects.filter(decision__alert__in=alerts, decision__undone_at=None).order_by("decision_id")
+    roles |= {entity: (role, False) for entity, role in suggested.values_list("entity_id", "role")}
+    roles |= {entity: (role, True) for entity, role in decided.values_list("entity_id", "role")}
+    parties = dict.fromkeys(party for entry in entries for party in entry.parties.values() if party.id in roles)
+    members = [Member(party=party, role=roles[party.id][0], decided=roles[party.id][1]) for party in parties]
+    return sorted(members, key=lambda member: member.role != MemberRole.ORGANISER)

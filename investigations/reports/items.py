@@ -35,6 +35,14 @@ def rows_by_party(entries: Iterable[Entry]) -> dict[Party, list[Entry]]:
     return groups
 
 
+def notable(entries: Sequence[Entry], most: int) -> list[Entry]:
+    """All of them or, if they are too many, the first, the last and the largest between. In time order."""
+    if len(entries) <= most:
+        return list(entries)
+    largest = sorted(entries[1:-1], key=lambda entry: -abs(entry.base_amount))[: most - 2]
+    return [entries[0], *sorted(largest, key=lambda entry: (entry.time, entry.seq)), entries[-1]]
+
+
 def describe(sheet: Evidence, ids: Iterable[str]) -> list[Item]:
     """The items of these ids, leaving out any that the sheet doesn't have."""
     wanted, entries, zone = dict.fromkeys(ids), sheet.transactions, ZoneInfo(sheet.timezone)
@@ -50,7 +58,7 @@ def describe(sheet: Evidence, ids: Iterable[str]) -> list[Item]:
         if id in wanted and rows
     ]
     items += [Item(row_id(entry), _transaction(entry), [entry.seq]) for entry in entries if row_id(entry) in wanted]
-    items += [Item(f"P{each.ring}", f"Pattern of ring {each.ring}: {each.words}") for each in sheet.patterns]
+    items += [Item(f"P{each.ring}", f"Ring {each.ring}: {each.words or 'no known pattern'}") for each in sheet.patterns]
     for review in sheet.reviews:
         when = f" on {wording.day(review.decided_at.astimezone(zone))}" if review.decided_at else ""
         verdict = f"decided as {review.verdict}{when}" if review.verdict else "not yet decided"

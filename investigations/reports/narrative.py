@@ -1,8 +1,4 @@
-"""Composes a report's narrative from its evidence: introduction, who, where, how, when, why, conclusion.
-
-The data can't tell a fraudster from the victim whose account was used, or a colluding shop from an ordinary one.
-So the text says what each party did, and calls nobody a suspect.
-"""
+"""Composes a narrative from the evidence sheet, with no language model: introduction, who, how, when, why, conclusion."""
 
 from collections.abc import Sequence
 from datetime import time
@@ -15,143 +11,174 @@ from investigations.activity import (
     Standing,
     by_party,
     count_parties,
-    moved,
     passing_on,
     period,
     shared_identifiers,
     total,
 )
 from investigations.models import Verdict
-from investigations.reports.evidence import Evidence
-from investigations.reports.text import Narrative
-from investigations.wording import count, listed, sentence, some_of, were
+from investigations.reports.checking import Checker
+from investigations.reports.evidence import Evidence, Member
+from investigations.reports.items import ALL, ATTEMPTED, COMPLETED, MOST_LISTED, notable, party_id, row_id
+from investigations.reports.spellings import shortened
+from investigations.reports.text import LONGEST_NARRATIVE, Cited, Narrative
+from investigations.wording import count, listed, sentence, were
 
-MOST_PARTIES = 8
-MOST_LINKS = 5
-MOST_TRANSACTIONS = 10
-MOST_REVIEWS = 4
-LONGEST_NAME = 70
+ROOM = LONGEST_NARRATIVE - 500  # an amendment adds a sentence of its own
+NAMES_IN_A_SENTENCE = 20
 FINDINGS = {
     Verdict.FRAUD.value: "found the activity to be fraud",
     Verdict.INCONCLUSIVE.value: "could neither confirm nor rule out fraud",
 }
 
 
-def compose(evidence: Evidence) -> Narrative:
-    entries = evidence.transactions
-    paragraphs = [
-        _introduction(entries),
-        _payers(entries),
-        _payees(entries),
-        _method(entries),
-        _chronology(entries, evidence.timezone),
-        _grounds(evidence),
-        [
-            f"in all, this report covers {count(len(entries), 'transaction')} for {moved(entries)}",
-            f"the record of each, and of the review, is kept with case {evidence.case}",
-        ],
-    ]
-    return Narrative.of([(sentence(each), []) for each in paragraph] for paragraph in paragraphs)
+def compose(sheet: Evidence) -> Narrative:
+    """As much detail as fits in a filing."""
+    checker = Checker(sheet)
+    for most in (8, 4, 2, 1):
+        paragraphs = [
+            _introduction(sheet),
+            _people(sheet, most),
+            _side(sheet.transactions, "payer", most),
+            _side(sheet.transactions, "payee", most),
+            _method(sheet.transactions, most),
+            _chronology(sheet),
+            _added(sheet, checker, most),
+            _grounds(sheet) + _reviews(sheet, checker, most),
+            _conclusion(sheet),
+        ]
+        if len((narrative := Narrative.of(paragraphs)).text) <= ROOM:
+            break
+    return narrative
 
 
-def _short(name: str) -> str:
-    name = " ".join(name.split())
-    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 3]}..."
+def _say(text: str, *ids: str) -> Cited:
+    return sentence(text), ids
 
 
 def _named(party: Party) -> str:
-    return _short(str(party))
+    return f"{wording.noun(party.type)} {shortened(party.name)}"
 
 
-def _introduction(entries: Sequence[Entry]) -> list[str]:
+def _all_named(parties: Sequence[Party]) -> str:
+    if len(parties) > 1 and len({party.type for party in parties}) == 1:
+        return f"{wording.plural(wording.noun(parties[0].type))} {listed([shortened(each.name) for each in parties])}"
+    return listed([_named(party) for party in parties])
+
+
+def _apart(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
+    return [entry for entry in entries if entry.completed], [entry for entry in entries if not entry.completed]
+
+
+def _introduction(sheet: Evidence) -> list[Cited]:
+    entries = sheet.transactions
     payers, payees = by_party(entries, "payer"), by_party(entries, "payee")
     route = f" from {count_parties(payers, 'payer')}" if payers else ""
     route += f" to {count_parties(payees, 'payee')}" if payees else ""
-    said = [f"this report concerns {count(len(entries), 'transaction')} made{route} {period(entries)}"]
-    completed = [entry for entry in entries if entry.completed]
-    attempts = [entry for entry in entries if not entry.completed]
-    if completed and attempts:
-        said.append(
-            f"of these, {len(completed):,} {were(len(completed))} completed, for a total of {total(completed)}, and "
-            f"{len(attempts):,} {were(len(attempts))} attempted but not completed, for a total of {total(attempts)}"
+    complete = all(bool(entry.payer) == bool(payers) and bool(entry.payee) == bool(payees) for entry in entries)
+    said = [
+        _say(
+            f"this report concerns {count(len(entries), 'transaction')}{route if complete else ''} {period(entries)}",
+            ALL,
         )
-    else:
-        outcome = "completed" if completed else "attempted but not completed"
-        subject = {1: "it was", 2: "both were"}.get(len(entries), "all were")
-        said.append(f"{subject} {outcome}, for a total of {total(entries)}")
-
-    grounds = []
-    if shared_identifiers(entries):
-        grounds.append(f"{'different payers' if payers else 'the transactions'} used the same identifiers")
-    if passing_on(entries):
-        grounds.append("funds were received and then paid on")
-    if any(entry.standing == Standing.KNOWN_FRAUD for entry in entries):
-        grounds.append("part of it was already known to be fraud")
-    if any(entry.standing == Standing.FRAUD for entry in entries):
-        grounds.append("a review confirmed fraud")
-    reasons = listed(f"because {ground}" for ground in grounds or ["transaction monitoring flagged it"])
-    return [*said, f"the activity is reported {reasons}"]
-
-
-def _shares(groups: dict[Party, list[Entry]]) -> str:
-    if len(groups) == 1:
-        return _named(next(iter(groups)))
-    alike = len({party.type for party in groups}) == 1
-    parties = list(groups)
-    shares = [(_short(party.name) if alike else _named(party), groups[party]) for party in parties[:MOST_PARTIES]]
-    if rest := parties[MOST_PARTIES:]:
-        shares.append((count(len(rest), "other"), [entry for party in rest for entry in groups[party]]))
-    *first, last = (f"{name}, with {moved(group)} in {count(len(group), 'transaction')}" for name, group in shares)
-    return f"{count_parties(groups)}: {'; '.join(first)}; and {last}"
-
-
-def _payers(entries: Sequence[Entry]) -> list[str]:
-    payers = by_party(entries, "payer")
-    if not payers:
-        return ["the records name no payer"]
-    said = [f"the activity came from {_shares(payers)}"]
-    if unnamed := sum(entry.payer is None for entry in entries):
-        said.append(f"the records name no payer for {count(unnamed, 'transaction')}")
-    holder = "its holder" if len(payers) == 1 else "their holders"
-    return [*said, f"the records do not establish whether {holder} made or authorised the activity"]
-
-
-def _payees(entries: Sequence[Entry]) -> list[str]:
-    payees = by_party(entries, "payee")
-    if not payees:
-        return []
-    said = [f"the funds were directed to {_shares(payees)}"]
-    if unnamed := sum(entry.payee is None for entry in entries):
-        said.append(f"the records name no payee for {count(unnamed, 'transaction')}")
+    ]
+    outcomes = zip(_apart(entries), ("completed", "attempted but not completed"), (COMPLETED, ATTEMPTED), strict=True)
+    for rows, outcome, id in outcomes:
+        if len(rows) == len(entries):
+            start = "it was" if len(rows) == 1 else "both were" if len(rows) == 2 else "all were"
+            said.append(_say(f"{start} {outcome}, for a total of {total(rows)}", id))
+        elif rows:
+            start = f"{'of these,' if id == COMPLETED else 'the other'} {len(rows):,} {were(len(rows))}"
+            said.append(_say(f"{start.replace('other 1 ', 'other one ')} {outcome}, for a total of {total(rows)}", id))
     return said
 
 
-def _method(entries: Sequence[Entry]) -> list[str]:
-    shared, uses = shared_identifiers(entries), by_party(entries, "identifier")
+def _people(sheet: Evidence, most: int) -> list[Cited]:
+    said = [] if sheet.subjects else [_say("no subject has been identified", ALL)]
+    said += _members(sheet.subjects[: most * 25], "subject", whole=len(sheet.subjects) <= NAMES_IN_A_SENTENCE)
+    if len(sheet.subjects) > most * 25:
+        said.append(_say(f"there are {count(len(sheet.subjects), 'subject')} in all", ALL))
+    names = {each.entity: each.names[0] for each in sheet.particulars if each.names}
+    for party in [member.party for member in sheet.subjects if member.party.id in names][: most * 2]:
+        said.append(_say(f"{_named(party)} is held in the name of {shortened(names[party.id])}", party_id(party)))
+    for role, decided in dict.fromkeys((each.role, each.decided) for each in sheet.subjects if each.role):
+        parties = [each.party for each in sheet.subjects if (each.role, each.decided) == (role, decided)]
+        noun = wording.plural(role) if len(parties) > 1 else f"an {role}" if role[0] in "aeiou" else f"a {role}"
+        how = "acted" if decided else "appear to have acted" if len(parties) > 1 else "appears to have acted"
+        who = _all_named(parties) if len(parties) <= most else ""
+        text = f"{who} {how} as {noun}" if who else f"the activity involves {count(len(parties), role)}"
+        said.append(_say(text, *map(party_id, parties[:most])))
+    if len(sheet.victims) > most:
+        said.append(_say(f"the activity affected {count(len(sheet.victims), 'victim')}", ALL))
+    return said + _members(sheet.victims[:most], "victim", whole=len(sheet.victims) <= most)
+
+
+def _members(members: Sequence[Member], noun: str, whole: bool) -> list[Cited]:
     said = []
-    for party, sharers in list(shared.items())[:MOST_LINKS]:
-        names = [_short(payer.name) for payer in by_party(uses[party], "payer")]
-        who = f"by {sharers}: {some_of(names, MOST_PARTIES)}" if names else f"in {sharers}"
-        said.append(f"{period(uses[party])}, {_named(party)} was used {who}")
-    if rest := list(shared)[MOST_LINKS:]:
-        said.append(f"a further {count_parties(rest, 'identifier')} {were(len(rest))} shared in the same way")
-    if uses and not shared:
-        said.append(f"the activity involved {some_of([_named(party) for party in uses], MOST_PARTIES)}")
-    for party, (received, sent) in list(passing_on(entries).items())[:MOST_LINKS]:
-        said.append(
-            f"{_named(party)} received {total(received)} {period(received)}, and paid out {total(sent)} {period(sent)}"
-        )
+    for start in range(0, len(members), NAMES_IN_A_SENTENCE):
+        parties = [member.party for member in members[start : start + NAMES_IN_A_SENTENCE]]
+        opening = f"the {noun} is" if len(members) == 1 else f"the {noun}s are"
+        opening = opening if whole else f"the {noun}s also include" if start else f"the {noun}s include"
+        said.append(_say(f"{opening} {_all_named(parties)}", *map(party_id, parties)))
     return said
 
 
-def _chronology(entries: Sequence[Entry], timezone: str) -> list[str]:
-    said, chosen = [f"the activity is set out below in order, in {timezone} time"], list(entries)
-    if len(entries) > MOST_TRANSACTIONS:
-        largest = sorted(entries[1:-1], key=lambda entry: -abs(entry.base_amount))[: MOST_TRANSACTIONS - 2]
-        chosen = [entries[0], *sorted(largest, key=lambda entry: (entry.time, entry.seq)), entries[-1]]
-        said = [
-            f"the first and last transactions and the {len(largest)} largest between them follow, in {timezone} time"
-        ]
+def _side(entries: Sequence[Entry], role: str, most: int) -> list[Cited]:
+    """Where the funds came from, or where they went."""
+    paying = role == "payer"
+    groups = by_party(entries, "payer" if paying else "payee")
+    if not groups:
+        return [_say(f"the records do not say where the funds {'came from' if paying else 'went'}", ALL)]
+    opening = "the transactions originated from" if paying else "the transactions were directed to"
+    if len(groups) == 1:
+        party, rows = next(iter(groups.items()))
+        if len(rows) == len(entries):
+            opening = (
+                opening if len(rows) > 1 else opening.replace("transactions", "transaction").replace("were", "was")
+            )
+            return [_say(f"{opening} {_named(party)}", party_id(party))]
+    said = [_say(f"{opening} {_all_named(list(groups)) if len(groups) <= most else count_parties(groups, role)}", ALL)]
+    for party, rows in list(groups.items())[:most]:
+        done, tried = _apart(rows)
+        if len(rows) == 1 and len(entries) <= MOST_LISTED:
+            continue  # the chronology says as much
+        if done:
+            text = (
+                f"{'paid' if paying else 'received'} {total(done)} in {count(len(done), 'transaction')} {period(done)}"
+            )
+            said.append(_say(f"{_named(party)} {text}", party_id(party)))
+        if tried:
+            text = (
+                f"{count(len(tried), 'transaction')} {'from' if paying else 'to'} {_named(party)}, for {total(tried)}"
+            )
+            opening = "in addition" if done else "in all"
+            said.append(_say(f"{opening}, {text}, {were(len(tried))} attempted but not completed", party_id(party)))
+    return said
+
+
+def _method(entries: Sequence[Entry], most: int) -> list[Cited]:
+    shared, uses = list(shared_identifiers(entries)), by_party(entries, "identifier")
+    said = []
+    for party in (shared or list(uses))[: min(most, 5)]:
+        payers = list(by_party(uses[party], "payer"))
+        who = f" by {count_parties(payers, 'payer') if len(payers) > most else _all_named(payers)}" if payers else ""
+        text = f"{_named(party)} was used{who} in {count(len(uses[party]), 'transaction')} {period(uses[party])}"
+        if not all(entry.payer for entry in uses[party]):
+            text = text.replace(who, "", 1)
+        said.append(_say(text, party_id(party)))
+    for party, (received, sent) in list(passing_on(entries).items())[: min(most, 5)]:
+        text = f"received {total(received)} {period(received)}, and paid out {total(sent)} {period(sent)}"
+        if len(received) + len(sent) == sum(
+            entry.completed and party in (entry.payer, entry.payee) for entry in entries
+        ):
+            said.append(_say(f"{_named(party)} {text}", party_id(party)))
+    return said
+
+
+def _chronology(sheet: Evidence) -> list[Cited]:
+    entries, chosen = sheet.transactions, notable(sheet.transactions, MOST_LISTED)
+    opening = "the activity is set out below in order" if len(chosen) == len(entries) else "notable transactions follow"
+    said = [_say(f"{opening}, in {sheet.timezone} time", ALL)]
     # A file with dates alone has no time of day to report.
     timed = any(entry.time.time() != time.min for entry in entries)
     for previous, entry in zip([None, *chosen], chosen, strict=False):
@@ -163,36 +190,59 @@ def _chronology(entries: Sequence[Entry], timezone: str) -> list[str]:
         else:
             what = f"a payment of {entry.money} was {'made' if entry.completed else 'attempted'}"
         whom = f" to {_named(entry.payee)}" if entry.payee else ""
-        said.append(f"{when}, {what}{whom} (transaction {_short(entry.id)})")
+        said.append(_say(f"{when}, {what}{whom} (transaction {shortened(entry.id)})", row_id(entry)))
     return said
 
 
-def _grounds(evidence: Evidence) -> list[str]:
-    entries, said = evidence.transactions, []
+def _if_it_holds(checker: Checker, *said: Cited) -> list[Cited]:
+    """Analysts' own words are quoted only if the evidence bears out their figures and names."""
+    return [] if checker.check(Narrative.of([said])).contradicted else list(said)
+
+
+def _added(sheet: Evidence, checker: Checker, most: int) -> list[Cited]:
+    said = []
+    for fact in sheet.facts[:most]:
+        id, (text, source) = f"F{fact.id}", (" ".join(each.split()).rstrip(".") for each in (fact.text, fact.source))
+        said += _if_it_holds(
+            checker, _say(text, id), _say(f"this information is taken from {source}", id)
+        ) or _if_it_holds(checker, _say(text, id))
+    return said
+
+
+def _grounds(sheet: Evidence) -> list[Cited]:
+    entries, said = sheet.transactions, []
+    for words in dict.fromkeys(each.words for each in sheet.patterns if each.words):
+        rings = [f"P{each.ring}" for each in sheet.patterns if each.words == words]
+        said.append(_say(f"the activity is suspicious because it is consistent with {words}", *rings))
+    if (shared := shared_identifiers(entries)) and by_party(entries, "payer"):
+        text = "the sharing of identifiers suggests that the same person or group operated, or misused, several payers"
+        said.append(_say(text, *map(party_id, list(shared)[:5])))
+    if passing := passing_on(entries):
+        text = "receiving funds and paying them on is consistent with moving money through intermediaries"
+        said.append(_say(text, *map(party_id, list(passing)[:5])))
     if known := [entry for entry in entries if entry.standing == Standing.KNOWN_FRAUD]:
-        said.append(
-            f"fraud was already known for {count(len(known), 'transaction')}, made {period(known)}, for {moved(known)}"
-        )
-    scores = [entry.score for entry in entries if entry.score is not None and entry.standing != Standing.KNOWN_FRAUD]
-    if scores:
-        low, high = (
-            wording.percent(score).replace(">", "over ").replace("<", "under ") for score in (min(scores), max(scores))
-        )
-        scored = count(len(scores), "other transaction" if known else "transaction")
-        said.append(
-            f"transaction monitoring gave {scored} "
-            f"a risk score of {high if low == high else f'between {low} and {high}'}"
-        )
-    if shared_identifiers(entries) and by_party(entries, "payer"):
-        said.append(
-            "the shared identifiers are consistent with one person or group operating, or misusing, several payers"
-        )
-    if passing_on(entries):
-        said.append("receiving funds and paying them on is consistent with moving money through intermediaries")
-    for review in [each for each in evidence.reviews if each.verdict in FINDINGS][:MOST_REVIEWS]:
-        when = (
-            f" on {wording.day(review.decided_at.astimezone(ZoneInfo(evidence.timezone)))}" if review.decided_at else ""
-        )
-        reason = f', noting: "{review.reason.rstrip(".")}"' if review.reason else ""
-        said.append(f"a review of alert {review.alert}{when} {FINDINGS[review.verdict]}{reason}")
+        text = f"the activity is {'also ' if said else ''}suspicious because fraud was already known for"
+        said.append(_say(f"{text} {count(len(known), 'transaction')}", *map(row_id, known[:MOST_LISTED])))
+    if not said and any(entry.score is not None for entry in entries):
+        said.append(_say("the activity was examined because transaction monitoring raised an alert on it", ALL))
     return said
+
+
+def _reviews(sheet: Evidence, checker: Checker, most: int) -> list[Cited]:
+    said = []
+    for review in [each for each in sheet.reviews if each.verdict in FINDINGS][: min(most, 4)]:
+        id, zone = f"R{review.alert}", ZoneInfo(sheet.timezone)
+        when = f" on {wording.day(review.decided_at.astimezone(zone))}" if review.decided_at else ""
+        said.append(_say(f"a review of alert {review.alert}{when} {FINDINGS[review.verdict]}", id))
+        if reason := " ".join(review.reason.split()).rstrip("."):
+            said += _if_it_holds(checker, (f'The reason given was: "{reason}."', [id]))
+    return said
+
+
+def _conclusion(sheet: Evidence) -> list[Cited]:
+    done, tried = _apart(sheet.transactions)
+    parts = [f"{total(rows)} was {word}" for rows, word in [(done, "completed"), (tried, "attempted")] if rows]
+    said = [_say(f"in total, {', and '.join(parts)}", ALL)]
+    if len(sheet.transactions) > MOST_LISTED:
+        said.append(_say("the transactions are listed in the attached CSV file", ALL))
+    return [*said, _say(f"the supporting records are kept with case {sheet.case}, and are available on request", ALL)]

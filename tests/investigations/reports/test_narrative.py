@@ -1,11 +1,26 @@
+from datetime import timedelta
+from random import Random
+
+import pytest
+
+from investigations.activity import Party
 from investigations.cases import add_note, open_case
-from investigations.reports.actions import LONGEST_NARRATIVE, draft_report
-from investigations.reports.evidence import Evidence
+from investigations.reports.checking import check
+from investigations.reports.evidence import PATTERNS, Evidence, Member, RingPattern, build_evidence
+from investigations.reports.items import describe
+from investigations.reports.narrative import compose
+from investigations.reports.text import LONGEST_NARRATIVE
+from scoring.models import Entity
 from tests.desk import seq_of
+from tests.investigations.reports.sheets import NOW, SHEET, entry
 
 
-def drafted(desk, id):
-    return draft_report(desk.ana, open_case(desk.ana, desk.alert_of(id)))
+def sheet_of(desk, id):
+    return build_evidence(open_case(desk.ana, desk.alert_of(id)))
+
+
+def problems(narrative, sheet):
+    return [(each.text, problem.message) for each in check(narrative, sheet).sentences for problem in each.problems]
 
 
 def test_it_says_who_what_when_where_why_and_how_with_exact_totals(desk):
@@ -16,58 +31,94 @@ def test_it_says_who_what_when_where_why_and_how_with_exact_totals(desk):
     desk.pay("cat", device="farm", shop="kiosk", amount="50", result="declined", day=2)
     desk.run()
     desk.decide(id, "fraud", "One device.")
-    text = drafted(desk, id).narrative
+    sheet = Evidence.model_validate_json(sheet_of(desk, id).model_dump_json())
+    narrative = compose(sheet)
     for fact in [
-        "4 transactions made from 3 users to 2 shops between 28 February and 2 March 2019",
+        "4 transactions from 3 users to 2 shops between 28 February and 2 March 2019",
         "3 were completed, for a total of EUR 7.125 and USD 12,345,678,901,234.30",
-        "1 was attempted but not completed, for a total of USD 50.00",
-        "kiosk, with EUR 7.125 completed and USD 50.00 attempted in 2 transactions",
-        "device farm was used by 3 users: ben, cat and ann",
+        "was attempted but not completed, for a total of USD 50.00",
+        "Device farm was used by users ben, cat and ann",
         "On 28 February 2019 at 23:00, user ann paid USD 0.10 to shop corner (transaction t1)",
         "user cat attempted to pay USD 50.00",
-        "Fraud was already known for 1 transaction",
-        'found the activity to be fraud, noting: "One device"',
+        "fraud was already known for 1 transaction",
+        'found the activity to be fraud. The reason given was: "One device."',
     ]:
-        assert fact in text
-    assert "suspect" not in text
+        assert fact in narrative.text
+    assert (problems(narrative, sheet), check(narrative, sheet).missing) == ([], [])
+    assert check(narrative.edited("On 1 March 2019, zed paid USD 12,345,678,901,234.20 to corner."), sheet).contradicted
 
 
-def test_what_was_left_out_of_the_verdict_is_not_reported(desk):
-    victims, *others = desk.ring("farm", size=4)
+def test_the_sheet_has_decided_roles_with_victims_apart_and_without_what_was_left_out(desk):
+    left_out, *others = desk.ring("farm", size=4)
     desk.run()
-    desk.decide(victims, "fraud", left_out=[seq_of(victims)])
-    case = open_case(desk.ana, desk.alert_of(victims))
-    add_note(desk.ana, case, "The first is a victim.")
-    report = draft_report(desk.ana, case)
-    evidence = Evidence.model_validate_json(report.evidence)
-    assert [entry.id for entry in evidence.transactions] == others
-    assert [note.text for note in evidence.notes] == ["The first is a victim."]
-    assert "farm0" not in report.narrative
+    users = dict(Entity.objects.filter(type="user").values_list("value", "pk"))
+    roles = {users["farm1"]: "victim", users["farm2"]: "organiser", users["farm3"]: "bystander"}
+    desk.decide(left_out, "fraud", "One device.", left_out=[seq_of(left_out)], roles=roles)
+    case = open_case(desk.ana, desk.alert_of(others[0]))
+    add_note(desk.ana, case, "The first is honest.")
+    sheet = build_evidence(case)
+    assert [each.id for each in sheet.transactions] == others
+    assert [note.text for note in sheet.notes] == ["The first is honest."]
+    assert [(each.party.name, each.role) for each in sheet.subjects if each.party.type == "user"] == [
+        ("farm2", "organiser")
+    ]
+    assert [each.party.name for each in sheet.victims] == ["farm1"]
+    assert "farm0" not in compose(sheet).text
 
 
-def test_money_passed_on_is_described(desk):
-    desk.entities = 'user = { type = "account", role = "payer" }\nshop = { type = "account", role = "payee" }'
-    desk.pay("a", shop="mule", amount="60")
-    desk.pay("b", shop="mule", amount="40")
-    id = desk.pay("mule", shop="boss", amount="95", day=1)
-    desk.run()
-    expected = "Account mule received USD 100.00 on 1 March 2019, and paid out USD 95.00 on 2 March 2019."
-    assert expected in drafted(desk, id).narrative
+def test_every_sentence_cites_items_that_the_sheet_has():
+    narrative = compose(SHEET)
+    for sentence in check(narrative, SHEET).sentences:
+        ids = narrative.citations[sentence.text]
+        assert [item.id for item in describe(SHEET, ids)] == ids != []
+    assert "she had lost $2,500. This information is taken from Call log." in narrative.text
 
 
-def test_a_transaction_without_parties_still_reads(desk):
-    desk.pay("honest", 0.01)
-    id = desk.pay("", shop="", device="")
-    desk.run()
-    text = drafted(desk, id).narrative
-    assert "The records name no payer." in text
-    assert "a payment of USD 100.00 was made" in text
+def test_a_reason_with_figures_that_the_evidence_lacks_is_not_quoted():
+    review = SHEET.reviews[0].model_copy(update={"reason": "Bob Ray says that $99 went to ACC-9."})
+    assert "Bob Ray" not in compose(SHEET.model_copy(update={"reviews": [review]})).text
 
 
-def test_a_large_case_with_long_names_is_summed_up_within_the_limit(desk):
-    ids = [desk.pay(f"{n % 30}{'u' * 150}", device=f"{n % 7}{'d' * 150}", shop=f"{n}{'s' * 150}") for n in range(120)]
-    desk.run()
-    text = drafted(desk, ids[0]).narrative
-    assert len(text) <= LONGEST_NARRATIVE
-    assert "120 transactions for USD 12,000.00" in text
-    assert "and 22 others, with USD 8,800.00 in 88 transactions" in text
+NAMES = {
+    "words": lambda kind, n: f"{['ann', 'may', 'total', 'first', 'zed', 'Will', 'corner'][n % 7]}{'x' * (n // 7)}",
+    "numbers": lambda kind, n: str(n + 1),
+    "years": lambda kind, n: str(2015 + n),
+    "long": lambda kind, n: f"{n}{kind * 40}",
+    "marks": lambda kind, n: (
+        f"{['J. Doe & Co.', 'a.b@c.org', '10.0.0.1', 'Åsa (No. 1)', '011|80A', '李明'][n % 6]}{n // 6 or ''}"
+    ),
+}
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_the_checker_finds_no_fault_in_a_composed_draft(seed):
+    random, name = Random(seed), list(NAMES.values())[seed % len(NAMES)]
+    types = random.choice([("account", "account"), ("user", "shop"), ("card", "merchant"), ("name_orig", "name_dest")])
+    size, people = random.choice([1, 2, 3, 8, 40, 150]), random.choice([1, 3, 30])
+    kinds = {kind: number for number, kind in enumerate(dict.fromkeys([*types, "device"]))}
+
+    def party(kind, blanks):
+        n = random.randrange(people)
+        return None if random.random() < blanks else Party(kinds[kind] * 100 + n + 1, kind, name(kind, n))
+
+    time, entries, blanks = NOW - timedelta(days=random.choice([9, 100])), [], random.choice([0, 0, 0.3, 1])
+    currencies = random.choice([["USD"], [None], ["USD", "EUR", "XOF"]])
+    for seq in range(1, size + 1):
+        time += timedelta(minutes=random.randrange(3000))
+        amount = random.choice(["100", "-20.5", f"{random.uniform(1, 9999):.2f}"])
+        parties = [party(types[0], blanks), party(types[1], blanks / 2)]
+        used = list(filter(None, [party("device", blanks / 2)]))
+        entries.append(entry(seq, time, *parties, amount, random.choice(currencies), random.random() < 0.8, used))
+    payers = list(dict.fromkeys(each.payer for each in entries if each.payer))
+    pattern = list(PATTERNS)[seed % len(PATTERNS)]
+    sheet = Evidence(
+        case=1,
+        timezone="UTC",
+        transactions=entries,
+        subjects=[Member(party=each, role=random.choice(["mule", "organiser", ""])) for each in payers[1:]],
+        victims=[Member(party=each, role="victim") for each in payers[:1]],
+        patterns=[RingPattern(ring=1, pattern=pattern, words=PATTERNS[pattern])],
+    )
+    narrative = compose(sheet)
+    assert len(narrative.text) <= LONGEST_NARRATIVE
+    assert (problems(narrative, sheet), check(narrative, sheet).missing) == ([], [])

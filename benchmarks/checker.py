@@ -1,0 +1,102 @@
+"""How many corrupted sentences the checker catches, and how many true ones it flags. See docs/drafting.md."""
+
+import argparse
+import os
+import time
+from collections import Counter
+from dataclasses import dataclass, field
+from importlib import import_module
+from random import Random
+from tempfile import TemporaryDirectory
+
+import django
+
+
+@dataclass
+class Tally:
+    true: Counter[str] = field(default_factory=Counter)
+    corrupted: Counter[str] = field(default_factory=Counter)
+    kinds: Counter[tuple[str, bool]] = field(default_factory=Counter)
+    misjudged: list[str] = field(default_factory=list)
+
+
+def measure(name: str, seeds: range) -> Tally:
+    """Each wording is written once for each case, and then corrupted. A passage has the status of its worst sentence."""
+    from narratives.cases import make_case
+    from narratives.scenes import scenes
+    from narratives.sentences import FIELD, Writer
+
+    from investigations.reports.checking import Checker
+    from investigations.reports.text import Narrative
+
+    wordings, tally = import_module(f"narratives.{name}"), Tally()
+    for seed in seeds:
+        world, random = wordings.WORLDS[seed % len(wordings.WORLDS)], Random(seed)
+        sheet = make_case(world, seed)
+        checker, found = Checker(sheet), list(scenes(sheet.transactions))
+        for scene, texts in wordings.WORDINGS.items():
+            for text in texts.strip().splitlines():
+                needed = {name for name, _ in FIELD.findall(text)}
+                if not (fitting := [facts for each, facts in found if each == scene and needed <= facts.keys()]):
+                    continue
+                facts, writer = random.choice(fitting), Writer(world, wordings.STYLES, random.randrange(10**9))
+                for kind, said in [
+                    ("", writer.write(text, facts)),
+                    writer.corrupt(text, facts, sheet.transactions, random),
+                ]:
+                    sentences = checker.check(Narrative(text=said)).sentences
+                    status = min(each.status.value for each in sentences)  # in the alphabet, the worst comes first
+                    (tally.corrupted if kind else tally.true)[status] += 1
+                    tally.kinds[kind, status == "contradicted"] += 1
+                    if status != ("contradicted" if kind else "supported"):
+                        problems = " ".join(problem.message for each in sentences for problem in each.problems)
+                        tally.misjudged.append(f"{kind or 'true'}, {status}: {said}\n    {problems}")
+    return tally
+
+
+def show(name: str, tally: Tally) -> None:
+    print(f"\n{name}")
+    for label, counts in [("corrupted", tally.corrupted), ("true", tally.true)]:
+        shares = (
+            f"{s} {counts[s]:,} ({counts[s] / counts.total():.1%})"
+            for s in ("contradicted", "not_checkable", "supported")
+        )
+        print(f"  {counts.total():,} {label}: {', '.join(shares)}")
+    for kind in sorted({kind for kind, _ in tally.kinds if kind}):
+        print(f"    {kind}: {tally.kinds[kind, True]} of {tally.kinds[kind, True] + tally.kinds[kind, False]} caught")
+
+
+def time_checks() -> None:
+    from narratives.cases import make_case
+    from narratives.development import WORLDS
+
+    from investigations.reports.checking import check
+    from investigations.reports.narrative import compose
+
+    print()
+    for size in (24, 500, 5000):
+        sheet = make_case(WORLDS[0], 1, size)
+        narrative, start = compose(sheet), time.process_time()
+        checked = check(narrative, sheet)
+        print(f"{size:,} transactions, {len(checked.sentences)} sentences: {time.process_time() - start:.3f} s of CPU")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sets", nargs="*", default=["development", "held_out"])
+    parser.add_argument("--cases", type=int, default=20)
+    parser.add_argument("--first-seed", type=int, default=1)
+    parser.add_argument("--misjudged", action="store_true", help="print each sentence that was judged wrongly")
+    options = parser.parse_args()
+    with TemporaryDirectory() as home:
+        os.environ |= {"DJANGO_SETTINGS_MODULE": "ringtrace.settings", "RINGTRACE_HOME": home}
+        django.setup()
+        for name in options.sets:
+            tally = measure(name, range(options.first_seed, options.first_seed + options.cases))
+            print(*tally.misjudged if options.misjudged else (), sep="\n")
+            show(name, tally)
+        time_checks()
+
+
+if __name__ == "__main__":
+    main()

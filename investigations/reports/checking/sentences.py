@@ -1,0 +1,262 @@
+"""Checks one sentence: each of its claims against the transactions, and then against the other evidence."""
+
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+
+from investigations.activity import period
+from investigations.reports import items
+from investigations.reports.checking.claims import Claim, Slots, is_party
+from investigations.reports.checking.explaining import ADD_IT, explain
+from investigations.reports.checking.index import Index, Rows
+from investigations.reports.checking.judging import Judge, Outcome, parallel_parts, states_a_fact
+from investigations.reports.checking.measures import is_gap
+from investigations.reports.checking.outside import Outside, facts_in
+from investigations.reports.checking.selection import Discourse
+from investigations.reports.checking.tokens import MEASURES, NOTHING, Finding, Kind, Token, at
+
+MOST_CITED_ROWS = 5
+_ATTRIBUTING = ("note", "notes", "noted", "noting", "analyst", "wrote", "according to", "recorded")
+
+
+@dataclass
+class SentenceCheck:
+    index: Index
+    outside: Outside
+    discourse: Discourse
+    text: str  # the whole narrative
+    claims: list[Claim]
+    declined_next: bool = False  # the next sentence says that this didn't go through
+
+    findings: list[Finding] = field(default_factory=list)
+    evidence: list[str] = field(default_factory=list)
+    rows: set[int] = field(default_factory=set)
+    held: list[tuple[Judge, Outcome]] = field(default_factory=list)
+
+    def run(self) -> None:
+        tokens = [token for claim in self.claims for token in claim.tokens]
+        parties = [token for token in tokens if token.kind is Kind.PARTY]
+        self.discourse.mentions = [*self.discourse.mentions[-3:], parties]
+        for token in facts_in(tokens):
+            self._look_up(token, facts_in(parties))
+        before = list(self.discourse.contexts)
+        for place, claim in enumerate(self.claims):
+            self._check(claim, self.claims[place + 1 :])
+            found = [outcome.rows for _, outcome in reversed(self.held)]
+            wider = [outcome.wider for _, outcome in reversed(self.held)]
+            joined = [frozenset().union(*found), *wider] if found else []
+            self.discourse.contexts = list(dict.fromkeys([*found, *joined, *before[:3]]))[:8]
+        self._check_periods()
+        self.discourse.shaky = any(not finding.doubt for finding in self.findings)
+
+    def _look_up(self, token: Token, parties: list[Token]) -> None:
+        sheet = self.index.sheet
+        if token.kind is Kind.PARTY:
+            self.evidence += [items.party_id(party) for party in sorted(token.value, key=lambda each: each.id)]
+        elif token.kind is Kind.DATE and token.value.fault:
+            self.findings.append(Finding(token, token.value.fault))
+        elif token.kind is Kind.REFERENCE:
+            known = {("case", sheet.case): items.ALL} | {("alert", r.alert): f"R{r.alert}" for r in sheet.reviews}
+            known |= {("ring", each.ring): f"P{each.ring}" for each in sheet.patterns}
+            if token.value in known:
+                self.evidence.append(known[token.value])
+            elif not self.outside.naming(replace(token, value=token.text), []):
+                self.findings.append(Finding(token, f"The evidence has no {token.text}."))
+        elif token.kind is Kind.NAME:
+            if statement := self.outside.naming(token, parties):
+                self.evidence.append(statement.id)
+            else:
+                noted = any(note.holds_name(token) for note in self.outside.notes)
+                self._unsourced(
+                    token, noted, f"“{self.text[token.start : token.end]}” is not in the evidence. {ADD_IT}"
+                )
+
+    def _unsourced(self, token: Token, noted: bool, otherwise: str) -> None:
+        attributed = any(each.text in _ATTRIBUTING for claim in self.claims for each in claim.tokens)
+        message = "Only an analyst's note says this. Add it to the evidence with its source." if noted else otherwise
+        self.findings.append(Finding(token, message, doubt=noted and attributed))
+
+    def _check(self, claim: Claim, later: list[Claim]) -> None:
+        numbers = [token for token in claim.tokens if token.kind is Kind.NUMBER]
+        if not states_a_fact(claim) and not numbers and not ("status" in claim.own and self._is_definite(claim)):
+            return
+        for token in numbers:
+            if statement := self.outside.stating(claim, {}, self.outside.statements):
+                self.evidence.append(statement.id)
+            else:
+                self.findings.append(Finding(token, "The evidence doesn't count or measure this.", doubt=True))
+        if any(token.kind is Kind.DATE and token.value.fault for token in facts_in(claim.slots.values())):
+            return
+        statuses = [
+            each.own["status"].value
+            for each in later
+            if "status" in each.own and (each.part or not states_a_fact(each))
+        ]
+        contrasted = any(each.own.get("status", NOTHING).value == "completed" for each in self.claims)
+        judge = Judge(self.index, self.discourse, claim, bool(statuses) or self.declined_next, contrasted)
+        for slots in parallel_parts(claim) if claim.own else []:
+            if not self._check_event(claim, slots):
+                self._check_transactions(judge, slots)
+        for token in claim.tokens:
+            if token.means(Kind.CUE, "vague") or (
+                token.text == "only"
+                and any(is_party(key) for key in claim.own)
+                and not {"amount", "count"} & claim.own.keys()
+            ):
+                self.findings.append(Finding(token, f"The checker can't work out “{token.text}”.", doubt=True))
+
+    def _is_definite(self, claim: Claim) -> bool:
+        return (
+            claim.refers_back or claim.says("all") or any(t.text == "every" for t in claim.tokens) or bool(claim.firm)
+        )
+
+    def _check_event(self, claim: Claim, slots: Slots) -> bool:
+        """Whether the claim is about something other than transactions, such as a review or a phone call."""
+        own = {key: token for key, token in slots.items() if key in claim.own}
+        figures = [token for token in own.values() if token.kind in (Kind.DATE, Kind.AMOUNT, Kind.TIME)]
+        of_money = claim.has(Kind.THING, "one", "many") or any(token.kind in MEASURES for token in own.values())
+        reviewing = claim.verb.value == "review" or (
+            claim.says("review") and claim.verb.value in (None, "make", "begin")
+        )
+        if reviewing and (day := own.get("date")) and day.value.form == "day":
+            if cited := self._reviewed(claim, day.value.first, day.value.has_year):
+                self.evidence += cited
+                rest = {key: token for key, token in slots.items() if key != "date"}
+                if any(token.kind in (*MEASURES, Kind.PARTY) for token in rest.values()):
+                    self._check_transactions(Judge(self.index, self.discourse, claim), rest)
+                return True
+            other = not of_money
+        else:
+            other = (claim.verb.value == "event" and not claim.has(Kind.THING, "one", "many")) or claim.says("outside")
+        if not other or not figures:
+            return False
+        if not self._stated_outside(claim, own):
+            noted = bool(self.outside.stating(claim, own, self.outside.notes))
+            self._unsourced(figures[0], noted, f"No transaction, review or added fact shows this. {ADD_IT}")
+        return True
+
+    def _reviewed(self, claim: Claim, day: date, has_year: bool) -> list[str]:
+        alerts = {
+            token.value[1] for token in claim.tokens if token.kind is Kind.REFERENCE and token.value[0] == "alert"
+        }
+        sheet = self.index.sheet
+        times = [
+            (f"R{r.alert}", r.decided_at) for r in sheet.reviews if r.decided_at and (not alerts or r.alert in alerts)
+        ]
+        times += [(f"N{note.id}", note.at) for note in sheet.notes if not alerts]
+        days = [(id, time.astimezone(self.index.zone).date()) for id, time in times]
+        return [
+            id for id, each in days if (each.month, each.day) == (day.month, day.day) and (each == day or not has_year)
+        ]
+
+    def _stated_outside(self, claim: Claim, slots: Slots) -> bool:
+        statement = self.outside.stating(claim, slots, self.outside.statements)
+        self.evidence += [statement.id] if statement else []
+        return statement is not None
+
+    def _check_transactions(self, judge: Judge, slots: Slots) -> None:
+        claim, outcome = judge.claim, judge.judge(slots)
+        if not outcome.holds and (statement := self.outside.converting(slots)):
+            self.evidence.append(statement.id)
+            if not (slots := {key: token for key, token in slots.items() if key != "amount"}):
+                return
+            outcome = judge.judge(slots)
+        focus = next((t for t in slots.values() if t.kind in MEASURES), None) or next(iter(slots.values()))
+        if denial := _denial(claim):
+            plain = outcome.holds and not outcome.doubt and claim.verb.value in ("pay", "receive") and len(slots) > 1
+            said = "The evidence has what this denies." if plain else "The checker can't prove a denial."
+            self.findings.append(
+                Finding(denial, said, doubt=not plain or bool(claim.has(Kind.WORD) and len(claim.tokens) > 9))
+            )
+        elif outcome.holds:
+            self._accept(judge, outcome, focus)
+        elif not self._stated_outside(claim, slots):
+            finding, rows = explain(claim, outcome, self.index, self.discourse, self.text)
+            self.rows |= rows
+            if self.outside.stating(claim, slots, self.outside.notes):
+                self._unsourced(finding.token, True, "")
+            elif not any(
+                each.token is token for each in self.findings for token in slots.values() if token.kind is Kind.NAME
+            ):
+                self.findings.append(replace(finding, doubt=self._is_unsettled(judge, slots, outcome)))
+
+    def _is_unsettled(self, judge: Judge, slots: Slots, outcome: Outcome) -> bool:
+        """Whether the claim may well be true in a sense that the checker doesn't work out."""
+        claim, fault = judge.claim, outcome.fault or NOTHING
+        if self.discourse.shaky and (
+            claim.refers_back
+            or any(t.kind is Kind.PRONOUN or t.kind is Kind.DATE and t.value.form == "relative" for t in slots.values())
+        ):
+            return True
+        if fault.kind is Kind.DURATION:
+            return is_gap(fault) and not self.discourse.contexts
+        if fault.kind in (Kind.COUNT, Kind.GROUP) and "partial" in fault.marks:
+            return bool(fault.value.value < len(outcome.rows)) and not self.discourse.contexts and "amount" not in slots
+        if claim.says("each") and any(token.kind is Kind.GROUP for token in slots.values()) and "count" in slots:
+            return True
+        loosely_linked = all(key.startswith("any") and token.kind is not Kind.GROUP for key, token in slots.items())
+        return loosely_linked and not any("between" in token.marks for token in slots.values())
+
+    def _accept(self, judge: Judge, outcome: Outcome, focus: Token) -> None:
+        claim, index, used = judge.claim, self.index, outcome.used
+        doubt, contexts = outcome.doubt, self.discourse.contexts
+        if "amount" in used and any("unclear" in token.marks and token.role == "any" for token in used.values()):
+            doubt = "The checker can't tell from this wording who paid and who was paid."
+        if (
+            "date" in claim.own
+            and claim.verb is NOTHING
+            and used.keys() <= {"date", "any"}
+            and not claim.has(Kind.THING)
+            and not claim.has(Kind.EXTREME)
+            and used["date"].value.form == "day"
+        ):
+            doubt = "There are transactions on this date, but the checker can't tell what is said of it."
+        if claim.says("then") and contexts and contexts[0] and outcome.rows and claim.verb is not NOTHING:
+            if index.entries[max(outcome.rows)].time < index.entries[min(contexts[0])].time:
+                doubt = "In the evidence this comes before what was last told, not after it."
+        if doubt:
+            self.findings.append(Finding(focus, doubt, doubt=True))
+        self.held.append((judge, outcome))
+        self.rows |= outcome.rows
+        self.evidence += self._cite(outcome.rows)
+        if outcome.rows and ("date" in used or len(outcome.rows) == 1):
+            self.discourse.days = list(dict.fromkeys([index.days[max(outcome.rows)], index.days[min(outcome.rows)]]))
+
+    def _cite(self, rows: Rows) -> list[str]:
+        index = self.index
+        if len(rows) <= MOST_CITED_ROWS:
+            return [items.row_id(entry) for entry in index.at(rows)]
+        named = {index.everything - index.completed: items.ATTEMPTED, index.completed: items.COMPLETED}
+        return [(named | {index.everything: items.ALL}).get(rows, items.ALL)]
+
+    def _check_periods(self) -> None:
+        """A period gives the first and last days of what it dates, or of the whole case, or is whole months."""
+        index = self.index
+        dated = [(judge, each, each.used["date"]) for judge, each in self.held if "date" in each.used and each.rows]
+        for token in dict.fromkeys(token for _, _, token in dated if token.value.form == "range" and not token.listed):
+            sharing = [(judge, outcome) for judge, outcome, each in dated if each is token]
+            when = token.value
+            sets = [rows for _, each in sharing for rows in (each.rows, each.wider)]
+            sets += [frozenset().union(*sets[::2]), frozenset().union(*sets), index.everything, index.completed]
+            fits = any(
+                when.first in (date.min, index.days[min(rows)]) and when.last in (date.max, index.days[max(rows)])
+                for rows in sets
+                if rows
+            )
+            fits = fits or (when.first.day == 1 and when.last < date.max and (when.last + timedelta(1)).day == 1)
+            judge, outcome = sharing[0]
+            undated = judge.judge({key: each for key, each in outcome.used.items() if key != "date"})
+            short = undated.holds and "date" not in undated.used and undated.rows > outcome.rows and len(sharing) == 1
+            if not fits or (short and "amount" not in outcome.used):
+                rows = undated.rows if short else frozenset().union(*(each.rows for _, each in sharing))
+                self.findings.append(Finding(token, f"These transactions were made {period(index.at(rows))}."))
+
+
+def _denial(claim: Claim) -> Token | None:
+    for place, token in enumerate(claim.tokens):
+        if token.means(Kind.CUE, "not"):
+            ahead = [at(claim.tokens, place + n) for n in (1, 2)]
+            if any(each.kind is Kind.VERB and each.value not in ("event", "review") for each in ahead) or any(
+                each.kind in (Kind.PARTY, Kind.AMOUNT, Kind.DATE) for each in ahead
+            ):
+                return token
+    return None

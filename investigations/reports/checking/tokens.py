@@ -1,0 +1,88 @@
+"""The pieces that a sentence is read into."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+
+class Kind(Enum):
+    # Facts, each with the type of its value.
+    PARTY = auto()  # frozenset[Party]: those that go by this name
+    ROW = auto()  # int: a transaction's place in the sheet
+    AMOUNT = auto()  # Quantity
+    COUNT = auto()  # Quantity, of transactions
+    GROUP = auto()  # Quantity, of parties
+    DURATION = auto()  # Quantity
+    NUMBER = auto()  # Quantity, of something that transactions don't show
+    DATE = auto()  # When
+    TIME = auto()  # Clock
+    REFERENCE = auto()  # (str, int), such as ("alert", 3)
+    NAME = auto()  # str: a name or identifier that no transaction has
+    # Grammar.
+    PRONOUN = auto()
+    VERB = auto()
+    AUXILIARY = auto()
+    STATUS = auto()
+    EXTREME = auto()
+    NOUN = auto()  # for a party: its type or role
+    THING = auto()  # a noun for transactions
+    PREPOSITION = auto()
+    DETERMINER = auto()
+    SEPARATOR = auto()
+    CUE = auto()
+    WORD = auto()
+
+
+PARTIES = (Kind.PARTY, Kind.GROUP, Kind.PRONOUN, Kind.NAME)
+MEASURES = (Kind.AMOUNT, Kind.COUNT, Kind.GROUP, Kind.DURATION)
+FACTS = (*MEASURES, Kind.PARTY, Kind.ROW, Kind.NUMBER, Kind.DATE, Kind.TIME, Kind.REFERENCE, Kind.NAME)
+
+
+@dataclass(eq=False, slots=True)
+class Token:
+    kind: Kind
+    start: int
+    end: int
+    text: str  # in lower case
+    value: Any = None
+    noun: str = ""  # what it is called, or what it counts
+    role: str = ""  # of a party: payer, payee, via (an identifier) or any
+    marks: set[str] = field(default_factory=set)
+    listed: list["Token"] = field(default_factory=list)  # if it stands for a list, all of the list
+    named: list["Token"] = field(default_factory=list)  # of a group, the members that the text names
+
+    @property
+    def items(self) -> list["Token"]:
+        return self.listed or [self]
+
+    def means(self, kind: Kind, *values: str) -> bool:
+        return self.kind is kind and self.value in values
+
+
+NOTHING = Token(Kind.WORD, 0, 0, "")
+
+
+def at(tokens: list[Token], place: int) -> Token:
+    return tokens[place] if 0 <= place < len(tokens) else NOTHING
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something wrong in a sentence or, if it is only a doubt, something that code can't settle."""
+
+    token: Token
+    message: str
+    doubt: bool = False
+
+
+class Page:
+    """Text from which tokens are taken. What is taken is blanked, so that no later pattern reads it again."""
+
+    def __init__(self, text: str) -> None:
+        self.text, self.left, self.tokens = text, text, list[Token]()
+
+    def take(self, kind: Kind, start: int, end: int, value: Any = None, noun: str = "") -> Token:
+        token = Token(kind, start, end, self.text[start:end].lower(), value, noun)
+        self.left = f"{self.left[:start]}{chr(0) * (end - start)}{self.left[end:]}"
+        self.tokens.append(token)
+        return token

@@ -1,0 +1,93 @@
+"""Finds known names in text, whatever their case, accents, spacing and punctuation."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Generic, TypeVar
+
+from anyascii import anyascii
+
+from graphml.data.entities import entity_kind
+from investigations.activity import Party
+
+Meaning = TypeVar("Meaning")
+
+LONGEST_NAME = 70
+_RUN = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
+_GOES_ON = re.compile(r"[-_.@/|:+][^\W_]|,\d{3}\b")
+_WENT_ON = re.compile(r"(?:[^\W_][-_.@/|+]|\d[,:]|[$€£] ?)$")
+_SHORTEST_RESPELT = 6
+
+
+def squashed(text: str) -> str:
+    return re.sub("[^a-z0-9]", "", (text if text.isascii() else anyascii(text)).lower())
+
+
+def shortened(name: str) -> str:
+    """A name as a narrative gives it."""
+    name = " ".join(name.split())
+    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 3].rstrip()}…"
+
+
+def spellings_of(party: Party) -> set[str]:
+    found = {party.name, shortened(party.name)}
+    if party.name.startswith("+") and entity_kind(party.type) == "phone":
+        for national in (party.name[length:] for length in (2, 3, 4) if len(party.name) - length >= 9):
+            found |= {national, f"0{national}"}
+    return found
+
+
+class Spellings(Generic[Meaning]):
+    def __init__(self, names: Iterable[tuple[str, Meaning]]) -> None:
+        self.known: dict[str, list[tuple[str, Meaning]]] = defaultdict(list)
+        for name, meaning in names:
+            if key := squashed(name):
+                self.known[key].append((name, meaning))
+        self.keys = sorted(self.known)
+
+    def find(self, text: str, *, whole: bool = True) -> Iterator[tuple[int, int, list[Meaning]]]:
+        """The longest name at each place. If `whole`, a piece of a longer identifier or number doesn't count."""
+        runs = [(run.start(), run.end(), squashed(run[0])) for run in _RUN.finditer(text)]
+        reached = 0
+        for place, (start, _, _) in enumerate(runs):
+            if start < reached or (whole and _WENT_ON.search(text, max(0, start - 2), start)):
+                continue
+            key, best = "", None
+            for last in range(place, len(runs)):
+                key, end = key + runs[last][2], runs[last][1]
+                following = bisect_left(self.keys, key)
+                if following == len(self.keys) or not self.keys[following].startswith(key):
+                    break
+                if key in self.known and not (whole and _GOES_ON.match(text, end)):
+                    best = self._match(text, start, end, key, whole) or best
+            if best:
+                reached = best[1]
+                yield best
+
+    def _match(self, text: str, start: int, end: int, key: str, whole: bool) -> tuple[int, int, list[Meaning]] | None:
+        written, named = text[start:end], self.known[key]
+        found = [each for each in named if _core(each[0]) == _core(written)]
+        found = [each for each in found if written in each[0]] or found
+        if not found and (
+            len(key) >= _SHORTEST_RESPELT or written.isalnum() or not key.isdigit() and " " not in written
+        ):
+            found = [each for each in named if not whole or _may_respell(each[0], written)]
+        if not found:
+            return None
+        # The name's own leading and trailing marks, as in "+1 555" and "Acme Inc.", belong to it.
+        before, after = re.match(r"\W*", found[0][0]), re.search(r"\W*$", found[0][0])
+        start -= len(before[0]) if before and text.endswith(before[0], 0, start) else 0
+        end += len(after[0]) if after and after[0] != "." and text.startswith(after[0], end) else 0
+        start -= text[start - 1 : start] == "(" and written.count(")") > written.count("(")
+        return start, end, list(dict.fromkeys(meaning for _, meaning in found))
+
+
+def _core(name: str) -> str:
+    return " ".join(re.sub(r"^\W+|\W+$", "", anyascii(name).lower()).split())
+
+
+def _may_respell(name: str, written: str) -> bool:
+    """In an e-mail or IP address the punctuation tells one from another, and "12,345" is an amount."""
+    exact = "@" in name or re.fullmatch(r"[\d.]+\.\d+|[\da-f:]+:[\da-f]*", name)
+    return not exact and not re.fullmatch(r"[\d,]+\.\d\d?|\d+(,\d+)+", written) and "\n" not in written

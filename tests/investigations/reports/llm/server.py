@@ -1,0 +1,54 @@
+"""A local HTTP server that speaks Chat Completions, and answers as a test tells it to."""
+
+import json
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+KEY = "sk-not-a-real-key"
+SILENCE, HANG_UP = object(), object()
+
+
+def completion(content, finish_reason="stop", refusal=None):
+    message = {"role": "assistant", "content": content, "refusal": refusal}
+    return 200, json.dumps({"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]})
+
+
+def narrative(*sentences):
+    return completion(json.dumps({"paragraphs": [{"sentences": [{"text": s, "evidence": [1]} for s in sentences]}]}))
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        server = self.server
+        server.requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        answer = server.answers[min(len(server.requests), len(server.answers)) - 1]
+        if answer is SILENCE:
+            server.over.wait()
+        elif answer is not HANG_UP:
+            status, body = answer() if callable(answer) else answer
+            with suppress(OSError):
+                self.send_response(status)
+                self.send_header("Content-Type", "application/json")
+                self.end_headers()
+                self.wfile.write(body.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def model_server(settings, monkeypatch):
+    """Set `answers`, of which the last repeats, and read `requests`."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.answers, server.requests, server.over = [], [], threading.Event()
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        settings.LLM_MODEL = "test-model"
+        yield server
+        server.over.set()
+        server.shutdown()
