@@ -11,7 +11,7 @@ from investigations.models import Alert, AlertItem, Ring, RingEvent, RingMember
 from investigations.ring_news import News
 from investigations.ring_story import last_decided
 from investigations.rows import Row, among, current_schema, load_rows, worked_among
-from investigations.subjects import Subject, at_the_same_payees, choose_subjects, plain_subject
+from investigations.subjects import Subject, choose_subjects, plain_subject
 from scoring.live.answers import held_among
 from scoring.models import Transaction
 
@@ -19,7 +19,7 @@ OPEN, DECIDED = Alert.State.OPEN, Alert.State.DECIDED
 
 
 def gather_alerts(
-    news: News, moved: Collection[int], threshold: float, recent_from: datetime
+    news: News, moved: Collection[int], same_payees: Collection[int], threshold: float, recent_from: datetime
 ) -> tuple[set[int], set[int]]:
     """`moved` holds the transactions whose ring changed. Returns those that it read, and the alerts to appraise."""
     schema = current_schema()
@@ -31,8 +31,10 @@ def gather_alerts(
         if row.ring_id and (row.is_fresh or row.alert_state == OPEN):
             groups[Subject(Alert.Kind.RING, ring_id=row.ring_id)].append(row)
     loose = [row for row in rows if row.calls_alone]
-    beside = set(at_the_same_payees(loose, schema)) - {row.seq for row in rows}
-    loose += [row for row in load_rows(beside) if row.calls_alone]
+    if loose:  # a payee that is hit one payment at a time still comes to be one alert
+        loose += [
+            row for row in load_rows(_in_payers_alerts(same_payees) - {row.seq for row in rows}) if row.calls_alone
+        ]
     open_alerts = _open_alerts_on([*rows, *loose])
     worked = worked_among({row.alert_id for row in [*rows, *loose] if row.alert_id})
     subjects = choose_subjects(loose, schema, open_alerts.keys(), recent_from)
@@ -55,6 +57,11 @@ def _rows_in_play(news: News, moved: Collection[int], threshold: float) -> list[
         return []
     rings = set(RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True))
     return load_rows([*seqs, *RingMember.objects.filter(ring__in=among(rings)).values_list("pk", flat=True)])
+
+
+def _in_payers_alerts(seqs: Collection[int]) -> set[int]:
+    items = AlertItem.objects.filter(pk__in=among(seqs)).values_list("pk", "alert__kind", "alert__state")
+    return {seq for seq, kind, state in items if (kind, state) == (Alert.Kind.PAYER, OPEN)}
 
 
 def _judge(rows: Sequence[Row], judged: Collection[int], threshold: float) -> None:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
@@ -13,6 +13,7 @@ from accounts import audit
 from graphml.clock import to_micros
 from graphml.history.index import History
 from graphml.rings.book import RingChange
+from graphml.rings.parties import Parties
 from graphml.rings.patterns import Description, describe_ring
 from graphml.rings.region import MOST_MEMBERS
 from graphml.rings.replay import MemoryBook
@@ -24,14 +25,16 @@ from investigations.rows import among
 from scoring.history import current_history
 
 Kind = RingEvent.Kind
+END_OF_TIME = 2**62
 
 
 @dataclass
 class Plan:
     """It is made before the database is locked. A ring yet to be opened has a provisional id."""
 
-    changes: list[tuple[int, RingChange]] = field(default_factory=list)
-    descriptions: dict[int, Description | None] = field(default_factory=dict)
+    changes: list[tuple[int, RingChange]]
+    descriptions: dict[int, Description | None]
+    same_payees: list[int]  # the newest seqs at the payees of the suspicious news
 
 
 def plan_changes(news: News, last_score: int, threshold: float, now: datetime) -> Plan:
@@ -44,7 +47,15 @@ def plan_changes(news: News, last_score: int, threshold: float, now: datetime) -
             ring: describe_ring(history, history.rows_of(np.array(sorted(seqs))), to_micros(now)) if seqs else None
             for ring, seqs in draft.members.items()
         }
-    return Plan(list(zip(rings, changes, strict=True)), descriptions)
+        same_payees = _at_their_payees(history, [seq for seq, score in news.scores.items() if score >= threshold])
+    return Plan(list(zip(rings, changes, strict=True)), descriptions, same_payees)
+
+
+def _at_their_payees(history: History, seqs: list[int]) -> list[int]:
+    parties = Parties(history, END_OF_TIME)
+    payees = set(parties.payees(history.rows_of(np.array(seqs, np.int64))))
+    trades = (parties.past(payee, parties.payee_link, END_OF_TIME)[-MOST_MEMBERS:] for payee in payees)
+    return [seq for rows in trades for seq in history.seqs[rows].tolist()]
 
 
 def _seqs_on(history: History, entities: Iterable[int]) -> list[int]:

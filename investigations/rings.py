@@ -48,7 +48,7 @@ def _advance(start: Position, last_score: int, last_event: int, threshold: float
         Policy.lock()
         if Position.stored() != start:
             return False  # another run got here first
-        in_play, alerts = gather_alerts(news, store_plan(plan), threshold, recent_from=now - RECENT)
+        in_play, alerts = gather_alerts(news, store_plan(plan), plan.same_payees, threshold, recent_from=now - RECENT)
         appraise_alerts(alerts)
         await_labels(in_play, now)
         RingCursor(pk=1, last_score=last_score, last_event=last_event, threshold=threshold, now=now).save()

@@ -22,11 +22,11 @@ class Kind(NamedTuple):
     strength: float
     fades_in: float  # days, to 1/e
     honest: float  # what an unsuspicious use counts against the entity's rarity
-    concentration: float  # the share of its uses that must be suspicious. An office or a shop sees some fraud too
+    concentration: float  # the share of its uses that must be suspicious. A household or a shop sees some fraud too
 
 
 KINDS = {
-    "identifier": Kind(2.0, 30, 1.0, 0.25),
+    "identifier": Kind(2.0, 30, 1.0, 0.5),
     "payer": Kind(1.0, 14, 0.3, 0.0),
     "payee": Kind(1.0, 14, 1.0, 0.4),
     # Money passes through an account quickly, and a longer memory welds its schemes together.

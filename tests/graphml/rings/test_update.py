@@ -103,7 +103,7 @@ def test_a_tie_weighs_more_the_rarer_the_entity_and_the_closer_the_time(shop):
         ties = Survey(history, shop.book, 0.25, START + 99 * DAY, START + 99 * DAY).ties([first - 1])
         return ties.weight[ties.other == second - 1].sum()
 
-    assert weight(1, 0, 0) > weight(2, 10, 0) > weight(3, 10, 3) > weight(4, 10, 20) == 0
+    assert weight(1, 0, 0) > weight(2, 10, 0) > weight(3, 10, 1) > weight(4, 10, 20) == 0
 
 
 def test_a_low_score_joins_on_the_rings_device_but_a_victims_own_purchase_does_not(shop):
