@@ -48,6 +48,7 @@ def run(kind: str) -> None:
 
 def repeat() -> None:
     upkeep.repeat(ROUTINE)
+    upkeep.forget_old_runs("webhook")
     broker.forget_delivered()
 
 

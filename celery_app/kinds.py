@@ -9,11 +9,12 @@ FUNCTIONS = {
     "score": "scoring.scores.score_pending",
     "rings": "investigations.rings.update_stored_rings",
     "explain": "investigations.explanations.explain_alerts",
+    "embed": "scoring.embeddings.warm_embeddings",
     "webhook": "scoring.webhook.deliver",
     "draft": "investigations.reports.drafting.run_draft",
 }
 # These follow durable cursors, so the schedule may run them at any time.
-ROUTINE = ("score", "rings", "explain", "webhook")
+ROUTINE = ("score", "rings", "explain", "embed")
 # A process that has run other native code, or is kept for days, is no place to train.
 IN_FRESH_PROCESS = {"train"}
 

@@ -19,8 +19,12 @@ def resend() -> None:
 def repeat(kinds: Iterable[str]) -> None:
     """Queue jobs that follow cursors, and forget their older runs."""
     for kind in kinds:
-        for state in (Job.State.DONE, Job.State.FAILED):
-            runs = Job.objects.filter(kind=kind, state=state, actor=None).order_by("-pk")
-            if older := list(runs.values_list("pk", flat=True)[FINISHED_KEPT:][:500]):
-                Job.objects.filter(pk__in=older).delete()
+        forget_old_runs(kind)
         enqueue(kind)
+
+
+def forget_old_runs(kind: str) -> None:
+    for state in (Job.State.DONE, Job.State.FAILED):
+        runs = Job.objects.filter(kind=kind, state=state, actor=None).order_by("-pk")
+        if older := list(runs.values_list("pk", flat=True)[FINISHED_KEPT:][:500]):
+            Job.objects.filter(pk__in=older).delete()

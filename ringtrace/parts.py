@@ -12,7 +12,7 @@ from celery_app.processes import when_parent_ends
 
 GRACE_SECONDS = 10
 WEB_THREADS = 8
-WORKER_NICENESS = 10
+WORKER_NICENESS = 5
 
 
 def run_web(host: str, port: str, application: str = "ringtrace.wsgi:application") -> None:

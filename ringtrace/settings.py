@@ -80,7 +80,8 @@ FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 # Jobs
 
 BROKER_FILE = HOME / "broker.sqlite3"
-BROKER_URL = os.environ.get("REDIS_URL") or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
+REDIS_URL = os.environ.get("REDIS_URL", "")
+BROKER_URL = REDIS_URL or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
 
 # The language model that drafts reports. Without one, nothing is sent anywhere.
 LLM_MODEL = os.environ.get("RINGTRACE_LLM_MODEL", "").strip()

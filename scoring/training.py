@@ -9,8 +9,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_datetime, to_micros
-from graphml.errors import InputError
-from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
+from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES, check_model_name
 from graphml.progress import Progress, part_of
 from jobs.models import Job
 from jobs.queue import enqueue
@@ -98,6 +97,5 @@ def train(progress: Progress, name: str, promote: bool) -> dict[str, int]:
 
 def _check_request(actor: User | None, name: str) -> None:
     require(actor, Permission.MANAGE_SYSTEM)
-    if name not in MODEL_NAMES:
-        raise InputError(f"There is no model named {name!r}. The models are {', '.join(MODEL_NAMES)}.")
+    check_model_name(name)
     required_version()

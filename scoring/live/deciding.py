@@ -65,7 +65,7 @@ def rehearse(setup: Setup) -> None:
 
     if model := setup.model():
         with current_history() as history:
-            model.score(history, history.seqs[-1:], setup.reading.columns)
+            model.score(history, history.seqs[-1:], setup.reading.columns, cache=setup.reading.cache)
             brief_reasons(model, history, history.seqs[-1:], setup.reading.columns)
 
 
@@ -92,7 +92,7 @@ def _score(setup: Setup, seqs: list[int]) -> tuple[Scores, dict[int, list[str]],
         if not seqs or setup.trained is None or (model := setup.model()) is None:
             return {}, {}, 0
         with current_history() as history:
-            probabilities = model.score(history, np.array(seqs), setup.reading.columns)
+            probabilities = model.score(history, np.array(seqs), setup.reading.columns, cache=setup.reading.cache)
             scores = {seq: (setup.trained.pk, score) for seq, score in zip(seqs, probabilities.tolist(), strict=True)}
             flagged = [seq for seq, scored in scores.items() if setup.decide(*scored)[1] is not None]
             reasons = brief_reasons(model, history, np.array(flagged), setup.reading.columns) if flagged else []

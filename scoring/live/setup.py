@@ -13,6 +13,7 @@ from graphml.history.events import Ints
 from graphml.history.schema import Link
 from graphml.models.names import DEFAULT_THRESHOLD
 from scoring import registry, tables
+from scoring.embeddings import Cache, embedding_cache
 from scoring.history import columns_reader
 from scoring.log import card_key
 from scoring.mappings import mapping_of, required_version
@@ -38,6 +39,7 @@ class Reading:
     mapping: Mapping
     links: tuple[Link, ...]
     card_key: bytes = field(repr=False)
+    cache: Cache
     rows: SentRows
     columns: Callable[[Ints], pl.DataFrame]
 
@@ -88,4 +90,6 @@ def _reading(*what_it_depends_on: object) -> Reading:
     version = required_version()
     mapping, features, key = mapping_of(version), version.feature_columns, card_key()
     rows = SentRows(mapping, features, key)
-    return Reading(version.pk, mapping, mapping.graph_schema.links, key, rows, columns_reader(features))
+    return Reading(
+        version.pk, mapping, mapping.graph_schema.links, key, embedding_cache(), rows, columns_reader(features)
+    )

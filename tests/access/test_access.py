@@ -16,10 +16,15 @@ from django.urls import Resolver404, URLResolver, get_resolver, resolve, reverse
 
 from accounts.models import AuditEntry
 from investigations.cases import open_case
+from investigations.reports.exports.actions import export_xml
+from investigations.reports.institution import save_institution
+from investigations.reports.workflow import start_report
+from ringtrace.demo_reports import INSTITUTION
 from scoring.models import Entity, Score, TrainedModel, Transaction
 from tests.access.routes import EVERYONE
 from tests.api import ApiClient
 from tests.desk import desk  # noqa: F401
+from tests.investigations.reports.filer import approved, edit_form
 
 NAMES = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - {"routes", Path(__file__).stem})
 OPEN_TO_ALL = {"healthz", "accounts/login/", "accounts/logout/"}
@@ -153,22 +158,26 @@ def test_an_auditor_is_offered_no_form_that_would_be_refused(world):
             assert {resolve(target).route for target in targets} <= allowed | OPEN_TO_ALL, route.path
 
 
-@pytest.mark.parametrize("outsider", ["admin", "analyst"])
-def test_a_report_changes_nothing_for_those_who_may_not_know_of_it(world, outsider):
+def test_a_report_changes_nothing_for_those_who_may_not_know_of_it(world):
     others = [name for name in NAMES if name != "reports"]
     for name in others:
         prepare(world, name)
-    visitor = Visitor(world, outsider)
+    save_institution(None, INSTITUTION)
+    outsiders = {role: Visitor(world, role) for role in ("admin", "analyst")}
     visits = [route for name in others for route in area(name).ROUTES if route.method == "GET" and not route.audits]
+    visits = [
+        (role, route) for role in outsiders for route in visits if role in route.who and "schema" not in route.path
+    ]
 
-    def everything_seen():
-        responses = {route.path: visitor.send(route) for route in visits if "schema" not in route.path}
+    def seen(role, route):
         # Tokens differ on each request, and ages with the clock.
         changing = r"[A-Za-z0-9]{64}|\d+ min|\d\d:\d\d(:[\d.]+)?|\d+\.\d+(e-\d+)?"
-        return {path: (each.status_code, re.sub(changing, "", text_of(each))) for path, each in responses.items()}
+        return re.sub(changing, "", text_of(outsiders[role].send(route)))
 
-    everything_seen()  # a first look is remembered
-    before = everything_seen()
-    prepare(world, "reports")
-    for path, seen in everything_seen().items():
-        assert seen == before[path], path
+    for visit in visits:
+        seen(*visit)  # a first look is remembered
+    before = [seen(*visit) for visit in visits]
+    report = edit_form(world.desk, start_report(world.desk.ana, world.case), {"types": ["8/807"]})
+    export_xml(world.desk.ana, [approved(world.desk, report)])
+    for (role, route), earlier in zip(visits, before, strict=True):
+        assert seen(role, route) == earlier, f"{role}: {route.path}"

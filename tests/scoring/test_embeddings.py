@@ -1,0 +1,30 @@
+import sqlite3
+from contextlib import closing
+
+from scoring import embeddings
+from scoring.embeddings import LocalCache
+
+
+def test_processes_share_entries_but_logs_do_not(tmp_path):
+    LocalCache("one", tmp_path / "cache").set_many({b"\0a": b"1", b"b": b"2"})
+    assert LocalCache("one", tmp_path / "cache").get_many([b"b", b"absent", b"\0a"]) == [b"2", None, b"1"]
+    assert LocalCache("two", tmp_path / "cache").get_many([b"b"]) == [None]
+
+
+def test_a_damaged_file_is_a_miss_and_is_replaced(tmp_path, monkeypatch):
+    monkeypatch.setattr(embeddings, "REST_SECONDS", 0)
+    (tmp_path / "cache").write_bytes(b"not a database" * 100)
+    cache = LocalCache("one", tmp_path / "cache")
+    assert cache.get_many([b"a"]) == [None]
+    cache.set_many({b"a": b"1"})
+    assert cache.get_many([b"a"]) == [b"1"]
+
+
+def test_only_the_newest_entries_are_kept(tmp_path, monkeypatch):
+    monkeypatch.setattr(embeddings, "MOST_KEPT_LOCALLY", 2)
+    cache, keys = LocalCache("one", tmp_path / "cache"), [b"a", b"b", b"c"]
+    cache.set_many(dict(zip(keys, keys, strict=True)))
+    with closing(sqlite3.connect(tmp_path / "cache")) as database, database:
+        database.execute("UPDATE embedding SET stored_at = 0 WHERE value = ?", [b"c"])
+    cache.tidy()
+    assert cache.get_many(keys) == [None, b"b", None]
