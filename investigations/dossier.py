@@ -4,12 +4,11 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
 
-from investigations.activity import Party, Standing, alert_rows, named_parties, to_entries
+from investigations.activity import Party, Standing, named_parties, to_entries
 from investigations.findings import findings
 from investigations.habits import contrasts, earlier_entries
 from investigations.members import Membership
 from investigations.models import Alert, Decision
-from investigations.rows import current_schema
 
 
 @dataclass(frozen=True)
@@ -26,11 +25,10 @@ class Member:
     top_score: float | None
 
 
-def members_of(alert: Alert) -> list[Member]:
+def members_of(ring: Membership) -> list[Member]:
     """Most money first. A role is the decided one, or else the suggested one."""
-    ring = Membership(alert)
     suggested, parties = ring.suggested_roles(), named_parties(ring.members)
-    decision = alert.decisions.filter(undone_at=None).first()
+    decision = ring.alert.decisions.filter(undone_at=None).first()
     roles = dict(decision.roles.values_list("entity", "role")) if decision else suggested
     work, found = {row.seq for row in ring.work}, []
     for entity, party in parties.items():
@@ -52,9 +50,9 @@ def members_of(alert: Alert) -> list[Member]:
     return sorted(found, key=lambda member: (-member.paid - member.received, member.party.id))
 
 
-def evidence_of(alert: Alert) -> list[str]:
-    schema = current_schema()
-    entries = to_entries(alert_rows(alert), schema, [alert])
+def evidence_of(ring: Membership) -> list[str]:
+    alert, schema = ring.alert, ring.schema
+    entries = to_entries(ring.rows, schema, [alert])
     fresh = [entry for entry in entries if entry.standing == Standing.FRESH]
     return findings(entries) + contrasts(alert, fresh, earlier_entries(alert, fresh, schema))
 

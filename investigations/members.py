@@ -39,7 +39,7 @@ class Membership:
     """An alert's transactions by their payers and payees."""
 
     def __init__(self, alert: Alert) -> None:
-        self.alert, self.rows, self.links = alert, alert_rows(alert), current_schema().links
+        self.alert, self.rows, self.schema = alert, alert_rows(alert), current_schema()
         self.work = [row for row in self.rows if row.alert_id == alert.pk and alert.is_open and not row.known_fraud]
         self.paid, self.received = self.by_entity("payer"), self.by_entity("payee")
         self.members = self.paid.keys() | self.received.keys()
@@ -47,7 +47,7 @@ class Membership:
     def by_entity(self, role: Role, rows: Iterable[Row] | None = None) -> dict[int, list[Row]]:
         groups = defaultdict(list)
         for row in self.rows if rows is None else rows:
-            for entity in set(row.entities_in(self.links, role)):
+            for entity in set(row.entities_in(self.schema.links, role)):
                 groups[entity].append(row)
         return dict(groups)
 

@@ -13,7 +13,9 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, page, posted_number
 from graphml.rings.names import MemberRole
 from investigations import dossier
+from investigations.explanations import top_reason
 from investigations.looks import news_for, record_look
+from investigations.members import Membership
 from investigations.models import Alert, Case, Verdict
 from investigations.overrides import later_labels
 from investigations.timeline import alert_entries, events
@@ -55,6 +57,7 @@ def alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any) 
     context = {
         "alert": shown,
         "here": reverse("alert", args=[shown.pk]),
+        "top_reason": top_reason(shown.top_score_id) if shown.top_score_id else "",
         "news": news,
         "news_events": events(news.by_others) if news else [],
         "new_seqs": set(news.transactions) if news else set(),
@@ -71,7 +74,8 @@ def alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any) 
         **typed,
     }
     if max(shown.size, shown.ring.size if shown.ring else 0) <= MOST_INLINE:
-        context |= {"inline": True, "evidence": dossier.evidence_of(shown), **_members(request, shown)}
+        ring = Membership(shown)
+        context |= {"inline": True, "evidence": dossier.evidence_of(ring), **_members(request, ring)}
     return render(request, "frontend/alert.html", context, status=status)
 
 
@@ -80,8 +84,8 @@ def _may_decide(request: Request, shown: Alert) -> bool:
     return request.user.may(needed) and shown.is_open and shown.holder in (None, request.user)
 
 
-def _members(request: Request, shown: Alert) -> dict[str, Any]:
-    everyone, wanted = dossier.members_of(shown), request.GET.get("member", "").strip()
+def _members(request: Request, ring: Membership) -> dict[str, Any]:
+    everyone, wanted = dossier.members_of(ring), request.GET.get("member", "").strip()
     found = [each for each in everyone if wanted.casefold() in f"{each.party} {each.role}".casefold()]
     return {
         "members": Paginator(found, MEMBERS_PER_PAGE).get_page(request.GET.get("members_page")),
@@ -93,13 +97,14 @@ def _members(request: Request, shown: Alert) -> dict[str, Any]:
 
 @page(Permission.READ_CASEWORK)
 def evidence(request: Request, pk: int) -> HttpResponse:
-    return render(request, "frontend/parts/evidence.html", {"evidence": dossier.evidence_of(find_alert(pk))})
+    sentences = dossier.evidence_of(Membership(find_alert(pk)))
+    return render(request, "frontend/parts/evidence.html", {"evidence": sentences})
 
 
 @page(Permission.READ_CASEWORK)
 def members(request: Request, pk: int) -> HttpResponse:
     shown = find_alert(pk)
-    context = {"alert": shown, "may_decide": _may_decide(request, shown), **_members(request, shown)}
+    context = {"alert": shown, "may_decide": _may_decide(request, shown), **_members(request, Membership(shown))}
     return render(request, "frontend/parts/members.html", context)
 
 

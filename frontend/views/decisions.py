@@ -88,6 +88,7 @@ def offer(request: Request, pk: int) -> HttpResponse:
     decision = get_object_or_404(Decision, pk=pk)
     found = block_offer(decision)
     context = {"decision": decision, "offer": found, "listed": found.candidates[:MOST_OFFERED]}
+    context["suggested"] = sum(each.suggested for each in found.candidates)
     context["unlisted"] = sum(each.suggested for each in found.candidates[MOST_OFFERED:])
     return render(request, "frontend/parts/block_offer.html", context)
 

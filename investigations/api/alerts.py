@@ -60,7 +60,7 @@ class Members(ApiView):
     @extend_schema(operation_id="alert_members_list", responses=shapes.AlertMemberSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """Its payers and payees with their roles, most money first."""
-        return self.paged(dossier.members_of(_find(pk)), shapes.AlertMemberSerializer)
+        return self.paged(dossier.members_of(Membership(_find(pk))), shapes.AlertMemberSerializer)
 
 
 class History(ApiView):

@@ -11,6 +11,7 @@ from investigations.api.graph_shapes import NamedEntitySerializer
 from investigations.api.queue_shapes import ListedAlertSerializer
 from investigations.filters import IdField
 from investigations.listing import Listed
+from investigations.members import Membership
 from investigations.models import Decision, Verdict
 from investigations.overrides import later_labels
 from investigations.timeline import events
@@ -165,7 +166,7 @@ class AlertDetailSerializer(ListedAlertSerializer):
         return list(shown.alert.cases.order_by("pk").values_list("pk", flat=True))
 
     def get_evidence(self, shown: Listed) -> list[str]:
-        return dossier.evidence_of(shown.alert)
+        return dossier.evidence_of(Membership(shown.alert))
 
     @extend_schema_field(DecisionSerializer(many=True))
     def get_decisions(self, shown: Listed) -> Any:

@@ -1,6 +1,7 @@
 import pytest
 
 from investigations.dossier import members_of
+from investigations.members import Membership
 from investigations.models import RingParty
 from scoring.benign import mark_benign
 from scoring.models import Entity
@@ -53,7 +54,7 @@ def test_suggested_roles_apply_until_the_analyst_changes_them(desk, takeover):
         RingParty.objects.create(ring=alert.ring, entity_id=entity_of(name), role=role)
     decided = desk.decide(own, "fraud", roles={entity_of("farm1"): "organiser", entity_of("farm2"): ""})
     assert fraud() == set(taken)
-    roles = {member.party.name: member.role for member in members_of(decided) if member.role}
+    roles = {member.party.name: member.role for member in members_of(Membership(decided)) if member.role}
     assert roles == {"farm0": "victim", "farm1": "organiser"}
 
 

@@ -1,6 +1,6 @@
 // Pages declare their keys in markup: `data-key` on a control, and `data-row` on the rows that j and k walk.
 const FIELDS = "input:not([type=checkbox], [type=radio], [type=range], [type=file]), textarea, select, [contenteditable]";
-const ROW_KEYS = [["j", "Next row"], ["k", "Previous row"], ["Enter", "Open the row"], ["x", "Tick the row"]];
+const ROW_KEYS = [["Enter", "Open the row"], ["x", "Tick the row"]];
 const FIELD_KEYS = [["Esc", "Leave a field"], ["Ctrl+Enter", "Send the form"]];
 const help = document.getElementById("keys");
 const enabled = document.getElementById("keys-enabled");
@@ -31,7 +31,7 @@ function step(by) {
 
 function onRows(key, target) {
   const row = currentRow();
-  if (rows().length && (key === "j" || key === "k")) step(key === "j" ? 1 : -1);
+  if (rows().length && /^[jk]$/i.test(key)) step(/j/i.test(key) ? 1 : -1);
   else if (row && key === "Enter" && [row, document.body].includes(target)) row.querySelector("a.name, a[href]")?.click();
   else if (row && key === "x") row.querySelector("[type=checkbox]")?.click();
   else return false;
@@ -60,7 +60,8 @@ document.addEventListener("keydown", (event) => {
   }
   if (event.ctrlKey || event.metaKey || event.altKey || !enabled.checked) return;
   // A key that is held down must not decide the next alert too.
-  if ((!event.repeat && onControls(key)) || onRows(key, target)) event.preventDefault();
+  if (event.repeat && controls().some((control) => control.dataset.key === key)) return;
+  if (onControls(key) || onRows(key, target)) event.preventDefault();
 });
 
 function line([key, label]) {
@@ -76,11 +77,31 @@ function labelOf(control) {
   return control.dataset.keyLabel ?? control.ariaLabel ?? words.join("").trim();
 }
 
+function groupOf(control) {
+  if (control.closest(".top")) return "Anywhere";
+  const region = control.closest("aside, .panel");
+  const title = region?.ariaLabel ?? region?.querySelector("h2")?.firstChild.textContent.trim();
+  return region?.querySelectorAll("[data-key]").length > 3 && title ? title : "This page";
+}
+
+function group([title, keys]) {
+  const [section, heading, list] = ["section", "h3", "dl"].map((tag) => document.createElement(tag));
+  heading.textContent = title;
+  list.append(...[...new Map(keys)].map(line));
+  section.append(heading, list);
+  return section;
+}
+
 document.getElementById("show-keys").addEventListener("click", () => {
-  const inPageFirst = controls().sort((one, other) => Boolean(one.closest(".top")) - Boolean(other.closest(".top")));
-  const declared = inPageFirst.map((control) => [control.dataset.key, labelOf(control)]);
-  const listed = new Map([...(rows().length ? ROW_KEYS : []), ...declared, ...FIELD_KEYS]);
-  document.getElementById("keys-list").replaceChildren(...[...listed].map(line));
+  const groups = new Map(["Decision", "This page", "Anywhere"].map((title) => [title, []]));
+  for (const control of controls()) {
+    const title = groupOf(control);
+    groups.set(title, [...(groups.get(title) ?? []), [control.dataset.key, labelOf(control)]]);
+  }
+  const [next, previous] = controls().some((control) => control.dataset.key === "j") ? "JK" : "jk";
+  if (rows().length) groups.get("This page").push([next, "Next row"], [previous, "Previous row"], ...ROW_KEYS);
+  groups.get("Anywhere").push(...FIELD_KEYS);
+  document.getElementById("keys-list").replaceChildren(...[...groups].filter(([, keys]) => keys.length).map(group));
   help.showModal();
 });
 

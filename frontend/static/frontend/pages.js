@@ -1,6 +1,7 @@
 import "./keys.js";
 
 const trouble = document.getElementById("trouble");
+let leaving = false;
 
 function showTrouble(text) {
   trouble.querySelector("span").textContent = text;
@@ -22,6 +23,12 @@ document.addEventListener("htmx:before:response", (event) => {
   }
 });
 
+document.addEventListener("htmx:error", (event) => {
+  if (event.detail.error instanceof TypeError && !leaving) showTrouble("The server can’t be reached. What you typed is still here.");
+});
+addEventListener("beforeunload", () => (leaving = true));
+addEventListener("pageshow", () => (leaving = false));
+
 document.addEventListener("click", (event) => {
   const question = event.target.closest("[data-confirm]")?.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
@@ -33,6 +40,9 @@ document.addEventListener("click", (event) => {
 document.addEventListener("change", ({ target }) => {
   const most = Number(target.dataset.mostBytes);
   if (most) target.setCustomValidity(target.files[0]?.size > most ? `The limit is ${most / 2 ** 20} MB.` : "");
+  if (target.matches("[data-ticks-all]")) {
+    for (const box of target.form.querySelectorAll("[type=checkbox]")) box.checked = target.checked;
+  }
   if (target.closest("[data-submits]")) target.form?.requestSubmit();
 });
 

@@ -1,0 +1,97 @@
+"""Makes the screenshots in this folder, from simulated data. From the repository's root:
+
+python -m docs.images.screenshots [--home HOME]
+
+HOME is one that the browser tests left in BROWSER_TESTS_CACHE. It saves training a model, and is copied first.
+"""
+
+import argparse
+import io
+import shutil
+import tempfile
+from pathlib import Path
+
+from PIL import Image
+from playwright.sync_api import Page, expect, sync_playwright
+
+from tests import needs
+from tests.browser.site import Site, prepare, press, staged
+from tests.installation import Installation
+
+FOLDER = Path(__file__).parent
+WINDOW = {"width": 1360, "height": 880}
+SCENE = """
+    from investigations.alerts import decide_alert
+    from investigations.holding import take_alert
+    from investigations.policy import set_budget
+
+    ana, ben = User.objects.get(username="ana"), User.objects.get(username="ben")
+    alerts = list(Alert.objects.filter(state="open").order_by("-expected_loss"))
+    shown = max(filter(lambda alert: alert.ring, alerts), key=lambda alert: alert.ring.parties.count())
+    set_budget(ben, 14)
+    others = [alert for alert in alerts if alert != shown]
+    for alert in others[1::4]:
+        verdict = "fraud" if alert.risk > 0.7 else "legitimate"
+        decide_alert(ben, alert, verdict, "Checked with the customer", alert.revision, spare_own=False)
+    take_alert(ben, others[2])
+    result = take_alert(ana, shown).pk
+"""
+
+
+def save(page: Page, name: str) -> None:
+    """With 256 colours, which makes the file a third of the size."""
+    page.wait_for_load_state("networkidle")
+    page.wait_for_timeout(1000)
+    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
+    picture.quantize(method=Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(
+        FOLDER / f"{name}.png", optimize=True
+    )
+
+
+def tour(site: Site) -> None:
+    page = site.log_in("ana", "analyst", viewport=WINDOW)
+    lead = site.log_in("ben", "approver", viewport=WINDOW)
+    alert = f"/alerts/{site.python(SCENE)}/"
+    page.goto("/")
+    save(page, "queue")
+    page.goto(alert)
+    expect(page.locator("#explanation .spinner")).to_have_count(0)
+    page.reload()
+    page.get_by_label("Then take the next alert").uncheck()
+    page.get_by_role("radio", name="Fraud").check()
+    press(page, "Acts as a ring")
+    save(page, "ring")
+    page.emulate_media(color_scheme="dark")
+    page.locator("#members").evaluate("panel => panel.scrollIntoView()")
+    save(page, "members")
+    page.emulate_media(color_scheme="light")
+    press(page, "Save verdict")
+    press(page, "Block identifiers")
+    save(page, "block")
+    press(page, "Block the ticked")
+    press(page, "Open case")
+    page.get_by_label("Note", exact=True).fill("Called two of the senders. Neither knows the account that was paid.")
+    press(page, "Add note")
+    save(page, "case")
+    press(page, "Draft report")
+    save(page, "report")
+    lead.goto("/overview/")
+    save(lead, "overview")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--home", type=Path)
+    home = parser.parse_args().home
+    with tempfile.TemporaryDirectory() as folder:
+        installation = Installation(Path(folder, "home"))
+        if home:
+            shutil.copytree(home, installation.home)
+        else:
+            prepare(installation, Path(folder))
+        with staged(installation) as stage, sync_playwright() as playwright:
+            tour(Site(stage, playwright.chromium.launch(executable_path=needs.chromium())))
+
+
+if __name__ == "__main__":
+    main()
