@@ -31,7 +31,7 @@ SHORTEST_PART = 3  # of what is looked for inside values
 
 _NUMBERED = re.compile(r"(?i)(alert|ring|case)?\s*(?:#|no\.?|number|-|:)?\s*(\d{1,18})")
 # Long enough for a card, even a mistyped one. A phone number with its + is none.
-_CARD_LIKE = re.compile(r"(?<![\d+])\d(?:[\W_]{0,5}\d){11,}")
+_CARD_LIKE = re.compile(r"(?<![\d+])\d(?:[\W_]{0,5}\d){11,}|\d(?:[\W_]{0,5}\d){14,}")
 _LAST_FOUR = re.compile(r"(?i)(?:\d{4,8})?(?:[\s\-]*[•*x.·])*\s*(?:(?:ending|ends)(?: in)?\s*)?(\d{4})")
 _PHONE = re.compile(r"(?i)(?:tel:)?[+\d\s()./\-]{6,}")
 
@@ -128,7 +128,7 @@ def _stored(text: str, hashed: str, kind: str | None, mapping: Mapping, card_key
     """Entities and transactions. `hashed` is the text with any card number hashed."""
     types = sorted({link.type for link in mapping.graph_schema.links if kind in (None, link.type)})
     is_card, ending = hashed != text, _LAST_FOUR.fullmatch(text)
-    spellings = [hashed] if is_card else [text, text.lower(), text.upper(), text.title()]
+    spellings = [] if is_card else [text, text.lower(), text.upper(), text.title()]
     keys = {key for spelling in spellings if (key := search_key(spelling))}
     entities = Entity.objects.alias(key=SearchKey("value"))
     # A plain comparison would lure SQLite into reading every entity of the type.

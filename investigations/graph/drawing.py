@@ -179,7 +179,7 @@ def _notes(network: Network, folding: Folding, nodes: Iterable[Element], view: G
         notes.append(f"Folded into {wording.count(len(sizes), 'group')}: {crowded}.")
     if folding.owner_of:
         tucked = count_by_type(folding.types[node] for node in sorted(folding.owner_of))
-        notes.append(f"Folded into their only user here: {tucked}.")
+        notes.append(f"Folded into their owners: {tucked}.")
     if hidden := [member for node in nodes if node["id"] in view.hide for member in node["members"]]:
         notes.append(f"Hidden: {count_by_type(folding.types[node] for node in hidden)}.")
     return notes

@@ -1,5 +1,6 @@
 """Saving a graph to a case."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -20,9 +21,18 @@ LONGEST_TITLE = 200
 FARTHEST = 1e6
 
 
+def _a_number(value: float) -> None:
+    if math.isnan(value):
+        raise serializers.ValidationError("A valid number is required.")
+
+
+def _between(least: float, most: float) -> serializers.FloatField:
+    return serializers.FloatField(min_value=least, max_value=most, validators=[_a_number])
+
+
 class SnapshotMarkSerializer(serializers.Serializer[Any]):
     number = serializers.IntegerField(min_value=1, max_value=MOST_NAMED)
-    weight = serializers.FloatField(min_value=0, max_value=1)
+    weight = _between(0, 1)
 
 
 class NewSnapshotSerializer(serializers.Serializer[Any]):
@@ -35,9 +45,7 @@ class NewSnapshotSerializer(serializers.Serializer[Any]):
     title = serializers.CharField()
     view = GraphViewSerializer()
     positions = serializers.DictField(
-        child=serializers.ListField(
-            child=serializers.FloatField(min_value=-FARTHEST, max_value=FARTHEST), min_length=2, max_length=2
-        ),
+        child=serializers.ListField(child=_between(-FARTHEST, FARTHEST), min_length=2, max_length=2),
         required=False,
         help_text="[x, y] by the id of a node. The others are laid out when the snapshot is opened.",
     )

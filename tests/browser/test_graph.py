@@ -108,7 +108,7 @@ def test_a_crowd_unfolds_and_ticks_outlast_the_tables_pages(site):
     ring = site.ring(30, payee="Crowded shop")
     page = site.log_in("analyst", at=f"/alerts/{ring.alert}/")
     rows(page).first.get_by_role("checkbox").check()
-    press(page, "Next")
+    page.keyboard.press("]")
     expect(rows(page)).to_have_count(5)
     rows(page).last.get_by_role("checkbox").check()
     sent = page.evaluate("new FormData(document.getElementById('decision')).getAll('left_out')")
@@ -125,6 +125,13 @@ def test_a_crowd_unfolds_and_ticks_outlast_the_tables_pages(site):
         "(link) => document.dispatchEvent(new CustomEvent('ringtrace:marks', {detail: {links: [link]}}))", link
     )
     expect(page.locator("#graph-legend")).to_contain_text("Behind the score")
+
+
+def test_a_rows_score_explains_that_row(site):
+    ring = site.store([site.row(device="one-of-three", score=score) for score in (0.95, 0.9, 0.85)])
+    page = site.log_in("analyst", at=f"/alerts/{ring.alert}/")
+    page.locator("#transactions").get_by_role("button", name="85%").click()
+    expect(page.locator("#explanation h2").first).to_contain_text(ring.rows[2]["id"])
 
 
 def test_the_search_box_suggests_and_leads_to_entities_and_transactions(site):

@@ -46,7 +46,7 @@ def test_a_card_number_reaches_no_address_page_or_session(desk, client, caplog):
     client.force_login(desk.ana)
     card = Entity.objects.get(type="card").pk
     assert client.post("/search/", {"q": "4242 4242 4242 4242"}).url == f"/entities/{card}/"
-    for number in ["4242424242424242", "5555555555554444", "5555555555554445"]:
+    for number in ["4242424242424242", "5555555555554444", "5555555555554445", "+5555555555554444"]:
         for response in [
             client.post("/search/", {"q": number}, follow=True),
             client.get("/search/", {"q": number}, follow=True),

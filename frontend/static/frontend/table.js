@@ -30,7 +30,21 @@ function showSelected() {
   for (const row of rows.querySelectorAll("[data-seq]")) row.classList.toggle("selected", selected.has(row.dataset.seq));
 }
 
+async function explain(score) {
+  const url = panel.dataset.explanation.replace(/0\/$/, `${score}/`);
+  await htmx.ajax("GET", url, { target: "#explanation", swap: "outerHTML" });
+  document.getElementById("explanation").scrollIntoView({ block: "nearest" });
+}
+
+function offerExplanations() {
+  for (const cell of rows.querySelectorAll("[data-score]:not([data-score=''])")) {
+    const properties = { type: "button", className: "plain", title: "Explain this score", textContent: cell.textContent };
+    cell.replaceChildren(element("button", { ...properties, onclick: () => explain(cell.dataset.score) }));
+  }
+}
+
 function decorate() {
+  if (document.getElementById("explanation")) offerExplanations();
   // The decision pane restores a draft's ticks as fields of its own.
   for (const restored of document.querySelectorAll("#decision [type=hidden][name=left_out]")) {
     leftOut.add(restored.value);
@@ -81,7 +95,7 @@ document.addEventListener("ringtrace:select", ({ detail: { transactions = [], so
 
 rows.addEventListener("click", ({ target }) => {
   const { page, sort } = target.closest("button")?.dataset ?? {};
-  const seq = !target.closest("a, input") && target.closest("[data-seq]")?.dataset.seq;
+  const seq = !target.closest("a, input, button") && target.closest("[data-seq]")?.dataset.seq;
   if (page) load({ page });
   else if (sort) load({ sort, page: 1 });
   else if (seq) announce(selected.has(seq) && !target.closest(".current") ? [] : [Number(seq)], "table");

@@ -50,7 +50,7 @@ def test_a_hub_is_drawn_from_its_newest_with_its_crowd_counted(desk):
     assert drawing["notes"] == [
         "Drawn from the newest 200 of 260 transactions.",
         "Folded into 1 group: 200 users.",
-        "Folded into their only user here: 200 devices.",
+        "Folded into their owners: 200 devices.",
     ]
     unfolded = drawn(desk, entity=id_of("mart"), show=(id_of("u259"),))
     assert unfolded["named"]["199 users"]["id"] == drawing["named"]["200 users"]["id"]

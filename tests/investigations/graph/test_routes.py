@@ -29,6 +29,7 @@ def test_a_snapshot_opens_a_case_and_stays_as_it_was(desk, api, alert):
     assert client.get(f"snapshots?case={alert.cases.get().pk}").json()["results"] == [saved]
     assert len(audited("case.snapshot_saved")) == 1
 
+    assert client.post("snapshots", sent | {"positions": {node: ["nan", 0]}}).status_code == 400
     case = Case.objects.get()
     close_case(desk.ana, case, case.revision, "done")
     assert client.post("snapshots", sent).status_code == 409

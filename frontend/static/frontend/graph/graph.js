@@ -53,7 +53,7 @@ export class Graph {
 
   async #fail(error) {
     const [wasTouched, { drawing }] = [this.view.touched, this.scene];
-    if (drawing || error.status === 400) this.view.back();
+    if (drawing || error.status === 400) this.view.revert();
     if (drawing) return this.say(element("span", { className: "danger", textContent: error.message }));
     // What was kept from an earlier visit may name transactions that a restored database lacks.
     if (wasTouched && error.status === 400) return this.load();
@@ -66,6 +66,7 @@ export class Graph {
     const [isFirst, chosenId] = [!scene.drawing, this.chosen?.id()];
     const before = new Set(scene.cy.nodes().map((node) => node.id()));
     scene.show(drawing, view.places, view.asked.pinned);
+    view.drawn = view.asked;
     view.remember(scene.cy);
     part("state").hidden = drawing.nodes.length > 0;
     part("state").textContent = drawing.hidden.length ? "Everything is hidden." : "There is nothing to draw.";
@@ -133,6 +134,7 @@ export class Graph {
     }
     if (!scene.standsAlone(entity)) {
       view.back();
+      view.drawn = view.asked;
       this.choose(null);
       const add = () => this.change({ expand: [entity] }).then(() => this.choose(scene.nodeOf(entity)[0]));
       const button = element("button", { className: "slim", textContent: "Add it", onclick: add });

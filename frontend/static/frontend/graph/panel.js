@@ -62,6 +62,8 @@ panel.addEventListener("click", ({ target }) => {
   const button = target.closest("[data-tool]");
   if (button) use(button.dataset.tool, button);
 });
+// The page's key for the graph clicks it.
+container.addEventListener("click", (event) => event.isTrusted || container.focus());
 container.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || !scene.drawing) return;
   const next = walk(event.key, graph.chosen);
@@ -87,7 +89,10 @@ document.addEventListener("ringtrace:theme", () => {
 });
 document.addEventListener("ringtrace:select", ({ detail: { transactions = [], entities = [], source } }) => {
   if (source === "graph" || !scene.drawing) return;
-  if (source === "all") return graph.isOffered("clearRoute") ? use("clearRoute") : graph.choose(null);
+  if (source === "all") {
+    graph.replay.end();
+    return scene.drawing.route && !graph.snapshot ? graph.trace({}) : graph.choose(null);
+  }
   const named = cy.collection(entities.flatMap((entity) => scene.nodeOf(entity).toArray()));
   const lit = transactions.length ? scene.holding(transactions).union(named) : named.closedNeighborhood();
   scene.light(lit.length ? lit : graph.chosen?.closedNeighborhood());

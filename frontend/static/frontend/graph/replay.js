@@ -46,6 +46,10 @@ export class Replay {
     this.#go(this.place ?? 0, true);
   }
 
+  end() {
+    this.#seek(Infinity, true);
+  }
+
   #placeAt(time) {
     return Math.max(this.stops.findLastIndex((stop) => stop <= time), 0);
   }

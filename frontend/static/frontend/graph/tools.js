@@ -55,6 +55,13 @@ export function toolsOf(graph) {
         document.dispatchEvent(new CustomEvent("ringtrace:discount", { detail }));
       },
     },
+    rows: {
+      when: () => document.getElementById("transactions") && (graph.chosen || scene.drawing.route),
+      run() {
+        document.getElementById("transactions").scrollIntoView({ block: "nearest" });
+        document.querySelector("#transactions [role=region]")?.focus({ preventScroll: true });
+      },
+    },
     open: {
       when: () => isNode() && graph.chosen.data("kind") !== "crowd",
       run(node) {

@@ -4,7 +4,7 @@ import { ask } from "../server.js";
 const STORE = "graphs";
 const MOST_GRAPHS = 100;
 const MOST_PLACES = 400;
-const UNTOUCHED = { expand: [], show: [], hide: [], include: [], pinned: [], route: {} };
+const UNTOUCHED = { expand: [], show: [], hide: [], pinned: [], route: {} };
 
 function stored() {
   try {
@@ -16,12 +16,14 @@ function stored() {
 
 export class View {
   earlier = [];
+  drawn = UNTOUCHED; // the last that was asked and answered
   wanted = { show: [], include: [] }; // by an explanation, for as long as it is on the page
 
   constructor({ scope, viewer, url }) {
     Object.assign(this, { scope, url, key: scope && `${viewer} ${scope}` });
     const { asked, places } = stored()[this.key] ?? {};
-    this.asked = { ...UNTOUCHED, ...asked };
+    // A route narrows the table, and a new visit should begin with all of it.
+    this.asked = { ...UNTOUCHED, ...asked, route: {} };
     this.places = new Map(places);
   }
 
@@ -30,8 +32,8 @@ export class View {
   }
 
   get parameters() {
-    const { expand, show, hide, include, route } = this.asked;
-    const lists = { expand, hide, show: [...show, ...this.wanted.show], include: [...include, ...this.wanted.include] };
+    const { expand, show, hide, route } = this.asked;
+    const lists = { expand, hide, show: [...show, ...this.wanted.show], include: this.wanted.include };
     const filled = Object.entries({ ...lists, ...route }).map(([name, values]) => [name, [...new Set(values)].join()]);
     return Object.fromEntries([...new URLSearchParams(this.scope), ...filled.filter(([, value]) => value)]);
   }
@@ -45,6 +47,11 @@ export class View {
 
   back() {
     this.asked = this.earlier.pop() ?? UNTOUCHED;
+  }
+
+  revert() {
+    if (this.earlier.at(-1) === this.drawn) this.earlier.pop();
+    this.asked = this.drawn;
   }
 
   reset() {
