@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # What a page fetches by itself as soon as it is shown.
 LAZY_PANEL = re.compile(r'hx-get="([^"]+)"[^>]*hx-trigger="load"')
+GRAPH = re.compile(r'data-scope="([^"]+)" data-url="([^"]+)"')
 
 
 def chosen_pages() -> dict[str, str]:
@@ -40,7 +41,7 @@ def chosen_pages() -> dict[str, str]:
         "queue, decided": "/?show=decided",
         "overview": "/overview/",
     }
-    if small := alerts.order_by("size", "pk").first():
+    if small := alerts.order_by("size", "pk").filter(ring=None).first():
         pages[f"alert of {small.size:,}"] = f"/alerts/{small.pk}/"
     if large := alerts.exclude(ring=None).annotate(members=Count("ring__members")).order_by("-members").first():
         pages[f"largest ring, of {vars(large)['members']:,}"] = f"/alerts/{large.pk}/"
@@ -71,7 +72,9 @@ def time_page(client: "Client", name: str, path: str, repeats: int) -> list[str]
         raise SystemExit(f"{path} answered {response.status_code}.")
     figures = (statistics.median(wall[1:]), max(wall[1:]), statistics.median(cpu[1:]), wall[0], len(queries))
     print(f"{name[:40]:40}" + "".join(f"{figure:10,.0f}" for figure in figures), flush=True)
-    return [html.unescape(found) for found in LAZY_PANEL.findall(response.content.decode())]
+    text = response.content.decode()
+    panels = [*LAZY_PANEL.findall(text), *(f"{url}?{scope}" for scope, url in GRAPH.findall(text))]
+    return list(map(html.unescape, panels))
 
 
 def main() -> None:
