@@ -15,7 +15,6 @@ from graphml.history.index import History
 from graphml.rings.book import RingChange
 from graphml.rings.parties import Parties
 from graphml.rings.patterns import Description, describe_ring
-from graphml.rings.region import MOST_MEMBERS
 from graphml.rings.replay import MemoryBook
 from graphml.rings.update import update_rings
 from investigations.models import Alert, Ring, RingEvent, RingMember, RingParty
@@ -26,6 +25,7 @@ from scoring.history import current_history
 
 Kind = RingEvent.Kind
 END_OF_TIME = 2**62
+MOST_ON_ENTITY = 1000  # transactions
 
 
 @dataclass
@@ -39,22 +39,25 @@ class Plan:
 
 def plan_changes(news: News, last_score: int, threshold: float, now: datetime) -> Plan:
     with current_history() as history:
-        seqs = {*news.scores, *news.labelled, *_seqs_on(history, news.marked)}
-        changes = update_rings(history, StoredBook(last_score), sorted(seqs), threshold, to_micros(now))
+        high = [seq for seq, score in news.scores.items() if score >= threshold]
+        loud = {*high, *news.labelled, *_seqs_on(history, news.marked)}
+        changes = update_rings(
+            history, StoredBook(last_score), loud, threshold, to_micros(now), news.scores.keys() - loud
+        )
         draft = _draft_of({ring for each in changes for ring in (each.ring, *each.absorbed, *each.taken) if ring})
         rings = draft.apply(changes)
         descriptions = {
             ring: describe_ring(history, history.rows_of(np.array(sorted(seqs))), to_micros(now)) if seqs else None
             for ring, seqs in draft.members.items()
         }
-        same_payees = _at_their_payees(history, [seq for seq, score in news.scores.items() if score >= threshold])
+        same_payees = _at_their_payees(history, high)
     return Plan(list(zip(rings, changes, strict=True)), descriptions, same_payees)
 
 
 def _at_their_payees(history: History, seqs: list[int]) -> list[int]:
     parties = Parties(history, END_OF_TIME)
     payees = set(parties.payees(history.rows_of(np.array(seqs, np.int64))))
-    trades = (parties.past(payee, parties.payee_link, END_OF_TIME)[-MOST_MEMBERS:] for payee in payees)
+    trades = (parties.past(payee, parties.payee_link, END_OF_TIME)[-MOST_ON_ENTITY:] for payee in payees)
     return [seq for rows in trades for seq in history.seqs[rows].tolist()]
 
 
@@ -63,7 +66,7 @@ def _seqs_on(history: History, entities: Iterable[int]) -> list[int]:
     rows = []
     for entity in entities:
         hidden = history.hidden[history.hidden[:, 2] == entity, 0]
-        rows += np.union1d(hidden, history.cells_of(entity)[0])[-MOST_MEMBERS:].tolist()
+        rows += np.union1d(hidden, history.cells_of(entity)[0])[-MOST_ON_ENTITY:].tolist()
     seqs: list[int] = history.seqs[rows].tolist()
     return seqs
 

@@ -27,7 +27,8 @@ def group(ties: Ties, starts: Iterable[Group], apart: Sequence[Group] = ()) -> l
     def cohesion(one: int, other: int) -> float:
         return between[one][other] / sqrt(min(len(members[one]), FULL_SIZE) * min(len(members[other]), FULL_SIZE))
 
-    heap = [(-cohesion(one, other), one, other) for one in between for other in between[one] if one < other]
+    pairs = ((one, other) for one in between for other in between[one] if one < other)
+    heap = [(-cohesion(one, other), one, other) for one, other in pairs if between[one][other] >= COHESION]
     heapq.heapify(heap)
     while heap and -heap[0][0] >= COHESION:
         promised, one, other = heapq.heappop(heap)
@@ -46,18 +47,22 @@ def group(ties: Ties, starts: Iterable[Group], apart: Sequence[Group] = ()) -> l
             if third != one:
                 del between[third][other]
                 between[one][third] = between[third][one] = between[one].get(third, 0.0) + weight
-                heapq.heappush(heap, (-cohesion(one, third), one, third))
+                if (now := cohesion(one, third)) >= COHESION:
+                    heapq.heappush(heap, (-now, one, third))
     return sorted(sorted(rows) for rows in members.values())
 
 
 def _weights_between(ties: Ties, group_of: dict[int, int]) -> dict[int, dict[int, float]]:
     """The mean of how each of two rows sees their tie, summed over the rows of two groups."""
-    pairs, places = np.unique(ties.row << 32 | ties.other, return_inverse=True)
+    rows, places = np.unique([ties.row, ties.other], return_inverse=True)
+    ends = np.array([group_of.get(row, -1) for row in rows.tolist()], np.int64)[places.reshape(2, -1)]
+    lower, upper = ends.min(axis=0), ends.max(axis=0)
+    across = (lower >= 0) & (lower != upper)
+    pairs, places = np.unique((lower << 32 | upper)[across], return_inverse=True)
     between: dict[int, dict[int, float]] = defaultdict(dict)
-    for pair, weight in zip(pairs.tolist(), np.bincount(places, ties.weight).tolist(), strict=True):
-        one, other = group_of.get(pair >> 32), group_of.get(pair & 0xFFFFFFFF)
-        if one is not None and other is not None and one != other:
-            between[one][other] = between[other][one] = between[one].get(other, 0.0) + weight / 2
+    for pair, weight in zip(pairs.tolist(), np.bincount(places, ties.weight[across]).tolist(), strict=True):
+        one, other = divmod(pair, 2**32)
+        between[one][other] = between[other][one] = weight / 2
     return between
 
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from graphml.history.events import Ints
 from graphml.rings.grouping import COHESION
 from graphml.rings.neighbours import find_neighbours
 from graphml.rings.ties import RING_MEMORY, Survey, Ties
 
-MOST_MEMBERS = 500  # of a larger ring only the newest are read, and it can grow and merge but not split
+MOST_MEMBERS = 200  # of a larger ring only the newest are read, and it can grow and merge but not split
+MOST_STEPS = 4
 FAINTEST = COHESION / 3  # a lighter tie is not followed
 
 
@@ -21,7 +23,7 @@ class Region:
 
 
 def find_region(survey: Survey, news: Collection[int]) -> Region:
-    """The suspects that can be reached from the news without crossing a ring, and the rings at which that ends."""
+    """The suspects within a few steps of the news, and the rings at which those steps end."""
     history, standing = survey.history, survey.standing
     since = history.times[list(news)].min() - RING_MEMORY
     parts = [survey.ties(())]
@@ -35,7 +37,7 @@ def find_region(survey: Survey, news: Collection[int]) -> Region:
         return set(ties.other[ties.weight >= FAINTEST].tolist()) - suspects
 
     reached = survey.suspects.keys() & news
-    while reached:
+    for _ in range(MOST_STEPS):
         rings.update(standing[row].ring for row in reached)
         reached = take_in({row for row in reached if standing[row].ring is None and history.times[row] >= since})
 
@@ -43,16 +45,19 @@ def find_region(survey: Survey, news: Collection[int]) -> Region:
         ring: history.rows_of(np.array(survey.book.newest_members(ring, MOST_MEMBERS), np.int64)).tolist()
         for ring in sorted(ring for ring in rings if ring is not None)
     }
+    for row in news:
+        if (own := standing[row].ring) is not None and row not in members[own]:
+            members[own].append(row)
     rows = {row for rows in members.values() for row in rows}
     survey.learn(rows)
     take_in({row for row in take_in(rows & survey.suspects.keys()) if standing[row].ring is None})
     return Region(members, suspects, Ties._make(map(np.concatenate, zip(*parts, strict=True))))
 
 
-def next_to_a_ring(survey: Survey, rows: Collection[int]) -> set[int]:
+def next_to_a_ring(survey: Survey, rows: Ints) -> set[int]:
     """A cheap first sieve for the day's many unsuspicious rows."""
     history = survey.history
-    near = find_neighbours(history.index, np.fromiter(rows, np.int64), 2, RING_MEMORY, survey.until)
+    near = find_neighbours(history.index, rows, 2, RING_MEMORY, survey.until)
     seqs = history.seqs[near.other]
     ringed = np.fromiter(survey.book.ringed(np.unique(seqs).tolist()), np.int64)
     return set(near.row[np.isin(seqs, ringed)].tolist())

@@ -88,10 +88,11 @@ def replay_rings(history: History, rows: Ints, scores: Floats, progress: Progres
     replay = Replay(book := MemoryBook(), {})
     for day, (today, now) in enumerate(zip(by_day, ends, strict=True)):
         progress("Finding rings", day / len(by_day))
-        fresh = seqs[today].tolist()
-        book.score_of.update(zip(fresh, scores[today].tolist(), strict=True))
+        book.score_of.update(zip(seqs[today].tolist(), scores[today].tolist(), strict=True))
         relabelled = [seq for seq, value in labels_on[day] if value == BAD or seq in book.ring_of]
-        changes = update_rings(history, book, [*fresh, *relabelled], DEFAULT_THRESHOLD, now)
+        high = scores[today] >= DEFAULT_THRESHOLD
+        news, quiet = [*seqs[today[high]].tolist(), *relabelled], seqs[today[~high]].tolist()
+        changes = update_rings(history, book, news, DEFAULT_THRESHOLD, now, quiet)
         book.apply(changes)
         joined = np.array([seq for change in changes for seq in (*change.added, *change.implicated)], np.int64)
         for seq in joined[history.labels(history.rows_of(joined), now) == UNKNOWN].tolist():

@@ -69,6 +69,8 @@ class Survey:
 
     def learn(self, rows: Iterable[int]) -> None:
         new = np.array(sorted(set(rows).difference(self.standing)), np.int64)
+        if not len(new):
+            return
         seqs = self.history.seqs[new].tolist()
         standings, unheard_of = self.book.standings(seqs), Standing()
         # Only labels that somebody gave: a member doesn't become honest by growing old.

@@ -6,7 +6,7 @@ from itertools import count
 
 import numpy as np
 
-from graphml.history.events import GOOD, UNKNOWN
+from graphml.history.events import BAD, GOOD, UNKNOWN
 from graphml.history.index import History
 from graphml.rings.book import RingBook, RingChange
 from graphml.rings.grouping import Group, group, unweld
@@ -20,17 +20,23 @@ LOYALTY = 2.0  # ties within a ring count this much more, so that a close call d
 NO_RING = 0  # rings are numbered from 1, and those yet to be opened from -1 downward
 
 
-def update_rings(history: History, book: RingBook, news: Iterable[int], threshold: float, now: int) -> list[RingChange]:
-    """What follows from the seqs in `news`, which have a new score or label. Labels count as known by `now`."""
-    rows = history.rows_of(np.fromiter(news, np.int64)).tolist()
-    if not rows or not history.schema.links:
+def update_rings(
+    history: History, book: RingBook, news: Iterable[int], threshold: float, now: int, quiet: Iterable[int] = ()
+) -> list[RingChange]:
+    """What follows from the seqs in `news`, which have a new score or label. Labels count as known by `now`.
+
+    Those that just got a low score may be given as `quiet` instead, which costs less.
+    """
+    loud, low = (history.rows_of(np.fromiter(seqs, np.int64)) for seqs in (news, quiet))
+    if not len(loud) + len(low) or not history.schema.links:
         return []
-    until = max(now, int(history.times[rows].max()))
+    until = int(history.times[np.concatenate((loud, low))].max(initial=now))
     survey, parties = Survey(history, book, threshold, now, until), Parties(history, until)
+    rows = {*loud.tolist(), *low[history.labels(low, now) == BAD].tolist(), *next_to_a_ring(survey, low)}
     survey.learn(rows)
     plan = _Plan(survey, parties)
-    candidates = next_to_a_ring(survey, [row for row in rows if plan.may_be_implicated(row)])
-    if stirring := [row for row in rows if row in survey.suspects or survey.standing[row].ring is not None]:
+    candidates = {row for row in rows if plan.may_be_implicated(row)}
+    if stirring := [row for row in sorted(rows) if row in survey.suspects or survey.standing[row].ring is not None]:
         region = find_region(survey, stirring)
         plan.regroup(region)
         near = worth_a_look(region.ties.where(np.isin(region.ties.row, plan.ringed())), parties)
@@ -79,7 +85,7 @@ class _Plan:
         self._place_the_rest(region)
 
     def _fixed(self, members: list[int]) -> list[int]:
-        return members if len(members) == MOST_MEMBERS else [row for row in members if self.standing[row].decided]
+        return members if len(members) >= MOST_MEMBERS else [row for row in members if self.standing[row].decided]
 
     def _is_ring(self, rows: Group) -> bool:
         return len(rows) >= FEWEST_TRANSACTIONS and self.parties.are_several(rows)
@@ -101,7 +107,7 @@ class _Plan:
 
     def _place_the_rest(self, region: Region) -> None:
         """Members that no group claims stay while something ties them to their ring, or someone has a use for them."""
-        tied = region.ties.where(region.ties.weight > 0)
+        tied = region.ties.where((region.ties.weight > 0) & ~np.isin(region.ties.row, list(self.ring_of)))
         held = {
             row
             for row, other in zip(tied.row.tolist(), tied.other.tolist(), strict=True)
@@ -126,7 +132,7 @@ class _Plan:
             if other in region.suspects and self.standing[other].ring == self.standing[row].ring:
                 pull[row][self.ring_of[other]] += share
         for row, rings in pull.items():
-            kept = self.standing[row].in_use or len(region.members[self.standing[row].ring or NO_RING]) == MOST_MEMBERS
+            kept = self.standing[row].in_use or len(region.members[self.standing[row].ring or NO_RING]) >= MOST_MEMBERS
             unclaimed = self.ring_of[row] if kept else NO_RING
             self.ring_of[row] = next((ring for ring, _ in rings.most_common() if ring != NO_RING), unclaimed)
 

@@ -91,6 +91,16 @@ def test_a_transaction_is_in_one_ring_at_most(run):
     assert set(rings["id"]) <= set(ROWS["id"])
 
 
+def test_the_report_judges_the_rings_and_the_work_that_they_save(run):
+    quality, workload = run.report["rings"]["quality"], run.report["workload"]
+    true = run.scores.join(SIMULATION.rings, "id").group_by("ring").len().filter(pl.col("len") >= 4)
+    assert (quality["true"], quality["recall"]) == (len(true), quality["matched"] / len(true))
+    assert min(quality["precision"], quality["recall"]) > 0.5
+    assert workload["with_rings"]["alerts_per_fraud"] < workload["without_rings"]["alerts_per_fraud"]
+    assert f"precision {quality['precision']:.1%}" in run.printed
+    assert f"Ring precision <b>{quality['precision']:.1%}" in (run.out / "report.html").read_text()
+
+
 def test_the_figures_follow_from_the_scores_and_the_file(run):
     tested = run.scores.join(ROWS, "id")
     labelled, ours = tested.drop_nulls("is_fraud"), run.report["scores"]["trees"]
