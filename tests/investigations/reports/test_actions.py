@@ -77,22 +77,20 @@ def test_gathering_again_keeps_the_analysts_work(desk, report):
     assert not report.subjects.filter(entity=victim)
 
 
-@pytest.mark.parametrize(
-    ("field", "value", "problem"),
-    [
-        ("last_name", "Unknown", "doesn't accept"),
-        ("first_name", "Щ" * 10, "FinCEN takes 35"),
-        ("birth_date", "1980-02-31", "YYYY-MM-DD"),
-        ("country", "Germany", "two-letter"),
-        ("tin", "12-345", "9 digits"),
-        ("phone", "call me", "7 to 16"),
-    ],
-)
-def test_a_bad_value_is_saved_with_its_problem(desk, report, field, value, problem):
+def test_bad_values_are_saved_each_with_its_problem(desk, report):
+    bad = {
+        "last_name": ("Unknown", "doesn't accept"),
+        "first_name": ("Щ" * 10, "FinCEN takes 35"),
+        "birth_date": ("1980-02-31", "YYYY-MM-DD"),
+        "country": ("Germany", "two-letter"),
+        "tin": ("12-345", "9 digits"),
+        "phone": ("call me", "7 to 16"),
+    }
     key = subject_of(report, "farm0").key
-    report = edit_form(desk, report, subjects={key: {field: value}})
-    assert getattr(subject_of(report, "farm0").person, field) == value
-    assert problem in Contents(report).problems[f"subjects.{key}.{field}"]
+    report = edit_form(desk, report, subjects={key: {field: value for field, (value, _) in bad.items()}})
+    for field, (value, problem) in bad.items():
+        assert getattr(subject_of(report, "farm0").person, field) == value
+        assert problem in Contents(report).problems[f"subjects.{key}.{field}"]
 
 
 def test_what_cannot_be_stored_is_refused_by_name_and_cards_are_masked(desk, report):

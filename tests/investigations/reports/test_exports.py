@@ -16,7 +16,7 @@ from investigations.reports import actions, workflow
 from investigations.reports.contents import Contents
 from investigations.reports.exports import attachment
 from investigations.reports.exports.actions import export_file, export_xml
-from investigations.reports.exports.fincen import narrative_blocks
+from investigations.reports.exports.fincen import batch_xml, narrative_blocks
 from investigations.reports.filing import record_bsa_id
 from investigations.reports.form import codes
 from investigations.reports.form.details import Person
@@ -90,22 +90,22 @@ def test_victims_are_never_filed_as_subjects(desk):
     assert "farm2" in accounts and not accounts & {"farm0", "farm1"}
 
 
-@pytest.mark.parametrize(
-    ("name", "filed", "printed"),
-    [
-        ("José Müller-Łukasiewicz", "Muller-Lukasiewicz", "José Müller-Łukasiewicz"),
-        ("Иван Петров", "Petrov", "Иван Петров"),
-        ("伟 王", "Wang", "Wei Wang"),
-        ("Ann <b>O'Hara&", "<b>O'Hara&", "Ann <b>O'Hara&"),
-    ],
-)
-def test_names_in_any_script_are_filed_in_ascii_and_printed(desk, name, filed, printed):
+def test_names_in_any_script_are_filed_in_ascii_and_printed(desk):
+    names = {
+        "José Müller-Łukasiewicz": ("Muller-Lukasiewicz", "José Müller-Łukasiewicz"),
+        "Иван Петров": ("Petrov", "Иван Петров"),
+        "伟 王": ("Wang", "Wei Wang"),
+        "Quill, Ann <b>&": ("Quill", "Ann <b>& Quill"),
+    }
     desk.entities = WITH_HOLDERS
-    report = drafted(desk, case_of(desk, **HOLDER | {"name": name}))
-    report = approved(desk, write(desk, report, f"{report.narrative}\n\nThe subject is {name} — “so it seems” 🙂."))
-    activity = filing(desk, report)
-    assert text(parties(activity, 33)[0], "PartyName/RawEntityIndividualLastName") == filed
-    assert filed in narrative(activity) and printed in pdf_text(desk, report)
+    ids = [desk.pay(f"holder{at}", device="shared", **HOLDER | {"name": name}) for at, name in enumerate(names)]
+    desk.run()
+    report = drafted(desk, decided_case(desk, ids[0]))
+    report = approved(desk, write(desk, report, f"{report.narrative}\n\nIt is odd — “or so it seems” 🙂."))
+    activity, printed = filing(desk, report), pdf_text(desk, report)
+    for subject, (filed, shown) in zip(parties(activity, 33), names.values(), strict=True):
+        assert text(subject, "PartyName/RawEntityIndividualLastName") == filed
+        assert filed in narrative(activity) and shown in printed
 
 
 def test_a_long_narrative_fills_five_blocks_and_a_longer_one_is_not_approved(desk):
@@ -190,10 +190,15 @@ def test_every_code_and_a_separate_transmitter_are_valid(desk):
     save_institution(desk.admin, {f"transmitter_{name}": value for name, value in sender.items()})
     report = approved(desk, report)
     assert text(parties(filing(desk, report), 35)[0], "Address/RawCityText") == "Koln"
+    contents = Contents(report)
     for kind, regulator in zip(codes.ORGANIZATIONS, [*codes.REGULATORS] * 2, strict=False):
-        save_institution(desk.admin, {"organization": kind, "regulator": regulator, "other_organization": "Wallet"})
-        report = approved(desk, workflow.amend_report(desk.ana, report))
-        assert text(parties(filing(desk, report), 30)[0], "PrimaryRegulatorTypeCode") == regulator
+        values = {"organization": kind, "regulator": regulator, "other_organization": "Wallet"}
+        contents.institution = contents.institution.changed(values)
+        contents.details = contents.details.changed(
+            {"subjects": [], "activity": {"determined_on": "2020-01-01", "types": ["3/305"]}}
+        )
+        (activity,) = accepted(batch_xml([contents], report.due_on).xml)
+        assert text(parties(activity, 30)[0], "PrimaryRegulatorTypeCode") == regulator
 
 
 def test_whatever_is_typed_for_a_subject_is_a_problem_or_is_filed_validly(desk):

@@ -56,9 +56,9 @@ def test_answers_go_by_seq_num_and_a_report_without_an_id_stays_unfiled(desk):
     assert (refused.state, filed.bsa_id) == ("approved", TWO) and "Bad TIN" in refused.steps.last().text
 
 
-@pytest.mark.parametrize(
-    ("content", "cause"),
-    [
+def test_a_bad_acknowledgement_records_nothing(desk):
+    _, batch = exported(desk, 2)
+    for content, cause in [
         (b"%PDF", "not readable XML"),
         (b"<?xml version='1.0' encoding='nope'?><a/>", "not readable XML"),
         (b"<a/>", "not an acknowledgement"),
@@ -66,10 +66,7 @@ def test_answers_go_by_seq_num_and_a_report_without_an_id_stays_unfiled(desk):
         (acknowledgement((1, ONE), (2, "12")), "14 digits"),
         (acknowledgement((1, ONE), (2, ONE)), "already recorded"),
         (b" " * 2_000_001, "over the limit"),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_bad_acknowledgement_records_nothing(desk, content, cause):
-    with pytest.raises(InputError, match=cause):
-        record_acknowledgement(desk.ana, content, exported(desk, 2)[1])
+    ]:
+        with pytest.raises(InputError, match=cause):
+            record_acknowledgement(desk.ana, content, batch)
     assert not Report.objects.filter(state="filed")
