@@ -26,7 +26,6 @@ class Standing(StrEnum):
     CONTEXT = "context"
 
 
-# Party and Entry are stored in reports' evidence: a new field needs a default.
 @dataclass(frozen=True)
 class Party:
     id: int
@@ -35,6 +34,9 @@ class Party:
 
     def __str__(self) -> str:
         return f"{wording.noun(self.type)} {self.name}"
+
+    def __hash__(self) -> int:
+        return self.id
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ class Entry:
 
     @property
     def identifiers(self) -> list[Party]:
-        return [party for party in dict.fromkeys(self.parties.values()) if party not in (self.payer, self.payee)]
+        ends = {self.payer, self.payee}
+        return [party for party in dict.fromkeys(self.parties.values()) if party not in ends]
 
 
 def alert_seqs(alert: Alert) -> set[int]:
@@ -119,7 +122,7 @@ def _standing(row: Row, ours: set[int]) -> Standing:
     return Standing.FRESH if row.alert_id in ours else Standing.CONTEXT
 
 
-def total(entries: Iterable[Entry]) -> str:
+def total(entries: Iterable[Entry | Row]) -> str:
     """Exact, and by currency: amounts in different currencies are never added."""
     sums: dict[str | None, Decimal] = defaultdict(Decimal)
     with localcontext(prec=MAX_PREC):
@@ -128,7 +131,7 @@ def total(entries: Iterable[Entry]) -> str:
     return wording.listed(wording.money(sums[currency], currency) for currency in sorted(sums, key=str))
 
 
-def moved(entries: Sequence[Entry]) -> str:
+def moved(entries: Sequence[Entry | Row]) -> str:
     """Such as "USD 80.00 completed and USD 20.00 attempted", or the plain total if nothing was only attempted."""
     completed, attempted = total(e for e in entries if e.completed), total(e for e in entries if not e.completed)
     if not attempted:

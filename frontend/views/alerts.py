@@ -3,14 +3,13 @@
 from typing import Any
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, page, posted_number
+from frontend.views.common import Request, action, page, paged, posted_number
 from graphml.rings.names import MemberRole
 from investigations import dossier
 from investigations.explanations import top_reason
@@ -20,7 +19,7 @@ from investigations.models import Alert, Case, Verdict
 from investigations.overrides import later_labels
 from investigations.timeline import alert_entries, events
 
-MOST_INLINE = 200  # transactions
+MOST_INLINE = 100  # transactions whose evidence comes with the page
 MEMBERS_PER_PAGE = 20
 MOST_EVENTS = 20
 REASONS = {
@@ -74,25 +73,13 @@ def alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any) 
         **typed,
     }
     if max(shown.size, shown.ring.size if shown.ring else 0) <= MOST_INLINE:
-        ring = Membership(shown)
-        context |= {"inline": True, "evidence": dossier.evidence_of(ring), **_members(request, ring)}
+        context |= {"inline": True, "evidence": dossier.evidence_of(Membership(shown))}
     return render(request, "frontend/alert.html", context, status=status)
 
 
 def _may_decide(request: Request, shown: Alert) -> bool:
     needed = Permission.MANAGE_QUEUES if shown.escalated_at else Permission.WORK_CASES
     return request.user.may(needed) and shown.is_open and shown.holder in (None, request.user)
-
-
-def _members(request: Request, ring: Membership) -> dict[str, Any]:
-    everyone, wanted = dossier.members_of(ring), request.GET.get("member", "").strip()
-    found = [each for each in everyone if wanted.casefold() in f"{each.party} {each.role}".casefold()]
-    return {
-        "members": Paginator(found, MEMBERS_PER_PAGE).get_page(request.GET.get("members_page")),
-        "member_count": len(everyone),
-        "wanted_member": wanted,
-        "roles": list(MemberRole),
-    }
 
 
 @page(Permission.READ_CASEWORK)
@@ -103,8 +90,17 @@ def evidence(request: Request, pk: int) -> HttpResponse:
 
 @page(Permission.READ_CASEWORK)
 def members(request: Request, pk: int) -> HttpResponse:
-    shown = find_alert(pk)
-    context = {"alert": shown, "may_decide": _may_decide(request, shown), **_members(request, Membership(shown))}
+    shown, wanted = find_alert(pk), request.GET.get("member", "").strip()
+    everyone = dossier.members_of(Membership(shown))
+    found = [each for each in everyone if wanted.casefold() in f"{each.party} {each.role}".casefold()]
+    context = {
+        "alert": shown,
+        "may_decide": _may_decide(request, shown),
+        "members": paged(request, found, MEMBERS_PER_PAGE),
+        "member_count": len(everyone),
+        "wanted_member": wanted,
+        "roles": list(MemberRole),
+    }
     return render(request, "frontend/parts/members.html", context)
 
 

@@ -11,7 +11,7 @@ from frontend.views.alerts import alert_page, find_alert, heir_of
 from frontend.views.common import Request, action, back, page, posted_number, posted_numbers, refusal_shown
 from frontend.views.holding import move_on
 from graphml.errors import InputError
-from investigations.activity import moved, to_entries
+from investigations.activity import moved
 from investigations.alerts import decide_alert, undo_decisions
 from investigations.blocking import block_entities, block_offer
 from investigations.members import Choices, Membership
@@ -63,7 +63,7 @@ def coverage(request: Request, pk: int) -> HttpResponse:
     context = {
         "coverage": found,
         "choices": choices,
-        "money": moved(to_entries(found.covered, request.schema)),
+        "money": moved(found.covered),
         "by_hand": len(found.left_out) - (len(found.own) if choices.spare_own else 0),
         "own_seqs": [row.seq for row in found.own[:MOST_OFFERED]],
     }

@@ -49,6 +49,7 @@ def test_no_page_asks_more_queries_for_more_rows(desk, client):
             merge_case(desk.ana, other, case, 0)
         urls = [reverse(name) for name in ("cases", "audit", "users", "models")] + [reverse("case", args=[case.pk])]
         urls += [reverse("alert", args=[alert.pk]) for alert in (ring, decided)]
+        urls += [reverse(name, args=[ring.pk]) for name in ("alert_members", "alert_evidence")]
         counts = []
         for url in urls:
             client.get(url)
@@ -60,17 +61,17 @@ def test_no_page_asks_more_queries_for_more_rows(desk, client):
     few = queries_after_adding(1)
     assert queries_after_adding(8) == few
     assert max(few[:4]) <= 10
-    assert max(few) <= 50
+    assert max(few) <= 55
 
 
-def test_a_large_rings_page_leaves_its_evidence_and_members_to_later_requests(desk, see, monkeypatch):
+def test_a_large_rings_page_leaves_its_evidence_to_later_requests(desk, see, monkeypatch):
     members = desk.ring("farm", size=25)
     desk.run()
     pk = desk.alert_of(members[0]).pk
     monkeypatch.setattr(alert_views, "MOST_INLINE", 24)
-    assert "data-member" not in see("alert", pk)
+    assert "25 users share device farm." not in see("alert", pk)
     assert "25 users share device farm." in see("alert_evidence", pk)
-    assert [see("alert_members", pk, members_page=page).count("data-member=") for page in (1, 3)] == [20, 10]
+    assert [see("alert_members", pk, page=page).count("data-member=") for page in (1, 3)] == [20, 10]
     assert see("alert_members", pk, member="FARM24").count("data-member=") == 1
 
 
