@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 
 @extend_schema(exclude=True)
-class SchemaView(ApiView, SpectacularAPIView):  # type: ignore[misc]
+class SchemaView(ApiView, SpectacularAPIView):
     needs = ()
 
 

@@ -104,7 +104,11 @@ def recalibrate_if_due() -> None:
 
 
 def _store(actor: User | None, action: str, review_rate: float, block_rate: float, planned: Preview) -> Thresholds:
-    values = {"review_rate": review_rate, "block_rate": block_rate, "model_id": planned.model.pk}
+    values: dict[str, float | None] = {
+        "review_rate": review_rate,
+        "block_rate": block_rate,
+        "model_id": planned.model.pk,
+    }
     values |= {"review_from": planned.review.score_from, "block_from": planned.block.score_from}
     thresholds = Thresholds(pk=1, calibrated_at=timezone.now(), **values)
     thresholds.save()

@@ -1,6 +1,6 @@
 """What every operation in the OpenAPI document shares: the key, the roles and the errors."""
 
-from typing import Any
+from typing import Any, cast
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
@@ -45,7 +45,7 @@ class Schema(AutoSchema):
     def get_operation(self, *args: Any, **kwargs: Any) -> Any:
         if (operation := super().get_operation(*args, **kwargs)) is None:
             return None
-        permissions = needed(self.view.needs, self.method)
+        permissions = needed(cast(Any, self.view).needs, self.method)
         roles = [role for role in Role if not permissions or any(role in HOLDERS[each] for each in permissions)]
         operation["description"] = f"{operation.get('description', '')}\n\nRoles: {', '.join(roles)}.".strip()
         content = {"application/json": {"schema": self.resolve_serializer(FailureSerializer(), "response").ref}}
@@ -53,6 +53,6 @@ class Schema(AutoSchema):
             operation["responses"].setdefault(status, {"description": meaning, "content": content})
         return operation
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         """The handler's docstring, or else its own class's: never that of a base."""
         return str(getattr(self.view, self.method.lower()).__doc__ or type(self.view).__doc__ or "")

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -46,6 +46,7 @@ _PLAIN_TIME = re.compile(
 )
 
 Column = Texts | pl.Series  # a derived column is a series
+Read = TypeVar("Read")
 Fact = tuple[int, str, str, bool, int]
 
 
@@ -207,7 +208,7 @@ def _plain_or(cells: Column, is_plain: Callable[[str], bool], read: Callable[[pl
     return read(_series(cells)).to_list()
 
 
-def _unrejected(column: pl.Series, read: Callable[[pl.Series, Rejections], Any]) -> Any:
+def _unrejected(column: pl.Series, read: Callable[[pl.Series, Rejections], Read]) -> Read:
     rejections = Rejections(Cells(pl.Series(range(len(column))), _series([None] * len(column)), {}, 1.0))
     result = read(column, rejections)
     _insist(rejections.accepted.all())

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.utils import timezone
 
@@ -44,7 +44,12 @@ def keep_replies(replies: dict[int, Reply], scored: list[int], cutoff: int) -> d
         given = given_replies(list(replies))
         if new := {seq: reply for seq, reply in replies.items() if seq not in given}:
             models, scores, decisions, held, reasons = zip(*new.values(), strict=True)
-            answers = {"transaction_id": list(new), "model_id": models, "probability": scores, "held": held}
+            answers: dict[str, Any] = {
+                "transaction_id": list(new),
+                "model_id": models,
+                "probability": scores,
+                "held": held,
+            }
             answers |= {"decision": decisions, "reasons": [json.dumps(each) if each else "[]" for each in reasons]}
             tables.insert_lists(Answer, answers | {"created_at": [now] * len(new)})
         # If another model went live meanwhile, the score job scores these with that one.

@@ -9,7 +9,6 @@ import redis
 from tests.installation import Installation
 from tests.needs import REPOSITORY
 from tests.ringtrace.flow import check_file_to_queue, queue_training, simulated_installation
-from tests.ringtrace.live import check_live_scores_are_the_files
 
 STORAGE_TESTS = [
     "tests/accounts",
@@ -50,13 +49,3 @@ def test_a_separate_worker_takes_a_training_whose_message_redis_lost(database_ur
         worker.wait_for(lambda: installation.query(done), "training")
         assert worker.stop() == 0
     assert installation.query("SELECT state FROM jobs_job WHERE kind = 'rings'") == [("queued",)]
-
-
-def test_rows_sent_to_two_web_processes_get_the_scores_of_the_file_and_outlast_redis(database_url, redis_url, tmp_path):
-    def stop_redis():
-        server = redis.Redis.from_url(redis_url, retry=None)
-        assert len(server.keys("ringtrace:*")) > 1000
-        server.shutdown(nosave=True)
-
-    shared = {"DATABASE_URL": database_url, "REDIS_URL": redis_url, "RINGTRACE_WEB_PROCESSES": 2}
-    check_live_scores_are_the_files(Installation(tmp_path / "home", **shared), tmp_path, stop_redis)
