@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -14,6 +15,9 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 SMALLEST_SHARE = 256  # rows; fewer are not worth a thread
 NOT_COMPILED = ("index", "snapshot", "views")  # no kernel holds anything of these modules
+
+# Numba's cache folder is one setting for the process, and a worker's threads import kernels at the same time.
+_setting_folder = threading.Lock()
 
 
 @cache
@@ -35,12 +39,13 @@ def _cache_folder() -> str | None:
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It can't allocate: without reference counts, passing arrays is free."""
     folder = _cache_folder()
-    others = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = folder or others
-    try:
-        compiled = numba.njit(cache=folder is not None, nogil=True, error_model="numpy", _nrt=False)(function)
-    finally:
-        numba.config.CACHE_DIR = others
+    with _setting_folder:
+        others = numba.config.CACHE_DIR
+        numba.config.CACHE_DIR = folder or others
+        try:
+            compiled = numba.njit(cache=folder is not None, nogil=True, error_model="numpy", _nrt=False)(function)
+        finally:
+            numba.config.CACHE_DIR = others
     return cast(Function, compiled)
 
 
