@@ -26,6 +26,7 @@ class Standing(StrEnum):
     CONTEXT = "context"
 
 
+# Party and Entry are stored in reports' evidence: a new field needs a default.
 @dataclass(frozen=True)
 class Party:
     id: int

@@ -9,12 +9,12 @@ from graphml.history.events import Floats, Ints
 from graphml.history.layout import Vector
 from graphml.models.member import Member, Source
 from graphml.models.model import Model
-from graphml.models.trees import THREADS, Trees
+from graphml.models.trees import FEWEST_SHARED, THREADS, Trees
 from graphml.models.unusual import SPAN, Unusual
 
 
 def input_topics(model: Model) -> tuple[Topic, ...]:
-    return topics_of(model.mapping.graph_schema, tuple(model.inputs.names))
+    return topics_of(model.schema, tuple(model.inputs.names))
 
 
 def contributions(model: Model, source: Source, rows: Ints, inputs: Vector, quickly: bool = False) -> Floats:
@@ -24,7 +24,8 @@ def contributions(model: Model, source: Source, rows: Ints, inputs: Vector, quic
     for name, member in model.members.items():
         weight = model.blend.weights[name]
         if isinstance(member, Trees):  # TreeSHAP; the last column is the bias
-            found += weight * np.asarray(member.booster.predict(inputs, pred_contrib=True, num_threads=THREADS))[:, :-1]
+            threads = THREADS if len(inputs) >= FEWEST_SHARED else 1
+            found += weight * np.asarray(member.booster.predict(inputs, pred_contrib=True, num_threads=threads))[:, :-1]
         elif isinstance(member, Unusual) or not quickly:
             for at, row in enumerate(rows.tolist()):
                 own = _by_blanking(member, input_topics(model), source, row, inputs[at])

@@ -23,13 +23,13 @@ class WhatIf:
     """The history is changed in place while a score is taken, so nothing else may read it meanwhile."""
 
     def __init__(self, model: Model, history: History, seq: int, columns: Columns) -> None:
-        if history.schema != model.mapping.graph_schema:
+        if history.schema != model.schema:
             raise InputError(f"The {model.name} model that gave this score was trained for an earlier mapping.")
         self.model, self.history = model, history
         self.rows = history.rows_of(np.array([seq]))
         self.row = int(self.rows[0])
         self._read_columns = cache(lambda seqs: columns(np.array(seqs, np.int64)))
-        self._features = Inputs(model.inputs.features, ColumnEncoder({}))
+        self._features = Inputs(model.inputs.features, ColumnEncoder({}))  # the user's columns don't change
         self.inputs = model.inputs.read(history, self.rows, self.columns)
         self.score = self.given(self.inputs)
 

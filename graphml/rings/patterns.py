@@ -109,9 +109,10 @@ def _one_operator(cast: Cast) -> Description | None:
 
 def _is_chain(cast: Cast) -> bool:
     """In a farm any account is a step or two from any other. A chain's length grows with its accounts."""
-    if 2 * max(map(len, cast.shared.values())) > len(cast.tied):
+    widest = max(cast.shared.values(), key=len)
+    if 2 * len(widest) > len(cast.tied):
         return False
-    end, _ = _farthest(cast, min(max(cast.shared.values(), key=len)))
+    end, _ = _farthest(cast, min(widest))
     _, steps = _farthest(cast, end)
     return steps >= max(SHORTEST_CHAIN, len(cast.tied) / 4)
 

@@ -153,7 +153,9 @@ class _Plan:
         return [
             RingChange(
                 ring if ring > 0 else None,
-                *(tuple(parts[name]) for name in ("absorbed", "added", "implicated")),
+                absorbed=tuple(parts["absorbed"]),
+                added=tuple(parts["added"]),
+                implicated=tuple(parts["implicated"]),
                 taken={old: tuple(seqs) for old, seqs in parts.items() if isinstance(old, int)},
                 removed=tuple(parts["removed"]),
             )

@@ -38,10 +38,10 @@ class RingSerializer(serializers.ModelSerializer[Ring]):
 class RingPartySerializer(serializers.Serializer[RingParty]):
     entity = serializers.IntegerField(source="entity_id")
     type = serializers.CharField(source="entity.type")
-    value = serializers.SerializerMethodField()
+    value = serializers.SerializerMethodField("shown")
     role = serializers.CharField(help_text=f"Suggested: {', '.join(MemberRole)}.")
 
-    def get_value(self, party: RingParty) -> str:
+    def shown(self, party: RingParty) -> str:
         return display_value(party.entity.value)
 
 
@@ -97,9 +97,10 @@ class RingDetailSerializer(RingSerializer):
     def to_representation(self, ring: Ring) -> dict[str, Any]:
         alerts = alerts_of(ring.pk)
         columns = {"id": F("transaction__external_id"), "seq": F("transaction"), "time": F("transaction__time")}
+        members = ring.members.order_by("transaction__time", "pk")
         listed = {
             "parties": ring.parties.select_related("entity").order_by("pk"),
-            "transactions": ring.members.values("joined_at", "implicated", **columns).order_by("time", "seq"),
+            "transactions": members.values("joined_at", "implicated", **columns),
             "alerts": alerts,
             "events": events_of(ring.pk)[:MOST_EVENTS],
             "changes": next((changes_since_decision(alert) for alert in alerts if alert.is_open), None),

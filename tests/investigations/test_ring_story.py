@@ -153,18 +153,32 @@ def test_the_api_lists_rings_and_an_id_outlasts_a_merge(desk, api):
     assert (roles["bridge"], roles["a0"], roles["s1"]) == ("organiser", "mule", "bystander")
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="it counts the steps of SQLite's virtual machine")
+def database_work(job):
+    """The steps of SQLite's virtual machine, or the rows that PostgreSQL returns and writes."""
+    work = []
+
+    def count_rows(execute, sql, params, many, context):
+        result = execute(sql, params, many, context)
+        work.append(max(context["cursor"].rowcount, 1))
+        return result
+
+    if connection.vendor == "sqlite":
+        connection.connection.set_progress_handler(lambda: work.append(1), 10)
+        job()
+        connection.connection.set_progress_handler(None, 0)
+    else:
+        with connection.execute_wrapper(count_rows):
+            job()
+    return sum(work)
+
+
 def test_the_databases_work_follows_the_news_and_not_the_history(desk):
     def steps_for_one_more(name):
         desk.ring(name)
         desk.run()
         desk.pay(f"{name} late", device=name), desk.pay(f"{name} alone"), desk.pay(f"{name} honest", 0.01)
         desk.store()
-        steps = []
-        connection.connection.set_progress_handler(lambda: steps.append(1), 10)
-        update_stored_rings()
-        connection.connection.set_progress_handler(None, 0)
-        return len(steps)
+        return database_work(update_stored_rings)
 
     for number in range(40):
         desk.pay(f"first {number}", 0.01)
