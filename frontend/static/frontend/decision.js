@@ -98,7 +98,9 @@ function onClick(event) {
 if (form) {
   if (!("refused" in form.dataset)) restoreDraft();
   form.move_on.checked = localStorage.getItem("move-on") !== "no";
-  changed();
+  showChoices();
+  saveDraft();
+  if (CHOICES.some((name) => valuesOf(name).length)) changed();
   form.addEventListener("click", onClick);
   form.reason.addEventListener("keydown", onReasonKey);
   form.reason.addEventListener("input", saveDraft);
