@@ -1,0 +1,6 @@
+# ruff: noqa: F403
+from scoring.models.events import *
+from scoring.models.feed import *
+from scoring.models.live import *
+from scoring.models.registry import *
+from scoring.models.scores import *

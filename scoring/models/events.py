@@ -1,0 +1,100 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from accounts.append_only import AppendOnly
+from scoring.fields import MoneyField
+from scoring.search_keys import SearchKey
+
+__all__ = [
+    "FRAUD",
+    "LABEL",
+    "LEGITIMATE",
+    "Entity",
+    "EntityDetails",
+    "EventLog",
+    "Fact",
+    "MappingVersion",
+    "Transaction",
+]
+
+LABEL = "label"
+FRAUD = "fraud"
+LEGITIMATE = "legitimate"
+
+
+class EventLog(models.Model):
+    """The one row that numbers events. A writer locks it until commit, so events become visible in `seq` order."""
+
+    last_seq = models.BigIntegerField(default=0)
+    uid = models.UUIDField(default=uuid.uuid4)  # tells this log's snapshots from another's
+    card_key_fingerprint = models.CharField(max_length=64, blank=True)
+
+
+class MappingVersion(models.Model):
+    """The newest is the installation's mapping. A transaction names the version that it was read with."""
+
+    content = models.JSONField()
+    feature_columns = models.JSONField(default=list)  # what the mapping's patterns have matched so far
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Entity(AppendOnly):
+    type = models.TextField()
+    value = models.TextField()  # normalised; of a card number, a keyed hash and the last four digits
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["type", "value"], name="one_entity_per_value")]
+        indexes = [models.Index(SearchKey("value"), name="entity_search_key")]
+
+
+class Transaction(AppendOnly):
+    # An auto field for SQLite's sake, which then keys the table by it. The value comes from EventLog.
+    seq = models.BigAutoField(primary_key=True)
+    external_id = models.TextField(unique=True)
+    mapping = models.ForeignKey(MappingVersion, on_delete=models.PROTECT, db_index=False, related_name="+")
+    time = models.DateTimeField(db_index=True)
+    amount = MoneyField()
+    currency = models.TextField(null=True)
+    base_amount = models.FloatField()  # in the base currency, for features and ordering
+    completed = models.BooleanField(default=True)
+    entities = models.JSONField(default=dict)  # link name: entity id; blank links are left out
+    features = models.JSONField(default=dict)  # column: text or null
+    content_hash = models.CharField(max_length=32)
+
+    class Meta:
+        indexes = [models.Index(SearchKey("external_id"), name="transaction_search_key")]
+
+
+class Fact(AppendOnly):
+    """A label or outcome on a transaction or entity. The latest known wins, and among equals the latest in the log."""
+
+    seq = models.BigAutoField(primary_key=True)
+    transaction = models.ForeignKey(Transaction, null=True, on_delete=models.PROTECT, related_name="facts")
+    entity = models.ForeignKey(Entity, null=True, on_delete=models.PROTECT, db_index=False, related_name="facts")
+    name = models.TextField()  # LABEL, or an outcome's name
+    value = models.TextField()  # FRAUD, LEGITIMATE, or the outcome's text
+    bad = models.BooleanField(null=True)  # null retracts what was known
+    known_at = models.DateTimeField()
+    source = models.TextField()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["entity"], condition=models.Q(entity__isnull=False), name="fact_by_entity"),
+            models.Index(fields=["known_at"], condition=models.Q(bad=True), name="fact_bad_by_time"),
+        ]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(transaction__isnull=False, entity__isnull=True)
+                | models.Q(transaction__isnull=True, entity__isnull=False),
+                name="fact_has_one_target",
+            )
+        ]
+
+
+class EntityDetails(models.Model):
+    """Who a payer or payee is, from the mapping's `[subjects]`. Reports are prefilled from it; no score reads it."""
+
+    entity = models.OneToOneField(Entity, primary_key=True, on_delete=models.PROTECT, related_name="details")
+    values = models.JSONField()  # field: [the time of the transaction that gave it, in microseconds; its text]

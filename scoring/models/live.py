@@ -1,0 +1,59 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from accounts.append_only import AppendOnly
+from scoring.models.events import Entity, Transaction
+from scoring.models.registry import TrainedModel
+
+__all__ = ["Answer", "Decision", "ListEntry", "Thresholds"]
+
+
+class Decision(models.TextChoices):
+    ALLOW = "allow"
+    REVIEW = "review"
+    BLOCK = "block"
+
+
+class Answer(AppendOnly):
+    """What the API first said of a transaction, and says again to a retry. Without a score it is degraded."""
+
+    transaction = models.OneToOneField(Transaction, primary_key=True, on_delete=models.PROTECT, related_name="answer")
+    model = models.ForeignKey(TrainedModel, null=True, on_delete=models.PROTECT, db_index=False, related_name="+")
+    probability = models.FloatField(null=True)
+    decision = models.CharField(max_length=10, choices=Decision)
+    held = models.BooleanField()  # its score, and no list, kept it from being allowed: someone should look at it
+    reasons = models.JSONField()
+    created_at = models.DateTimeField(default=timezone.now)
+
+
+class Thresholds(models.Model):
+    """The one row of target rates, and the scores that met them. It exists once an admin has set them."""
+
+    review_rate = models.FloatField()
+    block_rate = models.FloatField()
+    review_from = models.FloatField(null=True)  # null: no score is high enough
+    block_from = models.FloatField(null=True)
+    model = models.ForeignKey(TrainedModel, on_delete=models.PROTECT, related_name="+")  # whose scores those are
+    calibrated_at = models.DateTimeField()
+
+
+class ListEntry(models.Model):
+    """An entity's time on the block or allow list. It is never deleted: leaving the list ends it."""
+
+    class Kind(models.TextChoices):
+        BLOCK = "block"
+        ALLOW = "allow"
+
+    entity = models.ForeignKey(Entity, on_delete=models.PROTECT, related_name="list_entries")
+    kind = models.CharField(max_length=10, choices=Kind)
+    reason = models.TextField()
+    expires_at = models.DateTimeField(null=True)
+    added_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+")
+    added_at = models.DateTimeField(default=timezone.now)
+    ended_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["entity"], condition=models.Q(ended_at=None), name="one_list_per_entity")
+        ]
