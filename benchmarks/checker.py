@@ -21,7 +21,7 @@ class Tally:
 
 
 def measure(name: str, seeds: range) -> Tally:
-    """Each wording is written once for each case, and then corrupted. A passage has the status of its worst sentence."""
+    """Each wording is written once a case, and then corrupted. A passage has the status of its worst sentence."""
     from narratives.cases import make_case
     from narratives.scenes import scenes
     from narratives.sentences import FIELD, Writer
@@ -68,7 +68,7 @@ def show(name: str, tally: Tally) -> None:
 
 def time_checks() -> None:
     from narratives.cases import make_case
-    from narratives.development import WORLDS
+    from narratives.development_1 import WORLDS
 
     from investigations.reports.checking import check
     from investigations.reports.narrative import compose
@@ -83,7 +83,7 @@ def time_checks() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", nargs="*", default=["development", "held_out"])
+    parser.add_argument("sets", nargs="*", default=["development_1", "development_2"])
     parser.add_argument("--cases", type=int, default=20)
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--misjudged", action="store_true", help="print each sentence that was judged wrongly")

@@ -11,17 +11,16 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from random import Random
 
-from narratives.cases import World
-from narratives.scenes import Facts
-
 from investigations import wording
 from investigations.activity import Entry, Party
+from narratives.cases import World
+from narratives.scenes import Facts
 
 FIELD = re.compile(r"\{(\w+)(?::(\w+))?\}")
 CHOICE = re.compile(r"<([^|>]*)\|([^>]*)>")
 SIGNS = {"USD": ("$", "dollars"), "EUR": ("€", "euros"), "GBP": ("£", "pounds")}
-SMALL = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-seventeen eighteen nineteen twenty""".split()
+SMALL = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve"]
+SMALL += ["thirteen", "fourteen", "fifteen", "sixteen", "seventeen", "eighteen", "nineteen", "twenty"]
 
 
 def ordinal(day: int) -> str:

@@ -22,7 +22,7 @@ LONGEST_SOURCE = 200
 PATTERNS = {
     Pattern.ACCOUNT_FARM: "an account farm, in which seemingly unrelated payers are run by the same hands",
     Pattern.ACCOUNT_TAKEOVER: "account takeover, in which established payers come under someone else's control",
-    Pattern.SLEEPER_ACCOUNTS: "the use of sleepers, which build a quiet history and are then exploited at the same time",
+    Pattern.SLEEPER_ACCOUNTS: "the use of sleepers, which build a quiet history and then are used at the same time",
     Pattern.COLLUSION: "collusion, in which those who buy and those who sell work in concert",
     Pattern.IDENTITY_CHAIN: "an identity chain, in which details are reused from each identity to its successor",
     Pattern.FAN_IN: "a fan-in pattern, in which money from many hands is funneled to the same place",

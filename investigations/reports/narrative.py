@@ -1,4 +1,4 @@
-"""Composes a narrative from the evidence sheet, with no language model: introduction, who, how, when, why, conclusion."""
+"""Composes a narrative from the evidence sheet, with no language model: who, how, when and why."""
 
 from collections.abc import Sequence
 from datetime import time

@@ -70,7 +70,7 @@ class Spellings(Generic[Meaning]):
         found = [each for each in named if _core(each[0]) == _core(written)]
         found = [each for each in found if written in each[0]] or found
         if not found and (
-            len(key) >= _SHORTEST_RESPELT or written.isalnum() or not key.isdigit() and " " not in written
+            len(key) >= _SHORTEST_RESPELT or written.isalnum() or (not key.isdigit() and " " not in written)
         ):
             found = [each for each in named if not whole or _may_respell(each[0], written)]
         if not found:

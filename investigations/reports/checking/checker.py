@@ -1,6 +1,6 @@
 """Checks a narrative sentence by sentence."""
 
-from investigations.reports.checking.claims import Claim, find_claims, is_party
+from investigations.reports.checking.claims import Claim, is_party
 from investigations.reports.checking.grammar import assign_roles
 from investigations.reports.checking.index import Index
 from investigations.reports.checking.missing import find_gaps
@@ -10,6 +10,7 @@ from investigations.reports.checking.reading import Read, read
 from investigations.reports.checking.results import Checked, Problem, Sentence, Status
 from investigations.reports.checking.selection import Discourse
 from investigations.reports.checking.sentences import SentenceCheck
+from investigations.reports.checking.splitting import find_claims
 from investigations.reports.checking.tokens import FACTS, Finding, Kind, Token
 from investigations.reports.evidence import Evidence
 from investigations.reports.text import Narrative

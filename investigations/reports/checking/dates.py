@@ -21,7 +21,10 @@ _ORDINALS += [*(f"twenty-{each}" for each in _ORDINALS[:9]), "thirtieth", "thirt
 _MONTH = rf"(?P<month>{either(MONTHS)})(?![a-z])"
 _DAY = rf"(?:\d\d?(?:st|nd|rd|th)?|{either(_ORDINALS)})(?![\w:]|[.,]\d)"
 _LINK = r"(?:,? and (?:on )?|, | ?- ?| to | through | thru | until | & )(?:the )?"
-_NO_COUNT = r"(?! (?!was\b|as\b|is\b|funds\b|this\b|its\b|across\b|payments? (?:of|from|to)\b)[a-z]+s\b| of (?:the|wh)| on | (?:payment|transfer)\b)"
+_NO_COUNT = (
+    r"(?! (?!was\b|as\b|is\b|funds\b|this\b|its\b|across\b|payments? (?:of|from|to)\b)[a-z]+s\b"
+    r"| of (?:the|wh)| on | (?:payment|transfer)\b)"
+)
 _YEAR = r"(?:\.?,? (?:of )?(?P<year>(?:19|20)\d\d|'\d\d)(?!\w|[.,]\d))?"
 _WEEKDAY = rf"(?:(?P<weekday>{either([*WEEKDAYS, *(day[:3] for day in WEEKDAYS)])})\.?,? )?"
 _WRITTEN = [

@@ -14,6 +14,7 @@ _ROLES = {
 }
 _INCOMING = ("receipts", "inflows", "credits", "incoming", "inbound")
 _USING = ("used", "use", "shared", "share", "sharing", "accessed", "logged in", "operated")
+_CLAUSES = ("and", ";", "but", "when", "while", "which", "after", "before", "because")
 _BEFORE_PARTY = (Kind.DETERMINER, Kind.WORD, Kind.STATUS, Kind.EXTREME)
 _BEFORE_VERB = (Kind.AUXILIARY, Kind.WORD, Kind.STATUS, Kind.CUE, Kind.DATE, Kind.TIME, Kind.EXTREME)
 
@@ -44,8 +45,14 @@ def _settle_holders(tokens: list[Token], index: Index) -> None:
         return
     paying = {type_noun(party.type) for party in index.rows["payer"]}
     uses = any(token.text in _USING for token in tokens)
+    of_money = any(token.kind is Kind.AMOUNT for token in tokens)
     for token in tokens:
-        if token.role == "any" and token.kind is not Kind.NAME and paying:
+        if (
+            token.role == "any"
+            and token.kind is not Kind.NAME
+            and paying
+            and ("subject" in token.marks or not of_money)
+        ):
             called = {type_noun(party.type) for party in index.called(token.noun)} if token.noun else {_noun(token)}
             if uses or (called <= paying and any(each.kind is not Kind.GROUP for each in held)):
                 token.role = "payer"
@@ -68,12 +75,16 @@ def _settle_verbs(tokens: list[Token]) -> None:
     for place, token in enumerate(tokens):
         before, after = at(tokens, place - 1), at(tokens, place + 1)
         # "A attempted a payment" and "A completed two transfers" have no other verb.
-        if token.text in ("attempted", "tried", "completed") and before.kind in (*PARTIES, Kind.SEPARATOR, Kind.CUE):
+        if token.text in ("attempted", "tried", "completed", "settled") and before.kind in (
+            *PARTIES,
+            Kind.SEPARATOR,
+            Kind.CUE,
+        ):
             if after.kind in (Kind.DETERMINER, Kind.COUNT, Kind.AMOUNT, Kind.THING) and place:
                 tokens.insert(place + 1, Token(Kind.VERB, token.end, token.end, "", "begin"))
-        elif token.text == "attempt" and before.kind in (Kind.DETERMINER, Kind.EXTREME, Kind.AMOUNT, Kind.COUNT):
-            tokens.insert(place + 1, Token(Kind.STATUS, token.start, token.end, "attempted", "attempted"))
-        elif token.text in ("attempts", "tries") and before.kind is not Kind.STATUS and before.text != "no":
+        elif (token.text == "attempt" and before.kind in (Kind.DETERMINER, Kind.EXTREME, Kind.AMOUNT, Kind.COUNT)) or (
+            token.text in ("attempts", "tries") and before.kind is not Kind.STATUS and before.text != "no"
+        ):
             tokens.insert(place + 1, Token(Kind.STATUS, token.start, token.end, "attempted", "attempted"))
     for place, verb in enumerate(tokens):
         if verb.kind is not Kind.VERB or verb.text.endswith("ing"):
@@ -101,6 +112,8 @@ def _verb_of(tokens: list[Token], place: int) -> Token | None:
             aside = not aside and following.text not in ("and", "but")
         elif token.text in ("which", "who") or (token.kind is Kind.PREPOSITION and following.kind is Kind.DATE):
             continue
+        elif token.text == "and" and tokens[ahead - 1].kind is following.kind is Kind.STATUS:
+            continue  # "tried and failed to pay"
         elif (
             token.kind not in _BEFORE_VERB and not (aside and token.kind is not Kind.SEPARATOR) and token.text != "more"
         ):
@@ -122,23 +135,23 @@ def _role(tokens: list[Token], place: int) -> str:
     owns = after.text in ("'s", "'") or token.text in ("its", "his", "her", "their")
     if owns:
         owned = tokens[place + 1 : place + 5]
-        if thing := next((each for each in owned if each.kind in (Kind.THING, Kind.PRONOUN, *PARTIES)), None):
-            if thing.kind is Kind.THING and thing.value != "money":
-                token.marks.add("owner")
-                incoming = any(each.text in _INCOMING for each in owned)
-                return "payee" if incoming else "any" if thing.text.startswith("transaction") else "payer"
+        thing = next((each for each in owned if each.kind in (Kind.THING, *PARTIES)), token)
+        if thing.means(Kind.THING, "one", "many"):
+            token.marks.add("owner")
+            incoming = any(each.text in _INCOMING for each in owned)
+            return "payee" if incoming else "any" if thing.text.startswith("transaction") else "payer"
     if after.text == "->":
         return "payer"
     if before.kind is Kind.PREPOSITION:
         return _after_preposition(tokens, back, earlier)
-    if before.kind is Kind.VERB or (earlier and before.kind is Kind.AMOUNT and after.kind is not Kind.VERB):
-        if earlier and not (earlier.value in ("event", "review") and _verb_of(tokens, place)):
-            return _ROLES.get(earlier.value, ("any", "any"))[1]
     verb = _verb_of(tokens, place)
+    follows = before.kind is Kind.VERB or (before.kind is Kind.AMOUNT and after.kind is not Kind.VERB)
+    if earlier and follows and not (verb and earlier.value in ("event", "review")):
+        return _ROLES.get(earlier.value, ("any", "any"))[1]
     if verb and not (after.text == "," and earlier and at(tokens, place + 2).text in ("which", "who")):
         token.marks.add("subject")
         return role_of_subject(verb)
-    if not earlier or before.kind is Kind.SEPARATOR and after.kind is Kind.AUXILIARY:
+    if not earlier or (before.kind is Kind.SEPARATOR and after.kind is Kind.AUXILIARY):
         token.marks.add("subject")
     return ""
 
@@ -150,24 +163,19 @@ def _after_preposition(tokens: list[Token], place: int, earlier: Token | None) -
     buying = action == "buy" or any(text.startswith(("purchase", "order", "goods")) for text in nearby)
     if word.value == "from":
         return "payee" if buying and action != "receive" and "came" not in nearby else "payer"
+    if word.text == "to" and action == "charge":
+        return "payer"
     if word.value == "to":
-        return (
-            "payer"
-            if action == "charge" and word.text == "to"
-            else "any"
-            if action == "use" and before is earlier
-            else "payee"
-        )
+        return "any" if action == "use" and before is earlier else "payee"
+    if before.text in ("originated", "originating"):
+        return "payer"
     if word.value == "at" or (word.text == "with" and buying):
         return "payee"
     if word.value == "by":
         if action in _ROLES and earlier and not (before.kind is Kind.THING and "passive" not in earlier.marks):
             return _ROLES[action][0]
-        return (
-            "payer"
-            if any(each.kind in (Kind.THING, Kind.AMOUNT) for each in tokens[:place]) and action != "use"
-            else "any"
-        )
+        of_money = any(each.kind in (Kind.THING, Kind.AMOUNT) for each in tokens[:place])
+        return "payer" if of_money and action != "use" else "any"
     if word.text == "between":
         tokens[place + 1].marks.add("between")
     if word.text == "in" and before.text in ("landed", "arrived", "ended up", "deposited"):
@@ -195,10 +203,8 @@ def _settle_pronouns(tokens: list[Token]) -> None:
             ):
                 owner.role = role_of_subject(verb) if verb else "any"
         elif token.text in ("its", "his", "her", "their"):
-            if (
-                "owner" not in token.marks
-                and not token.role
-                or any(t.kind is Kind.PARTY and "subject" in t.marks for t in tokens[:place])
+            if ("owner" not in token.marks and not token.role) or any(
+                t.kind is Kind.PARTY and "subject" in t.marks for t in tokens[:place]
             ):
                 token.kind = Kind.WORD
         elif token.text in ("it", "they", "them"):
@@ -214,7 +220,7 @@ def _settle_pronouns(tokens: list[Token]) -> None:
 
 def _by_parallel(tokens: list[Token], place: int) -> str:
     """In "paid by A ($5) and B ($6)" B is as A; and with no verb known, a party is the opposite of its neighbour."""
-    end = next((n for n in range(place, len(tokens)) if tokens[n].text in ("and", ";", "but")), len(tokens))
+    end = next((n for n in range(place, len(tokens)) if tokens[n].text in _CLAUSES), len(tokens))
     ahead = next((t.role for t in tokens[place + 1 : end] if t.kind in PARTIES and t.role in OPPOSITE), "")
     earlier = [t for t in tokens[:place] if t.kind in PARTIES and t.role != "via"]
     token, after = tokens[place], at(tokens, place + 1)

@@ -64,6 +64,13 @@ class Judge:
             named_day = "date" in claim.own and not claim.has(Kind.AUXILIARY) and not claim.has(Kind.VERB)
             single = claim.has(Kind.THING, "one") and not claim.has(Kind.THING, "many", "money")
             scopes = contexts[:1] if single and len(contexts[0].rows) == 1 and not named_day else contexts + whole
+            if len(contexts[0].rows) == 1 and len(scopes) > 1 and not any(t.kind in MEASURES for t in slots.values()):
+                doubt = "This fits other transactions, but not the one that was last told."
+                scopes = (
+                    [contexts[0], *(replace(each, doubt=doubt) for each in scopes[1:])]
+                    if claim.own.keys() & {"payer", "payee"}
+                    else scopes
+                )
         else:
             partial = any("partial" in token.marks for token in slots.values())
             scopes = whole + (contexts if not named or claim.says("total") or "extreme" in slots else [])
@@ -112,19 +119,16 @@ class Judge:
             if said.text in ("attempted", "tried") and self.contrasted:
                 yield rows, ""
         elif self.qualified or self.claim.verb.value not in (*ARRIVING, "make"):
-            yield from [(rows, ""), (done, "")]
+            yield rows, ""
+            if "amount" in slots or not any(token.text == "transactions" for token in self.claim.tokens):
+                yield done, ""
         else:
             yield done, ""
             counted = "count" in slots and slots["count"].value.value > 1
+            arrived = self.claim.verb.value == "receive" or self.claim.verb.text == "credited"
             if done and (self.claim.verb.value == "make" and (counted or "amount" not in slots)):
                 yield rows, ""
-            elif (
-                done
-                and "amount" not in slots
-                and not (
-                    counted and self.claim.verb.value == "receive" or counted and self.claim.verb.text == "credited"
-                )
-            ):
+            elif done and "amount" not in slots and not (counted and arrived):
                 named = any(token.listed for token in slots.values())
                 yield rows, "This counts attempts that weren't completed." if counted or named else ""
 
@@ -140,7 +144,7 @@ class Judge:
         ends = [
             t.start
             for t in self.claim.tokens
-            if (t.kind in finite or t.text.endswith(("began", "ed")) and t.kind in (Kind.EXTREME, Kind.STATUS))
+            if (t.kind in finite or (t.text.endswith(("began", "ed")) and t.kind in (Kind.EXTREME, Kind.STATUS)))
             and t.start >= after
         ]
         return [key for key, token in slots.items() if token.start < min(ends, default=token.start + 1)]
@@ -228,40 +232,3 @@ def _common(picked: dict[str, Choice], index: Index) -> Rows:
 
 def states_a_fact(claim: Claim) -> bool:
     return any(token.kind in FACTS for token in claim.own.values())
-
-
-def parallel_parts(claim: Claim) -> list[Slots]:
-    """One set of slots for each thing that a claim with lists says: "A and B paid $5 and $6" says two."""
-    slots = claim.slots
-    lists = {key: token for key, token in slots.items() if token.listed}
-    amounts = lists.get("amount")
-    by_currency = amounts and len({each.value.currencies for each in amounts.listed}) == len(amounts.listed)
-    leader = next((lists[key] for key in ("amount", "count", "row") if key in lists), None)
-    if claim.says("respectively") and len(lists) > 1:
-        leader = leader or next(iter(lists.values()))
-    elif by_currency:
-        leader = None
-    zipped = {key: t for key, t in lists.items() if leader and len(t.listed) == len(leader.listed)}
-    if leader and len(zipped) > 1:
-        shared = {
-            key: token
-            for key, token in slots.items()
-            if key != "count" or token.listed or token.value.value != len(leader.listed)
-        }
-        return [shared | {key: _item(token, n) for key, token in zipped.items()} for n in range(len(leader.listed))]
-    each = next((key for key in lists if is_party(key)), None) if claim.says("each") else None
-    if each:
-        measures = {key: replace(t, marks={*t.marks, "per party"}) for key, t in slots.items() if key == "amount"}
-        return [slots | measures | {each: _item(lists[each], n)} for n in range(len(lists[each].listed))]
-    vias = [key for key in slots if key.startswith("via")]
-    if (
-        len(vias) > 1
-        and not {"amount", "count", "row", "time"} & slots.keys()
-        and all(slots[k].kind is Kind.PARTY for k in vias)
-    ):
-        return [{key: token for key, token in slots.items() if key == via or key not in vias} for via in vias]
-    return [slots]
-
-
-def _item(token: Token, place: int) -> Token:
-    return replace(token.listed[place], role=token.role)

@@ -66,21 +66,23 @@ def mode_of(claim: Claim, slots: Slots) -> str:
     place = next((n for n, each in enumerate(claim.tokens) if each.start == amount.start), 0)
     if claim.says("average"):
         return "average"
-    if (
-        claim.says("each")
-        and "per party" not in amount.marks
-        or at(claim.tokens, place + 1).text in ("threshold", "reporting", "limit")
+    if (claim.says("each") and "per party" not in amount.marks) or at(claim.tokens, place + 1).text in (
+        "threshold",
+        "reporting",
+        "limit",
     ):
         return "each"
     if claim.says("total") and not (
         "count" in slots and slots["count"].start < amount.start and _total_of_count(claim, slots)
     ):
         return "total"
-    if "row" in slots and not slots["row"].listed or "count" in slots and slots["count"].value.value == 1:
+    if ("row" in slots and not slots["row"].listed) or ("count" in slots and slots["count"].value.value == 1):
         return "single"
     if claim.has(Kind.THING, "one") and not claim.has(Kind.THING, "many"):
         return "single"
-    return ""
+    # With nothing to say which transaction is meant, as in "losses stand at $5", it can only be all of them.
+    unplaced = slots.keys() <= {"amount", "status"} and not amount.listed and not claim.part
+    return "total" if unplaced and not claim.has(Kind.THING, "one") and "status" in slots else ""
 
 
 def _total_of_count(claim: Claim, slots: Slots) -> bool:

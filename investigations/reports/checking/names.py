@@ -3,15 +3,17 @@
 import re
 
 from investigations.activity import Party
-from investigations.reports.checking.dates import MONTHS, WEEKDAYS
+from investigations.reports.checking.dates import MONTHS
 from investigations.reports.checking.index import Index
-from investigations.reports.checking.quantities import HEDGES, WORDS, either
+from investigations.reports.checking.plain_words import is_ordinary, is_plain
+from investigations.reports.checking.quantities import either
 from investigations.reports.checking.tokens import Kind, Page, Token, at
-from investigations.reports.checking.vocabulary import MEANINGS, ORDINARY
+from investigations.reports.checking.vocabulary import MEANINGS
 from investigations.reports.spellings import LONGEST_NAME, Spellings, shortened, spellings_of, squashed
 
 Meaning = Party | int | None  # a party, a transaction by its place, or a value on the filing form
 
+_ARTICLE = re.compile(r"(?i)\b(?:the|an?|this|that|each|its|same) $")
 _THINGS = [word for word, (kind, number) in MEANINGS.items() if kind is Kind.THING and number != "money"]
 _LABEL = r"(?: (?:numbers?|nos?\.?|ids?))?:? ?[#\"']?"
 _IDENTIFIERS = re.compile(
@@ -23,17 +25,13 @@ _CODE = re.compile(
 )
 _NO_CODE = re.compile(r"(?i)\d[\d,.]*(?:-[a-z]+)+|\d+(?:st|nd|rd|th)|[\d.]+[km]|\w+\.csv|2fa")
 _ENDING = re.compile(
-    r"(?i)(?:(?:ending|ends|ended)(?: in| with)? |last four(?: digits)? |[•*]+[ -]?|\bx+-?|\.\.\.)(\d{4})\b"
+    r"(?i)(?:\b(?:ending|ends|ended)(?: in| with)? |last four(?: digits)? |[•*]+[ -]?|\bx+-?|\.\.\.)(\d{4})\b"
 )
 
 
 def _is_literal(detail: str) -> bool:
     """As an address or a tax id is. A date or an amount may be written in other ways."""
     return 3 < len(detail) <= LONGEST_NAME and not re.search(r"\b[A-Z]{3} \d|^\d{4}-\d\d-\d\d$|\.$", detail)
-
-
-def is_ordinary(word: str) -> bool:
-    return any(word in known for known in (MEANINGS, ORDINARY, MONTHS, WEEKDAYS, WORDS, HEDGES))
 
 
 class Names:
@@ -65,7 +63,8 @@ class Names:
             listed = bool(re.fullmatch(r",? (?:and |or )?", page.text[max(listing, 0) : start])) and listing > 0
             if self._is_weak(written, meanings):
                 alone = plural and not re.match(r",| and ", page.text[end:])
-                if not (label or listed) or alone or self._reads_on(page.text, end, written):
+                article = label and not written.isdigit() and _ARTICLE.search(page.text, 0, label.start())
+                if not (label or listed) or alone or article or self._reads_on(page.text, end, written):
                     continue
             self._take(page, start, end, meanings, label[1].lower() if label else "")
             listing = end if plural or listed else -9
@@ -101,9 +100,9 @@ class Names:
         return (len(word) < 2 or is_ordinary(word) or word in self.index.nouns) and bool(meanings)
 
     def _reads_on(self, text: str, end: int, written: str) -> bool:
-        """As in "paid the shop 3 times", "the account 40 dollars" and "account farm"."""
+        """As in "paid the shop 3 times" and "the account 40 dollars"."""
         if not written.isdigit():
-            return written.lower() in MEANINGS and len(written) > 1
+            return False
         after = re.match(r"[ -](?:(?:separate|more|further) )?([A-Za-z]+)\b( ?\d)?", text[end : end + 30])
         word = after[1].lower() if after else ""
         if after and after[2] and word not in MONTHS:
@@ -152,12 +151,9 @@ class Names:
             return True
         if re.search(r"(?:ly|ed|ing)$", token.text) and not (capital and len(token.text) < 7):
             return False
-        acts = after.means(Kind.VERB, "pay", "receive", "make", "buy", "use") or after.text in (
-            "'s",
-            "attempted",
-            "tried",
-        )
-        acts = acts and at(tokens, place + 2).kind is not Kind.PREPOSITION
+        acts = after.means(Kind.VERB, "pay", "receive", "make", "buy", "use") or after.text in ("'s", "tried")
+        rare = not is_plain(token.text) and not token.text.endswith("s")
+        acts = (acts and at(tokens, place + 2).kind is not Kind.PREPOSITION) or (rare and after.text.endswith("ed"))
         if capital:
             return acts or (
                 after.text in ("and", "was")
@@ -166,8 +162,12 @@ class Names:
             )
         if cased and not self.has_plain_names:
             return False
+        if is_plain(token.text):
+            return False
         labelled = before.kind is Kind.NOUN and at(tokens, place - 2).kind is not Kind.DETERMINER
         listed = before.text in ("and", ",") and at(tokens, place - 2).kind is Kind.PARTY
         placed = before.means(Kind.PREPOSITION, "from", "to", "by", "at") or before.means(Kind.VERB, "pay") or listed
         ends = after.kind not in (Kind.WORD, Kind.NOUN, Kind.THING, Kind.DETERMINER) or after.text in ("", ".")
-        return (labelled and ends) or (placed and ends) or (acts and before.kind not in (Kind.DETERMINER, Kind.WORD))
+        acts = acts and before.kind not in (Kind.DETERMINER, Kind.WORD)
+        factual = any(each.kind in (Kind.AMOUNT, Kind.PARTY, Kind.DATE) for each in tokens)
+        return factual and (acts or labelled or (ends and placed))

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from investigations.reports.checking.claims import Claim, Slots, find_claims
+from investigations.reports.checking.claims import Claim, Slots
 from investigations.reports.checking.grammar import OPPOSITE, assign_roles
 from investigations.reports.checking.names import Names
 from investigations.reports.checking.quantities import Fit
 from investigations.reports.checking.reading import read
+from investigations.reports.checking.splitting import find_claims
 from investigations.reports.checking.tokens import FACTS, Kind, Token
 from investigations.reports.checking.vocabulary import phrases
 from investigations.reports.spellings import squashed
@@ -68,7 +69,7 @@ class Outside:
 
     @cached_property
     def notes(self) -> list[Statement]:
-        """An analyst's working notes have no source, so they support nothing. They only explain where a figure is from."""
+        """Working notes have no source, so they support nothing. They only explain where a figure is from."""
         texts = [(f"N{note.id}", f"{note.text}\n{note.author}") for note in self.sheet.notes]
         return [self._statement(*each) for each in [*texts, *((f"R{r.alert}", r.reason) for r in self.sheet.reviews)]]
 

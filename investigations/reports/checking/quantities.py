@@ -9,8 +9,8 @@ from enum import Enum
 from investigations.reports.checking.tokens import Kind, Page
 from investigations.reports.checking.vocabulary import phrases
 
-_SMALL = phrases("""zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
-    seventeen eighteen nineteen""")
+_SMALL = phrases("""zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+    sixteen seventeen eighteen nineteen""")
 WORDS = {word: number for number, word in enumerate(_SMALL)}
 WORDS |= {word: 10 * n for n, word in enumerate(phrases("twenty thirty forty fifty sixty seventy eighty ninety"), 2)}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
@@ -50,7 +50,7 @@ _SPELT = (
 )
 _DIGITS = r"\d{1,3}(?:[ ']\d{3})+(?:[.,]\d\d)?(?![\d,])|\d+(?:[.,]\d+)*"
 NUMBER = rf"(?:(?:{_DIGITS})(?:[ -](?:{_SCALE})\b|(?:{either(_SHORT_SCALES)})\b)?|\b{_SPELT})"
-_HEDGE = re.compile(rf"(?i)(?<!\w)({either(HEDGES)}) ?(?:the |a )?$")
+_HEDGE = re.compile(rf"(?i)(?<!\w)(?<!add )(?<!adds )(?<!added )(?<!adding )({either(HEDGES)}) ?(?:the |a )?$")
 
 
 class Fit(Enum):
@@ -76,10 +76,8 @@ class Quantity:
         off = abs(actual - self.value)
         if not self.hedge:
             return Fit.YES if off * 2 <= self.step else Fit.LOOSE if off < self.step and off * 50 < actual else Fit.NO
-        if (
-            off * 8 > abs(self.value)
-            or actual != self.value
-            and self.hedge == ("just over", "nearly")[actual > self.value]
+        if off * 8 > abs(self.value) or (
+            actual != self.value and self.hedge == ("just over", "nearly")[actual > self.value]
         ):
             return Fit.NO
         _, digits, exponent = self.value.normalize().as_tuple()

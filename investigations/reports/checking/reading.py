@@ -99,6 +99,12 @@ def _settle_words(tokens: list[Token]) -> None:
             speech = before.kind in (Kind.VERB, Kind.WORD) and not before.means(Kind.VERB, "pay", "use")
             if not speech and at(tokens, place + 2).kind is not Kind.PARTY:
                 token.kind, token.value = Kind.DETERMINER, "this"
+        elif token.text == "came" and after.text == "to" and at(tokens, place + 2).kind is not Kind.PARTY:
+            total = at(tokens, place + 2).kind is Kind.AMOUNT
+            token.kind, token.value = (Kind.CUE, "total") if total else (Kind.AUXILIARY, "have")
+        elif token.text == "not" and before.kind is Kind.AUXILIARY and (not after.text or after.kind is Kind.SEPARATOR):
+            if said := next((each for each in tokens[:place] if each.means(Kind.STATUS, "completed")), None):
+                token.kind, token.value = said.kind, "attempted"  # "five went through, and two did not"
         elif token.text == "there" and before.text == "from":
             token.kind, token.value = Kind.PRONOUN, "latter"
         elif token.text == "following" and before.text == "the":
@@ -107,6 +113,8 @@ def _settle_words(tokens: list[Token]) -> None:
             token.kind, token.value = Kind.CUE, "once"
         elif token.means(Kind.STATUS, "completed", "attempted"):
             denial = next((t for t in tokens[max(0, place - 3) : place] if t.means(Kind.CUE, "not")), None)
-            if denial or (before.text == "to" and at(tokens, place - 2).text == "failed"):
+            if denial and any(each.text == "would" for each in tokens[:place]):
+                denial.kind = Kind.WORD  # "would have arrived had it not been declined"
+            elif denial or (before.text == "to" and at(tokens, place - 2).text == "failed"):
                 token.value = "attempted" if token.value == "completed" else "completed"
                 (denial or before).kind = Kind.WORD

@@ -112,7 +112,7 @@ def _antecedents(token: Token, index: Index, discourse: Discourse) -> list[Choic
             found = [each for each in [*sets, frozenset().union(*sets)] if len(each) > 1]
         else:
             ordered = sorted(
-                reversed(named), key=lambda each: "subject" not in each.marks and "this" not in token.marks
+                named, key=lambda each: ("subject" not in each.marks and "this" not in token.marks, -each.start)
             )
             found = [each.value & possible for each in ordered if not each.listed and each.value & possible]
         if found:

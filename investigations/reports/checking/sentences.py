@@ -8,9 +8,11 @@ from investigations.reports import items
 from investigations.reports.checking.claims import Claim, Slots, is_party
 from investigations.reports.checking.explaining import ADD_IT, explain
 from investigations.reports.checking.index import Index, Rows
-from investigations.reports.checking.judging import Judge, Outcome, parallel_parts, states_a_fact
+from investigations.reports.checking.judging import Judge, Outcome, states_a_fact
 from investigations.reports.checking.measures import is_gap
 from investigations.reports.checking.outside import Outside, facts_in
+from investigations.reports.checking.parallels import parallel_parts
+from investigations.reports.checking.plain_words import is_plain
 from investigations.reports.checking.selection import Discourse
 from investigations.reports.checking.tokens import MEASURES, NOTHING, Finding, Kind, Token, at
 
@@ -46,6 +48,7 @@ class SentenceCheck:
             joined = [frozenset().union(*found), *wider] if found else []
             self.discourse.contexts = list(dict.fromkeys([*found, *joined, *before[:3]]))[:8]
         self._check_periods()
+        self._check_togetherness()
         self.discourse.shaky = any(not finding.doubt for finding in self.findings)
 
     def _look_up(self, token: Token, parties: list[Token]) -> None:
@@ -65,6 +68,10 @@ class SentenceCheck:
             if statement := self.outside.naming(token, parties):
                 self.evidence.append(statement.id)
             else:
+                if "worded" in token.marks and all(map(is_plain, token.text.split())):
+                    said = "If this is a name, it isn't in the evidence."
+                    self.findings.append(Finding(token, said, doubt=True))
+                    return
                 noted = any(note.holds_name(token) for note in self.outside.notes)
                 self._unsourced(
                     token, noted, f"“{self.text[token.start : token.end]}” is not in the evidence. {ADD_IT}"
@@ -184,7 +191,9 @@ class SentenceCheck:
         claim, fault = judge.claim, outcome.fault or NOTHING
         if self.discourse.shaky and (
             claim.refers_back
-            or any(t.kind is Kind.PRONOUN or t.kind is Kind.DATE and t.value.form == "relative" for t in slots.values())
+            or any(
+                t.kind is Kind.PRONOUN or (t.kind is Kind.DATE and t.value.form == "relative") for t in slots.values()
+            )
         ):
             return True
         if fault.kind is Kind.DURATION:
@@ -210,9 +219,9 @@ class SentenceCheck:
             and used["date"].value.form == "day"
         ):
             doubt = "There are transactions on this date, but the checker can't tell what is said of it."
-        if claim.says("then") and contexts and contexts[0] and outcome.rows and claim.verb is not NOTHING:
-            if index.entries[max(outcome.rows)].time < index.entries[min(contexts[0])].time:
-                doubt = "In the evidence this comes before what was last told, not after it."
+        follows = claim.says("then") and contexts and contexts[0] and outcome.rows and claim.verb is not NOTHING
+        if follows and index.entries[max(outcome.rows)].time < index.entries[min(contexts[0])].time:
+            doubt = "In the evidence this comes before what was last told, not after it."
         if doubt:
             self.findings.append(Finding(focus, doubt, doubt=True))
         self.held.append((judge, outcome))
@@ -227,6 +236,21 @@ class SentenceCheck:
             return [items.row_id(entry) for entry in index.at(rows)]
         named = {index.everything - index.completed: items.ATTEMPTED, index.completed: items.COMPLETED}
         return [(named | {index.everything: items.ALL}).get(rows, items.ALL)]
+
+    def _check_togetherness(self) -> None:
+        """A party or date in a clause of its own may have been meant for an amount that lacks one."""
+        measured = [each for _, each in self.held if "amount" in each.used and len(each.rows) == 1]
+        for judge, outcome in self.held:
+            if any(token.kind in MEASURES for token in outcome.used.values()) or judge.claim.says("then"):
+                continue
+            for key, token in judge.claim.own.items():
+                lacking = [each for each in measured if key not in each.used]
+                if (
+                    key in ("payer", "payee", "date")
+                    and lacking
+                    and not any(each.rows & outcome.wider for each in measured)
+                ):
+                    self.findings.append(Finding(token, "The checker can't tell if this goes with the amount.", True))
 
     def _check_periods(self) -> None:
         """A period gives the first and last days of what it dates, or of the whole case, or is whole months."""

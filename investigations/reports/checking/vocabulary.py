@@ -17,7 +17,8 @@ _MEANINGS: dict[tuple[Kind, str], str] = {
         contributed contributing credited crediting funded funding lost relayed diverted withdrew withdrawn withdrawing
         dispatched shifted returned repaid paid_out paid_on passed_on sent_on cashed_out siphoned drained delivered
         transmitted supplied provided swept handed parted_with laundered""",
-    (Kind.VERB, "make"): "made make makes making executed executing conducted conducting carried_out performed issued",
+    (Kind.VERB, "make"): """made make makes making executed executing conducted conducting carried_out performed issued
+        was_responsible_for were_responsible_for is_responsible_for""",
     (Kind.VERB, "begin"): """initiated initiate initiating submitted submit submitting placed placing originated
         originating directed requested""",
     (Kind.VERB, "buy"): "bought buy buys buying purchased purchasing ordered ordering",
@@ -30,7 +31,7 @@ _MEANINGS: dict[tuple[Kind, str], str] = {
     (Kind.VERB, "reach"): "reached reaching entered hit",
     (Kind.VERB, "leave"): "left leaving",
     (Kind.VERB, "use"): """used use uses shared share shares sharing accessed operated logged_in transacted appears
-        appeared appear linked links connected connects tied ties associated involved involves seen""",
+        appeared appear linked links connected connects tied ties associated involved involves seen accounted_for""",
     # Events that no transaction shows.
     (Kind.VERB, "event"): """opened closed born contacted called phoned telephoned interviewed told stated said filed
         froze frozen registered created suspended arrested visited complained disputed emailed wrote recovered refunded
@@ -90,7 +91,7 @@ _MEANINGS: dict[tuple[Kind, str], str] = {
         namely""",
     (Kind.CUE, "total"): """total totals totalled totaled totalling totaling aggregate aggregating aggregated combined
         altogether together collectively cumulative cumulatively overall in_all sum_total amounting_to amounted_to
-        all_told adding_up_to added_up_to add_up_to between_them jointly came_to""",
+        all_told adding_up_to added_up_to add_up_to adds_up_to between_them jointly""",
     (Kind.CUE, "each"): "each apiece every per individually",
     (Kind.CUE, "average"): "average averaging averaged mean",
     (Kind.CUE, "all"): "all",

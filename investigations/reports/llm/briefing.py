@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -111,12 +110,13 @@ class Briefing:
 
     def _periods(self) -> list[dict[str, Any]]:
         for form in ("%d %B %Y", "%B %Y", "%Y"):
-            groups = [
-                (name, list(rows)) for name, rows in groupby(self.sheet.transactions, lambda e: e.time.strftime(form))
-            ]
+            groups: dict[str, list[Entry]] = {}
+            for entry in self.sheet.transactions:
+                groups.setdefault(entry.time.strftime(form), []).append(entry)
             if len(groups) <= MOST_PERIODS:
                 return [
-                    self._item(items.ALL, during=name.lstrip("0"), **_sums(rows, dated=False)) for name, rows in groups
+                    self._item(items.ALL, during=name.lstrip("0"), **_sums(rows, dated=False))
+                    for name, rows in groups.items()
                 ]
         return []
 
@@ -167,7 +167,8 @@ def _sums(entries: Sequence[Entry], dated: bool = True) -> dict[str, str]:
         for name, done in [("completed", True), ("attempted", False)]
     }
     return {
-        name: f"{wording.count(len(rows), 'transaction')} totalling {total(rows)} {_period(rows) if dated else ''}".strip()
+        name: f"{wording.count(len(rows), 'transaction')} totalling {total(rows)}"
+        + (f" {_period(rows)}" if dated else "")
         for name, rows in groups.items()
         if rows
     }

@@ -8,20 +8,21 @@ from investigations import wording
 from investigations.activity import Entry, Party
 from investigations.reports.checking.dates import MONTHS, WEEKDAYS, DateReader
 from investigations.reports.checking.names import Names
+from investigations.reports.checking.plain_words import is_plain
 from investigations.reports.checking.quantities import WORDS, either, take_amounts
 from investigations.reports.checking.tokens import Kind, Page, Token
 from investigations.reports.checking.vocabulary import MEANINGS
-from investigations.reports.llm.plain_words import is_plain
 from investigations.reports.spellings import Spellings, shortened, spellings_of, squashed
 
 _DIGIT = either([*WORDS, "oh", "double"])
 _CONTACTS = re.compile(
-    r"(?i)[^\s,;()<>\"]{1,64} ?(?:@|[(\[]at[)\]]) ?[^\s,;()<>\"]{0,200}\w(?: ?(?:[(\[]dot[)\]]|\bdot\b) ?\w+)*"
+    r"(?i)[^\s,;()<>\"]{1,64}(?:@| @ | ?[(\[]at[)\]] ?)[^\s,;()<>\"]{0,200}\w(?: ?(?:[(\[]dot[)\]]|\bdot\b) ?\w+)*"
     r"|\b(?:[\w.]{1,64} dot ){0,3}[\w.]{1,64} at (?:[\w-]+(?: dot |\.)){1,4}[a-z]{2,10}\b|\b(?:https?://|www\.)\S*\w|@\w+"
     rf"|\b(?:{_DIGIT})(?:[ ,-]+(?:{_DIGIT}|\d+)\b){{2,}}"
 )
 _FIGURES = re.compile(
-    r"(?i)(?<![\w.,-])(?:\d{1,3}(?:,\d{3})*\.\d\d|\d{1,3}(?:,\d{3})?(?= ?%| (?:transactions|payments|transfers)\b))(?![\w-]|[.,]\d)"
+    r"(?i)(?<![\w.,-])(?:\d{1,3}(?:,\d{3})*\.\d\d|\d{1,3}(?:,\d{3})?(?= ?%| (?:transactions|payments|transfers)\b))"
+    r"(?![\w-]|[.,]\d)"
 )
 _RUNS = re.compile(r"\+?\(?\d(?:[ ()./\u2010-\u2015-]{0,3}\d){2,}(?!\w)")
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+(?:(?:[_.]|['\u2019](?!s\b))(?:[^\W_]|[\u0300-\u036f])+)*")
@@ -100,7 +101,7 @@ class Masks:
             written, key = page.left[start:end], squashed(page.left[start:end])
             if "\0" in written or (key.isdigit() and len(key) < 7) != short_numbers:
                 continue
-            weak = len(key) < 3 and (key.isdigit() or is_plain(key)) or (written.islower() and key in MEANINGS)
+            weak = (len(key) < 3 and (key.isdigit() or is_plain(key))) or (written.islower() and key in MEANINGS)
             if not weak or self.names.label.search(page.text, max(0, start - 45), start):
                 page.take(Kind.NAME, start, end, meanings[0])
 

@@ -1,4 +1,4 @@
-"""The wordings that the checker was developed against. They are model-written."""
+"""Wordings that the checker was developed against: plain ones. They are model-written."""
 
 from narratives.cases import World
 from narratives.sentences import Styles, ordinal
