@@ -133,6 +133,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "escalated_by",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
                     "holder",
                     models.ForeignKey(
                         null=True,
