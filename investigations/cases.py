@@ -136,7 +136,7 @@ def add_note(actor: User, case: Case, text: str) -> Note:
 
 
 @transaction.atomic
-def add_attachment(actor: User, case: Case, file: UploadedFile) -> Attachment:
+def add_attachment(actor: User, case: Case, file: "UploadedFile[bytes]") -> Attachment:
     require(actor, Permission.WORK_CASES)
     name = checked_text("".join(filter(str.isprintable, file.name or "")), "file name", 255)
     content = file.read(LARGEST_ATTACHMENT + 1)

@@ -32,6 +32,6 @@ def later_labels(decision: Decision) -> list[LaterLabel]:
     differing = others.filter(~superseded, transaction__in=covered, value__in={FRAUD, LEGITIMATE} - {decision.verdict})
     columns = ("transaction", "transaction__external_id", "value", "known_at", "source")
     return [
-        LaterLabel(*values, overrides=values[3] >= decision.made_at)
-        for values in differing.order_by("-known_at", "seq").values_list(*columns)
+        LaterLabel(seq, name, label, known_at, source, overrides=known_at >= decision.made_at)
+        for seq, name, label, known_at, source in differing.order_by("-known_at", "seq").values_list(*columns)
     ]

@@ -24,14 +24,14 @@ class SearchKey(models.Func):
     output_field = models.TextField()
     _of_card = f"CASE WHEN substr({{0}}, 1, 5) = 'card:' THEN '{CARD}' || substr({{0}}, 31) ELSE {{1}} END"
 
-    def as_sqlite(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_sqlite(self, compiler: Any, connection: Any, **extra: object) -> tuple[str, tuple[()]]:
         column = stripped = compiler.compile(self.source_expressions[0])[0]
         for character in IGNORED:
             stripped = f"replace({stripped}, '{character}', '')"
-        return f"({self._of_card.format(column, f'lower({stripped})')})", []
+        return f"({self._of_card.format(column, f'lower({stripped})')})", ()
 
-    def as_postgresql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
+    def as_postgresql(self, compiler: Any, connection: Any, **extra: object) -> tuple[str, tuple[()]]:
         column = compiler.compile(self.source_expressions[0])[0]
         folded = f"""lower(translate({column}, '{IGNORED}', '') COLLATE "C")"""
         # Only in the order of bytes do all keys with one prefix lie together.
-        return f'(({self._of_card.format(column, folded)}) COLLATE "C")', []
+        return f'(({self._of_card.format(column, folded)}) COLLATE "C")', ()

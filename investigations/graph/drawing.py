@@ -96,10 +96,10 @@ def _drawn_ids(folding: Folding) -> dict[int, str]:
 
 def _nodes(ties: pl.DataFrame, folding: Folding, ids: Mapping[int, str]) -> list[Element]:
     members, tucked = defaultdict(list), defaultdict(list)
-    for node in sorted(ids, key=folding.importance, reverse=True):
-        members[ids[node]].append(node)
-    for node, owner in sorted(folding.owner_of.items()):
-        tucked[ids[owner]].append(node)
+    for member in sorted(ids, key=folding.importance, reverse=True):
+        members[ids[member]].append(member)
+    for member, owner in sorted(folding.owner_of.items()):
+        tucked[ids[owner]].append(member)
     ends = pl.concat(
         ties.with_columns(id=pl.col(end), starts=pl.lit(end == "start")) for end in ("start", "end")
     ).drop_nulls("id")

@@ -67,10 +67,10 @@ class EntityLists:
 
     def amounts(self, rows: Ints) -> NDArray[np.float64]:
         """In the base currency."""
-        return self._index.rows[rows, self._layout.AMOUNT] / self._layout.AMOUNT_UNIT
+        return np.asarray(self._index.rows[rows, self._layout.AMOUNT] / self._layout.AMOUNT_UNIT)
 
     def completed(self, rows: Ints) -> NDArray[np.bool_]:
-        return np.logical_not(self._index.rows[rows, self._layout.ATTEMPT])
+        return ~self._index.rows[rows, self._layout.ATTEMPT].astype(np.bool_)
 
     def count(self, entity: int) -> int:
         """A transaction that names the entity twice counts twice."""

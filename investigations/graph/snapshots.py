@@ -12,10 +12,11 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.cases import open_case
-from investigations.checks import StaleError, checked_text
+from investigations.checks import StaleError
 from investigations.graph.asking import LARGEST_ID, MOST_NAMED, GraphView, GraphViewSerializer
 from investigations.graph.drawing import draw
 from investigations.models import Alert, Case, GraphSnapshot, Policy
+from scoring.text import checked_text
 
 LONGEST_TITLE = 200
 FARTHEST = 1e6

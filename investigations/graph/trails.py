@@ -41,7 +41,7 @@ def payments_among(lists: EntityLists, rows: Ints) -> Ints:
     """Those that moved money to a payee other than the payer."""
     payee = parties(lists, rows, "payee")
     moved = lists.completed(rows) & (lists.amounts(rows) > 0)
-    return rows[moved & (payee != NO_ENTITY) & (payee != parties(lists, rows, "payer"))]
+    return rows[np.flatnonzero(moved & (payee != NO_ENTITY) & (payee != parties(lists, rows, "payer")))]
 
 
 def follow_money(lists: EntityLists, starts: Ints) -> Trail:

@@ -1,21 +1,21 @@
 import pytest
 
 from accounts.models import AuditEntry
-from investigations.cases import add_note, open_case
-from investigations.checks import without_cards
+from investigations.cases import add_note
 from investigations.models import Alert, Note, Report, ReportStep
-from investigations.reports.actions import draft_report, edit_report, return_report, submit_report
+from investigations.reports.workflow import return_report
+from scoring.text import without_cards
+from tests.investigations.reports.filer import case_of, drafted, submitted, write
 
 
 @pytest.mark.parametrize("card", ["4242424242424242", "4242 4242 4242 4242", "4242-4242-4242-4242"])
 def test_a_typed_card_number_is_stored_as_its_last_four_digits(desk, card):
     id, typed = desk.pay("u"), f"They used {card} 12/27."
-    desk.run()
-    case = open_case(desk.ana, desk.decide(id, "fraud", typed))
+    case = case_of(desk)
+    desk.decide(id, "fraud", typed)
     add_note(desk.ana, case, typed)
-    draft_report(desk.ana, case)
-    submit_report(desk.ana, case, edit_report(desk.ana, case, typed, 1).version)
-    return_report(desk.pia, case, typed, 2)
+    report = submitted(desk, write(desk, drafted(desk, case), typed))
+    return_report(desk.pia, report, typed, report.revision)
     for model in (Alert, AuditEntry, Note, Report, ReportStep):
         stored = str(list(model.objects.values()))
         assert " 4242 12/27." in stored and card not in stored
