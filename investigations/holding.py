@@ -29,8 +29,13 @@ def take_next_alert(actor: User, queue: Queue | None = None, among: Q | None = N
     """The lock is held from choosing to taking, so nobody else is given the same alert."""
     require(actor, Permission.WORK_CASES)
     Policy.lock()
+    _release_from_leavers()
     alert = next_for(actor, draw_samples(), (among or Q()) & (Q(queue=queue) if queue else Q()))
-    return take_alert(actor, alert) if alert else None
+    if alert is None:
+        return None
+    if alert.taken_at:
+        _change(alert, taken_at=timezone.now())
+    return take_alert(actor, alert)
 
 
 @transaction.atomic
@@ -49,12 +54,19 @@ def take_alert(actor: User, alert: Alert) -> Alert:
 
 
 @transaction.atomic
+def reserve_alert(actor: User, alert: Alert) -> Alert:
+    """Take it for later, as one of several: they are the next that the actor is given."""
+    alert = take_alert(actor, alert)
+    _change(alert, taken_at=None)
+    return alert
+
+
+@transaction.atomic
 def release_alert(actor: User, alert: Alert) -> Alert:
     """Put it back for others, and end its snooze."""
     alert = _in_hand(actor, alert)
     if alert.holder or alert.snoozed_until:
-        audit.record(actor, "alert.released", alert, holder=alert.holder.username if alert.holder else None)
-        _change(alert, holder=None, taken_at=None, snoozed_until=None)
+        _release(actor, alert)
     return alert
 
 
@@ -85,12 +97,13 @@ def snooze_alert(actor: User, alert: Alert, until: datetime, note: str = "") -> 
 
 @transaction.atomic
 def escalate_alert(actor: User, alert: Alert, note: str, to: User | None = None) -> Alert:
-    """Hand it up to one approver or admin, or to whichever of them asks for an alert next."""
+    """Hand it up to one approver or admin, or to whichever other of them asks for an alert next."""
     alert = _in_hand(actor, alert)
     if to and not to.may(Permission.MANAGE_QUEUES):
         raise InputError(f"An alert is escalated to an approver or an admin, and {to} is neither.")
     note = checked_text(note, "reason for escalating", LONGEST_NOTE)
-    _change(alert, holder=to, taken_at=None, snoozed_until=None, escalated_at=timezone.now(), note=note)
+    escalation = {"escalated_at": timezone.now(), "escalated_by": actor}
+    _change(alert, note, holder=to, taken_at=None, snoozed_until=None, **escalation)
     audit.record(actor, "alert.escalated", alert, to=to.username if to else None, note=note)
     return alert
 
@@ -143,6 +156,18 @@ def _in_hand(actor: User, alert: Alert) -> Alert:
     if alert.holder == actor:
         note_work(actor, alert)
     return alert
+
+
+def _release(actor: User | None, alert: Alert) -> None:
+    audit.record(actor, "alert.released", alert, holder=alert.holder.username if alert.holder else None)
+    _change(alert, holder=None, taken_at=None, snoozed_until=None)
+
+
+def _release_from_leavers() -> None:
+    """Someone who was deactivated, or lost the role, will never decide what they hold."""
+    leavers = User.objects.exclude(pk__in=[user.pk for user in colleagues()])
+    for alert in Alert.objects.filter(state=Alert.State.OPEN, holder__in=leavers).select_related("holder"):
+        _release(None, alert)
 
 
 def _change(alert: Alert, note: str = "", **values: Any) -> None:

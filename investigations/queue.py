@@ -1,16 +1,20 @@
 """The order of work."""
 
 from collections.abc import Iterable
+from datetime import timedelta
 
 from django.db.models import Q
+from django.utils import timezone
 
 from accounts.models import User
 from accounts.roles import Permission
 from investigations.budgets import Budget, awake, escalated, open_alerts, todays_budgets
-from investigations.models import Alert
+from investigations.models import Alert, Decision
 from investigations.rows import among
 
 __all__ = ["next_for", "open_alerts", "todays_work", "within_budget"]
+
+FORGOTTEN_AFTER = timedelta(hours=1)
 
 
 def todays_work(budgets: Iterable[Budget]) -> list[int]:
@@ -24,12 +28,12 @@ def within_budget() -> list[int]:
 
 
 def next_for(actor: User, budgets: list[Budget], wanted: Q) -> Alert | None:
-    """What was assigned to them, then escalations, then today's work, then what lies below the line."""
+    """What waits in their hands, then escalations, then today's work, then what lies below the line."""
     waiting = Alert.objects.filter(awake(), wanted).order_by("-expected_loss", "pk")
     is_open, free = Q(state=Alert.State.OPEN), Q(holder=None, escalated_at=None)
-    theirs = [is_open & Q(holder=actor, taken_at=None)]
+    theirs = [is_open & Q(holder=actor) & (Q(taken_at=None) | _left_behind(actor))]
     if actor.may(Permission.MANAGE_QUEUES):
-        theirs.append(escalated() & Q(holder=None))
+        theirs.append(escalated() & Q(holder=None) & ~Q(escalated_by=actor))
     choices = [waiting.filter(pk__in=Alert.objects.filter(some).values("pk")) for some in theirs]
     work = todays_work(budgets)
     held = set(Alert.objects.filter(pk__in=among(work)).exclude(free).values_list("pk", flat=True))
@@ -41,6 +45,12 @@ def next_for(actor: User, budgets: list[Budget], wanted: Q) -> Alert | None:
     ]
     choices.append(waiting.filter(is_open, free))
     return next((alert for choice in choices if (alert := choice.first())), None)
+
+
+def _left_behind(actor: User) -> Q:
+    """Taken before their last verdict, or long ago. Nobody else is given it, so it would only grow overdue."""
+    last_verdict = Decision.objects.filter(actor=actor).order_by("-pk").values_list("made_at", flat=True)[:1]
+    return Q(taken_at__lt=max([timezone.now() - FORGOTTEN_AFTER, *last_verdict]), cases=None)
 
 
 def _pick_is_due(budget: Budget, held: set[int]) -> bool:

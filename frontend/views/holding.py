@@ -115,6 +115,8 @@ def _action(request: Request, verb: str) -> Callable[[Alert], Alert]:
     actor, note = request.user, request.POST.get("note", "")
     to = get_object_or_404(User, pk=posted_number(request, "to")) if request.POST.get("to") else None
     match verb:
+        case "take" if "alerts" in request.POST:
+            return lambda alert: holding.reserve_alert(actor, alert)
         case "take":
             return lambda alert: holding.take_alert(actor, alert)
         case "release":

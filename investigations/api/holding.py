@@ -62,7 +62,8 @@ def _routes(verb: str, act: Callable[..., Alert], one: Shape | None, several: Sh
         def post(self, request: Request) -> Response:
             options = self.body(several)
             ids = options.pop("alerts")
-            return Response(shown(holding.for_each(self.actor, ids, lambda alert: act(self.actor, alert, **options))))
+            each = holding.reserve_alert if act is holding.take_alert else act
+            return Response(shown(holding.for_each(self.actor, ids, lambda alert: each(self.actor, alert, **options))))
 
     return [path(f"alerts/<int:pk>/{verb}", OnOne.as_view()), path(f"alerts/{verb}", OnSeveral.as_view())]
 

@@ -74,6 +74,9 @@ class Alert(models.Model):
     taken_at = models.DateTimeField(null=True)  # null while the holder has yet to start on it
     snoozed_until = models.DateTimeField(null=True)
     escalated_at = models.DateTimeField(null=True)
+    escalated_by = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, db_index=False, related_name="+"
+    )
     handover_note = models.TextField(blank=True)  # from whoever last assigned, snoozed or escalated it
     sampled = models.BooleanField(default=False)  # picked at random from below the line
     handling_seconds = models.FloatField(default=0)
@@ -139,7 +142,7 @@ class Alert(models.Model):
 
     def inherit(self, source: "Alert") -> None:
         """Take over what people did with an alert whose transactions come here, and its age."""
-        names = ["sampled", "opened_by_id", "opened_for", "escalated_at", "handover_note"]
+        names = ["sampled", "opened_by_id", "opened_for", "escalated_at", "escalated_by_id", "handover_note"]
         names += [] if self.holder_id else ["holder_id", "taken_at"]
         for name in names:
             setattr(self, name, getattr(self, name) or getattr(source, name))

@@ -6,8 +6,11 @@ from django.core.exceptions import PermissionDenied
 from django.db import connection
 from django.utils import timezone
 
+from accounts.actions import set_active, set_roles
 from graphml.errors import InputError
 from investigations import holding
+from investigations.alerts import standing_decision, undo_decision
+from investigations.cases import open_case
 from investigations.handling import note_work
 from investigations.holding import assign_alert, escalate_alert, release_alert, snooze_alert, take_alert
 from investigations.models import Draw
@@ -76,6 +79,45 @@ def test_an_assigned_alert_comes_first_to_its_holder_and_to_nobody_else(desk):
     assert audited("alert.assigned")[0].details == {"to": "bob", "note": "You know them"}
     with pytest.raises(InputError, match="aud may not work"):
         assign_alert(desk.pia, alert(last), desk.auditor)
+
+
+def test_the_alert_that_an_undo_interrupted_is_the_next_after_it(desk):
+    first, second, third = fill(desk, 3)
+    decide(desk, first)
+    assert take_next(desk.ana) == second
+    undo_decision(desk.ana, standing_decision(alert(first)))
+    decide(desk, first, "fraud")
+    assert [take_next(desk.ana), take_next(desk.ana)] == [second, third]
+
+
+def test_what_was_left_overnight_comes_first_unless_it_is_in_a_case(desk, wait):
+    investigated, forgotten, third = fill(desk, 3)
+    open_case(desk.ana, alert(investigated))
+    assert take_next(desk.ana) == forgotten
+    wait(hours=15)
+    assert [take_next(desk.ana), take_next(desk.ana)] == [forgotten, third]
+
+
+def test_alerts_that_were_taken_together_are_worked_through_first(desk, api):
+    first, *chosen = fill(desk, 3)
+    api(desk.ana).post("alerts/take", {"alerts": chosen})
+    assert [take_next(desk.ana) for _ in range(3)] == [*chosen, first]
+
+
+def test_alerts_go_back_to_the_queue_when_their_holder_can_no_longer_work(desk):
+    ids = fill(desk, 3)
+    for holder in (desk.bob, desk.pat, desk.pia):
+        take_next(holder)
+    set_active(desk.admin, desk.bob, False)
+    set_roles(desk.admin, desk.pat, ["auditor"])
+    assert [take_next(desk.ana) for _ in range(3)] == [*ids[:2], None]
+    assert {entry.details["holder"] for entry in audited("alert.released")} == {"bob", "pat"}
+
+
+def test_an_approver_is_not_given_back_what_they_escalated(desk):
+    first, second = fill(desk, 2)
+    escalate_alert(desk.pia, alert(first), "My cousin")
+    assert [take_next(desk.pia), take_next(desk.pat)] == [second, first]
 
 
 def test_a_snooze_ends_on_time_or_with_a_new_transaction(desk, wait):
