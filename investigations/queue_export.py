@@ -1,11 +1,16 @@
 """A list of alerts as a spreadsheet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from django.http import HttpResponse
 
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.listing import Listed, Listing
+from investigations.sampling import draw_samples
 from investigations.spreadsheets import csv_response
 
 MOST_ROWS = 200_000
@@ -16,9 +21,12 @@ HEADER = (
 )
 
 
-def export_alerts(listing: Listing) -> HttpResponse:
+def export_alerts(actor: User, filters: Mapping[str, Any]) -> HttpResponse:
+    require(actor, Permission.READ_CASEWORK)
+    listing = Listing(actor, filters, draw_samples())
     if len(listing) > MOST_ROWS:
         raise InputError(f"The list has {len(listing):,} alerts, and an export holds {MOST_ROWS:,}. Add a filter.")
+    audit.record(actor, "alerts.exported", None, alerts=len(listing), filters=dict(filters))
     return csv_response("alerts.csv", HEADER, map(_cells, _rows(listing)))
 
 

@@ -106,7 +106,7 @@ def status(request: Request) -> HttpResponse:
 @page(Permission.READ_CASEWORK)
 def export(request: Request) -> HttpResponse:
     with refusal_shown(request):
-        return export_alerts(Listing(request.user, read_filters(request.GET), draw_samples()))
+        return export_alerts(request.user, read_filters(request.GET))
     return to_queue(request.GET.urlencode())
 
 

@@ -52,7 +52,7 @@ class AlertsCsv(ApiView):
     @extend_schema("alerts_export", [AlertFilterSerializer], responses={(200, "text/csv"): bytes})
     def get(self, request: Request) -> HttpResponse:
         """The whole list as a spreadsheet."""
-        return export_alerts(Listing(self.actor, read_filters(request.query_params), draw_samples()))
+        return export_alerts(self.actor, read_filters(request.query_params))
 
 
 def _queues_now() -> dict[int, SimpleNamespace]:

@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from investigations.models import Alert, Case
+from tests.desk import audited
 from tests.investigations.queues import decide, fill
 
 
@@ -78,3 +79,4 @@ def test_the_export_holds_the_whole_filtered_list_and_no_formula(desk, api):
     ana.post("alerts", {"transaction": id, "reason": "=HYPERLINK(1)"})
     rows = list(csv.DictReader(io.StringIO(ana.get("alerts.csv?min_stake=945").content.decode("utf-8-sig"))))
     assert (len(rows), rows[0]["expected_loss"], rows[-1]["top_reason"]) == (57, "500.0", "'=HYPERLINK(1)")
+    assert [entry.details["alerts"] for entry in audited("alerts.exported")] == [57]
