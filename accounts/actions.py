@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -27,7 +28,7 @@ def has_admin() -> bool:
 def create_user(actor: User | None, username: str, roles: Iterable[str], password: str | None, email: str = "") -> User:
     """Without a password the user can't log in, and acts only through API keys."""
     require(actor, Permission.MANAGE_USERS)
-    user = User(username=User.normalize_username(username.strip()), email=email, roles=checked_roles(roles))
+    user = User(username=User.normalize_username(username.strip()), roles=checked_roles(roles))
     if password is None:
         user.set_unusable_password()
     else:
@@ -41,8 +42,9 @@ def create_user(actor: User | None, username: str, roles: Iterable[str], passwor
         audit.lock_log()
         if User.objects.filter(username__iexact=user.username).exists():
             raise InputError(f"There is already a user named {user.username}.")
+        _give_email(user, email)
         user.save()
-        audit.record(actor, "user.created", user, username=user.username, roles=user.roles)
+        audit.record(actor, "user.created", user, username=user.username, roles=user.roles, email=user.email)
     return user
 
 
@@ -81,6 +83,24 @@ def set_password(actor: User | None, user: User, password: str) -> None:
         audit.record(actor, "user.password_changed", user, username=user.username)
 
 
+def set_email(actor: User | None, user: User, email: str) -> None:
+    """Only an admin may, since single sign-on finds a user by it."""
+    require(actor, Permission.MANAGE_USERS)
+    with transaction.atomic():
+        audit.lock_log()
+        before = user.email
+        _give_email(user, email)
+        user.save(update_fields=["email"])
+        audit.record(actor, "user.email_changed", user, username=user.username, before=before, email=user.email)
+
+
+def unlink_sign_on(actor: User | None, user: User) -> None:
+    require(actor, Permission.MANAGE_USERS)
+    with transaction.atomic():
+        if SocialAccount.objects.filter(user=user).delete()[0]:
+            audit.record(actor, "user.sign_on_unlinked", user, username=user.username)
+
+
 def _admins() -> list[User]:
     """Those who can log in."""
     return [user for user in User.objects.with_role(Role.ADMIN) if user.has_usable_password()]
@@ -97,6 +117,17 @@ def _give_password(user: User, password: str) -> None:
     except ValidationError as error:
         raise InputError(" ".join(error.messages)) from error
     user.set_password(password)
+
+
+def _give_email(user: User, email: str) -> None:
+    if email := email.strip().lower():
+        try:
+            User._meta.get_field("email").run_validators(email)
+        except ValidationError as error:
+            raise InputError(f"{email[:80]!r} is not an e-mail address.") from error
+        if other := User.objects.filter(email=email).exclude(pk=user.pk).first():
+            raise InputError(f"{other} already has the address {email}.")
+    user.email = email
 
 
 def checked_roles(roles: Iterable[str]) -> list[str]:

@@ -7,4 +7,5 @@ class AccountsConfig(AppConfig):
     name = "accounts"
 
     def ready(self) -> None:
-        import_module("accounts.login")  # connects its signal receivers
+        for module in ("login", "second_factor"):
+            import_module(f"accounts.{module}")  # connects its signal receivers

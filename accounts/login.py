@@ -22,7 +22,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
 @receiver(user_logged_in)
 def record_login(user: User, request: HttpRequest, **kwargs: Any) -> None:
-    audit.record(user, "user.logged_in", user, address=request.META.get("REMOTE_ADDR"))
+    audit.record(user, "user.logged_in", user, address=_address(request))
 
 
 @receiver(user_logged_out)
@@ -35,5 +35,13 @@ def record_logout(user: User | None, **kwargs: Any) -> None:
 def record_failed_login(credentials: dict[str, Any], request: HttpRequest | None, **kwargs: Any) -> None:
     # A name that matches nobody is left out: it may be a password typed into the wrong box.
     user = User.objects.filter(username__iexact=credentials.get("username", "")).first()
-    address = request.META.get("REMOTE_ADDR") if request else None
-    audit.record(None, "user.login_failed", user, username=user and user.username, address=address)
+    record_refusal(request, user)
+
+
+def record_refusal(request: HttpRequest | None, user: User | None, **details: str) -> None:
+    audit.record(None, "user.login_failed", user, username=user and user.username, address=_address(request), **details)
+
+
+def _address(request: HttpRequest | None) -> str | None:
+    """As the login throttle sees it, through any trusted proxies."""
+    return AccountAdapter().get_client_ip(request) if request and "REMOTE_ADDR" in request.META else None

@@ -1,5 +1,7 @@
 from collections.abc import Callable
 
+from django.conf import settings
+from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponse
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -28,3 +30,15 @@ def content_security_policy(get_response: Handler) -> Handler:
         return response
 
     return add_policy
+
+
+def behind_proxy(get_response: Handler) -> Handler:
+    """Send to HTTPS only what a proxy says came without it. A proxy that says nothing would be sent round for ever."""
+    if not settings.SECURE_SSL_REDIRECT:
+        raise MiddlewareNotUsed
+
+    def assume_https(request: HttpRequest) -> HttpResponse:
+        request.META.setdefault("HTTP_X_FORWARDED_PROTO", "https")
+        return get_response(request)
+
+    return assume_https

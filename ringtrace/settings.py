@@ -3,12 +3,13 @@
 import os
 from contextlib import suppress
 from typing import Any
-from urllib.parse import SplitResult, quote, urlsplit
+from urllib.parse import quote
 
 import dj_database_url
 from django.utils.functional import lazy
 
 from graphml.errors import InputError
+from ringtrace.access_settings import *  # noqa: F403
 from ringtrace.home import find_home, read_key
 
 HOME = find_home()
@@ -27,6 +28,9 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.humanize",
@@ -101,6 +105,7 @@ LLM_TIMEOUT = _number("RINGTRACE_LLM_TIMEOUT", 120)  # seconds
 WEB_PROCESSES = max(1, int(_number("RINGTRACE_WEB_PROCESSES", 1)))
 ROOT_URLCONF = "ringtrace.urls"
 MIDDLEWARE = [
+    "ringtrace.middleware.behind_proxy",
     "django.middleware.security.SecurityMiddleware",
     "ringtrace.middleware.content_security_policy",
     "whitenoise.middleware.WhiteNoiseMiddleware",
@@ -129,26 +134,6 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
-ALLOWED_HOSTS += os.environ.get("RINGTRACE_ALLOWED_HOSTS", "").replace(",", " ").split()
-
-
-def _public_address() -> SplitResult:
-    url = os.environ.get("RINGTRACE_URL", "")
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        if not url or (parts.scheme in ("http", "https") and parts.hostname):
-            return parts
-    raise InputError("RINGTRACE_URL must look like https://fraud.example.com.")
-
-
-_public = _public_address()
-if _public.hostname:
-    ALLOWED_HOSTS.append(_public.hostname)
-    CSRF_TRUSTED_ORIGINS = [f"{_public.scheme}://{_public.netloc}"]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
-SESSION_COOKIE_AGE = 12 * 3600
-
 TIME_ZONE = "UTC"
 USE_I18N = False
 
@@ -172,23 +157,6 @@ SPECTACULAR_SETTINGS = {
     "COMPONENT_SPLIT_REQUEST": True,
     "POSTPROCESSING_HOOKS": [],  # choices stay beside their fields, so that two named "kind" can't collide
 }
-
-# Logging in
-
-AUTH_USER_MODEL = "accounts.User"
-AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
-AUTH_PASSWORD_VALIDATORS = [
-    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
-    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
-    {"NAME": "django.contrib.auth.password_validation.NumericPasswordValidator"},
-]
-LOGIN_URL = "account_login"
-LOGIN_REDIRECT_URL = "/"
-ACCOUNT_ADAPTER = "accounts.login.AccountAdapter"
-ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_LOGIN_METHODS = {"username"}
-ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
-ACCOUNT_SESSION_REMEMBER = True
 
 LOGGING = {
     "version": 1,

@@ -1,15 +1,13 @@
+from allauth.socialaccount.models import SocialAccount
 from django.contrib import messages
-from django.contrib.auth import update_session_auth_hash
-from django.contrib.auth.forms import PasswordChangeForm
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.views.decorators.debug import sensitive_post_parameters
-from django.views.decorators.http import require_http_methods
 
-from accounts import actions
+from accounts import actions, second_factor
 from accounts.models import User
 from accounts.roles import Permission, Role
 from frontend.views.common import Request, action, page, paged, refusal_shown
+from graphml.errors import InputError
 
 DUTIES = {
     Role.ANALYST: "works alerts and cases, and drafts the reports of their own cases",
@@ -26,19 +24,32 @@ def users(request: Request) -> HttpResponse:
 
 
 def _users_page(request: Request, status: int = 200, **form: object) -> HttpResponse:
-    context = {"page": paged(request, User.objects.all()), "duties": DUTIES, **form}
+    context = {"page": paged(request, User.objects.all()), "duties": DUTIES, **_login_methods(), **form}
     return render(request, "frontend/users.html", context, status=status)
+
+
+def _login_methods() -> dict[str, set[int]]:
+    return {
+        "protected": second_factor.protected_users(),
+        "linked": set(SocialAccount.objects.values_list("user_id", flat=True)),
+    }
 
 
 @action(Permission.MANAGE_USERS)
 def add(request: Request) -> HttpResponse:
     username, chosen = request.POST.get("username", ""), request.POST.getlist("roles")
+    email, sign_on_only = request.POST.get("email", ""), "sign_on_only" in request.POST
     with refusal_shown(request):
-        first_password = actions.generate_password()
-        created = actions.create_user(request.user, username, chosen, first_password)
+        if sign_on_only and not email.strip():
+            raise InputError("Single sign-on finds a user by their e-mail address. Enter it.")
+        password = actions.generate_password()
+        created = actions.create_user(request.user, username, chosen, password, email)
+        first_password = "" if sign_on_only else password  # one that nobody knows leaves only single sign-on
         # Not a redirect with a message, which would put the password in a cookie.
         return _users_page(request, chosen=[Role.ANALYST], created=created, first_password=first_password)
-    return _users_page(request, status=400, username=username, chosen=chosen)
+    return _users_page(
+        request, status=400, username=username, email=email, chosen=chosen, with_password=not sign_on_only
+    )
 
 
 @action(Permission.MANAGE_USERS)
@@ -57,14 +68,43 @@ def access(request: Request, pk: int) -> HttpResponse:
     return redirect("users")
 
 
-@sensitive_post_parameters()
-@require_http_methods(["GET", "POST"])
-def password(request: Request) -> HttpResponse:
-    form = PasswordChangeForm(request.user, request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        with refusal_shown(request):
-            actions.set_password(request.user, request.user, form.cleaned_data["new_password1"])
-            update_session_auth_hash(request, request.user)
-            messages.success(request, "Your password is changed.")
-            return redirect("password")
-    return render(request, "frontend/password.html", {"form": form})
+@page(Permission.MANAGE_USERS)
+def user(request: Request, pk: int) -> HttpResponse:
+    return _user_page(request, get_object_or_404(User, pk=pk))
+
+
+def _user_page(request: Request, person: User, status: int = 200, **shown: str) -> HttpResponse:
+    methods = {name: person.pk in users for name, users in _login_methods().items()}
+    context = {"person": person, "email": person.email, **methods, **shown}
+    return render(request, "frontend/user.html", context, status=status)
+
+
+@action(Permission.MANAGE_USERS)
+def email(request: Request, pk: int) -> HttpResponse:
+    person, typed = get_object_or_404(User, pk=pk), request.POST.get("email", "")
+    with refusal_shown(request):
+        actions.set_email(request.user, person, typed)
+        messages.success(request, "The address is saved.")
+        return redirect("user", pk)
+    return _user_page(request, person, status=400, email=typed)
+
+
+@action(Permission.MANAGE_USERS)
+def reset_password(request: Request, pk: int) -> HttpResponse:
+    person, password = get_object_or_404(User, pk=pk), actions.generate_password()
+    actions.set_password(request.user, person, password)
+    return _user_page(request, person, new_password=password)
+
+
+@action(Permission.MANAGE_USERS)
+def remove_second_factor(request: Request, pk: int) -> HttpResponse:
+    second_factor.remove_second_factor(request.user, get_object_or_404(User, pk=pk))
+    messages.success(request, "The authenticator app is removed.")
+    return redirect("user", pk)
+
+
+@action(Permission.MANAGE_USERS)
+def unlink_sign_on(request: Request, pk: int) -> HttpResponse:
+    actions.unlink_sign_on(request.user, get_object_or_404(User, pk=pk))
+    messages.success(request, "The sign-on account is unlinked.")
+    return redirect("user", pk)

@@ -27,7 +27,8 @@ from tests.desk import desk  # noqa: F401
 from tests.investigations.reports.filer import approved, edit_form
 
 NAMES = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - {"routes", Path(__file__).stem})
-OPEN_TO_ALL = {"healthz", "accounts/login/", "accounts/logout/"}
+LOGGING_IN = ("login/", "login/code/", "logout/", "sign-on/", "<slug:provider_id>/callback/")
+OPEN_TO_ALL = {"healthz", *(f"accounts/{path}" for path in LOGGING_IN)}
 NO_SUCH_ROUTE = "api/"
 
 

@@ -66,3 +66,13 @@ def test_an_admin_may_do_everything_but_reports_and_an_auditor_only_reads():
         permission for permission in Permission if permission.name.startswith(("READ", "SEE"))
     }
     assert not any(User(roles=["admin", "approver"], is_active=False).may(permission) for permission in Permission)
+
+
+@pytest.mark.parametrize(
+    ("email", "cause"),
+    [(" ANA@example.com", "already has"), ("ana", "not an e-mail"), ("a@b.c\nBcc: d", "not an e-mail")],
+)
+def test_an_address_is_valid_and_belongs_to_one_user(db, email, cause):
+    create_user(None, "first", ["analyst"], None, "Ana@Example.com")
+    with pytest.raises(InputError, match=cause):
+        create_user(None, "second", ["analyst"], None, email)

@@ -5,6 +5,7 @@ from accounts.actions import set_password
 from accounts.management.base import InstallationCommand
 from accounts.management.passwords import add_password_option, announce, choose_password
 from accounts.models import User
+from accounts.second_factor import remove_second_factor
 from graphml.errors import InputError
 
 
@@ -13,11 +14,14 @@ class Command(InstallationCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
+        parser.add_argument("--remove-app", action="store_true", help="also remove their authenticator app")
         add_password_option(parser)
 
-    def handle(self, *, name: str, password_stdin: bool, **options: Any) -> None:
+    def handle(self, *, name: str, remove_app: bool, password_stdin: bool, **options: Any) -> None:
         if (user := User.objects.filter(username__iexact=name).first()) is None:
             raise InputError(f"There is no user named {name!r}.")
         password = choose_password(password_stdin)
         set_password(None, user, password)
+        if remove_app:
+            remove_second_factor(None, user)
         announce(f"Changed the password of {user.username}.", password, password_stdin)

@@ -13,9 +13,10 @@ class Command(InstallationCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="NAME")
         add_role_option(parser)
+        parser.add_argument("--email", default="", metavar="ADDRESS", help="for notices and single sign-on")
         add_password_option(parser)
 
-    def handle(self, *, name: str, role: list[str], password_stdin: bool, **options: Any) -> None:
+    def handle(self, *, name: str, role: list[str], email: str, password_stdin: bool, **options: Any) -> None:
         password = choose_password(password_stdin)
-        user = create_user(None, name, role, password)
+        user = create_user(None, name, role, password, email)
         announce(f"Created {user.username} ({', '.join(user.roles)}).", password, password_stdin)

@@ -1,0 +1,54 @@
+"""Codes from an authenticator app. django-allauth runs the flows; this module audits them, and lets an admin help."""
+
+from typing import Any
+
+from allauth.mfa import signals
+from allauth.mfa.models import Authenticator
+from django.db import transaction
+from django.dispatch import receiver
+from django.http import HttpRequest
+
+from accounts import audit
+from accounts.login import record_refusal
+from accounts.models import User
+from accounts.roles import Permission, require
+
+
+def protected_users() -> set[int]:
+    return set(Authenticator.objects.filter(type=Authenticator.Type.TOTP).values_list("user_id", flat=True))
+
+
+def remove_second_factor(actor: User | None, user: User) -> None:
+    """For a user who has lost both the app and the recovery codes."""
+    require(actor, Permission.MANAGE_USERS)
+    with transaction.atomic():
+        if Authenticator.objects.filter(user=user).delete()[0]:
+            audit.record(actor, "user.second_factor_removed", user, username=user.username)
+
+
+@receiver(signals.authenticator_added)
+def record_added(user: User, authenticator: Authenticator, **kwargs: Any) -> None:
+    if authenticator.type == Authenticator.Type.TOTP:
+        audit.record(user, "user.second_factor_added", user, username=user.username)
+
+
+@receiver(signals.authenticator_removed)
+def record_removed(user: User, authenticator: Authenticator, **kwargs: Any) -> None:
+    if authenticator.type == Authenticator.Type.TOTP:
+        audit.record(user, "user.second_factor_removed", user, username=user.username)
+
+
+@receiver(signals.authenticator_reset)
+def record_new_codes(user: User, **kwargs: Any) -> None:
+    audit.record(user, "user.recovery_codes_replaced", user, username=user.username)
+
+
+@receiver(signals.authenticator_used)
+def record_recovery(user: User, authenticator: Authenticator, **kwargs: Any) -> None:
+    if authenticator.type == Authenticator.Type.RECOVERY_CODES:
+        audit.record(user, "user.recovery_code_used", user, username=user.username)
+
+
+@receiver(signals.authentication_failed)
+def record_wrong_code(request: HttpRequest, user: User, **kwargs: Any) -> None:
+    record_refusal(request, user, cause="Wrong code.")

@@ -1,0 +1,36 @@
+"""A user's own password and second factor."""
+
+from allauth.socialaccount.models import SocialAccount
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.debug import sensitive_post_parameters
+from django.views.decorators.http import require_http_methods
+
+from accounts import actions
+from accounts.second_factor import protected_users
+from frontend.views.common import Request, page, refusal_shown
+
+
+@page()
+def account(request: Request) -> HttpResponse:
+    context = {
+        "protected": request.user.pk in protected_users(),
+        "linked": SocialAccount.objects.filter(user=request.user).exists(),
+    }
+    return render(request, "frontend/account.html", context)
+
+
+@sensitive_post_parameters()
+@require_http_methods(["GET", "POST"])
+def password(request: Request) -> HttpResponse:
+    form = PasswordChangeForm(request.user, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with refusal_shown(request):
+            actions.set_password(request.user, request.user, form.cleaned_data["new_password1"])
+            update_session_auth_hash(request, request.user)
+            messages.success(request, "Your password is changed.")
+            return redirect("mfa_index")
+    return render(request, "frontend/password.html", {"form": form})
