@@ -14,7 +14,7 @@ def test_creating_a_user_is_audited_without_the_password():
     assert not has_admin()
     user = create_user(None, "root", ["admin", "analyst", "admin"], PASSWORD)
     assert has_admin() and user.check_password(PASSWORD)
-    assert AuditEntry.objects.get().details == {"username": "root", "roles": ["analyst", "admin"]}
+    assert AuditEntry.objects.get().details == {"username": "root", "roles": ["analyst", "admin"], "email": ""}
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import pytest
+from django.core.cache import cache
 from django.core.management import call_command
 from django.test import Client
 
@@ -19,7 +20,8 @@ def ana(client):
     ana.secret = client.get("/accounts/second-factor/add/").context["form"].secret
     shown = client.post("/accounts/second-factor/add/", {"code": code_for(ana.secret)}, follow=True)
     ana.codes = shown.context["unused_codes"]
-    return ana
+    yield ana
+    cache.clear()  # the throttle's table is no model's, so nothing else empties it
 
 
 def with_code(*codes):
