@@ -35,11 +35,37 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Comparison",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("result", models.JSONField()),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Entity",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("type", models.TextField()),
                 ("value", models.TextField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="TrainedModel",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("name", models.CharField(max_length=40)),
+                ("metrics", models.JSONField(default=dict)),
+                ("parameters", models.JSONField(default=dict)),
+                ("losses", models.JSONField(default=dict)),
+                ("cutoff", models.BigIntegerField(default=0)),
+                ("fit_until", models.DateTimeField()),
+                ("folder", models.TextField()),
+                ("checksum", models.CharField(max_length=64)),
+                ("origin", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("promoted_at", models.DateTimeField(null=True)),
+                ("is_live", models.BooleanField(default=False)),
             ],
         ),
         migrations.CreateModel(
@@ -75,6 +101,40 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Import",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                (
+                    "kind",
+                    models.CharField(choices=[("transactions", "Transactions"), ("labels", "Labels")], max_length=20),
+                ),
+                ("name", models.TextField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("draft", "Draft"),
+                            ("started", "Started"),
+                            ("done", "Done"),
+                            ("discarded", "Discarded"),
+                        ],
+                        default="draft",
+                        max_length=10,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("changed_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("files", models.JSONField(default=list)),
+                ("secret", models.CharField(blank=True, max_length=64)),
+                ("mapping", models.TextField(blank=True)),
+                ("revision", models.PositiveIntegerField(default=0)),
+                ("findings", models.JSONField(default=dict)),
+                ("counts", models.JSONField(default=dict)),
+                ("examples", models.JSONField(default=list)),
+                ("problems_file", models.TextField(blank=True)),
+            ],
+        ),
+        migrations.CreateModel(
             name="ListEntry",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -86,12 +146,40 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="LossCurves",
+            fields=[
+                (
+                    "job",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="jobs.job",
+                    ),
+                ),
+                ("losses", models.JSONField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="MappingVersion",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
                 ("content", models.JSONField()),
                 ("feature_columns", models.JSONField(default=list)),
+                ("loose_columns", models.JSONField(default=list)),
+                ("filled", models.JSONField(default=dict)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Promotion",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("is_rollback", models.BooleanField(default=False)),
+                ("comparison", models.JSONField(null=True)),
+                ("reason", models.TextField(blank=True)),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
         ),
         migrations.CreateModel(
@@ -116,6 +204,27 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Shadow",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("is_on", models.BooleanField(default=True)),
+                ("scored_to", models.BigIntegerField()),
+                ("result", models.JSONField(null=True)),
+                ("judged_on", models.JSONField(null=True)),
+                ("problem", models.TextField(blank=True)),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ShadowScore",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("probability", models.FloatField()),
+                ("cutoff", models.BigIntegerField()),
+            ],
+        ),
+        migrations.CreateModel(
             name="Thresholds",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
@@ -127,18 +236,13 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="TrainedModel",
+            name="TrainingSchedule",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("name", models.CharField(max_length=40)),
-                ("metrics", models.JSONField(default=dict)),
-                ("cutoff", models.BigIntegerField(default=0)),
-                ("fit_until", models.DateTimeField()),
-                ("folder", models.TextField()),
-                ("checksum", models.CharField(max_length=64)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("promoted_at", models.DateTimeField(null=True)),
-                ("is_live", models.BooleanField(default=False)),
+                ("every_days", models.PositiveSmallIntegerField()),
+                ("hour", models.PositiveSmallIntegerField()),
+                ("name", models.CharField(blank=True, max_length=40)),
+                ("next_at", models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
@@ -207,6 +311,27 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("type", "value"), name="one_entity_per_value"),
         ),
         migrations.AddField(
+            model_name="trainedmodel",
+            name="job",
+            field=models.OneToOneField(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="trained_model", to="jobs.job"
+            ),
+        ),
+        migrations.AddField(
+            model_name="comparison",
+            name="challenger",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scoring.trainedmodel"
+            ),
+        ),
+        migrations.AddField(
+            model_name="comparison",
+            name="live",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="scoring.trainedmodel"
+            ),
+        ),
+        migrations.AddField(
             model_name="fact",
             name="entity",
             field=models.ForeignKey(
@@ -222,6 +347,27 @@ class Migration(migrations.Migration):
             name="transaction",
             field=models.ForeignKey(
                 null=True, on_delete=django.db.models.deletion.PROTECT, related_name="facts", to="scoring.transaction"
+            ),
+        ),
+        migrations.AddField(
+            model_name="import",
+            name="actor",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+            ),
+        ),
+        migrations.AddField(
+            model_name="import",
+            name="job",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="jobs.job"
+            ),
+        ),
+        migrations.AddField(
+            model_name="import",
+            name="training",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="jobs.job"
             ),
         ),
         migrations.AddField(
@@ -249,20 +395,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="score",
-            name="transaction",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="scores", to="scoring.transaction"
-            ),
-        ),
-        migrations.AddField(
-            model_name="trainedmodel",
-            name="job",
-            field=models.OneToOneField(
-                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="trained_model", to="jobs.job"
-            ),
-        ),
-        migrations.AddField(
             model_name="trainedmodel",
             name="mapping",
             field=models.ForeignKey(
@@ -270,10 +402,24 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
-            model_name="thresholds",
+            model_name="promotion",
+            name="actor",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to=settings.AUTH_USER_MODEL
+            ),
+        ),
+        migrations.AddField(
+            model_name="promotion",
             name="model",
             field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="scoring.trainedmodel"
+                on_delete=django.db.models.deletion.PROTECT, related_name="promotions", to="scoring.trainedmodel"
+            ),
+        ),
+        migrations.AddField(
+            model_name="promotion",
+            name="previous",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="scoring.trainedmodel"
             ),
         ),
         migrations.AddField(
@@ -287,6 +433,44 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.AddField(
+            model_name="score",
+            name="transaction",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="scores", to="scoring.transaction"
+            ),
+        ),
+        migrations.AddField(
+            model_name="shadow",
+            name="model",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="shadows", to="scoring.trainedmodel"
+            ),
+        ),
+        migrations.AddField(
+            model_name="shadowscore",
+            name="model",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="shadow_scores",
+                to="scoring.trainedmodel",
+            ),
+        ),
+        migrations.AddField(
+            model_name="shadowscore",
+            name="transaction",
+            field=models.ForeignKey(
+                db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name="+", to="scoring.transaction"
+            ),
+        ),
+        migrations.AddField(
+            model_name="thresholds",
+            name="model",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="+", to="scoring.trainedmodel"
+            ),
+        ),
+        migrations.AddField(
             model_name="answer",
             name="model",
             field=models.ForeignKey(
@@ -296,6 +480,40 @@ class Migration(migrations.Migration):
                 related_name="+",
                 to="scoring.trainedmodel",
             ),
+        ),
+        migrations.CreateModel(
+            name="Evaluation",
+            fields=[
+                (
+                    "model",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="scoring.trainedmodel",
+                    ),
+                ),
+                ("report", models.JSONField(null=True)),
+                ("problem", models.TextField(blank=True)),
+                ("frauds", models.PositiveIntegerField(default=0)),
+                ("budget", models.PositiveIntegerField()),
+                ("cutoff", models.BigIntegerField()),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "live",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="scoring.trainedmodel",
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddConstraint(
+            model_name="comparison",
+            constraint=models.UniqueConstraint(fields=("challenger", "live"), name="one_comparison_per_pair"),
         ),
         migrations.AddIndex(
             model_name="fact",
@@ -331,5 +549,15 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 condition=models.Q(("is_live", True)), fields=("is_live",), name="one_live_model"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="shadow",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("is_on", True)), fields=("is_on",), name="one_shadow"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="shadowscore",
+            constraint=models.UniqueConstraint(fields=("model", "transaction"), name="one_shadow_score"),
         ),
     ]
