@@ -26,6 +26,7 @@ class Permission(Enum):
     READ_DECISIONS = "read transactions' decisions"
     READ_FEED = "read the feed of verdicts and list changes"
     READ_SYSTEM = "see data, models, settings and users"
+    READ_METRICS = "read the metrics"
     MANAGE_SYSTEM = "manage data, models and settings"
     MANAGE_USERS = "manage users"
     READ_AUDIT_LOG = "read the audit log"
@@ -42,6 +43,7 @@ HOLDERS: dict[Permission, set[Role]] = {
     Permission.READ_DECISIONS: set(Role),
     Permission.READ_FEED: {Role.ADMIN, Role.AUDITOR, Role.SERVICE},
     Permission.READ_SYSTEM: {Role.ADMIN, Role.AUDITOR},
+    Permission.READ_METRICS: {Role.ADMIN, Role.AUDITOR, Role.SERVICE},
     Permission.MANAGE_SYSTEM: {Role.ADMIN},
     Permission.MANAGE_USERS: {Role.ADMIN},
     Permission.READ_AUDIT_LOG: {Role.ADMIN, Role.AUDITOR},

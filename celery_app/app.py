@@ -13,6 +13,7 @@ from celery_app.kinds import FUNCTIONS, IN_FRESH_PROCESS, ROUTINE, work_for
 from celery_app.processes import leave_jobs_and_exit, start_child
 from jobs import broker, leases, upkeep
 from jobs.running import run_next
+from monitoring.logs import log_as_server
 
 RESEND_SECONDS = 5
 ROUTINE_SECONDS = 60
@@ -76,6 +77,7 @@ signals.setup_logging.connect(_keep_djangos_logging)
 def run_worker(queues: Sequence[str] = broker.QUEUES) -> None:
     from celery_app.watch import keep_watch
 
+    log_as_server()
     # As root, Celery advises an option that `ringtrace` lacks. Messages are JSON, so they can't carry code.
     warnings.filterwarnings("ignore", category=SecurityWarning)
     signals.task_prerun.connect(_drop_dead_connections)
@@ -88,5 +90,6 @@ def run_worker(queues: Sequence[str] = broker.QUEUES) -> None:
 
 
 def run_beat() -> None:
+    log_as_server()
     # This scheduler keeps no file, so there is none to damage.
     app.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])

@@ -3,20 +3,30 @@
 from django.utils.module_loading import import_string
 
 from jobs.running import Work
+from monitoring.logs import allow_words
 
 FUNCTIONS = {
     "train": "scoring.training.train",
+    "inspect": "scoring.imports.upload_jobs.inspect_upload",
+    "import": "scoring.imports.upload_jobs.import_upload",
+    "uploads": "scoring.imports.uploads.tidy_uploads",
+    "evaluate": "scoring.evaluations.evaluate",
+    "registry": "scoring.retraining.keep_models_current",
+    "shadow": "scoring.shadow.score_in_shadow",
     "score": "scoring.scores.score_pending",
     "rings": "investigations.rings.update_stored_rings",
     "explain": "investigations.explanations.explain_alerts",
     "embed": "scoring.embeddings.warm_embeddings",
     "webhook": "scoring.webhook.deliver",
+    "monitor": "monitoring.jobs.monitor",
+    "notify": "monitoring.jobs.notify",
     "draft": "investigations.reports.drafting.run_draft",
 }
 # These follow durable cursors, so the schedule may run them at any time.
-ROUTINE = ("score", "rings", "explain", "embed")
+ROUTINE = ("score", "rings", "explain", "embed", "shadow", "registry", "uploads", "monitor", "notify")
 # A process that has run other native code, or is kept for days, is no place to train.
-IN_FRESH_PROCESS = {"train"}
+IN_FRESH_PROCESS = {"train", "evaluate"}
+allow_words(FUNCTIONS)
 
 
 def work_for(kind: str) -> Work:

@@ -12,7 +12,7 @@ MOST_DAY_LABELS = 6
 
 
 def budget_curve(curve: Sequence[Catch], present: Catch) -> dict[str, Any]:
-    widest, (top, y_ticks) = curve[-1].multiple, _axis(curve[-1].expected_loss)
+    widest, (top, y_ticks) = curve[-1].multiple, value_axis(curve[-1].expected_loss)
 
     def place(point: Catch) -> tuple[float, float]:
         return round(100 * point.multiple / widest, 2), round(100 - 100 * point.expected_loss / top, 2)
@@ -26,7 +26,7 @@ def budget_curve(curve: Sequence[Catch], present: Catch) -> dict[str, Any]:
 
 
 def daily_verdicts(days: Sequence[Day]) -> dict[str, Any]:
-    top, y_ticks = _axis(max(day.fraud + day.legitimate + day.inconclusive for day in days))
+    top, y_ticks = value_axis(max(day.fraud + day.legitimate + day.inconclusive for day in days))
     step, bars, x_ticks = 100 / len(days), [], []
     width = min(step * 0.7, 8)
     for place, day in enumerate(days):
@@ -41,7 +41,7 @@ def daily_verdicts(days: Sequence[Day]) -> dict[str, Any]:
     return {"y_ticks": y_ticks, "x_ticks": x_ticks, "bars": bars}
 
 
-def _axis(largest: float) -> tuple[float, list[tuple[float, str]]]:
+def value_axis(largest: float) -> tuple[float, list[tuple[float, str]]]:
     """A round top, and ticks at whole numbers."""
     rough = max(largest / 4, 1)
     power = 10 ** math.floor(math.log10(rough))

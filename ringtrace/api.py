@@ -86,6 +86,7 @@ def _problems(detail: Any, field: str | None) -> Iterator[dict[str, str | None]]
 urlpatterns = [
     path("v1/", include("scoring.api.urls")),
     path("v1/", include("investigations.api.urls")),
+    path("v1/", include("monitoring.api.urls")),
     path("v1/schema", SchemaView.as_view()),
     re_path("", NoSuchRoute.as_view()),
 ]

@@ -3,12 +3,14 @@
 import os
 import signal
 import sys
+import tempfile
 import time
 
 import django
 from django.conf import settings
 
 from celery_app.processes import when_parent_ends
+from monitoring.logs import log_as_server
 
 GRACE_SECONDS = 10
 WEB_THREADS = 8
@@ -20,7 +22,8 @@ def run_web(host: str, port: str, application: str = "ringtrace.wsgi:application
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
-    Granian(
+    log_as_server()
+    server = Granian(
         application,
         address=host,
         port=int(port),
@@ -28,9 +31,15 @@ def run_web(host: str, port: str, application: str = "ringtrace.wsgi:application
         websockets=False,
         workers=settings.WEB_PROCESSES,
         blocking_threads=WEB_THREADS,
+        respawn_failed_workers=True,
         workers_kill_timeout=3,
         log_level=LogLevels.error,
-    ).serve()
+        log_dictconfig=settings.LOGGING | {"loggers": {"_granian": {}}},
+    )
+    # The web processes count requests in files here, so that any one of them can report the sum.
+    with tempfile.TemporaryDirectory(prefix="ringtrace-metrics-") as folder:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+        server.serve()
 
 
 def stop_alone() -> None:

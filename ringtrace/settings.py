@@ -1,5 +1,6 @@
 """Embedded by default; shared with DATABASE_URL and REDIS_URL. Importing this module writes nothing to disk."""
 
+import json
 import os
 from contextlib import suppress
 from typing import Any
@@ -9,6 +10,7 @@ import dj_database_url
 from django.utils.functional import lazy
 
 from graphml.errors import InputError
+from monitoring.smtp import mail_server
 from ringtrace.access_settings import *  # noqa: F403
 from ringtrace.home import find_home, read_key
 
@@ -20,6 +22,7 @@ DEBUG = False
 INSTALLED_APPS = [
     "ringtrace",
     "frontend",
+    "monitoring",
     "investigations",
     "scoring",
     "jobs",
@@ -77,7 +80,24 @@ CACHES = {
     }
 }
 
+
+def _file_storage() -> Any:
+    with suppress(ValueError):
+        storage = json.loads(os.environ.get("RINGTRACE_STORAGE") or "{}")
+        if isinstance(storage, dict) and storage.keys() <= {"BACKEND", "OPTIONS"}:
+            return {"BACKEND": "django.core.files.storage.FileSystemStorage"} | storage
+    raise InputError('RINGTRACE_STORAGE must look like {"BACKEND": "package.Storage", "OPTIONS": {...}}.')
+
+
+STORAGES = {
+    "default": _file_storage(),
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
 MEDIA_ROOT = HOME / "files"
+FILE_UPLOAD_HANDLERS = [
+    "django.core.files.uploadhandler.MemoryFileUploadHandler",
+    "ringtrace.upload_handler.UnnamedFileHandler",
+]
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 
@@ -86,6 +106,9 @@ FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 BROKER_FILE = HOME / "broker.sqlite3"
 REDIS_URL = os.environ.get("REDIS_URL", "")
 BROKER_URL = REDIS_URL or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
+
+# Models are judged at this many reviews a day. It is named here because `scoring` lies below `investigations`.
+TEAM_BUDGET = "investigations.budgets.team_budget"
 
 # The language model that drafts reports. Without one, nothing is sent anywhere.
 LLM_MODEL = os.environ.get("RINGTRACE_LLM_MODEL", "").strip()
@@ -105,6 +128,7 @@ LLM_TIMEOUT = _number("RINGTRACE_LLM_TIMEOUT", 120)  # seconds
 WEB_PROCESSES = max(1, int(_number("RINGTRACE_WEB_PROCESSES", 1)))
 ROOT_URLCONF = "ringtrace.urls"
 MIDDLEWARE = [
+    "monitoring.traffic.count_requests",
     "ringtrace.middleware.behind_proxy",
     "django.middleware.security.SecurityMiddleware",
     "ringtrace.middleware.content_security_policy",
@@ -158,11 +182,19 @@ SPECTACULAR_SETTINGS = {
     "POSTPROCESSING_HOOKS": [],  # choices stay beside their fields, so that two named "kind" can't collide
 }
 
-LOGGING = {
+# Notices by e-mail. Without a server, none is sent.
+
+DEFAULT_FROM_EMAIL = os.environ.get("RINGTRACE_EMAIL_FROM", "")
+EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD, EMAIL_USE_TLS, EMAIL_USE_SSL = mail_server(
+    os.environ.get("RINGTRACE_SMTP_URL", ""), DEFAULT_FROM_EMAIL
+)
+EMAIL_TIMEOUT = 10
+
+LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"ringtrace": {"()": "monitoring.logs.Formatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "ringtrace"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "WARNING"}, "django.request": {"level": "ERROR"}},
 }

@@ -1,0 +1,96 @@
+"""Counts false alarms on a file, and how soon faults that are put into it are caught. It needs no database.
+
+python -m benchmarks.monitoring [FILE MAPPING]
+"""
+
+import argparse
+import tempfile
+import time
+from collections.abc import Iterator
+from datetime import date, timedelta
+from pathlib import Path
+
+import polars as pl
+
+from graphml.data.mapping import load_mapping
+from graphml.data.reading import read_transactions
+from graphml.data.simulator import simulate
+from graphml.monitoring.causes import cause, period
+from graphml.monitoring.measures import DayRows, Measure, Values, measure_day
+from graphml.monitoring.shifts import BASELINE_DAYS, find_shifts, reaches_its_end
+from graphml.monitoring.sketches import Sketch, drifts
+
+FAULTS_EVERY = 5  # days
+
+
+def day_rows(path: Path, mapping_path: Path) -> Iterator[tuple[date, DayRows]]:
+    mapping = load_mapping(mapping_path)
+    links = mapping.graph_schema.links
+    rows = pl.concat(batch.rows for batch in read_transactions(path, mapping, b"benchmark"))
+    local = pl.col("time").cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(mapping.timezone)
+    entities = {link.name: (link.type + ":" + pl.col(f"entity:{link.name}")).hash() for link in links}
+    rows = rows.select(
+        "base_amount",
+        pl.selectors.starts_with("feature:"),
+        day=local.dt.date(),
+        hours=local.dt.hour() + local.dt.minute() / 60,
+        entities=pl.struct(**{k: pl.when(pl.col(f"entity:{k}").is_not_null()).then(v) for k, v in entities.items()}),
+    )
+    seen: set[int] = set()
+    for (day,), part in sorted(rows.partition_by("day", as_dict=True).items()):
+        used = part["entities"].struct.unnest()
+        today = {entity for column in used for entity in column.drop_nulls().to_list()}
+        features = part.select(pl.selectors.starts_with("feature:")).rename(lambda name: name.partition(":")[2])
+        yield (
+            day,
+            DayRows(part["hours"], part["base_amount"], used, pl.Series([*today & seen], dtype=pl.UInt64), features),
+        )
+        seen |= today
+
+
+def faults(rows: DayRows) -> Iterator[tuple[str, str, DayRows]]:
+    """Each fault's name, the key that should shift, and the day with that fault."""
+    halved = (rows.hours.gather_every(2), rows.amounts.gather_every(2), rows.entities.gather_every(2))
+    yield "half-size day", Measure.ROWS.of(), DayRows(*halved, rows.known, rows.features.gather_every(2))
+    for link in rows.entities.columns:
+        changes = [
+            ("changed format", Measure.MATCH, pl.col(link) ^ 1),
+            ("empty on 60% more", Measure.FILL, pl.when(pl.int_range(pl.len()) % 5 < 2).then(link).alias(link)),
+        ]
+        for name, measure, column in changes:
+            changed = DayRows(rows.hours, rows.amounts, rows.entities.with_columns(column), rows.known, rows.features)
+            yield name, measure.of(link), changed
+
+
+def main(path: Path, mapping: Path) -> None:
+    days: dict[date, Values] = {}
+    sketches: list[dict[str, Sketch]] = []
+    caught: dict[str, list[bool]] = {}
+    seconds = 0.0
+    for day, rows in day_rows(path, mapping):
+        started = time.process_time()
+        values, sketched = measure_day(rows)
+        values |= drifts(sketched, sketches[-BASELINE_DAYS:])
+        seconds += time.process_time() - started
+        if len(days) >= 14 and len(days) % FAULTS_EVERY == 0:
+            for name, key, faulty in faults(rows):
+                found = find_shifts(days | {day: measure_day(faulty)[0]}, day)
+                caught.setdefault(name, []).append(key in {finding.key for finding in found})
+        days[day] = values
+        sketches.append(sketched)
+    first, last = min(days), max(days)
+    alarmed = set()
+    for day in (first + timedelta(n) for n in range((last - first).days + 1)):
+        for finding in find_shifts(days, day, whole=day < last or reaches_its_end(days, day)):
+            alarmed.add(day)
+            print(" ", cause(finding, period(day, day, ongoing=False)))
+    print(f"{len(alarmed)} of {len(days)} days have a shift. Measuring took {1000 * seconds / len(days):.1f} ms a day.")
+    for name, results in caught.items():
+        print(f"{name}: caught on the same day in {sum(results)} of {len(results)} trials")
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, metavar="FILE MAPPING", help="simulated data by default")
+    with tempfile.TemporaryDirectory() as folder:
+        main(*(parser.parse_args().files or simulate().write(Path(folder))))

@@ -1,0 +1,83 @@
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+
+from accounts.roles import Permission
+from frontend import monitoring_charts as charts
+from frontend.views.common import Request, action, page, refusal_shown
+from graphml.errors import InputError
+from jobs.models import Job
+from monitoring.feed import current_feed
+from monitoring.models import Monitor, Options
+from monitoring.notices.mail import send_test
+from monitoring.options import set_options
+from monitoring.series import Period, PeriodSerializer
+from monitoring.shifts import shifts_since
+
+PERIODS = {30: "30 days", 90: "90 days", 365: "A year"}
+MOST_SHIFTS = 30
+STALE = timedelta(minutes=15)
+
+
+@page(Permission.READ_SYSTEM)
+def monitoring(request: Request) -> HttpResponse:
+    form = PeriodSerializer(data=request.GET)
+    if not form.is_valid():
+        raise BadRequest("days can't be used.")
+    period, feature = Period(form.validated_data["days"]), request.GET.get("feature", "")
+    shifts = shifts_since(period.days[0]) if period.days else []
+    last_run = Job.objects.filter(kind="monitor").exclude(finished_at=None).order_by("finished_at").last()
+    context = {
+        "length": form.validated_data["days"],
+        "periods": PERIODS,
+        "period": period,
+        "shifts": shifts[:MOST_SHIFTS],
+        "more_shifts": len(shifts[MOST_SHIFTS:]),
+        "feed": current_feed(),
+        "sections": charts.daily_charts(period, shifts, feature),
+        "weekly": charts.weekly_chart(period),
+        "feature": feature,
+        "features": charts.feature_names(period),
+        "last_run": last_run,
+        "stale": last_run and last_run.finished_at and timezone.now() - last_run.finished_at > STALE,
+    }
+    return render(request, "frontend/monitoring/measures.html", context)
+
+
+@page(Permission.READ_SYSTEM)
+def options(request: Request) -> HttpResponse:
+    context = {
+        "options": Options.current(),
+        "mail_host": settings.EMAIL_HOST,
+        "mail_error": Monitor.current().mail_error,
+    }
+    return render(request, "frontend/monitoring/options.html", context)
+
+
+@action(Permission.MANAGE_SYSTEM)
+def save_options(request: Request) -> HttpResponse:
+    with refusal_shown(request):
+        hours = _hours(request.POST.get("silence_hours", "").strip())
+        set_options(request.user, "retrain_on_shift" in request.POST, "watch_feed" in request.POST, hours)
+        messages.success(request, "The options are saved.")
+    return redirect("monitoring_options")
+
+
+@action(Permission.MANAGE_SYSTEM)
+def test_mail(request: Request) -> HttpResponse:
+    with refusal_shown(request):
+        send_test(request.user)
+        messages.success(request, f"The mail server accepted a message to {request.user.email}.")
+    return redirect("monitoring_options")
+
+
+def _hours(text: str) -> int | None:
+    try:
+        return int(text) if text else None
+    except ValueError:
+        raise InputError("The longest silence is a whole number of hours, or blank.") from None

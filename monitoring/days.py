@@ -1,0 +1,28 @@
+"""Days of transaction time, which end in the mapping's time zone."""
+
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import polars as pl
+from django.utils import timezone
+
+from graphml.clock import STRAGGLERS
+from scoring.models import Transaction
+
+
+def bounds(day: date, zone: str) -> tuple[datetime, datetime]:
+    return datetime.combine(day, time(), ZoneInfo(zone)), datetime.combine(day + timedelta(1), time(), ZoneInfo(zone))
+
+
+def day_of(micros: str, zone: str) -> pl.Expr:
+    return pl.col(micros).cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(zone).dt.date().alias("day")
+
+
+def wall_day(zone: str) -> date:
+    return timezone.localdate(timezone=ZoneInfo(zone))
+
+
+def newest_day(zone: str) -> date | None:
+    """Every day before this one is over. A few rows with a wrong or future date don't end a day."""
+    times = list(Transaction.objects.order_by("-time").values_list("time", flat=True)[: STRAGGLERS + 1])
+    return min(timezone.localdate(times[-1], ZoneInfo(zone)), wall_day(zone)) if times else None

@@ -1,0 +1,110 @@
+"""Follows the event log and the scores: notes which days have changed, and tallies scores against labels.
+
+A transaction counts with its first score, which is the one that was acted on, and with its latest stored label.
+"""
+
+from collections import Counter, defaultdict
+from datetime import date
+
+import polars as pl
+from django.db import transaction
+
+from graphml.monitoring.performance import cell
+from graphml.progress import Progress
+from investigations.models import Policy
+from monitoring.days import day_of, wall_day
+from monitoring.models import Day, Monitor
+from scoring import tables
+from scoring.models import LABEL
+
+EVENTS_PER_STEP = 50_000
+GOOD_PART = 0.1  # of a day's rows
+
+Place = tuple[int, int]  # the last event and the last score
+
+
+def follow(goal: Place, zone: str, progress: Progress) -> None:
+    """Events come first, so that a score always finds its day."""
+    while True:
+        monitor = Monitor.current()
+        before = (monitor.last_event, monitor.last_score)
+        if before[0] < goal[0]:
+            after = (min(before[0] + EVENTS_PER_STEP, goal[0]), before[1])
+        elif before[1] < goal[1]:
+            after = (before[0], min(before[1] + EVENTS_PER_STEP, goal[1]))
+        else:
+            return
+        progress("Reading what is new", sum(before) / sum(goal))
+        _step(before, after, monitor.newest, zone)
+
+
+def first_scores(seqs: pl.Series, last_score: int, zone: str) -> pl.DataFrame:
+    condition, param = tables.among("s.transaction_id", seqs)
+    sql = (
+        f"SELECT s.id, s.transaction_id, s.model_id, s.probability, {tables.micros('t.time')} "
+        f"FROM scoring_score s JOIN scoring_transaction t ON t.seq = s.transaction_id WHERE {condition}"
+    )
+    types = {"id": pl.Int64, "seq": pl.Int64, "model": pl.Int64, "probability": pl.Float64, "time": pl.Int64}
+    scores = tables.select(sql, [param], types).filter(pl.col("id") <= last_score)
+    return scores.sort("id").unique("seq", keep="first").with_columns(day_of("time", zone))
+
+
+def _step(before: Place, after: Place, newest: date | None, zone: str) -> None:
+    sql = f"SELECT {tables.micros('time')} FROM scoring_transaction WHERE seq > %s AND seq <= %s"
+    times = tables.select(sql, [before[0], after[0]], {"time": pl.Int64})
+    rows = dict(times.select(day_of("time", zone))["day"].value_counts().iter_rows())
+    scores = first_scores(_touched(before, after), after[1], zone)
+    scored = dict(scores.filter(pl.col("id") > before[1])["day"].value_counts().iter_rows())
+
+    changed = {*rows, *scores["day"].unique()}
+    days = {day: Day(day=day) for day in changed} | Day.objects.defer("measures", "sketches").in_bulk(changed)
+    threshold, today = Policy.current().threshold, wall_day(zone)
+    for day in days.values():
+        if added := rows.get(day.day, 0):
+            day.rows, day.grew_on = day.rows + added, today
+            if newest and newest > day.day and added > GOOD_PART * day.rows:
+                day.late_by = (newest - day.day).days
+        day.changes += added + scored.get(day.day, 0)
+        if day.day in scored and day.threshold is None:
+            day.threshold = threshold
+    for when, change in _tally_changes(scores, days, before, after).items():
+        change.update(days[when].tally)
+        days[when].tally = dict(+change)
+
+    with transaction.atomic():
+        monitor = Monitor.lock()
+        if (monitor.last_event, monitor.last_score) == before:
+            for day in days.values():
+                day.save()
+            monitor.last_event, monitor.last_score = after
+            monitor.save()
+
+
+def _touched(before: Place, after: Place) -> pl.Series:
+    """The transactions that got a score or, if any has been scored, a label."""
+    if after[1] > before[1]:
+        sql, params = "SELECT transaction_id FROM scoring_score WHERE id > %s AND id <= %s", [before[1], after[1]]
+    else:
+        sql = "SELECT transaction_id FROM scoring_fact WHERE seq > %s AND seq <= %s"
+        params = [before[0], after[0] if after[1] else before[0]]
+    return tables.select(sql, params, {"seq": pl.Int64})["seq"].drop_nulls().unique()
+
+
+def _tally_changes(
+    scores: pl.DataFrame, days: dict[date, Day], before: Place, after: Place
+) -> dict[date, Counter[str]]:
+    """Each row is taken out as it was counted, and put in as it stands."""
+    changes: defaultdict[date, Counter[str]] = defaultdict(Counter)
+    if scores.is_empty():
+        return changes
+    condition, param = tables.among("transaction_id", scores["seq"])
+    sql = f"SELECT seq, transaction_id, bad FROM scoring_fact WHERE {condition} AND name = %s ORDER BY known_at, seq"
+    labels = tables.select(sql, [param, LABEL], {"event": pl.Int64, "seq": pl.Int64, "fraud": pl.Boolean})
+    thresholds = {when: day.threshold for when, day in days.items()}
+    flagged = pl.col("probability") >= pl.col("day").replace_strict(thresholds, return_dtype=pl.Float64)
+    for sign, (last_event, last_score) in ((-1, before), (1, after)):
+        standing = labels.filter(pl.col("event") <= last_event).unique("seq", keep="last")
+        counted = scores.filter(pl.col("id") <= last_score).join(standing, on="seq", how="left")
+        for when, fraud, is_flagged, count in counted.group_by("day", "fraud", flagged=flagged).len().iter_rows():
+            changes[when][cell(is_flagged, fraud)] += sign * count
+    return changes

@@ -1,0 +1,46 @@
+"""The two routine jobs. They are apart so that measuring a large history holds up no notice."""
+
+from django.db.models import Max, Q
+
+from graphml.progress import Progress, part_of
+from jobs.models import Job
+from monitoring import feed
+from monitoring.announcing import announce
+from monitoring.days import newest_day
+from monitoring.following import follow
+from monitoring.judging import judge_changed
+from monitoring.measuring import measure_changed
+from monitoring.notices import inbox, mail, sources
+from scoring.log import last_seq
+from scoring.mappings import current_mapping
+from scoring.models import Score
+
+
+def monitor(progress: Progress) -> dict[str, int]:
+    """The "monitor" job: measure the days that have changed, and tell of new shifts."""
+    if (mapping := current_mapping()) is None or _importing():
+        return {"days": 0}
+    # In this order, every score's transaction and the newest day lie within what is read.
+    newest = newest_day(mapping.timezone)
+    last_score = Score.objects.aggregate(last=Max("pk", default=0))["last"]
+    goal = (last_seq(), last_score)
+    if newest is None or _importing():
+        return {"days": 0}
+    follow(goal, mapping.timezone, part_of(progress, 0, 0.2))
+    days = measure_changed(mapping, newest, part_of(progress, 0.2, 0.8))
+    judge_changed(newest, mapping.timezone, part_of(progress, 0.8, 1))
+    announce(newest)
+    return {"days": days}
+
+
+def notify(progress: Progress) -> None:
+    """The "notify" job: all that follows the wall clock."""
+    feed.note_arrival()
+    inbox.tell(sources.gather())
+    mail.send_owed()
+    inbox.forget_old()
+
+
+def _importing() -> bool:
+    """Half of a file would look like half of a feed. A file is stored as a "score" job that is never repeated."""
+    return Job.objects.filter(Q(kind="import") | Q(kind="score", max_attempts=1), state=Job.State.RUNNING).exists()

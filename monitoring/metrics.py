@@ -1,0 +1,109 @@
+"""The Prometheus page. Requests are added up over the web processes, and all else is read from the database."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Count, Max, Min
+from django.utils import timezone
+from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.registry import Collector
+
+from graphml.monitoring.measures import Measure, parts
+from graphml.monitoring.shifts import RULES
+from investigations.models import Alert
+from jobs.models import Job
+from monitoring import traffic
+from monitoring.feed import current_feed
+from monitoring.models import Day, Monitor
+from monitoring.notices.sources import REPORT_JOBS
+from monitoring.shifts import shifts_since
+from scoring.clock import newest_time
+from scoring.log import last_seq
+from scoring.models import Answer, Decision, ScoringCursor, Transaction
+from scoring.registry import live_model
+
+RECENT_ANSWERS = 1000
+OF_LINKS = (Measure.FILL, Measure.MATCH, Measure.NEW, Measure.DEGREE)
+
+
+def exposition() -> bytes:
+    registry = CollectorRegistry()
+    if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
+        MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
+    else:
+        registry.register(traffic.REGISTRY)
+    registry.register(Record())
+    return generate_latest(registry)
+
+
+class Record(Collector):
+    def collect(self) -> Iterator[Metric]:
+        yield CounterMetricFamily("ringtrace_events", "Stored transactions, labels and outcomes.", last_seq())
+        for area in (_scoring, _feed, _days, _alerts, _jobs):
+            yield from area()
+
+
+def _scoring() -> Iterator[Metric]:
+    live, cursor = live_model(), ScoringCursor.objects.first()
+    yield _gauge("live_model", "The live model's id, or 0.", live.pk if live else 0)
+    if cursor:
+        waiting = Transaction.objects.filter(seq__gt=cursor.scored_to, scores=None).count()
+        yield _gauge("unscored_transactions", "New transactions that wait for a score.", waiting)
+    answers = list(Answer.objects.order_by("-pk").values_list("decision", "probability")[:RECENT_ANSWERS])
+    decisions = {(name,): sum(decision == name for decision, _ in answers) for name in Decision.values}
+    yield _gauges("recent_answers", "The API's last 1,000 answers.", ["decision"], decisions)
+    yield _gauge("recent_degraded_answers", "Those of them without a score.", sum(p is None for _, p in answers))
+
+
+def _feed() -> Iterator[Metric]:
+    feed = current_feed()
+    yield _gauge("feed_stopped", "1 while the feed is silent for too long.", feed.stopped)
+    yield _gauge("last_arrival_timestamp_seconds", "When transactions last arrived.", feed.last_arrival)
+    yield _gauge("newest_transaction_timestamp_seconds", "The data's own clock.", newest_time())
+
+
+def _days() -> Iterator[Metric]:
+    if (newest := Monitor.current().newest) is None:
+        return
+    ongoing = [shift.measure for shift in shifts_since(newest - timedelta(1))]
+    shifts = {(measure.value,): ongoing.count(measure) for measure in RULES.keys() | {Measure.ROWS}}
+    yield _gauges("shifts", "Shifts that are going on.", ["measure"], shifts)
+    measures = Day.objects.filter(day__lt=newest).order_by("day").values_list("measures", flat=True).last() or {}
+    values = {parts(key): value for key, (value, _) in measures.items()}
+    links = {(measure.value, link): value for (measure, link), value in values.items() if measure in OF_LINKS}
+    yield _gauges("link_measure", "On the last day that is over.", ["measure", "link"], links)
+
+
+def _alerts() -> Iterator[Metric]:
+    alerts = Alert.objects.filter(state=Alert.State.OPEN)
+    yield _gauge("open_alerts", "Open alerts.", alerts.count())
+    yield _gauge(
+        "overdue_alerts", "Open alerts past their deadline.", alerts.filter(due_at__lte=timezone.now()).count()
+    )
+
+
+def _jobs() -> Iterator[Metric]:
+    jobs = Job.objects.exclude(kind__in=REPORT_JOBS)
+    states = list(jobs.values_list("kind", "state").annotate(Count("pk"), Min("created_at"), Max("finished_at")))
+    counts = {(kind, state): count for kind, state, count, _, end in states if end is None}
+    yield _gauges("jobs", "Jobs that are queued or running.", ["kind", "state"], counts)
+    queued = {(kind,): since for kind, state, _, since, _ in states if state == Job.State.QUEUED}
+    yield _gauges("job_queued_timestamp_seconds", "Since when the oldest queued job waits.", ["kind"], queued)
+    ends = {(kind, state): end for kind, state, _, _, end in states}
+    yield _gauges("job_ended_timestamp_seconds", "When a job last ended in a state.", ["kind", "state"], ends)
+
+
+def _gauge(name: str, meaning: str, value: float | datetime | None) -> Metric:
+    return _gauges(name, meaning, [], {(): value})
+
+
+def _gauges(name: str, meaning: str, labels: Iterable[str], values: Mapping[Any, float | datetime | None]) -> Metric:
+    family = GaugeMetricFamily(f"ringtrace_{name}", meaning, labels=list(labels))
+    for key, value in sorted(values.items()):
+        if value is not None:
+            family.add_metric(key, value.timestamp() if isinstance(value, datetime) else value)
+    return family

@@ -1,0 +1,116 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+
+class Monitor(models.Model):
+    """The one row that says how far monitoring has got."""
+
+    last_event = models.BigIntegerField(default=0)
+    last_score = models.BigIntegerField(default=0)
+    newest = models.DateField(null=True)  # the data's own day, when days were last judged
+    retrained_at = models.DateTimeField(null=True)
+    mail_error = models.TextField(blank=True)
+
+    @classmethod
+    def current(cls) -> "Monitor":
+        return cls.objects.first() or cls(pk=1)
+
+    @classmethod
+    def lock(cls) -> "Monitor":
+        return cls.objects.select_for_update().get_or_create(pk=1)[0]
+
+
+class Options(models.Model):
+    """What an admin has chosen. There is one row."""
+
+    retrain_on_shift = models.BooleanField(default=False)
+    watch_feed = models.BooleanField(default=True)
+    silence_hours = models.PositiveIntegerField(null=True)  # null: learnt from when data has come
+
+    @classmethod
+    def current(cls) -> "Options":
+        return cls.objects.first() or cls(pk=1)
+
+
+class Day(models.Model):
+    """A day of transaction time that has rows, in the mapping's time zone."""
+
+    day = models.DateField(primary_key=True)
+    rows = models.BigIntegerField(default=0)
+    grew_on = models.DateField(null=True)  # the wall clock's day
+    late_by = models.PositiveIntegerField(default=0)  # days of data that came before a good part of its rows
+    threshold = models.FloatField(null=True)  # the alert threshold when it was first scored
+    tally = models.JSONField(default=dict)  # scored rows, by graphml.monitoring.performance.cell
+
+    changes = models.BigIntegerField(default=0)  # rows and scores since it was measured
+    measured_at = models.DateTimeField(null=True)
+    judged = models.BooleanField(default=True)
+    measures = models.JSONField(default=dict)  # graphml.monitoring.measures.Values
+    sketches = models.JSONField(default=dict)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["day"], condition=models.Q(changes__gt=0), name="day_to_measure"),
+            models.Index(fields=["day"], condition=models.Q(judged=False), name="day_to_judge"),
+        ]
+
+
+class FirstUse(models.Model):
+    """Tells a new entity from a known one without reading earlier days."""
+
+    entity = models.BigAutoField(primary_key=True)  # an auto field for SQLite's sake, which then keys the table by it
+    day = models.IntegerField()  # its ordinal
+
+
+class Shift(models.Model):
+    """A run of days on which one measure was unusual in one direction."""
+
+    key = models.TextField()
+    rising = models.BooleanField()
+    first_day = models.DateField()
+    last_day = models.DateField(db_index=True)
+    days = models.JSONField(default=dict)  # ISO date: [value, usual]
+    told = models.BooleanField(default=False)
+
+
+class Arrival(models.Model):
+    """Transactions that were stored within a quarter of an hour of the wall clock."""
+
+    at = models.DateTimeField(primary_key=True)
+    rows = models.BigIntegerField()
+    last_seq = models.BigIntegerField()
+
+
+class Notice(models.Model):
+    class Kind(models.TextChoices):
+        SHIFT = "shift"
+        FEED = "feed"
+        JOB = "job"
+        REPORT = "report"
+        DEADLINE = "deadline"
+
+    # Random, since gaps between numbers would tell of other people's reports.
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, db_index=False, related_name="+")
+    key = models.TextField()  # names the event, of which a user is told once
+    kind = models.CharField(max_length=16, choices=Kind)
+    title = models.TextField()  # may be e-mailed, so it quotes no data
+    text = models.TextField(blank=True)
+    link = models.TextField(blank=True)
+    # Who may see it is asked again on each look, since roles and cases change hands.
+    needs = models.CharField(max_length=40)  # the name of a Permission
+    report = models.ForeignKey("investigations.Report", models.CASCADE, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now, db_index=True)
+    read_at = models.DateTimeField(null=True)
+    mail_at = models.DateTimeField(null=True)  # while an e-mail is owed
+
+    class Meta:
+        ordering = ["-created_at", "key"]
+        constraints = [models.UniqueConstraint(fields=["key", "user"], name="one_notice_per_event")]
+        indexes = [
+            models.Index(fields=["user", "read_at"], name="notice_by_user"),
+            models.Index(fields=["mail_at"], condition=models.Q(mail_at__isnull=False), name="notice_to_mail"),
+        ]

@@ -1,0 +1,66 @@
+"""Each user's notices. Reading one is no action on the record, and isn't audited."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from accounts.models import User
+from accounts.roles import Permission
+from investigations.reports.access import visible_reports
+from monitoring.models import Notice
+
+KEPT = timedelta(days=90)
+KEYS_PER_QUERY = 500
+
+
+@dataclass(frozen=True)
+class News:
+    key: str
+    kind: str
+    title: str
+    text: str = ""
+    link: str = ""
+    needs: Permission = Permission.READ_CASEWORK
+    report_id: UUID | None = None
+
+
+def tell(news: Iterable[tuple[User, News]]) -> None:
+    """Give each user each piece of news, unless they have had it."""
+    owed = [(user, each) for user, each in news if user.may(each.needs)]
+    for start in range(0, len(owed), KEYS_PER_QUERY):
+        some = owed[start : start + KEYS_PER_QUERY]
+        told = set(Notice.objects.filter(key__in={each.key for _, each in some}).values_list("user", "key"))
+        notices = [_notice(user, each) for user, each in some if (user.pk, each.key) not in told]
+        Notice.objects.bulk_create(notices, ignore_conflicts=True)
+
+
+def notices_of(user: User) -> QuerySet[Notice]:
+    """Newest first, and only those that the user's present roles and cases allow."""
+    allowed = [permission.name for permission in Permission if user.may(permission)]
+    reports = Q(report=None) | Q(report__in=visible_reports(user).values("pk"))
+    return Notice.objects.filter(reports, user=user, needs__in=allowed)
+
+
+def unread(user: User) -> QuerySet[Notice]:
+    return notices_of(user).filter(read_at=None)
+
+
+def mark_read(user: User, ids: Iterable[UUID] | None = None) -> int:
+    """All of them by default. What was read in the app isn't e-mailed any more."""
+    notices = unread(user) if ids is None else unread(user).filter(pk__in=ids)
+    return notices.update(read_at=timezone.now(), mail_at=None)
+
+
+def forget_old() -> None:
+    if (old := Notice.objects.filter(created_at__lt=timezone.now() - KEPT)).exists():
+        old.delete()
+
+
+def _notice(user: User, news: News) -> Notice:
+    mail_at = timezone.now() if settings.EMAIL_HOST and user.email else None
+    return Notice(user=user, mail_at=mail_at, **vars(news) | {"needs": news.needs.name})

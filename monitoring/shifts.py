@@ -1,0 +1,41 @@
+"""Stored shifts in words."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+from graphml.monitoring.causes import cause, period
+from graphml.monitoring.measures import Measure, parts
+from graphml.monitoring.shifts import Finding
+from monitoring.models import Monitor, Shift
+
+
+@dataclass(frozen=True)
+class Described:
+    measure: Measure
+    subject: str
+    first_day: date
+    last_day: date
+    days: list[date]
+    ongoing: bool
+    value: float  # on the day when it lay farthest from the usual
+    usual: float
+    cause: str
+
+
+def shifts_since(first: date) -> list[Described]:
+    """The ongoing ones first, then the newest."""
+    found = described(Shift.objects.filter(last_day__gte=first), Monitor.current().newest or first)
+    return sorted(found, key=lambda shift: date.max if shift.ongoing else shift.last_day, reverse=True)
+
+
+def described(shifts: Iterable[Shift], newest: date) -> list[Described]:
+    """Causes before their effects."""
+    found = []
+    for shift in shifts:
+        value, usual = max(shift.days.values(), key=lambda figures: abs(figures[0] - figures[1]))
+        ongoing = shift.last_day >= newest - timedelta(1)  # the newest day may have only begun
+        words = cause(Finding(shift.key, value, usual), period(shift.first_day, shift.last_day, ongoing))
+        days = sorted(map(date.fromisoformat, shift.days))
+        found.append(Described(*parts(shift.key), shift.first_day, shift.last_day, days, ongoing, value, usual, words))
+    return sorted(found, key=lambda shift: (list(Measure).index(shift.measure), shift.subject))
