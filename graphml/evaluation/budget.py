@@ -9,10 +9,16 @@ from graphml.history.events import Floats, Ints
 
 DEFAULT_SHARE = 0.01
 SMALLEST_DEFAULT = 5
+CURVE_REACH, CURVE_POINTS = 4, 40
 
 
 def default_budget(rows: int, days: int) -> int:
     return max(round(DEFAULT_SHARE * rows / days), SMALLEST_DEFAULT)
+
+
+def budgets_around(budget: int) -> Ints:
+    """Those at which to draw what a budget catches."""
+    return np.unique(np.linspace(0, CURVE_REACH * budget, CURVE_POINTS + 1).astype(np.int64))
 
 
 @dataclass(frozen=True)

@@ -49,8 +49,13 @@ def roc(report: dict[str, Any]) -> Chart:
 
 def recall_by_budget(report: dict[str, Any]) -> Chart:
     budgets = report["scores"][report["model"]]["budget"]["curve"]["budget"]
-    places, chosen = [budget / budgets[-1] for budget in budgets], report["test"]["daily_budget"] / budgets[-1]
-    lines = _lines(report, "budget", lambda budget: zip(places, budget["curve"]["recall"], strict=True))
+    curves = {name: score["budget"]["curve"]["recall"] for name, score in report["scores"].items()}
+    return _by_budget(budgets, report["test"]["daily_budget"], curves)
+
+
+def _by_budget(budgets: list[int], daily: int, curves: dict[str, list[float]]) -> Chart:
+    places, chosen = [budget / budgets[-1] for budget in budgets], daily / budgets[-1]
+    lines = {name: list(zip(places, recalls, strict=True)) for name, recalls in curves.items()}
     ticks = [(place, f"{place * budgets[-1]:,.0f}") for place, _ in _PERCENT]
     return Chart("Reviews a day", "Recall", ticks, _PERCENT, lines, [(chosen, 0), (chosen, 1)])
 
@@ -62,6 +67,24 @@ def reliability(report: dict[str, Any]) -> Chart:
 
     lines = _lines(report, "calibration", trace)
     return Chart("Score", "Share that was fraud", _PERCENT, _PERCENT, lines, [(0, 0), (1, 1)], dots=True)
+
+
+def duel(comparison: dict[str, Any]) -> Chart:
+    """What each of two models catches, by budget."""
+    curves = {side: comparison[side]["curve"] for side in ("challenger", "live")}
+    return _by_budget(comparison["budgets"], comparison["budget"], curves)
+
+
+def loss_curve(losses: Sequence[Sequence[float]], member: str) -> Chart:
+    """From the loss on fitted rows and on later rows after each step."""
+    top, last = max(max(pair) for pair in losses) or 1, max(len(losses) - 1, 1)
+    lines = {
+        name: [(step / last, pair[at] / top) for step, pair in enumerate(losses)]
+        for at, name in ((1, "later"), (0, "fitted"))
+    }
+    x_ticks = [(step / last, f"{step + 1:,}") for step in sorted({round(place * last) for place, _ in _PERCENT})]
+    y_ticks = [(place, f"{place * top:.2g}") for place, _ in _PERCENT]
+    return Chart("Trees" if member == "trees" else "Epochs", "Log loss", x_ticks, y_ticks, lines)
 
 
 def score_histogram(report: dict[str, Any], name: str) -> Chart:

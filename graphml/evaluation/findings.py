@@ -51,7 +51,7 @@ def conclusions(report: dict[str, Any]) -> list[str]:
         said.append("Too few labels were known to train on: every model here ranks by how unusual a transaction is.")
     elif not has_graph:
         said.append("The mapping has no entities, so there is no graph: every model sees each row alone.")
-    elif not has_network:
+    elif not has_network and report["gains"]:
         said.append(f"The {report['model']} model holds no graph network, so none was tested.")
     return said
 
@@ -86,7 +86,8 @@ def _about_the_data(report: dict[str, Any]) -> Iterator[str]:
         yield (
             f"{test['unlabelled']:,} of {test['rows']:,} test transactions have no label. Where fraud is labelled "
             "sooner or more often than the rest, precision reads too high and scores look too low. Were they all "
-            f"legitimate, average precision would be {cautious:.3f}. --test-until leaves out days that await labels."
+            f"legitimate, average precision would be {cautious:.3f}."
+            + (" --test-until leaves out days that await labels." if report["gains"] else "")
         )
     if 0 < test["frauds"] < FEW_FRAUDS:
         yield f"The test period has little fraud to judge by ({test['frauds']}), so every figure is rough."

@@ -59,8 +59,8 @@ def _columns(dataset: Dataset, mapping: Mapping, rows: Ints) -> Iterator[tuple[s
         yield mapping.completed.column, pl.Series(history.index.rows[rows, ATTEMPT])
     for at, link in enumerate(history.schema.links):
         yield link.name, pl.Series(history.entities[rows, at] == NO_ENTITY)
-    for column in dataset.features:
-        yield column.name.removeprefix(PREFIX), column.gather(rows).cast(pl.String)
+    for column in dataset.columns(history.seqs[rows]):
+        yield column.name.removeprefix(PREFIX), column
 
 
 def _groupings(values: pl.Series, fraud: NDArray[np.bool_]) -> Iterator[Ints]:

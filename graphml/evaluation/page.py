@@ -24,6 +24,14 @@ _WAYS = {
 
 
 def render_page(report: dict[str, Any]) -> str:
+    return _render("report.html", report)
+
+
+def render_card(card: dict[str, Any]) -> str:
+    return _render("card.html", card["evaluation"] and card["evaluation"]["report"], card=card)
+
+
+def _render(template: str, report: dict[str, Any] | None, **more: Any) -> str:
     environment = Environment(
         loader=PackageLoader("graphml.evaluation"),
         autoescape=True,
@@ -34,7 +42,7 @@ def render_page(report: dict[str, Any]) -> str:
     )
     environment.filters |= {name: _formatter(spec) for name, spec in _FORMATS.items()}
     environment.globals |= {"report": report, "charts": charts, "PRESENT": PRESENT, "WAYS": _WAYS}
-    return environment.get_template("report.html").render(report)
+    return environment.get_template(template).render(report or {}, **more)
 
 
 def summarise(report: dict[str, Any]) -> str:

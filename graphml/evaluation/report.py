@@ -10,7 +10,7 @@ from graphml.clock import to_datetime
 from graphml.data.rejections import describe_rejection
 from graphml.evaluation.backtest import Backtest
 from graphml.evaluation.bootstrap import draw_blocks, resampling_blocks
-from graphml.evaluation.budget import DailyQueue, default_budget
+from graphml.evaluation.budget import DailyQueue, budgets_around, default_budget
 from graphml.evaluation.cohorts import COHORTS, find_cohorts
 from graphml.evaluation.comparison import Comparison
 from graphml.evaluation.distributions import calibration, histogram
@@ -25,7 +25,6 @@ from graphml.history.layout import ATTEMPT, DAY_START
 
 FORMAT = 1
 LISTED_REJECTIONS = 20
-BUDGET_CURVE_REACH, BUDGET_CURVE_POINTS = 4, 40
 
 
 def build_report(
@@ -135,7 +134,7 @@ class _Judge:
         """Rows without a label take up places too: nobody knows on the day which rows will get one."""
         reviewed, frauds = queue.reviewed(self.budget), queue.take(np.flatnonzero(self.fraud))
         caught, money = float(reviewed[self.fraud].sum()), float((reviewed * self.losses).sum())
-        budgets = np.unique(np.linspace(0, BUDGET_CURVE_REACH * self.budget, BUDGET_CURVE_POINTS + 1).astype(np.int64))
+        budgets = budgets_around(self.budget)
         return {
             "reviewed": round(reviewed.sum()),
             "frauds": caught,
@@ -162,10 +161,10 @@ class _Judge:
                 "rows": int(members.sum()),
                 "frauds": int(comparison.fraud.sum()),
                 "scores": {each: comparison.quality(each) for each in self.scores},
-                "with_graph": with_graph,
-                "without_graph": "flat",
-                "graph_gain": comparison.gain(with_graph, "flat"),
             }
+            if {with_graph, "flat"} <= self.scores.keys():
+                gain = comparison.gain(with_graph, "flat")
+                cohorts[name] |= {"with_graph": with_graph, "without_graph": "flat", "graph_gain": gain}
         return cohorts
 
 

@@ -16,16 +16,16 @@ from graphml.history.events import BAD, UNKNOWN, Ints
 from graphml.rings.replay import MemoryBook
 from graphml.rings.update import update_rings
 
-_END_OF_TIME = 2**62
+END_OF_TIME = 2**62
 _RINGS = pl.Schema({"row": pl.Int64, "ring": pl.Int64})
 
 
 def final_labels(dataset: Dataset, rows: Ints) -> Ints:
     """The last that the file says of each row. No score may use a label without a time, but it can judge one."""
     history = dataset.history
-    stated = history.labels(rows, _END_OF_TIME, matured_by=-_END_OF_TIME)
+    stated = history.labels(rows, END_OF_TIME, matured_by=-END_OF_TIME)
     undated = dataset.undated_labels[rows]
-    matured = history.labels(rows, _END_OF_TIME, matured_by=history.now())
+    matured = history.labels(rows, END_OF_TIME, matured_by=history.now())
     return np.where((stated == UNKNOWN) & (undated != UNKNOWN), undated, matured)
 
 

@@ -1,6 +1,8 @@
 """Training one network in several processes, through torch's distributed data parallelism."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -13,8 +15,9 @@ from graphml.errors import InputError
 from graphml.history.events import Floats
 from graphml.models.member import Shape, Source
 from graphml.models.network import Network
-from graphml.progress import Progress, silent
+from graphml.progress import Progress
 from graphml.training.examples import Examples
+from graphml.training.losses import ReportLoss, unwatched
 from graphml.training.network import best_device, fit_network
 
 SETTING = "RINGTRACE_TRAINING_PROCESSES"
@@ -41,8 +44,13 @@ def _work(rank: int, processes: int, folder: Path, reports: Any, arguments: Argu
     os.environ.update(GLOO_SOCKET_IFNAME=loopback, NCCL_SOCKET_IFNAME=loopback)
     backend = "nccl" if torch.cuda.device_count() >= processes else "gloo"
     distributed.init_process_group(backend, (folder / "meeting").as_uri(), world_size=processes, rank=rank)
+
+    def send(kind: str, *values: object) -> None:
+        if rank == 0:
+            reports.put((kind, values))
+
     try:
-        network, logits = fit_network(*arguments, silent if rank else lambda step, done: reports.put((step, done)))
+        network, logits = fit_network(*arguments, partial(send, "progress"), partial(send, "loss"))
         np.save(folder / f"logits{rank}.npy", logits)
         (folder / f"weights{rank}").write_bytes(network.dump())
     finally:
@@ -57,19 +65,24 @@ def fit_in_processes(
     examples: Examples,
     seed: int,
     progress: Progress,
+    losses: ReportLoss = unwatched,
 ) -> tuple[Network, Floats]:
     """As `fit_network`. With several processes, each takes a GPU of its own where there are enough."""
     if processes == 1:
-        return fit_network(kind, shape, source, examples, seed, progress)
+        return fit_network(kind, shape, source, examples, seed, progress, losses)
     kind.feed_kind(shape).read_ahead(source, examples.rows)
     reports = multiprocessing.get_context("spawn").SimpleQueue()
     with TemporaryDirectory() as name:
         folder = Path(name)
         work = (processes, folder, reports, (kind, shape, source, examples, seed))
         group = multiprocessing.spawn(_work, work, processes, join=False, daemon=True)  # type: ignore[attr-defined,no-untyped-call]
-        while not group.join(POLL_SECONDS):
+        listeners: dict[str, Callable[..., None]] = {"progress": progress, "loss": losses}
+        ended = False
+        while not ended:
+            ended = group.join(POLL_SECONDS)
             while not reports.empty():
-                progress(*reports.get())
+                listener, values = reports.get()
+                listeners[listener](*values)
         weights = {(folder / f"weights{rank}").read_bytes() for rank in range(processes)}
         logits = np.load(folder / "logits0.npy")
     if len(weights) > 1:

@@ -16,6 +16,7 @@ from graphml.models.member import Shape, Source
 from graphml.models.network import Network, Recipe
 from graphml.progress import Progress
 from graphml.training.examples import Examples
+from graphml.training.losses import ReportLoss, unwatched
 
 STEP = "Training the graph network"
 PATIENCE = 3
@@ -98,20 +99,25 @@ class Trainer:
         together = feed.centres_sampled_together // (drawn.shape[1] * len(feed.links))
         return made_ahead(list(zip(drawn, rng.spawn(len(drawn)), strict=True)), make, together)
 
-    def run(self, examples: Examples, drawn: Ints, rng: np.random.Generator) -> None:
+    def run(self, examples: Examples, drawn: Ints, rng: np.random.Generator) -> float:
+        """Returns the batches' mean loss."""
         drawn = drawn[:, self.rank :: self.processes]
         targets = torch.from_numpy(examples.fraud[drawn]).to(self.device, torch.float32)
         in_bfloat16 = _in_bfloat16(self.device, self.network.recipe)
         self.network.train()
+        total = torch.zeros((), device=self.device)
         for batch, target in zip(self.batches(examples, drawn, rng), targets, strict=True):
             with torch.autocast(self.device.type, torch.bfloat16, enabled=in_bfloat16):
                 logits = self.module(batch)
             self.optimiser.zero_grad()
-            torch.autograd.backward(binary_cross_entropy_with_logits(logits.float(), target))
+            loss = binary_cross_entropy_with_logits(logits.float(), target)
+            torch.autograd.backward(loss)
+            total += loss.detach()
             nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
             self.optimiser.step()
             self.schedule.step()
         self.network.eval()
+        return float(total) / len(drawn)
 
     def loss(self, examples: Examples) -> float:
         share = examples.take(slice(self.rank, None, self.processes))
@@ -123,7 +129,13 @@ class Trainer:
 
 
 def fit_network(
-    kind: type[Network], shape: Shape, source: Source, examples: Examples, seed: int, progress: Progress
+    kind: type[Network],
+    shape: Shape,
+    source: Source,
+    examples: Examples,
+    seed: int,
+    progress: Progress,
+    losses: ReportLoss = unwatched,
 ) -> tuple[Network, Floats]:
     """The network, on the CPU, and its logits for the later examples from before it had seen them.
 
@@ -142,8 +154,8 @@ def fit_network(
     best_loss, best_epoch, best_weights = math.inf, 0, network.state_dict()
     for epoch, batches in enumerate(epochs):
         progress(STEP, (1 - LAST_SHARE) * epoch / len(epochs))
-        trainer.run(fit, batches, rng)
-        if (loss := trainer.loss(watched)) < best_loss:
+        losses(trainer.run(fit, batches, rng), loss := trainer.loss(watched))
+        if loss < best_loss:
             best_loss, best_epoch, best_weights = loss, epoch, copy.deepcopy(network.state_dict())
         elif epoch - best_epoch >= PATIENCE:
             break

@@ -1,6 +1,7 @@
 """From a history to trained, calibrated models."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from graphml.training.blending import fit_blend
 from graphml.training.distributed import fit_in_processes, training_processes
 from graphml.training.examples import Examples, Labelled, describe_rows, labelled_rows, rows_between, spread, subsample
 from graphml.training.few_labels import SELECTED, guard_against_selection, unsupervised_model
+from graphml.training.losses import ReportLoss, WatchLoss, unwatched
 from graphml.training.trees import fit_trees, refit_trees
 
 SEED = 0
@@ -44,6 +46,7 @@ def train_models(
     fit_until: int,
     fit_from: int | None = None,
     progress: Progress = silent,
+    losses: WatchLoss = unwatched,
 ) -> dict[str, Model]:
     """Fit the rows from `fit_from` up to `fit_until` on the labels known by `known_by`. Older rows count as history.
 
@@ -64,7 +67,7 @@ def train_models(
         inputs = Inputs(list(features), encoder)
         if not labelled.enough:
             return dict.fromkeys(group, unsupervised_model(history, columns, mapping, inputs, labelled, traffic))
-        return _Fitting(history, columns, inputs, labelled, traffic, processes).models(mapping, group, progress)
+        return _Fitting(history, columns, inputs, labelled, traffic, processes).models(mapping, group, progress, losses)
 
     models: dict[str, Model] = {}
     if "flat" in wanted:
@@ -96,13 +99,15 @@ class _Fitting:
         self.fit, self.check = self.examples.split()
         self.guard = guard_against_selection(self.source, columns, inputs, self.examples, traffic)
 
-    def models(self, mapping: Mapping, wanted: dict[str, list[str]], progress: Progress) -> dict[str, Model]:
+    def models(
+        self, mapping: Mapping, wanted: dict[str, list[str]], progress: Progress, losses: WatchLoss
+    ) -> dict[str, Model]:
         needed = list(dict.fromkeys(member for members in wanted.values() for member in members))
         members: dict[str, Member] = {}
         logits: dict[str, Floats] = {}
         for at, name in enumerate(needed):
             members[name], logits[name] = self._member(
-                name, part_of(progress, at / len(needed), (at + 1) / len(needed))
+                name, part_of(progress, at / len(needed), (at + 1) / len(needed)), partial(losses, name)
             )
         models = {}
         for name, chosen in wanted.items():
@@ -119,14 +124,14 @@ class _Fitting:
             models[name] = Model(name, mapping, self.inputs, own, blend, metrics)
         return models
 
-    def _member(self, name: str, progress: Progress) -> tuple[Member, Floats]:
+    def _member(self, name: str, progress: Progress, losses: ReportLoss) -> tuple[Member, Floats]:
         """The member, and its logits for the later rows from before it had seen them."""
         if name in NETWORKS:
             return fit_in_processes(
-                self.processes, NETWORKS[name], self.shape, self.source, self.examples, SEED, progress
+                self.processes, NETWORKS[name], self.shape, self.source, self.examples, SEED, progress, losses
             )
         categories = list(self.shape.category_counts)
-        trees = fit_trees(self.fit, self.check, categories, SEED, part_of(progress, 0, 0.5))
+        trees = fit_trees(self.fit, self.check, categories, SEED, part_of(progress, 0, 0.5), losses)
         logits = trees.predict(self.source, self.check.rows, self.check.inputs)
         return refit_trees(trees, self.examples, categories, SEED, part_of(progress, 0.5, 1)), logits
 

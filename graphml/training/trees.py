@@ -7,6 +7,7 @@ from graphml.history.features import OWN_FEATURES
 from graphml.models.trees import THREADS, Trees
 from graphml.progress import Progress
 from graphml.training.examples import Examples
+from graphml.training.losses import ReportLoss, unwatched
 
 MOST_ROUNDS = 800
 FEWEST_ROUNDS = 30
@@ -34,10 +35,18 @@ def _dataset(examples: Examples, categories: list[int], reference: lightgbm.Data
 
 
 def _boost(
-    examples: Examples, categories: list[int], seed: int, progress: Progress, rounds: int, check: Examples | None = None
+    examples: Examples,
+    categories: list[int],
+    seed: int,
+    progress: Progress,
+    rounds: int,
+    check: Examples | None = None,
+    losses: ReportLoss = unwatched,
 ) -> Trees:
     def report(state: CallbackEnv) -> None:
         progress("Growing trees", state.iteration / rounds)
+        if state.evaluation_result_list:
+            losses(float(state.model.eval_train()[0][2]), float(state.evaluation_result_list[0][2]))
 
     parameters = PARAMETERS | {"seed": seed}
     # A first model from a few dozen verdicts could make no split at all under the usual limits.
@@ -55,9 +64,11 @@ def _boost(
     return Trees(lightgbm.train(parameters, fitted, rounds, checked, callbacks=[report, stop]))
 
 
-def fit_trees(fit: Examples, check: Examples, categories: list[int], seed: int, progress: Progress) -> Trees:
+def fit_trees(
+    fit: Examples, check: Examples, categories: list[int], seed: int, progress: Progress, losses: ReportLoss = unwatched
+) -> Trees:
     """Grows trees until they stop helping on `check`."""
-    return _boost(fit, categories, seed, progress, MOST_ROUNDS, check)
+    return _boost(fit, categories, seed, progress, MOST_ROUNDS, check, losses)
 
 
 def refit_trees(checked: Trees, examples: Examples, categories: list[int], seed: int, progress: Progress) -> Trees:

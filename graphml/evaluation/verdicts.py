@@ -1,0 +1,31 @@
+"""Whether a challenger is better than the live model. docs/retraining.md states the rule."""
+
+from typing import Any
+
+BETTER, LEVEL, WORSE, UNDECIDED = "better", "level", "worse", "undecided"
+FEWEST_FRAUDS = 5
+MARGIN = 0.02  # of recall or average precision; a smaller gap counts only where its interval leaves out zero
+
+
+def undecided(cause: str) -> dict[str, Any]:
+    return {"verdict": UNDECIDED, "summary": f"It can't be judged yet: {cause}."}
+
+
+def verdict_on(figures: dict[str, Any], gains: dict[str, Any]) -> dict[str, Any]:
+    """A gap that chance doesn't explain comes before one that it could, and the budget before the whole ranking."""
+    ours, theirs = figures["challenger"], figures["live"]
+    facts = (
+        f"at {figures['budget']:,} reviews a day it catches {ours['caught']:,.0f} of {figures['frauds']:,} known "
+        f"frauds against {theirs['caught']:,.0f}, and its average precision is {ours['ap']:.3f} against "
+        f"{theirs['ap']:.3f}"
+    )
+    measures = gains["recall"], gains["ap"]
+    clear = [each["gain"] for each in measures if _leaves_out_zero(each["interval"])]
+    if not (gaps := clear or [each["gain"] for each in measures if abs(each["gain"]) > MARGIN]):
+        return {"verdict": LEVEL, "summary": f"It is level with the live model: {facts}."}
+    verdict, doubt = BETTER if gaps[0] > 0 else WORSE, "" if clear else " The gap could be chance."
+    return {"verdict": verdict, "summary": f"It is {verdict} than the live model: {facts}.{doubt}"}
+
+
+def _leaves_out_zero(interval: list[float] | None) -> bool:
+    return interval is not None and (round(interval[0], 3) > 0 or round(interval[1], 3) < 0)

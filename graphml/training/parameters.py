@@ -1,0 +1,30 @@
+"""The settings that a model was fitted with, for its record."""
+
+from dataclasses import asdict
+from typing import Any
+
+from graphml.models.member import Member
+from graphml.models.model import Model
+from graphml.models.network import Network
+from graphml.models.trees import Trees
+from graphml.models.unusual import FLAGGED_SHARE
+from graphml.training.train import SEED
+
+_OF_TREES = ("objective", "learning_rate", "num_leaves", "feature_fraction", "min_data_in_leaf", "lambda_l2")
+
+
+def describe_parameters(model: Model) -> dict[str, Any]:
+    """Of a model that was just trained: a loaded one no longer knows them all."""
+    members = [
+        {"name": name, "weight": model.blend.weights[name], "settings": _settings(member)}
+        for name, member in model.members.items()
+    ]
+    return {"seed": SEED, "bias": model.blend.bias, "members": members, "inputs": model.inputs.names}
+
+
+def _settings(member: Member) -> dict[str, Any]:
+    if isinstance(member, Trees):
+        return {"trees": member.booster.num_trees()} | {name: member.booster.params[name] for name in _OF_TREES}
+    if isinstance(member, Network):
+        return {"weights": sum(each.numel() for each in member.parameters())} | asdict(member.recipe)
+    return {"flagged_share": FLAGGED_SHARE}
