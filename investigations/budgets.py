@@ -86,6 +86,11 @@ def decided_since(start: datetime) -> QuerySet[Alert]:
     return Alert.objects.filter(state=Alert.State.DECIDED, decided_at__gte=start)
 
 
+def team_budget() -> int:
+    """Alerts a day, over all queues."""
+    return sum(budget.daily for budget in todays_budgets())
+
+
 def todays_budgets() -> list[Budget]:
     queues, start = Queue.in_use(), midnight()
     today = list(decided_since(start).values_list("queue", "sampled"))

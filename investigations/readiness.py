@@ -34,7 +34,7 @@ def readiness() -> Readiness:
         return Readiness(has_data=False, has_model=False)
     if not TrainedModel.objects.filter(is_live=True).exists():
         job = Job.objects.filter(kind="train").order_by("pk").last()
-        training = job is not None and job.state != Job.State.DONE
+        training = job is not None and job.state not in (Job.State.DONE, Job.State.CANCELLED)
         return Readiness(True, False, STAGES["train"], job) if training else Readiness(True, False)
 
     scoring, rings = ScoringCursor.objects.first(), RingCursor.objects.first() or RingCursor()

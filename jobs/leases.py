@@ -7,13 +7,13 @@ lock tells at once whether it lives. Other machines wait for the lease to run ou
 import fcntl
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from django.conf import settings
-from django.db import IntegrityError, transaction
+from django.db import Error, IntegrityError, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -37,7 +37,10 @@ def new_lease() -> Iterator[str]:
             yield lease
         finally:
             _held.discard(lease)
-            path.unlink(missing_ok=True)
+            # If the database was down when the job ended, the unlocked file tells at once that nobody runs it.
+            with suppress(Error):
+                if not Job.objects.filter(state=Job.State.RUNNING, lease=lease).exists():
+                    path.unlink(missing_ok=True)
 
 
 def running(kind: str) -> Job | None:
@@ -95,7 +98,11 @@ def recover_lost() -> None:
         if _is_lost(job):
             cause = "The process that ran this job stopped. It may have been killed, or have run out of memory."
             fail(job, cause, retry_in=timedelta())
-            _lock_file(job.lease).unlink(missing_ok=True)
+            remove_lock_file(job)
+
+
+def remove_lock_file(job: Job) -> None:
+    _lock_file(job.lease).unlink(missing_ok=True)
 
 
 def hand_back() -> None:

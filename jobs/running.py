@@ -14,6 +14,7 @@ from accounts.models import User
 from graphml.errors import InputError
 from graphml.progress import Progress, silent
 from jobs import leases
+from jobs.cancelling import CancelledError, is_cancelled
 from jobs.models import Job
 
 logger = logging.getLogger(__name__)
@@ -44,7 +45,7 @@ class Heartbeat(threading.Thread):
 
     def report(self, step: str, done: float) -> None:
         if self.lost:
-            raise LeaseLostError
+            raise CancelledError if is_cancelled(self.job) else LeaseLostError
         self.latest = (step, float(done))
         self.show(step, done)
 

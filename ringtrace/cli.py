@@ -22,11 +22,16 @@ Bring your data
   ingest          store transactions, and score them once a model is live
   labels          store labels and outcomes that arrive later
   train           train a model on what is stored
+  promote         make a trained model live, or roll back
   backtest        measure detection on a file, with no database
 
 Run it
   serve           run the web server, a worker and the schedule
-  worker          run one more worker for a shared installation
+  web             run the web server alone, for a shared installation
+  worker          run a worker alone
+  beat            run the schedule alone
+  backup          save the database, files and keys, also while the server runs
+  restore         restore a backup, or move an installation to PostgreSQL
   createuser      add a user with roles, and print a password
   apikey          print a new key for the API
   webhook         send verdicts and list changes to your own systems

@@ -1,39 +1,82 @@
 """Training on what is stored."""
 
+import math
+import time
+from contextlib import suppress
 from typing import Any
 
-from django.db import transaction
+from django.core.exceptions import PermissionDenied
+from django.db import DatabaseError, transaction
 from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_datetime, to_micros
+from graphml.errors import InputError
 from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES, check_model_name
 from graphml.progress import Progress, part_of
+from jobs import cancelling
 from jobs.models import Job
 from jobs.queue import enqueue
 from jobs.running import current_job, run_here
 from scoring import registry
-from scoring.history import current_history, stored_columns
-from scoring.mappings import mapping_of, required_version
-from scoring.models import TrainedModel
+from scoring.evaluations import examine
+from scoring.history import columns_reader, current_history
+from scoring.log import last_seq
+from scoring.mappings import current_version, mapped_features, mapping_of, required_version
+from scoring.models import LossCurves, TrainedModel
+from scoring.text import checked_text
+
+SECONDS_BETWEEN_CURVES = 1.0
 
 
-def start_training(actor: User | None, promote: bool, name: str = DEFAULT_MODEL) -> Job:
-    """Have a worker train a model."""
-    _check_request(actor, name)
-    with transaction.atomic():
-        audit.lock_log()
-        job = enqueue("train", actor, name=name, promote=promote)
-        audit.record(actor, "training.started", job, name=name, promote=promote)
+def start_training(actor: User | None, promote: bool, name: str = DEFAULT_MODEL, reason: str = "") -> Job:
+    """Have a worker train a model. With `promote`, a worse one stays a challenger unless there is a `reason`."""
+    return _queue(actor, _checked_request(actor, promote, name, reason))
+
+
+@transaction.atomic
+def request_retraining(cause: str, name: str = "") -> Job | None:
+    """Have a challenger trained with no user, unless one is on its way or it would be the newest model over again."""
+    audit.lock_log()
+    version, name, newest = current_version(), name or usual_name(), TrainedModel.objects.order_by("pk").last()
+    if version is None or ((job := latest_training()) and not job.is_finished):
+        return None
+    if newest and newest.name in (name, "unusual") and (newest.cutoff, newest.mapping) == (last_seq(), version):
+        return None
+    return _queue(None, {"name": name, "promote": False, "cause": cause})
+
+
+@transaction.atomic
+def cancel_training(actor: User | None) -> Job:
+    """End the training that is under way, or else the next in line. It leaves no model."""
+    require(actor, Permission.MANAGE_SYSTEM)
+    audit.lock_log()
+    job, cause = latest_training(), f"Cancelled by {actor or 'the command line'}."
+    if job is None or TrainedModel.objects.filter(job=job).exists() or not cancelling.cancel(job, cause):
+        raise InputError("No training is under way.")
+    audit.record(actor, "training.cancelled", job, name=job.params.get("name"))
+    job.refresh_from_db()
     return job
 
 
 def latest_training() -> Job | None:
     """The one that is under way or next in line, or else the last."""
     trainings = Job.objects.filter(kind="train").select_related("actor").order_by("pk")
-    return trainings.filter(state__in=[Job.State.QUEUED, Job.State.RUNNING]).first() or trainings.last()
+    return (
+        trainings.filter(state=Job.State.RUNNING).first()
+        or trainings.filter(state=Job.State.QUEUED).first()
+        or trainings.last()
+    )
+
+
+def losses_of(job: Job) -> dict[str, list[list[float]]]:
+    return LossCurves.objects.filter(job=job).values_list("losses", flat=True).first() or {}
+
+
+def origin_of(job: Job) -> str:
+    return str(job.actor or job.params.get("cause") or "the command line")
 
 
 def usual_name() -> str:
@@ -42,60 +85,105 @@ def usual_name() -> str:
     return live.name if live and live.name in MODEL_NAMES else DEFAULT_MODEL
 
 
-def train_here(progress: Progress, promote: bool, name: str = DEFAULT_MODEL) -> TrainedModel:
+def train_here(progress: Progress, promote: bool, name: str = DEFAULT_MODEL, reason: str = "") -> TrainedModel:
     """Train in this process, for the command line."""
-    _check_request(None, name)
+    params = _checked_request(None, promote, name, reason)
 
-    def audit_and_train(progress: Progress, **params: Any) -> dict[str, int]:
+    def audit_and_train(progress: Progress, **params: Any) -> dict[str, Any]:
         audit.record(None, "training.started", current_job.get(), **params)
         return train(progress, **params)
 
-    return TrainedModel.objects.get(
-        pk=run_here("train", audit_and_train, progress, name=name, promote=promote)["model"]
-    )
+    return TrainedModel.objects.get(pk=run_here("train", audit_and_train, progress, **params)["model"])
 
 
-def train(progress: Progress, name: str, promote: bool) -> dict[str, int]:
+def train(progress: Progress, name: str, promote: bool, reason: str = "", cause: str = "") -> dict[str, Any]:
     """The "train" job."""
     job = current_job.get()
-    if finished := TrainedModel.objects.filter(job=job).first():
-        return {"model": finished.pk}
-
-    progress("Loading the history", 0)
-    from graphml.training.train import train_model
-
-    version = required_version()
-    with current_history() as history:
-        cutoff, fit_until = history.cutoff, to_datetime(history.now()) - registry.RECENT
-        model = train_model(
-            history,
-            stored_columns,
-            mapping_of(version),
-            name=name,
-            known_by=to_micros(timezone.now()),
-            fit_until=to_micros(fit_until),
-            progress=part_of(progress, 0.05, 0.98),
-        )
-    progress("Saving the model", 0.98)
-    folder, checksum = registry.store_files(model)
-    with transaction.atomic():
-        trained = TrainedModel.objects.create(
-            name=model.name,
-            mapping=version,
-            metrics=model.metrics,
-            cutoff=cutoff,
-            fit_until=fit_until,
-            folder=folder,
-            checksum=checksum,
-            job=job,
-        )
-        audit.record(job.actor, "model.trained", trained, name=trained.name)
-        if promote:
-            registry.promote(job.actor, trained)
+    trained = TrainedModel.objects.filter(job=job).first() or _train(job, name, progress)
+    if promote and trained.promoted_at is None:
+        try:
+            registry.promote(job.actor, trained, reason)
+        except (InputError, PermissionDenied) as refusal:
+            return {"model": trained.pk, "not_promoted": str(refusal)}
     return {"model": trained.pk}
 
 
-def _check_request(actor: User | None, name: str) -> None:
+def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
+    progress("Loading the history", 0)
+    from graphml.training.parameters import describe_parameters
+    from graphml.training.train import train_model
+
+    version, curves = required_version(), _Curves(job)
+    mapping = mapping_of(version)
+    with current_history(mapping.graph_schema) as history:
+        cutoff, fit_until = history.cutoff, to_datetime(history.now()) - registry.RECENT
+        model = train_model(
+            history,
+            columns_reader(mapped_features(version)),
+            mapping,
+            name=name,
+            known_by=to_micros(timezone.now()),
+            fit_until=to_micros(fit_until),
+            progress=part_of(progress, 0.05, 0.85),
+            losses=curves.add,
+        )
+    curves.store()
+    trained = TrainedModel(
+        name=model.name,
+        mapping=version,
+        metrics=model.metrics,
+        parameters=describe_parameters(model),
+        losses=curves.losses,
+        cutoff=cutoff,
+        fit_until=fit_until,
+        job=job,
+        origin=origin_of(job),
+    )
+    findings = examine(trained, model, part_of(progress, 0.85, 0.97))
+    progress("Saving the model", 0.97)
+    trained.folder, trained.checksum = registry.store_files(model)
+    with transaction.atomic():
+        audit.lock_log()
+        cancelling.stop_if_cancelled(job)
+        trained.created_at = timezone.now()
+        trained.save()
+        findings.save()
+        audit.record(job.actor, "model.trained", trained, name=trained.name)
+    return trained
+
+
+class _Curves:
+    """Collects the losses, and stores them now and then for the page that follows the training."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.losses, self._stored_at = job, dict[str, list[list[float]]](), 0.0
+        LossCurves.objects.all().delete()
+
+    def add(self, member: str, fitted: float, later: float) -> None:
+        if math.isfinite(fitted + later):
+            self.losses.setdefault(member, []).append([round(fitted, 6), round(later, 6)])
+        if time.monotonic() - self._stored_at > SECONDS_BETWEEN_CURVES:
+            with suppress(DatabaseError):  # a picture is not worth a training
+                self.store()
+
+    def store(self) -> None:
+        self._stored_at = time.monotonic()
+        LossCurves(job=self.job, losses=self.losses).save()
+
+
+def _checked_request(actor: User | None, promote: bool, name: str, reason: str) -> dict[str, Any]:
     require(actor, Permission.MANAGE_SYSTEM)
     check_model_name(name)
+    reason = checked_text(reason, "reason", registry.LONGEST_REASON, required=False)
+    if reason and not promote:
+        raise InputError("A reason is for a promotion, and none was asked for.")
     required_version()
+    return {"name": name, "promote": promote} | ({"reason": reason} if reason else {})
+
+
+@transaction.atomic
+def _queue(actor: User | None, params: dict[str, Any]) -> Job:
+    audit.lock_log()
+    job = enqueue("train", actor, **params)
+    audit.record(actor, "training.started", job, **params)
+    return job

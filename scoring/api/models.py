@@ -1,40 +1,28 @@
-from typing import Any
+from io import BytesIO
 
-from django.http import Http404
+from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from graphml.models.names import MODEL_NAMES
-from jobs.models import Job
-from scoring import registry
+from scoring import registry, retraining, shadow
+from scoring.api.model_shapes import (
+    ModelRecordSerializer,
+    NewTrainingSerializer,
+    PromotionReasonSerializer,
+    ShadowScoreSerializer,
+    TrainedModelSerializer,
+    TrainingScheduleSerializer,
+    TrainingSerializer,
+)
+from scoring.evaluations import request_evaluation
+from scoring.model_card import export_card
 from scoring.models import TrainedModel
-from scoring.training import latest_training, start_training, usual_name
-
-
-class TrainedModelSerializer(serializers.ModelSerializer[TrainedModel]):
-    class Meta:
-        model = TrainedModel
-        fields = ["id", "name", "is_live", "metrics", "fit_until", "created_at", "promoted_at"]
-
-
-class TrainingSerializer(serializers.ModelSerializer[Job]):
-    # Without the job's id: gaps between ids would tell an admin of reports being drafted.
-    name = serializers.CharField(source="params.name", allow_null=True)
-    model = serializers.IntegerField(source="result.model", allow_null=True, help_text="Once it is done.")
-
-    class Meta:
-        model = Job
-        fields = ["name", "state", "step", "progress", "error", "model", "created_at", "finished_at"]
-
-
-class NewTrainingSerializer(serializers.Serializer[Any]):
-    name = serializers.ChoiceField(MODEL_NAMES, required=False, help_text="By default, the kind that is live.")
-    promote = serializers.BooleanField(default=False)
+from scoring.training import cancel_training, latest_training, start_training, usual_name
 
 
 class Models(ApiView):
@@ -43,25 +31,80 @@ class Models(ApiView):
     @extend_schema(responses=TrainedModelSerializer(many=True))
     def get(self, request: Request) -> Response:
         """Trained models, newest first."""
-        return self.paged(TrainedModel.objects.order_by("-pk"), TrainedModelSerializer)
+        return self.paged(TrainedModel.objects.defer("parameters", "losses").order_by("-pk"), TrainedModelSerializer)
 
 
 class OneModel(ApiView):
     needs = Permission.READ_SYSTEM
 
-    @extend_schema(responses=TrainedModelSerializer)
+    @extend_schema(responses=ModelRecordSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        return Response(TrainedModelSerializer(get_object_or_404(TrainedModel, pk=pk)).data)
+        """With its mapping, parameters, evaluation report and comparison with the live model."""
+        return Response(ModelRecordSerializer(get_object_or_404(TrainedModel, pk=pk)).data)
 
 
 class Promotion(ApiView):
     needs = Permission.MANAGE_SYSTEM
 
-    @extend_schema(request=None, responses=TrainedModelSerializer)
+    @extend_schema(request=PromotionReasonSerializer, responses=TrainedModelSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Make the model live, from the next request on."""
-        registry.promote(self.actor, trained := get_object_or_404(TrainedModel, pk=pk))
+        trained = get_object_or_404(TrainedModel, pk=pk)
+        registry.promote(self.actor, trained, **self.body(PromotionReasonSerializer))
         return Response(TrainedModelSerializer(trained).data)
+
+
+class Rollback(ApiView):
+    needs = Permission.MANAGE_SYSTEM
+
+    @extend_schema(request=PromotionReasonSerializer, responses=TrainedModelSerializer)
+    def post(self, request: Request, pk: int) -> Response:
+        """Replace this live model with the one that it replaced. The answer is that one."""
+        live = get_object_or_404(TrainedModel, pk=pk)
+        earlier = registry.roll_back(self.actor, live, **self.body(PromotionReasonSerializer))
+        return Response(TrainedModelSerializer(earlier).data)
+
+
+class Evaluating(ApiView):
+    needs = Permission.MANAGE_SYSTEM
+
+    @extend_schema(request=None, responses={202: ModelRecordSerializer})
+    def post(self, request: Request, pk: int) -> Response:
+        """Have its report and comparison made again, with today's labels and budget."""
+        request_evaluation(self.actor, trained := get_object_or_404(TrainedModel, pk=pk))
+        return Response(ModelRecordSerializer(trained).data, status=202)
+
+
+class InShadow(ApiView):
+    needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM, "DELETE": Permission.MANAGE_SYSTEM}
+
+    @extend_schema(responses=ShadowScoreSerializer(many=True))
+    def get(self, request: Request, pk: int) -> Response:
+        """The scores that it gave in shadow, newest first."""
+        scores = get_object_or_404(TrainedModel, pk=pk).shadow_scores.select_related("transaction")
+        return self.paged(scores.order_by("-transaction_id"), ShadowScoreSerializer)
+
+    @extend_schema(request=None, responses=ModelRecordSerializer)
+    def put(self, request: Request, pk: int) -> Response:
+        """Have it score new transactions in shadow, in place of any other model that does."""
+        shadow.start_shadow(self.actor, trained := get_object_or_404(TrainedModel, pk=pk))
+        return Response(ModelRecordSerializer(trained).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, pk: int) -> Response:
+        """Stop scoring in shadow. Its scores are kept."""
+        shadow.stop_shadow(self.actor, get_object_or_404(TrainedModel, pk=pk))
+        return Response(status=204)
+
+
+class Card(ApiView):
+    needs = Permission.READ_SYSTEM
+
+    @extend_schema(responses={(200, "text/html"): OpenApiTypes.BINARY})
+    def get(self, request: Request, pk: int) -> FileResponse:
+        """The model card: one self-contained page."""
+        name, content = export_card(self.actor, get_object_or_404(TrainedModel, pk=pk))
+        return FileResponse(BytesIO(content), as_attachment=True, filename=name)
 
 
 class Training(ApiView):
@@ -78,5 +121,35 @@ class Training(ApiView):
     def post(self, request: Request) -> Response:
         """Have a worker train a model on what is stored."""
         body = self.body(NewTrainingSerializer)
-        job = start_training(self.actor, body["promote"], body.get("name") or usual_name())
+        job = start_training(self.actor, body["promote"], body.get("name") or usual_name(), body["reason"])
         return Response(TrainingSerializer(job).data, status=202)
+
+
+class Cancellation(ApiView):
+    needs = Permission.MANAGE_SYSTEM
+
+    @extend_schema(request=None, responses=TrainingSerializer)
+    def post(self, request: Request) -> Response:
+        """End the training that is under way."""
+        return Response(TrainingSerializer(cancel_training(self.actor)).data)
+
+
+class Schedule(ApiView):
+    needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM, "DELETE": Permission.MANAGE_SYSTEM}
+
+    @extend_schema(responses=TrainingScheduleSerializer)
+    def get(self, request: Request) -> Response:
+        if (schedule := retraining.current_schedule()) is None:
+            raise Http404("No schedule is set.")
+        return Response(TrainingScheduleSerializer(schedule).data)
+
+    @extend_schema(request=TrainingScheduleSerializer, responses=TrainingScheduleSerializer)
+    def put(self, request: Request) -> Response:
+        """Have a challenger trained every so many days."""
+        schedule = retraining.set_schedule(self.actor, **self.body(TrainingScheduleSerializer))
+        return Response(TrainingScheduleSerializer(schedule).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request) -> Response:
+        retraining.remove_schedule(self.actor)
+        return Response(status=204)

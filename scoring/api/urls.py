@@ -13,6 +13,12 @@ urlpatterns = [
     path("thresholds/preview", thresholds.RatesPreview.as_view()),
     path("models", models.Models.as_view()),
     path("models/training", models.Training.as_view()),
+    path("models/training/cancel", models.Cancellation.as_view()),
+    path("models/schedule", models.Schedule.as_view()),
     path("models/<int:pk>", models.OneModel.as_view()),
     path("models/<int:pk>/promote", models.Promotion.as_view()),
+    path("models/<int:pk>/rollback", models.Rollback.as_view()),
+    path("models/<int:pk>/evaluate", models.Evaluating.as_view()),
+    path("models/<int:pk>/shadow", models.InShadow.as_view()),
+    path("models/<int:pk>/card", models.Card.as_view()),
 ]

@@ -102,7 +102,7 @@ def test_a_what_if_foretells_the_score_after_a_benign_mark_by_page_and_api(desk,
     trained = TrainedModel.objects.get()
     trained.pk, trained.is_live = None, False
     trained.save()
-    registry.promote(None, trained)
+    registry.promote(None, trained, "The same model again.")
     score_pending(silent)
     assert Score.objects.get(transaction=score.transaction, model=trained).probability == pytest.approx(foretold)
     assert foretold < score.probability

@@ -2,10 +2,11 @@ from argparse import ArgumentParser
 from typing import Any
 
 from accounts.management.base import InstallationCommand
+from graphml.errors import InputError
 from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
 from jobs.running import run_here
 from scoring.management.reporting import counted
-from scoring.models import TrainedModel
+from scoring.models import Comparison, TrainedModel
 from scoring.scores import score_pending
 from scoring.training import train_here
 
@@ -15,17 +16,21 @@ class Command(InstallationCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--promote", action="store_true", help="make it live, and score the last seven days")
+        parser.add_argument("--reason", default="", help="why to promote it even if it is worse than the live one")
         parser.add_argument("--model", choices=MODEL_NAMES, default=DEFAULT_MODEL, help="default: %(default)s")
 
-    def handle(self, *, promote: bool, model: str, **options: Any) -> None:
-        trained = train_here(self.progress, promote, model)
+    def handle(self, *, promote: bool, model: str, reason: str, **options: Any) -> None:
+        trained = train_here(self.progress, promote, model, reason)
         self.say(describe(trained))
+        if trained.job and (refusal := trained.job.result.get("not_promoted")):
+            remedy = f'The model is kept. To make it live: ringtrace promote {trained.pk} --reason "..."'
+            raise InputError(f"{refusal}\n{remedy}")
         if promote:
             run_here("score", score_pending, self.progress)
             self.say(f"It is live, and has scored {counted(trained.scores.count(), 'transaction')}.")
             self.say("`ringtrace serve` gathers the suspicious ones into rings and alerts.")
         else:
-            self.say("It is not live. Promote it on the Models page, or train with --promote.")
+            self.say(f"It is not live. Promote it on the Models page, or run: ringtrace promote {trained.pk}")
 
 
 def describe(trained: TrainedModel) -> str:
@@ -34,4 +39,6 @@ def describe(trained: TrainedModel) -> str:
     lines = [f"Trained {trained} on {rows} with {frauds}."]
     if (validation := metrics.get("validation")) and validation.get("ap") is not None:
         lines.append(f"Average precision on {counted(validation['rows'], 'validation row')}: {validation['ap']:.3f}.")
+    if comparison := Comparison.objects.filter(challenger=trained).order_by("at").last():
+        lines.append(comparison.result["summary"])
     return "\n".join([*lines, *metrics.get("notes", [])])

@@ -117,7 +117,7 @@ def test_thresholds_are_recalibrated_weekly_and_on_promotion_and_block_only_for_
     score_pending(silent)
     assert Thresholds.objects.get().block_from < 1
 
-    registry.promote(None, new := shop.add_model())
+    registry.promote(None, new := shop.add_model(), "The same model again.")
     assert {answer["decision"] for answer in shop.send(shop.rows[:40])} == {"allow", "review"}
     score_pending(silent)
     assert (Thresholds.objects.get().model, len(audited("thresholds.recalibrated"))) == (new, 2)

@@ -1,0 +1,31 @@
+from argparse import ArgumentParser
+from typing import Any
+
+from accounts.management.base import InstallationCommand
+from graphml.errors import InputError
+from jobs.running import run_here
+from scoring import registry
+from scoring.models import TrainedModel
+from scoring.scores import score_pending
+
+
+class Command(InstallationCommand):
+    help = "Make a trained model the live one, and score the last seven days with it."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        which = parser.add_mutually_exclusive_group(required=True)
+        which.add_argument("model", nargs="?", type=int, help="its number, as `train` and the Models page show it")
+        which.add_argument("--back", action="store_true", help="roll back to the model that the live one replaced")
+        parser.add_argument("--reason", default="", help="needed for a model that is worse than the live one")
+
+    def handle(self, *, model: int | None, reason: str, **options: Any) -> None:
+        if model is None:
+            if (live := registry.live_model()) is None:
+                raise InputError("No model is live.")
+            trained = registry.roll_back(None, live, reason)
+        elif found := TrainedModel.objects.filter(pk=model).first():
+            registry.promote(None, trained := found, reason)
+        else:
+            raise InputError(f"There is no model {model}.")
+        run_here("score", score_pending, self.progress)
+        self.say(f"Model {trained.pk} ({trained.name}) is live.")
