@@ -23,17 +23,18 @@ def read_key(path: Path, variable: str) -> str:
     source = variable if key else path
     if not key:
         if not path.exists():
-            _generate_key(path)
+            store_key(path, secrets.token_hex(32))
         key = path.read_text().strip()
     if len(key) < SHORTEST_KEY:
         raise InputError(f"The key in {source} is too short: it needs at least {SHORTEST_KEY} characters.")
     return key
 
 
-def _generate_key(path: Path) -> None:
+def store_key(path: Path, key: str) -> None:
+    """Unless the file exists."""
     path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-        draft.write(secrets.token_hex(32) + "\n")
+        draft.write(key + "\n")
         draft.flush()
         os.fsync(draft.fileno())
         # A link appears whole and never replaces a file, so processes that race end up with one key.

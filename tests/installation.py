@@ -37,12 +37,12 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def wait_until(condition, what="the condition"):
+def wait_until(condition, what="the condition", pause=0.05):
     """Poll until the condition gives something true, and return that."""
     deadline = time.monotonic() + PATIENCE
     while not (result := condition()):
         assert time.monotonic() < deadline, f"Gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(pause)
     return result
 
 
@@ -108,6 +108,10 @@ class Installation:
         assert not check or result.returncode == 0, result.stdout + result.stderr
         return result
 
+    def python(self, code):
+        """Run code in the installation, and return what it printed."""
+        return self.run("shell", "--no-imports", "-c", code).stdout
+
     def create_user(self, name, *roles):
         """Add a user and return the password."""
         return self.run("createuser", name, "--role", *roles).stdout.strip()
@@ -115,7 +119,10 @@ class Installation:
     def query(self, sql):
         """Rows from the installation's database, for looking from outside."""
         url = self.environment.get("DATABASE_URL")
-        database = psycopg.connect(url) if url else sqlite3.connect(self.home / "ringtrace.sqlite3", timeout=60)
+        if url:
+            database = psycopg.connect(url, password=self.environment.get("PGPASSWORD"))
+        else:
+            database = sqlite3.connect(self.home / "ringtrace.sqlite3", timeout=60)
         with closing(database):
             return database.execute(sql).fetchall()
 

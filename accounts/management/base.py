@@ -2,6 +2,8 @@
 
 import fcntl
 import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
@@ -10,6 +12,7 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.core.management.base import CommandParser
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
 
 from accounts.management.progress import TerminalProgress
 from graphml.errors import InputError
@@ -73,22 +76,46 @@ class InstallationCommand(PlainCommand):
 
 
 def prepare_installation() -> None:
-    settings.HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if not any(settings.HOME.iterdir()):
-        settings.HOME.chmod(0o700)
-    # Commands that start together migrate one after the other.
-    with (settings.HOME / "migrate.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        _across_machines("pg_advisory_lock")
+    with migration_lock():
         executor = MigrationExecutor(connection)
+        refuse_a_newer_database(executor.loader)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             call_command("migrate", verbosity=0, skip_checks=True)
         call_command("createcachetable", verbosity=0)
-        _across_machines("pg_advisory_unlock")
-    if connection.vendor == "sqlite":
-        # The home may be a folder that others can read. SQLite gives its side files the database's mode.
-        for path in settings.HOME.glob("ringtrace.sqlite3*"):
-            path.chmod(0o600)
+
+
+def unknown_migrations(names: Iterable[tuple[str, str]], loader: MigrationLoader) -> set[tuple[str, str]]:
+    """Those of a later release. An app that is no longer installed has none."""
+    replaced = {name for migration in loader.disk_migrations.values() for name in migration.replaces}
+    return {name for name in names if name[0] in loader.migrated_apps} - loader.disk_migrations.keys() - replaced
+
+
+def refuse_a_newer_database(loader: MigrationLoader) -> None:
+    if unknown := unknown_migrations(loader.applied_migrations, loader):
+        raise InputError(
+            f"A newer Ringtrace has migrated this database ({'.'.join(min(unknown))}). "
+            "Use that release, or restore a backup from before the upgrade."
+        )
+
+
+@contextmanager
+def migration_lock() -> Iterator[None]:
+    """Makes the home. Commands that start together migrate one after the other."""
+    settings.HOME.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not any(settings.HOME.iterdir()):
+        settings.HOME.chmod(0o700)
+    with (settings.HOME / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        connection.ensure_connection()
+        if connection.vendor == "sqlite":
+            # The home may be a folder that others can read. SQLite gives its side files the database's mode.
+            for path in settings.HOME.glob("ringtrace.sqlite3*"):
+                path.chmod(0o600)
+        _across_machines("pg_advisory_lock")
+        try:
+            yield
+        finally:
+            _across_machines("pg_advisory_unlock")
 
 
 def _across_machines(lock_function: str) -> None:
