@@ -18,12 +18,14 @@ def input_topics(model: Model) -> tuple[Topic, ...]:
 
 
 def contributions(model: Model, source: Source, rows: Ints, inputs: Vector, quickly: bool = False) -> Floats:
-    """[rows, inputs]. `quickly` leaves out a network where another member can speak for the model."""
+    """[rows, inputs]. `quickly` follows the trees' paths, and leaves out a network where another member can speak."""
     found = np.zeros(inputs.shape)
     quickly &= any(isinstance(member, Trees | Unusual) for member in model.members.values())
     for name, member in model.members.items():
         weight = model.blend.weights[name]
-        if isinstance(member, Trees):  # TreeSHAP; the last column is the bias
+        if isinstance(member, Trees) and quickly:
+            found += weight * member.forest.path_weights(inputs)
+        elif isinstance(member, Trees):  # TreeSHAP; the last column is the bias
             threads = THREADS if len(inputs) >= FEWEST_SHARED else 1
             found += weight * np.asarray(member.booster.predict(inputs, pred_contrib=True, num_threads=threads))[:, :-1]
         elif isinstance(member, Unusual) or not quickly:

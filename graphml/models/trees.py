@@ -1,11 +1,12 @@
 import sys
 from dataclasses import dataclass
+from functools import cached_property
 
 import lightgbm
-import numpy as np
 
 from graphml.history.events import Floats, Ints
 from graphml.history.layout import Vector
+from graphml.models.forest import Forest
 from graphml.models.member import Shape, Source
 
 # torch and LightGBM each bring an OpenMP runtime, and on macOS the two crash unless one keeps to a single thread.
@@ -18,9 +19,12 @@ FEWEST_SHARED = 256  # rows; after fewer, idle threads would spin for longer tha
 class Trees:
     booster: lightgbm.Booster
 
+    @cached_property
+    def forest(self) -> Forest:
+        return Forest.of(self.booster.dump_model())
+
     def predict(self, source: Source, rows: Ints, inputs: Vector) -> Floats:
-        threads = THREADS if len(inputs) >= FEWEST_SHARED else 1
-        return np.asarray(self.booster.predict(inputs, raw_score=True, num_threads=threads))
+        return self.forest.logits(inputs)
 
     def dump(self) -> bytes:
         return self.booster.model_to_string().encode()
