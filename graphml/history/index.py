@@ -3,7 +3,7 @@
 import copy
 import itertools
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -191,9 +191,7 @@ class History:
                 (LABELS if channel == LABEL else OUTCOMES, verdicts.changes(self.index, changed, channel), own)
             )
         for sign in (-1, 1):
-            keys, entries = map(
-                np.concatenate, zip(*(each for post in posts for each in self._postings(*post)), strict=True)
-            )
+            keys, entries = map(np.concatenate, zip(*(self._postings(*post) for post in posts), strict=True))
             entries[:, TOTALS:] *= sign
             self._by_entity.add(keys, entries)
             self._rows[cells] = entities
@@ -317,20 +315,19 @@ class History:
 
     def _post(self, kind: int, entries: Ints) -> None:
         """Add each entry to the list of every entity on its row."""
-        postings = self._postings(kind, entries, range(len(self._links)))
-        if len(self._links) and len(entries) <= FEW_ENTRIES:
-            self._by_entity.add(*map(np.concatenate, zip(*postings, strict=True)))
-        else:
-            for keys, posted in postings:
-                self._by_entity.add(keys, posted)
+        links = range(len(self._links))
+        for some in [links] if len(entries) <= FEW_ENTRIES else [[link] for link in links]:
+            self._by_entity.add(*self._postings(kind, entries, some))
 
-    def _postings(self, kind: int, entries: Ints, links: Iterable[int]) -> Iterator[tuple[Ints, Ints]]:
-        sides = self._links.shape[1] - SIBLINGS
-        rows, entries = entries[:, ROW], np.column_stack((entries, np.zeros(len(entries), np.int64)))
-        for link in links:
-            side, partner = self._links[link, SIDE], self._links[link, PARTNER]
-            if kind == ACTIVITY:
-                entries[:, PARTNER_ENTITY] = NO_ENTITY if partner == NO_LINK else self._rows[rows, ENTITIES + partner]
-            entities = self._rows[rows, ENTITIES + link]
-            filled = entities != NO_ENTITY
-            yield (entities[filled] * sides + side) * KINDS + kind, entries[filled]
+    def _postings(self, kind: int, entries: Ints, chosen: Sequence[int]) -> tuple[Ints, Ints]:
+        """The key of each list that the entries go to on these links, and the entry for it."""
+        links, rows = np.array(chosen, np.int64), entries[:, ROW]
+        entities = self._rows[rows[:, None], ENTITIES + links]
+        places, columns = filled = (entities != NO_ENTITY).nonzero()
+        posted = np.zeros((len(places), entries.shape[1] + 1), np.int64)
+        table = self._links[links[columns]] if len(links) > 1 else self._links[links]
+        posted[:, :-1] = entries.take(places, axis=0)
+        if kind == ACTIVITY:
+            partners = self._rows[rows[places], ENTITIES + table[:, PARTNER]]
+            posted[:, PARTNER_ENTITY] = np.where(table[:, PARTNER] == NO_LINK, NO_ENTITY, partners)
+        return (entities[filled] * (table.shape[1] - SIBLINGS) + table[:, SIDE]) * KINDS + kind, posted
