@@ -1,5 +1,6 @@
-"""Runs the web server, a worker and the schedule as child processes, which start and stop together."""
+"""Runs the web server, a worker and the schedule as child processes, and starts again any that dies."""
 
+import logging
 import os
 import signal
 import subprocess
@@ -18,18 +19,25 @@ from ringtrace.address import Address
 from ringtrace.parts import GRACE_SECONDS
 from scoring.log import card_key
 
+logger = logging.getLogger(__name__)
+
 TITLES = {"web": "web server", "worker": "worker", "beat": "schedule"}
+PARTS = tuple(TITLES)
+# More than a job has attempts, so one that takes its worker down each time fails before the server gives up.
+MOST_RESTARTS = 4
+RESTARTS_COUNT_FOR_SECONDS = 60
 
 
 class Supervisor:
-    def __init__(self, address: Address) -> None:
-        self._address = address
+    def __init__(self, address: Address, parts: tuple[str, ...] = PARTS) -> None:
+        self._address, self._parts = address, parts
+        self._restarts: dict[str, list[float]] = {part: [] for part in parts}
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._stopping = False
         self._broker_file: int | None = None
 
     def run(self, on_ready: Callable[[], object]) -> None:
-        """Serve until a signal asks to stop. Raises InputError if a child dies."""
+        """Serve until a signal asks to stop. Raises InputError if a child doesn't start, or keeps dying."""
         card_key()
         str(settings.SECRET_KEY)  # made, or found wanting, before any page needs it
         connection.close()
@@ -37,8 +45,7 @@ class Supervisor:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup means it
                 signal.signal(number, self._ask_to_stop)
         try:
-            self._start_jobs()
-            self._start("web", self._address.ip, str(self._address.port))
+            self._start(*self._parts)
             self._watch(on_ready)
         finally:
             self._stop(*self._children)
@@ -49,28 +56,45 @@ class Supervisor:
     def _watch(self, on_ready: Callable[[], object]) -> None:
         ready = False
         while not self._stopping:
-            if self._broker_file != _broker_file():  # it was deleted, which they can't recover from
+            # If it was deleted, they can't recover.
+            if "worker" in self._parts and self._broker_file != _broker_file():
                 self._stop("worker", "beat")
-                self._start_jobs()
-            for part, child in self._children.items():
+                self._start("worker", "beat")
+            for part, child in list(self._children.items()):
                 if (status := child.poll()) is not None:
-                    how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
-                    raise InputError(f"The {TITLES[part]} {how}, so Ringtrace has stopped. Nothing stored is lost.")
+                    self._restart(part, status, ready)
             if not ready and (ready := self._address.answers()):
                 on_ready()
             time.sleep(0.1)
 
-    def _start_jobs(self) -> None:
-        broker.prepare_broker()
-        self._broker_file = _broker_file()
-        self._start("worker", stdout=subprocess.DEVNULL)  # Celery's small talk; its log goes to standard error
-        self._start("beat")
+    def _restart(self, part: str, status: int, ready: bool) -> None:
+        how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+        now = time.monotonic()
+        recent = [at for at in self._restarts[part] if now - at < RESTARTS_COUNT_FOR_SECONDS]
+        if not ready or len(recent) >= MOST_RESTARTS:
+            again = " yet again" if recent else ""
+            raise InputError(f"The {TITLES[part]} {how}{again}, so Ringtrace has stopped. Nothing stored is lost.")
+        logger.error("The %s %s, and is started again.", TITLES[part], how)
+        self._restarts[part] = [*recent, now]
+        self._stop(part)
+        self._start_part(part)
 
-    def _start(self, part: str, *arguments: str, stdout: int | None = None) -> None:
+    def _start(self, *parts: str) -> None:
+        if "worker" in parts:
+            broker.prepare_broker()
+            self._broker_file = _broker_file()
+        for part in parts:
+            self._start_part(part)
+
+    def _start_part(self, part: str) -> None:
         hosts = ",".join([*settings.ALLOWED_HOSTS, *self._address.names()])
-        environment = os.environ | {"RINGTRACE_ALLOWED_HOSTS": hosts}
         self._children[part] = start_child(
-            "ringtrace.parts", part, *arguments, env=environment, stdout=stdout, start_new_session=True
+            "ringtrace.parts",
+            part,
+            *([self._address.ip, str(self._address.port)] if part == "web" else []),
+            env=os.environ | {"RINGTRACE_ALLOWED_HOSTS": hosts},
+            stdout=subprocess.DEVNULL if part == "worker" else None,  # Celery's small talk; its log is standard error
+            start_new_session=True,
         )
 
     def _stop(self, *parts: str) -> None:

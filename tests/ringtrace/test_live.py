@@ -96,7 +96,6 @@ def check_live_scores_are_the_files(installation, folder, break_cache):
         answers = Caller(server, key).send(early)
         for process in [web := part(server, "web"), *web.children(recursive=True)]:
             process.kill()
-        server.process.wait(PATIENCE)
     with installation.serve() as server:
         caller = Caller(server, key)
         server.wait_for(lambda: embedded_so_far(installation) - before, "the embeddings were refreshed")

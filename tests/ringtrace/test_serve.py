@@ -7,6 +7,7 @@ import urllib.request
 
 import pytest
 
+from ringtrace.supervisor import MOST_RESTARTS
 from tests.installation import Installation, http, is_alive, wait_until
 from tests.ringtrace.flow import check_file_to_queue, part, queue_training, simulated_installation
 
@@ -44,12 +45,21 @@ def test_a_new_installation_serves_and_says_how_to_create_an_admin(installation)
         assert not any(map(is_alive, children))
 
 
-def test_the_death_of_a_child_stops_everything_with_an_error(installation):
+def test_a_child_that_dies_is_started_again_until_it_keeps_dying(installation):
+    def kill(name):
+        before = server.output.count("started again")
+        wait_until(lambda: any(name in process.cmdline() for process in server.descendants()))
+        part(server, name).kill()
+        wait_until(lambda: server.output.count("started again") > before or server.process.poll() is not None)
+
     with installation.serve() as server:
+        kill("web")
+        server.wait_for(server.answers, "the web server was back")
         children = server.descendants()
-        part(server, "web").kill()
+        for _ in range(MOST_RESTARTS + 1):
+            kill("beat")
         assert server.process.wait() == 1
-        assert "web server was killed" in server.output
+        assert "schedule was killed by signal 9 yet again" in server.output
         assert_all_end(children)
 
 
@@ -83,9 +93,7 @@ def test_a_training_survives_a_stop_a_killed_worker_and_its_own_death(installati
         with installation.serve() as server:
             child = training(server)
             part(server, "worker").kill()
-            assert server.process.wait() == 1
             wait_until(lambda: not is_alive(child))
-        with installation.serve() as server:
             training(server).kill()
             snapshot.close()
             server.wait_for(lambda: installation.count("scoring_score"), "the model scored")

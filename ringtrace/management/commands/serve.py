@@ -8,11 +8,12 @@ from django.conf import settings
 from accounts.actions import FIRST_ADMIN_COMMAND, has_admin
 from accounts.management.base import InstallationCommand
 from ringtrace.address import DEFAULT_HOST, add_port_option, free_address
-from ringtrace.supervisor import Supervisor
+from ringtrace.supervisor import PARTS, Supervisor
 
 
 class Command(InstallationCommand):
     help = "Run the web server, a worker and the schedule until Ctrl-C or SIGTERM."
+    parts: tuple[str, ...] = PARTS
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default=DEFAULT_HOST, metavar="H", help="default: %(default)s, this machine only")
@@ -29,4 +30,4 @@ class Command(InstallationCommand):
                 "\nThere is no admin yet. Create one in another terminal; the command prints the password:"
                 f"\n\n  {home}{FIRST_ADMIN_COMMAND}\n"
             )
-        Supervisor(address).run(on_ready=lambda: self.say(welcome))
+        Supervisor(address, self.parts).run(on_ready=lambda: self.say(welcome))
