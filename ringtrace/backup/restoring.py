@@ -88,7 +88,10 @@ def _create_tables(manifest: Manifest) -> dict[str, rows.Model]:
     executor = MigrationExecutor(connection)
     everything = executor.migration_plan(executor.loader.graph.leaf_nodes())
     plan = [step for step in everything if (step[0].app_label, step[0].name) in manifest.migrations]
-    return rows.models_of(executor.migrate(None, plan))
+    state = executor.migrate(None, plan)
+    if connection.vendor == "postgresql":
+        tables.execute("SET CONSTRAINTS ALL DEFERRED")  # a migration that adds a reference makes its check immediate
+    return rows.models_of(state)
 
 
 def _fill(zipped: ZipFile, manifest: Manifest, models: dict[str, rows.Model], progress: Progress) -> None:
