@@ -90,7 +90,7 @@ def _as_scored(score: Score) -> Iterator["WhatIf"]:
     from graphml.history.views import as_of
 
     model, until = registry.load(score.model), to_micros(score.transaction.time)
-    with current_history() as history, as_of(history, score.cutoff, until) as then:
+    with current_history(model.schema) as history, as_of(history, score.cutoff, until) as then:
         yield WhatIf(model, then, score.transaction_id, stored_columns)
 
 

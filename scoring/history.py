@@ -2,9 +2,10 @@
 
 import json
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from time import monotonic
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,6 +14,7 @@ import polars as pl
 from graphml.history import events
 from graphml.history.events import Facts, Ints, Transactions
 from graphml.history.schema import Schema
+from graphml.models.columns import FEW_ROWS, PREFIX, Cells, Columns, ColumnsByRow
 from scoring import tables
 from scoring.benign import BENIGN
 from scoring.log import LogState, fingerprint, log_state
@@ -22,30 +24,39 @@ if TYPE_CHECKING:
     from graphml.history.index import History
 
 EVENTS_PER_READ = 100_000
-FEW_ROWS = 50  # which Python decodes before Polars has started
 EVENTS_PER_SNAPSHOT = 5_000  # or a tenth of the log, if that is more
+UNMAPPED = -99  # in place of a channel, for an outcome that the schema lacks
+MOST_KEPT = 3
+IDLE_SECONDS = 900
 
 
-@dataclass
+@dataclass(eq=False)
 class _Kept:
     history: "History"
+    filled: list[int]  # for each link, on how many rows it had been filled in afterwards
     log: LogState
     saved_at: int
+    is_newest: bool = False  # whether its schema is that of the installation's mapping
+    used_at: float = 0
 
 
 _lock = threading.RLock()
-_kept: _Kept | None = None
+_kept: list[_Kept] = []  # more than one while a model of an earlier mapping is in use
 _saves_snapshots = True
 
 
 @contextmanager
-def current_history() -> Iterator["History"]:
-    """The history with every committed event. Other threads wait for the block to end. Don't read it after."""
-    global _kept
+def current_history(schema: Schema | None = None) -> Iterator["History"]:
+    """The history with every committed event. Other threads wait for the block to end. Don't read it after.
+
+    A model asks with its own schema. The default is that of the installation's mapping.
+    """
     with _lock:
-        kept, _kept = _kept, None  # an index that fails half-way is not used again
-        _kept = _catch_up(kept)
-        yield _kept.history
+        kept, state = _take(schema)  # an index that fails half-way is not used again
+        _catch_up(kept, state)
+        kept.used_at = monotonic()
+        _kept[:] = [*(other for other in _kept if other.used_at > kept.used_at - IDLE_SECONDS), kept][-MOST_KEPT:]
+        yield kept.history
 
 
 def leave_snapshots_to_others() -> None:
@@ -59,39 +70,63 @@ def stored_columns(seqs: Ints) -> pl.DataFrame:
     return columns_reader(required_version().feature_columns)(seqs)
 
 
-def columns_reader(names: list[str]) -> Callable[[Ints], pl.DataFrame]:
+def columns_reader(names: list[str]) -> Columns:
     """`stored_columns`, for a caller that knows the columns' names."""
+    return _StoredColumns(names) if names else lambda seqs: pl.DataFrame()
 
-    def read(seqs: list[int]) -> pl.DataFrame:
-        condition, param = tables.among("seq", seqs)
+
+class _StoredColumns(ColumnsByRow):
+    def __init__(self, names: list[str]) -> None:
+        self._names = {name: PREFIX + name for name in names}
+
+    def __call__(self, seqs: Ints) -> pl.DataFrame:
+        if len(seqs) <= FEW_ROWS:
+            rows = self.by_row(seqs)
+            return pl.DataFrame([pl.Series(n, [row[n] for row in rows], pl.String) for n in self._names.values()])
+        struct, parts = pl.Struct(dict.fromkeys(self._names, pl.String)), []
+        for first in range(0, len(seqs), EVENTS_PER_READ):
+            texts = pl.Series(self._texts(seqs[first : first + EVENTS_PER_READ]), dtype=pl.String)
+            parts.append(texts.str.json_decode(struct).struct.unnest())
+        return pl.concat(parts).rename(self._names)
+
+    def by_row(self, seqs: Ints) -> Cells:
+        rows = map(json.loads, self._texts(seqs))
+        return [{column: row.get(name) for name, column in self._names.items()} for row in rows]
+
+    def _texts(self, seqs: Ints) -> list[str]:
+        condition, param = tables.among("seq", listed := seqs.tolist())
         sql = f"SELECT seq, CAST(features AS text) FROM scoring_transaction WHERE {condition}"
         found = dict(tables.fetch(sql, [param]))
-        if len(seqs) <= FEW_ROWS:
-            rows = [json.loads(found.get(seq, "{}")) for seq in seqs]
-            return pl.DataFrame([pl.Series(f"feature:{n}", [row.get(n) for row in rows], pl.String) for n in names])
-        decoded = pl.Series(list(map(found.get, seqs)), dtype=pl.String).str.json_decode(struct)
-        return decoded.struct.unnest().rename({name: f"feature:{name}" for name in names})
-
-    def read_all(seqs: Ints) -> pl.DataFrame:
-        parts = [read(seqs[at : at + EVENTS_PER_READ].tolist()) for at in range(0, len(seqs) or 1, EVENTS_PER_READ)]
-        return pl.concat(parts) if len(parts) > 1 else parts[0]
-
-    struct = pl.Struct(dict.fromkeys(names, pl.String))
-    return read_all if names else lambda seqs: pl.DataFrame()
+        return [found.get(seq, "{}") for seq in listed]
 
 
-def _catch_up(kept: _Kept | None) -> _Kept:
+def _take(schema: Schema | None) -> tuple[_Kept, LogState]:
     from graphml.history.index import History
-    from scoring.snapshots import load_snapshot, save_snapshot
+    from scoring.snapshots import load_snapshot
 
+    kept = next((each for each in _kept if (each.history.schema == schema if schema else each.is_newest)), None)
     state = log_state(kept.history.cutoff if kept else 0)
-    if kept is None or (kept.log.fingerprint, kept.log.mapping) != (state.fingerprint, state.mapping):
-        schema = mapping_of(required_version()).graph_schema
-        if kept is None or kept.history.schema != schema or kept.log.fingerprint != state.fingerprint:
-            snapshot = load_snapshot(schema)
-            history = History(schema) if snapshot is None else snapshot
-            kept = _Kept(history, state, saved_at=history.cutoff)
-            state = log_state(history.cutoff)
+    if kept and (kept.log.fingerprint, kept.log.mapping) == (state.fingerprint, state.mapping):
+        _kept.remove(kept)
+        return kept, state
+
+    version = required_version()
+    newest = mapping_of(version).graph_schema
+    schema = schema or newest
+    filled = [version.filled.get(link.name, 0) for link in schema.links]
+    kept = next((each for each in _kept if each.history.schema == schema), None)
+    if kept:
+        _kept.remove(kept)
+    if kept is None or kept.filled != filled or kept.log.fingerprint != fingerprint(kept.history.cutoff):
+        snapshot = load_snapshot(schema, filled)
+        history = History(schema) if snapshot is None else snapshot
+        kept = _Kept(history, filled, state, saved_at=history.cutoff)
+    for each in (*_kept, kept):
+        each.is_newest = each.history.schema == newest
+    return kept, log_state(kept.history.cutoff)._replace(mapping=version.pk)
+
+
+def _catch_up(kept: _Kept, state: LogState) -> None:
     history, newest = kept.history, state.last_seq
     spans = [(after, min(after + EVENTS_PER_READ, newest)) for after in range(history.cutoff, newest, EVENTS_PER_READ)]
     if spans:
@@ -101,9 +136,10 @@ def _catch_up(kept: _Kept | None) -> _Kept:
         state = state._replace(fingerprint=fingerprint(history.cutoff))
     kept.log = state
     if _saves_snapshots and history.cutoff - kept.saved_at >= max(EVENTS_PER_SNAPSHOT, kept.saved_at // 10):
-        save_snapshot(history)
+        from scoring.snapshots import save_snapshot
+
+        save_snapshot(history, kept.filled)
         kept.saved_at = history.cutoff
-    return kept
 
 
 def _read_transactions(schema: Schema, spans: list[tuple[int, int]]) -> Transactions:
@@ -124,9 +160,7 @@ def _read_transactions(schema: Schema, spans: list[tuple[int, int]]) -> Transact
 def _read_facts(schema: Schema, spans: list[tuple[int, int]]) -> Facts:
     channels = events.channels_by_name(schema.outcomes)
     on_entity = f"CASE name WHEN '{BENIGN}' THEN {events.BENIGN} ELSE {events.ENTITY_LABEL} END"
-    on_row = (
-        f"CASE name {' '.join(f'WHEN %s THEN {channel}' for channel in channels.values())} ELSE {events.BENIGN} END"
-    )
+    on_row = f"CASE name {' '.join(f'WHEN %s THEN {channel}' for channel in channels.values())} ELSE {UNMAPPED} END"
     sql = (
         f"SELECT seq, {tables.micros('known_at')}, CASE WHEN entity_id IS NULL THEN {on_row} ELSE {on_entity} END, "
         "coalesce(transaction_id, entity_id), "
@@ -134,4 +168,5 @@ def _read_facts(schema: Schema, spans: list[tuple[int, int]]) -> Facts:
         "FROM scoring_fact WHERE seq > %s AND seq <= %s ORDER BY seq"
     )
     parts = [np.array(tables.fetch(sql, [*channels, *span]), np.int64).reshape(-1, 5) for span in spans]
-    return Facts(*np.ascontiguousarray(np.concatenate(parts).T))
+    facts = np.concatenate(parts)
+    return Facts(*np.ascontiguousarray(facts[facts[:, 2] != UNMAPPED].T))

@@ -6,9 +6,11 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
+from graphml.data.changes import changes, clashes
+from graphml.data.columns import is_feature
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
-from scoring.models import MappingVersion
+from scoring.models import MappingVersion, Transaction
 
 
 def current_version() -> MappingVersion | None:
@@ -27,32 +29,69 @@ def current_mapping() -> Mapping | None:
 def required_version() -> MappingVersion:
     if version := current_version():
         return version
-    raise InputError("No transactions are stored yet. Start with: ringtrace ingest FILE --mapping MAPPING")
+    raise InputError(
+        "No transactions are stored yet. Upload them on the Data page, or run: ringtrace ingest FILE --mapping MAPPING"
+    )
 
 
-def check_successor(mapping: Mapping) -> None:
-    """Refuse a mapping that would give stored rows and trained models another meaning."""
-    if (kept := current_mapping()) is None:
-        return
-    old, new = kept.meaning(), mapping.meaning()
-    if changes := [f"{part} (was {old[part]}; now {new[part]})" for part in old if old[part] != new[part]]:
-        raise InputError(
-            f"This mapping differs from the installation's in: {'; '.join(changes)}. "
-            "A later mapping may only change how files are read. Leave out --mapping to use the kept one, "
-            "or start a new installation with another RINGTRACE_HOME."
-        )
+def mapped_features(version: MappingVersion) -> list[str]:
+    """The stored feature columns that a new model may learn from. Earlier models still read the dropped ones."""
+    mapping = mapping_of(version)
+    return [name for name in version.feature_columns if is_feature(mapping, name)]
+
+
+def changes_by(mapping: Mapping) -> list[str]:
+    """What the mapping would change for models. It is refused if it would give stored rows another meaning."""
+    if not Transaction.objects.exists():
+        return []
+    earlier = [mapping_of(version) for version in MappingVersion.objects.order_by("-pk")]
+    causes = [clash.text for old in earlier for clash in clashes(old, mapping)]
+    kept = earlier[0]
+    if mapping.id is None and (
+        kept.entities.keys() - mapping.entities.keys() or {*kept.features} - {*mapping.features}
+    ):
+        causes.append("with no `id`, rows are known by their content, so no entity or feature can be dropped")
+    if causes:
+        raise InputError(f"This mapping can't follow the installation's: {'; '.join(dict.fromkeys(causes))}.")
+    return changes(kept, mapping)
+
+
+def loose_columns(mapping: Mapping, feature_columns: Iterable[str]) -> list[str]:
+    """`MappingVersion.loose_columns`, once rows with those features are stored under the mapping."""
+    version = current_version()
+    if version is None or not Transaction.objects.exists():
+        return []
+    before = _columns(mapping_of(version), mapped_features(version))
+    features = [name for name in [*version.feature_columns, *feature_columns] if is_feature(mapping, name)]
+    return sorted({*version.loose_columns} | (before ^ _columns(mapping, features)))
 
 
 def keep_mapping(actor: User | None, mapping: Mapping, feature_columns: Iterable[str]) -> MappingVersion:
     """Make the mapping the current version, unless it already is."""
+    features = list(feature_columns)
     with transaction.atomic():
         audit.lock_log()
-        check_successor(mapping)
+        changed, loose = changes_by(mapping), loose_columns(mapping, features)
         version = current_version()
-        columns = list(dict.fromkeys([*(version.feature_columns if version else []), *feature_columns]))
+        columns = list(dict.fromkeys([*(version.feature_columns if version else []), *features]))
         if version is None or mapping_of(version) != mapping:
-            version = MappingVersion.objects.create(content=mapping.model_dump(mode="json"))
-            audit.record(actor, "mapping.saved", version)
-        version.feature_columns = columns
-        version.save(update_fields=["feature_columns"])
+            content = mapping.model_dump(mode="json")
+            version = MappingVersion.objects.create(content=content, filled=version.filled if version else {})
+            audit.record(actor, "mapping.saved", version, **({"changes": changed} if changed else {}))
+        version.feature_columns, version.loose_columns = columns, loose
+        version.save(update_fields=["feature_columns", "loose_columns"])
     return version
+
+
+def announce_filled_links() -> None:
+    """After links were filled in on stored rows, start a version: each process then indexes those rows again."""
+    with transaction.atomic():
+        audit.lock_log()
+        version, *earlier = MappingVersion.objects.order_by("-pk")[:2]
+        if version.filled != (earlier[0].filled if earlier else {}):
+            kept = ("content", "feature_columns", "loose_columns", "filled")
+            MappingVersion.objects.create(**{name: getattr(version, name) for name in kept})
+
+
+def _columns(mapping: Mapping, features: Iterable[str]) -> set[str]:
+    return {f"entity:{name}" for name in mapping.entities} | {f"feature:{name}" for name in features}

@@ -63,7 +63,7 @@ def _scores(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
         return pl.DataFrame()
     model = registry.load(trained)
     model.check_mapping(mapping_of(required_version()))
-    with current_history() as history:
+    with current_history(model.schema) as history:
         probabilities = model.score(history, np.array(seqs, dtype=np.int64), stored_columns)
         cutoff = history.cutoff
     scores = pl.DataFrame({"transaction_id": seqs, "probability": probabilities})

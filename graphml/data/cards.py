@@ -10,6 +10,7 @@ from graphml.data.cells import rewrite
 
 _GAP = r"[\s\-\u2010-\u2015\u2212\u200b._,/]"
 _RUN = rf"\d(?:{_GAP}{{0,5}}\d){{12,}}"  # read alike by Python and by Polars
+WHOLE_CARD = rf"^\d(?:{_GAP}*\d){{11,18}}$"
 # The first digits and lengths that are issued, which leaves out counts of time since 1970.
 _ISSUED = re.compile(
     r"[2-9]\d{15}|[3-6]\d{16,18}|4\d{12}|3[0689]\d{12}|(?:1\d|21|3[47])\d{13}|(?:5[06-8]|6\d)\d{11,13}"
@@ -39,8 +40,11 @@ def hide_cards(text: pl.Series, key: bytes) -> pl.Series:
 
 def hide_card_column(text: pl.Series, key: bytes) -> pl.Series:
     """In a column of cards, a number of the right length is hashed even if it is mistyped."""
-    whole = rewrite(text, rf"^\d(?:{_GAP}*\d){{11,18}}$", lambda value: _hashed(_digits(value), key))
-    return hide_cards(whole, key)
+    return hide_cards(rewrite(text, WHOLE_CARD, lambda value: hide_whole_card(value, key)), key)
+
+
+def hide_whole_card(value: str, key: bytes) -> str:
+    return _hashed(_digits(value), key)
 
 
 def holds_hash(text: pl.Series) -> pl.Series:
@@ -49,6 +53,11 @@ def holds_hash(text: pl.Series) -> pl.Series:
 
 def show_cards(value: str) -> str:
     return _HASHED.sub(r"•••• \1", value)
+
+
+def cards_cut(value: str) -> str:
+    """Text, such as a file's name, with only the last four digits of any card number."""
+    return show_cards(hide_cards(pl.Series([value]), key=b"")[0])
 
 
 def _hide_in_run(run: str, key: bytes) -> str:

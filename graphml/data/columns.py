@@ -72,11 +72,27 @@ def find_features(table: Table, mapping: Mapping, named: dict[str, int], vectors
     return dict(sorted(features.items()))
 
 
+def is_feature(mapping: Mapping, name: str) -> bool:
+    """Whether a feature column that an earlier file had is one under this mapping."""
+    if name in mapping.features:
+        return True
+    taken = {column_key(column) for _, column in named_columns(mapping)} | _barred(mapping)
+    patterns = filter(is_pattern, mapping.features)
+    return column_key(name) not in taken and any(_fits(name, pattern) for pattern in patterns)
+
+
+def _barred(mapping: Mapping) -> set[str]:
+    barred = mapping.later_columns().keys() | {column_key(mapping.present_score or "")}
+    return barred | {column_key(name) for name in mapping.derived if barred & mapping.sources(name).keys()}
+
+
+def _fits(name: str, pattern: str) -> bool:
+    return bool(name) and fnmatch.fnmatchcase(name, fold_name(pattern).replace("[", "[[]"))
+
+
 def _free_columns(table: Table, mapping: Mapping, used: Iterable[int]) -> list[tuple[int, str]]:
     """What a pattern may match: never the id, a label, an outcome or anything else that the mapping gives a use."""
-    taken = {column_key(table.header[position]) for position in used}
-    barred = mapping.later_columns().keys() | {column_key(mapping.present_score or "")}
-    taken |= barred | {column_key(name) for name in mapping.derived if barred & mapping.sources(name).keys()}
+    taken = {column_key(table.header[position]) for position in used} | _barred(mapping)
     # The folded name, so that a feature keeps its name when next week's header is in capitals.
     return [(position, fold_name(cell)) for position, cell in enumerate(table.header) if column_key(cell) not in taken]
 
@@ -84,8 +100,7 @@ def _free_columns(table: Table, mapping: Mapping, used: Iterable[int]) -> list[t
 def _matches(table: Table, free: list[tuple[int, str]], pattern: str, key: str) -> dict[str, int]:
     found: dict[str, int] = {}
     for position, name in free:
-        fits = name and fnmatch.fnmatchcase(name, fold_name(pattern).replace("[", "[[]"))
-        if fits and found.setdefault(name, position) != position:
+        if _fits(name, pattern) and found.setdefault(name, position) != position:
             raise InputError(f"{table.path} has several columns called {quoted(name)}. {_numbering(name)}")
     if not found:
         raise InputError(f"{table.path} has no unused column that matches {pattern!r} (for `{key}`).")

@@ -10,11 +10,9 @@ import polars as pl
 
 from graphml.data.files import read_lines
 from graphml.data.spelling import column_key
-from graphml.data.tables import MAX_COLUMNS, MAX_FIELD_CHARACTERS, Cells, batch_rows
+from graphml.data.tables import BATCH_CHARACTERS, MAX_FIELD_CHARACTERS, MAX_TITLE_LINES, Cells, batch_rows, header_score
 from graphml.errors import InputError
 
-MAX_TITLE_LINES = 50
-_BATCH_CHARACTERS = 30_000_000
 _BAD_QUOTE = 'has a quote (") that is never closed, or is not doubled inside a quoted value'
 
 
@@ -49,7 +47,7 @@ class CsvTable:
             rows.append(joined)
             lines.append(line)
             characters += len(joined)
-            if len(rows) == most or characters > _BATCH_CHARACTERS:
+            if len(rows) == most or characters > BATCH_CHARACTERS:
                 yield self._cells(rows, lines, faults, positions, position / size)
                 rows, lines, faults, characters = [], [], {}, 0
         yield self._cells(rows, lines, faults, positions, 1.0)
@@ -113,8 +111,7 @@ def _find_header(top: list[str], expected: set[str]) -> tuple[str, int, list[str
             reader = csv.reader(top[start:], delimiter=delimiter, skipinitialspace=True)
             with suppress(csv.Error):
                 row = [cell.strip() for cell in next(reader)]
-                names = {column_key(cell[:200]) for cell in row[: MAX_COLUMNS + 1] if cell}
-                score = (len(names & expected), sum(name[:1].isalpha() for name in names), len(names))
+                score = header_score(row, expected)
                 if score > best_score:
                     best, best_score = (delimiter, start + reader.line_num, row), score
     return best

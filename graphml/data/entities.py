@@ -3,7 +3,7 @@
 import ipaddress
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from email.utils import parseaddr
 from functools import lru_cache, partial
@@ -12,7 +12,7 @@ import idna
 import phonenumbers
 import polars as pl
 
-from graphml.data.cards import hide_card_column, hide_cards, may_hold_card, show_cards
+from graphml.data.cards import WHOLE_CARD, hide_card_column, hide_cards, hide_whole_card, may_hold_card, show_cards
 from graphml.data.cells import VALUE, apply, as_text, on_distinct, rewrite
 from graphml.data.rejections import Rejections
 from graphml.data.spelling import BLANKS, quoted
@@ -45,13 +45,13 @@ _ROUNDED = r"^\d(?:[.,]\d+[eE]\+?|[eE]\+)\d+$"
 _WHOLE_FLOAT = r"^-?\d+[.,]00?$"
 # Text that no rule below has anything to say about.
 _PLAIN_KEY = re.compile(rf"(?!{_ROUNDED}|{_WHOLE_FLOAT}|(?:{_FILLER})$)[A-Za-z0-9][A-Za-z0-9_.:@+-]{{0,99}}")
-_PLAIN_OF_KIND = {
-    "card": re.compile(r".{1,11}|.*[A-Za-z].*"),
-    "phone": re.compile(r"[1-9]\d*"),
-    "email": re.compile(r"[a-z0-9_.+-]+@(?!.*xn--)[a-z0-9.-]*[a-z]|[^@]+"),
-    "ip": re.compile(r"[^:]+"),
-    "address": re.compile(r"[a-z0-9_-]+"),
-}
+# Text that needs no trimming, unquoting or Unicode tables, so that Python and Polars read it alike.
+_USUAL = re.compile(rf"(?!{_ROUNDED}|{_WHOLE_FLOAT})[+(]{{0,2}}[A-Za-z0-9](?:[ -~]{{0,200}}[!-~])?")
+_IS_FILLER = re.compile(_FILLER).fullmatch
+# An international phone number can pass for a card by chance, and its prefix shows that it is none.
+_INTERNATIONAL = r"^(?:\(?\+|00)(?:\D*\d){1,15}$"
+_ADDRESS_STEPS = ((r"(\D)\.", "${1} "), (r"\.(?:\s|$)|[,;]", " "), (r"\s+", " "))
+_ADDRESS_STEPS_IN_PYTHON = [(re.compile(old), new.replace("${1}", r"\1")) for old, new in _ADDRESS_STEPS]
 
 
 def display_value(value: str) -> str:
@@ -83,12 +83,31 @@ def is_plain_key(value: str) -> bool:
     return bool(_PLAIN_KEY.fullmatch(value)) and value.lower() not in _PLACEHOLDERS
 
 
-def is_plain_entity(value: str, kind: str | None, country: str | None) -> bool:
-    """Whether a value is surely in its one spelling already."""
-    if not is_plain_key(value) or may_hold_card(value) or (kind == "phone" and country):
+def is_usual_entity(value: str, kind: str | None) -> bool:
+    """Whether `read_usual_entity` can read it."""
+    if not _USUAL.fullmatch(value):
         return False
-    no_value = kind in _NO_VALUE_OF_KIND and re.search(_NO_VALUE_OF_KIND[kind], value)
-    return kind is None or (bool(_PLAIN_OF_KIND[kind].fullmatch(value)) and not no_value)
+    if not may_hold_card(value):
+        return True
+    return kind in ("card", "phone") and bool(re.search(WHOLE_CARD if kind == "card" else _INTERNATIONAL, value))
+
+
+def read_usual_entity(value: str, kind: str | None, country: str | None, card_key: bytes) -> str | None:
+    """As `read_entities`, whose calls to Polars would take a live request most of a millisecond for each column."""
+    if value.lower() in _PLACEHOLDERS or _IS_FILLER(value):
+        return None
+    if kind == "card":
+        return hide_whole_card(value, card_key) if re.search(WHOLE_CARD, value) else value
+    if kind == "address":
+        value = value.lower()
+        for pattern, new in _ADDRESS_STEPS_IN_PYTHON:
+            value = pattern.sub(new, value)
+        return value.strip()
+    if kind is None:
+        return value
+    pattern, respell = _respelling(kind, country)
+    value = respell(value) if re.search(pattern, value) else value
+    return None if re.search(_NO_VALUE_OF_KIND[kind], value) else value
 
 
 def reject_long_keys(keys: pl.Series, column: pl.Series, rejections: Rejections) -> None:
@@ -121,20 +140,20 @@ def _normalise(text: pl.Series, kind: str | None, country: str | None, card_key:
     text = text.str.normalize("NFKC" if kind else "NFC")
     if kind == "card":
         return hide_card_column(text, card_key)
-    # An international phone number can pass for a card by chance, and its prefix shows that it is none.
-    international = text.str.contains(r"^(?:\(?\+|00)(?:\D*\d){1,15}$") & (kind == "phone")
-    text = text.zip_with(international, hide_cards(text, card_key))
+    text = text.zip_with(text.str.contains(_INTERNATIONAL) & (kind == "phone"), hide_cards(text, card_key))
+    if kind == "address":
+        return _addresses(text)
+    if kind is None:
+        return text
+    text = rewrite(text, *_respelling(kind, country))
+    return text.set(text.str.contains(_NO_VALUE_OF_KIND[kind]), None)
+
+
+def _respelling(kind: str, country: str | None) -> tuple[str, Callable[[str], str]]:
+    """Which phones, e-mails or IPs may have another spelling, and what gives it."""
     if kind == "phone":
-        text = rewrite(text, r"\d" if country else r"\D|^00", lambda value: _phone(value, country))
-    elif kind == "email":
-        text = rewrite(text, "@", _email)
-    elif kind == "ip":
-        text = rewrite(text, ":", _ip)  # an IPv4 address that parses has only one spelling
-    elif kind == "address":
-        text = _addresses(text)
-    if kind in _NO_VALUE_OF_KIND:
-        text = text.set(text.str.contains(_NO_VALUE_OF_KIND[kind]), None)
-    return text
+        return r"\d" if country else r"\D|^00", lambda value: _phone(value, country)
+    return ("@", _email) if kind == "email" else (":", _ip)  # an IPv4 address that parses has only one spelling
 
 
 @lru_cache(maxsize=100_000)
@@ -174,8 +193,9 @@ def _ip(value: str) -> str:
 
 def _addresses(text: pl.Series) -> pl.Series:
     folded = rewrite(text.str.to_lowercase(), r"[^\x00-\x7f]", _without_accents)
-    folded = folded.str.replace_all(r"(\D)\.", "${1} ").str.replace_all(r"\.(?:\s|$)|[,;]", " ")
-    return folded.str.replace_all(r"\s+", " ").str.strip_chars().replace("", None)
+    for old, new in _ADDRESS_STEPS:
+        folded = folded.str.replace_all(old, new)
+    return folded.str.strip_chars().replace("", None)
 
 
 def _without_accents(value: str) -> str:

@@ -49,7 +49,7 @@ def read_lines(path: Path, encoding: str, on_position: Callable[[int], None] = l
                 characters += len(line)
                 if characters > checked + _CHECK_EVERY:
                     checked = characters
-                    _check_expansion(path, characters, raw.tell())
+                    check_expansion(path, characters, raw.tell())
                     on_position(raw.tell())
                 yield line
     except UnicodeError:
@@ -61,7 +61,7 @@ def read_lines(path: Path, encoding: str, on_position: Callable[[int], None] = l
         raise InputError(f"{path} is damaged or incomplete: {error}.") from None
 
 
-def _check_expansion(path: Path, characters: int, stored_bytes: int) -> None:
+def check_expansion(path: Path, characters: int, stored_bytes: int) -> None:
     if characters > _FREE_EXPANSION + MAX_EXPANSION * stored_bytes:
         raise InputError(
             f"{path} decompresses to over {MAX_EXPANSION} times its size, which is the limit. "
@@ -72,7 +72,7 @@ def _check_expansion(path: Path, characters: int, stored_bytes: int) -> None:
 def _open_zip(file: IO[bytes]) -> IO[bytes]:
     archive = zipfile.ZipFile(file)
     if "[Content_Types].xml" in archive.namelist() or "content.xml" in archive.namelist():
-        raise InputError(f"{file.name} is a workbook. Save the sheet as CSV.")
+        raise InputError(f"{file.name} is a workbook or document, but no xlsx. Save the sheet as xlsx or CSV.")
     members = [
         member
         for member in archive.infolist()

@@ -54,9 +54,9 @@ class JsonTable:
             values = self._values[name]
             for row, value in enumerate(values):
                 if type(value) is Number and decimal == ",":
-                    values[row] = _text(value, name, row).replace(".", ",")
-                elif isinstance(value, str) and decimal is None and _LIKE_THOUSANDS.fullmatch(value):
-                    values[row] = value + "0"
+                    values[row] = settled(_text(value, name, row), decimal)
+                elif isinstance(value, str) and decimal is None:
+                    values[row] = settled(value, decimal)
 
     def texts(self, position: int) -> Texts:
         name = self.header[position]
@@ -77,10 +77,8 @@ class JsonTable:
     def _column(self, position: int) -> pl.Series:
         name = self.header[position]
         values = self._values.get(name, [])
-        if list in map(type, values) and all(map(_is_vector, values)):
-            vectors = [value and [None if each is None else float(str(each)) for each in value] for value in values]
-            return pl.Series(name, vectors, pl.List(pl.Float64))
-        return pl.Series(name, self.texts(position), pl.String)
+        vectors = vectors_in(name, values)
+        return pl.Series(name, self.texts(position), pl.String) if vectors is None else vectors
 
     def _add(self, name: str, values: list[Any]) -> None:
         if (others := self._values.setdefault(name, values)) is not values:
@@ -90,11 +88,37 @@ class JsonTable:
                 others[row] = others[row] if value is None else value
 
 
+def settled(number: str, decimal: str | None) -> str:
+    """A number that its file holds as one, spelt so that it has one reading under the mapping's `decimal`."""
+    if decimal == ",":
+        return number.replace(".", ",")
+    return number + "0" if decimal is None and _LIKE_THOUSANDS.fullmatch(number) else number
+
+
+def vectors_in(name: str, values: list[Any]) -> pl.Series | None:
+    if list not in map(type, values) or not all(map(_is_vector, values)):
+        return None
+    vectors = [value and [None if each is None else float(str(each)) for each in value] for value in values]
+    return pl.Series(name, vectors, pl.List(pl.Float64))
+
+
 def _is_vector(value: Any) -> bool:
     return value is None or (type(value) is list and all(each is None or type(each) in (Number, int) for each in value))
 
 
+def value_text(value: Any, decimal: str | None) -> str:
+    """A ValueError says what is wrong with it."""
+    return settled(_plain(value), decimal) if type(value) is Number else _plain(value)
+
+
 def _text(value: Any, name: str, row: int) -> str:
+    try:
+        return _plain(value)
+    except ValueError as problem:
+        raise InputError(f"Row {row}, {name}: the value {problem}.") from None
+
+
+def _plain(value: Any) -> str:
     if isinstance(value, int):
         return str(value).lower()
     if isinstance(value, dict | list):
@@ -109,4 +133,4 @@ def _text(value: Any, name: str, row: int) -> str:
         return format(Decimal(value), "f") if small else re.sub("[eE](?=[0-9])", "e+", value)
     else:
         return str(value)
-    raise InputError(f"Row {row}, {name}: the value {problem}.")
+    raise ValueError(problem)

@@ -13,6 +13,7 @@ from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import read_entities, read_keys
 from graphml.data.facts import read_label, read_outcome
 from graphml.data.formats import open_table
+from graphml.data.label_layout import LabelLayout
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import LabelValues, TimeColumn
 from graphml.data.numbers import DECIMAL_MARK
@@ -21,6 +22,7 @@ from graphml.data.spelling import fold_name
 from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader
 from graphml.errors import InputError
+from graphml.progress import Progress, silent
 
 _KNOWN_AT = TimeColumn(column="known_at")
 
@@ -31,14 +33,24 @@ class LabelBatch:
     rejected: pl.DataFrame  # line, column, reason
 
 
-def read_labels(path: str | Path, mapping: Mapping, card_key: bytes) -> Iterator[LabelBatch]:
+def read_labels(
+    path: str | Path, mapping: Mapping, card_key: bytes, layout: LabelLayout | None = None, progress: Progress = silent
+) -> Iterator[LabelBatch]:
     """As `read_transactions`. The mapping's own column names serve in place of `id`, `fraud` and `known_at`."""
-    table = open_table(path, mapping.encoding, label_columns(mapping))
+    layout = layout or LabelLayout()
+    expected = [*label_columns(mapping), *layout.columns()]
+    table = open_table(path, layout.encoding or mapping.encoding, expected, mapping.decimal)
+    label_values = LabelValues() if layout.every else mapping.label_values
+    mapping = mapping.model_copy(
+        update={"date_order": layout.date_order or mapping.date_order, "label_values": label_values}
+    )
+    table = layout.applied(table, mapping)
     reader, tally = LabelReader(table, mapping, card_key), Tally(table.path)
     for cells in table.batches(reader.positions.values()):
         batch = reader.read(cells)
         tally.add(len(cells.lines), batch.rejected)
         yield batch
+        progress(f"Reading {table.path.name}", cells.done)
     tally.refuse_if_mostly_bad()
 
 

@@ -244,11 +244,20 @@ class Mapping(Part):
         return self
 
 
-def parse_mapping(toml_text: str, source: str = "The mapping") -> Mapping:
+def toml_keys(toml_text: str, source: str = "The mapping") -> dict[str, Any]:
     try:
-        return Mapping.model_validate(tomllib.loads(toml_text.removeprefix("\ufeff")))
+        return tomllib.loads(toml_text.removeprefix("\ufeff"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{source} is not valid TOML: {error}") from None
+
+
+def parse_mapping(toml_text: str, source: str = "The mapping") -> Mapping:
+    return checked_mapping(toml_keys(toml_text, source), source)
+
+
+def checked_mapping(keys: dict[str, Any], source: str = "The mapping") -> Mapping:
+    try:
+        return Mapping.model_validate(keys)
     except ValidationError as error:
         raise InputError(f"{source} can't be used: " + "; ".join(map(_describe, error.errors())) + ".") from None
 

@@ -68,7 +68,7 @@ def read_transactions(
 
 def _open_whole(path: str | Path, mapping: Mapping, card_key: bytes) -> Table:
     expected = [source for _, column in named_columns(mapping) for source in mapping.sources(column).values()]
-    table = open_table(path, mapping.encoding, expected)
+    table = open_table(path, mapping.encoding, expected, mapping.decimal)
     if mapping.tables:
         table = JoinedTable(table, mapping)
     return DerivedTable(table, mapping, card_key) if mapping.derived else table

@@ -16,7 +16,7 @@ from graphml.data.shortcut import LongWay, Rows, Shortcut
 from graphml.data.spelling import column_key, fold_name, is_pattern
 from graphml.data.tables import Table
 
-MOST_BY_SHORTCUT = 200  # beyond this, Polars' cost per call matters less than Python's per cell
+MOST_BY_SHORTCUT = 1_000  # beyond this, Polars' cost per call matters less than Python's per cell
 LONGEST_NAME = 200
 
 

@@ -1,6 +1,6 @@
 """A few rows, read without the hundreds of calls to Polars that a batch takes whatever its size.
 
-A cell that is plainly in its stored spelling is taken as it is. Any other goes to the function that reads its column
+A cell in one of the usual spellings is read in Python. Any other goes to the function that reads its column
 in a file, and words that recur are remembered. Whatever might be rejected or ambiguous is left to `TableReader`.
 """
 
@@ -20,10 +20,11 @@ from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import (
     MAX_KEY_CHARACTERS,
     entity_kind,
-    is_plain_entity,
     is_plain_key,
+    is_usual_entity,
     read_entities,
     read_keys,
+    read_usual_entity,
 )
 from graphml.data.facts import LABEL, read_label, read_outcome
 from graphml.data.features import read_features
@@ -94,7 +95,7 @@ class Shortcut:
 
         out: dict[str, list[Any]] = {"id": [None] * own.height, "completed": [True] * own.height}
         if mapping.id:
-            out["id"] = _plain_or(named[mapping.id], is_plain_key, lambda ids: without_blanks(read_keys(ids)))
+            out["id"] = _ids(named[mapping.id])
             _insist(all(name and len(name) <= MAX_KEY_CHARACTERS for name in out["id"]))
         out["time"] = self._times(named[mapping.time.column], mapping.time)
         _insist(None not in out["time"])
@@ -136,9 +137,13 @@ class Shortcut:
             _insist(not (values.str.len_chars() > MAX_KEY_CHARACTERS).any())
             return values
 
-        if len(parts) > 1:
+        if len(parts) > 1 or not isinstance(cells := parts[0], list):
             return read(*map(_series, parts)).to_list()
-        return _plain_or(parts[0], partial(is_plain_entity, kind=kind, country=country), read)
+        values, key = set(filter(None, cells)), self._card_key
+        found = {each: read_usual_entity(each, kind, country, key) for each in values if is_usual_entity(each, kind)}
+        if others := list[str | None](values - found.keys()):
+            found.update(zip(map(str, others), read(_series(others)).to_list(), strict=True))
+        return [found[cell] if cell else None for cell in cells]
 
     def _features(self, cells: pl.Series) -> pl.Series:
         return read_features([cells], self._convention(DECIMAL_MARK), self._card_key)[0]
@@ -195,17 +200,17 @@ class Shortcut:
         if isinstance(cells, pl.Series):
             return _listed(read(cells))
         known = self._remembered = self._remembered if len(self._remembered) < MOST_REMEMBERED else {}
-        found = {cell: (cell and plain(cell)) or known.get((use, cell), LongWay) for cell in cells}
+        found = {cell: (cell and plain(cell)) or known.get((use, cell), LongWay) for cell in set(cells)}
         if missing := [cell for cell, value in found.items() if value is LongWay]:
             found.update(zip(missing, _listed(read(_series(missing))), strict=True))
             known.update({(use, cell): found[cell] for cell in missing if _REMEMBERED.fullmatch(cell or "")})
         return [found[cell] for cell in cells]
 
 
-def _plain_or(cells: Column, is_plain: Callable[[str], bool], read: Callable[[pl.Series], pl.Series]) -> list[Any]:
-    if isinstance(cells, list) and all(not cell or is_plain(cell) for cell in cells):
-        return [cell or None for cell in cells]
-    return read(_series(cells)).to_list()
+def _ids(cells: Column) -> list[Any]:
+    if isinstance(cells, list) and all(cell and is_plain_key(cell) for cell in cells):
+        return cells
+    return without_blanks(read_keys(_series(cells))).to_list()
 
 
 def _unrejected(column: pl.Series, read: Callable[[pl.Series, Rejections], Read]) -> Read:

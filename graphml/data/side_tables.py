@@ -46,6 +46,11 @@ class JoinedTable:
                 f"{table.path} and its side tables have {len(self.header):,} columns; the limit is {MAX_COLUMNS:,}."
             )
 
+    def joined_on(self, column: str) -> list[str]:
+        """The transactions' columns by which a side table's column is joined."""
+        sides = (side for at, (side, _) in self._origins.items() if self.header[at] == column)
+        return [self.header[position] for side in sides for position in side.on]
+
     def batches(self, positions: Collection[int]) -> Iterator[Cells]:
         own = set(positions).difference(self._origins)
         wanted: dict[_Side, dict[int, int]] = {side: {} for side in self._sides}
@@ -84,7 +89,7 @@ class _Side:
                 "A side table's `file` is looked for from the folder of the transactions file."
             )
         expected = [column.removeprefix(spec.prefix) for _, column in named_columns(mapping)]
-        self.table = open_table(path, spec.encoding or mapping.encoding, [*spec.key, *expected])
+        self.table = open_table(path, spec.encoding or mapping.encoding, [*spec.key, *expected], mapping.decimal)
         self._key = _positions(self.table, f"tables.{name}.key", spec.key)
         self.on = _positions(transactions, f"tables.{name}.on", spec.on or spec.key)
         self.offered = {
@@ -128,7 +133,7 @@ class _Side:
                     f"{self.table.path} is over the limit for a side table: {MAX_SIDE_CELLS:,} values or "
                     f"{MAX_SIDE_BYTES / 1e9:g} GB in the columns that the mapping uses. Join it when you export."
                 )
-        return pl.concat(parts)
+        return pl.concat(parts, how="vertical_relaxed")  # a sheet's column may change its type
 
     def _refuse_conflicts(self, repeated: pl.DataFrame) -> None:
         if repeated.is_empty():

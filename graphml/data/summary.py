@@ -1,6 +1,7 @@
 """How a whole file reads under a mapping."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from decimal import Decimal, localcontext
 from pathlib import Path
@@ -44,9 +45,16 @@ class Summary:
         return counts | {"unknown": self.rows - sum(counts.values())}
 
 
-def summarise(path: str | Path, mapping: Mapping, progress: Progress = silent) -> Summary:
+def summarise(
+    path: str | Path,
+    mapping: Mapping,
+    progress: Progress = silent,
+    card_key: bytes | None = None,
+    also: Callable[[Batch], None] = lambda batch: None,
+) -> Summary:
+    """`also` gets each batch, for a caller that would otherwise read the file again."""
     summary = Summary()
-    card_key = token_bytes(32)  # nothing is stored, so any key will do
+    card_key = card_key or token_bytes(32)  # nothing is stored, so any key will do
     links = mapping.graph_schema.links
     # Hashes, so that counting costs eight bytes a value however long the values are.
     entities = {link.type: pl.Series(dtype=pl.UInt64) for link in links}
@@ -54,6 +62,7 @@ def summarise(path: str | Path, mapping: Mapping, progress: Progress = silent) -
     with localcontext(prec=100):
         for batch in read_transactions(path, mapping, card_key, progress):
             _add(summary, batch)
+            also(batch)
             ids.append(batch.rows["id"].drop_nulls().hash())
             for link in links:
                 values = batch.rows[f"entity:{link.name}"].drop_nulls().hash().unique()

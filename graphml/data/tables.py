@@ -7,9 +7,13 @@ from typing import Protocol
 
 import polars as pl
 
+from graphml.data.spelling import column_key
+
 MAX_COLUMNS = 2_000
 MAX_FIELD_CHARACTERS = 131_072  # the csv module's own limit
+MAX_TITLE_LINES = 50
 BATCH_ROWS = 50_000
+BATCH_CHARACTERS = 30_000_000
 _BATCH_CELLS = 2_000_000
 
 
@@ -30,6 +34,12 @@ class Table(Protocol):
 
     def batches(self, positions: Collection[int]) -> Iterator[Cells]:
         """Read from the first row; there is always a batch, if only an empty one."""
+
+
+def header_score(row: list[str], expected: set[str]) -> tuple[int, int, int]:
+    """How like a header a row is. `expected` holds `column_key`s."""
+    names = {column_key(cell[:200]) for cell in row[: MAX_COLUMNS + 1] if cell}
+    return len(names & expected), sum(name[:1].isalpha() for name in names), len(names)
 
 
 def batch_rows(width: int) -> int:

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from graphml.clock import DAY
+from graphml.data.changes import clashes
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.history.events import Floats, Ints
 from graphml.history.index import History
 from graphml.history.layout import DAY_START, ENTITIES
-from graphml.history.sampler import link_entities
+from graphml.history.sampler import ENTITY, link_entities
 from graphml.history.schema import Schema
 from graphml.models import bundle
 from graphml.models.blend import Blend
@@ -23,6 +23,7 @@ from graphml.models.exported import ENCODER, HEAD, WEIGHTS, Exported
 from graphml.models.inputs import ROWS_AT_ONCE, Inputs
 from graphml.models.member import EmbeddingCache, Member
 from graphml.models.names import NETWORK_NAMES
+from graphml.models.prediction import in_pieces
 from graphml.models.trees import Trees
 from graphml.models.unusual import Unusual
 from graphml.progress import Progress, silent
@@ -30,8 +31,9 @@ from graphml.progress import Progress, silent
 if TYPE_CHECKING:
     from graphml.models.network import Network
 
-WARMED_DAYS = 30
+WARMED_ROWS = 500_000  # the newest, whose entities are embedded ahead of need
 MOST_WARMED = 200_000
+WARMED_AT_ONCE = 2048
 _KINDS: dict[str, type[Trees | Unusual]] = {"trees": Trees, "unusual": Unusual}
 _FILES = {"trees": "trees.txt", "unusual": "unusual.json"}
 
@@ -62,9 +64,8 @@ class Model:
         return any(name in NETWORK_NAMES for name in self.members)
 
     def check_mapping(self, mapping: Mapping) -> None:
-        """Refuse a mapping that changes what the model reads. How a file spells its dates or numbers may differ."""
-        ours, theirs = self.mapping.meaning(), mapping.meaning()
-        if changed := [key for key in ours if ours[key] != theirs[key]]:
+        """Refuse a mapping under which what the model reads means something else. It may add or drop columns."""
+        if changed := sorted({clash.key for clash in clashes(self.mapping, mapping)}):
             raise InputError(f"The {self.name} model was trained for a mapping with other `{'`, `'.join(changed)}`.")
 
     def score(
@@ -78,15 +79,16 @@ class Model:
         """Each transaction's probability of fraud, from what came before it. A loaded model uses the cache."""
         return score_together([self], history, seqs, columns, progress, cache)[0]
 
-    def warm(self, history: History, day: int, cache: EmbeddingCache) -> int:
-        """Cache the embeddings of the entities last active before the day that starts at `day`. Returns how many."""
-        rows = np.flatnonzero((history.times < day) & (history.times >= day - WARMED_DAYS * DAY))[::-1]
-        warmed = 0
+    def to_warm(self, history: History, day: int) -> list[tuple[Exported, Ints]]:
+        """In pieces, the centres that each network is likeliest to need on the day that starts at `day`."""
+        rows = np.flatnonzero(history.times < day)[::-1][:WARMED_ROWS]
+        pieces = []
         for member in self.members.values():
             if isinstance(member, Exported):
                 ids, _ = link_entities(history.index, rows, np.full(len(rows), day), member.feed.links)
-                warmed += member.warm(history, ids[: MOST_WARMED + 1], cache)
-        return warmed
+                ids = ids[np.argsort(ids[: MOST_WARMED + 1, ENTITY])]  # BLANK stays first
+                pieces += [(member, piece) for piece in in_pieces(ids, WARMED_AT_ONCE)]
+        return pieces
 
     def save(self, folder: Path) -> None:
         description = {

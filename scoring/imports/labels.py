@@ -1,31 +1,39 @@
 """Importing a file of labels and outcomes that arrive after their transactions."""
 
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
+from django.db import transaction
 from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import SECOND, to_micros
+from graphml.data.cards import cards_cut
 from graphml.data.entities import display_value
+from graphml.data.label_layout import LabelLayout
 from graphml.data.labels import read_labels
 from graphml.data.spelling import quoted
 from graphml.errors import InputError
-from graphml.progress import Progress, silent
+from graphml.progress import Progress, part_of, silent
 from jobs.queue import enqueue
 from scoring.entities import find_entities
 from scoring.imports.identity import file_digest, imported_before, stored_rows
 from scoring.imports.problems import Problems
+from scoring.imports.records import keep_record
+from scoring.imports.spool import Spool
 from scoring.imports.storing import ROWS_PER_CHUNK
 from scoring.labels import standing
 from scoring.log import FACT_TYPES, append_facts, card_key, locked_log, stored_facts, unseen_facts
 from scoring.mappings import mapping_of, required_version
+from scoring.models import Import
 
 SOURCE = "labels file"
+FACTS_IN_MEMORY = 2_000_000
 
 
 @dataclass(frozen=True)
@@ -35,35 +43,65 @@ class LabelsImported:
     unmatched: int
     rejected: int
     examples: list[str]
-    problems_file: Path | None
+    problems_file: str  # in storage; blank if there is none
 
 
-def import_labels(actor: User | None, path: Path, progress: Progress) -> LabelsImported:
-    require(actor, Permission.SEND_DATA)
-    mapping, key = mapping_of(required_version()), card_key()
-    with closing(Problems()) as problems:
-        parts, rejected = [pl.DataFrame(schema=FACT_TYPES)], 0
-        for batch in read_labels(path, mapping, key):
-            progress(f"Reading {path.name}", 0)
-            rejected += batch.rejected.height
-            problems.add(batch.rejected)
+class StagedLabels:
+    """A file's facts, matched to what is stored. Like a file of transactions, it is read to its end first."""
+
+    def __init__(self) -> None:
+        self.problems, self.facts = Problems(), Spool()
+        self.rejected = self.bad = 0
+
+    @property
+    def unmatched(self) -> int:
+        return len(self.problems) - self.rejected
+
+    def read(self, path: Path, layout: LabelLayout | None, progress: Progress) -> None:
+        for batch in read_labels(path, mapping_of(required_version()), card_key(), layout, progress):
             matched, unmatched = match_targets(batch.facts)
-            parts.append(matched)
-            problems.add(unmatched)
-        facts = pl.concat(parts)
-        if facts.is_empty() and not len(problems):
+            self.facts.append(matched)
+            self.rejected += batch.rejected.height
+            self.bad += int(matched["bad"].sum())
+            self.problems.add(batch.rejected)
+            self.problems.add(unmatched)
+        if not self.facts.height and not len(self.problems):
             raise InputError(f"{path.name} holds no labels.")
-        digest = file_digest(path, key)
-        stored = store_labels(facts, SOURCE, imported_before(digest), progress)
-        counts = {
-            "stored": stored,
-            "repeated": facts.height - stored,
-            "unmatched": len(problems) - rejected,
-            "rejected": rejected,
-        }
-        audit.record(actor, "labels.imported", None, file=path.name, digest=digest, **counts)
-        enqueue("rings")
-        return LabelsImported(**counts, examples=problems.examples(), problems_file=problems.write(path))
+
+    def shares(self) -> Iterator[pl.DataFrame]:
+        """Parts that fit in memory, each with all the facts about its transactions and entities."""
+        count = self.facts.height // FACTS_IN_MEMORY + 1
+        for share in range(count):
+            yield pl.concat(
+                part.filter(pl.coalesce("transaction_id", "entity_id") % count == share) for part in self.facts
+            )
+
+    def close(self) -> None:
+        self.problems.close()
+        self.facts.close()
+
+
+def import_labels(
+    actor: User | None, path: Path, progress: Progress, layout: LabelLayout | None = None, upload: Import | None = None
+) -> LabelsImported:
+    require(actor, Permission.SEND_DATA)
+    with closing(StagedLabels()) as file:
+        file.read(path, layout, part_of(progress, 0, 0.4))
+        digest = file_digest(path, card_key())
+        replay, stored, done = imported_before(digest), 0, 0.4
+        for facts in file.shares():
+            step = 0.6 * facts.height / max(file.facts.height, 1)
+            stored += store_labels(facts, SOURCE, replay, part_of(progress, done, done + step))
+            done += step
+        repeated = file.facts.height - stored
+        counts = {"stored": stored, "repeated": repeated, "unmatched": file.unmatched, "rejected": file.rejected}
+        record = upload or Import(kind=Import.Kind.LABELS, name=cards_cut(path.name), actor=actor)
+        listed = file.problems.save(record.name)
+        with transaction.atomic():
+            audit.record(actor, "labels.imported", None, file=record.name, digest=digest, **counts)
+            keep_record(record, counts, file.problems.examples(), listed)
+            enqueue("rings")
+        return LabelsImported(**counts, examples=record.examples, problems_file=listed)
 
 
 def match_targets(facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

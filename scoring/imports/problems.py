@@ -1,11 +1,13 @@
 """The rows of a file that were not stored, and why."""
 
 import tempfile
-from pathlib import Path
 
 import polars as pl
 from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
 from django.utils import timezone
+from django.utils.text import slugify
 
 from graphml.data.rejections import describe_rejection
 from scoring.imports.spool import Spool
@@ -30,18 +32,15 @@ class Problems:
     def examples(self) -> list[str]:
         return [describe_rejection(*row) for row in self._first.iter_rows()]
 
-    def write(self, source: Path) -> Path | None:
-        """Write them all to a CSV file in the home, in which no cell is a formula."""
+    def save(self, name: str) -> str:
+        """Store them all as a CSV file in which no cell is a formula. Returns its name in storage, if there are any."""
         if not len(self):
-            return None
-        folder = settings.HOME / "rejected"
-        folder.mkdir(mode=0o700, exist_ok=True)
-        prefix = f"{source.name[:40]}-{timezone.now():%Y%m%d-%H%M%S}-"
+            return ""
         as_text = pl.col(pl.String).str.replace(r"^(\s*[=+\-@]|[\t\r\n])", "'${1}")
-        with tempfile.NamedTemporaryFile(dir=folder, prefix=prefix, suffix=".csv", delete=False) as file:
+        with tempfile.TemporaryFile(dir=settings.HOME) as file:
             for place, rows in enumerate(self._spool):
                 file.write(rows.with_columns(as_text).write_csv(include_header=place == 0).encode())
-        return Path(file.name)
+            return default_storage.save(f"rejected/{slugify(name)[:40]}-{timezone.now():%Y%m%d-%H%M%S}.csv", File(file))
 
     def close(self) -> None:
         self._spool.close()

@@ -8,6 +8,7 @@ import polars as pl
 from graphml.data.spelling import quoted
 from graphml.progress import Progress
 from scoring.entities import EntityIds
+from scoring.imports.comparing import compare_matched, fill_in
 from scoring.imports.identity import imported_before, stored_rows
 from scoring.imports.staging import StagedFile
 from scoring.log import append_facts, append_transactions, last_seq, locked_log, unseen_facts
@@ -25,6 +26,7 @@ class Counts:
     repeated: int = 0
     conflicts: int = 0
     facts: int = 0
+    filled: int = 0  # of the repeated rows: those that gained a column's value
 
 
 @dataclass
@@ -35,6 +37,7 @@ class _Plan:
     transactions: pl.DataFrame
     facts: pl.DataFrame
     conflicts: pl.DataFrame
+    lacking: dict[int, dict[str, str]]
 
 
 class FileWriter:
@@ -47,17 +50,20 @@ class FileWriter:
         counts, done, replay = Counts(), 0, imported_before(file.digest)
         for rows, facts in file.batches():
             for chunk in rows.iter_slices(ROWS_PER_CHUNK):
-                progress(f"Storing {file.path.name}", done / file.height)
+                progress(f"Storing {file.name}", done / file.height)
                 plan = self._plan(chunk, facts, replay)
                 with locked_log() as log:
                     if log.last_seq != plan.cutoff:
                         plan = self._plan(chunk, facts, replay)
                     append_transactions(log, plan.transactions)
                     append_facts(log, plan.facts, SOURCE)
+                    if plan.lacking:
+                        fill_in(plan.lacking, {name: each.type for name, each in self.mapping.entities.items()})
                 file.problems.add(plan.conflicts)
                 counts.stored += plan.transactions.height
                 counts.conflicts += plan.conflicts.height
                 counts.facts += plan.facts.height
+                counts.filled += len(plan.lacking)
                 done += chunk.height
         counts.repeated = done - counts.stored - counts.conflicts
         return counts
@@ -71,7 +77,9 @@ class FileWriter:
         seqs = pl.int_range(cutoff + 1, cutoff + 1 + new.height, dtype=pl.Int64, eager=True)
         targets = pl.concat([known, new.select("id", seq=seqs, stored_hash="content_hash")])
         matched = rows.select("id", "number", "line", "content_hash").join(targets, on="id", maintain_order="left")
-        agrees = pl.col("content_hash") == pl.col("stored_hash")
+        differing, lacking = compare_matched(rows.join(known, on="id"), self._version.loose_columns)
+        equal = pl.col("content_hash") == pl.col("stored_hash")
+        agrees = pl.when(pl.col("seq") > cutoff).then(equal).otherwise(~pl.col("number").is_in(differing))
         owners = matched.filter(agrees).select("number", transaction_id="seq")
         facts = facts.join(owners, on="number", maintain_order="left")
         facts = unseen_facts(facts, "transaction_id", known["seq"], replay)
@@ -82,7 +90,7 @@ class FileWriter:
             column=pl.lit(self.mapping.id, dtype=pl.String),
             reason=pl.Series(reasons, dtype=pl.String),
         )
-        return _Plan(cutoff, self._table_rows(new), facts, conflicts)
+        return _Plan(cutoff, self._table_rows(new), facts, conflicts, lacking)
 
     def _table_rows(self, rows: pl.DataFrame) -> pl.DataFrame:
         links = self.mapping.graph_schema.links

@@ -5,6 +5,8 @@ from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from django.db import transaction
+
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
@@ -13,10 +15,13 @@ from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from jobs.running import run_here
 from scoring.details import store_details
+from scoring.imports.effect import UnacceptedChangeError, effect_of
+from scoring.imports.records import keep_record
 from scoring.imports.staging import StagedFile
 from scoring.imports.storing import Counts, FileWriter
 from scoring.log import card_key
-from scoring.mappings import check_successor, current_mapping, keep_mapping
+from scoring.mappings import announce_filled_links, changes_by, current_mapping, keep_mapping
+from scoring.models import Import
 from scoring.registry import live_model
 from scoring.scores import score_pending
 
@@ -28,7 +33,7 @@ class Imported:
     rejected: int
     undated: int  # labels and outcomes that were left out for lack of a time
     examples: list[str]  # of rejected and conflicting rows
-    problems_file: Path | None
+    problems_file: str  # in storage; blank if there is none
 
 
 def ingest(
@@ -37,40 +42,54 @@ def ingest(
     mapping: Mapping | None,
     progress: Progress,
     report: Callable[[Imported], object],
+    accept_change: bool = False,
+    upload: Import | None = None,
 ) -> int:
-    """Store files, reporting each when it is stored, then score what is new. Returns how many were scored."""
+    """Store files, reporting each when it is stored, then score what is new. Returns how many were scored.
+
+    A mapping that only a new model can follow needs `accept_change`. Without it, the error tells its effect.
+    """
     require(actor, Permission.MANAGE_SYSTEM)
     if (reading := mapping or current_mapping()) is None:
         raise InputError(
             "The first import needs --mapping MAPPING, which says what the columns mean. "
             "`ringtrace inspect FILE` proposes one."
         )
-    check_successor(reading)
+    changes_by(reading)  # a mapping that can't be used is refused before any file is read
     key = card_key()
     with ExitStack() as stack:
-        files = [stack.enter_context(closing(StagedFile(path))) for path in paths]
+        files = [stack.enter_context(closing(StagedFile(path, reading, key))) for path in paths]
         for place, file in enumerate(files):
-            file.read(reading, key, _share(part_of(progress, 0, 0.2), place, len(files)))
+            file.read(_share(part_of(progress, 0, 0.2), place, len(files)))
+        if not accept_change and (effect := effect_of(reading, files)):
+            raise UnacceptedChangeError(effect)
 
         def store_and_score(progress: Progress) -> dict[str, int]:
             stored_at = 0.6 if live_model() else 1
             writer = FileWriter(keep_mapping(actor, reading, [name for f in files for name in f.feature_columns]))
             for place, file in enumerate(files):
-                report(_store(actor, writer, file, _share(part_of(progress, 0, stored_at), place, len(files))))
+                report(_store(actor, writer, file, upload, _share(part_of(progress, 0, stored_at), place, len(files))))
             return score_pending(part_of(progress, stored_at, 1))
 
         # As the "score" job, so that no worker scores a row whose earlier history is further down the file.
         return int(run_here("score", store_and_score, part_of(progress, 0.2, 1))["scored"])
 
 
-def _store(actor: User | None, writer: FileWriter, file: StagedFile, progress: Progress) -> Imported:
+def _store(
+    actor: User | None, writer: FileWriter, file: StagedFile, upload: Import | None, progress: Progress
+) -> Imported:
     rejected = len(file.problems)
     counts = writer.store(file, progress)
     for rows, _ in file.batches() if writer.mapping.subjects else ():
         store_details(rows, writer.mapping)
-    details = {"file": file.path.name, "digest": file.digest, "rejected": rejected, **asdict(counts)}
-    audit.record(actor, "transactions.imported", None, **details)
-    return Imported(file.path, counts, rejected, file.undated, file.problems.examples(), file.problems.write(file.path))
+    announce_filled_links()
+    numbers = {"rejected": rejected, **asdict(counts)}
+    record = upload or Import(kind=Import.Kind.TRANSACTIONS, name=file.name, actor=actor)
+    listed = file.problems.save(record.name)
+    with transaction.atomic():
+        audit.record(actor, "transactions.imported", None, file=record.name, digest=file.digest, **numbers)
+        keep_record(record, numbers | {"undated": file.undated}, file.problems.examples(), listed)
+    return Imported(file.path, counts, rejected, file.undated, record.examples, listed)
 
 
 def _share(progress: Progress, place: int, count: int) -> Progress:

@@ -59,16 +59,6 @@ def reply_to(setup: Setup, scored: tuple[int, float] | None, listed: list[Listin
     return Reply(model, score, decision.value, False, [*map(str, blocking or listed), *why])
 
 
-def rehearse(setup: Setup) -> None:
-    """Load the model and its compiled code, by scoring the last transaction and keeping nothing."""
-    from scoring.reasons import brief_reasons
-
-    if model := setup.model():
-        with current_history() as history:
-            model.score(history, history.seqs[-1:], setup.reading.columns, cache=setup.reading.cache)
-            brief_reasons(model, history, history.seqs[-1:], setup.reading.columns)
-
-
 def _answer(setup: Setup, stored: Stored, earlier: list[int]) -> dict[int, Reply]:
     entities, scores = dict(stored.entities), Scores()
     if earlier:
@@ -91,7 +81,7 @@ def _score(setup: Setup, seqs: list[int]) -> tuple[Scores, dict[int, list[str]],
     try:
         if not seqs or setup.trained is None or (model := setup.model()) is None:
             return {}, {}, 0
-        with current_history() as history:
+        with current_history(model.schema) as history:
             probabilities = model.score(history, np.array(seqs), setup.reading.columns, cache=setup.reading.cache)
             scores = {seq: (setup.trained.pk, score) for seq, score in zip(seqs, probabilities.tolist(), strict=True)}
             flagged = [seq for seq, scored in scores.items() if setup.decide(*scored)[1] is not None]

@@ -4,12 +4,20 @@ import gc
 import logging
 import threading
 import time
+from importlib import import_module
+from typing import TYPE_CHECKING
 
+from django.conf import settings
 from django.db import close_old_connections, connection
+
+if TYPE_CHECKING:
+    from graphml.models.model import Model
+    from scoring.live.setup import Reading
 
 logger = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LOOKS = 1.0
+REHEARSED_ROWS = 8
 
 
 def keep_ready() -> None:
@@ -35,7 +43,6 @@ def _prepare(warmed: int | None) -> int | None:
     """Returns the id of the model whose code has run once."""
     from scoring import tables
     from scoring.history import current_history
-    from scoring.live.deciding import rehearse
     from scoring.live.setup import current_setup
 
     if not tables.fetch("SELECT id FROM scoring_mappingversion LIMIT 1", []):
@@ -43,12 +50,31 @@ def _prepare(warmed: int | None) -> int | None:
     if connection.vendor == "sqlite":
         tables.execute("PRAGMA wal_checkpoint(PASSIVE)")  # or the commit that fills the log would have to
     setup = current_setup()
-    with current_history():
+    model = setup.model()
+    with current_history(model.schema if model else None):
         pass
-    if setup.trained and setup.trained.pk != warmed:
-        rehearse(setup)
+    if model and setup.trained and setup.trained.pk != warmed:
+        import_module(settings.ROOT_URLCONF)
+        rehearse(model, setup.reading)
         # A full collection would go through all that is loaded, in the middle of a request.
         gc.unfreeze()
         gc.collect()
         gc.freeze()
     return setup.trained.pk if setup.trained else None
+
+
+def rehearse(model: "Model", reading: "Reading") -> None:
+    """Run all the compiled code that a request can reach, on the last transactions, and keep nothing."""
+    from graphml.history import verdicts
+    from graphml.history.events import LABEL
+    from scoring.history import current_history
+    from scoring.reasons import brief_reasons
+
+    with current_history(model.schema) as history:
+        seqs = history.seqs[-REHEARSED_ROWS:]
+        model.score(history, seqs, reading.columns)
+        model.score(history, seqs[-1:], reading.columns, cache=reading.cache)
+        brief_reasons(model, history, seqs, reading.columns)
+        # Only a new label, and a reason that tells of known fraud, get this far.
+        verdicts.changes(history.index, history.rows_of(seqs), LABEL)
+        verdicts.states(history.index, history.rows_of(seqs), LABEL, 0)

@@ -13,7 +13,7 @@ from graphml.history.events import Ints
 from graphml.history.schema import Link
 from graphml.models.names import DEFAULT_THRESHOLD
 from scoring import registry, tables
-from scoring.embeddings import Cache, embedding_cache
+from scoring.embeddings import Remembering, embedding_cache
 from scoring.history import columns_reader
 from scoring.log import card_key
 from scoring.mappings import mapping_of, required_version
@@ -39,9 +39,10 @@ class Reading:
     mapping: Mapping
     links: tuple[Link, ...]
     card_key: bytes = field(repr=False)
-    cache: Cache
+    cache: Remembering
     rows: SentRows
     columns: Callable[[Ints], pl.DataFrame]
+    loose: list[str]  # `MappingVersion.loose_columns`
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,14 @@ def current_setup() -> Setup:
 def _reading(*what_it_depends_on: object) -> Reading:
     version = required_version()
     mapping, features, key = mapping_of(version), version.feature_columns, card_key()
-    rows = SentRows(mapping, features, key)
+    rows, cache = SentRows(mapping, features, key), Remembering(embedding_cache())
     return Reading(
-        version.pk, mapping, mapping.graph_schema.links, key, embedding_cache(), rows, columns_reader(features)
+        version.pk,
+        mapping,
+        mapping.graph_schema.links,
+        key,
+        cache,
+        rows,
+        columns_reader(features),
+        version.loose_columns,
     )

@@ -16,6 +16,7 @@ from scoring import tables
 from scoring.details import store_details
 from scoring.entities import store_entities
 from scoring.errors import ConflictError, Problem
+from scoring.imports.comparing import compare
 from scoring.imports.identity import find_stored, listed_content_hashes
 from scoring.live.setup import Reading
 from scoring.live.writing import writing
@@ -37,7 +38,7 @@ class Stored:
 
 def store_rows(reading: Reading, rows: Rows) -> Stored:
     columns, hashes = rows.columns, listed_content_hashes(rows.columns)
-    ids = columns["id"] if reading.mapping.id else _made_up_ids(hashes)
+    ids = columns["id"] if reading.mapping.id else _made_up_ids(columns, hashes, reading.loose)
     # The answers are committed next, which makes this durable too. A retry writes none, but may bring new facts.
     with writing(durable=bool(rows.facts and find_stored(ids))), locked_log() as log:
         known = {name: (seq, content) for name, seq, content in find_stored(ids)}
@@ -46,7 +47,11 @@ def store_rows(reading: Reading, rows: Rows) -> Stored:
             if name not in known:
                 fresh.append(row)
                 known[name] = log.last_seq + len(fresh), hashes[row]
-        if conflicts := [row for row, name in enumerate(ids) if known[name][1] != hashes[row]]:
+        conflicts = [row for row, name in enumerate(ids) if known[name][1] != hashes[row]]
+        if conflicts and reading.loose:  # it may have been stored under a mapping with other columns
+            earlier = {row: seq for row in conflicts if (seq := known[ids[row]][0]) <= log.last_seq}
+            conflicts = sorted({*conflicts} - earlier.keys() | compare(columns, earlier, reading.loose).conflicts)
+        if conflicts:
             raise ConflictError([_conflict(row, ids[row], reading) for row in conflicts])
         seqs, new = [known[name][0] for name in ids], log.take(len(fresh))
         chosen = columns | {"id": ids, "content_hash": hashes}
@@ -60,8 +65,10 @@ def store_rows(reading: Reading, rows: Rows) -> Stored:
     return Stored(ids, seqs, new, entities)
 
 
-def _made_up_ids(hashes: list[str]) -> list[str]:
+def _made_up_ids(columns: dict[str, list[Any]], hashes: list[str], loose: list[str]) -> list[str]:
     """As in a file: the content's hash, and which of the equal rows it is."""
+    if loose:
+        hashes = listed_content_hashes({name: cells for name, cells in columns.items() if name not in loose})
     occurrences: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
     return [f"{content}-{next(occurrences[content])}" for content in hashes]
 

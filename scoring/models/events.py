@@ -37,6 +37,9 @@ class MappingVersion(models.Model):
 
     content = models.JSONField()
     feature_columns = models.JSONField(default=list)  # what the mapping's patterns have matched so far
+    # The "entity:<link>" and "feature:<column>" columns that were added or dropped while rows were stored.
+    loose_columns = models.JSONField(default=list)
+    filled = models.JSONField(default=dict)  # by link: on how many stored rows it has been filled in, in all
     created_at = models.DateTimeField(default=timezone.now)
 
 

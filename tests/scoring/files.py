@@ -43,9 +43,9 @@ def write(path, rows):
     return path
 
 
-def store_file(path, mapping=MAPPING, progress=silent):
+def store_file(path, mapping=MAPPING, progress=silent, **options):
     reports = []
-    ingest(None, [path], mapping and parse_mapping(mapping), progress, reports.append)
+    ingest(None, [path], mapping and parse_mapping(mapping), progress, reports.append, **options)
     return reports[0]
 
 

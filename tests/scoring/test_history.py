@@ -22,7 +22,7 @@ def small_steps(monkeypatch):
 
 def read(*, restarted=False):
     if restarted:
-        stored._kept = None
+        stored._kept.clear()
     with current_history() as history:
         labels = history.labels(np.arange(len(history)), history.now() + 30 * DAY)
         return history.cutoff, history.times.tolist(), history.entities.tolist(), labels.tolist()
@@ -63,9 +63,9 @@ def test_a_new_process_reads_only_what_the_snapshot_lacks(tmp_path, monkeypatch)
 def test_a_deleted_or_damaged_snapshot_changes_nothing(tmp_path, settings):
     fill(tmp_path)
     expected, folder = read(), settings.HOME / "snapshot"
-    for path in sorted(folder.iterdir()):
+    for path in sorted(folder.glob("*/*")):
         for damage in (lambda content: content[:20], lambda content: content[:130] + b"\xff" + content[131:]):
-            stored._kept = None
+            stored._kept.clear()
             path.write_bytes(damage(path.read_bytes()))
             assert read() == expected
     shutil.rmtree(folder)

@@ -88,14 +88,14 @@ def profile_columns(table: Table) -> list[Column]:
         f"{name}#{table.header[: position + 1].count(name)}" if name and table.header.count(name) > 1 else name
         for position, name in enumerate(table.header)
     ]
-    return [_profile(name, pl.concat(part), names) for name, part in zip(names, parts, strict=True)]
+    return [_profile(name, part, names) for name, part in zip(names, parts, strict=True)]
 
 
-def _profile(name: str, cells: pl.Series, header: list[str]) -> Column:
+def _profile(name: str, parts: list[pl.Series], header: list[str]) -> Column:
     try:
-        column = Column(name, without_blanks(as_text(cells)))
+        column = Column(name, without_blanks(pl.concat(map(as_text, parts))))
     except InputError:
-        return Column(name, pl.Series(dtype=pl.String), why_not=f"its type, {cells.dtype}, can't be read")
+        return Column(name, pl.Series(dtype=pl.String), why_not=f"its type, {parts[0].dtype}, can't be read")
     if not name.strip() or header.count(name) > 1 or masked(name) != name:
         column.why_not = "it needs a short name of its own"
     elif column.values.is_empty():

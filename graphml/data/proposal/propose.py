@@ -1,5 +1,6 @@
 """Gives each column a use, or a reason for having none."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -10,17 +11,24 @@ import polars as pl
 from graphml.data.cells import as_words
 from graphml.data.columns import list_header
 from graphml.data.formats import open_table
+from graphml.data.mapping import checked_mapping
 from graphml.data.mapping_parts import LabelValues
 from graphml.data.proposal.exclusions import why_leaky, why_personal
+from graphml.data.proposal.joins import propose_tables
 from graphml.data.proposal.links import is_entity, propose_entities
 from graphml.data.proposal.profile import Column, profile_columns
-from graphml.data.spelling import quoted
+from graphml.data.side_tables import JoinedTable
+from graphml.data.spelling import fold_name, quoted
 from graphml.errors import InputError
 
 _MAX_CATEGORIES = 200
 _LABEL = "fraud isfraud fraudulent label sar laundering chargeback class target"
-_LABEL_TIME = "fraud label labelled labeled chargeback reported known confirmed"
-_OTHER_TIME = _LABEL_TIME + " status updated modified signup registered opened joined expiry shipped delivered refunded"
+LABEL_TIME_WORDS = "fraud label labelled labeled chargeback reported known confirmed"
+_OTHER_TIME = (
+    LABEL_TIME_WORDS + " status updated modified signup registered opened joined expiry shipped delivered refunded"
+)
+_SIGN_UP = "signup signed sign registered registration opened joined"
+_OWNERS = "account user customer member merchant seller supplier"
 _TIME = "time timestamp ts date datetime dt step day hour epoch unix at on"
 _APPROVED = {"approved", "authorised", "authorized", "accepted", "success", "successful", "succeeded", "completed"}
 _DECLINED = {"declined", "denied", "failed", "failure", "rejected"}
@@ -41,18 +49,32 @@ class Proposal:
         self.keys[key] = {"column": column.name, **details} if details else column.name
 
 
-def propose_mapping(path: str | Path, encoding: str = "utf-8") -> Proposal:
+def propose_mapping(path: str | Path, encoding: str = "utf-8", sides: Sequence[Path] = ()) -> Proposal:
+    tables = propose_tables(Path(path), sides, encoding)
+    if len(tables) < len(sides):
+        raise InputError(
+            f"A side table has no column of distinct values that {path} has too. Write its [tables] entry."
+        )
+    proposal = draft_mapping(Path(path), encoding, tables)
+    if missing := [key for key in ("time", "amount") if key not in proposal.keys]:
+        raise InputError(
+            f"{path}: found no column for the {' or the '.join(missing)}. Write a mapping that starts with "
+            f'time = "..." and amount = "...", and pass it with --mapping. {list_header(open_table(path, encoding))}'
+        )
+    return proposal
+
+
+def draft_mapping(path: Path, encoding: str, tables: dict[str, dict[str, Any]]) -> Proposal:
+    """A proposal for a file joined with its side tables, which may lack the time and the amount."""
     table = open_table(path, encoding)
+    if tables:
+        joins = checked_mapping({"time": "time", "amount": "amount", "encoding": encoding, "tables": tables})
+        table = JoinedTable(table, joins)
     proposal = Proposal(profile_columns(table))
     for column in proposal.unused():
         column.why_not = why_personal(column)
     _propose_time(proposal)
     _propose_amount(proposal)
-    if missing := [key for key in ("time", "amount") if key not in proposal.keys]:
-        raise InputError(
-            f"{table.path}: found no column for the {' or the '.join(missing)}. Write a mapping that starts with "
-            f'time = "..." and amount = "...", and pass it with --mapping. {list_header(table)}'
-        )
     _propose_id(proposal)
     fraud = _propose_label(proposal)
     outcomes = _propose_statuses(proposal)
@@ -60,11 +82,36 @@ def propose_mapping(path: str | Path, encoding: str = "utf-8") -> Proposal:
         # An account that only ever commits fraud is a finding, not a leak.
         column.why_not = why_leaky(column, None if is_entity(column) else fraud)
     entities = propose_entities([column for column in proposal.unused() if not column.is_time])
+    derived = _propose_ages(proposal)
     _propose_features(proposal)
+    proposal.keys["features"] += derived
     if encoding != "utf-8":
         proposal.keys["encoding"] = encoding
-    proposal.keys |= {"entities": entities, "outcomes": outcomes}
+    proposal.keys |= {"entities": entities, "outcomes": outcomes, "derived": derived}
+    if isinstance(table, JoinedTable):
+        proposal.keys["tables"] = tables
+        _give_identifiers_to_payees(entities, table)
     return proposal
+
+
+def _give_identifiers_to_payees(entities: dict[str, dict[str, Any]], table: JoinedTable) -> None:
+    """The phone in a table of merchants is the merchant's."""
+    for name, entity in entities.items():
+        if "role" not in entity and any(entities.get(on, {}).get("role") == "payee" for on in table.joined_on(name)):
+            entity["of"] = "payee"
+
+
+def _propose_ages(proposal: Proposal) -> dict[str, str]:
+    """The time since a sign-up, which says more than its date."""
+    time, derived = proposal.keys.get("time"), {}
+    for column in proposal.unused():
+        if time and column.is_time and (column.has(_SIGN_UP) or (column.has("created") and column.has(_OWNERS))):
+            earlier, later = column.name, time if isinstance(time, str) else time["column"]
+            derived[f"days_since_{fold_name(earlier).replace('#', '_')}"] = (
+                f"days_between(col({earlier!r}), col({later!r}))"
+            )
+            column.use = "source of a derived column"
+    return derived
 
 
 def _propose_time(proposal: Proposal) -> None:
@@ -128,19 +175,22 @@ def _propose_id(proposal: Proposal) -> None:
             return
 
 
+def label_words(column: Column) -> pl.Series | None:
+    """What each row says, if this looks like a column of labels."""
+    if not (column.has(_LABEL) and column.folded):
+        return None
+    words = as_words(column.text).replace_strict(LabelValues().meanings(), default=None, return_dtype=pl.String)
+    return words if words.null_count() < 0.1 * column.text.count() else None
+
+
 def _propose_label(proposal: Proposal) -> pl.Series | None:
-    meanings = LabelValues().meanings()
-    labels = {
-        column: as_words(column.text).replace_strict(meanings, default=None, return_dtype=pl.String)
-        for column in proposal.unused()
-        if column.has(_LABEL) and column.folded
-    }
-    usable = [column for column, words in labels.items() if words.null_count() < 0.1 * column.text.count()]
+    labels = {column: words for column in proposal.unused() if (words := label_words(column)) is not None}
+    usable = list(labels)
     if not usable:
         return None
     label = max(usable, key=lambda column: (not column.has("flagged predicted"), column.has("fraud isfraud label")))
     proposal.take("label", label)
-    if known_at := next((c for c in proposal.unused() if c.is_time and c.has(_LABEL_TIME)), None):
+    if known_at := next((c for c in proposal.unused() if c.is_time and c.has(LABEL_TIME_WORDS)), None):
         proposal.take("label_time", known_at)
         if (known_at.text.is_null() & (labels[label] == "legitimate")).sum() > len(label.text) / 2:
             proposal.keys["legitimate_after"] = "60d"

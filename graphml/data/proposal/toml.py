@@ -1,42 +1,51 @@
-"""A proposal as a mapping file, with its reasons as comments."""
+"""A mapping's keys as a mapping file. A proposal's reasons become comments."""
 
 import json
 import re
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 from graphml.data.mapping import Mapping
 from graphml.data.proposal.propose import Proposal
 from graphml.data.spelling import quoted
 
-_TABLES = ("entities", "outcomes")
+_TABLES = ("entities", "outcomes", "tables", "derived", "subjects")
+_SHORT_FORMS = {"time": "column", "label_time": "column", "known_at": "column", "currency": "base"}
 
 
 def proposal_toml(proposal: Proposal) -> str:
+    left_out = [f"#   {quoted(column.name)}: {column.why_not}\n" for column in proposal.columns if column.why_not]
+    return keys_toml(proposal.keys, proposal.notes) + "".join(["\n# Left out:\n", *left_out] if left_out else [])
+
+
+def mapping_toml(mapping: Mapping) -> str:
+    return keys_toml(mapping.model_dump(exclude_defaults=True) | {"timezone": mapping.timezone})
+
+
+def keys_toml(keys: dict[str, Any], notes: dict[str, str] | None = None) -> str:
     lines = []
     for key in Mapping.model_fields:
-        if proposal.keys.get(key) and key not in _TABLES:
-            note = f"  # {proposal.notes[key]}" if key in proposal.notes else ""
-            lines.append(f"{key} = {_value(proposal.keys[key])}{note}")
-    for table in filter(proposal.keys.get, _TABLES):
-        lines += ["", f"[{table}]", *_pairs(proposal.keys[table])]
-    if left_out := [column for column in proposal.columns if column.why_not]:
-        lines += ["", "# Left out:", *(f"#   {quoted(column.name)}: {column.why_not}" for column in left_out)]
+        if keys.get(key) and key not in _TABLES:
+            lines.append(_pair(key, keys[key]) + (f"  # {notes[key]}" if notes and key in notes else ""))
+    for table in filter(keys.get, _TABLES):
+        lines += ["", f"[{table}]", *(_pair(key, value) for key, value in keys[table].items())]
     return "\n".join(lines) + "\n"
 
 
-def _pairs(table: dict[str, Any]) -> list[str]:
-    return [
-        f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _value(key)} = {_value(value)}"
-        for key, value in table.items()
-    ]
+def _pair(key: str, value: Any) -> str:
+    if isinstance(value, dict) and list(value) == [_SHORT_FORMS.get(key)]:
+        value = value[_SHORT_FORMS[key]]
+    return f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _value(key)} = {_value(value)}"
 
 
 def _value(value: Any) -> str:
     if isinstance(value, dict):
-        return "{ " + ", ".join(_pairs(value)) + " }"
-    if isinstance(value, list):
+        return "{ " + ", ".join(_pair(key, each) for key, each in value.items() if each not in ("", None)) + " }"
+    if isinstance(value, list | tuple):
         return "[" + ", ".join(map(_value, value)) + "]"
     if isinstance(value, date):
-        return value.isoformat()
+        return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, Decimal):  # TOML's own numbers are floats
+        return str(value) if Decimal(repr(float(value))) == value else f'"{value}"'
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")  # a JSON string is a TOML string

@@ -3,9 +3,11 @@ from pathlib import Path
 from typing import Any
 
 from accounts.management.base import InstallationCommand
+from graphml.data.changes import changes
 from graphml.data.mapping import load_mapping
 from scoring.imports.transactions import Imported, ingest
 from scoring.management.reporting import counted, counted_facts, with_problems
+from scoring.mappings import mapping_of, required_version
 from scoring.registry import live_model
 
 
@@ -13,13 +15,19 @@ class Command(InstallationCommand):
     help = "Store transactions, and score them once a model is live. Rows that are already stored add nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="CSV (also compressed) or Parquet")
+        parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="CSV, JSON Lines, Parquet or xlsx")
         parser.add_argument("--mapping", type=Path, help="what the columns mean; the first import needs and keeps it")
+        accepting = "go ahead with a mapping that adds or drops entities, features or outcomes"
+        parser.add_argument("--accept-change", action="store_true", help=accepting)
 
-    def handle(self, *, files: list[Path], mapping: Path | None, **options: Any) -> None:
-        scored = ingest(None, files, load_mapping(mapping) if mapping else None, self.progress, self.report)
+    def handle(self, *, files: list[Path], mapping: Path | None, accept_change: bool, **options: Any) -> None:
+        scored = ingest(
+            None, files, load_mapping(mapping) if mapping else None, self.progress, self.report, accept_change
+        )
         if live := live_model():
             self.say(f"Scored {counted(scored, 'transaction')} with {live}.")
+            if changes(mapping_of(live.mapping), mapping_of(required_version())):
+                self.say("It was trained for an earlier mapping. Next: ringtrace train")
         else:
             self.say("No model is live yet. Next: ringtrace train --promote")
 
@@ -30,6 +38,8 @@ class Command(InstallationCommand):
             f"{counted_facts(counts.facts)}; {counts.repeated:,} already stored, "
             f"{imported.rejected:,} rejected, {counted(counts.conflicts, 'conflict')}."
         )
+        if counts.filled:
+            summary += f"\n  Filled in new columns on {counted(counts.filled, 'stored transaction')}."
         if imported.undated:
             summary += (
                 f"\n  Left out for lack of a time: {counted_facts(imported.undated)}."

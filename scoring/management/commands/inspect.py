@@ -18,17 +18,18 @@ class Command(PlainCommand):
     help = "Show how a file of transactions reads, or propose a mapping for it. Stores nothing."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", type=Path, help="a CSV, TSV or Parquet file")
+        parser.add_argument("file", type=Path, help="CSV, JSON Lines, Parquet or xlsx")
         given = parser.add_mutually_exclusive_group()
         given.add_argument("--mapping", type=Path, help="a mapping file; without one, a mapping is proposed")
         given.add_argument("--encoding", type=check_encoding, default="utf-8", help="when proposing (default: utf-8)")
+        parser.add_argument("--side", type=Path, action="append", default=[], help="a side table, when proposing")
         parser.add_argument("--json", action="store_true", help="print JSON")
 
     def handle(self, *args: Any, **options: Any) -> None:
         if options["mapping"]:
             self._show(options["file"], load_mapping(options["mapping"]), options["json"])
         else:
-            self._propose(options["file"], options["encoding"], options["json"])
+            self._propose(options["file"], options["encoding"], options["side"], options["json"])
 
     def _show(self, path: Path, mapping: Mapping, as_json: bool) -> None:
         summary = summarise(path, mapping, self.progress)
@@ -37,9 +38,9 @@ class Command(PlainCommand):
         else:
             self.say("\n".join(summary_lines(summary, mapping)))
 
-    def _propose(self, path: Path, encoding: str, as_json: bool) -> None:
+    def _propose(self, path: Path, encoding: str, sides: list[Path], as_json: bool) -> None:
         """The plain output is a mapping file as it stands: all else is a comment."""
-        proposal = propose_mapping(path, encoding)
+        proposal = propose_mapping(path, encoding, sides)
         toml = proposal_toml(proposal)
         columns = [
             {"name": masked(column.name), "use": column.use, "left_out": column.why_not, "samples": column.samples}

@@ -3,6 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from accounts.management.base import InstallationCommand
+from graphml.data.label_layout import LabelLayout, parse_layout
 from scoring.imports.labels import import_labels
 from scoring.management.reporting import counted_facts, with_problems
 
@@ -13,9 +14,18 @@ class Command(InstallationCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         columns = "columns id,fraud[,known_at], or type,value in place of id for an entity"
         parser.add_argument("file", type=Path, metavar="FILE", help=columns)
+        named = parser.add_argument_group("for a file whose columns have other names")
+        named.add_argument("--target", metavar="COLUMN", help="the column of transactions' ids, or of entities")
+        named.add_argument("--entity", metavar="TYPE", help="the target column holds entities of this type")
+        said = named.add_mutually_exclusive_group()
+        said.add_argument("--all", dest="every", choices=["fraud", "legitimate"], help="the label of every row")
+        said.add_argument("--value", metavar="COLUMN", help="the column of labels, or of the outcome")
+        named.add_argument("--outcome", metavar="NAME", help="the value column holds this outcome of the mapping")
+        named.add_argument("--known-at", metavar="COLUMN", help="the column that says when each became known")
 
     def handle(self, *, file: Path, **options: Any) -> None:
-        imported = import_labels(None, file, self.progress)
+        layout = parse_layout({name: options.get(name) for name in LabelLayout.model_fields})
+        imported = import_labels(None, file, self.progress, layout)
         summary = (
             f"{file.name}: stored {counted_facts(imported.stored)}; "
             f"{imported.repeated:,} already known, {imported.unmatched:,} unmatched, {imported.rejected:,} rejected."

@@ -1,12 +1,20 @@
 import csv
 import json
+import random
 
 import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphml.data.entities import entity_kind, is_plain_entity, is_plain_key, read_entities, read_keys
+from graphml.data.entities import (
+    entity_kind,
+    is_plain_key,
+    is_usual_entity,
+    read_entities,
+    read_keys,
+    read_usual_entity,
+)
 from graphml.data.json_table import parse_json
 from graphml.data.mapping import parse_mapping
 from graphml.data.reading import read_transactions
@@ -93,17 +101,32 @@ def test_the_shortcut_reads_each_spelling_as_the_long_way_does(name):
         assert read(READERS[0], objects) == read(READERS[0], objects, shortcut=False), value
 
 
-PIECES = [*"019axXeE_.:@+-", "00", "0000", "4242", "null", "none", "xn--", "test", ".com", "1234567890", ".0"]
+PIECES = [
+    *"019axXeE_.:@+-(),;'=<>/ ",
+    *("00", "0000", "4242", "null", "None", "N/A", "xn--", "test", ".com", "1234567890", ".0", "+44 20", "7946 0958"),
+    *("4242 4242 4242", "St.", "::ffff:", "10.0.0.1", "mailto:", "ext. 5", "é"),
+]
 
 
-@settings(max_examples=15)
-@given(st.lists(st.lists(st.sampled_from(PIECES), min_size=1, max_size=7).map("".join), min_size=150, max_size=150))
-def test_a_plain_value_reads_as_itself(values):
+@pytest.mark.parametrize("entity_type", ["user", "card", "phone", "email", "ip", "address"])
+@pytest.mark.parametrize("country", [None, "GB"])
+def test_a_usual_value_reads_in_python_as_it_does_in_a_file(entity_type, country):
+    rng, kind = random.Random(0), entity_kind(entity_type)
+    values = ["".join(rng.choices(PIECES, k=rng.randint(1, 6))) for _ in range(5000)]
+    usual = [value for value in values if is_usual_entity(value, kind)]
+    assert 1000 < len(usual) < len(values)
+    expected = read_entities([pl.Series(usual)], entity_type, country, KEY).to_list()
+    assert [read_usual_entity(value, kind, country, KEY) for value in usual] == expected
     keys = list(filter(is_plain_key, values))
-    assert read_keys(pl.Series(keys, dtype=pl.String)).to_list() == keys
-    for entity_type in ("user", "card", "phone", "email", "ip", "address"):
-        plain = [value for value in values if is_plain_entity(value, entity_kind(entity_type), None)]
-        assert read_entities([pl.Series(plain, dtype=pl.String)], entity_type, None, KEY).to_list() == plain
+    assert read_keys(pl.Series(keys)).to_list() == keys
+
+
+def test_a_row_as_shops_send_it_needs_no_data_frame(monkeypatch):
+    row = USUAL | {"user": "Ana Ruiz (7)", "card": "4242 4242 4242 4242", "phone": "+49 151 23456789"}
+    expected = read(READERS[0], [row], shortcut=False)
+    read(READERS[0], [USUAL])
+    monkeypatch.setattr(pl, "Series", type("NoSeries", (), {}))
+    assert read(READERS[0], [row]) == expected
 
 
 def test_objects_read_as_the_same_rows_do_in_a_file(tmp_path):

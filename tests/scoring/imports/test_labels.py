@@ -1,6 +1,7 @@
 from datetime import UTC, datetime, timedelta
 
 import pytest
+from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from accounts.models import AuditEntry
@@ -54,7 +55,7 @@ def test_unmatched_ids_are_reported_and_the_rest_stored(send):
     imported = send("id,fraud\na,1\nnope,1\nb,perhaps\n")
     assert (imported.stored, imported.unmatched, imported.rejected) == (1, 1, 1)
     assert "line 3" in imported.examples[0] and "'nope'" in imported.examples[0]
-    assert "nope" in imported.problems_file.read_text()
+    assert "nope" in default_storage.open(imported.problems_file).read().decode()
     assert AuditEntry.objects.get(action="labels.imported").details["unmatched"] == 1
 
 
@@ -62,7 +63,7 @@ def test_an_entity_is_labelled_by_its_value_and_an_unmatched_card_is_not_shown(s
     imported = send("type,value,fraud\ncard,4242-4242-4242-4242,1\ncard,5555555555554444,1\n")
     assert Fact.objects.get().entity.type == "card"
     assert imported.unmatched == 1
-    assert "4444" in imported.examples[0] and "5555" not in imported.problems_file.read_text()
+    assert "4444" in imported.examples[0] and "5555" not in default_storage.open(imported.problems_file).read().decode()
 
 
 def test_an_outcome_is_stored(send):

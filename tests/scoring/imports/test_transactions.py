@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.core.files.storage import default_storage
 from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -126,7 +127,7 @@ def test_rejected_rows_are_reported_and_written_out_as_plain_text(tmp_path):
     imported = store(tmp_path, *rows, mapping=MAPPING.replace('"amount"', '"=amount"'))
     assert (ids(), imported.rejected) == (["a", "c"], 1)
     assert imported.examples[0].startswith("line 3, column '=amount': '=1+1' is not")
-    (written,) = csv.DictReader(imported.problems_file.read_text().splitlines())
+    (written,) = csv.DictReader(default_storage.open(imported.problems_file).read().decode().splitlines())
     assert (written["line"], written["column"]) == ("3", "'=amount")
 
 
@@ -152,30 +153,6 @@ def test_a_mapping_that_only_reads_differently_becomes_a_new_version(tmp_path):
     first, second = MappingVersion.objects.order_by("pk")
     assert [stored.mapping for stored in Transaction.objects.order_by("seq")] == [first, first, second]
     assert current_mapping().amount == "total"
-
-
-@pytest.mark.parametrize(
-    ("changed", "named"),
-    [
-        (MAPPING.replace('card = { type = "card" }', ""), "entities"),
-        (MAPPING.replace('["note"]', "[]"), "features"),
-        ('currency = "EUR"\n' + MAPPING, "currency"),
-        (MAPPING.replace('type = "card"', 'type = "card", of = "payee"'), "entities .*card as identifier of the payee"),
-    ],
-)
-def test_a_mapping_with_another_meaning_is_refused(tmp_path, changed, named):
-    store(tmp_path, row("a"))
-    with pytest.raises(InputError, match=f"differs from the installation's in: {named}"):
-        store(tmp_path, row("b"), mapping=changed)
-    assert (ids(), MappingVersion.objects.count()) == (["a"], 1)
-
-
-def test_a_derived_column_keeps_its_expression_under_stored_rows(tmp_path):
-    doubled = MAPPING.replace('["note"]', '["scaled"]') + '[derived]\nscaled = "amount * 2"\n'
-    store(tmp_path, row("a"), mapping=doubled)
-    with pytest.raises(InputError, match=r"derived \(was scaled = amount \* 2; now scaled = amount \* 3\)"):
-        store(tmp_path, row("b"), mapping=doubled.replace("* 2", "* 3"))
-    assert ids() == ["a"]
 
 
 def test_a_mapping_needs_no_entities_features_or_labels(tmp_path):

@@ -1,0 +1,245 @@
+"""The form that corrects an upload's mapping."""
+
+import copy
+import re
+import zoneinfo
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from decimal import Decimal
+from functools import cache
+from typing import Any
+
+from django.http import QueryDict
+
+from frontend.views.data.column_uses import DETAILS, Keys, Use, change_uses, fixed_use, listed, uses_in
+from graphml.data.mapping import parse_mapping, toml_keys
+from graphml.data.proposal.joins import table_name
+from graphml.data.proposal.toml import keys_toml
+from graphml.data.spelling import column_key
+from graphml.errors import InputError
+from scoring.models import Import
+
+ENCODINGS = {
+    "": "UTF-8",
+    "cp1252": "Windows (CSV from Excel)",
+    "utf-16": "UTF-16 (Unicode Text)",
+    "cp1250": "Windows, Central Europe",
+}
+DATE_ORDERS = {"": "As the file shows", "day-first": "Day first (31/12)", "month-first": "Month first (12/31)"}
+_UNITS = {"": "Dates and times", "s": "Seconds", "ms": "Milliseconds", "us": "Microseconds", "ns": "Nanoseconds"}
+_UNITS |= {"m": "Minutes", "h": "Hours", "d": "Days"}
+
+
+@dataclass(frozen=True)
+class Setting:
+    key: str  # its path in the mapping
+    label: str
+    hint: str = ""
+    choices: dict[str, str] = field(default_factory=dict)
+    value: str = ""
+    note: str = ""  # what the proposal says to check
+
+
+SETTINGS = {
+    "Times": [
+        Setting("timezone", "Time zone", "UTC"),
+        Setting("date_order", "Dates such as 03/04", choices=DATE_ORDERS),
+        Setting("time.unit", "The time column holds", choices=_UNITS),
+        Setting("time.origin", "If it counts, from", "1970-01-01"),
+        Setting("time.format", "If unusual, its format", "%d.%m.%Y %Hh%M"),
+    ],
+    "Money": [
+        Setting("currency.base", "Currency", "USD"),
+        Setting("currency.rates", "Rates into it", "EUR = 1.08, GBP = 1.27"),
+        Setting(
+            "decimal",
+            "Decimal mark",
+            choices={"": "As the file shows", ".": "Point (1,234.50)", ",": "Comma (1.234,50)"},
+        ),
+    ],
+    "Labels": [
+        Setting("label_values.fraud", "Fraud is written", "1, yes, true, fraud"),
+        Setting("label_values.legitimate", "Legitimate is written", "0, no, false, legitimate"),
+        Setting("label_delay", "With no time, known after", "7d"),
+        Setting("legitimate_after", "Unlabelled is legitimate after", "60d"),
+    ],
+    "Text": [
+        Setting("encoding", "Encoding", choices=ENCODINGS),
+        Setting("phone_country", "Country of phone numbers", "GB"),
+    ],
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    use: Use
+    fixed: str = ""
+    samples: list[str] = field(default_factory=list)
+    remark: str = ""
+    is_missing: bool = False
+
+    @property
+    def detail_label(self) -> str:
+        return DETAILS.get(self.use.kind, "")
+
+
+class MappingForm:
+    def __init__(self, draft: Import) -> None:
+        self.draft, self.keys = draft, _keys(draft.mapping)
+        self.rows = self._rows()
+
+    @property
+    def settings(self) -> dict[str, list[Setting]]:
+        notes = self.draft.findings.get("notes", {})
+        noted = {"time.unit": notes.get("time"), "currency.rates": notes.get("currency")} | notes
+        return {
+            group: [self._filled(each, noted.get(each.key) or "") for each in settings]
+            for group, settings in SETTINGS.items()
+        }
+
+    @property
+    def joins(self) -> list[dict[str, Any]]:
+        """For each side table that was uploaded: its columns, and how the mapping joins it."""
+        found = []
+        for file, columns in self.draft.findings.get("sides", {}).items():
+            name, table = next(((n, t) for n, t in self.keys.get("tables", {}).items() if t["file"] == file), ("", {}))
+            key, on = table.get("key", [""]), table.get("on") or table.get("key", [""])
+            join = {"key": key[0], "on": on[0], "prefix": table.get("prefix", ""), "is_fixed": len(key) > 1}
+            found.append({"file": file, "name": name, "columns": columns, **join})
+        return found
+
+    @property
+    def derived(self) -> list[tuple[str, str]]:
+        return [*self.keys.get("derived", {}).items(), ("", "")]
+
+    @property
+    def time_zones(self) -> list[str]:
+        return _time_zones()
+
+    def corrected(self, posted: QueryDict) -> str | None:
+        """The mapping with what was posted, or None if that changes nothing. An absent field is unchanged."""
+        keys = copy.deepcopy(self.keys)
+        change_uses(keys, self._changed_uses(posted))
+        for setting in (each for group in self.settings.values() for each in group):
+            if (text := str(posted.get(setting.key, setting.value)).strip()) != setting.value:
+                _set(keys, setting.key, text)
+        self._join(keys, posted)
+        self._derive(keys, posted)
+        _complete(keys)
+        return None if (text := keys_toml(keys)) == keys_toml(self.keys) else text
+
+    def _rows(self) -> list[Row]:
+        uses, rows = uses_in(self.keys), []
+        columns = self.draft.findings.get("columns", [])
+        derived = [{"name": name, "samples": [], "why_not": "derived"} for name in self.keys.get("derived", {})]
+        for column in [*columns, *derived] if columns else []:
+            _, use = uses.pop(column_key(column["name"]), ("", Use()))
+            fixed = "" if use.kind else fixed_use(self.keys, column["name"])
+            remark = column["why_not"] or (f"could be: {column['proposed']}" if column["proposed"] else "")
+            unused = not use.kind and not fixed
+            if column.get("proposed") == "source of a derived column":
+                remark = "the time since then is a derived column" * bool(derived)
+            elif use.kind == "amount":
+                remark, unused = self.draft.findings["notes"].get("amount", ""), True
+            rows.append(Row(column["name"], use, fixed, column["samples"], remark if unused else ""))
+        return [*(Row(name, use, is_missing=True) for name, use in uses.values() if columns), *rows]
+
+    def _filled(self, setting: Setting, note: str) -> Setting:
+        table, _, key = setting.key.rpartition(".")
+        value = (self.keys.get(table, {}) if table else self.keys).get(key) or ""
+        if isinstance(value, dict):
+            value = [f"{code} = {rate}" for code, rate in value.items()]
+        text = ", ".join(value) if isinstance(value, list | tuple) else str(value).removesuffix(" 00:00:00")
+        choices = setting.choices and setting.choices | {text: setting.choices.get(text, text)}
+        return replace(setting, value=text, note=note, choices=choices)
+
+    def _changed_uses(self, posted: QueryDict) -> list[tuple[str, Use, Use]]:
+        changed = []
+        for place, row in enumerate(self.rows):
+            kind = str(posted.get(f"use-{place}", row.use.kind))
+            detail = str(posted.get(f"detail-{place}", row.use.detail)).strip() if kind in DETAILS else ""
+            known_at = str(posted.get(f"known-{place}", row.use.known_at)).strip() if kind == "outcome" else ""
+            if (new := Use(kind, detail, known_at, row.use.name)) != row.use:
+                changed.append((row.name, row.use, new))
+        return changed
+
+    def _join(self, keys: Keys, posted: QueryDict) -> None:
+        tables = keys.setdefault("tables", {})
+        for place, join in enumerate(self.joins):
+            key, on, prefix = (str(posted.get(f"{part}-{place}", join[part])) for part in ("key", "on", "prefix"))
+            if (key, on, prefix) != (join["key"], join["on"], join["prefix"]):
+                table = tables.pop(join["name"], {"file": join["file"]})
+                if key:
+                    name = join["name"] or table_name(join["file"], tables)
+                    tables[name] = table | {"key": [key], "on": [on or key], "prefix": prefix.strip()}
+        uploaded = self.draft.findings.get("sides", {})
+        if "drop-missing-tables" in posted:
+            keys["tables"] = {name: table for name, table in tables.items() if table["file"] in uploaded}
+
+    def _derive(self, keys: Keys, posted: QueryDict) -> None:
+        """A new derived column starts as a feature, and one that goes is no feature any more."""
+        if "derived-name" not in posted:
+            return
+        pairs = zip(posted.getlist("derived-name"), posted.getlist("derived-expression"), strict=False)
+        before, after = keys.get("derived", {}), {name.strip(): text.strip() for name, text in pairs if name.strip()}
+        kept = [name for name in keys.get("features", ()) if name in after or name not in before]
+        keys |= {"derived": after, "features": [*kept, *(name for name in after if name not in before)]}
+
+    @property
+    def missing_tables(self) -> list[str]:
+        uploaded = self.draft.findings.get("sides", {})
+        return [table["file"] for table in self.keys.get("tables", {}).values() if table["file"] not in uploaded]
+
+
+def _keys(text: str) -> Keys:
+    """In their long forms. What is no valid mapping came from this form or a proposal, which write few short ones."""
+    with suppress(InputError):
+        mapping = parse_mapping(text)
+        return mapping.model_dump(exclude_defaults=True) | {"timezone": mapping.timezone}
+    keys = toml_keys(text)
+    places = [(keys, "time", "column"), (keys, "label_time", "column"), (keys, "currency", "base")]
+    for table, key, part in [*places, *((each, "known_at", "column") for each in keys.get("outcomes", {}).values())]:
+        if isinstance(table.get(key), str) or (key == "known_at" and key not in table):
+            table[key] = {part: table.get(key, "")}
+    return keys
+
+
+def _set(keys: Keys, path: str, text: str) -> None:
+    """A value that doesn't parse is kept as it was typed, and the mapping's own check says what is wrong with it."""
+    value: Any = text
+    if path.startswith("label_values"):
+        value = listed(text)
+    elif path == "time.origin":
+        with suppress(ValueError):
+            value = datetime.fromisoformat(text)
+    elif path == "currency.rates":
+        pairs = [re.fullmatch(r"(\w*)[\s=:]*(.*)", pair, re.DOTALL) for pair in listed(text)]
+        value = {
+            pair[1]: Decimal(pair[2]) if re.fullmatch(r"\d+(\.\d+)?", pair[2]) else pair[2] or "?"
+            for pair in pairs
+            if pair
+        }
+    table, _, key = path.rpartition(".")
+    holder = keys.setdefault(table, {}) if table else keys
+    holder[key] = value
+    if not value:
+        del holder[key]
+
+
+def _complete(keys: Keys) -> None:
+    """Keys that only go together."""
+    if not keys.get("label_time", {}).get("column") or "label" not in keys:
+        keys.pop("label_time", None)
+    if "label" in keys and "label_time" not in keys:
+        keys.setdefault("label_delay", "7d")
+    else:
+        keys.pop("label_delay", None)
+    if "column" not in keys.get("time", {}):
+        keys.pop("time", None)
+
+
+@cache
+def _time_zones() -> list[str]:
+    return sorted(zone for zone in zoneinfo.available_timezones() if "/" in zone and not zone.startswith("Etc"))

@@ -1,0 +1,187 @@
+"""The Data page, and each import's own."""
+
+import json
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.core.files.storage import default_storage
+from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+
+from accounts.roles import Permission
+from frontend.views.common import Request, action, page, paged, posted_number, refusal_shown, reload_page
+from frontend.views.data.column_uses import DETAILS, USES
+from frontend.views.data.mapping_form import DATE_ORDERS, ENCODINGS, MappingForm
+from graphml.clock import to_datetime
+from graphml.data.changes import changes
+from graphml.data.label_layout import LabelLayout
+from graphml.data.mapping import parse_mapping
+from graphml.data.proposal.toml import mapping_toml
+from graphml.errors import InputError
+from scoring.clock import newest_time
+from scoring.imports import uploads
+from scoring.mappings import current_mapping, mapping_of
+from scoring.models import Import, Transaction
+from scoring.registry import live_model
+
+SAMPLE_COLUMNS = 30
+
+
+@page(Permission.READ_SYSTEM)
+def data(request: Request) -> HttpResponse:
+    mapping = current_mapping()
+    imports = Import.objects.exclude(state=Import.State.DISCARDED).select_related("actor", "job").defer("findings")
+    context = {
+        "page": paged(request, imports.order_by("-pk")),
+        "mapping": mapping,
+        "toml": mapping_toml(mapping) if mapping else "",
+        "newest_time": newest_time(),
+        "first_time": Transaction.objects.order_by("time").values_list("time", flat=True).first(),
+        "most_bytes": uploads.MAX_UPLOAD_BYTES,
+        **_model_state(),
+    }
+    return render(request, "frontend/data/data.html", context)
+
+
+@page(Permission.READ_SYSTEM)
+def kept_mapping(request: Request) -> HttpResponse:
+    if (mapping := current_mapping()) is None:
+        raise Http404
+    return _mapping_file(mapping_toml(mapping))
+
+
+@action(Permission.MANAGE_SYSTEM)
+def upload(request: Request) -> HttpResponse:
+    if (kind := request.POST.get("kind", "")) not in Import.Kind.values:
+        raise BadRequest("kind is missing.")
+    with refusal_shown(request):
+        if not (files := request.FILES.getlist("file")):
+            raise InputError("Choose a file to upload.")
+        return redirect("import", uploads.upload(request.user, kind, files[0], request.FILES.getlist("sides")).pk)
+    return redirect("data")
+
+
+@page(Permission.READ_SYSTEM)
+def one(request: Request, pk: int) -> HttpResponse:
+    return _shown(request, _found(pk))
+
+
+@page(Permission.READ_SYSTEM)
+def progress(request: Request, pk: int) -> HttpResponse:
+    record = _found(pk)
+    job = next((job for job in (record.job, record.training) if job and not job.is_finished), None)
+    if job is None or request.GET.get("job") != str(job.pk):
+        return reload_page()
+    return render(request, "frontend/data/progress.html", {"record": record, "job": job})
+
+
+@action(Permission.MANAGE_SYSTEM)
+def submit(request: Request, pk: int) -> HttpResponse:
+    """Any change is checked first, whichever button was pressed: nobody imports what they haven't seen."""
+    draft, revision = _found(pk), posted_number(request, "revision")
+    with refusal_shown(request):
+        corrected = _corrected(request, draft) if draft.is_open and revision == draft.revision else None
+        if corrected is None and "start" in request.POST:
+            uploads.start_import(request.user, draft, revision, train="train" in request.POST)
+        else:
+            uploads.revise(request.user, draft, revision, draft.mapping if corrected is None else corrected)
+            if "start" in request.POST:
+                messages.info(request, "You changed how the file reads, so it is checked again before you import it.")
+    return redirect("import", pk)
+
+
+@action(Permission.MANAGE_SYSTEM)
+def submit_toml(request: Request, pk: int) -> HttpResponse:
+    draft, text = _found(pk), request.POST.get("toml", "").replace("\r\n", "\n")
+    if draft.kind != Import.Kind.TRANSACTIONS:
+        raise BadRequest("A file of labels has no mapping of its own.")
+    try:
+        if text.strip():
+            parse_mapping(text)
+        uploads.revise(request.user, draft, posted_number(request, "revision"), text)
+    except InputError as error:
+        messages.error(request, str(error))
+        return _shown(request, draft, typed=text)
+    return redirect("import", pk)
+
+
+@action(Permission.MANAGE_SYSTEM)
+def discard(request: Request, pk: int) -> HttpResponse:
+    with refusal_shown(request):
+        uploads.discard(request.user, draft := _found(pk))
+        messages.success(request, f"The upload of {draft.name} is deleted.")
+    return redirect("data")
+
+
+@page(Permission.READ_SYSTEM)
+def own_mapping(request: Request, pk: int) -> HttpResponse:
+    return _mapping_file(get_object_or_404(Import, pk=pk, kind=Import.Kind.TRANSACTIONS).mapping)
+
+
+@page(Permission.READ_SYSTEM)
+def left_out(request: Request, pk: int) -> HttpResponseBase:
+    if not (name := _found(pk).problems_file) or not default_storage.exists(name):
+        raise Http404
+    return FileResponse(default_storage.open(name), as_attachment=True, filename=PurePosixPath(name).name)
+
+
+def _found(pk: int) -> Import:
+    return get_object_or_404(Import.objects.select_related("actor", "job", "training"), pk=pk)
+
+
+def _mapping_file(text: str) -> HttpResponse:
+    headers = {"Content-Disposition": 'attachment; filename="mapping.toml"'}
+    return HttpResponse(text, "application/toml; charset=utf-8", headers=headers)
+
+
+def _model_state() -> dict[str, Any]:
+    live, mapping = live_model(), current_mapping()
+    return {"live": live, "outdated": bool(live and mapping and changes(mapping_of(live.mapping), mapping))}
+
+
+def _corrected(request: Request, draft: Import) -> str | None:
+    if draft.kind == Import.Kind.TRANSACTIONS:
+        return MappingForm(draft).corrected(request.POST)
+    before = json.loads(draft.mapping or "{}")
+    keys = before | {name: request.POST[name] for name in LabelLayout.model_fields if name in request.POST}
+    if (says := request.POST.get("says")) is not None:
+        way, _, what = says.partition(":")
+        keys |= {"every": what * (way == "every"), "outcome": what * (way == "outcome")}
+        keys["value"] = keys.get("value") if way in ("label", "outcome") else ""
+    keys = {name: value for name, value in keys.items() if value}
+    return None if keys == before else json.dumps(keys)
+
+
+def _shown(request: Request, record: Import, typed: str | None = None) -> HttpResponse:
+    context: dict[str, Any] = {"record": record, **record.findings, **_model_state()}
+    if not record.is_open or record.is_working:
+        return render(request, "frontend/data/import.html", context)
+    if record.kind == Import.Kind.LABELS:
+        mapping = current_mapping()
+        context |= {
+            "layout": json.loads(record.mapping or "{}"),
+            "types": sorted({link.type for link in request.schema.links}),
+            "outcomes": sorted(mapping.outcomes) if mapping else [],
+            "encodings": ENCODINGS | {"": "As the transactions"},
+            "date_orders": DATE_ORDERS,
+        }
+        return render(request, "frontend/data/labels.html", context)
+    context |= {"form": MappingForm(record), "uses": USES, "details": DETAILS, "typed": typed}
+    if reading := record.findings.get("reading"):
+        context |= _first_rows(reading["samples"]) | {
+            "new": reading["rows"] - reading["repeated"] - reading["conflicts"]
+        }
+    return render(request, "frontend/data/transactions.html", context)
+
+
+def _first_rows(samples: list[dict[str, Any]]) -> dict[str, Any]:
+    first = ["line", "id", "time", "amount", "currency"]
+    names = [name for name in first if any(row[name] is not None for row in samples)]
+    names += sorted(samples[0].keys() - first)[:SAMPLE_COLUMNS]
+    shown = [row | {"time": f"{to_datetime(row['time']):%Y-%m-%d %H:%M:%S} UTC"} for row in samples]
+    return {
+        "sample_names": [name.split(":", 1)[-1] for name in names],
+        "sample_rows": [[row[name] for name in names] for row in shown],
+    }

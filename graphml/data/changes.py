@@ -1,0 +1,53 @@
+"""How a mapping differs from the one that stored rows were read with."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from graphml.data.mapping import Mapping
+
+
+@dataclass(frozen=True)
+class Clash:
+    key: str
+    text: str
+
+
+def clashes(old: Mapping, new: Mapping) -> Iterator[Clash]:
+    """What would give stored values another meaning, so that old and new rows could not be read together."""
+    if old.timezone != new.timezone:
+        yield Clash("timezone", f"stored times were read in {old.timezone}, so `timezone` can't become {new.timezone}")
+    if old.base_currency != new.base_currency:
+        was, now = (mapping.base_currency or "no currency" for mapping in (old, new))
+        yield Clash("currency", f"stored amounts are in {was}, so the base `currency` can't become {now}")
+    for name in sorted(old.entities.keys() & new.entities.keys()):
+        before, after = old.entities[name], new.entities[name]
+        rename = "give the new entity another name"
+        if before.type != after.type:
+            yield Clash("entities", f"`entities.{name}` is stored as type {before.type}, not {after.type}: {rename}")
+        elif (before.vector, before.signature_bits) != (after.vector, after.signature_bits):
+            yield Clash("entities", f"`entities.{name}` is stored from another vector: {rename}")
+    for name in sorted(old.derived.keys() & new.derived.keys()):
+        if old.derived[name] != new.derived[name]:
+            text = f"`derived.{name}` is stored as {old.derived[name]}: give the new expression another name"
+            yield Clash("derived", text)
+
+
+def changes(old: Mapping, new: Mapping) -> list[str]:
+    """The changes that only a new model can follow, as sentences. Other keys say how files are read."""
+    before, after = _parts(old), _parts(new)
+    found = [f"Adds {name}{after[name]}." for name in after if name not in before]
+    found += [f"Drops {name}." for name in before if name not in after]
+    found += [f"Uses {name}{after[name]}." for name in after if before.get(name, after[name]) != after[name]]
+    if old.graph_schema.legitimate_after != new.graph_schema.legitimate_after:
+        wait = f"after {new.legitimate_after}" if new.legitimate_after else "only once it is labelled so"
+        found.append(f"Counts a transaction as legitimate {wait}.")
+    return found
+
+
+def _parts(mapping: Mapping) -> dict[str, str]:
+    parts = {
+        f"the entity {link.name!r}": f" as {link.role}{' of the payee' * (link.of == 'payee')}, of type {link.type}"
+        for link in mapping.graph_schema.links
+    }
+    parts |= {f"the feature {name!r}": "" for name in sorted(mapping.features)}
+    return parts | {f"the outcome {name!r}": "" for name in sorted(mapping.outcomes)}

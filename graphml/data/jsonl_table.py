@@ -1,0 +1,93 @@
+"""JSON Lines as a table: an object on each line. Its keys are the columns, and a nested one is `customer.id`."""
+
+import json
+from collections.abc import Callable, Collection, Iterator
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from graphml.data.files import read_lines
+from graphml.data.json_table import Number, value_text, vectors_in
+from graphml.data.tables import BATCH_CHARACTERS, MAX_COLUMNS, MAX_FIELD_CHARACTERS, Cells, batch_rows
+from graphml.errors import InputError
+
+_decode = json.JSONDecoder(parse_float=Number, parse_constant=lambda word: None if word == "NaN" else word).decode
+
+
+def is_json_lines(path: Path, encoding: str) -> bool:
+    with closing(read_lines(path, encoding)) as lines:
+        first = next(filter(None, map(str.strip, lines)), "")
+    if first in ("[", "{") or first.replace(" ", "").startswith('[{"'):
+        raise InputError(f"{path} is one JSON document. Save it as JSON Lines, with one object on each line.")
+    return first.replace(" ", "").startswith('{"')
+
+
+class JsonLinesTable:
+    def __init__(self, path: Path, encoding: str, decimal: str | None) -> None:
+        self.path, self._encoding, self._decimal = path, encoding, decimal
+        keys: dict[str, Any] = {}
+        # A blank is often left out, so any line may be the first with a key.
+        for _, row, _ in self._rows():
+            keys.update(row or ())
+            if len(keys) > MAX_COLUMNS:
+                break
+        self.header = [key if key.isprintable() else ascii(key) for key in keys]
+        self._keys = list(keys)
+
+    def batches(self, positions: Collection[int]) -> Iterator[Cells]:
+        most, size = batch_rows(len(self.header)), self.path.stat().st_size
+        rows: list[dict[str, Any] | None] = []
+        lines: list[int] = []
+        characters, read = 0, [0]
+        for line, row, length in self._rows(lambda position: read.__setitem__(0, position)):
+            rows.append(row)
+            lines.append(line)
+            characters += length
+            if len(rows) == most or characters > BATCH_CHARACTERS:
+                yield replace(self._cells(rows, lines, positions), done=read[0] / size)
+                rows, lines, characters = [], [], 0
+        yield self._cells(rows, lines, positions)
+
+    def _rows(
+        self, on_position: Callable[[int], None] = lambda _: None
+    ) -> Iterator[tuple[int, dict[str, Any] | None, int]]:
+        """Each line's number, object (None if it is none) and length."""
+        with closing(read_lines(self.path, self._encoding, on_position)) as lines:
+            for number, line in enumerate(lines, 1):
+                if line.isspace():
+                    continue
+                try:
+                    row = _decode(line)
+                    row = (_flat(row) if line.count("{") > 1 else row) if type(row) is dict else None
+                except (ValueError, RecursionError):
+                    row = None
+                yield number, row, len(line)
+
+    def _cells(self, rows: list[dict[str, Any] | None], lines: list[int], positions: Collection[int]) -> Cells:
+        faults = ["is not a JSON object" if row is None else None for row in rows]
+        columns = {}
+        for position in sorted(positions):
+            key, name = self._keys[position], self.header[position]
+            values = [row.get(key) if row else None for row in rows]
+            if (vectors := vectors_in(name, values)) is not None:
+                columns[position] = vectors
+                continue
+            for place, value in enumerate(values):
+                if value is None or (type(value) is str and value.isprintable() and len(value) <= MAX_FIELD_CHARACTERS):
+                    continue
+                try:
+                    values[place] = value_text(value, self._decimal)
+                except ValueError as problem:
+                    values[place], faults[place] = None, faults[place] or f"has a value in {name!r} that {problem}"
+            columns[position] = pl.Series(name, values, pl.String)
+        return Cells(pl.Series(lines, dtype=pl.Int64), pl.Series(faults, dtype=pl.String), columns, 1.0)
+
+
+def _flat(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in row.items():
+        flat |= _flat(value, f"{prefix}{key}.") if type(value) is dict else {prefix + key: value}
+    return flat

@@ -1,0 +1,96 @@
+"""A file of labels as its sender wrote it, such as a processor's chargebacks or a bare list of bad devices."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from typing import Any, Literal, Self
+
+import polars as pl
+from pydantic import ValidationError, model_validator
+
+from graphml.data.columns import find_column, find_columns
+from graphml.data.mapping import Mapping
+from graphml.data.mapping_parts import Encoding, Name, Part
+from graphml.data.spelling import column_key, fold_name, quoted
+from graphml.data.tables import Cells, Table
+from graphml.errors import InputError
+
+
+class LabelLayout(Part):
+    """What is left out is looked for under its usual name."""
+
+    target: Name | None = None  # the column of transactions' ids, or of entities' values
+    entity: Name | None = None  # their type, if it holds entities
+    every: Literal["fraud", "legitimate"] | None = None
+    value: Name | None = None  # the column of labels, or of the outcome
+    outcome: Name | None = None
+    known_at: Name | None = None
+    encoding: Encoding | None = None
+    date_order: Literal["day-first", "month-first"] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.entity and not self.target:
+            raise ValueError("a list of entities needs the column that holds them (--target)")
+        if self.outcome and not self.value:
+            raise ValueError("an outcome needs the column that holds it (--value)")
+        return self
+
+    def columns(self) -> list[str]:
+        return [name for name in (self.target, self.value, self.known_at) if name]
+
+    def applied(self, table: Table, mapping: Mapping) -> Table:
+        """The table with the columns that `LabelReader` looks for."""
+        types = sorted({entity.type for entity in mapping.entities.values()})
+        if self.entity and fold_name(self.entity) not in types:
+            raise InputError(f"{quoted(self.entity)} is no type of entity here. The mapping has {', '.join(types)}.")
+        if self.outcome and self.outcome not in mapping.outcomes:
+            raise InputError(f"The mapping has no outcome {quoted(self.outcome)}.")
+        at = find_columns(table, [("labels", name) for name in self.columns()])
+        given: dict[str, int | str] = {}
+        replaced: list[str | None] = []
+        if self.target:
+            given |= {"type": self.entity, "value": at[self.target]} if self.entity else {"id": at[self.target]}
+            replaced += ["id", mapping.id, "type", "value"]
+        if self.every or self.value:
+            # A label column keeps the mapping's name for it, and with that its codes, if it has that name.
+            own = mapping.label if self.value and column_key(self.value) == column_key(mapping.label or "") else None
+            given[self.outcome or own or "fraud"] = at[self.value] if self.value else str(self.every)
+            replaced += ["fraud", mapping.label, *mapping.outcomes]
+        if self.known_at:
+            times = [spec.column for spec in mapping.time_columns()[1:]]
+            own = next((name for name in times if column_key(name) == column_key(self.known_at)), None)
+            given[own or "known_at"] = at[self.known_at]
+            if own:
+                given["known_at"] = at[self.known_at]
+            replaced += ["known_at", *times]
+        if not given:
+            return table
+        gone = {find_column(table, name) for name in replaced if name}
+        others: dict[str, int | str] = {name: place for place, name in enumerate(table.header) if place not in gone}
+        return _Rearranged(table, others | given)
+
+
+def parse_layout(keys: dict[str, Any]) -> LabelLayout:
+    try:
+        return LabelLayout.model_validate({key: value for key, value in keys.items() if value})
+    except ValidationError as error:
+        cause = error.errors()[0]["msg"].removeprefix("Value error, ")
+        raise InputError(f"The labels can't be read so: {cause}.") from None
+
+
+class _Rearranged:
+    def __init__(self, table: Table, columns: dict[str, int | str]) -> None:
+        """Each column is one of the table's, by position, or a constant."""
+        self.path, self.header = table.path, list(columns)
+        self._table, self._origins = table, list(columns.values())
+
+    def batches(self, positions: Collection[int]) -> Iterator[Cells]:
+        origins = {position: self._origins[position] for position in positions}
+        for cells in self._table.batches({origin for origin in origins.values() if isinstance(origin, int)} or {0}):
+            columns = {
+                position: cells.columns[origin]
+                if isinstance(origin, int)
+                else pl.repeat(origin, len(cells.lines), eager=True).alias(self.header[position])
+                for position, origin in origins.items()
+            }
+            yield replace(cells, columns=columns)

@@ -1,0 +1,154 @@
+"""The jobs behind an upload: "inspect" finds out how it reads, and "import" stores it."""
+
+import json
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+
+from graphml.data.formats import open_table
+from graphml.data.label_layout import parse_layout
+from graphml.data.mapping import Mapping, parse_mapping, toml_keys
+from graphml.data.proposal.joins import propose_tables
+from graphml.data.proposal.profile import Column, profile_columns
+from graphml.data.proposal.propose import draft_mapping
+from graphml.data.proposal.toml import proposal_toml
+from graphml.data.spelling import masked, quoted
+from graphml.data.summary import summarise
+from graphml.data.summary_output import summary_json
+from graphml.errors import InputError
+from graphml.progress import Progress, part_of
+from scoring.imports.effect import UnacceptedChangeError, effect_of
+from scoring.imports.label_guess import guess_layout
+from scoring.imports.labels import StagedLabels, import_labels
+from scoring.imports.staging import StagedFile
+from scoring.imports.transactions import ingest
+from scoring.imports.vault import unsealed
+from scoring.log import card_key
+from scoring.mappings import changes_by, mapping_of, required_version
+from scoring.models import Import
+from scoring.registry import live_model
+from scoring.training import start_training, usual_name
+
+
+def inspect_upload(progress: Progress, draft: int, revision: int) -> None:
+    """A file that doesn't read is a finding, and no failure of the job."""
+    current = Import.objects.filter(pk=draft, revision=revision, state=Import.State.DRAFT)
+    if (record := current.first()) is None:
+        return
+    progress(f"Looking at {record.name}", 0)
+    try:
+        with _files(record) as (path, sides):
+            if record.kind == Import.Kind.LABELS:
+                _inspect_labels(record, path, part_of(progress, 0.1, 1))
+            else:
+                _propose(record, path, sides)
+                _inspect_transactions(record, path, part_of(progress, 0.1, 1))
+    except InputError as error:
+        record.findings["problem"] = str(error)
+    current.update(mapping=record.mapping, findings=record.findings)
+
+
+def import_upload(progress: Progress, draft: int, train: bool) -> None:
+    """Rows that an interrupted attempt stored add nothing, so the next one completes it."""
+    record = Import.objects.get(pk=draft)
+    if record.state == Import.State.STARTED:
+        with _files(record) as (path, _):
+            if record.kind == Import.Kind.LABELS:
+                import_labels(record.actor, path, progress, parse_layout(json.loads(record.mapping)), record)
+            else:
+                _import_transactions(record, path, progress)
+    if train and not record.training_id:
+        with transaction.atomic():
+            record.training = start_training(record.actor, promote=live_model() is None, name=usual_name())
+            record.save(update_fields=["training"])
+
+
+@contextmanager
+def _files(record: Import) -> Iterator[tuple[Path, list[Path]]]:
+    with unsealed(record.files, record.secret) as (path, *sides):
+        yield path, sides
+
+
+def _mapping(record: Import) -> Mapping:
+    _check_side_files(record, toml_keys(record.mapping))
+    return parse_mapping(record.mapping)
+
+
+def _check_side_files(record: Import, keys: dict[str, Any]) -> None:
+    """A mapping from the browser reads what was uploaded with it, and nothing else on the machine."""
+    for name, table in keys.get("tables", {}).items():
+        if table["file"] not in [file for file, _ in record.files[1:]]:
+            raise InputError(
+                f"The side table {quoted(name)} needs the file {quoted(table['file'])}, which wasn't uploaded. Choose "
+                "one that was, or discard this upload and send both files together."
+            )
+
+
+def _propose(record: Import, path: Path, sides: list[Path]) -> None:
+    """List the columns beside what a proposal makes of them. With no mapping yet, the proposal becomes it."""
+    keys = toml_keys(record.mapping)
+    encoding, is_blank = keys.get("encoding", "utf-8"), keys.keys() <= {"encoding"}
+    record.findings["header"] = list(map(masked, open_table(path, encoding).header)) if sides else []
+    encodings = {table["file"]: table.get("encoding") for table in keys.get("tables", {}).values()}
+    record.findings["sides"] = {
+        side.name: list(map(masked, open_table(side, encodings.get(side.name) or encoding).header)) for side in sides
+    }
+    _check_side_files(record, keys)
+    tables = propose_tables(path, sides, encoding) if is_blank else keys.get("tables", {})
+    try:
+        proposal = draft_mapping(path, encoding, tables)
+    except InputError:
+        if not tables:
+            raise
+        proposal = draft_mapping(path, encoding, {})  # so that there is a form in which to correct the join
+    record.findings["columns"] = list(map(_described, proposal.columns))
+    if is_blank:
+        record.mapping, record.findings["notes"] = proposal_toml(proposal), proposal.notes
+        keys = proposal.keys
+    if missing := [key for key in ("time", "amount") if key not in keys]:
+        raise InputError(f"Choose the column that holds each transaction's {' and '.join(missing)}.")
+
+
+def _inspect_transactions(record: Import, path: Path, progress: Progress) -> None:
+    mapping, key = _mapping(record), card_key()
+    changes = changes_by(mapping)
+    with closing(StagedFile(path, mapping, key)) as file:
+        summary = summarise(path, mapping, progress, key, file.take)
+        file.check()
+        reading = summary_json(summary, mapping) | {"amount_total": str(summary.amount_total)}
+        reading |= {"samples": summary.samples, "examples": file.problems.examples(), **asdict(file.overlap)}
+        record.findings |= {"changes": changes, "effect": effect_of(mapping, [file]), "reading": reading}
+
+
+def _import_transactions(record: Import, path: Path, progress: Progress) -> None:
+    mapping = _mapping(record)
+    seen = changes_by(mapping) == record.findings["changes"]
+    try:
+        ingest(record.actor, [path], mapping, progress, lambda imported: None, accept_change=seen, upload=record)
+    except UnacceptedChangeError:
+        raise InputError(
+            "Another import has changed the mapping since. Check again to see this one's effect."
+        ) from None
+
+
+def _inspect_labels(record: Import, path: Path, progress: Progress) -> None:
+    mapping, keys = mapping_of(required_version()), json.loads(record.mapping or "{}")
+    table = open_table(path, parse_layout(keys).encoding or mapping.encoding)
+    columns = profile_columns(table)
+    record.findings |= {"columns": list(map(_described, columns)), "header": [masked(each.name) for each in columns]}
+    if keys.keys() <= {"encoding"} and "guessed" not in record.findings["notes"]:
+        keys |= guess_layout(table, columns, mapping)
+        record.mapping, record.findings["notes"] = json.dumps(keys), {"guessed": True}
+    with closing(StagedLabels()) as file:
+        file.read(path, parse_layout(keys), progress)
+        counts = {"facts": file.facts.height, "bad": file.bad, "unmatched": file.unmatched, "rejected": file.rejected}
+        record.findings["reading"] = counts | {"examples": file.problems.examples()}
+
+
+def _described(column: Column) -> dict[str, Any]:
+    name = masked(column.name)
+    return {"name": name, "samples": column.samples, "proposed": column.use, "why_not": column.why_not}

@@ -1,0 +1,138 @@
+"""What an admin does with a file in the browser: upload it, correct how it reads, and import or discard it."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.data.cards import cards_cut
+from graphml.data.mapping import MAX_MAPPING_CHARACTERS, Mapping
+from graphml.data.proposal.toml import mapping_toml
+from graphml.data.spelling import quoted
+from graphml.errors import InputError
+from graphml.progress import Progress, silent
+from jobs.queue import enqueue
+from scoring.imports import vault
+from scoring.imports.records import close
+from scoring.mappings import current_mapping, required_version
+from scoring.models import Import
+
+MAX_UPLOAD_BYTES = 4 * 2**30
+MAX_SIDE_TABLES = 20
+LONGEST_NAME = 200  # bytes
+KEPT_FOR = timedelta(days=1)  # since an upload was last worked on
+
+
+def upload(actor: User, kind: str, file: "File[Any]", sides: Sequence["File[Any]"] = ()) -> Import:
+    """Keep the files, and have a worker find out how they read."""
+    require(actor, Permission.MANAGE_SYSTEM)
+    files = [file, *sides]
+    names = [cards_cut(each.name or "") for each in files]
+    _check_files(files, names)
+    if kind == Import.Kind.LABELS:
+        required_version()
+    kept = current_mapping() if kind == Import.Kind.TRANSACTIONS else None
+    secret = secrets.token_hex(32)
+    stored = [[name, vault.seal(each, secret)] for name, each in zip(names, files, strict=True)]
+    mapping = mapping_toml(_with_side_files(kept, names[1:])) if kept else ""
+    with transaction.atomic():
+        audit.lock_log()
+        draft = Import.objects.create(kind=kind, name=names[0], actor=actor, files=stored, secret=secret)
+        audit.record(actor, "import.uploaded", draft, files=names)
+        _check_again(actor, draft, mapping)
+    return draft
+
+
+def revise(actor: User, draft: Import, revision: int, mapping: str) -> None:
+    """Read the file again with another mapping. One that says no more than the encoding is proposed afresh."""
+    if len(mapping) > MAX_MAPPING_CHARACTERS or "\0" in mapping:
+        raise InputError(f"A mapping is text of up to {MAX_MAPPING_CHARACTERS:,} characters.")
+    with _working_on(actor, draft, revision):
+        _check_again(actor, draft, mapping)
+        audit.record(actor, "import.revised", draft, revision=draft.revision)
+
+
+def start_import(actor: User, draft: Import, revision: int, train: bool = False) -> None:
+    """Import the file as that revision read it, and then perhaps train. A failed import resumes so."""
+    with _working_on(actor, draft, revision):
+        if "reading" not in draft.findings:
+            raise InputError("The file can't be imported until its rows read. Correct the mapping first.")
+        draft.state, draft.actor, draft.changed_at = Import.State.STARTED, actor, timezone.now()
+        draft.job = enqueue("import", actor, draft=draft.pk, train=train)
+        draft.save()
+        audit.record(actor, "import.started", draft, file=draft.name, changes=draft.findings.get("changes", []))
+
+
+def discard(actor: User | None, draft: Import) -> None:
+    with _working_on(actor, draft, None):
+        close(draft, Import.State.DISCARDED)
+        audit.record(actor, "import.discarded", draft, file=draft.name)
+
+
+def tidy_uploads(progress: Progress = silent) -> None:
+    """The "uploads" job: delete what was abandoned, and what a crash left behind."""
+    vault.sweep_scratch()
+    cutoff = timezone.now() - KEPT_FOR
+    unfinished = Import.objects.filter(state__in=[Import.State.DRAFT, Import.State.STARTED])
+    for draft in unfinished.filter(changed_at__lt=cutoff):
+        if not draft.is_working:
+            discard(None, draft)
+    wanted = {stored for files in unfinished.values_list("files", flat=True) for _, stored in files}
+    vault.delete_files(vault.saved_before(cutoff) - wanted)
+
+
+@contextmanager
+def _working_on(actor: User | None, draft: Import, revision: int | None) -> Iterator[None]:
+    require(actor, Permission.MANAGE_SYSTEM)
+    with transaction.atomic():
+        audit.lock_log()
+        draft.refresh_from_db()
+        if not draft.is_open:
+            raise InputError(
+                f"This file was already {'imported' if draft.state == Import.State.DONE else 'discarded'}."
+            )
+        if draft.state == Import.State.STARTED and draft.is_working:
+            raise InputError("This file is being imported.")
+        if revision not in (None, draft.revision):
+            raise InputError("The mapping was changed in another window. Look at it again.")
+        yield
+
+
+def _check_again(actor: User, draft: Import, mapping: str) -> None:
+    draft.state, draft.mapping, draft.changed_at = Import.State.DRAFT, mapping, timezone.now()
+    draft.revision += 1
+    draft.findings = {"notes": draft.findings.get("notes", {})}
+    draft.job = enqueue("inspect", actor, draft=draft.pk, revision=draft.revision)
+    draft.save()
+
+
+def _check_files(files: Sequence["File[Any]"], names: list[str]) -> None:
+    if len(files) > MAX_SIDE_TABLES + 1:
+        raise InputError(f"A file may have {MAX_SIDE_TABLES} side tables at most.")
+    if sum(file.size for file in files) > MAX_UPLOAD_BYTES:
+        raise InputError(f"An upload may have {MAX_UPLOAD_BYTES // 2**30} GB. Compress it, or use `ringtrace ingest`.")
+    for name, file in zip(names, files, strict=True):
+        if not file.size:
+            raise InputError(f"{quoted(name)} is empty.")
+        if PurePosixPath(name).name != name or name in ("", "..") or len(name.encode()) > LONGEST_NAME:
+            raise InputError(f"Give {quoted(name)} a short and plain name.")
+        if [other.casefold() for other in names].count(name.casefold()) > 1:
+            raise InputError(f"Two of the files are called {quoted(name)}. Rename one.")
+
+
+def _with_side_files(mapping: Mapping, uploaded: list[str]) -> Mapping:
+    """The mapping with its side tables among those uploaded, whatever their folder, or their name if there is one."""
+    tables = {}
+    for name, table in mapping.tables.items():
+        file = uploaded[0] if len(uploaded) == len(mapping.tables) == 1 else PurePosixPath(table.file).name
+        tables[name] = table.model_copy(update={"file": file})
+    return mapping.model_copy(update={"tables": tables})

@@ -1,0 +1,57 @@
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from jobs.models import Job
+
+__all__ = ["Import"]
+
+
+class Import(models.Model):
+    """One file on its way in from the browser, or the record of one that was imported in any way."""
+
+    class Kind(models.TextChoices):
+        TRANSACTIONS = "transactions"
+        LABELS = "labels"
+
+    class State(models.TextChoices):
+        DRAFT = "draft"  # uploaded; `job` reads it
+        STARTED = "started"  # `job` stores it
+        DONE = "done"
+        DISCARDED = "discarded"
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    name = models.TextField()
+    state = models.CharField(max_length=10, choices=State, default=State.DRAFT)
+    actor = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+")
+    job = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")
+    training = models.ForeignKey(Job, null=True, on_delete=models.SET_NULL, related_name="+")  # that followed it
+    created_at = models.DateTimeField(default=timezone.now)
+    changed_at = models.DateTimeField(default=timezone.now)
+
+    # Until it is imported or discarded.
+    files = models.JSONField(default=list)  # [name, name in storage]: the file, then its side tables
+    secret = models.CharField(max_length=64, blank=True)  # with the card key, it decrypts them
+    mapping = models.TextField(blank=True)  # TOML; for labels, a LabelLayout as JSON
+    revision = models.PositiveIntegerField(default=0)  # of the mapping, so that what is imported is what was seen
+    findings = models.JSONField(default=dict)  # its columns, and how its rows read under this revision
+
+    counts = models.JSONField(default=dict)
+    examples = models.JSONField(default=list)  # of rows that were left out
+    problems_file = models.TextField(blank=True)  # lists them all, in storage
+
+    @property
+    def is_open(self) -> bool:
+        return self.state in (self.State.DRAFT, self.State.STARTED)
+
+    @property
+    def is_working(self) -> bool:
+        return self.job is not None and not self.job.is_finished
+
+    @property
+    def left_out(self) -> int:
+        return sum(self.counts.get(name, 0) for name in ("rejected", "conflicts", "unmatched"))
+
+    @property
+    def error(self) -> str:
+        return self.job.error if self.job and self.job.state == Job.State.FAILED else ""
