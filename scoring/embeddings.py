@@ -4,6 +4,7 @@ import logging
 import sqlite3
 import threading
 import time
+import zlib
 from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
@@ -22,18 +23,20 @@ from scoring.models import EventLog
 
 logger = logging.getLogger(__name__)
 
-KEPT_SECONDS = 2 * 24 * 3600
+KEPT_SECONDS = 26 * 3600
 PATIENCE_SECONDS = 0.2
 REST_SECONDS = 5  # after a failure, so that each request needn't find out for itself
 KEYS_PER_QUERY = 10_000
-MOST_KEPT_LOCALLY = 1_000_000
-REFILLED_EVERY_SECONDS = 3600  # a late event changes the day's keys
+MOST_KEPT_LOCALLY = 500_000
+MOST_REMEMBERED = 30_000  # by a web process, and as many again that are on their way out
+PAUSE_SECONDS = 0.002  # in which a job that raises alerts gets its turn at the history
+REFILLED_EVERY_SECONDS = 3600  # a late event makes the day's entries stale
 
 
 class Cache(ABC):
     def __init__(self, log: str) -> None:
         """Keys hold entities' ids, which mean something else in another log."""
-        self._prefix, self._resting_until = f"ringtrace:{log[:8]}:".encode(), 0.0
+        self._prefix, self._resting_until = f"ringtrace:{zlib.crc32(log.encode()):08x}:".encode(), 0.0
 
     @property
     def is_resting(self) -> bool:
@@ -137,8 +140,30 @@ class LocalCache(Cache):
         return database
 
 
+class Remembering:
+    """A web process's view of the cache. What it had to compute stays in its memory: no request waits to write."""
+
+    def __init__(self, shared: Cache) -> None:
+        self._shared = shared
+        self._newer: dict[bytes, bytes] = {}
+        self._older: dict[bytes, bytes] = {}
+
+    def get_many(self, keys: list[bytes]) -> list[bytes | None]:
+        found = {key: self._newer.get(key) or self._older.get(key) for key in keys}
+        missing = sorted(key for key, value in found.items() if value is None)
+        found.update(zip(missing, self._shared.get_many(missing), strict=True))
+        self.set_many({key: value for key, value in found.items() if value})
+        return [found[key] for key in keys]
+
+    def set_many(self, entries: dict[bytes, bytes]) -> None:
+        if len(self._newer) >= MOST_REMEMBERED:
+            self._newer, self._older = {}, self._newer
+        self._newer.update(entries)
+
+
 def embedding_cache() -> Cache:
-    log = str(EventLog.objects.get().uid)
+    # Filling in a new column changes the past of its entities with no new event.
+    log = f"{EventLog.objects.get().uid} {sorted(required_version().filled.items())}"
     if settings.REDIS_URL:
         return RedisCache(log, settings.REDIS_URL)
     return LocalCache(log, settings.HOME / "embeddings.sqlite3")
@@ -155,7 +180,15 @@ def warm_embeddings(progress: Progress) -> dict[str, Any]:
     progress("Computing embeddings", 0)
     model = registry.load(trained)
     cache.tidy()
-    with current_history() as history:
-        count = model.warm(history, day, cache)
+    with current_history(model.schema) as history:
+        pieces = model.to_warm(history, day)
+    for at, (member, centres) in enumerate(pieces):
+        if cache.is_resting:
+            return {}
+        progress("Computing embeddings", at / len(pieces))
+        with current_history(model.schema) as history:
+            member.warm(history, centres, cache)
+        time.sleep(PAUSE_SECONDS)
+    count = sum(len(centres) - 1 for _, centres in pieces)
     cache.set_many({done: b"1"})
     return {"model": trained.pk, "day": to_datetime(day).isoformat(), "embeddings": count}

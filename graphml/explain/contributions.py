@@ -1,12 +1,13 @@
 """What each input adds to a transaction's log-odds. It needs no torch."""
 
-from collections import defaultdict
+from functools import cache
 
 import numpy as np
 
 from graphml.explain.topics import Topic, topics_of
 from graphml.history.events import Floats, Ints
 from graphml.history.layout import Vector
+from graphml.history.schema import Schema
 from graphml.models.member import Member, Source
 from graphml.models.model import Model
 from graphml.models.trees import FEWEST_SHARED, THREADS, Trees
@@ -55,7 +56,13 @@ def _by_blanking(member: Member, topics: tuple[Topic, ...], source: Source, row:
 
 def by_topic(model: Model, weights: Floats) -> dict[Topic, float]:
     """One row's contributions added up, the largest either way first."""
-    sums: dict[Topic, float] = defaultdict(float)
-    for topic, weight in zip(input_topics(model), weights.tolist(), strict=True):
-        sums[topic] += weight
-    return dict(sorted(sums.items(), key=lambda item: -abs(item[1])))
+    topics, numbers = _numbered_topics(model.schema, tuple(model.inputs.names))
+    sums = np.bincount(numbers, weights).tolist()
+    return dict(sorted(zip(topics, sums, strict=True), key=lambda item: -abs(item[1])))
+
+
+@cache
+def _numbered_topics(schema: Schema, names: tuple[str, ...]) -> tuple[list[Topic], Ints]:
+    """The distinct topics, and each input's place among them."""
+    places = {topic: at for at, topic in enumerate(dict.fromkeys(topics_of(schema, names)))}
+    return list(places), np.array([places[topic] for topic in topics_of(schema, names)])

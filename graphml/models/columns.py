@@ -2,26 +2,47 @@
 
 import math
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from graphml.history.events import Floats, Ints
-from graphml.history.layout import Vector
+
+if TYPE_CHECKING:  # or whoever names a column would load Numba
+    from graphml.history.layout import Vector
 
 # From transactions' seqs to their "feature:<column>" text columns, in the same order.
 Columns = Callable[[Ints], pl.DataFrame]
+Cells = list[dict[str, str | None]]  # the same, by row
 
 PREFIX = "feature:"
 MOST_CATEGORIES = 200
 RAREST_CATEGORY = 10
 NUMERIC_SHARE = 0.9  # of the rows or of the distinct values: a score may often read "unknown"
 LARGEST_NUMBER = 1e30
-FEW_ROWS = 256  # up to here, Python is done before Polars has planned its query
+FEW_ROWS = 64  # up to here, Python is done before Polars has planned its query
 _NUMBER = re.compile(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", re.ASCII | re.IGNORECASE)  # as Polars reads
+
+
+class ColumnsByRow(ABC):
+    """`Columns` that are kept by row. For a few rows, making a data frame would cost more than their score."""
+
+    @abstractmethod
+    def __call__(self, seqs: Ints) -> pl.DataFrame: ...
+
+    @abstractmethod
+    def by_row(self, seqs: Ints) -> Cells: ...
+
+
+def _encoded(text: str | None, codes: dict[str, int] | None) -> float:
+    if text is None:
+        return math.nan
+    return _number(text) if codes is None else codes.get(text, len(codes))
 
 
 def _number(text: str) -> float:
@@ -52,24 +73,32 @@ class ColumnEncoder:
                 categories[name] = common["value"].head(MOST_CATEGORIES).to_list()
         return cls(categories)
 
-    def encode(self, frame: pl.DataFrame, rows: int) -> Vector:
+    def read(self, columns: Columns, seqs: Ints) -> "Vector":
+        if isinstance(columns, ColumnsByRow) and len(seqs) <= FEW_ROWS:
+            return self._encode_few(columns.by_row(seqs))
+        return self.encode(columns(seqs), len(seqs))
+
+    def encode(self, frame: pl.DataFrame, rows: int) -> "Vector":
         """A category is its place in the list, and all unlisted values share the next. Blanks are NaN."""
+        if rows <= FEW_ROWS:
+            return self._encode_few(frame.rows(named=True) if frame.width else [{}] * rows)
         encoded = np.full((rows, len(self.categories)), np.nan, np.float32)
         present = set(frame.columns)
         for at, name in enumerate(self.categories):
             if name in present:
-                encode = self._encode_few if rows <= FEW_ROWS else self._encode_many
-                encoded[:, at] = encode(name, frame.get_column(name))
+                encoded[:, at] = self._encode_many(name, frame.get_column(name))
         return encoded
 
     @cached_property
-    def _codes(self) -> dict[str, dict[str, int]]:
-        return {name: {text: at for at, text in enumerate(known or ())} for name, known in self.categories.items()}
+    def _codes(self) -> dict[str, dict[str, int] | None]:
+        return {
+            name: None if known is None else {text: at for at, text in enumerate(known)}
+            for name, known in self.categories.items()
+        }
 
-    def _encode_few(self, name: str, texts: pl.Series) -> Floats:
-        codes = self._codes[name]
-        encode = _number if self.categories[name] is None else lambda text: codes.get(text, len(codes))
-        return np.array([math.nan if text is None else encode(text) for text in texts.to_list()])
+    def _encode_few(self, rows: Cells) -> "Vector":
+        lines = [[_encoded(row.get(name), codes) for name, codes in self._codes.items()] for row in rows]
+        return np.array(lines, np.float32).reshape(len(rows), len(self._codes))
 
     def _encode_many(self, name: str, texts: pl.Series) -> Floats:
         texts, known = texts.cast(pl.String), self.categories[name]

@@ -1,4 +1,4 @@
-"""Entities' embeddings, kept between scores. An entry never goes stale: whatever could change it changes its key."""
+"""Entities' embeddings, kept between scores. A stale one is never used: it starts with the last event that it saw."""
 
 import struct
 from weakref import WeakKeyDictionary
@@ -8,11 +8,15 @@ import numpy as np
 from graphml.history.events import BENIGN, Ints
 from graphml.history.index import FACT_CHANNEL, FACT_SEQ, FACT_TIME, History
 from graphml.history.layout import Vector
-from graphml.history.sampler import AS_OF, BLANK, ENTITY
+from graphml.history.profiles import ENTITY_PROFILE
+from graphml.history.sampler import BLANK, describe_entities
 from graphml.models.member import EmbeddingCache
 from graphml.models.prediction import Predictor
 
-_KEY = struct.Struct("<3q")
+_KEY = struct.Struct(">2q")  # sorts by day and entity, so that a database appends where it would scatter
+_STAMP = struct.Struct("<q")
+_FOR_GOOD = _STAMP.pack(0)
+_COUNT = ENTITY_PROFILE.index("count")
 _scanned: WeakKeyDictionary[History, dict[int, tuple[int, int]]] = WeakKeyDictionary()
 
 
@@ -32,14 +36,23 @@ def cached_embeddings(
     predictor: Predictor, name: bytes, history: History, centres: Ints, cache: EmbeddingCache
 ) -> Vector:
     """As `predictor.embeddings`, computing only those that the cache lacks. `name` tells this encoder from others."""
-    entities, days = centres[:, ENTITY].tolist(), centres[:, AS_OF].tolist()
-    last_events = {day: _last_event_before(history, day) for day in set(days[BLANK + 1 :])}
-    keys = [name + _KEY.pack(entity, day, last_events.get(day, 0)) for entity, day in zip(entities, days, strict=True)]
-    found = {key: value for key, value in zip(keys, cache.get_many(keys), strict=True) if value is not None}
-    if len(found) < len(keys):
-        missing = [at for at, key in enumerate(keys) if at == BLANK or key not in found]
-        computed = predictor.embeddings(history, centres[missing])
-        fresh = {keys[at]: embedding.tobytes() for at, embedding in zip(missing, computed, strict=True)}
-        cache.set_many(fresh)
+    ids, profiles = centres.tolist(), describe_entities(history.index, centres)
+    stamps = {day: _STAMP.pack(_last_event_before(history, day)) for day in {day for _, _, day in ids[BLANK + 1 :]}}
+    # All that can be said of an entity without a past is its type and its profile, so those share an entry.
+    wanted = [
+        (name + _KEY.pack(day, entity), stamps[day])
+        if count
+        else (name + _STAMP.pack(link) + profiles[at].tobytes(), _FOR_GOOD)
+        for at, ((entity, link, day), count) in enumerate(zip(ids, profiles[:, _COUNT].tolist(), strict=True))
+    ]
+    places = {entry: at for at, entry in enumerate(wanted)}
+    kept = zip(places, cache.get_many([key for key, _ in places]), strict=True)
+    found = {(key, stamp): value for (key, stamp), value in kept if value and value.startswith(stamp)}
+    if len(found) < len(places):
+        missing = [at for entry, at in places.items() if at == BLANK or entry not in found]
+        computed = zip(missing, predictor.embeddings(history, centres[missing]), strict=True)
+        fresh = {wanted[at]: wanted[at][1] + embedding.tobytes() for at, embedding in computed}
+        cache.set_many({key: value for (key, _), value in fresh.items()})
         found |= fresh
-    return np.frombuffer(b"".join([found[key] for key in keys]), np.float32).reshape(len(keys), -1)
+    values = np.frombuffer(b"".join([found[entry] for entry in wanted]), np.float32).reshape(len(wanted), -1)
+    return values[:, _STAMP.size // values.itemsize :]

@@ -17,7 +17,7 @@ from graphml.models.feeds.sage import SageFeed
 from graphml.models.feeds.trustmesh import TrustMeshFeed
 from graphml.models.graphs import Arrays, Graph, input_name
 from graphml.models.member import EmbeddingCache, Shape, Source
-from graphml.models.prediction import Predictor, in_pieces
+from graphml.models.prediction import Predictor
 
 if TYPE_CHECKING:
     from graphml.models.network import Network
@@ -65,10 +65,8 @@ class Exported(Predictor):
             return self.embeddings(source.history, centres)
         return cached_embeddings(self, self._fingerprint, source.history, centres, source.cache)
 
-    def warm(self, history: History, centres: Ints, cache: EmbeddingCache) -> int:
-        for piece in in_pieces(centres, self.feed.centres_sampled_together):
-            cached_embeddings(self, self._fingerprint, history, piece, cache)
-        return len(centres) - 1
+    def warm(self, history: History, centres: Ints, cache: EmbeddingCache) -> None:
+        cached_embeddings(self, self._fingerprint, history, centres, cache)
 
     def dump(self) -> bytes:
         return self.files[self.name + WEIGHTS]

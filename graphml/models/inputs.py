@@ -35,7 +35,7 @@ class Inputs:
 
     def _read_columns(self, history: History, rows: Ints, columns: Columns) -> Vector:
         parts = [history.seqs[rows[first : first + ROWS_AT_ONCE]] for first in range(0, len(rows), ROWS_AT_ONCE)]
-        return np.concatenate([self.encoder.encode(columns(seqs), len(seqs)) for seqs in parts])
+        return np.concatenate([self.encoder.read(columns, seqs) for seqs in parts])
 
     def read(self, history: History, rows: Ints, columns: Columns) -> Vector:
         chosen, own_only = self._feature_places(history.schema)

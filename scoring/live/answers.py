@@ -54,8 +54,10 @@ def keep_replies(replies: dict[int, Reply], scored: list[int], cutoff: int) -> d
             tables.insert_lists(Answer, answers | {"created_at": [now] * len(new)})
         # If another model went live meanwhile, the score job scores these with that one.
         if (seqs := [seq for seq in scored if seq in new]) and _is_live(model := new[seqs[0]].model):
-            same = {"model_id": [model] * len(seqs), "cutoff": [cutoff] * len(seqs), "created_at": [now] * len(seqs)}
-            tables.insert_lists(Score, {"transaction_id": seqs, "probability": [new[seq].score for seq in seqs]} | same)
+            same = {"model_id": model, "cutoff": cutoff, "created_at": now}
+            columns: dict[str, list[Any]] = {name: [value] * len(seqs) for name, value in same.items()}
+            columns |= {"transaction_id": seqs, "probability": [new[seq].score for seq in seqs]}
+            tables.insert_lists(Score, columns)
     return replies | given
 
 

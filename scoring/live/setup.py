@@ -1,16 +1,13 @@
 """What a live request needs to know of the installation. It is read in one query, so every process is current."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-import polars as pl
-
 from graphml.data.mapping import Mapping
 from graphml.data.sent_rows import SentRows
-from graphml.history.events import Ints
 from graphml.history.schema import Link
+from graphml.models.columns import Columns
 from graphml.models.names import DEFAULT_THRESHOLD
 from scoring import registry, tables
 from scoring.embeddings import Remembering, embedding_cache
@@ -23,7 +20,7 @@ if TYPE_CHECKING:
     from graphml.models.model import Model
 
 _QUERY = """
-SELECT CAST(log.uid AS text), mapping.id, CAST(mapping.feature_columns AS text),
+SELECT CAST(log.uid AS text), mapping.id, CAST(mapping.feature_columns AS text), CAST(mapping.filled AS text),
        model.id, model.name, model.folder, model.checksum, rates.model_id, rates.review_from, rates.block_from
 FROM scoring_mappingversion mapping
 LEFT JOIN scoring_eventlog log ON true
@@ -41,7 +38,7 @@ class Reading:
     card_key: bytes = field(repr=False)
     cache: Remembering
     rows: SentRows
-    columns: Callable[[Ints], pl.DataFrame]
+    columns: Columns
     loose: list[str]  # `MappingVersion.loose_columns`
 
 
@@ -81,9 +78,9 @@ def current_setup() -> Setup:
     if not (found := tables.fetch(_QUERY, [])):
         required_version()
         return current_setup()
-    log, version, features, model_id, name, folder, checksum, *thresholds = found[0]
+    log, version, features, filled, model_id, name, folder, checksum, *thresholds = found[0]
     trained = TrainedModel(pk=model_id, name=name, folder=folder, checksum=checksum) if model_id else None
-    return Setup(_reading(log, version, features), trained, *thresholds)
+    return Setup(_reading(log, version, features, filled), trained, *thresholds)
 
 
 @lru_cache(maxsize=1)

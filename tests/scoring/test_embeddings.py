@@ -2,7 +2,7 @@ import sqlite3
 from contextlib import closing
 
 from scoring import embeddings
-from scoring.embeddings import LocalCache
+from scoring.embeddings import LocalCache, Remembering
 
 
 def test_processes_share_entries_but_logs_do_not(tmp_path):
@@ -28,3 +28,16 @@ def test_only_the_newest_entries_are_kept(tmp_path, monkeypatch):
         database.execute("UPDATE embedding SET stored_at = 0 WHERE value = ?", [b"c"])
     cache.tidy()
     assert cache.get_many(keys) == [None, b"b", None]
+
+
+def test_a_web_process_writes_nothing_and_remembers_what_it_used_last(tmp_path, monkeypatch):
+    monkeypatch.setattr(embeddings, "MOST_REMEMBERED", 2)
+    shared = LocalCache("one", tmp_path / "cache")
+    shared.set_many({b"warmed": b"1"})
+    own = Remembering(shared)
+    own.set_many({b"used": b"2", b"idle": b"3"})
+    assert shared.get_many([b"used"]) == [None]
+    for number in range(5):
+        own.set_many({b"other%d" % number: b"4"})
+        assert own.get_many([b"used"]) == [b"2"]
+    assert own.get_many([b"idle", b"warmed"]) == [None, b"1"]

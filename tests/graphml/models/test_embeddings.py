@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from graphml.history.events import BENIGN, GOOD, Facts
+from graphml.history.events import BAD, BENIGN, ENTITY_LABEL, GOOD, Facts, Transactions
 from graphml.history.layout import DAY_START
 from graphml.models.embeddings import cached_embeddings
 from graphml.models.model import Model
+from graphml.models.networks import NETWORKS
 from graphml.models.sage import Sage
 from tests.graphml.company import company, saved_folder
 from tests.graphml.logs import SHOP, Row, append, index_of, logs, random_log
@@ -29,11 +30,12 @@ def expect_fresh(network, history, cache):
     np.testing.assert_allclose(cached, network.embeddings(history, centres), atol=1e-5)
 
 
-@settings(max_examples=10)
+@pytest.mark.parametrize("name", NETWORKS)
+@settings(max_examples=6)
 @given(logs())
-def test_no_late_transaction_or_label_leaves_a_cached_embedding_stale(log):
+def test_no_late_transaction_or_label_leaves_a_cached_embedding_stale(name, log):
     schema, events = log
-    network, history, cache = untrained(Sage, index_of(schema, events)), index_of(schema, []), Cache()
+    network, history, cache = untrained(NETWORKS[name], index_of(schema, events)), index_of(schema, []), Cache()
     for first in range(0, len(events), 7):
         append(history, events[first : first + 7])
         expect_fresh(network, history, cache)
@@ -49,6 +51,19 @@ def test_a_benign_mark_leaves_none_stale():
     expect_fresh(network, history, cache)
 
 
+def test_entities_without_a_past_share_an_entry_unless_one_is_labelled():
+    history, cache = index_of(SHOP, []), Cache()
+    links = len(SHOP.links)
+    seqs, entities = np.arange(1, 21), np.arange(20 * links).reshape(20, links)
+    history.append(Transactions(seqs, seqs + 10**15, seqs * 1.0, seqs > 0, entities))
+    network = untrained(Sage, history)
+    expect_fresh(network, history, cache)
+    assert len(cache) == 1 + len({link.type for link in SHOP.links})
+    history.append(facts=Facts(*np.array([[21], [0], [ENTITY_LABEL], [0], [BAD]])))
+    expect_fresh(network, history, cache)
+    assert len(cache) == 2 + len({link.type for link in SHOP.links})
+
+
 def test_after_warming_an_entity_that_was_active_needs_no_encoder():
     dataset, model, cache = company()[0], Model.load(saved_folder("ensemble")), Cache()
     history = dataset.history
@@ -57,7 +72,8 @@ def test_after_warming_an_entity_that_was_active_needs_no_encoder():
     lately = history.entities[(days < days[-1]) & (days > days[-1] - 20 * 86_400 * 10**6)]
     seqs = history.seqs[today[np.isin(history.entities[today], lately).all(axis=1)]]
     assert len(seqs) > 5
-    assert model.warm(history, days[-1], cache) >= len(np.unique(lately)) - 1
+    for member, centres in model.to_warm(history, days[-1]):
+        member.warm(history, centres, cache)
     writes = cache.writes
     cached = model.score(history, seqs, dataset.columns, cache=cache)
     assert cache.writes == writes
