@@ -1,13 +1,13 @@
-"""Counts false alarms on a file, and how soon faults that are put into it are caught. It needs no database.
+"""Lists a file's shifts, and counts the faults put into it that are caught. It needs no database.
 
 python -m benchmarks.monitoring [FILE MAPPING]
 """
 
 import argparse
 import tempfile
-import time
 from collections.abc import Iterator
 from datetime import date, timedelta
+from itertools import islice
 from pathlib import Path
 
 import polars as pl
@@ -20,7 +20,7 @@ from graphml.monitoring.measures import DayRows, Measure, Values, measure_day
 from graphml.monitoring.shifts import BASELINE_DAYS, find_shifts, reaches_its_end
 from graphml.monitoring.sketches import Sketch, drifts
 
-FAULTS_EVERY = 5  # days
+FIRST_FAULT, FAULTS_EVERY = 15, 5  # days
 
 
 def day_rows(path: Path, mapping_path: Path) -> Iterator[tuple[date, DayRows]]:
@@ -62,29 +62,30 @@ def faults(rows: DayRows) -> Iterator[tuple[str, str, DayRows]]:
             yield name, measure.of(link), changed
 
 
-def main(path: Path, mapping: Path) -> None:
+def measured_days(path: Path, mapping: Path) -> dict[date, Values]:
     days: dict[date, Values] = {}
-    sketches: list[dict[str, Sketch]] = []
-    caught: dict[str, list[bool]] = {}
-    seconds = 0.0
+    sketches: dict[date, dict[str, Sketch]] = {}
     for day, rows in day_rows(path, mapping):
-        started = time.process_time()
-        values, sketched = measure_day(rows)
-        values |= drifts(sketched, sketches[-BASELINE_DAYS:])
-        seconds += time.process_time() - started
-        if len(days) >= 14 and len(days) % FAULTS_EVERY == 0:
-            for name, key, faulty in faults(rows):
-                found = find_shifts(days | {day: measure_day(faulty)[0]}, day)
-                caught.setdefault(name, []).append(key in {finding.key for finding in found})
-        days[day] = values
-        sketches.append(sketched)
+        days[day], sketched = measure_day(rows)
+        days[day] |= drifts(sketched, [each for then, each in sketches.items() if (day - then).days <= BASELINE_DAYS])
+        sketches[day] = sketched
+    return days
+
+
+def main(path: Path, mapping: Path) -> None:
+    days = measured_days(path, mapping)
+    caught: dict[str, list[bool]] = {}
+    for day, rows in islice(day_rows(path, mapping), FIRST_FAULT, None, FAULTS_EVERY):
+        for name, key, faulty in faults(rows):
+            found = find_shifts(days | {day: measure_day(faulty)[0]}, day)
+            caught.setdefault(name, []).append(key in {finding.key for finding in found})
     first, last = min(days), max(days)
     alarmed = set()
     for day in (first + timedelta(n) for n in range((last - first).days + 1)):
         for finding in find_shifts(days, day, whole=day < last or reaches_its_end(days, day)):
             alarmed.add(day)
             print(" ", cause(finding, period(day, day, ongoing=False)))
-    print(f"{len(alarmed)} of {len(days)} days have a shift. Measuring took {1000 * seconds / len(days):.1f} ms a day.")
+    print(f"{len(alarmed)} of {len(days)} days have a shift.")
     for name, results in caught.items():
         print(f"{name}: caught on the same day in {sum(results)} of {len(results)} trials")
 

@@ -64,9 +64,7 @@ def _entry(record: logging.LogRecord) -> dict[str, Any]:
     arguments = record.args if isinstance(record.args, tuple) else ()
     given = [record.exc_info and record.exc_info[1], *arguments, record.msg, sys.exception()]
     errors = list(_with_causes(next((each for each in given if isinstance(each, BaseException)), None)))
-    callers = [
-        frame for frame, _ in traceback.walk_stack(sys._getframe()) if frame.f_code.co_filename == record.pathname
-    ]
+    callers = [frame for frame, _ in traceback.walk_stack(sys._getframe())]
     raisers = [frame for error in errors for frame, _ in traceback.walk_tb(error.__traceback__)]
     literals = _literals(callers + raisers)
     entry: dict[str, Any] = {
@@ -98,12 +96,7 @@ def _message(template: str, arguments: tuple[object, ...], literals: set[str]) -
 
 def _literals(frames: Iterable[FrameType]) -> set[str]:
     """The phrases in these functions' code. A single word could as well be somebody's name."""
-    found: set[str] = set()
-    for frame in frames:
-        code = frame.f_code
-        named = [frame.f_globals.get(name) for name in code.co_names if name.isupper()]
-        found.update(each for each in (*code.co_consts, *named) if isinstance(each, str) and " " in each)
-    return found
+    return {each for frame in frames for each in frame.f_code.co_consts if isinstance(each, str) and " " in each}
 
 
 def _cleaned(text: str, literals: set[str]) -> str:

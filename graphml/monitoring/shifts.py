@@ -13,10 +13,11 @@ from statistics import median
 from graphml.monitoring.measures import FEW, Measure, Values, parts
 
 BASELINE_DAYS = 28
-FEWEST_DAYS = 6
+FEWEST_DAYS = 5
 SIGMAS = 5.0
 SIZE_SIGMAS = 4.0  # of the number of rows, which is one measure and not dozens
 SMALLER, LARGER = 0.67, 1.8  # times the usual number of rows
+MOST_GROWTH = 1.25  # more than this is a peak, and the day after it is no small day
 POOLED_DAYS = 3  # a small feed needs more than a day to show that it has halved
 NEVER_EMPTY = 20  # rows on a usual day
 CLUMPING = 1.3  # rows come in bursts, and so vary more than independent draws
@@ -41,6 +42,7 @@ class Rule:
     noise: Callable[[int], float]  # that variation, for so many observations
     rise: float = math.inf  # the least that matters, on that scale
     fall: float = math.inf
+    climbs: bool = False  # steeply at first, which weeks apart would pass for variation
 
 
 def _angle(share: float) -> float:
@@ -61,7 +63,7 @@ _DRIFT = Rule(float, lambda rows: 0.5 * _sampling(rows), rise=0.2)
 RULES = {
     Measure.FILL: Rule(_angle, _sampling, rise=0.4, fall=0.3),
     Measure.BUSIEST: Rule(_angle, _sampling, rise=1.0),
-    Measure.MATCH: Rule(_angle, _sampling, fall=0.3),
+    Measure.MATCH: Rule(_angle, _sampling, fall=0.3, climbs=True),
     Measure.DEGREE: Rule(math.log, _sampling, rise=math.log(2)),
     Measure.FEATURE_FILL: Rule(_angle, _sampling, rise=0.4, fall=0.3),
     Measure.AMOUNT_DRIFT: _DRIFT,
@@ -97,17 +99,19 @@ def reaches_its_end(days: Days, day: date) -> bool:
 
 def _shift(days: Days, day: date, key: str, rule: Rule) -> list[Finding]:
     earlier = {ago: each[key] for ago, each in _earlier(days, day).items() if key in each and each[key][1] >= FEW}
-    if len(earlier) < FEWEST_DAYS:
+    if rule.climbs:  # on the first day there is nothing to match
+        earlier = {ago: each for ago, each in earlier.items() if each[0]}
+    if len(earlier) < FEWEST_DAYS or all(ago % 7 for ago in earlier):
         return []
     (value, observations), typical = days[day][key], median(value for value, _ in earlier.values())
-    weekdays = [each for ago, each in earlier.items() if ago % 7 == 0]
-    low, high = _band({ago: value for ago, (value, _) in earlier.items()}) if weekdays else (typical, typical)
+    low, high = _band({ago: value for ago, (value, _) in earlier.items()})
     usual = min(max(value, min(low, typical)), max(high, typical))
     step = rule.scale(value) - rule.scale(usual)
     if -rule.fall < step < rule.rise:
         return []
     chance = math.hypot(rule.noise(observations), rule.noise(sum(count for _, count in earlier.values())))
-    spread = _spread({ago: rule.scale(value) for ago, (value, _) in earlier.items()})
+    scaled = {ago: rule.scale(value) for ago, (value, _) in earlier.items()}
+    spread = min(_spread(scaled), _spread(scaled, lags=(1,))) if rule.climbs else _spread(scaled)
     return [Finding(key, value, usual)] if abs(step) >= SIGMAS * max(chance, spread) else []
 
 
@@ -131,9 +135,18 @@ def _against_usual_size(days: Days, day: date) -> tuple[float, float, float]:
     # A lone earlier week may hold the first day, which is seldom whole.
     if not sizes or (len(sizes) < 14 and rows > sizes[7]):
         return rows, 0, 0
-    low, high = _band(sizes)
+    low, high = (size * _growth(sizes) for size in _band(sizes))
     usual = min(max(rows, low), high)
     return rows, usual, (_root(rows) - _root(usual)) / max(CLUMPING, _spread({k: _root(n) for k, n in sizes.items()}))
+
+
+def _growth(sizes: Mapping[int, float]) -> float:
+    """How much busier the last days were than their weekdays before. A decline is left to show as a shift."""
+    before = {
+        ago: [size for then, size in sizes.items() if then > ago and (then - ago) % 7 == 0] for ago in range(1, 7)
+    }
+    ratios = [sizes[ago] / median(weekdays) for ago, weekdays in before.items() if weekdays and median(weekdays)]
+    return min(max(median(ratios), 1), MOST_GROWTH) if len(ratios) >= 3 else 1
 
 
 def _earlier(days: Days, day: date) -> dict[int, Values]:
@@ -158,10 +171,10 @@ def _band(earlier: Mapping[int, float]) -> tuple[float, float]:
     return (values[1], values[-2]) if len(values) > 2 else (values[0], values[-1])
 
 
-def _spread(earlier: Mapping[int, float]) -> float:
+def _spread(earlier: Mapping[int, float], lags: tuple[int, ...] = (7, 1)) -> float:
     """A robust standard deviation that leaves out the trend and, once there are two weeks, the weekday."""
     steps: list[float] = []
-    for lag in (7, 1):
+    for lag in lags:
         steps = [value - earlier[ago + lag] for ago, value in earlier.items() if ago + lag in earlier]
         if len(steps) >= 7:
             break

@@ -1,0 +1,20 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from tests.desk import desk  # noqa: F401
+
+
+@pytest.fixture
+def later(monkeypatch):
+    """`later(hours=3)` moves the wall clock on."""
+    real, offset = timezone.now, [timedelta()]
+    monkeypatch.setattr(timezone, "now", lambda: real() + offset[0])
+    # A field's default was bound before the patch.
+    monkeypatch.setattr("monitoring.models.Notice.created_at.field._get_default", timezone.now)
+
+    def move(**how_far):
+        offset[0] += timedelta(**how_far)
+
+    return move
