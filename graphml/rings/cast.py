@@ -24,20 +24,16 @@ class Cast:
         for payer, row in zip(self.payers, self.rows.tolist(), strict=True):
             self.rows_of[payer].append(row)
         self.receipts = Counter(self.payees)
-        links = history.schema.links
-        self._identifier_links = {
-            whose: [at for at, link in enumerate(links) if link.role == "identifier" and link.of == whose]
-            for whose in ("payer", "payee")
-        }
 
     def identifiers(self, rows: Ints | list[int], whose: str = "payer") -> set[int]:
-        return set(self.history.entities[rows][:, self._identifier_links[whose]].ravel().tolist()) - {NO_ENTITY}
+        links = self.parties.identifier_links[whose]
+        return set(self.history.entities[rows][:, links].ravel().tolist()) - {NO_ENTITY}
 
     @cached_property
     def link_of(self) -> dict[int, int]:
         """The payers' identifiers that are rare enough to tell."""
         rare = {}
-        for link in self._identifier_links["payer"]:
+        for link in self.parties.identifier_links["payer"]:
             for entity, uses in Counter(self.history.entities[self.rows, link].tolist()).items():
                 if entity != NO_ENTITY and (uses == 1 or self._trade(entity, link) <= CROWD * uses):
                     rare[entity] = link

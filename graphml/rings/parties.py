@@ -1,5 +1,6 @@
 """Who pays and who is paid in a group of transactions, and what they did before."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
@@ -18,14 +19,23 @@ class Parties:
         roles = [link.role for link in links]
         self.payer_link = roles.index("payer") if "payer" in roles else None
         self.payee_link = roles.index("payee") if "payee" in roles else None
+        self.identifier_links = {
+            whose: [at for at, link in enumerate(links) if link.role == "identifier" and link.of == whose]
+            for whose in ("payer", "payee")
+        }
         # Whether payees are of the payers' type, so that money can flow on.
         self.flows = any(
             (one.role, other.role, one.type) == ("payer", "payee", other.type) for one in links for other in links
         )
 
     def payers(self, rows: Ints | Sequence[int]) -> list[int]:
-        """One for each row. Those without a name, such as guests at a checkout, get a negative number each."""
-        return self._on(rows, self.payer_link, blanks_from=-2)
+        """One for each row. Guests, who have no name, get a negative number: the same if all their identifiers are."""
+        payers = self._on(rows, self.payer_link, blanks_from=-2)
+        for at in (at for at, payer in enumerate(payers) if payer < 0):
+            identifiers = tuple(self.history.entities[rows[at], self.identifier_links["payer"]].tolist())
+            if any(entity != NO_ENTITY for entity in identifiers):
+                payers[at] = -2 - 2 * (hash(identifiers) % 2**61)
+        return payers
 
     def payees(self, rows: Ints | Sequence[int]) -> list[int]:
         return self._on(rows, self.payee_link, blanks_from=-3)
@@ -53,5 +63,4 @@ class Parties:
         """Two payers, or one who spreads money over accounts. A spree through the shops has one party."""
         if len(set(self.payers(rows))) > 1:
             return True
-        payees = self.payees(rows)
-        return sum(not self.is_shop(payee, payees.count(payee)) for payee in set(payees)) > 1
+        return sum(not self.is_shop(payee, own) for payee, own in Counter(self.payees(rows)).items()) > 1

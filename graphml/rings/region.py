@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphml.history.events import Ints
-from graphml.rings.grouping import COHESION
+from graphml.rings.grouping import COHESION, CROWD_PULL
 from graphml.rings.neighbours import find_neighbours
-from graphml.rings.ties import RING_MEMORY, Survey, Ties
+from graphml.rings.ties import EACH_WAY, RING_MEMORY, Survey, Ties
 
 MOST_MEMBERS = 200  # of a larger ring only the newest are read, and it can grow and merge but not split
 MOST_STEPS = 4
-FAINTEST = COHESION / 3  # a lighter tie is not followed
+FAINTEST = COHESION / 3  # a lighter tie is followed only as one of many on its entity
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,10 @@ def find_region(survey: Survey, news: Collection[int]) -> Region:
         """Returns the further suspects that they are tied to."""
         suspects.update(rows)
         parts.append(ties := survey.ties(rows))
-        return set(ties.other[ties.weight >= FAINTEST].tolist()) - suspects
+        _, use = np.unique(ties.entity << 32 | ties.row, return_inverse=True)
+        whole = np.bincount(use, ties.weight)[use]
+        into_a_crowd = (whole >= CROWD_PULL) & (ties.weight >= whole / (2 * EACH_WAY))
+        return set(ties.other[(ties.weight >= FAINTEST) | into_a_crowd].tolist()) - suspects
 
     reached = survey.suspects.keys() & news
     for _ in range(MOST_STEPS):

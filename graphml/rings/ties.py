@@ -11,9 +11,10 @@ from graphml.history.events import BAD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
 from graphml.history.schema import Link, Schema
 from graphml.rings.book import RingBook, Standing
-from graphml.rings.neighbours import find_neighbours
+from graphml.rings.neighbours import Neighbours, find_neighbours
 
 RING_MEMORY = 30 * DAY
+LONG_MEMORY = 365 * DAY  # for a ring that returns to one of its own identifiers
 EACH_WAY = 20
 AGAINST_THE_FLOW = 0.5  # money that left an account before the other sum came in
 
@@ -81,29 +82,47 @@ class Survey:
             # What brought a member in still stands if its score falls. A dismissed ring still draws in what is new.
             founder = standing.ring is not None and not standing.implicated
             score = standing.score or 0.0
-            if label == BAD or (founder and standing.decided):
+            if label == BAD:
                 self.suspects[row] = 1.0
-            elif label == UNKNOWN and (founder or score >= self.threshold):
+            elif (founder and standing.decided) or (label == UNKNOWN and (founder or score >= self.threshold)):
                 self.suspects[row] = max(score, self.threshold)
 
     def ties(self, rows: Iterable[int]) -> Ties:
         history, ordered = self.history, np.array(sorted(rows), np.int64)
-        near = find_neighbours(history.index, ordered, EACH_WAY, RING_MEMORY, self.until)
+        near = find_neighbours(history.index, ordered, EACH_WAY, LONG_MEMORY, self.until)
+        gap = history.times[near.other] - history.times[near.row]
+        kept = np.abs(gap) <= RING_MEMORY
+        far = ~kept & (self._direction[near.link] == 0)
+        kept[far] = self._returns(Neighbours._make(column[far] for column in near))
+        near, days, far = Neighbours._make(column[kept] for column in near), gap[kept] / DAY, far[kept]
+
         others, places = np.unique(near.other, return_inverse=True)
         self.learn([*ordered.tolist(), *others.tolist()])
         sure = np.array([self.suspects.get(other, 0.0) for other in others.tolist()])[places]
         suspect = sure > 0
 
         strength, fades_in, honest, concentration = self._kinds[near.link].T
-        days = (history.times[near.other] - history.times[near.row]) / DAY
-        closeness = np.exp(-np.abs(days) / fades_in)
+        closeness = np.exp(-np.minimum(np.abs(days), RING_MEMORY / DAY) / fades_in)
         direction = self._direction[near.link]
         closeness[(direction * self._direction[near.other_link] < 0) & (direction * days < 0)] *= AGAINST_THE_FLOW
 
-        _, use = np.unique(near.row * len(history.schema.links) + near.link, return_inverse=True)
-        suspicious, unsuspicious = (np.bincount(use, closeness * part)[use] for part in (suspect, ~suspect))
+        use, recent = self._uses(near), closeness * ~far
+        suspicious, unsuspicious = (np.bincount(use, recent * part)[use] for part in (suspect, ~suspect))
         whole = 1 + suspicious + unsuspicious
         concentrated = 1 + suspicious >= concentration * whole
-        weight = strength * sure * concentrated * closeness / (1 + suspicious + honest * unsuspicious)
+        rivals = suspicious + honest * unsuspicious + np.bincount(use, closeness * far)[use]
+        weight = strength * sure * concentrated * closeness / (1 + rivals)
         entity = history.entities[near.row, near.link]
-        return Ties(near.row, near.link, entity, near.other, closeness / whole, suspicious / whole, weight)
+        return Ties(near.row, near.link, entity, near.other, recent / whole, suspicious / whole, weight)
+
+    def _uses(self, near: Neighbours) -> Ints:
+        """A number for each row and link."""
+        return np.unique(near.row * len(self.history.schema.links) + near.link, return_inverse=True)[1]
+
+    def _returns(self, far: Neighbours) -> NDArray[np.bool_]:
+        """Which distant pairs count: the earlier is in a ring, and so it is for most pairs on that identifier."""
+        history = self.history
+        earlier = history.seqs[np.where(history.times[far.row] < history.times[far.other], far.row, far.other)]
+        ringed = np.isin(earlier, np.fromiter(self.book.ringed(np.unique(earlier).tolist()), np.int64))
+        use = self._uses(far)
+        return np.asarray(ringed & (2 * np.bincount(use, ringed)[use] >= np.bincount(use)[use]))

@@ -106,6 +106,28 @@ def test_a_decided_ring_stays_closed_until_something_new_happens(desk, verdict):
     assert (alert.ring_id, ids_in(alert), alert.expected_loss) == (decided.ring_id, {new}, pytest.approx(90))
 
 
+@pytest.mark.parametrize("verdict", ["legitimate", "inconclusive"])
+def test_dismissing_a_ring_does_not_draw_in_a_neighbour_and_raise_it_again(desk, verdict):
+    neighbour = desk.pay("farm0", 0.3)
+    ring = desk.ring("farm", 5, score=0.3, day=12)
+    desk.run()
+    assert desk.alert_of(neighbour).kind == "payer"
+    desk.decide(ring[0], verdict)
+    desk.scores = dict.fromkeys(ring, 0.3)
+    desk.run()
+    assert [(alert.kind, ids_in(alert)) for alert in open_alerts()] == [("payer", {neighbour})]
+
+
+def test_a_closed_ring_is_raised_again_when_its_device_returns_months_later(desk):
+    old = desk.ring("farm")
+    desk.run()
+    decided = desk.decide(old[0], "fraud")
+    new = desk.pay("late", device="farm", day=90)
+    desk.run()
+    (alert,) = open_alerts()
+    assert (alert.ring_id, ids_in(alert), len(audited("ring.raised_again"))) == (decided.ring_id, {new}, 1)
+
+
 def test_fraud_known_by_the_newest_transaction_is_context_and_later_labels_are_not(desk):
     desk.ring("old", fraud_known=1)
     desk.pay("alone", fraud_known=1)

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 
 from graphml.clock import DAY, HOUR
 from graphml.history.events import BAD, GOOD, NO_ENTITY
+from graphml.history.schema import Link, Schema
 from graphml.progress import silent
 from graphml.rings import region, update
 from graphml.rings.parties import Parties
@@ -14,7 +15,7 @@ from graphml.rings.patterns import describe_ring
 from graphml.rings.replay import MemoryBook, replay_rings
 from graphml.rings.ties import Survey
 from graphml.rings.update import update_rings
-from tests.graphml.logs import BANK, NO_ROLES, SHOP, START, Fact, Row, index_of, logs
+from tests.graphml.logs import BANK, SHOP, START, Fact, Row, index_of, logs
 
 DEVICE, OTHER_DEVICE = 1, 2
 
@@ -66,10 +67,37 @@ def test_suspicious_buyers_on_one_device_are_a_ring_and_one_buyer_is_not(shop):
     assert shop.run() == {1: ring}
 
 
-def test_guests_on_one_device_are_a_ring_with_or_without_a_payer_column(shop):
-    guests, bare = shop.orders(3, buyer=NO_ENTITY), Scene(NO_ROLES)
-    rows = [bare.add((0, card, NO_ENTITY)) for card in (1, 2, 3)]
-    assert (shop.run(), bare.run()) == ({1: guests}, {1: rows})
+@pytest.mark.parametrize("payer", [(), (Link("buyer", "user", "payer"),)], ids=["no column", "blank"])
+def test_payers_without_a_name_are_several_only_if_an_identifier_tells_them_apart(payer):
+    guests = Scene(Schema((*payer, Link("device", "device"), Link("card", "card"), Link("shop", "shop", "payee"))))
+    blank = (NO_ENTITY,) * len(payer)
+    ring = [guests.add((*blank, DEVICE, card, 100 + at)) for at, card in enumerate((10, 11, 12, 12))]
+    for at in range(4):
+        guests.add((*blank, OTHER_DEVICE, 13, 200 + at))
+    assert guests.run() == {1: ring}
+    described = describe_ring(index_of(guests.schema, guests.events), np.arange(4), START + DAY)
+    assert described.reason == "3 payers, mostly new, are tied by device."
+
+
+@pytest.mark.parametrize("score", [0.3, 0.9])
+@pytest.mark.parametrize("size", [10, 30, 150])
+def test_a_burst_is_one_ring_however_large_and_takes_in_the_next_to_come(size, score):
+    for schema, entities in (
+        (SHOP, lambda own: (own, DEVICE, own + 1)),
+        (SHOP, lambda own: (own, NO_ENTITY, 50)),
+        (BANK, lambda own: (own, 50)),
+        (BANK, lambda own: (50, own)),
+    ):
+        scene = Scene(replace(schema, legitimate_after=None))
+        ring = [scene.add(entities(1000 + 2 * number), score) for number in range(size)]
+        assert scene.run() == {1: ring}
+        ring.append(scene.add(entities(2000), score, day=0.5))
+        assert scene.run() == {1: ring}
+
+
+def test_two_bursts_through_one_account_weeks_apart_are_two_rings(bank):
+    seqs = [bank.add((sender, 0), day=sender // 30 * 25) for sender in range(1, 60)]
+    assert bank.run() == {1: seqs[:29], 2: seqs[29:]}
 
 
 def test_blanks_and_long_gaps_tie_nobody(shop):
@@ -77,6 +105,25 @@ def test_blanks_and_long_gaps_tie_nobody(shop):
     for day in (40, 80, 120):
         shop.order(day=day)
     assert shop.run() == {}
+
+
+def test_a_ring_that_returns_to_its_device_months_later_is_the_same_ring(shop):
+    ring = shop.orders(4)
+    shop.run()
+    for day in (100, 101):
+        ring.append(shop.order(day=day))
+        assert shop.run() == {1: ring}
+    later = shop.orders(3, day=500)
+    assert shop.run() == {1: ring, 2: later}
+
+
+@pytest.mark.parametrize("day", [40, 99])
+def test_a_device_that_has_passed_to_honest_people_does_not_bring_its_ring_back(shop, day):
+    ring = shop.orders(4)
+    shop.run()
+    shop.orders(6, score=0.01, day=day)
+    shop.order(day=100)
+    assert shop.run() == {1: ring}
 
 
 def test_an_office_or_a_hub_ties_nobody(shop):
@@ -158,6 +205,14 @@ def test_one_busy_party_does_not_weld_rings(shop, through):
         for device, ring in enumerate(own, 1):
             ring.append(shop.order(device, **{through: 7}))
     assert list(shop.run().values()) == own
+
+
+def test_a_busy_buyer_does_not_weld_the_rings_of_sellers_who_are_busier_still(shop):
+    own = {50: [], 51: []}
+    for number in range(18):
+        for seller, ring in own.items():
+            ring.append(shop.order(NO_ENTITY, buyer=7 if number % 3 == 0 else None, shop=seller))
+    assert list(shop.run().values()) == list(own.values())
 
 
 def test_one_busy_account_does_not_weld_circles_of_transfers(bank):
