@@ -21,6 +21,7 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
+from graphml.clock import to_micros
 from graphml.errors import InputError
 from graphml.progress import Progress
 from scoring import feed
@@ -95,10 +96,12 @@ def _send(webhook: Webhook, event: FeedEvent) -> str:
     address, body = urlsplit(webhook.url), json.dumps(feed.as_json(event), cls=DjangoJSONEncoder).encode()
     path = (address.path or "/") + (f"?{address.query}" if address.query else "")
     headers = {"Host": address.netloc, "Content-Type": "application/json", "User-Agent": "Ringtrace"}
+    # With its time, since a database that was restored gives a number out again.
+    headers |= _signed(webhook.secret, f"event_{event.number}_{to_micros(event.at)}", body)
     try:
         with closing(http.client.HTTPConnection(str(address.hostname))) as connection:
             connection.sock = _connect(address)
-            connection.request("POST", path, body, headers | _signed(webhook.secret, f"event_{event.number}", body))
+            connection.request("POST", path, body, headers)
             status = connection.getresponse().status
     except http.client.HTTPException:
         return "The answer was not HTTP."

@@ -8,7 +8,8 @@ from rest_framework.response import Response
 from accounts.api.base import ApiView
 from accounts.api.paging import Pages
 from accounts.roles import Permission
-from scoring.feed import as_json
+from graphml.errors import InputError
+from scoring.feed import as_json, last_number
 from scoring.models import FeedEvent
 
 
@@ -39,6 +40,11 @@ class Feed(ApiView):
         place = self.query(FeedPlaceSerializer)
         size = place["page_size"]
         events = list(FeedEvent.objects.filter(number__gt=place["after"]).order_by("number")[: size + 1])
+        if not events and place["after"] > (last := last_number()):
+            raise InputError(
+                f"The feed ends at event {last}, before `after`. If the database was restored from a backup, "
+                "later numbers are given out again: read on from the backup's last event."
+            )
         after = events[:size][-1].number if events else place["after"]
         following = request.build_absolute_uri(f"?after={after}&page_size={size}") if events[size:] else None
         return Response({"results": list(map(as_json, events[:size])), "after": after, "next": following})

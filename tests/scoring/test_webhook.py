@@ -5,10 +5,11 @@ import ipaddress
 import pytest
 from django.utils import timezone
 
+from graphml.clock import to_micros
 from graphml.errors import InputError
 from graphml.progress import silent
 from scoring import feed, webhook
-from scoring.models import Webhook
+from scoring.models import FeedEvent, Webhook
 from scoring.webhook import deliver, remove_webhook, retry_webhook, set_webhook
 from tests.desk import audited
 from tests.receiver import receiving
@@ -48,7 +49,8 @@ def test_a_refused_event_is_sent_again_ever_later_and_holds_back_the_rest(receiv
         retry_webhook(None)
     deliver(silent)
     assert waits[0] < waits[1]
-    assert [headers["webhook-id"] for _, headers, _ in receiver.received] == ["event_1"] * 3 + ["event_2"]
+    first, second = (f"event_{each.number}_{to_micros(each.at)}" for each in FeedEvent.objects.order_by("number"))
+    assert [headers["webhook-id"] for _, headers, _ in receiver.received] == [first, first, first, second]
     assert {path for path, _, _ in receiver.received} == {"/hook?token=t"}
     assert Webhook.objects.get().failures == 0
 

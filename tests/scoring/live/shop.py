@@ -74,7 +74,7 @@ class TrainedShop(Shop):
         return TrainedModel.objects.create(mapping=required_version(), **_trained)
 
     def go_live(self):
-        registry.promote(None, trained := self.add_model())
+        registry.promote(None, trained := self.add_model(), "The same model each time.")
         score_pending(silent)
         return trained
 

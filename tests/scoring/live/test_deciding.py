@@ -1,4 +1,6 @@
 from datetime import timedelta
+from itertools import product
+from urllib.parse import quote
 
 import numpy as np
 import pytest
@@ -10,10 +12,11 @@ from investigations.alerts import undo_decision
 from investigations.models import AlertItem, Decision
 from investigations.rings import update_stored_rings
 from scoring import registry
+from scoring.history import current_history, stored_columns
 from scoring.live import deciding
 from scoring.models import Score, Thresholds, TrainedModel
 from scoring.scores import score_pending
-from tests.desk import audited
+from tests.desk import audited, seq_of
 from tests.scoring.live.shop import HELD_BACK, simulation
 
 
@@ -37,10 +40,50 @@ def test_rows_get_the_scores_of_the_file_and_are_scored_once(trained_shop):
     assert score_pending(silent) == {"scored": 0}
 
 
+def test_the_next_row_sees_the_rows_and_the_label_of_the_same_second(trained_shop):
+    shop, trained = trained_shop, trained_shop.go_live()
+    like = shop.rows[0] | {"device": "kiosk", "is_fraud": None, "status": None}
+
+    def try_card(number, time):
+        answer = shop.send(like | {"id": f"try{number}", "card": f"card{number}", "created_at": time.isoformat()})
+        model = registry.load(trained)
+        with current_history() as history:
+            inputs = model.inputs.read(history, history.rows_of(np.array([seq_of(answer["id"])])), stored_columns)
+        assert answer["score"] == model.blend.probability({"trees": model.members["trees"].forest.logits(inputs)})[0]
+        return dict(zip(model.inputs.names, inputs[0].tolist(), strict=True))
+
+    before = timezone.now().replace(microsecond=0) - timedelta(seconds=1)
+    seen = [try_card(number, before) for number in range(5)]
+    assert [each["device/count_1h"] for each in seen] == [0, 1, 2, 3, 4]
+    shop.label({"id": "try0", "fraud": True})
+    assert try_card(5, timezone.now().replace(microsecond=0))["device/frauds_30d"] == 1
+    assert try_card(6, before)["device/frauds_30d"] == 0
+
+
+ODD_VALUES = [
+    *("", "N/A", "é" * 300, "'; --", "=1+1", "a\tb", "%s", True, -1, 10**40, 1e308, -1e-300, "Infinity", [], [1], {}),
+    *("1900-01-01T00:00:00Z", "2199-12-31T23:59:59Z", "9999-12-31", "0001-01-01", "999999999999999"),
+]
+
+
+def test_an_odd_value_is_refused_or_scored_and_spoils_no_later_score(trained_shop):
+    shop, _ = trained_shop, trained_shop.go_live()
+    set_rates(shop, 0.9, 0)  # so that reasons are worded too
+    columns = ["id", "created_at", "amount", "category", "payer", "phone", "label_at"]
+    for row, (column, value) in zip(shop.rows, [*product(columns, ODD_VALUES), ("id", "usual")], strict=False):
+        response = shop.till.post("transactions", row | {"is_fraud": 1, column: value})
+        assert response.status_code in (200, 400), (column, value)
+        if response.status_code == 200:
+            assert 0 < response.json()["score"] < 1, (column, value)
+            assert shop.look_up(quote(response.json()["id"]))["score"] == response.json()["score"], (column, value)
+    assert response.status_code == 200
+
+
 def test_a_new_model_answers_the_next_request_and_a_retry_still_gets_the_first_answer(trained_shop):
     shop, old = trained_shop, trained_shop.go_live()
     first = shop.send(shop.rows[0])
-    assert shop.admin.post(f"models/{(new := shop.add_model()).pk}/promote").json()["is_live"]
+    new = shop.add_model()
+    assert shop.admin.post(f"models/{new.pk}/promote", {"reason": "The same model again."}).json()["is_live"]
     assert shop.send(shop.rows[1])["model"] == new.pk
     score_pending(silent)
     assert shop.send(shop.rows[0]) == first

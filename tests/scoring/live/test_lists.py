@@ -72,6 +72,7 @@ def test_the_feed_is_read_from_where_the_last_poll_ended(shop):
     rest = shop.till.get(first["next"]).json()
     assert [event["data"]["entity"]["value"] for event in first["results"] + rest["results"]] == ["u0", "u1", "u2"]
     assert shop.till.get("feed", {"after": rest["after"]}).json() == {"results": [], "after": 3, "next": None}
+    assert "ends at event 3" in shop.till.get("feed", {"after": 4}).json()["detail"]
 
 
 def test_the_page_takes_as_many_queries_for_many_entries_as_for_one(shop, client, django_assert_max_num_queries):

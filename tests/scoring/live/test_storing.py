@@ -36,7 +36,7 @@ def test_without_a_model_a_row_is_stored_and_the_answer_says_degraded(shop):
     assert not Entity.objects.filter(value__contains="42424242").exists()
 
 
-@pytest.mark.parametrize("most_by_shortcut", [0, 200])
+@pytest.mark.parametrize("most_by_shortcut", [0, 1000])
 def test_rows_are_stored_just_as_a_file_stores_them(shop, tmp_path, monkeypatch, most_by_shortcut):
     monkeypatch.setattr(sent_rows, "MOST_BY_SHORTCUT", most_by_shortcut)
     rows = [
