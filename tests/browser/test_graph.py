@@ -127,6 +127,18 @@ def test_a_crowd_unfolds_and_ticks_outlast_the_tables_pages(site):
     expect(page.locator("#graph-legend")).to_contain_text("Behind the score")
 
 
+def test_every_payment_shows_its_amount_and_quick_clicks_on_two_nodes_expand_neither(site):
+    ring = site.ring(payee="Labelled shop")
+    site.store([site.row(score=0, payer=row["payer"]) for row in ring.rows])
+    page = site.log_in("analyst", at=f"/transactions/?seqs={','.join(map(str, ring.seqs))}")
+    assert (counted(page, "edge.labelled[label = '100']"), counted(page, "node.labelled")) == (3, 5)
+    page.evaluate(f"{CY}.multiClickDebounceTime(600_000), 0")
+    for row in ring.rows[:2]:
+        click(page, row["payer"])
+    assert counted(page, "node") == 5
+    expect(page.get_by_role("button", name="Expand", exact=True)).to_be_visible()
+
+
 def test_a_rows_score_explains_that_row(site):
     ring = site.store([site.row(device="one-of-three", score=score) for score in (0.95, 0.9, 0.85)])
     page = site.log_in("analyst", at=f"/alerts/{ring.alert}/")

@@ -122,7 +122,7 @@ export function placeNewcomers(cy, newcomers) {
     // The panel is wide, so straying up or down costs more than straying sideways.
     const price = (spot) => distance(spot, centre) / 50 + Math.abs(spot.y - middle.y) / 120;
     places.set(node.id(), point);
-    settle(point, centre, [0, 70, 105, 140, 180, 230, 290, 360, 450], places, linesIn(edges, places), price);
+    settle(point, centre, [0, 100, 135, 175, 225, 285, 360, 450], places, linesIn(edges, places), price);
     node.position(point);
     waiting.delete(node);
   }

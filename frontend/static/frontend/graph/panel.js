@@ -17,6 +17,7 @@ const { scene, view } = graph;
 const { cy, container } = scene;
 const walk = walker(cy);
 let relabelling = 0;
+let lastTwoTapped = [];
 
 function use(name, button) {
   if (graph.isOffered(name)) graph.tools[name].run(graph.chosen, button);
@@ -40,10 +41,12 @@ cy.on("mouseover", "node, edge", (event) => point(event.target, event.renderedPo
 cy.on("mouseout tapstart remove", () => part("tip").hidden || point(null));
 container.addEventListener("mouseleave", () => point(null));
 cy.on("tap", (event) => {
+  lastTwoTapped = [lastTwoTapped[1], event.target];
   if (scene.drawing) graph.choose(event.target === cy ? null : event.target);
   container.focus({ preventScroll: true });
 });
-cy.on("dbltap", "node", () => use("expand"));
+// Cytoscape takes any two quick taps for a double one, even on different nodes.
+cy.on("dbltap", "node", () => lastTwoTapped[0] === lastTwoTapped[1] && use("expand"));
 cy.on("dragfree", () => view.remember(cy));
 cy.on("zoom dragfree", () => {
   clearTimeout(relabelling);

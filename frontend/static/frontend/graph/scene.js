@@ -114,7 +114,8 @@ export class Scene {
         const words = [edge.data("fraud") && FRAUD_SIGN, amount, paid.length > 1 && `in ${paid.length}`];
         const money = edge.data("kind") === "money" ? words.filter(Boolean).join(" ") : "";
         const hop = route?.kind === "money" && step ? `hop ${step}: ` : "";
-        edge.data({ label: mark && !step ? String(mark.number) : hop + money, weight: mark?.weight ?? 0 });
+        const number = mark && !step ? String(mark.number) : "";
+        edge.data({ number, label: number && money ? `#${number} · ${money}` : number || hop + money, weight: mark?.weight ?? 0 });
         edge.toggleClass("marked", Boolean(mark) && !step).toggleClass("route", Boolean(step));
         edge.toggleClass("minor", edge.data("minor") && !mark && !step);
         edge.toggleClass("current", until !== null && paid.at(-1)?.time === until);
@@ -134,7 +135,7 @@ export class Scene {
   }
 
   relabel() {
-    placeLabels(this.cy);
+    placeLabels(this.cy, this.cy.zoom(), this.cy.extent());
   }
 
   // Labels keep their size on the screen, so the room that they need depends on the zoom.
