@@ -158,6 +158,35 @@ def test_a_case_from_its_opening_to_its_merge(site, tmp_path):
     expect(page).to_have_url(kept)
 
 
+def test_a_pages_first_requests_carry_their_token_however_late_its_script_arrives(site):
+    page = site.log_in("analyst", at="/cases/")
+    page.route("**/keys.js", lambda route: None)  # held until it is unrouted
+    with page.expect_response("**/seen/") as seen:
+        with page.expect_event("requestfinished", lambda request: request.url.endswith("htmx.min.js")):
+            page.goto(f"/alerts/{site.ring().alert}/", wait_until="commit")
+        page.wait_for_function("document.readyState !== 'loading'")
+        page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
+        page.unroute("**/keys.js")
+    assert seen.value.status == 204
+
+
+def test_a_part_that_fails_to_load_says_so_and_can_be_tried_again(site):
+    page = site.log_in("analyst", at="/cases/")
+    page.route("**/members/", lambda route: route.fulfill(status=503), times=1)
+    page.goto(f"/alerts/{site.ring().alert}/")
+    expect(page.locator("#members")).to_contain_text("could not be loaded")
+    site.expect_refusal(503)
+    press(page, "Try again")
+    expect(page.locator("#members tbody tr")).to_have_count(6)
+
+
+def test_the_navigation_fits_the_narrowest_window_for_someone_with_every_role(site):
+    page = site.log_in("someone.with.a.very.long.name", "analyst", "approver", "admin", "auditor", at="/cases/")
+    page.evaluate("document.fonts.ready")
+    assert page.locator(".top").evaluate("bar => bar.scrollWidth - bar.clientWidth") == 0
+    assert page.get_by_label("Search", exact=True).bounding_box()["width"] >= 180
+
+
 def test_the_theme_follows_the_system_until_one_is_chosen(site):
     page = site.log_in("analyst", at="/cases/", color_scheme="dark")
     light, dark = "rgb(245, 246, 248)", "rgb(15, 18, 24)"

@@ -94,7 +94,7 @@ function group([title, keys]) {
 
 document.getElementById("show-keys").addEventListener("click", () => {
   const groups = new Map(["Decision", "This page", "Anywhere"].map((title) => [title, []]));
-  for (const control of controls()) {
+  for (const control of controls().filter((each) => !help.contains(each))) {
     const title = groupOf(control);
     groups.set(title, [...(groups.get(title) ?? []), [control.dataset.key, labelOf(control)]]);
   }

@@ -1,4 +1,5 @@
 import "./keys.js";
+import { element } from "./server.js";
 
 const trouble = document.getElementById("trouble");
 let leaving = false;
@@ -6,6 +7,16 @@ let leaving = false;
 function showTrouble(text) {
   trouble.querySelector("span").textContent = text;
   trouble.hidden = false;
+}
+
+// A part that was on its way stops spinning, and offers another try.
+function failed(text, { sourceElement: source, target } = {}) {
+  const waiting = target?.matches(".loading") ? target : target?.querySelector(":scope > .loading");
+  const url = source?.getAttribute("hx-get");
+  if (!waiting || !url) return showTrouble(text);
+  const again = () => htmx.ajax("GET", url, { source, target, swap: source.getAttribute("hx-swap") ?? "innerHTML" });
+  waiting.role = "alert";
+  waiting.replaceChildren(text, element("button", { type: "button", className: "slim", textContent: "Try again", onclick: again }));
 }
 
 document.addEventListener("htmx:config:request", (event) => {
@@ -19,12 +30,13 @@ document.addEventListener("htmx:before:response", (event) => {
     event.preventDefault();
     location.assign(location.pathname + location.search);
   } else if (response.status >= 500) {
-    showTrouble("Part of this page could not be loaded. The server’s log has the cause.");
+    failed("Part of this page could not be loaded. The server’s log has the cause.", event.detail.ctx);
   }
 });
 
 document.addEventListener("htmx:error", (event) => {
-  if (event.detail.error instanceof TypeError && !leaving) showTrouble("The server can’t be reached. What you typed is still here.");
+  const { ctx, error } = event.detail;
+  if (error instanceof TypeError && !leaving) failed("The server can’t be reached. What you typed is still here.", ctx);
 });
 addEventListener("beforeunload", () => (leaving = true));
 addEventListener("pageshow", () => (leaving = false));
