@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
 
-from investigations.activity import Party, Standing, named_parties, to_entries
+from investigations.activity import Party, Standing, by_party, named_parties, to_entries
 from investigations.findings import findings
+from investigations.graph.lists import entity_lists
 from investigations.habits import contrasts, earlier_entries
 from investigations.members import Membership
 from investigations.models import Alert, Decision
@@ -54,7 +55,10 @@ def evidence_of(ring: Membership) -> list[str]:
     alert, schema = ring.alert, ring.schema
     entries = to_entries(ring.rows, schema, [alert])
     fresh = [entry for entry in entries if entry.standing == Standing.FRESH]
-    return findings(entries) + contrasts(alert, fresh, earlier_entries(alert, fresh, schema))
+    reused = {party: len(uses) for party, uses in by_party(entries, "identifier").items() if len(uses) > 1}
+    with entity_lists() as lists:
+        elsewhere = {party: lists.count(party.id) - here for party, here in reused.items()}
+    return findings(entries, elsewhere) + contrasts(alert, fresh, earlier_entries(alert, fresh, schema))
 
 
 def counted_decisions() -> QuerySet[Decision]:

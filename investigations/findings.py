@@ -1,6 +1,6 @@
 """Evidence in plain words: one line for the queue, and a few sentences for a page."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from investigations.activity import (
     Entry,
@@ -18,6 +18,7 @@ from investigations.wording import count, noun, sentence, were
 
 MOST_NAMED = 3
 MOST_FLOWS = 2
+COMMON = 5  # times as many uses outside the alert as in it
 PAST = {
     Standing.KNOWN_FRAUD: "already known as fraud",
     Standing.FRAUD: "decided as fraud",
@@ -31,7 +32,8 @@ def summary(entries: Sequence[Entry], subject_id: int | None, known: int) -> str
     payers, payees, passing = by_party(entries, "payer"), by_party(entries, "payee"), passing_on(entries)
     who, whom = (_others(list(parties), subject_id) for parties in (payers, payees))
     if passing and not subject_id:
-        route = f"{count_parties([*payers, *payees])}, of which {len(passing):,} passed money on"
+        some = "which all" if 1 < len(passing) == len({*payers, *payees}) else f"of which {len(passing):,}"
+        route = f"{count_parties([*payers, *payees])}, {some} passed money on"
     elif who and whom:
         route = f"{who} paid {whom}"
     else:
@@ -52,7 +54,8 @@ def _others(parties: Sequence[Party], subject_id: int | None) -> str:
     return count_parties(parties) if parties else ""
 
 
-def findings(entries: Sequence[Entry]) -> list[str]:
+def findings(entries: Sequence[Entry], elsewhere: Mapping[Party, int]) -> list[str]:
+    """`elsewhere` is how many other transactions each shared identifier is on."""
     said = []
     if fresh := [entry for entry in entries if entry.standing == Standing.FRESH]:
         said.append(f"{count(len(fresh), 'transaction')} to review, made {period(fresh)}: {moved(fresh)}")
@@ -60,16 +63,26 @@ def findings(entries: Sequence[Entry]) -> list[str]:
         if group := [entry for entry in entries if entry.standing == standing]:
             said.append(f"{count(len(group), 'transaction')} {words}, made {period(group)}: {moved(group)}")
 
-    shared = shared_identifiers(entries)
-    said += [f"{sharers} share {party}" for party, sharers in list(shared.items())[:MOST_NAMED]]
-    if rest := list(shared)[MOST_NAMED:]:
-        said.append(f"also shared: {count_parties(rest, 'identifier')}")
+    said += _sharing(entries, elsewhere)
     for party, (received, sent) in list(passing_on(entries).items())[:MOST_FLOWS]:
         said.append(f"{party} received {total(received)} and paid on {total(sent)}")
     said += _fans(entries)
     if attempts := sum(not entry.completed for entry in entries):
         said.append(f"{attempts:,} of {count(len(entries), 'transaction')} {were(attempts)} only attempted")
     return [sentence(each) for each in said]
+
+
+def _sharing(entries: Sequence[Entry], elsewhere: Mapping[Party, int]) -> list[str]:
+    """One that is mostly used by others, like a carrier's IP address, proves little. It comes last, and says so."""
+    shared, here = shared_identifiers(entries), by_party(entries, "identifier")
+    common = {party for party in shared if elsewhere[party] > COMMON * len(here[party])}
+    ranked, said = sorted(shared, key=common.__contains__), []
+    for party in ranked[:MOST_NAMED]:
+        caveat = f", but so do {count(elsewhere[party], 'other transaction')}" if party in common else ""
+        said.append(f"{shared[party]} share {party}{caveat}")
+    if rest := ranked[MOST_NAMED:]:
+        said.append(f"also shared: {count_parties(rest, 'identifier')}")
+    return said
 
 
 def _fans(entries: Sequence[Entry]) -> list[str]:

@@ -29,6 +29,12 @@ class Listed:
         self.top_reason = alert.opened_for.partition("\n")[0] or explained or alert.summary
 
     @property
+    def short_reason(self) -> str:
+        """Without the subject's name at its start, which the row has already."""
+        rest = self.top_reason.removeprefix(f"{self.title} ")
+        return rest[:1].upper() + rest[1:] if rest != self.top_reason else rest
+
+    @property
     def deadline(self) -> datetime | None:
         return self.alert.due_at if self.alert.is_open else None
 

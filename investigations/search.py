@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import phonenumbers
@@ -19,6 +19,7 @@ from graphml.data.entities import display_value, entity_kind, read_entities
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from investigations import wording
+from investigations.graph.lists import entity_lists
 from investigations.models import Alert, Case, Ring
 from investigations.naming import alert_title
 from scoring.mappings import current_mapping
@@ -81,7 +82,16 @@ def search(actor: User | None, typed: str, most: int = MOST_RESULTS, thorough: b
     for hit in sorted(found, key=lambda each: not each.exact):
         best.setdefault((hit.kind, hit.id), hit)
     results.hits, results.more = list(best.values())[:most], len(best) > most
+    if thorough and sum(hit.kind == "entity" for hit in results.hits) > 1:
+        results.hits = _told_apart(results.hits)
     return results
+
+
+def _told_apart(hits: list[Hit]) -> list[Hit]:
+    """Namesakes, and cards with the same last digits, differ by how much they were used."""
+    with entity_lists() as lists:
+        uses = {hit: lists.count(hit.id) for hit in hits if hit.kind == "entity"}
+    return [replace(hit, detail=wording.count(uses[hit], "transaction")) if hit in uses else hit for hit in hits]
 
 
 def _tidied(typed: str) -> str:

@@ -13,6 +13,7 @@ from investigations.models import Alert
 from scoring.models import Entity, Transaction
 
 register = template.Library()
+HOURS_SHOWN = 100  # in whole days, a new deadline of 72 hours would read as 2
 
 
 @register.filter
@@ -20,8 +21,10 @@ def time_left(due: datetime) -> str:
     now = timezone.now()
     if due <= now:
         return f"{age(due)} late"
-    hours = (due - now) // timedelta(hours=1)
-    return f"in {hours} h" if 24 <= hours < 48 else f"in {age(now - (due - now))}"
+    minutes = (due - now) / timedelta(minutes=1)
+    if minutes < 60:
+        return f"in {minutes // 1:.0f} min"
+    return f"in {minutes // 60:.0f} h" if minutes < HOURS_SHOWN * 60 else f"in {minutes // 1440:.0f} d"
 
 
 @register.filter

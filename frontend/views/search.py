@@ -12,6 +12,7 @@ from frontend.icons import icon_url
 from frontend.views.common import Request, action, page
 from frontend.views.graph import refusing_in_json, refusing_on_a_page
 from investigations import wording
+from investigations.graph.profiles import in_role_order
 from investigations.search import Hit, Results
 from investigations.search import search as find
 
@@ -23,7 +24,7 @@ def _url(hit: Hit) -> str:
 
 
 def _listed(request: Request, results: Results) -> list[dict[str, object]]:
-    roles = {link.type: link.role for link in reversed(request.schema.links)}
+    roles = {link.type: link.role for link in reversed(in_role_order(request.schema.links))}
     return [
         {
             **vars(hit),

@@ -27,7 +27,8 @@ def table_context(request: Request, sent: Mapping[str, Any]) -> dict[str, Any]:
     view = TableView.of(asked)
     table = Table(request.user, view)
     shown = Paginator(table, ROWS_PER_PAGE).get_page(sent.get("page"))
-    links = in_role_order(table.schema.links)
+    # A blank column would push a filled one out of sight.
+    links = [link for link in in_role_order(table.schema.links) if any(link.name in entry.parties for entry in shown)]
     return {
         "view": view,
         "query": urlencode({name: sent[name] for name in asked}),

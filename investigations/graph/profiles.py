@@ -18,6 +18,7 @@ from investigations.activity import Entry, Party, to_entries
 from investigations.graph.lists import EntityLists, entity_lists
 from investigations.graph.naming import named
 from investigations.graph.subjects import fraud_among, labelled_fraud
+from investigations.graph.ties import parties
 from investigations.models import Alert, DecidedRole, DecidedTransaction
 from investigations.rows import load_rows
 from scoring import tables
@@ -126,8 +127,12 @@ def entity_profile(actor: User | None, pk: int) -> EntityProfile:
 
 def _link_groups(lists: EntityLists, entity: int, rows: Ints) -> list[LinkGroup]:
     found, entities = [], lists.entities(rows)
+    owns = {"payer": parties(lists, rows, "payer") == entity, "payee": parties(lists, rows, "payee") == entity}
     for link in in_role_order(lists.links):
         others = entities[:, lists.links.index(link)]
+        # On a payment that an account received, the device is the sender's. Listing it would pass it off as its own.
+        if link.role == "identifier" and (own := owns["payee" if link.of == "payee" else "payer"]).any():
+            others = others[own]
         ids, counts = np.unique(others[(others != NO_ENTITY) & (others != entity)], return_counts=True)
         closest = np.argsort(-counts, kind="stable")[:MOST_PER_LINK]
         found.append((link, len(ids), dict(zip(ids[closest].tolist(), counts[closest].tolist(), strict=True))))

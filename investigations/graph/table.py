@@ -15,7 +15,8 @@ from investigations.activity import Entry, to_entries
 from investigations.graph.asking import TableView
 from investigations.graph.lists import EntityLists, entity_lists
 from investigations.graph.subjects import find_subject, newest_scores
-from investigations.rows import load_rows
+from investigations.models import Alert
+from investigations.rows import among, load_rows
 
 MOST_SORTED_BY_SCORE = 50_000
 
@@ -56,5 +57,8 @@ class Table(Sequence[Entry]):
     def __getitem__(self, place: slice) -> list[Entry]: ...
     def __getitem__(self, place: int | slice) -> Entry | list[Entry]:
         seqs = np.atleast_1d(self.seqs[place]).tolist()
-        by_seq = {entry.seq: entry for entry in to_entries(load_rows(seqs), self.schema, self.subject.alerts)}
+        rows = load_rows(seqs)
+        # Outside an alert or a case, whatever waits in any alert is to review.
+        alerts = self.subject.alerts or Alert.objects.filter(pk__in=among({row.alert_id or 0 for row in rows}))
+        by_seq = {entry.seq: entry for entry in to_entries(rows, self.schema, alerts)}
         return [by_seq[seq] for seq in seqs] if isinstance(place, slice) else by_seq[seqs[0]]

@@ -39,6 +39,13 @@ def test_text_from_data_stays_text(desk, client):
         assert MARKUP not in page
 
 
+def test_the_table_has_no_blank_column(desk, client):
+    ids = [desk.pay("ann"), desk.pay("bea", device="")]
+    desk.store()
+    client.force_login(desk.ana)
+    assert [b"<th>Device" in client.get(f"/transactions/?seqs={seq_of(id)}").content for id in ids] == [True, False]
+
+
 def test_a_card_number_reaches_no_address_page_or_session(desk, client, caplog):
     desk.entities = ENTITIES + 'card = { type = "card" }'
     desk.pay("ann", card="4242424242424242")

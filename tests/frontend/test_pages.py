@@ -103,6 +103,17 @@ def test_the_alert_page_gives_its_evidence_in_words(desk, see):
     assert "Not seen then: device other and shop corner." in payer
 
 
+def test_evidence_says_when_a_shared_identifier_is_mostly_used_by_others(desk, see):
+    desk.entities += 'address = { type = "ip" }'
+    members = desk.ring("farm", address="carrier")
+    for number in range(20):
+        desk.pay(f"stranger{number}", None, address="carrier", day=-9)
+    desk.run()
+    page = see("alert", desk.alert_of(members[0]).pk)
+    common = page.index("3 users share IP address carrier, but so do 20 other transactions.")
+    assert page.index("3 users share device farm.") < common
+
+
 def test_a_decided_alert_shows_its_verdict_beside_a_later_label(desk, see):
     id = desk.pay("u")
     desk.run()

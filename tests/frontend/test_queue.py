@@ -6,7 +6,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from frontend.templatetags.queue import time_left
 from investigations.holding import assign_alert
+from investigations.listing import Listed
 from investigations.models import Alert, Explanation, Queue
 from investigations.policy import save_queue, set_budget
 from investigations.rings import update_stored_rings
@@ -123,3 +125,16 @@ def test_moving_on_keeps_to_the_filters_that_the_analyst_took_from(desk, see, cl
     assert client.post("/queue/take-next/", {"query": "min_stake=999&page=2"}).url == f"/alerts/{first}/"
     assert client.post(f"/alerts/{first}/snooze/", {"for": "1d"}).url == f"/alerts/{second}/"
     assert client.post(f"/alerts/{second}/assign/", {"to": desk.bob.pk}).url == "/?min_stake=999"
+
+
+def test_time_left_is_never_more_than_an_hour_short_of_a_near_deadline():
+    left = [time_left(timezone.now() + timedelta(hours=hours)) for hours in (0.51, 72, 24 * 10.5, -3.5)]
+    assert left == ["in 30 min", "in 71 h", "in 10 d", "3 h late"]
+
+
+def test_a_rows_reason_does_not_repeat_its_title(desk):
+    id = desk.pay("ann")
+    desk.run()
+    reasons = ["User ann has never used device d1 before", "iPhones are rare", "User anna paid it"]
+    shown = [Listed(desk.alert_of(id), reason, in_budget=True).short_reason for reason in reasons]
+    assert shown == ["Has never used device d1 before", *reasons[1:]]

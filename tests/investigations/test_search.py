@@ -97,3 +97,10 @@ def test_suggestions_scan_neither_entities_nor_transactions(filled):
 def test_an_overlong_search_is_refused(desk):
     with pytest.raises(InputError, match="limit is 300"):
         search(desk.ana, "x" * 301)
+
+
+def test_namesakes_are_told_apart_by_their_use(desk):
+    for name in ["Ann Lee 1", "Ann Lee 2", "Ann Lee 2"]:
+        desk.pay(name, None)
+    desk.store()
+    assert [hit.detail for hit in search(desk.ana, "ann lee").hits] == ["1 transaction", "2 transactions"]

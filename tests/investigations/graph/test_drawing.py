@@ -150,3 +150,28 @@ def test_an_entitys_table_is_filtered_and_sorted_across_its_links(desk):
         ids(link="x")
     with pytest.raises(InputError, match="no transaction 999"):
         ids(seqs=(999,))
+
+
+def test_an_entitys_table_shows_what_waits_in_an_alert_and_an_alerts_only_its_own(desk):
+    first, second = desk.pay("a", shop="corner"), desk.pay("b", shop="corner")
+    desk.pay("c", 0.01, shop="corner")
+    desk.run()
+
+    def standings(**view):
+        return [entry.standing for entry in Table(desk.ana, TableView(sort="time", **view))[:]]
+
+    assert standings(entity=id_of("corner")) == ["fresh", "fresh", "context"]
+    assert standings(alert=desk.alert_of(first).pk, seqs=(seq_of(first), seq_of(second))) == ["fresh", "context"]
+
+
+def test_an_account_is_not_linked_to_the_devices_of_those_who_paid_it(desk):
+    desk.entities = ACCOUNTS + '\ndevice = { type = "device" }'
+    desk.pay("sender", shop="mule", device="theirs")
+    desk.pay("mule", shop="corner", device="own")
+    desk.store()
+
+    def devices(name):
+        (group,) = [each for each in entity_profile(desk.ana, id_of(name)).links if each.link.name == "device"]
+        return [linked.party.name for linked in group.entities]
+
+    assert (devices("mule"), devices("corner")) == (["own"], ["own"])
