@@ -6,16 +6,21 @@ from zoneinfo import ZoneInfo
 import polars as pl
 from django.utils import timezone
 
-from graphml.clock import STRAGGLERS
+from graphml.clock import SECOND, STRAGGLERS, to_datetime
 from scoring.models import Transaction
+
+MINUTE = 60 * SECOND
 
 
 def bounds(day: date, zone: str) -> tuple[datetime, datetime]:
     return datetime.combine(day, time(), ZoneInfo(zone)), datetime.combine(day + timedelta(1), time(), ZoneInfo(zone))
 
 
-def day_of(micros: str, zone: str) -> pl.Expr:
-    return pl.col(micros).cast(pl.Datetime("us", "UTC")).dt.convert_time_zone(zone).dt.date().alias("day")
+def days_of(micros: pl.Series, zone: str) -> pl.Series:
+    """By the rules that `bounds` uses. Those of Polars know no summer time in the far future."""
+    minutes, tz = micros // MINUTE, ZoneInfo(zone)
+    days = {minute: to_datetime(minute * MINUTE).astimezone(tz).date() for minute in minutes.unique()}
+    return minutes.replace_strict(days, return_dtype=pl.Date).cast(pl.Date).alias("day")
 
 
 def wall_day(zone: str) -> date:

@@ -12,7 +12,7 @@ from django.db import transaction
 from graphml.monitoring.performance import cell
 from graphml.progress import Progress
 from investigations.models import Policy
-from monitoring.days import day_of, wall_day
+from monitoring.days import days_of, wall_day
 from monitoring.models import Day, Monitor
 from scoring import tables
 from scoring.models import LABEL
@@ -46,13 +46,13 @@ def first_scores(seqs: pl.Series, last_score: int, zone: str) -> pl.DataFrame:
     )
     types = {"id": pl.Int64, "seq": pl.Int64, "model": pl.Int64, "probability": pl.Float64, "time": pl.Int64}
     scores = tables.select(sql, [param], types).filter(pl.col("id") <= last_score)
-    return scores.sort("id").unique("seq", keep="first").with_columns(day_of("time", zone))
+    return scores.with_columns(days_of(scores["time"], zone)).sort("id").unique("seq", keep="first")
 
 
 def _step(before: Place, after: Place, newest: date | None, zone: str) -> None:
     sql = f"SELECT {tables.micros('time')} FROM scoring_transaction WHERE seq > %s AND seq <= %s"
     times = tables.select(sql, [before[0], after[0]], {"time": pl.Int64})
-    rows = dict(times.select(day_of("time", zone))["day"].value_counts().iter_rows())
+    rows = dict(days_of(times["time"], zone).value_counts().iter_rows())
     scores = first_scores(_touched(before, after), after[1], zone)
     scored = dict(scores.filter(pl.col("id") > before[1])["day"].value_counts().iter_rows())
 

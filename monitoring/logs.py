@@ -117,8 +117,8 @@ def _with_causes(error: BaseException | None) -> Iterator[BaseException]:
 def _error(error: BaseException, literals: set[str]) -> dict[str, str]:
     """Compiled libraries have no literals to go by, but they give a code."""
     code = getattr(error, "sqlite_errorname", None) or getattr(error, "sqlstate", None)
-    if isinstance(error, OSError) and error.errno in errno.errorcode:
-        code = errno.errorcode[error.errno]
+    if isinstance(error, OSError):
+        code = errno.errorcode.get(error.errno or 0)
     kind = f"{type(error).__module__}.{type(error).__qualname__}".removeprefix("builtins.")
     return {"type": kind, "message": _cleaned(str(error), literals)} | ({"code": str(code)} if code else {})
 

@@ -41,7 +41,7 @@ def drifts(day: Mapping[str, Sketch], earlier: Sequence[Mapping[str, Sketch]]) -
 
 def distance(day: Sketch, usual: Sequence[Sketch]) -> float:
     """From 0 to 1: the Kolmogorov-Smirnov distance of numbers, or the total variation distance of text."""
-    shares, usual_shares = _shares(day), np.mean([_shares(each) for each in usual], axis=0)
+    shares, usual_shares = np.array(_shares(day)), np.mean([_shares(each) for each in usual], axis=0)
     apart = np.abs(shares - usual_shares).sum() / 2
     pooled = np.sort(np.concatenate([each["quantiles"] for each in usual]))
     if day["quantiles"] and len(pooled):
@@ -53,7 +53,7 @@ def distance(day: Sketch, usual: Sequence[Sketch]) -> float:
     return float(apart)
 
 
-def _shares(sketch: Sketch) -> np.ndarray:
+def _shares(sketch: Sketch) -> list[float]:
     """Of each bucket, and last of numbers."""
     buckets = sketch["buckets"] or [0] * BUCKETS
-    return np.array([*buckets, sketch["rows"] - sum(buckets)]) / sketch["rows"]
+    return [count / sketch["rows"] for count in (*buckets, sketch["rows"] - sum(buckets))]

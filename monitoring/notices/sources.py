@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.roles import Permission, Role
-from investigations import wording
 from investigations.filters import due_soon
 from investigations.models import Alert, Draft, Queue, Report, ReportStep
 from investigations.reports.access import may_write_report
@@ -101,11 +100,10 @@ def _due_alerts() -> Told:
     if not held.exists():
         return
     for alert in held.filter(due_soon(Queue.in_use())).select_related("holder"):
-        if alert.holder and alert.due_at:
+        if alert.holder:
             state = "overdue" if alert.is_overdue else "near its deadline"
-            text = f"It is due on {wording.day(local_day(alert.due_at))}."
             title, link = f"Alert {alert.pk}, which you hold, is {state}.", f"/alerts/{alert.pk}/"
-            yield alert.holder, News(f"alert:{alert.pk}:{state}", Notice.Kind.DEADLINE, title, text, link)
+            yield alert.holder, News(f"alert:{alert.pk}:{state}", Notice.Kind.DEADLINE, title, link=link)
 
 
 def _reports() -> QuerySet[Report]:

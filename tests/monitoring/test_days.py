@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from benchmarks.monitoring import measured_days
+from benchmarks.shifts import measured_days
 from graphml.data.mapping import load_mapping
 from graphml.progress import silent
 from investigations.models import Policy
@@ -206,6 +206,14 @@ def test_precision_and_recall_follow_the_labels_and_rings_are_counted(desk):
     desk.scores = dict.fromkeys(missed, 0.99)
     desk.store()
     assert week() == (26, 4, 1, 4 / 5, True)  # neither a later score nor a later threshold rewrites the past
+
+
+def test_a_row_dated_far_ahead_on_a_summer_night_stops_nothing(desk):
+    desk.timezone = "America/New_York"
+    desk.pay("a", time="2150-07-01T04:30:00Z")
+    desk.store()
+    assert monitor(silent) == {"days": 1}
+    assert Day.objects.get().day == date(2150, 7, 1)
 
 
 def test_days_end_in_the_mappings_time_zone(desk):

@@ -16,6 +16,8 @@ STORAGE_TESTS = [
     "tests/frontend/test_pages.py",
     "tests/investigations",
     "tests/jobs/test_running.py",
+    "tests/monitoring/test_days.py",
+    "tests/monitoring/test_notices.py",
     "tests/scoring/imports",
     "tests/scoring/live",
     "tests/scoring/test_history.py",

@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
 
@@ -7,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import ks_2samp
 
-from benchmarks.monitoring import measured_days
+from benchmarks.shifts import measured_days
 from graphml.monitoring.causes import cause, period
 from graphml.monitoring.shifts import find_shifts
 from graphml.monitoring.sketches import distance, sketch_of
@@ -63,7 +64,7 @@ def test_a_half_size_monday_is_no_quiet_sunday(measured, seed):
     assert days[ago(6)]["rows:"] == pytest.approx(days[ago(7)]["rows:"], rel=0.5)
     assert shifted(days, ago(7)) == {}
     (finding,) = find_shifts(days, ago(6))
-    assert (finding.key, finding.value / finding.usual) == ("rows:", pytest.approx(0.5, abs=0.12))
+    assert re.match(r"The feed is at [456]\d% of its usual size today", cause(finding, "today"))
 
 
 ALTERNATE = pl.int_range(pl.len()) % 5
@@ -81,7 +82,7 @@ ALTERNATE = pl.int_range(pl.len()) % 5
 )
 def test_a_fault_is_named_and_nothing_else(measured, column, value, words):
     (finding,) = find_shifts(measured(changed(month(0), ago(5), column, value)), ago(5))
-    assert pl.Series([cause(finding, period(ago(5), ago(5), ongoing=True))]).str.contains(words).item()
+    assert re.match(words, cause(finding, period(ago(5), ago(5), ongoing=True)))
 
 
 def test_an_empty_day_is_a_shift_unless_that_weekday_always_is(measured):

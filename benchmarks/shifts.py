@@ -1,6 +1,6 @@
 """Lists a file's shifts, and counts the faults put into it that are caught. It needs no database.
 
-python -m benchmarks.monitoring [FILE MAPPING]
+python benchmarks/shifts.py [FILE MAPPING]
 """
 
 import argparse
