@@ -15,6 +15,7 @@ django.setup()
 from rest_framework.request import Request  # noqa: E402
 from rest_framework.response import Response  # noqa: E402
 
+from graphml.data.shortcut import Rows  # noqa: E402
 from scoring import tables  # noqa: E402
 from scoring.api.transactions import RowsView  # noqa: E402
 from scoring.live.setup import current_setup  # noqa: E402
@@ -35,6 +36,7 @@ class StoreOnly(RowsView):
     def post(self, request: Request) -> Response:
         reading = current_setup().reading
         rows = reading.rows.read(self.rows()[0])
+        assert isinstance(rows, Rows)
         with transaction.atomic():  # which makes its one commit durable
             return Response({"id": store_rows(reading, rows).ids[0]})
 

@@ -1,5 +1,7 @@
+import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 REPEATS = 3
 BATCH = 1024
@@ -13,3 +15,13 @@ def rate(work: Callable[[], object], items: int, repeats: int = REPEATS) -> floa
         work()
         seconds.append(time.perf_counter() - start)
     return items / min(seconds)
+
+
+def each_in_ms(work: Callable[[Any], object], items: Iterable[Any]) -> float:
+    """The median time for one item. Each is done once, so that none finds its own data in a cache."""
+    seconds = []
+    for item in items:
+        start = time.perf_counter()
+        work(item)
+        seconds.append(time.perf_counter() - start)
+    return 1000 * statistics.median(seconds)
