@@ -17,11 +17,10 @@ from investigations.models import Case, Policy, Report
 from investigations.reports.access import require_writer
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence
-from investigations.reports.exports.attachment import is_described
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Person, Subject
 from investigations.reports.gathering import arranged, basis_of, gather, parties_in, require_transactions
 from investigations.reports.narrative import compose
-from investigations.reports.text import LONGEST_NARRATIVE, Narrative
+from investigations.reports.text import LONGEST_NARRATIVE, Narrative, describes_attachment
 from investigations.reports.versions import (
     Change,
     add_version,
@@ -190,7 +189,7 @@ def with_opening(contents: Contents, narrative: Narrative) -> Narrative:
         Report.Kind.CONTINUING.value: f"This report continues {prior}.",
     }.get(contents.report.kind)
     rows = contents.transactions_file
-    unsaid = rows.is_cut and is_described(narrative.text) and rows.description not in narrative.text
+    unsaid = rows.is_cut and describes_attachment(narrative.text) and rows.description not in narrative.text
     closing = rows.description if unsaid else None
     return narrative.edited("\n\n".join(filter(None, [opening, narrative.text, closing])))
 

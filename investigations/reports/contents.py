@@ -8,13 +8,13 @@ from investigations import wording
 from investigations.models import Report
 from investigations.reports.checking import Checked, check
 from investigations.reports.evidence import Evidence, Particulars
-from investigations.reports.exports.attachment import Attachment, attachment_of, is_described
+from investigations.reports.exports.attachment import Attachment, attachment_of
 from investigations.reports.form.details import ADDRESS_FIELDS, Details, Institution
 from investigations.reports.form.dollars import needed_rates, total_dollars
 from investigations.reports.form.problems import Problems, filing_problems
 from investigations.reports.form.spelling import bare, parse_dollars
 from investigations.reports.institution import institution_of
-from investigations.reports.text import Narrative
+from investigations.reports.text import Narrative, describes_attachment
 
 UNKNOWN_BSA_ID = "0" * 14
 
@@ -72,7 +72,7 @@ class Contents:
         """Empty for an initial report, and zeros if it isn't known."""
         if self.report.kind == Report.Kind.INITIAL:
             return ""
-        prior = Report.objects.filter(pk=self.report.prior_id).values_list("bsa_id", flat=True).first()
+        prior = Report.objects.filter(pk__in=[self.report.prior_id]).values_list("bsa_id", flat=True).first()
         return bare(self.details.activity.prior_bsa_id) or prior or UNKNOWN_BSA_ID
 
     @property
@@ -81,7 +81,7 @@ class Contents:
 
     @property
     def attachment(self) -> Attachment | None:
-        return self.transactions_file if is_described(self.report.narrative) else None
+        return self.transactions_file if describes_attachment(self.report.narrative) else None
 
     @cached_property
     def checked(self) -> Checked:

@@ -1,6 +1,7 @@
 """Recording that a report was filed. Ringtrace sends nothing to FinCEN: a person uploads the file there."""
 
 from datetime import date
+from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -38,7 +39,7 @@ def record_bsa_id(actor: User, report: Report, bsa_id: str, filed_on: date | Non
 def record_acknowledgement(actor: User, content: bytes, answers_to: FilingBatch | Report) -> list[Report]:
     """Record FinCEN's answer to an exported file, or to one report's own. Returns the reports, filed or not."""
     Policy.lock()
-    activities = [[1, answers_to.pk]] if isinstance(answers_to, Report) else answers_to.activities
+    activities: list[list[Any]] = [[1, answers_to.pk]] if isinstance(answers_to, Report) else answers_to.activities
     reports = [Report.objects.select_related("case").get(pk=pk) for _, pk in activities]
     for report in reports:
         require_writer(actor, report.case)

@@ -57,7 +57,7 @@ def describe(sheet: Evidence, ids: Iterable[str]) -> list[Item]:
         for id, (name, rows) in groups.items()
         if id in wanted and rows
     ]
-    items += [Item(row_id(entry), _transaction(entry), [entry.seq]) for entry in entries if row_id(entry) in wanted]
+    items += [Item(row_id(entry), transaction_text(entry), [entry.seq]) for entry in entries if row_id(entry) in wanted]
     items += [Item(f"P{each.ring}", f"Ring {each.ring}: {each.words or 'no known pattern'}") for each in sheet.patterns]
     for review in sheet.reviews:
         when = f" on {wording.day(review.decided_at.astimezone(zone))}" if review.decided_at else ""
@@ -77,7 +77,7 @@ def _seqs(entries: Iterable[Entry]) -> list[int]:
     return [entry.seq for entry in entries]
 
 
-def _transaction(entry: Entry) -> str:
+def transaction_text(entry: Entry) -> str:
     route = "".join(f" {word} {party}" for word, party in [("from", entry.payer), ("to", entry.payee)] if party)
     outcome = "completed" if entry.completed else "attempted"
     return f"Transaction {entry.id}: {total([entry])}{route} on {wording.day(entry.time)}, {outcome}"

@@ -16,6 +16,10 @@ _ABBREVIATION = re.compile(
     r"(?i)(?:\b(?:mr|mrs|ms|dr|st|nos?|acct|ref|approx|ca|vs|e\.g|i\.e|u\.s|apt|ste|txn"
     r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)|^\s*\d{1,2})$"
 )
+_ATTACHMENT = re.compile(
+    r"(?i)\b(?:csv|(?<!mail )(?<!malicious )attachment|attached\s+(?:file|spreadsheet|list|table|transactions)"
+    r"|(?:transactions|payments|list|spreadsheet|table)\s+(?:is|are)\s+attached)\b"
+)
 _CLOCK = re.compile(r"(?i)\d ?[ap]\.m$")
 _AFTER_CLOCK = re.compile(r"\s+(?:[A-Z]{2,4}\b|\()")
 _INITIAL = re.compile(r"\b[A-Z][a-z]+ [A-Z]$")
@@ -39,6 +43,11 @@ class Narrative(BaseModel, frozen=True):
     def edited(self, text: str) -> "Narrative":
         """A changed sentence loses its citations. The checker finds its evidence afresh."""
         return Narrative(text=text, citations={said: ids for said, ids in self.citations.items() if said in text})
+
+
+def describes_attachment(narrative: str) -> bool:
+    """FinCEN wants an attachment described in the narrative, so only then is there one."""
+    return bool(_ATTACHMENT.search(narrative))
 
 
 def sentence_spans(text: str, whole: Sequence[Span] = ()) -> list[Span]:

@@ -6,6 +6,7 @@ from uuid import uuid4
 import pytest
 from django.db import connection, transaction
 from django.test import Client
+from django.urls import get_resolver
 
 from investigations.cases import add_note
 from investigations.reports import workflow
@@ -29,7 +30,19 @@ ROUTES = [
     *("cases", "cases/{case}", "cases/{case}/timeline", "overview", "models", "audit", "jobs", "feed"),
     f"search?q={BSA_ID}",
 ]
-CHANGING = r"[A-Za-z0-9]{64}|\d+ min|\d\d:\d\d(:[\d.]+)?|\d+\.\d+(e-\d+)?"  # tokens, and the clock
+CHANGING = (
+    r"[A-Za-z0-9]{64}|\d+ min|\d\d:\d\d(:[\d.]+)?|\d+\.\d+(e-\d+)?|.*ringtrace_http.*\n"  # tokens, clock, traffic
+)
+
+
+def plain_paths(patterns, prefix="/"):
+    """Every route that takes no id, so that a new page or list is covered without being named here."""
+    for each in patterns:
+        path = f"{prefix}{each.pattern}"
+        if hasattr(each, "url_patterns"):
+            yield from plain_paths(each.url_patterns, path)
+        elif not re.search(r"[<^(]|^/accounts/|logout|/schema", path):
+            yield path
 
 
 def whole_life_of_a_report(desk, case):
@@ -62,11 +75,14 @@ def test_an_outsider_sees_the_same_with_and_without_a_report(desk, api, settings
             names = {"case": case.pk, "alert": case.alerts.get().pk, "report": report}
             answers = {path: browser.get(path.format(**names)) for path in PAGES}
             answers |= {path: program.get(path.format(**names)) for path in ROUTES}
+            for path in plain_paths(get_resolver().url_patterns):
+                is_api = path.startswith("/api/v1/")
+                answers[path] = program.get(path.removeprefix("/api/v1/")) if is_api else browser.get(path)
             answers["start"] = browser.post(f"/cases/{case.pk}/report/")
             answers["start by API"] = program.post("reports", {"case": case.pk})
             transaction.set_rollback(True)
         return {
-            path: (each.status_code, re.sub(CHANGING, "", each.content.decode().replace(str(report), "")))
+            path: (each.status_code, re.sub(CHANGING, "", each.getvalue().decode().replace(str(report), "")))
             for path, each in answers.items()
         }
 

@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 from frontend.views.common import Request, page, paged, refusal_shown
 from frontend.views.reports.common import find_report, report_page
 from investigations.activity import period, total
+from investigations.models import ReportStep, ReportVersion
 from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
 from investigations.reports.exports.actions import FILES, export_file
@@ -41,7 +42,8 @@ def history(request: Request, pk: UUID) -> HttpResponse:
     new = versions.filter(number__lte=min(_number(request, "version") or report.version, report.version))[0]
     old = compared_with(new, _number(request, "against"))
     listed = list(versions.defer("narrative", "citations", "details", "evidence_outline"))
-    events = sorted([*listed, *report.steps.select_related("actor")], key=lambda each: each.created_at, reverse=True)
+    events: list[ReportVersion | ReportStep] = [*listed, *report.steps.select_related("actor")]
+    events.sort(key=lambda each: each.created_at, reverse=True)
     return report_page(
         request,
         Contents(report),

@@ -4,10 +4,12 @@ from dataclasses import dataclass, field
 
 from investigations.reports.checking.grammar import OPPOSITE
 from investigations.reports.checking.tokens import NOTHING, PARTIES, Kind, Token, at
+from investigations.reports.checking.vocabulary import ROLE
 
 Slots = dict[str, Token]
 _KEYS = {Kind.ROW: "row", Kind.DATE: "date", Kind.TIME: "time", Kind.STATUS: "status", Kind.EXTREME: "extreme"}
 _KEYS |= {Kind.AMOUNT: "amount", Kind.COUNT: "count", Kind.DURATION: "duration"}
+_DETAILS = ("amount", "sum", "value", "date", "time")
 _DOCUMENTS = ("report", "case", "filing", "narrative", "sar")
 
 
@@ -49,7 +51,15 @@ class Claim:
             )
             if token.text == "the" and known and not {"amount", "row"} & self.own.keys():
                 return True
-        return False
+        return self.elaborates
+
+    @property
+    def elaborates(self) -> bool:
+        """Whether it adds one detail to the transaction just told: "the amount was $5", "this happened on Monday"."""
+        first, second, third, *_ = [*(t for t in self.tokens if t.kind is not Kind.SEPARATOR), *[NOTHING] * 3]
+        if first.text == "the" and (second.text in _DETAILS or ROLE.get(second.text) in OPPOSITE):
+            return third.text in ("was", "is")
+        return first.text in ("this", "it") and second.text in ("happened", "occurred", "took") and "date" in self.own
 
 
 def key_of(token: Token) -> str:

@@ -17,6 +17,9 @@ def join_ranges(tokens: list[Token]) -> list[Token]:
     result: list[Token] = []
     for token in tokens:
         opening, low, link = (at(result, len(result) - back) for back in (3, 2, 1))
+        if token.kind is link.kind is Kind.AMOUNT and token.text.startswith("up to") and low.text == "from":
+            token.value, opening, low, link = replace(token.value, hedge=""), low, link, replace(link, text="to")
+            result.append(link)
         linked = link.text in ("to", "-") or (opening.text, link.text) == ("between", "and")
         if linked and token.kind is Kind.AMOUNT and low.kind in (Kind.AMOUNT, Kind.NUMBER):
             del result[-3 if opening.text in ("between", "from") else -2 :]
@@ -44,6 +47,7 @@ def join_counts(tokens: list[Token], index: Index) -> list[Token]:
         if any(each.text in _PARTIAL for each in [before, *between, noun]):
             token.marks.add("partial")
         spread = noun.kind in (Kind.NOUN, Kind.THING) and any(each.kind is Kind.AMOUNT for each in tokens[:place])
+        spread = spread or (place == 0 and at(tokens, last + 1).text == ",")
         if token.text.startswith("over") and spread and before.kind is not Kind.PREPOSITION:
             token.value = replace(token.value, hedge="")  # "$500 over five payments"
         if token.text == "one" and (

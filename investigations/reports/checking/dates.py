@@ -103,7 +103,8 @@ class DateReader:
         matches = list(_NUMERIC.finditer(self.page.left))
         pairs = [(int(m["a"]), int(m["b"]), int(m["c"] or 0)) for m in matches if len(m["a"]) < 4]
         told = {a > 12 for a, b, _ in pairs if max(a, b) > 12}
-        fits = [sum(self._day(c, *(a, b)[::way]).first in self.days for a, b, c in pairs) for way in (1, -1)]
+        readings = [[self._day(c, a, b) for a, b, c in pairs], [self._day(c, b, a) for a, b, c in pairs]]
+        fits = [sum(when.first in self.days for when in each) for each in readings]
         for found in matches:
             a, b, c = int(found["a"]), int(found["b"]), int(found["c"] or 0)
             if len(found["a"]) == 4:
@@ -174,22 +175,22 @@ class DateReader:
         for kind in (Kind.TIME, Kind.DATE):
             tokens = sorted((token for token in page.tokens if token.kind is kind), key=lambda token: token.start)
             for first, last in pairwise(tokens):
-                if first in page.tokens and (start := _range_start(page, first, last)) is not None:
+                if first in page.tokens and (begins := _range_start(page, first, last)) is not None:
                     value = replace(last.value, first=first.value.first)
                     if kind is Kind.DATE:
                         value = _range(first.value, last.value)
                     page.tokens[:] = [token for token in page.tokens if token not in (first, last)]
-                    page.take(kind, start, last.end, value)
+                    page.take(kind, begins, last.end, value)
         for token in [
             token for token in page.tokens if token.kind is Kind.DATE and token.value.form in ("day", "month")
         ]:
             when, found = token.value, _OPENING.search(page.left, max(0, token.start - 20), token.start)
             if found and not when.fault:
-                first = when.first if found["since"] else when.last + timedelta(1) if found["after"] else date.min
-                last = when.last if found["by"] else when.first - timedelta(1) if found["before"] else date.max
+                start = when.first if found["since"] else when.last + timedelta(1) if found["after"] else date.min
+                end = when.last if found["by"] else when.first - timedelta(1) if found["before"] else date.max
                 form = "range" if (found["since"] or found["until"]) and when.form == "day" else "open"
                 page.tokens.remove(token)
-                page.take(Kind.DATE, found.start(), token.end, replace(when, first=first, last=last, form=form))
+                page.take(Kind.DATE, found.start(), token.end, replace(when, first=start, last=end, form=form))
 
 
 def _range_start(page: Page, first: Token, last: Token) -> int | None:

@@ -31,7 +31,11 @@ def distribute(claims: list[Claim]) -> None:
 def inherit(claim: Claim, earlier: Claim) -> None:
     given = {key: token for key, token in earlier.slots.items() if _is_filter(key, token)}
     opening = claim.tokens[0] if claim.tokens else NOTHING
-    if claim.verb is NOTHING and not (claim.subject and claim.has(Kind.AUXILIARY)):
+    if claim.verb is NOTHING and earlier.subject and (echo := _echoed(claim)):
+        claim.verb, claim.subject, firm = earlier.verb, replace(echo, role=earlier.subject.role), given
+        claim.own = {key: token for key, token in claim.own.items() if token is not echo}
+        claim.own[key_of(claim.subject)] = claim.subject
+    elif claim.verb is NOTHING and not (claim.subject and claim.has(Kind.AUXILIARY)):
         claim.verb, firm = earlier.verb, _gapped(claim, earlier, given)
         claim.subject = claim.subject or earlier.subject
     else:
@@ -61,6 +65,13 @@ def inherit(claim: Claim, earlier: Claim) -> None:
     claim.loose = {
         key: token for key, token in (earlier.loose | given).items() if key not in claim.slots and key != "row"
     }
+
+
+def _echoed(claim: Claim) -> Token | None:
+    """The party of "and so did B" or "as did B"."""
+    said = claim.tokens
+    ends = (at(said, n + 2) for n, t in enumerate(said) if t.text in ("so", "as") and at(said, n + 1).text == "did")
+    return next((token for token in ends if token.kind is Kind.PARTY), None)
 
 
 def direct(claim: Claim, earlier: Claim | None) -> None:

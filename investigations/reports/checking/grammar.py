@@ -5,6 +5,7 @@ from investigations.reports.checking.tokens import PARTIES, Kind, Token, at
 from investigations.reports.checking.vocabulary import FAMILY, ROLE
 
 OPPOSITE = {"payer": "payee", "payee": "payer"}
+UNCLEAR = "The checker can't tell from this wording who paid and who was paid."
 # For each kind of verb, the role of its subject and of its object.
 _ROLES = {
     **dict.fromkeys(["pay", "make", "begin", "buy"], ("payer", "payee")),
@@ -28,13 +29,14 @@ def assign_roles(tokens: list[Token], index: Index) -> None:
     for place, token in enumerate(tokens):
         if token.kind in PARTIES:
             token.role = "via" if _is_identifier(token, index) else _role(tokens, place)
-            named = {ROLE.get(mark.removeprefix("called ")) for mark in [*token.marks, token.noun]} & OPPOSITE.keys()
+            named = {ROLE.get(mark.removeprefix("called "), "") for mark in [*token.marks, token.noun]} & {*OPPOSITE}
             if token.role in ("any", "") and named:
                 token.role = named.pop()
     _settle_pronouns(tokens)
     for place, token in enumerate(tokens):
         if token.kind in PARTIES and not token.role:
             token.role = _by_parallel(tokens, place)
+            token.marks.add("guessed")
     _settle_holders(tokens, index)
 
 
@@ -82,7 +84,7 @@ def _settle_verbs(tokens: list[Token]) -> None:
         ):
             if after.kind in (Kind.DETERMINER, Kind.COUNT, Kind.AMOUNT, Kind.THING) and place:
                 tokens.insert(place + 1, Token(Kind.VERB, token.end, token.end, "", "begin"))
-        elif (token.text == "attempt" and before.kind in (Kind.DETERMINER, Kind.EXTREME, Kind.AMOUNT, Kind.COUNT)) or (
+        elif (token.text == "attempt" and before.kind not in (Kind.STATUS, Kind.WORD, Kind.AUXILIARY)) or (
             token.text in ("attempts", "tries") and before.kind is not Kind.STATUS and before.text != "no"
         ):
             tokens.insert(place + 1, Token(Kind.STATUS, token.start, token.end, "attempted", "attempted"))
@@ -124,7 +126,7 @@ def _verb_of(tokens: list[Token], place: int) -> Token | None:
 def _role(tokens: list[Token], place: int) -> str:
     """Empty if only the parties around it can tell."""
     token, back = tokens[place], place - 1
-    while back >= 0 and (tokens[back].kind in _BEFORE_PARTY or tokens[back].text in ("each", "all", "only", ":")):
+    while back >= 0 and (tokens[back].kind in _BEFORE_PARTY or tokens[back].text in ("each", "all", "only", ":", "[")):
         back -= 1
     if at(tokens, back).text == "of" and at(tokens, back - 1).text in ("each", "all", "both"):
         back -= 2
@@ -136,7 +138,9 @@ def _role(tokens: list[Token], place: int) -> str:
     if owns:
         owned = tokens[place + 1 : place + 5]
         thing = next((each for each in owned if each.kind in (Kind.THING, *PARTIES)), token)
-        if thing.means(Kind.THING, "one", "many"):
+        if thing.means(Kind.THING, "one", "many") or (
+            thing.text in ("money", "funds") and at(tokens, back).text == "of"
+        ):
             token.marks.add("owner")
             incoming = any(each.text in _INCOMING for each in owned)
             return "payee" if incoming else "any" if thing.text.startswith("transaction") else "payer"
@@ -163,20 +167,27 @@ def _after_preposition(tokens: list[Token], place: int, earlier: Token | None) -
     buying = action == "buy" or any(text.startswith(("purchase", "order", "goods")) for text in nearby)
     if word.value == "from":
         return "payee" if buying and action != "receive" and "came" not in nearby else "payer"
-    if word.text == "to" and action == "charge":
+    if word.text == "to" and before.text in ("loss", "losses"):
+        return "payer"
+    if word.text == "to" and action == "charge" and not (before.kind is Kind.AMOUNT and "debited" in nearby):
         return "payer"
     if word.value == "to":
-        return "any" if action == "use" and before is earlier else "payee"
+        moves = any(each.kind in (Kind.AMOUNT, Kind.THING) for each in tokens[:place])
+        return "any" if action == "use" and (before is earlier or not moves) else "payee"
     if before.text in ("originated", "originating"):
         return "payer"
-    if word.value == "at" or (word.text == "with" and buying):
+    if (
+        word.value == "at"
+        or (word.text == "for" and action == "leave" and before is earlier)
+        or (word.text == "with" and buying)
+    ):
         return "payee"
     if word.value == "by":
         if action in _ROLES and earlier and not (before.kind is Kind.THING and "passive" not in earlier.marks):
             return _ROLES[action][0]
         of_money = any(each.kind in (Kind.THING, Kind.AMOUNT) for each in tokens[:place])
         return "payer" if of_money and action != "use" else "any"
-    if word.text == "between":
+    if word.text == "between" and not any(text.startswith(("link", "connect", "tie", "common")) for text in nearby):
         tokens[place + 1].marks.add("between")
     if word.text == "in" and before.text in ("landed", "arrived", "ended up", "deposited"):
         return "payee"
@@ -228,11 +239,23 @@ def _by_parallel(tokens: list[Token], place: int) -> str:
         return OPPOSITE[ahead]
     if earlier and "subject" not in token.marks - earlier[-1].marks:
         token.marks |= earlier[-1].marks & {"unclear"}
+        if at(tokens, place - 1).kind is Kind.WORD and at(tokens, place - 2) is earlier[-1]:
+            return OPPOSITE.get(earlier[-1].role, "any")  # the object of a verb that isn't known
         return earlier[-1].role
     # Of several subjects, each with an aside of its own, the last is next to the verb.
     later = next((t for t in tokens[place + 1 :] if t.kind in PARTIES and "subject" in t.marks and t.role), None)
     if later and after.text == "(":
         return later.role
+    if after.kind is Kind.WORD and after.text.endswith("ed") and _is_payment(tokens, place + 2):
+        return "payer"  # whatever the verb, with no "from" the payment is the subject's
     if after.kind is Kind.WORD or (after.kind is Kind.AUXILIARY and at(tokens, place + 2).kind is Kind.WORD):
         token.marks.add("unclear")
     return "any"
+
+
+def _is_payment(tokens: list[Token], place: int) -> bool:
+    while at(tokens, place).kind in (Kind.DETERMINER, Kind.AMOUNT, Kind.COUNT):
+        place += 1
+    return at(tokens, place).kind is Kind.THING and at(tokens, place).text.startswith(
+        ("pay", "transfer", "wire", "pur")
+    )

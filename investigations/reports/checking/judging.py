@@ -63,7 +63,8 @@ class Judge:
         if claim.refers_back and contexts:
             named_day = "date" in claim.own and not claim.has(Kind.AUXILIARY) and not claim.has(Kind.VERB)
             single = claim.has(Kind.THING, "one") and not claim.has(Kind.THING, "many", "money")
-            scopes = contexts[:1] if single and len(contexts[0].rows) == 1 and not named_day else contexts + whole
+            just_told = claim.elaborates or (single and not named_day)
+            scopes = contexts[:1] if just_told and len(contexts[0].rows) == 1 else contexts + whole
             if len(contexts[0].rows) == 1 and len(scopes) > 1 and not any(t.kind in MEASURES for t in slots.values()):
                 doubt = "This fits other transactions, but not the one that was last told."
                 scopes = (

@@ -60,14 +60,12 @@ def label_by_predicate(tokens: list[Token]) -> None:
         if noun.kind is not Kind.NOUN:
             continue
         back, ahead = place - 1, at(tokens, place + 1)
-        while (
-            at(tokens, back).kind in (Kind.DETERMINER, Kind.AUXILIARY, Kind.WORD, Kind.EXTREME, Kind.NOUN) and back >= 0
-        ):
+        while back >= 0 and _links(tokens, back, Kind.DETERMINER, Kind.EXTREME, Kind.NOUN):
             back -= 1
         link = tokens[back + 1 : place]
         if at(tokens, back).text == "as" or (at(tokens, back).text in (",", "(") and ahead.text in (",", ")", "")):
             link, back = [*link, Token(Kind.AUXILIARY, 0, 0, "", "be")], back - 1
-            while at(tokens, back).kind in (Kind.AUXILIARY, Kind.WORD) and back >= 0:
+            while back >= 0 and _links(tokens, back):
                 back -= 1
         named = at(tokens, back) if any(each.means(Kind.AUXILIARY, "be") for each in link) else None
         if not (named and named.kind is Kind.PARTY):
@@ -82,6 +80,14 @@ def label_by_predicate(tokens: list[Token]) -> None:
             for item in [named, *named.items]:
                 item.marks.add(f"called {noun.noun}")
             noun.kind = Kind.WORD
+
+
+def _links(tokens: list[Token], place: int, *kinds: Kind) -> bool:
+    """As each word of "appears to have acted" does."""
+    token, after = tokens[place], at(tokens, place + 1)
+    infinitive = token.text == "to" and after.kind is Kind.AUXILIARY
+    seems = token.text.startswith("appear") and after.text == "to"
+    return token.kind in (Kind.AUXILIARY, Kind.WORD, *kinds) or infinitive or seems
 
 
 def check_labels(name: Token, index: Index, findings: list[Finding]) -> None:

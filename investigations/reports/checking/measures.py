@@ -35,7 +35,7 @@ def amount_readings(claim: Claim, slots: Slots, rows: Rows, index: Index) -> Ite
         yield from _ranging(first, first.upper, named, index, counted="count" in slots)
         return
     if mode != "single":
-        sums = _sums(named, index, average=mode == "average") if mode != "each" else {}
+        sums = sums_of(named, index, average=mode == "average") if mode != "each" else {}
         fits = [_best(each, sums) for each in amounts]
         if Fit.NO not in fits:
             yield Reading(named, LOOSELY if Fit.LOOSE in fits else "")
@@ -81,7 +81,8 @@ def mode_of(claim: Claim, slots: Slots) -> str:
     if claim.has(Kind.THING, "one") and not claim.has(Kind.THING, "many"):
         return "single"
     # With nothing to say which transaction is meant, as in "losses stand at $5", it can only be all of them.
-    unplaced = slots.keys() <= {"amount", "status"} and not amount.listed and not claim.part
+    unplaced = slots.keys() <= {"amount", "status"} and not amount.listed
+    unplaced = unplaced and (not claim.part or (claim.has(Kind.AUXILIARY) and "status" in claim.own))
     return "total" if unplaced and not claim.has(Kind.THING, "one") and "status" in slots else ""
 
 
@@ -90,7 +91,7 @@ def _total_of_count(claim: Claim, slots: Slots) -> bool:
     return all(each.end < slots["count"].start for each in claim.tokens if each.means(Kind.CUE, "total"))
 
 
-def _sums(rows: Rows, index: Index, average: bool) -> dict[str | None, Decimal]:
+def sums_of(rows: Rows, index: Index, average: bool = False) -> dict[str | None, Decimal]:
     groups = defaultdict(list)
     for entry in index.at(rows):
         groups[entry.currency].append(entry.amount)

@@ -9,7 +9,7 @@ from investigations.reports.checking.quantities import BOUNDS, Fit
 from investigations.reports.checking.results import Gap
 from investigations.reports.checking.tokens import Kind, Token
 from investigations.reports.items import MOST_LISTED
-from investigations.reports.text import LONGEST_NARRATIVE
+from investigations.reports.text import LONGEST_NARRATIVE, describes_attachment
 
 MOST_NAMED = 25  # beyond this, further subjects are told as one gap
 _REASON = re.compile(
@@ -40,7 +40,7 @@ def find_gaps(text: str, facts: list[Token], index: Index) -> list[Gap]:
         gaps.append(Gap(kind="dates", message=f"No date is given: the activity took place {period(entries)}."))
     if not _REASON.search(text):
         gaps.append(Gap(kind="reason", message="No reason for suspicion is given. Say why the activity is unusual."))
-    if len(entries) > MOST_LISTED and not re.search(r"(?i)\battach", text):
+    if len(entries) > MOST_LISTED and not describes_attachment(text):
         gaps.append(Gap(kind="attachment", message="The attached CSV file of transactions is not mentioned."))
     if len(text) > LONGEST_NARRATIVE:
         gaps.append(Gap(kind="length", message=f"The narrative is over {LONGEST_NARRATIVE:,} characters long."))

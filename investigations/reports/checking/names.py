@@ -23,6 +23,8 @@ _IDENTIFIERS = re.compile(
 _CODE = re.compile(
     r"(?<![\w-])(?=[\w./|-]*\d)(?=[\w./|-]*[^\W\d_])\w+(?:[-./|]\w+)*|\b[^\W\d_]+(?:[_.][^\W\d_]{2,})+\b"
 )
+# A firm may be named in ordinary words: "paid to Rapid Cash Services".
+_TITLED = re.compile(r"\b(?:to|from|by|at|paid) ((?:[A-Z][a-z]+ )+[A-Z][a-z]+)\b(?! [A-Z\0#])")
 _NO_CODE = re.compile(r"(?i)\d[\d,.]*(?:-[a-z]+)+|\d+(?:st|nd|rd|th)|[\d.]+[km]|\w+\.csv|2fa")
 _ENDING = re.compile(
     r"(?i)(?:\b(?:ending|ends|ended)(?: in| with)? |last four(?: digits)? |[•*]+[ -]?|\bx+-?|\.\.\.)(\d{4})\b"
@@ -82,6 +84,8 @@ class Names:
 
     def take_codes(self, page: Page) -> None:
         """After dates and amounts: what else is shaped like an identifier."""
+        for found in _TITLED.finditer(page.left):
+            page.take(Kind.NAME, *found.span(1), found[1]).marks.add("worded")
         for found in _CODE.finditer(page.left):
             if not _NO_CODE.fullmatch(found[0]):
                 page.take(Kind.NAME, *found.span(), found[0])
@@ -149,11 +153,14 @@ class Names:
             not opens or (after.kind is Kind.WORD and text[after.start : after.start + 1].isupper() and after.text)
         ):
             return True
-        if re.search(r"(?:ly|ed|ing)$", token.text) and not (capital and len(token.text) < 7):
+        if re.search(r"(?:ly|ed|ing)$", token.text) and (len(token.text) > 6 or (not capital and is_plain(token.text))):
             return False
         acts = after.means(Kind.VERB, "pay", "receive", "make", "buy", "use") or after.text in ("'s", "tried")
         rare = not is_plain(token.text) and not token.text.endswith("s")
-        acts = (acts and at(tokens, place + 2).kind is not Kind.PREPOSITION) or (rare and after.text.endswith("ed"))
+        # "Scrutiny revealed" has the shape of "Mallory pocketed", so with a verb that isn't known money must follow.
+        moved = any(at(tokens, place + n).kind is Kind.AMOUNT for n in (2, 3)) or not capital
+        acts = acts and at(tokens, place + 2).kind is not Kind.PREPOSITION
+        acts = acts or (rare and after.text.endswith("ed") and moved)
         if capital:
             return acts or (
                 after.text in ("and", "was")

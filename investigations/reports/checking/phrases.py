@@ -12,6 +12,7 @@ from investigations.reports.checking.labels import (
     labels_of,
 )
 from investigations.reports.checking.tokens import Finding, Kind, Token, at
+from investigations.reports.checking.vocabulary import ROLE
 
 _LISTED = (Kind.PARTY, Kind.ROW, Kind.AMOUNT, Kind.DATE, Kind.TIME, Kind.COUNT)
 _INTRODUCING = (",", ":", "(", "-", "namely", "including", "such as", "among them", "were", "are")
@@ -61,6 +62,9 @@ def _alike(first: Token, other: Token, index: Index) -> bool:
     if first.kind is not other.kind:
         return False
     if first.kind is Kind.PARTY:
+        sides = {ROLE.get(noun) for token in (first, other) for noun in labels_of(token)}
+        if {"payer", "payee"} <= sides:
+            return False
         paying = [bool(token.value & index.transactors) for token in (first, other)]
         return all(paying) or (not any(paying) and {p.type for p in first.value} == {p.type for p in other.value})
     if first.kind is Kind.DATE:
@@ -79,7 +83,7 @@ def _starts_clause(tokens: list[Token], first: int, last: int) -> bool:
         ):
             before = before[place + 1 :]
             break
-    if not any(token.kind is Kind.VERB or token.means(Kind.AUXILIARY, "be") for token in before):
+    if not any(token.kind in (Kind.VERB, Kind.AMOUNT) or token.means(Kind.AUXILIARY, "be") for token in before):
         return False
     if tokens[first].kind is Kind.AMOUNT:
         directed = after.kind is Kind.PREPOSITION and after.value == "to" and before[-1].kind is Kind.PARTY

@@ -57,7 +57,13 @@ _WORDS = frozenset(
     scatter bipartite tier""")
 )
 _PHRASED = frozenset(word for phrase in [*MEANINGS, *NOUNS] for word in phrase.split())
-_ENDINGS = {"s": "", "es": "", "ies": "y", "ed": "", "d": "", "ied": "y", "ing": "", "ly": "", "ily": "y", "ment": ""}
+_DERIVED = tuple(phrases("tion tions sion ment ments ance ence ncy ity ities ology ysis ive ous ical ced ted"))
+_ENDINGS = {"s": "", "es": "", "ies": "y", "ed": "", "ied": "y", "ing": "", "ly": "", "ily": "y", "ment": ""}
+
+
+def looks_like_a_word(word: str) -> bool:
+    """Good enough for a doubt, but not for letting it go to a model: Florence ends as "evidence" does."""
+    return is_plain(word) or word.lower().endswith(_DERIVED)
 
 
 def is_ordinary(word: str) -> bool:

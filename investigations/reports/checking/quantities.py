@@ -159,6 +159,13 @@ def take_amounts(page: Page, currencies: Collection[str]) -> None:
 
 
 def take_numbers(page: Page) -> None:
+    for found in re.finditer(rf"(?i)\b({_SPELT}) \((\d+)\)", page.left):  # "three (3)"
+        spelt = _spelt(found[1].lower())
+        if spelt.value == Decimal(found[2]):
+            start, spelt = hedged(page, found.start(), spelt)
+            page.take(Kind.NUMBER, start, found.end(), spelt)
+        else:
+            page.take(Kind.NAME, *found.span(), found[0])
     for found in re.finditer(rf"(?i)(?<![\w.])(?:{NUMBER})(?!\w)( ?%| ?per ?cent\b)?", page.left):
         quantity = read_number(found[0].removesuffix(found[1] or ""))
         if quantity is None:

@@ -21,8 +21,14 @@ _PLAIN = str.maketrans(
 )
 _PIECE = re.compile(r"(?i)[^\W_]+n't|'s\b|(?<=s)'|[^\W_]+(?:-[^\W_]+)*|->|[→—,;:()\[\]&|-]")
 _BULLET = re.compile(r"(?m)^ *(?:\(?\d{1,2}[.)]|[-*•]) +(?![•\d]{4})|^ *[-*•] ")
+_LAW = re.compile(
+    r"(?:\b\d\d ?(?:U\.?S\.?C|C\.?F\.?R)\b\.?(?: §| [Pp]art| [Ss]ection)?|\b(?:Section|Title|Form)|§+)"
+    r" ?\d{1,4}(?:\.\d+)?(?:\(\w{1,3}\))*(?![\w,]\d)"
+)
 _SAME_AS = {"→": "->", "—": "-"}
 _LONGEST_PHRASE = 4
+_ARRIVING = ("arrived", "arrive", "landed", "posted", "processed", "authorised", "authorized", "honoured", "honored")
+_ACCOUNTING = (Kind.THING, Kind.PARTY, Kind.CUE, Kind.PRONOUN, Kind.SEPARATOR)  # before "account for" as a verb
 
 
 @dataclass
@@ -38,6 +44,8 @@ def read(text: str, names: Names) -> list[Read]:
     zone = rf"\b{re.escape(index.sheet.timezone)}\b(?= time)"
     page.left = re.sub(zone, _blank, _BULLET.sub(_blank, page.left))
     names.take(page)
+    for found in _LAW.finditer(page.left):
+        page.take(Kind.CUE, *found.span(), "law")
     DateReader(page, set(index.days)).take()
     take_amounts(page, index.currencies)
     names.take_codes(page)
@@ -75,8 +83,16 @@ def _words(text: str, start: int, end: int, nouns: dict[str, str]) -> Iterator[T
             token.marks |= {"plural"} if phrase != token.noun else set()
             yield token
         elif phrase != "-" or text[first - 1 : first] == " " or text[first] == "—":
-            kind, value = MEANINGS.get(phrase, (Kind.WORD, None))
+            kind, value = MEANINGS.get(phrase) or _compound(phrase)
             yield Token(kind, first, last, phrase, value)
+
+
+def _compound(word: str) -> tuple[Kind, str | None]:
+    """ "Lowest-value" and "single-largest" rank as "lowest" and "largest" do, and "second-largest" in another way."""
+    parts = [MEANINGS.get(part, (Kind.WORD, None)) for part in word.split("-")]
+    if not (ranks := [each for each in parts if each[0] is Kind.EXTREME and each[1] in ("largest", "smallest")]):
+        return Kind.WORD, None
+    return ranks[0] if re.search("value|amount|dollar|single", word) else (Kind.CUE, "vague")
 
 
 def _settle_words(tokens: list[Token]) -> None:
@@ -93,6 +109,16 @@ def _settle_words(tokens: list[Token]) -> None:
         elif token.kind is Kind.VERB and before.text in ("the", "a", "one") and after.kind is Kind.NOUN:
             token.kind = Kind.WORD  # "a shared device"
             token.marks.add("adjective")
+        elif token.text in ("account", "accounts") and after.text == "for" and before.kind in _ACCOUNTING:
+            token.kind, token.value, token.noun = Kind.VERB, "use", ""
+        elif (
+            token.text == "out of"
+            and before.kind is Kind.NUMBER
+            and Kind.NUMBER in (after.kind, at(tokens, place + 2).kind)
+        ):
+            token.text, token.value = "of", "with"
+        elif token.text == "as" and after.text == "did":
+            token.kind, token.value = Kind.SEPARATOR, "but"
         elif token.text == "took" and after.text in ("place", "part"):
             token.kind, token.value = Kind.AUXILIARY, "have"
         elif token.text == "that" and (after.kind in (Kind.NOUN, Kind.THING) or after.text in ("same", "sum", "total")):
@@ -111,6 +137,11 @@ def _settle_words(tokens: list[Token]) -> None:
             token.kind = Kind.WORD
         elif token.text == "once" and (after.kind not in (Kind.PARTY, Kind.NOUN, Kind.DETERMINER)):
             token.kind, token.value = Kind.CUE, "once"
+        elif token.means(Kind.CUE, "not") and after.text in _ARRIVING:
+            token.kind, token.value = Kind.STATUS, "attempted"
+            after.kind = Kind.WORD if after.text.startswith("auth") else after.kind
+        elif token.text == "denied" and before.kind is Kind.AUXILIARY:
+            token.kind, token.value = Kind.STATUS, "attempted"
         elif token.means(Kind.STATUS, "completed", "attempted"):
             denial = next((t for t in tokens[max(0, place - 3) : place] if t.means(Kind.CUE, "not")), None)
             if denial and any(each.text == "would" for each in tokens[:place]):

@@ -1,22 +1,25 @@
 """Checks one sentence: each of its claims against the transactions, and then against the other evidence."""
 
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
+from datetime import date
 
-from investigations.activity import period
 from investigations.reports import items
+from investigations.reports.checking.anchors import Anchors
 from investigations.reports.checking.claims import Claim, Slots, is_party
+from investigations.reports.checking.cohesion import loose_ends, period_faults
 from investigations.reports.checking.explaining import ADD_IT, explain
+from investigations.reports.checking.grammar import OPPOSITE, UNCLEAR
 from investigations.reports.checking.index import Index, Rows
-from investigations.reports.checking.judging import Judge, Outcome, states_a_fact
+from investigations.reports.checking.judging import ARRIVING, Judge, Outcome, states_a_fact
 from investigations.reports.checking.measures import is_gap
 from investigations.reports.checking.outside import Outside, facts_in
 from investigations.reports.checking.parallels import parallel_parts
-from investigations.reports.checking.plain_words import is_plain
+from investigations.reports.checking.plain_words import looks_like_a_word
 from investigations.reports.checking.selection import Discourse
 from investigations.reports.checking.tokens import MEASURES, NOTHING, Finding, Kind, Token, at
 
 MOST_CITED_ROWS = 5
+_OF_THE_PAST = {"amount", "count", "row", "date"}
 _ATTRIBUTING = ("note", "notes", "noted", "noting", "analyst", "wrote", "according to", "recorded")
 
 
@@ -33,6 +36,7 @@ class SentenceCheck:
     evidence: list[str] = field(default_factory=list)
     rows: set[int] = field(default_factory=set)
     held: list[tuple[Judge, Outcome]] = field(default_factory=list)
+    parsed: list[Finding] = field(default_factory=list)  # those findings that rest on how the sentence was parsed
 
     def run(self) -> None:
         tokens = [token for claim in self.claims for token in claim.tokens]
@@ -47,9 +51,21 @@ class SentenceCheck:
             wider = [outcome.wider for _, outcome in reversed(self.held)]
             joined = [frozenset().union(*found), *wider] if found else []
             self.discourse.contexts = list(dict.fromkeys([*found, *joined, *before[:3]]))[:8]
-        self._check_periods()
-        self._check_togetherness()
+        self.findings += period_faults(self.held, self.index)
+        self.findings += loose_ends(self.held, self.claims, self.index)
+        self._reconsider(before)
         self.discourse.shaky = any(not finding.doubt for finding in self.findings)
+
+    def _reconsider(self, earlier: list[Rows]) -> None:
+        wrong = [finding for finding in self.parsed if not finding.doubt]
+        if wrong and (rows := Anchors(self.claims, self.index, earlier).rows()):
+            said = "These facts belong together in the evidence, but the checker can't follow what is said of them."
+            self.findings = [
+                *(each for each in self.findings if each not in wrong),
+                Finding(wrong[0].token, said, True),
+            ]
+            self.rows, self.discourse.contexts = set(rows), [rows, *earlier[:3]]
+            self.evidence += self._cite(rows)
 
     def _look_up(self, token: Token, parties: list[Token]) -> None:
         sheet = self.index.sheet
@@ -68,7 +84,10 @@ class SentenceCheck:
             if statement := self.outside.naming(token, parties):
                 self.evidence.append(statement.id)
             else:
-                if "worded" in token.marks and all(map(is_plain, token.text.split())):
+                paying = token.role in OPPOSITE and any(
+                    token in claim.tokens and "amount" in claim.own for claim in self.claims
+                )
+                if "worded" in token.marks and all(map(looks_like_a_word, token.text.split())) and not paying:
                     said = "If this is a name, it isn't in the evidence."
                     self.findings.append(Finding(token, said, doubt=True))
                     return
@@ -83,6 +102,8 @@ class SentenceCheck:
         self.findings.append(Finding(token, message, doubt=noted and attributed))
 
     def _check(self, claim: Claim, later: list[Claim]) -> None:
+        if any(token.text in ("will", "shall") for token in claim.tokens) and not claim.own.keys() & _OF_THE_PAST:
+            return
         numbers = [token for token in claim.tokens if token.kind is Kind.NUMBER]
         if not states_a_fact(claim) and not numbers and not ("status" in claim.own and self._is_definite(claim)):
             return
@@ -133,12 +154,15 @@ class SentenceCheck:
                 return True
             other = not of_money
         else:
-            other = (claim.verb.value == "event" and not claim.has(Kind.THING, "one", "many")) or claim.says("outside")
+            routed = claim.verb.value in ARRIVING and OPPOSITE.keys() <= own.keys()
+            other = claim.verb.value == "event" and not claim.has(Kind.THING, "one", "many")
+            other = other or (claim.says("outside") and not routed)
         if not other or not figures:
             return False
         if not self._stated_outside(claim, own):
             noted = bool(self.outside.stating(claim, own, self.outside.notes))
             self._unsourced(figures[0], noted, f"No transaction, review or added fact shows this. {ADD_IT}")
+            self.parsed.append(self.findings[-1])
         return True
 
     def _reviewed(self, claim: Claim, day: date, has_year: bool) -> list[str]:
@@ -185,6 +209,7 @@ class SentenceCheck:
                 each.token is token for each in self.findings for token in slots.values() if token.kind is Kind.NAME
             ):
                 self.findings.append(replace(finding, doubt=self._is_unsettled(judge, slots, outcome)))
+                self.parsed.append(self.findings[-1])
 
     def _is_unsettled(self, judge: Judge, slots: Slots, outcome: Outcome) -> bool:
         """Whether the claim may well be true in a sense that the checker doesn't work out."""
@@ -209,16 +234,19 @@ class SentenceCheck:
         claim, index, used = judge.claim, self.index, outcome.used
         doubt, contexts = outcome.doubt, self.discourse.contexts
         if "amount" in used and any("unclear" in token.marks and token.role == "any" for token in used.values()):
-            doubt = "The checker can't tell from this wording who paid and who was paid."
+            doubt = UNCLEAR
         if (
             "date" in claim.own
             and claim.verb is NOTHING
+            and not (claim.elaborates and contexts)
             and used.keys() <= {"date", "any"}
             and not claim.has(Kind.THING)
             and not claim.has(Kind.EXTREME)
             and used["date"].value.form == "day"
         ):
             doubt = "There are transactions on this date, but the checker can't tell what is said of it."
+        if "duration" in used and len(outcome.rows) == 1 and not any(contexts):
+            doubt = "The checker can't tell what this length of time is counted from."
         follows = claim.says("then") and contexts and contexts[0] and outcome.rows and claim.verb is not NOTHING
         if follows and index.entries[max(outcome.rows)].time < index.entries[min(contexts[0])].time:
             doubt = "In the evidence this comes before what was last told, not after it."
@@ -237,47 +265,10 @@ class SentenceCheck:
         named = {index.everything - index.completed: items.ATTEMPTED, index.completed: items.COMPLETED}
         return [(named | {index.everything: items.ALL}).get(rows, items.ALL)]
 
-    def _check_togetherness(self) -> None:
-        """A party or date in a clause of its own may have been meant for an amount that lacks one."""
-        measured = [each for _, each in self.held if "amount" in each.used and len(each.rows) == 1]
-        for judge, outcome in self.held:
-            if any(token.kind in MEASURES for token in outcome.used.values()) or judge.claim.says("then"):
-                continue
-            for key, token in judge.claim.own.items():
-                lacking = [each for each in measured if key not in each.used]
-                if (
-                    key in ("payer", "payee", "date")
-                    and lacking
-                    and not any(each.rows & outcome.wider for each in measured)
-                ):
-                    self.findings.append(Finding(token, "The checker can't tell if this goes with the amount.", True))
-
-    def _check_periods(self) -> None:
-        """A period gives the first and last days of what it dates, or of the whole case, or is whole months."""
-        index = self.index
-        dated = [(judge, each, each.used["date"]) for judge, each in self.held if "date" in each.used and each.rows]
-        for token in dict.fromkeys(token for _, _, token in dated if token.value.form == "range" and not token.listed):
-            sharing = [(judge, outcome) for judge, outcome, each in dated if each is token]
-            when = token.value
-            sets = [rows for _, each in sharing for rows in (each.rows, each.wider)]
-            sets += [frozenset().union(*sets[::2]), frozenset().union(*sets), index.everything, index.completed]
-            fits = any(
-                when.first in (date.min, index.days[min(rows)]) and when.last in (date.max, index.days[max(rows)])
-                for rows in sets
-                if rows
-            )
-            fits = fits or (when.first.day == 1 and when.last < date.max and (when.last + timedelta(1)).day == 1)
-            judge, outcome = sharing[0]
-            undated = judge.judge({key: each for key, each in outcome.used.items() if key != "date"})
-            short = undated.holds and "date" not in undated.used and undated.rows > outcome.rows and len(sharing) == 1
-            if not fits or (short and "amount" not in outcome.used):
-                rows = undated.rows if short else frozenset().union(*(each.rows for _, each in sharing))
-                self.findings.append(Finding(token, f"These transactions were made {period(index.at(rows))}."))
-
 
 def _denial(claim: Claim) -> Token | None:
     for place, token in enumerate(claim.tokens):
-        if token.means(Kind.CUE, "not"):
+        if token.means(Kind.CUE, "not") and not at(claim.tokens, place + 1).text.endswith("ing"):
             ahead = [at(claim.tokens, place + n) for n in (1, 2)]
             if any(each.kind is Kind.VERB and each.value not in ("event", "review") for each in ahead) or any(
                 each.kind in (Kind.PARTY, Kind.AMOUNT, Kind.DATE) for each in ahead

@@ -11,6 +11,8 @@ from investigations.reports.checking.tokens import MEASURES, PARTIES, Kind, Toke
 
 _STRENGTH = {";": 5, "part": 4, "but": 4, "and": 3, "after": 3, "which": 2, "comma": 1, "(": 1, ")": 1}
 
+_LINKING = ("with", "to", "as", "linked to", "tied to", "connected to", "related to")
+_OCCASIONS = ("time", "case", "instance", "occasion")
 _BEGINNING = ("began", "begins", "started", "starts", "commenced", "ended", "ends", "ceased")
 
 
@@ -48,13 +50,16 @@ def _host(claim: Claim, earlier: list[Claim]) -> Claim | None:
 
 
 def _drop_idle_words(tokens: list[Token]) -> None:
+    then = any(token.means(Kind.CUE, "then") for token in tokens)
     for place, token in enumerate(tokens):
         before, after = at(tokens, place - 1), at(tokens, place + 1)
         if token.kind is Kind.EXTREME and token.text not in _BEGINNING and " with" not in token.text:
             ahead = [each.kind for each in tokens[place + 1 : place + 3]]
             if after.kind in (Kind.PRONOUN, Kind.GROUP) or (token.text == "top" and Kind.THING not in ahead):
                 token.kind, token.value = Kind.CUE, "vague"
-            elif after.kind is Kind.VERB and after.value != "use" and any(t.means(Kind.CUE, "then") for t in tokens):
+            elif (after.kind is Kind.VERB and after.value != "use" and then) or (
+                after.kind is Kind.PARTY and not place
+            ):
                 token.kind = Kind.WORD  # "first sent $5, and then $6"
             elif (after.kind is Kind.WORD and Kind.THING not in ahead and after.text != "seen") or (
                 place == 0 and after.text == ","
@@ -71,6 +76,10 @@ def _drop_idle_words(tokens: list[Token]) -> None:
                 token.marks.add("whole")
         elif token.text == "not" and after.text in ("only", "just"):
             token.kind, after.kind, after.text = Kind.WORD, Kind.WORD, "also"
+        elif (token.text == "each" and after.text in _OCCASIONS) or (
+            token.text.startswith("loss") and before.kind is Kind.STATUS
+        ):
+            token.kind = Kind.WORD
         elif token.text == "once" and token.kind is Kind.CUE:
             token.value = "vague"
 
@@ -126,6 +135,8 @@ def _cut(current: list[Token], token: Token, rest: list[Token]) -> int | None:
         clause = [] if cut is None else current[cut + 1 :]
         if any(key_of(each) not in ("", "status") or each.means(Kind.CUE, "total") for each in clause):
             return cut
+    if key == "amount" and "count" in keys and after.text == "in" and at(rest, 1).kind is Kind.STATUS:
+        return _separator(current, measures[-1])  # "9 transactions, with $5 in completed payments"
     if key == "extreme" and measures and key not in keys:
         return _separator(current, measures[-1])
     if token.means(Kind.DETERMINER, "a", "other") and measures and Kind.THING in (after.kind, at(rest, 1).kind):
@@ -136,7 +147,8 @@ def _cut(current: list[Token], token: Token, rest: list[Token]) -> int | None:
     if key == "status" and current[taken].value == token.value:
         return None
     cut = _separator(current, taken)
-    if cut is None and key.startswith(("any", "via")) and token.kind is current[taken].kind is Kind.PARTY:
+    fellow = key == "payer" and current[-1].text in _LINKING  # "A shared the device with B"
+    if cut is None and (fellow or key.startswith(("any", "via"))) and token.kind is current[taken].kind is Kind.PARTY:
         return None
     if cut is None and verbs and verbs[-1] > taken and current[-1].kind is not Kind.PREPOSITION:
         return verbs[-1]
@@ -160,6 +172,7 @@ def _claim(tokens: list[Token]) -> Claim:
     claim.verb = next((verb for verb in verbs if verb.value not in ("use", "review")), at(verbs, 0))
     claim.subject = next((token for token in tokens if "subject" in token.marks and token.kind in PARTIES), None)
     acting = claim.subject and claim.subject.role == "any" and claim.subject.kind is not Kind.NAME and len(verbs) > 1
+    acting = acting and not claim.has(Kind.PRONOUN, "former", "latter")
     if claim.subject and acting and role_of_subject(claim.verb) not in map(key_of, tokens):
         claim.subject.role = role_of_subject(claim.verb)
     of_money = role_of_subject(claim.verb) in OPPOSITE or any(t.kind in (Kind.AMOUNT, Kind.THING) for t in tokens)

@@ -16,7 +16,8 @@ _MEANINGS: dict[tuple[Kind, str], str] = {
         disbursed disbursing dispersed distributed distributing channelled channeled pushed pushing gave give giving
         contributed contributing credited crediting funded funding lost relayed diverted withdrew withdrawn withdrawing
         dispatched shifted returned repaid paid_out paid_on passed_on sent_on cashed_out siphoned drained delivered
-        transmitted supplied provided swept handed parted_with laundered""",
+        transmitted supplied provided swept handed parted_with laundered topped_up fed feeding released
+        dispensed expended shipped put injected poured loaded advanced tendered""",
     (Kind.VERB, "make"): """made make makes making executed executing conducted conducting carried_out performed issued
         was_responsible_for were_responsible_for is_responsible_for""",
     (Kind.VERB, "begin"): """initiated initiate initiating submitted submit submitting placed placing originated
@@ -24,10 +25,13 @@ _MEANINGS: dict[tuple[Kind, str], str] = {
     (Kind.VERB, "buy"): "bought buy buys buying purchased purchasing ordered ordering",
     (Kind.VERB, "receive"): """receive receives received receiving collected collect collecting got get gets getting
         took_in take_in taking_in took obtained accepted gathered gained earned benefited benefitted pocketed absorbed
-        accumulated drew netted""",
+        accumulated drew netted amassed acquired""",
     (Kind.VERB, "charge"): "charged charging debited debiting billed billing invoiced sold",
     # The subject is the money.
-    (Kind.VERB, "go"): "went going goes flowed flowing came coming arrived landed ended_up travelled traveled posted",
+    (
+        Kind.VERB,
+        "go",
+    ): "changed_hands went going goes flowed flowing came coming arrived landed ended_up travelled traveled posted",
     (Kind.VERB, "reach"): "reached reaching entered hit",
     (Kind.VERB, "leave"): "left leaving",
     (Kind.VERB, "use"): """used use uses shared share shares sharing accessed operated logged_in transacted appears
@@ -41,7 +45,8 @@ _MEANINGS: dict[tuple[Kind, str], str] = {
     (Kind.AUXILIARY, "have"): "has have had having do does did would will could can may might should",
     (Kind.STATUS, "attempted"): """attempted attempting tried tries trying try sought declined failed blocked rejected
         refused unsuccessful unsuccessfully stopped incomplete uncompleted prevented bounced turned_down aborted
-        cancelled canceled fell_through without_success attempted_but_not_completed""",
+        cancelled canceled fell_through without_success attempted_but_not_completed unable intercepted thwarted foiled
+        halted voided abandoned disallowed unsettled to_no_avail in_vain""",
     (Kind.STATUS, "completed"): """completed complete completing successful successfully succeeded succeed settled
         settle cleared clear approved went_through go_through gone_through loss losses""",
     (Kind.STATUS, "either"): """completed_and_attempted attempted_and_completed completed_or_attempted
@@ -62,8 +67,9 @@ _MEANINGS: dict[tuple[Kind, str], str] = {
     (Kind.THING, "many"): """transactions payments transfers purchases orders deposits wires charges withdrawals
         remittances attempts credits debits receipts inflows outflows wire_transfers""",
     (Kind.THING, "money"): "funds money activity proceeds amount amounts value volume spending_activity",
-    (Kind.PREPOSITION, "from"): "from out_of",
-    (Kind.PREPOSITION, "to"): "to into onto toward towards in_favor_of in_favour_of for_the_benefit_of payable_to ->",
+    (Kind.PREPOSITION, "from"): "from out_of courtesy_of at_the_expense_of drawn_on drawn_against",
+    (Kind.PREPOSITION, "to"): """to into onto toward towards in_favor_of in_favour_of for_the_benefit_of payable_to ->
+        benefiting benefitting bound_for destined_for intended_for meant_for headed_for earmarked_for""",
     (Kind.PREPOSITION, "at"): "at",
     (Kind.PREPOSITION, "by"): "by",
     (Kind.PREPOSITION, "with"): """with on in for of through via using involving against across among between as within
@@ -84,7 +90,7 @@ _MEANINGS: dict[tuple[Kind, str], str] = {
     (Kind.SEPARATOR, ";"): ";",
     (Kind.SEPARATOR, "and"): "and or & plus as_well_as along_with together_with",
     (Kind.SEPARATOR, "but"): """but while whereas although though because yet when compared_with compared_to versus
-        whilst despite so""",
+        whilst despite so just_as""",
     (Kind.SEPARATOR, "after"): "after before followed_by following prior_to once until",
     (Kind.SEPARATOR, "which"): "which who that whose where",
     (Kind.SEPARATOR, "part"): """of_which of_whom including such_as among_them comprising consisting_of made_up_of

@@ -1,6 +1,5 @@
 """The one CSV file that FinCEN takes with a report."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -26,11 +25,6 @@ class Attachment:
     @property
     def description(self) -> str:
         return f"To meet the size limit, the attached CSV file holds the {self.rows:,} largest transactions."
-
-
-def is_described(narrative: str) -> bool:
-    """FinCEN wants an attachment described in the narrative, so only then is there one."""
-    return bool(re.search(r"(?i)\b(csv|attachment|attached\s+(file|spreadsheet|list|table))\b", narrative))
 
 
 def attachment_name(report: Report) -> str:

@@ -46,7 +46,7 @@ class Person(Addressed, frozen=True):
     """What the analyst may edit of a subject. A blank is filed as unknown."""
 
     kind: Literal["individual", "organization"] = Field(
-        "individual",
+        default="individual",
         title="Kind",
         json_schema_extra={"choices": {"individual": "Individual", "organization": "Organization"}},
     )
@@ -86,9 +86,9 @@ class Rate(Part, frozen=True):
 
 class Activity(Part, frozen=True):
     determined_on: date = Field(title="Found suspicious on", ge=date(1990, 1, 1), le=date(2099, 1, 1))
-    types: list[Text] = Field([], title="Kinds of activity", max_length=99)
+    types: list[Text] = Field(default=[], title="Kinds of activity", max_length=99)
     other_type: Text = _field("Another kind of activity", "In a few words")
-    rates: dict[Text, Rate] = Field({}, max_length=200)  # by currency; "" if the data names none
+    rates: dict[Text, Rate] = Field(default={}, max_length=200)  # by currency; "" if the data names none
     prior_bsa_id: Text = _field("Prior report's BSA id", "If it was not recorded here")
     earlier_dollars: Text = _field("Dollars in the earlier reports", "For the cumulative amount")
     note: Text = _field("Note to FinCEN", "Such as an advisory's key term")

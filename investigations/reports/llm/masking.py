@@ -14,6 +14,7 @@ from investigations.reports.checking.tokens import Kind, Page, Token
 from investigations.reports.checking.vocabulary import MEANINGS
 from investigations.reports.spellings import Spellings, shortened, spellings_of, squashed
 
+_VERBS = (Kind.VERB, Kind.AUXILIARY)
 _DIGIT = either([*WORDS, "oh", "double"])
 _CONTACTS = re.compile(
     r"(?i)[^\s,;()<>\"]{1,64}(?:@| @ | ?[(\[]at[)\]] ?)[^\s,;()<>\"]{0,200}\w(?: ?(?:[(\[]dot[)\]]|\bdot\b) ?\w+)*"
@@ -27,6 +28,10 @@ _FIGURES = re.compile(
 _RUNS = re.compile(r"\+?\(?\d(?:[ ()./\u2010-\u2015-]{0,3}\d){2,}(?!\w)")
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+(?:(?:[_.]|['\u2019](?!s\b))(?:[^\W_]|[\u0300-\u036f])+)*")
 _TITLE = re.compile(r"(?i)\b(?:mr|mrs|ms|miss|dr|named|name is|surname|alias|aka)\.? $")
+_ACTS = re.compile(
+    rf"['\u2019]s\b|, | (?:\w+ed|says|and|{either([w for w, (kind, _) in MEANINGS.items() if kind in _VERBS])})\b"
+)
+_SPEAKERS = ("we", "you", "there", "someone", "nobody", "everything", "nothing", "however", "also", "police", "staff")
 _PLACEHOLDER = re.compile(r"\[([A-Za-z][A-Za-z_ \\]*[_ ]\d+)\]|\b([A-Z][A-Z_]*_\d+)\b")
 _ACRONYMS = ("I", "SAR", "BSA", "AML", "KYC", "CSV", "ACH", "ATM", "IP", "ID", "PIN", "OTP", "SMS", "VPN", "UTC")
 
@@ -145,8 +150,12 @@ class Masks:
             return True
         opens = not before.strip(' "(“') or before.rstrip(' "(“')[-1] in ".!?:\n"
         shouted = word.isupper() and not re.search("[a-z]", before + after)
-        # At the start of a sentence a capital tells nothing, unless the next word has one too.
-        return (shouted or (opens and not re.match(" [A-Z][a-z]", after))) and word.lower() not in (*MONTHS, "will")
+        # At the start of a sentence a capital tells nothing, unless the next word has one too, or the word acts.
+        named = re.match(" [A-Z][a-z]", after) or (_ACTS.match(after) and not self._is_no_name(word.lower()))
+        return (shouted or (opens and not named)) and word.lower() not in (*MONTHS, "will")
+
+    def _is_no_name(self, word: str) -> bool:
+        return word in MEANINGS or word in self.index.nouns or word in _SPEAKERS
 
     def restore(self, text: str) -> str:
         """A placeholder that was never given out stays, and the checker then finds it to be no name of the case."""

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from investigations.reports.checking import Checker, check
-from investigations.reports.text import Narrative
+from investigations.reports.text import Narrative, describes_attachment
 from tests.investigations.reports.sheets import SHEET
 
 CHECKER = Checker(SHEET)
@@ -61,6 +61,37 @@ def test_what_code_cannot_settle_is_neither_supported_nor_contradicted(text):
 @pytest.mark.parametrize(
     "text",
     [
+        "Dormancy preceded the burst of activity.",
+        "This SAR is filed under 31 U.S.C. 5318(g) and 31 CFR 1020.320.",
+        "A Section 314(b) request has not been made.",
+        "The Bank's Financial Intelligence Unit referred the matter to the Money Laundering Reporting Officer.",
+        "Enhanced Due Diligence was performed and Know Your Customer records were reviewed.",
+        "The Bank will continue to monitor the accounts and will conduct a 90-day review.",
+    ],
+)
+def test_the_usual_phrases_of_a_filing_are_not_taken_for_invented_facts(text):
+    assert worst(text) != "contradicted"
+
+
+@pytest.mark.parametrize(
+    "passage",
+    [
+        "<ACC-1001|ACC-2002> drew down <$1,200|$850.50> on <1|4> March in order to pay <ACC-4004|ACC-5005>.",
+        "The balance of ACC-4004 rose by <$1,200|$1,300> on <1|2> March after a transfer from <ACC-1001|ACC-3003>.",
+        "ACC-1001 told the bank to pay <ACC-4004|ACC-5005> <$975.25|$3,000> on <4|1> March.",
+        "ACC-4004 was a pass-through: <$1,200|$5,200> in from ACC-1001, <$5,200|$1,200> out to <ACC-5005|ACC-2002>.",
+        "ACC-1001 paid ACC-4004 on 1 March and again on 4 March, sending <$1,200 and $975.25|$975.25 and $1,200>.",
+    ],
+)
+def test_wording_that_is_misread_is_left_to_a_person_if_its_facts_belong_together(passage):
+    true, *false = versions(passage)
+    assert worst(true) != "contradicted"
+    assert [text for text in false if worst(text) != "contradicted"] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
         "The victim called on 20 March 2024 about a loss of $7,777.",  # a note is no source
         "ACC-1001 was opened on 1 March 2024.",  # the day of a payment, but not of that
         "ACC-4004 had a balance of $5,200.",
@@ -110,6 +141,23 @@ def test_what_is_missing_is_flagged_until_it_is_said():
     assert "ACC-5005" in gaps[0].message
     text = "In March 2024, $10,657.50 and €640.10 were paid. ACC-4004 paid Viktor Hale, which suggests laundering."
     assert checked(text).missing == []
+
+
+@pytest.mark.parametrize(
+    ("text", "described"),
+    [
+        ("See the attached CSV file.", True),
+        ("The transactions are attached.", True),
+        ("The victim attached a screenshot.", False),
+        ("The victim opened an email attachment.", False),
+    ],
+)
+def test_the_attachment_is_missed_exactly_when_it_would_not_be_filed(text, described):
+    gaps = check(
+        Narrative(text=text),
+        SHEET.model_copy(update={"transactions": sorted(SHEET.transactions * 2, key=lambda e: e.seq)}),
+    ).missing
+    assert (describes_attachment(text), "attachment" in [gap.kind for gap in gaps]) == (described, not described)
 
 
 WORDS = sorted({word for passage in PASSAGES for word in next(versions(passage)).split(" ")} | {"(", ")", "0", "\n"})

@@ -2,7 +2,7 @@
 
 import json
 import threading
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -39,16 +39,24 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def model_server(settings, monkeypatch):
+@contextmanager
+def serving_a_model():
     """Set `answers`, of which the last repeats, and read `requests`."""
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.answers, server.requests, server.over = [], [], threading.Event()
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.over.set()
+            server.shutdown()
+
+
+@pytest.fixture
+def model_server(settings, monkeypatch):
+    with serving_a_model() as server:
         monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{server.server_port}/v1")
         monkeypatch.setenv("OPENAI_API_KEY", KEY)
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         settings.LLM_MODEL = "test-model"
         yield server
-        server.over.set()
-        server.shutdown()

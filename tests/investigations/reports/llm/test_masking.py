@@ -62,6 +62,11 @@ def test_names_and_numbers_that_the_case_does_not_have_are_masked_too(typed):
     assert masks.restore(masked) == text
 
 
+@pytest.mark.parametrize("text", ["Hope called us.", "Price's card was used.", "Page and his wife paid.", "ask ford"])
+def test_a_name_that_is_also_a_word_is_masked_at_the_start_of_a_sentence(text):
+    assert not re.search("(?i)hope|price|page|ford", Masks(NAMES).text(text))
+
+
 def test_plain_words_amounts_and_dates_of_the_case_go_as_they_are():
     text = "The customer denied making 3 payments of $1,200.50 on 4 March 2024, and says her password was stolen."
     assert Masks(NAMES).text(text) == text
