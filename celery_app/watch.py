@@ -4,15 +4,19 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
+from datetime import timedelta
 
 from django.db import close_old_connections, connection
 from django.db.models import Max, Q
+from django.utils import timezone
 
 from investigations.models import Policy
 from jobs import leases
+from jobs.models import Job
 from jobs.queue import enqueue
 from scoring import webhook
 from scoring.lists import end_expired
+from scoring.live.readiness import hand_over_sooner
 from scoring.log import last_seq
 from scoring.models import FRAUD, LABEL, Fact, Score
 
@@ -20,6 +24,7 @@ logger = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LOOKS = 1.0
 QUIET_SECONDS = 10  # low scores and other labels can change a ring too, but seldom do
+REST_FACTOR, LONGEST_REST = 20, timedelta(seconds=4)
 
 
 class Watch:
@@ -27,8 +32,8 @@ class Watch:
         self._seen, self._rings_at = _position(), time.monotonic()
 
     def urgent_kinds(self) -> Iterator[str]:
-        now = _position()
-        if now != self._seen and (time.monotonic() - self._rings_at > QUIET_SECONDS or _any_suspicious(*self._seen)):
+        now, is_overdue = _position(), time.monotonic() - self._rings_at > QUIET_SECONDS
+        if now != self._seen and (is_overdue or (_rings_have_rested() and _any_suspicious(*self._seen))):
             self._seen, self._rings_at = now, time.monotonic()
             yield "rings"
         end_expired()
@@ -41,6 +46,7 @@ def keep_watch(run: Callable[[str], None]) -> None:
         run(kind)
         connection.close()
 
+    hand_over_sooner()  # or a job would hold the database's lock for as long as another job keeps it waiting
     watch = None
     while True:
         try:
@@ -52,6 +58,16 @@ def keep_watch(run: Callable[[str], None]) -> None:
             logger.warning("New scores and events could not be looked for: %s", error)
             close_old_connections()
         time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
+def _rings_have_rested() -> bool:
+    """Under a stream of suspicious rows the job would never stop, and on SQLite live requests wait while it writes."""
+    last = Job.objects.filter(kind="rings", started_at__isnull=False).order_by("started_at").last()
+    if last is None or last.started_at is None:
+        return True
+    if last.finished_at is None:
+        return False
+    return timezone.now() >= last.finished_at + min(LONGEST_REST, REST_FACTOR * (last.finished_at - last.started_at))
 
 
 def _any_suspicious(after_score: int, after_event: int) -> bool:

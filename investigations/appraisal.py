@@ -24,16 +24,17 @@ ALERTS_PER_STEP = 2000
 
 
 @transaction.atomic
-def appraise_alerts(ids: Iterable[int]) -> None:
+def appraise_alerts(ids: Iterable[int], fraud_on: dict[int, list[int]] | None = None) -> None:
     """Bring these alerts' figures, queue and deadline up to date, and withdraw those that call for no work any more.
 
-    Those that aren't open are passed over. The caller holds `Policy.lock()`.
+    Those that aren't open are passed over. The caller holds `Policy.lock()`, and may have read
+    `recent_fraud_by_entity` before it took that.
     """
-    waiting, fraud_on = iter(sorted(set(ids))), None
+    waiting = iter(sorted(set(ids)))
     while step := list(islice(waiting, ALERTS_PER_STEP)):
         alerts = [alert for alert in Alert.objects.filter(pk__in=step).select_related("ring") if alert.is_open]
         if fraud_on is None and any(alert.entity_id for alert in alerts):
-            fraud_on = _recent_fraud_by_entity(newest_time())
+            fraud_on = recent_fraud_by_entity(newest_time())
         if alerts:
             _appraise(alerts, fraud_on or {})
 
@@ -101,7 +102,7 @@ def _store(changes: dict[int, dict[str, Any]]) -> None:
         cursor.executemany(sql, rows)
 
 
-def _recent_fraud_by_entity(now: datetime | None) -> dict[int, list[int]]:
+def recent_fraud_by_entity(now: datetime | None) -> dict[int, list[int]]:
     """It reads recent fraud labels through their own index, and no other transaction."""
     if now is None:
         return {}

@@ -10,6 +10,7 @@ from graphml.clock import to_micros
 from scoring import tables
 from scoring.live.writing import writing
 from scoring.models import Answer, Score
+from scoring.scores import newest_scores
 
 
 class Reply(NamedTuple):
@@ -39,7 +40,7 @@ def keep_replies(replies: dict[int, Reply], scored: list[int], cutoff: int) -> d
     now = tables.time_text(to_micros(timezone.now()))
     with writing():
         # Whoever writes scores locks the cursor, as does a promotion. There is none before the first model.
-        if not tables.fetch(f"SELECT id FROM scoring_scoringcursor{tables.for_update()}", []):
+        if not (cursor := tables.fetch(f"SELECT scored_to FROM scoring_scoringcursor{tables.for_update()}", [])):
             tables.fetch(f"SELECT id FROM scoring_eventlog{tables.for_update()}", [])
         given = given_replies(list(replies))
         if new := {seq: reply for seq, reply in replies.items() if seq not in given}:
@@ -52,8 +53,12 @@ def keep_replies(replies: dict[int, Reply], scored: list[int], cutoff: int) -> d
             }
             answers |= {"decision": decisions, "reasons": [json.dumps(each) if each else "[]" for each in reasons]}
             tables.insert_lists(Answer, answers | {"created_at": [now] * len(new)})
+        seqs = [seq for seq in scored if seq in new]
+        if cursor and (passed := [seq for seq in seqs if seq <= cursor[0][0] and not new[seq].held]):
+            # The score job came first. A held row is scored again all the same, since alerts follow new scores.
+            seqs = sorted(set(seqs) - newest_scores(passed).keys())
         # If another model went live meanwhile, the score job scores these with that one.
-        if (seqs := [seq for seq in scored if seq in new]) and _is_live(model := new[seqs[0]].model):
+        if seqs and _is_live(model := new[seqs[0]].model):
             same = {"model_id": model, "cutoff": cutoff, "created_at": now}
             columns: dict[str, list[Any]] = {name: [value] * len(seqs) for name, value in same.items()}
             columns |= {"transaction_id": seqs, "probability": [new[seq].score for seq in seqs]}

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import sys
 import threading
 import time
 from importlib import import_module
@@ -20,7 +21,13 @@ SECONDS_BETWEEN_LOOKS = 1.0
 REHEARSED_ROWS = 8
 
 
+def hand_over_sooner() -> None:
+    """Each query gives up Python's lock. Beside a busy thread, getting it back would take 5 ms every time."""
+    sys.setswitchinterval(0.0005)
+
+
 def keep_ready() -> None:
+    hand_over_sooner()
     threading.Thread(target=_watch, name="readiness", daemon=True).start()
 
 
