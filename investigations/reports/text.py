@@ -13,9 +13,9 @@ Cited = tuple[str, Sequence[str]]  # a sentence, and the ids of its evidence
 
 _BREAK = re.compile(r"""[.!?]+["”\u2019')\]]*(?=\s+[^\sa-z])|\n""")
 _ABBREVIATION = re.compile(
-    r"(?i)(?:\b(?:mr|mrs|ms|dr|st|nos?|acct|ref|approx|ca|vs|e\.g|i\.e|u\.s|apt|ste|txn"
-    r"|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)|^\s*\d{1,2})$"
+    r"(?i)(?:\b(?:mr|mrs|ms|dr|st|nos?|acct|ref|approx|ca|vs|e\.g|i\.e|u\.s|apt|ste|txn)|^\s*\d{1,2})$"
 )
+_MONTH = re.compile(r"(?i)\b(?:jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)\.\s+\d")
 _ATTACHMENT = re.compile(
     r"(?i)\b(?:csv|(?<!mail )(?<!malicious )attachment|attached\s+(?:file|spreadsheet|list|table|transactions)"
     r"|(?:transactions|payments|list|spreadsheet|table)\s+(?:is|are)\s+attached)\b"
@@ -58,6 +58,8 @@ def sentence_spans(text: str, whole: Sequence[Span] = ()) -> list[Span]:
         if any(first <= found.start() < last - 1 for first, last in whole):
             continue
         if found[0] == "." and (_ABBREVIATION.search(before) or _INITIAL.search(before)):
+            continue
+        if found[0] == "." and _MONTH.search(text, max(0, found.start() - 4), found.end() + 2):
             continue
         if found[0] == "." and _CLOCK.search(before) and _AFTER_CLOCK.match(text, found.end()):
             continue

@@ -5,7 +5,7 @@ import re
 from investigations.activity import Party
 from investigations.reports.checking.dates import MONTHS
 from investigations.reports.checking.index import Index
-from investigations.reports.checking.plain_words import is_ordinary, is_plain
+from investigations.reports.checking.plain_words import is_ordinary, is_plain, looks_like_a_word
 from investigations.reports.checking.quantities import either
 from investigations.reports.checking.tokens import Kind, Page, Token, at
 from investigations.reports.checking.vocabulary import MEANINGS
@@ -15,6 +15,7 @@ Meaning = Party | int | None  # a party, a transaction by its place, or a value 
 
 _ARTICLE = re.compile(r"(?i)\b(?:the|an?|this|that|each|its|same) $")
 _THINGS = [word for word, (kind, number) in MEANINGS.items() if kind is Kind.THING and number != "money"]
+_AFTER_A_NAME = ("has", "had", "is", "was", "did", "->", "(", ":", "then", "also")
 _LABEL = r"(?: (?:numbers?|nos?\.?|ids?))?:? ?[#\"']?"
 _IDENTIFIERS = re.compile(
     r"[\w.+-]+@[\w-]+(?:\.[\w-]+)+|\b\d{1,3}(?:\.\d{1,3}){3}\b|\b[\da-f]{1,4}(?::[\da-f]{0,4}){3,7}\b"
@@ -51,6 +52,7 @@ class Names:
         details += [name for each in index.sheet.particulars if each.entity not in by_id for name in each.names]
         self.spellings = Spellings([*names, *((detail, None) for detail in details)])
         self.has_plain_names = any(party.name.isalpha() and party.name.islower() for party in index.transactors)
+        self.has_worded_names = any(party.name.replace(" ", "").isalpha() for party in index.transactors)
         nouns = either([*index.nouns, *_THINGS, "txn", "acct", "acct.", "ref", "reference", "id"])
         self.label = re.compile(rf"(?i)\b({nouns}){_LABEL}$")
         self.numbered = re.compile(rf"(?i)\b(?:{nouns}){_LABEL}(\d[\d-]*\d|\d)(?![\w%]|[.,:/]\d)")
@@ -161,6 +163,8 @@ class Names:
         moved = any(at(tokens, place + n).kind is Kind.AMOUNT for n in (2, 3)) or not capital
         acts = acts and at(tokens, place + 2).kind is not Kind.PREPOSITION
         acts = acts or (rare and after.text.endswith("ed") and moved)
+        if capital and self.has_worded_names and not looks_like_a_word(token.text) and after.text in _AFTER_A_NAME:
+            return any(each.kind in (Kind.AMOUNT, Kind.PARTY) for each in tokens)
         if capital:
             return acts or (
                 after.text in ("and", "was")

@@ -102,6 +102,7 @@ def test_wording_that_is_misread_is_left_to_a_person_if_its_facts_belong_togethe
         "[ACCOUNT_9] paid $1,200 to ACC-4004.",
         "ACC-10011 paid $1,200.",
         "Mallory paid $1,200 to ACC-4004.",
+        "Zorbex is the source of the $1,200.",
     ],
 )
 def test_a_fact_that_the_evidence_lacks_is_contradicted(text):
