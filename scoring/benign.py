@@ -25,9 +25,10 @@ LONGEST_REASON = 1000
 
 def benign_marks() -> QuerySet[Fact]:
     """The marks that stand, newest first."""
-    facts = Fact.objects.filter(entity__isnull=False, name=BENIGN)
+    # A range, and ordered apart: otherwise SQLite reads every label of every transaction.
+    facts = Fact.objects.filter(entity__gt=0, name=BENIGN)
     later = facts.filter(entity=OuterRef("entity"), seq__gt=OuterRef("seq"))
-    return facts.filter(~Exists(later), bad=False).order_by("-seq")
+    return Fact.objects.filter(pk__in=facts.filter(~Exists(later), bad=False).values("pk")).order_by("-seq")
 
 
 def benign_ids() -> set[int]:
