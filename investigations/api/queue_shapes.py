@@ -129,3 +129,7 @@ class QueueTodaySerializer(s.Serializer[Any]):
 
 class QueueNowSerializer(QueueSerializer):
     today = QueueTodaySerializer()
+
+
+class AlertThresholdSerializer(s.Serializer[Any]):
+    threshold = NumberField(help_text="A transaction is suspicious from this score up.")

@@ -16,9 +16,9 @@ from investigations.api.overview import Overview
 from investigations.budgets import todays_budgets
 from investigations.filters import AlertFilterSerializer, read_filters
 from investigations.listing import Listing
-from investigations.models import Queue
+from investigations.models import Policy, Queue
 from investigations.opening import open_alert_on, open_case_on
-from investigations.policy import remove_queue, save_queue
+from investigations.policy import remove_queue, save_queue, set_threshold
 from investigations.queue_export import export_alerts
 from investigations.sampling import draw_samples
 from scoring.models import Entity, Transaction
@@ -101,9 +101,27 @@ class OneQueue(ApiView):
         return Response(status=204)
 
 
+class Threshold(ApiView):
+    needs = {"GET": Permission.READ_CASEWORK, "PUT": Permission.MANAGE_SYSTEM}
+
+    @extend_schema("alerts_threshold_read", responses=shapes.AlertThresholdSerializer)
+    def get(self, request: Request) -> Response:
+        """The score that raises an alert."""
+        return Response(shapes.AlertThresholdSerializer(Policy.current()).data)
+
+    @extend_schema(
+        "alerts_threshold_set", request=shapes.AlertThresholdSerializer, responses=shapes.AlertThresholdSerializer
+    )
+    def put(self, request: Request) -> Response:
+        """A change also applies to the data's last seven days, once the rings job has run."""
+        set_threshold(self.actor, **self.body(shapes.AlertThresholdSerializer))
+        return self.get(request)
+
+
 urlpatterns = [
     path("alerts", Alerts.as_view()),
     path("alerts.csv", AlertsCsv.as_view()),
+    path("alerts/threshold", Threshold.as_view()),
     *holding.urlpatterns,
     path("queues", Queues.as_view()),
     path("queues/<int:pk>", OneQueue.as_view()),

@@ -3,7 +3,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from investigations.policy import save_queue
-from tests.access.routes import ADMIN, READERS, WORKERS, delete, get, patch, post
+from tests.access.routes import ADMIN, READERS, WORKERS, delete, get, patch, post, put
 
 LEADS = {"approver", "admin"}
 HOLDER = LEADS | {"owner"}
@@ -29,7 +29,8 @@ def several(verb):
 
 
 ROUTES = [
-    *(get(path, READERS) for path in ("/", "/queue/status/", "/queue/alerts.csv", "/overview/")),
+    *(get(path, READERS) for path in ("/", "/queue/status/", "/overview/")),
+    *(get(path, READERS, audits=True) for path in ("/queue/alerts.csv", "/api/v1/alerts.csv")),
     post("/queue/take-next/", WORKERS),
     post("/queue/decide/", WORKERS),
     *(post(f"/queue/{verb}/", WORKERS, form) for verb in BODIES),
@@ -41,9 +42,11 @@ ROUTES = [
     *(post(f"/settings/queues/{which}/save/", LEADS) for which in ("new", "{queue.pk}")),
     post("/settings/queues/{queue.pk}/move/", LEADS, {"position": 1}),
     post("/settings/queues/{queue.pk}/remove/", LEADS),
-    *(get(f"/api/v1/{path}", READERS) for path in ("alerts", "alerts.csv", "queues", "queues/{queue.pk}", "overview")),
+    *(get(f"/api/v1/{path}", READERS) for path in ("alerts", "queues", "queues/{queue.pk}", "overview")),
     post("/api/v1/alerts", WORKERS, lambda world: {"entity": world.entity.pk, "reason": "A complaint"}),
     post("/api/v1/alerts/take-next", WORKERS),
+    get("/api/v1/alerts/threshold", READERS),
+    put("/api/v1/alerts/threshold", ADMIN, {"threshold": 0.5}),
     *(post(f"/api/v1/alerts/{{alert.pk}}/{v}", WORKERS if v == "take" else HOLDER, BODIES[v]) for v in BODIES),
     *(post(f"/api/v1/alerts/{verb}", WORKERS if verb == "take" else HOLDER, several(verb)) for verb in BODIES),
     post("/api/v1/queues", LEADS, {"name": "Sure", "min_score": 0.9}),

@@ -80,3 +80,12 @@ def test_the_export_holds_the_whole_filtered_list_and_no_formula(desk, api):
     rows = list(csv.DictReader(io.StringIO(ana.get("alerts.csv?min_stake=945").content.decode("utf-8-sig"))))
     assert (len(rows), rows[0]["expected_loss"], rows[-1]["top_reason"]) == (57, "500.0", "'=HYPERLINK(1)")
     assert [entry.details["alerts"] for entry in audited("alerts.exported")] == [57]
+
+
+def test_a_higher_threshold_withdraws_alerts(desk, api):
+    fill(desk, 2)
+    admin = api(desk.admin)
+    assert admin.put("alerts/threshold", {"threshold": 60}).status_code == 400
+    assert admin.put("alerts/threshold", {"threshold": 0.6}).json() == {"threshold": 0.6}
+    desk.run()
+    assert (ids_at(admin), api(desk.ana).get("alerts/threshold").json()) == ([], {"threshold": 0.6})
