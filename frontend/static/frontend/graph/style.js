@@ -94,7 +94,8 @@ export function graphStyle(container) {
     "edge.route, edge.chosen, edge.current": { width: 3.2, "z-index": 3, "font-weight": 600 },
     "edge.route, edge.chosen[fraud = 0], edge.current[fraud = 0]": inked("accent"),
     "node.faded": { opacity: 0.2, "underlay-opacity": 0 },
-    "edge.faded": { opacity: 0.13, "underlay-opacity": 0.06, "text-opacity": 0 },
+    "edge.faded": { opacity: 0.13, "text-opacity": 0 },
+    "edge.faded.marked": { "underlay-opacity": 0.1 },
     ".future": { opacity: 0.06, "underlay-opacity": 0, "text-opacity": 0, events: "no" },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));

@@ -18,14 +18,14 @@ export function rounded(amount) {
 
 export function moment(time, timeZone) {
   const parts = { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZone };
-  return new Date(time).toLocaleString("en-GB", parts).replace(", 00:00", "");
+  return new Date(time).toLocaleString("en-GB", parts).replace("Sept", "Sep").replace(", 00:00", "");
 }
 
 export const titleOf = (node) => (node.kind === "crowd" ? node.name : `${node.noun} ${node.name}`);
 
-// Ids often differ only at the end, so the middle is what goes.
+// Ids often differ only at the end, so the middle is what goes. A short number alone would pass for an amount.
 export function labelOf(node, hasOwnIcon) {
-  const letters = [...(hasOwnIcon && !/^\d{1,3}$/.test(node.name) ? node.name : titleOf(node)).replace(/\s+/g, " ")];
+  const letters = [...(hasOwnIcon && !/^\d{1,7}$/.test(node.name) ? node.name : titleOf(node)).replace(/\s+/g, " ")];
   const name = letters.length > LONGEST_NAME ? [...letters.slice(0, 13), "…", ...letters.slice(-8)] : letters;
   const hub = node.hub && `hub of ${number(node.transactions.length + node.more)}`;
   const note = joined([node.ring_role, hub, node.benign && "benign", node.listed && `${node.listed} list`]);
