@@ -124,10 +124,12 @@ def test_a_case_from_its_opening_to_its_merge(site, tmp_path):
     leave(page, "c")
     key(page, "r")
     page.keyboard.type("Called the account holders.")
-    leave(page, "Control+Enter")
     (letter := tmp_path / "letter.html").write_text("<h1>Dear bank</h1>")
     page.get_by_label("File", exact=True).set_input_files(letter)
-    press(page, "Attach")
+    with page.expect_navigation():
+        press(page, "Attach")
+    leave(page, "r", "Control+Enter")  # the note is still there
+    expect(page.get_by_label("Note", exact=True)).to_be_empty()
     with page.expect_download() as download:
         page.get_by_role("link", name="letter.html").click()
     assert download.value.path().read_text() == letter.read_text()

@@ -58,4 +58,12 @@ document.addEventListener("change", ({ target }) => {
   if (target.closest("[data-submits]")) target.form?.requestSubmit();
 });
 
+// What is typed outlasts a reload, and the sending of another form on the page.
+for (const field of document.querySelectorAll("textarea[data-draft]")) {
+  const { draft } = field.dataset;
+  field.value ||= sessionStorage.getItem(draft) ?? "";
+  field.addEventListener("input", () => sessionStorage.setItem(draft, field.value));
+  field.form.addEventListener("submit", () => sessionStorage.removeItem(draft));
+}
+
 for (const dialog of document.querySelectorAll("dialog[data-open]")) dialog.showModal();
