@@ -1,12 +1,8 @@
 from django.urls import path
 
-from frontend.views import account, audit, models, users
+from frontend.views import account, audit, users
 
 urlpatterns = [
-    path("models/", models.models, name="models"),
-    path("models/train/", models.train, name="train"),
-    path("models/training/", models.training, name="training"),
-    path("models/<int:pk>/promote/", models.promote, name="promote"),
     path("users/", users.users, name="users"),
     path("users/add/", users.add, name="add_user"),
     path("users/<int:pk>/roles/", users.roles, name="set_roles"),

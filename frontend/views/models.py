@@ -1,26 +1,42 @@
+"""The list of models, with training and its schedule."""
+
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, page, paged, refusal_shown, reload_page
+from frontend.views.common import Request, action, page, paged, posted_number, refusal_shown, reload_page
 from graphml.models.names import MODEL_NAMES
-from scoring import registry
+from scoring import registry, retraining
 from scoring.clock import newest_time
-from scoring.models import TrainedModel
-from scoring.training import latest_training, start_training, usual_name
+from scoring.models import Comparison, Shadow, TrainedModel
+from scoring.training import cancel_training, latest_training, losses_of, origin_of, start_training, usual_name
 
 
 @page(Permission.READ_SYSTEM)
 def models(request: Request) -> HttpResponse:
+    job, live = latest_training(), registry.live_model()
+    shown = paged(request, TrainedModel.objects.defer("parameters", "losses").order_by("-is_live", "-pk"))
+    compared = Comparison.objects.filter(live=live, challenger__in=[model.pk for model in shown])
+    results = dict(compared.values_list("challenger", "result"))
+    in_shadow = Shadow.objects.filter(is_on=True).values_list("model", flat=True).first()
     context = {
-        "page": paged(request, TrainedModel.objects.order_by("-pk")),
-        "job": latest_training(),
+        "page": shown,
+        "rows": [(model, results.get(model.pk), model.pk == in_shadow) for model in shown],
+        "live": live,
+        "predecessor": live and registry.predecessor(live),
+        "files_problem": live and registry.files_problem(live),
+        "job": job,
+        "origin": job and origin_of(job),
+        "losses": job and list(losses_of(job).items()),
         "newest_time": newest_time(),
         "names": MODEL_NAMES,
         "chosen": usual_name(),
+        "schedule": retraining.current_schedule(),
+        "hours": range(24),
+        "longest_gap": retraining.LONGEST_GAP,
     }
-    return render(request, "frontend/models.html", context)
+    return render(request, "frontend/models/list.html", context)
 
 
 @page(Permission.READ_SYSTEM)
@@ -28,7 +44,7 @@ def training(request: Request) -> HttpResponse:
     job = latest_training()
     if job is None or job.is_finished:
         return reload_page()
-    return render(request, "frontend/parts/training.html", {"job": job})
+    return render(request, "frontend/models/training.html", {"job": job, "losses": list(losses_of(job).items())})
 
 
 @action(Permission.MANAGE_SYSTEM)
@@ -39,8 +55,22 @@ def train(request: Request) -> HttpResponse:
 
 
 @action(Permission.MANAGE_SYSTEM)
-def promote(request: Request, pk: int) -> HttpResponse:
+def cancel(request: Request) -> HttpResponse:
     with refusal_shown(request):
-        registry.promote(request.user, get_object_or_404(TrainedModel, pk=pk))
-        messages.success(request, f"Model {pk} is live. It now scores recent transactions again.")
+        cancel_training(request.user)
+    return redirect("models")
+
+
+@action(Permission.MANAGE_SYSTEM)
+def set_schedule(request: Request) -> HttpResponse:
+    every_days, hour = posted_number(request, "every_days"), posted_number(request, "hour")
+    with refusal_shown(request):
+        retraining.set_schedule(request.user, every_days, hour, request.POST.get("name", ""))
+        messages.success(request, "The schedule is saved.")
+    return redirect("models")
+
+
+@action(Permission.MANAGE_SYSTEM)
+def remove_schedule(request: Request) -> HttpResponse:
+    retraining.remove_schedule(request.user)
     return redirect("models")

@@ -28,7 +28,7 @@ def render_page(report: dict[str, Any]) -> str:
 
 
 def render_card(card: dict[str, Any]) -> str:
-    return _render("card.html", card["evaluation"] and card["evaluation"]["report"], card=card)
+    return _render("card.html", card["evaluation"] and card["evaluation"].report, card=card)
 
 
 def _render(template: str, report: dict[str, Any] | None, **more: Any) -> str:

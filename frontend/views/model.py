@@ -1,0 +1,93 @@
+"""One model's page, and what is done to a model."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from accounts.roles import Permission
+from frontend.views.common import Request, action, keep_waiting, page, refusal_shown, reload_page
+from scoring import evaluations, registry, shadow
+from scoring.mappings import mapping_of, required_version
+from scoring.model_card import export_card, promotions_of
+from scoring.models import TrainedModel
+
+
+@page(Permission.READ_SYSTEM)
+def model(request: Request, pk: int) -> HttpResponse:
+    return _show(request, get_object_or_404(TrainedModel, pk=pk))
+
+
+@page(Permission.READ_SYSTEM)
+def card(request: Request, pk: int) -> HttpResponse:
+    name, content = export_card(request.user, get_object_or_404(TrainedModel, pk=pk))
+    disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return HttpResponse(content, content_type="application/octet-stream", headers=disposition)
+
+
+@page(Permission.READ_SYSTEM)
+def evaluating(request: Request, pk: int) -> HttpResponse:
+    return keep_waiting() if evaluations.under_way(get_object_or_404(TrainedModel, pk=pk)) else reload_page()
+
+
+@action(Permission.MANAGE_SYSTEM)
+def evaluate(request: Request, pk: int) -> HttpResponse:
+    evaluations.request_evaluation(request.user, get_object_or_404(TrainedModel, pk=pk))
+    return redirect("model", pk)
+
+
+@action(Permission.MANAGE_SYSTEM)
+def promote(request: Request, pk: int) -> HttpResponse:
+    trained, reason = get_object_or_404(TrainedModel, pk=pk), request.POST.get("reason", "")
+    with refusal_shown(request):
+        registry.promote(request.user, trained, reason)
+        messages.success(request, f"Model {pk} is live. It now scores recent transactions again.")
+        return redirect("models")
+    return _show(request, trained, reason, status=400)
+
+
+@action(Permission.MANAGE_SYSTEM)
+def roll_back(request: Request, pk: int) -> HttpResponse:
+    with refusal_shown(request):
+        earlier = registry.roll_back(request.user, get_object_or_404(TrainedModel, pk=pk))
+        messages.success(request, f"Model {earlier.pk} is live again. It now scores recent transactions.")
+    return redirect("models")
+
+
+@action(Permission.MANAGE_SYSTEM)
+def start_shadow(request: Request, pk: int) -> HttpResponse:
+    with refusal_shown(request):
+        shadow.start_shadow(request.user, get_object_or_404(TrainedModel, pk=pk))
+    return redirect("model", pk)
+
+
+@action(Permission.MANAGE_SYSTEM)
+def stop_shadow(request: Request, pk: int) -> HttpResponse:
+    shadow.stop_shadow(request.user, get_object_or_404(TrainedModel, pk=pk))
+    return redirect("model", pk)
+
+
+def _show(request: Request, trained: TrainedModel, reason: str | None = None, status: int = 200) -> HttpResponse:
+    """`reason` is what was typed for a promotion that was refused."""
+    mapping, evaluation = mapping_of(trained.mapping), evaluations.evaluation_of(trained)
+    report = evaluation.report if evaluation else None
+    context = {
+        "model": trained,
+        "live": registry.live_model(),
+        "predecessor": registry.predecessor(trained),
+        "files_problem": registry.files_problem(trained),
+        "objection": registry.why_a_reason_is_needed(trained),
+        "reason": reason,
+        "longest_reason": registry.LONGEST_REASON,
+        "comparison": registry.comparison_with_live(trained),
+        "shadow": shadow.shadow_of(trained),
+        "evaluation": evaluation,
+        "evaluating": evaluations.under_way(trained),
+        "report": report,
+        "ours": report and report["scores"][report["model"]],
+        "losses": list(trained.losses.items()),
+        "mapping": mapping.model_dump_json(indent=2, exclude_defaults=True),
+        "meaning": [(part, text) for part, text in mapping.meaning().items() if text != "none"],
+        "mapping_is_outdated": mapping.meaning() != mapping_of(required_version()).meaning(),
+        "promotions": promotions_of(trained),
+    }
+    return render(request, "frontend/models/model.html", context, status=status)

@@ -1,0 +1,35 @@
+from tests.access.routes import ADMIN, delete, get, post, put
+
+WATCHERS = ADMIN | {"auditor"}
+
+ROUTES = [
+    get("/models/", WATCHERS),
+    get("/models/training/", WATCHERS),
+    post("/models/train/", ADMIN),
+    post("/models/{model.pk}/promote/", ADMIN),
+    post("/models/training/cancel/", ADMIN),
+    post("/models/schedule/", ADMIN, {"every_days": 7, "hour": 2}, answers=(302,)),
+    post("/models/schedule/remove/", ADMIN),
+    get("/models/{model.pk}/", WATCHERS),
+    get("/models/{model.pk}/card/", WATCHERS, audits=True),
+    get("/models/{model.pk}/evaluating/", WATCHERS),
+    post("/models/{model.pk}/evaluate/", ADMIN),
+    post("/models/{model.pk}/rollback/", ADMIN),
+    post("/models/{model.pk}/shadow/", ADMIN),
+    post("/models/{model.pk}/shadow/stop/", ADMIN),
+    get("/api/v1/models", WATCHERS),
+    get("/api/v1/models/{model.pk}", WATCHERS),
+    post("/api/v1/models/{model.pk}/promote", ADMIN),
+    get("/api/v1/models/training", WATCHERS, answers=(200, 404)),
+    post("/api/v1/models/training", ADMIN, answers=(202,)),
+    post("/api/v1/models/training/cancel", ADMIN),
+    get("/api/v1/models/schedule", WATCHERS, answers=(404,)),
+    put("/api/v1/models/schedule", ADMIN, {"every_days": 7, "hour": 2}, answers=(200,)),
+    delete("/api/v1/models/schedule", ADMIN),
+    post("/api/v1/models/{model.pk}/rollback", ADMIN),
+    post("/api/v1/models/{model.pk}/evaluate", ADMIN, answers=(202,)),
+    get("/api/v1/models/{model.pk}/shadow", WATCHERS),
+    put("/api/v1/models/{model.pk}/shadow", ADMIN),
+    delete("/api/v1/models/{model.pk}/shadow", ADMIN),
+    get("/api/v1/models/{model.pk}/card", WATCHERS, audits=True),
+]

@@ -1,0 +1,65 @@
+import numpy as np
+import pytest
+
+from graphml.clock import DAY
+from graphml.evaluation import held_out
+from graphml.evaluation.challenger import compare_scores
+from graphml.evaluation.truth import final_labels
+from graphml.evaluation.verdicts import verdict_on
+from graphml.history.events import BAD
+from tests.graphml.company import company
+
+OPPOSITE = {"better": "worse", "worse": "better", "level": "level"}
+
+
+def scene():
+    dataset = company()[0]
+    rows = held_out.held_out_rows(dataset.history, dataset.history.now() - 20 * DAY)
+    return dataset.history, rows, final_labels(dataset, rows) == BAD
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_what_is_caught_is_each_days_top_and_the_verdict_turns_with_the_sides(seed):
+    (history, rows, fraud), rng = scene(), np.random.default_rng(seed)
+    ours, theirs = (rng.normal(size=len(rows)) + skill * fraud for skill in rng.uniform(0, 3, 2))
+    budget, days = int(rng.integers(1, 30)), history.times[rows] // DAY
+    result, turned = (compare_scores(history, rows, *sides, budget) for sides in ((ours, theirs), (theirs, ours)))
+    top = [np.flatnonzero(days == day)[np.argsort(-ours[days == day])[:budget]] for day in np.unique(days)]
+    assert result["challenger"]["caught"] == fraud[np.concatenate(top)].sum() == turned["live"]["caught"]
+    assert turned["verdict"] == OPPOSITE[result["verdict"]]
+    low, high = result["gains"]["recall"]["interval"]
+    assert low <= result["challenger"]["recall"] - result["live"]["recall"] <= high
+    same = compare_scores(history, rows, ours, ours * 2, budget)
+    assert (same["verdict"], same["agreement"]) == ("level", 1)
+
+
+def test_with_too_few_frauds_or_no_rows_there_is_no_verdict():
+    history, rows, fraud = scene()
+    for chosen in (rows[:0], rows[~fraud], rows[~fraud | (np.cumsum(fraud) <= 4)], rows[fraud]):
+        scores = np.linspace(0, 1, len(chosen))
+        assert compare_scores(history, chosen, scores, -scores, 5)["verdict"] == "undecided"
+
+
+@pytest.mark.parametrize(
+    ("recall", "ap", "verdict"),
+    [
+        ((-0.01, [-0.015, -0.005]), (0.1, [0.05, 0.15]), "worse"),
+        ((0.03, [-0.02, 0.08]), (-0.2, [-0.3, -0.1]), "worse"),
+        ((-0.03, [-0.08, 0.02]), (0.03, [-0.02, 0.08]), "worse"),
+        ((0.0, None), (0.03, None), "better"),
+        ((-0.01, [-0.03, 0.01]), (-0.0001, [-0.0002, -0.00005]), "level"),
+    ],
+)
+def test_a_clear_gap_counts_before_a_doubtful_one_and_the_budget_before_the_ranking(recall, ap, verdict):
+    side = {"caught": 1, "ap": 0.5}
+    gains = {name: {"gain": gain, "interval": span} for name, (gain, span) in (("recall", recall), ("ap", ap))}
+    assert verdict_on({"challenger": side, "live": side, "budget": 5, "frauds": 9}, gains)["verdict"] == verdict
+
+
+def test_of_too_many_held_out_rows_the_oldest_whole_days_are_taken(monkeypatch):
+    history, rows, _ = scene()
+    monkeypatch.setattr(held_out, "MOST_ROWS", 200)
+    some = held_out.held_out_rows(history, history.now() - 20 * DAY)
+    days = history.times // DAY
+    assert some.tolist() == rows[days[rows] <= days[some].max()].tolist()
+    assert (days[some] < days[some].max()).sum() < 200 <= len(some)
