@@ -4,6 +4,7 @@ from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.jit import kernel
@@ -11,6 +12,8 @@ from graphml.history.layout import ACTIVITY, ENTITIES, KINDS, NO_LINK, SIBLINGS,
 from graphml.history.ledger import LENGTH, ROW, START, TIME
 
 ROWS_AT_ONCE = 2000
+
+Cells = NDArray[np.bool_]  # [rows, links]
 
 
 class Neighbours(NamedTuple):
@@ -23,13 +26,28 @@ class Neighbours(NamedTuple):
 
 
 @kernel
-def _find(index: Index, rows: Ints, each_way: int, within: int, until: int, out: Ints) -> int:
+def _mark_hubs(index: Index, rows: Ints, out: Cells) -> None:
+    for at, row in enumerate(rows):
+        for link in range(index.links.shape[0]):
+            entity = index.rows[row, ENTITIES + link]
+            out[at, link] = entity != NO_ENTITY and is_hub(index, entity, link, index.rows[row, TIME], row)
+
+
+def hub_cells(index: Index, rows: Ints) -> Cells:
+    """Where the entity was a hub at the row's time."""
+    hubs = np.empty((len(rows), len(index.links)), np.bool_)
+    _mark_hubs(index, rows, hubs)
+    return hubs
+
+
+@kernel
+def _find(index: Index, rows: Ints, hubs: Cells, each_way: int, within: int, until: int, out: Ints) -> int:
     found = 0
-    for row in rows:
+    for at, row in enumerate(rows):
         time = index.rows[row, TIME]
         for link in range(index.links.shape[0]):
             entity = index.rows[row, ENTITIES + link]
-            if entity == NO_ENTITY or is_hub(index, entity, link, time, row):
+            if entity == NO_ENTITY or hubs[at, link]:
                 continue
             for side in index.links[link, SIBLINGS:]:
                 if side == NO_LINK:
@@ -44,14 +62,12 @@ def _find(index: Index, rows: Ints, each_way: int, within: int, until: int, out:
     return found
 
 
-def find_neighbours(index: Index, rows: Ints, each_way: int, within: int, until: int) -> Neighbours:
+def find_neighbours(index: Index, rows: Ints, hubs: Cells, each_way: int, within: int, until: int) -> Neighbours:
     """The nearest few on each side in time, none later than `until`. A hub or a blank has none."""
     most = (2 * each_way + 1) * int((index.links[:, SIBLINGS:] != NO_LINK).sum())
     out = np.empty((min(len(rows), ROWS_AT_ONCE) * most, 4), np.int64)
-    parts = [
-        out[: _find(index, rows[start : start + ROWS_AT_ONCE], each_way, within, until, out)].copy()
-        for start in range(0, len(rows), ROWS_AT_ONCE)
-    ]
+    pieces = (slice(start, start + ROWS_AT_ONCE) for start in range(0, len(rows), ROWS_AT_ONCE))
+    parts = [out[: _find(index, rows[each], hubs[each], each_way, within, until, out)].copy() for each in pieces]
     return Neighbours(*np.concatenate([out[:0], *parts]).T)
 
 

@@ -8,6 +8,7 @@ from graphml.history.index import History
 from graphml.rings.cast import Cast
 from graphml.rings.names import MemberRole, Pattern
 from graphml.rings.shapes import MOSTLY, name_shape
+from graphml.words import listed, noun
 
 HIJACKED = 0.4  # of the identifiers are new to their accounts
 INSIDER = 0.3  # of a payee's trade is the ring's
@@ -44,8 +45,7 @@ def _most(cast: Cast, number: int) -> bool:
 
 def _tied_by(cast: Cast) -> str:
     uses = Counter(cast.history.schema.links[cast.link_of[entity]].type for entity in cast.shared)
-    names = [name.replace("_", " ") for name, _ in uses.most_common(3)]
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+    return listed(noun(name) for name, _ in uses.most_common(3))
 
 
 def _takeover(cast: Cast) -> Description | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphml.history.events import Ints
 from graphml.rings.grouping import COHESION, CROWD_PULL
-from graphml.rings.neighbours import find_neighbours
+from graphml.rings.neighbours import find_neighbours, hub_cells
 from graphml.rings.ties import EACH_WAY, RING_MEMORY, Survey, Ties
 
 MOST_MEMBERS = 200  # of a larger ring only the newest are read, and it can grow and merge but not split
@@ -60,7 +60,7 @@ def find_region(survey: Survey, news: Collection[int]) -> Region:
 def next_to_a_ring(survey: Survey, rows: Ints) -> set[int]:
     """A cheap first sieve for the day's many unsuspicious rows."""
     history = survey.history
-    near = find_neighbours(history.index, rows, 2, RING_MEMORY, survey.until)
+    near = find_neighbours(history.index, rows, hub_cells(history.index, rows), 2, RING_MEMORY, survey.until)
     seqs = history.seqs[near.other]
     ringed = np.fromiter(survey.book.ringed(np.unique(seqs).tolist()), np.int64)
     return set(near.row[np.isin(seqs, ringed)].tolist())

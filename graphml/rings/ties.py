@@ -1,5 +1,6 @@
 """How strongly transactions are tied: the more, the rarer the entity that they share and the closer in time."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -9,13 +10,15 @@ from numpy.typing import NDArray
 from graphml.clock import DAY
 from graphml.history.events import BAD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
+from graphml.history.layout import DAY_START, HUB_TRANSACTIONS
 from graphml.history.schema import Link, Schema
 from graphml.rings.book import RingBook, Standing
-from graphml.rings.neighbours import Neighbours, find_neighbours
+from graphml.rings.neighbours import Cells, Neighbours, find_neighbours, hub_cells, rows_before
 
 RING_MEMORY = 30 * DAY
 LONG_MEMORY = 365 * DAY  # for a ring that returns to one of its own identifiers
 EACH_WAY = 20
+OVERRUN = 0.8  # of its newest uses are suspects
 AGAINST_THE_FLOW = 0.5  # money that left an account before the other sum came in
 
 
@@ -89,7 +92,7 @@ class Survey:
 
     def ties(self, rows: Iterable[int]) -> Ties:
         history, ordered = self.history, np.array(sorted(rows), np.int64)
-        near = find_neighbours(history.index, ordered, EACH_WAY, LONG_MEMORY, self.until)
+        near = find_neighbours(history.index, ordered, self._hubs(ordered), EACH_WAY, LONG_MEMORY, self.until)
         gap = history.times[near.other] - history.times[near.row]
         kept = np.abs(gap) <= RING_MEMORY
         far = ~kept & (self._direction[near.link] == 0)
@@ -114,6 +117,28 @@ class Survey:
         weight = strength * sure * concentrated * closeness / (1 + rivals)
         entity = history.entities[near.row, near.link]
         return Ties(near.row, near.link, entity, near.other, recent / whole, suspicious / whole, weight)
+
+    def _hubs(self, rows: Ints) -> Cells:
+        """An entity that suspects alone have made so busy, such as a card tester's device, is none."""
+        index, hubs = self.history.index, hub_cells(self.history.index, rows)
+        days: dict[tuple[int, int, int], list[int]] = defaultdict(list)
+        for at, link in np.argwhere(hubs).tolist():
+            days[self.history.entities.item(rows[at], link), link, index.rows.item(rows[at], DAY_START)].append(at)
+        newest = {
+            key: rows_before(index, *key[:2], self.history.times[rows[places]].max() + 1)[: -HUB_TRANSACTIONS - 1 : -1]
+            for key, places in days.items()
+        }
+        for step in (100, 10):  # a few uses rule out nearly every hub
+            samples = {key: uses[step // 2 :: step].tolist() for key, uses in newest.items()}
+            self.learn(row for sample in samples.values() for row in sample)
+            newest = {
+                key: newest[key]
+                for key, sample in samples.items()
+                if sum(row in self.suspects for row in sample) >= max(int(OVERRUN * len(sample)), 1)
+            }
+        for key in newest:
+            hubs[days[key], key[1]] = False
+        return hubs
 
     def _uses(self, near: Neighbours) -> Ints:
         """A number for each row and link."""

@@ -134,6 +134,13 @@ def test_an_office_or_a_hub_ties_nobody(shop):
     assert shop.run() == {}
 
 
+def test_a_device_that_only_suspects_have_made_as_busy_as_a_hub_is_one_ring(shop):
+    ring = shop.orders(400)
+    assert shop.run() == {1: ring}
+    ring.append(shop.order(day=1))
+    assert shop.run() == {1: ring}
+
+
 def test_a_household_is_no_ring_though_each_member_is_flagged_once(shop):
     for day in range(0, 60, 2):
         shop.order(buyer=7 + day % 3, score=0.01, day=day)
