@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.forms import model_to_dict
 from django.utils import timezone
 
@@ -28,9 +28,10 @@ def score_pending(progress: Progress) -> dict[str, int]:
         seqs = list(pending.order_by("seq").values_list("seq", flat=True)[:ROWS_PER_STEP])
         if not seqs and not cursor.rescore_from:
             break
+        last_score = Score.objects.aggregate(last=Max("pk", default=0))["last"]
         if unscored := _without_score(trained, seqs):
             progress("Scoring", scored / (scored + owed.count() + new.count()))
-        if _store(_scores(trained, unscored), seqs, trained, cursor):
+        if _store(_scores(trained, unscored), seqs, trained, cursor, last_score):
             scored += len(unscored)
     recalibrate_if_due()
     enqueue("rings")
@@ -71,7 +72,7 @@ def _scores(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
     return scores.with_columns(tables.as_time("created_at"))
 
 
-def _store(scores: pl.DataFrame, seqs: list[int], trained: TrainedModel, read_at: ScoringCursor) -> bool:
+def _store(scores: pl.DataFrame, seqs: list[int], trained: TrainedModel, read_at: ScoringCursor, after: int) -> bool:
     """Store scores and move the cursor past `seqs`, unless another run or a promotion came between."""
     with transaction.atomic():
         cursor = ScoringCursor.objects.select_for_update().get()
@@ -83,6 +84,8 @@ def _store(scores: pl.DataFrame, seqs: list[int], trained: TrainedModel, read_at
             cursor.rescored_to = seqs[-1]
         else:
             cursor.scored_to = seqs[-1]
-        tables.insert(Score, scores)
+        # A row that a request had stored but not yet answered has got its score from that request meanwhile.
+        answered = list(Score.objects.filter(pk__gt=after).values_list("transaction", flat=True))
+        tables.insert(Score, scores.filter(~pl.col("transaction_id").is_in(answered)) if scores.height else scores)
         cursor.save()
     return True

@@ -11,7 +11,7 @@ from graphml.progress import silent
 from investigations.alerts import undo_decision
 from investigations.models import AlertItem, Decision
 from investigations.rings import update_stored_rings
-from scoring import registry
+from scoring import registry, scores
 from scoring.history import current_history, stored_columns
 from scoring.live import deciding
 from scoring.models import Score, Thresholds, TrainedModel
@@ -38,6 +38,26 @@ def test_rows_get_the_scores_of_the_file_and_are_scored_once(trained_shop):
     assert all(bool(answer["reasons"]) == (answer["decision"] == "review") for answer in answers)
     assert {(answer["model"], answer["degraded"]) for answer in answers} == {(trained.pk, False)}
     assert score_pending(silent) == {"scored": 0}
+
+
+def test_a_row_that_the_score_job_meets_in_mid_request_is_scored_once(trained_shop, monkeypatch):
+    shop, keep, score = trained_shop, deciding.keep_replies, scores._scores
+    shop.go_live()
+    set_rates(shop, 0, 0)
+
+    def job_first(*arguments):
+        score_pending(silent)
+        return keep(*arguments)
+
+    def request_first(*arguments):
+        monkeypatch.setattr(scores, "_scores", lambda *asked: (score(*asked), keep(*arguments))[0])
+        return job_first(*arguments)
+
+    for row, race in zip(shop.rows, [job_first, request_first], strict=False):
+        monkeypatch.setattr(deciding, "keep_replies", race)
+        answer = shop.send(row)
+        stored = Score.objects.filter(transaction__external_id=row["id"]).values_list("probability", flat=True)
+        assert list(stored) == pytest.approx([answer["score"]])
 
 
 def test_the_next_row_sees_the_rows_and_the_label_of_the_same_second(trained_shop):
