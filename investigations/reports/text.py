@@ -20,6 +20,7 @@ _ATTACHMENT = re.compile(
     r"(?i)\b(?:csv|(?<!mail )(?<!malicious )attachment|attached\s+(?:file|spreadsheet|list|table|transactions)"
     r"|(?:transactions|payments|list|spreadsheet|table)\s+(?:is|are)\s+attached)\b"
 )
+_FIELD = re.compile(r"(?i)\s?(?:from|to|amount|date|time|payer|payee|sender|recipient|originator|beneficiary): ")
 _CLOCK = re.compile(r"(?i)\d ?[ap]\.m$")
 _AFTER_CLOCK = re.compile(r"\s+(?:[A-Z]{2,4}\b|\()")
 _INITIAL = re.compile(r"\b[A-Z][a-z]+ [A-Z]$")
@@ -59,6 +60,8 @@ def sentence_spans(text: str, whole: Sequence[Span] = ()) -> list[Span]:
             continue
         if found[0] == "." and (_ABBREVIATION.search(before) or _INITIAL.search(before)):
             continue
+        if _FIELD.match(text[start:].lstrip()[:20]) and _FIELD.match(text, found.end()) and found.end() - start < 300:
+            continue  # "From: A. To: B. Amount: $5." tells of one transaction
         if found[0] == "." and _MONTH.search(text, max(0, found.start() - 4), found.end() + 2):
             continue
         if found[0] == "." and _CLOCK.search(before) and _AFTER_CLOCK.match(text, found.end()):

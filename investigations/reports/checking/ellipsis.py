@@ -16,7 +16,11 @@ def distribute(claims: list[Claim]) -> None:
     for place, claim in enumerate(claims):
         paying = [each for each in claims[place:] if "amount" in each.own and not each.own["amount"].listed]
         for key, token in list(claim.own.items()):
-            if token.kind is Kind.COUNT and "some" in token.marks and claim not in paying:
+            if (
+                token.kind is Kind.COUNT
+                and ("some" in token.marks or token is claims[0].tokens[0])
+                and claim not in paying
+            ):
                 if paying and token.value.value == len(paying):
                     del claim.own[key]
             elif (
@@ -113,6 +117,8 @@ def anticipate(claim: Claim, later: Claim) -> None:
             claim.firm |= {
                 k: t for k, t in given.items() if t.start > later.verb.start and k not in claim.own and is_party(k)
             }
+        elif later.verb.value == "use" and all(map(is_party, claim.own)):  # "like A, B used the device"
+            claim.firm |= {k: t for k, t in given.items() if k.startswith("via") and k not in claim.own}
     elif claim.subject is None and later.subject and claim.verb.text.endswith("ing"):
         subject = replace(later.subject, role="via" if later.subject.role == "via" else role_of_subject(claim.verb))
         if key_of(subject) and key_of(subject) not in claim.slots:

@@ -65,7 +65,8 @@ _MEANINGS: dict[tuple[Kind, str], str] = {
         "one",
     ): "transaction payment transfer purchase order deposit wire charge withdrawal remittance attempt",
     (Kind.THING, "many"): """transactions payments transfers purchases orders deposits wires charges withdrawals
-        remittances attempts credits debits receipts inflows outflows wire_transfers""",
+        remittances attempts credits debits receipts inflows outflows wire_transfers installments instalments tranches
+        disbursements payouts txns movements postings""",
     (Kind.THING, "money"): "funds money activity proceeds amount amounts value volume spending_activity",
     (Kind.PREPOSITION, "from"): "from out_of courtesy_of at_the_expense_of drawn_on drawn_against",
     (Kind.PREPOSITION, "to"): """to into onto toward towards in_favor_of in_favour_of for_the_benefit_of payable_to ->
