@@ -5,3 +5,5 @@ import os
 # OpenMP's threads spin while they wait for each other. On cores shared with a web server that makes torch and LightGBM
 # several times slower, so they give way sooner. OpenMP reads this once, when it loads.
 os.environ.setdefault("GOMP_SPINCOUNT", "2000")
+# ONNX Runtime's builds report to Microsoft by default. Only this, set before it loads, stops all of that.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"

@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from functools import cache
@@ -42,17 +43,22 @@ def test_its_files_name_no_path_and_give_back_the_torch_form(name):
     assert not any(bytes(REPOSITORY) in content for content in exported.files.values())
 
 
-def test_a_loaded_model_scores_without_torch(tmp_path):
+def test_a_loaded_model_scores_without_torch_or_telemetry(tmp_path):
     company()[0].history.save(tmp_path / "history")
     script = """
 import sys
 from pathlib import Path
 import polars as pl
+import psutil
 from graphml.history.index import History
 from graphml.models.model import Model
 model = Model.load(Path(sys.argv[1]))
 history = History.load(Path(sys.argv[2]), model.mapping.graph_schema)
 assert 0 < model.score(history, history.seqs[-1:], lambda seqs: pl.DataFrame())[0] < 1
 assert "torch" not in sys.modules
+# Where ONNX Runtime queues its reports.
+assert not any("onnxruntime.db" in file.path for file in psutil.Process().open_files())
 """
-    subprocess.run([sys.executable, "-c", script, saved_folder("ensemble"), tmp_path / "history"], check=True)
+    environment = {name: value for name, value in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    command = [sys.executable, "-c", script, saved_folder("ensemble"), tmp_path / "history"]
+    subprocess.run(command, env=environment, check=True)
