@@ -112,7 +112,7 @@ def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, re
 def card_key() -> bytes:
     """The key that card numbers are hashed with. Another key would quietly make every card a new one."""
     key = str(settings.CARD_KEY).encode()
-    fingerprint = hashlib.sha256(b"ringtrace card key:" + key).hexdigest()
+    fingerprint = card_key_fingerprint(key)
     if not EventLog.objects.exclude(card_key_fingerprint="").exists():
         with locked_log():
             EventLog.objects.filter(card_key_fingerprint="").update(card_key_fingerprint=fingerprint)
@@ -122,6 +122,10 @@ def card_key() -> bytes:
             f"Put the original key back in {settings.HOME / 'card.key'}, or in RINGTRACE_CARD_KEY."
         )
     return key
+
+
+def card_key_fingerprint(key: bytes) -> str:
+    return hashlib.sha256(b"ringtrace card key:" + key).hexdigest()
 
 
 def _numbered(log: Log, rows: pl.DataFrame) -> pl.DataFrame:

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BaseModel, StringConstraints
 
 from graphml.errors import InputError
 from graphml.progress import Progress
+from graphml.words import count, listed
 
 FORMAT = 1  # rises only if the layout changes. The migrations that a manifest names say what its tables hold
 MANIFEST = "manifest.json"
@@ -57,7 +58,7 @@ class Manifest(Versioned):
 
     def summary(self) -> str:
         rows = sum(table.rows for table in self.tables.values())
-        return f"{rows:,} rows, {len(self.files):,} files and {len(self.keys) or 'no'} keys"
+        return listed([count(rows, "row"), count(len(self.files), "file"), count(len(self.keys), "key")])
 
 
 def table_path(name: str) -> str:

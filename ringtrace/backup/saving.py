@@ -20,6 +20,8 @@ from ringtrace.backup import archive, rows
 from ringtrace.backup.archive import Manifest, Member, Table
 from ringtrace.backup.keys import keys_here
 from scoring import tables
+from scoring.log import card_key_fingerprint
+from scoring.models import EventLog, TrainedModel
 
 # A session's key is as good as a password, and a restore must not bring back one that has ended.
 LEFT_EMPTY = {"django_session"}
@@ -57,11 +59,23 @@ def write_backup(file: IO[bytes], progress: Progress, with_keys: bool = True) ->
     return manifest
 
 
-def record_backup(manifest: Manifest, name: str) -> None:
-    """Unless the database awaits a migration, and so may not be as this code expects."""
+def record_backup(manifest: Manifest, name: str, with_keys: bool) -> None:
+    """Audit it, and raise InputError if it lacks what its database needs, as when it ran with the wrong home."""
     executor = MigrationExecutor(connection)
-    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        audit.record(None, "backup.made", file=name, made_at=manifest.made_at, keys=sorted(manifest.keys))
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        return  # the tables may not be as this code expects
+    audit.record(None, "backup.made", file=name, made_at=manifest.made_at, keys=sorted(manifest.keys))
+    lacking, card_key = [], keys_here().get("card.key", "").encode()
+    if with_keys and EventLog.objects.exclude(card_key_fingerprint__in=["", card_key_fingerprint(card_key)]).exists():
+        lacking.append("the database's card key")
+    live = TrainedModel.objects.filter(is_live=True, created_at__lt=manifest.made_at).first()
+    if live and not any(file.startswith(f"{live.folder}/") for file in manifest.files):
+        lacking.append(f"the files of {live}, which is live")
+    if lacking:
+        raise InputError(
+            f"The backup is saved, but lacks {' and '.join(lacking)}. "
+            f"Give this command the server's home and variables. Its home was {settings.HOME}."
+        )
 
 
 @contextmanager

@@ -85,6 +85,12 @@ def test_a_mistyped_home_is_not_backed_up_as_an_empty_one(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+def test_a_backup_that_lacks_the_card_key_is_kept_but_is_no_success(original, tmp_path):
+    without = shutil.copytree(original.installation.home, tmp_path / "home", ignore=shutil.ignore_patterns("card.key"))
+    assert "lacks the database's card key" in refusal(Installation(without), "backup", tmp_path / "backup.zip")
+    assert "card.key" not in checked((tmp_path / "backup.zip").read_bytes())[0].keys
+
+
 def test_a_restore_that_fails_half_way_leaves_room_for_the_next(original, tmp_path):
     def lose_the_users(manifest, members):
         members[archive.table_path("accounts_user")] = b""

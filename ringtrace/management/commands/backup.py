@@ -33,11 +33,11 @@ class Command(PlainCommand):
         path = None if file == "-" else _new_path(file)
         with _written_whole(path) if path else _standard_output() as output:
             manifest = write_backup(output, self.progress, with_keys=not without_keys)
-        record_backup(manifest, path.name if path else file)
         self.progress.close()
         self.stderr.write(f"Saved {manifest.summary()}. The backup is not encrypted: keep it private.", str)
         if path:
             self.say(str(path))
+        record_backup(manifest, path.name if path else file, with_keys=not without_keys)
 
 
 def _new_path(file: str) -> Path:
