@@ -50,7 +50,9 @@ def _shared_database() -> Any:
         return None
     with suppress(ValueError):
         if (database := dj_database_url.parse(url))["ENGINE"] == "django.db.backends.postgresql":
-            return database
+            # A server whose machine is gone is noticed within a minute, and not after the system's two hours.
+            patience = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "keepalives_count": 3}
+            return {**database, "OPTIONS": patience | database.get("OPTIONS", {})}
     raise InputError("DATABASE_URL must look like postgres://USER:PASSWORD@HOST:5432/NAME. Unset it to use SQLite.")
 
 
@@ -94,6 +96,7 @@ STORAGES = {
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
 MEDIA_ROOT = HOME / "files"
+UPLOAD_MAX_BYTES = 4 * 2**30
 FILE_UPLOAD_HANDLERS = [
     "django.core.files.uploadhandler.MemoryFileUploadHandler",
     "ringtrace.upload_handler.UnnamedFileHandler",
