@@ -16,7 +16,7 @@ from jobs.upkeep import forget_old_runs
 from scoring.evaluations import request_due_evaluations
 from scoring.mappings import mapping_of, required_version
 from scoring.models import TrainingSchedule
-from scoring.training import request_retraining
+from scoring.training import SCHEDULE, request_retraining
 
 LONGEST_GAP = 365  # days
 
@@ -68,7 +68,7 @@ def _start_if_due() -> None:
     with transaction.atomic():
         audit.lock_log()
         if schedule := due.first():
-            request_retraining("the schedule", schedule.name)
+            request_retraining(SCHEDULE, schedule.name)
             due.update(next_at=_next_turn(schedule.next_at, schedule.every_days, schedule.hour))
 
 

@@ -29,6 +29,7 @@ from scoring.models import LossCurves, TrainedModel
 from scoring.text import checked_text
 
 SECONDS_BETWEEN_CURVES = 1.0
+SCHEDULE = "the schedule"  # as a cause; every other is a shift that monitoring found
 
 
 def start_training(actor: User | None, promote: bool, name: str = DEFAULT_MODEL, reason: str = "") -> Job:
@@ -76,7 +77,9 @@ def losses_of(job: Job) -> dict[str, list[list[float]]]:
 
 
 def origin_of(job: Job) -> str:
-    return str(job.actor or job.params.get("cause") or "the command line")
+    if cause := job.params.get("cause"):
+        return SCHEDULE if cause == SCHEDULE else f"monitoring ({cause.rstrip('.')})"
+    return str(job.actor or "the command line")
 
 
 def usual_name() -> str:

@@ -70,6 +70,7 @@ def _show(request: Request, trained: TrainedModel, reason: str | None = None, st
     """`reason` is what was typed for a promotion that was refused."""
     mapping, evaluation = mapping_of(trained.mapping), evaluations.evaluation_of(trained)
     report = evaluation.report if evaluation else None
+    meaning = mapping.meaning() | {"entities": ", ".join(mapping.entities)}
     context = {
         "model": trained,
         "live": registry.live_model(),
@@ -86,7 +87,7 @@ def _show(request: Request, trained: TrainedModel, reason: str | None = None, st
         "ours": report and report["scores"][report["model"]],
         "losses": list(trained.losses.items()),
         "mapping": mapping.model_dump_json(indent=2, exclude_defaults=True),
-        "meaning": [(part, text) for part, text in mapping.meaning().items() if text != "none"],
+        "meaning": [(part, text) for part, text in meaning.items() if text and text != "none"],
         "mapping_is_outdated": mapping.meaning() != mapping_of(required_version()).meaning(),
         "promotions": promotions_of(trained),
     }

@@ -44,10 +44,10 @@ def test_a_retraining_without_a_user_makes_one_challenger_and_only_from_new_data
     live = lab.train("flat", promote=True)
     assert request_retraining("drift") is None
     lab.store(lab.later)
-    assert request_retraining("device is empty on 60% of rows") and request_retraining("drift") is None
+    assert request_retraining("device is empty.") and request_retraining("drift") is None
     assert lab.work("train") == 1
     newest = TrainedModel.objects.latest("pk")
-    assert (newest.name, newest.state, newest.origin) == ("flat", "challenger", "device is empty on 60% of rows")
+    assert (newest.name, newest.state, newest.origin) == ("flat", "challenger", "monitoring (device is empty)")
     assert TrainedModel.objects.get(is_live=True) == live
 
 
