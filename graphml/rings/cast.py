@@ -12,6 +12,8 @@ from graphml.rings.parties import Parties
 
 SETTLED_AFTER = 3 * DAY  # a payer has a past if it paid this long before it first paid in the ring
 RECENT_PAST = 30  # transactions
+BOOM = 2  # times the trade
+EARLIER_SPANS = 3  # each as long as the ring's, to compare with
 CROWD = 8  # an identifier with this many times more uses than the ring's is a carrier's or an office's
 
 
@@ -85,6 +87,14 @@ class Cast:
         """The ring's part in what the payee received while the ring was active."""
         link = self.parties.payee_link
         return 0 if payee < 0 or link is None else self.receipts[payee] / max(self._trade(payee, link), 1)
+
+    def is_booming(self, payee: int) -> bool:
+        """Whether its trade is well above what it was. That of a shop which was broken into goes on as ever."""
+        first, last = self.history.times[self.rows[[0, -1]]].tolist()
+        link, start = self.parties.payee_link, first - SETTLED_AFTER
+        long_ago = start - EARLIER_SPANS * (last - start)
+        before = len(self.parties.past(payee, link, start)) - len(self.parties.past(payee, link, long_ago))
+        return link is not None and self._trade(payee, link) >= BOOM * before / EARLIER_SPANS
 
     def _trade(self, entity: int, link: int) -> int:
         first, last = self.history.times[self.rows[[0, -1]]].tolist()

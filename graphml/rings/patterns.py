@@ -13,7 +13,6 @@ from graphml.words import listed, noun
 HIJACKED = 0.4  # of the identifiers are new to their accounts
 INSIDER = 0.3  # of a payee's trade is the ring's
 MOST_SELLERS = 3
-REPEATS = 1.5  # orders a buyer
 SHORTEST_CHAIN = 3  # steps
 
 
@@ -69,6 +68,7 @@ def _collusion(cast: Cast) -> Description | None:
     if orders < MOSTLY * len(cast.rows) or buyers <= len(sellers):
         return None
     regulars = [payer for payer, past in cast.pasts.items() if sellers.keys() & parties.payees(past)]
+    repeating = sum(len(rows) > 1 for rows in cast.rows_of.values())
     if cast.identifiers(cast.rows, "payee") & cast.identifiers(cast.rows):
         sign = "and an identifier ties buyer to seller"
     elif _most(cast, len(cast.tied)):
@@ -77,7 +77,7 @@ def _collusion(cast: Cast) -> Description | None:
         return None
     elif _most(cast, buyers - len(cast.pasts)):
         sign = "and most are new accounts"
-    elif orders >= REPEATS * buyers and not _most(cast, len(regulars)):
+    elif _most(cast, repeating) and not _most(cast, len(regulars)) and all(map(cast.is_booming, sellers)):
         sign = "again and again, though most had never bought there"
     else:
         return None

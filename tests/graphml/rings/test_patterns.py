@@ -92,6 +92,18 @@ def test_regular_customers_at_a_payee_gone_bad_are_the_victims_of_a_fan_in():
     assert (terminal.pattern, roles_of(terminal, BUYERS)) == ("fan-in", {"victim": 6})
 
 
+@pytest.mark.parametrize(
+    ("earlier_trade", "pattern", "role"), [(2, "buyer-seller collusion", "mule"), (40, "fan-in", "victim")]
+)
+def test_old_accounts_that_return_to_a_seller_collude_only_if_its_trade_has_leapt(earlier_trade, pattern, role):
+    rows = [(START - 20 * DAY, (buyer, 98, 300 + buyer, 200 + buyer)) for buyer in BUYERS]
+    rows += [(START - 5 * DAY, (500 + each, 99, 600 + each, 700 + each)) for each in range(earlier_trade)]
+    ring = [(START + HOUR, (buyer, 99, 300 + buyer, 200 + buyer)) for buyer in [*BUYERS, *BUYERS]]
+    history = index_of(STORE, [Row(seq, *row) for seq, row in enumerate([*rows, *ring], 1)])
+    found = describe_ring(history, np.arange(len(rows), len(history)), START + DAY)
+    assert (found.pattern, roles_of(found, BUYERS)) == (pattern, {role: 6})
+
+
 def test_in_a_flow_of_money_the_ends_organise_and_those_between_are_mules():
     found = describe(SHAPES["scatter-gather"](3), schema=BANK)
     assert found.roles == {0: "organiser", 1: "organiser", 2: "mule", 3: "mule", 4: "mule"}
