@@ -70,9 +70,9 @@ class Contents:
     @cached_property
     def prior_bsa_id(self) -> str:
         """Empty for an initial report, and zeros if it isn't known."""
-        if self.report.kind == Report.Kind.INITIAL:
+        if self.report.prior_id is None:
             return ""
-        prior = Report.objects.filter(pk__in=[self.report.prior_id]).values_list("bsa_id", flat=True).first()
+        prior = Report.objects.filter(pk=self.report.prior_id).values_list("bsa_id", flat=True).first()
         return bare(self.details.activity.prior_bsa_id) or prior or UNKNOWN_BSA_ID
 
     @property

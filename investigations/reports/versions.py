@@ -119,7 +119,11 @@ def text_diff(old: str, new: str) -> list[Piece]:
     for same, before, after in _compare(old, new, r"(?s).+?(?:[.!?\n]\s+|$)"):
         by_word = not same and len(before) * len(after) < 4_000_000
         for equal, removed, added in _compare(before, after, r"\S+\s*|\s+") if by_word else [(same, before, after)]:
-            pieces += [Piece("same", added)] if equal else [Piece("removed", removed), Piece("added", added)]
+            # A word that only gained or lost the space after it hasn't changed.
+            word = re.match(r"\S*", added)
+            kept = len(word[0]) if word and not equal and re.match(rf"{re.escape(word[0])}(?!\S)", removed) else 0
+            changed = [Piece("same", added[:kept]), Piece("removed", removed[kept:]), Piece("added", added[kept:])]
+            pieces += [Piece("same", added)] if equal else changed
     return [piece for piece in pieces if piece.text]
 
 

@@ -110,6 +110,11 @@ def test_markup_stays_text_on_every_page_and_looking_is_audited_once(desk):
     assert "report on case" in visitor(desk.auditor).get("/audit/").text
 
 
+def test_the_evidence_page_has_the_shared_identifiers(desk, report):
+    page = visitor(desk.ana).get(f"/reports/{report.pk}/evidence/")
+    assert "<dt>Shared by 3 users</dt><dd>device farm</dd>" in page.text
+
+
 def test_ticked_reports_are_exported_together_and_acknowledged_from_the_list(desk):
     reports, client = [approved(desk, drafted(desk, case_of(desk, name))) for name in "ab"], visitor(desk.pia)
     assert "Choose from 1 to" in client.post("/reports/export/", follow=True).text

@@ -8,12 +8,14 @@ from django.shortcuts import redirect
 
 from frontend.views.common import Request, page, paged, refusal_shown
 from frontend.views.reports.common import find_report, report_page
-from investigations.activity import period, total
+from investigations.activity import period, shared_identifiers, total
 from investigations.models import ReportStep, ReportVersion
 from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
 from investigations.reports.exports.actions import FILES, export_file
 from investigations.reports.versions import compared_with, other_changes, text_diff
+
+MOST_SHARED = 5
 
 
 @page(*READERS)
@@ -29,6 +31,7 @@ def evidence(request: Request, pk: UUID) -> HttpResponse:
         sentence=sentence,
         page=paged(request, [entry for entry in entries if not sentence or entry.seq in seqs]),
         period=entries and period(entries),
+        shared=list(shared_identifiers(entries).items())[:MOST_SHARED],
         completed=total(entry for entry in entries if entry.completed),
         attempted=total(entry for entry in entries if not entry.completed),
     )

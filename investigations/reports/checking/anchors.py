@@ -29,6 +29,8 @@ class Anchors:
         self.amounts = self._items(Kind.AMOUNT)
         self.names, self.dates = self._items(Kind.PARTY), self._items(Kind.DATE)
         self.named = {party for name in self.names for party in name.value}
+        self.touched = index.rows_of(self.named, "any")
+        self.wholes = (index.everything, index.completed, index.everything - index.completed)
         self.facts = [self._trusted(token) for token in self.tokens if token.kind in _PLACED]
 
     def rows(self) -> Rows:
@@ -69,7 +71,8 @@ class Anchors:
     def _meant_by(self, amount: Token) -> Iterator[Rows]:
         index, said = self.index, amount.value
         if not any(claim.says("total") for claim in self.claims) or len(self.amounts) > 1:
-            for row, entry in enumerate(index.entries):
+            for row in sorted(self.touched):
+                entry = index.entries[row]
                 if said.is_in(entry.currency) and not said.hedge and said.fit(entry.amount) is Fit.YES:
                     yield frozenset([row])
         sides = [[index.everything, *(index.rows_of(name.value, role) for name in self.names)] for role in OPPOSITE]
@@ -89,12 +92,11 @@ class Anchors:
         sides = [{party for row in rows for party in in_role(index.entries[row], role)} for role in roles & {*OPPOSITE}]
         days = {day for each in self.dates for day in (each.value.first, each.value.last)}
         failed = any(token.means(Kind.STATUS, "attempted", "either") for token in self.tokens)
-        whole = rows in (index.everything, index.completed, index.everything - index.completed)
         return (
             all(side <= self.named for side in sides)
             and (not days or {index.days[min(rows)], index.days[max(rows)]} <= days)
             and (rows <= index.completed or failed)
-            and (whole or bool(rows & index.rows_of(self.named, "any")))
+            and (rows in self.wholes or bool(rows & self.touched))
             and not (self.claims[0].refers_back and self.earlier and not rows <= self.earlier[0])
         )
 

@@ -108,6 +108,8 @@ def test_a_diff_shows_the_words_and_the_fields_that_changed(desk, report):
         ("removed", "10.00 "),
         ("added", "12.00 "),
     ]
+    appended = [(each.kind, each.text) for each in text_diff("It ended.", "It ended.\n\nMore.") if each.kind != "same"]
+    assert appended == [("added", "\n\nMore.")]
     old = report.versions.get(number=report.version)
     new = edit_form(desk, report, {"note": "FIN-1"}).versions.get(number=report.version + 1)
     assert [(each.kind, each.text) for each in other_changes(old, new)] == [("added", "Note to FinCEN: FIN-1")]

@@ -118,6 +118,12 @@ def test_a_sentence_has_its_span_rows_evidence_and_the_place_of_its_fault():
     assert "USD 975.25" in problem.message
 
 
+def test_a_sentence_may_begin_with_a_name_in_lower_case():
+    text = "It is odd, etc. and so on. dev-77a was used by ACC-1001. café müller received €640.10. dev-99z was too."
+    statuses = [each.status for each in checked(text).sentences]
+    assert statuses == ["not_checkable", "supported", "supported", "contradicted"]
+
+
 def test_citations_are_kept_through_edits_and_never_decide_a_status():
     narrative = Narrative.of([[("It looks planned.", ["P2"]), ("ACC-1001 paid $1,300.", ["T1"])]])
     first, second = check(narrative, SHEET).sentences
