@@ -30,8 +30,10 @@ from scoring import clock, log, registry
 from scoring.models import TrainedModel
 folder, checksum = registry.store_files(Model.load(Path({!r})))
 fitted = dict(mapping_id=1, cutoff=log.last_seq(), fit_until=clock.newest_time() - registry.RECENT)
-registry.promote(None, TrainedModel.objects.create(name="ensemble", folder=folder, checksum=checksum, **fitted))
+trained = TrainedModel.objects.create(name="ensemble", folder=folder, checksum=checksum, **fitted)
+registry.promote(None, trained, "The same weights each time.")
 """
+SCORED_BY_THE_SECOND = "SELECT id FROM scoring_score WHERE model_id = 2 LIMIT 100"
 
 
 class Caller:
@@ -51,10 +53,14 @@ class Caller:
         answers = []
         for size in LIST_SIZES:
             some, rows = rows[:size], rows[size:]
-            labels = some.select(id="order_id", fraud=pl.col("is_fraud") == 1, known_at="label_at")
-            objects = json.loads(some.drop("is_fraud", "label_at").write_json())
+            # A list spans days. A label that a later row of it knows in the file has to come with it.
+            afterwards = pl.col("label_at") > pl.col("placed_at").max()
+            labels = some.filter(afterwards).select(id="order_id", fraud=pl.col("is_fraud") == 1, known_at="label_at")
+            objects = json.loads(
+                some.with_columns(pl.when(~afterwards).then(pl.col("is_fraud", "label_at"))).write_json()
+            )
             answers += self.call("transactions", objects) if size > 1 else [self.call("transactions", objects[0])]
-            assert self.call("labels", json.loads(labels.write_json()))["stored"] == size
+            assert self.call("labels", json.loads(labels.write_json()))["stored"] == labels.height > 0.9 * size
         return answers
 
 
@@ -64,6 +70,12 @@ def embedded_so_far(installation):
     return {text for (text,) in results if text and json.loads(text)}
 
 
+def as_a_file(rows, mapping):
+    with TemporaryDirectory() as folder:
+        rows.write_parquet(Path(folder, "rows.parquet"))
+        return read_dataset(Path(folder, "rows.parquet"), mapping)
+
+
 @cache
 def scored_from_a_file():
     """The rows, a model of the first ones, and its scores for the others. Training is slow, so it is done once."""
@@ -71,9 +83,7 @@ def scored_from_a_file():
     # A tenth of the users, so that these few rows span weeks, and labels and outcomes become known among them.
     rows = pl.read_parquet(data / "transactions.parquet").filter(pl.col("user").str.ends_with("7"))[: STORED + SENT]
     mapping = load_mapping(data / "mapping.toml")
-    with TemporaryDirectory() as folder:
-        rows.write_parquet(Path(folder, "rows.parquet"))
-        dataset = read_dataset(Path(folder, "rows.parquet"), mapping)
+    dataset = as_a_file(rows, mapping)
     history = dataset.history
     times = {"known_by": history.now() + 100 * DAY, "fit_until": int(history.times[STORED])}
     model = train_model(history, dataset.columns, mapping, name="ensemble", progress=silent, **times)
@@ -81,7 +91,7 @@ def scored_from_a_file():
 
 
 def check_live_scores_are_the_files(installation, folder, break_cache):
-    """Across a killed server, an embedding refresh and the loss of the cache."""
+    """Across a killed server, an embedding refresh, a promotion and the loss of the cache."""
     mapping = needs.shared("data/marketplace/mapping.toml")
     rows, model, expected = scored_from_a_file()
     rows[:STORED].write_parquet(folder / "first.parquet")
@@ -100,27 +110,45 @@ def check_live_scores_are_the_files(installation, folder, break_cache):
         caller = Caller(server, key)
         server.wait_for(lambda: embedded_so_far(installation) - before, "the embeddings were refreshed")
         assert caller.call("transactions", json.loads(early[-3:].write_json())) == answers[-3:]
-        answers += caller.send(late)
-        break_cache()
-        check_a_burst_is_stored_once_and_raises_an_alert(installation, server, caller, late[-1])
+        with ThreadPoolExecutor(1) as pool:
+            promotion = pool.submit(installation.run, "shell", "-c", PROMOTE.format(str(folder / "model")))
+            answers += caller.send(late)
+            promotion.result()
+        server.wait_for(lambda: len(installation.query(SCORED_BY_THE_SECOND)) >= 100, "the new model had scored")
         assert "Traceback" not in server.output
+        break_cache()
+        check_a_burst(installation, server, caller, rows, model)
+        web = part(server, "web")
+        loaded = {Path(each.path).name for child in web.children(recursive=True) for each in child.memory_maps()}
+        assert any("onnxruntime" in name for name in loaded)
+        assert not any("torch" in name for name in loaded)
 
     assert model.has_network and np.ptp(expected) > 0.3
     assert [answer["id"] for answer in answers] == rows["order_id"][-SENT:].to_list()
-    assert np.mean(np.abs(np.array([answer["score"] for answer in answers]) - expected) <= 1e-4) >= 0.999
+    np.testing.assert_allclose([answer["score"] for answer in answers], expected, rtol=0, atol=1e-4)
 
 
-def check_a_burst_is_stored_once_and_raises_an_alert(installation, server, caller, like):
-    """Each of twelve rows is sent three times at once."""
-    (row,) = json.loads(like.drop("is_fraud", "label_at", "status", "status_at").write_json())
-    burst = [row | {"order_id": f"burst{n // 3}", "user": "burst", "card": f"card{n // 3}"} for n in range(36)]
+def check_a_burst(installation, server, caller, rows, model):
+    """Twelve cards on a device in one instant, each sent three times at once. Each sees those stored before it."""
+    like = rows[-1].drop("is_fraud", "label_at", "status", "status_at")
+    names = pl.Series([f"burst{number}" for number in range(12)])
+    cards = like[[0] * 12].with_columns(order_id=names, card=names, user=pl.lit("burst"), device=pl.lit("burst"))
+    burst = [row for row in json.loads(cards.write_json()) for _ in range(3)]
     stored = installation.count("scoring_transaction")
     caller.call("thresholds", {"review_rate": 0.999, "block_rate": 0}, "PUT")
     with ThreadPoolExecutor(6) as pool:
         answers = list(pool.map(lambda each: caller.call("transactions", each), burst))
     assert answers[0::3] == answers[1::3] == answers[2::3]
-    assert not any(answer["degraded"] for answer in answers)
+    assert {answer["model"] for answer in answers} == {2}
     assert installation.count("scoring_transaction") == stored + 12
+
+    newest = installation.query("SELECT external_id FROM scoring_transaction ORDER BY seq DESC LIMIT 12")
+    order = [names.index_of(name) for (name,) in reversed(newest)]
+    dataset = as_a_file(pl.concat([rows, cards[order]], how="diagonal"), model.mapping)
+    expected = model.score(dataset.history, dataset.history.seqs[-12:], dataset.columns)
+    np.testing.assert_allclose([answers[3 * at]["score"] for at in order], expected, rtol=1e-4)
+    assert abs(expected[4] / expected[0] - 1) > 0.01
+
     seq = caller.call(f"transactions/{next(each['id'] for each in answers if each['decision'] == 'review')}")["seq"]
     alerted = f"SELECT alert_id FROM investigations_alertitem WHERE transaction_id = {seq}"
     server.wait_for(lambda: installation.query(alerted), "the alert")
