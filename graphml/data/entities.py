@@ -75,6 +75,8 @@ def read_keys(column: pl.Series) -> pl.Series:
             f"Column {quoted(column.name)} has ids that were turned into rounded numbers (like 1.23E+15), so digits "
             "are lost. Export the file again with this column as text, and don't save it from a spreadsheet."
         )
+    if text.str.contains(r"[^\x00-\x7f]").any():  # what looks the same is the same
+        text = text.str.normalize("NFC").str.replace_all("[\xa0\u2007\u202f]", " ")
     return rewrite(text, _WHOLE_FLOAT, lambda value: re.split("[.,]", value)[0])
 
 
@@ -137,7 +139,7 @@ def _without_placeholders(text: pl.Series) -> pl.Series:
 
 
 def _normalise(text: pl.Series, kind: str | None, country: str | None, card_key: bytes) -> pl.Series:
-    text = text.str.normalize("NFKC" if kind else "NFC")
+    text = text.str.normalize("NFKC") if kind else text
     if kind == "card":
         return hide_card_column(text, card_key)
     text = text.zip_with(text.str.contains(_INTERNATIONAL) & (kind == "phone"), hide_cards(text, card_key))

@@ -4,7 +4,9 @@ import json
 from collections.abc import Callable, Collection, Iterator
 from contextlib import closing
 from dataclasses import replace
+from itertools import filterfalse, islice, repeat
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import polars as pl
@@ -14,15 +16,16 @@ from graphml.data.json_table import Number, value_text, vectors_in
 from graphml.data.tables import BATCH_CHARACTERS, MAX_COLUMNS, MAX_FIELD_CHARACTERS, Cells, batch_rows
 from graphml.errors import InputError
 
-_decode = json.JSONDecoder(parse_float=Number, parse_constant=lambda word: None if word == "NaN" else word).decode
+_decode = json.JSONDecoder(parse_float=Number, parse_constant=lambda word: None if word == "NaN" else word).raw_decode
 
 
 def is_json_lines(path: Path, encoding: str) -> bool:
     with closing(read_lines(path, encoding)) as lines:
-        first = next(filter(None, map(str.strip, lines)), "")
-    if first in ("[", "{") or first.replace(" ", "").startswith('[{"'):
+        top = [line.replace(" ", "").strip() for line in islice(filterfalse(str.isspace, lines), 2)]
+    if top and (top[0] in ("[", "{") or top[0].startswith('[{"')):
         raise InputError(f"{path} is one JSON document. Save it as JSON Lines, with one object on each line.")
-    return first.replace(" ", "").startswith('{"')
+    # The first line may be a comment, but not the header of a CSV file whose first column holds JSON.
+    return any(line.startswith('{"') for line in (top if top and top[0][:1] in "#/`" else top[:1]))
 
 
 class JsonLinesTable:
@@ -41,13 +44,18 @@ class JsonLinesTable:
         most, size = batch_rows(len(self.header)), self.path.stat().st_size
         rows: list[dict[str, Any] | None] = []
         lines: list[int] = []
-        characters, read = 0, [0]
-        for line, row, length in self._rows(lambda position: read.__setitem__(0, position)):
+        characters = position = 0
+
+        def note_position(stored_bytes: int) -> None:
+            nonlocal position
+            position = stored_bytes
+
+        for line, row, length in self._rows(note_position):
             rows.append(row)
             lines.append(line)
             characters += length
             if len(rows) == most or characters > BATCH_CHARACTERS:
-                yield replace(self._cells(rows, lines, positions), done=read[0] / size)
+                yield replace(self._cells(rows, lines, positions), done=position / size)
                 rows, lines, characters = [], [], 0
         yield self._cells(rows, lines, positions)
 
@@ -60,7 +68,8 @@ class JsonLinesTable:
                 if line.isspace():
                     continue
                 try:
-                    row = _decode(line)
+                    row, end = _decode(text := line.strip(" \t,\r\n"))
+                    row = row if end == len(text) else None
                     row = (_flat(row) if line.count("{") > 1 else row) if type(row) is dict else None
                 except (ValueError, RecursionError):
                     row = None
@@ -68,26 +77,28 @@ class JsonLinesTable:
 
     def _cells(self, rows: list[dict[str, Any] | None], lines: list[int], positions: Collection[int]) -> Cells:
         faults = ["is not a JSON object" if row is None else None for row in rows]
-        columns = {}
-        for position in sorted(positions):
-            key, name = self._keys[position], self.header[position]
-            values = [row.get(key) if row else None for row in rows]
-            if (vectors := vectors_in(name, values)) is not None:
-                columns[position] = vectors
-                continue
-            for place, value in enumerate(values):
-                if value is None or (type(value) is str and value.isprintable() and len(value) <= MAX_FIELD_CHARACTERS):
-                    continue
-                try:
-                    values[place] = value_text(value, self._decimal)
-                except ValueError as problem:
-                    values[place], faults[place] = None, faults[place] or f"has a value in {name!r} that {problem}"
-            columns[position] = pl.Series(name, values, pl.String)
+        objects = [row or {} for row in rows]
+        columns = {position: self._column(position, objects, faults) for position in sorted(positions)}
         return Cells(pl.Series(lines, dtype=pl.Int64), pl.Series(faults, dtype=pl.String), columns, 1.0)
+
+    def _column(self, position: int, rows: list[dict[str, Any]], faults: list[str | None]) -> pl.Series:
+        name, values = self.header[position], list(map(dict.get, rows, repeat(self._keys[position])))
+        if set(map(type, values)) <= {str, NoneType}:
+            texts = list(filter(None, values))
+            if max(map(len, texts), default=0) <= MAX_FIELD_CHARACTERS and "".join(texts).isprintable():
+                return pl.Series(name, values, pl.String)
+        if (vectors := vectors_in(name, values)) is not None:
+            return vectors
+        for place, value in enumerate(values):
+            try:
+                values[place] = None if value is None else value_text(value, self._decimal)
+            except ValueError as problem:
+                values[place], faults[place] = None, faults[place] or f"has a value in {name!r} that {problem}"
+        return pl.Series(name, values, pl.String)
 
 
 def _flat(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in row.items():
         flat |= _flat(value, f"{prefix}{key}.") if type(value) is dict else {prefix + key: value}
     return flat

@@ -1,10 +1,12 @@
 """Amounts and their currencies. No two currencies meet without a rate."""
 
+import re
 from dataclasses import replace
+from decimal import Decimal
 
 import polars as pl
 
-from graphml.data.cells import VALUE, apply, as_text, on_distinct
+from graphml.data.cells import VALUE, apply, as_text, on_distinct, rewrite
 from graphml.data.conventions import Convention
 from graphml.data.mapping_parts import Currency
 from graphml.data.numbers import DECIMAL_MARK, read_numbers
@@ -14,6 +16,8 @@ from graphml.errors import InputError
 
 MAX_AMOUNT = 1e15
 MAX_AMOUNT_CHARACTERS = 40
+_FLOAT_DIGITS = 16
+_NOISE = r"\.[0-9]*(?:0{6}|9{6})[0-9]{1,2}$"
 
 # The currencies that a sign can stand for. A sign that isn't listed contradicts none.
 _SIGNS = {
@@ -41,6 +45,14 @@ def without_currency_sign(text: pl.Series) -> pl.Series:
     return text.str.replace(rf"^([-+(\x{{2212}}]?)\s*(?:{_SIGN})\s*|\s*(?:{_SIGN})(\)?)$", "${1}${2}")
 
 
+def without_noise(amount: str) -> str:
+    """608.0500000000001 is a float's way to say 608.05. Digits that no float prints are someone's own, and stay."""
+    if len(amount.lstrip("-0.").replace(".", "")) < _FLOAT_DIGITS or not re.search(_NOISE, amount):
+        return amount
+    value = float(amount)
+    return format(Decimal(f"{value:.14g}"), "f") if amount in (repr(value), f"{value:.17g}") else amount
+
+
 class MoneyReader:
     def __init__(self, currency: Currency | None, decimal_mark: Convention) -> None:
         self._currency = currency
@@ -48,7 +60,9 @@ class MoneyReader:
         self._signs_seen: set[str] = set()
 
     def read(self, amounts: pl.Series, currencies: pl.Series | None, rejections: Rejections) -> dict[str, pl.Series]:
-        amount = on_distinct(amounts, lambda cells: read_numbers(cells, self._decimal_mark))
+        amount = on_distinct(
+            amounts, lambda cells: rewrite(read_numbers(cells, self._decimal_mark), _NOISE, without_noise)
+        )
         rejections.add(amount.is_null(), amounts, "is not a number")
         value = amount.cast(pl.Float64)
         too_long = (value.abs() >= MAX_AMOUNT) | (amount.str.len_bytes() > MAX_AMOUNT_CHARACTERS)

@@ -31,6 +31,7 @@ from graphml.data.features import read_features
 from graphml.data.json_table import JsonTable, Texts
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import TimeColumn, duration_micros
+from graphml.data.money import without_noise
 from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.reading import TableReader
 from graphml.data.rejections import Rejections
@@ -121,6 +122,7 @@ class Shortcut:
                 [*named[currency.column]],
             )
         _insist(None not in amounts and all(code in rates for code in codes))
+        amounts = [without_noise(str(amount)) for amount in amounts]
         values = [float(str(amount)) * rates[code] for amount, code in zip(amounts, codes, strict=True)]
         return {"amount": amounts, "currency": codes, "base_amount": values}
 

@@ -58,7 +58,7 @@ def summarise(
     links = mapping.graph_schema.links
     # Hashes, so that counting costs eight bytes a value however long the values are.
     entities = {link.type: pl.Series(dtype=pl.UInt64) for link in links}
-    ids = []
+    ids, distinct = [], Counter[str]()
     with localcontext(prec=100):
         for batch in read_transactions(path, mapping, card_key, progress):
             _add(summary, batch)
@@ -66,10 +66,12 @@ def summarise(
             ids.append(batch.rows["id"].drop_nulls().hash())
             for link in links:
                 values = batch.rows[f"entity:{link.name}"].drop_nulls().hash().unique()
-                entities[link.type] = entities[link.type].append(values).unique()
+                if len(entities[link.type].append(values)) > 2 * distinct[link.type]:  # so, seldom
+                    entities[link.type] = entities[link.type].unique()
+                    distinct[link.type] = len(entities[link.type])
         rates = mapping.currency.rates if mapping.currency else {}
         summary.amount_total += sum(total * rates.get(code or "", 1) for code, total in summary.amounts.items())
-    summary.entities = {name: len(values) for name, values in sorted(entities.items())}
+    summary.entities = {name: values.n_unique() for name, values in sorted(entities.items())}
 
     hashes = pl.concat(ids).sort()
     repeated = hashes.filter(hashes == hashes.shift())

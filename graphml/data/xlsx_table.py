@@ -20,6 +20,7 @@ from graphml.errors import InputError
 MAX_ROWS = 1_048_576  # Excel's own limit
 MAX_SHARED_BYTES = 200_000_000
 _EXCEL_DIGITS = 15
+_BATCH_ROWS = 20_000
 
 # About styles and extensions that it doesn't keep, which say nothing of the values.
 warnings.filterwarnings("ignore", module=r"openpyxl\.")
@@ -52,7 +53,7 @@ class XlsxTable:
             )
 
     def batches(self, positions: Collection[int]) -> Iterator[Cells]:
-        positions, most = sorted(set(positions)), batch_rows(len(self.header))
+        positions, most = sorted(set(positions)), min(batch_rows(len(self.header)), _BATCH_ROWS)
         rows: list[list[Any]] = []
         lines: list[int] = []
         with self._workbook() as book:

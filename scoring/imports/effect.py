@@ -57,8 +57,8 @@ def _sharing(link: str, mapping: Mapping, file: StagedFile) -> str:
     if not shared:
         return f"In {file.name}, {quoted(link)} has {counted(values, 'value')}, and no two {users} share one."
     return (
-        f"In {file.name}, {quoted(link)} has {counted(values, 'value')}, of which {shared:,} tie several {users} "
-        f"together; the most shared ties {widest:,}."
+        f"In {file.name}, {quoted(link)} has {counted(values, 'value')}, {shared:,} of them shared by several "
+        f"{users}. The most shared ties {widest:,} together."
     )
 
 

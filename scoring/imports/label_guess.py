@@ -1,10 +1,13 @@
 """What a file of labels says, guessed from its columns and from which of their values are stored."""
 
+import polars as pl
+
 from graphml.data.columns import find_column
 from graphml.data.entities import read_entities, read_keys
 from graphml.data.mapping import Mapping
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.propose import LABEL_TIME_WORDS, label_words
+from graphml.data.spelling import quoted
 from graphml.data.tables import Table
 from graphml.errors import InputError
 from scoring.entities import find_entities
@@ -21,9 +24,13 @@ def guess_layout(table: Table, columns: list[Column], mapping: Mapping) -> dict[
     def has(*names: str | None) -> bool:
         return any(name and find_column(table, name) is not None for name in names)
 
-    keys, columns = {}, [column for column in columns if not column.why_not][:_COLUMNS_TRIED]
+    keys: dict[str, str] = {}
+    columns = [column for column in columns if not column.why_not][:_COLUMNS_TRIED]
     types = sorted({entity.type for entity in mapping.entities.values()})
     found = {(column.name, kind): _found(column, kind, mapping) for kind in ("", *types) for column in columns}
+    for name, kind in found:
+        if found[name, kind]:
+            _check_header(name, kind, mapping)
     if not (has("type") and has("value")) and any(found.values()):
         # A chargeback is about its transaction, whichever card it also names.
         target, entity = max(found, key=lambda pair: (found[pair] > 0 and not pair[1], found[pair]))
@@ -35,6 +42,12 @@ def guess_layout(table: Table, columns: list[Column], mapping: Mapping) -> dict[
         named = (column for column in columns if column.has(f"{LABEL_TIME_WORDS} dispute disputed") and column.is_time)
         keys["known_at"] = next((column.name for column in named), "")
     return {key: value for key, value in keys.items() if value}
+
+
+def _check_header(name: str, entity_type: str, mapping: Mapping) -> None:
+    """A bare list's first value would be taken for its column's name, and be lost."""
+    if _found(Column("id", pl.Series([name])), entity_type, mapping):
+        raise InputError(f"The file starts with the value {quoted(name)}. It needs a header: add a line of names.")
 
 
 def _found(column: Column, entity_type: str, mapping: Mapping) -> int:

@@ -64,7 +64,9 @@ class StagedLabels:
             self.rejected += batch.rejected.height
             self.bad += int(matched["bad"].sum())
             self.problems.add(batch.rejected)
-            self.problems.add(unmatched)
+            self.problems.add(
+                unmatched.with_columns(column=pl.lit(layout.target)) if layout and layout.target else unmatched
+            )
         if not self.facts.height and not len(self.problems):
             raise InputError(f"{path.name} holds no labels.")
 

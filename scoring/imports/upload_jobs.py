@@ -31,7 +31,7 @@ from scoring.log import card_key
 from scoring.mappings import changes_by, mapping_of, required_version
 from scoring.models import Import
 from scoring.registry import live_model
-from scoring.training import start_training, usual_name
+from scoring.training import start_training
 
 
 def inspect_upload(progress: Progress, draft: int, revision: int) -> None:
@@ -52,7 +52,7 @@ def inspect_upload(progress: Progress, draft: int, revision: int) -> None:
     current.update(mapping=record.mapping, findings=record.findings)
 
 
-def import_upload(progress: Progress, draft: int, train: bool) -> None:
+def import_upload(progress: Progress, draft: int, train: str) -> None:
     """Rows that an interrupted attempt stored add nothing, so the next one completes it."""
     record = Import.objects.get(pk=draft)
     if record.state == Import.State.STARTED:
@@ -63,7 +63,7 @@ def import_upload(progress: Progress, draft: int, train: bool) -> None:
                 _import_transactions(record, path, progress)
     if train and not record.training_id:
         with transaction.atomic():
-            record.training = start_training(record.actor, promote=live_model() is None, name=usual_name())
+            record.training = start_training(record.actor, promote=live_model() is None, name=train)
             record.save(update_fields=["training"])
 
 

@@ -7,6 +7,7 @@ from datetime import timedelta
 from pathlib import PurePosixPath
 from typing import Any
 
+from django.conf import settings
 from django.core.files import File
 from django.db import transaction
 from django.utils import timezone
@@ -19,6 +20,7 @@ from graphml.data.mapping import MAX_MAPPING_CHARACTERS, Mapping
 from graphml.data.proposal.toml import mapping_toml
 from graphml.data.spelling import quoted
 from graphml.errors import InputError
+from graphml.models.names import check_model_name
 from graphml.progress import Progress, silent
 from jobs.queue import enqueue
 from scoring.imports import vault
@@ -26,7 +28,6 @@ from scoring.imports.records import close
 from scoring.mappings import current_mapping, required_version
 from scoring.models import Import
 
-MAX_UPLOAD_BYTES = 4 * 2**30
 MAX_SIDE_TABLES = 20
 LONGEST_NAME = 200  # bytes
 KEPT_FOR = timedelta(days=1)  # since an upload was last worked on
@@ -61,8 +62,10 @@ def revise(actor: User, draft: Import, revision: int, mapping: str) -> None:
         audit.record(actor, "import.revised", draft, revision=draft.revision)
 
 
-def start_import(actor: User, draft: Import, revision: int, train: bool = False) -> None:
-    """Import the file as that revision read it, and then perhaps train. A failed import resumes so."""
+def start_import(actor: User, draft: Import, revision: int, train: str = "") -> None:
+    """Import the file as that revision read it, then train the kind of model that `train` names, if any."""
+    if train:
+        check_model_name(train)
     with _working_on(actor, draft, revision):
         if "reading" not in draft.findings:
             raise InputError("The file can't be imported until its rows read. Correct the mapping first.")
@@ -118,8 +121,8 @@ def _check_again(actor: User, draft: Import, mapping: str) -> None:
 def _check_files(files: Sequence["File[Any]"], names: list[str]) -> None:
     if len(files) > MAX_SIDE_TABLES + 1:
         raise InputError(f"A file may have {MAX_SIDE_TABLES} side tables at most.")
-    if sum(file.size for file in files) > MAX_UPLOAD_BYTES:
-        raise InputError(f"An upload may have {MAX_UPLOAD_BYTES // 2**30} GB. Compress it, or use `ringtrace ingest`.")
+    if sum(file.size for file in files) > (most := settings.UPLOAD_MAX_BYTES):
+        raise InputError(f"An upload may have {most // 2**30} GB. Compress it, or use `ringtrace ingest`.")
     for name, file in zip(names, files, strict=True):
         if not file.size:
             raise InputError(f"{quoted(name)} is empty.")

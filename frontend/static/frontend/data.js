@@ -14,7 +14,7 @@ function showDetails(row) {
 form?.querySelectorAll("[data-column]").forEach(showDetails);
 
 form?.addEventListener("input", ({ target }) => {
-  if (target.name === "train") return;
+  if (target.closest("[data-checked], .question")) return;
   const row = target.closest("[data-column]");
   if (row) {
     row.dataset.changed = "";

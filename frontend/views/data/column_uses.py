@@ -17,12 +17,12 @@ USES = {
         "time": "Time",
         "amount": "Amount",
         "currency": "Currency",
-        "completed": "Whether it went through",
+        "completed": "If it went through",
     },
     "Is learnt later": {
         "label": "Fraud label",
-        "label_time": "When the label was known",
-        "outcome": "Outcome, such as a return",
+        "label_time": "Time of the label",
+        "outcome": "Outcome (returns, say)",
         "present_score": "Your present score",
     },
 }

@@ -18,7 +18,7 @@ from graphml.data.proposal.joins import table_name
 from graphml.data.proposal.toml import keys_toml
 from graphml.data.spelling import column_key
 from graphml.errors import InputError
-from scoring.models import Import
+from scoring.models import Import, Transaction
 
 ENCODINGS = {
     "": "UTF-8",
@@ -29,6 +29,7 @@ ENCODINGS = {
 DATE_ORDERS = {"": "As the file shows", "day-first": "Day first (31/12)", "month-first": "Month first (12/31)"}
 _UNITS = {"": "Dates and times", "s": "Seconds", "ms": "Milliseconds", "us": "Microseconds", "ns": "Nanoseconds"}
 _UNITS |= {"m": "Minutes", "h": "Hours", "d": "Days"}
+_ADVICE = re.compile(r" (?:Add|Save it as CSV|If it is a CSV)[^`]*`(encoding|date_order|decimal)\b.*")
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,11 @@ SETTINGS = {
         Setting("date_order", "Dates such as 03/04", choices=DATE_ORDERS),
         Setting("time.unit", "The time column holds", choices=_UNITS),
         Setting("time.origin", "If it counts, from", "1970-01-01"),
-        Setting("time.format", "If unusual, its format", "%d.%m.%Y %Hh%M"),
+        Setting("time.format", "If unusual, its format", "%d%m%y %H%M"),
     ],
     "Money": [
         Setting("currency.base", "Currency", "USD"),
-        Setting("currency.rates", "Rates into it", "EUR = 1.08, GBP = 1.27"),
+        Setting("currency.rates", "Rates into it", "EUR = 1.08"),
         Setting(
             "decimal",
             "Decimal mark",
@@ -59,8 +60,8 @@ SETTINGS = {
         ),
     ],
     "Labels": [
-        Setting("label_values.fraud", "Fraud is written", "1, yes, true, fraud"),
-        Setting("label_values.legitimate", "Legitimate is written", "0, no, false, legitimate"),
+        Setting("label_values.fraud", "Fraud is written", "1, yes, true"),
+        Setting("label_values.legitimate", "Legitimate is written", "0, no, false"),
         Setting("label_delay", "With no time, known after", "7d"),
         Setting("legitimate_after", "Unlabelled is legitimate after", "60d"),
     ],
@@ -78,6 +79,7 @@ class Row:
     fixed: str = ""
     samples: list[str] = field(default_factory=list)
     remark: str = ""
+    proposed_type: str = ""  # if it is made an entity
     is_missing: bool = False
 
     @property
@@ -94,17 +96,27 @@ class MappingForm:
     def settings(self) -> dict[str, list[Setting]]:
         notes = self.draft.findings.get("notes", {})
         noted = {"time.unit": notes.get("time"), "currency.rates": notes.get("currency")} | notes
+        if not Transaction.objects.exists():
+            noted["timezone"] = "for times with no offset, and for where a day ends. It can't be changed later"
+            noted["currency.base"] = "it can't be changed after the first import"
         return {
             group: [self._filled(each, noted.get(each.key) or "") for each in settings]
             for group, settings in SETTINGS.items()
         }
 
     @property
+    def question(self) -> Setting | None:
+        """The one setting that the file can't be read without."""
+        asked = asked_key(self.draft.findings.get("problem", ""))
+        return next((each for group in self.settings.values() for each in group if each.key == asked), None)
+
+    @property
     def joins(self) -> list[dict[str, Any]]:
         """For each side table that was uploaded: its columns, and how the mapping joins it."""
-        found = []
+        found, tables = [], self.keys.get("tables", {})
         for file, columns in self.draft.findings.get("sides", {}).items():
-            name, table = next(((n, t) for n, t in self.keys.get("tables", {}).items() if t["file"] == file), ("", {}))
+            name = next((name for name, each in tables.items() if each["file"] == file), "")
+            table = tables.get(name, {})
             key, on = table.get("key", [""]), table.get("on") or table.get("key", [""])
             join = {"key": key[0], "on": on[0], "prefix": table.get("prefix", ""), "is_fixed": len(key) > 1}
             found.append({"file": file, "name": name, "columns": columns, **join})
@@ -143,7 +155,10 @@ class MappingForm:
                 remark = "the time since then is a derived column" * bool(derived)
             elif use.kind == "amount":
                 remark, unused = self.draft.findings["notes"].get("amount", ""), True
-            rows.append(Row(column["name"], use, fixed, column["samples"], remark if unused else ""))
+            entity = re.fullmatch(r"entity \((.*)\)", column.get("proposed") or "")
+            rows.append(
+                Row(column["name"], use, fixed, column["samples"], remark * unused, entity[1] if entity else "")
+            )
         return [*(Row(name, use, is_missing=True) for name, use in uses.values() if columns), *rows]
 
     def _filled(self, setting: Setting, note: str) -> Setting:
@@ -191,6 +206,15 @@ class MappingForm:
     def missing_tables(self) -> list[str]:
         uploaded = self.draft.findings.get("sides", {})
         return [table["file"] for table in self.keys.get("tables", {}).values() if table["file"] not in uploaded]
+
+
+def asked_key(problem: str) -> str:
+    return match[1] if (match := _ADVICE.search(problem)) else ""
+
+
+def without_advice(problem: str) -> str:
+    """A reader's message ends by saying which key to write, where a page has a choice for it."""
+    return _ADVICE.sub(" Choose below how it is written.", problem)
 
 
 def _keys(text: str) -> Keys:

@@ -4,16 +4,17 @@ import json
 from pathlib import PurePosixPath
 from typing import Any
 
+from django.conf import settings
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.core.files.storage import default_storage
-from django.http import FileResponse, Http404, HttpResponse, HttpResponseBase
+from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number, refusal_shown, reload_page
 from frontend.views.data.column_uses import DETAILS, USES
-from frontend.views.data.mapping_form import DATE_ORDERS, ENCODINGS, MappingForm
+from frontend.views.data.mapping_form import DATE_ORDERS, ENCODINGS, MappingForm, without_advice
 from graphml.clock import to_datetime
 from graphml.data.changes import changes
 from graphml.data.label_layout import LabelLayout
@@ -25,6 +26,7 @@ from scoring.imports import uploads
 from scoring.mappings import current_mapping, mapping_of
 from scoring.models import Import, Transaction
 from scoring.registry import live_model
+from scoring.training import usual_name
 
 SAMPLE_COLUMNS = 30
 
@@ -39,7 +41,7 @@ def data(request: Request) -> HttpResponse:
         "toml": mapping_toml(mapping) if mapping else "",
         "newest_time": newest_time(),
         "first_time": Transaction.objects.order_by("time").values_list("time", flat=True).first(),
-        "most_bytes": uploads.MAX_UPLOAD_BYTES,
+        "most_bytes": settings.UPLOAD_MAX_BYTES,
         **_model_state(),
     }
     return render(request, "frontend/data/data.html", context)
@@ -84,7 +86,8 @@ def submit(request: Request, pk: int) -> HttpResponse:
     with refusal_shown(request):
         corrected = _corrected(request, draft) if draft.is_open and revision == draft.revision else None
         if corrected is None and "start" in request.POST:
-            uploads.start_import(request.user, draft, revision, train="train" in request.POST)
+            model = (request.POST.get("model") or usual_name()) if "train" in request.POST else ""
+            uploads.start_import(request.user, draft, revision, model)
         else:
             uploads.revise(request.user, draft, revision, draft.mapping if corrected is None else corrected)
             if "start" in request.POST:
@@ -121,7 +124,7 @@ def own_mapping(request: Request, pk: int) -> HttpResponse:
 
 
 @page(Permission.READ_SYSTEM)
-def left_out(request: Request, pk: int) -> HttpResponseBase:
+def left_out(request: Request, pk: int) -> Any:
     if not (name := _found(pk).problems_file) or not default_storage.exists(name):
         raise Http404
     return FileResponse(default_storage.open(name), as_attachment=True, filename=PurePosixPath(name).name)
@@ -158,6 +161,7 @@ def _shown(request: Request, record: Import, typed: str | None = None) -> HttpRe
     context: dict[str, Any] = {"record": record, **record.findings, **_model_state()}
     if not record.is_open or record.is_working:
         return render(request, "frontend/data/import.html", context)
+    context["problem"] = without_advice(record.findings.get("problem", ""))
     if record.kind == Import.Kind.LABELS:
         mapping = current_mapping()
         context |= {

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import polars as pl
 
@@ -12,13 +12,13 @@ from graphml.data.cells import as_words
 from graphml.data.columns import list_header
 from graphml.data.formats import open_table
 from graphml.data.mapping import checked_mapping
-from graphml.data.mapping_parts import LabelValues
+from graphml.data.mapping_parts import LabelValues, SubjectField
 from graphml.data.proposal.exclusions import why_leaky, why_personal
 from graphml.data.proposal.joins import propose_tables
 from graphml.data.proposal.links import is_entity, propose_entities
 from graphml.data.proposal.profile import Column, profile_columns
 from graphml.data.side_tables import JoinedTable
-from graphml.data.spelling import fold_name, quoted
+from graphml.data.spelling import column_key, fold_name, quoted
 from graphml.errors import InputError
 
 _MAX_CATEGORIES = 200
@@ -91,6 +91,7 @@ def draft_mapping(path: Path, encoding: str, tables: dict[str, dict[str, Any]]) 
     if isinstance(table, JoinedTable):
         proposal.keys["tables"] = tables
         _give_identifiers_to_payees(entities, table)
+        proposal.keys["subjects"] = _propose_subjects(proposal, table)
     return proposal
 
 
@@ -99,6 +100,19 @@ def _give_identifiers_to_payees(entities: dict[str, dict[str, Any]], table: Join
     for name, entity in entities.items():
         if "role" not in entity and any(entities.get(on, {}).get("role") == "payee" for on in table.joined_on(name)):
             entity["of"] = "payee"
+
+
+def _propose_subjects(proposal: Proposal, table: JoinedTable) -> dict[str, dict[str, list[str]]]:
+    """A table of payers or payees may say who they are, for reports."""
+    subjects: dict[str, dict[str, list[str]]] = {}
+    prefixes = [column_key(each["prefix"]) for each in proposal.keys["tables"].values() if each.get("prefix")]
+    for column in proposal.columns:
+        names = {column_key(column.name).removeprefix(prefix) for prefix in ("", *prefixes)}
+        detail = next((field for field in get_args(SubjectField) if column_key(field) in names), None)
+        for on in table.joined_on(column.name) if detail else ():
+            if "role" in proposal.keys["entities"].get(on, {}):
+                subjects.setdefault(on, {})[str(detail)] = [column.name]
+    return subjects
 
 
 def _propose_ages(proposal: Proposal) -> dict[str, str]:
@@ -146,6 +160,8 @@ def _propose_amount(proposal: Proposal) -> None:
         return (not side, main, column.has("total value price sum paid"), column.values.str.contains("[.,]").any())
 
     numeric = [column for column in proposal.unused() if column.numbers is not None and any(rank(column)[1:])]
+    # Under this name it is meant, and its bad rows say more than its absence would.
+    numeric = numeric or [column for column in proposal.unused() if column.words == {"amount"}]
     if not numeric:
         return
     amount = max(numeric, key=rank)
@@ -187,6 +203,8 @@ def _propose_label(proposal: Proposal) -> pl.Series | None:
     labels = {column: words for column in proposal.unused() if (words := label_words(column)) is not None}
     usable = list(labels)
     if not usable:
+        proposal.keys["legitimate_after"] = "60d"
+        proposal.notes["legitimate_after"] = "a guess: how long it takes until nearly all chargebacks have come in"
         return None
     label = max(usable, key=lambda column: (not column.has("flagged predicted"), column.has("fraud isfraud label")))
     proposal.take("label", label)
@@ -229,7 +247,7 @@ def _propose_features(proposal: Proposal) -> None:
         elif column.has("id uuid ref reference index unnamed unix epoch timestamp") or not (
             few or column.numbers is not None
         ):
-            column.why_not = "it looks like an id or free text; if transactions share it, add it under [entities]"
+            column.why_not = "it looks like an id or free text; if transactions share it, make it an identifier"
         else:
             column.use = "feature"
     proposal.keys["features"] = [column.name for column in proposal.columns if column.use == "feature"]

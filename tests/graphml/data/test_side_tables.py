@@ -120,3 +120,13 @@ def test_columns_of_one_name_are_told_apart_by_number():
         read(text, BASE + 'features = ["code"]')
     with pytest.raises(InputError, match="no column 'code#3'"):
         read(text, BASE + 'features = ["code#3"]')
+
+
+def test_keys_that_look_the_same_join_and_link(tmp_path):
+    (tmp_path / "users.csv").write_text("user,tier\nZoe\u0308\xa0Ray,gold\n", encoding="utf-8")
+    rows = "at,amount,user\n2025-03-01,1,Zoë Ray\n2025-03-01,1,Zoë\xa0Ray\n"
+    (tmp_path / "orders.csv").write_text(rows, encoding="utf-8")
+    keys = 'features = ["tier"]\n[tables]\nusers = { file = "users.csv", key = "user" }\n'
+    keys += '[entities]\nuser = { type = "user" }'
+    read = read_file(tmp_path / "orders.csv", BASE + keys).rows
+    assert read.select("entity:user", "feature:tier").rows() == [("Zoë Ray", "gold")] * 2

@@ -2,11 +2,13 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from django.core.files.storage import default_storage
+from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from accounts.models import AuditEntry
 from graphml.errors import InputError
 from graphml.progress import silent
+from scoring.imports import labels
 from scoring.imports.labels import import_labels
 from scoring.labels import known_fraud
 from scoring.models import Fact
@@ -80,3 +82,15 @@ def test_a_mostly_bad_file_stores_nothing(send):
 def test_labels_need_transactions(tmp_path):
     with pytest.raises(InputError, match="ringtrace ingest"):
         import_labels(None, tmp_path / "labels.csv", silent)
+
+
+def test_the_command_reads_a_file_whose_columns_have_other_names(send, tmp_path, monkeypatch):
+    monkeypatch.setattr(labels, "FACTS_IN_MEMORY", 1)
+    (path := tmp_path / "chargebacks.csv").write_text("Order,Buyer,Disputed on\na,u1,2025-02-01\nb,,2025-02-05\n")
+    call_command("labels", path, "--target", "order", "--all", "fraud", "--known-at", "disputed_on")
+    assert known_fraud([A, B], datetime(2025, 2, 3, tzinfo=UTC)) == {A}
+    assert known_fraud([A, B], datetime(2025, 2, 6, tzinfo=UTC)) == {A, B}
+    call_command("labels", path, "--target", "buyer", "--entity", "user", "--all", "fraud")
+    assert list(Fact.objects.exclude(entity=None).values_list("entity__value", "bad")) == [("u1", True)]
+    with pytest.raises(CommandError, match="no type of entity here"):
+        call_command("labels", path, "--target", "buyer", "--entity", "planet", "--all", "fraud")

@@ -3,12 +3,13 @@ import random
 import polars as pl
 import pytest
 
-from graphml.data.mapping import parse_mapping
+from graphml.data.mapping import load_mapping, parse_mapping
 from graphml.data.proposal.propose import propose_mapping
-from graphml.data.proposal.toml import proposal_toml
+from graphml.data.proposal.toml import mapping_toml, proposal_toml
 from graphml.data.simulator import SMALL, simulate
 from graphml.errors import InputError
 from tests.graphml.data.samples import csv_text, read_file
+from tests.needs import REPOSITORY
 
 
 def propose(path):
@@ -97,3 +98,30 @@ def test_two_columns_called_account_take_their_sides_from_their_banks(tmp_path):
         ("payer", ("From Bank", "Account#1")),
         ("payee", ("To Bank", "Account#2")),
     ]
+
+
+def test_side_tables_are_joined_by_the_key_they_share_and_give_ages_identifiers_and_subjects(tmp_path):
+    orders = {
+        "at": ["2025-03-11"] * 3,
+        "amount": [5.5, 6, 7],
+        "items": [1, 2, 2],
+        "user_id": [2, 1, 2],
+        "shop": [*"aab"],
+    }
+    users = {"id": [1, 2], "name": ["Ann", "Bo"], "sex": [*"fm"], "signup_date": ["2025-03-01", "2025-03-10"]}
+    shops = {"code": [*"ab"], "name": ["A Ltd", "B Ltd"], "phone": ["+14155550123", "+14155550124"]}
+    for name, columns in {"orders": orders, "users-2025-03": users, "shops": shops}.items():
+        (tmp_path / f"{name}.csv").write_text(csv_text(columns))
+    sides = [tmp_path / "users-2025-03.csv", tmp_path / "shops.csv"]
+    toml = proposal_toml(propose_mapping(tmp_path / "orders.csv", sides=sides))
+    mapping, rows = parse_mapping(toml), read_file(tmp_path / "orders.csv", toml).rows
+    assert (mapping.tables["users"].on, mapping.tables["shops"].prefix) == (("user_id",), "shops_")
+    assert rows["feature:days_since_signup_date"].to_list() == ["1", "10", "1"]
+    assert rows["detail:shop:name"].to_list() == ["A Ltd", "A Ltd", "B Ltd"]
+    assert (mapping.entities["shops_phone"].of, "sex" in mapping.features) == ("payee", False)
+    assert mapping.legitimate_after == "60d"  # or chargebacks alone would leave nothing to tell fraud from
+
+
+@pytest.mark.parametrize("path", sorted(REPOSITORY.glob("mappings/*.toml")), ids=lambda path: path.stem)
+def test_a_mapping_that_is_written_out_reads_back_the_same(path):
+    assert parse_mapping(mapping_toml(mapping := load_mapping(path))) == mapping

@@ -1,0 +1,103 @@
+"""Times reading and storing simulated exports, and their peak memory. Run: python benchmarks/imports.py [--rows N]
+
+Each measurement has a process of its own, timed from after its imports. A row has 17 columns: 7 entities, a label and
+an outcome among them.
+"""
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+ROWS_PER_CUSTOMER = 12.6  # in the simulator's 90 days
+XLSX_ROWS = 20_000
+SLOW_SHARE = 4
+
+
+def write_files(folder: Path, rows: int) -> None:
+    import polars as pl
+    from openpyxl import Workbook
+
+    from graphml.data.simulator import simulate
+
+    simulation = simulate(customers=round(rows / ROWS_PER_CUSTOMER))
+    csv, _ = simulation.write(folder)
+    frame = pl.read_csv(csv, infer_schema=False)
+    simulation.transactions.write_parquet(folder / "transactions.parquet")
+    frame.head(frame.height // SLOW_SHARE).write_ndjson(folder / "transactions.jsonl")
+    copies = (frame.with_columns(pl.col("id") + f"-{copy}") for copy in range(SLOW_SHARE))
+    pl.concat(copies).write_csv(folder / "longer.csv")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    for row in (frame.columns, *frame.head(XLSX_ROWS).iter_rows()):
+        sheet.append(row)
+    book.save(folder / "transactions.xlsx")
+
+
+def measure(work: str, path: Path) -> dict[str, float]:
+    import django
+
+    django.setup()
+    from accounts.management.base import prepare_installation
+    from graphml.data.mapping import load_mapping
+    from graphml.data.reading import read_transactions
+    from graphml.progress import silent
+    from scoring.imports.transactions import ingest
+
+    mapping, counts = load_mapping(path.parent / "mapping.toml"), []
+    if work == "store":
+        prepare_installation()
+    start, cpu = time.perf_counter(), time.process_time()
+    if work == "read":
+        counts = [batch.rows.height for batch in read_transactions(path, mapping, b"key")]
+    else:
+        ingest(None, [path], mapping, silent, lambda file: counts.append(file.counts.stored + file.counts.repeated))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return {"rows": sum(counts), "seconds": time.perf_counter() - start, "cpu": time.process_time() - cpu, "mb": peak}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rows", type=int, default=200_000)
+    parser.add_argument("--only", help="a word of the measurements to take")
+    parser.add_argument("--step", nargs=2, help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    if options.step:
+        work, path = options.step[0], Path(options.step[1])
+        print(json.dumps(write_files(path, options.rows) if work == "write" else measure(work, path)))
+        return
+
+    with tempfile.TemporaryDirectory() as folder:
+
+        def step(work: str, file: str, home: str = "home") -> dict[str, float]:
+            environment = {
+                name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")
+            }
+            environment |= {"RINGTRACE_HOME": f"{folder}/{home}", "DJANGO_SETTINGS_MODULE": "ringtrace.settings"}
+            command = [sys.executable, "-P", __file__, f"--rows={options.rows}", "--step", work, f"{folder}/{file}"]
+            return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
+
+        step("write", "")  # not in this process, whose peak memory its children would inherit
+        print(f"{'':<26}{'rows':>10}{'rows/s':>10}{'per CPU s':>11}{'peak MB':>9}")
+        for name, *arguments in [
+            ("read CSV", "read", "transactions.csv"),
+            ("read CSV, 4x as long", "read", "longer.csv"),
+            ("read Parquet", "read", "transactions.parquet"),
+            ("read JSON Lines", "read", "transactions.jsonl"),
+            ("read xlsx", "read", "transactions.xlsx"),
+            ("store CSV", "store", "transactions.csv"),
+            ("store it again", "store", "transactions.csv"),
+            ("store CSV, 4x as long", "store", "longer.csv", "other"),
+        ]:
+            if (options.only or "") in name:
+                rows, seconds, cpu, peak = step(*arguments).values()
+                print(f"{name:<26}{rows:>10,}{rows / seconds:>10,.0f}{rows / cpu:>11,.0f}{peak:>9,.0f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,117 @@
+"""Workbooks and JSON Lines, whose cells have types of their own."""
+
+import gzip
+import io
+import json
+import zipfile
+from datetime import date, datetime
+
+import pytest
+from openpyxl import Workbook
+
+from graphml.data import tables
+from graphml.errors import InputError
+from tests.graphml.data.samples import BASE, read
+
+MAPPING = BASE + 'id = "order_id"\nfeatures = ["note"]\n'
+CLEAN = "order_id,at,amount,note\n1,2025-03-01 10:00:00,1.234,café\n2,2025-03-02,7,\n3,2025-03-03,0.3,true\n"
+HEADER = ["Order ID", "At", "Amount", "Note"]
+ROWS = [
+    [1, datetime.fromisoformat("2025-03-01 10:00"), 1.234, "café"],
+    [2.0, date(2025, 3, 2), 7, None],
+    ["3", date(2025, 3, 3), 0.1 + 0.2, True],
+]
+LINES = [
+    '{"order_id": 2, "at": "2025-03-02", "amount": 7}',
+    '{"order_id": "3", "at": "2025-03-03", "amount": 3e-1, "note": true}',
+]
+FIRST = '{"order_id": 1, "at": "2025-03-01T10:00:00Z", "amount": 1.234, "note": "caf\\u00e9"}'
+
+
+def workbook(adjust=lambda book: None, **sheets):
+    book, content = Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    adjust(book)
+    book.save(content)
+    return content.getvalue()
+
+
+def rezipped(content, old, new):
+    changed = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(content)) as before, zipfile.ZipFile(changed, "w", zipfile.ZIP_BZIP2) as after:
+        parts = {name: before.read(name) for name in before.namelist()}
+        assert any(old in part for part in parts.values())
+        for name, part in parts.items():
+            after.writestr(name, part.replace(old, new))
+    return changed.getvalue()
+
+
+def hide_old(book):
+    book["old"].sheet_state = "hidden"
+
+
+SHEET = workbook(orders=[HEADER, *ROWS])
+JSON_LINES = "\n".join([FIRST, *LINES])
+
+
+@pytest.mark.parametrize("decimal", ["", 'decimal = ","\n', 'decimal = "."\n'])
+@pytest.mark.parametrize(
+    "content",
+    [
+        SHEET,
+        workbook(notes=[["Read me", "first"]], orders=[["March"], [], HEADER, ROWS[0], [None, " "], *ROWS[1:]]),
+        workbook(hide_old, old=[HEADER], orders=[HEADER, *ROWS[:2], [3, "3 Mar 2025", 0.3, "TRUE", "a remark"]]),
+        rezipped(SHEET, b'ref="A1:D4"', b'ref="A1:B2"'),
+        JSON_LINES,
+        JSON_LINES.replace("}", "},"),
+        gzip.compress(("\ufeff\r\n" + JSON_LINES.replace("\n", "\r\n\r\n")).encode()),
+    ],
+    ids=lambda _: "",
+)
+def test_they_read_like_the_clean_csv(content, decimal, monkeypatch):
+    monkeypatch.setattr(tables, "BATCH_ROWS", 2)
+    batch, clean = read(content, decimal + MAPPING), read(CLEAN, MAPPING)
+    assert batch.rows.drop("line").equals(clean.rows.drop("line"))
+    assert batch.rows["amount"].to_list() == ["1.234", "7", "0.3"]
+
+
+def test_a_sheets_bad_row_has_its_row_number_and_shown_zeros_are_kept():
+    def pad(book):
+        book["orders"]["A3"].number_format = "00000"
+
+    batch = read(workbook(pad, orders=[["title"], HEADER, *ROWS[:2], [], [9, "#REF!", 1]]), MAPPING)
+    assert batch.rows["id"].to_list() == ["00001", "2"]
+    assert batch.rejected.select("line", "column").rows() == [(6, "At")]
+
+
+def test_json_keys_may_be_nested_or_come_late_and_bad_lines_are_rejected_alone():
+    rows = [{"at": "2025-03-01", "amount": number} for number in range(4)]
+    rows += [{"at": "2025-03-01", "amount": 5, "user": {"id": each}} for each in ("007", ["x"])]
+    text = "\n".join([*map(json.dumps, rows), '{"at": ', "[1]"])
+    batch = read(text, BASE + '[entities]\nuser = { type = "user", columns = ["user.id"] }')
+    assert batch.rows["entity:user"].to_list() == [None] * 4 + ["007"]
+    assert batch.rejected["line"].to_list() == [6, 7, 8]
+    assert "'user.id'" in batch.rejected["reason"][0]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (workbook(), "is empty"),
+        (workbook(march=[HEADER, ROWS[0]], april=[[*HEADER, "more"], ROWS[1]]), "several sheets with these columns"),
+        (workbook(orders=[HEADER, [1234567890123450, *ROWS[0][1:]]]), "turned into rounded numbers"),
+        (rezipped(SHEET, b"</sheetData>", b"<"), "damaged or incomplete xlsx"),
+        (SHEET[:-99], "damaged or incomplete"),
+        (rezipped(SHEET, b"</sheetData>", b" " * 4_000_000 + b"</sheetData>"), "decompresses to over 300"),
+        (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "old Excel file, or has a password"),
+        (f"[{FIRST}]", "Save it as JSON Lines"),
+        (json.dumps(dict.fromkeys(map(str, range(2001)))), "the limit is 2,000"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
+)
+def test_one_that_cannot_be_read_is_refused_with_its_cause(content, message):
+    with pytest.raises(InputError, match=message):
+        read(content, MAPPING)
