@@ -18,3 +18,9 @@ def later(monkeypatch):
         offset[0] += timedelta(**how_far)
 
     return move
+
+
+@pytest.fixture(autouse=True)
+def no_heartbeat(monkeypatch):
+    """Its connection can't see a job in the test's transaction, and would give up a slow import as lost."""
+    monkeypatch.setattr("jobs.running.SECONDS_BETWEEN_REPORTS", 3600)
