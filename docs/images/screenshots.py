@@ -6,57 +6,60 @@ HOME is one that the browser tests left in BROWSER_TESTS_CACHE. It saves trainin
 """
 
 import argparse
-import io
 import shutil
 import tempfile
 from pathlib import Path
 
-from PIL import Image
 from playwright.sync_api import Page, expect, sync_playwright
 
 from tests import needs
 from tests.browser.site import Site, prepare, press, staged
-from tests.installation import Installation
+from tests.installation import Installation, wait_until
 
 FOLDER = Path(__file__).parent
 WINDOW = {"width": 1360, "height": 880}
 SCENE = """
+    from datetime import timedelta
+
     from investigations.alerts import decide_alert
     from investigations.holding import take_alert
     from investigations.policy import set_budget
+    from investigations.routing import route
 
     ana, ben = User.objects.get(username="ana"), User.objects.get(username="ben")
     alerts = list(Alert.objects.filter(state="open").order_by("-expected_loss"))
-    shown = max(filter(lambda alert: alert.ring, alerts), key=lambda alert: alert.ring.parties.count())
+    for place, alert in enumerate(alerts):
+        raised = alert.created_at - timedelta(hours=3 + place * 13 % 80)
+        Alert.objects.filter(pk=alert.pk).update(created_at=raised, handling_seconds=60 + place * 7)
+    route(Alert.objects.all())
+    shown = next(alert for alert in alerts if alert.ring)
     set_budget(ben, 14)
     others = [alert for alert in alerts if alert != shown]
-    for alert in others[1::4]:
+    for alert in [each for each in others if not each.ring][1::3]:
         verdict = "fraud" if alert.risk > 0.7 else "legitimate"
         decide_alert(ben, alert, verdict, "Checked with the customer", alert.revision, spare_own=False)
     take_alert(ben, others[2])
     result = take_alert(ana, shown).pk
 """
+EXPLAINING = "result = Job.objects.filter(kind='explain', state__in=['queued', 'running']).exists()"
 
 
 def save(page: Page, name: str) -> None:
-    """With 256 colours, which makes the file a third of the size."""
     page.wait_for_load_state("networkidle")
     page.wait_for_timeout(1000)
-    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    picture.quantize(method=Image.Quantize.FASTOCTREE, dither=Image.Dither.NONE).save(
-        FOLDER / f"{name}.png", optimize=True
-    )
+    page.screenshot(path=FOLDER / f"{name}.png")
 
 
 def tour(site: Site) -> None:
     page = site.log_in("ana", "analyst", viewport=WINDOW)
     lead = site.log_in("ben", "approver", viewport=WINDOW)
     alert = f"/alerts/{site.python(SCENE)}/"
+    page.goto(alert)
+    expect(page.locator("#explanation .spinner")).to_have_count(0)
+    wait_until(lambda: not site.python(EXPLAINING), "the queue's reasons")
     page.goto("/")
     save(page, "queue")
     page.goto(alert)
-    expect(page.locator("#explanation .spinner")).to_have_count(0)
-    page.reload()
     page.get_by_label("Then take the next alert").uncheck()
     page.get_by_role("radio", name="Fraud").check()
     press(page, "Acts as a ring")
