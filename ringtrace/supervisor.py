@@ -94,7 +94,7 @@ class Supervisor:
             *([self._address.ip, str(self._address.port)] if part == "web" else []),
             env=os.environ | {"RINGTRACE_ALLOWED_HOSTS": hosts},
             stdout=subprocess.DEVNULL if part == "worker" else None,  # Celery's small talk; its log is standard error
-            start_new_session=True,
+            process_group=0,  # not a session of its own: Linux may weigh a process's priority only within its session
         )
 
     def _stop(self, *parts: str) -> None:

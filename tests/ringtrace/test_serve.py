@@ -1,6 +1,7 @@
 """`ringtrace serve` as real processes: web server, Celery worker and beat."""
 
 import fcntl
+import os
 import signal
 import urllib.error
 import urllib.request
@@ -53,6 +54,9 @@ def test_a_child_that_dies_is_started_again_until_it_keeps_dying(installation):
         wait_until(lambda: server.output.count("started again") > before or server.process.poll() is not None)
 
     with installation.serve() as server:
+        web, worker = part(server, "web"), part(server, "worker")
+        wait_until(lambda: worker.nice() > web.nice() or web.nice() == 19)
+        assert os.getsid(worker.pid) == os.getsid(web.pid), "or their priorities may not be compared"
         kill("web")
         server.wait_for(server.answers, "the web server was back")
         children = server.descendants()
