@@ -25,7 +25,7 @@ ATTACHMENT = bytes(range(256))
 COUNTED = ["accounts_user", "scoring_transaction", "scoring_fact", "investigations_decision", "investigations_report"]
 
 
-def furnish(scratch, model):
+def furnish(scratch):
     """Returns facts about what it made."""
     from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -50,7 +50,7 @@ def furnish(scratch, model):
     simulation.transactions[:-HELD_BACK].write_csv(transactions)
     ingest(None, [transactions], load_mapping(mapping), silent, report=lambda imported: None)
     keep_mapping(None, parse_mapping(simulation.mapping), [])
-    train_here(silent, promote=True, name=model)
+    train_here(silent, promote=True, name="trees")  # a network's files run to megabytes
     for kind in ("score", "rings", "explain"):
         run_here(kind, work_for(kind), silent)
 
@@ -90,7 +90,7 @@ def pack(home, path):
             archive.add(each, each.relative_to(home), filter=without_owner)
 
 
-def store(folder, model):
+def store(folder):
     with tempfile.TemporaryDirectory() as scratch:
         home = Path(scratch, "home")
         os.environ.update(RINGTRACE_HOME=str(home), DJANGO_SETTINGS_MODULE="ringtrace.settings")
@@ -107,7 +107,7 @@ def store(folder, model):
 
         prepare_installation()
         str(settings.SECRET_KEY)
-        facts = furnish(Path(scratch), model)
+        facts = furnish(Path(scratch))
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
         with (folder / "backup.zip").open("wb") as file:
@@ -125,7 +125,6 @@ if __name__ == "__main__":
     import tests.environment  # noqa: F401  (it clears the variables of any real installation)
 
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", default="ensemble")
     parser.add_argument("--under", type=Path, default=Path(__file__).parent, help="where VERSION/ is written")
     options = parser.parse_args()
-    store(options.under / version("ringtrace"), options.model)
+    store(options.under / version("ringtrace"))

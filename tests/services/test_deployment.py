@@ -50,7 +50,7 @@ INSERT INTO scoring_transaction SELECT * FROM taken
 @pytest.fixture(scope="module")
 def release(tmp_path_factory):
     folder = tmp_path_factory.mktemp("release")
-    command = [sys.executable, "-m", "tests.releases.store", "--model", "trees", "--under", folder]
+    command = [sys.executable, "-m", "tests.releases.store", "--under", folder]
     subprocess.run(command, cwd=REPOSITORY, check=True)
     return Release(next(folder.iterdir()))
 
