@@ -79,8 +79,9 @@ def main() -> None:
             call("/api/v1/models/training", {"name": "trustmesh"})
             wait_until(lambda: json.loads(call("/api/v1/models/training")[1])["step"].startswith("Training"))
             figures["training"] = measure()
+            assert is_training(), "The training ended before the requests did."
             start = time.perf_counter()
-            call("/api/v1/models/training/cancel", {})  # fails if the training has not lasted
+            call("/api/v1/models/training/cancel", {})
             wait_until(lambda: not is_training())
             figures["seconds from cancel to the process's end"] = round(time.perf_counter() - start, 2)
     print(json.dumps(figures, indent=2))

@@ -45,7 +45,7 @@ def _boost(
 ) -> Trees:
     def report(state: CallbackEnv) -> None:
         progress("Growing trees", state.iteration / rounds)
-        if state.evaluation_result_list:
+        if state.evaluation_result_list and isinstance(state.model, lightgbm.Booster):
             losses(float(state.model.eval_train()[0][2]), float(state.evaluation_result_list[0][2]))
 
     parameters = PARAMETERS | {"seed": seed}

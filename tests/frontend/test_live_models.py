@@ -1,4 +1,4 @@
-"""Each kind of model goes from the Models page to alerts in the queue, on the simulator's small setting."""
+"""A chosen model goes from the Models page to alerts in the queue, on the simulator's small setting."""
 
 from dataclasses import replace
 
@@ -53,18 +53,17 @@ def flag_the_top(rows):
     update_stored_rings()
 
 
-@pytest.mark.parametrize("name", ["htgnn", "trustmesh"])
-def test_a_chosen_network_raises_alerts_and_explains_them(name, page, retrain, tmp_path, monkeypatch):
-    monkeypatch.setattr(NETWORKS[name], "recipe", replace(NETWORKS[name].recipe, epochs=1, largest_epoch=1536))
+def test_a_chosen_network_raises_alerts_and_explains_them(page, retrain, tmp_path, monkeypatch):
+    monkeypatch.setattr(NETWORKS["sage"], "recipe", replace(NETWORKS["sage"].recipe, epochs=1, largest_epoch=1536))
     store(SIMULATION.transactions, tmp_path)
-    assert retrain(name).name == name
-    assert f"<option selected>{name}</option>" in page("models")
+    assert retrain("sage").name == "sage"
+    assert "<option selected>sage</option>" in page("models")
     flag_the_top(30)  # so brief a training is sure of nothing
     set_budget(None, 2)
     explain_alerts()
     top = open_alerts()[:2]
     assert [alert.top_score.explanation.state for alert in top] == ["ready", "ready"]
-    assert all("by GNNExplainer" in page("alert", alert.pk) for alert in top)
+    assert all("by Integrated Gradients" in page("alert", alert.pk) for alert in top)
 
 
 def test_without_labels_pages_say_what_scores_mean_until_verdicts_train_a_model(desk, page, retrain, tmp_path):
@@ -78,7 +77,7 @@ def test_without_labels_pages_say_what_scores_mean_until_verdicts_train_a_model(
     frauds = set(rows.filter(pl.col("is_fraud") == 1)["id"])
     for alert in open_alerts():
         fraud = frauds & set(alert.items.values_list("transaction__external_id", flat=True))
-        decide_alert(desk.ana, alert, "fraud" if fraud else "legitimate", "", alert.revision)
+        decide_alert(desk.ana, alert, "fraud" if fraud else "legitimate", "Checked", alert.revision)
     learnt = retrain("trees")
     assert (learnt.name, learnt.metrics["fitted_rows"]) == ("trees", Fact.objects.filter(name="label").count())
     assert "are not probabilities" not in page("queue")

@@ -22,7 +22,7 @@ class Command(InstallationCommand):
     def handle(self, *, promote: bool, model: str, reason: str, **options: Any) -> None:
         trained = train_here(self.progress, promote, model, reason)
         self.say(describe(trained))
-        if trained.job and (refusal := trained.job.result.get("not_promoted")):
+        if trained.job and trained.job.result and (refusal := trained.job.result.get("not_promoted")):
             remedy = f'The model is kept. To make it live: ringtrace promote {trained.pk} --reason "..."'
             raise InputError(f"{refusal}\n{remedy}")
         if promote:

@@ -33,9 +33,12 @@ def test_a_model_is_the_same_without_later_rows_and_with_other_labels_not_yet_kn
 
 
 def test_two_processes_train_one_network(monkeypatch):
+    models()  # in one process, even if no earlier test has asked for them
     monkeypatch.setenv("RINGTRACE_TRAINING_PROCESSES", "2")
-    steps = []
-    shared = train(*company(), ["sage"], progress=lambda step, done: steps.append(step))["sage"]
+    steps, losses = [], []
+    watching = {"progress": lambda step, done: steps.append(step), "losses": lambda *loss: losses.append(loss)}
+    shared = train(*company(), ["sage"], **watching)["sage"]
+    assert losses[0][0] == "sage" and losses[-1][1] < losses[0][1]
     assert shared.members["sage"].dump() != models()["sage"].members["sage"].dump()
     assert average_precision(shared) > average_precision(models()["sage"]) - 0.1
     assert steps.count("Training the graph network") > 1

@@ -14,7 +14,9 @@ from scoring import registry
 from scoring.history import current_history, stored_columns
 from scoring.labels import add_labels
 from scoring.models import Evaluation, Promotion, TrainedModel, Transaction
+from tests.scoring.files import store_file
 from tests.scoring.live.shop import simulation
+from tests.scoring.registry.lab import HELD_BACK
 
 REASON = "The device feed is down. <b>Flat</b> needs none."
 
@@ -94,6 +96,17 @@ def test_a_worse_model_needs_a_reason_which_is_kept_and_rolling_back_needs_none(
     assert "none to go back to" in lab.call("post", f"models/{good.pk}/rollback", status=400)["detail"]
     lab.work("score")
     assert lab.call("get", f"transactions/{lab.later['id'][1]}")["model"] == good.pk
+
+
+def test_a_challenger_for_a_changed_mapping_is_compared_with_the_model_of_the_old_one(lab):
+    live = lab.train("trees", promote=True)
+    before = lab.record(live)["evaluation"]["report"]["scores"]["trees"]["budget"]["frauds"]
+    changed = simulation().mapping.replace("[entities]\n", '[entities]\ntill = { type = "till" }\n')
+    simulation().transactions[:-HELD_BACK].with_columns(till="payee").write_csv(lab.folder / "tills.csv")
+    store_file(lab.folder / "tills.csv", changed, accept_change=True)
+    record = lab.record(lab.train("trees"))
+    assert "till" in record["mapping"]["entities"] and "Changed since" in lab.page(f"/models/{live.pk}/")
+    assert record["comparison"]["result"]["live"]["caught"] == before > 0
 
 
 def test_the_command_keeps_a_worse_model_aside_until_it_is_given_a_reason(lab):
