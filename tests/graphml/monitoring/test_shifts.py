@@ -97,6 +97,20 @@ def test_a_small_feed_that_halves_is_caught_over_a_few_days():
     assert [bool(find_shifts(days, start + timedelta(n))) for n in range(27, 31)] == [False, False, True, True]
 
 
+@pytest.mark.parametrize(
+    ("key", "usual", "value", "words"),
+    [
+        ("rings:", 4, 44, "44 rings are active today; about 4 is usual."),
+        ("degree:ip", 1.5, 4, "Each ip is on 4.0 transactions a day today; 1.5 is usual."),
+        ("flagged:1@0.5", 0.01, 0.09, "9.0% of scores reach the alert threshold today; 1.0% is usual."),
+    ],
+)
+def test_a_large_rise_is_named_and_a_small_one_is_not(key, usual, value, words):
+    days = {ago(n): {"rows:": (900, 900), key: (usual, 900)} for n in range(1, 15)}
+    assert find_shifts(days | {ago(0): {"rows:": (900, 900), key: (1.5 * usual, 900)}}, ago(0)) == []
+    assert cause(*find_shifts(days | {ago(0): {"rows:": (900, 900), key: (value, 900)}}, ago(0)), "today") == words
+
+
 numbers = st.lists(st.integers(-20, 20), min_size=10, max_size=300)
 
 
