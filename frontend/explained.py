@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from graphml.explain.names import Method
-from graphml.explain.results import MOST_ROWS, Cell
+from graphml.explain.results import MOST_ROWS, Cell, contradicts
 from investigations.activity import Party, named_parties
 from investigations.models import Explanation
 from scoring.benign import benign_marks
@@ -42,6 +42,12 @@ def _shown(cells: Sequence[Cell]) -> list[Shown]:
     return [Shown(parties[each], rows[cell.transaction], cell.link) for each, cell in zip(entities, cells, strict=True)]
 
 
+def outcome_of(reason: dict[str, Any], before: float) -> dict[str, bool]:
+    after = reason["test"]["score"] if reason["test"] else before
+    unmoved = fine_percent(before) == fine_percent(after)
+    return {"unmoved": unmoved, "outweighed": not unmoved and contradicts(reason["raises"], before, after)}
+
+
 def found_context(score: Score) -> dict[str, Any]:
     stored = Explanation.objects.filter(score=score).first()
     context: dict[str, Any] = {"score": score, "explanation": stored, "marks": "[]"}
@@ -50,7 +56,10 @@ def found_context(score: Score) -> dict[str, Any]:
     both = [*stored.links, *stored.attributions]
     shown = list(zip(both, _shown([Cell(link["transaction"], link["link"]) for link in both]), strict=True))
     parties = named_parties({reason["entity"] for reason in stored.reasons} - {None})
-    reasons = [reason | {"party": parties.get(reason["entity"])} for reason in stored.reasons]
+    reasons = [
+        reason | {"party": parties.get(reason["entity"])} | outcome_of(reason, score.probability)
+        for reason in stored.reasons
+    ]
     return context | {
         "for_fraud": [reason for reason in reasons if reason["raises"]],
         "for_innocence": [reason for reason in reasons if not reason["raises"]],

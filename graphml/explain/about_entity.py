@@ -71,7 +71,7 @@ def amounts(scene: Scene, link: int, side: int, raises: bool) -> Statement | Non
     if not raises:
         ordinary = ratio is not None and ratio < UNLIKE
         text = f"{this} is {'close to' if ratio and ratio > 1 / UNLIKE else 'below'} the usual {habit} for {it}"
-        return Statement(text, rows) if ordinary else None
+        return Statement(text, rows, usual_row=usual) if ordinary else None
     if ratio and ratio >= UNLIKE:
         return Statement(f"{this} is {ratio:,.1f} times the usual {habit} for {it}", rows, usual_row=usual)
     if len(same := rows[scene.amounts(rows) == own]) > 1:

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from graphml.explain.contributions import by_topic, contributions, input_topics
-from graphml.explain.results import MOST_ROWS, Cell, Reason, Test
+from graphml.explain.results import MOST_ROWS, Cell, Reason, Test, contradicts
 from graphml.explain.scene import Scene
 from graphml.explain.sentences import Said, sentences, shortened
 from graphml.explain.topics import Theme, Topic
@@ -19,6 +19,7 @@ from graphml.models.model import Model
 BRIEF = 3
 FOR_FRAUD = 4
 FOR_INNOCENCE = 2
+SPARE = 6  # sentences, to stand in for those that fail their test
 BUSY = 5000  # transactions. Taking such an entity out everywhere is left to an analyst who asks
 
 # For a transaction's own details: the change in words, and the value that it gives the input.
@@ -49,14 +50,14 @@ def _shown(names: Mapping[int, str]) -> dict[int, str]:
 
 
 def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[int, str]) -> list[Reason]:
-    """Those for fraud, then those for innocence. On each side, the ones that their test bears out come first."""
+    """Those for fraud, then those for innocence. One that its test contradicts is told only for want of any other."""
     history, model = what_if.history, what_if.model
     scene = Scene(history, model.mapping, what_if.row, _shown(names), what_if.columns(history.seqs[what_if.rows]))
 
     @cache
     def test_link(link: int) -> Test:
         entity = scene.entity(link)
-        if len(history.cells_of(entity)[0]) <= BUSY:
+        if len(scene.all_earlier(entity, link)) <= BUSY:
             return Test(f"without this {scene.kind(link)}", what_if.without(entities=[entity]), [entity])
         cell = Cell(int(history.seqs[scene.row]), scene.links[link].name)
         return Test(f"without its link to this {scene.kind(link)}", what_if.without([(scene.row, link)]), [], [cell])
@@ -82,8 +83,16 @@ def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[
         named = None if entity == NO_ENTITY else entity
         return Reason(said.text, said.raises, said.weight, named, history.seqs[newest].tolist(), test(said))
 
-    said = sentences(scene, weights, True, FOR_FRAUD) + sentences(scene, weights, False, FOR_INNOCENCE)
-    return sorted(
-        map(reason, said),
-        key=lambda each: (not each.raises, each.test is not None and (each.test.score < what_if.score) != each.raises),
-    )
+    def side(raises: bool, most: int) -> list[Reason]:
+        kept: list[Reason] = []
+        contradicted: list[Reason] = []
+        for each in map(reason, sentences(scene, weights, raises, most + SPARE)):
+            # A test takes out all that an entity says, and its other facts may outweigh this one.
+            fails = each.test is not None and contradicts(raises, what_if.score, each.test.score)
+            (contradicted if fails else kept).append(each)
+            if len(kept) == most:
+                break
+        # What is there and can be tested says more than what is absent.
+        return sorted(kept, key=lambda each: each.test is None) or contradicted[:1]
+
+    return side(True, FOR_FRAUD) + side(False, FOR_INNOCENCE)

@@ -3,6 +3,13 @@
 from dataclasses import dataclass, field
 
 MOST_ROWS = 100  # that a reason keeps
+SMALLEST_MOVE = 1.02  # times the odds
+
+
+def contradicts(raises: bool, before: float, after: float) -> bool:
+    """Without a reason for fraud the score should not rise, and without one for innocence it should not fall."""
+    lower, higher = (before, after) if raises else (after, before)
+    return higher * (1 - lower) > SMALLEST_MOVE * lower * (1 - higher)
 
 
 @dataclass(frozen=True)

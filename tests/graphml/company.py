@@ -47,6 +47,12 @@ def models():
 
 
 @cache
+def without_labels():
+    """The model that an installation starts with."""
+    return train(*company(), ["trees"], known_by=0)["trees"]
+
+
+@cache
 def saved_folder(name):
     """Exporting a network takes seconds, so each model is saved once. Don't change the files."""
     folder = Path(tempfile.mkdtemp(prefix="ringtrace-model-"))

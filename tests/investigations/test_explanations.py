@@ -1,4 +1,7 @@
 import html
+import os
+import subprocess
+import sys
 
 import polars as pl
 import pytest
@@ -6,6 +9,7 @@ import pytest
 from graphml.clock import to_datetime
 from graphml.data.mapping import load_mapping
 from graphml.explain.names import Method
+from graphml.models.model import Model
 from graphml.progress import silent
 from investigations.explanations import explain_alerts, request_explanation, score_without, top_reason
 from investigations.models import Alert, Explanation
@@ -19,14 +23,16 @@ from scoring.log import last_seq
 from scoring.mappings import current_version
 from scoring.models import Entity, Score, TrainedModel, Transaction
 from scoring.scores import score_pending
-from tests.graphml.company import last_week_start, models, simulation
+from tests.graphml.company import company, last_week_start, saved_folder, simulation, without_labels
+from tests.needs import REPOSITORY
 
 
 def scored_by(name, folder):
     """The top score of each alert in the simulated company's last week, in the queue's order."""
     transactions, mapping = simulation().write(folder)
     ingest(None, [transactions], load_mapping(mapping), silent, lambda report: None)
-    files = dict(zip(("folder", "checksum"), registry.store_files(models()[name]), strict=True))
+    model = without_labels() if name == "unusual" else Model.load(saved_folder(name))
+    files = dict(zip(("folder", "checksum"), registry.store_files(model), strict=True))
     fitted = {"mapping": current_version(), "cutoff": last_seq(), "fit_until": to_datetime(last_week_start())}
     registry.promote(None, TrainedModel.objects.create(name=name, **fitted, **files))
     score_pending(silent)
@@ -108,6 +114,45 @@ def test_a_what_if_foretells_the_score_after_a_benign_mark_by_page_and_api(desk,
     assert foretold < score.probability
     assert ana.delete(f"benign/{link['entity']}").status_code == 204
     assert ana.get("benign").json()["results"] == []
+
+
+@pytest.mark.parametrize("name", ["flat", "unusual"])
+def test_a_model_without_history_or_without_labels_explains_and_answers_a_what_if(desk, tmp_path, client, name):
+    scored_by(name, tmp_path)
+    score = Score.objects.latest("probability")
+    request_explanation(desk.ana, score)
+    set_budget(desk.pia, 1)
+    explain_alerts()
+    found = Explanation.objects.get(score=score)
+    assert (found.state, found.error, found.method) == ("ready", "", "")
+    client.force_login(desk.ana)
+    assert found.top_reason and found.top_reason in html.unescape(client.get(f"/explanations/{score.pk}/").text)
+    before, after = score_without(desk.ana, score, list(score.transaction.entities.values()))
+    assert (before, after == before) == (pytest.approx(score.probability, abs=1e-6), name == "flat")
+
+
+def test_pages_what_ifs_and_brief_reasons_need_no_torch(tmp_path):
+    company()[0].history.save(tmp_path)
+    script = """
+import sys
+from pathlib import Path
+import django, polars
+django.setup()
+import ringtrace.urls
+from graphml.explain.reasons import brief_reasons
+from graphml.explain.whatif import WhatIf
+from graphml.history.index import History
+from graphml.models.model import Model
+model, columns = Model.load(Path(sys.argv[2])), lambda seqs: polars.DataFrame({"feature:x": [None] * len(seqs)})
+history = History.load(Path(sys.argv[1]), model.schema)
+what_if = WhatIf(model, history, history.seqs[-1], columns)
+assert what_if.without(entities=history.entities[-1].tolist()) != what_if.score
+brief_reasons(model, history, history.seqs[-1:], columns, dict.fromkeys(history.entities[-1], "a name"))
+assert "torch" not in sys.modules
+"""
+    command = [sys.executable, "-c", script, tmp_path, saved_folder("ensemble")]
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
+    subprocess.run(command, cwd=REPOSITORY, env=environment, check=True)
 
 
 def test_a_failure_is_kept_with_its_cause_and_can_be_tried_again(desk):

@@ -1,3 +1,5 @@
+from functools import cache
+
 import numpy as np
 import pytest
 import torch
@@ -11,13 +13,19 @@ from tests.graphml.company import company, last_week, models
 from tests.graphml.logs import Row, index_of
 
 
+@cache
 def highest(name):
-    """Of those that have a graph around them."""
+    """Of those with a small graph in which some link speaks for fraud. Where none does, no attribution is due."""
     dataset, model = company()[0], models()[name]
     seqs, _ = last_week(dataset)
     seqs = seqs[np.argsort(-model.score(dataset.history, seqs, dataset.columns))].tolist()
     found = (WhatIf(model, dataset.history, seq, dataset.columns) for seq in seqs)
-    return next(each for each in found if len(places_in(graph_around(each))) > 10)
+    return next(
+        each
+        for each in found
+        if 5 < len(places := places_in(graph_around(each))) < 40
+        if any(logit_without(each, [place]) < logit_without(each, ()) - 0.03 for place in set(places))
+    )
 
 
 def logit_without(what_if, places):

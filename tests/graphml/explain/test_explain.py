@@ -10,27 +10,33 @@ from scipy.special import logit
 from graphml.explain.contributions import contributions
 from graphml.explain.explain import explain
 from graphml.explain.reasons import brief_reasons
+from graphml.explain.results import contradicts
 from graphml.explain.whatif import WhatIf
-from tests.graphml.company import company, last_week, models, read, simulation, train
+from graphml.models.names import MODEL_NAMES
+from tests.graphml.company import company, last_week, models, read, simulation, without_labels
+
+
+def model_named(name):
+    return without_labels() if name == "unusual" else models()[name]
 
 
 @cache
-def model_named(name):
-    return models().get(name) or train(*company(), ["trees"], known_by=0)["trees"]
+def ranked(name):
+    dataset = company()[0]
+    seqs, _ = last_week(dataset)
+    return seqs[np.argsort(-model_named(name).score(dataset.history, seqs, dataset.columns))].tolist()
 
 
 def top(name, count=1):
-    dataset, model = company()[0], model_named(name)
-    seqs, _ = last_week(dataset)
-    seqs = seqs[np.argsort(-model.score(dataset.history, seqs, dataset.columns))[:count]]
-    return [WhatIf(model, dataset.history, seq, dataset.columns) for seq in seqs.tolist()]
+    dataset = company()[0]
+    return [WhatIf(model_named(name), dataset.history, seq, dataset.columns) for seq in ranked(name)[:count]]
 
 
 def names_of(what_if):
     return {entity: f"No. {entity}" for entity in what_if.history.entities[what_if.row].tolist()}
 
 
-@pytest.mark.parametrize("name", ["flat", "trees", "trustmesh", "ensemble", "unusual"])
+@pytest.mark.parametrize("name", [*MODEL_NAMES, "unusual"])
 def test_every_model_gives_reasons_in_plain_words_and_the_same_ones_twice(name):
     (what_if,) = top(name)
     assert (what_if.model.name == "unusual") == (name == "unusual")
@@ -49,8 +55,23 @@ def test_what_speaks_for_innocence_is_told_too():
         assert any(not reason.raises for reasons in found for reason in reasons)
 
 
-def test_a_what_if_gives_the_score_of_a_file_that_never_had_the_entity():
-    (what_if,) = top("ensemble")
+def test_a_reason_that_its_own_test_contradicts_is_told_only_for_want_of_any_other():
+    assert [contradicts(raises, 0.74, after) for raises in (True, False) for after in (0.8, 0.741, 0.57)] == [
+        *(True, False, False),
+        *(False, False, True),
+    ]
+    for what_if in top("trees", 60)[::4]:
+        reasons = explain(what_if, names_of(what_if)).reasons
+        for raises in (True, False):
+            side = [reason for reason in reasons if reason.raises == raises]
+            failing = [each for each in side if each.test and contradicts(raises, what_if.score, each.test.score)]
+            assert not failing or len(side) == 1
+            assert [each.test is None for each in side] == sorted(each.test is None for each in side)
+
+
+@pytest.mark.parametrize("name", [*MODEL_NAMES, "unusual"])
+def test_a_what_if_gives_the_score_of_a_file_that_never_had_the_entity(name):
+    (what_if,) = top(name)
     history, table = what_if.history, simulation().transactions
     link = [each.name for each in history.schema.links].index("device")
     device = pl.col("device")
@@ -60,7 +81,8 @@ def test_a_what_if_gives_the_score_of_a_file_that_never_had_the_entity():
     seqs = history.seqs[what_if.rows]
     after = what_if.without(entities=[int(history.entities[what_if.row, link])])
     assert logit(after) == pytest.approx(logit(what_if.model.score(blank.history, seqs, blank.columns)[0]), abs=1e-4)
-    assert after != what_if.score == what_if.model.score(history, seqs, company()[0].columns)[0]
+    assert what_if.score == what_if.model.score(history, seqs, company()[0].columns)[0]
+    assert (what_if.without(entities=history.entities[what_if.row].tolist()) == what_if.score) == (name == "flat")
 
 
 def test_the_links_found_lower_the_score_by_what_they_say_and_more_than_others():
