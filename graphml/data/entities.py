@@ -102,8 +102,8 @@ def read_usual_entity(value: str, kind: str | None, country: str | None, card_ke
         return hide_whole_card(value, card_key) if re.search(WHOLE_CARD, value) else value
     if kind == "address":
         value = value.lower()
-        for pattern, new in _ADDRESS_STEPS_IN_PYTHON:
-            value = pattern.sub(new, value)
+        for old, new in _ADDRESS_STEPS_IN_PYTHON:
+            value = old.sub(new, value)
         return value.strip()
     if kind is None:
         return value

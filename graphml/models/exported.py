@@ -24,21 +24,33 @@ if TYPE_CHECKING:
 
 FEEDS: dict[str, type[Feed]] = {"sage": SageFeed, "htgnn": HtgnnFeed, "trustmesh": TrustMeshFeed}
 WEIGHTS, ENCODER, HEAD = ".safetensors", ".encoder.onnx", ".head.onnx"
+FEWEST_SHARED = 20_000  # input values. With fewer, a request would wait longer for other threads than they help
 
 
 class _Session:
     def __init__(self, content: bytes) -> None:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = numba.config.NUMBA_NUM_THREADS
-        options.log_severity_level = 3
-        # A thread that spins for more work would take a core from the sampler, or from the next request.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        self._session = onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
-        self._names = [each.name for each in self._session.get_inputs()]
+        self._content, self._alone = content, _started(content, threads=1)
+        self._names = [each.name for each in self._alone.get_inputs()]
+
+    @cached_property
+    def _shared(self) -> Any:
+        threads = numba.config.NUMBA_NUM_THREADS
+        return _started(self._content, threads) if threads > 1 else self._alone
 
     def run(self, arrays: dict[str, Any]) -> Vector:
-        result: Vector = self._session.run(None, {name: arrays[name] for name in self._names})[0]
+        given = {name: arrays[name] for name in self._names}
+        session = self._shared if sum(array.size for array in given.values()) >= FEWEST_SHARED else self._alone
+        result: Vector = session.run(None, given)[0]
         return result
+
+
+def _started(content: bytes, threads: int) -> Any:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    # A thread that spins for more work would take a core from the sampler, or from the next request.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
 
 
 class Exported(Predictor):
