@@ -12,6 +12,8 @@ from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import IO, Any
 
+import webencodings
+
 from graphml.errors import InputError
 
 if sys.version_info >= (3, 14):
@@ -22,7 +24,7 @@ else:
 MAX_LINE_CHARACTERS = 1_000_000
 MAX_EXPANSION = 300
 _FREE_EXPANSION = 4_000_000  # characters; a small file may compress as well as it likes
-_CHECK_EVERY = 100_000
+_CHUNK_BYTES = 2**16
 
 
 def first_bytes(path: Path) -> bytes:
@@ -39,23 +41,25 @@ def read_lines(path: Path, encoding: str, on_position: Callable[[int], None] = l
     """`on_position` hears now and then how many of the file's bytes have been read."""
     start = first_bytes(path)
     unpack = next((opener for magic, opener in _OPENERS.items() if start.startswith(magic)), lambda file: file)
-    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+    # A byte-order mark overrules the encoding. Given a name, the library would take it as a browser does.
+    decoder = webencodings.IncrementalDecoder(webencodings.Encoding(encoding, codecs.lookup(encoding)), "strict")
     try:
-        with path.open("rb") as raw, io.TextIOWrapper(unpack(raw), encoding=codec, newline="") as text:
-            characters = checked = 0
-            while line := text.readline(MAX_LINE_CHARACTERS + 1):
-                if len(line) > MAX_LINE_CHARACTERS:
+        with path.open("rb") as raw, unpack(raw) as content:
+            characters, unfinished, chunk = 0, "", b"start"
+            while chunk:
+                chunk = content.read(_CHUNK_BYTES)
+                text = decoder.decode(chunk, final=not chunk)
+                check_expansion(path, characters := characters + len(text), raw.tell())
+                on_position(raw.tell())
+                lines = io.StringIO(unfinished + text, newline="").readlines()
+                if lines and len(lines[0]) > MAX_LINE_CHARACTERS:  # no other is longer than a chunk
                     raise InputError(f"{path} has a line over the limit of {MAX_LINE_CHARACTERS:,} characters.")
-                characters += len(line)
-                if characters > checked + _CHECK_EVERY:
-                    checked = characters
-                    check_expansion(path, characters, raw.tell())
-                    on_position(raw.tell())
-                yield line
+                unfinished = lines.pop() if lines and chunk else ""
+                yield from lines
     except UnicodeError:
         raise InputError(
             f'{path} is not {encoding} text. Save it as CSV in UTF-8, or set the mapping\'s `encoding` key: "cp1252" '
-            'for a CSV from Excel on Windows, "utf-16" for its Unicode Text.'
+            "for a CSV from Excel on Windows."
         ) from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError, zstd.ZstdError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} is damaged or incomplete: {error}.") from None

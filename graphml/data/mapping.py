@@ -7,6 +7,7 @@ import zoneinfo
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
+import webencodings
 from pydantic import Field, ValidationError, field_validator, model_validator
 
 from graphml.clock import SECOND
@@ -264,8 +265,8 @@ def checked_mapping(keys: dict[str, Any], source: str = "The mapping") -> Mappin
 
 def load_mapping(path: str | Path) -> Mapping:
     try:
-        with Path(path).open(encoding="utf-8") as file:
-            text = file.read(MAX_MAPPING_CHARACTERS + 1)
+        with Path(path).open("rb") as file:
+            text, _ = webencodings.decode(file.read(4 * (MAX_MAPPING_CHARACTERS + 2)), "utf-8", "strict")
     except OSError as error:
         raise InputError(f"Can't read the mapping {path}: {error.strerror}.") from None
     except UnicodeError:

@@ -35,7 +35,7 @@ def check_encoding(name: str) -> str:
     try:
         io.TextIOWrapper(io.BytesIO(), encoding=name)
     except LookupError:
-        raise ValueError(f'{name!r} is not a text encoding; try "utf-8", "utf-16" or "cp1252"') from None
+        raise ValueError(f'{name!r} is not a text encoding; try "utf-8" or "cp1252"') from None
     return name
 
 

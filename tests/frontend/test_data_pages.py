@@ -128,7 +128,7 @@ def test_the_form_changes_only_what_was_changed_and_a_change_is_checked_before_i
     ("content", "told", "uses", "fields"),
     [
         ("date,amount,note\n2025-03-01,5,é\n".encode("cp1252"), "is not utf-8", None, {"encoding": "cp1252"}),
-        ("date,amount\n2025-03-01,5\n".encode("utf-16"), "is not utf-8", None, {"encoding": "utf-16"}),
+        ("date,amount\n2025-03-01,5\n".encode("utf-16-le"), "is not utf-8", None, {"encoding": "utf-16-le"}),
         (
             "date,amount\n03/04/2025,5\n",
             "orders.csv: '03/04/2025' in column 'date' is",

@@ -21,10 +21,10 @@ from graphml.errors import InputError
 from scoring.models import Import, Transaction
 
 ENCODINGS = {
-    "": "UTF-8",
+    "": "Unicode (UTF-8 or UTF-16)",
     "cp1252": "Windows (CSV from Excel)",
-    "utf-16": "UTF-16 (Unicode Text)",
     "cp1250": "Windows, Central Europe",
+    "utf-16-le": "UTF-16 with no byte-order mark",
 }
 DATE_ORDERS = {"": "As the file shows", "day-first": "Day first (31/12)", "month-first": "Month first (12/31)"}
 _UNITS = {"": "Dates and times", "s": "Seconds", "ms": "Milliseconds", "us": "Microseconds", "ns": "Nanoseconds"}

@@ -7,6 +7,7 @@ import zipfile
 import polars as pl
 import pytest
 
+from graphml.data import files
 from graphml.data.files import zstd
 from graphml.errors import InputError
 from tests.graphml.data.samples import BASE, read, read_file
@@ -60,11 +61,31 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(content):
     assert batch.rejected.is_empty()
 
 
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16-le"])
 def test_another_encoding_must_be_stated(encoding):
     with pytest.raises(InputError, match="`encoding`"):
         read(CLEAN.encode(encoding), MAPPING)
     assert read(CLEAN.encode(encoding), f'{MAPPING}encoding = "{encoding}"').rows.equals(read(CLEAN, MAPPING).rows)
+
+
+@pytest.mark.parametrize("stated", ["", 'encoding = "cp1252"', 'encoding = "utf-16"'])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_a_byte_order_mark_says_the_encoding(encoding, stated):
+    content = ("\ufeff" + CLEAN.replace(",", "\t").replace("\n", "\r\n")).encode(encoding)
+    for saved in (content, gzip.compress(content)):
+        assert read(saved, MAPPING + stated).rows.equals(read(CLEAN, MAPPING).rows)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_lines_are_the_same_wherever_a_chunk_ends(encoding, tmp_path, monkeypatch):
+    lines = ["é\r\n", "\r\n", "a\u2028\x0c\x85😀\r", "b\n", "\n", "end"]
+    (path := tmp_path / "text").write_bytes("".join(lines).encode(encoding))
+    for size in range(1, 9):
+        monkeypatch.setattr(files, "_CHUNK_BYTES", size)
+        assert list(files.read_lines(path, "utf-8")) == lines
+    path.write_bytes("aé".encode(encoding)[:-1])
+    with pytest.raises(InputError, match="is not utf-8 text"):
+        list(files.read_lines(path, "utf-8"))
 
 
 def test_damaged_rows_are_rejected_with_their_lines_and_keep_their_numbers():

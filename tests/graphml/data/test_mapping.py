@@ -97,13 +97,14 @@ def test_what_is_learnt_later_cannot_describe_the_transaction(use):
         parse_mapping(f"{LABELLED}{use}\n{OUTCOME}")
 
 
-def test_a_mapping_file_may_have_a_byte_order_mark_but_must_be_utf8(tmp_path):
+def test_a_mapping_file_may_have_a_byte_order_mark_but_must_be_unicode(tmp_path):
     path = tmp_path / "mapping.toml"
     with pytest.raises(InputError, match="Can't read the mapping"):
         load_mapping(path)
-    path.write_text(BASE, encoding="utf-8-sig")
-    assert load_mapping(path) == parse_mapping(BASE)
-    path.write_text(BASE, encoding="utf-16")
+    for encoding in ("utf-8-sig", "utf-16"):
+        path.write_text(BASE, encoding=encoding, newline="\r\n")
+        assert load_mapping(path) == parse_mapping(BASE)
+    path.write_text(BASE + "# é", encoding="cp1252")
     with pytest.raises(InputError, match="UTF-8"):
         load_mapping(path)
 

@@ -64,7 +64,7 @@ def test_one_file_joins_twice_under_prefixes_and_feeds_entities_and_expressions(
 def test_labels_can_come_from_a_table_with_a_key_of_two_columns_and_its_own_encoding(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "BATCH_ROWS", 1)
     shops = "s,b,fraud,told\n2,2,no,02/04/2025\n2,1,yes,03/04/2025\n1,1,no,13/04/2025\n".encode("utf-16")
-    table = 'shops = { file = "shops.csv", key = ["s", "b"], on = ["shop", "buyer"], encoding = "utf-16" }'
+    table = 'shops = { file = "shops.csv", key = ["s", "b"], on = ["shop", "buyer"] }'
     facts = join(tmp_path, shops, table, 'label = "fraud"\nlabel_time = "told"').facts
     assert facts.select("number", "bad", "known_at").rows() == [
         (1, True, micros("2025-04-03T00:00Z")),
