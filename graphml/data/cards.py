@@ -18,6 +18,8 @@ _ISSUED = re.compile(
 # Fractions, UUIDs and digests have long runs of digits by chance.
 _NO_CARD = re.compile(r"(?i)-?\d{1,12}\.\d+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(?=.*[a-f])[\da-f]{32,}")
 _HASHED = re.compile(r"card:[a-z2-7]{24}:(\d{4})")
+_AS_PRINTED = rf"\d{{13,}}|\d{{4}}(?:(?:{_GAP}{{1,3}}\d{{4}}){{3}}|{_GAP}{{1,3}}\d{{6}}{_GAP}{{1,3}}\d{{4,5}})"
+_SAMPLED = 500  # of a batch's values
 _DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
 
 
@@ -58,6 +60,31 @@ def show_cards(value: str) -> str:
 def cards_cut(value: str) -> str:
     """Text, such as a file's name, with only the last four digits of any card number."""
     return show_cards(hide_cards(pl.Series([value]), key=b"")[0])
+
+
+class CardCount:
+    """Tells a column of cards from one of long ids, of which one in ten has a card's check digit by chance."""
+
+    def __init__(self) -> None:
+        self._passes: dict[str, bool] = {}  # by each number with a card's first digits and length
+
+    def add(self, text: pl.Series) -> None:
+        text = text.filter(text.str.len_bytes() >= 13)
+        text = text.filter(text.str.contains(_AS_PRINTED)).unique(maintain_order=True)
+        for value in text.gather_every(len(text) // _SAMPLED + 1):
+            if not _NO_CARD.fullmatch(value):
+                numbers = filter(_ISSUED.fullmatch, map(_digits, re.findall(_AS_PRINTED, value)))
+                self._passes.update((number, _is_card(number)) for number in numbers)
+
+    @property
+    def cards(self) -> int:
+        return sum(self._passes.values())
+
+    @property
+    def is_beyond_chance(self) -> bool:
+        """Ordinary ids get this far in one file of 1,000 that has three, and one of 10,000 or fewer from six on."""
+        numbers = len(self._passes)
+        return self.cards >= 3 and self.cards > min(0.75 * numbers, 0.2 * numbers + 6)
 
 
 def _hide_in_run(run: str, key: bytes) -> str:

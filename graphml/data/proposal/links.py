@@ -74,7 +74,9 @@ def _guess(column: Column) -> tuple[str, str | None] | None:
             return next(word for word in parties.split() if column.has(word)), role
         if column.has(side) and (column.has(_ACCOUNTS) or len(column.values) >= min(20, len(column.text) / 4)):
             return "account", role
-    return ("account", None) if column.has(_ACCOUNTS) else None
+    if column.has(_ACCOUNTS):
+        return "account", None
+    return ("card", None) if column.holds_cards else None
 
 
 def _share_values(payer: Column, payee: Column) -> bool:

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
+from graphml.data.cards import CardCount
 from graphml.data.cells import as_text, without_blanks
 from graphml.data.dates import DATE_ORDER
 from graphml.data.money import AMOUNT_MARK
@@ -57,6 +58,12 @@ class Column:
             return False  # some ids look like 20250102
         first, second = DATE_ORDER.readings(self._first_values)
         return self._mostly(first.fill_null(second))
+
+    @cached_property
+    def holds_cards(self) -> bool:
+        count = CardCount()
+        count.add(self.values)
+        return count.is_beyond_chance
 
     @property
     def filled(self) -> float:

@@ -186,7 +186,7 @@ def _propose_id(proposal: Proposal) -> None:
     for column in proposal.unused():
         named = column.has("id ref reference number num no uuid order transaction txn trans transfer payment")
         distinct = len(column.values) >= 0.95 * len(column.text)
-        if named and distinct and not column.is_time and not is_entity(column):
+        if named and distinct and not (column.is_time or is_entity(column) or column.holds_cards):
             proposal.take("id", column)
             return
 

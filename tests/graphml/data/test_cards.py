@@ -1,3 +1,4 @@
+import random
 import re
 
 import pytest
@@ -5,8 +6,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphml.data.entities import display_value
+from graphml.data.proposal.propose import propose_mapping
 from graphml.errors import InputError
-from tests.graphml.data.samples import BASE, read, read_columns
+from tests.graphml.data.samples import BASE, csv_text, read, read_columns
 
 VISA = "4242424242424242"
 STORED = "card:jmdtywc345y43ka7fvsbpscs:4242"  # installations hold values like this, so it must never change
@@ -92,3 +94,47 @@ def test_rejections_and_errors_show_only_the_last_four_digits():
         with pytest.raises(InputError, match="•••• 4242") as error:
             read(content)
         assert "42424" not in str(error.value)
+
+
+def long_numbers(count, seed=0):
+    generator = random.Random(seed)
+    return [str(generator.randrange(4 * 10**15, 6 * 10**15)) for _ in range(count)]
+
+
+CARDS = [with_check_digit(number[:-1]) for number in long_numbers(60, seed=1)]
+
+
+@pytest.mark.parametrize(
+    "ids",
+    [
+        CARDS[:3],
+        [" ".join(re.findall("....", card)) for card in CARDS],
+        [f"{card}-0001" for card in CARDS],
+        [*map(str, range(2000)), *CARDS[:3]],
+        long_numbers(100) + CARDS,
+    ],
+    ids=["three", "spaced", "inside", "among short ids", "among long ids"],
+)
+def test_an_id_column_of_cards_is_refused(ids):
+    with pytest.raises(InputError, match="id column 'ref' holds card numbers") as error:
+        read_columns(BASE + 'id = "ref"', ref=ids)
+    assert not re.search(r"\d{5}", str(error.value).partition(": ")[2])
+
+
+def test_one_card_is_enough_in_an_id_column_that_is_called_a_card():
+    for name, more in (("Card No", ""), ("x", '[entities]\nx = { type = "card" }')):
+        with pytest.raises(InputError, match="holds card numbers"):
+            read_columns(f'{BASE}id = "{name}"\n{more}', **{name: [VISA]})
+
+
+def test_long_ids_stay_as_they_are_though_some_pass_for_cards():
+    in_order, of_one_order = [str(int(VISA) + n) for n in range(300)], [f"{VISA}-{n}" for n in range(9)]
+    for ids in ([VISA], in_order, of_one_order, *(long_numbers(count, count) for count in (2, 5, 10, 30, 100, 3000))):
+        assert read_columns(BASE + 'id = "ref"', ref=ids).rows["id"].to_list() == ids
+
+
+def test_a_proposal_takes_cards_for_cards_whatever_their_column_is_called(tmp_path):
+    columns = {"number": CARDS, "ref": long_numbers(60), "date": ["2025-03-01"] * 60, "amount": ["5"] * 60}
+    (path := tmp_path / "orders.csv").write_text(csv_text(columns))
+    keys = propose_mapping(path).keys
+    assert (keys["id"], keys["entities"]["number"]["type"]) == ("ref", "card")
