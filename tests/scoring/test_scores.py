@@ -17,7 +17,9 @@ from graphml.progress import silent
 from jobs.models import Job
 from jobs.running import run_next
 from scoring import registry, scores
+from scoring.evaluations import NOTHING_HELD_OUT
 from scoring.management.commands.train import describe
+from scoring.model_card import export_card
 from scoring.models import Score, TrainedModel, Transaction
 from scoring.scores import score_pending
 from scoring.training import start_training, train, train_here
@@ -124,6 +126,8 @@ def test_a_day_of_rows_without_labels_still_gets_a_model_that_says_so(tmp_path):
     trained = train_here(silent, promote=True, name="trees")
     assert (trained.name, score_pending(silent)) == ("unusual", {"scored": 50})
     assert trained.metrics["notes"][0] in describe(trained)
+    card = export_card(None, trained)[1].decode()
+    assert "It is no probability" in card and NOTHING_HELD_OUT in card
 
 
 def test_a_training_that_cannot_be_done_fails_its_job_with_the_cause(tmp_path):
