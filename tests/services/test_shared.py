@@ -20,6 +20,8 @@ STORAGE_TESTS = [
     "tests/monitoring/test_notices.py",
     "tests/scoring/imports",
     "tests/scoring/live",
+    "tests/scoring/registry/test_promotion.py",
+    "tests/scoring/registry/test_shadow.py",
     "tests/scoring/test_history.py",
     "tests/scoring/test_log.py",
     "tests/scoring/test_scores.py",
