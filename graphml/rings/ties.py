@@ -112,7 +112,9 @@ class Survey:
         use, recent = self._uses(near), closeness * ~far
         suspicious, unsuspicious = (np.bincount(use, recent * part)[use] for part in (suspect, ~suspect))
         whole = 1 + suspicious + unsuspicious
-        concentrated = 1 + suspicious >= concentration * whole
+        # An account that only takes money is held to the same standard as a shop.
+        only_takes = (direction > 0) & (np.bincount(use, self._direction[near.other_link] < 0)[use] == 0)
+        concentrated = 1 + suspicious >= np.where(only_takes, KINDS["payee"].concentration, concentration) * whole
         rivals = suspicious + honest * unsuspicious + np.bincount(use, closeness * far)[use]
         weight = strength * sure * concentrated * closeness / (1 + rivals)
         entity = history.entities[near.row, near.link]

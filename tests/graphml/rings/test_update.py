@@ -244,6 +244,15 @@ def test_paying_several_accounts_is_a_ring_and_paying_several_shops_is_not(bank)
     assert bank.run() == {1: fan}
 
 
+def test_shops_that_are_accounts_too_do_not_weld_the_rings_that_buy_there():
+    scene = Scene(Schema((*BANK.links, Link("device", "device"))))
+    shops, own = range(50, 56), count(1000)
+    for shop in [*shops] * 8:
+        scene.add((next(own), shop, NO_ENTITY), score=0.01)
+    rings = [[scene.add((next(own), shop, device)) for shop in shops] for device in (DEVICE, OTHER_DEVICE)]
+    assert list(scene.run().values()) == rings
+
+
 def test_a_ring_too_large_to_read_grows_and_loses_nobody(shop, monkeypatch):
     for module in (region, update):
         monkeypatch.setattr(module, "MOST_MEMBERS", 5)
