@@ -33,6 +33,7 @@ SHORTEST_PART = 3  # of what is looked for inside values
 _NUMBERED = re.compile(r"(?i)(alert|ring|case)?\s*(?:#|no\.?|number|-|:)?\s*(\d{1,18})")
 # Long enough for a card, even a mistyped one. A phone number with its + is none.
 _CARD_LIKE = re.compile(r"(?<![\d+])\d(?:[\W_]{0,5}\d){11,}|\d(?:[\W_]{0,5}\d){14,}")
+_UUID = re.compile(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")  # some have a run of digits as long as a card
 _LAST_FOUR = re.compile(r"(?i)(?:\d{4,8})?(?:[\s\-]*[•*x.·])*\s*(?:(?:ending|ends)(?: in)?\s*)?(\d{4})")
 _PHONE = re.compile(r"(?i)(?:tel:)?[+\d\s()./\-]{6,}")
 
@@ -66,7 +67,7 @@ def search(actor: User | None, typed: str, most: int = MOST_RESULTS, thorough: b
     if len(typed) > LONGEST_QUERY:
         raise InputError(f"The search has {len(typed):,} characters, and the limit is {LONGEST_QUERY}.")
     text = _tidied(typed)
-    shown = _CARD_LIKE.sub(lambda number: "•••• " + re.sub(r"\D", "", number[0])[-4:], text)
+    shown = text if _UUID.fullmatch(text) else _CARD_LIKE.sub(_last_four, text)
     results, mapping = Results(shown, masked=shown != text), current_mapping()
     if not (text and mapping):
         return results
@@ -85,6 +86,10 @@ def search(actor: User | None, typed: str, most: int = MOST_RESULTS, thorough: b
     if thorough and sum(hit.kind == "entity" for hit in results.hits) > 1:
         results.hits = _told_apart(results.hits)
     return results
+
+
+def _last_four(number: re.Match[str]) -> str:
+    return "•••• " + re.sub(r"\D", "", number[0])[-4:]
 
 
 def _told_apart(hits: list[Hit]) -> list[Hit]:

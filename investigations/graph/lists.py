@@ -70,7 +70,7 @@ class EntityLists:
         return np.asarray(self._index.rows[rows, self._layout.AMOUNT] / self._layout.AMOUNT_UNIT)
 
     def completed(self, rows: Ints) -> NDArray[np.bool_]:
-        return ~self._index.rows[rows, self._layout.ATTEMPT].astype(np.bool_)
+        return np.asarray(self._index.rows[rows, self._layout.ATTEMPT] == 0)
 
     def count(self, entity: int) -> int:
         """A transaction that names the entity twice counts twice."""

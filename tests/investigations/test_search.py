@@ -104,3 +104,11 @@ def test_namesakes_are_told_apart_by_their_use(desk):
         desk.pay(name, None)
     desk.store()
     assert [hit.detail for hit in search(desk.ana, "ann lee").hits] == ["1 transaction", "2 transactions"]
+
+
+def test_a_uuid_is_never_taken_for_a_card(desk):
+    uuid = "ab12cd34-ef56-4a78-9012-345678901234"
+    desk.pay("ann", None, id=uuid)
+    desk.store()
+    results = search(desk.ana, uuid.upper())
+    assert (results.masked, results.certain.name) == (False, uuid)
