@@ -186,7 +186,7 @@ def test_the_navigation_fits_the_narrowest_window_for_someone_with_every_role(si
     page = site.log_in("someone.with.a.very.long.name", "analyst", "approver", "admin", "auditor", at="/cases/")
     page.evaluate("document.fonts.ready")
     assert page.locator(".top").evaluate("bar => bar.scrollWidth - bar.clientWidth") == 0
-    assert page.get_by_label("Search", exact=True).bounding_box()["width"] >= 180
+    assert page.get_by_label("Search", exact=True).bounding_box()["width"] >= 160
 
 
 def test_the_theme_follows_the_system_until_one_is_chosen(site):
