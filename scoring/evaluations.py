@@ -17,7 +17,7 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_micros
 from graphml.errors import InputError
-from graphml.evaluation.verdicts import FEWEST_FRAUDS, undecided
+from graphml.evaluation.verdicts import FEWEST_FRAUDS
 from graphml.history.events import Floats, Ints
 from graphml.progress import Progress, part_of
 from jobs.models import Job
@@ -74,7 +74,11 @@ def request_evaluation(actor: User | None, trained: TrainedModel) -> Job:
 
 def evaluate(progress: Progress, model: int) -> None:
     """The "evaluate" job."""
-    examine(TrainedModel.objects.get(pk=model), None, progress).save()
+    trained = TrainedModel.objects.get(pk=model)
+    before, findings = evaluation_of(trained), examine(trained, None, progress)
+    findings.save()
+    if (fault := _fault(findings.evaluation)) and not (before and before.problem == fault):
+        raise InputError(fault)  # a failed job tells the admins, once
 
 
 def examine(trained: TrainedModel, model: "Model | None", progress: Progress) -> Findings:
@@ -107,8 +111,17 @@ def request_due_evaluations() -> None:
     current = Evaluation.objects.filter(Q(model__in=wanted) | Q(model=live)).select_related("model").defer("report")
     for each in current:
         has_new_rival = live is not None and live.pk not in (each.model_id, each.live_id)
-        if each.budget != budget or has_new_rival or (each.cutoff < newest and _is_outdated(each)):
+        if (
+            (timezone.now() - each.at > REST_AFTER_FAILURE and _fault(each))
+            or each.budget != budget
+            or has_new_rival
+            or (each.cutoff < newest and _is_outdated(each))
+        ):
             enqueue("evaluate", model=each.model_id)
+
+
+def _fault(evaluation: Evaluation) -> str:
+    return "" if evaluation.problem == NOTHING_HELD_OUT else evaluation.problem
 
 
 def _is_outdated(evaluation: Evaluation) -> bool:
@@ -130,11 +143,16 @@ def _fill(findings: Findings, trained: TrainedModel, model: "Model", progress: P
         scores = model.score(history, seqs, stored_columns, _as("Evaluating the model", part_of(progress, 0, 0.4)))
     if live is not None and live != trained:
         comparing = _as("Comparing with the live model", part_of(progress, 0.4, 0.8))
-        results = _compare(trained, model, live, (seqs, scores), evaluation.budget, comparing)
-        pairs = zip((trained, live), (live, trained), results, strict=True)
-        findings.comparisons = [Comparison(challenger=one, live=other, result=result) for one, other, result in pairs]
+        if problem := registry.files_problem(live):
+            evaluation.problem = f"It could not be compared with the live model. {problem}"
+        else:
+            ours, theirs = _compare(trained, model, live, (seqs, scores), evaluation.budget, comparing)
+            findings.comparisons = [
+                Comparison(challenger=trained, live=live, result=ours),
+                Comparison(challenger=live, live=trained, result=theirs),
+            ]
     if not len(rows):
-        evaluation.problem = NOTHING_HELD_OUT
+        evaluation.problem = evaluation.problem or NOTHING_HELD_OUT
         return
     with current_history(model.schema) as history:
         reporting = _as("Writing the evaluation report", part_of(progress, 0.8, 1))
@@ -154,10 +172,7 @@ def _compare(
     from graphml.evaluation.challenger import compare_scores
     from graphml.evaluation.held_out import held_out_rows
 
-    try:
-        rival = registry.load(live)
-    except InputError:  # a live model that can't be used must not stand in the way of its replacement
-        return [undecided(f"the files of {live} can't be used")] * 2
+    rival = registry.load(live)
     with current_history(model.schema) as history:
         seqs = history.seqs[held_out_rows(history, to_micros(max(trained.held_out_after, live.held_out_after)))]
         ours, known = np.empty(len(seqs)), np.isin(seqs, scored[0])

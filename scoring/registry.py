@@ -52,6 +52,16 @@ def store_files(model: "Model") -> tuple[str, str]:
         return folder, _checksum(Path(local))
 
 
+def remove_files(folder: str) -> None:
+    for name in default_storage.listdir(folder)[1]:
+        default_storage.delete(f"{folder}/{name}")
+
+
+def check_storage() -> None:
+    with _storage_faults_named():
+        default_storage.exists("models")
+
+
 def load(trained: TrainedModel) -> "Model":
     """A model in use stays loaded, whatever then happens to its files."""
     from graphml.models.model import Model
@@ -88,7 +98,8 @@ def why_a_reason_is_needed(trained: TrainedModel) -> str:
     if (live := live_model()) is None or live == trained:
         return ""
     if (comparison := comparison_with_live(trained)) is None:
-        return f"It has not been compared with {live}, which is live."
+        # A live model that can't be used must not stand in the way of its replacement.
+        return "" if files_problem(live) else f"It has not been compared with {live}, which is live."
     return comparison.result["summary"] if comparison.result["verdict"] == WORSE else ""
 
 
@@ -109,9 +120,15 @@ def promote(actor: User | None, trained: TrainedModel, reason: str = "") -> None
 
 
 def predecessor(trained: TrainedModel) -> TrainedModel | None:
-    """The model that it replaced when it was last promoted. Rollbacks don't count, so each goes further back."""
-    promotion = trained.promotions.filter(is_rollback=False).order_by("pk").last()
-    return promotion.previous if promotion else None
+    """The model that it replaced, if it is live. Each rollback undoes a promotion, so the next goes further back."""
+    standing: list[tuple[int, int | None]] = []
+    for is_rollback, model, previous in Promotion.objects.order_by("pk").values_list(
+        "is_rollback", "model", "previous"
+    ):
+        standing = standing[:-1] if is_rollback else [*standing, (model, previous)]
+    if not standing or standing[-1][0] != trained.pk or standing[-1][1] is None:
+        return None
+    return TrainedModel.objects.get(pk=standing[-1][1])
 
 
 def roll_back(actor: User | None, live: TrainedModel, reason: str = "") -> TrainedModel:
@@ -167,15 +184,26 @@ def _local_copy(trained: TrainedModel) -> Iterator[Path]:
     """The model's files in a temporary folder. A fault in them, found here or in the block, names the model."""
     with tempfile.TemporaryDirectory() as local:
         try:
-            for name in default_storage.listdir(trained.folder)[1]:
-                with default_storage.open(f"{trained.folder}/{name}") as file:
-                    Path(local, name).write_bytes(file.read())
+            with _storage_faults_named():
+                for name in default_storage.listdir(trained.folder)[1]:
+                    with default_storage.open(f"{trained.folder}/{name}") as file:
+                        Path(local, name).write_bytes(file.read())
             if _checksum(Path(local)) != trained.checksum:
                 raise InputError(f"The model's file {bundle.MANIFEST} is damaged.")
             yield Path(local)
         except (InputError, OSError) as error:
             remedy = f"Restore files/{trained.folder} for {trained}, or run: ringtrace train --promote"
             raise InputError(f"{_cause(error)} {remedy}") from error
+
+
+@contextmanager
+def _storage_faults_named() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise
+    except Exception as error:  # each backend has errors of its own
+        raise InputError(f"The file storage can't be used (see RINGTRACE_STORAGE): {error}.") from error
 
 
 def _cause(error: InputError | OSError) -> str:

@@ -63,6 +63,8 @@ def score_in_shadow(progress: Progress) -> dict[str, int]:
             scores = _scores(shadow.model, seqs)
         except InputError as error:  # the cursor waits for it to be put right
             Shadow.objects.filter(pk=shadow.pk).update(problem=str(error))
+            if str(error) != shadow.problem:
+                raise  # a failed job tells the admins, once
             break
         with transaction.atomic():
             unmoved = Shadow.objects.filter(pk=shadow.pk, is_on=True, scored_to=shadow.scored_to)

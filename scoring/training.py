@@ -3,6 +3,7 @@
 import math
 import time
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
@@ -50,11 +51,13 @@ def request_retraining(cause: str, name: str = "") -> Job | None:
 
 
 @transaction.atomic
-def cancel_training(actor: User | None) -> Job:
-    """End the training that is under way, or else the next in line. It leaves no model."""
+def cancel_training(actor: User | None, created_at: datetime | None = None) -> Job:
+    """End the training that is under way, or else the next in line. With `created_at`, only if it is that one."""
     require(actor, Permission.MANAGE_SYSTEM)
     audit.lock_log()
     job, cause = latest_training(), f"Cancelled by {actor or 'the command line'}."
+    if job and created_at and job.created_at != created_at:
+        raise InputError("That training has ended already.")
     if job is None or TrainedModel.objects.filter(job=job).exists() or not cancelling.cancel(job, cause):
         raise InputError("No training is under way.")
     audit.record(actor, "training.cancelled", job, name=job.params.get("name"))
@@ -145,13 +148,17 @@ def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
     findings = examine(trained, model, part_of(progress, 0.85, 0.97))
     progress("Saving the model", 0.97)
     trained.folder, trained.checksum = registry.store_files(model)
-    with transaction.atomic():
-        audit.lock_log()
-        cancelling.stop_if_cancelled(job)
-        trained.created_at = timezone.now()
-        trained.save()
-        findings.save()
-        audit.record(job.actor, "model.trained", trained, name=trained.name)
+    try:
+        with transaction.atomic():
+            audit.lock_log()
+            cancelling.stop_if_cancelled(job)
+            trained.created_at = timezone.now()
+            trained.save()
+            findings.save()
+            audit.record(job.actor, "model.trained", trained, name=trained.name)
+    except cancelling.CancelledError:
+        registry.remove_files(trained.folder)
+        raise
     return trained
 
 
@@ -181,6 +188,7 @@ def _checked_request(actor: User | None, promote: bool, name: str, reason: str) 
     if reason and not promote:
         raise InputError("A reason is for a promotion, and none was asked for.")
     required_version()
+    registry.check_storage()
     return {"name": name, "promote": promote} | ({"reason": reason} if reason else {})
 
 

@@ -1,8 +1,10 @@
 """The list of models, with training and its schedule."""
 
 from django.contrib import messages
+from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.dateparse import parse_datetime
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number, refusal_shown, reload_page
@@ -56,8 +58,12 @@ def train(request: Request) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def cancel(request: Request) -> HttpResponse:
+    try:
+        created_at = parse_datetime(request.POST.get("created_at", ""))
+    except ValueError as error:
+        raise BadRequest("created_at is not a time.") from error
     with refusal_shown(request):
-        cancel_training(request.user)
+        cancel_training(request.user, created_at)
     return redirect("models")
 
 

@@ -123,6 +123,10 @@ class TrainingSerializer(serializers.ModelSerializer[Job]):
         return losses_of(job)
 
 
+class CancellationSerializer(serializers.Serializer[Any]):
+    created_at = serializers.DateTimeField(required=False, help_text="The training's, so that a retry ends no other.")
+
+
 class PromotionReasonSerializer(serializers.Serializer[Any]):
     reason = serializers.CharField(default="", allow_blank=True, help_text="Needed to promote a worse model.")
 

@@ -11,6 +11,7 @@ from accounts.api.base import ApiView
 from accounts.roles import Permission
 from scoring import registry, retraining, shadow
 from scoring.api.model_shapes import (
+    CancellationSerializer,
     ModelRecordSerializer,
     NewTrainingSerializer,
     PromotionReasonSerializer,
@@ -128,10 +129,10 @@ class Training(ApiView):
 class Cancellation(ApiView):
     needs = Permission.MANAGE_SYSTEM
 
-    @extend_schema(request=None, responses=TrainingSerializer)
+    @extend_schema(request=CancellationSerializer, responses=TrainingSerializer)
     def post(self, request: Request) -> Response:
         """End the training that is under way."""
-        return Response(TrainingSerializer(cancel_training(self.actor)).data)
+        return Response(TrainingSerializer(cancel_training(self.actor, **self.body(CancellationSerializer))).data)
 
 
 class Schedule(ApiView):

@@ -7,10 +7,14 @@ import numpy as np
 import polars as pl
 import pytest
 from django.core.management import CommandError, call_command
+from django.utils import timezone
 
 from accounts.models import AuditEntry
+from graphml.errors import InputError
+from graphml.progress import silent
 from investigations.policy import save_queue, set_budget
 from scoring import registry
+from scoring.evaluations import evaluate
 from scoring.history import current_history, stored_columns
 from scoring.labels import add_labels
 from scoring.models import Evaluation, Promotion, TrainedModel, Transaction
@@ -123,9 +127,13 @@ def test_the_command_keeps_a_worse_model_aside_until_it_is_given_a_reason(lab):
     train("flat", "--reason", REASON)
     with pytest.raises(CommandError, match="has not been compared"):
         call_command("promote", kept.pk)
-    for earlier in (again, first):
+    flat = registry.live_model()
+    call_command("promote", again.pk)
+    for earlier in (flat, again, first):
         call_command("promote", "--back")
         assert registry.live_model() == earlier
+    with pytest.raises(CommandError, match="none to go back to"):
+        call_command("promote", "--back")
 
 
 def test_a_damaged_model_file_leaves_the_live_model_in_place(lab, settings):
@@ -148,6 +156,27 @@ def test_a_damaged_model_file_leaves_the_live_model_in_place(lab, settings):
 
     registry._loaded.clear()  # as after a restart
     assert lab.train("flat", promote=True).is_live
+
+
+def test_an_outage_of_the_live_models_files_lets_no_worse_model_through_afterwards(lab, settings):
+    folder = settings.MEDIA_ROOT / lab.train("trees", promote=True).folder
+    judged = lab.train("flat")
+    folder.rename(away := folder.with_name(f"{folder.name}-away"))
+    unjudged = lab.train("flat")
+    with pytest.raises(InputError, match="could not be compared"):
+        evaluate(silent, judged.pk)
+    away.rename(folder)
+    for trained, cause in [(judged, "It is worse"), (unjudged, "not been compared")]:
+        assert cause in lab.call("post", f"models/{trained.pk}/promote", status=400)["detail"]
+    Evaluation.objects.update(at=timezone.now() - timedelta(hours=2))
+    lab.routine("registry")
+    lab.work("evaluate")
+    assert lab.record(unjudged)["comparison"]["verdict"] == "worse"
+
+
+def test_a_wrong_storage_is_named_before_any_training(lab, settings):
+    settings.STORAGES = settings.STORAGES | {"default": {"BACKEND": "absent.Storage"}}
+    assert "RINGTRACE_STORAGE" in lab.call("post", "models/training", status=400)["detail"]
 
 
 def test_a_model_reaches_another_process_through_a_storage_that_has_no_local_files(lab, settings):

@@ -1,6 +1,7 @@
 import pytest
 
 from graphml.errors import InputError
+from graphml.progress import silent
 from scoring import registry, shadow
 from scoring.models import Score, Shadow, ShadowScore, Transaction
 
@@ -20,7 +21,9 @@ def test_a_shadow_scores_each_new_row_once_as_it_would_live_and_decides_nothing(
 
     with monkeypatch.context() as outage:
         outage.setattr(registry, "load", unreadable)
-        lab.routine("shadow")
+        with pytest.raises(InputError, match="missing"):
+            shadow.score_in_shadow(silent)
+        lab.routine("shadow")  # which fails only the first time
     assert "Shadow scoring is held up" in lab.page(f"/models/{challenger.pk}/")
 
     def killed_after_one_step(step, done):

@@ -21,7 +21,8 @@ from tests.scoring.files import MAPPING, row, store, write
 
 
 @pytest.mark.parametrize("step", ["Evaluating the model", "Saving the model"])
-def test_a_training_shows_its_losses_and_a_cancelled_one_leaves_no_model(lab, step):
+def test_a_training_shows_its_losses_and_a_cancelled_one_leaves_no_model(lab, step, settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path / "files"
     seen = {}
 
     def cancel_at(progress, now, done):
@@ -37,7 +38,19 @@ def test_a_training_shows_its_losses_and_a_cancelled_one_leaves_no_model(lab, st
     after = lab.call("get", "models/training")
     assert (after["state"], after["error"]) == ("cancelled", "Cancelled by boss.")
     assert not TrainedModel.objects.exists() and not readiness().working and lab.work("train") == 0
+    assert not list(settings.MEDIA_ROOT.rglob("model.json"))
     assert "No training" in lab.call("post", "models/training/cancel", status=400)["detail"]
+
+
+def test_a_second_click_on_cancel_spares_the_next_training_in_line(lab):
+    first = lab.call("post", "models/training", {"name": "flat"}, 202)
+    lab.call("post", "models/training", {"name": "trees"}, 202)
+    lab.browser.post("/models/training/cancel/", {"created_at": first["created_at"]})
+    lab.call("post", "models/training/cancel", {"created_at": first["created_at"]}, 400)
+    assert list(Job.objects.filter(kind="train").order_by("pk").values_list("state", flat=True)) == [
+        "cancelled",
+        "queued",
+    ]
 
 
 def test_a_retraining_without_a_user_makes_one_challenger_and_only_from_new_data(lab):
