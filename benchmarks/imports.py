@@ -15,8 +15,9 @@ import time
 from pathlib import Path
 
 ROWS_PER_CUSTOMER = 12.6  # in the simulator's 90 days
-XLSX_ROWS = 20_000
+XLSX_ROWS = 50_000
 SLOW_SHARE = 4
+PROCESSES = (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN)  # a workbook is read in a second one
 
 
 def write_files(folder: Path, rows: int) -> None:
@@ -39,6 +40,10 @@ def write_files(folder: Path, rows: int) -> None:
     book.save(folder / "transactions.xlsx")
 
 
+def cpu_seconds() -> float:
+    return sum(usage.ru_utime + usage.ru_stime for usage in map(resource.getrusage, PROCESSES))
+
+
 def measure(work: str, path: Path) -> dict[str, float]:
     import django
 
@@ -52,13 +57,13 @@ def measure(work: str, path: Path) -> dict[str, float]:
     mapping, counts = load_mapping(path.parent / "mapping.toml"), []
     if work == "store":
         prepare_installation()
-    start, cpu = time.perf_counter(), time.process_time()
+    start, cpu = time.perf_counter(), cpu_seconds()
     if work == "read":
         counts = [batch.rows.height for batch in read_transactions(path, mapping, b"key")]
     else:
         ingest(None, [path], mapping, silent, lambda file: counts.append(file.counts.stored + file.counts.repeated))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return {"rows": sum(counts), "seconds": time.perf_counter() - start, "cpu": time.process_time() - cpu, "mb": peak}
+    peak = sum(resource.getrusage(who).ru_maxrss for who in PROCESSES) / (2**20 if sys.platform == "darwin" else 2**10)
+    return {"rows": sum(counts), "seconds": time.perf_counter() - start, "cpu": cpu_seconds() - cpu, "mb": peak}
 
 
 def main() -> None:

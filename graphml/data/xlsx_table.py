@@ -1,12 +1,13 @@
-"""A sheet of an Excel workbook as a table. Its rows are streamed, so only the workbook's shared text is in memory."""
+"""A sheet of an Excel workbook as a table."""
 
+import re
 import warnings
 import zipfile
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from datetime import datetime
-from itertools import islice
+from collections.abc import Collection, Generator, Iterator
+from contextlib import closing
+from datetime import date, datetime, time
 from pathlib import Path
+from types import NoneType
 from typing import Any
 
 import polars as pl
@@ -15,9 +16,11 @@ from graphml.data.files import check_expansion
 from graphml.data.json_table import settled
 from graphml.data.spelling import column_key, quoted
 from graphml.data.tables import MAX_FIELD_CHARACTERS, MAX_TITLE_LINES, Cells, batch_rows, header_score
+from graphml.data.xlsx_process import MAX_MEMORY_BYTES, DamagedWorkbookError, Part, Row, read_sheets
 from graphml.errors import InputError
 
 MAX_ROWS = 1_048_576  # Excel's own limit
+MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_SHARED_BYTES = 200_000_000
 _EXCEL_DIGITS = 15
 _BATCH_ROWS = 20_000
@@ -39,8 +42,7 @@ class XlsxTable:
         self.path, self._decimal = path, decimal
         self._check_size()
         keys = set(map(column_key, expected))
-        with self._workbook() as book:
-            tops = {sheet.title: self._find_header(sheet, keys) for sheet in book if sheet.sheet_state == "visible"}
+        tops = {title: _find_header(rows, keys) for title, rows, _ in self._parts(None, MAX_TITLE_LINES + 1)}
         self._sheet = max(tops, key=lambda title: tops[title][0], default="")
         score, self._header_end, self.header = tops.get(self._sheet, ((0, 0, 0), 0, []))
         if not self.header:
@@ -54,82 +56,118 @@ class XlsxTable:
 
     def batches(self, positions: Collection[int]) -> Iterator[Cells]:
         positions, most = sorted(set(positions)), min(batch_rows(len(self.header)), _BATCH_ROWS)
-        rows: list[list[Any]] = []
-        lines: list[int] = []
-        with self._workbook() as book:
-            sheet = book[self._sheet]
-            height = sheet.max_row or MAX_ROWS
-            for line, cells in enumerate(self._rows(sheet, len(self.header)), 1):
-                if line > self._header_end and any(str(cell.value).strip() for cell in cells if cell.value is not None):
-                    rows.append([self._value(cells[position], line) for position in positions])
-                    lines.append(line)
-                    if len(rows) == most:
-                        yield self._cells(rows, lines, positions, min(line / height, 1))
-                        rows, lines = [], []
-        yield self._cells(rows, lines, positions, 1.0)
+        with closing(self._parts(self._sheet, most)) as parts, closing(self._padding()) as padding:
+            for _, rows, done in parts:
+                if rows[-1][0] > MAX_ROWS:
+                    raise InputError(f"{self.path} has a sheet over the limit of {MAX_ROWS:,} rows.")
+                _pad(rows, padding)
+                body = [(line, row) for line, row in rows if line > self._header_end and self._has_values(row)]
+                lines = pl.Series([line for line, _ in body], dtype=pl.Int64)
+                columns = {at: self._column(self.header[at], [row[at] for _, row in body], lines) for at in positions}
+                yield Cells(lines, pl.repeat(None, len(lines), dtype=pl.String, eager=True), columns, done)
+
+    def _has_values(self, row: list[Any]) -> bool:
+        """A remark to the right of the table makes no row."""
+        width = len(self.header)
+        return len(row) == width or any(str(value).strip() for value in row[:width] if value is not None)
 
     def _check_size(self) -> None:
         with zipfile.ZipFile(self.path) as archive:
             parts = archive.infolist()
-        check_expansion(self.path, sum(part.file_size for part in parts), self.path.stat().st_size)
+        unpacked = sum(part.file_size for part in parts)
+        check_expansion(self.path, unpacked, self.path.stat().st_size)
+        if unpacked > MAX_UNPACKED_BYTES:
+            raise self._too_large(f"unpacks to over {MAX_UNPACKED_BYTES // 10**6:,} MB")
         if sum(part.file_size for part in parts if "/worksheets/" not in part.filename) > MAX_SHARED_BYTES:
-            raise InputError(
-                f"{self.path} has over {MAX_SHARED_BYTES // 10**6} MB of text and styles, which is the limit for a "
-                "workbook. Save the sheet as CSV."
-            )
+            raise self._too_large(f"has over {MAX_SHARED_BYTES // 10**6} MB of text and styles")
 
-    @contextmanager
-    def _workbook(self) -> Iterator[Any]:
-        from openpyxl import load_workbook
-
+    def _parts(self, title: str | None, rows: int) -> Generator[Part]:
         try:
-            # From a file object, since it would judge a path by its ending.
-            with self.path.open("rb") as file:
-                yield load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        except InputError:
-            raise
+            yield from read_sheets(self.path, title, rows)
+        except MemoryError:
+            needs = f"needs over {MAX_MEMORY_BYTES // 2**30} GB of memory"
+            raise self._too_large(needs, "Delete any stray cells far from the table, or save") from None
+        except DamagedWorkbookError:
+            raise self._damaged() from None
+
+    def _padding(self) -> Generator[tuple[int, dict[int, int]]]:
+        """Each row's number, and how many digits those of its cells show that have a format such as 00000.
+
+        Calamine doesn't tell formats. Openpyxl does, but is slow, so it reads only a workbook that has such a one.
+        """
+        try:
+            with zipfile.ZipFile(self.path) as archive:
+                styles = b"".join(archive.read(name) for name in archive.namelist() if name.endswith("styles.xml"))
+            if not re.search(rb"""formatCode=["']00+["']""", styles):
+                return
+            from openpyxl import load_workbook
+
+            with self.path.open("rb") as file:  # since it would judge a path by its ending
+                sheet: Any = load_workbook(file, read_only=True, data_only=True, keep_links=False)[self._sheet]
+                sheet.reset_dimensions()  # some programs state them wrongly
+                for line, cells in enumerate(sheet.iter_rows(max_col=len(self.header)), 1):
+                    shown = {
+                        at: cell.number_format for at, cell in enumerate(cells) if type(cell.value) in (int, float)
+                    }
+                    yield line, {at: len(code) for at, code in shown.items() if not code.strip("0")}
         except Exception:  # it has no error of its own, and those that it lets through may quote a cell
-            raise InputError(f"{self.path} is a damaged or incomplete xlsx file.") from None
+            raise self._damaged() from None
 
-    def _rows(self, sheet: Any, width: int | None = None) -> Iterator[Any]:
-        sheet.reset_dimensions()  # some programs state them wrongly, and rows past them would be lost
-        for line, cells in enumerate(sheet.iter_rows(max_col=width), 1):
-            if line > MAX_ROWS:
-                raise InputError(f"{self.path} has a sheet over the limit of {MAX_ROWS:,} rows.")
-            yield cells
+    def _column(self, name: str, values: list[Any], lines: pl.Series) -> pl.Series:
+        types = set(map(type, values)) - {NoneType}
+        if date in types:  # which is how it gives any midnight
+            values = [datetime.combine(value, time()) if type(value) is date else value for value in values]
+        if types and types <= {date, datetime}:
+            return pl.Series(name, values, pl.Datetime("us"))
+        if types - {str}:
+            values = [value if value is None else self._text(value) for value in values]
+        column = pl.Series(name, values, pl.String)
+        if len(too_long := lines.filter(column.str.len_chars() > MAX_FIELD_CHARACTERS)):
+            raise InputError(
+                f"{self.path}, row {too_long[0]}: a value is over the limit of {MAX_FIELD_CHARACTERS:,} characters."
+            )
+        return column
 
-    def _find_header(self, sheet: Any, expected: set[str]) -> tuple[tuple[int, int, int], int, list[str]]:
-        best: tuple[tuple[int, int, int], int, list[str]] = ((0, 0, 0), 0, [])
-        for line, cells in enumerate(islice(self._rows(sheet), MAX_TITLE_LINES + 1), 1):
-            row = ["" if cell.value is None else str(cell.value).strip() for cell in cells]
-            if (score := header_score(row, expected)) > best[0]:
-                best = score, line, row[: max(place for place, name in enumerate(row, 1) if name)]
-        return best
-
-    def _value(self, cell: Any, line: int) -> str | datetime | None:
-        value = cell.value
-        if value is None or isinstance(value, datetime):
-            return value
+    def _text(self, value: Any) -> str:
         if type(value) not in (int, float):
-            if len(text := str(value)) > MAX_FIELD_CHARACTERS:
-                raise InputError(
-                    f"{self.path}, row {line}: a value is over the limit of {MAX_FIELD_CHARACTERS:,} characters."
-                )
-            return text
+            return str(value)
         if value % 1:
             return settled(f"{value:.{_EXCEL_DIGITS}g}", self._decimal)
-        if abs(value) >= 10**_EXCEL_DIGITS and (type(value) is float or value % 10 == 0):
-            # Excel zeroes the digits after the fifteenth. Spelt so, it is a number still, and refused as an id.
+        if _is_rounded(value):  # spelt so, it is a number still, and refused as an id
             return settled(f"{value:.{_EXCEL_DIGITS - 1}E}", self._decimal)
-        shown = cell.number_format
-        return str(int(value)).zfill(0 if shown.strip("0") else len(shown))  # the format 00000 shows leading zeros
+        return str(int(value))
 
-    def _cells(self, rows: list[list[Any]], lines: list[int], positions: list[int], done: float) -> Cells:
-        columns = {}
-        for place, position in enumerate(positions):
-            values, name = [row[place] for row in rows], self.header[position]
-            if {type(value) for value in values if value is not None} == {datetime}:
-                columns[position] = pl.Series(name, values, pl.Datetime("us"))
-            else:
-                columns[position] = pl.Series(name, [value and str(value) for value in values], pl.String)
-        return Cells(pl.Series(lines, dtype=pl.Int64), pl.Series([None] * len(rows), dtype=pl.String), columns, done)
+    def _too_large(self, cause: str, advice: str = "Save") -> InputError:
+        return InputError(f"{self.path} {cause}, which is the limit for a workbook. {advice} the sheet as CSV.")
+
+    def _damaged(self) -> InputError:
+        return InputError(f"{self.path} is a damaged or incomplete xlsx file.")
+
+
+def _is_rounded(whole: float) -> bool:
+    """Excel zeroes the digits after the fifteenth, and a float loses them from 2**53 on."""
+    return abs(whole) >= 2**53 or (abs(whole) >= 10**_EXCEL_DIGITS and whole % 10 == 0)
+
+
+def _pad(rows: list[Row], padding: Iterator[tuple[int, dict[int, int]]]) -> None:
+    """Give whole numbers the leading zeros that the sheet shows."""
+    for line, row in rows:
+        digits = next((digits for padded_line, digits in padding if padded_line == line), None)
+        if digits is None:
+            return
+        for at, count in digits.items():
+            if type(row[at]) in (int, float) and not row[at] % 1 and not _is_rounded(row[at]):
+                row[at] = str(int(row[at])).zfill(count)
+
+
+def _find_header(rows: list[Row], expected: set[str]) -> tuple[tuple[int, int, int], int, list[str]]:
+    best: tuple[tuple[int, int, int], int, list[str]] = ((0, 0, 0), 0, [])
+    for line, values in rows:
+        row = ["" if value is None else _name(value) for value in values]
+        if line <= MAX_TITLE_LINES + 1 and (score := header_score(row, expected)) > best[0]:
+            best = score, line, row[: max(place for place, name in enumerate(row, 1) if name)]
+    return best
+
+
+def _name(value: Any) -> str:
+    return str(value).removesuffix(".0") if type(value) is float else str(value).strip()

@@ -12,7 +12,6 @@ from graphml.data.dates import DATE_ORDER
 from graphml.data.money import AMOUNT_MARK
 from graphml.data.spelling import fold_word, masked
 from graphml.data.tables import Table
-from graphml.data.xlsx_table import XlsxTable
 from graphml.errors import InputError
 
 _SAMPLE_CELLS = 3_000_000
@@ -90,7 +89,7 @@ def profile_columns(table: Table) -> list[Column]:
         for position, column in cells.columns.items():
             parts[position].append(column.filter(cells.faults.is_null()))
         rows += len(cells.lines)
-        if rows * len(parts) >= _SAMPLE_CELLS or isinstance(table, XlsxTable):  # a sheet is slow to read
+        if rows * len(parts) >= _SAMPLE_CELLS:
             break
     names = [
         f"{name}#{table.header[: position + 1].count(name)}" if name and table.header.count(name) > 1 else name

@@ -3,13 +3,14 @@
 import gzip
 import io
 import json
+import sys
 import zipfile
 from datetime import date, datetime
 
 import pytest
 from openpyxl import Workbook
 
-from graphml.data import tables
+from graphml.data import tables, xlsx_process, xlsx_table
 from graphml.errors import InputError
 from tests.graphml.data.samples import BASE, read
 
@@ -41,7 +42,7 @@ def workbook(adjust=lambda book: None, **sheets):
 
 def rezipped(content, old, new):
     changed = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(content)) as before, zipfile.ZipFile(changed, "w", zipfile.ZIP_BZIP2) as after:
+    with zipfile.ZipFile(io.BytesIO(content)) as before, zipfile.ZipFile(changed, "w", zipfile.ZIP_DEFLATED) as after:
         parts = {name: before.read(name) for name in before.namelist()}
         assert any(old in part for part in parts.values())
         for name, part in parts.items():
@@ -64,6 +65,7 @@ JSON_LINES = "\n".join([FIRST, *LINES])
         SHEET,
         workbook(notes=[["Read me", "first"]], orders=[["March"], [], HEADER, ROWS[0], [None, " "], *ROWS[1:]]),
         workbook(hide_old, old=[HEADER], orders=[HEADER, *ROWS[:2], [3, "3 Mar 2025", 0.3, "TRUE", "a remark"]]),
+        workbook(orders=[[], *([None, *row] for row in (HEADER, *ROWS)), [None] * 6 + ["a remark"]]),
         rezipped(SHEET, b'ref="A1:D4"', b'ref="A1:B2"'),
         JSON_LINES,
         JSON_LINES.replace("}", "},"),
@@ -87,6 +89,31 @@ def test_a_sheets_bad_row_has_its_row_number_and_shown_zeros_are_kept():
     assert batch.rejected.select("line", "column").rows() == [(6, "At")]
 
 
+def test_zeros_are_kept_cell_by_cell_in_every_batch(monkeypatch):
+    def pad(book):
+        book["orders"]["B4"].number_format = "000"
+        book["orders"]["B7"].number_format = "00000"
+
+    monkeypatch.setattr(tables, "BATCH_ROWS", 2)
+    rows = [[None, name, *ROWS[0][1:]] for name in (1, 2, 1234567890123456, 4)]
+    content = workbook(pad, orders=[[], [None, *HEADER], *rows[:2], [], *rows[2:]])
+    assert read(content, MAPPING).rows["id"].to_list() == ["1", "002", "1234567890123456", "00004"]
+
+
+def test_a_workbook_past_its_unpacked_size_is_refused(monkeypatch):
+    monkeypatch.setattr(xlsx_table, "MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(InputError, match="unpacks to over"):
+        read(SHEET, MAPPING)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems may not cap a process's memory")
+def test_a_sheet_that_needs_too_much_memory_is_refused(monkeypatch):
+    monkeypatch.setattr(xlsx_process, "MAX_MEMORY_BYTES", 2**29)
+    assert read(SHEET, MAPPING).rows.height == 3
+    with pytest.raises(InputError, match="of memory, which is the limit"):
+        read(rezipped(SHEET, b'r="D4"', b'r="AZ1048576"'), MAPPING)
+
+
 def test_json_keys_may_be_nested_or_come_late_and_bad_lines_are_rejected_alone():
     rows = [{"at": "2025-03-01", "amount": number} for number in range(4)]
     rows += [{"at": "2025-03-01", "amount": 5, "user": {"id": each}} for each in ("007", ["x"])]
@@ -104,8 +131,10 @@ def test_json_keys_may_be_nested_or_come_late_and_bad_lines_are_rejected_alone()
         (workbook(march=[HEADER, ROWS[0]], april=[[*HEADER, "more"], ROWS[1]]), "several sheets with these columns"),
         (workbook(orders=[HEADER, [1234567890123450, *ROWS[0][1:]]]), "turned into rounded numbers"),
         (rezipped(SHEET, b"</sheetData>", b"<"), "damaged or incomplete xlsx"),
+        (rezipped(SHEET, b"<v>2</v>", b"<v>12345678901234567</v>"), "turned into rounded numbers"),
+        (rezipped(SHEET, b'r="D4"', b'r="XFD1048576"'), "needs over 4 GB of memory"),
         (SHEET[:-99], "damaged or incomplete"),
-        (rezipped(SHEET, b"</sheetData>", b" " * 4_000_000 + b"</sheetData>"), "decompresses to over 300"),
+        (rezipped(SHEET, b"</sheetData>", b" " * 8_000_000 + b"</sheetData>"), "decompresses to over 300"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1", "old Excel file, or has a password"),
         (f"[{FIRST}]", "Save it as JSON Lines"),
         (json.dumps(dict.fromkeys(map(str, range(2001)))), "the limit is 2,000"),
