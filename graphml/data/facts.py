@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from graphml.clock import DAY
 from graphml.data.cards import hide_cards
 from graphml.data.cells import as_text, as_words, on_distinct, without_blanks
 from graphml.data.mapping_parts import Outcome
@@ -24,6 +25,11 @@ def read_outcome(column: pl.Series, name: str, outcome: Outcome, card_key: bytes
     words = as_words(column)
     value = on_distinct(words, lambda word: hide_cards(without_blanks(as_text(word)), card_key))
     return _facts(name, value, words.is_in([fold_word(word) for word in outcome.bad]))
+
+
+def not_before(time: pl.Expr, stated: pl.Expr) -> pl.Expr:
+    """Nothing is known before it happens. A bare date on the transaction's own day means by the end of that day."""
+    return pl.when(stated < time).then(pl.max_horizontal(stated + DAY, time)).otherwise(stated)
 
 
 def _facts(name: str, value: pl.Series, bad: pl.Series) -> pl.DataFrame:

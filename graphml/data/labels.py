@@ -10,7 +10,7 @@ from graphml.data.cells import as_text, without_blanks
 from graphml.data.columns import find_column, list_header
 from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
-from graphml.data.entities import read_entities, read_keys
+from graphml.data.entities import read_entities, read_keys, reject_long_keys
 from graphml.data.facts import read_label, read_outcome
 from graphml.data.formats import open_table
 from graphml.data.label_layout import LabelLayout
@@ -126,6 +126,7 @@ class LabelReader:
                 entities = read_entities([cells], name, self._mapping.phone_country, self._card_key)
                 values = entities.zip_with(of_type, values)
             rejections.add(ids.is_null() & values.is_null(), columns["value"], "is a placeholder, and names no entity")
+            reject_long_keys(values, columns["value"], rejections)
         elif self._id:
             rejections.add(ids.is_null(), columns[self._id], "is not an id")
         return pl.DataFrame({"line": lines, "id": ids, "entity_type": types, "entity_value": values})

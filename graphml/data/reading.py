@@ -7,7 +7,6 @@ from pathlib import Path
 
 import polars as pl
 
-from graphml.clock import DAY
 from graphml.data.cards import CardCount
 from graphml.data.cells import as_words, without_blanks
 from graphml.data.columns import find_columns, find_features, find_vectors, named_columns
@@ -15,7 +14,7 @@ from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
 from graphml.data.derived.table import DerivedTable
 from graphml.data.entities import entity_kind, read_entities, read_keys, reject_long_keys
-from graphml.data.facts import LABEL, read_label, read_outcome
+from graphml.data.facts import LABEL, not_before, read_label, read_outcome
 from graphml.data.features import read_features
 from graphml.data.formats import open_table
 from graphml.data.mapping import Mapping
@@ -183,9 +182,8 @@ class TableReader:
         )
 
     def _earliest_use(self) -> pl.Expr:
-        stated, time = pl.col("known_at"), pl.col("time")
-        # Nothing is known before it happens. A bare date on the transaction's own day means by the end of that day.
-        known_at = pl.when(stated < time).then(pl.max_horizontal(stated + DAY, time)).otherwise(stated)
+        time = pl.col("time")
+        known_at = not_before(time, pl.col("known_at"))
         if (wait := self._mapping.graph_schema.legitimate_after) is None:
             return known_at
         legitimate = (pl.col("name") == LABEL) & ~pl.col("bad")

@@ -1,5 +1,7 @@
 """What a file of labels says, guessed from its columns and from which of their values are stored."""
 
+import re
+
 import polars as pl
 
 from graphml.data.columns import find_column
@@ -7,7 +9,7 @@ from graphml.data.entities import read_entities, read_keys
 from graphml.data.mapping import Mapping
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.propose import LABEL_TIME_WORDS, label_words
-from graphml.data.spelling import quoted
+from graphml.data.spelling import column_key, quoted
 from graphml.data.tables import Table
 from graphml.errors import InputError
 from scoring.entities import find_entities
@@ -16,6 +18,7 @@ from scoring.log import card_key
 
 _VALUES_TRIED = 200
 _COLUMNS_TRIED = 50
+_TRANSACTION_WORDS = "ref reference order transaction txn payment"
 
 
 def guess_layout(table: Table, columns: list[Column], mapping: Mapping) -> dict[str, str]:
@@ -31,10 +34,14 @@ def guess_layout(table: Table, columns: list[Column], mapping: Mapping) -> dict[
     for name, kind in found:
         if found[name, kind]:
             _check_header(name, kind, mapping)
+    if len(table.header) == 1 and _starts_with_a_value(table.header[0], columns, types):
+        raise _no_header(table.header[0])
     if not (has("type") and has("value")) and any(found.values()):
         # A chargeback is about its transaction, whichever card it also names.
         target, entity = max(found, key=lambda pair: (found[pair] > 0 and not pair[1], found[pair]))
         keys |= {"target": target, "entity": entity}
+    elif not ((has("type") and has("value")) or has("id", mapping.id)):
+        keys |= _target_by_name(columns, mapping)
     if not has("fraud", mapping.label, *mapping.outcomes):
         label = next((column for column in columns if label_words(column) is not None), None)
         keys |= {"value": label.name} if label else {"every": "fraud"}
@@ -47,7 +54,30 @@ def guess_layout(table: Table, columns: list[Column], mapping: Mapping) -> dict[
 def _check_header(name: str, entity_type: str, mapping: Mapping) -> None:
     """A bare list's first value would be taken for its column's name, and be lost."""
     if _found(Column("id", pl.Series([name])), entity_type, mapping):
-        raise InputError(f"The file starts with the value {quoted(name)}. It needs a header: add a line of names.")
+        raise _no_header(name)
+
+
+def _starts_with_a_value(name: str, columns: list[Column], types: list[str]) -> bool:
+    """Of a list of one column, whose values need not be stored: whether the header is written as they are."""
+    if re.search(r"\d{3}|@|\d[.:]\d", name):
+        return True
+    if not (columns and re.search(r"\d", name)) or columns[0].has(" ".join(types)):
+        return False
+    return bool(columns[0].values.str.contains(r"\d").all())
+
+
+def _no_header(name: str) -> InputError:
+    return InputError(f"The file starts with the value {quoted(name)}. It needs a header: add a line of names.")
+
+
+def _target_by_name(columns: list[Column], mapping: Mapping) -> dict[str, str]:
+    """For a list of entities of which none is stored yet. A file that also names transactions is about those."""
+    others = [column for column in columns if not column.is_time and label_words(column) is None]
+    for column in others[:1] if not any(each.has(_TRANSACTION_WORDS) for each in others) else ():
+        for link in mapping.graph_schema.links:
+            if column.has(link.type) or column_key(column.name) in map(column_key, mapping.entity_columns(link.name)):
+                return {"target": column.name, "entity": link.type}
+    return {}
 
 
 def _found(column: Column, entity_type: str, mapping: Mapping) -> int:
@@ -56,7 +86,7 @@ def _found(column: Column, entity_type: str, mapping: Mapping) -> int:
         return 0
     try:
         if not entity_type:
-            is_id = column.has("id ref reference number num no order transaction txn payment") or column.numbers is None
+            is_id = column.has(f"id number num no {_TRANSACTION_WORDS}") or column.numbers is None
             return len(find_stored(read_keys(values).to_list())) if is_id else 0
         entities = read_entities([values], entity_type, mapping.phone_country, card_key())
     except InputError:

@@ -1,6 +1,6 @@
 """Importing a file of labels and outcomes that arrive after their transactions."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,15 +14,16 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import SECOND, to_micros
 from graphml.data.cards import cards_cut
-from graphml.data.entities import display_value
+from graphml.data.facts import not_before
 from graphml.data.label_layout import LabelLayout
 from graphml.data.labels import read_labels
 from graphml.data.spelling import quoted
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of, silent
 from jobs.queue import enqueue
-from scoring.entities import find_entities
-from scoring.imports.identity import file_digest, imported_before, stored_rows
+from scoring import tables
+from scoring.entities import find_entities, store_entities
+from scoring.imports.identity import file_digest, imported_before
 from scoring.imports.problems import Problems
 from scoring.imports.records import keep_record
 from scoring.imports.spool import Spool
@@ -34,6 +35,7 @@ from scoring.models import Import
 
 SOURCE = "labels file"
 FACTS_IN_MEMORY = 2_000_000
+_ENTITY = ["entity_type", "entity_value"]
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class LabelsImported:
     repeated: int
     unmatched: int
     rejected: int
+    unseen: int  # labels on entities that were not stored before
     examples: list[str]
     problems_file: str  # in storage; blank if there is none
 
@@ -51,7 +54,7 @@ class StagedLabels:
 
     def __init__(self) -> None:
         self.problems, self.facts = Problems(), Spool()
-        self.rejected = self.bad = 0
+        self.rejected = self.bad = self.unseen = 0
 
     @property
     def unmatched(self) -> int:
@@ -63,6 +66,7 @@ class StagedLabels:
             self.facts.append(matched)
             self.rejected += batch.rejected.height
             self.bad += int(matched["bad"].sum())
+            self.unseen += _with_entity_ids(matched.drop_nulls("entity_value"), find_entities)["entity_id"].null_count()
             self.problems.add(batch.rejected)
             self.problems.add(
                 unmatched.with_columns(column=pl.lit(layout.target)) if layout and layout.target else unmatched
@@ -74,9 +78,8 @@ class StagedLabels:
         """Parts that fit in memory, each with all the facts about its transactions and entities."""
         count = self.facts.height // FACTS_IN_MEMORY + 1
         for share in range(count):
-            yield pl.concat(
-                part.filter(pl.coalesce("transaction_id", "entity_id") % count == share) for part in self.facts
-            )
+            target = pl.coalesce("entity_value", pl.col("transaction_id").cast(pl.String))
+            yield pl.concat(part.filter(target.hash() % count == share) for part in self.facts)
 
     def close(self) -> None:
         self.problems.close()
@@ -97,6 +100,7 @@ def import_labels(
             done += step
         repeated = file.facts.height - stored
         counts = {"stored": stored, "repeated": repeated, "unmatched": file.unmatched, "rejected": file.rejected}
+        counts["unseen"] = file.unseen
         record = upload or Import(kind=Import.Kind.LABELS, name=cards_cut(path.name), actor=actor)
         listed = file.problems.save(record.name)
         with transaction.atomic():
@@ -107,34 +111,47 @@ def import_labels(
 
 
 def match_targets(facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The facts whose transaction or entity is stored, and the `line`, `column` and `reason` of the others."""
-    transactions = stored_rows(facts["id"].drop_nulls()).select("id", transaction_id="seq")
+    """The facts on stored transactions and on any entity, and the `line`, `column` and `reason` of the others."""
+    condition, param = tables.among("external_id", facts["id"].drop_nulls().to_list())
+    sql = f"SELECT external_id, seq, {tables.micros('time')} FROM scoring_transaction WHERE {condition}"
+    transactions = tables.select(sql, [param], {"id": pl.String, "transaction_id": pl.Int64, "time": pl.Int64})
+    facts = facts.join(transactions, on="id", how="left", maintain_order="left")
+    facts = facts.with_columns(known_at=not_before(pl.col("time"), pl.col("known_at")))
+    found = pl.col("transaction_id").is_not_null() | pl.col("entity_value").is_not_null()
+    missing = facts.filter(~found).unique("line", maintain_order=True)
+    unmatched = [
+        (line, "id", f"unmatched: no stored transaction has the id {quoted(name)}")
+        for line, name in missing.select("line", "id").iter_rows()
+    ]
+    problems = pl.DataFrame(unmatched, schema=["line", "column", "reason"], orient="row")
+    return facts.filter(found).drop("line", "id", "time"), problems
+
+
+def _with_entity_ids(facts: pl.DataFrame, ids_of: Callable[[str, list[str]], dict[str, int]]) -> pl.DataFrame:
+    named = facts.select(_ENTITY).drop_nulls().unique(maintain_order=True)
     entities = pl.DataFrame(
         [
             (entity_type, value, entity_id)
-            for (entity_type,), group in facts.drop_nulls("entity_value").group_by("entity_type")
-            for value, entity_id in find_entities(str(entity_type), group["entity_value"].to_list()).items()
+            for (entity_type,), group in named.group_by("entity_type", maintain_order=True)
+            for chunk in group.iter_slices(ROWS_PER_CHUNK)
+            for value, entity_id in ids_of(str(entity_type), chunk["entity_value"].to_list()).items()
         ],
         schema={"entity_type": pl.String, "entity_value": pl.String, "entity_id": pl.Int64},
         orient="row",
     )
-    facts = facts.join(transactions, on="id", how="left", maintain_order="left")
-    facts = facts.join(entities, on=["entity_type", "entity_value"], how="left", maintain_order="left")
-    found = pl.coalesce("transaction_id", "entity_id").is_not_null()
-    missing = facts.filter(~found).unique("line", maintain_order=True)
-    unmatched = [
-        (line, "id", f"unmatched: no stored transaction has the id {quoted(name)}")
-        if name is not None
-        else (line, "value", f"unmatched: no stored {entity_type} is {quoted(display_value(value))}")
-        for line, name, entity_type, value in missing.select("line", "id", "entity_type", "entity_value").iter_rows()
-    ]
-    problems = pl.DataFrame(unmatched, schema=["line", "column", "reason"], orient="row")
-    return facts.filter(found).select(list(FACT_TYPES)), problems
+    return facts.join(entities, on=_ENTITY, how="left", maintain_order="left").select(list(FACT_TYPES))
+
+
+def _stored_now(entity_type: str, values: list[str]) -> dict[str, int]:
+    """An entity that no transaction has shown yet is stored too, so that its first one sees the label."""
+    with locked_log():
+        return store_entities({entity_type: values})[entity_type]
 
 
 def store_labels(facts: pl.DataFrame, source: str, replay: bool = False, progress: Progress = silent) -> int:
-    """Store the facts that are new, and count them. One without a time is known from now."""
+    """Store those of `match_targets`' facts that are new, and count them. One without a time is known from now."""
     now, stored = to_micros(timezone.now()), 0
+    facts = _with_entity_ids(facts, _stored_now)
     dated = facts.drop_nulls("known_at")
     # Undated lines about one thing are all known at the same moment, so only the last has any effect.
     undated = facts.filter(pl.col("known_at").is_null()).with_columns(known_at=pl.lit(now, dtype=pl.Int64))

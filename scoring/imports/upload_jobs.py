@@ -146,7 +146,7 @@ def _inspect_labels(record: Import, path: Path, progress: Progress) -> None:
     with closing(StagedLabels()) as file:
         file.read(path, parse_layout(keys), progress)
         counts = {"facts": file.facts.height, "bad": file.bad, "unmatched": file.unmatched, "rejected": file.rejected}
-        record.findings["reading"] = counts | {"examples": file.problems.examples()}
+        record.findings["reading"] = counts | {"unseen": file.unseen, "examples": file.problems.examples()}
 
 
 def _described(column: Column) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from scoring.live.writing import writing
 
 
 def receive_labels(actor: User | None, objects: list[dict[str, Any]]) -> dict[str, int]:
-    """Store all of them or, if any is invalid or names nothing stored, none. Returns counts."""
+    """Store all of them or, if any is invalid or names no stored transaction, none. Returns counts."""
     require(actor, Permission.SEND_DATA)
     if not objects:
         return {"stored": 0, "repeated": 0, "blank": 0}

@@ -21,7 +21,7 @@ from jobs.models import Job
 from jobs.running import run_next
 from scoring.imports import storing, uploads, vault
 from scoring.mappings import current_mapping
-from scoring.models import Fact, Import, Transaction
+from scoring.models import Entity, Fact, Import, Transaction
 from tests.scoring.files import MAPPING, row, store
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -264,3 +264,21 @@ def test_a_list_with_no_header_does_not_lose_its_first_row(admin, tmp_path):
     store(tmp_path, row("first"), row("second"))
     assert "needs a header" in admin.upload("first\nsecond\n", "labels")
     assert "until its rows read" in admin.submit(start="")
+    for unseen in ("u7\nu1\n", "5555555555554444\n4111111111111111\n", "a@example.com\n"):
+        assert "needs a header" in admin.upload(unseen, "labels")
+
+
+def test_a_utf16_list_of_cards_not_seen_yet_is_stored_on_import_and_no_sooner(admin, tmp_path):
+    store(tmp_path, row("a"))
+    content = f"Card number\tNote\r\n{CARD}\tvolée\r\n5555555555554444\t\r\n".encode("utf-16")
+    assert "2 on entities not seen yet" in admin.upload(content, "labels")
+    assert not Entity.objects.filter(type="card").exists()
+    assert "2 on entities not seen yet" in admin.submit(start="")
+    assert list(Fact.objects.values_list("entity__type", "bad")) == [("card", True)] * 2
+    assert admin.get(f"/entities/{Fact.objects.first().entity_id}/").status_code == 200
+
+
+def test_excels_unicode_text_and_its_side_table_need_no_encoding(admin):
+    orders, customers = (text.replace(",", "\t").encode("utf-16") for text in (ORDERS, CUSTOMERS))
+    assert "Import 3 rows" in admin.upload(orders, customers=customers)
+    assert "email" in drafted().entities

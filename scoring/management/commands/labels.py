@@ -30,4 +30,6 @@ class Command(InstallationCommand):
             f"{file.name}: stored {counted_facts(imported.stored)}; "
             f"{imported.repeated:,} already known, {imported.unmatched:,} unmatched, {imported.rejected:,} rejected."
         )
+        if imported.unseen:
+            summary += f" For entities not seen before: {imported.unseen:,}, which count from their first transaction."
         self.say(with_problems(summary, imported.examples, imported.problems_file))

@@ -1,13 +1,17 @@
 from datetime import UTC, datetime, timedelta
 
+import numpy as np
 import pytest
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from accounts.models import AuditEntry
+from graphml.data.entities import display_value
 from graphml.errors import InputError
+from graphml.history.features import feature_names, read_features
 from graphml.progress import silent
+from scoring.history import current_history
 from scoring.imports import labels
 from scoring.imports.labels import import_labels
 from scoring.labels import known_fraud
@@ -36,6 +40,13 @@ def test_a_label_counts_from_its_time_and_repeating_it_adds_nothing(send):
     assert known_fraud([A, B], datetime(2025, 2, 3, tzinfo=UTC)) == {A}
 
 
+def test_a_bare_date_on_the_transactions_own_day_is_the_same_fact_as_in_an_export(send, tmp_path):
+    assert send("id,fraud,known_at\na,1,2025-01-01\n").stored == 1
+    assert known_fraud([A], datetime(2025, 1, 1, 23, tzinfo=UTC)) == set()
+    assert known_fraud([A], datetime(2025, 1, 2, tzinfo=UTC)) == {A}
+    assert store(tmp_path, row("a", card="4242424242424242", fraud="1", label_at="2025-01-01")).counts.facts == 0
+
+
 def test_a_label_with_no_time_is_known_now_and_repeating_it_adds_nothing(send):
     before, text = timezone.now() - timedelta(seconds=1), "id,fraud\na,0\na,1\n"
     assert (send(text).stored, send(text).stored) == (1, 0)
@@ -61,11 +72,20 @@ def test_unmatched_ids_are_reported_and_the_rest_stored(send):
     assert AuditEntry.objects.get(action="labels.imported").details["unmatched"] == 1
 
 
-def test_an_entity_is_labelled_by_its_value_and_an_unmatched_card_is_not_shown(send):
-    imported = send("type,value,fraud\ncard,4242-4242-4242-4242,1\ncard,5555555555554444,1\n")
-    assert Fact.objects.get().entity.type == "card"
-    assert imported.unmatched == 1
-    assert "4444" in imported.examples[0] and "5555" not in default_storage.open(imported.problems_file).read().decode()
+def test_an_entity_is_labelled_even_before_it_is_seen_and_its_first_transaction_sees_that(send, tmp_path):
+    cards = ["4242-4242-4242-4242", "5555555555554444", "x" * 300]
+    text = "type,value,fraud,known_at\n" + "".join(f"card,{card},1,2025-01-05\n" for card in cards)
+    first, again = send(text), send(text)
+    assert (first.stored, first.unseen, first.unmatched, first.rejected, again.stored) == (2, 1, 0, 1, 0)
+    assert [display_value(fact.entity.value) for fact in Fact.objects.order_by("seq")] == ["•••• 4242", "•••• 4444"]
+
+    later = {"c": "5555 5555 5555 4444", "d": "4111111111111111"}
+    store(tmp_path, *(row(name, card=card, user=name, time="2025-01-06") for name, card in later.items()))
+    with current_history() as history:
+        listed, other = read_features(history, np.array([2, 3]))
+        names = feature_names(history.schema)
+    differing = [name for name, one, two in zip(names, listed, other, strict=True) if one > two]
+    assert differing and all("card" in name and "fraud" in name for name in differing)
 
 
 def test_an_outcome_is_stored(send):
