@@ -3,9 +3,12 @@
 from collections.abc import Iterable
 
 from allauth.socialaccount.models import SocialAccount
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.password_validation import validate_password
+from django.contrib.sessions.models import Session
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.utils import timezone
 from django.utils.crypto import get_random_string
 
 from accounts import audit
@@ -68,6 +71,7 @@ def set_active(actor: User | None, user: User, active: bool) -> None:
         audit.lock_log()
         if not active:
             _keep_an_admin(user)
+            _end_sessions(user)
         user.is_active = active
         user.save(update_fields=["is_active"])
         audit.record(actor, "user.activated" if active else "user.deactivated", user, username=user.username)
@@ -109,6 +113,13 @@ def _admins() -> list[User]:
 def _keep_an_admin(leaving: User) -> None:
     if _admins() == [leaving]:
         raise InputError(f"{leaving.username} is the only admin. Make someone else an admin first.")
+
+
+def _end_sessions(user: User) -> None:
+    """Django only passes them over while the user is inactive, so they would come back with the user."""
+    for session in Session.objects.filter(expire_date__gt=timezone.now()):
+        if session.get_decoded().get(SESSION_KEY) == str(user.pk):
+            session.delete()
 
 
 def _give_password(user: User, password: str) -> None:

@@ -50,11 +50,13 @@ def _sign_on_providers() -> list[dict[str, Any]]:
 # The address
 
 _public = _address("RINGTRACE_URL", "https://fraud.example.com")
+if _public.path.strip("/") or _public.username is not None:
+    raise InputError("RINGTRACE_URL must have no path or user name: Ringtrace needs a host name of its own.")
 PUBLIC_URL = f"{_public.scheme}://{_public.netloc}" if _public.hostname else ""
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
 ALLOWED_HOSTS += os.environ.get("RINGTRACE_ALLOWED_HOSTS", "").replace(",", " ").split()
 if _public.hostname:
-    ALLOWED_HOSTS.append(_public.hostname)
+    ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname)
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 
 # Ringtrace speaks plain HTTP, so an https address means that a proxy stands in front of it.

@@ -1,5 +1,6 @@
 from allauth.socialaccount.models import SocialAccount
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
@@ -91,14 +92,14 @@ def email(request: Request, pk: int) -> HttpResponse:
 
 @action(Permission.MANAGE_USERS)
 def reset_password(request: Request, pk: int) -> HttpResponse:
-    person, password = get_object_or_404(User, pk=pk), actions.generate_password()
+    person, password = _someone_else(request, pk), actions.generate_password()
     actions.set_password(request.user, person, password)
     return _user_page(request, person, new_password=password)
 
 
 @action(Permission.MANAGE_USERS)
 def remove_second_factor(request: Request, pk: int) -> HttpResponse:
-    second_factor.remove_second_factor(request.user, get_object_or_404(User, pk=pk))
+    second_factor.remove_second_factor(request.user, _someone_else(request, pk))
     messages.success(request, "The authenticator app is removed.")
     return redirect("user", pk)
 
@@ -108,3 +109,9 @@ def unlink_sign_on(request: Request, pk: int) -> HttpResponse:
     actions.unlink_sign_on(request.user, get_object_or_404(User, pk=pk))
     messages.success(request, "The sign-on account is unlinked.")
     return redirect("user", pk)
+
+
+def _someone_else(request: Request, pk: int) -> User:
+    if pk == request.user.pk:
+        raise PermissionDenied("Change your own login on your account page, which asks for your password.")
+    return get_object_or_404(User, pk=pk)

@@ -3,10 +3,12 @@
 import runpy
 
 import pytest
+from django.http.request import validate_host
 from django.test import Client
 
 from accounts.actions import create_user
 from accounts.models import AuditEntry
+from graphml.errors import InputError
 from ringtrace import access_settings
 from tests.installation import Installation
 
@@ -16,6 +18,18 @@ URL = "https://fraud.example.com"
 def test_djangos_deployment_checks_find_nothing(tmp_path):
     checked = Installation(tmp_path, RINGTRACE_URL=URL).run("check", "--deploy", "--fail-level", "DEBUG")
     assert "no issues (0 silenced)" in checked.stdout
+
+
+@pytest.mark.parametrize("url", ["https://example.com/ringtrace/", "https://ops:secret@example.com"])
+def test_an_address_that_would_not_work_is_refused(monkeypatch, url):
+    monkeypatch.setenv("RINGTRACE_URL", url)
+    with pytest.raises(InputError, match="no path or user name"):
+        runpy.run_path(access_settings.__file__)
+
+
+def test_an_ipv6_address_is_answered(monkeypatch):
+    monkeypatch.setenv("RINGTRACE_URL", "http://[fd00::1]:8000/")
+    assert validate_host("[fd00::1]", runpy.run_path(access_settings.__file__)["ALLOWED_HOSTS"])
 
 
 @pytest.fixture
