@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import re
+from collections.abc import Iterable
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
@@ -51,8 +53,11 @@ def visible_to(user: User) -> models.QuerySet[AuditEntry]:
     return AuditEntry.objects.exclude(action__startswith="report.")
 
 
-def verify() -> AuditHead:
-    """Check the whole chain and return its head, or raise InputError at the first entry that is wrong."""
+def verify(kept: Iterable[str] = ()) -> AuditHead:
+    """Check the whole chain, and that it has the hashes `kept` from earlier checks. Returns its head."""
+    unseen = {each.lower() for each in kept}
+    if not all(re.fullmatch("[0-9a-f]{64}", each) for each in unseen):
+        raise InputError("A hash has 64 hexadecimal digits, as verifyaudit prints it.")
     with transaction.atomic():
         head = lock_log()
         if stray := AuditEntry.objects.exclude(number__range=(1, head.number)).first():
@@ -64,10 +69,13 @@ def verify() -> AuditHead:
         if entry.hash != _hash(entry, previous):
             raise InputError(f"The audit log is damaged: entry {entry.number} was altered.")
         number, previous = entry.number, entry.hash
+        unseen.discard(entry.hash)
     if number != head.number:
         raise InputError(f"The audit log is damaged: entry {number + 1} is missing.")
     if previous != head.hash:
         raise InputError(f"The audit log is damaged: entry {number} was altered.")
+    if unseen:
+        raise InputError(f"The audit log was rewritten or cut short: no entry has the hash {min(unseen)}.")
     return head
 
 

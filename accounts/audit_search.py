@@ -1,6 +1,7 @@
 """Finding entries in the audit log."""
 
 import json
+import re
 from datetime import date
 
 from django.db.models import Q, QuerySet
@@ -40,7 +41,7 @@ def _mentioning(text: str) -> Q:
     as_stored = json.dumps(text)[1:-1]
     return (
         Q(details_json__icontains=as_stored)
-        | Q(action__icontains=text.replace(" ", "_"))
+        | Q(action__iregex="[._]".join(map(re.escape, text.split())))  # the page shows both as spaces
         | Q(actor_name__icontains=text)
         | Q(target_id=text)
     )

@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.db import connection, transaction
 
 from accounts import audit
@@ -39,6 +40,21 @@ def test_tampering_is_found(entries, tampering, message):
     connection.cursor().execute(tampering)
     with pytest.raises(InputError, match=message):
         audit.verify()
+
+
+def test_a_kept_hash_shows_a_chain_that_was_rebuilt(entries):
+    kept = audit.verify().hash
+    audit.record(None, "case.closed", None)
+    call_command("verifyaudit", kept.upper())
+    for table in ("accounts_auditentry", "accounts_audithead"):
+        connection.cursor().execute(f"DELETE FROM {table}")
+    for _ in range(4):
+        audit.record(None, "case.closed", None)
+    assert audit.verify().number == 4
+    with pytest.raises(CommandError, match=f"no entry has the hash {kept}"):
+        call_command("verifyaudit", kept)
+    with pytest.raises(CommandError, match="64 hexadecimal digits"):
+        call_command("verifyaudit", kept[:-1])
 
 
 def test_entries_cannot_be_changed_through_the_orm(entries):

@@ -19,9 +19,15 @@ def found(client):
     return lambda **query: [entry.action for entry in client.get("/audit/", query).context["page"]]
 
 
-@pytest.mark.parametrize("text", ["Müller", 'said "100%"', "case 12", "Case #12", "note added"])
+@pytest.mark.parametrize("text", ["Müller", 'said "100%"', "case 12", "Case #12", "note added", "Case note added"])
 def test_text_finds_an_entry_but_never_a_hidden_one(found, text):
     assert found(text=text) == ["case.note_added"]
+
+
+@pytest.mark.parametrize("text", ["Report viewed", "(", ".*", "\\"])
+def test_text_is_no_pattern_and_finds_no_hidden_action(found, text):
+    assert "report.viewed" not in found(text=text)
+    assert "case.closed" not in found(text=text)
 
 
 def test_filters_narrow_each_other(found):

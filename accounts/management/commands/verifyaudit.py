@@ -1,3 +1,4 @@
+from argparse import ArgumentParser
 from typing import Any
 
 from accounts import audit
@@ -7,8 +8,11 @@ from accounts.management.base import InstallationCommand
 class Command(InstallationCommand):
     help = "Check the audit log's hash chain. Keep the printed hash elsewhere to detect a rewrite of the whole log."
 
-    def handle(self, **options: Any) -> None:
-        head = audit.verify()
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("kept", nargs="*", metavar="HASH", help="from an earlier check; the log must still have it")
+
+    def handle(self, *, kept: list[str], **options: Any) -> None:
+        head = audit.verify(kept)
         if head.number:
             self.say(f"The audit log is intact. Its newest entry is number {head.number}, with hash {head.hash}")
         else:
