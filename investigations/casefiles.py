@@ -5,6 +5,9 @@ from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
 
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
 from investigations.models import Alert, Attachment, Case, Note
 
 
@@ -25,8 +28,10 @@ def counted_cases() -> QuerySet[Case]:
     return counted.select_related("owner").order_by("-pk")
 
 
-def download(attachment: Attachment) -> HttpResponse:
+def download(actor: User, attachment: Attachment) -> HttpResponse:
     """Whatever the file holds, a browser saves it and never shows or runs it."""
+    require(actor, Permission.READ_CASEWORK)
+    audit.record(actor, "attachment.downloaded", attachment, case=attachment.case_id, name=attachment.name)
     disposition = content_disposition_header(as_attachment=True, filename=attachment.name)
     headers = {"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"}
     return HttpResponse(bytes(attachment.content), content_type="application/octet-stream", headers=headers)

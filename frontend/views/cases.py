@@ -162,4 +162,4 @@ def attach(request: Request, pk: int) -> HttpResponse:
 
 @page(Permission.READ_CASEWORK)
 def attachment(request: Request, pk: int) -> HttpResponse:
-    return download(get_object_or_404(Attachment, pk=pk))
+    return download(request.user, get_object_or_404(Attachment, pk=pk))

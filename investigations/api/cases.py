@@ -128,7 +128,7 @@ class Download(ApiView):
 
     @extend_schema(operation_id="attachment_download", responses={(200, "application/octet-stream"): bytes})
     def get(self, request: Request, pk: int) -> HttpResponse:
-        return download(get_object_or_404(Attachment, pk=pk))
+        return download(self.actor, get_object_or_404(Attachment, pk=pk))
 
 
 urlpatterns = [

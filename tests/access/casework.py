@@ -45,7 +45,7 @@ ROUTES = [
     post("/api/v1/cases", WORKERS, lambda world: {"alert": world.free.pk}),
     *(get(path, READERS) for path in ("/cases/", "/cases/{case.pk}/", "/api/v1/cases")),
     *(get(f"/api/v1/cases/{{case.pk}}{part}", READERS) for part in ("", "/timeline", "/notes", "/attachments")),
-    *(get(path, READERS) for path in ("/attachments/{file.pk}/", "/api/v1/attachments/{file.pk}")),
+    *(get(path, READERS, audits=True) for path in ("/attachments/{file.pk}/", "/api/v1/attachments/{file.pk}")),
     *both("/cases/{case.pk}/notes", WORKERS, {"text": "A note"}),
     *both("/cases/{case.pk}/reopen", WORKERS),
     *both("/cases/{case.pk}/close", IN_CHARGE, {"revision": 0, "reason": "Done"}),

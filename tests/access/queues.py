@@ -17,6 +17,7 @@ BODIES = {
 
 
 def prepare(world):
+    save_queue(None, name="First", min_amount=10**6)
     world.queue = save_queue(None, name="Large", min_amount=10**6)
 
 
@@ -34,7 +35,8 @@ ROUTES = [
     post("/queue/take-next/", WORKERS),
     post("/queue/decide/", WORKERS),
     *(post(f"/queue/{verb}/", WORKERS, form) for verb in BODIES),
-    *(post(f"/alerts/{{alert.pk}}/{verb}/", WORKERS, form) for verb in (*BODIES, "working")),
+    *(post(f"/alerts/{{alert.pk}}/{verb}/", WORKERS, form) for verb in BODIES),
+    post("/alerts/{alert.pk}/working/", WORKERS, form, audits=False),
     post("/alerts/open/", WORKERS, lambda world: {"entity": world.entity.pk, "reason": "A complaint"}),
     get("/settings/", LEADS | {"auditor"}),
     post("/settings/threshold/", ADMIN, {"threshold": 0.5}),

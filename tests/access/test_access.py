@@ -1,7 +1,7 @@
 """Walks every page and API route as every role, from the tables in this folder."""
 
 import re
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from itertools import product
 from operator import add
@@ -10,7 +10,7 @@ from types import SimpleNamespace
 from uuid import UUID
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 from django.test import Client
 from django.urls import Resolver404, URLResolver, get_resolver, resolve, reverse
 
@@ -30,6 +30,7 @@ NAMES = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - {"ro
 LOGGING_IN = ("login/", "login/code/", "logout/", "sign-on/", "<slug:provider_id>/callback/")
 OPEN_TO_ALL = {"healthz", *(f"accounts/{path}" for path in LOGGING_IN)}
 NO_SUCH_ROUTE = "api/"
+BOOKKEEPING = {"django_session", "cache"}
 
 
 def area(name):
@@ -75,6 +76,20 @@ class Visitor:
         return getattr(client, (method or route.method).lower())(self.address(route), data)
 
 
+@contextmanager
+def tables_written():
+    def note(execute, sql, params, many, context):
+        result = execute(sql, params, many, context)
+        found = re.match(r'\s*(?:INSERT\b.*?INTO|UPDATE|DELETE FROM) "?(\w+)', sql)
+        if found and context["cursor"].rowcount and 'SET "used_at"' not in sql:
+            written.add(found[1])
+        return result
+
+    written = set()
+    with connection.execute_wrapper(note):
+        yield written
+
+
 def is_api(route):
     return route.path.startswith("/api/")
 
@@ -114,18 +129,22 @@ def test_every_route_is_listed():
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_every_route_admits_exactly_its_roles(world, name):
+def test_every_route_admits_exactly_its_roles_and_audits_what_it_changes(world, name):
     prepare(world, name)
     for role in sorted(EVERYONE):
         visitor = Visitor(world, role)
         for route in area(name).ROUTES:
             entries = AuditEntry.objects.count()
-            with transaction.atomic():
+            with transaction.atomic(), tables_written() as written:
                 response = visitor.send(route)
                 place = f"{role}: {route.method} {visitor.address(route)}"
                 assert response.status_code in (route.answers if role in route.who else (403, route.refusal)), place
                 if role not in route.who or not route.audits:
                     assert AuditEntry.objects.count() == entries, place
+                elif role == "owner" and "/take" in route.path:
+                    pass  # it only renews their hold
+                elif response.status_code < 400 and (route.method == "GET" or written - BOOKKEEPING):
+                    assert AuditEntry.objects.count() > entries, f"{place} is not audited: {written}"
                 if not is_api(route):
                     assert not re.search(r'<style|\sstyle=|\son\w+=|<script>|="https?://', text_of(response)), place
                 transaction.set_rollback(True)

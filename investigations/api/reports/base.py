@@ -17,14 +17,20 @@ WRITE = Permission.DRAFT_REPORTS
 
 class ReportView(ApiView):
     needs: ClassVar[Needs] = READERS
+    found: tuple[UUID, int] | None = None  # the report's id and revision before the action
 
     def report(self, pk: UUID) -> Report:
         """A report that the key may not see is as missing as one that doesn't exist."""
-        return get_object_or_404(visible_reports(self.actor).select_related("case"), pk=pk)
+        report = get_object_or_404(visible_reports(self.actor).select_related("case"), pk=pk)
+        self.found = (report.pk, report.revision)
+        return report
 
     def viewed(self, pk: UUID) -> Report:
         record_view(self.actor, report := self.report(pk))
         return report
 
     def answer(self, report: Report, status: int = 200) -> Response:
+        """An action that changes nothing has no entry of its own, and still shows the whole report."""
+        if self.found == (report.pk, report.revision):
+            record_view(self.actor, report)
         return Response(ReportSerializer(report, context=self.get_serializer_context()).data, status=status)

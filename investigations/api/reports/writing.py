@@ -77,7 +77,7 @@ class OneReport(ReportView):
     @extend_schema(operation_id="reports_read", responses=ReportSerializer)
     def get(self, request: Request, pk: UUID) -> Response:
         """The report with its check, its filing problems and its subjects' other reports."""
-        return self.answer(self.viewed(pk))
+        return self.answer(self.report(pk))
 
     @extend_schema(operation_id="reports_edit", request=shapes.ReportChangeSerializer, responses=ReportSerializer)
     def patch(self, request: Request, pk: UUID) -> Response:
@@ -136,7 +136,7 @@ class Drafts(ReportView):
     @extend_schema(operation_id="reports_drafts_request", request=None, responses={202: shapes.ReportDraftSerializer})
     def post(self, request: Request, pk: UUID) -> Response:
         """Ask the language model for a narrative, or try again."""
-        return Response(shapes.ReportDraftSerializer(request_draft(self.actor, self.report(pk))).data, status=202)
+        return Response(shapes.ReportDraftSerializer(request_draft(self.actor, self.viewed(pk))).data, status=202)
 
 
 class OneFact(ReportView):

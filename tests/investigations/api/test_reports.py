@@ -1,6 +1,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ringtrace.demo_reports import INSTITUTION
+from tests.desk import audited
 from tests.investigations.reports.filer import acknowledgement, case_of, drafted
 from tests.investigations.reports.fincen_rules import accepted, parties, text
 
@@ -46,3 +47,9 @@ def test_a_change_with_one_bad_part_stores_none(desk, api):
     refused = api(desk.ana).patch(f"reports/{report.pk}", body)
     assert refused.status_code == 400 and "determined_on" in refused.json()["detail"]
     assert api(desk.ana).get(f"reports/{report.pk}").json()["narrative"] == report.narrative
+
+
+def test_a_change_that_changes_nothing_is_audited_as_a_view(desk, api):
+    report = drafted(desk, case_of(desk))
+    assert api(desk.pia).patch(f"reports/{report.pk}", {"revision": 0}).json()["narrative"] == report.narrative
+    assert [entry.actor for entry in audited("report.viewed")] == [desk.pia]
