@@ -15,7 +15,8 @@ from monitoring.days import bounds
 from monitoring.following import first_scores
 from monitoring.models import Day, FirstUse, Monitor
 from scoring import tables
-from scoring.history import stored_columns
+from scoring.history import columns_reader
+from scoring.mappings import mapped_features, required_version
 
 FEATURE_ROWS = 10_000
 ENTITIES_PER_WRITE = 20_000
@@ -53,12 +54,13 @@ def _read(day: Day, mapping: Mapping, monitor: Monitor) -> DayRows:
     entities = rows["entities"].str.json_decode(links).struct.unnest() if mapping.entities else pl.DataFrame()
     used = pl.concat([pl.Series(dtype=pl.Int64), *entities]).drop_nulls().unique().sort()
     sample = rows["seq"].sample(min(FEATURE_ROWS, rows.height), seed=0)
+    features = columns_reader(mapped_features(required_version()))  # a dropped one would seem to have emptied
     return DayRows(
         hours=(rows["time"] - to_micros(start)) / HOUR,
         amounts=rows["amount"],
         entities=entities,
         known=_known_before(day.day, used),
-        features=stored_columns(sample.to_numpy()).rename(lambda name: name.partition(":")[2]),
+        features=features(sample.to_numpy()).rename(lambda name: name.partition(":")[2]),
         scores=_scores(day, rows["seq"], monitor.last_score, mapping.timezone),
     )
 

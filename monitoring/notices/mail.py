@@ -23,6 +23,7 @@ logger = logging.getLogger(__name__)
 RETRY_AFTER = timedelta(minutes=5)
 GIVE_UP_AFTER = timedelta(days=1)
 MOST_LINES = 20
+MOST_AT_ONCE = 10_000
 UNNAMED = "Something needs your attention."
 
 
@@ -32,9 +33,11 @@ class MailError(InputError):
 
 def send_owed() -> None:
     """One message a user. It is sent again if this process dies before it can record that it was."""
-    now = timezone.now()
+    now, causes = timezone.now(), []
     for user in User.objects.filter(pk__in=Notice.objects.filter(mail_at__lte=now).values("user")):
-        owed = Notice.objects.filter(user=user, mail_at__lte=now, created_at__lte=now)
+        # By id, so that one which another job commits during the sending isn't taken as sent.
+        due = Notice.objects.filter(user=user, mail_at__lte=now)
+        owed = due.filter(pk__in=list(due.values_list("pk", flat=True)[:MOST_AT_ONCE]))
         notices = list(notices_of(user).filter(pk__in=owed, created_at__gt=now - GIVE_UP_AFTER))
         cause = ""
         try:
@@ -45,7 +48,9 @@ def send_owed() -> None:
             cause = str(error)
         owed.update(mail_at=now + RETRY_AFTER if cause else None)
         if any(notice.report_id is None for notice in notices):  # admins see this
-            _note(cause)
+            causes.append(cause)
+    if causes:
+        _note(max(causes))  # a message that goes through hides no other's failure
 
 
 def send_test(actor: User) -> None:

@@ -216,6 +216,21 @@ def test_a_row_dated_far_ahead_on_a_summer_night_stops_nothing(desk):
     assert Day.objects.get().day == date(2150, 7, 1)
 
 
+def test_a_link_and_a_feature_that_the_mapping_drops_are_measured_no_more(desk, tmp_path):
+    rows = weeks(9)
+    path, text = write(rows.filter(ago(1) > DAY), tmp_path)
+    full = load_mapping(text)
+    ingest(None, [path], full, silent, lambda report: None)
+    entities = {name: link for name, link in full.entities.items() if name != "ip"}
+    fewer = full.model_copy(update={"entities": entities, "features": tuple({*full.features} - {"channel"})})
+    write(rows.filter(ago(1) == DAY), tmp_path)
+    ingest(None, [path], fewer, silent, lambda report: None, accept_change=True)
+    monitor(silent)
+    assert "channel" in full.features and "fill:device" in Day.objects.latest("day").measures
+    assert not {"fill:ip", "feature_fill:channel"} & Day.objects.latest("day").measures.keys()
+    assert titles(desk.admin) == []
+
+
 def test_days_end_in_the_mappings_time_zone(desk):
     desk.timezone = "Pacific/Honolulu"  # where 09:00 UTC is 23:00 of the day before
     desk.pay("a")

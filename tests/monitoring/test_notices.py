@@ -16,7 +16,7 @@ from investigations.reports.workflow import return_report
 from jobs.queue import enqueue
 from jobs.running import run_here, run_next
 from monitoring.jobs import notify
-from monitoring.models import Monitor
+from monitoring.models import Monitor, Notice
 from monitoring.notices.inbox import notices_of
 from monitoring.options import set_options
 from monitoring.smtp import MailServer, mail_server
@@ -207,6 +207,30 @@ def test_an_email_waits_for_a_mail_server_that_is_down(desk, smtp, later, client
         assert "accepted a message to root@example.com" in client.post("/monitoring/mail/test/", follow=True).text
     assert [message["Subject"] for message in mailbox] == ["Ringtrace: 1 new notice", "Ringtrace: a test"]
     assert Monitor.current().mail_error == ""
+
+
+def test_one_refused_address_is_shown_though_the_others_work(desk, smtp, monkeypatch):
+    async def refuse_root(self, server, session, envelope, address, options):
+        envelope.rcpt_tos.append(address)
+        return "550 No such user" if address.startswith("root") else "250 OK"
+
+    monkeypatch.setattr(Mailbox, "handle_RCPT", refuse_root, raising=False)
+    set_email(None, desk.user("zoe", "admin"), "zoe@example.com")
+    fail_job("rings")
+    with smtp() as mailbox:
+        notify(silent)
+    assert [message["To"] for message in mailbox] == ["zoe@example.com"]
+    assert Monitor.current().mail_error == "A user's e-mail address was refused."
+
+
+def test_a_notice_that_appears_during_a_sending_is_still_owed(desk, smtp, monkeypatch):
+    def send_mail(*arguments):
+        Notice.objects.create(user=desk.admin, key="late", needs="READ_SYSTEM", created_at=begun, mail_at=begun)
+
+    monkeypatch.setattr("monitoring.notices.mail.send_mail", send_mail)
+    begun = fail_job("rings").created_at
+    notify(silent)
+    assert Notice.objects.exclude(mail_at=None).get().key == "late"
 
 
 def test_nothing_is_sent_in_the_clear_where_encryption_is_asked_for(desk, smtp, settings):
