@@ -11,7 +11,7 @@ demo: install
 	@$(BIN)/ringtrace demo $(if $(PORT),--port $(PORT))
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lint: install
 	$(BIN)/ruff check

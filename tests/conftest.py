@@ -8,6 +8,15 @@ settings.register_profile(
 )
 settings.load_profile("repeatable")
 
+SLOWEST = ("tests/services/", "tests/ringtrace/")
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """Long files go first, so that the processes of `make test` finish together."""
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        items.sort(key=lambda item: not item.nodeid.startswith(SLOWEST))
+
 
 def fail_skips_under_ci(report):
     if os.environ.get("CI") and report.skipped and not hasattr(report, "wasxfail"):

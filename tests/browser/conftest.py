@@ -37,10 +37,9 @@ def stage(tmp_path_factory):
     needs.chromium()
     folder = tmp_path_factory.mktemp("site")
     installation = Installation(folder / "home")
-    if cache := os.environ.get("BROWSER_TESTS_CACHE"):
-        shutil.copytree(cached_home(Path(cache), folder), installation.home)
-    else:
-        prepare(installation, folder)
+    own = tmp_path_factory.getbasetemp()
+    whole_run = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    shutil.copytree(cached_home(Path(os.environ.get("BROWSER_TESTS_CACHE") or whole_run), folder), installation.home)
     with staged(installation) as stage:
         yield stage
 
