@@ -93,7 +93,8 @@ def run_here(kind: str, work: Work, progress: Progress, actor: User | None = Non
 
 def _attempt(job: Job, work: Work, show: Progress) -> Any:
     heartbeat = Heartbeat(job, show)
-    heartbeat.start()
+    if not connection.in_atomic_block:  # or no other connection can see the job, and its lease would seem lost
+        heartbeat.start()
     token = current_job.set(job)
     try:
         result = work(heartbeat.report, **job.params)
