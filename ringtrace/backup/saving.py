@@ -62,13 +62,13 @@ def write_backup(file: IO[bytes], progress: Progress, with_keys: bool = True) ->
 def record_backup(manifest: Manifest, name: str, with_keys: bool) -> None:
     """Audit it, and raise InputError if it lacks what its database needs, as when it ran with the wrong home."""
     executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-        return  # the tables may not be as this code expects
-    audit.record(None, "backup.made", file=name, made_at=manifest.made_at, keys=sorted(manifest.keys))
+    # Before an upgrade's migration the tables may not be as this code expects, so it writes none and reads little.
+    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        audit.record(None, "backup.made", file=name, made_at=manifest.made_at, keys=sorted(manifest.keys))
     lacking, card_key = [], keys_here().get("card.key", "").encode()
     if with_keys and EventLog.objects.exclude(card_key_fingerprint__in=["", card_key_fingerprint(card_key)]).exists():
         lacking.append("the database's card key")
-    live = TrainedModel.objects.filter(is_live=True, created_at__lt=manifest.made_at).first()
+    live = TrainedModel.objects.filter(is_live=True, created_at__lt=manifest.made_at).only("name", "folder").first()
     if live and not any(file.startswith(f"{live.folder}/") for file in manifest.files):
         lacking.append(f"the files of {live}, which is live")
     if lacking:

@@ -71,6 +71,7 @@ def test_a_restored_installation_equals_its_original(original, tmp_path):
 def test_nothing_is_overwritten(original, tmp_path):
     assert "already holds an installation" in refusal(original.installation, "restore", original.path)
     assert "overwrites nothing" in refusal(original.installation, "backup", original.path)
+    assert "part of every backup" in refusal(original.installation, "backup", original.installation.home / "files")
     assert original.path.read_bytes() == original.content
     for number, name in enumerate(["card.key", "files/models/a/weights"]):
         other = Installation(tmp_path / str(number))
@@ -87,6 +88,7 @@ def test_a_mistyped_home_is_not_backed_up_as_an_empty_one(tmp_path):
 
 def test_a_backup_that_lacks_the_card_key_is_kept_but_is_no_success(original, tmp_path):
     without = shutil.copytree(original.installation.home, tmp_path / "home", ignore=shutil.ignore_patterns("card.key"))
+    Installation(without).run("migrate", "sessions", "zero")  # as just before an upgrade
     assert "lacks the database's card key" in refusal(Installation(without), "backup", tmp_path / "backup.zip")
     assert "card.key" not in checked((tmp_path / "backup.zip").read_bytes())[0].keys
 

@@ -3,11 +3,11 @@ import sys
 import tempfile
 from argparse import ArgumentParser
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
-from django.conf import settings
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.utils import timezone
 
 from accounts.management.base import PlainCommand
@@ -48,8 +48,8 @@ def _new_path(file: str) -> Path:
         raise InputError(f"{path} exists, and a backup overwrites nothing. Choose another name.")
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}.")
-    if path.is_relative_to(settings.MEDIA_ROOT):
-        raise InputError(f"{settings.MEDIA_ROOT} is part of every backup. Choose a place outside it.")
+    if isinstance(default_storage, FileSystemStorage) and path.is_relative_to(Path(default_storage.location).resolve()):
+        raise InputError(f"{default_storage.location} is part of every backup. Choose a place outside it.")
     return path
 
 
@@ -63,8 +63,18 @@ def _written_whole(path: Path) -> Iterator[IO[bytes]]:
             file.flush()
             os.fsync(file.fileno())
         Path(draft).rename(path)
+        _sync_folder(path.parent)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # some file systems can't
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
 
 
 @contextmanager
