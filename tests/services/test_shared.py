@@ -28,11 +28,12 @@ STORAGE_TESTS = [
     "tests/scoring/test_webhook.py",
 ]
 NO_NETWORKS = "not ensemble and not test_explanations"  # slow to train, and stored like any other model
+SELECTION = f"{NO_NETWORKS} and not test_suggestions_scan"  # it reads SQLite's plans, and under CI a skip is a failure
 
 
 def test_storage_behaves_the_same_on_postgresql(database_url, redis_url):
     environment = os.environ | {"PRIVATE_DATABASE_URL": database_url, "PRIVATE_REDIS_URL": redis_url}
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", NO_NETWORKS, *STORAGE_TESTS]
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", SELECTION, *STORAGE_TESTS]
     result = subprocess.run(command, cwd=REPOSITORY, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     assert redis.Redis.from_url(redis_url).llen("default"), "the tests ran on the embedded set-up"
