@@ -1,0 +1,32 @@
+"""Every release opens what the earlier ones stored. A failure here asks for a migration, never for new stored files."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+import pytest
+
+from tests.installation import Installation
+from tests.releases.opening import Release
+
+HERE = Path(__file__).parent
+STORED = sorted(path.parent.name for path in HERE.glob("*/facts.json"))
+
+
+def test_this_release_is_stored():
+    assert version("ringtrace") in STORED, "Run: python -m tests.releases.store"
+
+
+@pytest.mark.parametrize("name", STORED)
+@pytest.mark.parametrize("form", ["home", "backup"])
+def test_a_stored_installation_opens_and_works(name, form, tmp_path):
+    release, installation = Release(HERE / name), Installation(tmp_path / "home")
+    if form == "home":
+        release.unpack(installation.home)
+    else:
+        installation.run("restore", release.backup)
+    with installation.serve(command="web") as server:
+        release.check(installation, server.url)
+        assert "Traceback" not in server.output
+    if form == "home":
+        # An edited migration would leave the tables as they were stored. A backup reads every column of each.
+        installation.run("backup", tmp_path)
