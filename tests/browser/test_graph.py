@@ -37,6 +37,7 @@ def test_a_ring_is_explored_and_its_nodes_stay_put(site):
 
     click(page, MARKUP)
     expect(page.locator("#graph-detail")).to_contain_text(f"Device {MARKUP}")
+    page.evaluate("document.querySelector('h1').style.paddingTop = '60px'")  # as when a part above it loads late
     click(page, first)
     expect(rows(page)).to_have_count(1)
     press(page, "Expand")

@@ -55,6 +55,8 @@ cy.on("zoom dragfree", () => {
 // The wheel scrolls the page. With Ctrl, with a pinch, or in the enlarged graph, it zooms.
 const zooms = (event) => event.ctrlKey || event.metaKey || panel.classList.contains("enlarged");
 container.parentElement.addEventListener("wheel", (event) => zooms(event) || event.stopPropagation(), true);
+// Cytoscape remembers where on the page it lies, and doesn't notice when a part above it loads or opens.
+for (const name of ["pointerenter", "pointerdown"]) container.addEventListener(name, () => cy.resize());
 addEventListener("resize", () => {
   cy.resize();
   scene.fit();
