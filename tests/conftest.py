@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -33,6 +34,13 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_make_collect_report():
     return fail_skips_under_ci((yield))
+
+
+@pytest.fixture(scope="session")
+def browser_cache(tmp_path_factory):
+    """Where the browser tests' trained home is kept, for all the processes of a run."""
+    own = tmp_path_factory.getbasetemp()
+    return Path(os.environ.get("BROWSER_TESTS_CACHE") or (own.parent if "PYTEST_XDIST_WORKER" in os.environ else own))
 
 
 @pytest.fixture

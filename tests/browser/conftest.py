@@ -11,7 +11,7 @@ A console error or warning fails the test. Set BROWSER_TESTS_CACHE to a folder t
 import hashlib
 import os
 import shutil
-from pathlib import Path
+from contextlib import ExitStack
 
 import pytest
 from filelock import FileLock
@@ -32,16 +32,26 @@ def cached_home(cache, folder):
     return home
 
 
+def moved_to_shared(embedded, folder):
+    """tests/services runs these tests again, on servers of its own."""
+    servers = {name: os.environ[f"PRIVATE_{name}"] for name in ("DATABASE_URL", "REDIS_URL")}
+    shared = Installation(embedded.home, RINGTRACE_WEB_PROCESSES=2, **servers)
+    embedded.run("backup", folder / "move.zip")
+    shared.run("restore", folder / "move.zip")
+    return shared
+
+
 @pytest.fixture(scope="session")
-def stage(tmp_path_factory):
+def stage(tmp_path_factory, browser_cache):
     needs.chromium()
     folder = tmp_path_factory.mktemp("site")
     installation = Installation(folder / "home")
-    own = tmp_path_factory.getbasetemp()
-    whole_run = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
-    shutil.copytree(cached_home(Path(os.environ.get("BROWSER_TESTS_CACHE") or whole_run), folder), installation.home)
-    with staged(installation) as stage:
-        yield stage
+    shutil.copytree(cached_home(browser_cache, folder), installation.home)
+    with ExitStack() as stack:
+        if "PRIVATE_DATABASE_URL" in os.environ:
+            installation = moved_to_shared(installation, folder)
+            stack.enter_context(installation.start("worker"))  # beside the server's own
+        yield stack.enter_context(staged(installation))
 
 
 # Not for the session: Django refuses queries while Playwright's event loop runs.

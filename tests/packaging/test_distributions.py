@@ -51,7 +51,8 @@ def test_the_wheel_holds_every_file_the_product_reads(wheel_files, pattern):
 def test_the_wheel_holds_the_browser_libraries_with_their_licences(wheel_files):
     wanted = ["cytoscape.min.js", "cytoscape-fcose.js", "cose-base.js", "layout-base.js", "htmx.min.js"]
     lock = (REPOSITORY / "package-lock.json").read_text()
-    wanted += [f"{Path(package).name}.LICENSE.txt" for package in json.loads(lock)["packages"] if package]
+    shipped = [name for name, package in json.loads(lock)["packages"].items() if name and not package.get("dev")]
+    wanted += [f"{Path(name).name}.LICENSE.txt" for name in shipped]
     assert {f"{VENDOR}/{name}" for name in wanted} - wheel_files == set()
 
 

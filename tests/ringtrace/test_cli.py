@@ -6,6 +6,7 @@ from django.contrib.auth.hashers import PBKDF2PasswordHasher
 from django.core.management import get_commands
 
 from tests.installation import Installation, wait_until
+from tests.needs import REPOSITORY
 from tests.scoring.files import MAPPING, WITHOUT_ID, row, write
 
 
@@ -16,7 +17,7 @@ def installation(tmp_path):
 
 def test_help_and_inspect_create_no_home(installation, tmp_path):
     listed = installation.run("--help").stdout
-    ours = {name for name, app in get_commands().items() if not app.startswith(("django", "allauth"))}
+    ours = {name for name, app in get_commands().items() if (REPOSITORY / app).is_dir()}
     assert {name for name in ours if f"\n  {name} " not in listed} == {"createsuperuser"}
     installation.run("inspect", write(tmp_path / "t.csv", [row("a")]))
     installation.run("ingest", "--help")

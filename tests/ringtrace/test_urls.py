@@ -10,10 +10,11 @@ def views(patterns):
         yield from views(pattern.url_patterns) if hasattr(pattern, "url_patterns") else [pattern]
 
 
-def test_only_the_login_page_and_the_health_check_are_open(client):
+def test_only_the_login_pages_and_the_health_check_are_open(client):
     pages = [view for view in views(get_resolver().url_patterns) if not hasattr(view.callback, "cls")]
     exempt = {view.name for view in pages if not getattr(view.callback, "login_required", True)}
-    assert exempt == {"account_login", "account_logout", "healthz"}
+    logging_in = {"account_login", "mfa_authenticate", "sign_on", "openid_connect_callback", "account_logout"}
+    assert exempt == {*logging_in, "healthz"}
     assert client.get("/accounts/logout/").url == "/accounts/login/"
     assert client.get("/").url == "/accounts/login/?next=/"
     assert client.get("/healthz").json() == {"status": "ok"}

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 
+import psycopg
 import redis
 
 from tests.installation import Installation
@@ -31,12 +32,23 @@ NO_NETWORKS = "not ensemble and not test_explanations"  # slow to train, and sto
 SELECTION = f"{NO_NETWORKS} and not test_suggestions_scan"  # it reads SQLite's plans, and under CI a skip is a failure
 
 
-def test_storage_behaves_the_same_on_postgresql(database_url, redis_url):
-    environment = os.environ | {"PRIVATE_DATABASE_URL": database_url, "PRIVATE_REDIS_URL": redis_url}
-    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "-k", SELECTION, *STORAGE_TESTS]
+def run_tests(database_url, redis_url, *arguments, **variables):
+    environment = os.environ | {"PRIVATE_DATABASE_URL": database_url, "PRIVATE_REDIS_URL": redis_url} | variables
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", *arguments]
     result = subprocess.run(command, cwd=REPOSITORY, env=environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_storage_behaves_the_same_on_postgresql(database_url, redis_url):
+    run_tests(database_url, redis_url, "-k", SELECTION, *STORAGE_TESTS)
     assert redis.Redis.from_url(redis_url).llen("default"), "the tests ran on the embedded set-up"
+
+
+def test_the_browser_tests_pass_with_two_web_processes_and_two_workers(database_url, redis_url, browser_cache):
+    tests = ["tests/browser", "--ignore", "tests/browser/test_data.py"]  # that one starts from an empty home
+    run_tests(database_url, redis_url, *tests, BROWSER_TESTS_CACHE=str(browser_cache))
+    with psycopg.connect(database_url) as database:
+        assert database.execute("SELECT 1 FROM investigations_decision").fetchone()
 
 
 def test_a_file_becomes_rings_in_the_queue(database_url, redis_url, tmp_path):
