@@ -1,7 +1,8 @@
 """Stores a small installation as this release makes it: `python -m tests.releases.store`, just before a release.
 
-It writes a home, a backup of it, and facts about both to tests/releases/VERSION. Once that version is out, its folder
-never changes, and every later one has to open it. All of it is simulated, and its passwords and keys are made anew.
+It writes a home, a backup of it, facts about both, and each network to tests/releases/VERSION. Once that version is
+out, its folder never changes, and every later one has to open it. All of it is simulated, and its passwords and keys
+are made anew.
 """
 
 import argparse
@@ -50,7 +51,7 @@ def furnish(scratch):
     simulation.transactions[:-HELD_BACK].write_csv(transactions)
     ingest(None, [transactions], load_mapping(mapping), silent, report=lambda imported: None)
     keep_mapping(None, parse_mapping(simulation.mapping), [])
-    train_here(silent, promote=True, name="trees")  # a network's files run to megabytes
+    train_here(silent, promote=True, name="trees")  # on this many links, a network's files run to 11 MB
     for kind in ("score", "rings", "explain"):
         run_here(kind, work_for(kind), silent)
 
@@ -104,6 +105,7 @@ def store(folder):
         from ringtrace.backup.saving import write_backup
         from scoring import tables
         from scoring.live.deciding import answer_transactions
+        from tests.releases.networks import store_networks
 
         prepare_installation()
         str(settings.SECRET_KEY)
@@ -119,6 +121,7 @@ def store(folder):
         answers = answer_transactions(None, parse_json(json.dumps(facts["next_rows"]).encode()))
         facts["next_scores"] = [reply.score for _, reply in answers]
         (folder / "facts.json").write_text(json.dumps(facts) + "\n")
+        store_networks(folder / "networks", SIZE)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,16 @@
 """Every release opens what the earlier ones stored. A failure here asks for a migration, never for new stored files."""
 
+import json
+import shutil
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 
 import pytest
 
+from graphml.models.model import Model
 from tests.installation import Installation
+from tests.releases import networks
 from tests.releases.opening import Release
 
 HERE = Path(__file__).parent
@@ -30,3 +35,14 @@ def test_a_stored_installation_opens_and_works(name, form, tmp_path):
     if form == "home":
         # An edited migration would leave the tables as they were stored. A backup reads every column of each.
         installation.run("backup", tmp_path)
+
+
+@pytest.mark.parametrize("name", STORED)
+def test_a_stored_network_gives_its_scores_and_loads_for_explanations(name, tmp_path):
+    shutil.unpack_archive(HERE / name / "networks.tar.xz", tmp_path, filter="data")
+    dataset = networks.read(tmp_path)
+    for kind, scores in json.loads((tmp_path / "scores.json").read_text()).items():
+        exported = Model.load(tmp_path / kind)
+        in_torch = replace(exported, members={kind: exported.members[kind].network})
+        for model in (exported, in_torch):
+            assert networks.newest_scores(model, dataset) == pytest.approx(scores, abs=1e-4), kind
