@@ -24,6 +24,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
 @receiver(user_logged_in)
 def record_login(user: User, request: HttpRequest, **kwargs: Any) -> None:
+    request.session.clear_expired()  # Django leaves that to a scheduled command
     audit.record(user, "user.logged_in", user, address=_address(request))
 
 

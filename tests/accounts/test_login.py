@@ -1,5 +1,9 @@
+from datetime import timedelta
+
 import pytest
+from django.contrib.sessions.models import Session
 from django.test import Client
+from django.utils import timezone
 
 from accounts.actions import create_user, set_active, set_password
 from accounts.models import AuditEntry
@@ -73,3 +77,9 @@ def test_a_new_password_ends_the_session(client, ana):
 def test_an_admins_own_login_is_not_changed_without_their_password(client, change):
     client.force_login(root := create_user(None, "root", ["admin"], PASSWORD))
     assert client.post(f"/users/{root.pk}/{change}/").status_code == 403
+
+
+def test_a_login_clears_away_expired_sessions(client, ana):
+    Session.objects.create(session_key="old", expire_date=timezone.now() - timedelta(1))
+    assert log_in(client, "ana", PASSWORD)
+    assert Session.objects.get().session_key != "old"
