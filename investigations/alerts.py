@@ -11,9 +11,11 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
+from graphml.history.events import Ints
 from investigations.appraisal import appraise_alerts
 from investigations.blocking import lift_blocks
 from investigations.checks import StaleError
+from investigations.graph.lists import entity_uses
 from investigations.holding import chosen_alerts, take_alert
 from investigations.members import Choices, Coverage, Membership
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
@@ -58,10 +60,19 @@ def decide_alerts(actor: User, revisions: Mapping[int, int], verdict: str, reaso
     return [decide_alert(actor, alert, verdict, reason, revisions[alert.pk]) for alert in chosen_alerts(revisions)]
 
 
-@transaction.atomic
 def undo_decision(actor: User, decision: Decision, reason: str = "") -> Alert:
     """Retract its labels, lift its blocks and reopen its alert. A colleague's needs someone who manages queues."""
+    return undo_decisions(actor, [decision], reason)[0]
+
+
+def undo_decisions(actor: User, decisions: Collection[Decision], reason: str = "") -> list[Alert]:
     require(actor, Permission.WORK_CASES)
+    uses = entity_uses()
+    with transaction.atomic():
+        return [_undo(actor, decision, reason, uses) for decision in decisions]
+
+
+def _undo(actor: User, decision: Decision, reason: str, uses: Ints) -> Alert:
     if decision.actor_id != actor.pk:
         require(actor, Permission.MANAGE_QUEUES)
     reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
@@ -76,17 +87,11 @@ def undo_decision(actor: User, decision: Decision, reason: str = "") -> Alert:
     if decision.verdict != Verdict.INCONCLUSIVE:
         retract_labels(actor, covered, decision.source)
     lift_blocks(actor, decision)
-    alert = _reopen(actor, decision.alert_id)
+    alert = _reopen(actor, decision.alert_id, uses)
     details = {"decision": decision.pk, "verdict": decision.verdict, "reason": reason, "transactions": len(covered)}
     audit.record(actor, "alert.decision_undone", alert, **details)
     _publish("verdict.reversed", decision)
     return alert
-
-
-@transaction.atomic
-def undo_decisions(actor: User, decisions: Collection[Decision], reason: str = "") -> list[Alert]:
-    require(actor, Permission.WORK_CASES)
-    return [undo_decision(actor, decision, reason) for decision in decisions]
 
 
 def standing_decision(alert: Alert) -> Decision:
@@ -107,7 +112,7 @@ def _record(decision: Decision, coverage: Coverage) -> None:
         AlertItem.objects.filter(pk__in=chunk).update(verdict=decision.verdict)
 
 
-def _reopen(actor: User, alert_id: int) -> Alert:
+def _reopen(actor: User, alert_id: int, uses: Ints) -> Alert:
     """A subject has one open alert, so any that was raised on it since folds into this one."""
     alert = Alert.objects.select_related("ring").get(pk=alert_id)
     alert.ring_id = alert.ring.current_id if alert.ring else None
@@ -120,7 +125,7 @@ def _reopen(actor: User, alert_id: int) -> Alert:
     alert.state, alert.verdict, alert.reason, alert.decided_at = Alert.State.OPEN, "", "", None
     alert.revision = F("revision") + 1
     alert.save()
-    appraise_alerts([alert.pk])
+    appraise_alerts([alert.pk], uses)
     alert.refresh_from_db()
     return alert
 

@@ -9,6 +9,7 @@ from typing import Any
 from django.db import connection, transaction
 
 from accounts import audit
+from graphml.history.events import Ints
 from investigations.activity import to_entries
 from investigations.findings import summary
 from investigations.models import WORKED, Alert, AlertItem, RingMember
@@ -24,11 +25,11 @@ ALERTS_PER_STEP = 2000
 
 
 @transaction.atomic
-def appraise_alerts(ids: Iterable[int], fraud_on: dict[int, list[int]] | None = None) -> None:
+def appraise_alerts(ids: Iterable[int], uses: Ints, fraud_on: dict[int, list[int]] | None = None) -> None:
     """Bring these alerts' figures, queue and deadline up to date, and withdraw those that call for no work any more.
 
-    Those that aren't open are passed over. The caller holds `Policy.lock()`, and may have read
-    `recent_fraud_by_entity` before it took that.
+    Those that aren't open are passed over. The caller holds `Policy.lock()`, and read `entity_uses`, and perhaps
+    `recent_fraud_by_entity`, before it took that.
     """
     waiting = iter(sorted(set(ids)))
     while step := list(islice(waiting, ALERTS_PER_STEP)):
@@ -36,10 +37,10 @@ def appraise_alerts(ids: Iterable[int], fraud_on: dict[int, list[int]] | None = 
         if fraud_on is None and any(alert.entity_id for alert in alerts):
             fraud_on = recent_fraud_by_entity(newest_time())
         if alerts:
-            _appraise(alerts, fraud_on or {})
+            _appraise(alerts, uses, fraud_on or {})
 
 
-def _appraise(alerts: Sequence[Alert], fraud_on: dict[int, list[int]]) -> None:
+def _appraise(alerts: Sequence[Alert], uses: Ints, fraud_on: dict[int, list[int]]) -> None:
     ids, rings = [alert.pk for alert in alerts], [alert.ring_id for alert in alerts if alert.ring_id]
     items, members = AlertItem.objects.filter(alert__in=ids), RingMember.objects.filter(ring__in=rings)
     loaded = load_rows([*items.values_list("pk", flat=True), *members.values_list("pk", flat=True)])
@@ -67,7 +68,7 @@ def _appraise(alerts: Sequence[Alert], fraud_on: dict[int, list[int]]) -> None:
         known = len({*nearby, *(row.seq for row in [*rows, *in_alert[alert.pk]] if row.known_fraud)})
         changes[alert.pk] = _figures(work) | {
             "pattern": (alert.ring.pattern if alert.ring else "") or alert.kind,
-            "summary": summary([entries[row.seq] for row in rows], alert.entity_id, known),
+            "summary": summary([entries[row.seq] for row in rows], alert.entity_id, known, uses),
             "known_nearby": nearby[-MOST_NEARBY:],
             "snoozed_until": None if len(work) > alert.size else alert.snoozed_until,
         }

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from graphml.history.events import Ints
 from investigations.activity import (
     Entry,
     Party,
@@ -27,8 +28,11 @@ PAST = {
 }
 
 
-def summary(entries: Sequence[Entry], subject_id: int | None, known: int) -> str:
-    """Such as "6 users paid 2 suppliers · 5 users share one device · 3 known frauds". The subject goes unnamed."""
+def summary(entries: Sequence[Entry], subject_id: int | None, known: int, uses: Ints) -> str:
+    """Such as "6 users paid 2 suppliers · 5 users share one device · 3 known frauds". The subject goes unnamed.
+
+    `uses` is `entity_uses()`. A line has no room to qualify an identifier that is mostly used by others, and omits it.
+    """
     payers, payees, passing = by_party(entries, "payer"), by_party(entries, "payee"), passing_on(entries)
     who, whom = (_others(list(parties), subject_id) for parties in (payers, payees))
     if passing and not subject_id:
@@ -39,13 +43,21 @@ def summary(entries: Sequence[Entry], subject_id: int | None, known: int) -> str
     else:
         route = f"paid {whom}" if whom else f"paid by {who}" if who else count(len(entries), "transaction")
     parts = [route[:1].upper() + route[1:]]
-    for party, sharers in list(shared_identifiers(entries).items())[:1]:
-        parts.append(f"{sharers} share one {noun(party.type)}")
+    here = by_party(entries, "identifier")
+    for party, sharers in shared_identifiers(entries).items():
+        in_all = int(uses[party.id]) if party.id < len(uses) else 0
+        if not _is_common(len(here[party]), in_all - len(here[party])):
+            parts.append(f"{sharers} share one {noun(party.type)}")
+            break
     if attempts := sum(not entry.completed for entry in entries):
         parts.append(count(attempts, "attempt"))
     if known:
         parts.append(count(known, "known fraud"))
     return " · ".join(parts)
+
+
+def _is_common(here: int, elsewhere: int) -> bool:
+    return elsewhere > COMMON * here
 
 
 def _others(parties: Sequence[Party], subject_id: int | None) -> str:
@@ -75,7 +87,7 @@ def findings(entries: Sequence[Entry], elsewhere: Mapping[Party, int]) -> list[s
 def _sharing(entries: Sequence[Entry], elsewhere: Mapping[Party, int]) -> list[str]:
     """One that is mostly used by others, like a carrier's IP address, proves little. It comes last, and says so."""
     shared, here = shared_identifiers(entries), by_party(entries, "identifier")
-    common = {party for party in shared if elsewhere[party] > COMMON * len(here[party])}
+    common = {party for party in shared if _is_common(len(here[party]), elsewhere[party])}
     ranked, said = sorted(shared, key=common.__contains__), []
     for party in ranked[:MOST_NAMED]:
         caveat = f", but so do {count(elsewhere[party], 'other transaction')}" if party in common else ""

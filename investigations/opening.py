@@ -9,10 +9,11 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
+from graphml.history.events import Ints
 from investigations.appraisal import MOST_NEARBY, NEARBY, appraise_alerts
 from investigations.cases import open_case
 from investigations.checks import StaleError
-from investigations.graph.lists import seqs_of_entity
+from investigations.graph.lists import entity_uses, seqs_of_entity
 from investigations.holding import LONGEST_NOTE, take_alert
 from investigations.models import Alert, AlertItem, Case, Policy, Verdict
 from investigations.rows import Row, current_schema, load_rows
@@ -27,9 +28,9 @@ def open_alert_on(
     actor: User, *, entity: Entity | None = None, transaction: Transaction | None = None, reason: str
 ) -> Alert:
     """If the subject has an open alert, that one gets the reason. Either way it stays until someone decides it."""
-    seqs = _concerned(actor, entity, transaction)
+    seqs, uses = _concerned(actor, entity, transaction), entity_uses()
     with database.atomic():
-        alert = _open(actor, entity, seqs, reason)
+        alert = _open(actor, entity, seqs, uses, reason)
         if not alert.is_open:
             raise StaleError(f"This was already decided as fraud, in alert {alert.pk}. A case can still be opened.")
         return alert
@@ -39,9 +40,9 @@ def open_case_on(
     actor: User, *, entity: Entity | None = None, transaction: Transaction | None = None, reason: str
 ) -> tuple[Alert, Case]:
     """Such an alert, and the case around it: the one that it is in, or a new one."""
-    seqs = _concerned(actor, entity, transaction)
+    seqs, uses = _concerned(actor, entity, transaction), entity_uses()
     with database.atomic():
-        alert = _open(actor, entity, seqs, reason)
+        alert = _open(actor, entity, seqs, uses, reason)
         return alert, alert.cases.order_by("pk").last() or open_case(actor, alert)
 
 
@@ -55,7 +56,7 @@ def _concerned(actor: User, entity: Entity | None, transaction: Transaction | No
     raise InputError("Name either an entity or a transaction.")
 
 
-def _open(actor: User, entity: Entity | None, seqs: list[int], reason: str) -> Alert:
+def _open(actor: User, entity: Entity | None, seqs: list[int], uses: Ints, reason: str) -> Alert:
     reason = checked_text(reason, "reason", LONGEST_NOTE)
     Policy.lock()
     rows = load_rows(seqs)
@@ -72,7 +73,7 @@ def _open(actor: User, entity: Entity | None, seqs: list[int], reason: str) -> A
     Alert.objects.filter(pk=alert.pk).update(
         opened_by=alert.opened_by or actor, opened_for=reasons, revision=F("revision") + int(bool(work))
     )
-    appraise_alerts([alert.pk])
+    appraise_alerts([alert.pk], uses)
     alert.refresh_from_db()
     return take_alert(actor, alert) if alert.holder is None and not alert.escalated_at else alert
 

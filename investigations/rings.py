@@ -8,6 +8,7 @@ from django.db.models import Max
 from graphml.progress import Progress, silent
 from investigations.appraisal import appraise_alerts, recent_fraud_by_entity
 from investigations.gathering import gather_alerts
+from investigations.graph.lists import entity_uses
 from investigations.models import Policy, RingCursor
 from investigations.ring_news import Position, await_labels, read_news
 from jobs.queue import enqueue
@@ -45,12 +46,13 @@ def _advance(start: Position, last_score: int, last_event: int, threshold: float
     news = read_news(start, last_score, last_event, threshold, now)
     plan = plan_changes(news, last_score, threshold, now)
     fraud_on = recent_fraud_by_entity(now)  # here, since on SQLite live requests wait for the transaction below
+    uses = entity_uses()
     with transaction.atomic():
         Policy.lock()
         if Position.stored() != start:
             return False  # another run got here first
         in_play, alerts = gather_alerts(news, store_plan(plan), plan.same_payees, threshold, recent_from=now - RECENT)
-        appraise_alerts(alerts, fraud_on)
+        appraise_alerts(alerts, uses, fraud_on)
         await_labels(in_play, now)
         RingCursor(pk=1, last_score=last_score, last_event=last_event, threshold=threshold, now=now).save()
     return bool(alerts)

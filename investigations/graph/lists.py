@@ -76,6 +76,16 @@ class EntityLists:
         """A transaction that names the entity twice counts twice."""
         return sum(map(len, (self._entries(entity) or self._blanked(entity)).values()))
 
+    def counts(self) -> Ints:
+        """`count` for every entity, by id. It is a copy, which outlasts the block."""
+        layout, (spans, _) = self._layout, self._index.by_entity
+        lengths = spans[layout.ACTIVITY :: layout.KINDS, self._ledger.LENGTH]
+        entities = len(lengths) // self._sides
+        listed = sum(lengths[side :: self._sides][:entities] for side in range(self._sides))
+        counts = np.bincount(self.history.hidden[:, 2], minlength=entities)
+        counts[:entities] += listed
+        return counts
+
     def totals(self, entity: int) -> dict[str, tuple[int, float]]:
         """For each link, how many transactions name the entity there, and what the completed ones add up to."""
         layout, found = self._layout, {}
@@ -127,6 +137,12 @@ class EntityLists:
 def entity_lists() -> Iterator[EntityLists]:
     with current_history() as history:
         yield EntityLists(history)
+
+
+def entity_uses() -> Ints:
+    """How many transactions each entity is on, by id. Read it before locking the database: history has its own lock."""
+    with entity_lists() as lists:
+        return lists.counts()
 
 
 def seqs_of_entity(
