@@ -15,9 +15,15 @@ def why_personal(column: Column) -> str | None:
     return None
 
 
+def is_chargeback_flag(column: Column) -> bool:
+    """By its short name. "CB" is also a card network and "cross-border", so the rest of the name must fit."""
+    flag = {"is", "has", "flag", "ind", "indicator", "received"}
+    return column.has("cb cbk chbk") and len(column.words - flag) == 1
+
+
 def why_leaky(column: Column, fraud: pl.Series | None) -> str | None:
     """`fraud` is each sampled row's label, or null where it is unknown."""
-    if column.has(
+    if is_chargeback_flag(column) or column.has(
         "fraud isfraud label chargeback dispute disputed flagged sar laundering typology verdict investigated"
     ):
         return "its name suggests that it gives the label away"

@@ -12,7 +12,7 @@ _IDENTIFIERS = {
     "email": "email mail",
     "ip": "ip",
     "phone": "phone mobile tel telephone msisdn",
-    "device": "device fingerprint imei",
+    "device": "device fingerprint fp imei",
     "card": "card pan cc",
     "address": "address addr street",
 }
@@ -64,6 +64,8 @@ def _guess(column: Column) -> tuple[str, str | None] | None:
         return None
     if len(column.values) <= 10 and column.text.count() >= 1000:
         return None  # a category, such as a card's network
+    if column.holds_ips:
+        return "ip", None  # also under a name such as "remote_addr"
     for entity_type, words in _IDENTIFIERS.items():
         if column.has(words):
             return entity_type, None

@@ -64,6 +64,13 @@ class Column:
         count.add(self.values)
         return count.is_beyond_chance
 
+    @cached_property
+    def holds_ips(self) -> bool:
+        if self.has("version ver build"):
+            return False
+        dotted = self._first_values.str.extract(r"^((?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}\d{1,3})$")
+        return self._mostly(dotted)
+
     @property
     def filled(self) -> float:
         return self.text.count() / max(len(self.text), 1)

@@ -13,7 +13,7 @@ from graphml.data.columns import list_header
 from graphml.data.formats import open_table
 from graphml.data.mapping import checked_mapping
 from graphml.data.mapping_parts import LabelValues, SubjectField
-from graphml.data.proposal.exclusions import why_leaky, why_personal
+from graphml.data.proposal.exclusions import is_chargeback_flag, why_leaky, why_personal
 from graphml.data.proposal.joins import propose_tables
 from graphml.data.proposal.links import is_entity, propose_entities
 from graphml.data.proposal.profile import Column, profile_columns
@@ -23,7 +23,7 @@ from graphml.errors import InputError
 
 _MAX_CATEGORIES = 200
 _LABEL = "fraud isfraud fraudulent label sar laundering chargeback class target"
-LABEL_TIME_WORDS = "fraud label labelled labeled chargeback reported known confirmed"
+LABEL_TIME_WORDS = "fraud label labelled labeled chargeback cb cbk reported known confirmed"
 _OTHER_TIME = (
     LABEL_TIME_WORDS + " status updated modified signup registered opened joined expiry shipped delivered refunded"
 )
@@ -31,7 +31,8 @@ _SIGN_UP = "signup signed sign registered registration opened joined"
 _OWNERS = "account user customer member merchant seller supplier"
 _TIME = "time timestamp ts date datetime dt step day hour epoch unix at on"
 _APPROVED = {"approved", "authorised", "authorized", "accepted", "success", "successful", "succeeded", "completed"}
-_DECLINED = {"declined", "denied", "failed", "failure", "rejected"}
+_APPROVED |= {"ok", "paid", "captured", "settled"}
+_DECLINED = {"declined", "denied", "failed", "failure", "rejected", "refused"}
 _BAD_OUTCOMES = {"returned", "refunded", "reversed", "disputed", "chargeback", "charged back", "bounced"}
 
 
@@ -193,7 +194,7 @@ def _propose_id(proposal: Proposal) -> None:
 
 def label_words(column: Column) -> pl.Series | None:
     """What each row says, if this looks like a column of labels."""
-    if not (column.has(_LABEL) and column.folded):
+    if not ((column.has(_LABEL) or is_chargeback_flag(column)) and column.folded):
         return None
     words = as_words(column.text).replace_strict(LabelValues().meanings(), default=None, return_dtype=pl.String)
     return words if words.null_count() < 0.1 * column.text.count() else None

@@ -125,3 +125,25 @@ def test_side_tables_are_joined_by_the_key_they_share_and_give_ages_identifiers_
 @pytest.mark.parametrize("path", sorted(REPOSITORY.glob("mappings/*.toml")), ids=lambda path: path.stem)
 def test_a_mapping_that_is_written_out_reads_back_the_same(path):
     assert parse_mapping(mapping_toml(mapping := load_mapping(path))) == mapping
+
+
+def test_a_payment_providers_short_names_are_understood_and_its_chargeback_flag_is_no_feature(tmp_path):
+    rows = range(200)
+    columns = {
+        "Booked": [f"2025-03-{1 + row % 28:02} 10:00" for row in rows],
+        "Amount": [f"{row}.50" for row in rows],
+        "Client No": [f"K{row % 60}" for row in rows],
+        "Browser FP": [f"f{row % 70:x}" for row in rows],
+        "Remote Addr": [f"10.0.{row % 80}.7" for row in rows],
+        "App Version": [f"1.2.3.{row % 4}" for row in rows],
+        "Auth Result": ["OK" if row % 7 else "REFUSED" for row in rows],
+        "CB Co-badged": ["YN"[row % 3 > 0] for row in rows],
+        "CB Flag": ["N" if row % 10 else "Y" for row in rows],
+        "CB Received": ["" if row % 10 else "2025-04-20" for row in rows],
+    }
+    (path := tmp_path / "orders.csv").write_text(csv_text(columns))
+    mapping = parse_mapping(propose(path))
+    assert (mapping.label, mapping.label_time.column, mapping.completed.values) == ("CB Flag", "CB Received", ("ok",))
+    assert mapping.features == ("App Version", "CB Co-badged")
+    types = {name: entity.type for name, entity in mapping.entities.items()}
+    assert types == {"Client No": "client", "Browser FP": "device", "Remote Addr": "ip"}
