@@ -12,7 +12,7 @@ from accounts.models import User
 from accounts.roles import Permission, Role
 from investigations.filters import due_soon
 from investigations.models import Alert, Draft, Queue, Report, ReportStep
-from investigations.reports.access import may_write_report
+from investigations.reports.access import may_write_report, wrote
 from investigations.reports.days import local_day
 from jobs.models import Job
 from monitoring.feed import current_feed
@@ -35,7 +35,8 @@ Told = Iterator[tuple[User, News]]
 
 
 def gather() -> Told:
-    return chain(_stopped_feed(), _failed_jobs(), _failed_drafts(), _sent_back(), _due_reports(), _due_alerts())
+    on_reports = chain(_failed_drafts(), _in_review(), _sent_back(), _due_reports())
+    return chain(_stopped_feed(), _failed_jobs(), on_reports, _due_alerts())
 
 
 def _stopped_feed() -> Told:
@@ -68,6 +69,15 @@ def _failed_drafts() -> Told:
     recent = Draft.objects.filter(failed, created_at__gt=timezone.now() - RECENT)
     for draft in recent.select_related("actor").defer("placeholders"):
         yield draft.actor, _on_report(draft.report_id, f"draft:{draft.pk}", Notice.Kind.JOB, "A draft failed.")
+
+
+def _in_review() -> Told:
+    """To the approvers who can approve it, once each time that it is sent."""
+    recent = ReportStep.objects.filter(kind=ReportStep.Kind.SUBMITTED, created_at__gt=timezone.now() - RECENT)
+    newest = dict(recent.filter(report__state=Report.State.IN_REVIEW).order_by("pk").values_list("report", "pk"))
+    for report in Report.objects.filter(pk__in=newest).only("kind", "prior"):
+        news = _on_report(report.pk, f"step:{newest[report.pk]}", Notice.Kind.REPORT, "A report is waiting for review.")
+        yield from ((user, news) for user in User.objects.with_role(Role.APPROVER) if not wrote(user, report))
 
 
 def _sent_back() -> Told:

@@ -119,6 +119,20 @@ def test_a_failed_job_tells_whoever_started_it_or_else_the_admins_once_a_day(des
     assert titles(other) == []
 
 
+def test_a_report_in_review_tells_the_approvers_who_may_approve_it_each_time_it_is_sent(desk):
+    set_roles(None, desk.ana, ["analyst", "approver"])
+    report, waiting = submitted(desk, drafted(desk, case_of(desk))), ["A report is waiting for review."]
+    assert [titles(user) for user in (desk.pia, desk.pat, desk.ana, desk.bob, desk.admin)] == [
+        waiting,
+        waiting,
+        [],
+        [],
+        [],
+    ]
+    submitted(desk, return_report(desk.pia, report, "Name the mule.", report.revision))
+    assert titles(desk.pia) == waiting * 2
+
+
 def test_a_returned_report_tells_its_author_while_they_may_see_it(desk, returned, client):
     assert titles(desk.ana) == ["A report was returned to you."]
     assert [titles(user) for user in (desk.bob, desk.pia, desk.admin)] == [[], [], []]
