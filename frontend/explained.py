@@ -20,7 +20,8 @@ def fine_percent(share: float) -> str:
     decimals = max(0, math.ceil(-math.log10(max(min(share, 1 - share), 1e-12))) - 2)
     if decimals > MOST_DECIMALS:
         return f">99.{'9' * MOST_DECIMALS}%" if share > 0.5 else f"<0.{'0' * (MOST_DECIMALS - 1)}1%"
-    return f"{share:.{decimals}%}"
+    text = f"{share:.{decimals}%}"
+    return f"{text[:-1].rstrip('0').rstrip('.')}%" if decimals else text  # or 99.990% would differ from 99.99%
 
 
 class Shown(NamedTuple):

@@ -51,12 +51,17 @@ def reply_to(setup: Setup, scored: tuple[int, float] | None, listed: list[Listin
     if scored is None:
         why = [NOT_SCORED if setup.trained else NO_MODEL]
     elif threshold is not None:
-        why = [*why, f"Its score, {score:.3g}, reaches the threshold of {threshold:.3g}."]
+        why = [*why, f"Its score, {_figure(score)}, reaches the threshold of {_figure(threshold)}."]
     if not listed:
         return Reply(model, score, decision.value, threshold is not None, why)
     blocking = [each for each in listed if each.kind == ListEntry.Kind.BLOCK]
     decision = Decision.BLOCK if blocking else Decision.ALLOW
     return Reply(model, score, decision.value, False, [*map(str, blocking or listed), *why])
+
+
+def _figure(probability: float) -> str:
+    """Three digits would turn a high score, and a block threshold beside it, into 1."""
+    return f"{probability:.3g}" if probability < 0.999 else f"{probability:.6g}"
 
 
 def _answer(setup: Setup, stored: Stored, earlier: list[int]) -> dict[int, Reply]:

@@ -1,5 +1,6 @@
 from datetime import timedelta
 from itertools import product
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import numpy as np
@@ -211,3 +212,15 @@ def test_an_analysts_verdict_is_the_final_decision_until_it_is_undone(desk, api)
     undo_decision(desk.ana, Decision.objects.get())
     assert till.get(f"transactions/{members[0]}").json()["decision"] == "review"
     assert [event["kind"] for event in till.get("feed").json()["results"]] == ["verdict", "verdict.reversed"]
+
+
+@pytest.mark.parametrize(
+    ("score", "threshold", "said"),
+    [
+        (0.31234, 0.25, "0.312, reaches the threshold of 0.25."),
+        (0.9998647, 0.9996, "0.999865, reaches the threshold of 0.9996."),
+    ],
+)
+def test_a_reason_does_not_round_a_high_score_to_one(score, threshold, said):
+    setup = SimpleNamespace(decide=lambda model, score: (deciding.Decision.REVIEW, threshold))
+    assert deciding.reply_to(setup, (1, score), [], []).reasons == [f"Its score, {said}"]
