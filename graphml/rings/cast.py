@@ -96,6 +96,12 @@ class Cast:
         before = len(self.parties.past(payee, link, start)) - len(self.parties.past(payee, link, long_ago))
         return link is not None and self._trade(payee, link) >= BOOM * before / EARLIER_SPANS
 
+    def is_public(self, entity: int) -> bool:
+        """Whether the ring's uses of a shared identifier are few among all that it has ever had."""
+        link = self.link_of[entity]
+        own = np.count_nonzero(self.history.entities[self.rows, link] == entity)
+        return bool(len(self.parties.past(entity, link, self.now + 1)) > CROWD * own)
+
     def _trade(self, entity: int, link: int) -> int:
         first, last = self.history.times[self.rows[[0, -1]]].tolist()
         until, before = (self.parties.past(entity, link, time) for time in (last + 1, first - SETTLED_AFTER))

@@ -43,7 +43,8 @@ def _most(cast: Cast, number: int) -> bool:
 
 
 def _tied_by(cast: Cast) -> str:
-    uses = Counter(cast.history.schema.links[cast.link_of[entity]].type for entity in cast.shared)
+    telling = [entity for entity in cast.shared if not cast.is_public(entity)] or cast.shared
+    uses = Counter(cast.history.schema.links[cast.link_of[entity]].type for entity in telling)
     return listed(noun(name) for name, _ in uses.most_common(3))
 
 
@@ -71,6 +72,8 @@ def _collusion(cast: Cast) -> Description | None:
     repeating = sum(len(rows) > 1 for rows in cast.rows_of.values())
     if cast.identifiers(cast.rows, "payee") & cast.identifiers(cast.rows):
         sign = "and an identifier ties buyer to seller"
+    elif not any(map(cast.is_booming, sellers)):
+        return None  # quiet shops whose trade went on as ever were only where the buyers spent
     elif _most(cast, len(cast.tied)):
         sign = f"and are tied to each other by {_tied_by(cast)}"
     elif parties.flows:

@@ -81,6 +81,14 @@ def test_tied_buyers_collude_with_a_small_seller_but_not_with_a_popular_one():
     assert (farm.pattern, farm.roles[99]) == ("account farm", "bystander")
 
 
+def test_a_quiet_shop_whose_trade_goes_on_as_ever_is_no_organiser_and_a_carriers_address_no_tie():
+    public = [(START - each * DAY, (500 + each, 99, 600 + each, 2)) for each in range(60, 0, -1) for _ in range(2)]
+    ring = [(START + HOUR, (buyer, 99, 1, 2)) for buyer in BUYERS[:4]]
+    history = index_of(STORE, [Row(seq, *row) for seq, row in enumerate([*public, *ring], 1)])
+    farm = describe_ring(history, np.arange(len(public), len(history)), START + DAY)
+    assert (farm.reason, farm.roles[99]) == ("4 payers, mostly new, are tied by r.", "bystander")
+
+
 def test_a_seller_with_a_buyers_identifier_colludes():
     past = [(buyer, 200 + buyer, 99, 210) for buyer in BUYERS]
     assert "ties buyer to seller" in describe(past, past, BOTH_SIDES).reason
