@@ -33,6 +33,9 @@ def propose_entities(columns: list[Column]) -> dict[str, dict[str, Any]]:
         if not (guess := _guess(column)):
             continue
         entity_type, role = guess
+        if role and column.has("name") and any(_is_key_for(other, column) for other in columns):
+            column.why_not = f"another column identifies the {entity_type}, and namesakes have nothing in common"
+            continue
         if guess == ("account", None) and position and (before := columns[position - 1]).has("bank"):
             role = "payer" if before.has(_FROM) else "payee" if before.has(_TO) else None  # To Bank, Account
         entity = entities[column.name] = {"type": entity_type}
@@ -79,6 +82,11 @@ def _guess(column: Column) -> tuple[str, str | None] | None:
     if column.has(_ACCOUNTS):
         return "account", None
     return ("card", None) if column.holds_cards else None
+
+
+def _is_key_for(key: Column, name: Column) -> bool:
+    """As "Client No" is for "Client Name". In "nameOrig", the name is itself the key."""
+    return key.words - {"id", "no", "number", "num", "code"} == name.words - {"name"} and is_entity(key)
 
 
 def _share_values(payer: Column, payee: Column) -> bool:

@@ -132,6 +132,7 @@ def test_a_payment_providers_short_names_are_understood_and_its_chargeback_flag_
     columns = {
         "Booked": [f"2025-03-{1 + row % 28:02} 10:00" for row in rows],
         "Amount": [f"{row}.50" for row in rows],
+        "Client Name": [f"Ann {row % 50}" for row in rows],
         "Client No": [f"K{row % 60}" for row in rows],
         "Browser FP": [f"f{row % 70:x}" for row in rows],
         "Remote Addr": [f"10.0.{row % 80}.7" for row in rows],
