@@ -51,7 +51,7 @@ def reply_to(setup: Setup, scored: tuple[int, float] | None, listed: list[Listin
     if scored is None:
         why = [NOT_SCORED if setup.trained else NO_MODEL]
     elif threshold is not None:
-        why = [*why, f"Its score, {_figure(score)}, reaches the threshold of {_figure(threshold)}."]
+        why = [*why, f"Its score, {_figure(scored[1])}, reaches the threshold of {_figure(threshold)}."]
     if not listed:
         return Reply(model, score, decision.value, threshold is not None, why)
     blocking = [each for each in listed if each.kind == ListEntry.Kind.BLOCK]
