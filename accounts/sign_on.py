@@ -28,6 +28,10 @@ def provider_name() -> str:
     return settings.SIGN_ON_NAME if settings.SOCIALACCOUNT_PROVIDERS["openid_connect"]["APPS"] else ""
 
 
+def linked_users() -> set[int]:
+    return set(SocialAccount.objects.values_list("user_id", flat=True))
+
+
 @login_not_required
 @never_cache
 @require_safe

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from datetime import timedelta
 
 from django.db import close_old_connections, connection
-from django.db.models import Max, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from investigations.models import Policy
@@ -19,6 +19,7 @@ from scoring.lists import end_expired
 from scoring.live.readiness import hand_over_sooner
 from scoring.log import last_seq
 from scoring.models import FRAUD, LABEL, Fact, Score
+from scoring.scores import last_score_id
 
 logger = logging.getLogger(__name__)
 
@@ -77,4 +78,4 @@ def _any_suspicious(after_score: int, after_event: int) -> bool:
 
 
 def _position() -> tuple[int, int]:
-    return Score.objects.aggregate(last=Max("pk", default=0))["last"], last_seq()
+    return last_score_id(), last_seq()

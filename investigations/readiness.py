@@ -6,7 +6,8 @@ from django.db.models import Max
 
 from investigations.models import Policy, RingCursor
 from jobs.models import Job
-from scoring.models import Score, ScoringCursor, TrainedModel, Transaction
+from scoring.models import ScoringCursor, TrainedModel, Transaction
+from scoring.scores import last_score_id
 
 STAGES = {"train": "Training a model", "score": "Scoring transactions", "rings": "Finding rings"}
 
@@ -38,7 +39,7 @@ def readiness() -> Readiness:
         return Readiness(True, False, STAGES["train"], job) if training else Readiness(True, False)
 
     scoring, rings = ScoringCursor.objects.first(), RingCursor.objects.first() or RingCursor()
-    last_score = Score.objects.aggregate(last=Max("pk"))["last"]
+    last_score = last_score_id()
     if scoring is None or scoring.scored_to < last_seq or scoring.rescore_from is not None:
         kind = "score"
     elif last_score and (rings.last_score, rings.threshold) != (last_score, Policy.current().threshold):

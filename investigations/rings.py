@@ -3,7 +3,6 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Max
 
 from graphml.progress import Progress, silent
 from investigations.appraisal import appraise_alerts, recent_fraud_by_entity
@@ -14,8 +13,8 @@ from investigations.ring_news import Position, await_labels, read_news
 from jobs.queue import enqueue
 from scoring.clock import newest_time
 from scoring.log import last_seq
-from scoring.models import Score
 from scoring.registry import RECENT
+from scoring.scores import last_score_id
 
 SCORES_PER_STEP = 200_000
 
@@ -26,7 +25,7 @@ def update_stored_rings(progress: Progress = silent) -> None:
     while True:
         start = Position.stored()
         threshold = Policy.current().threshold
-        last_score = Score.objects.aggregate(last=Max("pk"))["last"] or 0
+        last_score = last_score_id()
         goal = (min(last_score, start.last_score + SCORES_PER_STEP), last_seq(), threshold)
         now = newest_time()
         if start[:3] == goal or not last_score or now is None:

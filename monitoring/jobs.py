@@ -1,6 +1,6 @@
 """The two routine jobs. They are apart so that measuring a large history holds up no notice."""
 
-from django.db.models import Max, Q
+from django.db.models import Q
 
 from graphml.progress import Progress, part_of
 from jobs.models import Job
@@ -13,7 +13,7 @@ from monitoring.measuring import measure_changed
 from monitoring.notices import inbox, mail, sources
 from scoring.log import last_seq
 from scoring.mappings import current_mapping
-from scoring.models import Score
+from scoring.scores import last_score_id
 
 
 def monitor(progress: Progress) -> dict[str, int]:
@@ -22,7 +22,7 @@ def monitor(progress: Progress) -> dict[str, int]:
         return {"days": 0}
     # In this order, every score's transaction and the newest day lie within what is read.
     newest = newest_day(mapping.timezone)
-    last_score = Score.objects.aggregate(last=Max("pk", default=0))["last"]
+    last_score = last_score_id()
     goal = (last_seq(), last_score)
     if newest is None or _importing():
         return {"days": 0}

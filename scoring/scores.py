@@ -28,7 +28,7 @@ def score_pending(progress: Progress) -> dict[str, int]:
         seqs = list(pending.order_by("seq").values_list("seq", flat=True)[:ROWS_PER_STEP])
         if not seqs and not cursor.rescore_from:
             break
-        last_score = Score.objects.aggregate(last=Max("pk", default=0))["last"]
+        last_score = last_score_id()
         if unscored := _without_score(trained, seqs):
             progress("Scoring", scored / (scored + owed.count() + new.count()))
         if _store(_scores(trained, unscored), seqs, trained, cursor, last_score):
@@ -38,11 +38,25 @@ def score_pending(progress: Progress) -> dict[str, int]:
     return {"scored": scored}
 
 
+def last_score_id() -> int:
+    """0 if nothing is scored."""
+    return int(Score.objects.aggregate(last=Max("pk", default=0))["last"])
+
+
 def newest_scores(seqs: list[int]) -> dict[int, tuple[int, float]]:
     """The model's id and the probability, for those that have a score."""
     condition, param = tables.among("transaction_id", seqs)
     sql = f"SELECT transaction_id, model_id, probability FROM scoring_score WHERE {condition} ORDER BY id"
     return {seq: (model, probability) for seq, model, probability in tables.fetch(sql, [param])}
+
+
+def score_stored(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
+    """The columns that Score and ShadowScore have in common. Nothing is written."""
+    model = registry.load(trained)
+    with current_history(model.schema) as history:
+        probabilities = model.score(history, np.array(seqs, dtype=np.int64), stored_columns)
+        scores = pl.DataFrame({"transaction_id": seqs, "probability": probabilities})
+        return scores.with_columns(model_id=trained.pk, cutoff=history.cutoff)
 
 
 def _owed(cursor: ScoringCursor) -> QuerySet[Transaction]:
@@ -62,13 +76,8 @@ def _without_score(trained: TrainedModel, seqs: list[int]) -> list[int]:
 def _scores(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
     if not seqs:
         return pl.DataFrame()
-    model = registry.load(trained)
-    model.check_mapping(mapping_of(required_version()))
-    with current_history(model.schema) as history:
-        probabilities = model.score(history, np.array(seqs, dtype=np.int64), stored_columns)
-        cutoff = history.cutoff
-    scores = pl.DataFrame({"transaction_id": seqs, "probability": probabilities})
-    scores = scores.with_columns(model_id=trained.pk, cutoff=cutoff, created_at=to_micros(timezone.now()))
+    registry.load(trained).check_mapping(mapping_of(required_version()))
+    scores = score_stored(trained, seqs).with_columns(created_at=to_micros(timezone.now()))
     return scores.with_columns(tables.as_time("created_at"))
 
 

@@ -1,9 +1,7 @@
 """A challenger scores new transactions beside the live model: in a worker, along a cursor, and to no effect."""
 
 import numpy as np
-import polars as pl
 from django.db import transaction
-from django.db.models import Max
 from django.utils import timezone
 
 from accounts import audit
@@ -13,10 +11,10 @@ from graphml.errors import InputError
 from graphml.progress import Progress
 from scoring import registry, tables
 from scoring.evaluations import team_budget
-from scoring.history import current_history, stored_columns
+from scoring.history import current_history
 from scoring.log import last_seq
-from scoring.models import Score, Shadow, ShadowScore, TrainedModel, Transaction
-from scoring.scores import newest_scores
+from scoring.models import Shadow, ShadowScore, TrainedModel, Transaction
+from scoring.scores import last_score_id, newest_scores, score_stored
 
 ROWS_PER_STEP = 2_000  # the live model's jobs wait for the history meanwhile
 MOST_JUDGED = 50_000
@@ -60,7 +58,7 @@ def score_in_shadow(progress: Progress) -> dict[str, int]:
             break
         progress("Scoring in shadow", scored / (scored + newest - shadow.scored_to))
         try:
-            scores = _scores(shadow.model, seqs)
+            scores = score_stored(shadow.model, seqs)
         except InputError as error:  # the cursor waits for it to be put right
             Shadow.objects.filter(pk=shadow.pk).update(problem=str(error))
             if str(error) != shadow.problem:
@@ -74,19 +72,11 @@ def score_in_shadow(progress: Progress) -> dict[str, int]:
     return {"scored": scored}
 
 
-def _scores(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
-    model = registry.load(trained)
-    with current_history(model.schema) as history:
-        probabilities = model.score(history, np.array(seqs, np.int64), stored_columns)
-        scores = pl.DataFrame({"transaction_id": seqs, "probability": probabilities})
-        return scores.with_columns(model_id=trained.pk, cutoff=history.cutoff)
-
-
 def _judge(shadow: Shadow) -> None:
     from graphml.evaluation.challenger import compare_scores
 
     budget = team_budget()
-    judged_on = [shadow.scored_to, last_seq(), Score.objects.aggregate(last=Max("pk"))["last"], budget]
+    judged_on = [shadow.scored_to, last_seq(), last_score_id(), budget]
     if judged_on == shadow.judged_on:
         return
     newest = shadow.model.shadow_scores.order_by("-transaction_id")[:MOST_JUDGED]

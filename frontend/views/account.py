@@ -1,7 +1,6 @@
 """A user's own password and second factor."""
 
 from allauth.account.adapter import get_adapter
-from allauth.socialaccount.models import SocialAccount
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
@@ -13,6 +12,7 @@ from django.views.decorators.http import require_http_methods
 
 from accounts import actions
 from accounts.second_factor import protected_users
+from accounts.sign_on import linked_users
 from frontend.views.common import Request, page, refusal_shown
 
 
@@ -29,7 +29,7 @@ class PasswordForm(PasswordChangeForm):
 def account(request: Request) -> HttpResponse:
     context = {
         "protected": request.user.pk in protected_users(),
-        "linked": SocialAccount.objects.filter(user=request.user).exists(),
+        "linked": request.user.pk in linked_users(),
     }
     return render(request, "frontend/account.html", context)
 

@@ -1,4 +1,3 @@
-from allauth.socialaccount.models import SocialAccount
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
@@ -7,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts import actions, second_factor
 from accounts.models import User
 from accounts.roles import Permission, Role
+from accounts.sign_on import linked_users
 from frontend.views.common import Request, action, page, paged, refusal_shown
 from graphml.errors import InputError
 
@@ -30,10 +30,7 @@ def _users_page(request: Request, status: int = 200, **form: object) -> HttpResp
 
 
 def _login_methods() -> dict[str, set[int]]:
-    return {
-        "protected": second_factor.protected_users(),
-        "linked": set(SocialAccount.objects.values_list("user_id", flat=True)),
-    }
+    return {"protected": second_factor.protected_users(), "linked": linked_users()}
 
 
 @action(Permission.MANAGE_USERS)

@@ -1,12 +1,11 @@
 """Finding a mapping's columns in a file's header."""
 
 import difflib
-import fnmatch
 import re
 from collections.abc import Iterable
 
 from graphml.data.mapping import Mapping
-from graphml.data.spelling import column_key, fold_name, is_pattern, quoted, split_occurrence
+from graphml.data.spelling import column_key, fits_pattern, fold_name, is_pattern, quoted, split_occurrence
 from graphml.data.tables import Table
 from graphml.errors import InputError
 
@@ -78,16 +77,12 @@ def is_feature(mapping: Mapping, name: str) -> bool:
         return True
     taken = {column_key(column) for _, column in named_columns(mapping)} | _barred(mapping)
     patterns = filter(is_pattern, mapping.features)
-    return column_key(name) not in taken and any(_fits(name, pattern) for pattern in patterns)
+    return column_key(name) not in taken and any(fits_pattern(name, pattern) for pattern in patterns)
 
 
 def _barred(mapping: Mapping) -> set[str]:
     barred = mapping.later_columns().keys() | {column_key(mapping.present_score or "")}
     return barred | {column_key(name) for name in mapping.derived if barred & mapping.sources(name).keys()}
-
-
-def _fits(name: str, pattern: str) -> bool:
-    return bool(name) and fnmatch.fnmatchcase(name, fold_name(pattern).replace("[", "[[]"))
 
 
 def _free_columns(table: Table, mapping: Mapping, used: Iterable[int]) -> list[tuple[int, str]]:
@@ -100,7 +95,7 @@ def _free_columns(table: Table, mapping: Mapping, used: Iterable[int]) -> list[t
 def _matches(table: Table, free: list[tuple[int, str]], pattern: str, key: str) -> dict[str, int]:
     found: dict[str, int] = {}
     for position, name in free:
-        if _fits(name, pattern) and found.setdefault(name, position) != position:
+        if fits_pattern(name, pattern) and found.setdefault(name, position) != position:
             raise InputError(f"{table.path} has several columns called {quoted(name)}. {_numbering(name)}")
     if not found:
         raise InputError(f"{table.path} has no unused column that matches {pattern!r} (for `{key}`).")

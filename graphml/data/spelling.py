@@ -1,5 +1,6 @@
 """When two spellings of a name or a word are the same. Mappings use this too, so it imports nothing heavy."""
 
+import fnmatch
 import re
 import unicodedata
 from functools import lru_cache
@@ -27,6 +28,11 @@ def split_occurrence(name: str) -> tuple[str, int]:
     """`Account#2` is the second column called Account. A plain name gives 0."""
     match = re.fullmatch(r"(.*\S)#([1-9][0-9]{0,3})", name)
     return (match[1], int(match[2])) if match else (name, 0)
+
+
+def fits_pattern(folded: str, pattern: str) -> bool:
+    """Whether a name from `fold_name` is one of those that a feature's pattern stands for."""
+    return bool(folded) and fnmatch.fnmatchcase(folded, fold_name(pattern).replace("[", "[[]"))
 
 
 def is_pattern(name: str) -> bool:

@@ -10,8 +10,10 @@ from graphml.history.layout import Vector
 from graphml.history.schema import Schema
 from graphml.models.member import Member, Source
 from graphml.models.model import Model
-from graphml.models.trees import FEWEST_SHARED, THREADS, Trees
+from graphml.models.trees import THREADS, Trees
 from graphml.models.unusual import SPAN, Unusual
+
+FEWEST_SHARED = 256  # rows; after fewer, idle threads would spin for longer than they had worked
 
 
 def input_topics(model: Model) -> tuple[Topic, ...]:

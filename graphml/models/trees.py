@@ -12,7 +12,6 @@ from graphml.models.member import Shape, Source
 # torch and LightGBM each bring an OpenMP runtime, and on macOS the two crash unless one keeps to a single thread.
 # Elsewhere, 0 lets LightGBM use every core.
 THREADS = 1 if sys.platform == "darwin" else 0
-FEWEST_SHARED = 256  # rows; after fewer, idle threads would spin for longer than they had worked
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,10 @@
 """A mapping's keys as one use for each column. Only a use that was changed is written back, so nothing else is lost."""
 
-import fnmatch
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from graphml.data.spelling import column_key, fold_name, is_pattern
+from graphml.data.spelling import column_key, fits_pattern, fold_name, is_pattern
 
 Keys = dict[str, Any]
 
@@ -100,7 +99,7 @@ def _uses(keys: Keys) -> Iterator[tuple[str, Use]]:
 
 def _matches(column: str, name: str) -> bool:
     if is_pattern(name):
-        return fnmatch.fnmatchcase(fold_name(column), fold_name(name).replace("[", "[[]"))
+        return fits_pattern(fold_name(column), name)
     return column_key(column) == column_key(name)
 
 
