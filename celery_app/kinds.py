@@ -14,7 +14,7 @@ FUNCTIONS = {
     "registry": "scoring.retraining.keep_models_current",
     "shadow": "scoring.shadow.score_in_shadow",
     "score": "scoring.scores.score_pending",
-    "rings": "investigations.rings.update_stored_rings",
+    "rings": "investigations.rings.job.update_stored_rings",
     "explain": "investigations.explanations.explain_alerts",
     "embed": "scoring.embeddings.warm_embeddings",
     "webhook": "scoring.webhook.deliver",

@@ -12,13 +12,13 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from graphml.history.events import Ints
-from investigations.appraisal import appraise_alerts
 from investigations.blocking import lift_blocks
 from investigations.checks import StaleError
 from investigations.graph.lists import entity_uses
 from investigations.holding import chosen_alerts, take_alert
 from investigations.members import Choices, Coverage, Membership
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
+from investigations.raising.appraisal import appraise_alerts
 from investigations.rows import in_chunks
 from scoring import feed
 from scoring.labels import add_labels, retract_labels

@@ -13,7 +13,7 @@ from graphml.data.mapping import parse_mapping
 from graphml.progress import silent
 from investigations.alerts import decide_alert
 from investigations.models import AlertItem
-from investigations.rings import update_stored_rings
+from investigations.rings.job import update_stored_rings
 from scoring.imports.transactions import ingest
 from scoring.log import last_seq
 from scoring.mappings import current_version

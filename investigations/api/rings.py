@@ -13,7 +13,7 @@ from accounts.roles import Permission
 from graphml.data.entities import display_value
 from graphml.rings.names import MemberRole, Pattern
 from investigations.models import Alert, Ring, RingEvent, RingParty
-from investigations.ring_story import alerts_of, changes_since_decision, events_of
+from investigations.rings.story import alerts_of, changes_since_decision, events_of
 
 MOST_EVENTS = 200
 

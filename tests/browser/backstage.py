@@ -18,7 +18,7 @@ def store(rows):
 
     from graphml.progress import silent
     from investigations.models import AlertItem
-    from investigations.rings import update_stored_rings
+    from investigations.rings.job import update_stored_rings
     from scoring.clock import newest_time
     from scoring.imports.transactions import ingest
     from scoring.log import last_seq

@@ -13,7 +13,7 @@ from investigations.alerts import decide_alert
 from investigations.explanations import explain_alerts
 from investigations.policy import set_budget, set_threshold
 from investigations.queue import open_alerts
-from investigations.rings import update_stored_rings
+from investigations.rings.job import update_stored_rings
 from jobs.running import run_next
 from scoring.models import Fact, Score
 from scoring.registry import live_model

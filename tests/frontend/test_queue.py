@@ -11,7 +11,7 @@ from investigations.holding import assign_alert
 from investigations.listing import Listed
 from investigations.models import Alert, Explanation, Queue
 from investigations.policy import save_queue, set_budget
-from investigations.rings import update_stored_rings
+from investigations.rings.job import update_stored_rings
 from scoring.log import last_seq
 from scoring.models import ScoringCursor, TrainedModel
 from tests.investigations.queues import alert, decide, fill

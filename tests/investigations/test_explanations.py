@@ -15,7 +15,7 @@ from investigations.explanations import explain_alerts, request_explanation, sco
 from investigations.models import Alert, Explanation
 from investigations.policy import set_budget
 from investigations.queue import within_budget
-from investigations.rings import update_stored_rings
+from investigations.rings.job import update_stored_rings
 from scoring import registry
 from scoring.benign import mark_benign
 from scoring.imports.transactions import ingest

@@ -11,7 +11,7 @@ from graphml.evaluation.dataset import read_dataset
 from graphml.progress import silent
 from investigations.alerts import undo_decision
 from investigations.models import AlertItem, Decision
-from investigations.rings import update_stored_rings
+from investigations.rings.job import update_stored_rings
 from scoring import registry, scores
 from scoring.history import current_history, stored_columns
 from scoring.live import deciding

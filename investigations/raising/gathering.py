@@ -8,10 +8,10 @@ from django.db.models import F
 
 from accounts import audit
 from investigations.models import Alert, AlertItem, Ring, RingEvent, RingMember
-from investigations.ring_news import News
-from investigations.ring_story import last_decided
+from investigations.raising.subjects import Subject, choose_subjects, plain_subject
+from investigations.rings.news import News
+from investigations.rings.story import last_decided
 from investigations.rows import Row, among, current_schema, load_rows, worked_among
-from investigations.subjects import Subject, choose_subjects, plain_subject
 from scoring.live.answers import held_among
 from scoring.models import Transaction
 

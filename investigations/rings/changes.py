@@ -18,8 +18,8 @@ from graphml.rings.patterns import Description, describe_ring
 from graphml.rings.replay import MemoryBook
 from graphml.rings.update import update_rings
 from investigations.models import Alert, Ring, RingEvent, RingMember, RingParty
-from investigations.ring_book import StoredBook
-from investigations.ring_news import News
+from investigations.rings.book import StoredBook
+from investigations.rings.news import News
 from investigations.rows import among
 from scoring.history import current_history
 

@@ -2,13 +2,12 @@ import random
 
 import pytest
 
-from investigations import rings
 from investigations.alerts import take_alert
 from investigations.cases import open_case
-from investigations.models import Alert, AlertItem, Ring, RingMember
+from investigations.models import Alert, AlertItem, Ring, RingCursor, RingMember
 from investigations.policy import set_threshold
 from investigations.queue import open_alerts
-from investigations.rings import update_stored_rings
+from investigations.rings.job import update_stored_rings
 from jobs.models import Job
 from tests.desk import audited, ids_in
 
@@ -36,7 +35,7 @@ def test_running_again_changes_nothing_and_an_idle_run_is_cheap(desk, django_ass
     before = everything()
     with django_assert_max_num_queries(5):
         update_stored_rings()
-    rings.RingCursor.objects.all().delete()
+    RingCursor.objects.all().delete()
     update_stored_rings()
     assert everything() == before
 

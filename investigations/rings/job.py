@@ -5,11 +5,11 @@ from datetime import datetime
 from django.db import transaction
 
 from graphml.progress import Progress, silent
-from investigations.appraisal import appraise_alerts, recent_fraud_by_entity
-from investigations.gathering import gather_alerts
 from investigations.graph.lists import entity_uses
 from investigations.models import Policy, RingCursor
-from investigations.ring_news import Position, await_labels, read_news
+from investigations.raising.appraisal import appraise_alerts, recent_fraud_by_entity
+from investigations.raising.gathering import gather_alerts
+from investigations.rings.news import Position, await_labels, read_news
 from jobs.queue import enqueue
 from scoring.clock import newest_time
 from scoring.log import last_seq
@@ -40,7 +40,7 @@ def update_stored_rings(progress: Progress = silent) -> None:
 
 def _advance(start: Position, last_score: int, last_event: int, threshold: float, now: datetime) -> bool:
     """Returns whether any alert was touched."""
-    from investigations.ring_changes import plan_changes, store_plan
+    from investigations.rings.changes import plan_changes, store_plan
 
     news = read_news(start, last_score, last_event, threshold, now)
     plan = plan_changes(news, last_score, threshold, now)

@@ -3,10 +3,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from investigations.alerts import undo_decision
-from investigations.appraisal import appraise_alerts
 from investigations.graph.lists import entity_lists, entity_uses
 from investigations.models import Alert
 from investigations.opening import open_alert_on
+from investigations.raising.appraisal import appraise_alerts
 from scoring.benign import mark_benign
 from scoring.models import Entity
 from tests.investigations.queues import fill

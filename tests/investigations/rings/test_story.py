@@ -5,7 +5,7 @@ from django.db import connection
 
 from investigations.cases import add_note, open_case
 from investigations.models import Alert, Ring, RingEvent
-from investigations.rings import update_stored_rings
+from investigations.rings.job import update_stored_rings
 from scoring.benign import mark_benign, unmark_benign
 from scoring.models import Answer, Entity
 from tests.desk import START, audited, ids_in, seq_of
