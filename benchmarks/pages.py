@@ -87,7 +87,7 @@ def main() -> None:
     django.setup()
     from django.test import Client
 
-    from investigations.holding import colleagues
+    from investigations.alerts.holding import colleagues
     from investigations.models import Alert
     from scoring.models import Transaction
 

@@ -6,7 +6,7 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from investigations.cases import open_case
+from investigations.cases.actions import open_case
 from investigations.models import Report
 from investigations.reports.institution import save_institution
 from ringtrace.demo_reports import INSTITUTION

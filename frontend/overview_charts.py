@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from investigations.models import Verdict
-from investigations.overview import Catch
-from investigations.results import Day
+from investigations.queues.overview import Catch
+from investigations.queues.results import Day
 
 MOST_DAY_LABELS = 6
 

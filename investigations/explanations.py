@@ -19,7 +19,7 @@ from graphml.explain.names import Method
 from graphml.explain.results import Cell
 from graphml.progress import Progress, silent
 from investigations.models import Alert, Explanation
-from investigations.queue import within_budget
+from investigations.queues.order import within_budget
 from investigations.rows import in_chunks
 from jobs.queue import enqueue
 from scoring import registry

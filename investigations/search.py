@@ -19,9 +19,9 @@ from graphml.data.entities import display_value, entity_kind, read_entities
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from investigations import wording
+from investigations.alerts.naming import alert_title
 from investigations.graph.lists import entity_lists
 from investigations.models import Alert, Case, Ring
-from investigations.naming import alert_title
 from scoring.mappings import current_mapping
 from scoring.models import Entity, Transaction
 from scoring.search_keys import CARD, SearchKey, search_key

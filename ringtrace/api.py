@@ -17,7 +17,7 @@ from rest_framework.views import exception_handler
 
 from accounts.api.base import ApiView
 from graphml.errors import InputError
-from investigations.checks import StaleError
+from investigations.errors import StaleError
 from scoring.errors import ConflictError, RowsError
 
 logger = logging.getLogger(__name__)

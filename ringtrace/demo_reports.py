@@ -4,8 +4,8 @@ from django.db import transaction
 
 from accounts.models import User
 from accounts.roles import Role
-from investigations.alerts import decide_alert
-from investigations.cases import add_note, open_case
+from investigations.alerts.deciding import decide_alert
+from investigations.cases.actions import add_note, open_case
 from investigations.models import Alert, FilingInstitution, Report, Verdict
 from investigations.reports import workflow
 from investigations.reports.actions import edit_form

@@ -111,7 +111,7 @@ REDIS_URL = os.environ.get("REDIS_URL", "")
 BROKER_URL = REDIS_URL or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
 
 # Models are judged at this many reviews a day. It is named here because `scoring` lies below `investigations`.
-TEAM_BUDGET = "investigations.budgets.team_budget"
+TEAM_BUDGET = "investigations.queues.budgets.team_budget"
 
 # The language model that drafts reports. Without one, nothing is sent anywhere.
 LLM_MODEL = os.environ.get("RINGTRACE_LLM_MODEL", "").strip()

@@ -21,9 +21,9 @@ WINDOW = {"width": 1360, "height": 880}
 SCENE = """
     from datetime import timedelta
 
-    from investigations.alerts import decide_alert
-    from investigations.holding import take_alert
-    from investigations.policy import set_budget
+    from investigations.alerts.deciding import decide_alert
+    from investigations.alerts.holding import take_alert
+    from investigations.queues.policy import set_budget
     from investigations.routing import route
 
     ana, ben = User.objects.get(username="ana"), User.objects.get(username="ben")

@@ -10,8 +10,8 @@ from accounts.models import User
 from accounts.roles import Permission
 from frontend.icons import icon_url
 from investigations import wording
+from investigations.alerts.naming import alert_title
 from investigations.models import Alert
-from investigations.naming import alert_title
 
 register = template.Library()
 register.filter("alert_title", alert_title)

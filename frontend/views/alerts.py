@@ -11,12 +11,12 @@ from django.urls import reverse
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number
 from graphml.rings.names import MemberRole
-from investigations import dossier
+from investigations.alerts import dossier
+from investigations.alerts.looks import news_for, record_look
+from investigations.alerts.overrides import later_labels
 from investigations.explanations import top_reason
-from investigations.looks import news_for, record_look
 from investigations.members import Membership
 from investigations.models import Alert, Case, Verdict
-from investigations.overrides import later_labels
 from investigations.timeline import alert_entries, events
 
 MOST_INLINE = 100  # transactions whose evidence comes with the page

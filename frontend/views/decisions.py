@@ -12,8 +12,8 @@ from frontend.views.common import Request, action, back, page, posted_number, po
 from frontend.views.holding import move_on
 from graphml.errors import InputError
 from investigations.activity import moved
-from investigations.alerts import decide_alert, undo_decisions
-from investigations.blocking import block_entities, block_offer
+from investigations.alerts.blocking import block_entities, block_offer
+from investigations.alerts.deciding import decide_alert, undo_decisions
 from investigations.members import Choices, Membership
 from investigations.models import Decision, Verdict
 from investigations.wording import count

@@ -15,11 +15,11 @@ from accounts.models import User
 from accounts.roles import Permission
 from frontend.views.common import Request, action, keep_waiting, posted_number, posted_numbers, refusal_shown
 from graphml.errors import InputError
-from investigations import holding
-from investigations.filters import matching, read_filters
-from investigations.handling import note_work
+from investigations.alerts import holding
+from investigations.alerts.handling import note_work
+from investigations.alerts.opening import open_alert_on, open_case_on
 from investigations.models import Alert
-from investigations.opening import open_alert_on, open_case_on
+from investigations.queues.filters import matching, read_filters
 from investigations.wording import count
 from scoring.models import Entity, Transaction
 

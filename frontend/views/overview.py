@@ -5,8 +5,8 @@ from django.shortcuts import get_object_or_404, render
 from accounts.roles import Permission
 from frontend import overview_charts
 from frontend.views.common import Request, page
-from investigations import overview as figures
 from investigations.models import Queue
+from investigations.queues import overview as figures
 
 PERIODS = {1: "Today", 7: "7 days", 30: "30 days", 90: "90 days"}
 COMPARED = (0.5, 1, 1.5, 2, 4)

@@ -12,17 +12,17 @@ from frontend.views.common import Request, action, page, paged, posted_numbers, 
 from frontend.views.decisions import remember
 from frontend.views.holding import to_queue
 from graphml.errors import InputError
-from investigations.alerts import LONGEST_REASON, decide_alerts
-from investigations.budgets import Budget, open_alerts
-from investigations.filters import NOBODY, read_filters
-from investigations.holding import colleagues
-from investigations.listing import Listed, Listing, in_view
+from investigations.alerts.deciding import LONGEST_REASON, decide_alerts
+from investigations.alerts.holding import colleagues
 from investigations.models import Alert, Policy, Verdict
-from investigations.queue import todays_work
-from investigations.queue_export import export_alerts
-from investigations.readiness import readiness
+from investigations.queues.budgets import Budget, open_alerts
+from investigations.queues.export import export_alerts
+from investigations.queues.filters import NOBODY, read_filters
+from investigations.queues.listing import Listed, Listing, in_view
+from investigations.queues.order import todays_work
+from investigations.queues.readiness import readiness
+from investigations.queues.sampling import draw_samples
 from investigations.routing import PATTERNS
-from investigations.sampling import draw_samples
 from scoring.registry import live_model
 from scoring.text import without_cards
 

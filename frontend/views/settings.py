@@ -9,9 +9,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, posted_number, refusal_shown
 from graphml.errors import InputError
-from investigations import policy
-from investigations.budgets import FEWEST_TIMED, todays_budgets
 from investigations.models import Policy, Queue
+from investigations.queues import policy
+from investigations.queues.budgets import FEWEST_TIMED, todays_budgets
 from investigations.routing import PATTERNS, conditions_in_words, mapped_columns
 
 PER_CENT = ("min_score", "max_score", "sample_share")

@@ -10,15 +10,15 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from investigations import dossier
-from investigations.alerts import decide_alert, decide_alerts, standing_decision, undo_decision
+from investigations.alerts import dossier
+from investigations.alerts.blocking import block_entities, block_offer
+from investigations.alerts.deciding import decide_alert, decide_alerts, standing_decision, undo_decision
+from investigations.alerts.looks import news_for, record_look
 from investigations.api import decision_shapes as shapes
-from investigations.blocking import block_entities, block_offer
-from investigations.budgets import todays_budgets
-from investigations.listing import listed
-from investigations.looks import news_for, record_look
 from investigations.members import Choices, Membership
 from investigations.models import Alert, Decision
+from investigations.queues.budgets import todays_budgets
+from investigations.queues.listing import listed
 from investigations.timeline import alert_entries, events
 
 

@@ -10,10 +10,10 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from investigations import cases
 from investigations.api import case_shapes as shapes
 from investigations.api.decision_shapes import TimelineEventSerializer
-from investigations.casefiles import counted_cases, download
+from investigations.cases import actions as cases
+from investigations.cases.reading import counted_cases, download
 from investigations.models import Alert, Attachment, Case
 from investigations.timeline import case_entries, events
 

@@ -6,14 +6,14 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
 from graphml.rings.names import MemberRole
-from investigations import dossier
+from investigations.alerts import dossier
+from investigations.alerts.overrides import later_labels
 from investigations.api.graph_shapes import NamedEntitySerializer
 from investigations.api.queue_shapes import ListedAlertSerializer
-from investigations.filters import IdField
-from investigations.listing import Listed
 from investigations.members import Membership
 from investigations.models import Decision, Verdict
-from investigations.overrides import later_labels
+from investigations.queues.filters import IdField
+from investigations.queues.listing import Listed
 from investigations.timeline import events
 
 

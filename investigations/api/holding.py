@@ -12,12 +12,12 @@ from rest_framework.serializers import Serializer
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from investigations import holding
+from investigations.alerts import holding
 from investigations.api import queue_shapes as shapes
-from investigations.budgets import todays_budgets
-from investigations.filters import matching
-from investigations.listing import listed
 from investigations.models import Alert
+from investigations.queues.budgets import todays_budgets
+from investigations.queues.filters import matching
+from investigations.queues.listing import listed
 
 Shape = type[Serializer[Any]]
 

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from accounts.api.base import ApiView
 from accounts.roles import Permission
 from investigations.models import Queue
-from investigations.overview import OverviewFilterSerializer, overview
+from investigations.queues.overview import OverviewFilterSerializer, overview
 
 
 class BacklogSerializer(s.Serializer[Any]):

@@ -5,10 +5,10 @@ from typing import Any
 from rest_framework import serializers as s
 
 from accounts.models import User
-from investigations.filters import AlertFilterSerializer, IdField, NumberField
-from investigations.holding import LONGEST_NOTE, MOST_AT_ONCE
+from investigations.alerts.holding import LONGEST_NOTE, MOST_AT_ONCE
 from investigations.models import Queue
-from investigations.policy import MOST_QUEUES, MOST_VALUES
+from investigations.queues.filters import AlertFilterSerializer, IdField, NumberField
+from investigations.queues.policy import MOST_QUEUES, MOST_VALUES
 from investigations.routing import PATTERNS
 
 

@@ -10,17 +10,17 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
+from investigations.alerts.opening import open_alert_on, open_case_on
 from investigations.api import holding
 from investigations.api import queue_shapes as shapes
 from investigations.api.overview import Overview
-from investigations.budgets import todays_budgets
-from investigations.filters import AlertFilterSerializer, read_filters
-from investigations.listing import Listing
 from investigations.models import Policy, Queue
-from investigations.opening import open_alert_on, open_case_on
-from investigations.policy import remove_queue, save_queue, set_threshold
-from investigations.queue_export import export_alerts
-from investigations.sampling import draw_samples
+from investigations.queues.budgets import todays_budgets
+from investigations.queues.export import export_alerts
+from investigations.queues.filters import AlertFilterSerializer, read_filters
+from investigations.queues.listing import Listing
+from investigations.queues.policy import remove_queue, save_queue, set_threshold
+from investigations.queues.sampling import draw_samples
 from scoring.models import Entity, Transaction
 
 

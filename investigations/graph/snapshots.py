@@ -11,8 +11,8 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.cases import open_case
-from investigations.checks import StaleError
+from investigations.cases.actions import open_case
+from investigations.errors import StaleError
 from investigations.graph.asking import LARGEST_ID, MOST_NAMED, GraphView, GraphViewSerializer
 from investigations.graph.drawing import draw
 from investigations.models import Alert, Case, GraphSnapshot, Policy

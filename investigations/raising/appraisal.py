@@ -11,7 +11,7 @@ from django.db import connection, transaction
 from accounts import audit
 from graphml.history.events import Ints
 from investigations.activity import to_entries
-from investigations.findings import summary
+from investigations.alerts.findings import summary
 from investigations.models import WORKED, Alert, AlertItem, RingMember
 from investigations.routing import route
 from investigations.rows import Row, current_schema, in_chunks, load_rows

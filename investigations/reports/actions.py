@@ -12,7 +12,6 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from graphml.errors import InputError
-from investigations.checks import checked_text
 from investigations.models import Case, Policy, Report
 from investigations.reports.access import require_writer
 from investigations.reports.contents import Contents
@@ -30,6 +29,7 @@ from investigations.reports.versions import (
     set_contents,
     store_version,
 )
+from scoring.text import checked_text
 
 # Longer than can be filed, so that work which runs over is saved while it is cut down.
 LONGEST_SAVED = 3 * LONGEST_NARRATIVE

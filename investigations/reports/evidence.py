@@ -11,10 +11,10 @@ from pydantic import BaseModel
 
 from graphml.rings.names import MemberRole, Pattern
 from investigations.activity import Entry, Party, Standing, alert_rows, to_entries
-from investigations.checks import checked_text
+from investigations.alerts.naming import alert_title
 from investigations.models import Alert, Case, DecidedRole, Ring, RingParty, Verdict
-from investigations.naming import alert_title
 from investigations.rows import current_schema
+from scoring.text import checked_text
 
 REPORTED = (Standing.FRESH, Standing.KNOWN_FRAUD, Standing.FRAUD, Standing.INCONCLUSIVE)
 LONGEST_FACT = 1000

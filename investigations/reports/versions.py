@@ -13,7 +13,7 @@ from accounts import audit
 from accounts.models import User
 from investigations import wording
 from investigations.activity import moved, period
-from investigations.checks import StaleError
+from investigations.errors import StaleError
 from investigations.models import Policy, Report, ReportStep, ReportSubject, ReportVersion
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence

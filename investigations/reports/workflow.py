@@ -10,7 +10,7 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations import wording
-from investigations.checks import StaleError, checked_text
+from investigations.errors import StaleError
 from investigations.models import Case, Policy, Report, ReportStep
 from investigations.reports.access import require_reader, require_writer, wrote
 from investigations.reports.actions import composed, put_narrative, with_opening
@@ -21,6 +21,7 @@ from investigations.reports.form.details import Activity, Details
 from investigations.reports.form.prefill import suggested_types
 from investigations.reports.gathering import arranged, basis_of, determination_day, gather, require_transactions
 from investigations.reports.versions import Change, locked, require_seen, set_contents, store_step, store_version
+from scoring.text import checked_text
 
 LONGEST_COMMENT = 2000
 State, Step = Report.State, ReportStep.Kind

@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.roles import Permission, Role
-from investigations.filters import due_soon
 from investigations.models import Alert, Draft, Queue, Report, ReportStep
+from investigations.queues.filters import due_soon
 from investigations.reports.access import may_write_report, wrote
 from investigations.reports.days import local_day
 from jobs.models import Job

@@ -1,6 +1,6 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from investigations.cases import add_attachment, open_case
+from investigations.cases.actions import add_attachment, open_case
 from tests.access.routes import ADMIN, READERS, WORKERS, WRITERS, delete, get, patch, post
 
 IN_CHARGE = WRITERS | ADMIN  # of the owner's case or decision

@@ -15,7 +15,7 @@ from django.test import Client
 from django.urls import Resolver404, URLResolver, get_resolver, resolve, reverse
 
 from accounts.models import AuditEntry
-from investigations.cases import open_case
+from investigations.cases.actions import open_case
 from investigations.reports.exports.actions import export_xml
 from investigations.reports.institution import save_institution
 from investigations.reports.workflow import start_report

@@ -4,8 +4,8 @@ from tests.browser.site import expect_accessible, press
 from tests.investigations.reports.fincen_rules import accepted, narrative, parties, text
 
 OPEN_CASE = """
-from investigations.alerts import decide_alert
-from investigations.cases import open_case
+from investigations.alerts.deciding import decide_alert
+from investigations.cases.actions import open_case
 from investigations.reports.institution import save_institution
 from ringtrace.demo_reports import INSTITUTION
 save_institution(None, INSTITUTION)

@@ -1,2 +1,2 @@
 from tests.desk import desk  # noqa: F401
-from tests.investigations.queues import wait  # noqa: F401
+from tests.investigations.queues.backlog import wait  # noqa: F401

@@ -9,10 +9,10 @@ from django.urls import reverse
 from graphml.data.simulator import SMALL, simulate
 from graphml.models.networks import NETWORKS
 from graphml.progress import silent
-from investigations.alerts import decide_alert
+from investigations.alerts.deciding import decide_alert
 from investigations.explanations import explain_alerts
-from investigations.policy import set_budget, set_threshold
-from investigations.queue import open_alerts
+from investigations.queues.order import open_alerts
+from investigations.queues.policy import set_budget, set_threshold
 from investigations.rings.job import update_stored_rings
 from jobs.running import run_next
 from scoring.models import Fact, Score

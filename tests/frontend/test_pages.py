@@ -9,7 +9,7 @@ from django.urls import reverse
 from accounts import audit
 from accounts.models import User
 from frontend.views import alerts as alert_views
-from investigations.cases import add_attachment, add_note, close_case, edit_case, merge_case, open_case
+from investigations.cases.actions import add_attachment, add_note, close_case, edit_case, merge_case, open_case
 from investigations.models import Alert, Case
 from jobs.models import Job
 from scoring.labels import add_labels

@@ -7,14 +7,14 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from frontend.templatetags.queue import time_left
-from investigations.holding import assign_alert
-from investigations.listing import Listed
+from investigations.alerts.holding import assign_alert
 from investigations.models import Alert, Explanation, Queue
-from investigations.policy import save_queue, set_budget
+from investigations.queues.listing import Listed
+from investigations.queues.policy import save_queue, set_budget
 from investigations.rings.job import update_stored_rings
 from scoring.log import last_seq
 from scoring.models import ScoringCursor, TrainedModel
-from tests.investigations.queues import alert, decide, fill
+from tests.investigations.queues.backlog import alert, decide, fill
 
 MARKUP = '<b id="x">'
 

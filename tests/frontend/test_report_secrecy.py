@@ -8,7 +8,7 @@ from django.db import connection, transaction
 from django.test import Client
 from django.urls import get_resolver
 
-from investigations.cases import add_note
+from investigations.cases.actions import add_note
 from investigations.reports import workflow
 from investigations.reports.drafting import request_draft
 from investigations.reports.exports.actions import export_file, record_view

@@ -13,8 +13,8 @@ from graphml.models.model import Model
 from graphml.progress import silent
 from investigations.explanations import explain_alerts, request_explanation, score_without, top_reason
 from investigations.models import Alert, Explanation
-from investigations.policy import set_budget
-from investigations.queue import within_budget
+from investigations.queues.order import within_budget
+from investigations.queues.policy import set_budget
 from investigations.rings.job import update_stored_rings
 from scoring import registry
 from scoring.benign import mark_benign

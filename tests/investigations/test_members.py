@@ -1,6 +1,6 @@
 import pytest
 
-from investigations.dossier import members_of
+from investigations.alerts.dossier import members_of
 from investigations.members import Membership
 from investigations.models import RingParty
 from scoring.benign import mark_benign

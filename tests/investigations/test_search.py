@@ -5,7 +5,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from graphml.errors import InputError
-from investigations.cases import open_case
+from investigations.cases.actions import open_case
 from investigations.search import search
 from scoring.models import Entity
 from scoring.search_keys import SearchKey, search_key

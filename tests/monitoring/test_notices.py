@@ -9,7 +9,7 @@ from aiosmtpd.controller import Controller
 from accounts.actions import set_email, set_roles
 from graphml.errors import InputError
 from graphml.progress import silent
-from investigations.holding import take_alert
+from investigations.alerts.holding import take_alert
 from investigations.models import Case, Draft, Report
 from investigations.reports.days import local_day
 from investigations.reports.workflow import return_report

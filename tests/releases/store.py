@@ -37,7 +37,7 @@ def furnish(scratch):
     from graphml.data.mapping import load_mapping, parse_mapping
     from graphml.data.simulator import simulate
     from graphml.progress import silent
-    from investigations.cases import add_attachment
+    from investigations.cases.actions import add_attachment
     from investigations.models import Report
     from jobs.running import run_here
     from ringtrace.demo_reports import add_reports

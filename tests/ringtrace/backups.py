@@ -17,7 +17,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import JSONField, Value
 from django.contrib.sessions.backends.db import SessionStore
 from accounts.actions import create_user
-from investigations.cases import add_attachment
+from investigations.cases.actions import add_attachment
 from investigations.models import Case
 from jobs.models import Job
 

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404, render
 from accounts.roles import Permission
 from frontend.views.common import Request
 from graphml.errors import InputError
-from investigations.checks import StaleError
+from investigations.errors import StaleError
 from investigations.models import Report, ReportStep
 from investigations.reports.access import may_write_report, visible_reports, wrote
 from investigations.reports.contents import Contents, is_intact

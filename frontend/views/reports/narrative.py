@@ -12,7 +12,7 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, keep_waiting, page, posted_number, reload_page
 from frontend.views.reports.common import attempt, find_report, report_page
 from graphml.errors import InputError
-from investigations.checks import StaleError
+from investigations.errors import StaleError
 from investigations.models import Draft, Report, ReportVersion
 from investigations.reports import actions
 from investigations.reports.access import READERS

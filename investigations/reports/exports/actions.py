@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from accounts.models import AuditEntry, User
 from graphml.errors import InputError
-from investigations.checks import StaleError
+from investigations.errors import StaleError
 from investigations.models import FilingBatch, Report
 from investigations.reports.access import require_reader
 from investigations.reports.contents import Contents, is_intact

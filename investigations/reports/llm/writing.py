@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass
 
 from graphml.progress import Progress
-from investigations.checks import without_cards
 from investigations.models import Draft
 from investigations.reports.checking import Checker
 from investigations.reports.evidence import Evidence
@@ -13,6 +12,7 @@ from investigations.reports.llm.briefing import INSTRUCTIONS, Briefing
 from investigations.reports.llm.client import Keep, ModelError, Written, ask
 from investigations.reports.llm.masking import Masks
 from investigations.reports.text import LONGEST_NARRATIVE, Narrative
+from scoring.text import without_cards
 
 MOST_REPAIRS = 2
 MOST_FAULTS = 25

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from investigations.models import Alert, Case
 from tests.desk import audited
-from tests.investigations.queues import decide, fill
+from tests.investigations.queues.backlog import decide, fill
 
 
 def ids_at(client, query=""):

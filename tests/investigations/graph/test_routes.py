@@ -3,7 +3,7 @@ import io
 
 import pytest
 
-from investigations.cases import close_case
+from investigations.cases.actions import close_case
 from investigations.models import Case
 from scoring.models import Entity
 from tests.desk import audited, seq_of

@@ -2,14 +2,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from investigations.alerts import undo_decision
+from investigations.alerts.deciding import undo_decision
+from investigations.alerts.opening import open_alert_on
 from investigations.graph.lists import entity_lists, entity_uses
 from investigations.models import Alert
-from investigations.opening import open_alert_on
 from investigations.raising.appraisal import appraise_alerts
 from scoring.benign import mark_benign
 from scoring.models import Entity
-from tests.investigations.queues import fill
+from tests.investigations.queues.backlog import fill
 
 
 def test_a_row_counts_money_that_moved_in_the_base_currency(desk):

@@ -1,5 +1,5 @@
-from investigations.budgets import open_alerts
-from investigations.naming import alert_title
+from investigations.alerts.naming import alert_title
+from investigations.queues.budgets import open_alerts
 
 
 def queue():

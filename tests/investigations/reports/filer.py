@@ -1,6 +1,6 @@
 """Cases with reports on them, for the tests of approval and export."""
 
-from investigations.cases import add_to_case, open_case
+from investigations.cases.actions import add_to_case, open_case
 from investigations.reports import actions, workflow
 from investigations.reports.contents import Contents
 from investigations.reports.institution import save_institution

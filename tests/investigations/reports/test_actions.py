@@ -4,7 +4,7 @@ import pytest
 from django.core.exceptions import PermissionDenied
 
 from graphml.errors import InputError
-from investigations.checks import StaleError
+from investigations.errors import StaleError
 from investigations.reports import actions
 from investigations.reports.contents import Contents
 from investigations.reports.gathering import is_outdated

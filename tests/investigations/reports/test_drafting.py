@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from celery_app.kinds import work_for
 from graphml.errors import InputError
 from graphml.progress import silent
-from investigations.cases import add_note
+from investigations.cases.actions import add_note
 from investigations.reports.actions import edit_narrative
 from investigations.reports.contents import Contents
 from investigations.reports.drafting import latest_draft, request_draft, run_draft

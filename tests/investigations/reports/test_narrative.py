@@ -4,7 +4,7 @@ from random import Random
 import pytest
 
 from investigations.activity import Party
-from investigations.cases import add_note, open_case
+from investigations.cases.actions import add_note, open_case
 from investigations.reports.checking import check
 from investigations.reports.evidence import PATTERNS, Evidence, Member, RingPattern, build_evidence
 from investigations.reports.items import describe

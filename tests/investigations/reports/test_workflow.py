@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from accounts import audit
 from graphml.errors import InputError
-from investigations.cases import add_note, merge_case, open_case
-from investigations.checks import StaleError
+from investigations.cases.actions import add_note, merge_case, open_case
+from investigations.errors import StaleError
 from investigations.models import Alert, Report
 from investigations.reports import actions, workflow
 from investigations.reports.contents import Contents, is_intact

@@ -2,11 +2,11 @@ import random
 
 import pytest
 
-from investigations.alerts import take_alert
-from investigations.cases import open_case
+from investigations.alerts.deciding import take_alert
+from investigations.cases.actions import open_case
 from investigations.models import Alert, AlertItem, Ring, RingCursor, RingMember
-from investigations.policy import set_threshold
-from investigations.queue import open_alerts
+from investigations.queues.order import open_alerts
+from investigations.queues.policy import set_threshold
 from investigations.rings.job import update_stored_rings
 from jobs.models import Job
 from tests.desk import audited, ids_in

@@ -3,7 +3,7 @@
 import pytest
 from django.db import connection
 
-from investigations.cases import add_note, open_case
+from investigations.cases.actions import add_note, open_case
 from investigations.models import Alert, Ring, RingEvent
 from investigations.rings.job import update_stored_rings
 from scoring.benign import mark_benign, unmark_benign

@@ -11,7 +11,7 @@ from django.test import Client
 from graphml.errors import InputError
 from graphml.history.events import NO_ENTITY
 from graphml.progress import silent
-from investigations.cases import open_case
+from investigations.cases.actions import open_case
 from investigations.models import Alert
 from scoring import history as stored
 from scoring import registry

@@ -12,7 +12,7 @@ from django.utils import timezone
 from accounts.models import AuditEntry
 from graphml.errors import InputError
 from graphml.progress import silent
-from investigations.policy import save_queue, set_budget
+from investigations.queues.policy import save_queue, set_budget
 from scoring import registry
 from scoring.evaluations import evaluate
 from scoring.history import current_history, stored_columns

@@ -9,7 +9,7 @@ import pytest
 from django.utils import timezone
 
 from graphml.progress import silent
-from investigations.readiness import readiness
+from investigations.queues.readiness import readiness
 from jobs.models import Job
 from jobs.running import run_next
 from scoring.models import TrainedModel

@@ -12,10 +12,10 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from graphml.history.events import Ints
-from investigations.blocking import lift_blocks
-from investigations.checks import StaleError
+from investigations.alerts.blocking import lift_blocks
+from investigations.alerts.holding import chosen_alerts, take_alert
+from investigations.errors import StaleError
 from investigations.graph.lists import entity_uses
-from investigations.holding import chosen_alerts, take_alert
 from investigations.members import Choices, Coverage, Membership
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
 from investigations.raising.appraisal import appraise_alerts

@@ -1,7 +1,7 @@
 from django.db.models import F
 
-from investigations.holding import release_alert, take_alert
-from investigations.looks import SITTING, news_for, record_look
+from investigations.alerts.holding import release_alert, take_alert
+from investigations.alerts.looks import SITTING, news_for, record_look
 from investigations.models import Look
 from investigations.timeline import events
 from tests.desk import seq_of

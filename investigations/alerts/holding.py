@@ -12,11 +12,11 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.checks import StaleError
-from investigations.handling import note_work
+from investigations.alerts.handling import note_work
+from investigations.errors import StaleError
 from investigations.models import Alert, Policy, Queue
-from investigations.queue import next_for
-from investigations.sampling import draw_samples
+from investigations.queues.order import next_for
+from investigations.queues.sampling import draw_samples
 from scoring.text import checked_text
 
 LONGEST_NOTE = 1000

@@ -8,8 +8,8 @@ from django.db.models import BooleanField, Case, Count, ExpressionWrapper, Q, Su
 from django.db.models.functions import Abs
 
 from accounts.models import User
-from investigations.budgets import TIMED, decided_since
 from investigations.models import Alert, Verdict
+from investigations.queues.budgets import TIMED, decided_since
 from investigations.routing import PATTERNS
 
 

@@ -10,7 +10,7 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.activity import Party, named_parties
-from investigations.checks import StaleError
+from investigations.errors import StaleError
 from investigations.graph.lists import entity_lists
 from investigations.members import CULPRITS, INNOCENT, Membership, tying_nobody
 from investigations.models import Decision, Policy, Verdict

@@ -1,7 +1,7 @@
 import pytest
 
 from accounts.models import AuditEntry
-from investigations.cases import add_note
+from investigations.cases.actions import add_note
 from investigations.models import Alert, Note, Report, ReportStep
 from investigations.reports.workflow import return_report
 from scoring.text import without_cards

@@ -10,9 +10,9 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.budgets import LARGEST_BUDGET
-from investigations.checks import StaleError
+from investigations.errors import StaleError
 from investigations.models import Alert, Policy, Queue
+from investigations.queues.budgets import LARGEST_BUDGET
 from investigations.routing import PATTERNS, mapped_columns, route
 from jobs.queue import enqueue
 from scoring.text import checked_text

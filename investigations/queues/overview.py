@@ -10,11 +10,11 @@ from django.db.models import Count, Min, Q, Sum
 from django.utils import timezone
 from rest_framework import serializers
 
-from investigations.budgets import Budget, midnight, open_alerts
-from investigations.filters import IdField, warning_time
 from investigations.models import Queue
-from investigations.results import Results, results_since
-from investigations.sampling import Missed, draw_samples, missed_fraud
+from investigations.queues.budgets import Budget, midnight, open_alerts
+from investigations.queues.filters import IdField, warning_time
+from investigations.queues.results import Results, results_since
+from investigations.queues.sampling import Missed, draw_samples, missed_fraud
 
 AGES = (0, 1, 3, 7, 30)  # days at which a band of age starts
 LARGEST_MULTIPLE = 4

@@ -9,8 +9,8 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.listing import Listed, Listing
-from investigations.sampling import draw_samples
+from investigations.queues.listing import Listed, Listing
+from investigations.queues.sampling import draw_samples
 from investigations.spreadsheets import csv_response
 
 MOST_ROWS = 200_000

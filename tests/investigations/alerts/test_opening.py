@@ -2,10 +2,10 @@ import pytest
 from django.core.exceptions import PermissionDenied
 
 from graphml.errors import InputError
-from investigations.budgets import open_alerts
-from investigations.holding import release_alert, take_alert
-from investigations.opening import open_alert_on, open_case_on
-from investigations.policy import set_threshold
+from investigations.alerts.holding import release_alert, take_alert
+from investigations.alerts.opening import open_alert_on, open_case_on
+from investigations.queues.budgets import open_alerts
+from investigations.queues.policy import set_threshold
 from scoring.models import Entity, Fact, Transaction
 from tests.desk import audited, ids_in
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet
 
 from investigations.activity import Party, Standing, by_party, named_parties, to_entries
-from investigations.findings import findings
+from investigations.alerts.findings import findings
+from investigations.alerts.habits import contrasts, earlier_entries
 from investigations.graph.lists import entity_lists
-from investigations.habits import contrasts, earlier_entries
 from investigations.members import Membership
 from investigations.models import Alert, Decision
 

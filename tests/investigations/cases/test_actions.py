@@ -4,8 +4,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from accounts import audit
 from graphml.errors import InputError
-from investigations import cases
-from investigations.checks import StaleError
+from investigations.cases import actions as cases
+from investigations.errors import StaleError
 from investigations.models import Attachment, Case
 from investigations.timeline import case_entries, events
 

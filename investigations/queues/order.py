@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.roles import Permission
-from investigations.budgets import Budget, awake, escalated, open_alerts, todays_budgets
 from investigations.models import Alert, Decision
+from investigations.queues.budgets import Budget, awake, escalated, open_alerts, todays_budgets
 from investigations.rows import among
 
 __all__ = ["next_for", "open_alerts", "todays_work", "within_budget"]

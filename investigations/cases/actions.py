@@ -11,10 +11,10 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.checks import StaleError
-from investigations.holding import as_it_stands, take_alert
+from investigations.alerts.holding import as_it_stands, take_alert
+from investigations.alerts.naming import alert_title
+from investigations.errors import StaleError
 from investigations.models import Alert, Attachment, Case, Note, Policy
-from investigations.naming import alert_title
 from investigations.reports.actions import follow_merge
 from investigations.wording import count
 from scoring.text import checked_text

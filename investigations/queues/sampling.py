@@ -9,9 +9,9 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from accounts import audit
-from investigations.budgets import Budget, in_line, midnight, todays_budgets
-from investigations.estimation import Interval, draw, share_of
 from investigations.models import Alert, Draw, Pick, Policy, Queue, Verdict
+from investigations.queues.budgets import Budget, in_line, midnight, todays_budgets
+from investigations.queues.estimation import Interval, draw, share_of
 from investigations.rows import among
 
 

@@ -9,11 +9,11 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from investigations.budgets import Budget, awake, escalated
-from investigations.filters import ORDERS, matching, warning_time
+from investigations.alerts.naming import alert_title
 from investigations.models import Alert
-from investigations.naming import alert_title
-from investigations.queue import todays_work
+from investigations.queues.budgets import Budget, awake, escalated
+from investigations.queues.filters import ORDERS, matching, warning_time
+from investigations.queues.order import todays_work
 from investigations.routing import PATTERNS
 from investigations.rows import among
 

@@ -6,11 +6,11 @@ from django.utils import timezone
 
 from graphml.errors import InputError
 from graphml.progress import silent
-from investigations.alerts import decide_alert, decide_alerts, undo_decision
-from investigations.checks import StaleError
-from investigations.holding import take_alert
+from investigations.alerts.deciding import decide_alert, decide_alerts, undo_decision
+from investigations.alerts.holding import take_alert
+from investigations.alerts.overrides import later_labels
+from investigations.errors import StaleError
 from investigations.models import Alert, Decision
-from investigations.overrides import later_labels
 from scoring.imports.labels import import_labels
 from scoring.models import Fact, FeedEvent
 from tests.desk import audited, ids_in, labels, seq_of

@@ -4,9 +4,9 @@ import pytest
 from django.core.exceptions import PermissionDenied
 
 from graphml.errors import InputError
-from investigations.budgets import open_alerts
 from investigations.models import Policy, Queue
-from investigations.policy import remove_queue, save_queue, set_threshold
+from investigations.queues.budgets import open_alerts
+from investigations.queues.policy import remove_queue, save_queue, set_threshold
 from tests import desk as desks
 from tests.desk import audited
 

@@ -10,10 +10,10 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from graphml.history.events import Ints
-from investigations.cases import open_case
-from investigations.checks import StaleError
+from investigations.alerts.holding import LONGEST_NOTE, take_alert
+from investigations.cases.actions import open_case
+from investigations.errors import StaleError
 from investigations.graph.lists import entity_uses, seqs_of_entity
-from investigations.holding import LONGEST_NOTE, take_alert
 from investigations.models import Alert, AlertItem, Case, Policy, Verdict
 from investigations.raising.appraisal import MOST_NEARBY, NEARBY, appraise_alerts
 from investigations.raising.subjects import Subject, entity_subject, plain_subject

@@ -1,8 +1,8 @@
 import pytest
 
 from graphml.errors import InputError
-from investigations.alerts import undo_decision
-from investigations.blocking import block_entities, block_offer
+from investigations.alerts.blocking import block_entities, block_offer
+from investigations.alerts.deciding import undo_decision
 from investigations.models import RingParty
 from scoring.benign import mark_benign
 from scoring.lists import add_to_list, in_force

@@ -3,13 +3,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from investigations.alerts import undo_decision
-from investigations.holding import take_alert
+from investigations.alerts.deciding import undo_decision
+from investigations.alerts.holding import take_alert
 from investigations.models import Alert, Queue
-from investigations.overview import overview
-from investigations.policy import save_queue
+from investigations.queues.overview import overview
+from investigations.queues.policy import save_queue
 from tests.desk import seq_of
-from tests.investigations.queues import decide, fill
+from tests.investigations.queues.backlog import decide, fill
 
 
 def test_the_backlog_is_split_by_age_and_by_how_near_its_deadline_is(desk, wait):

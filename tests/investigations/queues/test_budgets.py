@@ -1,12 +1,12 @@
 import pytest
 
-from investigations.budgets import midnight, todays_budgets
-from investigations.holding import take_alert, take_next_alert
+from investigations.alerts.holding import take_alert, take_next_alert
 from investigations.models import Alert, Draw, Pick
-from investigations.policy import save_queue, set_threshold
-from investigations.queue import within_budget
-from investigations.sampling import draw_samples, missed_fraud
-from tests.investigations.queues import alert, decide, fill
+from investigations.queues.budgets import midnight, todays_budgets
+from investigations.queues.order import within_budget
+from investigations.queues.policy import save_queue, set_threshold
+from investigations.queues.sampling import draw_samples, missed_fraud
+from tests.investigations.queues.backlog import alert, decide, fill
 
 
 def test_decisions_use_up_the_budget_until_midnight_in_the_mappings_zone(desk, wait):

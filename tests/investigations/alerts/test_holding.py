@@ -8,15 +8,15 @@ from django.utils import timezone
 
 from accounts.actions import set_active, set_roles
 from graphml.errors import InputError
-from investigations import holding
-from investigations.alerts import standing_decision, undo_decision
-from investigations.cases import open_case
-from investigations.handling import note_work
-from investigations.holding import assign_alert, escalate_alert, release_alert, snooze_alert, take_alert
+from investigations.alerts import holding
+from investigations.alerts.deciding import standing_decision, undo_decision
+from investigations.alerts.handling import note_work
+from investigations.alerts.holding import assign_alert, escalate_alert, release_alert, snooze_alert, take_alert
+from investigations.cases.actions import open_case
 from investigations.models import Draw
-from investigations.policy import save_queue, set_threshold
+from investigations.queues.policy import save_queue, set_threshold
 from tests.desk import audited
-from tests.investigations.queues import alert, decide, fill
+from tests.investigations.queues.backlog import alert, decide, fill
 
 
 def take_next(actor, **options):
