@@ -7,6 +7,7 @@ from investigations.cases.actions import open_case
 from investigations.models import Alert, AlertItem, Ring, RingCursor, RingMember
 from investigations.queues.order import open_alerts
 from investigations.queues.policy import set_threshold
+from investigations.rings import job
 from investigations.rings.job import update_stored_rings
 from jobs.models import Job
 from tests.desk import audited, ids_in
@@ -43,7 +44,7 @@ def test_running_again_changes_nothing_and_an_idle_run_is_cheap(desk, django_ass
 def test_a_crash_stores_nothing_and_the_next_run_catches_up(desk, monkeypatch):
     members = desk.ring("farm")
     with monkeypatch.context() as broken, pytest.raises(ZeroDivisionError):
-        broken.setattr(rings, "appraise_alerts", lambda *arguments: 1 / 0)
+        broken.setattr(job, "appraise_alerts", lambda *arguments: 1 / 0)
         desk.run()
     assert everything() == [[], [], [], []]
     update_stored_rings()
@@ -186,7 +187,7 @@ def test_the_threshold_leaves_older_scores_alone(desk):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_happens_each_suspicious_transaction_is_in_one_live_alert(desk, seed, monkeypatch):
-    monkeypatch.setattr(rings, "SCORES_PER_STEP", 7)
+    monkeypatch.setattr(job, "SCORES_PER_STEP", 7)
     dice, scores, in_case = random.Random(seed), {}, {}
     for day in range(6):
         for _ in range(10):
