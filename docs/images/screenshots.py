@@ -24,7 +24,7 @@ SCENE = """
     from investigations.alerts.deciding import decide_alert
     from investigations.alerts.holding import take_alert
     from investigations.queues.policy import set_budget
-    from investigations.routing import route
+    from investigations.queues.routing import route
 
     ana, ben = User.objects.get(username="ana"), User.objects.get(username="ben")
     alerts = list(Alert.objects.filter(state="open").order_by("-expected_loss"))

@@ -13,9 +13,9 @@ from frontend.views.common import Request, action, page, paged, posted_number
 from graphml.rings.names import MemberRole
 from investigations.alerts import dossier
 from investigations.alerts.looks import news_for, record_look
+from investigations.alerts.members import Membership
 from investigations.alerts.overrides import later_labels
 from investigations.explanations import top_reason
-from investigations.members import Membership
 from investigations.models import Alert, Case, Verdict
 from investigations.timeline import alert_entries, events
 

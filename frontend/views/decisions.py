@@ -14,7 +14,7 @@ from graphml.errors import InputError
 from investigations.activity import moved
 from investigations.alerts.blocking import block_entities, block_offer
 from investigations.alerts.deciding import decide_alert, undo_decisions
-from investigations.members import Choices, Membership
+from investigations.alerts.members import Choices, Membership
 from investigations.models import Decision, Verdict
 from investigations.wording import count
 

@@ -21,8 +21,8 @@ from investigations.queues.filters import NOBODY, read_filters
 from investigations.queues.listing import Listed, Listing, in_view
 from investigations.queues.order import todays_work
 from investigations.queues.readiness import readiness
+from investigations.queues.routing import PATTERNS
 from investigations.queues.sampling import draw_samples
-from investigations.routing import PATTERNS
 from scoring.registry import live_model
 from scoring.text import without_cards
 

@@ -12,7 +12,7 @@ from graphml.errors import InputError
 from investigations.models import Policy, Queue
 from investigations.queues import policy
 from investigations.queues.budgets import FEWEST_TIMED, todays_budgets
-from investigations.routing import PATTERNS, conditions_in_words, mapped_columns
+from investigations.queues.routing import PATTERNS, conditions_in_words, mapped_columns
 
 PER_CENT = ("min_score", "max_score", "sample_share")
 

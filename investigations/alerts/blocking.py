@@ -10,9 +10,9 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.activity import Party, named_parties
+from investigations.alerts.members import CULPRITS, INNOCENT, Membership, tying_nobody
 from investigations.errors import StaleError
 from investigations.graph.lists import entity_lists
-from investigations.members import CULPRITS, INNOCENT, Membership, tying_nobody
 from investigations.models import Decision, Policy, Verdict
 from scoring.lists import MOST_AT_ONCE, add_to_list, in_force, remove_from_list
 from scoring.models import ListEntry

@@ -14,9 +14,9 @@ from graphml.errors import InputError
 from graphml.history.events import Ints
 from investigations.alerts.blocking import lift_blocks
 from investigations.alerts.holding import chosen_alerts, take_alert
+from investigations.alerts.members import Choices, Coverage, Membership
 from investigations.errors import StaleError
 from investigations.graph.lists import entity_uses
-from investigations.members import Choices, Coverage, Membership
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
 from investigations.raising.appraisal import appraise_alerts
 from investigations.rows import in_chunks

@@ -7,8 +7,8 @@ from django.db.models import Count, Q, QuerySet
 from investigations.activity import Party, Standing, by_party, named_parties, to_entries
 from investigations.alerts.findings import findings
 from investigations.alerts.habits import contrasts, earlier_entries
+from investigations.alerts.members import Membership
 from investigations.graph.lists import entity_lists
-from investigations.members import Membership
 from investigations.models import Alert, Decision
 
 

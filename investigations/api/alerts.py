@@ -14,8 +14,8 @@ from investigations.alerts import dossier
 from investigations.alerts.blocking import block_entities, block_offer
 from investigations.alerts.deciding import decide_alert, decide_alerts, standing_decision, undo_decision
 from investigations.alerts.looks import news_for, record_look
+from investigations.alerts.members import Choices, Membership
 from investigations.api import decision_shapes as shapes
-from investigations.members import Choices, Membership
 from investigations.models import Alert, Decision
 from investigations.queues.budgets import todays_budgets
 from investigations.queues.listing import listed

@@ -7,10 +7,10 @@ from rest_framework import serializers as s
 
 from graphml.rings.names import MemberRole
 from investigations.alerts import dossier
+from investigations.alerts.members import Membership
 from investigations.alerts.overrides import later_labels
 from investigations.api.graph_shapes import NamedEntitySerializer
 from investigations.api.queue_shapes import ListedAlertSerializer
-from investigations.members import Membership
 from investigations.models import Decision, Verdict
 from investigations.queues.filters import IdField
 from investigations.queues.listing import Listed

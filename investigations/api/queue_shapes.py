@@ -9,7 +9,7 @@ from investigations.alerts.holding import LONGEST_NOTE, MOST_AT_ONCE
 from investigations.models import Queue
 from investigations.queues.filters import AlertFilterSerializer, IdField, NumberField
 from investigations.queues.policy import MOST_QUEUES, MOST_VALUES
-from investigations.routing import PATTERNS
+from investigations.queues.routing import PATTERNS
 
 
 class UsernameField(s.CharField):

@@ -12,7 +12,7 @@ from rest_framework import serializers
 from accounts.models import User
 from graphml.errors import InputError
 from investigations.models import Queue, Verdict
-from investigations.routing import PATTERNS
+from investigations.queues.routing import PATTERNS
 
 NOBODY = "(nobody)"  # no username has brackets
 SOON = 1 / 3  # of the time that a queue allows

@@ -14,7 +14,7 @@ from investigations.models import Alert
 from investigations.queues.budgets import Budget, awake, escalated
 from investigations.queues.filters import ORDERS, matching, warning_time
 from investigations.queues.order import todays_work
-from investigations.routing import PATTERNS
+from investigations.queues.routing import PATTERNS
 from investigations.rows import among
 
 OPEN = Q(state=Alert.State.OPEN)

@@ -13,7 +13,7 @@ from graphml.errors import InputError
 from investigations.errors import StaleError
 from investigations.models import Alert, Policy, Queue
 from investigations.queues.budgets import LARGEST_BUDGET
-from investigations.routing import PATTERNS, mapped_columns, route
+from investigations.queues.routing import PATTERNS, mapped_columns, route
 from jobs.queue import enqueue
 from scoring.text import checked_text
 

@@ -10,7 +10,7 @@ from django.db.models.functions import Abs
 from accounts.models import User
 from investigations.models import Alert, Verdict
 from investigations.queues.budgets import TIMED, decided_since
-from investigations.routing import PATTERNS
+from investigations.queues.routing import PATTERNS
 
 
 @dataclass

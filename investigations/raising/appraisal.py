@@ -13,7 +13,7 @@ from graphml.history.events import Ints
 from investigations.activity import to_entries
 from investigations.alerts.findings import summary
 from investigations.models import WORKED, Alert, AlertItem, RingMember
-from investigations.routing import route
+from investigations.queues.routing import route
 from investigations.rows import Row, current_schema, in_chunks, load_rows
 from scoring.clock import newest_time
 from scoring.labels import known_fraud

@@ -11,7 +11,7 @@ from django.db.models.functions import Cast, Coalesce
 
 from graphml.history.schema import Role, Schema
 from investigations.models import Alert, AlertItem
-from investigations.routing import Cell
+from investigations.queues.routing import Cell
 from investigations.rows import Row, among
 from scoring.models import Transaction
 from scoring.registry import RECENT

@@ -1,7 +1,7 @@
 import pytest
 
 from investigations.alerts.dossier import members_of
-from investigations.members import Membership
+from investigations.alerts.members import Membership
 from investigations.models import RingParty
 from scoring.benign import mark_benign
 from scoring.models import Entity
