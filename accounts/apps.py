@@ -7,5 +7,5 @@ class AccountsConfig(AppConfig):
     name = "accounts"
 
     def ready(self) -> None:
-        for module in ("login", "second_factor"):
+        for module in ("login", "second_factor", "second_factor_policy"):
             import_module(f"accounts.{module}")  # connects its signal receivers

@@ -57,6 +57,12 @@ class ApiKey(models.Model):
         ordering = ["-pk"]
 
 
+class LoginPolicy(models.Model):
+    """The one row, if any, that says how people must log in."""
+
+    requires_second_factor = models.BooleanField(default=False)
+
+
 class AuditEntry(AppendOnly):
     """One action. Its hash covers its fields and the hash of the entry before it."""
 
@@ -64,7 +70,7 @@ class AuditEntry(AppendOnly):
     at = models.DateTimeField()
     actor = models.ForeignKey(User, null=True, on_delete=models.PROTECT, related_name="+")
     actor_name = models.CharField(max_length=150, blank=True)
-    action = models.CharField(max_length=100, db_index=True)
+    action = models.CharField(max_length=100)
     target_type = models.CharField(max_length=100, blank=True)  # such as "accounts.user"
     target_id = models.CharField(max_length=100, blank=True)
     # Text, since PostgreSQL's JSON type respells what it stores, and the hash needs the very bytes.
@@ -73,7 +79,10 @@ class AuditEntry(AppendOnly):
 
     class Meta:
         ordering = ["-number"]
-        indexes = [models.Index(fields=["target_type", "target_id"], name="audit_by_target")]
+        indexes = [
+            models.Index(fields=["target_type", "target_id"], name="audit_by_target"),
+            models.Index(fields=["action", "number"], name="audit_by_action"),
+        ]
 
     @property
     def details(self) -> dict[str, Any]:

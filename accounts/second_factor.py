@@ -1,17 +1,30 @@
-"""Codes from an authenticator app. django-allauth runs the flows; this module audits them, and lets an admin help."""
+"""Codes from an authenticator app. django-allauth runs the flows; this module encrypts, audits and helps."""
 
 from typing import Any
 
 from allauth.mfa import signals
+from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.mfa.models import Authenticator
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.dispatch import receiver
 from django.http import HttpRequest
 
-from accounts import audit
+from accounts import audit, encryption
 from accounts.login import record_refusal
 from accounts.models import User
 from accounts.roles import Permission, require
+
+
+class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
+    def encrypt(self, text: str) -> str:
+        return encryption.encrypt(text)
+
+    def decrypt(self, encrypted_text: str) -> str:
+        try:
+            return encryption.decrypt(encrypted_text)
+        except encryption.UnreadableSecretError as error:
+            raise ValidationError(f"{error} Ask an admin to put that key back, or to remove your app.") from None
 
 
 def protected_users() -> set[int]:

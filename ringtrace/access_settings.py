@@ -90,6 +90,7 @@ ACCOUNT_SESSION_REMEMBER = True
 
 # The second factor
 
+MFA_ADAPTER = "accounts.second_factor.SecondFactorAdapter"
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER = "Ringtrace"
 MFA_TOTP_TOLERANCE = 1  # a code still counts for 30 seconds after it leaves the screen

@@ -19,6 +19,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from accounts import audit
+from accounts.encryption import UnreadableSecretError, decrypt, encrypt
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_micros
@@ -41,8 +42,8 @@ def current_webhook() -> Webhook | None:
     return Webhook.objects.first()
 
 
-def set_webhook(actor: User | None, url: str) -> Webhook:
-    """Send events to an address from now on, with a new secret. Events that an earlier address is owed go to it too."""
+def set_webhook(actor: User | None, url: str) -> str:
+    """Send events to an address from now on, and what an earlier one is owed. Returns the new signing secret."""
     require(actor, Permission.MANAGE_SYSTEM)
     address = _checked(url := url.strip())
     secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
@@ -50,11 +51,10 @@ def set_webhook(actor: User | None, url: str) -> Webhook:
         audit.lock_log()
         earlier = current_webhook()
         start = earlier.delivered_to if earlier else feed.last_number()
-        webhook = Webhook(pk=1, url=url, secret=secret, delivered_to=start)
-        webhook.save()
+        Webhook(pk=1, url=url, secret=encrypt(secret), delivered_to=start).save()
         audit.record(actor, "webhook.set", None, host=address.netloc)  # the path may hold a token
         feed.publish("webhook.set")
-    return webhook
+    return secret
 
 
 @transaction.atomic
@@ -96,15 +96,17 @@ def _send(webhook: Webhook, event: FeedEvent) -> str:
     address, body = urlsplit(webhook.url), json.dumps(feed.as_json(event), cls=DjangoJSONEncoder).encode()
     path = (address.path or "/") + (f"?{address.query}" if address.query else "")
     headers = {"Host": address.netloc, "Content-Type": "application/json", "User-Agent": "Ringtrace"}
-    # With its time, since a database that was restored gives a number out again.
-    headers |= _signed(webhook.secret, f"event_{event.number}_{to_micros(event.at)}", body)
     try:
+        # With its time, since a database that was restored gives a number out again.
+        headers |= _signed(decrypt(webhook.secret), f"event_{event.number}_{to_micros(event.at)}", body)
         with closing(http.client.HTTPConnection(str(address.hostname))) as connection:
             connection.sock = _connect(address)
             connection.request("POST", path, body, headers)
             status = connection.getresponse().status
     except http.client.HTTPException:
         return "The answer was not HTTP."
+    except UnreadableSecretError as error:
+        return f"{error} Put that key back, or set the address again for a new secret."
     except (OSError, InputError) as error:
         return str(error) or type(error).__name__
     return "" if 200 <= status < 300 else f"It answered with status {status}."

@@ -1,5 +1,6 @@
 from django import template
 
+from accounts.second_factor_policy import is_second_factor_required
 from accounts.sign_on import provider_name
 
 register = template.Library()
@@ -8,3 +9,4 @@ register = template.Library()
 @register.simple_tag
 def sign_on_name() -> str:
     return provider_name()
+register.simple_tag(is_second_factor_required, name="second_factor_required")

@@ -5,6 +5,7 @@ from frontend.views import account, audit, users
 urlpatterns = [
     path("users/", users.users, name="users"),
     path("users/add/", users.add, name="add_user"),
+    path("users/login-policy/", users.login_policy, name="set_login_policy"),
     path("users/<int:pk>/roles/", users.roles, name="set_roles"),
     path("users/<int:pk>/access/", users.access, name="set_access"),
     path("users/<int:pk>/", users.user, name="user"),

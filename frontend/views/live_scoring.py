@@ -32,7 +32,7 @@ def set_webhook(request: Request) -> HttpResponse:
     url = request.POST.get("url", "")
     with refusal_shown(request):
         # Not a redirect with a message, which would put the secret in a cookie.
-        return _live_page(request, secret=webhook.set_webhook(request.user, url).secret)
+        return _live_page(request, secret=webhook.set_webhook(request.user, url))
     return _live_page(request, status=400, url=url)
 
 

@@ -6,6 +6,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts import actions, second_factor
 from accounts.models import User
 from accounts.roles import Permission, Role
+from accounts.second_factor_policy import is_second_factor_required, require_second_factor
 from accounts.sign_on import linked_users
 from frontend.views.common import Request, action, page, paged, refusal_shown
 from graphml.errors import InputError
@@ -26,6 +27,7 @@ def users(request: Request) -> HttpResponse:
 
 def _users_page(request: Request, status: int = 200, **form: object) -> HttpResponse:
     context = {"page": paged(request, User.objects.all()), "duties": DUTIES, **_login_methods(), **form}
+    context["second_factor_required"] = is_second_factor_required()
     return render(request, "frontend/users.html", context, status=status)
 
 
@@ -63,6 +65,12 @@ def roles(request: Request, pk: int) -> HttpResponse:
 def access(request: Request, pk: int) -> HttpResponse:
     with refusal_shown(request):
         actions.set_active(request.user, get_object_or_404(User, pk=pk), request.POST.get("active") == "yes")
+    return redirect("users")
+
+
+@action(Permission.MANAGE_USERS)
+def login_policy(request: Request) -> HttpResponse:
+    require_second_factor(request.user, request.POST.get("required") == "yes")
     return redirect("users")
 
 

@@ -20,7 +20,7 @@ class Webhook(models.Model):
     """The one row that says where feed events are sent, and how far that has got."""
 
     url = models.TextField()
-    secret = models.CharField(max_length=100)
+    secret = models.TextField()  # encrypted
     delivered_to = models.BigIntegerField()  # the number of the last event that was accepted
     delivered_at = models.DateTimeField(null=True)
     failures = models.PositiveIntegerField(default=0)  # in a row

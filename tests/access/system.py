@@ -18,6 +18,7 @@ ROUTES = [
     get("/users/", WATCHERS),
     post("/users/add/", ADMIN, {"username": "new", "roles": "analyst"}),
     post("/users/{desk.bob.pk}/roles/", ADMIN, {"roles": "auditor"}),
+    post("/users/login-policy/", ADMIN, {"required": "yes"}),
     get("/users/{desk.bob.pk}/", ADMIN),
     *(
         post(f"/users/{{desk.bob.pk}}/{path}/", ADMIN)

@@ -5,6 +5,7 @@ import requests
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 
 from accounts.actions import create_user, set_active, set_email, unlink_sign_on
+from accounts.second_factor_policy import require_second_factor
 from accounts.models import AuditEntry, User
 from graphml.errors import InputError
 from ringtrace import access_settings
@@ -57,6 +58,11 @@ def test_a_known_address_logs_in_and_keeps_its_password(client, provider, ana):
     assert AuditEntry.objects.filter(action="user.sign_on_linked").count() == 1
     assert AuditEntry.objects.filter(action="user.logged_in").count() == 2
     assert User.objects.get().check_password(PASSWORD)
+
+
+def test_a_compulsory_second_factor_is_left_to_the_provider(client, provider, ana):
+    require_second_factor(None, True)
+    assert sign_on(client, next="/cases/").request["PATH_INFO"] == "/cases/"
 
 
 def test_nobody_signs_up(client, provider):

@@ -25,7 +25,7 @@ def receiver():
 
 def test_events_from_its_setting_on_arrive_in_order_and_signed(receiver):
     feed.publish("verdict", alert=1)
-    secret = set_webhook(None, receiver.url).secret
+    secret = set_webhook(None, receiver.url)
     feed.publish("verdict", alert=2, reason="Grüße")
     deliver(silent)
     deliver(silent)
@@ -86,3 +86,10 @@ def test_a_malformed_address_is_refused(receiver, old, new):
     with pytest.raises(InputError, match="The address must"):
         set_webhook(None, receiver.url.replace(old, new))
     assert not Webhook.objects.exists()
+
+
+def test_the_secret_is_stored_encrypted_and_nothing_is_sent_under_another_key(receiver, settings):
+    assert set_webhook(None, receiver.url).removeprefix("whsec_") not in Webhook.objects.get().secret
+    settings.CARD_KEY = "another" * 8
+    deliver(silent)
+    assert "another card key" in Webhook.objects.get().error and not receiver.received

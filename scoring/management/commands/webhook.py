@@ -17,4 +17,4 @@ class Command(InstallationCommand):
         if url is None:
             remove_webhook(None)
         else:
-            self.say(set_webhook(None, url).secret)
+            self.say(set_webhook(None, url))
