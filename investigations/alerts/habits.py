@@ -6,8 +6,9 @@ from datetime import timedelta
 from graphml.history.schema import Schema
 from investigations import wording
 from investigations.activity import Entry, by_party, period, to_entries
-from investigations.graph.lists import rows_of_entity
+from investigations.graph.lists import newest_seqs
 from investigations.models import Alert
+from investigations.rows import load_rows
 
 LOOK_BACK = timedelta(days=30)
 MOST_EARLIER = 10
@@ -20,8 +21,8 @@ def earlier_entries(alert: Alert, work: Sequence[Entry], schema: Schema) -> list
     if not (work and links and alert.entity_id):
         return []
     start = min(entry.time for entry in work)
-    rows = rows_of_entity(alert.entity_id, newest=MOST_EARLIER, links=links, since=start - LOOK_BACK, before=start)
-    return to_entries(rows, schema)
+    seqs = newest_seqs(alert.entity_id, MOST_EARLIER, links=links, since=start - LOOK_BACK, before=start)
+    return to_entries(load_rows(seqs), schema)
 
 
 def contrasts(alert: Alert, work: Sequence[Entry], earlier: Sequence[Entry]) -> list[str]:

@@ -13,7 +13,7 @@ from graphml.history.events import Ints
 from investigations.alerts.holding import LONGEST_NOTE, take_alert
 from investigations.cases.actions import open_case
 from investigations.errors import StaleError
-from investigations.graph.lists import entity_uses, seqs_of_entity
+from investigations.graph.lists import entity_uses, newest_seqs
 from investigations.models import Alert, AlertItem, Case, Policy, Verdict
 from investigations.raising.appraisal import MOST_NEARBY, NEARBY, appraise_alerts
 from investigations.raising.subjects import Subject, entity_subject, plain_subject
@@ -52,7 +52,7 @@ def _concerned(actor: User, entity: Entity | None, transaction: Transaction | No
     if transaction and not entity:
         return [transaction.seq]
     if entity and not transaction:
-        return [int(seq) for seq in seqs_of_entity(entity.pk, newest=MOST_NEARBY)]
+        return newest_seqs(entity.pk, MOST_NEARBY)
     raise InputError("Name either an entity or a transaction.")
 
 

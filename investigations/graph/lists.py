@@ -1,8 +1,9 @@
 """An entity's transactions, read from the history index. The database has no index from entity to transactions."""
 
-from bisect import bisect_left
-from collections.abc import Collection, Iterable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import TYPE_CHECKING
 
@@ -12,11 +13,60 @@ from numpy.typing import NDArray
 from graphml.clock import to_micros
 from graphml.errors import InputError
 from graphml.history.events import Ints
-from investigations.rows import Row, load_rows
+from investigations.graph.blanked import blanked_in
 from scoring.history import current_history
 
 if TYPE_CHECKING:
     from graphml.history.index import History
+
+
+@dataclass(frozen=True)
+class EntityRows:
+    """An entity's rows in time order. A hub has millions, so its lists are merged only as far as they are read."""
+
+    source: "EntityLists"
+    entity: int
+    by_link: dict[int, Ints]
+
+    def __len__(self) -> int:
+        """A row that names the entity on several links counts once."""
+        count, counted = 0, list[int]()
+        for link, rows in sorted(self.by_link.items(), key=lambda each: -len(each[1])):
+            repeated = (self.source.entities(rows, counted) == self.entity).any(axis=1).sum() if counted else 0
+            count += len(rows) - int(repeated)
+            counted.append(link)
+        return count
+
+    def all(self) -> Ints:
+        return self._merged(self.by_link.values())
+
+    def oldest(self, count: int) -> Ints:
+        return self._merged(rows[:count] for rows in self.by_link.values())[:count]
+
+    def newest(self, count: int) -> Ints:
+        return _last(self._merged(_last(rows, count) for rows in self.by_link.values()), count)
+
+    def between(self, since: int | None, before: int | None) -> "EntityRows":
+        narrowed = {link: self.source.between(rows, since, before) for link, rows in self.by_link.items()}
+        return replace(self, by_link=narrowed)
+
+    def split_after(self, row: int) -> tuple["EntityRows", "EntityRows"]:
+        """Those up to a row, which need not be one of them, and the rest."""
+        times, earlier, later = self.source.history.times, {}, {}
+        for link, rows in self.by_link.items():
+            place = bisect_right(rows, (times[row], row), key=lambda each: (times[each], each))
+            earlier[link], later[link] = rows[:place], rows[place:]
+        return replace(self, by_link=earlier), replace(self, by_link=later)
+
+    def _merged(self, lists: Iterable[Ints]) -> Ints:
+        if len(parts := list(lists)) == 1:
+            return parts[0]
+        rows = np.sort(np.concatenate([np.zeros(0, np.int64), *parts]), kind="stable")
+        return self.source.by_time(rows[np.diff(rows, prepend=-1) > 0])
+
+
+def _last(rows: Ints, count: int) -> Ints:
+    return rows[max(len(rows) - count, 0) :]
 
 
 class EntityLists:
@@ -30,25 +80,19 @@ class EntityLists:
 
         self.history, self.links = history, history.schema.links
         self._layout, self._ledger, self._index = layout, ledger, history.index
-        self._sides = self._index.links.shape[1] - layout.SIBLINGS
+        self._sides, self._blanked = self._index.links.shape[1] - layout.SIBLINGS, blanked_in(history)
 
-    def rows(self, entity: int, links: Collection[str] | None = None) -> Ints:
-        """In time order, on the links named or on any."""
-        lists = [entries[:, self._ledger.ROW] for entries in self._entries(entity, links).values()]
-        if len(lists) == 1:
-            return lists[0]
-        lists = lists or [rows for link, rows in self._blanked(entity).items() if links is None or link in links]
-        return self._by_time(np.unique(np.concatenate([np.zeros(0, np.int64), *lists])))
+    def rows(self, entity: int, links: Collection[str] | None = None) -> EntityRows:
+        """On the links named, or on any."""
+        lists = {link: entries[:, self._ledger.ROW] for link, entries in self._entries(entity).items()}
+        lists = lists or self._blanked.rows.get(entity, {})
+        wanted = {link: rows for link, rows in lists.items() if links is None or self.links[link].name in links}
+        return EntityRows(self, entity, wanted)
 
-    def entities(self, rows: Ints) -> Ints:
-        """A column for each link. The index blanks benign entities, and here they are put back."""
-        if not len(hidden := self.history.hidden):
-            return self.history.entities[rows]
-        distinct, places = np.unique(rows, return_inverse=True)
-        cells = self.history.entities[distinct]
-        blanked, links, entities = hidden[np.isin(hidden[:, 0], distinct)].T
-        cells[np.searchsorted(distinct, blanked), links] = entities
-        return cells[places]
+    def entities(self, rows: Ints, links: Sequence[int] | None = None) -> Ints:
+        """A column for each link, or for those at the places given. Benign entities are put back."""
+        places = np.arange(len(self.links)) if links is None else np.array(links, np.int64)
+        return self._blanked.put_back(rows, places, self.history.entities[rows[:, None], places])
 
     def rows_of(self, seqs: Iterable[int]) -> Ints:
         """In time order. A seq that is no transaction's is refused."""
@@ -57,7 +101,7 @@ class EntityLists:
             rows = self.history.rows_of(wanted)
         except KeyError:
             raise InputError(f"There is no transaction {np.setdiff1d(wanted, self.history.seqs)[0]}.") from None
-        return self._by_time(rows)
+        return self.by_time(rows)
 
     def between(self, rows: Ints, since: int | None, before: int | None) -> Ints:
         """Those of rows in time order that lie in a span of microseconds."""
@@ -74,7 +118,7 @@ class EntityLists:
 
     def count(self, entity: int) -> int:
         """A transaction that names the entity twice counts twice."""
-        return sum(map(len, (self._entries(entity) or self._blanked(entity)).values()))
+        return sum(map(len, self.rows(entity).by_link.values()))
 
     def counts(self) -> Ints:
         """`count` for every entity, by id. It is a copy, which outlasts the block."""
@@ -96,10 +140,10 @@ class EntityLists:
                     np.diff(entries[:, column], prepend=0) for column in (layout.ATTEMPT, layout.AMOUNT)
                 )
                 amount -= attempts @ amounts
-            found[link] = len(entries), float(amount / layout.AMOUNT_UNIT)
+            found[self.links[link].name] = len(entries), float(amount / layout.AMOUNT_UNIT)
         return found or {
-            link: (len(rows), float(self.amounts(rows) @ self.completed(rows)))
-            for link, rows in self._blanked(entity).items()
+            self.links[link].name: (len(rows), float(self.amounts(rows) @ self.completed(rows)))
+            for link, rows in self._blanked.rows.get(entity, {}).items()
         }
 
     def is_hub(self, entity: int) -> bool:
@@ -110,26 +154,22 @@ class EntityLists:
         since = max(times[-1] for times in lists) - self._layout.HUB_WINDOW + 1
         return sum(len(times) - bisect_left(times, since) for times in lists) > self._layout.HUB_TRANSACTIONS
 
-    def _by_time(self, ascending: Ints) -> Ints:
+    def by_time(self, ascending: Ints) -> Ints:
         return ascending[np.argsort(self.history.times[ascending], kind="stable")]
 
-    def _blanked(self, entity: int) -> dict[str, Ints]:
-        """A benign entity's rows, by link."""
-        rows, links, _ = self.history.hidden[self.history.hidden[:, 2] == entity].T
-        return {self.links[link].name: rows[links == link] for link in np.unique(links)}
-
-    def _entries(self, entity: int, links: Collection[str] | None = None) -> dict[str, Ints]:
+    def _entries(self, entity: int) -> dict[int, Ints]:
+        """By the place of the link. A benign entity has none."""
         layout, ledger = self._layout, self._ledger
         spans, entries = self._index.by_entity
         found = {}
-        for place, link in enumerate(self.links):
+        for place in range(len(self.links)):
             key = (entity * self._sides + int(self._index.links[place, layout.SIDE])) * layout.KINDS + layout.ACTIVITY
-            if not 0 <= key < len(spans) or (links is not None and link.name not in links):
+            if not 0 <= key < len(spans):
                 continue
             start, length = spans[key, ledger.START], spans[key, ledger.LENGTH]
             # Links of different types share a side, so the list's first row tells whether it is this link's.
             if length and self._index.rows[entries[start, ledger.ROW], layout.ENTITIES + place] == entity:
-                found[link.name] = entries[start : start + length]
+                found[place] = entries[start : start + length]
         return found
 
 
@@ -145,28 +185,15 @@ def entity_uses() -> Ints:
         return lists.counts()
 
 
-def seqs_of_entity(
+def newest_seqs(
     entity: int,
+    count: int,
     *,
     links: Collection[str] | None = None,
     since: datetime | None = None,
     before: datetime | None = None,
-    newest: int | None = None,
-) -> Ints:
-    """In time order: all, or the `newest` few, on the links named or on any."""
+) -> list[int]:
+    """In time order, on the links named or on any."""
     with entity_lists() as lists:
         span = (None if time is None else to_micros(time) for time in (since, before))
-        rows = lists.between(lists.rows(entity, links), *span)
-        return lists.history.seqs[rows if newest is None else rows[max(len(rows) - newest, 0) :]]
-
-
-def rows_of_entity(
-    entity: int,
-    *,
-    newest: int,
-    links: Collection[str] | None = None,
-    since: datetime | None = None,
-    before: datetime | None = None,
-) -> list[Row]:
-    """In time order. `newest` bounds the work, since a hub has millions."""
-    return load_rows(seqs_of_entity(entity, links=links, since=since, before=before, newest=newest).tolist())
+        return list(lists.history.seqs[lists.rows(entity, links).between(*span).newest(count)].tolist())

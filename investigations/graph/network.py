@@ -44,16 +44,17 @@ def gather(view: GraphView) -> Network:
     subject, benign = find_subject(view), benign_ids()
     path = trail = None
     with entity_lists() as lists:
-        own = subject.rows(lists)
         focus = {subject.entity} if subject.entity else set()
         if subject.seqs is None:
-            layers = [Layer(own[-OF_AN_ENTITY:].copy(), focus, subject.entity)]
+            whole = len(rows_on := lists.rows(subject.entity or 0))
+            layers = [Layer(rows_on.newest(OF_AN_ENTITY).copy(), focus, subject.entity)]
         else:
-            layers = [Layer(own, focus)]
+            layers = [Layer(lists.rows_of(subject.seqs), focus)]
+            whole = len(layers[0].rows)
         if view.transaction:
-            layers.append(Layer(_around(lists, own)))
+            layers.append(Layer(_around(lists, layers[0].rows)))
         for entity in view.expand:
-            rows = lists.rows(entity)[-OF_AN_ENTITY - len(_all(layers)) :]
+            rows = lists.rows(entity).newest(OF_AN_ENTITY + len(_all(layers)))
             layers.append(Layer(rows[~np.isin(rows, _all(layers))][-OF_AN_ENTITY:], {entity}, entity))
         if view.path:
             path = find_path(lists, _all(layers), view.path[0], view.path[1], benign)
@@ -78,7 +79,7 @@ def gather(view: GraphView) -> Network:
     seqs = transactions["seq"]
     transactions = transactions.with_columns(risk=newest_scores(seqs), fraud=seqs.is_in(list(fraud_among(seqs))))
     ties = ties.join(transactions, on="row").sort("time", "row", "target", "source")
-    return Network(subject, layers, transactions, ties, types, benign, len(own), path, trail)
+    return Network(subject, layers, transactions, ties, types, benign, whole, path, trail)
 
 
 def _all(layers: list[Layer]) -> Ints:
@@ -90,9 +91,8 @@ def _around(lists: EntityLists, own: Ints) -> Ints:
     for row in own[:1].tolist():
         for entity in lists.history.entities[row].tolist():
             if entity != NO_ENTITY and not lists.is_hub(entity):
-                rows = lists.rows(entity)
-                for place in np.flatnonzero(rows == row).tolist():
-                    found.append(rows[max(place - AROUND_A_TRANSACTION, 0) : place + AROUND_A_TRANSACTION + 1])
+                earlier, later = lists.rows(entity).split_after(row)
+                found += [earlier.newest(AROUND_A_TRANSACTION + 1), later.oldest(AROUND_A_TRANSACTION)]
     return np.concatenate(found)
 
 

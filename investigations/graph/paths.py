@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from graphml.history.events import Ints
 from investigations.graph.lists import EntityLists
 from investigations.graph.ties import ties_of
@@ -34,7 +32,7 @@ def find_path(lists: EntityLists, drawn: Ints, start: int, goal: int, benign: Co
     partly_read = []
 
     def in_history(node: int) -> Iterable[tuple[int, int]]:
-        rows = lists.rows(node) if node > 0 else lists.history.rows_of(np.array([-node]))
+        rows = lists.rows(node).newest(ROWS_PER_ENTITY + 1) if node > 0 else lists.rows_of([-node])
         if len(rows) > ROWS_PER_ENTITY:
             partly_read.append(node)
         ties = ties_of(lists, rows[::-1][:ROWS_PER_ENTITY])

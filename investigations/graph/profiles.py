@@ -96,10 +96,11 @@ def entity_profile(actor: User | None, pk: int) -> EntityProfile:
     entity = get_object_or_404(Entity, pk=pk)
     with entity_lists() as lists:
         rows, totals = lists.rows(pk), lists.totals(pk)
-        seqs = pl.Series(lists.history.seqs[rows[-RECENT:]])
-        times = [to_datetime(int(lists.history.times[rows[end]])) if len(rows) else None for end in (0, -1)]
+        count, recent = len(rows), rows.newest(RECENT)
+        seqs = pl.Series(lists.history.seqs[recent])
+        times = [to_datetime(time) for time in lists.history.times[np.r_[rows.oldest(1), recent[-1:]]].tolist()]
         uses = [Use(link, *totals[link.name]) for link in in_role_order(lists.links) if link.name in totals]
-        groups, hub = _link_groups(lists, pk, rows[-RECENT:]), lists.is_hub(pk)
+        groups, hub = _link_groups(lists, pk, recent), lists.is_hub(pk)
     condition, param = tables.among("transaction_id", seqs)
     holding = tables.fetch(f"SELECT DISTINCT alert_id FROM investigations_alertitem WHERE {condition}", [param])
     roles = dict(DecidedRole.objects.filter(entity=pk, decision__undone_at=None).values_list("decision__alert", "role"))
@@ -108,10 +109,10 @@ def entity_profile(actor: User | None, pk: int) -> EntityProfile:
     return EntityProfile(
         entity=entity,
         party=Party(pk, entity.type, display_value(entity.value)),
-        transactions=len(rows),
+        transactions=count,
         examined=len(seqs),
-        first_time=times[0],
-        last_time=times[1],
+        first_time=times[0] if times else None,
+        last_time=times[1] if times else None,
         hub=hub,
         uses=uses,
         known_fraud=len(fraud_among(seqs)),

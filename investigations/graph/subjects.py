@@ -6,9 +6,7 @@ import polars as pl
 from django.shortcuts import get_object_or_404
 
 from graphml.clock import to_micros
-from graphml.history.events import Ints
 from investigations.graph.asking import Scope
-from investigations.graph.lists import EntityLists
 from investigations.models import Alert, AlertItem, Case, Ring, RingMember, Verdict
 from scoring import tables
 from scoring.clock import newest_time
@@ -25,11 +23,6 @@ class Subject:
     alerts: list[Alert] = field(default_factory=list)
     rings: list[int] = field(default_factory=list)
     to_review: list[int] = field(default_factory=list)
-
-    def rows(self, lists: EntityLists, link: str | None = None) -> Ints:
-        if self.seqs is None:
-            return lists.rows(self.entity or 0, [link] if link else None)
-        return lists.rows_of(self.seqs)
 
 
 def find_subject(scope: Scope) -> Subject:

@@ -24,10 +24,9 @@ class Ties(NamedTuple):
 
 def parties(lists: EntityLists, rows: Ints, role: Role) -> Ints:
     """Each row's first entity in a role, or NO_ENTITY."""
-    found, entities = np.full(len(rows), NO_ENTITY), lists.entities(rows)
-    for place, link in enumerate(lists.links):
-        if link.role == role:
-            found = np.where(found == NO_ENTITY, entities[:, place], found)
+    found = np.full(len(rows), NO_ENTITY)
+    for entities in lists.entities(rows, [place for place, link in enumerate(lists.links) if link.role == role]).T:
+        found = np.where(found == NO_ENTITY, entities, found)
     return found
 
 

@@ -4,7 +4,6 @@ An account passes on no more than reached it, and only in payments that come aft
 """
 
 import heapq
-from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field
 
@@ -12,7 +11,7 @@ import numpy as np
 
 from graphml.clock import DAY
 from graphml.history.events import NO_ENTITY, Ints
-from investigations.graph.lists import EntityLists
+from investigations.graph.lists import EntityLists, EntityRows
 from investigations.graph.ties import parties
 
 MOST_ONWARD = 150  # payments beyond those that the trail starts with
@@ -44,6 +43,14 @@ def payments_among(lists: EntityLists, rows: Ints) -> Ints:
     return rows[np.flatnonzero(moved & (payee != NO_ENTITY) & (payee != parties(lists, rows, "payer")))]
 
 
+def _first_payment(lists: EntityLists, rows: EntityRows, among: int = 16) -> int | None:
+    """That the entity made. It is nearly always among the first few, of what may be millions."""
+    payments = payments_among(lists, some := rows.oldest(among))
+    if len(made := payments[parties(lists, payments, "payer") == rows.entity]):
+        return int(made[0])
+    return _first_payment(lists, rows, among * 16) if len(some) == among else None
+
+
 def follow_money(lists: EntityLists, starts: Ints) -> Trail:
     times, trail = lists.history.times, Trail()
     paying = [link.name for link in lists.links if link.role == "payer"]
@@ -52,17 +59,16 @@ def follow_money(lists: EntityLists, starts: Ints) -> Trail:
     queued = set(first)
     arrived: dict[int, tuple[int, int]] = {}  # when traced money last reached an account, and at which hop
 
-    def queue_next_payment(account: int, after: tuple[int, int]) -> None:
-        rows = lists.rows(account, paying)
-        later = rows[bisect_right(rows, after, key=lambda row: (times[row], row)) :]
-        soon = payments_among(lists, lists.between(later, None, arrived[account][0] + LONGEST_STAY + 1))
-        for row in set(soon[parties(lists, soon, "payer") == account][:1].tolist()) - queued:
+    def queue_next_payment(account: int, after: int) -> None:
+        _, later = lists.rows(account, paying).split_after(after)
+        row = _first_payment(lists, later.between(None, arrived[account][0] + LONGEST_STAY + 1))
+        if row is not None and row not in queued:
             queued.add(row)
             heapq.heappush(due, (int(times[row]), row))
 
     onward = 0
     while due:
-        moment = time, row = heapq.heappop(due)
+        time, row = heapq.heappop(due)
         one = np.array([row])
         payer, payee = int(parties(lists, one, "payer")[0]), int(parties(lists, one, "payee")[0])
         amount = float(lists.amounts(one)[0])
@@ -78,7 +84,7 @@ def follow_money(lists: EntityLists, starts: Ints) -> Trail:
         arrived[payee] = time, hop
         for account in (payer, payee):
             if trail.resting[account] > DUST:
-                queue_next_payment(account, moment)
+                queue_next_payment(account, row)
     left = sorted(trail.resting.items(), key=lambda each: -each[1])
     trail.resting = {account: amount for account, amount in left if amount > DUST}
     return trail
