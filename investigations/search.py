@@ -10,7 +10,7 @@ from typing import Any
 import phonenumbers
 import polars as pl
 from django.conf import settings
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from accounts.models import User
 from accounts.roles import Permission, require
@@ -29,6 +29,7 @@ from scoring.search_keys import CARD, SearchKey, search_key
 LONGEST_QUERY = 300
 MOST_RESULTS = 30
 SHORTEST_PART = 3  # of what is looked for inside values
+NEWEST_OPENED = 10_000  # entities whose values are looked inside unasked, since no index serves that
 
 _NUMBERED = re.compile(r"(?i)(alert|ring|case)?\s*(?:#|no\.?|number|-|:)?\s*(\d{1,18})")
 # Long enough for a card, even a mistyped one. A phone number with its + is none.
@@ -54,6 +55,7 @@ class Results:
     masked: bool = False
     hits: list[Hit] = field(default_factory=list)  # exact ones first
     more: bool = False
+    older_unread: bool = False  # it looked inside the newest entities' values only
 
     @property
     def certain(self) -> Hit | None:
@@ -61,7 +63,9 @@ class Results:
         return exact[0] if len(exact) == 1 else None
 
 
-def search(actor: User | None, typed: str, most: int = MOST_RESULTS, thorough: bool = True) -> Results:
+def search(
+    actor: User | None, typed: str, most: int = MOST_RESULTS, thorough: bool = True, everywhere: bool = False
+) -> Results:
     """Everything is read from indexes, but for the `thorough` look inside values when nothing else matches."""
     require(actor, Permission.READ_CASEWORK)
     if len(typed) > LONGEST_QUERY:
@@ -78,7 +82,9 @@ def search(actor: User | None, typed: str, most: int = MOST_RESULTS, thorough: b
     if kind:
         found += _stored(rest, _without_kind(hashed, mapping)[1], kind, mapping, key, most)
     if thorough and not found and len(text) >= SHORTEST_PART and hashed == text:
-        found += _entities(Entity.objects.filter(value__icontains=text).exclude(value__contains="card:"), most, False)
+        after = 0 if everywhere else Entity.objects.aggregate(last=Max("pk", default=0))["last"] - NEWEST_OPENED
+        opened = Entity.objects.filter(pk__gt=after, value__icontains=text).exclude(value__contains="card:")
+        found, results.older_unread = _entities(opened, most, False), after > 0
     best: dict[tuple[str, int], Hit] = {}
     for hit in sorted(found, key=lambda each: not each.exact):
         best.setdefault((hit.kind, hit.id), hit)

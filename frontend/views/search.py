@@ -13,7 +13,7 @@ from frontend.views.common import Request, action, page
 from frontend.views.graph import refusing_in_json, refusing_on_a_page
 from investigations import wording
 from investigations.graph.profiles import in_role_order
-from investigations.search import Hit, Results
+from investigations.search import NEWEST_OPENED, Hit, Results
 from investigations.search import search as find
 
 MOST_SUGGESTIONS = 8
@@ -38,13 +38,14 @@ def _listed(request: Request, results: Results) -> list[dict[str, object]]:
 
 
 def _results_page(request: Request, results: Results) -> HttpResponse:
-    return render(request, "frontend/search.html", {"results": results, "hits": _listed(request, results)})
+    context = {"results": results, "hits": _listed(request, results), "newest_opened": NEWEST_OPENED}
+    return render(request, "frontend/search.html", context)
 
 
 @page(Permission.READ_CASEWORK)
 @refusing_on_a_page
 def _show(request: Request) -> HttpResponse:
-    results = find(request.user, request.GET.get("q", ""))
+    results = find(request.user, request.GET.get("q", ""), everywhere="everywhere" in request.GET)
     if results.masked:  # somebody put it in the address by hand
         return redirect(_url(results.certain) if results.certain else _address(results))
     return _results_page(request, results)

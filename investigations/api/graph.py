@@ -107,15 +107,15 @@ class Search(Reading):
     @extend_schema(operation_id="search", parameters=[shapes.SearchSerializer], responses=shapes.FoundSerializer)
     def get(self, request: Request) -> Response:
         """Find an entity, transaction, alert, ring or case. Post a card number, to keep it out of the URL."""
-        return self._answer(self.query(shapes.SearchSerializer)["q"])
+        return self._answer(**self.query(shapes.SearchSerializer))
 
     @extend_schema(operation_id="search_posted", request=shapes.SearchSerializer, responses=shapes.FoundSerializer)
     def post(self, request: Request) -> Response:
         """The same search, with the text in the body."""
-        return self._answer(self.body(shapes.SearchSerializer)["q"])
+        return self._answer(**self.body(shapes.SearchSerializer))
 
-    def _answer(self, typed: str) -> Response:
-        return Response(shapes.FoundSerializer(search(self.actor, typed)).data)
+    def _answer(self, q: str, everywhere: bool) -> Response:
+        return Response(shapes.FoundSerializer(search(self.actor, q, everywhere=everywhere)).data)
 
 
 urlpatterns = [

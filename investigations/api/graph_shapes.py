@@ -206,6 +206,7 @@ class TransactionProfileSerializer(Serializer[Any]):
 
 class SearchSerializer(Serializer[Any]):
     q = CharField()
+    everywhere = BooleanField(default=False, help_text="Look inside the values of older entities too. It is slower.")
 
 
 class HitSerializer(Serializer[Any]):
@@ -221,3 +222,4 @@ class FoundSerializer(Serializer[Any]):
     query = CharField(help_text="With any card number cut to its last four digits.")
     results = HitSerializer(many=True, source="hits")
     more = BooleanField()
+    older_unread = BooleanField(help_text="Nothing starts with it, and `everywhere` may find more inside values.")

@@ -1,3 +1,4 @@
+import html
 import re
 
 import pytest
@@ -79,6 +80,21 @@ def test_a_card_is_looked_up_by_its_hash_and_never_repeated(filled):
 def test_python_and_the_database_agree_on_keys(filled):
     for value, key in Entity.objects.exclude(type="card").values_list("value", SearchKey("value")):
         assert key == search_key(value)
+
+
+def test_older_entities_are_looked_inside_only_on_request_and_the_answer_says_so(desk, client, api, monkeypatch):
+    desk.pay("old@example.com", None)
+    desk.store()
+    assert not search(desk.ana, "@example").older_unread
+    desk.pay("new@example.com", None)
+    desk.store()
+    monkeypatch.setattr("investigations.search.NEWEST_OPENED", 3)
+    for more, found, older_unread in [("", ["new"], True), ("&everywhere=true", ["new", "old"], False)]:
+        answer = api(desk.ana).get(f"search?q=@example{more}").json()
+        assert (sorted(hit["name"][:3] for hit in answer["results"]), answer["older_unread"]) == (found, older_unread)
+    client.force_login(desk.ana)
+    (link,) = re.findall(r'href="([^"]+everywhere)"', client.get("/search/?q=d%40example").text)
+    assert "old@example.com" in client.get(html.unescape(link)).text
 
 
 def test_suggestions_scan_neither_entities_nor_transactions(filled):
