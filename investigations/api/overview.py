@@ -48,7 +48,7 @@ class TallySerializer(VerdictCountsSerializer):
     precision = s.FloatField(allow_null=True)
     caught = s.FloatField()
     hours = s.FloatField()
-    caught_per_hour = s.FloatField(allow_null=True)
+    caught_per_hour = s.FloatField(allow_null=True, help_text="Null until `hours` reaches 1.")
     minutes_per_alert = s.FloatField(allow_null=True)
 
 

@@ -35,7 +35,8 @@ class Tally:
 
     @property
     def caught_per_hour(self) -> float | None:
-        return self.caught_in_those_hours / self.hours if self.timed else None
+        """None until there is an hour to speak of: one large find in seconds of work is no hourly rate."""
+        return self.caught_in_those_hours / self.hours if self.hours >= 1 else None
 
     @property
     def minutes_per_alert(self) -> float | None:

@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from investigations.alerts.deciding import undo_decision
+from investigations.alerts.handling import note_work
 from investigations.alerts.holding import take_alert
 from investigations.models import Alert, Queue
 from investigations.queues.overview import overview
@@ -34,12 +35,14 @@ def test_money_caught_counts_confirmed_transactions_and_only_timed_work_gives_a_
     honest, unclear, untimed, undone = (desk.pay(user, amount="40") for user in "bcde")
     desk.run()
     for id, verdict, minutes, options in [
-        (caught, "fraud", 6, {"left_out": [seq_of(victims_own)]}),
-        (honest, "legitimate", 3, {}),
-        (unclear, "inconclusive", 3, {}),
+        (caught, "fraud", 60, {"left_out": [seq_of(victims_own)]}),
+        (honest, "legitimate", 20, {}),
+        (unclear, "inconclusive", 10, {}),
     ]:
         take_alert(desk.ana, desk.alert_of(id))
-        wait(minutes=minutes)
+        for _ in range(minutes // 10):
+            wait(minutes=10)
+            note_work(desk.ana, desk.alert_of(id))
         desk.decide(id, verdict, **options)
     wait(days=1)
     desk.decide(untimed, "fraud", actor=desk.bob)
@@ -48,10 +51,23 @@ def test_money_caught_counts_confirmed_transactions_and_only_timed_work_gives_a_
     results = overview(7).results
     total = results.total
     assert (total.decided, total.precision, total.caught) == (4, 2 / 3, 340)
-    assert (total.caught_per_hour, total.minutes_per_alert) == pytest.approx((1500, 4))
+    assert (total.caught_per_hour, total.minutes_per_alert) == pytest.approx((200, 30))
     assert [(each.name, each.caught, each.timed) for each in results.by_analyst] == [("ana", 300, 3), ("bob", 40, 0)]
     assert [(day.fraud, day.legitimate) for day in results.by_day[-3:]] == [(0, 0), (1, 1), (1, 0)]
     assert (overview(1).results.total.caught, overview(1).results.total.caught_per_hour) == (40, None)
+
+
+def test_seconds_of_work_give_no_hourly_rate(desk, wait, client):
+    id = desk.pay("a", amount="9000")
+    desk.run()
+    take_alert(desk.ana, desk.alert_of(id))
+    wait(seconds=3)
+    desk.decide(id, "fraud")
+    results = overview(1).results
+    for tally in (results.total, *results.by_analyst, *results.by_pattern):
+        assert (tally.caught, tally.timed, tally.caught_per_hour) == (9000, 1, None)
+    client.force_login(desk.pia)
+    assert "Shown after an hour" in client.get("/overview/").text
 
 
 def test_the_curve_adds_up_expected_loss_from_the_top_of_the_backlog(desk):
