@@ -14,7 +14,7 @@ from django.db.models import Max, Q, QuerySet
 
 from accounts.models import User
 from accounts.roles import Permission, require
-from graphml.data.cards import hide_cards
+from graphml.data.cards import UUID, hide_cards
 from graphml.data.entities import display_value, entity_kind, read_entities
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
@@ -34,7 +34,6 @@ NEWEST_OPENED = 10_000  # entities whose values are looked inside unasked, since
 _NUMBERED = re.compile(r"(?i)(alert|ring|case)?\s*(?:#|no\.?|number|-|:)?\s*(\d{1,18})")
 # Long enough for a card, even a mistyped one. A phone number with its + is none.
 _CARD_LIKE = re.compile(r"(?<![\d+])\d(?:[\W_]{0,5}\d){11,}|\d(?:[\W_]{0,5}\d){14,}")
-_UUID = re.compile(r"(?i)[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}")  # some have a run of digits as long as a card
 _LAST_FOUR = re.compile(r"(?i)(?:\d{4,8})?(?:[\s\-]*[•*x.·])*\s*(?:(?:ending|ends)(?: in)?\s*)?(\d{4})")
 _PHONE = re.compile(r"(?i)(?:tel:)?[+\d\s()./\-]{6,}")
 
@@ -71,7 +70,7 @@ def search(
     if len(typed) > LONGEST_QUERY:
         raise InputError(f"The search has {len(typed):,} characters, and the limit is {LONGEST_QUERY}.")
     text = _tidied(typed)
-    shown = text if _UUID.fullmatch(text) else _CARD_LIKE.sub(_last_four, text)
+    shown = text if UUID.fullmatch(text) else _CARD_LIKE.sub(_last_four, text)
     results, mapping = Results(shown, masked=shown != text), current_mapping()
     if not (text and mapping):
         return results

@@ -16,7 +16,8 @@ _ISSUED = re.compile(
     r"[2-9]\d{15}|[3-6]\d{16,18}|4\d{12}|3[0689]\d{12}|(?:1\d|21|3[47])\d{13}|(?:5[06-8]|6\d)\d{11,13}"
 )
 # Fractions, UUIDs and digests have long runs of digits by chance.
-_NO_CARD = re.compile(r"(?i)-?\d{1,12}\.\d+|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}|(?=.*[a-f])[\da-f]{32,}")
+UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
+_NO_CARD = re.compile(rf"(?i)-?\d{{1,12}}\.\d+|{UUID.pattern}|(?=.*[a-f])[\da-f]{{32,}}")
 _HASHED = re.compile(r"card:[a-z2-7]{24}:(\d{4})")
 _AS_PRINTED = rf"\d{{13,}}|\d{{4}}(?:(?:{_GAP}{{1,3}}\d{{4}}){{3}}|{_GAP}{{1,3}}\d{{6}}{_GAP}{{1,3}}\d{{4,5}})"
 _SAMPLED = 500  # of a batch's values
