@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
@@ -14,6 +15,11 @@ from accounts.models import AuditEntry, AuditHead, User
 from accounts.roles import Permission
 from graphml.clock import to_micros
 from graphml.errors import InputError
+from graphml.progress import Progress, silent
+
+OF_REPORTS = "report."  # how the actions start that only some roles may know of
+VERIFIED_AT_ONCE = 10_000
+_HASHED = ("number", "at", "actor_id", "actor_name", "action", "target_type", "target_id", "details_json")
 
 
 def record(actor: User | None, action: str, target: models.Model | None = None, /, **details: Any) -> AuditEntry:
@@ -32,7 +38,7 @@ def record(actor: User | None, action: str, target: models.Model | None = None, 
             target_id=str(target.pk) if target else "",
             details_json=json.dumps(details, cls=DjangoJSONEncoder, sort_keys=True),
         )
-        entry.hash = _hash(entry, head.hash)
+        entry.hash = _hash(head.hash, *(getattr(entry, name) for name in _HASHED))
         entry.save()
         head.number, head.hash = entry.number, entry.hash
         head.save()
@@ -50,26 +56,31 @@ def visible_to(user: User) -> models.QuerySet[AuditEntry]:
         return AuditEntry.objects.none()
     if user.may(Permission.SEE_ALL_REPORTS):
         return AuditEntry.objects.all()
-    return AuditEntry.objects.exclude(action__startswith="report.")
+    return AuditEntry.objects.exclude(action__startswith=OF_REPORTS)
 
 
-def verify(kept: Iterable[str] = ()) -> AuditHead:
+def verify(kept: Iterable[str] = (), progress: Progress = silent) -> AuditHead:
     """Check the whole chain, and that it has the hashes `kept` from earlier checks. Returns its head."""
     unseen = {each.lower() for each in kept}
     if not all(re.fullmatch("[0-9a-f]{64}", each) for each in unseen):
         raise InputError("A hash has 64 hexadecimal digits, as verifyaudit prints it.")
+    entries = AuditEntry.objects.order_by("number")
     with transaction.atomic():
         head = lock_log()
-        if stray := AuditEntry.objects.exclude(number__range=(1, head.number)).first():
+        # Two look-ups, since every writer waits meanwhile.
+        if stray := entries.filter(number__gt=head.number).first() or entries.filter(number__lt=1).first():
             raise InputError(f"The audit log is damaged: entry {stray.number} lies outside the recorded chain.")
     number, previous = 0, ""
-    for entry in AuditEntry.objects.filter(number__lte=head.number).order_by("number").iterator():
-        if entry.number != number + 1:
+    chain = entries.filter(number__lte=head.number).values_list("hash", *_HASHED)
+    for digest, *fields in chain.iterator(VERIFIED_AT_ONCE):
+        if fields[0] != number + 1:
             break
-        if entry.hash != _hash(entry, previous):
-            raise InputError(f"The audit log is damaged: entry {entry.number} was altered.")
-        number, previous = entry.number, entry.hash
-        unseen.discard(entry.hash)
+        if digest != _hash(previous, *fields):
+            raise InputError(f"The audit log is damaged: entry {number + 1} was altered.")
+        number, previous = number + 1, digest
+        unseen.discard(digest)
+        if number % VERIFIED_AT_ONCE == 0:
+            progress("Checking the audit log", number / head.number)
     if number != head.number:
         raise InputError(f"The audit log is damaged: entry {number + 1} is missing.")
     if previous != head.hash:
@@ -79,16 +90,5 @@ def verify(kept: Iterable[str] = ()) -> AuditHead:
     return head
 
 
-def _hash(entry: AuditEntry, previous: str) -> str:
-    fields = [
-        previous,
-        entry.number,
-        to_micros(entry.at),
-        entry.actor_id,
-        entry.actor_name,
-        entry.action,
-        entry.target_type,
-        entry.target_id,
-        entry.details_json,
-    ]
-    return hashlib.sha256(json.dumps(fields).encode()).hexdigest()
+def _hash(previous: str, number: int, at: datetime, *rest: object) -> str:
+    return hashlib.sha256(json.dumps([previous, number, to_micros(at), *rest]).encode()).hexdigest()

@@ -1,13 +1,15 @@
 """CSV files that are safe to open in a spreadsheet. Every CSV that a page or the API hands out is written here."""
 
+import codecs
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from itertools import chain, islice
 from numbers import Number
 
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 # Where a spreadsheet would start a formula: at the start, and after a semicolon, tab or line break, at which some
@@ -17,17 +19,30 @@ _FORMULA = re.compile(r"(?:^|(?<=[;\t\r\n]))(?=[\s\"]*[=+\-@\uff1d\uff0b\uff0d\u
 
 def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     """Text stays text, behind an apostrophe if it could be a formula. Pass numbers as numbers, so that -5 stays -5."""
-    file = io.StringIO()
-    writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
-    writer.writerow(map(_cell, header))
-    writer.writerows(map(_cell, row) for row in rows)
-    return file.getvalue().encode("utf-8-sig")  # without the mark, Excel reads another encoding
+    return b"".join(_pieces(header, rows))
 
 
 def csv_response(filename: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> HttpResponse:
+    return HttpResponse(write_csv(header, rows), headers=_headers(filename))
+
+
+def csv_stream(filename: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> StreamingHttpResponse:
+    """For rows without a bound. They are read after the view has returned."""
+    return StreamingHttpResponse(_pieces(header, rows), headers=_headers(filename))
+
+
+def _headers(filename: str) -> dict[str, str | None]:
     disposition = content_disposition_header(as_attachment=True, filename=filename)
-    headers = {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": disposition}
-    return HttpResponse(write_csv(header, rows), headers=headers)
+    return {"Content-Type": "text/csv; charset=utf-8", "Content-Disposition": disposition}
+
+
+def _pieces(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
+    yield codecs.BOM_UTF8  # without the mark, Excel reads another encoding
+    lines = chain([header], rows)
+    while piece := list(islice(lines, 2_000)):
+        file = io.StringIO()
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(map(_cell, row) for row in piece)
+        yield file.getvalue().encode()
 
 
 def _cell(value: object) -> object:

@@ -9,4 +9,8 @@ register = template.Library()
 @register.simple_tag
 def sign_on_name() -> str:
     return provider_name()
-register.simple_tag(is_second_factor_required, name="second_factor_required")
+
+
+@register.simple_tag
+def second_factor_required() -> bool:
+    return is_second_factor_required()

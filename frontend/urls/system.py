@@ -16,4 +16,5 @@ urlpatterns = [
     path("account/", account.account, name="mfa_index"),  # allauth returns to this name
     path("password/", account.password, name="password"),
     path("audit/", audit.audit_log, name="audit"),
+    path("audit/export.csv", audit.export, name="audit_csv"),
 ]

@@ -1,15 +1,26 @@
+import re
+from contextlib import suppress
+from datetime import datetime
+from decimal import Decimal
+
 from django import forms
-from django.http import HttpResponse
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.dateformat import format as format_time
 
-from accounts import audit
-from accounts.audit_search import kind_of, search
+from accounts.audit_search import actions_seen_by, export_entries, kind_of, search
 from accounts.models import AuditEntry
 from accounts.roles import Permission
-from frontend.views.common import Request, page, paged
+from frontend.views.common import PAGE_SIZE, Request, page
+from investigations.spreadsheets import csv_stream
 
 MOST_LISTED = 50
+WITH_A_PAGE = ("alert", "case", "entity", "model", "ring")
+ONE_OF_A_KIND = ("filing institution",)
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 
 
 class Filters(forms.Form):
@@ -22,41 +33,63 @@ class Filters(forms.Form):
 
 @page(Permission.READ_AUDIT_LOG)
 def audit_log(request: Request) -> HttpResponse:
-    """Entry numbers are not shown: their gaps would tell an admin that reports exist."""
-    filters = Filters(request.GET)
+    """Entry numbers are not shown, nor paged by: their gaps would tell an admin that reports exist."""
+    filters, asked = Filters(request.GET), request.GET.get("page", "")
+    number = int(asked) if re.fullmatch(r"[1-9][0-9]{0,8}", asked) else 1
     found = search(request.user, **filters.cleaned_data) if filters.is_valid() else AuditEntry.objects.none()
-    shown = paged(request, found)
+    # One more than is shown tells if there are older ones. Counting them would read the whole log.
+    entries = list(found[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
     context = {
-        "page": shown,
-        "rows": [(entry, *_target(entry), _details(entry)) for entry in shown],
-        "actions": audit.visible_to(request.user).order_by("action").values_list("action", flat=True).distinct(),
+        "rows": [(entry, *_target(entry), _details(entry)) for entry in entries[:PAGE_SIZE]],
+        "newer": number - 1,
+        "older": len(entries) > PAGE_SIZE and number + 1,
+        "actions": actions_seen_by(request.user),
         "filters": filters,
     }
     return render(request, "frontend/audit.html", context)
 
 
+@page(Permission.READ_AUDIT_LOG)
+def export(request: Request) -> StreamingHttpResponse:
+    if not (filters := Filters(request.GET)).is_valid():
+        raise BadRequest(filters.errors.as_text())
+    return csv_stream("audit-log.csv", *export_entries(request.user, search(request.user, **filters.cleaned_data)))
+
+
 def _target(entry: AuditEntry) -> tuple[str, str]:
     """Its name, and its page if it has one."""
-    kind = kind_of(entry)
-    if kind in ("alert", "case", "entity"):
-        return f"{kind} {entry.target_id}", reverse(kind, args=[entry.target_id])
+    kind = kind_of(entry.target_type)
     if kind == "report":
         return f"report on case {entry.details['case']}", reverse("report", args=[entry.target_id])
-    return f"{kind} {entry.target_id}", ""
+    name = kind if kind in ONE_OF_A_KIND else f"{kind} {entry.target_id}"
+    return name, reverse(kind, args=[entry.target_id]) if kind in WITH_A_PAGE else ""
 
 
 def _details(entry: AuditEntry) -> list[tuple[str, str]]:
     return [
         (name.replace("_", " "), _as_text(value))
         for name, value in entry.details.items()
-        if value not in (None, "", [])
+        if value not in (None, "", [], {})
     ]
 
 
 def _as_text(value: object) -> str:
-    if isinstance(value, dict):
-        return "; ".join(f"{name}: {_as_text(each)}" for name, each in value.items())
-    if isinstance(value, list):
-        rest = [f"and {len(value) - MOST_LISTED:,} more"] if len(value) > MOST_LISTED else []
-        return ", ".join([*map(_as_text, value[:MOST_LISTED]), *rest])
+    """For reading. The export has each value as it is stored."""
+    match value:
+        case dict():
+            return _some([f"{name.replace('_', ' ')}: {_as_text(each)}" for name, each in value.items()], "; ")
+        case list():
+            return _some(list(map(_as_text, value)), ", ")
+        case None | bool():
+            return "none" if value is None else "yes" if value else "no"
+        case float():
+            return f"{Decimal(f'{value:.4g}' if abs(value) < 100 else f'{value:.2f}').normalize():,f}"
+        case str() if _MOMENT.fullmatch(value):
+            with suppress(ValueError, OverflowError):
+                return format_time(timezone.localtime(datetime.fromisoformat(value)), "j M Y, H:i")
     return str(value).encode(errors="replace").decode()  # a file's name need not be UTF-8
+
+
+def _some(parts: list[str], between: str) -> str:
+    rest = [f"and {len(parts) - MOST_LISTED:,} more"] if len(parts) > MOST_LISTED else []
+    return between.join([*parts[:MOST_LISTED], *rest])

@@ -9,7 +9,7 @@ from django.contrib import messages
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -23,7 +23,7 @@ from graphml.history.schema import Schema
 from scoring.mappings import current_mapping
 
 PAGE_SIZE = 50
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 
 class Request(HttpRequest):
@@ -34,7 +34,7 @@ class Request(HttpRequest):
 
 def _guarded(view: View, permissions: Sequence[Permission]) -> View:
     @wraps(view)
-    def guarded(request: Request, **kwargs: Any) -> HttpResponse:
+    def guarded(request: Request, **kwargs: Any) -> HttpResponseBase:
         if permissions and not any(map(request.user.may, permissions)):
             raise PermissionDenied(f"Your role may not {permissions[0].value}.")
         mapping = current_mapping()

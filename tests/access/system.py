@@ -15,6 +15,7 @@ ROUTES = [
     ),
     get("/accounts/recovery-codes/", EVERYONE, answers=(404,)),
     get("/audit/", WATCHERS),
+    get("/audit/export.csv", WATCHERS, audits=True),
     get("/users/", WATCHERS),
     post("/users/add/", ADMIN, {"username": "new", "roles": "analyst"}),
     post("/users/{desk.bob.pk}/roles/", ADMIN, {"roles": "auditor"}),

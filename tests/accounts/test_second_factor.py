@@ -81,7 +81,9 @@ def test_the_app_can_be_removed(client, ana, by, monkeypatch):
 
 
 def test_secrets_are_stored_encrypted_and_another_key_is_named(ana, settings):
-    stored = {name: each.data[name] for each in Authenticator.objects.all() for name in {"secret", "seed"} & {*each.data}}
+    stored = {
+        name: each.data[name] for each in Authenticator.objects.all() for name in {"secret", "seed"} & {*each.data}
+    }
     assert len(stored) == 2 and all(value.startswith("gAAAA") and ana.secret not in value for value in stored.values())
     settings.CARD_KEY, client = "another" * 8, Client()
     log_in(client, "ana", PASSWORD)

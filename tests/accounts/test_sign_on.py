@@ -5,8 +5,8 @@ import requests
 from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 
 from accounts.actions import create_user, set_active, set_email, unlink_sign_on
-from accounts.second_factor_policy import require_second_factor
 from accounts.models import AuditEntry, User
+from accounts.second_factor_policy import require_second_factor
 from graphml.errors import InputError
 from ringtrace import access_settings
 from tests.accounts.provider import providing

@@ -12,7 +12,7 @@ class Command(InstallationCommand):
         parser.add_argument("kept", nargs="*", metavar="HASH", help="from an earlier check; the log must still have it")
 
     def handle(self, *, kept: list[str], **options: Any) -> None:
-        head = audit.verify(kept)
+        head = audit.verify(kept, self.progress)
         if head.number:
             self.say(f"The audit log is intact. Its newest entry is number {head.number}, with hash {head.hash}")
         else:
