@@ -1,4 +1,4 @@
-"""CPU time and peak memory of `ringtrace backup` and `restore`, embedded. See docs/operations.md."""
+"""CPU time and peak memory of `ringtrace backup` and `restore`, embedded. See docs/benchmarks.md."""
 
 import argparse
 import os

@@ -1,4 +1,4 @@
-"""How many corrupted sentences the checker catches, and how many true ones it flags. See docs/drafting.md."""
+"""How many corrupted sentences the checker catches, and how many true ones it flags. See docs/benchmarks.md."""
 
 import argparse
 import os

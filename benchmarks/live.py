@@ -1,7 +1,7 @@
 """Live scoring in one run: in process beside stock PyG, and over HTTP beside endpoints that only store the row.
 
 It imports a data set's first rows, trains, starts `ringtrace serve` with its worker, and sends the rows that follow.
-See docs/live-scoring.md.
+See docs/benchmarks.md.
 """
 
 import argparse

@@ -1,4 +1,4 @@
-"""Live scoring and a page while a model trains, beside the same with no training. See docs/retraining.md."""
+"""Live scoring and a page while a model trains, beside the same with no training. See docs/benchmarks.md."""
 
 import argparse
 import http.client

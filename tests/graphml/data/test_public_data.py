@@ -78,7 +78,7 @@ def test_the_documented_command_scores_the_stated_days(
 ):
     write(tmp_path)
     monkeypatch.chdir(tmp_path)
-    (command,) = re.findall(rf"^ringtrace (.*/{name}\.toml.*)$", (ROOT / "docs/public-data.md").read_text(), re.M)
+    (command,) = re.findall(rf"^ringtrace (.*/{name}\.toml.*)$", (ROOT / "docs/backtest.md").read_text(), re.M)
     arguments = [str(ROOT / word) if word.endswith(".toml") else word for word in shlex.split(command)]
     call_command(*arguments, "--model", "trees")
     scores = pl.read_csv(tmp_path / name / "scores.csv")
