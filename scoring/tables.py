@@ -2,10 +2,11 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -15,6 +16,7 @@ Types = Mapping[str, Any]
 
 ROWS_PER_STATEMENT = 250
 FEW_ROWS = 10
+SHORT_LIST = 100
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC).replace(tzinfo=None)
 
 
@@ -36,21 +38,19 @@ def insert_lists(model: type[models.Model], columns: Mapping[str, Sequence[Any]]
     """As `insert`, from lists of one length. Times are as `time_text` spells them."""
     width, height = len(columns), len(next(iter(columns.values())))
     if connection.vendor == "postgresql" and height > FEW_ROWS:
-        with _copy(model, list(columns)) as copy:
-            for row in zip(*columns.values(), strict=True):
-                copy.write_row(row)
-        return
+        return _copy_rows(model, list(columns), zip(*columns.values(), strict=True))
     cells: list[Any] = [None] * (height * width)
     for place, column in enumerate(columns.values()):
         cells[place::width] = column
-    mark = "?" if connection.vendor == "sqlite" else "%s"
-    target, marks, step = _target(model, list(columns)), f"({','.join([mark] * width)})", ROWS_PER_STATEMENT * width
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        # Django's cursor for SQLite would search each long statement for its own kind of mark.
-        run = partial(sqlite3.Cursor.execute, cursor.cursor) if mark == "?" else cursor.execute
-        for start in range(0, len(cells), step):
-            some = cells[start : start + step]
-            run(f"INSERT INTO {target} VALUES {','.join([marks] * (len(some) // width))}", some)
+    return _insert_cells(model, list(columns), cells)
+
+
+def insert_rows(model: type[models.Model], columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
+    """As `insert_lists`, from rows."""
+    if connection.vendor == "postgresql":
+        _copy_rows(model, columns, rows)
+    else:
+        _insert_cells(model, columns, list(chain.from_iterable(rows)))
 
 
 def time_text(micros: int) -> str:
@@ -67,6 +67,11 @@ def fetch(sql: str, params: Sequence[Any]) -> list[Any]:
 def execute(sql: str, params: Sequence[Any] = ()) -> None:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
+
+
+def execute_many(sql: str, rows: Sequence[Sequence[Any]]) -> None:
+    with connection.cursor() as cursor:
+        cursor.executemany(sql, rows)
 
 
 def select(sql: str, params: Sequence[Any], types: Types) -> pl.DataFrame:
@@ -86,8 +91,18 @@ def among(column: str, values: pl.Series | list[int] | list[str]) -> tuple[str, 
         return f"{column} IN (SELECT value FROM json_each(%s))", json.dumps(listed)
     if not listed:
         return "%s", False
-    text = isinstance(listed[0], str) if isinstance(values, list) else values.dtype == pl.String
-    return f"{column} = ANY(%s::{'text' if text else 'bigint'}[])", listed
+    kind = "text" if isinstance(listed[0], str) or getattr(values, "dtype", None) == pl.String else "bigint"
+    if len(listed) <= SHORT_LIST:
+        return f"{column} = ANY(%s::{kind}[])", listed
+    # The planner prices each value of an array as a read from disk, and would rather scan millions of rows.
+    return f"{column} IN (SELECT json_array_elements_text(%s::json)::{kind})", json.dumps(listed)
+
+
+def listing(texts: list[str]) -> tuple[str, str]:
+    """A table called `listed` with each text as a `value`, in the order of `key`, and its one parameter."""
+    if connection.vendor == "postgresql":
+        return "json_array_elements_text(%s::json) WITH ORDINALITY AS listed (value, key)", json.dumps(texts)
+    return "json_each(%s) AS listed", json.dumps(texts)
 
 
 def for_update() -> str:
@@ -104,6 +119,23 @@ def micros(column: str) -> str:
 
 def as_time(column: str) -> pl.Expr:
     return pl.col(column).cast(pl.Datetime("us"))
+
+
+def _insert_cells(model: type[models.Model], columns: list[str], cells: list[Any]) -> None:
+    width, mark = len(columns), "?" if connection.vendor == "sqlite" else "%s"
+    target, marks, step = _target(model, columns), f"({','.join([mark] * width)})", ROWS_PER_STATEMENT * width
+    with connection.cursor() as cursor, connection.wrap_database_errors:
+        # Django's cursor for SQLite would search each long statement for its own kind of mark.
+        run = partial(sqlite3.Cursor.execute, cursor.cursor) if mark == "?" else cursor.execute
+        for start in range(0, len(cells), step):
+            some = cells[start : start + step]
+            run(f"INSERT INTO {target} VALUES {','.join([marks] * (len(some) // width))}", some)
+
+
+def _copy_rows(model: type[models.Model], columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
+    with _copy(model, columns) as copy:
+        for row in rows:
+            copy.write_row(row)
 
 
 def _target(model: type[models.Model], columns: list[str]) -> str:

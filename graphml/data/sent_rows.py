@@ -13,7 +13,7 @@ from graphml.data.json_table import JsonTable
 from graphml.data.mapping import Mapping
 from graphml.data.reading import TableReader
 from graphml.data.shortcut import LongWay, Rows, Shortcut
-from graphml.data.spelling import column_key, fold_name, is_pattern
+from graphml.data.spelling import BLANKS, column_key, fold_name, is_pattern
 from graphml.data.tables import Table
 
 MOST_BY_SHORTCUT = 1_000  # beyond this, Polars' cost per call matters less than Python's per cell
@@ -38,6 +38,10 @@ class ColumnNames:
         return name if any(fnmatch.fnmatchcase(name, pattern) for pattern in self._patterns) else None
 
 
+def _is_blank(cell: str | None) -> bool:
+    return (cell or "").strip().lower() in BLANKS
+
+
 class SentRows:
     """An absent column is blank. A side table's columns are sent beside the others, since its file is not at hand."""
 
@@ -55,6 +59,8 @@ class SentRows:
         self._passed_over = derived | {column_key(mapping.present_score or "")} - set(map(column_key, self._header))
         keys = {mapping.id, *(column for link in mapping.entities for column in mapping.entity_columns(link))}
         self._keys = keys - {mapping.amount}
+        results = mapping.sources(mapping.completed.column) if mapping.completed else {}
+        self._result_columns = [name for name in self._header if column_key(name) in results]
         self._shortcut = lru_cache(maxsize=64)(self._new_shortcut)
 
     def read(self, objects: list[dict[str, Any]], shortcut: bool = True) -> Rows | pl.DataFrame:
@@ -62,8 +68,16 @@ class SentRows:
         own = JsonTable(objects, self._header, self._wanted)
         own.settle_numbers(set(own.header) - self._keys, self._mapping.decimal)
         own.header += self._absent_vectors(own.header)
+        rows = self._read(own, shortcut)
+        if isinstance(rows, pl.DataFrame) or all(completed := rows.columns["completed"]):
+            return rows
+        results = zip(*(own.texts(own.header.index(name)) for name in self._result_columns), strict=True)
+        blank = [row for row, cells in enumerate(results) if not completed[row] and any(map(_is_blank, cells))]
+        return rows._replace(without_result=blank)
+
+    def _read(self, own: JsonTable, shortcut: bool) -> Rows | pl.DataFrame:
         table: Table = DerivedTable(own, self._mapping, self._card_key) if self._mapping.derived else own
-        if shortcut and len(objects) <= MOST_BY_SHORTCUT:
+        if shortcut and own.height <= MOST_BY_SHORTCUT:
             try:
                 return self._shortcut(tuple(table.header)).read(own, table)
             except LongWay:

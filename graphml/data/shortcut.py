@@ -5,7 +5,7 @@ in a file, and words that recur are remembered. Whatever might be rejected or am
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
@@ -57,6 +57,7 @@ class Rows(NamedTuple):
 
     columns: dict[str, list[Any]]
     facts: list[Fact]  # the row's place, name, value, bad, known_at
+    without_result: Sequence[int] = ()  # the places of attempts that are blank in the mapping's `completed` column
 
 
 class LongWay(Exception):

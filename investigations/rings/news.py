@@ -1,67 +1,127 @@
-"""What has happened since rings and alerts were last brought up to date."""
+"""What has happened since rings and alerts were last brought up to date, in steps of bounded work."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from investigations.models import AwaitedLabel, RingCursor
+from graphml.clock import to_micros
+from investigations.models import AlertItem, AwaitedLabel, RingCursor, RingMember
 from investigations.rows import among
 from scoring.benign import BENIGN
-from scoring.models import LABEL, Fact, Score
+from scoring.models import LABEL, Answer, Fact, Score, Transaction
 from scoring.registry import RECENT
+
+SCORES_PER_STEP = 200_000
 
 
 class Position(NamedTuple):
-    last_score: int = 0
-    last_event: int = 0
-    threshold: float | None = None
-    now: datetime | None = None
+    last_score: int
+    last_event: int
+    threshold: float
+    now: datetime  # the data's own
 
     @classmethod
-    def stored(cls) -> "Position":
-        return cls(*RingCursor.objects.values_list(*cls._fields).first() or ())
+    def stored(cls) -> "Position | None":
+        found = RingCursor.objects.values_list(*cls._fields).first()
+        return cls(*found) if found else None
 
 
 @dataclass(frozen=True)
 class News:
+    last_score: int
+    threshold: float
+    now: int  # in microseconds, like the next
+    recent_from: int
+    is_partial: bool  # more scores are waiting
     scores: dict[int, float]  # by seq, to be compared with the threshold anew
+    suspicious: set[int]  # of those, the high ones and those that the API held
     labelled: set[int]  # seqs whose label may have changed, where that matters to a ring or an alert
+    in_play: set[int]  # the suspicious, the labelled, and those in an alert that were scored again
     frauds: set[int]  # seqs with a new fraud label
     marked: set[int]  # entities that became benign, or ceased to be
 
 
-def read_news(start: Position, last_score: int, last_event: int, threshold: float, now: datetime) -> News:
-    new_scores = Score.objects.filter(pk__gt=start.last_score, pk__lte=last_score)
-    scores = list(new_scores.values_list("pk", "transaction", "probability"))
-    if start.threshold not in (None, threshold):
-        recent = Score.objects.filter(transaction__time__gte=now - RECENT, pk__lte=start.last_score)
-        scores += recent.values_list("pk", "transaction", "probability")
-    score_of = {seq: probability for _, seq, probability in sorted(scores)}
-    if start.now is None:
-        return News(score_of, set(), set(), set())
+def next_stop(start: Position, goal: Position, most: int) -> Position:
+    """As far toward the goal as brings about `most` scores or labels that need a write. Live requests wait for those."""
 
-    facts = Fact.objects.filter(seq__gt=start.last_event, seq__lte=last_event)
-    in_casework = Q(transaction__ring_member__isnull=False) | Q(transaction__alert_item__isnull=False)
-    labelled = set(facts.filter(in_casework, name=LABEL).values_list("transaction", flat=True))
-    labelled.update(AwaitedLabel.objects.filter(known_at__lte=now).values_list("fact__transaction", flat=True))
-    # A label counts from the time at which it became known, which may have lain ahead when it was stored.
-    frauds = set()
-    for due in (facts, Fact.objects.filter(known_at__gt=start.now, known_at__lte=now)):
-        found = due.filter(bad=True, name=LABEL, transaction__isnull=False)
-        scored = Exists(Score.objects.filter(transaction=OuterRef("transaction")))
-        for seq, known_at, has_score in found.annotate(scored=scored).values_list("transaction", "known_at", "scored"):
-            if known_at <= now:
-                frauds.add(seq)
-                labelled.update([seq] if has_score else [])
-    return News(
-        score_of,
-        labelled,
-        frauds,
-        set(facts.filter(name=BENIGN, entity__isnull=False).values_list("entity", flat=True)),
+    def last_of(ordered: QuerySet[Any], name: str) -> Any:
+        return next(iter(ordered.values_list(name, flat=True)[most - 1 : most]), None)
+
+    if start.threshold != goal.threshold:
+        order = "probability" if goal.threshold > start.threshold else "-probability"
+        crossing = _crossing(start, goal).exclude(probability=start.threshold).order_by(order)
+        if (threshold := last_of(crossing, "probability")) is not None:
+            return start._replace(threshold=threshold, now=goal.now)
+    last_score = min(goal.last_score, start.last_score + SCORES_PER_STEP)
+    scores = Score.objects.filter(pk__gt=start.last_score, pk__lte=last_score)
+    scores = scores.filter(Q(probability__gte=goal.threshold) | _has(AlertItem)).order_by("pk")
+    labels = _facts(start, goal).filter(Q(bad=True) | _has(AlertItem) | _has(RingMember), name=LABEL).order_by("pk")
+    return goal._replace(
+        last_score=last_of(scores, "pk") or last_score, last_event=last_of(labels, "pk") or goal.last_event
     )
+
+
+def read_news(start: Position, stop: Position, is_partial: bool) -> News:
+    sources = [Score.objects.filter(pk__gt=start.last_score, pk__lte=stop.last_score)]
+    if start.threshold != stop.threshold:
+        crossed = among(_crossing(start, stop).values_list("transaction", flat=True))
+        sources.insert(0, Score.objects.filter(transaction__in=crossed))
+    score_of, held, in_alerts = {}, set(), set()
+    for scores in sources:
+        columns = ("pk", "transaction", "probability", _has(Answer, held=True), _has(AlertItem))
+        for pk, seq, probability, is_held, has_alert in sorted(scores.values_list(*columns)):
+            if pk <= stop.last_score:
+                score_of[seq] = probability
+                if is_held:
+                    held.add(seq)
+                if has_alert:
+                    in_alerts.add(seq)
+    suspicious = held | {seq for seq, probability in score_of.items() if probability >= stop.threshold}
+    labelled, frauds = _labels(start, stop)
+    marks = _facts(start, stop).filter(name=BENIGN).values_list("entity", flat=True)
+    return News(
+        *(stop.last_score, stop.threshold, to_micros(stop.now), to_micros(stop.now - RECENT), is_partial),
+        scores=score_of,
+        suspicious=suspicious,
+        labelled=labelled,
+        in_play=suspicious | labelled | in_alerts,
+        frauds=frauds,
+        marked=set(filter(None, marks)),
+    )
+
+
+def _labels(start: Position, stop: Position) -> tuple[set[int], set[int]]:
+    labels = _facts(start, stop).filter(name=LABEL)
+    labelled = set(labels.filter(_has(RingMember) | _has(AlertItem)).values_list("transaction", flat=True))
+    labelled.update(AwaitedLabel.objects.filter(known_at__lte=stop.now).values_list("fact__transaction", flat=True))
+    # A label counts from the time at which it became known, which may have lain ahead when it was stored.
+    come_due = Fact.objects.filter(known_at__gt=start.now, known_at__lte=stop.now, name=LABEL)
+    frauds = set()
+    for due in (labels, come_due):
+        columns = ("pk", "transaction", "known_at", _has(Score, pk__lte=stop.last_score))
+        for pk, seq, known_at, is_scored in due.filter(bad=True).values_list(*columns):
+            if seq and pk <= stop.last_event and known_at <= stop.now:
+                frauds.add(seq)
+                labelled.update([seq] if is_scored else [])
+    return labelled, frauds
+
+
+def _has(model: Any, **conditions: Any) -> Exists:
+    return Exists(model.objects.filter(transaction=OuterRef("transaction"), **conditions))
+
+
+def _facts(start: Position, stop: Position) -> QuerySet[Fact]:
+    return Fact.objects.filter(seq__gt=start.last_event, seq__lte=stop.last_event)
+
+
+def _crossing(start: Position, stop: Position) -> QuerySet[Score]:
+    """The recent scores that lie between the two thresholds."""
+    low, high = sorted((start.threshold, stop.threshold))
+    recent = Transaction.objects.filter(time__gte=stop.now - RECENT)
+    return Score.objects.filter(transaction__in=recent, probability__gte=low, probability__lt=high)
 
 
 def await_labels(seqs: Collection[int], now: datetime) -> None:

@@ -1,9 +1,9 @@
-"""Rows that are sent again after the mapping gained or lost a column, when their content hashes no longer tell."""
+"""Rows that come again with another hash, yet may agree: their result came late, or the mapping's columns changed."""
 
 import json
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
@@ -12,6 +12,7 @@ from django.db import connection
 
 from scoring import tables
 from scoring.entities import store_entities
+from scoring.late_results import sent_without_result
 from scoring.models import MappingVersion
 from scoring.reasons import entity_values
 
@@ -20,36 +21,46 @@ from scoring.reasons import entity_values
 class Comparison:
     conflicts: set[int] = field(default_factory=set)  # places among the rows that were sent
     lacking: dict[int, dict[str, str]] = field(default_factory=dict)  # by seq: what the stored row has no value for
+    completed: dict[int, str | None] = field(default_factory=dict)  # for `late_results.complete`
 
 
 def compare(columns: Mapping[str, Sequence[Any]], seqs: Mapping[int, int], loose: Collection[str]) -> Comparison:
     """Compare the sent rows at some places with the stored rows of their `seqs`, in the columns that were sent.
 
-    In a loose column, a blank on either side is no difference.
+    In a loose column, a blank on either side is no difference. A row that was first sent without its result may
+    come again as completed, or as it was, with None in "completed".
     """
-    stored, found = _stored_rows(list(seqs.values())), Comparison()
+    late = sent_without_result(list(seqs.values()))
+    found = Comparison(conflicts={place for place, seq in seqs.items() if not loose and seq not in late})
+    seqs = {place: seq for place, seq in seqs.items() if place not in found.conflicts}
+    stored = _stored_rows(list(seqs.values()))
     names = [name for name in columns if name.startswith(("entity:", "feature:"))]
     for place, seq in seqs.items():
         row = stored[seq]
         sent = {name: columns[name][place] for name in [*names, "time", "currency", "completed"]}
         sent["amount"] = Decimal(columns["amount"][place])
         differing = [name for name in sent if sent[name] != row.get(name)]
+        if (seq in late and sent["completed"] is not False) or not (sent["completed"] or row["completed"]):
+            differing = [name for name in differing if name != "completed"]
         if any(name not in loose or None not in (sent[name], row.get(name)) for name in differing):
             found.conflicts.add(place)
-        elif lacking := {name: sent[name] for name in differing if sent[name] is not None}:
+            continue
+        if sent["completed"] and not row["completed"]:
+            found.completed[seq] = None if differing else columns["content_hash"][place]
+        if lacking := {name: sent[name] for name in differing if sent[name] is not None}:
             row |= lacking
             found.lacking[seq] = found.lacking.get(seq, {}) | lacking
     return found
 
 
-def compare_matched(rows: pl.DataFrame, loose: Collection[str]) -> tuple[list[int], dict[int, dict[str, str]]]:
-    """Of a file's rows beside their `seq` and `stored_hash`: the numbers of those in conflict, and what is lacking."""
+def compare_matched(rows: pl.DataFrame, loose: Collection[str]) -> Comparison:
+    """Of a file's rows beside their `seq` and `stored_hash`. Conflicts are named by their `number`."""
     unequal = rows.filter(pl.col("content_hash") != pl.col("stored_hash"))
-    if not loose or unequal.is_empty():
-        return unequal["number"].to_list(), {}
+    if unequal.is_empty():
+        return Comparison()
     columns = unequal.to_dict(as_series=False)
     found = compare(columns, dict(enumerate(columns["seq"])), loose)
-    return [columns["number"][place] for place in found.conflicts], found.lacking
+    return replace(found, conflicts={columns["number"][place] for place in found.conflicts})
 
 
 def fill_in(lacking: Mapping[int, Mapping[str, str]], types: Mapping[str, str]) -> None:
@@ -65,8 +76,7 @@ def fill_in(lacking: Mapping[int, Mapping[str, str]], types: Mapping[str, str]) 
         updates.append((json.dumps(links), json.dumps(_of("feature:", row), ensure_ascii=False), seq))
     merged = "{} || %s::jsonb" if connection.vendor == "postgresql" else "json_patch({}, %s)"
     assignments = ", ".join(f"{column} = {merged.format(column)}" for column in ("entities", "features"))
-    with connection.cursor() as cursor:
-        cursor.executemany(f"UPDATE scoring_transaction SET {assignments} WHERE seq = %s", updates)
+    tables.execute_many(f"UPDATE scoring_transaction SET {assignments} WHERE seq = %s", updates)
     version = MappingVersion.objects.latest("pk")
     version.filled = dict(Counter(version.filled) + filled)
     version.save(update_fields=["filled"])

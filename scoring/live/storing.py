@@ -16,8 +16,9 @@ from scoring import tables
 from scoring.details import store_details
 from scoring.entities import store_entities
 from scoring.errors import ConflictError, Problem
-from scoring.imports.comparing import compare
+from scoring.imports.comparing import Comparison, compare
 from scoring.imports.identity import find_stored, listed_content_hashes
+from scoring.late_results import await_results, complete
 from scoring.live.setup import Reading
 from scoring.live.writing import writing
 from scoring.log import FACT_TYPES, Log, append_facts, locked_log, unseen_facts
@@ -39,30 +40,42 @@ class Stored:
 def store_rows(reading: Reading, rows: Rows) -> Stored:
     columns, hashes = rows.columns, listed_content_hashes(rows.columns)
     ids = columns["id"] if reading.mapping.id else _made_up_ids(columns, hashes, reading.loose)
-    # The answers are committed next, which makes this durable too. A retry writes none, but may bring new facts.
-    with writing(durable=bool(rows.facts and find_stored(ids))), locked_log() as log:
+    # The answers are committed next, which makes this durable too. A retry writes none, but may bring news.
+    has_news = rows.facts or (reading.mapping.completed and any(columns["completed"]))
+    with writing(durable=bool(has_news and find_stored(ids))), locked_log() as log:
         known = {name: (seq, content) for name, seq, content in find_stored(ids)}
         fresh = []
         for row, name in enumerate(ids):
             if name not in known:
                 fresh.append(row)
                 known[name] = log.last_seq + len(fresh), hashes[row]
-        conflicts = [row for row, name in enumerate(ids) if known[name][1] != hashes[row]]
-        if conflicts and reading.loose:  # it may have been stored under a mapping with other columns
-            earlier = {row: seq for row in conflicts if (seq := known[ids[row]][0]) <= log.last_seq}
-            conflicts = sorted({*conflicts} - earlier.keys() | compare(columns, earlier, reading.loose).conflicts)
-        if conflicts:
-            raise ConflictError([_conflict(row, ids[row], reading) for row in conflicts])
+        unequal = {row: known[name][0] for row, name in enumerate(ids) if known[name][1] != hashes[row]}
+        compared = _compared(reading, rows, hashes, unequal, log.last_seq) if unequal else Comparison()
+        if compared.conflicts:
+            raise ConflictError([_conflict(row, ids[row], reading) for row in sorted(compared.conflicts)])
         seqs, new = [known[name][0] for name in ids], log.take(len(fresh))
         chosen = columns | {"id": ids, "content_hash": hashes}
         if len(fresh) < len(ids):
             chosen = {name: [values[row] for row in fresh] for name, values in chosen.items()}
         entities = _insert(reading, chosen, new) if fresh else {}
+        await_results(sorted({seqs[row] for row in rows.without_result if seqs[row] in new}))
+        complete(log, compared.completed, SOURCE)
         _append_facts(log, rows.facts, seqs, all_new=len(fresh) == len(ids))
         if any(name.startswith("detail:") and any(columns[name]) for name in columns):
             texts = {name: pl.String for name in columns if name.startswith(("detail:", "entity:"))}
             store_details(pl.DataFrame(columns, schema_overrides=texts), reading.mapping)
     return Stored(ids, seqs, new, entities)
+
+
+def _compared(reading: Reading, rows: Rows, hashes: list[str], seqs: dict[int, int], last_stored: int) -> Comparison:
+    """For the rows, by place, whose hash is not that of the row with the same id."""
+    completed = list(rows.columns["completed"])
+    for row in rows.without_result:
+        completed[row] = None
+    earlier = {row: seq for row, seq in seqs.items() if seq <= last_stored}
+    compared = compare(rows.columns | {"completed": completed, "content_hash": hashes}, earlier, reading.loose)
+    compared.conflicts |= seqs.keys() - earlier.keys()
+    return compared
 
 
 def _made_up_ids(columns: dict[str, list[Any]], hashes: list[str], loose: list[str]) -> list[str]:

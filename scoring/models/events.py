@@ -10,11 +10,13 @@ from scoring.search_keys import SearchKey
 __all__ = [
     "FRAUD",
     "LABEL",
+    "LATE_RESULT",
     "LEGITIMATE",
     "Entity",
     "EntityDetails",
     "EventLog",
     "Fact",
+    "LateResult",
     "MappingVersion",
     "Transaction",
 ]
@@ -22,6 +24,7 @@ __all__ = [
 LABEL = "label"
 FRAUD = "fraud"
 LEGITIMATE = "legitimate"
+LATE_RESULT = "late result"  # names the fact that a transaction, stored as an attempt, went through
 
 
 class EventLog(models.Model):
@@ -70,13 +73,19 @@ class Transaction(AppendOnly):
         indexes = [models.Index(SearchKey("external_id"), name="transaction_search_key")]
 
 
+class LateResult(AppendOnly):
+    """A transaction that the API got before its result was known, and that may therefore still be completed."""
+
+    transaction = models.OneToOneField(Transaction, primary_key=True, on_delete=models.PROTECT, related_name="+")
+
+
 class Fact(AppendOnly):
     """A label or outcome on a transaction or entity. The latest known wins, and among equals the latest in the log."""
 
     seq = models.BigAutoField(primary_key=True)
     transaction = models.ForeignKey(Transaction, null=True, on_delete=models.PROTECT, related_name="facts")
     entity = models.ForeignKey(Entity, null=True, on_delete=models.PROTECT, db_index=False, related_name="facts")
-    name = models.TextField()  # LABEL, or an outcome's name
+    name = models.TextField()  # LABEL, LATE_RESULT, or an outcome's name
     value = models.TextField()  # FRAUD, LEGITIMATE, or the outcome's text
     bad = models.BooleanField(null=True)  # null retracts what was known
     known_at = models.DateTimeField()

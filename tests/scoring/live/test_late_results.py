@@ -1,0 +1,47 @@
+import pytest
+
+from scoring.log import last_seq
+from scoring.models import Transaction
+from tests.scoring.files import MAPPING, row, store
+from tests.scoring.live.shop import Shop
+
+WITH_RESULT = 'completed = { column = "result", values = ["approved"] }' + MAPPING
+
+
+@pytest.fixture
+def shop(api, tmp_path):
+    store(tmp_path, row("first", result="approved"), mapping=WITH_RESULT)
+    return Shop(api)
+
+
+def completed():
+    return set(Transaction.objects.filter(completed=True).values_list("external_id", flat=True)) - {"first"}
+
+
+@pytest.mark.parametrize("blank", [{}, {"result": None}, {"result": " N/A"}])
+def test_a_payment_sent_without_its_result_is_completed_by_sending_it_again(shop, blank):
+    answer = shop.send(row("a", **blank))
+    assert shop.send(row("a", result="declined")) == answer and not shop.look_up("a")["completed"]
+    assert shop.send(row("a", result="Approved")) == answer and shop.look_up("a")["completed"]
+    logged = last_seq()
+    assert shop.send([row("a", **blank), row("a", result="approved")]) == [answer, answer]
+    shop.send(row("a", result="declined"), 409)
+    assert (completed(), last_seq()) == ({"a"}, logged)
+
+
+def test_a_result_that_was_given_and_all_other_content_stay_as_they_are(shop):
+    shop.send([row("declined", result="declined"), row("approved", result="approved"), row("open")])
+    shop.send(row("declined", result="approved"), 409)
+    shop.send(row("approved"), 409)
+    shop.send(row("open", result="approved", amount="11"), 409)
+    shop.send([row("open", result="approved"), row("declined", result="approved")], 409)
+    assert completed() == {"approved"}
+
+
+def test_a_later_file_completes_payments_and_brings_their_labels(shop, tmp_path):
+    shop.send([row("a"), row("b"), row("c", result="declined")])
+    rows = [row("a", result="approved", fraud="1", label_at="2025-01-05T00:00:00"), row("b", result="declined")]
+    for facts in (2, 0):
+        counts = store(tmp_path, *rows, row("c", result="approved"), mapping=None).counts
+        assert (counts.repeated, counts.conflicts, counts.facts) == (2, 1, facts)
+    assert (completed(), shop.look_up("a")["label"]) == ({"a"}, "fraud")
