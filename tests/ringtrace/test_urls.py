@@ -1,5 +1,6 @@
 import pytest
 from django.core.management import call_command
+from django.db import OperationalError, connection
 from django.urls import get_resolver
 
 pytestmark = pytest.mark.django_db
@@ -28,3 +29,16 @@ def test_pages_allow_no_inline_or_foreign_code(client):
 
 def test_the_migrations_match_the_models():
     call_command("makemigrations", "--check", "--dry-run")
+
+
+def test_without_the_database_a_page_says_so_with_status_503(client, django_user_model):
+    def refuse(*query):
+        raise OperationalError("connection refused")
+
+    client.force_login(django_user_model.objects.create(username="ana"))
+    client.raise_request_exception = False
+    with connection.execute_wrapper(refuse):
+        pages = [client.get(path) for path in ("/", "/accounts/login/")]
+    for page in pages:
+        assert page.status_code == 503 and "The database is not answering" in page.text
+        assert "Content-Security-Policy" in page.headers
