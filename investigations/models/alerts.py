@@ -117,6 +117,7 @@ class Alert(models.Model):
             models.Index(fields=["state", "sampled", "queue", "snoozed_until"], name="alert_samples"),
             models.Index(fields=["state", "snoozed_until", "queue"], name="alert_snoozes"),
             models.Index(fields=["state", "escalated_at", "queue", "holder"], name="alert_escalations"),
+            models.Index(fields=["day"], condition=Q(day__isnull=False), name="alert_days"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["ring"], condition=Q(state="open"), name="one_open_alert_per_ring"),
