@@ -9,6 +9,7 @@ from django.db import transaction
 from graphml.monitoring.shifts import BASELINE_DAYS, Finding, find_shifts, reaches_its_end
 from graphml.monitoring.sketches import drifts
 from graphml.progress import Progress
+from monitoring.drifting import judge_drift
 from monitoring.models import Day, Monitor, Shift
 from monitoring.series import stored_values
 
@@ -31,6 +32,8 @@ def judge_changed(newest: date, zone: str, progress: Progress) -> None:
         _store_drifts(first, last)
         _store_shifts(first, last, _findings(first, last, newest, zone))
     waiting.update(judged=True)
+    if before != newest:
+        judge_drift(newest - timedelta(1))
 
 
 def _spans(days: list[date], newest: date) -> Iterator[tuple[date, date]]:
@@ -73,7 +76,8 @@ def _findings(first: date, last: date, newest: date, zone: str) -> list[tuple[da
 def _store_shifts(first: date, last: date, findings: list[tuple[date, Finding]]) -> None:
     """Replace what was found on those days. A shift that goes on stays the same shift, and is told once."""
     Monitor.lock()
-    shifts = list(Shift.objects.filter(last_day__gte=first - LONGEST_LULL, first_day__lte=last + LONGEST_LULL))
+    sudden = Shift.objects.filter(drifted_from=None)
+    shifts = list(sudden.filter(last_day__gte=first - LONGEST_LULL, first_day__lte=last + LONGEST_LULL))
     for shift in shifts:
         shift.days = {day: found for day, found in shift.days.items() if not str(first) <= day <= str(last)}
     for day, finding in findings:

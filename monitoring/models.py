@@ -73,6 +73,7 @@ class Shift(models.Model):
     first_day = models.DateField()
     last_day = models.DateField(db_index=True)
     days = models.JSONField(default=dict)  # ISO date: [value, usual]
+    drifted_from = models.DateField(null=True)  # of a slow drift: the first day that it is compared with
     told = models.BooleanField(default=False)
 
 

@@ -35,7 +35,8 @@ def described(shifts: Iterable[Shift], newest: date) -> list[Described]:
     for shift in shifts:
         value, usual = max(shift.days.values(), key=lambda figures: abs(figures[0] - figures[1]))
         ongoing = shift.last_day >= newest - timedelta(1)  # the newest day may have only begun
-        words = cause(Finding(shift.key, value, usual), period(shift.first_day, shift.last_day, ongoing))
+        when = period(shift.first_day, shift.last_day, ongoing)
+        words = cause(Finding(shift.key, value, usual), when, shift.drifted_from)
         days = sorted(map(date.fromisoformat, shift.days))
         found.append(Described(*parts(shift.key), shift.first_day, shift.last_day, days, ongoing, value, usual, words))
     return sorted(found, key=lambda shift: (list(Measure).index(shift.measure), shift.subject))

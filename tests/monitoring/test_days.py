@@ -239,3 +239,32 @@ def test_days_end_in_the_mappings_time_zone(desk):
     monitor(silent)
     assert dict(Day.objects.values_list("day", "rows")) == {date(2019, 2, 28): 1, date(2019, 3, 1): 1}
     assert [day.measures["rows:"][0] for day in Day.objects.all()] == [1, 1]
+
+
+def test_a_drift_over_months_is_told_of_once_and_no_more_after_a_retraining(desk, load):
+    rows = seasonal(1, 120, customers=300)
+    passed = (pl.col("created_at") - pl.col("created_at").min()).dt.total_days() / 120
+    chance = pl.Series(np.random.default_rng(0).random(rows.height))
+    rows = rows.with_columns(
+        amount=(pl.col("amount") * 4**passed).round(2), ip=pl.when(passed * 0.5 < chance).then("ip")
+    )
+    load(rows.filter(ago(75) > DAY))
+    model = TrainedModel.objects.create(
+        name="trees", mapping=current_version(), fit_until=rows["created_at"].min() + timedelta(28), is_live=True
+    )
+    assert not Shift.objects.exists()
+    for day in (ago(6), ago(4)):
+        load(rows.filter(day > DAY))
+    assert set(Shift.objects.values_list("key", "drifted_from")) == {("fill:ip", ago(120)), ("amount_drift:", ago(120))}
+    (notice,) = notices_of(desk.admin)
+    assert notice.title.startswith("ip is empty on 4") and notice.text.startswith("Amounts are distributed differently")
+    assert notice.title.endswith("was usual in February 2025. The change came slowly.")
+
+    TrainedModel.objects.filter(pk=model.pk).update(fit_until=rows["created_at"].max() - timedelta(7))
+    load(rows)
+    assert Shift.objects.latest("last_day").last_day == ago(6)
+
+
+def test_a_sudden_change_that_lasts_is_not_told_of_again_as_a_drift(desk, load):
+    load(changed(seasonal(1, 90, customers=300), ago(40), "ip", pl.lit(None)))
+    assert list(Shift.objects.values_list("key", "drifted_from")) == [("fill:ip", None)]
