@@ -4,7 +4,7 @@ import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -19,12 +19,14 @@ from scoring import tables
 from scoring.benign import BENIGN
 from scoring.log import LogState, fingerprint, log_state
 from scoring.mappings import mapping_of, required_version
+from scoring.snapshots import has_rested, load_snapshot, save_snapshot, saved_time
 
 if TYPE_CHECKING:
     from graphml.history.index import History
 
 EVENTS_PER_READ = 100_000
 EVENTS_PER_SNAPSHOT = 5_000  # or a tenth of the log, if that is more
+LONGEST_TAIL = 100_000  # events. A server saves by then, so that starting and private memory don't grow with the log
 UNMAPPED = -99  # in place of a channel, for an outcome that the schema lacks
 MOST_KEPT = 3
 IDLE_SECONDS = 900
@@ -35,9 +37,14 @@ class _Kept:
     history: "History"
     filled: list[int]  # for each link, on how many rows it had been filled in afterwards
     log: LogState
-    saved_at: int
+    saved_at: int  # the cutoff of the snapshot that it started from
+    saved_time: float  # that of the last snapshot that it has considered
     is_newest: bool = False  # whether its schema is that of the installation's mapping
     used_at: float = 0
+
+    @property
+    def allowed_tail(self) -> int:
+        return max(EVENTS_PER_SNAPSHOT, self.saved_at // 10)
 
 
 _lock = threading.RLock()
@@ -53,7 +60,14 @@ def current_history(schema: Schema | None = None) -> Iterator["History"]:
     """
     with _lock:
         kept, state = _take(schema)  # an index that fails half-way is not used again
+        # Saving an index that was built from nothing takes a small part of the wait, and spares the next process.
+        saves = (_saves_snapshots or not kept.history.cutoff) and state.last_seq - kept.saved_at >= kept.allowed_tail
+        if (saves or state.last_seq - kept.history.cutoff >= kept.allowed_tail) and (newer := _from_newer(kept)):
+            kept, state = newer, log_state(newer.history.cutoff)._replace(mapping=state.mapping)
         _catch_up(kept, state)
+        if saves and kept.history.cutoff - kept.saved_at >= kept.allowed_tail:
+            save_snapshot(kept.history, kept.filled)
+            kept.saved_at, kept.saved_time = kept.history.cutoff, saved_time(kept.history.schema)
         kept.used_at = monotonic()
         _kept[:] = [*(other for other in _kept if other.used_at > kept.used_at - IDLE_SECONDS), kept][-MOST_KEPT:]
         yield kept.history
@@ -63,6 +77,25 @@ def leave_snapshots_to_others() -> None:
     """For a web process, where no request should wait for one to be saved."""
     global _saves_snapshots
     _saves_snapshots = False
+
+
+def renew_histories(rest_seconds: float) -> None:
+    """For a server's background: take up newer snapshots, and save one that is due. No reader waits for either.
+
+    What a process appends stays in its private memory until it starts again from a snapshot.
+    """
+    with _lock:
+        present = list(_kept)
+    for kept in present:
+        newer = _from_newer(kept)
+        is_due = kept.history.cutoff - kept.saved_at >= min(kept.allowed_tail, LONGEST_TAIL)
+        if newer is None and is_due and has_rested(kept.history.schema, rest_seconds):
+            newer = _saved_anew(kept)
+        if newer:
+            _catch_up(newer, log_state(newer.history.cutoff)._replace(mapping=kept.log.mapping))
+            with _lock:
+                newer.is_newest, newer.used_at = kept.is_newest, kept.used_at
+                _kept[:] = [newer if each is kept else each for each in _kept]
 
 
 def stored_columns(seqs: Ints) -> pl.DataFrame:
@@ -102,7 +135,6 @@ class _StoredColumns(ColumnsByRow):
 
 def _take(schema: Schema | None) -> tuple[_Kept, LogState]:
     from graphml.history.index import History
-    from scoring.snapshots import load_snapshot
 
     kept = next((each for each in _kept if (each.history.schema == schema if schema else each.is_newest)), None)
     state = log_state(kept.history.cutoff if kept else 0)
@@ -118,46 +150,68 @@ def _take(schema: Schema | None) -> tuple[_Kept, LogState]:
     if kept:
         _kept.remove(kept)
     if kept is None or kept.filled != filled or kept.log.fingerprint != fingerprint(kept.history.cutoff):
-        snapshot = load_snapshot(schema, filled)
+        time, snapshot = saved_time(schema), load_snapshot(schema, filled)
         history = History(schema) if snapshot is None else snapshot
-        kept = _Kept(history, filled, state, saved_at=history.cutoff)
+        kept = _Kept(history, filled, state, history.cutoff, time)
     for each in (*_kept, kept):
         each.is_newest = each.history.schema == newest
     return kept, log_state(kept.history.cutoff)._replace(mapping=version.pk)
 
 
+def _from_newer(kept: _Kept) -> _Kept | None:
+    """The same index from a snapshot that was saved since. Each is tried once."""
+    if (time := saved_time(kept.history.schema)) == kept.saved_time:
+        return None
+    kept.saved_time, history = time, load_snapshot(kept.history.schema, kept.filled)
+    if history is None or history.cutoff <= kept.saved_at:
+        return None
+    return replace(kept, history=history, saved_at=history.cutoff)
+
+
+def _saved_anew(kept: _Kept) -> _Kept | None:
+    """From a second index, which shares the snapshot's pages with the first."""
+    schema = kept.history.schema
+    if (history := load_snapshot(schema, kept.filled)) is None:
+        with _lock:
+            if kept in _kept:
+                save_snapshot(kept.history, kept.filled)
+    else:
+        _catch_up(replace(kept, history=history), log_state(history.cutoff))
+        save_snapshot(history, kept.filled)
+    newer = _from_newer(kept)
+    if newer is None:  # a full disk is not tried again every second
+        kept.saved_at = kept.history.cutoff
+    return newer
+
+
 def _catch_up(kept: _Kept, state: LogState) -> None:
     history, newest = kept.history, state.last_seq
-    spans = [(after, min(after + EVENTS_PER_READ, newest)) for after in range(history.cutoff, newest, EVENTS_PER_READ)]
-    if spans:
-        transactions = _read_transactions(history.schema, spans)
-        has_facts = len(transactions.seq) < newest - history.cutoff
-        history.append(transactions, _read_facts(history.schema, spans) if has_facts else None)
+    if history.cutoff < newest:
+        history.extend(_read_events(history.schema, history.cutoff, newest))
         state = state._replace(fingerprint=fingerprint(history.cutoff))
     kept.log = state
-    if _saves_snapshots and history.cutoff - kept.saved_at >= max(EVENTS_PER_SNAPSHOT, kept.saved_at // 10):
-        from scoring.snapshots import save_snapshot
-
-        save_snapshot(history, kept.filled)
-        kept.saved_at = history.cutoff
 
 
-def _read_transactions(schema: Schema, spans: list[tuple[int, int]]) -> Transactions:
+def _read_events(schema: Schema, after: int, newest: int) -> Iterator[tuple[Transactions, Facts | None]]:
+    for start in range(after, newest, EVENTS_PER_READ):
+        span = start, min(start + EVENTS_PER_READ, newest)
+        transactions = _read_transactions(schema, span)
+        yield transactions, _read_facts(schema, span) if len(transactions.seq) < span[1] - start else None
+
+
+def _read_transactions(schema: Schema, span: tuple[int, int]) -> Transactions:
     columns = f"seq, {tables.micros('time')}, base_amount, completed, CAST(entities AS text)"
     sql = f"SELECT {columns} FROM scoring_transaction WHERE seq > %s AND seq <= %s ORDER BY seq"
-    parts = []
-    for span in spans:
-        rows = tables.fetch(sql, span)
-        seq, time, amount, completed, texts = zip(*rows, strict=True) if rows else [()] * 5
-        links, entities = json.loads(f"[{','.join(texts)}]"), np.empty((len(rows), len(schema.links)), np.int64)
-        for place, link in enumerate(schema.links):
-            entities[:, place] = [row.get(link.name, events.NO_ENTITY) for row in links]
-        numbers = np.array(seq, np.int64), np.array(time, np.int64), np.array(amount, np.float64)
-        parts.append((*numbers, np.array(completed, np.bool_), entities))
-    return Transactions(*map(np.concatenate, zip(*parts, strict=True)))
+    rows = tables.fetch(sql, span)
+    seq, time, amount, completed, texts = zip(*rows, strict=True) if rows else [()] * 5
+    links, entities = json.loads(f"[{','.join(texts)}]"), np.empty((len(rows), len(schema.links)), np.int64)
+    for place, link in enumerate(schema.links):
+        entities[:, place] = [row.get(link.name, events.NO_ENTITY) for row in links]
+    numbers = np.array(seq, np.int64), np.array(time, np.int64), np.array(amount, np.float64)
+    return Transactions(*numbers, np.array(completed, np.bool_), entities)
 
 
-def _read_facts(schema: Schema, spans: list[tuple[int, int]]) -> Facts:
+def _read_facts(schema: Schema, span: tuple[int, int]) -> Facts:
     channels = events.channels_by_name(schema.outcomes)
     on_entity = f"CASE name WHEN '{BENIGN}' THEN {events.BENIGN} ELSE {events.ENTITY_LABEL} END"
     on_row = f"CASE name {' '.join(f'WHEN %s THEN {channel}' for channel in channels.values())} ELSE {UNMAPPED} END"
@@ -167,6 +221,5 @@ def _read_facts(schema: Schema, spans: list[tuple[int, int]]) -> Facts:
         f"CASE WHEN bad THEN {events.BAD} WHEN NOT bad THEN {events.GOOD} ELSE {events.UNKNOWN} END "
         "FROM scoring_fact WHERE seq > %s AND seq <= %s ORDER BY seq"
     )
-    parts = [np.array(tables.fetch(sql, [*channels, *span]), np.int64).reshape(-1, 5) for span in spans]
-    facts = np.concatenate(parts)
+    facts = np.array(tables.fetch(sql, [*channels, *span]), np.int64).reshape(-1, 5)
     return Facts(*np.ascontiguousarray(facts[facts[:, 2] != UNMAPPED].T))

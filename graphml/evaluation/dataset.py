@@ -13,10 +13,12 @@ from graphml.data.mapping import Mapping
 from graphml.data.reading import Batch, read_transactions
 from graphml.errors import InputError
 from graphml.history.events import LABEL, NO_ENTITY, UNKNOWN, Facts, Floats, Ints, Transactions, channels_by_name
-from graphml.history.index import History
+from graphml.history.index import Events, History
 from graphml.history.schema import Schema
 from graphml.models.columns import PREFIX
 from graphml.progress import Progress, silent
+
+EVENTS_AT_ONCE = 500_000
 
 
 @dataclass(frozen=True)
@@ -40,38 +42,50 @@ def read_dataset(path: Path, mapping: Mapping, progress: Progress = silent) -> D
     schema = mapping.graph_schema
     # Nothing here outlives the run, so card numbers are hashed with a key that nobody has.
     card_key = secrets.token_bytes(32)
-    batches = list(_compacted(read_transactions(path, mapping, card_key, progress, with_present_score=True)))
-    rows, rejected = pl.concat(batch.rows for batch in batches), pl.concat(batch.rejected for batch in batches)
-    facts = pl.concat(
-        (part.drop("value") for batch in batches for part in (batch.facts, batch.undated)), how="diagonal"
+    rows, facts, rejected = _gathered(
+        read_transactions(path, mapping, card_key, progress, with_present_score=True), schema
     )
-    del batches
     if mapping.id:
         rows, facts = _without_repeats(path, rows, facts)
 
-    seqs = np.arange(1, len(rows) + 1)
-    channels = channels_by_name(schema.outcomes)
-    facts = facts.select(
-        "known_at",
-        channel=pl.col("name").replace_strict(channels, return_dtype=pl.Int64),
-        target=seqs[np.searchsorted(rows["number"].to_numpy(), facts["number"].to_numpy())],
-        value=pl.col("bad").cast(pl.Int64),
+    numbers = rows["number"].to_numpy()
+    facts = facts.with_columns(number=np.searchsorted(numbers, facts["number"].to_numpy()) + 1).rename(
+        {"number": "target"}
     )
     undated, facts = facts.filter(pl.col("known_at").is_null()), facts.drop_nulls("known_at")
     labels, undated_labels = undated.filter(channel=LABEL), np.full(len(rows), UNKNOWN, np.int8)
     undated_labels[labels["target"].to_numpy() - 1] = labels["value"].to_numpy()
 
-    time, amount, completed = (rows[name].to_numpy() for name in ("time", "base_amount", "completed"))
-    transactions = Transactions(seqs, time, amount, completed, _number_entities(rows, schema))
-    ids = rows["id"] if mapping.id else rows["number"].cast(pl.String).alias("id")
+    ids, amounts = rows["id"] if mapping.id else rows["number"].cast(pl.String).alias("id"), rows["base_amount"]
     features = rows.select(pl.selectors.starts_with(PREFIX))
     present_scores = rows["present_score"].to_numpy() if "present_score" in rows.columns else None
-    del rows  # the entities' text goes before the index needs the room
+    events = _events(rows.select("time", "base_amount", "completed"), _number_entities(rows, schema), facts)
+    del rows, facts, numbers  # they go before the index needs the room
     history = History(schema)
-    history.append(
-        transactions, Facts(np.arange(1, len(facts) + 1) + len(seqs), **{each.name: each.to_numpy() for each in facts})
-    )
-    return Dataset(history, ids, pl.Series(amount), features, rejected, len(undated), undated_labels, present_scores)
+    history.extend(events)
+    return Dataset(history, ids, amounts, features, rejected, len(undated), undated_labels, present_scores)
+
+
+def _gathered(batches: Iterable[Batch], schema: Schema) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """The rows, the facts and the rejections."""
+    channel = pl.col("name").replace_strict(channels_by_name(schema.outcomes), return_dtype=pl.Int8)
+    rows, facts, rejected = [], [], []
+    for batch in _compacted(batches):
+        both = pl.concat((batch.facts, batch.undated), how="diagonal")
+        facts.append(both.select("number", "known_at", channel=channel, value=pl.col("bad").cast(pl.Int8)))
+        rows.append(batch.rows)
+        rejected.append(batch.rejected)
+    return pl.concat(rows), pl.concat(facts), pl.concat(rejected)
+
+
+def _events(rows: pl.DataFrame, entities: NDArray[np.int32], facts: pl.DataFrame) -> Iterator[Events]:
+    for first in range(0, len(rows), EVENTS_AT_ONCE):
+        time, amount, completed = (column.to_numpy() for column in rows.slice(first, EVENTS_AT_ONCE))
+        places = np.arange(first, first + len(time))
+        yield Transactions(places + 1, time, amount, completed, entities[places]), None
+    for first in range(0, len(facts), EVENTS_AT_ONCE):
+        some = facts.slice(first, EVENTS_AT_ONCE)
+        yield None, Facts(np.arange(len(some)) + first + len(rows) + 1, **{each.name: each.to_numpy() for each in some})
 
 
 def _compacted(batches: Iterable[Batch]) -> Iterator[Batch]:
@@ -102,9 +116,9 @@ def _without_repeats(path: Path, rows: pl.DataFrame, facts: pl.DataFrame) -> tup
     return rows.filter(pl.col("id").is_first_distinct()), facts
 
 
-def _number_entities(rows: pl.DataFrame, schema: Schema) -> Ints:
+def _number_entities(rows: pl.DataFrame, schema: Schema) -> NDArray[np.int32]:
     """In the order of first use. Networks add up their nodes in this order, so later rows must have no say in it."""
-    entities = np.empty((len(rows), len(schema.links)), np.int64)
+    entities = np.empty((len(rows), len(schema.links)), np.int32)
     by_time, taken = np.argsort(rows["time"].to_numpy(), kind="stable"), 0
     for entity_type in sorted({link.type for link in schema.links}):
         columns = {at: rows[f"entity:{link.name}"] for at, link in enumerate(schema.links) if link.type == entity_type}

@@ -1,5 +1,6 @@
 """What was known around one transaction at its time, as the rows that show it."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -12,20 +13,9 @@ from graphml.data import mapping as mappings
 from graphml.history import verdicts
 from graphml.history.events import BAD, FIRST_OUTCOME, LABEL, NO_ENTITY, Ints
 from graphml.history.index import History
-from graphml.history.layout import (
-    ACTIVITY,
-    AMOUNT,
-    AMOUNT_UNIT,
-    BAD_COUNT,
-    GOOD_COUNT,
-    KINDS,
-    LABELS,
-    NO_LINK,
-    PARTNER,
-    SIBLINGS,
-    SIDE,
-)
-from graphml.history.ledger import ROW, TIME
+from graphml.history.layout import ACTIVITY, AMOUNT, AMOUNT_UNIT, LABELS, NO_LINK, PARTNER, SIBLINGS
+from graphml.history.ledger import BAD_COUNT, GOOD_COUNT, TIME
+from graphml.history.listing import listed, rows_in, values_in
 from graphml.words import count, noun
 
 NO_ROWS = np.zeros(0, np.int64)
@@ -71,17 +61,15 @@ class Scene:
         return [side for side in self.index.links[link, SIBLINGS:].tolist() if side != NO_LINK]
 
     def _list(self, entity: int, side: int, kind: int) -> Ints:
-        (spans, entries), links = self.index.by_entity, self.index.links
-        key = (entity * (links.shape[1] - SIBLINGS) + links.item(side, SIDE)) * KINDS + kind
-        start, length, _ = spans[key].tolist()
-        listed: Ints = entries[start : start + length]
-        return listed[: listed[:, TIME].searchsorted(self.time, "right")]
+        entries = listed(self.index, entity, side, kind)
+        return entries[: bisect_right(entries[:, TIME], self.time)]
 
     def earlier(self, entity: int, side: int, within: int = EVER) -> Ints:
         """Its rows on one link, oldest first."""
-        listed = self._list(entity, side, ACTIVITY)
-        first, now = listed[:, TIME].searchsorted((self.time - within + 1, self.time)).tolist()
-        return listed[first : now + listed[now:, ROW].searchsorted(self.row), ROW]
+        entries = self._list(entity, side, ACTIVITY)
+        first, now = (bisect_left(entries[:, TIME], time) for time in (self.time - within + 1, self.time))
+        rows = rows_in(entries)
+        return rows[first : bisect_left(rows, self.row, now)]
 
     def all_earlier(self, entity: int, link: int) -> Ints:
         return np.unique(np.concatenate([self.earlier(entity, side) for side in self.sides(link)]))
@@ -93,12 +81,12 @@ class Scene:
 
     def labelled(self, entity: int, side: int, value: int, within: int = EVER) -> Ints:
         """Its rows that came to have this label within a time, and still have it."""
-        listed = self._list(entity, side, LABELS)
-        totals = listed[:, BAD_COUNT if value == BAD else GOOD_COUNT]
-        if not len(totals) or not totals[-1]:
+        entries = self._list(entity, side, LABELS)
+        entries = entries[bisect_right(entries[:, TIME], self.time - within) :]
+        given = values_in(entries, BAD_COUNT if value == BAD else GOOD_COUNT) > 0
+        if not given.any():
             return NO_ROWS
-        given = totals > np.concatenate(([0], totals[:-1]))
-        rows: Ints = np.unique(listed[given & (listed[:, TIME] > self.time - within), ROW])
+        rows = np.unique(rows_in(entries)[given]).astype(np.int64)
         return rows.compress(self.states(rows) == value)
 
     def states(self, targets: Ints, channel: int = LABEL) -> Ints:

@@ -4,7 +4,6 @@ from graphml.clock import DAY
 from graphml.history.events import BAD, GOOD, LABEL, NO_ENTITY, Ints
 from graphml.history.jit import helper, inlined, kernel
 from graphml.history.layout import (
-    ENTITIES,
     NO_LINK,
     SIBLINGS,
     SIZE,
@@ -13,11 +12,12 @@ from graphml.history.layout import (
     Index,
     Vector,
     activity,
+    entity_on,
     is_hub,
     outcome_state,
     state,
 )
-from graphml.history.ledger import ROW, TIME
+from graphml.history.ledger import TIME, row_at
 from graphml.history.scratch import SUMMARY, Scratch, finish_summary, new_set, place_in, summarise
 
 MOST_MEMBERS = 40
@@ -35,7 +35,7 @@ CLUSTER_FEATURES = (
 @inlined
 def _admit(index: Index, row: int, members: int, scratch: Scratch) -> int:
     for link in range(len(index.links)):
-        entity = index.rows[row, ENTITIES + link]
+        entity = entity_on(index, row, link)
         tying = entity != NO_ENTITY and index.links[link, TIES]
         if tying and members < MOST_MEMBERS and place_in(scratch, entity, members) == members:
             scratch.members[members], scratch.tallies[members] = entity, link
@@ -59,7 +59,7 @@ def _explore(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
                 break
             first, end = activity(index, entity, side, time, row)
             for position in range(end - 1, max(first, end - NEWEST) - 1, -1):
-                other = index.by_entity.entries[position, ROW]
+                other = row_at(index.by_entity, position)
                 if time - index.by_entity.entries[position, TIME] >= MEMORY or visited == MOST_TRANSACTIONS:
                     break
                 if place_in(scratch, ~other, visited) == visited:
@@ -89,7 +89,7 @@ def read_cluster(index: Index, row: int, scratch: Scratch, out: Vector) -> None:
     for at in range(members):
         entity, link = scratch.members[at], scratch.tallies[at]
         is_party = index.links[link, SIBLINGS] == index.links[index.party, SIBLINGS]
-        if is_party and entity != index.rows[row, ENTITIES + index.party]:
+        if is_party and entity != entity_on(index, row, index.party):
             summarise(index, row, entity, link, parties, scratch, out[13:])
             parties += 1
     finish_summary(parties, out[13:])

@@ -11,6 +11,7 @@ Floats = NDArray[np.floating]
 NO_ENTITY = -1
 
 # A fact's channel. The schema's outcomes follow the label: the first is FIRST_OUTCOME.
+COMPLETION = -3  # a row that was sent without its result went through. It acts from its place in the log
 BENIGN = -2  # GOOD marks an entity, UNKNOWN lifts the mark. It acts from its place in the log, whatever its time
 ENTITY_LABEL = -1
 LABEL = 0
@@ -20,6 +21,11 @@ FIRST_OUTCOME = 1
 UNKNOWN = -1
 GOOD = 0  # legitimate, or an outcome that is not bad
 BAD = 1  # fraud, or a bad outcome
+
+
+# A line of a history's fact log. The target is a row, or an entity.
+LOGGED_FACT = np.dtype([("time", "i8"), ("seq", "i8"), ("target", "i4"), ("channel", "i1"), ("value", "i1")])
+FactLog = NDArray[np.void]
 
 
 def channels_by_name(outcomes: tuple[str, ...]) -> dict[str, int]:
@@ -33,7 +39,7 @@ class Transactions:
     time: Ints
     amount: Floats  # in the base currency
     completed: NDArray[np.bool_]
-    entities: Ints  # [transactions, links]: small whole numbers, unique across types, or NO_ENTITY
+    entities: NDArray[np.integer]  # [transactions, links]: small whole numbers, unique across types, or NO_ENTITY
 
 
 @dataclass(frozen=True)

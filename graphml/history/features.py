@@ -24,17 +24,17 @@ from graphml.history.layout import (
     AMOUNT_UNIT,
     ATTEMPT,
     DAY_START,
-    ENTITIES,
     TIES,
     Index,
     Past,
     Vector,
+    entity_on,
     link_table,
     party_link,
     past_of,
     sides_of,
 )
-from graphml.history.ledger import TIME
+from graphml.history.ledger import TIME, Sums
 from graphml.history.neighbours import (
     NOVELTY_FEATURES,
     PARTNER_FEATURES,
@@ -97,7 +97,7 @@ def feature_names(schema: Schema) -> tuple[str, ...]:
 
 @kernel
 def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vector) -> None:
-    past = Past(0, 0, 0, 0)
+    past = Past(0, 0, 0, 0, Sums(0, 0, 0, 0))
     for at in range(len(rows)):
         row = rows[at]
         time = index.rows[row, TIME]
@@ -111,7 +111,7 @@ def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vec
                 # Local midnight is at most 14 hours ahead of UTC's, and 1970 began on a Thursday.
                 out[3] = ((index.rows[row, DAY_START] + 14 * HOUR) // DAY + 3) % 7
                 continue
-            entity = index.rows[row, ENTITIES + link]
+            entity = entity_on(index, row, link)
             if kind == CLUSTER:
                 read_cluster(index, row, scratch, out)
             elif entity == NO_ENTITY:
@@ -126,12 +126,12 @@ def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vec
             elif kind == OUTCOMES:
                 read_outcomes(index, row, entity, side, out)
             elif kind == RECENT:
-                read_recent(index, row, link, past, out)
+                read_recent(index, row, link, side, past, out)
             elif kind == PARTNERS:
                 read_partners(index, row, link, side, past, scratch, out)
             elif kind == BLAME:
                 read_blame(index, row, side, past, out)
-            elif index.rows[row, ENTITIES + index.party] != NO_ENTITY:
+            elif entity_on(index, row, index.party) != NO_ENTITY:
                 read_novelty(index, row, link, out)
 
 
@@ -141,7 +141,7 @@ def read_features(history: History, rows: Ints, own_only: bool = False) -> Vecto
     if own_only:
         names, steps = OWN_FEATURES, steps[:1]
     features = np.empty((len(rows), len(names)), np.float32)
-    index, rows = history.index, np.ascontiguousarray(rows)
+    index, rows = history.index, np.ascontiguousarray(rows, np.int64)
 
     def read(part: slice) -> None:
         features[part] = np.nan

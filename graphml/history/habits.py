@@ -6,24 +6,18 @@ from graphml.clock import DAY, HOUR
 from graphml.history.events import BAD, LABEL
 from graphml.history.jit import helper, inlined
 from graphml.history.layout import (
-    AMOUNT,
     AMOUNT_UNIT,
-    ATTEMPT,
-    BAD_COUNT,
-    GOOD_COUNT,
-    GOOD_SIZE,
-    GOOD_SIZE_SQUARED,
     OUTCOMES,
     SIZE,
-    SIZE_SQUARED,
     SIZE_UNIT,
     Index,
     Past,
     Vector,
+    amount_from,
     known,
     state,
 )
-from graphml.history.ledger import ROW, TIME, first_after, total, value_at
+from graphml.history.ledger import BAD_COUNT, GOOD_COUNT, TIME, Sums, first_after, row_at, sums, sums_from, value_at
 
 WINDOWS = (DAY, 7 * DAY, 30 * DAY)
 WINDOW_NAMES = ("1d", "7d", "30d")
@@ -43,52 +37,50 @@ OUTCOME_FEATURES = ("bad_outcomes_7d", "bad_outcome_rate_7d", "bad_outcomes", "b
 
 
 @inlined
-def _spread(count: int, sizes: int, squares: int) -> float:
-    return math.sqrt(max(squares / count - (sizes / count) ** 2, 0.0)) / SIZE_UNIT + SMALLEST_SPREAD
+def _spread(count: int, of: Sums) -> float:
+    return math.sqrt(max(of.squares / count - (of.sizes / count) ** 2, 0.0)) / SIZE_UNIT + SMALLEST_SPREAD
 
 
 @helper
 def read_activity(index: Index, row: int, past: Past, out: Vector) -> None:
     lists, time, size = index.by_entity, index.rows[row, TIME], index.rows[row, SIZE]
     first, end = past.first, past.end
-    sizes = total(lists, first, end, SIZE)
+    whole = sums(lists, first, end)
     for at, window in enumerate(WINDOWS):
         start = first_after(lists, first, end, time - window)
+        lately = sums_from(lists, first, start, end, whole)
         out[3 * at] = end - start
-        out[3 * at + 1] = (total(lists, first, end, AMOUNT) - total(lists, first, start, AMOUNT)) / AMOUNT_UNIT
+        out[3 * at + 1] = amount_from(index, first, start, end) / AMOUNT_UNIT
         if end > start:
-            out[3 * at + 2] = (size - (sizes - total(lists, first, start, SIZE)) / (end - start)) / SIZE_UNIT
-    day_first = first_after(lists, first, end, time - DAY)
-    out[9] = end - first_after(lists, day_first, end, time - HOUR)
+            out[3 * at + 2] = (size - lately.sizes / (end - start)) / SIZE_UNIT
+        if window == DAY:
+            out[9] = end - first_after(lists, start, end, time - HOUR)
+            out[11] = lately.bad
     out[10] = end - first
-    out[11] = total(lists, first, end, ATTEMPT) - total(lists, first, day_first, ATTEMPT)
     if end > first:
         out[12] = (time - lists.entries[first, TIME]) / DAY
         out[13] = (time - lists.entries[end - 1, TIME]) / DAY
         out[14] = out[3] / (end - first)
-        out[15] = (size - sizes / (end - first)) / SIZE_UNIT
-        out[16] = out[15] / _spread(end - first, sizes, total(lists, first, end, SIZE_SQUARED))
+        out[15] = (size - whole.sizes / (end - first)) / SIZE_UNIT
+        out[16] = out[15] / _spread(end - first, whole)
 
 
 @inlined
-def habit(index: Index, first: int, end: int) -> tuple[float, float]:
-    """The mean and spread of the sizes of transactions known to be legitimate, from a list of labels."""
-    lists = index.by_entity
-    count, sizes = total(lists, first, end, GOOD_COUNT), total(lists, first, end, GOOD_SIZE)
-    if not count:
+def habit(labels: Sums) -> tuple[float, float]:
+    """The mean and spread of the sizes of transactions known to be legitimate."""
+    if not labels.good:
         return math.nan, math.nan
-    return sizes / count / SIZE_UNIT, _spread(count, sizes, total(lists, first, end, GOOD_SIZE_SQUARED))
+    return labels.sizes / labels.good / SIZE_UNIT, _spread(labels.good, labels)
 
 
 @helper
 def read_labels(index: Index, row: int, past: Past, out: Vector) -> None:
     lists, time = index.by_entity, index.rows[row, TIME]
     first, end = past.labels_first, past.labels_end
-    frauds, legitimate = total(lists, first, end, BAD_COUNT), total(lists, first, end, GOOD_COUNT)
+    frauds, legitimate = past.labels.bad, past.labels.good
     for at, window in enumerate(WINDOWS):
-        start = first_after(lists, first, end, time - window)
-        bad = max(0, frauds - total(lists, first, start, BAD_COUNT))
-        good = max(0, legitimate - total(lists, first, start, GOOD_COUNT))
+        lately = sums_from(lists, first, first_after(lists, first, end, time - window), end, past.labels)
+        bad, good = max(0, lately.bad), max(0, lately.good)
         out[2 * at] = bad
         if bad + good:
             out[2 * at + 1] = bad / (bad + good)
@@ -96,7 +88,7 @@ def read_labels(index: Index, row: int, past: Past, out: Vector) -> None:
     if frauds + legitimate:
         out[7] = frauds / (frauds + legitimate)
     out[8] = legitimate
-    usual, spread = habit(index, first, end)
+    usual, spread = habit(past.labels)
     out[9] = index.rows[row, SIZE] / SIZE_UNIT - usual
     out[10] = out[9] / spread
 
@@ -104,8 +96,8 @@ def read_labels(index: Index, row: int, past: Past, out: Vector) -> None:
     oldest = time
     in_run = True
     for position in range(end - 1, max(first, end - NEWEST_LABELS) - 1, -1):
-        other = lists.entries[position, ROW]
-        if value_at(lists, first, position, BAD_COUNT) > 0:
+        other = row_at(lists, position)
+        if value_at(lists, position, BAD_COUNT) > 0:
             if state(index, other, LABEL, time) != BAD:
                 continue
             if not seen:
@@ -116,7 +108,7 @@ def read_labels(index: Index, row: int, past: Past, out: Vector) -> None:
             if in_run:
                 run += 1
                 out[12] = (time - oldest) / DAY
-        elif in_run and value_at(lists, first, position, GOOD_COUNT) > 0:
+        elif in_run and value_at(lists, position, GOOD_COUNT) > 0:
             in_run = False
             out[14] = (time - index.rows[other, TIME]) / DAY
         if not frauds and not in_run:
@@ -131,9 +123,10 @@ def read_labels(index: Index, row: int, past: Past, out: Vector) -> None:
 def read_outcomes(index: Index, row: int, entity: int, side: int, out: Vector) -> None:
     lists, time = index.by_entity, index.rows[row, TIME]
     first, end = known(index, entity, side, OUTCOMES, time)
-    for at, start in enumerate((first_after(lists, first, end, time - 7 * DAY), first)):
-        bad = max(0, total(lists, first, end, BAD_COUNT) - total(lists, first, start, BAD_COUNT))
-        good = max(0, total(lists, first, end, GOOD_COUNT) - total(lists, first, start, GOOD_COUNT))
+    whole = sums(lists, first, end)
+    week = sums_from(lists, first, first_after(lists, first, end, time - 7 * DAY), end, whole)
+    for at, found in enumerate((week, whole)):
+        bad, good = max(0, found.bad), max(0, found.good)
         out[2 * at] = bad
         if bad + good:
             out[2 * at + 1] = bad / (bad + good)

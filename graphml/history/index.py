@@ -3,7 +3,7 @@
 import copy
 import itertools
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphml.clock import STRAGGLERS, data_now
+from graphml.errors import InputError
 from graphml.history import snapshot, verdicts
 from graphml.history.days import day_starts
 from graphml.history.events import (
@@ -19,43 +20,43 @@ from graphml.history.events import (
     FIRST_OUTCOME,
     GOOD,
     LABEL,
+    LOGGED_FACT,
     NO_ENTITY,
+    FactLog,
     Facts,
     Ints,
     Transactions,
 )
+from graphml.history.jit import uncompiled
 from graphml.history.layout import (
     ACTIVITY,
     AMOUNT,
     AMOUNT_UNIT,
     ATTEMPT,
     DAY_START,
-    ENTITIES,
     KINDS,
     LABELS,
     NEVER,
-    NO_LINK,
     OUTCOMES,
-    PARTNER,
-    PARTNER_ENTITY,
     SIBLINGS,
-    SIDE,
     SIZE,
-    SIZE_SQUARED,
     SIZE_UNIT,
     Index,
     link_table,
     party_link,
 )
-from graphml.history.ledger import ROW, TIME, TOTALS, Ledger, Lists, with_room
+from graphml.history.ledger import LARGEST_COUNT, PACKED, ROW_MASK, TIME, Lists, pack
+from graphml.history.listing import listed, rows_in
+from graphml.history.posting import PLACE_BITS, Ledger, postings_for, with_room
 from graphml.history.schema import Schema
 
-LARGEST_AMOUNT = 1e12  # models see larger amounts as this one, which keeps totals within 64 bits
-FEW_ENTRIES = 4096  # up to here, posting on all links at once saves more time than it takes memory
+LARGEST_AMOUNT = 1e12  # models see larger amounts as this one, which keeps totals within 64 bits and a size within 20
+POSTED_AT_ONCE = 1 << 18
+MOST_ENTITIES = 2**31
 
-# Columns of the fact log. The target is a row, or an entity.
-FACT_TIME, FACT_SEQ, FACT_CHANNEL, FACT_TARGET, FACT_VALUE = range(5)
+Events = tuple[Transactions | None, Facts | None]
 
+_pack: Any = uncompiled(pack)
 _versions = itertools.count()
 
 
@@ -66,15 +67,17 @@ class History:
     """
 
     def __init__(self, schema: Schema) -> None:
+        if len(schema.outcomes) > LARGEST_COUNT:
+            raise InputError(f"The mapping has {len(schema.outcomes)} outcomes, and the limit is {LARGEST_COUNT}.")
         self.schema = schema
-        self._links = link_table(schema)
-        self._count = self._fact_count = 0
+        self._links, self._party = link_table(schema), party_link(schema)
+        self._count = self.fact_count = self.cutoff = 0
         self._seqs = np.zeros(0, np.int64)
-        self._rows = np.zeros((0, ENTITIES + len(schema.links)), np.int64)
-        self._fact_log = np.zeros((0, FACT_VALUE + 1), np.int64)
-        self._by_entity = Ledger.empty(totals=5)
-        self._facts = Ledger.empty(totals=1)
-        self.cutoff = 0
+        self._rows = np.zeros((0, SIZE + 1), np.int64)
+        self._entities = np.zeros((0, len(schema.links)), np.int32)
+        self._fact_log = np.zeros(0, LOGGED_FACT)
+        self._marks = np.zeros(0, LOGGED_FACT)  # the benign ones among the facts
+        self._by_entity, self._facts = Ledger.empty(), Ledger.empty()
         self.hidden = np.zeros((0, 3), np.int64)  # the row, link and entity of each cell that a benign mark blanks
         self._benign = np.zeros(0, np.int64)
         self.version = next(_versions)  # new for each view and benign mark, which change reads that were made before
@@ -92,25 +95,34 @@ class History:
 
     @property
     def entities(self) -> Ints:
-        return self._rows[: self._count, ENTITIES:]
+        """In 32 bits."""
+        return self._entities[: self._count]  # type: ignore[return-value]
+
+    @property
+    def fact_log(self) -> FactLog:
+        return self._fact_log[: self.fact_count]
 
     @property
     def index(self) -> Index:
         after = self.schema.legitimate_after
         return Index(
             self._rows,
+            self._entities,
             self._by_entity.lists,
             self._facts.lists,
             self._links,
-            party_link(self.schema),
+            self._party,
             len(self.schema.outcomes),
             NEVER if after is None else max(after, 1),
         )
 
     def now(self, before: int | None = None) -> int:
         """The data's own "now", as it was before a time. With no transactions it is 0."""
-        times = self.times if before is None else self.times[self.times < before]
-        return data_now(np.sort(times)[: -STRAGGLERS - 2 : -1].tolist()) if len(times) else 0
+        times = self.times.copy() if before is None else self.times[self.times < before]
+        if not len(times):
+            return 0
+        times.partition(first := max(len(times) - STRAGGLERS - 1, 0))
+        return data_now(sorted(times[first:].tolist(), reverse=True))
 
     def rows_of(self, seqs: Ints) -> Ints:
         """Kernels address a transaction by its row: its place among the transactions of the log."""
@@ -125,34 +137,38 @@ class History:
 
     def label_events(self, known_by: int) -> tuple[Ints, Ints, Ints]:
         """The time of becoming known, the row and the value of each label that was given on a transaction."""
-        log = self._logged_facts
-        chosen = (log[:, FACT_CHANNEL] == LABEL) & (log[:, FACT_TIME] <= known_by)
-        return log[chosen, FACT_TIME], log[chosen, FACT_TARGET], log[chosen, FACT_VALUE]
+        log = self.fact_log
+        chosen = (log["channel"] == LABEL) & (log["time"] <= known_by)
+        return log["time"][chosen], log["target"][chosen], log["value"][chosen]
 
     def append(self, transactions: Transactions | None = None, facts: Facts | None = None) -> None:
-        for events, latest in ((transactions, self.seqs[-1:]), (facts, self._logged_facts[-1:, FACT_SEQ])):
-            if events is not None and (np.diff(np.concatenate((latest, events.seq))) <= 0).any():
-                raise ValueError("events must be appended once each, in log order")
-        if transactions is not None and len(transactions.seq):
-            self._add_rows(transactions.seq, self._as_rows(transactions))
-        if facts is not None and len(facts.seq):
-            self._add_facts(self._as_fact_log(facts))
+        self.extend([(transactions, facts)])
 
-    def since(self, cutoff: int) -> tuple[int, Ints]:
+    def extend(self, parts: Iterable[Events]) -> None:
+        """Append all the parts, or none if one fails. Only one is held at a time, and they are indexed together."""
+        before = self._count, self.fact_count, self.cutoff
+        try:
+            self._log(parts)
+        except BaseException:
+            self._count, self.fact_count, self.cutoff = before
+            raise
+        self._index_from(*before[:2])
+
+    def since(self, cutoff: int) -> tuple[int, FactLog]:
         """The first row after a cutoff, and the part of the fact log after it."""
-        facts = bisect_right(self._logged_facts[:, FACT_SEQ], cutoff)
-        return int(np.searchsorted(self.seqs, cutoff, side="right")), self._logged_facts[facts:]
+        facts = bisect_right(self.fact_log["seq"], cutoff)
+        return int(np.searchsorted(self.seqs, cutoff, side="right")), self.fact_log[facts:]
 
     def at(self, cutoff: int) -> "History":
         """The log up to `cutoff`, indexed anew. `views.as_of` is far quicker."""
-        count, later = self.since(cutoff)
-        rows, earlier = self._rows[:count].copy(), History(self.schema)
-        hidden_rows, links, entities = self.hidden[self.hidden[:, 0] < count].T
-        rows[hidden_rows, ENTITIES + links] = entities
-        if count:
-            earlier._add_rows(self._seqs[:count], rows)
-        if facts := self._fact_count - len(later):
-            earlier._add_facts(self._fact_log[:facts])
+        (count, later), earlier = self.since(cutoff), History(self.schema)
+        earlier._count, earlier.fact_count = count, self.fact_count - len(later)
+        earlier._seqs, earlier._fact_log = self._seqs[:count], self._fact_log[: earlier.fact_count]
+        earlier._rows, earlier._entities = self._rows[:count].copy(), self._entities[:count].copy()
+        rows, links, entities = self.hidden[self.hidden[:, 0] < count].T
+        earlier._entities[rows, links] = entities
+        earlier.cutoff = earlier._last_seq()
+        earlier._index_from(0, 0)
         return earlier
 
     def alias(self) -> "History":
@@ -162,17 +178,14 @@ class History:
         return other
 
     def benign_at(self, cutoff: int) -> Ints:
-        log = self._logged_facts
-        marks = log[(log[:, FACT_CHANNEL] == BENIGN) & (log[:, FACT_SEQ] <= cutoff)]
-        latest = dict(marks[:, [FACT_TARGET, FACT_VALUE]].tolist())
+        latest = dict(self._marks[self._marks["seq"] <= cutoff][["target", "value"]].tolist())
         return np.array([entity for entity, value in latest.items() if value == GOOD], np.int64)
 
     def cells_of(self, entity: int) -> tuple[Ints, Ints]:
         """The row and link of each use of an entity, in log order. Those of a benign one are in `hidden` instead."""
-        (spans, entries), sides = self._by_entity.lists, self._links.shape[1] - SIBLINGS
-        lists = spans[entity * sides * KINDS + ACTIVITY : (entity + 1) * sides * KINDS : KINDS]
-        found = [entries[start : start + length, ROW] for start, length, _ in lists]
-        rows = np.unique(np.concatenate([np.zeros(0, np.int64), *found]))
+        index = self.index
+        found = [rows_in(listed(index, entity, link)) for link in range(len(self._links))]
+        rows = _distinct(np.concatenate([np.zeros(0, np.int64), *found]))
         places, links = np.nonzero(self.entities[rows] == entity)
         return rows[places], links
 
@@ -180,109 +193,126 @@ class History:
         """Put other entities in some cells, as if the log had always had them."""
         if not len(rows):
             return
-        changed, cells = np.unique(rows), (rows, ENTITIES + links)
-        own = np.unique(links).tolist()
-        activity = self._rows[changed, :ENTITIES]
-        activity[:, ROW] = changed
-        # An entry of activity names the row's other party, too.
-        posts = [(ACTIVITY, activity, [link for link, to in enumerate(self._links[:, PARTNER]) if {link, to} & {*own}])]
-        for channel in self._channels[1:]:
-            posts.append(
-                (LABELS if channel == LABEL else OUTCOMES, verdicts.changes(self.index, changed, channel), own)
-            )
-        for sign in (-1, 1):
-            keys, entries = map(np.concatenate, zip(*(self._postings(*post) for post in posts), strict=True))
-            entries[:, TOTALS:] *= sign
-            self._by_entity.add(keys, entries)
-            self._rows[cells] = entities
+        changed, own = _distinct(rows), _distinct(links)
+        posts = [(ACTIVITY, self._activity(changed))]
+        posts += [(_kind_of(channel), verdicts.changes(self.index, changed, channel)) for channel in self._channels[1:]]
+        for kind, entries in posts:
+            self._post(kind, _withdrawn(entries), own)
+        self._entities[rows, links] = entities
+        for kind, entries in posts:
+            self._post(kind, entries, own)
+
+    def post_facts(self, places: Ints, sign: int = 1) -> None:
+        """Make lines of the fact log known to reads, or with a sign of -1, unknown again."""
+        channels = self._fact_log["channel"][places]
+        for channel in np.unique(channels).tolist():
+            self._post_channel(channel, places[channels == channel], self._count, sign)
 
     def save(self, folder: Path) -> None:
-        arrays: dict[str, NDArray[Any]] = {
-            "seqs": self.seqs,
-            "rows": self._rows[: self._count],
-            "fact_log": self._logged_facts,
-            "hidden": self.hidden,
-        }
-        for name, ledger in (("by_entity", self._by_entity), ("facts", self._facts)):
-            arrays[f"{name}_spans"], arrays[f"{name}_entries"] = ledger.compacted().lists
-        snapshot.write(folder, self.schema, arrays)
+        """It then reads from the files, like any other process: that frees its gaps, and they share the memory."""
+        snapshot.write(folder, self.schema, History(self.schema)._arrays(), self._pieces())
+        self._map(folder)
 
     @classmethod
     def load(cls, folder: Path, schema: Schema) -> "History":
-        arrays, sizes = snapshot.read(folder, schema)
         history = cls(schema)
-        history._seqs, history._rows, history._fact_log = arrays["seqs"], arrays["rows"], arrays["fact_log"]
-        history._count, history._fact_count = sizes["rows"], sizes["fact_log"]
-        history._by_entity, history._facts = (
-            Ledger(Lists(arrays[f"{name}_spans"], arrays[f"{name}_entries"]), sizes[f"{name}_entries"])
-            for name in ("by_entity", "facts")
-        )
-        history.cutoff = int(max([0, *history.seqs[-1:], *history._logged_facts[-1:, FACT_SEQ]]))
-        history.hidden, history._benign = arrays["hidden"][: sizes["hidden"]], history.benign_at(history.cutoff)
+        history._map(folder)
+        history.cutoff = history._last_seq()
+        history._benign = history.benign_at(history.cutoff)
         return history
 
-    @property
-    def _logged_facts(self) -> Ints:
-        return self._fact_log[: self._fact_count]
+    def _own_arrays(self) -> snapshot.Arrays:
+        logs = {"seqs": self.seqs, "rows": self._rows[: self._count], "entities": self.entities}
+        return logs | {"fact_log": self.fact_log, "marks": self._marks, "hidden": self.hidden}
+
+    def _arrays(self) -> snapshot.Arrays:
+        return self._own_arrays() | _named("by_entity", self._by_entity.lists) | _named("facts", self._facts.lists)
+
+    def _pieces(self) -> Iterator[snapshot.Arrays]:
+        yield self._own_arrays()
+        yield from (_named("by_entity", piece) for piece in self._by_entity.compacted(self._rows))
+        yield from (_named("facts", piece) for piece in self._facts.compacted(self._rows[:0]))
+
+    def _map(self, folder: Path) -> None:
+        arrays, sizes = snapshot.read(folder, self.schema, self._arrays())
+        self._seqs, self._rows, self._entities = arrays["seqs"], arrays["rows"], arrays["entities"]
+        self._fact_log, self._count, self.fact_count = arrays["fact_log"], sizes["rows"], sizes["fact_log"]
+        self._marks, self.hidden = (arrays[name][: sizes[name]].copy() for name in ("marks", "hidden"))
+        self._by_entity, self._facts = (
+            Ledger(
+                Lists(*(arrays[f"{name}_{part}"] for part in Lists._fields)),
+                keys=sizes[f"{name}_spans"],
+                used=sizes[f"{name}_entries"],
+            )
+            for name in ("by_entity", "facts")
+        )
 
     @property
     def _channels(self) -> range:
         return range(ENTITY_LABEL, FIRST_OUTCOME + len(self.schema.outcomes))
 
-    def _as_rows(self, transactions: Transactions) -> Ints:
+    def _last_seq(self) -> int:
+        return int(max([0, *self.seqs[-1:], *self.fact_log["seq"][-1:]]))
+
+    def _log(self, parts: Iterable[Events]) -> None:
+        for transactions, facts in parts:
+            if transactions is not None and len(transactions.seq):
+                self._follow(self.seqs, transactions.seq)
+                self._log_rows(transactions)
+            if facts is not None and len(facts.seq):
+                self._follow(self.fact_log["seq"], facts.seq)
+                self._log_facts(facts)
+
+    def _follow(self, logged: Ints, seqs: Ints) -> None:
+        if (len(logged) and seqs[0] <= logged[-1]) or (seqs[1:] <= seqs[:-1]).any():
+            raise ValueError("events must be appended once each, in log order")
+        self.cutoff = max(self.cutoff, int(seqs[-1]))
+
+    def _log_rows(self, transactions: Transactions) -> None:
+        if transactions.entities.max(initial=0) >= MOST_ENTITIES:
+            raise ValueError("an entity's number is too large")
+        first, end = self._count, self._count + len(transactions.seq)
+        self._seqs, self._rows = with_room(self._seqs, end), with_room(self._rows, end)
+        self._entities, self._count = with_room(self._entities, end), end
+        self._seqs[first:end], self._entities[first:end] = transactions.seq, transactions.entities
         amount = np.clip(transactions.amount.astype(np.float64), -LARGEST_AMOUNT, LARGEST_AMOUNT)
-        rows = np.empty((len(amount), self._rows.shape[1]), np.int64)
+        rows = self._rows[first:end]
         rows[:, TIME] = transactions.time
         rows[:, DAY_START] = day_starts(transactions.time, self.schema.timezone)
         rows[:, ATTEMPT] = ~transactions.completed
         rows[:, AMOUNT] = np.rint(amount * AMOUNT_UNIT)
         rows[:, SIZE] = np.rint(np.sign(amount) * np.log1p(np.abs(amount)) * SIZE_UNIT)
-        rows[:, SIZE_SQUARED] = rows[:, SIZE] ** 2
-        rows[:, ENTITIES:] = transactions.entities
-        return rows
 
-    def _as_fact_log(self, facts: Facts) -> Ints:
+    def _log_facts(self, facts: Facts) -> None:
         if facts.channel.min() < BENIGN or facts.channel.max() >= self._channels.stop:
             raise ValueError("a fact names an outcome that the schema lacks")
-        log = np.column_stack((facts.known_at, facts.seq, facts.channel, facts.target, facts.value)).astype(np.int64)
-        on_rows = facts.channel >= LABEL
-        rows = self.rows_of(facts.target[on_rows])
-        log[on_rows, FACT_TARGET] = rows
+        first, end = self.fact_count, self.fact_count + len(facts.seq)
+        self._fact_log, self.fact_count = with_room(self._fact_log, end), end
+        log, on_rows = self._fact_log[first:end], facts.channel >= LABEL
+        log["seq"], log["channel"], log["value"] = facts.seq, facts.channel, facts.value
+        log["time"], log["target"] = facts.known_at, facts.target
+        log["target"][on_rows] = rows = self.rows_of(facts.target[on_rows])
         # However it is dated, a fact is never known to its own transaction, or to one at the same time.
-        log[on_rows, FACT_TIME] = np.maximum(facts.known_at[on_rows], self.times[rows] + 1)
-        return log
+        log["time"][on_rows] = np.maximum(facts.known_at[on_rows], self.times[rows] + 1)
 
-    def _add_rows(self, seqs: Ints, rows: Ints) -> None:
-        first, end = self._count, self._count + len(seqs)
-        self._seqs, self._rows = with_room(self._seqs, end), with_room(self._rows, end)
-        self._seqs[first:end], self._rows[first:end] = seqs, rows
-        self._count = end
-        self.cutoff = max(self.cutoff, int(seqs[-1]))
-
-        entities = int(rows[:, ENTITIES:].max(initial=NO_ENTITY)) + 1
-        self._by_entity.reserve(entities * (self._links.shape[1] - SIBLINGS) * KINDS)
-        self._facts.reserve(max(end, entities) * len(self._channels))
+    def _index_from(self, first_row: int, first_fact: int) -> None:
+        added, facts = self.entities[first_row:], self.fact_log[first_fact:]
+        entities = int(added.max(initial=NO_ENTITY)) + 1
+        targets = max(self._count, entities, int(facts["target"].max(initial=0)) + 1 if len(facts) else 0)
+        matures = self.schema.legitimate_after is not None
+        self._by_entity.reserve_keys(entities * (self._links.shape[1] - SIBLINGS) * KINDS)
+        self._by_entity.reserve_entries((len(added) * (1 + matures) + len(facts)) * len(self._links))
+        self._facts.reserve_keys(targets * len(self._channels))
+        self._facts.reserve_entries(len(facts))
         if len(self._benign):
-            places, links = np.nonzero(np.isin(rows[:, ENTITIES:], self._benign))
-            self._note_hidden(first + places, links)
-            self.entities[first + places, links] = NO_ENTITY
-        entries = rows[:, :ENTITIES].copy()
-        entries[:, ROW] = added = np.arange(first, end)
-        self._post(ACTIVITY, entries)
-        if self.schema.legitimate_after is not None:
-            self._post(LABELS, verdicts.changes(self.index, added, LABEL))
-
-    def _add_facts(self, log: Ints) -> None:
-        first, end = self._fact_count, self._fact_count + len(log)
-        self._fact_log = with_room(self._fact_log, end)
-        self._fact_log[first:end] = log
-        self._fact_count = end
-        self.cutoff = max(self.cutoff, int(log[-1, FACT_SEQ]))
-
-        self._facts.reserve((int(log[:, FACT_TARGET].max()) + 1) * len(self._channels))
-        marks = log[:, FACT_CHANNEL] == BENIGN
-        self.post_facts(log[~marks] if marks.any() else log)
-        if marks.any():
+            places, links = np.nonzero(np.isin(added, self._benign))
+            self._note_hidden(first_row + places, links)
+            added[places, links] = NO_ENTITY
+        self._post(ACTIVITY, self._activity(np.arange(first_row, self._count)))
+        for channel in self._channels if len(facts) else [LABEL] * matures:
+            self._post_channel(channel, first_fact + np.flatnonzero(facts["channel"] == channel), first_row)
+        if len(marks := facts[facts["channel"] == BENIGN]):
+            self._marks = np.concatenate((self._marks, marks))
             self._follow_marks()
 
     def _follow_marks(self) -> None:
@@ -299,35 +329,66 @@ class History:
         if len(rows):
             self.hidden = np.concatenate((self.hidden, np.column_stack((rows, links, self.entities[rows, links]))))
 
-    def post_facts(self, log: Ints, sign: int = 1) -> None:
-        """Make lines of the fact log known to reads, or with a sign of -1, unknown again."""
-        for channel in np.unique(log[:, FACT_CHANNEL]).tolist():
-            facts = log[log[:, FACT_CHANNEL] == channel]
-            targets = facts[:, FACT_TARGET]
-            rows = np.unique(targets) if channel != ENTITY_LABEL else np.zeros(0, np.int64)
-            # A fact may land before others on its row, so take back all that the row had posted, and post it anew.
-            withdrawn = verdicts.changes(self.index, rows, channel)
-            withdrawn[:, TOTALS:] *= -1
-            keys = targets * len(self._channels) + channel - ENTITY_LABEL
-            self._facts.add(keys, facts[:, [FACT_TIME, FACT_SEQ, FACT_VALUE]] * (1, 1, sign))
-            posted = np.concatenate((withdrawn, verdicts.changes(self.index, rows, channel)))
-            self._post(LABELS if channel == LABEL else OUTCOMES, posted)
+    def _activity(self, rows: Ints) -> Ints:
+        entries = np.empty((len(rows), PACKED + 1), np.int64)
+        for part in _parts(len(rows)):
+            table = self._rows[rows[part]]
+            entries[part, TIME] = table[:, TIME]
+            entries[part, PACKED] = _pack(rows[part], 1, table[:, ATTEMPT], table[:, SIZE])
+        return entries
 
-    def _post(self, kind: int, entries: Ints) -> None:
-        """Add each entry to the list of every entity on its row."""
-        links = range(len(self._links))
-        for some in [links] if len(entries) <= FEW_ENTRIES else [[link] for link in links]:
-            self._by_entity.add(*self._postings(kind, entries, some))
+    def _post_channel(self, channel: int, places: Ints, first_new: int, sign: int = 1) -> None:
+        """Post the facts at these places in the log. The rows from `first_new` on have posted nothing yet."""
+        rows = _distinct(self._fact_log["target"][places] if channel != ENTITY_LABEL else places[:0])
+        posted_before = rows[: rows.searchsorted(first_new)]
+        if channel == LABEL and self.schema.legitimate_after is not None:
+            rows = np.concatenate((posted_before, np.arange(first_new, self._count)))
+        # A fact may land before others on its row, so take back all that the row had posted, and post it anew.
+        if len(posted_before):
+            self._post(_kind_of(channel), _withdrawn(verdicts.changes(self.index, posted_before, channel)))
+        for part in _parts(len(places)):
+            self._list_facts(places[part], sign)
+        if len(rows):
+            self._post(_kind_of(channel), verdicts.changes(self.index, rows, channel))
 
-    def _postings(self, kind: int, entries: Ints, chosen: Sequence[int]) -> tuple[Ints, Ints]:
-        """The key of each list that the entries go to on these links, and the entry for it."""
-        links, rows = np.array(chosen, np.int64), entries[:, ROW]
-        entities = self._rows[rows[:, None], ENTITIES + links]
-        places, columns = filled = (entities != NO_ENTITY).nonzero()
-        posted = np.zeros((len(places), entries.shape[1] + 1), np.int64)
-        table = self._links[links[columns]] if len(links) > 1 else self._links[links]
-        posted[:, :-1] = entries.take(places, axis=0)
-        if kind == ACTIVITY:
-            partners = self._rows[rows[places], ENTITIES + table[:, PARTNER]]
-            posted[:, PARTNER_ENTITY] = np.where(table[:, PARTNER] == NO_LINK, NO_ENTITY, partners)
-        return (entities[filled] * (table.shape[1] - SIBLINGS) + table[:, SIDE]) * KINDS + kind, posted
+    def _list_facts(self, places: Ints, sign: int) -> None:
+        places = places[np.argsort(self._fact_log["time"][places], kind="stable")]
+        target, channel, value = (self._fact_log[name][places].astype(np.int64) for name in LOGGED_FACT.names[2:])  # type: ignore[index]
+        keys = target * len(self._channels) + channel - ENTITY_LABEL
+        entries = np.column_stack((self._fact_log["time"][places], _pack(places, sign, sign * value, 0)))
+        self._facts.add(keys << PLACE_BITS | np.arange(len(keys)), entries, self._rows[:0])
+
+    def _post(self, kind: int, entries: Ints, links: Ints | None = None) -> None:
+        """Add entries, which are in the order of their rows, to the lists of those rows' entities."""
+        links, parts = np.arange(len(self._links)) if links is None else links, _parts(len(entries))
+        if len(parts) > 1:
+            self._by_entity.make_room((postings_for(self.index, kind, entries[at], links) for at in parts), self._rows)
+        order = np.argsort(entries[:, TIME], kind="stable")
+        for part in parts:
+            some = entries.take(order[part], axis=0)
+            self._by_entity.add(postings_for(self.index, kind, some, links), some, self._rows)
+
+
+def _kind_of(channel: int) -> int:
+    return LABELS if channel == LABEL else OUTCOMES
+
+
+def _withdrawn(entries: Ints) -> Ints:
+    """The entries that cancel these."""
+    opposite = entries.copy()
+    opposite[:, PACKED] = 2 * (entries[:, PACKED] & ROW_MASK) - entries[:, PACKED]
+    return opposite
+
+
+def _distinct(values: NDArray[np.integer]) -> Ints:
+    """As `np.unique`, whose hash table takes ten times as long for millions of values."""
+    ordered = np.sort(values)
+    return np.concatenate((ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]), dtype=np.int64)
+
+
+def _parts(count: int) -> list[slice]:
+    return [slice(first, first + POSTED_AT_ONCE) for first in range(0, count, POSTED_AT_ONCE)]
+
+
+def _named(ledger: str, lists: Lists) -> snapshot.Arrays:
+    return {f"{ledger}_{part}": array for part, array in lists._asdict().items()}

@@ -14,7 +14,7 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 SMALLEST_SHARE = 256  # rows; fewer are not worth a thread
-NOT_COMPILED = ("index", "snapshot", "views")  # no kernel holds anything of these modules
+NOT_COMPILED = ("index", "listing", "snapshot", "views")  # no kernel holds anything of these modules
 
 # Numba's cache folder is one setting for the process, and a worker's threads import kernels at the same time.
 _setting_folder = threading.Lock()
@@ -62,6 +62,11 @@ def helper(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Compile a helper so small that a call would cost more than its work."""
     return _inner(function, inline=True)
+
+
+def uncompiled(function: Function) -> Function:
+    """A helper as plain Python."""
+    return cast(Function, getattr(function, "py_func", function))
 
 
 def in_threads(work: Callable[[slice], None], rows: int) -> None:

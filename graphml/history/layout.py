@@ -10,23 +10,36 @@ from numpy.typing import NDArray
 
 from graphml.clock import DAY
 from graphml.history.events import ENTITY_LABEL, FIRST_OUTCOME, GOOD, LABEL, NO_ENTITY, UNKNOWN, Ints
-from graphml.history.jit import inlined
-from graphml.history.ledger import LENGTH, TIME, TOTALS, Lists, end_before, first_after, first_of, total
+from graphml.history.jit import helper, inlined
+from graphml.history.ledger import (
+    AMOUNTS,
+    BAD_COUNT,
+    BLOCK,
+    LENGTH,
+    TIME,
+    Lists,
+    Sums,
+    end_before,
+    first_after,
+    first_of,
+    row_at,
+    summed_to,
+    sums,
+    value_at,
+)
 from graphml.history.schema import Schema
 
 Vector = NDArray[np.float32]
 
-# Columns of `Index.rows`. The four from ATTEMPT on are also the totals of an activity list.
-# Size is the signed logarithm of the amount, on which habits are measured.
-DAY_START, ATTEMPT, AMOUNT, SIZE, SIZE_SQUARED, ENTITIES = range(1, 7)
-PARTNER_ENTITY = ENTITIES  # an activity list's last total
+# Columns of `Index.rows`, after TIME. Size is the signed logarithm of the amount, on which habits are measured.
+DAY_START, ATTEMPT, AMOUNT, SIZE = range(1, 5)
 AMOUNT_UNIT = 10_000
 SIZE_UNIT = 10_000
 
 # An entity has three lists for each link of its type. The two lists of facts are in the order of becoming known.
+# In the list of activity, every transaction counts as good, and an attempt as bad too.
 ACTIVITY, LABELS, OUTCOMES = range(3)
 KINDS = 3
-GOOD_COUNT, BAD_COUNT, GOOD_SIZE, GOOD_SIZE_SQUARED = range(TOTALS, TOTALS + 4)
 
 # Columns of `Index.links`. Links of one type are that type's sides; SIBLINGS onward lists them, padded with NO_LINK.
 SIDE, PARTNER, TIES, SIBLINGS = range(4)
@@ -38,18 +51,20 @@ HUB_TRANSACTIONS = 200
 
 
 class Past(NamedTuple):
-    """Where an entity's earlier transactions and known labels on one link lie."""
+    """Where an entity's earlier transactions and known labels on one link lie, and what the labels add up to."""
 
     first: int
     end: int
     labels_first: int
     labels_end: int
+    labels: Sums
 
 
 class Index(NamedTuple):
     rows: Ints  # one for each transaction, in log order
+    entities: NDArray[np.int32]  # [rows, links]
     by_entity: Lists
-    facts: Lists  # by target and channel
+    facts: Lists  # by target and channel. An entry's row is the fact's place in the log, and its bad count the value
     links: Ints
     party: int  # the link that says who acts: the payer, where there is one
     outcomes: int
@@ -97,10 +112,15 @@ def fact_key(index: Index, target: int, channel: int) -> int:
 
 
 @inlined
+def entity_on(index: Index, row: int, link: int) -> int:
+    return np.int64(index.entities[row, link])  # type: ignore[return-value]
+
+
+@inlined
 def partner_on(index: Index, row: int, link: int) -> int:
     """The other party to a row: its payer, or for the payer its payee."""
     partner = index.links[link, PARTNER]
-    return NO_ENTITY if partner == NO_LINK else index.rows[row, ENTITIES + partner]
+    return NO_ENTITY if partner == NO_LINK else entity_on(index, row, partner)
 
 
 @inlined
@@ -121,7 +141,24 @@ def known(index: Index, entity: int, link: int, kind: int, time: int) -> tuple[i
 def past_of(index: Index, entity: int, link: int, row: int) -> Past:
     first, end = activity(index, entity, link, index.rows[row, TIME], row)
     labels_first, labels_end = known(index, entity, link, LABELS, index.rows[row, TIME])
-    return Past(first, end, labels_first, labels_end)
+    return Past(first, end, labels_first, labels_end, sums(index.by_entity, labels_first, labels_end))
+
+
+@inlined
+def _amount_before(index: Index, first: int, end: int) -> int:
+    start = summed_to(first, end)
+    amount = index.by_entity.totals[start // BLOCK - 1, AMOUNTS] if start > first else 0
+    for position in range(start, end):
+        amount += index.rows[row_at(index.by_entity, position), AMOUNT]
+    return int(amount)
+
+
+@helper
+def amount_from(index: Index, first: int, start: int, end: int) -> int:
+    """Of the transactions from `start` to `end`, in the list that starts at `first`."""
+    if end - start <= BLOCK:
+        return _amount_before(index, start, end)
+    return _amount_before(index, first, end) - _amount_before(index, first, start)
 
 
 @inlined
@@ -129,9 +166,7 @@ def stated(index: Index, target: int, channel: int, time: int) -> int:
     """The value of the latest fact known by `time`."""
     key = fact_key(index, target, channel)
     first, end = first_of(index.facts, key), end_before(index.facts, key, time + 1, 0)
-    if end == first:
-        return UNKNOWN
-    return total(index.facts, first, end, TOTALS) - total(index.facts, first, end - 1, TOTALS)
+    return UNKNOWN if end == first else value_at(index.facts, end - 1, BAD_COUNT)
 
 
 @inlined

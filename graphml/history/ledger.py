@@ -1,15 +1,30 @@
-"""Many time-sorted lists in one array, with running totals, so that any window's sum costs two look-ups."""
+"""Many time-sorted lists in one array, with running totals, so that any window's sum costs a few look-ups.
 
-from typing import Any, NamedTuple
+A transaction is on three lists for each of its links, so these entries are most of the memory that a history takes.
+Each is two words: a time, and a row packed with two small counts and a size. Totals are kept once for each block.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from graphml.history.events import Ints
-from graphml.history.jit import inlined, kernel
+from graphml.history.jit import inlined
 
 START, LENGTH, CAPACITY = range(3)  # columns of `spans`
-TIME, ROW, TOTALS = range(3)  # columns of `entries`; the totals run from TOTALS to the last column
+TIME, PACKED = range(2)  # columns of `entries`
+# Columns of `totals`. SIZES and SQUARES are of what GOOD_COUNT counts. Only lists of transactions have AMOUNTS.
+GOOD_COUNT, BAD_COUNT, SIZES, SQUARES, AMOUNTS = TOTALS = range(5)
+BLOCK = 16
+
+ROW_BITS, COUNT_BITS = 32, 6  # the size has the 20 that are left
+ROW_MASK = (1 << ROW_BITS) - 1
+LARGEST_COUNT = (1 << COUNT_BITS - 1) - 1
+# The signed fields are added into the word, so entries add up and cancel as plain numbers do.
+GOOD_UNIT, BAD_UNIT, SIZE_STEP = (1 << ROW_BITS + field * COUNT_BITS for field in range(3))
+_HALF = LARGEST_COUNT + 1
+_BIAS = _HALF * (GOOD_UNIT + BAD_UNIT)  # keeps a negative count from borrowing from the next field
 
 
 class Lists(NamedTuple):
@@ -17,15 +32,31 @@ class Lists(NamedTuple):
 
     spans: NDArray[np.int32]  # where each key's list lies in `entries`
     entries: Ints  # each list is sorted by (time, row)
+    totals: Ints  # for each BLOCK of `entries`: those of the list that holds its last entry, up to there
 
 
-def with_room(array: NDArray[Any], rows: int) -> NDArray[Any]:
-    """The array, or a longer copy padded with zeros. Padding costs no memory until it is written."""
-    if rows <= len(array):
-        return array
-    longer = np.zeros((rows + rows // 2, *array.shape[1:]), array.dtype)
-    longer[: len(array)] = array
-    return longer
+@inlined
+def pack(row: int, good: int, bad: int, size: int) -> int:
+    return row + good * GOOD_UNIT + bad * BAD_UNIT + good * size * SIZE_STEP
+
+
+@inlined
+def unpack(packed: int, column: int) -> int:
+    biased = packed + _BIAS
+    if column <= BAD_COUNT:
+        return (biased >> ROW_BITS + column * COUNT_BITS & 2 * _HALF - 1) - _HALF
+    size = biased >> ROW_BITS + 2 * COUNT_BITS
+    return size if column == SIZES else size * size * ((biased >> ROW_BITS & 2 * _HALF - 1) - _HALF)
+
+
+@inlined
+def row_at(lists: Lists, position: int) -> int:
+    return int(lists.entries[position, PACKED] & ROW_MASK)
+
+
+@inlined
+def value_at(lists: Lists, position: int, column: int) -> int:
+    return unpack(lists.entries[position, PACKED], column)
 
 
 @inlined
@@ -41,7 +72,7 @@ def end_before(lists: Lists, key: int, time: int, row: int) -> int:
     while low < high:
         middle = (low + high) >> 1
         other = lists.entries[middle, TIME]
-        if other < time or (other == time and lists.entries[middle, ROW] < row):
+        if other < time or (other == time and row_at(lists, middle) < row):
             low = middle + 1
         else:
             high = middle
@@ -65,102 +96,45 @@ def first_after(lists: Lists, first: int, end: int, time: int) -> int:
     return end
 
 
-@inlined
-def total(lists: Lists, first: int, end: int, column: int) -> int:
-    """The sum of a column over the entries before `end`, in the list that starts at `first`."""
-    return lists.entries[end - 1, column] if end > first else 0
+class Sums(NamedTuple):
+    good: int
+    bad: int
+    sizes: int
+    squares: int
 
 
 @inlined
-def value_at(lists: Lists, first: int, position: int, column: int) -> int:
-    """An entry's own value. A scan that reads these runs along one list, where rows would lie all over memory."""
-    return int(lists.entries[position, column] - total(lists, first, position, column))
+def summed_to(first: int, end: int) -> int:
+    """The position from which a list's entries before `end` are added up one by one. `totals` has the rest."""
+    return first if end - first <= BLOCK else end & -BLOCK
 
 
 @inlined
-def _precedes(one: Ints, at: int, other: Ints, other_at: int) -> bool:
-    return bool((one[at, TIME], one[at, ROW]) < (other[other_at, TIME], other[other_at, ROW]))
+def sums(lists: Lists, first: int, end: int) -> Sums:
+    """Over the entries before `end`, in the list that starts at `first`."""
+    start = summed_to(first, end)
+    good = bad = sizes = squares = 0
+    if start > first:
+        block = start // BLOCK - 1
+        good, bad = lists.totals[block, GOOD_COUNT], lists.totals[block, BAD_COUNT]
+        sizes, squares = lists.totals[block, SIZES], lists.totals[block, SQUARES]
+    while start < end:
+        good += value_at(lists, start, GOOD_COUNT)
+        bad += value_at(lists, start, BAD_COUNT)
+        sizes += value_at(lists, start, SIZES)
+        squares += value_at(lists, start, SQUARES)
+        start += 1
+    return Sums(good, bad, sizes, squares)
 
 
-@kernel
-def _merge(lists: Lists, keys: Ints, bounds: Ints, starts: Ints, capacities: Ints, new: Ints) -> None:
-    spans, entries = lists
-    width = entries.shape[1]
-    for group in range(len(keys)):
-        key, first = keys[group], starts[group]
-        incoming, incoming_end = bounds[group], bounds[group + 1]
-        length = spans[key, LENGTH]
-        if first != spans[key, START]:
-            for offset in range(length):
-                for column in range(width):
-                    entries[first + offset, column] = entries[spans[key, START] + offset, column]
-            spans[key, START] = first
-        spans[key, CAPACITY] = capacities[group]
-
-        # Entries that sort after the first new one move out of the way, as plain values instead of totals.
-        write = end_before(lists, key, new[incoming, TIME], new[incoming, ROW])
-        shift = incoming_end - incoming
-        for position in range(first + length - 1, write - 1, -1):
-            for column in range(width):
-                earlier = total(lists, first, position, column) if column >= TOTALS else 0
-                entries[position + shift, column] = entries[position, column] - earlier
-
-        moved, moved_end = write + shift, first + length + shift
-        while incoming < incoming_end or moved < moved_end:
-            if moved == moved_end or (incoming < incoming_end and _precedes(new, incoming, entries, moved)):
-                source, read = new, incoming
-                incoming += 1
-            else:
-                source, read = entries, moved
-                moved += 1
-            if write > first and not _precedes(entries, write - 1, source, read):
-                cancelled = True
-                for column in range(TOTALS, width):
-                    entries[write - 1, column] += source[read, column]
-                    cancelled &= entries[write - 1, column] == total(lists, first, write - 1, column)
-                write -= cancelled
-            else:
-                for column in range(width):
-                    earlier = total(lists, first, write, column) if column >= TOTALS else 0
-                    entries[write, column] = source[read, column] + earlier
-                write += 1
-        spans[key, LENGTH] = write - first
-
-
-class Ledger:
-    def __init__(self, lists: Lists, used: int) -> None:
-        self.lists = lists
-        self.used = used
-
-    @classmethod
-    def empty(cls, totals: int) -> "Ledger":
-        return cls(Lists(np.zeros((0, 3), np.int32), np.zeros((0, TOTALS + totals), np.int64)), 0)
-
-    def reserve(self, keys: int) -> None:
-        self.lists = self.lists._replace(spans=with_room(self.lists.spans, keys))
-
-    def add(self, keys: Ints, entries: Ints) -> None:
-        """Put entries (time, row, values...) in their places. Two at one place add up, and vanish if they cancel."""
-        if not len(keys):
-            return
-        order = np.lexsort((entries[:, ROW], entries[:, TIME], keys))
-        keys = keys[order]
-        bounds = np.flatnonzero(np.concatenate(([True], keys[1:] != keys[:-1], [True])))
-        keys = keys[bounds[:-1]]
-        starts, lengths, capacities = np.ascontiguousarray(self.lists.spans[keys].T, np.int64)
-        needed = lengths + np.diff(bounds)
-        full = needed > capacities
-        capacities[full] = (needed + lengths)[full]
-        ends = self.used + np.cumsum(capacities[full])
-        starts[full] = ends - capacities[full]
-        self.used += int(capacities[full].sum())
-        self.lists = self.lists._replace(entries=with_room(self.lists.entries, self.used))
-        _merge(self.lists, keys, bounds, starts, capacities, entries.take(order, axis=0))
-
-    def compacted(self) -> "Ledger":
-        """A copy without the gaps that lists leave behind when they outgrow their place."""
-        lengths = self.lists.spans[:, LENGTH]
-        starts = np.cumsum(lengths) - lengths
-        used = int(lengths.sum())
-        entries = self.lists.entries.take(np.repeat(self.lists.spans[:, START] - starts, lengths) + np.arange(used), 0)
-        return Ledger(Lists(np.column_stack((starts, lengths, lengths)).astype(np.int32), entries), used)
+@inlined
+def sums_from(lists: Lists, first: int, start: int, end: int, whole: Sums) -> Sums:
+    """Over the entries from `start` to `end`, given the `sums` of all before `end`."""
+    if start == first:
+        return whole
+    if end - start <= BLOCK:
+        return sums(lists, start, end)
+    before = sums(lists, first, start)
+    return Sums(
+        whole.good - before.good, whole.bad - before.bad, whole.sizes - before.sizes, whole.squares - before.squares
+    )

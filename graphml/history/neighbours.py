@@ -6,18 +6,17 @@ from graphml.history.habits import WINDOW_NAMES, WINDOWS, habit
 from graphml.history.jit import helper
 from graphml.history.layout import (
     AMOUNT,
-    ENTITIES,
     PARTNER,
-    PARTNER_ENTITY,
     SIZE,
     SIZE_UNIT,
     Index,
     Past,
     Vector,
     activity,
+    entity_on,
     partner_on,
 )
-from graphml.history.ledger import ROW, TIME, total, value_at
+from graphml.history.ledger import SIZES, TIME, row_at, value_at
 from graphml.history.scratch import SUMMARY, Scratch, finish_summary, new_set, place_in, summarise
 
 NEWEST = 20
@@ -38,30 +37,31 @@ NOVELTY_FEATURES = ("uses", "since_first_use", "changes")
 
 
 @helper
-def read_recent(index: Index, row: int, link: int, past: Past, out: Vector) -> None:
+def read_recent(index: Index, row: int, link: int, side: int, past: Past, out: Vector) -> None:
     lists, first, end = index.by_entity, past.first, past.end
     time, amount, size = index.rows[row, TIME], index.rows[row, AMOUNT], index.rows[row, SIZE]
-    usual, spread = habit(index, past.labels_first, past.labels_end)
+    usual, spread = habit(past.labels)
     for at, count in enumerate((min(end - first, NEWEST_FEW), min(end - first, NEWEST))):
         if count:
-            largest = last = value_at(lists, first, end - 1, SIZE)
+            sizes = largest = last = value_at(lists, end - 1, SIZES)
             nearest = abs(size - last)
             for position in range(end - count, end - 1):
-                largest = max(largest, value_at(lists, first, position, SIZE))
-                nearest = min(nearest, abs(size - value_at(lists, first, position, SIZE)))
-            sizes = total(lists, first, end, SIZE) - total(lists, first, end - count, SIZE)
+                other_size = value_at(lists, position, SIZES)
+                largest, nearest = max(largest, other_size), min(nearest, abs(size - other_size))
+                sizes += other_size
             out[2 * at], out[2 * at + 1] = sizes / count / SIZE_UNIT - usual, largest / SIZE_UNIT - usual
             out[7], out[8] = nearest / SIZE_UNIT, (size - last) / SIZE_UNIT
 
     partner, unusual_size = partner_on(index, row, link), (usual + UNUSUAL_SPREADS * spread) * SIZE_UNIT
     unusual = same = met = 0
     for position in range(max(first, end - NEWEST_FOR_PAIRS), end):
-        age = time - lists.entries[position, TIME]
-        same += value_at(lists, first, position, AMOUNT) == amount
-        if age < 14 * DAY and value_at(lists, first, position, SIZE) > unusual_size:
+        age, other = time - lists.entries[position, TIME], row_at(lists, position)
+        # Equal amounts are all but equal in size, which spares most of the look-ups among the rows.
+        same += abs(value_at(lists, position, SIZES) - size) <= 1 and index.rows[other, AMOUNT] == amount
+        if age < 14 * DAY and value_at(lists, position, SIZES) > unusual_size:
             unusual += 1
             out[5] = age / DAY
-        if partner != NO_ENTITY and value_at(lists, first, position, PARTNER_ENTITY) == partner:
+        if partner != NO_ENTITY and partner_on(index, other, side) == partner:
             if not met:
                 out[11] = age / DAY
             out[10] = age / DAY
@@ -77,7 +77,7 @@ def read_partners(index: Index, row: int, link: int, side: int, past: Past, scra
     new_set(scratch)
     out[0] = out[1] = out[2] = 0
     for position in range(past.end - 1, past.end - 1 - newest, -1):
-        partner = value_at(lists, past.first, position, PARTNER_ENTITY)
+        partner = partner_on(index, row_at(lists, position), side)
         if partner == NO_ENTITY:
             continue
         age = time - lists.entries[position, TIME]
@@ -106,8 +106,8 @@ def read_partners(index: Index, row: int, link: int, side: int, past: Past, scra
 def read_novelty(index: Index, row: int, link: int, out: Vector) -> None:
     """Whether the party has used this device, address or payee before, and how often it changes them."""
     party, value, time = (
-        index.rows[row, ENTITIES + index.party],
-        index.rows[row, ENTITIES + link],
+        entity_on(index, row, index.party),
+        entity_on(index, row, link),
         index.rows[row, TIME],
     )
     first, end = activity(index, party, index.party, time, row)
@@ -115,8 +115,8 @@ def read_novelty(index: Index, row: int, link: int, out: Vector) -> None:
     uses = changes = 0
     previous = value
     for seen in range(newest):
-        other = index.by_entity.entries[end - 1 - seen, ROW]
-        used = index.rows[other, ENTITIES + link]
+        other = row_at(index.by_entity, end - 1 - seen)
+        used = entity_on(index, other, link)
         if used == value:
             uses += 1
             out[1] = (time - index.rows[other, TIME]) / DAY

@@ -8,22 +8,20 @@ import numpy as np
 from graphml.history.events import BAD, LABEL, NO_ENTITY, Floats, Ints
 from graphml.history.jit import helper, inlined, kernel
 from graphml.history.layout import (
-    BAD_COUNT,
-    ENTITIES,
-    GOOD_COUNT,
     LABELS,
     NO_LINK,
     OUTCOMES,
     SIBLINGS,
     Index,
     activity,
+    entity_on,
     is_hub,
     known,
     outcome_state,
     party_link,
     state,
 )
-from graphml.history.ledger import ROW, TIME, first_after, total
+from graphml.history.ledger import TIME, first_after, row_at, sums, sums_from
 from graphml.history.sampler import AS_OF, ENTITY, LINK, MEMORY
 from graphml.history.schema import Schema
 from graphml.history.scratch import Scratch, new_set, place_in
@@ -66,9 +64,9 @@ def bad_rate(index: Index, entity: int, link: int, day: int) -> float:
             if end == first or lists.entries[first, TIME] > day - MEMORY
             else first_after(lists, first, end, day - MEMORY)
         )
-        found = max(0, total(lists, first, end, BAD_COUNT) - total(lists, first, start, BAD_COUNT))
-        bad += found
-        count += found + max(0, total(lists, first, end, GOOD_COUNT) - total(lists, first, start, GOOD_COUNT))
+        lately = sums_from(lists, first, start, end, sums(lists, first, end))
+        bad += max(0, lately.bad)
+        count += max(0, lately.bad) + max(0, lately.good)
     return bad / count if count else 0.0
 
 
@@ -105,7 +103,7 @@ def _offer(
 
     An edge weighs (r_u + e)(r_v + e), and r_u is the same for all neighbours of u.
     """
-    entity, role, day = index.rows[row, ENTITIES + party], int(party != index.party), ids[node, AS_OF]
+    entity, role, day = entity_on(index, row, party), int(party != index.party), ids[node, AS_OF]
     itself = entity == ids[node, ENTITY] and party == ids[node, LINK]
     if (
         entity == NO_ENTITY
@@ -127,18 +125,18 @@ def _offer(
 
 @kernel
 def _draw(index: Index, ids: Ints, owners: Ints, payee: int, scratch: Scratch, out: Drawn) -> None:
-    entries = index.by_entity.entries
+    lists = index.by_entity
     for node in range(len(ids)):
         own, day = ids[node, LINK], ids[node, AS_OF]
         counterparty = payee if own == index.party else index.party
         met = followed = 0
         new_set(scratch)  # of candidates, and of the entities already followed by their complement
         for position in _newest(index, ids[node, ENTITY], own, day, OWN_TRANSACTIONS):
-            row = entries[position, ROW]
+            row = row_at(lists, position)
             if counterparty != NO_LINK and max(state(index, row, LABEL, day), outcome_state(index, row, day)) == BAD:
                 met = _offer(index, ids, node, BAD_OUTCOME, counterparty, row, counterparty, met, scratch, out)
             for link in range(len(owners)):
-                via, customer = index.rows[row, ENTITIES + link], own == payee and link == index.party
+                via, customer = entity_on(index, row, link), own == payee and link == index.party
                 if via == NO_ENTITY or not (customer or owners[link] == own) or followed == MOST_CANDIDATES:
                     continue
                 if place_in(scratch, ~via, followed) < followed:
@@ -151,7 +149,7 @@ def _draw(index: Index, ids: Ints, owners: Ints, payee: int, scratch: Scratch, o
                         continue
                     tie, party = (SHARED_CUSTOMER, payee) if customer else (SHARED_IDENTIFIER, owners[side])
                     for other in _newest(index, via, side, day, OTHERS_TRANSACTIONS):
-                        met = _offer(index, ids, node, tie, party, entries[other, ROW], side, met, scratch, out)
+                        met = _offer(index, ids, node, tie, party, row_at(lists, other), side, met, scratch, out)
 
 
 def draw_neighbours(index: Index, schema: Schema, ids: Ints) -> Drawn:
@@ -169,15 +167,15 @@ def draw_neighbours(index: Index, schema: Schema, ids: Ints) -> Drawn:
 @kernel
 def _find_own_past(index: Index, rows: Ints, out: Ints) -> None:
     for at, row in enumerate(rows):
-        payer = index.rows[row, ENTITIES + index.party]
+        payer = entity_on(index, row, index.party)
         if payer != NO_ENTITY:
             first, end = activity(index, payer, index.party, index.rows[row, TIME], row)
             for seen in range(min(end - first, out.shape[1])):
-                out[at, seen] = index.by_entity.entries[end - 1 - seen, ROW]
+                out[at, seen] = row_at(index.by_entity, end - 1 - seen)
 
 
 def own_past(index: Index, rows: Ints, count: int) -> Ints:
     """The payer's transactions before each row, newest first, padded with NO_ROW."""
     out = np.full((len(rows), count), NO_ROW)
-    _find_own_past(index, np.ascontiguousarray(rows), out)
+    _find_own_past(index, np.ascontiguousarray(rows, np.int64), out)
     return out

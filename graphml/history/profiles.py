@@ -9,8 +9,6 @@ from graphml.history.events import BAD, ENTITY_LABEL, GOOD, LABEL, UNKNOWN
 from graphml.history.jit import helper, inlined
 from graphml.history.layout import (
     ATTEMPT,
-    BAD_COUNT,
-    GOOD_COUNT,
     LABELS,
     NO_LINK,
     OUTCOMES,
@@ -25,7 +23,7 @@ from graphml.history.layout import (
     state,
     stated,
 )
-from graphml.history.ledger import TIME, first_after, total
+from graphml.history.ledger import TIME, first_after, sums, sums_from
 
 WEEK = 7 * DAY
 ENTITY_PROFILE = (
@@ -69,20 +67,23 @@ def entity_profile(index: Index, entity: int, link: int, time: int, row: int, ou
         day += end - day_first
         week += end - week_first
         count += end - first
-        size += total(lists, first, end, SIZE)
-        week_size += total(lists, first, end, SIZE) - total(lists, first, week_first, SIZE)
+        whole = sums(lists, first, end)
+        size += whole.sizes
+        week_size += sums_from(lists, first, week_first, end, whole).sizes
         age = max(age, time - lists.entries[first, TIME])
 
         first, end = known(index, entity, side, LABELS, time)
-        legitimate += total(lists, first, end, GOOD_COUNT)
-        bad = total(lists, first, end, BAD_COUNT)
-        if bad:
-            frauds += bad
-            new_frauds += max(0, bad - total(lists, first, first_after(lists, first, end, time - 2 * WEEK), BAD_COUNT))
+        labels = sums(lists, first, end)
+        legitimate += labels.good
+        if labels.bad:
+            frauds += labels.bad
+            start = first_after(lists, first, end, time - 2 * WEEK)
+            new_frauds += max(0, sums_from(lists, first, start, end, labels).bad)
         if index.outcomes:
             first, end = known(index, entity, side, OUTCOMES, time)
-            bad_outcomes += total(lists, first, end, BAD_COUNT)
-            outcomes += total(lists, first, end, BAD_COUNT) + total(lists, first, end, GOOD_COUNT)
+            found = sums(lists, first, end)
+            bad_outcomes += found.bad
+            outcomes += found.bad + found.good
 
     # A label on the entity itself weighs like one on a transaction, which a model has seen plenty of.
     label = stated(index, entity, ENTITY_LABEL, time)

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from graphml.clock import DAY
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.jit import inlined, kernel
-from graphml.history.layout import ENTITIES, NO_LINK, SIBLINGS, Index, Vector, activity, side_count
-from graphml.history.ledger import ROW, TIME
+from graphml.history.layout import NO_LINK, SIBLINGS, Index, Vector, activity, entity_on, side_count
+from graphml.history.ledger import TIME, row_at
 from graphml.history.profiles import ENTITY_WIDTH, TRANSACTION_WIDTH, entity_profile, transaction_profile
 
 FAN_OUT = 10
@@ -70,7 +70,7 @@ def _link(
         table[_slot(table, ids[:, ENTITY], ids[:, AS_OF], ids[node, ENTITY], ids[node, AS_OF])] = node
     for at in range(len(rows)):
         for column, link in enumerate(links):
-            entity = index.rows[rows[at], ENTITIES + link]
+            entity = entity_on(index, rows[at], link)
             if entity == NO_ENTITY:
                 nodes[at, column] = BLANK
                 continue
@@ -99,7 +99,7 @@ def _expand(
                     break
                 if len(keep) and not keep[bag * fan_out + seen]:
                     continue
-                row = index.by_entity.entries[end - 1 - seen, ROW]
+                row = row_at(index.by_entity, end - 1 - seen)
                 slot = _slot(table, out.rows, out.days, row, day)
                 if table[slot] < 0:
                     table[slot], out.rows[count], out.days[count] = count, row, day
@@ -147,7 +147,7 @@ def link_entities(
     ids = np.empty((len(known) + len(rows) * len(links), 3), np.int64)
     ids[: len(known)] = known
     nodes = np.empty((len(rows), len(links)), np.int64)
-    count = _link(index, np.ascontiguousarray(rows), days, links, _table(len(ids)), ids, len(known), nodes)
+    count = _link(index, np.ascontiguousarray(rows, np.int64), days, links, _table(len(ids)), ids, len(known), nodes)
     return ids[:count], nodes
 
 

@@ -4,20 +4,8 @@ import numpy as np
 
 from graphml.history.events import BAD, GOOD, LABEL, UNKNOWN, Ints
 from graphml.history.jit import kernel
-from graphml.history.layout import (
-    BAD_COUNT,
-    GOOD_COUNT,
-    GOOD_SIZE,
-    GOOD_SIZE_SQUARED,
-    SIZE,
-    SIZE_SQUARED,
-    Index,
-    fact_key,
-    matures_at,
-    state,
-    stated,
-)
-from graphml.history.ledger import LENGTH, ROW, TIME, first_of
+from graphml.history.layout import SIZE, Index, fact_key, matures_at, state, stated
+from graphml.history.ledger import LENGTH, PACKED, TIME, first_of, pack
 
 
 @kernel
@@ -44,19 +32,16 @@ def _find_changes(index: Index, rows: Ints, channel: int, out: Ints) -> int:
             before, after = state(index, row, channel, time - 1), state(index, row, channel, time)
             if before != after and time != np.iinfo(np.int64).max:
                 good = int(after == GOOD) - int(before == GOOD)
-                out[found, TIME] = time
-                out[found, ROW] = row
-                out[found, GOOD_COUNT] = good
-                out[found, BAD_COUNT] = int(after == BAD) - int(before == BAD)
-                out[found, GOOD_SIZE] = good * index.rows[row, SIZE]
-                out[found, GOOD_SIZE_SQUARED] = good * index.rows[row, SIZE_SQUARED]
+                bad = int(after == BAD) - int(before == BAD)
+                size = index.rows[row, SIZE] if channel == LABEL else 0
+                out[found, TIME], out[found, PACKED] = time, pack(row, good, bad, size)
                 found += 1
     return found
 
 
 def changes(index: Index, rows: Ints, channel: int) -> Ints:
     """One entry, for the lists of the row's entities, each time that what is known of a row changes."""
-    out = np.empty((_count_facts(index, rows, channel) + len(rows), GOOD_SIZE_SQUARED + 1), np.int64)
+    out = np.empty((_count_facts(index, rows, channel) + len(rows), PACKED + 1), np.int64)
     return out[: _find_changes(index, rows, channel, out)]
 
 
@@ -69,7 +54,7 @@ def _read_labels(index: Index, rows: Ints, known_by: int, matured_by: int, out: 
 
 def labels(index: Index, rows: Ints, known_by: int, matured_by: int) -> Ints:
     out = np.empty(len(rows), np.int64)
-    _read_labels(index, rows, known_by, matured_by, out)
+    _read_labels(index, np.ascontiguousarray(rows, np.int64), known_by, matured_by, out)
     return out
 
 
@@ -82,5 +67,5 @@ def _read_states(index: Index, targets: Ints, channel: int, time: int, out: Ints
 def states(index: Index, targets: Ints, channel: int, time: int) -> Ints:
     """What is known on a channel at a time, of rows or of entities."""
     out = np.empty(len(targets), np.int64)
-    _read_states(index, np.ascontiguousarray(targets), channel, time, out)
+    _read_states(index, np.ascontiguousarray(targets, np.int64), channel, time, out)
     return out

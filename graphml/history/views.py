@@ -10,8 +10,8 @@ from contextlib import ExitStack, contextmanager
 import numpy as np
 
 from graphml.history.events import BENIGN, NO_ENTITY, Ints
-from graphml.history.index import FACT_CHANNEL, FACT_TIME, History
-from graphml.history.layout import AMOUNT, ENTITIES
+from graphml.history.index import History
+from graphml.history.layout import AMOUNT
 
 REBUILT_FROM = 0.25  # with this share of the log late, indexing the rest again is quicker than taking that out
 
@@ -36,7 +36,7 @@ def without(history: History, rows: Ints, links: Ints) -> Iterator[History]:
 @contextmanager
 def with_amount(history: History, row: int, of_row: int) -> Iterator[History]:
     """For the reads of one row alone, it has the amount of another."""
-    amounts = history.index.rows[:, AMOUNT:ENTITIES]
+    amounts = history.index.rows[:, AMOUNT:]
     before, amounts[row] = amounts[row].copy(), amounts[of_row]
     try:
         yield history.alias()
@@ -49,8 +49,8 @@ def as_of(history: History, cutoff: int, until: int) -> Iterator[History]:
     """For transactions up to the time `until`, it reads like the log cut off after the seq `cutoff`."""
     first_row, facts = history.since(cutoff)
     late_rows = first_row + np.flatnonzero(history.times[first_row:] < until)
-    marks = facts[:, FACT_CHANNEL] == BENIGN
-    late_facts = facts[~marks & (facts[:, FACT_TIME] <= until)]
+    marks = facts["channel"] == BENIGN
+    late_facts = np.flatnonzero(~marks & (facts["time"] <= until)) + history.fact_count - len(facts)
     if not (len(late_rows) or len(late_facts) or marks.any()):
         yield history
         return

@@ -6,8 +6,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from graphml.history.events import BENIGN, Ints
-from graphml.history.index import FACT_CHANNEL, FACT_SEQ, FACT_TIME, History
+from graphml.history.index import History
 from graphml.history.layout import Vector
+from graphml.history.listing import last_places
 from graphml.history.profiles import ENTITY_PROFILE
 from graphml.history.sampler import BLANK, describe_entities
 from graphml.models.member import EmbeddingCache
@@ -20,15 +21,15 @@ _COUNT = ENTITY_PROFILE.index("count")
 _scanned: WeakKeyDictionary[History, dict[int, tuple[int, int]]] = WeakKeyDictionary()
 
 
-def _last_event_before(history: History, day: int) -> int:
+def last_event_before(history: History, day: int) -> int:
     """The newest seq among the events that a read from the day's start sees. Only a late event moves it."""
     known = _scanned.setdefault(history, {})
     cutoff, last = known.get(day, (0, 0))
     if cutoff < history.cutoff:
         first, facts = history.since(cutoff)
-        rows = history.seqs[first:][history.times[first:] < day]
-        facts = facts[(facts[:, FACT_TIME] <= day) | (facts[:, FACT_CHANNEL] == BENIGN), FACT_SEQ]
-        known[day] = history.cutoff, (last := int(max([last, *rows[-1:], *facts[-1:]])))
+        rows = first + last_places(history.times[first:], lambda times: times < day, 1)
+        seen = last_places(facts, lambda some: (some["time"] <= day) | (some["channel"] == BENIGN), 1)
+        known[day] = history.cutoff, (last := int(max([last, *history.seqs[rows], *facts["seq"][seen]])))
     return last
 
 
@@ -37,7 +38,7 @@ def cached_embeddings(
 ) -> Vector:
     """As `predictor.embeddings`, computing only those that the cache lacks. `name` tells this encoder from others."""
     ids, profiles = centres.tolist(), describe_entities(history.index, centres)
-    stamps = {day: _STAMP.pack(_last_event_before(history, day)) for day in {day for _, _, day in ids[BLANK + 1 :]}}
+    stamps = {day: _STAMP.pack(last_event_before(history, day)) for day in {day for _, _, day in ids[BLANK + 1 :]}}
     # All that can be said of an entity without a past is its type and its profile, so those share an entry.
     wanted = [
         (name + _KEY.pack(day, entity), stamps[day])

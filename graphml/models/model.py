@@ -13,7 +13,8 @@ from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.history.events import Floats, Ints
 from graphml.history.index import History
-from graphml.history.layout import DAY_START, ENTITIES
+from graphml.history.layout import DAY_START
+from graphml.history.listing import last_places
 from graphml.history.sampler import ENTITY, link_entities
 from graphml.history.schema import Schema
 from graphml.models import bundle
@@ -81,7 +82,7 @@ class Model:
 
     def to_warm(self, history: History, day: int) -> list[tuple[Exported, Ints]]:
         """In pieces, the centres that each network is likeliest to need on the day that starts at `day`."""
-        rows = np.flatnonzero(history.times < day)[::-1][:WARMED_ROWS]
+        rows = last_places(history.times, lambda times: times < day, WARMED_ROWS)[::-1]
         pieces = []
         for member in self.members.values():
             if isinstance(member, Exported):
@@ -159,5 +160,5 @@ def score_together(
 def _by_day_and_party(history: History, rows: Ints) -> Ints:
     """Rows of one day share their graph, and those of one payer share the processor's cache."""
     index = history.index
-    party = ENTITIES + index.party if history.schema.links else DAY_START
-    return np.lexsort((index.rows[rows, party], index.rows[rows, DAY_START]))
+    parties = [history.entities[rows, index.party]] if history.schema.links else []
+    return np.lexsort((*parties, index.rows[rows, DAY_START]))

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.jit import kernel
-from graphml.history.layout import ACTIVITY, ENTITIES, KINDS, NO_LINK, SIBLINGS, SIDE, Index, activity, is_hub, list_key
-from graphml.history.ledger import LENGTH, ROW, START, TIME
+from graphml.history.layout import ACTIVITY, NO_LINK, SIBLINGS, Index, activity, entity_on, is_hub, list_key
+from graphml.history.ledger import LENGTH, TIME, row_at
+from graphml.history.listing import listed, rows_in
 
 ROWS_AT_ONCE = 2000
 
@@ -29,14 +30,14 @@ class Neighbours(NamedTuple):
 def _mark_hubs(index: Index, rows: Ints, out: Cells) -> None:
     for at, row in enumerate(rows):
         for link in range(index.links.shape[0]):
-            entity = index.rows[row, ENTITIES + link]
+            entity = entity_on(index, row, link)
             out[at, link] = entity != NO_ENTITY and is_hub(index, entity, link, index.rows[row, TIME], row)
 
 
 def hub_cells(index: Index, rows: Ints) -> Cells:
     """Where the entity was a hub at the row's time."""
     hubs = np.empty((len(rows), len(index.links)), np.bool_)
-    _mark_hubs(index, rows, hubs)
+    _mark_hubs(index, np.ascontiguousarray(rows, np.int64), hubs)
     return hubs
 
 
@@ -46,7 +47,7 @@ def _find(index: Index, rows: Ints, hubs: Cells, each_way: int, within: int, unt
     for at, row in enumerate(rows):
         time = index.rows[row, TIME]
         for link in range(index.links.shape[0]):
-            entity = index.rows[row, ENTITIES + link]
+            entity = entity_on(index, row, link)
             if entity == NO_ENTITY or hubs[at, link]:
                 continue
             for side in index.links[link, SIBLINGS:]:
@@ -55,7 +56,7 @@ def _find(index: Index, rows: Ints, hubs: Cells, each_way: int, within: int, unt
                 first, place = activity(index, entity, side, time, row)
                 end = first + index.by_entity.spans[list_key(index, entity, side, ACTIVITY), LENGTH]
                 for position in range(max(first, place - each_way), min(end, place + each_way + 1)):
-                    other, other_time = index.by_entity.entries[position, ROW], index.by_entity.entries[position, TIME]
+                    other, other_time = row_at(index.by_entity, position), index.by_entity.entries[position, TIME]
                     if other != row and abs(other_time - time) <= within and other_time <= until:
                         out[found, 0], out[found, 1], out[found, 2], out[found, 3] = row, link, other, side
                         found += 1
@@ -73,7 +74,5 @@ def find_neighbours(index: Index, rows: Ints, hubs: Cells, each_way: int, within
 
 def rows_before(index: Index, entity: int, link: int, time: int) -> Ints:
     """The entity's earlier transactions on one link, oldest first. It is a view, so even a hub's costs little."""
-    key = (entity * (index.links.shape[1] - SIBLINGS) + index.links[link, SIDE]) * KINDS + ACTIVITY
-    start, length = index.by_entity.spans[key, [START, LENGTH]]
-    entries = index.by_entity.entries[start : start + length]
-    return entries[: bisect_left(entries[:, TIME], time), ROW]
+    entries = listed(index, entity, link)
+    return rows_in(entries)[: bisect_left(entries[:, TIME], time)]

@@ -76,15 +76,15 @@ class EntityLists:
     """
 
     def __init__(self, history: "History") -> None:
-        from graphml.history import layout, ledger  # these import Numba, which most commands never need
+        from graphml.history import layout, ledger, listing  # these import Numba, which most commands never need
 
         self.history, self.links = history, history.schema.links
-        self._layout, self._ledger, self._index = layout, ledger, history.index
-        self._sides, self._blanked = self._index.links.shape[1] - layout.SIBLINGS, blanked_in(history)
+        self._layout, self._ledger, self._listing = layout, ledger, listing
+        self._index, self._blanked = history.index, blanked_in(history)
 
     def rows(self, entity: int, links: Collection[str] | None = None) -> EntityRows:
         """On the links named, or on any."""
-        lists = {link: entries[:, self._ledger.ROW] for link, entries in self._entries(entity).items()}
+        lists = {link: self._listing.rows_in(entries) for link, entries in self._entries(entity).items()}
         lists = lists or self._blanked.rows.get(entity, {})
         wanted = {link: rows for link, rows in lists.items() if links is None or self.links[link].name in links}
         return EntityRows(self, entity, wanted)
@@ -120,26 +120,11 @@ class EntityLists:
         """A transaction that names the entity twice counts twice."""
         return sum(map(len, self.rows(entity).by_link.values()))
 
-    def counts(self) -> Ints:
-        """`count` for every entity, by id. It is a copy, which outlasts the block."""
-        layout, (spans, _) = self._layout, self._index.by_entity
-        lengths = spans[layout.ACTIVITY :: layout.KINDS, self._ledger.LENGTH]
-        entities = len(lengths) // self._sides
-        listed = sum(lengths[side :: self._sides][:entities] for side in range(self._sides))
-        counts = np.bincount(self.history.hidden[:, 2], minlength=entities)
-        counts[:entities] += listed
-        return counts
-
     def totals(self, entity: int) -> dict[str, tuple[int, float]]:
         """For each link, how many transactions name the entity there, and what the completed ones add up to."""
-        layout, found = self._layout, {}
+        layout, listing, found = self._layout, self._listing, {}
         for link, entries in self._entries(entity).items():
-            amount = entries[-1, layout.AMOUNT]
-            if entries[-1, layout.ATTEMPT]:
-                attempts, amounts = (
-                    np.diff(entries[:, column], prepend=0) for column in (layout.ATTEMPT, layout.AMOUNT)
-                )
-                amount -= attempts @ amounts
+            amount = listing.completed_amount(self._index, entity, link)
             found[self.links[link].name] = len(entries), float(amount / layout.AMOUNT_UNIT)
         return found or {
             self.links[link].name: (len(rows), float(self.amounts(rows) @ self.completed(rows)))
@@ -159,17 +144,12 @@ class EntityLists:
 
     def _entries(self, entity: int) -> dict[int, Ints]:
         """By the place of the link. A benign entity has none."""
-        layout, ledger = self._layout, self._ledger
-        spans, entries = self._index.by_entity
         found = {}
         for place in range(len(self.links)):
-            key = (entity * self._sides + int(self._index.links[place, layout.SIDE])) * layout.KINDS + layout.ACTIVITY
-            if not 0 <= key < len(spans):
-                continue
-            start, length = spans[key, ledger.START], spans[key, ledger.LENGTH]
+            entries = self._listing.listed(self._index, entity, place)
             # Links of different types share a side, so the list's first row tells whether it is this link's.
-            if length and self._index.rows[entries[start, ledger.ROW], layout.ENTITIES + place] == entity:
-                found[place] = entries[start : start + length]
+            if len(entries) and self.history.entities[self._listing.rows_in(entries)[0], place] == entity:
+                found[place] = entries
         return found
 
 
@@ -177,12 +157,6 @@ class EntityLists:
 def entity_lists() -> Iterator[EntityLists]:
     with current_history() as history:
         yield EntityLists(history)
-
-
-def entity_uses() -> Ints:
-    """How many transactions each entity is on, by id. Read it before locking the database: history has its own lock."""
-    with entity_lists() as lists:
-        return lists.counts()
 
 
 def newest_seqs(

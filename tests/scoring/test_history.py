@@ -55,7 +55,7 @@ def test_a_new_process_reads_only_what_the_snapshot_lacks(tmp_path, monkeypatch)
     store(tmp_path, row("d"))
     expected, spans, read_rows = read(), [], stored._read_transactions
     monkeypatch.setattr(
-        stored, "_read_transactions", lambda schema, asked: spans.extend(asked) or read_rows(schema, asked)
+        stored, "_read_transactions", lambda schema, asked: spans.append(asked) or read_rows(schema, asked)
     )
     assert (read(restarted=True), spans) == (expected, [(6, 7)])
 

@@ -1,12 +1,19 @@
+import os
+import tracemalloc
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from graphml.clock import DAY
 from graphml.errors import InputError
-from graphml.history.events import BAD
+from graphml.history import index, listing, posting
+from graphml.history.events import BAD, Facts, Transactions
 from graphml.history.features import read_features
 from graphml.history.index import History
+from graphml.history.layout import AMOUNT, ATTEMPT
+from graphml.history.schema import Link, Schema
 from tests.graphml.logs import BANK, SHOP, START, Fact, Row, append, index_of, logs, random_log
 
 
@@ -40,7 +47,7 @@ def test_a_damaged_or_foreign_snapshot_is_refused(tmp_path):
     index_of(SHOP, random_log(SHOP, seed=3, length=50)).save(tmp_path)
     with pytest.raises(InputError, match="another format or mapping"):
         History.load(tmp_path, BANK)
-    with (tmp_path / "by_entity_spans.npy").open("r+b") as file:
+    with (tmp_path / "by_entity_spans").open("r+b") as file:
         file.seek(200)
         file.write(b"\x7f" * 8)
     with pytest.raises(InputError, match="damaged"):
@@ -53,4 +60,64 @@ def test_events_out_of_log_order_or_about_nothing_are_refused():
         append(history, [Row(2, START, (0, 1, 2))])
     with pytest.raises(KeyError, match="no transaction"):
         append(history, [Fact(3, START, 1, BAD)])
+    with pytest.raises(KeyError, match="no transaction"):
+        append(history, [Row(3, START, (0, 1, 2)), Fact(4, START, 1, BAD)])
     assert (len(history), history.cutoff) == (1, 2)
+
+
+@pytest.mark.parametrize("schema", [SHOP, BANK])
+def test_long_lists_read_the_same_when_posted_and_saved_in_pieces(schema, tmp_path, monkeypatch):
+    events = random_log(schema, seed=5, length=1200, entities_per_type=3)
+    expected = all_features(index_of(schema, events))
+    monkeypatch.setattr(index, "POSTED_AT_ONCE", 37)
+    monkeypatch.setattr(posting, "COMPACTED_AT_ONCE", 64)
+    history = index_of(schema, events[:700])
+    history.save(tmp_path)
+    append(history, events[700:]).save(tmp_path)
+    for each in (history, History.load(tmp_path, schema)):
+        np.testing.assert_array_equal(all_features(each), expected)
+    rows = np.flatnonzero(history.entities[:, 0] == (entity := history.entities[:, 0].max()))
+    assert sorted(listing.rows_in(listing.listed(history.index, entity, 0))) == rows.tolist()
+    table = history.index.rows[rows]
+    assert listing.completed_amount(history.index, entity, 0) == table[:, AMOUNT] @ (1 - table[:, ATTEMPT])
+
+
+def test_a_snapshot_that_was_copied_without_its_times_is_checked_and_used(tmp_path):
+    history = index_of(SHOP, random_log(SHOP, seed=3, length=50))
+    history.save(tmp_path)
+    for path in tmp_path.iterdir():
+        os.utime(path)
+    np.testing.assert_array_equal(all_features(History.load(tmp_path, SHOP)), all_features(history))
+
+
+def test_a_row_with_seven_links_a_label_and_an_outcome_takes_under_600_bytes(tmp_path, monkeypatch):
+    monkeypatch.setattr(index, "POSTED_AT_ONCE", 1024)
+    count, rng = 20_000, np.random.default_rng(0)
+    seqs, times = np.arange(1, count + 1), START + np.sort(rng.integers(90 * DAY, size=count))
+    entities = rng.integers(count // 12, size=(count, 7)) * 7 + np.arange(7)
+    history = History(Schema(tuple(Link(name, name) for name in "abcdefg"), ("status",)))
+    facts = np.arange(2 * count)
+    history.append(
+        Transactions(seqs, times, np.ones(count), np.ones(count, bool), entities),
+        Facts(count + 1 + facts, times.repeat(2) + DAY, facts % 2, seqs.repeat(2), facts % 3 % 2),
+    )
+    spans = history.index.by_entity.spans
+    assert (spans[:, 0] + spans[:, 2]).max() == 21 * count  # no gaps
+    history.save(tmp_path)
+    assert sum(path.stat().st_size for path in tmp_path.iterdir()) / 1.5 < 600 * count + 2**20
+    tracemalloc.start()
+    History.load(tmp_path, history.schema)
+    _, allocated = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert allocated < 5 * count
+
+
+def test_more_outcomes_than_an_entry_can_count_are_refused():
+    with pytest.raises(InputError, match="32 outcomes, and the limit is 31"):
+        History(Schema(SHOP.links, tuple(map(str, range(32)))))
+
+
+@given(st.lists(st.booleans(), max_size=30), st.integers(1, 5))
+def test_the_last_places_are_found_from_the_end(flags, count):
+    log = np.repeat(np.array(flags, bool), 1000) & (np.arange(1000 * len(flags)) % 999 == 0)
+    assert listing.last_places(log, lambda some: some, count).tolist() == np.flatnonzero(log)[-count:].tolist()
