@@ -1,14 +1,14 @@
 """Stored transactions, each with its newest score and its place in casework."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import polars as pl
-from django.db import connection
+from django.db import connection, models
 from django.db.models.expressions import RawSQL
 
 from graphml.clock import to_micros
@@ -89,6 +89,19 @@ def among(ids: Iterable[int]) -> RawSQL:
     if connection.vendor == "postgresql":
         return RawSQL("SELECT unnest(%s::bigint[])", [list(ids)])
     return RawSQL("SELECT value FROM json_each(%s)", [json.dumps(list(ids))])
+
+
+def update_each(model: type[models.Model], changes: Mapping[int, Mapping[str, Any]]) -> None:
+    """New values of the same fields, by id. `bulk_update` spends a millisecond a row on building its SQL."""
+    if not changes:
+        return
+    by_name = {field.name: field for field in model._meta.fields}
+    fields = [by_name[name] for name in next(iter(changes.values()))]
+    sql = f"UPDATE {model._meta.db_table} SET {', '.join(f'{field.column} = %s' for field in fields)} WHERE id = %s"
+    with connection.cursor() as cursor:
+        database = cursor.db
+        rows = [[*(f.get_db_prep_save(new[f.name], database) for f in fields), pk] for pk, new in changes.items()]
+        cursor.executemany(sql, rows)
 
 
 def worked_among(alert_ids: Iterable[int]) -> set[int]:

@@ -34,3 +34,8 @@ class RingChange:
     implicated: tuple[int, ...] = ()  # others that were in no ring
     taken: Mapping[int, tuple[int, ...]] = field(default_factory=dict)  # members that split off, by their old ring
     removed: tuple[int, ...] = ()  # members that are in no ring any more
+
+    @property
+    def arrivals(self) -> list[int]:
+        """All that come to this ring other than by a merge."""
+        return [*self.added, *self.implicated, *(seq for seqs in self.taken.values() for seq in seqs)]

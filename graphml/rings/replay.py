@@ -38,8 +38,7 @@ class MemoryBook:
         """Returns the ring of each change."""
         rings = [change.ring or self._open() for change in changes]
         for ring, change in zip(rings, changes, strict=True):
-            taken = [seq for seqs in change.taken.values() for seq in seqs]
-            self._move([*change.added, *change.implicated, *taken], ring)
+            self._move(change.arrivals, ring)
             self._move(change.removed, None)
             self.implicated.update(change.implicated)
             self.implicated.difference_update(change.removed)

@@ -11,14 +11,13 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from graphml.history.events import Ints
 from investigations.alerts.blocking import lift_blocks
 from investigations.alerts.holding import chosen_alerts, take_alert
 from investigations.alerts.members import Choices, Coverage, Membership
 from investigations.errors import StaleError
-from investigations.graph.lists import entity_uses
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
 from investigations.raising.appraisal import appraise_alerts
+from investigations.raising.surroundings import Surroundings, read_surroundings
 from investigations.rows import in_chunks
 from scoring import feed
 from scoring.labels import add_labels, retract_labels
@@ -67,12 +66,14 @@ def undo_decision(actor: User, decision: Decision, reason: str = "") -> Alert:
 
 def undo_decisions(actor: User, decisions: Collection[Decision], reason: str = "") -> list[Alert]:
     require(actor, Permission.WORK_CASES)
-    uses = entity_uses()
+    alerts = [decision.alert for decision in decisions]
+    seqs = list(AlertItem.objects.filter(alert__in=alerts).values_list("pk", flat=True))
+    surroundings = read_surroundings(seqs, [alert.entity_id for alert in alerts if alert.entity_id])
     with transaction.atomic():
-        return [_undo(actor, decision, reason, uses) for decision in decisions]
+        return [_undo(actor, decision, reason, surroundings) for decision in decisions]
 
 
-def _undo(actor: User, decision: Decision, reason: str, uses: Ints) -> Alert:
+def _undo(actor: User, decision: Decision, reason: str, surroundings: Surroundings) -> Alert:
     if decision.actor_id != actor.pk:
         require(actor, Permission.MANAGE_QUEUES)
     reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
@@ -87,7 +88,7 @@ def _undo(actor: User, decision: Decision, reason: str, uses: Ints) -> Alert:
     if decision.verdict != Verdict.INCONCLUSIVE:
         retract_labels(actor, covered, decision.source)
     lift_blocks(actor, decision)
-    alert = _reopen(actor, decision.alert_id, uses)
+    alert = _reopen(actor, decision.alert_id, surroundings)
     details = {"decision": decision.pk, "verdict": decision.verdict, "reason": reason, "transactions": len(covered)}
     audit.record(actor, "alert.decision_undone", alert, **details)
     _publish("verdict.reversed", decision)
@@ -112,7 +113,7 @@ def _record(decision: Decision, coverage: Coverage) -> None:
         AlertItem.objects.filter(pk__in=chunk).update(verdict=decision.verdict)
 
 
-def _reopen(actor: User, alert_id: int, uses: Ints) -> Alert:
+def _reopen(actor: User, alert_id: int, surroundings: Surroundings) -> Alert:
     """A subject has one open alert, so any that was raised on it since folds into this one."""
     alert = Alert.objects.select_related("ring").get(pk=alert_id)
     alert.ring_id = alert.ring.current_id if alert.ring else None
@@ -125,7 +126,7 @@ def _reopen(actor: User, alert_id: int, uses: Ints) -> Alert:
     alert.state, alert.verdict, alert.reason, alert.decided_at = Alert.State.OPEN, "", "", None
     alert.revision = F("revision") + 1
     alert.save()
-    appraise_alerts([alert.pk], uses)
+    appraise_alerts([alert.pk], surroundings)
     alert.refresh_from_db()
     return alert
 

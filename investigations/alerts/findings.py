@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 
-from graphml.history.events import Ints
 from investigations.activity import (
     Entry,
     Party,
@@ -28,10 +27,11 @@ PAST = {
 }
 
 
-def summary(entries: Sequence[Entry], subject_id: int | None, known: int, uses: Ints) -> str:
+def summary(entries: Sequence[Entry], subject_id: int | None, known: int, uses: Mapping[int, int]) -> str:
     """Such as "6 users paid 2 suppliers · 5 users share one device · 3 known frauds". The subject goes unnamed.
 
-    `uses` is `entity_uses()`. A line has no room to qualify an identifier that is mostly used by others, and omits it.
+    `uses` counts all transactions of each entity. A line has no room to qualify an identifier that is mostly used by
+    others, and omits it.
     """
     payers, payees, passing = by_party(entries, "payer"), by_party(entries, "payee"), passing_on(entries)
     who, whom = (_others(list(parties), subject_id) for parties in (payers, payees))
@@ -45,8 +45,7 @@ def summary(entries: Sequence[Entry], subject_id: int | None, known: int, uses: 
     parts = [route[:1].upper() + route[1:]]
     here = by_party(entries, "identifier")
     for party, sharers in shared_identifiers(entries).items():
-        in_all = int(uses[party.id]) if party.id < len(uses) else 0
-        if not _is_common(len(here[party]), in_all - len(here[party])):
+        if party.id in uses and not _is_common(len(here[party]), uses[party.id] - len(here[party])):
             parts.append(f"{sharers} share one {noun(party.type)}")
             break
     if attempts := sum(not entry.completed for entry in entries):

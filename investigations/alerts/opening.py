@@ -9,14 +9,14 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from graphml.history.events import Ints
 from investigations.alerts.holding import LONGEST_NOTE, take_alert
 from investigations.cases.actions import open_case
 from investigations.errors import StaleError
-from investigations.graph.lists import entity_uses, newest_seqs
+from investigations.graph.lists import newest_seqs
 from investigations.models import Alert, AlertItem, Case, Policy, Verdict
-from investigations.raising.appraisal import MOST_NEARBY, NEARBY, appraise_alerts
+from investigations.raising.appraisal import MOST_NEARBY, appraise_alerts
 from investigations.raising.subjects import Subject, entity_subject, plain_subject
+from investigations.raising.surroundings import NEARBY, Surroundings, read_surroundings
 from investigations.rows import Row, current_schema, load_rows
 from scoring.models import Entity, Transaction
 from scoring.text import checked_text
@@ -28,9 +28,9 @@ def open_alert_on(
     actor: User, *, entity: Entity | None = None, transaction: Transaction | None = None, reason: str
 ) -> Alert:
     """If the subject has an open alert, that one gets the reason. Either way it stays until someone decides it."""
-    seqs, uses = _concerned(actor, entity, transaction), entity_uses()
+    seqs, surroundings = _concerned(actor, entity, transaction)
     with database.atomic():
-        alert = _open(actor, entity, seqs, uses, reason)
+        alert = _open(actor, entity, seqs, surroundings, reason)
         if not alert.is_open:
             raise StaleError(f"This was already decided as fraud, in alert {alert.pk}. A case can still be opened.")
         return alert
@@ -40,23 +40,24 @@ def open_case_on(
     actor: User, *, entity: Entity | None = None, transaction: Transaction | None = None, reason: str
 ) -> tuple[Alert, Case]:
     """Such an alert, and the case around it: the one that it is in, or a new one."""
-    seqs, uses = _concerned(actor, entity, transaction), entity_uses()
+    seqs, surroundings = _concerned(actor, entity, transaction)
     with database.atomic():
-        alert = _open(actor, entity, seqs, uses, reason)
+        alert = _open(actor, entity, seqs, surroundings, reason)
         return alert, alert.cases.order_by("pk").last() or open_case(actor, alert)
 
 
-def _concerned(actor: User, entity: Entity | None, transaction: Transaction | None) -> list[int]:
+def _concerned(actor: User, entity: Entity | None, transaction: Transaction | None) -> tuple[list[int], Surroundings]:
     """Read before the database is locked, since the history has a lock of its own."""
     require(actor, Permission.WORK_CASES)
     if transaction and not entity:
-        return [transaction.seq]
+        return [transaction.seq], read_surroundings([transaction.seq])
     if entity and not transaction:
-        return newest_seqs(entity.pk, MOST_NEARBY)
+        seqs = newest_seqs(entity.pk, MOST_NEARBY)
+        return seqs, read_surroundings(seqs, [entity.pk])
     raise InputError("Name either an entity or a transaction.")
 
 
-def _open(actor: User, entity: Entity | None, seqs: list[int], uses: Ints, reason: str) -> Alert:
+def _open(actor: User, entity: Entity | None, seqs: list[int], surroundings: Surroundings, reason: str) -> Alert:
     reason = checked_text(reason, "reason", LONGEST_NOTE)
     Policy.lock()
     rows = load_rows(seqs)
@@ -73,7 +74,7 @@ def _open(actor: User, entity: Entity | None, seqs: list[int], uses: Ints, reaso
     Alert.objects.filter(pk=alert.pk).update(
         opened_by=alert.opened_by or actor, opened_for=reasons, revision=F("revision") + int(bool(work))
     )
-    appraise_alerts([alert.pk], uses)
+    appraise_alerts([alert.pk], surroundings)
     alert.refresh_from_db()
     return take_alert(actor, alert) if alert.holder is None and not alert.escalated_at else alert
 

@@ -3,12 +3,24 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import BigIntegerField, Case, Exists, F, Func, OuterRef, Q, QuerySet, TextField, Value, When
+from django.db.models import (
+    BigIntegerField,
+    Case,
+    Exists,
+    F,
+    Func,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    TextField,
+    Value,
+    When,
+)
 from django.db.models.functions import Cast, Lower, Trim
 
 from graphml.rings.names import Pattern
 from investigations.models import Alert, AlertItem, Queue
-from investigations.rows import current_schema
 from scoring.mappings import current_version, mapping_of
 from scoring.models import Entity
 
@@ -82,9 +94,8 @@ def _items_with(column: str, values: list[str]) -> QuerySet[Any]:
     kind, _, name = column.partition(":")
     items, wanted = AlertItem.objects.filter(alert=OuterRef("pk")), [Lower(Value(value)) for value in values]
     if kind == "entity":
-        types = [link.type for link in current_schema().links if link.name == name]
-        entities = Entity.objects.alias(text=Lower("value")).filter(type__in=types, text__in=wanted)
+        named = Entity.objects.filter(pk=OuterRef("entity")).values_list(Lower("value"))
         entity = Cast(Cell("transaction__entities", Value(name)), BigIntegerField())
-        return items.alias(entity=entity).filter(entity__in=list(entities.values_list("pk", flat=True)))
+        return items.annotate(entity=entity).alias(text=Subquery(named)).filter(text__in=wanted)
     cell = Cell("transaction__features", Value(name)) if kind == "feature" else F("transaction__currency")
     return items.alias(text=Lower(Trim(cell))).filter(text__in=wanted)

@@ -1,26 +1,16 @@
 """What a suspicious transaction outside rings is filed under."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Sequence
-from datetime import date, datetime
+from datetime import date
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from django.db.models import BigIntegerField, Count, Value
-from django.db.models.functions import Cast, Coalesce
-
 from graphml.history.schema import Role, Schema
-from investigations.models import Alert, AlertItem
-from investigations.queues.routing import Cell
-from investigations.rows import Row, among
-from scoring.models import Transaction
-from scoring.registry import RECENT
+from investigations.models import Alert
+from investigations.rows import Row
 
 ROLES: tuple[Role, ...] = ("payer", "payee", "identifier")
-SEVERAL_PAYERS = 3
-# Suspicion is concentrated at a payee if this share of its transactions is suspicious, or this many times the usual.
-CONCENTRATED_SHARE = 0.25
-CONCENTRATED_LIFT = 10
 
 
 class Subject(NamedTuple):
@@ -37,10 +27,9 @@ class Subject(NamedTuple):
 
 
 def choose_subjects(
-    rows: Sequence[Row], schema: Schema, open_subjects: Collection[Subject], recent_from: datetime
+    rows: Sequence[Row], schema: Schema, open_subjects: Collection[Subject], hot_payees: Collection[int]
 ) -> dict[int, Subject]:
-    hot = {subject.entity_id for subject in open_subjects if subject.kind == Alert.Kind.PAYEE}
-    hot |= _concentrated_payees(rows, schema, hot, recent_from)
+    hot = {*hot_payees, *(subject.entity_id for subject in open_subjects if subject.kind == Alert.Kind.PAYEE)}
     sharers = Counter(entity for row in rows for entity in row.entities_in(schema.links, "identifier"))
 
     def subject(row: Row) -> Subject:
@@ -67,48 +56,3 @@ def entity_subject(entity_id: int, rows: Sequence[Row], schema: Schema) -> Subje
     """The entity in the first role that it has on any of these transactions."""
     roles = (role for role in ROLES if any(entity_id in row.entities_in(schema.links, role) for row in rows))
     return Subject(Alert.Kind(next(roles, "identifier")), entity_id=entity_id)
-
-
-def _concentrated_payees(
-    rows: Sequence[Row], schema: Schema, settled: Collection[int | None], recent_from: datetime
-) -> set[int]:
-    """A popular shop gets a few suspicious payments by its size alone, so its whole trade is counted too."""
-    payers_at: dict[int, list[int]] = defaultdict(list)
-    since = min((row.time for row in rows if row.alert_id is None), default=recent_from)
-    since = min(since, recent_from)
-    recent = [row for row in rows if row.time >= since]
-    for row in recent:
-        payers, payees = row.entities_in(schema.links, "payer"), row.entities_in(schema.links, "payee")
-        if payers and payees and payees[0] not in settled:
-            payers_at[payees[0]].append(payers[0])
-    candidates = {payee: len(payers) for payee, payers in payers_at.items() if len(set(payers)) >= SEVERAL_PAYERS}
-    if not candidates:
-        return set()
-
-    trade = Transaction.objects.filter(time__gte=since).annotate(payee=_payee(schema, "entities"))
-    whole = trade.count()
-    at_payee = dict(trade.filter(payee__in=among(candidates)).values_list("payee").annotate(Count("pk")))
-    suspicious = trade.filter(alert_item__raises=True).count() + sum(row.alert_id is None for row in recent)
-
-    def is_concentrated(payee: int, here: int) -> bool:
-        # The usual share is that of all other payees, or a hub would be measured against itself.
-        usual = (max(suspicious - here, 0) + 1) / (whole - at_payee[payee] + 1)
-        return bool(here >= min(CONCENTRATED_SHARE, CONCENTRATED_LIFT * usual) * at_payee[payee])
-
-    return {payee for payee, here in candidates.items() if is_concentrated(payee, here)}
-
-
-def at_the_same_payees(rows: Sequence[Row], schema: Schema) -> list[int]:
-    """Recent transactions in payers' open alerts with a payee of these. Together they may make it one alert."""
-    payees = {payee for row in rows for payee in row.entities_in(schema.links, "payee")[:1]}
-    if not payees:
-        return []
-    items = AlertItem.objects.filter(alert__state=Alert.State.OPEN, alert__kind=Alert.Kind.PAYER)
-    recent = items.filter(transaction__time__gte=min(row.time for row in rows) - RECENT)
-    found = recent.alias(payee=_payee(schema, "transaction__entities")).filter(payee__in=among(payees))
-    return list(found.values_list("pk", flat=True))
-
-
-def _payee(schema: Schema, entities: str) -> Cast:
-    cells = [Cell(entities, Value(link.name)) for link in schema.links if link.role == "payee"]
-    return Cast(Coalesce(*cells) if len(cells) > 1 else cells[0], BigIntegerField())

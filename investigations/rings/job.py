@@ -1,57 +1,62 @@
 """The "rings" job: new scores and labels become rings and alerts."""
 
-from datetime import datetime
-
 from django.db import transaction
 
 from graphml.progress import Progress, silent
-from investigations.graph.lists import entity_uses
+from investigations.graph.lists import entity_lists
 from investigations.models import Policy, RingCursor
-from investigations.raising.appraisal import appraise_alerts, recent_fraud_by_entity
+from investigations.raising.appraisal import appraise_alerts
 from investigations.raising.gathering import gather_alerts
-from investigations.rings.news import Position, await_labels, read_news
+from investigations.raising.payees import find_hot_payees
+from investigations.raising.surroundings import open_alerts_by, read_surroundings
+from investigations.rings.news import Position, await_labels, next_stop, read_news
+from investigations.rows import among
 from jobs.queue import enqueue
 from scoring.clock import newest_time
 from scoring.log import last_seq
-from scoring.registry import RECENT
 from scoring.scores import last_score_id
 
-SCORES_PER_STEP = 200_000
+WRITES_PER_STEP = 1000  # suspicious scores, or labels
 
 
 def update_stored_rings(progress: Progress = silent) -> None:
     """Catch up with new scores, new labels and a changed threshold. Each step commits together with the cursor."""
-    changed = False
+    figures, now = (last_score_id(), last_seq(), Policy.current().threshold), newest_time()
+    if not figures[0] or now is None:
+        return
+    goal, largest, changed = Position(*figures, now), 0, False
     while True:
-        start = Position.stored()
-        threshold = Policy.current().threshold
-        last_score = last_score_id()
-        goal = (min(last_score, start.last_score + SCORES_PER_STEP), last_seq(), threshold)
-        now = newest_time()
-        if start[:3] == goal or not last_score or now is None:
+        stored = Position.stored()
+        start = stored or goal._replace(last_score=0)
+        # Where another run is ahead, it has seen all that this one has.
+        if start[:3] == goal[:3] or start.last_score > goal.last_score or start.last_event > goal.last_event:
             break
-        progress("Finding rings", start.last_score / last_score)
-        changed |= _advance(start, *goal, now)
-        if goal[0] == last_score:
-            break
+        progress("Finding rings", start.last_score / goal.last_score)
+        # An alert is read whole each time that it grows, so a huge one has to grow by strides.
+        stop = next_stop(start, goal, max(WRITES_PER_STEP, largest))
+        largest = _advance(stored, start, stop, is_partial=start.last_score < stop.last_score < goal.last_score)
+        changed |= largest > 0
     if changed:
         enqueue("explain")
 
 
-def _advance(start: Position, last_score: int, last_event: int, threshold: float, now: datetime) -> bool:
-    """Returns whether any alert was touched."""
+def _advance(stored: Position | None, start: Position, stop: Position, is_partial: bool) -> int:
+    """Returns the size of the largest alert that was touched. Little is read once the database is locked."""
     from investigations.rings.changes import plan_changes, store_plan
 
-    news = read_news(start, last_score, last_event, threshold, now)
-    plan = plan_changes(news, last_score, threshold, now)
-    fraud_on = recent_fraud_by_entity(now)  # here, since on SQLite live requests wait for the transaction below
-    uses = entity_uses()
+    news = read_news(start, stop, is_partial)
+    with entity_lists() as lists:
+        plan = plan_changes(lists, news)
+        hot = find_hot_payees(lists, news, plan.ringed)
+        near_fraud = open_alerts_by(entity=among(set(lists.entities(lists.rows_of(news.frauds)).ravel().tolist())))
+    subjects = {*hot.payees, *filter(None, near_fraud.values())}
+    surroundings = read_surroundings({*news.in_play, *plan.moved, *hot.payments}, subjects, plan.stored_rings)
     with transaction.atomic():
         Policy.lock()
-        if Position.stored() != start:
-            return False  # another run got here first
-        in_play, alerts = gather_alerts(news, store_plan(plan), plan.same_payees, threshold, recent_from=now - RECENT)
-        appraise_alerts(alerts, uses, fraud_on)
-        await_labels(in_play, now)
-        RingCursor(pk=1, last_score=last_score, last_event=last_event, threshold=threshold, now=now).save()
-    return bool(alerts)
+        if Position.stored() != stored:
+            return 0  # another run got here first
+        in_play, alerts = gather_alerts(news, store_plan(plan), plan.moved, hot)
+        largest = appraise_alerts([*alerts, *near_fraud], surroundings)
+        await_labels(in_play, stop.now)
+        RingCursor(pk=1, **stop._asdict()).save()
+    return largest

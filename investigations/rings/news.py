@@ -45,7 +45,7 @@ class News:
 
 
 def next_stop(start: Position, goal: Position, most: int) -> Position:
-    """As far toward the goal as brings about `most` scores or labels that need a write. Live requests wait for those."""
+    """So far toward the goal that about `most` scores or labels need a write. Live requests wait for those."""
 
     def last_of(ordered: QuerySet[Any], name: str) -> Any:
         return next(iter(ordered.values_list(name, flat=True)[most - 1 : most]), None)

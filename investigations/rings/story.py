@@ -1,5 +1,6 @@
 """A ring's life, and what has changed in it since an analyst last decided on it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -7,6 +8,7 @@ from django.db.models import Q, QuerySet
 
 from investigations.activity import Party, named_parties
 from investigations.models import Alert, Ring, RingEvent
+from investigations.rows import among
 from scoring.models import Transaction
 
 Kind = RingEvent.Kind
@@ -36,25 +38,28 @@ def events_of(ring_id: int) -> QuerySet[RingEvent]:
     return RingEvent.objects.filter(Q(ring__in=family) | Q(other__in=family)).order_by("-pk")
 
 
-def last_decided(ring_id: int, before: Alert | None = None) -> Alert | None:
-    times = {alert: alert.decided_at for alert in alerts_of(ring_id) if alert.decided_at and alert != before}
-    earlier = [
-        alert for alert, time in times.items() if not (before and before.decided_at and time > before.decided_at)
-    ]
-    return max(earlier, key=times.__getitem__, default=None)
+def last_decided_by_ring(rings: Collection[int], before: Alert | None = None) -> dict[int, Alert]:
+    """For those that were decided, themselves or as a ring that merged into them."""
+    current = {ring: ring for ring in rings}
+    current |= dict(Ring.objects.filter(merged_into__in=among(rings)).values_list("pk", "merged_into"))
+    alerts = Alert.objects.filter(ring__in=among(current)).exclude(decided_at=None).order_by("decided_at", "-pk")
+    if before and before.decided_at:
+        alerts = alerts.exclude(decided_at__gt=before.decided_at)
+    return {current[alert.ring_id]: alert for alert in alerts if alert.ring_id and alert != before}
 
 
 def changes_since_decision(alert: Alert) -> Changes | None:
     """For an alert on a ring that was decided before."""
-    if not alert.ring or not (earlier := last_decided(alert.ring.current_id, before=alert)):
+    ring = alert.ring.current_id if alert.ring else None
+    if not ring or not (earlier := last_decided_by_ring([ring], before=alert).get(ring)):
         return None
     rows = Transaction.objects.filter(alert_item__alert=alert).order_by("time", "seq")
     new = list(rows.values_list("seq", "base_amount", "completed", "entities"))
     if not new:
         return None
-    old = Transaction.objects.filter(
-        ring_member__ring=alert.ring.current_id, ring_member__joined_at__lte=earlier.decided_at
-    ).exclude(alert_item__alert=alert)
+    old = Transaction.objects.filter(ring_member__ring=ring, ring_member__joined_at__lte=earlier.decided_at).exclude(
+        alert_item__alert=alert
+    )
     known = {entity for by_link in old.values_list("entities", flat=True) for entity in by_link.values()}
     used = dict.fromkeys(entity for *_, by_link in new for entity in by_link.values())
     parties = named_parties(used)

@@ -4,11 +4,11 @@ from django.test.utils import CaptureQueriesContext
 
 from investigations.alerts.deciding import undo_decision
 from investigations.alerts.opening import open_alert_on
-from investigations.graph.lists import entity_lists, entity_uses
-from investigations.models import Alert
+from investigations.models import Alert, AlertItem
 from investigations.raising.appraisal import appraise_alerts
+from investigations.raising.surroundings import read_surroundings
 from scoring.benign import mark_benign
-from scoring.models import Entity
+from scoring.models import Entity, Transaction
 from tests.investigations.queues.backlog import fill
 
 
@@ -24,10 +24,10 @@ def test_a_row_counts_money_that_moved_in_the_base_currency(desk):
 def test_appraisal_touches_only_the_alerts_named_and_asks_no_more_queries_for_more(desk):
     ids = fill(desk, 40)
     Alert.objects.update(size=0)
-    counts, uses = [], entity_uses()
+    counts, surroundings = [], read_surroundings(list(AlertItem.objects.values_list("pk", flat=True)))
     for some in (ids[:1], ids[:30]):
         with CaptureQueriesContext(connection) as queries:
-            appraise_alerts(some, uses)
+            appraise_alerts(some, surroundings)
         counts.append(len(queries))
         assert set(Alert.objects.filter(size=1).values_list("pk", flat=True)) == set(some)
     assert counts[0] == counts[1]
@@ -55,13 +55,12 @@ def test_an_alert_opened_by_hand_claims_no_tie_through_a_common_identifier(desk)
     assert alert.summary == "Paid by 3 users"
 
 
-def test_all_entities_are_counted_as_each_is_on_either_side_and_when_benign(desk):
+def test_shared_entities_are_counted_on_either_side_and_when_benign(desk):
     desk.entities = desk.entities.replace('type = "shop"', 'type = "user"')
     for number in range(12):
         desk.pay(f"u{number % 3}", None, shop=f"u{number % 5}", device=f"d{number % 2}")
     desk.store()
     mark_benign(desk.pia, Entity.objects.get(value="d0"), "A kiosk")
-    uses, ids = entity_uses(), dict(Entity.objects.values_list("value", "pk"))
+    uses = read_surroundings(list(Transaction.objects.values_list("pk", flat=True))).uses
+    ids = dict(Entity.objects.values_list("value", "pk"))
     assert [uses[ids[value]] for value in ("u0", "u4", "d0", "d1")] == [7, 2, 6, 6]
-    with entity_lists() as lists:
-        assert all(uses[entity] == lists.count(entity) for entity in ids.values())

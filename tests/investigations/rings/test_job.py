@@ -187,7 +187,7 @@ def test_the_threshold_leaves_older_scores_alone(desk):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_whatever_happens_each_suspicious_transaction_is_in_one_live_alert(desk, seed, monkeypatch):
-    monkeypatch.setattr(job, "SCORES_PER_STEP", 7)
+    monkeypatch.setattr(job, "WRITES_PER_STEP", 4)
     dice, scores, in_case = random.Random(seed), {}, {}
     for day in range(6):
         for _ in range(10):
@@ -205,7 +205,8 @@ def test_whatever_happens_each_suspicious_transaction_is_in_one_live_alert(desk,
         assert not AlertItem.objects.filter(alert__state="merged")
         for alert in open_alerts():
             assert alert.expected_loss == pytest.approx(100 * sum(scores[id] for id in ids_in(alert)))
-            assert alert.holder or max(scores[id] for id in ids_in(alert)) >= threshold
+            second_look = alert.ring and alert.ring.members.filter(transaction__alert_item__alert__state="decided")
+            assert alert.holder or second_look or max(scores[id] for id in ids_in(alert)) >= threshold
         for alert in open_alerts().filter(holder=None).order_by("pk")[:1]:
             if dice.random() < 0.5:
                 in_case |= dict.fromkeys(ids_in(alert), open_case(desk.ana, alert))
