@@ -15,6 +15,7 @@ from jobs import leases
 from jobs.models import Job
 from jobs.queue import enqueue
 from scoring import webhook
+from scoring.history import renew_histories
 from scoring.lists import end_expired
 from scoring.live.readiness import hand_over_sooner
 from scoring.log import last_seq
@@ -26,6 +27,7 @@ logger = logging.getLogger(__name__)
 SECONDS_BETWEEN_LOOKS = 1.0
 QUIET_SECONDS = 10  # low scores and other labels can change a ring too, but seldom do
 REST_FACTOR, LONGEST_REST = 20, timedelta(seconds=4)
+SECONDS_BETWEEN_RENEWALS, SNAPSHOT_REST_SECONDS = 10, 120
 
 
 class Watch:
@@ -59,6 +61,17 @@ def keep_watch(run: Callable[[str], None]) -> None:
             logger.warning("New scores and events could not be looked for: %s", error)
             close_old_connections()
         time.sleep(SECONDS_BETWEEN_LOOKS)
+
+
+def keep_histories_fresh() -> None:
+    """No job, since each machine has snapshots of its own."""
+    while True:
+        time.sleep(SECONDS_BETWEEN_RENEWALS)
+        try:
+            renew_histories(SNAPSHOT_REST_SECONDS)
+        except Exception as error:
+            logger.warning("The history snapshot could not be renewed: %s", error)
+            close_old_connections()
 
 
 def _rings_have_rested() -> bool:

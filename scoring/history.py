@@ -5,7 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from time import monotonic
+from time import monotonic, time
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,7 +19,7 @@ from scoring import tables
 from scoring.benign import BENIGN
 from scoring.log import LogState, fingerprint, log_state
 from scoring.mappings import mapping_of, required_version
-from scoring.snapshots import has_rested, load_snapshot, save_snapshot, saved_time
+from scoring.snapshots import load_snapshot, save_snapshot, saved_time
 
 if TYPE_CHECKING:
     from graphml.history.index import History
@@ -41,6 +41,7 @@ class _Kept:
     saved_time: float  # that of the last snapshot that it has considered
     is_newest: bool = False  # whether its schema is that of the installation's mapping
     used_at: float = 0
+    tried_at: float = 0  # to save it in the background, which a full disk prevents
 
     @property
     def allowed_tail(self) -> int:
@@ -89,7 +90,7 @@ def renew_histories(rest_seconds: float) -> None:
     for kept in present:
         newer = _from_newer(kept)
         is_due = kept.history.cutoff - kept.saved_at >= min(kept.allowed_tail, LONGEST_TAIL)
-        if newer is None and is_due and has_rested(kept.history.schema, rest_seconds):
+        if newer is None and is_due and time() - max(kept.saved_time, kept.tried_at) >= rest_seconds:
             newer = _saved_anew(kept)
         if newer:
             _catch_up(newer, log_state(newer.history.cutoff)._replace(mapping=kept.log.mapping))
@@ -150,9 +151,9 @@ def _take(schema: Schema | None) -> tuple[_Kept, LogState]:
     if kept:
         _kept.remove(kept)
     if kept is None or kept.filled != filled or kept.log.fingerprint != fingerprint(kept.history.cutoff):
-        time, snapshot = saved_time(schema), load_snapshot(schema, filled)
+        saved, snapshot = saved_time(schema), load_snapshot(schema, filled)
         history = History(schema) if snapshot is None else snapshot
-        kept = _Kept(history, filled, state, history.cutoff, time)
+        kept = _Kept(history, filled, state, history.cutoff, saved)
     for each in (*_kept, kept):
         each.is_newest = each.history.schema == newest
     return kept, log_state(kept.history.cutoff)._replace(mapping=version.pk)
@@ -160,9 +161,9 @@ def _take(schema: Schema | None) -> tuple[_Kept, LogState]:
 
 def _from_newer(kept: _Kept) -> _Kept | None:
     """The same index from a snapshot that was saved since. Each is tried once."""
-    if (time := saved_time(kept.history.schema)) == kept.saved_time:
+    if (saved := saved_time(kept.history.schema)) == kept.saved_time:
         return None
-    kept.saved_time, history = time, load_snapshot(kept.history.schema, kept.filled)
+    kept.saved_time, history = saved, load_snapshot(kept.history.schema, kept.filled)
     if history is None or history.cutoff <= kept.saved_at:
         return None
     return replace(kept, history=history, saved_at=history.cutoff)
@@ -178,10 +179,8 @@ def _saved_anew(kept: _Kept) -> _Kept | None:
     else:
         _catch_up(replace(kept, history=history), log_state(history.cutoff))
         save_snapshot(history, kept.filled)
-    newer = _from_newer(kept)
-    if newer is None:  # a full disk is not tried again every second
-        kept.saved_at = kept.history.cutoff
-    return newer
+    kept.tried_at = time()
+    return _from_newer(kept)
 
 
 def _catch_up(kept: _Kept, state: LogState) -> None:

@@ -7,12 +7,15 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from django.conf import settings
 
-from graphml.history.index import History
 from graphml.history.schema import Schema
 from scoring.log import fingerprint
+
+if TYPE_CHECKING:
+    from graphml.history.index import History
 
 logger = logging.getLogger(__name__)
 
@@ -20,11 +23,21 @@ FINGERPRINT = "log-fingerprint"
 MOST_KEPT = 3  # a live model may need another schema than the newest
 
 
-def load_snapshot(schema: Schema, filled: list[int]) -> History | None:
+def saved_time(schema: Schema) -> float:
+    """When the snapshot was saved, which tells it from the next. 0 if there is none."""
     try:
-        with _locked_folder(schema) as folder:
-            saved_from = (folder / FINGERPRINT).read_bytes()
-            history = History.load(folder, schema)
+        return (_folder(schema) / FINGERPRINT).stat().st_mtime
+    except OSError:
+        return 0
+
+
+def load_snapshot(schema: Schema, filled: list[int]) -> "History | None":
+    from graphml.history.index import History
+
+    try:
+        with _locked("snapshot.lock"):
+            saved_from = (_folder(schema) / FINGERPRINT).read_bytes()
+            history = History.load(_folder(schema), schema)
         return history if saved_from == _origin(history, filled).encode() else None
     except FileNotFoundError:
         return None
@@ -33,27 +46,50 @@ def load_snapshot(schema: Schema, filled: list[int]) -> History | None:
         return None
 
 
-def save_snapshot(history: History, filled: list[int]) -> None:
+def save_snapshot(history: "History", filled: list[int]) -> None:
+    """Unless another process is saving one. Those that start meanwhile load the one before."""
     try:
-        with _locked_folder(history.schema) as folder:
-            folder.parent.mkdir(mode=0o700, exist_ok=True)
-            others = sorted(set(folder.parent.iterdir()) - {folder}, key=lambda path: -path.stat().st_mtime)
-            # Deleted, never overwritten: other processes keep the old files mapped.
-            for old in (folder, *others[MOST_KEPT - 1 :]):
-                shutil.rmtree(old, ignore_errors=True)
-            folder.mkdir(mode=0o700)
-            history.save(folder)
-            (folder / FINGERPRINT).write_text(_origin(history, filled))
+        with _locked("saving.lock", fcntl.LOCK_NB):
+            _replace(_folder(history.schema), history, filled)
+    except BlockingIOError:
+        pass
     except OSError as error:
         logger.warning("The history snapshot could not be saved: %s", error)
 
 
-def _origin(history: History, filled: list[int]) -> str:
+def _replace(folder: Path, history: "History", filled: list[int]) -> None:
+    """Files are deleted and never overwritten, since other processes keep them mapped."""
+    new, old = folder.with_name("new"), folder.with_name("old")
+    folder.parent.mkdir(mode=0o700, exist_ok=True)
+    others = sorted(set(folder.parent.iterdir()) - {folder, new, old}, key=lambda path: -path.stat().st_mtime)
+    _delete(new, old, *others[MOST_KEPT - 1 :])
+    try:
+        new.mkdir(mode=0o700)
+        history.save(new)
+        (new / FINGERPRINT).write_text(_origin(history, filled))
+        with _locked("snapshot.lock"):
+            if folder.exists():
+                folder.rename(old)
+            new.rename(folder)
+    finally:
+        _delete(new, old)
+
+
+def _delete(*folders: Path) -> None:
+    for folder in folders:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _origin(history: "History", filled: list[int]) -> str:
     return f"{fingerprint(history.cutoff)} {filled}"
 
 
+def _folder(schema: Schema) -> Path:
+    return Path(settings.HOME, "snapshot", hashlib.sha256(repr(schema).encode()).hexdigest()[:12])
+
+
 @contextmanager
-def _locked_folder(schema: Schema) -> Iterator[Path]:
-    with (settings.HOME / "snapshot.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        yield settings.HOME / "snapshot" / hashlib.sha256(repr(schema).encode()).hexdigest()[:12]
+def _locked(name: str, how: int = 0) -> Iterator[None]:
+    with (settings.HOME / name).open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX | how)
+        yield

@@ -19,6 +19,7 @@ logger = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_LOOKS = 1.0
 REHEARSED_ROWS = 8
+SNAPSHOT_REST_SECONDS = 900  # longer than a worker's, so that this saves one only on a machine without a worker
 
 
 def hand_over_sooner() -> None:
@@ -49,7 +50,7 @@ def _watch() -> None:
 def _prepare(warmed: int | None) -> int | None:
     """Returns the id of the model whose code has run once."""
     from scoring import tables
-    from scoring.history import current_history
+    from scoring.history import current_history, renew_histories
     from scoring.live.setup import current_setup
 
     if not tables.fetch("SELECT id FROM scoring_mappingversion LIMIT 1", []):
@@ -60,6 +61,7 @@ def _prepare(warmed: int | None) -> int | None:
     model = setup.model()
     with current_history(model.schema if model else None):
         pass
+    renew_histories(SNAPSHOT_REST_SECONDS)
     if model and setup.trained and setup.trained.pk != warmed:
         import_module(settings.ROOT_URLCONF)
         rehearse(model, setup.reading)

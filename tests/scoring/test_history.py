@@ -1,4 +1,5 @@
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -6,9 +7,11 @@ from django.core.management import call_command
 
 from graphml.clock import DAY, to_micros
 from graphml.history import events
+from graphml.history.index import History
 from scoring import history as stored
 from scoring.history import current_history, stored_columns
 from scoring.models import Transaction
+from scoring.snapshots import load_snapshot
 from tests.scoring.files import MAPPING, row, store
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -58,6 +61,46 @@ def test_a_new_process_reads_only_what_the_snapshot_lacks(tmp_path, monkeypatch)
         stored, "_read_transactions", lambda schema, asked: spans.append(asked) or read_rows(schema, asked)
     )
     assert (read(restarted=True), spans) == (expected, [(6, 7)])
+
+
+def test_a_server_starts_again_from_a_snapshot_that_it_or_another_saved(tmp_path, monkeypatch, settings):
+    monkeypatch.setattr(stored, "_saves_snapshots", False)
+    fill(tmp_path)
+    read()  # from nothing, which is saved
+    store(tmp_path, *(row(name) for name in "def"))
+    expected, (before,) = read(), stored._kept
+    stored.renew_histories(rest_seconds=3600)
+    assert (stored._kept, before.saved_at) == ([before], 6)
+
+    for process in ("saving", "another"):
+        stored._kept[:] = [replace(before)]
+        stored.renew_histories(rest_seconds=0 if process == "saving" else 3600)
+        assert stored._kept[0].history is not before.history
+        assert (stored._kept[0].saved_at, read()) == (9, expected)
+    assert len(list((settings.HOME / "snapshot").iterdir())) == 1
+
+
+def test_a_process_that_is_far_behind_takes_the_snapshot_that_an_import_left(tmp_path, monkeypatch):
+    fill(tmp_path)
+    read()
+    behind = stored._kept.pop()
+    store(tmp_path, *(row(name) for name in "def"))
+    expected = read()
+    stored._kept[:] = [behind]
+    assert (read(), behind.history.cutoff) == (expected, 6)
+
+
+def test_a_snapshot_that_cannot_be_saved_leaves_the_one_before(tmp_path, monkeypatch):
+    def full_disk(history, folder):
+        (folder / "half").touch()
+        raise OSError("No space left on device")
+
+    fill(tmp_path)
+    read()
+    store(tmp_path, *(row(name) for name in "def"))
+    monkeypatch.setattr(History, "save", full_disk)
+    assert read()[0] == 9
+    assert load_snapshot(stored._kept[0].history.schema, [0, 0]).cutoff == 6
 
 
 def test_a_deleted_or_damaged_snapshot_changes_nothing(tmp_path, settings):
