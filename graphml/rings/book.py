@@ -23,7 +23,8 @@ class RingBook(Protocol):
     def ringed(self, seqs: Collection[int]) -> Collection[int]:
         """Those that are in a ring."""
 
-    def newest_members(self, ring: int, most: int) -> Sequence[int]: ...
+    def newest_members(self, ring: int, most: int | None) -> Sequence[int]:
+        """With no limit, all."""
 
 
 @dataclass(frozen=True)

@@ -32,11 +32,17 @@ class Cast:
         return set(self.history.entities[rows][:, links].ravel().tolist()) - {NO_ENTITY}
 
     @cached_property
+    def _uses(self) -> dict[int, Counter[int]]:
+        """Of the payers' identifiers, by link."""
+        links = self.parties.identifier_links["payer"]
+        return {link: Counter(self.history.entities[self.rows, link].tolist()) for link in links}
+
+    @cached_property
     def link_of(self) -> dict[int, int]:
         """The payers' identifiers that are rare enough to tell."""
         rare = {}
-        for link in self.parties.identifier_links["payer"]:
-            for entity, uses in Counter(self.history.entities[self.rows, link].tolist()).items():
+        for link, counts in self._uses.items():
+            for entity, uses in counts.items():
                 if entity != NO_ENTITY and (uses == 1 or self._trade(entity, link) <= CROWD * uses):
                     rare[entity] = link
         return rare
@@ -99,8 +105,7 @@ class Cast:
     def is_public(self, entity: int) -> bool:
         """Whether the ring's uses of a shared identifier are few among all that it has ever had."""
         link = self.link_of[entity]
-        own = np.count_nonzero(self.history.entities[self.rows, link] == entity)
-        return bool(len(self.parties.past(entity, link, self.now + 1)) > CROWD * own)
+        return len(self.parties.past(entity, link, self.now + 1)) > CROWD * self._uses[link][entity]
 
     def _trade(self, entity: int, link: int) -> int:
         first, last = self.history.times[self.rows[[0, -1]]].tolist()

@@ -7,6 +7,8 @@ from math import sqrt
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from graphml.history.events import Ints
 from graphml.rings.ties import Ties
@@ -111,6 +113,18 @@ def _weights_between(ties: Ties, group_of: dict[int, int]) -> dict[int, dict[int
         one, other = divmod(pair, 2**32)
         between[one][other] = between[other][one] = weight / 2
     return between
+
+
+def tied_parts(ties: Ties, rows: Group, one_part: Group) -> list[Group]:
+    """The connected parts of some rows, of which `one_part` stay together."""
+    ends = _ends(ties, {row: place for place, row in enumerate(rows)} | dict.fromkeys(one_part, len(rows)))
+    ends = ends[:, (ends >= 0).all(axis=0)]
+    graph = coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(rows) + 1, len(rows) + 1))
+    part_of, fixed = connected_components(graph, directed=False)[1].tolist(), set(one_part)
+    parts = defaultdict(list)
+    for row, part in zip(rows, part_of[:-1], strict=True):
+        parts[part_of[-1] if row in fixed else part].append(row)
+    return list(parts.values())
 
 
 def unweld(

@@ -1,6 +1,6 @@
 """A ring's pattern in plain words, and a role for each party. Both follow from the mapping's roles and the ties."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 from graphml.history.events import Ints
@@ -115,16 +115,20 @@ def _is_chain(cast: Cast) -> bool:
     widest = max(cast.shared.values(), key=len)
     if 2 * len(widest) > len(cast.tied):
         return False
-    end, _ = _farthest(cast, min(widest))
-    _, steps = _farthest(cast, end)
-    return steps >= max(SHORTEST_CHAIN, len(cast.tied) / 4)
+    identifiers_of = defaultdict(list)
+    for entity, payers in cast.shared.items():
+        for payer in payers:
+            identifiers_of[payer].append(entity)
 
+    def farthest(start: int) -> tuple[int, int]:
+        unused, seen, newest, steps = dict(cast.shared), {start}, {start}, 0
+        while further := {far for near in newest for tie in identifiers_of[near] for far in unused.pop(tie, ())} - seen:
+            seen |= further
+            newest, steps = further, steps + 1
+        return min(newest), steps
 
-def _farthest(cast: Cast, start: int) -> tuple[int, int]:
-    seen, newest, steps = {start}, {start}, 0
-    while further := {payer for payers in cast.shared.values() if payers & newest for payer in payers} - seen:
-        seen, newest, steps = seen | further, further, steps + 1
-    return min(newest), steps
+    end, _ = farthest(min(widest))
+    return farthest(end)[1] >= max(SHORTEST_CHAIN, len(cast.tied) / 4)
 
 
 def _passers_by(cast: Cast) -> dict[int, MemberRole]:

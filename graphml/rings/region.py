@@ -10,7 +10,7 @@ from graphml.rings.grouping import COHESION, CROWD_PULL
 from graphml.rings.neighbours import find_neighbours, hub_cells
 from graphml.rings.ties import EACH_WAY, RING_MEMORY, Survey, Ties
 
-MOST_MEMBERS = 200  # of a larger ring only the newest are read, and it can grow and merge but not split
+MOST_MEMBERS = 200  # of a larger ring only the newest are read, unless it has lost a tie
 MOST_STEPS = 4
 FAINTEST = COHESION / 3  # a lighter tie is followed only as one of many on its entity
 
@@ -18,12 +18,16 @@ FAINTEST = COHESION / 3  # a lighter tie is followed only as one of many on its 
 @dataclass(frozen=True)
 class Region:
     members: dict[int, list[int]]  # rows, by ring
+    partial: set[int]  # rings of which only the newest members were read
     suspects: set[int]  # among those, and the ones in no ring
     ties: Ties  # of the suspects
 
 
-def find_region(survey: Survey, news: Collection[int]) -> Region:
-    """The suspects within a few steps of the news, and the rings at which those steps end."""
+def find_region(survey: Survey, news: Collection[int], loosened: Collection[int]) -> Region:
+    """The suspects within a few steps of the news, and the rings at which those steps end.
+
+    The rings in `loosened` have lost a tie, and are read whole.
+    """
     history, standing = survey.history, survey.standing
     since = history.times[list(news)].min() - RING_MEMORY
     parts = [survey.ties(())]
@@ -44,17 +48,19 @@ def find_region(survey: Survey, news: Collection[int]) -> Region:
         rings.update(standing[row].ring for row in reached)
         reached = take_in({row for row in reached if standing[row].ring is None and history.times[row] >= since})
 
-    members = {
-        ring: history.rows_of(np.array(survey.book.newest_members(ring, MOST_MEMBERS), np.int64)).tolist()
-        for ring in sorted(ring for ring in rings if ring is not None)
-    }
+    members = {}
+    for ring in sorted(ring for ring in rings if ring is not None):
+        seqs = survey.book.newest_members(ring, None if ring in loosened else MOST_MEMBERS)
+        members[ring] = history.rows_of(np.array(seqs, np.int64)).tolist()
+    read = {row for rows in members.values() for row in rows}
     for row in news:
-        if (own := standing[row].ring) is not None and row not in members[own]:
+        if (own := standing[row].ring) is not None and row not in read:
             members[own].append(row)
+    partial = {ring for ring, rows in members.items() if len(rows) >= MOST_MEMBERS and ring not in loosened}
     rows = {row for rows in members.values() for row in rows}
     survey.learn(rows)
     take_in({row for row in take_in(rows & survey.suspects.keys()) if standing[row].ring is None})
-    return Region(members, suspects, Ties._make(map(np.concatenate, zip(*parts, strict=True))))
+    return Region(members, partial, suspects, Ties._make(map(np.concatenate, zip(*parts, strict=True))))
 
 
 def next_to_a_ring(survey: Survey, rows: Ints) -> set[int]:

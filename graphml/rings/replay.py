@@ -31,8 +31,8 @@ class MemoryBook:
     def ringed(self, seqs: Collection[int]) -> Collection[int]:
         return self.ring_of.keys() & seqs
 
-    def newest_members(self, ring: int, most: int) -> Sequence[int]:
-        return sorted(self.members[ring])[-most:]
+    def newest_members(self, ring: int, most: int | None) -> Sequence[int]:
+        return sorted(self.members[ring])[-most if most else 0 :]
 
     def apply(self, changes: Sequence[RingChange]) -> list[int]:
         """Returns the ring of each change."""

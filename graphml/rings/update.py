@@ -1,7 +1,7 @@
 """Gather suspicious transactions into rings. The cost follows the news and the rings that it touches."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from itertools import count
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from graphml.history.events import BAD, GOOD, UNKNOWN
 from graphml.history.index import History
 from graphml.rings.book import RingBook, RingChange
-from graphml.rings.grouping import Group, group, unweld
+from graphml.rings.grouping import Group, group, tied_parts, unweld
 from graphml.rings.implication import implicate, worth_a_look
 from graphml.rings.parties import Parties
 from graphml.rings.region import MOST_MEMBERS, Region, find_region, next_to_a_ring
@@ -21,11 +21,18 @@ NO_RING = 0  # rings are numbered from 1, and those yet to be opened from -1 dow
 
 
 def update_rings(
-    history: History, book: RingBook, news: Iterable[int], threshold: float, now: int, quiet: Iterable[int] = ()
+    history: History,
+    book: RingBook,
+    news: Iterable[int],
+    threshold: float,
+    now: int,
+    quiet: Iterable[int] = (),
+    untied: Collection[int] = (),
 ) -> list[RingChange]:
     """What follows from the seqs in `news`, which have a new score or label. Labels count as known by `now`.
 
-    Those that just got a low score may be given as `quiet` instead, which costs less.
+    Those that just got a low score may be given as `quiet` instead, which costs less. `untied` has those of the
+    news that lost an entity to a benign mark.
     """
     loud, low = (history.rows_of(np.fromiter(seqs, np.int64)) for seqs in (news, quiet))
     if not len(loud) + len(low) or not history.schema.links:
@@ -37,7 +44,11 @@ def update_rings(
     plan = _Plan(survey, parties)
     candidates = {row for row in rows if plan.may_be_implicated(row)}
     if stirring := [row for row in sorted(rows) if row in survey.suspects or survey.standing[row].ring is not None]:
-        region = find_region(survey, stirring)
+        cut = (row for row in stirring if row not in survey.suspects and survey.label[row] == GOOD)
+        loosened = {
+            survey.standing[row].ring for row in (*cut, *history.rows_of(np.fromiter(untied, np.int64)).tolist())
+        }
+        region = find_region(survey, stirring, set(filter(None, loosened)))
         plan.regroup(region)
         near = worth_a_look(region.ties.where(np.isin(region.ties.row, plan.ringed())), parties)
         candidates.update(row for row in near if plan.may_be_implicated(row))
@@ -65,7 +76,7 @@ class _Plan:
         inherited: dict[int, list[int]] = defaultdict(list)
         for ring, members in region.members.items():
             # A ring lives on in the group that has its decided members, or else most of them.
-            fixed = self._fixed(members)
+            fixed = self._fixed(region, ring)
             votes = Counter(place_of[row] for row in sorted(fixed or members) if row in place_of)
             in_use = any(self.standing[row].in_use for row in members)
             heirs = (p for p, _ in votes.most_common() if fixed or in_use or self.parties.are_several(groups[p]))
@@ -84,8 +95,8 @@ class _Plan:
                 self.ring_of |= dict.fromkeys(rows, ring)
         self._place_the_rest(region)
 
-    def _fixed(self, members: list[int]) -> list[int]:
-        return members if len(members) >= MOST_MEMBERS else [row for row in members if self.standing[row].decided]
+    def _fixed(self, region: Region, ring: int) -> list[int]:
+        return [row for row in region.members[ring] if ring in region.partial or self.standing[row].decided]
 
     def _is_ring(self, rows: Group) -> bool:
         return len(rows) >= FEWEST_TRANSACTIONS and self.parties.are_several(rows)
@@ -96,9 +107,15 @@ class _Plan:
         rings = np.array([self.standing[row].ring or NO_RING for row in rows.tolist()])[places.reshape(2, -1)]
         ties = ties._replace(weight=ties.weight * np.where((rings[0] == rings[1]) & (rings[0] != NO_RING), LOYALTY, 1))
         starts = {row: [row] for row in sorted(region.suspects)}
-        for members in region.members.values():
-            if fixed := [row for row in self._fixed(members) if starts.pop(row, None)]:
-                starts[fixed[0]] = fixed
+        for ring, members in region.members.items():
+            together = [[row for row in self._fixed(region, ring) if row in starts]]
+            if len(members) >= MOST_MEMBERS and ring not in region.partial:
+                # Grouping afresh would break up what has grown link by link, so it parts only where no tie is left.
+                together = tied_parts(ties, [row for row in members if row in starts], *together)
+            for part in filter(None, together):
+                for row in part:
+                    del starts[row]
+                starts[part[0]] = part
         return [
             part
             for rows in group(ties, starts.values())
@@ -132,7 +149,7 @@ class _Plan:
             if other in region.suspects and self.standing[other].ring == self.standing[row].ring:
                 pull[row][self.ring_of[other]] += share
         for row, rings in pull.items():
-            kept = self.standing[row].in_use or len(region.members[self.standing[row].ring or NO_RING]) >= MOST_MEMBERS
+            kept = self.standing[row].in_use or self.standing[row].ring in region.partial
             unclaimed = self.ring_of[row] if kept else NO_RING
             self.ring_of[row] = next((ring for ring, _ in rings.most_common() if ring != NO_RING), unclaimed)
 

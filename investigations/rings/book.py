@@ -34,5 +34,5 @@ class StoredBook:
     def ringed(self, seqs: Collection[int]) -> Collection[int]:
         return list(RingMember.objects.filter(pk__in=among(seqs)).values_list("pk", flat=True)) if seqs else []
 
-    def newest_members(self, ring: int, most: int) -> Sequence[int]:
+    def newest_members(self, ring: int, most: int | None) -> Sequence[int]:
         return list(RingMember.objects.filter(ring=ring).order_by("-pk").values_list("pk", flat=True)[:most])

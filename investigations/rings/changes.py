@@ -38,7 +38,7 @@ def plan_changes(lists: EntityLists, news: News) -> Plan:
     history, book = lists.history, StoredBook(news.last_score)
     marked = {seq for each in news.marked for seq in history.seqs[lists.rows(each).newest(MOST_ON_ENTITY)].tolist()}
     loud = {*(seq for seq, score in news.scores.items() if score >= news.threshold), *news.labelled, *marked}
-    changes = update_rings(history, book, loud, news.threshold, news.now, news.scores.keys() - loud)
+    changes = update_rings(history, book, loud, news.threshold, news.now, news.scores.keys() - loud, marked)
     stored = {ring for each in changes for ring in (each.ring, *each.absorbed, *each.taken) if ring}
     draft = _draft_of(stored)
     rings = draft.apply(changes)

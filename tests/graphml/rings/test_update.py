@@ -262,6 +262,22 @@ def test_a_ring_too_large_to_read_grows_and_loses_nobody(shop, monkeypatch):
     assert shop.run() == {1: ring}
 
 
+@pytest.mark.parametrize("size", [5, 30])
+def test_a_large_ring_splits_where_its_last_tie_is_cleared_and_nowhere_else(shop, monkeypatch, size):
+    for module in (region, update):
+        monkeypatch.setattr(module, "MOST_MEMBERS", 8)
+    first, second = shop.orders(4), shop.orders(3, OTHER_DEVICE)
+    bridge = [shop.order(device, buyer=7) for device in (DEVICE, OTHER_DEVICE)]
+    shop.run()
+    first += shop.orders(size + 1)
+    second += [*shop.orders(size, OTHER_DEVICE), shop.order(OTHER_DEVICE, score=0.01)]
+    assert shop.run() == {1: sorted([*first, *second, *bridge])}
+    shop.label(first.pop(), GOOD)
+    assert shop.run() == {1: sorted([*first, *second, *bridge])}
+    shop.label(bridge[1], GOOD)
+    assert shop.run() == {1: sorted([*first, bridge[0]]), 2: second}
+
+
 @settings(max_examples=40)
 @given(logs())
 def test_any_log_gives_rings_of_several_parties_that_can_be_described(log):
