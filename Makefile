@@ -3,7 +3,7 @@ PYTHON ?= python3 python3.13 python3.12 python3.11
 BIN := .venv/bin
 VENDOR := frontend/static/vendor/.lock-hash
 
-.PHONY: install demo test lint format
+.PHONY: install demo test bench lint format
 
 install: .venv/.installed
 
@@ -12,6 +12,10 @@ demo: install
 
 test: install
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+
+# For example: make bench ARGS="--scenarios 10k 1m --setups embedded"
+bench: install
+	$(BIN)/python -m benchmarks.scale $(ARGS)
 
 lint: install
 	$(BIN)/ruff check
@@ -26,6 +30,8 @@ format: install
 .venv/.installed: pyproject.toml requirements.txt requirements-dev.txt package-lock.json hatch_build.py $(VENDOR) | $(BIN)/pip
 	@command -v npm >/dev/null || { echo "Ringtrace needs npm to fetch its browser libraries. Install Node.js." >&2; exit 1; }
 	$(BIN)/python -m pip install --disable-pip-version-check -r requirements-dev.txt -e .
+	@# pip compiles all but an editable install. With PYTHONDONTWRITEBYTECODE set, every command would do it anew.
+	@$(BIN)/python -m compileall -q $(dir $(wildcard */__init__.py))
 	@touch $@
 
 # The install writes this file. With no recipe here, its absence only makes the install run again.

@@ -17,11 +17,16 @@ def rate(work: Callable[[], object], items: int, repeats: int = REPEATS) -> floa
     return items / min(seconds)
 
 
-def each_in_ms(work: Callable[[Any], object], items: Iterable[Any]) -> float:
-    """The median time for one item. Each is done once, so that none finds its own data in a cache."""
+def each_in_seconds(work: Callable[[Any], object], items: Iterable[Any]) -> list[float]:
+    """Each item is done once, so that none finds its own data in a cache."""
     seconds = []
     for item in items:
         start = time.perf_counter()
         work(item)
         seconds.append(time.perf_counter() - start)
-    return 1000 * statistics.median(seconds)
+    return seconds
+
+
+def each_in_ms(work: Callable[[Any], object], items: Iterable[Any]) -> float:
+    """The median time for one item."""
+    return 1000 * statistics.median(each_in_seconds(work, items))
