@@ -164,7 +164,9 @@ def _phone(value: str, country: str | None) -> str:
     if not match:
         return value
     written, extension = match[1], f"x{match[2]}" if match[2] else ""
-    digits = phonenumbers.normalize_digits_only(written)
+    digits = re.sub(r"\D", "", written) if written.isascii() else phonenumbers.normalize_digits_only(written)
+    if written[0] == "+" and (prefix := _needless_prefix(digits[:3], country)) and not prefix.match(digits):
+        return f"+{digits}{extension}"  # as below, in a fifth of the time
     with suppress(phonenumbers.NumberParseException):
         # Nearly every country dials 00 for abroad, but only a valid number shows that this is what 00 means.
         abroad = not country and written.startswith("00")
@@ -172,6 +174,16 @@ def _phone(value: str, country: str | None) -> str:
         if phonenumbers.is_valid_number(number) if abroad else phonenumbers.is_possible_number(number):
             return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164) + extension
     return ("+" if "+" in written else "") + digits + extension
+
+
+@lru_cache(maxsize=10_000)
+def _needless_prefix(start: str, country: str | None) -> re.Pattern[str] | None:
+    """What an international number with those first digits begins with if parsing may respell it. None if any may."""
+    for code in (int(start[:length]) for length in (1, 2, 3)):
+        region = phonenumbers.region_code_for_country_code(code)
+        if start[0] != "0" and (plan := phonenumbers.PhoneMetadata.metadata_for_region_or_calling_code(code, region)):
+            return re.compile(f"{code}(?:0|{plan.national_prefix_for_parsing or 0})")
+    return None if country else re.compile("0")  # at home, an unknown code may be the way to dial abroad
 
 
 def _email(value: str) -> str:

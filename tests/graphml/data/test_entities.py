@@ -1,6 +1,11 @@
+import random
+from contextlib import suppress
+
+import phonenumbers
 import polars as pl
 import pytest
 
+from graphml.data.entities import read_usual_entity
 from graphml.errors import InputError
 from tests.graphml.data.samples import BASE, read_columns
 
@@ -85,3 +90,15 @@ def test_an_address_in_several_columns_needs_only_its_first():
 
 def test_an_overlong_value_rejects_its_row():
     assert entities("user", ["a" * 255, "a" * 256]) == ["a" * 255]
+
+
+def test_an_international_number_reads_as_the_library_parses_it():
+    rng = random.Random(0)
+    for code in [*phonenumbers.COUNTRY_CODE_TO_REGION_CODE, 999, "011 44", "00 44"]:
+        for country in (None, "US", "GB") * 4:
+            national = rng.choice(["", "", "0", "1", "8", "9", "15"]) + str(rng.randrange(10 ** rng.randint(5, 10)))
+            written, expected = f"+{code} {national}", f"+{code}{national}".replace(" ", "")
+            with suppress(phonenumbers.NumberParseException):
+                if phonenumbers.is_possible_number(number := phonenumbers.parse(written, country)):
+                    expected = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
+            assert read_usual_entity(written, "phone", country, b"") == expected
