@@ -16,7 +16,7 @@ from accounts import audit
 from accounts.management.base import migration_lock, prepare_installation, unknown_migrations
 from graphml.errors import InputError
 from graphml.progress import Progress
-from ringtrace.backup import archive, rows
+from ringtrace.backup import archive, bulk, rows
 from ringtrace.backup.archive import Manifest
 from ringtrace.backup.keys import refuse_other_keys, store_keys
 from scoring import tables
@@ -36,10 +36,12 @@ def restore(zipped: ZipFile, manifest: Manifest, name: str, progress: Progress) 
         refuse_other_keys(keys)
         missing = _missing_files(manifest)
         # SQLite changes a schema inside a transaction only if these checks were turned off outside it.
-        with connection.constraint_checks_disabled(), transaction.atomic():
+        with bulk.one_large_transaction(), connection.constraint_checks_disabled(), transaction.atomic():
             progress("Creating the tables", 0)
             models = _create_tables(manifest)
-            _fill(zipped, manifest, models, progress)
+            with _naming("references between tables, or its unique values"), bulk.indexes_built_last(models):
+                _fill(zipped, manifest, models, progress)
+                progress("Building the indexes", 1)
             # Caches and snapshots know a log by this id. Any that are left describe what came after the backup.
             models["scoring_eventlog"]._base_manager.update(uid=uuid.uuid4())
             store_keys(keys)
@@ -88,10 +90,7 @@ def _create_tables(manifest: Manifest) -> dict[str, rows.Model]:
     executor = MigrationExecutor(connection)
     everything = executor.migration_plan(executor.loader.graph.leaf_nodes())
     plan = [step for step in everything if (step[0].app_label, step[0].name) in manifest.migrations]
-    state = executor.migrate(None, plan)
-    if connection.vendor == "postgresql":
-        tables.execute("SET CONSTRAINTS ALL DEFERRED")  # a migration that adds a reference makes its check immediate
-    return rows.models_of(state)
+    return rows.models_of(executor.migrate(None, plan))
 
 
 def _fill(zipped: ZipFile, manifest: Manifest, models: dict[str, rows.Model], progress: Progress) -> None:
@@ -104,8 +103,6 @@ def _fill(zipped: ZipFile, manifest: Manifest, models: dict[str, rows.Model], pr
             for count in rows.load(models[name], table.columns, file):
                 progress("Restoring the database", (done := done + count) / total)
         rows.set_last_id(models[name], table.last_id)
-    with _naming("references between tables"):
-        connection.check_constraints()
 
 
 @contextmanager

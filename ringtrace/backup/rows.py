@@ -3,15 +3,16 @@
 import base64
 import json
 from collections.abc import Callable, Iterator
-from datetime import datetime
 from typing import IO, Any
 
-from django.db import connection, models
+from django.db import connection, connections, models
 from django.db.migrations.state import ProjectState
 from django.db.models.functions import Cast
+from pydantic_core import from_json, to_json
 
 from ringtrace.backup.archive import PIECE
 from scoring import tables
+from scoring.fields import MoneyField
 
 Model = type[models.Model]
 
@@ -39,33 +40,37 @@ def fields_of(model: Model) -> dict[str, Any]:
 
 
 def dump(model: Model) -> Iterator[list[bytes]]:
-    """Batches of lines, in the order of the primary key."""
-    columns = [
-        Cast(field.attname, models.TextField()) if isinstance(field, models.JSONField) else field.attname
-        for field in fields_of(model).values()
-    ]
-    compiler = model._base_manager.order_by("pk").values_list(*columns).query.get_compiler(connection=connection)
+    """Batches of lines without their line ends, in the order of the primary key."""
+    fields = fields_of(model).values()
+    query = model._base_manager.order_by("pk").values_list(*map(_selected, fields)).query
+    compiler = query.get_compiler(connection=connection)
+    is_plain = all(isinstance(field, MoneyField) or not _reader(field) for field in fields)
     encode = json.JSONEncoder(default=_spell, separators=(",", ":"), check_circular=False).encode
-    lines: list[bytes] = []
-    size = 0
-    for row in compiler.results_iter([_one_by_one(*compiler.as_sql())]):
-        lines.append(f"{encode(row)}\n".encode())
-        if (size := size + len(lines[-1])) > PIECE:
+    with connection.chunked_cursor() as cursor:
+        cursor.execute(*compiler.as_sql())
+        wanted = 1  # one row may hold an attachment, so the rows so far say how many fit in a piece
+        while rows := cursor.fetchmany(wanted):
+            # Django's converters and Python's encoder would take three times as long.
+            lines = (
+                [*map(to_json, rows)] if is_plain else [encode(row).encode() for row in compiler.results_iter([rows])]
+            )
             yield lines
-            lines, size = [], 0
-    yield lines
+            fitting = PIECE * len(lines) // sum(map(len, lines))
+            wanted = (
+                1 if any(isinstance(field, models.BinaryField) for field in fields) else min(2 * wanted, fitting + 1)
+            )
 
 
 def load(model: Model, columns: list[str], file: IO[bytes]) -> Iterator[int]:
     """Insert the file's rows, yielding the number in each batch."""
     fields = fields_of(model)
-    readers = {column: reader for column in columns if (reader := _reader(fields[column]))}
-    while lines := file.readlines(PIECE):
-        rows = json.loads(b"[" + b",".join(lines) + b"]")
-        cells: dict[str, Any] = dict(zip(columns, zip(*rows, strict=True), strict=True))
-        for column, read in readers.items():
-            cells[column] = [None if cell is None else read(cell) for cell in cells[column]]
-        tables.insert_lists(model, cells)
+    readers = {place: reader for place, column in enumerate(columns) if (reader := _reader(fields[column]))}
+    while piece := file.read(PIECE) + file.readline():
+        rows = from_json(b"[" + piece.rstrip().replace(b"\n", b",") + b"]")
+        for place, read in readers.items():
+            for row in rows:
+                row[place] = None if row[place] is None else read(row[place])
+        tables.insert_rows(model, columns, rows)
         yield len(rows)
 
 
@@ -91,21 +96,18 @@ def set_last_id(model: Model, number: int) -> None:
         tables.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [table, field.column, number])
 
 
-def _one_by_one(sql: str, params: Any) -> Iterator[Any]:
-    """Django's own iterator fetches a fixed number of rows, and one row may hold an attachment."""
-    with connection.cursor() as cursor, connection.wrap_database_errors:
-        if connection.vendor == "postgresql":
-            yield from cursor.cursor.stream(sql, params)
-        else:
-            yield from cursor.cursor.execute(sql, params)
+def _selected(field: Any) -> Any:
+    """The field, as text where the database can spell it as the backup does."""
+    if isinstance(field, models.DateTimeField) and connection.vendor == "postgresql":
+        # SQLite compares times as text, and this is Django's spelling there.
+        spelt = "replace(to_char(%(expressions)s, 'YYYY-MM-DD HH24:MI:SS.US'), '.000000', '')"
+        return models.Func(field.attname, template=spelt, output_field=models.TextField())
+    as_text = isinstance(field, models.DateTimeField | models.JSONField | MoneyField)
+    return Cast(field.attname, models.TextField()) if as_text else field.attname
 
 
 def _spell(value: object) -> str:
-    if isinstance(value, datetime):
-        return str(value).removesuffix("+00:00")  # SQLite compares times as text, and this is Django's spelling there
-    if isinstance(value, bytes | memoryview):
-        return base64.b64encode(value).decode()
-    return str(value)
+    return base64.b64encode(value).decode() if isinstance(value, bytes | memoryview) else str(value)
 
 
 def _reader(field: Any) -> Callable[[Any], Any] | None:
@@ -115,4 +117,5 @@ def _reader(field: Any) -> Callable[[Any], Any] | None:
         return None
     if isinstance(field, models.BinaryField):
         return base64.b64decode
-    return lambda cell: field.get_db_prep_value(field.to_python(cell), connection)
+    database = connections[connection.alias]  # the proxy finds it anew at each use
+    return lambda cell: field.get_db_prep_value(field.to_python(cell), database)

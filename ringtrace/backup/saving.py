@@ -120,7 +120,7 @@ def _add_tables(zipped: ZipFile, models: dict[str, rows.Model], progress: Progre
         nonlocal done
         for lines in rows.dump(model):
             progress("Saving the database", (done := done + len(lines)) / max(total, 1))
-            yield b"".join(lines)
+            yield b"\n".join([*lines, b""])
 
     for name, model in models.items():
         member, columns = archive.add(zipped, archive.table_path(name), pieces(model)), list(rows.fields_of(model))

@@ -163,7 +163,7 @@ def test_memory_is_bounded_by_a_row_and_not_by_the_table(db, tmp_path):
     try:
         with (tmp_path / "rows").open("w+b") as file:
             for lines in rows.dump(Attachment):
-                file.writelines(lines)
+                file.writelines(line + b"\n" for line in lines)
             rows.tables.execute("DELETE FROM investigations_attachment")
             file.seek(0)
             assert sum(rows.load(Attachment, list(rows.fields_of(Attachment)), file)) == 40

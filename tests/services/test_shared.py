@@ -19,6 +19,7 @@ STORAGE_TESTS = [
     "tests/jobs/test_running.py",
     "tests/monitoring/test_days.py",
     "tests/monitoring/test_notices.py",
+    "tests/ringtrace/test_bulk.py",
     "tests/scoring/imports",
     "tests/scoring/live",
     "tests/scoring/registry/test_promotion.py",
