@@ -1,5 +1,6 @@
 """Names, addresses and the like of payers and payees. Each field keeps the value of its latest transaction."""
 
+import json
 from collections.abc import Collection
 from typing import Any
 
@@ -10,6 +11,7 @@ from scoring import tables
 from scoring.entities import find_entities
 from scoring.log import locked_log
 from scoring.models import EntityDetails
+from scoring.turns import give_way
 
 ENTITIES_PER_CHUNK = 2_000
 
@@ -32,29 +34,30 @@ def store_details(rows: pl.DataFrame, mapping: Mapping) -> None:
             .group_by("entity")
             .agg(pl.col("field").replace_strict(columns), "time", "value")
         )
-        for chunk in newest.iter_slices(ENTITIES_PER_CHUNK):
-            _merge(mapping.entities[link].type, chunk)
+        newest = newest.with_columns(entity=find_entities(mapping.entities[link].type, newest["entity"]))
+        for chunk in newest.drop_nulls("entity").sort("entity").iter_slices(ENTITIES_PER_CHUNK):
+            _merge(chunk)
 
 
-def _merge(entity_type: str, newest: pl.DataFrame) -> None:
-    ids = find_entities(entity_type, newest["entity"].to_list())
+def _merge(newest: pl.DataFrame) -> None:
+    give_way()
     with locked_log():
-        stored, changed = _stored(ids.values()), []
-        for entity, fields, times, texts in newest.filter(pl.col("entity").is_in(list(ids))).iter_rows():
-            old = stored.get(ids[entity], {})
+        stored, changed = _stored(newest["entity"].to_list()), {}
+        for entity_id, fields, times, texts in newest.iter_rows():
+            old = stored.get(entity_id, {})
             new = old | {
                 field: [time, text]
                 for field, time, text in zip(fields, times, texts, strict=True)
                 if field not in old or old[field][0] <= time
             }
             if new != old:
-                changed.append(EntityDetails(entity_id=ids[entity], values=new))
-        EntityDetails.objects.bulk_create(
-            changed, update_conflicts=True, update_fields=["values"], unique_fields=["entity"]
-        )
+                changed[entity_id] = json.dumps(new)
+        condition, param = tables.among("entity_id", list(changed))
+        tables.execute(f"DELETE FROM scoring_entitydetails WHERE {condition}", [param])
+        tables.insert_lists(EntityDetails, {"entity_id": list(changed), "values": list(changed.values())})
 
 
 def _stored(entity_ids: Collection[int]) -> dict[int, dict[str, list[Any]]]:
-    condition, param = tables.among("entity_id", pl.Series(list(entity_ids), dtype=pl.Int64))
-    found = EntityDetails.objects.raw(f"SELECT * FROM scoring_entitydetails WHERE {condition}", [param])
-    return {each.entity_id: each.values for each in found}
+    condition, param = tables.among("entity_id", list(entity_ids))
+    sql = f'SELECT entity_id, CAST("values" AS text) FROM scoring_entitydetails WHERE {condition}'
+    return {entity_id: json.loads(values) for entity_id, values in tables.fetch(sql, [param])}

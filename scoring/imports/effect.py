@@ -7,8 +7,8 @@ import polars as pl
 from graphml.data.mapping import Mapping
 from graphml.data.spelling import quoted
 from graphml.errors import InputError
+from graphml.words import count
 from scoring.imports.staging import KEYS_IN_MEMORY, StagedFile
-from scoring.management.reporting import counted
 from scoring.mappings import changes_by, mapping_of, required_version
 from scoring.models import Transaction
 from scoring.registry import live_model
@@ -33,7 +33,7 @@ def effect_of(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
     if added or set(mapping.features) - set(kept.features):
         filled, stored = sum(file.overlap.filled for file in files), Transaction.objects.count()
         effect.append(
-            f"The new columns are filled in on {min(filled, stored):,} of the {counted(stored, 'stored transaction')}."
+            f"The new columns are filled in on {min(filled, stored):,} of the {count(stored, 'stored transaction')}."
             + " The others have them blank until you import them again with those columns." * (filled < stored)
         )
     effect.append("Cases, verdicts, scores and ring ids are kept.")
@@ -55,9 +55,9 @@ def _sharing(link: str, mapping: Mapping, file: StagedFile) -> str:
         values, shared = values + len(counts), shared + int((counts > 1).sum())
         widest = max([widest, *counts.top_k(1)])
     if not shared:
-        return f"In {file.name}, {quoted(link)} has {counted(values, 'value')}, and no two {users} share one."
+        return f"In {file.name}, {quoted(link)} has {count(values, 'value')}, and no two {users} share one."
     return (
-        f"In {file.name}, {quoted(link)} has {counted(values, 'value')}, {shared:,} of them shared by several "
+        f"In {file.name}, {quoted(link)} has {count(values, 'value')}, {shared:,} of them shared by several "
         f"{users}. The most shared ties {widest:,} together."
     )
 
@@ -71,6 +71,6 @@ def _users_by_value(file: StagedFile, column: str, user: str) -> Iterator[pl.Ser
             .drop_nulls()
             .select(pl.all().hash())
             .filter(pl.col("value") % shares == share)
-            for rows, _ in file.batches()
+            for rows in file.columns([column, user])
         )
         yield pairs.unique().group_by("value").len()["len"]

@@ -91,4 +91,4 @@ def _found(column: Column, entity_type: str, mapping: Mapping) -> int:
         entities = read_entities([values], entity_type, mapping.phone_country, card_key())
     except InputError:
         return 0
-    return len(find_entities(entity_type, entities.drop_nulls().to_list()))
+    return find_entities(entity_type, entities.unique()).count()

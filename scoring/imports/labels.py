@@ -22,7 +22,7 @@ from graphml.errors import InputError
 from graphml.progress import Progress, part_of, silent
 from jobs.queue import enqueue
 from scoring import tables
-from scoring.entities import find_entities, store_entities
+from scoring.entities import find_entities, find_or_store_entities
 from scoring.imports.identity import file_digest, imported_before
 from scoring.imports.problems import Problems
 from scoring.imports.records import keep_record
@@ -32,10 +32,10 @@ from scoring.labels import standing
 from scoring.log import FACT_TYPES, append_facts, card_key, locked_log, stored_facts, unseen_facts
 from scoring.mappings import mapping_of, required_version
 from scoring.models import Import
+from scoring.turns import give_way
 
 SOURCE = "labels file"
 FACTS_IN_MEMORY = 2_000_000
-_ENTITY = ["entity_type", "entity_value"]
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,11 @@ class StagedLabels:
         """Parts that fit in memory, each with all the facts about its transactions and entities."""
         count = self.facts.height // FACTS_IN_MEMORY + 1
         for share in range(count):
-            target = pl.coalesce("entity_value", pl.col("transaction_id").cast(pl.String))
-            yield pl.concat(part.filter(target.hash() % count == share) for part in self.facts)
+            # Neighbours in the log stay together, since they share pages.
+            target = pl.coalesce(
+                pl.col("transaction_id") // ROWS_PER_CHUNK, pl.col("entity_value").hash().reinterpret(signed=True)
+            )
+            yield pl.concat(part.filter(target % count == share) for part in self.facts)
 
     def close(self) -> None:
         self.problems.close()
@@ -112,46 +115,31 @@ def import_labels(
 
 def match_targets(facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The facts on stored transactions and on any entity, and the `line`, `column` and `reason` of the others."""
-    condition, param = tables.among("external_id", facts["id"].drop_nulls().to_list())
+    condition, param = tables.among("external_id", facts["id"].drop_nulls().unique(maintain_order=True))
     sql = f"SELECT external_id, seq, {tables.micros('time')} FROM scoring_transaction WHERE {condition}"
     transactions = tables.select(sql, [param], {"id": pl.String, "transaction_id": pl.Int64, "time": pl.Int64})
     facts = facts.join(transactions, on="id", how="left", maintain_order="left")
     facts = facts.with_columns(known_at=not_before(pl.col("time"), pl.col("known_at")))
     found = pl.col("transaction_id").is_not_null() | pl.col("entity_value").is_not_null()
     missing = facts.filter(~found).unique("line", maintain_order=True)
-    unmatched = [
-        (line, "id", f"unmatched: no stored transaction has the id {quoted(name)}")
-        for line, name in missing.select("line", "id").iter_rows()
-    ]
-    problems = pl.DataFrame(unmatched, schema=["line", "column", "reason"], orient="row")
+    reasons = [f"unmatched: no stored transaction has the id {quoted(name)}" for name in missing["id"]]
+    problems = missing.select("line", column=pl.lit("id"), reason=pl.Series(reasons, dtype=pl.String))
     return facts.filter(found).drop("line", "id", "time"), problems
 
 
-def _with_entity_ids(facts: pl.DataFrame, ids_of: Callable[[str, list[str]], dict[str, int]]) -> pl.DataFrame:
-    named = facts.select(_ENTITY).drop_nulls().unique(maintain_order=True)
-    entities = pl.DataFrame(
-        [
-            (entity_type, value, entity_id)
-            for (entity_type,), group in named.group_by("entity_type", maintain_order=True)
-            for chunk in group.iter_slices(ROWS_PER_CHUNK)
-            for value, entity_id in ids_of(str(entity_type), chunk["entity_value"].to_list()).items()
-        ],
-        schema={"entity_type": pl.String, "entity_value": pl.String, "entity_id": pl.Int64},
-        orient="row",
-    )
-    return facts.join(entities, on=_ENTITY, how="left", maintain_order="left").select(list(FACT_TYPES))
-
-
-def _stored_now(entity_type: str, values: list[str]) -> dict[str, int]:
-    """An entity that no transaction has shown yet is stored too, so that its first one sees the label."""
-    with locked_log():
-        return store_entities({entity_type: values})[entity_type]
+def _with_entity_ids(facts: pl.DataFrame, ids_of: Callable[[str, pl.Series], pl.Series]) -> pl.DataFrame:
+    ids = pl.repeat(None, facts.height, dtype=pl.Int64, eager=True)
+    for entity_type in facts["entity_type"].drop_nulls().unique().sort():
+        values = facts["entity_value"].set(facts["entity_type"].ne_missing(entity_type), None)
+        ids = ids.fill_null(ids_of(entity_type, values))
+    return facts.with_columns(entity_id=ids).select(list(FACT_TYPES))
 
 
 def store_labels(facts: pl.DataFrame, source: str, replay: bool = False, progress: Progress = silent) -> int:
     """Store those of `match_targets`' facts that are new, and count them. One without a time is known from now."""
     now, stored = to_micros(timezone.now()), 0
-    facts = _with_entity_ids(facts, _stored_now)
+    # An entity that no transaction has shown yet is stored too, so that its first one sees the label.
+    facts = _with_entity_ids(facts, find_or_store_entities)
     dated = facts.drop_nulls("known_at")
     # Undated lines about one thing are all known at the same moment, so only the last has any effect.
     undated = facts.filter(pl.col("known_at").is_null()).with_columns(known_at=pl.lit(now, dtype=pl.Int64))
@@ -160,6 +148,7 @@ def store_labels(facts: pl.DataFrame, source: str, replay: bool = False, progres
         for target in ("transaction_id", "entity_id"):
             for chunk in rows.drop_nulls(target).iter_slices(ROWS_PER_CHUNK):
                 progress("Storing labels", stored / facts.height)
+                give_way()
                 with locked_log() as log:
                     new = unseen_facts(chunk, target, chunk[target], replay) if is_dated else _changes(chunk, target)
                     append_facts(log, new, source)

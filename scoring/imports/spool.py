@@ -21,9 +21,12 @@ class Spool:
         self.height += frame.height
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
+        return self.frames()
+
+    def frames(self, columns: list[str] | None = None) -> Iterator[pl.DataFrame]:
         for start, size in self._spans:
             self._file.seek(start)
-            yield pl.read_ipc(io.BytesIO(self._file.read(size)))
+            yield pl.read_ipc(io.BytesIO(self._file.read(size)), columns=columns)
 
     def close(self) -> None:
         self._file.close()

@@ -43,6 +43,7 @@ class StagedFile:
         self._loose: list[str] = []
         self._rows, self._facts, self._keys = Spool(), Spool(), Spool()
         self._repeats = pl.DataFrame()
+        self._is_new: list[pl.Series] = []  # by batch: the rows that were not stored when the file was checked
 
     @property
     def height(self) -> int:
@@ -81,12 +82,21 @@ class StagedFile:
         """Rows and their facts. Every row has an id: if the file gives none, its content hash and occurrence."""
         return zip(map(self._named, self._rows), self._facts, strict=True)
 
+    def columns(self, names: list[str]) -> Iterator[pl.DataFrame]:
+        return self._rows.frames(names)
+
+    def columns_of_new_rows(self, names: list[str]) -> Iterator[pl.DataFrame]:
+        """Batch by batch, and null on the rows that will not be stored."""
+        for rows, is_new in zip(self.columns(names), self._is_new, strict=True):
+            yield rows.select(pl.when(is_new).then(pl.all()))
+
     def close(self) -> None:
         for spool in (self.problems, self._rows, self._facts, self._keys):
             spool.close()
 
     def _named(self, rows: pl.DataFrame) -> pl.DataFrame:
-        rows = rows.join(self._repeats, on="number", how="left", maintain_order="left")
+        first, end = self._repeats["number"].search_sorted(pl.Series([rows["number"][0], rows["number"][-1] + 1]))
+        rows = rows.join(self._repeats[first:end], on="number", how="left", maintain_order="left")
         if self._mapping.id:
             return rows
         return rows.with_columns(id=pl.format("{}-{}", "id", pl.col("occurrence").fill_null(1)), clashes=None)
@@ -103,20 +113,22 @@ class StagedFile:
                 clashes=pl.col("content_hash") != pl.col("content_hash").first().over("id"),
             )
             found.append(repeated.filter(pl.col("occurrence") > 1))
-        self._repeats = pl.concat(found)
+        self._repeats = pl.concat(found).sort("number")
 
     def _find_overlap(self) -> None:
         """Mostly conflicts mean that the id column doesn't name transactions, or that the file is read differently."""
         any_stored, overlap, example = Transaction.objects.exists(), self.overlap, ""
-        for rows in map(self._named, self._rows if self._loose else self._keys):
+        for rows in map(self._named, self._rows if self._loose or self._mapping.completed else self._keys):
             known = stored_rows(rows["id"] if any_stored else rows["id"].clear())
             rows = rows.join(known, on="id", how="left", maintain_order="left")
-            differing, lacking = compare_matched(rows, self._loose)
+            compared = compare_matched(rows, self._loose)
             is_known, clashes = pl.col("seq").is_not_null(), pl.col("clashes").cast(pl.Boolean)
-            conflicts = rows.filter(pl.when(is_known).then(pl.col("number").is_in(differing)).otherwise(clashes))
+            differs = pl.col("number").is_in(compared.conflicts)
+            conflicts = rows.filter(pl.when(is_known).then(differs).otherwise(clashes))
+            self._is_new.append(is_new := rows.select(~is_known & clashes.is_null()).to_series())
             overlap.conflicts += conflicts.height
-            overlap.repeated += rows.filter(is_known | clashes.is_not_null()).height - conflicts.height
-            overlap.filled += len(lacking)
+            overlap.repeated += int((~is_new).sum()) - conflicts.height
+            overlap.filled += len(compared.lacking)
             if conflicts.height and not example:
                 example = f"line {conflicts['line'][0]}, id {quoted(conflicts['id'][0])}"
         total = self.height + len(self.problems)

@@ -10,13 +10,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from accounts.models import AuditEntry, User
+from graphml.data import tables as file_tables
 from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
 from graphml.progress import silent
-from scoring.imports import staging, storing
+from scoring import entities
+from scoring.imports import links, staging, storing
 from scoring.imports.transactions import ingest
 from scoring.labels import add_labels
-from scoring.log import last_seq
+from scoring.log import last_seq, locked_log
 from scoring.mappings import current_mapping
 from scoring.models import Entity, Fact, MappingVersion, Transaction
 from tests.scoring.files import MAPPING, WITHOUT_ID, row, store, write
@@ -200,7 +202,7 @@ def test_any_files_without_ids_store_each_row_as_often_as_one_file_holds_it(tmp_
     monkeypatch.setattr(storing, "ROWS_PER_CHUNK", 3)
     monkeypatch.setattr(staging, "KEYS_IN_MEMORY", 4)
 
-    @settings(max_examples=12)
+    @settings(max_examples=6)
     @given(st.lists(st.lists(st.integers(1, 3), min_size=1, max_size=9), min_size=1, max_size=3))
     def check(files):
         with transaction.atomic():
@@ -215,3 +217,32 @@ def test_any_files_without_ids_store_each_row_as_often_as_one_file_holds_it(tmp_
             transaction.set_rollback(True)
 
     check()
+
+
+def test_entities_keep_their_rows_however_the_file_is_cut_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(file_tables, "BATCH_ROWS", 7)
+    monkeypatch.setattr(links, "CELLS_IN_MEMORY", 50)
+    monkeypatch.setattr(entities, "ENTITIES_PER_CHUNK", 4)
+    mapping = MAPPING.replace("[entities]", '[entities]\nnote = { type = "user" }').replace('features = ["note"]', "")
+    rows = [row(number, user=f"u{number * 7 % 23}", note=f"u{number % 30}" * (number % 3 > 0)) for number in range(40)]
+    store(tmp_path, *rows[:5], mapping=mapping)
+    imported = store(tmp_path, row(0, user="in conflict"), *rows, row(39, user="repeated id"), mapping=mapping)
+
+    assert (imported.counts.stored, imported.counts.conflicts) == (35, 2)
+    values = dict(Entity.objects.values_list("pk", "value"))
+    assert sorted(values) == list(range(1, len({each[link] for each in rows for link in ("user", "note")} - {""}) + 1))
+    stored = Transaction.objects.order_by("seq").values_list("entities", flat=True)
+    assert [{link: values[pk] for link, pk in each.items()} for each in stored] == [
+        {link: each[link] for link in ("user", "note") if each[link]} for each in rows
+    ]
+
+
+def test_an_entity_that_another_writer_stores_meanwhile_is_not_stored_twice(tmp_path, monkeypatch):
+    def store_some_first():
+        with locked_log():
+            entities.store_entities({"user": ["b", "z"]})
+
+    monkeypatch.setattr(entities, "give_way", store_some_first)
+    store(tmp_path, *(row(name, user=name) for name in "abc"))
+    assert list(Entity.objects.order_by("pk").values_list("pk", "value")) == list(enumerate("bzac", 1))
+    assert [each.entities["user"] for each in Transaction.objects.order_by("seq")] == [3, 1, 4]

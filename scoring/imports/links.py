@@ -1,0 +1,43 @@
+"""Stores a file's entities ahead of its rows, millions at a time, so that they reach the database in sorted order."""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+
+import polars as pl
+
+from graphml.history.schema import Link
+from scoring.entities import find_or_store_entities
+from scoring.imports.staging import StagedFile
+
+CELLS_IN_MEMORY = 16_000_000
+
+
+def stored_links(file: StagedFile, links: Sequence[Link], on_chunk: Callable[[], None]) -> Iterator[pl.Series]:
+    """For each of the file's batches, its new rows' `Transaction.entities` as JSON."""
+    batches = file.columns_of_new_rows(["number", *(f"entity:{link.name}" for link in links)])
+    pairs = [pl.lit(f"{json.dumps(link.name)}:") + pl.nth(at).cast(pl.String) for at, link in enumerate(links, 1)]
+    inside = pl.concat_str(pairs, separator=",", ignore_nulls=True) if pairs else pl.repeat("", pl.len())
+    for group in _groups(batches):
+        ids, start = _with_ids(pl.concat(group), links, on_chunk), 0
+        for rows in group:
+            yield ids.slice(start, rows.height).select(pl.lit("{") + inside + pl.lit("}")).to_series()
+            start += rows.height
+
+
+def _groups(batches: Iterator[pl.DataFrame]) -> Iterator[list[pl.DataFrame]]:
+    group, cells = [], 0
+    for rows in batches:
+        group.append(rows)
+        if (cells := cells + rows.height * rows.width) >= CELLS_IN_MEMORY:
+            yield group
+            group, cells = [], 0
+    if group:
+        yield group
+
+
+def _with_ids(rows: pl.DataFrame, links: Sequence[Link], on_chunk: Callable[[], None]) -> pl.DataFrame:
+    for entity_type in sorted({link.type for link in links}):
+        names = [f"entity:{link.name}" for link in links if link.type == entity_type]
+        ids = find_or_store_entities(entity_type, pl.concat(rows[name] for name in names), on_chunk)
+        rows = rows.with_columns(ids.slice(at * rows.height, rows.height).alias(name) for at, name in enumerate(names))
+    return rows
