@@ -1,12 +1,13 @@
 """Sentences on the other parties around an entity, and in the transaction's cluster. See `about_entity`."""
 
+from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from graphml.clock import DAY
 from graphml.explain.about_entity import MANY_BAD_OUTCOMES, NEW, NEWEST
-from graphml.explain.scene import EVER, MONTH, NO_ROWS, WEEK, WHEN, Scene, Statement, lasting, telling_window
+from graphml.explain.scene import EVER, MONTH, MOST_READ, NO_ROWS, WEEK, WHEN, Scene, Statement, lasting, telling_window
 from graphml.history.clusters import MOST_MEMBERS, MOST_TRANSACTIONS, cluster_of
 from graphml.history.events import BAD, NO_ENTITY, UNKNOWN, Ints
 from graphml.history.layout import HUB_TRANSACTIONS
@@ -22,17 +23,18 @@ _clusters: WeakKeyDictionary[Scene, _Cluster | None] = WeakKeyDictionary()  # th
 
 def sharing(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
     entity, shared = scene.entity(link), scene.links[side].role == "identifier"
-    found = {each: scene.others(scene.earlier(entity, side, each), link, side) for each in (DAY, WEEK, MONTH, EVER)}
+    earlier = {each: scene.earlier(entity, side, each) for each in ((DAY, WEEK, MONTH, EVER) if raises else (EVER,))}
+    found = {each: scene.others(rows, link, side) for each, rows in earlier.items()}
+    window = telling_window({each: len(parties) for each, (parties, _) in found.items()})
+    (parties, rows), own = found[window], earlier[window]
+    is_cut = len(own) > MOST_READ
     if raises:
-        when, parties = telling_window({window: parties for window, (parties, _) in found.items()})
-        rows = next(rows for window, (_, rows) in found.items() if WHEN[window] == when)
         enough = len(parties) >= (1 if shared else 3)
-        return Statement(f"{scene.tie(link, side, len(parties))} {when}", rows) if enough else None
-    parties, rows = found[EVER]
+        return Statement(f"{scene.tie(link, side, len(parties), is_cut)} {WHEN[window]}", rows) if enough else None
     if len(parties) >= CROWD and scene.links[side].role != "payer":
-        return Statement(f"{scene.tie(link, side, len(parties))}, too many to suggest a tie", rows)
-    own, partner = scene.earlier(entity, side), scene.partner_link(side)
-    if shared and len(own) and not len(parties) and scene.entity(partner) != NO_ENTITY:
+        return Statement(f"{scene.tie(link, side, len(parties), is_cut)}, too many to suggest a tie", rows)
+    partner = scene.partner_link(side)
+    if shared and len(own) and not (is_cut or len(parties)) and scene.entity(partner) != NO_ENTITY:
         return Statement(f"no other {scene.kind(partner)} has been seen with {scene.named(link)}", own)
     return None
 
@@ -45,18 +47,19 @@ def _company(scene: Scene, link: int, side: int) -> tuple[list[int], Ints]:
 def company_fraud(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
     (parties, rows), theirs = _company(scene, link, side), scene.partner_link(side)
 
-    def frauds(party: int, window: int) -> Ints:
-        return np.concatenate([scene.labelled(party, each, BAD, window) for each in scene.sides(theirs)])
+    def frauds(among: Iterable[int], window: int) -> dict[int, list[Ints]]:
+        found = {party: [scene.labelled(party, each, BAD, window) for each in scene.sides(theirs)] for party in among}
+        return {party: [each.rows for each in sides] for party, sides in found.items() if any(n for n, _ in sides)}
 
-    guilty = [party for party in parties if len(frauds(party, EVER))]
+    guilty = frauds(parties, EVER)
     if not parties or raises != bool(guilty):
         return None
     if not raises:
         return Statement(f"{scene.tie(link, side, len(parties))} with no known fraud", rows)
-    found = {window: [frauds(party, window) for party in guilty] for window in (WEEK, MONTH, EVER)}
-    when, counted = telling_window({window: np.flatnonzero([*map(len, each)]) for window, each in found.items()})
-    rows = next(np.unique(np.concatenate(each)) for window, each in found.items() if WHEN[window] == when)
-    return Statement(f"{scene.tie(link, side, len(counted))} that had fraud reported {when}", rows)
+    found = {window: frauds(guilty, window) for window in (WEEK, MONTH)} | {EVER: guilty}
+    window = telling_window({window: len(each) for window, each in found.items()})
+    rows = np.unique(np.concatenate([each for sides in found[window].values() for each in sides]))
+    return Statement(f"{scene.tie(link, side, len(found[window]))} that had fraud reported {WHEN[window]}", rows)
 
 
 def company_outcomes(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:

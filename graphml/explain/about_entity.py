@@ -25,21 +25,24 @@ def fraud(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
     entity = scene.entity(link)
     if scene.states(np.array([entity]), ENTITY_LABEL)[0] == (BAD if raises else GOOD):
         return Statement(f"{scene.named(link)} is itself reported as {'fraud' if raises else 'legitimate'}")
-    frauds = scene.labelled(entity, side, BAD)
+    ever = scene.labelled(entity, side, BAD)
     if not raises:
         good = scene.labelled(entity, side, GOOD)
-        if not len(good) or len(frauds) > RARE_FRAUD * len(good):
+        if not good.number or ever.number > RARE_FRAUD * good.number:
             return None
-        known = f"{count(len(good), 'transaction')} known to be legitimate"
-        against = f"only {len(frauds):,}" if len(frauds) else "none"
-        return Statement(f"{scene.did(link, side, known)}, and {against} known as fraud", good)
-    if not len(frauds):
+        known = f"{count(good.number, 'transaction')} known to be legitimate"
+        against = f"only {ever.number:,}" if ever.number else "none"
+        return Statement(f"{scene.did(link, side, known)}, and {against} known as fraud", good.rows)
+    if not ever.number:
         return None
-    when, frauds = telling_window({each: scene.labelled(entity, side, BAD, each) for each in (WEEK, MONTH, EVER)})
-    others, theirs = scene.others(frauds, link, side)
+    found = {each: scene.labelled(entity, side, BAD, each) for each in (WEEK, MONTH)} | {EVER: ever}
+    window = telling_window({each: frauds.number for each, frauds in found.items()})
+    (number, rows), when = found[window], WHEN[window]
+    others, theirs = scene.others(rows, link, side)
     if len(others) and scene.links[side].role == "identifier":
-        return Statement(f"{scene.tie(link, side, len(others))} that had fraud reported on it {when}", theirs)
-    return Statement(f"{scene.did(link, side, count(len(frauds), 'transaction'))} reported as fraud {when}", frauds)
+        tie = scene.tie(link, side, len(others), at_least=number > len(rows))
+        return Statement(f"{tie} that had fraud reported on it {when}", theirs)
+    return Statement(f"{scene.did(link, side, count(number, 'transaction'))} reported as fraud {when}", rows)
 
 
 def outcomes(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
@@ -112,8 +115,8 @@ def pace(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
 
 def age(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
     entity, it = scene.entity(link), scene.named(link)
-    rows, known_for = scene.all_earlier(entity, link), scene.age(entity, link)
-    earlier = count(len(rows), "earlier transaction")
+    (number, rows), known_for = scene.all_earlier(entity, link), scene.age(entity, link)
+    earlier = count(number, "earlier transaction")
     if not raises:
         text = f"{it} has been known for {lasting(known_for)}, with {earlier}"
         return Statement(text, rows) if known_for >= SETTLED else None
@@ -129,8 +132,9 @@ def familiarity(scene: Scene, link: int, side: int, raises: bool) -> Statement |
     if party == link or side != link or scene.entity(party) == NO_ENTITY:
         return None
     own = scene.earlier(scene.entity(party), party)
-    values = scene.history.entities[own, link]
-    together, verb = own[values == scene.entity(link)], "paid" if scene.links[link].role == "payee" else "used"
+    rows = min(own, scene.earlier(scene.entity(link), link), key=len)  # either may be a hub's
+    both = scene.history.entities[rows[:, None], [party, link]] == [scene.entity(party), scene.entity(link)]
+    together, verb = rows[both.all(axis=1)], "paid" if scene.links[link].role == "payee" else "used"
     who, it = scene.named(party), scene.named(link)
     if not len(together):
         return Statement(f"{who} has never {verb} {it} before", own) if raises and len(own) else None

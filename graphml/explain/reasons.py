@@ -1,5 +1,6 @@
 """The sentences for a score: briefly for a live answer, or each with its test. It needs no torch."""
 
+import math
 from collections.abc import Mapping
 from functools import cache
 
@@ -57,7 +58,7 @@ def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[
     @cache
     def test_link(link: int) -> Test:
         entity = scene.entity(link)
-        if len(scene.all_earlier(entity, link)) <= BUSY:
+        if scene.all_earlier(entity, link).number <= BUSY:
             return Test(f"without this {scene.kind(link)}", what_if.without(entities=[entity]), [entity])
         cell = Cell(int(history.seqs[scene.row]), scene.links[link].name)
         return Test(f"without its link to this {scene.kind(link)}", what_if.without([(scene.row, link)]), [], [cell])
@@ -78,7 +79,7 @@ def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[
         return Test(change, what_if.given(inputs))
 
     def reason(said: Said) -> Reason:
-        rows, entity = said.statement.rows, scene.entity(said.topic.link)
+        rows, entity = said.statement.newest, scene.entity(said.topic.link)
         newest = rows[np.lexsort((rows, history.times[rows]))[::-1][:MOST_ROWS]]
         named = None if entity == NO_ENTITY else entity
         return Reason(said.text, said.raises, said.weight, named, history.seqs[newest].tolist(), test(said))
@@ -92,7 +93,8 @@ def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[
             (contradicted if fails else kept).append(each)
             if len(kept) == most:
                 break
-        # What is there and can be tested says more than what is absent.
-        return sorted(kept, key=lambda each: each.test is None) or contradicted[:1]
+        # The test that moves the score most comes first. What is absent has none, and says least.
+        sign = 1 if raises else -1
+        return sorted(kept, key=lambda each: sign * each.test.score if each.test else math.inf) or contradicted[:1]
 
     return side(True, FOR_FRAUD) + side(False, FOR_INNOCENCE)

@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,9 +16,10 @@ from graphml.history.events import BAD, FIRST_OUTCOME, LABEL, NO_ENTITY, Ints
 from graphml.history.index import History
 from graphml.history.layout import ACTIVITY, AMOUNT, AMOUNT_UNIT, LABELS, NO_LINK, PARTNER, SIBLINGS
 from graphml.history.ledger import BAD_COUNT, GOOD_COUNT, TIME
-from graphml.history.listing import listed, rows_in, values_in
+from graphml.history.listing import counted, listed, rows_in, values_in
 from graphml.words import count, noun
 
+MOST_READ = 5000  # of a list's entries, the newest. A hub has millions, and a live answer waits for its reasons
 NO_ROWS = np.zeros(0, np.int64)
 WEEK, MONTH, EVER = 7 * DAY, 30 * DAY, 2**62
 WHEN = {
@@ -35,6 +37,15 @@ class Statement:
     rows: Ints = field(default_factory=lambda: NO_ROWS)
     entities: tuple[int, ...] = ()  # to take out in its test, where it names no single one
     usual_row: int | None = None  # has the amount to test with
+
+    @property
+    def newest(self) -> Ints:
+        return self.rows[-MOST_READ:]
+
+
+class Found(NamedTuple):
+    number: int
+    rows: Ints  # all of them, or of a hub's the newest
 
 
 class Scene:
@@ -71,23 +82,27 @@ class Scene:
         rows = rows_in(entries)
         return rows[first : bisect_left(rows, self.row, now)]
 
-    def all_earlier(self, entity: int, link: int) -> Ints:
-        return np.unique(np.concatenate([self.earlier(entity, side) for side in self.sides(link)]))
+    def all_earlier(self, entity: int, link: int) -> Found:
+        sides = [self.earlier(entity, side) for side in self.sides(link)]
+        rows = np.unique(np.concatenate([each[-MOST_READ:] for each in sides]))
+        return Found(len(rows) + sum(len(each[:-MOST_READ]) for each in sides), rows)
 
     def age(self, entity: int, link: int) -> int:
         """The time since it was first seen, on any link."""
         firsts = np.concatenate([self._list(entity, side, ACTIVITY)[:1, TIME] for side in self.sides(link)])
         return self.time - int(firsts.min(initial=self.time))
 
-    def labelled(self, entity: int, side: int, value: int, within: int = EVER) -> Ints:
+    def labelled(self, entity: int, side: int, value: int, within: int = EVER) -> Found:
         """Its rows that came to have this label within a time, and still have it."""
-        entries = self._list(entity, side, LABELS)
-        entries = entries[bisect_right(entries[:, TIME], self.time - within) :]
-        given = values_in(entries, BAD_COUNT if value == BAD else GOOD_COUNT) > 0
-        if not given.any():
-            return NO_ROWS
-        rows = np.unique(rows_in(entries)[given]).astype(np.int64)
-        return rows.compress(self.states(rows) == value)
+        entries, column = self._list(entity, side, LABELS), BAD_COUNT if value == BAD else GOOD_COUNT
+        start = bisect_right(entries[:, TIME], self.time - within)
+        newest = entries[start:][-MOST_READ:]
+        rows = np.unique(rows_in(newest)[values_in(newest, column) > 0]).astype(np.int64)
+        rows = rows.compress(self.states(rows) == value) if len(rows) else rows
+        if len(newest) == len(entries) - start:
+            return Found(len(rows), rows)
+        before, until = (counted(self.index, entity, side, LABELS, length, column) for length in (start, len(entries)))
+        return Found(max(until - before, len(rows)), rows)
 
     def states(self, targets: Ints, channel: int = LABEL) -> Ints:
         return verdicts.states(self.index, targets, channel, self.time)
@@ -99,17 +114,18 @@ class Scene:
         return f"{noun(name)} " + " or ".join(f"“{value}”" for value in self.mapping.outcomes[name].bad), found[name]
 
     def others(self, rows: Ints, link: int, side: int) -> tuple[Ints, Ints]:
-        """The other parties to an entity's rows, without this transaction's own, and the rows that have them."""
+        """The other parties to an entity's newest rows, without this transaction's own, and the rows that have them."""
         if self.partner_link(side) == NO_LINK:
             return NO_ROWS, NO_ROWS
+        rows = rows[-MOST_READ:]
         parties = self.history.entities[rows, self.partner_link(side)]
         kept = (parties != NO_ENTITY) & (parties != self.entity(self.partner_link(link)))
         return np.unique(parties[kept]), rows[kept]
 
-    def tie(self, link: int, side: int, parties: int) -> str:
+    def tie(self, link: int, side: int, parties: int, at_least: bool = False) -> str:
         """Such as "shares device d1 with 3 other users", or "shop s1 was paid by 3 other users"."""
         partner, role = self.partner_link(side), self.links[side].role
-        who = count(parties, f"other {self.kind(partner)}")
+        who = ("at least " if at_least else "") + count(parties, f"other {self.kind(partner)}")
         if role == "payer" and self.links[partner].role == "payee":
             return f"{self.named(link)} paid {who}"
         if role == "payee":
@@ -140,10 +156,7 @@ def lasting(time: int) -> str:
     return "less than a minute"
 
 
-def telling_window(found: dict[int, Ints]) -> tuple[str, Ints]:
-    """Of findings by window, shortest first, the shortest that holds half as much as the next."""
-    windows = list(found)
-    for window, wider in pairwise(windows):
-        if len(found[window]) and 2 * len(found[window]) >= len(found[wider]):
-            return WHEN[window], found[window]
-    return WHEN[windows[-1]], found[windows[-1]]
+def telling_window(numbers: dict[int, int]) -> int:
+    """Of windows, shortest first, the shortest that holds half as much as the next."""
+    telling = (each for each, wider in pairwise(numbers) if numbers[each] and 2 * numbers[each] >= numbers[wider])
+    return next(telling, max(numbers))

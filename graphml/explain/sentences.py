@@ -1,5 +1,6 @@
 """From what the model weighed to a few true sentences."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from datetime import datetime
@@ -94,7 +95,13 @@ def state(scene: Scene, topic: Topic, raises: bool) -> Statement | None:
         return Statement(f"it was made on a {_local_time(scene):%A}, {leaning}")
     name = PREFIX + topic.column
     value = scene.columns[name][0] if name in scene.columns.columns else None
-    return Statement(f"its {noun(topic.column)} is {'blank' if value is None else f'“{shortened(value)}”'}, {leaning}")
+    return Statement(f"its {noun(topic.column)} is {_quoted(value)}, {leaning}")
+
+
+def _quoted(value: str | None) -> str:
+    if value is None:
+        return "blank"
+    return shortened(value) if re.fullmatch(r"-?\d+(\.\d+)?", value) else f"“{shortened(value)}”"
 
 
 def _candidates(weights: dict[Topic, float], raises: bool) -> list[Topic]:
@@ -122,7 +129,7 @@ def sentences(scene: Scene, weights: dict[Topic, float], raises: bool, most: int
             continue
         if statement := state(scene, topic, raises):
             # A payer's card, phone and address often have just the same past.
-            gist = topic.theme.name.rpartition("_")[2], topic.column, np.sort(statement.rows).tobytes()
+            gist = topic.theme.name.rpartition("_")[2], topic.column, np.sort(statement.newest).tobytes()
             if not seen & {statement.text, gist}:
                 seen |= {statement.text, gist, *([Theme.CLUSTER] if in_cluster else [])}
                 per_link[topic.link] += 1

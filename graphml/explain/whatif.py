@@ -46,11 +46,12 @@ class WhatIf:
 
     def without(self, places: Iterable[Place] = (), entities: Iterable[int] = ()) -> float:
         """The score if those cells were blank, and those entities on every transaction."""
-        cells = [np.array(list(places), np.int64).reshape(-1, 2)]
-        cells += [np.column_stack(self.history.cells_of(entity)) for entity in entities]
-        rows, links = np.concatenate(cells).T
+        rows, links = np.array(list(places), np.int64).reshape(-1, 2).T
         seen = self.history.times[rows] <= self.history.times[self.row]
-        with views.without(self.history, rows[seen], links[seen]) as view:
+        with (
+            views.without(self.history, rows[seen], links[seen]),
+            views.without_entities(self.history, entities) as view,
+        ):
             return self._in(view)
 
     def at_amount_of(self, other: int) -> float:

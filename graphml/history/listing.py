@@ -36,6 +36,14 @@ def values_in(entries: Ints, column: int) -> Ints:
     return np.asarray(uncompiled(unpack)(entries[:, PACKED], column))  # type: ignore[arg-type]
 
 
+def counted(index: Index, entity: int, link: int, kind: int, length: int, column: int) -> int:
+    """GOOD_COUNT or BAD_COUNT, added up over the first `length` entries."""
+    first = _span(index, entity, link, kind)[0]
+    start = uncompiled(summed_to)(first, first + length)
+    earlier = index.by_entity.totals[start // BLOCK - 1, column] if start > first else 0
+    return int(earlier + values_in(index.by_entity.entries[start : first + length], column).sum())
+
+
 def completed_amount(index: Index, entity: int, link: int) -> int:
     """Of all the entity's transactions on a link, less the attempts."""
     first, end = _span(index, entity, link, ACTIVITY)

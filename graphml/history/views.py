@@ -4,7 +4,7 @@ A view costs what it changes: it rewrites the lists concerned in place, and puts
 nothing may read or append to the history itself meanwhile. Views nest.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from graphml.history.events import BENIGN, NO_ENTITY, Ints
 from graphml.history.index import History
 from graphml.history.layout import AMOUNT
+from graphml.history.listing import listed, rows_in
 
 REBUILT_FROM = 0.25  # with this share of the log late, indexing the rest again is quicker than taking that out
 
@@ -30,6 +31,19 @@ def _relinked(history: History, rows: Ints, links: Ints, entities: Ints | int) -
 def without(history: History, rows: Ints, links: Ints) -> Iterator[History]:
     """It reads like the same log with those cells blank."""
     with _relinked(history, rows, links, NO_ENTITY):
+        yield history.alias()
+
+
+@contextmanager
+def without_entities(history: History, entities: Iterable[int]) -> Iterator[History]:
+    """It scores like the same log with those entities blank. Their lists stay, since no cell leads to them any more."""
+    with ExitStack() as undo:
+        for entity in entities:
+            for link, column in enumerate(history.entities.T):
+                rows = rows_in(listed(history.index, entity, link))
+                if len(rows) and column[rows[0]] == entity:  # links of different types share their lists' keys
+                    column[rows] = NO_ENTITY
+                    undo.callback(column.__setitem__, rows, entity)
         yield history.alias()
 
 
@@ -58,12 +72,13 @@ def as_of(history: History, cutoff: int, until: int) -> Iterator[History]:
         yield history.at(cutoff)
         return
     with ExitStack() as undo:
-        then = history.benign_at(cutoff)
-        rows, links, entities = history.hidden.T
-        shown = ~np.isin(entities, then)
-        undo.enter_context(_relinked(history, rows[shown], links[shown], entities[shown]))
-        for entity in then.tolist():
-            undo.enter_context(_relinked(history, *history.cells_of(entity), NO_ENTITY))
+        if marks.any():
+            then = history.benign_at(cutoff)
+            rows, links, entities = history.hidden.T
+            shown = ~np.isin(entities, then)
+            undo.enter_context(_relinked(history, rows[shown], links[shown], entities[shown]))
+            for entity in then.tolist():
+                undo.enter_context(_relinked(history, *history.cells_of(entity), NO_ENTITY))
         # No read can reach a transaction that has no links.
         places, links = np.nonzero(history.entities[late_rows] != NO_ENTITY)
         undo.enter_context(_relinked(history, late_rows[places], links, NO_ENTITY))

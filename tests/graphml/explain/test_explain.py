@@ -67,6 +67,8 @@ def test_a_reason_that_its_own_test_contradicts_is_told_only_for_want_of_any_oth
             failing = [each for each in side if each.test and contradicts(raises, what_if.score, each.test.score)]
             assert not failing or len(side) == 1
             assert [each.test is None for each in side] == sorted(each.test is None for each in side)
+            scores = [each.test.score for each in side if each.test]
+            assert scores == sorted(scores, reverse=not raises)
 
 
 @pytest.mark.parametrize("name", [*MODEL_NAMES, "unusual"])
@@ -83,6 +85,18 @@ def test_a_what_if_gives_the_score_of_a_file_that_never_had_the_entity(name):
     assert logit(after) == pytest.approx(logit(what_if.model.score(blank.history, seqs, blank.columns)[0]), abs=1e-4)
     assert what_if.score == what_if.model.score(history, seqs, company()[0].columns)[0]
     assert (what_if.without(entities=history.entities[what_if.row].tolist()) == what_if.score) == (name == "flat")
+
+
+@pytest.mark.parametrize("name", ["trees", "sage", "htgnn", "trustmesh"])
+def test_discounting_an_entity_is_discounting_each_of_its_links(name):
+    for what_if in top(name, 2):
+        history, before = what_if.history, what_if.history.entities.copy()
+        for entity in history.entities[max(what_if.row - 1, 0) : what_if.row + 1, :3].ravel().tolist():
+            if entity >= 0:
+                assert what_if.without(entities=[entity]) == what_if.without(
+                    zip(*history.cells_of(entity), strict=True)
+                )
+        assert (history.entities == before).all()
 
 
 def test_the_links_found_lower_the_score_by_what_they_say_and_more_than_others():

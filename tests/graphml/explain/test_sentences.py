@@ -5,6 +5,8 @@ from hypothesis import given, settings
 
 from graphml.clock import DAY, HOUR
 from graphml.data.mapping import parse_mapping
+from graphml.explain import about_company
+from graphml.explain import scene as scenes
 from graphml.explain.scene import Scene
 from graphml.explain.sentences import sentences, state
 from graphml.explain.topics import Theme, Topic, topics_of
@@ -133,6 +135,28 @@ def test_an_account_is_told_of_both_as_payer_and_as_payee():
     scene = scene_of(BANK, [*rows, Row(4, NOW, (9, 8))], 4)
     (topic,) = topics_of(BANK, ("from as to/partners_1d",))
     assert told(scene, topic, True) == ("account #9 was paid by 3 other accounts in the last 24 hours", [1, 2, 3])
+
+
+def test_of_a_hub_only_the_newest_rows_are_read_and_the_numbers_stay_true(monkeypatch):
+    for module in (scenes, about_company):
+        monkeypatch.setattr(module, "MOST_READ", 25)
+    rows = [Row(seq, NOW - (101 - seq) * HOUR * 12, (100 + seq, 11, 20)) for seq in range(1, 102)]
+    labels = [Fact(101 + row.seq, row.time + 1, row.seq, BAD if row.seq in (3, 4, 99) else GOOD) for row in rows[:-1]]
+    hub = scene_of(SHOP, rows + labels, 101)
+    for theme, link, raises, text, seqs in [
+        (Theme.AGE, PAYEE, False, "shop #20 has been known for 50 days, with 100 earlier transactions", range(76, 101)),
+        (Theme.SHARING, PAYEE, False, "paid by at least 25 other users, too many to suggest a tie", range(76, 101)),
+        (Theme.FRAUD, PAYEE, True, "received 1 transaction reported as fraud in the last 7 days", [99]),
+    ]:
+        said, behind = told(hub, Topic(theme, link, link), raises)
+        assert said.endswith(text) and behind == list(seqs)
+    assert [hub.labelled(20, PAYEE, value).number for value in (BAD, GOOD)] == [3, 97]
+    assert hub.labelled(20, PAYEE, GOOD, 30 * DAY).number == 59
+
+
+def test_a_number_in_a_column_needs_no_quotes(scene):
+    numbered = Scene(scene.history, MAPPING, scene.row, {}, pl.DataFrame({"feature:items": ["6"]}))
+    assert state(numbered, Topic(Theme.COLUMN, column="items"), True).text.startswith("its items is 6, which")
 
 
 @settings(max_examples=40)
