@@ -33,14 +33,19 @@ def alert_icon(alert: Alert) -> str:
 
 @register.filter
 def age(since: datetime) -> str:
-    minutes = max(int((timezone.now() - since).total_seconds() // 60), 0)
+    minutes = int((timezone.now() - since).total_seconds() // 60)
+    if minutes < 1:
+        return "<1 min"
     return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h" if minutes < 1440 else f"{minutes // 1440} d"
 
 
 @register.filter
 def moment(when: datetime | str | None) -> str:
     parsed = parse_datetime(when) if isinstance(when, str) else when
-    return f"{(local := timezone.localtime(parsed)).day} {local:%b %Y, %H:%M}" if parsed else ""
+    if not parsed:
+        return ""
+    local = timezone.localtime(parsed) if timezone.is_aware(parsed) else parsed
+    return f"{local.day} {local:%b %Y, %H:%M}"
 
 
 @register.filter

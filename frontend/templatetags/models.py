@@ -2,12 +2,52 @@ from collections.abc import Iterable
 from typing import Any
 
 from django import template
+from django.utils import timezone
 
 from graphml.evaluation import charts, verdicts
+from graphml.models.names import FEWEST_OF_EACH
+from scoring.labels import known_fraud
+from scoring.models import LABEL, Fact, TrainedModel
+from scoring.training import latest_training
 
 register = template.Library()
 
 _TONES = {verdicts.BETTER: "good", verdicts.WORSE: "danger", verdicts.UNDECIDED: "outline"}
+_KINDS = {
+    "ensemble": "trees and graph network",
+    "trees": "trees",
+    "flat": "trees without history",
+    "sage": "graph network",
+    "htgnn": "temporal graph network",
+    "trustmesh": "sequence and graph network",
+    "unusual": "unusual activity",
+}
+_LABELS_LOOKED_AT = 500
+
+
+@register.filter
+def kind_in_words(name: str) -> str:
+    return _KINDS.get(name, name)
+
+
+@register.inclusion_tag("frontend/models/provisional.html", takes_context=True)
+def provisional_notice(context: template.Context, live: TrainedModel | None) -> dict[str, Any]:
+    """Why the live model is provisional, and what would give it a successor."""
+    if not live or not live.metrics.get("provisional"):
+        return {}
+    shown = {"live": live, "user": context["user"]}
+    if live.name != "unusual":
+        return shown
+    if (job := latest_training()) and not job.is_finished:
+        return shown | {"training": True}
+    if successor := TrainedModel.objects.filter(pk__gt=live.pk, promoted_at=None).exclude(name=live.name).last():
+        return shown | {"successor": successor}
+    frauds = Fact.objects.filter(name=LABEL, bad=True, transaction__isnull=False).order_by("-known_at")
+    newest = dict(frauds.values_list("seq", "transaction")[:_LABELS_LOOKED_AT])
+    known = len(known_fraud(set(newest.values()), timezone.now()))
+    if known < FEWEST_OF_EACH:
+        return shown | {"known": known, "needed": FEWEST_OF_EACH}
+    return shown | {"can_learn": max(newest) > live.cutoff}
 
 
 @register.filter

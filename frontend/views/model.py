@@ -6,6 +6,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, keep_waiting, page, refusal_shown, reload_page
+from graphml.clock import DAY
+from graphml.data.proposal.toml import mapping_toml
 from scoring import evaluations, registry, shadow
 from scoring.mappings import mapping_of, required_version
 from scoring.model_card import export_card, promotions_of
@@ -40,7 +42,7 @@ def promote(request: Request, pk: int) -> HttpResponse:
     trained, reason = get_object_or_404(TrainedModel, pk=pk), request.POST.get("reason", "")
     with refusal_shown(request):
         registry.promote(request.user, trained, reason)
-        messages.success(request, f"Model {pk} is live. It now scores recent transactions again.")
+        messages.success(request, f"Model {pk} is live. It scores the last seven days again, and the queue follows.")
         return redirect("models")
     return _show(request, trained, reason, status=400)
 
@@ -70,7 +72,9 @@ def _show(request: Request, trained: TrainedModel, reason: str | None = None, st
     """`reason` is what was typed for a promotion that was refused."""
     mapping, evaluation = mapping_of(trained.mapping), evaluations.evaluation_of(trained)
     report = evaluation.report if evaluation else None
-    meaning = mapping.meaning() | {"entities": ", ".join(mapping.entities)}
+    after = mapping.graph_schema.legitimate_after
+    wait = f"{round(after / DAY, 2):g} day{'s' * (after != DAY)}" if after else ""
+    meaning = mapping.meaning() | {"entities": ", ".join(mapping.entities), "legitimate_after": wait}
     context = {
         "model": trained,
         "live": registry.live_model(),
@@ -86,7 +90,8 @@ def _show(request: Request, trained: TrainedModel, reason: str | None = None, st
         "report": report,
         "ours": report and report["scores"][report["model"]],
         "losses": list(trained.losses.items()),
-        "mapping": mapping.model_dump_json(indent=2, exclude_defaults=True),
+        "mapping": mapping_toml(mapping),
+        "wait": wait,
         "meaning": [(part, text) for part, text in meaning.items() if text and text != "none"],
         "mapping_is_outdated": mapping.meaning() != mapping_of(required_version()).meaning(),
         "promotions": promotions_of(trained),

@@ -77,7 +77,9 @@ def duel(comparison: dict[str, Any]) -> Chart:
 
 def loss_curve(losses: Sequence[Sequence[float]], member: str) -> Chart:
     """From the loss on fitted rows and on later rows after each step."""
-    top, last = max(max(pair) for pair in losses) or 1, max(len(losses) - 1, 1)
+    largest, last = max(max(pair) for pair in losses) or 1, max(len(losses) - 1, 1)
+    power = 10.0 ** math.floor(math.log10(largest))
+    top = next(power * factor for factor in (1.2, 2, 4, 6, 8, 10, 12) if power * factor >= largest)
     lines = {
         name: [(step / last, pair[at] / top) for step, pair in enumerate(losses)]
         for at, name in ((1, "later"), (0, "fitted"))

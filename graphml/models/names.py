@@ -6,6 +6,9 @@ NETWORK_NAMES = ("sage", "htgnn", "trustmesh")
 MODEL_NAMES = ("flat", "trees", *NETWORK_NAMES, "ensemble")
 DEFAULT_MODEL = "ensemble"
 
+# Known frauds, and legitimate rows, without which a model only ranks by what is unusual.
+FEWEST_OF_EACH = 20
+
 # The score from which a transaction is suspicious, until an admin says otherwise.
 DEFAULT_THRESHOLD = 0.25
 

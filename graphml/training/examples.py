@@ -10,8 +10,8 @@ from graphml.clock import DAY, STRAGGLER_GAP, to_datetime
 from graphml.history.events import BAD, GOOD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
 from graphml.history.layout import Vector
+from graphml.models.names import FEWEST_OF_EACH
 
-FEWEST_OF_EACH = 20
 MATURE_COVERAGE = 0.8
 REPORTED_SHARE = 0.9
 CHECKED_SHARE = 0.2

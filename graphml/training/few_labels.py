@@ -12,8 +12,9 @@ from graphml.models.columns import Columns
 from graphml.models.inputs import Inputs
 from graphml.models.member import Source
 from graphml.models.model import Model
+from graphml.models.names import FEWEST_OF_EACH
 from graphml.models.unusual import FLAGGED_LOGIT, SPAN, Unusual
-from graphml.training.examples import FEWEST_OF_EACH, Examples, Labelled, describe_rows, spread
+from graphml.training.examples import Examples, Labelled, describe_rows, spread
 
 SPARSE_LABELS = 0.2  # of the traffic
 SELECTED = (

@@ -48,7 +48,7 @@ def test_an_export_is_uploaded_corrected_imported_and_fills_the_queue(empty_site
     page.get_by_label("Kind of model").select_option("trees")
     start.click()
     with page.expect_download() as download:
-        page.get_by_role("link", name="Download all 1").click()
+        page.get_by_role("link", name="Download 1 row").click()
     assert download.value.path().read_text().splitlines()[1].startswith(f"{len(lines) + 1},")
     page.get_by_role("link", name="Open the queue").click()
     expect(page.locator("tr[data-row]").first).to_be_visible()

@@ -57,7 +57,7 @@ def test_a_chosen_network_raises_alerts_and_explains_them(page, retrain, tmp_pat
     monkeypatch.setattr(NETWORKS["sage"], "recipe", replace(NETWORKS["sage"].recipe, epochs=1, largest_epoch=1536))
     store(SIMULATION.transactions, tmp_path)
     assert retrain("sage").name == "sage"
-    assert "<option selected>sage</option>" in page("models")
+    assert '<option value="sage" selected>Graph network</option>' in page("models")
     flag_the_top(30)  # so brief a training is sure of nothing
     set_budget(None, 2)
     explain_alerts()
@@ -72,12 +72,14 @@ def test_without_labels_pages_say_what_scores_mean_until_verdicts_train_a_model(
     assert retrain("trees").name == "unusual"
     for text in (page("queue"), page("models"), page("alert", open_alerts()[0].pk)):
         assert "are not probabilities" in text
+    assert "there are none" in page("queue") and "Train on them" not in page("queue")
 
     flag_the_top(150)
     frauds = set(rows.filter(pl.col("is_fraud") == 1)["id"])
     for alert in open_alerts():
         fraud = frauds & set(alert.items.values_list("transaction__external_id", flat=True))
         decide_alert(desk.ana, alert, "fraud" if fraud else "legitimate", "Checked", alert.revision)
+    assert "Train on them" in page("queue")
     learnt = retrain("trees")
     assert (learnt.name, learnt.metrics["fitted_rows"]) == ("trees", Fact.objects.filter(name="label").count())
     assert "are not probabilities" not in page("queue")
