@@ -115,6 +115,16 @@ def test_roles_and_exceptions_outlast_a_reload_and_a_stale_refusal(site):
     assert site.python(STATE, pk=ring.alert) == ["open", ""]
 
 
+def test_the_keys_still_work_after_going_back(site):
+    page = site.log_in("analyst", at=f"/alerts/{site.ring().alert}/")
+    page.locator("#members a.name").first.click()
+    page.wait_for_url("**/entities/*/")
+    page.go_back()
+    expect(page.locator("#members a.name").first).to_be_visible()
+    key(page, "2")
+    expect(page.get_by_role("radio", name="Legitimate")).to_be_checked()
+
+
 def test_a_case_from_its_opening_to_its_merge(site, tmp_path):
     rings = [site.ring(), site.ring()]
     page = site.log_in("max", "analyst", at=f"/alerts/{rings[0].alert}/")

@@ -74,6 +74,18 @@ def test_the_queue_is_filtered_selected_and_decided_from_the_keyboard(site, queu
     expect(page).to_have_url(re.compile(f"/alerts/{ids[0]}/"))
 
 
+def test_after_going_back_a_tick_is_on_its_own_alert_though_the_rows_have_moved(site, queue):
+    address, ids = queue(3)
+    page = site.log_in("analyst", at=address)
+    page.locator(f".tick [value='{ids[1]}']").check()
+    page.locator("[data-row] a.name").first.click()
+    page.wait_for_url("**/alerts/*/")
+    site.python("Alert.objects.filter(pk=pk).update(expected_loss=0)", pk=ids[0])
+    page.go_back()
+    expect(page.locator("[data-row] .tick input").last).to_have_value(str(ids[0]))
+    expect(page.locator("[data-row] .tick :checked")).to_have_value(str(ids[1]))
+
+
 def test_alerts_are_taken_and_handed_on_and_the_lead_sees_the_result(site, queue):
     address, (first, second, third) = queue(3)
     lead, page = site.log_in("queue-lead", "approver", at=address), site.log_in("queue-ana", "analyst", at=address)
