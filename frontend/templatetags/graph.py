@@ -7,12 +7,15 @@ from django.db.models import Model
 from accounts.roles import Permission
 from frontend.icons import GENERIC, icon_name, icon_url
 from frontend.views.transactions import table_context
+from graphml.data.entities import display_value
 from investigations.graph.ties import TRANSACTION
 from investigations.models import Alert, Case, GraphSnapshot
+from scoring.models import Transaction
 
 register = template.Library()
 
 MOST_CASES_OFFERED = 30
+MOST_COLUMNS = 12
 
 
 def _scope(subject: Model) -> dict[str, Any]:
@@ -57,3 +60,9 @@ def transaction_table(context: template.Context, subject: Model) -> dict[str, An
         "new_seqs": sorted(context.get("new_seqs") or []),
         "title": context.get("table_title"),
     }
+
+
+@register.inclusion_tag("frontend/parts/transaction_columns.html")
+def transaction_columns(transaction: Transaction) -> dict[str, Any]:
+    filled = [(name, display_value(value)) for name, value in transaction.features.items() if value]
+    return {"transaction": transaction, "columns": filled[:MOST_COLUMNS], "more": len(filled[MOST_COLUMNS:])}

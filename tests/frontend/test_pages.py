@@ -13,7 +13,7 @@ from investigations.cases.actions import add_attachment, add_note, close_case, e
 from investigations.models import Alert, Case
 from jobs.models import Job
 from scoring.labels import add_labels
-from tests.desk import PASSWORD, entity_of, seq_of
+from tests.desk import MAPPING, PASSWORD, entity_of, seq_of
 
 
 @pytest.fixture
@@ -96,11 +96,19 @@ def test_the_alert_page_gives_its_evidence_in_words(desk, see):
     solo = desk.pay("solo", device="other", shop="corner", day=1)
     desk.run()
     ring, payer = see("alert", desk.alert_of(members[0]).pk), see("alert", desk.alert_of(solo).pk)
-    assert "3 transactions to review, made on 2 March 2019: USD 300.00." in ring
+    assert "3 transactions to review, made on 2 March 2019, worth USD 300.00." in ring
     assert "1 transaction already known as fraud, made on 1 March 2019: USD 5.00." in ring
     assert "4 users share device farm." in ring
     assert "Its last transaction before this, made on 1 March 2019, was for USD 12.00." in payer
     assert "Not seen then: device other and shop corner." in payer
+
+
+def test_a_lone_alert_opens_with_its_transactions_columns_and_its_reasons_before_its_graph(desk, see, monkeypatch):
+    monkeypatch.setattr("tests.desk.MAPPING", f'features = ["note"]{MAPPING}')
+    solo = desk.pay("solo", note="gift wrap")
+    desk.run()
+    page = see("alert", desk.alert_of(solo).pk)
+    assert page.index(">gift wrap</dd>") < page.index('id="explanation"') < page.index("Find an entity")
 
 
 def test_evidence_says_when_a_shared_identifier_is_mostly_used_by_others(desk, see):
