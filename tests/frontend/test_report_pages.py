@@ -126,6 +126,19 @@ def test_ticked_reports_are_exported_together_and_acknowledged_from_the_list(des
     assert "Filed 2" in page and address not in page
 
 
+def test_a_report_says_what_is_left_to_do_before_review_and_after_approval(desk, report):
+    def advice():
+        page = visitor(desk.ana).get(f"/reports/{report.pk}/").text
+        return [words for words in ("Before you submit it", "To file it") if words in page]
+
+    report = edit_form(desk, report, {"types": []})
+    assert advice() == ["Before you submit it"]
+    report = edit_form(desk, report, {"types": ["8/807"]})
+    assert advice() == []
+    approved(desk, report)
+    assert advice() == ["To file it"]
+
+
 def test_the_institution_is_entered_once_with_problems_beside_the_fields(desk):
     page = visitor(desk.admin).post("/settings/institution/save/", {"name": "Bank", "tin": "12"}, follow=True).text
     assert current_institution().name == "Bank"
