@@ -1,4 +1,6 @@
 // The decision pane. Roles and exceptions live in its form as hidden fields, so they outlast the members' paging.
+import { element } from "./server.js";
+
 const form = document.getElementById("decision");
 const CHOICES = ["role", "left_out_member", "cover_own", "left_out"];
 
@@ -7,7 +9,7 @@ const hiddenFields = (name) => [...form.querySelectorAll(`[type=hidden][name=${n
 const usualReasons = () => [...form.querySelectorAll(".usual:not([hidden]) button")].map((each) => each.textContent);
 
 function add(name, value) {
-  form.append(Object.assign(document.createElement("input"), { type: "hidden", name, value }));
+  form.append(element("input", { type: "hidden", name, value }));
 }
 
 function remove(name, isIt = () => true) {

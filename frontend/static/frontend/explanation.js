@@ -1,4 +1,6 @@
 // The explanation panel: it tells the graph which links to mark, and runs what-ifs for itself and for the graph.
+import { askForHtml, element } from "./server.js";
+
 const announce = () => document.dispatchEvent(new CustomEvent("ringtrace:marks", { detail: window.ringtraceMarks }));
 
 customElements.define("found-links", class extends HTMLElement {
@@ -21,13 +23,12 @@ async function rescore(change) {
   const asked = ++latest;
   footer.ariaBusy = "true";
   const query = new URLSearchParams([...keys].map((key) => ["without", key]));
-  const response = await fetch(`${footer.dataset.url}?${query}`).catch(() => null);
-  const html = response?.ok && !response.redirected ? await response.text() : null;
+  const html = await askForHtml(`${footer.dataset.url}?${query}`);
   if (asked !== latest) return;
   footer.ariaBusy = null;
   if (html === null) {
     const notice = { className: "notice error", role: "alert", textContent: "The what-if got no answer. Reload the page to try again." };
-    footer.replaceChildren(Object.assign(document.createElement("p"), notice));
+    footer.replaceChildren(element("p", notice));
   } else {
     const focused = footer.contains(document.activeElement) && document.activeElement.id;
     footer.innerHTML = html;

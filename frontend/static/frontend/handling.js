@@ -1,4 +1,6 @@
 // Tells the server that the analyst is still on this alert, which is how handling time is recorded.
+import { ask } from "./server.js";
+
 const BEAT_MS = 15_000;
 const { working } = document.querySelector("[data-working]").dataset;
 let active = true;
@@ -6,8 +8,7 @@ let active = true;
 function beat() {
   if (!active || document.hidden) return;
   active = false;
-  const body = new URLSearchParams({ csrfmiddlewaretoken: document.querySelector("[name=csrfmiddlewaretoken]").value });
-  fetch(working, { method: "POST", body, redirect: "manual" }).catch(() => {});
+  ask(working, {}).catch(() => {});
 }
 
 for (const name of ["keydown", "pointermove", "wheel"]) addEventListener(name, () => (active = true), { passive: true });

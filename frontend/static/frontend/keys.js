@@ -1,4 +1,6 @@
 // Pages declare their keys in markup: `data-key` on a control, and `data-row` on the rows that j and k walk.
+import { element } from "./server.js";
+
 const FIELDS = "input:not([type=checkbox], [type=radio], [type=range], [type=file]), textarea, select, [contenteditable]";
 const ROW_KEYS = [["Enter", "Open the row"], ["x", "Tick the row"]];
 const FIELD_KEYS = [["Esc", "Leave a field"], ["Ctrl+Enter", "Send the form"]];
@@ -65,11 +67,8 @@ document.addEventListener("keydown", (event) => {
 });
 
 function line([key, label]) {
-  const [row, term, keys] = ["div", "dt", "dd"].map((tag) => document.createElement(tag));
-  term.textContent = label;
-  for (const each of key.split(" ")) keys.append(Object.assign(document.createElement("kbd"), { textContent: each }));
-  row.append(term, keys);
-  return row;
+  const keys = key.split(" ").map((each) => element("kbd", {}, each));
+  return element("div", {}, element("dt", {}, label), element("dd", {}, ...keys));
 }
 
 function labelOf(control) {
@@ -85,11 +84,7 @@ function groupOf(control) {
 }
 
 function group([title, keys]) {
-  const [section, heading, list] = ["section", "h3", "dl"].map((tag) => document.createElement(tag));
-  heading.textContent = title;
-  list.append(...[...new Map(keys)].map(line));
-  section.append(heading, list);
-  return section;
+  return element("section", {}, element("h3", {}, title), element("dl", {}, ...[...new Map(keys)].map(line)));
 }
 
 document.getElementById("show-keys").addEventListener("click", () => {

@@ -1,5 +1,5 @@
 import "./keys.js";
-import { element } from "./server.js";
+import { csrfToken, element } from "./server.js";
 
 const trouble = document.getElementById("trouble");
 let leaving = false;
@@ -20,7 +20,7 @@ function failed(text, { sourceElement: source, target } = {}) {
 }
 
 document.addEventListener("htmx:config:request", (event) => {
-  event.detail.ctx.request.headers["X-CSRFToken"] = document.querySelector("[name=csrfmiddlewaretoken]").value;
+  event.detail.ctx.request.headers["X-CSRFToken"] = csrfToken();
 });
 
 document.addEventListener("htmx:before:response", (event) => {

@@ -1,9 +1,10 @@
 // The queue's filters, and its selection of rows.
+import { count } from "./graph/words.js";
+
 const boxes = [...document.querySelectorAll(".queue tbody [type=checkbox]")];
 const bar = document.getElementById("selection-bar");
 const all = document.getElementById("select-all");
 const ticked = () => boxes.filter((box) => box.checked);
-const counted = (number, word) => `${number.toLocaleString("en")} ${word}${number === 1 ? "" : "s"}`;
 let anchor = null;
 
 // An address holds only the filters that are set.
@@ -19,7 +20,7 @@ function show() {
   all.indeterminate = chosen.length > 0 && !all.checked;
   document.getElementById("selected-count").textContent = `${chosen.length} selected`;
   document.getElementById("selected-size").textContent =
-    `It covers ${counted(size, "transaction")} in ${counted(chosen.length, "alert")}.`;
+    `It covers ${count(size, "transaction")} in ${count(chosen.length, "alert")}.`;
 }
 
 function tick(some, checked) {

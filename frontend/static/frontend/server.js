@@ -15,6 +15,9 @@ export async function ask(url, posted) {
   throw Object.assign(new Error(message), { status: response.status });
 }
 
+// A part of a page, or null if there is none to be had.
+export const askForHtml = (url) => ask(url).then((response) => response.text()).catch(() => null);
+
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
   made.append(...children);
