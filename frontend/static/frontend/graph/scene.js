@@ -111,7 +111,7 @@ export class Scene {
         const [mark, step] = [this.marks[edge.id()], route?.edges[edge.id()]];
         const paid = this.soFar(edge.data("transactions")).map((seq) => this.payments.get(seq));
         const amount = edge.data("onlyAttempted") ? "tried" : rounded(paid.reduce((sum, each) => sum + each.amount, 0));
-        const words = [edge.data("fraud") && FRAUD_SIGN, amount, paid.length > 1 && `in ${paid.length}`];
+        const words = [edge.data("fraud") && FRAUD_SIGN, amount, paid.length > 1 && `(${paid.length})`];
         const money = edge.data("kind") === "money" ? words.filter(Boolean).join(" ") : "";
         const hop = route?.kind === "money" && step ? `hop ${step}: ` : "";
         const number = mark && !step ? String(mark.number) : "";
