@@ -21,6 +21,7 @@ from jobs.models import Job
 
 LEASE = timedelta(seconds=60)
 RETRY_DELAY = timedelta(seconds=5)
+PART_OF = "part_of"  # among a job's params: the job in whose process it runs
 
 _held: set[str] = set()
 
@@ -97,7 +98,10 @@ def recover_lost() -> None:
     for job in Job.objects.filter(state=Job.State.RUNNING):
         if _is_lost(job):
             cause = "The process that ran this job stopped. It may have been killed, or have run out of memory."
-            fail(job, cause, retry_in=timedelta())
+            if PART_OF in job.params:  # the whole is tried again, or tells of its own failure
+                Job.objects.filter(pk=job.pk, state=Job.State.RUNNING).delete()
+            else:
+                fail(job, cause, retry_in=timedelta())
             remove_lock_file(job)
 
 

@@ -81,14 +81,15 @@ def run_next(kind: str, work: Work) -> bool:
 
 def run_here(kind: str, work: Work, progress: Progress, actor: User | None = None, **params: Any) -> Any:
     """Do work in this process as a job, once no other of its kind is running. No worker repeats it if it fails."""
+    recorded = params | ({leases.PART_OF: outer.pk} if (outer := current_job.get(None)) else {})
     with leases.new_lease() as lease:
         while True:
             leases.recover_lost()
             if other := leases.running(kind):
                 progress(f"Waiting for the {kind} job that is running", other.progress)
                 time.sleep(0.2)
-            elif leases.claim(job := Job(kind=kind, actor=actor, params=params, max_attempts=1), lease):
-                return _attempt(job, work, progress)
+            elif leases.claim(job := Job(kind=kind, actor=actor, params=recorded, max_attempts=1), lease):
+                return _attempt(job, lambda report, **_: work(report, **params), progress)
 
 
 def _attempt(job: Job, work: Work, show: Progress) -> Any:

@@ -140,3 +140,14 @@ def test_idle_runs_do_not_pile_up():
         upkeep.repeat(["rings"])
         run_next("rings", lambda progress: None)
     assert Job.objects.count() == upkeep.FINISHED_KEPT + 1
+
+
+def test_a_job_that_ran_inside_another_is_no_failure_when_that_one_is_killed_and_resumes():
+    def killed(progress):
+        raise SystemExit  # which ends neither job, just as a kill doesn't
+
+    enqueue("import")
+    with pytest.raises(SystemExit):
+        run_next("import", lambda progress: run_here("score", killed, progress))
+    assert run_next("import", lambda progress: run_here("score", lambda progress: None, progress))
+    assert list(Job.objects.order_by("pk").values_list("kind", "state")) == [("import", "done"), ("score", "done")]
