@@ -28,6 +28,11 @@ def may_hold_card(value: str) -> bool:
     return len(value) >= 13 and bool(re.search(_RUN, value)) and not _NO_CARD.fullmatch(value)
 
 
+def holds_card(value: str) -> bool:
+    """Whether `CardCount` would count a card in it."""
+    return len(value) >= 13 and any(map(_is_card, _like_cards(value)))
+
+
 def hide_cards(text: pl.Series, key: bytes) -> pl.Series:
     """Hash every card number, whether it is a whole value or sits in other text."""
 
@@ -73,9 +78,11 @@ class CardCount:
         text = text.filter(text.str.len_bytes() >= 13)
         text = text.filter(text.str.contains(_AS_PRINTED)).unique(maintain_order=True)
         for value in text.gather_every(len(text) // _SAMPLED + 1):
-            if not _NO_CARD.fullmatch(value):
-                numbers = filter(_ISSUED.fullmatch, map(_digits, re.findall(_AS_PRINTED, value)))
-                self._passes.update((number, _is_card(number)) for number in numbers)
+            self._passes.update((number, _is_card(number)) for number in _like_cards(value))
+
+    @property
+    def numbers(self) -> int:
+        return len(self._passes)
 
     @property
     def cards(self) -> int:
@@ -84,8 +91,13 @@ class CardCount:
     @property
     def is_beyond_chance(self) -> bool:
         """Ordinary ids get this far in one file of 1,000 that has three, and one of 10,000 or fewer from six on."""
-        numbers = len(self._passes)
-        return self.cards >= 3 and self.cards > min(0.75 * numbers, 0.2 * numbers + 6)
+        return self.cards >= 3 and self.cards > min(0.75 * self.numbers, 0.2 * self.numbers + 6)
+
+
+def _like_cards(value: str) -> list[str]:
+    """The numbers in it that have a card's first digits and length."""
+    printed = [] if _NO_CARD.fullmatch(value) else re.findall(_AS_PRINTED, value)
+    return list(filter(_ISSUED.fullmatch, map(_digits, printed)))
 
 
 def _hide_in_run(run: str, key: bytes) -> str:

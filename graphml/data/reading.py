@@ -1,19 +1,19 @@
 """A file of transactions, read through a mapping."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
 
+from graphml.data.card_ids import refuse_card_ids
 from graphml.data.cards import CardCount
 from graphml.data.cells import as_words, without_blanks
 from graphml.data.columns import find_columns, find_features, find_vectors, named_columns
 from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
 from graphml.data.derived.table import DerivedTable
-from graphml.data.entities import entity_kind, read_entities, read_keys, reject_long_keys
+from graphml.data.entities import read_entities, read_keys, reject_long_keys
 from graphml.data.facts import LABEL, not_before, read_label, read_outcome
 from graphml.data.features import read_features
 from graphml.data.formats import open_table
@@ -24,12 +24,11 @@ from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.present_score import PresentScore
 from graphml.data.rejections import Rejections, Tally
 from graphml.data.side_tables import JoinedTable
-from graphml.data.spelling import column_key, fold_word, quoted
+from graphml.data.spelling import fold_word
 from graphml.data.subjects import SubjectReader
 from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader
 from graphml.data.vectors import VectorReader
-from graphml.errors import InputError
 from graphml.progress import Progress, silent
 
 
@@ -67,19 +66,7 @@ def read_transactions(
             yield batch
             progress(f"Reading {table.path.name}", cells.done)
     tally.refuse_if_mostly_bad()
-    if mapping.id and (ids.is_beyond_chance or (ids.cards and _is_called_a_card(mapping.id, mapping))):
-        raise InputError(
-            f"{table.path}: the id column {quoted(mapping.id)} holds card numbers, which are never stored in full. "
-            "Make it an entity of type card, and take another column as the id, or none."
-        )
-
-
-def _is_called_a_card(column: str, mapping: Mapping) -> bool:
-    cards = [link.name for link in mapping.graph_schema.links if entity_kind(link.type) == "card"]
-    mapped = {column_key(name) for link in cards for name in mapping.entity_columns(link)}
-    return column_key(column) in mapped or bool(
-        re.fullmatch(r"(?:.*card|pan|cc)(?:num|number|no)?", column_key(column))
-    )
+    refuse_card_ids(ids, mapping, table.path)
 
 
 def _open_whole(path: str | Path, mapping: Mapping, card_key: bytes) -> Table:

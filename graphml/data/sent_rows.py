@@ -1,6 +1,5 @@
 """Transactions that were sent as JSON objects, read through a mapping."""
 
-import fnmatch
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -13,7 +12,7 @@ from graphml.data.json_table import JsonTable
 from graphml.data.mapping import Mapping
 from graphml.data.reading import TableReader
 from graphml.data.shortcut import LongWay, Rows, Shortcut
-from graphml.data.spelling import BLANKS, column_key, fold_name, is_pattern
+from graphml.data.spelling import BLANKS, column_key, fits_pattern, fold_name, is_pattern
 from graphml.data.tables import Table
 
 MOST_BY_SHORTCUT = 1_000  # beyond this, Polars' cost per call matters less than Python's per cell
@@ -25,7 +24,7 @@ class ColumnNames:
 
     def __init__(self, names: Sequence[str], patterns: Sequence[str] = ()) -> None:
         self._exact, self._by_key = set(names), {column_key(name): name for name in reversed(names)}
-        self._patterns = [fold_name(pattern).replace("[", "[[]") for pattern in patterns]
+        self._patterns = patterns
 
     def __call__(self, key: str) -> str | None:
         if key in self._exact:
@@ -35,7 +34,7 @@ class ColumnNames:
         if known := self._by_key.get(column_key(key)):
             return known
         name = fold_name(key)
-        return name if any(fnmatch.fnmatchcase(name, pattern) for pattern in self._patterns) else None
+        return name if any(fits_pattern(name, pattern) for pattern in self._patterns) else None
 
 
 def _is_blank(cell: str | None) -> bool:

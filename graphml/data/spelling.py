@@ -32,7 +32,12 @@ def split_occurrence(name: str) -> tuple[str, int]:
 
 def fits_pattern(folded: str, pattern: str) -> bool:
     """Whether a name from `fold_name` is one of those that a feature's pattern stands for."""
-    return bool(folded) and fnmatch.fnmatchcase(folded, fold_name(pattern).replace("[", "[[]"))
+    return bool(folded) and fnmatch.fnmatchcase(folded, _folded_pattern(pattern))
+
+
+@lru_cache(maxsize=10_000)
+def _folded_pattern(pattern: str) -> str:
+    return fold_name(pattern).replace("[", "[[]")
 
 
 def is_pattern(name: str) -> bool:

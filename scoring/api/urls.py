@@ -1,10 +1,18 @@
-from django.urls import path
+from django.urls import path, register_converter
+from django.urls.converters import PathConverter
 
 from scoring.api import feed, lists, models, thresholds, transactions
 
+
+class AnyText(PathConverter):
+    regex = r"[\s\S]+"  # an id may hold a line break, where a path's pattern stops
+
+
+register_converter(AnyText, "text")
+
 urlpatterns = [
     path("transactions", transactions.Transactions.as_view()),
-    path("transactions/<path:id>", transactions.OneTransaction.as_view()),
+    path("transactions/<text:id>", transactions.OneTransaction.as_view()),
     path("labels", transactions.Labels.as_view()),
     path("feed", feed.Feed.as_view()),
     path("lists", lists.Entries.as_view()),

@@ -56,6 +56,11 @@ def stored_rows(ids: pl.Series) -> pl.DataFrame:
     return tables.framed(find_stored(ids.to_list()), types)
 
 
+def newest_ids(count: int) -> list[str]:
+    sql = "SELECT external_id FROM scoring_transaction ORDER BY seq DESC LIMIT %s"
+    return [name for (name,) in tables.fetch(sql, [count])]
+
+
 def file_digest(path: Path, card_key: bytes) -> str:
     """Keyed, or the card number in a short file could be guessed from it."""
     with path.open("rb") as file:

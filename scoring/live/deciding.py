@@ -35,6 +35,7 @@ def answer_transactions(actor: User | None, objects: list[dict[str, Any]]) -> li
     rows = setup.reading.rows.read(objects)
     if isinstance(rows, pl.DataFrame):
         raise RowsError(problems_in(rows))
+    setup.reading.ids.check(rows.columns["id"])
     stored = store_rows(setup.reading, rows)
     earlier = sorted({seq for seq in stored.seqs if seq not in stored.new})
     replies = given_replies(earlier) if earlier else {}

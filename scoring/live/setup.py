@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
+from graphml.data.card_ids import SentIds
 from graphml.data.mapping import Mapping
 from graphml.data.sent_rows import SentRows
 from graphml.history.schema import Link
@@ -12,6 +13,7 @@ from graphml.models.names import DEFAULT_THRESHOLD
 from scoring import registry, tables
 from scoring.embeddings import Remembering, embedding_cache
 from scoring.history import columns_reader
+from scoring.imports.identity import newest_ids
 from scoring.log import card_key
 from scoring.mappings import mapping_of, required_version
 from scoring.models import Decision, TrainedModel
@@ -38,6 +40,7 @@ class Reading:
     card_key: bytes = field(repr=False)
     cache: Remembering
     rows: SentRows
+    ids: SentIds
     columns: Columns
     loose: list[str]  # `MappingVersion.loose_columns`
 
@@ -95,6 +98,7 @@ def _reading(*what_it_depends_on: object) -> Reading:
         key,
         cache,
         rows,
+        SentIds(mapping, newest_ids),
         columns_reader(features),
         version.loose_columns,
     )

@@ -79,7 +79,7 @@ def test_a_request_is_named_by_its_route(desk, api, client, log, monkeypatch):
     assert client.get(f"/search/?q={TEXT}").status_code == 500
     assert client.get("/", headers={"Host": "Maria.Quill.example.com"}).status_code == 400
     entries = log()
-    assert [entry["route"] for entry in entries] == ["/api/v1/transactions/<path:id>"] * 2 + ["/search/", "other"]
+    assert [entry["route"] for entry in entries] == ["/api/v1/transactions/<text:id>"] * 2 + ["/search/", "other"]
     assert (entries[2]["method"], entries[2]["status"], entries[2]["errors"][0]["code"]) == ("GET", 500, "ENOENT")
 
 
