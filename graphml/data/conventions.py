@@ -1,6 +1,6 @@
 """Values with two readings, such as 1.234 and 03/04/2025, are read as the rest of the file shows."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -17,6 +17,15 @@ class Question:
     answers: tuple[str, str]  # as a mapping states each reading
     key: str
     doubt: str
+
+    def answer_shown(self, columns: Iterable[pl.Series]) -> str | None:
+        """The answer that some values need, if none needs the other."""
+        shown = set()
+        for column in columns:
+            first, second = self.readings(as_text(column.unique()))
+            pairs = zip(self.answers, (first, second), (second, first), strict=True)
+            shown |= {answer for answer, fits, other in pairs if (fits.is_not_null() & other.is_null()).any()}
+        return shown.pop() if len(shown) == 1 else None
 
 
 class Convention:

@@ -7,10 +7,11 @@ from typing import Any, Literal, Self
 import polars as pl
 from pydantic import ValidationError, model_validator
 
+from graphml.data.cells import as_text
 from graphml.data.columns import find_column, find_columns
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Encoding, Name, Part
-from graphml.data.spelling import column_key, fold_name, quoted
+from graphml.data.spelling import column_key, fold_name, fold_word, masked, quoted
 from graphml.data.tables import Cells, Table
 from graphml.errors import InputError
 
@@ -24,6 +25,8 @@ class LabelLayout(Part):
     value: Name | None = None  # the column of labels, or of the outcome
     outcome: Name | None = None
     known_at: Name | None = None
+    only: Name | None = None  # a column, such as a dispute's reason. Rows without one of `only_values` say nothing
+    only_values: tuple[str, ...] = ()
     encoding: Encoding | None = None
     date_order: Literal["day-first", "month-first"] | None = None
 
@@ -33,10 +36,12 @@ class LabelLayout(Part):
             raise ValueError("a list of entities needs the column that holds them (--target)")
         if self.outcome and not self.value:
             raise ValueError("an outcome needs the column that holds it (--value)")
+        if bool(self.only) != bool(self.only_values):
+            raise ValueError("choosing some rows needs both a column and the values to keep (--only COLUMN VALUE...)")
         return self
 
     def columns(self) -> list[str]:
-        return [name for name in (self.target, self.value, self.known_at) if name]
+        return [name for name in (self.target, self.value, self.known_at, self.only) if name]
 
     def applied(self, table: Table, mapping: Mapping) -> Table:
         """The table with the columns that `LabelReader` looks for."""
@@ -46,6 +51,8 @@ class LabelLayout(Part):
         if self.outcome and self.outcome not in mapping.outcomes:
             raise InputError(f"The mapping has no outcome {quoted(self.outcome)}.")
         at = find_columns(table, [("labels", name) for name in self.columns()])
+        if self.only:
+            table = _Chosen(table, at[self.only], self.only_values)
         given: dict[str, int | str] = {}
         replaced: list[str | None] = []
         if self.target:
@@ -76,6 +83,29 @@ def parse_layout(keys: dict[str, Any]) -> LabelLayout:
     except ValidationError as error:
         cause = error.errors()[0]["msg"].removeprefix("Value error, ")
         raise InputError(f"The labels can't be read so: {cause}.") from None
+
+
+class _Chosen:
+    """The rows with one of some values in a column, and those whose cells can't be told apart."""
+
+    def __init__(self, table: Table, position: int, values: Collection[str]) -> None:
+        self.path, self.header = table.path, table.header
+        self._table, self._position = table, position
+        self._words = {_as_shown(value) for value in values}
+
+    def batches(self, positions: Collection[int]) -> Iterator[Cells]:
+        for cells in self._table.batches({*positions, self._position}):
+            text = as_text(cells.columns[self._position]).fill_null("")
+            wanted = [value for value in text.unique() if _as_shown(value) in self._words]
+            kept = text.is_in(pl.Series(wanted, dtype=pl.String).implode()) | cells.faults.is_not_null()
+            columns = {position: cells.columns[position].filter(kept) for position in positions}
+            lines, faults = cells.lines.filter(kept), cells.faults.filter(kept)
+            yield replace(cells, lines=lines, faults=faults, columns=columns, passed_over=len(kept) - len(lines))
+
+
+def _as_shown(value: str) -> str:
+    """A page offers a long value cut short."""
+    return fold_word(masked(value))
 
 
 class _Rearranged:

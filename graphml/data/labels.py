@@ -31,6 +31,7 @@ _KNOWN_AT = TimeColumn(column="known_at")
 class LabelBatch:
     facts: pl.DataFrame  # line, id, entity_type, entity_value, name, value, bad, known_at (null: now)
     rejected: pl.DataFrame  # line, column, reason
+    passed_over: int  # rows that the layout's `only` leaves out
 
 
 def read_labels(
@@ -41,10 +42,9 @@ def read_labels(
     expected = [*label_columns(mapping), *layout.columns()]
     table = open_table(path, layout.encoding or mapping.encoding, expected, mapping.decimal)
     label_values = LabelValues() if layout.every else mapping.label_values
-    mapping = mapping.model_copy(
-        update={"date_order": layout.date_order or mapping.date_order, "label_values": label_values}
-    )
     table = layout.applied(table, mapping)
+    date_order = layout.date_order or _date_order(table, mapping)
+    mapping = mapping.model_copy(update={"date_order": date_order, "label_values": label_values})
     reader, tally = LabelReader(table, mapping, card_key), Tally(table.path)
     for cells in table.batches(reader.positions.values()):
         batch = reader.read(cells)
@@ -52,6 +52,15 @@ def read_labels(
         yield batch
         progress(f"Reading {table.path.name}", cells.done)
     tally.refuse_if_mostly_bad()
+
+
+def _date_order(table: Table, mapping: Mapping) -> str | None:
+    """The mapping's is that of the transactions. A processor's file may show that it has the other."""
+    dated = {at for name in _time_columns(mapping) if (at := find_column(table, name)) is not None}
+    if not (mapping.date_order and dated):
+        return mapping.date_order
+    columns = (column for cells in table.batches(dated) for column in cells.columns.values())
+    return DATE_ORDER.answer_shown(column for column in columns if column.dtype == pl.String) or mapping.date_order
 
 
 def label_columns(mapping: Mapping) -> list[str]:
@@ -108,7 +117,9 @@ class LabelReader:
             rejections.add(on_entity, columns[name], "is an outcome, which needs a transaction's id")
             found.append(facts.with_columns(known_at=self._known_at(outcome.known_at, columns, rejections)))
         facts = pl.concat(targets.hstack(facts).filter(rejections.accepted) for facts in found)
-        return LabelBatch(facts.drop_nulls("value").sort("line", maintain_order=True), rejections.frame())
+        return LabelBatch(
+            facts.drop_nulls("value").sort("line", maintain_order=True), rejections.frame(), cells.passed_over
+        )
 
     def _targets(self, lines: pl.Series, columns: dict[str, pl.Series], rejections: Rejections) -> pl.DataFrame:
         ids = types = values = pl.repeat(None, len(lines), dtype=pl.String, eager=True)

@@ -45,6 +45,13 @@ def without_currency_sign(text: pl.Series) -> pl.Series:
     return text.str.replace(rf"^([-+(\x{{2212}}]?)\s*(?:{_SIGN})\s*|\s*(?:{_SIGN})(\)?)$", "${1}${2}")
 
 
+def currency_shown(amounts: pl.Series, heading: str) -> str | None:
+    """The one currency that the signs on some amounts, or else in their heading, stand for. $ and ¥ settle nothing."""
+    signs = set(_signs(amounts).drop_nulls()) or {*re.findall(r"[^\s()\[\]_]+", heading)} & {*_SIGNS, *_CODES}
+    codes = set.intersection(*({"GBP"} if sign == "£" else _codes(sign) for sign in signs)) if signs else set()
+    return codes.pop() if len(codes) == 1 else None
+
+
 def without_noise(amount: str) -> str:
     """608.0500000000001 is a float's way to say 608.05. Digits that no float prints are someone's own, and stay."""
     if len(amount.lstrip("-0.").replace(".", "")) < _FLOAT_DIGITS or not re.search(_NOISE, amount):
@@ -81,7 +88,7 @@ class MoneyReader:
         return {"amount": amount, "currency": currency, "base_amount": value}
 
     def _check_signs(self, amounts: pl.Series, currency: pl.Series, rejections: Rejections) -> None:
-        signs = apply(amounts, VALUE.str.extract(f"({_SIGN})").str.strip_chars_end("."))
+        signs = _signs(amounts)
         for sign in signs.filter(rejections.accepted).drop_nulls().unique().sort():
             if self._currency is None:
                 self._signs_seen.add(sign)
@@ -95,6 +102,10 @@ class MoneyReader:
                 f"Column {quoted(amounts.name)} mixes currencies ({', '.join(sorted(self._signs_seen))}). Put each "
                 'row\'s currency in a column and map it: currency = { column = "...", base = "...", rates = { ... } }.'
             )
+
+
+def _signs(amounts: pl.Series) -> pl.Series:
+    return apply(amounts, VALUE.str.extract(f"({_SIGN})").str.strip_chars_end("."))
 
 
 def _codes(sign: str) -> set[str]:

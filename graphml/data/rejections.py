@@ -10,6 +10,9 @@ from graphml.data.spelling import quoted
 from graphml.data.tables import Cells
 from graphml.errors import InputError
 
+NO_TIME = "is not a date or time"
+_TIME_HINT = "The mapping can give a time column a `format`, or a `unit` and `origin` for numbers."
+
 
 class Rejections:
     """The first thing wrong with each row of one batch."""
@@ -71,9 +74,10 @@ class Tally:
 
     def refuse_if_mostly_bad(self) -> None:
         if 2 * self._rejected > self.rows:
+            hints = [_TIME_HINT] if any(example.endswith(NO_TIME) for example in self._examples) else []
             raise InputError(
                 f"{self._path}: {self._rejected:,} of {self.rows:,} rows can't be read, so the file is refused.\n  "
-                + "\n  ".join(self._examples)
+                + "\n  ".join(self._examples + hints)
             )
 
 

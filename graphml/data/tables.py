@@ -26,6 +26,7 @@ class Cells:
     columns: dict[int, pl.Series]  # by position in the header, and named as the header names them
     done: float  # the share of the file read so far
     joined: dict[str, pl.Series] = field(default_factory=dict)  # by side table: whether it has each row's key
+    passed_over: int = 0  # rows among these that were not asked for, and are left out
 
 
 class Table(Protocol):

@@ -11,7 +11,7 @@ from graphml.data.conventions import Convention
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import TimeColumn
 from graphml.data.numbers import read_numbers
-from graphml.data.rejections import Rejections
+from graphml.data.rejections import NO_TIME, Rejections
 from graphml.data.spelling import quoted
 from graphml.errors import InputError
 
@@ -102,4 +102,4 @@ def _problem(spec: TimeColumn) -> str:
         return f"does not fit the format {spec.format!r}"
     if spec.unit:
         return f"is not a count of {spec.unit!r} that gives a time between 1900 and 2200"
-    return "is not a date or time (the mapping can give this column a `format`, or a `unit` and `origin` for numbers)"
+    return NO_TIME

@@ -1,6 +1,7 @@
 """What a file of labels says, guessed from its columns and from which of their values are stored."""
 
 import re
+from typing import Any
 
 import polars as pl
 
@@ -9,7 +10,7 @@ from graphml.data.entities import read_entities, read_keys
 from graphml.data.mapping import Mapping
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.propose import LABEL_TIME_WORDS, label_words
-from graphml.data.spelling import column_key, quoted
+from graphml.data.spelling import column_key, masked, quoted
 from graphml.data.tables import Table
 from graphml.errors import InputError
 from scoring.entities import find_entities
@@ -19,15 +20,22 @@ from scoring.log import card_key
 _VALUES_TRIED = 200
 _COLUMNS_TRIED = 50
 _TRANSACTION_WORDS = "ref reference order transaction txn payment"
+_REPORT_WORDS = (
+    f"{LABEL_TIME_WORDS} back dispute disputed opened open raised filed received notified notification initiated"
+)
+_PAYMENT_WORDS = "transaction txn trans payment paid order purchase sale charge auth authorised authorized original"
+_UNRELATED_WORDS = "account due deadline respond response reply expiry expires closed resolved updated"
+_FRAUD_REASON = r"(?i)fraud|unauthori[sz]ed|not[ _]authori[sz]ed|cardholder authori[sz]ation|stolen|counterfeit"
+_DENIAL = r"(?i)\b(?:non|not|no)[ _-]?fraud"
 
 
-def guess_layout(table: Table, columns: list[Column], mapping: Mapping) -> dict[str, str]:
+def guess_layout(table: Table, columns: list[Column], mapping: Mapping) -> dict[str, Any]:
     """The keys of a `LabelLayout`. What the file has under its usual name needs none."""
 
     def has(*names: str | None) -> bool:
         return any(name and find_column(table, name) is not None for name in names)
 
-    keys: dict[str, str] = {}
+    keys: dict[str, Any] = {}
     columns = [column for column in columns if not column.why_not][:_COLUMNS_TRIED]
     types = sorted({entity.type for entity in mapping.entities.values()})
     found = {(column.name, kind): _found(column, kind, mapping) for kind in ("", *types) for column in columns}
@@ -46,9 +54,34 @@ def guess_layout(table: Table, columns: list[Column], mapping: Mapping) -> dict[
         label = next((column for column in columns if label_words(column) is not None), None)
         keys |= {"value": label.name} if label else {"every": "fraud"}
     if not has("known_at", *(spec.column for spec in mapping.time_columns()[1:])):
-        named = (column for column in columns if column.has(f"{LABEL_TIME_WORDS} dispute disputed") and column.is_time)
-        keys["known_at"] = next((column.name for column in named), "")
+        keys["known_at"] = _known_at(columns, mapping)
+    if "every" in keys:
+        keys |= _fraud_among_disputes(columns)
     return {key: value for key, value in keys.items() if value}
+
+
+def _known_at(columns: list[Column], mapping: Mapping) -> str:
+    """Never the day of the payment, which would let earlier scores see the label."""
+    own = column_key(mapping.time.column)
+    times = [column for column in columns if column.is_time and column_key(column.name) != own]
+    # "Charge Back Date" is the report's, and "Disputed Charge Date" the payment's.
+    times = [c for c in times if not c.has(_UNRELATED_WORDS) and (not c.has(_PAYMENT_WORDS) or c.has("back"))]
+    of_a_report = [column for column in times if column.has(_REPORT_WORDS)]
+    # "Created" and a bare "Date" are the dispute's only beside another column for the payment's.
+    beside_payment = any(column.is_time and column.has(_PAYMENT_WORDS) for column in columns)
+    return next((column.name for column in of_a_report or (times if beside_payment else [])), "")
+
+
+def _fraud_among_disputes(columns: list[Column]) -> dict[str, Any]:
+    """Goods that never came are no fraud by the payer's card, and no proof of the opposite."""
+    for column in columns:
+        if column.folded and column.has("reason category type description cause"):
+            fraud = [
+                value for value in column.values if re.search(_FRAUD_REASON, value) and not re.search(_DENIAL, value)
+            ]
+            if 0 < len(fraud) < len(column.values):
+                return {"only": column.name, "only_values": sorted(map(masked, fraud))}
+    return {}
 
 
 def _check_header(name: str, entity_type: str, mapping: Mapping) -> None:

@@ -45,6 +45,7 @@ class LabelsImported:
     unmatched: int
     rejected: int
     unseen: int  # labels on entities that were not stored before
+    passed_over: int  # rows that the layout's `only` leaves out
     examples: list[str]
     problems_file: str  # in storage; blank if there is none
 
@@ -54,7 +55,7 @@ class StagedLabels:
 
     def __init__(self) -> None:
         self.problems, self.facts = Problems(), Spool()
-        self.rejected = self.bad = self.unseen = 0
+        self.rejected = self.bad = self.unseen = self.passed_over = 0
 
     @property
     def unmatched(self) -> int:
@@ -65,13 +66,14 @@ class StagedLabels:
             matched, unmatched = match_targets(batch.facts)
             self.facts.append(matched)
             self.rejected += batch.rejected.height
+            self.passed_over += batch.passed_over
             self.bad += int(matched["bad"].sum())
             self.unseen += _with_entity_ids(matched.drop_nulls("entity_value"), find_entities)["entity_id"].null_count()
             self.problems.add(batch.rejected)
             self.problems.add(
                 unmatched.with_columns(column=pl.lit(layout.target)) if layout and layout.target else unmatched
             )
-        if not self.facts.height and not len(self.problems):
+        if not (self.facts.height or len(self.problems) or self.passed_over):
             raise InputError(f"{path.name} holds no labels.")
 
     def shares(self) -> Iterator[pl.DataFrame]:
@@ -103,7 +105,7 @@ def import_labels(
             done += step
         repeated = file.facts.height - stored
         counts = {"stored": stored, "repeated": repeated, "unmatched": file.unmatched, "rejected": file.rejected}
-        counts["unseen"] = file.unseen
+        counts |= {"unseen": file.unseen, "passed_over": file.passed_over}
         record = upload or Import(kind=Import.Kind.LABELS, name=cards_cut(path.name), actor=actor)
         listed = file.problems.save(record.name)
         with transaction.atomic():
@@ -122,7 +124,7 @@ def match_targets(facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     facts = facts.with_columns(known_at=not_before(pl.col("time"), pl.col("known_at")))
     found = pl.col("transaction_id").is_not_null() | pl.col("entity_value").is_not_null()
     missing = facts.filter(~found).unique("line", maintain_order=True)
-    reasons = [f"unmatched: no stored transaction has the id {quoted(name)}" for name in missing["id"]]
+    reasons = [f"no stored transaction has the id {quoted(name)}" for name in missing["id"]]
     problems = missing.select("line", column=pl.lit("id"), reason=pl.Series(reasons, dtype=pl.String))
     return facts.filter(found).drop("line", "id", "time"), problems
 

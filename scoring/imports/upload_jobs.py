@@ -14,7 +14,7 @@ from graphml.data.label_layout import parse_layout
 from graphml.data.mapping import Mapping, parse_mapping, toml_keys
 from graphml.data.proposal.joins import propose_tables
 from graphml.data.proposal.profile import Column, profile_columns
-from graphml.data.proposal.propose import draft_mapping
+from graphml.data.proposal.propose import draft_mapping, suit_wait_to_file
 from graphml.data.proposal.toml import proposal_toml
 from graphml.data.spelling import masked, quoted
 from graphml.data.summary import summarise
@@ -107,6 +107,7 @@ def _propose(record: Import, path: Path, sides: list[Path]) -> None:
         proposal = draft_mapping(path, encoding, {})  # so that there is a form in which to correct the join
     record.findings["columns"] = list(map(_described, proposal.columns))
     if is_blank:
+        suit_wait_to_file(proposal, path)
         record.mapping, record.findings["notes"] = proposal_toml(proposal), proposal.notes
         keys = proposal.keys
     if missing := [key for key in ("time", "amount") if key not in keys]:
@@ -146,9 +147,20 @@ def _inspect_labels(record: Import, path: Path, progress: Progress) -> None:
     with closing(StagedLabels()) as file:
         file.read(path, parse_layout(keys), progress)
         counts = {"facts": file.facts.height, "bad": file.bad, "unmatched": file.unmatched, "rejected": file.rejected}
-        record.findings["reading"] = counts | {"unseen": file.unseen, "examples": file.problems.examples()}
+        record.findings["reading"] = counts | {
+            "unseen": file.unseen,
+            "passed_over": file.passed_over,
+            "examples": file.problems.examples(),
+        }
 
 
 def _described(column: Column) -> dict[str, Any]:
     name = masked(column.name)
-    return {"name": name, "samples": column.samples, "proposed": column.use, "why_not": column.why_not}
+    values = sorted(map(masked, column.values)) if column.folded else []
+    return {
+        "name": name,
+        "samples": column.samples,
+        "values": values,
+        "proposed": column.use,
+        "why_not": column.why_not,
+    }

@@ -69,6 +69,8 @@ def _guess(column: Column) -> tuple[str, str | None] | None:
         return None  # a category, such as a card's network
     if column.holds_ips:
         return "ip", None  # also under a name such as "remote_addr"
+    if column.has("fingerprint fp") and column.has(_IDENTIFIERS["card"]):
+        return "card", None  # a processor's stand-in for the number
     for entity_type, words in _IDENTIFIERS.items():
         if column.has(words):
             return entity_type, None

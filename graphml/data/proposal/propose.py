@@ -10,12 +10,15 @@ import polars as pl
 
 from graphml.data.cells import as_words
 from graphml.data.columns import list_header
+from graphml.data.dates import DATE_ORDER
 from graphml.data.formats import open_table
 from graphml.data.mapping import checked_mapping
 from graphml.data.mapping_parts import LabelValues, SubjectField
+from graphml.data.money import currency_shown
 from graphml.data.proposal.exclusions import is_chargeback_flag, why_leaky, why_personal
 from graphml.data.proposal.joins import propose_tables
 from graphml.data.proposal.links import is_entity, propose_entities
+from graphml.data.proposal.maturity import USUAL_DAYS, suitable_wait
 from graphml.data.proposal.profile import Column, profile_columns
 from graphml.data.side_tables import JoinedTable
 from graphml.data.spelling import column_key, fold_name, quoted
@@ -62,7 +65,13 @@ def propose_mapping(path: str | Path, encoding: str = "utf-8", sides: Sequence[P
             f"{path}: found no column for the {' or the '.join(missing)}. Write a mapping that starts with "
             f'time = "..." and amount = "...", and pass it with --mapping. {list_header(open_table(path, encoding))}'
         )
+    suit_wait_to_file(proposal, Path(path))
     return proposal
+
+
+def suit_wait_to_file(proposal: Proposal, path: Path) -> None:
+    if "legitimate_after" in proposal.keys and (wait := suitable_wait(path, proposal.keys)):
+        proposal.keys["legitimate_after"], proposal.notes["legitimate_after"] = wait
 
 
 def draft_mapping(path: Path, encoding: str, tables: dict[str, dict[str, Any]]) -> Proposal:
@@ -86,6 +95,9 @@ def draft_mapping(path: Path, encoding: str, tables: dict[str, dict[str, Any]]) 
     derived = _propose_ages(proposal)
     _propose_features(proposal)
     proposal.keys["features"] += derived
+    # Stated, since a later file of a month's first twelve days would show nothing.
+    if order := DATE_ORDER.answer_shown(column.values for column in proposal.columns if column.use and column.is_time):
+        proposal.keys["date_order"] = order
     if encoding != "utf-8":
         proposal.keys["encoding"] = encoding
     proposal.keys |= {"entities": entities, "outcomes": outcomes, "derived": derived}
@@ -181,6 +193,11 @@ def _propose_amount(proposal: Proposal) -> None:
             proposal.notes["currency"] = (
                 f"add rates = {{ ... }} for {', '.join(map(quoted, others))}; until then their rows are rejected"
             )
+    elif code := currency_shown(amount.values, amount.name):
+        proposal.keys["currency"], proposal.notes["currency"] = (
+            code,
+            "from the amounts' sign. It can't be changed later",
+        )
 
 
 def _propose_id(proposal: Proposal) -> None:
@@ -204,7 +221,7 @@ def _propose_label(proposal: Proposal) -> pl.Series | None:
     labels = {column: words for column in proposal.unused() if (words := label_words(column)) is not None}
     usable = list(labels)
     if not usable:
-        proposal.keys["legitimate_after"] = "60d"
+        proposal.keys["legitimate_after"] = f"{USUAL_DAYS}d"
         proposal.notes["legitimate_after"] = "a guess: how long it takes until nearly all chargebacks have come in"
         return None
     label = max(usable, key=lambda column: (not column.has("flagged predicted"), column.has("fraud isfraud label")))
@@ -212,7 +229,7 @@ def _propose_label(proposal: Proposal) -> pl.Series | None:
     if known_at := next((c for c in proposal.unused() if c.is_time and c.has(LABEL_TIME_WORDS)), None):
         proposal.take("label_time", known_at)
         if (known_at.text.is_null() & (labels[label] == "legitimate")).sum() > len(label.text) / 2:
-            proposal.keys["legitimate_after"] = "60d"
+            proposal.keys["legitimate_after"] = f"{USUAL_DAYS}d"
             proposal.notes["legitimate_after"] = "a guess: how long it takes until nearly all fraud has been reported"
     else:
         proposal.keys["label_delay"] = "7d"

@@ -5,8 +5,9 @@ from typing import Any
 from accounts.management.base import InstallationCommand
 from graphml.data.changes import changes
 from graphml.data.mapping import load_mapping
+from graphml.words import count
 from scoring.imports.transactions import Imported, ingest
-from scoring.management.reporting import counted, counted_facts, with_problems
+from scoring.management.reporting import counted_facts, with_problems
 from scoring.mappings import mapping_of, required_version
 from scoring.registry import live_model
 
@@ -25,7 +26,7 @@ class Command(InstallationCommand):
             None, files, load_mapping(mapping) if mapping else None, self.progress, self.report, accept_change
         )
         if live := live_model():
-            self.say(f"Scored {counted(scored, 'transaction')} with {live}.")
+            self.say(f"Scored {count(scored, 'transaction')} with {live}.")
             if changes(mapping_of(live.mapping), mapping_of(required_version())):
                 self.say("It was trained for an earlier mapping. Next: ringtrace train")
         else:
@@ -34,12 +35,12 @@ class Command(InstallationCommand):
     def report(self, imported: Imported) -> None:
         counts = imported.counts
         summary = (
-            f"{imported.path.name}: stored {counted(counts.stored, 'transaction')} and "
+            f"{imported.path.name}: stored {count(counts.stored, 'transaction')} and "
             f"{counted_facts(counts.facts)}; {counts.repeated:,} already stored, "
-            f"{imported.rejected:,} rejected, {counted(counts.conflicts, 'conflict')}."
+            f"{imported.rejected:,} rejected, {count(counts.conflicts, 'conflict')}."
         )
         if counts.filled:
-            summary += f"\n  Filled in new columns on {counted(counts.filled, 'stored transaction')}."
+            summary += f"\n  Filled in new columns on {count(counts.filled, 'stored transaction')}."
         if imported.undated:
             summary += (
                 f"\n  Left out for lack of a time: {counted_facts(imported.undated)}."

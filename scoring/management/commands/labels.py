@@ -22,14 +22,19 @@ class Command(InstallationCommand):
         said.add_argument("--value", metavar="COLUMN", help="the column of labels, or of the outcome")
         named.add_argument("--outcome", metavar="NAME", help="the value column holds this outcome of the mapping")
         named.add_argument("--known-at", metavar="COLUMN", help="the column that says when each became known")
+        chosen = "read only the rows with one of these values in this column, such as a dispute's reason"
+        named.add_argument("--only", nargs="+", default=[None], metavar=("COLUMN", "VALUE"), help=chosen)
 
-    def handle(self, *, file: Path, **options: Any) -> None:
+    def handle(self, *, file: Path, only: list[str], **options: Any) -> None:
+        options |= {"only": only[0], "only_values": only[1:]}
         layout = parse_layout({name: options.get(name) for name in LabelLayout.model_fields})
         imported = import_labels(None, file, self.progress, layout)
         summary = (
             f"{file.name}: stored {counted_facts(imported.stored)}; "
             f"{imported.repeated:,} already known, {imported.unmatched:,} unmatched, {imported.rejected:,} rejected."
         )
+        if imported.passed_over:
+            summary += f" Passed over for their {only[0]!r}: {imported.passed_over:,}."
         if imported.unseen:
             summary += f" For entities not seen before: {imported.unseen:,}, which count from their first transaction."
         self.say(with_problems(summary, imported.examples, imported.problems_file))

@@ -4,8 +4,8 @@ from typing import Any
 from accounts.management.base import InstallationCommand
 from graphml.errors import InputError
 from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
+from graphml.words import count
 from jobs.running import run_here
-from scoring.management.reporting import counted
 from scoring.models import Comparison, TrainedModel
 from scoring.scores import score_pending
 from scoring.training import train_here
@@ -27,7 +27,7 @@ class Command(InstallationCommand):
             raise InputError(f"{refusal}\n{remedy}")
         if promote:
             run_here("score", score_pending, self.progress)
-            self.say(f"It is live, and has scored {counted(trained.scores.count(), 'transaction')}.")
+            self.say(f"It is live, and has scored {count(trained.scores.count(), 'transaction')}.")
             self.say("`ringtrace serve` gathers the suspicious ones into rings and alerts.")
         else:
             self.say(f"It is not live. Promote it on the Models page, or run: ringtrace promote {trained.pk}")
@@ -35,10 +35,10 @@ class Command(InstallationCommand):
 
 def describe(trained: TrainedModel) -> str:
     metrics = trained.metrics
-    rows, frauds = counted(metrics["fitted_rows"], "transaction"), counted(metrics["fitted_frauds"], "fraud")
+    rows, frauds = count(metrics["fitted_rows"], "transaction"), count(metrics["fitted_frauds"], "fraud")
     lines = [f"Trained {trained} on {rows} with {frauds}."]
     if (validation := metrics.get("validation")) and validation.get("ap") is not None:
-        lines.append(f"Average precision on {counted(validation['rows'], 'validation row')}: {validation['ap']:.3f}.")
+        lines.append(f"Average precision on {count(validation['rows'], 'validation row')}: {validation['ap']:.3f}.")
     if comparison := Comparison.objects.filter(challenger=trained).order_by("at").last():
         lines.append(comparison.result["summary"])
     return "\n".join([*lines, *metrics.get("notes", [])])

@@ -2,21 +2,25 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pytest
-from django.core.files.storage import default_storage
+from django.core.files.storage import FileSystemStorage, Storage, default_storage
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from accounts.models import AuditEntry
 from graphml.data.entities import display_value
+from graphml.data.formats import open_table
+from graphml.data.proposal.profile import profile_columns
 from graphml.errors import InputError
 from graphml.history.features import feature_names, read_features
 from graphml.progress import silent
 from scoring.history import current_history
 from scoring.imports import labels
+from scoring.imports.label_guess import guess_layout
 from scoring.imports.labels import import_labels
 from scoring.labels import known_fraud
+from scoring.mappings import current_mapping
 from scoring.models import Fact
-from tests.scoring.files import row, store
+from tests.scoring.files import MAPPING, row, store
 
 pytestmark = pytest.mark.django_db(transaction=True)
 A, B = 1, 2
@@ -114,3 +118,62 @@ def test_the_command_reads_a_file_whose_columns_have_other_names(send, tmp_path,
     assert list(Fact.objects.exclude(entity=None).values_list("entity__value", "bad")) == [("u1", True)]
     with pytest.raises(CommandError, match="no type of entity here"):
         call_command("labels", path, "--target", "buyer", "--entity", "planet", "--all", "fraud")
+
+
+def guessed(path, text):
+    path.write_text(text)
+    table = open_table(path, "utf-8")
+    return guess_layout(table, profile_columns(table), current_mapping())
+
+
+@pytest.mark.parametrize(
+    ("names", "known_at"),
+    [
+        ("Order Date,Opened", "Opened"),
+        ("Respond By,Date Raised", "Date Raised"),
+        ("Disputed Transaction Date,Received", "Received"),
+        ("Charge Date,Charge Back Date", "Charge Back Date"),
+        ("Payment Date,Created", "Created"),
+        ("Account Opened,Date", None),
+        ("Order Received,Closed", None),
+    ],
+)
+def test_the_day_of_the_report_is_guessed_and_never_that_of_the_payment(send, tmp_path, names, known_at):
+    keys = guessed(tmp_path / "disputes.csv", f"Reference,{names}\na,2025-01-01,2025-02-01\n")
+    assert (keys["target"], keys.get("known_at")) == ("Reference", known_at)
+
+
+def test_disputes_that_are_no_fraud_say_nothing(send, tmp_path, capsys):
+    text = "Reference,Reason\na,Fraud - card absent\nb,Goods not received\nb,Non-fraud\nb,\n"
+    keys = guessed(path := tmp_path / "disputes.csv", text)
+    assert (keys["only"], keys["only_values"]) == ("Reason", ["Fraud - card absent"])
+    call_command("labels", path, "--target", "Reference", "--all", "fraud", "--only", "reason", "FRAUD - card absent")
+    assert "0 rejected. Passed over for their 'reason': 3." in capsys.readouterr().out
+    assert list(Fact.objects.values_list("transaction", "bad")) == [(A, True)]
+
+
+@pytest.mark.parametrize(("other", "month"), [("03/25/2025", 2), ("25/03/2025", 3), ("04/04/2025", 3)])
+def test_a_file_of_labels_has_the_mappings_order_of_dates_unless_it_shows_the_other(send, tmp_path, other, month):
+    store(tmp_path, row("a", card="4242424242424242"), mapping='date_order = "day-first"' + MAPPING)
+    assert send(f"id,fraud,known_at\na,1,02/03/2025\nb,1,{other}\n").stored == 2
+    assert Fact.objects.get(transaction=A).known_at.month == month
+
+
+@pytest.mark.parametrize("backend", ["FileSystemStorage", "Bucket"])
+def test_the_list_of_problems_is_named_where_it_is_stored(send, tmp_path, settings, capsys, backend):
+    module = __name__ if backend == "Bucket" else "django.core.files.storage"
+    storage = {"BACKEND": f"{module}.{backend}", "OPTIONS": {"location": tmp_path / "elsewhere"}}
+    settings.STORAGES = settings.STORAGES | {"default": storage}
+    (tmp_path / "labels.csv").write_text("id,fraud\nnobody,1\n")
+    call_command("labels", tmp_path / "labels.csv")
+    (written,) = (tmp_path / "elsewhere").rglob("*.csv")
+    place = f"the file storage, as rejected/{written.name}" if backend == "Bucket" else written
+    assert f"listed in {place}" in capsys.readouterr().out
+
+
+class Bucket(Storage):
+    """One whose files have no paths."""
+
+    def __init__(self, location):
+        folder = FileSystemStorage(location)
+        self._save, self.exists = folder._save, folder.exists

@@ -1,4 +1,5 @@
 import random
+from datetime import date, timedelta
 
 import polars as pl
 import pytest
@@ -148,3 +149,51 @@ def test_a_payment_providers_short_names_are_understood_and_its_chargeback_flag_
     assert mapping.features == ("App Version", "CB Co-badged")
     types = {name: entity.type for name, entity in mapping.entities.items()}
     assert types == {"Client No": "client", "Browser FP": "device", "Remote Addr": "ip"}
+
+
+def orders(path, days, delay=None):
+    """Ten rows a day, newest first. With a `delay` for each day, one is fraud, if that was reported by the end."""
+    start, ages = date(2025, 1, 1), [day for day in reversed(range(days + 1)) for _ in range(10)]
+    columns = {"Date": [start + timedelta(day) for day in ages], "Amount": [f"{row}.50" for row in range(len(ages))]}
+    if delay:
+        known = [day + delay(day) if row % 10 == 0 and day + delay(day) <= days else 0 for row, day in enumerate(ages)]
+        columns["Fraud"] = [int(day > 0) for day in known]
+        columns["Reported"] = [start + timedelta(day) if day else "" for day in known]
+    path.write_text(csv_text(columns))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("days", "delay", "wait"),
+    [
+        (20, None, "60d"),
+        (60, None, "30d"),
+        (90, None, "30d"),
+        (120, None, "40d"),
+        (400, None, "60d"),
+        (90, lambda day: 1 + day % 10, "9d"),
+        (400, lambda day: 100, "100d"),
+        (90, lambda day: 85, "30d"),
+    ],
+)
+def test_the_wait_until_a_row_is_legitimate_suits_the_whole_files_span_and_delays(tmp_path, days, delay, wait):
+    assert parse_mapping(propose(orders(tmp_path / "orders.csv", days, delay))).legitimate_after == wait
+
+
+@pytest.mark.parametrize(
+    ("heading", "amount", "currency"),
+    [
+        ("Total", "£5.50", "GBP"),
+        ("Total", "CHF 5.50", "CHF"),
+        ("Total (€)", "5.50", "EUR"),
+        ("amount_USD", "5.50", "USD"),
+        ("Total", "$5.50", None),
+        ("Total", "5.50", None),
+    ],
+)
+def test_what_a_first_file_shows_is_kept_for_later_ones(tmp_path, heading, amount, currency):
+    columns = {"Date": ["01/08/2026", "24/08/2026"], heading: [amount] * 2, "Card Fingerprint": ["fp_a", "fp_b"]}
+    (path := tmp_path / "orders.csv").write_text(csv_text(columns))
+    mapping = parse_mapping(propose(path))
+    assert (mapping.date_order, mapping.base_currency) == ("day-first", currency)
+    assert mapping.entities["Card Fingerprint"].type == "card"
