@@ -45,7 +45,7 @@ def summary(entries: Sequence[Entry], subject_id: int | None, known: int, uses: 
     parts = [route[:1].upper() + route[1:]]
     here = by_party(entries, "identifier")
     for party, sharers in shared_identifiers(entries).items():
-        if party.id in uses and not _is_common(len(here[party]), uses[party.id] - len(here[party])):
+        if party.id in uses and not is_common(len(here[party]), uses[party.id] - len(here[party])):
             parts.append(f"{sharers} share one {noun(party.type)}")
             break
     if attempts := sum(not entry.completed for entry in entries):
@@ -55,7 +55,7 @@ def summary(entries: Sequence[Entry], subject_id: int | None, known: int, uses: 
     return " · ".join(parts)
 
 
-def _is_common(here: int, elsewhere: int) -> bool:
+def is_common(here: int, elsewhere: int) -> bool:
     return elsewhere > COMMON * here
 
 
@@ -69,10 +69,10 @@ def findings(entries: Sequence[Entry], elsewhere: Mapping[Party, int]) -> list[s
     """`elsewhere` is how many other transactions each shared identifier is on."""
     said = []
     if fresh := [entry for entry in entries if entry.standing == Standing.FRESH]:
-        said.append(f"{count(len(fresh), 'transaction')} to review, made {period(fresh)}: {moved(fresh)}")
+        said.append(f"{count(len(fresh), 'transaction')} to review, made {period(fresh)}, worth {moved(fresh)}")
     for standing, words in PAST.items():
         if group := [entry for entry in entries if entry.standing == standing]:
-            said.append(f"{count(len(group), 'transaction')} {words}, made {period(group)}: {moved(group)}")
+            said.append(f"{count(len(group), 'transaction')} {words}, made {period(group)}, worth {moved(group)}")
 
     said += _sharing(entries, elsewhere)
     for party, (received, sent) in list(passing_on(entries).items())[:MOST_FLOWS]:
@@ -86,13 +86,13 @@ def findings(entries: Sequence[Entry], elsewhere: Mapping[Party, int]) -> list[s
 def _sharing(entries: Sequence[Entry], elsewhere: Mapping[Party, int]) -> list[str]:
     """One that is mostly used by others, like a carrier's IP address, proves little. It comes last, and says so."""
     shared, here = shared_identifiers(entries), by_party(entries, "identifier")
-    common = {party for party in shared if _is_common(len(here[party]), elsewhere[party])}
+    common = {party for party in shared if is_common(len(here[party]), elsewhere[party])}
     ranked, said = sorted(shared, key=common.__contains__), []
     for party in ranked[:MOST_NAMED]:
         caveat = f", but so do {count(elsewhere[party], 'other transaction')}" if party in common else ""
         said.append(f"{shared[party]} share {party}{caveat}")
     if rest := ranked[MOST_NAMED:]:
-        said.append(f"also shared: {count_parties(rest, 'identifier')}")
+        said.append(f"they also share {count_parties(rest, 'identifier')}")
     return said
 
 
