@@ -50,7 +50,9 @@ def _tied_by(cast: Cast) -> str:
 
 def _takeover(cast: Cast) -> Description | None:
     strangers = len(cast.pasts) - len(cast.acquainted)
-    if not (_most(cast, len(cast.tied)) and _most(cast, strangers) and cast.novelty >= HIJACKED):
+    # A thief who keeps the owner's card and address changes few identifiers. Sleepers had some tie before they struck.
+    hijacked = not cast.acquainted or cast.novelty >= HIJACKED
+    if not (_most(cast, len(cast.tied)) and _most(cast, strangers) and hijacked):
         return None
     roles = {payer: MemberRole.VICTIM if payer in cast.pasts else MemberRole.MULE for payer in cast.rows_of}
     reason = f"Accounts with an ordinary past and nothing in common came to be used with the same {_tied_by(cast)}."

@@ -1,5 +1,6 @@
 import random
 from collections import Counter
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -58,6 +59,13 @@ def test_new_accounts_on_one_identifier_are_a_farm_and_their_shops_bystanders():
 def test_old_accounts_on_identifiers_new_to_them_are_a_takeover_of_victims():
     past = [(buyer, 99, 300 + buyer, 200 + buyer) for buyer in BUYERS]
     takeover = describe([(buyer, 100 + buyer, 1, 2) for buyer in BUYERS], past)
+    assert (takeover.pattern, roles_of(takeover, BUYERS)) == ("account takeover", {"victim": 6})
+
+
+def test_strangers_are_victims_however_many_of_their_own_identifiers_the_thief_keeps():
+    schema = replace(STORE, links=(*STORE.links, Link("card", "card"), Link("email", "email")))
+    past = [(buyer, 99, 300 + buyer, 200 + buyer, 400 + buyer, 500 + buyer) for buyer in BUYERS]
+    takeover = describe([(buyer, 100 + buyer, 1, *own) for buyer, _, _, *own in past], past, schema)
     assert (takeover.pattern, roles_of(takeover, BUYERS)) == ("account takeover", {"victim": 6})
 
 
