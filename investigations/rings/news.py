@@ -11,7 +11,7 @@ from graphml.clock import to_micros
 from investigations.models import AlertItem, AwaitedLabel, RingCursor, RingMember
 from investigations.rows import among
 from scoring.benign import BENIGN
-from scoring.models import LABEL, Answer, Fact, Score, Transaction
+from scoring.models import LABEL, LATE_RESULT, Answer, Fact, Score, Transaction
 from scoring.registry import RECENT
 
 SCORES_PER_STEP = 200_000
@@ -39,7 +39,7 @@ class News:
     scores: dict[int, float]  # by seq, to be compared with the threshold anew
     suspicious: set[int]  # of those, the high ones and those that the API held
     labelled: set[int]  # seqs whose label may have changed, where that matters to a ring or an alert
-    in_play: set[int]  # the suspicious, the labelled, and those in an alert that were scored again
+    in_play: set[int]  # the suspicious, the labelled, and those in an alert that were scored again or completed
     frauds: set[int]  # seqs with a new fraud label
     marked: set[int]  # entities that became benign, or ceased to be
 
@@ -81,6 +81,8 @@ def read_news(start: Position, stop: Position, is_partial: bool) -> News:
                     in_alerts.add(seq)
     suspicious = held | {seq for seq, probability in score_of.items() if probability >= stop.threshold}
     labelled, frauds = _labels(start, stop)
+    completed = _facts(start, stop).filter(_has(AlertItem), name=LATE_RESULT)  # which puts its money at stake
+    in_alerts.update(completed.values_list("transaction", flat=True))
     marks = _facts(start, stop).filter(name=BENIGN).values_list("entity", flat=True)
     return News(
         *(stop.last_score, stop.threshold, to_micros(stop.now), to_micros(stop.now - RECENT), is_partial),

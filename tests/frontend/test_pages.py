@@ -97,7 +97,7 @@ def test_the_alert_page_gives_its_evidence_in_words(desk, see):
     desk.run()
     ring, payer = see("alert", desk.alert_of(members[0]).pk), see("alert", desk.alert_of(solo).pk)
     assert "3 transactions to review, made on 2 March 2019, worth USD 300.00." in ring
-    assert "1 transaction already known as fraud, made on 1 March 2019: USD 5.00." in ring
+    assert "1 transaction already known as fraud, made on 1 March 2019, worth USD 5.00." in ring
     assert "4 users share device farm." in ring
     assert "Its last transaction before this, made on 1 March 2019, was for USD 12.00." in payer
     assert "Not seen then: device other and shop corner." in payer

@@ -1,5 +1,6 @@
 from investigations.alerts.naming import alert_title
 from investigations.queues.budgets import open_alerts
+from investigations.raising import payees
 
 
 def queue():
@@ -51,6 +52,21 @@ def test_known_fraud_on_the_payer_is_context(desk):
     desk.run()
     (alert,) = open_alerts()
     assert (alert.size, alert.summary) == (1, "Paid shop corner · 1 known fraud")
+
+
+def test_a_hub_is_judged_by_its_newest_trade_however_much_came_before(desk, monkeypatch):
+    monkeypatch.setattr(payees, "NEWEST_AT_PAYEE", 16)
+    for number in range(60):
+        desk.pay(f"a{number}", 0.01, shop="hub")
+    for number in range(4):
+        (
+            desk.pay(f"c{number}", shop="hub"),
+            desk.pay(f"d{number}", 0.01, shop="hub"),
+            desk.pay(f"e{number}", 0.01, shop="hub"),
+        )
+        desk.run()
+        assert len(queue()) == (number + 1 if number < 3 else 1)
+    assert queue() == [("Shop hub", 4)]
 
 
 def test_a_hub_that_is_hit_one_payment_at_a_time_becomes_one_alert(desk):

@@ -1,6 +1,8 @@
 import random
 
 import pytest
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 
 from investigations.alerts.deciding import take_alert
 from investigations.cases.actions import open_case
@@ -10,7 +12,9 @@ from investigations.queues.policy import set_threshold
 from investigations.rings import job
 from investigations.rings.job import update_stored_rings
 from jobs.models import Job
-from tests.desk import audited, ids_in
+from scoring.late_results import complete
+from scoring.log import locked_log
+from tests.desk import audited, ids_in, seq_of
 
 
 def everything():
@@ -147,6 +151,50 @@ def test_an_untouched_alert_is_withdrawn_once_its_fraud_is_known(desk):
     desk.run()
     assert desk.alert_of(untouched).state == "withdrawn"
     assert [(alert.holder, alert.expected_loss) for alert in open_alerts()] == [(desk.ana, 0)]
+
+
+def test_an_attempt_that_goes_through_later_puts_its_money_at_stake(desk):
+    id = desk.pay("u", result="")
+    desk.run()
+    assert desk.alert_of(id).at_stake == 0
+    with transaction.atomic(), locked_log() as log:
+        complete(log, {seq_of(id): None}, "api")
+    desk.run()
+    assert desk.alert_of(id).at_stake == 100
+
+
+def test_a_flood_is_stored_in_short_steps_with_the_result_of_one(desk, monkeypatch):
+    def steps():
+        cursors = []
+        update_stored_rings(lambda *_: cursors.append(open_alerts().count()))
+        return [*cursors, open_alerts().count()]
+
+    monkeypatch.setattr(job, "WRITES_PER_STEP", 10)
+    for number in range(25):
+        desk.pay(f"u{number}", 0.3 + number / 100), desk.pay(f"v{number}", 0.01)
+    desk.store()
+    assert steps() == [0, 10, 20, 25]
+    set_threshold(desk.admin, 0.9)
+    assert steps() == [25, 16, 6, 0]
+    set_threshold(desk.admin, 0.2)
+    assert steps() == [0, 10, 20, 25]
+
+    ring = desk.ring("farm", 70)
+    desk.store()
+    assert len(steps()) == 5  # 10, 10, 20 and 30 members
+    assert ids_in(desk.alert_of(ring[0])) == set(ring)
+
+
+def test_more_alerts_take_no_more_queries(desk):
+    counts = []
+    for size in (1, 2, 12):
+        for number in range(size):
+            desk.ring(f"{size} {number} "), desk.pay(f"alone {size} {number}")
+        desk.store()
+        with CaptureQueriesContext(connection) as queries:
+            update_stored_rings()
+        counts.append(len(queries))
+    assert counts[1] == counts[2]
 
 
 def test_only_the_newest_score_counts(desk):

@@ -3,8 +3,10 @@
 import pytest
 from django.db import connection
 
+from graphml.rings import region, update
 from investigations.cases.actions import add_note, open_case
 from investigations.models import Alert, Ring, RingEvent
+from investigations.queues.policy import save_queue
 from investigations.rings.job import update_stored_rings
 from scoring.benign import mark_benign, unmark_benign
 from scoring.models import Answer, Entity
@@ -53,6 +55,17 @@ def test_a_split_is_recorded_and_both_halves_keep_the_holder_the_case_and_its_no
     update_stored_rings()
     assert (open_alerts(), ids_in(alert)) == ([alert], {*a, *b})
     assert f"Ring {offshoot.ring_id} merged into ring {alert.ring_id}" in page(client, desk, alert)
+
+
+def test_a_ring_too_large_to_regroup_splits_when_its_bridge_is_marked_benign(desk, monkeypatch):
+    for module in (region, update):
+        monkeypatch.setattr(module, "MOST_MEMBERS", 8)
+    a, b = bridged(desk)
+    desk.run()
+    assert Ring.objects.get().size == 11
+    mark_benign(desk.ana, Entity.objects.get(value="bridge"), "our own test account")
+    update_stored_rings()
+    assert [ids_in(alert) for alert in open_alerts()] == [set(a), set(b)]
 
 
 def test_decided_members_stay_where_their_verdict_is(desk):
@@ -177,15 +190,18 @@ def test_the_databases_work_follows_the_news_and_not_the_history(desk):
         desk.ring(name)
         desk.run()
         desk.pay(f"{name} late", device=name), desk.pay(f"{name} alone"), desk.pay(f"{name} honest", 0.01)
+        desk.pay("", shop="", device="", day=len(Alert.objects.filter(kind="day")) * -1)
         desk.store()
         return database_work(update_stored_rings)
 
     for number in range(40):
         desk.pay(f"first {number}", 0.01)
+    desk.store()
+    save_queue(None, None, name="Watched", column="entity:user", values=["someone"])
     small = steps_for_one_more("small")
     for number in range(60):
         desk.ring(f"ring {number} ")
-        desk.pay(f"alone {number}")
+        desk.pay(f"alone {number}"), desk.pay(f"known {number}", None, day=-2, fraud_known=-1)
         for _ in range(10):
             desk.pay(f"honest {number}", 0.01)
     assert steps_for_one_more("large") < 1.2 * small
