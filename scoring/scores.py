@@ -3,11 +3,12 @@
 import numpy as np
 import polars as pl
 from django.db import transaction
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, QuerySet
 from django.forms import model_to_dict
 from django.utils import timezone
 
 from graphml.clock import to_micros
+from graphml.history.events import Ints
 from graphml.progress import Progress
 from jobs.queue import enqueue
 from scoring import registry, tables
@@ -21,18 +22,18 @@ ROWS_PER_STEP = 25_000
 
 def score_pending(progress: Progress) -> dict[str, int]:
     """The "score" job: first what a promotion asked for, then every transaction stored since the last run."""
-    scored = 0
+    scored, done, backlog = 0, 0, None
     while (cursor := ScoringCursor.objects.first()) and (trained := registry.live_model()):
-        owed, new = _owed(cursor), Transaction.objects.filter(seq__gt=cursor.scored_to)
-        pending = owed if cursor.rescore_from else new
-        seqs = list(pending.order_by("seq").values_list("seq", flat=True)[:ROWS_PER_STEP])
+        if backlog is None or not backlog.is_for(cursor, trained):
+            backlog = _Backlog(cursor, trained, done)
+        seqs = backlog.next_step(cursor)
         if not seqs and not cursor.rescore_from:
             break
         last_score = last_score_id()
         if unscored := _without_score(trained, seqs):
-            progress("Scoring", scored / (scored + owed.count() + new.count()))
+            progress("Scoring", done / max(backlog.total, done + len(seqs)))
         if _store(_scores(trained, unscored), seqs, trained, cursor, last_score):
-            scored += len(unscored)
+            scored, done = scored + len(unscored), done + len(seqs)
     recalibrate_if_due()
     enqueue("rings")
     return {"scored": scored}
@@ -59,12 +60,35 @@ def score_stored(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
         return scores.with_columns(model_id=trained.pk, cutoff=history.cutoff)
 
 
-def _owed(cursor: ScoringCursor) -> QuerySet[Transaction]:
+class _Backlog:
+    """What a promotion asked for is looked up once, since the database can't step through it by seq."""
+
+    def __init__(self, cursor: ScoringCursor, trained: TrainedModel, done: int) -> None:
+        self._promotion = trained.pk, trained.promoted_at, cursor.rescore_from
+        self._owed = _owed(cursor)
+        self.total = done + int((self._owed > cursor.rescored_to).sum()) + _new(cursor).count()
+
+    def is_for(self, cursor: ScoringCursor, trained: TrainedModel) -> bool:
+        return self._promotion == (trained.pk, trained.promoted_at, cursor.rescore_from)
+
+    def next_step(self, cursor: ScoringCursor) -> list[int]:
+        if cursor.rescore_from:
+            return list(self._owed[self._owed.searchsorted(cursor.rescored_to, "right") :][:ROWS_PER_STEP].tolist())
+        return list(_new(cursor).order_by("seq").values_list("seq", flat=True)[:ROWS_PER_STEP])
+
+
+def _new(cursor: ScoringCursor) -> QuerySet[Transaction]:
+    return Transaction.objects.filter(seq__gt=cursor.scored_to)
+
+
+def _owed(cursor: ScoringCursor) -> Ints:
+    """The recent transactions and those that were answered without a score, in log order."""
     if cursor.rescore_from is None:
-        return Transaction.objects.none()
-    degraded = Answer.objects.filter(probability=None, transaction__scores=None).values("transaction")
-    wanted = Q(time__gte=cursor.rescore_from) | Q(seq__in=degraded)
-    return Transaction.objects.filter(wanted, seq__gt=cursor.rescored_to, seq__lte=cursor.scored_to)
+        return np.zeros(0, np.int64)
+    recent = Transaction.objects.filter(time__gte=cursor.rescore_from).values_list("seq", flat=True)
+    degraded = Answer.objects.filter(probability=None, transaction__scores=None).values_list("transaction", flat=True)
+    seqs = np.union1d(*(np.fromiter(each.iterator(), np.int64) for each in (recent, degraded)))
+    return np.asarray(seqs[seqs <= cursor.scored_to])
 
 
 def _without_score(trained: TrainedModel, seqs: list[int]) -> list[int]:

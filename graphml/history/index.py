@@ -16,6 +16,7 @@ from graphml.history import snapshot, verdicts
 from graphml.history.days import day_starts
 from graphml.history.events import (
     BENIGN,
+    COMPLETION,
     ENTITY_LABEL,
     FIRST_OUTCOME,
     GOOD,
@@ -49,9 +50,11 @@ from graphml.history.ledger import LARGEST_COUNT, PACKED, ROW_MASK, TIME, Lists,
 from graphml.history.listing import listed, rows_in
 from graphml.history.posting import PLACE_BITS, Ledger, postings_for, with_room
 from graphml.history.schema import Schema
+from graphml.memory import require_memory
 
 LARGEST_AMOUNT = 1e12  # models see larger amounts as this one, which keeps totals within 64 bits and a size within 20
 POSTED_AT_ONCE = 1 << 18
+ENTRY_BYTES = 20  # with its share of totals and spans
 MOST_ENTITIES = 2**31
 
 Events = tuple[Transactions | None, Facts | None]
@@ -77,6 +80,7 @@ class History:
         self._entities = np.zeros((0, len(schema.links)), np.int32)
         self._fact_log = np.zeros(0, LOGGED_FACT)
         self._marks = np.zeros(0, LOGGED_FACT)  # the benign ones among the facts
+        self._newest = np.zeros(0, np.int64)  # the times that "now" follows from
         self._by_entity, self._facts = Ledger.empty(), Ledger.empty()
         self.hidden = np.zeros((0, 3), np.int64)  # the row, link and entity of each cell that a benign mark blanks
         self._benign = np.zeros(0, np.int64)
@@ -118,11 +122,8 @@ class History:
 
     def now(self, before: int | None = None) -> int:
         """The data's own "now", as it was before a time. With no transactions it is 0."""
-        times = self.times.copy() if before is None else self.times[self.times < before]
-        if not len(times):
-            return 0
-        times.partition(first := max(len(times) - STRAGGLERS - 1, 0))
-        return data_now(sorted(times[first:].tolist(), reverse=True))
+        newest = self._newest if before is None else _newest_of(self.times[self.times < before])
+        return data_now(newest[::-1].tolist()) if len(newest) else 0
 
     def rows_of(self, seqs: Ints) -> Ints:
         """Kernels address a transaction by its row: its place among the transactions of the log."""
@@ -167,6 +168,8 @@ class History:
         earlier._rows, earlier._entities = self._rows[:count].copy(), self._entities[:count].copy()
         rows, links, entities = self.hidden[self.hidden[:, 0] < count].T
         earlier._entities[rows, links] = entities
+        completed = later["target"][later["channel"] == COMPLETION]
+        earlier._rows[completed[completed < count], ATTEMPT] = True
         earlier.cutoff = earlier._last_seq()
         earlier._index_from(0, 0)
         return earlier
@@ -202,6 +205,14 @@ class History:
         for kind, entries in posts:
             self._post(kind, entries, own)
 
+    def set_attempts(self, rows: Ints, is_attempt: bool) -> None:
+        """As if the log had always had those rows so."""
+        rows = _distinct(rows[self._rows[rows, ATTEMPT] != is_attempt])
+        if len(rows):
+            self._post(ACTIVITY, _withdrawn(self._activity(rows)))
+            self._rows[rows, ATTEMPT] = is_attempt
+            self._post(ACTIVITY, self._activity(rows))
+
     def post_facts(self, places: Ints, sign: int = 1) -> None:
         """Make lines of the fact log known to reads, or with a sign of -1, unknown again."""
         channels = self._fact_log["channel"][places]
@@ -223,7 +234,7 @@ class History:
 
     def _own_arrays(self) -> snapshot.Arrays:
         logs = {"seqs": self.seqs, "rows": self._rows[: self._count], "entities": self.entities}
-        return logs | {"fact_log": self.fact_log, "marks": self._marks, "hidden": self.hidden}
+        return logs | {"fact_log": self.fact_log, "marks": self._marks, "newest": self._newest, "hidden": self.hidden}
 
     def _arrays(self) -> snapshot.Arrays:
         return self._own_arrays() | _named("by_entity", self._by_entity.lists) | _named("facts", self._facts.lists)
@@ -237,7 +248,9 @@ class History:
         arrays, sizes = snapshot.read(folder, self.schema, self._arrays())
         self._seqs, self._rows, self._entities = arrays["seqs"], arrays["rows"], arrays["entities"]
         self._fact_log, self._count, self.fact_count = arrays["fact_log"], sizes["rows"], sizes["fact_log"]
-        self._marks, self.hidden = (arrays[name][: sizes[name]].copy() for name in ("marks", "hidden"))
+        self._marks, self._newest, self.hidden = (
+            arrays[name][: sizes[name]].copy() for name in ("marks", "newest", "hidden")
+        )
         self._by_entity, self._facts = (
             Ledger(
                 Lists(*(arrays[f"{name}_{part}"] for part in Lists._fields)),
@@ -255,6 +268,7 @@ class History:
         return int(max([0, *self.seqs[-1:], *self.fact_log["seq"][-1:]]))
 
     def _log(self, parts: Iterable[Events]) -> None:
+        rows, facts_before = self._count, self.fact_count
         for transactions, facts in parts:
             if transactions is not None and len(transactions.seq):
                 self._follow(self.seqs, transactions.seq)
@@ -262,6 +276,15 @@ class History:
             if facts is not None and len(facts.seq):
                 self._follow(self.fact_log["seq"], facts.seq)
                 self._log_facts(facts)
+            self._check_memory(self._count - rows, self.fact_count - facts_before)
+
+    def _check_memory(self, rows: int, facts: int) -> None:
+        """For these newest events, which are logged and not yet indexed."""
+        if rows + facts >= POSTED_AT_ONCE:
+            links = np.count_nonzero(self.entities[-POSTED_AT_ONCE:] != NO_ENTITY) / min(
+                self._count or 1, POSTED_AT_ONCE
+            )
+            require_memory(f"Indexing {self._count:,} transactions", ENTRY_BYTES * ((rows + facts) * links + facts))
 
     def _follow(self, logged: Ints, seqs: Ints) -> None:
         if (len(logged) and seqs[0] <= logged[-1]) or (seqs[1:] <= seqs[:-1]).any():
@@ -284,16 +307,18 @@ class History:
         rows[:, SIZE] = np.rint(np.sign(amount) * np.log1p(np.abs(amount)) * SIZE_UNIT)
 
     def _log_facts(self, facts: Facts) -> None:
-        if facts.channel.min() < BENIGN or facts.channel.max() >= self._channels.stop:
+        if facts.channel.min() < COMPLETION or facts.channel.max() >= self._channels.stop:
             raise ValueError("a fact names an outcome that the schema lacks")
         first, end = self.fact_count, self.fact_count + len(facts.seq)
         self._fact_log, self.fact_count = with_room(self._fact_log, end), end
-        log, on_rows = self._fact_log[first:end], facts.channel >= LABEL
+        log, on_rows = self._fact_log[first:end], (facts.channel >= LABEL) | (facts.channel == COMPLETION)
         log["seq"], log["channel"], log["value"] = facts.seq, facts.channel, facts.value
         log["time"], log["target"] = facts.known_at, facts.target
         log["target"][on_rows] = rows = self.rows_of(facts.target[on_rows])
         # However it is dated, a fact is never known to its own transaction, or to one at the same time.
         log["time"][on_rows] = np.maximum(facts.known_at[on_rows], self.times[rows] + 1)
+        completions = log["channel"] == COMPLETION
+        log["time"][completions] = self.times[log["target"][completions]]  # from when on reads are changed
 
     def _index_from(self, first_row: int, first_fact: int) -> None:
         added, facts = self.entities[first_row:], self.fact_log[first_fact:]
@@ -304,6 +329,7 @@ class History:
         self._by_entity.reserve_entries((len(added) * (1 + matures) + len(facts)) * len(self._links))
         self._facts.reserve_keys(targets * len(self._channels))
         self._facts.reserve_entries(len(facts))
+        self._newest = _newest_of(np.concatenate((self._newest, self.times[first_row:])))
         if len(self._benign):
             places, links = np.nonzero(np.isin(added, self._benign))
             self._note_hidden(first_row + places, links)
@@ -311,6 +337,8 @@ class History:
         self._post(ACTIVITY, self._activity(np.arange(first_row, self._count)))
         for channel in self._channels if len(facts) else [LABEL] * matures:
             self._post_channel(channel, first_fact + np.flatnonzero(facts["channel"] == channel), first_row)
+        if len(facts):
+            self.set_attempts(facts["target"][facts["channel"] == COMPLETION], False)
         if len(marks := facts[facts["channel"] == BENIGN]):
             self._marks = np.concatenate((self._marks, marks))
             self._follow_marks()
@@ -367,6 +395,13 @@ class History:
         for part in parts:
             some = entries.take(order[part], axis=0)
             self._by_entity.add(postings_for(self.index, kind, some, links), some, self._rows)
+
+
+def _newest_of(times: Ints) -> Ints:
+    """Ascending. It reorders the array."""
+    if len(times) > STRAGGLERS:
+        times.partition(-STRAGGLERS - 1)
+    return np.sort(times[-STRAGGLERS - 1 :])
 
 
 def _kind_of(channel: int) -> int:

@@ -12,7 +12,7 @@ from graphml.history.schema import Schema
 from graphml.models.columns import ColumnEncoder, Columns
 from graphml.models.member import EmbeddingCache, Shape, Source
 
-ROWS_AT_ONCE = 32_768
+READ_AT_ONCE = 8192
 
 
 @dataclass(frozen=True)
@@ -34,14 +34,14 @@ class Inputs:
         return Source(history, lambda rows: self._read_columns(history, rows, columns), cache)
 
     def _read_columns(self, history: History, rows: Ints, columns: Columns) -> Vector:
-        parts = [history.seqs[rows[first : first + ROWS_AT_ONCE]] for first in range(0, len(rows), ROWS_AT_ONCE)]
+        parts = [history.seqs[rows[first : first + READ_AT_ONCE]] for first in range(0, len(rows), READ_AT_ONCE)]
         return np.concatenate([self.encoder.read(columns, seqs) for seqs in parts])
 
     def read(self, history: History, rows: Ints, columns: Columns) -> Vector:
         chosen, own_only = self._feature_places(history.schema)
         matrix = np.empty((len(rows), len(chosen) + len(self.encoder.categories)), np.float32)
-        for first in range(0, len(rows), ROWS_AT_ONCE):
-            part, out = rows[first : first + ROWS_AT_ONCE], matrix[first : first + ROWS_AT_ONCE]
+        for first in range(0, len(rows), READ_AT_ONCE):
+            part, out = rows[first : first + READ_AT_ONCE], matrix[first : first + READ_AT_ONCE]
             features = read_features(history, part, own_only)
             out[:, : len(chosen)] = features.take(chosen, axis=1)
             if self.encoder.categories:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from graphml.clock import DAY
 from graphml.data.changes import clashes
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
@@ -21,7 +22,7 @@ from graphml.models import bundle
 from graphml.models.blend import Blend
 from graphml.models.columns import ColumnEncoder, Columns
 from graphml.models.exported import ENCODER, HEAD, WEIGHTS, Exported
-from graphml.models.inputs import ROWS_AT_ONCE, Inputs
+from graphml.models.inputs import Inputs
 from graphml.models.member import EmbeddingCache, Member
 from graphml.models.names import NETWORK_NAMES
 from graphml.models.prediction import in_pieces
@@ -32,7 +33,9 @@ from graphml.progress import Progress, silent
 if TYPE_CHECKING:
     from graphml.models.network import Network
 
+ROWS_AT_ONCE = 32_768
 WARMED_ROWS = 500_000  # the newest, whose entities are embedded ahead of need
+WARMED_SPAN = 14 * DAY
 MOST_WARMED = 200_000
 WARMED_AT_ONCE = 2048
 _KINDS: dict[str, type[Trees | Unusual]] = {"trees": Trees, "unusual": Unusual}
@@ -82,7 +85,10 @@ class Model:
 
     def to_warm(self, history: History, day: int) -> list[tuple[Exported, Ints]]:
         """In pieces, the centres that each network is likeliest to need on the day that starts at `day`."""
+        if not self.has_network:
+            return []
         rows = last_places(history.times, lambda times: times < day, WARMED_ROWS)[::-1]
+        rows = rows[history.times[rows] >= day - WARMED_SPAN]
         pieces = []
         for member in self.members.values():
             if isinstance(member, Exported):

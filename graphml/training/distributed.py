@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from torch import distributed, multiprocessing
 
-from graphml.errors import InputError
 from graphml.history.events import Floats
 from graphml.models.member import Shape, Source
 from graphml.models.network import Network
@@ -20,18 +19,9 @@ from graphml.training.examples import Examples
 from graphml.training.losses import ReportLoss, unwatched
 from graphml.training.network import best_device, fit_network
 
-SETTING = "RINGTRACE_TRAINING_PROCESSES"
-MOST_PROCESSES = 16
 POLL_SECONDS = 0.5
 
 Arguments = tuple[type[Network], Shape, Source, Examples, int]
-
-
-def training_processes() -> int:
-    text = os.environ.get(SETTING) or "1"
-    if not (text.isdecimal() and 1 <= int(text) <= MOST_PROCESSES):
-        raise InputError(f"{SETTING} must be a whole number from 1 to {MOST_PROCESSES}, not {text!r}.")
-    return int(text)
 
 
 def _work(rank: int, processes: int, folder: Path, reports: Any, arguments: Arguments) -> None:

@@ -1,14 +1,16 @@
 """The settings that a model was fitted with, for its record."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 from graphml.models.member import Member
 from graphml.models.model import Model
-from graphml.models.network import Network
 from graphml.models.trees import Trees
-from graphml.models.unusual import FLAGGED_SHARE
+from graphml.models.unusual import FLAGGED_SHARE, Unusual
 from graphml.training.train import SEED
+
+if TYPE_CHECKING:
+    from graphml.models.network import Network
 
 _OF_TREES = ("objective", "learning_rate", "num_leaves", "feature_fraction", "min_data_in_leaf", "lambda_l2")
 
@@ -25,6 +27,7 @@ def describe_parameters(model: Model) -> dict[str, Any]:
 def _settings(member: Member) -> dict[str, Any]:
     if isinstance(member, Trees):
         return {"trees": member.booster.num_trees()} | {name: member.booster.params[name] for name in _OF_TREES}
-    if isinstance(member, Network):
-        return {"weights": sum(each.numel() for each in member.parameters())} | asdict(member.recipe)
-    return {"flagged_share": FLAGGED_SHARE}
+    if isinstance(member, Unusual):
+        return {"flagged_share": FLAGGED_SHARE}
+    network = cast("Network", member)
+    return {"weights": sum(each.numel() for each in network.parameters())} | asdict(network.recipe)

@@ -12,19 +12,19 @@ from graphml.evaluation.metrics import ranking_quality
 from graphml.history.events import Floats, Ints
 from graphml.history.features import OWN_FEATURES, feature_names
 from graphml.history.index import History
+from graphml.memory import return_freed_memory
 from graphml.models.blend import Blend
 from graphml.models.columns import ColumnEncoder, Columns
 from graphml.models.inputs import Inputs
 from graphml.models.member import Member
 from graphml.models.model import Model
-from graphml.models.names import DEFAULT_MODEL, check_model_name
-from graphml.models.networks import NETWORKS
+from graphml.models.names import DEFAULT_MODEL, NETWORK_NAMES, check_model_name
 from graphml.progress import Progress, part_of, silent
 from graphml.training.blending import fit_blend
-from graphml.training.distributed import fit_in_processes, training_processes
 from graphml.training.examples import Examples, Labelled, describe_rows, labelled_rows, rows_between, spread, subsample
 from graphml.training.few_labels import SELECTED, guard_against_selection, unsupervised_model
 from graphml.training.losses import ReportLoss, WatchLoss, unwatched
+from graphml.training.processes import training_processes
 from graphml.training.trees import fit_trees, refit_trees
 
 SEED = 0
@@ -79,7 +79,7 @@ def train_models(
 
 def _member_names(name: str, history: History) -> list[str]:
     check_model_name(name)
-    if name not in NETWORKS:
+    if name not in NETWORK_NAMES:
         return ["trees", "sage"] if name == "ensemble" and history.schema.links else ["trees"]
     if not history.schema.links:
         raise InputError(f"The {name} model needs a graph, and the mapping has no [entities].")
@@ -109,6 +109,7 @@ class _Fitting:
             members[name], logits[name] = self._member(
                 name, part_of(progress, at / len(needed), (at + 1) / len(needed)), partial(losses, name)
             )
+            return_freed_memory()
         models = {}
         for name, chosen in wanted.items():
             blend = fit_blend({member: logits[member] for member in chosen}, self.check.fraud, self.check.weight)
@@ -126,7 +127,11 @@ class _Fitting:
 
     def _member(self, name: str, progress: Progress, losses: ReportLoss) -> tuple[Member, Floats]:
         """The member, and its logits for the later rows from before it had seen them."""
-        if name in NETWORKS:
+        if name in NETWORK_NAMES:
+            # Not before now: torch takes seconds and 400 MB, and growing the trees is the peak of memory.
+            from graphml.models.networks import NETWORKS
+            from graphml.training.distributed import fit_in_processes
+
             return fit_in_processes(
                 self.processes, NETWORKS[name], self.shape, self.source, self.examples, SEED, progress, losses
             )

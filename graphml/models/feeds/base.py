@@ -69,12 +69,12 @@ class Feed(ABC):
 
 
 def made_ahead(items: Sequence[Item], make: Callable[[Sequence[Item]], list[Made]], together: int) -> Iterator[Made]:
-    """What `make` gives for each item, in order. Threads work ahead, on up to `together` items at a time."""
+    """What `make` gives for each item, in order. Threads work ahead, on about `together` items in all."""
     threads = min(MOST_THREADS, numba.config.NUMBA_NUM_THREADS)
     if len(items) <= 1:
         yield from make(items) if len(items) else ()
         return
-    size = max(1, min(together, -(-len(items) // threads)))
+    size = max(1, -(-min(together, len(items)) // threads))
     with ThreadPoolExecutor(threads) as pool:
         ahead: deque[Future[list[Made]]] = deque()
         for first in range(0, len(items), size):

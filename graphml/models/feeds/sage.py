@@ -23,7 +23,7 @@ def entity_type(schema: Schema, link: int) -> str:
 class SageFeed(Feed):
     centres_at_once = 512
     seeds_at_once = 1024
-    centres_sampled_together = 65_536
+    centres_sampled_together = 32_768
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)

@@ -69,7 +69,7 @@ def test_after_warming_an_entity_that_was_active_needs_no_encoder():
     history = dataset.history
     days = history.index.rows[: len(history), DAY_START]
     today = np.flatnonzero(days == days[-1])
-    lately = history.entities[(days < days[-1]) & (days > days[-1] - 20 * 86_400 * 10**6)]
+    lately = history.entities[(days < days[-1]) & (days > days[-1] - 14 * 86_400 * 10**6)]
     seqs = history.seqs[today[np.isin(history.entities[today], lately).all(axis=1)]]
     assert len(seqs) > 5
     for member, centres in model.to_warm(history, days[-1]):
