@@ -19,14 +19,15 @@ from scoring import tables
 from scoring.benign import BENIGN
 from scoring.log import LogState, fingerprint, log_state
 from scoring.mappings import mapping_of, required_version
+from scoring.models import LATE_RESULT
 from scoring.snapshots import load_snapshot, save_snapshot, saved_time
 
 if TYPE_CHECKING:
     from graphml.history.index import History
 
 EVENTS_PER_READ = 100_000
-EVENTS_PER_SNAPSHOT = 5_000  # or a tenth of the log, if that is more
-LONGEST_TAIL = 100_000  # events. A server saves by then, so that starting and private memory don't grow with the log
+# A snapshot is saved after a tenth of the log, within these limits. The second bounds a start and private memory.
+EVENTS_PER_SNAPSHOT, LONGEST_TAIL = 5_000, 200_000
 UNMAPPED = -99  # in place of a channel, for an outcome that the schema lacks
 MOST_KEPT = 3
 IDLE_SECONDS = 900
@@ -45,7 +46,7 @@ class _Kept:
 
     @property
     def allowed_tail(self) -> int:
-        return max(EVENTS_PER_SNAPSHOT, self.saved_at // 10)
+        return max(EVENTS_PER_SNAPSHOT, min(self.saved_at // 10, LONGEST_TAIL))
 
 
 _lock = threading.RLock()
@@ -89,7 +90,7 @@ def renew_histories(rest_seconds: float) -> None:
         present = list(_kept)
     for kept in present:
         newer = _from_newer(kept)
-        is_due = kept.history.cutoff - kept.saved_at >= min(kept.allowed_tail, LONGEST_TAIL)
+        is_due = kept.history.cutoff - kept.saved_at >= kept.allowed_tail / 2  # before a reader has to
         if newer is None and is_due and time() - max(kept.saved_time, kept.tried_at) >= rest_seconds:
             newer = _saved_anew(kept)
         if newer:
@@ -211,7 +212,7 @@ def _read_transactions(schema: Schema, span: tuple[int, int]) -> Transactions:
 
 
 def _read_facts(schema: Schema, span: tuple[int, int]) -> Facts:
-    channels = events.channels_by_name(schema.outcomes)
+    channels = events.channels_by_name(schema.outcomes) | {LATE_RESULT: events.COMPLETION}
     on_entity = f"CASE name WHEN '{BENIGN}' THEN {events.BENIGN} ELSE {events.ENTITY_LABEL} END"
     on_row = f"CASE name {' '.join(f'WHEN %s THEN {channel}' for channel in channels.values())} ELSE {UNMAPPED} END"
     sql = (

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
-from graphml.history.events import BENIGN, NO_ENTITY, Ints
+from graphml.history.events import BENIGN, COMPLETION, NO_ENTITY, Ints
 from graphml.history.index import History
 from graphml.history.layout import AMOUNT
 from graphml.history.listing import listed, rows_in
@@ -82,6 +82,10 @@ def as_of(history: History, cutoff: int, until: int) -> Iterator[History]:
         # No read can reach a transaction that has no links.
         places, links = np.nonzero(history.entities[late_rows] != NO_ENTITY)
         undo.enter_context(_relinked(history, late_rows[places], links, NO_ENTITY))
-        history.post_facts(late_facts, sign=-1)
-        undo.callback(history.post_facts, late_facts)
+        completes = history.fact_log["channel"][late_facts] == COMPLETION
+        completed, stated = history.fact_log["target"][late_facts[completes]], late_facts[~completes]
+        history.set_attempts(completed, True)
+        undo.callback(history.set_attempts, completed, False)
+        history.post_facts(stated, sign=-1)
+        undo.callback(history.post_facts, stated)
         yield history.alias()

@@ -1,5 +1,9 @@
+import numpy as np
 import pytest
 
+from graphml.history.features import feature_names, read_features
+from graphml.history.views import as_of
+from scoring import history as stored
 from scoring.log import last_seq
 from scoring.models import Transaction
 from tests.scoring.files import MAPPING, row, store
@@ -36,6 +40,27 @@ def test_a_result_that_was_given_and_all_other_content_stay_as_they_are(shop):
     shop.send(row("open", result="approved", amount="11"), 409)
     shop.send([row("open", result="approved"), row("declined", result="approved")], 409)
     assert completed() == {"approved"}
+
+
+@pytest.mark.parametrize("rebuilt_from", [0, 1])
+def test_later_scores_see_it_as_completed_and_an_earlier_score_can_be_repeated(shop, monkeypatch, rebuilt_from):
+    def attempts(history):
+        features = read_features(history, np.arange(len(history)))
+        columns = [feature_names(history.schema).index(name) for name in ("attempt", "user/attempts_1d")]
+        return features[1:, columns].T.tolist()
+
+    monkeypatch.setattr("graphml.history.views.REBUILT_FROM", rebuilt_from)
+    shop.send([row(name) for name in "abc"])
+    with stored.current_history() as history:
+        cutoff, before = history.cutoff, attempts(history)
+    assert before == [[1, 1, 1], [0, 1, 2]]
+    shop.send([row(name, result="approved") for name in "ca"])
+    for _ in ("caught up", "built anew"):
+        with stored.current_history() as history:
+            with as_of(history, cutoff, int(history.times[-1])) as then:
+                assert attempts(then) == before
+            assert attempts(history) == [[0, 1, 0], [0, 0, 1]]
+        stored._kept.clear()
 
 
 def test_a_later_file_completes_payments_and_brings_their_labels(shop, tmp_path):
