@@ -12,7 +12,7 @@ from graphml.data.entities import display_value
 from graphml.history.schema import Role, Schema
 from investigations import wording
 from investigations.models import Alert, RingMember
-from investigations.rows import Row, in_chunks, load_rows
+from investigations.rows import Row, among, load_rows
 from scoring.models import Entity
 
 
@@ -79,11 +79,8 @@ def alert_rows(alert: Alert) -> list[Row]:
 
 
 def named_parties(ids: Iterable[int]) -> dict[int, Party]:
-    return {
-        pk: Party(pk, entity_type, display_value(value))
-        for chunk in in_chunks(ids)
-        for pk, entity_type, value in Entity.objects.filter(pk__in=chunk).values_list("pk", "type", "value")
-    }
+    found = Entity.objects.filter(pk__in=among(ids)).values_list("pk", "type", "value")
+    return {pk: Party(pk, entity_type, display_value(value)) for pk, entity_type, value in found}
 
 
 def to_entries(rows: Sequence[Row], schema: Schema, alerts: Iterable[Alert] = ()) -> list[Entry]:

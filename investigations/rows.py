@@ -115,14 +115,13 @@ def load_rows(seqs: Iterable[int]) -> list[Row]:
     now = newest_time()
     if now is None:
         return []
-    rows: dict[int, Row] = {}
-    for chunk in in_chunks(set(seqs)):
-        for values in Transaction.objects.filter(seq__in=chunk).values_list(*_COLUMNS):
-            rows[values[0]] = Row(*values)
-        scores = Score.objects.filter(transaction_id__in=chunk).order_by("pk")
-        for seq, score_id, probability in scores.values_list("transaction_id", "pk", "probability"):
-            rows[seq].score_id, rows[seq].probability = score_id, probability
-        facts = standing(stored_facts("transaction_id", pl.Series(chunk, dtype=pl.Int64)), to_micros(now))
-        for seq, bad in facts.filter(name=LABEL).select("transaction_id", "bad").drop_nulls().rows():
-            rows[seq].known_fraud, rows[seq].known_legitimate = bad, not bad
+    wanted = sorted(set(seqs))
+    found = Transaction.objects.filter(seq__in=among(wanted)).values_list(*_COLUMNS)
+    rows = {values[0]: Row(*values) for values in found}
+    scores = Score.objects.filter(transaction_id__in=among(wanted)).values_list("pk", "transaction_id", "probability")
+    for score_id, seq, probability in sorted(scores):  # asked to order them, the database may read all scores
+        rows[seq].score_id, rows[seq].probability = score_id, probability
+    facts = standing(stored_facts("transaction_id", pl.Series(wanted, dtype=pl.Int64)), to_micros(now))
+    for seq, bad in facts.filter(name=LABEL).select("transaction_id", "bad").drop_nulls().rows():
+        rows[seq].known_fraud, rows[seq].known_legitimate = bad, not bad
     return sorted(rows.values(), key=lambda row: (row.time, row.seq))

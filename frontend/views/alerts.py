@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -17,6 +16,7 @@ from investigations.alerts.members import Membership
 from investigations.alerts.overrides import later_labels
 from investigations.explanations import top_reason
 from investigations.models import Alert, Case, Verdict
+from investigations.queues.order import neighbour_of
 from investigations.timeline import alert_entries, events
 
 MOST_INLINE = 100  # transactions whose evidence comes with the page
@@ -106,12 +106,8 @@ def members(request: Request, pk: int) -> HttpResponse:
 
 @page(Permission.READ_CASEWORK)
 def neighbour(request: Request, pk: int, after: bool) -> HttpResponse:
-    """The open alert next to this one in its queue's order, to look at without taking it."""
-    here, beyond = find_alert(pk), ("lt", "gt") if after else ("gt", "lt")
-    further = Q(**{f"expected_loss__{beyond[0]}": here.expected_loss})
-    further |= Q(expected_loss=here.expected_loss, **{f"pk__{beyond[1]}": pk})
-    ordered = Alert.objects.filter(further, state=Alert.State.OPEN, queue=here.queue).order_by("-expected_loss", "pk")
-    if found := (ordered.first() if after else ordered.last()):
+    """To look at, without taking it."""
+    if found := neighbour_of(find_alert(pk), after):
         return redirect("alert", found.pk)
     messages.info(request, f"No open alert comes {'after' if after else 'before'} this one in its queue.")
     return redirect("alert", pk)

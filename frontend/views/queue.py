@@ -18,7 +18,7 @@ from investigations.models import Alert, Policy, Verdict
 from investigations.queues.budgets import Budget, open_alerts
 from investigations.queues.export import export_alerts
 from investigations.queues.filters import NOBODY, read_filters
-from investigations.queues.listing import Listed, Listing, in_view
+from investigations.queues.listing import Listed, Listing, chosen_budgets, in_view
 from investigations.queues.order import todays_work
 from investigations.queues.readiness import readiness
 from investigations.queues.routing import PATTERNS
@@ -45,10 +45,10 @@ def queue(request: Request) -> HttpResponse:
         filters, problem = {}, f"{error} All open alerts are shown."
     budgets = draw_samples()
     listing = Listing(request.user, filters, budgets)
-    chosen = [budget for budget in budgets if filters.get("queue", budget.queue.pk) == budget.queue.pk]
+    chosen = chosen_budgets(budgets, filters)
     backlog = open_alerts().filter(**({"queue": filters["queue"]} if "queue" in filters else {}))
     shown, works = paged(request, listing), request.user.may(Permission.WORK_CASES)
-    waiting = backlog.count()
+    waiting = sum(budget.waiting for budget in chosen)
     context = {
         "page": shown,
         "rows": _with_line(listing, list(shown), shown.start_index() - 1),

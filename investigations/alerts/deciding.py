@@ -18,7 +18,7 @@ from investigations.errors import StaleError
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
 from investigations.raising.appraisal import appraise_alerts
 from investigations.raising.surroundings import Surroundings, read_surroundings
-from investigations.rows import in_chunks
+from investigations.rows import among
 from scoring import feed
 from scoring.labels import add_labels, retract_labels
 from scoring.text import checked_text
@@ -109,8 +109,7 @@ def _record(decision: Decision, coverage: Coverage) -> None:
     DecidedRole.objects.bulk_create(
         DecidedRole(decision=decision, entity_id=entity, role=role) for entity, role in coverage.roles.items()
     )
-    for chunk in in_chunks(row.seq for row in coverage.covered):
-        AlertItem.objects.filter(pk__in=chunk).update(verdict=decision.verdict)
+    AlertItem.objects.filter(pk__in=among(row.seq for row in coverage.covered)).update(verdict=decision.verdict)
 
 
 def _reopen(actor: User, alert_id: int, surroundings: Surroundings) -> Alert:

@@ -10,7 +10,7 @@ from investigations.graph.lists import entity_lists
 from investigations.graph.network import Network
 from investigations.graph.ties import TRANSACTION
 from investigations.models import DecidedRole, RingParty
-from investigations.rows import in_chunks
+from investigations.rows import among
 from scoring.lists import in_force
 from scoring.models import Transaction
 
@@ -22,10 +22,9 @@ def node_id(node: int) -> str:
 def named(nodes: Iterable[int]) -> dict[int, Party]:
     wanted = set(nodes)
     found = named_parties(node for node in wanted if node > 0)
-    for chunk in in_chunks(-node for node in wanted if node < 0):
-        transactions = Transaction.objects.filter(pk__in=chunk)
-        for seq, name in transactions.values_list("pk", "external_id"):
-            found[-seq] = Party(-seq, TRANSACTION, name)
+    if seqs := [-node for node in wanted if node < 0]:
+        transactions = Transaction.objects.filter(pk__in=among(seqs)).values_list("pk", "external_id")
+        found |= {-seq: Party(-seq, TRANSACTION, name) for seq, name in transactions}
     return found
 
 

@@ -1,11 +1,11 @@
 """What is known of one entity or one transaction."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
 import numpy as np
 import polars as pl
-from django.db.models import Q
 from django.shortcuts import get_object_or_404
 
 from accounts.models import User
@@ -19,9 +19,8 @@ from investigations.graph.lists import EntityLists, entity_lists
 from investigations.graph.naming import named
 from investigations.graph.subjects import fraud_among, labelled_fraud
 from investigations.graph.ties import parties
-from investigations.models import Alert, DecidedRole, DecidedTransaction
-from investigations.rows import load_rows
-from scoring import tables
+from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction
+from investigations.rows import among, load_rows
 from scoring.clock import newest_time
 from scoring.lists import in_force
 from scoring.models import LABEL, Entity, Fact, ListEntry, Score, Transaction
@@ -101,11 +100,8 @@ def entity_profile(actor: User | None, pk: int) -> EntityProfile:
         times = [to_datetime(time) for time in lists.history.times[np.r_[rows.oldest(1), recent[-1:]]].tolist()]
         uses = [Use(link, *totals[link.name]) for link in in_role_order(lists.links) if link.name in totals]
         groups, hub = _link_groups(lists, pk, recent), lists.is_hub(pk)
-    condition, param = tables.among("transaction_id", seqs)
-    holding = tables.fetch(f"SELECT DISTINCT alert_id FROM investigations_alertitem WHERE {condition}", [param])
     roles = dict(DecidedRole.objects.filter(entity=pk, decision__undone_at=None).values_list("decision__alert", "role"))
-    alerts = Alert.objects.filter(Q(pk__in=[*(alert for (alert,) in holding), *roles]) | Q(entity=pk))
-    alerts = alerts.filter(merged_into=None)
+    alert_count, alerts = _alerts_on(pk, seqs, roles)
     return EntityProfile(
         entity=entity,
         party=Party(pk, entity.type, display_value(entity.value)),
@@ -119,11 +115,21 @@ def entity_profile(actor: User | None, pk: int) -> EntityProfile:
         labelled_fraud=bool(labelled_fraud([pk])),
         listed=in_force().filter(entity=pk).first(),
         links=groups,
-        alert_count=alerts.count(),
-        alerts=list(alerts.select_related("entity", "holder").order_by("-pk")[:MOST_ALERTS]),
+        alert_count=alert_count,
+        alerts=alerts,
         roles=roles,
         facts=list(Fact.objects.filter(entity=pk, name=LABEL).order_by("-known_at", "-seq")[:MOST_ALERTS]),
     )
+
+
+def _alerts_on(entity: int, seqs: Iterable[int], with_a_role: Iterable[int]) -> tuple[int, list[Alert]]:
+    """How many, and the newest. They are ordered here: the database would go through all alerts from the last."""
+    holding = AlertItem.objects.filter(pk__in=among(seqs)).values_list("alert", flat=True)
+    about = Alert.objects.filter(entity=entity).values_list("pk", flat=True)
+    found = Alert.objects.filter(pk__in=among({*holding, *about, *with_a_role})).values_list("pk", "merged_into")
+    ids = sorted((pk for pk, heir in found if heir is None), reverse=True)
+    newest = Alert.objects.select_related("entity", "holder").in_bulk(ids[:MOST_ALERTS])
+    return len(ids), [newest[pk] for pk in ids[:MOST_ALERTS]]
 
 
 def _link_groups(lists: EntityLists, entity: int, rows: Ints) -> list[LinkGroup]:

@@ -8,11 +8,11 @@ from django.shortcuts import get_object_or_404
 from graphml.clock import to_micros
 from investigations.graph.asking import Scope
 from investigations.models import Alert, AlertItem, Case, Ring, RingMember, Verdict
-from scoring import tables
+from investigations.rows import among
 from scoring.clock import newest_time
 from scoring.labels import known_fraud, standing
 from scoring.log import stored_facts
-from scoring.models import LABEL, Entity, Transaction
+from scoring.models import LABEL, Entity, Score, Transaction
 
 
 @dataclass
@@ -61,17 +61,14 @@ def _members(rings: list[int]) -> list[int]:
 
 def newest_scores(seqs: pl.Series) -> pl.Series:
     """In the order asked for, and null where there is none."""
-    condition, param = tables.among("transaction_id", seqs)
-    sql = f"SELECT transaction_id, probability FROM scoring_score WHERE {condition} ORDER BY id"
-    scores = dict(tables.fetch(sql, [param]))
+    found = Score.objects.filter(transaction__in=among(seqs)).values_list("pk", "transaction", "probability")
+    scores = {seq: probability for _, seq, probability in sorted(found)}
     return pl.Series([scores.get(seq) for seq in seqs.to_list()], dtype=pl.Float64)
 
 
 def fraud_among(seqs: pl.Series) -> set[int]:
     """Fraud by a label that is known, or by an analyst's verdict."""
-    condition, param = tables.among("transaction_id", seqs)
-    sql = f"SELECT transaction_id FROM investigations_alertitem WHERE {condition} AND verdict = %s"
-    decided = {seq for (seq,) in tables.fetch(sql, [param, Verdict.FRAUD.value])}
+    decided = set(AlertItem.objects.filter(pk__in=among(seqs), verdict=Verdict.FRAUD).values_list("pk", flat=True))
     now = newest_time()
     return decided | (known_fraud(seqs.to_list(), now) if now else set())
 

@@ -52,6 +52,11 @@ class Budget:
         return min(max(round(self.daily * self.queue.sample_share), least), self.daily // 2)
 
     @cached_property
+    def waiting(self) -> int:
+        """The queue's open alerts, the snoozed among them."""
+        return open_alerts().filter(queue=self.queue).count()
+
+    @cached_property
     def ranked(self) -> list[int]:
         """The alerts above the line, best first."""
         places = max(self.left - len(self.picks), 0)
@@ -64,6 +69,10 @@ def open_alerts() -> QuerySet[Alert]:
 
 def awake() -> Q:
     return ~Q(snoozed_until__gt=timezone.now())
+
+
+def snoozed() -> Q:
+    return Q(state=Alert.State.OPEN, snoozed_until__gt=timezone.now())
 
 
 def escalated() -> Q:

@@ -9,15 +9,24 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.queues.listing import Listed, Listing
+from investigations.alerts.naming import title_of
+from investigations.models import Alert
+from investigations.queues.listing import Listing, top_reason, with_explanations
+from investigations.queues.order import todays_work
+from investigations.queues.routing import PATTERNS
 from investigations.queues.sampling import draw_samples
+from investigations.rows import in_chunks
 from investigations.spreadsheets import csv_response
 
 MOST_ROWS = 200_000
-ROWS_PER_STEP = 20_000
 HEADER = (
     *("alert", "title", "queue", "state", "risk", "at_stake", "expected_loss", "pattern", "size", "top_reason"),
     *("created_at", "due_at", "holder", "within_budget", "sampled", "verdict", "decided_at"),
+)
+_READ = (
+    *("id", "entity__type", "entity__value", "day", "ring", "queue__name", "state", "risk", "at_stake"),
+    *("expected_loss", "pattern", "size", "opened_for", "explained", "summary", "created_at", "due_at"),
+    *("holder__username", "sampled", "verdict", "decided_at"),
 )
 
 
@@ -27,18 +36,23 @@ def export_alerts(actor: User, filters: Mapping[str, Any]) -> HttpResponse:
     if len(listing) > MOST_ROWS:
         raise InputError(f"The list has {len(listing):,} alerts, and an export holds {MOST_ROWS:,}. Add a filter.")
     audit.record(actor, "alerts.exported", None, alerts=len(listing), filters=dict(filters))
-    return csv_response("alerts.csv", HEADER, map(_cells, _rows(listing)))
+    return csv_response("alerts.csv", HEADER, _rows(listing))
 
 
-def _rows(listing: Listing) -> Iterator[Listed]:
-    for start in range(0, len(listing), ROWS_PER_STEP):
-        yield from listing[start : start + ROWS_PER_STEP]
+def _rows(listing: Listing) -> Iterator[list[object]]:
+    """From plain values, since making the models would take most of the time."""
+    ids, work = listing.ids(0, len(listing)), set(todays_work(listing.budgets))
+    for some in in_chunks(ids):
+        found = {row.id: row for row in with_explanations(some).values_list(*_READ, named=True)}
+        yield from (_cells(found[pk], pk in work) for pk in some)
 
 
-def _cells(row: Listed) -> list[object]:
-    alert = row.alert
+def _cells(alert: Any, in_budget: bool) -> list[object]:
     return [
-        *(alert.pk, row.title, alert.queue, alert.state, round(alert.risk, 4), round(alert.at_stake, 2)),
-        *(round(alert.expected_loss, 2), row.pattern, alert.size, row.top_reason, alert.created_at, row.deadline),
-        *(alert.holder, row.in_budget, alert.sampled, alert.verdict, alert.decided_at),
+        *(alert.id, title_of(alert.entity__type, alert.entity__value, alert.day, alert.ring), alert.queue__name),
+        *(alert.state, round(alert.risk, 4), round(alert.at_stake, 2), round(alert.expected_loss, 2)),
+        *(PATTERNS.get(alert.pattern, alert.pattern), alert.size),
+        *(top_reason(alert.opened_for, alert.explained, alert.summary), alert.created_at),
+        alert.due_at if alert.state == Alert.State.OPEN else None,
+        *(alert.holder__username, in_budget, alert.sampled, alert.verdict, alert.decided_at),
     ]

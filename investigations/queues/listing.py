@@ -11,7 +11,7 @@ from django.utils import timezone
 from accounts.models import User
 from investigations.alerts.naming import alert_title
 from investigations.models import Alert
-from investigations.queues.budgets import Budget, awake, escalated
+from investigations.queues.budgets import Budget, awake, escalated, snoozed
 from investigations.queues.filters import ORDERS, matching, warning_time
 from investigations.queues.order import todays_work
 from investigations.queues.routing import PATTERNS
@@ -26,7 +26,7 @@ class Listed:
     def __init__(self, alert: Alert, explained: str | None, in_budget: bool) -> None:
         self.alert, self.in_budget = alert, in_budget
         self.title, self.pattern = alert_title(alert), PATTERNS.get(alert.pattern, alert.pattern)
-        self.top_reason = alert.opened_for.partition("\n")[0] or explained or alert.summary
+        self.top_reason = top_reason(alert.opened_for, explained, alert.summary)
 
     @property
     def short_reason(self) -> str:
@@ -44,22 +44,33 @@ class Listed:
         return bool(queue and self.deadline and self.deadline - timezone.now() <= warning_time(queue))
 
 
+def top_reason(opened_for: str, explained: str | None, summary: str) -> str:
+    return opened_for.partition("\n")[0] or explained or summary
+
+
+def with_explanations(ids: Sequence[int]) -> QuerySet[Any]:
+    return Alert.objects.filter(pk__in=among(ids)).annotate(explained=F("top_score__explanation__top_reason"))
+
+
 def listed(ids: Sequence[int], budgets: list[Budget]) -> list[Listed]:
-    alerts = Alert.objects.select_related("entity", "holder", "queue", "opened_by").defer("known_nearby")
-    alerts = alerts.annotate(explained=F("top_score__explanation__top_reason"))
-    found = {alert.pk: alert for alert in alerts.filter(pk__in=among(ids))}
+    alerts = with_explanations(ids).select_related("entity", "holder", "queue", "opened_by").defer("known_nearby")
+    found = {alert.pk: alert for alert in alerts}
     work = set(todays_work(budgets))
-    return [Listed(found[pk], vars(found[pk])["explained"], pk in work) for pk in ids]
+    return [Listed(found[pk], found[pk].explained, pk in work) for pk in ids]
 
 
 def in_view(show: str, viewer: User) -> Q:
     return {
         "mine": OPEN & Q(holder=viewer),
-        "snoozed": OPEN & Q(snoozed_until__gt=timezone.now()),
+        "snoozed": snoozed(),
         "escalated": escalated(),
         "decided": Q(state=Alert.State.DECIDED),
         "all": Q(state__in=[Alert.State.OPEN, Alert.State.DECIDED]),
     }.get(show, OPEN & awake())
+
+
+def chosen_budgets(budgets: list[Budget], filters: Mapping[str, Any]) -> list[Budget]:
+    return [budget for budget in budgets if filters.get("queue", budget.queue.pk) == budget.queue.pk]
 
 
 class Listing(Sequence[Listed]):
@@ -70,7 +81,7 @@ class Listing(Sequence[Listed]):
         self.sort = filters.get("sort", "decided" if self.show == "decided" else "loss")
         self.has_line = self.show == "open" and self.sort == "loss"
         self._order = ORDERS.get(self.sort, ("-decided_at", "-pk"))
-        self._wanted, self._view = matching(filters), in_view(self.show, viewer)
+        self._filters, self._wanted, self._view = filters, matching(filters), in_view(self.show, viewer)
 
     @cached_property
     def above(self) -> list[int]:
@@ -89,9 +100,18 @@ class Listing(Sequence[Listed]):
 
     @cached_property
     def below(self) -> int:
-        if self.has_line:  # quicker than testing each against today's work
-            return max(Alert.objects.filter(self._view, self._wanted).count() - len(self.above), 0)
-        return self._rest.count()
+        if self.show not in ("open", "overflow"):
+            return self._rest.count()
+        # Few are snoozed or today's work. Counting those apart lets the rest be counted in an index alone.
+        left_out = Alert.objects.filter(snoozed(), self._wanted).count()
+        if self.show == "overflow":
+            left_out += Alert.objects.filter(self._wanted, pk__in=among(todays_work(self.budgets))).count()
+        return max(self._open_count() - left_out - len(self.above), 0)
+
+    def _open_count(self) -> int:
+        if self._filters.keys() <= {"show", "sort", "queue"}:
+            return sum(budget.waiting for budget in chosen_budgets(self.budgets, self._filters))
+        return Alert.objects.filter(OPEN, self._wanted).count()
 
     def __len__(self) -> int:
         return len(self.above) + self.below
@@ -103,9 +123,14 @@ class Listing(Sequence[Listed]):
     def __getitem__(self, place: int | slice) -> Listed | list[Listed]:
         if isinstance(place, int):
             return self[place : place + 1][0]
-        start, stop, _ = place.indices(len(self))
+        return listed(self.ids(*place.indices(len(self))[:2]), self.budgets)
+
+    def ids(self, start: int, stop: int) -> list[int]:
+        """The database passes over all that come before, so a late page is read from the end."""
         first, end = (max(bound - len(self.above), 0) for bound in (start, stop))
-        return listed([*self.above[start:stop], *self._ids(self._rest)[first:end]], self.budgets)
+        if first > self.below - end >= 0 and first < end:
+            return list(self._ids(self._rest.reverse())[self.below - end : self.below - first])[::-1]
+        return [*self.above[start:stop], *self._ids(self._rest)[first:end]]
 
     @staticmethod
     def _ids(alerts: QuerySet[Alert]) -> QuerySet[Alert, int]:

@@ -12,8 +12,6 @@ from investigations.models import Alert, Decision
 from investigations.queues.budgets import Budget, awake, escalated, open_alerts, todays_budgets
 from investigations.rows import among
 
-__all__ = ["next_for", "open_alerts", "todays_work", "within_budget"]
-
 FORGOTTEN_AFTER = timedelta(hours=1)
 
 
@@ -25,6 +23,14 @@ def within_budget() -> list[int]:
     """The alerts above the line or in the random sample, best first."""
     alerts = Alert.objects.filter(pk__in=among(todays_work(todays_budgets())))
     return list(alerts.order_by("-expected_loss", "pk").values_list("pk", flat=True))
+
+
+def neighbour_of(alert: Alert, after: bool) -> Alert | None:
+    """The open alert next to this one in its queue's order."""
+    others = open_alerts().filter(queue=alert.queue_id)
+    others, loss, pk = (others, "lt", "gt") if after else (others.reverse(), "gt", "lt")
+    equal = others.filter(expected_loss=alert.expected_loss, **{f"pk__{pk}": alert.pk})
+    return equal.first() or others.filter(**{f"expected_loss__{loss}": alert.expected_loss}).first()
 
 
 def next_for(actor: User, budgets: list[Budget], wanted: Q) -> Alert | None:

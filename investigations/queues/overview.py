@@ -94,11 +94,9 @@ def _backlog(budget: Budget) -> Backlog:
     queue, now = budget.queue, timezone.now()
     alerts = open_alerts().filter(queue=queue)
     figures = alerts.aggregate(
-        open=Count("pk"),
-        at_stake=Sum("at_stake", default=0),
-        expected_loss=Sum("expected_loss", default=0),
-        oldest=Min("created_at"),
+        open=Count("*"), at_stake=Sum("at_stake", default=0), expected_loss=Sum("expected_loss", default=0)
     )
+    figures |= alerts.aggregate(oldest=Min("created_at"))  # alone, it is one look-up
     overdue = alerts.filter(due_at__lte=now).count()
     soon = alerts.filter(due_at__gt=now, due_at__lte=now + warning_time(queue)).count()
     return Backlog(
@@ -120,9 +118,11 @@ def _together(queues: list[Backlog]) -> Backlog:
 
 def _ages(wanted: Q, total: int) -> list[AgeBand]:
     now, alerts = timezone.now(), open_alerts().filter(wanted)
-    older = [total, *(alerts.filter(created_at__lte=now - timedelta(days=days)).count() for days in AGES[1:]), 0]
-    bands = zip(AGES, [*AGES[1:], None], pairwise(older), strict=True)
-    return [AgeBand(first, last, max(these - those, 0)) for first, last, (these, those) in bands]
+    starts = [now - timedelta(days=days) for days in AGES[1:]]
+    bands = [Q(created_at__lte=start, created_at__gt=end) for start, end in pairwise(starts)]
+    counts = [alerts.filter(band).count() for band in (Q(created_at__gt=starts[0]), *bands)]
+    counts.append(max(total - sum(counts), 0))
+    return list(map(AgeBand, AGES, [*AGES[1:], None], counts))
 
 
 def _curve(budgets: list[Budget], whole: float) -> list[Catch]:

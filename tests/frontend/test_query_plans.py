@@ -7,7 +7,10 @@ from django.db import connection
 from investigations.models import Case, Decision
 from tests.desk import entity_of, seq_of
 
-LARGE = ("scoring_transaction", "scoring_fact", "scoring_score", "investigations_alertitem", "accounts_auditentry")
+LARGE = (
+    *("scoring_transaction", "scoring_fact", "scoring_score", "scoring_entity"),
+    *("investigations_alert", "investigations_alertitem", "accounts_auditentry"),
+)
 
 
 def scans_in(sql, params):
@@ -26,6 +29,7 @@ def test_a_days_work_scans_no_large_table(desk, client):
     desk.run()
     client.force_login(desk.pia)
     ring, payer, device = desk.alert_of(first), desk.alert_of(solo), entity_of("farm")
+    user, shop = entity_of("solo"), entity_of("corner")
     client.get(f"/entities/{device}/")  # the history index is built once
     asked = {}
 
@@ -48,8 +52,9 @@ def test_a_days_work_scans_no_large_table(desk, client):
         decision = Decision.objects.get(alert=ring).pk
         visit("/", "/?show=decided", "/overview/", "/cases/", f"/cases/{Case.objects.first().pk}/", "/search/?q=t1")
         visit(f"/alerts/{ring.pk}/", f"/decisions/{decision}/offer/", f"/entities/{device}/")
-        visit(f"/transactions/{seq_of(solo)}/", f"/graph/?entity={device}&path={device},{entity_of('solo')}")
+        visit(f"/transactions/{seq_of(solo)}/", f"/graph/?entity={device}&path={device},{user}")
+        visit("/search/?q=nowhere", "/?sort=risk", "/queue/alerts.csv", f"/alerts/{payer.pk}/next/")
         visit("/decisions/undo/", decision=decision)
-        visit("/alerts/open/", entity=entity_of("corner"), reason="A complaint")
+        visit("/alerts/open/", entity=shop, reason="A complaint")
     assert len(asked) > 100
     assert {sql: scans for sql, params in asked.items() if (scans := scans_in(sql, params))} == {}
