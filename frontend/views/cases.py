@@ -11,7 +11,7 @@ from frontend.views.common import Request, action, page, paged, posted_number, r
 from graphml.errors import InputError
 from investigations.alerts.holding import colleagues
 from investigations.cases import actions
-from investigations.cases.reading import alerts_of, counted_cases, download
+from investigations.cases.reading import alerts_of, counted_cases, download, other_alerts_on_its_rings
 from investigations.models import Attachment, Case
 from investigations.reports.access import visible_reports
 from investigations.timeline import case_entries, events
@@ -55,6 +55,7 @@ def _case_page(request: Request, shown: Case, status: int = 200, **typed: Any) -
     context = {
         "case": shown,
         "alerts": alerts,
+        "related_alerts": other_alerts_on_its_rings(shown),
         "undecided": sum(alert.is_open for alert in alerts),
         "at_stake": sum(alert.at_stake for alert in alerts),
         "page": entries,

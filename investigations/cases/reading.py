@@ -1,6 +1,6 @@
 """Reading cases, for pages and the API alike. Nothing here depends on whether a case has a report."""
 
-from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.utils.http import content_disposition_header
@@ -8,11 +8,19 @@ from django.utils.http import content_disposition_header
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
-from investigations.models import Alert, Attachment, Case, Note
+from investigations.models import Alert, Attachment, Case, Note, Ring
 
 
 def alerts_of(case: Case) -> QuerySet[Alert]:
     return case.alerts.exclude(state=Alert.State.MERGED).select_related("entity", "holder").order_by("pk")
+
+
+def other_alerts_on_its_rings(case: Case) -> QuerySet[Alert]:
+    """A case's graph and report cover each ring whole, and so the transactions of these too."""
+    rings = {alert.ring.current_id for alert in alerts_of(case).select_related("ring") if alert.ring}
+    family = Ring.objects.filter(Q(pk__in=rings) | Q(merged_into__in=rings))
+    others = Alert.objects.filter(ring__in=family).exclude(state__in=[Alert.State.MERGED, Alert.State.WITHDRAWN])
+    return others.exclude(cases=case).prefetch_related("cases").select_related("holder").order_by("pk")
 
 
 def counted_cases() -> QuerySet[Case]:
