@@ -11,7 +11,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.scale.commands import command, measure_commands, own_process
 from benchmarks.scale.library import measure_library
 from benchmarks.scale.measuring import Recorder, read_figures
-from benchmarks.scale.scenarios import SCENARIOS, Scenario, write_files
+from benchmarks.scale.scenarios import QUICK, SCENARIOS, Scenario, write_files
 from benchmarks.scale.serving import measure_server
 from benchmarks.scale.table import tables
 from tests.installation import Installation, free_port
@@ -30,20 +30,20 @@ def new_installation(setup: str) -> Iterator[Installation]:
         port, redis_port = free_port(), free_port()
         database, redis = f"postgres://postgres@127.0.0.1:{port}/postgres", f"redis://127.0.0.1:{redis_port}/0"
         with (
-            postgresql_server(port, "-c", "fsync=on", "-c", "log_min_messages=fatal"),
+            postgresql_server(port, "-c", "fsync=on", "-c", "log_min_messages=panic"),
             redis_server(redis, name, "--port", str(redis_port), "--save", ""),
         ):
             yield Installation(home, DATABASE_URL=database, REDIS_URL=redis)
 
 
-def measure(record: Recorder, setup: str, scenario: Scenario, files: Path, repeats: int) -> None:
+def measure(record: Recorder, setup: str, scenario: Scenario, files: Path) -> None:
     if setup == "library":
         with own_process() as process:
             process.submit(measure_library, record, files / "stored").result()
         return
     with new_installation(setup) as installation:
         measure_commands(record, installation, scenario, files)
-        measure_server(record, installation, scenario, files, repeats)
+        measure_server(record, installation, scenario, files)
         command(record, installation, "`backup`", "backup", backup := installation.home.with_name("backup.zip"))
         with new_installation(setup) as empty:
             command(record, empty, "`restore`", "restore", backup)
@@ -53,22 +53,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scale", description=__doc__)
     parser.add_argument("--scenarios", nargs="*", choices=SCENARIOS, default=list(SCENARIOS))
     parser.add_argument("--setups", nargs="+", choices=SETUPS, default=SETUPS)
-    parser.add_argument("--quick", action="store_true", help="tiny sizes: shows that it runs, not how fast")
+    parser.add_argument(
+        "--quick", action="store_true", help="one tiny scenario with every shape: shows that it runs, not how fast"
+    )
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
     parser.add_argument("--results", type=Path, help="a JSON Lines file to add to; the tables show all that it holds")
     options = parser.parse_args()
+    scenarios = {"quick": QUICK} if options.quick else {name: SCENARIOS[name] for name in options.scenarios}
     print(f"Seed {options.seed}", file=sys.stderr)
     with TemporaryDirectory() as folder:
         results = options.results or Path(folder, "results.jsonl")
-        for name in options.scenarios:
-            scenario = SCENARIOS[name].quick() if options.quick else SCENARIOS[name]
+        for name, scenario in scenarios.items():
             with TemporaryDirectory() as files:
                 with own_process() as process:
                     counts = process.submit(write_files, scenario, options.seed, Path(files)).result()
                 for setup in options.setups:
                     record = Recorder(results, name, setup)
                     record.note("", "transactions", counts["stored"])
-                    measure(record, setup, scenario, Path(files), repeats=1 if options.quick else 21)
+                    measure(record, setup, scenario, Path(files))
         print("\n".join(tables(read_figures(results))))
 
 

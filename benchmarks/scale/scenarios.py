@@ -1,7 +1,7 @@
 """The simulated installations, and the files that make them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
@@ -23,18 +23,16 @@ BATCH = 1_000
 @dataclass(frozen=True)
 class Scenario:
     rows: int  # of ordinary traffic, in the days before the last
-    shape: Callable[[Simulation, int], Simulation] | None = None
-    extent: int = 0  # of the shape
+    shapes: dict[Callable[[Simulation, int], Simulation], int] = field(default_factory=dict)  # each with its extent
     threshold: float | None = None
     live_rows: int = 500
+    repeats: int = 21
+    retrains: bool = False  # in a worker. That runs the same code as `ringtrace train`, so one size shows what it adds
 
     @property
     def ring_size(self) -> int:
         """The pages and the report are of the ring that is nearest to this."""
-        return self.extent if self.shape is with_ring else 15
-
-    def quick(self) -> "Scenario":
-        return replace(self, rows=4_000, extent=min(self.extent, 50), live_rows=20)
+        return self.shapes.get(with_ring, 15)
 
 
 def with_one_shop(simulation: Simulation, rows: int) -> Simulation:
@@ -91,8 +89,8 @@ def write_files(scenario: Scenario, seed: int, folder: Path) -> dict[str, int]:
     customers = round(scenario.rows / (DAYS - 1) / ROWS_PER_CUSTOMER_DAY)
     fraud_rate = max(0.01, FEWEST_FRAUDS / scenario.rows)
     simulation = simulate(seed=seed, days=DAYS, customers=customers, fraud_rate=fraud_rate, end=END)
-    if scenario.shape:
-        simulation = scenario.shape(simulation, scenario.extent)
+    for shape, extent in scenario.shapes.items():
+        simulation = shape(simulation, extent)
     rows, tomorrow = simulation.transactions, LAST_DAY + timedelta(days=1)
     recent = rows.filter(pl.col("created_at") >= LAST_DAY - timedelta(days=30))
     files = {
@@ -113,11 +111,14 @@ def write_files(scenario: Scenario, seed: int, folder: Path) -> dict[str, int]:
 
 
 SCENARIOS = {
-    "10k": Scenario(10_000),
+    "10k": Scenario(10_000, retrains=True),
     "1m": Scenario(1_000_000),
     "10m": Scenario(10_000_000),
-    "hub": Scenario(1_320_000, with_one_shop, 1_000_000),
-    "wide": Scenario(100_000, with_columns, 400),
-    "ring": Scenario(50_000, with_ring, 5_000),
-    "alerts": Scenario(10_000, with_strangers, 100_000, threshold=1e-12),
+    "hub": Scenario(1_320_000, {with_one_shop: 1_000_000}),
+    "wide": Scenario(100_000, {with_columns: 400}),
+    "ring": Scenario(50_000, {with_ring: 5_000}),
+    "alerts": Scenario(10_000, {with_strangers: 100_000}, threshold=1e-12),
 }
+QUICK = Scenario(
+    4_000, {with_one_shop: 500, with_columns: 5, with_ring: 50, with_strangers: 50}, 0.01, live_rows=20, repeats=1
+)

@@ -17,7 +17,6 @@ from graphml.explain.names import Method
 from tests.installation import Installation, Running, wait_until
 
 INSTITUTION = "from ringtrace.demo_reports import *; save_institution(None, INSTITUTION)"
-MOST_ROWS_TO_RETRAIN = 10_000  # the same code as `ringtrace train`, so a small size shows what a worker adds
 LONGEST_REPEATS_SECONDS = 5
 
 
@@ -49,13 +48,13 @@ class Visit:
         wait_until(lambda: not self.value("SELECT count(*) FROM jobs_job WHERE finished_at IS NULL"), "the jobs")
 
 
-def measure_server(record: Recorder, installation: Installation, scenario: Scenario, files: Path, repeats: int) -> None:
+def measure_server(record: Recorder, installation: Installation, scenario: Scenario, files: Path) -> None:
     analyst, approver = Client(installation, "ana", "analyst", "admin"), Client(installation, "pia", "approver")
     installation.python(INSTITUTION)
     start = time.perf_counter()
     with installation.serve() as server:
         record.note("command", "`serve`, until it answers", time.perf_counter() - start, "s")
-        visit = Visit(record, installation, server, analyst, approver, repeats)
+        visit = Visit(record, installation, server, analyst, approver, scenario.repeats)
         for client in (analyst, approver):
             client.log_in(server.url)
         visit.wait_for_jobs()
@@ -67,10 +66,10 @@ def measure_server(record: Recorder, installation: Installation, scenario: Scena
         visit.wait_for_jobs()
         visit.once("page", f"upload, check, store and score {BATCH:,} rows", lambda: _upload(visit, files))
         record.note("command", "`serve`: all its processes", 0, peak_bytes=resident_bytes(server.process.pid))
-        if scenario.rows <= MOST_ROWS_TO_RETRAIN and not scenario.shape:
+        if scenario.retrains:
             with record.once("API", "train, and compare with the live model", server.process.pid):
                 analyst.api("models/training", {"promote": False})
-                wait_until(lambda: installation.count("scoring_trainedmodel") == 2, "the training")
+                wait_until(lambda: installation.count("scoring_trainedmodel") == 2, "the training", 0.3)
 
 
 def _read(visit: Visit, ring_size: int) -> dict:

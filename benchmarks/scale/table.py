@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from benchmarks.scale.measuring import Figure
-from benchmarks.scale.scenarios import SCENARIOS
 
 NOTABLE_BYTES = 5e8
 
@@ -14,7 +13,7 @@ def tables(figures: list[Figure]) -> Iterator[str]:
     for figure in figures:
         setups[figure.setup][figure.interface, figure.step][figure.scenario] = figure
     for setup, steps in setups.items():
-        scenarios = [name for name in SCENARIOS if any(name in row for row in steps.values())]
+        scenarios = list(dict.fromkeys(figure.scenario for figure in figures if figure.setup == setup))
         yield _line(setup, "through", *scenarios)
         yield "|---" * (2 + len(scenarios)) + "|"
         for (interface, step), row in steps.items():
