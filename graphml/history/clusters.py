@@ -18,12 +18,14 @@ from graphml.history.layout import (
     state,
 )
 from graphml.history.ledger import TIME, row_at
+from graphml.history.prefetch import fetch_facts, fetch_links, fetch_lists, fetch_row, fetch_spans
 from graphml.history.scratch import SUMMARY, Scratch, finish_summary, new_set, place_in, summarise
 
 MOST_MEMBERS = 40
 MOST_TRANSACTIONS = 96
 NEWEST = 12
 MEMORY = 30 * DAY
+AHEAD = 3  # members
 
 CLUSTER_FEATURES = (
     *("members", "parties", "transactions", "count_1d", "count_7d", "per_party"),
@@ -39,6 +41,7 @@ def _admit(index: Index, row: int, members: int, scratch: Scratch) -> int:
         tying = entity != NO_ENTITY and index.links[link, TIES]
         if tying and members < MOST_MEMBERS and place_in(scratch, entity, members) == members:
             scratch.members[members], scratch.tallies[members] = entity, link
+            fetch_spans(index, entity)
             members += 1
     return members
 
@@ -48,9 +51,12 @@ def _explore(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
     """Breadth first and newest first, up to fixed limits, never through a hub."""
     time = index.rows[row, TIME]
     new_set(scratch)  # of entities as they are, and of rows by their complement
-    members, visited, done = _admit(index, row, 0, scratch), 0, 0
+    members, visited, done, fetched = _admit(index, row, 0, scratch), 0, 0, 0
     while done < members and visited < MOST_TRANSACTIONS:
         entity, link = scratch.members[done], scratch.tallies[done]
+        while fetched < min(members, done + AHEAD):
+            fetch_lists(index, scratch.members[fetched])
+            fetched += 1
         done += 1
         if is_hub(index, entity, link, time, row):
             continue
@@ -58,12 +64,15 @@ def _explore(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
             if side == NO_LINK:
                 break
             first, end = activity(index, entity, side, time, row)
+            for position in range(max(first, end - NEWEST), end):
+                fetch_links(index, row_at(index.by_entity, position))
             for position in range(end - 1, max(first, end - NEWEST) - 1, -1):
                 other = row_at(index.by_entity, position)
                 if time - index.by_entity.entries[position, TIME] >= MEMORY or visited == MOST_TRANSACTIONS:
                     break
                 if place_in(scratch, ~other, visited) == visited:
                     scratch.visited[visited] = other
+                    fetch_row(index, other)
                     visited += 1
                     members = _admit(index, other, members, scratch)
     return members, visited
@@ -85,6 +94,11 @@ def cluster_of(index: Index, row: int) -> tuple[Ints, Ints, Ints]:
 def read_cluster(index: Index, row: int, scratch: Scratch, out: Vector) -> None:
     time = index.rows[row, TIME]
     members, visited = _explore(index, row, scratch)
+    for at in range(members):
+        if index.links[scratch.tallies[at], SIBLINGS] == index.links[index.party, SIBLINGS]:
+            fetch_lists(index, scratch.members[at])
+    for at in range(visited):
+        fetch_facts(index, scratch.visited[at])
     parties = 0
     for at in range(members):
         entity, link = scratch.members[at], scratch.tallies[at]

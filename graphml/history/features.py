@@ -43,6 +43,7 @@ from graphml.history.neighbours import (
     read_partners,
     read_recent,
 )
+from graphml.history.prefetch import fetch_lists, fetch_spans
 from graphml.history.profiles import ENTITY_PROFILE, entity_profile
 from graphml.history.schema import Schema
 from graphml.history.scratch import Scratch
@@ -101,6 +102,9 @@ def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vec
     for at in range(len(rows)):
         row = rows[at]
         time = index.rows[row, TIME]
+        for link in range(len(index.links)):
+            fetch_spans(index, entity_on(index, rows[min(at + 1, len(rows) - 1)], link))
+            fetch_lists(index, entity_on(index, row, link))
         for step in range(len(steps)):
             kind, link, side = steps[step, 0], steps[step, 1], steps[step, 2]
             out = features[at, steps[step, 3] :]

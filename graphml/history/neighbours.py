@@ -17,6 +17,7 @@ from graphml.history.layout import (
     partner_on,
 )
 from graphml.history.ledger import SIZES, TIME, row_at, value_at
+from graphml.history.prefetch import fetch_links, fetch_lists, fetch_spans
 from graphml.history.scratch import SUMMARY, Scratch, finish_summary, new_set, place_in, summarise
 
 NEWEST = 20
@@ -40,6 +41,8 @@ NOVELTY_FEATURES = ("uses", "since_first_use", "changes")
 def read_recent(index: Index, row: int, link: int, side: int, past: Past, out: Vector) -> None:
     lists, first, end = index.by_entity, past.first, past.end
     time, amount, size = index.rows[row, TIME], index.rows[row, AMOUNT], index.rows[row, SIZE]
+    for position in range(max(first, end - NEWEST_FOR_PAIRS), end):
+        fetch_links(index, row_at(lists, position))
     usual, spread = habit(past.labels)
     for at, count in enumerate((min(end - first, NEWEST_FEW), min(end - first, NEWEST))):
         if count:
@@ -88,10 +91,15 @@ def read_partners(index: Index, row: int, link: int, side: int, past: Past, scra
             for window_at, window in enumerate(WINDOWS):
                 out[window_at] += age < window
             if partner != own:
-                summarise(index, row, partner, index.links[side, PARTNER], others, scratch, out[7:])
+                fetch_spans(index, partner)
+                scratch.members[others] = partner
                 others += 1
         scratch.tallies[at] += 1
         scratch.visited[at] = age
+    for at in range(others):
+        fetch_lists(index, scratch.members[at])
+    for at in range(others):
+        summarise(index, row, scratch.members[at], index.links[side, PARTNER], at, scratch, out[7:])
     finish_summary(others, out[7:])
     out[3] = partners
     if partners:
