@@ -13,12 +13,12 @@ __all__ = ["FilingBatch", "FilingInstitution", "ReportSubject"]
 class FilingInstitution(models.Model):
     """The one row that says who files."""
 
-    details = models.TextField()  # JSON: reports.details.Institution
+    details = models.TextField()  # JSON: reports.form.details.Institution
     updated_at = models.DateTimeField(auto_now=True)
 
 
 class ReportSubject(models.Model):
-    """Finds an entity's reports. It is rewritten from a report's details whenever they change."""
+    """Finds an entity's reports. It follows the subjects of a report's evidence."""
 
     report = models.ForeignKey(Report, models.PROTECT, related_name="subjects")
     entity = models.ForeignKey(Entity, models.PROTECT, related_name="+")

@@ -49,7 +49,7 @@ class Report(models.Model):
     citations = models.JSONField(default=dict)
     # JSON, kept as text since the digest needs the very bytes.
     evidence = models.TextField()
-    details = models.TextField()  # reports.details.Details
+    details = models.TextField()  # reports.form.details.Details
     institution = models.TextField(blank=True)  # copied by approval
     digest = models.CharField(max_length=64, blank=True)  # SHA-256 of the narrative and those three, set by approval
     basis = models.CharField(max_length=64, blank=True)  # a hash of the case as it was when the evidence was gathered

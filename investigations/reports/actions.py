@@ -17,7 +17,9 @@ from investigations.reports.access import require_writer
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Person, Subject
-from investigations.reports.gathering import arranged, basis_of, gather, parties_in, require_transactions
+from investigations.reports.form.prefill import US_TIN_TYPES, split_name
+from investigations.reports.form.subjects import arranged, left_off_in_words, parties_in
+from investigations.reports.gathering import basis_of, gather, require_transactions
 from investigations.reports.narrative import compose
 from investigations.reports.text import LONGEST_NARRATIVE, Narrative, describes_attachment
 from investigations.reports.versions import (
@@ -91,15 +93,16 @@ def store_draft(
     return True
 
 
-@transaction.atomic
 def gather_again(actor: User, report: Report) -> Report:
     """Take in the case as it is now. The narrative, the form and the outside facts stay."""
-    report = _editable(actor, report)
-    contents, sheet = Contents(report), gather(report)
-    require_transactions(sheet, report)
-    report.basis = basis_of(sheet)
-    set_contents(report, *arranged(sheet.keeping_additions_of(contents.sheet), contents.details))
-    return store_version(actor, report, Change.EVIDENCE)
+    require_writer(actor, report.case)
+    sheet = gather(report)
+    with transaction.atomic():
+        report = locked(report, Report.EDITABLE)
+        require_transactions(sheet, report)
+        contents, report.basis = Contents(report), basis_of(sheet)
+        set_contents(report, *arranged(sheet.keeping_additions_of(contents.sheet), contents.details))
+        return store_version(actor, report, Change.EVIDENCE)
 
 
 @transaction.atomic
@@ -141,7 +144,7 @@ def edit_form(
 def add_subject(actor: User, report: Report, values: Values) -> Report:
     """Someone who isn't in the data. `set_standing` makes a subject of someone who is."""
     report, details = _form(actor, report)
-    if len(details.subjects) >= MOST_SUBJECTS:
+    if sum(each.entity is None for each in details.subjects) >= MOST_SUBJECTS:
         raise InputError(f"A report takes {MOST_SUBJECTS} subjects at most.")
     number = max((int(each.key[1:]) for each in details.subjects if each.entity is None), default=0) + 1
     subject = Subject(key=f"p{number}", person=_person(Person(), values))
@@ -181,7 +184,7 @@ def composed(report: Report) -> Narrative:
 
 
 def with_opening(contents: Contents, narrative: Narrative) -> Narrative:
-    """With what FinCEN expects an amended or continuing report to say first, and a cut attachment's description."""
+    """With what FinCEN expects an amended or continuing report to say first, and what its limits left out."""
     known = contents.prior_bsa_id.strip("0")
     prior = f"the report filed under BSA id {contents.prior_bsa_id}" if known else "an earlier report"
     opening = {
@@ -190,8 +193,10 @@ def with_opening(contents: Contents, narrative: Narrative) -> Narrative:
     }.get(contents.report.kind)
     rows = contents.transactions_file
     unsaid = rows.is_cut and describes_attachment(narrative.text) and rows.description not in narrative.text
-    closing = rows.description if unsaid else None
-    return narrative.edited("\n\n".join(filter(None, [opening, narrative.text, closing])))
+    closing = [rows.description] if unsaid else []
+    if contents.left_off and (said := left_off_in_words(contents.left_off)) not in narrative.text:
+        closing.append(said)
+    return narrative.edited("\n\n".join(filter(None, [opening, narrative.text, " ".join(closing)])))
 
 
 def put_narrative(report: Report, narrative: Narrative, origin: str) -> None:
@@ -224,6 +229,12 @@ def _subject(details: Details, key: str) -> Subject:
 
 
 def _person(person: Person, values: Values) -> Person:
-    """Whole card numbers are never stored."""
-    person = person.changed(values)
+    """Whole card numbers are never stored. A name is split once it is known to be an individual's."""
+    had_kind, person = person.kind, person.changed(values)
+    if not had_kind:
+        kind = person.kind or ("individual" if person.first_name or person.birth_date else "")
+        is_whole = kind == "individual" and not person.first_name and "last_name" not in values
+        names = split_name(person.last_name) if is_whole else {}
+        tin_type = person.tin_type or (US_TIN_TYPES.get(kind, "") if person.tin else "")
+        person = person.changed({**names, "tin_type": tin_type, "kind": kind})
     return person.changed({"account": checked_text(person.account, "account", 600, False).replace("•", "X")})

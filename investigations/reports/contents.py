@@ -4,6 +4,8 @@ import hashlib
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
+from pydantic import TypeAdapter
+
 from investigations import wording
 from investigations.models import Report
 from investigations.reports.checking import Checked, check
@@ -13,10 +15,12 @@ from investigations.reports.form.details import ADDRESS_FIELDS, Details, Institu
 from investigations.reports.form.dollars import needed_rates, total_dollars
 from investigations.reports.form.problems import Problems, filing_problems
 from investigations.reports.form.spelling import bare, parse_dollars
+from investigations.reports.form.subjects import left_off, left_off_in_words
 from investigations.reports.institution import institution_of
 from investigations.reports.text import Narrative, describes_attachment
 
 UNKNOWN_BSA_ID = "0" * 14
+_PARTICULARS = TypeAdapter(list[Particulars])
 
 
 @lru_cache(maxsize=4)  # a large case's sheet is read on every keystroke's check
@@ -27,6 +31,12 @@ def _parsed(evidence: str) -> Evidence:
 @lru_cache(maxsize=4)
 def _attachment(evidence: str) -> Attachment:
     return attachment_of(_parsed(evidence))
+
+
+@lru_cache(maxsize=8)  # each click on a sentence asks again
+def _checked(narrative: str, evidence: str, particulars: bytes) -> Checked:
+    sheet = _parsed(evidence).with_particulars(_PARTICULARS.validate_json(particulars))
+    return check(Narrative.model_validate_json(narrative), sheet)
 
 
 @dataclass
@@ -84,8 +94,13 @@ class Contents:
         return self.transactions_file if describes_attachment(self.report.narrative) else None
 
     @cached_property
+    def left_off(self) -> int:
+        return left_off(self.stored_sheet, self.details)
+
+    @cached_property
     def checked(self) -> Checked:
-        return check(self.narrative, self.sheet)
+        particulars = _PARTICULARS.dump_json(self.sheet.particulars)
+        return _checked(self.narrative.model_dump_json(), self.report.evidence, particulars)
 
     @cached_property
     def problems(self) -> Problems:
@@ -121,6 +136,8 @@ class Contents:
         said += [f"{currency} 1 = USD {rate.dollars}" for currency, rate in rates.items() if currency and rate.dollars]
         if self.transactions_file.is_cut:
             said.append(self.transactions_file.description)
+        if self.left_off:
+            said.append(left_off_in_words(self.left_off))
         return said
 
 

@@ -10,10 +10,11 @@ from typing import Literal
 from pydantic import BaseModel
 
 from graphml.rings.names import MemberRole, Pattern
-from investigations.activity import Entry, Party, Standing, alert_rows, to_entries
+from investigations.activity import Entry, Party, Standing, alert_rows, shared_identifiers, to_entries
 from investigations.alerts.naming import alert_title
 from investigations.models import Alert, Case, DecidedRole, Ring, RingParty, Verdict
 from investigations.rows import current_schema
+from scoring.mappings import current_mapping
 from scoring.text import checked_text
 
 REPORTED = (Standing.FRESH, Standing.KNOWN_FRAUD, Standing.FRAUD, Standing.INCONCLUSIVE)
@@ -92,6 +93,13 @@ class Evidence(BaseModel, frozen=True):
     notes: list[Remark] = []
     facts: list[AddedFact] = []
     particulars: list[Particulars] = []
+    tells_outcomes: bool = True  # False if no column tells attempts from completed payments
+    widely_used: list[int] = []  # ids of identifiers that strangers use too, such as a carrier's IP
+
+    def ties(self) -> dict[Party, str]:
+        """The shared identifiers that tie payers together, with whom they tie."""
+        shared, widely_used = shared_identifiers(self.transactions), set(self.widely_used)
+        return {party: sharers for party, sharers in shared.items() if party.id not in widely_used}
 
     def rests_on_the_same(self, other: "Evidence") -> bool:
         """New notes and new scores don't outdate a report. New transactions, verdicts and roles do."""
@@ -139,6 +147,7 @@ def build_evidence(case: Case) -> Evidence:
     return Evidence(
         case=case.pk,
         timezone=schema.timezone,
+        tells_outcomes=bool((mapping := current_mapping()) and mapping.completed),
         transactions=entries,
         subjects=[each for each in members if each.role not in (MemberRole.VICTIM, MemberRole.BYSTANDER)],
         victims=[each for each in members if each.role == MemberRole.VICTIM],

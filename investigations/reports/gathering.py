@@ -1,20 +1,43 @@
-"""Gathering a report's evidence from its case, with the analyst's choice of subjects laid over it."""
+"""Gathering a report's evidence from its case."""
 
 import hashlib
+from collections import Counter
 from datetime import date
 
 from graphml.errors import InputError
-from graphml.rings.names import MemberRole
-from investigations.activity import Party
+from investigations.alerts.findings import is_common
+from investigations.graph.lists import entity_lists
 from investigations.models import Case, Report, Verdict
 from investigations.reports.contents import Contents
 from investigations.reports.days import local_day
-from investigations.reports.evidence import Evidence, Member, build_evidence
-from investigations.reports.form.details import Details
-from investigations.reports.form.prefill import subjects_for
+from investigations.reports.evidence import Evidence, build_evidence
+from scoring.benign import benign_ids
 
 
 def gather(report: Report) -> Evidence:
+    """Call it before locking the database: history has its own lock. What changes meanwhile shows as outdated."""
+    sheet = _case_as_it_is(report)
+    return sheet.model_copy(update={"widely_used": _widely_used(sheet)})
+
+
+def _widely_used(sheet: Evidence) -> list[int]:
+    """Benign identifiers, and those mostly used outside the case. A farm's own device may be a hub, and still ties."""
+    here = Counter(party.id for entry in sheet.transactions for party in entry.identifiers)
+    if not here:
+        return []
+    benign = benign_ids()
+    with entity_lists() as lists:
+        elsewhere = {entity: lists.count(entity) - uses for entity, uses in here.items()}
+        return sorted(
+            entity
+            for entity, uses in here.items()
+            if entity in benign
+            or is_common(uses, elsewhere[entity])
+            or (elsewhere[entity] > uses and lists.is_hub(entity))
+        )
+
+
+def _case_as_it_is(report: Report) -> Evidence:
     """A continuing report, and any amendment of it, leaves out what the reports before it covered."""
     covered: set[int] = set()
     later, earlier, continued = report, report.prior, False
@@ -49,34 +72,7 @@ def basis_of(sheet: Evidence) -> str:
 
 
 def is_outdated(report: Report) -> bool:
-    return basis_of(gather(report)) != report.basis
-
-
-def parties_in(sheet: Evidence) -> dict[int, Party]:
-    """Everyone who could be a subject or a victim."""
-    members = [member.party for member in (*sheet.subjects, *sheet.victims)]
-    paying = [party for entry in sheet.transactions for party in (entry.payer, entry.payee) if party]
-    return {party.id: party for party in (*members, *paying)}
-
-
-def arranged(sheet: Evidence, details: Details) -> tuple[Evidence, Details]:
-    """The sheet and the form with the same subjects. Details that were entered are kept, and new ones prefilled."""
-    parties, chosen = parties_in(sheet), details.standings
-    subjects = {each.party.id: each for each in sheet.subjects if chosen.get(each.party.id, "subject") == "subject"}
-    victims = {each.party.id: each for each in sheet.victims if chosen.get(each.party.id, "victim") == "victim"}
-    for entity in [entity for entity in chosen if entity in parties]:
-        if chosen[entity] == "subject":
-            subjects.setdefault(entity, Member(party=parties[entity], role="", decided=True))
-        elif chosen[entity] == "victim":
-            victims.setdefault(entity, Member(party=parties[entity], role=MemberRole.VICTIM.value, decided=True))
-    entered = {subject.entity: subject for subject in details.subjects}
-    new = subjects_for([member.party for entity, member in subjects.items() if entity not in entered])
-    entered |= {subject.entity: subject for subject in new}
-    listed = [*(entered[entity] for entity in subjects), *(each for each in details.subjects if each.entity is None)]
-    return (
-        sheet.model_copy(update={"subjects": list(subjects.values()), "victims": list(victims.values())}),
-        details.model_copy(update={"subjects": listed}),
-    )
+    return basis_of(_case_as_it_is(report)) != report.basis
 
 
 def determination_day(case: Case, prior: Report | None = None) -> date | None:

@@ -13,7 +13,6 @@ from investigations.activity import (
     count_parties,
     passing_on,
     period,
-    shared_identifiers,
     total,
 )
 from investigations.models import Verdict
@@ -41,7 +40,7 @@ def compose(sheet: Evidence) -> Narrative:
             _people(sheet, most),
             _side(sheet.transactions, "payer", most),
             _side(sheet.transactions, "payee", most),
-            _method(sheet.transactions, most),
+            _method(sheet, most),
             _chronology(sheet),
             _added(sheet, checker, most),
             _grounds(sheet) + _reviews(sheet, checker, most),
@@ -82,6 +81,8 @@ def _introduction(sheet: Evidence) -> list[Cited]:
             ALL,
         )
     ]
+    if not sheet.tells_outcomes:
+        return [*said, _say(f"{'it totals' if len(entries) == 1 else 'they total'} {total(entries)}", ALL)]
     outcomes = zip(_apart(entries), ("completed", "attempted but not completed"), (COMPLETED, ATTEMPTED), strict=True)
     for rows, outcome, id in outcomes:
         if len(rows) == len(entries):
@@ -156,10 +157,10 @@ def _side(entries: Sequence[Entry], role: str, most: int) -> list[Cited]:
     return said
 
 
-def _method(entries: Sequence[Entry], most: int) -> list[Cited]:
-    shared, uses = list(shared_identifiers(entries)), by_party(entries, "identifier")
-    said = []
-    for party in (shared or list(uses))[: min(most, 5)]:
+def _method(sheet: Evidence, most: int) -> list[Cited]:
+    entries, widely_used, said = sheet.transactions, set(sheet.widely_used), []
+    uses = by_party(entries, "identifier")
+    for party in (list(sheet.ties()) or [each for each in uses if each.id not in widely_used])[: min(most, 5)]:
         payers = list(by_party(uses[party], "payer"))
         who = f" by {count_parties(payers, 'payer') if len(payers) > most else _all_named(payers)}" if payers else ""
         text = f"{_named(party)} was used{who} in {count(len(uses[party]), 'transaction')} {period(uses[party])}"
@@ -214,9 +215,11 @@ def _grounds(sheet: Evidence) -> list[Cited]:
     for words in dict.fromkeys(each.words for each in sheet.patterns if each.words):
         rings = [f"P{each.ring}" for each in sheet.patterns if each.words == words]
         said.append(_say(f"the activity is suspicious because it is consistent with {words}", *rings))
-    if (shared := shared_identifiers(entries)) and by_party(entries, "payer"):
-        text = "the sharing of identifiers suggests that the same person or group operated, or misused, several payers"
-        said.append(_say(text, *map(party_id, list(shared)[:5])))
+    if (shared := sheet.ties()) and (payers := by_party(entries, "payer")):
+        types = {payer.type for payer in payers}
+        several = wording.plural(wording.noun(types.pop())) if len(types) == 1 else "payers"
+        text = "the sharing of identifiers suggests that the same person or group operated, or misused, several"
+        said.append(_say(f"{text} {several}", *map(party_id, list(shared)[:5])))
     if passing := passing_on(entries):
         text = "receiving funds and paying them on is consistent with moving money through intermediaries"
         said.append(_say(text, *map(party_id, list(passing)[:5])))
@@ -242,7 +245,8 @@ def _reviews(sheet: Evidence, checker: Checker, most: int) -> list[Cited]:
 def _conclusion(sheet: Evidence) -> list[Cited]:
     done, tried = _apart(sheet.transactions)
     parts = [f"{total(rows)} was {word}" for rows, word in [(done, "completed"), (tried, "attempted")] if rows]
-    said = [_say(f"in total, {', and '.join(parts)}", ALL)]
+    summed = ", and ".join(parts) if sheet.tells_outcomes else f"the activity involves {total(sheet.transactions)}"
+    said = [_say(f"in total, {summed}", ALL)]
     if len(sheet.transactions) > MOST_LISTED:
         said.append(_say("the transactions are listed in the attached CSV file", ALL))
     return [*said, _say(f"the supporting records are kept with case {sheet.case}, and are available on request", ALL)]

@@ -17,11 +17,12 @@ LONGEST_NAME = 70
 _RUN = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
 _GOES_ON = re.compile(r"[-_.@/|:+][^\W_]|,\d{3}\b")
 _WENT_ON = re.compile(r"(?:[^\W_][-_.@/|+]|\d[,:]|[$€£] ?)$")
+_NO_LETTER = re.compile("[^a-z0-9]")
 _SHORTEST_RESPELT = 6
 
 
 def squashed(text: str) -> str:
-    return re.sub("[^a-z0-9]", "", (text if text.isascii() else anyascii(text)).lower())
+    return _NO_LETTER.sub("", (text if text.isascii() else anyascii(text)).lower())
 
 
 def shortened(name: str) -> str:
@@ -67,7 +68,8 @@ class Spellings(Generic[Meaning]):
 
     def _match(self, text: str, start: int, end: int, key: str, whole: bool) -> tuple[int, int, list[Meaning]] | None:
         written, named = text[start:end], self.known[key]
-        found = [each for each in named if _core(each[0]) == _core(written)]
+        alike = {name for name in {name for name, _ in named} if _core(name) == _core(written)}
+        found = [each for each in named if each[0] in alike]
         found = [each for each in found if written in each[0]] or found
         if not found and (
             len(key) >= _SHORTEST_RESPELT or written.isalnum() or (not key.isdigit() and " " not in written)

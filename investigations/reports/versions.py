@@ -19,6 +19,7 @@ from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence
 from investigations.reports.form import codes
 from investigations.reports.form.details import Details, Person
+from investigations.rows import among
 
 Change = ReportVersion.Change
 # One person's autosaves are one version for this long, unless they delete much: that stays restorable.
@@ -69,11 +70,16 @@ def store_version(actor: User, report: Report, change: str, **audited: Any) -> R
         add_version(actor, report, change, report.narrative, report.citations, report.origin)
         record(actor, report, "edited", change=change, **audited)
     report.save()
-    if details_changed:
-        report.subjects.all().delete()
-        entities = filter(None, (subject.entity for subject in Contents(report).details.subjects))
-        ReportSubject.objects.bulk_create(ReportSubject(report=report, entity_id=entity) for entity in entities)
+    if details_changed or change == Change.EVIDENCE:
+        _index_subjects(report)
     return report
+
+
+def _index_subjects(report: Report) -> None:
+    wanted = {member.party.id for member in Contents(report).stored_sheet.subjects}
+    indexed = set(report.subjects.values_list("entity", flat=True))
+    report.subjects.filter(entity__in=among(indexed - wanted)).delete()
+    ReportSubject.objects.bulk_create(ReportSubject(report=report, entity_id=entity) for entity in wanted - indexed)
 
 
 def add_version(actor: User, report: Report, change: str, text: str, citations: Any, origin: str) -> None:

@@ -19,7 +19,8 @@ from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import Activity, Details
 from investigations.reports.form.prefill import suggested_types
-from investigations.reports.gathering import arranged, basis_of, determination_day, gather, require_transactions
+from investigations.reports.form.subjects import arranged
+from investigations.reports.gathering import basis_of, determination_day, gather, require_transactions
 from investigations.reports.versions import Change, locked, require_seen, set_contents, store_step, store_version
 from scoring.text import checked_text
 
@@ -27,27 +28,29 @@ LONGEST_COMMENT = 2000
 State, Step = Report.State, ReportStep.Kind
 
 
-@transaction.atomic
 def start_report(actor: User, case: Case) -> Report:
     """A case's initial report, with the composed draft as its narrative."""
     require_writer(actor, case)
-    Policy.lock()
-    if case.reports.exists():
-        raise StaleError(f"Case {case.pk} already has a report. Open it to go on, to amend it or to continue it.")
-    return _start(actor, Report(case=case))
+    sheet = gather(report := Report(case=case))
+    with transaction.atomic():
+        Policy.lock()
+        if case.reports.exists():
+            raise StaleError(f"Case {case.pk} already has a report. Open it to go on, to amend it or to continue it.")
+        return _start(actor, report, sheet)
 
 
-@transaction.atomic
 def continue_report(actor: User, prior: Report, case: Case | None = None) -> Report:
     """A report on what happened since, in the prior report's case or in another."""
     case = case or prior.case
     require_reader(actor, prior.case)
     require_writer(actor, case)
-    prior = locked(prior, Report.FROZEN)
-    _require_newest(prior)
-    if case.reports.filter(state__in=Report.OPEN).exists():
-        raise StaleError(f"Case {case.pk} has a report under way. Finish it, or record a decision not to file it.")
-    return _start(actor, Report(case=case, kind=Report.Kind.CONTINUING, prior=prior))
+    sheet = gather(report := Report(case=case, kind=Report.Kind.CONTINUING, prior_id=prior.pk))
+    with transaction.atomic():
+        report.prior = prior = locked(prior, Report.FROZEN)
+        _require_newest(prior)
+        if case.reports.filter(state__in=Report.OPEN).exists():
+            raise StaleError(f"Case {case.pk} has a report under way. Finish it, or record a decision not to file it.")
+        return _start(actor, report, sheet)
 
 
 @transaction.atomic
@@ -112,40 +115,40 @@ def approve_report(actor: User, report: Report, revision: int) -> Report:
     return store_step(actor, report, Step.APPROVED, sha256=report.digest)
 
 
-@transaction.atomic
 def decide_not_to_file(actor: User, case: Case, reason: str, report: Report | None = None) -> Report:
     """On the report given or, if the case has none, on a new one that keeps the evidence for the decision."""
     require_writer(actor, case)
     reason = checked_text(reason, "reason", LONGEST_COMMENT)
-    Policy.lock()
-    if report is not None:
-        report = locked(report, Report.OPEN)
-    elif case.reports.exists():
-        raise StaleError(f"Case {case.pk} already has a report. Record the decision there.")
-    else:
+    is_new = report is None
+    if report is None:
         report = Report(case=case)
         _fill(report, gather(report))
-        report.save()
-        store_version(actor, report, Change.EVIDENCE)
-    report.state = State.NOT_FILED
-    return store_step(actor, report, Step.NOT_FILED, reason)
+    with transaction.atomic():
+        Policy.lock()
+        if not is_new:
+            report = locked(report, Report.OPEN)
+        elif case.reports.exists():
+            raise StaleError(f"Case {case.pk} already has a report. Record the decision there.")
+        else:
+            report.save()
+            store_version(actor, report, Change.EVIDENCE)
+        report.state = State.NOT_FILED
+        return store_step(actor, report, Step.NOT_FILED, reason)
 
 
-@transaction.atomic
 def reopen_report(actor: User, report: Report) -> Report:
     """Take back a decision not to file. It stays in the report's history."""
     require_writer(actor, report.case)
-    report = locked(report, [State.NOT_FILED])
-    if report.prior is not None:
-        _require_newest(report.prior)
-    if not report.narrative:
-        sheet = gather(report)
-        require_transactions(sheet, report)
-        _fill(report, sheet)
-        put_narrative(report, composed(report), Report.Origin.COMPOSED)
-        store_version(actor, report, Change.COMPOSED)
-    report.state = State.DRAFT
-    return store_step(actor, report, Step.REOPENED)
+    sheet = gather(report)
+    with transaction.atomic():
+        report = locked(report, [State.NOT_FILED])
+        if report.prior is not None:
+            _require_newest(report.prior)
+        if not report.narrative:
+            _draft(report, sheet)
+            store_version(actor, report, Change.COMPOSED)
+        report.state = State.DRAFT
+        return store_step(actor, report, Step.REOPENED)
 
 
 def amendment_of(report: Report) -> Report | None:
@@ -163,12 +166,15 @@ def _require_newest(report: Report) -> None:
         raise StaleError("That report has an amendment. Go on from the amendment.")
 
 
-def _start(actor: User, report: Report) -> Report:
-    sheet = gather(report)
+def _start(actor: User, report: Report, sheet: Evidence) -> Report:
+    _draft(report, sheet)
+    return store_version(actor, store_step(actor, report, Step.STARTED, of=report.kind), Change.COMPOSED)
+
+
+def _draft(report: Report, sheet: Evidence) -> None:
     require_transactions(sheet, report)
     _fill(report, sheet)
     put_narrative(report, composed(report), Report.Origin.COMPOSED)
-    return store_version(actor, store_step(actor, report, Step.STARTED, of=report.kind), Change.COMPOSED)
 
 
 def _fill(report: Report, sheet: Evidence) -> None:

@@ -22,7 +22,7 @@ from investigations.reports.form import codes
 from investigations.reports.form.details import ADDRESS_FIELDS, TRANSMITTER_FIELDS, Details
 from investigations.reports.form.dollars import involved, needed_rates
 from investigations.reports.form.problems import institution_problems
-from investigations.reports.gathering import parties_in
+from investigations.reports.form.subjects import parties_in
 from investigations.reports.institution import EDITORS, current_institution, may_edit_institution, save_institution
 from investigations.wording import money
 
@@ -47,11 +47,11 @@ def save_form(request: Request, pk: UUID) -> HttpResponse:
 
     @transaction.atomic
     def save() -> HttpResponse:
-        actions.edit_form(request.user, report, posted_number(request, "revision"), activity, subjects)
+        saved = actions.edit_form(request.user, report, posted_number(request, "revision"), activity, subjects)
         if not (then := request.POST.get("then")):
             messages.success(request, "The form is saved.")
             return redirect(f"{reverse('report_form', args=[pk])}?{request.GET.urlencode()}")
-        _change_subjects(request, report, then)
+        _change_subjects(request, saved, then)
         return redirect(f"{reverse('report_form', args=[pk])}?{request.GET.urlencode()}#subjects")
 
     return attempt(request, save, lambda status: _form_page(request, pk, status, activity, subjects))
@@ -114,12 +114,19 @@ def _change_subjects(request: Request, report: Report, then: str) -> None:
             actions.add_subject(request.user, report, {})
         case ["add"]:
             actions.set_standing(request.user, report, posted_number(request, "entity"), "subject")
+        case ["kind", "individual" | "organization" as kind]:
+            kinds = {key: {"kind": kind} for key in _undecided(Contents(report).details)}
+            actions.edit_form(request.user, report, report.revision, subjects=kinds)
         case ["remove", key]:
             actions.remove_subject(request.user, report, key)
         case ["victim" | "neither" as standing, entity] if entity.isdecimal():
             actions.set_standing(request.user, report, int(entity[:20]), standing)
         case _:
             raise BadRequest("That is no change of subjects.")
+
+
+def _undecided(details: Details) -> list[str]:
+    return [each.key for each in details.subjects if each.person.last_name and not each.person.kind]
 
 
 def _form_page(
@@ -130,7 +137,8 @@ def _form_page(
     troubled = {field.split(".")[1] for field in problems if field.startswith("subjects.")}
     # Those that need work come first, so that none hides on a later page.
     shown = paged(request, sorted(details.subjects, key=lambda each: each.key not in troubled), SUBJECTS_PER_PAGE)
-    sums, taken = involved(sheet), {member.party.id for member in (*sheet.subjects, *sheet.victims)}
+    taken = {each.entity for each in details.subjects} | {member.party.id for member in sheet.victims}
+    sums = involved(sheet)
     roles = {member.party.id: member.role for member in sheet.subjects}
     return report_page(
         request,
@@ -159,6 +167,7 @@ def _form_page(
             )
             for each in shown
         ],
+        undecided=len(_undecided(details)),
         victims=sheet.victims[:MOST_OFFERED],
         offered=[party for party in parties_in(sheet).values() if party.id not in taken][:MOST_OFFERED],
         institution_problems=sum(field.startswith("institution.") for field in problems),

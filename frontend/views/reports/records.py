@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 
 from frontend.views.common import Request, page, paged, refusal_shown
 from frontend.views.reports.common import find_report, report_page
-from investigations.activity import period, shared_identifiers, total
+from investigations.activity import period, total
 from investigations.models import ReportStep, ReportVersion
 from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
@@ -21,8 +21,8 @@ MOST_SHARED = 5
 @page(*READERS)
 def evidence(request: Request, pk: UUID) -> HttpResponse:
     contents = Contents(find_report(request, pk))
-    entries, sentences, chosen = contents.sheet.transactions, contents.checked.sentences, _number(request, "sentence")
-    sentence = sentences[chosen] if chosen is not None and chosen < len(sentences) else None
+    entries, chosen = contents.sheet.transactions, _number(request, "sentence")
+    sentence = None if chosen is None else next(iter(contents.checked.sentences[chosen:]), None)
     seqs = set(sentence.rows if sentence else ())
     return report_page(
         request,
@@ -31,7 +31,7 @@ def evidence(request: Request, pk: UUID) -> HttpResponse:
         sentence=sentence,
         page=paged(request, [entry for entry in entries if not sentence or entry.seq in seqs]),
         period=entries and period(entries),
-        shared=list(shared_identifiers(entries).items())[:MOST_SHARED],
+        shared=list(contents.sheet.ties().items())[:MOST_SHARED],
         completed=total(entry for entry in entries if entry.completed),
         attempted=total(entry for entry in entries if not entry.completed),
     )

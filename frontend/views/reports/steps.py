@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
@@ -29,7 +28,7 @@ def start(request: Request, pk: int) -> HttpResponse:
     """From a case: an initial report, a continuing one, or a decision not to file."""
     case, user = get_object_or_404(Case, pk=pk), request.user
     require_writer(user, case)
-    with refusal_shown(request), transaction.atomic():
+    with refusal_shown(request):
         if "reason" in request.POST:
             return redirect("report", workflow.decide_not_to_file(user, case, request.POST["reason"]).pk)
         if prior := request.POST.get("prior"):

@@ -31,6 +31,7 @@ class Index:
         self.sheet, self.entries, self.zone = sheet, sheet.transactions, ZoneInfo(sheet.timezone)
         self.everything: Rows = frozenset(range(len(self.entries)))
         self.days = [entry.time.date() for entry in self.entries]
+        self.distinct_days = set(self.days)
         self.completed: Rows = frozenset(row for row, entry in enumerate(self.entries) if entry.completed)
         self.currencies = {entry.currency for entry in self.entries if entry.currency}
         self.rows: dict[str, dict[Party, set[int]]] = {role: defaultdict(set) for role in ("payer", "payee", "any")}

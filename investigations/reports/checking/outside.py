@@ -17,6 +17,7 @@ from investigations.reports.spellings import squashed
 
 _NUMBERS = (Kind.AMOUNT, Kind.COUNT, Kind.GROUP, Kind.DURATION, Kind.NUMBER)
 _TELLING = (Kind.WORD, Kind.VERB, Kind.CUE, Kind.STATUS, Kind.THING)
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")  # as the form takes a date of birth
 _IDLE = {"also", "our", "ther", "then", "all", "acti", "tran"}
 _SAYING = phrases("told said stated reported claimed complained called phoned telephoned contacted notified informed")
 
@@ -25,24 +26,40 @@ _SAYING = phrases("told said stated reported claimed complained called phoned te
 class Statement:
     id: str
     text: str
-    claims: list[Claim]
+    names: Names
     owner: int | None = None  # the entity whose particulars these are
     bare: bool = False  # a value from a form, with no words around it to agree with
+
+    @cached_property
+    def claims(self) -> list[Claim]:
+        """Read only when needed: a form can hold ten thousand values."""
+        claims = []
+        for sentence in read(self.text, self.names):
+            assign_roles(sentence.tokens, self.names.index)
+            claims += find_claims(sentence.tokens)
+        return claims
+
+    @cached_property
+    def letters(self) -> str:
+        return squashed(self.text)
 
     @cached_property
     def facts(self) -> list[Token]:
         return [item for claim in self.claims for item in facts_in(claim.tokens)]
 
     def holds_name(self, name: Token) -> bool:
-        letters = "[^a-z0-9]*".join(squashed(name.value))
+        if not (letters := squashed(name.value)) or letters not in self.letters:
+            return False
         plain = " ".join(squashed(word) for word in re.split(r"[\W_]+", self.text))
-        return bool(letters and re.search(rf"(?<![a-z0-9]){letters}(?![a-z0-9])", plain))
+        return bool(re.search(rf"(?<![a-z0-9]){'[^a-z0-9]*'.join(letters)}(?![a-z0-9])", plain))
 
     def is_about(self, parties: Iterable[Token]) -> bool:
         named = {party.id for token in parties for party in token.value}
+        if not named or self.owner in named:
+            return True
         ours = {party.id for token in self.facts if token.kind is Kind.PARTY for party in token.value}
         ours |= {self.owner} if self.owner else set()
-        return not named or not ours or bool(named & ours)
+        return not ours or bool(named & ours)
 
 
 def facts_in(tokens: Iterable[Token]) -> list[Token]:
@@ -53,40 +70,34 @@ class Outside:
     def __init__(self, names: Names) -> None:
         self.names, self.sheet = names, names.index.sheet
 
-    def _statement(self, id: str, text: str, owner: int | None = None, bare: bool = False) -> Statement:
-        claims = []
-        for sentence in read(text, self.names):
-            assign_roles(sentence.tokens, self.names.index)
-            claims += find_claims(sentence.tokens)
-        return Statement(id, text, claims, owner, bare)
-
     @cached_property
     def statements(self) -> list[Statement]:
-        found = [self._statement(f"F{fact.id}", f"{fact.text}\n{fact.source}") for fact in self.sheet.facts]
+        found = [Statement(f"F{fact.id}", f"{fact.text}\n{fact.source}", self.names) for fact in self.sheet.facts]
         for number, each in enumerate(self.sheet.particulars, 1):
-            found += [self._statement(f"D{number}", text, each.entity, True) for text in [*each.names, *each.details]]
+            texts = [*each.names, *each.details]
+            found += [Statement(f"D{number}", text, self.names, each.entity, bare=True) for text in texts]
         return found
 
     @cached_property
     def notes(self) -> list[Statement]:
         """Working notes have no source, so they support nothing. They only explain where a figure is from."""
         texts = [(f"N{note.id}", f"{note.text}\n{note.author}") for note in self.sheet.notes]
-        return [self._statement(*each) for each in [*texts, *((f"R{r.alert}", r.reason) for r in self.sheet.reviews)]]
+        texts += [(f"R{review.alert}", review.reason) for review in self.sheet.reviews]
+        return [Statement(id, text, self.names) for id, text in texts]
 
     def quoting(self, sentence: str) -> Statement | None:
         key = squashed(sentence)
-        parts = ((each, re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n", each.text)) for each in self.statements)
-        return next(
-            (
-                each
-                for each, said in parts
-                if key and key in map(squashed, said) and _marks(sentence) in map(_marks, said)
-            ),
-            None,
-        )
+        for each in [each for each in self.statements if key and key in each.letters]:
+            said = re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n", each.text)
+            if key in map(squashed, said) and _marks(sentence) in map(_marks, said):
+                return each
+        return None
 
     def naming(self, name: Token, parties: list[Token]) -> Statement | None:
-        return next((each for each in self.statements if each.holds_name(name) and each.is_about(parties)), None)
+        named, letters = {party.id for token in parties for party in token.value}, squashed(name.value)
+        holding = [each for each in self.statements if letters in each.letters]
+        holding.sort(key=lambda each: each.bare and each.owner not in named)  # the party's own need no reading
+        return next((each for each in holding if each.holds_name(name) and each.is_about(parties)), None)
 
     def converting(self, slots: Slots) -> Statement | None:
         """The form's total in dollars, or its rate, if that is the amount of a claim about the whole case."""
@@ -101,11 +112,13 @@ class Outside:
         facts = facts_in([*slots.values(), *(token for token in claim.tokens if token.kind is Kind.NUMBER)])
         parties = [token for token in facts if token.kind is Kind.PARTY]
         figures = [token for token in facts if token.kind is not Kind.PARTY]
+        born = any(token.text in ("born", "birth", "dob") for token in claim.tokens)
+        years = [str(t.value.first.year) for t in figures if t.kind is Kind.DATE and t.value.has_year]
         for statement in among:
             if statement.bare:
-                born = any(token.text in ("born", "birth", "dob") for token in claim.tokens)
-                given = [each for each in statement.facts if each.kind is Kind.DATE and born]
-                if figures and statement.is_about(parties) and all(_among(t, given, statement) for t in figures):
+                dated = born and _DAY.fullmatch(statement.text) and all(year in statement.text for year in years)
+                given = [each for each in statement.facts if each.kind is Kind.DATE] if dated else []
+                if figures and all(_among(t, given, statement) for t in figures) and statement.is_about(parties):
                     return statement
                 continue
             crowded = any(sum(t.kind is kind for t in statement.facts) > 1 for kind in (Kind.AMOUNT, Kind.DATE))

@@ -46,7 +46,7 @@ def read(text: str, names: Names) -> list[Read]:
     names.take(page)
     for found in _LAW.finditer(page.left):
         page.take(Kind.CUE, *found.span(), "law")
-    DateReader(page, set(index.days)).take()
+    DateReader(page, index.distinct_days).take()
     take_amounts(page, index.currencies)
     names.take_codes(page)
     take_numbers(page)

@@ -45,10 +45,10 @@ class Download:
 def record_view(actor: User, report: Report) -> None:
     """Moving between a report's pages counts as one viewing, for ten minutes or until the report's next version."""
     require_reader(actor, report.case)
-    recent = AuditEntry.objects.filter(
-        target_type=report._meta.label_lower, target_id=str(report.pk), action="report.viewed", actor=actor
-    ).first()
-    if not recent or timezone.now() - recent.at > ONE_VIEWING or recent.details["version"] != report.version:
+    # Unordered, or the database would go through every viewing of any report for the newest.
+    own = AuditEntry.objects.filter(target_type=report._meta.label_lower, target_id=str(report.pk)).order_by()
+    recent = own.filter(action="report.viewed", actor=actor, at__gte=timezone.now() - ONE_VIEWING)
+    if all(each.details["version"] != report.version for each in recent):
         record(actor, report, "viewed")
 
 

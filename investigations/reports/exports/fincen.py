@@ -9,6 +9,7 @@ from itertools import count
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from graphml.data.entities import entity_kind
+from investigations.activity import Party
 from investigations.models import Report
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence
@@ -155,7 +156,7 @@ def _institution(activity: _Node, institution: Institution) -> None:
 
 
 def _subject(activity: _Node, subject: Subject, institution: Institution, paid: bool, was_paid: bool) -> None:
-    person, individual = subject.person, subject.person.kind == "individual"
+    person, individual = subject.person, subject.person.kind != "organization"
     party = activity.add(
         "Party",
         ActivityPartyTypeCode=SUBJECT,
@@ -225,16 +226,16 @@ def _what_happened(activity: _Node, contents: Contents) -> None:
 
 
 def _ip_addresses(sheet: Evidence) -> dict[str, date]:
-    """Each with the day of its first use."""
-    first: dict[tuple[str, str], date] = {}
+    """Each with the day of its first use. Those that strangers use too come last, since only so many are filed."""
+    first: dict[Party, date] = {}
     for entry in sheet.transactions:
         for party in entry.parties.values():
-            first.setdefault((party.type, party.name), entry.time.date())
-    found = {}
-    for (entity_type, name), day in first.items():
-        if entity_kind(entity_type) == "ip":
+            first.setdefault(party, entry.time.date())
+    found, widely_used = {}, set(sheet.widely_used)
+    for party in sorted(first, key=lambda party: party.id in widely_used):
+        if entity_kind(party.type) == "ip":
             with suppress(ValueError):
-                found[str(ipaddress.ip_address(name.partition("%")[0]))] = day
+                found[str(ipaddress.ip_address(party.name.partition("%")[0]))] = first[party]
     return found
 
 

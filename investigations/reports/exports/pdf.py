@@ -18,6 +18,7 @@ from investigations.reports.form import codes
 from investigations.reports.form.details import ADDRESS_FIELDS, Addressed, Subject
 from investigations.reports.form.dollars import needed_rates
 from investigations.reports.form.spelling import plain
+from investigations.reports.form.subjects import left_off_in_words
 
 MOST_TRANSACTIONS = 200
 MOST_VICTIMS = 50
@@ -118,6 +119,8 @@ def _subjects(contents: Contents) -> list[Flowable]:
         story.append(table(["Name", "Address and contact", "Identification"], list(map(_subject, subjects)), [3, 4, 3]))
     else:
         story.append(text("No subject is known. All of the subject's information is filed as unavailable."))
+    if contents.left_off:
+        story.append(text(left_off_in_words(contents.left_off)))
     if victims:
         story += [text("Victims, who are not subjects", HEADING), text(wording.some_of(victims, MOST_VICTIMS))]
     return story

@@ -40,6 +40,8 @@ def load_fonts() -> frozenset[int]:
 
 def printable(text: str) -> str:
     """Letters that the font lacks, and scripts that run right to left, are spelt in ASCII as in the filing."""
+    if text.isascii() and text.isprintable():
+        return text
     known = load_fonts()
 
     def shown(letter: str) -> str:

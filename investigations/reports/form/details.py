@@ -45,10 +45,10 @@ class Addressed(Part, frozen=True):
 class Person(Addressed, frozen=True):
     """What the analyst may edit of a subject. A blank is filed as unknown."""
 
-    kind: Literal["individual", "organization"] = Field(
+    kind: Literal["individual", "organization", ""] = Field(
         default="individual",
         title="Kind",
-        json_schema_extra={"choices": {"individual": "Individual", "organization": "Organization"}},
+        json_schema_extra={"choices": {"": "Not known", "individual": "Individual", "organization": "Organization"}},
     )
     last_name: Text = _field("Last or organization name")
     first_name: Text = _field("First name")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from graphml.data.entities import entity_kind
+from investigations import wording
 from investigations.activity import Party
 from investigations.reports.evidence import Evidence
 from investigations.reports.form import codes
@@ -13,11 +14,23 @@ from scoring.details import details_of
 
 _COMPANY = re.compile(r"(?i)\b(inc|llc|llp|ltd|limited|corp|corporation|gmbh|plc|s\.a|b\.v)\.?$")
 
+# Words in an entity's type. An account, a seller or a supplier may be either.
+_BUSINESSES = {"shop", "store", "storefront", "merchant", "retailer", "business", "company", "organization"}
+_PEOPLE = {"user", "customer", "client", "buyer", "member", "person", "individual", "cardholder"}
+US_TIN_TYPES = {"individual": "1", "organization": "2"}
 
-def subjects_for(parties: Sequence[Party]) -> list[Subject]:
-    known = details_of([party.id for party in parties])
+
+def subjects_for(parties: Sequence[Party], sheet: Evidence) -> list[Subject]:
+    if not parties:
+        return []
+    known, payees = details_of([party.id for party in parties]), {entry.payee for entry in sheet.transactions}
     return [
-        Subject(key=f"e{party.id}", entity=party.id, label=str(party), person=_person(party, known.get(party.id, {})))
+        Subject(
+            key=f"e{party.id}",
+            entity=party.id,
+            label=str(party),
+            person=_person(party, known.get(party.id, {}), party in payees),
+        )
         for party in parties
     ]
 
@@ -29,7 +42,7 @@ def suggested_types(sheet: Evidence) -> list[str]:
     return sorted(set(found))
 
 
-def _person(party: Party, mapped: Mapping[str, str]) -> Person:
+def _person(party: Party, mapped: Mapping[str, str], was_paid: bool) -> Person:
     values = {name: text for name, text in mapped.items() if not is_banned(text)}
     # The entity itself says something of its holder.
     match entity_kind(party.type):
@@ -39,29 +52,36 @@ def _person(party: Party, mapped: Mapping[str, str]) -> Person:
             values.setdefault("street", party.name)
         case None | "card" if not is_banned(party.name) and 1 <= len(bare(party.name)) <= 40:
             values.setdefault("account", party.name.replace("•", "X"))
+    values["kind"] = _kind(party, values, was_paid)
     values |= _names(values)
     if "country" not in values and state_code(values.get("state", "")) in codes.US_STATES:
         values["country"] = "US" if re.fullmatch(r"\d{5}(\d{4})?", bare(values.get("zip", ""))) else ""
     in_us = country_code(values.get("country", "")) in ("US", "")
     if "tin" in values:
-        values["tin_type"] = codes.FOREIGN_TIN if not in_us else "2" if values.get("kind") == "organization" else "1"
+        values["tin_type"] = US_TIN_TYPES.get(values["kind"], "") if in_us else codes.FOREIGN_TIN
     if born := re.match(r"\d{4}-\d\d-\d\d(?=[ T])", values.get("birth_date", "")):
         values["birth_date"] = born[0]
     return Person.model_validate({name: values[name][:600] for name in Person.model_fields if name in values})
 
 
+def _kind(party: Party, values: Mapping[str, str], was_paid: bool) -> str:
+    """Blank where the data doesn't tell."""
+    words = set(re.findall("[a-z]+", wording.noun(party.type).lower()))
+    if "organization" in values or _COMPANY.search(values.get("name", "")):
+        return "organization"
+    if values.keys() & {"first_name", "last_name", "birth_date"}:
+        return "individual"
+    return "organization" if words & _BUSINESSES else "individual" if words & _PEOPLE and not was_paid else ""
+
+
 def _names(values: Mapping[str, str]) -> dict[str, str]:
     name = values.get("name", "")
-    if organization := values.get("organization", name if _COMPANY.search(name) else ""):
-        return {
-            "kind": "organization",
-            "last_name": organization,
-            "first_name": "",
-            "middle_name": "",
-            "birth_date": "",
-        }
-    if "last_name" in values or not name:
-        return {}
+    if values["kind"] == "individual":
+        return {} if "last_name" in values or not name else split_name(name)
+    return {"last_name": values.get("organization", name), "first_name": "", "middle_name": "", "birth_date": ""}
+
+
+def split_name(name: str) -> dict[str, str]:
     family, comma, given = name.partition(",")
     if not comma or re.fullmatch(r"(?i)\s*(jr|sr|ii|iii|iv)\.?", given):
         given, _, last = family.rpartition(" ")

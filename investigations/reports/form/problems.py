@@ -24,6 +24,7 @@ from investigations.reports.form.spelling import (
     plain,
     state_code,
 )
+from investigations.reports.form.subjects import left_off, left_off_in_words
 from investigations.reports.text import LONGEST_NARRATIVE
 
 Problems = dict[str, str]  # by field, such as "subjects.e12.zip"
@@ -45,7 +46,9 @@ def filing_problems(
 ) -> Problems:
     found = _first(_narrative(narrative, attachment)) | _first(_activity(sheet, details), "activity.")
     if len(details.subjects) > MOST_SUBJECTS:
-        found["subjects"] = f"A report takes {MOST_SUBJECTS} subjects at most. Remove some, or split the case."
+        found["subjects"] = f"A report takes {MOST_SUBJECTS} subjects at most. Gather the evidence again to fit them."
+    if (unlisted := left_off(sheet, details)) and not re.search(rf"\b{unlisted} further", narrative.replace(",", "")):
+        found.setdefault("narrative", f"Say in the narrative: “{left_off_in_words(unlisted)}”")
     victims = {member.party.id for member in sheet.victims}
     for subject in details.subjects:
         found |= _first(_person(subject.person), f"subjects.{subject.key}.")
@@ -108,6 +111,8 @@ def _person(person: Person) -> Found:
     yield from _texts(values)
     yield from _address(values)
     yield from _choices(values, tin_type=codes.TIN_TYPES, relationship=codes.RELATIONSHIPS)
+    if not person.kind and person.last_name:
+        yield "kind", "Say whether this is an individual or an organization: FinCEN files their names differently."
     if person.kind == "organization":
         for name in ("first_name", "middle_name", "birth_date"):
             if values[name]:

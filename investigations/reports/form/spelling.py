@@ -15,7 +15,9 @@ _COUNTRY_CODES = {"USA": "US", "UNITEDSTATES": "US", "UNITEDSTATESOFAMERICA": "U
 
 def plain(text: str) -> str:
     """Printable ASCII on one line."""
-    return " ".join(re.sub(r"[^ -~]", " ", anyascii(text)).split())
+    if not (text.isascii() and text.isprintable()):
+        text = re.sub(r"[^ -~]", " ", anyascii(text))
+    return " ".join(text.split())
 
 
 def bare(text: str) -> str:

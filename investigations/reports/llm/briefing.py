@@ -6,7 +6,7 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from investigations import wording
-from investigations.activity import Entry, Party, Standing, by_party, count_parties, shared_identifiers, total
+from investigations.activity import Entry, Party, Standing, by_party, count_parties, total
 from investigations.reports import items
 from investigations.reports.evidence import Evidence, Member
 from investigations.reports.llm.masking import Masks
@@ -71,17 +71,21 @@ class Briefing:
                 already_known_as_fraud=sum(entry.standing == Standing.KNOWN_FRAUD for entry in entries),
                 period=_period(entries),
                 time_zone=sheet.timezone,
-                **_sums(entries),
+                **self._sums(entries),
             ),
             "attachment": len(entries) > items.MOST_LISTED,
             "subjects": [self._member(each) for each in sheet.subjects[:MOST_MEMBERS]],
             "victims": [self._member(each) for each in sheet.victims[:MOST_PARTIES]],
             "patterns": [self._item(f"P{each.ring}", pattern=each.words) for each in sheet.patterns[:5] if each.words],
-            "largest_payers": [self._party(party, **_sums(payers[party])) for party in list(payers)[:MOST_PARTIES]],
-            "largest_payees": [self._party(party, **_sums(payees[party])) for party in list(payees)[:MOST_PARTIES]],
+            "largest_payers": [
+                self._party(party, **self._sums(payers[party])) for party in list(payers)[:MOST_PARTIES]
+            ],
+            "largest_payees": [
+                self._party(party, **self._sums(payees[party])) for party in list(payees)[:MOST_PARTIES]
+            ],
             "shared_identifiers": [
                 self._party(party, shared_by=sharers, transactions=len(uses[party]), period=_period(uses[party]))
-                for party, sharers in list(shared_identifiers(entries).items())[:MOST_PARTIES]
+                for party, sharers in list(sheet.ties().items())[:MOST_PARTIES]
             ],
             "by_period": self._periods() if len(shown) < len(entries) else [],
             "transactions" if len(shown) == len(entries) else "first_last_and_largest_transactions": [
@@ -104,9 +108,21 @@ class Briefing:
             amount=entry.money,
             payer=entry.payer and self.masks.party(entry.payer),
             payee=entry.payee and self.masks.party(entry.payee),
-            using=[self.masks.party(party) for party in entry.identifiers[:5]],
-            outcome="completed" if entry.completed else "attempted",
+            using=[self.masks.party(party) for party in entry.identifiers if party.id not in self.sheet.widely_used][
+                :5
+            ],
+            outcome=self.sheet.tells_outcomes and ("completed" if entry.completed else "attempted"),
         )
+
+    def _sums(self, entries: Sequence[Entry], dated: bool = True) -> dict[str, str]:
+        names = {True: "completed" if self.sheet.tells_outcomes else "total", False: "attempted"}
+        groups = {name: [entry for entry in entries if entry.completed == done] for done, name in names.items()}
+        return {
+            name: f"{wording.count(len(rows), 'transaction')} totalling {total(rows)}"
+            + (f" {_period(rows)}" if dated else "")
+            for name, rows in groups.items()
+            if rows
+        }
 
     def _periods(self) -> list[dict[str, Any]]:
         for form in ("%d %B %Y", "%B %Y", "%Y"):
@@ -115,7 +131,7 @@ class Briefing:
                 groups.setdefault(entry.time.strftime(form), []).append(entry)
             if len(groups) <= MOST_PERIODS:
                 return [
-                    self._item(items.ALL, during=name.lstrip("0"), **_sums(rows, dated=False))
+                    self._item(items.ALL, during=name.lstrip("0"), **self._sums(rows, dated=False))
                     for name, rows in groups.items()
                 ]
         return []
@@ -159,16 +175,3 @@ class Briefing:
 
 def _period(entries: Sequence[Entry]) -> str:
     return wording.period(entries[0].time.date(), entries[-1].time.date())
-
-
-def _sums(entries: Sequence[Entry], dated: bool = True) -> dict[str, str]:
-    groups = {
-        name: [entry for entry in entries if entry.completed == done]
-        for name, done in [("completed", True), ("attempted", False)]
-    }
-    return {
-        name: f"{wording.count(len(rows), 'transaction')} totalling {total(rows)}"
-        + (f" {_period(rows)}" if dated else "")
-        for name, rows in groups.items()
-        if rows
-    }

@@ -117,7 +117,7 @@ class Masks:
             | {each.at.year for each in sheet.notes}
             | {each.at.year for each in sheet.facts}
         )
-        DateReader(dates, set(self.index.days)).take()
+        DateReader(dates, self.index.distinct_days).take()
         take_amounts(dates, self.index.currencies)
         for token in dates.tokens:
             written = page.left[token.start : token.end]

@@ -210,7 +210,8 @@ def test_whatever_is_typed_for_a_subject_is_a_problem_or_is_filed_validly(desk):
         for value in rng.sample(samples, len(samples)):
             details = Contents(report).details
             person = details.subjects[0].person.changed({name: value})
-            trial = details.model_copy(update={"subjects": [details.subjects[0].model_copy(update={"person": person})]})
+            first = details.subjects[0].model_copy(update={"person": person})
+            trial = details.model_copy(update={"subjects": [first, *details.subjects[1:]]})
             if not Contents(Report(details=trial.model_dump_json(), evidence=report.evidence, narrative="A")).problems:
                 report = edit_form(desk, report, subjects={key: {name: value}})
                 kept.add(name)

@@ -6,12 +6,16 @@ import pytest
 from investigations.activity import Party
 from investigations.cases.actions import add_note, open_case
 from investigations.reports.checking import check
+from investigations.reports.contents import Contents
 from investigations.reports.evidence import PATTERNS, Evidence, Member, RingPattern, build_evidence
 from investigations.reports.items import describe
+from investigations.reports.llm.writing import Writer
 from investigations.reports.narrative import compose
 from investigations.reports.text import LONGEST_NARRATIVE
+from investigations.reports.workflow import start_report
 from scoring.models import Entity
 from tests.desk import seq_of
+from tests.investigations.reports.filer import case_of
 from tests.investigations.reports.sheets import NOW, SHEET, entry
 
 
@@ -64,6 +68,22 @@ def test_the_sheet_has_decided_roles_with_victims_apart_and_without_what_was_lef
     ]
     assert [each.party.name for each in sheet.victims] == ["farm1"]
     assert "farm0" not in compose(sheet).text
+
+
+@pytest.mark.parametrize(("strangers", "ties"), [(2, True), (16, False)])
+def test_an_identifier_that_strangers_mostly_use_is_cited_as_no_tie(desk, strangers, ties):
+    desk.entities += 'ip = { type = "ip" }'
+    for number in range(strangers):
+        desk.pay(f"stranger{number}", 0.01, ip="203.0.113.9", day=-100)
+    sheet = Contents(start_report(desk.ana, case_of(desk, ip="203.0.113.9"))).sheet
+    assert len(sheet.transactions) == 3 and "Device farm was used by" in compose(sheet).text
+    assert ("203.0.113.9" in compose(sheet).text) == ("[IP_1]" in Writer(sheet).briefing.text) == ties
+
+
+def test_with_only_a_hub_in_common_sharing_is_no_ground_for_suspicion():
+    ground, every = "sharing of identifiers", [each.id for row in SHEET.transactions for each in row.identifiers]
+    assert ground in compose(SHEET).text
+    assert ground not in compose(SHEET.model_copy(update={"widely_used": every})).text
 
 
 def test_every_sentence_cites_items_that_the_sheet_has():
@@ -119,6 +139,9 @@ def test_the_checker_finds_no_fault_in_a_composed_draft(seed):
         victims=[Member(party=each, role="victim") for each in payers[:1]],
         patterns=[RingPattern(ring=1, pattern=pattern, words=PATTERNS[pattern])],
     )
+    if all(each.completed for each in entries) and seed % 2:
+        sheet = sheet.model_copy(update={"tells_outcomes": False})
     narrative = compose(sheet)
+    assert ("completed" in narrative.text) == sheet.tells_outcomes or not any(each.completed for each in entries)
     assert len(narrative.text) <= LONGEST_NARRATIVE
     assert (problems(narrative, sheet), check(narrative, sheet).missing) == ([], [])

@@ -1,0 +1,67 @@
+"""Who the subjects are: the case's roles, with the analyst's choices laid over them, and FinCEN's limit."""
+
+from collections import defaultdict
+
+from graphml.rings.names import MemberRole
+from investigations.activity import Party
+from investigations.reports.evidence import Evidence, Member
+from investigations.reports.form.details import MOST_SUBJECTS, Details
+from investigations.reports.form.prefill import subjects_for
+from investigations.wording import count
+
+
+def parties_in(sheet: Evidence) -> dict[int, Party]:
+    """Everyone who could be a subject or a victim."""
+    members = [member.party for member in (*sheet.subjects, *sheet.victims)]
+    paying = [party for entry in sheet.transactions for party in (entry.payer, entry.payee) if party]
+    return {party.id: party for party in (*members, *paying)}
+
+
+def arranged(sheet: Evidence, details: Details) -> tuple[Evidence, Details]:
+    """The sheet with every subject, and the form with as many as fit. What was entered is kept, the rest prefilled."""
+    parties, chosen = parties_in(sheet), details.standings
+    subjects = {each.party.id: each for each in sheet.subjects if chosen.get(each.party.id, "subject") == "subject"}
+    victims = {each.party.id: each for each in sheet.victims if chosen.get(each.party.id, "victim") == "victim"}
+    for entity in [entity for entity in chosen if entity in parties]:
+        if chosen[entity] == "subject":
+            subjects.setdefault(entity, Member(party=parties[entity], role="", decided=True))
+        elif chosen[entity] == "victim":
+            victims.setdefault(entity, Member(party=parties[entity], role=MemberRole.VICTIM.value, decided=True))
+    sheet = sheet.model_copy(update={"subjects": list(subjects.values()), "victims": list(victims.values())})
+    outsiders = [each for each in details.subjects if each.entity is None]
+    fitting = _foremost(sheet, details, MOST_SUBJECTS - len(outsiders))
+    entered = {subject.entity: subject for subject in details.subjects}
+    entered |= {each.entity: each for each in subjects_for([p for p in fitting if p.id not in entered], sheet)}
+    return sheet, details.model_copy(update={"subjects": [*(entered[party.id] for party in fitting), *outsiders]})
+
+
+def left_off(sheet: Evidence, details: Details) -> int:
+    """How many subjects the form has no room for."""
+    return len({member.party.id for member in sheet.subjects} - {subject.entity for subject in details.subjects})
+
+
+def left_off_in_words(number: int) -> str:
+    further = count(number, "further subject")
+    return (
+        f"The form takes {MOST_SUBJECTS} subjects at most, and leaves out {further}, named in the supporting records."
+    )
+
+
+def _foremost(sheet: Evidence, details: Details, room: int) -> list[Party]:
+    """Those whom an analyst chose or worked on, then organisers, then those with the most money. In their order."""
+    if len(sheet.subjects) <= room:
+        return [member.party for member in sheet.subjects]
+    entered = {subject.entity: subject for subject in details.subjects}
+    prefilled = subjects_for([member.party for member in sheet.subjects if member.party.id in entered], sheet)
+    edited = {each.entity for each in prefilled if each.person != entered[each.entity].person}
+    money: dict[Party | None, float] = defaultdict(float)
+    for entry in sheet.transactions:
+        for party in {entry.payer, entry.payee}:
+            money[party] += abs(entry.base_amount)
+
+    def weight(member: Member) -> tuple[bool, bool, bool, float]:
+        entity = member.party.id
+        return entity in details.standings, entity in edited, member.role == MemberRole.ORGANISER, money[member.party]
+
+    kept = {member.party.id for member in sorted(sheet.subjects, key=weight, reverse=True)[:room]}
+    return [member.party for member in sheet.subjects if member.party.id in kept]
