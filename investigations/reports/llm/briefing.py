@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 from zoneinfo import ZoneInfo
 
+from django.conf import settings
+
 from investigations import wording
 from investigations.activity import Entry, Party, Standing, by_party, count_parties, total
 from investigations.reports import items
@@ -164,7 +166,7 @@ class Briefing:
     def _quoted(self, texts: Sequence[str]) -> list[str]:
         """As many as fit. A text is cut after masking, since half of a name could pass for a word."""
         found: list[str] = []
-        for text in texts[:MOST_TEXTS]:
+        for text in texts[:MOST_TEXTS] if settings.LLM_GETS_NOTES else ():
             if sum(map(len, found)) < ROOM_FOR_TEXTS:
                 masked = self.masks.text(text[: 3 * LONGEST_TEXT])
                 found.append(

@@ -11,7 +11,7 @@ from investigations.reports.checking.names import Names
 from investigations.reports.checking.plain_words import is_plain
 from investigations.reports.checking.quantities import WORDS, either, take_amounts
 from investigations.reports.checking.tokens import Kind, Page, Token
-from investigations.reports.checking.vocabulary import MEANINGS
+from investigations.reports.checking.vocabulary import MEANINGS, phrases
 from investigations.reports.spellings import Spellings, shortened, spellings_of, squashed
 
 _VERBS = (Kind.VERB, Kind.AUXILIARY)
@@ -31,7 +31,24 @@ _TITLE = re.compile(r"(?i)\b(?:mr|mrs|ms|miss|dr|named|name is|surname|alias|aka
 _ACTS = re.compile(
     rf"['\u2019]s\b|, | (?:\w+ed|says|and|{either([w for w, (kind, _) in MEANINGS.items() if kind in _VERBS])})\b"
 )
-_SPEAKERS = ("we", "you", "there", "someone", "nobody", "everything", "nothing", "however", "also", "police", "staff")
+_SPEAKERS = phrases("""i me my we us our you your there someone nobody everything nothing however also police staff
+    again back if whether why what how no both""")
+_NAMES_TOO = frozenset(
+    phrases("""april august banks block boss branch carry case cash chance child cross day downs drew early friend gift
+    good hand harding harm head herring high holder home hope house jan january job jules july june key law lead link
+    little lock long low major manly manning march may mays minor page post price read real rich sellers shell short
+    small son stage story street strong sunday swift tiny trace true way weeks wells will worth""")
+)
+_MAKES_A_WORD = re.compile(
+    r"(?i)(?:\b(?:the|an?|this|these|those|each|every|no|same|next|my|our|your|his|its|their|i|we|you|he|she|it|they"
+    r"|in|too|very)|\d) $"
+)
+_AFTER_A_MODAL = re.compile(r" (?:be|have|not|also|need)\b")
+_OF_A_PERSON = re.compile(
+    r"(?i)\b(?:ask|asked|tell|told|phoned|met|contacted|interviewed|(?:spoke|spoken|talked) (?:to|with)"
+    r"|friend|brother|sister|wife|husband|son|daughter|partner|cousin|neighbour|neighbor) $"
+)
+_SPEAKS = re.compile(r" (?:called|phoned|said|says|told|wrote|asked|paid|sent)\b")
 _PLACEHOLDER = re.compile(r"\[([A-Za-z][A-Za-z_ \\]*[_ ]\d+)\]|\b([A-Z][A-Z_]*_\d+)\b")
 _ACRONYMS = ("I", "SAR", "BSA", "AML", "KYC", "CSV", "ACH", "ATM", "IP", "ID", "PIN", "OTP", "SMS", "VPN", "UTC")
 
@@ -146,13 +163,26 @@ class Masks:
             return True
         if not is_plain(word.replace("\u2019", "'")) or _TITLE.search(before):
             return False
-        if word.islower() or word.lower() in WEEKDAYS:
+        if word.islower():
+            return not self._may_name(word, before, after)
+        if word.lower() in WEEKDAYS:
             return True
         opens = not before.strip(' "(“') or before.rstrip(' "(“')[-1] in ".!?:\n"
         shouted = word.isupper() and not re.search("[a-z]", before + after)
         # At the start of a sentence a capital tells nothing, unless the next word has one too, or the word acts.
         named = re.match(" [A-Z][a-z]", after) or (_ACTS.match(after) and not self._is_no_name(word.lower()))
         return (shouted or (opens and not named)) and word.lower() not in (*MONTHS, "will")
+
+    def _may_name(self, word: str, before: str, after: str) -> bool:
+        """Of a plain word in lower case: "ask hope" may name someone, and "we hope" and "the price" don't."""
+        if _MAKES_A_WORD.search(before):
+            return False
+        if word in _NAMES_TOO:
+            following = next(iter(after.split()), "").strip(".,;")
+            describes = following in self.index.nouns or MEANINGS.get(following, (None,))[0] is Kind.THING
+            return not describes and not (word in ("may", "will") and _AFTER_A_MODAL.match(after))
+        bare = _OF_A_PERSON.search(before) or re.match(r"['\u2019]s\b", after)
+        return bool(bare or (not before.strip() and _SPEAKS.match(after))) and not self._is_no_name(word)
 
     def _is_no_name(self, word: str) -> bool:
         return word in MEANINGS or word in self.index.nouns or word in _SPEAKERS

@@ -67,6 +67,31 @@ def test_a_name_that_is_also_a_word_is_masked_at_the_start_of_a_sentence(text):
     assert not re.search("(?i)hope|price|page|ford", Masks(NAMES).text(text))
 
 
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("ask hope about it", "hope"),
+        ("the money went to price", "price"),
+        ("will called us", "will"),
+        ("spoke with ground yesterday", "ground"),
+        ("it is spot's card", "spot"),
+    ],
+)
+def test_a_name_that_is_also_a_word_is_masked_in_lower_case(text, name):
+    assert Masks(NAMES).text(text) == text.replace(name, "[PRIVATE_1]")
+
+
+def test_the_same_words_go_where_they_are_no_names():
+    text = "we hope the price is right. small payments may be tests, and she paid in cash the next day."
+    assert Masks(NAMES).text(text) == text
+
+
+def test_typed_text_can_be_kept_from_the_model_altogether(settings):
+    assert "quoted" in Writer(SHEET).briefing.text
+    settings.LLM_GETS_NOTES = False
+    assert "quoted" not in Writer(SHEET).briefing.text
+
+
 def test_plain_words_amounts_and_dates_of_the_case_go_as_they_are():
     text = "The customer denied making 3 payments of $1,200.50 on 4 March 2024, and says her password was stolen."
     assert Masks(NAMES).text(text) == text
