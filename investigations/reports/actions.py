@@ -83,7 +83,7 @@ def store_draft(
     if not report.is_editable:
         return False
     overtaken = since is not None and report.narrative_revision > since
-    if overtaken or not evidence.rests_on_the_same(Contents(report).stored_sheet):
+    if overtaken or basis_of(evidence) != basis_of(Contents(report).stored_sheet):
         add_version(actor, report, Change.UNUSED, narrative.text, narrative.citations, origin)
         report.save()
         record(actor, report, "edited", change=Change.UNUSED)

@@ -7,17 +7,13 @@ from django.db.models import QuerySet
 from accounts.models import User
 from investigations.models import Case, Report, ReportSubject
 from investigations.reports.access import listed_reports, visible_reports
-from investigations.rows import in_chunks
+from investigations.rows import among
 from scoring.models import Transaction
 
 
 def reports_naming(user: User, entities: Iterable[int]) -> QuerySet[Report]:
     """Those with any of these entities as a subject, newest first."""
-    found = {
-        report
-        for chunk in in_chunks(entities)
-        for report in ReportSubject.objects.filter(entity__in=chunk).values_list("report", flat=True)
-    }
+    found = ReportSubject.objects.filter(entity__in=among(entities)).values("report")
     return listed_reports(user).filter(pk__in=found).order_by("-created_at")
 
 

@@ -101,14 +101,6 @@ class Evidence(BaseModel, frozen=True):
         shared, widely_used = shared_identifiers(self.transactions), set(self.widely_used)
         return {party: sharers for party, sharers in shared.items() if party.id not in widely_used}
 
-    def rests_on_the_same(self, other: "Evidence") -> bool:
-        """New notes and new scores don't outdate a report. New transactions, verdicts and roles do."""
-        ours, theirs = (
-            ([(entry.seq, entry.standing) for entry in each.transactions], each.reviews, each.subjects, each.victims)
-            for each in (self, other)
-        )
-        return ours == theirs
-
     def with_fact(self, text: str, source: str, author: str, at: datetime) -> "Evidence":
         fact = AddedFact(
             id=max((fact.id for fact in self.facts), default=0) + 1,

@@ -17,9 +17,9 @@ from investigations.activity import (
 )
 from investigations.models import Verdict
 from investigations.reports.checking import Checker
+from investigations.reports.checking.spellings import shortened
 from investigations.reports.evidence import Evidence, Member
 from investigations.reports.items import ALL, ATTEMPTED, COMPLETED, MOST_LISTED, notable, party_id, row_id
-from investigations.reports.spellings import shortened
 from investigations.reports.text import LONGEST_NARRATIVE, Cited, Narrative
 from investigations.wording import count, listed, sentence, were
 

@@ -1,11 +1,8 @@
-"""Storing a change as a version, and showing how two versions differ."""
+"""Storing a change as a version or a step, with its audit entry."""
 
-import difflib
-import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection
 from datetime import timedelta
-from typing import Any, Literal
+from typing import Any
 
 from django.utils import timezone
 
@@ -16,21 +13,15 @@ from investigations.activity import moved, period
 from investigations.errors import StaleError
 from investigations.models import Policy, Report, ReportStep, ReportSubject, ReportVersion
 from investigations.reports.contents import Contents
+from investigations.reports.differences import text_diff
 from investigations.reports.evidence import Evidence
-from investigations.reports.form import codes
-from investigations.reports.form.details import Details, Person
+from investigations.reports.form.details import Details
 from investigations.rows import among
 
 Change = ReportVersion.Change
 # One person's autosaves are one version for this long, unless they delete much: that stays restorable.
 AUTOSAVE_SPAN = timedelta(minutes=5)
 SMALL_DELETION = 80
-
-
-@dataclass(frozen=True)
-class Piece:
-    kind: Literal["same", "removed", "added"]
-    text: str
 
 
 def locked(report: Report, states: Collection[str]) -> Report:
@@ -111,37 +102,6 @@ def record(actor: User | None, report: Report, action: str, **audited: Any) -> N
     audit.record(actor, f"report.{action}", report, case=report.case_id, version=report.version, **audited)
 
 
-def compared_with(version: ReportVersion, number: int | None) -> ReportVersion | None:
-    """The version of that number or, by default, the one that this version replaced."""
-    others = ReportVersion.objects.filter(report=version.report_id).order_by("-number")
-    if number is not None:
-        return others.filter(number=number).first()
-    return others.filter(number__lt=version.number).exclude(change=Change.UNUSED).first()
-
-
-def text_diff(old: str, new: str) -> list[Piece]:
-    """By sentence, and then by word within those that changed: by word alone, a long text takes seconds."""
-    pieces: list[Piece] = []
-    for same, before, after in _compare(old, new, r"(?s).+?(?:[.!?\n]\s+|$)"):
-        by_word = not same and len(before) * len(after) < 4_000_000
-        for equal, removed, added in _compare(before, after, r"\S+\s*|\s+") if by_word else [(same, before, after)]:
-            # A word that only gained or lost the space after it hasn't changed.
-            word = re.match(r"\S*", added)
-            kept = len(word[0]) if word and not equal and re.match(rf"{re.escape(word[0])}(?!\S)", removed) else 0
-            changed = [Piece("same", added[:kept]), Piece("removed", removed[kept:]), Piece("added", added[kept:])]
-            pieces += [Piece("same", added)] if equal else changed
-    return [piece for piece in pieces if piece.text]
-
-
-def other_changes(old: ReportVersion | None, new: ReportVersion) -> list[Piece]:
-    """The lines of the form and of the evidence's outline that went or came."""
-    before, after = (dict.fromkeys(_lines(version) if version else ()) for version in (old, new))
-    return [
-        *(Piece("removed", line) for line in before if line not in after),
-        *(Piece("added", line) for line in after if line not in before),
-    ]
-
-
 def _continues(last: ReportVersion, actor: User, report: Report, change: str) -> bool:
     return (
         change == last.change == Change.AUTOSAVED
@@ -151,12 +111,6 @@ def _continues(last: ReportVersion, actor: User, report: Report, change: str) ->
         <= SMALL_DELETION
         and not report.steps.filter(version=last.number).exists()
     )
-
-
-def _compare(old: str, new: str, token: str) -> Iterator[tuple[bool, str, str]]:
-    before, after = re.findall(token, old), re.findall(token, new)
-    for tag, a, b, c, d in difflib.SequenceMatcher(None, before, after, autojunk=len(after) > 1000).get_opcodes():
-        yield tag == "equal", "".join(before[a:b]), "".join(after[c:d])
 
 
 def _outline(sheet: Evidence) -> list[str]:
@@ -170,20 +124,3 @@ def _outline(sheet: Evidence) -> list[str]:
         *(f"Victim: {member.party}" for member in sheet.victims),
         *(f"Outside fact: {fact.text} (source: {fact.source})" for fact in sheet.facts),
     ]
-
-
-def _lines(version: ReportVersion) -> Iterator[str]:
-    details = Details.model_validate_json(version.details)
-    activity = details.activity
-    yield from version.evidence_outline
-    yield from (f"Kind of activity: {codes.ACTIVITIES.get(code, code)}" for code in activity.types)
-    yield from (
-        f"Rate for {name or 'amounts'}: {rate.dollars} ({rate.source})" for name, rate in activity.rates.items()
-    )
-    for name, field in type(activity).model_fields.items():
-        if name not in ("types", "rates") and (value := getattr(activity, name)):
-            yield f"{field.title}: {value}"
-    for subject in details.subjects:
-        who = f"Subject {subject.label or subject.key[1:]}"
-        yield who
-        yield from (f"{who} · {Person.model_fields[name].title}: {value}" for name, value in subject.person if value)

@@ -12,8 +12,8 @@ from investigations.activity import period, total
 from investigations.models import ReportStep, ReportVersion
 from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
+from investigations.reports.differences import compared_with, other_changes, text_diff
 from investigations.reports.exports.actions import FILES, export_file
-from investigations.reports.versions import compared_with, other_changes, text_diff
 
 MOST_SHARED = 5
 

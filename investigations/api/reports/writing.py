@@ -17,11 +17,11 @@ from investigations.models import Case
 from investigations.reports import actions, workflow
 from investigations.reports.access import READERS, listed_reports
 from investigations.reports.contents import Contents
+from investigations.reports.differences import compared_with, other_changes, text_diff
 from investigations.reports.drafting import request_draft
 from investigations.reports.form import details
 from investigations.reports.form.problems import institution_problems
 from investigations.reports.institution import EDITORS, current_institution, save_institution
-from investigations.reports.versions import compared_with, other_changes, text_diff
 
 
 def texts_of(part: type[details.Part]) -> dict[str, serializers.CharField]:

@@ -7,9 +7,9 @@ from investigations.reports.checking.dates import MONTHS
 from investigations.reports.checking.index import Index
 from investigations.reports.checking.plain_words import is_ordinary, is_plain, looks_like_a_word
 from investigations.reports.checking.quantities import either
+from investigations.reports.checking.spellings import LONGEST_NAME, Spellings, shortened, spellings_of, squashed
 from investigations.reports.checking.tokens import Kind, Page, Token, at
 from investigations.reports.checking.vocabulary import MEANINGS
-from investigations.reports.spellings import LONGEST_NAME, Spellings, shortened, spellings_of, squashed
 
 Meaning = Party | int | None  # a party, a transaction by its place, or a value on the filing form
 

@@ -10,10 +10,10 @@ from investigations.reports.checking.grammar import OPPOSITE, assign_roles
 from investigations.reports.checking.names import Names
 from investigations.reports.checking.quantities import Fit
 from investigations.reports.checking.reading import read
+from investigations.reports.checking.spellings import squashed
 from investigations.reports.checking.splitting import find_claims
 from investigations.reports.checking.tokens import FACTS, Kind, Token
 from investigations.reports.checking.vocabulary import phrases
-from investigations.reports.spellings import squashed
 
 _NUMBERS = (Kind.AMOUNT, Kind.COUNT, Kind.GROUP, Kind.DURATION, Kind.NUMBER)
 _TELLING = (Kind.WORD, Kind.VERB, Kind.CUE, Kind.STATUS, Kind.THING)

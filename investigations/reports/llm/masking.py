@@ -10,9 +10,9 @@ from investigations.reports.checking.dates import MONTHS, WEEKDAYS, DateReader
 from investigations.reports.checking.names import Names
 from investigations.reports.checking.plain_words import is_plain
 from investigations.reports.checking.quantities import WORDS, either, take_amounts
+from investigations.reports.checking.spellings import Spellings, shortened, spellings_of, squashed
 from investigations.reports.checking.tokens import Kind, Page, Token
 from investigations.reports.checking.vocabulary import MEANINGS, phrases
-from investigations.reports.spellings import Spellings, shortened, spellings_of, squashed
 
 _VERBS = (Kind.VERB, Kind.AUXILIARY)
 _DIGIT = either([*WORDS, "oh", "double"])
