@@ -1,8 +1,8 @@
 """A whole file in memory, indexed as the database's log would be."""
 
 import secrets
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from graphml.data.mapping import Mapping
-from graphml.data.reading import Batch, read_transactions
+from graphml.data.reading import read_transactions
 from graphml.errors import InputError
-from graphml.history.events import LABEL, NO_ENTITY, UNKNOWN, Facts, Floats, Ints, Transactions, channels_by_name
+from graphml.evaluation.gathering import UNDATED, Arrays, gather
+from graphml.history.events import LABEL, NO_ENTITY, UNKNOWN, Facts, Floats, Ints, Transactions
 from graphml.history.index import Events, History
 from graphml.history.schema import Schema
+from graphml.memory import return_freed_memory
 from graphml.models.columns import PREFIX
 from graphml.progress import Progress, silent
 
@@ -41,91 +43,69 @@ class Dataset:
 def read_dataset(path: Path, mapping: Mapping, progress: Progress = silent) -> Dataset:
     schema = mapping.graph_schema
     # Nothing here outlives the run, so card numbers are hashed with a key that nobody has.
-    card_key = secrets.token_bytes(32)
-    rows, facts, rejected = _gathered(
-        read_transactions(path, mapping, card_key, progress, with_present_score=True), schema
-    )
-    if mapping.id:
-        rows, facts = _without_repeats(path, rows, facts)
+    batches = read_transactions(path, mapping, secrets.token_bytes(32), progress, with_present_score=True)
+    rows, kept, facts, rejected = gather(batches, schema, path.name)
+    originals = _originals(path, rows, kept["id"]) if mapping.id else np.arange(len(kept))
+    is_first = originals == np.arange(len(kept))
+    # A row sent again counts once, and its labels and outcomes add to those of the first.
+    facts["target"] = np.cumsum(is_first)[originals][rows["number"].searchsorted(facts.pop("number"))]
+    if not is_first.all():
+        rows, kept = {name: each[is_first] for name, each in rows.items()}, kept.filter(is_first)
 
-    numbers = rows["number"].to_numpy()
-    facts = facts.with_columns(number=np.searchsorted(numbers, facts["number"].to_numpy()) + 1).rename(
-        {"number": "target"}
-    )
-    undated, facts = facts.filter(pl.col("known_at").is_null()), facts.drop_nulls("known_at")
-    labels, undated_labels = undated.filter(channel=LABEL), np.full(len(rows), UNKNOWN, np.int8)
-    undated_labels[labels["target"].to_numpy() - 1] = labels["value"].to_numpy()
-
-    ids, amounts = rows["id"] if mapping.id else rows["number"].cast(pl.String).alias("id"), rows["base_amount"]
-    features = rows.select(pl.selectors.starts_with(PREFIX))
-    present_scores = rows["present_score"].to_numpy() if "present_score" in rows.columns else None
-    events = _events(rows.select("time", "base_amount", "completed"), _number_entities(rows, schema), facts)
-    del rows, facts, numbers  # they go before the index needs the room
-    history = History(schema)
+    undated, undated_labels = facts["known_at"] == UNDATED, np.full(len(kept), UNKNOWN, np.int8)
+    labels = undated & (facts["channel"] == LABEL)
+    undated_labels[facts["target"][labels] - 1] = facts["value"][labels]
+    ids = kept["id"] if mapping.id else pl.Series("id", rows["number"]).cast(pl.String)
+    present_scores = kept["present_score"].to_numpy() if "present_score" in kept.columns else None
+    _number_by_first_use(rows["entities"], rows["time"], schema)
+    events, history = _events(rows, kept["base_amount"], facts), History(schema)
+    del rows, facts, originals  # they go before the index needs the room
+    return_freed_memory()
     history.extend(events)
-    return Dataset(history, ids, amounts, features, rejected, len(undated), undated_labels, present_scores)
+    features = kept.select(pl.selectors.starts_with(PREFIX))
+    return Dataset(
+        history, ids, kept["base_amount"], features, rejected, int(undated.sum()), undated_labels, present_scores
+    )
 
 
-def _gathered(batches: Iterable[Batch], schema: Schema) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """The rows, the facts and the rejections."""
-    channel = pl.col("name").replace_strict(channels_by_name(schema.outcomes), return_dtype=pl.Int8)
-    rows, facts, rejected = [], [], []
-    for batch in _compacted(batches):
-        both = pl.concat((batch.facts, batch.undated), how="diagonal")
-        facts.append(both.select("number", "known_at", channel=channel, value=pl.col("bad").cast(pl.Int8)))
-        rows.append(batch.rows)
-        rejected.append(batch.rejected)
-    return pl.concat(rows), pl.concat(facts), pl.concat(rejected)
+def _events(rows: Arrays, amounts: pl.Series, facts: Arrays) -> Iterator[Events]:
+    for first in range(0, len(amounts), EVENTS_AT_ONCE):
+        part = slice(first, first + EVENTS_AT_ONCE)
+        time, completed, entities = (rows[name][part] for name in ("time", "completed", "entities"))
+        yield Transactions(first + 1 + np.arange(len(time)), time, amounts[part].to_numpy(), completed, entities), None
+    rows.clear()
+    last_seq = len(amounts)
+    for first in range(0, len(facts["target"]), EVENTS_AT_ONCE):
+        dated = first + np.flatnonzero(facts["known_at"][first : first + EVENTS_AT_ONCE] != UNDATED)
+        yield None, Facts(last_seq + 1 + np.arange(len(dated)), **{name: each[dated] for name, each in facts.items()})
+        last_seq += len(dated)
 
 
-def _events(rows: pl.DataFrame, entities: NDArray[np.int32], facts: pl.DataFrame) -> Iterator[Events]:
-    for first in range(0, len(rows), EVENTS_AT_ONCE):
-        time, amount, completed = (column.to_numpy() for column in rows.slice(first, EVENTS_AT_ONCE))
-        places = np.arange(first, first + len(time))
-        yield Transactions(places + 1, time, amount, completed, entities[places]), None
-    for first in range(0, len(facts), EVENTS_AT_ONCE):
-        some = facts.slice(first, EVENTS_AT_ONCE)
-        yield None, Facts(np.arange(len(some)) + first + len(rows) + 1, **{each.name: each.to_numpy() for each in some})
-
-
-def _compacted(batches: Iterable[Batch]) -> Iterator[Batch]:
-    """A Categorical takes 4 bytes a cell where text takes 16 or more, but costs extra if its values seldom repeat."""
-    repetitive = None
-    for batch in batches:
-        if repetitive is None:
-            features = batch.rows.select(pl.selectors.starts_with(PREFIX))
-            repetitive = [column.name for column in features if column.n_unique() <= len(column) / 2]
-        rows = batch.rows.cast(dict.fromkeys(repetitive, pl.Categorical()))
-        # Copied, since a column that stays text is a slice of all the features' text and would keep that alive.
-        yield replace(batch, rows=rows[np.arange(len(rows))])
-
-
-def _without_repeats(path: Path, rows: pl.DataFrame, facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """A row sent again counts once, and its labels and outcomes add to those of the first."""
-    repeated = rows.filter(pl.col("id").is_duplicated())
-    if repeated.is_empty():
-        return rows, facts
-    content = pl.selectors.exclude("number", "line", "present_score")
-    distinct = repeated.unique(content, keep="first", maintain_order=True)
-    conflicts = distinct.filter(pl.col("id").is_duplicated())
-    if len(conflicts):
-        first, second = conflicts.filter(pl.col("id") == conflicts["id"][0])["line"][:2]
+def _originals(path: Path, rows: Arrays, ids: pl.Series) -> Ints:
+    """For each row, the first that has its id."""
+    hashes = np.sort(rows["id"])
+    suspects = np.flatnonzero(pl.Series(rows["id"]).is_in(pl.Series(hashes[1:][hashes[1:] == hashes[:-1]]).implode()))
+    repeated = pl.DataFrame({"row": suspects, "id": ids.gather(suspects)})
+    originals = np.arange(len(ids))
+    originals[suspects] = repeated.select(pl.col("row").first().over("id")).to_series().to_numpy()
+    if len(changed := suspects[rows["content"][suspects] != rows["content"][originals[suspects]]]):
+        first, second = rows["line"][[originals[changed[0]], changed[0]]]
         raise InputError(f"{path.name}: lines {first} and {second} have the same id and different content.")
-    originals = repeated.select(pl.col("number").first().over("id")).to_series()
-    facts = facts.with_columns(pl.col("number").replace(repeated["number"], originals))
-    return rows.filter(pl.col("id").is_first_distinct()), facts
+    return originals
 
 
-def _number_entities(rows: pl.DataFrame, schema: Schema) -> NDArray[np.int32]:
-    """In the order of first use. Networks add up their nodes in this order, so later rows must have no say in it."""
-    entities = np.empty((len(rows), len(schema.links)), np.int32)
-    by_time, taken = np.argsort(rows["time"].to_numpy(), kind="stable"), 0
+def _number_by_first_use(entities: NDArray[np.int32], times: Ints, schema: Schema) -> None:
+    """In place. Networks add up their nodes in this order, so later rows must have no say in it."""
+    ranks, taken = np.empty(len(times), np.int64), 0
+    ranks[np.argsort(times, kind="stable")] = np.arange(len(times))
     for entity_type in sorted({link.type for link in schema.links}):
-        columns = {at: rows[f"entity:{link.name}"] for at, link in enumerate(schema.links) if link.type == entity_type}
-        row_by_row = (by_time[:, None] + len(rows) * np.arange(len(columns))).ravel()
-        values = pl.concat(columns.values()).gather(row_by_row).drop_nulls().unique(maintain_order=True)
-        for at, column in columns.items():
-            numbers = column.cast(pl.Enum(values)).to_physical().cast(pl.Int64) + taken
-            entities[:, at] = numbers.fill_null(NO_ENTITY).to_numpy()
-        taken += len(values)
-    return entities
+        links = [at for at, link in enumerate(schema.links) if link.type == entity_type]
+        count = max(int(entities[:, at].max(initial=NO_ENTITY)) for at in links) + 1
+        firsts = np.full(count + 1, np.iinfo(np.int64).max)  # NO_ENTITY reads the last
+        for side, at in enumerate(links):
+            np.minimum.at(firsts, entities[:, at], ranks * len(links) + side)
+        numbers = np.full(count + 1, NO_ENTITY, np.int32)
+        numbers[np.argsort(firsts[:count])] = np.arange(taken, taken + count)
+        for at in links:
+            entities[:, at] = numbers[entities[:, at]]
+        taken += count

@@ -3,10 +3,14 @@ import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
+from graphml import memory
 from graphml.data import tables
 from graphml.data.reading import read_transactions
 from graphml.errors import InputError
+from graphml.evaluation.truth import END_OF_TIME
+from graphml.history import index
 from tests.graphml.evaluation.files import dataset_of
+from tests.graphml.logs import SHOP, append, random_log
 
 PRESENT = 'present_score = "Risk Score"\n'
 
@@ -18,8 +22,32 @@ def test_a_repeated_row_counts_once_and_a_changed_one_is_refused(tmp_path):
         dataset_of(tmp_path, 'id = "id"', amount=[1, 2, 3], **rows)
 
 
+def test_a_repeated_row_brings_its_label_to_the_first(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "BATCH_ROWS", 2)
+    rows = {"id": list("abacbd"), "at": ["2025-03-01"] * 6, "fraud": [None, 0, 1, 0, None, 1]}
+    dataset, _ = dataset_of(tmp_path, 'id = "id"\nlabel = "fraud"\nlabel_delay = "1d"', **rows)
+    assert dataset.ids.to_list() == list("abcd")
+    assert dataset.history.labels(np.arange(4), END_OF_TIME).tolist() == [1, 0, 0, 1]
+
+
+def test_a_file_or_an_index_that_cannot_fit_in_memory_is_refused_with_its_size(tmp_path, monkeypatch):
+    limit = tmp_path / "memory.max"
+    monkeypatch.setattr(memory, "CONTAINER_LIMITS", (limit,))
+    limit.write_text("max\n")
+    assert len(dataset_of(tmp_path, "", amount=[1, 2])[0].ids) == 2
+    limit.write_text("1000000\n")
+    with pytest.raises(InputError, match=r"first 2 transactions of rows.csv takes at least .* GB of memory"):
+        dataset_of(tmp_path, "", amount=[1, 2])
+    monkeypatch.setattr(index, "POSTED_AT_ONCE", 10)
+    history = index.History(SHOP)
+    with pytest.raises(InputError, match=r"Indexing \d+ transactions takes at least"):
+        append(history, random_log(SHOP, seed=0, length=50))
+    assert len(history) == 0
+
+
 @pytest.mark.parametrize("seed", range(5))
-def test_later_rows_have_no_say_in_the_order_of_earlier_entities(tmp_path, seed):
+def test_later_rows_have_no_say_in_the_order_of_earlier_entities(tmp_path, seed, monkeypatch):
+    monkeypatch.setattr(tables, "BATCH_ROWS", 25)
     rng = np.random.default_rng(seed)
     toml = '[entities]\npayer = { type = "account" }\npayee = { type = "account" }\nshop = { type = "shop" }'
     names = {name: np.char.add("k", rng.integers(40, size=60).astype(str)) for name in ("payer", "payee", "shop")}
@@ -28,6 +56,10 @@ def test_later_rows_have_no_say_in_the_order_of_earlier_entities(tmp_path, seed)
     whole = dataset_of(tmp_path, toml, **columns)[0].history.entities[earlier]
     head = dataset_of(tmp_path, toml, **{name: values[earlier] for name, values in columns.items()})[0].history.entities
     np.testing.assert_array_equal(*(np.unique(each, return_inverse=True)[1] for each in (whole, head)))
+    accounts = np.column_stack((names["payee"], names["payer"]))[earlier]
+    assert (
+        len({*zip(accounts.flat, whole[:, :2].flat, strict=True)}) == len({*accounts.flat}) == len({*whole[:, :2].flat})
+    )
 
 
 def test_features_are_held_compactly_and_come_out_as_they_were_read(tmp_path, monkeypatch):
