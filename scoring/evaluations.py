@@ -173,8 +173,10 @@ def _compare(
     from graphml.evaluation.held_out import held_out_rows
 
     rival = registry.load(live)
+    # A model that learnt from no label is not flattered by the rows that it has seen.
+    taught = [each for each in (trained, live) if not each.metrics.get("unsupervised")] or [trained, live]
     with current_history(model.schema) as history:
-        seqs = history.seqs[held_out_rows(history, to_micros(max(trained.held_out_after, live.held_out_after)))]
+        seqs = history.seqs[held_out_rows(history, to_micros(max(each.held_out_after for each in taught)))]
         ours, known = np.empty(len(seqs)), np.isin(seqs, scored[0])
         ours[known] = scored[1][np.searchsorted(scored[0], seqs[known])]
         ours[~known] = model.score(history, seqs[~known], stored_columns)

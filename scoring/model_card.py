@@ -1,10 +1,12 @@
 """All that is on record about one model, for an examiner. It holds no transaction and no entity."""
 
 from importlib.metadata import version
+from io import BytesIO
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.http import FileResponse
 from django.utils import timezone
 
 from accounts import audit
@@ -22,15 +24,15 @@ def promotions_of(trained: TrainedModel) -> QuerySet[Promotion]:
     return Promotion.objects.filter(Q(model=trained) | Q(previous=trained)).select_related("actor").order_by("-pk")
 
 
-def export_card(actor: User | None, trained: TrainedModel) -> tuple[str, bytes]:
-    """A file's name, and one self-contained page."""
+def export_card(actor: User | None, trained: TrainedModel) -> FileResponse:
+    """One self-contained page, to download."""
     from graphml.evaluation.page import render_card
 
     require(actor, Permission.READ_SYSTEM)
     page = render_card(_card(actor, trained)).encode()
     with transaction.atomic():
         audit.record(actor, "model.card_exported", trained, name=trained.name)
-    return f"model-{trained.pk}-card.html", page
+    return FileResponse(BytesIO(page), as_attachment=True, filename=f"model-{trained.pk}-card.html")
 
 
 def _card(actor: User | None, trained: TrainedModel) -> dict[str, Any]:

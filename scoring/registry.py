@@ -17,11 +17,13 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
+from graphml.data.changes import changes
 from graphml.errors import InputError
 from graphml.evaluation.verdicts import WORSE
 from graphml.models import bundle
 from jobs.queue import enqueue
 from scoring.clock import newest_time
+from scoring.mappings import mapping_of, required_version
 from scoring.models import Comparison, Promotion, ScoringCursor, TrainedModel
 from scoring.text import checked_text
 
@@ -39,6 +41,11 @@ _loaded: dict[str, "Model"] = {}
 
 def live_model() -> TrainedModel | None:
     return TrainedModel.objects.filter(is_live=True).first()
+
+
+def has_earlier_mapping(trained: TrainedModel) -> bool:
+    """Whether the mapping has changed since, in a way that only a new model can follow."""
+    return bool(changes(mapping_of(trained.mapping), mapping_of(required_version())))
 
 
 def store_files(model: "Model") -> tuple[str, str]:

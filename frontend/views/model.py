@@ -1,7 +1,7 @@
 """One model's page, and what is done to a model."""
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
@@ -9,7 +9,7 @@ from frontend.views.common import Request, action, keep_waiting, page, refusal_s
 from graphml.clock import DAY
 from graphml.data.proposal.toml import mapping_toml
 from scoring import evaluations, registry, shadow
-from scoring.mappings import mapping_of, required_version
+from scoring.mappings import mapping_of
 from scoring.model_card import export_card, promotions_of
 from scoring.models import TrainedModel
 
@@ -20,10 +20,8 @@ def model(request: Request, pk: int) -> HttpResponse:
 
 
 @page(Permission.READ_SYSTEM)
-def card(request: Request, pk: int) -> HttpResponse:
-    name, content = export_card(request.user, get_object_or_404(TrainedModel, pk=pk))
-    disposition = {"Content-Disposition": f'attachment; filename="{name}"'}
-    return HttpResponse(content, content_type="application/octet-stream", headers=disposition)
+def card(request: Request, pk: int) -> FileResponse:
+    return export_card(request.user, get_object_or_404(TrainedModel, pk=pk))
 
 
 @page(Permission.READ_SYSTEM)
@@ -93,7 +91,7 @@ def _show(request: Request, trained: TrainedModel, reason: str | None = None, st
         "mapping": mapping_toml(mapping),
         "wait": wait,
         "meaning": [(part, text) for part, text in meaning.items() if text and text != "none"],
-        "mapping_is_outdated": mapping.meaning() != mapping_of(required_version()).meaning(),
+        "mapping_is_outdated": registry.has_earlier_mapping(trained),
         "promotions": promotions_of(trained),
     }
     return render(request, "frontend/models/model.html", context, status=status)

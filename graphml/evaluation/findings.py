@@ -35,6 +35,12 @@ def conclusions(report: dict[str, Any]) -> list[str]:
     test, has_graph = report["test"], bool(report["file"]["entities"])
     if not test["labelled"]:
         return ["No test transaction has a label, so the scores can't be judged."]
+    if _has_only_fraud_labels(test):
+        cautious = report["scores"][report["model"]]["ap_if_unlabelled_are_legitimate"]
+        return [
+            f"No test transaction is labelled legitimate yet. Counting the {test['unlabelled']:,} that have no label "
+            f"as legitimate, average precision is {cautious:.3f}."
+        ]
     if test["frauds"] in (0, test["labelled"]):
         kind = "legitimate" if test["frauds"] else "fraud"
         return [f"No test transaction is labelled {kind}, so there is no average precision or AUC to compare."]
@@ -54,6 +60,10 @@ def conclusions(report: dict[str, Any]) -> list[str]:
     elif not has_network and report["gains"]:
         said.append(f"The {report['model']} model holds no graph network, so none was tested.")
     return said
+
+
+def _has_only_fraud_labels(test: dict[str, Any]) -> bool:
+    return bool(0 < test["frauds"] == test["labelled"] < test["rows"])
 
 
 def _verdict(gain: dict[str, Any], ahead: str, behind: str, level: str) -> str:
@@ -82,7 +92,11 @@ def _about_the_data(report: dict[str, Any]) -> Iterator[str]:
             "out of the mapping: live scores will not be this good."
         )
     cautious = scores[report["model"]]["ap_if_unlabelled_are_legitimate"]
-    if test["unlabelled"] > UNLABELLED_SHARE * test["rows"] and cautious is not None:
+    if (
+        test["unlabelled"] > UNLABELLED_SHARE * test["rows"]
+        and cautious is not None
+        and not _has_only_fraud_labels(test)
+    ):
         yield (
             f"{test['unlabelled']:,} of {test['rows']:,} test transactions have no label. Where fraud is labelled "
             "sooner or more often than the rest, precision reads too high and scores look too low. Were they all "

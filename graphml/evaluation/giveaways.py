@@ -13,9 +13,9 @@ from graphml.evaluation.metrics import ranking_quality
 from graphml.history.events import BAD, GOOD, NO_ENTITY, Floats, Ints
 from graphml.history.layout import ATTEMPT
 from graphml.models.columns import PREFIX
+from graphml.models.names import FEWEST_OF_EACH
 
 SEED = 0
-FEWEST_OF_EACH = 20
 MOST_FRAUDS, MOST_LEGITIMATE = 4_000, 30_000
 FRAUDS_PER_BIN, MOST_BINS = 5, 32
 # Either is enough. The first is the share of the way from chance to a perfect average precision.

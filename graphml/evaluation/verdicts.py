@@ -4,7 +4,9 @@ from typing import Any
 
 BETTER, LEVEL, WORSE, UNDECIDED = "better", "level", "worse", "undecided"
 FEWEST_FRAUDS = 5
-MARGIN = 0.02  # of recall or average precision; a smaller gap counts only where its interval leaves out zero
+# A gap in recall or average precision that could be chance counts only above both of these. Otherwise noise would
+# block every other retraining, and keep a stale model live.
+MARGIN, MARGIN_IN_FRAUDS = 0.1, 2
 
 
 def undecided(cause: str) -> dict[str, Any]:
@@ -21,9 +23,10 @@ def verdict_on(figures: dict[str, Any], gains: dict[str, Any]) -> dict[str, Any]
     )
     measures = gains["recall"], gains["ap"]
     clear = [each["gain"] for each in measures if _leaves_out_zero(each["interval"])]
-    if not (gaps := clear or [each["gain"] for each in measures if abs(each["gain"]) > MARGIN]):
-        return {"verdict": LEVEL, "summary": f"It is level with the live model: {facts}."}
-    verdict, doubt = BETTER if gaps[0] > 0 else WORSE, "" if clear else " The gap could be chance."
+    margin = max(MARGIN, MARGIN_IN_FRAUDS / figures["frauds"])
+    if not (gaps := clear or [each["gain"] for each in measures if abs(each["gain"]) > margin]):
+        return {"verdict": LEVEL, "summary": f"It is level with the live model, within chance: {facts}."}
+    verdict, doubt = BETTER if gaps[0] > 0 else WORSE, "" if clear else " The gap is large, but could be chance."
     return {"verdict": verdict, "summary": f"It is {verdict} than the live model: {facts}.{doubt}"}
 
 

@@ -1,4 +1,3 @@
-from io import BytesIO
 
 from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
@@ -104,8 +103,7 @@ class Card(ApiView):
     @extend_schema(responses={(200, "text/html"): OpenApiTypes.BINARY})
     def get(self, request: Request, pk: int) -> FileResponse:
         """The model card: one self-contained page."""
-        name, content = export_card(self.actor, get_object_or_404(TrainedModel, pk=pk))
-        return FileResponse(BytesIO(content), as_attachment=True, filename=name)
+        return export_card(self.actor, get_object_or_404(TrainedModel, pk=pk))
 
 
 class Training(ApiView):

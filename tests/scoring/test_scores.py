@@ -126,7 +126,7 @@ def test_a_day_of_rows_without_labels_still_gets_a_model_that_says_so(tmp_path):
     trained = train_here(silent, promote=True, name="trees")
     assert (trained.name, score_pending(silent)) == ("unusual", {"scored": 50})
     assert trained.metrics["notes"][0] in describe(trained)
-    card = export_card(None, trained)[1].decode()
+    card = export_card(None, trained).getvalue().decode()
     assert "It is no probability" in card and NOTHING_HELD_OUT in card
 
 

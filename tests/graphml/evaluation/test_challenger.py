@@ -45,15 +45,28 @@ def test_with_too_few_frauds_or_no_rows_there_is_no_verdict():
     [
         ((-0.01, [-0.015, -0.005]), (0.1, [0.05, 0.15]), "worse"),
         ((0.03, [-0.02, 0.08]), (-0.2, [-0.3, -0.1]), "worse"),
-        ((-0.03, [-0.08, 0.02]), (0.03, [-0.02, 0.08]), "worse"),
-        ((0.0, None), (0.03, None), "better"),
+        ((-0.03, [-0.08, 0.02]), (-0.05, [-0.12, 0.02]), "level"),
+        ((-0.15, [-0.4, 0.02]), (0.15, [-0.02, 0.4]), "worse"),
+        ((0.0, None), (0.15, None), "better"),
         ((-0.01, [-0.03, 0.01]), (-0.0001, [-0.0002, -0.00005]), "level"),
     ],
 )
 def test_a_clear_gap_counts_before_a_doubtful_one_and_the_budget_before_the_ranking(recall, ap, verdict):
     side = {"caught": 1, "ap": 0.5}
     gains = {name: {"gain": gain, "interval": span} for name, (gain, span) in (("recall", recall), ("ap", ap))}
-    assert verdict_on({"challenger": side, "live": side, "budget": 5, "frauds": 9}, gains)["verdict"] == verdict
+    assert verdict_on({"challenger": side, "live": side, "budget": 5, "frauds": 90}, gains)["verdict"] == verdict
+
+
+def test_noise_seldom_blocks_a_challenger_and_a_real_loss_always_does():
+    (history, rows, fraud), rng = scene(), np.random.default_rng(0)
+
+    def verdict(skill):
+        shared = rng.normal(size=len(rows))
+        ours, live = (shared + 0.5 * rng.normal(size=len(rows)) + each * fraud for each in (skill, 3))
+        return compare_scores(history, rows, ours, live, 5)["verdict"]
+
+    assert [verdict(3) for _ in range(20)].count("worse") <= 2
+    assert {verdict(1.5) for _ in range(5)} == {"worse"}
 
 
 def test_of_too_many_held_out_rows_the_oldest_whole_days_are_taken(monkeypatch):

@@ -1,6 +1,6 @@
 import pytest
 
-from graphml.evaluation.findings import conclusions
+from graphml.evaluation.findings import conclusions, warnings
 
 
 @pytest.mark.parametrize(
@@ -24,3 +24,16 @@ def test_the_network_gets_credit_only_when_its_interval_clears_zero(interval, wo
     }
     (said,) = conclusions(report)
     assert said.startswith(words)
+
+
+def test_with_only_fraud_labelled_one_sentence_gives_the_average_precision():
+    report = {
+        "model": "trees",
+        "file": {"entities": ["user"], "undated": 0},
+        "test": {"rows": 1000, "labelled": 40, "frauds": 40, "unlabelled": 960},
+        "training": {"trees": {}},
+        "scores": {"trees": {"ap_if_unlabelled_are_legitimate": 0.615}},
+        "giveaways": [],
+    }
+    (said,) = conclusions(report) + warnings(report)
+    assert said.endswith("Counting the 960 that have no label as legitimate, average precision is 0.615.")

@@ -61,6 +61,16 @@ def test_a_challenger_is_judged_on_rows_that_neither_was_fitted_on_at_the_teams_
     assert lab.record(challenger)["comparison"]["result"]["frauds"] == 3 * result["frauds"]
 
 
+def test_the_first_model_with_labels_is_compared_on_all_rows_after_its_own(lab, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("graphml.training.examples.FEWEST_OF_EACH", 10**6)
+        stand_in = lab.train("trees", promote=True)
+    challenger = lab.train("trees")
+    assert stand_in.name == "unusual" and stand_in.held_out_after > challenger.held_out_after
+    result = lab.record(challenger)["comparison"]["result"]
+    assert result["rows"] == Transaction.objects.filter(time__gt=challenger.held_out_after).count()
+
+
 def test_a_worse_model_needs_a_reason_which_is_kept_and_rolling_back_needs_none(lab):
     good = lab.train("trees", promote=True)
     worse = lab.train("flat", promote=True)
