@@ -10,6 +10,7 @@ from investigations.alerts.habits import contrasts, earlier_entries
 from investigations.alerts.members import Membership
 from investigations.graph.lists import entity_lists
 from investigations.models import Alert, Decision
+from investigations.rings.story import family_of
 
 
 @dataclass(frozen=True)
@@ -72,9 +73,10 @@ def counted_decisions() -> QuerySet[Decision]:
 def earlier_verdicts(alert: Alert) -> QuerySet[Decision]:
     """Those that stand on other alerts of the same ring or entity, newest first."""
     if alert.ring:
-        same = Q(alert__ring=alert.ring.current_id) | Q(alert__ring__merged_into=alert.ring.current_id)
+        same = Alert.objects.filter(ring__in=family_of(alert.ring.current_id))
     elif alert.entity_id:
-        same = Q(alert__entity=alert.entity_id)
+        same = Alert.objects.filter(entity=alert.entity_id)
     else:
         return Decision.objects.none()
-    return Decision.objects.filter(same, undone_at=None).exclude(alert=alert).select_related("actor").order_by("-pk")
+    others = same.exclude(pk=alert.pk).values("pk")
+    return Decision.objects.filter(alert__in=others, undone_at=None).select_related("actor").order_by("-made_at", "-pk")

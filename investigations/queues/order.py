@@ -40,7 +40,8 @@ def next_for(actor: User, budgets: list[Budget], wanted: Q) -> Alert | None:
     theirs = [is_open & Q(holder=actor) & (Q(taken_at=None) | _left_behind(actor))]
     if actor.may(Permission.MANAGE_QUEUES):
         theirs.append(escalated() & Q(holder=None) & ~Q(escalated_by=actor))
-    choices = [waiting.filter(pk__in=Alert.objects.filter(some).values("pk")) for some in theirs]
+    # Found first, or the database would go down the whole order in search of these few.
+    choices = [waiting.filter(pk__in=among(Alert.objects.filter(some).values_list("pk", flat=True))) for some in theirs]
     work = todays_work(budgets)
     held = set(Alert.objects.filter(pk__in=among(work)).exclude(free).values_list("pk", flat=True))
     due = [pk for budget in budgets if _pick_is_due(budget, held) for pk in budget.picks]

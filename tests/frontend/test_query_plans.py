@@ -7,10 +7,13 @@ from django.db import connection
 from investigations.models import Case, Decision
 from tests.desk import entity_of, seq_of
 
-LARGE = (
-    *("scoring_transaction", "scoring_fact", "scoring_score", "scoring_entity"),
-    *("investigations_alert", "investigations_alertitem", "accounts_auditentry"),
-)
+LARGE = {
+    "accounts_auditentry",
+    *(f"scoring_{name}" for name in ("transaction", "fact", "score", "entity")),
+    *(f"investigations_{name}" for name in ("alert", "alertitem", "look", "explanation")),
+    *(f"investigations_{name}" for name in ("decision", "decidedrole", "decidedtransaction")),
+    *(f"investigations_{name}" for name in ("ring", "ringevent", "ringmember", "ringparty")),
+}
 
 
 def scans_in(sql, params):
