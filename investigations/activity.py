@@ -12,7 +12,8 @@ from graphml.data.entities import display_value
 from graphml.history.schema import Role, Schema
 from investigations import wording
 from investigations.models import Alert, RingMember
-from investigations.rows import Row, among, load_rows
+from investigations.queries import among
+from investigations.rows import Row, load_rows
 from scoring.models import Entity
 
 

@@ -19,8 +19,8 @@ from graphml.explain.names import Method
 from graphml.explain.results import Cell
 from graphml.progress import Progress, silent
 from investigations.models import Alert, Explanation
+from investigations.queries import in_chunks
 from investigations.queues.order import within_budget
-from investigations.rows import in_chunks
 from jobs.queue import enqueue
 from scoring import registry
 from scoring.history import current_history, stored_columns

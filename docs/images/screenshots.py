@@ -23,7 +23,8 @@ SCENE = """
 
     from investigations.alerts.deciding import decide_alert
     from investigations.alerts.holding import take_alert
-    from investigations.queues.policy import set_budget
+    from investigations.models import Queue
+    from investigations.queues.policy import save_queue
     from investigations.queues.routing import route
 
     ana, ben = User.objects.get(username="ana"), User.objects.get(username="ben")
@@ -33,7 +34,7 @@ SCENE = """
         Alert.objects.filter(pk=alert.pk).update(created_at=raised, handling_seconds=60 + place * 7)
     route(Alert.objects.all())
     shown = next(alert for alert in alerts if alert.ring)
-    set_budget(ben, 14)
+    save_queue(ben, Queue.in_use()[-1], budget=14)
     others = [alert for alert in alerts if alert != shown]
     for alert in [each for each in others if not each.ring][1::3]:
         verdict = "fraud" if alert.risk > 0.7 else "legitimate"

@@ -31,7 +31,7 @@ def graph_panel(context: template.Context, subject: Model | str) -> dict[str, An
     snapshot = subject if isinstance(subject, GraphSnapshot) else None
     types = {TRANSACTION, *(link.type for link in request.schema.links)}
     may_save = not snapshot and request.user.may(Permission.WORK_CASES)
-    active = Case.objects.filter(status__in=[Case.Status.OPEN, Case.Status.WAITING]).order_by("-pk")
+    active = Case.objects.filter(status__in=Case.ACTIVE).order_by("-pk")
     homes = list(subject.cases.all()) if isinstance(subject, Alert) else [subject] if isinstance(subject, Case) else []
     return {
         "request": request,

@@ -52,7 +52,7 @@ def alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any) 
     user, news = request.user, news_for(request.user, shown)
     decision = dossier.counted_decisions().filter(alert=shown, undone_at=None).first()
     is_decider = decision is not None and decision.actor == user
-    own_cases = Case.objects.filter(owner=user, status__in=[Case.Status.OPEN, Case.Status.WAITING])
+    own_cases = Case.objects.filter(owner=user, status__in=Case.ACTIVE)
     context = {
         "alert": shown,
         "here": reverse("alert", args=[shown.pk]),

@@ -16,7 +16,6 @@ from investigations.models import Attachment, Case
 from investigations.reports.access import visible_reports
 from investigations.timeline import case_entries, events
 
-ACTIVE = [Case.Status.OPEN, Case.Status.WAITING]
 EVENTS_PER_PAGE = 30
 
 
@@ -27,8 +26,8 @@ def find_case(pk: int) -> Case:
 @page(Permission.READ_CASEWORK)
 def cases(request: Request) -> HttpResponse:
     tabs: dict[str, dict[str, Any]] = {
-        "active": {"status__in": ACTIVE},
-        "mine": {"status__in": ACTIVE, "owner": request.user},
+        "active": {"status__in": Case.ACTIVE},
+        "mine": {"status__in": Case.ACTIVE, "owner": request.user},
         "closed": {"status": Case.Status.CLOSED},
         "all": {},
     }
@@ -66,7 +65,7 @@ def _case_page(request: Request, shown: Case, status: int = 200, **typed: Any) -
         "may_add": shown.is_active and user.may(Permission.WORK_CASES),
         "may_manage": shown.is_active and actions.may_manage(user, shown),
         "owners": {shown.owner: None} | dict.fromkeys(colleagues() if actions.may_hand_over(user, shown) else []),
-        "other_cases": Case.objects.filter(status__in=ACTIVE).exclude(pk=shown.pk).order_by("-pk")[:100],
+        "other_cases": Case.objects.filter(status__in=Case.ACTIVE).exclude(pk=shown.pk).order_by("-pk")[:100],
         "form": _editable(shown) | typed.get("edits", {}),
         "was": _editable(shown),
         **typed,

@@ -16,9 +16,9 @@ from investigations.alerts.holding import chosen_alerts, take_alert
 from investigations.alerts.members import Choices, Coverage, Membership
 from investigations.errors import StaleError
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
+from investigations.queries import among
 from investigations.raising.appraisal import appraise_alerts
 from investigations.raising.surroundings import Surroundings, read_surroundings
-from investigations.rows import among
 from scoring import feed
 from scoring.labels import add_labels, retract_labels
 from scoring.text import checked_text

@@ -7,8 +7,8 @@ from rest_framework import serializers as s
 from investigations.api.decision_shapes import RevisionSerializer
 from investigations.api.queue_shapes import UsernameField
 from investigations.cases.reading import alerts_of
+from investigations.fields import IdField
 from investigations.models import Alert, Case
-from investigations.queues.filters import IdField
 
 
 class CaseFilterSerializer(s.Serializer[Any]):

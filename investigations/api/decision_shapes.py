@@ -11,8 +11,8 @@ from investigations.alerts.members import Membership
 from investigations.alerts.overrides import later_labels
 from investigations.api.graph_shapes import NamedEntitySerializer
 from investigations.api.queue_shapes import ListedAlertSerializer
+from investigations.fields import IdField
 from investigations.models import Decision, Verdict
-from investigations.queues.filters import IdField
 from investigations.queues.listing import Listed
 from investigations.timeline import events
 

@@ -19,7 +19,7 @@ from graphml.explain.results import Cell
 from investigations.api import explanation_shapes as shapes
 from investigations.explanations import request_explanation, score_without
 from investigations.models import Alert, Explanation
-from investigations.rows import in_chunks
+from investigations.queries import in_chunks
 from scoring.benign import benign_marks, mark_benign, unmark_benign
 from scoring.models import Entity, Score, Transaction
 

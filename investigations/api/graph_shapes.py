@@ -15,7 +15,7 @@ from rest_framework.serializers import (
 )
 
 from investigations.activity import Entry
-from investigations.graph.asking import LARGEST_ID
+from investigations.fields import LARGEST_ID
 from investigations.graph.profiles import TransactionProfile
 
 

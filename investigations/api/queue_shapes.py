@@ -6,8 +6,9 @@ from rest_framework import serializers as s
 
 from accounts.models import User
 from investigations.alerts.holding import LONGEST_NOTE, MOST_AT_ONCE
+from investigations.fields import IdField, NumberField
 from investigations.models import Queue
-from investigations.queues.filters import AlertFilterSerializer, IdField, NumberField
+from investigations.queues.filters import AlertFilterSerializer
 from investigations.queues.policy import MOST_QUEUES, MOST_VALUES
 from investigations.queues.routing import PATTERNS
 

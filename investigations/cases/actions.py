@@ -68,7 +68,7 @@ def edit_case(
 ) -> Case:
     """Change the title, the owner, or whether it is open or waiting, as of the `revision` seen."""
     case = _in_hand(actor, case, revision)
-    if status not in (None, Case.Status.OPEN, Case.Status.WAITING):
+    if status not in (None, *Case.ACTIVE):
         raise InputError("An edit sets the status to open or waiting. Closing and merging are actions of their own.")
     if owner and owner != case.owner:
         if not owner.may(Permission.WORK_CASES):

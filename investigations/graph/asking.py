@@ -9,8 +9,8 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from graphml.errors import InputError
+from investigations.fields import IdField
 
-LARGEST_ID = 2**63 - 1
 MOST_EXPANDED = 50
 MOST_NAMED = 600
 MOST_GIVEN_ROWS = 200_000
@@ -53,8 +53,8 @@ class TableView(Scope):
     sort: str = "review"
 
 
-def _id(help_text: str) -> serializers.IntegerField:
-    return serializers.IntegerField(min_value=1, max_value=LARGEST_ID, required=False, help_text=help_text)
+def _id(help_text: str) -> IdField:
+    return IdField(required=False, help_text=help_text)
 
 
 @extend_schema_field(str)

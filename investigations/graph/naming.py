@@ -10,7 +10,7 @@ from investigations.graph.lists import entity_lists
 from investigations.graph.network import Network
 from investigations.graph.ties import TRANSACTION
 from investigations.models import DecidedRole, RingParty
-from investigations.rows import among
+from investigations.queries import among
 from scoring.lists import in_force
 from scoring.models import Transaction
 

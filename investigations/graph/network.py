@@ -9,7 +9,7 @@ from graphml.history.events import NO_ENTITY, Ints
 from investigations.graph.asking import GraphView
 from investigations.graph.lists import EntityLists, entity_lists
 from investigations.graph.paths import Path, find_path
-from investigations.graph.subjects import Subject, find_subject, fraud_among, newest_scores
+from investigations.graph.subjects import Subject, find_subject, fraud_among, risks
 from investigations.graph.ties import parties, ties_of, types_of
 from investigations.graph.trails import Trail, follow_money, payments_among
 from scoring.benign import benign_ids
@@ -77,7 +77,7 @@ def gather(view: GraphView) -> Network:
         ).sort("time", "row")
         ties, types = pl.DataFrame(ties_of(lists, rows)._asdict()).unique(), types_of(lists, rows)
     seqs = transactions["seq"]
-    transactions = transactions.with_columns(risk=newest_scores(seqs), fraud=seqs.is_in(list(fraud_among(seqs))))
+    transactions = transactions.with_columns(risk=risks(seqs), fraud=seqs.is_in(list(fraud_among(seqs))))
     ties = ties.join(transactions, on="row").sort("time", "row", "target", "source")
     return Network(subject, layers, transactions, ties, types, benign, whole, path, trail)
 

@@ -20,7 +20,8 @@ from investigations.graph.naming import named
 from investigations.graph.subjects import fraud_among, labelled_fraud
 from investigations.graph.ties import parties
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction
-from investigations.rows import among, load_rows
+from investigations.queries import among
+from investigations.rows import load_rows
 from scoring.clock import newest_time
 from scoring.lists import in_force
 from scoring.models import LABEL, Entity, Fact, ListEntry, Score, Transaction

@@ -1,6 +1,5 @@
 """Saving a graph to a case."""
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,42 +10,33 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.cases.actions import open_case
+from investigations.cases.actions import LONGEST_TITLE, open_case
 from investigations.errors import StaleError
-from investigations.graph.asking import LARGEST_ID, MOST_NAMED, GraphView, GraphViewSerializer
+from investigations.fields import IdField, NumberField
+from investigations.graph.asking import MOST_NAMED, GraphView, GraphViewSerializer
 from investigations.graph.drawing import draw
 from investigations.models import Alert, Case, GraphSnapshot, Policy
 from scoring.text import checked_text
 
-LONGEST_TITLE = 200
 FARTHEST = 1e6
-
-
-def _a_number(value: float) -> None:
-    if math.isnan(value):
-        raise serializers.ValidationError("A valid number is required.")
-
-
-def _between(least: float, most: float) -> serializers.FloatField:
-    return serializers.FloatField(min_value=least, max_value=most, validators=[_a_number])
 
 
 class SnapshotMarkSerializer(serializers.Serializer[Any]):
     number = serializers.IntegerField(min_value=1, max_value=MOST_NAMED)
-    weight = _between(0, 1)
+    weight = NumberField(min_value=0, max_value=1)
 
 
 class NewSnapshotSerializer(serializers.Serializer[Any]):
-    case = serializers.IntegerField(
-        min_value=1,
-        max_value=LARGEST_ID,
+    case = IdField(
         required=False,
         help_text="If left out, the case of the view's alert, which is opened if there is none.",
     )
     title = serializers.CharField()
     view = GraphViewSerializer()
     positions = serializers.DictField(
-        child=serializers.ListField(child=_between(-FARTHEST, FARTHEST), min_length=2, max_length=2),
+        child=serializers.ListField(
+            child=NumberField(min_value=-FARTHEST, max_value=FARTHEST), min_length=2, max_length=2
+        ),
         required=False,
         help_text="[x, y] by the id of a node. The others are laid out when the snapshot is opened.",
     )

@@ -8,11 +8,12 @@ from django.shortcuts import get_object_or_404
 from graphml.clock import to_micros
 from investigations.graph.asking import Scope
 from investigations.models import Alert, AlertItem, Case, Ring, RingMember, Verdict
-from investigations.rows import among
+from investigations.queries import among
 from scoring.clock import newest_time
 from scoring.labels import known_fraud, standing
 from scoring.log import stored_facts
-from scoring.models import LABEL, Entity, Score, Transaction
+from scoring.models import LABEL, Entity, Transaction
+from scoring.scores import newest_scores
 
 
 @dataclass
@@ -59,11 +60,10 @@ def _members(rings: list[int]) -> list[int]:
     return list(RingMember.objects.filter(ring__in=rings).values_list("pk", flat=True))
 
 
-def newest_scores(seqs: pl.Series) -> pl.Series:
-    """In the order asked for, and null where there is none."""
-    found = Score.objects.filter(transaction__in=among(seqs)).values_list("pk", "transaction", "probability")
-    scores = {seq: probability for _, seq, probability in sorted(found)}
-    return pl.Series([scores.get(seq) for seq in seqs.to_list()], dtype=pl.Float64)
+def risks(seqs: pl.Series) -> pl.Series:
+    """Each one's newest score, or null."""
+    scores = newest_scores(seqs.to_list())
+    return pl.Series([scores[seq][1] if seq in scores else None for seq in seqs], dtype=pl.Float64)
 
 
 def fraud_among(seqs: pl.Series) -> set[int]:

@@ -15,9 +15,10 @@ from graphml.history.events import Ints
 from investigations.activity import Entry, to_entries
 from investigations.graph.asking import TableView
 from investigations.graph.lists import EntityLists, EntityRows, entity_lists
-from investigations.graph.subjects import find_subject, newest_scores
+from investigations.graph.subjects import find_subject, risks
 from investigations.models import Alert
-from investigations.rows import among, load_rows
+from investigations.queries import among
+from investigations.rows import load_rows
 
 MOST_SORTED_BY_SCORE = 50_000
 
@@ -41,7 +42,7 @@ class Table(Sequence[Entry]):
         if view.sort.endswith("score"):
             if len(self) > MOST_SORTED_BY_SCORE:
                 raise InputError(f"These are {len(self):,} transactions, and {MOST_SORTED_BY_SCORE:,} sort by score.")
-            keys = newest_scores(pl.Series(seqs)).fill_null(-1).to_numpy()
+            keys = risks(pl.Series(seqs)).fill_null(-1).to_numpy()
         elif view.sort == "review":
             keys = np.isin(seqs, self.subject.to_review)
         self._ascending = seqs if keys is None else seqs[np.argsort(keys, kind="stable")]

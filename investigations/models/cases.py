@@ -14,6 +14,8 @@ class Case(models.Model):
         CLOSED = "closed"
         MERGED = "merged"
 
+    ACTIVE = (Status.OPEN, Status.WAITING)
+
     title = models.CharField(max_length=200)
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     status = models.CharField(max_length=16, choices=Status, default=Status.OPEN)
@@ -28,7 +30,7 @@ class Case(models.Model):
 
     @property
     def is_active(self) -> bool:
-        return self.status in (self.Status.OPEN, self.Status.WAITING)
+        return self.status in self.ACTIVE
 
 
 class Note(models.Model):

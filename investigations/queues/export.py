@@ -11,11 +11,11 @@ from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.alerts.naming import title_of
 from investigations.models import Alert
+from investigations.queries import in_chunks
 from investigations.queues.listing import Listing, top_reason, with_explanations
 from investigations.queues.order import todays_work
 from investigations.queues.routing import PATTERNS
 from investigations.queues.sampling import draw_samples
-from investigations.rows import in_chunks
 from investigations.spreadsheets import csv_response
 
 MOST_ROWS = 200_000

@@ -1,6 +1,5 @@
 """What a list of alerts can be narrowed by. The queue's address and the API take the same parameters."""
 
-import math
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
@@ -11,6 +10,7 @@ from rest_framework import serializers
 
 from accounts.models import User
 from graphml.errors import InputError
+from investigations.fields import IdField, NumberField
 from investigations.models import Queue, Verdict
 from investigations.queues.routing import PATTERNS
 
@@ -25,18 +25,6 @@ ORDERS = {
     "age": ("created_at", "pk"),
     "deadline": ("due_at", "pk"),
 }
-
-
-class NumberField(serializers.FloatField):
-    def to_internal_value(self, data: Any) -> float:
-        if not math.isfinite(number := super().to_internal_value(data)):
-            self.fail("invalid")
-        return number
-
-
-class IdField(serializers.IntegerField):
-    def __init__(self, **options: Any) -> None:
-        super().__init__(min_value=1, max_value=2**63 - 1, **options)
 
 
 class AlertFilterSerializer(serializers.Serializer[Any]):

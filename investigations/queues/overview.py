@@ -10,9 +10,10 @@ from django.db.models import Count, Min, Q, Sum
 from django.utils import timezone
 from rest_framework import serializers
 
+from investigations.fields import IdField
 from investigations.models import Queue
 from investigations.queues.budgets import Budget, midnight, open_alerts
-from investigations.queues.filters import IdField, warning_time
+from investigations.queues.filters import warning_time
 from investigations.queues.results import Results, results_since
 from investigations.queues.sampling import Missed, draw_samples, missed_fraud
 

@@ -46,11 +46,6 @@ def set_threshold(actor: User | None, threshold: float) -> None:
         enqueue("rings", actor)
 
 
-def set_budget(actor: User | None, daily_budget: int) -> None:
-    """The default queue's, in alerts."""
-    save_queue(actor, Queue.in_use()[-1], budget=daily_budget, budget_unit=Queue.Unit.ALERTS)
-
-
 @transaction.atomic
 def save_queue(actor: User | None, queue: Queue | None = None, position: int | None = None, **settings: Any) -> Queue:
     """Add a queue or change some of its SETTINGS, and sort open alerts anew. `position` counts from 1."""

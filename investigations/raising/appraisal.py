@@ -10,9 +10,10 @@ from accounts import audit
 from investigations.activity import to_entries
 from investigations.alerts.findings import summary
 from investigations.models import WORKED, Alert, AlertItem, RingMember
+from investigations.queries import among, update_each
 from investigations.queues.routing import route
 from investigations.raising.surroundings import Surroundings
-from investigations.rows import Row, among, current_schema, load_rows, update_each
+from investigations.rows import Row, current_schema, load_rows
 
 MOST_NEARBY = 200
 

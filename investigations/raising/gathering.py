@@ -8,11 +8,12 @@ from django.db.models import F, Q
 from accounts import audit
 from graphml.history.schema import Schema
 from investigations.models import Alert, AlertItem, Ring, RingEvent, RingMember
+from investigations.queries import among
 from investigations.raising.payees import HotPayees
 from investigations.raising.subjects import Subject, choose_subjects, plain_subject
 from investigations.rings.news import News
 from investigations.rings.story import last_decided_by_ring
-from investigations.rows import Row, among, current_schema, load_rows, worked_among
+from investigations.rows import Row, current_schema, load_rows, worked_among
 from scoring.live.answers import held_among
 
 OPEN, DECIDED, WITHDRAWN = Alert.State.OPEN, Alert.State.DECIDED, Alert.State.WITHDRAWN

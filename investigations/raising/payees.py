@@ -10,8 +10,8 @@ from graphml.history.events import NO_ENTITY, UNKNOWN, Ints
 from graphml.history.schema import Role
 from investigations.graph.lists import EntityLists
 from investigations.models import Alert, AlertItem
+from investigations.queries import among
 from investigations.rings.news import News
-from investigations.rows import among
 from scoring.models import Score
 
 SEVERAL_PAYERS = 3

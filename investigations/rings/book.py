@@ -5,7 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from graphml.history.events import BAD, GOOD, UNKNOWN
 from graphml.rings.book import Standing
 from investigations.models import Alert, AlertItem, RingMember, Verdict
-from investigations.rows import among, worked_among
+from investigations.queries import among
+from investigations.rows import worked_among
 from scoring.models import Score
 
 LABEL_OF: dict[str, int] = {Verdict.FRAUD: BAD, Verdict.LEGITIMATE: GOOD}

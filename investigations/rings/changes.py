@@ -15,9 +15,9 @@ from graphml.rings.replay import MemoryBook
 from graphml.rings.update import update_rings
 from investigations.graph.lists import EntityLists
 from investigations.models import Alert, Ring, RingEvent, RingMember, RingParty
+from investigations.queries import among, update_each
 from investigations.rings.book import StoredBook
 from investigations.rings.news import News
-from investigations.rows import among, update_each
 
 Kind = RingEvent.Kind
 MOST_ON_ENTITY = 1000  # transactions

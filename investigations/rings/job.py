@@ -5,12 +5,12 @@ from django.db import transaction
 from graphml.progress import Progress, silent
 from investigations.graph.lists import entity_lists
 from investigations.models import Policy, RingCursor
+from investigations.queries import among
 from investigations.raising.appraisal import appraise_alerts
 from investigations.raising.gathering import gather_alerts
 from investigations.raising.payees import find_hot_payees
 from investigations.raising.surroundings import open_alerts_by, read_surroundings
 from investigations.rings.news import Position, await_labels, next_stop, read_news
-from investigations.rows import among
 from jobs.queue import enqueue
 from scoring.clock import newest_time
 from scoring.log import last_seq

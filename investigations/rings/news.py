@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from graphml.clock import to_micros
 from investigations.models import AlertItem, AwaitedLabel, RingCursor, RingMember
-from investigations.rows import among
+from investigations.queries import among
 from scoring.benign import BENIGN
 from scoring.models import LABEL, LATE_RESULT, Answer, Fact, Score, Transaction
 from scoring.registry import RECENT

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from investigations.activity import Party, named_parties
 from investigations.models import Alert, Ring, RingEvent
-from investigations.rows import among
+from investigations.queries import among
 from scoring.models import Transaction
 
 Kind = RingEvent.Kind

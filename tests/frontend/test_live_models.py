@@ -12,13 +12,14 @@ from graphml.progress import silent
 from investigations.alerts.deciding import decide_alert
 from investigations.explanations import explain_alerts
 from investigations.queues.order import open_alerts
-from investigations.queues.policy import set_budget, set_threshold
+from investigations.queues.policy import set_threshold
 from investigations.rings.job import update_stored_rings
 from jobs.running import run_next
 from scoring.models import Fact, Score
 from scoring.registry import live_model
 from scoring.scores import score_pending
 from scoring.training import train
+from tests.investigations.queues.backlog import set_budget
 from tests.scoring.files import store_file
 
 pytestmark = pytest.mark.django_db(transaction=True)

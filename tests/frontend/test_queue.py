@@ -10,11 +10,11 @@ from frontend.templatetags.queue import time_left
 from investigations.alerts.holding import assign_alert
 from investigations.models import Alert, Explanation, Queue
 from investigations.queues.listing import Listed
-from investigations.queues.policy import save_queue, set_budget
+from investigations.queues.policy import save_queue
 from investigations.rings.job import update_stored_rings
 from scoring.log import last_seq
 from scoring.models import ScoringCursor, TrainedModel
-from tests.investigations.queues.backlog import alert, decide, fill
+from tests.investigations.queues.backlog import alert, decide, fill, set_budget
 
 MARKUP = '<b id="x">'
 

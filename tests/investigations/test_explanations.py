@@ -14,7 +14,6 @@ from graphml.progress import silent
 from investigations.explanations import explain_alerts, request_explanation, score_without, top_reason
 from investigations.models import Alert, Explanation
 from investigations.queues.order import within_budget
-from investigations.queues.policy import set_budget
 from investigations.rings.job import update_stored_rings
 from scoring import registry
 from scoring.benign import mark_benign
@@ -24,6 +23,7 @@ from scoring.mappings import current_version
 from scoring.models import Entity, Score, TrainedModel, Transaction
 from scoring.scores import score_pending
 from tests.graphml.company import company, last_week_start, saved_folder, simulation, without_labels
+from tests.investigations.queues.backlog import set_budget
 from tests.needs import REPOSITORY
 
 

@@ -18,6 +18,10 @@ def fill(desk, number, **settings):
     return list(Alert.objects.order_by("-expected_loss").values_list("pk", flat=True))
 
 
+def set_budget(actor, daily):
+    save_queue(actor, Queue.in_use()[-1], budget=daily)
+
+
 def alert(pk):
     return Alert.objects.get(pk=pk)
 

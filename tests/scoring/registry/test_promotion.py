@@ -12,12 +12,13 @@ from django.utils import timezone
 from accounts.models import AuditEntry
 from graphml.errors import InputError
 from graphml.progress import silent
-from investigations.queues.policy import save_queue, set_budget
+from investigations.queues.policy import save_queue
 from scoring import registry
 from scoring.evaluations import evaluate
 from scoring.history import current_history, stored_columns
 from scoring.labels import add_labels
 from scoring.models import Evaluation, Promotion, TrainedModel, Transaction
+from tests.investigations.queues.backlog import set_budget
 from tests.scoring.files import store_file
 from tests.scoring.live.shop import simulation
 from tests.scoring.registry.lab import HELD_BACK
