@@ -98,23 +98,25 @@ class _Side:
             if column and position not in self._key
         }
         self.columns: dict[int, pl.Series] = {}  # a row for each key
-        self._rows: pl.DataFrame | None = None
+        self._sorted_keys: pl.Series | None = None
 
     def load(self, positions: Collection[int]) -> None:
-        if self._rows is not None and self.columns.keys() >= set(positions):
+        if self._sorted_keys is not None and self.columns.keys() >= set(positions):
             return
         positions = sorted({*positions, *self.columns})
         frame = self._read(positions).drop_nulls("key")
         self._refuse_conflicts(frame.filter(pl.col("key").is_duplicated()))
-        frame = frame.filter(pl.col("key").is_first_distinct()).rechunk()
-        self._rows = frame.select("key").with_row_index("row")
+        frame = frame.filter(pl.col("key").is_first_distinct()).sort("key").rechunk()
+        self._sorted_keys = frame["key"]
         self.columns = {position: frame[str(position)].alias(self.offered[position]) for position in positions}
 
     def find(self, cells: Cells) -> pl.Series:
-        """Each transaction's row in `columns`, or null."""
-        assert self._rows is not None
-        keys = _keys([cells.columns[position] for position in self.on]).to_frame()
-        return keys.join(self._rows, on="key", how="left", maintain_order="left")["row"]
+        """Each transaction's row in `columns`, or null. A join would go through the whole table for each batch."""
+        assert self._sorted_keys is not None
+        keys = _keys([cells.columns[position] for position in self.on])
+        rows = self._sorted_keys.search_sorted(keys)
+        rows = rows.set(rows == len(self._sorted_keys), None)
+        return rows.set(~(self._sorted_keys.gather(rows) == keys).fill_null(False), None)
 
     def _read(self, positions: list[int]) -> pl.DataFrame:
         parts, count, size = [], 0, 0.0

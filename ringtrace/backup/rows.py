@@ -66,7 +66,7 @@ def load(model: Model, columns: list[str], file: IO[bytes]) -> Iterator[int]:
     fields = fields_of(model)
     readers = {place: reader for place, column in enumerate(columns) if (reader := _reader(fields[column]))}
     while piece := file.read(PIECE) + file.readline():
-        rows = from_json(b"[" + piece.rstrip().replace(b"\n", b",") + b"]")
+        rows = from_json(b"[" + piece.rstrip().replace(b"\n", b",") + b"]", cache_strings=False)
         for place, read in readers.items():
             for row in rows:
                 row[place] = None if row[place] is None else read(row[place])

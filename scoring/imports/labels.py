@@ -148,7 +148,8 @@ def store_labels(facts: pl.DataFrame, source: str, replay: bool = False, progres
     undated = standing(undated, now)
     for rows, is_dated in ((dated, True), (undated, False)):
         for target in ("transaction_id", "entity_id"):
-            for chunk in rows.drop_nulls(target).iter_slices(ROWS_PER_CHUNK):
+            # In the order of the index, so that a chunk changes few of its pages.
+            for chunk in rows.drop_nulls(target).sort(target, maintain_order=True).iter_slices(ROWS_PER_CHUNK):
                 progress("Storing labels", stored / facts.height)
                 give_way()
                 with locked_log() as log:
