@@ -218,6 +218,30 @@ def test_later_files_are_understood_as_their_senders_wrote_them(admin, tmp_path,
     assert list(found) == [(*fact[:3], fact[3] or timezone.now().year) for fact in facts]
 
 
+def test_disputes_that_are_not_fraud_are_passed_over_and_the_form_says_which(admin, tmp_path):
+    store(tmp_path, row("a"), row("b"), row("c"))
+    disputes = 'Order,Reason\na,Fraud - card absent\nb,Goods not received\nc,"Late, or damaged"\n'
+    assert "Import 1 label" in admin.upload(disputes, "labels")
+    assert "Import 3 labels" in admin.submit(only="", only_values=["Fraud - card absent"])
+    assert "1 other row passed over" in admin.submit(
+        only="Reason", only_values=["Fraud - card absent", "Late, or damaged"]
+    )
+    admin.submit(start="")
+    assert set(Fact.objects.values_list("transaction__external_id", flat=True)) == {"a", "c"}
+
+
+def test_a_preview_shows_times_in_the_chosen_zone_and_counts_a_repeated_row_once(admin):
+    admin.upload("id,date,amount\n" + "1,2025-08-24 00:27,5\n" * 2)
+    page = admin.submit(uses={"id": ("id",)}, timezone="Europe/London")
+    for shown in (
+        "24 Aug 2025, 00:27:00 BST",
+        "24 Aug 2025 \N{EN DASH} 24 Aug",
+        "1 repeated in the file",
+        "Import 1 row",
+    ):
+        assert shown in page
+
+
 def test_an_import_that_breaks_off_is_resumed_by_its_job(admin, monkeypatch):
     admin.upload(ORDERS)
     monkeypatch.setattr(storing, "ROWS_PER_CHUNK", 2)

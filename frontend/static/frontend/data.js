@@ -11,10 +11,19 @@ function showDetails(row) {
   row.querySelector("[data-known]").hidden = use !== "outcome";
 }
 
+function showLabelChoices() {
+  for (const part of form.querySelectorAll("[data-in-a-column]")) part.hidden = form.says.value.startsWith("every:");
+  for (const values of form.querySelectorAll("[data-values-of]")) {
+    values.hidden = values.disabled = values.dataset.valuesOf !== form.only.value;
+  }
+}
+
 form?.querySelectorAll("[data-column]").forEach(showDetails);
+if (form) showLabelChoices();
 
 form?.addEventListener("input", ({ target }) => {
   if (target.closest("[data-checked], .question")) return;
+  showLabelChoices();
   const row = target.closest("[data-column]");
   if (row) {
     row.dataset.changed = "";
@@ -24,6 +33,16 @@ form?.addEventListener("input", ({ target }) => {
   form.querySelector("[data-unchecked]").hidden = false;
   form.querySelector("[data-checked]")?.setAttribute("hidden", "");
 });
+
+const offer = document.getElementById("own-zone");
+const zone = document.getElementById("timezone");
+const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+if (offer && zone.value !== ownZone) {
+  Object.assign(offer, { hidden: false, textContent: `Use ${ownZone}` }).addEventListener("click", () => {
+    Object.assign(zone, { value: ownZone }).dispatchEvent(new Event("input", { bubbles: true }));
+    offer.hidden = true;
+  });
+}
 
 // A wide file has more fields than a request may carry, and an absent one counts as unchanged.
 form?.addEventListener("formdata", ({ formData }) => {

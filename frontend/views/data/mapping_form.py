@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from decimal import Decimal
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from django.http import QueryDict
@@ -21,7 +21,7 @@ from graphml.errors import InputError
 from scoring.models import Import, Transaction
 
 ENCODINGS = {
-    "": "Unicode (UTF-8 or UTF-16)",
+    "": "UTF-8 or UTF-16",
     "cp1252": "Windows (CSV from Excel)",
     "cp1250": "Windows, Central Europe",
     "utf-16-le": "UTF-16 with no byte-order mark",
@@ -38,38 +38,30 @@ class Setting:
     label: str
     hint: str = ""
     choices: dict[str, str] = field(default_factory=dict)
+    about: str = ""
+    in_view: bool = False  # and not among those for unusual files
     value: str = ""
     note: str = ""  # what the proposal says to check
 
 
-SETTINGS = {
-    "Times": [
-        Setting("timezone", "Time zone", "UTC"),
-        Setting("date_order", "Dates such as 03/04", choices=DATE_ORDERS),
-        Setting("time.unit", "The time column holds", choices=_UNITS),
-        Setting("time.origin", "If it counts, from", "1970-01-01"),
-        Setting("time.format", "If unusual, its format", "%d%m%y %H%M"),
-    ],
-    "Money": [
-        Setting("currency.base", "Currency", "USD"),
-        Setting("currency.rates", "Rates into it", "EUR = 1.08"),
-        Setting(
-            "decimal",
-            "Decimal mark",
-            choices={"": "As the file shows", ".": "Point (1,234.50)", ",": "Comma (1.234,50)"},
-        ),
-    ],
-    "Labels": [
-        Setting("label_values.fraud", "Fraud is written", "1, yes, true"),
-        Setting("label_values.legitimate", "Legitimate is written", "0, no, false"),
-        Setting("label_delay", "With no time, known after", "7d"),
-        Setting("legitimate_after", "Unlabelled is legitimate after", "60d"),
-    ],
-    "Text": [
-        Setting("encoding", "Encoding", choices=ENCODINGS),
-        Setting("phone_country", "Country of phone numbers", "GB"),
-    ],
-}
+_DECIMALS = {"": "As the file shows", ".": "Point (1,234.50)", ",": "Comma (1.234,50)"}
+_WAIT = "With no chargeback by then, a transaction counts as legitimate. 60d is 60 days."
+SETTINGS = [
+    Setting("timezone", "Time zone", "UTC", in_view=True),
+    Setting("date_order", "Dates such as 03/04", choices=DATE_ORDERS, in_view=True),
+    Setting("time.format", "Format of the time", "%d%m%y %H%M", about="Only if it isn't recognised."),
+    Setting("time.unit", "The time column holds", choices=_UNITS),
+    Setting("time.origin", "Counted from", "1970-01-01", about="For a time that is a number."),
+    Setting("currency.base", "Currency", "USD", in_view=True),
+    Setting("currency.rates", "Exchange rates", "EUR = 1.08", about="What one unit of each other currency is worth."),
+    Setting("decimal", "Decimal mark", choices=_DECIMALS),
+    Setting("legitimate_after", "Chargebacks come within", "60d", about=_WAIT, in_view=True),
+    Setting("label_values.fraud", "Label for fraud", "1, yes, true"),
+    Setting("label_values.legitimate", "Label for legitimate", "0, no, false"),
+    Setting("label_delay", "Labels are known after", "7d", about="For labels that have no time of their own."),
+    Setting("encoding", "Encoding", choices=ENCODINGS),
+    Setting("phone_country", "Country of phones", "GB", about="For numbers with no country code."),
+]
 
 
 @dataclass(frozen=True)
@@ -92,23 +84,25 @@ class MappingForm:
         self.draft, self.keys = draft, _keys(draft.mapping)
         self.rows = self._rows()
 
-    @property
-    def settings(self) -> dict[str, list[Setting]]:
+    @cached_property
+    def settings(self) -> list[Setting]:
         notes = self.draft.findings.get("notes", {})
-        noted = {"time.unit": notes.get("time"), "currency.rates": notes.get("currency")} | notes
+        money = "currency.rates" if "column" in self.keys.get("currency", {}) else "currency.base"
+        noted = {"time.unit": notes.get("time"), money: notes.get("currency")} | notes
         if not Transaction.objects.exists():
             noted["timezone"] = "for times with no offset, and for where a day ends. It can't be changed later"
-            noted["currency.base"] = "it can't be changed after the first import"
-        return {
-            group: [self._filled(each, noted.get(each.key) or "") for each in settings]
-            for group, settings in SETTINGS.items()
-        }
+            noted["currency.base"] = noted.get("currency.base") or "it can't be changed after the first import"
+        return [self._filled(each, noted.get(each.key) or "") for each in SETTINGS]
+
+    @property
+    def unused(self) -> list[str]:
+        return [row.name for row in self.rows if not row.use.kind and not row.fixed]
 
     @property
     def question(self) -> Setting | None:
         """The one setting that the file can't be read without."""
         asked = asked_key(self.draft.findings.get("problem", ""))
-        return next((each for group in self.settings.values() for each in group if each.key == asked), None)
+        return next((each for each in self.settings if each.key == asked), None)
 
     @property
     def joins(self) -> list[dict[str, Any]]:
@@ -134,7 +128,7 @@ class MappingForm:
         """The mapping with what was posted, or None if that changes nothing. An absent field is unchanged."""
         keys = copy.deepcopy(self.keys)
         change_uses(keys, self._changed_uses(posted))
-        for setting in (each for group in self.settings.values() for each in group):
+        for setting in self.settings:
             if (text := str(posted.get(setting.key, setting.value)).strip()) != setting.value:
                 _set(keys, setting.key, text)
         self._join(keys, posted)
@@ -168,7 +162,7 @@ class MappingForm:
             value = [f"{code} = {rate}" for code, rate in value.items()]
         text = ", ".join(value) if isinstance(value, list | tuple) else str(value).removesuffix(" 00:00:00")
         choices = setting.choices and setting.choices | {text: setting.choices.get(text, text)}
-        return replace(setting, value=text, note=note, choices=choices)
+        return replace(setting, value=text, note=note, choices=choices, in_view=setting.in_view or bool(text or note))
 
     def _changed_uses(self, posted: QueryDict) -> list[tuple[str, Use, Use]]:
         changed = []

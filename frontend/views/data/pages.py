@@ -3,6 +3,7 @@
 import json
 from pathlib import PurePosixPath
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from django.conf import settings
 from django.contrib import messages
@@ -16,16 +17,16 @@ from frontend.views.common import Request, action, page, paged, posted_number, r
 from frontend.views.data.column_uses import DETAILS, USES
 from frontend.views.data.mapping_form import DATE_ORDERS, ENCODINGS, MappingForm, without_advice
 from graphml.clock import to_datetime
-from graphml.data.changes import changes
 from graphml.data.label_layout import LabelLayout
 from graphml.data.mapping import parse_mapping
 from graphml.data.proposal.toml import mapping_toml
 from graphml.errors import InputError
+from graphml.models.names import FEWEST_OF_EACH
 from scoring.clock import newest_time
 from scoring.imports import uploads
-from scoring.mappings import current_mapping, mapping_of
+from scoring.mappings import current_mapping
 from scoring.models import Import, Transaction
-from scoring.registry import live_model
+from scoring.registry import has_earlier_mapping, live_model
 from scoring.training import usual_name
 
 SAMPLE_COLUMNS = 30
@@ -140,8 +141,8 @@ def _mapping_file(text: str) -> HttpResponse:
 
 
 def _model_state() -> dict[str, Any]:
-    live, mapping = live_model(), current_mapping()
-    return {"live": live, "outdated": bool(live and mapping and changes(mapping_of(live.mapping), mapping))}
+    live = live_model()
+    return {"live": live, "outdated": bool(live and has_earlier_mapping(live))}
 
 
 def _corrected(request: Request, draft: Import) -> str | None:
@@ -153,6 +154,8 @@ def _corrected(request: Request, draft: Import) -> str | None:
         way, _, what = says.partition(":")
         keys |= {"every": what * (way == "every"), "outcome": what * (way == "outcome")}
         keys["value"] = keys.get("value") if way in ("label", "outcome") else ""
+    if "only" in request.POST:
+        keys["only_values"] = request.POST.getlist("only_values") if request.POST["only"] else []
     keys = {name: value for name, value in keys.items() if value}
     return None if keys == before else json.dumps(keys)
 
@@ -163,29 +166,37 @@ def _shown(request: Request, record: Import, typed: str | None = None) -> HttpRe
         return render(request, "frontend/data/import.html", context)
     context["problem"] = without_advice(record.findings.get("problem", ""))
     if record.kind == Import.Kind.LABELS:
-        mapping = current_mapping()
+        mapping, layout = current_mapping(), json.loads(record.mapping or "{}")
+        values = {column["name"]: column.get("values", []) for column in record.findings.get("columns", [])}
         context |= {
-            "layout": json.loads(record.mapping or "{}"),
+            "layout": layout,
+            "choosable": {name: each for name, each in values.items() if len(each) > 1 or name == layout.get("only")},
             "types": sorted({link.type for link in request.schema.links}),
             "outcomes": sorted(mapping.outcomes) if mapping else [],
             "encodings": ENCODINGS | {"": "As the transactions"},
             "date_orders": DATE_ORDERS,
         }
         return render(request, "frontend/data/labels.html", context)
-    context |= {"form": MappingForm(record), "uses": USES, "details": DETAILS, "typed": typed}
+    form = MappingForm(record)
+    context |= {"form": form, "uses": USES, "details": DETAILS, "typed": typed}
     if reading := record.findings.get("reading"):
-        context |= _first_rows(reading["samples"]) | {
-            "new": reading["rows"] - reading["repeated"] - reading["conflicts"]
+        zone, is_first = ZoneInfo(parse_mapping(record.mapping).timezone), newest_time() is None
+        context |= _first_rows(reading["samples"], zone) | {
+            "new": reading["rows"] - reading["repeated"] - reading["conflicts"],
+            "zone": zone,
+            "is_first": is_first,
+            "as_before": not is_first and record.revision == 1 and not any(row.is_missing for row in form.rows),
+            "fewest_frauds": FEWEST_OF_EACH,
         }
     return render(request, "frontend/data/transactions.html", context)
 
 
-def _first_rows(samples: list[dict[str, Any]]) -> dict[str, Any]:
+def _first_rows(samples: list[dict[str, Any]], zone: ZoneInfo) -> dict[str, Any]:
     first = ["line", "id", "time", "amount", "currency"]
     names = [name for name in first if any(row[name] is not None for row in samples)]
     names += sorted(samples[0].keys() - first)[:SAMPLE_COLUMNS]
-    shown = [row | {"time": f"{to_datetime(row['time']):%Y-%m-%d %H:%M:%S} UTC"} for row in samples]
+    shown = [row | {"time": f"{to_datetime(row['time']).astimezone(zone):%d %b %Y, %H:%M:%S %Z}"} for row in samples]
     return {
-        "sample_names": [name.split(":", 1)[-1] for name in names],
+        "sample_names": [name.capitalize() if name in first else name.split(":", 1)[-1] for name in names],
         "sample_rows": [[row[name] for name in names] for row in shown],
     }
