@@ -1,4 +1,5 @@
 import re
+from functools import cache
 
 from django.templatetags.static import static
 
@@ -26,5 +27,6 @@ def icon_name(entity_type: str) -> str:
     return next((name for name, known in WORDS.items() if words & known), GENERIC)
 
 
+@cache
 def icon_url(entity_type: str) -> str:
     return static(f"frontend/icons/{icon_name(entity_type)}.svg")

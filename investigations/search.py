@@ -29,6 +29,7 @@ from scoring.search_keys import CARD, SearchKey, search_key
 LONGEST_QUERY = 300
 MOST_RESULTS = 30
 SHORTEST_PART = 3  # of what is looked for inside values
+MOST_SIFTED = 1000  # of the entities that start alike, for those of the kind that was named
 NEWEST_OPENED = 10_000  # entities whose values are looked inside unasked, since no index serves that
 
 _NUMBERED = re.compile(r"(?i)(alert|ring|case)?\s*(?:#|no\.?|number|-|:)?\s*(\d{1,18})")
@@ -150,7 +151,7 @@ def _stored(text: str, hashed: str, kind: str | None, mapping: Mapping, card_key
     is_card, ending = hashed != text, _LAST_FOUR.fullmatch(text)
     spellings = [] if is_card else [text, text.lower(), text.upper(), text.title()]
     keys = {key for spelling in spellings if (key := search_key(spelling))}
-    entities = Entity.objects.alias(key=SearchKey("value"))
+    of_any_type = entities = Entity.objects.alias(key=SearchKey("value"))
     # A plain comparison would lure SQLite into reading every entity of the type.
     entities = entities.filter(type__iexact=kind) if kind else entities
     transactions = Transaction.objects.alias(key=SearchKey("external_id"))
@@ -178,7 +179,8 @@ def _stored(text: str, hashed: str, kind: str | None, mapping: Mapping, card_key
         starts = {start, *_phone_start(text, mapping.phone_country)}
         for each in sorted(starts):
             prefixed = {"key__gt": each, "key__lt": each + "\U0010ffff"}
-            yield from _entities(entities.filter(**prefixed).order_by("key"), most, False)
+            first = of_any_type.filter(**prefixed).order_by("key").values("pk")[: MOST_SIFTED if kind else most + 1]
+            yield from _entities(entities.filter(pk__in=first).order_by("key"), most, False)
             yield from _transactions(transactions.filter(**prefixed).order_by("key"), most, False)
 
 

@@ -5,6 +5,7 @@ from django.core.exceptions import BadRequest
 from django.db.models import Min
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils import timezone
 
 from accounts.roles import Permission
@@ -52,6 +53,7 @@ def queue(request: Request) -> HttpResponse:
     context = {
         "page": shown,
         "rows": _with_line(listing, list(shown), shown.start_index() - 1),
+        "alerts_url": reverse("alert", args=[0]).removesuffix("0/"),  # reversing it for each row is slow
         "listing": listing,
         "filters": filters,
         "narrowed": bool(filters.keys() - {"show", "sort", "queue"}),

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from investigations.alerts.naming import alert_title
-from investigations.models import Alert
+from investigations.models import Alert, Queue
 from investigations.queries import among
 from investigations.queues.budgets import Budget, awake, escalated, snoozed
 from investigations.queues.filters import ORDERS, matching, warning_time
@@ -53,8 +53,12 @@ def with_explanations(ids: Sequence[int]) -> QuerySet[Any]:
 
 
 def listed(ids: Sequence[int], budgets: list[Budget]) -> list[Listed]:
-    alerts = with_explanations(ids).select_related("entity", "holder", "queue", "opened_by").defer("known_nearby")
-    found = {alert.pk: alert for alert in alerts}
+    alerts = with_explanations(ids).select_related("entity", "holder", "opened_by").defer("known_nearby")
+    found, queues = {alert.pk: alert for alert in alerts}, {budget.queue.pk: budget.queue for budget in budgets}
+    if removed := {alert.queue_id for alert in alerts} - {None, *queues}:
+        queues |= Queue.objects.in_bulk(removed)
+    for alert in alerts:
+        alert.queue = queues.get(alert.queue_id)
     work = set(todays_work(budgets))
     return [Listed(found[pk], found[pk].explained, pk in work) for pk in ids]
 
