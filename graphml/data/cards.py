@@ -10,6 +10,7 @@ from graphml.data.cells import rewrite
 
 _GAP = r"[\s\-\u2010-\u2015\u2212\u200b._,/]"
 _RUN = rf"\d(?:{_GAP}{{0,5}}\d){{12,}}"  # read alike by Python and by Polars
+_ENOUGH_DIGITS = re.compile(r"(?:\D*+\d){13}")  # far quicker to rule out
 WHOLE_CARD = rf"^\d(?:{_GAP}*\d){{11,18}}$"
 # The first digits and lengths that are issued, which leaves out counts of time since 1970.
 _ISSUED = re.compile(
@@ -25,7 +26,7 @@ _DOUBLED = (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
 
 
 def may_hold_card(value: str) -> bool:
-    return len(value) >= 13 and bool(re.search(_RUN, value)) and not _NO_CARD.fullmatch(value)
+    return bool(_ENOUGH_DIGITS.match(value) and re.search(_RUN, value)) and not _NO_CARD.fullmatch(value)
 
 
 def holds_card(value: str) -> bool:

@@ -7,8 +7,8 @@ import zipfile
 import polars as pl
 import pytest
 
-from graphml.data import files
-from graphml.data.files import zstd
+from graphml.data.formats import files
+from graphml.data.formats.files import zstd
 from graphml.errors import InputError
 from tests.graphml.data.samples import BASE, read, read_file
 

@@ -10,7 +10,8 @@ from datetime import date, datetime
 import pytest
 from openpyxl import Workbook
 
-from graphml.data import tables, xlsx_process, xlsx_table
+from graphml.data import tables
+from graphml.data.formats import xlsx_process, xlsx_table
 from graphml.errors import InputError
 from tests.graphml.data.samples import BASE, read
 
