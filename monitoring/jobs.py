@@ -37,6 +37,7 @@ def notify(progress: Progress) -> None:
     """The "notify" job: all that follows the wall clock."""
     feed.note_arrival()
     inbox.tell(sources.gather())
+    inbox.withdraw(sources.outdated())
     mail.send_owed()
     inbox.forget_old()
 

@@ -51,9 +51,13 @@ def unread(user: User) -> QuerySet[Notice]:
 
 
 def mark_read(user: User, ids: Iterable[UUID] | None = None) -> int:
-    """All of them by default. What was read in the app isn't e-mailed any more."""
-    notices = unread(user) if ids is None else unread(user).filter(pk__in=ids)
-    return notices.update(read_at=timezone.now(), mail_at=None)
+    """All of them by default."""
+    return withdraw(unread(user) if ids is None else unread(user).filter(pk__in=ids))
+
+
+def withdraw(notices: QuerySet[Notice]) -> int:
+    """They count as read, and aren't e-mailed any more."""
+    return notices.update(read_at=timezone.now(), mail_at=None) if notices.exists() else 0
 
 
 def forget_old() -> None:

@@ -26,6 +26,7 @@ JOB_NAMES = {"train": "Training", "score": "Scoring or importing", "import": "An
 JOB_PAGES = {"train": "/models/", "evaluate": "/models/", "import": "/data/"}
 # Days left, and how that is put.
 REPORT_DEADLINES = {-1: "is overdue", 1: "is due by tomorrow", 7: "is due within a week"}
+IN_REVIEW = "A report is waiting for review."
 SENT_BACK = {
     ReportStep.Kind.RETURNED.value: "A report was returned to you.",
     ReportStep.Kind.REJECTED.value: "A report was not accepted, and has to be filed again.",
@@ -37,6 +38,12 @@ Told = Iterator[tuple[User, News]]
 def gather() -> Told:
     on_reports = chain(_failed_drafts(), _in_review(), _sent_back(), _due_reports())
     return chain(_stopped_feed(), _failed_jobs(), on_reports, _due_alerts())
+
+
+def outdated() -> QuerySet[Notice]:
+    """Unread calls to review a report that has since been approved, returned or taken back."""
+    standing = [f"step:{step}" for step in _submissions(Q()).values()]
+    return Notice.objects.filter(report__isnull=False, title=IN_REVIEW, read_at=None).exclude(key__in=standing)
 
 
 def _stopped_feed() -> Told:
@@ -73,11 +80,16 @@ def _failed_drafts() -> Told:
 
 def _in_review() -> Told:
     """To the approvers who can approve it, once each time that it is sent."""
-    recent = ReportStep.objects.filter(kind=ReportStep.Kind.SUBMITTED, created_at__gt=timezone.now() - RECENT)
-    newest = dict(recent.filter(report__state=Report.State.IN_REVIEW).order_by("pk").values_list("report", "pk"))
+    newest = _submissions(Q(created_at__gt=timezone.now() - RECENT))
     for report in Report.objects.filter(pk__in=newest).only("kind", "prior"):
-        news = _on_report(report.pk, f"step:{newest[report.pk]}", Notice.Kind.REPORT, "A report is waiting for review.")
+        news = _on_report(report.pk, f"step:{newest[report.pk]}", Notice.Kind.REPORT, IN_REVIEW)
         yield from ((user, news) for user in User.objects.with_role(Role.APPROVER) if not wrote(user, report))
+
+
+def _submissions(chosen: Q) -> dict[UUID, int]:
+    """For each report in review, the step that last sent it there."""
+    steps = ReportStep.objects.filter(chosen, kind=ReportStep.Kind.SUBMITTED, report__state=Report.State.IN_REVIEW)
+    return dict(steps.order_by("pk").values_list("report", "pk"))
 
 
 def _sent_back() -> Told:

@@ -17,7 +17,7 @@ from jobs.queue import enqueue
 from jobs.running import run_here, run_next
 from monitoring.jobs import notify
 from monitoring.models import Monitor, Notice
-from monitoring.notices.inbox import notices_of
+from monitoring.notices.inbox import notices_of, unread
 from monitoring.options import set_options
 from monitoring.smtp import MailServer, mail_server
 from tests.installation import free_port
@@ -131,6 +131,7 @@ def test_a_report_in_review_tells_the_approvers_who_may_approve_it_each_time_it_
     ]
     submitted(desk, return_report(desk.pia, report, "Name the mule.", report.revision))
     assert titles(desk.pia) == waiting * 2
+    assert unread(desk.pia).get() == notices_of(desk.pia).first()  # the first call no longer holds
 
 
 def test_a_returned_report_tells_its_author_while_they_may_see_it(desk, returned, client):
