@@ -31,7 +31,7 @@ PLACE_BITS = 24  # a posting is a list's key, and below that the place of the en
 PLACE_MASK = (1 << PLACE_BITS) - 1
 MOST_ENTRIES = 2**31 - 1  # as `spans` can address
 COMPACTED_AT_ONCE = 1 << 20
-LONG_LIST = 32  # from here a snapshot leaves room to grow, so that a day's rows don't move the hubs
+LONG_LIST = 256  # a page. A snapshot leaves these room to grow; moving a shorter one takes less private memory
 
 
 def with_room(array: NDArray[Any], rows: int) -> NDArray[Any]:
