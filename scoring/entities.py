@@ -77,7 +77,7 @@ def _find(values: Mapping[str, Collection[str]]) -> dict[str, dict[str, int]]:
     found: dict[str, dict[str, int]] = {kind: {} for kind in values}
     queries, params = [], []
     for kind in filter(values.get, values):
-        source, param = tables.listing(list(values[kind]))
+        source, param = tables.listing(sorted(values[kind]))
         queries.append(f"SELECT CAST(%s AS text), listed.value, ({_ID_OF_LISTED}) FROM {source}")
         params += [kind, kind, param]
     for kind, value, entity_id in tables.fetch(" UNION ALL ".join(queries), params) if queries else ():
