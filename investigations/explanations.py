@@ -23,7 +23,8 @@ from investigations.queries import in_chunks
 from investigations.queues.order import within_budget
 from jobs.queue import enqueue
 from scoring import registry
-from scoring.history import current_history, stored_columns
+from scoring.columns import stored_columns
+from scoring.history import current_history
 from scoring.models import Entity, Score, Transaction
 from scoring.reasons import entity_values
 

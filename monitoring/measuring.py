@@ -15,7 +15,7 @@ from monitoring.days import bounds
 from monitoring.following import first_scores
 from monitoring.models import Day, FirstUse, Monitor
 from scoring import tables
-from scoring.history import columns_reader
+from scoring.columns import columns_reader
 from scoring.mappings import mapped_features, required_version
 
 FEATURE_ROWS = 10_000

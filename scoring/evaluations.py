@@ -23,7 +23,8 @@ from graphml.progress import Progress, part_of
 from jobs.models import Job
 from jobs.queue import enqueue
 from scoring import registry
-from scoring.history import current_history, stored_columns
+from scoring.columns import stored_columns
+from scoring.history import current_history
 from scoring.log import last_seq
 from scoring.models import LABEL, Comparison, Evaluation, Fact, Shadow, TrainedModel
 

@@ -1,6 +1,5 @@
 """This process's index of the event log: a snapshot, plus the events that it lacks."""
 
-import json
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,27 +7,17 @@ from dataclasses import dataclass, replace
 from time import monotonic, time
 from typing import TYPE_CHECKING
 
-import numpy as np
-import polars as pl
-
-from graphml.history import events
-from graphml.history.events import Facts, Ints, Transactions
 from graphml.history.schema import Schema
-from graphml.models.columns import FEW_ROWS, PREFIX, Cells, Columns, ColumnsByRow
-from scoring import tables
-from scoring.benign import BENIGN
 from scoring.log import LogState, fingerprint, log_state
+from scoring.log_reading import read_events
 from scoring.mappings import mapping_of, required_version
-from scoring.models import LATE_RESULT
 from scoring.snapshots import load_snapshot, save_snapshot, saved_time
 
 if TYPE_CHECKING:
     from graphml.history.index import History
 
-EVENTS_PER_READ = 100_000
 # A snapshot is saved after a tenth of the log, within these limits. The second bounds a start and private memory.
 EVENTS_PER_SNAPSHOT, LONGEST_TAIL = 5_000, 200_000
-UNMAPPED = -99  # in place of a channel, for an outcome that the schema lacks
 MOST_KEPT = 3
 IDLE_SECONDS = 900
 
@@ -100,41 +89,6 @@ def renew_histories(rest_seconds: float) -> None:
                 _kept[:] = [newer if each is kept else each for each in _kept]
 
 
-def stored_columns(seqs: Ints) -> pl.DataFrame:
-    """The "feature:<column>" text of stored transactions, in the order asked for."""
-    return columns_reader(required_version().feature_columns)(seqs)
-
-
-def columns_reader(names: list[str]) -> Columns:
-    """`stored_columns`, for a caller that knows the columns' names."""
-    return _StoredColumns(names) if names else lambda seqs: pl.DataFrame()
-
-
-class _StoredColumns(ColumnsByRow):
-    def __init__(self, names: list[str]) -> None:
-        self._names = {name: PREFIX + name for name in names}
-
-    def __call__(self, seqs: Ints) -> pl.DataFrame:
-        if len(seqs) <= FEW_ROWS:
-            rows = self.by_row(seqs)
-            return pl.DataFrame([pl.Series(n, [row[n] for row in rows], pl.String) for n in self._names.values()])
-        struct, parts = pl.Struct(dict.fromkeys(self._names, pl.String)), []
-        for first in range(0, len(seqs), EVENTS_PER_READ):
-            texts = pl.Series(self._texts(seqs[first : first + EVENTS_PER_READ]), dtype=pl.String)
-            parts.append(texts.str.json_decode(struct).struct.unnest())
-        return pl.concat(parts).rename(self._names)
-
-    def by_row(self, seqs: Ints) -> Cells:
-        rows = map(json.loads, self._texts(seqs))
-        return [{column: row.get(name) for name, column in self._names.items()} for row in rows]
-
-    def _texts(self, seqs: Ints) -> list[str]:
-        condition, param = tables.among("seq", listed := seqs.tolist())
-        sql = f"SELECT seq, CAST(features AS text) FROM scoring_transaction WHERE {condition}"
-        found = dict(tables.fetch(sql, [param]))
-        return [found.get(seq, "{}") for seq in listed]
-
-
 def _take(schema: Schema | None) -> tuple[_Kept, LogState]:
     from graphml.history.index import History
 
@@ -187,39 +141,6 @@ def _saved_anew(kept: _Kept) -> _Kept | None:
 def _catch_up(kept: _Kept, state: LogState) -> None:
     history, newest = kept.history, state.last_seq
     if history.cutoff < newest:
-        history.extend(_read_events(history.schema, history.cutoff, newest))
+        history.extend(read_events(history.schema, history.cutoff, newest))
         state = state._replace(fingerprint=fingerprint(history.cutoff))
     kept.log = state
-
-
-def _read_events(schema: Schema, after: int, newest: int) -> Iterator[tuple[Transactions, Facts | None]]:
-    for start in range(after, newest, EVENTS_PER_READ):
-        span = start, min(start + EVENTS_PER_READ, newest)
-        transactions = _read_transactions(schema, span)
-        yield transactions, _read_facts(schema, span) if len(transactions.seq) < span[1] - start else None
-
-
-def _read_transactions(schema: Schema, span: tuple[int, int]) -> Transactions:
-    columns = f"seq, {tables.micros('time')}, base_amount, completed, CAST(entities AS text)"
-    sql = f"SELECT {columns} FROM scoring_transaction WHERE seq > %s AND seq <= %s ORDER BY seq"
-    rows = tables.fetch(sql, span)
-    seq, time, amount, completed, texts = zip(*rows, strict=True) if rows else [()] * 5
-    links, entities = json.loads(f"[{','.join(texts)}]"), np.empty((len(rows), len(schema.links)), np.int64)
-    for place, link in enumerate(schema.links):
-        entities[:, place] = [row.get(link.name, events.NO_ENTITY) for row in links]
-    numbers = np.array(seq, np.int64), np.array(time, np.int64), np.array(amount, np.float64)
-    return Transactions(*numbers, np.array(completed, np.bool_), entities)
-
-
-def _read_facts(schema: Schema, span: tuple[int, int]) -> Facts:
-    channels = events.channels_by_name(schema.outcomes) | {LATE_RESULT: events.COMPLETION}
-    on_entity = f"CASE name WHEN '{BENIGN}' THEN {events.BENIGN} ELSE {events.ENTITY_LABEL} END"
-    on_row = f"CASE name {' '.join(f'WHEN %s THEN {channel}' for channel in channels.values())} ELSE {UNMAPPED} END"
-    sql = (
-        f"SELECT seq, {tables.micros('known_at')}, CASE WHEN entity_id IS NULL THEN {on_row} ELSE {on_entity} END, "
-        "coalesce(transaction_id, entity_id), "
-        f"CASE WHEN bad THEN {events.BAD} WHEN NOT bad THEN {events.GOOD} ELSE {events.UNKNOWN} END "
-        "FROM scoring_fact WHERE seq > %s AND seq <= %s ORDER BY seq"
-    )
-    facts = np.array(tables.fetch(sql, [*channels, *span]), np.int64).reshape(-1, 5)
-    return Facts(*np.ascontiguousarray(facts[facts[:, 2] != UNMAPPED].T))

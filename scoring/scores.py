@@ -12,7 +12,8 @@ from graphml.history.events import Ints
 from graphml.progress import Progress
 from jobs.queue import enqueue
 from scoring import registry, tables
-from scoring.history import current_history, stored_columns
+from scoring.columns import stored_columns
+from scoring.history import current_history
 from scoring.mappings import mapping_of, required_version
 from scoring.models import Answer, Score, ScoringCursor, TrainedModel, Transaction
 from scoring.thresholds import recalibrate_if_due

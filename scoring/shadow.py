@@ -1,5 +1,7 @@
 """A challenger scores new transactions beside the live model: in a worker, along a cursor, and to no effect."""
 
+import time
+
 import numpy as np
 from django.db import transaction
 from django.utils import timezone
@@ -18,6 +20,8 @@ from scoring.scores import last_score_id, newest_scores, score_stored
 
 ROWS_PER_STEP = 2_000  # the live model's jobs wait for the history meanwhile
 MOST_JUDGED = 50_000
+# Judging reads all those rows again, so it waits for changes that number a tenth of them, or for an hour.
+GROWTH, PATIENCE_SECONDS = 0.1, 3600
 
 
 def shadow_of(trained: TrainedModel) -> Shadow | None:
@@ -72,12 +76,20 @@ def score_in_shadow(progress: Progress) -> dict[str, int]:
     return {"scored": scored}
 
 
+def _is_outdated(shadow: Shadow, now: dict[str, float]) -> bool:
+    then = shadow.judged_on
+    if not isinstance(then, dict) or then["budget"] != now["budget"]:
+        return True
+    changes, has_waited = now["changes"] - then["changes"], now["at"] - then["at"] >= PATIENCE_SECONDS
+    return bool(changes > (0 if has_waited else GROWTH * shadow.result.get("rows", 0)))
+
+
 def _judge(shadow: Shadow) -> None:
     from graphml.evaluation.challenger import compare_scores
 
     budget = team_budget()
-    judged_on = [shadow.scored_to, last_seq(), last_score_id(), budget]
-    if judged_on == shadow.judged_on:
+    judged_on = {"changes": last_seq() + last_score_id(), "budget": budget, "at": time.time()}
+    if not _is_outdated(shadow, judged_on):
         return
     newest = shadow.model.shadow_scores.order_by("-transaction_id")[:MOST_JUDGED]
     ours = dict(newest.values_list("transaction_id", "probability"))

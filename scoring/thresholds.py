@@ -12,10 +12,10 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from graphml.history.events import Floats
-from scoring import registry
+from scoring import registry, tables
 from scoring.clock import newest_time
 from scoring.labels import known_fraud
-from scoring.models import LABEL, Decision, Fact, Score, Thresholds, TrainedModel
+from scoring.models import Decision, Thresholds, TrainedModel, Transaction
 
 RECALIBRATED_EVERY = timedelta(days=7)
 FEWEST_SCORES = 100
@@ -56,18 +56,14 @@ def preview(review_rate: float, block_rate: float) -> Preview:
         raise InputError("The review rate and the block rate are each zero or more, and together under 100%.")
     if (trained := registry.live_model()) is None:
         raise InputError("No model is live, so there are no scores to set thresholds by. Train and promote one first.")
-    since = (newest_time() or timezone.now()) - registry.RECENT
-    recent = Score.objects.filter(model=trained, transaction__time__gte=since).order_by("-transaction__time", "-pk")
-    found = recent.values_list("transaction_id", "probability", "transaction__base_amount")[:MOST_SCORES]
-    rows = np.array(list({row[0]: row for row in reversed(found)}.values())).reshape(-1, 3)
+    rows = _recent_scores(trained)
     if len(rows) < FEWEST_SCORES:
         raise InputError(
             f"The live model has scored {len(rows)} transactions of the last seven days, and a rate needs at least "
             f"{FEWEST_SCORES}."
         )
     seqs, scores, amounts = rows.T
-    suspects = Fact.objects.filter(name=LABEL, bad=True, transaction__time__gte=since)
-    is_fraud = np.isin(seqs, list(known_fraud(suspects.values_list("transaction_id", flat=True), timezone.now())))
+    is_fraud = np.isin(seqs, list(_frauds_among(seqs.astype(int).tolist())))
 
     def band(decision: Decision, score_from: float | None, below: float | None) -> Band:
         inside = (scores >= (np.inf if score_from is None else score_from)) & (scores < (below or np.inf))
@@ -101,6 +97,22 @@ def recalibrate_if_due() -> None:
         audit.lock_log()
         if Thresholds.objects.filter(calibrated_at=kept.calibrated_at).exists():  # unless an admin came between
             _store(None, "thresholds.recalibrated", kept.review_rate, kept.block_rate, planned)
+
+
+def _recent_scores(trained: TrainedModel) -> Floats:
+    """A seq, score and amount in each row. Looked up from the transactions, where a join would read every score."""
+    recent = Transaction.objects.filter(time__gte=(newest_time() or timezone.now()) - registry.RECENT)
+    amounts = dict(recent.order_by("-time").values_list("seq", "base_amount")[:MOST_SCORES])
+    condition, param = tables.among("transaction_id", list(amounts))
+    sql = f"SELECT transaction_id, probability FROM scoring_score WHERE {condition} AND model_id = %s ORDER BY id"
+    scores = dict(tables.fetch(sql, [param, trained.pk]))
+    return np.array([(seq, score, amounts[seq]) for seq, score in scores.items()]).reshape(-1, 3)
+
+
+def _frauds_among(seqs: list[int]) -> set[int]:
+    condition, param = tables.among("transaction_id", seqs)
+    suspects = tables.fetch(f"SELECT transaction_id FROM scoring_fact WHERE {condition} AND bad", [param])
+    return known_fraud((seq for (seq,) in suspects), timezone.now())
 
 
 def _store(actor: User | None, action: str, review_rate: float, block_rate: float, planned: Preview) -> Thresholds:

@@ -22,8 +22,9 @@ from jobs.models import Job
 from jobs.queue import enqueue
 from jobs.running import current_job, run_here
 from scoring import registry
+from scoring.columns import columns_reader
 from scoring.evaluations import examine
-from scoring.history import columns_reader, current_history
+from scoring.history import current_history
 from scoring.log import last_seq
 from scoring.mappings import current_version, mapped_features, mapping_of, required_version
 from scoring.models import LossCurves, TrainedModel

@@ -11,8 +11,8 @@ from graphml.history.schema import Link
 from graphml.models.columns import Columns
 from graphml.models.names import DEFAULT_THRESHOLD
 from scoring import registry, tables
-from scoring.embeddings import Remembering, embedding_cache
-from scoring.history import columns_reader
+from scoring.columns import columns_reader
+from scoring.embedding_cache import Remembering, embedding_cache
 from scoring.imports.identity import newest_ids
 from scoring.log import card_key
 from scoring.mappings import mapping_of, required_version

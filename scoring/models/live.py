@@ -54,6 +54,7 @@ class ListEntry(models.Model):
     ended_at = models.DateTimeField(null=True)
 
     class Meta:
+        indexes = [models.Index(fields=["expires_at"], condition=models.Q(ended_at=None), name="list_entry_by_expiry")]
         constraints = [
             models.UniqueConstraint(fields=["entity"], condition=models.Q(ended_at=None), name="one_list_per_entity")
         ]

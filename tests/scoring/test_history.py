@@ -9,7 +9,9 @@ from graphml.clock import DAY, to_micros
 from graphml.history import events
 from graphml.history.index import History
 from scoring import history as stored
-from scoring.history import current_history, stored_columns
+from scoring import log_reading
+from scoring.columns import stored_columns
+from scoring.history import current_history
 from scoring.models import Transaction
 from scoring.snapshots import load_snapshot
 from tests.scoring.files import MAPPING, row, store
@@ -19,7 +21,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
-    monkeypatch.setattr(stored, "EVENTS_PER_READ", 2)
+    monkeypatch.setattr(log_reading, "EVENTS_PER_READ", 2)
     monkeypatch.setattr(stored, "EVENTS_PER_SNAPSHOT", 3)
 
 
@@ -56,9 +58,9 @@ def test_a_new_process_reads_only_what_the_snapshot_lacks(tmp_path, monkeypatch)
     fill(tmp_path)
     read()
     store(tmp_path, row("d"))
-    expected, spans, read_rows = read(), [], stored._read_transactions
+    expected, spans, read_rows = read(), [], log_reading._read_transactions
     monkeypatch.setattr(
-        stored, "_read_transactions", lambda schema, asked: spans.append(asked) or read_rows(schema, asked)
+        log_reading, "_read_transactions", lambda schema, asked: spans.append(asked) or read_rows(schema, asked)
     )
     assert (read(restarted=True), spans) == (expected, [(6, 7)])
 
@@ -77,7 +79,7 @@ def test_a_server_starts_again_from_a_snapshot_that_it_or_another_saved(tmp_path
         stored.renew_histories(rest_seconds=0 if process == "saving" else 3600)
         assert stored._kept[0].history is not before.history
         assert (stored._kept[0].saved_at, read()) == (9, expected)
-    assert len(list((settings.HOME / "snapshot").iterdir())) == 1
+    assert not {"new", "old"} & {folder.name for folder in (settings.HOME / "snapshot").iterdir()}
 
 
 def test_a_process_that_is_far_behind_takes_the_snapshot_that_an_import_left(tmp_path, monkeypatch):

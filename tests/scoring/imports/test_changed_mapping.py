@@ -15,6 +15,7 @@ from investigations.cases.actions import open_case
 from investigations.models import Alert
 from scoring import history as stored
 from scoring import registry
+from scoring.columns import stored_columns
 from scoring.history import current_history
 from scoring.imports import storing
 from scoring.mappings import current_mapping, mapped_features, required_version
@@ -93,7 +94,7 @@ def test_a_dropped_feature_is_kept_for_old_models_and_hidden_from_new_ones(tmp_p
     store(tmp_path, row("a", note="leak"))
     dropped = store(tmp_path, row("a"), row("b"), mapping=MAPPING.replace('["note"]', "[]"), accept_change=True)
     assert (dropped.counts.stored, dropped.counts.conflicts, mapped_features(required_version())) == (1, 0, [])
-    assert stored.stored_columns(np.array([1]))["feature:note"].to_list() == ["leak"]
+    assert stored_columns(np.array([1]))["feature:note"].to_list() == ["leak"]
 
 
 def test_every_index_sees_filled_in_links_even_if_the_import_was_interrupted(tmp_path, monkeypatch):
@@ -174,7 +175,7 @@ def test_the_old_model_scores_as_before_until_its_successor_is_promoted(trained_
     def old_scores():
         model = registry.load(old)
         with current_history(model.schema) as history:
-            return model.score(history, seqs, stored.stored_columns).tolist()
+            return model.score(history, seqs, stored_columns).tolist()
 
     before = old_scores()
     rows[:-20].write_csv(everything)

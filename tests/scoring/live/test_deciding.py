@@ -13,7 +13,8 @@ from investigations.alerts.deciding import undo_decision
 from investigations.models import AlertItem, Decision
 from investigations.rings.job import update_stored_rings
 from scoring import registry, scores
-from scoring.history import current_history, stored_columns
+from scoring.columns import stored_columns
+from scoring.history import current_history
 from scoring.live import deciding
 from scoring.models import Score, Thresholds, TrainedModel
 from scoring.scores import score_pending

@@ -14,8 +14,9 @@ from graphml.errors import InputError
 from graphml.progress import silent
 from investigations.queues.policy import save_queue
 from scoring import registry
+from scoring.columns import stored_columns
 from scoring.evaluations import evaluate
-from scoring.history import current_history, stored_columns
+from scoring.history import current_history
 from scoring.labels import add_labels
 from scoring.models import Evaluation, Promotion, TrainedModel, Transaction
 from tests.investigations.queues.backlog import set_budget
