@@ -1,6 +1,5 @@
 """Rings kept in memory and updated day by day, as an installation would update its stored ones."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -60,6 +59,21 @@ class MemoryBook:
                 self.members[ring].add(seq)
 
 
+class _ReplayedBook(MemoryBook):
+    """Scores are in arrays, since a backtest may have millions."""
+
+    def __init__(self, seqs: Ints) -> None:
+        super().__init__()
+        self._seqs, self.scores = seqs, np.full(len(seqs), np.nan)  # NaN until a transaction's day has come
+
+    def standings(self, seqs: Collection[int]) -> Mapping[int, Standing]:
+        asked = np.fromiter(seqs, np.int64, len(seqs))
+        places = np.minimum(self._seqs.searchsorted(asked), len(self._seqs) - 1)
+        scored = (self._seqs[places] == asked) & ~np.isnan(self.scores[places])
+        self.score_of = dict(zip(asked[scored].tolist(), self.scores[places[scored]].tolist(), strict=True))
+        return super().standings(seqs)
+
+
 @dataclass(frozen=True)
 class Replay:
     book: MemoryBook  # at the end
@@ -68,27 +82,27 @@ class Replay:
 
 
 def replay_rings(history: History, rows: Ints, scores: Floats, progress: Progress) -> Replay:
-    """Each day brings its rows' scores, and the labels that became known by its last row."""
+    """Each day brings its rows' scores, and the labels that became known by its last row. Rows are in log order."""
     seqs, days = history.seqs[rows], history.index.rows[rows, DAY_START]
     order = np.argsort(days, kind="stable")
     by_day = np.split(order, np.flatnonzero(np.diff(days[order])) + 1)
     ends = [int(history.times[rows[today]].max()) for today in by_day]
     known_at, labelled, values = history.label_events(ends[-1])
     scored = np.isin(labelled, rows)
-    labels_on = defaultdict(list)
-    for day, seq, value in zip(
-        np.searchsorted(ends, known_at[scored]).tolist(),
-        history.seqs[labelled[scored]].tolist(),
-        values[scored].tolist(),
-        strict=True,
-    ):
-        labels_on[day].append((seq, value))
+    known_on, labelled, is_fraud = (
+        np.searchsorted(ends, known_at[scored]),
+        history.seqs[labelled[scored]],
+        values[scored] == BAD,
+    )
+    by_label_day = np.argsort(known_on, kind="stable")
+    labels_on = np.split(by_label_day, np.searchsorted(known_on[by_label_day], np.arange(1, len(ends))))
 
-    replay = Replay(book := MemoryBook(), {})
+    replay = Replay(book := _ReplayedBook(seqs), {})
     for day, (today, now) in enumerate(zip(by_day, ends, strict=True)):
         progress("Finding rings", day / len(by_day))
-        book.score_of.update(zip(seqs[today].tolist(), scores[today].tolist(), strict=True))
-        relabelled = [seq for seq, value in labels_on[day] if value == BAD or seq in book.ring_of]
+        book.scores[today] = scores[today]
+        labels = zip(labelled[labels_on[day]].tolist(), is_fraud[labels_on[day]].tolist(), strict=True)
+        relabelled = [seq for seq, fraud in labels if fraud or seq in book.ring_of]
         high = scores[today] >= DEFAULT_THRESHOLD
         news, quiet = [*seqs[today[high]].tolist(), *relabelled], seqs[today[~high]].tolist()
         changes = update_rings(history, book, news, DEFAULT_THRESHOLD, now, quiet)

@@ -14,7 +14,7 @@ from scoring.benign import BENIGN
 from scoring.models import LABEL, LATE_RESULT, Answer, Fact, Score, Transaction
 from scoring.registry import RECENT
 
-SCORES_PER_STEP = 200_000
+SCORES_PER_STEP = 100_000
 
 
 class Position(NamedTuple):

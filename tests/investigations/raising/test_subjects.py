@@ -46,6 +46,14 @@ def test_a_mapping_without_roles_groups_by_the_most_shared_identifier(desk):
     assert queue() == [("Device shared", 2)]
 
 
+def test_a_mapping_without_entities_has_one_alert_a_day(desk):
+    desk.entities = ""
+    for user in "ab":
+        desk.pay(user)
+        desk.run()
+    assert queue() == [("Unlinked transactions of 1 March 2019", 2)]
+
+
 def test_known_fraud_on_the_payer_is_context(desk):
     desk.pay("u", None, fraud_known=1)
     desk.pay("u", shop="corner", day=2)
