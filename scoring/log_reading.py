@@ -27,7 +27,7 @@ def _read_transactions(schema: Schema, span: tuple[int, int]) -> Transactions:
     columns = f"seq, {tables.micros('time')}, base_amount, completed, CAST(entities AS text)"
     sql = f"SELECT {columns} FROM scoring_transaction WHERE seq > %s AND seq <= %s ORDER BY seq"
     rows = tables.fetch(sql, span)
-    seq, time, amount, completed, texts = zip(*rows, strict=True) if rows else [()] * 5
+    seq, time, amount, completed, texts = tables.transposed(rows, 5)
     links, entities = json.loads(f"[{','.join(texts)}]"), np.empty((len(rows), len(schema.links)), np.int64)
     for place, link in enumerate(schema.links):
         entities[:, place] = [row.get(link.name, events.NO_ENTITY) for row in links]
@@ -45,5 +45,5 @@ def _read_facts(schema: Schema, span: tuple[int, int]) -> Facts:
         f"CASE WHEN bad THEN {events.BAD} WHEN NOT bad THEN {events.GOOD} ELSE {events.UNKNOWN} END "
         "FROM scoring_fact WHERE seq > %s AND seq <= %s ORDER BY seq"
     )
-    facts = np.array(tables.fetch(sql, [*channels, *span]), np.int64).reshape(-1, 5)
-    return Facts(*np.ascontiguousarray(facts[facts[:, 2] != UNMAPPED].T))
+    facts = np.array(tables.transposed(tables.fetch(sql, [*channels, *span]), 5), np.int64)
+    return Facts(*np.ascontiguousarray(facts[:, facts[2] != UNMAPPED]))

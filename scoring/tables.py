@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import polars as pl
@@ -80,8 +81,13 @@ def select(sql: str, params: Sequence[Any], types: Types) -> pl.DataFrame:
 
 
 def framed(rows: Sequence[Any], types: Types) -> pl.DataFrame:
-    columns = zip(*rows, strict=True) if rows else [()] * len(types)
+    columns = transposed(rows, len(types))
     return pl.DataFrame([_series(name, types[name], values) for name, values in zip(types, columns, strict=True)])
+
+
+def transposed(rows: Sequence[Any], width: int) -> list[list[Any]]:
+    """`zip(*rows)` would make an iterator for each row, and keep the garbage collector busy."""
+    return [list(map(itemgetter(place), rows)) for place in range(width)]
 
 
 def among(column: str, values: pl.Series | list[int] | list[str]) -> tuple[str, Any]:
