@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
@@ -22,7 +22,7 @@ from investigations.models import GraphSnapshot
 def _refusing_with(answer: Callable[[Request, str], HttpResponse]) -> Callable[[View], View]:
     def decorate(view: View) -> View:
         @wraps(view)
-        def refusing(request: Request, **kwargs: Any) -> HttpResponse:
+        def refusing(request: Request, **kwargs: Any) -> HttpResponseBase:
             try:
                 return view(request, **kwargs)
             except InputError as error:

@@ -2,7 +2,7 @@
 
 from urllib.parse import urlencode
 
-from django.http import HttpResponse, JsonResponse
+from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
@@ -65,7 +65,7 @@ def _address(results: Results) -> str:
 
 
 @sensitive_post_parameters("q")
-def search(request: Request) -> HttpResponse:
+def search(request: Request) -> HttpResponseBase:
     return _submit(request) if request.method == "POST" else _show(request)
 
 

@@ -26,7 +26,7 @@ from scoring.clock import newest_time
 from scoring.lists import in_force
 from scoring.models import LABEL, Entity, Fact, ListEntry, Score, Transaction
 
-RECENT = 5_000  # links, fraud and alerts are counted in this many of an entity's newest transactions
+RECENT = 1_000  # links, fraud and alerts are counted in this many of an entity's newest transactions
 MOST_PER_LINK = 25
 MOST_ALERTS = 25
 

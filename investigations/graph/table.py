@@ -57,7 +57,7 @@ class Table(Sequence[Entry]):
             rows = lists.between(lists.rows_of(self.subject.seqs), *self._span)
         elif other and lists.count(other) < lists.count(self.subject.entity or 0):
             own, rows = self._entitys(lists), lists.rows(other).between(*self._span).all()
-            return rows[(lists.entities(rows, list(own.by_link)) == own.entity).any(axis=1)]
+            return rows[np.flatnonzero((lists.entities(rows, list(own.by_link)) == own.entity).any(axis=1))]
         else:
             rows = self._entitys(lists).all()
         return rows[(lists.entities(rows) == other).any(axis=1)] if other else rows
