@@ -5,6 +5,7 @@ import signal
 import sys
 import tempfile
 import time
+from pkgutil import resolve_name
 
 import django
 from django.conf import settings
@@ -39,7 +40,7 @@ def run_web(host: str, port: str, application: str = "ringtrace.wsgi:application
     # The web processes count requests in files here, so that any one of them can report the sum.
     with tempfile.TemporaryDirectory(prefix="ringtrace-metrics-") as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
-        server.serve()
+        server.serve(target_loader=resolve_name)  # Granian's own would import from the user's current folder
 
 
 def stop_alone() -> None:

@@ -67,7 +67,10 @@ def test_a_child_that_dies_is_started_again_until_it_keeps_dying(installation):
         assert_all_end(children)
 
 
-def test_no_child_outlives_a_killed_server(installation):
+def test_no_child_outlives_a_killed_server_or_imports_from_the_users_folder(installation, tmp_path, monkeypatch):
+    (tmp_path / "jobs.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    installation.environment["PYTHONSAFEPATH"] = "1"  # as under the `ringtrace` command
     with installation.serve() as server:
         children = server.descendants()
         server.stop(signal.SIGKILL)
