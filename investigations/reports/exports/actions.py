@@ -45,10 +45,11 @@ class Download:
 def record_view(actor: User, report: Report) -> None:
     """Moving between a report's pages counts as one viewing, for ten minutes or until the report's next version."""
     require_reader(actor, report.case)
-    # Unordered, or the database would go through every viewing of any report for the newest.
+    # By the report alone. Given the action or the actor, SQLite would go through all of their entries.
     own = AuditEntry.objects.filter(target_type=report._meta.label_lower, target_id=str(report.pk)).order_by()
-    recent = own.filter(action="report.viewed", actor=actor, at__gte=timezone.now() - ONE_VIEWING)
-    if all(each.details["version"] != report.version for each in recent):
+    recent = own.filter(at__gte=timezone.now() - ONE_VIEWING)
+    viewings = [each for each in recent if (each.action, each.actor_id) == ("report.viewed", actor.pk)]
+    if all(each.details["version"] != report.version for each in viewings):
         record(actor, report, "viewed")
 
 

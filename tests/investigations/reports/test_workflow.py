@@ -2,6 +2,8 @@ from datetime import timedelta
 
 import pytest
 from django.core.exceptions import PermissionDenied
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from accounts import audit
@@ -12,6 +14,7 @@ from investigations.models import Alert, Report
 from investigations.reports import actions, workflow
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.earlier import reports_on_parties_of
+from investigations.reports.exports.actions import record_view
 from investigations.reports.institution import save_institution
 from tests.desk import audited
 from tests.investigations.reports.filer import (
@@ -159,3 +162,14 @@ def test_reports_follow_a_merge_of_cases(desk, report):
     report.case.refresh_from_db()
     merge_case(desk.ana, report.case, target, report.case.revision)
     assert is_intact(target.reports.get())
+
+
+def test_a_viewing_is_looked_up_among_the_entries_of_its_own_report(desk):
+    report = drafted(desk, case_of(desk))
+    with CaptureQueriesContext(connection) as queries:
+        record_view(desk.ana, report)
+    record_view(desk.ana, report)
+    assert len(audited("report.viewed")) == 1
+    if connection.vendor == "sqlite":
+        sql = next(each["sql"] for each in queries if "accounts_auditentry" in each["sql"])
+        assert "audit_by_target" in str(connection.cursor().execute(f"EXPLAIN QUERY PLAN {sql}").fetchall())
