@@ -22,9 +22,9 @@ _WRITES = ("BEGIN IMMEDIATE", "INSERT", "UPDATE", "DELETE")
 
 
 def give_way() -> None:
-    """Call it before each of many transactions. PostgreSQL's locks are served in order, and need none of this."""
+    """Call it before each of many transactions. PostgreSQL wakes a waiting writer at once, and needs none of this."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
-        return None
+        return
     end = time.monotonic() + LONGEST_PAUSE
     with _folder(connection) as folder:
         while time.monotonic() < end:

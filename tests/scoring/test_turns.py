@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from django.db import connection
 
-from scoring import tables, turns
+from scoring import turns
 from scoring.log import last_seq, locked_log
 from tests.installation import wait_until
 
@@ -22,8 +22,6 @@ def test_a_waiting_writer_goes_before_the_next_chunk(monkeypatch):
             connection.close()
 
     def someone_waits():
-        if connection.vendor == "postgresql":
-            return tables.fetch("SELECT 1 FROM pg_locks WHERE NOT granted", [])
         with turns._folder(connection) as folder:
             try:
                 fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
