@@ -15,6 +15,7 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_datetime, to_micros
 from graphml.errors import InputError
+from graphml.memory import return_freed_memory
 from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES, check_model_name
 from graphml.progress import Progress, part_of
 from jobs import cancelling
@@ -149,6 +150,7 @@ def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
     findings = examine(trained, model, part_of(progress, 0.85, 0.97))
     progress("Saving the model", 0.97)
     trained.folder, trained.checksum = registry.store_files(model)
+    return_freed_memory()
     try:
         with transaction.atomic():
             audit.lock_log()

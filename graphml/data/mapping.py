@@ -34,6 +34,7 @@ from graphml.errors import InputError
 from graphml.history.schema import Link, Schema
 
 MAX_MAPPING_CHARACTERS = 1_000_000
+MOST_OUTCOMES = 31  # as many as an entry of the history can count
 
 
 class Mapping(Part):
@@ -200,6 +201,8 @@ class Mapping(Part):
             )
         if not self.label and (self.label_time or self.label_delay):
             raise ValueError(f"`{'label_time' if self.label_time else 'label_delay'}` needs a `label` column")
+        if len(self.outcomes) > MOST_OUTCOMES:
+            raise ValueError(f"`outcomes` has {len(self.outcomes)} columns, and the limit is {MOST_OUTCOMES}")
         if "label" in self.outcomes:
             raise ValueError("`outcomes.label`: an outcome can't be called label; rename the column")
         return self

@@ -11,6 +11,7 @@ from graphml.errors import InputError
 from graphml.evaluation.dataset import Dataset
 from graphml.history.days import midnight
 from graphml.history.events import Floats, Ints
+from graphml.memory import return_freed_memory
 from graphml.models.model import Model, score_together
 from graphml.progress import Progress, part_of, silent
 from graphml.rings.replay import Replay, replay_rings
@@ -73,5 +74,6 @@ def run_backtest(dataset: Dataset, mapping: Mapping, split: Split, name: str, pr
     )
     seqs = history.seqs[rows]
     scores = score_together(list(models.values()), history, seqs, dataset.columns, part_of(progress, 0.7, 0.95))
+    return_freed_memory()
     replay = replay_rings(history, rows, scores[0], part_of(progress, 0.95, 1))
     return Backtest(dataset, split, name, models, rows, dict(zip(names, scores, strict=True)), replay)

@@ -54,8 +54,8 @@ class Source:
         return values[rows]
 
     def __getstate__(self) -> dict[str, Any]:
-        """Another process gets what has been read so far, and no way to read more."""
-        return {"history": self.history, "cache": None, "_kept": self._kept}
+        """Another process gets what has been read so far, and no way to read more. It maps the history from disk."""
+        return {"cache": None, "_kept": self._kept}
 
 
 class Member(Protocol):

@@ -12,6 +12,7 @@ import torch
 from torch import distributed, multiprocessing
 
 from graphml.history.events import Floats
+from graphml.history.index import History
 from graphml.models.member import Shape, Source
 from graphml.models.network import Network
 from graphml.progress import Progress
@@ -39,6 +40,8 @@ def _work(rank: int, processes: int, folder: Path, reports: Any, arguments: Argu
         if rank == 0:
             reports.put((kind, values))
 
+    _, shape, source, *_ = arguments
+    source.history = History.load(folder / "history", shape.schema)
     try:
         network, logits = fit_network(*arguments, partial(send, "progress"), partial(send, "loss"))
         np.save(folder / f"logits{rank}.npy", logits)
@@ -64,6 +67,7 @@ def fit_in_processes(
     reports = multiprocessing.get_context("spawn").SimpleQueue()
     with TemporaryDirectory() as name:
         folder = Path(name)
+        source.history.save(folder / "history")  # so that the processes share one copy
         work = (processes, folder, reports, (kind, shape, source, examples, seed))
         group = multiprocessing.spawn(_work, work, processes, join=False, daemon=True)  # type: ignore[attr-defined,no-untyped-call]
         listeners: dict[str, Callable[..., None]] = {"progress": progress, "loss": losses}

@@ -18,6 +18,9 @@ FULL_SIZE = 1000  # rows
 FEW_INPUTS = 40
 BINS = 255
 AMOUNT_BINS = 2047  # fraud gathers at limits, far out in the tail of amounts
+# LightGBM copies the values from which it picks its bins, at 12 bytes each. Beside a large history there is no room
+# for all of them.
+LARGE_HISTORY, MOST_BINNED_VALUES = 2_000_000, 32_000_000
 PARAMETERS = {
     "objective": "binary",
     "learning_rate": 0.05,
@@ -56,6 +59,8 @@ def _boost(
     parameters["max_bin_by_feature"] = [AMOUNT_BINS if at == OWN_FEATURES.index("amount") else BINS for at in inputs]
     if len(inputs) < FEW_INPUTS:
         parameters["feature_fraction"] = 1.0
+    if examples.weight.sum() > LARGE_HISTORY:
+        parameters["bin_construct_sample_cnt"] = MOST_BINNED_VALUES // len(inputs)
     fitted = _dataset(examples, categories)
     if check is None:
         return Trees(lightgbm.train(parameters, fitted, rounds, callbacks=[report]))

@@ -3,6 +3,7 @@
 import atexit
 import shutil
 import tempfile
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -41,9 +42,26 @@ def train(dataset, mapping, names, **options):
     return train_models(dataset.history, dataset.columns, mapping, names, **options)
 
 
+class _Models(Mapping):
+    """Each is trained when it is first asked for. Those that share members are trained together."""
+
+    def __getitem__(self, name):
+        return _trained((name,) if name in ("htgnn", "trustmesh", "flat") else ("trees", "sage", "ensemble"))[name]
+
+    def __iter__(self):
+        return iter(MODEL_NAMES)
+
+    def __len__(self):
+        return len(MODEL_NAMES)
+
+
 @cache
+def _trained(names):
+    return train(*company(), names)
+
+
 def models():
-    return train(*company(), MODEL_NAMES)
+    return _Models()
 
 
 @cache

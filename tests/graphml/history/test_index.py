@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphml.clock import DAY
+from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
 from graphml.history import index, listing, posting
 from graphml.history.events import BAD, Facts, Transactions
@@ -115,6 +116,9 @@ def test_a_row_with_seven_links_a_label_and_an_outcome_takes_under_600_bytes(tmp
 def test_more_outcomes_than_an_entry_can_count_are_refused():
     with pytest.raises(InputError, match="32 outcomes, and the limit is 31"):
         History(Schema(SHOP.links, tuple(map(str, range(32)))))
+    outcomes = "".join(f'o{at} = {{ known_at = "t{at}", bad = ["x"] }}\n' for at in range(32))
+    with pytest.raises(InputError, match="32 columns, and the limit is 31"):
+        parse_mapping(f'time = "at"\namount = "amount"\n[outcomes]\n{outcomes}')
 
 
 @given(st.lists(st.booleans(), max_size=30), st.integers(1, 5))

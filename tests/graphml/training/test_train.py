@@ -33,7 +33,7 @@ def test_a_model_is_the_same_without_later_rows_and_with_other_labels_not_yet_kn
 
 
 def test_two_processes_train_one_network(monkeypatch):
-    models()  # in one process, even if no earlier test has asked for them
+    models()["sage"]  # in one process, even if no earlier test has asked for them
     monkeypatch.setenv("RINGTRACE_TRAINING_PROCESSES", "2")
     steps, losses = [], []
     watching = {"progress": lambda step, done: steps.append(step), "losses": lambda *loss: losses.append(loss)}
