@@ -81,7 +81,7 @@ def _is_outdated(shadow: Shadow, now: dict[str, float]) -> bool:
     if not isinstance(then, dict) or then["budget"] != now["budget"]:
         return True
     changes, has_waited = now["changes"] - then["changes"], now["at"] - then["at"] >= PATIENCE_SECONDS
-    return bool(changes > (0 if has_waited else GROWTH * shadow.result.get("rows", 0)))
+    return bool(changes > (0 if has_waited else GROWTH * (shadow.result or {}).get("rows", 0)))
 
 
 def _judge(shadow: Shadow) -> None:
