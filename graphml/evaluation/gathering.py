@@ -19,6 +19,8 @@ from graphml.models.columns import PREFIX
 Arrays = dict[str, NDArray[Any]]
 
 UNDATED = np.iinfo(np.int64).min
+# The least that a row takes later on. A file that leaves no room for that is refused while it is read.
+INDEX_BYTES, TRAINING_BYTES, MOST_TRAINING_BYTES = 150, 1000, 1e9
 _NOT_CONTENT = ("number", "line", "present_score")
 
 
@@ -47,7 +49,9 @@ def gather(batches: Iterable[Batch], schema: Schema, name: str) -> Gathered:
         rows.append(_rows(batch.rows, schema, codes))
         facts.append(_facts(batch, schema))
         rejected.append(batch.rejected)
-        require_memory(f"Holding the first {(count := count + len(some)):,} transactions of {name}", 0)
+        count += len(some)
+        still_to_come = count * INDEX_BYTES + min(count * TRAINING_BYTES, MOST_TRAINING_BYTES)
+        require_memory(f"A backtest of the first {count:,} transactions of {name}", still_to_come)
     return Gathered(_joined(rows), pl.concat(kept), _joined(facts), pl.concat(rejected))
 
 
