@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 
 from graphml.monitoring.measures import FEW, Measure, Values, parts
-from graphml.monitoring.shifts import RULES, SIGMAS, Finding, Rule
+from graphml.monitoring.shifts import RULES, SIGMAS, Finding, Rule, robust_deviation
 from graphml.monitoring.sketches import Sketch, distance
 
 RECENT_DAYS = 14
@@ -51,6 +51,5 @@ def _drift(key: str, rule: Rule, now: Figures, then: Figures) -> list[Finding]:
 
 
 def _error(rule: Rule, days: Figures) -> float:
-    scaled = [rule.scale(value) for value, _ in days]
-    spread = 1.4826 * median(abs(value - median(scaled)) for value in scaled)
+    spread = robust_deviation([rule.scale(value) for value, _ in days])
     return max(_MEDIAN_ERROR * spread / math.sqrt(len(days)), rule.noise(sum(count for _, count in days)))

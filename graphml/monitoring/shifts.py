@@ -178,8 +178,12 @@ def _spread(earlier: Mapping[int, float], lags: tuple[int, ...] = (7, 1)) -> flo
         steps = [value - earlier[ago + lag] for ago, value in earlier.items() if ago + lag in earlier]
         if len(steps) >= 7:
             break
-    trend = median(steps or [0])
-    return 1.4826 * median([abs(step - trend) for step in steps] or [0]) / math.sqrt(2)
+    return robust_deviation(steps or [0]) / math.sqrt(2)
+
+
+def robust_deviation(values: list[float]) -> float:
+    middle = median(values)
+    return 1.4826 * median(abs(value - middle) for value in values)
 
 
 def _explanations(key: str) -> set[str]:
