@@ -5,6 +5,8 @@ import pytest
 
 from graphml.clock import DAY
 from graphml.history.events import BAD, GOOD
+from graphml.progress import silent
+from graphml.training import trees
 from graphml.training.examples import Examples, Labelled, labelled_rows, subsample
 from tests.graphml.logs import SHOP, START, Fact, Row, append, index_of
 
@@ -80,3 +82,13 @@ def test_both_parts_of_a_split_hold_both_kinds(fraud):
     assert sorted([*fit.rows, *check.rows]) == list(range(200))
     assert set(fit.fraud) == set(check.fraud) == {True, False}
     assert fit.rows[fit.fraud].max() < check.rows[check.fraud].min()
+
+
+@pytest.mark.parametrize(("stands_for", "binned"), [(1, None), (10_000, 100)])
+def test_only_beside_a_large_history_are_bins_picked_from_fewer_rows(monkeypatch, stands_for, binned):
+    monkeypatch.setattr(trees, "MOST_BINNED_VALUES", 500)
+    inputs = np.random.default_rng(0).random((400, 5), np.float32)
+    examples = Examples(np.arange(400), inputs[:, 1] > 0.7, np.full(400, stands_for), inputs)
+    booster = trees.fit_trees(*examples.split(), [], 0, silent).booster
+    assert booster.params.get("bin_construct_sample_cnt") == binned
+    assert ((booster.predict(inputs) > 0.5) == examples.fraud).mean() > 0.95
