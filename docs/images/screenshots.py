@@ -42,6 +42,7 @@ SCENE = """
     take_alert(ben, others[2])
     result = take_alert(ana, shown).pk
 """
+RAISED = "result = Job.objects.filter(kind='rings', state='done').exists()"
 EXPLAINING = "result = Job.objects.filter(kind='explain', state__in=['queued', 'running']).exists()"
 
 
@@ -54,6 +55,7 @@ def save(page: Page, name: str) -> None:
 def tour(site: Site) -> None:
     page = site.log_in("ana", "analyst", viewport=WINDOW)
     lead = site.log_in("ben", "approver", viewport=WINDOW)
+    wait_until(lambda: site.python(RAISED), "the first alerts")
     alert = f"/alerts/{site.python(SCENE)}/"
     page.goto(alert)
     expect(page.locator("#explanation .spinner")).to_have_count(0)
