@@ -29,14 +29,14 @@ class Figure:
     peak_bytes: int | None = None
 
 
-def resident_bytes(pid: int) -> int:
-    """Of a process and its descendants. Pages that they share count once for each, so this errs on the high side."""
+def resident_bytes(pid: int, shared_once: bool = False) -> int:
+    """Of a process and its descendants, mapped files included. `shared_once` is slow, and only Linux can tell it."""
     total = 0
     with suppress(psutil.NoSuchProcess):
         root = psutil.Process(pid)
         for process in (root, *root.children(recursive=True)):
             with suppress(psutil.NoSuchProcess):
-                total += process.memory_info().rss
+                total += process.memory_full_info().pss if shared_once and psutil.LINUX else process.memory_info().rss
     return total
 
 

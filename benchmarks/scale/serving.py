@@ -65,7 +65,7 @@ def measure_server(record: Recorder, installation: Installation, scenario: Scena
         _send_payments(visit, files)
         visit.wait_for_jobs()
         visit.once("page", f"upload, check, store and score {BATCH:,} rows", lambda: _upload(visit, files))
-        record.note("command", "`serve`: all its processes", 0, peak_bytes=resident_bytes(server.process.pid))
+        record.note("command", "`serve`: all its processes", 0, peak_bytes=resident_bytes(server.process.pid, True))
         if scenario.retrains:
             with record.once("API", "train, and compare with the live model", server.process.pid):
                 analyst.api("models/training", {"promote": False})
