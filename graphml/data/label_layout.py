@@ -11,7 +11,7 @@ from graphml.data.cells import as_text
 from graphml.data.columns import find_column, find_columns
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Encoding, Name, Part
-from graphml.data.spelling import column_key, fold_name, fold_word, masked, quoted
+from graphml.data.spelling import column_key, fold_name, fold_word, masked_whole, quoted
 from graphml.data.tables import Cells, Table
 from graphml.errors import InputError
 
@@ -104,8 +104,8 @@ class _Chosen:
 
 
 def _as_shown(value: str) -> str:
-    """A page offers a long value cut short."""
-    return fold_word(masked(value))
+    """A page offers a value without its card numbers."""
+    return fold_word(masked_whole(value))
 
 
 class _Rearranged:

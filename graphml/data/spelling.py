@@ -50,10 +50,16 @@ def fold_word(word: str) -> str:
     return _TRUTH.get(word, re.sub(r"[\s_]+", " ", word))
 
 
+def masked_whole(value: str) -> str:
+    """With only the last four digits of anything like a card number."""
+    if re.fullmatch(r"-?\d{1,11}\.\d+", value):
+        return value
+    return _LONG_NUMBER.sub(lambda number: "•••• " + re.sub(r"\D", "", number[0])[-4:], value)
+
+
 def masked(value: str) -> str:
-    """A file's text made fit to show: short, and with only the last four digits of anything like a card number."""
-    if not re.fullmatch(r"-?\d{1,11}\.\d+", value):
-        value = _LONG_NUMBER.sub(lambda number: "•••• " + re.sub(r"\D", "", number[0])[-4:], value[:200])
+    """A file's text made fit to show: as `masked_whole`, and short."""
+    value = masked_whole(value[:200])
     return value if len(value) <= 60 else value[:57] + "..."
 
 

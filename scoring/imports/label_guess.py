@@ -10,7 +10,7 @@ from graphml.data.entities import read_entities, read_keys
 from graphml.data.mapping import Mapping
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.propose import LABEL_TIME_WORDS, label_words
-from graphml.data.spelling import column_key, masked, quoted
+from graphml.data.spelling import column_key, masked_whole, quoted
 from graphml.data.tables import Table
 from graphml.errors import InputError
 from scoring.entities import find_entities
@@ -80,7 +80,7 @@ def _fraud_among_disputes(columns: list[Column]) -> dict[str, Any]:
                 value for value in column.values if re.search(_FRAUD_REASON, value) and not re.search(_DENIAL, value)
             ]
             if 0 < len(fraud) < len(column.values):
-                return {"only": column.name, "only_values": sorted(map(masked, fraud))}
+                return {"only": column.name, "only_values": sorted(map(masked_whole, fraud))}
     return {}
 
 

@@ -16,7 +16,7 @@ from graphml.data.proposal.joins import propose_tables
 from graphml.data.proposal.profile import Column, profile_columns
 from graphml.data.proposal.propose import draft_mapping, suit_wait_to_file
 from graphml.data.proposal.toml import proposal_toml
-from graphml.data.spelling import masked, quoted
+from graphml.data.spelling import masked, masked_whole, quoted
 from graphml.data.summary import summarise
 from graphml.data.summary_output import summary_json
 from graphml.errors import InputError
@@ -140,7 +140,9 @@ def _inspect_labels(record: Import, path: Path, progress: Progress) -> None:
     mapping, keys = mapping_of(required_version()), json.loads(record.mapping or "{}")
     table = open_table(path, parse_layout(keys).encoding or mapping.encoding)
     columns = profile_columns(table)
-    record.findings |= {"columns": list(map(_described, columns)), "header": [masked(each.name) for each in columns]}
+    choices = [sorted(map(masked_whole, each.values)) if each.folded else [] for each in columns]
+    described = [_described(each) | {"values": values} for each, values in zip(columns, choices, strict=True)]
+    record.findings |= {"columns": described, "header": [masked(each.name) for each in columns]}
     if keys.keys() <= {"encoding"} and "guessed" not in record.findings["notes"]:
         keys |= guess_layout(table, columns, mapping)
         record.mapping, record.findings["notes"] = json.dumps(keys), {"guessed": True}
@@ -155,12 +157,4 @@ def _inspect_labels(record: Import, path: Path, progress: Progress) -> None:
 
 
 def _described(column: Column) -> dict[str, Any]:
-    name = masked(column.name)
-    values = sorted(map(masked, column.values)) if column.folded else []
-    return {
-        "name": name,
-        "samples": column.samples,
-        "values": values,
-        "proposed": column.use,
-        "why_not": column.why_not,
-    }
+    return {"name": masked(column.name), "samples": column.samples, "proposed": column.use, "why_not": column.why_not}

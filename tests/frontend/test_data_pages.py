@@ -230,6 +230,16 @@ def test_disputes_that_are_not_fraud_are_passed_over_and_the_form_says_which(adm
     assert set(Fact.objects.values_list("transaction__external_id", flat=True)) == {"a", "c"}
 
 
+def test_long_reasons_that_differ_only_at_their_ends_are_told_apart(admin, tmp_path):
+    store(tmp_path, row("a"), row("b"))
+    start = "The cardholder disputes this transaction for the following reason:"
+    page = admin.upload(f"Order,Reason\na,{start} fraud\nb,{start} late goods\n", "labels")
+    assert "Import 1 label" in page
+    assert f"{start} late goods" in page
+    admin.submit(start="")
+    assert list(Fact.objects.values_list("transaction__external_id", flat=True)) == ["a"]
+
+
 def test_a_preview_shows_times_in_the_chosen_zone_and_counts_a_repeated_row_once(admin):
     admin.upload("id,date,amount\n" + "1,2025-08-24 00:27,5\n" * 2)
     page = admin.submit(uses={"id": ("id",)}, timezone="Europe/London")
