@@ -29,7 +29,7 @@ from scoring.search_keys import CARD, SearchKey, search_key
 LONGEST_QUERY = 300
 MOST_RESULTS = 30
 SHORTEST_PART = 3  # of what is looked for inside values
-MOST_SIFTED = 1000  # of the entities that start alike, for those of the kind that was named
+MOST_SIFTED = 1000  # of the entities that start alike, for suggestions of the kind that was named
 NEWEST_OPENED = 10_000  # entities whose values are looked inside unasked, since no index serves that
 
 _NUMBERED = re.compile(r"(?i)(alert|ring|case)?\s*(?:#|no\.?|number|-|:)?\s*(\d{1,18})")
@@ -78,9 +78,10 @@ def search(
     key = str(settings.CARD_KEY).encode()
     hashed = hide_cards(pl.Series([text]), key)[0] if results.masked else text
     kind, rest = _without_kind(text, mapping)
-    found = [*_casework(hashed, most), *_stored(text, hashed, None, mapping, key, most)]
+    found = [*_casework(hashed, most), *_stored(text, hashed, None, mapping, key, most, most + 1)]
     if kind:
-        found += _stored(rest, _without_kind(hashed, mapping)[1], kind, mapping, key, most)
+        sifted = None if thorough else MOST_SIFTED
+        found += _stored(rest, _without_kind(hashed, mapping)[1], kind, mapping, key, most, sifted)
     if thorough and not found and len(text) >= SHORTEST_PART and hashed == text:
         after = 0 if everywhere else Entity.objects.aggregate(last=Max("pk", default=0))["last"] - NEWEST_OPENED
         opened = Entity.objects.filter(pk__gt=after, value__icontains=text).exclude(value__contains="card:")
@@ -145,8 +146,13 @@ def _cases(cases: Iterable[Case], exact: bool) -> Iterator[Hit]:
     return (Hit("case", case.pk, "case", f"Case {case.pk}", f"{case.title} · {case.status}", exact) for case in cases)
 
 
-def _stored(text: str, hashed: str, kind: str | None, mapping: Mapping, card_key: bytes, most: int) -> Iterator[Hit]:
-    """Entities and transactions. `hashed` is the text with any card number hashed."""
+def _stored(
+    text: str, hashed: str, kind: str | None, mapping: Mapping, card_key: bytes, most: int, sifted: int | None
+) -> Iterator[Hit]:
+    """Entities and transactions. `hashed` is the text with any card number hashed.
+
+    `sifted` bounds how many entities that start alike are read, of whatever type.
+    """
     types = sorted({link.type for link in mapping.graph_schema.links if kind in (None, link.type)})
     is_card, ending = hashed != text, _LAST_FOUR.fullmatch(text)
     spellings = [] if is_card else [text, text.lower(), text.upper(), text.title()]
@@ -179,8 +185,10 @@ def _stored(text: str, hashed: str, kind: str | None, mapping: Mapping, card_key
         starts = {start, *_phone_start(text, mapping.phone_country)}
         for each in sorted(starts):
             prefixed = {"key__gt": each, "key__lt": each + "\U0010ffff"}
-            first = of_any_type.filter(**prefixed).order_by("key").values("pk")[: MOST_SIFTED if kind else most + 1]
-            yield from _entities(entities.filter(pk__in=first).order_by("key"), most, False)
+            alike = entities.filter(**prefixed) if types else entities.none()
+            if types and sifted:
+                alike = entities.filter(pk__in=of_any_type.filter(**prefixed).order_by("key").values("pk")[:sifted])
+            yield from _entities(alike.order_by("key"), most, False)
             yield from _transactions(transactions.filter(**prefixed).order_by("key"), most, False)
 
 

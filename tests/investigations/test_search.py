@@ -97,6 +97,14 @@ def test_older_entities_are_looked_inside_only_on_request_and_the_answer_says_so
     assert "old@example.com" in client.get(html.unescape(link)).text
 
 
+def test_a_named_kind_is_found_behind_many_others_that_start_alike(desk, monkeypatch):
+    for number in range(3):
+        desk.pay(f"ab{number}", None, device="abz")
+    desk.store()
+    monkeypatch.setattr("investigations.search.MOST_SIFTED", 2)
+    assert names(desk, "device ab") == ["abz"]
+
+
 def test_suggestions_scan_neither_entities_nor_transactions(filled):
     if connection.vendor != "sqlite":
         pytest.skip("PostgreSQL scans tables as small as these by choice")
