@@ -27,6 +27,18 @@ def test_pages_take_no_more_queries_for_a_hub_than_for_a_small_ring(desk, client
     assert all(many <= few <= 65 for few, many in zip(*taken.values(), strict=True)), taken
 
 
+def test_an_entitys_alerts_say_when_older_transactions_were_not_read(desk, client, monkeypatch):
+    desk.pay("ann", None, shop="corner", day=-5)
+    desk.pay("bea", shop="corner")
+    desk.run()
+    client.force_login(desk.ana)
+    path = f"/entities/{Entity.objects.get(value='corner').pk}/"
+    assert "newest 1 transactions" not in client.get(path).text
+    monkeypatch.setattr("investigations.graph.profiles.RECENT", 1)
+    page = client.get(path).text
+    assert ("/alerts/" in page, "Alerts on its newest 1 transactions" in page) == (True, True)
+
+
 def test_text_from_data_stays_text(desk, client):
     desk.pay(MARKUP, None, id=f"{MARKUP}1", device=f"{MARKUP}2")
     desk.store()
