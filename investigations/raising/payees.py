@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphml.history.events import NO_ENTITY, UNKNOWN, Ints
-from graphml.history.schema import Role
 from investigations.graph.lists import EntityLists
+from investigations.graph.ties import parties
 from investigations.models import Alert, AlertItem
 from investigations.queries import among
 from investigations.rings.news import News
@@ -39,8 +39,8 @@ def find_hot_payees(lists: EntityLists, news: News, ringed: Collection[int]) -> 
     # Transactions whose scores a later step brings would count as unsuspicious.
     before = int(history.times[lists.rows_of(news.scores)[-1]]) + 1 if news.is_partial else None
     names = [link.name for link in lists.links if link.role == "payee"]
-    trade = {payee: lists.rows(payee, names).between(None, before) for payee in _firsts(lists, loose, "payee")}
-    trade.pop(NO_ENTITY, None)
+    paid = set(parties(lists, loose, "payee").tolist()) - {NO_ENTITY}
+    trade = {payee: lists.rows(payee, names).between(None, before) for payee in paid}
     newest = {payee: rows.newest(NEWEST_AT_PAYEE) for payee, rows in trade.items()}
 
     def in_payers_alerts(parts: Iterable[Ints]) -> set[int]:
@@ -51,8 +51,8 @@ def find_hot_payees(lists: EntityLists, news: News, ringed: Collection[int]) -> 
     suspects = lists.by_time(np.union1d(loose, lists.rows_of(earlier.difference(ringed, news.in_play))))
     at_payee: dict[int, list[int]] = defaultdict(list)
     payers: dict[int, set[int]] = defaultdict(set)
-    parties = (_firsts(lists, suspects, "payer"), _firsts(lists, suspects, "payee"))
-    for time, payer, payee in zip(history.times[suspects].tolist(), *parties, strict=True):
+    sides = (parties(lists, suspects, "payer").tolist(), parties(lists, suspects, "payee").tolist())
+    for time, payer, payee in zip(history.times[suspects].tolist(), *sides, strict=True):
         if payer != NO_ENTITY and payee in trade:
             at_payee[payee].append(time)
             payers[payee].add(payer)
@@ -74,14 +74,6 @@ def _in_alerts(seqs: Collection[int]) -> list[tuple[int, str, str]]:
     return list(AlertItem.objects.filter(pk__in=among(seqs)).values_list("pk", "alert__kind", "alert__state"))
 
 
-def _firsts(lists: EntityLists, rows: Ints, role: Role) -> list[int]:
-    """Each row's first entity in a role."""
-    found = np.full(len(rows), NO_ENTITY)
-    for column in lists.entities(rows, [at for at, link in enumerate(lists.links) if link.role == role]).T:
-        found = np.where(found == NO_ENTITY, column, found)
-    return list(found.tolist())
-
-
 def _usual_shares(lists: EntityLists, news: News, since: int, payees: Collection[int]) -> dict[int, float]:
     """The suspicious share at all other payees, or a hub would be measured against itself."""
     if not payees:
@@ -90,5 +82,5 @@ def _usual_shares(lists: EntityLists, news: News, since: int, payees: Collection
     score_of = dict(newest.values_list("transaction", "probability"))
     rows = lists.between(lists.rows_of(score_of), since, None)
     high = np.array([score_of[seq] >= news.threshold for seq in lists.history.seqs[rows].tolist()], np.bool_)
-    every, suspicious = (Counter(_firsts(lists, some, "payee")) for some in (rows, rows[high]))
+    every, suspicious = (Counter(parties(lists, some, "payee").tolist()) for some in (rows, rows[high]))
     return {payee: (suspicious.total() - suspicious[payee] + 1) / (len(rows) - every[payee] + 1) for payee in payees}
