@@ -58,12 +58,13 @@ def last_seq() -> int:
 
 def log_state(cutoff: int) -> LogState:
     last = "WHERE seq <= %s ORDER BY seq DESC LIMIT 1"
+    row = f"seq || ' ' || ({tables.micros('time')}) || ' ' || amount || ' ' || external_id"  # its hash may change
     fact = (
         f"seq || ' ' || coalesce(transaction_id, -entity_id) || ' ' || ({tables.micros('known_at')}) || name || value"
     )
     found = tables.fetch(
         "SELECT last_seq, (SELECT max(id) FROM scoring_mappingversion), CAST(uid AS text), "
-        f"(SELECT seq || content_hash FROM scoring_transaction {last}), (SELECT {fact} FROM scoring_fact {last}) "
+        f"(SELECT {row} FROM scoring_transaction {last}), (SELECT {fact} FROM scoring_fact {last}) "
         "FROM scoring_eventlog",
         [cutoff, cutoff],
     )

@@ -203,8 +203,9 @@ class Mapping(Part):
             raise ValueError(f"`{'label_time' if self.label_time else 'label_delay'}` needs a `label` column")
         if len(self.outcomes) > MOST_OUTCOMES:
             raise ValueError(f"`outcomes` has {len(self.outcomes)} columns, and the limit is {MOST_OUTCOMES}")
-        if "label" in self.outcomes:
-            raise ValueError("`outcomes.label`: an outcome can't be called label; rename the column")
+        for name in ("label", "late result"):  # the other facts that a transaction can have
+            if name in self.outcomes:
+                raise ValueError(f"`outcomes.{name}`: an outcome can't be called {name}; rename the column")
         return self
 
     @model_validator(mode="after")

@@ -1,11 +1,15 @@
 import numpy as np
 import pytest
 
+from graphml.data.mapping import parse_mapping
+from graphml.errors import InputError
 from graphml.history.features import feature_names, read_features
+from graphml.history.layout import ATTEMPT
 from graphml.history.views import as_of
 from scoring import history as stored
 from scoring.log import last_seq
-from scoring.models import Transaction
+from scoring.models import LATE_RESULT, Transaction
+from scoring.snapshots import load_snapshot, save_snapshot
 from tests.scoring.files import MAPPING, row, store
 from tests.scoring.live.shop import Shop
 
@@ -70,3 +74,18 @@ def test_a_later_file_completes_payments_and_brings_their_labels(shop, tmp_path)
         counts = store(tmp_path, *rows, row("c", result="approved"), mapping=None).counts
         assert (counts.repeated, counts.conflicts, counts.facts) == (2, 1, facts)
     assert (completed(), shop.look_up("a")["label"]) == ({"a"}, "fraud")
+
+
+def test_completing_the_newest_payment_keeps_the_history_and_its_snapshot(shop):
+    shop.send(row("a"))
+    with stored.current_history() as before:
+        save_snapshot(before, filled := stored._kept[0].filled)
+    shop.send(row("a", result="approved"))
+    assert load_snapshot(before.schema, filled) is not None
+    with stored.current_history() as history:
+        assert history is before and not history.index.rows[1, ATTEMPT]
+
+
+def test_no_outcome_can_pass_for_a_late_result():
+    with pytest.raises(InputError, match=f"can't be called {LATE_RESULT}"):
+        parse_mapping(WITH_RESULT.replace("status = {", f'"{LATE_RESULT}" = {{'))
