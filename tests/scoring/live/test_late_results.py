@@ -89,3 +89,9 @@ def test_completing_the_newest_payment_keeps_the_history_and_its_snapshot(shop):
 def test_no_outcome_can_pass_for_a_late_result():
     with pytest.raises(InputError, match=f"can't be called {LATE_RESULT}"):
         parse_mapping(WITH_RESULT.replace("status = {", f'"{LATE_RESULT}" = {{'))
+
+
+def test_a_file_of_completed_payments_alone_completes_them(shop, tmp_path):
+    shop.send(row("a"))
+    counts = store(tmp_path, row("a"), row("b"), mapping=MAPPING).counts
+    assert (counts.stored, counts.repeated, completed()) == (1, 1, {"a", "b"})
