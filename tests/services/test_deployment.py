@@ -181,7 +181,9 @@ def test_work_goes_from_a_payment_to_an_approved_report_whichever_process_answer
     report = team.analyst.call("reports", {"case": case})
     at = f"reports/{report['id']}"
     change = {"revision": report["revision"], "activity": {"types": [UNUSUAL_FOR_THE_CUSTOMER]}}
-    change["subjects"] = {subject["key"]: {"last_name": "Example"} for subject in report["subjects"]}
+    change["subjects"] = {
+        subject["key"]: {"kind": "individual", "last_name": "Example"} for subject in report["subjects"]
+    }
     report = team.analyst.call(f"{at}/submit", {"revision": team.analyst.call(at, change, "PATCH")["revision"]})
     assert team.approver.call(f"{at}/approve", {"revision": report["revision"]})["state"] == "approved"
     assert team.analyst.call(f"{at}/fincen.xml") == team.analyst.call(f"{at}/fincen.xml")
