@@ -60,8 +60,10 @@ def with_ring(simulation: Simulation, rows: int) -> Simulation:
 
 
 def with_strangers(simulation: Simulation, rows: int) -> Simulation:
-    """Payers who share nothing but shops, so that each is an alert of its own under a low threshold."""
-    return _with_rows(simulation, _newcomers(simulation, rows, "stranger", pl.int_range(pl.len())))
+    """Payers who share nothing, so that each is an alert of its own under a low threshold."""
+    number = pl.int_range(pl.len())
+    strangers = _newcomers(simulation, rows, "stranger", number).with_columns(payee=pl.format("stall-{}", number))
+    return _with_rows(simulation, strangers)
 
 
 def _newcomers(simulation: Simulation, rows: int, name: str, person: pl.Expr) -> pl.DataFrame:

@@ -83,7 +83,7 @@ def _read(visit: Visit, ring_size: int) -> dict:
     last_page = (count - 1) // 50 + 1
     visit.both("queue, last page", f"/?page={last_page}", f"alerts?page={last_page}")
     visit.both("overview", "/overview/", "overview")
-    visit.record.note("", "transactions in the ring", alert["size"])
+    visit.record.note("", "transactions in the ring", api(f"rings/{alert['ring']}")["size"])
     visit.both("ring, with its graph", f"/alerts/{pk}/", f"alerts/{pk}", f"graph?alert={pk}")
 
     payer = api(f"alerts/{pk}/members")["results"][0]["entity"]
