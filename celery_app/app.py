@@ -80,6 +80,7 @@ def run_worker(queues: Sequence[str] = broker.QUEUES) -> None:
     log_as_server()
     # As root, Celery advises an option that `ringtrace` lacks. Messages are JSON, so they can't carry code.
     warnings.filterwarnings("ignore", category=SecurityWarning)
+    broker.poll_often()
     signals.task_prerun.connect(_drop_dead_connections)
     signals.worker_ready.connect(_catch_up)
     if broker.DEFAULT_QUEUE in queues:

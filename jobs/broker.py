@@ -17,6 +17,7 @@ DEFAULT_QUEUE = "default"
 GPU_QUEUE = "gpu"
 QUEUES = (DEFAULT_QUEUE, GPU_QUEUE)
 GPU_KINDS = {"train"}
+SECONDS_BETWEEN_POLLS = 0.2
 
 
 @cache
@@ -60,6 +61,14 @@ def prepare_broker() -> None:
     except Exception as error:
         broker = settings.BROKER_FILE if is_embedded() else "at REDIS_URL"
         raise InputError(f"The job broker {broker} can't be used: {error}") from error
+
+
+def poll_often() -> None:
+    """With the embedded broker's usual second between polls, every click that starts a job lags."""
+    if is_embedded():
+        from kombu.transport.sqlalchemy import Transport
+
+        Transport.polling_interval = SECONDS_BETWEEN_POLLS  # as an option, kombu would pass it on to SQLAlchemy
 
 
 def forget_delivered() -> None:
