@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from time import monotonic, time
 from typing import TYPE_CHECKING
 
@@ -31,7 +31,7 @@ class _Kept:
     saved_time: float  # that of the last snapshot that it has considered
     is_newest: bool = False  # whether its schema is that of the installation's mapping
     used_at: float = 0
-    tried_at: float = 0  # to save it in the background, which a full disk prevents
+    considered_at: float = field(default_factory=time)  # for saving in the background
 
     @property
     def allowed_tail(self) -> int:
@@ -71,17 +71,19 @@ def leave_snapshots_to_others() -> None:
 
 
 def renew_histories(rest_seconds: float) -> None:
-    """For a server's background: take up newer snapshots, and save one that is due. No reader waits for either.
+    """For a server's background: take up newer snapshots, and save one that is due.
 
-    What a process appends stays in its private memory until it starts again from a snapshot.
+    What a process appends stays in its private memory until it starts again from a snapshot. Whether one is due is
+    looked at once in `rest_seconds`, so of several processes the one that rests least nearly always saves it.
     """
     with _lock:
         present = list(_kept)
     for kept in present:
         newer = _from_newer(kept)
-        is_due = kept.history.cutoff - kept.saved_at >= kept.allowed_tail / 2  # before a reader has to
-        if newer is None and is_due and time() - max(kept.saved_time, kept.tried_at) >= rest_seconds:
-            newer = _saved_anew(kept)
+        if newer is None and time() - max(kept.saved_time, kept.considered_at) >= rest_seconds:
+            kept.considered_at = time()
+            if kept.history.cutoff - kept.saved_at >= kept.allowed_tail / 2:  # before a reader has to
+                newer = _saved_anew(kept)
         if newer:
             _catch_up(newer, log_state(newer.history.cutoff)._replace(mapping=kept.log.mapping))
             with _lock:
@@ -134,7 +136,6 @@ def _saved_anew(kept: _Kept) -> _Kept | None:
     else:
         _catch_up(replace(kept, history=history), log_state(history.cutoff))
         save_snapshot(history, kept.filled)
-    kept.tried_at = time()
     return _from_newer(kept)
 
 

@@ -82,6 +82,23 @@ def test_a_server_starts_again_from_a_snapshot_that_it_or_another_saved(tmp_path
     assert not {"new", "old"} & {folder.name for folder in (settings.HOME / "snapshot").iterdir()}
 
 
+def test_a_process_that_rests_long_leaves_a_snapshot_that_has_just_come_due_to_others(tmp_path, monkeypatch):
+    monkeypatch.setattr(stored, "_saves_snapshots", False)
+    fill(tmp_path)
+    read()
+    now = stored.time()
+
+    def saved_after(seconds):
+        monkeypatch.setattr(stored, "time", lambda: now + seconds)
+        stored.renew_histories(rest_seconds=900)
+        return stored._kept[0].saved_at
+
+    assert saved_after(1000) == 6
+    store(tmp_path, *(row(name) for name in "def"))
+    read()
+    assert [saved_after(1001), saved_after(2000)] == [6, 9]
+
+
 def test_a_process_that_is_far_behind_takes_the_snapshot_that_an_import_left(tmp_path, monkeypatch):
     fill(tmp_path)
     read()
