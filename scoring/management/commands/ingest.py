@@ -3,13 +3,11 @@ from pathlib import Path
 from typing import Any
 
 from accounts.management.base import InstallationCommand
-from graphml.data.changes import changes
 from graphml.data.mapping import load_mapping
 from graphml.words import count
 from scoring.imports.transactions import Imported, ingest
 from scoring.management.reporting import counted_facts, with_problems
-from scoring.mappings import mapping_of, required_version
-from scoring.registry import live_model
+from scoring.registry import has_earlier_mapping, live_model
 
 
 class Command(InstallationCommand):
@@ -27,7 +25,7 @@ class Command(InstallationCommand):
         )
         if live := live_model():
             self.say(f"Scored {count(scored, 'transaction')} with {live}.")
-            if changes(mapping_of(live.mapping), mapping_of(required_version())):
+            if has_earlier_mapping(live):
                 self.say("It was trained for an earlier mapping. Next: ringtrace train")
         else:
             self.say("No model is live yet. Next: ringtrace train --promote")
