@@ -81,9 +81,11 @@ def go_live(kept: Path) -> None:
 
     from graphml.models.model import Model
     from graphml.progress import silent
-    from scoring import clock, log, mappings, registry
-    from scoring.embeddings import warm_embeddings
+    from scoring.events import clock, log
+    from scoring.features.embeddings import warm_embeddings
     from scoring.models import TrainedModel
+    from scoring.registry import trained_models
+    from scoring.sources import mappings
 
     if not kept.exists():
         # In a copy of the home, since this one is to have no other model.
@@ -92,10 +94,12 @@ def go_live(kept: Path) -> None:
             ringtrace("train", RINGTRACE_HOME=copy)
             shutil.copytree(next(Path(copy, "files", "models").iterdir()), kept)
     model = Model.load(kept)
-    folder, checksum = registry.store_files(model)
+    folder, checksum = trained_models.store_files(model)
     # With no recent rows to score, the worker has only the live ones to find rings in and to explain.
     fitted = {"mapping": mappings.required_version(), "cutoff": log.last_seq(), "fit_until": clock.newest_time()}
-    registry.promote(None, TrainedModel.objects.create(name=model.name, folder=folder, checksum=checksum, **fitted))
+    trained_models.promote(
+        None, TrainedModel.objects.create(name=model.name, folder=folder, checksum=checksum, **fitted)
+    )
     warm_embeddings(silent)
 
 
@@ -103,8 +107,8 @@ def in_process(peers: Path | None, arrays: Path) -> dict[str, Any]:
     """The call that a request makes, for each of the newest stored rows. Their own columns come from the database."""
     from speed import write_arrays
 
-    from scoring.history import current_history
-    from scoring.live.setup import current_setup
+    from scoring.features.history import current_history
+    from scoring.serving.setup import current_setup
 
     setup = current_setup()
     model, reading = setup.model(), setup.reading

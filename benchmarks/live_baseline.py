@@ -16,17 +16,17 @@ from rest_framework.request import Request  # noqa: E402
 from rest_framework.response import Response  # noqa: E402
 
 from graphml.data.shortcut import Rows  # noqa: E402
-from scoring import tables  # noqa: E402
 from scoring.api.transactions import RowsView  # noqa: E402
-from scoring.live.setup import current_setup  # noqa: E402
-from scoring.live.storing import store_rows  # noqa: E402
+from scoring.db import bulk_sql  # noqa: E402
+from scoring.serving.setup import current_setup  # noqa: E402
+from scoring.serving.storing import store_rows  # noqa: E402
 
 
 class Bare(RowsView):
     """Checks the key, and commits the JSON as text to a table without an index."""
 
     def post(self, request: Request) -> Response:
-        tables.execute("INSERT INTO benchmark_row VALUES (%s)", [str(self.rows()[0])])
+        bulk_sql.execute("INSERT INTO benchmark_row VALUES (%s)", [str(self.rows()[0])])
         return Response({})
 
 
@@ -48,6 +48,6 @@ application = get_wsgi_application()
 if __name__ == "__main__":
     from ringtrace.parts import run_web
 
-    tables.execute("CREATE TABLE IF NOT EXISTS benchmark_row (body text)")
+    bulk_sql.execute("CREATE TABLE IF NOT EXISTS benchmark_row (body text)")
     django.db.connection.close()
     run_web("127.0.0.1", sys.argv[1], "live_baseline:application")

@@ -14,13 +14,13 @@ from investigations.models import Policy
 from jobs import leases
 from jobs.models import Job
 from jobs.queue import enqueue
-from scoring import webhook
-from scoring.history import renew_histories
-from scoring.lists import end_expired
-from scoring.live.readiness import hand_over_sooner
-from scoring.log import last_seq
+from scoring.decisions.lists import end_expired
+from scoring.events.log import last_seq
+from scoring.features.history import renew_histories
 from scoring.models import FRAUD, LABEL, Fact, Score
-from scoring.scores import last_score_id
+from scoring.outbound import webhook
+from scoring.serving.batch import last_score_id
+from scoring.serving.warmup import hand_over_sooner
 
 logger = logging.getLogger(__name__)
 

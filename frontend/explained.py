@@ -9,7 +9,7 @@ from graphml.explain.names import Method
 from graphml.explain.results import MOST_ROWS, Cell, contradicts
 from investigations.activity import Party, named_parties
 from investigations.models import Explanation
-from scoring.benign import benign_marks
+from scoring.events.benign import benign_marks
 from scoring.models import Score, Transaction
 
 MOST_DECIMALS = 4

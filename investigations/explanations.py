@@ -22,11 +22,11 @@ from investigations.models import Alert, Explanation
 from investigations.queries import in_chunks
 from investigations.queues.order import within_budget
 from jobs.queue import enqueue
-from scoring import registry
-from scoring.columns import stored_columns
-from scoring.history import current_history
+from scoring.decisions.reasons import entity_values
+from scoring.features.columns import stored_columns
+from scoring.features.history import current_history
 from scoring.models import Entity, Score, Transaction
-from scoring.reasons import entity_values
+from scoring.registry import trained_models
 
 if TYPE_CHECKING:
     from graphml.explain.whatif import WhatIf
@@ -90,7 +90,7 @@ def _as_scored(score: Score) -> Iterator["WhatIf"]:
     from graphml.explain.whatif import WhatIf
     from graphml.history.views import as_of
 
-    model, until = registry.load(score.model), to_micros(score.transaction.time)
+    model, until = trained_models.load(score.model), to_micros(score.transaction.time)
     with current_history(model.schema) as history, as_of(history, score.cutoff, until) as then:
         yield WhatIf(model, then, score.transaction_id, stored_columns)
 
@@ -127,7 +127,7 @@ def _explain(explanation: Explanation) -> None:
 
     score, fields = explanation.score, dict[str, Any]()
     try:
-        network = registry.load(score.model).network  # loads torch, before others are kept from the history
+        network = trained_models.load(score.model).network  # loads torch, before others are kept from the history
         names = entity_values(score.transaction.entities.values())
         with _as_scored(score) as what_if:
             found = explain(what_if, names, Method(explanation.method))

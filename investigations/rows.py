@@ -11,11 +11,11 @@ from graphml.clock import to_micros
 from graphml.history.schema import Link, Role, Schema
 from investigations.models import WORKED, Alert
 from investigations.queries import among
-from scoring.clock import newest_time
-from scoring.labels import standing
-from scoring.log import stored_facts
-from scoring.mappings import current_mapping
+from scoring.events.clock import newest_time
+from scoring.events.labels import standing
+from scoring.events.log import stored_facts
 from scoring.models import LABEL, Score, Transaction
+from scoring.sources.mappings import current_mapping
 
 
 @dataclass(slots=True)

@@ -22,9 +22,9 @@ from investigations import wording
 from investigations.alerts.naming import alert_title
 from investigations.graph.lists import entity_lists
 from investigations.models import Alert, Case, Ring
-from scoring.mappings import current_mapping
 from scoring.models import Entity, Transaction
 from scoring.search_keys import CARD, SearchKey, search_key
+from scoring.sources.mappings import current_mapping
 
 LONGEST_QUERY = 300
 MOST_RESULTS = 30

@@ -12,8 +12,8 @@ from graphml.words import count
 from monitoring.models import Monitor, Notice, Options, Shift
 from monitoring.notices.inbox import News, tell
 from monitoring.shifts import Described, described
-from scoring.registry import live_model
-from scoring.training import request_retraining
+from scoring.registry.trained_models import live_model
+from scoring.registry.training import request_retraining
 
 NEWS_DAYS = timedelta(7)  # older shifts, in history that has just been loaded, are only drawn
 BETWEEN_RETRAININGS = timedelta(days=7)

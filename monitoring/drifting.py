@@ -8,7 +8,7 @@ from graphml.monitoring.drift import RECENT_DAYS, REFERENCE_DAYS, Measured, find
 from graphml.monitoring.measures import FEW
 from graphml.monitoring.shifts import Finding
 from monitoring.models import Day, Monitor, Shift
-from scoring.registry import live_model
+from scoring.registry.trained_models import live_model
 
 REFERENCE = timedelta(REFERENCE_DAYS)
 FURTHEST_BACK = timedelta(365)  # without a model

@@ -14,7 +14,7 @@ from graphml.progress import Progress
 from investigations.models import Policy
 from monitoring.days import days_of, wall_day
 from monitoring.models import Day, Monitor
-from scoring import tables
+from scoring.db import bulk_sql
 from scoring.models import LABEL
 
 EVENTS_PER_STEP = 50_000
@@ -39,19 +39,19 @@ def follow(goal: Place, zone: str, progress: Progress) -> None:
 
 
 def first_scores(seqs: pl.Series, last_score: int, zone: str) -> pl.DataFrame:
-    condition, param = tables.among("s.transaction_id", seqs)
+    condition, param = bulk_sql.among("s.transaction_id", seqs)
     sql = (
-        f"SELECT s.id, s.transaction_id, s.model_id, s.probability, {tables.micros('t.time')} "
+        f"SELECT s.id, s.transaction_id, s.model_id, s.probability, {bulk_sql.micros('t.time')} "
         f"FROM scoring_score s JOIN scoring_transaction t ON t.seq = s.transaction_id WHERE {condition}"
     )
     types = {"id": pl.Int64, "seq": pl.Int64, "model": pl.Int64, "probability": pl.Float64, "time": pl.Int64}
-    scores = tables.select(sql, [param], types).filter(pl.col("id") <= last_score)
+    scores = bulk_sql.select(sql, [param], types).filter(pl.col("id") <= last_score)
     return scores.with_columns(days_of(scores["time"], zone)).sort("id").unique("seq", keep="first")
 
 
 def _step(before: Place, after: Place, newest: date | None, zone: str) -> None:
-    sql = f"SELECT {tables.micros('time')} FROM scoring_transaction WHERE seq > %s AND seq <= %s"
-    times = tables.select(sql, [before[0], after[0]], {"time": pl.Int64})
+    sql = f"SELECT {bulk_sql.micros('time')} FROM scoring_transaction WHERE seq > %s AND seq <= %s"
+    times = bulk_sql.select(sql, [before[0], after[0]], {"time": pl.Int64})
     rows = dict(days_of(times["time"], zone).value_counts().iter_rows())
     scores = first_scores(_touched(before, after), after[1], zone)
     scored = dict(scores.filter(pl.col("id") > before[1])["day"].value_counts().iter_rows())
@@ -87,7 +87,7 @@ def _touched(before: Place, after: Place) -> pl.Series:
     else:
         sql = "SELECT transaction_id FROM scoring_fact WHERE seq > %s AND seq <= %s"
         params = [before[0], after[0] if after[1] else before[0]]
-    return tables.select(sql, params, {"seq": pl.Int64})["seq"].drop_nulls().unique()
+    return bulk_sql.select(sql, params, {"seq": pl.Int64})["seq"].drop_nulls().unique()
 
 
 def _tally_changes(
@@ -97,9 +97,9 @@ def _tally_changes(
     changes: defaultdict[date, Counter[str]] = defaultdict(Counter)
     if scores.is_empty():
         return changes
-    condition, param = tables.among("transaction_id", scores["seq"])
+    condition, param = bulk_sql.among("transaction_id", scores["seq"])
     sql = f"SELECT seq, transaction_id, bad FROM scoring_fact WHERE {condition} AND name = %s ORDER BY known_at, seq"
-    labels = tables.select(sql, [param, LABEL], {"event": pl.Int64, "seq": pl.Int64, "fraud": pl.Boolean})
+    labels = bulk_sql.select(sql, [param, LABEL], {"event": pl.Int64, "seq": pl.Int64, "fraud": pl.Boolean})
     thresholds = {when: day.threshold for when, day in days.items()}
     flagged = pl.col("probability") >= pl.col("day").replace_strict(thresholds, return_dtype=pl.Float64)
     for sign, (last_event, last_score) in ((-1, before), (1, after)):

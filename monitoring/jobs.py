@@ -11,9 +11,9 @@ from monitoring.following import follow
 from monitoring.judging import judge_changed
 from monitoring.measuring import measure_changed
 from monitoring.notices import inbox, mail, sources
-from scoring.log import last_seq
-from scoring.mappings import current_mapping
-from scoring.scores import last_score_id
+from scoring.events.log import last_seq
+from scoring.serving.batch import last_score_id
+from scoring.sources.mappings import current_mapping
 
 
 def monitor(progress: Progress) -> dict[str, int]:

@@ -14,9 +14,9 @@ from graphml.progress import Progress
 from monitoring.days import bounds
 from monitoring.following import first_scores
 from monitoring.models import Day, FirstUse, Monitor
-from scoring import tables
-from scoring.columns import columns_reader
-from scoring.mappings import mapped_features, required_version
+from scoring.db import bulk_sql
+from scoring.features.columns import columns_reader
+from scoring.sources.mappings import mapped_features, required_version
 
 FEATURE_ROWS = 10_000
 ENTITIES_PER_WRITE = 20_000
@@ -43,8 +43,8 @@ def measure_changed(mapping: Mapping, newest: date, progress: Progress) -> int:
 
 def _read(day: Day, mapping: Mapping, monitor: Monitor) -> DayRows:
     start, end = bounds(day.day, mapping.timezone)
-    columns = f"seq, {tables.micros('time')}, base_amount, CAST(entities AS text)"
-    rows = tables.select(
+    columns = f"seq, {bulk_sql.micros('time')}, base_amount, CAST(entities AS text)"
+    rows = bulk_sql.select(
         f"SELECT {columns} FROM scoring_transaction WHERE time >= %s AND time < %s",
         [connection.ops.adapt_datetimefield_value(moment) for moment in (start, end)],
         {"seq": pl.Int64, "time": pl.Int64, "amount": pl.Float64, "entities": pl.String},
@@ -80,15 +80,15 @@ def _known_before(day: date, used: pl.Series) -> pl.Series:
     """Those of a day's entities that an earlier day used. The others are recorded as first used on this one."""
     known, ordinal = [pl.Series(dtype=pl.Int64)], day.toordinal()
     for part in used.to_frame("entity").iter_slices(ENTITIES_PER_WRITE):
-        condition, param = tables.among("entity", part["entity"])
+        condition, param = bulk_sql.among("entity", part["entity"])
         sql = f"SELECT entity, day FROM monitoring_firstuse WHERE {condition}"
         with transaction.atomic():
             Monitor.lock()
-            firsts = tables.select(sql, [param], {"entity": pl.Int64, "day": pl.Int64})
-            tables.insert(FirstUse, part.join(firsts, on="entity", how="anti").with_columns(day=ordinal))
+            firsts = bulk_sql.select(sql, [param], {"entity": pl.Int64, "day": pl.Int64})
+            bulk_sql.insert(FirstUse, part.join(firsts, on="entity", how="anti").with_columns(day=ordinal))
             if (later := firsts.filter(pl.col("day") > ordinal)).height:
-                condition, param = tables.among("entity", later["entity"])
-                tables.execute(f"UPDATE monitoring_firstuse SET day = %s WHERE {condition}", [ordinal, param])
+                condition, param = bulk_sql.among("entity", later["entity"])
+                bulk_sql.execute(f"UPDATE monitoring_firstuse SET day = %s WHERE {condition}", [ordinal, param])
                 for then, count in later["day"].value_counts().iter_rows():
                     Day.objects.filter(day=date.fromordinal(then)).update(changes=F("changes") + count)
         known.append(firsts.filter(pl.col("day") < ordinal)["entity"])

@@ -21,10 +21,10 @@ from monitoring.feed import current_feed
 from monitoring.models import Day, Monitor
 from monitoring.notices.sources import REPORT_JOBS
 from monitoring.shifts import shifts_since
-from scoring.clock import newest_time
-from scoring.log import last_seq
+from scoring.events.clock import newest_time
+from scoring.events.log import last_seq
 from scoring.models import Answer, Decision, ScoringCursor, Transaction
-from scoring.registry import live_model
+from scoring.registry.trained_models import live_model
 
 RECENT_ANSWERS = 1000
 OF_LINKS = (Measure.FILL, Measure.MATCH, Measure.NEW, Measure.DEGREE)

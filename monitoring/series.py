@@ -14,7 +14,7 @@ from graphml.monitoring.performance import Week, weeks
 from investigations.models import Ring
 from monitoring.days import bounds
 from monitoring.models import Day, Monitor
-from scoring.mappings import current_mapping
+from scoring.sources.mappings import current_mapping
 
 OF_A_MODEL = (Measure.SCORE_DRIFT, Measure.FLAGGED)
 

@@ -18,8 +18,8 @@ from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from jobs.running import run_here
 from scoring.imports.transactions import ingest
-from scoring.mappings import keep_mapping
-from scoring.training import train_here
+from scoring.registry.training import train_here
+from scoring.sources.mappings import keep_mapping
 
 MARKER = "demo.json"
 DRAFT = "demo.json.new"

@@ -17,7 +17,7 @@ from graphml.errors import InputError
 from jobs import broker
 from ringtrace.address import Address
 from ringtrace.parts import GRACE_SECONDS
-from scoring.log import card_key
+from scoring.events.log import card_key
 
 logger = logging.getLogger(__name__)
 

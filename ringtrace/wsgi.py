@@ -2,7 +2,7 @@ import os
 
 from django.core.wsgi import get_wsgi_application
 
-from scoring.live.readiness import keep_ready
+from scoring.serving.warmup import keep_ready
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "ringtrace.settings")
 application = get_wsgi_application()

@@ -7,4 +7,4 @@ class ScoringConfig(AppConfig):
     name = "scoring"
 
     def ready(self) -> None:
-        import_module("scoring.turns")  # connects its signal receiver
+        import_module("scoring.db.write_lock")  # connects its signal receiver

@@ -14,10 +14,10 @@ from graphml.progress import silent
 from investigations.alerts.deciding import decide_alert
 from investigations.models import AlertItem
 from investigations.rings.job import update_stored_rings
+from scoring.events.log import last_seq
 from scoring.imports.transactions import ingest
-from scoring.log import last_seq
-from scoring.mappings import current_version
 from scoring.models import LABEL, Entity, Fact, Score, TrainedModel, Transaction
+from scoring.sources.mappings import current_version
 
 START = datetime(2019, 3, 1, 9, tzinfo=UTC)
 PASSWORD = "a long enough password"

@@ -4,7 +4,7 @@ from django import template
 
 from frontend.explained import fine_percent, found_context, what_if_context
 from investigations.activity import Party, named_parties
-from scoring.benign import benign_marks
+from scoring.events.benign import benign_marks
 from scoring.models import Entity, Score
 
 register = template.Library()

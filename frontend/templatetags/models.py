@@ -6,9 +6,9 @@ from django.utils import timezone
 
 from graphml.evaluation import charts, verdicts
 from graphml.models.names import FEWEST_OF_EACH
-from scoring.labels import known_fraud
+from scoring.events.labels import known_fraud
 from scoring.models import LABEL, Fact, TrainedModel
-from scoring.training import latest_training
+from scoring.registry.training import latest_training
 
 register = template.Library()
 

@@ -5,7 +5,7 @@ from django import template
 from investigations import wording
 from investigations.models import Alert, Ring, RingEvent
 from investigations.rings.story import changes_since_decision, events_of
-from scoring.mappings import current_mapping
+from scoring.sources.mappings import current_mapping
 
 register = template.Library()
 

@@ -20,7 +20,7 @@ from accounts.models import User
 from accounts.roles import Permission
 from graphml.errors import InputError
 from graphml.history.schema import Schema
-from scoring.mappings import current_mapping
+from scoring.sources.mappings import current_mapping
 
 PAGE_SIZE = 50
 View = Callable[..., HttpResponseBase]

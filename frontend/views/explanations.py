@@ -15,7 +15,7 @@ from graphml.explain.results import Cell
 from investigations.activity import named_parties
 from investigations.explanations import request_explanation, score_without
 from investigations.models import Explanation
-from scoring.benign import benign_marks, mark_benign, unmark_benign
+from scoring.events.benign import benign_marks, mark_benign, unmark_benign
 from scoring.models import Entity, Score
 
 _DISCOUNT = re.compile(r"([0-9]{1,18})(?::(.+))?", re.DOTALL)  # an entity's id, or a seq and a link's name

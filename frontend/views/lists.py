@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, refusal_shown
 from graphml.data.entities import display_value
-from scoring import lists as stored
+from scoring.decisions import lists as stored
 from scoring.models import Entity, ListEntry
 from scoring.text import without_cards
 

@@ -8,10 +8,10 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, keep_waiting, page, refusal_shown, reload_page
 from graphml.clock import DAY
 from graphml.data.proposal.toml import mapping_toml
-from scoring import evaluations, registry, shadow
-from scoring.mappings import mapping_of
-from scoring.model_card import export_card, promotions_of
 from scoring.models import TrainedModel
+from scoring.registry import evaluations, shadow, trained_models
+from scoring.registry.model_card import export_card, promotions_of
+from scoring.sources.mappings import mapping_of
 
 
 @page(Permission.READ_SYSTEM)
@@ -39,7 +39,7 @@ def evaluate(request: Request, pk: int) -> HttpResponse:
 def promote(request: Request, pk: int) -> HttpResponse:
     trained, reason = get_object_or_404(TrainedModel, pk=pk), request.POST.get("reason", "")
     with refusal_shown(request):
-        registry.promote(request.user, trained, reason)
+        trained_models.promote(request.user, trained, reason)
         messages.success(request, f"Model {pk} is live. It scores the last seven days again, and the queue follows.")
         return redirect("models")
     return _show(request, trained, reason, status=400)
@@ -48,7 +48,7 @@ def promote(request: Request, pk: int) -> HttpResponse:
 @action(Permission.MANAGE_SYSTEM)
 def roll_back(request: Request, pk: int) -> HttpResponse:
     with refusal_shown(request):
-        earlier = registry.roll_back(request.user, get_object_or_404(TrainedModel, pk=pk))
+        earlier = trained_models.roll_back(request.user, get_object_or_404(TrainedModel, pk=pk))
         messages.success(request, f"Model {earlier.pk} is live again. It now scores recent transactions.")
     return redirect("models")
 
@@ -75,13 +75,13 @@ def _show(request: Request, trained: TrainedModel, reason: str | None = None, st
     meaning = mapping.meaning() | {"entities": ", ".join(mapping.entities), "legitimate_after": wait}
     context = {
         "model": trained,
-        "live": registry.live_model(),
-        "predecessor": registry.predecessor(trained),
-        "files_problem": registry.files_problem(trained),
-        "objection": registry.why_a_reason_is_needed(trained),
+        "live": trained_models.live_model(),
+        "predecessor": trained_models.predecessor(trained),
+        "files_problem": trained_models.files_problem(trained),
+        "objection": trained_models.why_a_reason_is_needed(trained),
         "reason": reason,
-        "longest_reason": registry.LONGEST_REASON,
-        "comparison": registry.comparison_with_live(trained),
+        "longest_reason": trained_models.LONGEST_REASON,
+        "comparison": trained_models.comparison_with_live(trained),
         "shadow": shadow.shadow_of(trained),
         "evaluation": evaluation,
         "evaluating": evaluations.under_way(trained),
@@ -91,7 +91,7 @@ def _show(request: Request, trained: TrainedModel, reason: str | None = None, st
         "mapping": mapping_toml(mapping),
         "wait": wait,
         "meaning": [(part, text) for part, text in meaning.items() if text and text != "none"],
-        "mapping_is_outdated": registry.has_earlier_mapping(trained),
+        "mapping_is_outdated": trained_models.has_earlier_mapping(trained),
         "promotions": promotions_of(trained),
     }
     return render(request, "frontend/models/model.html", context, status=status)

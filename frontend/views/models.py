@@ -9,15 +9,15 @@ from django.utils.dateparse import parse_datetime
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number, refusal_shown, reload_page
 from graphml.models.names import MODEL_NAMES
-from scoring import registry, retraining
-from scoring.clock import newest_time
+from scoring.events.clock import newest_time
 from scoring.models import Comparison, Shadow, TrainedModel
-from scoring.training import cancel_training, latest_training, losses_of, origin_of, start_training, usual_name
+from scoring.registry import retraining, trained_models
+from scoring.registry.training import cancel_training, latest_training, losses_of, origin_of, start_training, usual_name
 
 
 @page(Permission.READ_SYSTEM)
 def models(request: Request) -> HttpResponse:
-    job, live = latest_training(), registry.live_model()
+    job, live = latest_training(), trained_models.live_model()
     shown = paged(request, TrainedModel.objects.defer("parameters", "losses").order_by("-is_live", "-pk"))
     compared = Comparison.objects.filter(live=live, challenger__in=[model.pk for model in shown])
     results = dict(compared.values_list("challenger", "result"))
@@ -26,8 +26,8 @@ def models(request: Request) -> HttpResponse:
         "page": shown,
         "rows": [(model, results.get(model.pk), model.pk == in_shadow) for model in shown],
         "live": live,
-        "predecessor": live and registry.predecessor(live),
-        "files_problem": live and registry.files_problem(live),
+        "predecessor": live and trained_models.predecessor(live),
+        "files_problem": live and trained_models.files_problem(live),
         "job": job,
         "origin": job and origin_of(job),
         "losses": job and list(losses_of(job).items()),

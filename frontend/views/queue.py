@@ -24,7 +24,7 @@ from investigations.queues.order import todays_work
 from investigations.queues.readiness import readiness
 from investigations.queues.routing import PATTERNS
 from investigations.queues.sampling import draw_samples
-from scoring.registry import live_model
+from scoring.registry.trained_models import live_model
 from scoring.text import without_cards
 
 UNSENT_REASON = "bulk_reason"  # in the session, so that a refusal loses nothing typed

@@ -14,7 +14,7 @@ from investigations.alerts.members import CULPRITS, INNOCENT, Membership, tying_
 from investigations.errors import StaleError
 from investigations.graph.lists import entity_lists
 from investigations.models import Decision, Policy, Verdict
-from scoring.lists import MOST_AT_ONCE, add_to_list, in_force, remove_from_list
+from scoring.decisions.lists import MOST_AT_ONCE, add_to_list, in_force, remove_from_list
 from scoring.models import ListEntry
 
 

@@ -19,8 +19,8 @@ from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransact
 from investigations.queries import among
 from investigations.raising.appraisal import appraise_alerts
 from investigations.raising.surroundings import Surroundings, read_surroundings
-from scoring import feed
-from scoring.labels import add_labels, retract_labels
+from scoring.events.labels import add_labels, retract_labels
+from scoring.outbound import feed
 from scoring.text import checked_text
 
 LONGEST_REASON = 1000

@@ -12,8 +12,8 @@ from accounts.roles import Permission, require
 from investigations.activity import alert_seqs
 from investigations.models import Alert, Look
 from investigations.timeline import alert_entries
-from scoring.clock import newest_time
-from scoring.labels import known_fraud
+from scoring.events.clock import newest_time
+from scoring.events.labels import known_fraud
 
 SITTING = timedelta(minutes=15)  # within it, a reload shows the same news again
 Seen = dict[str, Any]

@@ -11,7 +11,7 @@ from investigations.activity import alert_rows
 from investigations.graph.lists import entity_lists
 from investigations.models import Alert, DecidedRole, RingParty, Verdict
 from investigations.rows import Row, current_schema
-from scoring.benign import benign_ids
+from scoring.events.benign import benign_ids
 
 CULPRITS = (MemberRole.ORGANISER, MemberRole.MULE)
 INNOCENT = (MemberRole.VICTIM, MemberRole.BYSTANDER)

@@ -15,7 +15,7 @@ from rest_framework.serializers import (
 from graphml.data.entities import display_value
 from graphml.explain.names import Method
 from investigations.explanations import MOST_DISCOUNTED
-from scoring.benign import LONGEST_REASON
+from scoring.events.benign import LONGEST_REASON
 from scoring.models import Fact
 
 LARGEST_ID = 2**63 - 1

@@ -20,7 +20,7 @@ from investigations.api import explanation_shapes as shapes
 from investigations.explanations import request_explanation, score_without
 from investigations.models import Alert, Explanation
 from investigations.queries import in_chunks
-from scoring.benign import benign_marks, mark_benign, unmark_benign
+from scoring.events.benign import benign_marks, mark_benign, unmark_benign
 from scoring.models import Entity, Score, Transaction
 
 READ, WORK = Permission.READ_CASEWORK, Permission.WORK_CASES

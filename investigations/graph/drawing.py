@@ -19,7 +19,7 @@ from investigations.graph.network import Network, gather
 from investigations.graph.routes import Route, route_of
 from investigations.graph.subjects import labelled_fraud
 from investigations.models import Policy
-from scoring.mappings import mapping_of, required_version
+from scoring.sources.mappings import mapping_of, required_version
 
 FORMAT = 1
 MOST_EXTRA_EDGES = 45  # beyond those that hold the graph together; more make a tangle

@@ -18,7 +18,7 @@ from investigations.graph.naming import named
 from investigations.graph.network import gather
 from investigations.graph.table import Table
 from investigations.spreadsheets import csv_response
-from scoring.mappings import mapping_of, required_version
+from scoring.sources.mappings import mapping_of, required_version
 
 MOST_EXPORTED = 100_000
 

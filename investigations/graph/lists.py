@@ -14,7 +14,7 @@ from graphml.clock import to_micros
 from graphml.errors import InputError
 from graphml.history.events import Ints
 from investigations.graph.blanked import blanked_in
-from scoring.history import current_history
+from scoring.features.history import current_history
 
 if TYPE_CHECKING:
     from graphml.history.index import History

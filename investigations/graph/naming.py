@@ -11,7 +11,7 @@ from investigations.graph.network import Network
 from investigations.graph.ties import TRANSACTION
 from investigations.models import DecidedRole, RingParty
 from investigations.queries import among
-from scoring.lists import in_force
+from scoring.decisions.lists import in_force
 from scoring.models import Transaction
 
 

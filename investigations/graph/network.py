@@ -12,7 +12,7 @@ from investigations.graph.paths import Path, find_path
 from investigations.graph.subjects import Subject, find_subject, fraud_among, risks
 from investigations.graph.ties import parties, ties_of, types_of
 from investigations.graph.trails import Trail, follow_money, payments_among
-from scoring.benign import benign_ids
+from scoring.events.benign import benign_ids
 
 OF_AN_ENTITY = 200  # the newest transactions that an entity's graph, or expanding it, brings
 AROUND_A_TRANSACTION = 5  # on either side of it in time, for each of its entities

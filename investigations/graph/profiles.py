@@ -22,8 +22,8 @@ from investigations.graph.ties import parties
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction
 from investigations.queries import among
 from investigations.rows import load_rows
-from scoring.clock import newest_time
-from scoring.lists import in_force
+from scoring.decisions.lists import in_force
+from scoring.events.clock import newest_time
 from scoring.models import LABEL, Entity, Fact, ListEntry, Score, Transaction
 
 RECENT = 1_000  # links, fraud and alerts are counted in this many of an entity's newest transactions

@@ -9,11 +9,11 @@ from graphml.clock import to_micros
 from investigations.graph.asking import Scope
 from investigations.models import Alert, AlertItem, Case, Ring, RingMember, Verdict
 from investigations.queries import among
-from scoring.clock import newest_time
-from scoring.labels import known_fraud, standing
-from scoring.log import stored_facts
+from scoring.events.clock import newest_time
+from scoring.events.labels import known_fraud, standing
+from scoring.events.log import stored_facts
 from scoring.models import LABEL, Entity, Transaction
-from scoring.scores import newest_scores
+from scoring.serving.batch import newest_scores
 
 
 @dataclass

@@ -7,7 +7,7 @@ from django.db.models import Max
 from investigations.models import Policy, RingCursor
 from jobs.models import Job
 from scoring.models import ScoringCursor, TrainedModel, Transaction
-from scoring.scores import last_score_id
+from scoring.serving.batch import last_score_id
 
 STAGES = {"train": "Training a model", "score": "Scoring transactions", "rings": "Finding rings"}
 

@@ -21,8 +21,8 @@ from django.db.models.functions import Cast, Lower, Trim
 
 from graphml.rings.names import Pattern
 from investigations.models import Alert, AlertItem, Queue
-from scoring.mappings import current_version, mapping_of
 from scoring.models import Entity
+from scoring.sources.mappings import current_version, mapping_of
 
 _KINDS = {
     Alert.Kind.RING: "Other ring",

@@ -14,7 +14,7 @@ from investigations.raising.subjects import Subject, choose_subjects, plain_subj
 from investigations.rings.news import News
 from investigations.rings.story import last_decided_by_ring
 from investigations.rows import Row, current_schema, load_rows, worked_among
-from scoring.live.answers import held_among
+from scoring.serving.answers import held_among
 
 OPEN, DECIDED, WITHDRAWN = Alert.State.OPEN, Alert.State.DECIDED, Alert.State.WITHDRAWN
 

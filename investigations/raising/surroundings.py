@@ -11,7 +11,7 @@ from graphml.history.events import BAD, NO_ENTITY, Ints
 from investigations.graph.lists import EntityLists, entity_lists
 from investigations.models import Alert, AlertItem, RingMember
 from investigations.queries import among
-from scoring.clock import newest_time
+from scoring.events.clock import newest_time
 
 NEARBY = timedelta(days=30)
 

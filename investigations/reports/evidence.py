@@ -14,7 +14,7 @@ from investigations.activity import Entry, Party, Standing, alert_rows, shared_i
 from investigations.alerts.naming import alert_title
 from investigations.models import Alert, Case, DecidedRole, Ring, RingParty, Verdict
 from investigations.rows import current_schema
-from scoring.mappings import current_mapping
+from scoring.sources.mappings import current_mapping
 from scoring.text import checked_text
 
 REPORTED = (Standing.FRESH, Standing.KNOWN_FRAUD, Standing.FRAUD, Standing.INCONCLUSIVE)

@@ -11,7 +11,7 @@ from investigations.models import Case, Report, Verdict
 from investigations.reports.contents import Contents
 from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence, build_evidence
-from scoring.benign import benign_ids
+from scoring.events.benign import benign_ids
 
 
 def gather(report: Report) -> Evidence:

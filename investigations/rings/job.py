@@ -12,9 +12,9 @@ from investigations.raising.payees import find_hot_payees
 from investigations.raising.surroundings import open_alerts_by, read_surroundings
 from investigations.rings.news import Position, await_labels, next_stop, read_news
 from jobs.queue import enqueue
-from scoring.clock import newest_time
-from scoring.log import last_seq
-from scoring.scores import last_score_id
+from scoring.events.clock import newest_time
+from scoring.events.log import last_seq
+from scoring.serving.batch import last_score_id
 
 WRITES_PER_STEP = 1000  # suspicious scores, or labels
 

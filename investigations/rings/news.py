@@ -10,9 +10,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from graphml.clock import to_micros
 from investigations.models import AlertItem, AwaitedLabel, RingCursor, RingMember
 from investigations.queries import among
-from scoring.benign import BENIGN
+from scoring.events.benign import BENIGN
 from scoring.models import LABEL, LATE_RESULT, Answer, Fact, Score, Transaction
-from scoring.registry import RECENT
+from scoring.registry.trained_models import RECENT
 
 SCORES_PER_STEP = 100_000
 

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from django.db import connection
 
-from scoring import tables
+from scoring.db import bulk_sql
 
 CACHE_KIB = 2**20  # enough for the unique indexes, which SQLite can't build afterwards
 
@@ -35,8 +35,8 @@ def one_large_transaction() -> Iterator[None]:
     if connection.vendor != "sqlite":
         yield
         return
-    tables.execute("PRAGMA journal_mode = DELETE")
-    tables.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
+    bulk_sql.execute("PRAGMA journal_mode = DELETE")
+    bulk_sql.execute(f"PRAGMA cache_size = -{CACHE_KIB}")
     try:
         yield
     finally:
@@ -47,7 +47,7 @@ def one_large_transaction() -> Iterator[None]:
 def indexes_built_last(names: Collection[str]) -> Iterator[None]:
     """Fill those tables in the block. One sort for each index, and one join for each reference, beat a search a row."""
     connection.check_constraints()  # PostgreSQL alters no table that has checks pending
-    found = tables.fetch(_SQLITE_INDEXES if connection.vendor == "sqlite" else _POSTGRESQL_CHECKS_AND_INDEXES, [])
+    found = bulk_sql.fetch(_SQLITE_INDEXES if connection.vendor == "sqlite" else _POSTGRESQL_CHECKS_AND_INDEXES, [])
     statements = [(drop, create) for table, drop, create, *_ in found if table in names]
     with connection.cursor() as cursor:
         for drop, _ in statements:

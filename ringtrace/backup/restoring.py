@@ -19,7 +19,7 @@ from graphml.progress import Progress
 from ringtrace.backup import archive, bulk, rows
 from ringtrace.backup.archive import Manifest
 from ringtrace.backup.keys import refuse_other_keys, store_keys
-from scoring import tables
+from scoring.db import bulk_sql
 
 
 def refuse_a_newer_schema(manifest: Manifest) -> None:
@@ -50,7 +50,7 @@ def restore(zipped: ZipFile, manifest: Manifest, name: str, progress: Progress) 
                 _store_file(zipped, file)
     prepare_installation()
     if connection.vendor == "postgresql":
-        tables.execute("ANALYZE")
+        bulk_sql.execute("ANALYZE")
     audit.record(None, "backup.restored", file=name, made_at=manifest.made_at, release=manifest.release)
 
 
@@ -99,7 +99,7 @@ def _fill(zipped: ZipFile, manifest: Manifest, models: dict[str, rows.Model], pr
         if name not in models or set(table.columns) != rows.fields_of(models[name]).keys():
             raise InputError(f"The backup's table {name} is not as its migrations make it. Another build made it.")
         with _naming(f"table {name}"), zipped.open(archive.table_path(name)) as file:
-            tables.execute(f"DELETE FROM {connection.ops.quote_name(name)}")  # rows that a migration put there
+            bulk_sql.execute(f"DELETE FROM {connection.ops.quote_name(name)}")  # rows that a migration put there
             for count in rows.load(models[name], table.columns, file):
                 progress("Restoring the database", (done := done + count) / total)
         rows.set_last_id(models[name], table.last_id)

@@ -11,7 +11,7 @@ from django.db.models.functions import Cast
 from pydantic_core import from_json, to_json
 
 from ringtrace.backup.archive import PIECE
-from scoring import tables
+from scoring.db import bulk_sql
 from scoring.fields import MoneyField
 
 Model = type[models.Model]
@@ -70,7 +70,7 @@ def load(model: Model, columns: list[str], file: IO[bytes]) -> Iterator[int]:
         for place, read in readers.items():
             for row in rows:
                 row[place] = None if row[place] is None else read(row[place])
-        tables.insert_rows(model, columns, rows)
+        bulk_sql.insert_rows(model, columns, rows)
         yield len(rows)
 
 
@@ -79,9 +79,9 @@ def last_id(model: Model) -> int:
         return 0
     table, highest = model._meta.db_table, model._base_manager.aggregate(id=models.Max("pk", default=0))["id"]
     if connection.vendor == "sqlite":
-        given = tables.fetch("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [table])
+        given = bulk_sql.fetch("SELECT max(seq) FROM sqlite_sequence WHERE name = %s", [table])
     else:
-        given = tables.fetch("SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))", [table, field.column])
+        given = bulk_sql.fetch("SELECT pg_sequence_last_value(pg_get_serial_sequence(%s, %s))", [table, field.column])
     return int(max(highest, given[0][0] or 0))
 
 
@@ -90,10 +90,10 @@ def set_last_id(model: Model, number: int) -> None:
         return
     table = model._meta.db_table
     if connection.vendor == "sqlite":
-        tables.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
-        tables.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, number])
+        bulk_sql.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+        bulk_sql.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, number])
     else:
-        tables.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [table, field.column, number])
+        bulk_sql.execute("SELECT setval(pg_get_serial_sequence(%s, %s), %s)", [table, field.column, number])
 
 
 def _selected(field: Any) -> Any:

@@ -19,8 +19,8 @@ from graphml.progress import Progress, part_of
 from ringtrace.backup import archive, rows
 from ringtrace.backup.archive import Manifest, Member, Table
 from ringtrace.backup.keys import keys_here
-from scoring import tables
-from scoring.log import card_key_fingerprint
+from scoring.db import bulk_sql
+from scoring.events.log import card_key_fingerprint
 from scoring.models import EventLog, TrainedModel
 
 # A session's key is as good as a password, and a restore must not bring back one that has ended.
@@ -81,7 +81,7 @@ def record_backup(manifest: Manifest, name: str, with_keys: bool) -> None:
 @contextmanager
 def _one_moment() -> Iterator[None]:
     """Not Django's `atomic`, which in SQLite takes the writers' lock. The moment is that of the first read."""
-    tables.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+    bulk_sql.execute("BEGIN" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
     try:
         yield
     finally:

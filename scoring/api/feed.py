@@ -9,8 +9,8 @@ from accounts.api.base import ApiView
 from accounts.api.paging import Pages
 from accounts.roles import Permission
 from graphml.errors import InputError
-from scoring.feed import as_json, last_number
 from scoring.models import FeedEvent
+from scoring.outbound.feed import as_json, last_number
 
 
 class FeedPlaceSerializer(serializers.Serializer[Any]):

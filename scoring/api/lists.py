@@ -10,7 +10,7 @@ from accounts.api.base import ApiView
 from accounts.roles import Permission
 from graphml.data.entities import display_value
 from graphml.errors import InputError
-from scoring import lists
+from scoring.decisions import lists
 from scoring.models import ListEntry
 
 

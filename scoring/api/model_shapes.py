@@ -6,12 +6,12 @@ from rest_framework import serializers
 from graphml.evaluation.verdicts import BETTER, LEVEL, UNDECIDED, WORSE
 from graphml.models.names import MODEL_NAMES
 from jobs.models import Job
-from scoring import registry
-from scoring.evaluations import evaluation_of, under_way
-from scoring.model_card import promotions_of
 from scoring.models import Comparison, Evaluation, Promotion, Shadow, ShadowScore, TrainedModel, TrainingSchedule
-from scoring.shadow import shadow_of
-from scoring.training import losses_of, origin_of
+from scoring.registry import trained_models
+from scoring.registry.evaluations import evaluation_of, under_way
+from scoring.registry.model_card import promotions_of
+from scoring.registry.shadow import shadow_of
+from scoring.registry.training import losses_of, origin_of
 
 
 class TrainedModelSerializer(serializers.ModelSerializer[TrainedModel]):
@@ -84,7 +84,7 @@ class ModelRecordSerializer(TrainedModelSerializer):
 
     @extend_schema_field(ModelComparisonSerializer(allow_null=True))
     def get_comparison(self, trained: TrainedModel) -> Any:
-        return (found := registry.comparison_with_live(trained)) and ModelComparisonSerializer(found).data
+        return (found := trained_models.comparison_with_live(trained)) and ModelComparisonSerializer(found).data
 
     @extend_schema_field(ShadowSerializer(allow_null=True))
     def get_shadow(self, trained: TrainedModel) -> Any:
@@ -98,7 +98,7 @@ class ModelRecordSerializer(TrainedModelSerializer):
         return under_way(trained) is not None
 
     def get_needs_reason(self, trained: TrainedModel) -> bool:
-        return bool(registry.why_a_reason_is_needed(trained))
+        return bool(trained_models.why_a_reason_is_needed(trained))
 
 
 class TrainingSerializer(serializers.ModelSerializer[Job]):

@@ -7,7 +7,6 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from scoring import registry, retraining, shadow
 from scoring.api.model_shapes import (
     CancellationSerializer,
     ModelRecordSerializer,
@@ -18,10 +17,11 @@ from scoring.api.model_shapes import (
     TrainingScheduleSerializer,
     TrainingSerializer,
 )
-from scoring.evaluations import request_evaluation
-from scoring.model_card import export_card
 from scoring.models import TrainedModel
-from scoring.training import cancel_training, latest_training, start_training, usual_name
+from scoring.registry import retraining, shadow, trained_models
+from scoring.registry.evaluations import request_evaluation
+from scoring.registry.model_card import export_card
+from scoring.registry.training import cancel_training, latest_training, start_training, usual_name
 
 
 class Models(ApiView):
@@ -49,7 +49,7 @@ class Promotion(ApiView):
     def post(self, request: Request, pk: int) -> Response:
         """Make the model live, from the next request on."""
         trained = get_object_or_404(TrainedModel, pk=pk)
-        registry.promote(self.actor, trained, **self.body(PromotionReasonSerializer))
+        trained_models.promote(self.actor, trained, **self.body(PromotionReasonSerializer))
         return Response(TrainedModelSerializer(trained).data)
 
 
@@ -60,7 +60,7 @@ class Rollback(ApiView):
     def post(self, request: Request, pk: int) -> Response:
         """Replace this live model with the one that it replaced. The answer is that one."""
         live = get_object_or_404(TrainedModel, pk=pk)
-        earlier = registry.roll_back(self.actor, live, **self.body(PromotionReasonSerializer))
+        earlier = trained_models.roll_back(self.actor, live, **self.body(PromotionReasonSerializer))
         return Response(TrainedModelSerializer(earlier).data)
 
 

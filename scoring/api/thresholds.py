@@ -8,8 +8,8 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
+from scoring.decisions.thresholds import current_thresholds, preview, set_rates
 from scoring.models import Thresholds
-from scoring.thresholds import current_thresholds, preview, set_rates
 
 
 class RatesSerializer(serializers.Serializer[Any]):

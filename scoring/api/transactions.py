@@ -11,10 +11,10 @@ from accounts.api.base import ApiView, TooLarge
 from accounts.roles import Permission
 from graphml.data.json_table import parse_json
 from graphml.errors import InputError
-from scoring.live.deciding import answer_transactions
-from scoring.live.labels import receive_labels
-from scoring.live.standing import standing_of
 from scoring.models import FRAUD, LEGITIMATE, Decision, Transaction
+from scoring.serving.labels import receive_labels
+from scoring.serving.live import answer_transactions
+from scoring.serving.status import standing_of
 
 MOST_ROWS = 10_000
 MOST_BYTES = 32 * 2**20

@@ -10,11 +10,11 @@ from typing import Any
 import polars as pl
 from django.db import connection
 
-from scoring import tables
-from scoring.entities import store_entities
-from scoring.late_results import sent_without_result
+from scoring.db import bulk_sql
+from scoring.decisions.reasons import entity_values
+from scoring.events.entities import store_entities
+from scoring.events.late_results import sent_without_result
 from scoring.models import MappingVersion
-from scoring.reasons import entity_values
 
 
 @dataclass
@@ -76,7 +76,7 @@ def fill_in(lacking: Mapping[int, Mapping[str, str]], types: Mapping[str, str]) 
         updates.append((json.dumps(links), json.dumps(_of("feature:", row), ensure_ascii=False), seq))
     merged = "{} || %s::jsonb" if connection.vendor == "postgresql" else "json_patch({}, %s)"
     assignments = ", ".join(f"{column} = {merged.format(column)}" for column in ("entities", "features"))
-    tables.execute_many(f"UPDATE scoring_transaction SET {assignments} WHERE seq = %s", updates)
+    bulk_sql.execute_many(f"UPDATE scoring_transaction SET {assignments} WHERE seq = %s", updates)
     version = MappingVersion.objects.latest("pk")
     version.filled = dict(Counter(version.filled) + filled)
     version.save(update_fields=["filled"])
@@ -87,11 +87,11 @@ def _of(prefix: str, row: Mapping[str, str]) -> dict[str, str]:
 
 
 def _stored_rows(seqs: list[int]) -> dict[int, dict[str, Any]]:
-    condition, param = tables.among("seq", seqs)
+    condition, param = bulk_sql.among("seq", seqs)
     columns = (
-        f"seq, {tables.micros('time')}, amount, currency, completed, CAST(entities AS text), CAST(features AS text)"
+        f"seq, {bulk_sql.micros('time')}, amount, currency, completed, CAST(entities AS text), CAST(features AS text)"
     )
-    found = tables.fetch(f"SELECT {columns} FROM scoring_transaction WHERE {condition}", [param])
+    found = bulk_sql.fetch(f"SELECT {columns} FROM scoring_transaction WHERE {condition}", [param])
     links = [json.loads(row[5]) for row in found]
     names = entity_values(entity for each in links for entity in each.values())
     return {

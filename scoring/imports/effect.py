@@ -9,9 +9,9 @@ from graphml.data.spelling import quoted
 from graphml.errors import InputError
 from graphml.words import count
 from scoring.imports.staging import KEYS_IN_MEMORY, StagedFile
-from scoring.mappings import changes_by, mapping_of, required_version
 from scoring.models import Transaction
-from scoring.registry import live_model
+from scoring.registry.trained_models import live_model
+from scoring.sources.mappings import changes_by, mapping_of, required_version
 
 
 class UnacceptedChangeError(InputError):

@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 
 from accounts.models import AuditEntry
-from scoring import tables
+from scoring.db import bulk_sql
 
 
 def content_hashes(rows: pl.DataFrame) -> pl.Series:
@@ -46,19 +46,19 @@ def _digest(content: bytes) -> str:
 
 def find_stored(ids: list[str]) -> list[tuple[str, int, str]]:
     """The id, seq and content hash of those that are stored."""
-    condition, param = tables.among("external_id", ids)
-    return tables.fetch(f"SELECT external_id, seq, content_hash FROM scoring_transaction WHERE {condition}", [param])
+    condition, param = bulk_sql.among("external_id", ids)
+    return bulk_sql.fetch(f"SELECT external_id, seq, content_hash FROM scoring_transaction WHERE {condition}", [param])
 
 
 def stored_rows(ids: pl.Series) -> pl.DataFrame:
     """The `id`, `seq` and `stored_hash` of those ids that are stored."""
     types = {"id": pl.String, "seq": pl.Int64, "stored_hash": pl.String}
-    return tables.framed(find_stored(ids.to_list()), types)
+    return bulk_sql.framed(find_stored(ids.to_list()), types)
 
 
 def newest_ids(count: int) -> list[str]:
     sql = "SELECT external_id FROM scoring_transaction ORDER BY seq DESC LIMIT %s"
-    return [name for (name,) in tables.fetch(sql, [count])]
+    return [name for (name,) in bulk_sql.fetch(sql, [count])]
 
 
 def file_digest(path: Path, card_key: bytes) -> str:

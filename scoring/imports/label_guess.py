@@ -13,9 +13,9 @@ from graphml.data.proposal.propose import LABEL_TIME_WORDS, label_words
 from graphml.data.spelling import column_key, masked_whole, quoted
 from graphml.data.tables import Table
 from graphml.errors import InputError
-from scoring.entities import find_entities
+from scoring.events.entities import find_entities
+from scoring.events.log import card_key
 from scoring.imports.identity import find_stored
-from scoring.log import card_key
 
 _VALUES_TRIED = 200
 _COLUMNS_TRIED = 50

@@ -21,18 +21,18 @@ from graphml.data.spelling import quoted
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of, silent
 from jobs.queue import enqueue
-from scoring import tables
-from scoring.entities import find_entities, find_or_store_entities
+from scoring.db import bulk_sql
+from scoring.db.write_lock import give_way
+from scoring.events.entities import find_entities, find_or_store_entities
+from scoring.events.labels import standing
+from scoring.events.log import FACT_TYPES, append_facts, card_key, locked_log, stored_facts, unseen_facts
 from scoring.imports.identity import file_digest, imported_before
 from scoring.imports.problems import Problems
 from scoring.imports.records import keep_record
 from scoring.imports.spool import Spool
 from scoring.imports.storing import ROWS_PER_CHUNK
-from scoring.labels import standing
-from scoring.log import FACT_TYPES, append_facts, card_key, locked_log, stored_facts, unseen_facts
-from scoring.mappings import mapping_of, required_version
 from scoring.models import Import
-from scoring.turns import give_way
+from scoring.sources.mappings import mapping_of, required_version
 
 SOURCE = "labels file"
 FACTS_IN_MEMORY = 2_000_000
@@ -117,9 +117,9 @@ def import_labels(
 
 def match_targets(facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The facts on stored transactions and on any entity, and the `line`, `column` and `reason` of the others."""
-    condition, param = tables.among("external_id", facts["id"].drop_nulls().unique(maintain_order=True))
-    sql = f"SELECT external_id, seq, {tables.micros('time')} FROM scoring_transaction WHERE {condition}"
-    transactions = tables.select(sql, [param], {"id": pl.String, "transaction_id": pl.Int64, "time": pl.Int64})
+    condition, param = bulk_sql.among("external_id", facts["id"].drop_nulls().unique(maintain_order=True))
+    sql = f"SELECT external_id, seq, {bulk_sql.micros('time')} FROM scoring_transaction WHERE {condition}"
+    transactions = bulk_sql.select(sql, [param], {"id": pl.String, "transaction_id": pl.Int64, "time": pl.Int64})
     facts = facts.join(transactions, on="id", how="left", maintain_order="left")
     facts = facts.with_columns(known_at=not_before(pl.col("time"), pl.col("known_at")))
     found = pl.col("transaction_id").is_not_null() | pl.col("entity_value").is_not_null()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 import polars as pl
 
 from graphml.history.schema import Link
-from scoring.entities import find_or_store_entities
+from scoring.events.entities import find_or_store_entities
 from scoring.imports.staging import StagedFile
 
 CELLS_IN_MEMORY = 16_000_000

@@ -16,8 +16,8 @@ from scoring.imports.comparing import compare_matched
 from scoring.imports.identity import content_hashes, file_digest, stored_rows
 from scoring.imports.problems import Problems
 from scoring.imports.spool import Spool
-from scoring.mappings import loose_columns
 from scoring.models import LateResult, Transaction
+from scoring.sources.mappings import loose_columns
 
 KEYS_IN_MEMORY = 2_000_000
 

@@ -6,15 +6,15 @@ import polars as pl
 
 from graphml.data.spelling import quoted
 from graphml.progress import Progress
+from scoring.db.write_lock import give_way
+from scoring.events.late_results import complete
+from scoring.events.log import append_facts, append_transactions, last_seq, locked_log, unseen_facts
 from scoring.imports.comparing import Comparison, compare_matched, fill_in
 from scoring.imports.identity import imported_before, stored_rows
 from scoring.imports.links import stored_links
 from scoring.imports.staging import StagedFile
-from scoring.late_results import complete
-from scoring.log import append_facts, append_transactions, last_seq, locked_log, unseen_facts
-from scoring.mappings import mapping_of
 from scoring.models import MappingVersion
-from scoring.turns import give_way
+from scoring.sources.mappings import mapping_of
 
 # Other writers wait for one chunk at most.
 ROWS_PER_CHUNK = 5_000

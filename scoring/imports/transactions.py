@@ -14,16 +14,16 @@ from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from jobs.running import run_here
-from scoring.details import store_details
+from scoring.events.details import store_details
+from scoring.events.log import card_key
 from scoring.imports.effect import UnacceptedChangeError, effect_of
 from scoring.imports.records import keep_record
 from scoring.imports.staging import StagedFile
 from scoring.imports.storing import Counts, FileWriter
-from scoring.log import card_key
-from scoring.mappings import announce_filled_links, changes_by, current_mapping, keep_mapping
 from scoring.models import Import
-from scoring.registry import live_model
-from scoring.scores import score_pending
+from scoring.registry.trained_models import live_model
+from scoring.serving.batch import score_pending
+from scoring.sources.mappings import announce_filled_links, changes_by, current_mapping, keep_mapping
 
 
 @dataclass(frozen=True)

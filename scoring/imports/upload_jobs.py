@@ -21,17 +21,17 @@ from graphml.data.summary import summarise
 from graphml.data.summary_output import summary_json
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
+from scoring.events.log import card_key
 from scoring.imports.effect import UnacceptedChangeError, effect_of
 from scoring.imports.label_guess import guess_layout
 from scoring.imports.labels import StagedLabels, import_labels
 from scoring.imports.staging import StagedFile
 from scoring.imports.transactions import ingest
 from scoring.imports.vault import unsealed
-from scoring.log import card_key
-from scoring.mappings import changes_by, mapping_of, required_version
 from scoring.models import Import
-from scoring.registry import live_model
-from scoring.training import start_training
+from scoring.registry.trained_models import live_model
+from scoring.registry.training import start_training
+from scoring.sources.mappings import changes_by, mapping_of, required_version
 
 
 def inspect_upload(progress: Progress, draft: int, revision: int) -> None:

@@ -25,8 +25,8 @@ from graphml.progress import Progress, silent
 from jobs.queue import enqueue
 from scoring.imports import vault
 from scoring.imports.records import close
-from scoring.mappings import current_mapping, required_version
 from scoring.models import Import
+from scoring.sources.mappings import current_mapping, required_version
 
 MAX_SIDE_TABLES = 20
 LONGEST_NAME = 200  # bytes

@@ -19,7 +19,7 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 
 from graphml.errors import InputError
-from scoring.log import card_key
+from scoring.events.log import card_key
 
 FOLDER = "uploads"
 _PIECE = 2**20

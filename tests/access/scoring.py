@@ -1,5 +1,5 @@
 from accounts.keys import create_key
-from scoring.lists import add_to_list
+from scoring.decisions.lists import add_to_list
 from tests.access.routes import ADMIN, EVERYONE, READERS, WORKERS, delete, get, post, put
 
 WATCHERS = ADMIN | {"auditor"}

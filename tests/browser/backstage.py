@@ -19,11 +19,11 @@ def store(rows):
     from graphml.progress import silent
     from investigations.models import AlertItem
     from investigations.rings.job import update_stored_rings
-    from scoring.clock import newest_time
+    from scoring.events.clock import newest_time
+    from scoring.events.log import last_seq
     from scoring.imports.transactions import ingest
-    from scoring.log import last_seq
     from scoring.models import Score, Transaction
-    from scoring.registry import live_model
+    from scoring.registry.trained_models import live_model
 
     now, scores = newest_time(), {row["id"]: row.pop("score") for row in rows}
     for place, row in enumerate(rows, start=1):

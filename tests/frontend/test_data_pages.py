@@ -20,8 +20,8 @@ from graphml.data.mapping import parse_mapping
 from jobs.models import Job
 from jobs.running import run_next
 from scoring.imports import storing, uploads, vault
-from scoring.mappings import current_mapping
 from scoring.models import Entity, Fact, Import, Transaction
+from scoring.sources.mappings import current_mapping
 from tests.scoring.files import MAPPING, row, store
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -16,9 +16,9 @@ from investigations.queues.policy import set_threshold
 from investigations.rings.job import update_stored_rings
 from jobs.running import run_next
 from scoring.models import Fact, Score
-from scoring.registry import live_model
-from scoring.scores import score_pending
-from scoring.training import train
+from scoring.registry.trained_models import live_model
+from scoring.registry.training import train
+from scoring.serving.batch import score_pending
 from tests.investigations.queues.backlog import set_budget
 from tests.scoring.files import store_file
 

@@ -12,7 +12,7 @@ from frontend.views import alerts as alert_views
 from investigations.cases.actions import add_attachment, add_note, close_case, edit_case, merge_case, open_case
 from investigations.models import Alert, Case
 from jobs.models import Job
-from scoring.labels import add_labels
+from scoring.events.labels import add_labels
 from tests.desk import MAPPING, PASSWORD, entity_of, seq_of
 
 

@@ -12,7 +12,7 @@ from investigations.models import Alert, Explanation, Queue
 from investigations.queues.listing import Listed
 from investigations.queues.policy import save_queue
 from investigations.rings.job import update_stored_rings
-from scoring.log import last_seq
+from scoring.events.log import last_seq
 from scoring.models import ScoringCursor, TrainedModel
 from tests.investigations.queues.backlog import alert, decide, fill, set_budget
 

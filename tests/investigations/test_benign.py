@@ -5,9 +5,9 @@ from django.core.exceptions import PermissionDenied
 from django.utils import timezone
 
 from graphml.errors import InputError
-from scoring.benign import benign_ids, mark_benign, unmark_benign
-from scoring.history import current_history
-from scoring.labels import add_labels, known_fraud, retract_labels
+from scoring.events.benign import benign_ids, mark_benign, unmark_benign
+from scoring.events.labels import add_labels, known_fraud, retract_labels
+from scoring.features.history import current_history
 from scoring.models import Entity, Fact
 from tests.desk import audited, seq_of
 

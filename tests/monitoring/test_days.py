@@ -17,11 +17,11 @@ from monitoring.models import Day, Shift
 from monitoring.notices.inbox import notices_of
 from monitoring.options import set_options
 from monitoring.series import Period
-from scoring import tables
+from scoring.db import bulk_sql
+from scoring.events.labels import add_labels, retract_labels
 from scoring.imports.transactions import ingest
-from scoring.labels import add_labels, retract_labels
-from scoring.mappings import current_version
 from scoring.models import Score, TrainedModel, Transaction
+from scoring.sources.mappings import current_version
 from tests.desk import START, seq_of
 from tests.graphml.monitoring.seasons import DAY, ago, changed, halved, new_fingerprints, seasonal, write
 
@@ -96,10 +96,10 @@ def test_days_loaded_in_any_order_measure_as_one_file_does(load, tmp_path, later
 
 
 def test_a_days_job_reads_that_days_rows_however_long_the_history(load, monkeypatch):
-    rows, fetch, read = weeks(), tables.fetch, []
+    rows, fetch, read = weeks(), bulk_sql.fetch, []
     load(rows.filter(ago(1) > DAY))
     load(last := rows.filter(ago(1) == DAY), run=False)
-    monkeypatch.setattr(tables, "fetch", lambda *query: read.append(found := fetch(*query)) or found)
+    monkeypatch.setattr(bulk_sql, "fetch", lambda *query: read.append(found := fetch(*query)) or found)
     assert monitor(silent) == {"days": 1}
     # Each row's time, content and features, and its seven entities at most.
     assert 3 * last.height < sum(map(len, read)) <= 10 * last.height

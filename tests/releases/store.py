@@ -41,10 +41,10 @@ def furnish(scratch):
     from investigations.models import Report
     from jobs.running import run_here
     from ringtrace.demo_reports import add_reports
-    from scoring import tables
+    from scoring.db import bulk_sql
     from scoring.imports.transactions import ingest
-    from scoring.mappings import keep_mapping
-    from scoring.training import train_here
+    from scoring.registry.training import train_here
+    from scoring.sources.mappings import keep_mapping
 
     simulation = simulate(**SIZE)
     transactions, mapping = simulation.write(scratch, with_holders=True)
@@ -71,7 +71,7 @@ def furnish(scratch):
         "attachment": {"id": scan.pk, "sha256": hashlib.sha256(ATTACHMENT).hexdigest()},
         "report": {"id": str(report.pk), "digest": report.digest, "narrative": report.narrative},
         "audit": [head.number, head.hash],
-        "counts": {table: tables.fetch(f"SELECT count(*) FROM {table}", [])[0][0] for table in COUNTED},
+        "counts": {table: bulk_sql.fetch(f"SELECT count(*) FROM {table}", [])[0][0] for table in COUNTED},
         "next_rows": json.loads(simulation.transactions[-HELD_BACK:].write_json()),
     }
 
@@ -103,8 +103,8 @@ def store(folder):
         from graphml.data.json_table import parse_json
         from graphml.progress import silent
         from ringtrace.backup.saving import write_backup
-        from scoring import tables
-        from scoring.live.deciding import answer_transactions
+        from scoring.db import bulk_sql
+        from scoring.serving.live import answer_transactions
         from tests.releases.networks import store_networks
 
         prepare_installation()
@@ -114,8 +114,8 @@ def store(folder):
         folder.mkdir(parents=True)
         with (folder / "backup.zip").open("wb") as file:
             write_backup(file, silent)
-        tables.execute("VACUUM")
-        tables.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        bulk_sql.execute("VACUUM")
+        bulk_sql.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         connection.close()
         pack(home, folder / "home.tar.xz")
         answers = answer_transactions(None, parse_json(json.dumps(facts["next_rows"]).encode()))

@@ -21,7 +21,9 @@ def simulated_installation(installation, folder):
 
 
 def queue_training(installation):
-    installation.run("shell", "-c", "from scoring.training import start_training; start_training(None, True, 'trees')")
+    installation.run(
+        "shell", "-c", "from scoring.registry.training import start_training; start_training(None, True, 'trees')"
+    )
 
 
 def check_file_to_queue(installation, folder):

@@ -2,7 +2,7 @@ import pytest
 from django.db import IntegrityError, connection, transaction
 
 from ringtrace.backup.bulk import indexes_built_last
-from scoring import tables
+from scoring.db import bulk_sql
 
 pytestmark = pytest.mark.django_db
 TABLES = ["scoring_entity", "scoring_fact", "scoring_transaction"]
@@ -33,4 +33,4 @@ def test_a_repeated_key_or_a_reference_to_nothing_is_still_refused(rows):
         transaction.atomic(),
         indexes_built_last(connection.introspection.table_names()),
     ):
-        tables.execute(f"INSERT INTO {rows}")
+        bulk_sql.execute(f"INSERT INTO {rows}")

@@ -22,12 +22,12 @@ from graphml.data.mapping import parse_mapping
 from graphml.data.proposal.toml import mapping_toml
 from graphml.errors import InputError
 from graphml.models.names import FEWEST_OF_EACH
-from scoring.clock import newest_time
+from scoring.events.clock import newest_time
 from scoring.imports import uploads
-from scoring.mappings import current_mapping
 from scoring.models import Import, Transaction
-from scoring.registry import has_earlier_mapping, live_model
-from scoring.training import usual_name
+from scoring.registry.trained_models import has_earlier_mapping, live_model
+from scoring.registry.training import usual_name
+from scoring.sources.mappings import current_mapping
 
 SAMPLE_COLUMNS = 30
 

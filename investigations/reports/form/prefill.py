@@ -10,7 +10,7 @@ from investigations.reports.evidence import Evidence
 from investigations.reports.form import codes
 from investigations.reports.form.details import Person, Subject
 from investigations.reports.form.spelling import bare, country_code, is_banned, state_code
-from scoring.details import details_of
+from scoring.events.details import details_of
 
 _COMPANY = re.compile(r"(?i)\b(inc|llc|llp|ltd|limited|corp|corporation|gmbh|plc|s\.a|b\.v)\.?$")
 

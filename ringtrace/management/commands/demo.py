@@ -12,7 +12,7 @@ from ringtrace.address import DEFAULT_HOST, add_port_option, free_address
 from ringtrace.demo import DEFAULT_HOME, Demo, choose_home
 from ringtrace.demo_reports import add_reports
 from ringtrace.supervisor import Supervisor
-from scoring.registry import live_model
+from scoring.registry.trained_models import live_model
 
 OF_A_REAL_INSTALLATION = {"DATABASE_URL", "REDIS_URL", "RINGTRACE_SECRET_KEY", "RINGTRACE_CARD_KEY", "RINGTRACE_URL"}
 

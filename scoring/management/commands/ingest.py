@@ -7,7 +7,7 @@ from graphml.data.mapping import load_mapping
 from graphml.words import count
 from scoring.imports.transactions import Imported, ingest
 from scoring.management.reporting import counted_facts, with_problems
-from scoring.registry import has_earlier_mapping, live_model
+from scoring.registry.trained_models import has_earlier_mapping, live_model
 
 
 class Command(InstallationCommand):

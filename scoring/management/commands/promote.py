@@ -4,9 +4,9 @@ from typing import Any
 from accounts.management.base import InstallationCommand
 from graphml.errors import InputError
 from jobs.running import run_here
-from scoring import registry
 from scoring.models import TrainedModel
-from scoring.scores import score_pending
+from scoring.registry import trained_models
+from scoring.serving.batch import score_pending
 
 
 class Command(InstallationCommand):
@@ -20,11 +20,11 @@ class Command(InstallationCommand):
 
     def handle(self, *, model: int | None, reason: str, **options: Any) -> None:
         if model is None:
-            if (live := registry.live_model()) is None:
+            if (live := trained_models.live_model()) is None:
                 raise InputError("No model is live.")
-            trained = registry.roll_back(None, live, reason)
+            trained = trained_models.roll_back(None, live, reason)
         elif found := TrainedModel.objects.filter(pk=model).first():
-            registry.promote(None, trained := found, reason)
+            trained_models.promote(None, trained := found, reason)
         else:
             raise InputError(f"There is no model {model}.")
         run_here("score", score_pending, self.progress)

@@ -7,8 +7,8 @@ from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
 from graphml.words import count
 from jobs.running import run_here
 from scoring.models import Comparison, TrainedModel
-from scoring.scores import score_pending
-from scoring.training import train_here
+from scoring.registry.training import train_here
+from scoring.serving.batch import score_pending
 
 
 class Command(InstallationCommand):

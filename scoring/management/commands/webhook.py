@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from accounts.management.base import InstallationCommand
-from scoring.webhook import remove_webhook, set_webhook
+from scoring.outbound.webhook import remove_webhook, set_webhook
 
 
 class Command(InstallationCommand):

@@ -4,8 +4,8 @@ from graphml.errors import InputError
 from investigations.alerts.blocking import block_entities, block_offer
 from investigations.alerts.deciding import undo_decision
 from investigations.models import RingParty
-from scoring.benign import mark_benign
-from scoring.lists import add_to_list, in_force
+from scoring.decisions.lists import add_to_list, in_force
+from scoring.events.benign import mark_benign
 from scoring.models import Entity
 from tests.desk import entity_of
 

@@ -3,7 +3,7 @@ import pytest
 from investigations.alerts.dossier import members_of
 from investigations.alerts.members import Membership
 from investigations.models import RingParty
-from scoring.benign import mark_benign
+from scoring.events.benign import mark_benign
 from scoring.models import Entity
 from tests.desk import entity_of, ids_in, labels
 

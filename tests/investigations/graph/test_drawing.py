@@ -5,7 +5,7 @@ from investigations.graph.asking import GraphView, TableView
 from investigations.graph.drawing import draw
 from investigations.graph.profiles import entity_profile
 from investigations.graph.table import Table
-from scoring.benign import mark_benign
+from scoring.events.benign import mark_benign
 from scoring.models import Entity
 from tests.desk import seq_of
 

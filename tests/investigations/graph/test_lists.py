@@ -8,7 +8,7 @@ from graphml.clock import to_micros
 from investigations.graph.asking import TableView
 from investigations.graph.lists import entity_lists
 from investigations.graph.table import Table
-from scoring.benign import mark_benign, unmark_benign
+from scoring.events.benign import mark_benign, unmark_benign
 from scoring.models import Entity, Transaction
 
 ACCOUNTS = 'user = { type = "account", role = "payer" }\nshop = { type = "account", role = "payee" }'

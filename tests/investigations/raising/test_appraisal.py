@@ -7,7 +7,7 @@ from investigations.alerts.opening import open_alert_on
 from investigations.models import Alert, AlertItem
 from investigations.raising.appraisal import appraise_alerts
 from investigations.raising.surroundings import read_surroundings
-from scoring.benign import mark_benign
+from scoring.events.benign import mark_benign
 from scoring.models import Entity, Transaction
 from tests.investigations.queues.backlog import fill
 

@@ -12,8 +12,8 @@ from investigations.queues.policy import set_threshold
 from investigations.rings import job
 from investigations.rings.job import update_stored_rings
 from jobs.models import Job
-from scoring.late_results import complete
-from scoring.log import locked_log
+from scoring.events.late_results import complete
+from scoring.events.log import locked_log
 from tests.desk import audited, ids_in, seq_of
 
 

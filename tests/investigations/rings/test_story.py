@@ -8,7 +8,7 @@ from investigations.cases.actions import add_note, open_case
 from investigations.models import Alert, Ring, RingEvent
 from investigations.queues.policy import save_queue
 from investigations.rings.job import update_stored_rings
-from scoring.benign import mark_benign, unmark_benign
+from scoring.events.benign import mark_benign, unmark_benign
 from scoring.models import Answer, Entity
 from tests.desk import START, audited, ids_in, seq_of
 

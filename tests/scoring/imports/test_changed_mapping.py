@@ -13,19 +13,19 @@ from graphml.history.events import NO_ENTITY
 from graphml.progress import silent
 from investigations.cases.actions import open_case
 from investigations.models import Alert
-from scoring import history as stored
-from scoring import registry
-from scoring.columns import stored_columns
-from scoring.history import current_history
+from scoring.features import history as stored
+from scoring.features.columns import stored_columns
+from scoring.features.history import current_history
 from scoring.imports import storing
-from scoring.mappings import current_mapping, mapped_features, required_version
 from scoring.models import Entity, Fact, MappingVersion, Transaction
-from scoring.scores import score_pending
-from scoring.training import train_here
+from scoring.registry import trained_models
+from scoring.registry.training import train_here
+from scoring.serving.batch import score_pending
+from scoring.sources.mappings import current_mapping, mapped_features, required_version
 from tests.desk import ENTITIES, desk, ids_in, labels  # noqa: F401
 from tests.desk import MAPPING as DESK_MAPPING
 from tests.scoring.files import MAPPING, WITHOUT_ID, row, store, store_file, write
-from tests.scoring.live.shop import Shop, simulation, trained_shop  # noqa: F401
+from tests.scoring.serving.shop import Shop, simulation, trained_shop  # noqa: F401
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -173,7 +173,7 @@ def test_the_old_model_scores_as_before_until_its_successor_is_promoted(trained_
     seqs = np.array(Transaction.objects.order_by("-seq").values_list("seq", flat=True)[:50])
 
     def old_scores():
-        model = registry.load(old)
+        model = trained_models.load(old)
         with current_history(model.schema) as history:
             return model.score(history, seqs, stored_columns).tolist()
 
@@ -187,8 +187,8 @@ def test_the_old_model_scores_as_before_until_its_successor_is_promoted(trained_
     assert (answer["degraded"], Transaction.objects.get(external_id=answer["id"]).answer.model) == (False, old)
 
     new = train_here(silent, promote=False, name="trees")
-    assert any("till" in name for name in registry.load(new).inputs.features)
-    registry.promote(None, new, reason="It reads the tills")
+    assert any("till" in name for name in trained_models.load(new).inputs.features)
+    trained_models.promote(None, new, reason="It reads the tills")
     score_pending(silent)
     answer = shop.send(shop.rows[-19] | {"till": "t"})
     assert Transaction.objects.get(external_id=answer["id"]).answer.model == new

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 
 from graphml.progress import silent
-from scoring import tables
+from scoring.db import bulk_sql
 from scoring.imports.labels import import_labels
 from tests.scoring.files import MAPPING, row, store
 
@@ -35,7 +35,7 @@ def test_a_days_file_and_its_labels_scan_no_large_table(tmp_path):
     explain = "EXPLAIN QUERY PLAN"
     if connection.vendor == "postgresql":  # for tables this small a scan is best, so ask whether it has a choice
         explain = "EXPLAIN"
-        tables.execute("SET LOCAL enable_seqscan = off")
-    plans = "\n".join(step[-1] for sql, params in queries for step in tables.fetch(f"{explain} {sql}", params))
+        bulk_sql.execute("SET LOCAL enable_seqscan = off")
+    plans = "\n".join(step[-1] for sql, params in queries for step in bulk_sql.fetch(f"{explain} {sql}", params))
     assert all(table in plans for table in LARGE)
     assert not re.findall(rf"(?:SCAN|Seq Scan on) (?:{'|'.join(LARGE)})\b", plans)

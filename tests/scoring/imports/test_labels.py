@@ -13,13 +13,13 @@ from graphml.data.proposal.profile import profile_columns
 from graphml.errors import InputError
 from graphml.history.features import feature_names, read_features
 from graphml.progress import silent
-from scoring.history import current_history
+from scoring.events.labels import known_fraud
+from scoring.features.history import current_history
 from scoring.imports import labels
 from scoring.imports.label_guess import guess_layout
 from scoring.imports.labels import import_labels
-from scoring.labels import known_fraud
-from scoring.mappings import current_mapping
 from scoring.models import Fact
+from scoring.sources.mappings import current_mapping
 from tests.scoring.files import MAPPING, row, store
 
 pytestmark = pytest.mark.django_db(transaction=True)

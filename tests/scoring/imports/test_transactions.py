@@ -14,13 +14,13 @@ from graphml.data import tables as file_tables
 from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
 from graphml.progress import silent
-from scoring import entities
+from scoring.events import entities
+from scoring.events.labels import add_labels
+from scoring.events.log import last_seq, locked_log
 from scoring.imports import links, staging, storing
 from scoring.imports.transactions import ingest
-from scoring.labels import add_labels
-from scoring.log import last_seq, locked_log
-from scoring.mappings import current_mapping
 from scoring.models import Entity, Fact, MappingVersion, Transaction
+from scoring.sources.mappings import current_mapping
 from tests.scoring.files import MAPPING, WITHOUT_ID, row, store, write
 
 pytestmark = pytest.mark.django_db(transaction=True)

@@ -8,7 +8,7 @@ from jobs.models import Job
 from jobs.running import run_next
 from scoring.models import TrainedModel
 from tests.scoring.files import store_file
-from tests.scoring.live.shop import simulation
+from tests.scoring.serving.shop import simulation
 
 HELD_BACK = 150
 

@@ -13,16 +13,16 @@ from accounts.models import AuditEntry
 from graphml.errors import InputError
 from graphml.progress import silent
 from investigations.queues.policy import save_queue
-from scoring import registry
-from scoring.columns import stored_columns
-from scoring.evaluations import evaluate
-from scoring.history import current_history
-from scoring.labels import add_labels
+from scoring.events.labels import add_labels
+from scoring.features.columns import stored_columns
+from scoring.features.history import current_history
 from scoring.models import Evaluation, Promotion, TrainedModel, Transaction
+from scoring.registry import trained_models
+from scoring.registry.evaluations import evaluate
 from tests.investigations.queues.backlog import set_budget
 from tests.scoring.files import store_file
-from tests.scoring.live.shop import simulation
 from tests.scoring.registry.lab import HELD_BACK
+from tests.scoring.serving.shop import simulation
 
 REASON = "The device feed is down. <b>Flat</b> needs none."
 
@@ -43,7 +43,7 @@ def test_a_challenger_is_judged_on_rows_that_neither_was_fitted_on_at_the_teams_
     assert (result["rows"], result["frauds"], result["budget"]) == (len(rows), rows["fraud"].sum(), 4)
     for side, trained in (("challenger", challenger), ("live", live)):
         with current_history() as history:
-            scores = registry.load(trained).score(history, rows["seq"].to_numpy(), stored_columns)
+            scores = trained_models.load(trained).score(history, rows["seq"].to_numpy(), stored_columns)
         top = rows.with_columns(score=scores).sort("score", descending=True).group_by("day").head(4)
         assert result[side]["caught"] == pytest.approx(top["fraud"].sum(), abs=0.99)  # ties share a place
     assert result["verdict"] == "worse"
@@ -85,7 +85,7 @@ def test_a_worse_model_needs_a_reason_which_is_kept_and_rolling_back_needs_none(
     ]:
         assert cause in lab.call("post", f"models/{worse.pk}/promote", body, 400)["detail"]
     assert lab.browser.post(f"/models/{worse.pk}/promote/").status_code == 400
-    assert registry.live_model() == good
+    assert trained_models.live_model() == good
 
     def scorer(row):
         answer = lab.call("post", "transactions", lab.later.row(row, named=True))
@@ -131,19 +131,19 @@ def test_the_command_keeps_a_worse_model_aside_until_it_is_given_a_reason(lab):
         return TrainedModel.objects.latest("pk")
 
     first, again = train("trees"), train("trees")
-    assert (registry.live_model(), again.promotions.get().comparison["verdict"]) == (again, "level")
+    assert (trained_models.live_model(), again.promotions.get().comparison["verdict"]) == (again, "level")
     with pytest.raises(CommandError, match=r"It is worse(.|\n)*ringtrace promote \d+ --reason"):
         train("flat")
     kept = TrainedModel.objects.get(name="flat")
-    assert (registry.live_model(), kept.state) == (again, "challenger")
+    assert (trained_models.live_model(), kept.state) == (again, "challenger")
     train("flat", "--reason", REASON)
     with pytest.raises(CommandError, match="has not been compared"):
         call_command("promote", kept.pk)
-    flat = registry.live_model()
+    flat = trained_models.live_model()
     call_command("promote", again.pk)
     for earlier in (flat, again, first):
         call_command("promote", "--back")
-        assert registry.live_model() == earlier
+        assert trained_models.live_model() == earlier
     with pytest.raises(CommandError, match="none to go back to"):
         call_command("promote", "--back")
 
@@ -163,10 +163,10 @@ def test_a_damaged_model_file_leaves_the_live_model_in_place(lab, settings):
 
     shutil.rmtree(settings.MEDIA_ROOT / live.folder)
     answer = lab.call("post", "transactions", lab.later.row(0, named=True))
-    assert (answer["model"], answer["degraded"], registry.live_model()) == (live.pk, False, live)
+    assert (answer["model"], answer["degraded"], trained_models.live_model()) == (live.pk, False, live)
     assert "can’t be loaded again" in lab.page("/models/")  # noqa: RUF001
 
-    registry._loaded.clear()  # as after a restart
+    trained_models._loaded.clear()  # as after a restart
     assert lab.train("flat", promote=True).is_live
 
 
@@ -195,7 +195,7 @@ def test_a_model_reaches_another_process_through_a_storage_that_has_no_local_fil
     settings.STORAGES = settings.STORAGES | {"default": {"BACKEND": "django.core.files.storage.InMemoryStorage"}}
     trained = lab.train("flat", promote=True)
     assert not (settings.MEDIA_ROOT / trained.folder).exists()
-    registry._loaded.clear()
+    trained_models._loaded.clear()
     lab.work("score")
     assert np.ptp(trained.scores.values_list("probability", flat=True)) > 0.1
 

@@ -2,8 +2,8 @@ import pytest
 
 from graphml.errors import InputError
 from graphml.progress import silent
-from scoring import registry, shadow
 from scoring.models import Score, Shadow, ShadowScore, Transaction
+from scoring.registry import shadow, trained_models
 
 
 def test_a_shadow_scores_each_new_row_once_as_it_would_live_and_decides_nothing(lab, monkeypatch):
@@ -20,7 +20,7 @@ def test_a_shadow_scores_each_new_row_once_as_it_would_live_and_decides_nothing(
         raise InputError("The model's files are missing.")
 
     with monkeypatch.context() as outage:
-        outage.setattr(registry, "load", unreadable)
+        outage.setattr(trained_models, "load", unreadable)
         with pytest.raises(InputError, match="missing"):
             shadow.score_in_shadow(silent)
         lab.routine("shadow")  # which fails only the first time

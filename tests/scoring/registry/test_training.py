@@ -13,8 +13,8 @@ from investigations.queues.readiness import readiness
 from jobs.models import Job
 from jobs.running import run_next
 from scoring.models import TrainedModel
-from scoring.retraining import current_schedule, keep_models_current, set_schedule
-from scoring.training import cancel_training, request_retraining, train
+from scoring.registry.retraining import current_schedule, keep_models_current, set_schedule
+from scoring.registry.training import cancel_training, request_retraining, train
 from tests.installation import Installation, is_alive, wait_until
 from tests.ringtrace.flow import part
 from tests.scoring.files import MAPPING, row, store, write
@@ -105,7 +105,7 @@ def test_a_gpu_worker_trains_at_low_priority_ends_a_cancelled_process_and_saves_
     installation.run("ingest", rows, "--mapping", tmp_path / "mapping.toml")
 
     def call(code):
-        installation.run("shell", "--no-imports", "-c", f"from scoring.training import *; {code}")
+        installation.run("shell", "--no-imports", "-c", f"from scoring.registry.training import *; {code}")
 
     def states():
         return [state for (state,) in installation.query("SELECT state FROM jobs_job WHERE kind = 'train' ORDER BY id")]

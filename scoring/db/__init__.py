@@ -1,0 +1,1 @@
+"""Bulk SQL, and the database's write lock."""

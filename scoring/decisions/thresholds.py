@@ -1,0 +1,136 @@
+"""Admins say what share of traffic to review and to block. The scores that give those shares follow from it."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.errors import InputError
+from graphml.history.events import Floats
+from scoring.db import bulk_sql
+from scoring.events.clock import newest_time
+from scoring.events.labels import known_fraud
+from scoring.models import Decision, Thresholds, TrainedModel, Transaction
+from scoring.registry import trained_models
+
+RECALIBRATED_EVERY = timedelta(days=7)
+FEWEST_SCORES = 100
+MOST_SCORES = 200_000
+
+
+@dataclass(frozen=True)
+class Band:
+    decision: Decision
+    score_from: float | None  # None: nothing falls in it
+    transactions: int
+    share: float
+    amount: float  # in the base currency
+    known_fraud: int
+
+
+@dataclass(frozen=True)
+class Preview:
+    """What two rates would have done with the last seven days of transactions."""
+
+    model: TrainedModel
+    transactions: int
+    block: Band
+    review: Band
+    allow: Band
+
+    @property
+    def bands(self) -> list[Band]:
+        return [self.block, self.review, self.allow]
+
+
+def current_thresholds() -> Thresholds | None:
+    return Thresholds.objects.first()
+
+
+def preview(review_rate: float, block_rate: float) -> Preview:
+    if not (review_rate >= 0 and block_rate >= 0 and review_rate + block_rate < 1):
+        raise InputError("The review rate and the block rate are each zero or more, and together under 100%.")
+    if (trained := trained_models.live_model()) is None:
+        raise InputError("No model is live, so there are no scores to set thresholds by. Train and promote one first.")
+    rows = _recent_scores(trained)
+    if len(rows) < FEWEST_SCORES:
+        raise InputError(
+            f"The live model has scored {len(rows)} transactions of the last seven days, and a rate needs at least "
+            f"{FEWEST_SCORES}."
+        )
+    seqs, scores, amounts = rows.T
+    is_fraud = np.isin(seqs, list(_frauds_among(seqs.astype(int).tolist())))
+
+    def band(decision: Decision, score_from: float | None, below: float | None) -> Band:
+        inside = (scores >= (np.inf if score_from is None else score_from)) & (scores < (below or np.inf))
+        count, frauds = int(inside.sum()), int(is_fraud[inside].sum())
+        return Band(decision, score_from, count, count / len(rows), float(amounts[inside].sum()), frauds)
+
+    block = band(Decision.BLOCK, _lowest_within(scores, block_rate), None)
+    review_from = _lowest_within(scores, block.share + review_rate) if review_rate else None
+    review = band(Decision.REVIEW, review_from, block.score_from)
+    return Preview(trained, len(rows), block, review, band(Decision.ALLOW, 0.0, review_from or block.score_from))
+
+
+def set_rates(actor: User | None, review_rate: float, block_rate: float) -> Thresholds:
+    require(actor, Permission.MANAGE_SYSTEM)
+    planned = preview(review_rate, block_rate)
+    with transaction.atomic():
+        audit.lock_log()
+        return _store(actor, "thresholds.set", review_rate, block_rate, planned)
+
+
+def recalibrate_if_due() -> None:
+    """Meet the rates again, weekly and once a promoted model has scored the recent transactions."""
+    kept, trained = current_thresholds(), trained_models.live_model()
+    if kept is None or (kept.model == trained and timezone.now() - kept.calibrated_at < RECALIBRATED_EVERY):
+        return
+    try:
+        planned = preview(kept.review_rate, kept.block_rate)
+    except InputError:
+        return  # too little traffic for now
+    with transaction.atomic():
+        audit.lock_log()
+        if Thresholds.objects.filter(calibrated_at=kept.calibrated_at).exists():  # unless an admin came between
+            _store(None, "thresholds.recalibrated", kept.review_rate, kept.block_rate, planned)
+
+
+def _recent_scores(trained: TrainedModel) -> Floats:
+    """A seq, score and amount in each row. Looked up from the transactions, where a join would read every score."""
+    recent = Transaction.objects.filter(time__gte=(newest_time() or timezone.now()) - trained_models.RECENT)
+    amounts = dict(recent.order_by("-time").values_list("seq", "base_amount")[:MOST_SCORES])
+    condition, param = bulk_sql.among("transaction_id", list(amounts))
+    sql = f"SELECT transaction_id, probability FROM scoring_score WHERE {condition} AND model_id = %s ORDER BY id"
+    scores = dict(bulk_sql.fetch(sql, [param, trained.pk]))
+    return np.array([(seq, score, amounts[seq]) for seq, score in scores.items()]).reshape(-1, 3)
+
+
+def _frauds_among(seqs: list[int]) -> set[int]:
+    condition, param = bulk_sql.among("transaction_id", seqs)
+    suspects = bulk_sql.fetch(f"SELECT transaction_id FROM scoring_fact WHERE {condition} AND bad", [param])
+    return known_fraud((seq for (seq,) in suspects), timezone.now())
+
+
+def _store(actor: User | None, action: str, review_rate: float, block_rate: float, planned: Preview) -> Thresholds:
+    values: dict[str, float | None] = {
+        "review_rate": review_rate,
+        "block_rate": block_rate,
+        "model_id": planned.model.pk,
+    }
+    values |= {"review_from": planned.review.score_from, "block_from": planned.block.score_from}
+    thresholds = Thresholds(pk=1, calibrated_at=timezone.now(), **values)
+    thresholds.save()
+    audit.record(actor, action, None, **values)
+    return thresholds
+
+
+def _lowest_within(scores: Floats, rate: float) -> float | None:
+    """The lowest score that no more than this share of the scores reach. Equal scores are all in or all out."""
+    first_left_out = np.sort(scores)[::-1][min(int(rate * len(scores) + 1e-6), len(scores) - 1)]
+    above = scores[scores > first_left_out]
+    return float(above.min()) if len(above) else None

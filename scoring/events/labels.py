@@ -1,0 +1,65 @@
+"""Labels that people give, and what is known to be fraud."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+import polars as pl
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.clock import to_micros
+from scoring.db import bulk_sql
+from scoring.events.log import FACT_TYPES, append_facts, locked_log, stored_facts
+from scoring.models import FRAUD, LABEL, LEGITIMATE
+
+
+def add_labels(actor: User | None, seqs: Iterable[int], fraud: bool, source: str) -> None:
+    """Label transactions as of now. `source` says where that came from, such as "case 12"."""
+    require(actor, Permission.WORK_CASES)
+    targets = pl.DataFrame({"transaction_id": sorted(set(seqs))}, schema={"transaction_id": pl.Int64})
+    if targets.is_empty():
+        return
+    value = FRAUD if fraud else LEGITIMATE
+    facts = targets.with_columns(
+        name=pl.lit(LABEL), value=pl.lit(value), bad=pl.lit(fraud), known_at=pl.lit(to_micros(timezone.now()))
+    )
+    with transaction.atomic():
+        audit.record(actor, "labels.added", None, label=value, transactions=facts.height, source=source)
+        with locked_log() as log:
+            append_facts(log, facts, source)
+
+
+def retract_labels(actor: User | None, seqs: Iterable[int], source: str) -> None:
+    """Take back a source's labels. What was known before them holds again, unless a later label overrode them."""
+    require(actor, Permission.WORK_CASES)
+    now = to_micros(timezone.now())
+    with transaction.atomic():
+        audit.lock_log()
+        with locked_log() as log:
+            condition, param = bulk_sql.among("transaction_id", pl.Series(list(seqs), dtype=pl.Int64))
+            columns = f"transaction_id, entity_id, name, value, bad, {bulk_sql.micros('known_at')}, source"
+            sql = f"SELECT {columns} FROM scoring_fact WHERE {condition} AND name = %s ORDER BY seq"
+            facts = bulk_sql.select(sql, [param, LABEL], {**FACT_TYPES, "source": pl.String})
+            theirs = standing(facts, now).filter(pl.col("source") == source).select("transaction_id", "name")
+            before = standing(facts.filter(pl.col("source") != source), now).select("transaction_id", "value", "bad")
+            restored = theirs.join(before, on="transaction_id", how="left", maintain_order="left")
+            if restored.height:
+                audit.record(actor, "labels.retracted", None, transactions=restored.height, source=source)
+                restored = restored.with_columns(pl.col("value").fill_null(""), known_at=pl.lit(now))
+                append_facts(log, restored, f"undoing {source}")
+
+
+def known_fraud(seqs: Iterable[int], at: datetime) -> set[int]:
+    """Those of the transactions whose own label, as known at that time, is fraud."""
+    facts = stored_facts("transaction_id", pl.Series(list(seqs), dtype=pl.Int64))
+    labels = standing(facts, to_micros(at)).filter(pl.col("name") == LABEL, pl.col("bad"))
+    return set(labels["transaction_id"])
+
+
+def standing(facts: pl.DataFrame, at: int) -> pl.DataFrame:
+    """Of facts in log order, the one that holds at a time for each target and name."""
+    known = facts.filter(pl.col("known_at") <= at).sort("known_at", maintain_order=True)
+    return known.unique(["transaction_id", "entity_id", "name"], keep="last", maintain_order=True)

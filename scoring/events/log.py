@@ -1,0 +1,134 @@
+"""Appending to the event log. Transactions and facts share one series of `seq` numbers."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import polars as pl
+from django.conf import settings
+from django.db import transaction
+
+from graphml.errors import InputError
+from scoring.db import bulk_sql
+from scoring.models import EventLog, Fact, Transaction
+
+FACT_TYPES = {
+    "transaction_id": pl.Int64,
+    "entity_id": pl.Int64,
+    "name": pl.String,
+    "value": pl.String,
+    "bad": pl.Boolean,
+    "known_at": pl.Int64,
+}
+
+
+@dataclass
+class Log:
+    last_seq: int
+
+    def take(self, count: int) -> range:
+        """The next seqs."""
+        self.last_seq += count
+        return range(self.last_seq - count + 1, self.last_seq + 1)
+
+
+class LogState(NamedTuple):
+    fingerprint: str  # names the log up to a cutoff: it differs for another database, or one restored from a backup
+    last_seq: int
+    mapping: int | None  # the current version
+
+
+@contextmanager
+def locked_log() -> Iterator[Log]:
+    """A database transaction in which nobody else appends. Whoever also audits does that first, against deadlock."""
+    with transaction.atomic():
+        found = bulk_sql.fetch(f"SELECT last_seq FROM scoring_eventlog{bulk_sql.for_update()}", [])
+        before = found[0][0] if found else EventLog.objects.select_for_update().get_or_create(pk=1)[0].last_seq
+        log = Log(before)
+        yield log
+        if log.last_seq != before:
+            bulk_sql.execute("UPDATE scoring_eventlog SET last_seq = %s", [log.last_seq])
+
+
+def last_seq() -> int:
+    return EventLog.objects.values_list("last_seq", flat=True).first() or 0
+
+
+def log_state(cutoff: int) -> LogState:
+    last = "WHERE seq <= %s ORDER BY seq DESC LIMIT 1"
+    row = f"seq || ' ' || ({bulk_sql.micros('time')}) || ' ' || amount || ' ' || external_id"  # its hash may change
+    fact = (
+        f"seq || ' ' || coalesce(transaction_id, -entity_id) || ' ' || ({bulk_sql.micros('known_at')}) || name || value"
+    )
+    found = bulk_sql.fetch(
+        "SELECT last_seq, (SELECT max(id) FROM scoring_mappingversion), CAST(uid AS text), "
+        f"(SELECT {row} FROM scoring_transaction {last}), (SELECT {fact} FROM scoring_fact {last}) "
+        "FROM scoring_eventlog",
+        [cutoff, cutoff],
+    )
+    newest, mapping, *identity = found[0] if found else (0, None)
+    return LogState(hashlib.sha256(repr(identity).encode()).hexdigest(), newest, mapping)
+
+
+def fingerprint(cutoff: int) -> str:
+    return log_state(cutoff).fingerprint
+
+
+def append_transactions(log: Log, rows: pl.DataFrame) -> None:
+    """Store rows that have the table's columns but `seq`, with times in microseconds, under the next seqs."""
+    bulk_sql.insert(Transaction, _numbered(log, rows).with_columns(bulk_sql.as_time("time")))
+
+
+def append_facts(log: Log, facts: pl.DataFrame, source: str) -> None:
+    """Store rows that have the columns of FACT_TYPES, less `entity_id` or `transaction_id` where that is all null."""
+    columns = [name for name in FACT_TYPES if name in facts.columns]
+    rows = _numbered(log, facts.select(*columns, source=pl.lit(source)))
+    bulk_sql.insert(Fact, rows.with_columns(bulk_sql.as_time("known_at")))
+
+
+def stored_facts(target: str, ids: pl.Series) -> pl.DataFrame:
+    """The facts on some transactions (target "transaction_id") or entities ("entity_id"), in log order."""
+    condition, param = bulk_sql.among(target, ids)
+    columns = f"transaction_id, entity_id, name, value, bad, {bulk_sql.micros('known_at')}"
+    return bulk_sql.select(f"SELECT {columns} FROM scoring_fact WHERE {condition} ORDER BY seq", [param], FACT_TYPES)
+
+
+def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, replay: bool) -> pl.DataFrame:
+    """The facts that the log lacks. Only `stored_targets` can have any there.
+
+    Of facts with one time the last sent holds, so a value that was overruled counts as new, unless this is the
+    `replay` of a file that was imported before.
+    """
+    moment = [target, "name", "known_at"]
+    facts = facts.unique(moment, keep="last", maintain_order=True)
+    if stored_targets.is_empty():
+        return facts
+    seen = stored_facts(target, stored_targets)
+    seen = seen if replay else seen.unique(moment, keep="last")
+    return facts.join(seen, on=[*moment, "value", "bad"], how="anti", nulls_equal=True, maintain_order="left")
+
+
+def card_key() -> bytes:
+    """The key that card numbers are hashed with. Another key would quietly make every card a new one."""
+    key = str(settings.CARD_KEY).encode()
+    fingerprint = card_key_fingerprint(key)
+    if not EventLog.objects.exclude(card_key_fingerprint="").exists():
+        with locked_log():
+            EventLog.objects.filter(card_key_fingerprint="").update(card_key_fingerprint=fingerprint)
+    if EventLog.objects.get().card_key_fingerprint != fingerprint:
+        raise InputError(
+            "This database was set up with a different card key, so stored cards would not match new ones. "
+            f"Put the original key back in {settings.HOME / 'card.key'}, or in RINGTRACE_CARD_KEY."
+        )
+    return key
+
+
+def card_key_fingerprint(key: bytes) -> str:
+    return hashlib.sha256(b"ringtrace card key:" + key).hexdigest()
+
+
+def _numbered(log: Log, rows: pl.DataFrame) -> pl.DataFrame:
+    seqs = log.take(rows.height)
+    return rows.with_columns(seq=pl.int_range(seqs.start, seqs.stop, dtype=pl.Int64, eager=True))

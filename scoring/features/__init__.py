@@ -1,0 +1,1 @@
+"""What models read: the history index, feature columns and embeddings."""

@@ -1,0 +1,1 @@
+"""What leaves for the user's own systems: the feed and the webhook."""

@@ -1,0 +1,1 @@
+"""Trained models: training, evaluation, promotion, shadow scoring and the schedule."""

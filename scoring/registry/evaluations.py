@@ -1,0 +1,192 @@
+"""Each model's report, and its comparison with the live one, on rows that they were not fitted on."""
+
+import logging
+from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from django.conf import settings
+from django.db import DatabaseError, transaction
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.clock import to_micros
+from graphml.errors import InputError
+from graphml.evaluation.verdicts import FEWEST_FRAUDS
+from graphml.history.events import Floats, Ints
+from graphml.progress import Progress, part_of
+from jobs.models import Job
+from jobs.queue import enqueue
+from scoring.events.log import last_seq
+from scoring.features.columns import stored_columns
+from scoring.features.history import current_history
+from scoring.models import LABEL, Comparison, Evaluation, Fact, Shadow, TrainedModel
+from scoring.registry import trained_models
+
+if TYPE_CHECKING:
+    from graphml.models.model import Model
+
+logger = logging.getLogger(__name__)
+
+REPEATED_AFTER = timedelta(days=1)
+REST_AFTER_FAILURE = timedelta(hours=1)
+CHALLENGERS_KEPT_CURRENT = 2
+NOTHING_HELD_OUT = "No stored transaction is newer than those that it was fitted on. It is evaluated once some are."
+
+
+@dataclass
+class Findings:
+    evaluation: Evaluation
+    comparisons: list[Comparison] = field(default_factory=list)
+
+    @transaction.atomic
+    def save(self) -> None:
+        self.evaluation.save()
+        for each in self.comparisons:
+            latest = {"result": each.result, "at": each.at}
+            Comparison.objects.update_or_create(challenger=each.challenger, live=each.live, defaults=latest)
+
+
+def team_budget() -> int:
+    """Reviews a day."""
+    return int(import_string(settings.TEAM_BUDGET)())
+
+
+def evaluation_of(trained: TrainedModel) -> Evaluation | None:
+    return Evaluation.objects.filter(model=trained).first()
+
+
+def under_way(trained: TrainedModel) -> Job | None:
+    unfinished = [Job.State.QUEUED, Job.State.RUNNING]
+    return Job.objects.filter(kind="evaluate", state__in=unfinished, params__model=trained.pk).first()
+
+
+@transaction.atomic
+def request_evaluation(actor: User | None, trained: TrainedModel) -> Job:
+    require(actor, Permission.MANAGE_SYSTEM)
+    audit.record(actor, "model.evaluation_requested", trained, name=trained.name)
+    return enqueue("evaluate", actor, model=trained.pk)
+
+
+def evaluate(progress: Progress, model: int) -> None:
+    """The "evaluate" job."""
+    trained = TrainedModel.objects.get(pk=model)
+    before, findings = evaluation_of(trained), examine(trained, None, progress)
+    findings.save()
+    if (fault := _fault(findings.evaluation)) and not (before and before.problem == fault):
+        raise InputError(fault)  # a failed job tells the admins, once
+
+
+def examine(trained: TrainedModel, model: "Model | None", progress: Progress) -> Findings:
+    """`trained` may be unsaved, with its `model` given. A fault is a finding: it must not cost a finished training."""
+    evaluation = Evaluation(model=trained, budget=team_budget(), live=trained_models.live_model(), cutoff=last_seq())
+    findings = Findings(evaluation)
+    try:
+        _fill(findings, trained, model or trained_models.load(trained), progress)
+    except InputError as error:
+        evaluation.problem = str(error)
+    except DatabaseError:
+        raise
+    except Exception as error:
+        logger.exception("A model could not be evaluated")
+        evaluation.problem = f"The evaluation failed with {type(error).__name__}. The worker's log has the cause."
+    return findings
+
+
+def request_due_evaluations() -> None:
+    """Keep those of the live model, the shadow and the newest challengers up with labels, budget and promotions."""
+    failed = Q(state=Job.State.FAILED, finished_at__gt=timezone.now() - REST_AFTER_FAILURE)
+    if Job.objects.filter(Q(finished_at=None) | failed, kind="evaluate").exists():
+        return
+    live, budget, newest = trained_models.live_model(), team_budget(), last_seq()
+    challengers = TrainedModel.objects.filter(promoted_at=None, pk__gt=live.pk if live else 0).order_by("-pk")
+    wanted = [
+        *challengers.values_list("pk", flat=True)[:CHALLENGERS_KEPT_CURRENT],
+        *Shadow.objects.filter(is_on=True).values_list("model", flat=True),
+    ]
+    current = Evaluation.objects.filter(Q(model__in=wanted) | Q(model=live)).select_related("model").defer("report")
+    for each in current:
+        has_new_rival = live is not None and live.pk not in (each.model_id, each.live_id)
+        if (
+            (timezone.now() - each.at > REST_AFTER_FAILURE and _fault(each))
+            or each.budget != budget
+            or has_new_rival
+            or (each.cutoff < newest and _is_outdated(each))
+        ):
+            enqueue("evaluate", model=each.model_id)
+
+
+def _fault(evaluation: Evaluation) -> str:
+    return "" if evaluation.problem == NOTHING_HELD_OUT else evaluation.problem
+
+
+def _is_outdated(evaluation: Evaluation) -> bool:
+    if timezone.now() - evaluation.at > REPEATED_AFTER:
+        return True
+    frauds = Fact.objects.filter(seq__gt=evaluation.cutoff, name=LABEL, bad=True)
+    held_out = frauds.filter(transaction__time__gt=evaluation.model.held_out_after)
+    return held_out.count() >= max(FEWEST_FRAUDS, evaluation.frauds)
+
+
+def _fill(findings: Findings, trained: TrainedModel, model: "Model", progress: Progress) -> None:
+    from graphml.evaluation.held_out import held_out_report, held_out_rows
+
+    evaluation, live = findings.evaluation, findings.evaluation.live
+    progress("Evaluating the model", 0)
+    with current_history(model.schema) as history:
+        rows = held_out_rows(history, to_micros(trained.held_out_after))
+        seqs = history.seqs[rows]
+        scores = model.score(history, seqs, stored_columns, _as("Evaluating the model", part_of(progress, 0, 0.4)))
+    if live is not None and live != trained:
+        comparing = _as("Comparing with the live model", part_of(progress, 0.4, 0.8))
+        if problem := trained_models.files_problem(live):
+            evaluation.problem = f"It could not be compared with the live model. {problem}"
+        else:
+            ours, theirs = _compare(trained, model, live, (seqs, scores), evaluation.budget, comparing)
+            findings.comparisons = [
+                Comparison(challenger=trained, live=live, result=ours),
+                Comparison(challenger=live, live=trained, result=theirs),
+            ]
+    if not len(rows):
+        evaluation.problem = evaluation.problem or NOTHING_HELD_OUT
+        return
+    with current_history(model.schema) as history:
+        reporting = _as("Writing the evaluation report", part_of(progress, 0.8, 1))
+        evaluation.report = held_out_report(history, stored_columns, model, rows, scores, evaluation.budget, reporting)
+    evaluation.frauds = evaluation.report["test"]["frauds"]
+
+
+def _compare(
+    trained: TrainedModel,
+    model: "Model",
+    live: TrainedModel,
+    scored: tuple[Ints, Floats],
+    budget: int,
+    progress: Progress,
+) -> list[dict[str, Any]]:
+    """The model as the challenger, and then the other way round. Each reads the history by its own mapping."""
+    from graphml.evaluation.challenger import compare_scores
+    from graphml.evaluation.held_out import held_out_rows
+
+    rival = trained_models.load(live)
+    # A model that learnt from no label is not flattered by the rows that it has seen.
+    taught = [each for each in (trained, live) if not each.metrics.get("unsupervised")] or [trained, live]
+    with current_history(model.schema) as history:
+        seqs = history.seqs[held_out_rows(history, to_micros(max(each.held_out_after for each in taught)))]
+        ours, known = np.empty(len(seqs)), np.isin(seqs, scored[0])
+        ours[known] = scored[1][np.searchsorted(scored[0], seqs[known])]
+        ours[~known] = model.score(history, seqs[~known], stored_columns)
+    with current_history(rival.schema) as history:
+        theirs = rival.score(history, seqs, stored_columns, progress)
+    with current_history() as history:
+        rows = history.rows_of(seqs)
+        return [compare_scores(history, rows, one, other, budget) for one, other in ((ours, theirs), (theirs, ours))]
+
+
+def _as(step: str, progress: Progress) -> Progress:
+    return lambda _, done: progress(step, done)

@@ -1,0 +1,219 @@
+"""Trained models: their files, and which one is live."""
+
+import hashlib
+import tempfile
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.data.changes import changes
+from graphml.errors import InputError
+from graphml.evaluation.verdicts import WORSE
+from graphml.models import bundle
+from jobs.queue import enqueue
+from scoring.events.clock import newest_time
+from scoring.models import Comparison, Promotion, ScoringCursor, TrainedModel
+from scoring.sources.mappings import mapping_of, required_version
+from scoring.text import checked_text
+
+if TYPE_CHECKING:
+    from graphml.models.model import Model
+
+# The newest transactions are kept out of fitting, and are the ones that a promoted model scores.
+RECENT = timedelta(days=7)
+MODELS_KEPT_LOADED = 3  # the live one, a shadow, and an earlier one whose score is being explained
+LONGEST_REASON = 2000
+
+_lock = threading.Lock()
+_loaded: dict[str, "Model"] = {}
+
+
+def live_model() -> TrainedModel | None:
+    return TrainedModel.objects.filter(is_live=True).first()
+
+
+def has_earlier_mapping(trained: TrainedModel) -> bool:
+    """Whether the mapping has changed since, in a way that only a new model can follow."""
+    return bool(changes(mapping_of(trained.mapping), mapping_of(required_version())))
+
+
+def store_files(model: "Model") -> tuple[str, str]:
+    """Save a model through Django's storage. Returns its folder there, and its checksum."""
+    folder = f"models/{uuid.uuid4().hex}"
+    with tempfile.TemporaryDirectory() as local:
+        model.save(Path(local))
+        for path in Path(local).iterdir():
+            with path.open("rb") as file:
+                default_storage.save(f"{folder}/{path.name}", File(file))
+        return folder, _checksum(Path(local))
+
+
+def remove_files(folder: str) -> None:
+    for name in default_storage.listdir(folder)[1]:
+        default_storage.delete(f"{folder}/{name}")
+
+
+def check_storage() -> None:
+    with _storage_faults_named():
+        default_storage.exists("models")
+
+
+def load(trained: TrainedModel) -> "Model":
+    """A model in use stays loaded, whatever then happens to its files."""
+    from graphml.models.model import Model
+
+    with _lock:
+        if (model := _loaded.pop(trained.folder, None)) is None:
+            with _local_copy(trained) as local:
+                model = Model.load(local)
+        _loaded[trained.folder] = model
+        for folder in list(_loaded)[:-MODELS_KEPT_LOADED]:
+            del _loaded[folder]
+        return model
+
+
+def check_files(trained: TrainedModel) -> None:
+    with _local_copy(trained) as local:
+        bundle.read(local)  # checks every file, and needs no torch
+
+
+def files_problem(trained: TrainedModel) -> str:
+    try:
+        check_files(trained)
+    except InputError as error:
+        return str(error)
+    return ""
+
+
+def comparison_with_live(trained: TrainedModel) -> Comparison | None:
+    return Comparison.objects.filter(challenger=trained, live__is_live=True).first()
+
+
+def why_a_reason_is_needed(trained: TrainedModel) -> str:
+    """Blank if the model can be promoted without one."""
+    if (live := live_model()) is None or live == trained:
+        return ""
+    if (comparison := comparison_with_live(trained)) is None:
+        # A live model that can't be used must not stand in the way of its replacement.
+        return "" if files_problem(live) else f"It has not been compared with {live}, which is live."
+    return comparison.result["summary"] if comparison.result["verdict"] == WORSE else ""
+
+
+def promote(actor: User | None, trained: TrainedModel, reason: str = "") -> None:
+    """Make a model the live one, and have it score the recent transactions."""
+    require(actor, Permission.MANAGE_SYSTEM)
+    reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
+    check_files(trained)
+    with transaction.atomic():
+        audit.lock_log()
+        if (previous := live_model()) == trained:
+            return
+        if (objection := why_a_reason_is_needed(trained)) and not reason:
+            raise InputError(f"Promoting model {trained.pk} needs a written reason. {objection}")
+        comparison = comparison_with_live(trained)
+        result = comparison.result if comparison else None
+        _make_live(actor, Promotion(model=trained, previous=previous, comparison=result, reason=reason))
+
+
+def predecessor(trained: TrainedModel) -> TrainedModel | None:
+    """The model that it replaced, if it is live. Each rollback undoes a promotion, so the next goes further back."""
+    standing: list[tuple[int, int | None]] = []
+    for is_rollback, model, previous in Promotion.objects.order_by("pk").values_list(
+        "is_rollback", "model", "previous"
+    ):
+        standing = standing[:-1] if is_rollback else [*standing, (model, previous)]
+    if not standing or standing[-1][0] != trained.pk or standing[-1][1] is None:
+        return None
+    return TrainedModel.objects.get(pk=standing[-1][1])
+
+
+def roll_back(actor: User | None, live: TrainedModel, reason: str = "") -> TrainedModel:
+    """Bring back the model that `live` replaced. It is named, so that a second click doesn't go further back."""
+    require(actor, Permission.MANAGE_SYSTEM)
+    reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
+    if earlier := predecessor(live):
+        check_files(earlier)
+    with transaction.atomic():
+        audit.lock_log()
+        if live_model() != live:
+            raise InputError(f"Model {live.pk} is not live, so it can't be rolled back.")
+        if earlier is None:
+            raise InputError(f"Model {live.pk} replaced no other, so there is none to go back to.")
+        _make_live(actor, Promotion(model=earlier, previous=live, is_rollback=True, reason=reason))
+    return earlier
+
+
+def _make_live(actor: User | None, change: Promotion) -> None:
+    trained, previous = change.model, change.previous
+    cursor = ScoringCursor.objects.select_for_update().get_or_create(pk=1)[0]
+    if previous is None:
+        cursor.scored_to, start = trained.cutoff, trained.fit_until
+    else:
+        start = (newest_time() or trained.fit_until) - RECENT
+    # What the previous model had not got round to is still owed.
+    cursor.rescore_from, cursor.rescored_to = min(start, cursor.rescore_from or start), 0
+    cursor.save()
+    TrainedModel.objects.filter(is_live=True).update(is_live=False)
+    trained.is_live, trained.promoted_at, change.actor = True, change.at, actor
+    trained.save(update_fields=["is_live", "promoted_at"])
+    trained.shadows.filter(is_on=True).update(is_on=False, ended_at=change.at)
+    change.save()
+    details = {"verdict": change.comparison and change.comparison["verdict"], "reason": change.reason}
+    audit.record(
+        actor,
+        "model.restored" if change.is_rollback else "model.promoted",
+        trained,
+        name=trained.name,
+        previous=previous and previous.pk,
+        **{key: value for key, value in details.items() if value},
+    )
+    enqueue("score")
+
+
+def _checksum(folder: Path) -> str:
+    """Of the manifest alone, which holds the checksums of the other files."""
+    return hashlib.sha256((folder / bundle.MANIFEST).read_bytes()).hexdigest()
+
+
+@contextmanager
+def _local_copy(trained: TrainedModel) -> Iterator[Path]:
+    """The model's files in a temporary folder. A fault in them, found here or in the block, names the model."""
+    with tempfile.TemporaryDirectory() as local:
+        try:
+            with _storage_faults_named():
+                for name in default_storage.listdir(trained.folder)[1]:
+                    with default_storage.open(f"{trained.folder}/{name}") as file:
+                        Path(local, name).write_bytes(file.read())
+            if _checksum(Path(local)) != trained.checksum:
+                raise InputError(f"The model's file {bundle.MANIFEST} is damaged.")
+            yield Path(local)
+        except (InputError, OSError) as error:
+            remedy = f"Restore files/{trained.folder} for {trained}, or run: ringtrace train --promote"
+            raise InputError(f"{_cause(error)} {remedy}") from error
+
+
+@contextmanager
+def _storage_faults_named() -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise
+    except Exception as error:  # each backend has errors of its own
+        raise InputError(f"The file storage can't be used (see RINGTRACE_STORAGE): {error}.") from error
+
+
+def _cause(error: InputError | OSError) -> str:
+    if isinstance(error, FileNotFoundError):
+        return "The model's files are missing, or on a machine that doesn't share its storage with this one."
+    return f"The model's files can't be read: {error.strerror or error}." if isinstance(error, OSError) else str(error)

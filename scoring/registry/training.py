@@ -1,0 +1,203 @@
+"""Training on what is stored."""
+
+import math
+import time
+from contextlib import suppress
+from datetime import datetime
+from typing import Any
+
+from django.core.exceptions import PermissionDenied
+from django.db import DatabaseError, transaction
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.clock import to_datetime, to_micros
+from graphml.errors import InputError
+from graphml.memory import return_freed_memory
+from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES, check_model_name
+from graphml.progress import Progress, part_of
+from jobs import cancelling
+from jobs.models import Job
+from jobs.queue import enqueue
+from jobs.running import current_job, run_here
+from scoring.events.log import last_seq
+from scoring.features.columns import columns_reader
+from scoring.features.history import current_history
+from scoring.models import LossCurves, TrainedModel
+from scoring.registry import trained_models
+from scoring.registry.evaluations import examine
+from scoring.sources.mappings import current_version, mapped_features, mapping_of, required_version
+from scoring.text import checked_text
+
+SECONDS_BETWEEN_CURVES = 1.0
+SCHEDULE = "the schedule"  # as a cause; every other is a shift that monitoring found
+
+
+def start_training(actor: User | None, promote: bool, name: str = DEFAULT_MODEL, reason: str = "") -> Job:
+    """Have a worker train a model. With `promote`, a worse one stays a challenger unless there is a `reason`."""
+    return _queue(actor, _checked_request(actor, promote, name, reason))
+
+
+@transaction.atomic
+def request_retraining(cause: str, name: str = "") -> Job | None:
+    """Have a challenger trained with no user, unless one is on its way or it would be the newest model over again."""
+    audit.lock_log()
+    version, name, newest = current_version(), name or usual_name(), TrainedModel.objects.order_by("pk").last()
+    if version is None or ((job := latest_training()) and not job.is_finished):
+        return None
+    if newest and newest.name in (name, "unusual") and (newest.cutoff, newest.mapping) == (last_seq(), version):
+        return None
+    return _queue(None, {"name": name, "promote": False, "cause": cause})
+
+
+@transaction.atomic
+def cancel_training(actor: User | None, created_at: datetime | None = None) -> Job:
+    """End the training that is under way, or else the next in line. With `created_at`, only if it is that one."""
+    require(actor, Permission.MANAGE_SYSTEM)
+    audit.lock_log()
+    job, cause = latest_training(), f"Cancelled by {actor or 'the command line'}."
+    if job and created_at and job.created_at != created_at:
+        raise InputError("That training has ended already.")
+    if job is None or TrainedModel.objects.filter(job=job).exists() or not cancelling.cancel(job, cause):
+        raise InputError("No training is under way.")
+    audit.record(actor, "training.cancelled", job, name=job.params.get("name"))
+    job.refresh_from_db()
+    return job
+
+
+def latest_training() -> Job | None:
+    """The one that is under way or next in line, or else the last."""
+    trainings = Job.objects.filter(kind="train").select_related("actor").order_by("pk")
+    return (
+        trainings.filter(state=Job.State.RUNNING).first()
+        or trainings.filter(state=Job.State.QUEUED).first()
+        or trainings.last()
+    )
+
+
+def losses_of(job: Job) -> dict[str, list[list[float]]]:
+    return LossCurves.objects.filter(job=job).values_list("losses", flat=True).first() or {}
+
+
+def origin_of(job: Job) -> str:
+    if cause := job.params.get("cause"):
+        return SCHEDULE if cause == SCHEDULE else f"monitoring ({cause.rstrip('.')})"
+    return str(job.actor or "the command line")
+
+
+def usual_name() -> str:
+    """A retraining keeps the kind of model that is live, unless that is the stand-in for lack of labels."""
+    live = trained_models.live_model()
+    return live.name if live and live.name in MODEL_NAMES else DEFAULT_MODEL
+
+
+def train_here(progress: Progress, promote: bool, name: str = DEFAULT_MODEL, reason: str = "") -> TrainedModel:
+    """Train in this process, for the command line."""
+    params = _checked_request(None, promote, name, reason)
+
+    def audit_and_train(progress: Progress, **params: Any) -> dict[str, Any]:
+        audit.record(None, "training.started", current_job.get(), **params)
+        return train(progress, **params)
+
+    return TrainedModel.objects.get(pk=run_here("train", audit_and_train, progress, **params)["model"])
+
+
+def train(progress: Progress, name: str, promote: bool, reason: str = "", cause: str = "") -> dict[str, Any]:
+    """The "train" job."""
+    job = current_job.get()
+    trained = TrainedModel.objects.filter(job=job).first() or _train(job, name, progress)
+    if promote and trained.promoted_at is None:
+        try:
+            trained_models.promote(job.actor, trained, reason)
+        except (InputError, PermissionDenied) as refusal:
+            return {"model": trained.pk, "not_promoted": str(refusal)}
+    return {"model": trained.pk}
+
+
+def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
+    progress("Loading the history", 0)
+    from graphml.training.parameters import describe_parameters
+    from graphml.training.train import train_model
+
+    version, curves = required_version(), _Curves(job)
+    mapping = mapping_of(version)
+    with current_history(mapping.graph_schema) as history:
+        cutoff, fit_until = history.cutoff, to_datetime(history.now()) - trained_models.RECENT
+        model = train_model(
+            history,
+            columns_reader(mapped_features(version)),
+            mapping,
+            name=name,
+            known_by=to_micros(timezone.now()),
+            fit_until=to_micros(fit_until),
+            progress=part_of(progress, 0.05, 0.85),
+            losses=curves.add,
+        )
+    curves.store()
+    trained = TrainedModel(
+        name=model.name,
+        mapping=version,
+        metrics=model.metrics,
+        parameters=describe_parameters(model),
+        losses=curves.losses,
+        cutoff=cutoff,
+        fit_until=fit_until,
+        job=job,
+        origin=origin_of(job),
+    )
+    findings = examine(trained, model, part_of(progress, 0.85, 0.97))
+    progress("Saving the model", 0.97)
+    trained.folder, trained.checksum = trained_models.store_files(model)
+    return_freed_memory()
+    try:
+        with transaction.atomic():
+            audit.lock_log()
+            cancelling.stop_if_cancelled(job)
+            trained.created_at = timezone.now()
+            trained.save()
+            findings.save()
+            audit.record(job.actor, "model.trained", trained, name=trained.name)
+    except cancelling.CancelledError:
+        trained_models.remove_files(trained.folder)
+        raise
+    return trained
+
+
+class _Curves:
+    """Collects the losses, and stores them now and then for the page that follows the training."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.losses, self._stored_at = job, dict[str, list[list[float]]](), 0.0
+        LossCurves.objects.all().delete()
+
+    def add(self, member: str, fitted: float, later: float) -> None:
+        if math.isfinite(fitted + later):
+            self.losses.setdefault(member, []).append([round(fitted, 6), round(later, 6)])
+        if time.monotonic() - self._stored_at > SECONDS_BETWEEN_CURVES:
+            with suppress(DatabaseError):  # a picture is not worth a training
+                self.store()
+
+    def store(self) -> None:
+        self._stored_at = time.monotonic()
+        LossCurves(job=self.job, losses=self.losses).save()
+
+
+def _checked_request(actor: User | None, promote: bool, name: str, reason: str) -> dict[str, Any]:
+    require(actor, Permission.MANAGE_SYSTEM)
+    check_model_name(name)
+    reason = checked_text(reason, "reason", trained_models.LONGEST_REASON, required=False)
+    if reason and not promote:
+        raise InputError("A reason is for a promotion, and none was asked for.")
+    required_version()
+    trained_models.check_storage()
+    return {"name": name, "promote": promote} | ({"reason": reason} if reason else {})
+
+
+@transaction.atomic
+def _queue(actor: User | None, params: dict[str, Any]) -> Job:
+    audit.lock_log()
+    job = enqueue("train", actor, **params)
+    audit.record(actor, "training.started", job, **params)
+    return job

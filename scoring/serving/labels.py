@@ -1,0 +1,43 @@
+"""Labels and outcomes that are sent as JSON objects."""
+
+from typing import Any
+
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.data.json_table import JsonTable
+from graphml.data.labels import LabelReader, label_columns
+from graphml.data.sent_rows import ColumnNames
+from graphml.data.spelling import quoted
+from graphml.errors import InputError
+from scoring.db.write_lock import writing
+from scoring.errors import RowsError, problems_in
+from scoring.imports.labels import match_targets, store_labels
+from scoring.serving.setup import current_setup
+from scoring.serving.storing import SOURCE
+
+
+def receive_labels(actor: User | None, objects: list[dict[str, Any]]) -> dict[str, int]:
+    """Store all of them or, if any is invalid or names no stored transaction, none. Returns counts."""
+    require(actor, Permission.SEND_DATA)
+    if not objects:
+        return {"stored": 0, "repeated": 0, "blank": 0}
+    reading = current_setup().reading
+    names = label_columns(reading.mapping)
+    column_of = ColumnNames(names)
+    # A misspelt `known_at` must not pass for an absent one, which means now.
+    if unknown := [key for key in {key: None for row in objects for key in row} if column_of(key) is None]:
+        raise InputError(
+            f"A label has no field {quoted(unknown[0])}. Its fields are: {', '.join(dict.fromkeys(names))}."
+        )
+    table = JsonTable(objects, [], column_of)
+    reader = LabelReader(table, reading.mapping, reading.card_key)
+    (cells,) = table.batches(reader.positions.values())
+    batch = reader.read(cells)
+    if batch.rejected.height:
+        raise RowsError(problems_in(batch.rejected))
+    facts, unmatched = match_targets(batch.facts)
+    if unmatched.height:
+        raise RowsError(problems_in(unmatched))
+    with writing():
+        stored = store_labels(facts, SOURCE)
+    return {"stored": stored, "repeated": facts.height - stored, "blank": len(objects) - batch.facts["line"].n_unique()}

@@ -1,0 +1,100 @@
+"""Live scoring: store what was sent, score it, and decide."""
+
+import logging
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.errors import InputError
+from scoring.decisions.lists import Listing, listings
+from scoring.errors import RowsError, problems_in
+from scoring.features.history import current_history
+from scoring.models import Decision, ListEntry, Transaction
+from scoring.serving.answers import Reply, given_replies, keep_replies
+from scoring.serving.batch import newest_scores
+from scoring.serving.setup import Setup, current_setup
+from scoring.serving.storing import Stored, store_rows
+
+logger = logging.getLogger(__name__)
+
+NO_MODEL = "No model is live yet. The transaction is stored, and is scored once one is."
+NOT_SCORED = "The live model could not be used. The transaction is stored, and is scored once it can be."
+
+Scores = dict[int, tuple[int, float]]  # by seq: the model's id, and its score
+
+
+def answer_transactions(actor: User | None, objects: list[dict[str, Any]]) -> list[tuple[str, Reply]]:
+    """Each row's id and answer. If any row is invalid or in conflict, none is stored."""
+    require(actor, Permission.SEND_DATA)
+    if not objects:
+        return []
+    setup = current_setup()
+    rows = setup.reading.rows.read(objects)
+    if isinstance(rows, pl.DataFrame):
+        raise RowsError(problems_in(rows))
+    setup.reading.ids.check(rows.columns["id"])
+    stored = store_rows(setup.reading, rows)
+    earlier = sorted({seq for seq in stored.seqs if seq not in stored.new})
+    replies = given_replies(earlier) if earlier else {}
+    # An earlier row lacks an answer if it came in a file, or if its request was cut short.
+    if (unanswered := [seq for seq in earlier if seq not in replies]) or stored.new:
+        replies |= _answer(setup, stored, unanswered)
+    return [(name, replies[seq]) for name, seq in zip(stored.ids, stored.seqs, strict=True)]
+
+
+def reply_to(setup: Setup, scored: tuple[int, float] | None, listed: list[Listing], why: list[str]) -> Reply:
+    """The block list comes first, then the allow list, then the score."""
+    model, score = scored or (None, None)
+    decision, threshold = setup.decide(*scored) if scored else (Decision.ALLOW, None)
+    if scored is None:
+        why = [NOT_SCORED if setup.trained else NO_MODEL]
+    elif threshold is not None:
+        why = [*why, f"Its score, {_figure(scored[1])}, reaches the threshold of {_figure(threshold)}."]
+    if not listed:
+        return Reply(model, score, decision.value, threshold is not None, why)
+    blocking = [each for each in listed if each.kind == ListEntry.Kind.BLOCK]
+    decision = Decision.BLOCK if blocking else Decision.ALLOW
+    return Reply(model, score, decision.value, False, [*map(str, blocking or listed), *why])
+
+
+def _figure(probability: float) -> str:
+    """Three digits would turn a high score, and a block threshold beside it, into 1."""
+    return f"{probability:.3g}" if probability < 0.999 else f"{probability:.6g}"
+
+
+def _answer(setup: Setup, stored: Stored, earlier: list[int]) -> dict[int, Reply]:
+    entities, scores = dict(stored.entities), Scores()
+    if earlier:
+        entities |= dict(Transaction.objects.filter(seq__in=earlier).values_list("seq", "entities"))
+        scores = newest_scores(earlier)
+    fresh, reasons, cutoff = _score(setup, [seq for seq in entities if seq not in scores])
+    scores |= fresh
+    listed = listings({entity for links in entities.values() for entity in links.values()})
+    replies = {}
+    for seq, links in entities.items():
+        on_lists = [listed[entity] for entity in sorted(listed.keys() & links.values())] if listed else []
+        replies[seq] = reply_to(setup, scores.get(seq), on_lists, reasons.get(seq, []))
+    return keep_replies(replies, list(fresh), cutoff)
+
+
+def _score(setup: Setup, seqs: list[int]) -> tuple[Scores, dict[int, list[str]], int]:
+    """The scores, the reasons for those that reach a threshold, and the cutoff. With no usable model, none."""
+    from scoring.decisions.reasons import brief_reasons
+
+    try:
+        if not seqs or setup.trained is None or (model := setup.model()) is None:
+            return {}, {}, 0
+        with current_history(model.schema) as history:
+            probabilities = model.score(history, np.array(seqs), setup.reading.columns, cache=setup.reading.cache)
+            scores = {seq: (setup.trained.pk, score) for seq, score in zip(seqs, probabilities.tolist(), strict=True)}
+            flagged = [seq for seq, scored in scores.items() if setup.decide(*scored)[1] is not None]
+            reasons = brief_reasons(model, history, np.array(flagged), setup.reading.columns) if flagged else []
+            return scores, dict(zip(flagged, reasons, strict=True)), history.cutoff
+    except InputError as error:
+        logger.error("Transactions are stored unscored. %s", error)
+    except Exception:  # they are stored, so the caller is owed an answer
+        logger.exception("Transactions are stored unscored")
+    return {}, {}, 0

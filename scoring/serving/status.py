@@ -1,0 +1,50 @@
+"""Where a transaction stands now."""
+
+from typing import Any
+
+from django.utils import timezone
+
+from graphml.data.entities import display_value
+from scoring.decisions.lists import listings
+from scoring.models import LABEL, Decision, Entity, Fact, Transaction
+from scoring.serving.answers import given_replies
+from scoring.serving.batch import newest_scores
+from scoring.serving.live import reply_to
+from scoring.serving.setup import current_setup
+
+VERDICT_SOURCE = "alert "  # how the source of an analyst's label begins
+
+
+def standing_of(row: Transaction) -> dict[str, Any]:
+    """The final decision is an analyst's verdict, or else the first answer, or else what the newest score earns."""
+    scored, first = newest_scores([row.seq]).get(row.seq), given_replies([row.seq]).get(row.seq)
+    reply = first
+    if reply is None or (reply.score is None and scored):
+        reply = reply_to(current_setup(), scored, list(listings(row.entities.values()).values()), [])
+    labels = list(row.facts.filter(name=LABEL, known_at__lte=timezone.now()).order_by("known_at", "seq"))
+    decision, reasons = reply.decision, reply.reasons
+    if verdict := _verdict(labels):
+        decision = Decision.BLOCK if verdict.bad else Decision.ALLOW
+        reasons = [f"An analyst decided that it is {verdict.value}."]
+    values = dict(Entity.objects.filter(pk__in=row.entities.values()).values_list("pk", "value"))
+    return {
+        "id": row.external_id,
+        **{name: getattr(row, name) for name in ("seq", "time", "currency", "completed")},
+        "amount": f"{row.amount:f}",
+        "entities": {link: display_value(values[entity]) for link, entity in row.entities.items()},
+        "features": {name: text and display_value(text) for name, text in row.features.items()},
+        "model": scored and scored[0],
+        "score": scored and scored[1],
+        "degraded": scored is None,
+        "decision": decision,
+        "reasons": reasons,
+        "first_decision": first and first.decision,
+        "label": labels[-1].value if labels and labels[-1].bad is not None else None,
+    }
+
+
+def _verdict(labels: list[Fact]) -> Fact | None:
+    """The latest that was neither undone nor contradicted by a later label."""
+    undone = {label.source.removeprefix("undoing ") for label in labels if label.source.startswith("undoing ")}
+    verdicts = [label for label in labels if label.source.startswith(VERDICT_SOURCE) and label.source not in undone]
+    return verdicts[-1] if verdicts and verdicts[-1].bad == labels[-1].bad else None

@@ -1,0 +1,89 @@
+"""Keeps a web process ready, so that no request pays for loading a model or for catching up with an import."""
+
+import gc
+import logging
+import sys
+import threading
+import time
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db import close_old_connections, connection
+
+if TYPE_CHECKING:
+    from graphml.models.model import Model
+    from scoring.serving.setup import Reading
+
+logger = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_LOOKS = 1.0
+REHEARSED_ROWS = 8
+SNAPSHOT_REST_SECONDS = 900  # longer than a worker's, so that this saves one only on a machine without a worker
+
+
+def hand_over_sooner() -> None:
+    """Each query gives up Python's lock. Beside a busy thread, getting it back would take 5 ms every time."""
+    sys.setswitchinterval(0.0005)
+
+
+def keep_ready() -> None:
+    hand_over_sooner()
+    threading.Thread(target=_watch, name="readiness", daemon=True).start()
+
+
+def _watch() -> None:
+    from scoring.features.history import leave_snapshots_to_others
+
+    leave_snapshots_to_others()
+    warmed, complaint = None, ""
+    while True:
+        try:
+            warmed, complaint = _prepare(warmed), ""
+        except Exception as error:  # requests meet the same fault, and answer for it
+            if str(error) != complaint:
+                logger.warning("Live scoring is not ready: %s", complaint := str(error))
+            close_old_connections()
+        time.sleep(SECONDS_BETWEEN_LOOKS * (10 if complaint else 1))
+
+
+def _prepare(warmed: int | None) -> int | None:
+    """Returns the id of the model whose code has run once."""
+    from scoring.db import bulk_sql
+    from scoring.features.history import current_history, renew_histories
+    from scoring.serving.setup import current_setup
+
+    if not bulk_sql.fetch("SELECT id FROM scoring_mappingversion LIMIT 1", []):
+        return None
+    if connection.vendor == "sqlite":
+        bulk_sql.execute("PRAGMA wal_checkpoint(PASSIVE)")  # or the commit that fills the log would have to
+    setup = current_setup()
+    model = setup.model()
+    with current_history(model.schema if model else None):
+        pass
+    renew_histories(SNAPSHOT_REST_SECONDS)
+    if model and setup.trained and setup.trained.pk != warmed:
+        import_module(settings.ROOT_URLCONF)
+        rehearse(model, setup.reading)
+        # A full collection would go through all that is loaded, in the middle of a request.
+        gc.unfreeze()
+        gc.collect()
+        gc.freeze()
+    return setup.trained.pk if setup.trained else None
+
+
+def rehearse(model: "Model", reading: "Reading") -> None:
+    """Run all the compiled code that a request can reach, on the last transactions, and keep nothing."""
+    from graphml.history import verdicts
+    from graphml.history.events import LABEL
+    from scoring.decisions.reasons import brief_reasons
+    from scoring.features.history import current_history
+
+    with current_history(model.schema) as history:
+        seqs = history.seqs[-REHEARSED_ROWS:]
+        model.score(history, seqs, reading.columns)
+        model.score(history, seqs[-1:], reading.columns, cache=reading.cache)
+        brief_reasons(model, history, seqs, reading.columns)
+        # Only a new label, and a reason that tells of known fraud, get this far.
+        verdicts.changes(history.index, history.rows_of(seqs), LABEL)
+        verdicts.states(history.index, history.rows_of(seqs), LABEL, 0)
