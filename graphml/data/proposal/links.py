@@ -26,7 +26,11 @@ _ATTRIBUTES = (
 
 
 def propose_entities(columns: list[Column]) -> dict[str, dict[str, Any]]:
-    """Takes the columns that are still unused, and marks those that it uses."""
+    """Takes all of a file's columns, since the one whose `use` is "id" tells transactions from lines.
+
+    It marks those that it uses, and those that it leaves out.
+    """
+    columns = [column for column in columns if not (column.use or column.why_not or column.is_time)]
     entities: dict[str, dict[str, Any]] = {}
     sides: dict[str, Column] = {}
     for position, column in enumerate(columns):

@@ -91,7 +91,7 @@ def draft_mapping(path: Path, encoding: str, tables: dict[str, dict[str, Any]]) 
     for column in proposal.unused():
         # An account that only ever commits fraud is a finding, not a leak.
         column.why_not = why_leaky(column, None if is_entity(column) else fraud)
-    entities = propose_entities([column for column in proposal.unused() if not column.is_time])
+    entities = propose_entities(proposal.columns)
     derived = _propose_ages(proposal)
     _propose_features(proposal)
     proposal.keys["features"] += derived
