@@ -9,6 +9,7 @@ DAY = 24 * HOUR
 
 STRAGGLERS = 20
 STRAGGLER_GAP = 7 * DAY
+FUTURE_TOLERANCE = DAY  # a wrong time zone or a fast clock puts a row no further ahead of the wall clock
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -21,16 +22,21 @@ def to_datetime(micros: int) -> datetime:
     return _EPOCH + timedelta(microseconds=int(micros))
 
 
-def data_now(newest_first: Sequence[int]) -> int:
-    """The data's own "now", from the times of its newest STRAGGLERS + 1 transactions, or all if there are fewer.
+def wall_now() -> int:
+    return to_micros(datetime.now(UTC))
 
-    It is the newest, leaving out a few that lie far ahead of the rest: a mistyped year must not move "now" for good.
+
+def data_now(newest_first: Sequence[int], wall: int) -> int:
+    """The data's own "now", which is never after the wall clock's.
+
+    `newest_first` has the times of the newest STRAGGLERS + 1 transactions, or of all if there are fewer, without those
+    that lie over FUTURE_TOLERANCE ahead. A few far ahead of the rest don't count: a mistyped year must not move "now".
     """
     if len(newest_first) <= STRAGGLERS:
-        return newest_first[0]
+        return min(newest_first[0], wall)
     now, *later = reversed(newest_first)
     for time in later:
         if time - now > STRAGGLER_GAP:
             break
         now = time
-    return now
+    return min(now, wall)

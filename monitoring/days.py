@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 import polars as pl
 from django.utils import timezone
 
-from graphml.clock import SECOND, STRAGGLERS, to_datetime
-from scoring.models import Transaction
+from graphml.clock import SECOND, to_datetime
+from scoring.events.clock import newest_times
 
 MINUTE = 60 * SECOND
 
@@ -29,5 +29,5 @@ def wall_day(zone: str) -> date:
 
 def newest_day(zone: str) -> date | None:
     """Every day before this one is over. A few rows with a wrong or future date don't end a day."""
-    times = list(Transaction.objects.order_by("-time").values_list("time", flat=True)[: STRAGGLERS + 1])
+    times = newest_times()
     return min(timezone.localdate(times[-1], ZoneInfo(zone)), wall_day(zone)) if times else None

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphml.clock import STRAGGLERS, data_now
+from graphml.clock import FUTURE_TOLERANCE, STRAGGLERS, data_now, wall_now
 from graphml.errors import InputError
 from graphml.history import snapshot, verdicts
 from graphml.history.days import day_starts
@@ -122,8 +122,10 @@ class History:
 
     def now(self, before: int | None = None) -> int:
         """The data's own "now", as it was before a time. With no transactions it is 0."""
-        newest = self._newest if before is None else _newest_of(self.times[self.times < before])
-        return data_now(newest[::-1].tolist()) if len(newest) else 0
+        wall = wall_now()
+        end = min(wall + FUTURE_TOLERANCE + 1, NEVER if before is None else before)
+        newest = self._newest if (self._newest < end).all() else _newest_of(self.times[self.times < end])
+        return data_now(newest[::-1].tolist(), wall) if len(newest) else 0
 
     def rows_of(self, seqs: Ints) -> Ints:
         """Kernels address a transaction by its row: its place among the transactions of the log."""

@@ -1,10 +1,30 @@
-from datetime import datetime
+"""The data's own clock. Rows from the future, which an earlier release may have stored, don't move it."""
 
-from graphml.clock import STRAGGLERS, data_now, to_datetime, to_micros
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from graphml.clock import FUTURE_TOLERANCE, STRAGGLERS, data_now, to_datetime, to_micros
 from scoring.models import Transaction
 
 
+def future_from() -> datetime:
+    """A time after this one is from the future."""
+    return timezone.now() + timedelta(microseconds=FUTURE_TOLERANCE)
+
+
+def future_rows() -> QuerySet[Transaction]:
+    return Transaction.objects.filter(time__gt=future_from())
+
+
+def newest_times() -> list[datetime]:
+    """The times that "now" follows from, newest first."""
+    plausible = Transaction.objects.filter(time__lte=future_from())
+    return list(plausible.order_by("-time").values_list("time", flat=True)[: STRAGGLERS + 1])
+
+
 def newest_time() -> datetime | None:
-    """The data's own "now"."""
-    times = Transaction.objects.order_by("-time").values_list("time", flat=True)[: STRAGGLERS + 1]
-    return to_datetime(data_now([to_micros(time) for time in times])) if times else None
+    """The data's own "now". None if no transaction tells it."""
+    times = [to_micros(time) for time in newest_times()]
+    return to_datetime(data_now(times, to_micros(timezone.now()))) if times else None
