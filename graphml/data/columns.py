@@ -17,6 +17,7 @@ def named_columns(mapping: Mapping) -> list[tuple[str, str]]:
         *([("id", mapping.id)] if mapping.id else []),
         *mapping.content_columns(),
         *mapping.fact_columns(),
+        *mapping.filter_columns(),
         *features,
     ]
 

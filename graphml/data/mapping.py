@@ -3,7 +3,6 @@
 import difflib
 import graphlib
 import tomllib
-import zoneinfo
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -13,8 +12,12 @@ from pydantic import Field, ValidationError, field_validator, model_validator
 from graphml.clock import SECOND
 from graphml.data.derived.syntax import expression_inputs
 from graphml.data.mapping_parts import (
+    Amount,
     Completed,
+    Condition,
+    Conditions,
     Currency,
+    Direction,
     Duration,
     Encoding,
     Entity,
@@ -27,6 +30,7 @@ from graphml.data.mapping_parts import (
     SideTable,
     SubjectField,
     TimeColumn,
+    Zone,
     duration_micros,
 )
 from graphml.data.spelling import column_key, is_pattern
@@ -40,15 +44,19 @@ MOST_OUTCOMES = 31  # as many as an entry of the history can count
 class Mapping(Part):
     id: Name | None = None
     time: TimeColumn
-    timezone: Name = "UTC"
-    amount: Name
+    timezone: Zone = "UTC"
+    amount: Amount
     currency: Currency | None = None
     label: Name | None = None
     label_time: TimeColumn | None = None
     label_delay: Duration | None = None
     label_values: LabelValues = LabelValues()
+    label_unless: Condition | None = None
     legitimate_after: Duration | None = None
     completed: Completed | None = None
+    lines: Literal["steps", "items"] | None = None
+    only: Conditions = ()
+    skip: Conditions = ()
     features: Names = ()
     present_score: Name | None = None
     entities: dict[Name, Entity] = {}
@@ -115,9 +123,11 @@ class Mapping(Part):
     def content_columns(self) -> list[tuple[str, str]]:
         """The key and column of all that is known when a transaction happens, but for its id and features."""
         named = [
-            ("time", self.time.column),
-            ("amount", self.amount),
+            *(("time", column) for column in self.time.columns),
+            *(("amount", column) for column in self.amount.columns),
+            ("amount.direction", self.amount.direction.column if self.amount.direction else None),
             ("currency", self.currency.column if self.currency else None),
+            ("currency.rate_column", self.currency.rate_column if self.currency else None),
             ("completed", self.completed.column if self.completed else None),
             *((f"entities.{link}", column) for link in self.entities for column in self.entity_columns(link)),
         ]
@@ -125,10 +135,23 @@ class Mapping(Part):
 
     def fact_columns(self) -> list[tuple[str, str]]:
         """The key and column of all that is learnt later."""
-        named = [("label", self.label), ("label_time", self.label_time.column if self.label_time else None)]
+        named = [("label", self.label), ("label_unless", self.label_unless.column if self.label_unless else None)]
+        named += [("label_time", column) for column in (self.label_time.columns if self.label_time else ())]
         for name, outcome in self.outcomes.items():
-            named += [(f"outcomes.{name}", name), (f"outcomes.{name}.known_at", outcome.known_at.column)]
+            named.append((f"outcomes.{name}", name))
+            named += [(f"outcomes.{name}.known_at", column) for column in outcome.known_at.columns]
         return [(key, column) for key, column in named if column]
+
+    def filter_columns(self) -> list[tuple[str, str]]:
+        """The key and column of all that tells which lines are read."""
+        return [("only", each.column) for each in self.only] + [("skip", each.column) for each in self.skip]
+
+    def result_sources(self) -> list[str]:
+        """The file's columns that a derived `completed` column is made from."""
+        derived = set(map(column_key, self.derived))
+        if not self.completed or column_key(self.completed.column) not in derived:
+            return []
+        return [name for key, name in self.sources(self.completed.column).items() if key not in derived]
 
     def subject_columns(self) -> list[tuple[str, str]]:
         """The key and column of all that only prefills reports."""
@@ -162,23 +185,15 @@ class Mapping(Part):
     def later_columns(self) -> dict[str, str]:
         """What holds a fact, or goes into a derived column that does, by `column_key`."""
         later: dict[str, str] = {}
-        time = column_key(self.time.column)
-        known = self.sources(self.time.column).keys() | self.sources(self.amount).keys()
+        time = set(map(column_key, self.time.columns))
+        known = {key for column in self.time.columns + self.amount.columns for key in self.sources(column)}
         for key, column in self.fact_columns():
             later |= dict.fromkeys(self.sources(column).keys() - known, f"a source of the `{key}` column")
         for key, column in self.fact_columns():
             # A fact may be known at once, and then the transaction's own time is its time.
-            if not (column_key(column) == time and key.endswith(("_time", "known_at"))):
+            if not (column_key(column) in time and key.endswith(("_time", "known_at"))):
                 later[column_key(column)] = f"the `{key}` column"
         return later
-
-    @field_validator("timezone")
-    @classmethod
-    def _check_timezone(cls, name: str) -> str:
-        try:
-            return zoneinfo.ZoneInfo("UTC" if name.upper() == "UTC" else name).key
-        except (KeyError, ValueError, OSError):
-            raise ValueError(f'{name!r} is not a time zone; use a name such as "Europe/Berlin" or "UTC"') from None
 
     @field_validator("phone_country")
     @classmethod
@@ -199,13 +214,34 @@ class Mapping(Part):
             raise ValueError(
                 '`label` needs `label_time` (the column that says when each label became known) or `label_delay` ("7d")'
             )
-        if not self.label and (self.label_time or self.label_delay):
-            raise ValueError(f"`{'label_time' if self.label_time else 'label_delay'}` needs a `label` column")
+        for key in ("label_time", "label_delay", "label_unless"):
+            if getattr(self, key) and not self.label:
+                raise ValueError(f"`{key}` needs a `label` column")
         if len(self.outcomes) > MOST_OUTCOMES:
             raise ValueError(f"`outcomes` has {len(self.outcomes)} columns, and the limit is {MOST_OUTCOMES}")
         for name in ("label", "late result"):  # the other facts that a transaction can have
             if name in self.outcomes:
                 raise ValueError(f"`outcomes.{name}`: an outcome can't be called {name}; rename the column")
+        return self
+
+    @model_validator(mode="after")
+    def _check_lines(self) -> Self:
+        if self.lines and not self.id:
+            raise ValueError("`lines` needs the `id` column that the lines of one transaction share")
+        if self.amount.per_line and self.lines != "items":
+            raise ValueError('`amount.per_line` needs `lines = "items"`')
+        if self.lines == "steps" and self.completed and self.completed.declined is None:
+            raise ValueError('with `lines = "steps"`, `completed` needs a `declined` list, if only an empty one')
+        return self
+
+    @model_validator(mode="after")
+    def _check_money(self) -> Self:
+        if self.amount.minor_units and not self.currency:
+            raise ValueError("`amount.minor_units` needs a `currency`, which tells how many make one unit")
+        parties = [entity for entity in self.entities.values() if entity.role != "identifier"]
+        is_pair = sorted(entity.role for entity in parties) == ["payee", "payer"] and parties[0].type == parties[1].type
+        if self.amount.two_way and parties and not is_pair:
+            raise ValueError("payer and payee swap on a credit, so `amount` needs one of each, of the same type")
         return self
 
     @model_validator(mode="after")
@@ -240,13 +276,22 @@ class Mapping(Part):
         for key, column in self.content_columns() + features + joins:
             for source, spelt in self.sources(column).items():
                 names = f"`{key}` names {column!r}, which is" + (f" made from {spelt!r}," if spelt != column else "")
-                if source in later:
+                if source in later and not (key == "completed" and self._is_step_label(source)):
                     raise ValueError(
                         f"{names} {later[source]}: it is learnt later, so a model that saw it would be looking ahead"
                     )
                 if source == present and (key, column) in features:
                     raise ValueError(f"{names} the `present_score` column")
         return self
+
+    def _is_step_label(self, source: str) -> bool:
+        """Whether a column gives some steps a result and others a label, so that no label can move a result."""
+        if not (self.lines == "steps" and self.completed and self.label):
+            return False
+        if not source == column_key(self.label) == column_key(self.completed.column):
+            return False
+        labels = {word for word, meaning in self.label_values.meanings().items() if meaning != "unknown"}
+        return labels.isdisjoint(self.completed.meanings())
 
 
 def toml_keys(toml_text: str, source: str = "The mapping") -> dict[str, Any]:
@@ -292,9 +337,8 @@ def _describe(error: Any) -> str:
             return f"`{place[1]}` is under [{place[0]}]: move it above the first [table], or make it a {{ table }}"
         return f"`{key}` must be a {{ table }}"
     if error["type"] == "extra_forbidden":
-        parts = (
-            (TimeColumn, Currency, LabelValues, Completed, Entity, Outcome, SideTable) if len(place) > 1 else (Mapping,)
-        )
+        inner = (TimeColumn, Amount, Direction, Currency, LabelValues, Completed, Entity, Outcome, SideTable)
+        parts = inner if len(place) > 1 else (Mapping,)
         close = difflib.get_close_matches(place[-1].lower(), [name for part in parts for name in part.model_fields], 1)
         return f"`{key}` is not a known key" + (
             f" (did you mean `{close[0]}`?)" if close not in ([], place[-1:]) else ""

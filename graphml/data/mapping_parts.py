@@ -2,11 +2,22 @@
 
 import io
 import re
+import zoneinfo
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    StringConstraints,
+    model_serializer,
+    model_validator,
+)
 
 from graphml.clock import DAY, HOUR, SECOND
 from graphml.data.derived.syntax import tidy_expression
@@ -19,6 +30,13 @@ _USUAL_LABELS = {
     "legitimate": ("0", "legitimate", "legit", "genuine", "not fraud"),
     "unknown": (*BLANKS, "none", "unknown", "-", "?"),
 }
+PENDING, COMPLETED, DECLINED = "pending", "completed", "declined"
+USUAL_PENDING = (
+    *("pending", "processing", "in progress", "in process", "uncaptured", "initiated", "submitted", "queued"),
+    *("waiting", "awaiting payment", "awaiting capture", "requires capture", "requires action", "on hold", "held"),
+    *("in review", "under review", "ausstehend", "in bearbeitung", "en attente", "en cours", "pendiente"),
+    *("en proceso", "pendente", "in sospeso", "in attesa", "in behandeling"),
+)
 
 
 def duration_micros(duration: str) -> int:
@@ -37,6 +55,23 @@ def check_encoding(name: str) -> str:
     except LookupError:
         raise ValueError(f'{name!r} is not a text encoding; try "utf-8" or "cp1252"') from None
     return name
+
+
+def _check_zone(name: str) -> str:
+    try:
+        return zoneinfo.ZoneInfo("UTC" if name.upper() == "UTC" else name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError(f'{name!r} is not a time zone; use a name such as "Europe/Berlin" or "UTC"') from None
+
+
+def _meanings(lists: dict[str, tuple[str, ...] | None]) -> dict[str, str]:
+    """The list that each folded word is in."""
+    found: dict[str, str] = {}
+    for meaning, words in lists.items():
+        for word in words or ():
+            if found.setdefault(fold_word(word), meaning) != meaning:
+                raise ValueError(f"{word!r} is listed as both {found[fold_word(word)]} and {meaning}")
+    return found
 
 
 def _check_printable(text: str) -> str:
@@ -67,6 +102,8 @@ def _as_moment(value: Any) -> Any:
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 Words = Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeValidator(_as_list)]
+SomeWords = Annotated[Words, Field(min_length=1)]
+Zone = Annotated[Name, AfterValidator(_check_zone)]
 Duration = Annotated[Name, AfterValidator(_check_duration)]
 Encoding = Annotated[Name, AfterValidator(check_encoding)]
 Expression = Annotated[str, AfterValidator(tidy_expression)]
@@ -100,6 +137,9 @@ class TimeColumn(Part):
     unit: Literal["d", "h", "m", "s", "ms", "us", "ns"] | None = None
     origin: Annotated[datetime, BeforeValidator(_as_moment)] | None = None
     format: Name | None = None
+    clock: Name | None = None  # the column with the time of day
+    zone: Zone | None = None  # of times that don't name their own
+    zone_column: Name | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -116,11 +156,70 @@ class TimeColumn(Part):
             raise ValueError('`format` needs a whole date, such as "%d/%m/%Y %H:%M"')
         return self
 
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in (self.column, self.clock, self.zone_column) if name]
+
+
+class Direction(Part):
+    """A column that says which way each amount goes."""
+
+    column: Name
+    credit: SomeWords
+    debit: SomeWords
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.meanings()
+        return self
+
+    def meanings(self) -> dict[str, str]:
+        return _meanings({"credit": self.credit, "debit": self.debit})
+
+
+class Amount(Part):
+    column: Name | None = None
+    debit: Name | None = None
+    credit: Name | None = None
+    direction: Direction | None = None
+    credit_sign: Literal["+", "-"] | None = None
+    minor_units: bool = False
+    per_line: bool = False  # each item's own, so that an order's amount is their sum
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"column": value} if isinstance(value, str) else value
+
+    @model_serializer(mode="wrap")
+    def _to_name(self, serialize: SerializerFunctionWrapHandler) -> Any:
+        return self.column if self.column and self == Amount(column=self.column) else serialize(self)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if bool(self.debit) != bool(self.credit) or bool(self.column) == bool(self.debit):
+            raise ValueError("give a `column`, or both `debit` and `credit`")
+        if sum(map(bool, (self.debit, self.direction, self.credit_sign))) > 1:
+            raise ValueError("give only one of `debit` and `credit`, `direction` and `credit_sign`")
+        return self
+
+    @property
+    def columns(self) -> list[str]:
+        """Those that hold numbers."""
+        return [name for name in (self.column, self.debit, self.credit) if name]
+
+    @property
+    def two_way(self) -> bool:
+        """Whether a row may be a credit, on which payer and payee swap."""
+        return bool(self.credit or self.direction or self.credit_sign)
+
 
 class Currency(Part):
     base: Code
     column: Name | None = None
     rates: dict[Code, Annotated[Decimal, Field(gt=0, lt=10**12)]] = {}
+    rate_column: Name | None = None  # what one unit of the row's currency is worth in the base
+    inverse: bool = False  # `rate_column` holds what one unit of the base is worth in the row's currency
 
     @model_validator(mode="before")
     @classmethod
@@ -129,8 +228,11 @@ class Currency(Part):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        if self.rates and not self.column:
-            raise ValueError("`rates` needs the `column` that holds each row's currency")
+        if (self.rates or self.rate_column) and not self.column:
+            key = "rates" if self.rates else "rate_column"
+            raise ValueError(f"`{key}` needs the `column` that holds each row's currency")
+        if self.inverse and not self.rate_column:
+            raise ValueError("`inverse` needs a `rate_column`")
         if self.rates.get(self.base, 1) != 1:
             raise ValueError(f"`rates` gives the base currency, {self.base}, a rate other than 1")
         return self
@@ -140,6 +242,7 @@ class LabelValues(Part):
     fraud: Words | None = None
     legitimate: Words | None = None
     unknown: Words | None = None
+    others: Literal["unknown"] | None = None  # else a word in no list rejects its row
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -148,21 +251,40 @@ class LabelValues(Part):
 
     def meanings(self) -> dict[str, str]:
         """Each folded word's meaning. A list that is left out keeps its usual words, and blank is always unknown."""
-        stated: dict[str, str] = {}
-        usual = dict.fromkeys(BLANKS, "unknown")
-        for meaning, usual_words in _USUAL_LABELS.items():
-            words = getattr(self, meaning)
-            if words is None:
-                usual |= dict.fromkeys(usual_words, meaning)
-            for word in words or ():
-                if stated.setdefault(fold_word(word), meaning) != meaning:
-                    raise ValueError(f"{word!r} is listed as both {stated[fold_word(word)]} and {meaning}")
-        return usual | stated
+        lists = {meaning: getattr(self, meaning) for meaning in _USUAL_LABELS}
+        usual = {meaning: words for meaning, words in _USUAL_LABELS.items() if lists[meaning] is None}
+        return dict.fromkeys(BLANKS, "unknown") | _meanings({**usual}) | _meanings(lists)
 
 
 class Completed(Part):
     column: Name
-    values: Annotated[Words, Field(min_length=1)]
+    values: SomeWords
+    pending: Words | None = None
+    declined: Words | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        self.meanings()
+        return self
+
+    def meanings(self) -> dict[str, str]:
+        """Each folded word's result. A blank is pending, and so are the usual words if there is no such list."""
+        usual = dict.fromkeys((*BLANKS, *(USUAL_PENDING if self.pending is None else ())), PENDING)
+        return usual | _meanings({COMPLETED: self.values, PENDING: self.pending, DECLINED: self.declined})
+
+
+class Condition(Part):
+    """That a line has one of some words in a column."""
+
+    column: Name
+    values: SomeWords
+
+    @property
+    def words(self) -> list[str]:
+        return list(map(fold_word, self.values))
+
+
+Conditions = Annotated[tuple[Condition, ...], BeforeValidator(_as_list)]
 
 
 class Entity(Part):
@@ -196,6 +318,7 @@ class SideTable(Part):
     on: Annotated[Names, Field(min_length=1)] | None = None
     prefix: Annotated[str, StringConstraints(max_length=64), AfterValidator(_check_printable)] = ""
     encoding: Encoding | None = None
+    dated: TimeColumn | None = None  # a transaction gets its key's latest row at or before its time
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -206,4 +329,4 @@ class SideTable(Part):
 
 class Outcome(Part):
     known_at: TimeColumn
-    bad: Annotated[Words, Field(min_length=1)]
+    bad: SomeWords

@@ -8,7 +8,7 @@ import polars as pl
 
 from graphml.data.card_ids import refuse_card_ids
 from graphml.data.cards import CardCount
-from graphml.data.cells import as_words, without_blanks
+from graphml.data.cells import without_blanks
 from graphml.data.columns import find_columns, find_features, find_vectors, named_columns
 from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
@@ -23,8 +23,8 @@ from graphml.data.money import AMOUNT_MARK, MoneyReader
 from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.present_score import PresentScore
 from graphml.data.rejections import Rejections, Tally
+from graphml.data.results import COMPLETED, read_results
 from graphml.data.side_tables import JoinedTable
-from graphml.data.spelling import fold_word
 from graphml.data.subjects import SubjectReader
 from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader
@@ -36,7 +36,7 @@ from graphml.progress import Progress, silent
 class Batch:
     """Consecutive rows of a file. Times are microseconds in UTC, and `number` counts data rows from 1."""
 
-    # number, line, id, time, amount (exact, as text), currency, base_amount, completed, entity:<link>,
+    # number, line, id, time, amount (exact, as text), currency, base_amount, result, completed, entity:<link>,
     # feature:<column>, detail:<link>:<field>
     rows: pl.DataFrame
     facts: pl.DataFrame  # number, name ("label" or an outcome's), value, bad, known_at
@@ -86,9 +86,16 @@ class TableReader:
         in_vectors = [position for positions in self._vectors.values() for position in positions]
         self.features = find_features(table, mapping, self.named, in_vectors)
         self.subjects = SubjectReader(table, mapping, card_key)
-        self.positions = [*self.named.values(), *self.features.values(), *in_vectors, *self.subjects.positions]
+        self.result_sources = find_columns(table, [("completed", name) for name in mapping.result_sources()])
+        self.positions = [
+            *self.named.values(),
+            *self.result_sources.values(),
+            *self.features.values(),
+            *in_vectors,
+            *self.subjects.positions,
+        ]
 
-        amount = self.named[mapping.amount]
+        amount = self.named[mapping.amount.columns[0]]
         times = [self.named[spec.column] for spec in mapping.time_columns()]
         # Only amounts settle how amounts are written: a feature such as a version number proves nothing about them.
         self._money = MoneyReader(mapping.currency, Convention(AMOUNT_MARK, mapping.decimal, table, [amount]))
@@ -133,10 +140,13 @@ class TableReader:
             reject_long_keys(content["id"], columns[mapping.id], rejections)
         content["time"] = self._times.read(columns[mapping.time.column], mapping.time, rejections, required=True)
         currencies = columns[mapping.currency.column] if mapping.currency and mapping.currency.column else None
-        content |= self._money.read(columns[mapping.amount], currencies, rejections)
-        content["completed"] = pl.repeat(True, height, eager=True)
-        if completed := mapping.completed:
-            content["completed"] = as_words(columns[completed.column]).is_in(list(map(fold_word, completed.values)))
+        content |= self._money.read(columns[mapping.amount.columns[0]], currencies, rejections)
+        content["result"] = pl.repeat(COMPLETED, height, eager=True)
+        if spec := mapping.completed:
+            sources = [cells.columns[position] for position in self.result_sources.values()]
+            content["result"] = read_results(columns[spec.column], spec, sources)
+            rejections.add(content["result"].is_null(), columns[spec.column], "is in none of the lists of `completed`")
+        content["completed"] = content["result"] == COMPLETED
         for link in mapping.graph_schema.links:
             if reader := self._vector_readers.get(link.name):
                 parts = [cells.columns[position] for position in self._vectors[link.name]]

@@ -11,8 +11,9 @@ from graphml.data.derived.table import DerivedTable
 from graphml.data.json_table import JsonTable
 from graphml.data.mapping import Mapping
 from graphml.data.reading import TableReader
+from graphml.data.results import PENDING
 from graphml.data.shortcut import LongWay, Rows, Shortcut
-from graphml.data.spelling import BLANKS, column_key, fits_pattern, fold_name, is_pattern
+from graphml.data.spelling import column_key, fits_pattern, fold_name, is_pattern
 from graphml.data.tables import Table
 
 MOST_BY_SHORTCUT = 1_000  # beyond this, Polars' cost per call matters less than Python's per cell
@@ -37,10 +38,6 @@ class ColumnNames:
         return name if any(fits_pattern(name, pattern) for pattern in self._patterns) else None
 
 
-def _is_blank(cell: str | None) -> bool:
-    return (cell or "").strip().lower() in BLANKS
-
-
 class SentRows:
     """An absent column is blank. A side table's columns are sent beside the others, since its file is not at hand."""
 
@@ -57,9 +54,7 @@ class SentRows:
         self._column_of = ColumnNames(self._header, [*filter(is_pattern, mapping.features), *self._vector_patterns])
         self._passed_over = derived | {column_key(mapping.present_score or "")} - set(map(column_key, self._header))
         keys = {mapping.id, *(column for link in mapping.entities for column in mapping.entity_columns(link))}
-        self._keys = keys - {mapping.amount}
-        results = mapping.sources(mapping.completed.column) if mapping.completed else {}
-        self._result_columns = [name for name in self._header if column_key(name) in results]
+        self._keys = keys - set(mapping.amount.columns)
         self._shortcut = lru_cache(maxsize=64)(self._new_shortcut)
 
     def read(self, objects: list[dict[str, Any]], shortcut: bool = True) -> Rows | pl.DataFrame:
@@ -68,10 +63,9 @@ class SentRows:
         own.settle_numbers(set(own.header) - self._keys, self._mapping.decimal)
         own.header += self._absent_vectors(own.header)
         rows = self._read(own, shortcut)
-        if isinstance(rows, pl.DataFrame) or all(completed := rows.columns["completed"]):
+        if isinstance(rows, pl.DataFrame):
             return rows
-        results = zip(*(own.texts(own.header.index(name)) for name in self._result_columns), strict=True)
-        blank = [row for row, cells in enumerate(results) if not completed[row] and any(map(_is_blank, cells))]
+        blank = [row for row, result in enumerate(rows.columns["result"]) if result == PENDING]
         return rows._replace(without_result=blank)
 
     def _read(self, own: JsonTable, shortcut: bool) -> Rows | pl.DataFrame:

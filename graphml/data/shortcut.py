@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from graphml.clock import DAY, to_micros
-from graphml.data.cells import as_words, without_blanks
+from graphml.data.cells import without_blanks
 from graphml.data.conventions import Convention, Question
 from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import (
@@ -35,7 +35,7 @@ from graphml.data.money import without_noise
 from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.reading import TableReader
 from graphml.data.rejections import Rejections
-from graphml.data.spelling import fold_word
+from graphml.data.results import COMPLETED, read_results
 from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader
 from graphml.errors import InputError
@@ -95,7 +95,7 @@ class Shortcut:
             cells, details = {**batch.columns, **cells}, self._reader.subjects.read(batch)
         named = {name: cells[at] for name, at in self._reader.named.items()}
 
-        out: dict[str, list[Any]] = {"id": [None] * own.height, "completed": [True] * own.height}
+        out: dict[str, list[Any]] = {"id": [None] * own.height, "result": [COMPLETED] * own.height}
         if mapping.id:
             out["id"] = _ids(named[mapping.id])
             _insist(all(name and len(name) <= MAX_KEY_CHARACTERS for name in out["id"]))
@@ -103,8 +103,12 @@ class Shortcut:
         _insist(None not in out["time"])
         out |= self._money(named)
         if completed := mapping.completed:
-            words = list(map(fold_word, completed.values))
-            out["completed"] = self._recall("completed", named[completed.column], lambda c: as_words(c).is_in(words))
+            sources = [_series(cells[at]) for at in self._reader.result_sources.values()]
+            out["result"] = self._recall(
+                "result", named[completed.column], lambda c: read_results(c, completed, sources)
+            )
+            _insist(None not in out["result"])
+        out["completed"] = [result == COMPLETED for result in out["result"]]
         for link in self._schema.links:
             parts = [named[name] for name in mapping.entity_columns(link.name)]
             out[f"entity:{link.name}"] = self._entities(parts, link.type, self._kinds[link.name])
@@ -114,7 +118,10 @@ class Shortcut:
         return Rows(out, sorted(self._facts(named, out["time"]), key=lambda fact: fact[0]))
 
     def _money(self, named: dict[str, Column]) -> dict[str, list[Any]]:
-        currency, amounts = self._mapping.currency, [self._number(str(cell)) for cell in named[self._mapping.amount]]
+        currency, amounts = (
+            self._mapping.currency,
+            [self._number(str(cell)) for cell in named[self._mapping.amount.columns[0]]],
+        )
         rates = {self._mapping.base_currency: 1.0}
         codes = [self._mapping.base_currency] * len(amounts)
         if currency and currency.column:

@@ -54,7 +54,7 @@ def find_giveaways(dataset: Dataset, mapping: Mapping, before: int) -> list[dict
 def _columns(dataset: Dataset, mapping: Mapping, rows: Ints) -> Iterator[tuple[str, pl.Series]]:
     """All that a model reads of the row itself. Of an entity, that is whether it is blank."""
     history = dataset.history
-    yield mapping.amount, dataset.amounts.gather(rows)
+    yield " or ".join(mapping.amount.columns), dataset.amounts.gather(rows)
     if mapping.completed:
         yield mapping.completed.column, pl.Series(history.index.rows[rows, ATTEMPT])
     for at, link in enumerate(history.schema.links):

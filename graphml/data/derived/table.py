@@ -34,7 +34,7 @@ class DerivedTable:
 
         self._reads = {name: expression_inputs(mapping.derived[name]) for name in self._names}
         named = [(f"derived.{name}", column) for name, columns in self._reads.items() for column in columns]
-        named += [("amount", mapping.amount), ("time", mapping.time.column)]
+        named += [*(("amount", name) for name in mapping.amount.columns), ("time", mapping.time.column)]
         self._positions = find_columns(self, named)
         self._cards = {
             column_key(column)

@@ -11,7 +11,14 @@ from graphml.data.proposal.propose import Proposal
 from graphml.data.spelling import quoted
 
 _TABLES = ("entities", "outcomes", "tables", "derived", "subjects")
-_SHORT_FORMS = {"time": "column", "label_time": "column", "known_at": "column", "currency": "base"}
+_SHORT_FORMS = {
+    "time": "column",
+    "label_time": "column",
+    "known_at": "column",
+    "dated": "column",
+    "amount": "column",
+    "currency": "base",
+}
 
 
 def proposal_toml(proposal: Proposal) -> str:
@@ -36,6 +43,8 @@ def keys_toml(keys: dict[str, Any], notes: dict[str, str] | None = None) -> str:
 def _pair(key: str, value: Any) -> str:
     if isinstance(value, dict) and list(value) == [_SHORT_FORMS.get(key)]:
         value = value[_SHORT_FORMS[key]]
+    if key in ("only", "skip") and isinstance(value, list | tuple) and len(value) == 1:
+        value = value[0]
     return f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _value(key)} = {_value(value)}"
 
 

@@ -67,7 +67,7 @@ def test_outcomes_and_attempts():
     batch = read_columns(
         toml, result=["Approved", "declined", ""], status=["Sent back", "kept", ""], known=["2025-03-02 10:00"] * 3
     )
-    assert batch.rows["completed"].to_list() == [True, False, False]
+    assert batch.rows["result"].to_list() == ["completed", "declined", "pending"]
     assert batch.facts.rows() == [(1, "status", "sent back", True, AT + DAY), (2, "status", "kept", False, AT + DAY)]
 
 

@@ -48,7 +48,7 @@ def test_personal_columns_and_those_that_give_the_label_away_are_left_out_with_r
     (path := tmp_path / "orders.csv").write_text("Orders\n\n" + csv_text(columns, ";"), encoding="utf-8")
     toml = propose(path)
     mapping = parse_mapping(toml)
-    assert (mapping.id, mapping.amount, mapping.label) == ("Order No", "Total (€)", "Is Fraud?")
+    assert (mapping.id, mapping.amount.column, mapping.label) == ("Order No", "Total (€)", "Is Fraud?")
     assert mapping.features == ("account_age_days", 'Size "EU"')
     assert mapping.entities["CustomerID"].role == "payer"
     reasons = dict(line[5:].split("': ") for line in toml.splitlines() if line.startswith("#   '"))
