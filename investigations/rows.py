@@ -12,8 +12,7 @@ from graphml.history.schema import Link, Role, Schema
 from investigations.models import WORKED, Alert
 from investigations.queries import among
 from scoring.events.clock import newest_time
-from scoring.events.labels import standing
-from scoring.events.log import stored_facts
+from scoring.events.facts import standing, stored_facts
 from scoring.models import LABEL, Score, Transaction
 from scoring.sources.mappings import current_mapping
 

@@ -10,8 +10,8 @@ from investigations.graph.asking import Scope
 from investigations.models import Alert, AlertItem, Case, Ring, RingMember, Verdict
 from investigations.queries import among
 from scoring.events.clock import newest_time
-from scoring.events.labels import known_fraud, standing
-from scoring.events.log import stored_facts
+from scoring.events.facts import standing, stored_facts
+from scoring.events.labels import known_fraud
 from scoring.models import LABEL, Entity, Transaction
 from scoring.serving.batch import newest_scores
 

@@ -15,7 +15,8 @@ from accounts.roles import Permission, require
 from graphml.clock import to_micros
 from graphml.data.entities import display_value
 from jobs.queue import enqueue
-from scoring.events.log import FACT_TYPES, append_facts, locked_log
+from scoring.events.facts import FACT_TYPES, append_facts
+from scoring.events.log import locked_log
 from scoring.models import Entity, Fact
 from scoring.text import checked_text
 

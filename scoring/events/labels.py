@@ -12,7 +12,8 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_micros
 from scoring.db import bulk_sql
-from scoring.events.log import FACT_TYPES, append_facts, locked_log, stored_facts
+from scoring.events.facts import FACT_TYPES, append_facts, standing, stored_facts
+from scoring.events.log import locked_log
 from scoring.models import FRAUD, LABEL, LEGITIMATE
 
 
@@ -57,9 +58,3 @@ def known_fraud(seqs: Iterable[int], at: datetime) -> set[int]:
     facts = stored_facts("transaction_id", pl.Series(list(seqs), dtype=pl.Int64))
     labels = standing(facts, to_micros(at)).filter(pl.col("name") == LABEL, pl.col("bad"))
     return set(labels["transaction_id"])
-
-
-def standing(facts: pl.DataFrame, at: int) -> pl.DataFrame:
-    """Of facts in log order, the one that holds at a time for each target and name."""
-    known = facts.filter(pl.col("known_at") <= at).sort("known_at", maintain_order=True)
-    return known.unique(["transaction_id", "entity_id", "name"], keep="last", maintain_order=True)

@@ -12,16 +12,7 @@ from django.db import transaction
 
 from graphml.errors import InputError
 from scoring.db import bulk_sql
-from scoring.models import EventLog, Fact, Transaction
-
-FACT_TYPES = {
-    "transaction_id": pl.Int64,
-    "entity_id": pl.Int64,
-    "name": pl.String,
-    "value": pl.String,
-    "bad": pl.Boolean,
-    "known_at": pl.Int64,
-}
+from scoring.models import EventLog, Transaction
 
 
 @dataclass
@@ -78,36 +69,7 @@ def fingerprint(cutoff: int) -> str:
 
 def append_transactions(log: Log, rows: pl.DataFrame) -> None:
     """Store rows that have the table's columns but `seq`, with times in microseconds, under the next seqs."""
-    bulk_sql.insert(Transaction, _numbered(log, rows).with_columns(bulk_sql.as_time("time")))
-
-
-def append_facts(log: Log, facts: pl.DataFrame, source: str) -> None:
-    """Store rows that have the columns of FACT_TYPES, less `entity_id` or `transaction_id` where that is all null."""
-    columns = [name for name in FACT_TYPES if name in facts.columns]
-    rows = _numbered(log, facts.select(*columns, source=pl.lit(source)))
-    bulk_sql.insert(Fact, rows.with_columns(bulk_sql.as_time("known_at")))
-
-
-def stored_facts(target: str, ids: pl.Series) -> pl.DataFrame:
-    """The facts on some transactions (target "transaction_id") or entities ("entity_id"), in log order."""
-    condition, param = bulk_sql.among(target, ids)
-    columns = f"transaction_id, entity_id, name, value, bad, {bulk_sql.micros('known_at')}"
-    return bulk_sql.select(f"SELECT {columns} FROM scoring_fact WHERE {condition} ORDER BY seq", [param], FACT_TYPES)
-
-
-def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, replay: bool) -> pl.DataFrame:
-    """The facts that the log lacks. Only `stored_targets` can have any there.
-
-    Of facts with one time the last sent holds, so a value that was overruled counts as new, unless this is the
-    `replay` of a file that was imported before.
-    """
-    moment = [target, "name", "known_at"]
-    facts = facts.unique(moment, keep="last", maintain_order=True)
-    if stored_targets.is_empty():
-        return facts
-    seen = stored_facts(target, stored_targets)
-    seen = seen if replay else seen.unique(moment, keep="last")
-    return facts.join(seen, on=[*moment, "value", "bad"], how="anti", nulls_equal=True, maintain_order="left")
+    bulk_sql.insert(Transaction, numbered(log, rows).with_columns(bulk_sql.as_time("time")))
 
 
 def card_key() -> bytes:
@@ -129,6 +91,7 @@ def card_key_fingerprint(key: bytes) -> str:
     return hashlib.sha256(b"ringtrace card key:" + key).hexdigest()
 
 
-def _numbered(log: Log, rows: pl.DataFrame) -> pl.DataFrame:
+def numbered(log: Log, rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows with the next seqs."""
     seqs = log.take(rows.height)
     return rows.with_columns(seq=pl.int_range(seqs.start, seqs.stop, dtype=pl.Int64, eager=True))

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from graphml.data.columns import find_column
+from graphml.data.disputes import fraud_reasons
 from graphml.data.entities import read_entities, read_keys
 from graphml.data.mapping import Mapping
 from graphml.data.proposal.profile import Column
@@ -25,8 +26,6 @@ _REPORT_WORDS = (
 )
 _PAYMENT_WORDS = "transaction txn trans payment paid order purchase sale charge auth authorised authorized original"
 _UNRELATED_WORDS = "account due deadline respond response reply expiry expires closed resolved updated"
-_FRAUD_REASON = r"(?i)fraud|unauthori[sz]ed|not[ _]authori[sz]ed|cardholder authori[sz]ation|stolen|counterfeit"
-_DENIAL = r"(?i)\b(?:non|not|no)[ _-]?fraud"
 
 
 def guess_layout(table: Table, columns: list[Column], mapping: Mapping) -> dict[str, Any]:
@@ -76,9 +75,7 @@ def _fraud_among_disputes(columns: list[Column]) -> dict[str, Any]:
     """Goods that never came are no fraud by the payer's card, and no proof of the opposite."""
     for column in columns:
         if column.folded and column.has("reason category type description cause"):
-            fraud = [
-                value for value in column.values if re.search(_FRAUD_REASON, value) and not re.search(_DENIAL, value)
-            ]
+            fraud = fraud_reasons(column.values)
             if 0 < len(fraud) < len(column.values):
                 return {"only": column.name, "only_values": sorted(map(masked_whole, fraud))}
     return {}

@@ -24,8 +24,8 @@ from jobs.queue import enqueue
 from scoring.db import bulk_sql
 from scoring.db.write_lock import give_way
 from scoring.events.entities import find_entities, find_or_store_entities
-from scoring.events.labels import standing
-from scoring.events.log import FACT_TYPES, append_facts, card_key, locked_log, stored_facts, unseen_facts
+from scoring.events.facts import FACT_TYPES, append_facts, standing, stored_facts, unseen_facts
+from scoring.events.log import card_key, locked_log
 from scoring.imports.identity import file_digest, imported_before
 from scoring.imports.problems import Problems
 from scoring.imports.records import keep_record

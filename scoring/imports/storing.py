@@ -7,8 +7,9 @@ import polars as pl
 from graphml.data.spelling import quoted
 from graphml.progress import Progress
 from scoring.db.write_lock import give_way
+from scoring.events.facts import append_facts, unseen_facts
 from scoring.events.late_results import complete
-from scoring.events.log import append_facts, append_transactions, last_seq, locked_log, unseen_facts
+from scoring.events.log import append_transactions, last_seq, locked_log
 from scoring.imports.comparing import Comparison, compare_matched, fill_in
 from scoring.imports.identity import imported_before, stored_rows
 from scoring.imports.links import stored_links

@@ -17,8 +17,9 @@ from scoring.db.write_lock import writing
 from scoring.errors import ConflictError, Problem
 from scoring.events.details import store_details
 from scoring.events.entities import store_entities
+from scoring.events.facts import FACT_TYPES, append_facts, unseen_facts
 from scoring.events.late_results import await_results, complete
-from scoring.events.log import FACT_TYPES, Log, append_facts, locked_log, unseen_facts
+from scoring.events.log import Log, locked_log
 from scoring.imports.comparing import Comparison, compare
 from scoring.imports.identity import find_stored, listed_content_hashes
 from scoring.models import Fact, Transaction
