@@ -123,7 +123,8 @@ class History:
     def now(self, before: int | None = None) -> int:
         """The data's own "now", as it was before a time. With no transactions it is 0."""
         wall = wall_now()
-        end = min(wall + FUTURE_TOLERANCE + 1, NEVER if before is None else before)
+        future = wall + FUTURE_TOLERANCE + 1
+        end = future if before is None else min(before, future)
         newest = self._newest if (self._newest < end).all() else _newest_of(self.times[self.times < end])
         return data_now(newest[::-1].tolist(), wall) if len(newest) else 0
 
