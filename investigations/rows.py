@@ -13,7 +13,7 @@ from investigations.models import WORKED, Alert
 from investigations.queries import among
 from scoring.events.clock import newest_time
 from scoring.events.facts import standing, stored_facts
-from scoring.models import LABEL, Score, Transaction
+from scoring.models import LABEL, Result, Score, Transaction
 from scoring.sources.mappings import current_mapping
 
 
@@ -25,7 +25,7 @@ class Row:
     amount: Decimal
     currency: str | None
     base_amount: float
-    completed: bool
+    result: str
     entities: dict[str, int]
     ring_id: int | None
     alert_id: int | None
@@ -36,6 +36,10 @@ class Row:
     probability: float | None = None
     known_fraud: bool = False
     known_legitimate: bool = False
+
+    @property
+    def completed(self) -> bool:
+        return self.result == Result.COMPLETED
 
     @property
     def is_fresh(self) -> bool:
@@ -60,7 +64,7 @@ class Row:
 
 
 _COLUMNS = (
-    *("seq", "external_id", "time", "amount", "currency", "base_amount", "completed", "entities"),
+    *("seq", "external_id", "time", "amount", "currency", "base_amount", "result", "entities"),
     *("ring_member__ring_id", "alert_item__alert_id", "alert_item__alert__state"),
     *("alert_item__raises", "alert_item__verdict"),
 )

@@ -45,7 +45,7 @@ def _read(day: Day, mapping: Mapping, monitor: Monitor) -> DayRows:
     start, end = bounds(day.day, mapping.timezone)
     columns = f"seq, {bulk_sql.micros('time')}, base_amount, CAST(entities AS text)"
     rows = bulk_sql.select(
-        f"SELECT {columns} FROM scoring_transaction WHERE time >= %s AND time < %s",
+        f"SELECT {columns} FROM scoring_transaction WHERE NOT voided AND time >= %s AND time < %s",
         [connection.ops.adapt_datetimefield_value(moment) for moment in (start, end)],
         {"seq": pl.Int64, "time": pl.Int64, "amount": pl.Float64, "entities": pl.String},
     )

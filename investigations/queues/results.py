@@ -80,7 +80,7 @@ def results_since(start: datetime, days: int, wanted: Q) -> Results:
             tally.timed += count if timed else 0
             tally.hours += seconds / 3600 if timed else 0
     confirmed = decided_since(start).filter(wanted, verdict=Verdict.FRAUD).values("pk")
-    frauds = alerts.filter(pk__in=confirmed, items__verdict=Verdict.FRAUD, items__transaction__completed=True)
+    frauds = alerts.filter(pk__in=confirmed, items__verdict=Verdict.FRAUD, items__transaction__result="completed")
     amounts = frauds.values_list(*groups).annotate(money=Sum(Abs("items__transaction__base_amount")))
     for holder, pattern, timed, money in amounts:
         for tally in tallies(holder, pattern):

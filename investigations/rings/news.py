@@ -11,7 +11,7 @@ from graphml.clock import to_micros
 from investigations.models import AlertItem, AwaitedLabel, RingCursor, RingMember
 from investigations.queries import among
 from scoring.events.benign import BENIGN
-from scoring.models import LABEL, LATE_RESULT, Answer, Fact, Score, Transaction
+from scoring.models import LABEL, Amendment, Answer, Fact, Score, Transaction
 from scoring.registry.trained_models import RECENT
 
 SCORES_PER_STEP = 100_000
@@ -81,7 +81,7 @@ def read_news(start: Position, stop: Position, is_partial: bool) -> News:
                     in_alerts.add(seq)
     suspicious = held | {seq for seq, probability in score_of.items() if probability >= stop.threshold}
     labelled, frauds = _labels(start, stop)
-    completed = _facts(start, stop).filter(_has(AlertItem), name=LATE_RESULT)  # which puts its money at stake
+    completed = Amendment.objects.filter(_has(AlertItem), seq__gt=start.last_event, seq__lte=stop.last_event)
     in_alerts.update(completed.values_list("transaction", flat=True))
     marks = _facts(start, stop).filter(name=BENIGN).values_list("entity", flat=True)
     return News(

@@ -54,7 +54,7 @@ def changes_since_decision(alert: Alert) -> Changes | None:
     if not ring or not (earlier := last_decided_by_ring([ring], before=alert).get(ring)):
         return None
     rows = Transaction.objects.filter(alert_item__alert=alert).order_by("time", "seq")
-    new = list(rows.values_list("seq", "base_amount", "completed", "entities"))
+    new = list(rows.values_list("seq", "base_amount", "result", "entities"))
     if not new:
         return None
     old = Transaction.objects.filter(ring_member__ring=ring, ring_member__joined_at__lte=earlier.decided_at).exclude(
@@ -66,7 +66,7 @@ def changes_since_decision(alert: Alert) -> Changes | None:
     return Changes(
         since=earlier,
         transactions=[seq for seq, *_ in new],
-        amount=Decimal(f"{sum(abs(amount) for _, amount, completed, _ in new if completed):.2f}"),
+        amount=Decimal(f"{sum(abs(amount) for _, amount, result, _ in new if result != 'declined'):.2f}"),
         new_entities=[parties[entity] for entity in used if entity not in known],
         familiar_entities=[parties[entity] for entity in used if entity in known],
         earlier_pattern="" if earlier.pattern in (alert.pattern, earlier.kind) else earlier.pattern,

@@ -1,4 +1,4 @@
-"""Appending to the event log. Transactions and facts share one series of `seq` numbers."""
+"""Appending to the event log. Transactions, amendments and facts share one series of `seq` numbers."""
 
 import hashlib
 from collections.abc import Iterator
@@ -49,15 +49,16 @@ def last_seq() -> int:
 
 def log_state(cutoff: int) -> LogState:
     last = "WHERE seq <= %s ORDER BY seq DESC LIMIT 1"
-    row = f"seq || ' ' || ({bulk_sql.micros('time')}) || ' ' || amount || ' ' || external_id"  # its hash may change
+    row = f"seq || ' ' || ({bulk_sql.micros('time')}) || ' ' || external_id"  # the rest may be amended
+    amendment = f"seq || ' ' || transaction_id || ' ' || ({bulk_sql.micros('made_at')})"
     fact = (
         f"seq || ' ' || coalesce(transaction_id, -entity_id) || ' ' || ({bulk_sql.micros('known_at')}) || name || value"
     )
     found = bulk_sql.fetch(
         "SELECT last_seq, (SELECT max(id) FROM scoring_mappingversion), CAST(uid AS text), "
-        f"(SELECT {row} FROM scoring_transaction {last}), (SELECT {fact} FROM scoring_fact {last}) "
-        "FROM scoring_eventlog",
-        [cutoff, cutoff],
+        f"(SELECT {row} FROM scoring_transaction {last}), (SELECT {fact} FROM scoring_fact {last}), "
+        f"(SELECT {amendment} FROM scoring_amendment {last}) FROM scoring_eventlog",
+        [cutoff] * 3,
     )
     newest, mapping, *identity = found[0] if found else (0, None)
     return LogState(hashlib.sha256(repr(identity).encode()).hexdigest(), newest, mapping)

@@ -10,7 +10,6 @@ from graphml.history.events import Facts, Transactions
 from graphml.history.schema import Schema
 from scoring.db import bulk_sql
 from scoring.events.benign import BENIGN
-from scoring.models import LATE_RESULT
 
 EVENTS_PER_READ = 100_000
 UNMAPPED = -99  # in place of a channel, for an outcome that the schema lacks
@@ -24,7 +23,7 @@ def read_events(schema: Schema, after: int, newest: int) -> Iterator[tuple[Trans
 
 
 def _read_transactions(schema: Schema, span: tuple[int, int]) -> Transactions:
-    columns = f"seq, {bulk_sql.micros('time')}, base_amount, completed, CAST(entities AS text)"
+    columns = f"seq, {bulk_sql.micros('time')}, base_amount, result != 'declined', CAST(entities AS text)"
     sql = f"SELECT {columns} FROM scoring_transaction WHERE seq > %s AND seq <= %s ORDER BY seq"
     rows = bulk_sql.fetch(sql, span)
     seq, time, amount, completed, texts = bulk_sql.transposed(rows, 5)
@@ -36,7 +35,7 @@ def _read_transactions(schema: Schema, span: tuple[int, int]) -> Transactions:
 
 
 def _read_facts(schema: Schema, span: tuple[int, int]) -> Facts:
-    channels = events.channels_by_name(schema.outcomes) | {LATE_RESULT: events.COMPLETION}
+    channels = events.channels_by_name(schema.outcomes)
     on_entity = f"CASE name WHEN '{BENIGN}' THEN {events.BENIGN} ELSE {events.ENTITY_LABEL} END"
     on_row = f"CASE name {' '.join(f'WHEN %s THEN {channel}' for channel in channels.values())} ELSE {UNMAPPED} END"
     sql = (

@@ -13,7 +13,6 @@ from django.db import connection
 from scoring.db import bulk_sql
 from scoring.decisions.reasons import entity_values
 from scoring.events.entities import store_entities
-from scoring.events.late_results import sent_without_result
 from scoring.models import MappingVersion
 
 
@@ -30,7 +29,7 @@ def compare(columns: Mapping[str, Sequence[Any]], seqs: Mapping[int, int], loose
     In a loose column, a blank on either side is no difference. A row that was first sent without its result may
     come again as completed, or as it was, with None in "completed".
     """
-    late = sent_without_result(list(seqs.values()))
+    late: set[int] = set()
     found = Comparison(conflicts={place for place, seq in seqs.items() if not loose and seq not in late})
     seqs = {place: seq for place, seq in seqs.items() if place not in found.conflicts}
     stored = _stored_rows(list(seqs.values()))
@@ -88,9 +87,7 @@ def _of(prefix: str, row: Mapping[str, str]) -> dict[str, str]:
 
 def _stored_rows(seqs: list[int]) -> dict[int, dict[str, Any]]:
     condition, param = bulk_sql.among("seq", seqs)
-    columns = (
-        f"seq, {bulk_sql.micros('time')}, amount, currency, completed, CAST(entities AS text), CAST(features AS text)"
-    )
+    columns = f"seq, {bulk_sql.micros('time')}, amount, currency, result = 'completed', CAST(entities AS text), CAST(features AS text)"
     found = bulk_sql.fetch(f"SELECT {columns} FROM scoring_transaction WHERE {condition}", [param])
     links = [json.loads(row[5]) for row in found]
     names = entity_values(entity for each in links for entity in each.values())

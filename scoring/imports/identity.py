@@ -47,7 +47,9 @@ def _digest(content: bytes) -> str:
 def find_stored(ids: list[str]) -> list[tuple[str, int, str]]:
     """The id, seq and content hash of those that are stored."""
     condition, param = bulk_sql.among("external_id", ids)
-    return bulk_sql.fetch(f"SELECT external_id, seq, content_hash FROM scoring_transaction WHERE {condition}", [param])
+    return bulk_sql.fetch(
+        f"SELECT external_id, seq, content_hash FROM scoring_transaction WHERE NOT voided AND {condition}", [param]
+    )
 
 
 def stored_rows(ids: pl.Series) -> pl.DataFrame:

@@ -118,7 +118,9 @@ def import_labels(
 def match_targets(facts: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The facts on stored transactions and on any entity, and the `line`, `column` and `reason` of the others."""
     condition, param = bulk_sql.among("external_id", facts["id"].drop_nulls().unique(maintain_order=True))
-    sql = f"SELECT external_id, seq, {bulk_sql.micros('time')} FROM scoring_transaction WHERE {condition}"
+    sql = (
+        f"SELECT external_id, seq, {bulk_sql.micros('time')} FROM scoring_transaction WHERE NOT voided AND {condition}"
+    )
     transactions = bulk_sql.select(sql, [param], {"id": pl.String, "transaction_id": pl.Int64, "time": pl.Int64})
     facts = facts.join(transactions, on="id", how="left", maintain_order="left")
     facts = facts.with_columns(known_at=not_before(pl.col("time"), pl.col("known_at")))

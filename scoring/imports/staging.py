@@ -16,7 +16,7 @@ from scoring.imports.comparing import compare_matched
 from scoring.imports.identity import content_hashes, file_digest, stored_rows
 from scoring.imports.problems import Problems
 from scoring.imports.spool import Spool
-from scoring.models import LateResult, Transaction
+from scoring.models import Transaction
 from scoring.sources.mappings import loose_columns
 
 KEYS_IN_MEMORY = 2_000_000
@@ -118,7 +118,7 @@ class StagedFile:
     def _find_overlap(self) -> None:
         """Mostly conflicts mean that the id column doesn't name transactions, or that the file is read differently."""
         any_stored, overlap, example = Transaction.objects.exists(), self.overlap, ""
-        may_agree = self._loose or self._mapping.completed or LateResult.objects.exists()  # in spite of their hashes
+        may_agree = self._loose or self._mapping.completed  # in spite of their hashes
         for rows in map(self._named, self._rows if may_agree else self._keys):
             known = stored_rows(rows["id"] if any_stored else rows["id"].clear())
             rows = rows.join(known, on="id", how="left", maintain_order="left")

@@ -8,7 +8,6 @@ from graphml.data.spelling import quoted
 from graphml.progress import Progress
 from scoring.db.write_lock import give_way
 from scoring.events.facts import append_facts, unseen_facts
-from scoring.events.late_results import complete
 from scoring.events.log import append_transactions, last_seq, locked_log
 from scoring.imports.comparing import Comparison, compare_matched, fill_in
 from scoring.imports.identity import imported_before, stored_rows
@@ -66,7 +65,6 @@ class FileWriter:
                         plan = self._plan(chunk, facts, replay)
                     append_transactions(log, plan.transactions)
                     append_facts(log, plan.facts, SOURCE)
-                    complete(log, plan.compared.completed, SOURCE)
                     if lacking := plan.compared.lacking:
                         fill_in(lacking, {name: each.type for name, each in self.mapping.entities.items()})
                 file.problems.add(plan.conflicts)
@@ -108,10 +106,10 @@ class FileWriter:
             "amount",
             "currency",
             "base_amount",
-            "completed",
             "content_hash",
             "entities",
             external_id="id",
+            result=pl.when("completed").then(pl.lit("completed")).otherwise(pl.lit("declined")),
             mapping_id=pl.lit(self._version.pk),
             features=pl.DataFrame(features).to_struct().struct.json_encode() if features else pl.lit("{}"),
         )

@@ -3,28 +3,27 @@ import uuid
 from django.db import models
 from django.utils import timezone
 
-from accounts.append_only import AppendOnly
+from accounts.append_only import AppendOnly, AppendOnlyQuerySet
 from scoring.fields import MoneyField
 from scoring.search_keys import SearchKey
 
 __all__ = [
     "FRAUD",
     "LABEL",
-    "LATE_RESULT",
     "LEGITIMATE",
+    "Amendment",
     "Entity",
     "EntityDetails",
     "EventLog",
     "Fact",
-    "LateResult",
     "MappingVersion",
+    "Result",
     "Transaction",
 ]
 
 LABEL = "label"
 FRAUD = "fraud"
 LEGITIMATE = "legitimate"
-LATE_RESULT = "late result"  # names the fact that a transaction, stored as an attempt, went through
 
 
 class EventLog(models.Model):
@@ -40,9 +39,9 @@ class MappingVersion(models.Model):
 
     content = models.JSONField()
     feature_columns = models.JSONField(default=list)  # what the mapping's patterns have matched so far
-    # The "entity:<link>" and "feature:<column>" columns that were added or dropped while rows were stored.
+    # The "entity:<link>", "feature:<column>" and "currency" columns that were added or dropped while rows were stored.
     loose_columns = models.JSONField(default=list)
-    filled = models.JSONField(default=dict)  # by link: on how many stored rows it has been filled in, in all
+    filled = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
 
 
@@ -55,28 +54,72 @@ class Entity(AppendOnly):
         indexes = [models.Index(SearchKey("value"), name="entity_search_key")]
 
 
-class Transaction(AppendOnly):
-    # An auto field for SQLite's sake, which then keys the table by it. The value comes from EventLog.
-    seq = models.BigAutoField(primary_key=True)
-    external_id = models.TextField(unique=True)
-    mapping = models.ForeignKey(MappingVersion, on_delete=models.PROTECT, db_index=False, related_name="+")
-    time = models.DateTimeField(db_index=True)
+class Result(models.TextChoices):
+    PENDING = "pending"
+    COMPLETED = "completed"
+    DECLINED = "declined"
+
+
+class Amendable(AppendOnly):
+    """All of a transaction that an amendment can change. Only `scoring.events.amendments` changes it."""
+
     amount = MoneyField()
     currency = models.TextField(null=True)
     base_amount = models.FloatField()  # in the base currency, for features and ordering
-    completed = models.BooleanField(default=True)
+    result = models.TextField(choices=Result, db_default=Result.COMPLETED.value)
     entities = models.JSONField(default=dict)  # link name: entity id; blank links are left out
     features = models.JSONField(default=dict)  # column: text or null
-    content_hash = models.CharField(max_length=32)
+    content_hash = models.CharField(max_length=32)  # a row that comes with this hash and result brings no news
+    voided = models.BooleanField(db_default=False)
 
     class Meta:
-        indexes = [models.Index(SearchKey("external_id"), name="transaction_search_key")]
+        abstract = True
+
+    @property
+    def completed(self) -> bool:
+        return self.result == Result.COMPLETED
 
 
-class LateResult(AppendOnly):
-    """A transaction that the API got before its result was known, and that may therefore still be completed."""
+class StandingTransactions(models.Manager["Transaction"]):
+    def get_queryset(self) -> AppendOnlyQuerySet["Transaction"]:
+        return AppendOnlyQuerySet(self.model, using=self._db).filter(voided=False)
 
-    transaction = models.OneToOneField(Transaction, primary_key=True, on_delete=models.PROTECT, related_name="+")
+
+class Transaction(Amendable):
+    """A row with its present values. `objects` leaves out those that were taken back, which foreign keys reach."""
+
+    # An auto field for SQLite's sake, which then keys the table by it. The value comes from EventLog.
+    seq = models.BigAutoField(primary_key=True)
+    external_id = models.TextField()
+    mapping = models.ForeignKey(MappingVersion, on_delete=models.PROTECT, db_index=False, related_name="+")
+    time = models.DateTimeField()
+    amended = models.BooleanField(db_default=False)  # spares most readers a look at the amendments
+
+    objects = StandingTransactions()  # type: ignore[misc, assignment]
+    with_voided = AppendOnlyQuerySet.as_manager()
+
+    class Meta:
+        # Raw SQL gets the partial indexes only by saying `NOT voided`, or `voided`.
+        indexes = [
+            models.Index(SearchKey("external_id"), name="transaction_search_key"),
+            models.Index(fields=["time"], condition=models.Q(voided=False), name="transaction_by_time"),
+            models.Index(fields=["external_id"], condition=models.Q(voided=True), name="voided_transaction_by_id"),
+        ]
+        constraints = [
+            models.UniqueConstraint(fields=["external_id"], condition=models.Q(voided=False), name="one_row_per_id")
+        ]
+
+
+class Amendment(Amendable):
+    """An event that changed, voided or restored a transaction. Its values are those that it replaced.
+
+    So a row as of a cutoff is its first amendment after that cutoff or, if it has none, the row itself.
+    """
+
+    seq = models.BigAutoField(primary_key=True)
+    transaction = models.ForeignKey(Transaction, on_delete=models.PROTECT, related_name="amendments")
+    made_at = models.DateTimeField()
+    source = models.TextField()
 
 
 class Fact(AppendOnly):
@@ -85,7 +128,7 @@ class Fact(AppendOnly):
     seq = models.BigAutoField(primary_key=True)
     transaction = models.ForeignKey(Transaction, null=True, on_delete=models.PROTECT, related_name="facts")
     entity = models.ForeignKey(Entity, null=True, on_delete=models.PROTECT, db_index=False, related_name="facts")
-    name = models.TextField()  # LABEL, LATE_RESULT, or an outcome's name
+    name = models.TextField()  # LABEL, or an outcome's name
     value = models.TextField()  # FRAUD, LEGITIMATE, or the outcome's text
     bad = models.BooleanField(null=True)  # null retracts what was known
     known_at = models.DateTimeField()

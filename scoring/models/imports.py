@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from jobs.models import Job
 
-__all__ = ["Import"]
+__all__ = ["Import", "ImportSpan"]
 
 
 class Import(models.Model):
@@ -19,6 +19,7 @@ class Import(models.Model):
         STARTED = "started"  # `job` stores it
         DONE = "done"
         DISCARDED = "discarded"
+        TAKEN_BACK = "taken back"  # `job` undoes what it stored
 
     kind = models.CharField(max_length=20, choices=Kind)
     name = models.TextField()
@@ -55,3 +56,12 @@ class Import(models.Model):
     @property
     def error(self) -> str:
         return self.job.error if self.job and self.job.state == Job.State.FAILED else ""
+
+
+class ImportSpan(models.Model):
+    """Consecutive events that one file's import wrote. It has no record until an import of that file ends."""
+
+    record = models.ForeignKey(Import, null=True, on_delete=models.PROTECT, related_name="spans")
+    digest = models.CharField(max_length=32)
+    first_seq = models.BigIntegerField()
+    last_seq = models.BigIntegerField()

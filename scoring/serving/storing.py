@@ -18,7 +18,6 @@ from scoring.errors import ConflictError, Problem
 from scoring.events.details import store_details
 from scoring.events.entities import store_entities
 from scoring.events.facts import FACT_TYPES, append_facts, unseen_facts
-from scoring.events.late_results import await_results, complete
 from scoring.events.log import Log, locked_log
 from scoring.imports.comparing import Comparison, compare
 from scoring.imports.identity import find_stored, listed_content_hashes
@@ -59,8 +58,6 @@ def store_rows(reading: Reading, rows: Rows) -> Stored:
         if len(fresh) < len(ids):
             chosen = {name: [values[row] for row in fresh] for name, values in chosen.items()}
         entities = _insert(reading, chosen, new) if fresh else {}
-        await_results(sorted({seqs[row] for row in rows.without_result if seqs[row] in new}))
-        complete(log, compared.completed, SOURCE)
         _append_facts(log, rows.facts, seqs, all_new=len(fresh) == len(ids))
         if any(name.startswith("detail:") and any(columns[name]) for name in columns):
             texts = {name: pl.String for name in columns if name.startswith(("detail:", "entity:"))}
@@ -105,7 +102,8 @@ def _insert(reading: Reading, columns: dict[str, list[Any]], seqs: range) -> dic
                 row[link.name] = of_type[value]
     features = {name.partition(":")[2]: cells for name, cells in columns.items() if name.startswith("feature:")}
     texts = [_as_json(dict(zip(features, row, strict=True))) for row in zip(*features.values(), strict=True)]
-    table = {name: columns[name] for name in ("amount", "currency", "base_amount", "completed", "content_hash")} | {
+    table = {name: columns[name] for name in ("amount", "currency", "base_amount", "content_hash")} | {
+        "result": ["completed" if each else "declined" for each in columns["completed"]],
         "seq": list(seqs),
         "external_id": columns["id"],
         "mapping_id": [reading.version] * len(seqs),

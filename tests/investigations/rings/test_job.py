@@ -3,6 +3,7 @@ import random
 import pytest
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
+from scoring.events.late_results import complete
 
 from investigations.alerts.deciding import take_alert
 from investigations.cases.actions import open_case
@@ -12,7 +13,6 @@ from investigations.queues.policy import set_threshold
 from investigations.rings import job
 from investigations.rings.job import update_stored_rings
 from jobs.models import Job
-from scoring.events.late_results import complete
 from scoring.events.log import locked_log
 from tests.desk import audited, ids_in, seq_of
 

@@ -55,7 +55,7 @@ def test_an_auditor_may_not_label():
 def test_a_stored_transaction_is_never_edited(tmp_path):
     store(tmp_path, row("a"))
     stored, rows = Transaction.objects.get(), Transaction.objects.all()
-    for change in (stored.save, stored.delete, rows.delete, lambda: rows.update(completed=False)):
+    for change in (stored.save, stored.delete, rows.delete, lambda: rows.update(voided=True)):
         with pytest.raises(AppendOnlyError):
             change()
 

@@ -50,7 +50,7 @@ def test_rows_are_stored_just_as_a_file_stores_them(shop, tmp_path, monkeypatch,
     assert (counts.stored, counts.repeated, counts.conflicts, counts.facts) == (0, len(rows), 0, 0)
 
     store(tmp_path, *(each | {"id": f"file-{each['id']}"} for each in rows))
-    columns = ["time", "amount", "base_amount", "completed", "entities", "features", "content_hash"]
+    columns = ["time", "amount", "base_amount", "result", "entities", "features", "content_hash"]
     stored = list(Transaction.objects.order_by("seq").values_list(*columns))[1:]
     facts = list(Fact.objects.order_by("seq").values_list("name", "value", "bad", "known_at"))
     assert stored[: len(rows)] == stored[len(rows) :]
