@@ -1,6 +1,5 @@
 """What a column's name and first values suggest about it."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +9,7 @@ from graphml.data.cards import CardCount
 from graphml.data.cells import as_text, without_blanks
 from graphml.data.dates import DATE_ORDER
 from graphml.data.money import AMOUNT_MARK
+from graphml.data.proposal.glossary import english_words
 from graphml.data.spelling import fold_word, masked
 from graphml.data.tables import Table
 from graphml.errors import InputError
@@ -27,9 +27,8 @@ class Column:
 
     @cached_property
     def words(self) -> frozenset[str]:
-        spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", self.name)
-        words = re.findall(r"[^\W\d_]+", spaced.casefold().replace("e-mail", "email"))
-        return frozenset(words + [word[:-2] for word in words if word.endswith("id") and len(word) > 5])
+        """Those of its name, in English whatever the name's language."""
+        return english_words(self.name)
 
     def has(self, words: str) -> bool:
         return not self.words.isdisjoint(words.split())
