@@ -25,6 +25,8 @@ def judge_changed(newest: date, zone: str, progress: Progress) -> None:
         # These were judged as unfinished, and the days after them may be empty.
         since = min(before, newest) - timedelta(LATEST_ROWS)
         Day.objects.filter(day__range=(since, max(before, newest))).update(judged=False)
+    if before and before > newest:
+        _forget_shifts_after(newest)
     waiting = Day.objects.filter(judged=False, day__lte=newest).order_by("day").values_list("day", flat=True)
     days = list(waiting)
     for first, last in _spans(days, newest):
@@ -34,6 +36,15 @@ def judge_changed(newest: date, zone: str, progress: Progress) -> None:
     waiting.update(judged=True)
     if before != newest:
         judge_drift(newest - timedelta(1))
+
+
+@transaction.atomic
+def _forget_shifts_after(newest: date) -> None:
+    """The data's "now" has moved back, so the days after it never ended and lack no rows."""
+    Monitor.lock()
+    for shift in Shift.objects.filter(last_day__gt=newest):
+        shift.days = {day: found for day, found in shift.days.items() if day <= str(newest)}
+        _save_or_delete(shift)
 
 
 def _spans(days: list[date], newest: date) -> Iterator[tuple[date, date]]:
@@ -88,8 +99,12 @@ def _store_shifts(first: date, last: date, findings: list[tuple[date, Finding]])
         shift.days[str(day)] = [finding.value, finding.usual]
         shift.last_day = max(shift.last_day, day)
     for shift in shifts:
-        if shift.days:
-            shift.first_day, shift.last_day = (date.fromisoformat(end(shift.days)) for end in (min, max))
-            shift.save()
-        else:
-            shift.delete()
+        _save_or_delete(shift)
+
+
+def _save_or_delete(shift: Shift) -> None:
+    if shift.days:
+        shift.first_day, shift.last_day = (date.fromisoformat(end(shift.days)) for end in (min, max))
+        shift.save()
+    else:
+        shift.delete()

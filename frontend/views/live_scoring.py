@@ -8,9 +8,8 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, page, refusal_shown
 from graphml.errors import InputError
 from graphml.models.names import DEFAULT_THRESHOLD
-from scoring.decisions.thresholds import current_thresholds, preview, set_rates
+from scoring.decisions.thresholds import current_thresholds, overdue_calibration, preview, set_rates
 from scoring.outbound import feed, webhook
-from scoring.registry import trained_models
 
 SUGGESTED_RATES = (0.02, 0.0)
 
@@ -67,7 +66,7 @@ def _live_page(request: Request, status: int = 200, **more: object) -> HttpRespo
     context = {
         "thresholds": thresholds,
         "form": form,
-        "live": trained_models.live_model(),
+        "overdue": overdue_calibration(),
         "usual": DEFAULT_THRESHOLD,
         **more,
     }

@@ -1,6 +1,10 @@
 """The "rings" job: new scores and labels become rings and alerts."""
 
+from datetime import datetime
+
 from django.db import transaction
+from django.db.models import Min
+from django.db.models.functions import Least
 
 from graphml.progress import Progress, silent
 from investigations.graph.lists import entity_lists
@@ -12,8 +16,10 @@ from investigations.raising.payees import find_hot_payees
 from investigations.raising.surroundings import open_alerts_by, read_surroundings
 from investigations.rings.news import Position, await_labels, next_stop, read_news
 from jobs.queue import enqueue
-from scoring.events.clock import newest_time
+from scoring.events.clock import future_from, newest_time
 from scoring.events.log import last_seq
+from scoring.models import Score
+from scoring.registry.trained_models import RECENT
 from scoring.serving.batch import last_score_id
 
 WRITES_PER_STEP = 1000  # suspicious scores, or labels
@@ -24,6 +30,7 @@ def update_stored_rings(progress: Progress = silent) -> None:
     figures, now = (last_score_id(), last_seq(), Policy.current().threshold), newest_time()
     if not figures[0] or now is None:
         return
+    _rewind_from_the_future(now)
     goal, largest, changed = Position(*figures, now), 0, False
     while True:
         stored = Position.stored()
@@ -38,6 +45,18 @@ def update_stored_rings(progress: Progress = silent) -> None:
         changed |= largest > 0
     if changed:
         enqueue("explain")
+
+
+def _rewind_from_the_future(now: datetime) -> None:
+    """Have the recent scores read again: while "now" lay in the future, no change of threshold reached them."""
+    ahead = RingCursor.objects.filter(now__gt=future_from())
+    if not ahead.exists():
+        return
+    recent = Score.objects.filter(transaction__time__gte=now - RECENT)
+    first_score = recent.aggregate(first=Min("pk", default=1))["first"]
+    with transaction.atomic():
+        Policy.lock()
+        ahead.update(now=now, last_score=Least("last_score", first_score - 1))
 
 
 def _advance(stored: Position | None, start: Position, stop: Position, is_partial: bool) -> int:

@@ -18,12 +18,17 @@ from jobs.models import Job
 from monitoring.feed import current_feed
 from monitoring.models import Notice
 from monitoring.notices.inbox import News
+from scoring.decisions.thresholds import overdue_calibration
+from scoring.outbound.webhook import current_webhook
 
 RECENT = timedelta(days=7)
+PATIENCE = timedelta(hours=1)  # for a recalibration that only waits for a worker
+WEBHOOK_FAILURES = 5  # in a row
 # A job of these kinds shows that a report exists.
 REPORT_JOBS = ("draft",)
 JOB_NAMES = {"train": "Training", "score": "Scoring or importing", "import": "An import", "rings": "Ring finding"}
 JOB_PAGES = {"train": "/models/", "evaluate": "/models/", "import": "/data/"}
+LIVE_SCORING_PAGE = "/live/"
 # Days left, and how that is put.
 REPORT_DEADLINES = {-1: "is overdue", 1: "is due by tomorrow", 7: "is due within a week"}
 IN_REVIEW = "A report is waiting for review."
@@ -37,7 +42,7 @@ Told = Iterator[tuple[User, News]]
 
 def gather() -> Told:
     on_reports = chain(_failed_drafts(), _in_review(), _sent_back(), _due_reports())
-    return chain(_stopped_feed(), _failed_jobs(), on_reports, _due_alerts())
+    return chain(_stopped_feed(), _failed_jobs(), _failed_calibration(), _failing_webhook(), on_reports, _due_alerts())
 
 
 def outdated() -> QuerySet[Notice]:
@@ -52,8 +57,7 @@ def _stopped_feed() -> Told:
         title = f"The feed has stopped: no transaction has arrived since {feed.last_arrival:%A %d %B, %H:%M} UTC."
         text = "Until it resumes, a quiet queue doesn't mean a quiet day."
         key = f"feed:{feed.last_arrival.isoformat()}"
-        news = News(key, Notice.Kind.FEED, title, text, "/monitoring/", Permission.READ_SYSTEM)
-        yield from ((admin, news) for admin in User.objects.with_role(Role.ADMIN))
+        yield from _to_admins(key, Notice.Kind.FEED, title, text, "/monitoring/")
 
 
 def _failed_jobs() -> Told:
@@ -67,8 +71,28 @@ def _failed_jobs() -> Told:
         if job.actor:
             yield job.actor, News(key, Notice.Kind.JOB, title, job.error, link)
         if not (job.actor and job.actor.is_active and job.actor.last_login):  # nobody would see a program's notices
-            news = News(key, Notice.Kind.JOB, title, job.error, link, Permission.READ_SYSTEM)
-            yield from ((admin, news) for admin in User.objects.with_role(Role.ADMIN))
+            yield from _to_admins(key, Notice.Kind.JOB, title, job.error, link)
+
+
+def _failed_calibration() -> Told:
+    """Once a day, for as long as it lasts."""
+    overdue, now = overdue_calibration(), timezone.now()
+    if overdue and (overdue.has_failed or now - overdue.since > PATIENCE):
+        key = f"thresholds:{overdue.since.isoformat()}:{now:%F}"
+        yield from _to_admins(key, Notice.Kind.JOB, overdue.effect, overdue.cause, LIVE_SCORING_PAGE)
+
+
+def _failing_webhook() -> Told:
+    hook = current_webhook()
+    if hook and hook.failures >= WEBHOOK_FAILURES:
+        key = f"webhook:{hook.delivered_to}:{timezone.now():%F}"
+        title = "The webhook keeps failing, so verdicts and list changes aren't reaching your systems."
+        yield from _to_admins(key, Notice.Kind.JOB, title, hook.error, LIVE_SCORING_PAGE)
+
+
+def _to_admins(key: str, kind: str, title: str, text: str, link: str) -> Told:
+    news = News(key, kind, title, text, link, Permission.READ_SYSTEM)
+    return ((admin, news) for admin in User.objects.with_role(Role.ADMIN))
 
 
 def _failed_drafts() -> Told:

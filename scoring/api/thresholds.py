@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from scoring.decisions.thresholds import current_thresholds, preview, set_rates
+from scoring.decisions.thresholds import current_thresholds, overdue_calibration, preview, set_rates
 from scoring.models import Thresholds
 
 
@@ -18,9 +18,18 @@ class RatesSerializer(serializers.Serializer[Any]):
 
 
 class ThresholdsSerializer(serializers.ModelSerializer[Thresholds]):
+    blocking_suspended = serializers.BooleanField(default=False, help_text="What would be blocked is answered `review` for now.")
+    problem = serializers.CharField(allow_null=True, default=None, help_text="Why a recalibration that is due has not happened.")
+
     class Meta:
         model = Thresholds
         exclude = ["id"]
+
+
+def _described(thresholds: Thresholds) -> Response:
+    overdue = overdue_calibration()
+    state = {"blocking_suspended": bool(overdue and overdue.suspends_blocking), "problem": overdue and str(overdue)}
+    return Response(ThresholdsSerializer(thresholds).data | state)
 
 
 class BandSerializer(serializers.Serializer[Any]):
@@ -47,12 +56,12 @@ class Rates(ApiView):
         """The target rates, and the scores that meet them."""
         if (thresholds := current_thresholds()) is None:
             raise Http404("No thresholds are set, so no score blocks.")
-        return Response(ThresholdsSerializer(thresholds).data)
+        return _described(thresholds)
 
     @extend_schema(request=RatesSerializer, responses=ThresholdsSerializer)
     def put(self, request: Request) -> Response:
         """Set the target rates. They apply from the next request on."""
-        return Response(ThresholdsSerializer(set_rates(self.actor, **self.body(RatesSerializer))).data)
+        return _described(set_rates(self.actor, **self.body(RatesSerializer)))
 
 
 class RatesPreview(ApiView):

@@ -1,7 +1,7 @@
 """Admins say what share of traffic to review and to block. The scores that give those shares follow from it."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import numpy as np
 from django.db import transaction
@@ -13,9 +13,9 @@ from accounts.roles import Permission, require
 from graphml.errors import InputError
 from graphml.history.events import Floats
 from scoring.db import bulk_sql
-from scoring.events.clock import newest_time
+from scoring.events.clock import future_from, newest_time
 from scoring.events.labels import known_fraud
-from scoring.models import Decision, Thresholds, TrainedModel, Transaction
+from scoring.models import Decision, ScoringCursor, Thresholds, TrainedModel, Transaction
 from scoring.registry import trained_models
 
 RECALIBRATED_EVERY = timedelta(days=7)
@@ -46,6 +46,25 @@ class Preview:
     @property
     def bands(self) -> list[Band]:
         return [self.block, self.review, self.allow]
+
+
+@dataclass(frozen=True)
+class OverdueCalibration:
+    """Thresholds that are a week old, or were set by another model's scores."""
+
+    since: datetime
+    suspends_blocking: bool
+    cause: str
+    has_failed: bool = False  # otherwise it waits for a worker
+
+    @property
+    def effect(self) -> str:
+        if self.suspends_blocking:
+            return "Blocking is suspended: what would be blocked is reviewed, until the thresholds are recalibrated."
+        return "The thresholds have yet to be recalibrated, so the rates may be off their targets."
+
+    def __str__(self) -> str:
+        return f"{self.effect} {self.cause}"
 
 
 def current_thresholds() -> Thresholds | None:
@@ -87,22 +106,46 @@ def set_rates(actor: User | None, review_rate: float, block_rate: float) -> Thre
 
 def recalibrate_if_due() -> None:
     """Meet the rates again, weekly and once a promoted model has scored the recent transactions."""
-    kept, trained = current_thresholds(), trained_models.live_model()
-    if kept is None or (kept.model == trained and timezone.now() - kept.calibrated_at < RECALIBRATED_EVERY):
+    if (kept := _due_thresholds()) is None:
         return
     try:
         planned = preview(kept.review_rate, kept.block_rate)
     except InputError:
-        return  # too little traffic for now
+        return  # `overdue_calibration` tells why, on the page, in the API and in a notice
     with transaction.atomic():
         audit.lock_log()
         if Thresholds.objects.filter(calibrated_at=kept.calibrated_at).exists():  # unless an admin came between
             _store(None, "thresholds.recalibrated", kept.review_rate, kept.block_rate, planned)
 
 
+def overdue_calibration() -> OverdueCalibration | None:
+    """Read from the record, so it holds for as long as its cause does."""
+    kept, trained = _due_thresholds(), trained_models.live_model()
+    if kept is None or trained is None:
+        return None
+    is_other_model = kept.model_id != trained.pk
+    since = (trained.promoted_at or kept.calibrated_at) if is_other_model else kept.calibrated_at + RECALIBRATED_EVERY
+    suspends_blocking = is_other_model and kept.block_rate > 0
+    if ScoringCursor.objects.exclude(rescore_from=None).exists():
+        return OverdueCalibration(since, suspends_blocking, "The live model has yet to score the recent transactions.")
+    try:
+        preview(kept.review_rate, kept.block_rate)
+    except InputError as error:
+        return OverdueCalibration(since, suspends_blocking, str(error), has_failed=True)
+    return OverdueCalibration(since, suspends_blocking, "The next scoring job has yet to run.")
+
+
+def _due_thresholds() -> Thresholds | None:
+    kept = current_thresholds()
+    if kept is None or kept.model != trained_models.live_model():
+        return kept
+    return kept if timezone.now() - kept.calibrated_at >= RECALIBRATED_EVERY else None
+
+
 def _recent_scores(trained: TrainedModel) -> Floats:
     """A seq, score and amount in each row. Looked up from the transactions, where a join would read every score."""
-    recent = Transaction.objects.filter(time__gte=(newest_time() or timezone.now()) - trained_models.RECENT)
+    start = (newest_time() or timezone.now()) - trained_models.RECENT
+    recent = Transaction.objects.filter(time__range=(start, future_from()))
     amounts = dict(recent.order_by("-time").values_list("seq", "base_amount")[:MOST_SCORES])
     condition, param = bulk_sql.among("transaction_id", list(amounts))
     sql = f"SELECT transaction_id, probability FROM scoring_score WHERE {condition} AND model_id = %s ORDER BY id"

@@ -1,0 +1,40 @@
+"""Keeps the live model's scores on the last seven days when the data's "now" moves back.
+
+It does so when the newest rows are taken back, and on the upgrade of a home in which rows from the future had moved it.
+"""
+
+from django.db import transaction
+from django.utils import timezone
+
+from scoring.events.clock import future_from, newest_time
+from scoring.models import Score, ScoringCursor, TrainedModel, Transaction
+from scoring.registry.trained_models import RECENT, live_model
+
+ROWS_PROBED = 20
+
+
+def mend_fit_times() -> None:
+    """A model that was told to fit until a time in the future fitted all that was stored."""
+    for trained in TrainedModel.objects.filter(fit_until__gt=future_from()):
+        stored = Transaction.objects.filter(seq__lte=trained.cutoff, time__lte=timezone.now())
+        trained.fit_until = stored.order_by("-time").values_list("time", flat=True).first() or trained.created_at
+        trained.save(update_fields=["fit_until"])
+
+
+def owe_unscored_week() -> None:
+    """Have the last seven days scored, if the live model's scores begin later than they do."""
+    cursor, trained, now = ScoringCursor.objects.first(), live_model(), newest_time()
+    if cursor is None or trained is None or now is None:
+        return
+    start = now - RECENT
+    if cursor.rescore_from and cursor.rescore_from <= start:
+        return
+    oldest = Transaction.objects.filter(time__range=(start, now)).order_by("time").values_list("seq", flat=True)
+    passed = {seq for seq in oldest[:ROWS_PROBED] if seq <= cursor.scored_to}
+    scores = Score.objects.filter(transaction__in=passed, model=trained)
+    if passed == set(scores.values_list("transaction", flat=True)):
+        return
+    with transaction.atomic():
+        cursor = ScoringCursor.objects.select_for_update().get()
+        cursor.rescore_from, cursor.rescored_to = min(start, cursor.rescore_from or start), 0
+        cursor.save()
