@@ -18,8 +18,12 @@ class RatesSerializer(serializers.Serializer[Any]):
 
 
 class ThresholdsSerializer(serializers.ModelSerializer[Thresholds]):
-    blocking_suspended = serializers.BooleanField(default=False, help_text="What would be blocked is answered `review` for now.")
-    problem = serializers.CharField(allow_null=True, default=None, help_text="Why a recalibration that is due has not happened.")
+    blocking_suspended = serializers.BooleanField(
+        default=False, help_text="What would be blocked is answered `review` for now."
+    )
+    problem = serializers.CharField(
+        allow_null=True, default=None, help_text="Why a recalibration that is due has not happened."
+    )
 
     class Meta:
         model = Thresholds
