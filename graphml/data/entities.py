@@ -122,8 +122,8 @@ def read_entities(columns: Sequence[pl.Series], entity_type: str, country: str |
     kind = entity_kind(entity_type)
     normalise = partial(_normalise, kind=kind, country=country, card_key=card_key)
     if len(columns) == 1:
-        return on_distinct(columns[0], lambda cells: normalise(_without_placeholders(read_keys(cells))))
-    parts = pl.DataFrame({str(n): _without_placeholders(read_keys(column)) for n, column in enumerate(columns)})
+        return on_distinct(columns[0], lambda cells: normalise(without_placeholders(read_keys(cells))))
+    parts = pl.DataFrame({str(n): without_placeholders(read_keys(column)) for n, column in enumerate(columns)})
     if kind in ("address", "phone"):
         # Pieces of one value. An address may lack its second line, but without the first it is only a town.
         present = pl.first().is_not_null() if kind == "address" else pl.last().is_not_null()
@@ -133,7 +133,7 @@ def read_entities(columns: Sequence[pl.Series], entity_type: str, country: str |
     return parts.select(pl.concat_str(pl.all(), separator="|")).to_series()
 
 
-def _without_placeholders(text: pl.Series) -> pl.Series:
+def without_placeholders(text: pl.Series) -> pl.Series:
     placeholder = VALUE.str.to_lowercase().is_in(_PLACEHOLDERS) | VALUE.str.contains(_NO_VALUE)
     return apply(text, pl.when(~placeholder).then(VALUE))
 

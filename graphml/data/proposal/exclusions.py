@@ -3,8 +3,19 @@
 import polars as pl
 
 from graphml.data.proposal.profile import Column
+from graphml.data.proposal.shapes import shape_of
+from graphml.data.proposal.sharing import Transactions
 
 _MIN_FRAUDS = 5
+_MIN_OF_EACH = 5  # filled and blank transactions, to tell that a result fills a column
+_LATER = (
+    "decline failure refusal captured cancelled canceled reversal settlement settled payout fulfillment fulfilment "
+    "tracking reviewer analyst investigator assignee"
+)
+# What a column of such a use tells, once it is known.
+_NEWS = {"completed": "result", "label": "label", "label_time": "label", "outcome": "outcome"}
+_NOTHING = r"(?i)^(?:-?0+(?:[.,]0*)?|false|no)$"
+_NAME_WORDS = frozenset({"name", "full", "first", "last", "middle", "holder", "billing", "shipping", "contact"})
 
 
 def why_personal(column: Column) -> str | None:
@@ -13,6 +24,43 @@ def why_personal(column: Column) -> str | None:
     if age or column.has("sex gender dob birth birthdate birthday born race ethnicity religion nationality marital"):
         return "a model should not judge people by sex, age or the like"
     return None
+
+
+def why_a_name(column: Column) -> str | None:
+    is_name = column.has("name holder") and column.words <= _NAME_WORDS
+    if is_name and (len(column.words) > 1 or shape_of(column) == "words"):
+        return "it is a person's name, and namesakes have nothing in common"
+    return None
+
+
+def exclude_later_columns(columns: list[Column], transactions: Transactions) -> None:
+    """Give a reason to each unused column that a live payment doesn't have yet."""
+    news = {column: transactions.values(column) for column in columns if column.use in _NEWS}
+    for column in columns:
+        if column.use or column.why_not or column.is_time:
+            continue
+        if column.has(_LATER) and not column.has("prior previous past count"):
+            column.why_not = "it is filled in after the payment, so a live payment doesn't have it yet"
+            continue
+        is_filled = ~transactions.values(column).str.contains(_NOTHING).fill_null(True)
+        for source, told in news.items():
+            if _follows(is_filled, told.is_null() if source.is_time else told):
+                column.why_not = (
+                    f"whether it is filled follows the {_NEWS[str(source.use)]} in {source.name!r}, which a live "
+                    "payment doesn't have yet"
+                )
+                break
+
+
+def _follows(is_filled: pl.Series, told: pl.Series) -> bool:
+    """Whether knowing `told` leaves hardly a doubt about which transactions have a value."""
+    fewer = min(is_filled.sum(), (~is_filled).sum())
+    if fewer < _MIN_OF_EACH or told.n_unique() > len(told) / _MIN_OF_EACH:
+        return False
+    filled = pl.col("filled")
+    groups = pl.DataFrame({"filled": is_filled, "told": told}).group_by("told")
+    exceptions = groups.agg(pl.min_horizontal(filled.sum(), (~filled).sum()))["filled"].sum()
+    return exceptions <= 0.05 * fewer
 
 
 def is_chargeback_flag(column: Column) -> bool:

@@ -2,27 +2,18 @@
 
 from typing import Any
 
+from graphml.data.proposal.candidates import KEYS, Candidate, Side, candidate_of, side_of, why_no_key
+from graphml.data.proposal.exclusions import exclude_later_columns, why_a_name
 from graphml.data.proposal.profile import Column
+from graphml.data.proposal.roles import choose_parties, is_one_population
+from graphml.data.proposal.sharing import Sharing, Transactions
 
-_PAYERS = "payer customer cust user buyer client cardholder member"
-_PAYEES = "payee merchant supplier seller vendor terminal shop store"
-_FROM = "from sender source src orig origin originator debtor"
-_TO = "to receiver recipient beneficiary dest destination dst target creditor counterparty"
-_IDENTIFIERS = {
-    "email": "email mail",
-    "ip": "ip",
-    "phone": "phone mobile tel telephone msisdn",
-    "device": "device fingerprint fp imei",
-    "card": "card pan cc",
-    "address": "address addr street",
-}
-_ACCOUNTS = "account acct iban wallet"
-# "merchant_category" describes a merchant, and does not name one.
-_ATTRIBUTES = (
-    "type kind category class segment tier level status age days count total amount score risk rating present verified "
-    "is has country city state region zip zipcode postcode lat lon long latitude longitude currency bank brand network "
-    "scheme bin last expiry os model agent domain channel method since"
-)
+_NEARLY_ALL = 0.9
+_ENOUGH_TO_JUDGE = 100  # transactions, among which some honest value would repeat
+_POSTCODES = "zip zipcode postcode postal"
+_ADDRESS_WORDS = frozenset(f"address addr street line code {_POSTCODES}".split())
+
+Candidates = dict[Candidate, Sharing]
 
 
 def propose_entities(columns: list[Column]) -> dict[str, dict[str, Any]]:
@@ -30,73 +21,151 @@ def propose_entities(columns: list[Column]) -> dict[str, dict[str, Any]]:
 
     It marks those that it uses, and those that it leaves out.
     """
-    columns = [column for column in columns if not (column.use or column.why_not or column.is_time)]
-    entities: dict[str, dict[str, Any]] = {}
-    sides: dict[str, Column] = {}
-    for position, column in enumerate(columns):
-        if not (guess := _guess(column)):
-            continue
-        entity_type, role = guess
-        if role and column.has("name") and any(_is_key_for(other, column) for other in columns):
-            column.why_not = f"another column identifies the {entity_type}, and namesakes have nothing in common"
-            continue
-        if guess == ("account", None) and position and (before := columns[position - 1]).has("bank"):
-            role = "payer" if before.has(_FROM) else "payee" if before.has(_TO) else None  # To Bank, Account
-        entity = entities[column.name] = {"type": entity_type}
-        column.use = f"entity ({entity_type})"
-        if role and sides.setdefault(role, column) is column:
-            entity["role"] = role
-        side = _FROM if role == "payer" else _TO
-        bank = next((other for other in columns if other.has("bank") and other.has(side)), None)
-        if role and bank and column.has(_ACCOUNTS):  # an account's number is unique only within its bank
-            entity["columns"] = [bank.name, column.name]
-            bank.use = column.use
+    transactions = Transactions(columns)
+    exclude_later_columns(columns, transactions)
+    # With debit and credit columns, payer and payee swap places.
+    two_way = any(column.use and column.has("debit credit") and not column.has("card") for column in columns)
+    unused = [column for column in columns if not (column.use or column.why_not or column.is_time)]
+    candidates = _meaningful(unused, transactions, two_way)
+    parties = choose_parties(candidates, two_way)
+    one_type = len(parties) == 2 and (two_way or is_one_population(parties["payer"], parties["payee"]))
 
-    if "payer" not in sides:
-        payer = next((entity for entity in entities.values() if entity in ({"type": "account"}, {"type": "card"})), {})
-        payer["role"] = "payer"
-    elif "payee" in sides and _share_values(sides["payer"], sides["payee"]):
-        for column in sides.values():
-            entities[column.name]["type"] = "account"
-            column.use = "entity (account)"
+    entities = {}
+    for candidate in candidates:
+        column = candidate.column
+        role = next((side for side, party in parties.items() if party is candidate), None)
+        if column.use:  # as a part of an earlier one
+            continue
+        if candidate.is_name and not role:
+            column.why_not = "another column tells who it is, and namesakes have nothing in common"
+            continue
+        entity: dict[str, Any] = {"type": candidate.type}
+        if role and one_type and parties["payer"].type != parties["payee"].type:
+            entity["type"] = "account"
+        if role:
+            entity["role"] = role
+        elif candidate.side == "payee" and "payee" in parties and not column.has("recipient receiver"):
+            entity["of"] = "payee"
+        parts = _parts(candidate, role, unused)
+        if len(parts) > 1:
+            entity["columns"] = [part.name for part in parts]
+        for part in parts:
+            part.use, part.why_not = f"entity ({entity['type']})", None
+        entities[column.name] = entity
+    for column in unused:
+        if not (column.use or column.why_not):
+            column.why_not = why_a_name(column)
     return entities
 
 
 def is_entity(column: Column) -> bool:
-    return _guess(column) is not None
-
-
-def _guess(column: Column) -> tuple[str, str | None] | None:
-    if column.has(_ATTRIBUTES) or (column.folded and column.folded <= {"0", "1"}):
-        return None
-    if len(column.values) <= 10 and column.text.count() >= 1000:
-        return None  # a category, such as a card's network
-    if column.holds_ips:
-        return "ip", None  # also under a name such as "remote_addr"
-    if column.has("fingerprint fp") and column.has(_IDENTIFIERS["card"]):
-        return "card", None  # a processor's stand-in for the number
-    for entity_type, words in _IDENTIFIERS.items():
-        if column.has(words):
-            return entity_type, None
-    if column.values.str.contains(r"^-?\d+\.\d*[1-9]\d*$").any():
-        return None
-    for role, parties, side in (("payer", _PAYERS, _FROM), ("payee", _PAYEES, _TO)):
-        if column.has(parties):
-            return next(word for word in parties.split() if column.has(word)), role
-        if column.has(side) and (column.has(_ACCOUNTS) or len(column.values) >= min(20, len(column.text) / 4)):
-            return "account", role
-    if column.has(_ACCOUNTS):
-        return "account", None
-    return ("card", None) if column.holds_cards else None
-
-
-def _is_key_for(key: Column, name: Column) -> bool:
-    """As "Client No" is for "Client Name". In "nameOrig", the name is itself the key."""
-    return key.words - {"id", "no", "number", "num", "code"} == name.words - {"name"} and is_entity(key)
-
-
-def _share_values(payer: Column, payee: Column) -> bool:
-    # Customer 7 and shop 7 are not one account, so bare numbers count only under names that suggest a transfer.
-    if payer.numbers is not None and not (payer.has("payer") and payee.has("payee")):
+    """Whether it may name entities, and so is neither the id nor a leak for naming those that commit fraud."""
+    candidate = candidate_of(column)
+    if not candidate or candidate.is_reference or why_no_key(candidate):
         return False
-    return payer.values.is_in(payee.values.implode()).any()
+    return not _is_category(candidate, Sharing(column.text))
+
+
+def _meaningful(columns: list[Column], transactions: Transactions, two_way: bool) -> Candidates:
+    """The candidates whose values would tie payments that have to do with each other. The others get their reasons."""
+    candidates: Candidates = {}
+    for column in columns:
+        if not (candidate := candidate_of(column)):
+            continue
+        sharing = transactions.sharing(column)
+        # A statement's own account is on every row, and is still one end of each payment.
+        is_own_account = two_way and candidate.type == "account" and candidate.side != "payee"
+        column.why_not = why_no_key(candidate) or (None if is_own_account else _why_too_common(candidate, sharing))
+        if not column.why_not and (is_own_account or not _is_category(candidate, sharing)):
+            candidates[_with_side_of_bank(candidate, columns)] = sharing
+    for candidate in candidates:
+        if _is_new_each_time(candidate, candidates):
+            candidate.column.why_not = "it is new for (nearly) each payment, so it ties none together"
+        else:
+            candidate.column.why_not = _why_second_best(candidate, candidates)
+    return {candidate: sharing for candidate, sharing in candidates.items() if not candidate.column.why_not}
+
+
+def _why_too_common(candidate: Candidate, sharing: Sharing) -> str | None:
+    if not sharing.filled:
+        return "it holds only placeholders"
+    # A marketplace's largest seller may have most rows, while the others still tie theirs.
+    has_others = candidate.is_party and sharing.distinct > 10
+    if sharing.filled >= 5 and sharing.commonest >= _NEARLY_ALL * sharing.filled and not has_others:
+        return "one value is on (nearly) every row, as your own would be, so it would tie everyone together"
+    is_own = candidate.column.has("merchant company") and candidate.column.has("account")
+    if (is_own or candidate.shape == "email") and sharing.distinct <= 3 and sharing.filled >= 20 * sharing.distinct:
+        return "a few values are on all rows, as your own would be, so they would tie everyone together"
+    return None
+
+
+def _is_category(candidate: Candidate, sharing: Sharing) -> bool:
+    """Such as a card's network, or "mobile" and "desktop". It may still be a feature."""
+    if candidate.is_party:
+        return sharing.distinct <= 10 and sharing.filled >= 1000
+    if candidate.shape in ("code", "last four") and not candidate.column.has(KEYS):
+        is_wordy = candidate.column.values.head(500).str.contains(r"^\p{Lu}?\p{Ll}+$|^\p{Lu}{2,10}$|\p{L} ").all()
+        if is_wordy and candidate.type != "address" and sharing.distinct <= min(50, sharing.filled / 2):
+            return True
+    return sharing.distinct <= 10 and sharing.filled >= 25 * sharing.distinct
+
+
+def _is_new_each_time(candidate: Candidate, candidates: Candidates) -> bool:
+    sharing = candidates[candidate]
+    payers = [theirs for other, theirs in candidates.items() if other is not candidate and _names_payers(other)]
+    if candidate.is_reference:  # only a second try at paying repeats an order's number
+        is_one_payers = candidate.side == "payee" and any(sharing.is_finer_than(theirs) for theirs in payers)
+        if is_one_payers or sharing.distinct > 0.6 * sharing.filled:
+            return True
+    if candidate.shape in ("iban", "email", "ip", "phone", "card") or candidate.type == "account":
+        return False  # such a value is real, and repeats when its owner returns
+    # Few repeats prove little, unless another column shows that the same people did return.
+    returns = max((theirs.beside(sharing).repeats for theirs in payers), default=0)
+    if candidate.side != "payee" and returns >= 10 and sharing.repeats <= 0.05 * returns:
+        return True
+    if sharing.filled < _ENOUGH_TO_JUDGE or sharing.repeats:
+        return False
+    if candidate.is_party:  # it is better to have a payer who has not yet returned than none
+        return candidate.side == "payee" or candidate.column.has("ref reference")
+    return candidate.column.has(KEYS)
+
+
+def _names_payers(candidate: Candidate) -> bool:
+    is_own = candidate.is_party or candidate.type in ("email", "card")
+    return is_own and candidate.side != "payee" and not (candidate.is_name or candidate.is_reference)
+
+
+def _why_second_best(candidate: Candidate, candidates: Candidates) -> str | None:
+    sharing = candidates[candidate]
+    if candidate.is_party and sharing.guests > 0.05 * sharing.filled and any(o.type == "email" for o in candidates):
+        return "all guests have one value in it, which would tie them together"
+    if candidate.type != "card":
+        return None
+    cards = [other for other in candidates if other.type == "card" and other.side == candidate.side]
+    for other in cards:
+        is_surer = other is not candidate and (other.column.has("fingerprint fp") or other.shape == "card")
+        if is_surer and candidate.shape != "card" and (candidate.shape == "masked card" or not sharing.repeats):
+            return f"{other.column.name!r} tells the card"
+    return None
+
+
+def _with_side_of_bank(candidate: Candidate, columns: list[Column]) -> Candidate:
+    """In "To Bank, Account", the account is the payee's."""
+    position = columns.index(candidate.column)
+    if candidate.type != "account" or candidate.side or not position or not columns[position - 1].has("bank"):
+        return candidate
+    return Candidate(candidate.column, candidate.shape, "account", side_of(columns[position - 1]), is_party=True)
+
+
+def _parts(candidate: Candidate, role: Side | None, columns: list[Column]) -> list[Column]:
+    """An account's number is unique only within its bank, and a street only within its postcode."""
+    column, free = candidate.column, [other for other in columns if not other.use]
+    if role and candidate.type == "account" and candidate.shape != "iban" and column.has("account acct"):
+        banks = [other for other in free if other.has("bank") and not other.has("account acct iban country")]
+        return [*[bank for bank in banks if side_of(bank) == role and bank.filled >= column.filled][:1], column]
+    if candidate.type != "address":
+        return [column]
+    owner = column.words - _ADDRESS_WORDS
+    siblings = [other for other in free if other is not column and other.words - _ADDRESS_WORDS == owner]
+    lines = [other for other in siblings if other.name.endswith("2") and other.name[:-1] == column.name[:-1]]
+    return [column, *lines, *[other for other in siblings if other.has(_POSTCODES)][:1]]

@@ -50,3 +50,10 @@ def read_columns(toml=BASE, *, parquet=False, key=KEY, **columns):
     height = len(next(iter(columns.values())))
     columns = {"at": ["2025-03-01 10:00:00"] * height, "amount": ["5"] * height} | columns
     return read(pl.DataFrame(columns) if parquet else csv_text(columns), toml, key)
+
+
+def iban(country, number):
+    """With its check digits, in groups of four."""
+    check = 98 - int("".join(str(int(character, 36)) for character in f"{number}{country}00")) % 97
+    compact = f"{country}{check:02}{number}"
+    return " ".join(compact[start : start + 4] for start in range(0, len(compact), 4))

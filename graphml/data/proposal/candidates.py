@@ -1,0 +1,120 @@
+"""What kind of entity a column may name and on whose side, by its name and the shape of its values."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from graphml.data.proposal.profile import Column
+from graphml.data.proposal.shapes import Shape, mostly, shape_of
+
+Side = Literal["payer", "payee"]
+
+_PARTIES: dict[Side, str] = {
+    "payer": "payer customer cust user buyer shopper client consumer cardholder member",
+    "payee": "payee merchant supplier seller vendor terminal shop store",
+}
+_ENDS: dict[Side, str] = {
+    "payer": "sender orig originator debtor remitter",
+    "payee": "receiver recipient beneficiary dest creditor counterparty counter contra",
+}
+# Everyday words, which "Traffic source" and "Days to ship" have too.
+_DIRECTIONS: dict[Side, str] = {"payer": "from source src origin", "payee": "to destination dst target"}
+_IDENTIFIERS = {
+    "email": "email mail",
+    "ip": "ip",
+    "device": "device imei mac",
+    "phone": "phone mobile tel telephone msisdn",
+    "account": "iban wallet",
+    "address": "address addr street",
+    "card": "card pan cc",
+}
+_TYPES_BY_SHAPE: dict[Shape, str] = {"iban": "account", "email": "email", "ip": "ip", "phone": "phone"}
+ACCOUNTS = "account acct iban wallet"
+KEYS = "id no number num code key uuid ref reference token"
+# "merchant_category" describes a merchant, and does not name one.
+_ATTRIBUTES = (
+    "type kind category class segment group tier level status age days count total amount score risk rating present "
+    "verified is has country city state region province zip zipcode postcode postal lat lon long latitude longitude "
+    "currency brand network scheme bin iin issuer funding os model agent domain channel since version language locale "
+    "check result mode note notes comment message description descriptor facing bic swift sort routing mcc fee"
+)
+_PAYMENTS = "order transaction txn trans payment invoice receipt request session"
+_EXPIRY = "exp expiry expires expiration month year"
+_LAST_FOUR = "last ending suffix summary"
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    column: Column
+    shape: Shape
+    type: str
+    side: Side | None  # whose it is, if the name says
+    is_party: bool  # it names a customer, merchant or account, and not a thing of theirs
+
+    @property
+    def is_name(self) -> bool:
+        """In "nameOrig", the name is itself a key."""
+        is_key = self.shape == "iban" or self.column.has(KEYS) or mostly(self.column.values, r"^\S*\d\S*$")
+        return self.is_party and (self.shape == "words" or (self.column.has("name") and not is_key))
+
+    @property
+    def is_reference(self) -> bool:
+        """Named like an order's number, as "Merchant Reference" is. "Shopper Reference" is a customer's id."""
+        words = _PAYMENTS if self.side != "payee" else f"{_PAYMENTS} ref reference"
+        return self.is_party and self.shape != "iban" and self.column.has(words)
+
+
+def candidate_of(column: Column) -> Candidate | None:
+    if column.folded and column.folded <= {"0", "1"}:
+        return None
+    shape, side = shape_of(column), side_of(column)
+    if by_shape := _TYPES_BY_SHAPE.get(shape):
+        return Candidate(column, shape, by_shape, side, is_party=by_shape == "account")
+    if column.has(_ATTRIBUTES) or (column.has("bank") and not column.has(f"{ACCOUNTS} card")) or shape == "decimal":
+        return None
+    if (entity_type := _identifier_type(column, shape)) and entity_type != "account":
+        return Candidate(column, shape, entity_type, side, is_party=False)
+    if column.has("method"):
+        return None
+    if column.has(ACCOUNTS) and not (side and column.has(_PARTIES[side]) and not column.has("payer payee")):
+        return Candidate(column, shape, "account", side, is_party=True)
+    if side and column.has(_PARTIES[side]):
+        party = next(word for word in _PARTIES[side].split() if column.has(word))
+        return Candidate(column, shape, party, side, is_party=True)
+    if side and (column.has(_ENDS[side]) or _is_bare_direction(column, side)):
+        return Candidate(column, shape, "account", side, is_party=True)
+    return Candidate(column, shape, "card", side, is_party=False) if shape == "card" else None
+
+
+def side_of(column: Column) -> Side | None:
+    directions = {} if column.has("ship shipping bill billing sold deliver") else _DIRECTIONS
+    sides = (side for words in (_PARTIES, _ENDS, directions) for side in words if column.has(words[side]))
+    return next(sides, None)
+
+
+def why_no_key(candidate: Candidate) -> str | None:
+    """For a column that is named after an identifier, and holds something that strangers have in common."""
+    column, shape = candidate.column, candidate.shape
+    if candidate.is_party or shape in _TYPES_BY_SHAPE or shape == "card":
+        return None
+    if candidate.type == "card" and (shape == "expiry" or column.has(_EXPIRY)):
+        return "it is a card's expiry, which unrelated cards share"
+    if candidate.type != "address" and (column.has("name holder owner") and not column.has(KEYS)):
+        return f"it is a name and no {candidate.type}, and namesakes have nothing in common"
+    if column.has(_LAST_FOUR) or (candidate.type == "card" and shape == "last four" and not column.has("id")):
+        return f"it is only the last digits, which unrelated {candidate.type}s share"
+    if candidate.type != "address" and shape == "words":
+        return f"it holds words, which name no single {candidate.type}"
+    return None
+
+
+def _identifier_type(column: Column, shape: Shape) -> str | None:
+    if column.has("fingerprint fp"):  # a processor's stand-in for the number, or a browser's traits
+        return "card" if column.has("card pan cc payment") else "account" if column.has(ACCOUNTS) else "device"
+    if shape == "masked card":
+        return "card"
+    return next((entity_type for entity_type, words in _IDENTIFIERS.items() if column.has(words)), None)
+
+
+def _is_bare_direction(column: Column, side: Side) -> bool:
+    rest = column.words - set(f"{_DIRECTIONS[side]} {KEYS} name node party".split())
+    return not rest and (column.has("from to") or mostly(column.values, r"\d"))

@@ -1,0 +1,61 @@
+"""Which of the columns that name entities is the payer, and which the payee."""
+
+from graphml.data.proposal.candidates import Candidate, Side
+from graphml.data.proposal.sharing import Sharing
+
+_STAND_INS = ("email", "card", "phone")  # for a payer who has no id, best first
+
+
+def choose_parties(candidates: dict[Candidate, Sharing], two_way: bool) -> dict[Side, Candidate]:
+    """`two_way` files need both or neither, since the two swap places on a credit."""
+    payee = _payee(candidates)
+    payer = _payer({each: sharing for each, sharing in candidates.items() if each is not payee}, payee)
+    if payer and not payee:
+        payee = _counterpart(payer, candidates)
+    found: dict[Side, Candidate | None] = {"payer": payer, "payee": payee}
+    parties = {side: party for side, party in found.items() if party}
+    return {} if two_way and len(parties) < 2 else parties
+
+
+def is_one_population(payer: Candidate, payee: Candidate) -> bool:
+    """Whether some who pay are also paid."""
+    # Customer 7 and shop 7 are not one account, so bare numbers count only under names that suggest a transfer.
+    if payer.column.numbers is not None and not (payer.column.has("payer") and payee.column.has("payee")):
+        return False
+    return payer.column.values.is_in(payee.column.values.implode()).any()
+
+
+def _payee(candidates: dict[Candidate, Sharing]) -> Candidate | None:
+    payees = [each for each in candidates if each.side == "payee" and each.is_party]
+    # Whoever gets a parcel is not paid.
+    has_customers = any(each.side == "payer" and each.is_party and each.type != "account" for each in candidates)
+    payees = [each for each in payees if not (has_customers and each.is_name and each.column.has("recipient receiver"))]
+    return min(payees, key=lambda each: each.is_name, default=None)
+
+
+def _payer(candidates: dict[Candidate, Sharing], payee: Candidate | None) -> Candidate | None:
+    def rank(each: Candidate) -> tuple[int, ...]:
+        if each.is_name or not each.is_party:
+            kind = len(_STAND_INS) if each.is_name else _STAND_INS.index(each.type)
+            return (2, kind, each.side is None)
+        is_like_payee = payee is not None and each.type == payee.type == "account"
+        is_doubtful = each.is_reference or (each.column.has("ref reference") and not candidates[each].repeats)
+        return (not is_like_payee, is_doubtful, each.side is None)
+
+    payers = [each for each in candidates if each.side != "payee" and (each.is_party or each.type in _STAND_INS)]
+    if not payers:
+        return None
+    best = min(payers, key=rank)
+    # Guests have no customer id. An e-mail address names them too, and the id still ties what it can.
+    filled = candidates[best].filled
+    fuller = [each for each in payers if filled < 0.5 * candidates[each].filled and not each.is_name]
+    if best.type != "account":
+        fuller += [each for each in payers if filled < 0.9 * candidates[each].filled and each.type == "email"]
+    return min(fuller, key=rank, default=best)
+
+
+def _counterpart(payer: Candidate, candidates: dict[Candidate, Sharing]) -> Candidate | None:
+    """The other end of a transfer between e-mail addresses, phones, cards or two columns of IBANs."""
+    alike = [each for each in candidates if each is not payer and each.type == payer.type]
+    paid = [each for each in alike if each.side == "payee" or (each.shape == payer.shape == "iban" and not each.side)]
+    return next(iter(paid), None)
