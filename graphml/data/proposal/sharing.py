@@ -46,10 +46,10 @@ class Sharing:
         return Sharing(self.values.filter(other.values.is_not_null()))
 
     def is_finer_than(self, other: "Sharing") -> bool:
-        """Whether nearly each value comes with only one of the other column's, and there are more of these."""
+        """Whether most values come with only one of the other column's, and there are more of these."""
         pairs = pl.DataFrame({"own": self.values, "other": other.values}).drop_nulls().unique()
         own = pairs["own"].n_unique()
-        return own > pairs["other"].n_unique() and pairs.height <= 1.02 * own
+        return own > pairs["other"].n_unique() and pairs.height <= 1.2 * own
 
 
 class Transactions:
