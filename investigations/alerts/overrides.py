@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Exists, Min, OuterRef, Q
+import polars as pl
 from django.utils import timezone
 
+from graphml.clock import to_datetime, to_micros
 from investigations.models import Decision
-from scoring.models import FRAUD, LABEL, LEGITIMATE, Fact
+from investigations.queries import among
+from scoring.events.facts import logged_facts, with_successors
+from scoring.events.precedence import prevailing, statements
+from scoring.models import FRAUD, LABEL, LEGITIMATE, Transaction
 
 
 @dataclass(frozen=True)
@@ -17,21 +21,28 @@ class LaterLabel:
     label: str
     known_at: datetime
     source: str
-    overrides: bool  # false if it is dated before the verdict, since the latest known label wins
+    overrides: bool  # false for a label of legitimate that is dated before the verdict
 
 
 def later_labels(decision: Decision) -> list[LaterLabel]:
-    """The newest of each transaction that the decision covered."""
-    covered = decision.transactions.filter(covered=True).values("transaction")
-    labels = Fact.objects.filter(name=LABEL, known_at__lte=timezone.now())
-    own_from = labels.filter(transaction__in=covered, source=decision.source).aggregate(first=Min("seq"))["first"]
-    arrived_later = Q(known_at__gte=decision.made_at) | (Q(seq__gt=own_from) if own_from else Q())
-    others = labels.filter(arrived_later).exclude(source=decision.source)
-    newer = Q(known_at__gt=OuterRef("known_at")) | Q(known_at=OuterRef("known_at"), seq__gt=OuterRef("seq"))
-    superseded = Exists(others.filter(newer, transaction=OuterRef("transaction")))
-    differing = others.filter(~superseded, transaction__in=covered, value__in={FRAUD, LEGITIMATE} - {decision.verdict})
-    columns = ("transaction", "transaction__external_id", "value", "known_at", "source")
+    """Of each transaction that the decision covered, the one that counts most among those that came after it."""
+    covered = decision.transactions.filter(covered=True).values_list("transaction", flat=True)
+    labels = statements(logged_facts("transaction_id", with_successors(covered)).filter(name=LABEL))
+    now = labels.with_columns(known_at=pl.lit(to_micros(timezone.now()), pl.Int64))
+    holds = pl.col("seq").is_in(prevailing(labels, now)["seq"].implode())
+
+    verdict_seq = pl.when(pl.col("source") == decision.source).then("seq").min().over("transaction_id")
+    dated_later = holds & (pl.col("known_at") >= to_micros(decision.made_at))
+    later = labels.filter((pl.col("seq") > verdict_seq) | dated_later, pl.col("source") != decision.source)
+    newest = later.join(prevailing(later, now), on="seq", how="semi")
+    differing = newest.filter(pl.col("value").is_in([FRAUD, LEGITIMATE]), pl.col("value") != decision.verdict)
+
+    rows = Transaction.objects.filter(pk__in=among(differing["transaction_id"].to_list()))
+    ids = dict(rows.values_list("pk", "external_id"))
+    differing = differing.sort("known_at", "transaction_id", descending=[True, False])
+    columns = differing.select("transaction_id", "value", "known_at", "source", overrides=holds)
     return [
-        LaterLabel(seq, name, label, known_at, source, overrides=known_at >= decision.made_at)
-        for seq, name, label, known_at, source in differing.order_by("-known_at", "seq").values_list(*columns)
+        LaterLabel(seq, ids[seq], label, to_datetime(known_at), source, overrides)
+        for seq, label, known_at, source, overrides in columns.iter_rows()
+        if seq in ids
     ]

@@ -1,10 +1,23 @@
 """Facts in the event log: labels and outcomes, each with the time at which it became known."""
 
+from collections.abc import Iterable, Mapping
+from typing import Any
+
 import polars as pl
 
 from scoring.db import bulk_sql
 from scoring.events.log import Log, numbered
-from scoring.models import Fact
+from scoring.events.precedence import (
+    KEY,
+    MOMENT,
+    UNDOING,
+    WITHDRAWING,
+    contested,
+    prevailing,
+    restatements,
+    statements,
+)
+from scoring.models import LABEL, Fact
 
 FACT_TYPES = {
     "transaction_id": pl.Int64,
@@ -14,20 +27,36 @@ FACT_TYPES = {
     "bad": pl.Boolean,
     "known_at": pl.Int64,
 }
+TARGETS = ("transaction_id", "entity_id")
+SEQS_AT_ONCE = 100_000
+
+_LOGGED_TYPES = {**FACT_TYPES, "source": pl.String, "seq": pl.Int64}
 
 
-def append_facts(log: Log, facts: pl.DataFrame, source: str) -> None:
-    """Store rows that have the columns of FACT_TYPES, less `entity_id` or `transaction_id` where that is all null."""
-    columns = [name for name in FACT_TYPES if name in facts.columns]
-    rows = numbered(log, facts.select(*columns, source=pl.lit(source)))
-    bulk_sql.insert(Fact, rows.with_columns(bulk_sql.as_time("known_at")))
+def append_facts(log: Log, facts: pl.DataFrame, source: str | pl.Expr) -> None:
+    """Store rows that have the columns of FACT_TYPES, less `entity_id` or `transaction_id` where that is all null.
+
+    Any restatements that they call for are stored after them.
+    """
+    if facts.is_empty():
+        return
+    absent = {target: pl.lit(None, pl.Int64) for target in TARGETS if target not in facts.columns}
+    facts = facts.with_columns(**absent, source=pl.lit(source) if isinstance(source, str) else source)
+    earlier = _facts_on(facts)
+    everything = pl.concat([earlier, _insert(log, facts)], how="vertical_relaxed")
+    _restate(log, contested(everything))
 
 
 def stored_facts(target: str, ids: pl.Series) -> pl.DataFrame:
     """The facts on some transactions (target "transaction_id") or entities ("entity_id"), in log order."""
     condition, param = bulk_sql.among(target, ids)
-    columns = f"transaction_id, entity_id, name, value, bad, {bulk_sql.micros('known_at')}"
-    return bulk_sql.select(f"SELECT {columns} FROM scoring_fact WHERE {condition} ORDER BY seq", [param], FACT_TYPES)
+    return _select(FACT_TYPES, condition, [param])
+
+
+def logged_facts(target: str, ids: pl.Series) -> pl.DataFrame:
+    """As `stored_facts`, with each one's `source` and `seq`."""
+    condition, param = bulk_sql.among(target, ids)
+    return _select(_LOGGED_TYPES, condition, [param])
 
 
 def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, replay: bool) -> pl.DataFrame:
@@ -38,14 +67,100 @@ def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, re
     """
     moment = [target, "name", "known_at"]
     facts = facts.unique(moment, keep="last", maintain_order=True)
-    if stored_targets.is_empty():
+    if stored_targets.is_empty() or facts.is_empty():
         return facts
-    seen = stored_facts(target, stored_targets)
+    seen = statements(logged_facts(target, stored_targets))
     seen = seen if replay else seen.unique(moment, keep="last")
     return facts.join(seen, on=[*moment, "value", "bad"], how="anti", nulls_equal=True, maintain_order="left")
+
+
+def undo_labels(log: Log, seqs: Iterable[int], source: str, now: int) -> int:
+    """From `now` on, the transactions read as if the source had not labelled them. Counts the labels that held."""
+    facts = logged_facts("transaction_id", with_successors(seqs)).filter(name=LABEL)
+    stated = statements(facts)
+    is_theirs = (pl.col("source") == source) & pl.col("undone_at").is_null()
+    # Also where a later label overrode theirs, since that one may be taken back.
+    moments = stated.filter(is_theirs).with_columns(known_at=pl.lit(now, pl.Int64))
+    undoings = prevailing(stated.filter(~is_theirs), moments)
+    append_facts(log, undoings, UNDOING + source)
+    return prevailing(stated, moments).filter(source=source).height
+
+
+def retract_facts(log: Log, spans: list[tuple[int, int]], source: str) -> int:
+    """Have every target read, at every time, as if the facts in these inclusive spans of seqs had never been stored.
+
+    Returns how many were withdrawn. A cutoff from before this still sees them.
+    """
+    count = 0
+    for first, last in spans:
+        for start in range(first, last + 1, SEQS_AT_ONCE):
+            end = min(start + SEQS_AT_ONCE - 1, last)
+            count += _withdraw(log, _select(_LOGGED_TYPES, "seq BETWEEN %s AND %s", [start, end]), source)
+    return count
+
+
+def with_successors(seqs: Iterable[int]) -> pl.Series:
+    """The transactions, and those that took the id of one that was voided, as a correction does."""
+    given = pl.Series("transaction_id", list(seqs), dtype=pl.Int64)
+    return pl.concat([given, _successors(given)["successor"]]).unique(maintain_order=True)
 
 
 def standing(facts: pl.DataFrame, at: int) -> pl.DataFrame:
     """Of facts in log order, the one that holds at a time for each target and name."""
     known = facts.filter(pl.col("known_at") <= at).sort("known_at", maintain_order=True)
-    return known.unique(["transaction_id", "entity_id", "name"], keep="last", maintain_order=True)
+    return known.unique(KEY, keep="last", maintain_order=True)
+
+
+def _withdraw(log: Log, unwanted: pl.DataFrame, source: str) -> int:
+    if unwanted.is_empty():
+        return 0
+    successors = _successors(unwanted["transaction_id"].drop_nulls().unique())
+    facts = _facts_on(pl.concat([unwanted, successors.select(transaction_id="successor")], how="diagonal"))
+    stated = statements(facts)
+    originals = stated.join(unwanted, on="seq", how="semi")
+    copied = originals.join(successors, on="transaction_id").with_columns(transaction_id="successor")
+    copies = stated.join(copied, on=[*FACT_TYPES, "source", "entry"], how="semi", nulls_equal=True)
+    withdrawn = pl.concat([originals, copies]).unique("seq").sort("seq")
+    if withdrawn.is_empty():
+        return 0
+    instead = prevailing(stated.join(withdrawn, on="seq", how="anti"), withdrawn)
+    withdrawals = withdrawn.select(*MOMENT, "entry").join(instead, on=MOMENT, nulls_equal=True, maintain_order="left")
+    withdrawals = withdrawals.with_columns(source=WITHDRAWING + pl.col("entry").cast(pl.String) + f", by {source}")
+    _restate(log, pl.concat([facts, _insert(log, withdrawals)]))
+    return originals.height
+
+
+def _restate(log: Log, facts: pl.DataFrame) -> None:
+    if facts.height:
+        _insert(log, restatements(facts))
+
+
+def _insert(log: Log, facts: pl.DataFrame) -> pl.DataFrame:
+    rows = numbered(log, facts.select(*FACT_TYPES, "source"))
+    unused = [target for target in TARGETS if rows[target].null_count() == rows.height]
+    bulk_sql.insert(Fact, rows.drop(unused).with_columns(bulk_sql.as_time("known_at")))
+    return rows
+
+
+def _facts_on(facts: pl.DataFrame) -> pl.DataFrame:
+    """All that is logged about the targets of some facts."""
+    ids = {target: facts[target].drop_nulls().unique() for target in TARGETS}
+    return pl.concat(logged_facts(target, ids[target]) for target in TARGETS if len(ids[target]))
+
+
+def _select(types: Mapping[str, type[pl.DataType]], condition: str, params: list[Any]) -> pl.DataFrame:
+    columns = ", ".join(bulk_sql.micros(name) if name == "known_at" else name for name in types)
+    return bulk_sql.select(f"SELECT {columns} FROM scoring_fact WHERE {condition} ORDER BY seq", params, types)
+
+
+def _successors(seqs: pl.Series) -> pl.DataFrame:
+    condition, param = bulk_sql.among("earlier.seq", seqs)
+    # One query for each of the two partial indexes on the id.
+    queries = [
+        "SELECT earlier.seq, later.seq FROM scoring_transaction earlier JOIN scoring_transaction later "
+        f"ON later.external_id = earlier.external_id AND {state} "
+        f"WHERE {condition} AND earlier.voided AND later.seq > earlier.seq"
+        for state in ("later.voided", "NOT later.voided")
+    ]
+    types = {"transaction_id": pl.Int64, "successor": pl.Int64}
+    return bulk_sql.select(" UNION ALL ".join(queries), [param, param], types)

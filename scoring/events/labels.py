@@ -11,8 +11,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_micros
-from scoring.db import bulk_sql
-from scoring.events.facts import FACT_TYPES, append_facts, standing, stored_facts
+from scoring.events.facts import append_facts, standing, stored_facts, undo_labels
 from scoring.events.log import locked_log
 from scoring.models import FRAUD, LABEL, LEGITIMATE
 
@@ -40,17 +39,8 @@ def retract_labels(actor: User | None, seqs: Iterable[int], source: str) -> None
     with transaction.atomic():
         audit.lock_log()
         with locked_log() as log:
-            condition, param = bulk_sql.among("transaction_id", pl.Series(list(seqs), dtype=pl.Int64))
-            columns = f"transaction_id, entity_id, name, value, bad, {bulk_sql.micros('known_at')}, source"
-            sql = f"SELECT {columns} FROM scoring_fact WHERE {condition} AND name = %s ORDER BY seq"
-            facts = bulk_sql.select(sql, [param, LABEL], {**FACT_TYPES, "source": pl.String})
-            theirs = standing(facts, now).filter(pl.col("source") == source).select("transaction_id", "name")
-            before = standing(facts.filter(pl.col("source") != source), now).select("transaction_id", "value", "bad")
-            restored = theirs.join(before, on="transaction_id", how="left", maintain_order="left")
-            if restored.height:
-                audit.record(actor, "labels.retracted", None, transactions=restored.height, source=source)
-                restored = restored.with_columns(pl.col("value").fill_null(""), known_at=pl.lit(now))
-                append_facts(log, restored, f"undoing {source}")
+            if count := undo_labels(log, seqs, source, now):
+                audit.record(actor, "labels.retracted", None, transactions=count, source=source)
 
 
 def known_fraud(seqs: Iterable[int], at: datetime) -> set[int]:

@@ -26,12 +26,13 @@ from scoring.db.write_lock import give_way
 from scoring.events.entities import find_entities, find_or_store_entities
 from scoring.events.facts import FACT_TYPES, append_facts, standing, stored_facts, unseen_facts
 from scoring.events.log import card_key, locked_log
+from scoring.events.precedence import AS_DATED
 from scoring.imports.identity import file_digest, imported_before
 from scoring.imports.problems import Problems
 from scoring.imports.records import keep_record
 from scoring.imports.spool import Spool
 from scoring.imports.storing import ROWS_PER_CHUNK
-from scoring.models import Import
+from scoring.models import LABEL, Import
 from scoring.sources.mappings import mapping_of, required_version
 
 SOURCE = "labels file"
@@ -148,6 +149,8 @@ def store_labels(facts: pl.DataFrame, source: str, replay: bool = False, progres
     # Undated lines about one thing are all known at the same moment, so only the last has any effect.
     undated = facts.filter(pl.col("known_at").is_null()).with_columns(known_at=pl.lit(now, dtype=pl.Int64))
     undated = standing(undated, now)
+    is_legitimate = (pl.col("name") == LABEL) & ~pl.col("bad")
+    as_dated = pl.when(is_legitimate).then(pl.lit(source + AS_DATED)).otherwise(pl.lit(source))
     for rows, is_dated in ((dated, True), (undated, False)):
         for target in ("transaction_id", "entity_id"):
             # In the order of the index, so that a chunk changes few of its pages.
@@ -156,7 +159,7 @@ def store_labels(facts: pl.DataFrame, source: str, replay: bool = False, progres
                 give_way()
                 with locked_log() as log:
                     new = unseen_facts(chunk, target, chunk[target], replay) if is_dated else _changes(chunk, target)
-                    append_facts(log, new, source)
+                    append_facts(log, new, as_dated if is_dated else source)
                 stored += new.height
     return stored
 

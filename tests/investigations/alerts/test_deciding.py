@@ -138,8 +138,8 @@ def test_a_later_chargeback_overrides_a_verdict_and_outlasts_its_undoing(desk):
     report(desk, charged, fraud=True)
     report(desk, backdated, fraud=True, known_at=decision.made_at - timedelta(days=1))
     report(desk, agreed, fraud=False)
-    assert labels() == {charged: "fraud", backdated: "legitimate", agreed: "legitimate"}
-    assert [(each.id, each.overrides) for each in later_labels(decision)] == [(charged, True), (backdated, False)]
+    assert labels() == {charged: "fraud", backdated: "fraud", agreed: "legitimate"}
+    assert [(each.id, each.overrides) for each in later_labels(decision)] == [(charged, True), (backdated, True)]
     assert [fact.value for fact in Fact.objects.filter(transaction=seq_of(charged))] == ["legitimate", "fraud"]
     undo_decision(desk.ana, decision)
     assert labels() == {charged: "fraud", backdated: "fraud", agreed: "legitimate"}
