@@ -9,6 +9,7 @@ FUNCTIONS = {
     "train": "scoring.registry.training.train",
     "inspect": "scoring.imports.upload_jobs.inspect_upload",
     "import": "scoring.imports.upload_jobs.import_upload",
+    "take_back": "scoring.imports.take_back.undo_import",
     "uploads": "scoring.imports.uploads.tidy_uploads",
     "evaluate": "scoring.registry.evaluations.evaluate",
     "registry": "scoring.registry.retraining.keep_models_current",

@@ -22,7 +22,7 @@ from investigations.models import Alert, Explanation
 from investigations.queries import in_chunks
 from investigations.queues.order import within_budget
 from jobs.queue import enqueue
-from scoring.decisions.reasons import entity_values
+from scoring.events.entities import entity_values
 from scoring.features.columns import stored_columns
 from scoring.features.history import current_history
 from scoring.models import Entity, Score, Transaction

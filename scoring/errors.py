@@ -29,4 +29,4 @@ class RowsError(InputError):
 
 
 class ConflictError(RowsError):
-    """Some of the rows that were sent have the id of a transaction with other content."""
+    """Some of the rows that were sent have the id of a transaction with another time, payer or payee."""

@@ -26,8 +26,14 @@ PATIENCE = timedelta(hours=1)  # for a recalibration that only waits for a worke
 WEBHOOK_FAILURES = 5  # in a row
 # A job of these kinds shows that a report exists.
 REPORT_JOBS = ("draft",)
-JOB_NAMES = {"train": "Training", "score": "Scoring or importing", "import": "An import", "rings": "Ring finding"}
-JOB_PAGES = {"train": "/models/", "evaluate": "/models/", "import": "/data/"}
+JOB_NAMES = {
+    "train": "Training",
+    "score": "Scoring or importing",
+    "import": "An import",
+    "take_back": "Taking back an import",
+    "rings": "Ring finding",
+}
+JOB_PAGES = {"train": "/models/", "evaluate": "/models/", "import": "/data/", "take_back": "/data/"}
 LIVE_SCORING_PAGE = "/live/"
 # Days left, and how that is put.
 REPORT_DEADLINES = {-1: "is overdue", 1: "is due by tomorrow", 7: "is due within a week"}

@@ -11,10 +11,10 @@ from accounts.api.base import ApiView, TooLarge
 from accounts.roles import Permission
 from graphml.data.json_table import parse_json
 from graphml.errors import InputError
-from scoring.models import FRAUD, LEGITIMATE, Decision, Transaction
+from scoring.models import FRAUD, LEGITIMATE, Decision, Result
 from scoring.serving.labels import receive_labels
 from scoring.serving.live import answer_transactions
-from scoring.serving.status import standing_of
+from scoring.serving.status import standing_of, transaction_named
 
 MOST_ROWS = 10_000
 MOST_BYTES = 32 * 2**20
@@ -29,12 +29,27 @@ class AnswerSerializer(serializers.Serializer[Any]):
     degraded = serializers.BooleanField(help_text="It is stored, but could not be scored yet.")
 
 
+class DifferenceSerializer(serializers.Serializer[Any]):
+    column = serializers.CharField()
+    old = serializers.CharField(allow_blank=True)
+    new = serializers.CharField(allow_blank=True)
+
+
+class AmendmentSerializer(serializers.Serializer[Any]):
+    made_at = serializers.DateTimeField()
+    source = serializers.CharField()  # type: ignore[assignment]
+    differences = DifferenceSerializer(many=True)
+
+
 class StoredTransactionSerializer(AnswerSerializer):
     seq = serializers.IntegerField(help_text="Its place in the log, by which other routes name it.")
     time = serializers.DateTimeField()
     amount = serializers.CharField(help_text="An exact decimal.")
     currency = serializers.CharField(allow_null=True)
-    completed = serializers.BooleanField()
+    result = serializers.ChoiceField(Result.values)
+    completed = serializers.BooleanField(help_text="Whether its result is that.")
+    taken_back = serializers.BooleanField()
+    amendments = AmendmentSerializer(many=True, help_text="Oldest first.")
     entities = serializers.DictField(child=serializers.CharField())
     features = serializers.DictField(child=serializers.CharField(allow_null=True))
     first_decision = serializers.ChoiceField(Decision.values, allow_null=True, help_text="Null if it came in a file.")
@@ -80,7 +95,10 @@ class Transactions(RowsView):
         ),
     )
     def post(self, request: Request) -> Response:
-        """Store and score one transaction or a list, keyed by your own column names. A retry gets the first answer."""
+        """Store and score one transaction or a list, keyed by your own column names. A known id gets the first answer.
+
+        A new result, amount, feature or identifier amends the stored row. Another time, payer or payee is a conflict.
+        """
         rows, is_list = self.rows()
         answers = [
             {
@@ -102,7 +120,7 @@ class OneTransaction(ApiView):
     @extend_schema(operation_id="transactions_retrieve", responses=StoredTransactionSerializer)
     def get(self, request: Request, id: str) -> Response:
         """The stored row, with its newest score and its final decision."""
-        if "\0" in id or (row := Transaction.objects.filter(external_id=id).first()) is None:
+        if "\0" in id or (row := transaction_named(id)) is None:
             raise Http404("No stored transaction has this id.")
         return Response(StoredTransactionSerializer(standing_of(row)).data)
 

@@ -29,8 +29,7 @@ def insert(model: type[models.Model], rows: pl.DataFrame) -> None:
         with _copy(model, rows.columns, "(FORMAT csv)") as copy:
             copy.write(rows.write_csv(include_header=False, datetime_format="%Y-%m-%d %H:%M:%S%.6f+00"))
     else:
-        # SQLite compares times as text, so they are spelt just as Django spells them.
-        times = pl.col(pl.Datetime).dt.to_string("%Y-%m-%d %H:%M:%S%.6f").str.strip_suffix(".000000")
+        times = _spelt(pl.col(pl.Datetime))
         # Python binds a bool by way of its slow adapters, and an int directly.
         insert_lists(model, rows.with_columns(times, pl.col(pl.Boolean).cast(pl.Int8)).to_dict(as_series=False))
 
@@ -57,6 +56,12 @@ def insert_rows(model: type[models.Model], columns: list[str], rows: Iterable[Se
 def time_text(micros: int) -> str:
     """Just as Django spells a time for SQLite. Its connections to PostgreSQL are in UTC."""
     return str(_EPOCH + timedelta(microseconds=micros))
+
+
+def time_texts(micros: Sequence[int]) -> list[str]:
+    if len(micros) <= SHORT_LIST:
+        return list(map(time_text, micros))
+    return pl.select(_spelt(pl.lit(pl.Series(micros, dtype=pl.Int64)).cast(pl.Datetime("us")))).to_series().to_list()
 
 
 def fetch(sql: str, params: Sequence[Any]) -> list[Any]:
@@ -125,6 +130,11 @@ def micros(column: str) -> str:
 
 def as_time(column: str) -> pl.Expr:
     return pl.col(column).cast(pl.Datetime("us"))
+
+
+def _spelt(times: pl.Expr) -> pl.Expr:
+    """SQLite compares times as text, so they are spelt just as `time_text` spells them."""
+    return times.dt.to_string("%Y-%m-%d %H:%M:%S%.6f").str.strip_suffix(".000000")
 
 
 def _insert_cells(model: type[models.Model], columns: list[str], cells: list[Any]) -> None:

@@ -1,22 +1,14 @@
 """A few sentences on why transactions were flagged, quick enough for a live answer."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-import polars as pl
-
 from graphml.history.events import Ints
-from scoring.db import bulk_sql
+from scoring.events.entities import entity_values
 
 if TYPE_CHECKING:
     from graphml.history.index import History
     from graphml.models.columns import Columns
     from graphml.models.model import Model
-
-
-def entity_values(ids: Iterable[int]) -> dict[int, str]:
-    condition, param = bulk_sql.among("id", pl.Series(list(set(ids)), dtype=pl.Int64))
-    return dict(bulk_sql.fetch(f"SELECT id, value FROM scoring_entity WHERE {condition}", [param]))
 
 
 def brief_reasons(model: "Model", history: "History", seqs: Ints, columns: "Columns") -> list[list[str]]:

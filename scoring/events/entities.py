@@ -1,6 +1,6 @@
 """Gives each entity its id. Ids have no gaps, since the history index sizes its arrays by the highest."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 import polars as pl
 
@@ -12,6 +12,11 @@ from scoring.models import Entity
 ENTITIES_PER_CHUNK = 10_000
 # A subquery, so that no planner scans a type's values, whatever its statistics say in the middle of an import.
 _ID_OF_LISTED = "SELECT id FROM scoring_entity WHERE type = %s AND value = listed.value"
+
+
+def entity_values(ids: Iterable[int]) -> dict[int, str]:
+    condition, param = bulk_sql.among("id", list(set(ids)))
+    return dict(bulk_sql.fetch(f"SELECT id, value FROM scoring_entity WHERE {condition}", [param]))
 
 
 def find_entities(entity_type: str, values: pl.Series) -> pl.Series:

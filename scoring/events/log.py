@@ -12,7 +12,7 @@ from django.db import transaction
 
 from graphml.errors import InputError
 from scoring.db import bulk_sql
-from scoring.models import EventLog, Transaction
+from scoring.models import EventLog
 
 
 @dataclass
@@ -66,11 +66,6 @@ def log_state(cutoff: int) -> LogState:
 
 def fingerprint(cutoff: int) -> str:
     return log_state(cutoff).fingerprint
-
-
-def append_transactions(log: Log, rows: pl.DataFrame) -> None:
-    """Store rows that have the table's columns but `seq`, with times in microseconds, under the next seqs."""
-    bulk_sql.insert(Transaction, numbered(log, rows).with_columns(bulk_sql.as_time("time")))
 
 
 def card_key() -> bytes:

@@ -31,7 +31,7 @@ def effect_of(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
     added = sorted(mapping.entities.keys() - kept.entities.keys())
     effect = [*changes, *(_sharing(link, mapping, file) for link in added for file in files)]
     if added or set(mapping.features) - set(kept.features):
-        filled, stored = sum(file.overlap.filled for file in files), Transaction.objects.count()
+        filled, stored = sum(file.preview.counts.filled for file in files), Transaction.objects.count()
         effect.append(
             f"The new columns are filled in on {min(filled, stored):,} of the {count(stored, 'stored transaction')}."
             + " The others have them blank until you import them again with those columns." * (filled < stored)

@@ -27,11 +27,12 @@ from scoring.events.entities import find_entities, find_or_store_entities
 from scoring.events.facts import FACT_TYPES, append_facts, standing, stored_facts, unseen_facts
 from scoring.events.log import card_key, locked_log
 from scoring.events.precedence import AS_DATED
+from scoring.imports.chunks import ROWS_PER_CHUNK
 from scoring.imports.identity import file_digest, imported_before
 from scoring.imports.problems import Problems
 from scoring.imports.records import keep_record
 from scoring.imports.spool import Spool
-from scoring.imports.storing import ROWS_PER_CHUNK
+from scoring.imports.take_back import refuse_while_undoing
 from scoring.models import LABEL, Import
 from scoring.sources.mappings import mapping_of, required_version
 
@@ -96,6 +97,7 @@ def import_labels(
     actor: User | None, path: Path, progress: Progress, layout: LabelLayout | None = None, upload: Import | None = None
 ) -> LabelsImported:
     require(actor, Permission.SEND_DATA)
+    refuse_while_undoing()
     with closing(StagedLabels()) as file:
         file.read(path, layout, part_of(progress, 0, 0.4))
         digest = file_digest(path, card_key())

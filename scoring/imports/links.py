@@ -13,14 +13,15 @@ CELLS_IN_MEMORY = 16_000_000
 
 
 def stored_links(file: StagedFile, links: Sequence[Link], on_chunk: Callable[[], None]) -> Iterator[pl.Series]:
-    """For each of the file's batches, its new rows' `Transaction.entities` as JSON."""
+    """For each of the file's batches, `Transaction.entities` as JSON on the rows that were new when it was checked."""
     batches = file.columns_of_new_rows(["number", *(f"entity:{link.name}" for link in links)])
     pairs = [pl.lit(f"{json.dumps(link.name)}:") + pl.nth(at).cast(pl.String) for at, link in enumerate(links, 1)]
     inside = pl.concat_str(pairs, separator=",", ignore_nulls=True) if pairs else pl.repeat("", pl.len())
+    entities = pl.when(pl.col("number").is_not_null()).then(pl.lit("{") + inside + pl.lit("}"))
     for group in _groups(batches):
         ids, start = _with_ids(pl.concat(group), links, on_chunk), 0
         for rows in group:
-            yield ids.slice(start, rows.height).select(pl.lit("{") + inside + pl.lit("}")).to_series()
+            yield ids.slice(start, rows.height).select(entities).to_series()
             start += rows.height
 
 

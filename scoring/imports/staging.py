@@ -1,34 +1,28 @@
 """Reading a whole file before any of it is stored, so that a bad file stores nothing."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NoReturn
 
 import polars as pl
 
 from graphml.data.cards import cards_cut
 from graphml.data.mapping import Mapping
 from graphml.data.reading import Batch, read_transactions
-from graphml.data.spelling import quoted
 from graphml.errors import InputError
 from graphml.progress import Progress
-from scoring.imports.comparing import compare_matched
-from scoring.imports.identity import content_hashes, file_digest, stored_rows
+from scoring.events.comparison import Comparison, Fate, Plan, clashing
+from scoring.events.content_hash import content_hashes
+from scoring.events.log import last_seq
+from scoring.imports.chunks import Chunk, in_chunks
+from scoring.imports.identity import file_digest, imported_before
+from scoring.imports.preview import Preview
 from scoring.imports.problems import Problems
 from scoring.imports.spool import Spool
 from scoring.models import Transaction
-from scoring.sources.mappings import loose_columns
+from scoring.sources.mappings import current_version, loose_columns, mapping_of
 
 KEYS_IN_MEMORY = 2_000_000
-
-
-@dataclass
-class Overlap:
-    """A file's rows whose id is stored, or came earlier in it."""
-
-    repeated: int = 0
-    filled: int = 0  # of the repeated: those with a value in a column that the stored row lacks
-    conflicts: int = 0
 
 
 class StagedFile:
@@ -39,7 +33,7 @@ class StagedFile:
         self.feature_columns: list[str] = []
         self.undated = 0
         self.digest = ""
-        self.overlap = Overlap()
+        self.preview = Preview()
         self._loose: list[str] = []
         self._rows, self._facts, self._keys = Spool(), Spool(), Spool()
         self._repeats = pl.DataFrame()
@@ -64,19 +58,51 @@ class StagedFile:
             self._loose = loose_columns(self._mapping, self.feature_columns)
         hashes = stems = content_hashes(rows)
         if self._loose and not self._mapping.id:  # so that a row keeps its name when it comes with a new column
-            stems = content_hashes(rows.select(name for name in rows.columns if name not in self._loose))
+            stems = content_hashes(rows.with_columns(pl.lit(None, pl.String).alias(name) for name in self._loose))
         rows = rows.with_columns(content_hash=hashes, id=pl.coalesce("id", stems))
         self._rows.append(rows)
         self._facts.append(batch.facts)
-        self._keys.append(rows.select("number", "line", "id", "content_hash"))
+        self._keys.append(rows.select("number", "id", "time", "result", "content_hash"))
 
     def check(self) -> None:
         """Call it after the last batch."""
         if not self.height:
             raise InputError(f"{self.path} holds no transactions.")
-        self.digest = file_digest(self.path, self._card_key)
+        side_tables = [self.path.parent / table.file for table in self._mapping.tables.values()]
+        self.digest = file_digest(self.path, self._card_key, side_tables)
         self._find_repeats()
         self._find_overlap()
+        counts = self.preview.counts
+        if self._is_most(counts.conflicts - counts.correctable):
+            self._refuse(
+                counts.conflicts,
+                "Check that the id column names one transaction. If each takes several lines, say so with `lines`.",
+            )
+
+    @property
+    def is_mostly_conflicts(self) -> bool:
+        """Then the id column may not name transactions, or the file may be read differently."""
+        return self._is_most(self.preview.counts.conflicts)
+
+    def refuse_if_mostly_conflicts(self) -> None:
+        if self.is_mostly_conflicts:
+            self._refuse(
+                self.preview.counts.conflicts,
+                "Check that the mapping reads the file as before. If the file is right, accept them as corrections "
+                "(--accept-corrections).",
+            )
+
+    def is_replay(self) -> bool:
+        """Whether it was imported before, and read as it is now."""
+        version = current_version()
+        if version is None or mapping_of(version) != self._mapping:
+            return False
+        return imported_before(self.digest, since=version.created_at)
+
+    def conflicts_in(self, chunk: Chunk, plan: Plan) -> pl.DataFrame:
+        """As `Problems` takes them."""
+        rows = [(chunk["line"][at], self._mapping.id, plan.why_refused(at, chunk["id"][at])) for at in plan.refused]
+        return pl.DataFrame(rows, {"line": pl.Int64, "column": pl.String, "reason": pl.String}, orient="row")
 
     def batches(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         """Rows and their facts. Every row has an id: if the file gives none, its content hash and occurrence."""
@@ -98,8 +124,9 @@ class StagedFile:
         first, end = self._repeats["number"].search_sorted(pl.Series([rows["number"][0], rows["number"][-1] + 1]))
         rows = rows.join(self._repeats[first:end], on="number", how="left", maintain_order="left")
         if self._mapping.id:
-            return rows
-        return rows.with_columns(id=pl.format("{}-{}", "id", pl.col("occurrence").fill_null(1)), clashes=None)
+            return rows.with_columns(pl.col("clashes").fill_null(False), is_repeat=pl.col("occurrence").is_not_null())
+        names = pl.format("{}-{}", "id", pl.col("occurrence").fill_null(1))
+        return rows.with_columns(id=names, clashes=False, is_repeat=False)
 
     def _find_repeats(self) -> None:
         """Find rows whose id, or content, came earlier in the file: a share of the keys at a time, to bound memory."""
@@ -110,32 +137,32 @@ class StagedFile:
             repeated = keys.filter(pl.col("id").is_duplicated()).select(
                 "number",
                 occurrence=pl.col("number").cum_count().over("id"),
-                clashes=pl.col("content_hash") != pl.col("content_hash").first().over("id"),
+                clashes=clashing(),
             )
             found.append(repeated.filter(pl.col("occurrence") > 1))
         self._repeats = pl.concat(found).sort("number")
 
     def _find_overlap(self) -> None:
-        """Mostly conflicts mean that the id column doesn't name transactions, or that the file is read differently."""
-        any_stored, overlap, example = Transaction.objects.exists(), self.overlap, ""
-        may_agree = self._loose or self._mapping.completed  # in spite of their hashes
-        for rows in map(self._named, self._rows if may_agree else self._keys):
-            known = stored_rows(rows["id"] if any_stored else rows["id"].clear())
-            rows = rows.join(known, on="id", how="left", maintain_order="left")
-            compared = compare_matched(rows, self._loose)
-            is_known, clashes = pl.col("seq").is_not_null(), pl.col("clashes").cast(pl.Boolean)
-            differs = pl.col("number").is_in(compared.conflicts)
-            conflicts = rows.filter(pl.when(is_known).then(differs).otherwise(clashes))
-            self._is_new.append(is_new := rows.select(~is_known & clashes.is_null()).to_series())
-            overlap.conflicts += conflicts.height
-            overlap.repeated += int((~is_new).sum()) - conflicts.height
-            overlap.filled += len(compared.lacking)
-            if conflicts.height and not example:
-                example = f"line {conflicts['line'][0]}, id {quoted(conflicts['id'][0])}"
-        total = self.height + len(self.problems)
-        if overlap.conflicts and overlap.conflicts + len(self.problems) > total / 2:
-            raise InputError(
-                f"Nothing was stored: {overlap.conflicts:,} of the {total:,} rows in {self.name} conflict with a "
-                f"stored or earlier row that has the same id and other content (first at {example}). Transactions are "
-                "never edited. Check that the id column names one transaction, and that the mapping reads it as before."
-            )
+        if self._repeats.is_empty() and not Transaction.with_voided.exists():
+            self._is_new = [pl.repeat(True, len(keys), eager=True) for keys in self._keys]
+            self.preview.counts.stored = self.height
+            return
+        comparison, cutoff = Comparison(self._mapping, is_replay=self.is_replay()), last_seq()
+        for batch in map(self._named, self._rows):
+            fates = []
+            for chunk in map(Chunk, in_chunks(batch)):
+                plan = comparison.plan(chunk, cutoff)
+                for place in plan.added:  # its first line may be in an earlier chunk, which is not stored yet
+                    plan.fates[place] = Fate.KNOWN if chunk["is_repeat"][place] else Fate.NEW
+                self.preview.add(chunk, plan, self._loose)
+                fates += plan.fates
+            self._is_new.append(pl.Series([fate is Fate.NEW for fate in fates]))
+
+    def _is_most(self, conflicts: int) -> bool:
+        return bool(conflicts) and conflicts + len(self.problems) > (self.height + len(self.problems)) / 2
+
+    def _refuse(self, conflicts: int, advice: str) -> NoReturn:
+        raise InputError(
+            f"Nothing was stored: {conflicts:,} of the {self.height + len(self.problems):,} rows in {self.name} are in "
+            f"conflict. The first is on {self.preview.first_conflict}. {advice}"
+        )

@@ -15,15 +15,18 @@ from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from jobs.running import run_here
 from scoring.events.details import store_details
+from scoring.events.imported import claim_events
 from scoring.events.log import card_key
+from scoring.imports.counts import Counts
 from scoring.imports.effect import UnacceptedChangeError, effect_of
 from scoring.imports.records import keep_record
 from scoring.imports.staging import StagedFile
-from scoring.imports.storing import Counts, FileWriter
+from scoring.imports.storing import FileStore
+from scoring.imports.take_back import refuse_while_undoing
 from scoring.models import Import
 from scoring.registry.trained_models import live_model
 from scoring.serving.batch import score_pending
-from scoring.sources.mappings import announce_filled_links, changes_by, current_mapping, keep_mapping
+from scoring.sources.mappings import changes_by, current_mapping, keep_mapping
 
 
 @dataclass(frozen=True)
@@ -44,10 +47,12 @@ def ingest(
     report: Callable[[Imported], object],
     accept_change: bool = False,
     upload: Import | None = None,
+    accept_corrections: bool = False,
 ) -> int:
     """Store files, reporting each when it is stored, then score what is new. Returns how many were scored.
 
     A mapping that only a new model can follow needs `accept_change`. Without it, the error tells its effect.
+    With `accept_corrections`, a row with another time, payer or payee replaces the stored one with its id.
     """
     require(actor, Permission.MANAGE_SYSTEM)
     if (reading := mapping or current_mapping()) is None:
@@ -55,20 +60,24 @@ def ingest(
             "The first import needs --mapping MAPPING, which says what the columns mean. "
             "`ringtrace inspect FILE` proposes one."
         )
+    refuse_while_undoing()
     changes_by(reading)  # a mapping that can't be used is refused before any file is read
     key = card_key()
     with ExitStack() as stack:
         files = [stack.enter_context(closing(StagedFile(path, reading, key))) for path in paths]
         for place, file in enumerate(files):
             file.read(_share(part_of(progress, 0, 0.2), place, len(files)))
+            if not accept_corrections:
+                file.refuse_if_mostly_conflicts()
         if not accept_change and (effect := effect_of(reading, files)):
             raise UnacceptedChangeError(effect)
 
         def store_and_score(progress: Progress) -> dict[str, int]:
             stored_at = 0.6 if live_model() else 1
-            writer = FileWriter(keep_mapping(actor, reading, [name for f in files for name in f.feature_columns]))
+            version = keep_mapping(actor, reading, [name for file in files for name in file.feature_columns])
+            store = FileStore(version, accept_corrections)
             for place, file in enumerate(files):
-                report(_store(actor, writer, file, upload, _share(part_of(progress, 0, stored_at), place, len(files))))
+                report(_store(actor, store, file, upload, _share(part_of(progress, 0, stored_at), place, len(files))))
             return score_pending(part_of(progress, stored_at, 1))
 
         # As the "score" job, so that no worker scores a row whose earlier history is further down the file.
@@ -76,19 +85,19 @@ def ingest(
 
 
 def _store(
-    actor: User | None, writer: FileWriter, file: StagedFile, upload: Import | None, progress: Progress
+    actor: User | None, store: FileStore, file: StagedFile, upload: Import | None, progress: Progress
 ) -> Imported:
     rejected = len(file.problems)
-    counts = writer.store(file, progress)
-    for rows, _ in file.batches() if writer.mapping.subjects else ():
-        store_details(rows, writer.mapping)
-    announce_filled_links()
+    counts = store.store(file, progress)
+    for rows, _ in file.batches() if store.mapping.subjects else ():
+        store_details(rows, store.mapping)
     numbers = {"rejected": rejected, **asdict(counts)}
     record = upload or Import(kind=Import.Kind.TRANSACTIONS, name=file.name, actor=actor)
     listed = file.problems.save(record.name)
     with transaction.atomic():
         audit.record(actor, "transactions.imported", None, file=record.name, digest=file.digest, **numbers)
         keep_record(record, numbers | {"undated": file.undated}, file.problems.examples(), listed)
+        claim_events(record, file.digest)
     return Imported(file.path, counts, rejected, file.undated, record.examples, listed)
 
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -52,7 +51,7 @@ def inspect_upload(progress: Progress, draft: int, revision: int) -> None:
     current.update(mapping=record.mapping, findings=record.findings)
 
 
-def import_upload(progress: Progress, draft: int, train: str) -> None:
+def import_upload(progress: Progress, draft: int, train: str, corrections: bool = False) -> None:
     """Rows that an interrupted attempt stored add nothing, so the next one completes it."""
     record = Import.objects.get(pk=draft)
     if record.state == Import.State.STARTED:
@@ -60,7 +59,7 @@ def import_upload(progress: Progress, draft: int, train: str) -> None:
             if record.kind == Import.Kind.LABELS:
                 import_labels(record.actor, path, progress, parse_layout(json.loads(record.mapping)), record)
             else:
-                _import_transactions(record, path, progress)
+                _import_transactions(record, path, corrections, progress)
     if train and not record.training_id:
         with transaction.atomic():
             record.training = start_training(record.actor, promote=live_model() is None, name=train)
@@ -121,15 +120,18 @@ def _inspect_transactions(record: Import, path: Path, progress: Progress) -> Non
         summary = summarise(path, mapping, progress, key, file.take)
         file.check()
         reading = summary_json(summary, mapping) | {"amount_total": str(summary.amount_total)}
-        reading |= {"samples": summary.samples, "examples": file.problems.examples(), **asdict(file.overlap)}
+        reading |= {"samples": summary.samples, "examples": file.problems.examples()}
+        record.findings["preview"] = file.preview.as_json() | {"is_mostly_conflicts": file.is_mostly_conflicts}
         record.findings |= {"changes": changes, "effect": effect_of(mapping, [file]), "reading": reading}
 
 
-def _import_transactions(record: Import, path: Path, progress: Progress) -> None:
+def _import_transactions(record: Import, path: Path, corrections: bool, progress: Progress) -> None:
     mapping = _mapping(record)
     seen = changes_by(mapping) == record.findings["changes"]
     try:
-        ingest(record.actor, [path], mapping, progress, lambda imported: None, accept_change=seen, upload=record)
+        ingest(
+            record.actor, [path], mapping, progress, lambda imported: None, seen, record, accept_corrections=corrections
+        )
     except UnacceptedChangeError:
         raise InputError(
             "Another import has changed the mapping since. Check again to see this one's effect."

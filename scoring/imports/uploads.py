@@ -62,15 +62,18 @@ def revise(actor: User, draft: Import, revision: int, mapping: str) -> None:
         audit.record(actor, "import.revised", draft, revision=draft.revision)
 
 
-def start_import(actor: User, draft: Import, revision: int, train: str = "") -> None:
-    """Import the file as that revision read it, then train the kind of model that `train` names, if any."""
+def start_import(actor: User, draft: Import, revision: int, train: str = "", corrections: bool = False) -> None:
+    """Import the file as that revision read it, then train the kind of model that `train` names, if any.
+
+    With `corrections`, rows in conflict replace the stored ones.
+    """
     if train:
         check_model_name(train)
     with _working_on(actor, draft, revision):
         if "reading" not in draft.findings:
             raise InputError("The file can't be imported until its rows read. Correct the mapping first.")
         draft.state, draft.actor, draft.changed_at = Import.State.STARTED, actor, timezone.now()
-        draft.job = enqueue("import", actor, draft=draft.pk, train=train)
+        draft.job = enqueue("import", actor, draft=draft.pk, train=train, corrections=corrections)
         draft.save()
         audit.record(actor, "import.started", draft, file=draft.name, changes=draft.findings.get("changes", []))
 
@@ -101,7 +104,7 @@ def _working_on(actor: User | None, draft: Import, revision: int | None) -> Iter
         draft.refresh_from_db()
         if not draft.is_open:
             raise InputError(
-                f"This file was already {'imported' if draft.state == Import.State.DONE else 'discarded'}."
+                f"This file was already {'discarded' if draft.state == Import.State.DISCARDED else 'imported'}."
             )
         if draft.state == Import.State.STARTED and draft.is_working:
             raise InputError("This file is being imported.")

@@ -50,6 +50,14 @@ class Import(models.Model):
         return self.job is not None and not self.job.is_finished
 
     @property
+    def is_undoing(self) -> bool:
+        return self.state == self.State.TAKEN_BACK and not self.counts.get("undone")
+
+    @property
+    def changed(self) -> int:
+        return sum(self.counts.get(name, 0) for name in ("amended", "corrected"))
+
+    @property
     def left_out(self) -> int:
         return sum(self.counts.get(name, 0) for name in ("rejected", "conflicts", "unmatched"))
 

@@ -3,6 +3,9 @@
 It does so when the newest rows are taken back, and on the upgrade of a home in which rows from the future had moved it.
 """
 
+from collections.abc import Collection
+from datetime import datetime
+
 from django.db import transaction
 from django.utils import timezone
 
@@ -34,7 +37,19 @@ def owe_unscored_week() -> None:
     scores = Score.objects.filter(transaction__in=passed, model=trained)
     if passed == set(scores.values_list("transaction", flat=True)):
         return
-    with transaction.atomic():
-        cursor = ScoringCursor.objects.select_for_update().get()
+    _owe_from(start)
+
+
+def owe_scores(seqs: Collection[int]) -> None:
+    """Have those of the last seven days scored that lack a score, since they were voided when their turn came."""
+    if seqs and (now := newest_time()):
+        unscored = Transaction.objects.filter(seq__in=seqs, time__gte=now - RECENT, scores=None)
+        if start := unscored.order_by("time").values_list("time", flat=True).first():
+            _owe_from(start)
+
+
+@transaction.atomic
+def _owe_from(start: datetime) -> None:
+    if cursor := ScoringCursor.objects.select_for_update().first():
         cursor.rescore_from, cursor.rescored_to = min(start, cursor.rescore_from or start), 0
         cursor.save()

@@ -12,8 +12,7 @@ from graphml.errors import InputError
 from scoring.db.write_lock import writing
 from scoring.errors import RowsError, problems_in
 from scoring.imports.labels import match_targets, store_labels
-from scoring.serving.setup import current_setup
-from scoring.serving.storing import SOURCE
+from scoring.serving.setup import SOURCE, current_setup
 
 
 def receive_labels(actor: User | None, objects: list[dict[str, Any]]) -> dict[str, int]:

@@ -15,8 +15,8 @@ from scoring.features.history import current_history
 from scoring.models import Decision, ListEntry, Transaction
 from scoring.serving.answers import Reply, given_replies, keep_replies
 from scoring.serving.batch import newest_scores
+from scoring.serving.intake import Stored, store_rows
 from scoring.serving.setup import Setup, current_setup
-from scoring.serving.storing import Stored, store_rows
 
 logger = logging.getLogger(__name__)
 
@@ -66,9 +66,9 @@ def _figure(probability: float) -> str:
 
 
 def _answer(setup: Setup, stored: Stored, earlier: list[int]) -> dict[int, Reply]:
-    entities, scores = dict(stored.entities), Scores()
+    entities, scores = dict(stored.new), Scores()
     if earlier:
-        entities |= dict(Transaction.objects.filter(seq__in=earlier).values_list("seq", "entities"))
+        entities |= dict(Transaction.with_voided.filter(seq__in=earlier).values_list("seq", "entities"))
         scores = newest_scores(earlier)
     fresh, reasons, cutoff = _score(setup, [seq for seq in entities if seq not in scores])
     scores |= fresh

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 from graphml.data.card_ids import SentIds
 from graphml.data.mapping import Mapping
 from graphml.data.sent_rows import SentRows
-from graphml.history.schema import Link
 from graphml.models.columns import Columns
 from graphml.models.names import DEFAULT_THRESHOLD
 from scoring.db import bulk_sql
+from scoring.events.comparison import Comparison
 from scoring.events.log import card_key
+from scoring.events.writer import Writer
 from scoring.features.columns import columns_reader
 from scoring.features.embedding_cache import Remembering, embedding_cache
-from scoring.imports.identity import newest_ids
 from scoring.models import Decision, TrainedModel
 from scoring.registry import trained_models
 from scoring.sources.mappings import mapping_of, required_version
@@ -22,6 +22,7 @@ from scoring.sources.mappings import mapping_of, required_version
 if TYPE_CHECKING:
     from graphml.models.model import Model
 
+SOURCE = "API"
 _QUERY = """
 SELECT CAST(log.uid AS text), mapping.id, CAST(mapping.feature_columns AS text), CAST(mapping.filled AS text),
        model.id, model.name, model.folder, model.checksum, rates.model_id, rates.review_from, rates.block_from
@@ -35,9 +36,9 @@ ORDER BY mapping.id DESC LIMIT 1
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    version: int
     mapping: Mapping
-    links: tuple[Link, ...]
+    comparison: Comparison
+    writer: Writer
     card_key: bytes = field(repr=False)
     cache: Remembering
     rows: SentRows
@@ -93,13 +94,18 @@ def _reading(*what_it_depends_on: object) -> Reading:
     mapping, features, key = mapping_of(version), version.feature_columns, card_key()
     rows, cache = SentRows(mapping, features, key), Remembering(embedding_cache())
     return Reading(
-        version.pk,
         mapping,
-        mapping.graph_schema.links,
+        Comparison(mapping),
+        Writer(version, SOURCE),
         key,
         cache,
         rows,
-        SentIds(mapping, newest_ids),
+        SentIds(mapping, _newest_ids),
         columns_reader(features),
         version.loose_columns,
     )
+
+
+def _newest_ids(count: int) -> list[str]:
+    sql = "SELECT external_id FROM scoring_transaction ORDER BY seq DESC LIMIT %s"
+    return [name for (name,) in bulk_sql.fetch(sql, [count])]

@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from graphml.data.entities import display_value
 from scoring.decisions.lists import listings
+from scoring.events.differences import changes_of
 from scoring.models import LABEL, Decision, Entity, Fact, Transaction
 from scoring.serving.answers import given_replies
 from scoring.serving.batch import newest_scores
@@ -13,6 +14,12 @@ from scoring.serving.live import reply_to
 from scoring.serving.setup import current_setup
 
 VERDICT_SOURCE = "alert "  # how the source of an analyst's label begins
+
+
+def transaction_named(name: str) -> Transaction | None:
+    """The row that stands under an id, or else the last that was taken back."""
+    voided = Transaction.with_voided.filter(voided=True, external_id=name)
+    return Transaction.objects.filter(external_id=name).first() or voided.order_by("seq").last()
 
 
 def standing_of(row: Transaction) -> dict[str, Any]:
@@ -29,7 +36,9 @@ def standing_of(row: Transaction) -> dict[str, Any]:
     values = dict(Entity.objects.filter(pk__in=row.entities.values()).values_list("pk", "value"))
     return {
         "id": row.external_id,
-        **{name: getattr(row, name) for name in ("seq", "time", "currency", "completed")},
+        **{name: getattr(row, name) for name in ("seq", "time", "currency", "result", "completed")},
+        "taken_back": row.voided,
+        "amendments": changes_of(row),
         "amount": f"{row.amount:f}",
         "entities": {link: display_value(values[entity]) for link, entity in row.entities.items()},
         "features": {name: text and display_value(text) for name, text in row.features.items()},

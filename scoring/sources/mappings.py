@@ -10,6 +10,7 @@ from graphml.data.changes import changes, clashes
 from graphml.data.columns import is_feature
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
+from scoring.db import bulk_sql
 from scoring.models import MappingVersion, Transaction
 
 
@@ -42,9 +43,10 @@ def mapped_features(version: MappingVersion) -> list[str]:
 
 def changes_by(mapping: Mapping) -> list[str]:
     """What the mapping would change for models. It is refused if it would give stored rows another meaning."""
-    if not Transaction.objects.exists():
+    oldest = Transaction.objects.order_by("seq").values_list("mapping", flat=True).first()
+    if oldest is None:
         return []
-    earlier = [mapping_of(version) for version in MappingVersion.objects.order_by("-pk")]
+    earlier = [mapping_of(version) for version in MappingVersion.objects.filter(pk__gte=oldest).order_by("-pk")]
     causes = [clash.text for old in earlier for clash in clashes(old, mapping)]
     kept = earlier[0]
     if mapping.id is None and (
@@ -74,24 +76,23 @@ def keep_mapping(actor: User | None, mapping: Mapping, feature_columns: Iterable
         changed, loose = changes_by(mapping), loose_columns(mapping, features)
         version = current_version()
         columns = list(dict.fromkeys([*(version.feature_columns if version else []), *features]))
+        if version and mapping.currency and not mapping_of(version).currency:
+            _name_currency(mapping.currency.base)
         if version is None or mapping_of(version) != mapping:
             content = mapping.model_dump(mode="json")
-            version = MappingVersion.objects.create(content=content, filled=version.filled if version else {})
+            version = MappingVersion.objects.create(content=content)
             audit.record(actor, "mapping.saved", version, **({"changes": changed} if changed else {}))
         version.feature_columns, version.loose_columns = columns, loose
         version.save(update_fields=["feature_columns", "loose_columns"])
     return version
 
 
-def announce_filled_links() -> None:
-    """After links were filled in on stored rows, start a version: each process then indexes those rows again."""
-    with transaction.atomic():
-        audit.lock_log()
-        version, *earlier = MappingVersion.objects.order_by("-pk")[:2]
-        if version.filled != (earlier[0].filled if earlier else {}):
-            kept = ("content", "feature_columns", "loose_columns", "filled")
-            MappingVersion.objects.create(**{name: getattr(version, name) for name in kept})
+def _name_currency(code: str) -> None:
+    """Stored amounts were in it all along. It is no amendment, since no score reads the name."""
+    for table in ("scoring_transaction", "scoring_amendment"):
+        bulk_sql.execute(f"UPDATE {table} SET currency = %s WHERE currency IS NULL", [code])
 
 
 def _columns(mapping: Mapping, features: Iterable[str]) -> set[str]:
-    return {f"entity:{name}" for name in mapping.entities} | {f"feature:{name}" for name in features}
+    columns = {f"entity:{name}" for name in mapping.entities} | {f"feature:{name}" for name in features}
+    return columns | {"currency"} if mapping.currency else columns

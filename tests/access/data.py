@@ -25,6 +25,11 @@ def prepare(world):
 
 ROUTES = [
     get("/data/", WATCHERS),
+    get("/data/totals/", WATCHERS),
+    get("/data/taken-back/", WATCHERS),
+    post("/data/take-back/", ADMIN, {"ids": "t1"}),
+    post("/data/taken-back/1/restore/", ADMIN),
+    post("/data/{imported.pk}/take-back/", ADMIN, {"reason": "The wrong file"}),
     get("/data/mapping.toml", WATCHERS),
     post("/data/upload/", ADMIN, lambda world: {"kind": "labels", "file": SimpleUploadedFile("a.csv", b"id\n1\n")}),
     get("/data/{draft.pk}/", WATCHERS),

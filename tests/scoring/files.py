@@ -20,6 +20,7 @@ card = { type = "card" }
 status = { known_at = "status_at", bad = ["returned"] }
 """
 WITHOUT_ID = MAPPING.replace('id = "id"\n', "")
+WITH_RESULT = 'completed = { column = "result", values = ["approved"] }' + MAPPING
 DEFAULTS = {
     "time": "2025-01-01T10:00:00",
     "amount": "10",

@@ -22,14 +22,18 @@ from graphml.data.mapping import parse_mapping
 from graphml.data.proposal.toml import mapping_toml
 from graphml.errors import InputError
 from graphml.models.names import FEWEST_OF_EACH
-from scoring.events.clock import newest_time
+from scoring.events.clock import future_rows, newest_time
+from scoring.events.log import last_seq
+from scoring.events.totals import stored_totals
 from scoring.imports import uploads
+from scoring.imports.take_back import can_take_back
 from scoring.models import Import, Transaction
 from scoring.registry.trained_models import has_earlier_mapping, live_model
 from scoring.registry.training import usual_name
 from scoring.sources.mappings import current_mapping
 
 SAMPLE_COLUMNS = 30
+MOST_ADDED_AT_ONCE = 100_000  # events. With more, the page shows first and fetches its totals
 
 
 @page(Permission.READ_SYSTEM)
@@ -42,10 +46,17 @@ def data(request: Request) -> HttpResponse:
         "toml": mapping_toml(mapping) if mapping else "",
         "newest_time": newest_time(),
         "first_time": Transaction.objects.order_by("time").values_list("time", flat=True).first(),
+        "from_future": future_rows().count(),
+        "totals": stored_totals() if 0 < last_seq() <= MOST_ADDED_AT_ONCE else None,
         "most_bytes": settings.UPLOAD_MAX_BYTES,
         **_model_state(),
     }
     return render(request, "frontend/data/data.html", context)
+
+
+@page(Permission.READ_SYSTEM)
+def totals(request: Request) -> HttpResponse:
+    return render(request, "frontend/data/totals.html", {"totals": stored_totals()})
 
 
 @page(Permission.READ_SYSTEM)
@@ -88,7 +99,7 @@ def submit(request: Request, pk: int) -> HttpResponse:
         corrected = _corrected(request, draft) if draft.is_open and revision == draft.revision else None
         if corrected is None and "start" in request.POST:
             model = (request.POST.get("model") or usual_name()) if "train" in request.POST else ""
-            uploads.start_import(request.user, draft, revision, model)
+            uploads.start_import(request.user, draft, revision, model, "corrections" in request.POST)
         else:
             uploads.revise(request.user, draft, revision, draft.mapping if corrected is None else corrected)
             if "start" in request.POST:
@@ -163,6 +174,11 @@ def _corrected(request: Request, draft: Import) -> str | None:
 def _shown(request: Request, record: Import, typed: str | None = None) -> HttpResponse:
     context: dict[str, Any] = {"record": record, **record.findings, **_model_state()}
     if not record.is_open or record.is_working:
+        live = context["live"]
+        context["can_take_back"] = can_take_back(record)
+        context["learnt_from_it"] = (
+            live and record.spans.filter(first_seq__lte=live.cutoff).exists() and live.created_at < record.changed_at
+        )
         return render(request, "frontend/data/import.html", context)
     context["problem"] = without_advice(record.findings.get("problem", ""))
     if record.kind == Import.Kind.LABELS:
@@ -182,7 +198,7 @@ def _shown(request: Request, record: Import, typed: str | None = None) -> HttpRe
     if reading := record.findings.get("reading"):
         zone, is_first = ZoneInfo(parse_mapping(record.mapping).timezone), newest_time() is None
         context |= _first_rows(reading["samples"], zone) | {
-            "new": reading["rows"] - reading["repeated"] - reading["conflicts"],
+            "counts": record.findings.get("preview", {}).get("counts"),
             "zone": zone,
             "is_first": is_first,
             "as_before": not is_first and record.revision == 1 and not any(row.is_missing for row in form.rows),

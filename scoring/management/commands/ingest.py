@@ -11,17 +11,25 @@ from scoring.registry.trained_models import has_earlier_mapping, live_model
 
 
 class Command(InstallationCommand):
-    help = "Store transactions, and score them once a model is live. Rows that are already stored add nothing."
+    help = "Store transactions, and score them once a model is live. Stored rows follow the file's changes."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("files", nargs="+", type=Path, metavar="FILE", help="CSV, JSON Lines, Parquet or xlsx")
         parser.add_argument("--mapping", type=Path, help="what the columns mean; the first import needs and keeps it")
         accepting = "go ahead with a mapping that adds or drops entities, features or outcomes"
         parser.add_argument("--accept-change", action="store_true", help=accepting)
+        correcting = "let a row with another time, payer or payee replace the stored one that has its id"
+        parser.add_argument("--accept-corrections", action="store_true", help=correcting)
 
     def handle(self, *, files: list[Path], mapping: Path | None, accept_change: bool, **options: Any) -> None:
         scored = ingest(
-            None, files, load_mapping(mapping) if mapping else None, self.progress, self.report, accept_change
+            None,
+            files,
+            load_mapping(mapping) if mapping else None,
+            self.progress,
+            self.report,
+            accept_change,
+            accept_corrections=options["accept_corrections"],
         )
         if live := live_model():
             self.say(f"Scored {count(scored, 'transaction')} with {live}.")
@@ -37,6 +45,14 @@ class Command(InstallationCommand):
             f"{counted_facts(counts.facts)}; {counts.repeated:,} already stored, "
             f"{imported.rejected:,} rejected, {count(counts.conflicts, 'conflict')}."
         )
+        if counts.amended:
+            summary += f"\n  Amended {count(counts.amended, 'stored transaction')}."
+        if counts.corrected:
+            summary += f"\n  Corrected {count(counts.corrected, 'stored transaction')}."
+        if counts.withheld:
+            summary += f"\n  Left out {count(counts.withheld, 'transaction')} that an admin took back."
+        if counts.correctable:
+            summary += "\n  If the file's times and parties are the right ones, run it again with --accept-corrections."
         if counts.filled:
             summary += f"\n  Filled in new columns on {count(counts.filled, 'stored transaction')}."
         if imported.undated:

@@ -16,7 +16,7 @@ from investigations.models import Alert
 from scoring.features import history as stored
 from scoring.features.columns import stored_columns
 from scoring.features.history import current_history
-from scoring.imports import storing
+from scoring.imports import chunks
 from scoring.models import Entity, Fact, MappingVersion, Transaction
 from scoring.registry import trained_models
 from scoring.registry.training import train_here
@@ -77,17 +77,16 @@ def test_stored_rows_stay_one_each_through_files_and_the_api(tmp_path, api, mapp
     assert (first.stored, first.filled, again.stored, again.filled, again.conflicts) == (0, 2, 0, 0, 0)
     shop = Shop(api)
     shop.send([old[0], new[2]])
-    shop.send(new[0] | {"ip": "10.9.9.9"}, 409)
-    assert ips() == ["10.0.0.1", "10.0.0.1", None]
+    assert ips() == ["10.0.0.1"] * 3
 
 
-def test_a_filled_in_value_or_an_old_column_that_differs_is_a_conflict(tmp_path):
+def test_a_filled_in_value_can_be_amended_and_a_row_in_conflict_gains_none(tmp_path):
     store(tmp_path, *(row(name) for name in "abcde"))
     rows = [row(name, ip="10.0.0.1", tier="") for name in "abcde"]
     store(tmp_path, rows[0], mapping=with_ip(MAPPING), accept_change=True)
     rows[0]["ip"], rows[1]["user"] = "10.0.0.2", "other"
     counts = store(tmp_path, *rows, mapping=None).counts
-    assert (counts.conflicts, counts.filled, ips()) == (2, 3, ["10.0.0.1", None, *["10.0.0.1"] * 3])
+    assert (counts.conflicts, counts.filled, ips()) == (1, 4, ["10.0.0.2", None, *["10.0.0.1"] * 3])
 
 
 def test_a_dropped_feature_is_kept_for_old_models_and_hidden_from_new_ones(tmp_path):
@@ -99,7 +98,7 @@ def test_a_dropped_feature_is_kept_for_old_models_and_hidden_from_new_ones(tmp_p
 
 def test_every_index_sees_filled_in_links_even_if_the_import_was_interrupted(tmp_path, monkeypatch):
     monkeypatch.setattr(stored, "EVENTS_PER_SNAPSHOT", 1)
-    monkeypatch.setattr(storing, "ROWS_PER_CHUNK", 1)
+    monkeypatch.setattr(chunks, "ROWS_PER_CHUNK", 1)
     store(tmp_path, row("a"), row("b"))
     store(tmp_path, row("c", ip="::1", tier=""), mapping=with_ip(MAPPING), accept_change=True)
     assert indexed_ips() == [False, False, True]

@@ -14,10 +14,12 @@ from graphml.data import tables as file_tables
 from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
 from graphml.progress import silent
+from jobs.models import Job
 from scoring.events import entities
+from scoring.events.comparison import Comparison
 from scoring.events.labels import add_labels
 from scoring.events.log import last_seq, locked_log
-from scoring.imports import links, staging, storing
+from scoring.imports import chunks, links, staging
 from scoring.imports.transactions import ingest
 from scoring.models import Entity, Fact, MappingVersion, Transaction
 from scoring.sources.mappings import current_mapping
@@ -94,15 +96,16 @@ def test_a_label_can_change_back_at_the_same_time_but_not_by_importing_an_old_fi
     assert [value for _, _, value, _ in facts()] == ["fraud", "legitimate", "fraud"]
 
 
-def test_changed_content_is_a_conflict_and_the_stored_row_stays(tmp_path):
+def test_another_payer_is_a_conflict_and_the_stored_row_stays(tmp_path):
     store(tmp_path, row("a"))
-    changed = row("a", amount=11, fraud=1, label_at="2025-01-02T00:00:00")
+    changed = row("a", user="u9", amount=11, fraud=1, label_at="2025-01-02T00:00:00")
     imported = store(tmp_path, changed, row("b"), row("b", user="u2"), row("c"), row("d"))
     assert (imported.counts.stored, imported.counts.conflicts) == (3, 2)
     assert [example[:33] for example in imported.examples] == [
         "line 2, column 'id': conflict: 'a",
-        "line 4, column 'id': conflict: 'b",
+        "line 4, column 'id': conflict: an",
     ]
+    assert imported.examples[0].endswith("It would change 'user' from 'u1' to 'u9'")
     assert Transaction.objects.get(external_id="a").amount == 10
     assert facts() == []
 
@@ -154,7 +157,7 @@ def test_a_mapping_that_only_reads_differently_becomes_a_new_version(tmp_path):
     store(tmp_path, {**row("c"), "total": 7}, mapping=MAPPING.replace('"amount"', '"total"'))
     first, second = MappingVersion.objects.order_by("pk")
     assert [stored.mapping for stored in Transaction.objects.order_by("seq")] == [first, first, second]
-    assert current_mapping().amount == "total"
+    assert current_mapping().amount.column == "total"
 
 
 def test_a_mapping_needs_no_entities_features_or_labels(tmp_path):
@@ -163,7 +166,7 @@ def test_a_mapping_needs_no_entities_features_or_labels(tmp_path):
 
 
 def test_an_interrupted_import_is_completed_by_repeating_it_and_audited_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(storing, "ROWS_PER_CHUNK", 2)
+    monkeypatch.setattr(chunks, "ROWS_PER_CHUNK", 2)
     rows = [row("", fraud=1, label_at="2025-01-02T00:00:00")] * 5
 
     def interrupt(step, done):
@@ -180,15 +183,15 @@ def test_an_interrupted_import_is_completed_by_repeating_it_and_audited_once(tmp
 
 def test_a_label_that_arrives_while_a_chunk_is_prepared_leaves_facts_on_their_own_rows(tmp_path, monkeypatch):
     store(tmp_path, row("a"))
-    plan = storing.FileWriter._plan
+    plan = Comparison.plan
 
     def plan_and_lose_the_race(*arguments):
         planned = plan(*arguments)
-        if not Fact.objects.exists():
+        if Job.objects.filter(state="running").exists() and not Fact.objects.exists():
             add_labels(None, [1], fraud=False, source="case 1")
         return planned
 
-    monkeypatch.setattr(storing.FileWriter, "_plan", plan_and_lose_the_race)
+    monkeypatch.setattr(Comparison, "plan", plan_and_lose_the_race)
     store(tmp_path, row("b"), row("c", fraud=1, label_at="2025-01-02T00:00:00"))
     assert facts() == [("a", "label", "legitimate", False), ("c", "label", "fraud", True)]
 
@@ -199,7 +202,7 @@ def test_an_analyst_may_not_import(tmp_path):
 
 
 def test_any_files_without_ids_store_each_row_as_often_as_one_file_holds_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(storing, "ROWS_PER_CHUNK", 3)
+    monkeypatch.setattr(chunks, "ROWS_PER_CHUNK", 3)
     monkeypatch.setattr(staging, "KEYS_IN_MEMORY", 4)
 
     @settings(max_examples=6)

@@ -85,8 +85,8 @@ def test_without_an_id_column_equal_rows_in_one_list_are_two_transactions(api, t
         (row(None), 400, "id", "is blank"),
         (row("b", fraud="maybe"), 400, "fraud", "not a known label"),
         (row("b", amount=CARD + "x"), 400, "amount", "•••• 4242"),
-        (row("first", amount="11"), 409, "id", "other content"),
-        (row("a", amount="11"), 409, "id", "other content"),
+        (row("first", user="u2"), 409, "id", "'user' from 'u1' to 'u2'"),
+        (row("a", user="new", amount="11"), 409, "id", "other content"),
     ],
 )
 def test_one_bad_row_stores_nothing_and_is_named(shop, bad, status, field, cause):

@@ -1,0 +1,82 @@
+"""Taking back an import or chosen transactions, and the list of those that were."""
+
+from django.contrib import messages
+from django.db.models import QuerySet, Sum
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from accounts.roles import Permission
+from frontend.views.common import Request, action, back, page, paged, refusal_shown
+from graphml.errors import InputError
+from graphml.words import count
+from investigations.models import AlertItem
+from scoring.events.clock import future_rows
+from scoring.events.voids import MOST_CHOSEN, chosen_rows, is_restorable, restore_row, take_back_rows
+from scoring.imports.take_back import take_back_import
+from scoring.models import Import, Transaction
+
+ROWS_SHOWN = 50
+
+
+@action(Permission.MANAGE_SYSTEM)
+def whole_import(request: Request, pk: int) -> HttpResponse:
+    with refusal_shown(request):
+        take_back_import(request.user, get_object_or_404(Import, pk=pk), request.POST.get("reason", ""))
+    return redirect("import", pk)
+
+
+@action(Permission.MANAGE_SYSTEM)
+def rows(request: Request) -> HttpResponse:
+    """The first post shows the rows. The second names those that were shown by seq, whatever has their ids by then."""
+    typed, reason = request.POST.get("ids", ""), request.POST.get("reason", "")
+    try:
+        if shown := request.POST.get("shown"):
+            taken = take_back_rows(request.user, _numbers(shown), reason)
+            messages.success(request, f"Took back {count(taken, 'transaction')}.")
+            return redirect("taken_back")
+        ids = list(dict.fromkeys(filter(None, map(str.strip, typed.splitlines()))))
+        chosen = future_rows() if "future" in request.POST else chosen_rows(ids)
+    except InputError as error:
+        messages.error(request, str(error))
+        return _listing(request, typed, reason)
+    return _confirmation(request, chosen, reason)
+
+
+@page(Permission.READ_SYSTEM)
+def listing(request: Request) -> HttpResponse:
+    return _listing(request)
+
+
+@action(Permission.MANAGE_SYSTEM)
+def restore(request: Request, seq: int) -> HttpResponse:
+    with refusal_shown(request):
+        restore_row(request.user, get_object_or_404(Transaction.with_voided, pk=seq))
+        messages.success(request, "The transaction stands again.")
+    return back(request, "taken_back")
+
+
+def _numbers(text: str) -> list[int]:
+    numbers = text.split()
+    if len(numbers) > MOST_CHOSEN or not all(each.isascii() and each.isdigit() and len(each) < 19 for each in numbers):
+        raise InputError("The transactions to take back can't be read. Choose them again.")
+    return list(map(int, numbers))
+
+
+def _confirmation(request: Request, chosen: QuerySet[Transaction], reason: str) -> HttpResponse:
+    seqs = list(chosen.order_by("seq").values_list("seq", flat=True)[:MOST_CHOSEN])
+    chosen = Transaction.objects.filter(seq__in=seqs)
+    context = {
+        "rows": chosen.order_by("time")[:ROWS_SHOWN],
+        "number": len(seqs),
+        "shown": " ".join(map(str, seqs)),
+        "amount": chosen.aggregate(total=Sum("base_amount", default=0))["total"],
+        "in_alerts": AlertItem.objects.filter(pk__in=seqs).count(),
+        "reason": reason,
+    }
+    return render(request, "frontend/data/take_back.html", context)
+
+
+def _listing(request: Request, typed: str = "", reason: str = "") -> HttpResponse:
+    voided = paged(request, Transaction.with_voided.filter(voided=True).order_by("external_id", "seq"))
+    context = {"page": voided, "rows": [(row, is_restorable(row)) for row in voided], "typed": typed, "reason": reason}
+    return render(request, "frontend/data/taken_back.html", context)

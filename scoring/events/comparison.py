@@ -1,0 +1,187 @@
+"""What each row that was sent is to the log: new, known, an amendment or a conflict. Nothing here writes."""
+
+import json
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from graphml.data import mapping as mappings
+from graphml.data.spelling import quoted
+from scoring.db import bulk_sql
+from scoring.events.amendments import TAKEN_BACK, Values, versions_of
+from scoring.events.differences import Difference, describe, name_entities
+from scoring.models import Result
+
+# By column, a cell for each row: id, time, amount, currency, base_amount, result, content_hash, features (as JSON),
+# entity:<link>, and clashes (see `clashing`).
+Rows = Mapping[str, Sequence[Any]]
+
+DIFFERENCES_TOLD = 3
+_LIFE = ("result", "amount", "currency")
+
+
+class Fate(Enum):
+    NEW = auto()
+    KNOWN = auto()
+    AMENDS = auto()
+    CONFLICTS = auto()  # it has another time, payer or payee than the stored row
+    CORRECTS = auto()  # such a row, which an admin has accepted
+    CLASHES = auto()  # with an earlier row of the same file or request
+    WITHHELD = auto()  # an admin took it back
+
+
+class Stored(NamedTuple):
+    seq: int
+    content_hash: str
+    result: str
+    withheld: bool = False
+
+
+@dataclass
+class Plan:
+    """What some rows add to the log as it stood at `cutoff`. Rows are named by their place."""
+
+    cutoff: int
+    fates: list[Fate] = field(default_factory=list)
+    seqs: list[int] = field(default_factory=list)  # of the transaction that each row is, or is at odds with
+    added: list[int] = field(default_factory=list)  # the rows that take the next seqs
+    amendments: dict[int, Values] = field(default_factory=dict)  # with entities by value
+    replaced: dict[int, int] = field(default_factory=dict)  # the seq that each correction voids
+    differences: dict[int, list[Difference]] = field(default_factory=dict)
+
+    @property
+    def refused(self) -> list[int]:
+        return [place for place, fate in enumerate(self.fates) if fate in (Fate.CONFLICTS, Fate.CLASHES)]
+
+    def why_refused(self, place: int, name: str) -> str:
+        told = ", and ".join(map(str, self.differences.get(place, [])[:DIFFERENCES_TOLD]))
+        if self.fates[place] is Fate.CONFLICTS:
+            return f"conflict: {quoted(name)} is stored with another time, payer or payee. It would change {told}"
+        return f"conflict: an earlier row has the id {quoted(name)} and other content" + (told and f" ({told})")
+
+    def add(self, place: int) -> int:
+        self.added.append(place)
+        return self.cutoff + len(self.added)
+
+
+def clashing() -> pl.Expr:
+    """Whether a row repeats the id of an earlier one in its file or request, and is no later stage of that payment.
+
+    Without a new result, nothing tells which of the two holds, or whether they are two items of one order.
+    """
+    content, result, time = (pl.col(name) != pl.col(name).shift() for name in ("content_hash", "result", "time"))
+    return (time | (content & ~result)).over("id").fill_null(False)
+
+
+def find_stored(ids: Sequence[str]) -> dict[str, Stored]:
+    """By id, the row that stands or else one that an admin chose to take back."""
+    condition, param = bulk_sql.among("external_id", list(ids))
+    select = f"SELECT external_id, seq, content_hash, result, voided FROM scoring_transaction t WHERE {condition}"
+    last_void = "SELECT source FROM scoring_amendment WHERE transaction_id = t.seq AND NOT voided ORDER BY seq DESC"
+    rows = bulk_sql.fetch(
+        f"{select} AND voided AND ({last_void} LIMIT 1) = %s UNION ALL {select} AND NOT voided ORDER BY 5 DESC, 2",
+        [param, TAKEN_BACK, param],
+    )
+    return {name: Stored(*rest) for name, *rest in rows}
+
+
+class Comparison:
+    """A blank is no news, so it never erases a stored value."""
+
+    def __init__(self, mapping: mappings.Mapping, accept_corrections: bool = False, is_replay: bool = False) -> None:
+        """`is_replay`: the rows are those of a file that was imported before, so they are older than any amendment."""
+        self._mapping, self._accept_corrections, self._is_replay = mapping, accept_corrections, is_replay
+        self._links = [f"entity:{name}" for name in mapping.entities]
+        self._parties = [f"entity:{name}" for name, entity in mapping.entities.items() if entity.role != "identifier"]
+
+    def plan(self, rows: Rows, cutoff: int) -> Plan:
+        plan, stored = Plan(cutoff), find_stored(rows["id"])
+        lives = _lives_of_unequal(rows, stored, self._mapping.base_currency)
+        for place, (name, clashes) in enumerate(zip(rows["id"], rows["clashes"], strict=True)):
+            row = stored.get(name)
+            if row and row.seq > cutoff and row.seq not in lives:  # it came earlier among these rows
+                lives[row.seq] = [self._values(rows, plan.added[row.seq - cutoff - 1])]
+            if row and row.seq in lives:
+                fate = self._judge(plan, place, self._values(rows, place), row, lives[row.seq], clashes)
+            elif row:
+                fate = Fate.WITHHELD if row.withheld else Fate.KNOWN
+            else:
+                fate = Fate.CLASHES if clashes else Fate.NEW
+            if row and fate is Fate.CORRECTS:
+                plan.replaced[place] = row.seq
+            if fate is Fate.NEW or fate is Fate.CORRECTS:
+                row = stored[name] = Stored(plan.add(place), "", "")
+            plan.fates.append(fate)
+            plan.seqs.append(row.seq if row else 0)
+        return plan
+
+    def _judge(self, plan: Plan, place: int, sent: Values, row: Stored, life: list[Values], clashes: bool) -> Fate:
+        """`life` has the stored row's versions, and gains one if this row amends it."""
+        present = life[-1]
+        news = self._news(sent, present)
+        conflicts = {name: news[name] for name in ("time", *self._parties) if name in news and name in present}
+        if conflicts or (clashes and news):
+            plan.differences[place] = describe(present, conflicts or news, self._mapping)
+            if clashes or row.seq > plan.cutoff:
+                return Fate.CLASHES
+            if row.withheld:
+                return Fate.NEW
+            return Fate.CORRECTS if self._accept_corrections else Fate.CONFLICTS
+        if row.withheld:
+            return Fate.WITHHELD
+
+        # A result never goes back to pending, and a step never to an earlier one: such a row was on its way too long.
+        still_pending = sent["result"] == Result.PENDING and present["result"] != Result.PENDING
+        is_behind = still_pending or sent["time"] < present["time"]
+        may_be_retry = is_behind or self._mapping.lines == "steps"
+        if self._is_replay or (may_be_retry and any(not self._news(sent, earlier) for earlier in life)):
+            return Fate.KNOWN
+        if is_behind:
+            news = {name: value for name, value in news.items() if name not in _LIFE}
+        if not news:
+            return Fate.KNOWN
+        plan.differences[place] = describe(present, news, self._mapping)
+        if "amount" in news or "currency" in news:
+            news["base_amount"] = sent["base_amount"]
+        plan.amendments[place] = news | {"content_hash": "" if is_behind else sent["content_hash"]}
+        life.append(present | news)
+        return Fate.AMENDS
+
+    def _news(self, sent: Values, stored: Values) -> Values:
+        passed_over = {"base_amount", "content_hash"}
+        if self._mapping.lines == "steps":  # each step has a time of its own
+            passed_over.add("time")
+        return {name: value for name, value in sent.items() if value != stored.get(name) and name not in passed_over}
+
+    def _values(self, rows: Rows, place: int) -> Values:
+        names = ("time", "currency", "base_amount", "result", "content_hash", *self._links)
+        values = {"amount": Decimal(rows["amount"][place])} | {name: rows[name][place] for name in names}
+        values |= {f"feature:{name}": text for name, text in json.loads(rows["features"][place]).items()}
+        return {name: value for name, value in values.items() if value is not None}
+
+
+def _lives_of_unequal(rows: Rows, stored: dict[str, Stored], base_currency: str | None) -> dict[int, list[Values]]:
+    """By seq, the versions of the stored rows that a glance at the hash doesn't settle, with entities by value."""
+    if not stored:
+        return {}
+    sent = zip(map(stored.get, rows["id"]), rows["content_hash"], rows["result"], strict=True)
+    seqs = {row.seq for row, content, result in sent if row and (row.content_hash, row.result) != (content, result)}
+    if not seqs:
+        return {}
+    times = _times_of(seqs)
+    lives = {seq: [version.values for version in life] for seq, life in versions_of(seqs).items()}
+    for seq, life in lives.items():
+        for values in life:
+            values |= {"time": times[seq], "currency": values["currency"] or base_currency}
+    name_entities([values for life in lives.values() for values in life])
+    return lives
+
+
+def _times_of(seqs: Collection[int]) -> dict[int, int]:
+    condition, param = bulk_sql.among("seq", list(seqs))
+    sql = f"SELECT seq, {bulk_sql.micros('time')} FROM scoring_transaction WHERE {condition}"
+    return dict(bulk_sql.fetch(sql, [param]))

@@ -1,0 +1,35 @@
+"""What is stored, in counts and amounts that can be held against the files."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Sum
+from django.utils import timezone
+
+from scoring.events.labels import known_fraud
+from scoring.models import LABEL, Fact, Result, Transaction
+
+
+@dataclass(frozen=True)
+class Total:
+    count: int = 0
+    amount: float = 0  # in the base currency
+
+
+@dataclass(frozen=True)
+class Totals:
+    everything: Total
+    by_result: dict[str, Total]
+    frauds: int
+    taken_back: int
+
+
+def stored_totals() -> Totals:
+    """It reads every row."""
+    sums = Transaction.objects.values_list("result").annotate(Count("seq"), Sum("base_amount"))
+    by_result = dict.fromkeys(Result.values, Total()) | {result: Total(count, amount) for result, count, amount in sums}
+    everything = Total(sum(each.count for each in by_result.values()), sum(each.amount for each in by_result.values()))
+    suspects = Fact.objects.filter(name=LABEL, bad=True, transaction__voided=False).values_list(
+        "transaction", flat=True
+    )
+    frauds = known_fraud(set(suspects), timezone.now())
+    return Totals(everything, by_result, len(frauds), Transaction.with_voided.filter(voided=True).count())

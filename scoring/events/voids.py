@@ -1,0 +1,70 @@
+"""Taking back chosen transactions, and restoring them. A voided row stays readable, and counts nowhere."""
+
+from collections.abc import Collection
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.data.spelling import quoted
+from graphml.errors import InputError
+from jobs.queue import enqueue
+from scoring.events.amendments import RESTORED, TAKEN_BACK, amend
+from scoring.events.comparison import find_stored
+from scoring.events.log import locked_log
+from scoring.models import Transaction
+from scoring.registry.recent_rows import owe_scores
+from scoring.text import checked_text
+
+MOST_CHOSEN = 10_000
+LONGEST_REASON = 500
+
+
+def chosen_rows(ids: Collection[str]) -> QuerySet[Transaction]:
+    """The rows that stand under these ids. An id that names none is refused."""
+    if not ids:
+        raise InputError("Give the id of at least one transaction.")
+    if len(ids) > MOST_CHOSEN:
+        raise InputError(f"At most {MOST_CHOSEN:,} transactions can be taken back at once. Take back their import.")
+    found = find_stored([name for name in ids if "\0" not in name])
+    standing = {name: row.seq for name, row in found.items() if not row.withheld}
+    if unknown := [name for name in ids if name not in standing]:
+        more = f", nor {len(unknown) - 1:,} more of these" if len(unknown) > 1 else ""
+        raise InputError(f"No transaction that stands has the id {quoted(unknown[0])}{more}. Nothing was taken back.")
+    return Transaction.objects.filter(seq__in=standing.values())
+
+
+def take_back_rows(actor: User | None, seqs: Collection[int], reason: str) -> int:
+    """Returns how many still stood. They stay out when a file or request brings them again."""
+    require(actor, Permission.MANAGE_SYSTEM)
+    reason = checked_text(reason, "reason", LONGEST_REASON)
+    with transaction.atomic():
+        audit.lock_log()
+        with locked_log() as log:
+            standing = sorted(Transaction.objects.filter(seq__in=seqs).values_list("seq", flat=True))
+            amend(log, [(seq, {"voided": True}) for seq in standing], TAKEN_BACK)
+        if standing:
+            audit.record(actor, "transactions.taken_back", None, transactions=standing, reason=reason)
+            enqueue("score")
+    return len(standing)
+
+
+def is_restorable(row: Transaction) -> bool:
+    """Whether it was taken back by itself, and no other row has taken its id."""
+    stored = find_stored([row.external_id]).get(row.external_id) if row.voided else None
+    return stored is not None and stored.withheld and stored.seq == row.seq
+
+
+def restore_row(actor: User | None, row: Transaction) -> None:
+    require(actor, Permission.MANAGE_SYSTEM)
+    with transaction.atomic():
+        audit.lock_log()
+        with locked_log() as log:
+            if not is_restorable(Transaction.with_voided.get(pk=row.pk)):
+                raise InputError("Only a transaction that was taken back by itself, and whose id is free, can return.")
+            amend(log, [(row.seq, {"voided": False})], RESTORED)
+        audit.record(actor, "transaction.restored", row)
+        owe_scores([row.seq])
+        enqueue("score")

@@ -1,0 +1,115 @@
+"""The one writer of transactions. Files and the API hand it the same rows, and it appends what the log lacks."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import polars as pl
+
+from graphml.data.shortcut import Fact as SentFact
+from scoring.db import bulk_sql
+from scoring.events.amendments import CORRECTION, amend, as_json
+from scoring.events.comparison import Fate, Plan, Rows
+from scoring.events.entities import store_entities
+from scoring.events.facts import FACT_TYPES, append_facts, unseen_facts
+from scoring.events.log import Log, numbered
+from scoring.models import Fact, MappingVersion, Transaction
+from scoring.sources.mappings import mapping_of
+
+_COPIED = ("amount", "currency", "base_amount", "result", "content_hash", "features")
+_FACT_COLUMNS = ("transaction_id", "name", "value", "bad", "known_at")
+_TAKES_FACTS = (Fate.KNOWN, Fate.AMENDS, Fate.CORRECTS)
+
+Links = dict[str, int]  # an entity's id by link
+
+
+class Writer:
+    def __init__(self, version: MappingVersion, source: str, amends_as: str = "") -> None:
+        """`source` is that of the facts and, unless `amends_as` says otherwise, of the amendments."""
+        self._version, self._source, self._amends_as = version.pk, source, amends_as or source
+        self._types = {link.name: link.type for link in mapping_of(version).graph_schema.links}
+
+    def write(self, log: Log, rows: Rows, plan: Plan) -> dict[int, Links]:
+        """Carry out a plan for the log as it stands. Returns, by seq, the links that were looked up for new rows.
+
+        `rows` also has "entities": a row's links as JSON where its entities are stored already, and otherwise None.
+        """
+        if plan.cutoff != log.last_seq:
+            raise ValueError("the log has moved on since the plan was made")
+        seqs = log.take(len(plan.added))
+        # Voided first, which frees their ids.
+        amend(log, [(seq, {"voided": True}) for seq in plan.replaced.values()], CORRECTION)
+        links = self._insert(rows, plan.added, seqs) if seqs else {}
+        _copy_facts(log, {seq: plan.seqs[place] for place, seq in plan.replaced.items()})
+        if plan.amendments:
+            ids = self._store_entities(plan.amendments.values())
+            changes = [values | _prefixed(each) for values, each in zip(plan.amendments.values(), ids, strict=True)]
+            amended = [plan.seqs[place] for place in plan.amendments]
+            amend(log, list(zip(amended, changes, strict=True)), self._amends_as)
+        return links
+
+    def write_facts(self, log: Log, facts: Sequence[SentFact], plan: Plan, is_replay: bool = False) -> int:
+        """After `write`, those of the rows' labels and outcomes that the log lacks. Returns how many."""
+        first = [(plan.seqs[place], *rest) for place, *rest in facts if plan.fates[place] is Fate.NEW]
+        if first:
+            columns = dict(zip(_FACT_COLUMNS, bulk_sql.transposed(first, len(_FACT_COLUMNS)), strict=True))
+            columns["known_at"] = bulk_sql.time_texts(columns["known_at"])
+            bulk_sql.insert_lists(Fact, {**columns, "seq": log.take(len(first)), "source": [self._source] * len(first)})
+        later = [(plan.seqs[place], *rest) for place, *rest in facts if plan.fates[place] in _TAKES_FACTS]
+        return len(first) + self.add_facts(log, later, is_replay)
+
+    def add_facts(self, log: Log, facts: Sequence[SentFact], is_replay: bool = False) -> int:
+        """As `write_facts`, for facts that name stored transactions by seq."""
+        if not facts:
+            return 0
+        sent = bulk_sql.framed(facts, {name: FACT_TYPES[name] for name in _FACT_COLUMNS})
+        unseen = unseen_facts(sent, "transaction_id", sent["transaction_id"], is_replay)
+        append_facts(log, unseen, self._source)
+        return unseen.height
+
+    def _insert(self, rows: Rows, places: list[int], seqs: range) -> dict[int, Links]:
+        def chosen(name: str) -> Sequence[Any]:
+            cells = rows[name]
+            return cells if len(places) == len(cells) else [cells[place] for place in places]
+
+        entities = list(chosen("entities"))
+        unlinked = [at for at, text in enumerate(entities) if text is None]
+        names = [f"entity:{link}" for link in self._types]
+        links = self._store_entities({name: rows[name][places[at]] for name in names} for at in unlinked)
+        for at, each in zip(unlinked, links, strict=True):
+            entities[at] = as_json(each)
+        table = {name: chosen(name) for name in _COPIED} | {
+            "seq": seqs,
+            "external_id": chosen("id"),
+            "mapping_id": [self._version] * len(seqs),
+            "time": bulk_sql.time_texts(chosen("time")),
+            "entities": entities,
+        }
+        bulk_sql.insert_lists(Transaction, table)
+        return {seqs[at]: each for at, each in zip(unlinked, links, strict=True)}
+
+    def _store_entities(self, rows: Iterable[dict[str, Any]]) -> list[Links]:
+        """The links of rows that give entities by value."""
+        named = [{link: row[key] for link in self._types if row.get(key := f"entity:{link}")} for row in rows]
+        values: defaultdict[str, set[str]] = defaultdict(set)
+        for row in named:
+            for link, value in row.items():
+                values[self._types[link]].add(value)
+        ids = store_entities(values)
+        return [{link: ids[self._types[link]][value] for link, value in row.items()} for row in named]
+
+
+def _prefixed(links: Links) -> dict[str, int]:
+    return {f"entity:{link}": entity for link, entity in links.items()}
+
+
+def _copy_facts(log: Log, successors: dict[int, int]) -> None:
+    """A corrected row keeps its labels and outcomes, each with its source, so that a verdict can still be undone."""
+    if not successors:
+        return
+    condition, param = bulk_sql.among("transaction_id", list(successors))
+    columns = f"transaction_id, name, value, bad, {bulk_sql.micros('known_at')}, source"
+    sql = f"SELECT {columns} FROM scoring_fact WHERE {condition} ORDER BY seq"
+    facts = bulk_sql.select(sql, [param], {name: FACT_TYPES[name] for name in _FACT_COLUMNS} | {"source": pl.String})
+    facts = facts.with_columns(pl.col("transaction_id").replace_strict(successors), bulk_sql.as_time("known_at"))
+    bulk_sql.insert(Fact, numbered(log, facts))

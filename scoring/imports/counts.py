@@ -1,0 +1,31 @@
+"""What a file's rows are to the log, counted for its preview and for its record."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from scoring.events.comparison import Fate, Plan
+
+
+@dataclass
+class Counts:
+    stored: int = 0
+    repeated: int = 0
+    amended: int = 0
+    filled: int = 0  # of the amended rows: those that gained a value in a column that came later
+    corrected: int = 0
+    conflicts: int = 0
+    correctable: int = 0  # of the conflicts: those with a stored row, and not with an earlier line
+    withheld: int = 0  # rows that an admin took back, and that stay out
+    facts: int = 0
+
+    def add(self, plan: Plan, loose_columns: Collection[str]) -> None:
+        fates = Counter(plan.fates)
+        self.stored += fates[Fate.NEW]
+        self.repeated += fates[Fate.KNOWN]
+        self.amended += fates[Fate.AMENDS]
+        self.filled += sum(not values.keys().isdisjoint(loose_columns) for values in plan.amendments.values())
+        self.corrected += fates[Fate.CORRECTS]
+        self.conflicts += fates[Fate.CONFLICTS] + fates[Fate.CLASHES]
+        self.correctable += fates[Fate.CONFLICTS]
+        self.withheld += fates[Fate.WITHHELD]

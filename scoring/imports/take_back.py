@@ -1,0 +1,136 @@
+"""Taking back an import: its rows are voided, and its amendments, labels and outcomes are undone."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.data.spelling import quoted
+from graphml.errors import InputError
+from graphml.progress import Progress
+from jobs.queue import enqueue
+from jobs.running import run_here
+from scoring.db.write_lock import give_way
+from scoring.events.amendments import Values, Version, amend, changed_values, versions_of
+from scoring.events.facts import retract_facts
+from scoring.events.log import Log, locked_log
+from scoring.events.voids import LONGEST_REASON
+from scoring.models import Amendment, Import, ImportSpan, Transaction
+from scoring.registry.recent_rows import owe_scores
+from scoring.text import checked_text
+
+EVENTS_PER_STEP = 5_000
+UNDOING = "undoing import "  # how the source of these amendments begins
+
+Span = tuple[int, int]  # the first and last seq
+
+
+@dataclass(frozen=True)
+class Withdrawn:
+    """The events of all imports that were taken back."""
+
+    spans: list[Span]  # in order
+
+    def __contains__(self, seq: int) -> bool:
+        place = bisect_right(self.spans, seq, key=lambda span: span[0])
+        return place > 0 and seq <= self.spans[place - 1][1]
+
+
+def can_take_back(record: Import) -> bool:
+    """An import from before events were noted has no spans. One whose undoing failed can be taken back again."""
+    return not record.is_working and (record.state == Import.State.DONE or record.is_undoing) and record.spans.exists()
+
+
+def take_back_import(actor: User | None, record: Import, reason: str) -> None:
+    require(actor, Permission.MANAGE_SYSTEM)
+    reason = checked_text(reason, "reason", LONGEST_REASON)
+    with transaction.atomic():
+        audit.lock_log()
+        record.refresh_from_db()
+        if not can_take_back(record):
+            raise InputError(f"The import of {record.name} is at work, was taken back already, or stored nothing.")
+        record.state, record.changed_at = Import.State.TAKEN_BACK, timezone.now()
+        record.job = enqueue("take_back", actor, record=record.pk)
+        record.save()
+        audit.record(actor, "import.taken_back", record, file=record.name, reason=reason)
+
+
+def refuse_while_undoing() -> None:
+    """What a file has in common with that import would pass for stored, and then go."""
+    for record in Import.objects.filter(state=Import.State.TAKEN_BACK):
+        if record.is_undoing:
+            raise InputError(f"The import of {quoted(record.name)} is being taken back. Try again when that has ended.")
+
+
+def undo_import(progress: Progress, record: int) -> None:
+    """The "take_back" job. It runs as the "score" job, as an import does, so that the two never mix."""
+    run_here("score", lambda report: _undo(Import.objects.get(pk=record), report), progress)
+    enqueue("score")
+
+
+def _undo(record: Import, progress: Progress) -> None:
+    source, steps = f"{UNDOING}{record.pk}", list(_steps(_spans(record.spans.all())))
+    withdrawn = Withdrawn(_spans(ImportSpan.objects.filter(record__state=Import.State.TAKEN_BACK)))
+    # All its rows go first, which frees the ids of those that it corrected.
+    for done, span in enumerate(steps):
+        progress(f"Taking back {record.name}", done / len(steps) / 2)
+        give_way()
+        with locked_log() as log:
+            added = Transaction.objects.filter(seq__range=span).order_by("seq").values_list("seq", flat=True)
+            amend(log, [(seq, {"voided": True}) for seq in added], source)
+    for done, span in enumerate(steps, len(steps)):
+        progress(f"Taking back {record.name}", done / len(steps) / 2)
+        give_way()
+        with locked_log() as log:
+            _revert(log, _touched(span), withdrawn, source)
+            retract_facts(log, [span], source)
+    record.counts["undone"] = True
+    record.save(update_fields=["counts"])
+
+
+def _spans(spans: QuerySet[ImportSpan]) -> list[Span]:
+    return sorted(spans.values_list("first_seq", "last_seq"))
+
+
+def _steps(spans: list[Span]) -> Iterator[Span]:
+    for first, last in spans:
+        for start in range(first, last + 1, EVENTS_PER_STEP):
+            yield start, min(start + EVENTS_PER_STEP - 1, last)
+
+
+def _touched(span: Span) -> dict[int, str]:
+    """The id, by seq, of the rows that were amended there, and of the voided ones that they had replaced."""
+    rows = dict(Amendment.objects.filter(seq__range=span).values_list("transaction", "transaction__external_id"))
+    replaced = Transaction.with_voided.filter(voided=True, external_id__in=rows.values())
+    return rows | dict(replaced.values_list("seq", "external_id"))
+
+
+def _revert(log: Log, ids: dict[int, str], withdrawn: Withdrawn, source: str) -> None:
+    taken = set(Transaction.objects.filter(external_id__in=ids.values()).values_list("external_id", flat=True))
+    changes = []
+    for seq, versions in sorted(versions_of(ids).items(), reverse=True):
+        values = changed_values(versions[-1].values, _without(withdrawn, versions))
+        if "voided" in values and (seq in withdrawn or ids[seq] in taken):
+            del values["voided"]
+        if "voided" in values:
+            taken.add(ids[seq])
+        if values.keys() - {"content_hash"}:
+            changes.append((seq, values | {"content_hash": ""}))
+    amend(log, changes, source)
+    owe_scores([seq for seq, values in changes if "voided" in values])
+
+
+def _without(withdrawn: Withdrawn, versions: list[Version]) -> Values:
+    """The row as the amendments of all other imports and requests leave it."""
+    values = dict(versions[0].values)
+    for old, new in pairwise(versions):
+        if new.since not in withdrawn and not new.source.startswith(UNDOING):
+            values |= changed_values(old.values, new.values)
+    return values

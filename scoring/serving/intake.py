@@ -1,0 +1,80 @@
+"""Handing the rows of one request to the writer: all of them, or none."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import polars as pl
+
+from graphml.data.shortcut import Rows
+from scoring.db.write_lock import writing
+from scoring.errors import ConflictError, Problem
+from scoring.events.amendments import as_json
+from scoring.events.comparison import Plan, clashing
+from scoring.events.content_hash import listed_content_hashes
+from scoring.events.details import store_details
+from scoring.events.log import Log, locked_log
+from scoring.events.writer import Links
+from scoring.serving.setup import Reading
+
+
+@dataclass(frozen=True)
+class Stored:
+    ids: list[str]  # of each row that was sent
+    seqs: list[int]
+    new: dict[int, Links]  # by seq, the transactions that this request added
+
+
+def store_rows(reading: Reading, rows: Rows) -> Stored:
+    columns = _for_writer(reading, rows.columns)
+    # New rows needn't wait for the disk, since their answers are committed next. A request with none has to.
+    with writing(durable=False), locked_log() as log:
+        plan = _plan(reading, columns, log)
+        if plan.added or not (plan.amendments or rows.facts):
+            return _write(reading, columns, rows, plan, log)
+    with writing(), locked_log() as log:
+        plan = plan if plan.cutoff == log.last_seq else _plan(reading, columns, log)
+        return _write(reading, columns, rows, plan, log)
+
+
+def _for_writer(reading: Reading, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+    hashes = listed_content_hashes(columns)
+    ids = columns["id"] if reading.mapping.id else _made_up_ids(columns, hashes, reading.loose)
+    features = {name.partition(":")[2]: cells for name, cells in columns.items() if name.startswith("feature:")}
+    texts = [as_json(dict(zip(features, row, strict=True))) for row in zip(*features.values(), strict=True)]
+    columns = columns | {"id": ids, "content_hash": hashes, "features": texts or ["{}"] * len(ids)}
+    columns["entities"] = [None] * len(ids)
+    if len(set(ids)) == len(ids) or reading.mapping.lines == "steps":
+        return columns | {"clashes": [False] * len(ids)}
+    keys = pl.DataFrame({name: columns[name] for name in ("id", "time", "result", "content_hash")})
+    return columns | {"clashes": keys.select(clashing()).to_series().to_list()}
+
+
+def _made_up_ids(columns: dict[str, list[Any]], hashes: list[str], loose: list[str]) -> list[str]:
+    """As in a file: the content's hash, and which of the equal rows it is."""
+    if loose:
+        hashes = listed_content_hashes(columns | {name: [None] * len(hashes) for name in loose})
+    occurrences: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
+    return [f"{content}-{next(occurrences[content])}" for content in hashes]
+
+
+def _plan(reading: Reading, columns: dict[str, list[Any]], log: Log) -> Plan:
+    plan = reading.comparison.plan(columns, log.last_seq)
+    problems = [
+        Problem(row=row, field=reading.mapping.id, reason=plan.why_refused(row, columns["id"][row]))
+        for row in plan.refused
+    ]
+    if problems:
+        raise ConflictError(problems)
+    return plan
+
+
+def _write(reading: Reading, columns: dict[str, list[Any]], rows: Rows, plan: Plan, log: Log) -> Stored:
+    new = reading.writer.write(log, columns, plan)
+    reading.writer.write_facts(log, rows.facts, plan)
+    if any(name.startswith("detail:") and any(columns[name]) for name in columns):
+        texts = {name: pl.String for name in columns if name.startswith(("detail:", "entity:"))}
+        store_details(pl.DataFrame(rows.columns, schema_overrides=texts), reading.mapping)
+    return Stored(columns["id"], plan.seqs, new)
