@@ -5,7 +5,7 @@ import torch
 from timing import rate
 
 from graphml.clock import DAY
-from graphml.history.events import LABEL, Facts, Transactions
+from graphml.history.events import COMPLETED, LABEL, Facts, Transactions
 from graphml.history.features import read_features
 from graphml.history.index import History
 from graphml.history.schema import Link, Schema
@@ -30,7 +30,7 @@ def random_history(rng: np.random.Generator) -> History:
     entities = np.column_stack((buyers, BUYERS + buyers // 2, 2 * BUYERS + rng.integers(SHOPS, size=ROWS)))
     history = History(SCHEMA)
     history.append(
-        Transactions(seqs, times, rng.lognormal(3, 1, ROWS), np.ones(ROWS, np.bool_), entities),
+        Transactions(seqs, times, rng.lognormal(3, 1, ROWS), np.full(ROWS, COMPLETED), entities),
         Facts(seqs + ROWS, times + 7 * DAY, np.full(ROWS, LABEL), seqs, rng.binomial(1, 0.02, ROWS)),
     )
     return history

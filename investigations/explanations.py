@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -71,7 +72,7 @@ def score_without(actor: User, score: Score, entities: Collection[int] = (), lin
         raise InputError(f"At most {MOST_DISCOUNTED} links and entities can be discounted at once.")
     if unknown := set(entities) - set(Entity.objects.filter(pk__in=entities).values_list("pk", flat=True)):
         raise InputError(f"There is no entity {min(unknown)}.")
-    stored = Transaction.objects.in_bulk({cell.transaction for cell in links})
+    stored = Transaction.with_voided.in_bulk({cell.transaction for cell in links})
     for cell in links:
         if cell.transaction not in stored:
             raise InputError(f"There is no transaction {cell.transaction}.")
@@ -92,7 +93,7 @@ def _as_scored(score: Score) -> Iterator["WhatIf"]:
 
     model, until = trained_models.load(score.model), to_micros(score.transaction.time)
     with current_history(model.schema) as history, as_of(history, score.cutoff, until) as then:
-        yield WhatIf(model, then, score.transaction_id, stored_columns)
+        yield WhatIf(model, then, score.transaction_id, partial(stored_columns, cutoff=score.cutoff))
 
 
 def explain_alerts(progress: Progress = silent) -> None:
@@ -128,8 +129,8 @@ def _explain(explanation: Explanation) -> None:
     score, fields = explanation.score, dict[str, Any]()
     try:
         network = trained_models.load(score.model).network  # loads torch, before others are kept from the history
-        names = entity_values(score.transaction.entities.values())
         with _as_scored(score) as what_if:
+            names = entity_values(what_if.history.entities[what_if.row].tolist())
             found = explain(what_if, names, Method(explanation.method))
         top = next((reason.text for reason in found.reasons if reason.raises), "")
         fields = asdict(found) | {"state": State.READY, "top_reason": top} | ({} if network else {"method": ""})

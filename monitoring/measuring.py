@@ -15,7 +15,7 @@ from monitoring.days import bounds
 from monitoring.following import first_scores
 from monitoring.models import Day, FirstUse, Monitor
 from scoring.db import bulk_sql
-from scoring.features.columns import columns_reader
+from scoring.features.columns import StoredColumns
 from scoring.sources.mappings import mapped_features, required_version
 
 FEATURE_ROWS = 10_000
@@ -54,7 +54,7 @@ def _read(day: Day, mapping: Mapping, monitor: Monitor) -> DayRows:
     entities = rows["entities"].str.json_decode(links).struct.unnest() if mapping.entities else pl.DataFrame()
     used = pl.concat([pl.Series(dtype=pl.Int64), *entities]).drop_nulls().unique().sort()
     sample = rows["seq"].sample(min(FEATURE_ROWS, rows.height), seed=0)
-    features = columns_reader(mapped_features(required_version()))  # a dropped one would seem to have emptied
+    features = StoredColumns(mapped_features(required_version()))  # a dropped one would seem to have emptied
     return DayRows(
         hours=(rows["time"] - to_micros(start)) / HOUR,
         amounts=rows["amount"],

@@ -13,8 +13,8 @@ from graphml.data.mapping import Mapping
 from graphml.data.reading import read_transactions
 from graphml.errors import InputError
 from graphml.evaluation.gathering import UNDATED, Arrays, gather
-from graphml.history.events import LABEL, NO_ENTITY, UNKNOWN, Facts, Floats, Ints, Transactions
-from graphml.history.index import Events, History
+from graphml.history.events import LABEL, NO_ENTITY, UNKNOWN, Events, Facts, Floats, Ints, Transactions
+from graphml.history.index import History
 from graphml.history.schema import Schema
 from graphml.memory import return_freed_memory
 from graphml.models.columns import PREFIX
@@ -71,13 +71,14 @@ def read_dataset(path: Path, mapping: Mapping, progress: Progress = silent) -> D
 def _events(rows: Arrays, amounts: pl.Series, facts: Arrays) -> Iterator[Events]:
     for first in range(0, len(amounts), EVENTS_AT_ONCE):
         part = slice(first, first + EVENTS_AT_ONCE)
-        time, completed, entities = (rows[name][part] for name in ("time", "completed", "entities"))
-        yield Transactions(first + 1 + np.arange(len(time)), time, amounts[part].to_numpy(), completed, entities), None
+        time, result, entities = (rows[name][part] for name in ("time", "result", "entities"))
+        yield Events(Transactions(first + 1 + np.arange(len(time)), time, amounts[part].to_numpy(), result, entities))
     rows.clear()
     last_seq = len(amounts)
     for first in range(0, len(facts["target"]), EVENTS_AT_ONCE):
         dated = first + np.flatnonzero(facts["known_at"][first : first + EVENTS_AT_ONCE] != UNDATED)
-        yield None, Facts(last_seq + 1 + np.arange(len(dated)), **{name: each[dated] for name, each in facts.items()})
+        seqs = last_seq + 1 + np.arange(len(dated))
+        yield Events(facts=Facts(seqs, **{name: each[dated] for name, each in facts.items()}))
         last_seq += len(dated)
 
 

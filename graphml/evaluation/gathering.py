@@ -11,7 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from graphml.data.reading import Batch
-from graphml.history.events import NO_ENTITY, channels_by_name
+from graphml.history.events import NO_ENTITY, RESULTS, channels_by_name
 from graphml.history.schema import Schema
 from graphml.memory import require_memory
 from graphml.models.columns import PREFIX
@@ -25,7 +25,7 @@ _NOT_CONTENT = ("number", "line", "present_score")
 
 
 class Gathered(NamedTuple):
-    # number, line, time, completed, hashes of the id and the content, and `entities`: codes within each type
+    # number, line, time, result, hashes of the id and the content, and `entities`: codes within each type
     rows: Arrays
     kept: pl.DataFrame  # id, base_amount, present_score and the features, as String or Categorical
     facts: Arrays  # number, known_at (or UNDATED), channel, value
@@ -61,7 +61,8 @@ def _rows(rows: pl.DataFrame, schema: Schema, codes: dict[str, pl.Series]) -> Ar
         coded = rows[f"entity:{link.name}"].cast(codes[link.type].dtype).to_physical().cast(pl.Int32)
         entities[:, at] = coded.fill_null(NO_ENTITY).to_numpy()
     hashes = {"id": rows["id"].hash(), "content": rows.drop(_NOT_CONTENT, strict=False).hash_rows()}
-    return _copied(rows.select("number", "line", "time", "completed", **hashes)) | {"entities": entities}
+    result = pl.col("result").cast(pl.String).replace_strict(RESULTS, return_dtype=pl.Int8)
+    return _copied(rows.select("number", "line", "time", result, **hashes)) | {"entities": entities}
 
 
 def _facts(batch: Batch, schema: Schema) -> Arrays:

@@ -11,7 +11,6 @@ from graphml.data.mapping import Mapping
 from graphml.evaluation.dataset import Dataset
 from graphml.evaluation.metrics import ranking_quality
 from graphml.history.events import BAD, GOOD, NO_ENTITY, Floats, Ints
-from graphml.history.layout import ATTEMPT
 from graphml.models.columns import PREFIX
 from graphml.models.names import FEWEST_OF_EACH
 
@@ -55,8 +54,6 @@ def _columns(dataset: Dataset, mapping: Mapping, rows: Ints) -> Iterator[tuple[s
     """All that a model reads of the row itself. Of an entity, that is whether it is blank."""
     history = dataset.history
     yield " or ".join(mapping.amount.columns), dataset.amounts.gather(rows)
-    if mapping.completed:
-        yield mapping.completed.column, pl.Series(history.index.rows[rows, ATTEMPT])
     for at, link in enumerate(history.schema.links):
         yield link.name, pl.Series(history.entities[rows, at] == NO_ENTITY)
     for column in dataset.columns(history.seqs[rows]):

@@ -24,7 +24,7 @@ MOST_ROWS = 100_000
 
 def held_out_rows(history: History, last_fitted: int) -> Ints:
     """In log order. Of too many, the oldest days, whose labels are the most complete, and each day whole."""
-    rows = np.flatnonzero((history.times > last_fitted) & (history.times <= history.now()))
+    rows = np.flatnonzero((history.times > last_fitted) & (history.times <= history.now()) & ~history.voided)
     if len(rows) <= MOST_ROWS:
         return rows
     days = history.index.rows[rows, DAY_START]

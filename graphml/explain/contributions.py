@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from graphml.explain.topics import Topic, topics_of
+from graphml.explain.topics import Theme, Topic, topics_of
 from graphml.history.events import Floats, Ints
 from graphml.history.layout import Vector
 from graphml.history.schema import Schema
@@ -60,7 +60,8 @@ def by_topic(model: Model, weights: Floats) -> dict[Topic, float]:
     """One row's contributions added up, the largest either way first."""
     topics, numbers = _numbered_topics(model.schema, tuple(model.inputs.names))
     sums = np.bincount(numbers, weights).tolist()
-    return dict(sorted(zip(topics, sums, strict=True), key=lambda item: -abs(item[1])))
+    told = [(topic, total) for topic, total in zip(topics, sums, strict=True) if topic.theme != Theme.RETIRED]
+    return dict(sorted(told, key=lambda item: -abs(item[1])))
 
 
 @cache

@@ -23,13 +23,11 @@ FOR_INNOCENCE = 2
 SPARE = 6  # sentences, to stand in for those that fail their test
 BUSY = 5000  # transactions. Taking such an entity out everywhere is left to an analyst who asks
 
-# For a transaction's own details: the change in words, and the value that it gives the input.
-_CHANGES = {
-    Theme.ATTEMPT: ("had it completed", 0.0),
-    Theme.HOUR: ("at the opposite time of day", 12.0),
-    Theme.WEEKDAY: ("three days later in the week", 3.0),
+# For a transaction's own time: the change in words, the step that it adds to the input, and the input's period.
+_SHIFTS = {
+    Theme.HOUR: ("at the opposite time of day", 12, 24),
+    Theme.WEEKDAY: ("three days later in the week", 3, 7),
 }
-_PERIODS = {Theme.HOUR: 24, Theme.WEEKDAY: 7}
 
 
 def brief_reasons(
@@ -71,11 +69,14 @@ def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[
             return test_link(topic.link)
         if statement.entities:
             return Test("without these ties", what_if.without(entities=statement.entities), list(statement.entities))
-        if topic.theme not in (*_CHANGES, Theme.COLUMN):
+        if topic.theme not in (*_SHIFTS, Theme.COLUMN):
             return None  # it tells of something absent
         inputs, at = what_if.inputs.copy(), input_topics(model).index(topic)
-        change, value = _CHANGES.get(topic.theme, ("without it", np.nan))
-        inputs[0, at] = (inputs[0, at] + value) % _PERIODS[topic.theme] if topic.theme in _PERIODS else value
+        if topic.theme == Theme.COLUMN:
+            change, inputs[0, at] = "without it", np.nan
+        else:
+            change, step, period = _SHIFTS[topic.theme]
+            inputs[0, at] = (inputs[0, at] + step) % period
         return Test(change, what_if.given(inputs))
 
     def reason(said: Said) -> Reason:

@@ -15,7 +15,7 @@ from graphml.explain import about_company, about_entity
 from graphml.explain.scene import Scene, Statement
 from graphml.explain.topics import Theme, Topic
 from graphml.history.events import NO_ENTITY
-from graphml.history.layout import ATTEMPT, NO_LINK
+from graphml.history.layout import NO_LINK
 from graphml.models.columns import PREFIX
 from graphml.words import noun
 
@@ -62,7 +62,7 @@ def shortened(value: str) -> str:
 
 def _amount(scene: Scene, raises: bool) -> Statement | None:
     rows = np.arange(max(scene.row - TRAFFIC, 0), scene.row)
-    rows = rows[scene.history.times[rows] <= scene.time]
+    rows = rows[(scene.history.times[rows] <= scene.time) & ~scene.history.voided[rows]]
     if len(rows) < 1 / TAIL:
         return None
     own, amounts = scene.amounts(np.array([scene.row])), scene.amounts(rows)
@@ -86,8 +86,6 @@ def state(scene: Scene, topic: Topic, raises: bool) -> Statement | None:
         return _ON_LINKS[topic.theme](scene, topic.link, topic.side, raises)
     if topic.theme == Theme.AMOUNT:
         return _amount(scene, raises)
-    if topic.theme == Theme.ATTEMPT:
-        return Statement("it did not complete") if raises and scene.index.rows[scene.row, ATTEMPT] else None
     leaning = f"which the model links to {'more' if raises else 'less'} fraud"
     if topic.theme == Theme.HOUR:
         return Statement(f"it was made at {_local_time(scene):%H:%M}, {leaning}")

@@ -5,6 +5,7 @@ from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
+from graphml.history.features import RETIRED_FEATURES
 from graphml.history.layout import NO_LINK, PARTNER, link_table, party_link, sides_of
 from graphml.history.schema import Schema
 from graphml.models.columns import PREFIX
@@ -28,10 +29,10 @@ class Theme(StrEnum):
     CLUSTER_OUTCOMES = "Outcomes among connected parties"
     CLUSTER = "Number and activity of connected parties"
     AMOUNT = "The amount"
-    ATTEMPT = "Whether it completed"
     HOUR = "The time of day"
     WEEKDAY = "The day of the week"
     COLUMN = "Its {}"
+    RETIRED = "Inputs that are the same for every transaction"
 
 
 class Topic(NamedTuple):
@@ -62,7 +63,7 @@ _PATTERNS = (
     (r"uses?$|changes|met$", Theme.FAMILIARITY),
     (r"^(profile_)?(age|count)$", Theme.AGE),
 )
-_OWN = {"amount": Theme.AMOUNT, "attempt": Theme.ATTEMPT, "hour": Theme.HOUR, "weekday": Theme.WEEKDAY}
+_OWN = {"amount": Theme.AMOUNT, "hour": Theme.HOUR, "weekday": Theme.WEEKDAY}
 
 
 @cache
@@ -76,6 +77,8 @@ def topics_of(schema: Schema, names: tuple[str, ...]) -> tuple[Topic, ...]:
 
     def topic(name: str) -> Topic:
         block, _, figure = name.rpartition("/")
+        if name in RETIRED_FEATURES:
+            return Topic(Theme.RETIRED)
         if name in _OWN:
             return Topic(_OWN[name])
         if name.startswith(PREFIX) and not (block and block in blocks):

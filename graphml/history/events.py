@@ -1,6 +1,7 @@
-"""The two kinds of event in the log, as arrays. `seq` is an event's place in the log, and names a transaction."""
+"""The three kinds of event in the log, as arrays. `seq` is an event's place in the log, and names a transaction."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,8 +11,14 @@ Floats = NDArray[np.floating]
 
 NO_ENTITY = -1
 
+# A transaction's result. An attempt is a declined row, and models read a pending one as one that goes through.
+DECLINED, COMPLETED, PENDING = range(3)
+RESULTS = {"declined": DECLINED, "completed": COMPLETED, "pending": PENDING}
+
+# An amendment's cause: something became known, a changed mapping read the row anew, or an import was taken back.
+NEWS, REMAPPING, TAKE_BACK = range(3)
+
 # A fact's channel. The schema's outcomes follow the label: the first is FIRST_OUTCOME.
-COMPLETION = -3  # a row that was sent without its result went through. It acts from its place in the log
 BENIGN = -2  # GOOD marks an entity, UNKNOWN lifts the mark. It acts from its place in the log, whatever its time
 ENTITY_LABEL = -1
 LABEL = 0
@@ -38,7 +45,7 @@ class Transactions:
     seq: Ints  # ascending
     time: Ints
     amount: Floats  # in the base currency
-    completed: NDArray[np.bool_]
+    result: NDArray[np.integer]
     entities: NDArray[np.integer]  # [transactions, links]: small whole numbers, unique across types, or NO_ENTITY
 
 
@@ -51,3 +58,24 @@ class Facts:
     channel: Ints
     target: Ints  # a transaction's seq, or an entity on the channels before LABEL
     value: Ints
+
+
+@dataclass(frozen=True)
+class Amendments:
+    """From its place in the log on, each gives a transaction these values. No read reaches a row while it is voided."""
+
+    seq: Ints  # ascending
+    target: Ints  # a transaction's seq
+    cause: NDArray[np.integer]
+    amount: Floats
+    result: NDArray[np.integer]
+    voided: NDArray[np.bool_]
+    entities: NDArray[np.integer]
+
+
+class Events(NamedTuple):
+    """A stretch of the log."""
+
+    transactions: Transactions | None = None
+    facts: Facts | None = None
+    amendments: Amendments | None = None

@@ -22,7 +22,6 @@ from graphml.history.jit import in_threads, kernel
 from graphml.history.layout import (
     AMOUNT,
     AMOUNT_UNIT,
-    ATTEMPT,
     DAY_START,
     TIES,
     Index,
@@ -48,7 +47,9 @@ from graphml.history.profiles import ENTITY_PROFILE, entity_profile
 from graphml.history.schema import Schema
 from graphml.history.scratch import Scratch
 
-OWN_FEATURES = ("amount", "attempt", "hour", "weekday")
+OWN_FEATURES = ("amount", "hour", "weekday")
+# Stored models may name these, and read 0 for them. A live payment has no result yet, so its own must not count.
+RETIRED_FEATURES = ("attempt",)
 
 OWN, PROFILE, ACTIVITY, LABELS, OUTCOMES, RECENT, PARTNERS, BLAME, NOVELTY, CLUSTER = range(10)
 _NAMES = (
@@ -110,10 +111,9 @@ def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vec
             out = features[at, steps[step, 3] :]
             if kind == OWN:
                 out[0] = index.rows[row, AMOUNT] / AMOUNT_UNIT
-                out[1] = index.rows[row, ATTEMPT]
-                out[2] = (time - index.rows[row, DAY_START]) // HOUR
+                out[1] = (time - index.rows[row, DAY_START]) // HOUR
                 # Local midnight is at most 14 hours ahead of UTC's, and 1970 began on a Thursday.
-                out[3] = ((index.rows[row, DAY_START] + 14 * HOUR) // DAY + 3) % 7
+                out[2] = ((index.rows[row, DAY_START] + 14 * HOUR) // DAY + 3) % 7
                 continue
             entity = entity_on(index, row, link)
             if kind == CLUSTER:

@@ -12,17 +12,21 @@ from numpy.typing import NDArray
 
 from graphml.clock import FUTURE_TOLERANCE, STRAGGLERS, data_now, wall_now
 from graphml.errors import InputError
-from graphml.history import snapshot, verdicts
+from graphml.history import amendments, snapshot, verdicts
+from graphml.history.amendments import AmendmentLog, Values
 from graphml.history.days import day_starts
 from graphml.history.events import (
     BENIGN,
-    COMPLETION,
+    DECLINED,
     ENTITY_LABEL,
     FIRST_OUTCOME,
     GOOD,
     LABEL,
     LOGGED_FACT,
     NO_ENTITY,
+    UNKNOWN,
+    Amendments,
+    Events,
     FactLog,
     Facts,
     Ints,
@@ -32,7 +36,6 @@ from graphml.history.jit import uncompiled
 from graphml.history.layout import (
     ACTIVITY,
     AMOUNT,
-    AMOUNT_UNIT,
     ATTEMPT,
     DAY_START,
     KINDS,
@@ -41,7 +44,6 @@ from graphml.history.layout import (
     OUTCOMES,
     SIBLINGS,
     SIZE,
-    SIZE_UNIT,
     Index,
     link_table,
     party_link,
@@ -52,12 +54,9 @@ from graphml.history.posting import PLACE_BITS, Ledger, postings_for, with_room
 from graphml.history.schema import Schema
 from graphml.memory import require_memory
 
-LARGEST_AMOUNT = 1e12  # models see larger amounts as this one, which keeps totals within 64 bits and a size within 20
 POSTED_AT_ONCE = 1 << 18
 ENTRY_BYTES = 20  # with its share of totals and spans
 MOST_ENTITIES = 2**31
-
-Events = tuple[Transactions | None, Facts | None]
 
 _pack: Any = uncompiled(pack)
 _versions = itertools.count()
@@ -66,7 +65,8 @@ _versions = itertools.count()
 class History:
     """Appending events one by one, in any order of time, gives the same reads as appending them all at once.
 
-    An entity that is marked benign is blank on all its rows, earlier and later, until the mark is lifted.
+    An entity that is marked benign is blank on all its rows, earlier and later, until the mark is lifted. An
+    amended row reads as if it had always had its new values. A voided one keeps its place, and has no links or label.
     """
 
     def __init__(self, schema: Schema) -> None:
@@ -74,17 +74,19 @@ class History:
             raise InputError(f"The mapping has {len(schema.outcomes)} outcomes, and the limit is {LARGEST_COUNT}.")
         self.schema = schema
         self._links, self._party = link_table(schema), party_link(schema)
-        self._count = self.fact_count = self.cutoff = 0
+        self._count = self.fact_count = self._amendment_count = self.cutoff = 0
         self._seqs = np.zeros(0, np.int64)
         self._rows = np.zeros((0, SIZE + 1), np.int64)
         self._entities = np.zeros((0, len(schema.links)), np.int32)
+        self._results, self._voided = np.zeros(0, np.int8), np.zeros(0, np.bool_)
         self._fact_log = np.zeros(0, LOGGED_FACT)
+        self._amendment_log = np.zeros(0, amendments.line_type(len(schema.links)))
         self._marks = np.zeros(0, LOGGED_FACT)  # the benign ones among the facts
         self._newest = np.zeros(0, np.int64)  # the times that "now" follows from
         self._by_entity, self._facts = Ledger.empty(), Ledger.empty()
-        self.hidden = np.zeros((0, 3), np.int64)  # the row, link and entity of each cell that a benign mark blanks
+        self.hidden = np.zeros((0, 3), np.int64)  # by row: the row, link and entity of each cell that a mark blanks
         self._benign = np.zeros(0, np.int64)
-        self.version = next(_versions)  # new for each view and benign mark, which change reads that were made before
+        self.version = next(_versions)  # new for each view, and whenever `hidden` changes other than at its end
 
     def __len__(self) -> int:
         return self._count
@@ -101,6 +103,19 @@ class History:
     def entities(self) -> Ints:
         """In 32 bits."""
         return self._entities[: self._count]  # type: ignore[return-value]
+
+    @property
+    def results(self) -> NDArray[np.int8]:
+        """Each row's DECLINED, COMPLETED or PENDING."""
+        return self._results[: self._count]
+
+    @property
+    def voided(self) -> NDArray[np.bool_]:
+        return self._voided[: self._count]
+
+    @property
+    def amendment_log(self) -> AmendmentLog:
+        return self._amendment_log[: self._amendment_count]
 
     @property
     def fact_log(self) -> FactLog:
@@ -121,11 +136,10 @@ class History:
         )
 
     def now(self, before: int | None = None) -> int:
-        """The data's own "now", as it was before a time. With no transactions it is 0."""
+        """The data's own "now", as it was before a time. With no transaction that tells it, it is 0."""
+        times = self._newest if before is None else self.times[(self.times < before) & ~self.voided]
         wall = wall_now()
-        future = wall + FUTURE_TOLERANCE + 1
-        end = future if before is None else min(before, future)
-        newest = self._newest if (self._newest < end).all() else _newest_of(self.times[self.times < end])
+        newest = _newest_of(times[times <= wall + FUTURE_TOLERANCE])
         return data_now(newest[::-1].tolist(), wall) if len(newest) else 0
 
     def rows_of(self, seqs: Ints) -> Ints:
@@ -137,42 +151,55 @@ class History:
 
     def labels(self, rows: Ints, known_by: int, matured_by: int | None = None) -> Ints:
         """Each row's label. `legitimate_after` runs on transaction time, so it may be given an earlier clock."""
-        return verdicts.labels(self.index, rows, known_by, known_by if matured_by is None else matured_by)
+        labels = verdicts.labels(self.index, rows, known_by, known_by if matured_by is None else matured_by)
+        return np.where(self._voided[rows], UNKNOWN, labels)
 
     def label_events(self, known_by: int) -> tuple[Ints, Ints, Ints]:
         """The time of becoming known, the row and the value of each label that was given on a transaction."""
         log = self.fact_log
         chosen = (log["channel"] == LABEL) & (log["time"] <= known_by)
+        chosen[chosen] = ~self._voided[log["target"][chosen]]
         return log["time"][chosen], log["target"][chosen], log["value"][chosen]
 
-    def append(self, transactions: Transactions | None = None, facts: Facts | None = None) -> None:
-        self.extend([(transactions, facts)])
+    def append(
+        self, transactions: Transactions | None = None, facts: Facts | None = None, amended: Amendments | None = None
+    ) -> None:
+        self.extend([Events(transactions, facts, amended)])
 
     def extend(self, parts: Iterable[Events]) -> None:
         """Append all the parts, or none if one fails. Only one is held at a time, and they are indexed together."""
-        before = self._count, self.fact_count, self.cutoff
+        before = self._count, self.fact_count, self._amendment_count, self.cutoff
         try:
             self._log(parts)
         except BaseException:
-            self._count, self.fact_count, self.cutoff = before
+            self._count, self.fact_count, self._amendment_count, self.cutoff = before
             raise
-        self._index_from(*before[:2])
+        first_row, first_fact, first_amendment, _ = before
+        if first_amendment < self._amendment_count:
+            self._amend(self.amendment_log[first_amendment:], first_row)
+        self._index_from(first_row, first_fact)
 
     def since(self, cutoff: int) -> tuple[int, FactLog]:
         """The first row after a cutoff, and the part of the fact log after it."""
         facts = bisect_right(self.fact_log["seq"], cutoff)
         return int(np.searchsorted(self.seqs, cutoff, side="right")), self.fact_log[facts:]
 
+    def amendments_since(self, cutoff: int) -> AmendmentLog:
+        return self.amendment_log[bisect_right(self.amendment_log["seq"], cutoff) :]
+
     def at(self, cutoff: int) -> "History":
         """The log up to `cutoff`, indexed anew. `views.as_of` is far quicker."""
-        (count, later), earlier = self.since(cutoff), History(self.schema)
-        earlier._count, earlier.fact_count = count, self.fact_count - len(later)
+        (count, facts), amended = self.since(cutoff), self.amendments_since(cutoff)
+        earlier = History(self.schema)
+        earlier._count, earlier.fact_count = count, self.fact_count - len(facts)
+        earlier._amendment_count = self._amendment_count - len(amended)
         earlier._seqs, earlier._fact_log = self._seqs[:count], self._fact_log[: earlier.fact_count]
+        earlier._amendment_log = self._amendment_log[: earlier._amendment_count]
         earlier._rows, earlier._entities = self._rows[:count].copy(), self._entities[:count].copy()
+        earlier._results, earlier._voided = self._results[:count].copy(), self._voided[:count].copy()
         rows, links, entities = self.hidden[self.hidden[:, 0] < count].T
         earlier._entities[rows, links] = entities
-        completed = later["target"][later["channel"] == COMPLETION]
-        earlier._rows[completed[completed < count], ATTEMPT] = True
+        earlier._set_values(*amendments.values_before(amended[amended["row"] < count]))
         earlier.cutoff = earlier._last_seq()
         earlier._index_from(0, 0)
         return earlier
@@ -200,21 +227,46 @@ class History:
         if not len(rows):
             return
         changed, own = _distinct(rows), _distinct(links)
-        posts = [(ACTIVITY, self._activity(changed))]
-        posts += [(_kind_of(channel), verdicts.changes(self.index, changed, channel)) for channel in self._channels[1:]]
+        posts = self._posts_of(changed)
         for kind, entries in posts:
             self._post(kind, _withdrawn(entries), own)
         self._entities[rows, links] = entities
         for kind, entries in posts:
             self._post(kind, entries, own)
 
-    def set_attempts(self, rows: Ints, is_attempt: bool) -> None:
-        """As if the log had always had those rows so."""
-        rows = _distinct(rows[self._rows[rows, ATTEMPT] != is_attempt])
-        if len(rows):
-            self._post(ACTIVITY, _withdrawn(self._activity(rows)))
-            self._rows[rows, ATTEMPT] = is_attempt
-            self._post(ACTIVITY, self._activity(rows))
+    def values_of(self, rows: Ints) -> Values:
+        """What amendments can change of some rows, with the entities that benign marks hide."""
+        values = np.empty(len(rows), self._amendment_log.dtype["values"])
+        values["amount"], values["size"] = self._rows[rows, AMOUNT], self._rows[rows, SIZE]
+        values["result"], values["voided"] = self._results[rows], self._voided[rows]
+        values["entities"] = self._entities[rows]
+        if len(self.hidden):
+            # A row's hidden cells lie together, and are at most one for each link.
+            places = np.searchsorted(self.hidden[:, 0], rows)[:, None] + np.arange(len(self._links))
+            places = places.clip(max=len(self.hidden) - 1)
+            is_own = self.hidden[places, 0] == rows[:, None]
+            _, links, entities = self.hidden[places[is_own]].T
+            values["entities"][is_own.nonzero()[0], links] = entities
+        return values
+
+    def rewrite(self, rows: Ints, values: Values) -> None:
+        """Give distinct, ascending rows other values, as if the log had always had them."""
+        before = self.values_of(rows)
+        moved = amendments.moves_reads(before, values)
+        self._results[rows] = values["result"]
+        if not moved.any():
+            return
+        rows, before, values = rows[moved], before[moved], values[moved]
+        for kind, entries in self._posts_of(rows):
+            self._post(kind, _withdrawn(entries))
+        self._reserve_keys(int(values["entities"].max(initial=NO_ENTITY)) + 1)
+        self._set_values(rows, values)
+        if len(self._benign):
+            self._hide_anew(rows, before["entities"])
+        for kind, entries in self._posts_of(rows):
+            self._post(kind, entries)
+        if (before["voided"] != values["voided"]).any():
+            self._keep_newest(self.times[~self.voided])
 
     def post_facts(self, places: Ints, sign: int = 1) -> None:
         """Make lines of the fact log known to reads, or with a sign of -1, unknown again."""
@@ -236,8 +288,18 @@ class History:
         return history
 
     def _own_arrays(self) -> snapshot.Arrays:
-        logs = {"seqs": self.seqs, "rows": self._rows[: self._count], "entities": self.entities}
-        return logs | {"fact_log": self.fact_log, "marks": self._marks, "newest": self._newest, "hidden": self.hidden}
+        return {
+            "seqs": self.seqs,
+            "rows": self._rows[: self._count],
+            "entities": self.entities,
+            "results": self.results,
+            "voided": self.voided,
+            "fact_log": self.fact_log,
+            "amendment_log": self.amendment_log,
+            "marks": self._marks,
+            "newest": self._newest,
+            "hidden": self.hidden,
+        }
 
     def _arrays(self) -> snapshot.Arrays:
         return self._own_arrays() | _named("by_entity", self._by_entity.lists) | _named("facts", self._facts.lists)
@@ -251,6 +313,8 @@ class History:
         arrays, sizes = snapshot.read(folder, self.schema, self._arrays())
         self._seqs, self._rows, self._entities = arrays["seqs"], arrays["rows"], arrays["entities"]
         self._fact_log, self._count, self.fact_count = arrays["fact_log"], sizes["rows"], sizes["fact_log"]
+        self._results, self._voided = arrays["results"], arrays["voided"]
+        self._amendment_log, self._amendment_count = arrays["amendment_log"], sizes["amendment_log"]
         self._marks, self._newest, self.hidden = (
             arrays[name][: sizes[name]].copy() for name in ("marks", "newest", "hidden")
         )
@@ -268,17 +332,20 @@ class History:
         return range(ENTITY_LABEL, FIRST_OUTCOME + len(self.schema.outcomes))
 
     def _last_seq(self) -> int:
-        return int(max([0, *self.seqs[-1:], *self.fact_log["seq"][-1:]]))
+        return int(max([0, *self.seqs[-1:], *self.fact_log["seq"][-1:], *self.amendment_log["seq"][-1:]]))
 
     def _log(self, parts: Iterable[Events]) -> None:
         rows, facts_before = self._count, self.fact_count
-        for transactions, facts in parts:
+        for transactions, facts, amended in parts:
             if transactions is not None and len(transactions.seq):
                 self._follow(self.seqs, transactions.seq)
                 self._log_rows(transactions)
             if facts is not None and len(facts.seq):
                 self._follow(self.fact_log["seq"], facts.seq)
                 self._log_facts(facts)
+            if amended is not None and len(amended.seq):
+                self._follow(self.amendment_log["seq"], amended.seq)
+                self._log_amendments(amended)
             self._check_memory(self._count - rows, self.fact_count - facts_before)
 
     def _check_memory(self, rows: int, facts: int) -> None:
@@ -295,53 +362,72 @@ class History:
         self.cutoff = max(self.cutoff, int(seqs[-1]))
 
     def _log_rows(self, transactions: Transactions) -> None:
-        if transactions.entities.max(initial=0) >= MOST_ENTITIES:
-            raise ValueError("an entity's number is too large")
+        _check_numbers(transactions.entities)
         first, end = self._count, self._count + len(transactions.seq)
         self._seqs, self._rows = with_room(self._seqs, end), with_room(self._rows, end)
+        self._results, self._voided = with_room(self._results, end), with_room(self._voided, end)
         self._entities, self._count = with_room(self._entities, end), end
         self._seqs[first:end], self._entities[first:end] = transactions.seq, transactions.entities
-        amount = np.clip(transactions.amount.astype(np.float64), -LARGEST_AMOUNT, LARGEST_AMOUNT)
+        self._results[first:end] = transactions.result
         rows = self._rows[first:end]
         rows[:, TIME] = transactions.time
         rows[:, DAY_START] = day_starts(transactions.time, self.schema.timezone)
-        rows[:, ATTEMPT] = ~transactions.completed
-        rows[:, AMOUNT] = np.rint(amount * AMOUNT_UNIT)
-        rows[:, SIZE] = np.rint(np.sign(amount) * np.log1p(np.abs(amount)) * SIZE_UNIT)
+        rows[:, ATTEMPT] = transactions.result == DECLINED
+        rows[:, AMOUNT], rows[:, SIZE] = amendments.in_units(transactions.amount)
+
+    def _log_amendments(self, amended: Amendments) -> None:
+        _check_numbers(amended.entities)
+        first, end = self._amendment_count, self._amendment_count + len(amended.seq)
+        self._amendment_log, self._amendment_count = with_room(self._amendment_log, end), end
+        amendments.write_lines(self._amendment_log[first:end], amended, self.rows_of(amended.target))
 
     def _log_facts(self, facts: Facts) -> None:
-        if facts.channel.min() < COMPLETION or facts.channel.max() >= self._channels.stop:
+        if facts.channel.min() < BENIGN or facts.channel.max() >= self._channels.stop:
             raise ValueError("a fact names an outcome that the schema lacks")
         first, end = self.fact_count, self.fact_count + len(facts.seq)
         self._fact_log, self.fact_count = with_room(self._fact_log, end), end
-        log, on_rows = self._fact_log[first:end], (facts.channel >= LABEL) | (facts.channel == COMPLETION)
+        log, on_rows = self._fact_log[first:end], facts.channel >= LABEL
         log["seq"], log["channel"], log["value"] = facts.seq, facts.channel, facts.value
         log["time"], log["target"] = facts.known_at, facts.target
         log["target"][on_rows] = rows = self.rows_of(facts.target[on_rows])
         # However it is dated, a fact is never known to its own transaction, or to one at the same time.
         log["time"][on_rows] = np.maximum(facts.known_at[on_rows], self.times[rows] + 1)
-        completions = log["channel"] == COMPLETION
-        log["time"][completions] = self.times[log["target"][completions]]  # from when on reads are changed
+
+    def _amend(self, lines: AmendmentLog, first_new: int) -> None:
+        """Apply new lines of the amendment log. The rows from `first_new` on have posted nothing yet."""
+        rows, values = amendments.exchange_values(lines, self.values_of)
+        posted = int(rows.searchsorted(first_new))
+        self._set_values(rows[posted:], values[posted:])
+        self.rewrite(rows[:posted], values[:posted])
+
+    def _set_values(self, rows: Ints, values: Values) -> None:
+        self._rows[rows, AMOUNT], self._rows[rows, SIZE] = values["amount"], values["size"]
+        self._rows[rows, ATTEMPT] = values["result"] == DECLINED
+        self._results[rows], self._voided[rows] = values["result"], values["voided"]
+        self._entities[rows] = values["entities"]
+
+    def _reserve_keys(self, entities: int, targets: int = 0) -> None:
+        self._by_entity.reserve_keys(entities * (self._links.shape[1] - SIBLINGS) * KINDS)
+        self._facts.reserve_keys(max(entities, targets) * len(self._channels))
+
+    def _keep_newest(self, times: Ints) -> None:
+        """Times from the future are kept beside the newest others, since the wall clock may reach them."""
+        is_future = times > wall_now() + FUTURE_TOLERANCE
+        self._newest = np.concatenate((_newest_of(times[~is_future]), times[is_future]))
 
     def _index_from(self, first_row: int, first_fact: int) -> None:
         added, facts = self.entities[first_row:], self.fact_log[first_fact:]
-        entities = int(added.max(initial=NO_ENTITY)) + 1
-        targets = max(self._count, entities, int(facts["target"].max(initial=0)) + 1 if len(facts) else 0)
+        targets = max(self._count, int(facts["target"].max(initial=0)) + 1 if len(facts) else 0)
         matures = self.schema.legitimate_after is not None
-        self._by_entity.reserve_keys(entities * (self._links.shape[1] - SIBLINGS) * KINDS)
+        self._reserve_keys(int(added.max(initial=NO_ENTITY)) + 1, targets)
         self._by_entity.reserve_entries((len(added) * (1 + matures) + len(facts)) * len(self._links))
-        self._facts.reserve_keys(targets * len(self._channels))
         self._facts.reserve_entries(len(facts))
-        self._newest = _newest_of(np.concatenate((self._newest, self.times[first_row:])))
+        self._keep_newest(np.concatenate((self._newest, self.times[first_row:][~self.voided[first_row:]])))
         if len(self._benign):
-            places, links = np.nonzero(np.isin(added, self._benign))
-            self._note_hidden(first_row + places, links)
-            added[places, links] = NO_ENTITY
+            self._hide(np.arange(first_row, self._count))
         self._post(ACTIVITY, self._activity(np.arange(first_row, self._count)))
         for channel in self._channels if len(facts) else [LABEL] * matures:
             self._post_channel(channel, first_fact + np.flatnonzero(facts["channel"] == channel), first_row)
-        if len(facts):
-            self.set_attempts(facts["target"][facts["channel"] == COMPLETION], False)
         if len(marks := facts[facts["channel"] == BENIGN]):
             self._marks = np.concatenate((self._marks, marks))
             self._follow_marks()
@@ -355,10 +441,36 @@ class History:
             cells = self.cells_of(entity)
             self._note_hidden(*cells)
             self.relink(*cells, NO_ENTITY)
+        self._sort_hidden()
+
+    def _hide(self, rows: Ints) -> None:
+        """Blank the benign entities on rows that are yet to be posted."""
+        places, links = np.nonzero(np.isin(self._entities[rows], self._benign))
+        self._note_hidden(rows[places], links)
+        self._entities[rows[places], links] = NO_ENTITY
+
+    def _hide_anew(self, rows: Ints, before: Ints) -> None:
+        """As `_hide`, for rows that had the entities `before`. Most amendments spare `hidden`, which may be long."""
+        entities = self._entities[rows]
+        is_benign = np.isin(entities, self._benign)
+        differs = ((entities != before) & (is_benign | np.isin(before, self._benign))).any(axis=1)
+        if differs.any():
+            self.hidden, self.version = self.hidden[~np.isin(self.hidden[:, 0], rows[differs])], next(_versions)
+            self._hide(rows[differs])
+            self._sort_hidden()
+        self._entities[rows] = np.where(is_benign, NO_ENTITY, entities)
+
+    def _sort_hidden(self) -> None:
+        self.hidden = self.hidden[np.argsort(self.hidden[:, 0], kind="stable")]
 
     def _note_hidden(self, rows: Ints, links: Ints) -> None:
         if len(rows):
             self.hidden = np.concatenate((self.hidden, np.column_stack((rows, links, self.entities[rows, links]))))
+
+    def _posts_of(self, rows: Ints) -> list[tuple[int, Ints]]:
+        """All the entries that distinct, ascending rows have in their entities' lists, each with its kind of list."""
+        of_facts = [(_kind_of(channel), verdicts.changes(self.index, rows, channel)) for channel in self._channels[1:]]
+        return [(ACTIVITY, self._activity(rows)), *of_facts]
 
     def _activity(self, rows: Ints) -> Ints:
         entries = np.empty((len(rows), PACKED + 1), np.int64)
@@ -398,6 +510,11 @@ class History:
         for part in parts:
             some = entries.take(order[part], axis=0)
             self._by_entity.add(postings_for(self.index, kind, some, links), some, self._rows)
+
+
+def _check_numbers(entities: NDArray[np.integer]) -> None:
+    if entities.max(initial=0) >= MOST_ENTITIES:
+        raise ValueError("an entity's number is too large")
 
 
 def _newest_of(times: Ints) -> Ints:

@@ -31,7 +31,8 @@ from graphml.history.schema import Schema
 
 Vector = NDArray[np.float32]
 
-# Columns of `Index.rows`, after TIME. Size is the signed logarithm of the amount, on which habits are measured.
+# Columns of `Index.rows`, after TIME. An attempt is a declined row.
+# Size is the signed logarithm of the amount, on which habits are measured.
 DAY_START, ATTEMPT, AMOUNT, SIZE = range(1, 5)
 AMOUNT_UNIT = 10_000
 SIZE_UNIT = 10_000

@@ -9,7 +9,8 @@ from contextlib import ExitStack, contextmanager
 
 import numpy as np
 
-from graphml.history.events import BENIGN, COMPLETION, NO_ENTITY, Ints
+from graphml.history.amendments import Values, values_before
+from graphml.history.events import BENIGN, NO_ENTITY, Ints
 from graphml.history.index import History
 from graphml.history.layout import AMOUNT
 from graphml.history.listing import listed, rows_in
@@ -25,6 +26,17 @@ def _relinked(history: History, rows: Ints, links: Ints, entities: Ints | int) -
         yield
     finally:
         history.relink(rows, links, before)
+
+
+@contextmanager
+def rewritten(history: History, rows: Ints, values: Values) -> Iterator[History]:
+    """It reads like the same log with those values on some distinct, ascending rows."""
+    before = history.values_of(rows)
+    history.rewrite(rows, values)
+    try:
+        yield history.alias()
+    finally:
+        history.rewrite(rows, before)
 
 
 @contextmanager
@@ -65,13 +77,17 @@ def as_of(history: History, cutoff: int, until: int) -> Iterator[History]:
     late_rows = first_row + np.flatnonzero(history.times[first_row:] < until)
     marks = facts["channel"] == BENIGN
     late_facts = np.flatnonzero(~marks & (facts["time"] <= until)) + history.fact_count - len(facts)
-    if not (len(late_rows) or len(late_facts) or marks.any()):
+    amended = history.amendments_since(cutoff)
+    amended = amended[(amended["row"] < first_row) & (history.times[amended["row"]] <= until)]
+    late_events = len(late_rows) + len(late_facts) + len(amended)
+    if not (late_events or marks.any()):
         yield history
         return
-    if len(late_rows) + len(late_facts) > REBUILT_FROM * history.cutoff:
+    if late_events > REBUILT_FROM * history.cutoff:
         yield history.at(cutoff)
         return
     with ExitStack() as undo:
+        undo.enter_context(rewritten(history, *values_before(amended)))
         if marks.any():
             then = history.benign_at(cutoff)
             rows, links, entities = history.hidden.T
@@ -82,10 +98,6 @@ def as_of(history: History, cutoff: int, until: int) -> Iterator[History]:
         # No read can reach a transaction that has no links.
         places, links = np.nonzero(history.entities[late_rows] != NO_ENTITY)
         undo.enter_context(_relinked(history, late_rows[places], links, NO_ENTITY))
-        completes = history.fact_log["channel"][late_facts] == COMPLETION
-        completed, stated = history.fact_log["target"][late_facts[completes]], late_facts[~completes]
-        history.set_attempts(completed, True)
-        undo.callback(history.set_attempts, completed, False)
-        history.post_facts(stated, sign=-1)
-        undo.callback(history.post_facts, stated)
+        history.post_facts(late_facts, sign=-1)
+        undo.callback(history.post_facts, late_facts)
         yield history.alias()

@@ -29,7 +29,10 @@ def last_event_before(history: History, day: int) -> int:
         first, facts = history.since(cutoff)
         rows = first + last_places(history.times[first:], lambda times: times < day, 1)
         seen = last_places(facts, lambda some: (some["time"] <= day) | (some["channel"] == BENIGN), 1)
-        known[day] = history.cutoff, (last := int(max([last, *history.seqs[rows], *facts["seq"][seen]])))
+        lines = history.amendments_since(cutoff)
+        moved = last_places(lines, lambda some: some["moves_reads"] & (history.times[some["row"]] < day), 1)
+        last = int(max([last, *history.seqs[rows], *facts["seq"][seen], *lines["seq"][moved]]))
+        known[day] = history.cutoff, last
     return last
 
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.export import Dim
 
-from graphml.history.events import Transactions
+from graphml.history.events import COMPLETED, Transactions
 from graphml.history.index import History
 from graphml.models.feeds.base import Batch
 from graphml.models.graphs import ORIGINS, input_name
@@ -33,7 +33,7 @@ class _Traced(nn.Module):
 def _example(network: Network) -> Batch:
     shape, history = network.shape, History(network.shape.schema)
     one, entities = np.ones(1, np.int64), np.arange(len(shape.schema.links))[None]
-    history.append(Transactions(one, one, one.astype(np.float64), one.astype(np.bool_), entities))
+    history.append(Transactions(one, one, one.astype(np.float64), np.full(1, COMPLETED), entities))
     source = Source(history, lambda rows: np.zeros((len(rows), shape.columns), np.float32))
     return network.feed.batches(source, [one - 1], [np.zeros((1, shape.inputs), np.float32)], [None])[0]
 

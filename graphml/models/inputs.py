@@ -1,11 +1,12 @@
 """The line of numbers that a model reads for a transaction: history features, then the user's columns."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from graphml.history.events import Ints
-from graphml.history.features import OWN_FEATURES, feature_names, read_features
+from graphml.history.features import OWN_FEATURES, RETIRED_FEATURES, feature_names, read_features
 from graphml.history.index import History
 from graphml.history.layout import Vector
 from graphml.history.schema import Schema
@@ -24,6 +25,10 @@ class Inputs:
     @property
     def names(self) -> list[str]:
         return [*self.features, *self.encoder.categories]
+
+    @cached_property
+    def _retired(self) -> list[int]:
+        return [at for at, name in enumerate(self.features) if name in RETIRED_FEATURES]
 
     def shape(self, schema: Schema) -> Shape:
         columns = enumerate(self.encoder.categories.values(), len(self.features))
@@ -46,12 +51,14 @@ class Inputs:
             out[:, : len(chosen)] = features.take(chosen, axis=1)
             if self.encoder.categories:
                 out[:, len(chosen) :] = self._read_columns(history, part, columns)
+        for at in self._retired:
+            matrix[:, at] = 0
         return matrix
 
     def _feature_places(self, schema: Schema) -> tuple[Ints, bool]:
         """Where `read_features` has the model's features, and whether they are all the row's own."""
         if schema not in self._places:
-            places = {name: at for at, name in enumerate(feature_names(schema))}
+            places = {name: at for at, name in enumerate(feature_names(schema))} | dict.fromkeys(RETIRED_FEATURES, 0)
             chosen = np.array([places[name] for name in self.features])
-            self._places[schema] = chosen, set(self.features) <= set(OWN_FEATURES)
+            self._places[schema] = chosen, set(self.features) <= {*OWN_FEATURES, *RETIRED_FEATURES}
         return self._places[schema]

@@ -85,6 +85,8 @@ class Survey:
             # What brought a member in still stands if its score falls. A dismissed ring still draws in what is new.
             founder = standing.ring is not None and not standing.implicated
             score = standing.score or 0.0
+            if self.history.voided[row]:
+                continue
             if label == BAD:
                 self.suspects[row] = 1.0
             elif (founder and standing.decided) or (label == UNKNOWN and (founder or score >= self.threshold)):

@@ -32,7 +32,7 @@ def update_rings(
     """What follows from the seqs in `news`, which have a new score or label. Labels count as known by `now`.
 
     Those that just got a low score may be given as `quiet` instead, which costs less. `untied` has those of the
-    news that lost an entity to a benign mark.
+    news that lost an entity, to a benign mark or an amendment, or that were voided.
     """
     loud, low = (history.rows_of(np.fromiter(seqs, np.int64)) for seqs in (news, quiet))
     if not len(loud) + len(low) or not history.schema.links:

@@ -86,9 +86,9 @@ def _fraud_is_known_until(history: History, known_by: int, now: int) -> int:
 
 
 def rows_between(history: History, first: int | None, end: int) -> Ints:
-    """In time order."""
+    """Those that stand, in time order."""
     times = history.times
-    rows = np.flatnonzero((times < end) & (first is None or times >= first))
+    rows = np.flatnonzero((times < end) & (first is None or times >= first) & ~history.voided)
     return rows[np.argsort(times[rows], kind="stable")]
 
 

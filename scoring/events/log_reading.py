@@ -1,40 +1,93 @@
-"""The event log as the arrays that a history indexes."""
+"""The event log as the arrays that a history indexes.
+
+A transaction's row has its present values, and an amendment those that it replaced. So the values that an event gave a
+transaction are on its next amendment, if the same statement finds one, and else on the row. Amendments never change,
+so a writer that commits meanwhile makes no difference.
+"""
 
 import json
 from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from graphml.history import events
-from graphml.history.events import Facts, Transactions
+from graphml.history.events import Amendments, Events, Facts, Floats, Ints, Transactions
 from graphml.history.schema import Schema
 from scoring.db import bulk_sql
 from scoring.events.benign import BENIGN
 
 EVENTS_PER_READ = 100_000
 UNMAPPED = -99  # in place of a channel, for an outcome that the schema lacks
+CAUSES = {"remapping": events.REMAPPING}  # by an amendment's source. Any other brings news
+
+Span = tuple[int, int]  # the seqs after the first, up to the second
+
+_RESULT = " ".join(f"WHEN '{name}' THEN {code}" for name, code in events.RESULTS.items())
+_VALUES = f"t.base_amount, CASE t.result {_RESULT} END, t.voided, CAST(t.entities AS text)"
+_AMENDMENTS_OF_ROW = "FROM scoring_amendment later WHERE later.transaction_id = t.seq"
 
 
-def read_events(schema: Schema, after: int, newest: int) -> Iterator[tuple[Transactions, Facts | None]]:
+class _Values(NamedTuple):
+    amount: Floats
+    result: NDArray[np.int8]
+    voided: NDArray[np.bool_]
+    entities: Ints
+
+
+def read_events(schema: Schema, after: int, newest: int) -> Iterator[Events]:
+    """Each kind of event is asked for only while some seqs are unaccounted for."""
     for start in range(after, newest, EVENTS_PER_READ):
         span = start, min(start + EVENTS_PER_READ, newest)
         transactions = _read_transactions(schema, span)
-        yield transactions, _read_facts(schema, span) if len(transactions.seq) < span[1] - start else None
+        missing = span[1] - start - len(transactions.seq)
+        amendments = _read_amendments(schema, span) if missing else None
+        missing -= len(amendments.seq) if amendments else 0
+        yield Events(transactions, _read_facts(schema, span) if missing else None, amendments)
 
 
-def _read_transactions(schema: Schema, span: tuple[int, int]) -> Transactions:
-    columns = f"seq, {bulk_sql.micros('time')}, base_amount, result != 'declined', CAST(entities AS text)"
-    sql = f"SELECT {columns} FROM scoring_transaction WHERE seq > %s AND seq <= %s ORDER BY seq"
-    rows = bulk_sql.fetch(sql, span)
-    seq, time, amount, completed, texts = bulk_sql.transposed(rows, 5)
-    links, entities = json.loads(f"[{','.join(texts)}]"), np.empty((len(rows), len(schema.links)), np.int64)
+def _read_transactions(schema: Schema, span: Span) -> Transactions:
+    """As they were first stored."""
+    replaced_at = f"CASE WHEN amended THEN (SELECT min(later.seq) {_AMENDMENTS_OF_ROW}) END"
+    columns = f"seq, {bulk_sql.micros('time')}, {replaced_at}, {_VALUES}"
+    sql = f"SELECT {columns} FROM scoring_transaction t WHERE seq > %s AND seq <= %s ORDER BY seq"
+    seq, time, replaced, *present = bulk_sql.transposed(bulk_sql.fetch(sql, span), 7)
+    given = _given_values(schema, present, replaced)
+    return Transactions(np.array(seq, np.int64), np.array(time, np.int64), given.amount, given.result, given.entities)
+
+
+def _read_amendments(schema: Schema, span: Span) -> Amendments | None:
+    replaced_at = f"(SELECT min(later.seq) {_AMENDMENTS_OF_ROW} AND later.seq > a.seq)"
+    rows = bulk_sql.fetch(
+        f"SELECT a.seq, t.seq, a.source, {replaced_at}, {_VALUES} "
+        "FROM scoring_amendment a JOIN scoring_transaction t ON t.seq = a.transaction_id "
+        "WHERE a.seq > %s AND a.seq <= %s ORDER BY a.seq",
+        span,
+    )
+    if not rows:
+        return None
+    seq, target, sources, replaced, *present = bulk_sql.transposed(rows, 8)
+    causes = np.array([CAUSES.get(source, events.NEWS) for source in sources], np.int8)
+    given = _given_values(schema, present, replaced)
+    return Amendments(np.array(seq, np.int64), np.array(target, np.int64), causes, *given)
+
+
+def _given_values(schema: Schema, columns: list[list[Any]], replaced_at: list[int | None]) -> _Values:
+    """The values that some events gave, from their rows' present ones and the amendment that followed each."""
+    if places := {seq: place for place, seq in enumerate(replaced_at) if seq is not None}:
+        condition, param = bulk_sql.among("seq", list(places))
+        for seq, *cells in bulk_sql.fetch(f"SELECT seq, {_VALUES} FROM scoring_amendment t WHERE {condition}", [param]):
+            for column, cell in zip(columns, cells, strict=True):
+                column[places[seq]] = cell
+    amount, result, voided, texts = columns
+    links, entities = json.loads(f"[{','.join(texts)}]"), np.empty((len(texts), len(schema.links)), np.int64)
     for place, link in enumerate(schema.links):
         entities[:, place] = [row.get(link.name, events.NO_ENTITY) for row in links]
-    numbers = np.array(seq, np.int64), np.array(time, np.int64), np.array(amount, np.float64)
-    return Transactions(*numbers, np.array(completed, np.bool_), entities)
+    return _Values(np.array(amount, np.float64), np.array(result, np.int8), np.array(voided, np.bool_), entities)
 
 
-def _read_facts(schema: Schema, span: tuple[int, int]) -> Facts:
+def _read_facts(schema: Schema, span: Span) -> Facts:
     channels = events.channels_by_name(schema.outcomes)
     on_entity = f"CASE name WHEN '{BENIGN}' THEN {events.BENIGN} ELSE {events.ENTITY_LABEL} END"
     on_row = f"CASE name {' '.join(f'WHEN %s THEN {channel}' for channel in channels.values())} ELSE {UNMAPPED} END"

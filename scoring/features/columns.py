@@ -1,47 +1,59 @@
-"""The user's own feature columns, read back from stored transactions."""
+"""The user's own feature columns, read back from stored transactions as they were at a cutoff."""
 
 import json
+from dataclasses import dataclass, replace
+from typing import Self
 
 import polars as pl
 
 from graphml.history.events import Ints
-from graphml.models.columns import FEW_ROWS, PREFIX, Cells, Columns, ColumnsByRow
+from graphml.models.columns import FEW_ROWS, PREFIX, Cells, ColumnsByRow
 from scoring.db import bulk_sql
 from scoring.sources.mappings import required_version
 
 ROWS_PER_READ = 100_000
+END_OF_LOG = 2**62
+
+_REPLACED = "SELECT a.features FROM scoring_amendment a WHERE a.transaction_id = t.seq AND a.seq > %s ORDER BY a.seq"
+_FEATURES = f"CAST(coalesce(CASE WHEN t.amended THEN ({_REPLACED} LIMIT 1) END, t.features) AS text)"
 
 
-def stored_columns(seqs: Ints) -> pl.DataFrame:
+def stored_columns(seqs: Ints, cutoff: int = END_OF_LOG) -> pl.DataFrame:
     """The "feature:<column>" text of stored transactions, in the order asked for."""
-    return columns_reader(required_version().feature_columns)(seqs)
+    return StoredColumns(required_version().feature_columns, cutoff)(seqs)
 
 
-def columns_reader(names: list[str]) -> Columns:
+@dataclass(frozen=True)
+class StoredColumns(ColumnsByRow):
     """`stored_columns`, for a caller that knows the columns' names."""
-    return _StoredColumns(names) if names else lambda seqs: pl.DataFrame()
 
+    names: list[str]
+    cutoff: int = END_OF_LOG
 
-class _StoredColumns(ColumnsByRow):
-    def __init__(self, names: list[str]) -> None:
-        self._names = {name: PREFIX + name for name in names}
+    def at(self, cutoff: int) -> Self:
+        return replace(self, cutoff=cutoff)
 
     def __call__(self, seqs: Ints) -> pl.DataFrame:
-        if len(seqs) <= FEW_ROWS:
-            rows = self.by_row(seqs)
-            return pl.DataFrame([pl.Series(n, [row[n] for row in rows], pl.String) for n in self._names.values()])
-        struct, parts = pl.Struct(dict.fromkeys(self._names, pl.String)), []
+        columns = {name: PREFIX + name for name in self.names}
+        if len(seqs) <= FEW_ROWS or not columns:
+            rows = self.by_row(seqs) if columns else []
+            return pl.DataFrame([pl.Series(each, [row[each] for row in rows], pl.String) for each in columns.values()])
+        struct, parts = pl.Struct(dict.fromkeys(columns, pl.String)), []
         for first in range(0, len(seqs), ROWS_PER_READ):
-            texts = pl.Series(self._texts(seqs[first : first + ROWS_PER_READ]), dtype=pl.String)
+            listed = seqs[first : first + ROWS_PER_READ].tolist()
+            found = self._texts(listed)
+            texts = pl.Series([found.get(seq, "{}") for seq in listed], dtype=pl.String)
             parts.append(texts.str.json_decode(struct).struct.unnest())
-        return pl.concat(parts).rename(self._names)
+        return pl.concat(parts).rename(columns)
 
     def by_row(self, seqs: Ints) -> Cells:
-        rows = map(json.loads, self._texts(seqs))
-        return [{column: row.get(name) for name, column in self._names.items()} for row in rows]
+        listed = seqs.tolist()
+        found = self._texts(listed) if self.names else {}
+        rows = (json.loads(found.get(seq, "{}")) for seq in listed)
+        return [{PREFIX + name: row.get(name) for name in self.names} for row in rows]
 
-    def _texts(self, seqs: Ints) -> list[str]:
-        condition, param = bulk_sql.among("seq", listed := seqs.tolist())
-        sql = f"SELECT seq, CAST(features AS text) FROM scoring_transaction WHERE {condition}"
-        found = dict(bulk_sql.fetch(sql, [param]))
-        return [found.get(seq, "{}") for seq in listed]
+    def _texts(self, seqs: list[int]) -> dict[int, str]:
+        """Each row's features as JSON. One statement reads them, so no amendment can come in between."""
+        condition, param = bulk_sql.among("t.seq", seqs)
+        sql = f"SELECT t.seq, {_FEATURES} FROM scoring_transaction t WHERE {condition}"
+        return dict(bulk_sql.fetch(sql, [self.cutoff, param]))

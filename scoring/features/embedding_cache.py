@@ -11,7 +11,6 @@ from pathlib import Path
 from django.conf import settings
 
 from scoring.models import EventLog
-from scoring.sources.mappings import required_version
 
 logger = logging.getLogger(__name__)
 
@@ -152,8 +151,7 @@ class Remembering:
 
 
 def embedding_cache() -> Cache:
-    # Filling in a new column changes the past of its entities with no new event.
-    log = f"{EventLog.objects.get().uid} {sorted(required_version().filled.items())}"
+    log = str(EventLog.objects.get().uid)
     if settings.REDIS_URL:
         return RedisCache(log, settings.REDIS_URL)
     return LocalCache(log, settings.HOME / "embeddings.sqlite3")

@@ -25,7 +25,6 @@ IDLE_SECONDS = 900
 @dataclass(eq=False)
 class _Kept:
     history: "History"
-    filled: list[int]  # for each link, on how many rows it had been filled in afterwards
     log: LogState
     saved_at: int  # the cutoff of the snapshot that it started from
     saved_time: float  # that of the last snapshot that it has considered
@@ -57,7 +56,7 @@ def current_history(schema: Schema | None = None) -> Iterator["History"]:
             kept, state = newer, log_state(newer.history.cutoff)._replace(mapping=state.mapping)
         _catch_up(kept, state)
         if saves and kept.history.cutoff - kept.saved_at >= kept.allowed_tail:
-            save_snapshot(kept.history, kept.filled)
+            save_snapshot(kept.history)
             kept.saved_at, kept.saved_time = kept.history.cutoff, saved_time(kept.history.schema)
         kept.used_at = monotonic()
         _kept[:] = [*(other for other in _kept if other.used_at > kept.used_at - IDLE_SECONDS), kept][-MOST_KEPT:]
@@ -103,14 +102,13 @@ def _take(schema: Schema | None) -> tuple[_Kept, LogState]:
     version = required_version()
     newest = mapping_of(version).graph_schema
     schema = schema or newest
-    filled = [version.filled.get(link.name, 0) for link in schema.links]
     kept = next((each for each in _kept if each.history.schema == schema), None)
     if kept:
         _kept.remove(kept)
-    if kept is None or kept.filled != filled or kept.log.fingerprint != fingerprint(kept.history.cutoff):
-        saved, snapshot = saved_time(schema), load_snapshot(schema, filled)
+    if kept is None or kept.log.fingerprint != fingerprint(kept.history.cutoff):
+        saved, snapshot = saved_time(schema), load_snapshot(schema)
         history = History(schema) if snapshot is None else snapshot
-        kept = _Kept(history, filled, state, history.cutoff, saved)
+        kept = _Kept(history, state, history.cutoff, saved)
     for each in (*_kept, kept):
         each.is_newest = each.history.schema == newest
     return kept, log_state(kept.history.cutoff)._replace(mapping=version.pk)
@@ -120,7 +118,7 @@ def _from_newer(kept: _Kept) -> _Kept | None:
     """The same index from a snapshot that was saved since. Each is tried once."""
     if (saved := saved_time(kept.history.schema)) == kept.saved_time:
         return None
-    kept.saved_time, history = saved, load_snapshot(kept.history.schema, kept.filled)
+    kept.saved_time, history = saved, load_snapshot(kept.history.schema)
     if history is None or history.cutoff <= kept.saved_at:
         return None
     return replace(kept, history=history, saved_at=history.cutoff)
@@ -129,13 +127,13 @@ def _from_newer(kept: _Kept) -> _Kept | None:
 def _saved_anew(kept: _Kept) -> _Kept | None:
     """From a second index, which shares the snapshot's pages with the first."""
     schema = kept.history.schema
-    if (history := load_snapshot(schema, kept.filled)) is None:
+    if (history := load_snapshot(schema)) is None:
         with _lock:
             if kept in _kept:
-                save_snapshot(kept.history, kept.filled)
+                save_snapshot(kept.history)
     else:
         _catch_up(replace(kept, history=history), log_state(history.cutoff))
-        save_snapshot(history, kept.filled)
+        save_snapshot(history)
     return _from_newer(kept)
 
 

@@ -31,14 +31,14 @@ def saved_time(schema: Schema) -> float:
         return 0
 
 
-def load_snapshot(schema: Schema, filled: list[int]) -> "History | None":
+def load_snapshot(schema: Schema) -> "History | None":
     from graphml.history.index import History
 
     try:
         with _locked("snapshot.lock"):
             saved_from = (_folder(schema) / FINGERPRINT).read_bytes()
             history = History.load(_folder(schema), schema)
-        return history if saved_from == _origin(history, filled).encode() else None
+        return history if saved_from == fingerprint(history.cutoff).encode() else None
     except FileNotFoundError:
         return None
     except Exception as error:  # whatever is wrong with it, the database has the truth
@@ -46,18 +46,18 @@ def load_snapshot(schema: Schema, filled: list[int]) -> "History | None":
         return None
 
 
-def save_snapshot(history: "History", filled: list[int]) -> None:
+def save_snapshot(history: "History") -> None:
     """Unless another process is saving one. Those that start meanwhile load the one before."""
     try:
         with _locked("saving.lock", fcntl.LOCK_NB):
-            _replace(_folder(history.schema), history, filled)
+            _replace(_folder(history.schema), history)
     except BlockingIOError:
         pass
     except OSError as error:
         logger.warning("The history snapshot could not be saved: %s", error)
 
 
-def _replace(folder: Path, history: "History", filled: list[int]) -> None:
+def _replace(folder: Path, history: "History") -> None:
     """Files are deleted and never overwritten, since other processes keep them mapped."""
     new, old = folder.with_name("new"), folder.with_name("old")
     folder.parent.mkdir(mode=0o700, exist_ok=True)
@@ -66,7 +66,7 @@ def _replace(folder: Path, history: "History", filled: list[int]) -> None:
     try:
         new.mkdir(mode=0o700)
         history.save(new)
-        (new / FINGERPRINT).write_text(_origin(history, filled))
+        (new / FINGERPRINT).write_text(fingerprint(history.cutoff))
         with _locked("snapshot.lock"):
             if folder.exists():
                 folder.rename(old)
@@ -78,10 +78,6 @@ def _replace(folder: Path, history: "History", filled: list[int]) -> None:
 def _delete(*folders: Path) -> None:
     for folder in folders:
         shutil.rmtree(folder, ignore_errors=True)
-
-
-def _origin(history: "History", filled: list[int]) -> str:
-    return f"{fingerprint(history.cutoff)} {filled}"
 
 
 def _folder(schema: Schema) -> Path:

@@ -23,7 +23,7 @@ from jobs.models import Job
 from jobs.queue import enqueue
 from jobs.running import current_job, run_here
 from scoring.events.log import last_seq
-from scoring.features.columns import columns_reader
+from scoring.features.columns import StoredColumns
 from scoring.features.history import current_history
 from scoring.models import LossCurves, TrainedModel
 from scoring.registry import trained_models
@@ -127,7 +127,7 @@ def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
         cutoff, fit_until = history.cutoff, to_datetime(history.now()) - trained_models.RECENT
         model = train_model(
             history,
-            columns_reader(mapped_features(version)),
+            StoredColumns(mapped_features(version)),
             mapping,
             name=name,
             known_by=to_micros(timezone.now()),

@@ -1,5 +1,7 @@
 """Scoring stored transactions with the live model, along a durable cursor."""
 
+from functools import partial
+
 import numpy as np
 import polars as pl
 from django.db import transaction
@@ -60,7 +62,8 @@ def score_stored(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
     """The columns that Score and ShadowScore have in common. Nothing is written."""
     model = trained_models.load(trained)
     with current_history(model.schema) as history:
-        probabilities = model.score(history, np.array(seqs, dtype=np.int64), stored_columns)
+        columns = partial(stored_columns, cutoff=history.cutoff)
+        probabilities = model.score(history, np.array(seqs, dtype=np.int64), columns)
         scores = pl.DataFrame({"transaction_id": seqs, "probability": probabilities})
         return scores.with_columns(model_id=trained.pk, cutoff=history.cutoff)
 

@@ -88,10 +88,11 @@ def _score(setup: Setup, seqs: list[int]) -> tuple[Scores, dict[int, list[str]],
         if not seqs or setup.trained is None or (model := setup.model()) is None:
             return {}, {}, 0
         with current_history(model.schema) as history:
-            probabilities = model.score(history, np.array(seqs), setup.reading.columns, cache=setup.reading.cache)
+            columns = setup.reading.columns.at(history.cutoff)
+            probabilities = model.score(history, np.array(seqs), columns, cache=setup.reading.cache)
             scores = {seq: (setup.trained.pk, score) for seq, score in zip(seqs, probabilities.tolist(), strict=True)}
             flagged = [seq for seq, scored in scores.items() if setup.decide(*scored)[1] is not None]
-            reasons = brief_reasons(model, history, np.array(flagged), setup.reading.columns) if flagged else []
+            reasons = brief_reasons(model, history, np.array(flagged), columns) if flagged else []
             return scores, dict(zip(flagged, reasons, strict=True)), history.cutoff
     except InputError as error:
         logger.error("Transactions are stored unscored. %s", error)

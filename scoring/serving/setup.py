@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING
 from graphml.data.card_ids import SentIds
 from graphml.data.mapping import Mapping
 from graphml.data.sent_rows import SentRows
-from graphml.models.columns import Columns
 from graphml.models.names import DEFAULT_THRESHOLD
 from scoring.db import bulk_sql
 from scoring.events.comparison import Comparison
 from scoring.events.log import card_key
 from scoring.events.writer import Writer
-from scoring.features.columns import columns_reader
+from scoring.features.columns import StoredColumns
 from scoring.features.embedding_cache import Remembering, embedding_cache
 from scoring.models import Decision, TrainedModel
 from scoring.registry import trained_models
@@ -43,7 +42,7 @@ class Reading:
     cache: Remembering
     rows: SentRows
     ids: SentIds
-    columns: Columns
+    columns: StoredColumns
     loose: list[str]  # `MappingVersion.loose_columns`
 
 
@@ -101,7 +100,7 @@ def _reading(*what_it_depends_on: object) -> Reading:
         cache,
         rows,
         SentIds(mapping, _newest_ids),
-        columns_reader(features),
+        StoredColumns(features),
         version.loose_columns,
     )
 

@@ -1,12 +1,26 @@
-"""Event logs as plain lists: written by hand, or drawn at random with ties, late rows, blanks and changed labels."""
+"""Event logs as plain lists: written by hand, or drawn at random with ties, late rows, blanks and changes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from hypothesis import strategies as st
 
 from graphml.clock import DAY, HOUR
-from graphml.history.events import BAD, ENTITY_LABEL, GOOD, LABEL, NO_ENTITY, UNKNOWN, Facts, Transactions
+from graphml.history.events import (
+    BAD,
+    COMPLETED,
+    DECLINED,
+    ENTITY_LABEL,
+    GOOD,
+    LABEL,
+    NEWS,
+    NO_ENTITY,
+    PENDING,
+    UNKNOWN,
+    Amendments,
+    Facts,
+    Transactions,
+)
 from graphml.history.index import History
 from graphml.history.schema import Link, Schema
 
@@ -33,7 +47,20 @@ class Row:
     time: int
     entities: tuple
     amount: float = 10.0
-    completed: bool = True
+    result: int = COMPLETED
+
+
+@dataclass(frozen=True)
+class Amendment:
+    """It gives the row whose seq is `target` these values."""
+
+    seq: int
+    target: int
+    entities: tuple
+    amount: float = 10.0
+    result: int = COMPLETED
+    voided: bool = False
+    cause: int = NEWS
 
 
 @dataclass(frozen=True)
@@ -46,18 +73,16 @@ class Fact:
 
 
 def append(history, events):
-    rows = [event for event in events if isinstance(event, Row)]
-    facts = [event for event in events if isinstance(event, Fact)]
+    rows, facts, amendments = ([each for each in events if isinstance(each, kind)] for kind in (Row, Fact, Amendment))
 
-    def column(items, name, dtype=np.int64):
-        return np.array([getattr(item, name) for item in items], dtype)
+    def column(items, name):
+        values = np.array([getattr(item, name) for item in items], {"amount": float, "voided": bool}.get(name, int))
+        return values.reshape(len(items), len(history.schema.links)) if name == "entities" else values
 
-    entities = column(rows, "entities").reshape(len(rows), len(history.schema.links))
-    amounts, completed = column(rows, "amount", float), column(rows, "completed", bool)
-    history.append(
-        Transactions(column(rows, "seq"), column(rows, "time"), amounts, completed, entities),
-        Facts(*(column(facts, name) for name in ("seq", "known_at", "channel", "target", "value"))),
-    )
+    def arrays(kind, items):
+        return kind(**{name: column(items, name) for name in kind.__dataclass_fields__})
+
+    history.append(arrays(Transactions, rows), arrays(Facts, facts), arrays(Amendments, amendments))
     return history
 
 
@@ -65,20 +90,36 @@ def index_of(schema, events):
     return append(History(schema), events)
 
 
-def random_log(schema, seed, length, entities_per_type=4):
+def random_log(schema, seed, length, entities_per_type=4, amended=0.0):
+    """`amended` is the share of events that amend, void or restore a row."""
     rng = np.random.default_rng(seed)
     types = sorted({link.type for link in schema.links})
     step = int(rng.choice([HOUR // 2, 6 * HOUR, DAY]))
-    events, rows = [], []
+    events, rows, latest = [], [], {}
 
     def entity(link):
         return int(rng.integers(entities_per_type)) * len(types) + types.index(link.type)
 
+    def values():
+        entities = tuple(NO_ENTITY if rng.random() < 0.1 else entity(link) for link in schema.links)
+        amount = float(rng.choice([0, -12.5, 20, 20, 99.99, round(rng.lognormal(3, 2), 2)]))
+        result = [*[COMPLETED] * 7, PENDING, PENDING, DECLINED][int(10 * rng.random())]
+        return {"entities": entities, "amount": amount, "result": result}
+
+    def amendment(seq, row):
+        before = replace(latest.get(row.seq, Amendment(0, row.seq, row.entities, row.amount, row.result)), seq=seq)
+        if before.voided or rng.random() < 0.25:
+            return replace(before, voided=not before.voided)
+        news = values() | {"result": int(rng.choice([COMPLETED, DECLINED]))}
+        return replace(before, **{name: value for name, value in news.items() if rng.random() < 0.5})
+
     for seq in range(1, length + 1):
-        if not rows or rng.random() < 0.5:
-            entities = tuple(NO_ENTITY if rng.random() < 0.1 else entity(link) for link in schema.links)
-            amount = float(rng.choice([0, -12.5, 20, 20, 99.99, round(rng.lognormal(3, 2), 2)]))
-            rows.append(Row(seq, START + step * int(rng.integers(45)), entities, amount, bool(rng.random() < 0.9)))
+        if amended and rows and rng.random() < amended:
+            events.append(amendment(seq, rows[rng.integers(len(rows))]))
+            latest[events[-1].target] = events[-1]
+        elif not rows or rng.random() < 0.5:
+            drawn = values()
+            rows.append(Row(seq, START + step * int(rng.integers(45)), **drawn))
             events.append(rows[-1])
         else:
             about = rows[rng.integers(len(rows))]
@@ -92,17 +133,35 @@ def random_log(schema, seed, length, entities_per_type=4):
 @st.composite
 def logs(draw, longest=120):
     schema = draw(st.sampled_from(SCHEMAS))
-    return schema, random_log(
-        schema, draw(st.integers(0, 10**6)), draw(st.integers(1, longest)), draw(st.integers(1, 8))
-    )
+    seed, length, entities = draw(st.integers(0, 10**6)), draw(st.integers(1, longest)), draw(st.integers(1, 8))
+    return schema, random_log(schema, seed, length, entities, draw(st.sampled_from([0.2, 0.4, 0])))
+
+
+def settled(events):
+    """A log without amendments that reads the same: each row has its last values, and voided ones never came."""
+    latest = {each.target: each for each in events if isinstance(each, Amendment)}
+    voided, log = {seq for seq, each in latest.items() if each.voided}, []
+    for event in events:
+        if isinstance(event, Row) and event.seq not in voided:
+            last = latest.get(event.seq, event)
+            log.append(Row(event.seq, event.time, last.entities, last.amount, last.result))
+        elif isinstance(event, Fact) and (event.channel < LABEL or event.target not in voided):
+            log.append(event)
+    return log
+
+
+def standing_rows(events):
+    return [event for event in settled(events) if isinstance(event, Row)]
 
 
 def past_of(events, row):
-    """The row with all that it may see, and nothing else."""
-    rows = {each.seq: each for each in events if isinstance(each, Row) and (each.time, each.seq) <= (row.time, row.seq)}
+    """The row with all that it may see, and nothing else. That leaves out its own result."""
+    rows = {each.seq: each for each in standing_rows(events) if (each.time, each.seq) <= (row.time, row.seq)}
+    rows[row.seq] = replace(rows[row.seq], result=PENDING)
 
     def visible(fact):
         about_earlier = fact.channel == ENTITY_LABEL or (fact.target in rows and rows[fact.target].time < row.time)
         return fact.known_at <= row.time and about_earlier
 
-    return [event for event in events if (event.seq in rows if isinstance(event, Row) else visible(event))]
+    facts = [event for event in events if isinstance(event, Fact) and visible(event)]
+    return sorted([*rows.values(), *facts], key=lambda event: event.seq)

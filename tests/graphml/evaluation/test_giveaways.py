@@ -58,7 +58,7 @@ def test_mostly_fraud_does_not_make_every_column_suspect(tmp_path):
     assert suspects(tmp_path, fraud=~FRAUD, x=NOISE) == []
 
 
-def test_the_amount_the_result_and_blank_entities_are_judged_too(tmp_path):
+def test_the_amount_and_blank_entities_are_judged_too_but_not_the_result_which_no_model_reads(tmp_path):
     toml = 'completed = { column = "result", values = ["ok"] }\n[entities]\ndevice = { type = "device" }'
     columns = {"result": np.where(NEARLY, "stopped", "ok").tolist(), "device": np.where(NEARLY, "", "d1").tolist()}
-    assert set(suspects(tmp_path, toml, amount=5 + 900 * NEARLY, **columns)) == {"amount", "result", "device"}
+    assert set(suspects(tmp_path, toml, amount=5 + 900 * NEARLY, **columns)) == {"amount", "device"}

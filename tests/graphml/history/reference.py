@@ -5,12 +5,13 @@ from datetime import datetime
 from statistics import mean, pstdev
 from zoneinfo import ZoneInfo
 
-from tests.graphml.logs import Fact, Row
+from tests.graphml.logs import Fact, standing_rows
 
 HOUR = 3600 * 10**6
 DAY = 24 * HOUR
 WINDOWS = {"1d": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
 FRAUD, LEGITIMATE, UNKNOWN = 1, 0, -1
+DECLINED = 0
 NAN = math.nan
 
 
@@ -33,7 +34,7 @@ def days(micros):
 class Reference:
     def __init__(self, schema, events):
         self.schema, self.links = schema, schema.links
-        self.rows = sorted((each for each in events if isinstance(each, Row)), key=lambda row: (row.time, row.seq))
+        self.rows = sorted(standing_rows(events), key=lambda row: (row.time, row.seq))
         self.facts = [each for each in events if isinstance(each, Fact)]
         roles = [link.role for link in self.links]
         self.payer = roles.index("payer" if "payer" in roles else "identifier")
@@ -113,7 +114,7 @@ class Reference:
         return figures | {
             "count_1h": sum(row.time - each.time < HOUR for each in past),
             "count": len(past),
-            "attempts_1d": sum(row.time - each.time < DAY and not each.completed for each in past),
+            "attempts_1d": sum(row.time - each.time < DAY and each.result == DECLINED for each in past),
             "age": days(row.time - past[-1].time) if past else NAN,
             "idle": days(row.time - past[0].time) if past else NAN,
             "week_share": ratio(figures["count_7d"], len(past)),
@@ -294,7 +295,6 @@ class Reference:
         hour = (row.time - self.midnight(row)) // HOUR
         found = {
             "amount": row.amount,
-            "attempt": not row.completed,
             "hour": hour,
             "weekday": self.local(row.time).weekday(),
         }

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 
 from graphml.clock import DAY, HOUR
-from graphml.history.events import BAD, GOOD
+from graphml.history.events import BAD, DECLINED, GOOD
 from graphml.history.features import feature_names, read_features
 from graphml.history.schema import Schema
 from tests.graphml.history.reference import Reference
-from tests.graphml.logs import BANK, SHOP, START, Fact, Row, index_of, logs, past_of, random_log
+from tests.graphml.logs import BANK, SHOP, START, Fact, Row, index_of, logs, past_of, random_log, standing_rows
 
 
 def features_of(history, seq):
@@ -29,23 +29,24 @@ def assert_matches_reference(schema, events, rows):
 @given(logs())
 def test_every_feature_equals_the_slow_reference(log):
     schema, events = log
-    assert_matches_reference(schema, events, [event for event in events if isinstance(event, Row)][-5:])
+    assert_matches_reference(schema, events, standing_rows(events)[-5:])
 
 
 @pytest.mark.parametrize(("schema", "entities_per_type"), [(SHOP, 1), (BANK, 2), (SHOP, 40), (BANK, 40)])
 def test_hubs_and_crowds_are_cut_off_where_the_reference_cuts_them(schema, entities_per_type):
-    events = random_log(schema, seed=1, length=700, entities_per_type=entities_per_type)
-    newest = sorted((event for event in events if isinstance(event, Row)), key=lambda row: row.time)[-2:]
+    events = random_log(schema, seed=1, length=760, entities_per_type=entities_per_type, amended=0.05)
+    newest = sorted(standing_rows(events), key=lambda row: row.time)[-2:]
     assert_matches_reference(schema, events, newest)
 
 
 @settings(max_examples=60)
 @given(logs())
-def test_features_are_the_same_without_anything_that_came_later(log):
+def test_features_are_the_same_without_their_own_result_and_anything_that_came_later(log):
     schema, events = log
     whole = index_of(schema, events)
     features = read_features(whole, np.arange(len(whole)))
-    for at, row in list(enumerate(event for event in events if isinstance(event, Row)))[::4]:
+    for row in standing_rows(events)[::4]:
+        (at,) = whole.rows_of(np.array([row.seq]))
         alone = index_of(schema, past_of(events, row))
         np.testing.assert_array_equal(read_features(alone, alone.rows_of(np.array([row.seq])))[0], features[at])
 
@@ -77,5 +78,5 @@ def test_the_latest_known_label_wins_whatever_the_order_of_arrival():
 
 
 def test_a_mapping_without_entities_has_the_rows_own_features():
-    history = index_of(Schema(()), [Row(1, START + 3 * HOUR, (), 12.5, completed=False)])
-    assert features_of(history, 1) == {"amount": 12.5, "attempt": 1, "hour": 3, "weekday": 0}
+    history = index_of(Schema(()), [Row(1, START + 3 * HOUR, (), 12.5, DECLINED)])
+    assert features_of(history, 1) == {"amount": 12.5, "hour": 3, "weekday": 0}

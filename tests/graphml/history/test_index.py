@@ -10,7 +10,7 @@ from graphml.clock import DAY
 from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
 from graphml.history import index, listing, posting
-from graphml.history.events import BAD, Facts, Transactions
+from graphml.history.events import BAD, COMPLETED, Facts, Transactions
 from graphml.history.features import read_features
 from graphml.history.index import History
 from graphml.history.layout import AMOUNT, ATTEMPT
@@ -36,11 +36,11 @@ def test_events_that_arrive_a_few_at_a_time_read_like_the_whole_file(log, at_onc
 @pytest.mark.parametrize("schema", [SHOP, BANK])
 @pytest.mark.parametrize("saved", [0, 1, 150])
 def test_a_snapshot_takes_a_private_tail(schema, saved, tmp_path):
-    events = random_log(schema, seed=3, length=300)
+    events = random_log(schema, seed=3, length=300, amended=0.2)
     append(index_of(schema, events[: saved // 2]), events[saved // 2 : saved]).save(tmp_path)
     loaded, whole = append(History.load(tmp_path, schema), events[saved:]), index_of(schema, events)
     np.testing.assert_array_equal(all_features(loaded), all_features(whole))
-    assert (loaded.cutoff, loaded.now()) == (300, whole.times.max())
+    assert (loaded.cutoff, loaded.now()) == (300, whole.times[~whole.voided].max())
     assert History.load(tmp_path, schema).cutoff == saved
 
 
@@ -68,7 +68,7 @@ def test_events_out_of_log_order_or_about_nothing_are_refused():
 
 @pytest.mark.parametrize("schema", [SHOP, BANK])
 def test_long_lists_read_the_same_when_posted_and_saved_in_pieces(schema, tmp_path, monkeypatch):
-    events = random_log(schema, seed=5, length=1200, entities_per_type=3)
+    events = random_log(schema, seed=5, length=1200, entities_per_type=3, amended=0.2)
     expected = all_features(index_of(schema, events))
     monkeypatch.setattr(index, "POSTED_AT_ONCE", 37)
     monkeypatch.setattr(posting, "COMPACTED_AT_ONCE", 64)
@@ -99,7 +99,7 @@ def test_a_row_with_seven_links_a_label_and_an_outcome_takes_under_600_bytes(tmp
     history = History(Schema(tuple(Link(name, name) for name in "abcdefg"), ("status",)))
     facts = np.arange(2 * count)
     history.append(
-        Transactions(seqs, times, np.ones(count), np.ones(count, bool), entities),
+        Transactions(seqs, times, np.ones(count), np.full(count, COMPLETED), entities),
         Facts(count + 1 + facts, times.repeat(2) + DAY, facts % 2, seqs.repeat(2), facts % 3 % 2),
     )
     spans = history.index.by_entity.spans

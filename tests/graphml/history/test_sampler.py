@@ -9,7 +9,7 @@ from graphml.history.parties import BAD_OUTCOME, PAYEE, PAYER, SHARED_CUSTOMER, 
 from graphml.history.profiles import ENTITY_PROFILE
 from graphml.history.sampler import BLANK, ENTITY, FEWEST_SORTED, link_entities, sample
 from tests.graphml.history.reference import Reference
-from tests.graphml.logs import BOTH_SIDES, SHOP, START, Fact, Row, index_of, logs, random_log
+from tests.graphml.logs import BOTH_SIDES, SHOP, START, Fact, Row, index_of, logs, random_log, standing_rows
 
 
 def around_rows(history, rows, rng=None):
@@ -22,8 +22,8 @@ def around_rows(history, rows, rng=None):
 def test_neighbours_are_the_newest_ten_before_the_day_began(log):
     schema, events = log
     history, reference = index_of(schema, events), Reference(schema, events)
-    rows = [event for event in events if isinstance(event, Row)]
-    around, seed_entities = around_rows(history, np.arange(len(rows)))
+    rows = standing_rows(events)
+    around, seed_entities = around_rows(history, np.flatnonzero(~history.voided))
     centres, links = around.transactions.edges(around.entity_ids, history.index)
     for row, nodes in list(zip(rows, seed_entities, strict=True))[::5]:
         assert tuple(around.entity_ids[nodes, ENTITY]) == row.entities

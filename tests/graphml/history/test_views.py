@@ -18,10 +18,11 @@ def features(history, rows=None):
 
 
 def blanked(events, is_blank):
-    def blank(row):
-        return tuple(NO_ENTITY if is_blank(row.seq, link, each) else each for link, each in enumerate(row.entities))
+    def blank(event):
+        seq = event.seq if isinstance(event, Row) else event.target
+        return tuple(NO_ENTITY if is_blank(seq, link, each) else each for link, each in enumerate(event.entities))
 
-    return [replace(event, entities=blank(event)) if isinstance(event, Row) else event for event in events]
+    return [event if isinstance(event, Fact) else replace(event, entities=blank(event)) for event in events]
 
 
 def with_marks(events, rng):
@@ -66,7 +67,7 @@ def test_a_benign_entity_is_blank_on_all_its_rows_until_the_mark_is_lifted(log, 
 
 @settings(max_examples=100)
 @given(logs(), seeds)
-def test_a_read_is_repeated_despite_late_rows_late_facts_and_benign_marks(log, rng):
+def test_a_read_is_repeated_despite_late_rows_late_facts_amendments_and_benign_marks(log, rng):
     schema, events = log[0], with_marks(log[1], rng)
     cutoff = int(rng.integers(len(events) // 2, len(events))) + 1
     then, now = index_of(schema, events[:cutoff]), index_of(schema, events)
@@ -75,6 +76,7 @@ def test_a_read_is_repeated_despite_late_rows_late_facts_and_benign_marks(log, r
     with as_of(now, cutoff, until) as view:
         np.testing.assert_array_equal(features(view, rows), features(then, rows))
     np.testing.assert_array_equal(features(now), before)
+    np.testing.assert_array_equal(now.hidden, index_of(schema, events).hidden)
     np.testing.assert_array_equal(features(now.at(cutoff)), features(then))
 
 

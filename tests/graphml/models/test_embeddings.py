@@ -2,14 +2,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 
-from graphml.history.events import BAD, BENIGN, ENTITY_LABEL, GOOD, Facts, Transactions
+from graphml.clock import DAY
+from graphml.history.events import BAD, BENIGN, COMPLETED, DECLINED, ENTITY_LABEL, GOOD, PENDING, Facts, Transactions
 from graphml.history.layout import DAY_START
-from graphml.models.embeddings import cached_embeddings
+from graphml.models.embeddings import cached_embeddings, last_event_before
 from graphml.models.model import Model
 from graphml.models.networks import NETWORKS
 from graphml.models.sage import Sage
 from tests.graphml.company import company, saved_folder
-from tests.graphml.logs import SHOP, Row, append, index_of, logs, random_log
+from tests.graphml.logs import SHOP, START, Amendment, Row, append, index_of, logs, random_log
 from tests.graphml.models.test_networks import untrained
 
 
@@ -33,7 +34,7 @@ def expect_fresh(network, history, cache):
 @pytest.mark.parametrize("name", NETWORKS)
 @settings(max_examples=6)
 @given(logs())
-def test_no_late_transaction_or_label_leaves_a_cached_embedding_stale(name, log):
+def test_no_late_transaction_label_or_amendment_leaves_a_cached_embedding_stale(name, log):
     schema, events = log
     network, history, cache = untrained(NETWORKS[name], index_of(schema, events)), index_of(schema, []), Cache()
     for first in range(0, len(events), 7):
@@ -51,11 +52,19 @@ def test_a_benign_mark_leaves_none_stale():
     expect_fresh(network, history, cache)
 
 
+def test_a_payment_that_completes_leaves_the_cache_in_use_and_one_that_is_declined_does_not():
+    history = index_of(SHOP, [Row(1, START, (0, 1, 2), result=PENDING), Row(2, START + DAY, (0, 1, 2))])
+    stamps = [last_event_before(history, START + DAY)]
+    for event in (Amendment(3, 1, (0, 1, 2)), Amendment(4, 2, (0, 1, 2), 5), Amendment(5, 1, (0, 1, 2), 10, DECLINED)):
+        stamps.append(last_event_before(append(history, [event]), START + DAY))
+    assert stamps == [1, 1, 1, 5]
+
+
 def test_entities_without_a_past_share_an_entry_unless_one_is_labelled():
     history, cache = index_of(SHOP, []), Cache()
     links = len(SHOP.links)
     seqs, entities = np.arange(1, 21), np.arange(20 * links).reshape(20, links)
-    history.append(Transactions(seqs, seqs + 10**15, seqs * 1.0, seqs > 0, entities))
+    history.append(Transactions(seqs, seqs + 10**15, seqs * 1.0, np.full(20, COMPLETED), entities))
     network = untrained(Sage, history)
     expect_fresh(network, history, cache)
     assert len(cache) == 1 + len({link.type for link in SHOP.links})

@@ -11,7 +11,7 @@ from graphml.models.member import Shape, Source
 from graphml.models.networks import NETWORKS
 from graphml.models.sage import Sage
 from graphml.models.tabular import Dropout
-from tests.graphml.logs import SHOP, START, Fact, Row, index_of, logs, past_of, random_log
+from tests.graphml.logs import SHOP, START, Fact, Row, index_of, logs, past_of, random_log, standing_rows
 
 each_network = pytest.mark.parametrize("kind", NETWORKS.values(), ids=NETWORKS)
 
@@ -40,13 +40,14 @@ def untrained(kind, history):
 @each_network
 @settings(max_examples=15)
 @given(log=logs())
-def test_a_row_scored_alone_with_only_its_past_gets_its_score_in_a_batch(kind, log):
+def test_a_row_scored_alone_with_only_its_past_and_no_result_gets_its_score_in_a_batch(kind, log):
     schema, events = log
     whole = index_of(schema, events)
     network = untrained(kind, whole)
     in_batch = network.predict(*read(whole, np.arange(len(whole))))
     assert np.isfinite(in_batch).all()
-    for at, row in list(enumerate(event for event in events if isinstance(event, Row)))[-3:]:
+    for row in standing_rows(events)[-3:]:
+        (at,) = whole.rows_of(np.array([row.seq]))
         alone = index_of(schema, past_of(events, row))
         assert network.predict(*read(alone, alone.rows_of(np.array([row.seq])))) == pytest.approx(
             in_batch[at], abs=1e-5

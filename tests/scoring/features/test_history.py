@@ -119,7 +119,7 @@ def test_a_snapshot_that_cannot_be_saved_leaves_the_one_before(tmp_path, monkeyp
     store(tmp_path, *(row(name) for name in "def"))
     monkeypatch.setattr(History, "save", full_disk)
     assert read()[0] == 9
-    assert load_snapshot(stored._kept[0].history.schema, [0, 0]).cutoff == 6
+    assert load_snapshot(stored._kept[0].history.schema).cutoff == 6
 
 
 def test_a_deleted_or_damaged_snapshot_changes_nothing(tmp_path, settings):
