@@ -16,11 +16,12 @@ from graphml.history import events
 from graphml.history.events import Amendments, Events, Facts, Floats, Ints, Transactions
 from graphml.history.schema import Schema
 from scoring.db import bulk_sql
+from scoring.events.amendments import REMAPPING
 from scoring.events.benign import BENIGN
 
 EVENTS_PER_READ = 100_000
 UNMAPPED = -99  # in place of a channel, for an outcome that the schema lacks
-CAUSES = {"remapping": events.REMAPPING}  # by an amendment's source. Any other brings news
+CAUSES = {REMAPPING: events.REMAPPING}  # by an amendment's source. Any other brings news
 
 Span = tuple[int, int]  # the seqs after the first, up to the second
 
