@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
@@ -46,3 +48,26 @@ def test_a_stored_network_gives_its_scores_and_loads_for_explanations(name, tmp_
         in_torch = replace(exported, members={kind: exported.members[kind].network})
         for model in (exported, in_torch):
             assert networks.newest_scores(model, dataset) == pytest.approx(scores, abs=1e-4), kind
+
+
+def test_late_results_of_the_first_release_become_amendments(tmp_path):
+    installation = Installation(tmp_path / "home")
+    Release(HERE / "0.1.0-965d02b").unpack(installation.home)
+    with closing(sqlite3.connect(installation.home / "ringtrace.sqlite3")) as database, database:
+        (completed,), (awaited,) = database.execute("SELECT seq FROM scoring_transaction ORDER BY seq DESC LIMIT 2")
+        database.execute("UPDATE scoring_transaction SET completed = false WHERE seq = ?", (awaited,))
+        (event,) = database.execute("UPDATE scoring_eventlog SET last_seq = last_seq + 1 RETURNING last_seq").fetchone()
+        database.execute("INSERT INTO scoring_lateresult VALUES (?), (?)", (completed, awaited))
+        database.execute(
+            "INSERT INTO scoring_fact (seq, transaction_id, name, value, known_at, source) "
+            "VALUES (?, ?, 'late result', 'completed', '2026-01-01 00:00:00', 'API')",
+            (event, completed),
+        )
+    before = dict(installation.query("SELECT seq, iif(completed, 'completed', 'declined') FROM scoring_transaction"))
+
+    installation.run("verifyaudit")
+    assert dict(installation.query("SELECT seq, result FROM scoring_transaction")) == before
+    assert installation.query("SELECT seq FROM scoring_transaction WHERE amended") == [(completed,)]
+    amendments = installation.query("SELECT seq, transaction_id, result, source FROM scoring_amendment")
+    assert amendments == [(event, completed, "declined", "API")]
+    assert installation.query(f"SELECT * FROM scoring_fact WHERE seq = {event}") == []
