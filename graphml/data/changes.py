@@ -16,8 +16,8 @@ def clashes(old: Mapping, new: Mapping) -> Iterator[Clash]:
     """What would give stored values another meaning, so that old and new rows could not be read together."""
     if old.timezone != new.timezone:
         yield Clash("timezone", f"stored times were read in {old.timezone}, so `timezone` can't become {new.timezone}")
-    if old.base_currency != new.base_currency:
-        was, now = (mapping.base_currency or "no currency" for mapping in (old, new))
+    if (was := old.base_currency) and was != new.base_currency:  # amounts with no currency may be given one
+        now = new.base_currency or "no currency"
         yield Clash("currency", f"stored amounts are in {was}, so the base `currency` can't become {now}")
     for name in sorted(old.entities.keys() & new.entities.keys()):
         before, after = old.entities[name], new.entities[name]

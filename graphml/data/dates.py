@@ -2,9 +2,10 @@
 
 import polars as pl
 
-from graphml.clock import SECOND
-from graphml.data.cells import VALUE, apply
+from graphml.clock import DAY, SECOND
+from graphml.data.cells import VALUE, apply, as_text, without_blanks
 from graphml.data.conventions import Question
+from graphml.data.zones import split_zones
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {"sept": "9"} | {
@@ -42,6 +43,7 @@ def _readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
         )
         stamps = apply(text, stamp(_parse_iso(wall), VALUE.str.contains("[Z+]")))
         return stamps, stamps
+    text, _ = split_zones(text)
     # Without its minutes and seconds, a batch has few distinct times to take the long way.
     within = apply(text, pl.when(VALUE.str.contains(_HAS_MINUTES)).then(VALUE.str.extract(_MINUTES, 0)))
     hours = text.zip_with(within.is_null(), text.str.replace(_MINUTES, ":00:00"))
@@ -104,6 +106,23 @@ def _iso_date(parts: pl.Expr) -> pl.Expr:
 
 def _parse_iso(text: pl.Expr) -> pl.Expr:
     return text.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us", strict=False, cache=False).dt.epoch("us")
+
+
+def read_clocks(column: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+    """Times of day as stamps on 1 January 1970, and the names of zones written with them. A blank is midnight."""
+    if isinstance(column.dtype, pl.Duration):
+        micros = column.dt.total_microseconds()
+        return 2 * micros.set(~micros.is_between(0, DAY), None).zip_with(micros.is_not_null(), pl.Series([0])), None
+    text = without_blanks(as_text(column.dt.time() if isinstance(column.dtype, pl.Datetime) else column))
+    text = text.fill_null("00:00").str.replace(r"^\d{4}-\d\d-\d\d[T ]", "")  # a spreadsheet's day zero
+    # Fewer than five digits may be hours and minutes, or minutes and seconds that have lost their zeros.
+    text = text.str.replace(r"^(\d\d?)(\d\d)(\d\d)$", "${1}:${2}:${3}").str.replace(r"^(\d\d?)h(\d\d)$", "${1}:${2}")
+    times, names = split_zones("1970-01-01 " + text)
+    fraction = pl.when(VALUE.str.contains(r"^0(?:[.,]\d{3,})?$")).then(
+        VALUE.str.replace(",", ".").cast(pl.Float64, strict=False)
+    )
+    of_day = apply(text, (fraction * (DAY // SECOND)).round().cast(pl.Int64) * SECOND)
+    return (2 * of_day).fill_null(_readings(times)[0]), names
 
 
 def stamp(micros: pl.Expr, zoned: pl.Expr) -> pl.Expr:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
 import webencodings
-from pydantic import Field, ValidationError, field_validator, model_validator
+from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from graphml.clock import SECOND
 from graphml.data.derived.syntax import expression_inputs
@@ -107,6 +107,31 @@ class Mapping(Part):
     def base_currency(self) -> str | None:
         return self.currency.base if self.currency else None
 
+    @property
+    def rate_column(self) -> str | None:
+        return self.currency.rate_column if self.currency else None
+
+    def zone_of(self, spec: TimeColumn) -> str:
+        """The zone of a column's times that name none. A file's other times are in that of its transactions."""
+        return spec.zone or self.time.zone or self.timezone
+
+    def counterparts(self) -> dict[str, str]:
+        """The links that swap on a credit: payer and payee, and identifiers of one type that are one of each's."""
+        sides: dict[tuple[bool, str], tuple[list[str], list[str]]] = {}
+        for link in self.graph_schema.links:
+            payers, payees = sides.setdefault((link.role == "identifier", link.type), ([], []))
+            (payees if "payee" in (link.role, link.of) else payers).append(link.name)
+        pairs = {one: other for payers, payees in sides.values() for one, other in zip(payers, payees, strict=False)}
+        return pairs | {other: one for one, other in pairs.items()}
+
+    def detail_fields(self) -> dict[str, list[str]]:
+        """The fields that each link's subject can get, which on a credit are its counterpart's."""
+        fields: dict[str, list[str]] = {link: list(named) for link, named in self.subjects.items()}
+        for link, other in self.counterparts().items() if self.amount.two_way else ():
+            if other in self.subjects:
+                fields[link] = list(dict.fromkeys([*fields.get(link, ()), *self.subjects[other]]))
+        return fields
+
     def entity_columns(self, link: str) -> tuple[str, ...]:
         """Those that are named outright, so without a vector's patterns."""
         entity = self.entities[link]
@@ -127,7 +152,7 @@ class Mapping(Part):
             *(("amount", column) for column in self.amount.columns),
             ("amount.direction", self.amount.direction.column if self.amount.direction else None),
             ("currency", self.currency.column if self.currency else None),
-            ("currency.rate_column", self.currency.rate_column if self.currency else None),
+            ("currency.rate_column", self.rate_column),
             ("completed", self.completed.column if self.completed else None),
             *((f"entities.{link}", column) for link in self.entities for column in self.entity_columns(link)),
         ]
@@ -194,6 +219,18 @@ class Mapping(Part):
             if not (column_key(column) in time and key.endswith(("_time", "known_at"))):
                 later[column_key(column)] = f"the `{key}` column"
         return later
+
+    @field_validator("label_time")
+    @classmethod
+    def _whole_label_time(cls, spec: TimeColumn | None, info: ValidationInfo) -> TimeColumn | None:
+        return spec and _whole_time(spec, info)
+
+    @field_validator("outcomes")
+    @classmethod
+    def _whole_outcome_times(cls, outcomes: dict[str, Outcome], info: ValidationInfo) -> dict[str, Outcome]:
+        return {
+            name: Outcome(known_at=_whole_time(each.known_at, info), bad=each.bad) for name, each in outcomes.items()
+        }
 
     @field_validator("phone_country")
     @classmethod
@@ -292,6 +329,13 @@ class Mapping(Part):
             return False
         labels = {word for word, meaning in self.label_values.meanings().items() if meaning != "unknown"}
         return labels.isdisjoint(self.completed.meanings())
+
+
+def _whole_time(spec: TimeColumn, info: ValidationInfo) -> TimeColumn:
+    """The bare name of the transactions' date column means their whole time, with its clock and zone."""
+    time: TimeColumn = info.data.get("time", spec)
+    is_bare = spec == TimeColumn(column=spec.column) and column_key(spec.column) == column_key(time.column)
+    return time if is_bare and len(time.columns) > 1 else spec
 
 
 def toml_keys(toml_text: str, source: str = "The mapping") -> dict[str, Any]:

@@ -184,6 +184,7 @@ class Amount(Part):
     direction: Direction | None = None
     credit_sign: Literal["+", "-"] | None = None
     minor_units: bool = False
+    decimals: dict[Code, Annotated[int, Field(ge=0, le=18, strict=True)]] = {}  # where a provider departs from ISO 4217
     per_line: bool = False  # each item's own, so that an order's amount is their sum
 
     @model_validator(mode="before")
@@ -201,6 +202,8 @@ class Amount(Part):
             raise ValueError("give a `column`, or both `debit` and `credit`")
         if sum(map(bool, (self.debit, self.direction, self.credit_sign))) > 1:
             raise ValueError("give only one of `debit` and `credit`, `direction` and `credit_sign`")
+        if self.decimals and not self.minor_units:
+            raise ValueError("`decimals` needs `minor_units = true`")
         return self
 
     @property
@@ -314,7 +317,7 @@ class Entity(Part):
 
 class SideTable(Part):
     file: Annotated[str, StringConstraints(min_length=1, max_length=1000), AfterValidator(_check_printable)]
-    key: Annotated[Names, Field(min_length=1)]
+    key: Names = ()
     on: Annotated[Names, Field(min_length=1)] | None = None
     prefix: Annotated[str, StringConstraints(max_length=64), AfterValidator(_check_printable)] = ""
     encoding: Encoding | None = None
@@ -322,6 +325,8 @@ class SideTable(Part):
 
     @model_validator(mode="after")
     def _check(self) -> Self:
+        if not (self.key or self.dated):
+            raise ValueError("needs a `key`, or a `dated` column")
         if self.on and len(self.on) != len(self.key):
             raise ValueError("`on` needs as many columns as `key`")
         return self

@@ -1,23 +1,30 @@
-"""Amounts and their currencies. No two currencies meet without a rate."""
+"""The currencies of amounts. No two currencies meet without a rate."""
 
 import re
 from dataclasses import replace
-from decimal import Decimal
 
 import polars as pl
 
-from graphml.data.cells import VALUE, apply, as_text, on_distinct, rewrite
+from graphml.data.cells import VALUE, apply, as_text, unpadded, without_blanks
 from graphml.data.conventions import Convention
-from graphml.data.mapping_parts import Currency
+from graphml.data.mapping import Mapping
+from graphml.data.mapping_parts import Amount
 from graphml.data.numbers import DECIMAL_MARK, read_numbers
 from graphml.data.rejections import Rejections
 from graphml.data.spelling import quoted
 from graphml.errors import InputError
 
-MAX_AMOUNT = 1e15
-MAX_AMOUNT_CHARACTERS = 40
-_FLOAT_DIGITS = 16
-_NOISE = r"\.[0-9]*(?:0{6}|9{6})[0-9]{1,2}$"
+MAX_RATE = 1e12
+# ISO 4217's minor units, where they are not hundredths.
+_DECIMALS = {
+    code: places
+    for places, codes in {
+        0: "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX UYI VND VUV XAF XOF XPF",
+        3: "BHD IQD JOD KWD LYD OMR TND",
+        4: "CLF UYW",
+    }.items()
+    for code in codes.split()
+}
 
 # The currencies that a sign can stand for. A sign that isn't listed contradicts none.
 _SIGNS = {
@@ -52,40 +59,32 @@ def currency_shown(amounts: pl.Series, heading: str) -> str | None:
     return codes.pop() if len(codes) == 1 else None
 
 
-def without_noise(amount: str) -> str:
-    """608.0500000000001 is a float's way to say 608.05. Digits that no float prints are someone's own, and stay."""
-    if len(amount.lstrip("-0.").replace(".", "")) < _FLOAT_DIGITS or not re.search(_NOISE, amount):
-        return amount
-    value = float(amount)
-    return format(Decimal(f"{value:.14g}"), "f") if amount in (repr(value), f"{value:.17g}") else amount
-
-
-class MoneyReader:
-    def __init__(self, currency: Currency | None, decimal_mark: Convention) -> None:
-        self._currency = currency
+class CurrencyReader:
+    def __init__(self, mapping: Mapping, decimal_mark: Convention) -> None:
+        self._mapping, self._currency = mapping, mapping.currency
         self._decimal_mark = decimal_mark
         self._signs_seen: set[str] = set()
 
-    def read(self, amounts: pl.Series, currencies: pl.Series | None, rejections: Rejections) -> dict[str, pl.Series]:
-        amount = on_distinct(
-            amounts, lambda cells: rewrite(read_numbers(cells, self._decimal_mark), _NOISE, without_noise)
-        )
-        rejections.add(amount.is_null(), amounts, "is not a number")
-        value = amount.cast(pl.Float64)
-        too_long = (value.abs() >= MAX_AMOUNT) | (amount.str.len_bytes() > MAX_AMOUNT_CHARACTERS)
-        rejections.add(too_long, amounts, "has too many digits for an amount")
+    def read(self, columns: dict[str, pl.Series], rejections: Rejections) -> dict[str, pl.Series]:
+        """Each line's `currency`, and the `rate` that it has of its own."""
+        mapping, height = self._mapping, len(rejections.accepted)
+        currency = pl.repeat(mapping.base_currency, height, dtype=pl.String, eager=True)
+        if self._currency and self._currency.column:
+            currency = as_text(columns[self._currency.column]).str.to_uppercase()
+        rate = pl.repeat(None, height, dtype=pl.String, eager=True)
+        if mapping.rate_column:
+            rate = self._rates(columns[mapping.rate_column], currency.ne_missing(mapping.base_currency), rejections)
+        for amounts in (columns[name] for name in mapping.amount.columns):
+            if amounts.dtype == pl.String and amounts.str.contains(r"[\p{L}\p{Sc}]").any():
+                self._check_signs(amounts, currency, rejections)
+        return {"currency": currency, "rate": rate}
 
-        base = self._currency.base if self._currency else None
-        currency = pl.repeat(base, len(amounts), dtype=pl.String, eager=True)
-        if self._currency and currencies is not None:
-            currency = as_text(currencies).str.to_uppercase()
-            rates = {code: float(rate) for code, rate in self._currency.rates.items()} | {self._currency.base: 1.0}
-            rate = currency.replace_strict(rates, default=None, return_dtype=pl.Float64)
-            rejections.add(rate.is_null(), currencies, "has no rate under `currency.rates` in the mapping")
-            value = value * rate
-        if amounts.dtype == pl.String and amounts.str.contains(r"[\p{L}\p{Sc}]").any():
-            self._check_signs(amounts, currency, rejections)
-        return {"amount": amount, "currency": currency, "base_amount": value}
+    def _rates(self, cells: pl.Series, is_foreign: pl.Series, rejections: Rejections) -> pl.Series:
+        cells = cells.set(~is_foreign, None)
+        rate = read_numbers(cells, self._decimal_mark)
+        is_rate = rate.cast(pl.Float64).is_between(1 / MAX_RATE, MAX_RATE).fill_null(False)
+        rejections.add(without_blanks(as_text(cells)).is_not_null() & ~is_rate, cells, "is not an exchange rate")
+        return rate
 
     def _check_signs(self, amounts: pl.Series, currency: pl.Series, rejections: Rejections) -> None:
         signs = _signs(amounts)
@@ -102,6 +101,40 @@ class MoneyReader:
                 f"Column {quoted(amounts.name)} mixes currencies ({', '.join(sorted(self._signs_seen))}). Put each "
                 'row\'s currency in a column and map it: currency = { column = "...", base = "...", rates = { ... } }.'
             )
+
+
+def decimals_of(currency: str | None, amount: Amount) -> int:
+    """How many places its minor unit has."""
+    return amount.decimals.get(currency or "", _DECIMALS.get(currency or "", 2))
+
+
+def in_base_currency(
+    rows: pl.DataFrame, mapping: Mapping, headings: dict[str, str], rejections: Rejections
+) -> pl.DataFrame:
+    """With each `amount` in whole units of its currency, and its `base_amount`."""
+    if mapping.amount.minor_units:
+        places = {code: decimals_of(code, mapping.amount) for code in rows["currency"].drop_nulls().unique()}
+        rows = rows.with_columns(
+            _from_minor_units(pl.col("currency").replace_strict(places, default=0, return_dtype=pl.Int64))
+        )
+    value = rows["amount"].cast(pl.Float64)
+    if (currency := mapping.currency) and currency.column:
+        rates = {code: float(rate) for code, rate in currency.rates.items()} | {currency.base: 1.0}
+        fixed = rows["currency"].replace_strict(rates, default=None, return_dtype=pl.Float64)
+        own = rows["rate"].cast(pl.Float64).set(rows["currency"].fill_null(currency.base) == currency.base, None)
+        value = (value / own if currency.inverse else value * own).fill_null(value * fixed)
+        where = f"in {currency.rate_column!r}, nor " if currency.rate_column else ""
+        codes = rows["currency"].alias(headings[currency.column])
+        rejections.add(value.is_null(), codes, f"has no rate {where}under `currency.rates` in the mapping")
+        rows = rows.with_columns(rate=pl.when(own.is_not_null()).then("rate"))
+    return rows.with_columns(base_amount=value)
+
+
+def _from_minor_units(places: pl.Expr) -> pl.Expr:
+    digits = pl.col("amount").str.strip_prefix("-").str.zfill(places + 1)
+    point = digits.str.len_bytes() - places
+    sign = pl.when(pl.col("amount").str.starts_with("-")).then(pl.lit("-")).otherwise(pl.lit(""))
+    return unpadded(pl.format("{}{}.{}", sign, digits.str.head(point), digits.str.slice(point))).alias("amount")
 
 
 def _signs(amounts: pl.Series) -> pl.Series:

@@ -24,12 +24,13 @@ class PresentScore:
         self.position, self._path = positions[name], table.path
         self._decimal_mark = Convention(DECIMAL_MARK, mapping.decimal, table, list(positions.values()))
 
-    def read(self, cells: Cells, accepted_lines: pl.Series) -> pl.Series:
-        column = cells.columns[self.position].filter(cells.lines.is_in(accepted_lines.implode()))
+    def read(self, cells: Cells, accepted: pl.Series) -> pl.Series:
+        column = cells.columns[self.position]
+        column = column.zip_with(accepted, column.clear(len(column)))
         text = without_blanks(as_text(column))
         scores = read_numbers(column, self._decimal_mark).cast(pl.Float64)
         if (bad := text.is_not_null() & ~scores.is_finite().fill_null(False)).any():
             reason = f"{quoted(text.filter(bad)[0])} is not a number"
-            where = describe_rejection(accepted_lines.filter(bad)[0], column.name, reason)
+            where = describe_rejection(cells.lines.filter(bad)[0], column.name, reason)
             raise InputError(f"{self._path}, {where}. A `present_score` is a number or blank.")
         return scores.alias("present_score")

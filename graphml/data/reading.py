@@ -1,40 +1,45 @@
 """A file of transactions, read through a mapping."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
+import polars.selectors as cs
 
+from graphml.data.amounts import MAX_AMOUNT, TOO_LONG
 from graphml.data.card_ids import refuse_card_ids
 from graphml.data.cards import CardCount
-from graphml.data.cells import without_blanks
-from graphml.data.columns import find_columns, find_features, find_vectors, named_columns
-from graphml.data.conventions import Convention
-from graphml.data.dates import DATE_ORDER
+from graphml.data.columns import named_columns
 from graphml.data.derived.table import DerivedTable
-from graphml.data.entities import read_entities, read_keys, reject_long_keys
-from graphml.data.facts import LABEL, not_before, read_label, read_outcome
-from graphml.data.features import read_features
+from graphml.data.facts import facts_of, without_repeats
+from graphml.data.filters import FilteredTable, line_filters
+from graphml.data.folds import fold_items, fold_steps
 from graphml.data.formats import open_table
+from graphml.data.line_store import LineStore
+from graphml.data.lines import LineReader
 from graphml.data.mapping import Mapping
-from graphml.data.mapping_parts import duration_micros
-from graphml.data.money import AMOUNT_MARK, MoneyReader
-from graphml.data.numbers import DECIMAL_MARK
+from graphml.data.money import in_base_currency
+from graphml.data.parties import swap_parties
 from graphml.data.present_score import PresentScore
 from graphml.data.rejections import Rejections, Tally
-from graphml.data.results import COMPLETED, read_results
+from graphml.data.results import COMPLETED
 from graphml.data.side_tables import JoinedTable
-from graphml.data.subjects import SubjectReader
+from graphml.data.spelling import column_key
 from graphml.data.tables import Cells, Table
-from graphml.data.times import TimeReader
-from graphml.data.vectors import VectorReader
-from graphml.progress import Progress, silent
+from graphml.progress import Progress, part_of, silent
+
+_ROWS = cs.by_name("number", "line", "id", "time", "amount", "currency", "base_amount", "result", "completed")
+_MORE_ROWS = cs.starts_with("entity:", "feature:", "detail:") | cs.by_name("present_score", require_all=False)
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Consecutive rows of a file. Times are microseconds in UTC, and `number` counts data rows from 1."""
+    """Transactions in the order of their first lines. Times are microseconds in UTC.
+
+    `number` counts the lines that are read, from 1.
+    """
 
     # number, line, id, time, amount (exact, as text), currency, base_amount, result, completed, entity:<link>,
     # feature:<column>, detail:<link>:<field>
@@ -43,6 +48,10 @@ class Batch:
     rejected: pl.DataFrame  # line, column, reason
     undated: pl.DataFrame  # number, name, value, bad: facts whose time is blank, which no score may use
     joined: pl.DataFrame  # table, rows: how many of the accepted rows each side table had a row for
+    # line, id, name, value, bad, known_at: ids of which no step tells a result, each with its facts or with nulls
+    sequels: pl.DataFrame
+    rates: pl.Series  # as text, for each row that has its own from the mapping's `rate_column`
+    line_counts: pl.DataFrame  # one row: the lines that were `folded` into an earlier one, and those `skipped`
 
 
 def read_transactions(
@@ -53,18 +62,18 @@ def read_transactions(
     `with_present_score` adds the mapping's `present_score` to the rows. Otherwise a file need not have that column.
     """
     table = _open_whole(path, mapping, card_key)
-    reader = TableReader(table, mapping, card_key)
+    reader = LineReader(table, mapping, card_key)
     present = PresentScore(table, mapping) if with_present_score and mapping.present_score else None
+    if mapping.lines:
+        parts = _lines(table, reader, present, part_of(progress, 0, 0.8))
+        batches = _folded_batches(parts, reader, part_of(progress, 0.8, 1))
+    else:
+        batches = (batch_of(lines, reader, skipped=count) for lines, count in _lines(table, reader, present, progress))
     tally, ids = Tally(table.path), CardCount()
-    for cells in table.batches([*reader.positions, *([present.position] if present else [])]):
-        if len(cells.lines) or not tally.rows:
-            batch = reader.read(cells, first_number=tally.rows + 1)
-            if present:
-                batch = replace(batch, rows=batch.rows.with_columns(present.read(cells, batch.rows["line"])))
-            tally.add(len(cells.lines), batch.rejected)
-            ids.add(batch.rows["id"])
-            yield batch
-            progress(f"Reading {table.path.name}", cells.done)
+    for batch in batches:
+        tally.add(batch.rows.height + batch.sequels["id"].n_unique() + batch.rejected.height, batch.rejected)
+        ids.add(batch.rows["id"])
+        yield batch
     tally.refuse_if_mostly_bad()
     refuse_card_ids(ids, mapping, table.path)
 
@@ -74,126 +83,101 @@ def _open_whole(path: str | Path, mapping: Mapping, card_key: bytes) -> Table:
     table = open_table(path, mapping.encoding, expected, mapping.decimal)
     if mapping.tables:
         table = JoinedTable(table, mapping)
-    return DerivedTable(table, mapping, card_key) if mapping.derived else table
+    # Lines are left out as early as they can be, since an expression may have no meaning on them.
+    derived, filters = set(map(column_key, mapping.derived)), line_filters(mapping)
+    late = [each for each in filters if column_key(each.condition.column) in derived]
+    if early := [each for each in filters if each not in late]:
+        table = FilteredTable(table, early)
+    if mapping.derived:
+        table = DerivedTable(table, mapping, card_key)
+    return FilteredTable(table, late) if late else table
 
 
-class TableReader:
-    def __init__(self, table: Table, mapping: Mapping, card_key: bytes) -> None:
-        self._mapping = mapping
-        self._card_key = card_key
-        self.named = find_columns(table, named_columns(mapping))
-        self._vectors = find_vectors(table, mapping, self.named)
-        in_vectors = [position for positions in self._vectors.values() for position in positions]
-        self.features = find_features(table, mapping, self.named, in_vectors)
-        self.subjects = SubjectReader(table, mapping, card_key)
-        self.result_sources = find_columns(table, [("completed", name) for name in mapping.result_sources()])
-        self.positions = [
-            *self.named.values(),
-            *self.result_sources.values(),
-            *self.features.values(),
-            *in_vectors,
-            *self.subjects.positions,
-        ]
-
-        amount = self.named[mapping.amount.columns[0]]
-        times = [self.named[spec.column] for spec in mapping.time_columns()]
-        # Only amounts settle how amounts are written: a feature such as a version number proves nothing about them.
-        self._money = MoneyReader(mapping.currency, Convention(AMOUNT_MARK, mapping.decimal, table, [amount]))
-        self._decimal_mark = Convention(DECIMAL_MARK, mapping.decimal, table, [amount, *times, *self.features.values()])
-        self._times = TimeReader(mapping, Convention(DATE_ORDER, mapping.date_order, table, times), self._decimal_mark)
-        self._vector_readers = {
-            link: VectorReader(
-                mapping.entities[link].signature_bits, Convention(DECIMAL_MARK, mapping.decimal, table, at)
-            )
-            for link, at in self._vectors.items()
-        }
-
-    def read(self, cells: Cells, first_number: int) -> Batch:
-        columns = {name: cells.columns[position] for name, position in self.named.items()}
-        rejections = Rejections(cells)
-        number = pl.int_range(first_number, first_number + len(cells.lines), eager=True)
-        rows = pl.DataFrame({"number": number, "line": cells.lines, **self._content(cells, columns, rejections)})
-        facts = self._facts(rows, columns, rejections)
-        features = read_features(
-            [cells.columns[at] for at in self.features.values()], self._decimal_mark, self._card_key
-        )
-        rows = rows.hstack(
-            [column.alias(f"feature:{name}") for name, column in zip(self.features, features, strict=True)]
-        )
-        rows = rows.hstack(self.subjects.read(cells))
-        joined = [(name, (found & rejections.accepted).sum()) for name, found in cells.joined.items()]
-        dated = pl.col("known_at").is_not_null()
-        return Batch(
-            rows.filter(rejections.accepted),
-            facts.filter(dated),
-            rejections.frame(),
-            facts.filter(~dated).drop("known_at"),
-            pl.DataFrame(joined, {"table": pl.String, "rows": pl.Int64}, orient="row"),
-        )
-
-    def _content(self, cells: Cells, columns: dict[str, pl.Series], rejections: Rejections) -> dict[str, pl.Series]:
-        mapping, height = self._mapping, len(rejections.accepted)
-        content = {"id": pl.repeat(None, height, dtype=pl.String, eager=True)}
-        if mapping.id:
-            content["id"] = without_blanks(read_keys(columns[mapping.id]))
-            rejections.add(content["id"].is_null(), columns[mapping.id], "is not an id")
-            reject_long_keys(content["id"], columns[mapping.id], rejections)
-        content["time"] = self._times.read(columns[mapping.time.column], mapping.time, rejections, required=True)
-        currencies = columns[mapping.currency.column] if mapping.currency and mapping.currency.column else None
-        content |= self._money.read(columns[mapping.amount.columns[0]], currencies, rejections)
-        content["result"] = pl.repeat(COMPLETED, height, eager=True)
-        if spec := mapping.completed:
-            sources = [cells.columns[position] for position in self.result_sources.values()]
-            content["result"] = read_results(columns[spec.column], spec, sources)
-            rejections.add(content["result"].is_null(), columns[spec.column], "is in none of the lists of `completed`")
-        content["completed"] = content["result"] == COMPLETED
-        for link in mapping.graph_schema.links:
-            if reader := self._vector_readers.get(link.name):
-                parts = [cells.columns[position] for position in self._vectors[link.name]]
-                content[f"entity:{link.name}"] = reader.read(parts, rejections)
-                continue
-            parts = [columns[name] for name in mapping.entity_columns(link.name)]
-            content[f"entity:{link.name}"] = read_entities(parts, link.type, mapping.phone_country, self._card_key)
-            reject_long_keys(content[f"entity:{link.name}"], parts[0], rejections)
-        return content
-
-    def _facts(self, rows: pl.DataFrame, columns: dict[str, pl.Series], rejections: Rejections) -> pl.DataFrame:
-        mapping, found = self._mapping, []
-        if mapping.label:
-            labels = read_label(columns[mapping.label], mapping.label_values.meanings(), rejections)
-            if spec := mapping.label_time:
-                known_at = self._times.read(columns[spec.column], spec, rejections, required=False)
-            else:
-                known_at = rows["time"] + duration_micros(mapping.label_delay or "0s")
-            found.append(labels.with_columns(known_at=known_at))
-        for name, outcome in sorted(mapping.outcomes.items()):
-            known_at = self._times.read(columns[outcome.known_at.column], outcome.known_at, rejections, required=False)
-            found.append(read_outcome(columns[name], name, outcome, self._card_key).with_columns(known_at=known_at))
-
-        kept = [facts.hstack(rows.select("number", "time")).filter(rejections.accepted) for facts in found]
-        return (
-            pl.concat([pl.DataFrame(schema=_FACTS), *kept])
-            .drop_nulls("value")
-            .select("number", "name", "value", "bad", known_at=self._earliest_use())
-            .sort("number", maintain_order=True)
-        )
-
-    def _earliest_use(self) -> pl.Expr:
-        time = pl.col("time")
-        known_at = not_before(time, pl.col("known_at"))
-        if (wait := self._mapping.graph_schema.legitimate_after) is None:
-            return known_at
-        legitimate = (pl.col("name") == LABEL) & ~pl.col("bad")
-        return pl.when(legitimate).then(pl.max_horizontal(known_at, time + wait)).otherwise(known_at)
+def _lines(
+    table: Table, reader: LineReader, present: PresentScore | None, progress: Progress
+) -> Iterator[tuple[pl.DataFrame, int]]:
+    """The lines in parts, each with the count of those that were skipped."""
+    count = 0
+    for cells in table.batches([*reader.positions, *([present.position] if present else [])]):
+        if len(cells.lines) or cells.passed_over or not count:
+            lines = reader.read(cells, first_number=count + 1)
+            if present:
+                lines = lines.with_columns(present.read(cells, lines["reason"].is_null()))
+            count += lines.height
+            yield lines, cells.passed_over
+            progress(f"Reading {table.path.name}", cells.done)
 
 
-_FACTS = pl.Schema(
-    {
-        "name": pl.String,
-        "value": pl.String,
-        "bad": pl.Boolean,
-        "known_at": pl.Int64,
-        "number": pl.Int64,
-        "time": pl.Int64,
-    }
-)
+def _folded_batches(
+    parts: Iterator[tuple[pl.DataFrame, int]], reader: LineReader, progress: Progress
+) -> Iterator[Batch]:
+    with TemporaryDirectory(prefix="ringtrace-lines-") as folder:
+        store, skipped = LineStore(Path(folder)), []
+        for lines, count in parts:
+            # A line of no transaction, such as a payout, has neither an id nor a result.
+            kept = lines.filter(pl.any_horizontal(pl.col("id", "result").is_not_null()))
+            store.add(kept)
+            skipped.append(count + lines.height - kept.height)
+        newest_first = reader.mapping.lines == "steps" and store.is_newest_first()
+        for part, lines in enumerate(store.parts()):
+            rows, facts = _folded(lines, reader, newest_first)
+            yield batch_of(rows, reader, facts, folded=lines.height - rows.height, skipped=skipped[part])
+            progress("Joining each transaction's lines", (part + 1) / len(store))
+
+
+def _folded(lines: pl.DataFrame, reader: LineReader, newest_first: bool) -> tuple[pl.DataFrame, pl.DataFrame | None]:
+    """The transactions, and their facts if these are not in the transactions' own columns."""
+    mapping, nameless = reader.mapping, lines.filter(pl.col("id").is_null())
+    lines, facts = lines.drop_nulls("id"), None
+    if mapping.lines == "steps":
+        rows = fold_steps(lines, newest_first)
+        steps = lines.sort("number", descending=newest_first).with_columns(pl.min("number").over("id"))
+        facts = without_repeats(facts_of(steps, mapping))
+    else:
+        agreed = {"time": mapping.time.column, "credit": mapping.amount.columns[0] if mapping.amount.two_way else None}
+        agreed["currency"] = mapping.currency.column if mapping.currency else None
+        agreed["amount"] = None if mapping.amount.per_line else mapping.amount.columns[0]
+        headings = {name: reader.headings[column] for name, column in agreed.items() if column}
+        rows = fold_items(lines, mapping.amount.per_line, headings)
+    return pl.concat([rows, nameless.select(rows.columns)]), facts
+
+
+def batch_of(
+    rows: pl.DataFrame, reader: LineReader, facts: pl.DataFrame | None = None, folded: int = 0, skipped: int = 0
+) -> Batch:
+    """The batch of lines that are each a whole transaction, or of transactions that were folded."""
+    mapping = reader.mapping
+    facts = facts_of(rows, mapping) if facts is None else facts
+    rejected = rows.select("line", "column", "reason").drop_nulls("reason")
+    rows = rows.filter(pl.col("reason").is_null())
+    is_dated, tells = pl.col("known_at").is_not_null(), pl.col("result").is_not_null()
+    sequels = rows.select("number", "line", "id").filter(rows["result"].is_null())
+    sequels = sequels.join(facts.filter(is_dated), on="number", how="left", maintain_order="left_right")
+
+    rows, more_rejected = _complete(rows.filter(tells), reader)
+    facts = facts.filter(pl.col("number").is_in(rows["number"].implode()))
+    joined = [(each.name.removeprefix("joined:"), each.sum()) for each in rows.select(cs.starts_with("joined:"))]
+    return Batch(
+        rows.select(_ROWS, _MORE_ROWS),
+        facts.filter(is_dated),
+        pl.concat([rejected, more_rejected]).sort("line"),
+        facts.filter(~is_dated).drop("known_at"),
+        pl.DataFrame(joined, {"table": pl.String, "rows": pl.Int64}, orient="row"),
+        sequels.drop("number"),
+        rows["rate"],
+        pl.DataFrame({"folded": [folded], "skipped": [skipped]}),
+    )
+
+
+def _complete(rows: pl.DataFrame, reader: LineReader) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The transactions with all that only a whole one tells, and the rejections of those that lack something."""
+    mapping, headings = reader.mapping, reader.headings
+    rejections = Rejections(Cells(rows["line"], rows["reason"], {}, 1.0))
+    if mapping.lines:
+        amount = rows["amount"].alias(headings[mapping.amount.columns[0]])
+        rejections.add(rows["time"].is_null(), rows["time"].alias(headings[mapping.time.column]), "")
+        rejections.add(amount.is_null() | (amount.cast(pl.Float64).abs() >= MAX_AMOUNT), amount, TOO_LONG)
+    rows = in_base_currency(rows, mapping, headings, rejections).with_columns(completed=pl.col("result") == COMPLETED)
+    if mapping.amount.two_way:
+        rows = swap_parties(rows, mapping)
+    return rows.filter(rejections.accepted), rejections.frame()

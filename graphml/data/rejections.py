@@ -1,6 +1,7 @@
 """Bad rows are set aside with a reason; a file that is mostly bad is refused."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
@@ -36,6 +37,14 @@ class Rejections:
         bad = bad.fill_null(False) & self.accepted
         self._keep(bad, column, pl.repeat(reason, int(bad.sum()), dtype=pl.String, eager=True))
         self.accepted &= ~bad
+
+    @contextmanager
+    def only_among(self, rows: pl.Series) -> Iterator[None]:
+        """While it lasts, nothing is wrong with the other rows."""
+        spared = self.accepted & ~rows
+        self.accepted &= rows
+        yield
+        self.accepted |= spared
 
     def frame(self) -> pl.DataFrame:
         return pl.concat(self._found).sort("line")
@@ -74,7 +83,7 @@ class Tally:
 
     def refuse_if_mostly_bad(self) -> None:
         if 2 * self._rejected > self.rows:
-            hints = [_TIME_HINT] if any(example.endswith(NO_TIME) for example in self._examples) else []
+            hints = [_TIME_HINT] if any(NO_TIME in example for example in self._examples) else []
             raise InputError(
                 f"{self._path}: {self._rejected:,} of {self.rows:,} rows can't be read, so the file is refused.\n  "
                 + "\n  ".join(self._examples + hints)

@@ -8,9 +8,11 @@ import polars as pl
 
 from graphml.data.columns import named_columns
 from graphml.data.derived.table import DerivedTable
+from graphml.data.formats.jsonl_table import flat
 from graphml.data.json_table import JsonTable
+from graphml.data.lines import LineReader
 from graphml.data.mapping import Mapping
-from graphml.data.reading import TableReader
+from graphml.data.reading import batch_of
 from graphml.data.results import PENDING
 from graphml.data.shortcut import LongWay, Rows, Shortcut
 from graphml.data.spelling import column_key, fits_pattern, fold_name, is_pattern
@@ -50,6 +52,7 @@ class SentRows:
         known = {column_key(name): name for name in reversed(names)}
         names = [name for name in dict.fromkeys(names) if name in named or known[column_key(name)] == name]
         self._header = [name for name in names if column_key(name) not in derived]
+        self._is_nested = any("." in name for name in [*self._header, *mapping.features])
         self._vector_patterns = [n for e in mapping.entities.values() for n in e.vector or () if is_pattern(n)]
         self._column_of = ColumnNames(self._header, [*filter(is_pattern, mapping.features), *self._vector_patterns])
         self._passed_over = derived | {column_key(mapping.present_score or "")} - set(map(column_key, self._header))
@@ -59,12 +62,14 @@ class SentRows:
 
     def read(self, objects: list[dict[str, Any]], shortcut: bool = True) -> Rows | pl.DataFrame:
         """The rows or, if any is rejected, the `line`, `column` and `reason` of each that is."""
-        own = JsonTable(objects, self._header, self._wanted)
+        own = JsonTable(list(map(flat, objects)) if self._is_nested else objects, self._header, self._wanted)
         own.settle_numbers(set(own.header) - self._keys, self._mapping.decimal)
         own.header += self._absent_vectors(own.header)
         rows = self._read(own, shortcut)
         if isinstance(rows, pl.DataFrame):
             return rows
+        if self._mapping.lines == "items" and len(set(ids := rows.columns["id"])) < len(ids):
+            return self._repeats(ids)
         blank = [row for row, result in enumerate(rows.columns["result"]) if result == PENDING]
         return rows._replace(without_result=blank)
 
@@ -75,12 +80,20 @@ class SentRows:
                 return self._shortcut(tuple(table.header)).read(own, table)
             except LongWay:
                 pass
-        reader = TableReader(table, self._mapping, self._card_key)
+        reader = LineReader(table, self._mapping, self._card_key)
         (cells,) = table.batches(reader.positions)
-        batch = reader.read(cells, first_number=0)
+        batch = batch_of(reader.read(cells, first_number=0), reader)
         if batch.rejected.height:
             return batch.rejected
-        return Rows(batch.rows.drop("number", "line").to_dict(as_series=False), batch.facts.rows())
+        facts = batch.facts.with_columns(number=batch.rows["number"].search_sorted(batch.facts["number"]))
+        return Rows(
+            batch.rows.drop("number", "line").to_dict(as_series=False), facts.rows(), tuple(batch.sequels.rows())
+        )
+
+    def _repeats(self, ids: list[str]) -> pl.DataFrame:
+        reason = "repeats an earlier row's id. Send an order as one object, with its total"
+        places = (~pl.Series(ids).is_first_distinct()).arg_true()
+        return pl.DataFrame({"line": places}).with_columns(column=pl.lit(self._mapping.id), reason=pl.lit(reason))
 
     def _wanted(self, key: str) -> str | None:
         name = self._column_of(key)

@@ -1,19 +1,21 @@
 """A few rows, read without the hundreds of calls to Polars that a batch takes whatever its size.
 
 A cell in one of the usual spellings is read in Python. Any other goes to the function that reads its column
-in a file, and words that recur are remembered. Whatever might be rejected or ambiguous is left to `TableReader`.
+in a file, and words that recur are remembered. Whatever might be rejected or ambiguous is left to `LineReader`.
 """
 
 import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from decimal import Decimal
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from graphml.clock import DAY, to_micros
+from graphml.clock import DAY, FUTURE_TOLERANCE, to_micros, wall_now
+from graphml.data.amounts import without_noise
 from graphml.data.cells import without_blanks
 from graphml.data.conventions import Convention, Question
 from graphml.data.dates import DATE_ORDER
@@ -28,16 +30,17 @@ from graphml.data.entities import (
 )
 from graphml.data.facts import LABEL, read_label, read_outcome
 from graphml.data.features import read_features
+from graphml.data.filters import line_filters, meets
 from graphml.data.json_table import JsonTable, Texts
+from graphml.data.lines import LineReader
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import TimeColumn, duration_micros
-from graphml.data.money import without_noise
+from graphml.data.money import decimals_of
 from graphml.data.numbers import DECIMAL_MARK
-from graphml.data.reading import TableReader
 from graphml.data.rejections import Rejections
 from graphml.data.results import COMPLETED, read_results
 from graphml.data.tables import Cells, Table
-from graphml.data.times import TimeReader
+from graphml.data.times import LATEST, UNITS, TimeReader
 from graphml.errors import InputError
 
 MOST_REMEMBERED = 100_000
@@ -46,17 +49,21 @@ _PLAIN_NUMBER = re.compile(r"(?!-0(?:\.0*)?$)-?(?:0|[1-9][0-9]{0,10})(\.[0-9]{1,
 _PLAIN_TIME = re.compile(
     r"(?a)20\d\d-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,6})?(?:Z|[+-][01]\d:[0-5]\d)?)?"
 )
+_PLAIN_COUNT = re.compile(r"[1-9][0-9]{0,15}")
 
 Column = Texts | pl.Series  # a derived column is a series
 Read = TypeVar("Read")
 Fact = tuple[int, str, str, bool, int]
+Sequel = tuple[int, str, str | None, str | None, bool | None, int | None]
 
 
 class Rows(NamedTuple):
     """As a `Batch`'s, in lists."""
 
     columns: dict[str, list[Any]]
-    facts: list[Fact]  # the row's place, name, value, bad, known_at
+    facts: list[Fact]  # the row's place in `columns`, name, value, bad, known_at
+    # Steps that tell no result, which `columns` leaves out: the place in the request, id, name, value, bad, known_at
+    sequels: Sequence[Sequel] = ()
     without_result: Sequence[int] = ()  # the places of attempts that are blank in the mapping's `completed` column
 
 
@@ -72,13 +79,13 @@ class _Unsettled(Convention):
 class Shortcut:
     def __init__(self, empty: JsonTable, mapping: Mapping, card_key: bytes) -> None:
         self._mapping, self._card_key, self._empty = mapping, card_key, empty
-        self._reader = TableReader(empty, mapping, card_key)
-        self._schema, self._zone = mapping.graph_schema, ZoneInfo(mapping.timezone)
+        self._reader = LineReader(empty, mapping, card_key)
+        self._schema, self._filters = mapping.graph_schema, line_filters(mapping)
         self._kinds = {link.name: entity_kind(link.type) for link in self._schema.links}
         self._remembered: dict[tuple[str, str | None], Any] = {}
 
     def read(self, own: JsonTable, table: Table) -> Rows:
-        if any(entity.vector for entity in self._mapping.entities.values()):
+        if self._mapping.amount.two_way or any(entity.vector for entity in self._mapping.entities.values()):
             raise LongWay
         try:
             return self._read(own, table)
@@ -99,11 +106,15 @@ class Shortcut:
         if mapping.id:
             out["id"] = _ids(named[mapping.id])
             _insist(all(name and len(name) <= MAX_KEY_CHARACTERS for name in out["id"]))
-        out["time"] = self._times(named[mapping.time.column], mapping.time)
-        _insist(None not in out["time"])
+        out["time"] = self._times(named, mapping.time)
+        _insist(None not in out["time"] and max(out["time"], default=0) <= wall_now() + FUTURE_TOLERANCE)
+        for place, each in enumerate(self._filters):
+            column = named[each.condition.column]
+            left_out = self._recall(f"filter:{place}", column, each.leaves_out)
+            _insist(not any(cell and is_out for cell, is_out in zip(column, left_out, strict=True)))
         out |= self._money(named)
         if completed := mapping.completed:
-            sources = [_series(cells[at]) for at in self._reader.result_sources.values()]
+            sources = [_series(cells[at]) for at in self._reader.result_sources]
             out["result"] = self._recall(
                 "result", named[completed.column], lambda c: read_results(c, completed, sources)
             )
@@ -127,12 +138,20 @@ class Shortcut:
         if currency and currency.column:
             rates, codes = (
                 {code: float(rate) for code, rate in currency.rates.items()} | rates,
-                [*named[currency.column]],
+                [code and code.upper() for code in named[currency.column]],
             )
+            if currency.rate_column:  # a row's own rate comes before the mapping's
+                _insist(all(code == currency.base for code in codes))
         _insist(None not in amounts and all(code in rates for code in codes))
         amounts = [without_noise(str(amount)) for amount in amounts]
+        if self._mapping.amount.minor_units:
+            amounts = list(map(self._from_minor_units, map(str, amounts), codes))
         values = [float(str(amount)) * rates[code] for amount, code in zip(amounts, codes, strict=True)]
         return {"amount": amounts, "currency": codes, "base_amount": values}
+
+    def _from_minor_units(self, amount: str, currency: str | None) -> str:
+        units = Decimal(int(amount)).scaleb(-decimals_of(currency, self._mapping.amount))
+        return format(units.normalize(), "f")
 
     def _number(self, text: str) -> str | None:
         if not (match := _PLAIN_NUMBER.fullmatch(text)) or not match[1]:
@@ -158,30 +177,44 @@ class Shortcut:
     def _features(self, cells: pl.Series) -> pl.Series:
         return read_features([cells], self._convention(DECIMAL_MARK), self._card_key)[0]
 
-    def _times(self, cells: Column, spec: TimeColumn) -> list[Any]:
-        stated = spec.unit or spec.format or self._mapping.time.unit or self._mapping.time.format
-        if not stated and isinstance(cells, list) and all(not cell or _PLAIN_TIME.fullmatch(cell) for cell in cells):
-            moments = [datetime.fromisoformat(cell) if cell else None for cell in cells]
-            return [
-                each and to_micros(each.replace(tzinfo=each.tzinfo or self._zone).astimezone(UTC)) for each in moments
-            ]
+    def _times(self, named: dict[str, Column], spec: TimeColumn) -> list[Any]:
+        cells = named[spec.column]
         if isinstance(cells, list) and not any(cells):
             return [None] * len(cells)
+        if isinstance(cells, list) and len(spec.columns) == 1:
+            times = [self._plain_time(cell, spec) if cell else None for cell in cells]
+            if all(time or not cell for time, cell in zip(times, cells, strict=True)):
+                return times
         reader = TimeReader(self._mapping, self._convention(DATE_ORDER), self._convention(DECIMAL_MARK))
-        return _unrejected(_series(cells), lambda c, found: reader.read(c, spec, found, required=False)).to_list()
+        read = partial(reader.read, required=False, beside={name: _series(named[name]) for name in spec.columns})
+        return _unrejected(_series(cells), lambda column, found: read(column, spec, found)).to_list()
+
+    def _plain_time(self, text: str, spec: TimeColumn) -> int | None:
+        stated = spec if spec.unit or spec.format else self._mapping.time
+        if stated.unit in ("s", "ms", "us") and not stated.origin and _PLAIN_COUNT.fullmatch(text):
+            time = int(text) * int(UNITS[stated.unit])
+            return time if time < LATEST else None
+        if not (stated.unit or stated.format) and _PLAIN_TIME.fullmatch(text):
+            moment = datetime.fromisoformat(text)
+            zone = moment.tzinfo or ZoneInfo(self._mapping.zone_of(spec))
+            return to_micros(moment.replace(tzinfo=zone).astimezone(UTC))
+        return None
 
     def _facts(self, named: dict[str, Column], times: list[int]) -> list[Fact]:
         mapping, found = self._mapping, []
         if mapping.label:
             if spec := mapping.label_time:
-                known = self._times(named[spec.column], spec)
+                known = self._times(named, spec)
             else:
                 known = [time + duration_micros(mapping.label_delay or "0s") for time in times]
+            if unless := mapping.label_unless:
+                is_void = self._recall("unless", named[unless.column], partial(meets, condition=unless))
+                known = [None if void else time for void, time in zip(is_void, known, strict=True)]
             found.append((self._recall("label", named[mapping.label], self._labels), known))
         for name, outcome in sorted(mapping.outcomes.items()):
             read = partial(read_outcome, name=name, outcome=outcome, card_key=self._card_key)
             said = self._recall(f"outcome:{name}", named[name], read)
-            found.append((said, self._times(named[outcome.known_at.column], outcome.known_at)))
+            found.append((said, self._times(named, outcome.known_at)))
         return [
             (row, name, value, bad, self._earliest_use(known_at, time, name == LABEL and not bad))
             for said, known in found
@@ -190,7 +223,8 @@ class Shortcut:
         ]
 
     def _labels(self, cells: pl.Series) -> pl.DataFrame:
-        return _unrejected(cells, lambda c, found: read_label(c, self._mapping.label_values.meanings(), found))
+        values = self._mapping.label_values
+        return _unrejected(cells, lambda column, found: read_label(column, values.meanings(), found, values.others))
 
     def _earliest_use(self, known_at: int, time: int, legitimate: bool) -> int:
         known_at = max(known_at + DAY, time) if known_at < time else known_at

@@ -1,4 +1,4 @@
-"""A table with the columns of a mapping's side tables added after its own, joined by key."""
+"""A table with the columns of a mapping's side tables added after its own, joined by key and time."""
 
 import math
 from collections.abc import Collection, Iterator, Sequence
@@ -9,15 +9,22 @@ import polars as pl
 
 from graphml.data.cells import as_text, without_blanks
 from graphml.data.columns import find_columns, named_columns
+from graphml.data.conventions import Convention
+from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import read_keys
 from graphml.data.formats import open_table
 from graphml.data.mapping import Mapping
+from graphml.data.mapping_parts import TimeColumn
+from graphml.data.numbers import DECIMAL_MARK
+from graphml.data.rejections import Rejections, describe_rejection
 from graphml.data.spelling import column_key, quoted
 from graphml.data.tables import MAX_COLUMNS, Cells, Table, batch_rows
+from graphml.data.times import EARLIEST, TimeReader
 from graphml.errors import InputError
 
 MAX_SIDE_CELLS = 50_000_000  # in the columns that are used: they are held in memory
 MAX_SIDE_BYTES = 2_000_000_000
+_TIME_WIDTH = 18
 
 
 def side_files(transactions: Path, mapping: Mapping) -> dict[str, Path]:
@@ -60,7 +67,7 @@ class JoinedTable:
         for side, origins in wanted.items():
             side.load(origins.values())
         usual = batch_rows(len(set(positions)))
-        for cells in self._table.batches(own.union(*(side.on for side in self._sides))):
+        for cells in self._table.batches(own.union(*(side.needs for side in self._sides))):
             found = {side: side.find(cells) for side in self._sides}
             # A narrow file's batch would be too large with a wide table's columns beside it.
             height = max(len(cells.lines), 1)
@@ -92,10 +99,17 @@ class _Side:
         self.table = open_table(path, spec.encoding or mapping.encoding, [*spec.key, *expected], mapping.decimal)
         self._key = _positions(self.table, f"tables.{name}.key", spec.key)
         self.on = _positions(transactions, f"tables.{name}.on", spec.on or spec.key)
+        self.needs = list(self.on)  # of the transactions' columns
+        self._dates = self._times = None
+        if spec.dated:
+            self._dates = _Times(self.table, f"tables.{name}.dated", spec.dated, mapping)
+            self._times = _Times(transactions, "time", mapping.time, mapping)
+            self.needs += self._times.positions
+        self._key_positions = [*self._key, *(self._dates.positions if self._dates else ())]
         self.offered = {
             position: spec.prefix + column
             for position, column in enumerate(self.table.header)
-            if column and position not in self._key
+            if column and position not in self._key_positions
         }
         self.columns: dict[int, pl.Series] = {}  # a row for each key
         self._sorted_keys: pl.Series | None = None
@@ -113,18 +127,28 @@ class _Side:
     def find(self, cells: Cells) -> pl.Series:
         """Each transaction's row in `columns`, or null. A join would go through the whole table for each batch."""
         assert self._sorted_keys is not None
-        keys = _keys([cells.columns[position] for position in self.on])
+        keys = _keys(cells, self.on)
+        if self._times:
+            wanted = _with_times(keys, self._times.read(cells, Rejections(cells)))
+            rows = self._sorted_keys.search_sorted(wanted, side="right").cast(pl.Int64) - 1
+            rows = rows.set((rows < 0) | wanted.is_null(), None)
+            return rows.set(~(self._sorted_keys.gather(rows).str.head(-_TIME_WIDTH) == keys).fill_null(False), None)
         rows = self._sorted_keys.search_sorted(keys)
         rows = rows.set(rows == len(self._sorted_keys), None)
         return rows.set(~(self._sorted_keys.gather(rows) == keys).fill_null(False), None)
 
     def _read(self, positions: list[int]) -> pl.DataFrame:
         parts, count, size = [], 0, 0.0
-        for cells in self.table.batches([*self._key, *positions]):
+        for cells in self.table.batches([*self._key_positions, *positions]):
             if (faulty := cells.faults.is_not_null()).any():
                 line, fault = cells.lines.filter(faulty)[0], cells.faults.filter(faulty)[0]
                 raise InputError(f"{self.table.path}, line {line}: the row {fault}.")
-            keys = _keys([cells.columns[position] for position in self._key])
+            keys = _keys(cells, self._key)
+            if self._dates:
+                rejections = Rejections(cells)
+                keys = _with_times(keys, self._dates.read(cells, rejections))
+                if not rejections.accepted.all():
+                    raise InputError(f"{self.table.path}, {describe_rejection(*rejections.frame().row(0))}.")
             parts.append(
                 pl.DataFrame({"key": keys, "line": cells.lines} | {str(p): cells.columns[p] for p in positions})
             )
@@ -147,11 +171,26 @@ class _Side:
         if len(conflicts := distinct.filter(pl.col("key").is_duplicated())):
             key = conflicts["key"][0]
             first, second = conflicts.filter(key=key)["line"][:2]
-            shown = quoted(key.replace("\0", "|"))
+            shown = quoted(key[: -_TIME_WIDTH if self._dates else None].replace("\0", "|"))
+            what = "key and date" if self._dates else "key"
             raise InputError(
-                f"{self.table.path}: lines {first} and {second} have the same key, {shown}, and different content. "
-                "A side table has one row for each key."
+                f"{self.table.path}: lines {first} and {second} have the same {what}, {shown}, and different content. "
+                f"A side table has one row for each {what}."
             )
+
+
+class _Times:
+    """A table's times, for the join of a dated side table."""
+
+    def __init__(self, table: Table, key: str, spec: TimeColumn, mapping: Mapping) -> None:
+        self._spec, self._named = spec, find_columns(table, [(key, name) for name in spec.columns])
+        self.positions, dates = list(self._named.values()), [self._named[spec.column]]
+        date_order = Convention(DATE_ORDER, mapping.date_order, table, dates)
+        self._reader = TimeReader(mapping, date_order, Convention(DECIMAL_MARK, mapping.decimal, table, dates))
+
+    def read(self, cells: Cells, rejections: Rejections) -> pl.Series:
+        columns = {name: cells.columns[position] for name, position in self._named.items()}
+        return self._reader.read(columns[self._spec.column], self._spec, rejections, required=True, beside=columns)
 
 
 def _positions(table: Table, key: str, names: Sequence[str]) -> list[int]:
@@ -159,6 +198,13 @@ def _positions(table: Table, key: str, names: Sequence[str]) -> list[int]:
     return [found[name] for name in names]
 
 
-def _keys(columns: Sequence[pl.Series]) -> pl.Series:
-    parts = (without_blanks(read_keys(column)) for column in columns)
+def _keys(cells: Cells, positions: Sequence[int]) -> pl.Series:
+    if not positions:
+        return pl.repeat("", len(cells.lines), eager=True)
+    parts = (without_blanks(read_keys(cells.columns[position])) for position in positions)
     return pl.select(key=pl.concat_str(parts, separator="\0")).to_series()
+
+
+def _with_times(keys: pl.Series, times: pl.Series) -> pl.Series:
+    """Text that sorts by key and then by time."""
+    return keys + "\0" + (times - EARLIEST).cast(pl.String).str.zfill(_TIME_WIDTH - 1)

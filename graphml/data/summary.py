@@ -12,7 +12,9 @@ import polars as pl
 from graphml.data.entities import display_value
 from graphml.data.facts import LABEL
 from graphml.data.mapping import Mapping
+from graphml.data.mapping_parts import Currency
 from graphml.data.reading import Batch, read_transactions
+from graphml.data.results import DECLINED, PENDING
 from graphml.data.spelling import masked
 from graphml.progress import Progress, silent
 
@@ -25,6 +27,11 @@ class Summary:
     rows: int = 0
     rejected: int = 0
     attempts: int = 0
+    pending: int = 0
+    folded: int = 0  # lines that belong to an earlier line's transaction
+    skipped: int = 0
+    sequels: int = 0  # ids that have only later steps in this file
+    payers: int | None = None
     amount_total: Decimal = Decimal(0)  # in the base currency
     amounts: dict[str | None, Decimal] = field(default_factory=dict)  # in each currency's own units
     first_time: int | None = None
@@ -45,6 +52,21 @@ class Summary:
         return counts | {"unknown": self.rows - sum(counts.values())}
 
 
+class _Distinct:
+    """Hashes, so that counting costs eight bytes a value however long the values are."""
+
+    def __init__(self) -> None:
+        self._hashes, self._distinct = pl.Series(dtype=pl.UInt64), 0
+
+    def add(self, values: pl.Series) -> None:
+        if len(self._hashes.append(values.drop_nulls().hash().unique())) > 2 * self._distinct:  # so, seldom
+            self._hashes = self._hashes.unique()
+            self._distinct = len(self._hashes)
+
+    def count(self) -> int:
+        return self._hashes.n_unique()
+
+
 def summarise(
     path: str | Path,
     mapping: Mapping,
@@ -56,22 +78,21 @@ def summarise(
     summary = Summary()
     card_key = card_key or token_bytes(32)  # nothing is stored, so any key will do
     links = mapping.graph_schema.links
-    # Hashes, so that counting costs eight bytes a value however long the values are.
-    entities = {link.type: pl.Series(dtype=pl.UInt64) for link in links}
-    ids, distinct = [], Counter[str]()
+    entities, payers, ids = {link.type: _Distinct() for link in links}, _Distinct(), []
     with localcontext(prec=100):
         for batch in read_transactions(path, mapping, card_key, progress):
             _add(summary, batch)
+            _add_amounts(summary, batch, mapping.currency)
             also(batch)
             ids.append(batch.rows["id"].drop_nulls().hash())
             for link in links:
-                values = batch.rows[f"entity:{link.name}"].drop_nulls().hash().unique()
-                if len(entities[link.type].append(values)) > 2 * distinct[link.type]:  # so, seldom
-                    entities[link.type] = entities[link.type].unique()
-                    distinct[link.type] = len(entities[link.type])
-        rates = mapping.currency.rates if mapping.currency else {}
-        summary.amount_total += sum(total * rates.get(code or "", 1) for code, total in summary.amounts.items())
-    summary.entities = {name: values.n_unique() for name, values in sorted(entities.items())}
+                values = batch.rows[f"entity:{link.name}"]
+                entities[link.type].add(values)
+                if link.role == "payer":
+                    payers.add(link.type + ":" + values)
+    summary.entities = {name: values.count() for name, values in sorted(entities.items())}
+    if any(link.role == "payer" for link in links):
+        summary.payers = payers.count()
 
     hashes = pl.concat(ids).sort()
     repeated = hashes.filter(hashes == hashes.shift())
@@ -85,18 +106,32 @@ def summarise(
     return summary
 
 
+def _add_amounts(summary: Summary, batch: Batch, currency: Currency | None) -> None:
+    money = batch.rows.select("currency", "amount", rate=batch.rates)
+    for code, amount, rate, count in money.group_by(pl.all()).len().rows():
+        total = Decimal(amount) * count
+        summary.amounts[code] = summary.amounts.get(code, 0) + total
+        if currency and rate:
+            total = total / Decimal(rate) if currency.inverse else total * Decimal(rate)
+        elif currency:
+            total *= currency.rates.get(code, 1)
+        summary.amount_total += total
+
+
 def _add(summary: Summary, batch: Batch) -> None:
     rows = batch.rows
     summary.rows += rows.height
-    summary.attempts += rows.filter(~pl.col("completed")).height
+    summary.attempts += rows.filter(result=DECLINED).height
+    summary.pending += rows.filter(result=PENDING).height
+    summary.folded += batch.line_counts["folded"].item()
+    summary.skipped += batch.line_counts["skipped"].item()
+    summary.sequels += batch.sequels["id"].n_unique()
     summary.rejected += batch.rejected.height
     summary.first_rejections += batch.rejected.head(SHOWN - len(summary.first_rejections)).rows()
     summary.features = [name.removeprefix("feature:") for name in rows.columns if name.startswith("feature:")]
     summary.facts.update({(name, bad): count for name, bad, count in batch.facts.group_by("name", "bad").len().rows()})
     summary.undated.update(dict(batch.undated.group_by("name").len().rows()))
     summary.joined.update(dict(batch.joined.rows()))
-    for currency, amount, count in rows.group_by("currency", "amount").len().rows():
-        summary.amounts[currency] = summary.amounts.get(currency, 0) + Decimal(amount) * count
     if rows.height:
         first, last = rows.select(first=pl.min("time"), last=pl.max("time")).row(0)
         summary.first_time = first if summary.first_time is None else min(first, summary.first_time)

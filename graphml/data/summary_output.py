@@ -15,11 +15,16 @@ def summary_json(summary: Summary, mapping: Mapping) -> dict[str, Any]:
         "rows": summary.rows,
         "rejected": summary.rejected,
         "attempts": summary.attempts,
+        "pending": summary.pending,
+        "lines_folded": summary.folded,
+        "lines_skipped": summary.skipped,
+        "sequels": summary.sequels,
         "amount_total": float(summary.amount_total),
         "currency": mapping.base_currency,
         "amount_by_currency": {code: float(total) for code, total in _by_currency(summary)},
         "first_time": _iso(summary.first_time),
         "last_time": _iso(summary.last_time),
+        "payers": summary.payers,
         "entities": summary.entities,
         "features": summary.features,
         "labels": summary.labels,
@@ -40,7 +45,15 @@ def summary_json(summary: Summary, mapping: Mapping) -> dict[str, Any]:
 def summary_lines(summary: Summary, mapping: Mapping) -> list[str]:
     facts = [("Rows", f"{summary.rows:,} accepted, {summary.rejected:,} rejected")]
     if mapping.completed:
-        facts.append(("Attempts", f"{summary.attempts:,} rows were not completed"))
+        facts.append(("Attempts", f"{summary.attempts:,} rows were declined"))
+    for name, count, text in (
+        ("Pending", summary.pending, "rows have no result yet"),
+        ("Folded", summary.folded, f"lines are further {mapping.lines} of a transaction"),
+        ("Skipped", summary.skipped, "lines are left out as no transactions"),
+        ("Sequels", summary.sequels, "transactions have only later steps here, so they make no rows"),
+    ):
+        if count:
+            facts.append((name, f"{count:,} {text}"))
     for name in sorted(mapping.tables):
         facts.append(("Joined", f"{name} has the key of {summary.joined[name]:,} rows"))
     if summary.rows:

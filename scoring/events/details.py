@@ -23,7 +23,7 @@ def details_of(entity_ids: Collection[int]) -> dict[int, dict[str, str]]:
 
 def store_details(rows: pl.DataFrame, mapping: Mapping) -> None:
     """Take in the `detail:` columns of rows that were read and stored. A blank never replaces a value."""
-    for link, fields in mapping.subjects.items():
+    for link, fields in mapping.detail_fields().items():
         columns = {f"detail:{link}:{field}": field for field in fields}
         newest = (
             rows.select("time", pl.selectors.by_name(columns), entity=pl.selectors.by_name(f"entity:{link}"))

@@ -70,7 +70,7 @@ class JsonLinesTable:
                 try:
                     row, end = _decode(text := line.strip(" \t,\r\n"))
                     row = row if end == len(text) else None
-                    row = (_flat(row) if line.count("{") > 1 else row) if type(row) is dict else None
+                    row = (flat(row) if line.count("{") > 1 else row) if type(row) is dict else None
                 except (ValueError, RecursionError):
                     row = None
                 yield number, row, len(line)
@@ -97,8 +97,9 @@ class JsonLinesTable:
         return pl.Series(name, values, pl.String)
 
 
-def _flat(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat: dict[str, Any] = {}
+def flat(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """With a nested key as `customer.id`."""
+    found: dict[str, Any] = {}
     for key, value in row.items():
-        flat |= _flat(value, f"{prefix}{key}.") if type(value) is dict else {prefix + key: value}
-    return flat
+        found |= flat(value, f"{prefix}{key}.") if type(value) is dict else {prefix + key: value}
+    return found

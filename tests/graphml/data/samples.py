@@ -45,6 +45,10 @@ def read(content, toml=BASE, key=KEY):
         return read_file(path, toml, key)
 
 
+def read_rows(toml, header, *lines):
+    return read("\n".join([header, *lines]) + "\n", toml)
+
+
 def read_columns(toml=BASE, *, parquet=False, key=KEY, **columns):
     """`at` and `amount` are filled in unless they are given."""
     height = len(next(iter(columns.values())))

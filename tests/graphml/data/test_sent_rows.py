@@ -197,3 +197,83 @@ def test_a_vector_may_be_sent_or_left_out(columns, sent):
     reader = reader_for(tables=f'[entities.face]\ntype = "face"\nvector = {columns}')
     assert read(reader, [USUAL | sent]).columns["entity:face"][0].startswith("v2:")
     assert read(reader, [USUAL]).columns["entity:face"] == [None]
+
+
+PROVIDER = """
+id = "id"
+time = { column = "created", unit = "s", zone = "UTC" }
+timezone = "America/Chicago"
+amount = { column = "amount", minor_units = true }
+currency = { column = "currency", base = "USD", rates = { JPY = 0.007, KWD = 3.2 } }
+completed = { column = "status", values = ["succeeded"], declined = ["failed"] }
+only = { column = "object", values = ["charge"] }
+label = "dispute.reason"
+label_time = "dispute.created"
+label_values = { fraud = ["fraudulent"], others = "unknown" }
+label_unless = { column = "dispute.status", values = ["warning_closed"] }
+"""
+CHARGE = {"id": "c1", "object": "charge", "created": 1741082400, "amount": 1250, "currency": "usd", "status": "pending"}
+DISPUTE = {"reason": "fraudulent", "created": 1741982400, "status": "lost"}
+CHARGE_CELLS = {
+    "created": [*TIMES, 0, -5, "1741082400", 1741082400.5, 3_000_000_000, 10**15],
+    "amount": [*NUMBERS, 0, 5, -5, 1000, 1250.0],
+    "currency": ["jpy", "KWD", " usd", "eur", None],
+    "status": ["succeeded", "failed", "odd", None],
+    "object": ["payout", None],
+    "dispute": [
+        DISPUTE | each for each in ({}, {"status": "warning_closed"}, {"reason": "late"}, {"created": TIMES[1]})
+    ],
+    "rate": [2, "x", None],
+    "clock": ["10:30 CET", "x"],
+}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("", ""),
+        ('unit = "s", ', ""),
+        ('unit = "s"', 'clock = "clock"'),
+        ("rates =", 'rate_column = "rate", rates ='),
+        ("only =", 'lines = "steps"\nonly ='),
+        ("only =", 'lines = "items"\nonly ='),
+    ],
+)
+def test_the_shortcut_reads_a_providers_objects_as_the_long_way_does(old, new):
+    reader = SentRows(parse_mapping(PROVIDER.replace(old, new)), [], KEY)
+    usual = CHARGE | ({"created": "2025-03-04"} if old.startswith("unit") else {})
+    assert read(reader, [usual]).columns["amount"] == ["12.5"]
+    for name, values in CHARGE_CELLS.items():
+        for value in values:
+            objects = [usual | {"currency": "jpy" if name == "rate" else "usd", name: value}]
+            assert read(reader, objects) == read(reader, objects, shortcut=False), (name, value)
+
+
+def test_a_providers_usual_payment_needs_no_data_frame(monkeypatch):
+    reader = SentRows(parse_mapping(PROVIDER), [], KEY)
+    read(reader, [CHARGE])
+    monkeypatch.setattr(pl, "Series", type("NoSeries", (), {}))
+    columns = read(reader, [CHARGE | {"id": "c2", "amount": 999, "created": 1741082401}]).columns
+    assert (columns["time"], columns["amount"], columns["result"]) == ([1741082401_000000], ["9.99"], ["pending"])
+
+
+def test_a_sent_row_from_the_future_or_left_out_is_rejected():
+    rejected = read(SentRows(parse_mapping(PROVIDER), [], KEY), [CHARGE | {"created": 7e9}, CHARGE | {"object": "fee"}])
+    assert [reason for _, _, reason in rejected] == [
+        "'7000000000.0' is over a day in the future",
+        "'fee' is left out by `only`",
+    ]
+
+
+def test_each_sent_step_stands_alone_and_one_with_no_result_is_a_sequel():
+    reader = SentRows(parse_mapping(PROVIDER + 'lines = "steps"'), [], KEY)
+    told = {"status": "disputed", "amount": None, "dispute": DISPUTE}
+    rows = read(reader, [CHARGE, CHARGE | told, CHARGE | {"status": "failed", "dispute": DISPUTE}])
+    assert rows.columns["result"] == ["pending", "declined"]
+    assert rows.facts == [(1, "label", "fraud", True, 1741982400_000000)]
+    assert list(rows.sequels) == [(1, "c1", "label", "fraud", True, 1741982400_000000)]
+
+
+def test_a_request_cannot_hold_an_orders_items_apart():
+    ((place, column, reason),) = read(SentRows(parse_mapping(PROVIDER + 'lines = "items"'), [], KEY), [CHARGE, CHARGE])
+    assert (place, column) == (1, "id") and "one object" in reason

@@ -1,0 +1,54 @@
+"""A file's lines on disk, given back so that all those with one id come together. A line takes 20 bytes of memory."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import polars as pl
+
+
+class LineStore:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._keys: list[pl.DataFrame] = []
+
+    def add(self, lines: pl.DataFrame) -> None:
+        part = len(self._keys)
+        lines.write_ipc(self._path(part), compression="lz4")
+        key = pl.when(pl.col("id").is_not_null()).then(pl.col("id").hash())
+        self._keys.append(lines.select("time", key=key).with_columns(part=pl.lit(part, pl.Int32)))
+
+    def __len__(self) -> int:
+        return len(self._keys)
+
+    def is_newest_first(self) -> bool:
+        """As most steps of one transaction are listed or, if their times are all equal, as most lines are."""
+        keys = pl.concat(self._keys).drop_nulls()
+        rise = pl.col("time").diff().sign()
+        within = keys.sort("key", maintain_order=True).select(rise.filter(pl.col("key") == pl.col("key").shift()).sum())
+        return bool((within.item() or keys.select(rise.sum()).item()) < 0)
+
+    def parts(self) -> Iterator[pl.DataFrame]:
+        """Each part as it was added, but that a line is in the first part that has its id."""
+        home = pl.when(pl.col("key").is_null()).then("part").otherwise(pl.min("part").over("key"))
+        every, homes = pl.concat(self._keys).select(home).to_series(), []
+        for keys in self._keys:
+            homes.append(every.head(keys.height))
+            every = every.slice(keys.height)
+
+        strays: dict[int, list[Path]] = defaultdict(list)
+        for part, of_lines in enumerate(homes):
+            if (of_lines != part).any():
+                away = self._read(self._path(part)).with_columns(home=of_lines).filter(of_lines != part)
+                for (target,), lines in away.partition_by("home", as_dict=True, include_key=False).items():
+                    strays[target].append(self._path(f"{part}-to-{target}"))
+                    lines.write_ipc(strays[target][-1], compression="lz4")
+        for part, of_lines in enumerate(homes):
+            own = self._read(self._path(part)).filter(of_lines == part)
+            yield pl.concat([own, *map(self._read, strays[part])])
+
+    def _path(self, name: object) -> Path:
+        return self._folder / f"{name}.arrow"
+
+    def _read(self, path: Path) -> pl.DataFrame:
+        return pl.read_ipc(path.read_bytes())
