@@ -24,13 +24,12 @@ from graphml.data.money import in_base_currency
 from graphml.data.parties import swap_parties
 from graphml.data.present_score import PresentScore
 from graphml.data.rejections import Rejections, Tally
-from graphml.data.results import COMPLETED
 from graphml.data.side_tables import JoinedTable
 from graphml.data.spelling import column_key
 from graphml.data.tables import Cells, Table
 from graphml.progress import Progress, part_of, silent
 
-_ROWS = cs.by_name("number", "line", "id", "time", "amount", "currency", "base_amount", "result", "completed")
+_ROWS = cs.by_name("number", "line", "id", "time", "amount", "currency", "base_amount", "result")
 _MORE_ROWS = cs.starts_with("entity:", "feature:", "detail:") | cs.by_name("present_score", require_all=False)
 
 
@@ -41,7 +40,7 @@ class Batch:
     `number` counts the lines that are read, from 1.
     """
 
-    # number, line, id, time, amount (exact, as text), currency, base_amount, result, completed, entity:<link>,
+    # number, line, id, time, amount (exact, as text), currency, base_amount, result, entity:<link>,
     # feature:<column>, detail:<link>:<field>
     rows: pl.DataFrame
     facts: pl.DataFrame  # number, name ("label" or an outcome's), value, bad, known_at
@@ -177,7 +176,7 @@ def _complete(rows: pl.DataFrame, reader: LineReader) -> tuple[pl.DataFrame, pl.
         amount = rows["amount"].alias(headings[mapping.amount.columns[0]])
         rejections.add(rows["time"].is_null(), rows["time"].alias(headings[mapping.time.column]), "")
         rejections.add(amount.is_null() | (amount.cast(pl.Float64).abs() >= MAX_AMOUNT), amount, TOO_LONG)
-    rows = in_base_currency(rows, mapping, headings, rejections).with_columns(completed=pl.col("result") == COMPLETED)
+    rows = in_base_currency(rows, mapping, headings, rejections)
     if mapping.amount.two_way:
         rows = swap_parties(rows, mapping)
     return rows.filter(rejections.accepted), rejections.frame()

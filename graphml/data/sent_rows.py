@@ -13,7 +13,6 @@ from graphml.data.json_table import JsonTable
 from graphml.data.lines import LineReader
 from graphml.data.mapping import Mapping
 from graphml.data.reading import batch_of
-from graphml.data.results import PENDING
 from graphml.data.shortcut import LongWay, Rows, Shortcut
 from graphml.data.spelling import column_key, fits_pattern, fold_name, is_pattern
 from graphml.data.tables import Table
@@ -66,12 +65,10 @@ class SentRows:
         own.settle_numbers(set(own.header) - self._keys, self._mapping.decimal)
         own.header += self._absent_vectors(own.header)
         rows = self._read(own, shortcut)
-        if isinstance(rows, pl.DataFrame):
-            return rows
-        if self._mapping.lines == "items" and len(set(ids := rows.columns["id"])) < len(ids):
-            return self._repeats(ids)
-        blank = [row for row, result in enumerate(rows.columns["result"]) if result == PENDING]
-        return rows._replace(without_result=blank)
+        if self._mapping.lines == "items" and isinstance(rows, Rows):
+            ids = rows.columns["id"]
+            return self._repeats(ids) if len(set(ids)) < len(ids) else rows
+        return rows
 
     def _read(self, own: JsonTable, shortcut: bool) -> Rows | pl.DataFrame:
         table: Table = DerivedTable(own, self._mapping, self._card_key) if self._mapping.derived else own

@@ -64,7 +64,6 @@ class Rows(NamedTuple):
     facts: list[Fact]  # the row's place in `columns`, name, value, bad, known_at
     # Steps that tell no result, which `columns` leaves out: the place in the request, id, name, value, bad, known_at
     sequels: Sequence[Sequel] = ()
-    without_result: Sequence[int] = ()  # the places of attempts that are blank in the mapping's `completed` column
 
 
 class LongWay(Exception):
@@ -119,7 +118,6 @@ class Shortcut:
                 "result", named[completed.column], lambda c: read_results(c, completed, sources)
             )
             _insist(None not in out["result"])
-        out["completed"] = [result == COMPLETED for result in out["result"]]
         for link in self._schema.links:
             parts = [named[name] for name in mapping.entity_columns(link.name)]
             out[f"entity:{link.name}"] = self._entities(parts, link.type, self._kinds[link.name])

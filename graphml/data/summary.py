@@ -136,7 +136,7 @@ def _add(summary: Summary, batch: Batch) -> None:
         first, last = rows.select(first=pl.min("time"), last=pl.max("time")).row(0)
         summary.first_time = first if summary.first_time is None else min(first, summary.first_time)
         summary.last_time = last if summary.last_time is None else max(last, summary.last_time)
-    for row in rows.drop("number", "base_amount", "completed").head(_SAMPLE_ROWS - len(summary.samples)).to_dicts():
+    for row in rows.drop("number", "base_amount").head(_SAMPLE_ROWS - len(summary.samples)).to_dicts():
         summary.samples.append(
             {name: masked(display_value(cell)) if isinstance(cell, str) else cell for name, cell in row.items()}
         )
