@@ -7,6 +7,7 @@ import re
 import polars as pl
 
 from graphml.data.cells import rewrite
+from graphml.data.ibans import compact_iban, without_ibans
 
 _GAP = r"[\s\-\u2010-\u2015\u2212\u200b._,/]"
 _RUN = rf"\d(?:{_GAP}{{0,5}}\d){{12,}}"  # read alike by Python and by Polars
@@ -38,13 +39,16 @@ def hide_cards(text: pl.Series, key: bytes) -> pl.Series:
     """Hash every card number, whether it is a whole value or sits in other text."""
 
     def hide(value: str) -> str:
-        if _NO_CARD.fullmatch(value) or _is_iban(value):
-            return value
-        return re.sub(_RUN, lambda run: _hide_in_run(run[0], key), value)
+        return value if _NO_CARD.fullmatch(value) or compact_iban(value) else hide_in_text(value, key)
 
     if not (text.str.len_bytes() >= 13).any():
         return text
     return rewrite(text.set(text.str.contains(r"^-?\d{1,12}\.\d+$"), None), _RUN, hide).fill_null(text)
+
+
+def hide_in_text(text: str, key: bytes) -> str:
+    """Hash each run of digits that passes for a card's number, whatever it is part of."""
+    return re.sub(_RUN, lambda run: _hide_in_run(run[0], key), text)
 
 
 def hide_card_column(text: pl.Series, key: bytes) -> pl.Series:
@@ -97,7 +101,9 @@ class CardCount:
 
 def _like_cards(value: str) -> list[str]:
     """The numbers in it that have a card's first digits and length."""
-    printed = [] if _NO_CARD.fullmatch(value) else re.findall(_AS_PRINTED, value)
+    if _NO_CARD.fullmatch(value) or not re.search(_AS_PRINTED, value):
+        return []
+    printed = re.findall(_AS_PRINTED, without_ibans(value))
     return list(filter(_ISSUED.fullmatch, map(_digits, printed)))
 
 
@@ -121,13 +127,6 @@ def _digits(text: str) -> str:
     """Without any zeros that pad the number to a fixed width."""
     digits = re.sub(r"\D", "", text)
     return (digits if digits.isascii() else "".join(str(int(digit)) for digit in digits)).lstrip("0")
-
-
-def _is_iban(value: str) -> bool:
-    iban = value.replace(" ", "")
-    if not re.fullmatch(r"[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}", iban):
-        return False
-    return int("".join(str(int(character, 36)) for character in iban[4:] + iban[:4])) % 97 == 1
 
 
 def _is_card(digits: str) -> bool:

@@ -6,14 +6,23 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from email.utils import parseaddr
-from functools import lru_cache, partial
+from functools import lru_cache
 
 import idna
 import phonenumbers
 import polars as pl
 
-from graphml.data.cards import WHOLE_CARD, hide_card_column, hide_cards, hide_whole_card, may_hold_card, show_cards
+from graphml.data.cards import (
+    WHOLE_CARD,
+    hide_card_column,
+    hide_cards,
+    hide_in_text,
+    hide_whole_card,
+    may_hold_card,
+    show_cards,
+)
 from graphml.data.cells import VALUE, apply, as_text, on_distinct, rewrite
+from graphml.data.ibans import IBAN_LIKE, compact_iban, has_check_digits
 from graphml.data.rejections import Rejections
 from graphml.data.spelling import BLANKS, quoted
 from graphml.errors import InputError
@@ -89,7 +98,7 @@ def is_usual_entity(value: str, kind: str | None) -> bool:
     """Whether `read_usual_entity` can read it."""
     if not _USUAL.fullmatch(value):
         return False
-    if not may_hold_card(value):
+    if not may_hold_card(value) or compact_iban(value):
         return True
     return kind in ("card", "phone") and bool(re.search(WHOLE_CARD if kind == "card" else _INTERNATIONAL, value))
 
@@ -98,6 +107,8 @@ def read_usual_entity(value: str, kind: str | None, country: str | None, card_ke
     """As `read_entities`, whose calls to Polars would take a live request most of a millisecond for each column."""
     if value.lower() in _PLACEHOLDERS or _IS_FILLER(value):
         return None
+    if iban := compact_iban(value):
+        return iban
     if kind == "card":
         return hide_whole_card(value, card_key) if re.search(WHOLE_CARD, value) else value
     if kind == "address":
@@ -120,7 +131,36 @@ def reject_long_keys(keys: pl.Series, column: pl.Series, rejections: Rejections)
 def read_entities(columns: Sequence[pl.Series], entity_type: str, country: str | None, card_key: bytes) -> pl.Series:
     """The entity that each row's cells name, or null where they name none."""
     kind = entity_kind(entity_type)
-    normalise = partial(_normalise, kind=kind, country=country, card_key=card_key)
+
+    def normalise(text: pl.Series) -> pl.Series:
+        if not (is_like := text.str.contains(IBAN_LIKE)).any():
+            return _normalise(text, kind, country, card_key)
+        ibans = rewrite(text.set(~is_like.fill_null(False), None), IBAN_LIKE, compact_iban)
+        return ibans.fill_null(_normalise(text.set(ibans.is_not_null(), None), kind, country, card_key))
+
+    return _joined(columns, kind, normalise)
+
+
+def former_entities(
+    columns: Sequence[pl.Series], entity_type: str, country: str | None, card_key: bytes
+) -> pl.Series | None:
+    """As `read_entities` with IBANs as they are written, or None if there are none.
+
+    Homes from before IBANs had one spelling hold rows that are named by a hash of these.
+    """
+    if not any(column.dtype == pl.String and as_text(column).str.contains(IBAN_LIKE).any() for column in columns):
+        return None
+    kind = entity_kind(entity_type)
+
+    def as_stored(value: str) -> str:
+        iban = compact_iban(value)
+        is_spared = not iban or (iban == value.replace(" ", "") and has_check_digits(iban))
+        return value if is_spared else hide_in_text(value, card_key)
+
+    return _joined(columns, kind, lambda text: _normalise(rewrite(text, IBAN_LIKE, as_stored), kind, country, card_key))
+
+
+def _joined(columns: Sequence[pl.Series], kind: str | None, normalise: Callable[[pl.Series], pl.Series]) -> pl.Series:
     if len(columns) == 1:
         return on_distinct(columns[0], lambda cells: normalise(without_placeholders(read_keys(cells))))
     parts = pl.DataFrame({str(n): without_placeholders(read_keys(column)) for n, column in enumerate(columns)})

@@ -2,8 +2,9 @@
 
 import re
 
+_SPACES = r"[ \xa0\u2007\u2009\u202f]*"
 # An IBAN's outline, read alike by Python and by Polars.
-IBAN_LIKE = r"^[A-Za-z]{2} *[0-9] *[0-9](?: *[A-Za-z0-9]){11,30}$"
+IBAN_LIKE = rf"^[A-Za-z]{{2}}(?:{_SPACES}[0-9]){{2}}(?:{_SPACES}[A-Za-z0-9]){{11,30}}$"
 _IBAN_LIKE = re.compile(IBAN_LIKE)
 _COUNTRIES = {  # by the length of their IBANs
     15: "NO",
@@ -39,11 +40,16 @@ def compact_iban(value: str) -> str | None:
     """The value in capitals and without spaces if it is an IBAN, even a mistyped one, or else None."""
     if not _IBAN_LIKE.fullmatch(value):
         return None
-    iban = value.replace(" ", "").upper()
+    iban = "".join(value.split()).upper()
     if _LENGTHS.get(iban[:2]) != len(iban):
         # A country that is not listed. One digest in a hundred with this outline passes the check too.
-        return iban if (" " in value or value == iban) and has_check_digits(iban) else None
+        return iban if (len(value) > len(iban) or value == iban) and has_check_digits(iban) else None
     return iban if re.fullmatch(r"[A-Z]{0,4}[0-9]+", iban[4:]) or has_check_digits(iban) else None
+
+
+def is_loose_iban(value: str) -> bool:
+    """Whether it is an IBAN with spaces or small letters."""
+    return compact_iban(value) not in (None, value)
 
 
 def has_check_digits(iban: str) -> bool:
