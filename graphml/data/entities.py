@@ -28,6 +28,7 @@ from graphml.data.spelling import BLANKS, quoted
 from graphml.errors import InputError
 
 MAX_KEY_CHARACTERS = 255
+FORMER = "former:"  # with a link's name, heads its `former_entities` among the rows of a mapping with no id
 
 # The types that are more than text, by the names that people give them.
 _KINDS = {

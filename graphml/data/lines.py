@@ -8,7 +8,7 @@ from graphml.data.cells import as_text, without_blanks
 from graphml.data.columns import find_columns, find_features, find_vectors, named_columns
 from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
-from graphml.data.entities import read_entities, read_keys, reject_long_keys
+from graphml.data.entities import FORMER, former_entities, read_entities, read_keys, reject_long_keys
 from graphml.data.facts import LABEL, fact_columns, read_label, read_outcome
 from graphml.data.features import read_features
 from graphml.data.filters import line_filters, meets
@@ -126,6 +126,9 @@ class LineReader:
             parts = [columns[name] for name in mapping.entity_columns(link.name)]
             found[f"entity:{link.name}"] = read_entities(parts, link.type, mapping.phone_country, self._card_key)
             reject_long_keys(found[f"entity:{link.name}"], parts[0], rejections)
+            former = None if mapping.id else former_entities(parts, link.type, mapping.phone_country, self._card_key)
+            if former is not None:
+                found[FORMER + link.name] = former
         return found
 
     def _facts(self, times: pl.Series, columns: dict[str, pl.Series], rejections: Rejections) -> dict[str, pl.Series]:

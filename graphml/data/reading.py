@@ -13,6 +13,7 @@ from graphml.data.card_ids import refuse_card_ids
 from graphml.data.cards import CardCount
 from graphml.data.columns import named_columns
 from graphml.data.derived.table import DerivedTable
+from graphml.data.entities import FORMER
 from graphml.data.facts import facts_of, without_repeats
 from graphml.data.filters import FilteredTable, line_filters
 from graphml.data.folds import fold_items, fold_steps
@@ -30,7 +31,7 @@ from graphml.data.tables import Cells, Table
 from graphml.progress import Progress, part_of, silent
 
 _ROWS = cs.by_name("number", "line", "id", "time", "amount", "currency", "base_amount", "result")
-_MORE_ROWS = cs.starts_with("entity:", "feature:", "detail:") | cs.by_name("present_score", require_all=False)
+_MORE_ROWS = cs.starts_with("entity:", FORMER, "feature:", "detail:") | cs.by_name("present_score", require_all=False)
 
 
 @dataclass(frozen=True)

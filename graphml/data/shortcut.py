@@ -31,6 +31,7 @@ from graphml.data.entities import (
 from graphml.data.facts import LABEL, read_label, read_outcome
 from graphml.data.features import read_features
 from graphml.data.filters import line_filters, meets
+from graphml.data.ibans import is_loose_iban
 from graphml.data.json_table import JsonTable, Texts
 from graphml.data.lines import LineReader
 from graphml.data.mapping import Mapping
@@ -120,6 +121,8 @@ class Shortcut:
             _insist(None not in out["result"])
         for link in self._schema.links:
             parts = [named[name] for name in mapping.entity_columns(link.name)]
+            if not mapping.id:  # such a row may be stored under another name: see `former_entities`
+                _insist(not any(is_loose_iban(cell) for part in parts for cell in part if isinstance(cell, str)))
             out[f"entity:{link.name}"] = self._entities(parts, link.type, self._kinds[link.name])
         for name, at in self._reader.features.items():
             out[f"feature:{name}"] = self._recall("feature", cells[at], self._features, self._number)

@@ -7,12 +7,14 @@ from typing import NoReturn
 import polars as pl
 
 from graphml.data.cards import cards_cut
+from graphml.data.entities import FORMER
 from graphml.data.mapping import Mapping
 from graphml.data.reading import Batch, read_transactions
 from graphml.errors import InputError
 from graphml.progress import Progress
 from scoring.events.comparison import Comparison, Fate, Plan, clashing
 from scoring.events.content_hash import content_hashes
+from scoring.events.former_names import with_former_stems
 from scoring.events.log import last_seq
 from scoring.imports.chunks import Chunk, in_chunks
 from scoring.imports.identity import file_digest, imported_before
@@ -59,7 +61,10 @@ class StagedFile:
         hashes = stems = content_hashes(rows)
         if self._loose and not self._mapping.id:  # so that a row keeps its name when it comes with a new column
             stems = content_hashes(rows.with_columns(pl.lit(None, pl.String).alias(name) for name in self._loose))
-        rows = rows.with_columns(content_hash=hashes, id=pl.coalesce("id", stems))
+        stems = with_former_stems(stems, rows, self._loose)
+        rows = rows.drop(pl.selectors.starts_with(FORMER)).with_columns(
+            content_hash=hashes, id=pl.coalesce("id", stems)
+        )
         self._rows.append(rows)
         self._facts.append(batch.facts)
         self._keys.append(rows.select("number", "id", "time", "result", "content_hash"))

@@ -6,6 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from django.db import IntegrityError, migrations, transaction
+from django.db.models import TextField, Value
+from django.db.models.functions import Concat
 from django.utils import timezone
 
 from graphml.data.ibans import compact_iban
@@ -26,7 +28,9 @@ def compact_ibans(apps: Any, schema_editor: Any) -> None:
             heir = pks.pop(0)
             entities.filter(pk=heir).update(value=compact)
         heirs.update(dict.fromkeys(pks, heir))
-    if heirs:  # the others stay, with nothing on them, since ids have no gaps
+        # The others stay, since ids have no gaps, under names that no search for the IBAN finds.
+        entities.filter(pk__in=pks).update(value=Concat(Value("former spelling "), "value", output_field=TextField()))
+    if heirs:
         _keep_one_list_entry(apps, heirs)
         _move_references(apps, heirs)
         _move_links(apps, heirs)

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from graphml.data.entities import FORMER
 from graphml.data.shortcut import Rows
 from scoring.db.write_lock import writing
 from scoring.errors import ConflictError, Problem
@@ -15,6 +16,7 @@ from scoring.events.amendments import as_json
 from scoring.events.comparison import Plan, clashing
 from scoring.events.content_hash import listed_content_hashes
 from scoring.events.details import store_details
+from scoring.events.former_names import with_former_stems
 from scoring.events.log import Log, locked_log
 from scoring.events.writer import Links
 from scoring.serving.setup import Reading
@@ -56,6 +58,8 @@ def _made_up_ids(columns: dict[str, list[Any]], hashes: list[str], loose: list[s
     """As in a file: the content's hash, and which of the equal rows it is."""
     if loose:
         hashes = listed_content_hashes(columns | {name: [None] * len(hashes) for name in loose})
+    if any(name.startswith(FORMER) for name in columns):
+        hashes = with_former_stems(pl.Series(hashes), pl.DataFrame(columns), loose).to_list()
     occurrences: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
     return [f"{content}-{next(occurrences[content])}" for content in hashes]
 

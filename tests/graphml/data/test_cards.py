@@ -82,7 +82,8 @@ def test_no_card_number_leaves_the_reader(body, gap, sentence):
 )
 def test_other_long_numbers_are_left_alone(value):
     row = read_columns(EVERYWHERE, x=[value], status=[""]).rows.row(0, named=True)
-    assert row["feature:x"] == row["entity:user"] == value
+    assert row["feature:x"] == value
+    assert row["entity:user"] == (value.replace(" ", "") if value.startswith("DE") else value)
 
 
 def test_rejections_and_errors_show_only_the_last_four_digits():
