@@ -35,11 +35,17 @@ _ATTRIBUTES = (
     "type kind category class segment group tier level status age days count total amount score risk rating present "
     "verified is has country city state region province zip zipcode postcode postal lat lon long latitude longitude "
     "currency brand network scheme bin iin issuer funding os model agent domain channel since version language locale "
-    "check result mode note notes comment message description descriptor facing bic swift sort routing mcc fee"
+    "check result mode note notes comment message description descriptor facing bic swift sort routing mcc fee "
+    "info url website prefix"
 )
 _PAYMENTS = "order transaction txn trans payment invoice receipt request session"
 _EXPIRY = "exp expiry expires expiration month year"
 _LAST_FOUR = "last ending suffix summary"
+_SECRETS = "cvv cvc csc pin password"
+_STAFF = "staff employee cashier clerk rep manager operator"
+_QUALIFIERS = "name bank credit debit billing shipping fingerprint fp hash"
+_NAMINGS = (*_PARTIES.values(), *_ENDS.values(), *_DIRECTIONS.values(), *_IDENTIFIERS.values())
+_KNOWN_WORDS = frozenset(" ".join((*_NAMINGS, ACCOUNTS, KEYS, _QUALIFIERS)).split())
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +77,10 @@ def candidate_of(column: Column) -> Candidate | None:
         return Candidate(column, shape, by_shape, side, is_party=by_shape == "account")
     if column.has(_ATTRIBUTES) or (column.has("bank") and not column.has(f"{ACCOUNTS} card")) or shape == "decimal":
         return None
-    if (entity_type := _identifier_type(column, shape)) and entity_type != "account":
+    if _is_quantity(column) and not column.has(f"{_EXPIRY} {_LAST_FOUR} {_SECRETS}"):
+        return None
+    entity_type = _identifier_type(column, shape)
+    if entity_type and entity_type != "account":
         return Candidate(column, shape, entity_type, side, is_party=False)
     if column.has("method"):
         return None
@@ -92,8 +101,12 @@ def side_of(column: Column) -> Side | None:
 
 
 def why_no_key(candidate: Candidate) -> str | None:
-    """For a column that is named after an identifier, and holds something that strangers have in common."""
+    """For a column that looks like an entity's, and holds something that strangers have in common."""
     column, shape = candidate.column, candidate.shape
+    if column.has(_STAFF) and not column.has("ip"):
+        return "it names your own staff, who serve unrelated customers"
+    if column.has(_SECRETS) and shape != "card" and candidate.type == "card":
+        return "it is a security code, which must not be stored"
     if candidate.is_party or shape in _TYPES_BY_SHAPE or shape == "card":
         return None
     if candidate.type == "card" and (shape == "expiry" or column.has(_EXPIRY)):
@@ -105,6 +118,17 @@ def why_no_key(candidate: Candidate) -> str | None:
     if candidate.type != "address" and shape == "words":
         return f"it holds words, which name no single {candidate.type}"
     return None
+
+
+def is_plainly_named(column: Column) -> bool:
+    """Whether its name says only whose key it is, unlike "Customer Rank"."""
+    return all(word.removesuffix("id") in _KNOWN_WORDS or word == "id" for word in column.words)
+
+
+def _is_quantity(column: Column) -> bool:
+    """Short numbers under a name such as "Customer Orders" or "Card First 6"."""
+    is_key = is_plainly_named(column) or column.has("id no number num")
+    return not is_key and mostly(column.values, r"^-?\d{1,6}$")
 
 
 def _identifier_type(column: Column, shape: Shape) -> str | None:

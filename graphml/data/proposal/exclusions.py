@@ -15,7 +15,7 @@ _LATER = (
 # What a column of such a use tells, once it is known.
 _NEWS = {"completed": "result", "label": "label", "label_time": "label", "outcome": "outcome"}
 _NOTHING = r"(?i)^(?:-?0+(?:[.,]0*)?|false|no)$"
-_NAME_WORDS = frozenset({"name", "full", "first", "last", "middle", "holder", "billing", "shipping", "contact"})
+_NAME_WORDS = "name full first last middle holder billing shipping contact details staff"
 
 
 def why_personal(column: Column) -> str | None:
@@ -27,7 +27,7 @@ def why_personal(column: Column) -> str | None:
 
 
 def why_a_name(column: Column) -> str | None:
-    is_name = column.has("name holder") and column.words <= _NAME_WORDS
+    is_name = column.has("name holder") and column.words <= set(_NAME_WORDS.split())
     if is_name and (len(column.words) > 1 or shape_of(column) == "words"):
         return "it is a person's name, and namesakes have nothing in common"
     return None

@@ -104,7 +104,7 @@ def _is_category(candidate: Candidate, sharing: Sharing) -> bool:
     if candidate.is_party:
         return sharing.distinct <= 10 and sharing.filled >= 1000
     if candidate.shape in ("code", "last four") and not candidate.column.has(KEYS):
-        is_wordy = candidate.column.values.head(500).str.contains(r"^\p{Lu}?\p{Ll}+$|^\p{Lu}{2,10}$|\p{L} ").all()
+        is_wordy = candidate.column.values.head(500).str.contains(r"^\p{Lu}?\p{Ll}+$|^\p{Lu}{2,10}$|^\d$|\p{L} ").all()
         if is_wordy and candidate.type != "address" and sharing.distinct <= min(50, sharing.filled / 2):
             return True
     return sharing.distinct <= 10 and sharing.filled >= 25 * sharing.distinct
@@ -121,7 +121,8 @@ def _is_new_each_time(candidate: Candidate, candidates: Candidates) -> bool:
         return False  # such a value is real, and repeats when its owner returns
     # Few repeats prove little, unless another column shows that the same people did return.
     returns = max((theirs.beside(sharing).repeats for theirs in payers), default=0)
-    if candidate.side != "payee" and returns >= 10 and sharing.repeats <= 0.05 * returns:
+    enough = 3 if candidate.column.has("ref reference token") else 10
+    if candidate.side != "payee" and returns >= enough and sharing.repeats <= 0.05 * returns:
         return True
     if sharing.filled < _ENOUGH_TO_JUDGE or sharing.repeats:
         return False

@@ -1,6 +1,6 @@
 """Which of the columns that name entities is the payer, and which the payee."""
 
-from graphml.data.proposal.candidates import Candidate, Side
+from graphml.data.proposal.candidates import Candidate, Side, is_plainly_named
 from graphml.data.proposal.sharing import Sharing
 
 _STAND_INS = ("email", "card", "phone")  # for a payer who has no id, best first
@@ -30,7 +30,7 @@ def _payee(candidates: dict[Candidate, Sharing]) -> Candidate | None:
     # Whoever gets a parcel is not paid.
     has_customers = any(each.side == "payer" and each.is_party and each.type != "account" for each in candidates)
     payees = [each for each in payees if not (has_customers and each.is_name and each.column.has("recipient receiver"))]
-    return min(payees, key=lambda each: each.is_name, default=None)
+    return min(payees, key=lambda each: (each.is_name, not is_plainly_named(each.column)), default=None)
 
 
 def _payer(candidates: dict[Candidate, Sharing], payee: Candidate | None) -> Candidate | None:
@@ -40,7 +40,7 @@ def _payer(candidates: dict[Candidate, Sharing], payee: Candidate | None) -> Can
             return (2, kind, each.side is None)
         is_like_payee = payee is not None and each.type == payee.type == "account"
         is_doubtful = each.is_reference or (each.column.has("ref reference") and not candidates[each].repeats)
-        return (not is_like_payee, is_doubtful, each.side is None)
+        return (not is_like_payee, is_doubtful, each.side is None, not is_plainly_named(each.column))
 
     payers = [each for each in candidates if each.side != "payee" and (each.is_party or each.type in _STAND_INS)]
     if not payers:

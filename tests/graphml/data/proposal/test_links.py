@@ -97,6 +97,8 @@ def test_only_the_fingerprint_is_the_card(rows, seed):
         ("Merchant Account", "own account", "every row"),
         ("Contact", "own email", "every row"),
         ("Billing Name", "name", "namesakes"),
+        ("Card CVV", "four", "security code"),
+        ("Sales Rep", "email", "staff"),
         ("Reviewer", "email", "after the payment"),
     ],
 )
@@ -121,6 +123,11 @@ def test_a_column_that_ties_strangers_or_nobody_is_left_out_with_its_reason(name
             {"Tegenrekening": "other iban", "Naam tegenpartij": "name", "Rekeningnummer": "iban"},
             {"Tegenrekening": "account payee", "Rekeningnummer": "account payer"},
         ),
+        (
+            {"Cuenta destino": "shop", "Cuenta origen": "key"},
+            {"Cuenta destino": "account payee", "Cuenta origen": "account payer"},
+        ),
+        ({"Customer Rank": "month", "Card First 6": "zip", "CustomerID": "key"}, {"CustomerID": "customer payer"}),
         ({"A": "iban", "B": "other iban"}, {"A": "account payer", "B": "account payee"}),
         ({"Card": "iban", "User": "key"}, {"Card": "account", "User": "user payer"}),
         (
