@@ -7,9 +7,10 @@ from typing import Any
 import polars as pl
 
 from graphml.data.shortcut import Fact as SentFact
+from graphml.data.shortcut import Sequel
 from scoring.db import bulk_sql
 from scoring.events.amendments import CORRECTION, amend, as_json
-from scoring.events.comparison import Fate, Plan, Rows
+from scoring.events.comparison import Fate, Plan, Rows, find_stored
 from scoring.events.entities import store_entities
 from scoring.events.facts import FACT_TYPES, append_facts, unseen_facts
 from scoring.events.log import Log, numbered
@@ -19,6 +20,8 @@ from scoring.sources.mappings import mapping_of
 _COPIED = ("amount", "currency", "base_amount", "result", "content_hash", "features")
 _FACT_COLUMNS = ("transaction_id", "name", "value", "bad", "known_at")
 _TAKES_FACTS = (Fate.KNOWN, Fate.AMENDS, Fate.CORRECTS)
+
+UNKNOWN_SEQUEL = "is a later step of a transaction that is not stored"
 
 Links = dict[str, int]  # an entity's id by link
 
@@ -56,10 +59,20 @@ class Writer:
             columns["known_at"] = bulk_sql.time_texts(columns["known_at"])
             bulk_sql.insert_lists(Fact, {**columns, "seq": log.take(len(first)), "source": [self._source] * len(first)})
         later = [(plan.seqs[place], *rest) for place, *rest in facts if plan.fates[place] in _TAKES_FACTS]
-        return len(first) + self.add_facts(log, later, is_replay)
+        return len(first) + self._add_facts(log, later, is_replay)
 
-    def add_facts(self, log: Log, facts: Sequence[SentFact], is_replay: bool = False) -> int:
-        """As `write_facts`, for facts that name stored transactions by seq."""
+    def write_sequels(self, log: Log, sequels: Sequence[Sequel], is_replay: bool = False) -> tuple[dict[str, int], int]:
+        """Store the facts of later steps, such as a chargeback. Returns the seq of each stored id, and a count."""
+        stored = find_stored([name for _, name, *_ in sequels])
+        facts: list[Any] = [
+            (stored[name].seq, *fact)
+            for _, name, *fact in sequels
+            if fact[0] and name in stored and not stored[name].withheld
+        ]
+        return {name: row.seq for name, row in stored.items()}, self._add_facts(log, facts, is_replay)
+
+    def _add_facts(self, log: Log, facts: Sequence[SentFact], is_replay: bool) -> int:
+        """These name transactions by seq."""
         if not facts:
             return 0
         sent = bulk_sql.framed(facts, {name: FACT_TYPES[name] for name in _FACT_COLUMNS})

@@ -17,6 +17,7 @@ class Counts:
     conflicts: int = 0
     correctable: int = 0  # of the conflicts: those with a stored row, and not with an earlier line
     withheld: int = 0  # rows that an admin took back, and that stay out
+    unmatched: int = 0  # ids that have only later steps in the file, and are not stored
     facts: int = 0
 
     def add(self, plan: Plan, loose_columns: Collection[str]) -> None:

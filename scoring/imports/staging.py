@@ -38,6 +38,7 @@ class StagedFile:
         self.preview = Preview()
         self._loose: list[str] = []
         self._rows, self._facts, self._keys = Spool(), Spool(), Spool()
+        self.sequels = Spool()
         self._repeats = pl.DataFrame()
         self._is_new: list[pl.Series] = []  # by batch: the rows that were not stored when the file was checked
 
@@ -53,6 +54,8 @@ class StagedFile:
     def take(self, batch: Batch) -> None:
         self.problems.add(batch.rejected)
         self.undated += batch.undated.height
+        if batch.sequels.height:
+            self.sequels.append(batch.sequels)
         if (rows := batch.rows).is_empty():
             return
         if not self.height:
@@ -71,12 +74,13 @@ class StagedFile:
 
     def check(self) -> None:
         """Call it after the last batch."""
-        if not self.height:
+        if not self.height and not self.sequels.height:
             raise InputError(f"{self.path} holds no transactions.")
         side_tables = [self.path.parent / table.file for table in self._mapping.tables.values()]
         self.digest = file_digest(self.path, self._card_key, side_tables)
-        self._find_repeats()
-        self._find_overlap()
+        if self.height:
+            self._find_repeats()
+            self._find_overlap()
         counts = self.preview.counts
         if self._is_most(counts.conflicts - counts.correctable):
             self._refuse(
@@ -122,7 +126,7 @@ class StagedFile:
             yield rows.select(pl.when(is_new).then(pl.all()))
 
     def close(self) -> None:
-        for spool in (self.problems, self._rows, self._facts, self._keys):
+        for spool in (self.problems, self._rows, self._facts, self._keys, self.sequels):
             spool.close()
 
     def _named(self, rows: pl.DataFrame) -> pl.DataFrame:

@@ -1,12 +1,15 @@
 """Handing a staged file to the writer. A chunk that is already stored adds nothing."""
 
+import polars as pl
+
+from graphml.data.spelling import quoted
 from graphml.progress import Progress
 from scoring.db.write_lock import give_way
 from scoring.events.amendments import REMAPPING
 from scoring.events.comparison import Comparison
 from scoring.events.imported import note_import
 from scoring.events.log import last_seq, locked_log
-from scoring.events.writer import Writer
+from scoring.events.writer import UNKNOWN_SEQUEL, Writer
 from scoring.imports.chunks import Chunk, in_chunks
 from scoring.imports.counts import Counts
 from scoring.imports.identity import imported_before
@@ -49,7 +52,25 @@ class FileStore:
                 file.problems.add(file.conflicts_in(chunk, plan))
                 counts.add(plan, self._version.loose_columns)
                 done += rows.height
+        for sequels in file.sequels:
+            self._store_sequels(file, sequels, counts, came_before)
         return counts
+
+    def _store_sequels(self, file: StagedFile, sequels: pl.DataFrame, counts: Counts, came_before: bool) -> None:
+        stored: set[str] = set()
+        for chunk in in_chunks(sequels):
+            give_way()
+            with locked_log() as log:
+                first = log.last_seq + 1
+                seqs, facts = self._writer.write_sequels(log, chunk.rows(), came_before)
+                note_import(file.digest, range(first, log.last_seq + 1))
+            stored.update(seqs)
+            counts.facts += facts
+        unknown = sequels.filter(~pl.col("id").is_in(stored)).unique("id", maintain_order=True)
+        reasons = pl.Series([f"{quoted(name)} {UNKNOWN_SEQUEL}" for name in unknown["id"]], dtype=pl.String)
+        file.problems.add(unknown.select("line", column=pl.lit(self.mapping.id), reason=reasons))
+        counts.repeated += len(stored)
+        counts.unmatched += unknown.height
 
 
 def _is_unused(version: MappingVersion) -> bool:

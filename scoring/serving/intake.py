@@ -10,15 +10,16 @@ import polars as pl
 
 from graphml.data.entities import FORMER
 from graphml.data.shortcut import Rows
+from graphml.data.spelling import quoted
 from scoring.db.write_lock import writing
-from scoring.errors import ConflictError, Problem
+from scoring.errors import ConflictError, Problem, RowsError
 from scoring.events.amendments import as_json
 from scoring.events.comparison import Plan, clashing
 from scoring.events.content_hash import listed_content_hashes
 from scoring.events.details import store_details
 from scoring.events.former_names import with_former_stems
 from scoring.events.log import Log, locked_log
-from scoring.events.writer import Links
+from scoring.events.writer import UNKNOWN_SEQUEL, Links
 from scoring.serving.setup import Reading
 
 
@@ -34,7 +35,7 @@ def store_rows(reading: Reading, rows: Rows) -> Stored:
     # New rows needn't wait for the disk, since their answers are committed next. A request with none has to.
     with writing(durable=False), locked_log() as log:
         plan = _plan(reading, columns, log)
-        if plan.added or not (plan.amendments or rows.facts):
+        if plan.added or not (plan.amendments or rows.facts or rows.sequels):
             return _write(reading, columns, rows, plan, log)
     with writing(), locked_log() as log:
         plan = plan if plan.cutoff == log.last_seq else _plan(reading, columns, log)
@@ -81,4 +82,14 @@ def _write(reading: Reading, columns: dict[str, list[Any]], rows: Rows, plan: Pl
     if any(name.startswith("detail:") and any(columns[name]) for name in columns):
         texts = {name: pl.String for name in columns if name.startswith(("detail:", "entity:"))}
         store_details(pl.DataFrame(rows.columns, schema_overrides=texts), reading.mapping)
-    return Stored(columns["id"], plan.seqs, new)
+    stored = Stored(list(columns["id"]), list(plan.seqs), new)
+    if rows.sequels:
+        seqs, _ = reading.writer.write_sequels(log, rows.sequels)
+        for place, name in sorted({(place, name) for place, name, *_ in rows.sequels}):
+            if name not in seqs:
+                raise RowsError(
+                    [Problem(row=place, field=reading.mapping.id, reason=f"{quoted(name)} {UNKNOWN_SEQUEL}")]
+                )
+            stored.ids.insert(place, name)
+            stored.seqs.insert(place, seqs[name])
+    return stored

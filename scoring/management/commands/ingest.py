@@ -51,6 +51,8 @@ class Command(InstallationCommand):
             summary += f"\n  Corrected {count(counts.corrected, 'stored transaction')}."
         if counts.withheld:
             summary += f"\n  Left out {count(counts.withheld, 'transaction')} that an admin took back."
+        if counts.unmatched:
+            summary += f"\n  Left out the later steps of {count(counts.unmatched, 'unknown transaction')}."
         if counts.correctable:
             summary += "\n  If the file's times and parties are the right ones, run it again with --accept-corrections."
         if counts.filled:

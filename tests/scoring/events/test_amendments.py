@@ -167,3 +167,37 @@ def test_a_currency_can_be_set_after_the_first_import(db, tmp_path, mapping):
     counts = store(tmp_path, *rows, mapping='currency = "EUR"\n' + mapping, accept_change=True).counts
     assert (counts.stored, counts.repeated, counts.amended) == (1, 1, 0)
     assert list(Transaction.objects.values_list("currency", flat=True)) == ["EUR", "EUR"]
+
+
+STEPS = """
+id = "id"
+time = "time"
+amount = "amount"
+lines = "steps"
+label = "step"
+label_time = "time"
+label_values = { fraud = ["fraud notice"], others = "unknown" }
+completed = { column = "step", values = ["authorised", "captured"], pending = ["received"], declined = ["cancelled"] }
+"""
+
+
+def step(name, word, day, amount="100"):
+    return {"id": name, "time": f"2025-01-{day:02}T10:00:00", "amount": amount, "step": word}
+
+
+@pytest.mark.parametrize("by_file", [True, False])
+def test_later_steps_change_a_payment_and_leave_its_time(api, tmp_path, by_file):
+    store(tmp_path, step("a", "received", 1), step("a", "authorised", 1), step("b", "authorised", 1), mapping=STEPS)
+    shop = Shop(api)
+    later = [step("a", "refunded", 4, "20"), step("a", "captured", 2, "80"), step("b", "fraud notice", 9)]
+    if by_file:
+        counts = store(tmp_path, *later, step("c", "refunded", 9), mapping=None).counts
+        assert (counts.stored, counts.amended, counts.repeated, counts.unmatched, counts.facts) == (0, 1, 1, 1, 1)
+        assert store(tmp_path, later[2], mapping=None).counts.facts == 0
+    else:
+        assert [answer["id"] for answer in shop.send(later)] == ["a", "a", "b"]
+        assert "not stored" in shop.send([step("d", "authorised", 9), step("c", "refunded", 9)], 400)["detail"]
+        assert shop.send(later[2])["id"] == "b"
+    shop.send(step("a", "authorised", 1))
+    assert (shop.look_up("a")["time"], stored("a", "amount")) == ("2025-01-01T10:00:00Z", (80,))
+    assert (shop.look_up("b")["label"], Transaction.objects.count()) == ("fraud", 2)
