@@ -11,7 +11,7 @@ from graphml.data.mapping import Mapping
 from graphml.evaluation.dataset import Dataset
 from graphml.evaluation.metrics import ranking_quality
 from graphml.history.events import BAD, GOOD, NO_ENTITY, Floats, Ints
-from graphml.models.columns import PREFIX
+from graphml.models.columns import PREFIX, without_result
 from graphml.models.names import FEWEST_OF_EACH
 
 SEED = 0
@@ -56,7 +56,7 @@ def _columns(dataset: Dataset, mapping: Mapping, rows: Ints) -> Iterator[tuple[s
     yield " or ".join(mapping.amount.columns), dataset.amounts.gather(rows)
     for at, link in enumerate(history.schema.links):
         yield link.name, pl.Series(history.entities[rows, at] == NO_ENTITY)
-    for column in dataset.columns(history.seqs[rows]):
+    for column in without_result(dataset.columns(history.seqs[rows]), mapping):
         yield column.name.removeprefix(PREFIX), column
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 
+from graphml.data.mapping import Mapping
 from graphml.history.events import Floats, Ints
 
 if TYPE_CHECKING:  # or whoever names a column would load Numba
@@ -37,6 +38,16 @@ class ColumnsByRow(ABC):
 
     @abstractmethod
     def by_row(self, seqs: Ints) -> Cells: ...
+
+
+def without_result(frame: pl.DataFrame, mapping: Mapping) -> pl.DataFrame:
+    """Less the features that share a source with the row's result, which a live payment doesn't have yet."""
+    if mapping.completed is None:
+        return frame
+    sources = set(mapping.sources(mapping.completed.column))
+    for column in (*mapping.time.columns, *mapping.amount.columns):
+        sources -= mapping.sources(column).keys()
+    return frame.drop(name for name in frame.columns if sources & mapping.sources(name.removeprefix(PREFIX)).keys())
 
 
 def _encoded(text: str | None, codes: dict[str, int] | None) -> float:

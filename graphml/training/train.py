@@ -14,7 +14,7 @@ from graphml.history.features import OWN_FEATURES, feature_names
 from graphml.history.index import History
 from graphml.memory import return_freed_memory
 from graphml.models.blend import Blend
-from graphml.models.columns import ColumnEncoder, Columns
+from graphml.models.columns import ColumnEncoder, Columns, without_result
 from graphml.models.inputs import Inputs
 from graphml.models.member import Member
 from graphml.models.model import Model
@@ -61,7 +61,8 @@ def train_models(
         traffic = rows_between(history, fit_from, known_by)
     if not len(traffic):
         raise InputError("There are no transactions to train on.")
-    encoder = ColumnEncoder.fit(columns(history.seqs[spread(labelled.rows if labelled.enough else traffic)]))
+    sample = columns(history.seqs[spread(labelled.rows if labelled.enough else traffic)])
+    encoder = ColumnEncoder.fit(without_result(sample, mapping))
 
     def fit(group: dict[str, list[str]], features: Sequence[str], progress: Progress) -> dict[str, Model]:
         inputs = Inputs(list(features), encoder)

@@ -18,10 +18,10 @@ from graphml.history.schema import Schema
 from scoring.db import bulk_sql
 from scoring.events.amendments import REMAPPING
 from scoring.events.benign import BENIGN
+from scoring.events.precedence import UNDOING
 
 EVENTS_PER_READ = 100_000
 UNMAPPED = -99  # in place of a channel, for an outcome that the schema lacks
-CAUSES = {REMAPPING: events.REMAPPING}  # by an amendment's source. Any other brings news
 
 Span = tuple[int, int]  # the seqs after the first, up to the second
 
@@ -48,6 +48,13 @@ def read_events(schema: Schema, after: int, newest: int) -> Iterator[Events]:
         yield Events(transactions, _read_facts(schema, span) if missing else None, amendments)
 
 
+def cause_of(source: str) -> int:
+    """An amendment's, from its source."""
+    if source == REMAPPING:
+        return events.REMAPPING
+    return events.TAKE_BACK if source.startswith(UNDOING) else events.NEWS
+
+
 def _read_transactions(schema: Schema, span: Span) -> Transactions:
     """As they were first stored."""
     replaced_at = f"CASE WHEN amended THEN (SELECT min(later.seq) {_AMENDMENTS_OF_ROW}) END"
@@ -69,7 +76,7 @@ def _read_amendments(schema: Schema, span: Span) -> Amendments | None:
     if not rows:
         return None
     seq, target, sources, replaced, *present = bulk_sql.transposed(rows, 8)
-    causes = np.array([CAUSES.get(source, events.NEWS) for source in sources], np.int8)
+    causes = np.array([cause_of(source) for source in sources], np.int8)
     given = _given_values(schema, present, replaced)
     return Amendments(np.array(seq, np.int64), np.array(target, np.int64), causes, *given)
 

@@ -41,18 +41,18 @@ class StoredColumns(ColumnsByRow):
         struct, parts = pl.Struct(dict.fromkeys(columns, pl.String)), []
         for first in range(0, len(seqs), ROWS_PER_READ):
             listed = seqs[first : first + ROWS_PER_READ].tolist()
-            found = self._texts(listed)
+            found = self.texts(listed)
             texts = pl.Series([found.get(seq, "{}") for seq in listed], dtype=pl.String)
             parts.append(texts.str.json_decode(struct).struct.unnest())
         return pl.concat(parts).rename(columns)
 
     def by_row(self, seqs: Ints) -> Cells:
         listed = seqs.tolist()
-        found = self._texts(listed) if self.names else {}
+        found = self.texts(listed) if self.names else {}
         rows = (json.loads(found.get(seq, "{}")) for seq in listed)
         return [{PREFIX + name: row.get(name) for name in self.names} for row in rows]
 
-    def _texts(self, seqs: list[int]) -> dict[int, str]:
+    def texts(self, seqs: list[int]) -> dict[int, str]:
         """Each row's features as JSON. One statement reads them, so no amendment can come in between."""
         condition, param = bulk_sql.among("t.seq", seqs)
         sql = f"SELECT t.seq, {_FEATURES} FROM scoring_transaction t WHERE {condition}"

@@ -23,7 +23,6 @@ from graphml.progress import Progress, part_of
 from jobs.models import Job
 from jobs.queue import enqueue
 from scoring.events.log import last_seq
-from scoring.features.columns import stored_columns
 from scoring.features.history import current_history
 from scoring.models import LABEL, Comparison, Evaluation, Fact, Shadow, TrainedModel
 from scoring.registry import trained_models
@@ -135,13 +134,14 @@ def _is_outdated(evaluation: Evaluation) -> bool:
 
 def _fill(findings: Findings, trained: TrainedModel, model: "Model", progress: Progress) -> None:
     from graphml.evaluation.held_out import held_out_report, held_out_rows
+    from scoring.features.first_known import first_known
 
     evaluation, live = findings.evaluation, findings.evaluation.live
     progress("Evaluating the model", 0)
-    with current_history(model.schema) as history:
+    with first_known(model.schema) as (history, columns):
         rows = held_out_rows(history, to_micros(trained.held_out_after))
         seqs = history.seqs[rows]
-        scores = model.score(history, seqs, stored_columns, _as("Evaluating the model", part_of(progress, 0, 0.4)))
+        scores = model.score(history, seqs, columns, _as("Evaluating the model", part_of(progress, 0, 0.4)))
     if live is not None and live != trained:
         comparing = _as("Comparing with the live model", part_of(progress, 0.4, 0.8))
         if problem := trained_models.files_problem(live):
@@ -155,9 +155,9 @@ def _fill(findings: Findings, trained: TrainedModel, model: "Model", progress: P
     if not len(rows):
         evaluation.problem = evaluation.problem or NOTHING_HELD_OUT
         return
-    with current_history(model.schema) as history:
+    with current_history(model.schema) as history:  # money is counted as it turned out
         reporting = _as("Writing the evaluation report", part_of(progress, 0.8, 1))
-        evaluation.report = held_out_report(history, stored_columns, model, rows, scores, evaluation.budget, reporting)
+        evaluation.report = held_out_report(history, columns, model, rows, scores, evaluation.budget, reporting)
     evaluation.frauds = evaluation.report["test"]["frauds"]
 
 
@@ -172,17 +172,18 @@ def _compare(
     """The model as the challenger, and then the other way round. Each reads the history by its own mapping."""
     from graphml.evaluation.challenger import compare_scores
     from graphml.evaluation.held_out import held_out_rows
+    from scoring.features.first_known import first_known
 
     rival = trained_models.load(live)
     # A model that learnt from no label is not flattered by the rows that it has seen.
     taught = [each for each in (trained, live) if not each.metrics.get("unsupervised")] or [trained, live]
-    with current_history(model.schema) as history:
+    with first_known(model.schema) as (history, columns):
         seqs = history.seqs[held_out_rows(history, to_micros(max(each.held_out_after for each in taught)))]
         ours, known = np.empty(len(seqs)), np.isin(seqs, scored[0])
         ours[known] = scored[1][np.searchsorted(scored[0], seqs[known])]
-        ours[~known] = model.score(history, seqs[~known], stored_columns)
-    with current_history(rival.schema) as history:
-        theirs = rival.score(history, seqs, stored_columns, progress)
+        ours[~known] = model.score(history, seqs[~known], columns)
+    with first_known(rival.schema) as (history, columns):
+        theirs = rival.score(history, seqs, columns, progress)
     with current_history() as history:
         rows = history.rows_of(seqs)
         return [compare_scores(history, rows, one, other, budget) for one, other in ((ours, theirs), (theirs, ours))]

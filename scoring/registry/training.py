@@ -23,8 +23,6 @@ from jobs.models import Job
 from jobs.queue import enqueue
 from jobs.running import current_job, run_here
 from scoring.events.log import last_seq
-from scoring.features.columns import StoredColumns
-from scoring.features.history import current_history
 from scoring.models import LossCurves, TrainedModel
 from scoring.registry import trained_models
 from scoring.registry.evaluations import examine
@@ -120,14 +118,15 @@ def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
     progress("Loading the history", 0)
     from graphml.training.parameters import describe_parameters
     from graphml.training.train import train_model
+    from scoring.features.first_known import first_known
 
     version, curves = required_version(), _Curves(job)
     mapping = mapping_of(version)
-    with current_history(mapping.graph_schema) as history:
+    with first_known(mapping.graph_schema, mapped_features(version)) as (history, columns):
         cutoff, fit_until = history.cutoff, to_datetime(history.now()) - trained_models.RECENT
         model = train_model(
             history,
-            StoredColumns(mapped_features(version)),
+            columns,
             mapping,
             name=name,
             known_by=to_micros(timezone.now()),

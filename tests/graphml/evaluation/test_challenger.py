@@ -7,6 +7,7 @@ from graphml.evaluation.challenger import compare_scores
 from graphml.evaluation.truth import final_labels
 from graphml.evaluation.verdicts import verdict_on
 from graphml.history.events import BAD
+from graphml.history.views import rewritten
 from tests.graphml.company import company
 
 OPPOSITE = {"better": "worse", "worse": "better", "level": "level"}
@@ -76,3 +77,13 @@ def test_of_too_many_held_out_rows_the_oldest_whole_days_are_taken(monkeypatch):
     days = history.times // DAY
     assert some.tolist() == rows[days[rows] <= days[some].max()].tolist()
     assert (days[some] < days[some].max()).sum() < 200 <= len(some)
+
+
+def test_voided_rows_are_in_no_evaluation():
+    history, rows, fraud = scene()
+    values = history.values_of(rows[fraud])
+    values["voided"] = True
+    with rewritten(history, rows[fraud], values) as view:
+        assert held_out.held_out_rows(view, history.times[rows].min() - 1).tolist() == rows[~fraud].tolist()
+        result = compare_scores(view, rows, fraud * 1.0, fraud * 1.0, 5)
+    assert (result["rows"], result["frauds"]) == ((~fraud).sum(), 0)

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from graphml.evaluation.giveaways import find_giveaways
+from graphml.training.train import train_model
 from tests.graphml.evaluation.files import LABELLED, dataset_of
 
 ROWS, BEFORE_THE_TEST = 4000, 3000
@@ -62,3 +63,13 @@ def test_the_amount_and_blank_entities_are_judged_too_but_not_the_result_which_n
     toml = 'completed = { column = "result", values = ["ok"] }\n[entities]\ndevice = { type = "device" }'
     columns = {"result": np.where(NEARLY, "stopped", "ok").tolist(), "device": np.where(NEARLY, "", "d1").tolist()}
     assert set(suspects(tmp_path, toml, amount=5 + 900 * NEARLY, **columns)) == {"amount", "device"}
+
+
+def test_no_model_reads_the_result_through_a_feature_so_that_is_not_suspect(tmp_path):
+    toml = 'completed = { column = "result", values = ["ok"] }\nfeatures = ["result", "x"]'
+    columns = {"result": np.where(NEARLY, "stopped", "ok").tolist(), "x": NOISE}
+    assert suspects(tmp_path, toml, **columns) == []
+    dataset, mapping = dataset_of(tmp_path, LABELLED + toml, fraud=FRAUD, **columns)
+    end = dataset.history.now()
+    model = train_model(dataset.history, dataset.columns, mapping, name="flat", known_by=end, fit_until=end)
+    assert model.inputs.names == ["amount", "hour", "weekday", "feature:x"]

@@ -1,5 +1,7 @@
 import json
 import shutil
+from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -9,9 +11,14 @@ from hypothesis import strategies as st
 
 from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
+from graphml.explain.explain import explain
+from graphml.explain.whatif import WhatIf
+from graphml.history.events import DECLINED, RESULTS
+from graphml.history.views import rewritten
 from graphml.models.columns import FEW_ROWS, ColumnEncoder
+from graphml.models.inputs import Inputs
 from graphml.models.model import Model
-from tests.graphml.company import company, last_week, models, saved_folder, simulation
+from tests.graphml.company import company, last_week, models, saved_folder, simulation, train
 from tests.graphml.logs import SHOP, START, Row, index_of
 
 
@@ -88,3 +95,39 @@ def test_a_score_that_is_often_unknown_stays_a_number():
 
 def test_equally_common_categories_keep_their_order_of_appearance():
     assert ColumnEncoder.fit(pl.DataFrame({"c": ["m", "z", "a"] * 10})).categories == {"c": ["m", "z", "a"]}
+
+
+@cache
+def with_frauds_declined():
+    dataset, mapping = company()
+    history = dataset.history.at(dataset.history.cutoff)
+    rows = np.flatnonzero(dataset.ids.is_in(simulation().frauds.implode()).to_numpy())
+    values = history.values_of(rows)
+    values["result"] = DECLINED
+    history.rewrite(rows, values)
+    return replace(dataset, history=history), mapping
+
+
+@pytest.mark.parametrize(("name", "labels"), [("flat", {}), ("ensemble", {}), ("trees", {"known_by": 0})])
+def test_a_rows_own_result_never_moves_its_score_though_it_gave_every_fraud_away(name, labels):
+    """The last is `unusual`. test_networks.py holds each network to this."""
+    dataset, mapping = with_frauds_declined()
+    history, model = dataset.history, train(dataset, mapping, [name], **labels)[name]
+    for rows in np.flatnonzero(history.results == DECLINED)[-5:, None]:
+        values, scores = history.values_of(rows), set()
+        for result in RESULTS.values():
+            values["result"] = result
+            with rewritten(history, rows, values) as view:
+                scores.add(model.score(view, history.seqs[rows], dataset.columns).item())
+        assert len(scores) == 1
+
+
+def test_a_stored_model_that_names_the_attempt_reads_zero_and_gives_it_as_no_reason():
+    dataset, model = with_frauds_declined()[0], models()["flat"]
+    history = dataset.history
+    stored = replace(model, inputs=Inputs(["attempt", *model.inputs.features[1:]], model.inputs.encoder))
+    declined = np.flatnonzero(history.results == DECLINED)[-20:]
+    assert stored.inputs.read(history, declined, dataset.columns)[:, 0].tolist() == [0] * 20
+    explained = explain(WhatIf(stored, history, history.seqs[declined[-1]], dataset.columns), {})
+    named = {feature.name for topic in explained.contributions for feature in topic.features}
+    assert named and "attempt" not in named

@@ -15,7 +15,7 @@ from graphml.rings.patterns import describe_ring
 from graphml.rings.replay import MemoryBook, replay_rings
 from graphml.rings.ties import Survey
 from graphml.rings.update import update_rings
-from tests.graphml.logs import BANK, SHOP, START, Fact, Row, index_of, logs
+from tests.graphml.logs import BANK, SHOP, START, Amendment, Fact, Row, index_of, logs
 
 DEVICE, OTHER_DEVICE = 1, 2
 
@@ -301,3 +301,13 @@ def test_a_replay_uses_a_label_from_the_day_that_it_is_known(shop):
         [1, 2, 3],
         [1, 2, 3, 4],
     )
+
+
+def test_a_voided_row_leaves_its_ring_and_draws_nothing_in():
+    scene = Scene()
+    *others, last = scene.orders(5)
+    scene.run()
+    scene.label(last, BAD)
+    scene.events.append(Amendment(next(scene.seqs), last, scene.events[last - 1].entities, voided=True))
+    scene.run()
+    assert sorted(scene.book.ring_of) == others

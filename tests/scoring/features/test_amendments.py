@@ -5,6 +5,8 @@ from django.test.utils import CaptureQueriesContext
 
 from graphml.history.events import COMPLETED, DECLINED, NO_ENTITY, PENDING
 from graphml.history.index import History
+from investigations.explanations import explain_alerts, request_explanation, score_without
+from investigations.models import Explanation
 from scoring.db import bulk_sql
 from scoring.events import log_reading
 from scoring.events.amendments import amend
@@ -12,8 +14,11 @@ from scoring.events.log import last_seq, locked_log
 from scoring.events.log_reading import read_events
 from scoring.features.columns import stored_columns
 from scoring.features.history import current_history
-from scoring.sources.mappings import current_mapping
+from scoring.models import Score, Transaction
+from scoring.serving.batch import score_stored
+from scoring.sources.mappings import current_mapping, required_version
 from tests.scoring.files import row, store
+from tests.scoring.serving.shop import TrainedShop
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -92,3 +97,26 @@ def test_a_payment_takes_one_query_and_its_result_two(tmp_path):
     assert queries_for(1) == 1
     change(1, result="declined")
     assert queries_for(2) == 2
+
+
+def test_an_old_score_is_repeated_and_explained_after_its_own_row_and_others_are_amended_and_voided(api, tmp_path):
+    trained_shop = TrainedShop(api, tmp_path)
+    trained_shop.go_live()
+    trained_shop.send(trained_shop.rows[:40])
+    newest = Score.objects.order_by("-pk")
+    scores = [newest.first(), *newest.order_by("-probability")[:3]]
+    blocked = {f"feature:{name}": "blocked" for name in required_version().feature_columns}
+    earlier = list(Transaction.objects.values_list("seq", flat=True).order_by("-seq")[5:600:3])
+    own = [score.transaction_id for score in scores]
+    with locked_log() as log:
+        amend(log, [(seq, blocked | {"base_amount": 3.0, "result": "declined"}) for seq in [*earlier, *own]], "api")
+        amend(log, [(seq, {"voided": True}) for seq in [*earlier[::2], *own[:2]]], "api")
+    for score in scores:
+        assert score_without(trained_shop.admin_user, score).before == pytest.approx(score.probability, abs=1e-9)
+        request_explanation(trained_shop.admin_user, score)
+    explain_alerts()
+    assert set(Explanation.objects.values_list("state", flat=True)) == {"ready"}
+    assert "blocked" not in str(list(Explanation.objects.values_list("reasons")))
+    again = score_stored(scores[0].model, own)["probability"]
+    assert again.is_finite().all()
+    assert not set(again) & {score.probability for score in scores}

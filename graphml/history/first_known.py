@@ -1,0 +1,100 @@
+"""The history for training and evaluation: each row as it was first known.
+
+An amendment changes a row for every read, also for those from times before it came. A model that was fitted so would
+learn from reversals and blocked customers, which follow a fraud. So this view undoes all that isn't a mend.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphml.clock import FUTURE_TOLERANCE, SECOND
+from graphml.history.amendments import AmendmentLog, Values, by_row
+from graphml.history.events import NO_ENTITY, REMAPPING, TAKE_BACK, Ints
+from graphml.history.index import History
+from graphml.history.schema import Schema
+from graphml.history.views import rewritten
+
+RESULT_DELAY = 900 * SECOND  # a result that came within this time of its row counts from the row's own time
+
+
+@dataclass(frozen=True)
+class Mends:
+    """The amendments that say what a row always was. Columns are "amount", "result", "entity:…" and "feature:…"."""
+
+    remapped: frozenset[str] = frozenset()  # the columns that a changed mapping reads in another way
+    loose: frozenset[str] = frozenset()  # the columns that the mapping gained while rows were stored
+
+    def include(self, column: str, cause: Any, fills_blank: Any, replaces_known: Any) -> Any:
+        """For one change to a column, or for arrays of them."""
+        return (
+            ((cause == REMAPPING) & (column in self.remapped))
+            | (fills_blank & (column in self.loose))
+            | ((cause == TAKE_BACK) & replaces_known)
+        )
+
+
+@contextmanager
+def as_first_known(history: History, mends: Mends) -> Iterator[History]:
+    """Voids stand, and so do mends and prompt results."""
+    lines = history.amendment_log[history.amendment_log["moves_reads"]]
+    lines = lines[~history.voided[lines["row"]]]
+    if not len(lines):
+        yield history
+        return
+    with rewritten(history, *_first_known(history, lines, mends)) as view:
+        yield view
+
+
+def _first_known(history: History, lines: AmendmentLog, mends: Mends) -> tuple[Ints, Values]:
+    order, is_first = by_row(lines)
+    lines, starts = lines[order], np.flatnonzero(is_first)
+    rows, before = lines["row"][starts].astype(np.int64), lines["values"]
+    after = np.roll(before, -1)
+    after[np.roll(is_first, -1)] = history.values_of(rows)
+    known, is_prompt = before[starts], _is_prompt(history, lines)
+
+    # Each round takes the next amendment of every row that has one left.
+    owners, at, ends = np.arange(len(rows)), starts, np.append(starts[1:], len(lines))
+    while len(at):
+        known[owners] = _amended(history.schema, mends, known[owners], lines[at], after[at], is_prompt[at])
+        goes_on = at + 1 < ends[owners]
+        owners, at = owners[goes_on], at[goes_on] + 1
+    return rows, known
+
+
+def _amended(
+    schema: Schema, mends: Mends, known: Values, lines: AmendmentLog, after: Values, is_prompt: NDArray[np.bool_]
+) -> Values:
+    """The known values, with those parts of one amendment each that count."""
+    before, causes = lines["values"], lines["cause"]
+
+    def counts(column: str, old: Ints, new: Ints, ours: Ints, fills_blank: Any = False) -> NDArray[np.bool_]:
+        return np.asarray((old != new) & mends.include(column, causes, fills_blank, ours == old))
+
+    mended = counts("amount", before["amount"], after["amount"], known["amount"])
+    for name in ("amount", "size"):
+        known[name][mended] = after[name][mended]
+
+    mended = counts("result", before["result"], after["result"], known["result"]) | is_prompt
+    known["result"][mended] = after["result"][mended]
+
+    stands = ~before["voided"] & ~after["voided"]  # a void only seems to blank the links
+    for place, link in enumerate(schema.links):
+        old, new, ours = (values["entities"][:, place] for values in (before, after, known))
+        mended = stands & counts(f"entity:{link.name}", old, new, ours, old == NO_ENTITY)
+        ours[mended] = new[mended]
+    return known
+
+
+def _is_prompt(history: History, lines: AmendmentLog) -> NDArray[np.bool_]:
+    """An amendment's time is that of the newest transaction before it in the log, so that old exports work."""
+    times = history.times
+    tells_time = ~history.voided & (times <= history.now() + FUTURE_TOLERANCE)
+    clock = np.maximum.accumulate(np.where(tells_time, times, times.min()))
+    came_at = clock[np.searchsorted(history.seqs, lines["seq"]) - 1]
+    return np.asarray(came_at <= times[lines["row"]] + RESULT_DELAY)

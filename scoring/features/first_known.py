@@ -1,0 +1,74 @@
+"""What training and evaluation read: the history and the feature columns, with each row as it was first known."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from graphml.data.mapping import Mapping
+from graphml.history.first_known import Mends, as_first_known
+from graphml.history.index import History
+from graphml.history.schema import Schema
+from graphml.models.columns import PREFIX
+from scoring.events.amendments import Version, versions_of
+from scoring.events.log_reading import cause_of
+from scoring.features.columns import StoredColumns
+from scoring.features.history import current_history
+from scoring.models import MappingVersion
+from scoring.sources.mappings import mapping_of, required_version
+
+SHARED_KEYS = ("encoding", "decimal", "date_order", "lines", "only", "skip")  # these bear on how any column reads
+
+
+@contextmanager
+def first_known(schema: Schema, names: list[str] | None = None) -> Iterator[tuple[History, "FirstKnownColumns"]]:
+    """As `current_history`, with the feature columns of those names, or with all."""
+    names = required_version().feature_columns if names is None else names
+    with current_history(schema) as present:
+        mends = stored_mends()
+        with as_first_known(present, mends) as history:
+            yield history, FirstKnownColumns(names, history.cutoff, mends)
+
+
+def stored_mends() -> Mends:
+    versions = list(MappingVersion.objects.order_by("pk"))
+    features = [PREFIX + name for name in versions[-1].feature_columns]
+    changes = pairwise(map(mapping_of, versions))
+    remapped = frozenset(column for old, new in changes for column in _remapped(old, new, features))
+    return Mends(remapped, frozenset(versions[-1].loose_columns))
+
+
+def _remapped(old: Mapping, new: Mapping, features: list[str]) -> list[str]:
+    """The columns that the new mapping may read otherwise. The first import under it can bring news in the rest."""
+    differs = {key: getattr(old, key) != getattr(new, key) for key in Mapping.model_fields}
+    tables_differ = any(old.tables[name] != new.tables[name] for name in old.tables.keys() & new.tables.keys())
+    all_differ = tables_differ or any(differs[key] for key in SHARED_KEYS)
+    columns = dict.fromkeys(features, False)
+    columns |= {"amount": differs["amount"] or differs["currency"], "result": differs["completed"]}
+    for link in old.entities.keys() & new.entities.keys():
+        columns[f"entity:{link}"] = old.entities[link] != new.entities[link] or differs["phone_country"]
+    return [column for column, is_remapped in columns.items() if is_remapped or all_differ]
+
+
+@dataclass(frozen=True)
+class FirstKnownColumns(StoredColumns):
+    """Each row's first values, with the mends that came by the cutoff."""
+
+    mends: Mends = field(default_factory=Mends)
+
+    def texts(self, seqs: list[int]) -> dict[int, str]:
+        texts = StoredColumns(self.names, cutoff=0).texts(seqs)
+        if any(PREFIX + name in self.mends.remapped | self.mends.loose for name in self.names):
+            changed = [seq for seq, text in super().texts(seqs).items() if text != texts[seq]]
+            for seq, versions in versions_of(changed).items():
+                texts[seq] = json.dumps({name: self._value(PREFIX + name, versions) for name in self.names})
+        return texts
+
+    def _value(self, column: str, versions: list[Version]) -> str | None:
+        known: str | None = versions[0].values.get(column)
+        for before, after in pairwise(version for version in versions if version.since <= self.cutoff):
+            old, new = before.values.get(column), after.values.get(column)
+            if old != new and self.mends.include(column, cause_of(after.source), old is None, known == old):
+                known = new
+        return known
