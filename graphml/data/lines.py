@@ -135,7 +135,7 @@ class LineReader:
         def known_at(spec: TimeColumn) -> pl.Series:
             return self._times.read(columns[spec.column], spec, rejections, required=False, beside=columns)
 
-        mapping, found = self.mapping, {}
+        mapping, found = self.mapping, dict[str, pl.Series]()
         if mapping.label:
             values, delay = mapping.label_values, duration_micros(mapping.label_delay or "0s")
             labels = read_label(columns[mapping.label], values.meanings(), rejections, values.others)
