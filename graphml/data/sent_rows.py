@@ -51,7 +51,9 @@ class SentRows:
         known = {column_key(name): name for name in reversed(names)}
         names = [name for name in dict.fromkeys(names) if name in named or known[column_key(name)] == name]
         self._header = [name for name in names if column_key(name) not in derived]
-        self._is_nested = any("." in name for name in [*self._header, *mapping.features])
+        nested = [*self._header, *mapping.features]
+        self._parent_of = ColumnNames([name[:at] for name in nested for at, sign in enumerate(name) if sign == "."])
+        self._is_nested = any("." in name for name in nested)
         self._vector_patterns = [n for e in mapping.entities.values() for n in e.vector or () if is_pattern(n)]
         self._column_of = ColumnNames(self._header, [*filter(is_pattern, mapping.features), *self._vector_patterns])
         self._passed_over = derived | {column_key(mapping.present_score or "")} - set(map(column_key, self._header))
@@ -61,7 +63,9 @@ class SentRows:
 
     def read(self, objects: list[dict[str, Any]], shortcut: bool = True) -> Rows | pl.DataFrame:
         """The rows or, if any is rejected, the `line`, `column` and `reason` of each that is."""
-        own = JsonTable(list(map(flat, objects)) if self._is_nested else objects, self._header, self._wanted)
+        if self._is_nested:
+            objects = [flat(each, opens=lambda key: bool(self._parent_of(key))) for each in objects]
+        own = JsonTable(objects, self._header, self._wanted)
         own.settle_numbers(set(own.header) - self._keys, self._mapping.decimal)
         own.header += self._absent_vectors(own.header)
         rows = self._read(own, shortcut)

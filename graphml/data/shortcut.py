@@ -208,28 +208,33 @@ class Shortcut:
                 known = self._times(named, spec)
             else:
                 known = [time + duration_micros(mapping.label_delay or "0s") for time in times]
+            said = self._recall("label", named[mapping.label], self._labels)
             if unless := mapping.label_unless:
                 is_void = self._recall("unless", named[unless.column], partial(meets, condition=unless))
-                known = [None if void else time for void, time in zip(is_void, known, strict=True)]
-            found.append((self._recall("label", named[mapping.label], self._labels), known))
+                said = [(LABEL, None, None) if void else label for void, label in zip(is_void, said, strict=True)]
+            found.append((said, known))
         for name, outcome in sorted(mapping.outcomes.items()):
             read = partial(read_outcome, name=name, outcome=outcome, card_key=self._card_key)
             said = self._recall(f"outcome:{name}", named[name], read)
             found.append((said, self._times(named, outcome.known_at)))
-        return [
+        facts = [
             (row, name, value, bad, self._earliest_use(known_at, time, name == LABEL and not bad))
             for said, known in found
             for row, ((name, value, bad), known_at, time) in enumerate(zip(said, known, times, strict=True))
-            if value is not None and known_at is not None
+            if value is not None
         ]
+        return [(row, name, value, bad, at) for row, name, value, bad, at in facts if at is not None]
 
     def _labels(self, cells: pl.Series) -> pl.DataFrame:
         values = self._mapping.label_values
         return _unrejected(cells, lambda column, found: read_label(column, values.meanings(), found, values.others))
 
-    def _earliest_use(self, known_at: int, time: int, legitimate: bool) -> int:
-        known_at = max(known_at + DAY, time) if known_at < time else known_at
-        return max(known_at, time + (self._schema.legitimate_after or 0)) if legitimate else known_at
+    def _earliest_use(self, known_at: int | None, time: int, legitimate: bool) -> int | None:
+        if known_at is not None and known_at < time:
+            known_at = max(known_at + DAY, time)
+        if legitimate and (wait := self._schema.legitimate_after) is not None:
+            return max(known_at or time, time + wait)
+        return known_at
 
     def _convention(self, question: Question) -> Convention:
         """One that takes no evidence: what a value reads as must not depend on the cells that came with it."""

@@ -97,9 +97,12 @@ class JsonLinesTable:
         return pl.Series(name, values, pl.String)
 
 
-def flat(row: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """With a nested key as `customer.id`."""
+def flat(row: dict[str, Any], prefix: str = "", opens: Callable[[str], bool] | None = None) -> dict[str, Any]:
+    """With a nested key as `customer.id`. If `opens` is given, it picks the objects to open, by their names."""
     found: dict[str, Any] = {}
     for key, value in row.items():
-        found |= flat(value, f"{prefix}{key}.") if type(value) is dict else {prefix + key: value}
+        if type(value) is dict and (opens is None or opens(prefix + key)):
+            found |= flat(value, f"{prefix}{key}.", opens)
+        else:
+            found[prefix + key] = value
     return found

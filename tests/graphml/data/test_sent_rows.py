@@ -277,3 +277,15 @@ def test_each_sent_step_stands_alone_and_one_with_no_result_is_a_sequel():
 def test_a_request_cannot_hold_an_orders_items_apart():
     ((place, column, reason),) = read(SentRows(parse_mapping(PROVIDER + 'lines = "items"'), [], KEY), [CHARGE, CHARGE])
     assert (place, column) == (1, "id") and "one object" in reason
+
+
+def test_a_legitimate_label_with_no_time_counts_after_the_wait_as_in_a_file():
+    rows = read(READERS[0], [USUAL | {"fraud": 0}])
+    assert rows == read(READERS[0], [USUAL | {"fraud": 0}], shortcut=False)
+    assert rows.facts[0][-1] - rows.columns["time"][0] == 30 * 86_400_000_000
+
+
+def test_only_objects_that_the_mapping_reaches_into_are_opened():
+    reader, notes = SentRows(parse_mapping(PROVIDER), [], KEY), dict.fromkeys(map(str, range(3000)), 1)
+    assert read(reader, [CHARGE | {"metadata": notes, "Dispute": DISPUTE}]).facts[0][2] == "fraud"
+    assert "is an object" in read(reader, [CHARGE | {"status": {"code": 1}}])
