@@ -54,13 +54,13 @@ def exclude_later_columns(columns: list[Column], transactions: Transactions) -> 
 
 def _follows(is_filled: pl.Series, told: pl.Series) -> bool:
     """Whether knowing `told` leaves hardly a doubt about which transactions have a value."""
-    fewer = min(is_filled.sum(), (~is_filled).sum())
+    fewer = int(min(is_filled.sum(), (~is_filled).sum()))
     if fewer < _MIN_OF_EACH or told.n_unique() > len(told) / _MIN_OF_EACH:
         return False
     filled = pl.col("filled")
     groups = pl.DataFrame({"filled": is_filled, "told": told}).group_by("told")
     exceptions = groups.agg(pl.min_horizontal(filled.sum(), (~filled).sum()))["filled"].sum()
-    return exceptions <= 0.05 * fewer
+    return int(exceptions) <= 0.05 * fewer
 
 
 def is_chargeback_flag(column: Column) -> bool:

@@ -3,7 +3,7 @@ import random
 import polars as pl
 import pytest
 
-from graphml.data.mapping import parse_mapping
+from graphml.data.mapping import checked_mapping, parse_mapping
 from graphml.data.proposal.links import propose_entities
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.propose import propose_mapping
@@ -208,3 +208,33 @@ def test_a_file_in_another_language_reads_with_its_proposal(tmp_path):
     assert parse_mapping(toml).features == ()
     who = people(400)[0]
     assert read_file(path, toml).rows["entity:Lieferadresse"][0] == f"{who} mill road {10_000 + who}"
+
+
+@pytest.mark.parametrize("seed", range(15))
+def test_any_names_over_any_values_give_entities_that_a_mapping_accepts(seed):
+    chance = random.Random(seed)
+    words = [
+        "Customer",
+        "Merchant",
+        "From",
+        "To",
+        "Card",
+        "Account",
+        "Bank",
+        "Email",
+        "Phone",
+        "Address",
+        "Zip",
+        "Name",
+        "ID",
+        "Reference",
+        "Counterparty",
+    ]
+    names = [" ".join(chance.sample(words, chance.randint(1, 2))) for _ in range(10)]
+    cells = table({name: chance.choice(list(KINDS)) for name in names}, chance.choice([1, 2, 30, 150]), seed)
+    columns = [Column(name, pl.Series(values).cast(pl.String)) for name, values in cells.items()]
+    entities = propose_entities(columns)
+    mapping = checked_mapping({"time": "time", "amount": "amount", "entities": entities})
+    used = [column for link in mapping.entities for column in mapping.entity_columns(link)]
+    assert sorted(used) == sorted(column.name for column in columns if column.use)
+    assert not any(column.use and column.why_not for column in columns)
