@@ -37,6 +37,7 @@ from graphml.data.spelling import column_key, is_pattern
 from graphml.errors import InputError
 from graphml.history.schema import Link, Schema
 
+OPEN = "?"  # as a key's value: a proposal's question that nobody has answered
 MAX_MAPPING_CHARACTERS = 1_000_000
 MOST_OUTCOMES = 31  # as many as an entry of the history can count
 
@@ -372,6 +373,8 @@ def load_mapping(path: str | Path) -> Mapping:
 def _describe(error: Any) -> str:
     place = [str(step) for step in error["loc"]]
     key = ".".join(place)
+    if error["input"] == OPEN:
+        return f"`{key}` is an open question, which the proposal's comments put: answer it in place of the {OPEN!r}"
     if error["type"] == "missing":
         return f"`{key}` is missing"
     if place[:1] == ["subjects"] and place[-1] == "[key]":

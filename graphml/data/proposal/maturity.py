@@ -15,7 +15,7 @@ USUAL_DAYS, FEWEST_GUESSED_DAYS = 60, 30
 REPORTED_SHARE = 0.9
 _FEWEST_FRAUDS = 20
 _SHORTEST_SPAN_DAYS = 40  # a shorter file has too few old rows under any wait that is safe
-_KEYS_OF_TIMES = ("time", "timezone", "amount", "label", "label_time", "date_order", "encoding", "tables")
+_OTHER_KEYS = ("features", "entities", "outcomes", "subjects", "legitimate_after")  # which say nothing of times
 
 
 def suitable_wait(path: Path, keys: dict[str, Any]) -> tuple[str, str] | None:
@@ -30,7 +30,7 @@ def suitable_wait(path: Path, keys: dict[str, Any]) -> tuple[str, str] | None:
     guess = min(max(math.ceil(span / 3), FEWEST_GUESSED_DAYS), USUAL_DAYS)
     # Of later fraud, only what was reported quickly is in the file.
     delays = frauds.filter(pl.col("time") <= (first + last) // 2)["delay"]
-    if len(delays) >= _FEWEST_FRAUDS:
+    if len(delays) >= _FEWEST_FRAUDS and "label_delay" not in keys:
         days = max(1, min(math.ceil(delays.quantile(REPORTED_SHARE, "higher") or 0), max(int(span / 2), guess)))
         share = (delays <= days).sum() / len(delays)
         return f"{days}d", f"{share:.0%} of the fraud in the older half of this file was reported within this time"
@@ -44,7 +44,7 @@ def suitable_wait(path: Path, keys: dict[str, Any]) -> tuple[str, str] | None:
 
 def _times(path: Path, keys: dict[str, Any]) -> tuple[int, int, pl.DataFrame]:
     """The first and last time but for a few strays, and each fraud's `time` and `delay` in days."""
-    mapping = checked_mapping({key: keys[key] for key in _KEYS_OF_TIMES if key in keys})
+    mapping = checked_mapping({key: value for key, value in keys.items() if key not in _OTHER_KEYS})
     times, frauds = [], []
     for batch in read_transactions(path, mapping, card_key=b""):
         times.append(batch.rows["time"])

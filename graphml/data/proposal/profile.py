@@ -15,6 +15,8 @@ from graphml.data.tables import Table
 from graphml.errors import InputError
 
 _SAMPLE_CELLS = 3_000_000
+_EMPTY = "it is empty"
+_BAD_VALUE = r"^has a value in (.*) that "
 _MOST = 0.8  # of a column's values decide its kind; the rest may be bad rows
 
 
@@ -32,6 +34,17 @@ class Column:
 
     def has(self, words: str) -> bool:
         return not self.words.isdisjoint(words.split())
+
+    def give(self, use: str) -> None:
+        self.use, self.why_not = use, None
+
+    def fits(self, pattern: str) -> bool:
+        """Whether most of its values do."""
+        return self._mostly(self._first_values.filter(self._first_values.str.contains(pattern)), len(self._first_values))
+
+    def commonest(self, most: int) -> list[str]:
+        counts = self.text.drop_nulls().alias("value").value_counts()
+        return counts.sort("count", "value", descending=[True, False])["value"].head(most).to_list()
 
     @cached_property
     def values(self) -> pl.Series:
@@ -58,6 +71,29 @@ class Column:
         return self._mostly(first.fill_null(second))
 
     @cached_property
+    def is_clock(self) -> bool:
+        """Whether it holds times of day, without dates."""
+        if self.words == {"time"} or (self.has("time") and len(self.words) == 2 and not self.has("response ms")):
+            if self.values.str.contains(r"^(?:[01]\d|2[0-3])(?:\.?[0-5]\d){2}$").all() and not self.is_empty:
+                return True
+        return self.fits(r"^\d\d?[:h][0-5]\d")
+
+    @cached_property
+    def epoch_unit(self) -> str | None:
+        """The unit in which its numbers are times since 1970, if they can be."""
+        if self.numbers is None:
+            return None
+        known = self.numbers.filter(self.numbers > 0)
+        for unit, per_second in {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}.items():
+            if self._mostly(known.filter(known.is_between(3e8 * per_second, 4e9 * per_second)), len(known)):
+                return unit
+        return None
+
+    @cached_property
+    def has_decimals(self) -> bool:
+        return self.numbers is not None and self.values.str.contains(r"[.,]\d").any()
+
+    @cached_property
     def holds_cards(self) -> bool:
         count = CardCount()
         count.add(self.values)
@@ -69,6 +105,10 @@ class Column:
             return False
         dotted = self._first_values.str.extract(r"^((?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}\d{1,3})$")
         return self._mostly(dotted)
+
+    @property
+    def is_empty(self) -> bool:
+        return self.why_not == _EMPTY or (self.use is not None and self.values.is_empty())
 
     @property
     def filled(self) -> float:
@@ -83,17 +123,20 @@ class Column:
         return self.text.drop_nulls().head(500)
 
     @staticmethod
-    def _mostly(read: pl.Series) -> bool:
-        return len(read) > 0 and read.count() >= _MOST * len(read)
+    def _mostly(read: pl.Series, of: int = 0) -> bool:
+        return len(read) > 0 and read.count() >= _MOST * (of or len(read))
 
 
 def profile_columns(table: Table) -> list[Column]:
     positions = range(len(table.header))
     parts: list[list[pl.Series]] = [[] for _ in positions]
-    rows = 0
+    rows, nested = 0, set[str]()
     for cells in table.batches(positions):
+        # A list in a JSON object spoils its row only for a mapping that reads that key.
+        spoilt = cells.faults.str.extract(_BAD_VALUE)
+        nested.update(spoilt.filter(cells.faults.str.contains("an object or a list", literal=True)).drop_nulls())
         for position, column in cells.columns.items():
-            parts[position].append(column.filter(cells.faults.is_null()))
+            parts[position].append(column.filter(cells.faults.is_null() | spoilt.is_not_null()))
         rows += len(cells.lines)
         if rows * len(parts) >= _SAMPLE_CELLS:
             break
@@ -101,7 +144,13 @@ def profile_columns(table: Table) -> list[Column]:
         f"{name}#{table.header[: position + 1].count(name)}" if name and table.header.count(name) > 1 else name
         for position, name in enumerate(table.header)
     ]
-    return [_profile(name, part, names) for name, part in zip(names, parts, strict=True)]
+    columns = [_profile(name, part, names) for name, part in zip(names, parts, strict=True)]
+    height = max((len(column.text) for column in columns), default=0)
+    for column in columns:
+        if repr(column.name) in nested:
+            column.why_not = "it holds lists"
+        column.text = column.text.extend_constant(None, height - len(column.text))
+    return columns
 
 
 def _profile(name: str, parts: list[pl.Series], header: list[str]) -> Column:
@@ -112,5 +161,5 @@ def _profile(name: str, parts: list[pl.Series], header: list[str]) -> Column:
     if not name.strip() or header.count(name) > 1 or masked(name) != name:
         column.why_not = "it needs a short name of its own"
     elif column.values.is_empty():
-        column.why_not = "it is empty"
+        column.why_not = _EMPTY
     return column

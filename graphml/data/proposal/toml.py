@@ -7,7 +7,8 @@ from decimal import Decimal
 from typing import Any
 
 from graphml.data.mapping import Mapping
-from graphml.data.proposal.propose import Proposal
+from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.questions import Question
 from graphml.data.spelling import quoted
 
 _TABLES = ("entities", "outcomes", "tables", "derived", "subjects")
@@ -23,7 +24,33 @@ _SHORT_FORMS = {
 
 def proposal_toml(proposal: Proposal) -> str:
     left_out = [f"#   {quoted(column.name)}: {column.why_not}\n" for column in proposal.columns if column.why_not]
-    return keys_toml(proposal.keys, proposal.notes) + "".join(["\n# Left out:\n", *left_out] if left_out else [])
+    heading = [f"The columns are those of {proposal.provider}'s {proposal.layout}."] if proposal.provider else []
+    for question in proposal.questions:
+        heading += ["", *question_lines(question)]
+    if proposal.questions:
+        heading += ["", 'Nothing can be imported while a "?" is left below.', ""]
+    comments = "".join(f"# {line}".rstrip() + "\n" for line in heading)
+    return comments + keys_toml(proposal.keys, proposal.notes) + "".join(["\n# Left out:\n", *left_out] if left_out else [])
+
+
+def question_lines(question: Question) -> list[str]:
+    answers = [f"  {choice.label}: {_edits(choice.keys)}" for choice in question.choices]
+    if question.example:
+        answers.insert(0, f"  Set {question.key}, for example to {_value(question.example)}")
+    return [f"QUESTION: {' '.join(question.text.split())}", *answers]
+
+
+def _edits(keys: dict[str, Any]) -> str:
+    edits = []
+    for path, value in keys.items():
+        name = path if path.isprintable() else repr(path)
+        if value is None:
+            edits.append(f"remove {name}")
+        elif value and isinstance(value, list):
+            edits.append(f"add {_value(value)[1:-1]} to {name}")
+        else:
+            edits.append(f"set {name} = {_value(value)}")
+    return ", ".join(edits)
 
 
 def mapping_toml(mapping: Mapping) -> str:

@@ -1,0 +1,166 @@
+"""Which columns hold a transaction's money, which way it goes, and in what unit."""
+
+from itertools import pairwise
+
+import polars as pl
+
+from graphml.data.money import currency_shown
+from graphml.data.proposal.currencies import propose_currency
+from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.lines import ITEM_WORDS
+from graphml.data.proposal.profile import Column
+from graphml.data.proposal.questions import Choice, Question, options
+from graphml.data.spelling import quoted
+
+_PART = (
+    "fee fees tax discount shipping refund refunded balance chargeback dispute disputed received tip commission rate "
+    "quantity qty count cashback surcharge outstanding"
+)
+_SECOND = "net converted settlement settled captured base subtotal payout"
+_MINOR = "cents cent pence minor subunit subunits smallest paise"
+_COUNTERPARTY = "counterparty contra counter opposite other partner offset"
+_DEBIT, _CREDIT = "debit debits withdrawal withdrawals dr out outflow", "credit credits deposit deposits cr in inflow"
+# Debit, then credit. The first three may also be a card's kind, or anything else.
+_VAGUE_DIRECTIONS = (("debit", "credit"), ("d", "c"), ("out", "in"), ("s", "h"), ("debito", "credito"), ("d", "a"))
+_DIRECTIONS = (
+    *(("dr", "cr"), ("db", "cr"), ("dbit", "crdt"), ("soll", "haben"), ("af", "bij"), ("debe", "haber")),
+    *(("dare", "avere"), ("débit", "crédit"), ("débito", "crédito"), ("cargo", "abono"), ("outgoing", "incoming")),
+)
+_NO_MINOR_UNITS = {"JPY", "KRW", "VND", "CLP", "ISK", "XOF", "XAF", "UGX", "PYG", "RWF"}
+_MOST_CHOICES = 5
+
+
+def propose_amount(proposal: Proposal) -> None:
+    if "amount" in proposal.keys:
+        propose_currency(proposal)
+        return
+    _propose_debit_and_credit(proposal)
+    if "amount" not in proposal.keys:
+        _propose_one_column(proposal)
+    if "amount" in proposal.keys:
+        propose_currency(proposal)
+        _propose_unit(proposal)
+
+
+def counterparty_of(proposal: Proposal) -> Column | None:
+    """The other end of a bank statement's lines."""
+    named = [column for column in proposal.columns if column.has(_COUNTERPARTY) and not column.is_empty]
+    named = [column for column in named if column.has("account acct iban") or column.has("counterparty")]
+    named = [column for column in named if not column.has("bank bic country type") or column.has("account iban")]
+    return max(named, key=lambda column: (column.has("account acct iban"), not column.has("name")), default=None)
+
+
+def _propose_debit_and_credit(proposal: Proposal) -> None:
+    def side(words: str, others: str) -> list[Column]:
+        columns = [each for each in proposal.unused_or_empty() if each.has(words) and not each.has(others)]
+        columns = [each for each in columns if each.is_empty or (each.numbers is not None and each.folded != {"0", "1"})]
+        return sorted((each for each in columns if not each.has("card limit score")), key=lambda each: each.has(_SECOND))
+
+    pairs = [(debit, credit) for debit in side(_DEBIT, _CREDIT) for credit in side(_CREDIT, _DEBIT)]
+    if pair := next((pair for pair in pairs if _take_turns(*pair)), None):
+        _take_debit_and_credit(proposal, *pair)
+        return
+    if any(column.has("amount total gross value price") for column in proposal.unused()):
+        return
+    decimals = [column for column in proposal.unused() if column.has_decimals]
+    if pair := next((pair for pair in pairwise(decimals) if _take_turns(*pair)), None):
+        first, second = (column.name for column in pair)
+        _take_debit_and_credit(proposal, *pair)
+        orders = ((first, second), (second, first))
+        choices = tuple(Choice(quoted(out), {"amount.debit": out, "amount.credit": into}) for out, into in orders)
+        text = f"Each line has {quoted(first)} or {quoted(second)}. Which is money that leaves the account?"
+        proposal.ask(Question("amount.debit", text, choices, provisional=choices[0]))
+
+
+def _take_turns(debit: Column, credit: Column) -> bool:
+    """Whether nearly every line has money in exactly one of them."""
+    first, second = (
+        column.text.is_not_null() if column.numbers is None else (column.numbers != 0).fill_null(False)
+        for column in (debit, credit)
+    )
+    return (first != second).sum() >= max(0.9 * len(first), 1)
+
+
+def _take_debit_and_credit(proposal: Proposal, debit: Column, credit: Column) -> None:
+    debit.give("debit")
+    credit.give("credit")
+    proposal.keys["amount"] = {"debit": debit.name, "credit": credit.name}
+    proposal.notes["amount"] = "on a debit the payer pays, and on a credit the payee does"
+
+
+def _propose_one_column(proposal: Proposal) -> None:
+    def rank(column: Column) -> tuple[bool, ...]:
+        is_named = column.has(f"amount amt gross total value price sum paid {_MINOR}")
+        is_whole = (not column.has(_PART), is_named, not column.has(_SECOND), not column.has(ITEM_WORDS))
+        kind = (column.has("amount amt"), column.has("total gross"), column.has("total"))
+        return (*is_whole, *kind, not currency_shown(pl.Series(dtype=pl.String), column.name), column.has_decimals)
+
+    numeric = [each for each in proposal.unused() if each.numbers is not None and (rank(each)[1] or each.has_decimals)]
+    # Under this name it is meant, and its bad rows say more than its absence would.
+    numeric = numeric or [column for column in proposal.unused() if column.words == {"amount"}]
+    if not numeric:
+        return
+    amount = max(numeric, key=rank)
+    proposal.take("amount", amount)
+    _propose_direction(proposal, amount)
+    if rank(amount)[1]:
+        return
+    rivals = [column for column in numeric if rank(column) == rank(amount)][:_MOST_CHOICES]
+    proposal.notes["amount"] = "a guess: this is the first column with decimals"
+    if len(rivals) > 1:
+        choices = options("amount.column", {each.name: f"{quoted(each.name)}: {', '.join(each.samples)}" for each in rivals})
+        proposal.ask(Question("amount.column", "Which column is the amount?", choices, provisional=choices[0]))
+
+
+def _propose_direction(proposal: Proposal, amount: Column) -> None:
+    is_statement = counterparty_of(proposal) is not None
+    for column in proposal.unused():
+        is_named = (column.has("debit") and column.has("credit")) or column.has("direction dc cd drcr crdr sh indicator")
+        is_trusted = (is_named or is_statement) and not column.has("card funding")
+        for debit, credit in (*_DIRECTIONS, *(_VAGUE_DIRECTIONS if is_trusted else ())):
+            if column.folded == {debit, credit} or (is_named and column.folded and column.folded <= {debit, credit}):
+                column.give("direction of the amount")
+                proposal.keys["amount"]["direction"] = {"column": column.name, "debit": [debit], "credit": [credit]}
+                proposal.notes["amount"] = "on a debit the payer pays, and on a credit the payee does"
+                return
+    if is_statement and amount.numbers is not None and (amount.numbers < 0).sum() > 0.2 * len(amount.numbers):
+        proposal.keys["amount"]["credit_sign"] = "+"
+        proposal.notes["amount"] = "as on a bank statement: the payer pays a negative amount, and the payee a positive one"
+
+
+def _propose_unit(proposal: Proposal) -> None:
+    amount = proposal.column_of("amount") or proposal.column_of("amount", "debit")
+    if amount is None or amount.numbers is None or (amount.numbers % 1 != 0).any():
+        return
+    keys, currency = proposal.keys["amount"], proposal.keys.get("currency")
+    if amount.has(_MINOR) and currency:
+        keys["minor_units"] = True
+    elif amount.has(_MINOR) and "column" in keys:
+        keys["column"] = proposal.derive("amount", f"col({amount.name!r}) / 100", amount)
+    elif amount.has(_MINOR):
+        keys["minor_units"] = True
+        proposal.ask(Question("currency.base", f"{quoted(amount.name)} is in minor units. Of which currency?", example="USD"))
+    elif not amount.has_decimals and _may_be_minor(proposal, amount, amount.numbers):
+        _ask_for_unit(proposal, amount)
+
+
+def _may_be_minor(proposal: Proposal, amount: Column, numbers: pl.Series) -> bool:
+    """Whole numbers that are large for a payment, where something else suggests a processor's records."""
+    currencies, base = proposal.column_of("currency"), proposal.keys.get("currency", {}).get("base")
+    codes = set(currencies.values.str.to_uppercase()) if currencies else {base}
+    if codes <= _NO_MINOR_UNITS or not amount.fits(r"^-?\d+$") or (numbers.abs() >= 300).sum() < numbers.count() / 2:
+        return False
+    has_prices = (numbers.abs() % 100 == 99).sum() > 0.1 * numbers.count()
+    return currencies is not None or has_prices or "zone" in proposal.keys.get("time", {}) and "unit" in proposal.keys["time"]
+
+
+def _ask_for_unit(proposal: Proposal, amount: Column) -> None:
+    example = abs(int(amount.values.filter(amount.values.str.contains(r"^-?\d{1,15}$")).first() or 0))  # type: ignore[arg-type]
+    minor = {"amount.minor_units": True}
+    if "currency" not in proposal.keys:
+        minor = {"amount.minor_units": None, "amount.column": "whole_units", "derived.whole_units": f"col({amount.name!r}) / 100"}
+    choices = (
+        Choice(f"Cents, or other minor units: {example} is {example / 100:,.2f}", minor),
+        Choice(f"Whole units: {example} is {example:,.2f}", {"amount.minor_units": False}),
+    )
+    proposal.ask(Question("amount.minor_units", f"{quoted(amount.name)} has only whole numbers. What do they count?", choices))

@@ -1,0 +1,176 @@
+"""Which currencies a file has, which is the base, and where their rates come from."""
+
+from decimal import Decimal
+
+import polars as pl
+
+from graphml.data.money import currency_shown
+from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.profile import Column
+from graphml.data.proposal.questions import Choice, Question
+from graphml.data.spelling import masked, quoted
+
+_CURRENCY = "currency ccy curr cur"
+_MONEY = frozenset(f"{_CURRENCY} code iso amount amt total value price sum".split())
+_CONVERTED = "converted settlement settled base home reporting shop payout"
+# Roughly the least and the most that one unit has lately been worth in dollars. They only tell a rate from its inverse.
+_DOLLARS = {
+    "USD": (1, 1), "EUR": (0.98, 1.4), "GBP": (1.15, 1.7), "CHF": (0.97, 1.35), "CAD": (0.66, 0.95), "AUD": (0.57, 0.95),
+    "NZD": (0.53, 0.85), "SGD": (0.68, 0.85), "JPY": (0.005, 0.013), "CNY": (0.12, 0.17), "HKD": (0.12, 0.14),
+    "INR": (0.009, 0.02), "KRW": (0.0006, 0.001), "SEK": (0.08, 0.16), "NOK": (0.08, 0.17), "DKK": (0.12, 0.19),
+    "PLN": (0.19, 0.34), "CZK": (0.035, 0.055), "HUF": (0.002, 0.005), "RON": (0.19, 0.3), "TRY": (0.01, 0.4),
+    "BRL": (0.14, 0.45), "MXN": (0.04, 0.08), "ZAR": (0.045, 0.1), "AED": (0.27, 0.28), "ILS": (0.24, 0.34),
+}  # fmt: skip
+_MOST_QUESTIONS = 30
+
+
+def propose_currency(proposal: Proposal) -> None:
+    amount = proposal.column_of("amount") or proposal.column_of("amount", "debit") or proposal.column_of("amount", "credit")
+    if amount is None:
+        return
+    column = proposal.column_of("currency") or _currency_of(proposal, amount)
+    shown = currency_shown(amount.values, amount.name)
+    if column is None or (shown and shown.lower() in amount.words and set(_codes(column).drop_nulls()) != {shown}):
+        if shown:
+            proposal.keys["currency"], proposal.notes["currency"] = {"base": shown}, "from the amounts' sign"
+        return
+    codes = [code.upper() for code in column.commonest(_MOST_QUESTIONS)]
+    proposal.take("currency", column, base=codes[0])
+    if not _propose_converted_amount(proposal, amount, _codes(column)):
+        _propose_rate_column(proposal, _codes(column))
+    ask_for_rates(proposal)
+
+
+def ask_for_rates(proposal: Proposal) -> None:
+    """For each currency that has rows without one."""
+    currency, column = proposal.keys.get("currency", {}), proposal.column_of("currency")
+    if column is None or "base" not in currency:
+        return
+    codes = _codes(column)
+    if "rate_column" in currency:
+        if (rates := proposal.column(currency["rate_column"])) is None:
+            return
+        codes = codes.filter(rates.text.is_null())
+    for code in codes.drop_nulls().unique(maintain_order=True).head(_MOST_QUESTIONS):
+        if code != currency["base"] and code not in currency.get("rates", {}) and masked(code[:32]) == code:
+            key = f"currency.rates.{code}"
+            leave_out = Choice(f"Leave out the rows in {quoted(code)}", {key: None})
+            text = f"Some rows are in {quoted(code)}, which has no rate. What is one unit worth in {quoted(currency['base'])}?"
+            proposal.ask(Question(key, text, (leave_out,), example="1.08", provisional=leave_out))
+
+
+def _codes(column: Column) -> pl.Series:
+    return column.text.str.to_uppercase()
+
+
+def _holds_currencies(column: Column) -> bool:
+    if column.is_time or column.numbers is not None or not 0 < len(column.values) <= 200:
+        return False
+    return column.has(_CURRENCY) or (column.fits("^[A-Za-z]{3}$") and column.commonest(1)[0].upper() in _DOLLARS)
+
+
+def _currency_of(proposal: Proposal, amount: Column) -> Column | None:
+    """As "Main Currency" is that of "Main Amount"."""
+
+    def rank(column: Column) -> tuple[bool, bool, float]:
+        is_alike = column.words - _MONEY == amount.words - _MONEY
+        return (is_alike, not column.has(f"{_CONVERTED} fee"), -proposal.distance(column, amount))
+
+    return max(filter(_holds_currencies, proposal.unused()), key=rank, default=None)
+
+
+def _propose_converted_amount(proposal: Proposal, amount: Column, codes: pl.Series) -> bool:
+    """The amount once more, in one currency for all rows, gives each row's rate."""
+    if amount.numbers is None or "column" not in proposal.keys["amount"] or not amount.has_decimals:
+        return False
+    for converted in proposal.columns:
+        is_named = converted.has("amount amt total gross value") and not converted.has("refunded fee net tax")
+        if converted.use or converted.numbers is None or not is_named or not (base := _one_currency(proposal, converted)):
+            continue
+        rates = (converted.numbers / amount.numbers).abs()
+        rates = rates.set(~(rates.is_finite() & (rates > 0)).fill_null(False), None)
+        own = rates.filter(codes == base).drop_nulls()
+        if (own == 1).sum() < 0.9 * len(own) or (set(codes.drop_nulls()) == {base} and not converted.has("converted")):
+            continue
+        expression = f"abs(col({converted.name!r}) / col({amount.name!r}))"
+        expression = f"if_else(col({converted.name!r}) != 0, {expression}, 1 / 0)"
+        proposal.keys["currency"] |= {"base": base, "rate_column": proposal.derive("exchange_rate", expression, converted)}
+        _add_usual_rates(proposal, codes, rates)
+        return True
+    return False
+
+
+def _add_usual_rates(proposal: Proposal, codes: pl.Series, rates: pl.Series) -> None:
+    """A declined payment is never converted."""
+    currency = proposal.keys["currency"]
+    usual = pl.DataFrame({"code": codes, "rate": rates}).drop_nulls().group_by("code").median().sort("code")
+    if others := {code: Decimal(f"{rate:.6g}") for code, rate in usual.rows() if code != currency["base"]}:
+        currency["rates"] = others
+        proposal.notes["currency"] = "`rates` are this file's usual ones, for rows that have none of their own"
+
+
+def _one_currency(proposal: Proposal, amount: Column) -> str | None:
+    """That of all of a column's amounts, by its name or by its own column of currencies."""
+    if shown := next((word.upper() for word in amount.words if word.upper() in _DOLLARS), None):
+        return shown
+    for column in proposal.columns:
+        is_its_own = amount.words - _MONEY and column.words - _MONEY == amount.words - _MONEY
+        if is_its_own and not column.use and _holds_currencies(column) and len(column.folded) == 1:
+            return str(column.values[0]).upper()
+    return None
+
+
+def _propose_rate_column(proposal: Proposal, codes: pl.Series) -> None:
+    columns = (each for each in proposal.unused() if each.numbers is not None and _is_rate(each))
+    if (column := next(columns, None)) is None or column.numbers is None:
+        return
+    column.give("exchange rate")
+    currency = proposal.keys["currency"]
+    currency["rate_column"] = column.name
+    usual = pl.DataFrame({"code": codes, "rate": column.numbers}).drop_nulls("code").group_by("code", maintain_order=True)
+    rates: dict[str, float | None] = dict(usual.median().rows())
+    foreign = {code: rate for code, rate in rates.items() if rate and rate != 1}
+    stated = [each for each in proposal.unused() if _holds_currencies(each) and len(each.folded) == 1]
+    bases = [
+        *(code for code, rate in rates.items() if rate == 1),
+        *(word.upper() for word in column.words if word.upper() in _DOLLARS),
+        *(each.values[0].upper() for each in stated),
+    ]
+    bases += [code for code in codes.drop_nulls().value_counts(sort=True)[codes.name] if code not in foreign]
+    if not bases:
+        proposal.ask(Question("currency.base", f"Which currency does {quoted(column.name)} convert to?", example="USD"))
+        return
+    currency["base"] = bases[0]
+    if foreign:
+        _propose_inverse(proposal, column, foreign)
+
+
+def _is_rate(column: Column) -> bool:
+    if column.has("fee tax vat interest commission discount percentage markup"):
+        return False
+    named = column.has("fx exchange conversion currency") or any(word.upper() in _DOLLARS for word in column.words)
+    plain = column.words <= {"rate", "rates"}
+    return (column.has("rate rates") and (named or plain)) or column.words == {"fx"} or (column.has("per") and named)
+
+
+def _propose_inverse(proposal: Proposal, column: Column, rates: dict[str, float]) -> None:
+    """Whether the rates are the base's worth in other currencies, as a central bank gives them."""
+    base = proposal.keys["currency"]["base"]
+    direct = all(_is_plausible(rate, code, base) for code, rate in rates.items())
+    inverse = all(_is_plausible(1 / rate, code, base) for code, rate in rates.items())
+    if inverse and not direct:
+        proposal.keys["currency"]["inverse"] = True
+    elif direct == inverse and not column.has("to in"):
+        code, rate = next(iter(rates.items()))
+        choices = (
+            Choice(f"1 {masked(code)} is {rate:g} {masked(base)}", {"currency.inverse": False}),
+            Choice(f"1 {masked(base)} is {rate:g} {masked(code)}", {"currency.inverse": True}),
+        )
+        proposal.ask(Question("currency.inverse", f"Which way round is {quoted(column.name)}?", choices))
+
+
+def _is_plausible(rate: float, code: str, base: str) -> bool:
+    if code not in _DOLLARS or base not in _DOLLARS:
+        return True
+    (least, most), (base_least, base_most) = _DOLLARS[code], _DOLLARS[base]
+    return least / base_most <= rate <= most / base_least

@@ -1,0 +1,57 @@
+"""A mapping in the making, with what is still to be checked or answered."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from graphml.data.mapping import OPEN
+from graphml.data.proposal.profile import Column
+from graphml.data.proposal.questions import Choice, Keys, Question, answer
+from graphml.data.spelling import column_key
+
+SOURCE = "source of a derived column"
+
+
+@dataclass
+class Proposal:
+    columns: list[Column]
+    keys: Keys = field(default_factory=dict)
+    notes: dict[str, str] = field(default_factory=dict)  # what to check, by key
+    questions: list[Question] = field(default_factory=list)
+    provider: str | None = None  # whose layout the file has, such as "Stripe"
+    layout: str | None = None  # such as "payments export"
+
+    def unused(self) -> list[Column]:
+        return [column for column in self.columns if not column.use and not column.why_not]
+
+    def unused_or_empty(self) -> list[Column]:
+        """With those that a later file may be the first to fill."""
+        return [column for column in self.columns if not column.use and (not column.why_not or column.is_empty)]
+
+    def column(self, name: str | None) -> Column | None:
+        return next((each for each in self.columns if name and column_key(each.name) == column_key(name)), None)
+
+    def column_of(self, key: str, part: str = "column") -> Column | None:
+        """The column that a key names, unless that is a derived one."""
+        value = self.keys.get(key)
+        return self.column(value.get(part) if isinstance(value, dict) else value)
+
+    def distance(self, column: Column, before: Column) -> float:
+        """In places. Of two neighbours, the one that follows is the nearer."""
+        return abs(self.columns.index(column) - self.columns.index(before) - 0.1)
+
+    def take(self, key: str, column: Column, **details: Any) -> None:
+        column.give(key)
+        self.keys[key] = column.name if key in ("id", "label") else {"column": column.name, **details}
+
+    def derive(self, name: str, expression: str, *sources: Column) -> str:
+        """Adds a derived column, and returns the name that it got."""
+        while self.column(name):
+            name = f"derived_{name}"
+        self.keys.setdefault("derived", {})[name] = expression
+        for column in sources:
+            column.give(column.use or SOURCE)
+        return name
+
+    def ask(self, question: Question) -> None:
+        answer(self.keys, Choice("", {question.key: OPEN}))
+        self.questions.append(question)

@@ -1,0 +1,223 @@
+"""Which column names a transaction, whether one takes several lines, and which lines are no payments."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+from anyascii import anyascii
+
+from graphml.data.mapping_parts import DECLINED
+from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.links import is_entity
+from graphml.data.proposal.profile import Column
+from graphml.data.proposal.questions import Choice, Question
+from graphml.data.proposal.results import meaning_of
+from graphml.data.spelling import fold_word, masked, quoted
+
+ITEM_WORDS = "item items lineitem line product sku quantity qty unit"
+_ID = "id ref reference number num no uuid order transaction txn trans transfer payment"
+_PAYMENT = "transaction txn trans transfer payment charge psp"
+_OF_A_LINE = "item lineitem line event modification row entry action sequence seq index"
+_OF_SOMETHING_ELSE = "related parent original batch payout settlement deposit dispute refund product sku session mandate"
+_CODE = r"^[^\s@]*\d[^\s@]*$"
+_NO_PAYMENT = (
+    r"payout|withdrawal|\bfees?\b|conversion|\b(?:hold|reserve)\b|balance ?transfer|top.?up|adjustment|bank deposit|"
+    r"auszahlung|abbuchung|gebuhr|umrechnung|einbehalt|bankgutschrift|retrait|virement standard|\bfrais\b|retirada|"
+    r"comision|\bsaque\b|conversao|uitbetaling|opname|omrekening|prelievo|conversione"
+)
+_NEARLY_ALL = 0.9
+_FEWEST_TO_TELL = 3  # transactions of several lines
+
+
+@dataclass(eq=False)
+class _Repeats:
+    """The lines that share their value in a column which may be the id."""
+
+    proposal: Proposal
+    id: Column
+
+    @cached_property
+    def _mask(self) -> pl.Series:
+        return self.id.text.is_duplicated() & self.id.text.is_not_null()
+
+    @cached_property
+    def count(self) -> int:
+        """Of the ids that repeat."""
+        return self.id.text.filter(self._mask).n_unique()
+
+    def share(self, values: pl.Series, test: pl.Expr) -> float:
+        """Of the repeated ids, those whose `value`s pass a test."""
+        lines = pl.DataFrame({"id": self.id.text, "value": values}).filter(self._mask)
+        return lines.group_by("id").agg(passes=test).get_column("passes").sum() / max(self.count, 1)
+
+    def differ(self, values: pl.Series) -> float:
+        return self.share(values, pl.col("value").drop_nulls().n_unique() > 1)
+
+    @cached_property
+    def amounts(self) -> pl.Series:
+        columns = (self.proposal.column_of("amount", part) for part in ("column", "debit", "credit"))
+        numbers = [column.numbers for column in columns if column and column.numbers is not None]
+        return pl.select(pl.coalesce(*numbers, pl.repeat(None, len(self.id.text), dtype=pl.Float64))).to_series()
+
+    @cached_property
+    def are_simultaneous(self) -> bool:
+        times = filter(None, (self.proposal.column_of("time", part) for part in ("column", "clock")))
+        return all(self.differ(column.text) <= 1 - _NEARLY_ALL for column in times)
+
+    @cached_property
+    def have_one_party(self) -> bool:
+        parties = [column for column in self.proposal.columns if not column.has(ITEM_WORDS) and is_entity(column)]
+        return not parties or any(self.differ(column.text) <= 1 - _NEARLY_ALL for column in parties)
+
+    @cached_property
+    def are_copies(self) -> bool:
+        one_value = pl.col("value").n_unique() == 1
+        return all(self.share(column.text, one_value) == 1 for column in self.proposal.columns if not column.is_empty)
+
+    @cached_property
+    def have_one_amount(self) -> bool:
+        return self.differ(self.amounts.abs()) <= 1 - _NEARLY_ALL
+
+    def are_steps(self, with_retries: bool) -> bool:
+        """Whether a status moves on from line to line. Declines before a success may be payments of their own."""
+        if not self.have_one_party or (self.differ(self.amounts.abs()) > 0.5 and _rank(self.id) < 2):
+            return False
+        for column in self.proposal.columns:
+            known = {value: kind for value in column.values if (kind := meaning_of(value))} if column.folded else {}
+            if len(known) < 2 or column.has(ITEM_WORDS):
+                continue
+            status = pl.col("value").drop_nulls()
+            steps = status.filter(with_retries | ~status.is_in([each for each in known if known[each] == DECLINED]))
+            each_once = self.share(column.text, status.n_unique() >= 0.7 * status.len())
+            if each_once > 0.7 and self.share(column.text, steps.n_unique() > 1) > 0.4:
+                return True
+        return False
+
+    @cached_property
+    def are_items(self) -> bool:
+        """Whether they are one order: items are named, or only one line has the order's values."""
+        if not (self.are_simultaneous and self.have_one_party):
+            return False
+        named = any(self.differ(column.text) > 0.3 for column in self.proposal.columns if column.has(ITEM_WORDS))
+        return named or any(self.is_on_one_line(column) for column in self.proposal.columns if column.use)
+
+    def is_on_one_line(self, column: Column) -> bool:
+        return self.share(column.text, pl.col("value").count() == 1) >= _NEARLY_ALL
+
+
+def propose_id(proposal: Proposal) -> None:
+    if "id" in proposal.keys:
+        return
+    candidates = sorted(filter(_may_be_id, proposal.unused()), key=lambda column: _rank(column) <= 0)
+    distinct = next((each for each in candidates if len(each.values) >= 0.95 * len(each.text)), None)
+    repeated = [each for each in (_Repeats(proposal, column) for column in candidates) if each.count]
+    repeated.sort(key=lambda repeats: -_rank(repeats.id))
+    for repeats in repeated:
+        is_rival = distinct is not None and distinct is not repeats.id
+        if distinct and is_rival and _rank(distinct) >= _rank(repeats.id):
+            continue
+        if _propose_lines(repeats, is_rival):
+            return
+    if distinct:
+        proposal.take("id", distinct)
+    elif named := next((repeats for repeats in repeated if _rank(repeats.id) > 0), None):
+        _propose_unclear_lines(named)
+
+
+def leave_out_columns_of_lines(proposal: Proposal) -> None:
+    """What differs between a transaction's lines is not known with its first, or describes one item of many."""
+    if (id_column := proposal.column_of("id")) is None or "lines" not in proposal.keys:
+        return
+    repeats = _Repeats(proposal, id_column)
+    for column in proposal.unused():
+        if not is_entity(column) and not column.is_time and repeats.differ(column.text) > 1 - _NEARLY_ALL:
+            column.why_not = "it differs between the lines of one transaction"
+
+
+def propose_skipped_lines(proposal: Proposal) -> None:
+    """A processor's ledger, which has fees, also has lines for payouts and the like. A bank's are all transactions."""
+    if "skip" in proposal.keys or "only" in proposal.keys or "column" not in proposal.keys.get("amount", {}):
+        return
+    if not any(column.has("fee fees commission") for column in proposal.columns):
+        return
+    if not any(column.has("net") for column in proposal.columns):
+        return
+    for column in proposal.unused():
+        if not (column.folded and column.has("type kind category")):
+            continue
+        others = [value for value in column.values if re.search(_NO_PAYMENT, _spaced(value)) and masked(value) == value]
+        if others and len(others) < len(column.values):
+            proposal.keys["skip"] = [{"column": column.name, "values": sorted(set(map(fold_word, others)))}]
+            proposal.notes["skip"] = "these lines move the account's own money, and are no payments"
+            return
+
+
+def _spaced(value: str) -> str:
+    return anyascii(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", value)).lower()
+
+
+def _may_be_id(column: Column) -> bool:
+    if column.is_time or column.is_clock or column.holds_cards or column.holds_ips or column.has(_OF_SOMETHING_ELSE):
+        return False
+    if column.filled < 0.95 or len(column.values) < len(column.text) / 15 or column.has_decimals or is_entity(column):
+        return False
+    if column.has(_ID):
+        return not column.has("status type method currency amount total count") or column.has("id")
+    return column.numbers is None and len(column.values) >= 5 and column.fits(_CODE)
+
+
+def _rank(column: Column) -> int:
+    """How surely its name says that it names a payment."""
+    if not column.has(_ID) or column.has(_OF_A_LINE):
+        return 0
+    return 3 if column.has(_PAYMENT) else 2 if column.has("order invoice receipt") else 1
+
+
+def _propose_lines(repeats: _Repeats, has_rival: bool) -> bool:
+    proposal = repeats.proposal
+    if repeats.are_copies:
+        return False
+    if repeats.are_steps(with_retries=not has_rival and _rank(repeats.id) > 0):
+        proposal.keys["lines"], proposal.notes["lines"] = "steps", "the lines of an id are the steps of one payment"
+        if "completed" in proposal.keys:
+            proposal.keys["completed"].setdefault("declined", [])
+    elif repeats.are_items:
+        proposal.keys["lines"], proposal.notes["lines"] = "items", "the lines of an id are the items of one order"
+        _propose_sum(repeats)
+    else:
+        return False
+    proposal.take("id", repeats.id)
+    return True
+
+
+def _propose_sum(repeats: _Repeats) -> None:
+    """Whether the amount is each item's own, or the order's."""
+    proposal, amount = repeats.proposal, repeats.proposal.column_of("amount")
+    if amount is None or repeats.is_on_one_line(amount):
+        return
+    if not repeats.have_one_amount or amount.has(ITEM_WORDS):
+        proposal.keys["amount"]["per_line"] = True
+    elif repeats.count < _FEWEST_TO_TELL and not amount.has("order grand"):
+        text = f"The lines of an order have the same {quoted(amount.name)}. Is that the order's, or each item's?"
+        once = Choice("The order's: count it once", {"amount.per_line": None})
+        proposal.ask(Question("amount.per_line", text, (once, Choice("Each item's: add them up", {"amount.per_line": True}))))
+
+
+def _propose_unclear_lines(repeats: _Repeats) -> None:
+    """An id repeats, and neither statuses nor items say why."""
+    proposal, name = repeats.proposal, quoted(repeats.id.name)
+    if repeats.are_copies:
+        proposal.take("id", repeats.id)
+        return
+    if not repeats.have_one_party or not (repeats.are_simultaneous or repeats.have_one_amount):
+        repeats.id.why_not = "it repeats at other times and with other amounts, so it is not a transaction's id"
+        return
+    proposal.take("id", repeats.id)
+    as_steps = {"lines": "steps"} | ({"completed.declined": []} if "completed" in proposal.keys else {})
+    choices = (
+        Choice("Payments of their own", {"lines": None, "id": None}),
+        Choice("Steps of one payment: count its amount once", as_steps),
+        Choice("Items of one order: add their amounts up", {"lines": "items", "amount.per_line": True}),
+    )
+    proposal.ask(Question("lines", f"Several lines have the same {name}. What are they?", choices))

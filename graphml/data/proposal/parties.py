@@ -1,0 +1,85 @@
+"""Entities as the rest of a mapping needs them: one payer, both ends of a statement's lines, and guests."""
+
+from typing import Any
+
+import polars as pl
+
+from graphml.data.proposal.amounts import counterparty_of
+from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.links import propose_entities
+from graphml.data.proposal.profile import Column
+
+Entities = dict[str, dict[str, Any]]
+
+
+def propose_parties(proposal: Proposal) -> None:
+    entities: Entities = proposal.keys.setdefault("entities", {})
+    taken = {entity.get("role") for entity in entities.values()}
+    for name, entity in propose_entities(proposal.columns).items():
+        if entity.get("role", "identifier") in taken:
+            del entity["role"]
+        entities[name] = entity
+    if proposal.keys.get("amount", {}).keys() & {"credit", "direction", "credit_sign"}:
+        _pair_accounts(proposal, entities)
+    else:
+        _give_guests_a_payer(proposal, entities)
+
+
+def _with_role(entities: Entities, role: str) -> str | None:
+    return next((name for name, entity in entities.items() if entity.get("role") == role), None)
+
+
+def _pair_accounts(proposal: Proposal, entities: Entities) -> None:
+    """Payer and payee swap on a credit, so a statement has both, of one type, or neither."""
+    counterparty = counterparty_of(proposal)
+    payee = counterparty.name if counterparty else _with_role(entities, "payee")
+    accounts = [
+        column.name
+        for column in proposal.columns
+        if column.has("account acct iban") and column.filled > 0.9 and not column.has("type name currency balance")
+    ]
+    payer = next((name for name in (_with_role(entities, "payer"), *accounts) if name and name != payee), None)
+    for entity in entities.values():
+        entity.pop("role", None)
+        entity.pop("of", None)
+    if not (payer and payee):
+        return
+    types = {entities.get(name, {}).get("type", "account") for name in (payer, payee)}
+    shared = types.pop() if len(types) == 1 else "account"
+    for name, role in ((payer, "payer"), (payee, "payee")):
+        entities[name] = entities.get(name, {}) | {"type": shared, "role": role}
+        if column := proposal.column(name):
+            column.give(f"entity ({shared})")
+
+
+def _give_guests_a_payer(proposal: Proposal, entities: Entities) -> None:
+    """One who pays without a customer id is known by their e-mail address, or else by their card."""
+    stand_ins = [
+        column
+        for kind in ("email", "card")
+        for name, entity in entities.items()
+        if entity == {"type": kind} and (column := proposal.column(name)) and not column.is_empty
+    ]
+    name = _with_role(entities, "payer")
+    if not stand_ins or (name and "columns" in entities[name]):
+        return
+    payer = proposal.column(name)
+    if payer is None and name is None and proposal.provider:
+        payer = stand_ins.pop(0)
+        entities[payer.name]["role"] = "payer"
+    if payer is None or not stand_ins or not (payer.text.is_null() & stand_ins[0].text.is_not_null()).any():
+        return
+    stand_in = stand_ins[0]
+    if _is_one_person(payer, stand_in):
+        del entities[payer.name]["role"]
+        entities[stand_in.name]["role"] = "payer"
+    elif entities[payer.name]["type"] not in ("email", "card"):
+        value = f"lower(col({stand_in.name!r}))" if entities[stand_in.name]["type"] == "email" else f"col({stand_in.name!r})"
+        entities[payer.name]["columns"] = [proposal.derive("customer_or_guest", f"coalesce(col({payer.name!r}), {value})")]
+
+
+def _is_one_person(payer: Column, stand_in: Column) -> bool:
+    """Whether the stand-in is on every row that has an id, and people pay both with their id and without."""
+    lines = pl.DataFrame({"id": payer.text, "key": stand_in.text})
+    known, guests = lines.drop_nulls("id"), lines.filter(pl.col("id").is_null()).drop_nulls("key")
+    return not known["key"].has_nulls() and (known.is_empty() or guests["key"].is_in(known["key"].implode()).any())

@@ -1,0 +1,154 @@
+"""Which column says whether a payment went through, and what its words mean."""
+
+import re
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+import polars as pl
+from anyascii import anyascii
+
+from graphml.data.cells import as_words
+from graphml.data.mapping_parts import COMPLETED, DECLINED, PENDING
+from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.profile import Column
+from graphml.data.proposal.questions import Choice, Question
+from graphml.data.spelling import fold_word, masked, quoted
+
+RETURNED = "returned"  # went through, and the money went back later
+_LISTS = {COMPLETED: "values", RETURNED: "values", PENDING: "pending", DECLINED: "declined"}
+_NEGATION = r"\b(?:not|non|no|nao|nicht|niet|sin)\b"
+_STATUS = "status state result outcome response"
+_OF_SOMETHING_ELSE = (
+    "dispute disputed chargeback refund refunded fulfillment fulfilment shipping shipment delivery item lineitem avs cvc "
+    "cvv secure ds tds authentication address kyc verification review fraud risk payout account customer user member "
+    "merchant subscription email phone device previous escrow"
+)
+_APPROVAL_CODES = {"00", "0", "000", "0000", "1000", "10000"}  # ISO 8583's, and gateways' own
+_MOST_QUESTIONS = 10
+
+
+def meaning_of(status: str) -> str | None:
+    """The kind of a known status, or of a phrase such as `GatewayRejected` or "refund failed"."""
+    text = _stems(status)
+    if text in _meanings():
+        return _meanings()[text]
+    kinds = {kind for stem, kind in _meanings().items() if f" {stem} " in f" {text} "}
+    if kinds == {COMPLETED} and re.search(_NEGATION, anyascii(status).lower().replace("_", " ")):
+        return PENDING if re.search("paid|captur|settl|bezahlt|pay|pag|betaald", text) else DECLINED
+    return next((kind for kind in (RETURNED, DECLINED, PENDING, COMPLETED) if kind in kinds), None)
+
+
+def holds_statuses(column: Column) -> bool:
+    """Whether most of its rows have a word for the payment's result."""
+    if not column.folded or column.has(_OF_SOMETHING_ELSE) or column.has("reason description message"):
+        return False
+    known = [value for value in column.values if meaning_of(value)]
+    share = column.text.is_in(known).sum() / column.text.count()
+    kinds = set(map(meaning_of, known))
+    if column.has(_STATUS):
+        return share >= 0.5 or DECLINED in kinds
+    return share >= 0.9 and COMPLETED in kinds and bool(kinds & {PENDING, DECLINED})
+
+
+def propose_result(proposal: Proposal) -> None:
+    if "completed" not in proposal.keys:
+        _propose_statuses(proposal)
+    if "completed" not in proposal.keys:
+        _propose_flag(proposal)
+    list_statuses(proposal)
+
+
+def list_statuses(proposal: Proposal) -> None:
+    """Gives each word of the file that the mapping lacks its result, or asks for it."""
+    completed, column = proposal.keys.get("completed", {}), proposal.column_of("completed")
+    if column is None or "declined" not in completed:  # then every other word is a decline
+        return
+    listed = {fold_word(word) for name in set(_LISTS.values()) for word in completed.get(name, ())}
+    unknown = []
+    for status in column.commonest(100):
+        if (word := fold_word(status)) in listed or masked(status) != status:
+            continue
+        listed.add(word)
+        if kind := meaning_of(status):
+            completed[_LISTS[kind]] = [*completed.get(_LISTS[kind], ()), word]
+        else:
+            unknown.append(status)
+    for status in unknown[:_MOST_QUESTIONS]:
+        proposal.ask(_status_question(status, column))
+
+
+def declines(proposal: Proposal) -> pl.Series | None:
+    """Whether each sampled row was declined."""
+    if (column := proposal.column_of("completed")) is None:
+        return None
+    completed, words = proposal.keys["completed"], as_words(column.text)
+    if "declined" in completed:
+        return words.is_in(list(map(fold_word, completed["declined"])))
+    return ~words.is_in(["", *completed["values"]])
+
+
+def _propose_statuses(proposal: Proposal) -> None:
+    def rank(column: Column) -> tuple[bool, ...]:
+        declined = DECLINED in map(meaning_of, column.values)
+        return (declined and column.has("payment financial"), declined, column.has("payment financial"), column.has(_STATUS))
+
+    if not (columns := list(filter(holds_statuses, proposal.unused()))):
+        return
+    column = max(columns, key=rank)
+    lists: dict[str, list[str]] = {"values": [], "pending": [], "declined": []}
+    for language in _languages_of(column):
+        for kind, words in language.items():
+            lists[_LISTS[kind]] += [word for word in words if word not in lists[_LISTS[kind]]]
+    proposal.take("completed", column, **lists)
+
+
+def _propose_flag(proposal: Proposal) -> None:
+    """A result that is written as yes or no, or as a response code."""
+    for column in proposal.unused():
+        if not column.folded or column.has(_OF_SOMETHING_ELSE):
+            continue
+        named = column.words - {"is", "was", "flag", "payment", "transaction", "txn"}
+        kind = _meanings().get(_stems(" ".join(named)))
+        commonest = column.commonest(1)[0]
+        if column.folded <= {"0", "1"} and kind in (COMPLETED, DECLINED) and not column.has("shipped delivered"):
+            yes, no = ("true", "false") if kind == COMPLETED else ("false", "true")
+            otherwise = "pending" if column.has("paid captured settled") else "declined"
+            proposal.take("completed", column, **{"values": [yes], "declined": []} | {otherwise: [no]})
+        elif column.has("response resp") and column.has("code") and commonest in _APPROVAL_CODES:
+            proposal.take("completed", column, values=[commonest])
+        if "completed" in proposal.keys:
+            return
+
+
+def _status_question(status: str, column: Column) -> Question:
+    key = f"completed.{status}" if status not in ("column", *_LISTS.values()) else f"completed.{status} "
+    labels = {"values": "It went through", "pending": "It has no result yet", "declined": "It did not go through"}
+    choices = tuple(Choice(label, {key: None, f"completed.{name}": [status]}) for name, label in labels.items())
+    text = f"What became of a payment whose {quoted(column.name)} is {quoted(status)}?"
+    return Question(key, text, choices, provisional=choices[1])
+
+
+def _languages_of(column: Column) -> list[dict[str, list[str]]]:
+    """English, and the language that has the most of the column's other words."""
+    languages = {name: kinds for name, kinds in _languages().items() if name != "rare"}
+    stems = {name: {_stems(word) for words in kinds.values() for word in words} for name, kinds in languages.items()}
+    foreign = set(map(_stems, column.values)) - stems["english"]
+    best = max(languages, key=lambda name: len(foreign & stems[name]))
+    return [languages[name] for name in dict.fromkeys([best, "english"])]
+
+
+def _stems(status: str) -> str:
+    """Without accents or the endings of gender and number, so that `Pagada` is `pagado`."""
+    words = re.findall("[a-z]+", anyascii(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", status)).lower())
+    return " ".join(re.sub(r"(?<=\w{3})(?:[ao]s?|e+s?)$", "", word) for word in words)
+
+
+@cache
+def _meanings() -> dict[str, str]:
+    return {_stems(word): kind for kinds in _languages().values() for kind, words in kinds.items() for word in words}
+
+
+@cache
+def _languages() -> dict[str, dict[str, list[str]]]:
+    return tomllib.loads(files(__package__).joinpath("statuses.toml").read_text(encoding="utf-8"))
