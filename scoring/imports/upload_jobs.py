@@ -13,8 +13,9 @@ from graphml.data.label_layout import parse_layout
 from graphml.data.mapping import Mapping, parse_mapping, toml_keys
 from graphml.data.proposal.joins import propose_tables
 from graphml.data.proposal.profile import Column, profile_columns
-from graphml.data.proposal.propose import draft_mapping, suit_wait_to_file
-from graphml.data.proposal.toml import proposal_toml
+from graphml.data.proposal.propose import draft_mapping, extend_mapping, suit_wait_to_file
+from graphml.data.proposal.questions import question_of, still_open
+from graphml.data.proposal.toml import keys_toml, long_keys, proposal_toml
 from graphml.data.spelling import masked, masked_whole, quoted
 from graphml.data.summary import summarise
 from graphml.data.summary_output import summary_json
@@ -45,7 +46,8 @@ def inspect_upload(progress: Progress, draft: int, revision: int) -> None:
                 _inspect_labels(record, path, part_of(progress, 0.1, 1))
             else:
                 _propose(record, path, sides)
-                _inspect_transactions(record, path, part_of(progress, 0.1, 1))
+                if not record.findings["questions"]:
+                    _inspect_transactions(record, path, part_of(progress, 0.1, 1))
     except InputError as error:
         record.findings["problem"] = str(error)
     current.update(mapping=record.mapping, findings=record.findings)
@@ -89,7 +91,7 @@ def _check_side_files(record: Import, keys: dict[str, Any]) -> None:
 
 def _propose(record: Import, path: Path, sides: list[Path]) -> None:
     """List the columns beside what a proposal makes of them. With no mapping yet, the proposal becomes it."""
-    keys = toml_keys(record.mapping)
+    keys = long_keys(record.mapping)
     encoding, is_blank = keys.get("encoding", "utf-8"), keys.keys() <= {"encoding"}
     record.findings["header"] = list(map(masked, open_table(path, encoding).header)) if sides else []
     encodings = {table["file"]: table.get("encoding") for table in keys.get("tables", {}).values()}
@@ -108,7 +110,15 @@ def _propose(record: Import, path: Path, sides: list[Path]) -> None:
     if is_blank:
         suit_wait_to_file(proposal, path)
         record.mapping, record.findings["notes"] = proposal_toml(proposal), proposal.notes
-        keys = proposal.keys
+        record.findings["notes"]["provider"] = proposal.provider and f"{proposal.provider}’s {proposal.layout}"
+        keys, questions = proposal.keys, proposal.questions
+    elif "questions" in record.findings:
+        questions = list(map(question_of, record.findings["questions"]))
+    else:  # the installation's mapping, which meets this file for the first time
+        kept = keys_toml(keys)
+        questions = extend_mapping(keys, proposal.all_lines).questions
+        record.mapping = record.mapping if keys_toml(keys) == kept else keys_toml(keys)
+    record.findings["questions"] = [asdict(question) for question in still_open(questions, keys)]
     if missing := [key for key in ("time", "amount") if key not in keys]:
         raise InputError(f"Choose the column that holds each transaction's {' and '.join(missing)}.")
 

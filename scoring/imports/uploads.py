@@ -70,6 +70,8 @@ def start_import(actor: User, draft: Import, revision: int, train: str = "", cor
     if train:
         check_model_name(train)
     with _working_on(actor, draft, revision):
+        if questions := draft.findings.get("questions"):
+            raise InputError(f"The file can't be imported until this is answered: {questions[0]['text']}")
         if "reading" not in draft.findings:
             raise InputError("The file can't be imported until its rows read. Correct the mapping first.")
         draft.state, draft.actor, draft.changed_at = Import.State.STARTED, actor, timezone.now()
@@ -116,7 +118,7 @@ def _working_on(actor: User | None, draft: Import, revision: int | None) -> Iter
 def _check_again(actor: User, draft: Import, mapping: str) -> None:
     draft.state, draft.mapping, draft.changed_at = Import.State.DRAFT, mapping, timezone.now()
     draft.revision += 1
-    draft.findings = {"notes": draft.findings.get("notes", {})}
+    draft.findings = {"notes": {}} | {key: draft.findings[key] for key in ("notes", "questions") if key in draft.findings}
     draft.job = enqueue("inspect", actor, draft=draft.pk, revision=draft.revision)
     draft.save()
 

@@ -1,12 +1,13 @@
 """A mapping's keys as one use for each column. Only a use that was changed is written back, so nothing else is lost."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 
-from graphml.data.spelling import column_key, fits_pattern, fold_name, is_pattern
-
-Keys = dict[str, Any]
+from graphml.data.derived.syntax import expression_inputs
+from graphml.data.mapping import OPEN
+from graphml.data.proposal.questions import Choice, Keys, answer, value_at
+from graphml.data.spelling import column_key, fits_pattern, fold_name, fold_word, is_pattern
 
 USES = {
     "Links transactions": {"payer": "Payer", "payee": "Payee", "identifier": "Shared identifier"},
@@ -14,21 +15,41 @@ USES = {
         "feature": "Feature",
         "id": "Transaction id",
         "time": "Time",
+        "clock": "Time of day",
+        "zone": "Time zone",
         "amount": "Amount",
+        "debit": "Debit",
+        "credit": "Credit",
+        "direction": "Debit or credit",
         "currency": "Currency",
+        "rate": "Exchange rate",
         "completed": "If it went through",
     },
+    "Tells which lines are payments": {"skip": "Skip some lines", "only": "Read only some lines"},
     "Is learnt later": {
         "label": "Fraud label",
         "label_time": "Time of the label",
+        "label_unless": "Stage of a dispute",
         "outcome": "Outcome (returns, say)",
         "present_score": "Your present score",
     },
 }
 ROLES = ("payer", "payee", "identifier")
-DETAILS = dict.fromkeys(ROLES, "of type") | {"completed": "if it is", "outcome": "bad if it is"}
-_PLAIN = ("id", "amount", "label", "present_score")
-_WITH_COLUMN = ("time", "label_time", "currency")
+DETAILS = dict.fromkeys(ROLES, "of type") | dict.fromkeys(("completed", "skip", "only"), "if it is")
+DETAILS |= {"outcome": "bad if it is", "direction": "a credit if it is", "label_unless": "no label if it is"}
+# Where a mapping names the column of each use, and where it lists that column's words.
+_COLUMNS = {
+    **{kind: kind for kind in ("id", "label", "present_score")},
+    **{kind: f"{kind}.column" for kind in ("time", "amount", "currency", "label_time", "completed", "label_unless")},
+    "clock": "time.clock",
+    "zone": "time.zone_column",
+    "debit": "amount.debit",
+    "credit": "amount.credit",
+    "direction": "amount.direction.column",
+    "rate": "currency.rate_column",
+}
+_WORDS = {"completed": "completed.values", "label_unless": "label_unless.values", "direction": "amount.direction.credit"}
+_FILTERS = ("skip", "only")
 
 
 @dataclass(frozen=True)
@@ -54,9 +75,14 @@ def fixed_use(keys: Keys, column: str) -> str:
     for name, entity in keys.get("entities", {}).items():
         if any(_matches(column, part) for part in entity.get("vector") or entity.get("columns") or ()):
             return f"Part of {name}"
-    for name, outcome in keys.get("outcomes", {}).items():
-        if column_key(outcome["known_at"].get("column", "")) == key:
+    times = {name: outcome["known_at"] for name, outcome in keys.get("outcomes", {}).items()}
+    for name, spec in (times | {"the label": keys.get("label_time", {})}).items():
+        if any(column_key(spec.get(part, "")) == key for part in ("column", "clock", "zone_column")):
             return f"When {name} was known"
+    for name, expression in keys.get("derived", {}).items():
+        with suppress(ValueError):  # as it was typed
+            if key in map(column_key, expression_inputs(expression)):
+                return f"Goes into {name}"
     for name, fields in keys.get("subjects", {}).items():
         if any(column_key(part) == key for parts in fields.values() for part in parts):
             return f"Describes {name} in reports"
@@ -68,8 +94,8 @@ def fixed_use(keys: Keys, column: str) -> str:
 def change_uses(keys: Keys, changed: list[tuple[str, Use, Use]]) -> None:
     """Give each column its new use in place of the old."""
     freed = {}
-    for column, old, _ in changed:
-        if entity := _remove(keys, column, old):
+    for column, old, new in changed:
+        if entity := _remove(keys, column, old, stays=new.kind == old.kind):
             freed[old.name] = entity
     for column, old, new in changed:
         if new.kind in ROLES:
@@ -82,11 +108,13 @@ def change_uses(keys: Keys, changed: list[tuple[str, Use, Use]]) -> None:
 
 
 def _uses(keys: Keys) -> Iterator[tuple[str, Use]]:
-    for kind in (*_PLAIN, *_WITH_COLUMN):
-        if column := keys.get(kind, {}).get("column") if kind in _WITH_COLUMN else keys.get(kind):
-            yield column, Use(kind)
-    if completed := keys.get("completed"):
-        yield completed["column"], Use("completed", ", ".join(completed["values"]))
+    for kind, path in _COLUMNS.items():
+        if (column := value_at(keys, path)) and column != OPEN:
+            words = value_at(keys, _WORDS[kind]) if kind in _WORDS else None
+            yield column, Use(kind, ", ".join(words or ()))
+    for kind in _FILTERS:
+        for column, words in _filters(keys, kind).items():
+            yield column, Use(kind, ", ".join(words))
     for name, entity in keys.get("entities", {}).items():
         if not entity.get("vector") and len(columns := entity.get("columns") or [name]) == 1:
             yield columns[0], Use(entity.get("role", "identifier"), entity["type"], name=name)
@@ -97,36 +125,54 @@ def _uses(keys: Keys) -> Iterator[tuple[str, Use]]:
             yield name, Use("feature")
 
 
+def _filters(keys: Keys, kind: str) -> dict[str, list[str]]:
+    """The words of `skip` or `only`, by column."""
+    words: dict[str, list[str]] = {}
+    for condition in keys.get(kind, ()):
+        words.setdefault(condition["column"], []).extend(condition.get("values", ()))
+    return words
+
+
 def _matches(column: str, name: str) -> bool:
     if is_pattern(name):
         return fits_pattern(fold_name(column), name)
     return column_key(column) == column_key(name)
 
 
-def _remove(keys: Keys, column: str, use: Use) -> Keys | None:
-    """Returns the entity, if that is what the column was."""
+def _remove(keys: Keys, column: str, use: Use, stays: bool) -> Keys | None:
+    """Returns the entity, if that is what the column was. A use that `stays` only gets other words."""
     if use.kind in ROLES:
         return dict(keys["entities"].pop(use.name))
     if use.kind == "feature":
         keys["features"] = [name for name in keys["features"] if column_key(name) != column_key(column)]
     elif use.kind == "outcome":
-        del keys["outcomes"][use.name]
-    elif use.kind in _WITH_COLUMN:
-        del keys[use.kind]["column"]
+        if not stays:
+            del keys["outcomes"][use.name]
+    elif use.kind in _FILTERS:
+        keys[use.kind] = [each for each in keys[use.kind] if column_key(each["column"]) != column_key(column)]
+    elif use.kind in _WORDS and not stays:
+        answer(keys, Choice("", {_WORDS[use.kind].rpartition(".")[0]: None}))
     elif use.kind:
-        del keys[use.kind]
+        answer(keys, Choice("", {_WORDS.get(use.kind, _COLUMNS[use.kind]): None}))
     return None
 
 
 def _add(keys: Keys, column: str, use: Use) -> None:
-    if use.kind in _PLAIN:
-        keys[use.kind] = column
-    elif use.kind in _WITH_COLUMN:
-        keys[use.kind] = keys.get(use.kind, {}) | {"column": column}
-    elif use.kind == "completed":
-        keys["completed"] = {"column": column, "values": listed(use.detail)}
+    words = listed(use.detail)
+    if use.kind in _COLUMNS:
+        answer(keys, Choice("", {_COLUMNS[use.kind]: column}))
+    if use.kind in _WORDS:
+        answer(keys, Choice("", {_WORDS[use.kind]: tuple(words)}))
+    if use.kind == "completed":  # a word has one result
+        moved, completed = set(map(fold_word, words)), keys["completed"]
+        for name in completed.keys() & {"pending", "declined"}:
+            completed[name] = [word for word in completed[name] if fold_word(word) not in moved]
+    elif use.kind in _FILTERS:
+        keys[use.kind] = [*keys.get(use.kind, ()), {"column": column, "values": words}]
     elif use.kind == "outcome":
-        keys.setdefault("outcomes", {})[column] = {"known_at": {"column": use.known_at}, "bad": listed(use.detail)}
+        known_at = keys.setdefault("outcomes", {}).pop(use.name, {}).get("known_at", {})
+        known_at = known_at if known_at.get("column") == use.known_at else {"column": use.known_at}
+        keys["outcomes"][column] = {"known_at": known_at, "bad": words}
     elif use.kind == "feature":
         keys["features"] = [*keys.get("features", ()), column]
 

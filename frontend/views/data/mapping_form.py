@@ -12,12 +12,12 @@ from typing import Any
 
 from django.http import QueryDict
 
-from frontend.views.data.column_uses import DETAILS, Keys, Use, change_uses, fixed_use, listed, uses_in
-from graphml.data.mapping import parse_mapping, toml_keys
+from frontend.views.data.column_uses import DETAILS, Use, change_uses, fixed_use, listed, uses_in
+from graphml.data.proposal.draft import SOURCE
 from graphml.data.proposal.joins import table_name
-from graphml.data.proposal.toml import keys_toml
+from graphml.data.proposal.questions import Choice, Keys, Question, answer, question_in, question_of, still_open, value_at
+from graphml.data.proposal.toml import keys_toml, long_keys
 from graphml.data.spelling import column_key
-from graphml.errors import InputError
 from scoring.models import Import, Transaction
 
 ENCODINGS = {
@@ -29,7 +29,10 @@ ENCODINGS = {
 DATE_ORDERS = {"": "As the file shows", "day-first": "Day first (31/12)", "month-first": "Month first (12/31)"}
 _UNITS = {"": "Dates and times", "s": "Seconds", "ms": "Milliseconds", "us": "Microseconds", "ns": "Nanoseconds"}
 _UNITS |= {"m": "Minutes", "h": "Hours", "d": "Days"}
-_ADVICE = re.compile(r" (?:Add|Save it as CSV|If it is a CSV)[^`]*`(encoding|date_order|decimal)\b.*")
+_LINES = {"": "Are transactions of their own", "steps": "Are steps of one payment", "items": "Are items of one order"}
+_SIGNS = {"": "Stays on the amount", "+": "Plus is a credit", "-": "Minus is a credit"}
+_FLAGS = ("amount.minor_units", "amount.per_line", "currency.inverse")
+_LISTS = ("label_values.fraud", "label_values.legitimate", "completed.pending", "completed.declined", "amount.direction.debit")
 
 
 @dataclass(frozen=True)
@@ -48,16 +51,26 @@ _DECIMALS = {"": "As the file shows", ".": "Point (1,234.50)", ",": "Comma (1.23
 _WAIT = "With no chargeback by then, a transaction counts as legitimate. 60d is 60 days."
 SETTINGS = [
     Setting("timezone", "Time zone", "UTC", in_view=True),
+    Setting("time.zone", "Zone of the file’s times", "UTC", about="For times that don’t name theirs, if it isn’t the zone above."),
     Setting("date_order", "Dates such as 03/04", choices=DATE_ORDERS, in_view=True),
     Setting("time.format", "Format of the time", "%d%m%y %H%M", about="Only if it isn't recognised."),
     Setting("time.unit", "The time column holds", choices=_UNITS),
     Setting("time.origin", "Counted from", "1970-01-01", about="For a time that is a number."),
     Setting("currency.base", "Currency", "USD", in_view=True),
     Setting("currency.rates", "Exchange rates", "EUR = 1.08", about="What one unit of each other currency is worth."),
+    Setting("currency.inverse", "The rate column holds", choices={"": "A unit’s worth in the base", "true": "The base’s worth in each"}),
+    Setting("amount.minor_units", "Amounts are in", choices={"": "Whole units", "true": "Minor units (cents)"}),
+    Setting("amount.credit_sign", "An amount’s sign", choices=_SIGNS, about="On a credit, payer and payee swap."),
+    Setting("amount.direction.debit", "Words for a debit", "D, debit"),
+    Setting("lines", "Lines with one id", choices=_LINES),
+    Setting("amount.per_line", "An item’s line has", choices={"": "The order’s amount", "true": "Its own amount"}),
+    Setting("completed.pending", "Words for pending", "pending, uncaptured"),
+    Setting("completed.declined", "Words for declined", "failed, refused"),
     Setting("decimal", "Decimal mark", choices=_DECIMALS),
     Setting("legitimate_after", "Chargebacks come within", "60d", about=_WAIT, in_view=True),
     Setting("label_values.fraud", "Label for fraud", "1, yes, true"),
     Setting("label_values.legitimate", "Label for legitimate", "0, no, false"),
+    Setting("label_values.others", "Any other label", choices={"": "Rejects its row", "unknown": "Counts as unknown"}),
     Setting("label_delay", "Labels are known after", "7d", about="For labels that have no time of their own."),
     Setting("encoding", "Encoding", choices=ENCODINGS),
     Setting("phone_country", "Country of phones", "GB", about="For numbers with no country code."),
@@ -81,18 +94,25 @@ class Row:
 
 class MappingForm:
     def __init__(self, draft: Import) -> None:
-        self.draft, self.keys = draft, _keys(draft.mapping)
+        self.draft, self.keys = draft, long_keys(draft.mapping)
         self.rows = self._rows()
 
     @cached_property
     def settings(self) -> list[Setting]:
         notes = self.draft.findings.get("notes", {})
         money = "currency.rates" if "column" in self.keys.get("currency", {}) else "currency.base"
-        noted = {"time.unit": notes.get("time"), money: notes.get("currency")} | notes
+        noted = {"time.unit": notes.get("time"), money: notes.get("currency"), "label_values.fraud": notes.get("label_values")}
+        noted |= notes
         if not Transaction.objects.exists():
-            noted["timezone"] = "for times with no offset, and for where a day ends. It can't be changed later"
-            noted["currency.base"] = noted.get("currency.base") or "it can't be changed after the first import"
-        return [self._filled(each, noted.get(each.key) or "") for each in SETTINGS]
+            use = notes.get("timezone", "for times that carry no offset, and for where a day ends")
+            noted["timezone"] = f"{use}. It can't be changed later"
+        asked = [f"{question.key}." for question in self.questions]
+        unasked = (each for each in SETTINGS if not any(key.startswith(f"{each.key}.") for key in asked))
+        return [self._filled(each, noted.get(each.key) or "") for each in unasked]
+
+    @cached_property
+    def questions(self) -> list[Question]:
+        return still_open(map(question_of, self.draft.findings.get("questions", ())), self.keys)
 
     @property
     def unused(self) -> list[str]:
@@ -101,8 +121,8 @@ class MappingForm:
     @property
     def question(self) -> Setting | None:
         """The one setting that the file can't be read without."""
-        asked = asked_key(self.draft.findings.get("problem", ""))
-        return next((each for each in self.settings if each.key == asked), None)
+        asked = question_in(self.draft.findings.get("problem", ""))
+        return next((each for each in self.settings if asked and each.key == asked.key), None)
 
     @property
     def joins(self) -> list[dict[str, Any]]:
@@ -111,8 +131,9 @@ class MappingForm:
         for file, columns in self.draft.findings.get("sides", {}).items():
             name = next((name for name, each in tables.items() if each["file"] == file), "")
             table = tables.get(name, {})
-            key, on = table.get("key", [""]), table.get("on") or table.get("key", [""])
-            join = {"key": key[0], "on": on[0], "prefix": table.get("prefix", ""), "is_fixed": len(key) > 1}
+            key, dated = table.get("key") or [""], table.get("dated", {}).get("column", "")
+            on = table.get("on") or key
+            join = {"key": key[0], "on": on[0], "prefix": table.get("prefix", ""), "is_fixed": len(key) > 1, "dated": dated}
             found.append({"file": file, "name": name, "columns": columns, **join})
         return found
 
@@ -131,10 +152,19 @@ class MappingForm:
         for setting in self.settings:
             if (text := str(posted.get(setting.key, setting.value)).strip()) != setting.value:
                 _set(keys, setting.key, text)
+        self._answer(keys, posted)
         self._join(keys, posted)
         self._derive(keys, posted)
         _complete(keys)
         return None if (text := keys_toml(keys)) == keys_toml(self.keys) else text
+
+    def _answer(self, keys: Keys, posted: QueryDict) -> None:
+        for place, question in enumerate(self.questions):
+            chosen = {str(number): choice for number, choice in enumerate(question.choices)}
+            typed = str(posted.get(f"typed-{place}", "")).strip() if question.example else ""
+            choice = Choice("", {question.key: _number(typed)}) if typed else chosen.get(str(posted.get(f"answer-{place}")))
+            if choice and still_open([question], keys):
+                answer(keys, choice)
 
     def _rows(self) -> list[Row]:
         uses, rows = uses_in(self.keys), []
@@ -145,9 +175,9 @@ class MappingForm:
             fixed = "" if use.kind else fixed_use(self.keys, column["name"])
             remark = column["why_not"] or (f"could be: {column['proposed']}" if column["proposed"] else "")
             unused = not use.kind and not fixed
-            if column.get("proposed") == "source of a derived column":
-                remark = "the time since then is a derived column" * bool(derived)
-            elif use.kind == "amount":
+            if column.get("proposed") == SOURCE:
+                remark = ""
+            elif use.kind in ("amount", "debit"):
                 remark, unused = self.draft.findings["notes"].get("amount", ""), True
             entity = re.fullmatch(r"entity \((.*)\)", column.get("proposed") or "")
             rows.append(
@@ -156,8 +186,9 @@ class MappingForm:
         return [*(Row(name, use, is_missing=True) for name, use in uses.values() if columns), *rows]
 
     def _filled(self, setting: Setting, note: str) -> Setting:
-        table, _, key = setting.key.rpartition(".")
-        value = (self.keys.get(table, {}) if table else self.keys).get(key) or ""
+        value = value_at(self.keys, setting.key) or ""
+        if value is True:
+            value = "true"
         if isinstance(value, dict):
             value = [f"{code} = {rate}" for code, rate in value.items()]
         text = ", ".join(value) if isinstance(value, list | tuple) else str(value).removesuffix(" 00:00:00")
@@ -177,12 +208,16 @@ class MappingForm:
     def _join(self, keys: Keys, posted: QueryDict) -> None:
         tables = keys.setdefault("tables", {})
         for place, join in enumerate(self.joins):
-            key, on, prefix = (str(posted.get(f"{part}-{place}", join[part])) for part in ("key", "on", "prefix"))
-            if (key, on, prefix) != (join["key"], join["on"], join["prefix"]):
-                table = tables.pop(join["name"], {"file": join["file"]})
-                if key:
-                    name = join["name"] or table_name(join["file"], tables)
-                    tables[name] = table | {"key": [key], "on": [on or key], "prefix": prefix.strip()}
+            parts = {part: str(posted.get(f"{part}-{place}", join[part])) for part in ("key", "on", "prefix", "dated")}
+            if parts.items() <= join.items():
+                continue
+            table = tables.pop(join["name"], {"file": join["file"]}) | {"prefix": parts["prefix"].strip()}
+            key, on = parts["key"], parts["on"] or parts["key"]
+            table |= {"key": [key], "on": [on]} if key else {"key": None, "on": None}
+            if parts["dated"] != join["dated"]:
+                table["dated"] = {"column": parts["dated"]} if parts["dated"] else None
+            if key or parts["dated"]:
+                tables[join["name"] or table_name(join["file"], tables)] = table
         uploaded = self.draft.findings.get("sides", {})
         if "drop-missing-tables" in posted:
             keys["tables"] = {name: table for name, table in tables.items() if table["file"] in uploaded}
@@ -202,48 +237,24 @@ class MappingForm:
         return [table["file"] for table in self.keys.get("tables", {}).values() if table["file"] not in uploaded]
 
 
-def asked_key(problem: str) -> str:
-    return match[1] if (match := _ADVICE.search(problem)) else ""
-
-
-def without_advice(problem: str) -> str:
-    """A reader's message ends by saying which key to write, where a page has a choice for it."""
-    return _ADVICE.sub(" Choose below how it is written.", problem)
-
-
-def _keys(text: str) -> Keys:
-    """In their long forms. What is no valid mapping came from this form or a proposal, which write few short ones."""
-    with suppress(InputError):
-        mapping = parse_mapping(text)
-        return mapping.model_dump(exclude_defaults=True) | {"timezone": mapping.timezone}
-    keys = toml_keys(text)
-    places = [(keys, "time", "column"), (keys, "label_time", "column"), (keys, "currency", "base")]
-    for table, key, part in [*places, *((each, "known_at", "column") for each in keys.get("outcomes", {}).values())]:
-        if isinstance(table.get(key), str) or (key == "known_at" and key not in table):
-            table[key] = {part: table.get(key, "")}
-    return keys
-
-
 def _set(keys: Keys, path: str, text: str) -> None:
     """A value that doesn't parse is kept as it was typed, and the mapping's own check says what is wrong with it."""
     value: Any = text
-    if path.startswith("label_values"):
-        value = listed(text)
+    if path in _LISTS:
+        value = tuple(listed(text))
+    elif path in _FLAGS:
+        value = text == "true"
     elif path == "time.origin":
         with suppress(ValueError):
             value = datetime.fromisoformat(text)
     elif path == "currency.rates":
         pairs = [re.fullmatch(r"(\w*)[\s=:]*(.*)", pair, re.DOTALL) for pair in listed(text)]
-        value = {
-            pair[1]: Decimal(pair[2]) if re.fullmatch(r"\d+(\.\d+)?", pair[2]) else pair[2] or "?"
-            for pair in pairs
-            if pair
-        }
-    table, _, key = path.rpartition(".")
-    holder = keys.setdefault(table, {}) if table else keys
-    holder[key] = value
-    if not value:
-        del holder[key]
+        value = {pair[1]: _number(pair[2] or "?") for pair in pairs if pair}
+    answer(keys, Choice("", {path: value or None}))
+
+
+def _number(text: str) -> Decimal | str:
+    return Decimal(text) if re.fullmatch(r"\d+(\.\d+)?", text, re.ASCII) else text
 
 
 def _complete(keys: Keys) -> None:
@@ -254,8 +265,18 @@ def _complete(keys: Keys) -> None:
         keys.setdefault("label_delay", "7d")
     else:
         keys.pop("label_delay", None)
-    if "column" not in keys.get("time", {}):
-        keys.pop("time", None)
+    needs = {
+        "time": value_at(keys, "time.column"),
+        "label_unless": "label" in keys,
+        "lines": "id" in keys,
+        "amount.per_line": "id" in keys and keys.get("lines") == "items",
+        "amount.decimals": value_at(keys, "amount.minor_units"),
+        "currency.inverse": value_at(keys, "currency.rate_column"),
+        "amount": keys.get("amount", {}).keys() & {"column", "debit", "credit"},
+    }
+    answer(keys, Choice("", {key: None for key, is_met in needs.items() if not is_met}))
+    if keys.get("lines") == "steps" and "completed" in keys:
+        keys["completed"].setdefault("declined", [])
 
 
 @cache

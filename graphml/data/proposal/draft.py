@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from graphml.data.cells import as_words
 from graphml.data.mapping import OPEN
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Choice, Keys, Question, answer
-from graphml.data.spelling import column_key
+from graphml.data.spelling import column_key, fold_word
 
 SOURCE = "source of a derived column"
 
@@ -19,6 +20,9 @@ class Proposal:
     questions: list[Question] = field(default_factory=list)
     provider: str | None = None  # whose layout the file has, such as "Stripe"
     layout: str | None = None  # such as "payments export"
+
+    def __post_init__(self) -> None:
+        self.all_lines = self.columns  # where `columns` may come to lack the lines that are skipped
 
     def unused(self) -> list[Column]:
         return [column for column in self.columns if not column.use and not column.why_not]
@@ -51,6 +55,16 @@ class Proposal:
         for column in sources:
             column.give(column.use or SOURCE)
         return name
+
+    def drop_skipped_lines(self) -> None:
+        """So that nothing is proposed or asked for the sake of lines that won't be read."""
+        for key in ("only", "skip"):
+            for condition in self.keys.get(key, ()):
+                if (column := self.column(condition["column"])) is None:
+                    continue
+                kept = as_words(column.text).is_in(list(map(fold_word, condition["values"]))) == (key == "only")
+                if kept.any() and not kept.all():
+                    self.columns = [each.among(kept) for each in self.columns]
 
     def ask(self, question: Question) -> None:
         answer(self.keys, Choice("", {question.key: OPEN}))

@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from graphml.data.formats import open_table
 from graphml.data.proposal.profile import Column, profile_columns
 from graphml.data.spelling import column_key
 
 _KEYS_TRIED = 5
+_DATES = frozenset("date data day tag time period as of at on from valid effective rate fx".split())
 
 
 def propose_tables(path: Path, sides: Sequence[Path], encoding: str) -> dict[str, dict[str, Any]]:
@@ -19,18 +22,42 @@ def propose_tables(path: Path, sides: Sequence[Path], encoding: str) -> dict[str
     taken = {column_key(column.name) for column in own}
     for side in sides:
         columns = profile_columns(open_table(side, encoding))
-        keys = [column for column in columns if not column.why_not and len(column.values) == column.text.count()]
         name = table_name(side.name, tables)
-        fits = {(key, on): _fit(name, key, on) for key in keys[:_KEYS_TRIED] for on in own}
-        if not fits or not any(max(fits.values())[:2]):
+        if not (join := _join_by_key(name, columns, own) or _join_by_date(name, columns, own)):
             continue
-        key, on = max(fits, key=fits.__getitem__)
-        offered = {column_key(column.name) for column in columns if column is not key}
+        used = [*join.get("key", ()), join.get("dated", {}).get("column")]
+        offered = {column_key(column.name) for column in columns if column.name not in used}
         prefix = f"{name}_" if offered & taken else ""
         taken |= {column_key(prefix) + offer for offer in offered}
         file = side.name if side.parent == path.parent else str(side.resolve())
-        tables[name] = {"file": file, "key": [key.name], "on": [on.name], "prefix": prefix}
+        tables[name] = {"file": file, **join, "prefix": prefix}
     return tables
+
+
+def _join_by_key(table: str, columns: list[Column], own: list[Column]) -> dict[str, Any] | None:
+    distinct = [column for column in columns if not column.why_not and len(column.values) == column.text.count()]
+    return _best_key(table, [column for column in distinct if not column.is_time], own)
+
+
+def _join_by_date(table: str, columns: list[Column], own: list[Column]) -> dict[str, Any] | None:
+    """A table whose rows hold from a date on, such as each day's exchange rates."""
+    dates = next((column for column in columns if column.is_time and column.words <= _DATES), None)
+    if dates is None:
+        return None
+    dated = {"dated": {"column": dates.name}}
+    usable = [column for column in columns if not (column.why_not or column.is_time or column.has_decimals)]
+    keys = [key for key in usable if pl.DataFrame({"key": key.text, "date": dates.text}).is_unique().all()]
+    if join := _best_key(table, keys, own):
+        return join | dated
+    return dated if len(dates.values) == len(dates.text) else None
+
+
+def _best_key(table: str, keys: list[Column], own: list[Column]) -> dict[str, Any] | None:
+    fits = {(key, on): _fit(table, key, on) for key in keys[:_KEYS_TRIED] for on in own}
+    if not fits or not any(max(fits.values())[:2]):
+        return None
+    key, on = max(fits, key=fits.__getitem__)
+    return {"key": [key.name], "on": [on.name]}
 
 
 def table_name(file: str, tables: dict[str, Any]) -> str:
@@ -42,4 +69,5 @@ def table_name(file: str, tables: dict[str, Any]) -> str:
 def _fit(table: str, key: Column, on: Column) -> tuple[bool, bool, int]:
     found = int(on.values.is_in(key.values.implode()).sum())
     alike = column_key(key.name) == column_key(on.name) != "id" or on.has(f"{table} {table.removesuffix('s')}")
+    alike = alike or (key.has("currency ccy") and on.has("currency ccy"))
     return alike and found > 0, 2 * found > len(on.values), found

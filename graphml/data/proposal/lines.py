@@ -1,18 +1,16 @@
 """Which column names a transaction, whether one takes several lines, and which lines are no payments."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
-from anyascii import anyascii
 
 from graphml.data.mapping_parts import DECLINED
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.links import is_entity
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Choice, Question
-from graphml.data.proposal.results import meaning_of
+from graphml.data.proposal.results import RETURNED, is_no_payment, meaning_of, propose_results_of_steps
 from graphml.data.spelling import fold_word, masked, quoted
 
 ITEM_WORDS = "item items lineitem line product sku quantity qty unit"
@@ -21,11 +19,7 @@ _PAYMENT = "transaction txn trans transfer payment charge psp"
 _OF_A_LINE = "item lineitem line event modification row entry action sequence seq index"
 _OF_SOMETHING_ELSE = "related parent original batch payout settlement deposit dispute refund product sku session mandate"
 _CODE = r"^[^\s@]*\d[^\s@]*$"
-_NO_PAYMENT = (
-    r"payout|withdrawal|\bfees?\b|conversion|\b(?:hold|reserve)\b|balance ?transfer|top.?up|adjustment|bank deposit|"
-    r"auszahlung|abbuchung|gebuhr|umrechnung|einbehalt|bankgutschrift|retrait|virement standard|\bfrais\b|retirada|"
-    r"comision|\bsaque\b|conversao|uitbetaling|opname|omrekening|prelievo|conversione"
-)
+_TYPES = ({"type"}, {"kind"}, {"category"})
 _NEARLY_ALL = 0.9
 _FEWEST_TO_TELL = 3  # transactions of several lines
 
@@ -79,10 +73,10 @@ class _Repeats:
     def have_one_amount(self) -> bool:
         return self.differ(self.amounts.abs()) <= 1 - _NEARLY_ALL
 
-    def are_steps(self, with_retries: bool) -> bool:
-        """Whether a status moves on from line to line. Declines before a success may be payments of their own."""
+    def steps(self, with_retries: bool) -> Column | None:
+        """The column whose status moves on from line to line. Declines before a success may be payments of their own."""
         if not self.have_one_party or (self.differ(self.amounts.abs()) > 0.5 and _rank(self.id) < 2):
-            return False
+            return None
         for column in self.proposal.columns:
             known = {value: kind for value in column.values if (kind := meaning_of(value))} if column.folded else {}
             if len(known) < 2 or column.has(ITEM_WORDS):
@@ -91,8 +85,8 @@ class _Repeats:
             steps = status.filter(with_retries | ~status.is_in([each for each in known if known[each] == DECLINED]))
             each_once = self.share(column.text, status.n_unique() >= 0.7 * status.len())
             if each_once > 0.7 and self.share(column.text, steps.n_unique() > 1) > 0.4:
-                return True
-        return False
+                return column
+        return None
 
     @cached_property
     def are_items(self) -> bool:
@@ -137,24 +131,21 @@ def leave_out_columns_of_lines(proposal: Proposal) -> None:
 
 def propose_skipped_lines(proposal: Proposal) -> None:
     """A processor's ledger, which has fees, also has lines for payouts and the like. A bank's are all transactions."""
-    if "skip" in proposal.keys or "only" in proposal.keys or "column" not in proposal.keys.get("amount", {}):
-        return
-    if not any(column.has("fee fees commission") for column in proposal.columns):
+    has_fees = any(column.has("fee fees commission") for column in proposal.columns)
+    if "only" in proposal.keys or "lines" in proposal.keys or not has_fees:
         return
     if not any(column.has("net") for column in proposal.columns):
         return
-    for column in proposal.unused():
-        if not (column.folded and column.has("type kind category")):
+    for column in proposal.columns:
+        if not (column.folded and column.words - {"transaction", "reporting", "event", "record", "entry"} in _TYPES):
             continue
-        others = [value for value in column.values if re.search(_NO_PAYMENT, _spaced(value)) and masked(value) == value]
-        if others and len(others) < len(column.values):
-            proposal.keys["skip"] = [{"column": column.name, "values": sorted(set(map(fold_word, others)))}]
-            proposal.notes["skip"] = "these lines move the account's own money, and are no payments"
+        others = [value for value in column.values if is_no_payment(value) or meaning_of(value) == RETURNED]
+        if 0 < len(others) < len(column.values):
+            words = sorted({fold_word(value) for value in others if masked(value) == value})
+            proposal.keys["skip"] = [*proposal.keys.get("skip", ()), {"column": column.name, "values": words}]
+            proposal.notes["skip"] = "these lines are no payments"
+            proposal.drop_skipped_lines()
             return
-
-
-def _spaced(value: str) -> str:
-    return anyascii(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", value)).lower()
 
 
 def _may_be_id(column: Column) -> bool:
@@ -178,10 +169,9 @@ def _propose_lines(repeats: _Repeats, has_rival: bool) -> bool:
     proposal = repeats.proposal
     if repeats.are_copies:
         return False
-    if repeats.are_steps(with_retries=not has_rival and _rank(repeats.id) > 0):
+    if steps := repeats.steps(with_retries=not has_rival and _rank(repeats.id) > 0):
         proposal.keys["lines"], proposal.notes["lines"] = "steps", "the lines of an id are the steps of one payment"
-        if "completed" in proposal.keys:
-            proposal.keys["completed"].setdefault("declined", [])
+        propose_results_of_steps(proposal, steps)
     elif repeats.are_items:
         proposal.keys["lines"], proposal.notes["lines"] = "items", "the lines of an id are the items of one order"
         _propose_sum(repeats)

@@ -38,6 +38,10 @@ class Column:
     def give(self, use: str) -> None:
         self.use, self.why_not = use, None
 
+    def among(self, rows: pl.Series) -> "Column":
+        text = self.text.filter(rows)
+        return Column(self.name, text, self.use, self.why_not or (None if self.use or text.count() else _EMPTY))
+
     def fits(self, pattern: str) -> bool:
         """Whether most of its values do."""
         return self._mostly(self._first_values.filter(self._first_values.str.contains(pattern)), len(self._first_values))

@@ -22,7 +22,7 @@ from graphml.data.proposal.profile import Column, profile_columns
 from graphml.data.proposal.providers import apply_layout, leave_out_others
 from graphml.data.proposal.questions import Keys, provisional_keys
 from graphml.data.proposal.results import list_statuses, propose_result
-from graphml.data.proposal.times import ask_for_zone, propose_date_order, propose_time
+from graphml.data.proposal.times import ask_for_zone, propose_date_order, propose_time, settle_zone_names
 from graphml.data.side_tables import JoinedTable
 from graphml.data.spelling import column_key
 from graphml.errors import InputError
@@ -71,6 +71,10 @@ def draft_mapping(path: Path, encoding: str, tables: dict[str, dict[str, Any]]) 
 def extend_mapping(keys: Keys, columns: list[Column]) -> Proposal:
     """A mapping with the statuses, dispute reasons and currencies that a later file is the first to have."""
     proposal = Proposal(columns, keys)
+    proposal.drop_skipped_lines()
+    if "skip" in keys:
+        propose_skipped_lines(proposal)
+    settle_zone_names(proposal)
     list_statuses(proposal)
     list_dispute_words(proposal)
     ask_for_rates(proposal)
@@ -80,6 +84,8 @@ def extend_mapping(keys: Keys, columns: list[Column]) -> Proposal:
 def _propose_keys(proposal: Proposal) -> None:
     """Each step takes the columns that it needs, unless a provider's layout has given it its key."""
     layout = apply_layout(proposal)
+    proposal.drop_skipped_lines()
+    propose_skipped_lines(proposal)
     propose_time(proposal)
     propose_amount(proposal)
     if layout:
@@ -87,9 +93,9 @@ def _propose_keys(proposal: Proposal) -> None:
         if layout.local_times:
             ask_for_zone(proposal)
     propose_outcomes(proposal)
-    propose_skipped_lines(proposal)
     propose_result(proposal)
     propose_id(proposal)
+    list_statuses(proposal)
     leave_out_leaks(proposal, propose_label(proposal))
     leave_out_columns_of_lines(proposal)
     propose_parties(proposal)

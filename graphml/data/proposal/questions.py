@@ -29,6 +29,12 @@ class Question:
     provisional: Choice | None = None  # by which the file can be shown meanwhile
 
 
+def question_of(stored: dict[str, Any]) -> Question:
+    """From what `asdict` made of it."""
+    choices = tuple(Choice(**choice) for choice in stored["choices"])
+    return Question(stored["key"], stored["text"], choices, stored["example"])
+
+
 def options(key: str, labels: dict[Any, str]) -> tuple[Choice, ...]:
     """The choices among some values of one key."""
     return tuple(Choice(label, {key: value}) for value, label in labels.items())
@@ -36,12 +42,7 @@ def options(key: str, labels: dict[Any, str]) -> tuple[Choice, ...]:
 
 _DATE_ORDERS = {"day-first": "The day comes first (31/12)", "month-first": "The month comes first (12/31)"}
 _DECIMALS = {".": "A point sets off decimals (1,234.50)", ",": "A comma sets off decimals (1.234,50)"}
-_ENCODINGS = {
-    "cp1252": "Windows (CSV from Excel)",
-    "cp1250": "Windows, Central Europe",
-    "utf-16-le": "UTF-16 with no byte-order mark",
-}
-_NOTATIONS = {"date_order": _DATE_ORDERS, "decimal": _DECIMALS, "encoding": _ENCODINGS}
+_NOTATIONS = {"date_order": _DATE_ORDERS, "decimal": _DECIMALS, "encoding": {}}
 _ADVICE = re.compile(rf" (?:Add|Save it as CSV|If it is a CSV)[^`]*`({'|'.join(_NOTATIONS)})\b.*")
 
 
@@ -51,6 +52,11 @@ def question_in(problem: str) -> Question | None:
         return None
     key = advice[1]
     return Question(key, f"{problem[: advice.start()]} How is it written?", options(key, _NOTATIONS[key]))
+
+
+def without_advice(problem: str) -> str:
+    """A reader's message ends by saying which key to write, where a page has a choice for it."""
+    return _ADVICE.sub(" Choose below how it is written.", problem)
 
 
 def still_open(questions: Iterable[Question], keys: Keys) -> list[Question]:
@@ -69,6 +75,8 @@ def provisional_keys(keys: Keys, questions: Iterable[Question]) -> Keys:
 def answer(keys: Keys, choice: Choice) -> None:
     for path, value in choice.keys.items():
         *tables, key = _steps(path)
+        if value is None and not isinstance(value_at(keys, ".".join(tables)) if tables else keys, dict):
+            continue
         holder = keys
         for table in tables:
             holder = holder.setdefault(table, {})

@@ -10,7 +10,7 @@ from anyascii import anyascii
 
 from graphml.data.cells import as_words
 from graphml.data.mapping_parts import COMPLETED, DECLINED, PENDING
-from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.draft import SOURCE, Proposal
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Choice, Question
 from graphml.data.spelling import fold_word, masked, quoted
@@ -23,6 +23,11 @@ _OF_SOMETHING_ELSE = (
     "dispute disputed chargeback refund refunded fulfillment fulfilment shipping shipment delivery item lineitem avs cvc "
     "cvv secure ds tds authentication address kyc verification review fraud risk payout account customer user member "
     "merchant subscription email phone device previous escrow"
+)
+_NO_PAYMENT = (
+    r"payout|withdrawal|\bfees?\b|conversion|\b(?:hold|reserve)\b|balance ?transfer|top.?up|adjustment|bank deposit|"
+    r"auszahlung|abbuchung|gebuhr|umrechnung|einbehalt|bankgutschrift|retrait|virement standard|\bfrais\b|retirada|"
+    r"comision|\bsaque\b|conversao|uitbetaling|opname|omrekening|prelievo|conversione"
 )
 _APPROVAL_CODES = {"00", "0", "000", "0000", "1000", "10000"}  # ISO 8583's, and gateways' own
 _MOST_QUESTIONS = 10
@@ -37,6 +42,11 @@ def meaning_of(status: str) -> str | None:
     if kinds == {COMPLETED} and re.search(_NEGATION, anyascii(status).lower().replace("_", " ")):
         return PENDING if re.search("paid|captur|settl|bezahlt|pay|pag|betaald", text) else DECLINED
     return next((kind for kind in (RETURNED, DECLINED, PENDING, COMPLETED) if kind in kinds), None)
+
+
+def is_no_payment(kind: str) -> bool:
+    """Whether a line's type says that it is a payout, a fee or the like."""
+    return bool(re.search(_NO_PAYMENT, anyascii(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", kind)).lower()))
 
 
 def holds_statuses(column: Column) -> bool:
@@ -56,7 +66,6 @@ def propose_result(proposal: Proposal) -> None:
         _propose_statuses(proposal)
     if "completed" not in proposal.keys:
         _propose_flag(proposal)
-    list_statuses(proposal)
 
 
 def list_statuses(proposal: Proposal) -> None:
@@ -64,18 +73,55 @@ def list_statuses(proposal: Proposal) -> None:
     completed, column = proposal.keys.get("completed", {}), proposal.column_of("completed")
     if column is None or "declined" not in completed:  # then every other word is a decline
         return
+    if any(question.key.startswith("completed.") for question in proposal.questions):
+        return
     listed = {fold_word(word) for name in set(_LISTS.values()) for word in completed.get(name, ())}
-    unknown = []
+    unknown, are_steps = [], proposal.keys.get("lines") == "steps"
     for status in column.commonest(100):
         if (word := fold_word(status)) in listed or masked(status) != status:
             continue
         listed.add(word)
-        if kind := meaning_of(status):
+        kind = meaning_of(status)
+        if are_steps and (kind == RETURNED or is_no_payment(status)):
+            continue  # such a step changes neither the result nor the amount
+        if kind:
             completed[_LISTS[kind]] = [*completed.get(_LISTS[kind], ()), word]
         else:
             unknown.append(status)
     for status in unknown[:_MOST_QUESTIONS]:
         proposal.ask(_status_question(status, column))
+
+
+def propose_results_of_steps(proposal: Proposal, steps: Column) -> None:
+    """`steps` says what each line is. Another column may say whether that step succeeded."""
+    outcome = proposal.column_of("completed")
+    successes = [] if outcome in (None, steps) else _successes(proposal, outcome)
+    proposal.take("completed", steps, **_usual_lists(steps, without=RETURNED))
+    if outcome is None or not successes:
+        return
+    # A step that fails is a decline only if it would have made the payment: a failed refund changes nothing.
+    making = [word for word in steps.values if meaning_of(word) in (COMPLETED, PENDING)]
+    step = f"col({steps.name!r})"
+    failed = f'if_else({_is_any(steps, making)}, col({outcome.name!r}), "none")'
+    list_statuses(proposal)
+    completed = proposal.keys["completed"]
+    others = [word for word in outcome.values if word not in successes]
+    completed["pending"] += [word for word in others if meaning_of(word) == PENDING]
+    completed["declined"] += ["false", *(word for word in others if meaning_of(word) != PENDING)]
+    for name in ("pending", "declined"):
+        completed[name] = list({fold_word(word): word for word in completed[name]}.values())
+    completed["column"] = proposal.derive("step", f"if_else({_is_any(outcome, successes)}, {step}, {failed})")
+    steps.use = outcome.use = SOURCE
+
+
+def _successes(proposal: Proposal, outcome: Column | None) -> list[str]:
+    words = set(map(fold_word, proposal.keys["completed"]["values"]))
+    values = outcome.commonest(8) if outcome else []
+    return [value for value in values if fold_word(value) in words or meaning_of(value) == COMPLETED]
+
+
+def _is_any(column: Column, words: list[str]) -> str:
+    return " + ".join(f"(col({column.name!r}) == {word!r})" for word in words[:8]) or "0"
 
 
 def declines(proposal: Proposal) -> pl.Series | None:
@@ -96,11 +142,15 @@ def _propose_statuses(proposal: Proposal) -> None:
     if not (columns := list(filter(holds_statuses, proposal.unused()))):
         return
     column = max(columns, key=rank)
+    proposal.take("completed", column, **_usual_lists(column))
+
+
+def _usual_lists(column: Column, without: str = "") -> dict[str, list[str]]:
     lists: dict[str, list[str]] = {"values": [], "pending": [], "declined": []}
     for language in _languages_of(column):
-        for kind, words in language.items():
-            lists[_LISTS[kind]] += [word for word in words if word not in lists[_LISTS[kind]]]
-    proposal.take("completed", column, **lists)
+        for kind in (kind for kind in language if kind != without):
+            lists[_LISTS[kind]] += [word for word in language[kind] if word not in lists[_LISTS[kind]]]
+    return lists
 
 
 def _propose_flag(proposal: Proposal) -> None:
@@ -125,6 +175,8 @@ def _status_question(status: str, column: Column) -> Question:
     key = f"completed.{status}" if status not in ("column", *_LISTS.values()) else f"completed.{status} "
     labels = {"values": "It went through", "pending": "It has no result yet", "declined": "It did not go through"}
     choices = tuple(Choice(label, {key: None, f"completed.{name}": [status]}) for name, label in labels.items())
+    skip = {"skip": [{"column": column.name, "values": [status]}]}
+    choices += (Choice("Such lines are no payments: skip them", {key: None} | skip),)
     text = f"What became of a payment whose {quoted(column.name)} is {quoted(status)}?"
     return Question(key, text, choices, provisional=choices[1])
 

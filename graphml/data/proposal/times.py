@@ -9,6 +9,7 @@ from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Choice, Question, options
 from graphml.data.spelling import quoted
+from graphml.data.zones import abbreviations_of, places_using, split_zones, zones_called
 
 LABEL_TIME_WORDS = "fraud label labelled labeled chargeback cb cbk reported known confirmed"
 _OF_SOMETHING_ELSE = (
@@ -19,7 +20,6 @@ _LATER = "paid captured settled settlement value completed processed"
 _TIME = "time timestamp ts date datetime dt step day hour epoch unix at on"
 _GENERIC = frozenset(f"{_TIME} data tag timezone zone tz offset utc gmt local of".split())
 _OFFSET = r"(?i)\d:\d\d(?:[.,]\d+)? ?(?:[ap]m)? ?(?:z|[+-]\d\d?(?::?\d\d)?|[a-z]{3,5}|[a-z]+/[a-z_]+)\)?$"
-_ZONE = r"^(?:[A-Z][A-Za-z]+/[A-Za-z_/-]+|[A-Z]{1,3}[SD]T|[CEW]ET|MES?Z|UTC|GMT|(?:UTC|GMT)?[+-]\d\d:?\d\d|.* Time\b.*)$"
 _UNITS = {"d": "Days", "h": "Hours", "m": "Minutes", "s": "Seconds"}
 _ORIGIN = date(2025, 1, 1)
 
@@ -30,8 +30,9 @@ def propose_time(proposal: Proposal) -> None:
         proposal.keys["time"] = take_time(proposal, column, "time")
         if not (column.is_time or column.epoch_unit):
             _propose_count(proposal, column)
-        elif column.has("local"):
-            ask_for_zone(proposal)
+    settle_zone_names(proposal)
+    if (column := proposal.column_of("time")) and column.has("local"):
+        ask_for_zone(proposal)
     if states_zone(proposal):
         proposal.notes["timezone"] = "for where a day ends. The file's times have their own zone, and won't move"
     else:
@@ -67,6 +68,28 @@ def ask_for_zone(proposal: Proposal) -> None:
     if not states_zone(proposal):
         text = f"{quoted(proposal.keys['time']['column'])} holds local times. In which time zone?"
         proposal.ask(Question("time.zone", text, example="Europe/Berlin"))
+
+
+def settle_zone_names(proposal: Proposal) -> None:
+    """CST is Chicago's beside CDT, and may be Shanghai's by itself."""
+    spec = proposal.keys.get("time", {})
+    written = proposal.column_of("time", "clock") or proposal.column_of("time")
+    if "zone" in spec or written is None:
+        return
+    zones = proposal.column_of("time", "zone_column")
+    found = zones.values if zones else split_zones(written.values)[1]
+    names = [] if found is None else found.drop_nulls().unique(maintain_order=True).head(50).to_list()
+    names = names or list(filter(None, [_abbreviation_in(written.name)]))
+    for name in names:
+        places = places_using(name)
+        fitting = [place for place in places if all(each.lower() in abbreviations_of(place) for each in names)]
+        if len(fitting) == 1 and (len(places) > 1 or found is None):
+            spec["zone"] = fitting[0]
+        elif len(places) > 1 and proposal.keys.get("timezone") not in places:
+            choices = options("time.zone", {place: place.replace("_", " ") for place in places})
+            proposal.ask(Question("time.zone", f"Several time zones are called {quoted(name)}. Which is meant?", choices))
+        if "zone" in spec:
+            return
 
 
 def propose_date_order(proposal: Proposal) -> None:
@@ -142,13 +165,19 @@ def _zones_for(proposal: Proposal, column: Column, clock: Column | None, use: st
         if zones.why_not or not (zones.use is None or zones.use.endswith("'s zone")):
             continue
         is_named = zones.has("timezone tz") or (zones.has("zone offset") and zones.has("time utc gmt"))
-        is_beside = zones.fits(_ZONE) and proposal.distance(zones, clock or column) < 1
+        is_beside = proposal.distance(zones, clock or column) < 1 and _holds_zones(zones)
         is_shared = not _subject(zones) and (use == "time" or zones.use is not None)
         if is_named and (_subject(zones) == _subject(column) or is_shared):
             return zones
         if is_beside and not zones.has("customer user device browser ip shipping billing"):
             return zones
     return None
+
+
+def _holds_zones(column: Column) -> bool:
+    """By its values alone, so not cities or bare numbers, which may be zones under a name that says so."""
+    written_so = r"^[A-Z]{3,5}$|/|(?i:time)|^(?:UTC|GMT)?[+-]\d\d:?\d\d$"
+    return bool(column.folded) and column.fits(written_so) and all(map(zones_called, column.values))
 
 
 def _subject(column: Column) -> frozenset[str]:
@@ -160,4 +189,11 @@ def _zone_in(heading: str) -> str | None:
         return f"Etc/GMT{'-' if offset[1] == '+' else '+'}{offset[2]}"  # their signs are the other way round
     if re.search(r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z]| ?[+-]\d)", re.sub("(?<=[a-z])(?=[A-Z])", " ", heading)):
         return "UTC"
-    return None
+    zones = [zone for text in re.findall(r"[(\[](.{4,}?)[)\]]$", heading) for zone in zones_called(text)]
+    return next((zone for zone in zones if isinstance(zone, str)), None)
+
+
+def _abbreviation_in(heading: str) -> str | None:
+    """As in "Created (PST)" or `created_at_cet`."""
+    found = re.search(r"(?i)[ _(\[]([a-z]{1,3}[sd]t|[ce]et|mes?z)[)\]]?$", heading)
+    return found[1] if found else None

@@ -2,14 +2,16 @@
 
 import json
 import re
+from contextlib import suppress
 from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from graphml.data.mapping import Mapping
+from graphml.data.mapping import Mapping, parse_mapping, toml_keys
 from graphml.data.proposal.draft import Proposal
-from graphml.data.proposal.questions import Question
+from graphml.data.proposal.questions import Keys, Question
 from graphml.data.spelling import quoted
+from graphml.errors import InputError
 
 _TABLES = ("entities", "outcomes", "tables", "derived", "subjects")
 _SHORT_FORMS = {
@@ -55,6 +57,24 @@ def _edits(keys: dict[str, Any]) -> str:
 
 def mapping_toml(mapping: Mapping) -> str:
     return keys_toml(mapping.model_dump(exclude_defaults=True) | {"timezone": mapping.timezone})
+
+
+def long_keys(text: str) -> Keys:
+    """A mapping file's keys in their long forms. What is no valid mapping came from `keys_toml`."""
+    with suppress(InputError):
+        mapping = parse_mapping(text)
+        return _lengthened(mapping.model_dump(exclude_defaults=True) | {"timezone": mapping.timezone})
+    return _lengthened(toml_keys(text))
+
+
+def _lengthened(keys: Keys) -> Keys:
+    for holder in (keys, *keys.get("outcomes", {}).values(), *keys.get("tables", {}).values()):
+        for key, part in _SHORT_FORMS.items():
+            if isinstance(holder.get(key), str):
+                holder[key] = {part: holder[key]}
+    for outcome in keys.get("outcomes", {}).values():
+        outcome.setdefault("known_at", {"column": ""})
+    return keys | {key: [keys[key]] for key in ("only", "skip") if isinstance(keys.get(key), dict)}
 
 
 def keys_toml(keys: dict[str, Any], notes: dict[str, str] | None = None) -> str:

@@ -4,12 +4,14 @@ from pathlib import Path
 from typing import Any
 
 from accounts.management.base import PlainCommand
-from graphml.data.mapping import Mapping, load_mapping, parse_mapping
+from graphml.data.mapping import Mapping, load_mapping
 from graphml.data.mapping_parts import check_encoding
+from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.preview import preview
 from graphml.data.proposal.propose import propose_mapping
-from graphml.data.proposal.toml import proposal_toml
+from graphml.data.proposal.toml import proposal_toml, question_lines
 from graphml.data.spelling import masked
-from graphml.data.summary import summarise
+from graphml.data.summary import Summary, summarise
 from graphml.data.summary_output import summary_json, summary_lines
 from graphml.errors import InputError
 
@@ -41,23 +43,38 @@ class Command(PlainCommand):
     def _propose(self, path: Path, encoding: str, sides: list[Path], as_json: bool) -> None:
         """The plain output is a mapping file as it stands: all else is a comment."""
         proposal = propose_mapping(path, encoding, sides)
-        toml = proposal_toml(proposal)
-        columns = [
-            {"name": masked(column.name), "use": column.use, "left_out": column.why_not, "samples": column.samples}
-            for column in proposal.columns
-        ]
-        output = {"mapping": toml, "columns": columns}
-        if not as_json:
-            self.say("# A proposed mapping. Save it, check it, and pass it with --mapping.\n" + toml)
+        read = None
         try:
-            mapping = parse_mapping(toml, "The proposed mapping")
-            summary = summarise(path, mapping, self.progress)
-            output |= summary_json(summary, mapping)
-        except InputError as error:
-            raise InputError(f"The proposed mapping needs a correction. {error}") from None
+            read = preview(proposal, path, self.progress)
         finally:
-            if as_json:
-                self.say(json.dumps(output, indent=2))
-        if not as_json:
-            lines = "\n".join(["With this mapping:", *summary_lines(summary, mapping)]).splitlines()
-            self.say("".join(f"\n# {line}".rstrip() for line in lines))
+            self.say(_proposal_json(proposal, read) if as_json else _proposal_text(proposal, read))
+        lines = [line for question in proposal.questions for line in question_lines(question)]
+        asked = "\n".join([f"{path} leaves choices open. Answer them in the mapping before you import it.", *lines])
+        if read is None:
+            raise InputError(asked)
+        if proposal.questions:
+            self.stderr.write(asked)
+
+
+def _proposal_json(proposal: Proposal, read: tuple[Mapping, Summary] | None) -> str:
+    columns = [
+        {"name": masked(column.name), "use": column.use, "left_out": column.why_not, "samples": column.samples}
+        for column in proposal.columns
+    ]
+    questions = [
+        {"key": each.key, "text": each.text, "choices": [{"label": c.label, "keys": c.keys} for c in each.choices]}
+        for each in proposal.questions
+    ]
+    output = {"mapping": proposal_toml(proposal), "provider": proposal.provider, "questions": questions}
+    totals = summary_json(read[1], read[0]) if read else {}
+    return json.dumps(output | {"columns": columns} | totals, indent=2)
+
+
+def _proposal_text(proposal: Proposal, read: tuple[Mapping, Summary] | None) -> str:
+    text = "# A proposed mapping. Save it, check it, and pass it with --mapping.\n" + proposal_toml(proposal)
+    if read is None:
+        return text
+    mapping, summary = read
+    heading = "With the likeliest answers:" if proposal.questions else "With this mapping:"
+    lines = "\n".join([heading, *summary_lines(summary, mapping)]).splitlines()
+    return text + "\n" + "".join(f"\n# {line}".rstrip() for line in lines)

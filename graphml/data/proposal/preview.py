@@ -1,0 +1,33 @@
+"""How a file reads under its proposal."""
+
+from pathlib import Path
+
+from graphml.data.mapping import Mapping, parse_mapping
+from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.questions import provisional_keys, question_in
+from graphml.data.proposal.toml import keys_toml
+from graphml.data.summary import Summary, summarise
+from graphml.errors import InputError
+from graphml.progress import Progress, silent
+
+
+def preview(proposal: Proposal, path: Path, progress: Progress = silent) -> tuple[Mapping, Summary] | None:
+    """None while a question has no likely answer. What only the whole file brings up joins the proposal's questions."""
+    while True:
+        try:
+            keys = provisional_keys(proposal.keys, proposal.questions)
+            mapping = parse_mapping(keys_toml(keys), "The proposed mapping")
+            summary = summarise(path, mapping, progress)
+        except InputError as error:
+            question = question_in(str(error))
+            if question and question.choices and question.key not in proposal.keys:
+                proposal.ask(question)
+                continue
+            if _is_settled_enough(proposal):
+                raise InputError(f"The proposed mapping needs a correction. {error}") from None
+            return None
+        return (mapping, summary) if _is_settled_enough(proposal) else None
+
+
+def _is_settled_enough(proposal: Proposal) -> bool:
+    return all(question.provisional for question in proposal.questions)
