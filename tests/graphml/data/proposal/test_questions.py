@@ -1,0 +1,78 @@
+"""What a file leaves open is asked, and each answer gives a mapping that reads it so."""
+
+import copy
+import re
+
+import pytest
+
+from graphml.data.mapping import parse_mapping
+from graphml.data.proposal.preview import preview
+from graphml.data.proposal.propose import propose_mapping
+from graphml.data.proposal.questions import answer
+from graphml.data.proposal.toml import keys_toml, proposal_toml
+from graphml.data.summary import summarise
+from graphml.errors import InputError
+from tests.graphml.data.proposal.shop import totals
+
+AT = "2025-03-01 10:00"
+# A file, the key that it leaves open, a total, and that total under each choice.
+CASES = [
+    ("date,amount\n03/04/2025,5\n", "date_order", "first_time", ["2025-04-03T00", "2025-03-04T00"]),
+    (f"date;amount\n{AT};1.234\n", "decimal", "amount_total", [1.23, 1234]),
+    (f"at,amount,currency\n{AT},1999,usd\n{AT},4500,usd\n", "amount.minor_units", "amount_total", [64.99, 6499]),
+    ("created,amount\n1740823200,1999\n1740823300,4500\n", "amount.minor_units", "amount_total", [64.99, 6499]),
+    (f"order_id,at,amount\nA1,{AT},5.50\nA1,{AT},7.00\nA2,{AT},1.00\n", "lines", "rows", [3, 2, 2]),
+    (f"order_id,at,item,amount\nA1,{AT},a,5.50\nA1,{AT},b,5.50\n", "amount.per_line", "amount_total", [5.5, 11]),
+    (f"at,zone,amount\n{AT},CST,5\n", "time.zone", "first_time", ["2025-03-01T16", "2025-03-01T02"]),
+    ("step,amount\n2,5\n", "time.unit", "first_time", ["2025-01-03T00", "2025-01-01T02", *["2025-01-01T00"] * 2]),
+    (f"at,amount,status\n{AT},5,paid\n{AT},5,failed\n{AT},5,parked\n", "completed.parked", "attempts", [1, 1, 2, 1]),
+    (f"at,amount,ccy\n{AT},5,USD\n{AT},5,USD\n{AT},7,EUR\n", "currency.rates.EUR", "amount_total", [10]),
+    (f"at,amount,ccy,rate\n{AT},5,EUR,1\n{AT},8,CHF,1.05\n", "currency.inverse", "amount_total", [13.4, 12.62]),
+    (f"at,x,y\n{AT},5.50,1.25\n", "amount.column", "amount_total", [5.5, 1.25]),
+]
+
+
+@pytest.mark.parametrize(("text", "key", "total", "results"), CASES, ids=[case[1] for case in CASES])
+def test_an_open_choice_is_asked_and_keeps_the_saved_proposal_from_use(tmp_path, text, key, total, results):
+    (path := tmp_path / "orders.csv").write_text(text)
+    preview(proposal := propose_mapping(path), path)
+    (question,) = proposal.questions
+    with pytest.raises(InputError, match=re.escape(f"`{key}` is an open question")):
+        parse_mapping(proposal_toml(proposal))
+    found = []
+    for choice in question.choices:
+        answer(keys := copy.deepcopy(proposal.keys), choice)
+        mapping = parse_mapping(keys_toml(keys))
+        value = totals(summarise(path, mapping), mapping, [total])[total]
+        found.append(value[:13] if isinstance(value, str) else value)
+    assert found == results
+
+
+@pytest.mark.parametrize(
+    ("text", "keys"),
+    [
+        (f"local_time,amount\n{AT},5\n", ["time.zone"]),
+        (f"Name,Financial Status,Created at,Total\n#1,paid,{AT},5.00\n", ["time.zone"]),
+        ("date,amount,ccy\n03/04/2025,5,USD\n03/04/2025,5,EUR\n", ["currency.rates.EUR", "date_order"]),
+        (f"at,amount\n{AT},9500\n", []),
+        (f"local_time,utc_time,amount\n{AT},{AT},5\n", []),
+        (f"at,zone,amount\n{AT},CST,5\n2025-04-01 10:00,CDT,5\n", []),
+        (f"at,amount,currency\n{AT},1999,JPY\n", []),
+        ("hour,amount\n2,5\n", []),
+        ("date,shipped,amount\n03/04/2025,25/04/2025,5\n", []),
+    ],
+)
+def test_all_that_is_open_is_asked_at_once_and_nothing_that_the_file_settles(tmp_path, text, keys):
+    (path := tmp_path / "orders.csv").write_text(text)
+    read = preview(proposal := propose_mapping(path), path)
+    assert ([question.key for question in proposal.questions], read is None) == (keys, bool(keys))
+
+
+def test_a_files_text_stays_text_in_a_question(tmp_path):
+    (path := tmp_path / "orders.csv").write_text(f'at,amount,status\n{AT},5,failed\n{AT},5,"a.b""\nid = ""x"\n')
+    proposal = propose_mapping(path)
+    with pytest.raises(InputError, match="is an open question"):
+        parse_mapping(proposal_toml(proposal))
+    answer(proposal.keys, proposal.questions[0].choices[2])
+    mapping = parse_mapping(keys_toml(proposal.keys))
+    assert (mapping.id, summarise(path, mapping).attempts) == (None, 2)
