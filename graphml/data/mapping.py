@@ -3,6 +3,7 @@
 import difflib
 import graphlib
 import tomllib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self, get_args
 
@@ -351,10 +352,23 @@ def parse_mapping(toml_text: str, source: str = "The mapping") -> Mapping:
 
 
 def checked_mapping(keys: dict[str, Any], source: str = "The mapping") -> Mapping:
+    if key := next(_open_keys(keys), None):
+        raise InputError(
+            f'{source} can\'t be used: `{key}` is an open question. Replace its "{OPEN}" with an answer, as the '
+            "comments at the top of the proposal say."
+        )
     try:
         return Mapping.model_validate(keys)
     except ValidationError as error:
         raise InputError(f"{source} can't be used: " + "; ".join(map(_describe, error.errors())) + ".") from None
+
+
+def _open_keys(keys: dict[str, Any], depth: int = 3) -> Iterator[str]:
+    for key, value in keys.items():
+        if value == OPEN:
+            yield key
+        elif isinstance(value, dict) and depth > 1:
+            yield from (f"{key}.{inner}" for inner in _open_keys(value, depth - 1))
 
 
 def load_mapping(path: str | Path) -> Mapping:
@@ -373,8 +387,6 @@ def load_mapping(path: str | Path) -> Mapping:
 def _describe(error: Any) -> str:
     place = [str(step) for step in error["loc"]]
     key = ".".join(place)
-    if error["input"] == OPEN:
-        return f"`{key}` is an open question, which the proposal's comments put: answer it in place of the {OPEN!r}"
     if error["type"] == "missing":
         return f"`{key}` is missing"
     if place[:1] == ["subjects"] and place[-1] == "[key]":

@@ -73,16 +73,21 @@ _AFTER_CLOCK = (
 
 def find_zone(name: str, home: str) -> Zone | None:
     """None if it is no zone's name. The zone `home` settles an abbreviation with several meanings."""
-    if (own := _abbreviations_of(home).get(_folded(name))) is not None:
+    if (own := abbreviations_of(home).get(_folded(name))) is not None:
         return own
     found = zones_called(name)
     if len(found) > 1:
-        places = " or ".join(f'"{place}"' for place in _abbreviations()[_folded(name)].values())
+        places = " or ".join(f'"{place}"' for place in places_using(name))
         raise InputError(
             f"The time zone {quoted(name)} is ambiguous. Give the time in the mapping a `zone` that uses it, "
             f"such as {places}."
         )
     return found[0] if found else None
+
+
+def places_using(abbreviation: str) -> list[str]:
+    """A place for each of its meanings."""
+    return list(_abbreviations().get(_folded(abbreviation), {}).values())
 
 
 @lru_cache(maxsize=10_000)
@@ -124,7 +129,7 @@ def _folded(name: str) -> str:
 
 
 @cache
-def _abbreviations_of(place: str) -> dict[str, int]:
+def abbreviations_of(place: str) -> dict[str, int]:
     moments = [datetime(2025, month, 15, tzinfo=ZoneInfo(place)) for month in (7, 1)]
     offsets = [(moment.utcoffset() or timedelta()) // timedelta(microseconds=1) for moment in moments]
     found = {str(moment.tzname()).lower(): offset for moment, offset in zip(moments, offsets, strict=True)}
@@ -139,7 +144,7 @@ def _abbreviations() -> dict[str, dict[int, str]]:
     known = available_timezones()
     for place in [*_PLACES, *win_tz.values(), *sorted(known)]:
         if "/" in place and place in known:
-            for name, offset in _abbreviations_of(place).items():
+            for name, offset in abbreviations_of(place).items():
                 if place not in _LOCAL_ONLY or name in _MORE_ABBREVIATIONS.get(place, ()):
                     found[name].setdefault(offset, place)
     return dict(found)

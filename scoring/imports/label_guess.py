@@ -9,8 +9,8 @@ from graphml.data.columns import find_column
 from graphml.data.disputes import fraud_reasons
 from graphml.data.entities import read_entities, read_keys
 from graphml.data.mapping import Mapping
-from graphml.data.proposal.profile import Column
 from graphml.data.proposal.facts import label_words
+from graphml.data.proposal.profile import Column
 from graphml.data.proposal.times import LABEL_TIME_WORDS
 from graphml.data.spelling import column_key, masked_whole, quoted
 from graphml.data.tables import Table

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -110,7 +111,7 @@ def _propose(record: Import, path: Path, sides: list[Path]) -> None:
     if is_blank:
         suit_wait_to_file(proposal, path)
         record.mapping, record.findings["notes"] = proposal_toml(proposal), proposal.notes
-        record.findings["notes"]["provider"] = proposal.provider and f"{proposal.provider}’s {proposal.layout}"
+        record.findings["notes"]["provider"] = proposal.provider and f"{proposal.provider}'s {proposal.layout}"
         keys, questions = proposal.keys, proposal.questions
     elif "questions" in record.findings:
         questions = list(map(question_of, record.findings["questions"]))

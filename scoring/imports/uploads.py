@@ -118,7 +118,9 @@ def _working_on(actor: User | None, draft: Import, revision: int | None) -> Iter
 def _check_again(actor: User, draft: Import, mapping: str) -> None:
     draft.state, draft.mapping, draft.changed_at = Import.State.DRAFT, mapping, timezone.now()
     draft.revision += 1
-    draft.findings = {"notes": {}} | {key: draft.findings[key] for key in ("notes", "questions") if key in draft.findings}
+    draft.findings = {"notes": {}} | {
+        key: draft.findings[key] for key in ("notes", "questions") if key in draft.findings
+    }
     draft.job = enqueue("inspect", actor, draft=draft.pk, revision=draft.revision)
     draft.save()
 

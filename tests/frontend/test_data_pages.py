@@ -141,14 +141,14 @@ def test_the_form_changes_only_what_was_changed_and_a_change_is_checked_before_i
             {"units": ("amount",)},
             {},
         ),
-        ("date,amount,ccy\n2025-03-01,5,EUR\n2025-03-01,5,USD\n", "has no rate", None, {"currency.rates": "EUR = 1.1"}),
+        ("date,amount,ccy\n2025-03-01,5,USD\n2025-03-01,5,EUR\n", "has no rate", None, {"typed-0": "1.1"}),
     ],
     ids=range(5),
 )
 def test_what_keeps_a_file_from_reading_is_told_and_the_form_puts_it_right(admin, content, told, uses, fields):
     page = admin.upload(content)
     assert told in page and "scratch" not in page
-    assert ("Read it so" in page) == bool(fields.keys() & {"encoding", "date_order"})
+    assert ("Read it so" in page) == bool(fields.keys() & {"encoding", "date_order", "typed-0"})
     assert told not in admin.submit(uses=uses, **fields)
     assert "Left out 0" in admin.submit(start="")
 

@@ -48,7 +48,11 @@ _COLUMNS = {
     "direction": "amount.direction.column",
     "rate": "currency.rate_column",
 }
-_WORDS = {"completed": "completed.values", "label_unless": "label_unless.values", "direction": "amount.direction.credit"}
+_WORDS = {
+    "completed": "completed.values",
+    "label_unless": "label_unless.values",
+    "direction": "amount.direction.credit",
+}
 _FILTERS = ("skip", "only")
 
 

@@ -15,7 +15,16 @@ from django.http import QueryDict
 from frontend.views.data.column_uses import DETAILS, Use, change_uses, fixed_use, listed, uses_in
 from graphml.data.proposal.draft import SOURCE
 from graphml.data.proposal.joins import table_name
-from graphml.data.proposal.questions import Choice, Keys, Question, answer, question_in, question_of, still_open, value_at
+from graphml.data.proposal.questions import (
+    Choice,
+    Keys,
+    Question,
+    answer,
+    question_in,
+    question_of,
+    still_open,
+    value_at,
+)
 from graphml.data.proposal.toml import keys_toml, long_keys
 from graphml.data.spelling import column_key
 from scoring.models import Import, Transaction
@@ -32,7 +41,13 @@ _UNITS |= {"m": "Minutes", "h": "Hours", "d": "Days"}
 _LINES = {"": "Are transactions of their own", "steps": "Are steps of one payment", "items": "Are items of one order"}
 _SIGNS = {"": "Stays on the amount", "+": "Plus is a credit", "-": "Minus is a credit"}
 _FLAGS = ("amount.minor_units", "amount.per_line", "currency.inverse")
-_LISTS = ("label_values.fraud", "label_values.legitimate", "completed.pending", "completed.declined", "amount.direction.debit")
+_LISTS = (
+    "label_values.fraud",
+    "label_values.legitimate",
+    "completed.pending",
+    "completed.declined",
+    "amount.direction.debit",
+)
 
 
 @dataclass(frozen=True)
@@ -51,19 +66,28 @@ _DECIMALS = {"": "As the file shows", ".": "Point (1,234.50)", ",": "Comma (1.23
 _WAIT = "With no chargeback by then, a transaction counts as legitimate. 60d is 60 days."
 SETTINGS = [
     Setting("timezone", "Time zone", "UTC", in_view=True),
-    Setting("time.zone", "Zone of the file’s times", "UTC", about="For times that don’t name theirs, if it isn’t the zone above."),
+    Setting(
+        "time.zone",
+        "Zone of the file's times",
+        "UTC",
+        about="For times that don't name theirs, if it isn't the zone above.",
+    ),
     Setting("date_order", "Dates such as 03/04", choices=DATE_ORDERS, in_view=True),
     Setting("time.format", "Format of the time", "%d%m%y %H%M", about="Only if it isn't recognised."),
     Setting("time.unit", "The time column holds", choices=_UNITS),
     Setting("time.origin", "Counted from", "1970-01-01", about="For a time that is a number."),
     Setting("currency.base", "Currency", "USD", in_view=True),
     Setting("currency.rates", "Exchange rates", "EUR = 1.08", about="What one unit of each other currency is worth."),
-    Setting("currency.inverse", "The rate column holds", choices={"": "A unit’s worth in the base", "true": "The base’s worth in each"}),
+    Setting(
+        "currency.inverse",
+        "The rate column holds",
+        choices={"": "A unit's worth in the base", "true": "The base's worth in each"},
+    ),
     Setting("amount.minor_units", "Amounts are in", choices={"": "Whole units", "true": "Minor units (cents)"}),
-    Setting("amount.credit_sign", "An amount’s sign", choices=_SIGNS, about="On a credit, payer and payee swap."),
+    Setting("amount.credit_sign", "An amount's sign", choices=_SIGNS, about="On a credit, payer and payee swap."),
     Setting("amount.direction.debit", "Words for a debit", "D, debit"),
     Setting("lines", "Lines with one id", choices=_LINES),
-    Setting("amount.per_line", "An item’s line has", choices={"": "The order’s amount", "true": "Its own amount"}),
+    Setting("amount.per_line", "An item's line has", choices={"": "The order's amount", "true": "Its own amount"}),
     Setting("completed.pending", "Words for pending", "pending, uncaptured"),
     Setting("completed.declined", "Words for declined", "failed, refused"),
     Setting("decimal", "Decimal mark", choices=_DECIMALS),
@@ -101,7 +125,11 @@ class MappingForm:
     def settings(self) -> list[Setting]:
         notes = self.draft.findings.get("notes", {})
         money = "currency.rates" if "column" in self.keys.get("currency", {}) else "currency.base"
-        noted = {"time.unit": notes.get("time"), money: notes.get("currency"), "label_values.fraud": notes.get("label_values")}
+        noted = {
+            "time.unit": notes.get("time"),
+            money: notes.get("currency"),
+            "label_values.fraud": notes.get("label_values"),
+        }
         noted |= notes
         if not Transaction.objects.exists():
             use = notes.get("timezone", "for times that carry no offset, and for where a day ends")
@@ -133,7 +161,13 @@ class MappingForm:
             table = tables.get(name, {})
             key, dated = table.get("key") or [""], table.get("dated", {}).get("column", "")
             on = table.get("on") or key
-            join = {"key": key[0], "on": on[0], "prefix": table.get("prefix", ""), "is_fixed": len(key) > 1, "dated": dated}
+            join = {
+                "key": key[0],
+                "on": on[0],
+                "prefix": table.get("prefix", ""),
+                "is_fixed": len(key) > 1,
+                "dated": dated,
+            }
             found.append({"file": file, "name": name, "columns": columns, **join})
         return found
 
@@ -162,7 +196,9 @@ class MappingForm:
         for place, question in enumerate(self.questions):
             chosen = {str(number): choice for number, choice in enumerate(question.choices)}
             typed = str(posted.get(f"typed-{place}", "")).strip() if question.example else ""
-            choice = Choice("", {question.key: _number(typed)}) if typed else chosen.get(str(posted.get(f"answer-{place}")))
+            choice = (
+                Choice("", {question.key: _number(typed)}) if typed else chosen.get(str(posted.get(f"answer-{place}")))
+            )
             if choice and still_open([question], keys):
                 answer(keys, choice)
 

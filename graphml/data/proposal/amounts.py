@@ -53,8 +53,12 @@ def counterparty_of(proposal: Proposal) -> Column | None:
 def _propose_debit_and_credit(proposal: Proposal) -> None:
     def side(words: str, others: str) -> list[Column]:
         columns = [each for each in proposal.unused_or_empty() if each.has(words) and not each.has(others)]
-        columns = [each for each in columns if each.is_empty or (each.numbers is not None and each.folded != {"0", "1"})]
-        return sorted((each for each in columns if not each.has("card limit score")), key=lambda each: each.has(_SECOND))
+        columns = [
+            each for each in columns if each.is_empty or (each.numbers is not None and each.folded != {"0", "1"})
+        ]
+        return sorted(
+            (each for each in columns if not each.has("card limit score")), key=lambda each: each.has(_SECOND)
+        )
 
     pairs = [(debit, credit) for debit in side(_DEBIT, _CREDIT) for credit in side(_CREDIT, _DEBIT)]
     if pair := next((pair for pair in pairs if _take_turns(*pair)), None):
@@ -108,14 +112,18 @@ def _propose_one_column(proposal: Proposal) -> None:
     rivals = [column for column in numeric if rank(column) == rank(amount)][:_MOST_CHOICES]
     proposal.notes["amount"] = "a guess: this is the first column with decimals"
     if len(rivals) > 1:
-        choices = options("amount.column", {each.name: f"{quoted(each.name)}: {', '.join(each.samples)}" for each in rivals})
+        choices = options(
+            "amount.column", {each.name: f"{quoted(each.name)}: {', '.join(each.samples)}" for each in rivals}
+        )
         proposal.ask(Question("amount.column", "Which column is the amount?", choices, provisional=choices[0]))
 
 
 def _propose_direction(proposal: Proposal, amount: Column) -> None:
     is_statement = counterparty_of(proposal) is not None
     for column in proposal.unused():
-        is_named = (column.has("debit") and column.has("credit")) or column.has("direction dc cd drcr crdr sh indicator")
+        is_named = (column.has("debit") and column.has("credit")) or column.has(
+            "direction dc cd drcr crdr sh indicator"
+        )
         is_trusted = (is_named or is_statement) and not column.has("card funding")
         for debit, credit in (*_DIRECTIONS, *(_VAGUE_DIRECTIONS if is_trusted else ())):
             if column.folded == {debit, credit} or (is_named and column.folded and column.folded <= {debit, credit}):
@@ -125,7 +133,9 @@ def _propose_direction(proposal: Proposal, amount: Column) -> None:
                 return
     if is_statement and amount.numbers is not None and (amount.numbers < 0).sum() > 0.2 * len(amount.numbers):
         proposal.keys["amount"]["credit_sign"] = "+"
-        proposal.notes["amount"] = "as on a bank statement: the payer pays a negative amount, and the payee a positive one"
+        proposal.notes["amount"] = (
+            "as on a bank statement: the payer pays a negative amount, and the payee a positive one"
+        )
 
 
 def _propose_unit(proposal: Proposal) -> None:
@@ -139,7 +149,9 @@ def _propose_unit(proposal: Proposal) -> None:
         keys["column"] = proposal.derive("amount", f"col({amount.name!r}) / 100", amount)
     elif amount.has(_MINOR):
         keys["minor_units"] = True
-        proposal.ask(Question("currency.base", f"{quoted(amount.name)} is in minor units. Of which currency?", example="USD"))
+        proposal.ask(
+            Question("currency.base", f"{quoted(amount.name)} is in minor units. Of which currency?", example="USD")
+        )
     elif not amount.has_decimals and _may_be_minor(proposal, amount, amount.numbers):
         _ask_for_unit(proposal, amount)
 
@@ -151,16 +163,26 @@ def _may_be_minor(proposal: Proposal, amount: Column, numbers: pl.Series) -> boo
     if codes <= _NO_MINOR_UNITS or not amount.fits(r"^-?\d+$") or (numbers.abs() >= 300).sum() < numbers.count() / 2:
         return False
     has_prices = (numbers.abs() % 100 == 99).sum() > 0.1 * numbers.count()
-    return currencies is not None or has_prices or "zone" in proposal.keys.get("time", {}) and "unit" in proposal.keys["time"]
+    return (
+        currencies is not None
+        or has_prices
+        or ("zone" in proposal.keys.get("time", {}) and "unit" in proposal.keys["time"])
+    )
 
 
 def _ask_for_unit(proposal: Proposal, amount: Column) -> None:
     example = abs(int(amount.values.filter(amount.values.str.contains(r"^-?\d{1,15}$")).first() or 0))  # type: ignore[arg-type]
     minor = {"amount.minor_units": True}
     if "currency" not in proposal.keys:
-        minor = {"amount.minor_units": None, "amount.column": "whole_units", "derived.whole_units": f"col({amount.name!r}) / 100"}
+        minor = {
+            "amount.minor_units": None,
+            "amount.column": "whole_units",
+            "derived.whole_units": f"col({amount.name!r}) / 100",
+        }
     choices = (
         Choice(f"Cents, or other minor units: {example} is {example / 100:,.2f}", minor),
         Choice(f"Whole units: {example} is {example:,.2f}", {"amount.minor_units": False}),
     )
-    proposal.ask(Question("amount.minor_units", f"{quoted(amount.name)} has only whole numbers. What do they count?", choices))
+    proposal.ask(
+        Question("amount.minor_units", f"{quoted(amount.name)} has only whole numbers. What do they count?", choices)
+    )

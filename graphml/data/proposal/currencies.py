@@ -1,11 +1,13 @@
 """Which currencies a file has, which is the base, and where their rates come from."""
 
+import re
 from decimal import Decimal
 
 import polars as pl
 
 from graphml.data.money import currency_shown
 from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.glossary import english_words
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Choice, Question
 from graphml.data.spelling import masked, quoted
@@ -13,19 +15,23 @@ from graphml.data.spelling import masked, quoted
 _CURRENCY = "currency ccy curr cur"
 _MONEY = frozenset(f"{_CURRENCY} code iso amount amt total value price sum".split())
 _CONVERTED = "converted settlement settled base home reporting shop payout"
-# Roughly the least and the most that one unit has lately been worth in dollars. They only tell a rate from its inverse.
+# Roughly the least and the most that one unit has lately been worth in dollars, to tell a rate from its inverse.
 _DOLLARS = {
-    "USD": (1, 1), "EUR": (0.98, 1.4), "GBP": (1.15, 1.7), "CHF": (0.97, 1.35), "CAD": (0.66, 0.95), "AUD": (0.57, 0.95),
-    "NZD": (0.53, 0.85), "SGD": (0.68, 0.85), "JPY": (0.005, 0.013), "CNY": (0.12, 0.17), "HKD": (0.12, 0.14),
-    "INR": (0.009, 0.02), "KRW": (0.0006, 0.001), "SEK": (0.08, 0.16), "NOK": (0.08, 0.17), "DKK": (0.12, 0.19),
-    "PLN": (0.19, 0.34), "CZK": (0.035, 0.055), "HUF": (0.002, 0.005), "RON": (0.19, 0.3), "TRY": (0.01, 0.4),
-    "BRL": (0.14, 0.45), "MXN": (0.04, 0.08), "ZAR": (0.045, 0.1), "AED": (0.27, 0.28), "ILS": (0.24, 0.34),
+    "USD": (1, 1), "EUR": (0.98, 1.4), "GBP": (1.15, 1.7), "CHF": (0.97, 1.35), "CAD": (0.66, 0.95),
+    "AUD": (0.57, 0.95), "NZD": (0.53, 0.85), "SGD": (0.68, 0.85), "JPY": (0.005, 0.013), "CNY": (0.12, 0.17),
+    "HKD": (0.12, 0.14), "INR": (0.009, 0.02), "KRW": (0.0006, 0.001), "SEK": (0.08, 0.16), "NOK": (0.08, 0.17),
+    "DKK": (0.12, 0.19), "PLN": (0.19, 0.34), "CZK": (0.035, 0.055), "HUF": (0.002, 0.005), "RON": (0.19, 0.3),
+    "TRY": (0.01, 0.4), "BRL": (0.14, 0.45), "MXN": (0.04, 0.08), "ZAR": (0.045, 0.1), "AED": (0.27, 0.28),
+    "ILS": (0.24, 0.34),
 }  # fmt: skip
 _MOST_QUESTIONS = 30
+_MOST_RATE_COLUMNS = 15  # that fit in an expression
 
 
 def propose_currency(proposal: Proposal) -> None:
-    amount = proposal.column_of("amount") or proposal.column_of("amount", "debit") or proposal.column_of("amount", "credit")
+    amount = (
+        proposal.column_of("amount") or proposal.column_of("amount", "debit") or proposal.column_of("amount", "credit")
+    )
     if amount is None:
         return
     column = proposal.column_of("currency") or _currency_of(proposal, amount)
@@ -34,8 +40,10 @@ def propose_currency(proposal: Proposal) -> None:
         if shown:
             proposal.keys["currency"], proposal.notes["currency"] = {"base": shown}, "from the amounts' sign"
         return
-    codes = [code.upper() for code in column.commonest(_MOST_QUESTIONS)]
-    proposal.take("currency", column, base=codes[0])
+    if column.is_empty:
+        del proposal.keys["currency"]
+        return
+    proposal.take("currency", column, base=Column(column.name, _codes(column)).commonest(1)[0])
     if not _propose_converted_amount(proposal, amount, _codes(column)):
         _propose_rate_column(proposal, _codes(column))
     ask_for_rates(proposal)
@@ -55,7 +63,7 @@ def ask_for_rates(proposal: Proposal) -> None:
         if code != currency["base"] and code not in currency.get("rates", {}) and masked(code[:32]) == code:
             key = f"currency.rates.{code}"
             leave_out = Choice(f"Leave out the rows in {quoted(code)}", {key: None})
-            text = f"Some rows are in {quoted(code)}, which has no rate. What is one unit worth in {quoted(currency['base'])}?"
+            text = f"{quoted(code)} has no rate. What is one unit of it worth in {quoted(currency['base'])}?"
             proposal.ask(Question(key, text, (leave_out,), example="1.08", provisional=leave_out))
 
 
@@ -85,16 +93,21 @@ def _propose_converted_amount(proposal: Proposal, amount: Column, codes: pl.Seri
         return False
     for converted in proposal.columns:
         is_named = converted.has("amount amt total gross value") and not converted.has("refunded fee net tax")
-        if converted.use or converted.numbers is None or not is_named or not (base := _one_currency(proposal, converted)):
+        if (
+            converted.use
+            or converted.numbers is None
+            or not is_named
+            or not (base := _one_currency(proposal, converted))
+        ):
             continue
         rates = (converted.numbers / amount.numbers).abs()
         rates = rates.set(~(rates.is_finite() & (rates > 0)).fill_null(False), None)
         own = rates.filter(codes == base).drop_nulls()
         if (own == 1).sum() < 0.9 * len(own) or (set(codes.drop_nulls()) == {base} and not converted.has("converted")):
             continue
-        expression = f"abs(col({converted.name!r}) / col({amount.name!r}))"
-        expression = f"if_else(col({converted.name!r}) != 0, {expression}, 1 / 0)"
-        proposal.keys["currency"] |= {"base": base, "rate_column": proposal.derive("exchange_rate", expression, converted)}
+        # This way round, a converted amount of zero gives a blank.
+        rate = proposal.derive("exchange_rate", f"abs(col({amount.name!r}) / col({converted.name!r}))", converted)
+        proposal.keys["currency"] |= {"base": base, "rate_column": rate, "inverse": True}
         _add_usual_rates(proposal, codes, rates)
         return True
     return False
@@ -121,28 +134,48 @@ def _one_currency(proposal: Proposal, amount: Column) -> str | None:
 
 
 def _propose_rate_column(proposal: Proposal, codes: pl.Series) -> None:
-    columns = (each for each in proposal.unused() if each.numbers is not None and _is_rate(each))
-    if (column := next(columns, None)) is None or column.numbers is None:
+    if not (found := _one_rate_column(proposal) or _rate_column_for_each(proposal, codes)):
         return
-    column.give("exchange rate")
+    name, numbers = found
     currency = proposal.keys["currency"]
-    currency["rate_column"] = column.name
-    usual = pl.DataFrame({"code": codes, "rate": column.numbers}).drop_nulls("code").group_by("code", maintain_order=True)
-    rates: dict[str, float | None] = dict(usual.median().rows())
+    currency["rate_column"] = name
+    by_code = pl.DataFrame({"code": codes, "rate": numbers}).drop_nulls("code").group_by("code", maintain_order=True)
+    rates: dict[str, float | None] = dict(by_code.median().rows())
     foreign = {code: rate for code, rate in rates.items() if rate and rate != 1}
     stated = [each for each in proposal.unused() if _holds_currencies(each) and len(each.folded) == 1]
     bases = [
         *(code for code, rate in rates.items() if rate == 1),
-        *(word.upper() for word in column.words if word.upper() in _DOLLARS),
+        *(word.upper() for word in english_words(name) if word.upper() in _DOLLARS),
         *(each.values[0].upper() for each in stated),
+        *(code for code in codes.drop_nulls().value_counts(sort=True)[codes.name] if code not in foreign),
     ]
-    bases += [code for code in codes.drop_nulls().value_counts(sort=True)[codes.name] if code not in foreign]
     if not bases:
-        proposal.ask(Question("currency.base", f"Which currency does {quoted(column.name)} convert to?", example="USD"))
-        return
-    currency["base"] = bases[0]
-    if foreign:
-        _propose_inverse(proposal, column, foreign)
+        proposal.ask(Question("currency.base", f"Which currency does {quoted(name)} convert to?", example="USD"))
+    else:
+        currency["base"] = bases[0]
+    if foreign and bases:
+        _propose_inverse(proposal, name, foreign)
+
+
+def _one_rate_column(proposal: Proposal) -> tuple[str, pl.Series] | None:
+    for column in proposal.unused():
+        if column.numbers is not None and _is_rate(column):
+            column.give("exchange rate")
+            return column.name, column.numbers
+    return None
+
+
+def _rate_column_for_each(proposal: Proposal, codes: pl.Series) -> tuple[str, pl.Series] | None:
+    """As central banks publish them: a column that is named for each currency."""
+    columns = [each for each in proposal.unused() if each.numbers is not None and re.fullmatch("[A-Z]{3}", each.name)]
+    if not any(column.name in codes for column in columns):
+        return None
+    expression, rates = "1 / 0", pl.lit(None, pl.Float64)  # blank, for any other currency
+    for column in sorted(columns, key=lambda column: column.name not in codes)[:_MOST_RATE_COLUMNS]:
+        is_in_it = f"col({proposal.keys['currency']['column']!r}) == {column.name!r}"
+        expression = f"if_else({is_in_it}, {column.name}, {expression})"
+        rates = pl.when(codes == column.name).then(column.numbers).otherwise(rates)
+    return proposal.derive("exchange_rate", expression, *columns), pl.select(rates).to_series()
 
 
 def _is_rate(column: Column) -> bool:
@@ -153,20 +186,20 @@ def _is_rate(column: Column) -> bool:
     return (column.has("rate rates") and (named or plain)) or column.words == {"fx"} or (column.has("per") and named)
 
 
-def _propose_inverse(proposal: Proposal, column: Column, rates: dict[str, float]) -> None:
+def _propose_inverse(proposal: Proposal, name: str, rates: dict[str, float]) -> None:
     """Whether the rates are the base's worth in other currencies, as a central bank gives them."""
     base = proposal.keys["currency"]["base"]
     direct = all(_is_plausible(rate, code, base) for code, rate in rates.items())
     inverse = all(_is_plausible(1 / rate, code, base) for code, rate in rates.items())
     if inverse and not direct:
         proposal.keys["currency"]["inverse"] = True
-    elif direct == inverse and not column.has("to in"):
+    elif direct == inverse and english_words(name).isdisjoint({"to", "in"}):
         code, rate = next(iter(rates.items()))
         choices = (
             Choice(f"1 {masked(code)} is {rate:g} {masked(base)}", {"currency.inverse": False}),
             Choice(f"1 {masked(base)} is {rate:g} {masked(code)}", {"currency.inverse": True}),
         )
-        proposal.ask(Question("currency.inverse", f"Which way round is {quoted(column.name)}?", choices))
+        proposal.ask(Question("currency.inverse", f"Which way round is {quoted(name)}?", choices))
 
 
 def _is_plausible(rate: float, code: str, base: str) -> bool:

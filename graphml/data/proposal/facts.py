@@ -88,8 +88,11 @@ def _propose_disputes(proposal: Proposal) -> None:
     reasons = reasons or [
         column
         for column in proposal.unused()
-        if column.filled < 0.3 and column.folded and not column.has("decline failure refusal error cancel cancelled response message outcome note notes comment")
-        and holds_reasons(column) and not _only_on_declines(proposal, column)
+        if column.filled < 0.3
+        and column.folded
+        and not column.has("decline failure refusal error cancel cancelled response message outcome note notes comment")
+        and holds_reasons(column)
+        and not _only_on_declines(proposal, column)
     ]
     if not reasons:
         return
@@ -108,7 +111,9 @@ def _propose_disputes(proposal: Proposal) -> None:
         _propose_delay(proposal, "30d")
     stages = [column for column in about if not column.use and column.has("status state stage type kind")]
     if stages:
-        stage = max(stages, key=lambda column: (bool(inquiries(column.commonest(_MOST_WORDS))), column.has("stage type")))
+        stage = max(
+            stages, key=lambda column: (bool(inquiries(column.commonest(_MOST_WORDS))), column.has("stage type"))
+        )
         proposal.take("label_unless", stage, values=list(_USUAL_INQUIRIES))
         proposal.notes["label_unless"] = "an inquiry is not fraud"
 

@@ -15,9 +15,9 @@ _OWNERS = "account user customer member merchant seller supplier"
 _LATER = "status outcome result decision resolution refund refunds refunded returned review reviewed"
 _OF_THE_RESULT = (
     "captured capture decline declined failure failed refusal error response approved approval authorised authorized "
-    "authorisation authorization settled settlement payout payable net fee fees commission markup interchange converted "
-    "paid cancelled canceled cancel voided reversed reversal fulfilled fulfillment fulfilment shipped delivered tracking "
-    "outstanding impact success successful"
+    "authorisation authorization settled settlement payout payable net fee fees commission markup interchange "
+    "converted paid cancelled canceled cancel voided reversed reversal fulfilled fulfillment fulfilment shipped "
+    "delivered tracking outstanding impact success successful"
 )
 _OF_THE_PAST = "previous prior past last days hours"
 
@@ -35,17 +35,20 @@ def leave_out_leaks(proposal: Proposal, fraud: pl.Series | None) -> None:
 
 
 def propose_features(proposal: Proposal) -> None:
-    ages = _propose_ages(proposal)
+    ages, amount = _propose_ages(proposal), proposal.column_of("amount")
+    whole = amount.filled if amount and proposal.keys.get("lines") == "items" else 1
     for column in proposal.unused():
         few = len(column.values) <= min(_MAX_CATEGORIES, max(len(column.text) / 2, 10))
         if column.is_time or column.is_clock:
             column.why_not = "it is another time"
-        elif len(column.values) == 1 and column.filled == 1:
+        elif len(column.values) == 1 and column.filled >= whole:
             column.why_not = "it has one value throughout the first rows"
         elif column.has("id uuid ref reference index unnamed unix epoch timestamp") or not (
             few or column.numbers is not None
         ):
             column.why_not = "it looks like an id or free text; if transactions share it, make it an identifier"
+        elif column.words == {"name"}:
+            column.why_not = "a model should not judge people by their names"
         elif column.has("invoice order receipt") and column.has("number no num"):
             column.why_not = "it numbers the orders"
         else:

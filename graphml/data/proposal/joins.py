@@ -12,7 +12,7 @@ from graphml.data.proposal.profile import Column, profile_columns
 from graphml.data.spelling import column_key
 
 _KEYS_TRIED = 5
-_DATES = frozenset("date data day tag time period as of at on from valid effective rate fx".split())
+_DATES = "date data day tag time period as of at on from valid effective rate fx"
 
 
 def propose_tables(path: Path, sides: Sequence[Path], encoding: str) -> dict[str, dict[str, Any]]:
@@ -41,7 +41,7 @@ def _join_by_key(table: str, columns: list[Column], own: list[Column]) -> dict[s
 
 def _join_by_date(table: str, columns: list[Column], own: list[Column]) -> dict[str, Any] | None:
     """A table whose rows hold from a date on, such as each day's exchange rates."""
-    dates = next((column for column in columns if column.is_time and column.words <= _DATES), None)
+    dates = next((column for column in columns if column.is_time and column.words <= {*_DATES.split()}), None)
     if dates is None:
         return None
     dated = {"dated": {"column": dates.name}}

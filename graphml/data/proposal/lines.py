@@ -17,7 +17,9 @@ ITEM_WORDS = "item items lineitem line product sku quantity qty unit"
 _ID = "id ref reference number num no uuid order transaction txn trans transfer payment"
 _PAYMENT = "transaction txn trans transfer payment charge psp"
 _OF_A_LINE = "item lineitem line event modification row entry action sequence seq index"
-_OF_SOMETHING_ELSE = "related parent original batch payout settlement deposit dispute refund product sku session mandate"
+_OF_SOMETHING_ELSE = (
+    "related parent original batch payout settlement deposit dispute refund product sku session mandate"
+)
 _CODE = r"^[^\s@]*\d[^\s@]*$"
 _TYPES = ({"type"}, {"kind"}, {"category"})
 _NEARLY_ALL = 0.9
@@ -74,7 +76,7 @@ class _Repeats:
         return self.differ(self.amounts.abs()) <= 1 - _NEARLY_ALL
 
     def steps(self, with_retries: bool) -> Column | None:
-        """The column whose status moves on from line to line. Declines before a success may be payments of their own."""
+        """The column whose status moves on from line to line. A decline and its retry may be two payments."""
         if not self.have_one_party or (self.differ(self.amounts.abs()) > 0.5 and _rank(self.id) < 2):
             return None
         for column in self.proposal.columns:
@@ -191,7 +193,9 @@ def _propose_sum(repeats: _Repeats) -> None:
     elif repeats.count < _FEWEST_TO_TELL and not amount.has("order grand"):
         text = f"The lines of an order have the same {quoted(amount.name)}. Is that the order's, or each item's?"
         once = Choice("The order's: count it once", {"amount.per_line": None})
-        proposal.ask(Question("amount.per_line", text, (once, Choice("Each item's: add them up", {"amount.per_line": True}))))
+        proposal.ask(
+            Question("amount.per_line", text, (once, Choice("Each item's: add them up", {"amount.per_line": True})))
+        )
 
 
 def _propose_unclear_lines(repeats: _Repeats) -> None:

@@ -74,8 +74,14 @@ def _give_guests_a_payer(proposal: Proposal, entities: Entities) -> None:
         del entities[payer.name]["role"]
         entities[stand_in.name]["role"] = "payer"
     elif entities[payer.name]["type"] not in ("email", "card"):
-        value = f"lower(col({stand_in.name!r}))" if entities[stand_in.name]["type"] == "email" else f"col({stand_in.name!r})"
-        entities[payer.name]["columns"] = [proposal.derive("customer_or_guest", f"coalesce(col({payer.name!r}), {value})")]
+        value = (
+            f"lower(col({stand_in.name!r}))"
+            if entities[stand_in.name]["type"] == "email"
+            else f"col({stand_in.name!r})"
+        )
+        entities[payer.name]["columns"] = [
+            proposal.derive("customer_or_guest", f"coalesce(col({payer.name!r}), {value})")
+        ]
 
 
 def _is_one_person(payer: Column, stand_in: Column) -> bool:

@@ -44,11 +44,13 @@ class Column:
 
     def fits(self, pattern: str) -> bool:
         """Whether most of its values do."""
-        return self._mostly(self._first_values.filter(self._first_values.str.contains(pattern)), len(self._first_values))
+        return self._mostly(
+            self._first_values.filter(self._first_values.str.contains(pattern)), len(self._first_values)
+        )
 
     def commonest(self, most: int) -> list[str]:
-        counts = self.text.drop_nulls().alias("value").value_counts()
-        return counts.sort("count", "value", descending=[True, False])["value"].head(most).to_list()
+        counts = self.text.drop_nulls().to_frame("value").group_by("value", maintain_order=True).len()
+        return counts.sort("len", descending=True, maintain_order=True)["value"].head(most).to_list()
 
     @cached_property
     def values(self) -> pl.Series:
@@ -77,9 +79,9 @@ class Column:
     @cached_property
     def is_clock(self) -> bool:
         """Whether it holds times of day, without dates."""
-        if self.words == {"time"} or (self.has("time") and len(self.words) == 2 and not self.has("response ms")):
-            if self.values.str.contains(r"^(?:[01]\d|2[0-3])(?:\.?[0-5]\d){2}$").all() and not self.is_empty:
-                return True
+        is_named = self.has("time") and len(self.words) <= 2 and not self.has("response ms seconds")
+        if is_named and len(self.values) and self.values.str.contains(r"^(?:[01]\d|2[0-3])(?:\.?[0-5]\d){2}$").all():
+            return True
         return self.fits(r"^\d\d?[:h][0-5]\d")
 
     @cached_property

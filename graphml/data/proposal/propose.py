@@ -19,7 +19,7 @@ from graphml.data.proposal.lines import leave_out_columns_of_lines, propose_id, 
 from graphml.data.proposal.maturity import suitable_wait
 from graphml.data.proposal.parties import propose_parties
 from graphml.data.proposal.profile import Column, profile_columns
-from graphml.data.proposal.providers import apply_layout, leave_out_others
+from graphml.data.proposal.providers import apply_layout, dispute_keys, leave_out_others
 from graphml.data.proposal.questions import Keys, provisional_keys
 from graphml.data.proposal.results import list_statuses, propose_result
 from graphml.data.proposal.times import ask_for_zone, propose_date_order, propose_time, settle_zone_names
@@ -52,7 +52,7 @@ def suit_wait_to_file(proposal: Proposal, path: Path) -> None:
 
 def draft_mapping(path: Path, encoding: str, tables: dict[str, dict[str, Any]]) -> Proposal:
     """A proposal for a file joined with its side tables, which may lack the time and the amount."""
-    table = open_table(path, encoding)
+    table = open_table(path, encoding, dispute_keys())
     if tables:
         table = JoinedTable(table, checked_mapping(_join_keys(path, encoding, tables)))
     proposal = Proposal(profile_columns(table))

@@ -30,7 +30,7 @@ class Layout(BaseModel):
     local_times: bool = False  # they are the account's, so a file that doesn't name their zone leaves it open
     left_out: dict[str, list[str]] = {}  # by reason: patterns, for columns that the mapping gives no use
     proposed: list[str] = ["*"]  # patterns for the other columns that get the general proposal
-    # A key applies if the file has its columns. A derived column is a list of expressions, of which the first that fits.
+    # A key applies if the file has its columns. A derived column takes the first of its expressions that fits.
     mapping: Keys
 
 
@@ -55,6 +55,16 @@ def leave_out_others(proposal: Proposal, layout: Layout) -> None:
 def layouts() -> list[Layout]:
     paths = sorted(files(__package__).joinpath("layouts").iterdir(), key=lambda path: path.name)
     return [Layout(**tomllib.loads(path.read_text(encoding="utf-8"))) for path in paths if path.name.endswith(".toml")]
+
+
+def dispute_keys() -> list[str]:
+    """Those nested keys that a first file has none of, if none of its payments was disputed."""
+    mappings = [layout.mapping for layout in layouts() if "." in layout.mapping.get("label", "")]
+    return [
+        name
+        for each in mappings
+        for name in (each["label"], each["label_time"]["column"], each["label_unless"]["column"])
+    ]
 
 
 def _matches(column: Column, patterns: list[str]) -> bool:

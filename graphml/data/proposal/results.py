@@ -20,9 +20,9 @@ _LISTS = {COMPLETED: "values", RETURNED: "values", PENDING: "pending", DECLINED:
 _NEGATION = r"\b(?:not|non|no|nao|nicht|niet|sin)\b"
 _STATUS = "status state result outcome response"
 _OF_SOMETHING_ELSE = (
-    "dispute disputed chargeback refund refunded fulfillment fulfilment shipping shipment delivery item lineitem avs cvc "
-    "cvv secure ds tds authentication address kyc verification review fraud risk payout account customer user member "
-    "merchant subscription email phone device previous escrow"
+    "dispute disputed chargeback refund refunded fulfillment fulfilment shipping shipment delivery item lineitem "
+    "avs cvc cvv secure ds tds authentication address kyc verification review fraud risk payout account customer user "
+    "member merchant subscription email phone device previous escrow"
 )
 _NO_PAYMENT = (
     r"payout|withdrawal|\bfees?\b|conversion|\b(?:hold|reserve)\b|balance ?transfer|top.?up|adjustment|bank deposit|"
@@ -137,7 +137,12 @@ def declines(proposal: Proposal) -> pl.Series | None:
 def _propose_statuses(proposal: Proposal) -> None:
     def rank(column: Column) -> tuple[bool, ...]:
         declined = DECLINED in map(meaning_of, column.values)
-        return (declined and column.has("payment financial"), declined, column.has("payment financial"), column.has(_STATUS))
+        return (
+            declined and column.has("payment financial"),
+            declined,
+            column.has("payment financial"),
+            column.has(_STATUS),
+        )
 
     if not (columns := list(filter(holds_statuses, proposal.unused()))):
         return

@@ -87,7 +87,9 @@ def settle_zone_names(proposal: Proposal) -> None:
             spec["zone"] = fitting[0]
         elif len(places) > 1 and proposal.keys.get("timezone") not in places:
             choices = options("time.zone", {place: place.replace("_", " ") for place in places})
-            proposal.ask(Question("time.zone", f"Several time zones are called {quoted(name)}. Which is meant?", choices))
+            proposal.ask(
+                Question("time.zone", f"Several time zones are called {quoted(name)}. Which is meant?", choices)
+            )
         if "zone" in spec:
             return
 
@@ -106,7 +108,9 @@ def _likeliest(proposal: Proposal) -> Column | None:
         is_real = column.is_time or bool(column.epoch_unit and column.has(f"{_TIME} created"))
         has_clock = column.fits(":") or bool(column.epoch_unit) or _clock_for(proposal, column) is not None
         is_zoned = bool(_zone_in(column.name)) or column.fits(_OFFSET)
-        is_own = not column.has(_OF_SOMETHING_ELSE) and not (column.has("created") and column.has("account customer user"))
+        is_own = not column.has(_OF_SOMETHING_ELSE) and not (
+            column.has("created") and column.has("account customer user")
+        )
         return (is_own, is_real, column.filled > 0.9, not column.has(_LATER), has_clock, column.has(_TIME), is_zoned)
 
     def may_be_time(column: Column) -> bool:

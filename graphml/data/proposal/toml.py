@@ -32,7 +32,11 @@ def proposal_toml(proposal: Proposal) -> str:
     if proposal.questions:
         heading += ["", 'Nothing can be imported while a "?" is left below.', ""]
     comments = "".join(f"# {line}".rstrip() + "\n" for line in heading)
-    return comments + keys_toml(proposal.keys, proposal.notes) + "".join(["\n# Left out:\n", *left_out] if left_out else [])
+    return (
+        comments
+        + keys_toml(proposal.keys, proposal.notes)
+        + "".join(["\n# Left out:\n", *left_out] if left_out else [])
+    )
 
 
 def question_lines(question: Question) -> list[str]:

@@ -100,7 +100,7 @@ def truth(rows, **others):
 
 def write(path, rows, layout, delimiter=","):
     """`layout` gives a payment's line, or a list of its lines."""
-    lines = [line for row in rows for line in (each if isinstance(each := layout(row), list) else [each])]
+    lines = [line for each in map(layout, rows) for line in (each if isinstance(each, list) else [each])]
     if path.suffix == ".jsonl":
         path.write_text("".join(json.dumps(line) + "\n" for line in lines), encoding="utf-8")
     else:

@@ -146,12 +146,26 @@ def chargebacks(p):
 
 def nameless(p):
     status = p.say("approved", declined="declined")
-    values = (p.id, p.local("Asia/Tokyo", "%Y-%m-%d"), p.local("Asia/Tokyo", "%H:%M:%S"), "JST", p.amount, "EUR", status)
+    values = (
+        p.id,
+        p.local("Asia/Tokyo", "%Y-%m-%d"),
+        p.local("Asia/Tokyo", "%H:%M:%S"),
+        "JST",
+        p.amount,
+        "EUR",
+        status,
+    )
     return dict(zip("甲乙丙丁戊己庚", values, strict=True))
 
 
 def codes(p):
-    return {"txn": p.id, "ts": p.local("UTC"), "amt": p.amount, "response_code": p.say("00", declined="51"), "user": p.buyer}
+    return {
+        "txn": p.id,
+        "ts": p.local("UTC"),
+        "amt": p.amount,
+        "response_code": p.say("00", declined="51"),
+        "user": p.buyer,
+    }
 
 
 @pytest.mark.parametrize(
@@ -243,7 +257,11 @@ def test_a_rate_column_gives_the_base_currency_and_its_own_direction(tmp_path, i
 @pytest.mark.parametrize(
     "rates",
     [
-        {"date": ["2025-03-01", "2025-04-01"] * 2, "ccy": ["GBP", "GBP", "JPY", "JPY"], "rate": [1.25, 1.28, 0.006, 0.007]},
+        {
+            "date": ["2025-03-01", "2025-04-01"] * 2,
+            "ccy": ["GBP", "GBP", "JPY", "JPY"],
+            "rate": [1.25, 1.28, 0.006, 0.007],
+        },
         {"Date": ["2025-03-01", "2025-04-01"], "GBP": [0.8, 0.78125], "JPY": [150, 151]},
     ],
     ids=["long", "wide"],
