@@ -9,11 +9,12 @@ from django.http import QueryDict
 from frontend.views.data.mapping_form import MappingForm
 from scoring.models import Import, Transaction
 from scoring.sources.mappings import current_mapping
-from tests.frontend.test_data_pages import admin, drafted  # noqa: F401
+from tests.frontend import test_data_pages
 from tests.graphml.data.proposal import test_layouts, test_providers
 from tests.graphml.data.proposal.shop import payments, write
 
 pytestmark = pytest.mark.django_db(transaction=True)
+admin, drafted = test_data_pages.admin, test_data_pages.drafted
 ROWS = payments(count=48)
 UNSETTLED = "id,at,zone,amount,currency\n1,2025-03-01 10:00,IST,1999,usd\n2,2025-03-01 11:00,IST,4500,usd\n"
 

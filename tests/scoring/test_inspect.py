@@ -89,3 +89,24 @@ def test_an_ambiguous_file_gets_a_proposal_and_the_line_to_add(tmp_path):
     with pytest.raises(CommandError, match='date_order = "day-first"'):
         call_command("inspect", "dates.csv", stdout=output)
     assert 'time = "date"' in output.getvalue()
+
+
+def test_questions_are_in_the_json_and_the_saved_proposal_is_refused_until_they_are_answered(tmp_path):
+    (tmp_path / "whole.csv").write_text("at,amount,currency\n2025-03-01,1999,usd\n2025-03-02,4500,usd\n")
+    as_json, as_text = io.StringIO(), io.StringIO()
+    for output, options in ((as_json, ["--json"]), (as_text, [])):
+        with pytest.raises(CommandError, match=r"1999 is 19\.99: set amount\.minor_units = true"):
+            call_command("inspect", "whole.csv", *options, stdout=output)
+    found = json.loads(as_json.getvalue())
+    assert ([each["key"] for each in found["questions"]], "amount_total" in found) == (["amount.minor_units"], False)
+
+    (saved := tmp_path / "proposed.toml").write_text(as_text.getvalue())
+    with pytest.raises(CommandError, match=r"`amount\.minor_units` is an open question"):
+        inspect("whole.csv", "--mapping", "proposed.toml")
+    saved.write_text(as_text.getvalue().replace('minor_units = "?"', "minor_units = true"))
+    assert json.loads(inspect("whole.csv", "--mapping", "proposed.toml", "--json"))["amount_total"] == 64.99
+
+
+def test_a_missing_rate_is_asked_beside_the_totals_of_the_other_rows():
+    found = json.loads(inspect("orders.csv", "--json"))
+    assert ([each["key"] for each in found["questions"]], found["rows"]) == (["currency.rates.EUR"], 3)

@@ -7,7 +7,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from graphml.data.mapping import Mapping, parse_mapping, toml_keys
+from graphml.data.mapping import OPEN, Mapping, parse_mapping, toml_keys
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.questions import Keys, Question
 from graphml.data.spelling import quoted
@@ -92,7 +92,7 @@ def keys_toml(keys: dict[str, Any], notes: dict[str, str] | None = None) -> str:
 
 
 def _pair(key: str, value: Any) -> str:
-    if isinstance(value, dict) and list(value) == [_SHORT_FORMS.get(key)]:
+    if isinstance(value, dict) and list(value) == [_SHORT_FORMS.get(key)] and OPEN not in value.values():
         value = value[_SHORT_FORMS[key]]
     if key in ("only", "skip") and isinstance(value, list | tuple) and len(value) == 1:
         value = value[0]
