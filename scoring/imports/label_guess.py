@@ -15,9 +15,9 @@ from graphml.data.proposal.times import LABEL_TIME_WORDS
 from graphml.data.spelling import column_key, masked_whole, quoted
 from graphml.data.tables import Table
 from graphml.errors import InputError
+from scoring.events.comparison import find_stored
 from scoring.events.entities import find_entities
 from scoring.events.log import card_key
-from scoring.imports.identity import find_stored
 
 _VALUES_TRIED = 200
 _COLUMNS_TRIED = 50
