@@ -98,7 +98,7 @@ def test_the_form_posted_whole_changes_nothing_and_one_change_loses_no_other_key
 
 def test_the_form_gives_columns_the_new_uses(admin):
     admin.upload(
-        "n,day,p,q,r,s,kind,state\n1,2025-03-01,1030,Tokyo,5.50,,sale,a\n2,2025-03-01,1130,Tokyo,,2.50,fee,b\n"
+        "n,day,p,q,r,s,kind,state\n1,2025-03-01,103000,Tokyo,5.50,,sale,a\n2,2025-03-01,113000,Tokyo,,2.50,fee,b\n"
     )
     uses = {"p": ("clock",), "q": ("zone",), "r": ("debit",), "s": ("credit",), "kind": ("skip", "fee")}
     page = admin.submit(uses=uses | {"state": ("completed", "a")}, **{"completed.declined": "b, c"})

@@ -61,6 +61,11 @@ class Setting:
     value: str = ""
     note: str = ""  # what the proposal says to check
 
+    @property
+    def options(self) -> list[tuple[str, str]]:
+        """For a template, to which `choices.items` would be the choice that is called "items"."""
+        return list(self.choices.items())
+
 
 _DECIMALS = {"": "As the file shows", ".": "Point (1,234.50)", ",": "Comma (1.234,50)"}
 _WAIT = "With no chargeback by then, a transaction counts as legitimate. 60d is 60 days."
