@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from graphml.explain.names import Method
@@ -10,7 +10,7 @@ from graphml.explain.results import MOST_ROWS, Cell, contradicts
 from investigations.activity import Party, named_parties
 from investigations.models import Explanation
 from scoring.events.benign import benign_marks
-from scoring.models import Score, Transaction
+from scoring.models import Amendment, Score, Transaction
 
 MOST_DECIMALS = 4
 
@@ -36,9 +36,19 @@ class Shown(NamedTuple):
         return f"{self.transaction.pk}:{self.link}" if self.transaction else str(self.party.id)
 
 
-def _shown(cells: Sequence[Cell]) -> list[Shown]:
-    rows = Transaction.objects.only("external_id", "entities").in_bulk({cell.transaction for cell in cells})
-    entities = [rows[cell.transaction].entities[cell.link] for cell in cells]
+def _links_as_scored(score: Score, rows: Collection[Transaction]) -> dict[int, dict[str, int]]:
+    """By seq. A link that was filled in after the score has its present entity."""
+    links = {row.seq: dict(row.entities) for row in rows}
+    later = Amendment.objects.filter(transaction__in=[row.seq for row in rows if row.amended], seq__gt=score.cutoff)
+    for seq, replaced in later.order_by("-seq").values_list("transaction", "entities"):
+        links[seq] |= replaced
+    return links
+
+
+def _shown(score: Score, cells: Sequence[Cell]) -> list[Shown]:
+    rows = Transaction.with_voided.defer("features").in_bulk({cell.transaction for cell in cells})
+    links = _links_as_scored(score, rows.values())
+    entities = [links[cell.transaction][cell.link] for cell in cells]
     parties = named_parties(set(entities))
     return [Shown(parties[each], rows[cell.transaction], cell.link) for each, cell in zip(entities, cells, strict=True)]
 
@@ -55,7 +65,7 @@ def found_context(score: Score) -> dict[str, Any]:
     if stored is None or stored.state != Explanation.State.READY:
         return context
     both = [*stored.links, *stored.attributions]
-    shown = list(zip(both, _shown([Cell(link["transaction"], link["link"]) for link in both]), strict=True))
+    shown = list(zip(both, _shown(score, [Cell(link["transaction"], link["link"]) for link in both]), strict=True))
     parties = named_parties({reason["entity"] for reason in stored.reasons} - {None})
     reasons = [
         reason | {"party": parties.get(reason["entity"])} | outcome_of(reason, score.probability)
@@ -75,12 +85,13 @@ def found_context(score: Score) -> dict[str, Any]:
 
 def what_if_context(score: Score, entities: Sequence[int] = (), links: Sequence[Cell] = ()) -> dict[str, Any]:
     """The transaction's own entities are always on offer, beside whatever else is discounted."""
-    offered = list(dict.fromkeys([*score.transaction.entities.values(), *entities]))
+    own = _links_as_scored(score, [score.transaction])[score.transaction_id]
+    offered = list(dict.fromkeys([*own.values(), *entities]))
     parties, marks = named_parties(offered), benign_marks().filter(entity__in=offered)
     by_entity = {mark.entity_id: mark for mark in marks}
     return {
         "score": score,
         "choices": [(Shown(parties[entity]), entity in entities) for entity in offered]
-        + [(each, True) for each in _shown(links)],
+        + [(each, True) for each in _shown(score, links)],
         "discounted": [(parties[entity], by_entity.get(entity)) for entity in entities],
     }

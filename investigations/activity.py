@@ -14,7 +14,7 @@ from investigations import wording
 from investigations.models import Alert, RingMember
 from investigations.queries import among
 from investigations.rows import Row, load_rows
-from scoring.models import Entity
+from scoring.models import Entity, Result
 
 
 class Standing(StrEnum):
@@ -25,6 +25,11 @@ class Standing(StrEnum):
     INCONCLUSIVE = "inconclusive"
     LEFT_OUT = "left_out"
     CONTEXT = "context"
+    TAKEN_BACK = "taken_back"
+
+
+# What pages and reports call each result, in the order in which they tell of them.
+OUTCOMES = {Result.COMPLETED: "completed", Result.PENDING: "pending", Result.DECLINED: "attempted"}
 
 
 # Party and Entry are stored in reports' evidence: a new field needs a default.
@@ -56,6 +61,15 @@ class Entry:
     parties: dict[str, Party]  # by link name
     payer: Party | None
     payee: Party | None
+    pending: bool = False
+
+    @property
+    def result(self) -> Result:
+        return Result.COMPLETED if self.completed else Result.PENDING if self.pending else Result.DECLINED
+
+    @property
+    def outcome(self) -> str:
+        return OUTCOMES[self.result]
 
     @property
     def money(self) -> str:
@@ -100,7 +114,8 @@ def to_entries(rows: Sequence[Row], schema: Schema, alerts: Iterable[Alert] = ()
             amount=row.amount,
             currency=row.currency,
             base_amount=row.base_amount,
-            completed=row.completed,
+            completed=row.result == Result.COMPLETED,
+            pending=row.result == Result.PENDING,
             score=row.probability,
             score_id=row.score_id,
             standing=_standing(row, ours),
@@ -113,6 +128,8 @@ def to_entries(rows: Sequence[Row], schema: Schema, alerts: Iterable[Alert] = ()
 
 
 def _standing(row: Row, ours: set[int]) -> Standing:
+    if row.voided:
+        return Standing.TAKEN_BACK
     # An analyst's own label is known fraud too, in time. It is still told as their verdict.
     if row.known_fraud and row.verdict != Standing.FRAUD:
         return Standing.KNOWN_FRAUD
@@ -121,7 +138,7 @@ def _standing(row: Row, ours: set[int]) -> Standing:
     return Standing.FRESH if row.alert_id in ours else Standing.CONTEXT
 
 
-def total(entries: Iterable[Entry | Row]) -> str:
+def total(entries: Iterable[Entry]) -> str:
     """Exact, and by currency: amounts in different currencies are never added."""
     sums: dict[str | None, Decimal] = defaultdict(Decimal)
     with localcontext(prec=MAX_PREC):
@@ -130,12 +147,17 @@ def total(entries: Iterable[Entry | Row]) -> str:
     return wording.listed(wording.money(sums[currency], currency) for currency in sorted(sums, key=str))
 
 
-def moved(entries: Sequence[Entry | Row]) -> str:
-    """Such as "USD 80.00 completed and USD 20.00 attempted", or the plain total if nothing was only attempted."""
-    completed, attempted = total(e for e in entries if e.completed), total(e for e in entries if not e.completed)
-    if not attempted:
-        return completed
-    return f"{completed} completed and {attempted} attempted" if completed else f"{attempted} attempted"
+def by_outcome(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    """Those of the OUTCOMES that occur, with their transactions."""
+    groups = {outcome: [entry for entry in entries if entry.result == result] for result, outcome in OUTCOMES.items()}
+    return {outcome: group for outcome, group in groups.items() if group}
+
+
+def moved(entries: Sequence[Entry]) -> str:
+    """Such as "USD 80.00 completed and USD 20.00 attempted", or the plain total if all were completed."""
+    if all(entry.completed for entry in entries):
+        return total(entries)
+    return wording.listed(f"{total(group)} {outcome}" for outcome, group in by_outcome(entries).items())
 
 
 def period(entries: Sequence[Entry]) -> str:

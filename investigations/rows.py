@@ -6,6 +6,7 @@ from datetime import datetime
 from decimal import Decimal
 
 import polars as pl
+from django.utils import timezone
 
 from graphml.clock import to_micros
 from graphml.history.schema import Link, Role, Schema
@@ -26,6 +27,7 @@ class Row:
     currency: str | None
     base_amount: float
     result: str
+    voided: bool
     entities: dict[str, int]
     ring_id: int | None
     alert_id: int | None
@@ -38,16 +40,11 @@ class Row:
     known_legitimate: bool = False
 
     @property
-    def completed(self) -> bool:
-        return self.result == Result.COMPLETED
-
-    @property
     def is_fresh(self) -> bool:
         """Whether it is still for an analyst to judge."""
-        in_view = (
-            self.score_id is not None or self.alert_state == Alert.State.OPEN
-        )  # one put there by hand has no score
-        return in_view and not self.known_fraud and self.alert_state != Alert.State.DECIDED
+        if self.voided or self.known_fraud or self.alert_state == Alert.State.DECIDED:
+            return False
+        return self.score_id is not None or self.alert_state == Alert.State.OPEN  # one put there by hand has no score
 
     @property
     def calls_alone(self) -> bool:
@@ -56,15 +53,15 @@ class Row:
 
     @property
     def at_stake(self) -> float:
-        """An attempt moved no money. A refund moved it the other way."""
-        return abs(self.base_amount) if self.completed else 0.0
+        """An attempt moved no money, and a pending payment is about to. A refund moved it the other way."""
+        return 0.0 if self.voided or self.result == Result.DECLINED else abs(self.base_amount)
 
     def entities_in(self, links: Iterable[Link], role: Role) -> list[int]:
         return [self.entities[link.name] for link in links if link.role == role and link.name in self.entities]
 
 
 _COLUMNS = (
-    *("seq", "external_id", "time", "amount", "currency", "base_amount", "result", "entities"),
+    *("seq", "external_id", "time", "amount", "currency", "base_amount", "result", "voided", "entities"),
     *("ring_member__ring_id", "alert_item__alert_id", "alert_item__alert__state"),
     *("alert_item__raises", "alert_item__verdict"),
 )
@@ -81,18 +78,22 @@ def worked_among(alert_ids: Iterable[int]) -> set[int]:
     return {pk for pk, state in alerts if state == Alert.State.OPEN}
 
 
+def voided_among(seqs: Iterable[int]) -> set[int]:
+    # Asked for the voided ones, the database may read all that there are.
+    found = Transaction.with_voided.filter(seq__in=among(seqs)).values_list("seq", "voided")
+    return {seq for seq, voided in found if voided}
+
+
 def load_rows(seqs: Iterable[int]) -> list[Row]:
-    """In time order."""
-    now = newest_time()
-    if now is None:
-        return []
-    wanted = sorted(set(seqs))
-    found = Transaction.objects.filter(seq__in=among(wanted)).values_list(*_COLUMNS)
+    """In time order, with those that were taken back. No label counts on those."""
+    now, wanted = newest_time() or timezone.now(), sorted(set(seqs))
+    found = Transaction.with_voided.filter(seq__in=among(wanted)).values_list(*_COLUMNS)
     rows = {values[0]: Row(*values) for values in found}
     scores = Score.objects.filter(transaction_id__in=among(wanted)).values_list("pk", "transaction_id", "probability")
     for score_id, seq, probability in sorted(scores):  # asked to order them, the database may read all scores
         rows[seq].score_id, rows[seq].probability = score_id, probability
     facts = standing(stored_facts("transaction_id", pl.Series(wanted, dtype=pl.Int64)), to_micros(now))
     for seq, bad in facts.filter(name=LABEL).select("transaction_id", "bad").drop_nulls().rows():
-        rows[seq].known_fraud, rows[seq].known_legitimate = bad, not bad
+        if not rows[seq].voided:
+            rows[seq].known_fraud, rows[seq].known_legitimate = bad, not bad
     return sorted(rows.values(), key=lambda row: (row.time, row.seq))

@@ -1,6 +1,7 @@
 """Follows the event log and the scores: notes which days have changed, and tallies scores against labels.
 
 A transaction counts with its first score, which is the one that was acted on, and with its latest stored label.
+One that is taken back leaves every count.
 """
 
 from collections import Counter, defaultdict
@@ -12,6 +13,7 @@ from django.db import transaction
 from graphml.monitoring.performance import cell
 from graphml.progress import Progress
 from investigations.models import Policy
+from monitoring.amendments import amended_rows, forget_first_uses, voided_at
 from monitoring.days import days_of, wall_day
 from monitoring.models import Day, Monitor
 from scoring.db import bulk_sql
@@ -53,10 +55,12 @@ def _step(before: Place, after: Place, newest: date | None, zone: str) -> None:
     sql = f"SELECT {bulk_sql.micros('time')} FROM scoring_transaction WHERE seq > %s AND seq <= %s"
     times = bulk_sql.select(sql, [before[0], after[0]], {"time": pl.Int64})
     rows = dict(days_of(times["time"], zone).value_counts().iter_rows())
-    scores = first_scores(_touched(before, after), after[1], zone)
+    amended = amended_rows(before[0], after[0], zone)
+    flipped = amended.filter(pl.col("change") != 0)
+    scores = first_scores(pl.concat([_touched(before, after), flipped["seq"]]).unique(), after[1], zone)
     scored = dict(scores.filter(pl.col("id") > before[1])["day"].value_counts().iter_rows())
 
-    changed = {*rows, *scores["day"].unique()}
+    changed = {*rows, *scores["day"].unique(), *amended["day"].unique()}
     days = {day: Day(day=day) for day in changed} | Day.objects.defer("measures", "sketches").in_bulk(changed)
     threshold, today = Policy.current().threshold, wall_day(zone)
     for day in days.values():
@@ -67,6 +71,10 @@ def _step(before: Place, after: Place, newest: date | None, zone: str) -> None:
         day.changes += added + scored.get(day.day, 0)
         if day.day in scored and day.threshold is None:
             day.threshold = threshold
+    for when, count in amended["day"].value_counts().iter_rows():
+        days[when].changes += count
+    for when, change in flipped.group_by("day").agg(pl.col("change").sum()).iter_rows():
+        days[when].rows, days[when].measured_at = days[when].rows + change, None
     for when, change in _tally_changes(scores, days, before, after).items():
         change.update(days[when].tally)
         days[when].tally = dict(+change)
@@ -76,6 +84,7 @@ def _step(before: Place, after: Place, newest: date | None, zone: str) -> None:
         if (monitor.last_event, monitor.last_score) == before:
             for day in days.values():
                 day.save()
+            forget_first_uses(flipped.filter(pl.col("change") < 0))
             monitor.last_event, monitor.last_score = after
             monitor.save()
 
@@ -104,7 +113,8 @@ def _tally_changes(
     flagged = pl.col("probability") >= pl.col("day").replace_strict(thresholds, return_dtype=pl.Float64)
     for sign, (last_event, last_score) in ((-1, before), (1, after)):
         standing = labels.filter(pl.col("event") <= last_event).unique("seq", keep="last")
-        counted = scores.filter(pl.col("id") <= last_score).join(standing, on="seq", how="left")
+        counted = scores.filter(pl.col("id") <= last_score, ~voided_at(scores["seq"], last_event))
+        counted = counted.join(standing, on="seq", how="left")
         for when, fraud, is_flagged, count in counted.group_by("day", "fraud", flagged=flagged).len().iter_rows():
             changes[when][cell(is_flagged, fraud)] += sign * count
     return changes

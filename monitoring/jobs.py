@@ -8,7 +8,7 @@ from monitoring import feed
 from monitoring.announcing import announce
 from monitoring.days import newest_day
 from monitoring.following import follow
-from monitoring.judging import judge_changed
+from monitoring.judging import forget_judgements, judge_changed
 from monitoring.measuring import measure_changed
 from monitoring.notices import inbox, mail, sources
 from scoring.events.log import last_seq
@@ -24,7 +24,10 @@ def monitor(progress: Progress) -> dict[str, int]:
     newest = newest_day(mapping.timezone)
     last_score = last_score_id()
     goal = (last_seq(), last_score)
-    if newest is None or _importing():
+    if _importing():
+        return {"days": 0}
+    if newest is None:
+        forget_judgements()
         return {"days": 0}
     follow(goal, mapping.timezone, part_of(progress, 0, 0.2))
     days = measure_changed(mapping, newest, part_of(progress, 0.2, 0.8))

@@ -38,6 +38,13 @@ def judge_changed(newest: date, zone: str, progress: Progress) -> None:
         judge_drift(newest - timedelta(1))
 
 
+def forget_judgements() -> None:
+    """No transaction stands any more, so there is no day to show."""
+    if Monitor.current().newest:
+        _forget_shifts_after(date.min)
+        Monitor.objects.update(newest=None)
+
+
 @transaction.atomic
 def _forget_shifts_after(newest: date) -> None:
     """The data's "now" has moved back, so the days after it never ended and lack no rows."""

@@ -34,14 +34,16 @@ def measure_changed(mapping: Mapping, newest: date, progress: Progress) -> int:
     total = waiting.count()
     while day := waiting.first():
         progress("Measuring days", done / max(total, done + 1))
-        day.measures, day.sketches = measure_day(_read(day, mapping, monitor))
+        rows = _read(day, mapping, monitor)
+        day.measures, day.sketches = measure_day(rows) if rows else ({}, {})
         day.changes, day.measured_at, day.judged = 0, timezone.now(), False
         day.save(update_fields=["measures", "sketches", "changes", "measured_at", "judged"])
         done += 1
     return done
 
 
-def _read(day: Day, mapping: Mapping, monitor: Monitor) -> DayRows:
+def _read(day: Day, mapping: Mapping, monitor: Monitor) -> DayRows | None:
+    """None if all its rows were taken back."""
     start, end = bounds(day.day, mapping.timezone)
     columns = f"seq, {bulk_sql.micros('time')}, base_amount, CAST(entities AS text)"
     rows = bulk_sql.select(
@@ -50,6 +52,8 @@ def _read(day: Day, mapping: Mapping, monitor: Monitor) -> DayRows:
         {"seq": pl.Int64, "time": pl.Int64, "amount": pl.Float64, "entities": pl.String},
     )
     rows = rows.filter(pl.col("seq") <= monitor.last_event).sort("time", "seq")
+    if rows.is_empty():
+        return None
     links = pl.Struct(dict.fromkeys(mapping.entities, pl.Int64))
     entities = rows["entities"].str.json_decode(links).struct.unnest() if mapping.entities else pl.DataFrame()
     used = pl.concat([pl.Series(dtype=pl.Int64), *entities]).drop_nulls().unique().sort()

@@ -53,7 +53,8 @@ def _scoring() -> Iterator[Metric]:
     if cursor:
         waiting = Transaction.objects.filter(seq__gt=cursor.scored_to, scores=None).count()
         yield _gauge("unscored_transactions", "New transactions that wait for a score.", waiting)
-    answers = list(Answer.objects.order_by("-pk").values_list("decision", "probability")[:RECENT_ANSWERS])
+    newest = Answer.objects.order_by("-pk").values_list("decision", "probability", "transaction__voided")
+    answers = [(decision, probability) for decision, probability, voided in newest[:RECENT_ANSWERS] if not voided]
     decisions = {(name,): sum(decision == name for decision, _ in answers) for name in Decision.values}
     yield _gauges("recent_answers", "The API's last 1,000 answers.", ["decision"], decisions)
     yield _gauge("recent_degraded_answers", "Those of them without a score.", sum(p is None for _, p in answers))
@@ -72,7 +73,7 @@ def _days() -> Iterator[Metric]:
     ongoing = [shift.measure for shift in shifts_since(newest - timedelta(1))]
     shifts = {(measure.value,): ongoing.count(measure) for measure in RULES.keys() | {Measure.ROWS}}
     yield _gauges("shifts", "Shifts that are going on.", ["measure"], shifts)
-    measures = Day.objects.filter(day__lt=newest).order_by("day").values_list("measures", flat=True).last() or {}
+    measures = Day.objects.filter(day__lt=newest, rows__gt=0).order_by("day").values_list("measures", flat=True).last() or {}
     values = {parts(key): value for key, (value, _) in measures.items()}
     links = {(measure.value, link): value for (measure, link), value in values.items() if measure in OF_LINKS}
     yield _gauges("link_measure", "On the last day that is over.", ["measure", "link"], links)

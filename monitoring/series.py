@@ -51,7 +51,7 @@ class Period:
 def stored_values(first: date, last: date, zone: str) -> dict[date, Values]:
     """Of the measured days. Rings grow and merge after their day, so they are counted afresh."""
     measured = Day.objects.filter(day__range=(first, last), measured_at__isnull=False)
-    days: dict[date, Values] = dict(measured.values_list("day", "measures"))
+    days: dict[date, Values] = {day: values for day, values in measured.values_list("day", "measures") if values}
     sizes: dict[date, list[int]] = {day: [] for day, values in days.items() if _is_scored(values)}
     spans = Ring.objects.filter(last_time__gte=bounds(first, zone)[0], first_time__lt=bounds(last, zone)[1])
     for *span, size in spans.filter(merged_into=None, size__gt=0).values_list("first_time", "last_time", "size"):

@@ -42,7 +42,7 @@ def provisional_notice(context: template.Context, live: TrainedModel | None) -> 
         return shown | {"training": True}
     if successor := TrainedModel.objects.filter(pk__gt=live.pk, promoted_at=None).exclude(name=live.name).last():
         return shown | {"successor": successor}
-    frauds = Fact.objects.filter(name=LABEL, bad=True, transaction__isnull=False).order_by("-known_at")
+    frauds = Fact.objects.filter(name=LABEL, bad=True, transaction__voided=False).order_by("-known_at")
     newest = dict(frauds.values_list("seq", "transaction")[:_LABELS_LOOKED_AT])
     known = len(known_fraud(set(newest.values()), timezone.now()))
     if known < FEWEST_OF_EACH:

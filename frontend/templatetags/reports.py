@@ -4,6 +4,7 @@ from typing import Any
 from django import template
 from django.utils.html import format_html
 
+from investigations.activity import Entry
 from investigations import wording
 from investigations.models import Case, Report
 from investigations.reports.access import listed_reports, may_see_report, may_write_report
@@ -63,3 +64,8 @@ def report_state(report: Report) -> str:
 @register.filter
 def written_day(day: date | None) -> str:
     return wording.day(day) if day else ""
+
+
+@register.filter
+def revision_in(entry: Entry, revised: dict[int, str]) -> str:
+    return revised[entry.seq]

@@ -17,6 +17,7 @@ from investigations.graph.drawing import draw
 from investigations.graph.exports import export_links
 from investigations.graph.snapshots import NewSnapshotSerializer, save_snapshot
 from investigations.models import GraphSnapshot
+from investigations.rows import voided_among
 
 
 def _refusing_with(answer: Callable[[Request, str], HttpResponse]) -> Callable[[View], View]:
@@ -66,4 +67,5 @@ def save(request: Request) -> HttpResponse:
 @page(Permission.READ_CASEWORK)
 def snapshot(request: Request, pk: int) -> HttpResponse:
     shown = get_object_or_404(GraphSnapshot.objects.select_related("case", "author"), pk=pk)
-    return render(request, "frontend/snapshot.html", {"snapshot": shown})
+    taken_back = len(voided_among(shown.drawing["timeline"]["seqs"]))
+    return render(request, "frontend/snapshot.html", {"snapshot": shown, "taken_back": taken_back})

@@ -87,7 +87,7 @@ def open_by_hand(request: Request) -> HttpResponse:
     if "entity" in request.POST:
         entity = get_object_or_404(Entity, pk=posted_number(request, "entity"))
     else:
-        transaction = get_object_or_404(Transaction, pk=posted_number(request, "transaction"))
+        transaction = get_object_or_404(Transaction.with_voided, pk=posted_number(request, "transaction"))
     reason = request.POST.get("reason", "")
     with refusal_shown(request):
         if request.POST.get("as") == "case":

@@ -17,7 +17,6 @@ from investigations.graph.exports import export_transactions
 from investigations.graph.naming import named
 from investigations.graph.profiles import in_role_order, transaction_profile
 from investigations.graph.table import MOST_SORTED_BY_SCORE, Table
-from scoring.models import Transaction
 
 ROWS_PER_PAGE = 25
 
@@ -72,7 +71,7 @@ def transaction(request: Request, seq: int) -> HttpResponse:
     context = {
         "profile": profile,
         "entry": profile.entry,
-        "transaction": Transaction.objects.get(pk=seq),
+        "transaction": profile.stored,
         "score": next(iter(profile.scores), None),
     }
     return render(request, "frontend/transaction.html", context)

@@ -11,6 +11,7 @@ from investigations.alerts.members import Membership
 from investigations.graph.lists import entity_lists
 from investigations.models import Alert, Decision
 from investigations.rings.story import family_of
+from investigations.wording import count, were
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,10 @@ def evidence_of(ring: Membership) -> list[str]:
     reused = {party: len(uses) for party, uses in by_party(entries, "identifier").items() if len(uses) > 1}
     with entity_lists() as lists:
         elsewhere = {party: lists.count(party.id) - here for party, here in reused.items()}
-    return findings(entries, elsewhere) + contrasts(alert, fresh, earlier_entries(alert, fresh, schema))
+    said = findings(entries, elsewhere) + contrasts(alert, fresh, earlier_entries(alert, fresh, schema))
+    if ring.taken_back:
+        said.append(f"{count(ring.taken_back, 'transaction')} {were(ring.taken_back)} taken back.")
+    return said
 
 
 def counted_decisions() -> QuerySet[Decision]:

@@ -6,6 +6,7 @@ from investigations.activity import (
     Entry,
     Party,
     Standing,
+    by_outcome,
     by_party,
     count_parties,
     moved,
@@ -35,24 +36,32 @@ def summary(entries: Sequence[Entry], subject_id: int | None, known: int, uses: 
     """
     payers, payees, passing = by_party(entries, "payer"), by_party(entries, "payee"), passing_on(entries)
     who, whom = (_others(list(parties), subject_id) for parties in (payers, payees))
+    verb, by = ("paying", "being paid by") if _all_pending(entries) else ("paid", "paid by")
     if passing and not subject_id:
         some = "which all" if 1 < len(passing) == len({*payers, *payees}) else f"of which {len(passing):,}"
         route = f"{count_parties([*payers, *payees])}, {some} passed money on"
     elif who and whom:
-        route = f"{who} paid {whom}"
+        route = f"{who} {verb} {whom}"
     else:
-        route = f"paid {whom}" if whom else f"paid by {who}" if who else count(len(entries), "transaction")
+        route = f"{verb} {whom}" if whom else f"{by} {who}" if who else count(len(entries), "transaction")
     parts = [route[:1].upper() + route[1:]]
     here = by_party(entries, "identifier")
     for party, sharers in shared_identifiers(entries).items():
         if party.id in uses and not is_common(len(here[party]), uses[party.id] - len(here[party])):
             parts.append(f"{sharers} share one {noun(party.type)}")
             break
-    if attempts := sum(not entry.completed for entry in entries):
-        parts.append(count(attempts, "attempt"))
+    outcomes = by_outcome(entries)
+    if "pending" in outcomes:
+        parts.append(f"{len(outcomes['pending']):,} pending")
+    if "attempted" in outcomes:
+        parts.append(count(len(outcomes["attempted"]), "attempt"))
     if known:
         parts.append(count(known, "known fraud"))
     return " · ".join(parts)
+
+
+def _all_pending(entries: Sequence[Entry]) -> bool:
+    return all(entry.pending for entry in entries)
 
 
 def is_common(here: int, elsewhere: int) -> bool:
@@ -78,8 +87,11 @@ def findings(entries: Sequence[Entry], elsewhere: Mapping[Party, int]) -> list[s
     for party, (received, sent) in list(passing_on(entries).items())[:MOST_FLOWS]:
         said.append(f"{party} received {total(received)} and paid on {total(sent)}")
     said += _fans(entries)
-    if attempts := sum(not entry.completed for entry in entries):
-        said.append(f"{attempts:,} of {count(len(entries), 'transaction')} {were(attempts)} only attempted")
+    outcomes, of_all = by_outcome(entries), f"of {count(len(entries), 'transaction')}"
+    if pending := len(outcomes.get("pending", ())):
+        said.append(f"{pending:,} {of_all} {'is' if pending == 1 else 'are'} still pending")
+    if attempts := len(outcomes.get("attempted", ())):
+        said.append(f"{attempts:,} {of_all} {were(attempts)} only attempted")
     return [sentence(each) for each in said]
 
 
@@ -101,7 +113,8 @@ def _fans(entries: Sequence[Entry]) -> list[str]:
     payers_of = {payee: {e.payer for e in group if e.payer} for payee, group in by_party(entries, "payee").items()}
     payees_of = {payer: {e.payee for e in group if e.payee} for payer, group in by_party(entries, "payer").items()}
     said = []
-    for others_of, verb, role in [(payers_of, "was paid by", "payer"), (payees_of, "paid", "payee")]:
+    receives, pays = ("is being paid by", "is paying") if _all_pending(entries) else ("was paid by", "paid")
+    for others_of, verb, role in [(payers_of, receives, "payer"), (payees_of, pays, "payee")]:
         party, others = max(others_of.items(), key=lambda item: len(item[1]), default=(None, set()))
         if len(others) > 2:
             said.append(f"{party} {verb} {count_parties(others, role)}")

@@ -39,7 +39,9 @@ class Membership:
     """An alert's transactions by their payers and payees."""
 
     def __init__(self, alert: Alert) -> None:
-        self.alert, self.rows, self.schema = alert, alert_rows(alert), current_schema()
+        self.alert, self.schema, rows = alert, current_schema(), alert_rows(alert)
+        self.rows = [row for row in rows if not row.voided]
+        self.taken_back = len(rows) - len(self.rows)
         self.work = [row for row in self.rows if row.alert_id == alert.pk and alert.is_open and not row.known_fraud]
         self.paid, self.received = self.by_entity("payer"), self.by_entity("payee")
         self.members = self.paid.keys() | self.received.keys()

@@ -60,7 +60,9 @@ def _concerned(actor: User, entity: Entity | None, transaction: Transaction | No
 def _open(actor: User, entity: Entity | None, seqs: list[int], surroundings: Surroundings, reason: str) -> Alert:
     reason = checked_text(reason, "reason", LONGEST_NOTE)
     Policy.lock()
-    rows = load_rows(seqs)
+    rows = [row for row in load_rows(seqs) if not row.voided]
+    if not (entity or rows):
+        raise StaleError("This transaction was taken back, so no alert can be opened on it.")
     alert, work = _on_entity(entity, rows) if entity else _on_transaction(rows[0])
     items = [AlertItem(transaction_id=row.seq, alert=alert, raises=False) for row in work]
     AlertItem.objects.bulk_create(

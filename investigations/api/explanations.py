@@ -36,7 +36,7 @@ def _served(scores: Sequence[Score], many: bool = False) -> Any:
     ids = {
         seq: name
         for chunk in in_chunks(seqs)
-        for seq, name in Transaction.objects.filter(pk__in=chunk).values_list("pk", "external_id")
+        for seq, name in Transaction.with_voided.filter(pk__in=chunk).values_list("pk", "external_id")
     }
     return shapes.ExplanationSerializer(stored if many else stored[0], many=many, context={"ids": ids}).data
 
@@ -53,7 +53,7 @@ class Explanations(ApiView):
         """A transaction's scores or an alert's top score, explained or not. With no filter, all explanations."""
         wanted, scores = self.query(shapes.ExplanationFilterSerializer), _scores().order_by("-pk")
         if "transaction" in wanted:
-            scores = scores.filter(transaction__external_id=wanted["transaction"])
+            scores = scores.filter(transaction__in=Transaction.objects.filter(external_id=wanted["transaction"]))
         if "alert" in wanted:
             scores = scores.filter(pk__in=Alert.objects.filter(pk=wanted["alert"]).values("top_score"))
         page = self.paginate_queryset(scores if wanted else scores.filter(explanation__isnull=False))

@@ -27,6 +27,8 @@ class _Element(Serializer[Any]):
     id = CharField()
     transactions = _ids("Seqs, in time order.")
     risk = FloatField(allow_null=True, help_text="The top score.")
+    pending = IntegerField(help_text="How many of the transactions have no result yet.")
+    pending_amount = FloatField(help_text="Of those, in the base currency.")
     fraud = IntegerField(help_text="How many of the transactions are known or decided to be fraud.")
     outside = BooleanField(help_text="It was added, and has none of the subject's own transactions.")
 
@@ -76,7 +78,7 @@ class DrawingSerializer(Serializer[Any]):
     edges = GraphEdgeSerializer(many=True)
     notes = ListField(child=CharField(), help_text="What is folded, hidden or left out.")
     route = GraphRouteSerializer(allow_null=True)
-    timeline = DictField(child=ListField(), help_text="seqs, times (milliseconds since 1970) and amounts.")
+    timeline = DictField(child=ListField(), help_text="seqs, times (milliseconds since 1970), amounts and pending_amounts.")
 
 
 class SnapshotFilterSerializer(Serializer[Any]):
@@ -108,6 +110,7 @@ class TableRowSerializer(Serializer[Any]):
     amount = SerializerMethodField()
     currency = CharField(allow_null=True)
     completed = BooleanField()
+    result = CharField(help_text="pending, completed or declined")
     score = FloatField(allow_null=True)
     score_id = IntegerField(allow_null=True)
     status = CharField(source="standing")

@@ -34,6 +34,8 @@ _SUMMARY = {
     "transactions": pl.col("seq"),
     "risk": pl.col("risk").max(),
     "fraud": pl.col("fraud").sum(),
+    "pending": pl.col("pending").sum(),
+    "pending_amount": pl.col("amount").filter("pending").sum().round(2),
     "outside": pl.col("layer").min() > 0,
 }
 
@@ -71,6 +73,7 @@ def draw(actor: User | None, view: GraphView) -> dict[str, Any]:
             "seqs": timeline["seq"].to_list(),
             "times": (timeline["time"] // 1000).to_list(),  # milliseconds
             "amounts": (timeline["amount"] * timeline["completed"]).to_list(),
+            "pending_amounts": (timeline["amount"] * timeline["pending"]).to_list(),
         },
     }
 
@@ -135,7 +138,7 @@ def _edges(ties: pl.DataFrame, drawn: set[str]) -> list[Element]:
     edges = (
         between.unique(["start", "end", "money", "row"], maintain_order=True)
         .group_by("start", "end", "money")
-        .agg(**_SUMMARY, amount=_MOVED, attempts=(~pl.col("completed")).sum())
+        .agg(**_SUMMARY, amount=_MOVED, attempts=(~pl.col("completed") & ~pl.col("pending")).sum())
         .with_columns(id=_EDGE_ID, kind=_KIND, minor=False)
     )
     return edges.drop("money").rename({"start": "source", "end": "target"}).sort("id").to_dicts()
@@ -174,6 +177,8 @@ def _notes(network: Network, folding: Folding, nodes: Iterable[Element], view: G
     notes = []
     if (drawn := len(network.layers[0].rows)) < network.whole:
         notes.append(f"Drawn from the newest {drawn:,} of {network.whole:,} transactions.")
+    if network.taken_back:
+        notes.append(f"Taken back, and not drawn: {wording.count(network.taken_back, 'transaction')}.")
     if sizes := Counter(folding.crowd_of.values()):
         crowded = count_by_type(folding.types[node] for node in sorted(folding.crowd_of))
         notes.append(f"Folded into {wording.count(len(sizes), 'group')}: {crowded}.")

@@ -32,7 +32,8 @@ def export_transactions(actor: User | None, view: TableView) -> HttpResponse:
     links = [link.name for link in table.schema.links]
     rows = [
         [
-            *(entry.id, entry.time, entry.amount, entry.currency, entry.completed, entry.score, entry.standing),
+            *(entry.id, entry.time, entry.amount, entry.currency),
+            *(entry.outcome if entry.pending else entry.completed, entry.score, entry.standing),
             *(entry.parties[link].name if link in entry.parties else None for link in links),
         ]
         for entry in table[:]
@@ -48,10 +49,12 @@ def export_links(actor: User | None, view: GraphView) -> HttpResponse:
     network, mapping = gather(view), mapping_of(required_version())
     nodes = draw(actor, replace(view, hide=()))["nodes"] if view.hide else []
     hidden = [each for node in nodes if node["id"] in view.hide for each in (*node["members"], *node["tucked"])]
+    only_pending = pl.col("pending").any() & ~pl.col("completed").any()
     links = (
         network.ties.filter(~pl.col("source").is_in(hidden), ~pl.col("target").is_in(hidden))
         .group_by("source", "target", "money", maintain_order=True)
         .agg(
+            verb=pl.when(only_pending).then(pl.lit("pending")).otherwise(pl.lit("paid")),
             count=pl.len(),
             moved=pl.col("amount").filter("completed").sum().round(4),
             first=pl.col("time").min(),
@@ -67,11 +70,11 @@ def export_links(actor: User | None, view: GraphView) -> HttpResponse:
 
     rows = [
         [
-            *(names[source].type, names[source].name, "paid" if money else "used"),
+            *(names[source].type, names[source].name, verb if money else "used"),
             *(names[target].type, names[target].name, count, moved, mapping.base_currency),
             *(local(first), local(last), risk, fraud),
         ]
-        for source, target, money, count, moved, first, last, risk, fraud in links.iter_rows()
+        for source, target, money, verb, count, moved, first, last, risk, fraud in links.iter_rows()
     ]
     audit.record(actor, "graph.exported", None, of=network.subject.name, links=len(rows))
     header = ["from_type", "from", "link", "to_type", "to", "transactions", "amount", "currency", "first", "last"]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from graphml.clock import to_micros
 from graphml.errors import InputError
-from graphml.history.events import Ints
+from graphml.history.events import COMPLETED, PENDING, Ints
 from investigations.graph.blanked import blanked_in
 from scoring.features.history import current_history
 
@@ -114,7 +114,14 @@ class EntityLists:
         return np.asarray(self._index.rows[rows, self._layout.AMOUNT] / self._layout.AMOUNT_UNIT)
 
     def completed(self, rows: Ints) -> NDArray[np.bool_]:
-        return np.asarray(self._index.rows[rows, self._layout.ATTEMPT] == 0)
+        return np.asarray(self.history.results[rows] == COMPLETED)
+
+    def pending(self, rows: Ints) -> NDArray[np.bool_]:
+        return np.asarray(self.history.results[rows] == PENDING)
+
+    def standing(self, rows: Ints) -> Ints:
+        """Those that weren't taken back. An entity's lists have no others."""
+        return rows[np.flatnonzero(~self.history.voided[rows])]
 
     def count(self, entity: int) -> int:
         """A transaction that names the entity twice counts twice."""
@@ -124,7 +131,9 @@ class EntityLists:
         """For each link, how many transactions name the entity there, and what the completed ones add up to."""
         layout, listing, found = self._layout, self._listing, {}
         for link, entries in self._entries(entity).items():
-            amount = listing.completed_amount(self._index, entity, link)
+            # The index's running totals count a pending payment as one that goes through.
+            rows, amount = listing.rows_in(entries), listing.completed_amount(self._index, entity, link)
+            amount -= self._index.rows[rows[self.pending(rows)], layout.AMOUNT].sum()
             found[self.links[link].name] = len(entries), float(amount / layout.AMOUNT_UNIT)
         return found or {
             self.links[link].name: (len(rows), float(self.amounts(rows) @ self.completed(rows)))

@@ -23,7 +23,7 @@ def named(nodes: Iterable[int]) -> dict[int, Party]:
     wanted = set(nodes)
     found = named_parties(node for node in wanted if node > 0)
     if seqs := [-node for node in wanted if node < 0]:
-        transactions = Transaction.objects.filter(pk__in=among(seqs)).values_list("pk", "external_id")
+        transactions = Transaction.with_voided.filter(pk__in=among(seqs)).values_list("pk", "external_id")
         found |= {-seq: Party(-seq, TRANSACTION, name) for seq, name in transactions}
     return found
 

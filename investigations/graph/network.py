@@ -31,11 +31,12 @@ class Layer:
 class Network:
     subject: Subject
     layers: list[Layer]
-    transactions: pl.DataFrame  # row, layer, seq, time, amount, completed, risk and fraud, in time order
+    transactions: pl.DataFrame  # row, layer, seq, time, amount, completed, pending, risk and fraud, in time order
     ties: pl.DataFrame  # source, target and money, with the columns of their transaction
     types: dict[int, str]
     benign: set[int]
     whole: int  # how many transactions the subject has, of which the first layer may hold only the newest
+    taken_back: int  # how many more it had, which aren't drawn
     path: Path | None
     trail: Trail | None
 
@@ -43,14 +44,17 @@ class Network:
 def gather(view: GraphView) -> Network:
     subject, benign = find_subject(view), benign_ids()
     path = trail = None
+    taken_back = 0
     with entity_lists() as lists:
         focus = {subject.entity} if subject.entity else set()
         if subject.seqs is None:
             whole = len(rows_on := lists.rows(subject.entity or 0))
             layers = [Layer(rows_on.newest(OF_AN_ENTITY).copy(), focus, subject.entity)]
         else:
-            layers = [Layer(lists.rows_of(subject.seqs), focus)]
+            own = lists.rows_of(subject.seqs)
+            layers = [Layer(lists.standing(own), focus)]
             whole = len(layers[0].rows)
+            taken_back = len(own) - whole
         if view.transaction:
             layers.append(Layer(_around(lists, layers[0].rows)))
         for entity in view.expand:
@@ -62,7 +66,7 @@ def gather(view: GraphView) -> Network:
         elif view.follow or view.follow_transactions:
             trail = follow_money(lists, _starts(lists, view, _all(layers)))
             layers.append(Layer(np.array([step.row for step in trail.steps], np.int64)))
-        layers.append(Layer(lists.rows_of(view.include)))
+        layers.append(Layer(lists.standing(lists.rows_of(view.include))))
 
         rows, first_place = np.unique(_all(layers), return_index=True)
         transactions = pl.DataFrame(
@@ -73,13 +77,14 @@ def gather(view: GraphView) -> Network:
                 "time": lists.history.times[rows],
                 "amount": lists.amounts(rows),
                 "completed": lists.completed(rows),
+                "pending": lists.pending(rows),
             }
         ).sort("time", "row")
         ties, types = pl.DataFrame(ties_of(lists, rows)._asdict()).unique(), types_of(lists, rows)
     seqs = transactions["seq"]
     transactions = transactions.with_columns(risk=risks(seqs), fraud=seqs.is_in(list(fraud_among(seqs))))
     ties = ties.join(transactions, on="row").sort("time", "row", "target", "source")
-    return Network(subject, layers, transactions, ties, types, benign, whole, path, trail)
+    return Network(subject, layers, transactions, ties, types, benign, whole, taken_back, path, trail)
 
 
 def _all(layers: list[Layer]) -> Ints:

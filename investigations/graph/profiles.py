@@ -75,6 +75,7 @@ class EntityProfile:
 
 @dataclass
 class TransactionProfile:
+    stored: Transaction
     entry: Entry
     links: list[tuple[Link, Linked]]
     columns: list[tuple[str, str | None]]  # the features, as stored
@@ -158,7 +159,7 @@ def _linked(lists: EntityLists, party: Party, shared: int) -> Linked:
 
 def transaction_profile(actor: User | None, seq: int) -> TransactionProfile:
     require(actor, Permission.READ_CASEWORK)
-    stored = get_object_or_404(Transaction, pk=seq)
+    stored = get_object_or_404(Transaction.with_voided, pk=seq)
     (row,) = load_rows([seq])
     alert = Alert.objects.select_related("entity", "holder").get(pk=row.alert_id) if row.alert_id else None
     with entity_lists() as lists:
@@ -167,6 +168,7 @@ def transaction_profile(actor: User | None, seq: int) -> TransactionProfile:
         links = [(link, _linked(lists, entry.parties[link.name], 1)) for link in on_row]
     decided = DecidedTransaction.objects.filter(transaction=seq).select_related("decision__actor")
     return TransactionProfile(
+        stored=stored,
         entry=entry,
         links=links,
         columns=[(name, value and display_value(value)) for name, value in stored.features.items()],

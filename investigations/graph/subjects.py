@@ -40,7 +40,8 @@ def find_subject(scope: Scope) -> Subject:
     elif scope.entity:
         subject = Subject(f"entity-{scope.entity}", entity=get_object_or_404(Entity, pk=scope.entity).pk)
     elif scope.transaction:
-        subject = Subject(f"transaction-{scope.transaction}", [get_object_or_404(Transaction, pk=scope.transaction).pk])
+        seq = get_object_or_404(Transaction.with_voided, pk=scope.transaction).pk
+        subject = Subject(f"transaction-{seq}", [seq])
     else:
         subject = Subject("chosen")
     if scope.seqs is not None:

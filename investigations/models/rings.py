@@ -54,7 +54,7 @@ class RingEvent(models.Model):
         GREW = "grew"
         MERGED = "merged"  # `ring` took in `other`
         SPLIT = "split"  # members left `ring` for `other`
-        SHRANK = "shrank"  # members were cleared, or nothing ties them to it any more
+        SHRANK = "shrank"  # members were cleared or taken back, or nothing ties them to it any more
         RAISED_AGAIN = "raised again"
 
     ring = models.ForeignKey(Ring, models.PROTECT, related_name="events")

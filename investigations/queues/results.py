@@ -4,13 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
-from django.db.models import BooleanField, Case, Count, ExpressionWrapper, Q, Sum, When
+from django.db.models import BooleanField, Case, Count, Exists, ExpressionWrapper, OuterRef, Q, Sum, When
 from django.db.models.functions import Abs
 
 from accounts.models import User
 from investigations.models import Alert, Verdict
 from investigations.queues.budgets import TIMED, decided_since
 from investigations.queues.routing import PATTERNS
+from scoring.models import Amendment, Result
 
 
 @dataclass
@@ -80,7 +81,7 @@ def results_since(start: datetime, days: int, wanted: Q) -> Results:
             tally.timed += count if timed else 0
             tally.hours += seconds / 3600 if timed else 0
     confirmed = decided_since(start).filter(wanted, verdict=Verdict.FRAUD).values("pk")
-    frauds = alerts.filter(pk__in=confirmed, items__verdict=Verdict.FRAUD, items__transaction__result="completed")
+    frauds = alerts.filter(_had_money_at_stake(), pk__in=confirmed, items__verdict=Verdict.FRAUD)
     amounts = frauds.values_list(*groups).annotate(money=Sum(Abs("items__transaction__base_amount")))
     for holder, pattern, timed, money in amounts:
         for tally in tallies(holder, pattern):
@@ -90,6 +91,15 @@ def results_since(start: datetime, days: int, wanted: Q) -> Results:
         sorted(each.values(), key=lambda tally: (-tally.decided, tally.name)) for each in (analysts, patterns)
     )
     return Results(total, by_analyst, by_pattern, _by_day(start, days, wanted))
+
+
+def _had_money_at_stake() -> Q:
+    """Of an alert's items. A payment that was pending at the verdict, and declined after it, was stopped in time."""
+    stopped = Amendment.objects.filter(
+        transaction=OuterRef("items__transaction"), result=Result.PENDING, made_at__gte=OuterRef("decided_at")
+    )
+    went_ahead = Q(items__transaction__result__in=[Result.COMPLETED, Result.PENDING])
+    return Q(items__transaction__voided=False) & (went_ahead | Q(Exists(stopped)))
 
 
 def _by_day(start: datetime, days: int, wanted: Q) -> list[Day]:

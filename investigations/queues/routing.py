@@ -92,7 +92,8 @@ def _meets(queue: Queue) -> Q:
 
 def _items_with(column: str, values: list[str]) -> QuerySet[Any]:
     kind, _, name = column.partition(":")
-    items, wanted = AlertItem.objects.filter(alert=OuterRef("pk")), [Lower(Value(value)) for value in values]
+    items = AlertItem.objects.filter(alert=OuterRef("pk"), transaction__voided=False)
+    wanted = [Lower(Value(value)) for value in values]
     if kind == "entity":
         named = Entity.objects.filter(pk=OuterRef("entity")).values_list(Lower("value"))
         entity = Cast(Cell("transaction__entities", Value(name)), BigIntegerField())

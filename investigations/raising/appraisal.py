@@ -9,7 +9,7 @@ from django.db import transaction
 from accounts import audit
 from investigations.activity import to_entries
 from investigations.alerts.findings import summary
-from investigations.models import WORKED, Alert, AlertItem, RingMember
+from investigations.models import WORKED, Alert, AlertItem, DecidedTransaction, RingMember
 from investigations.queries import among, update_each
 from investigations.queues.routing import route
 from investigations.raising.surroundings import Surroundings
@@ -38,7 +38,8 @@ def _appraise(alerts: Sequence[Alert], surroundings: Surroundings) -> int:
     in_ring: dict[int | None, list[Row]] = defaultdict(list)
     for row in loaded:
         in_alert[row.alert_id].append(row)
-        in_ring[row.ring_id].append(row)
+        if not row.voided:
+            in_ring[row.ring_id].append(row)
     worked = set(Alert.objects.filter(WORKED, pk__in=ids).values_list("pk", flat=True))
 
     changes, dropped, largest = {}, list[int](), 0
@@ -49,6 +50,7 @@ def _appraise(alerts: Sequence[Alert], surroundings: Surroundings) -> int:
                 Alert.objects.filter(pk=alert.pk).update(state=Alert.State.WITHDRAWN)
                 audit.record(None, "alert.withdrawn", alert)
                 continue
+            dropped += [row.seq for row in in_alert[alert.pk] if row.voided]
             if alert.ring_id is None:
                 dropped += [row.seq for row in work if not row.raises]
                 work = [row for row in work if row.raises]
@@ -69,13 +71,31 @@ def _appraise(alerts: Sequence[Alert], surroundings: Surroundings) -> int:
     return largest
 
 
+def recount_decided(seqs: Collection[int]) -> None:
+    """The size and the money of the decided alerts that hold these transactions, which were taken back or restored."""
+    if not seqs:
+        return
+    holders = AlertItem.objects.filter(pk__in=among(seqs)).values_list("alert", "alert__state")
+    alerts = {alert for alert, state in holders if state == Alert.State.DECIDED}
+    decided = DecidedTransaction.objects.filter(decision__alert__in=among(alerts), decision__undone_at=None)
+    pairs = list(decided.values_list("transaction", "decision__alert"))
+    rows = {row.seq: row for row in load_rows(seq for seq, _ in pairs)}
+    work: dict[int, list[Row]] = {alert: [] for alert in alerts}
+    for seq, alert in pairs:
+        if not rows[seq].voided:
+            work[alert].append(rows[seq])
+    update_each(Alert, {alert: _totals(standing) for alert, standing in work.items()})
+
+
 def _figures(work: Collection[Row]) -> dict[str, Any]:
     """A transaction that came by hand may have no score."""
     top = max(work, key=lambda row: (row.probability or 0, row.at_stake), default=None)
+    return _totals(work) | {"risk": (top.probability or 0) if top else 0, "top_score": top.score_id if top else None}
+
+
+def _totals(work: Collection[Row]) -> dict[str, Any]:
     return {
-        "risk": (top.probability or 0) if top else 0,
         "expected_loss": sum((row.probability or 0) * row.at_stake for row in work),
         "at_stake": sum(row.at_stake for row in work),
         "size": len(work),
-        "top_score": top.score_id if top else None,
     }

@@ -31,7 +31,7 @@ def gather_alerts(
 
     groups: dict[Subject, list[Row]] = defaultdict(list)
     for row in rows:
-        if row.ring_id and (row.is_fresh or row.alert_state == OPEN):
+        if row.ring_id and not row.voided and (row.is_fresh or row.alert_state == OPEN):
             groups[Subject(Alert.Kind.RING, ring_id=row.ring_id)].append(row)
     loose = [row for row in rows if row.calls_alone]
     if loose:  # a payee that is hit one payment at a time still comes to be one alert
@@ -46,6 +46,9 @@ def gather_alerts(
     touched = {row.alert_id for row in rows if row.alert_id and row.alert_state == OPEN}
     touched |= {alert.pk for alert in open_alerts.values() if alert.ring_id}
     touched |= _file(groups, open_alerts, worked)
+    # A restored transaction is work again, which a verdict must not cover unseen.
+    if regained := {row.alert_id for row in rows if row.alert_id in worked and row.seq in news.amended.restored}:
+        Alert.objects.filter(pk__in=regained).update(revision=F("revision") + 1)
     _drop_strays([row for row in rows if row.seq in moved and not row.ring_id and row.alert_id not in worked])
     return {row.seq for row in rows}, touched
 
@@ -70,7 +73,7 @@ def _judge(rows: Sequence[Row], news: News, decided_to: Mapping[int, int]) -> No
             # Anything new on a ring that was already decided needs a second look, whatever its score.
             reopens = row.seq > decided_to.get(row.ring_id or 0, row.seq)
             high = row.probability is not None and row.probability >= news.threshold
-            raises = (high or reopens or row.seq in held) and not row.known_legitimate
+            raises = (high or reopens or row.seq in held) and not (row.known_legitimate or row.voided)
             if row.raises not in (None, raises) and row.alert_state != DECIDED:
                 turned[raises].append(row.seq)
             row.raises = raises

@@ -19,7 +19,7 @@ from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Person, Subject
 from investigations.reports.form.prefill import US_TIN_TYPES, split_name
 from investigations.reports.form.subjects import arranged, left_off_in_words, parties_in
-from investigations.reports.gathering import basis_of, gather, require_transactions
+from investigations.reports.gathering import basis_of, gather, require_transactions, rests_on_the_same
 from investigations.reports.narrative import compose
 from investigations.reports.text import LONGEST_NARRATIVE, Narrative, describes_attachment
 from investigations.reports.versions import (
@@ -83,7 +83,7 @@ def store_draft(
     if not report.is_editable:
         return False
     overtaken = since is not None and report.narrative_revision > since
-    if overtaken or basis_of(evidence) != basis_of(Contents(report).stored_sheet):
+    if overtaken or not rests_on_the_same(evidence, Contents(report).stored_sheet):
         add_version(actor, report, Change.UNUSED, narrative.text, narrative.citations, origin)
         report.save()
         record(actor, report, "edited", change=Change.UNUSED)

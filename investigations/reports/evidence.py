@@ -128,7 +128,7 @@ def case_alerts(case: Case) -> list[Alert]:
 
 
 def build_evidence(case: Case) -> Evidence:
-    """Transactions found legitimate, or left out of a verdict, are not reported."""
+    """Transactions found legitimate, left out of a verdict or taken back are not reported."""
     schema, alerts = current_schema(), case_alerts(case)
     rows = {row.seq: row for alert in alerts if alert.verdict != Verdict.LEGITIMATE for row in alert_rows(alert)}
     entries = to_entries(sorted(rows.values(), key=lambda row: (row.time, row.seq)), schema, alerts)
@@ -136,10 +136,11 @@ def build_evidence(case: Case) -> Evidence:
     reported = [alert for alert in alerts if alert.verdict != Verdict.LEGITIMATE]
     rings = Ring.objects.filter(pk__in=[alert.ring.current_id for alert in reported if alert.ring]).order_by("pk")
     members = _members(entries, reported, list(rings))
+    mapping = current_mapping()
     return Evidence(
         case=case.pk,
         timezone=schema.timezone,
-        tells_outcomes=bool((mapping := current_mapping()) and mapping.completed),
+        tells_outcomes=bool(mapping and mapping.completed) or not all(entry.completed for entry in entries),
         transactions=entries,
         subjects=[each for each in members if each.role not in (MemberRole.VICTIM, MemberRole.BYSTANDER)],
         victims=[each for each in members if each.role == MemberRole.VICTIM],

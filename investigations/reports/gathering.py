@@ -5,13 +5,16 @@ from collections import Counter
 from datetime import date
 
 from graphml.errors import InputError
+from investigations.activity import Entry
 from investigations.alerts.findings import is_common
 from investigations.graph.lists import entity_lists
 from investigations.models import Case, Report, Verdict
+from investigations.queries import among
 from investigations.reports.contents import Contents
 from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence, build_evidence
 from scoring.events.benign import benign_ids
+from scoring.models import Transaction
 
 
 def gather(report: Report) -> Evidence:
@@ -39,17 +42,17 @@ def _widely_used(sheet: Evidence) -> list[int]:
 
 def _case_as_it_is(report: Report) -> Evidence:
     """A continuing report, and any amendment of it, leaves out what the reports before it covered."""
-    covered: set[int] = set()
+    covered: set[str] = set()  # by id, which a correction keeps
     later, earlier, continued = report, report.prior, False
     while earlier is not None:
         continued = continued or later.kind == Report.Kind.CONTINUING
         if continued:
-            covered.update(entry.seq for entry in Contents(earlier).stored_sheet.transactions)
+            covered.update(entry.id for entry in Contents(earlier).stored_sheet.transactions)
         later, earlier = earlier, earlier.prior
     sheet = build_evidence(report.case)
     if not covered:
         return sheet
-    entries = [entry for entry in sheet.transactions if entry.seq not in covered]
+    entries = [entry for entry in sheet.transactions if entry.id not in covered]
     present = {party.id for entry in entries for party in entry.parties.values()}
     members = {name: [m for m in getattr(sheet, name) if m.party.id in present] for name in ("subjects", "victims")}
     return sheet.model_copy(update={"transactions": entries, **members})
@@ -60,7 +63,10 @@ def require_transactions(sheet: Evidence, report: Report) -> None:
         return
     if report.kind == Report.Kind.CONTINUING:
         raise InputError("The case has no transactions that the earlier report didn't cover. Add the new alerts first.")
-    raise InputError("There is nothing to report: the case has no alerts, or they were decided as legitimate.")
+    raise InputError(
+        "There is nothing to report: the case has no alerts, or they were decided as legitimate, or their "
+        "transactions were taken back."
+    )
 
 
 def basis_of(sheet: Evidence) -> str:
@@ -72,7 +78,27 @@ def basis_of(sheet: Evidence) -> str:
 
 
 def is_outdated(report: Report) -> bool:
-    return basis_of(_case_as_it_is(report)) != report.basis
+    return basis_of(_case_as_it_is(report)) != report.basis or bool(revised_transactions(Contents(report).stored_sheet))
+
+
+def rests_on_the_same(one: Evidence, other: Evidence) -> bool:
+    return basis_of(one) == basis_of(other) and [*map(_stated, one.transactions)] == [*map(_stated, other.transactions)]
+
+
+def revised_transactions(sheet: Evidence) -> dict[int, str]:
+    """By seq, those that are no longer as the sheet has them: "amended" or "taken back"."""
+    stated = {entry.seq: _stated(entry) for entry in sheet.transactions}
+    stored = Transaction.with_voided.filter(seq__in=among(stated), amended=True)
+    return {
+        row.seq: "taken back" if row.voided else "amended"
+        for row in stored.defer("features")
+        if row.voided or stated[row.seq] != (row.amount, row.currency, row.result, row.entities)
+    }
+
+
+def _stated(entry: Entry) -> tuple[object, ...]:
+    """What a report says of a transaction that an amendment can change."""
+    return entry.amount, entry.currency, entry.result, {link: party.id for link, party in entry.parties.items()}
 
 
 def determination_day(case: Case, prior: Report | None = None) -> date | None:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from investigations import wording
-from investigations.activity import Entry, Party, moved, period, total
+from investigations.activity import Entry, Party, by_outcome, moved, period, total
 from investigations.reports.evidence import Evidence
 
-ALL, COMPLETED, ATTEMPTED = "ALL", "COMPLETED", "ATTEMPTED"
+ALL = "ALL"
 MOST_LISTED = 10  # with more transactions than this, a narrative points to the CSV attachment
 
 
@@ -21,6 +21,10 @@ class Item:
 
 def row_id(entry: Entry) -> str:
     return f"T{entry.seq}"
+
+
+def outcome_id(outcome: str) -> str:
+    return outcome.upper()
 
 
 def party_id(party: Party) -> str:
@@ -46,11 +50,8 @@ def notable(entries: Sequence[Entry], most: int) -> list[Entry]:
 def describe(sheet: Evidence, ids: Iterable[str]) -> list[Item]:
     """The items of these ids, leaving out any that the sheet doesn't have."""
     wanted, entries, zone = dict.fromkeys(ids), sheet.transactions, ZoneInfo(sheet.timezone)
-    groups = {
-        ALL: ("All transactions", entries),
-        COMPLETED: ("Completed", [entry for entry in entries if entry.completed]),
-        ATTEMPTED: ("Attempted", [entry for entry in entries if not entry.completed]),
-    }
+    groups = {ALL: ("All transactions", entries)}
+    groups |= {outcome_id(outcome): (outcome.capitalize(), rows) for outcome, rows in by_outcome(entries).items()}
     groups |= {party_id(party): (str(party), rows) for party, rows in rows_by_party(entries).items()}
     items = [
         Item(id, f"{name}: {wording.count(len(rows), 'transaction')} {period(rows)}, {moved(rows)}", _seqs(rows))
@@ -79,5 +80,4 @@ def _seqs(entries: Iterable[Entry]) -> list[int]:
 
 def transaction_text(entry: Entry) -> str:
     route = "".join(f" {word} {party}" for word, party in [("from", entry.payer), ("to", entry.payee)] if party)
-    outcome = "completed" if entry.completed else "attempted"
-    return f"Transaction {entry.id}: {total([entry])}{route} on {wording.day(entry.time)}, {outcome}"
+    return f"Transaction {entry.id}: {total([entry])}{route} on {wording.day(entry.time)}, {entry.outcome}"

@@ -9,6 +9,7 @@ from investigations.activity import (
     Entry,
     Party,
     Standing,
+    by_outcome,
     by_party,
     count_parties,
     passing_on,
@@ -19,12 +20,13 @@ from investigations.models import Verdict
 from investigations.reports.checking import Checker
 from investigations.reports.checking.spellings import shortened
 from investigations.reports.evidence import Evidence, Member
-from investigations.reports.items import ALL, ATTEMPTED, COMPLETED, MOST_LISTED, notable, party_id, row_id
+from investigations.reports.items import ALL, MOST_LISTED, notable, outcome_id, party_id, row_id
 from investigations.reports.text import LONGEST_NARRATIVE, Cited, Narrative
 from investigations.wording import count, listed, sentence, were
 
 ROOM = LONGEST_NARRATIVE - 500  # an amendment adds a sentence of its own
 NAMES_IN_A_SENTENCE = 20
+IN_FULL = {"completed": "completed", "pending": "still pending", "attempted": "attempted but not completed"}
 FINDINGS = {
     Verdict.FRAUD.value: "found the activity to be fraud",
     Verdict.INCONCLUSIVE.value: "could neither confirm nor rule out fraud",
@@ -65,10 +67,6 @@ def _all_named(parties: Sequence[Party]) -> str:
     return listed([_named(party) for party in parties])
 
 
-def _apart(entries: Sequence[Entry]) -> tuple[list[Entry], list[Entry]]:
-    return [entry for entry in entries if entry.completed], [entry for entry in entries if not entry.completed]
-
-
 def _introduction(sheet: Evidence) -> list[Cited]:
     entries = sheet.transactions
     payers, payees = by_party(entries, "payer"), by_party(entries, "payee")
@@ -83,14 +81,14 @@ def _introduction(sheet: Evidence) -> list[Cited]:
     ]
     if not sheet.tells_outcomes:
         return [*said, _say(f"{'it totals' if len(entries) == 1 else 'they total'} {total(entries)}", ALL)]
-    outcomes = zip(_apart(entries), ("completed", "attempted but not completed"), (COMPLETED, ATTEMPTED), strict=True)
-    for rows, outcome, id in outcomes:
+    outcomes = by_outcome(entries)
+    openings = ["of these,", *["another"] * (len(outcomes) - 2), "the other"]
+    for opening, (outcome, rows) in zip(openings, outcomes.items(), strict=False):
         if len(rows) == len(entries):
             start = "it was" if len(rows) == 1 else "both were" if len(rows) == 2 else "all were"
-            said.append(_say(f"{start} {outcome}, for a total of {total(rows)}", id))
-        elif rows:
-            start = f"{'of these,' if id == COMPLETED else 'the other'} {len(rows):,} {were(len(rows))}"
-            said.append(_say(f"{start.replace('other 1 ', 'other one ')} {outcome}, for a total of {total(rows)}", id))
+        else:
+            start = f"{opening} {len(rows):,} {were(len(rows))}".replace("other 1 ", "other one ")
+        said.append(_say(f"{start} {IN_FULL[outcome]}, for a total of {total(rows)}", outcome_id(outcome)))
     return said
 
 
@@ -140,7 +138,8 @@ def _side(entries: Sequence[Entry], role: str, most: int) -> list[Cited]:
             return [_say(f"{opening} {_named(party)}", party_id(party))]
     said = [_say(f"{opening} {_all_named(list(groups)) if len(groups) <= most else count_parties(groups, role)}", ALL)]
     for party, rows in list(groups.items())[:most]:
-        done, tried = _apart(rows)
+        outcomes = by_outcome(rows)
+        done = outcomes.pop("completed", [])
         if len(rows) == 1 and len(entries) <= MOST_LISTED:
             continue  # the chronology says as much
         if done:
@@ -148,12 +147,10 @@ def _side(entries: Sequence[Entry], role: str, most: int) -> list[Cited]:
                 f"{'paid' if paying else 'received'} {total(done)} in {count(len(done), 'transaction')} {period(done)}"
             )
             said.append(_say(f"{_named(party)} {text}", party_id(party)))
-        if tried:
-            text = (
-                f"{count(len(tried), 'transaction')} {'from' if paying else 'to'} {_named(party)}, for {total(tried)}"
-            )
-            opening = "in addition" if done else "in all"
-            said.append(_say(f"{opening}, {text}, {were(len(tried))} attempted but not completed", party_id(party)))
+        for outcome, some in outcomes.items():
+            text = f"{count(len(some), 'transaction')} {'from' if paying else 'to'} {_named(party)}, for {total(some)}"
+            opening = "in all" if len(some) == len(rows) else "in addition" if done else "separately"
+            said.append(_say(f"{opening}, {text}, {were(len(some))} {IN_FULL[outcome]}", party_id(party)))
     return said
 
 
@@ -186,13 +183,18 @@ def _chronology(sheet: Evidence) -> list[Cited]:
         same_day = previous is not None and previous.time.date() == entry.time.date()
         when = "the same day" if same_day else f"on {wording.day(entry.time)}"
         when += f" at {entry.time:%H:%M}" if timed else ""
-        if entry.payer:
-            what = f"{_named(entry.payer)} {'paid' if entry.completed else 'attempted to pay'} {entry.money}"
-        else:
-            what = f"a payment of {entry.money} was {'made' if entry.completed else 'attempted'}"
-        whom = f" to {_named(entry.payee)}" if entry.payee else ""
-        said.append(_say(f"{when}, {what}{whom} (transaction {shortened(entry.id)})", row_id(entry)))
+        said.append(_say(f"{when}, {_payment(entry)} (transaction {shortened(entry.id)})", row_id(entry)))
     return said
+
+
+def _payment(entry: Entry) -> str:
+    whom = f" to {_named(entry.payee)}" if entry.payee else ""
+    if entry.pending:
+        whose = f" from {_named(entry.payer)}" if entry.payer else ""
+        return f"a payment of {entry.money}{whose}{whom} was pending"
+    if entry.payer:
+        return f"{_named(entry.payer)} {'paid' if entry.completed else 'attempted to pay'} {entry.money}{whom}"
+    return f"a payment of {entry.money} was {'made' if entry.completed else 'attempted'}{whom}"
 
 
 def _if_it_holds(checker: Checker, *said: Cited) -> list[Cited]:
@@ -243,8 +245,7 @@ def _reviews(sheet: Evidence, checker: Checker, most: int) -> list[Cited]:
 
 
 def _conclusion(sheet: Evidence) -> list[Cited]:
-    done, tried = _apart(sheet.transactions)
-    parts = [f"{total(rows)} was {word}" for rows, word in [(done, "completed"), (tried, "attempted")] if rows]
+    parts = [f"{total(rows)} was {outcome}" for outcome, rows in by_outcome(sheet.transactions).items()]
     summed = ", and ".join(parts) if sheet.tells_outcomes else f"the activity involves {total(sheet.transactions)}"
     said = [_say(f"in total, {summed}", ALL)]
     if len(sheet.transactions) > MOST_LISTED:

@@ -1,15 +1,21 @@
-"""Stored rings, as the ring finder reads them."""
+"""Stored rings, as the ring finder reads them: without the transactions that were taken back."""
 
 from collections.abc import Collection, Mapping, Sequence
+
+from django.db.models import QuerySet
 
 from graphml.history.events import BAD, GOOD, UNKNOWN
 from graphml.rings.book import Standing
 from investigations.models import Alert, AlertItem, RingMember, Verdict
 from investigations.queries import among
-from investigations.rows import worked_among
+from investigations.rows import voided_among, worked_among
 from scoring.models import Score
 
 LABEL_OF: dict[str, int] = {Verdict.FRAUD: BAD, Verdict.LEGITIMATE: GOOD}
+
+
+def standing_members() -> QuerySet[RingMember]:
+    return RingMember.objects.filter(transaction__voided=False)
 
 
 class StoredBook:
@@ -19,7 +25,7 @@ class StoredBook:
     def standings(self, seqs: Collection[int]) -> Mapping[int, Standing]:
         if not seqs:
             return {}
-        chosen = among(seqs)
+        chosen = among(set(seqs) - voided_among(seqs))
         scores = Score.objects.filter(transaction__in=chosen).values_list("pk", "transaction", "probability")
         found = {seq: Standing(probability) for pk, seq, probability in sorted(scores) if pk <= self.last_score}
         items = list(AlertItem.objects.filter(pk__in=chosen).values_list("pk", "alert", "alert__state", "verdict"))
@@ -33,7 +39,7 @@ class StoredBook:
         return found
 
     def ringed(self, seqs: Collection[int]) -> Collection[int]:
-        return list(RingMember.objects.filter(pk__in=among(seqs)).values_list("pk", flat=True)) if seqs else []
+        return list(standing_members().filter(pk__in=among(seqs)).values_list("pk", flat=True)) if seqs else []
 
     def newest_members(self, ring: int, most: int | None) -> Sequence[int]:
-        return list(RingMember.objects.filter(ring=ring).order_by("-pk").values_list("pk", flat=True)[:most])
+        return list(standing_members().filter(ring=ring).order_by("-pk").values_list("pk", flat=True)[:most])

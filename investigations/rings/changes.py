@@ -18,6 +18,7 @@ from investigations.models import Alert, Ring, RingEvent, RingMember, RingParty
 from investigations.queries import among, update_each
 from investigations.rings.book import StoredBook
 from investigations.rings.news import News
+from investigations.rows import voided_among
 
 Kind = RingEvent.Kind
 MOST_ON_ENTITY = 1000  # transactions
@@ -37,9 +38,15 @@ class Plan:
 def plan_changes(lists: EntityLists, news: News) -> Plan:
     history, book = lists.history, StoredBook(news.last_score)
     marked = {seq for each in news.marked for seq in history.seqs[lists.rows(each).newest(MOST_ON_ENTITY)].tolist()}
-    loud = {*(seq for seq, score in news.scores.items() if score >= news.threshold), *news.labelled, *marked}
-    changes = update_rings(history, book, loud, news.threshold, news.now, news.scores.keys() - loud, marked)
+    amended = dict(RingMember.objects.filter(pk__in=among(news.amended.in_casework)).values_list("pk", "ring"))
+    bereft = {ring for seq, ring in amended.items() if seq in news.amended.voided}
+    untied = marked | (news.amended.relinked & amended.keys())
+    untied.update(seq for ring in bereft for seq in book.newest_members(ring, 1))  # has the whole ring read
+    loud = {*(seq for seq, score in news.scores.items() if score >= news.threshold), *news.labelled, *untied}
+    changes = update_rings(history, book, loud, news.threshold, news.now, news.scores.keys() - loud, untied)
     stored = {ring for each in changes for ring in (each.ring, *each.absorbed, *each.taken) if ring}
+    stored.update(amended.values())
+    changes = [*_without_voided(stored), *changes]
     draft = _draft_of(stored)
     rings = draft.apply(changes)
     descriptions = {
@@ -49,6 +56,18 @@ def plan_changes(lists: EntityLists, news: News) -> Plan:
     moved = {seq for each in changes for seq in (*each.arrivals, *each.removed)}
     ringed = {*book.ringed(news.suspicious - moved), *draft.ring_of}
     return Plan(list(zip(rings, changes, strict=True)), descriptions, stored, moved, ringed)
+
+
+def _without_voided(rings: Collection[int]) -> list[RingChange]:
+    """Changes that take the voided transactions out of these rings."""
+    if not rings:
+        return []
+    gone = defaultdict(list)
+    members = RingMember.objects.filter(ring__in=among(rings)).values_list("pk", "ring", "transaction__voided")
+    for seq, ring, voided in members:
+        if voided:
+            gone[ring].append(seq)
+    return [RingChange(ring, removed=tuple(seqs)) for ring, seqs in sorted(gone.items())]
 
 
 def _draft_of(rings: Collection[int]) -> MemoryBook:
@@ -95,7 +114,7 @@ def _move_members(ring: int, change: RingChange) -> Iterator[RingEvent]:
             RingMember.objects.filter(pk__in=among(seqs)).update(ring=ring)
             audit.record(None, "ring.split", Ring(pk=old), into=ring, transactions=len(seqs))
             yield RingEvent(ring_id=old, kind=Kind.SPLIT, other_id=ring, transactions=seqs)
-    if change.removed and (seqs := _undecided(change.removed)):
+    if change.removed and (seqs := sorted({*_undecided(change.removed), *voided_among(change.removed)})):
         RingMember.objects.filter(pk__in=among(seqs)).delete()
         yield RingEvent(ring_id=ring, kind=Kind.SHRANK, transactions=seqs)
 

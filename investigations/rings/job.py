@@ -1,16 +1,17 @@
-"""The "rings" job: new scores and labels become rings and alerts."""
+"""The "rings" job: new scores, labels and amendments become rings and alerts."""
 
 from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Min
 from django.db.models.functions import Least
+from django.utils import timezone
 
 from graphml.progress import Progress, silent
 from investigations.graph.lists import entity_lists
 from investigations.models import Policy, RingCursor
 from investigations.queries import among
-from investigations.raising.appraisal import appraise_alerts
+from investigations.raising.appraisal import appraise_alerts, recount_decided
 from investigations.raising.gathering import gather_alerts
 from investigations.raising.payees import find_hot_payees
 from investigations.raising.surroundings import open_alerts_by, read_surroundings
@@ -22,14 +23,15 @@ from scoring.models import Score
 from scoring.registry.trained_models import RECENT
 from scoring.serving.batch import last_score_id
 
-WRITES_PER_STEP = 1000  # suspicious scores, or labels
+WRITES_PER_STEP = 1000  # suspicious scores, labels or amendments
 
 
 def update_stored_rings(progress: Progress = silent) -> None:
-    """Catch up with new scores, new labels and a changed threshold. Each step commits together with the cursor."""
-    figures, now = (last_score_id(), last_seq(), Policy.current().threshold), newest_time()
-    if not figures[0] or now is None:
+    """Catch up with scores, labels, amendments and the threshold. Each step commits together with the cursor."""
+    figures = last_score_id(), last_seq(), Policy.current().threshold
+    if not figures[0]:
         return
+    now = newest_time() or timezone.now()  # all may have been taken back
     _rewind_from_the_future(now)
     goal, largest, changed = Position(*figures, now), 0, False
     while True:
@@ -67,7 +69,8 @@ def _advance(stored: Position | None, start: Position, stop: Position, is_partia
     with entity_lists() as lists:
         plan = plan_changes(lists, news)
         hot = find_hot_payees(lists, news, plan.ringed)
-        near_fraud = open_alerts_by(entity=among(set(lists.entities(lists.rows_of(news.frauds)).ravel().tolist())))
+        on_frauds = lists.entities(lists.rows_of(news.frauds)).ravel().tolist()
+        near_fraud = open_alerts_by(entity=among({*on_frauds, *news.amended.near_fraud}))
     subjects = {*hot.payees, *filter(None, near_fraud.values())}
     surroundings = read_surroundings({*news.in_play, *plan.moved, *hot.payments}, subjects, plan.stored_rings)
     with transaction.atomic():
@@ -76,6 +79,7 @@ def _advance(stored: Position | None, start: Position, stop: Position, is_partia
             return 0  # another run got here first
         in_play, alerts = gather_alerts(news, store_plan(plan), plan.moved, hot)
         largest = appraise_alerts([*alerts, *near_fraud], surroundings)
+        recount_decided(news.amended.voided | news.amended.restored)
         await_labels(in_play, stop.now)
         RingCursor(pk=1, **stop._asdict()).save()
     return largest

@@ -10,11 +10,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from graphml.clock import to_micros
 from investigations.models import AlertItem, AwaitedLabel, RingCursor, RingMember
 from investigations.queries import among
+from investigations.rings.amendments import Amended, amendments_between, needs_a_write, read_amendments
+from investigations.rows import voided_among
 from scoring.events.benign import BENIGN
-from scoring.models import LABEL, Amendment, Answer, Fact, Score, Transaction
+from scoring.models import LABEL, Answer, Fact, Score, Transaction
 from scoring.registry.trained_models import RECENT
 
 SCORES_PER_STEP = 100_000
+AMENDMENTS_PER_STEP = 25_000
+_VOIDED = "transaction__voided"
 
 
 class Position(NamedTuple):
@@ -39,16 +43,17 @@ class News:
     scores: dict[int, float]  # by seq, to be compared with the threshold anew
     suspicious: set[int]  # of those, the high ones and those that the API held
     labelled: set[int]  # seqs whose label may have changed, where that matters to a ring or an alert
-    in_play: set[int]  # the suspicious, the labelled, and those in an alert that were scored again or completed
+    in_play: set[int]  # the suspicious, the labelled, and those in an alert that were scored again or amended
     frauds: set[int]  # seqs with a new fraud label
     marked: set[int]  # entities that became benign, or ceased to be
+    amended: Amended
 
 
 def next_stop(start: Position, goal: Position, most: int) -> Position:
-    """So far toward the goal that about `most` scores or labels need a write. Live requests wait for those."""
+    """So far toward the goal that about `most` scores or events need a write. Live requests wait for those."""
 
-    def last_of(ordered: QuerySet[Any], name: str) -> Any:
-        return next(iter(ordered.values_list(name, flat=True)[most - 1 : most]), None)
+    def last_of(ordered: QuerySet[Any], name: str, count: int = most) -> Any:
+        return next(iter(ordered.values_list(name, flat=True)[count - 1 : count]), None)
 
     if start.threshold != goal.threshold:
         order = "probability" if goal.threshold > start.threshold else "-probability"
@@ -59,9 +64,11 @@ def next_stop(start: Position, goal: Position, most: int) -> Position:
     scores = Score.objects.filter(pk__gt=start.last_score, pk__lte=last_score)
     scores = scores.filter(Q(probability__gte=goal.threshold) | _has(AlertItem)).order_by("pk")
     labels = _facts(start, goal).filter(Q(bad=True) | _has(AlertItem) | _has(RingMember), name=LABEL).order_by("pk")
-    return goal._replace(
-        last_score=last_of(scores, "pk") or last_score, last_event=last_of(labels, "pk") or goal.last_event
-    )
+    last_event = last_of(labels, "pk") or goal.last_event
+    amendments = amendments_between(start.last_event, last_event).order_by("pk")
+    last_event = last_of(amendments, "pk", AMENDMENTS_PER_STEP) or last_event
+    last_event = last_of(amendments.filter(needs_a_write(goal.threshold), pk__lte=last_event), "pk") or last_event
+    return goal._replace(last_score=last_of(scores, "pk") or last_score, last_event=last_event)
 
 
 def read_news(start: Position, stop: Position, is_partial: bool) -> News:
@@ -69,11 +76,14 @@ def read_news(start: Position, stop: Position, is_partial: bool) -> News:
     if start.threshold != stop.threshold:
         crossed = among(_crossing(start, stop).values_list("transaction", flat=True))
         sources.insert(0, Score.objects.filter(transaction__in=crossed))
-    score_of, held, in_alerts = {}, set(), set()
+    amended = read_amendments(start.last_event, stop.last_event)
+    if amended.relinked:
+        sources.insert(0, Score.objects.filter(transaction__in=among(amended.relinked)))
+    score_of, held, in_alerts = {}, set(), set(amended.in_casework)
     for scores in sources:
         columns = ("pk", "transaction", "probability", _has(Answer, held=True), _has(AlertItem))
-        for pk, seq, probability, is_held, has_alert in sorted(scores.values_list(*columns)):
-            if pk <= stop.last_score:
+        for pk, seq, probability, is_held, has_alert, voided in sorted(scores.values_list(*columns, _VOIDED)):
+            if pk <= stop.last_score and not voided:
                 score_of[seq] = probability
                 if is_held:
                     held.add(seq)
@@ -81,8 +91,6 @@ def read_news(start: Position, stop: Position, is_partial: bool) -> News:
                     in_alerts.add(seq)
     suspicious = held | {seq for seq, probability in score_of.items() if probability >= stop.threshold}
     labelled, frauds = _labels(start, stop)
-    completed = Amendment.objects.filter(_has(AlertItem), seq__gt=start.last_event, seq__lte=stop.last_event)
-    in_alerts.update(completed.values_list("transaction", flat=True))
     marks = _facts(start, stop).filter(name=BENIGN).values_list("entity", flat=True)
     return News(
         *(stop.last_score, stop.threshold, to_micros(stop.now), to_micros(stop.now - RECENT), is_partial),
@@ -92,6 +100,7 @@ def read_news(start: Position, stop: Position, is_partial: bool) -> News:
         in_play=suspicious | labelled | in_alerts,
         frauds=frauds,
         marked=set(filter(None, marks)),
+        amended=amended,
     )
 
 
@@ -108,7 +117,8 @@ def _labels(start: Position, stop: Position) -> tuple[set[int], set[int]]:
             if seq and pk <= stop.last_event and known_at <= stop.now:
                 frauds.add(seq)
                 labelled.update([seq] if is_scored else [])
-    return labelled, frauds
+    voided = voided_among(labelled | frauds)
+    return labelled - voided, frauds - voided
 
 
 def _has(model: Any, **conditions: Any) -> Exists:

@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from investigations.activity import Party, named_parties
 from investigations.models import Alert, Ring, RingEvent
 from investigations.queries import among
-from scoring.models import Transaction
+from scoring.models import Result, Transaction
 
 Kind = RingEvent.Kind
 
@@ -18,7 +18,7 @@ Kind = RingEvent.Kind
 class Changes:
     since: Alert  # the decided one
     transactions: list[int]  # seqs, in time order
-    amount: Decimal  # moved by those, in the base currency
+    amount: Decimal  # at stake in those, in the base currency
     new_entities: list[Party]
     familiar_entities: list[Party]  # on both the new transactions and the earlier ones
     earlier_pattern: str  # blank if it is the same now
@@ -66,7 +66,7 @@ def changes_since_decision(alert: Alert) -> Changes | None:
     return Changes(
         since=earlier,
         transactions=[seq for seq, *_ in new],
-        amount=Decimal(f"{sum(abs(amount) for _, amount, result, _ in new if result != 'declined'):.2f}"),
+        amount=Decimal(f"{sum(abs(amount) for _, amount, result, _ in new if result != Result.DECLINED):.2f}"),
         new_entities=[parties[entity] for entity in used if entity not in known],
         familiar_entities=[parties[entity] for entity in used if entity in known],
         earlier_pattern="" if earlier.pattern in (alert.pattern, earlier.kind) else earlier.pattern,

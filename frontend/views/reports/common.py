@@ -16,7 +16,7 @@ from investigations.models import Report, ReportStep
 from investigations.reports.access import may_write_report, visible_reports, wrote
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.exports.actions import record_view
-from investigations.reports.gathering import is_outdated
+from investigations.reports.gathering import is_outdated, revised_transactions
 from investigations.reports.workflow import amendment_of
 
 
@@ -47,6 +47,7 @@ def report_page(request: Request, contents: Contents, tab: str, status: int = 20
         "prior_visible": visible_reports(user).filter(sequels=report).exists(),
         "amendment": amendment_of(report),
         "outdated": report.state in Report.OPEN and is_outdated(report),
+        "revised": revised_transactions(contents.stored_sheet),
         "intact": is_intact(report),
         "typed": request.POST,
     }

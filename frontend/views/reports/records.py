@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 
 from frontend.views.common import Request, page, paged, refusal_shown
 from frontend.views.reports.common import find_report, report_page
-from investigations.activity import period, total
+from investigations.activity import by_outcome, period, total
 from investigations.models import ReportStep, ReportVersion
 from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
@@ -32,8 +32,7 @@ def evidence(request: Request, pk: UUID) -> HttpResponse:
         page=paged(request, [entry for entry in entries if not sentence or entry.seq in seqs]),
         period=entries and period(entries),
         shared=list(contents.sheet.ties().items())[:MOST_SHARED],
-        completed=total(entry for entry in entries if entry.completed),
-        attempted=total(entry for entry in entries if not entry.completed),
+        totals={outcome: total(rows) for outcome, rows in by_outcome(entries).items()},
     )
 
 

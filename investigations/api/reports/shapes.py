@@ -11,7 +11,7 @@ from investigations.reports.actions import LONGEST_SAVED
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.days import local_day
 from investigations.reports.earlier import reports_naming
-from investigations.reports.gathering import is_outdated
+from investigations.reports.gathering import is_outdated, revised_transactions
 
 Shape = serializers.Serializer[Any]
 
@@ -61,6 +61,11 @@ class ReportSerializer(ReportSummarySerializer):
     problems = serializers.DictField(child=serializers.CharField(), read_only=True)
     blockers = serializers.ListField(child=serializers.CharField(), read_only=True)
     outdated = serializers.BooleanField(read_only=True)
+    revised_transactions = serializers.DictField(
+        child=serializers.CharField(),
+        read_only=True,
+        help_text="By seq, those that were `amended` or `taken back` since the evidence was gathered.",
+    )
     intact = serializers.BooleanField(read_only=True)
     history = ReportStepSerializer(many=True, read_only=True)
     related = ReportSummarySerializer(many=True, read_only=True)
@@ -70,7 +75,7 @@ class ReportSerializer(ReportSummarySerializer):
         fields = [
             *ReportSummarySerializer.Meta.fields,
             *("narrative", "amount_usd", "activity", "subjects", "victims", "facts", "check", "problems", "blockers"),
-            *("outdated", "intact", "history", "related"),
+            *("outdated", "revised_transactions", "intact", "history", "related"),
         ]
 
     def to_representation(self, instance: Report) -> dict[str, Any]:
@@ -86,6 +91,7 @@ class ReportSerializer(ReportSummarySerializer):
             "problems": contents.problems,
             "blockers": contents.blockers if instance.state in Report.OPEN else [],
             "outdated": instance.state in Report.OPEN and is_outdated(instance),
+            "revised_transactions": revised_transactions(contents.stored_sheet),
             "intact": is_intact(instance),
             "history": ReportStepSerializer(instance.steps.select_related("actor").order_by("pk"), many=True).data,
             "related": ReportSummarySerializer(related, many=True).data,

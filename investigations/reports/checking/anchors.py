@@ -30,7 +30,7 @@ class Anchors:
         self.names, self.dates = self._items(Kind.PARTY), self._items(Kind.DATE)
         self.named = {party for name in self.names for party in name.value}
         self.touched = index.rows_of(self.named, "any")
-        self.wholes = (index.everything, index.completed, index.everything - index.completed)
+        self.wholes = (index.everything, *index.by_outcome.values())
         self.facts = [self._trusted(token) for token in self.tokens if token.kind in _PLACED]
 
     def rows(self) -> Rows:
@@ -77,7 +77,7 @@ class Anchors:
                     yield frozenset([row])
         sides = [[index.everything, *(index.rows_of(name.value, role) for name in self.names)] for role in OPPOSITE]
         for scope in {payers & payees for payers, payees in product(*sides)}:
-            for rows in {scope, scope & index.completed, scope - index.completed}:
+            for rows in {scope & whole for whole in self.wholes}:
                 totals = sums_of(rows, index).items()
                 if any(said.is_in(currency) and said.fit(total) is Fit.YES for currency, total in totals):
                     yield rows
@@ -91,7 +91,7 @@ class Anchors:
             roles = {*OPPOSITE}
         sides = [{party for row in rows for party in in_role(index.entries[row], role)} for role in roles & {*OPPOSITE}]
         days = {day for each in self.dates for day in (each.value.first, each.value.last)}
-        failed = any(token.means(Kind.STATUS, "attempted", "either") for token in self.tokens)
+        failed = any(token.means(Kind.STATUS, "attempted", "pending", "either") for token in self.tokens)
         return (
             all(side <= self.named for side in sides)
             and (not days or {index.days[min(rows)], index.days[max(rows)]} <= days)
@@ -129,7 +129,7 @@ class Anchors:
     def _fits(self, token: Token, rows: Rows) -> bool:
         index = self.index
         if token.kind is Kind.STATUS:
-            return rows <= {"completed": index.completed, "attempted": rows - index.completed}.get(token.value, rows)
+            return rows <= index.with_status(token)
         if token.kind is Kind.COUNT:
             return token.value.fit(len(rows)) is Fit.YES
         if token.kind is Kind.GROUP:

@@ -82,5 +82,5 @@ def _says_it_failed(sentence: Read) -> bool:
     refers = words & {"it", "these", "them", "this", "the", "they", "both"}
     named = any(token.kind in FACTS and token.kind not in (Kind.COUNT, Kind.AMOUNT) for token in sentence.tokens)
     figures = any(token.kind in FACTS for token in sentence.tokens)
-    failed = any(token.means(Kind.STATUS, "attempted") for token in sentence.tokens)
+    failed = any(token.means(Kind.STATUS, "attempted", "pending") for token in sentence.tokens)
     return bool(refers) and failed and not named and (not figures or bool(words & {"these", "them"}))

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 
 from investigations import wording
 from investigations.activity import Entry, Party, shared_identifiers
+from investigations.reports.checking.tokens import UNFINISHED, Token
 from investigations.reports.checking.vocabulary import FAMILY, NOUNS, ROLE
 from investigations.reports.evidence import Evidence
 
@@ -33,6 +34,9 @@ class Index:
         self.days = [entry.time.date() for entry in self.entries]
         self.distinct_days = set(self.days)
         self.completed: Rows = frozenset(row for row, entry in enumerate(self.entries) if entry.completed)
+        self.pending: Rows = frozenset(row for row, entry in enumerate(self.entries) if entry.pending)
+        self.attempted: Rows = self.everything - self.completed - self.pending
+        self.by_outcome = {"completed": self.completed, "pending": self.pending, "attempted": self.attempted}
         self.currencies = {entry.currency for entry in self.entries if entry.currency}
         self.rows: dict[str, dict[Party, set[int]]] = {role: defaultdict(set) for role in ("payer", "payee", "any")}
         for row, entry in enumerate(self.entries):
@@ -55,6 +59,12 @@ class Index:
     def rows_of(self, parties: Iterable[Party], role: str) -> Rows:
         found = self.rows.get(role, self.rows["any"])
         return frozenset().union(*(found[party] for party in parties if party in found))
+
+    def with_status(self, status: Token) -> Rows:
+        """What was only said not to be completed may be pending."""
+        if UNFINISHED in status.marks:
+            return self.everything - self.completed
+        return self.by_outcome.get(status.value, self.everything)
 
     def at(self, rows: Iterable[int]) -> list[Entry]:
         return [self.entries[row] for row in sorted(rows)]

@@ -116,9 +116,9 @@ class Judge:
         """Money that was "paid" arrived. "Transactions" may include attempts."""
         done, said = rows & self.index.completed, slots.get("status")
         if said:
-            yield {"completed": done, "attempted": rows - done, "either": rows}[said.value], ""
+            yield rows & self.index.with_status(said), ""
             if said.text in ("attempted", "tried") and self.contrasted:
-                yield rows, ""
+                yield rows - self.index.pending, ""
         elif self.qualified or self.claim.verb.value not in (*ARRIVING, "make"):
             yield rows, ""
             if "amount" in slots or not any(token.text == "transactions" for token in self.claim.tokens):
@@ -131,12 +131,14 @@ class Judge:
                 yield rows, ""
             elif done and "amount" not in slots and not (counted and arrived):
                 named = any(token.listed for token in slots.values())
-                yield rows, "This counts attempts that weren't completed." if counted or named else ""
+                unfinished = "payments" if rows & self.index.pending else "attempts"
+                yield rows, f"This counts {unfinished} that weren't completed." if counted or named else ""
 
     def _untold_attempt(self, slots: Slots, rows: Rows) -> str:
         told = "status" in slots or self.qualified or self.claim.verb.value == "begin"
         if "amount" in slots and not told and not rows & self.index.completed:
-            return "This was only attempted, and the sentence doesn't say so."
+            outcome = "is still pending" if rows & self.index.pending else "was only attempted"
+            return f"This {outcome}, and the sentence doesn't say so."
         return ""
 
     def _subject_slots(self, slots: Slots, after: int = -1) -> list[str]:
@@ -172,7 +174,7 @@ class Judge:
         for keys in scopes:
             among = _common({key: picked[key] for key in ["scope", *keys, *(["date"] if dated else [])]}, index)
             for pool in dict.fromkeys(
-                [among, among & index.completed, *([among - index.completed] if "status" in slots else [])]
+                [among, among & index.completed, *([among & index.with_status(slots["status"])] if "status" in slots else [])]
             ):
                 by_time = extreme.value in ("first", "last")
                 size = {

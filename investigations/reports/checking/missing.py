@@ -3,7 +3,7 @@
 import re
 
 from investigations import wording
-from investigations.activity import period, total
+from investigations.activity import by_outcome, period, total
 from investigations.reports.checking.index import Index
 from investigations.reports.checking.quantities import BOUNDS, Fit
 from investigations.reports.checking.results import Gap
@@ -31,10 +31,9 @@ def find_gaps(text: str, facts: list[Token], index: Index) -> list[Gap]:
     amounts = [token.value for token in facts if token.kind is Kind.AMOUNT and token.value.hedge not in BOUNDS]
     for currency in dict.fromkeys(entry.currency for entry in entries):
         rows = [entry for entry in entries if entry.currency == currency]
-        main = [entry for entry in rows if entry.completed] or rows
+        outcome, main = next(iter(by_outcome(rows).items()))
         sums = [sum(entry.amount for entry in each) for each in (main, rows)]
         if not any(each.is_in(currency) and each.fit(value) is Fit.YES for each in amounts for value in sums):
-            outcome = "completed" if main[0].completed else "attempted"
             gaps.append(Gap(kind="total", message=f"No total is given: {total(main)} was {outcome}."))
     if entries and not any(token.kind is Kind.DATE for token in facts):
         gaps.append(Gap(kind="dates", message=f"No date is given: the activity took place {period(entries)}."))

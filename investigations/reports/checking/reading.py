@@ -8,7 +8,7 @@ from investigations.reports.checking.dates import DateReader
 from investigations.reports.checking.names import Names
 from investigations.reports.checking.phrases import join_phrases
 from investigations.reports.checking.quantities import take_amounts, take_numbers
-from investigations.reports.checking.tokens import Finding, Kind, Page, Token, at
+from investigations.reports.checking.tokens import UNFINISHED, Finding, Kind, Page, Token, at
 from investigations.reports.checking.vocabulary import MEANINGS, ROLE, VERBS_AFTER_TO
 from investigations.reports.text import sentence_spans
 
@@ -131,6 +131,7 @@ def _settle_words(tokens: list[Token]) -> None:
         elif token.text == "not" and before.kind is Kind.AUXILIARY and (not after.text or after.kind is Kind.SEPARATOR):
             if said := next((each for each in tokens[:place] if each.means(Kind.STATUS, "completed")), None):
                 token.kind, token.value = said.kind, "attempted"  # "five went through, and two did not"
+                token.marks.add(UNFINISHED)
         elif token.text == "there" and before.text == "from":
             token.kind, token.value = Kind.PRONOUN, "latter"
         elif token.text == "following" and before.text == "the":
@@ -139,7 +140,12 @@ def _settle_words(tokens: list[Token]) -> None:
             token.kind, token.value = Kind.CUE, "once"
         elif token.means(Kind.CUE, "not") and after.text in _ARRIVING:
             token.kind, token.value = Kind.STATUS, "attempted"
+            token.marks.update([] if after.text.startswith("auth") else [UNFINISHED])
             after.kind = Kind.WORD if after.text.startswith("auth") else after.kind
+        elif token.text == "pending" and _is_preposition(before, after):
+            token.kind = Kind.WORD
+        elif token.text in ("incomplete", "uncompleted", "unsettled"):
+            token.marks.add(UNFINISHED)
         elif token.text == "denied" and before.kind is Kind.AUXILIARY:
             token.kind, token.value = Kind.STATUS, "attempted"
         elif token.means(Kind.STATUS, "completed", "attempted"):
@@ -148,4 +154,11 @@ def _settle_words(tokens: list[Token]) -> None:
                 denial.kind = Kind.WORD  # "would have arrived had it not been declined"
             elif denial or (before.text == "to" and at(tokens, place - 2).text == "failed"):
                 token.value = "attempted" if token.value == "completed" else "completed"
+                token.marks.update([UNFINISHED] if denial and token.value == "attempted" else [])
                 (denial or before).kind = Kind.WORD
+
+
+def _is_preposition(before: Token, after: Token) -> bool:
+    """As in "frozen pending a review"."""
+    said_of_something = before.kind is Kind.AUXILIARY or before.text in ("still", "remain", "remains", "remained")
+    return not said_of_something and after.kind in (Kind.WORD, Kind.DETERMINER, Kind.NOUN) and bool(after.text)

@@ -262,7 +262,7 @@ class SentenceCheck:
         index = self.index
         if len(rows) <= MOST_CITED_ROWS:
             return [items.row_id(entry) for entry in index.at(rows)]
-        named = {index.everything - index.completed: items.ATTEMPTED, index.completed: items.COMPLETED}
+        named = {some: items.outcome_id(outcome) for outcome, some in index.by_outcome.items()}
         return [(named | {index.everything: items.ALL}).get(rows, items.ALL)]
 
 

@@ -36,6 +36,7 @@ class Kind(Enum):
 PARTIES = (Kind.PARTY, Kind.GROUP, Kind.PRONOUN, Kind.NAME)
 MEASURES = (Kind.AMOUNT, Kind.COUNT, Kind.GROUP, Kind.DURATION)
 FACTS = (*MEASURES, Kind.PARTY, Kind.ROW, Kind.NUMBER, Kind.DATE, Kind.TIME, Kind.REFERENCE, Kind.NAME)
+UNFINISHED = "unfinished"  # marks a status such as "not completed", which fits pending payments as well as attempts
 
 
 @dataclass(eq=False, slots=True)

@@ -49,6 +49,7 @@ _MEANINGS: dict[tuple[Kind, str], str] = {
         halted voided abandoned disallowed unsettled to_no_avail in_vain""",
     (Kind.STATUS, "completed"): """completed complete completing successful successfully succeeded succeed settled
         settle cleared clear approved went_through go_through gone_through loss losses""",
+    (Kind.STATUS, "pending"): "pending uncaptured awaiting_settlement awaiting_capture",
     (Kind.STATUS, "either"): """completed_and_attempted attempted_and_completed completed_or_attempted
         attempted_or_completed including_attempts attempts_included including_declined including_attempted
         paid_or_attempted paid_or_tried successful_or_not completed_or_not sent_or_attempted successful_and_unsuccessful

@@ -61,7 +61,7 @@ def transactions_csv(entries: Sequence[Entry], identifiers: bool, ascii_only: bo
             entry.time.isoformat(timespec="seconds"),
             entry.amount,
             text(entry.currency or ""),
-            "completed" if entry.completed else "attempted",
+            entry.outcome,
             *(text(party.name) if party else "" for party in (entry.payer, entry.payee)),
             *(text(named.get(link, "")) for link in links),
         ]

@@ -7,7 +7,7 @@ from reportlab.lib.pagesizes import LETTER
 from reportlab.platypus import Flowable, SimpleDocTemplate
 
 from investigations import wording
-from investigations.activity import period, total
+from investigations.activity import by_outcome, period, total
 from investigations.models import Report, ReportStep
 from investigations.reports.contents import Contents
 from investigations.reports.days import local_day
@@ -74,8 +74,7 @@ def _summary(contents: Contents) -> Flowable:
             ("Kind of activity", "; ".join(filter(None, kinds))),
             ("Amount involved", "Needs a dollar rate" if contents.dollars is None else f"USD {contents.dollars:,}"),
             ("Cumulative amount", contents.cumulative_dollars and f"USD {contents.cumulative_dollars:,}"),
-            ("Completed", total(entry for entry in entries if entry.completed)),
-            ("Attempted", total(entry for entry in entries if not entry.completed)),
+            *((outcome.capitalize(), total(rows)) for outcome, rows in by_outcome(entries).items()),
             *(
                 (f"Dollars for 1 {currency or 'unit'}", rate.dollars and f"{rate.dollars} ({rate.source})")
                 for currency, rate in rates.items()
@@ -163,7 +162,7 @@ def _evidence(contents: Contents) -> list[Flowable]:
             f"{entry.time:%Y-%m-%d %H:%M}",
             entry.id,
             *(party.name if party else "" for party in (entry.payer, entry.payee)),
-            entry.money if entry.completed else f"{entry.money}\nattempted",
+            entry.money if entry.completed else f"{entry.money}\n{entry.outcome}",
         )
         for entry in sheet.transactions[:MOST_TRANSACTIONS]
     ]

@@ -12,7 +12,7 @@ DOLLAR = "USD"
 
 
 def involved(sheet: Evidence) -> dict[str, Decimal]:
-    """By currency, "" if the data names none. Attempts count, and money out doesn't cancel money in."""
+    """By currency, "" if the data names none. Attempts and pending payments count. Refunds cancel nothing."""
     sums: dict[str, Decimal] = defaultdict(Decimal)
     with localcontext(prec=MAX_PREC):
         for entry in sheet.transactions:

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 
 from investigations import wording
-from investigations.activity import Entry, Party, Standing, by_party, count_parties, total
+from investigations.activity import Entry, Party, Standing, by_outcome, by_party, count_parties, total
 from investigations.reports import items
 from investigations.reports.evidence import Evidence, Member
 from investigations.reports.llm.masking import Masks
@@ -26,9 +26,10 @@ You write the narrative of a suspicious activity report (SAR) for FinCEN. The ne
 
 Say who, what, when, where, why and how. Write an introduction, a body in time order and a conclusion, in plain prose \
 with no headings, lists, tables or disclaimers, in under 900 words. Name every subject. Victims are never subjects. \
-Give the totals, with attempted payments apart from completed ones and each currency on its own, and also single dates \
-and amounts. Say where the funds came from and went, and why the activity is suspicious. If "attachment" is true, say \
-that the transactions are listed in the attached CSV file.
+Give the totals, with completed, pending and attempted payments apart and each currency on its own, and also single \
+dates and amounts. A pending payment has no result yet: call it pending, never paid or attempted. Say where the funds \
+came from and went, and why the activity is suspicious. If "attachment" is true, say that the transactions are listed \
+in the attached CSV file.
 
 Code checks every amount, date, count and name against the sheet, and that they belong together. So copy figures as \
 they are, work out none of your own, and prefer short sentences. A period runs from the first to the last date of the \
@@ -113,12 +114,11 @@ class Briefing:
             using=[self.masks.party(party) for party in entry.identifiers if party.id not in self.sheet.widely_used][
                 :5
             ],
-            outcome=self.sheet.tells_outcomes and ("completed" if entry.completed else "attempted"),
+            outcome=self.sheet.tells_outcomes and entry.outcome,
         )
 
     def _sums(self, entries: Sequence[Entry], dated: bool = True) -> dict[str, str]:
-        names = {True: "completed" if self.sheet.tells_outcomes else "total", False: "attempted"}
-        groups = {name: [entry for entry in entries if entry.completed == done] for done, name in names.items()}
+        groups = by_outcome(entries) if self.sheet.tells_outcomes else {"total": list(entries)}
         return {
             name: f"{wording.count(len(rows), 'transaction')} totalling {total(rows)}"
             + (f" {_period(rows)}" if dated else "")

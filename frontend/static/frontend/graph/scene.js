@@ -64,15 +64,17 @@ export class Scene {
 
   #edges() {
     const { edges } = this.drawing;
-    const largest = Math.max(...edges.map((edge) => (edge.kind === "money" ? Math.abs(edge.amount) : 0)), 0.01);
+    const atStake = (edge) => Math.abs(edge.amount + (edge.pending_amount ?? 0));
+    const largest = Math.max(...edges.map((edge) => (edge.kind === "money" ? atStake(edge) : 0)), 0.01);
     return edges.map((edge) => ({
       ...edge,
       label: "",
       scale: 1,
       weight: 0,
       start: this.payments.get(edge.transactions[0]).time,
-      thickness: 1 + 1.5 * Math.sqrt(Math.min(Math.abs(edge.amount) / largest, 1)),
+      thickness: 1 + 1.5 * Math.sqrt(Math.min(atStake(edge) / largest, 1)),
       onlyAttempted: edge.kind === "money" && edge.attempts === edge.transactions.length,
+      onlyPending: edge.pending > 0 && edge.pending + edge.attempts === edge.transactions.length,
     }));
   }
 
@@ -110,7 +112,7 @@ export class Scene {
       for (const edge of cy.edges()) {
         const [mark, step] = [this.marks[edge.id()], route?.edges[edge.id()]];
         const paid = this.soFar(edge.data("transactions")).map((seq) => this.payments.get(seq));
-        const amount = edge.data("onlyAttempted") ? "tried" : rounded(paid.reduce((sum, each) => sum + each.amount, 0));
+        const amount = edge.data("onlyAttempted") ? "tried" : sums(paid);
         const words = [edge.data("fraud") && FRAUD_SIGN, amount, paid.length > 1 && `(${paid.length})`];
         const money = edge.data("kind") === "money" ? words.filter(Boolean).join(" ") : "";
         const hop = route?.kind === "money" && step ? `hop ${step}: ` : "";

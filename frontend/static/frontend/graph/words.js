@@ -38,12 +38,14 @@ export function describe(each, currency) {
   const money = (amount) => `${currency} ${exact(amount)}`.trim();
   const made = count(data.transactions.length, "transaction");
   const risk = [data.risk !== null && `top score ${percent(data.risk)}`, data.fraud && `${number(data.fraud)} known fraud`];
+  const pending = data.pending && `${money(data.pending_amount)} pending`;
   if (each.isEdge()) {
     const [from, to] = [each.source(), each.target()].map((end) => titleOf(end.data()));
-    const verb = data.kind === "uses" ? "used" : data.onlyAttempted ? "tried to pay" : "paid";
+    const paying = data.onlyAttempted ? "tried to pay" : data.onlyPending ? "has a payment pending to" : "paid";
+    const verb = data.kind === "uses" ? "used" : paying;
     const attempts = data.attempts && !data.onlyAttempted && `${number(data.attempts)} only attempted`;
-    const amount = !data.onlyAttempted && money(data.amount);
-    return [capital(`${from} ${verb} ${to}`), joined([made, amount, attempts, ...risk])];
+    const amount = !data.onlyAttempted && !data.onlyPending && money(data.amount);
+    return [capital(`${from} ${verb} ${to}`), joined([made, amount, pending, attempts, ...risk])];
   }
   const facts = [
     data.labelled_fraud && (data.kind === "crowd" ? "some are labelled fraud" : "labelled fraud"),
@@ -54,6 +56,7 @@ export function describe(each, currency) {
     made + (data.more ? `, and ${number(data.more)} more not drawn` : ""),
     data.received && `received ${money(data.received)}`,
     data.paid && `paid ${money(data.paid)}`,
+    pending,
     ...risk,
     data.tucked.length && `holds ${data.tucked_summary}`,
   ];

@@ -1,0 +1,53 @@
+"""What amendments mean for rings and alerts."""
+
+from dataclasses import dataclass, field
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from investigations.models import AlertItem, RingMember
+from scoring.models import Amendment, Answer, Fact, Score
+
+_ROW = OuterRef("transaction")
+_IN_CASEWORK = Exists(AlertItem.objects.filter(pk=_ROW)) | Exists(RingMember.objects.filter(pk=_ROW))
+_HAD_FRAUD = Exists(Fact.objects.filter(transaction=_ROW, bad=True))
+_SCORES = Score.objects.filter(transaction=_ROW)
+
+
+@dataclass(frozen=True)
+class Amended:
+    """Seqs, by how the transactions stand now."""
+
+    in_casework: set[int] = field(default_factory=set)  # in a ring or an alert, whatever has changed
+    relinked: set[int] = field(default_factory=set)  # they stand, and have other entities or were restored
+    voided: set[int] = field(default_factory=set)
+    restored: set[int] = field(default_factory=set)
+    near_fraud: set[int] = field(default_factory=set)  # ids of the entities that gained or lost a known fraud
+
+
+def amendments_between(after: int, last: int) -> QuerySet[Amendment]:
+    return Amendment.objects.filter(seq__gt=after, seq__lte=last)
+
+
+def needs_a_write(threshold: float) -> Q:
+    held = Exists(Answer.objects.filter(transaction=_ROW, held=True))
+    return Q(_IN_CASEWORK) | Q(_HAD_FRAUD) | Q(held) | Q(Exists(_SCORES.filter(probability__gte=threshold)))
+
+
+def read_amendments(after: int, last: int) -> Amended:
+    found = Amended()
+    relevant = amendments_between(after, last).filter(Q(_IN_CASEWORK) | Q(_HAD_FRAUD) | Q(Exists(_SCORES)))
+    flagged = relevant.annotate(in_casework=_IN_CASEWORK, had_fraud=_HAD_FRAUD)
+    columns = ("voided", "entities", "transaction__voided", "transaction__entities", "in_casework", "had_fraud")
+    for seq, was_voided, old_links, is_voided, links, in_casework, had_fraud in flagged.values_list(
+        "transaction", *columns
+    ):
+        if in_casework:
+            found.in_casework.add(seq)
+        if (was_voided, old_links) == (is_voided, links):
+            continue
+        (found.voided if is_voided else found.relinked).add(seq)
+        if was_voided and not is_voided:
+            found.restored.add(seq)
+        if had_fraud:
+            found.near_fraud.update(old_links.values(), links.values())
+    return found
