@@ -73,7 +73,9 @@ def _days() -> Iterator[Metric]:
     ongoing = [shift.measure for shift in shifts_since(newest - timedelta(1))]
     shifts = {(measure.value,): ongoing.count(measure) for measure in RULES.keys() | {Measure.ROWS}}
     yield _gauges("shifts", "Shifts that are going on.", ["measure"], shifts)
-    measures = Day.objects.filter(day__lt=newest, rows__gt=0).order_by("day").values_list("measures", flat=True).last() or {}
+    measures = (
+        Day.objects.filter(day__lt=newest, rows__gt=0).order_by("day").values_list("measures", flat=True).last() or {}
+    )
     values = {parts(key): value for key, (value, _) in measures.items()}
     links = {(measure.value, link): value for (measure, link), value in values.items() if measure in OF_LINKS}
     yield _gauges("link_measure", "On the last day that is over.", ["measure", "link"], links)

@@ -5,7 +5,9 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import pytest
+from django.db import transaction
 from django.utils import timezone
+from scoring.events.amendments import RESTORED, TAKEN_BACK, amend
 
 from accounts.actions import create_user
 from accounts.models import AuditEntry
@@ -14,7 +16,7 @@ from graphml.progress import silent
 from investigations.alerts.deciding import decide_alert
 from investigations.models import AlertItem
 from investigations.rings.job import update_stored_rings
-from scoring.events.log import last_seq
+from scoring.events.log import last_seq, locked_log
 from scoring.imports.transactions import ingest
 from scoring.models import LABEL, Entity, Fact, Score, TrainedModel, Transaction
 from scoring.sources.mappings import current_version
@@ -88,6 +90,17 @@ class Desk:
         self.store()
         update_stored_rings()
 
+    def amend(self, ids, source="test", **values):
+        """Give stored transactions other values, as `scoring.events.amendments` names them."""
+        with transaction.atomic(), locked_log() as log:
+            amend(log, [(seq_of(id), values) for id in ids], source)
+
+    def take_back(self, *ids):
+        self.amend(ids, TAKEN_BACK, voided=True)
+
+    def restore(self, *ids):
+        self.amend(ids, RESTORED, voided=False)
+
     def alert_of(self, id):
         item = AlertItem.objects.filter(transaction__external_id=id).first()
         return item and item.alert
@@ -98,7 +111,7 @@ class Desk:
 
 
 def seq_of(id):
-    return Transaction.objects.get(external_id=id).seq
+    return Transaction.with_voided.filter(external_id=id).latest("seq").seq
 
 
 def entity_of(value):

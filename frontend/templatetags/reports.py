@@ -4,8 +4,8 @@ from typing import Any
 from django import template
 from django.utils.html import format_html
 
-from investigations.activity import Entry
 from investigations import wording
+from investigations.activity import Entry
 from investigations.models import Case, Report
 from investigations.reports.access import listed_reports, may_see_report, may_write_report
 from investigations.reports.days import local_day

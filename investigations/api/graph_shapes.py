@@ -78,7 +78,9 @@ class DrawingSerializer(Serializer[Any]):
     edges = GraphEdgeSerializer(many=True)
     notes = ListField(child=CharField(), help_text="What is folded, hidden or left out.")
     route = GraphRouteSerializer(allow_null=True)
-    timeline = DictField(child=ListField(), help_text="seqs, times (milliseconds since 1970), amounts and pending_amounts.")
+    timeline = DictField(
+        child=ListField(), help_text="seqs, times (milliseconds since 1970), amounts and pending_amounts."
+    )
 
 
 class SnapshotFilterSerializer(Serializer[Any]):

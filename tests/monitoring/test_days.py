@@ -268,3 +268,28 @@ def test_a_drift_over_months_is_told_of_once_and_no_more_after_a_retraining(desk
 def test_a_sudden_change_that_lasts_is_not_told_of_again_as_a_drift(desk, load):
     load(changed(seasonal(1, 90, customers=300), ago(40), "ip", pl.lit(None)))
     assert list(Shift.objects.values_list("key", "drifted_from")) == [("fill:ip", None)]
+
+
+def test_rows_that_are_taken_back_count_in_no_measure_until_they_are_restored(desk, load, tmp_path):
+    rows = weeks(6)
+    gone = pl.concat([rows.filter(ago(3) == DAY), rows.filter(ago(5) == DAY).gather_every(3)])["id"]
+    load(rows, run=False)
+    score_new(a_model(), 5)
+    monitor(silent)
+    whole = list(Day.objects.order_by("day").values_list("rows", "tally", "measures"))
+
+    desk.take_back(*gone)
+    monitor(silent)
+    expected = measured_days(*write(rows.filter(~pl.col("id").is_in(gone.implode())), tmp_path))
+    for day in Day.objects.all():
+        figures = {key: value for key, (value, _) in expected.get(day.day, {}).items() if key != "last_hour:"}
+        assert {key: day.measures[key][0] for key in figures} == pytest.approx(figures)
+        assert day.rows == sum(day.tally.values()) == figures.get("rows:", 0)
+    assert Period(7).series["rows"][""].count(0) == 1
+
+    desk.restore(*gone)
+    monitor(silent)
+    assert list(Day.objects.order_by("day").values_list("rows", "tally", "measures")) == whole
+    desk.take_back(*rows["id"])
+    monitor(silent)
+    assert Period(7).days == [] and not Shift.objects.exists()

@@ -174,7 +174,11 @@ class Judge:
         for keys in scopes:
             among = _common({key: picked[key] for key in ["scope", *keys, *(["date"] if dated else [])]}, index)
             for pool in dict.fromkeys(
-                [among, among & index.completed, *([among & index.with_status(slots["status"])] if "status" in slots else [])]
+                [
+                    among,
+                    among & index.completed,
+                    *([among & index.with_status(slots["status"])] if "status" in slots else []),
+                ]
             ):
                 by_time = extreme.value in ("first", "last")
                 size = {

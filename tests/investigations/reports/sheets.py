@@ -23,10 +23,13 @@ ROWS = [
 
 
 def entry(seq, time, payer, payee, amount, currency, completed, identifiers):
+    """`completed` is None for a pending one."""
     parties = {"payer": payer, "payee": payee} | {party.type: party for party in identifiers}
     return Entry(
-        *(seq, f"TX-90{seq}", time, Decimal(amount), currency, float(amount), completed, 0.9, None, Standing.FRAUD),
+        *(seq, f"TX-90{seq}", time, Decimal(amount), currency, float(amount), bool(completed)),
+        *(0.9, None, Standing.FRAUD),
         *({name: party for name, party in parties.items() if party}, payer, payee),
+        pending=completed is None,
     )
 
 

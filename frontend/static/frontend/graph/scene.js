@@ -9,6 +9,13 @@ const MARGIN = 12;
 const MANY_NODES = 24;
 const SMALLEST_RISK = 0.01;
 
+// Such as "120 + 80 pending".
+function sums(payments) {
+  const [paid, pending] = ["amount", "pending"].map((name) => payments.reduce((sum, each) => sum + each[name], 0));
+  if (!pending) return rounded(paid);
+  return `${paid ? `${rounded(paid)} + ` : ""}${rounded(pending)} pending`;
+}
+
 export class Scene {
   marks = {}; // {number, weight} by the id of an edge
   until = null; // where the replay stands, or null at its end
@@ -28,7 +35,10 @@ export class Scene {
     const { seqs, times, amounts } = drawing.timeline;
     if (!this.drawing) this.container.parentElement.classList.toggle("tall", drawing.nodes.length > MANY_NODES);
     this.drawing = drawing;
-    this.payments = new Map(seqs.map((seq, place) => [seq, { time: times[place], amount: amounts[place] }]));
+    const pending = drawing.timeline.pending_amounts ?? []; // an old snapshot has none
+    this.payments = new Map(
+      seqs.map((seq, place) => [seq, { time: times[place], amount: amounts[place], pending: pending[place] ?? 0 }]),
+    );
     this.homes = new Map(drawing.nodes.flatMap((node) => [...node.members, ...node.tucked].map((id) => [id, node.id])));
     cy.resize().elements().remove();
     cy.add([...drawing.nodes.map((node) => this.#node(node)), ...this.#edges()].map((data) => ({ data })));
