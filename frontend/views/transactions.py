@@ -17,6 +17,8 @@ from investigations.graph.exports import export_transactions
 from investigations.graph.naming import named
 from investigations.graph.profiles import in_role_order, transaction_profile
 from investigations.graph.table import MOST_SORTED_BY_SCORE, Table
+from scoring.events.differences import changes_of
+from scoring.models import Transaction
 
 ROWS_PER_PAGE = 25
 
@@ -72,6 +74,8 @@ def transaction(request: Request, seq: int) -> HttpResponse:
         "profile": profile,
         "entry": profile.entry,
         "transaction": profile.stored,
+        "changes": changes_of(profile.stored),
+        "successor": profile.stored.voided and Transaction.objects.filter(external_id=profile.entry.id).first(),
         "score": next(iter(profile.scores), None),
     }
     return render(request, "frontend/transaction.html", context)

@@ -74,3 +74,21 @@ def test_a_card_number_reaches_no_address_page_or_session(desk, client, caplog):
             sessions = [session.get_decoded() for session in Session.objects.all()]
             assert response.status_code == 200
             assert number not in f"{response.redirect_chain} {response.content} {sessions} {caplog.text}"
+
+
+def test_a_transactions_page_shows_its_changes_and_lets_an_admin_take_it_back(desk, client):
+    id = desk.pay("ann")
+    desk.run()
+    desk.amend([id], "later.csv", result="declined", **{"feature:note": MARKUP})
+    client.force_login(desk.ana)
+    page = client.get(path := f"/transactions/{seq_of(id)}/").text
+    assert "<dd>Declined</dd>" in page and "completed → <b>declined</b>" in page and "later.csv" in page
+    assert MARKUP not in page and "take-back" not in page
+
+    client.force_login(desk.admin)
+    assert f'name="ids" value="{id}"' in client.get(path).text
+    confirmation = client.post("/data/take-back/", {"ids": id, "reason": "A test payment"})
+    assert f'name="shown" value="{seq_of(id)}"' in confirmation.text
+    client.post("/data/take-back/", {"shown": seq_of(id), "reason": "A test payment"})
+    page = client.get(path).text
+    assert "This transaction was taken back" in page and "take-back" not in page

@@ -128,7 +128,8 @@ def test_the_checker_finds_no_fault_in_a_composed_draft(seed):
         amount = random.choice(["100", "-20.5", f"{random.uniform(1, 9999):.2f}"])
         parties = [party(types[0], blanks), party(types[1], blanks / 2)]
         used = list(filter(None, [party("device", blanks / 2)]))
-        entries.append(entry(seq, time, *parties, amount, random.choice(currencies), random.random() < 0.8, used))
+        currency, completed = random.choice(currencies), random.random() < 0.8
+        entries.append(entry(seq, time, *parties, amount, currency, completed or (None if seq % 2 else False), used))
     payers = list(dict.fromkeys(each.payer for each in entries if each.payer))
     pattern = list(PATTERNS)[seed % len(PATTERNS)]
     sheet = Evidence(

@@ -89,13 +89,13 @@ def test_a_draft_shows_that_its_transactions_changed_and_takes_that_in(desk, cli
 def test_an_approved_report_stays_as_it_is_and_says_what_changed(desk, client, api):
     report = approved(desk, drafted(desk, case_of(desk)))
     client.force_login(desk.pia)
-    attachment = client.get(f"/reports/{report.pk}/transactions.csv").content
+    attachment = client.get(f"/reports/{report.pk}/files/transactions.csv").content
     assert attachment.count(b",completed,") == 3
     desk.amend(["t1"], result="declined")
     desk.take_back("t2", "t3")
     desk.run()
     report.refresh_from_db()
-    assert is_intact(report) and client.get(f"/reports/{report.pk}/transactions.csv").content == attachment
+    assert is_intact(report) and client.get(f"/reports/{report.pk}/files/transactions.csv").content == attachment
     assert "stays as it was approved" in client.get(f"/reports/{report.pk}/").text
     changes = {"t1": "amended", "t2": "taken back", "t3": "taken back"}
     answer = api(desk.pia).get(f"reports/{report.pk}").json()

@@ -42,9 +42,9 @@ def test_a_pending_ring_has_money_at_stake_and_is_called_pending_everywhere(desk
     page = client.get(f"/alerts/{alert.pk}/").text
     assert "USD 300.00 pending" in page and page.count(">Pending<") == 3 and "ttempt" not in page
 
-    rows = ana.get(f"graph/transactions?alert={alert.pk}").json()["results"]
+    rows = ana.get(f"rows?alert={alert.pk}").json()["results"]
     assert {(row["completed"], row["result"]) for row in rows} == {(False, "pending")}
-    exported = client.post("/transactions/export/", {"alert": alert.pk}).content.decode("utf-8-sig")
+    exported = client.post("/transactions/export.csv", {"alert": alert.pk}).content.decode("utf-8-sig")
     assert {row["completed"] for row in csv.DictReader(exported.splitlines())} == {"pending"}
     money = [edge for edge in ana.get(f"graph?alert={alert.pk}").json()["edges"] if edge["kind"] == "money"]
     sums = [sum(edge[name] for edge in money) for name in ("amount", "attempts", "pending", "pending_amount")]
