@@ -111,7 +111,9 @@ class Desk:
 
 
 def seq_of(id):
-    return Transaction.with_voided.filter(external_id=id).latest("seq").seq
+    """Of the row that stands under the id, or else of the last one that was taken back."""
+    rows = Transaction.with_voided.filter(external_id=id)
+    return (rows.filter(voided=False).first() or rows.filter(voided=True).latest("seq")).seq
 
 
 def entity_of(value):

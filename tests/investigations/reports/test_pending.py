@@ -60,7 +60,7 @@ def test_a_composed_narrative_holds_for_any_mix_of_results():
         assert [gap for gap in checked.missing if gap.kind == "total"] == []
         assert ("pending" in narrative.text) == ("pending" in results)
         assert ("attempt" in narrative.text) == ("declined" in results)
-        assert attachment_of(sheet).content.count(b",pending,") == sum(each.pending for each in sheet.transactions)
+        assert attachment_of(sheet).content.count(b'"pending"') == sum(each.pending for each in sheet.transactions)
 
 
 def test_a_draft_shows_that_its_transactions_changed_and_takes_that_in(desk, client):
@@ -90,7 +90,7 @@ def test_an_approved_report_stays_as_it_is_and_says_what_changed(desk, client, a
     report = approved(desk, drafted(desk, case_of(desk)))
     client.force_login(desk.pia)
     attachment = client.get(f"/reports/{report.pk}/files/transactions.csv").content
-    assert attachment.count(b",completed,") == 3
+    assert attachment.count(b'"completed"') == 3
     desk.amend(["t1"], result="declined")
     desk.take_back("t2", "t3")
     desk.run()
