@@ -1,9 +1,8 @@
 import random
 
 import pytest
-from django.db import connection, transaction
+from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from scoring.events.late_results import complete
 
 from investigations.alerts.deciding import take_alert
 from investigations.cases.actions import open_case
@@ -13,8 +12,7 @@ from investigations.queues.policy import set_threshold
 from investigations.rings import job
 from investigations.rings.job import update_stored_rings
 from jobs.models import Job
-from scoring.events.log import locked_log
-from tests.desk import audited, ids_in, seq_of
+from tests.desk import audited, ids_in
 
 
 def everything():
@@ -154,11 +152,10 @@ def test_an_untouched_alert_is_withdrawn_once_its_fraud_is_known(desk):
 
 
 def test_an_attempt_that_goes_through_later_puts_its_money_at_stake(desk):
-    id = desk.pay("u", result="")
+    id = desk.pay("u", result="refused")
     desk.run()
     assert desk.alert_of(id).at_stake == 0
-    with transaction.atomic(), locked_log() as log:
-        complete(log, {seq_of(id): None}, "api")
+    desk.amend([id], result="completed")
     desk.run()
     assert desk.alert_of(id).at_stake == 100
 
