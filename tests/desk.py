@@ -5,9 +5,8 @@ from datetime import UTC, datetime, timedelta
 from itertools import count
 
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
-from scoring.events.amendments import RESTORED, TAKEN_BACK, amend
 
 from accounts.actions import create_user
 from accounts.models import AuditEntry
@@ -16,6 +15,7 @@ from graphml.progress import silent
 from investigations.alerts.deciding import decide_alert
 from investigations.models import AlertItem
 from investigations.rings.job import update_stored_rings
+from scoring.events.amendments import RESTORED, TAKEN_BACK, amend
 from scoring.events.log import last_seq, locked_log
 from scoring.imports.transactions import ingest
 from scoring.models import LABEL, Entity, Fact, Score, TrainedModel, Transaction
@@ -114,6 +114,13 @@ def seq_of(id):
     """Of the row that stands under the id, or else of the last one that was taken back."""
     rows = Transaction.with_voided.filter(external_id=id)
     return (rows.filter(voided=False).first() or rows.filter(voided=True).latest("seq")).seq
+
+
+def misdate(seqs, time):
+    """Move stored rows to a time in the future, which no import takes."""
+    with connection.cursor() as cursor:
+        stored = connection.ops.adapt_datetimefield_value(time)
+        cursor.executemany("UPDATE scoring_transaction SET time = %s WHERE seq = %s", [(stored, seq) for seq in seqs])
 
 
 def entity_of(value):

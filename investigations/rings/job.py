@@ -32,10 +32,12 @@ def update_stored_rings(progress: Progress = silent) -> None:
     if not figures[0]:
         return
     now = newest_time() or timezone.now()  # all may have been taken back
-    _rewind_from_the_future(now)
     goal, largest, changed = Position(*figures, now), 0, False
     while True:
         stored = Position.stored()
+        if stored and stored.now > future_from():
+            _rewind_from_the_future(now)
+            continue
         start = stored or goal._replace(last_score=0)
         # Where another run is ahead, it has seen all that this one has.
         if start[:3] == goal[:3] or start.last_score > goal.last_score or start.last_event > goal.last_event:
@@ -52,8 +54,6 @@ def update_stored_rings(progress: Progress = silent) -> None:
 def _rewind_from_the_future(now: datetime) -> None:
     """Have the recent scores read again: while "now" lay in the future, no change of threshold reached them."""
     ahead = RingCursor.objects.filter(now__gt=future_from())
-    if not ahead.exists():
-        return
     recent = Score.objects.filter(transaction__time__gte=now - RECENT)
     first_score = recent.aggregate(first=Min("pk", default=1))["first"]
     with transaction.atomic():

@@ -22,7 +22,7 @@ from scoring.events.labels import add_labels, retract_labels
 from scoring.imports.transactions import ingest
 from scoring.models import Score, TrainedModel, Transaction
 from scoring.sources.mappings import current_version
-from tests.desk import START, seq_of
+from tests.desk import START, misdate, seq_of
 from tests.graphml.monitoring.seasons import DAY, ago, changed, halved, new_fingerprints, seasonal, write
 
 weeks = cache(lambda days=22, seed=0: seasonal(seed, days, customers=1500))
@@ -210,10 +210,11 @@ def test_precision_and_recall_follow_the_labels_and_rings_are_counted(desk):
 
 def test_a_row_dated_far_ahead_on_a_summer_night_stops_nothing(desk):
     desk.timezone = "America/New_York"
-    desk.pay("a", time="2150-07-01T04:30:00Z")
+    id, _ = desk.pay("a"), desk.pay("b")
     desk.store()
-    assert monitor(silent) == {"days": 1}
-    assert Day.objects.get().day == date(2150, 7, 1)
+    misdate([seq_of(id)], datetime(2150, 7, 1, 4, 30, tzinfo=UTC))
+    assert monitor(silent) == {"days": 2}
+    assert Day.objects.latest("day").day == date(2150, 7, 1)
 
 
 def test_a_link_and_a_feature_that_the_mapping_drops_are_measured_no_more(desk, tmp_path):

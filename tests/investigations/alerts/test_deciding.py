@@ -89,7 +89,8 @@ def test_undo_retracts_the_labels_reopens_the_alert_and_keeps_the_record(desk, v
     desk.run()
     before = desk.alert_of(members[0])
     decision = desk.decide(members[0], verdict).decisions.get()
-    desk.pay("later", 0.01, day=4000)  # the data's own clock passes the verdict's date
+    ahead = timezone.now() + timedelta(hours=1)
+    desk.pay("later", 0.01, time=ahead.isoformat())  # the data's own clock passes the verdict's date
     undo_decision(desk.ana, decision, "Wrong key")
     desk.run()
     alert = desk.alert_of(members[0])

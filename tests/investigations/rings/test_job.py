@@ -263,6 +263,6 @@ def test_one_mistyped_year_does_not_push_the_weeks_work_into_the_past(desk):
     for user in range(30):
         desk.pay(f"honest {user}", 0.01)
     suspicious = desk.pay("alone")
-    desk.pay("typo", 0.01, day=3650)
+    desk.pay("typo", 0.01, day=1825)
     desk.run()
     assert ids_in(open_alerts().get()) == {suspicious}

@@ -4,7 +4,6 @@ from datetime import UTC, datetime, timedelta
 from types import SimpleNamespace
 
 import pytest
-from django.db import connection
 from django.db.models import Max
 
 from graphml.clock import to_micros
@@ -19,17 +18,10 @@ from scoring.features.history import current_history
 from scoring.models import Score, Thresholds, Transaction
 from scoring.registry import trained_models
 from scoring.serving.batch import score_pending
-from tests.desk import START
+from tests.desk import START, misdate
 
 FUTURE = datetime(2062, 5, 1, tzinfo=UTC)
 RATES = {"review_rate": 0.02, "block_rate": 0.01}
-
-
-def misdate(seqs):
-    """No import takes such rows now."""
-    with connection.cursor() as cursor:
-        time = connection.ops.adapt_datetimefield_value(FUTURE)
-        cursor.executemany("UPDATE scoring_transaction SET time = %s WHERE seq = %s", [(time, seq) for seq in seqs])
 
 
 def let_them_move_now(patch):
@@ -46,7 +38,7 @@ def run_jobs():
 def test_a_home_whose_now_was_in_2062_mends_itself(trained_shop, monkeypatch, promotions):
     shop, stored = trained_shop, Transaction.objects.count()
     models = [shop.add_model() for _ in range(promotions)]
-    misdate(Transaction.objects.order_by("seq").values_list("seq", flat=True)[:25])
+    misdate(Transaction.objects.order_by("seq").values_list("seq", flat=True)[:25], FUTURE)
     newest = Transaction.objects.filter(time__lt=FUTURE).aggregate(newest=Max("time"))["newest"]
     with monkeypatch.context() as earlier_release:
         let_them_move_now(earlier_release)
@@ -80,7 +72,7 @@ def test_a_threshold_that_was_lowered_while_now_was_in_2062_reaches_the_recent_s
     for number in range(25):
         desk.pay(f"f{number}", None)
     desk.store()
-    misdate(Transaction.objects.exclude(external_id=low).values_list("seq", flat=True))
+    misdate(Transaction.objects.exclude(external_id=low).values_list("seq", flat=True), FUTURE)
     with monkeypatch.context() as earlier_release:
         let_them_move_now(earlier_release)
         desk.run()
@@ -95,7 +87,7 @@ def test_the_history_ignores_them_too(desk):
     for number in range(26):
         desk.pay(f"u{number}", None)
     desk.store()
-    misdate(Transaction.objects.exclude(external_id="t1").values_list("seq", flat=True))
+    misdate(Transaction.objects.exclude(external_id="t1").values_list("seq", flat=True), FUTURE)
     with current_history() as history:
         assert history.now() == to_micros(newest_time()) == to_micros(START + timedelta(seconds=1))
 
