@@ -16,19 +16,17 @@ _ADDRESS_WORDS = frozenset(f"address addr street line code {_POSTCODES}".split()
 Candidates = dict[Candidate, Sharing]
 
 
-def propose_entities(columns: list[Column]) -> dict[str, dict[str, Any]]:
+def propose_entities(columns: list[Column], two_way: bool = False) -> dict[str, dict[str, Any]]:
     """Takes all of a file's columns, since the one whose `use` is "id" tells transactions from lines.
 
-    It marks those that it uses, and those that it leaves out.
+    It marks those that it uses, and those that it leaves out. With `two_way`, payer and payee swap on a credit.
     """
     transactions = Transactions(columns)
     exclude_later_columns(columns, transactions)
-    # With debit and credit columns, payer and payee swap places.
-    two_way = any(column.use and column.has("debit credit") and not column.has("card") for column in columns)
     unused = [column for column in columns if not (column.use or column.why_not or column.is_time)]
     candidates = _meaningful(unused, transactions, two_way)
-    parties = choose_parties(candidates, two_way)
-    one_type = len(parties) == 2 and (two_way or is_one_population(parties["payer"], parties["payee"]))
+    parties = choose_parties(candidates)
+    one_type = len(parties) == 2 and is_one_population(parties["payer"], parties["payee"])
 
     entities = {}
     for candidate in candidates:

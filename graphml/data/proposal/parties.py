@@ -15,11 +15,12 @@ Entities = dict[str, dict[str, Any]]
 def propose_parties(proposal: Proposal) -> None:
     entities: Entities = proposal.keys.setdefault("entities", {})
     taken = {entity.get("role") for entity in entities.values()}
-    for name, entity in propose_entities(proposal.columns).items():
+    two_way = bool(proposal.keys.get("amount", {}).keys() & {"credit", "direction", "credit_sign"})
+    for name, entity in propose_entities(proposal.columns, two_way).items():
         if entity.get("role", "identifier") in taken:
             del entity["role"]
         entities[name] = entity
-    if proposal.keys.get("amount", {}).keys() & {"credit", "direction", "credit_sign"}:
+    if two_way:
         _pair_accounts(proposal, entities)
     else:
         _give_guests_a_payer(proposal, entities)

@@ -6,15 +6,13 @@ from graphml.data.proposal.sharing import Sharing
 _STAND_INS = ("email", "card", "phone")  # for a payer who has no id, best first
 
 
-def choose_parties(candidates: dict[Candidate, Sharing], two_way: bool) -> dict[Side, Candidate]:
-    """`two_way` files need both or neither, since the two swap places on a credit."""
+def choose_parties(candidates: dict[Candidate, Sharing]) -> dict[Side, Candidate]:
     payee = _payee(candidates)
     payer = _payer({each: sharing for each, sharing in candidates.items() if each is not payee}, payee)
     if payer and not payee:
         payee = _counterpart(payer, candidates)
     found: dict[Side, Candidate | None] = {"payer": payer, "payee": payee}
-    parties = {side: party for side, party in found.items() if party}
-    return {} if two_way and len(parties) < 2 else parties
+    return {side: party for side, party in found.items() if party}
 
 
 def is_one_population(payer: Candidate, payee: Candidate) -> bool:
@@ -46,11 +44,9 @@ def _payer(candidates: dict[Candidate, Sharing], payee: Candidate | None) -> Can
     if not payers:
         return None
     best = min(payers, key=rank)
-    # Guests have no customer id. An e-mail address names them too, and the id still ties what it can.
-    filled = candidates[best].filled
-    fuller = [each for each in payers if filled < 0.5 * candidates[each].filled and not each.is_name]
-    if best.type != "account":
-        fuller += [each for each in payers if filled < 0.9 * candidates[each].filled and each.type == "email"]
+    # A key that is mostly blank gives way to a fuller one of its sort. Guests are left to `parties`.
+    alike = [each for each in payers if each.is_party == best.is_party and not each.is_name]
+    fuller = [each for each in alike if candidates[each].filled > 2 * candidates[best].filled]
     return min(fuller, key=rank, default=best)
 
 

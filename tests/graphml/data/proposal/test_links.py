@@ -157,32 +157,31 @@ def test_a_token_that_repeats_only_on_its_own_payments_lines_is_new_for_each(wit
     assert "Merchant Reference" not in propose({name: cells[name] for name in ("Merchant Reference", "Shopper")})[0]
 
 
-@pytest.mark.parametrize(
-    ("guest", "one_in", "expected"),
-    [
-        (None, 3, {"Customer ID": "customer", "Email": "email payer"}),
-        (None, 50, {"Customer ID": "customer payer", "Email": "email"}),
-        ("guest", 3, {"Email": "email payer"}),
-        ("0", 3, {"Email": "email payer"}),
-    ],
-)
-def test_where_guests_have_no_customer_id_their_email_is_the_payer(guest, one_in, expected):
+def read_as_proposed(folder, cells):
+    """The mapping and the rows of a file with these columns, and a time and an amount."""
+    rows = range(len(next(iter(cells.values()))))
+    more = {"Time": [f"2025-03-{1 + row % 28:02}T10:00:00Z" for row in rows], "Amount": [f"{row}.50" for row in rows]}
+    (path := folder / "payments.csv").write_text(csv_text(more | cells), encoding="utf-8")
+    toml = proposal_toml(propose_mapping(path))
+    return parse_mapping(toml), read_file(path, toml).rows
+
+
+@pytest.mark.parametrize("guest", ["", "guest", "0"])
+@pytest.mark.parametrize("one_in", [2, 10])
+def test_each_guest_is_a_payer_of_their_own(tmp_path, guest, one_in):
     cells = table({"Customer ID": "key", "Email": "email"})
-    cells["Customer ID"] = [cell if row % one_in else guest for row, cell in enumerate(cells["Customer ID"])]
-    assert propose(cells)[0] == expected
+    cells["Customer ID"] = [f"K{who}" if who % one_in else guest for who in people(400)]
+    mapping, rows = read_as_proposed(tmp_path, cells)
+    (payer,) = (name for name, entity in mapping.entities.items() if entity.role == "payer")
+    assert (rows[f"entity:{payer}"].null_count(), rows[f"entity:{payer}"].n_unique()) == (0, len(set(people(400))))
 
 
-def test_a_statements_own_account_is_a_party_only_if_money_goes_both_ways():
+def test_a_statements_own_account_is_a_party_only_if_money_goes_both_ways(tmp_path):
     cells = table({"Customer No": "key", "Account": "own account", "Counterparty": "other iban"})
-    cells |= {"Debit": [1, None] * 200, "Credit": [None, 1] * 200}
-    found = propose(cells, {"Debit": "amount", "Credit": "amount"})[0]
-    assert found == {"Customer No": "customer", "Account": "account payer", "Counterparty": "account payee"}
-    assert "Account" not in propose(cells)[0]
-    del cells["Counterparty"]
-    assert propose(cells, {"Debit": "amount", "Credit": "amount"})[0] == {
-        "Customer No": "customer",
-        "Account": "account",
-    }
+    assert "Account" not in read_as_proposed(tmp_path, cells)[0].entities
+    mapping = read_as_proposed(tmp_path, cells | {"Amount": ["-5.50", "7.25"] * 200})[0]
+    parties = {name: (each.type, each.role) for name, each in mapping.entities.items() if each.role != "identifier"}
+    assert parties == {"Account": ("account", "payer"), "Counterparty": ("account", "payee")}
 
 
 def test_columns_that_are_filled_by_the_result_or_the_label_are_left_out():
