@@ -2,7 +2,6 @@
 
 import copy
 import itertools
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -13,13 +12,10 @@ from numpy.typing import NDArray
 from graphml.clock import FUTURE_TOLERANCE, STRAGGLERS, data_now, wall_now
 from graphml.errors import InputError
 from graphml.history import amendments, snapshot, verdicts
-from graphml.history.amendments import AmendmentLog, Values
-from graphml.history.days import day_starts
+from graphml.history.amendments import Values
 from graphml.history.events import (
     BENIGN,
-    DECLINED,
     ENTITY_LABEL,
-    FIRST_OUTCOME,
     GOOD,
     LABEL,
     LOGGED_FACT,
@@ -27,7 +23,6 @@ from graphml.history.events import (
     UNKNOWN,
     Amendments,
     Events,
-    FactLog,
     Facts,
     Ints,
     Transactions,
@@ -37,7 +32,6 @@ from graphml.history.layout import (
     ACTIVITY,
     AMOUNT,
     ATTEMPT,
-    DAY_START,
     KINDS,
     LABELS,
     NEVER,
@@ -50,19 +44,19 @@ from graphml.history.layout import (
 )
 from graphml.history.ledger import LARGEST_COUNT, PACKED, ROW_MASK, TIME, Lists, pack
 from graphml.history.listing import listed, rows_in
-from graphml.history.posting import PLACE_BITS, Ledger, postings_for, with_room
+from graphml.history.log import Log
+from graphml.history.posting import PLACE_BITS, Ledger, postings_for
 from graphml.history.schema import Schema
 from graphml.memory import require_memory
 
 POSTED_AT_ONCE = 1 << 18
 ENTRY_BYTES = 20  # with its share of totals and spans
-MOST_ENTITIES = 2**31
 
 _pack: Any = uncompiled(pack)
 _versions = itertools.count()
 
 
-class History:
+class History(Log):
     """Appending events one by one, in any order of time, gives the same reads as appending them all at once.
 
     An entity that is marked benign is blank on all its rows, earlier and later, until the mark is lifted. An
@@ -72,54 +66,14 @@ class History:
     def __init__(self, schema: Schema) -> None:
         if len(schema.outcomes) > LARGEST_COUNT:
             raise InputError(f"The mapping has {len(schema.outcomes)} outcomes, and the limit is {LARGEST_COUNT}.")
-        self.schema = schema
+        super().__init__(schema)
         self._links, self._party = link_table(schema), party_link(schema)
-        self._count = self.fact_count = self._amendment_count = self.cutoff = 0
-        self._seqs = np.zeros(0, np.int64)
-        self._rows = np.zeros((0, SIZE + 1), np.int64)
-        self._entities = np.zeros((0, len(schema.links)), np.int32)
-        self._results, self._voided = np.zeros(0, np.int8), np.zeros(0, np.bool_)
-        self._fact_log = np.zeros(0, LOGGED_FACT)
-        self._amendment_log = np.zeros(0, amendments.line_type(len(schema.links)))
         self._marks = np.zeros(0, LOGGED_FACT)  # the benign ones among the facts
         self._newest = np.zeros(0, np.int64)  # the times that "now" follows from
         self._by_entity, self._facts = Ledger.empty(), Ledger.empty()
         self.hidden = np.zeros((0, 3), np.int64)  # by row: the row, link and entity of each cell that a mark blanks
         self._benign = np.zeros(0, np.int64)
         self.version = next(_versions)  # new for each view, and whenever `hidden` changes other than at its end
-
-    def __len__(self) -> int:
-        return self._count
-
-    @property
-    def seqs(self) -> Ints:
-        return self._seqs[: self._count]
-
-    @property
-    def times(self) -> Ints:
-        return self._rows[: self._count, TIME]
-
-    @property
-    def entities(self) -> Ints:
-        """In 32 bits."""
-        return self._entities[: self._count]  # type: ignore[return-value]
-
-    @property
-    def results(self) -> NDArray[np.int8]:
-        """Each row's DECLINED, COMPLETED or PENDING."""
-        return self._results[: self._count]
-
-    @property
-    def voided(self) -> NDArray[np.bool_]:
-        return self._voided[: self._count]
-
-    @property
-    def amendment_log(self) -> AmendmentLog:
-        return self._amendment_log[: self._amendment_count]
-
-    @property
-    def fact_log(self) -> FactLog:
-        return self._fact_log[: self.fact_count]
 
     @property
     def index(self) -> Index:
@@ -142,24 +96,10 @@ class History:
         newest = _newest_of(times[times <= wall + FUTURE_TOLERANCE])
         return data_now(newest[::-1].tolist(), wall) if len(newest) else 0
 
-    def rows_of(self, seqs: Ints) -> Ints:
-        """Kernels address a transaction by its row: its place among the transactions of the log."""
-        rows = np.searchsorted(self.seqs, seqs)
-        if len(rows) and (rows.max() >= self._count or (self._seqs[rows] != seqs).any()):
-            raise KeyError("the history holds no transaction with this seq")
-        return rows
-
     def labels(self, rows: Ints, known_by: int, matured_by: int | None = None) -> Ints:
         """Each row's label. `legitimate_after` runs on transaction time, so it may be given an earlier clock."""
         labels = verdicts.labels(self.index, rows, known_by, known_by if matured_by is None else matured_by)
         return np.where(self._voided[rows], UNKNOWN, labels)
-
-    def label_events(self, known_by: int) -> tuple[Ints, Ints, Ints]:
-        """The time of becoming known, the row and the value of each label that was given on a transaction."""
-        log = self.fact_log
-        chosen = (log["channel"] == LABEL) & (log["time"] <= known_by)
-        chosen[chosen] = ~self._voided[log["target"][chosen]]
-        return log["time"][chosen], log["target"][chosen], log["value"][chosen]
 
     def append(
         self, transactions: Transactions | None = None, facts: Facts | None = None, amended: Amendments | None = None
@@ -175,17 +115,14 @@ class History:
             self._count, self.fact_count, self._amendment_count, self.cutoff = before
             raise
         first_row, first_fact, first_amendment, _ = before
-        if first_amendment < self._amendment_count:
-            self._amend(self.amendment_log[first_amendment:], first_row)
+        if first_amendment == self._amendment_count:
+            self._index_from(first_row, first_fact)
+            return
+        rows, values = amendments.exchange_values(self.amendment_log[first_amendment:], self.values_of)
+        is_new = rows >= first_row  # those have posted nothing that would have to be withdrawn
+        self._set_values(rows[is_new], values[is_new])
         self._index_from(first_row, first_fact)
-
-    def since(self, cutoff: int) -> tuple[int, FactLog]:
-        """The first row after a cutoff, and the part of the fact log after it."""
-        facts = bisect_right(self.fact_log["seq"], cutoff)
-        return int(np.searchsorted(self.seqs, cutoff, side="right")), self.fact_log[facts:]
-
-    def amendments_since(self, cutoff: int) -> AmendmentLog:
-        return self.amendment_log[bisect_right(self.amendment_log["seq"], cutoff) :]
+        self.rewrite(rows[~is_new], values[~is_new])
 
     def at(self, cutoff: int) -> "History":
         """The log up to `cutoff`, indexed anew. `views.as_of` is far quicker."""
@@ -327,25 +264,10 @@ class History:
             for name in ("by_entity", "facts")
         )
 
-    @property
-    def _channels(self) -> range:
-        return range(ENTITY_LABEL, FIRST_OUTCOME + len(self.schema.outcomes))
-
-    def _last_seq(self) -> int:
-        return int(max([0, *self.seqs[-1:], *self.fact_log["seq"][-1:], *self.amendment_log["seq"][-1:]]))
-
     def _log(self, parts: Iterable[Events]) -> None:
         rows, facts_before = self._count, self.fact_count
-        for transactions, facts, amended in parts:
-            if transactions is not None and len(transactions.seq):
-                self._follow(self.seqs, transactions.seq)
-                self._log_rows(transactions)
-            if facts is not None and len(facts.seq):
-                self._follow(self.fact_log["seq"], facts.seq)
-                self._log_facts(facts)
-            if amended is not None and len(amended.seq):
-                self._follow(self.amendment_log["seq"], amended.seq)
-                self._log_amendments(amended)
+        for events in parts:
+            self._log_events(events)
             self._check_memory(self._count - rows, self.fact_count - facts_before)
 
     def _check_memory(self, rows: int, facts: int) -> None:
@@ -355,56 +277,6 @@ class History:
                 self._count or 1, POSTED_AT_ONCE
             )
             require_memory(f"Indexing {self._count:,} transactions", ENTRY_BYTES * ((rows + facts) * links + facts))
-
-    def _follow(self, logged: Ints, seqs: Ints) -> None:
-        if (len(logged) and seqs[0] <= logged[-1]) or (seqs[1:] <= seqs[:-1]).any():
-            raise ValueError("events must be appended once each, in log order")
-        self.cutoff = max(self.cutoff, int(seqs[-1]))
-
-    def _log_rows(self, transactions: Transactions) -> None:
-        _check_numbers(transactions.entities)
-        first, end = self._count, self._count + len(transactions.seq)
-        self._seqs, self._rows = with_room(self._seqs, end), with_room(self._rows, end)
-        self._results, self._voided = with_room(self._results, end), with_room(self._voided, end)
-        self._entities, self._count = with_room(self._entities, end), end
-        self._seqs[first:end], self._entities[first:end] = transactions.seq, transactions.entities
-        self._results[first:end] = transactions.result
-        rows = self._rows[first:end]
-        rows[:, TIME] = transactions.time
-        rows[:, DAY_START] = day_starts(transactions.time, self.schema.timezone)
-        rows[:, ATTEMPT] = transactions.result == DECLINED
-        rows[:, AMOUNT], rows[:, SIZE] = amendments.in_units(transactions.amount)
-
-    def _log_amendments(self, amended: Amendments) -> None:
-        _check_numbers(amended.entities)
-        first, end = self._amendment_count, self._amendment_count + len(amended.seq)
-        self._amendment_log, self._amendment_count = with_room(self._amendment_log, end), end
-        amendments.write_lines(self._amendment_log[first:end], amended, self.rows_of(amended.target))
-
-    def _log_facts(self, facts: Facts) -> None:
-        if facts.channel.min() < BENIGN or facts.channel.max() >= self._channels.stop:
-            raise ValueError("a fact names an outcome that the schema lacks")
-        first, end = self.fact_count, self.fact_count + len(facts.seq)
-        self._fact_log, self.fact_count = with_room(self._fact_log, end), end
-        log, on_rows = self._fact_log[first:end], facts.channel >= LABEL
-        log["seq"], log["channel"], log["value"] = facts.seq, facts.channel, facts.value
-        log["time"], log["target"] = facts.known_at, facts.target
-        log["target"][on_rows] = rows = self.rows_of(facts.target[on_rows])
-        # However it is dated, a fact is never known to its own transaction, or to one at the same time.
-        log["time"][on_rows] = np.maximum(facts.known_at[on_rows], self.times[rows] + 1)
-
-    def _amend(self, lines: AmendmentLog, first_new: int) -> None:
-        """Apply new lines of the amendment log. The rows from `first_new` on have posted nothing yet."""
-        rows, values = amendments.exchange_values(lines, self.values_of)
-        posted = int(rows.searchsorted(first_new))
-        self._set_values(rows[posted:], values[posted:])
-        self.rewrite(rows[:posted], values[:posted])
-
-    def _set_values(self, rows: Ints, values: Values) -> None:
-        self._rows[rows, AMOUNT], self._rows[rows, SIZE] = values["amount"], values["size"]
-        self._rows[rows, ATTEMPT] = values["result"] == DECLINED
-        self._results[rows], self._voided[rows] = values["result"], values["voided"]
-        self._entities[rows] = values["entities"]
 
     def _reserve_keys(self, entities: int, targets: int = 0) -> None:
         self._by_entity.reserve_keys(entities * (self._links.shape[1] - SIBLINGS) * KINDS)
@@ -510,11 +382,6 @@ class History:
         for part in parts:
             some = entries.take(order[part], axis=0)
             self._by_entity.add(postings_for(self.index, kind, some, links), some, self._rows)
-
-
-def _check_numbers(entities: NDArray[np.integer]) -> None:
-    if entities.max(initial=0) >= MOST_ENTITIES:
-        raise ValueError("an entity's number is too large")
 
 
 def _newest_of(times: Ints) -> Ints:

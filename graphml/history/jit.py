@@ -14,7 +14,8 @@ import numba
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 SMALLEST_SHARE = 256  # rows; fewer are not worth a thread
-NOT_COMPILED = ("amendments", "first_known", "index", "listing", "snapshot", "views")  # no kernel holds any of these
+# No kernel holds anything of these modules.
+NOT_COMPILED = ("amendments", "first_known", "index", "listing", "log", "snapshot", "views")
 
 # Numba's cache folder is one setting for the process, and a worker's threads import kernels at the same time.
 _setting_folder = threading.Lock()

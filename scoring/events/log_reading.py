@@ -27,7 +27,8 @@ Span = tuple[int, int]  # the seqs after the first, up to the second
 
 _RESULT = " ".join(f"WHEN '{name}' THEN {code}" for name, code in events.RESULTS.items())
 _VALUES = f"t.base_amount, CASE t.result {_RESULT} END, t.voided, CAST(t.entities AS text)"
-_AMENDMENTS_OF_ROW = "FROM scoring_amendment later WHERE later.transaction_id = t.seq"
+# Without the "+ 0", a planner may walk all amendments in order of seq, for each row.
+_FIRST_AMENDMENT = "SELECT min(later.seq + 0) FROM scoring_amendment later WHERE later.transaction_id = t.seq"
 
 
 class _Values(NamedTuple):
@@ -57,7 +58,7 @@ def cause_of(source: str) -> int:
 
 def _read_transactions(schema: Schema, span: Span) -> Transactions:
     """As they were first stored."""
-    replaced_at = f"CASE WHEN amended THEN (SELECT min(later.seq) {_AMENDMENTS_OF_ROW}) END"
+    replaced_at = f"CASE WHEN amended THEN ({_FIRST_AMENDMENT}) END"
     columns = f"seq, {bulk_sql.micros('time')}, {replaced_at}, {_VALUES}"
     sql = f"SELECT {columns} FROM scoring_transaction t WHERE seq > %s AND seq <= %s ORDER BY seq"
     seq, time, replaced, *present = bulk_sql.transposed(bulk_sql.fetch(sql, span), 7)
@@ -66,7 +67,7 @@ def _read_transactions(schema: Schema, span: Span) -> Transactions:
 
 
 def _read_amendments(schema: Schema, span: Span) -> Amendments | None:
-    replaced_at = f"(SELECT min(later.seq) {_AMENDMENTS_OF_ROW} AND later.seq > a.seq)"
+    replaced_at = f"({_FIRST_AMENDMENT} AND later.seq > a.seq)"
     rows = bulk_sql.fetch(
         f"SELECT a.seq, t.seq, a.source, {replaced_at}, {_VALUES} "
         "FROM scoring_amendment a JOIN scoring_transaction t ON t.seq = a.transaction_id "

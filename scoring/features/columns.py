@@ -14,8 +14,9 @@ from scoring.sources.mappings import required_version
 ROWS_PER_READ = 100_000
 END_OF_LOG = 2**62
 
-_REPLACED = "SELECT a.features FROM scoring_amendment a WHERE a.transaction_id = t.seq AND a.seq > %s ORDER BY a.seq"
-_FEATURES = f"CAST(coalesce(CASE WHEN t.amended THEN ({_REPLACED} LIMIT 1) END, t.features) AS text)"
+# Without the "+ 0", a planner may walk all amendments in order of seq, for each row.
+_REPLACED = "SELECT features FROM scoring_amendment WHERE transaction_id = t.seq AND seq > %s ORDER BY seq + 0 LIMIT 1"
+_FEATURES = f"CAST(coalesce(CASE WHEN t.amended THEN ({_REPLACED}) END, t.features) AS text)"
 
 
 def stored_columns(seqs: Ints, cutoff: int = END_OF_LOG) -> pl.DataFrame:

@@ -104,3 +104,9 @@ def test_rows_from_the_future_move_now_only_once_the_wall_clock_gets_there(monke
     assert history.now() == far - HOUR
     monkeypatch.setattr(index, "wall_now", lambda: far + HOUR)
     assert history.now() == far + 26
+
+
+def test_stragglers_that_arrive_with_a_void_count_once():
+    history = index_of(SHOP, [Row(seq, START + seq, LINKS) for seq in range(1, 31)])
+    stragglers = [Row(seq, START + 99 * DAY, LINKS) for seq in range(31, 46)]
+    assert append(history, [*stragglers, Amendment(46, 30, LINKS, voided=True)]).now() == START + 29

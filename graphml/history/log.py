@@ -1,0 +1,171 @@
+"""The event log in memory: its transactions, facts and amendments as arrays that grow."""
+
+from bisect import bisect_right
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphml.history import amendments
+from graphml.history.amendments import AmendmentLog, Values
+from graphml.history.days import day_starts
+from graphml.history.events import (
+    BENIGN,
+    DECLINED,
+    ENTITY_LABEL,
+    FIRST_OUTCOME,
+    LABEL,
+    LOGGED_FACT,
+    Amendments,
+    Events,
+    FactLog,
+    Facts,
+    Ints,
+    Transactions,
+)
+from graphml.history.layout import (
+    AMOUNT,
+    ATTEMPT,
+    DAY_START,
+    SIZE,
+)
+from graphml.history.ledger import TIME
+from graphml.history.posting import with_room
+from graphml.history.schema import Schema
+
+MOST_ENTITIES = 2**31
+
+
+class Log:
+    """The events in log order, with each row's present values. `History` adds the lists that reads go by."""
+
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
+        self._count = self.fact_count = self._amendment_count = self.cutoff = 0
+        self._seqs = np.zeros(0, np.int64)
+        self._rows = np.zeros((0, SIZE + 1), np.int64)
+        self._entities = np.zeros((0, len(schema.links)), np.int32)
+        self._results, self._voided = np.zeros(0, np.int8), np.zeros(0, np.bool_)
+        self._fact_log = np.zeros(0, LOGGED_FACT)
+        self._amendment_log = np.zeros(0, amendments.line_type(len(schema.links)))
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def seqs(self) -> Ints:
+        return self._seqs[: self._count]
+
+    @property
+    def times(self) -> Ints:
+        return self._rows[: self._count, TIME]
+
+    @property
+    def entities(self) -> Ints:
+        """In 32 bits."""
+        return self._entities[: self._count]  # type: ignore[return-value]
+
+    @property
+    def results(self) -> NDArray[np.int8]:
+        """Each row's DECLINED, COMPLETED or PENDING."""
+        return self._results[: self._count]
+
+    @property
+    def voided(self) -> NDArray[np.bool_]:
+        return self._voided[: self._count]
+
+    @property
+    def amendment_log(self) -> AmendmentLog:
+        return self._amendment_log[: self._amendment_count]
+
+    @property
+    def fact_log(self) -> FactLog:
+        return self._fact_log[: self.fact_count]
+
+    def rows_of(self, seqs: Ints) -> Ints:
+        """Kernels address a transaction by its row: its place among the transactions of the log."""
+        rows = np.searchsorted(self.seqs, seqs)
+        if len(rows) and (rows.max() >= self._count or (self._seqs[rows] != seqs).any()):
+            raise KeyError("the history holds no transaction with this seq")
+        return rows
+
+    def label_events(self, known_by: int) -> tuple[Ints, Ints, Ints]:
+        """The time of becoming known, the row and the value of each label that was given on a transaction."""
+        log = self.fact_log
+        chosen = (log["channel"] == LABEL) & (log["time"] <= known_by)
+        chosen[chosen] = ~self._voided[log["target"][chosen]]
+        return log["time"][chosen], log["target"][chosen], log["value"][chosen]
+
+    def since(self, cutoff: int) -> tuple[int, FactLog]:
+        """The first row after a cutoff, and the part of the fact log after it."""
+        facts = bisect_right(self.fact_log["seq"], cutoff)
+        return int(np.searchsorted(self.seqs, cutoff, side="right")), self.fact_log[facts:]
+
+    def amendments_since(self, cutoff: int) -> AmendmentLog:
+        return self.amendment_log[bisect_right(self.amendment_log["seq"], cutoff) :]
+
+    @property
+    def _channels(self) -> range:
+        return range(ENTITY_LABEL, FIRST_OUTCOME + len(self.schema.outcomes))
+
+    def _last_seq(self) -> int:
+        return int(max([0, *self.seqs[-1:], *self.fact_log["seq"][-1:], *self.amendment_log["seq"][-1:]]))
+
+    def _log_events(self, events: Events) -> None:
+        transactions, facts, amended = events
+        if transactions is not None and len(transactions.seq):
+            self._follow(self.seqs, transactions.seq)
+            self._log_rows(transactions)
+        if facts is not None and len(facts.seq):
+            self._follow(self.fact_log["seq"], facts.seq)
+            self._log_facts(facts)
+        if amended is not None and len(amended.seq):
+            self._follow(self.amendment_log["seq"], amended.seq)
+            self._log_amendments(amended)
+
+    def _follow(self, logged: Ints, seqs: Ints) -> None:
+        if (len(logged) and seqs[0] <= logged[-1]) or (seqs[1:] <= seqs[:-1]).any():
+            raise ValueError("events must be appended once each, in log order")
+        self.cutoff = max(self.cutoff, int(seqs[-1]))
+
+    def _log_rows(self, transactions: Transactions) -> None:
+        _check_numbers(transactions.entities)
+        first, end = self._count, self._count + len(transactions.seq)
+        self._seqs, self._rows = with_room(self._seqs, end), with_room(self._rows, end)
+        self._results, self._voided = with_room(self._results, end), with_room(self._voided, end)
+        self._entities, self._count = with_room(self._entities, end), end
+        self._seqs[first:end], self._entities[first:end] = transactions.seq, transactions.entities
+        self._results[first:end] = transactions.result
+        rows = self._rows[first:end]
+        rows[:, TIME] = transactions.time
+        rows[:, DAY_START] = day_starts(transactions.time, self.schema.timezone)
+        rows[:, ATTEMPT] = transactions.result == DECLINED
+        rows[:, AMOUNT], rows[:, SIZE] = amendments.in_units(transactions.amount)
+
+    def _log_amendments(self, amended: Amendments) -> None:
+        _check_numbers(amended.entities)
+        first, end = self._amendment_count, self._amendment_count + len(amended.seq)
+        self._amendment_log, self._amendment_count = with_room(self._amendment_log, end), end
+        amendments.write_lines(self._amendment_log[first:end], amended, self.rows_of(amended.target))
+
+    def _log_facts(self, facts: Facts) -> None:
+        if facts.channel.min() < BENIGN or facts.channel.max() >= self._channels.stop:
+            raise ValueError("a fact names an outcome that the schema lacks")
+        first, end = self.fact_count, self.fact_count + len(facts.seq)
+        self._fact_log, self.fact_count = with_room(self._fact_log, end), end
+        log, on_rows = self._fact_log[first:end], facts.channel >= LABEL
+        log["seq"], log["channel"], log["value"] = facts.seq, facts.channel, facts.value
+        log["time"], log["target"] = facts.known_at, facts.target
+        log["target"][on_rows] = rows = self.rows_of(facts.target[on_rows])
+        # However it is dated, a fact is never known to its own transaction, or to one at the same time.
+        log["time"][on_rows] = np.maximum(facts.known_at[on_rows], self.times[rows] + 1)
+
+    def _set_values(self, rows: Ints, values: Values) -> None:
+        self._rows[rows, AMOUNT], self._rows[rows, SIZE] = values["amount"], values["size"]
+        self._rows[rows, ATTEMPT] = values["result"] == DECLINED
+        self._results[rows], self._voided[rows] = values["result"], values["voided"]
+        self._entities[rows] = values["entities"]
+
+
+def _check_numbers(entities: NDArray[np.integer]) -> None:
+    if entities.max(initial=0) >= MOST_ENTITIES:
+        raise ValueError("an entity's number is too large")
