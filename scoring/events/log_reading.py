@@ -1,12 +1,13 @@
 """The event log as the arrays that a history indexes.
 
 A transaction's row has its present values, and an amendment those that it replaced. So the values that an event gave a
-transaction are on its next amendment, if the same statement finds one, and else on the row. Amendments never change,
-so a writer that commits meanwhile makes no difference.
+transaction are on its next amendment, if it had one when the row was read, and else on the row. Amendments never
+change, so a writer that commits meanwhile makes no difference.
 """
 
 import json
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +29,9 @@ Span = tuple[int, int]  # the seqs after the first, up to the second
 _RESULT = " ".join(f"WHEN '{name}' THEN {code}" for name, code in events.RESULTS.items())
 _VALUES = f"t.base_amount, CASE t.result {_RESULT} END, t.voided, CAST(t.entities AS text)"
 # Without the "+ 0", a planner may walk all amendments in order of seq, for each row.
-_FIRST_AMENDMENT = "SELECT min(later.seq + 0) FROM scoring_amendment later WHERE later.transaction_id = t.seq"
+_NEXT = (
+    "SELECT min(later.seq + 0) FROM scoring_amendment later WHERE later.transaction_id = t.seq AND later.seq > a.seq"
+)
 
 
 class _Values(NamedTuple):
@@ -58,18 +61,25 @@ def cause_of(source: str) -> int:
 
 def _read_transactions(schema: Schema, span: Span) -> Transactions:
     """As they were first stored."""
-    replaced_at = f"CASE WHEN amended THEN ({_FIRST_AMENDMENT}) END"
-    columns = f"seq, {bulk_sql.micros('time')}, {replaced_at}, {_VALUES}"
+    columns = f"seq, {bulk_sql.micros('time')}, amended, {_VALUES}"
     sql = f"SELECT {columns} FROM scoring_transaction t WHERE seq > %s AND seq <= %s ORDER BY seq"
-    seq, time, replaced, *present = bulk_sql.transposed(bulk_sql.fetch(sql, span), 7)
-    given = _given_values(schema, present, replaced)
+    seq, time, amended, *present = bulk_sql.transposed(bulk_sql.fetch(sql, span), 7)
+    firsts = _first_amendments(list(compress(seq, amended)))
+    given = _given_values(schema, present, list(map(firsts.get, seq)))
     return Transactions(np.array(seq, np.int64), np.array(time, np.int64), given.amount, given.result, given.entities)
 
 
+def _first_amendments(seqs: list[int]) -> dict[int, int]:
+    if not seqs:
+        return {}
+    condition, param = bulk_sql.among("transaction_id", seqs)
+    sql = f"SELECT transaction_id, min(seq) FROM scoring_amendment WHERE {condition} GROUP BY transaction_id"
+    return dict(bulk_sql.fetch(sql, [param]))
+
+
 def _read_amendments(schema: Schema, span: Span) -> Amendments | None:
-    replaced_at = f"({_FIRST_AMENDMENT} AND later.seq > a.seq)"
     rows = bulk_sql.fetch(
-        f"SELECT a.seq, t.seq, a.source, {replaced_at}, {_VALUES} "
+        f"SELECT a.seq, t.seq, a.source, ({_NEXT}), {_VALUES} "
         "FROM scoring_amendment a JOIN scoring_transaction t ON t.seq = a.transaction_id "
         "WHERE a.seq > %s AND a.seq <= %s ORDER BY a.seq",
         span,

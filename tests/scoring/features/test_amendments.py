@@ -65,7 +65,7 @@ def test_every_cutoff_reads_later_as_it_read_then(tmp_path, monkeypatch):
     assert read_up_to(6).entities[1].tolist() == [NO_ENTITY] * 2
 
 
-@pytest.mark.parametrize("queries_before", range(4))
+@pytest.mark.parametrize("queries_before", range(5))
 def test_an_amendment_between_any_two_queries_is_not_read(tmp_path, monkeypatch, queries_before):
     store(tmp_path, row("a"), row("b"), row("c"))
     for amount in (11, 12):
