@@ -14,9 +14,10 @@ from graphml.data.label_layout import parse_layout
 from graphml.data.mapping import Mapping, parse_mapping, toml_keys
 from graphml.data.proposal.joins import propose_tables
 from graphml.data.proposal.profile import Column, profile_columns
-from graphml.data.proposal.propose import draft_mapping, extend_mapping, suit_wait_to_file
+from graphml.data.proposal.propose import draft_mapping, suit_to_whole_file
 from graphml.data.proposal.questions import question_of, still_open
 from graphml.data.proposal.toml import keys_toml, long_keys, proposal_toml
+from graphml.data.proposal.vocabulary import extend_mapping
 from graphml.data.spelling import masked, masked_whole, quoted
 from graphml.data.summary import summarise
 from graphml.data.summary_output import summary_json
@@ -109,7 +110,7 @@ def _propose(record: Import, path: Path, sides: list[Path]) -> None:
         proposal = draft_mapping(path, encoding, {})  # so that there is a form in which to correct the join
     record.findings["columns"] = list(map(_described, proposal.columns))
     if is_blank:
-        suit_wait_to_file(proposal, path)
+        suit_to_whole_file(proposal, path)
         record.mapping, record.findings["notes"] = proposal_toml(proposal), proposal.notes
         record.findings["notes"]["provider"] = proposal.provider and f"{proposal.provider}'s {proposal.layout}"
         keys, questions = proposal.keys, proposal.questions
@@ -117,7 +118,7 @@ def _propose(record: Import, path: Path, sides: list[Path]) -> None:
         questions = list(map(question_of, record.findings["questions"]))
     else:  # the installation's mapping, which meets this file for the first time
         kept = keys_toml(keys)
-        questions = extend_mapping(keys, proposal.all_lines).questions
+        questions = extend_mapping(keys, path)
         record.mapping = record.mapping if keys_toml(keys) == kept else keys_toml(keys)
     record.findings["questions"] = [asdict(question) for question in still_open(questions, keys)]
     if missing := [key for key in ("time", "amount") if key not in keys]:

@@ -1,6 +1,6 @@
 """Which columns hold a transaction's money, which way it goes, and in what unit."""
 
-from itertools import pairwise
+from itertools import pairwise, permutations
 
 import polars as pl
 
@@ -27,7 +27,7 @@ _DIRECTIONS = (
     *(("dare", "avere"), ("débit", "crédit"), ("débito", "crédito"), ("cargo", "abono"), ("outgoing", "incoming")),
 )
 _NO_MINOR_UNITS = {"JPY", "KRW", "VND", "CLP", "ISK", "XOF", "XAF", "UGX", "PYG", "RWF"}
-_MOST_CHOICES = 5
+_MOST_CHOICES, _MOST_SUMMED = 5, 8
 
 
 def propose_amount(proposal: Proposal) -> None:
@@ -67,7 +67,7 @@ def _propose_debit_and_credit(proposal: Proposal) -> None:
     if any(column.has("amount total gross value price") for column in proposal.unused()):
         return
     decimals = [column for column in proposal.unused() if column.has_decimals]
-    if pair := next((pair for pair in pairwise(decimals) if _take_turns(*pair)), None):
+    if pair := next((pair for pair in pairwise(decimals) if _take_turns(*pair, share=0.995)), None):
         first, second = (column.name for column in pair)
         _take_debit_and_credit(proposal, *pair)
         orders = ((first, second), (second, first))
@@ -76,13 +76,13 @@ def _propose_debit_and_credit(proposal: Proposal) -> None:
         proposal.ask(Question("amount.debit", text, choices, provisional=choices[0]))
 
 
-def _take_turns(debit: Column, credit: Column) -> bool:
+def _take_turns(debit: Column, credit: Column, share: float = 0.9) -> bool:
     """Whether nearly every line has money in exactly one of them."""
     first, second = (
         column.text.is_not_null() if column.numbers is None else (column.numbers != 0).fill_null(False)
         for column in (debit, credit)
     )
-    return (first != second).sum() >= max(0.9 * len(first), 1)
+    return (first != second).sum() >= max(share * len(first), 1)
 
 
 def _take_debit_and_credit(proposal: Proposal, debit: Column, credit: Column) -> None:
@@ -105,9 +105,11 @@ def _propose_one_column(proposal: Proposal) -> None:
     if not numeric:
         return
     amount = max(numeric, key=rank)
-    proposal.take("amount", amount)
-    _propose_direction(proposal, amount)
-    if rank(amount)[1]:
+    is_unsure = not rank(amount)[1] or amount.has(_SECOND)
+    gross = _gross_among(numeric) if is_unsure else None
+    proposal.take("amount", gross or amount)
+    _propose_direction(proposal, gross or amount)
+    if gross or rank(amount)[1]:
         return
     rivals = [column for column in numeric if rank(column) == rank(amount)][:_MOST_CHOICES]
     proposal.notes["amount"] = "a guess: this is the first column with decimals"
@@ -116,6 +118,16 @@ def _propose_one_column(proposal: Proposal) -> None:
             "amount.column", {each.name: f"{quoted(each.name)}: {', '.join(each.samples)}" for each in rivals}
         )
         proposal.ask(Question("amount.column", "Which column is the amount?", choices, provisional=choices[0]))
+
+
+def _gross_among(columns: list[Column]) -> Column | None:
+    """The column that is another's amounts plus a third's small ones, as a gross amount is the net and the fee."""
+    sizes = {column: column.numbers.abs() for column in columns[:_MOST_SUMMED] if column.numbers is not None}
+    for gross, net, fee in permutations(sizes, 3):
+        fits = ((sizes[gross] - sizes[net] - sizes[fee]).abs() < 0.006) & (sizes[fee] > 0) & (sizes[fee] < sizes[net])
+        if fits.sum() > 0.7 * sizes[gross].count():
+            return gross
+    return None
 
 
 def _propose_direction(proposal: Proposal, amount: Column) -> None:
@@ -143,7 +155,8 @@ def _propose_unit(proposal: Proposal) -> None:
     if amount is None or amount.numbers is None or (amount.numbers % 1 != 0).any():
         return
     keys, currency = proposal.keys["amount"], proposal.keys.get("currency")
-    if amount.has(_MINOR) and currency:
+    has_exponent = any(column.has("exponent") for column in proposal.columns)
+    if (amount.has(_MINOR) or has_exponent) and currency:
         keys["minor_units"] = True
     elif amount.has(_MINOR) and "column" in keys:
         keys["column"] = proposal.derive("amount", f"col({amount.name!r}) / 100", amount)

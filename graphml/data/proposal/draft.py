@@ -6,7 +6,7 @@ from typing import Any
 from graphml.data.cells import as_words
 from graphml.data.mapping import OPEN
 from graphml.data.proposal.profile import Column
-from graphml.data.proposal.questions import Choice, Keys, Question, answer
+from graphml.data.proposal.questions import Choice, Keys, Question, answer, value_at
 from graphml.data.spelling import column_key, fold_word
 
 SOURCE = "source of a derived column"
@@ -20,9 +20,7 @@ class Proposal:
     questions: list[Question] = field(default_factory=list)
     provider: str | None = None  # whose layout the file has, such as "Stripe"
     layout: str | None = None  # such as "payments export"
-
-    def __post_init__(self) -> None:
-        self.all_lines = self.columns  # where `columns` may come to lack the lines that are skipped
+    is_sample: bool = False  # the columns hold only the first rows
 
     def unused(self) -> list[Column]:
         return [column for column in self.columns if not column.use and not column.why_not]
@@ -67,5 +65,6 @@ class Proposal:
                     self.columns = [each.among(kept) for each in self.columns]
 
     def ask(self, question: Question) -> None:
-        answer(self.keys, Choice("", {question.key: OPEN}))
-        self.questions.append(question)
+        if value_at(self.keys, question.key) != OPEN:
+            answer(self.keys, Choice("", {question.key: OPEN}))
+            self.questions.append(question)

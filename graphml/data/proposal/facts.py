@@ -9,7 +9,7 @@ from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.exclusions import is_chargeback_flag
 from graphml.data.proposal.maturity import USUAL_DAYS
 from graphml.data.proposal.profile import Column
-from graphml.data.proposal.results import declines, meaning_of
+from graphml.data.proposal.results import RETURNED, declines, meaning_of
 from graphml.data.proposal.times import LABEL_TIME_WORDS, take_time
 from graphml.data.spelling import fold_word, masked_whole
 
@@ -19,6 +19,7 @@ _BAD_OUTCOMES = {"returned", "refunded", "reversed", "disputed", "chargeback", "
 # A later export may have the first of these.
 _USUAL_REASONS = ("fraud", "fraudulent", "unauthorized", "unauthorised", "10.4", "4837")
 _USUAL_INQUIRIES = ("inquiry", "retrieval", "warning needs response", "warning under review", "warning closed")
+_OTHER_REASONS = "decline failure refusal error cancel cancelled response message outcome note notes comment risk"
 _MOST_WORDS = 200
 
 
@@ -36,6 +37,8 @@ def propose_label(proposal: Proposal) -> pl.Series | None:
     # That a payment was charged back says less than why.
     if "label" not in proposal.keys and all(column.has(_DISPUTE) for column in flags):
         _propose_disputes(proposal)
+    if "label" not in proposal.keys and not flags:
+        _propose_fraud_steps(proposal)
     if "label" not in proposal.keys and flags:
         return _propose_flag(proposal, flags)
     proposal.keys["legitimate_after"] = f"{USUAL_DAYS}d"
@@ -51,6 +54,10 @@ def list_dispute_words(proposal: Proposal) -> None:
     values, reasons = proposal.keys.get("label_values", {}), proposal.column_of("label")
     if reasons and values.get("others") and values.get("fraud"):
         others = [*values.get("legitimate", ()), *values.get("unknown", ())]
+        if reasons is proposal.column_of("completed"):  # "Declined as fraud" is a result
+            others += [
+                word for name in ("values", "pending", "declined") for word in proposal.keys["completed"].get(name, ())
+            ]
         values["fraud"] = _with_words(values["fraud"], fraud_reasons(reasons.commonest(_MOST_WORDS)), others)
     if statuses := proposal.column_of("label_unless"):
         unless = proposal.keys["label_unless"]
@@ -84,21 +91,19 @@ def _propose_disputes(proposal: Proposal) -> None:
 
     about = [column for column in proposal.unused_or_empty() if column.has(_DISPUTE) and not column.is_time]
     reasons = [column for column in about if column.has("reason category cause code") or holds_reasons(column)]
+    is_disputed = any(column.has(_DISPUTE) or is_chargeback_flag(column) for column in proposal.columns)
     # Where the name says nothing: a column of a few rows, whose words are reasons.
     reasons = reasons or [
         column
         for column in proposal.unused()
-        if column.filled < 0.3
-        and column.folded
-        and not column.has("decline failure refusal error cancel cancelled response message outcome note notes comment")
-        and holds_reasons(column)
-        and not _only_on_declines(proposal, column)
+        if column.folded and (is_disputed or column.filled < 0.3) and not column.has(_OTHER_REASONS)
+        if holds_reasons(column) and not _only_on_declines(proposal, column)
     ]
     if not reasons:
         return
     reason = max(reasons, key=lambda column: (holds_reasons(column), column.has("reason")))
     dates = [column for column in proposal.unused_or_empty() if _is_date_of(column, reason)]
-    if not dates and not reason.has(_DISPUTE):
+    if not dates and not is_disputed:
         return
     proposal.take("label", reason)
     proposal.keys["label_values"] = {"fraud": list(_USUAL_REASONS), "others": "unknown"}
@@ -116,6 +121,17 @@ def _propose_disputes(proposal: Proposal) -> None:
         )
         proposal.take("label_unless", stage, values=list(_USUAL_INQUIRIES))
         proposal.notes["label_unless"] = "an inquiry is not fraud"
+
+
+def _propose_fraud_steps(proposal: Proposal) -> None:
+    """A step such as "NotificationOfFraud" labels its payment, from that step's time."""
+    steps = proposal.column_of("completed")
+    if steps is None or proposal.keys.get("lines") != "steps":
+        return
+    words = [word for word in fraud_reasons(steps.commonest(_MOST_WORDS)) if meaning_of(word) in (None, RETURNED)]
+    if words:
+        proposal.keys |= {"label": steps.name, "label_time": dict(proposal.keys["time"])}
+        proposal.keys["label_values"] = {"fraud": _with_words([], words, []), "others": "unknown"}
 
 
 def _only_on_declines(proposal: Proposal, column: Column) -> bool:

@@ -49,6 +49,8 @@ def propose_features(proposal: Proposal) -> None:
             column.why_not = "it looks like an id or free text; if transactions share it, make it an identifier"
         elif column.words == {"name"}:
             column.why_not = "a model should not judge people by their names"
+        elif column.has("last") and (column.has("digits") or column.fits(r"^\d{4}$")):
+            column.why_not = "many cards share it by chance"
         elif column.has("invoice order receipt") and column.has("number no num"):
             column.why_not = "it numbers the orders"
         else:

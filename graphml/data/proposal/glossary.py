@@ -8,8 +8,8 @@ from importlib.resources import files
 from anyascii import anyascii
 
 # What German and Dutch compounds share with English.
-_SHARED = "status code id email mail name type bank order client ip iban psp zone text info details token"
-_JOINTS = ("", "s", "n", "en", "e", "es")  # Zahlung-s-datum
+_SHARED = "status code id email mail name type bank order client ip iban psp zone text token account record shopper"
+_JOINTS = ("", "s", "n", "en", "e", "er", "es")  # Zahlung-s-datum
 _HEADS = "datum zeit betrag bedrag nummer wahrung status grund konto rekening adresse referenz gebuhr preis"
 _LONGEST_COMPOUND = 60
 

@@ -22,6 +22,7 @@ _OF_SOMETHING_ELSE = (
 )
 _CODE = r"^[^\s@]*\d[^\s@]*$"
 _TYPES = ({"type"}, {"kind"}, {"category"})
+_USUAL_OTHERS = ("adjustment", "chargeback", "fee", "payout", "refund")  # a later export may have the first of these
 _NEARLY_ALL = 0.9
 _FEWEST_TO_TELL = 3  # transactions of several lines
 
@@ -75,6 +76,13 @@ class _Repeats:
     def have_one_amount(self) -> bool:
         return self.differ(self.amounts.abs()) <= 1 - _NEARLY_ALL
 
+    @cached_property
+    def are_alike(self) -> bool:
+        """Whether they have one time, amount and result, as the two sides of a ledger's entry do."""
+        status = self.proposal.column_of("completed")
+        has_one_result = status is None or self.differ(status.text) <= 1 - _NEARLY_ALL
+        return self.count >= _FEWEST_TO_TELL and self.are_simultaneous and self.have_one_amount and has_one_result
+
     def steps(self, with_retries: bool) -> Column | None:
         """The column whose status moves on from line to line. A decline and its retry may be two payments."""
         if not self.have_one_party or (self.differ(self.amounts.abs()) > 0.5 and _rank(self.id) < 2):
@@ -115,6 +123,9 @@ def propose_id(proposal: Proposal) -> None:
             continue
         if _propose_lines(repeats, is_rival):
             return
+        if is_rival and repeats.are_alike:
+            _ask_about_lines(repeats, distinct)
+            return
     if distinct:
         proposal.take("id", distinct)
     elif named := next((repeats for repeats in repeated if _rank(repeats.id) > 0), None):
@@ -127,7 +138,9 @@ def leave_out_columns_of_lines(proposal: Proposal) -> None:
         return
     repeats = _Repeats(proposal, id_column)
     for column in proposal.unused():
-        if not is_entity(column) and not column.is_time and repeats.differ(column.text) > 1 - _NEARLY_ALL:
+        if proposal.keys["lines"] == "items" and column.has(ITEM_WORDS):
+            column.why_not = "it describes one item of the order"
+        elif not is_entity(column) and not column.is_time and repeats.differ(column.text) > 1 - _NEARLY_ALL:
             column.why_not = "it differs between the lines of one transaction"
 
 
@@ -142,9 +155,11 @@ def propose_skipped_lines(proposal: Proposal) -> None:
         if not (column.folded and column.words - {"transaction", "reporting", "event", "record", "entry"} in _TYPES):
             continue
         others = [value for value in column.values if is_no_payment(value) or meaning_of(value) == RETURNED]
-        if 0 < len(others) < len(column.values):
-            words = sorted({fold_word(value) for value in others if masked(value) == value})
-            proposal.keys["skip"] = [*proposal.keys.get("skip", ()), {"column": column.name, "values": words}]
+        listed = any(each["column"] == column.name for each in proposal.keys.get("skip", ()))
+        if len(others) < len(column.values) and (others or not listed):
+            words = {fold_word(value) for value in others if masked(value) == value}
+            words.update(() if listed else _USUAL_OTHERS)
+            proposal.keys["skip"] = [*proposal.keys.get("skip", ()), {"column": column.name, "values": sorted(words)}]
             proposal.notes["skip"] = "these lines are no payments"
             proposal.drop_skipped_lines()
             return
@@ -200,17 +215,21 @@ def _propose_sum(repeats: _Repeats) -> None:
 
 def _propose_unclear_lines(repeats: _Repeats) -> None:
     """An id repeats, and neither statuses nor items say why."""
-    proposal, name = repeats.proposal, quoted(repeats.id.name)
     if repeats.are_copies:
-        proposal.take("id", repeats.id)
-        return
-    if not repeats.have_one_party or not (repeats.are_simultaneous or repeats.have_one_amount):
-        repeats.id.why_not = "it repeats at other times and with other amounts, so it is not a transaction's id"
-        return
+        repeats.proposal.take("id", repeats.id)
+    elif repeats.are_alike or (repeats.have_one_party and (repeats.are_simultaneous or repeats.have_one_amount)):
+        _ask_about_lines(repeats, None)
+    else:
+        repeats.id.why_not = "it repeats on lines that have little else in common, so it is not a transaction's id"
+
+
+def _ask_about_lines(repeats: _Repeats, own_id: Column | None) -> None:
+    """`own_id` tells the lines apart."""
+    proposal, name = repeats.proposal, quoted(repeats.id.name)
     proposal.take("id", repeats.id)
     as_steps = {"lines": "steps"} | ({"completed.declined": []} if "completed" in proposal.keys else {})
     choices = (
-        Choice("Payments of their own", {"lines": None, "id": None}),
+        Choice("Payments of their own", {"lines": None, "id": own_id.name if own_id else None}),
         Choice("Steps of one payment: count its amount once", as_steps),
         Choice("Items of one order: add their amounts up", {"lines": "items", "amount.per_line": True}),
     )

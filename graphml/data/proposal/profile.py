@@ -71,7 +71,7 @@ class Column:
 
     @cached_property
     def is_time(self) -> bool:
-        if self._first_values.str.contains(r"^\d+$").all() and not self.has("date time timestamp day at on"):
+        if self._first_values.str.contains(r"^\d+$").all() and not self.has("date time timestamp day at on created"):
             return False  # some ids look like 20250102
         first, second = DATE_ORDER.readings(self._first_values)
         return self._mostly(first.fill_null(second))
@@ -157,6 +157,11 @@ def profile_columns(table: Table) -> list[Column]:
             column.why_not = "it holds lists"
         column.text = column.text.extend_constant(None, height - len(column.text))
     return columns
+
+
+def is_sample(columns: list[Column]) -> bool:
+    """Whether the file may have more rows than these columns."""
+    return sum(len(column.text) for column in columns) >= _SAMPLE_CELLS / 2  # of which some may have been damaged
 
 
 def _profile(name: str, parts: list[pl.Series], header: list[str]) -> Column:

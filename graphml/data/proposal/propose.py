@@ -9,20 +9,20 @@ from graphml.data.formats import open_table
 from graphml.data.mapping import checked_mapping
 from graphml.data.mapping_parts import SubjectField
 from graphml.data.proposal.amounts import propose_amount
-from graphml.data.proposal.currencies import ask_for_rates
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.exclusions import why_personal
-from graphml.data.proposal.facts import list_dispute_words, propose_label, propose_outcomes
+from graphml.data.proposal.facts import propose_label, propose_outcomes
 from graphml.data.proposal.features import leave_out_leaks, propose_features
 from graphml.data.proposal.joins import propose_tables
 from graphml.data.proposal.lines import leave_out_columns_of_lines, propose_id, propose_skipped_lines
 from graphml.data.proposal.maturity import suitable_wait
 from graphml.data.proposal.parties import propose_parties
-from graphml.data.proposal.profile import Column, profile_columns
+from graphml.data.proposal.profile import is_sample, profile_columns
 from graphml.data.proposal.providers import apply_layout, dispute_keys, leave_out_others
 from graphml.data.proposal.questions import Keys, provisional_keys
 from graphml.data.proposal.results import list_statuses, propose_result
-from graphml.data.proposal.times import ask_for_zone, propose_date_order, propose_time, settle_zone_names
+from graphml.data.proposal.times import ask_for_zone, propose_date_order, propose_time
+from graphml.data.proposal.vocabulary import extend_mapping
 from graphml.data.side_tables import JoinedTable
 from graphml.data.spelling import column_key
 from graphml.errors import InputError
@@ -40,11 +40,14 @@ def propose_mapping(path: str | Path, encoding: str = "utf-8", sides: Sequence[P
             f"{path}: found no column for the {' or the '.join(missing)}. Write a mapping that starts with "
             f'time = "..." and amount = "...", and pass it with --mapping. {list_header(open_table(path, encoding))}'
         )
-    suit_wait_to_file(proposal, Path(path))
+    suit_to_whole_file(proposal, Path(path))
     return proposal
 
 
-def suit_wait_to_file(proposal: Proposal, path: Path) -> None:
+def suit_to_whole_file(proposal: Proposal, path: Path) -> None:
+    """A draft has seen only the first rows."""
+    if proposal.is_sample:
+        proposal.questions += extend_mapping(proposal.keys, path)
     keys = provisional_keys(proposal.keys, proposal.questions)
     if "legitimate_after" in keys and (wait := suitable_wait(path, keys)):
         proposal.keys["legitimate_after"], proposal.notes["legitimate_after"] = wait
@@ -55,7 +58,8 @@ def draft_mapping(path: Path, encoding: str, tables: dict[str, dict[str, Any]]) 
     table = open_table(path, encoding, dispute_keys())
     if tables:
         table = JoinedTable(table, checked_mapping(_join_keys(path, encoding, tables)))
-    proposal = Proposal(profile_columns(table))
+    columns = profile_columns(table)
+    proposal = Proposal(columns, is_sample=is_sample(columns))
     for column in proposal.unused():
         column.why_not = why_personal(column)
     _propose_keys(proposal)
@@ -65,19 +69,6 @@ def draft_mapping(path: Path, encoding: str, tables: dict[str, dict[str, Any]]) 
         proposal.keys["tables"] = tables
         _give_identifiers_to_payees(proposal.keys["entities"], table)
         proposal.keys["subjects"] = _propose_subjects(proposal, table) | proposal.keys.get("subjects", {})
-    return proposal
-
-
-def extend_mapping(keys: Keys, columns: list[Column]) -> Proposal:
-    """A mapping with the statuses, dispute reasons and currencies that a later file is the first to have."""
-    proposal = Proposal(columns, keys)
-    proposal.drop_skipped_lines()
-    if "skip" in keys:
-        propose_skipped_lines(proposal)
-    settle_zone_names(proposal)
-    list_statuses(proposal)
-    list_dispute_words(proposal)
-    ask_for_rates(proposal)
     return proposal
 
 

@@ -2,13 +2,14 @@
 
 import re
 import tomllib
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import polars as pl
 from anyascii import anyascii
 
 from graphml.data.cells import as_words
+from graphml.data.disputes import is_fraud_reason
 from graphml.data.mapping_parts import COMPLETED, DECLINED, PENDING
 from graphml.data.proposal.draft import SOURCE, Proposal
 from graphml.data.proposal.profile import Column
@@ -33,11 +34,12 @@ _APPROVAL_CODES = {"00", "0", "000", "0000", "1000", "10000"}  # ISO 8583's, and
 _MOST_QUESTIONS = 10
 
 
+@lru_cache(maxsize=10_000)
 def meaning_of(status: str) -> str | None:
     """The kind of a known status, or of a phrase such as `GatewayRejected` or "refund failed"."""
     text = _stems(status)
-    if text in _meanings():
-        return _meanings()[text]
+    if not text or text in _meanings():
+        return _meanings().get(text)
     kinds = {kind for stem, kind in _meanings().items() if f" {stem} " in f" {text} "}
     if kinds == {COMPLETED} and re.search(_NEGATION, anyascii(status).lower().replace("_", " ")):
         return PENDING if re.search("paid|captur|settl|bezahlt|pay|pag|betaald", text) else DECLINED
@@ -73,8 +75,6 @@ def list_statuses(proposal: Proposal) -> None:
     completed, column = proposal.keys.get("completed", {}), proposal.column_of("completed")
     if column is None or "declined" not in completed:  # then every other word is a decline
         return
-    if any(question.key.startswith("completed.") for question in proposal.questions):
-        return
     listed = {fold_word(word) for name in set(_LISTS.values()) for word in completed.get(name, ())}
     unknown, are_steps = [], proposal.keys.get("lines") == "steps"
     for status in column.commonest(100):
@@ -82,7 +82,7 @@ def list_statuses(proposal: Proposal) -> None:
             continue
         listed.add(word)
         kind = meaning_of(status)
-        if are_steps and (kind == RETURNED or is_no_payment(status)):
+        if are_steps and (kind == RETURNED or is_no_payment(status) or (not kind and is_fraud_reason(status))):
             continue  # such a step changes neither the result nor the amount
         if kind:
             completed[_LISTS[kind]] = [*completed.get(_LISTS[kind], ()), word]

@@ -74,12 +74,12 @@ def settle_zone_names(proposal: Proposal) -> None:
     """CST is Chicago's beside CDT, and may be Shanghai's by itself."""
     spec = proposal.keys.get("time", {})
     written = proposal.column_of("time", "clock") or proposal.column_of("time")
-    if "zone" in spec or written is None:
-        return
     zones = proposal.column_of("time", "zone_column")
-    found = zones.values if zones else split_zones(written.values)[1]
+    if "zone" in spec or not (source := zones or written):
+        return
+    found = source.values if zones else split_zones(source.values)[1]
     names = [] if found is None else found.drop_nulls().unique(maintain_order=True).head(50).to_list()
-    names = names or list(filter(None, [_abbreviation_in(written.name)]))
+    names = names or list(filter(None, [_abbreviation_in(source.name)]))
     for name in names:
         places = places_using(name)
         fitting = [place for place in places if all(each.lower() in abbreviations_of(place) for each in names)]

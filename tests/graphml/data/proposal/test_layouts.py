@@ -66,7 +66,7 @@ def events(p):
         {
             "id": p.number * 10 + place,
             "order_id": 5000 + p.number,
-            "event": step,
+            "event": step.replace("Chargeback", "NotificationOfFraud"),
             "at": p.epoch * 1000 + hours * 3_600_000,
             "amount": amount,
             "user": p.customer,
@@ -158,6 +158,10 @@ def nameless(p):
     return dict(zip("甲乙丙丁戊己庚", values, strict=True))
 
 
+def unnamed_gross(p):
+    return {"päivä": p.local("UTC"), "netto": p.amount - 2, "kulu": "-2.00", "yhteensä": p.amount, "maksu": p.id}
+
+
 def codes(p):
     return {
         "txn": p.id,
@@ -174,7 +178,7 @@ def codes(p):
         (gateway, "csv", truth(ROWS)),
         (dutch, "csv", truth(ROWS, currency="EUR")),
         (actions, "csv", truth(ROWS)),
-        (events, "csv", truth(ROWS)),
+        (events, "csv", truth(ROWS, fraud=10)),
         (order_totals, "csv", truth(ROWS)),
         (item_prices, "csv", truth(PAID, currency="EUR")),
         (cents, "csv", truth(ROWS)),
@@ -182,6 +186,7 @@ def codes(p):
         (ledger, "csv", truth(PAID)),
         (chargebacks, "csv", truth(ROWS, fraud=10)),
         (nameless, "csv", truth(ROWS, payers=None, currency="EUR")),
+        (unnamed_gross, "csv", truth(PAID, payers=None)),
         (codes, "csv", truth(ROWS)),
     ],
     ids=lambda each: getattr(each, "__name__", ""),

@@ -5,7 +5,9 @@ import re
 
 import pytest
 
+from graphml.data import tables
 from graphml.data.mapping import parse_mapping
+from graphml.data.proposal import profile
 from graphml.data.proposal.preview import preview
 from graphml.data.proposal.propose import propose_mapping
 from graphml.data.proposal.questions import answer
@@ -15,6 +17,9 @@ from graphml.errors import InputError
 from tests.graphml.data.proposal.shop import totals
 
 AT = "2025-03-01 10:00"
+ENTRIES = "line_no,transaction_id,at,account,amount\n" + "".join(
+    f"{n},T{n // 2},{AT},A{n},{n // 2 + 1}.00\n" for n in range(6)
+)
 # A file, the key that it leaves open, a total, and that total under each choice.
 CASES = [
     ("date,amount\n03/04/2025,5\n", "date_order", "first_time", ["2025-04-03T00", "2025-03-04T00"]),
@@ -22,6 +27,7 @@ CASES = [
     (f"at,amount,currency\n{AT},1999,usd\n{AT},4500,usd\n", "amount.minor_units", "amount_total", [64.99, 6499]),
     ("created,amount\n1740823200,1999\n1740823300,4500\n", "amount.minor_units", "amount_total", [64.99, 6499]),
     (f"order_id,at,amount\nA1,{AT},5.50\nA1,{AT},7.00\nA2,{AT},1.00\n", "lines", "rows", [3, 2, 2]),
+    (ENTRIES, "lines", "amount_total", [12, 6, 12]),
     (f"order_id,at,item,amount\nA1,{AT},a,5.50\nA1,{AT},b,5.50\n", "amount.per_line", "amount_total", [5.5, 11]),
     (f"at,zone,amount\n{AT},CST,5\n", "time.zone", "first_time", ["2025-03-01T16", "2025-03-01T02"]),
     ("step,amount\n2,5\n", "time.unit", "first_time", ["2025-01-03T00", "2025-01-01T02", *["2025-01-01T00"] * 2]),
@@ -76,3 +82,16 @@ def test_a_files_text_stays_text_in_a_question(tmp_path):
     answer(proposal.keys, proposal.questions[0].choices[2])
     mapping = parse_mapping(keys_toml(proposal.keys))
     assert (mapping.id, summarise(path, mapping).attempts) == (None, 2)
+
+
+def test_words_beyond_the_first_rows_are_listed_or_asked_about(tmp_path, monkeypatch):
+    monkeypatch.setattr(profile, "_SAMPLE_CELLS", 60)
+    monkeypatch.setattr(tables, "BATCH_ROWS", 10)
+    last = f"{AT},5.00,USD,GatewayRejected,,\n{AT},5.00,EUR,paid,Stolen card,2025-03-09\n"
+    header = "at,amount,currency,status,dispute_reason,dispute_date\n"
+    (path := tmp_path / "orders.csv").write_text(header + f"{AT},5.00,USD,paid,,\n" * 50 + last)
+    proposal = propose_mapping(path)
+    assert (len(proposal.columns[0].text), [each.key for each in proposal.questions]) == (10, ["currency.rates.EUR"])
+    proposal.keys["currency"]["rates"]["EUR"] = 1
+    summary = summarise(path, parse_mapping(keys_toml(proposal.keys)))
+    assert (summary.rejected, summary.attempts, summary.labels["fraud"]) == (0, 1, 1)
