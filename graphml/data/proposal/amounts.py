@@ -9,7 +9,7 @@ from graphml.data.proposal.currencies import propose_currency
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.lines import ITEM_WORDS
 from graphml.data.proposal.profile import Column
-from graphml.data.proposal.questions import Choice, Question, options
+from graphml.data.proposal.questions import Choice, Keys, Question, options
 from graphml.data.spelling import quoted
 
 _PART = (
@@ -185,7 +185,7 @@ def _may_be_minor(proposal: Proposal, amount: Column, numbers: pl.Series) -> boo
 
 def _ask_for_unit(proposal: Proposal, amount: Column) -> None:
     example = abs(int(amount.values.filter(amount.values.str.contains(r"^-?\d{1,15}$")).first() or 0))  # type: ignore[arg-type]
-    minor = {"amount.minor_units": True}
+    minor: Keys = {"amount.minor_units": True}
     if "currency" not in proposal.keys:
         minor = {
             "amount.minor_units": None,

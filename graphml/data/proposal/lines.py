@@ -9,7 +9,7 @@ from graphml.data.mapping_parts import DECLINED
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.links import is_entity
 from graphml.data.proposal.profile import Column
-from graphml.data.proposal.questions import Choice, Question
+from graphml.data.proposal.questions import Choice, Keys, Question
 from graphml.data.proposal.results import RETURNED, is_no_payment, meaning_of, propose_results_of_steps
 from graphml.data.spelling import fold_word, masked, quoted
 
@@ -46,7 +46,7 @@ class _Repeats:
     def share(self, values: pl.Series, test: pl.Expr) -> float:
         """Of the repeated ids, those whose `value`s pass a test."""
         lines = pl.DataFrame({"id": self.id.text, "value": values}).filter(self._mask)
-        return lines.group_by("id").agg(passes=test).get_column("passes").sum() / max(self.count, 1)
+        return lines.group_by("id").agg(passes=test).filter("passes").height / max(self.count, 1)
 
     def differ(self, values: pl.Series) -> float:
         return self.share(values, pl.col("value").drop_nulls().n_unique() > 1)
@@ -227,7 +227,7 @@ def _ask_about_lines(repeats: _Repeats, own_id: Column | None) -> None:
     """`own_id` tells the lines apart."""
     proposal, name = repeats.proposal, quoted(repeats.id.name)
     proposal.take("id", repeats.id)
-    as_steps = {"lines": "steps"} | ({"completed.declined": []} if "completed" in proposal.keys else {})
+    as_steps: Keys = {"lines": "steps"} | ({"completed.declined": []} if "completed" in proposal.keys else {})
     choices = (
         Choice("Payments of their own", {"lines": None, "id": own_id.name if own_id else None}),
         Choice("Steps of one payment: count its amount once", as_steps),

@@ -152,10 +152,10 @@ def profile_columns(table: Table) -> list[Column]:
     ]
     columns = [_profile(name, part, names) for name, part in zip(names, parts, strict=True)]
     height = max((len(column.text) for column in columns), default=0)
-    for column in columns:
-        if repr(column.name) in nested:
-            column.why_not = "it holds lists"
-        column.text = column.text.extend_constant(None, height - len(column.text))
+    for each in columns:
+        if repr(each.name) in nested:
+            each.why_not = "it holds lists"
+        each.text = each.text.extend_constant(None, height - len(each.text))
     return columns
 
 
