@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import MAX_PREC, Decimal, localcontext
 from enum import StrEnum
+from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from graphml.data.entities import display_value
@@ -81,6 +82,9 @@ class Entry:
         return [party for party in dict.fromkeys(self.parties.values()) if party not in ends]
 
 
+Payment = TypeVar("Payment", Entry, Row)
+
+
 def alert_seqs(alert: Alert) -> set[int]:
     """The alert's own transactions, with the rest of its ring or its entity's known fraud as context."""
     seqs = [*alert.items.values_list("pk", flat=True), *alert.known_nearby]
@@ -138,7 +142,7 @@ def _standing(row: Row, ours: set[int]) -> Standing:
     return Standing.FRESH if row.alert_id in ours else Standing.CONTEXT
 
 
-def total(entries: Iterable[Entry]) -> str:
+def total(entries: Iterable[Entry | Row]) -> str:
     """Exact, and by currency: amounts in different currencies are never added."""
     sums: dict[str | None, Decimal] = defaultdict(Decimal)
     with localcontext(prec=MAX_PREC):
@@ -147,15 +151,15 @@ def total(entries: Iterable[Entry]) -> str:
     return wording.listed(wording.money(sums[currency], currency) for currency in sorted(sums, key=str))
 
 
-def by_outcome(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+def by_outcome(entries: Sequence[Payment]) -> dict[str, list[Payment]]:
     """Those of the OUTCOMES that occur, with their transactions."""
     groups = {outcome: [entry for entry in entries if entry.result == result] for result, outcome in OUTCOMES.items()}
     return {outcome: group for outcome, group in groups.items() if group}
 
 
-def moved(entries: Sequence[Entry]) -> str:
+def moved(entries: Sequence[Payment]) -> str:
     """Such as "USD 80.00 completed and USD 20.00 attempted", or the plain total if all were completed."""
-    if all(entry.completed for entry in entries):
+    if all(entry.result == Result.COMPLETED for entry in entries):
         return total(entries)
     return wording.listed(f"{total(group)} {outcome}" for outcome, group in by_outcome(entries).items())
 

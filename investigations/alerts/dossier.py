@@ -11,7 +11,9 @@ from investigations.alerts.members import Membership
 from investigations.graph.lists import entity_lists
 from investigations.models import Alert, Decision
 from investigations.rings.story import family_of
+from investigations.rows import Row
 from investigations.wording import count, were
+from scoring.models import Result
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,18 @@ class Member:
     role: str
     suggested_role: str
     payments: int
-    paid: float  # in the base currency, like `received`
+    paid: float  # completed, in the base currency, like `received`
+    paid_pending: float
     receipts: int
     received: float
+    received_pending: float
     to_review: int
     known_fraud: int
     top_score: float | None
+
+    @property
+    def at_stake(self) -> float:
+        return self.paid + self.paid_pending + self.received + self.received_pending
 
 
 def members_of(ring: Membership) -> list[Member]:
@@ -42,15 +50,21 @@ def members_of(ring: Membership) -> list[Member]:
             role=roles.get(entity, ""),
             suggested_role=suggested.get(entity, ""),
             payments=len(paid),
-            paid=sum(row.at_stake for row in paid),
+            paid=_money(paid, Result.COMPLETED),
+            paid_pending=_money(paid, Result.PENDING),
             receipts=len(received),
-            received=sum(row.at_stake for row in received),
+            received=_money(received, Result.COMPLETED),
+            received_pending=_money(received, Result.PENDING),
             to_review=len(work.intersection(rows)),
             known_fraud=sum(row.known_fraud for row in rows.values()),
             top_score=max((row.probability for row in rows.values() if row.probability is not None), default=None),
         )
         found.append(member)
-    return sorted(found, key=lambda member: (-member.paid - member.received, member.party.id))
+    return sorted(found, key=lambda member: (-member.at_stake, member.party.id))
+
+
+def _money(rows: list[Row], result: Result) -> float:
+    return sum(row.at_stake for row in rows if row.result == result)
 
 
 def evidence_of(ring: Membership) -> list[str]:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from graphml.progress import Progress, silent
 from investigations.graph.lists import entity_lists
-from investigations.models import Policy, RingCursor
+from investigations.models import AlertItem, Policy, RingCursor
 from investigations.queries import among
 from investigations.raising.appraisal import appraise_alerts, recount_decided
 from investigations.raising.gathering import gather_alerts
@@ -29,7 +29,7 @@ WRITES_PER_STEP = 1000  # suspicious scores, labels or amendments
 def update_stored_rings(progress: Progress = silent) -> None:
     """Catch up with scores, labels, amendments and the threshold. Each step commits together with the cursor."""
     figures = last_score_id(), last_seq(), Policy.current().threshold
-    if not figures[0]:
+    if not figures[0] and not AlertItem.objects.exists():  # an alert that was opened by hand needs no score
         return
     now = newest_time() or timezone.now()  # all may have been taken back
     goal, largest, changed = Position(*figures, now), 0, False
@@ -38,17 +38,23 @@ def update_stored_rings(progress: Progress = silent) -> None:
         if stored and stored.now > future_from():
             _rewind_from_the_future(now)
             continue
-        start = stored or goal._replace(last_score=0)
+        start = stored or _beginning(goal)
         # Where another run is ahead, it has seen all that this one has.
         if start[:3] == goal[:3] or start.last_score > goal.last_score or start.last_event > goal.last_event:
             break
-        progress("Finding rings", start.last_score / goal.last_score)
+        progress("Finding rings", start.last_score / max(goal.last_score, 1))
         # An alert is read whole each time that it grows, so a huge one has to grow by strides.
         stop = next_stop(start, goal, max(WRITES_PER_STEP, largest))
         largest = _advance(stored, start, stop, is_partial=start.last_score < stop.last_score < goal.last_score)
         changed |= largest > 0
     if changed:
         enqueue("explain")
+
+
+def _beginning(goal: Position) -> Position:
+    """Earlier events matter only to the transactions that are in alerts already."""
+    first_item = AlertItem.objects.aggregate(first=Min("pk", default=goal.last_event))["first"]
+    return goal._replace(last_score=0, last_event=min(first_item, goal.last_event))
 
 
 def _rewind_from_the_future(now: datetime) -> None:

@@ -167,3 +167,33 @@ def test_the_search_box_suggests_and_leads_to_entities_and_transactions(site):
     expect(page).to_have_url(f"/transactions/{ring.seqs[0]}/")
     drawn(page)
     expect_accessible(page, ["light"])
+
+
+AMEND = """
+    from django.db import transaction
+    from scoring.events.amendments import amend
+    from scoring.events.log import locked_log
+    with transaction.atomic(), locked_log() as log:
+        amend(log, [(seq, values) for seq in seqs], "later.csv")
+"""
+
+
+def test_pending_money_is_drawn_as_pending_and_an_admin_takes_a_payment_back(site):
+    ring = site.ring(size=4)
+    site.python(AMEND, seqs=ring.seqs[:2], values={"result": "pending"})
+    page = site.log_in("admin", at=f"/alerts/{ring.alert}/")
+    drawn(page)
+    labels = page.evaluate(f"{CY}.edges('[kind = \"money\"]').map((edge) => edge.data('label'))")
+    assert sorted(labels) == ["100", "100", "100 pending", "100 pending"]
+
+    page.goto(path := f"/transactions/{ring.seqs[0]}/")
+    drawn(page)
+    press(page, "Take back")
+    page.get_by_role("dialog").get_by_label("Why").fill("A test payment")
+    expect_accessible(page)
+    press(page, "Continue")
+    page.get_by_role("button", name="Take back").click()
+    expect(page.get_by_text("Took back 1 transaction.")).to_be_visible()
+    page.goto(path)
+    expect(page.get_by_text("This transaction was taken back")).to_be_visible()
+    expect(rows(page)).to_contain_text("Taken back")

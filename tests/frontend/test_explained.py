@@ -3,6 +3,9 @@ from django.template.loader import render_to_string
 from django.utils.html import strip_tags
 
 from frontend.explained import fine_percent, outcome_of
+from investigations.models import Explanation
+from scoring.models import Score
+from tests.desk import entity_of, seq_of
 
 
 @pytest.mark.parametrize(
@@ -38,3 +41,20 @@ def test_a_test_says_so_when_it_moves_nothing_or_moves_the_other_way(raises, aft
     context = {"score": {"probability": 0.74}, "reasons": [reason | outcome_of(reason, 0.74)]}
     text = strip_tags(render_to_string("frontend/parts/explanation_reasons.html", context))
     assert " ".join(text.split()) == f"A fact. {words}"
+
+
+def test_an_explanation_names_the_links_that_its_score_saw_whatever_became_of_their_rows(desk, client, api):
+    first, second, third = desk.ring("farm")
+    desk.run()
+    score = Score.objects.get(transaction=seq_of(third))
+    figures = {"link": "device", "weight": 1, "score_without": 0.5, "score_without_all": 0.4}
+    links = [figures | {"transaction": seq_of(id), "entity": entity_of("farm")} for id in (first, second, third)]
+    Explanation.objects.create(score=score, state="ready", links=links)
+    desk.take_back(first)
+    desk.amend([second], **{"entity:device": None})
+    desk.amend([third], **{"entity:device": entity_of("farm0")})
+    client.force_login(desk.ana)
+    page = client.get(f"/explanations/{score.pk}/").text
+    assert (page.count(">Device farm</button>"), page.count(">Taken back<")) == (3, 1)
+    answer = api(desk.ana).get(f"explanations/{score.pk}").json()
+    assert [link["transaction"] for link in answer["links"]] == [first, second, third]

@@ -1,5 +1,6 @@
 """Reports on pending payments, and on transactions that change after the evidence was gathered."""
 
+import json
 from dataclasses import replace
 from decimal import Decimal
 from itertools import product
@@ -7,15 +8,18 @@ from itertools import product
 import pytest
 
 from investigations.reports import actions
-from investigations.reports.checking import check
+from investigations.reports.checking import Checker, check
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.exports.attachment import attachment_of
 from investigations.reports.gathering import is_outdated
+from investigations.reports.llm.briefing import Briefing
+from investigations.reports.llm.masking import Masks
 from investigations.reports.narrative import compose
 from investigations.reports.text import Narrative
 from tests.desk import seq_of
 from tests.investigations.reports.filer import approved, case_of, drafted
 from tests.investigations.reports.sheets import SHEET
+from tests.investigations.reports.test_exports import pdf_text
 
 
 def with_results(**results):
@@ -61,6 +65,18 @@ def test_a_composed_narrative_holds_for_any_mix_of_results():
         assert ("pending" in narrative.text) == ("pending" in results)
         assert ("attempt" in narrative.text) == ("declined" in results)
         assert attachment_of(sheet).content.count(b'"pending"') == sum(each.pending for each in sheet.transactions)
+
+
+def test_the_briefing_and_the_pdf_keep_pending_money_apart(desk):
+    case = case_of(desk)
+    desk.amend(["t1"], result="pending")
+    report = drafted(desk, case)
+    sheet = Contents(report).sheet
+    briefing = json.loads(Briefing(sheet, Masks(Checker(sheet).names)).text)
+    assert [each["outcome"] for each in briefing["transactions"]] == ["pending", "completed", "completed"]
+    assert briefing["overview"]["pending"].startswith("1 transaction totalling USD 100.00")
+    printed = pdf_text(desk, report)
+    assert "Pending USD 100.00" in printed and "ttempt" not in printed
 
 
 def test_a_draft_shows_that_its_transactions_changed_and_takes_that_in(desk, client):

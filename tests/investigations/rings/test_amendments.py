@@ -42,6 +42,11 @@ def test_a_pending_ring_has_money_at_stake_and_is_called_pending_everywhere(desk
     page = client.get(f"/alerts/{alert.pk}/").text
     assert "USD 300.00 pending" in page and page.count(">Pending<") == 3 and "ttempt" not in page
 
+    assert "USD 300.00 pending" in client.post(f"/alerts/{alert.pk}/coverage/", {"verdict": "fraud"}).text
+    shop = ana.get(f"alerts/{alert.pk}/members").json()["results"][0]
+    assert (shop["received"], shop["received_pending"]) == (0, 300)
+    assert "300 pending" in client.get(f"/alerts/{alert.pk}/members/").text
+
     rows = ana.get(f"rows?alert={alert.pk}").json()["results"]
     assert {(row["completed"], row["result"]) for row in rows} == {(False, "pending")}
     exported = client.post("/transactions/export.csv", {"alert": alert.pk}).content.decode("utf-8-sig")
@@ -73,6 +78,15 @@ def test_an_alerts_figures_follow_results_and_amounts(desk):
     desk.amend([second], amount=Decimal(40), base_amount=40.0)
     desk.run()
     assert figures(alert := desk.alert_of(first)) == ("open", 3, 140) and "1 attempt" in alert.summary
+
+
+def test_an_alert_that_was_opened_by_hand_follows_them_before_any_model_is_live(desk):
+    id = desk.pay("ann", None)
+    desk.run()
+    alert = open_alert_on(desk.ana, transaction=Transaction.objects.get(), reason="A complaint")
+    desk.amend([id], amount=Decimal(40), base_amount=40.0)
+    desk.run()
+    assert figures(alert) == ("open", 1, 40)
 
 
 def test_rings_follow_changed_identifiers(desk):
