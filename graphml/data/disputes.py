@@ -29,6 +29,10 @@ _INQUIRY = (
     r"anfrage|demande d.?(?:info|renseign)|\bconsulta\b|solicitud de info|solicitacao de info|richiesta di info",
     "informatieverzoek|zapytanie|forfragan|照会",
 )
+_STATUS = (
+    r"^(?:dispute )?(?:won|lost|gewonnen|verloren|gagnee?|perdue?|gan[ah]d?[ao]|perdid[ao]|vint[ao]|pers[ao])$",
+    "needs response|evidence required|(?:seller|buyer|your) response|chargeback|charged back|arbitration|of fraud",
+)
 
 
 def is_fraud_reason(reason: str) -> bool:
@@ -43,6 +47,11 @@ def is_fraud_reason(reason: str) -> bool:
 def is_inquiry(status: str) -> bool:
     """Whether a dispute's status, stage or type says that the bank has only asked about the payment."""
     return bool(re.search("|".join(_INQUIRY), _plain(status)))
+
+
+def is_dispute_status(status: str) -> bool:
+    """Whether a status or a type is one that disputes have, and payments hardly ever."""
+    return is_inquiry(status) or bool(re.search("|".join(_STATUS), _plain(status)))
 
 
 def fraud_reasons(reasons: Iterable[str]) -> list[str]:

@@ -1,7 +1,8 @@
 """A file of labels as its sender wrote it, such as a processor's chargebacks or a bare list of bad devices."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Any, Literal, Self
 
 import polars as pl
@@ -9,11 +10,14 @@ from pydantic import ValidationError, model_validator
 
 from graphml.data.cells import as_text
 from graphml.data.columns import find_column, find_columns
+from graphml.data.disputes import is_fraud_reason, is_inquiry
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Encoding, Name, Part
 from graphml.data.spelling import column_key, fold_name, fold_word, masked_whole, quoted
 from graphml.data.tables import Cells, Table
 from graphml.errors import InputError
+
+DISPUTE = "dispute"
 
 
 class LabelLayout(Part):
@@ -21,12 +25,13 @@ class LabelLayout(Part):
 
     target: Name | None = None  # the column of transactions' ids, or of entities' values
     entity: Name | None = None  # their type, if it holds entities
-    every: Literal["fraud", "legitimate"] | None = None
+    every: Literal["fraud", "legitimate", "dispute"] | None = None  # a dispute is fraud, if it isn't passed over
     value: Name | None = None  # the column of labels, or of the outcome
     outcome: Name | None = None
     known_at: Name | None = None
     only: Name | None = None  # a column, such as a dispute's reason. Rows without one of `only_values` say nothing
-    only_values: tuple[str, ...] = ()
+    only_values: tuple[str, ...] = ()  # for disputes, by default, the reasons that mean fraud
+    stage: Name | None = None  # the column of a dispute's status or type. An inquiry says nothing
     encoding: Encoding | None = None
     date_order: Literal["day-first", "month-first"] | None = None
 
@@ -36,12 +41,12 @@ class LabelLayout(Part):
             raise ValueError("a list of entities needs the column that holds them (--target)")
         if self.outcome and not self.value:
             raise ValueError("an outcome needs the column that holds it (--value)")
-        if bool(self.only) != bool(self.only_values):
+        if bool(self.only) != bool(self.only_values) and not (self.only and self.every == DISPUTE):
             raise ValueError("choosing some rows needs both a column and the values to keep (--only COLUMN VALUE...)")
         return self
 
     def columns(self) -> list[str]:
-        return [name for name in (self.target, self.value, self.known_at, self.only) if name]
+        return [name for name in (self.target, self.value, self.known_at, self.only, self.stage) if name]
 
     def applied(self, table: Table, mapping: Mapping) -> Table:
         """The table with the columns that `LabelReader` looks for."""
@@ -52,7 +57,9 @@ class LabelLayout(Part):
             raise InputError(f"The mapping has no outcome {quoted(self.outcome)}.")
         at = find_columns(table, [("labels", name) for name in self.columns()])
         if self.only:
-            table = _Chosen(table, at[self.only], self.only_values)
+            table = _Chosen(table, at[self.only], self._counts)
+        if self.stage:
+            table = _Chosen(table, at[self.stage], lambda status: not is_inquiry(status))
         given: dict[str, int | str] = {}
         replaced: list[str | None] = []
         if self.target:
@@ -61,7 +68,8 @@ class LabelLayout(Part):
         if self.every or self.value:
             # A label column keeps the mapping's name for it, and with that its codes, if it has that name.
             own = mapping.label if self.value and column_key(self.value) == column_key(mapping.label or "") else None
-            given[self.outcome or own or "fraud"] = at[self.value] if self.value else str(self.every)
+            label = "legitimate" if self.every == "legitimate" else "fraud"
+            given[self.outcome or own or "fraud"] = at[self.value] if self.value else label
             replaced += ["fraud", mapping.label, *mapping.outcomes]
         if self.known_at:
             times = [spec.column for spec in mapping.time_columns()[1:]]
@@ -76,6 +84,13 @@ class LabelLayout(Part):
         others: dict[str, int | str] = {name: place for place, name in enumerate(table.header) if place not in gone}
         return _Rearranged(table, others | given)
 
+    def _counts(self, value: str) -> bool:
+        return _as_shown(value) in self._only_words if self.only_values else is_fraud_reason(value)
+
+    @cached_property
+    def _only_words(self) -> set[str]:
+        return set(map(_as_shown, self.only_values))
+
 
 def parse_layout(keys: dict[str, Any]) -> LabelLayout:
     try:
@@ -86,21 +101,22 @@ def parse_layout(keys: dict[str, Any]) -> LabelLayout:
 
 
 class _Chosen:
-    """The rows with one of some values in a column, and those whose cells can't be told apart."""
+    """The rows whose value in a column passes a test, and those whose cells can't be told apart."""
 
-    def __init__(self, table: Table, position: int, values: Collection[str]) -> None:
+    def __init__(self, table: Table, position: int, is_wanted: Callable[[str], bool]) -> None:
         self.path, self.header = table.path, table.header
         self._table, self._position = table, position
-        self._words = {_as_shown(value) for value in values}
+        self._is_wanted = is_wanted
 
     def batches(self, positions: Collection[int]) -> Iterator[Cells]:
         for cells in self._table.batches({*positions, self._position}):
             text = as_text(cells.columns[self._position]).fill_null("")
-            wanted = [value for value in text.unique() if _as_shown(value) in self._words]
+            wanted = list(filter(self._is_wanted, text.unique()))
             kept = text.is_in(pl.Series(wanted, dtype=pl.String).implode()) | cells.faults.is_not_null()
             columns = {position: cells.columns[position].filter(kept) for position in positions}
             lines, faults = cells.lines.filter(kept), cells.faults.filter(kept)
-            yield replace(cells, lines=lines, faults=faults, columns=columns, passed_over=len(kept) - len(lines))
+            passed_over = cells.passed_over + len(kept) - len(lines)
+            yield replace(cells, lines=lines, faults=faults, columns=columns, passed_over=passed_over)
 
 
 def _as_shown(value: str) -> str:

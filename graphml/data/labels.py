@@ -12,11 +12,15 @@ from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import read_entities, read_keys, reject_long_keys
 from graphml.data.facts import read_label, read_outcome
+from graphml.data.filters import meets
 from graphml.data.formats import open_table
 from graphml.data.label_layout import LabelLayout
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import LabelValues, TimeColumn
 from graphml.data.numbers import DECIMAL_MARK
+from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.profile import profile_columns
+from graphml.data.proposal.times import take_time
 from graphml.data.rejections import Rejections, Tally
 from graphml.data.spelling import fold_name
 from graphml.data.tables import Cells, Table
@@ -31,7 +35,7 @@ _KNOWN_AT = TimeColumn(column="known_at")
 class LabelBatch:
     facts: pl.DataFrame  # line, id, entity_type, entity_value, name, value, bad, known_at (null: now)
     rejected: pl.DataFrame  # line, column, reason
-    passed_over: int  # rows that the layout's `only` leaves out
+    passed_over: int  # rows that the layout's `only` or `stage` leaves out
 
 
 def read_labels(
@@ -39,19 +43,30 @@ def read_labels(
 ) -> Iterator[LabelBatch]:
     """As `read_transactions`. The mapping's own column names serve in place of `id`, `fraud` and `known_at`."""
     layout = layout or LabelLayout()
-    expected = [*label_columns(mapping), *layout.columns()]
+    expected = layout.columns() if layout.target else [*label_columns(mapping), *layout.columns()]
     table = open_table(path, layout.encoding or mapping.encoding, expected, mapping.decimal)
-    label_values = LabelValues() if layout.every else mapping.label_values
+    known_at = _stated_time(table, layout.known_at)
     table = layout.applied(table, mapping)
     date_order = layout.date_order or _date_order(table, mapping)
-    mapping = mapping.model_copy(update={"date_order": date_order, "label_values": label_values})
-    reader, tally = LabelReader(table, mapping, card_key), Tally(table.path)
+    mapping = mapping.model_copy(update={"date_order": date_order})
+    if layout.every:
+        mapping = mapping.model_copy(update={"label_values": LabelValues(), "label_unless": None})
+    reader, tally = LabelReader(table, mapping, card_key, known_at), Tally(table.path)
     for cells in table.batches(reader.positions.values()):
         batch = reader.read(cells)
         tally.add(len(cells.lines), batch.rejected)
         yield batch
         progress(f"Reading {table.path.name}", cells.done)
     tally.refuse_if_mostly_bad()
+
+
+def _stated_time(table: Table, name: str | None) -> TimeColumn:
+    """How `known_at` is written, where a layout names its column: with the clock and the zone that the file gives."""
+    if name is None or (position := find_column(table, name)) is None:
+        return _KNOWN_AT
+    columns = profile_columns(table)
+    keys = take_time(Proposal(columns), columns[position], "time")
+    return TimeColumn.model_validate(keys | {"column": _KNOWN_AT.column})
 
 
 def _date_order(table: Table, mapping: Mapping) -> str | None:
@@ -64,7 +79,8 @@ def _date_order(table: Table, mapping: Mapping) -> str | None:
 
 
 def label_columns(mapping: Mapping) -> list[str]:
-    names = ("id", mapping.id, "type", "value", "fraud", mapping.label, *mapping.outcomes, *_time_columns(mapping))
+    later = (column for _, column in mapping.fact_columns())
+    names = ("id", mapping.id, "type", "value", "fraud", _KNOWN_AT.column, *later)
     return [name for name in names if name]
 
 
@@ -74,10 +90,12 @@ def _time_columns(mapping: Mapping) -> list[str]:
 
 
 class LabelReader:
-    def __init__(self, table: Table, mapping: Mapping, card_key: bytes) -> None:
+    def __init__(self, table: Table, mapping: Mapping, card_key: bytes, known_at: TimeColumn = _KNOWN_AT) -> None:
         self._mapping = mapping
         self._card_key = card_key
-        self.positions = {name: at for name in label_columns(mapping) if (at := find_column(table, name)) is not None}
+        self._usual_time = known_at
+        names = [*label_columns(mapping), *known_at.columns]
+        self.positions = {name: at for name in names if (at := find_column(table, name)) is not None}
 
         self._id = self._first_present(mapping.id, "id")
         self._label = self._first_present(mapping.label, "fraud")
@@ -91,10 +109,6 @@ class LabelReader:
             wanted = " or ".join(f"`{name}`" for name in ("fraud", *mapping.outcomes))
             raise InputError(f"{table.path} needs a column {wanted}. {list_header(table)}")
 
-        # A column called `fraud` says what it means, whatever codes the transactions' own label column uses.
-        self._meanings = mapping.label_values.meanings()
-        if self._label != mapping.label:
-            self._meanings |= LabelValues().meanings()
         dated = [self.positions[name] for name in _time_columns(mapping) if name in self.positions]
         self._times = TimeReader(
             mapping,
@@ -108,7 +122,7 @@ class LabelReader:
         targets = self._targets(cells.lines, columns, rejections)
         found = []
         if self._label:
-            labels = read_label(columns[self._label], self._meanings, rejections)
+            labels = self._labels(self._label, columns, rejections)
             found.append(labels.with_columns(known_at=self._known_at(self._mapping.label_time, columns, rejections)))
         for name in self._outcomes:
             outcome = self._mapping.outcomes[name]
@@ -120,6 +134,16 @@ class LabelReader:
         return LabelBatch(
             facts.drop_nulls("value").sort("line", maintain_order=True), rejections.frame(), cells.passed_over
         )
+
+    def _labels(self, name: str, columns: dict[str, pl.Series], rejections: Rejections) -> pl.DataFrame:
+        values, unless = self._mapping.label_values, self._mapping.label_unless
+        if name != self._mapping.label:
+            # A column called `fraud` says what it means, whatever codes the transactions' own label column uses.
+            return read_label(columns[name], values.meanings() | LabelValues().meanings(), rejections)
+        labels = read_label(columns[name], values.meanings(), rejections, values.others)
+        if unless and unless.column in columns:
+            return labels.with_columns(labels["value"].set(meets(columns[unless.column], unless), None))
+        return labels
 
     def _targets(self, lines: pl.Series, columns: dict[str, pl.Series], rejections: Rejections) -> pl.DataFrame:
         ids = types = values = pl.repeat(None, len(lines), dtype=pl.String, eager=True)
@@ -143,9 +167,9 @@ class LabelReader:
         return pl.DataFrame({"line": lines, "id": ids, "entity_type": types, "entity_value": values})
 
     def _known_at(self, own: TimeColumn | None, columns: dict[str, pl.Series], rejections: Rejections) -> pl.Expr:
-        for spec in (own, _KNOWN_AT):
+        for spec in (own, self._usual_time):
             if spec and spec.column in columns:
-                return pl.lit(self._times.read(columns[spec.column], spec, rejections, required=False))
+                return pl.lit(self._times.read(columns[spec.column], spec, rejections, required=False, beside=columns))
         return pl.lit(None, pl.Int64)
 
     def _first_present(self, *names: str | None) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from scoring.db import bulk_sql
+from scoring.events.amendments import CORRECTION
 from scoring.events.log import Log, numbered
 from scoring.events.precedence import (
     KEY,
@@ -100,7 +101,7 @@ def retract_facts(log: Log, spans: list[tuple[int, int]], source: str) -> int:
 
 
 def with_successors(seqs: Iterable[int]) -> pl.Series:
-    """The transactions, and those that took the id of one that was voided, as a correction does."""
+    """The transactions, and those that corrections have stored in their place."""
     given = pl.Series("transaction_id", list(seqs), dtype=pl.Int64)
     return pl.concat([given, _successors(given)["successor"]]).unique(maintain_order=True)
 
@@ -159,8 +160,9 @@ def _successors(seqs: pl.Series) -> pl.DataFrame:
     queries = [
         "SELECT earlier.seq, later.seq FROM scoring_transaction earlier JOIN scoring_transaction later "
         f"ON later.external_id = earlier.external_id AND {state} "
-        f"WHERE {condition} AND earlier.voided AND later.seq > earlier.seq"
+        f"WHERE {condition} AND earlier.voided AND later.seq > earlier.seq "
+        "AND EXISTS (SELECT 1 FROM scoring_amendment WHERE transaction_id = earlier.seq AND source = %s)"
         for state in ("later.voided", "NOT later.voided")
     ]
     types = {"transaction_id": pl.Int64, "successor": pl.Int64}
-    return bulk_sql.select(" UNION ALL ".join(queries), [param, param], types)
+    return bulk_sql.select(" UNION ALL ".join(queries), [param, CORRECTION] * 2, types)

@@ -1,125 +1,225 @@
-"""What a file of labels says, guessed from its columns and from which of their values are stored."""
+"""What a file of labels says, guessed from its columns and from what is stored."""
 
-import re
+from pathlib import Path
 from typing import Any
 
 import polars as pl
-
-from graphml.data.columns import find_column
-from graphml.data.disputes import fraud_reasons
-from graphml.data.entities import read_entities, read_keys
-from graphml.data.mapping import Mapping
 from graphml.data.proposal.facts import label_words
-from graphml.data.proposal.profile import Column
 from graphml.data.proposal.times import LABEL_TIME_WORDS
-from graphml.data.spelling import column_key, masked_whole, quoted
-from graphml.data.tables import Table
-from graphml.errors import InputError
-from scoring.events.comparison import find_stored
-from scoring.events.entities import find_entities
-from scoring.events.log import card_key
 
-_VALUES_TRIED = 200
-_COLUMNS_TRIED = 50
-_TRANSACTION_WORDS = "ref reference order transaction txn payment"
+from graphml.clock import HOUR
+from graphml.data.columns import find_column
+from graphml.data.dates import DATE_ORDER
+from graphml.data.disputes import fraud_reasons, inquiries, is_dispute_status, is_fraud_reason
+from graphml.data.entities import read_keys
+from graphml.data.formats import open_table
+from graphml.data.label_layout import DISPUTE, LabelLayout, parse_layout
+from graphml.data.labels import label_columns
+from graphml.data.mapping import Mapping
+from graphml.data.proposal.profile import Column, profile_columns
+from graphml.data.spelling import column_key, fold_word, masked_whole
+from graphml.data.tables import Table
+from graphml.data.times import UNITS
+from graphml.errors import InputError
+from scoring.imports.label_facts import stored_transactions
+from scoring.imports.label_target import guess_target
+
+_COLUMNS_TRIED = 100
+_ROWS_TRIED = 200
+_WORDS_TRIED = 200
+_DISPUTE_WORDS = "dispute disputed disputes chargeback chargebacks cb cbk chbk claim case"
+_STAGE_WORDS = "status state stage type kind phase"
 _REPORT_WORDS = (
-    f"{LABEL_TIME_WORDS} back dispute disputed opened open raised filed received notified notification initiated"
+    f"{LABEL_TIME_WORDS} back dispute disputed opened open raised filed filing received notified notification initiated"
 )
 _PAYMENT_WORDS = "transaction txn trans payment paid order purchase sale charge auth authorised authorized original"
-_UNRELATED_WORDS = "account due deadline respond response reply expiry expires closed resolved updated"
+_UNRELATED_WORDS = (
+    "account due deadline respond response reply evidence expiry expires end closed resolved finalized updated"
+)
 
 
 def guess_layout(table: Table, columns: list[Column], mapping: Mapping) -> dict[str, Any]:
     """The keys of a `LabelLayout`. What the file has under its usual name needs none."""
+    is_list = _has(table, "type") and _has(table, "value")
+    columns = _usable(columns)
+    if _is_of_disputes(table, columns, mapping):
+        return _dispute_keys(table, columns, mapping, {})
 
-    def has(*names: str | None) -> bool:
-        return any(name and find_column(table, name) is not None for name in names)
-
-    keys: dict[str, Any] = {}
-    columns = [column for column in columns if not column.why_not][:_COLUMNS_TRIED]
-    types = sorted({entity.type for entity in mapping.entities.values()})
-    found = {(column.name, kind): _found(column, kind, mapping) for kind in ("", *types) for column in columns}
-    for name, kind in found:
-        if found[name, kind]:
-            _check_header(name, kind, mapping)
-    if len(table.header) == 1 and _starts_with_a_value(table.header[0], columns, types):
-        raise _no_header(table.header[0])
-    if not (has("type") and has("value")) and any(found.values()):
-        # A chargeback is about its transaction, whichever card it also names.
-        target, entity = max(found, key=lambda pair: (found[pair] > 0 and not pair[1], found[pair]))
-        keys |= {"target": target, "entity": entity}
-    elif not ((has("type") and has("value")) or has("id", mapping.id)):
-        keys |= _target_by_name(columns, mapping)
-    if not has("fraud", mapping.label, *mapping.outcomes):
+    keys: dict[str, Any] = {} if is_list else guess_target(table, columns, mapping, of_disputes=False)
+    if not _has(table, "fraud", mapping.label, *mapping.outcomes):
         label = next((column for column in columns if label_words(column) is not None), None)
         keys |= {"value": label.name} if label else {"every": "fraud"}
-    if not has("known_at", *(spec.column for spec in mapping.time_columns()[1:])):
-        keys["known_at"] = _known_at(columns, mapping)
-    if "every" in keys:
-        keys |= _fraud_among_disputes(columns)
+    if not _has(table, "known_at", *(spec.column for spec in mapping.time_columns()[1:])):
+        keys["known_at"] = _report_time(columns, mapping)
+    reason = _reason_column(columns)
+    if "every" in keys and reason and 0 < len(_fraud_values(reason, mapping)) < len(reason.values):
+        keys |= {"only": reason.name, "only_values": _fraud_values(reason, mapping)}
     return {key: value for key, value in keys.items() if value}
 
 
-def _known_at(columns: list[Column], mapping: Mapping) -> str:
-    """Never the day of the payment, which would let earlier scores see the label."""
+def completed_for_disputes(path: Path, layout: LabelLayout, mapping: Mapping) -> LabelLayout:
+    """For an import that nobody previews: the layout, with what it leaves open guessed if the file is of disputes."""
+    if layout.value or layout.entity or layout.every not in (None, DISPUTE):
+        return layout
+    # A line whose reason is "fraud" must not pass for the header.
+    expected = {*label_columns(mapping), *layout.columns()} - {"fraud"}
+    table = open_table(path, layout.encoding or mapping.encoding, expected, mapping.decimal)
+    columns = _usable(profile_columns(table))
+    if not (layout.every or _is_of_disputes(table, columns, mapping)):
+        return layout
+    keys = _dispute_keys(table, columns, mapping, layout.model_dump(exclude_defaults=True))
+    if not (layout.every or "only" in keys):
+        raise InputError(
+            f"{path.name} lists disputes, but no column of their reasons was found. Name it with `--only COLUMN`, "
+            "or add `--all dispute` if every dispute in the file is fraud."
+        )
+    return parse_layout(keys)
+
+
+def _usable(columns: list[Column]) -> list[Column]:
+    return [column for column in columns if not column.why_not][:_COLUMNS_TRIED]
+
+
+def _has(table: Table, *names: str | None) -> bool:
+    return any(name and find_column(table, name) is not None for name in names)
+
+
+def _is_of_disputes(table: Table, columns: list[Column], mapping: Mapping) -> bool:
+    """Such a file may well have a column with the name of the mapping's label, or of one of its outcomes."""
+    usual = set(map(column_key, label_columns(mapping)))
+    if _has(table, "fraud") or all(column_key(column.name) in usual for column in columns):
+        return False
+    reason = _reason_column(columns)
+    if any(_holds_labels(column, reason, mapping) for column in columns):
+        return False
+    is_named = any(column.has(_DISPUTE_WORDS) for column in columns if column_key(column.name) not in usual)
+    has_stage = any(is_dispute_status(word) for column in _stage_columns(columns) for word in column.folded)
+    outcomes = {column_key(name): set(map(fold_word, each.bad)) for name, each in mapping.outcomes.items()}
+    found = {column: bad for column in columns if (bad := outcomes.get(column_key(column.name))) is not None}
+    has_bad_outcome = any(column.folded & bad for column, bad in found.items())
+    if reason is None:
+        return is_named and not has_bad_outcome and (has_stage or not found)
+    if is_named or has_stage:
+        return True
+    if found and (has_bad_outcome or not _has_fraud(reason)):
+        return False
+    return not _lists_entities(table, columns, mapping)
+
+
+def _holds_labels(column: Column, reason: Column | None, mapping: Mapping) -> bool:
+    if column is not reason and label_words(column) is not None:
+        # Beside a reason, a flag such as "Chargeback protection" says something else.
+        return reason is None or column.has("fraud isfraud fraudulent label")
+    if column_key(column.name) != column_key(mapping.label or ""):
+        return False
+    meanings = mapping.label_values.meanings()
+    return not mapping.label_values.others or any(meanings.get(word) == "legitimate" for word in column.folded)
+
+
+def _lists_entities(table: Table, columns: list[Column], mapping: Mapping) -> bool:
+    """As a list of bad devices does, which may give reasons too."""
+    if _has(table, "type") and _has(table, "value"):
+        return True
+    try:
+        return "entity" in guess_target(table, columns, mapping, of_disputes=False)
+    except InputError:  # it names payments, and the user may yet say by which column
+        return False
+
+
+def _dispute_keys(table: Table, columns: list[Column], mapping: Mapping, given: dict[str, Any]) -> dict[str, Any]:
+    keys = {"every": DISPUTE} | given
+    if "target" not in keys:
+        keys |= guess_target(table, columns, mapping, of_disputes=True)
+    if "only" not in keys and (reason := _reason_column(columns)):
+        keys |= {"only": reason.name, "only_values": _fraud_values(reason, mapping)}
+    stages = [column for column in _stage_columns(columns) if column.name != keys.get("only")]
+    if "stage" not in keys and stages:
+        keys["stage"] = max(stages, key=lambda column: (bool(inquiries(column.values)), column.has("status"))).name
+    if "known_at" not in keys and not _has(table, "known_at", mapping.label_time and mapping.label_time.column):
+        keys["known_at"] = _report_time(columns, mapping) or _time_after_payment(columns, keys["target"])
+    return {key: value for key, value in keys.items() if value}
+
+
+def _reason_column(columns: list[Column]) -> Column | None:
+    def is_named(column: Column) -> bool:
+        return column.has("reason cause") or (column.has("code") and column.has(_DISPUTE_WORDS))
+
+    def may_be_reason(column: Column) -> bool:
+        if column.is_time or column.has("decline failure refusal refunded cancelled outcome evidence status"):
+            return False
+        if is_named(column):
+            return True
+        # An amount of 10.4 is no reason code.
+        is_words = column.numbers is None and not column.fits(r"@|^\S*\d\S*$") and not column.has("name customer")
+        return bool(column.folded) and (is_words or column.has("code category")) and _has_fraud(column)
+
+    def rank(column: Column) -> tuple[bool, bool, float, bool]:
+        return is_named(column), _has_fraud(column), column.filled, not column.has("code")
+
+    return max(filter(may_be_reason, columns), key=rank, default=None)
+
+
+def _has_fraud(column: Column) -> bool:
+    return bool(fraud_reasons(column.commonest(_WORDS_TRIED)))
+
+
+def _fraud_values(reason: Column, mapping: Mapping) -> list[str]:
+    """Empty for a column of too many words to tick, which are then judged as they are read."""
+    if not reason.folded:
+        return []
+    # Where the transactions' own labels are disputes' reasons, the mapping has the team's choice of them.
+    own = mapping.label_values.meanings() if mapping.label_values.others else {}
+
+    def is_fraud(value: str) -> bool:
+        return own[fold_word(value)] == "fraud" if fold_word(value) in own else is_fraud_reason(value)
+
+    return sorted(map(masked_whole, filter(is_fraud, reason.values)))
+
+
+def _stage_columns(columns: list[Column]) -> list[Column]:
+    def is_stage(column: Column) -> bool:
+        if column.has("reason description card method name"):
+            return False
+        return column.has(_STAGE_WORDS) or all(map(is_dispute_status, column.folded))
+
+    return [column for column in columns if column.folded and is_stage(column)]
+
+
+def _report_time(columns: list[Column], mapping: Mapping) -> str:
+    """By its name. Never the day of the payment, which would let earlier scores see the label."""
     own = column_key(mapping.time.column)
-    times = [column for column in columns if column.is_time and column_key(column.name) != own]
-    # "Charge Back Date" is the report's, and "Disputed Charge Date" the payment's.
-    times = [c for c in times if not c.has(_UNRELATED_WORDS) and (not c.has(_PAYMENT_WORDS) or c.has("back"))]
+    times = [column for column in _times_of_the_dispute(columns) if column_key(column.name) != own]
     of_a_report = [column for column in times if column.has(_REPORT_WORDS)]
     # "Created" and a bare "Date" are the dispute's only beside another column for the payment's.
     beside_payment = any(column.is_time and column.has(_PAYMENT_WORDS) for column in columns)
     return next((column.name for column in of_a_report or (times if beside_payment else [])), "")
 
 
-def _fraud_among_disputes(columns: list[Column]) -> dict[str, Any]:
-    """Goods that never came are no fraud by the payer's card, and no proof of the opposite."""
-    for column in columns:
-        if column.folded and column.has("reason category type description cause"):
-            fraud = fraud_reasons(column.values)
-            if 0 < len(fraud) < len(column.values):
-                return {"only": column.name, "only_values": sorted(map(masked_whole, fraud))}
-    return {}
+def _times_of_the_dispute(columns: list[Column]) -> list[Column]:
+    counted = [column for column in columns if column.epoch_unit and column.has("created date time timestamp at on")]
+    times = [column for column in columns if column.is_time or column in counted]
+    # "Charge Back Date" is the report's, and "Disputed Charge Date" the payment's.
+    return [c for c in times if not c.has(_UNRELATED_WORDS) and (not c.has(_PAYMENT_WORDS) or c.has("back"))]
 
 
-def _check_header(name: str, entity_type: str, mapping: Mapping) -> None:
-    """A bare list's first value would be taken for its column's name, and be lost."""
-    if _found(Column("id", pl.Series([name])), entity_type, mapping):
-        raise _no_header(name)
+def _time_after_payment(columns: list[Column], target: str) -> str:
+    """By its values: the soonest of the times that are later than the stored payments', in whatever zone."""
+    named = next((column for column in columns if column_key(column.name) == column_key(target)), None)
+    if named is None:
+        return ""
+    ids = read_keys(named.text.head(_ROWS_TRIED)).alias("id").to_frame()
+    paid = ids.join(stored_transactions(ids["id"]), on="id", how="left", maintain_order="left")["time"]
+    lags: dict[str, float] = {}
+    for column in _times_of_the_dispute(columns):
+        medians = [(times - paid).median() for times in _readings(column)]
+        lags[column.name] = min((lag for lag in medians if isinstance(lag, float)), key=abs, default=0)
+    later = [name for name, lag in lags.items() if lag > 14 * HOUR]
+    return min(later, key=lags.__getitem__, default="")
 
 
-def _starts_with_a_value(name: str, columns: list[Column], types: list[str]) -> bool:
-    """Of a list of one column, whose values need not be stored: whether the header is written as they are."""
-    if re.search(r"\d{3}|@|\d[.:]\d", name):
-        return True
-    if not (columns and re.search(r"\d", name)) or columns[0].has(" ".join(types)):
-        return False
-    return bool(columns[0].values.str.contains(r"\d").all())
-
-
-def _no_header(name: str) -> InputError:
-    return InputError(f"The file starts with the value {quoted(name)}. It needs a header: add a line of names.")
-
-
-def _target_by_name(columns: list[Column], mapping: Mapping) -> dict[str, str]:
-    """For a list of entities of which none is stored yet. A file that also names transactions is about those."""
-    others = [column for column in columns if not column.is_time and label_words(column) is None]
-    for column in others[:1] if not any(each.has(_TRANSACTION_WORDS) for each in others) else ():
-        for link in mapping.graph_schema.links:
-            if column.has(link.type) or column_key(column.name) in map(column_key, mapping.entity_columns(link.name)):
-                return {"target": column.name, "entity": link.type}
-    return {}
-
-
-def _found(column: Column, entity_type: str, mapping: Mapping) -> int:
-    values = column.values.head(_VALUES_TRIED)
-    if column.folded and column.folded <= {"0", "1"}:
-        return 0
-    try:
-        if not entity_type:
-            is_id = column.has(f"id number num no {_TRANSACTION_WORDS}") or column.numbers is None
-            return len(find_stored(read_keys(values).to_list())) if is_id else 0
-        entities = read_entities([values], entity_type, mapping.phone_country, card_key())
-    except InputError:
-        return 0
-    return find_entities(entity_type, entities.unique()).count()
+def _readings(column: Column) -> list[pl.Series]:
+    """Its first times in microseconds, by each order of day and month that reads the most of them."""
+    if not column.is_time and column.epoch_unit and column.numbers is not None:
+        return [column.numbers.head(_ROWS_TRIED) * UNITS[column.epoch_unit]]
+    readings = [stamps // 2 for stamps in DATE_ORDER.readings(column.text.head(_ROWS_TRIED))]
+    return [times for times in readings if times.count() == max(map(pl.Series.count, readings))]

@@ -160,14 +160,9 @@ def _inspect_labels(record: Import, path: Path, progress: Progress) -> None:
     if keys.keys() <= {"encoding"} and "guessed" not in record.findings["notes"]:
         keys |= guess_layout(table, columns, mapping)
         record.mapping, record.findings["notes"] = json.dumps(keys), {"guessed": True}
-    with closing(StagedLabels()) as file:
-        file.read(path, parse_layout(keys), progress)
-        counts = {"facts": file.facts.height, "bad": file.bad, "unmatched": file.unmatched, "rejected": file.rejected}
-        record.findings["reading"] = counts | {
-            "unseen": file.unseen,
-            "passed_over": file.passed_over,
-            "examples": file.problems.examples(),
-        }
+    with closing(StagedLabels(path, parse_layout(keys))) as file:
+        file.read(progress)
+        record.findings["reading"] = file.preview()
 
 
 def _described(column: Column) -> dict[str, Any]:

@@ -11,7 +11,7 @@ from graphml.data.spelling import quoted
 from graphml.errors import InputError
 from scoring.db.write_lock import writing
 from scoring.errors import RowsError, problems_in
-from scoring.imports.labels import match_targets, store_labels
+from scoring.imports.label_facts import Batch, match_targets, store_facts
 from scoring.serving.setup import SOURCE, current_setup
 
 
@@ -38,5 +38,5 @@ def receive_labels(actor: User | None, objects: list[dict[str, Any]]) -> dict[st
     if unmatched.height:
         raise RowsError(problems_in(unmatched))
     with writing():
-        stored = store_labels(facts, SOURCE)
+        stored = sum(new.height for new in store_facts(facts, SOURCE, Batch.REQUEST))
     return {"stored": stored, "repeated": facts.height - stored, "blank": len(objects) - batch.facts["line"].n_unique()}

@@ -7,13 +7,12 @@ from django.utils import timezone
 from graphml.data.entities import display_value
 from scoring.decisions.lists import listings
 from scoring.events.differences import changes_of
+from scoring.events.precedence import VERDICT_SOURCE
 from scoring.models import LABEL, Decision, Entity, Fact, Transaction
 from scoring.serving.answers import given_replies
 from scoring.serving.batch import newest_scores
 from scoring.serving.live import reply_to
 from scoring.serving.setup import current_setup
-
-VERDICT_SOURCE = "alert "  # how the source of an analyst's label begins
 
 
 def transaction_named(name: str) -> Transaction | None:

@@ -23,6 +23,7 @@ from scoring.imports import storing, uploads, vault
 from scoring.models import Entity, Fact, Import, Transaction
 from scoring.sources.mappings import current_mapping
 from tests.scoring.files import MAPPING, row, store
+from tests.scoring.imports.test_disputes import STRIPE
 
 pytestmark = pytest.mark.django_db(transaction=True)
 CARD = "4242424242424242"
@@ -223,11 +224,29 @@ def test_disputes_that_are_not_fraud_are_passed_over_and_the_form_says_which(adm
     disputes = 'Order,Reason\na,Fraud - card absent\nb,Goods not received\nc,"Late, or damaged"\n'
     assert "Import 1 label" in admin.upload(disputes, "labels")
     assert "Import 3 labels" in admin.submit(only="", only_values=["Fraud - card absent"])
-    assert "1 other row passed over" in admin.submit(
-        only="Reason", only_values=["Fraud - card absent", "Late, or damaged"]
-    )
+    assert "Passed over 1" in admin.submit(only="Reason", only_values=["Fraud - card absent", "Late, or damaged"])
     admin.submit(start="")
     assert set(Fact.objects.values_list("transaction__external_id", flat=True)) == {"a", "c"}
+
+
+def test_a_providers_disputes_are_labels_and_the_button_counts_only_what_is_new(admin, tmp_path):
+    store(tmp_path, row("p1"), row("p2"), row("p3"))
+    page = admin.upload(STRIPE, "labels")
+    assert "Import 1 label (1 fraud)" in page and "Passed over 2" in page
+    admin.submit(start="")
+    assert list(Fact.objects.values_list("transaction__external_id", "name", "value")) == [("p1", "label", "fraud")]
+    assert "Import nothing" in admin.upload(STRIPE, "labels")
+    page = admin.upload("id,fraud,status\np1,1,returned\np2,1,\np3,0,\n", "labels")
+    assert "Import 2 labels (1 fraud, 1 legitimate) and 1 outcome" in page
+
+
+@pytest.mark.parametrize("names", ["Charge ID,Customer", "Maksu,Asiakas", "id,user"])
+def test_payments_under_an_id_that_is_not_stored_are_not_guessed_to_label_customers(admin, tmp_path, names):
+    store(tmp_path, row("a"))
+    page = admin.upload(f"{names}\nch_3Nq81,u1\n", "labels")
+    assert "No stored transaction has an id from" in page and "ch_3Nq81" in page
+    admin.submit(start="")
+    assert not Fact.objects.exists()
 
 
 def test_long_reasons_that_differ_only_at_their_ends_are_told_apart(admin, tmp_path):

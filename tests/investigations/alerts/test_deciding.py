@@ -12,7 +12,8 @@ from investigations.alerts.overrides import later_labels
 from investigations.errors import StaleError
 from investigations.models import Alert, Decision
 from scoring.imports.labels import import_labels
-from scoring.models import Fact, FeedEvent
+from scoring.imports.take_back import take_back_import, undo_import
+from scoring.models import Fact, FeedEvent, Import
 from tests.desk import audited, ids_in, labels, seq_of
 
 
@@ -144,6 +145,18 @@ def test_a_later_chargeback_overrides_a_verdict_and_outlasts_its_undoing(desk):
     assert [fact.value for fact in Fact.objects.filter(transaction=seq_of(charged))] == ["legitimate", "fraud"]
     undo_decision(desk.ana, decision)
     assert labels() == {charged: "fraud", backdated: "fraud", agreed: "legitimate"}
+
+
+def test_a_chargeback_contradicts_a_verdict_until_its_import_is_taken_back(desk):
+    id = desk.pay("u")
+    desk.run()
+    decision = desk.decide(id, "legitimate").decisions.get()
+    report(desk, id, fraud=True, known_at=decision.made_at - timedelta(days=1))
+    assert [(each.label, each.source) for each in later_labels(decision)] == [("fraud", "labels file")]
+    record = Import.objects.get(kind="labels")
+    take_back_import(None, record, "the wrong file")
+    undo_import(silent, record.pk)
+    assert (later_labels(decision), labels()) == ([], {id: "legitimate"})
 
 
 def test_a_chargeback_that_was_reversed_no_longer_contradicts_the_verdict(desk):
