@@ -4,8 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from graphml.data.proposal.facts import label_words
-from graphml.data.proposal.times import LABEL_TIME_WORDS
 
 from graphml.clock import HOUR
 from graphml.data.columns import find_column
@@ -16,7 +14,9 @@ from graphml.data.formats import open_table
 from graphml.data.label_layout import DISPUTE, LabelLayout, parse_layout
 from graphml.data.labels import label_columns
 from graphml.data.mapping import Mapping
+from graphml.data.proposal.facts import label_words
 from graphml.data.proposal.profile import Column, profile_columns
+from graphml.data.proposal.times import LABEL_TIME_WORDS
 from graphml.data.spelling import column_key, fold_word, masked_whole
 from graphml.data.tables import Table
 from graphml.data.times import UNITS
@@ -98,7 +98,9 @@ def _is_of_disputes(table: Table, columns: list[Column], mapping: Mapping) -> bo
     found = {column: bad for column in columns if (bad := outcomes.get(column_key(column.name))) is not None}
     has_bad_outcome = any(column.folded & bad for column, bad in found.items())
     if reason is None:
-        return is_named and not has_bad_outcome and (has_stage or not found)
+        if found:
+            return has_stage and not has_bad_outcome
+        return has_stage or (is_named and not _lists_entities(table, columns, mapping))
     if is_named or has_stage:
         return True
     if found and (has_bad_outcome or not _has_fraud(reason)):
@@ -135,8 +137,10 @@ def _dispute_keys(table: Table, columns: list[Column], mapping: Mapping, given: 
     stages = [column for column in _stage_columns(columns) if column.name != keys.get("only")]
     if "stage" not in keys and stages:
         keys["stage"] = max(stages, key=lambda column: (bool(inquiries(column.values)), column.has("status"))).name
-    if "known_at" not in keys and not _has(table, "known_at", mapping.label_time and mapping.label_time.column):
-        keys["known_at"] = _report_time(columns, mapping) or _time_after_payment(columns, keys["target"])
+    if "known_at" not in keys:
+        usual = ["known_at", *([mapping.label_time.column] if mapping.label_time else [])]
+        named = next((column.name for column in columns if column_key(column.name) in map(column_key, usual)), "")
+        keys["known_at"] = named or _report_time(columns, mapping) or _time_after_payment(columns, keys["target"])
     return {key: value for key, value in keys.items() if value}
 
 

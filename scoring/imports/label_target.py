@@ -3,11 +3,11 @@
 import re
 
 import polars as pl
-from graphml.data.proposal.facts import label_words
 
 from graphml.data.columns import list_header
 from graphml.data.entities import read_entities, read_keys
 from graphml.data.mapping import Mapping
+from graphml.data.proposal.facts import label_words
 from graphml.data.proposal.profile import Column
 from graphml.data.spelling import column_key, quoted
 from graphml.data.tables import Table

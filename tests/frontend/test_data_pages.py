@@ -204,10 +204,11 @@ def test_an_effect_that_nobody_saw_is_not_imported(admin, tmp_path):
     [
         ("Order,Card,Chargeback date\na,x,2025-02-01\nzz,x,2025-02-01\n", {}, [("a", None, "fraud", 2025)]),
         (f"Blocked card\n{CARD}\n", {}, [(None, "card", "fraud", None)]),
+        (f"Card,Chargeback date\n{CARD},2025-02-01\n", {}, [(None, "card", "fraud", 2025)]),
         ("id,fraud,known_at\na,no,2025-02-01\n", {}, [("a", None, "legitimate", 2025)]),
         ("ref,what\na,Returned\n", {"says": "outcome:status", "value": "what"}, [("a", None, "returned", None)]),
     ],
-    ids=["chargebacks", "bad cards", "usual", "outcomes"],
+    ids=["chargebacks", "bad cards", "cards charged back", "usual", "outcomes"],
 )
 def test_later_files_are_understood_as_their_senders_wrote_them(admin, tmp_path, content, fields, facts):
     store(tmp_path, row("a", card=CARD))

@@ -139,7 +139,7 @@ def test_the_reasons_that_count_can_be_chosen(send):
 
 
 def test_disputes_without_reasons_are_neither_outcomes_nor_fraud_unasked(send):
-    text = "id,Status,Dispute date\np1,lost,2025-02-13\np3,inquiry,2025-02-13\n"
+    text = "id,Status,Opened\np1,lost,2025-02-13\np3,inquiry,2025-02-13\n"
     with pytest.raises(CommandError, match="no column of their reasons"):
         send(text)
     send(text, "--all", "dispute")
