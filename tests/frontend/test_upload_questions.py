@@ -105,3 +105,8 @@ def test_the_form_gives_columns_the_new_uses(admin):
     assert "01 Mar 2025, 01:30:00 UTC" in page and "Import 1 row" in page
     admin.submit(uses={"state": ("completed", "a, c")})
     assert (drafted().completed.values, drafted().completed.declined) == (("a", "c"), ("b",))
+
+
+def test_an_answer_that_derives_a_column_outlives_the_forms_own_list_of_them(admin):
+    admin.upload("created,amount\n1740823200,1999\n1740823300,4500\n")
+    assert "64.99" in admin.submit(**{"answer-0": "0", "derived-name": "", "derived-expression": ""})

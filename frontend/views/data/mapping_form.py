@@ -85,8 +85,8 @@ SETTINGS = [
     Setting("currency.rates", "Exchange rates", "EUR = 1.08", about="What one unit of each other currency is worth."),
     Setting(
         "currency.inverse",
-        "The rate column holds",
-        choices={"": "A unit's worth in the base", "true": "The base's worth in each"},
+        "Rates give",
+        choices={"": "Base per unit", "true": "Units per base"},
     ),
     Setting("amount.minor_units", "Amounts are in", choices={"": "Whole units", "true": "Minor units (cents)"}),
     Setting("amount.credit_sign", "An amount's sign", choices=_SIGNS, about="On a credit, payer and payee swap."),
@@ -191,9 +191,9 @@ class MappingForm:
         for setting in self.settings:
             if (text := str(posted.get(setting.key, setting.value)).strip()) != setting.value:
                 _set(keys, setting.key, text)
-        self._answer(keys, posted)
         self._join(keys, posted)
         self._derive(keys, posted)
+        self._answer(keys, posted)
         _complete(keys)
         return None if (text := keys_toml(keys)) == keys_toml(self.keys) else text
 

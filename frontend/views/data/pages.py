@@ -211,7 +211,7 @@ def _shown(request: Request, record: Import, typed: str | None = None) -> HttpRe
 def _first_rows(samples: list[dict[str, Any]], zone: ZoneInfo) -> dict[str, Any]:
     first = ["line", "id", "time", "amount", "currency"]
     names = [name for name in first if any(row[name] is not None for row in samples)]
-    names += sorted(samples[0].keys() - first)[:SAMPLE_COLUMNS]
+    names += sorted(samples[0].keys() - first, key=lambda name: (name.startswith("detail:"), name))[:SAMPLE_COLUMNS]
     shown = [row | {"time": f"{to_datetime(row['time']).astimezone(zone):%d %b %Y, %H:%M:%S %Z}"} for row in samples]
     return {
         "sample_names": [name.capitalize() if name in first else name.split(":", 1)[-1] for name in names],

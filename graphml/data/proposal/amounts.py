@@ -6,7 +6,7 @@ import polars as pl
 
 from graphml.data.money import currency_shown
 from graphml.data.proposal.currencies import propose_currency
-from graphml.data.proposal.draft import Proposal
+from graphml.data.proposal.draft import SOURCE, Proposal
 from graphml.data.proposal.lines import ITEM_WORDS
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Choice, Keys, Question, options
@@ -42,11 +42,27 @@ def propose_amount(proposal: Proposal) -> None:
         _propose_unit(proposal)
 
 
+def propose_price_times_quantity(proposal: Proposal) -> None:
+    """Where the amount is the price of one of several."""
+    price, keys = proposal.column_of("amount"), proposal.keys.get("amount", {})
+    if price is None or price.has("total sum subtotal") or not (price.has("unit") or keys.get("per_line")):
+        return
+    quantities = (each for each in proposal.unused() if each.has("quantity qty units") and each.numbers is not None)
+    if price.has("price cost unit") and (quantity := next(quantities, None)):
+        keys["column"] = proposal.derive("amount", f"col({price.name!r}) * col({quantity.name!r})", quantity)
+        price.use = SOURCE
+
+
 def counterparty_of(proposal: Proposal) -> Column | None:
     """The other end of a bank statement's lines."""
     named = [column for column in proposal.columns if column.has(_COUNTERPARTY) and not column.is_empty]
     named = [column for column in named if column.has("account acct iban") or column.has("counterparty")]
     named = [column for column in named if not column.has("bank bic country type") or column.has("account iban")]
+    if not named:  # a statement of one account has it on every line
+        accounts = [each for each in proposal.columns if each.has("account acct iban") and not each.is_empty]
+        accounts = [each for each in accounts if not each.has("merchant company type name currency balance")]
+        has_own = any(len(each.values) == 1 for each in accounts)
+        named = [each for each in accounts if has_own and len(each.values) > 1]
     return max(named, key=lambda column: (column.has("account acct iban"), not column.has("name")), default=None)
 
 
@@ -94,7 +110,7 @@ def _take_debit_and_credit(proposal: Proposal, debit: Column, credit: Column) ->
 
 def _propose_one_column(proposal: Proposal) -> None:
     def rank(column: Column) -> tuple[bool, ...]:
-        is_named = column.has(f"amount amt gross total value price sum paid {_MINOR}")
+        is_named = column.has(f"amount amt gross total value price cost sum paid {_MINOR}")
         is_whole = (not column.has(_PART), is_named, not column.has(_SECOND), not column.has(ITEM_WORDS))
         kind = (column.has("amount amt"), column.has("total gross"), column.has("total"))
         return (*is_whole, *kind, not currency_shown(pl.Series(dtype=pl.String), column.name), column.has_decimals)
@@ -105,14 +121,14 @@ def _propose_one_column(proposal: Proposal) -> None:
     if not numeric:
         return
     amount = max(numeric, key=rank)
-    is_unsure = not rank(amount)[1] or amount.has(_SECOND)
-    gross = _gross_among(numeric) if is_unsure else None
+    is_named = all(rank(amount)[:2])
+    gross = _gross_among(numeric) if not is_named or amount.has(_SECOND) else None
     proposal.take("amount", gross or amount)
     _propose_direction(proposal, gross or amount)
-    if gross or rank(amount)[1]:
+    if gross or is_named:
         return
     rivals = [column for column in numeric if rank(column) == rank(amount)][:_MOST_CHOICES]
-    proposal.notes["amount"] = "a guess: this is the first column with decimals"
+    proposal.notes["amount"] = "a guess: no column is named as the whole amount"
     if len(rivals) > 1:
         choices = options(
             "amount.column", {each.name: f"{quoted(each.name)}: {', '.join(each.samples)}" for each in rivals}

@@ -149,7 +149,9 @@ def _propose_rate_column(proposal: Proposal, codes: pl.Series) -> None:
         *(each.values[0].upper() for each in stated),
         *(code for code in codes.drop_nulls().value_counts(sort=True)[codes.name] if code not in foreign),
     ]
-    if not bases:
+    if not bases and len(rates) == 1:  # all rows are in one currency, so nothing needs converting
+        del currency["rate_column"]
+    elif not bases:
         proposal.ask(Question("currency.base", f"Which currency does {quoted(name)} convert to?", example="USD"))
     else:
         currency["base"] = bases[0]

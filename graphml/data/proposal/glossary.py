@@ -10,7 +10,7 @@ from anyascii import anyascii
 # What German and Dutch compounds share with English.
 _SHARED = "status code id email mail name type bank order client ip iban psp zone text token account record shopper"
 _JOINTS = ("", "s", "n", "en", "e", "er", "es")  # Zahlung-s-datum
-_HEADS = "datum zeit betrag bedrag nummer wahrung status grund konto rekening adresse referenz gebuhr preis"
+_HEADS = "datum zeit betrag bedrag nummer wahrung status grund konto rekening adresse referenz gebuhr preis summe"
 _LONGEST_COMPOUND = 60
 
 

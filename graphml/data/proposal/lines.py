@@ -20,6 +20,7 @@ _OF_A_LINE = "item lineitem line event modification row entry action sequence se
 _OF_SOMETHING_ELSE = (
     "related parent original batch payout settlement deposit dispute refund product sku session mandate"
 )
+_ABOUT_IT = "status type method currency amount total count description details name text note memo"
 _CODE = r"^[^\s@]*\d[^\s@]*$"
 _TYPES = ({"type"}, {"kind"}, {"category"})
 _USUAL_OTHERS = ("adjustment", "chargeback", "fee", "payout", "refund")  # a later export may have the first of these
@@ -145,14 +146,14 @@ def leave_out_columns_of_lines(proposal: Proposal) -> None:
 
 
 def propose_skipped_lines(proposal: Proposal) -> None:
-    """A processor's ledger, which has fees, also has lines for payouts and the like. A bank's are all transactions."""
-    has_fees = any(column.has("fee fees commission") for column in proposal.columns)
-    if "only" in proposal.keys or "lines" in proposal.keys or not has_fees:
+    """A processor's ledger also has lines for payouts, fees and the like. A bank's are all transactions."""
+    if "only" in proposal.keys or "lines" in proposal.keys:
         return
-    if not any(column.has("net") for column in proposal.columns):
-        return
+    has_fees = all(any(column.has(words) for column in proposal.columns) for words in ("fee fees commission", "net"))
     for column in proposal.columns:
         if not (column.folded and column.words - {"transaction", "reporting", "event", "record", "entry"} in _TYPES):
+            continue
+        if not has_fees and not (column.folded & {"sale", "charge"} and column.folded & {"fee", "payout"}):
             continue
         others = [value for value in column.values if is_no_payment(value) or meaning_of(value) == RETURNED]
         listed = any(each["column"] == column.name for each in proposal.keys.get("skip", ()))
@@ -171,7 +172,7 @@ def _may_be_id(column: Column) -> bool:
     if column.filled < 0.95 or len(column.values) < len(column.text) / 15 or column.has_decimals or is_entity(column):
         return False
     if column.has(_ID):
-        return not column.has("status type method currency amount total count") or column.has("id")
+        return not column.has(_ABOUT_IT) or column.has("id")
     return column.numbers is None and len(column.values) >= 5 and column.fits(_CODE)
 
 

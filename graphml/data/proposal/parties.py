@@ -44,6 +44,10 @@ def _pair_accounts(proposal: Proposal, entities: Entities) -> None:
         entity.pop("role", None)
         entity.pop("of", None)
     if not (payer and payee):
+        for column in filter(None, map(proposal.column, list(entities))):
+            if len(column.values) == 1:
+                del entities[column.name]
+                column.use, column.why_not = None, "it is on every line, and no column names the other party"
         return
     types = {entities.get(name, {}).get("type", "account") for name in (payer, payee)}
     shared = types.pop() if len(types) == 1 else "account"

@@ -8,7 +8,7 @@ from graphml.data.columns import list_header
 from graphml.data.formats import open_table
 from graphml.data.mapping import checked_mapping
 from graphml.data.mapping_parts import SubjectField
-from graphml.data.proposal.amounts import propose_amount
+from graphml.data.proposal.amounts import propose_amount, propose_price_times_quantity
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.exclusions import why_personal
 from graphml.data.proposal.facts import propose_label, propose_outcomes
@@ -86,6 +86,7 @@ def _propose_keys(proposal: Proposal) -> None:
     propose_outcomes(proposal)
     propose_result(proposal)
     propose_id(proposal)
+    propose_price_times_quantity(proposal)
     list_statuses(proposal)
     leave_out_leaks(proposal, propose_label(proposal))
     leave_out_columns_of_lines(proposal)

@@ -106,6 +106,16 @@ def item_prices(p):
     ]
 
 
+def unit_prices(p):
+    line = {"InvoiceNo": 536_000 + p.number, "InvoiceDate": p.local("UTC"), "CustomerID": p.customer}
+    return [line | {"Quantity": 3, "UnitPrice": "0.50"}, line | {"Quantity": 1, "UnitPrice": p.amount - Decimal("1.5")}]
+
+
+def fee_lines(p):
+    line = {"type": "SALE", "order_id": p.id, "sale_date": p.local("UTC"), "amount": p.amount, "buyer": p.customer}
+    return [line, line | {"type": "FEE", "amount": "0.30"}, *p.say([], refunded=[line | {"type": "RETURN"}])]
+
+
 def cents(p):
     return {"ref": p.id, "created": p.epoch, "amount_cents": p.cents, "customer": p.customer, "success": not p.declined}
 
@@ -181,6 +191,8 @@ def codes(p):
         (events, "csv", truth(ROWS, fraud=10)),
         (order_totals, "csv", truth(ROWS)),
         (item_prices, "csv", truth(PAID, currency="EUR")),
+        (unit_prices, "csv", truth(PAID)),
+        (fee_lines, "csv", truth(PAID)),
         (cents, "csv", truth(ROWS)),
         (minor_units, "jsonl", truth(PAID, currency="SEK")),
         (ledger, "csv", truth(PAID)),
@@ -286,3 +298,12 @@ def test_retries_of_an_order_that_have_ids_of_their_own_stay_transactions(tmp_pa
 
     _, mapping = read_right(write(tmp_path / "orders.csv", ROWS, retried), {"rows": 120, "attempts": 60})
     assert (mapping.id, mapping.lines) == ("id", None)
+
+
+def test_a_statement_of_one_account_has_the_other_accounts_as_counterparties_and_no_text_as_its_id(tmp_path):
+    def statement(p):
+        line = {"Auftragskonto": "0044001", "Buchungstag": p.local("UTC"), "Transaction Description": f"Miete {p.id}"}
+        return line | {"Kontonummer": f"0099{p.buyer}", "Betrag": "-" * (p.number % 2) + p.comma}
+
+    _, mapping = read_right(write(tmp_path / "umsätze.csv", PAID, statement, ";"), truth(PAID, payers=None))
+    assert (mapping.id, mapping.entities["Kontonummer"].role) == (None, "payee")
