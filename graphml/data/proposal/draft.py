@@ -6,7 +6,7 @@ from typing import Any
 from graphml.data.cells import as_words
 from graphml.data.mapping import OPEN
 from graphml.data.proposal.profile import Column
-from graphml.data.proposal.questions import Choice, Keys, Question, answer, value_at
+from graphml.data.proposal.questions import Choice, Keys, Question, answer, provisional_keys, value_at
 from graphml.data.spelling import column_key, fold_word
 
 SOURCE = "source of a derived column"
@@ -33,8 +33,9 @@ class Proposal:
         return next((each for each in self.columns if name and column_key(each.name) == column_key(name)), None)
 
     def column_of(self, key: str, part: str = "column") -> Column | None:
-        """The column that a key names, unless that is a derived one."""
-        value = self.keys.get(key)
+        """The column that a key names, unless that is a derived one. While it is asked for, the likeliest."""
+        is_open = value_at(self.keys, f"{key}.{part}") == OPEN
+        value = (provisional_keys(self.keys, self.questions) if is_open else self.keys).get(key)
         return self.column(value.get(part) if isinstance(value, dict) else value)
 
     def distance(self, column: Column, before: Column) -> float:

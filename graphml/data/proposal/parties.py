@@ -39,7 +39,9 @@ def _pair_accounts(proposal: Proposal, entities: Entities) -> None:
         for column in proposal.columns
         if column.has("account acct iban") and column.filled > 0.9 and not column.has("type name currency balance")
     ]
-    payer = next((name for name in (_with_role(entities, "payer"), *accounts) if name and name != payee), None)
+    proposed = _with_role(entities, "payer")
+    accounts.sort(key=lambda name: name != proposed)
+    payer = next((name for name in (*accounts, proposed) if name and name != payee), None)
     for entity in entities.values():
         entity.pop("role", None)
         entity.pop("of", None)

@@ -35,6 +35,8 @@ CASES = [
     (f"at,amount,ccy\n{AT},5,USD\n{AT},5,USD\n{AT},7,EUR\n", "currency.rates.EUR", "amount_total", [10]),
     (f"at,amount,ccy,rate\n{AT},5,EUR,1\n{AT},8,CHF,1.05\n", "currency.inverse", "amount_total", [13.4, 12.62]),
     (f"at,x,y\n{AT},5.50,1.25\n", "amount.column", "amount_total", [5.5, 1.25]),
+    (f"at,x,y,z\n{AT},5.50,,EUR\n{AT},,1.25,EUR\n", "amount.debit", "currency", ["EUR", "EUR"]),
+    (f"at,x,y,z\n{AT},5.50,1.25,EUR\n", "amount.column", "currency", ["EUR", "EUR"]),
 ]
 
 
