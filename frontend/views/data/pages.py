@@ -15,7 +15,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number, refusal_shown, reload_page
 from frontend.views.data.column_uses import DETAILS, USES
-from frontend.views.data.mapping_form import DATE_ORDERS, ENCODINGS, MappingForm
+from frontend.views.data.mapping_form import MappingForm
+from frontend.views.data.mapping_settings import DATE_ORDERS, ENCODINGS
 from graphml.clock import to_datetime
 from graphml.data.label_layout import LabelLayout
 from graphml.data.mapping import parse_mapping

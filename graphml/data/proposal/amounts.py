@@ -4,7 +4,8 @@ from itertools import pairwise, permutations
 
 import polars as pl
 
-from graphml.data.money import currency_shown
+from graphml.data.mapping_parts import Amount
+from graphml.data.money import currency_shown, decimals_of
 from graphml.data.proposal.currencies import propose_currency
 from graphml.data.proposal.draft import SOURCE, Proposal
 from graphml.data.proposal.lines import ITEM_WORDS
@@ -26,7 +27,6 @@ _DIRECTIONS = (
     *(("dr", "cr"), ("db", "cr"), ("dbit", "crdt"), ("soll", "haben"), ("af", "bij"), ("debe", "haber")),
     *(("dare", "avere"), ("débit", "crédit"), ("débito", "crédito"), ("cargo", "abono"), ("outgoing", "incoming")),
 )
-_NO_MINOR_UNITS = {"JPY", "KRW", "VND", "CLP", "ISK", "XOF", "XAF", "UGX", "PYG", "RWF"}
 _MOST_CHOICES, _MOST_SUMMED = 5, 8
 
 
@@ -189,7 +189,8 @@ def _may_be_minor(proposal: Proposal, amount: Column, numbers: pl.Series) -> boo
     """Whole numbers that are large for a payment, where something else suggests a processor's records."""
     currencies, base = proposal.column_of("currency"), proposal.keys.get("currency", {}).get("base")
     codes = set(currencies.values.str.to_uppercase()) if currencies else {base}
-    if codes <= _NO_MINOR_UNITS or not amount.fits(r"^-?\d+$") or (numbers.abs() >= 300).sum() < numbers.count() / 2:
+    has_cents = any(decimals_of(code, Amount(column=amount.name)) for code in codes)
+    if not has_cents or not amount.fits(r"^-?\d+$") or (numbers.abs() >= 300).sum() < numbers.count() / 2:
         return False
     has_prices = (numbers.abs() % 100 == 99).sum() > 0.1 * numbers.count()
     return (

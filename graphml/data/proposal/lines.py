@@ -1,4 +1,4 @@
-"""Which column names a transaction, whether one takes several lines, and which lines are no payments."""
+"""Which column names a transaction, and whether one takes several lines."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,8 +10,8 @@ from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.links import is_entity
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Choice, Keys, Question
-from graphml.data.proposal.results import RETURNED, is_no_payment, meaning_of, propose_results_of_steps
-from graphml.data.spelling import fold_word, masked, quoted
+from graphml.data.proposal.results import meaning_of, propose_results_of_steps
+from graphml.data.spelling import quoted
 
 ITEM_WORDS = "item items lineitem line product sku quantity qty unit"
 _ID = "id ref reference number num no uuid order transaction txn trans transfer payment"
@@ -22,8 +22,6 @@ _OF_SOMETHING_ELSE = (
 )
 _ABOUT_IT = "status type method currency amount total count description details name text note memo"
 _CODE = r"^[^\s@]*\d[^\s@]*$"
-_TYPES = ({"type"}, {"kind"}, {"category"})
-_USUAL_OTHERS = ("adjustment", "chargeback", "fee", "payout", "refund")  # a later export may have the first of these
 _NEARLY_ALL = 0.9
 _FEWEST_TO_TELL = 3  # transactions of several lines
 
@@ -143,27 +141,6 @@ def leave_out_columns_of_lines(proposal: Proposal) -> None:
             column.why_not = "it describes one item of the order"
         elif not is_entity(column) and not column.is_time and repeats.differ(column.text) > 1 - _NEARLY_ALL:
             column.why_not = "it differs between the lines of one transaction"
-
-
-def propose_skipped_lines(proposal: Proposal) -> None:
-    """A processor's ledger also has lines for payouts, fees and the like. A bank's are all transactions."""
-    if "only" in proposal.keys or "lines" in proposal.keys:
-        return
-    has_fees = all(any(column.has(words) for column in proposal.columns) for words in ("fee fees commission", "net"))
-    for column in proposal.columns:
-        if not (column.folded and column.words - {"transaction", "reporting", "event", "record", "entry"} in _TYPES):
-            continue
-        if not has_fees and not (column.folded & {"sale", "charge"} and column.folded & {"fee", "payout"}):
-            continue
-        others = [value for value in column.values if is_no_payment(value) or meaning_of(value) == RETURNED]
-        listed = any(each["column"] == column.name for each in proposal.keys.get("skip", ()))
-        if len(others) < len(column.values) and (others or not listed):
-            words = {fold_word(value) for value in others if masked(value) == value}
-            words.update(() if listed else _USUAL_OTHERS)
-            proposal.keys["skip"] = [*proposal.keys.get("skip", ()), {"column": column.name, "values": sorted(words)}]
-            proposal.notes["skip"] = "these lines are no payments"
-            proposal.drop_skipped_lines()
-            return
 
 
 def _may_be_id(column: Column) -> bool:

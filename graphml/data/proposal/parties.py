@@ -55,8 +55,8 @@ def _pair_accounts(proposal: Proposal, entities: Entities) -> None:
     shared = types.pop() if len(types) == 1 else "account"
     for name, role in ((payer, "payer"), (payee, "payee")):
         entities[name] = entities.get(name, {}) | {"type": shared, "role": role}
-        if column := proposal.column(name):
-            column.give(f"entity ({shared})")
+        if party := proposal.column(name):
+            party.give(f"entity ({shared})")
 
 
 def _give_guests_a_payer(proposal: Proposal, entities: Entities) -> None:

@@ -14,7 +14,8 @@ from graphml.data.proposal.exclusions import why_personal
 from graphml.data.proposal.facts import propose_label, propose_outcomes
 from graphml.data.proposal.features import leave_out_leaks, propose_features
 from graphml.data.proposal.joins import propose_tables
-from graphml.data.proposal.lines import leave_out_columns_of_lines, propose_id, propose_skipped_lines
+from graphml.data.proposal.ledgers import propose_skipped_lines
+from graphml.data.proposal.lines import leave_out_columns_of_lines, propose_id
 from graphml.data.proposal.maturity import suitable_wait
 from graphml.data.proposal.parties import propose_parties
 from graphml.data.proposal.profile import is_sample, profile_columns
