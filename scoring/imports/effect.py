@@ -10,7 +10,7 @@ from graphml.errors import InputError
 from graphml.words import count
 from scoring.imports.staging import KEYS_IN_MEMORY, StagedFile
 from scoring.models import Transaction
-from scoring.registry.trained_models import live_model
+from scoring.registry.trained_models import live_model, misfit
 from scoring.sources.mappings import changes_by, mapping_of, required_version
 
 
@@ -25,6 +25,8 @@ class UnacceptedChangeError(InputError):
 
 def effect_of(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
     """Sentences; none if the mapping only reads files differently."""
+    if (live := live_model()) and (keys := misfit(live, mapping)):
+        return [f"The live {live} was trained with another {keys}, so nothing is scored until a new model is live."]
     if not (changes := changes_by(mapping)):
         return []
     kept = mapping_of(required_version())
@@ -37,7 +39,7 @@ def effect_of(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
             + " The others have them blank until you import them again with those columns." * (filled < stored)
         )
     effect.append("Cases, verdicts, scores and ring ids are kept.")
-    if live := live_model():
+    if live:
         read = mapping_of(live.mapping)
         dropped = sorted({*read.entities, *read.features} - {*mapping.entities, *mapping.features})
         effect.append(

@@ -24,7 +24,7 @@ from scoring.imports.staging import StagedFile
 from scoring.imports.storing import FileStore
 from scoring.imports.take_back import refuse_while_undoing
 from scoring.models import Import
-from scoring.registry.trained_models import live_model
+from scoring.registry.trained_models import live_model, retire_misfit
 from scoring.serving.batch import score_pending
 from scoring.sources.mappings import changes_by, current_mapping, keep_mapping
 
@@ -73,6 +73,7 @@ def ingest(
             raise UnacceptedChangeError(effect)
 
         def store_and_score(progress: Progress) -> dict[str, int]:
+            retire_misfit(actor, reading)
             stored_at = 0.6 if live_model() else 1
             version = keep_mapping(actor, reading, [name for file in files for name in file.feature_columns])
             store = FileStore(version, accept_corrections)

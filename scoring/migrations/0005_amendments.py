@@ -81,6 +81,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AlterField("import", "state", models.CharField(choices=STATES, default="draft", max_length=10)),
         migrations.DeleteModel("LateResult"),
+        migrations.RemoveField("mappingversion", "filled"),
         # In plain SQL, since Django would copy SQLite's largest table for each of these.
         migrations.SeparateDatabaseAndState(
             database_operations=[

@@ -41,7 +41,6 @@ class MappingVersion(models.Model):
     feature_columns = models.JSONField(default=list)  # what the mapping's patterns have matched so far
     # The "entity:<link>", "feature:<column>" and "currency" columns that were added or dropped while rows were stored.
     loose_columns = models.JSONField(default=list)
-    filled = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)
 
 

@@ -17,7 +17,8 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
-from graphml.data.changes import changes
+from graphml.data.changes import changes, clashes
+from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.evaluation.verdicts import WORSE
 from graphml.models import bundle
@@ -46,6 +47,21 @@ def live_model() -> TrainedModel | None:
 def has_earlier_mapping(trained: TrainedModel) -> bool:
     """Whether the mapping has changed since, in a way that only a new model can follow."""
     return bool(changes(mapping_of(trained.mapping), mapping_of(required_version())))
+
+
+def misfit(trained: TrainedModel, mapping: Mapping) -> str:
+    """The keys that mean something else to the model. Only once all its rows are taken back can there be any."""
+    return ", ".join(sorted({f"`{clash.key}`" for clash in clashes(mapping_of(trained.mapping), mapping)}))
+
+
+@transaction.atomic
+def retire_misfit(actor: User | None, mapping: Mapping) -> None:
+    """Leave no model live, if the live one can't read rows under this mapping."""
+    audit.lock_log()
+    if (live := live_model()) and (keys := misfit(live, mapping)):
+        ScoringCursor.objects.select_for_update().get()
+        TrainedModel.objects.filter(is_live=True).update(is_live=False)
+        audit.record(actor, "model.retired", live, name=live.name, reason=f"The mapping has another {keys}.")
 
 
 def store_files(model: "Model") -> tuple[str, str]:
@@ -156,6 +172,8 @@ def roll_back(actor: User | None, live: TrainedModel, reason: str = "") -> Train
 
 def _make_live(actor: User | None, change: Promotion) -> None:
     trained, previous = change.model, change.previous
+    if keys := misfit(trained, mapping_of(required_version())):
+        raise InputError(f"Model {trained.pk} was trained for a mapping with another {keys}. Train a new one.")
     cursor = ScoringCursor.objects.select_for_update().get_or_create(pk=1)[0]
     if previous is None:
         cursor.scored_to, start = trained.cutoff, trained.fit_until

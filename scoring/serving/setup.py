@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 SOURCE = "API"
 _QUERY = """
-SELECT CAST(log.uid AS text), mapping.id, CAST(mapping.feature_columns AS text), CAST(mapping.filled AS text),
+SELECT CAST(log.uid AS text), mapping.id, CAST(mapping.feature_columns AS text),
        model.id, model.name, model.folder, model.checksum, rates.model_id, rates.review_from, rates.block_from
 FROM scoring_mappingversion mapping
 LEFT JOIN scoring_eventlog log ON true
@@ -82,9 +82,9 @@ def current_setup() -> Setup:
     if not (found := bulk_sql.fetch(_QUERY, [])):
         required_version()
         return current_setup()
-    log, version, features, filled, model_id, name, folder, checksum, *thresholds = found[0]
+    log, version, features, model_id, name, folder, checksum, *thresholds = found[0]
     trained = TrainedModel(pk=model_id, name=name, folder=folder, checksum=checksum) if model_id else None
-    return Setup(_reading(log, version, features, filled), trained, *thresholds)
+    return Setup(_reading(log, version, features), trained, *thresholds)
 
 
 @lru_cache(maxsize=1)

@@ -16,9 +16,11 @@ from scoring.imports import chunks, take_back
 from scoring.imports.labels import import_labels
 from scoring.imports.take_back import take_back_import, undo_import
 from scoring.models import Import, Transaction
+from scoring.registry.trained_models import live_model, promote
+from scoring.registry.training import train_here
 from tests.desk import seq_of
-from tests.scoring.files import WITH_RESULT, row, store
-from tests.scoring.serving.shop import Shop
+from tests.scoring.files import WITH_RESULT, row, store, store_file
+from tests.scoring.serving.shop import Shop, simulation, trained_shop  # noqa: F401
 
 pytestmark = pytest.mark.django_db
 FRAUD = {"fraud": "1", "label_at": "2025-01-05T00:00:00"}
@@ -61,6 +63,19 @@ def test_with_everything_taken_back_the_file_may_be_read_in_another_zone(tmp_pat
     for name in "ab":
         imported(tmp_path, row(name), mapping='timezone = "Asia/Tokyo"\n' + WITH_RESULT)
     assert [each.time.hour for each in Transaction.objects.all()] == [1, 1]
+
+
+def test_a_live_model_that_cant_read_the_new_mapping_gives_way_to_the_next(trained_shop):  # noqa: F811
+    old, mapping = trained_shop.go_live(), simulation().mapping.replace('"UTC"', '"Asia/Tokyo"')
+    undo(Import.objects.get())
+    with pytest.raises(InputError, match="trained with another `timezone`"):
+        store_file(trained_shop.folder / "first.csv", mapping)
+    store_file(trained_shop.folder / "first.csv", mapping, accept_change=True)
+    assert live_model() is None
+    with pytest.raises(InputError, match="Train a new one"):
+        promote(None, old)
+    new = train_here(silent, promote=True, name="trees")
+    assert trained_shop.send(trained_shop.rows[0])["model"] == new.pk
 
 
 def test_undoing_a_correction_brings_back_the_row_that_it_replaced(tmp_path):
