@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from graphml.clock import to_micros
 from scoring.db import bulk_sql
+from scoring.events.details import forget_details
 from scoring.events.log import Log
 from scoring.models import Amendment
 
@@ -52,6 +53,12 @@ def amend(log: Log, changes: Sequence[tuple[int, Values]], source: str) -> None:
         f"UPDATE scoring_transaction SET {assignments}, amended = true WHERE seq = %s",
         [[*_cells(values), seq] for seq, values in present.items()],
     )
+
+
+def void(log: Log, seqs: Collection[int], source: str) -> None:
+    if seqs:
+        amend(log, [(seq, {"voided": True}) for seq in sorted(seqs)], source)
+        forget_details(seqs)
 
 
 def present_values(seqs: Collection[int]) -> dict[int, Values]:

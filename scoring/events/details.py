@@ -6,12 +6,13 @@ from typing import Any
 
 import polars as pl
 
+from graphml.clock import to_micros
 from graphml.data.mapping import Mapping
 from scoring.db import bulk_sql
 from scoring.db.write_lock import give_way
 from scoring.events.entities import find_entities
 from scoring.events.log import locked_log
-from scoring.models import EntityDetails
+from scoring.models import EntityDetails, Transaction
 
 ENTITIES_PER_CHUNK = 2_000
 
@@ -39,6 +40,18 @@ def store_details(rows: pl.DataFrame, mapping: Mapping) -> None:
             _merge(chunk)
 
 
+def forget_details(seqs: Collection[int]) -> None:
+    """Drop the values that these transactions gave, since a report must not name someone by a row that was voided."""
+    rows = Transaction.with_voided.filter(seq__in=seqs).values_list("time", "entities")
+    given = {(entity, to_micros(time)) for time, links in rows for entity in links.values()}
+    stored = _stored({entity for entity, _ in given})
+    kept = {
+        entity: {field: value for field, value in values.items() if (entity, value[0]) not in given}
+        for entity, values in stored.items()
+    }
+    _replace({entity: values for entity, values in kept.items() if values != stored[entity]})
+
+
 def _merge(newest: pl.DataFrame) -> None:
     give_way()
     with locked_log():
@@ -51,10 +64,16 @@ def _merge(newest: pl.DataFrame) -> None:
                 if field not in old or old[field][0] <= time
             }
             if new != old:
-                changed[entity_id] = json.dumps(new)
-        condition, param = bulk_sql.among("entity_id", list(changed))
-        bulk_sql.execute(f"DELETE FROM scoring_entitydetails WHERE {condition}", [param])
-        bulk_sql.insert_lists(EntityDetails, {"entity_id": list(changed), "values": list(changed.values())})
+                changed[entity_id] = new
+        _replace(changed)
+
+
+def _replace(details: dict[int, dict[str, list[Any]]]) -> None:
+    condition, param = bulk_sql.among("entity_id", list(details))
+    bulk_sql.execute(f"DELETE FROM scoring_entitydetails WHERE {condition}", [param])
+    bulk_sql.insert_lists(
+        EntityDetails, {"entity_id": list(details), "values": list(map(json.dumps, details.values()))}
+    )
 
 
 def _stored(entity_ids: Collection[int]) -> dict[int, dict[str, list[Any]]]:

@@ -11,7 +11,7 @@ from accounts.roles import Permission, require
 from graphml.data.spelling import quoted
 from graphml.errors import InputError
 from jobs.queue import enqueue
-from scoring.events.amendments import RESTORED, TAKEN_BACK, amend
+from scoring.events.amendments import RESTORED, TAKEN_BACK, amend, void
 from scoring.events.comparison import find_stored
 from scoring.events.log import locked_log
 from scoring.models import Transaction
@@ -44,7 +44,7 @@ def take_back_rows(actor: User | None, seqs: Collection[int], reason: str) -> in
         audit.lock_log()
         with locked_log() as log:
             standing = sorted(Transaction.objects.filter(seq__in=seqs).values_list("seq", flat=True))
-            amend(log, [(seq, {"voided": True}) for seq in standing], TAKEN_BACK)
+            void(log, standing, TAKEN_BACK)
         if standing:
             audit.record(actor, "transactions.taken_back", None, transactions=standing, reason=reason)
             enqueue("score")

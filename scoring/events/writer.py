@@ -9,7 +9,7 @@ import polars as pl
 from graphml.data.shortcut import Fact as SentFact
 from graphml.data.shortcut import Sequel
 from scoring.db import bulk_sql
-from scoring.events.amendments import CORRECTION, amend, as_json
+from scoring.events.amendments import CORRECTION, amend, as_json, void
 from scoring.events.comparison import Fate, Plan, Rows, find_stored
 from scoring.events.entities import store_entities
 from scoring.events.facts import FACT_TYPES, append_facts, unseen_facts
@@ -41,7 +41,7 @@ class Writer:
             raise ValueError("the log has moved on since the plan was made")
         seqs = log.take(len(plan.added))
         # Voided first, which frees their ids.
-        amend(log, [(seq, {"voided": True}) for seq in plan.replaced.values()], CORRECTION)
+        void(log, plan.replaced.values(), CORRECTION)
         links = self._insert(rows, plan.added, seqs) if seqs else {}
         _copy_facts(log, {seq: plan.seqs[place] for place, seq in plan.replaced.items()})
         if plan.amendments:

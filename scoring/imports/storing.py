@@ -25,11 +25,13 @@ class FileStore:
     def __init__(self, version: MappingVersion, accept_corrections: bool) -> None:
         self._version, self._accept_corrections = version, accept_corrections
         self.mapping = mapping_of(version)
-        self._writer = Writer(version, SOURCE, REMAPPING if _is_unused(version) else SOURCE)
+        self._is_new_mapping = _is_unused(version)
 
     def store(self, file: StagedFile, progress: Progress) -> Counts:
         counts, done, came_before = Counts(), 0, imported_before(file.digest)
         comparison = Comparison(self.mapping, self._accept_corrections, file.is_replay())
+        # A file that came before can only say something new if it is read in a new way.
+        writer = Writer(self._version, SOURCE, REMAPPING if self._is_new_mapping or came_before else SOURCE)
 
         def report() -> None:
             progress(f"Storing {file.name}", done / file.height)
@@ -46,23 +48,25 @@ class FileStore:
                 with locked_log() as log:
                     if log.last_seq != plan.cutoff:
                         plan = comparison.plan(chunk, log.last_seq)
-                    self._writer.write(log, chunk, plan)
-                    counts.facts += self._writer.write_facts(log, listed_facts, plan, came_before)
+                    writer.write(log, chunk, plan)
+                    counts.facts += writer.write_facts(log, listed_facts, plan, came_before)
                     note_import(file.digest, range(plan.cutoff + 1, log.last_seq + 1))
                 file.problems.add(file.conflicts_in(chunk, plan))
                 counts.add(plan, self._version.loose_columns)
                 done += rows.height
         for sequels in file.sequels:
-            self._store_sequels(file, sequels, counts, came_before)
+            self._store_sequels(writer, file, sequels, counts, came_before)
         return counts
 
-    def _store_sequels(self, file: StagedFile, sequels: pl.DataFrame, counts: Counts, came_before: bool) -> None:
+    def _store_sequels(
+        self, writer: Writer, file: StagedFile, sequels: pl.DataFrame, counts: Counts, came_before: bool
+    ) -> None:
         stored: set[str] = set()
         for chunk in in_chunks(sequels):
             give_way()
             with locked_log() as log:
                 first = log.last_seq + 1
-                seqs, facts = self._writer.write_sequels(log, chunk.rows(), came_before)
+                seqs, facts = writer.write_sequels(log, chunk.rows(), came_before)
                 note_import(file.digest, range(first, log.last_seq + 1))
             stored.update(seqs)
             counts.facts += facts

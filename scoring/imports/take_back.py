@@ -18,16 +18,16 @@ from graphml.progress import Progress
 from jobs.queue import enqueue
 from jobs.running import run_here
 from scoring.db.write_lock import give_way
-from scoring.events.amendments import Values, Version, amend, changed_values, versions_of
+from scoring.events.amendments import Values, Version, amend, changed_values, versions_of, void
 from scoring.events.facts import retract_facts
 from scoring.events.log import Log, locked_log
+from scoring.events.precedence import UNDOING
 from scoring.events.voids import LONGEST_REASON
 from scoring.models import Amendment, Import, ImportSpan, Transaction
 from scoring.registry.recent_rows import owe_scores
 from scoring.text import checked_text
 
 EVENTS_PER_STEP = 5_000
-UNDOING = "undoing import "  # how the source of these amendments begins
 
 Span = tuple[int, int]  # the first and last seq
 
@@ -76,15 +76,14 @@ def undo_import(progress: Progress, record: int) -> None:
 
 
 def _undo(record: Import, progress: Progress) -> None:
-    source, steps = f"{UNDOING}{record.pk}", list(_steps(_spans(record.spans.all())))
+    source, steps = f"{UNDOING}import {record.pk}", list(_steps(_spans(record.spans.all())))
     withdrawn = Withdrawn(_spans(ImportSpan.objects.filter(record__state=Import.State.TAKEN_BACK)))
     # All its rows go first, which frees the ids of those that it corrected.
     for done, span in enumerate(steps):
         progress(f"Taking back {record.name}", done / len(steps) / 2)
         give_way()
         with locked_log() as log:
-            added = Transaction.objects.filter(seq__range=span).order_by("seq").values_list("seq", flat=True)
-            amend(log, [(seq, {"voided": True}) for seq in added], source)
+            void(log, list(Transaction.objects.filter(seq__range=span).values_list("seq", flat=True)), source)
     for done, span in enumerate(steps, len(steps)):
         progress(f"Taking back {record.name}", done / len(steps) / 2)
         give_way()

@@ -20,14 +20,13 @@ STORAGE_TESTS = [
     "tests/monitoring/test_days.py",
     "tests/monitoring/test_notices.py",
     "tests/ringtrace/test_bulk.py",
+    "tests/scoring/events",
+    "tests/scoring/features/test_history.py",
     "tests/scoring/imports",
-    "tests/scoring/live",
+    "tests/scoring/outbound",
     "tests/scoring/registry/test_promotion.py",
     "tests/scoring/registry/test_shadow.py",
-    "tests/scoring/test_history.py",
-    "tests/scoring/test_log.py",
-    "tests/scoring/test_scores.py",
-    "tests/scoring/test_webhook.py",
+    "tests/scoring/serving",
 ]
 NO_NETWORKS = "not ensemble and not test_explanations"  # slow to train, and stored like any other model
 SELECTION = f"{NO_NETWORKS} and not test_suggestions_scan"  # it reads SQLite's plans, and under CI a skip is a failure

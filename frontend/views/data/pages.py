@@ -210,9 +210,10 @@ def _shown(request: Request, record: Import, typed: str | None = None) -> HttpRe
 
 
 def _first_rows(samples: list[dict[str, Any]], zone: ZoneInfo) -> dict[str, Any]:
-    first = ["line", "id", "time", "amount", "currency"]
-    names = [name for name in first if any(row[name] is not None for row in samples)]
-    names += sorted(samples[0].keys() - first, key=lambda name: (name.startswith("detail:"), name))[:SAMPLE_COLUMNS]
+    first = ["line", "id", "time", "amount", "currency", "result"]
+    names = [name for name in first if any(row.get(name) is not None for row in samples)]
+    others = {name for row in samples for name in row if name not in first and not name.startswith("detail:")}
+    names += sorted(others)[:SAMPLE_COLUMNS]
     shown = [row | {"time": f"{to_datetime(row['time']).astimezone(zone):%d %b %Y, %H:%M:%S %Z}"} for row in samples]
     return {
         "sample_names": [name.capitalize() if name in first else name.split(":", 1)[-1] for name in names],

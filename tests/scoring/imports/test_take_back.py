@@ -9,13 +9,14 @@ from hypothesis import strategies as st
 from accounts.models import User
 from graphml.errors import InputError
 from graphml.progress import silent
+from scoring.events.details import details_of
 from scoring.events.log import last_seq
 from scoring.events.totals import stored_totals
 from scoring.events.voids import chosen_rows, restore_row, take_back_rows
 from scoring.imports import chunks, take_back
 from scoring.imports.labels import import_labels
 from scoring.imports.take_back import take_back_import, undo_import
-from scoring.models import Import, Transaction
+from scoring.models import Entity, Import, Transaction
 from scoring.registry.trained_models import live_model, promote
 from scoring.registry.training import train_here
 from tests.desk import seq_of
@@ -163,6 +164,14 @@ def test_a_chosen_row_frees_its_id_for_one_with_the_right_time(tmp_path):
     assert imported(tmp_path, row("a", time="2025-01-02T10:00:00")).counts["stored"] == 1
     with pytest.raises(InputError, match="can return"):
         restore_row(None, old)
+
+
+def test_no_report_is_prefilled_from_a_row_that_was_taken_back(tmp_path):
+    named = WITH_RESULT + '[subjects.user]\nname = "note"'
+    imported(tmp_path, row("a", note="Ann"), row("b", user="u2", note="Bo"), mapping=named)
+    undo(imported(tmp_path, row("c", time="2025-01-02T10:00:00", note="Somebody else"), mapping=named))
+    users = list(Entity.objects.order_by("value").values_list("pk", flat=True))
+    assert [details_of(users).get(user, {}) for user in users] == [{}, {"name": "Bo"}]
 
 
 def test_it_takes_an_admin_a_reason_and_known_ids(tmp_path):
