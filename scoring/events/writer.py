@@ -58,7 +58,7 @@ class Writer:
             columns = dict(zip(_FACT_COLUMNS, bulk_sql.transposed(first, len(_FACT_COLUMNS)), strict=True))
             columns["known_at"] = bulk_sql.time_texts(columns["known_at"])
             bulk_sql.insert_lists(Fact, {**columns, "seq": log.take(len(first)), "source": [self._source] * len(first)})
-        later = [(plan.seqs[place], *rest) for place, *rest in facts if plan.fates[place] in _TAKES_FACTS]
+        later: list[Any] = [(plan.seqs[place], *rest) for place, *rest in facts if plan.fates[place] in _TAKES_FACTS]
         return len(first) + self._add_facts(log, later, is_replay)
 
     def write_sequels(self, log: Log, sequels: Sequence[Sequel], is_replay: bool = False) -> tuple[dict[str, int], int]:

@@ -94,7 +94,7 @@ class Transaction(Amendable):
     time = models.DateTimeField()
     amended = models.BooleanField(db_default=False)  # spares most readers a look at the amendments
 
-    objects = StandingTransactions()  # type: ignore[misc, assignment]
+    objects = StandingTransactions()  # type: ignore[misc]
     with_voided = AppendOnlyQuerySet.as_manager()
 
     class Meta:
