@@ -49,7 +49,7 @@ class Unusual:
     floor: float | None = None  # if set, the member only lowers the logits of rows that are less unusual than this
 
     @classmethod
-    def fit(cls, names: list[str], inputs: Vector) -> "Unusual":
+    def fit(cls, names: list[str], inputs: Vector, flagged_share: float = FLAGGED_SHARE) -> "Unusual":
         def measure(at: int) -> tuple[int, int, list[float]]:
             sign = -1 if names[at].endswith(LESS_IS_STRANGER) else 1
             return at, sign, np.quantile(_oriented(inputs, at, sign), 1 - TAILS, method="higher").tolist()
@@ -59,7 +59,7 @@ class Unusual:
 
         families = ([at for at, name in enumerate(names) if belongs(name, endings)] for endings in FAMILIES.values())
         edges = [[measure(at) for at in family] for family in families if family]
-        typical, flagged = np.quantile(cls(edges)._total(inputs), (0.5, 1 - FLAGGED_SHARE)).tolist()
+        typical, flagged = np.quantile(cls(edges)._total(inputs), (0.5, 1 - flagged_share)).tolist()
         return cls(edges, typical, max(flagged, typical + 1))
 
     def _total(self, inputs: Vector) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from graphml.clock import DAY
 from graphml.data.mapping import Mapping
 from graphml.history.events import Ints
 from graphml.history.index import History
@@ -13,9 +14,10 @@ from graphml.models.inputs import Inputs
 from graphml.models.member import Source
 from graphml.models.model import Model
 from graphml.models.names import FEWEST_OF_EACH
-from graphml.models.unusual import FLAGGED_LOGIT, SPAN, Unusual
+from graphml.models.unusual import FLAGGED_LOGIT, FLAGGED_SHARE, SPAN, Unusual
 from graphml.training.examples import Examples, Labelled, describe_rows, spread
 
+FEWEST_FLAGGED_WEEKLY, LARGEST_FLAGGED_SHARE = 5, 0.1
 SPARSE_LABELS = 0.2  # of the traffic
 SELECTED = (
     "The labels are mostly on unusual transactions and say little of ordinary ones, "
@@ -23,9 +25,17 @@ SELECTED = (
 )
 
 
-def _fit_unusual(history: History, columns: Columns, inputs: Inputs, traffic: Ints) -> Unusual:
+def _fit_unusual(
+    history: History, columns: Columns, inputs: Inputs, traffic: Ints, share: float = FLAGGED_SHARE
+) -> Unusual:
     # At the start of the data every entity is new and no habit is known, which would set the bar for unusual.
-    return Unusual.fit(inputs.features, inputs.read(history, spread(traffic[len(traffic) // 2 :]), columns))
+    return Unusual.fit(inputs.features, inputs.read(history, spread(traffic[len(traffic) // 2 :]), columns), share)
+
+
+def _flagged_share(history: History, traffic: Ints) -> float:
+    """A small shop needs verdicts as much as a large one, and one in a hundred would leave its queue empty."""
+    weeks = np.ptp(history.times[traffic]) / (7 * DAY)
+    return float(np.clip(FEWEST_FLAGGED_WEEKLY * weeks / len(traffic), FLAGGED_SHARE, LARGEST_FLAGGED_SHARE))
 
 
 def unsupervised_model(
@@ -41,7 +51,7 @@ def unsupervised_model(
         notes.append('If only fraud is ever labelled, set legitimate_after = "60d" in the mapping.')
     metrics = describe_rows(history, traffic, notes)
     metrics |= {"fitted_frauds": 0, "unsupervised": True, "validation": None, "members": {}}
-    member = _fit_unusual(history, columns, inputs, traffic)
+    member = _fit_unusual(history, columns, inputs, traffic, _flagged_share(history, traffic))
     return Model("unusual", mapping, inputs, {"unusual": member}, Blend({"unusual": 1.0}, 0.0), metrics)
 
 

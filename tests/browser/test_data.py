@@ -123,7 +123,6 @@ def test_a_providers_export_a_later_one_and_its_disputes_add_up_and_fill_the_que
 
     upload(page, write(tmp_path / "monday.csv", monday, stripe_line))
     page.get_by_label("Kind of model").select_option("trees")
-    shot(page)
     press(page, "Import 560 rows")
     expect(page.get_by_role("link", name="Open the queue")).to_be_visible()
     expect_stored(page, monday)
@@ -133,22 +132,18 @@ def test_a_providers_export_a_later_one_and_its_disputes_add_up_and_fill_the_que
     conflict = page.get_by_role("group", name="Rows in conflict").get_by_role("row").last
     expect(conflict.get_by_role("cell")).to_contain_text(["Customer ID", monday[530].customer, final[530].customer])
     expect_accessible(page)
-    shot(page)
     page.get_by_label("Accept 1 correction").check()
     press(page, "Import 60 rows")
     expect(page.get_by_role("link", name="Open the queue")).to_be_visible()
-    shot(page)
     expect_stored(page, final)
 
     frauds = sum(row.fate == "fraud" for row in final)
     disputed = [row for row in final if row.disputed_at]
     upload(page, write(tmp_path / "disputes.csv", disputed, dispute_line), "labels")
-    shot(page)
     press(page, f"Import {frauds} labels ({frauds} fraud)")
     expect(page.get_by_text("Imported", exact=True)).to_be_visible()
     expect_stored(page, final, frauds)
     expect_accessible(page)
-    shot(page)
     go_to(page, "Queue")
     expect(page.locator("tr[data-row]").first).to_be_visible()
 
@@ -158,12 +153,10 @@ def test_a_providers_export_a_later_one_and_its_disputes_add_up_and_fill_the_que
     press(page, "Show them")
     page.get_by_label("Reason").fill("A test payment")
     expect_accessible(page)
-    shot(page)
     press(page, "Take back 1 transaction")
     expect_stored(page, final[1:], frauds)
     page.get_by_role("link", name="Take back or restore rows").click()
     expect_accessible(page)
-    shot(page)
     press(page, "Restore")
 
     go_to(page, "Data")
@@ -173,11 +166,4 @@ def test_a_providers_export_a_later_one_and_its_disputes_add_up_and_fill_the_que
     page.once("dialog", lambda dialog: dialog.accept())
     press(page, "Take it back")
     expect(page.get_by_role("heading", name="This import is taken back")).to_be_visible()
-    shot(page)
     expect_stored(page, monday, sum(row.fate == "fraud" for row in final[:560]))
-
-
-def shot(page, n=[0]):
-    n[0] += 1
-    page.wait_for_timeout(1500)
-    page.screenshot(path=f"/tmp/shot{n[0]}.png", full_page=True)

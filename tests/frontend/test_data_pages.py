@@ -19,7 +19,8 @@ from frontend.views.data.mapping_form import MappingForm
 from graphml.data.mapping import parse_mapping
 from jobs.models import Job
 from jobs.running import run_next
-from scoring.imports import storing, uploads, vault
+from scoring.events.writer import Writer
+from scoring.imports import chunks, uploads, vault
 from scoring.models import Entity, Fact, Import, Transaction
 from scoring.sources.mappings import current_mapping
 from tests.scoring.files import MAPPING, row, store
@@ -274,10 +275,10 @@ def test_a_preview_shows_times_in_the_chosen_zone_and_counts_a_repeated_row_once
 
 def test_an_import_that_breaks_off_is_resumed_by_its_job(admin, monkeypatch):
     admin.upload(ORDERS)
-    monkeypatch.setattr(storing, "ROWS_PER_CHUNK", 2)
+    monkeypatch.setattr(chunks, "ROWS_PER_CHUNK", 2)
     with monkeypatch.context() as broken:
-        append = storing.append_transactions
-        broken.setattr(storing, "append_transactions", lambda *a: 1 / 0 if Transaction.objects.exists() else append(*a))
+        append = Writer.write
+        broken.setattr(Writer, "write", lambda *a: 1 / 0 if Transaction.objects.exists() else append(*a))
         assert "Waiting for a worker" in admin.submit(start="")
     assert Transaction.objects.count() == 2
     Job.objects.update(not_before=timezone.now())

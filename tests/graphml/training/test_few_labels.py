@@ -43,3 +43,11 @@ def test_verdicts_on_the_queue_build_a_first_model_that_does_not_flag_everyone(u
     assert model.metrics["validation"]["auc"] > 0.7
     honest = np.setdiff1d(seqs[~fraud], seqs[reviewed])
     assert (model.score(history, honest, dataset.columns) >= DEFAULT_THRESHOLD).mean() < 0.1
+
+
+def test_a_small_shop_has_a_few_transactions_flagged_each_week():
+    dataset, mapping = read(simulation().transactions[::8].with_columns(is_fraud=None), simulation().mapping)
+    history, model = dataset.history, train(dataset, mapping, ["trees"])["trees"]
+    later = np.argsort(history.times)[len(history) // 2 :]
+    flagged = model.score(history, history.seqs[later], dataset.columns) >= DEFAULT_THRESHOLD
+    assert 3 < flagged.sum() / (np.ptp(history.times[later]) / (7 * DAY)) < 8
