@@ -7,7 +7,7 @@ import polars as pl
 import polars.selectors as cs
 
 from graphml.data.cells import unpadded
-from graphml.data.results import PENDING
+from graphml.results import PENDING
 
 _MONEY = cs.by_name("amount", "currency", "rate", "credit", require_all=False)
 _VALUES = cs.starts_with("entity:", "feature:", "detail:") | cs.by_name("present_score", require_all=False)

@@ -17,11 +17,12 @@ from graphml.data.mapping_parts import TimeColumn, duration_micros
 from graphml.data.money import AMOUNT_MARK, CurrencyReader
 from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.rejections import Rejections
-from graphml.data.results import COMPLETED, read_results
+from graphml.data.results import read_results
 from graphml.data.subjects import SubjectReader
 from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader
 from graphml.data.vectors import VectorReader
+from graphml.results import COMPLETED
 
 
 class LineReader:

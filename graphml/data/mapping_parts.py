@@ -23,6 +23,7 @@ from graphml.clock import DAY, HOUR, SECOND
 from graphml.data.derived.syntax import tidy_expression
 from graphml.data.spelling import BLANKS, fold_name, fold_word
 from graphml.history.schema import Role
+from graphml.results import COMPLETED, DECLINED, PENDING
 
 _DURATION_UNITS = {"s": SECOND, "m": 60 * SECOND, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _USUAL_LABELS = {
@@ -30,7 +31,6 @@ _USUAL_LABELS = {
     "legitimate": ("0", "legitimate", "legit", "genuine", "not fraud"),
     "unknown": (*BLANKS, "none", "unknown", "-", "?"),
 }
-PENDING, COMPLETED, DECLINED = "pending", "completed", "declined"
 USUAL_PENDING = (
     *("pending", "processing", "in progress", "in process", "uncaptured", "initiated", "submitted", "queued"),
     *("waiting", "awaiting payment", "awaiting capture", "requires capture", "requires action", "on hold", "held"),

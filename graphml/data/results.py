@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import polars as pl
 
 from graphml.data.cells import as_text, as_words, without_blanks
-from graphml.data.mapping_parts import COMPLETED, DECLINED, PENDING, Completed
-
-__all__ = ["COMPLETED", "DECLINED", "PENDING", "read_results"]
+from graphml.data.mapping_parts import Completed
+from graphml.results import COMPLETED, DECLINED, PENDING
 
 
 def read_results(column: pl.Series, spec: Completed, sources: Sequence[pl.Series] = ()) -> pl.Series:

@@ -39,10 +39,11 @@ from graphml.data.mapping_parts import TimeColumn, duration_micros
 from graphml.data.money import decimals_of
 from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.rejections import Rejections
-from graphml.data.results import COMPLETED, read_results
+from graphml.data.results import read_results
 from graphml.data.tables import Cells, Table
 from graphml.data.times import LATEST, UNITS, TimeReader
 from graphml.errors import InputError
+from graphml.results import COMPLETED
 
 MOST_REMEMBERED = 100_000
 _REMEMBERED = re.compile(r"(?s)(?!(?:\D*\d){12}).{0,200}")  # never what may be a card's number

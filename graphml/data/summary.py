@@ -14,9 +14,9 @@ from graphml.data.facts import LABEL
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Currency
 from graphml.data.reading import Batch, read_transactions
-from graphml.data.results import DECLINED, PENDING
 from graphml.data.spelling import masked
 from graphml.progress import Progress, silent
+from graphml.results import DECLINED, PENDING
 
 SHOWN = 10  # rejections and repeated ids
 _SAMPLE_ROWS = 3

@@ -17,7 +17,7 @@ FEWEST_SHARED = 256  # rows; after fewer, idle threads would spin for longer tha
 
 
 def input_topics(model: Model) -> tuple[Topic, ...]:
-    return topics_of(model.schema, tuple(model.inputs.names))
+    return topics_of(model.schema, tuple(model.inputs.names), tuple(model.inputs.retired))
 
 
 def contributions(model: Model, source: Source, rows: Ints, inputs: Vector, quickly: bool = False) -> Floats:
@@ -58,14 +58,15 @@ def _by_blanking(member: Member, topics: tuple[Topic, ...], source: Source, row:
 
 def by_topic(model: Model, weights: Floats) -> dict[Topic, float]:
     """One row's contributions added up, the largest either way first."""
-    topics, numbers = _numbered_topics(model.schema, tuple(model.inputs.names))
+    topics, numbers = _numbered_topics(model.schema, tuple(model.inputs.names), tuple(model.inputs.retired))
     sums = np.bincount(numbers, weights).tolist()
     told = [(topic, total) for topic, total in zip(topics, sums, strict=True) if topic.theme != Theme.RETIRED]
     return dict(sorted(told, key=lambda item: -abs(item[1])))
 
 
 @cache
-def _numbered_topics(schema: Schema, names: tuple[str, ...]) -> tuple[list[Topic], Ints]:
+def _numbered_topics(schema: Schema, names: tuple[str, ...], retired: tuple[str, ...]) -> tuple[list[Topic], Ints]:
     """The distinct topics, and each input's place among them."""
-    places = {topic: at for at, topic in enumerate(dict.fromkeys(topics_of(schema, names)))}
-    return list(places), np.array([places[topic] for topic in topics_of(schema, names)])
+    topics = topics_of(schema, names, retired)
+    places = {topic: at for at, topic in enumerate(dict.fromkeys(topics))}
+    return list(places), np.array([places[topic] for topic in topics])

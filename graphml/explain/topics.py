@@ -5,7 +5,6 @@ from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
-from graphml.history.features import RETIRED_FEATURES
 from graphml.history.layout import NO_LINK, PARTNER, link_table, party_link, sides_of
 from graphml.history.schema import Schema
 from graphml.models.columns import PREFIX
@@ -67,7 +66,7 @@ _OWN = {"amount": Theme.AMOUNT, "hour": Theme.HOUR, "weekday": Theme.WEEKDAY}
 
 
 @cache
-def topics_of(schema: Schema, names: tuple[str, ...]) -> tuple[Topic, ...]:
+def topics_of(schema: Schema, names: tuple[str, ...], retired: tuple[str, ...] = ()) -> tuple[Topic, ...]:
     """One for each input."""
     blocks = {"": (NO_LINK, NO_LINK)} | {
         each.name if side == link else f"{each.name} as {schema.links[side].name}": (link, side)
@@ -77,7 +76,7 @@ def topics_of(schema: Schema, names: tuple[str, ...]) -> tuple[Topic, ...]:
 
     def topic(name: str) -> Topic:
         block, _, figure = name.rpartition("/")
-        if name in RETIRED_FEATURES:
+        if name in retired:
             return Topic(Theme.RETIRED)
         if name in _OWN:
             return Topic(_OWN[name])

@@ -6,6 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from graphml import results
+
 Ints = NDArray[np.int64]
 Floats = NDArray[np.floating]
 
@@ -13,7 +15,7 @@ NO_ENTITY = -1
 
 # A transaction's result. An attempt is a declined row, and models read a pending one as one that goes through.
 DECLINED, COMPLETED, PENDING = range(3)
-RESULTS = {"declined": DECLINED, "completed": COMPLETED, "pending": PENDING}
+RESULTS = {results.DECLINED: DECLINED, results.COMPLETED: COMPLETED, results.PENDING: PENDING}
 
 # An amendment's cause: something became known, a changed mapping read the row anew, or an import was taken back.
 NEWS, REMAPPING, TAKE_BACK = range(3)

@@ -15,6 +15,7 @@ from graphml.history.events import (
     FIRST_OUTCOME,
     LABEL,
     LOGGED_FACT,
+    UNKNOWN,
     Amendments,
     Events,
     FactLog,
@@ -89,11 +90,12 @@ class Log:
         return rows
 
     def label_events(self, known_by: int) -> tuple[Ints, Ints, Ints]:
-        """The time of becoming known, the row and the value of each label that was given on a transaction."""
+        """The time, the row and the new value of each change in a standing transaction's label, in log order."""
         log = self.fact_log
-        chosen = (log["channel"] == LABEL) & (log["time"] <= known_by)
-        chosen[chosen] = ~self._voided[log["target"][chosen]]
-        return log["time"][chosen], log["target"][chosen], log["value"][chosen]
+        labels = log[(log["channel"] == LABEL) & (log["time"] <= known_by)]
+        labels = labels[~self._voided[labels["target"]]]
+        labels = labels[_changes_among(labels)]
+        return labels["time"], labels["target"], labels["value"]
 
     def since(self, cutoff: int) -> tuple[int, FactLog]:
         """The first row after a cutoff, and the part of the fact log after it."""
@@ -164,6 +166,17 @@ class Log:
         self._rows[rows, ATTEMPT] = values["result"] == DECLINED
         self._results[rows], self._voided[rows] = values["result"], values["voided"]
         self._entities[rows] = values["entities"]
+
+
+def _changes_among(labels: FactLog) -> Ints:
+    """The ascending places of those that no later one with their time hides, and that differ from the one before."""
+    order = np.lexsort((labels["time"], labels["target"]))
+    is_last = (np.diff(labels["target"][order], append=-1) != 0) | (np.diff(labels["time"][order], append=0) != 0)
+    order = order[is_last]
+    values = labels["value"][order]
+    is_first = np.diff(labels["target"][order], prepend=-1) != 0
+    before = np.where(is_first, UNKNOWN, np.roll(values, 1))
+    return np.sort(order[values != before])
 
 
 def _check_numbers(entities: NDArray[np.integer]) -> None:

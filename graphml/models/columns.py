@@ -3,7 +3,7 @@
 import math
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -12,6 +12,7 @@ import numpy as np
 import polars as pl
 
 from graphml.data.mapping import Mapping
+from graphml.data.spelling import fold_word
 from graphml.history.events import Floats, Ints
 
 if TYPE_CHECKING:  # or whoever names a column would load Numba
@@ -40,14 +41,18 @@ class ColumnsByRow(ABC):
     def by_row(self, seqs: Ints) -> Cells: ...
 
 
-def without_result(frame: pl.DataFrame, mapping: Mapping) -> pl.DataFrame:
-    """Less the features that share a source with the row's result, which a live payment doesn't have yet."""
+def result_columns(names: Iterable[str], mapping: Mapping) -> list[str]:
+    """The features that share a source with the row's result, which a live payment doesn't have yet."""
     if mapping.completed is None:
-        return frame
+        return []
     sources = set(mapping.sources(mapping.completed.column))
     for column in (*mapping.time.columns, *mapping.amount.columns):
         sources -= mapping.sources(column).keys()
-    return frame.drop(name for name in frame.columns if sources & mapping.sources(name.removeprefix(PREFIX)).keys())
+    return [name for name in names if sources & mapping.sources(name.removeprefix(PREFIX)).keys()]
+
+
+def without_result(frame: pl.DataFrame, mapping: Mapping) -> pl.DataFrame:
+    return frame.drop(result_columns(frame.columns, mapping))
 
 
 def _encoded(text: str | None, codes: dict[str, int] | None) -> float:
@@ -83,6 +88,17 @@ class ColumnEncoder:
                 )
                 categories[name] = common["value"].head(MOST_CATEGORIES).to_list()
         return cls(categories)
+
+    def as_completed(self, mapping: Mapping) -> dict[str, float]:
+        """For each column that tells the result: its value on a row that went through, or else its commonest."""
+        words = mapping.completed.values if mapping.completed else ()
+        folded, values = set(map(fold_word, words)), {}
+        for name in result_columns(self.categories, mapping):
+            if (known := self.categories[name]) is None:
+                values[name] = _number(words[0])
+            else:
+                values[name] = next((at for at, text in enumerate(known) if fold_word(text) in folded), 0)
+        return values
 
     def read(self, columns: Columns, seqs: Ints) -> "Vector":
         if isinstance(columns, ColumnsByRow) and len(seqs) <= FEW_ROWS:

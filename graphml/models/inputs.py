@@ -20,6 +20,7 @@ READ_AT_ONCE = 8192
 class Inputs:
     features: list[str]
     encoder: ColumnEncoder
+    constant_columns: dict[str, float] = field(default_factory=dict)
     _places: dict[Schema, tuple[Ints, bool]] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @property
@@ -27,8 +28,10 @@ class Inputs:
         return [*self.features, *self.encoder.categories]
 
     @cached_property
-    def _retired(self) -> list[int]:
-        return [at for at, name in enumerate(self.features) if name in RETIRED_FEATURES]
+    def retired(self) -> dict[str, float]:
+        """The inputs of an earlier release's model that tell a row's own result, and what they read now."""
+        constants = dict.fromkeys(RETIRED_FEATURES, 0.0) | self.constant_columns
+        return {name: constants[name] for name in self.names if name in constants}
 
     def shape(self, schema: Schema) -> Shape:
         columns = enumerate(self.encoder.categories.values(), len(self.features))
@@ -51,8 +54,8 @@ class Inputs:
             out[:, : len(chosen)] = features.take(chosen, axis=1)
             if self.encoder.categories:
                 out[:, len(chosen) :] = self._read_columns(history, part, columns)
-        for at in self._retired:
-            matrix[:, at] = 0
+        for name, value in self.retired.items():
+            matrix[:, self.names.index(name)] = value
         return matrix
 
     def _feature_places(self, schema: Schema) -> tuple[Ints, bool]:

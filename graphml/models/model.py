@@ -113,7 +113,8 @@ class Model:
     def load(cls, folder: Path) -> "Model":
         description, files = bundle.read(folder)
         mapping, blend = Mapping.model_validate(description["mapping"]), Blend(**description["blend"])
-        inputs = Inputs(description["features"], ColumnEncoder(description["columns"]))
+        encoder = ColumnEncoder(description["columns"])
+        inputs = Inputs(description["features"], encoder, encoder.as_completed(mapping))
         shape = inputs.shape(mapping.graph_schema)
         members: dict[str, Member] = {
             name: _KINDS[name].restore(files[_FILES[name]], shape) if name in _KINDS else Exported(name, files, shape)

@@ -105,7 +105,7 @@ class LaterLabelSerializer(s.Serializer[Any]):
     value = s.CharField(source="label")
     known_at = s.DateTimeField()
     origin = s.CharField(source="source")
-    overrides = s.BooleanField(help_text="False if it is dated before the verdict.")
+    overrides = s.BooleanField(help_text="Whether it counts instead of the verdict. Fraud does, whatever its date.")
 
 
 class DecisionSerializer(s.Serializer[Any]):

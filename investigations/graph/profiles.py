@@ -24,7 +24,8 @@ from investigations.queries import among
 from investigations.rows import load_rows
 from scoring.decisions.lists import in_force
 from scoring.events.clock import newest_time
-from scoring.models import LABEL, Entity, Fact, ListEntry, Score, Transaction
+from scoring.events.facts import Statement, statements_on
+from scoring.models import LABEL, Entity, ListEntry, Score, Transaction
 
 RECENT = 1_000  # links, fraud and alerts are counted in this many of an entity's newest transactions
 MOST_PER_LINK = 25
@@ -70,7 +71,7 @@ class EntityProfile:
     alert_count: int
     alerts: list[Alert]  # newest first
     roles: dict[int, str]  # by alert, where a decision gave it one
-    facts: list[Fact]
+    facts: list[Statement]
 
 
 @dataclass
@@ -80,7 +81,7 @@ class TransactionProfile:
     links: list[tuple[Link, Linked]]
     columns: list[tuple[str, str | None]]  # the features, as stored
     scores: list[Score]  # newest first
-    facts: list[Fact]
+    facts: list[Statement]
     decisions: list[DecidedTransaction]
     alert: Alert | None
     ring: int | None
@@ -120,7 +121,7 @@ def entity_profile(actor: User | None, pk: int) -> EntityProfile:
         alert_count=alert_count,
         alerts=alerts,
         roles=roles,
-        facts=list(Fact.objects.filter(entity=pk, name=LABEL).order_by("-known_at", "-seq")[:MOST_ALERTS]),
+        facts=[each for each in statements_on("entity_id", pk) if each.name == LABEL][:MOST_ALERTS],
     )
 
 
@@ -173,7 +174,7 @@ def transaction_profile(actor: User | None, seq: int) -> TransactionProfile:
         links=links,
         columns=[(name, value and display_value(value)) for name, value in stored.features.items()],
         scores=list(stored.scores.select_related("model").order_by("-pk")),
-        facts=list(stored.facts.order_by("-known_at", "-seq")),
+        facts=statements_on("transaction_id", seq),
         decisions=list(decided.order_by("-pk")),
         alert=alert,
         ring=row.ring_id,

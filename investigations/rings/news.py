@@ -44,7 +44,7 @@ class News:
     suspicious: set[int]  # of those, the high ones and those that the API held
     labelled: set[int]  # seqs whose label may have changed, where that matters to a ring or an alert
     in_play: set[int]  # the suspicious, the labelled, and those in an alert that were scored again or amended
-    frauds: set[int]  # seqs with a new fraud label
+    frauds: set[int]  # seqs that may have gained or lost a fraud label
     marked: set[int]  # entities that became benign, or ceased to be
     amended: Amended
 
@@ -63,7 +63,8 @@ def next_stop(start: Position, goal: Position, most: int) -> Position:
     last_score = min(goal.last_score, start.last_score + SCORES_PER_STEP)
     scores = Score.objects.filter(pk__gt=start.last_score, pk__lte=last_score)
     scores = scores.filter(Q(probability__gte=goal.threshold) | _has(AlertItem)).order_by("pk")
-    labels = _facts(start, goal).filter(Q(bad=True) | _has(AlertItem) | _has(RingMember), name=LABEL).order_by("pk")
+    matters = Q(bad=True) | _has(Fact, name=LABEL, bad=True) | _has(AlertItem) | _has(RingMember)
+    labels = _facts(start, goal).filter(matters, name=LABEL).order_by("pk")
     last_event = last_of(labels, "pk") or goal.last_event
     amendments = amendments_between(start.last_event, last_event).order_by("pk")
     last_event = last_of(amendments, "pk", AMENDMENTS_PER_STEP) or last_event
@@ -117,6 +118,8 @@ def _labels(start: Position, stop: Position) -> tuple[set[int], set[int]]:
             if seq and pk <= stop.last_event and known_at <= stop.now:
                 frauds.add(seq)
                 labelled.update([seq] if is_scored else [])
+    lifted = labels.exclude(bad=True).filter(_has(Fact, name=LABEL, bad=True))
+    frauds.update(lifted.values_list("transaction", flat=True))
     voided = voided_among(labelled | frauds)
     return labelled - voided, frauds - voided
 

@@ -57,6 +57,10 @@ class Plan:
     def refused(self) -> list[int]:
         return [place for place, fate in enumerate(self.fates) if fate in (Fate.CONFLICTS, Fate.CLASHES)]
 
+    @property
+    def left_out(self) -> list[int]:
+        return [place for place, fate in enumerate(self.fates) if fate is Fate.WITHHELD] + self.refused
+
     def why_refused(self, place: int, name: str) -> str:
         told = ", and ".join(map(str, self.differences.get(place, [])[:DIFFERENCES_TOLD]))
         if self.fates[place] is Fate.CONFLICTS:

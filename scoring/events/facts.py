@@ -1,10 +1,12 @@
 """Facts in the event log: labels and outcomes, each with the time at which it became known."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from datetime import datetime
+from typing import Any, NamedTuple
 
 import polars as pl
 
+from graphml.clock import wall_now
 from scoring.db import bulk_sql
 from scoring.events.amendments import CORRECTION
 from scoring.events.log import Log, numbered
@@ -32,6 +34,20 @@ TARGETS = ("transaction_id", "entity_id")
 SEQS_AT_ONCE = 100_000
 
 _LOGGED_TYPES = {**FACT_TYPES, "source": pl.String, "seq": pl.Int64}
+_CONTENT = [*FACT_TYPES, "source"]
+_IDENTITY = [*_CONTENT, "occurrence"]  # by this a statement's copy on a namesake is known
+
+
+class Statement(NamedTuple):
+    """A label or outcome, as a page shows it."""
+
+    name: str
+    value: str
+    bad: bool | None
+    source: str
+    known_at: datetime
+    undone: bool
+    overridden: bool  # another holds now, or none
 
 
 def append_facts(log: Log, facts: pl.DataFrame, source: str | pl.Expr) -> None:
@@ -60,6 +76,19 @@ def logged_facts(target: str, ids: pl.Series) -> pl.DataFrame:
     return _select(_LOGGED_TYPES, condition, [param])
 
 
+def statements_on(target: str, pk: int) -> list[Statement]:
+    """What was said of one transaction or entity and is not withdrawn, newest first."""
+    stated, now = statements(logged_facts(target, pl.Series([pk]))), wall_now()
+    holding = prevailing(stated, stated.with_columns(known_at=pl.lit(now, pl.Int64)))["seq"].drop_nulls()
+    shown = stated.sort("known_at", "seq", descending=True).select(
+        *("name", "value", "bad", "source"),
+        pl.col("known_at").cast(pl.Datetime("us", "UTC")),
+        undone=pl.col("undone_at").is_not_null(),
+        overridden=(pl.col("known_at") <= now) & ~pl.col("seq").is_in(holding.implode()),
+    )
+    return [Statement(**each) for each in shown.iter_rows(named=True)]
+
+
 def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, replay: bool) -> pl.DataFrame:
     """The facts that the log lacks. Only `stored_targets` can have any there.
 
@@ -77,7 +106,7 @@ def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, re
 
 def undo_labels(log: Log, seqs: Iterable[int], source: str, now: int) -> int:
     """From `now` on, the transactions read as if the source had not labelled them. Counts the labels that held."""
-    facts = logged_facts("transaction_id", with_successors(seqs)).filter(name=LABEL)
+    facts = logged_facts("transaction_id", with_namesakes(seqs)).filter(name=LABEL)
     stated = statements(facts)
     is_theirs = (pl.col("source") == source) & pl.col("undone_at").is_null()
     # Also where a later label overrode theirs, since that one may be taken back.
@@ -100,10 +129,25 @@ def retract_facts(log: Log, spans: list[tuple[int, int]], source: str) -> int:
     return count
 
 
-def with_successors(seqs: Iterable[int]) -> pl.Series:
-    """The transactions, and those that corrections have stored in their place."""
+def inherit_facts(log: Log, heirs: list[int]) -> None:
+    """Give transactions that have taken a namesake's place its labels and outcomes.
+
+    Each keeps its source, so that it can still be undone or withdrawn.
+    """
+    if not heirs:
+        return
+    pairs = _namesakes(pl.Series(heirs, dtype=pl.Int64))
+    stated = _counted(statements(logged_facts("transaction_id", pl.concat(pairs.get_columns()).unique())))
+    left = stated.filter(pl.col("undone_at").is_null()).rename({"transaction_id": "namesake"})
+    offered = left.join(pairs, on="namesake").sort("seq").unique(_IDENTITY, keep="first", maintain_order=True)
+    lacking = offered.join(stated, on=_IDENTITY, how="anti", nulls_equal=True, maintain_order="left")
+    append_facts(log, lacking, pl.col("source"))
+
+
+def with_namesakes(seqs: Iterable[int]) -> pl.Series:
+    """The transactions, and the rows that corrections have stored in their place or replaced by them."""
     given = pl.Series("transaction_id", list(seqs), dtype=pl.Int64)
-    return pl.concat([given, _successors(given)["successor"]]).unique(maintain_order=True)
+    return pl.concat([given, _namesakes(given)["namesake"]]).unique(maintain_order=True)
 
 
 def standing(facts: pl.DataFrame, at: int) -> pl.DataFrame:
@@ -115,12 +159,12 @@ def standing(facts: pl.DataFrame, at: int) -> pl.DataFrame:
 def _withdraw(log: Log, unwanted: pl.DataFrame, source: str) -> int:
     if unwanted.is_empty():
         return 0
-    successors = _successors(unwanted["transaction_id"].drop_nulls().unique())
-    facts = _facts_on(pl.concat([unwanted, successors.select(transaction_id="successor")], how="diagonal"))
-    stated = statements(facts)
+    namesakes = _namesakes(unwanted["transaction_id"].drop_nulls().unique())
+    facts = _facts_on(pl.concat([unwanted, namesakes.select(transaction_id="namesake")], how="diagonal"))
+    stated = _counted(statements(facts))
     originals = stated.join(unwanted, on="seq", how="semi")
-    copied = originals.join(successors, on="transaction_id").with_columns(transaction_id="successor")
-    copies = stated.join(copied, on=[*FACT_TYPES, "source", "entry"], how="semi", nulls_equal=True)
+    copied = originals.join(namesakes, on="transaction_id").with_columns(transaction_id="namesake")
+    copies = stated.join(copied, on=_IDENTITY, how="semi", nulls_equal=True)
     withdrawn = pl.concat([originals, copies]).unique("seq").sort("seq")
     if withdrawn.is_empty():
         return 0
@@ -131,13 +175,18 @@ def _withdraw(log: Log, unwanted: pl.DataFrame, source: str) -> int:
     return originals.height
 
 
+def _counted(stated: pl.DataFrame) -> pl.DataFrame:
+    """With each one's `occurrence` among those that say just the same."""
+    return stated.with_columns(occurrence=pl.int_range(pl.len()).over(_CONTENT))
+
+
 def _restate(log: Log, facts: pl.DataFrame) -> None:
     if facts.height:
         _insert(log, restatements(facts))
 
 
 def _insert(log: Log, facts: pl.DataFrame) -> pl.DataFrame:
-    rows = numbered(log, facts.select(*FACT_TYPES, "source"))
+    rows = numbered(log, facts.select(_CONTENT))
     unused = [target for target in TARGETS if rows[target].null_count() == rows.height]
     bulk_sql.insert(Fact, rows.drop(unused).with_columns(bulk_sql.as_time("known_at")))
     return rows
@@ -154,15 +203,17 @@ def _select(types: Mapping[str, type[pl.DataType]], condition: str, params: list
     return bulk_sql.select(f"SELECT {columns} FROM scoring_fact WHERE {condition} ORDER BY seq", params, types)
 
 
-def _successors(seqs: pl.Series) -> pl.DataFrame:
-    condition, param = bulk_sql.among("earlier.seq", seqs)
+def _namesakes(seqs: pl.Series) -> pl.DataFrame:
+    """Each transaction with every other row that has its id, if a correction was ever made under that id."""
+    condition, param = bulk_sql.among("given.seq", seqs)
+    is_corrected = "EXISTS (SELECT 1 FROM scoring_amendment WHERE transaction_id = t.seq AND source = %s)"
     # One query for each of the two partial indexes on the id.
     queries = [
-        "SELECT earlier.seq, later.seq FROM scoring_transaction earlier JOIN scoring_transaction later "
-        f"ON later.external_id = earlier.external_id AND {state} "
-        f"WHERE {condition} AND earlier.voided AND later.seq > earlier.seq "
-        "AND EXISTS (SELECT 1 FROM scoring_amendment WHERE transaction_id = earlier.seq AND source = %s)"
-        for state in ("later.voided", "NOT later.voided")
+        f"SELECT given.seq, t.seq, {is_corrected} FROM scoring_transaction given JOIN scoring_transaction t "
+        f"ON t.external_id = given.external_id AND {state} WHERE {condition}"
+        for state in ("t.voided", "NOT t.voided")
     ]
-    types = {"transaction_id": pl.Int64, "successor": pl.Int64}
-    return bulk_sql.select(" UNION ALL ".join(queries), [param, CORRECTION] * 2, types)
+    types = {"transaction_id": pl.Int64, "namesake": pl.Int64, "corrected": pl.Boolean}
+    rows = bulk_sql.select(" UNION ALL ".join(queries), [CORRECTION, param] * 2, types)
+    is_other = pl.col("namesake") != pl.col("transaction_id")
+    return rows.filter(pl.col("corrected").any().over("transaction_id"), is_other).drop("corrected")

@@ -5,6 +5,7 @@ from datetime import datetime
 
 import polars as pl
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts import audit
@@ -13,7 +14,7 @@ from accounts.roles import Permission, require
 from graphml.clock import to_micros
 from scoring.events.facts import append_facts, standing, stored_facts, undo_labels
 from scoring.events.log import locked_log
-from scoring.models import FRAUD, LABEL, LEGITIMATE
+from scoring.models import FRAUD, LABEL, LEGITIMATE, Fact
 
 
 def add_labels(actor: User | None, seqs: Iterable[int], fraud: bool, source: str) -> None:
@@ -48,3 +49,9 @@ def known_fraud(seqs: Iterable[int], at: datetime) -> set[int]:
     facts = stored_facts("transaction_id", pl.Series(list(seqs), dtype=pl.Int64))
     labels = standing(facts, to_micros(at)).filter(pl.col("name") == LABEL, pl.col("bad"))
     return set(labels["transaction_id"])
+
+
+def standing_fraud(facts: QuerySet[Fact]) -> set[int]:
+    """The transactions that some of these facts call fraud, and that still stand and count as fraud."""
+    suspects = facts.filter(name=LABEL, bad=True, transaction__voided=False).values_list("transaction", flat=True)
+    return known_fraud(set(suspects), timezone.now())

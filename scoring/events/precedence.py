@@ -4,8 +4,7 @@ Every reader of the log takes the latest known fact, and among equals the latest
 for three cases, which are written into the log as further facts, told by how their source begins:
 
 - "undoing": a source's labels no longer count, from this time on.
-- "withdrawing": one fact never counted. It is named by its entry, its place among the target's facts of that name,
-  since a corrected transaction's copies have other seqs.
+- "withdrawing": one fact never counted. It is named by its entry, its place among the target's facts of that name.
 - "restating": what holds at a time when the latest known fact doesn't. So a fraud label outranks the labels of
   legitimate that were stored before it, whatever their dates: they were given without knowing of it.
 

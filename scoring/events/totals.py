@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 
 from django.db.models import Count, Sum
-from django.utils import timezone
 
-from scoring.events.labels import known_fraud
-from scoring.models import LABEL, Fact, Result, Transaction
+from scoring.events.labels import standing_fraud
+from scoring.models import Fact, Result, Transaction
 
 
 @dataclass(frozen=True)
@@ -28,8 +27,5 @@ def stored_totals() -> Totals:
     sums = Transaction.objects.values_list("result").annotate(Count("seq"), Sum("base_amount"))
     by_result = dict.fromkeys(Result.values, Total()) | {result: Total(count, amount) for result, count, amount in sums}
     everything = Total(sum(each.count for each in by_result.values()), sum(each.amount for each in by_result.values()))
-    suspects = Fact.objects.filter(name=LABEL, bad=True, transaction__voided=False).values_list(
-        "transaction", flat=True
-    )
-    frauds = known_fraud(set(suspects), timezone.now())
+    frauds = standing_fraud(Fact.objects.all())
     return Totals(everything, by_result, len(frauds), Transaction.with_voided.filter(voided=True).count())

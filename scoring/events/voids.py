@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
+from graphml.data.changes import clashes
 from graphml.data.spelling import quoted
 from graphml.errors import InputError
 from jobs.queue import enqueue
@@ -16,6 +17,7 @@ from scoring.events.comparison import find_stored
 from scoring.events.log import locked_log
 from scoring.models import Transaction
 from scoring.registry.recent_rows import owe_scores
+from scoring.sources.mappings import mapping_of, required_version
 from scoring.text import checked_text
 
 MOST_CHOSEN = 10_000
@@ -64,6 +66,10 @@ def restore_row(actor: User | None, row: Transaction) -> None:
         with locked_log() as log:
             if not is_restorable(Transaction.with_voided.get(pk=row.pk)):
                 raise InputError("Only a transaction that was taken back by itself, and whose id is free, can return.")
+            if clash := next(clashes(mapping_of(row.mapping), mapping_of(required_version())), None):
+                raise InputError(
+                    f"It was read with another `{clash.key}` than the mapping has now, so it can't return."
+                )
             amend(log, [(row.seq, {"voided": False})], RESTORED)
         audit.record(actor, "transaction.restored", row)
         owe_scores([row.seq])

@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import polars as pl
-
 from graphml.data.shortcut import Fact as SentFact
 from graphml.data.shortcut import Sequel
 from scoring.db import bulk_sql
@@ -13,7 +11,7 @@ from scoring.events.amendments import CORRECTION, amend, as_json, void
 from scoring.events.comparison import Fate, Plan, Rows, find_stored
 from scoring.events.entities import store_entities
 from scoring.events.facts import FACT_TYPES, append_facts, unseen_facts
-from scoring.events.log import Log, numbered
+from scoring.events.log import Log
 from scoring.models import Fact, MappingVersion, Transaction
 from scoring.sources.mappings import mapping_of
 
@@ -43,7 +41,6 @@ class Writer:
         # Voided first, which frees their ids.
         void(log, plan.replaced.values(), CORRECTION)
         links = self._insert(rows, plan.added, seqs) if seqs else {}
-        _copy_facts(log, {seq: plan.seqs[place] for place, seq in plan.replaced.items()})
         if plan.amendments:
             ids = self._store_entities(plan.amendments.values())
             changes = [values | _prefixed(each) for values, each in zip(plan.amendments.values(), ids, strict=True)]
@@ -114,15 +111,3 @@ class Writer:
 
 def _prefixed(links: Links) -> dict[str, int]:
     return {f"entity:{link}": entity for link, entity in links.items()}
-
-
-def _copy_facts(log: Log, successors: dict[int, int]) -> None:
-    """A corrected row keeps its labels and outcomes, each with its source, so that a verdict can still be undone."""
-    if not successors:
-        return
-    condition, param = bulk_sql.among("transaction_id", list(successors))
-    columns = f"transaction_id, name, value, bad, {bulk_sql.micros('known_at')}, source"
-    sql = f"SELECT {columns} FROM scoring_fact WHERE {condition} ORDER BY seq"
-    facts = bulk_sql.select(sql, [param], {name: FACT_TYPES[name] for name in _FACT_COLUMNS} | {"source": pl.String})
-    facts = facts.with_columns(pl.col("transaction_id").replace_strict(successors), bulk_sql.as_time("known_at"))
-    bulk_sql.insert(Fact, numbered(log, facts))

@@ -125,7 +125,6 @@ def import_labels(
 ) -> LabelsImported:
     require(actor, Permission.SEND_DATA)
     refuse_while_undoing()
-    refuse_while_undoing()
     layout = layout or LabelLayout()
     if upload is None:
         layout = completed_for_disputes(path, layout, mapping_of(required_version()))

@@ -7,6 +7,8 @@ from graphml.progress import Progress
 from scoring.db.write_lock import give_way
 from scoring.events.amendments import REMAPPING
 from scoring.events.comparison import Comparison
+from scoring.events.details import store_details
+from scoring.events.facts import inherit_facts
 from scoring.events.imported import note_import
 from scoring.events.log import last_seq, locked_log
 from scoring.events.writer import UNKNOWN_SEQUEL, Writer
@@ -38,6 +40,7 @@ class FileStore:
 
         links = stored_links(file, self.mapping.graph_schema.links, report)
         for (batch, facts), entities in zip(file.batches(), links, strict=True):
+            left_out: list[int] = []
             for rows in in_chunks(batch.with_columns(entities=entities)):
                 report()
                 chunk, places = Chunk(rows), rows.select("number").with_row_index("place")
@@ -49,11 +52,18 @@ class FileStore:
                     if log.last_seq != plan.cutoff:
                         plan = comparison.plan(chunk, log.last_seq)
                     writer.write(log, chunk, plan)
-                    counts.facts += writer.write_facts(log, listed_facts, plan, came_before)
                     note_import(file.digest, range(plan.cutoff + 1, log.last_seq + 1))
+                    # What a corrected row inherits is not this import's to take back.
+                    inherit_facts(log, [plan.seqs[place] for place in plan.replaced])
+                    first = log.last_seq + 1
+                    counts.facts += writer.write_facts(log, listed_facts, plan, came_before)
+                    note_import(file.digest, range(first, log.last_seq + 1))
+                left_out += rows["number"].gather(plan.left_out).to_list()
                 file.problems.add(file.conflicts_in(chunk, plan))
                 counts.add(plan, self._version.loose_columns)
                 done += rows.height
+            if self.mapping.subjects:
+                store_details(batch.filter(~pl.col("number").is_in(left_out)), self.mapping)
         for sequels in file.sequels:
             self._store_sequels(writer, file, sequels, counts, came_before)
         return counts

@@ -19,7 +19,7 @@ from jobs.queue import enqueue
 from jobs.running import run_here
 from scoring.db.write_lock import give_way
 from scoring.events.amendments import Values, Version, amend, changed_values, versions_of, void
-from scoring.events.facts import retract_facts
+from scoring.events.facts import inherit_facts, retract_facts
 from scoring.events.log import Log, locked_log
 from scoring.events.precedence import UNDOING
 from scoring.events.voids import LONGEST_REASON
@@ -123,7 +123,9 @@ def _revert(log: Log, ids: dict[int, str], withdrawn: Withdrawn, source: str) ->
         if values.keys() - {"content_hash"}:
             changes.append((seq, values | {"content_hash": ""}))
     amend(log, changes, source)
-    owe_scores([seq for seq, values in changes if "voided" in values])
+    restored = [seq for seq, values in changes if "voided" in values]
+    inherit_facts(log, restored)
+    owe_scores(restored)
 
 
 def _without(withdrawn: Withdrawn, versions: list[Version]) -> Values:

@@ -14,7 +14,6 @@ from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from jobs.running import run_here
-from scoring.events.details import store_details
 from scoring.events.imported import claim_events
 from scoring.events.log import card_key
 from scoring.imports.counts import Counts
@@ -90,8 +89,6 @@ def _store(
 ) -> Imported:
     rejected = len(file.problems)
     counts = store.store(file, progress)
-    for rows, _ in file.batches() if store.mapping.subjects else ():
-        store_details(rows, store.mapping)
     numbers = {"rejected": rejected, **asdict(counts)}
     record = upload or Import(kind=Import.Kind.TRANSACTIONS, name=file.name, actor=actor)
     listed = file.problems.save(record.name)

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.append_only import AppendOnly, AppendOnlyQuerySet
+from graphml import results
 from scoring.fields import MoneyField
 from scoring.search_keys import SearchKey
 
@@ -54,9 +55,9 @@ class Entity(AppendOnly):
 
 
 class Result(models.TextChoices):
-    PENDING = "pending"
-    COMPLETED = "completed"
-    DECLINED = "declined"
+    PENDING = results.PENDING
+    COMPLETED = results.COMPLETED
+    DECLINED = results.DECLINED
 
 
 class Amendable(AppendOnly):
@@ -122,7 +123,10 @@ class Amendment(Amendable):
 
 
 class Fact(AppendOnly):
-    """A label or outcome on a transaction or entity. The latest known wins, and among equals the latest in the log."""
+    """A label or outcome on a transaction or entity, or a fact that undoes, withdraws or restates one.
+
+    `scoring.events.precedence` says which holds. So `bad` on one row doesn't show that its target is fraud.
+    """
 
     seq = models.BigAutoField(primary_key=True)
     transaction = models.ForeignKey(Transaction, null=True, on_delete=models.PROTECT, related_name="facts")

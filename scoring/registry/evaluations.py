@@ -22,9 +22,10 @@ from graphml.history.events import Floats, Ints
 from graphml.progress import Progress, part_of
 from jobs.models import Job
 from jobs.queue import enqueue
+from scoring.events.labels import standing_fraud
 from scoring.events.log import last_seq
 from scoring.features.history import current_history
-from scoring.models import LABEL, Comparison, Evaluation, Fact, Shadow, TrainedModel
+from scoring.models import Comparison, Evaluation, Fact, Shadow, TrainedModel
 from scoring.registry import trained_models
 
 if TYPE_CHECKING:
@@ -127,9 +128,8 @@ def _fault(evaluation: Evaluation) -> str:
 def _is_outdated(evaluation: Evaluation) -> bool:
     if timezone.now() - evaluation.at > REPEATED_AFTER:
         return True
-    frauds = Fact.objects.filter(seq__gt=evaluation.cutoff, name=LABEL, bad=True)
-    held_out = frauds.filter(transaction__time__gt=evaluation.model.held_out_after)
-    return held_out.count() >= max(FEWEST_FRAUDS, evaluation.frauds)
+    held_out = Fact.objects.filter(seq__gt=evaluation.cutoff, transaction__time__gt=evaluation.model.held_out_after)
+    return len(standing_fraud(held_out)) >= max(FEWEST_FRAUDS, evaluation.frauds)
 
 
 def _fill(findings: Findings, trained: TrainedModel, model: "Model", progress: Progress) -> None:

@@ -81,7 +81,10 @@ def _write(reading: Reading, columns: dict[str, list[Any]], rows: Rows, plan: Pl
     reading.writer.write_facts(log, rows.facts, plan)
     if any(name.startswith("detail:") and any(columns[name]) for name in columns):
         texts = {name: pl.String for name in columns if name.startswith(("detail:", "entity:"))}
-        store_details(pl.DataFrame(rows.columns, schema_overrides=texts), reading.mapping)
+        sent = pl.DataFrame(rows.columns, schema_overrides=texts)
+        if left_out := plan.left_out:
+            sent = sent.filter(~pl.int_range(pl.len()).is_in(left_out))
+        store_details(sent, reading.mapping)
     stored = Stored(list(columns["id"]), list(plan.seqs), new)
     if rows.sequels:
         seqs, _ = reading.writer.write_sequels(log, rows.sequels)

@@ -7,7 +7,7 @@ from django.utils import timezone
 from graphml.data.entities import display_value
 from scoring.decisions.lists import listings
 from scoring.events.differences import changes_of
-from scoring.events.precedence import VERDICT_SOURCE
+from scoring.events.precedence import UNDOING, VERDICT_SOURCE
 from scoring.models import LABEL, Decision, Entity, Fact, Transaction
 from scoring.serving.answers import given_replies
 from scoring.serving.batch import newest_scores
@@ -53,6 +53,6 @@ def standing_of(row: Transaction) -> dict[str, Any]:
 
 def _verdict(labels: list[Fact]) -> Fact | None:
     """The latest that was neither undone nor contradicted by a later label."""
-    undone = {label.source.removeprefix("undoing ") for label in labels if label.source.startswith("undoing ")}
+    undone = {label.source.removeprefix(UNDOING) for label in labels if label.source.startswith(UNDOING)}
     verdicts = [label for label in labels if label.source.startswith(VERDICT_SOURCE) and label.source not in undone]
     return verdicts[-1] if verdicts and verdicts[-1].bad == labels[-1].bad else None

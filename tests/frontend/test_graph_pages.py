@@ -2,7 +2,11 @@ from django.contrib.sessions.models import Session
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from scoring.events.facts import retract_facts
+from scoring.events.labels import add_labels, retract_labels
+from scoring.events.log import last_seq, locked_log
 from scoring.models import Entity
+from scoring.serving.labels import receive_labels
 from tests.desk import ENTITIES, seq_of
 
 MARKUP = "<script>alert(1)</script>"
@@ -92,3 +96,21 @@ def test_a_transactions_page_shows_its_changes_and_lets_an_admin_take_it_back(de
     client.post("/data/take-back/", {"shown": seq_of(id), "reason": "A test payment"})
     page = client.get(path).text
     assert "This transaction was taken back" in page and "take-back" not in page
+
+
+def test_a_transactions_page_lists_what_was_said_of_it_and_not_the_logs_own_notes(desk, client):
+    id = desk.pay("ann")
+    desk.run()
+    for source in ("alert 1", "alert 2"):
+        add_labels(None, [seq_of(id)], False, source)
+    retract_labels(None, [seq_of(id)], "alert 1")
+    receive_labels(None, [{"id": id, "fraud": True, "known_at": "2020-01-01"}])
+    first = last_seq() + 1
+    add_labels(None, [seq_of(id)], True, "the wrong file")
+    with locked_log() as log:
+        retract_facts(log, [(first, log.last_seq)], "undoing import 2")
+    client.force_login(desk.ana)
+    page = client.get(f"/transactions/{seq_of(id)}/").text
+    assert "From alert 1. It was undone." in page and "From alert 2. Another counts instead." in page
+    assert page.count("Labelled fraud") == 1
+    assert not any(note in page for note in ("restating", "withdrawing", "undoing", "the wrong file"))

@@ -4,7 +4,7 @@ import polars as pl
 
 from graphml.data.cells import as_words
 from graphml.data.disputes import fraud_reasons, inquiries
-from graphml.data.mapping_parts import DECLINED, LabelValues
+from graphml.data.mapping_parts import LabelValues
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.exclusions import is_chargeback_flag
 from graphml.data.proposal.maturity import USUAL_DAYS
@@ -12,6 +12,7 @@ from graphml.data.proposal.profile import Column
 from graphml.data.proposal.results import RETURNED, declines, meaning_of
 from graphml.data.proposal.times import LABEL_TIME_WORDS, take_time
 from graphml.data.spelling import fold_word, masked_whole
+from graphml.results import DECLINED
 
 _LABEL = "fraud isfraud fraudulent label sar laundering chargeback class target"
 _DISPUTE = "dispute disputed disputes chargeback cb cbk chbk claim"

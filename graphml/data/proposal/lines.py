@@ -5,13 +5,13 @@ from functools import cached_property
 
 import polars as pl
 
-from graphml.data.mapping_parts import DECLINED
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.links import is_entity
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Choice, Keys, Question
 from graphml.data.proposal.results import meaning_of, propose_results_of_steps
 from graphml.data.spelling import quoted
+from graphml.results import DECLINED
 
 ITEM_WORDS = "item items lineitem line product sku quantity qty unit"
 _ID = "id ref reference number num no uuid order transaction txn trans transfer payment"

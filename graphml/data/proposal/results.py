@@ -10,11 +10,11 @@ from anyascii import anyascii
 
 from graphml.data.cells import as_words
 from graphml.data.disputes import is_fraud_reason
-from graphml.data.mapping_parts import COMPLETED, DECLINED, PENDING
 from graphml.data.proposal.draft import SOURCE, Proposal
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Choice, Question
 from graphml.data.spelling import fold_word, masked, quoted
+from graphml.results import COMPLETED, DECLINED, PENDING
 
 RETURNED = "returned"  # went through, and the money went back later
 _LISTS = {COMPLETED: "values", RETURNED: "values", PENDING: "pending", DECLINED: "declined"}

@@ -110,3 +110,13 @@ def test_stragglers_that_arrive_with_a_void_count_once():
     history = index_of(SHOP, [Row(seq, START + seq, LINKS) for seq in range(1, 31)])
     stragglers = [Row(seq, START + 99 * DAY, LINKS) for seq in range(31, 46)]
     assert append(history, [*stragglers, Amendment(46, 30, LINKS, voided=True)]).now() == START + 29
+
+
+def test_label_events_leave_out_fraud_that_was_withdrawn_and_fraud_that_was_only_said_again():
+    rows = [Row(seq, START, LINKS) for seq in (1, 2)]
+    withdrawn = [Fact(3, START + HOUR, 1, BAD), Fact(4, START + HOUR, 1, UNKNOWN)]
+    restated = [Fact(5, START + DAY, 2, GOOD), Fact(6, START + HOUR, 2, BAD), Fact(7, START + DAY, 2, BAD)]
+    history = index_of(SHOP, [*rows, *withdrawn, *restated, Fact(8, START + 2 * DAY, 2, GOOD)])
+    events = np.column_stack(history.label_events(START + 9 * DAY)).tolist()
+    assert events == [[START + HOUR, 1, BAD], [START + 2 * DAY, 1, GOOD]]
+    assert not len(history.label_events(START)[0])

@@ -10,6 +10,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from graphml.data.mapping import parse_mapping
+from graphml.data.mapping_parts import Completed
 from graphml.errors import InputError
 from graphml.explain.explain import explain
 from graphml.explain.whatif import WhatIf
@@ -131,3 +132,23 @@ def test_a_stored_model_that_names_the_attempt_reads_zero_and_gives_it_as_no_rea
     explained = explain(WhatIf(stored, history, history.seqs[declined[-1]], dataset.columns), {})
     named = {feature.name for topic in explained.contributions for feature in topic.features}
     assert named and "attempt" not in named
+
+
+@pytest.mark.parametrize("words", [("refused", "approved"), ("51", "00")])
+def test_a_stored_model_that_learnt_from_the_result_column_reads_every_row_as_completed(tmp_path, words):
+    dataset, mapping = company()
+    history = dataset.history
+    is_fraud = dataset.ids.is_in(simulation().frauds.implode()).to_numpy()
+
+    def answers(refused):
+        return replace(dataset, features=pl.DataFrame({"feature:answer": np.where(refused, *words)}))
+
+    model = train(answers(is_fraud), mapping, ["flat"])["flat"]
+    named = mapping.model_copy(update={"completed": Completed(column="answer", values=words[1:])})
+    replace(model, mapping=named).save(tmp_path / "model")
+    stored, seqs = Model.load(tmp_path / "model"), history.seqs[is_fraud][-20:]
+    as_completed = model.score(history, seqs, answers(np.zeros_like(is_fraud)).columns)
+    assert as_completed.mean() < model.score(history, seqs, answers(is_fraud).columns).mean()
+    np.testing.assert_allclose(stored.score(history, seqs, answers(is_fraud).columns), as_completed)
+    explained = explain(WhatIf(stored, history, seqs[-1], answers(is_fraud).columns), {})
+    assert "answer" not in str(explained.contributions)

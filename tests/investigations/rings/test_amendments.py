@@ -16,7 +16,9 @@ from investigations.graph.snapshots import save_snapshot
 from investigations.models import Alert, AlertItem, Ring, RingMember
 from investigations.queues.overview import overview
 from investigations.rings import job
-from scoring.models import Answer, Transaction
+from scoring.events.facts import retract_facts
+from scoring.events.log import locked_log
+from scoring.models import Answer, Fact, Transaction
 from tests.desk import entity_of, ids_in, labels, seq_of
 
 
@@ -160,6 +162,17 @@ def test_known_fraud_that_is_taken_back_is_no_context_any_more(desk):
     desk.run()
     assert "1 known fraud" in desk.alert_of(new).summary
     desk.take_back(known)
+    desk.run()
+    assert "known" not in desk.alert_of(new).summary and desk.alert_of(new).known_nearby == []
+
+
+def test_an_alert_stops_counting_a_fraud_whose_label_is_withdrawn(desk):
+    known, new = desk.pay("ann", None, fraud_known=0), desk.pay("ann", day=1)
+    desk.run()
+    assert "1 known fraud" in desk.alert_of(new).summary
+    label = Fact.objects.get(transaction=seq_of(known), bad=True).seq
+    with locked_log() as log:
+        retract_facts(log, [(label, label)], "undoing import 2")
     desk.run()
     assert "known" not in desk.alert_of(new).summary and desk.alert_of(new).known_nearby == []
 

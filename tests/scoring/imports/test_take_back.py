@@ -1,5 +1,7 @@
 """Taking back an import or chosen rows."""
 
+from itertools import permutations
+
 import pytest
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
@@ -10,6 +12,7 @@ from accounts.models import User
 from graphml.errors import InputError
 from graphml.progress import silent
 from scoring.events.details import details_of
+from scoring.events.labels import add_labels, retract_labels
 from scoring.events.log import last_seq
 from scoring.events.totals import stored_totals
 from scoring.events.voids import chosen_rows, restore_row, take_back_rows
@@ -214,3 +217,59 @@ def test_imports_taken_back_newest_first_pass_through_each_earlier_state(tmp_pat
             transaction.set_rollback(True)
 
     check()
+
+
+def test_a_row_keeps_its_labels_when_the_first_of_two_corrections_is_taken_back(tmp_path):
+    imported(tmp_path, row("a", **FRAUD))
+    second, _ = (imported(tmp_path, row("a", user=user), accept_corrections=True) for user in ("u2", "u3"))
+    undo(second)
+    assert stored_totals().frauds == 1
+
+
+@pytest.mark.parametrize("by_verdict", [False, True])
+def test_a_label_that_came_after_a_correction_returns_with_the_row_and_can_still_be_undone(tmp_path, by_verdict):
+    imported(tmp_path, row("a"))
+    correction = imported(tmp_path, row("a", user="u2"), accept_corrections=True)
+    successor = seq_of("a")
+    if by_verdict:
+        add_labels(None, [successor], True, "alert 1")
+    else:
+        (labels := tmp_path / "labels.csv").write_text("id,fraud\na,1\n")
+        import_labels(None, labels, silent)
+    undo(correction)
+    assert seq_of("a") != successor and stored_totals().frauds == 1
+    if by_verdict:
+        retract_labels(None, [successor], "alert 1")
+    else:
+        undo(Import.objects.latest("pk"))
+    assert stored_totals().frauds == 0
+
+
+@pytest.mark.parametrize("order", list(permutations(range(4))))
+def test_a_label_lasts_as_long_as_its_own_import_whatever_is_taken_back_first(tmp_path, order):
+    imported(tmp_path, row("a"))
+    files = [row("a", user="u2"), row("a", user="u2", **FRAUD), row("a", user="u3"), row("a", user="u4")]
+    records = [imported(tmp_path, each, accept_corrections=True) for each in files]
+    for done, place in enumerate(order, 1):
+        undo(records[place])
+        assert (list(standing()), stored_totals().frauds) == (["a"], 1 not in order[:done])
+
+
+@pytest.mark.parametrize("by_file", [False, True])
+def test_a_row_that_stays_out_names_nobody_when_it_comes_again(tmp_path, api, by_file):
+    named, sent = WITH_RESULT + '[subjects.user]\nname = "note"', row("a", note="Somebody else", result="approved")
+    imported(tmp_path, sent, mapping=named)
+    take_back_rows(None, [seq_of("a")], "A test payment")
+    if by_file:
+        imported(tmp_path, sent, mapping=named)
+    else:
+        Shop(api).send(sent)
+    assert not any(details_of(list(Entity.objects.values_list("pk", flat=True))).values())
+
+
+def test_a_row_that_was_read_in_another_way_than_those_that_stand_is_not_restored(tmp_path):
+    imported(tmp_path, row("a"))
+    take_back_rows(None, [(old := chosen_rows(["a"]).get()).seq], "The wrong zone")
+    imported(tmp_path, row("b"), mapping='timezone = "Asia/Tokyo"\n' + WITH_RESULT)
+    with pytest.raises(InputError, match="timezone"):
+        restore_row(None, old)
