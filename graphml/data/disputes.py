@@ -9,6 +9,17 @@ from collections.abc import Iterable
 
 from graphml.data.spelling import fold_word
 
+# A proposal lists these beside a file's own words, since a later export may have the first of them.
+USUAL_REASONS = (
+    *("fraud", "fraudulent", "unauthorized", "unauthorised", "unauthorized transaction", "unauthorised transaction"),
+    *("unauthorized payment", "stolen card", "no cardholder authorization", "betrug", "betrügerisch", "fraude"),
+    *("frauduleux", "fraudulento", "frode", "10.1", "10.2", "10.3", "10.4", "10.5", "4837", "4863", "4870", "4871"),
+)
+USUAL_INQUIRIES = (
+    *("inquiry", "enquiry", "retrieval", "retrieval request", "request for information"),
+    *("warning needs response", "warning under review", "warning closed"),
+)
+
 # Visa, Mastercard, American Express and Discover.
 _CODE = r"(?<![\w.])(1[0-3]\.\d(?:\.\d)?|48\d\d|fr\d|[acfmpr]\d\d|ua\d\d)(?![\w]|\.\d)"
 _FRAUD_CODE = r"10\.[1-5]|48(?:37|40|49|63|70|71)|fr[246]|f\d\d|ua\d\d"

@@ -2,19 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
 import polars as pl
 
+from graphml.data.spool import Spool
+
 
 class LineStore:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self) -> None:
+        self._spool = Spool()
         self._keys: list[pl.DataFrame] = []
 
     def add(self, lines: pl.DataFrame) -> None:
-        part = len(self._keys)
-        lines.write_ipc(self._path(part), compression="lz4")
+        part = self._spool.append(lines)
         key = pl.when(pl.col("id").is_not_null()).then(pl.col("id").hash())
         self._keys.append(lines.select("time", key=key).with_columns(part=pl.lit(part, pl.Int32)))
 
@@ -36,19 +36,15 @@ class LineStore:
             homes.append(every.head(keys.height))
             every = every.slice(keys.height)
 
-        strays: dict[int, list[Path]] = defaultdict(list)
+        strays: dict[int, list[int]] = defaultdict(list)
         for part, of_lines in enumerate(homes):
             if (of_lines != part).any():
-                away = self._read(self._path(part)).with_columns(home=of_lines).filter(of_lines != part)
+                away = self._spool.frame(part).with_columns(home=of_lines).filter(of_lines != part)
                 for (target,), lines in away.partition_by("home", as_dict=True, include_key=False).items():
-                    strays[target].append(self._path(f"{part}-to-{target}"))
-                    lines.write_ipc(strays[target][-1], compression="lz4")
+                    strays[target].append(self._spool.append(lines))
         for part, of_lines in enumerate(homes):
-            own = self._read(self._path(part)).filter(of_lines == part)
-            yield pl.concat([own, *map(self._read, strays[part])])
+            own = self._spool.frame(part).filter(of_lines == part)
+            yield pl.concat([own, *map(self._spool.frame, strays[part])])
 
-    def _path(self, name: object) -> Path:
-        return self._folder / f"{name}.arrow"
-
-    def _read(self, path: Path) -> pl.DataFrame:
-        return pl.read_ipc(path.read_bytes())
+    def close(self) -> None:
+        self._spool.close()

@@ -24,6 +24,8 @@ from graphml.data.times import TimeReader
 from graphml.data.vectors import VectorReader
 from graphml.results import COMPLETED
 
+_UNLISTED = "is an unknown result (the mapping can list it under `values`, `pending` or `declined` of `completed`)"
+
 
 class LineReader:
     """Where several lines make a transaction, a line may lack what the transaction needs."""
@@ -112,7 +114,7 @@ class LineReader:
         column, sources = columns[spec.column], [cells.columns[position] for position in self.result_sources]
         results = {"result": read_results(column, spec, sources)}
         if self.mapping.lines != "steps":
-            rejections.add(results["result"].is_null(), column, "is in none of the lists of `completed`")
+            rejections.add(results["result"].is_null(), column, _UNLISTED)
         if self.mapping.lines == "items":
             results["has_result"] = pl.select(pl.any_horizontal(map(_filled, sources or [column]))).to_series()
         return results

@@ -39,6 +39,7 @@ from graphml.errors import InputError
 from graphml.history.schema import Link, Schema
 
 OPEN = "?"  # as a key's value: a proposal's question that nobody has answered
+_NEVER_OPEN = ("label_values", "outcomes", "features")  # where "?" is a file's word, or a pattern
 MAX_MAPPING_CHARACTERS = 1_000_000
 MOST_OUTCOMES = 31  # as many as an entry of the history can count
 
@@ -258,9 +259,8 @@ class Mapping(Part):
                 raise ValueError(f"`{key}` needs a `label` column")
         if len(self.outcomes) > MOST_OUTCOMES:
             raise ValueError(f"`outcomes` has {len(self.outcomes)} columns, and the limit is {MOST_OUTCOMES}")
-        for name in ("label", "late result"):  # the other facts that a transaction can have
-            if name in self.outcomes:
-                raise ValueError(f"`outcomes.{name}`: an outcome can't be called {name}; rename the column")
+        if "label" in self.outcomes:
+            raise ValueError("`outcomes.label`: an outcome can't be called label; rename the column")
         return self
 
     @model_validator(mode="after")
@@ -352,7 +352,7 @@ def parse_mapping(toml_text: str, source: str = "The mapping") -> Mapping:
 
 
 def checked_mapping(keys: dict[str, Any], source: str = "The mapping") -> Mapping:
-    if key := next(_open_keys(keys), None):
+    if key := next(_open_keys({key: value for key, value in keys.items() if key not in _NEVER_OPEN}), None):
         raise InputError(
             f'{source} can\'t be used: `{key}` is an open question. Replace its "{OPEN}" with an answer, as the '
             "comments at the top of the proposal say."

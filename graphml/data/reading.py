@@ -1,13 +1,14 @@
 """A file of transactions, read through a mapping."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import polars as pl
 import polars.selectors as cs
 
+from graphml.data.absent_columns import with_absent_columns
 from graphml.data.amounts import MAX_AMOUNT, TOO_LONG
 from graphml.data.card_ids import refuse_card_ids
 from graphml.data.cards import CardCount
@@ -18,6 +19,7 @@ from graphml.data.facts import facts_of, without_repeats
 from graphml.data.filters import FilteredTable, line_filters
 from graphml.data.folds import fold_items, fold_steps
 from graphml.data.formats import open_table
+from graphml.data.formats.jsonl_table import JsonLinesTable
 from graphml.data.line_store import LineStore
 from graphml.data.lines import LineReader
 from graphml.data.mapping import Mapping
@@ -81,8 +83,10 @@ def read_transactions(
 def _open_whole(path: str | Path, mapping: Mapping, card_key: bytes) -> Table:
     expected = [source for _, column in named_columns(mapping) for source in mapping.sources(column).values()]
     table = open_table(path, mapping.encoding, expected, mapping.decimal)
+    omits_blanks = isinstance(table, JsonLinesTable)
     if mapping.tables:
         table = JoinedTable(table, mapping)
+    table = with_absent_columns(table, mapping, omits_blanks)
     # Lines are left out as early as they can be, since an expression may have no meaning on them.
     derived, filters = set(map(column_key, mapping.derived)), line_filters(mapping)
     late = [each for each in filters if column_key(each.condition.column) in derived]
@@ -111,8 +115,8 @@ def _lines(
 def _folded_batches(
     parts: Iterator[tuple[pl.DataFrame, int]], reader: LineReader, progress: Progress
 ) -> Iterator[Batch]:
-    with TemporaryDirectory(prefix="ringtrace-lines-") as folder:
-        store, skipped = LineStore(Path(folder)), []
+    with closing(LineStore()) as store:
+        skipped = []
         for lines, count in parts:
             # A line of no transaction, such as a payout, has neither an id nor a result.
             kept = lines.filter(pl.any_horizontal(pl.col("id", "result").is_not_null()))

@@ -326,7 +326,7 @@ def test_a_list_with_no_header_does_not_lose_its_first_row(admin, tmp_path):
 def test_a_utf16_list_of_cards_not_seen_yet_is_stored_on_import_and_no_sooner(admin, tmp_path):
     store(tmp_path, row("a"))
     content = f"Card number\tNote\r\n{CARD}\tvolée\r\n5555555555554444\t\r\n".encode("utf-16")
-    assert "2 on entities not seen yet" in admin.upload(content, "labels")
+    assert "2 labels on entities not seen yet" in admin.upload(content, "labels")
     assert not Entity.objects.filter(type="card").exists()
     assert "2 on entities not seen yet" in admin.submit(start="")
     assert list(Fact.objects.values_list("entity__type", "bad")) == [("card", True)] * 2

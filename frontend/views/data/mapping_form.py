@@ -148,7 +148,10 @@ class MappingForm:
             rows.append(
                 Row(column["name"], use, fixed, column["samples"], remark * unused, entity[1] if entity else "")
             )
-        return [*(Row(name, use, is_missing=True) for name, use in uses.values() if columns), *rows]
+        absent = uses.values() if columns else ()
+        if "problem" in self.draft.findings:
+            return [*(Row(name, use, is_missing=True) for name, use in absent), *rows]
+        return [*rows, *(Row(name, use, remark="not in this file") for name, use in absent)]
 
     def _filled(self, setting: Setting, note: str) -> Setting:
         value = value_at(self.keys, setting.key) or ""

@@ -29,5 +29,5 @@ def _open(path: Path, encoding: str, expected: Collection[str], decimal: str | N
     if start.startswith(b"\xd0\xcf\x11\xe0"):
         raise InputError(f"{path} is an old Excel file, or has a password. Save it as xlsx without one, or as CSV.")
     if is_json_lines(path, encoding):
-        return JsonLinesTable(path, encoding, decimal, expected)
+        return JsonLinesTable(path, encoding, decimal)
     return CsvTable(path, encoding, expected)

@@ -13,7 +13,6 @@ import polars as pl
 
 from graphml.data.formats.files import read_lines
 from graphml.data.json_table import Number, value_text, vectors_in
-from graphml.data.spelling import column_key
 from graphml.data.tables import BATCH_CHARACTERS, MAX_COLUMNS, MAX_FIELD_CHARACTERS, Cells, batch_rows
 from graphml.errors import InputError
 
@@ -30,24 +29,14 @@ def is_json_lines(path: Path, encoding: str) -> bool:
 
 
 class JsonLinesTable:
-    def __init__(self, path: Path, encoding: str, decimal: str | None, expected: Collection[str] = ()) -> None:
-        """An `expected` key such as `dispute.reason` is blank, and not missing, if `dispute` is null throughout."""
+    def __init__(self, path: Path, encoding: str, decimal: str | None) -> None:
         self.path, self._encoding, self._decimal = path, encoding, decimal
         keys: dict[str, Any] = {}
-        parents = {name: _parents(name) for name in expected if "." in name}
-        null_throughout = set().union(*parents.values())
         # A blank is often left out, so any line may be the first with a key.
         for _, row, _ in self._rows():
             keys.update(row or ())
-            if row and null_throughout:
-                null_throughout = {key for key in null_throughout if row.get(key) is None}
             if len(keys) > MAX_COLUMNS:
                 break
-        null_throughout &= keys.keys()
-        spelt = set(map(column_key, keys))
-        keys |= dict.fromkeys(
-            name for name in parents if parents[name] & null_throughout and column_key(name) not in spelt
-        )
         self.header = [key if key.isprintable() else ascii(key) for key in keys]
         self._keys = list(keys)
 
@@ -106,10 +95,6 @@ class JsonLinesTable:
             except ValueError as problem:
                 values[place], faults[place] = None, faults[place] or f"has a value in {name!r} that {problem}"
         return pl.Series(name, values, pl.String)
-
-
-def _parents(name: str) -> set[str]:
-    return {name[:place] for place, character in enumerate(name) if character == "."}
 
 
 def flat(row: dict[str, Any], prefix: str = "", opens: Callable[[str], bool] | None = None) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import polars as pl
 
 from graphml.data.cells import as_words
-from graphml.data.disputes import fraud_reasons, inquiries
+from graphml.data.disputes import USUAL_INQUIRIES, USUAL_REASONS, fraud_reasons, inquiries
 from graphml.data.mapping_parts import LabelValues
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.exclusions import is_chargeback_flag
@@ -17,9 +17,6 @@ from graphml.results import DECLINED
 _LABEL = "fraud isfraud fraudulent label sar laundering chargeback class target"
 _DISPUTE = "dispute disputed disputes chargeback cb cbk chbk claim"
 _BAD_OUTCOMES = {"returned", "refunded", "reversed", "disputed", "chargeback", "charged back", "bounced"}
-# A later export may have the first of these.
-_USUAL_REASONS = ("fraud", "fraudulent", "unauthorized", "unauthorised", "10.4", "4837")
-_USUAL_INQUIRIES = ("inquiry", "retrieval", "warning needs response", "warning under review", "warning closed")
 _OTHER_REASONS = "decline failure refusal error cancel cancelled response message outcome note notes comment risk"
 _MOST_WORDS = 200
 
@@ -107,7 +104,7 @@ def _propose_disputes(proposal: Proposal) -> None:
     if not dates and not is_disputed:
         return
     proposal.take("label", reason)
-    proposal.keys["label_values"] = {"fraud": list(_USUAL_REASONS), "others": "unknown"}
+    proposal.keys["label_values"] = {"fraud": list(USUAL_REASONS), "others": "unknown"}
     proposal.notes["label_values"] = "a dispute for any other reason, such as late goods, is not fraud"
     if dates:
         proposal.keys["label_time"] = take_time(proposal, dates[0], "label_time")
@@ -120,7 +117,7 @@ def _propose_disputes(proposal: Proposal) -> None:
         stage = max(
             stages, key=lambda column: (bool(inquiries(column.commonest(_MOST_WORDS))), column.has("stage type"))
         )
-        proposal.take("label_unless", stage, values=list(_USUAL_INQUIRIES))
+        proposal.take("label_unless", stage, values=list(USUAL_INQUIRIES))
         proposal.notes["label_unless"] = "an inquiry is not fraud"
 
 

@@ -133,13 +133,14 @@ def propose_id(proposal: Proposal) -> None:
 
 def leave_out_columns_of_lines(proposal: Proposal) -> None:
     """What differs between a transaction's lines is not known with its first, or describes one item of many."""
-    if (id_column := proposal.column_of("id")) is None or "lines" not in proposal.keys:
-        return
-    repeats = _Repeats(proposal, id_column)
+    lines, id_column = proposal.keys.get("lines"), proposal.column_of("id")
+    repeats = _Repeats(proposal, id_column) if lines and id_column else None
     for column in proposal.unused():
-        if proposal.keys["lines"] == "items" and column.has(ITEM_WORDS):
+        # By this name, a later export may be the first with an order of several items.
+        is_line_item = column.has("lineitem") or {"line", "item"} <= column.words
+        if is_line_item or (lines == "items" and column.has(ITEM_WORDS)):
             column.why_not = "it describes one item of the order"
-        elif not is_entity(column) and not column.is_time and repeats.differ(column.text) > 1 - _NEARLY_ALL:
+        elif repeats and not (is_entity(column) or column.is_time) and repeats.differ(column.text) > 1 - _NEARLY_ALL:
             column.why_not = "it differs between the lines of one transaction"
 
 

@@ -10,6 +10,7 @@ from graphml.data.proposal.links import propose_entities
 from graphml.data.proposal.profile import Column
 
 Entities = dict[str, dict[str, Any]]
+_MOST_STAND_INS = 3
 
 
 def propose_parties(proposal: Proposal) -> None:
@@ -65,30 +66,28 @@ def _give_guests_a_payer(proposal: Proposal, entities: Entities) -> None:
         column
         for kind in ("email", "card")
         for name, entity in entities.items()
-        if entity == {"type": kind} and (column := proposal.column(name)) and not column.is_empty
+        if entity == {"type": kind} and (column := proposal.column(name))
     ]
+    stand_ins = sorted(stand_ins, key=lambda column: column.is_empty)[:_MOST_STAND_INS]
     name = _with_role(entities, "payer")
     if not stand_ins or (name and "columns" in entities[name]):
         return
     payer = proposal.column(name)
-    if payer is None and name is None and proposal.provider:
+    if payer is None and name is None and proposal.provider and not stand_ins[0].is_empty:
         payer = stand_ins.pop(0)
         entities[payer.name]["role"] = "payer"
-    if payer is None or not stand_ins or not (payer.text.is_null() & stand_ins[0].text.is_not_null()).any():
+    if payer is None or not stand_ins:
         return
-    stand_in = stand_ins[0]
-    if _is_one_person(payer, stand_in):
+    has_guests = any((payer.text.is_null() & each.text.is_not_null()).any() for each in stand_ins)
+    if has_guests and _is_one_person(payer, stand_ins[0]):
         del entities[payer.name]["role"]
-        entities[stand_in.name]["role"] = "payer"
-    elif entities[payer.name]["type"] not in ("email", "card"):
-        value = (
-            f"lower(col({stand_in.name!r}))"
-            if entities[stand_in.name]["type"] == "email"
-            else f"col({stand_in.name!r})"
-        )
-        entities[payer.name]["columns"] = [
-            proposal.derive("customer_or_guest", f"coalesce(col({payer.name!r}), {value})")
-        ]
+        entities[stand_ins[0].name]["role"] = "payer"
+    # Every provider lets guests pay, so a later export may be the first with one.
+    elif (has_guests or proposal.provider) and entities[payer.name]["type"] not in ("email", "card"):
+        calls = {"email": "lower(col({!r}))", "card": "col({!r})"}
+        values = ", ".join(calls[entities[each.name]["type"]].format(each.name) for each in stand_ins)
+        derived = proposal.derive("customer_or_guest", f"coalesce(col({payer.name!r}), {values})")
+        entities[payer.name]["columns"] = [derived]
 
 
 def _is_one_person(payer: Column, stand_in: Column) -> bool:

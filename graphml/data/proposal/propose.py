@@ -19,7 +19,7 @@ from graphml.data.proposal.lines import leave_out_columns_of_lines, propose_id
 from graphml.data.proposal.maturity import suitable_wait
 from graphml.data.proposal.parties import propose_parties
 from graphml.data.proposal.profile import is_sample, profile_columns
-from graphml.data.proposal.providers import apply_layout, dispute_keys, leave_out_others
+from graphml.data.proposal.providers import apply_layout, expect_disputes, leave_out_others
 from graphml.data.proposal.questions import Keys, provisional_keys
 from graphml.data.proposal.results import list_statuses, propose_result
 from graphml.data.proposal.times import ask_for_zone, propose_date_order, propose_time
@@ -48,7 +48,7 @@ def propose_mapping(path: str | Path, encoding: str = "utf-8", sides: Sequence[P
 def suit_to_whole_file(proposal: Proposal, path: Path) -> None:
     """A draft has seen only the first rows."""
     if proposal.is_sample:
-        proposal.questions += extend_mapping(proposal.keys, path)
+        proposal.questions += extend_mapping(proposal.keys, path, is_proposal=True)
     keys = provisional_keys(proposal.keys, proposal.questions)
     if "legitimate_after" in keys and (wait := suitable_wait(path, keys)):
         proposal.keys["legitimate_after"], proposal.notes["legitimate_after"] = wait
@@ -56,7 +56,7 @@ def suit_to_whole_file(proposal: Proposal, path: Path) -> None:
 
 def draft_mapping(path: Path, encoding: str, tables: dict[str, dict[str, Any]]) -> Proposal:
     """A proposal for a file joined with its side tables, which may lack the time and the amount."""
-    table = open_table(path, encoding, dispute_keys())
+    table = open_table(path, encoding)
     if tables:
         table = JoinedTable(table, checked_mapping(_join_keys(path, encoding, tables)))
     columns = profile_columns(table)
@@ -90,6 +90,8 @@ def _propose_keys(proposal: Proposal) -> None:
     propose_price_times_quantity(proposal)
     list_statuses(proposal)
     leave_out_leaks(proposal, propose_label(proposal))
+    if layout:
+        expect_disputes(proposal, layout)
     leave_out_columns_of_lines(proposal)
     propose_parties(proposal)
     propose_features(proposal)

@@ -51,20 +51,21 @@ def leave_out_others(proposal: Proposal, layout: Layout) -> None:
         column.why_not = next(reasons, unknown)
 
 
+def expect_disputes(proposal: Proposal, layout: Layout) -> None:
+    """For a file with no labels: a later export may be the first with the columns of disputes."""
+    if "label" in proposal.keys:
+        return
+    fit = _Fit(proposal, layout)
+    for key, value in copy.deepcopy(layout.mapping).items():
+        if key.startswith("label"):
+            has_column = isinstance(value, dict) and "column" in value
+            proposal.keys[key] = value | {"column": fit.name(value["column"])} if has_column else value
+
+
 @cache
 def layouts() -> list[Layout]:
     paths = sorted(files(__package__).joinpath("layouts").iterdir(), key=lambda path: path.name)
     return [Layout(**tomllib.loads(path.read_text(encoding="utf-8"))) for path in paths if path.name.endswith(".toml")]
-
-
-def dispute_keys() -> list[str]:
-    """Those nested keys that a first file has none of, if none of its payments was disputed."""
-    mappings = [layout.mapping for layout in layouts() if "." in layout.mapping.get("label", "")]
-    return [
-        name
-        for each in mappings
-        for name in (each["label"], each["label_time"]["column"], each["label_unless"]["column"])
-    ]
 
 
 def _matches(column: Column, patterns: list[str]) -> bool:
@@ -97,13 +98,13 @@ class _Fit:
         if key in ("id", "label"):
             return self._has(value) and self._take(value, key)
         if key in ("only", "skip"):
-            return [each | {"column": self._name(each["column"])} for each in value if self._has(each["column"])]
+            return [each | {"column": self.name(each["column"])} for each in value if self._has(each["column"])]
         if key == "features":
             return [self._take(name, "feature") for name in value if self._is_filled(name)]
         if key == "entities":
-            return {self._name(name): self._entity(name, each) for name, each in value.items() if self._has(name)}
+            return {self.name(name): self._entity(name, each) for name, each in value.items() if self._has(name)}
         if key == "subjects":
-            subjects = {self._name(link): self._subject(fields) for link, fields in value.items() if self._has(link)}
+            subjects = {self.name(link): self._subject(fields) for link, fields in value.items() if self._has(link)}
             return {link: fields for link, fields in subjects.items() if fields}
         if isinstance(value, dict) and "column" in value:
             return self._has(value["column"]) and self._with_columns(key, value)
@@ -119,7 +120,7 @@ class _Fit:
         return entity | ({"columns": parts} if len(parts) > 1 else {})
 
     def _subject(self, fields: dict[str, str]) -> dict[str, list[str]]:
-        return {field: [self._name(name)] for field, name in fields.items() if self._is_filled(name)}
+        return {field: [self.name(name)] for field, name in fields.items() if self._is_filled(name)}
 
     def _find(self, name: str) -> Column | None:
         """Of a column's spellings, one that has values comes first."""
@@ -139,15 +140,15 @@ class _Fit:
         column = self._find(name)
         return column is not None and not column.is_empty
 
-    def _name(self, name: str) -> str:
+    def name(self, name: str) -> str:
         column = self._find(name)
         return column.name if column else name
 
     def _take(self, name: str, use: str) -> str:
         """Gives a column its use, and returns its name in the mapping."""
         if expression := self._expression(name):
-            spelt = re.sub(r'col\("(.*?)"\)', lambda call: f"col({self._name(call[1])!r})", expression)
+            spelt = re.sub(r'col\("(.*?)"\)', lambda call: f"col({self.name(call[1])!r})", expression)
             return self._proposal.derive(name, spelt, *filter(None, map(self._find, expression_inputs(expression))))
         if (column := self._find(name)) and column.use in (None, SOURCE):
             column.give(use)
-        return self._name(name)
+        return self.name(name)

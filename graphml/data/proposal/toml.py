@@ -43,13 +43,17 @@ def question_lines(question: Question) -> list[str]:
     answers = [f"  {choice.label}: {_edits(choice.keys)}" for choice in question.choices]
     if question.example:
         answers.insert(0, f"  Set {question.key}, for example to {_value(question.example)}")
-    return [f"QUESTION: {' '.join(question.text.split())}", *answers]
+    return list(map(_printable, [f"QUESTION: {question.text}", *answers]))
+
+
+def _printable(text: str) -> str:
+    """A line break in a file's own text would end a comment, and make a key of what follows."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
 
 
 def _edits(keys: dict[str, Any]) -> str:
     edits = []
-    for path, value in keys.items():
-        name = path if path.isprintable() else repr(path)
+    for name, value in keys.items():
         if value is None:
             edits.append(f"remove {name}")
         elif value and isinstance(value, list):

@@ -10,6 +10,7 @@ from graphml.data.formats import open_table
 from graphml.data.proposal.currencies import ask_for_rates
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.facts import list_dispute_words
+from graphml.data.proposal.ledgers import list_skipped_types
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Keys, Question, value_at
 from graphml.data.proposal.results import list_statuses
@@ -19,9 +20,11 @@ _WORDY = ("completed.column", "label", "label_unless.column", "currency.column",
 _MOST_COMBINATIONS = 100_000
 
 
-def extend_mapping(keys: Keys, path: Path) -> list[Question]:
+def extend_mapping(keys: Keys, path: Path, is_proposal: bool = False) -> list[Question]:
     """Adds to a mapping's lists the words that the file is the first to have. Returns what that leaves open."""
     proposal = Proposal(_distinct_words(keys, path), keys)
+    if is_proposal:  # a mapping in use may read such lines on purpose
+        list_skipped_types(proposal)
     proposal.drop_skipped_lines()
     settle_zone_names(proposal)
     list_statuses(proposal)

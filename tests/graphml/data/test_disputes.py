@@ -1,6 +1,6 @@
 import pytest
 
-from graphml.data.disputes import fraud_reasons, inquiries
+from graphml.data.disputes import USUAL_INQUIRIES, USUAL_REASONS, fraud_reasons, inquiries
 
 FRAUD = """fraudulent|UNAUTHORISED|Unauthorized transaction|debit_not_authorized|NO_KNOWLEDGE|EMV_LIABILITY_SHIFT|fraud
 Other Fraud-Card Absent Environment|No Cardholder Authorisation|NotificationOfFraud|10.4|10,4|4837|4837.0|Visa 10.1|F29
@@ -20,3 +20,8 @@ DISPUTES = "needs_response|under_review|won|lost|CHARGEBACK|NotificationOfCharge
 def test_providers_words_and_networks_codes_are_told_apart(choose, wanted, others):
     wanted, others = (text.replace("\n", "|").split("|") for text in (wanted, others))
     assert choose(wanted + others) == sorted(wanted)
+
+
+def test_the_words_that_a_proposal_lists_mean_the_same_in_a_file_of_disputes():
+    assert fraud_reasons(USUAL_REASONS) == sorted(USUAL_REASONS)
+    assert inquiries(USUAL_INQUIRIES) == sorted(USUAL_INQUIRIES)

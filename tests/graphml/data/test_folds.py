@@ -1,10 +1,12 @@
 import random
+import tempfile
 from decimal import Decimal
 
 import pytest
 
 from graphml.data import tables
 from graphml.data.mapping import parse_mapping
+from graphml.data.reading import read_transactions
 from graphml.data.summary import summarise
 from graphml.data.summary_output import summary_json
 from graphml.errors import InputError
@@ -166,3 +168,11 @@ def test_neither_the_order_of_lines_nor_the_size_of_batches_changes_a_transactio
     assert summary["amount_total"] == sum(Decimal(row[3]) for row in expected.values())
     assert summary["pending"] == sum(row[2] == "pending" for row in expected.values())
     assert summary["attempts"] == sum(row[2] == "declined" for row in expected.values())
+
+
+def test_waiting_lines_are_in_no_file_that_a_killed_process_would_leave(tmp_path, monkeypatch):
+    (folder := tmp_path / "temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    (path := tmp_path / "items.csv").write_text(f"{HEADER}\na,2025-03-01,,5,x\na,,,,\n")
+    heights = [(batch.rows.height, [*folder.iterdir()]) for batch in read_transactions(path, parse_mapping(ITEMS), b"")]
+    assert heights == [(1, [])]

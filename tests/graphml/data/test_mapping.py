@@ -112,3 +112,9 @@ def test_a_mapping_file_may_have_a_byte_order_mark_but_must_be_unicode(tmp_path)
 def test_importing_the_mapping_loads_no_table_library():
     code = "import sys, graphml.data.mapping; print({'polars', 'numpy', 'phonenumbers'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_a_question_mark_may_be_a_files_own_word_and_an_outcome_may_be_a_late_result():
+    keys = 'label = "class"\nlabel_delay = "1d"\nlabel_values = { unknown = "?" }\n'
+    mapping = parse_mapping(BASE + keys + '[outcomes]\n"late result" = { known_at = "seen", bad = "?" }')
+    assert mapping.label_values.unknown == mapping.outcomes["late result"].bad == ("?",)

@@ -25,7 +25,8 @@ def test_each_word_has_a_result(lists, expected):
 
 def test_with_a_list_of_declines_another_word_rejects_its_row():
     batch = read_columns(completed('values = "paid", declined = "failed"'), status=WORDS)
-    assert batch.rejected.rows() == [(6, "status", "'Held back' is in none of the lists of `completed`")]
+    advice = "(the mapping can list it under `values`, `pending` or `declined` of `completed`)"
+    assert batch.rejected.rows() == [(6, "status", f"'Held back' is an unknown result {advice}")]
 
 
 def test_a_word_has_one_result():

@@ -307,3 +307,11 @@ def test_a_statement_of_one_account_has_the_other_accounts_as_counterparties_and
 
     _, mapping = read_right(write(tmp_path / "umsätze.csv", PAID, statement, ";"), truth(PAID, payers=None))
     assert (mapping.id, mapping.entities["Kontonummer"].role) == (None, "payee")
+
+
+def test_an_items_price_is_no_feature_though_each_order_has_one_item(tmp_path):
+    def order(p):
+        return {"Order ID": p.id, "Created": p.local("UTC"), "Total": p.amount, "Lineitem price": p.amount - 1}
+
+    _, mapping = read_right(write(tmp_path / "orders.csv", ROWS, order), {"rows": len(ROWS)})
+    assert mapping.features == ()

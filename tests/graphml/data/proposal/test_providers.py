@@ -283,7 +283,7 @@ def test_an_export_with_few_columns_and_older_names_is_known_too(tmp_path):
         return line | {"created (utc)": p.local("UTC"), "Customer Email": p.email}
 
     proposal, mapping = read_right(write(tmp_path / "export.csv", ROWS, short), truth(ROWS))
-    assert (proposal.provider, mapping.time.zone, mapping.label) == ("Stripe", "UTC", None)
+    assert (proposal.provider, mapping.time.zone, mapping.label) == ("Stripe", "UTC", "Dispute Reason")
 
 
 @pytest.mark.parametrize("is_guest", [lambda p: p.buyer % 3 == 0, lambda p: p.number % 3 == 0, lambda p: True])
@@ -292,3 +292,23 @@ def test_guests_are_payers_too_and_nobody_counts_twice(tmp_path, is_guest):
         return stripe(p) | ({"Customer ID": ""} if is_guest(p) else {})
 
     read_right(write(tmp_path / "export.csv", ROWS, with_guests), truth(ROWS))
+
+
+def without(layout, *starts):
+    return lambda p: {name: value for name, value in layout(p).items() if not name.startswith(starts)}
+
+
+@pytest.mark.parametrize(("layout", "suffix"), [(stripe, "csv"), (stripe_charge, "jsonl")])
+def test_exports_with_and_without_the_columns_of_disputes_read_under_each_others_mapping(tmp_path, layout, suffix):
+    short = write(tmp_path / f"short.{suffix}", ROWS, without(layout, "Dispute", "dispute")), truth(ROWS, fraud=0)
+    whole = write(tmp_path / f"whole.{suffix}", ROWS, layout), truth(ROWS, fraud=10)
+    for first, (later, expected) in ((short, whole), (whole, short)):
+        _, mapping = read_right(*first)
+        assert totals(summarise(later, mapping), mapping, expected) == expected
+
+
+@pytest.mark.parametrize("blank", [("Customer ID",), ("Customer ID", "Customer Email")])
+def test_guests_of_a_later_export_are_payers_though_the_first_had_none(tmp_path, blank):
+    _, mapping = read_right(write(tmp_path / "first.csv", ROWS, stripe), truth(ROWS))
+    later = write(tmp_path / "later.csv", ROWS, lambda p: stripe(p) | dict.fromkeys(blank if p.buyer % 3 else (), ""))
+    assert totals(summarise(later, mapping), mapping, truth(ROWS)) == truth(ROWS)

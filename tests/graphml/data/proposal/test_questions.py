@@ -6,7 +6,7 @@ import re
 import pytest
 
 from graphml.data import tables
-from graphml.data.mapping import parse_mapping
+from graphml.data.mapping import parse_mapping, toml_keys
 from graphml.data.proposal import profile
 from graphml.data.proposal.preview import preview
 from graphml.data.proposal.propose import propose_mapping
@@ -97,3 +97,20 @@ def test_words_beyond_the_first_rows_are_listed_or_asked_about(tmp_path, monkeyp
     proposal.keys["currency"]["rates"]["EUR"] = 1
     summary = summarise(path, parse_mapping(keys_toml(proposal.keys)))
     assert (summary.rejected, summary.attempts, summary.labels["fraud"]) == (0, 1, 1)
+
+
+@pytest.mark.parametrize("sign", ["\n", "\x01", "\x7f"])
+def test_a_files_text_in_a_question_stays_in_its_comment(tmp_path, sign):
+    (path := tmp_path / "rows.csv").write_text(f'at,amount,ccy\n{AT},5.5,USD\n{AT},5,USD\n{AT},7,"E{sign}ID = 1"\n')
+    proposal = propose_mapping(path)
+    assert len(proposal.questions) == 1
+    assert toml_keys(proposal_toml(proposal)) == toml_keys(keys_toml(proposal.keys))
+
+
+def test_a_ledgers_fees_are_skipped_though_its_first_rows_have_none(tmp_path, monkeypatch):
+    monkeypatch.setattr(tables, "BATCH_ROWS", 20)
+    monkeypatch.setattr(profile, "_SAMPLE_CELLS", 100)
+    lines = [f"t{n},{AT},{'charge' if n < 60 else 'monthly_fee'},{n + 1}.50,0.30,{n + 1}.20\n" for n in range(63)]
+    (path := tmp_path / "ledger.csv").write_text("id,created,type,amount,fee,net\n" + "".join(lines))
+    mapping, summary = preview(propose_mapping(path), path)
+    assert totals(summary, mapping, ["rows", "lines_skipped"]) == {"rows": 60, "lines_skipped": 3}
