@@ -24,7 +24,7 @@ from graphml.data.proposal.times import take_time
 from graphml.data.rejections import Rejections, Tally
 from graphml.data.spelling import fold_name
 from graphml.data.tables import Cells, Table
-from graphml.data.times import TimeReader
+from graphml.data.times import TimeReader, reject_future
 from graphml.errors import InputError
 from graphml.progress import Progress, silent
 
@@ -169,7 +169,9 @@ class LabelReader:
     def _known_at(self, own: TimeColumn | None, columns: dict[str, pl.Series], rejections: Rejections) -> pl.Expr:
         for spec in (own, self._usual_time):
             if spec and spec.column in columns:
-                return pl.lit(self._times.read(columns[spec.column], spec, rejections, required=False, beside=columns))
+                times = self._times.read(columns[spec.column], spec, rejections, required=False, beside=columns)
+                reject_future(times, columns[spec.column], rejections)
+                return pl.lit(times)
         return pl.lit(None, pl.Int64)
 
     def _first_present(self, *names: str | None) -> str | None:

@@ -2,7 +2,6 @@
 
 import polars as pl
 
-from graphml.clock import FUTURE_TOLERANCE, wall_now
 from graphml.data.amounts import AmountReader
 from graphml.data.cells import as_text, without_blanks
 from graphml.data.columns import find_columns, find_features, find_vectors, named_columns
@@ -20,7 +19,7 @@ from graphml.data.rejections import Rejections
 from graphml.data.results import read_results
 from graphml.data.subjects import SubjectReader
 from graphml.data.tables import Cells, Table
-from graphml.data.times import TimeReader
+from graphml.data.times import TimeReader, reject_future
 from graphml.data.vectors import VectorReader
 from graphml.results import COMPLETED
 
@@ -105,7 +104,7 @@ class LineReader:
     def _time(self, columns: dict[str, pl.Series], rejections: Rejections) -> pl.Series:
         spec, required = self.mapping.time, self.mapping.lines != "items"
         times = self._times.read(columns[spec.column], spec, rejections, required=required, beside=columns)
-        rejections.add(times > wall_now() + FUTURE_TOLERANCE, columns[spec.column], "is over a day in the future")
+        reject_future(times, columns[spec.column], rejections)
         return times
 
     def _results(self, cells: Cells, columns: dict[str, pl.Series], rejections: Rejections) -> dict[str, pl.Series]:

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from graphml.clock import DAY, HOUR, SECOND, to_micros
+from graphml.clock import DAY, FUTURE_TOLERANCE, HOUR, SECOND, to_micros, wall_now
 from graphml.data.cells import VALUE, apply, as_text, without_blanks
 from graphml.data.conventions import Convention
 from graphml.data.dates import read_clocks
@@ -161,3 +161,7 @@ def _problem(spec: TimeColumn) -> str:
     if spec.unit:
         return f"is not a count of {spec.unit!r} that gives a time between 1900 and 2200"
     return NO_TIME
+
+
+def reject_future(times: pl.Series, column: pl.Series, rejections: Rejections) -> None:
+    rejections.add(times > wall_now() + FUTURE_TOLERANCE, column, "is over a day in the future")

@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import Enum, auto
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import polars as pl
@@ -51,6 +52,7 @@ class Plan:
     added: list[int] = field(default_factory=list)  # the rows that take the next seqs
     amendments: dict[int, Values] = field(default_factory=dict)  # with entities by value
     replaced: dict[int, int] = field(default_factory=dict)  # the seq that each correction voids
+    heirs: set[int] = field(default_factory=set)  # the new seqs whose id a voided row has
     differences: dict[int, list[Difference]] = field(default_factory=dict)
 
     @property
@@ -83,14 +85,21 @@ def clashing() -> pl.Expr:
 
 def find_stored(ids: Sequence[str]) -> dict[str, Stored]:
     """By id, the row that stands or else one that an admin chose to take back."""
+    return _look_up(ids)[0]
+
+
+def _look_up(ids: Sequence[str]) -> tuple[dict[str, Stored], set[str]]:
+    """As `find_stored`, and the ids that any voided row has."""
     condition, param = bulk_sql.among("external_id", list(ids))
-    select = f"SELECT external_id, seq, content_hash, result, voided FROM scoring_transaction t WHERE {condition}"
+    columns, table = "external_id, seq, content_hash, result, voided", f"scoring_transaction t WHERE {condition}"
     last_void = "SELECT source FROM scoring_amendment WHERE transaction_id = t.seq AND NOT voided ORDER BY seq DESC"
     rows = bulk_sql.fetch(
-        f"{select} AND voided AND ({last_void} LIMIT 1) = %s UNION ALL {select} AND NOT voided ORDER BY 5 DESC, 2",
-        [param, TAKEN_BACK, param],
+        f"SELECT {columns}, ({last_void} LIMIT 1) FROM {table} AND voided UNION ALL "
+        f"SELECT {columns}, NULL FROM {table} AND NOT voided ORDER BY 5 DESC, 2",
+        [param, param],
     )
-    return {name: Stored(*rest) for name, *rest in rows}
+    stored = {name: Stored(*row) for name, *row, voided_by in rows if voided_by in (None, TAKEN_BACK)}
+    return stored, {name for name, *_, voided_by in rows if voided_by}
 
 
 class Comparison:
@@ -103,7 +112,7 @@ class Comparison:
         self._parties = [f"entity:{name}" for name, entity in mapping.entities.items() if entity.role != "identifier"]
 
     def plan(self, rows: Rows, cutoff: int) -> Plan:
-        plan, stored = Plan(cutoff), find_stored(rows["id"])
+        plan, (stored, once_voided) = Plan(cutoff), _look_up(rows["id"])
         lives = _lives_of_unequal(rows, stored, self._mapping.base_currency)
         for place, (name, clashes) in enumerate(zip(rows["id"], rows["clashes"], strict=True)):
             row = stored.get(name)
@@ -119,6 +128,8 @@ class Comparison:
                 plan.replaced[place] = row.seq
             if fate is Fate.NEW or fate is Fate.CORRECTS:
                 row = stored[name] = Stored(plan.add(place), "", "")
+                if fate is Fate.CORRECTS or name in once_voided:
+                    plan.heirs.add(row.seq)
             plan.fates.append(fate)
             plan.seqs.append(row.seq if row else 0)
         return plan
@@ -141,8 +152,7 @@ class Comparison:
         # A result never goes back to pending, and a step never to an earlier one: such a row was on its way too long.
         still_pending = sent["result"] == Result.PENDING and present["result"] != Result.PENDING
         is_behind = still_pending or sent["time"] < present["time"]
-        may_be_retry = is_behind or self._mapping.lines == "steps"
-        if self._is_replay or (may_be_retry and any(not self._news(sent, earlier) for earlier in life)):
+        if self._is_replay or self._is_retry(sent, life, still_pending):
             return Fate.KNOWN
         if is_behind:
             news = {name: value for name, value in news.items() if name not in _LIFE}
@@ -154,6 +164,15 @@ class Comparison:
         plan.amendments[place] = news | {"content_hash": "" if is_behind else sent["content_hash"]}
         life.append(present | news)
         return Fate.AMENDS
+
+    def _is_retry(self, sent: Values, life: list[Values], still_pending: bool) -> bool:
+        """Whether the row says what an earlier version did, where a payment's life can't lead back to that."""
+        results = [result for result, _ in groupby(each["result"] for each in life) if result != Result.PENDING]
+        undoes_reversal = results == [Result.COMPLETED, Result.DECLINED] and sent["result"] == Result.COMPLETED
+        if not (still_pending or undoes_reversal or self._mapping.lines == "steps"):
+            return False
+        passed_over = {"result"} if still_pending else set()
+        return any(self._news(sent, earlier).keys() <= passed_over for earlier in life)
 
     def _news(self, sent: Values, stored: Values) -> Values:
         passed_over = {"base_amount", "content_hash"}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from graphml.clock import wall_now
+from graphml.clock import DAY, wall_now
 from scoring.db import bulk_sql
 from scoring.events.amendments import CORRECTION
 from scoring.events.log import Log, numbered
@@ -145,7 +145,7 @@ def inherit_facts(log: Log, heirs: list[int]) -> None:
 
 
 def with_namesakes(seqs: Iterable[int]) -> pl.Series:
-    """The transactions, and the rows that corrections have stored in their place or replaced by them."""
+    """The transactions, and the rows that were stored in their place or replaced by them."""
     given = pl.Series("transaction_id", list(seqs), dtype=pl.Int64)
     return pl.concat([given, _namesakes(given)["namesake"]]).unique(maintain_order=True)
 
@@ -204,16 +204,22 @@ def _select(types: Mapping[str, type[pl.DataType]], condition: str, params: list
 
 
 def _namesakes(seqs: pl.Series) -> pl.DataFrame:
-    """Each transaction with every other row that has its id, if a correction was ever made under that id."""
+    """Each transaction with every other row that has its id and is the same payment.
+
+    An admin's correction says that they are. Otherwise the time or the links must agree, since an import that was
+    taken back may have been of other payments that were numbered alike.
+    """
     condition, param = bulk_sql.among("given.seq", seqs)
     is_corrected = "EXISTS (SELECT 1 FROM scoring_amendment WHERE transaction_id = t.seq AND source = %s)"
+    gap = f"({bulk_sql.micros('t.time')}) - ({bulk_sql.micros('given.time')})"
+    agrees = f"abs({gap}) <= {DAY} OR (t.entities = given.entities AND t.entities != '{{}}')"
     # One query for each of the two partial indexes on the id.
     queries = [
-        f"SELECT given.seq, t.seq, {is_corrected} FROM scoring_transaction given JOIN scoring_transaction t "
+        f"SELECT given.seq, t.seq, {is_corrected}, {agrees} FROM scoring_transaction given JOIN scoring_transaction t "
         f"ON t.external_id = given.external_id AND {state} WHERE {condition}"
         for state in ("t.voided", "NOT t.voided")
     ]
-    types = {"transaction_id": pl.Int64, "namesake": pl.Int64, "corrected": pl.Boolean}
+    types = {"transaction_id": pl.Int64, "namesake": pl.Int64, "corrected": pl.Boolean, "agrees": pl.Boolean}
     rows = bulk_sql.select(" UNION ALL ".join(queries), [CORRECTION, param] * 2, types)
-    is_other = pl.col("namesake") != pl.col("transaction_id")
-    return rows.filter(pl.col("corrected").any().over("transaction_id"), is_other).drop("corrected")
+    is_same = pl.col("agrees") | pl.col("corrected").any().over("transaction_id")
+    return rows.filter(is_same, pl.col("namesake") != pl.col("transaction_id")).select("transaction_id", "namesake")

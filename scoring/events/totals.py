@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Sum
+from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
 
 from scoring.events.labels import standing_fraud
 from scoring.models import Fact, Result, Transaction
@@ -22,10 +22,16 @@ class Totals:
     taken_back: int
 
 
+def taken_back_rows() -> QuerySet[Transaction]:
+    """The voided rows, but for those whose id has a row that stands."""
+    replaced = Exists(Transaction.objects.filter(external_id=OuterRef("external_id")))
+    return Transaction.with_voided.filter(~replaced, voided=True)
+
+
 def stored_totals() -> Totals:
     """It reads every row."""
     sums = Transaction.objects.values_list("result").annotate(Count("seq"), Sum("base_amount"))
     by_result = dict.fromkeys(Result.values, Total()) | {result: Total(count, amount) for result, count, amount in sums}
     everything = Total(sum(each.count for each in by_result.values()), sum(each.amount for each in by_result.values()))
     frauds = standing_fraud(Fact.objects.all())
-    return Totals(everything, by_result, len(frauds), Transaction.with_voided.filter(voided=True).count())
+    return Totals(everything, by_result, len(frauds), taken_back_rows().count())

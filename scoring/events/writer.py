@@ -50,12 +50,18 @@ class Writer:
 
     def write_facts(self, log: Log, facts: Sequence[SentFact], plan: Plan, is_replay: bool = False) -> int:
         """After `write`, those of the rows' labels and outcomes that the log lacks. Returns how many."""
-        first = [(plan.seqs[place], *rest) for place, *rest in facts if plan.fates[place] is Fate.NEW]
+        first: list[SentFact] = []  # on rows that have no facts yet
+        later: list[SentFact] = []
+        for place, name, value, bad, known_at in facts:
+            seq, fate = plan.seqs[place], plan.fates[place]
+            if fate in _TAKES_FACTS or (fate is Fate.NEW and seq in plan.heirs):
+                later.append((seq, name, value, bad, known_at))
+            elif fate is Fate.NEW:
+                first.append((seq, name, value, bad, known_at))
         if first:
             columns = dict(zip(_FACT_COLUMNS, bulk_sql.transposed(first, len(_FACT_COLUMNS)), strict=True))
             columns["known_at"] = bulk_sql.time_texts(columns["known_at"])
             bulk_sql.insert_lists(Fact, {**columns, "seq": log.take(len(first)), "source": [self._source] * len(first)})
-        later: list[Any] = [(plan.seqs[place], *rest) for place, *rest in facts if plan.fates[place] in _TAKES_FACTS]
         return len(first) + self._add_facts(log, later, is_replay)
 
     def write_sequels(self, log: Log, sequels: Sequence[Sequel], is_replay: bool = False) -> tuple[dict[str, int], int]:

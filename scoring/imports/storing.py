@@ -53,8 +53,8 @@ class FileStore:
                         plan = comparison.plan(chunk, log.last_seq)
                     writer.write(log, chunk, plan)
                     note_import(file.digest, range(plan.cutoff + 1, log.last_seq + 1))
-                    # What a corrected row inherits is not this import's to take back.
-                    inherit_facts(log, [plan.seqs[place] for place in plan.replaced])
+                    # What a row inherits is not this import's to take back.
+                    inherit_facts(log, sorted(plan.heirs))
                     first = log.last_seq + 1
                     counts.facts += writer.write_facts(log, listed_facts, plan, came_before)
                     note_import(file.digest, range(first, log.last_seq + 1))

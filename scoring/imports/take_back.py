@@ -1,6 +1,7 @@
 """Taking back an import: its rows are voided, and its amendments, labels and outcomes are undone."""
 
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,7 +11,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts import audit
-from accounts.models import User
+from accounts.models import AuditEntry, User
 from accounts.roles import Permission, require
 from graphml.data.spelling import quoted
 from graphml.errors import InputError
@@ -60,6 +61,11 @@ def take_back_import(actor: User | None, record: Import, reason: str) -> None:
         record.job = enqueue("take_back", actor, record=record.pk)
         record.save()
         audit.record(actor, "import.taken_back", record, file=record.name, reason=reason)
+
+
+def last_take_back(record: Import) -> AuditEntry | None:
+    """It says who took the import back, and why."""
+    return AuditEntry.objects.filter(action="import.taken_back", target_id=str(record.pk)).first()
 
 
 def refuse_while_undoing() -> None:
@@ -113,13 +119,17 @@ def _touched(span: Span) -> dict[int, str]:
 
 def _revert(log: Log, ids: dict[int, str], withdrawn: Withdrawn, source: str) -> None:
     taken = set(Transaction.objects.filter(external_id__in=ids.values()).values_list("external_id", flat=True))
+    on_successors: defaultdict[str, Values] = defaultdict(dict)
     changes = []
     for seq, versions in sorted(versions_of(ids).items(), reverse=True):
-        values = changed_values(versions[-1].values, _without(withdrawn, versions))
-        if "voided" in values and (seq in withdrawn or ids[seq] in taken):
-            del values["voided"]
-        if "voided" in values:
-            taken.add(ids[seq])
+        name, present, news = ids[seq], versions[-1].values, _standing_news(withdrawn, versions)
+        wanted = versions[0].values | news
+        returns = present["voided"] and not wanted["voided"] and seq not in withdrawn and name not in taken
+        if returns:
+            taken.add(name)
+            wanted |= on_successors[name]
+        on_successors[name] = news | on_successors[name]
+        values = changed_values(present, wanted | {"voided": present["voided"] and not returns})
         if values.keys() - {"content_hash"}:
             changes.append((seq, values | {"content_hash": ""}))
     amend(log, changes, source)
@@ -128,10 +138,14 @@ def _revert(log: Log, ids: dict[int, str], withdrawn: Withdrawn, source: str) ->
     owe_scores(restored)
 
 
-def _without(withdrawn: Withdrawn, versions: list[Version]) -> Values:
-    """The row as the amendments of all other imports and requests leave it."""
-    values = dict(versions[0].values)
+def _standing_news(withdrawn: Withdrawn, versions: list[Version]) -> Values:
+    """What the amendments of all other imports and requests say of a row."""
+    news: Values = {}
     for old, new in pairwise(versions):
-        if new.since not in withdrawn and not new.source.startswith(UNDOING):
-            values |= changed_values(old.values, new.values)
-    return values
+        if new.since in withdrawn or new.source.startswith(UNDOING):
+            continue
+        changed = changed_values(old.values, new.values)
+        if changed.get("content_hash"):  # a whole row came, so it also stated the result and money that it left alone
+            changed |= {name: new.values[name] for name in ("result", "amount", "currency", "base_amount")}
+        news |= changed
+    return news

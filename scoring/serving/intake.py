@@ -17,6 +17,7 @@ from scoring.events.amendments import as_json
 from scoring.events.comparison import Plan, clashing
 from scoring.events.content_hash import listed_content_hashes
 from scoring.events.details import store_details
+from scoring.events.facts import inherit_facts
 from scoring.events.former_names import with_former_stems
 from scoring.events.log import Log, locked_log
 from scoring.events.writer import UNKNOWN_SEQUEL, Links
@@ -78,6 +79,7 @@ def _plan(reading: Reading, columns: dict[str, list[Any]], log: Log) -> Plan:
 
 def _write(reading: Reading, columns: dict[str, list[Any]], rows: Rows, plan: Plan, log: Log) -> Stored:
     new = reading.writer.write(log, columns, plan)
+    inherit_facts(log, sorted(plan.heirs))
     reading.writer.write_facts(log, rows.facts, plan)
     if any(name.startswith("detail:") and any(columns[name]) for name in columns):
         texts = {name: pl.String for name in columns if name.startswith(("detail:", "entity:"))}

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -116,6 +117,10 @@ def upload(page, path, kind="transactions"):
 
 def test_a_providers_export_a_later_one_and_its_disputes_add_up_and_fill_the_queue(empty_site, tmp_path):
     final = payments(count=600)
+    # The last is one customer's spree, which gives the queue something unusual.
+    final[-8:] = [
+        replace(row, buyer=77, cents=900_000, at=final[-8].at + timedelta(minutes=row.number % 8)) for row in final[-8:]
+    ]
     # Monday's newest are not captured yet, some for more than they end with, and one has the wrong customer.
     monday = final[:540] + [replace(row, fate="open", cents=row.cents + row.number % 2 * 500) for row in final[540:560]]
     monday[530] = replace(monday[530], buyer=99)

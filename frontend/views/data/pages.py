@@ -28,7 +28,7 @@ from scoring.events.clock import future_rows, newest_time
 from scoring.events.log import last_seq
 from scoring.events.totals import stored_totals
 from scoring.imports import uploads
-from scoring.imports.take_back import can_take_back
+from scoring.imports.take_back import can_take_back, last_take_back
 from scoring.models import Import, Transaction
 from scoring.registry.trained_models import has_earlier_mapping, live_model
 from scoring.registry.training import usual_name
@@ -177,7 +177,7 @@ def _shown(request: Request, record: Import, typed: str | None = None) -> HttpRe
     context: dict[str, Any] = {"record": record, **record.findings, **_model_state()}
     if not record.is_open or record.is_working:
         live = context["live"]
-        context["can_take_back"] = can_take_back(record)
+        context |= {"can_take_back": can_take_back(record), "take_back": last_take_back(record)}
         context["learnt_from_it"] = (
             live and record.spans.filter(first_seq__lte=live.cutoff).exists() and live.created_at < record.changed_at
         )

@@ -11,6 +11,7 @@ from graphml.errors import InputError
 from graphml.words import count
 from investigations.models import AlertItem
 from scoring.events.clock import future_rows
+from scoring.events.totals import taken_back_rows
 from scoring.events.voids import MOST_CHOSEN, chosen_rows, is_restorable, restore_row, take_back_rows
 from scoring.imports.take_back import take_back_import
 from scoring.models import Import, Transaction
@@ -77,6 +78,6 @@ def _confirmation(request: Request, chosen: QuerySet[Transaction], reason: str) 
 
 
 def _listing(request: Request, typed: str = "", reason: str = "") -> HttpResponse:
-    voided = paged(request, Transaction.with_voided.filter(voided=True).order_by("external_id", "seq"))
+    voided = paged(request, taken_back_rows().order_by("external_id", "seq"))
     context = {"page": voided, "rows": [(row, is_restorable(row)) for row in voided], "typed": typed, "reason": reason}
     return render(request, "frontend/data/taken_back.html", context)

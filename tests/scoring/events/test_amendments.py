@@ -36,10 +36,10 @@ def stored(name, *columns):
 
 def test_a_payment_goes_from_pending_to_completed_to_declined(shop, send):
     results = []
-    for result in ("", "Uncaptured", "approved", "reversed", "approved"):
+    for result in ("", "Uncaptured", "declined", "approved", "reversed"):
         send(row("a", result=result))
         results.append(shop.look_up("a")["result"])
-    assert results == ["pending", "pending", "completed", "declined", "completed"]
+    assert results == ["pending", "pending", "declined", "completed", "declined"]
     assert list(Amendment.objects.order_by("seq").values_list("result", flat=True)) == results[1:4]
 
 
@@ -60,7 +60,8 @@ def test_an_amendment_keeps_what_it_replaced_and_the_rows_labels(shop, send):
 
 def test_the_api_answers_an_amendment_as_it_first_did(shop):
     first = shop.send(row("a"))
-    assert shop.send([row("a", result="declined"), row("a", result="approved", amount="7")]) == [first, first]
+    for _ in range(2):
+        assert shop.send([row("a", result="declined"), row("a", result="approved", amount="7")]) == [first, first]
     assert stored("a", "result", "amount") == ("completed", 7)
 
 
@@ -73,6 +74,14 @@ def test_a_late_retry_of_the_first_message_undoes_nothing(shop, send):
         logged,
         ("completed", 80, {"note": "verified"}),
     )
+
+
+def test_a_late_retry_undoes_no_reversal_and_no_new_feature(shop, send):
+    send(approved := row("a", result="approved", note="basic"))
+    send(row("a", result="reversed", note="verified"))
+    for retry in (approved, row("a", note="basic")):
+        send(retry)
+    assert stored("a", "result", "features") == ("declined", {"note": "verified"})
 
 
 def test_a_message_without_the_result_changes_no_money_but_may_bring_a_feature(shop, send):

@@ -177,6 +177,36 @@ def test_no_report_is_prefilled_from_a_row_that_was_taken_back(tmp_path):
     assert [details_of(users).get(user, {}) for user in users] == [{}, {"name": "Bo"}]
 
 
+@pytest.mark.parametrize(
+    ("again", "frauds"),
+    [({}, 1), ({"time": "2025-06-01T10:00:00"}, 1), ({"user": "u2"}, 1), ({"time": "2025-06-01", "user": "u2"}, 0)],
+)
+def test_a_row_that_is_imported_again_gets_its_verdict_back_unless_it_is_another_payment(tmp_path, again, frauds):
+    record = imported(tmp_path, row("a"), row("b", **FRAUD))
+    add_labels(None, [old := seq_of("a")], fraud=True, source="alert 1")
+    undo(record)
+    imported(tmp_path, row("a", **again), row("b"))
+    assert (stored_totals().frauds, stored_totals().taken_back) == (frauds, 0)
+    retract_labels(None, [old], "alert 1")
+    assert stored_totals().frauds == 0
+
+
+def test_undoing_a_middle_import_leaves_what_the_last_one_said(tmp_path):
+    imported(tmp_path, row("a", result=""))
+    middle = imported(tmp_path, row("a", amount="999"))
+    imported(tmp_path, row("a", amount="5"))
+    undo(middle)
+    assert standing() == {"a": ["completed", 5]}
+
+
+def test_a_row_that_returns_gets_the_amendments_of_the_one_that_corrected_it(tmp_path, api):
+    imported(tmp_path, row("a"))
+    correction = imported(tmp_path, row("a", user="u2"), accept_corrections=True)
+    (shop := Shop(api)).send(row("a", user="u2", result="reversed", amount="9"))
+    undo(correction)
+    assert (standing(), shop.look_up("a")["entities"]) == ({"a": ["declined", 9]}, {"user": "u1"})
+
+
 def test_it_takes_an_admin_a_reason_and_known_ids(tmp_path):
     record = imported(tmp_path, row("a"))
     for action, target in [(take_back_import, record), (take_back_rows, [seq_of("a")])]:

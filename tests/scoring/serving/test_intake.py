@@ -164,6 +164,7 @@ def test_labels_may_be_dated_name_entities_and_carry_outcomes(shop):
         ({"id": "absent", "fraud": True}, "no stored transaction has the id 'absent'"),
         ({"id": "first", "fraud": "perhaps"}, "not a known label"),
         ({"id": "first", "fraud": True, "known_at": "soon"}, "not a date"),
+        ({"id": "first", "fraud": True, "known_at": "2162-01-01"}, "in the future"),
         ({"id": "first", "fraud": True, "known": "2025-01-01"}, "no field 'known'"),
     ],
 )
