@@ -164,7 +164,7 @@ def test_memory_is_bounded_by_a_row_and_not_by_the_table(db, tmp_path):
         with (tmp_path / "rows").open("w+b") as file:
             for lines in rows.dump(Attachment):
                 file.writelines(line + b"\n" for line in lines)
-            rows.tables.execute("DELETE FROM investigations_attachment")
+            rows.bulk_sql.execute("DELETE FROM investigations_attachment")
             file.seek(0)
             assert sum(rows.load(Attachment, list(rows.fields_of(Attachment)), file)) == 40
         assert tracemalloc.get_traced_memory()[1] < 16 * 2**20

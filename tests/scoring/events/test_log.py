@@ -11,7 +11,7 @@ from accounts.append_only import AppendOnlyError
 from accounts.models import User
 from scoring.events.labels import add_labels, known_fraud
 from scoring.events.log import last_seq
-from scoring.imports import storing
+from scoring.imports import chunks
 from scoring.models import Fact, Transaction
 from tests.scoring.files import row, store
 
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 
 def test_writers_at_the_same_time_share_one_series_without_gaps(tmp_path, monkeypatch):
-    monkeypatch.setattr(storing, "ROWS_PER_CHUNK", 5)
+    monkeypatch.setattr(chunks, "ROWS_PER_CHUNK", 5)
     store(tmp_path, row("first"))
 
     def work(number):

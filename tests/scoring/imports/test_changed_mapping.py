@@ -130,7 +130,7 @@ DOUBLED = MAPPING + '[derived]\nscaled = "amount * 2"\n'
 @pytest.mark.parametrize(
     ("first", "changed", "cause"),
     [
-        (MAPPING, 'currency = "EUR"\n' + MAPPING, "base `currency` can't become EUR"),
+        ('currency = "USD"\n' + MAPPING, 'currency = "EUR"\n' + MAPPING, "base `currency` can't become EUR"),
         (MAPPING, 'timezone = "Asia/Tokyo"\n' + MAPPING, "read in UTC"),
         (MAPPING, MAPPING.replace('type = "card"', 'type = "token"'), "stored as type card"),
         (DOUBLED, DOUBLED.replace("* 2", "* 3"), "`derived.scaled` is stored as amount . 2"),
