@@ -20,9 +20,9 @@ USUAL_INQUIRIES = (
     *("warning needs response", "warning under review", "warning closed"),
 )
 
-# Visa, Mastercard, American Express and Discover.
+# Visa, Mastercard, American Express, Discover, and the returns of ACH debits.
 _CODE = r"(?<![\w.])(1[0-3]\.\d(?:\.\d)?|48\d\d|fr\d|[acfmpr]\d\d|ua\d\d)(?![\w]|\.\d)"
-_FRAUD_CODE = r"10\.[1-5]|48(?:37|40|49|63|70|71)|fr[246]|f\d\d|ua\d\d"
+_FRAUD_CODE = r"10\.[1-5]|48(?:37|40|49|63|70|71)|fr[246]|f\d\d|ua\d\d|r(?:05|10|29)"
 
 # Without accents, and with spaces between words.
 _FRAUD = (
@@ -58,6 +58,11 @@ def is_fraud_reason(reason: str) -> bool:
 def is_inquiry(status: str) -> bool:
     """Whether a dispute's status, stage or type says that the bank has only asked about the payment."""
     return bool(re.search("|".join(_INQUIRY), _plain(status)))
+
+
+def marks_inquiry(column: str, cell: str) -> bool:
+    """Whether a cell says so in words, or as a flag under a name such as "Is Inquiry"."""
+    return is_inquiry(cell) or (fold_word(cell) == "1" and is_inquiry(column))
 
 
 def is_dispute_status(status: str) -> bool:

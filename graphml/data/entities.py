@@ -95,18 +95,25 @@ def is_plain_key(value: str) -> bool:
     return bool(_PLAIN_KEY.fullmatch(value)) and value.lower() not in _PLACEHOLDERS
 
 
+def is_plain_text(value: str) -> bool:
+    """Whether a cell surely needs no trimming, is no blank and holds no card's number."""
+    return is_usual_entity(value, None) and value.lower() not in BLANKS
+
+
 def is_usual_entity(value: str, kind: str | None) -> bool:
     """Whether `read_usual_entity` can read it."""
     if not _USUAL.fullmatch(value):
         return False
     if not may_hold_card(value) or compact_iban(value):
         return True
+    if kind is None:  # a long number, such as a shop's id for a customer
+        return hide_in_text(value, b"") == value
     return kind in ("card", "phone") and bool(re.search(WHOLE_CARD if kind == "card" else _INTERNATIONAL, value))
 
 
 def read_usual_entity(value: str, kind: str | None, country: str | None, card_key: bytes) -> str | None:
     """As `read_entities`, whose calls to Polars would take a live request most of a millisecond for each column."""
-    if value.lower() in _PLACEHOLDERS or _IS_FILLER(value):
+    if _is_placeholder(value):
         return None
     if iban := compact_iban(value):
         return iban
@@ -122,6 +129,18 @@ def read_usual_entity(value: str, kind: str | None, country: str | None, card_ke
     pattern, respell = _respelling(kind, country)
     value = respell(value) if re.search(pattern, value) else value
     return None if re.search(_NO_VALUE_OF_KIND[kind], value) else value
+
+
+def usual_address(parts: Sequence[str | None]) -> str | None:
+    """The text that `read_entities` joins an address's cells into: empty if they name none, and None if unusual."""
+    if not all(is_usual_entity(part, "address") and not _is_placeholder(part) for part in parts if part):
+        return None
+    joined = " ".join(filter(None, parts)) if parts[0] else ""
+    return joined if not joined or (is_usual_entity(joined, "address") and not _is_placeholder(joined)) else None
+
+
+def _is_placeholder(value: str) -> bool:
+    return value.lower() in _PLACEHOLDERS or bool(_IS_FILLER(value))
 
 
 def reject_long_keys(keys: pl.Series, column: pl.Series, rejections: Rejections) -> None:

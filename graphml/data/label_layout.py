@@ -10,7 +10,7 @@ from pydantic import ValidationError, model_validator
 
 from graphml.data.cells import as_text
 from graphml.data.columns import find_column, find_columns
-from graphml.data.disputes import is_fraud_reason, is_inquiry
+from graphml.data.disputes import is_fraud_reason, marks_inquiry
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Encoding, Name, Part
 from graphml.data.spelling import column_key, fold_name, fold_word, masked_whole, quoted
@@ -31,7 +31,7 @@ class LabelLayout(Part):
     known_at: Name | None = None
     only: Name | None = None  # a column, such as a dispute's reason. Rows without one of `only_values` say nothing
     only_values: tuple[str, ...] = ()  # for disputes, by default, the reasons that mean fraud
-    stage: Name | None = None  # the column of a dispute's status or type. An inquiry says nothing
+    stage: Name | None = None  # the column of a dispute's status, type or inquiry flag. An inquiry says nothing
     encoding: Encoding | None = None
     date_order: Literal["day-first", "month-first"] | None = None
 
@@ -58,8 +58,8 @@ class LabelLayout(Part):
         at = find_columns(table, [("labels", name) for name in self.columns()])
         if self.only:
             table = _Chosen(table, at[self.only], self._counts)
-        if self.stage:
-            table = _Chosen(table, at[self.stage], lambda status: not is_inquiry(status))
+        if stage := self.stage:
+            table = _Chosen(table, at[stage], lambda status: not marks_inquiry(stage, status))
         given: dict[str, int | str] = {}
         replaced: list[str | None] = []
         if self.target:

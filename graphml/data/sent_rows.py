@@ -75,12 +75,12 @@ class SentRows:
         return rows
 
     def _read(self, own: JsonTable, shortcut: bool) -> Rows | pl.DataFrame:
-        table: Table = DerivedTable(own, self._mapping, self._card_key) if self._mapping.derived else own
         if shortcut and own.height <= MOST_BY_SHORTCUT:
             try:
-                return self._shortcut(tuple(table.header)).read(own, table)
+                return self._shortcut(tuple(own.header)).read(own)
             except LongWay:
                 pass
+        table: Table = DerivedTable(own, self._mapping, self._card_key) if self._mapping.derived else own
         reader = LineReader(table, self._mapping, self._card_key)
         (cells,) = table.batches(reader.positions)
         batch = batch_of(reader.read(cells, first_number=0), reader)
@@ -106,4 +106,5 @@ class SentRows:
         return [fold_name(pattern).replace("*", digit).replace("?", digit) for pattern in absent for digit in "01"]
 
     def _new_shortcut(self, header: tuple[str, ...]) -> Shortcut:
-        return Shortcut(JsonTable([], list(header), self._wanted), self._mapping, self._card_key)
+        empty = JsonTable([], [*header, *self._mapping.derived_order()], self._wanted)
+        return Shortcut(empty, self._mapping, self._card_key)

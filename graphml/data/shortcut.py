@@ -19,14 +19,17 @@ from graphml.data.amounts import without_noise
 from graphml.data.cells import without_blanks
 from graphml.data.conventions import Convention, Question
 from graphml.data.dates import DATE_ORDER
+from graphml.data.derived.shortcut import DerivedShortcut, are_words
 from graphml.data.entities import (
     MAX_KEY_CHARACTERS,
     entity_kind,
     is_plain_key,
+    is_plain_text,
     is_usual_entity,
     read_entities,
     read_keys,
     read_usual_entity,
+    usual_address,
 )
 from graphml.data.facts import LABEL, read_label, read_outcome
 from graphml.data.features import read_features
@@ -35,12 +38,13 @@ from graphml.data.ibans import is_loose_iban
 from graphml.data.json_table import JsonTable, Texts
 from graphml.data.lines import LineReader
 from graphml.data.mapping import Mapping
-from graphml.data.mapping_parts import TimeColumn, duration_micros
+from graphml.data.mapping_parts import Completed, TimeColumn, duration_micros
 from graphml.data.money import decimals_of
 from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.rejections import Rejections
 from graphml.data.results import read_results
-from graphml.data.tables import Cells, Table
+from graphml.data.subjects import LONGEST_DETAIL
+from graphml.data.tables import Cells
 from graphml.data.times import LATEST, UNITS, TimeReader
 from graphml.errors import InputError
 from graphml.results import COMPLETED
@@ -53,7 +57,7 @@ _PLAIN_TIME = re.compile(
 )
 _PLAIN_COUNT = re.compile(r"[1-9][0-9]{0,15}")
 
-Column = Texts | pl.Series  # a derived column is a series
+Column = Texts | pl.Series  # a derived column may be a series
 Read = TypeVar("Read")
 Fact = tuple[int, str, str, bool, int]
 Sequel = tuple[int, str, str | None, str | None, bool | None, int | None]
@@ -83,24 +87,21 @@ class Shortcut:
         self._reader = LineReader(empty, mapping, card_key)
         self._schema, self._filters = mapping.graph_schema, line_filters(mapping)
         self._kinds = {link.name: entity_kind(link.type) for link in self._schema.links}
-        self._remembered: dict[tuple[str, str | None], Any] = {}
+        self._remembered: dict[tuple[str | None, ...], Any] = {}
+        self._derived = DerivedShortcut(empty.header, mapping, card_key)
 
-    def read(self, own: JsonTable, table: Table) -> Rows:
+    def read(self, own: JsonTable) -> Rows:
         if self._mapping.amount.two_way or any(entity.vector for entity in self._mapping.entities.values()):
             raise LongWay
         try:
-            return self._read(own, table)
+            return self._read(own)
         except (InputError, ValueError):
             raise LongWay from None
 
-    def _read(self, own: JsonTable, table: Table) -> Rows:
+    def _read(self, own: JsonTable) -> Rows:
         mapping, positions = self._mapping, self._reader.positions
         cells: dict[int, Column] = {at: own.texts(at) for at in positions if at < len(own.header)}
-        details = []
-        if wanted := {*(set(positions) - cells.keys()), *self._reader.subjects.positions}:
-            (batch,) = table.batches(wanted)
-            _insist(batch.faults.is_null().all())
-            cells, details = {**batch.columns, **cells}, self._reader.subjects.read(batch)
+        cells |= self._derived.read(own, set(positions) - cells.keys())
         named = {name: cells[at] for name, at in self._reader.named.items()}
 
         out: dict[str, list[Any]] = {"id": [None] * own.height, "result": [COMPLETED] * own.height}
@@ -115,10 +116,8 @@ class Shortcut:
             _insist(not any(cell and is_out for cell, is_out in zip(column, left_out, strict=True)))
         out |= self._money(named)
         if completed := mapping.completed:
-            sources = [_series(cells[at]) for at in self._reader.result_sources]
-            out["result"] = self._recall(
-                "result", named[completed.column], lambda c: read_results(c, completed, sources)
-            )
+            sources = [cells[at] for at in self._reader.result_sources]
+            out["result"] = self._results(named[completed.column], completed, sources)
             _insist(None not in out["result"])
         for link in self._schema.links:
             parts = [named[name] for name in mapping.entity_columns(link.name)]
@@ -127,8 +126,29 @@ class Shortcut:
             out[f"entity:{link.name}"] = self._entities(parts, link.type, self._kinds[link.name])
         for name, at in self._reader.features.items():
             out[f"feature:{name}"] = self._recall("feature", cells[at], self._features, self._number)
-        out |= {detail.name: detail.to_list() for detail in details}
+        for name, field, places in self._reader.subjects.details:
+            out[name] = self._details(field, [cells[at] for at in places])
         return Rows(out, sorted(self._facts(named, out["time"]), key=lambda fact: fact[0]))
+
+    def _results(self, cells: Column, spec: Completed, sources: list[Column]) -> list[Any]:
+        if not sources:
+            return self._recall("result", cells, partial(read_results, spec=spec))
+        keys = [("result", *row) for row in zip(map(str, cells), *sources, strict=True)]
+        if all(key in self._remembered for key in keys):
+            return [self._remembered[key] for key in keys]
+        results = read_results(_series(cells), spec, list(map(_series, sources))).to_list()
+        if len(self._remembered) < MOST_REMEMBERED:
+            self._remembered |= {key: result for key, result in zip(keys, results, strict=True) if are_words(key[2:])}
+        return results
+
+    def _details(self, field: str, parts: list[Column]) -> list[Any]:
+        if field == "phone":
+            return self._entities(parts, "phone", "phone")
+        if all(isinstance(part, list) for part in parts):
+            rows = [list(filter(None, row)) for row in zip(*parts, strict=True)]
+            if all(is_plain_text(cell) and "card:" not in cell for row in rows for cell in row):
+                return [" ".join(row)[:LONGEST_DETAIL] or None for row in rows]
+        return self._reader.subjects.joined(field, list(map(_series, parts))).to_list()
 
     def _money(self, named: dict[str, Column]) -> dict[str, list[Any]]:
         currency, amounts = (
@@ -168,6 +188,9 @@ class Shortcut:
             _insist(not (values.str.len_chars() > MAX_KEY_CHARACTERS).any())
             return values
 
+        if kind == "address" and len(parts) > 1 and all(isinstance(part, list) for part in parts):
+            joined = list(map(usual_address, zip(*parts, strict=True)))
+            parts = parts if None in joined else [joined]
         if len(parts) > 1 or not isinstance(cells := parts[0], list):
             return read(*map(_series, parts)).to_list()
         values, key = set(filter(None, cells)), self._card_key

@@ -14,19 +14,22 @@ LONGEST_DETAIL = 600
 
 class SubjectReader:
     def __init__(self, table: Table, mapping: Mapping, card_key: bytes) -> None:
-        self._subjects, self._country, self._card_key = mapping.subjects, mapping.phone_country, card_key
-        self._named = find_columns(table, mapping.subject_columns())
-        self.positions = list(self._named.values())
+        self._country, self._card_key = mapping.phone_country, card_key
+        named = find_columns(table, mapping.subject_columns())
+        self.positions = list(named.values())
+        self.details = [
+            (f"detail:{link}:{field}", field, [named[name] for name in names])
+            for link, fields in mapping.subjects.items()
+            for field, names in fields.items()
+        ]
 
     def read(self, cells: Cells) -> list[pl.Series]:
         """A column `detail:<link>:<field>` for each field. The several columns of one field are joined by spaces."""
         return [
-            self._joined(field, [cells.columns[self._named[name]] for name in names]).alias(f"detail:{link}:{field}")
-            for link, fields in self._subjects.items()
-            for field, names in fields.items()
+            self.joined(field, [cells.columns[at] for at in places]).alias(name) for name, field, places in self.details
         ]
 
-    def _joined(self, field: str, columns: list[pl.Series]) -> pl.Series:
+    def joined(self, field: str, columns: list[pl.Series]) -> pl.Series:
         if field == "phone":
             return read_entities(columns, "phone", self._country, self._card_key)
         parts = [hide_cards(without_blanks(as_text(column)), self._card_key) for column in columns]

@@ -8,7 +8,7 @@ import polars as pl
 from graphml.clock import HOUR
 from graphml.data.columns import find_column
 from graphml.data.dates import DATE_ORDER
-from graphml.data.disputes import fraud_reasons, inquiries, is_dispute_status, is_fraud_reason
+from graphml.data.disputes import fraud_reasons, is_dispute_status, is_fraud_reason, is_inquiry, marks_inquiry
 from graphml.data.entities import read_keys
 from graphml.data.formats import open_table
 from graphml.data.label_layout import DISPUTE, LabelLayout, parse_layout
@@ -136,7 +136,7 @@ def _dispute_keys(table: Table, columns: list[Column], mapping: Mapping, given: 
         keys |= {"only": reason.name, "only_values": _fraud_values(reason, mapping)}
     stages = [column for column in _stage_columns(columns) if column.name != keys.get("only")]
     if "stage" not in keys and stages:
-        keys["stage"] = max(stages, key=lambda column: (bool(inquiries(column.values)), column.has("status"))).name
+        keys["stage"] = max(stages, key=lambda column: (_has_inquiries(column), column.has("status"))).name
     if "known_at" not in keys:
         usual = ["known_at", *([mapping.label_time.column] if mapping.label_time else [])]
         named = next((column.name for column in columns if column_key(column.name) in map(column_key, usual)), "")
@@ -184,9 +184,14 @@ def _stage_columns(columns: list[Column]) -> list[Column]:
     def is_stage(column: Column) -> bool:
         if column.has("reason description card method name"):
             return False
-        return column.has(_STAGE_WORDS) or all(map(is_dispute_status, column.folded))
+        is_flag = is_inquiry(column.name) and column.folded <= {"0", "1"}
+        return is_flag or column.has(_STAGE_WORDS) or all(map(is_dispute_status, column.folded))
 
     return [column for column in columns if column.folded and is_stage(column)]
+
+
+def _has_inquiries(stage: Column) -> bool:
+    return any(marks_inquiry(stage.name, value) for value in stage.values)
 
 
 def _report_time(columns: list[Column], mapping: Mapping) -> str:

@@ -23,6 +23,12 @@ from graphml.data.times import TimeReader
 from graphml.errors import InputError
 
 
+def card_columns(mapping: Mapping) -> set[str]:
+    """By `column_key`."""
+    links = [link for link, entity in mapping.entities.items() if entity_kind(entity.type) == "card"]
+    return {column_key(column) for link in links for column in mapping.entity_columns(link)}
+
+
 class DerivedTable:
     def __init__(self, table: Table, mapping: Mapping, card_key: bytes) -> None:
         self.path, self._table, self._mapping, self._card_key = table.path, table, mapping, card_key
@@ -36,12 +42,7 @@ class DerivedTable:
         named = [(f"derived.{name}", column) for name, columns in self._reads.items() for column in columns]
         named += [*(("amount", name) for name in mapping.amount.columns), ("time", mapping.time.column)]
         self._positions = find_columns(self, named)
-        self._cards = {
-            column_key(column)
-            for link, entity in mapping.entities.items()
-            if entity_kind(entity.type) == "card"
-            for column in mapping.entity_columns(link)
-        }
+        self._cards = card_columns(mapping)
         evidence = [position for position in self._positions.values() if position < len(table.header)]
         self._decimal_mark = Convention(AMOUNT_MARK, mapping.decimal, table, evidence)
         self._times = TimeReader(

@@ -16,6 +16,8 @@ from graphml.data.json_table import Number, value_text, vectors_in
 from graphml.data.tables import BATCH_CHARACTERS, MAX_COLUMNS, MAX_FIELD_CHARACTERS, Cells, batch_rows
 from graphml.errors import InputError
 
+ONLY_ITEM = "[]"  # after the name of a list that holds one object, as in `disputed_transactions[].id`
+
 _decode = json.JSONDecoder(parse_float=Number, parse_constant=lambda word: None if word == "NaN" else word).raw_decode
 
 
@@ -105,4 +107,7 @@ def flat(row: dict[str, Any], prefix: str = "", opens: Callable[[str], bool] | N
             found |= flat(value, f"{prefix}{key}.", opens)
         else:
             found[prefix + key] = value
+        is_of_one = type(value) is list and len(value) == 1 and type(value[0]) is dict
+        if is_of_one and (opens is None or opens(prefix + key + ONLY_ITEM)):
+            found |= flat(value[0], f"{prefix}{key}{ONLY_ITEM}.", opens)
     return found

@@ -36,11 +36,12 @@ _ATTRIBUTES = (
     "verified is has country city state region province zip zipcode postcode postal lat lon long latitude longitude "
     "currency brand network scheme bin iin issuer funding os model agent domain channel since version language locale "
     "check result mode note notes comment message description descriptor facing bic swift sort routing mcc fee "
-    "info url website prefix"
+    "info url website prefix timezone tz zone"
 )
 _PAYMENTS = "order transaction txn trans payment invoice receipt request session"
 _EXPIRY = "exp expiry expires expiration month year"
 _LAST_FOUR = "last ending suffix summary"
+_MASKED = r"^[*xX•#·. \-]{3,}\d{4}$|\*"
 _SECRETS = "cvv cvc csc pin password"
 _STAFF = "staff employee cashier clerk rep manager operator"
 _QUALIFIERS = "name bank credit debit billing shipping fingerprint fp hash"
@@ -67,6 +68,12 @@ class Candidate:
         """Named like an order's number, as "Merchant Reference" is. "Shopper Reference" is a customer's id."""
         words = _PAYMENTS if self.side != "payee" else f"{_PAYMENTS} ref reference"
         return self.is_party and self.shape != "iban" and self.column.has(words)
+
+    @property
+    def is_vague(self) -> bool:
+        """Named only "Source" or "Target", as a transfer's end is, but also a charge or an advert."""
+        is_bare = self.side is not None and _is_bare_direction(self.column, self.side)
+        return self.is_party and is_bare and self.shape != "iban" and not self.column.has("from to")
 
 
 def candidate_of(column: Column) -> Candidate | None:
@@ -100,6 +107,11 @@ def side_of(column: Column) -> Side | None:
     return next(sides, None)
 
 
+def names_either_end(column: Column) -> bool:
+    """As "Beneficiary/Payer" does on a statement."""
+    return all(column.has(f"{side} {_ENDS[side]}") for side in _ENDS)
+
+
 def why_no_key(candidate: Candidate) -> str | None:
     """For a column that looks like an entity's, and holds something that strangers have in common."""
     column, shape = candidate.column, candidate.shape
@@ -107,11 +119,13 @@ def why_no_key(candidate: Candidate) -> str | None:
         return "it names your own staff, who serve unrelated customers"
     if column.has(_SECRETS) and shape != "card" and candidate.type == "card":
         return "it is a security code, which must not be stored"
+    if candidate.is_party and shape == "last four" and (column.has(_LAST_FOUR) or mostly(column.values, _MASKED)):
+        return f"it is only the last digits, which unrelated {candidate.type}s share"
     if candidate.is_party or shape in _TYPES_BY_SHAPE or shape == "card":
         return None
     if candidate.type == "card" and (shape == "expiry" or column.has(_EXPIRY)):
         return "it is a card's expiry, which unrelated cards share"
-    if candidate.type != "address" and (column.has("name holder owner") and not column.has(KEYS)):
+    if column.has("name holder owner") and not column.has(f"{KEYS} street") and not _is_address(candidate):
         return f"it is a name and no {candidate.type}, and namesakes have nothing in common"
     if column.has(_LAST_FOUR) or (candidate.type == "card" and shape == "last four" and not column.has("id")):
         return f"it is only the last digits, which unrelated {candidate.type}s share"
@@ -120,9 +134,19 @@ def why_no_key(candidate: Candidate) -> str | None:
     return None
 
 
+def is_token(column: Column) -> bool:
+    """Whether it holds codes that a machine made, whatever its name."""
+    is_code = shape_of(column) == "code" and mostly(column.values, r"^\S{6,}$") and column.numbers is None
+    return is_code and not column.has(_ATTRIBUTES) and column.values.str.contains(r"\d").sum() > len(column.values) / 2
+
+
 def is_plainly_named(column: Column) -> bool:
     """Whether its name says only whose key it is, unlike "Customer Rank"."""
     return all(word.removesuffix("id") in _KNOWN_WORDS or word == "id" for word in column.words)
+
+
+def _is_address(candidate: Candidate) -> bool:
+    return candidate.type == "address" and mostly(candidate.column.values, r"\d")
 
 
 def _is_quantity(column: Column) -> bool:
@@ -133,7 +157,8 @@ def _is_quantity(column: Column) -> bool:
 
 def _identifier_type(column: Column, shape: Shape) -> str | None:
     if column.has("fingerprint fp"):  # a processor's stand-in for the number, or a browser's traits
-        return "card" if column.has("card pan cc payment") else "account" if column.has(ACCOUNTS) else "device"
+        is_card = column.has("card pan cc payment source instrument") and not column.has("device browser")
+        return "card" if is_card else "account" if column.has(ACCOUNTS) else "device"
     if shape == "masked card":
         return "card"
     return next((entity_type for entity_type, words in _IDENTIFIERS.items() if column.has(words)), None)
@@ -141,4 +166,4 @@ def _identifier_type(column: Column, shape: Shape) -> str | None:
 
 def _is_bare_direction(column: Column, side: Side) -> bool:
     rest = column.words - set(f"{_DIRECTIONS[side]} {KEYS} name node party".split())
-    return not rest and (column.has("from to") or mostly(column.values, r"\d"))
+    return not rest and (column.has("from to") or mostly(column.values, r"\d| " if column.has("name") else r"\d"))

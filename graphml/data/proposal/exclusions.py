@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from graphml.data.formats.jsonl_table import ONLY_ITEM
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.shapes import shape_of
 from graphml.data.proposal.sharing import Transactions
@@ -26,8 +27,15 @@ def why_personal(column: Column) -> str | None:
     return None
 
 
+def why_listed(column: Column) -> str | None:
+    return (
+        "it is inside a list, and so is blank where that has several items" if f"{ONLY_ITEM}." in column.name else None
+    )
+
+
 def why_a_name(column: Column) -> str | None:
-    is_name = column.has("name holder") and column.words <= set(_NAME_WORDS.split())
+    is_part = column.has("name") and column.has("first last middle")
+    is_name = is_part or (column.has("name holder") and column.words <= set(_NAME_WORDS.split()))
     if is_name and (len(column.words) > 1 or shape_of(column) == "words"):
         return "it is a person's name, and namesakes have nothing in common"
     return None
@@ -42,9 +50,10 @@ def exclude_later_columns(columns: list[Column], transactions: Transactions) -> 
         if column.has(_LATER) and not column.has("prior previous past count"):
             column.why_not = "it is filled in after the payment, so a live payment doesn't have it yet"
             continue
-        is_filled = ~transactions.values(column).str.contains(_NOTHING).fill_null(True)
+        values = transactions.values(column)
+        fillings = (values.is_not_null(), ~values.str.contains(_NOTHING).fill_null(True))
         for source, told in news.items():
-            if _follows(is_filled, told.is_null() if source.is_time else told):
+            if any(_follows(is_filled, told.is_null() if source.is_time else told) for is_filled in fillings):
                 column.why_not = (
                     f"whether it is filled follows the {_NEWS[str(source.use)]} in {source.name!r}, which a live "
                     "payment doesn't have yet"
@@ -80,6 +89,14 @@ def why_leaky(column: Column, fraud: pl.Series | None) -> str | None:
     if fraud is not None and _predicts(column, fraud):
         return "it gives the label away: by itself it picks out most fraud and hardly anything else"
     return None
+
+
+def marks_fraudsters(column: Column, payers: Column, fraud: pl.Series) -> bool:
+    """Whether it picks out the payers who ever commit fraud, as the state of their account at the export does."""
+    rows = pl.DataFrame({"payer": payers.text, "text": column.text, "fraud": fraud}).drop_nulls("payer")
+    ever = pl.col("fraud").fill_null(False).any().over("payer")
+    rows = rows.with_columns(fraud=ever).unique()
+    return rows["fraud"].sum() < rows.height / 2 and _predicts(Column(column.name, rows["text"]), rows["fraud"])
 
 
 def _predicts(column: Column, fraud: pl.Series) -> bool:

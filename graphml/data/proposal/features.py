@@ -2,14 +2,16 @@
 
 import polars as pl
 
+from graphml.data.proposal.candidates import side_of
 from graphml.data.proposal.draft import Proposal
-from graphml.data.proposal.exclusions import why_leaky
+from graphml.data.proposal.exclusions import marks_fraudsters, why_leaky
 from graphml.data.proposal.links import is_entity
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.results import RETURNED, declines, holds_statuses, meaning_of
 from graphml.data.spelling import fold_name
 
 _MAX_CATEGORIES = 200
+_MAX_STATES = 10
 _SIGN_UP = "signup signed sign registered registration opened joined"
 _OWNERS = "account user customer member merchant seller supplier"
 _LATER = "status outcome result decision resolution refund refunds refunded returned review reviewed"
@@ -32,6 +34,8 @@ def leave_out_leaks(proposal: Proposal, fraud: pl.Series | None) -> None:
             column.why_not = why_leaky(column, None)
         else:
             column.why_not = _why_later(column) or why_leaky(column, fraud) or _why_result(column, declined)
+    if fraud is not None:
+        _leave_out_marks(proposal, fraud)
 
 
 def propose_features(proposal: Proposal) -> None:
@@ -53,9 +57,29 @@ def propose_features(proposal: Proposal) -> None:
             column.why_not = "many cards share it by chance"
         elif column.has("invoice order receipt") and column.has("number no num"):
             column.why_not = "it numbers the orders"
+        elif _is_serial(column):
+            column.why_not = "it numbers the transactions"
         else:
             column.use = "feature"
     proposal.keys["features"] = [column.name for column in proposal.columns if column.use == "feature"] + ages
+
+
+def _leave_out_marks(proposal: Proposal, fraud: pl.Series) -> None:
+    owners = (each for each in proposal.columns if side_of(each) == "payer" and is_entity(each))
+    if (payers := max(owners, key=lambda each: each.filled, default=None)) is None:
+        return
+    for column in proposal.unused():
+        if 0 < len(column.values) <= _MAX_STATES and marks_fraudsters(column, payers, fraud):
+            column.why_not = "it gives the label away: it picks out the payers who commit fraud, before they do"
+
+
+def _is_serial(column: Column) -> bool:
+    """Whole numbers that hardly repeat, and that count up or all have one length, as no measure does."""
+    values = column.values
+    if len(values) < max(20, 0.9 * column.text.count()) or not values.str.contains(r"^[0-9]{1,30}$").all():
+        return False
+    numbers, lengths = values.cast(pl.Float64), values.str.len_chars()
+    return numbers.is_sorted() or numbers.is_sorted(descending=True) or (lengths.n_unique() == 1 and lengths[0] >= 6)
 
 
 def _why_later(column: Column) -> str | None:

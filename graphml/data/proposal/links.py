@@ -1,8 +1,18 @@
 """Which columns name entities, of what type and in what role."""
 
+from dataclasses import replace
 from typing import Any
 
-from graphml.data.proposal.candidates import KEYS, Candidate, Side, candidate_of, side_of, why_no_key
+from graphml.data.proposal.candidates import (
+    KEYS,
+    Candidate,
+    Side,
+    candidate_of,
+    is_plainly_named,
+    is_token,
+    side_of,
+    why_no_key,
+)
 from graphml.data.proposal.exclusions import exclude_later_columns, why_a_name
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.roles import choose_parties, is_one_population
@@ -53,6 +63,10 @@ def propose_entities(columns: list[Column], two_way: bool = False) -> dict[str, 
     for column in unused:
         if not (column.use or column.why_not):
             column.why_not = why_a_name(column)
+    if payer := parties.get("payer"):
+        for column in _own_tokens(unused, transactions, candidates[payer]):
+            column.give("entity (token)")
+            entities[column.name] = {"type": "token"}
     return entities
 
 
@@ -76,12 +90,29 @@ def _meaningful(columns: list[Column], transactions: Transactions, two_way: bool
         column.why_not = why_no_key(candidate) or (None if is_own_account else _why_too_common(candidate, sharing))
         if not column.why_not and (is_own_account or not _is_category(candidate, sharing)):
             candidates[_with_side_of_bank(candidate, columns)] = sharing
+    candidates = {_with_side_of_customer(each, candidates): sharing for each, sharing in candidates.items()}
     for candidate in candidates:
         if _is_new_each_time(candidate, candidates):
             candidate.column.why_not = "it is new for (nearly) each payment, so it ties none together"
         else:
             candidate.column.why_not = _why_second_best(candidate, candidates)
     return {candidate: sharing for candidate, sharing in candidates.items() if not candidate.column.why_not}
+
+
+def _own_tokens(columns: list[Column], transactions: Transactions, payers: Sharing) -> list[Column]:
+    """Codes that come back with their payer, as those of a saved card, a mandate or a wallet do."""
+    tokens = []
+    for column in columns:
+        if column.use or column.why_not or not is_token(column):
+            continue
+        sharing = transactions.sharing(column).beside(payers)
+        if (
+            sharing.repeats >= 5
+            and 10 < sharing.distinct <= 1.5 * payers.beside(sharing).distinct
+            and sharing.tells(payers)
+        ):
+            tokens.append(column)
+    return tokens
 
 
 def _why_too_common(candidate: Candidate, sharing: Sharing) -> str | None:
@@ -91,6 +122,8 @@ def _why_too_common(candidate: Candidate, sharing: Sharing) -> str | None:
     has_others = candidate.is_party and sharing.distinct > 10
     if sharing.filled >= 5 and sharing.commonest >= _NEARLY_ALL * sharing.filled and not has_others:
         return "one value is on (nearly) every row, as your own would be, so it would tie everyone together"
+    if candidate.side != "payee" and candidate.type != "account" and sharing.has_filler:
+        return "one word stands for no value on many rows, and would tie them together"
     is_own = candidate.column.has("merchant company") and candidate.column.has("account")
     if (is_own or candidate.shape == "email") and sharing.distinct <= 3 and sharing.filled >= 20 * sharing.distinct:
         return "a few values are on all rows, as your own would be, so they would tie everyone together"
@@ -115,6 +148,8 @@ def _is_new_each_time(candidate: Candidate, candidates: Candidates) -> bool:
         is_one_payers = candidate.side == "payee" and any(sharing.is_finer_than(theirs) for theirs in payers)
         if is_one_payers or sharing.distinct > 0.6 * sharing.filled:
             return True
+    if _is_lone_end(candidate, candidates) and sharing.filled >= 10 and sharing.distinct > 0.8 * sharing.filled:
+        return True
     if candidate.shape in ("iban", "email", "ip", "phone", "card") or candidate.type == "account":
         return False  # such a value is real, and repeats when its owner returns
     # Few repeats prove little, unless another column shows that the same people did return.
@@ -129,6 +164,11 @@ def _is_new_each_time(candidate: Candidate, candidates: Candidates) -> bool:
     return candidate.column.has(KEYS)
 
 
+def _is_lone_end(candidate: Candidate, candidates: Candidates) -> bool:
+    """A "Source" with no other end."""
+    return candidate.is_vague and not any(o.is_party and o.side not in (None, candidate.side) for o in candidates)
+
+
 def _names_payers(candidate: Candidate) -> bool:
     is_own = candidate.is_party or candidate.type in ("email", "card")
     return is_own and candidate.side != "payee" and not (candidate.is_name or candidate.is_reference)
@@ -138,6 +178,20 @@ def _why_second_best(candidate: Candidate, candidates: Candidates) -> str | None
     sharing = candidates[candidate]
     if candidate.is_party and sharing.guests > 0.05 * sharing.filled and any(o.type == "email" for o in candidates):
         return "all guests have one value in it, which would tie them together"
+    if candidate.is_name and _is_lone_end(candidate, candidates):
+        return "no column names the other end of a transfer"
+    for other, theirs in candidates.items():
+        is_alike = (other.type, other.side) == (candidate.type, candidate.side) and candidate.side != "payee"
+        is_surer = other.shape == "card" or (other.is_party and is_plainly_named(other.column))
+        is_coarser = sharing.distinct < theirs.beside(sharing).distinct / 3
+        if (
+            is_alike
+            and is_surer
+            and is_coarser
+            and candidate.shape == "code"
+            and not is_plainly_named(candidate.column)
+        ):
+            return f"it has one value for many of those in {other.column.name!r}, so it only describes them"
     if candidate.type != "card":
         return None
     cards = [other for other in candidates if other.type == "card" and other.side == candidate.side]
@@ -154,6 +208,18 @@ def _with_side_of_bank(candidate: Candidate, columns: list[Column]) -> Candidate
     if candidate.type != "account" or candidate.side or not position or not columns[position - 1].has("bank"):
         return candidate
     return Candidate(candidate.column, candidate.shape, "account", side_of(columns[position - 1]), is_party=True)
+
+
+def _with_side_of_customer(candidate: Candidate, candidates: Candidates) -> Candidate:
+    """To a seller, the counterparty is the buyer: then each buyer has one, and shares it with hardly anybody."""
+    if not candidate.column.has("counterparty counterpart"):
+        return candidate
+    sharing = candidates[candidate]
+    for other, theirs in candidates.items():
+        is_customer = other.is_party and other.side == "payer" and other.type != "account"
+        if is_customer and theirs.repeats >= 5 and theirs.tells(sharing) and sharing.distinct > theirs.distinct / 2:
+            return replace(candidate, side="payer")
+    return candidate
 
 
 def _parts(candidate: Candidate, role: Side | None, columns: list[Column]) -> list[Column]:

@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from graphml.data.proposal.amounts import counterparty_of
+from graphml.data.proposal.candidates import names_either_end
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.links import propose_entities
 from graphml.data.proposal.profile import Column
@@ -21,20 +22,51 @@ def propose_parties(proposal: Proposal) -> None:
         if entity.get("role", "identifier") in taken:
             del entity["role"]
         entities[name] = entity
-    if two_way:
+    if two_way and _ends_are_in_order(proposal, entities):
+        del proposal.keys["amount"]["direction"]
+        for column in proposal.columns:
+            if column.use == "direction of the amount":
+                column.use, column.why_not = None, "other columns tell who pays whom"
+    elif two_way:
         _pair_accounts(proposal, entities)
     else:
         _give_guests_a_payer(proposal, entities)
+        _know_payers_by_phone(proposal, entities)
 
 
 def _with_role(entities: Entities, role: str) -> str | None:
     return next((name for name, entity in entities.items() if entity.get("role") == role), None)
 
 
+def _ends_are_in_order(proposal: Proposal, entities: Entities) -> bool:
+    """Whether the statement's own account is already the payer of some lines and the payee of the others."""
+    payer, payee = (proposal.column(_with_role(entities, role)) for role in ("payer", "payee"))
+    amount = proposal.column_of("amount")
+    if not (payer and payee and amount and "direction" in proposal.keys["amount"]):
+        return False
+    own = pl.concat([payer.text, payee.text]).drop_nulls().mode().sort()[0]
+    pays, is_paid = payer.text.eq_missing(own), payee.text.eq_missing(own)
+    is_signed = amount.numbers is not None and (amount.numbers < 0).any()
+    return (pays | is_paid).all() and min(pays.sum(), is_paid.sum()) > 0.05 * len(pays) and not is_signed
+
+
+def _counterparty_in_words(proposal: Proposal) -> Column | None:
+    """Of a statement with no column of the other accounts: their names, or else descriptions that recur."""
+    if named := next((each for each in proposal.columns if names_either_end(each) and not each.is_empty), None):
+        return named
+    texts = (each for each in proposal.unused() if each.has("description narrative name") and each.filled > 0.9)
+    # A few are kinds of payment, which strangers share.
+    return next(
+        (each for each in texts if max(20, len(each.text) / 20) < len(each.values) < 0.8 * len(each.text)), None
+    )
+
+
 def _pair_accounts(proposal: Proposal, entities: Entities) -> None:
     """Payer and payee swap on a credit, so a statement has both, of one type, or neither."""
     counterparty = counterparty_of(proposal)
     payee = counterparty.name if counterparty else _with_role(entities, "payee")
+    if not payee and (in_words := _counterparty_in_words(proposal)):
+        payee = in_words.name
     accounts = [
         column.name
         for column in proposal.columns
@@ -46,6 +78,8 @@ def _pair_accounts(proposal: Proposal, entities: Entities) -> None:
     for entity in entities.values():
         entity.pop("role", None)
         entity.pop("of", None)
+    if payee and not payer:  # the statement is of one account, and doesn't name it
+        payer = proposal.derive("own_account", f"if_else(1, 'own account', col({payee!r}))")
     if not (payer and payee):
         for column in filter(None, map(proposal.column, list(entities))):
             if len(column.values) == 1:
@@ -88,6 +122,18 @@ def _give_guests_a_payer(proposal: Proposal, entities: Entities) -> None:
         values = ", ".join(calls[entities[each.name]["type"]].format(each.name) for each in stand_ins)
         derived = proposal.derive("customer_or_guest", f"coalesce(col({payer.name!r}), {values})")
         entities[payer.name]["columns"] = [derived]
+
+
+def _know_payers_by_phone(proposal: Proposal, entities: Entities) -> None:
+    """Where payers are known by their e-mail address, and some give only a phone."""
+    payer = proposal.column(_with_role(entities, "payer"))
+    if payer is None or entities[payer.name] != {"type": "email", "role": "payer"}:
+        return
+    phones = [proposal.column(name) for name, entity in entities.items() if entity == {"type": "phone"}]
+    own = [each for each in phones if each and not each.has("shipping")]
+    if any((payer.text.is_null() & each.text.is_not_null()).any() for each in own):
+        values = ", ".join(f"col({each.name!r})" for each in (payer, *own))
+        entities[payer.name]["columns"] = [proposal.derive("email_or_phone", f"coalesce({values})")]
 
 
 def _is_one_person(payer: Column, stand_in: Column) -> bool:

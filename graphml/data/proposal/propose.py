@@ -10,7 +10,7 @@ from graphml.data.mapping import checked_mapping
 from graphml.data.mapping_parts import SubjectField
 from graphml.data.proposal.amounts import propose_amount, propose_price_times_quantity
 from graphml.data.proposal.draft import Proposal
-from graphml.data.proposal.exclusions import why_personal
+from graphml.data.proposal.exclusions import why_listed, why_personal
 from graphml.data.proposal.facts import propose_label, propose_outcomes
 from graphml.data.proposal.features import leave_out_leaks, propose_features
 from graphml.data.proposal.joins import propose_tables
@@ -62,7 +62,7 @@ def draft_mapping(path: Path, encoding: str, tables: dict[str, dict[str, Any]]) 
     columns = profile_columns(table)
     proposal = Proposal(columns, is_sample=is_sample(columns))
     for column in proposal.unused():
-        column.why_not = why_personal(column)
+        column.why_not = why_personal(column) or why_listed(column)
     _propose_keys(proposal)
     if encoding != "utf-8":
         proposal.keys["encoding"] = encoding

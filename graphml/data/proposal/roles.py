@@ -37,7 +37,8 @@ def _payer(candidates: dict[Candidate, Sharing], payee: Candidate | None) -> Can
             kind = len(_STAND_INS) if each.is_name else _STAND_INS.index(each.type)
             return (2, kind, each.side is None)
         is_like_payee = payee is not None and each.type == payee.type == "account"
-        is_doubtful = each.is_reference or (each.column.has("ref reference") and not candidates[each].repeats)
+        is_unproven = each.column.has("ref reference") and not candidates[each].repeats
+        is_doubtful = each.is_reference or each.is_vague or is_unproven
         return (not is_like_payee, is_doubtful, each.side is None, not is_plainly_named(each.column))
 
     payers = [each for each in candidates if each.side != "payee" and (each.is_party or each.type in _STAND_INS)]

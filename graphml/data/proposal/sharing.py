@@ -41,15 +41,25 @@ class Sharing:
         others = self.values.filter(~self.values.str.contains(_NOBODY))
         return guests if guests > 3 * Sharing(others).commonest else 0
 
+    @cached_property
+    def has_filler(self) -> bool:
+        """Whether many have one word, such as NOTPROVIDED, where the others have each a code of their own."""
+        is_code = self.values.str.contains(r"\d")
+        codes, words = Sharing(self.values.filter(is_code)), Sharing(self.values.filter(~is_code))
+        return words.commonest >= max(5, 0.1 * self.filled) and codes.filled >= max(5, 10 * codes.repeats)
+
     def beside(self, other: "Sharing") -> "Sharing":
         """Of the transactions that have a value in the other column too."""
         return Sharing(self.values.filter(other.values.is_not_null()))
 
     def is_finer_than(self, other: "Sharing") -> bool:
         """Whether most values come with only one of the other column's, and there are more of these."""
+        return self.beside(other).distinct > other.beside(self).distinct and self.tells(other)
+
+    def tells(self, other: "Sharing") -> bool:
+        """Whether most values come with only one of the other column's."""
         pairs = pl.DataFrame({"own": self.values, "other": other.values}).drop_nulls().unique()
-        own = pairs["own"].n_unique()
-        return own > pairs["other"].n_unique() and pairs.height <= 1.2 * own
+        return 0 < pairs.height <= 1.2 * pairs["own"].n_unique()
 
 
 class Transactions:

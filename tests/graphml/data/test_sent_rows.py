@@ -147,6 +147,46 @@ def test_a_row_as_shops_send_it_needs_no_data_frame(monkeypatch):
     assert read(READERS[0], [row]) == expected
 
 
+GUESTS = """
+id = "id"
+time = "time"
+amount = "amount"
+completed = { column = "step", values = ["approved"], pending = ["held"], declined = ["declined"] }
+[derived]
+step = 'if_else(captured == "false", "held", result)'
+who = 'coalesce(user, lower(col("E-mail")), card)'
+[entities]
+user = { type = "user", role = "payer", columns = ["who"] }
+card = { type = "card" }
+street = { type = "address", columns = ["street", "flat", "zip"] }
+[subjects.user]
+name = ["first", "last"]
+phone = "phone"
+"""
+GUEST = USUAL | {"user": None, "E-mail": "Ann@Shop.example", "captured": True, "street": "1 Mill Rd.", "first": "Ann"}
+
+
+def test_derived_columns_addresses_and_details_read_as_the_long_way_reads_them():
+    reader, rng = SentRows(parse_mapping(GUESTS), [], KEY), random.Random(0)
+    texts = [*KEYS, None, None, "Not", "set", "Zoë", "424242424242", "7301234567891", "A b", "card:x", "-", "'007"]
+    cells = dict.fromkeys(["user", "E-mail", "card", "street", "flat", "zip", "first", "last", "phone"], texts)
+    cells |= {"result": CELLS["result"], "captured": [True, False, None, "n/a"]}
+    for _ in range(150):
+        changed = (rng.sample(sorted(cells), 3) for _ in range(rng.randint(1, 2)))
+        objects = [GUEST | {name: rng.choice(cells[name]) for name in names} for names in changed]
+        assert read(reader, objects) == read(reader, objects, shortcut=False), objects
+
+
+def test_a_new_guest_needs_no_data_frame(monkeypatch):
+    reader = SentRows(parse_mapping(GUESTS), [], KEY)
+    row = GUEST | {"E-mail": "Bo@Shop.example", "zip": "10115", "last": "Ash", "phone": "+49 151 23456789"}
+    expected = read(reader, [row], shortcut=False)
+    read(reader, [GUEST])
+    monkeypatch.setattr(pl, "Series", type("NoSeries", (), {}))
+    assert read(reader, [row]) == expected
+    assert expected.columns["entity:user"] == ["bo@shop.example"]
+
+
 def test_objects_read_as_the_same_rows_do_in_a_file(tmp_path):
     objects = [
         USUAL | {"card": "4242 4242 4242 4242", "V1": 0.5, "fraud": True, "label_at": "2025-03-20", "kind": "a"},

@@ -78,6 +78,25 @@ p1,2025-01-01 16:00,2025-02-13 09:30,Petos,lost
 p2,2025-01-01 16:00,2025-02-13 09:30,Ei toimitettu,won
 p3,2025-01-01 16:00,2025-02-13 09:30,Petos,inquiry
 """,
+    "PayPal's objects": "".join(
+        json.dumps(
+            {
+                "dispute_id": f"PP-D-{n}",
+                "create_time": DISPUTED.isoformat(),
+                "disputed_transactions": [{"seller_transaction_id": id}],
+                "reason": why,
+                "status": now,
+            }
+        )
+        + "\n"
+        for n, (id, why, now) in enumerate(OBJECTS)
+    ),
+    "a flag": """\
+Order,Dispute Date,Reason,Is Inquiry,Status
+p1,2025-02-13T09:30:00Z,fraudulent,false,open
+p2,2025-02-13T09:30:00Z,product_not_received,false,open
+p3,2025-02-13T09:30:00Z,fraudulent,true,open
+""",
     "codes": """\
 Order,Chargeback date,Reason code,Type
 p1,2025-02-13 03:30,4837,First chargeback
