@@ -33,6 +33,7 @@ def write_files(folder: Path, rows: int) -> None:
     frame.head(frame.height // SLOW_SHARE).write_ndjson(folder / "transactions.jsonl")
     copies = (frame.with_columns(pl.col("id") + f"-{copy}") for copy in range(SLOW_SHARE))
     pl.concat(copies).write_csv(folder / "longer.csv")
+    frame.with_columns(amount=pl.lit("1.23")).write_csv(folder / "amended.csv")
     book = Workbook(write_only=True)
     sheet = book.create_sheet()
     for row in (frame.columns, *frame.head(XLSX_ROWS).iter_rows()):
@@ -52,7 +53,9 @@ def measure(work: str, path: Path) -> dict[str, float]:
     from graphml.data.mapping import load_mapping
     from graphml.data.reading import read_transactions
     from graphml.progress import silent
-    from scoring.imports.transactions import ingest
+    from scoring.imports.take_back import take_back_import, undo_import
+    from scoring.imports.transactions import Imported, ingest
+    from scoring.models import Import
 
     mapping, counts = load_mapping(path.parent / "mapping.toml"), []
     if work == "store":
@@ -60,8 +63,15 @@ def measure(work: str, path: Path) -> dict[str, float]:
     start, cpu = time.perf_counter(), cpu_seconds()
     if work == "read":
         counts = [batch.rows.height for batch in read_transactions(path, mapping, b"key")]
+    elif work == "undo":
+        record = Import.objects.filter(name=path.name).earliest("pk")
+        take_back_import(None, record, "A benchmark")
+        undo_import(silent, record.pk)
+        counts = [record.counts["stored"] + record.changed]
     else:
-        ingest(None, [path], mapping, silent, lambda file: counts.append(file.counts.stored + file.counts.repeated))
+        reports: list[Imported] = []
+        ingest(None, [path], mapping, silent, reports.append)
+        counts = [each.counts.stored + each.counts.repeated + each.counts.amended for each in reports]
     peak = sum(resource.getrusage(who).ru_maxrss for who in PROCESSES) / (2**20 if sys.platform == "darwin" else 2**10)
     return {"rows": sum(counts), "seconds": time.perf_counter() - start, "cpu": cpu_seconds() - cpu, "mb": peak}
 
@@ -97,6 +107,9 @@ def main() -> None:
             ("read xlsx", "read", "transactions.xlsx"),
             ("store CSV", "store", "transactions.csv"),
             ("store it again", "store", "transactions.csv"),
+            ("store a change to each row", "store", "amended.csv"),
+            ("store: take back those", "undo", "amended.csv"),
+            ("store: take back the rows", "undo", "transactions.csv"),
             ("store CSV, 4x as long", "store", "longer.csv", "other"),
         ]:
             if (options.only or "") in name:

@@ -151,6 +151,11 @@ def single_rows(clients: list[Client], bodies: list[bytes]) -> dict[str, Any]:
     return {name: values.round(2).tolist() for name, values in figures.items()}
 
 
+def amendments(client: Client, bodies: list[bytes]) -> list[float]:
+    seconds = [client.seconds("transactions", body) for body in bodies]
+    return (np.percentile(seconds[WARM_UP:], [50, 99]) * 1000).round(2).tolist()
+
+
 def lists(port: int, key: str, bodies: list[bytes], senders: int) -> int:
     """Transactions a second, after a few lists that are not timed."""
 
@@ -182,6 +187,7 @@ def main() -> None:
     if later.height < singles + 3 * listed * LIST:
         parser.error(f"only {later.height:,} rows follow the stored ones; lower --stored, --singles or --lists")
     alone = later[:singles].write_ndjson().encode().splitlines()
+    amended = later[:singles].with_columns(pl.col(mapping.amount.columns[0]) + 1).write_ndjson().encode().splitlines()
     in_lists = [part.write_json().encode() for part in later[singles:][: 3 * listed * LIST].iter_slices(LIST)]
 
     with TemporaryDirectory() as name:
@@ -200,6 +206,7 @@ def main() -> None:
             with serving(sys.executable, beside("live_baseline.py"), RINGTRACE_HOME=f"{folder}/baseline") as baseline:
                 wait_for_jobs(options.settle)
                 figures |= single_rows([Client(each, key) for each in (baseline, baseline, port)], alone)
+            figures["amendments p50, p99 ms"] = amendments(Client(port, key), amended)
             figures["a second, one sender"] = lists(port, key, in_lists[:listed], senders=1)
             figures["a second, four senders"] = lists(port, key, in_lists[listed:-listed], senders=4)
         with serving(*serve, RINGTRACE_WEB_PROCESSES="2") as port:

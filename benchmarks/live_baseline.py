@@ -14,11 +14,11 @@ django.setup()
 
 from rest_framework.request import Request  # noqa: E402
 from rest_framework.response import Response  # noqa: E402
-from scoring.serving.storing import store_rows  # noqa: E402
 
 from graphml.data.shortcut import Rows  # noqa: E402
 from scoring.api.transactions import RowsView  # noqa: E402
 from scoring.db import bulk_sql  # noqa: E402
+from scoring.serving.intake import store_rows  # noqa: E402
 from scoring.serving.setup import current_setup  # noqa: E402
 
 
