@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from enum import Enum, auto
+from enum import IntEnum, auto
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -25,7 +25,7 @@ DIFFERENCES_TOLD = 3
 _LIFE = ("result", "amount", "currency")
 
 
-class Fate(Enum):
+class Fate(IntEnum):
     NEW = auto()
     KNOWN = auto()
     AMENDS = auto()
@@ -57,11 +57,14 @@ class Plan:
 
     @property
     def refused(self) -> list[int]:
-        return [place for place, fate in enumerate(self.fates) if fate in (Fate.CONFLICTS, Fate.CLASHES)]
+        return self._places_of(Fate.CONFLICTS, Fate.CLASHES)
 
     @property
     def left_out(self) -> list[int]:
-        return [place for place, fate in enumerate(self.fates) if fate is Fate.WITHHELD] + self.refused
+        return self._places_of(Fate.CONFLICTS, Fate.CLASHES, Fate.WITHHELD)
+
+    def _places_of(self, *fates: Fate) -> list[int]:
+        return [place for place, fate in enumerate(self.fates) if fate in fates]
 
     def why_refused(self, place: int, name: str) -> str:
         told = ", and ".join(map(str, self.differences.get(place, [])[:DIFFERENCES_TOLD]))
@@ -112,7 +115,10 @@ class Comparison:
         self._parties = [f"entity:{name}" for name, entity in mapping.entities.items() if entity.role != "identifier"]
 
     def plan(self, rows: Rows, cutoff: int) -> Plan:
-        plan, (stored, once_voided) = Plan(cutoff), _look_up(rows["id"])
+        (stored, once_voided), count = _look_up(rows["id"]), len(rows["id"])
+        if not (stored or once_voided or any(rows["clashes"])) and len(set(rows["id"])) == count:  # the usual case
+            return Plan(cutoff, [Fate.NEW] * count, list(range(cutoff + 1, cutoff + 1 + count)), list(range(count)))
+        plan = Plan(cutoff)
         lives = _lives_of_unequal(rows, stored, self._mapping.base_currency)
         for place, (name, clashes) in enumerate(zip(rows["id"], rows["clashes"], strict=True)):
             row = stored.get(name)

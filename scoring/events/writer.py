@@ -8,7 +8,7 @@ from graphml.data.shortcut import Fact as SentFact
 from graphml.data.shortcut import Sequel
 from scoring.db import bulk_sql
 from scoring.events.amendments import CORRECTION, amend, as_json, void
-from scoring.events.comparison import Fate, Plan, Rows, find_stored
+from scoring.events.comparison import Plan, Rows, find_stored
 from scoring.events.entities import store_entities
 from scoring.events.facts import FACT_TYPES, append_facts, unseen_facts
 from scoring.events.log import Log
@@ -17,7 +17,6 @@ from scoring.sources.mappings import mapping_of
 
 _COPIED = ("amount", "currency", "base_amount", "result", "content_hash", "features")
 _FACT_COLUMNS = ("transaction_id", "name", "value", "bad", "known_at")
-_TAKES_FACTS = (Fate.KNOWN, Fate.AMENDS, Fate.CORRECTS)
 
 UNKNOWN_SEQUEL = "is a later step of a transaction that is not stored"
 
@@ -50,18 +49,14 @@ class Writer:
 
     def write_facts(self, log: Log, facts: Sequence[SentFact], plan: Plan, is_replay: bool = False) -> int:
         """After `write`, those of the rows' labels and outcomes that the log lacks. Returns how many."""
-        first: list[SentFact] = []  # on rows that have no facts yet
-        later: list[SentFact] = []
-        for place, name, value, bad, known_at in facts:
-            seq, fate = plan.seqs[place], plan.fates[place]
-            if fate in _TAKES_FACTS or (fate is Fate.NEW and seq in plan.heirs):
-                later.append((seq, name, value, bad, known_at))
-            elif fate is Fate.NEW:
-                first.append((seq, name, value, bad, known_at))
-        if first:
+        blank = {place for place in plan.added if plan.seqs[place] not in plan.heirs}  # these have no facts yet
+        if first := [fact for fact in facts if fact[0] in blank]:
             columns = dict(zip(_FACT_COLUMNS, bulk_sql.transposed(first, len(_FACT_COLUMNS)), strict=True))
+            columns["transaction_id"] = [plan.seqs[place] for place in columns["transaction_id"]]
             columns["known_at"] = bulk_sql.time_texts(columns["known_at"])
             bulk_sql.insert_lists(Fact, {**columns, "seq": log.take(len(first)), "source": [self._source] * len(first)})
+        passed_over = blank.union(plan.left_out)
+        later = [(plan.seqs[fact[0]], *fact[1:]) for fact in facts if fact[0] not in passed_over]
         return len(first) + self._add_facts(log, later, is_replay)
 
     def write_sequels(self, log: Log, sequels: Sequence[Sequel], is_replay: bool = False) -> tuple[dict[str, int], int]:
