@@ -26,6 +26,17 @@ _DECIMALS = {
     for code in codes.split()
 }
 
+# ISO 4217's numbers, by which card networks name currencies.
+_NUMBERED = """
+    ALL008 DZD012 ARS032 AUD036 BHD048 BDT050 AMD051 BOB068 CAD124 LKR144 CLP152 CNY156 COP170 CRC188 CZK203 DKK208
+    DOP214 ETB230 GTQ320 HKD344 HUF348 ISK352 INR356 IDR360 IQD368 ILS376 JMD388 JPY392 KZT398 JOD400 KES404 KRW410
+    KWD414 LBP422 MYR458 MUR480 MXN484 MAD504 OMR512 NPR524 NZD554 NGN566 NOK578 PKR586 PYG600 PEN604 PHP608 QAR634
+    RUB643 RWF646 SAR682 SGD702 VND704 ZAR710 SEK752 CHF756 THB764 AED784 TND788 UGX800 EGP818 GBP826 TZS834 USD840
+    UYU858 UZS860 TWD901 GHS936 RSD941 AZN944 RON946 TRY949 XAF950 XOF952 ZMW967 BGN975 EUR978 UAH980 GEL981 PLN985
+    BRL986
+"""
+_LETTERS = {number: each[:3] for each in _NUMBERED.split() for number in (each[3:], each[3:].lstrip("0"))}
+
 # The currencies that a sign can stand for. A sign that isn't listed contradicts none.
 _SIGNS = {
     "$": "USD CAD AUD NZD SGD HKD TWD MXN ARS CLP COP UYU DOP BRL BBD BSD BZD FJD GYD JMD KYD NAD TTD XCD",
@@ -52,6 +63,12 @@ def without_currency_sign(text: pl.Series) -> pl.Series:
     return text.str.replace(rf"^([-+(\x{{2212}}]?)\s*(?:{_SIGN})\s*|\s*(?:{_SIGN})(\)?)$", "${1}${2}")
 
 
+def currency_codes(text: pl.Series, base: str | None = None) -> pl.Series:
+    """`usd` and `840` are USD. Numbers stay for a mapping whose `base` is one."""
+    codes = text.str.to_uppercase()
+    return codes if base and base.isdigit() else codes.replace(_LETTERS)
+
+
 def currency_shown(amounts: pl.Series, heading: str) -> str | None:
     """The one currency that the signs on some amounts, or else in their heading, stand for. $ and ¥ settle nothing."""
     signs = set(_signs(amounts).drop_nulls()) or {*re.findall(r"[^\s()\[\]_]+", heading)} & {*_SIGNS, *_CODES}
@@ -70,7 +87,7 @@ class CurrencyReader:
         mapping, height = self._mapping, len(rejections.accepted)
         currency = pl.repeat(mapping.base_currency, height, dtype=pl.String, eager=True)
         if self._currency and self._currency.column:
-            currency = as_text(columns[self._currency.column]).str.to_uppercase()
+            currency = currency_codes(as_text(columns[self._currency.column]), mapping.base_currency)
         rate = pl.repeat(None, height, dtype=pl.String, eager=True)
         if mapping.rate_column:
             rate = self._rates(columns[mapping.rate_column], currency.ne_missing(mapping.base_currency), rejections)

@@ -1,11 +1,12 @@
 """Which columns hold a transaction's money, which way it goes, and in what unit."""
 
-from itertools import pairwise, permutations
+from itertools import pairwise, permutations, product
 
 import polars as pl
 
+from graphml.data.cells import as_words
 from graphml.data.mapping_parts import Amount
-from graphml.data.money import currency_shown, decimals_of
+from graphml.data.money import currency_codes, currency_shown, decimals_of
 from graphml.data.proposal.currencies import propose_currency
 from graphml.data.proposal.draft import SOURCE, Proposal
 from graphml.data.proposal.lines import ITEM_WORDS
@@ -15,9 +16,10 @@ from graphml.data.spelling import quoted
 
 _PART = (
     "fee fees tax discount shipping refund refunded balance chargeback dispute disputed received tip commission rate "
-    "quantity qty count cashback surcharge outstanding"
+    "quantity qty count cashback surcharge outstanding vat gst"
 )
-_SECOND = "net converted settlement settled captured base subtotal payout"
+_SECOND = "net converted settlement settled captured base subtotal payout target excl"
+_QUALIFIED = "incl excl before after"  # "Amount incl. VAT" is no tax
 _MINOR = "cents cent pence minor subunit subunits smallest paise"
 _COUNTERPARTY = "counterparty contra counter opposite other partner offset"
 _DEBIT, _CREDIT = "debit debits withdrawal withdrawals dr out outflow", "credit credits deposit deposits cr in inflow"
@@ -27,6 +29,7 @@ _DIRECTIONS = (
     *(("dr", "cr"), ("db", "cr"), ("dbit", "crdt"), ("soll", "haben"), ("af", "bij"), ("debe", "haber")),
     *(("dare", "avere"), ("débit", "crédit"), ("débito", "crédito"), ("cargo", "abono"), ("outgoing", "incoming")),
 )
+_PAYING, _PAID = "payer sender debtor remitter source", "payee recipient receiver beneficiary creditor target"
 _MOST_CHOICES, _MOST_SUMMED = 5, 8
 
 
@@ -39,6 +42,7 @@ def propose_amount(proposal: Proposal) -> None:
         _propose_one_column(proposal)
     if "amount" in proposal.keys:
         propose_currency(proposal)
+        _propose_decimal_mark(proposal)
         _propose_unit(proposal)
 
 
@@ -53,10 +57,58 @@ def propose_price_times_quantity(proposal: Proposal) -> None:
         price.use = SOURCE
 
 
+def propose_signs(proposal: Proposal) -> None:
+    """A statement's signs say which way the money went. Elsewhere a negative amount is a refund, and stays so."""
+    amount, keys = proposal.column_of("amount"), proposal.keys.get("amount", {})
+    if proposal.provider or amount is None or amount.numbers is None or "direction" in keys:
+        return
+    if not _is_statement(proposal, amount.numbers):
+        return
+    is_spending = (amount.numbers > 0).sum() < 0.1 * amount.numbers.count() and not counterparty_of(proposal)
+    if _names_both_ends(proposal) or is_spending:
+        expression = "abs(col({!r}))" if _names_both_ends(proposal) else "0 - col({!r})"
+        keys["column"], amount.use = proposal.derive("amount", expression.format(amount.name)), SOURCE
+        proposal.notes["amount"] = "the file writes money that goes out as negative"
+    else:
+        keys["credit_sign"] = "+"
+        proposal.notes["amount"] = (
+            "as on a bank statement: the payer pays a negative amount, and the payee a positive one"
+        )
+
+
+def _is_statement(proposal: Proposal, amounts: pl.Series) -> bool:
+    share = (amounts < 0).sum() / len(amounts)
+    if not share:
+        return False
+    balances = [each.numbers for each in proposal.columns if each.has("balance") and each.numbers is not None]
+    # The oldest line may come first or last.
+    is_running = any(
+        ((balance.diff(step) - amounts).abs() < 0.006).sum() > len(amounts) / 2
+        for balance in balances
+        for step in (1, -1)
+    )
+    has_directions = any(_tells_sign(column, amounts) for column in proposal.columns)
+    has_accounts = bool(balances or counterparty_of(proposal)) or _names_both_ends(proposal)
+    return is_running or has_directions or share > (0.2 if has_accounts else 0.5)
+
+
+def _tells_sign(column: Column, amounts: pl.Series) -> bool:
+    """Whether it says "debit" or the like on the negative amounts, and on no others."""
+    debits = [debit for debit, credit in (*_DIRECTIONS, *_VAGUE_DIRECTIONS) if column.folded == {debit, credit}]
+    return bool(debits) and ((as_words(column.text) == debits[0]) == (amounts < 0)).all()
+
+
+def _names_both_ends(proposal: Proposal) -> bool:
+    """Whether one column always says who pays and another who is paid, so that they must not swap."""
+    names = [each for each in proposal.columns if len(each.values) > 1 and each.numbers is None]
+    ends = {(each.has(_PAYING), each.has(_PAID)) for each in names if not each.has("currency type country")}
+    return {(True, False), (False, True)} <= ends and not counterparty_of(proposal)
+
+
 def counterparty_of(proposal: Proposal) -> Column | None:
     """The other end of a bank statement's lines."""
     named = [column for column in proposal.columns if column.has(_COUNTERPARTY) and not column.is_empty]
-    named = [column for column in named if column.has("account acct iban") or column.has("counterparty")]
+    named = [each for each in named if each.has("account acct iban counterparty") or each.words >= {"counter", "party"}]
     named = [column for column in named if not column.has("bank bic country type") or column.has("account iban")]
     if not named:  # a statement of one account has it on every line
         accounts = [each for each in proposal.columns if each.has("account acct iban") and not each.is_empty]
@@ -111,10 +163,20 @@ def _take_debit_and_credit(proposal: Proposal, debit: Column, credit: Column) ->
 def _propose_one_column(proposal: Proposal) -> None:
     def rank(column: Column) -> tuple[bool, ...]:
         is_named = column.has(f"amount amt gross total value price cost sum paid {_MINOR}")
-        is_whole = (not column.has(_PART), is_named, not column.has(_SECOND), not column.has(ITEM_WORDS))
-        kind = (column.has("amount amt"), column.has("total gross"), column.has("total"))
+        is_part = column.has(_PART) and not (is_named and column.has(_QUALIFIED))
+        is_second = column.has(_SECOND) or column.words >= {"before", "tax"} or column.words >= {"after", "fees"}
+        is_readable = has_currencies or column.values.str.extract(r"(\p{Sc})").drop_nulls().n_unique() <= 1
+        is_whole = (not is_part, is_named, is_readable, not is_second, not column.has(ITEM_WORDS))
+        kind = (
+            not column.has("target"),
+            column.has("incl"),
+            column.has("amount amt"),
+            column.has("total gross"),
+            column.has("total"),
+        )
         return (*is_whole, *kind, not currency_shown(pl.Series(dtype=pl.String), column.name), column.has_decimals)
 
+    has_currencies = any(column.has("currency ccy") for column in proposal.columns)
     numeric = [each for each in proposal.unused() if each.numbers is not None and (rank(each)[1] or each.has_decimals)]
     # Under this name it is meant, and its bad rows say more than its absence would.
     numeric = numeric or [column for column in proposal.unused() if column.words == {"amount"}]
@@ -123,8 +185,9 @@ def _propose_one_column(proposal: Proposal) -> None:
     amount = max(numeric, key=rank)
     is_named = all(rank(amount)[:2])
     gross = _gross_among(numeric) if not is_named or amount.has(_SECOND) else None
+    gross = gross or _with_tax(amount, numeric)
     proposal.take("amount", gross or amount)
-    _propose_direction(proposal, gross or amount)
+    _propose_direction(proposal)
     if gross or is_named:
         return
     rivals = [column for column in numeric if rank(column) == rank(amount)][:_MOST_CHOICES]
@@ -146,7 +209,20 @@ def _gross_among(columns: list[Column]) -> Column | None:
     return None
 
 
-def _propose_direction(proposal: Proposal, amount: Column) -> None:
+def _with_tax(amount: Column, columns: list[Column]) -> Column | None:
+    """The total that has a column of tax on top of the amount."""
+    numbers = {column: column.numbers for column in columns if column.numbers is not None}
+    totals = [each for each in numbers if each.has("total gross") and not each.has(f"{_PART} {_SECOND}")]
+    for total, tax in product(totals, (each for each in numbers if each.has("tax vat gst") and amount in numbers)):
+        rest = (numbers[total] - numbers[amount] - numbers[tax]).filter(numbers[tax] > 0)
+        if (rest > -0.011).sum() > 0.7 * len(rest):
+            return total
+    return None
+
+
+def _propose_direction(proposal: Proposal) -> None:
+    if _names_both_ends(proposal):
+        return
     is_statement = counterparty_of(proposal) is not None
     for column in proposal.unused():
         is_named = (column.has("debit") and column.has("credit")) or column.has(
@@ -159,11 +235,23 @@ def _propose_direction(proposal: Proposal, amount: Column) -> None:
                 proposal.keys["amount"]["direction"] = {"column": column.name, "debit": [debit], "credit": [credit]}
                 proposal.notes["amount"] = "on a debit the payer pays, and on a credit the payee does"
                 return
-    if is_statement and amount.numbers is not None and (amount.numbers < 0).sum() > 0.2 * len(amount.numbers):
-        proposal.keys["amount"]["credit_sign"] = "+"
-        proposal.notes["amount"] = (
-            "as on a bank statement: the payer pays a negative amount, and the payee a positive one"
-        )
+
+
+def _propose_decimal_mark(proposal: Proposal) -> None:
+    """In a currency with no decimals, the mark in 1,214 sets off thousands."""
+    if (amount := proposal.column_of("amount")) is None:
+        return
+    if _has_cents(proposal, amount) and not amount.fits("[¥￥]"):
+        return
+    marks = set(amount.values.str.extract(r"([.,])").drop_nulls())
+    if len(marks) == 1 and not amount.values.str.contains(r"[.,](?:\d\d?\b|\d{4})").any():
+        proposal.keys["decimal"] = "," if marks == {"."} else "."
+
+
+def _has_cents(proposal: Proposal, amount: Column) -> bool:
+    currencies, base = proposal.column_of("currency"), proposal.keys.get("currency", {}).get("base")
+    codes = set(currency_codes(currencies.values)) if currencies else {base}
+    return any(decimals_of(code, Amount(column=amount.name)) for code in codes)
 
 
 def _propose_unit(proposal: Proposal) -> None:
@@ -172,7 +260,11 @@ def _propose_unit(proposal: Proposal) -> None:
         return
     keys, currency = proposal.keys["amount"], proposal.keys.get("currency")
     has_exponent = any(column.has("exponent") for column in proposal.columns)
-    if (amount.has(_MINOR) or has_exponent) and currency:
+    currencies = proposal.column_of("currency")
+    is_iso_8583 = _is_padded(amount) and currencies is not None and currencies.numbers is not None
+    if amount.has("micros micro") and "column" in keys:
+        keys["column"] = proposal.derive("amount", f"col({amount.name!r}) / 1000000", amount)
+    elif (amount.has(_MINOR) or has_exponent or is_iso_8583) and currency:
         keys["minor_units"] = True
     elif amount.has(_MINOR) and "column" in keys:
         keys["column"] = proposal.derive("amount", f"col({amount.name!r}) / 100", amount)
@@ -185,16 +277,21 @@ def _propose_unit(proposal: Proposal) -> None:
         _ask_for_unit(proposal, amount)
 
 
+def _is_padded(amount: Column) -> bool:
+    """As in fixed-width records, which have no decimal mark."""
+    return amount.fits(r"^[-+]?0\d{5,}$")
+
+
 def _may_be_minor(proposal: Proposal, amount: Column, numbers: pl.Series) -> bool:
     """Whole numbers that are large for a payment, where something else suggests a processor's records."""
-    currencies, base = proposal.column_of("currency"), proposal.keys.get("currency", {}).get("base")
-    codes = set(currencies.values.str.to_uppercase()) if currencies else {base}
-    has_cents = any(decimals_of(code, Amount(column=amount.name)) for code in codes)
+    has_cents = _has_cents(proposal, amount)
+    if has_cents and _is_padded(amount):
+        return True
     if not has_cents or not amount.fits(r"^-?\d+$") or (numbers.abs() >= 300).sum() < numbers.count() / 2:
         return False
     has_prices = (numbers.abs() % 100 == 99).sum() > 0.1 * numbers.count()
     return (
-        currencies is not None
+        proposal.column_of("currency") is not None
         or has_prices
         or ("zone" in proposal.keys.get("time", {}) and "unit" in proposal.keys["time"])
     )

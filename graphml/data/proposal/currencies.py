@@ -5,7 +5,8 @@ from decimal import Decimal
 
 import polars as pl
 
-from graphml.data.money import currency_shown
+from graphml.data.derived.syntax import expression_inputs
+from graphml.data.money import currency_codes, currency_shown
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.glossary import english_words
 from graphml.data.proposal.profile import Column
@@ -32,6 +33,8 @@ def propose_currency(proposal: Proposal) -> None:
     amount = (
         proposal.column_of("amount") or proposal.column_of("amount", "debit") or proposal.column_of("amount", "credit")
     )
+    if expression := proposal.keys.get("derived", {}).get(proposal.keys["amount"].get("column")):
+        amount = next(filter(None, map(proposal.column, sorted(expression_inputs(expression)))), None)
     if amount is None:
         return
     column = proposal.column_of("currency") or _currency_of(proposal, amount)
@@ -54,7 +57,7 @@ def ask_for_rates(proposal: Proposal) -> None:
     currency, column = proposal.keys.get("currency", {}), proposal.column_of("currency")
     if column is None or "base" not in currency:
         return
-    codes = _codes(column)
+    codes = currency_codes(column.text, currency["base"])
     if "rate_column" in currency:
         if (rates := proposal.column(currency["rate_column"])) is None:
             return
@@ -68,21 +71,24 @@ def ask_for_rates(proposal: Proposal) -> None:
 
 
 def _codes(column: Column) -> pl.Series:
-    return column.text.str.to_uppercase()
+    return currency_codes(column.text)
 
 
 def _holds_currencies(column: Column) -> bool:
-    if column.is_time or column.numbers is not None or not 0 < len(column.values) <= 200:
+    if column.is_time or not 0 < len(column.values) <= 200:
         return False
+    if column.numbers is not None:
+        return column.has(_CURRENCY) and Column(column.name, _codes(column)).fits("^[A-Z]{3}$")
     return column.has(_CURRENCY) or (column.fits("^[A-Za-z]{3}$") and column.commonest(1)[0].upper() in _DOLLARS)
 
 
 def _currency_of(proposal: Proposal, amount: Column) -> Column | None:
     """As "Main Currency" is that of "Main Amount"."""
 
-    def rank(column: Column) -> tuple[bool, bool, float]:
+    def rank(column: Column) -> tuple[bool, bool, bool, float]:
         is_alike = column.words - _MONEY == amount.words - _MONEY
-        return (is_alike, not column.has(f"{_CONVERTED} fee"), -proposal.distance(column, amount))
+        is_kin = bool((column.words - _MONEY) & amount.words)
+        return (is_alike, not column.has(f"{_CONVERTED} fee fees"), is_kin, -proposal.distance(column, amount))
 
     return max(filter(_holds_currencies, proposal.unused()), key=rank, default=None)
 
@@ -129,7 +135,7 @@ def _one_currency(proposal: Proposal, amount: Column) -> str | None:
     for column in proposal.columns:
         is_its_own = amount.words - _MONEY and column.words - _MONEY == amount.words - _MONEY
         if is_its_own and not column.use and _holds_currencies(column) and len(column.folded) == 1:
-            return str(column.values[0]).upper()
+            return str(_codes(column).drop_nulls()[0])
     return None
 
 
@@ -143,10 +149,11 @@ def _propose_rate_column(proposal: Proposal, codes: pl.Series) -> None:
     rates: dict[str, float | None] = dict(by_code.median().rows())
     foreign = {code: rate for code, rate in rates.items() if rate and rate != 1}
     stated = [each for each in proposal.unused() if _holds_currencies(each) and len(each.folded) == 1]
+    stated = [each for each in stated if not each.has("fee fees")]
     bases = [
         *(code for code, rate in rates.items() if rate == 1),
         *(word.upper() for word in english_words(name) if word.upper() in _DOLLARS),
-        *(each.values[0].upper() for each in stated),
+        *(_codes(each).drop_nulls()[0] for each in stated),
         *(code for code in codes.drop_nulls().value_counts(sort=True)[codes.name] if code not in foreign),
     ]
     if not bases and len(rates) == 1:  # all rows are in one currency, so nothing needs converting

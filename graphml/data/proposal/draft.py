@@ -21,6 +21,7 @@ class Proposal:
     provider: str | None = None  # whose layout the file has, such as "Stripe"
     layout: str | None = None  # such as "payments export"
     is_sample: bool = False  # the columns hold only the first rows
+    omits_blanks: bool = False  # as JSON does, so the mapping may name a column that the file lacks
 
     def unused(self) -> list[Column]:
         return [column for column in self.columns if not column.use and not column.why_not]

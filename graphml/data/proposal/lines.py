@@ -9,13 +9,13 @@ from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.links import is_entity
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Choice, Keys, Question
-from graphml.data.proposal.results import meaning_of, propose_results_of_steps
+from graphml.data.proposal.results import FORMER_WORDS, meaning_of, propose_results_of_answers, propose_results_of_steps
 from graphml.data.spelling import quoted
 from graphml.results import DECLINED
 
 ITEM_WORDS = "item items lineitem line product sku quantity qty unit"
-_ID = "id ref reference number num no uuid order transaction txn trans transfer payment"
-_PAYMENT = "transaction txn trans transfer payment charge psp"
+_ID = "id ref reference number num no uuid order transaction txn trans transfer payment rrn"
+_PAYMENT = "transaction txn trans transfer payment charge psp rrn"
 _OF_A_LINE = "item lineitem line event modification row entry action sequence seq index"
 _OF_SOMETHING_ELSE = (
     "related parent original batch payout settlement deposit dispute refund product sku session mandate"
@@ -88,7 +88,7 @@ class _Repeats:
             return None
         for column in self.proposal.columns:
             known = {value: kind for value in column.values if (kind := meaning_of(value))} if column.folded else {}
-            if len(known) < 2 or column.has(ITEM_WORDS):
+            if len(known) < 2 or column.has(f"{ITEM_WORDS} {FORMER_WORDS}"):
                 continue
             status = pl.col("value").drop_nulls()
             steps = status.filter(with_retries | ~status.is_in([each for each in known if known[each] == DECLINED]))
@@ -98,12 +98,23 @@ class _Repeats:
         return None
 
     @cached_property
+    def answers(self) -> Column | None:
+        """The result, if the lines are a request and its response: both have the amount, and only one has that."""
+        result, amount = self.proposal.column_of("completed"), self.proposal.column_of("amount")
+        if not (result and amount and self.is_on_one_line(result)) or self.is_on_one_line(amount):
+            return None
+        return result if self.have_one_amount and self.have_one_party and not self._name_items else None
+
+    @cached_property
+    def _name_items(self) -> bool:
+        return any(self.differ(column.text) > 0.3 for column in self.proposal.columns if column.has(ITEM_WORDS))
+
+    @cached_property
     def are_items(self) -> bool:
         """Whether they are one order: items are named, or only one line has the order's values."""
         if not (self.are_simultaneous and self.have_one_party):
             return False
-        named = any(self.differ(column.text) > 0.3 for column in self.proposal.columns if column.has(ITEM_WORDS))
-        return named or any(self.is_on_one_line(column) for column in self.proposal.columns if column.use)
+        return self._name_items or any(self.is_on_one_line(column) for column in self.proposal.columns if column.use)
 
     def is_on_one_line(self, column: Column) -> bool:
         return self.share(column.text, pl.col("value").count() == 1) >= _NEARLY_ALL
@@ -118,7 +129,7 @@ def propose_id(proposal: Proposal) -> None:
     repeated.sort(key=lambda repeats: -_rank(repeats.id))
     for repeats in repeated:
         is_rival = distinct is not None and distinct is not repeats.id
-        if distinct and is_rival and _rank(distinct) >= _rank(repeats.id):
+        if distinct and is_rival and _rank(distinct) >= _rank(repeats.id) and not _is_event_log(repeats, distinct):
             continue
         if _propose_lines(repeats, is_rival):
             return
@@ -161,6 +172,12 @@ def _rank(column: Column) -> int:
     return 3 if column.has(_PAYMENT) else 2 if column.has("order invoice receipt") else 1
 
 
+def _is_event_log(repeats: _Repeats, own_id: Column) -> bool:
+    """Whether each line's own id is an event's, where the names don't tell which id is the payment's."""
+    is_tie = _rank(own_id) == _rank(repeats.id) > 0
+    return is_tie and repeats.have_one_amount and repeats.steps(with_retries=False) is not None
+
+
 def _propose_lines(repeats: _Repeats, has_rival: bool) -> bool:
     proposal = repeats.proposal
     if repeats.are_copies:
@@ -168,6 +185,9 @@ def _propose_lines(repeats: _Repeats, has_rival: bool) -> bool:
     if steps := repeats.steps(with_retries=not has_rival and _rank(repeats.id) > 0):
         proposal.keys["lines"], proposal.notes["lines"] = "steps", "the lines of an id are the steps of one payment"
         propose_results_of_steps(proposal, steps)
+    elif answers := repeats.answers:
+        proposal.keys["lines"], proposal.notes["lines"] = "steps", "the lines of an id are a request and its response"
+        propose_results_of_answers(proposal, answers)
     elif repeats.are_items:
         proposal.keys["lines"], proposal.notes["lines"] = "items", "the lines of an id are the items of one order"
         _propose_sum(repeats)

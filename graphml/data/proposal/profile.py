@@ -80,7 +80,8 @@ class Column:
     def is_clock(self) -> bool:
         """Whether it holds times of day, without dates."""
         is_named = self.has("time") and len(self.words) <= 2 and not self.has("response ms seconds")
-        if is_named and len(self.values) and self.values.str.contains(r"^(?:[01]\d|2[0-3])(?:\.?[0-5]\d){2}$").all():
+        are_clocks = self.values.str.zfill(6).str.contains(r"^(?:[01]\d|2[0-3])(?:\.?[0-5]\d){2}$")
+        if is_named and self.fits(r"^[\d.]{5}") and are_clocks.all():
             return True
         return self.fits(r"^\d\d?[:h][0-5]\d")
 

@@ -6,9 +6,10 @@ from typing import Any, get_args
 
 from graphml.data.columns import list_header
 from graphml.data.formats import open_table
+from graphml.data.formats.jsonl_table import JsonLinesTable
 from graphml.data.mapping import checked_mapping
 from graphml.data.mapping_parts import SubjectField
-from graphml.data.proposal.amounts import propose_amount, propose_price_times_quantity
+from graphml.data.proposal.amounts import propose_amount, propose_price_times_quantity, propose_signs
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.exclusions import why_listed, why_personal
 from graphml.data.proposal.facts import propose_label, propose_outcomes
@@ -57,10 +58,11 @@ def suit_to_whole_file(proposal: Proposal, path: Path) -> None:
 def draft_mapping(path: Path, encoding: str, tables: dict[str, dict[str, Any]]) -> Proposal:
     """A proposal for a file joined with its side tables, which may lack the time and the amount."""
     table = open_table(path, encoding)
+    omits_blanks = isinstance(table, JsonLinesTable)
     if tables:
         table = JoinedTable(table, checked_mapping(_join_keys(path, encoding, tables)))
     columns = profile_columns(table)
-    proposal = Proposal(columns, is_sample=is_sample(columns))
+    proposal = Proposal(columns, is_sample=is_sample(columns), omits_blanks=omits_blanks)
     for column in proposal.unused():
         column.why_not = why_personal(column) or why_listed(column)
     _propose_keys(proposal)
@@ -88,6 +90,7 @@ def _propose_keys(proposal: Proposal) -> None:
     propose_result(proposal)
     propose_id(proposal)
     propose_price_times_quantity(proposal)
+    propose_signs(proposal)
     list_statuses(proposal)
     leave_out_leaks(proposal, propose_label(proposal))
     if layout:

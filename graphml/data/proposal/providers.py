@@ -27,6 +27,7 @@ class Layout(BaseModel):
     holding: dict[str, str] = {}  # and a value that some of them have
     aliases: dict[str, list[str]] = {}  # a column's names in other versions of the export
     prefixes: list[str] = []  # of all columns, where the objects come in an envelope
+    optional: list[str] = []  # keys that expressions read, and that a later file may be the first to have
     local_times: bool = False  # they are the account's, so a file that doesn't name their zone leaves it open
     left_out: dict[str, list[str]] = {}  # by reason: patterns, for columns that the mapping gives no use
     proposed: list[str] = ["*"]  # patterns for the other columns that get the general proposal
@@ -98,7 +99,7 @@ class _Fit:
         if key in ("id", "label"):
             return self._has(value) and self._take(value, key)
         if key in ("only", "skip"):
-            return [each | {"column": self.name(each["column"])} for each in value if self._has(each["column"])]
+            return [each | {"column": self._source(each["column"])} for each in value if self._has(each["column"])]
         if key == "features":
             return [self._take(name, "feature") for name in value if self._is_filled(name)]
         if key == "entities":
@@ -131,7 +132,11 @@ class _Fit:
 
     def _expression(self, name: str) -> str | None:
         expressions: list[str] = self._layout.mapping.get("derived", {}).get(name, [])
-        return next((each for each in expressions if all(map(self._find, expression_inputs(each)))), None)
+        optional = self._layout.optional if self._proposal.omits_blanks else []
+        for expression in expressions:
+            if all(each in optional or self._find(each) for each in expression_inputs(expression)):
+                return expression
+        return None
 
     def _has(self, name: str) -> bool:
         return bool(self._expression(name) or self._find(name))
@@ -141,14 +146,20 @@ class _Fit:
         return column is not None and not column.is_empty
 
     def name(self, name: str) -> str:
-        column = self._find(name)
-        return column.name if column else name
+        if column := self._find(name):
+            return column.name
+        prefixes = (each for each in self._layout.prefixes if self._proposal.column(each + self._layout.telling[0]))
+        return next(prefixes, "") + name
 
     def _take(self, name: str, use: str) -> str:
         """Gives a column its use, and returns its name in the mapping."""
+        if not self._expression(name) and (column := self._find(name)) and column.use in (None, SOURCE):
+            column.give(use)
+        return self._source(name)
+
+    def _source(self, name: str) -> str:
+        """A column's name in the mapping, to which a derived one is added."""
         if expression := self._expression(name):
             spelt = re.sub(r'col\("(.*?)"\)', lambda call: f"col({self.name(call[1])!r})", expression)
             return self._proposal.derive(name, spelt, *filter(None, map(self._find, expression_inputs(expression))))
-        if (column := self._find(name)) and column.use in (None, SOURCE):
-            column.give(use)
         return self.name(name)

@@ -12,7 +12,7 @@ from graphml.data.cells import as_words
 from graphml.data.disputes import is_fraud_reason
 from graphml.data.proposal.draft import SOURCE, Proposal
 from graphml.data.proposal.profile import Column
-from graphml.data.proposal.questions import Choice, Question
+from graphml.data.proposal.questions import Choice, Keys, Question
 from graphml.data.spelling import fold_word, masked, quoted
 from graphml.results import COMPLETED, DECLINED, PENDING
 
@@ -20,11 +20,13 @@ RETURNED = "returned"  # went through, and the money went back later
 _LISTS = {COMPLETED: "values", RETURNED: "values", PENDING: "pending", DECLINED: "declined"}
 _NEGATION = r"\b(?:not|non|no|nao|nicht|niet|sin)\b"
 _STATUS = "status state result outcome response"
+FORMER_WORDS = "previous prev prior old former from before"
 _OF_SOMETHING_ELSE = (
     "dispute disputed chargeback refund refunded fulfillment fulfilment shipping shipment delivery item lineitem "
     "avs cvc cvv secure ds tds authentication address kyc verification review fraud risk payout account customer user "
-    "member merchant subscription email phone device previous escrow"
+    f"member merchant subscription email phone device escrow {FORMER_WORDS}"
 )
+_OF_THE_PAYMENT = "payment transaction txn trans order auth authorization processor gateway code id"
 _NO_PAYMENT = (
     r"payout|withdrawal|\bfees?\b|conversion|\b(?:hold|reserve)\b|balance ?transfer|top.?up|adjustment|bank deposit|"
     r"auszahlung|abbuchung|gebuhr|umrechnung|einbehalt|bankgutschrift|retrait|virement standard|\bfrais\b|retirada|"
@@ -64,10 +66,11 @@ def holds_statuses(column: Column) -> bool:
 
 
 def propose_result(proposal: Proposal) -> None:
-    if "completed" not in proposal.keys:
-        _propose_statuses(proposal)
-    if "completed" not in proposal.keys:
-        _propose_flag(proposal)
+    if "lines" not in proposal.keys and (column := proposal.column_of("completed")):
+        _translate_lists(proposal.keys["completed"], column)
+    for propose in (_propose_statuses, _propose_flag, _propose_codes, _propose_failure_reason):
+        if "completed" not in proposal.keys:
+            propose(proposal)
 
 
 def list_statuses(proposal: Proposal) -> None:
@@ -89,7 +92,7 @@ def list_statuses(proposal: Proposal) -> None:
         else:
             unknown.append(status)
     for status in unknown[:_MOST_QUESTIONS]:
-        proposal.ask(_status_question(status, column))
+        proposal.ask(_status_question(status, column, is_usual=status == column.commonest(1)[0]))
 
 
 def propose_results_of_steps(proposal: Proposal, steps: Column) -> None:
@@ -112,6 +115,14 @@ def propose_results_of_steps(proposal: Proposal, steps: Column) -> None:
         completed[name] = list({fold_word(word): word for word in completed[name]}.values())
     completed["column"] = proposal.derive("step", f"if_else({_is_any(outcome, successes)}, {step}, {failed})")
     steps.use = outcome.use = SOURCE
+
+
+def propose_results_of_answers(proposal: Proposal, answers: Column) -> None:
+    """Steps need a list of declines, where any response code but the approval is one."""
+    completed = proposal.keys["completed"]
+    if "declined" not in completed:
+        result = proposal.derive("result", f'if_else({_is_any(answers, completed["values"])}, "approved", "declined")')
+        proposal.keys["completed"] = {"column": result, "values": ["approved"], "declined": ["declined"]}
 
 
 def _successes(proposal: Proposal, outcome: Column | None) -> list[str]:
@@ -158,6 +169,15 @@ def _usual_lists(column: Column, without: str = "") -> dict[str, list[str]]:
     return lists
 
 
+def _translate_lists(completed: Keys, column: Column) -> None:
+    """A provider's layout has English words, and its file may be in another language."""
+    listed = {fold_word(word) for name in set(_LISTS.values()) for word in completed.get(name, ())}
+    for language in _languages_of(column)[:-1]:
+        for kind, words in language.items():
+            added = [word for word in words if fold_word(word) not in listed]
+            completed[_LISTS[kind]] = [*completed.get(_LISTS[kind], ()), *added]
+
+
 def _propose_flag(proposal: Proposal) -> None:
     """A result that is written as yes or no, or as a response code."""
     for column in proposal.unused():
@@ -176,14 +196,38 @@ def _propose_flag(proposal: Proposal) -> None:
             return
 
 
-def _status_question(status: str, column: Column) -> Question:
+def _propose_failure_reason(proposal: Proposal) -> None:
+    """A column that is filled only where a payment failed."""
+    for column in proposal.unused_or_empty():
+        is_failure = column.has("failure fail failed decline declined refusal reject rejection error")
+        is_reason = column.has("reason code message") and not column.has(_OF_SOMETHING_ELSE)
+        if is_failure and is_reason and column.filled < 0.7:
+            reason = f"col({column.name!r})"
+            result = proposal.derive("result", f'if_else({reason} == {reason}, "declined", "completed")', column)
+            proposal.keys["completed"] = {"column": result, "values": ["completed"], "declined": ["declined"]}
+            proposal.notes["completed"] = f"a payment with a {quoted(column.name)} did not go through"
+            return
+
+
+def _propose_codes(proposal: Proposal) -> None:
+    """A column that is named as the result, in words or codes of its own. `list_statuses` asks what they mean."""
+    for column in proposal.unused():
+        named = column.words - set(_OF_THE_PAYMENT.split())
+        is_place = named == column.words == {"state"} and (len(column.values) > 4 or column.fits("^[A-Z]{2}$"))
+        is_label = bool(column.folded & {"fraud", "legitimate"})
+        if named and named <= set(_STATUS.split()) and len(column.folded) > 1 and not (is_place or is_label):
+            proposal.take("completed", column, **_usual_lists(column))
+            return
+
+
+def _status_question(status: str, column: Column, is_usual: bool) -> Question:
     key = f"completed.{status}" if status not in ("column", *_LISTS.values()) else f"completed.{status} "
     labels = {"values": "It went through", "pending": "It has no result yet", "declined": "It did not go through"}
     choices = tuple(Choice(label, {key: None, f"completed.{name}": [status]}) for name, label in labels.items())
     skip = {"skip": [{"column": column.name, "values": [status]}]}
     choices += (Choice("Such lines are no payments: skip them", {key: None} | skip),)
     text = f"What became of a payment whose {quoted(column.name)} is {quoted(status)}?"
-    return Question(key, text, choices, provisional=choices[1])
+    return Question(key, text, choices, provisional=choices[0 if is_usual else 1])
 
 
 def _languages_of(column: Column) -> list[dict[str, list[str]]]:

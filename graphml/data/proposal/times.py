@@ -16,7 +16,7 @@ _OF_SOMETHING_ELSE = (
     f"{LABEL_TIME_WORDS} dispute disputed status updated modified signup registered opened joined expiry expires due "
     "shipped delivered refunded cancelled canceled failed fulfilled closed payout deposit available"
 )
-_LATER = "paid captured settled settlement value completed processed"
+_LATER = "paid capture captured settled settlement clearing value completed finished processed"
 _TIME = "time timestamp ts date datetime dt step day hour epoch unix at on"
 _GENERIC = frozenset(f"{_TIME} data tag timezone zone tz offset utc gmt local of".split())
 _OFFSET = r"(?i)\d:\d\d(?:[.,]\d+)? ?(?:[ap]m)? ?(?:z|[+-]\d\d?(?::?\d\d)?|[a-z]{3,5}|[a-z]+/[a-z_]+)\)?$"
@@ -49,6 +49,8 @@ def take_time(proposal: Proposal, column: Column, use: str) -> dict[str, Any]:
     if clock:
         clock.give(f"{use}'s clock")
         spec["clock"] = clock.name
+        if clock.values.str.contains(r"^\d{1,5}$").any():  # as a number, 000512 has lost its zeros
+            spec["clock"] = proposal.derive("clock", f'right(concat("00000", col({clock.name!r})), 6)')
     if zone := _zone_in(column.name) or (clock and _zone_in(clock.name)):
         spec["zone"] = zone
     elif not (clock or column).fits(_OFFSET) and (zones := _zones_for(proposal, column, clock, use)):
@@ -193,7 +195,8 @@ def _zone_in(heading: str) -> str | None:
         return f"Etc/GMT{'-' if offset[1] == '+' else '+'}{offset[2]}"  # their signs are the other way round
     if re.search(r"(?i)(?<![a-z])(?:utc|gmt)(?![a-z]| ?[+-]\d)", re.sub("(?<=[a-z])(?=[A-Z])", " ", heading)):
         return "UTC"
-    zones = [zone for text in re.findall(r"[(\[](.{4,}?)[)\]]$", heading) for zone in zones_called(text)]
+    names = re.findall(r"[(\[](.{4,}?)[)\]]$", heading) or re.findall(r"(?i)[ _(\[]([pmce]t)[)\]]?$", heading)
+    zones = [zone for name in names for zone in zones_called(name)]
     return next((zone for zone in zones if isinstance(zone, str)), None)
 
 
