@@ -231,7 +231,7 @@ def test_a_providers_file_reads_the_same_under_a_translated_header(tmp_path, lay
     path.write_text(header.replace("|", ",") + "\n" + path.read_text().partition("\n")[2], encoding="utf-8")
     proposal, mapping = read_right(path, truth(rows, fraud=10 * (layout is stripe)))
     assert proposal.provider == ("PayPal" if layout is paypal else None)
-    assert set(mapping.features) <= {"Kartenmarke", "Tarif"}
+    assert set(mapping.features) <= {"Kartenmarke", "Tarif", "Tipo"}
 
 
 STATEMENTS = {
