@@ -22,12 +22,7 @@ def propose_parties(proposal: Proposal) -> None:
         if entity.get("role", "identifier") in taken:
             del entity["role"]
         entities[name] = entity
-    if two_way and _ends_are_in_order(proposal, entities):
-        del proposal.keys["amount"]["direction"]
-        for column in proposal.columns:
-            if column.use == "direction of the amount":
-                column.use, column.why_not = None, "other columns tell who pays whom"
-    elif two_way:
+    if two_way:
         _pair_accounts(proposal, entities)
     else:
         _give_guests_a_payer(proposal, entities)
@@ -36,18 +31,6 @@ def propose_parties(proposal: Proposal) -> None:
 
 def _with_role(entities: Entities, role: str) -> str | None:
     return next((name for name, entity in entities.items() if entity.get("role") == role), None)
-
-
-def _ends_are_in_order(proposal: Proposal, entities: Entities) -> bool:
-    """Whether the statement's own account is already the payer of some lines and the payee of the others."""
-    payer, payee = (proposal.column(_with_role(entities, role)) for role in ("payer", "payee"))
-    amount = proposal.column_of("amount")
-    if not (payer and payee and amount and "direction" in proposal.keys["amount"]):
-        return False
-    own = pl.concat([payer.text, payee.text]).drop_nulls().mode().sort()[0]
-    pays, is_paid = payer.text.eq_missing(own), payee.text.eq_missing(own)
-    is_signed = amount.numbers is not None and (amount.numbers < 0).any()
-    return (pays | is_paid).all() and min(pays.sum(), is_paid.sum()) > 0.05 * len(pays) and not is_signed
 
 
 def _counterparty_in_words(proposal: Proposal) -> Column | None:
