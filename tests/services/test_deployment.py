@@ -15,7 +15,7 @@ from contextlib import contextmanager
 import pytest
 
 from ringtrace.demo_reports import UNUSUAL_FOR_THE_CUSTOMER
-from scoring.imports.storing import ROWS_PER_CHUNK
+from scoring.imports.chunks import ROWS_PER_CHUNK
 from tests.caller import Caller, Refused
 from tests.installation import PATIENCE, Installation, wait_until
 from tests.investigations.reports.llm.server import SILENCE, narrative, serving_a_model
