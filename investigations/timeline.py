@@ -22,6 +22,7 @@ WORDS = {
     "case.merged": "merged {on} into case {into}",
     "alert.taken": "took {on}",
     "alert.assigned": "assigned {on} to {to}",
+    "alert.amended": "found that the money in {on} had changed",
     "alert.decided": "decided {on} as {verdict}",
     "alert.decision_undone": "undid the verdict of {verdict} on {on}",
     "alert.merged": "merged {on} into alert {into}",

@@ -69,14 +69,14 @@ class Desk:
         """Transactions of several users on one device."""
         return [self.pay(f"{name}{number}", device=name, **options) for number in range(size)]
 
-    def store(self):
+    def store(self, **options):
         if self.waiting:
             with (self.folder / "rows.csv").open("w", newline="") as file:
                 writer = csv.DictWriter(file, self.waiting[0])
                 writer.writeheader()
                 writer.writerows(self.waiting)
             mapping = parse_mapping(MAPPING.format(entities=self.entities, timezone=self.timezone))
-            ingest(None, [self.folder / "rows.csv"], mapping, silent, lambda report: None)
+            ingest(None, [self.folder / "rows.csv"], mapping, silent, lambda report: None, **options)
         model, _ = TrainedModel.objects.get_or_create(name="trees", mapping=current_version(), fit_until=START)
         seqs, cutoff = dict(Transaction.objects.values_list("external_id", "seq")), last_seq()
         Score.objects.bulk_create(

@@ -77,9 +77,11 @@ def undo(request: Request) -> HttpResponse:
         reopened = undo_decisions(request.user, decisions, request.POST.get("reason", ""))
         request.session.pop(REMEMBERED, None)
         if len(reopened) == 1:
-            messages.success(request, f"The verdict is undone, and alert {reopened[0].pk} is open again.")
+            fate = "open again" if reopened[0].is_open else "withdrawn, since its transactions were taken back"
+            messages.success(request, f"The verdict is undone, and alert {reopened[0].pk} is {fate}.")
             return redirect("alert", reopened[0].pk)
-        messages.success(request, f"{count(len(reopened), 'verdict')} undone. The alerts are open again, and yours.")
+        which = "The alerts" if all(alert.is_open for alert in reopened) else "The alerts that still have transactions"
+        messages.success(request, f"{count(len(reopened), 'verdict')} undone. {which} are open again, and yours.")
     return back(request)
 
 

@@ -15,6 +15,7 @@ from frontend.views.holding import to_queue
 from graphml.errors import InputError
 from investigations.alerts.deciding import LONGEST_REASON, decide_alerts
 from investigations.alerts.holding import colleagues
+from investigations.alerts.overrides import contradicted
 from investigations.models import Alert, Policy, Verdict
 from investigations.queues.budgets import Budget, open_alerts
 from investigations.queues.export import export_alerts
@@ -53,6 +54,7 @@ def queue(request: Request) -> HttpResponse:
     context = {
         "page": shown,
         "rows": _with_line(listing, list(shown), shown.start_index() - 1),
+        "contradicted": contradicted([row.alert.pk for row in shown if row.alert.verdict]),
         "alerts_url": reverse("alert", args=[0]).removesuffix("0/"),  # reversing it for each row is slow
         "listing": listing,
         "filters": filters,

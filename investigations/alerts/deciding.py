@@ -14,11 +14,13 @@ from graphml.errors import InputError
 from investigations.alerts.blocking import lift_blocks
 from investigations.alerts.holding import chosen_alerts, take_alert
 from investigations.alerts.members import Choices, Coverage, Membership
+from investigations.alerts.revisions import in_brief, recorded_changes, unrecorded_changes
 from investigations.errors import StaleError
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
 from investigations.queries import among
-from investigations.raising.appraisal import appraise_alerts
+from investigations.raising.appraisal import appraise_alerts, withdraw
 from investigations.raising.surroundings import Surroundings, read_surroundings
+from investigations.rings.successors import seat_returned_rows
 from scoring.events.labels import add_labels, retract_labels
 from scoring.outbound import feed
 from scoring.text import checked_text
@@ -26,17 +28,55 @@ from scoring.text import checked_text
 LONGEST_REASON = 1000
 
 
-@transaction.atomic
 def decide_alert(actor: User, alert: Alert, verdict: str, reason: str, revision: int, **choices: Any) -> Decision:
     """Give the verdict to the transactions under review, as of the `revision` seen. `choices` are those of Choices."""
     require(actor, Permission.WORK_CASES)
+    _catch_up([alert.pk])
+    return _decide(actor, alert, verdict, reason, revision, Choices(**choices))
+
+
+def decide_alerts(actor: User, revisions: Mapping[int, int], verdict: str, reason: str) -> list[Decision]:
+    """One verdict for several alerts, given as {id: revision seen}: for all of them, or for none."""
+    require(actor, Permission.WORK_CASES)
+    alerts = chosen_alerts(revisions)
+    _catch_up(list(revisions))
+    with transaction.atomic():
+        return [_decide(actor, alert, verdict, reason, revisions[alert.pk], Choices()) for alert in alerts]
+
+
+def _catch_up(ids: Collection[int]) -> None:
+    """Appraise those whose amendments the rings job has yet to read. It stays so if the verdict is then refused."""
+    alerts = [alert for alert in Alert.objects.filter(pk__in=among(ids)) if alert.is_open]
+    if not unrecorded_changes(alerts) and not _emptied(ids):
+        return
+    surroundings = _surroundings_of(alerts)
+    with transaction.atomic():
+        Policy.lock()
+        appraise_alerts(ids, surroundings)
+        withdraw(_emptied(ids), surroundings)
+
+
+def _emptied(ids: Collection[int]) -> list[Alert]:
+    """The open alerts whose transactions were all taken back."""
+    items = AlertItem.objects.filter(alert__in=among(ids))
+    found = set(items.values_list("alert", "transaction__voided").distinct())
+    emptied = [alert for alert, _ in found if (alert, False) not in found]
+    return [alert for alert in Alert.objects.filter(pk__in=emptied) if alert.is_open]
+
+
+def _surroundings_of(alerts: Collection[Alert]) -> Surroundings:
+    seqs = list(AlertItem.objects.filter(alert__in=alerts).values_list("pk", flat=True))
+    return read_surroundings(seqs, [alert.entity_id for alert in alerts if alert.entity_id])
+
+
+@transaction.atomic
+def _decide(actor: User, alert: Alert, verdict: str, reason: str, revision: int, choices: Choices) -> Decision:
     if verdict not in Verdict.values:
         raise InputError(f"A verdict is one of: {', '.join(Verdict.values)}.")
     reason = checked_text(reason, "reason", LONGEST_REASON)
     alert = take_alert(actor, alert)
-    if alert.revision != revision:
-        raise StaleError(f"Alert {alert.pk} has changed since you opened it. Look at what is new, then decide again.")
-    coverage = Membership(alert).coverage(verdict, Choices(**choices))
+    _refuse_if_changed(alert, revision)
+    coverage = Membership(alert).coverage(verdict, choices)
     if coverage.left_out and not coverage.covered:
         raise InputError(f"Every transaction of alert {alert.pk} is left out, so the verdict would apply to none.")
 
@@ -52,23 +92,25 @@ def decide_alert(actor: User, alert: Alert, verdict: str, reason: str, revision:
     return decision
 
 
-@transaction.atomic
-def decide_alerts(actor: User, revisions: Mapping[int, int], verdict: str, reason: str) -> list[Decision]:
-    """One verdict for several alerts, given as {id: revision seen}: for all of them, or for none."""
-    require(actor, Permission.WORK_CASES)
-    return [decide_alert(actor, alert, verdict, reason, revisions[alert.pk]) for alert in chosen_alerts(revisions)]
+def _refuse_if_changed(alert: Alert, revision: int) -> None:
+    latest = [in_brief(changes) for changes in unrecorded_changes([alert]).values()]
+    if latest or alert.revision != revision:
+        said = [f"Alert {alert.pk} has changed since you opened it.", *recorded_changes(alert, revision), *latest]
+        raise StaleError(" ".join([*said, "Look at what is new, then decide again."]))
 
 
 def undo_decision(actor: User, decision: Decision, reason: str = "") -> Alert:
-    """Retract its labels, lift its blocks and reopen its alert. A colleague's needs someone who manages queues."""
+    """Retract its labels, lift its blocks and reopen its alert. A colleague's needs someone who manages queues.
+
+    An alert whose transactions were all taken back is withdrawn instead.
+    """
     return undo_decisions(actor, [decision], reason)[0]
 
 
 def undo_decisions(actor: User, decisions: Collection[Decision], reason: str = "") -> list[Alert]:
     require(actor, Permission.WORK_CASES)
-    alerts = [decision.alert for decision in decisions]
-    seqs = list(AlertItem.objects.filter(alert__in=alerts).values_list("pk", flat=True))
-    surroundings = read_surroundings(seqs, [alert.entity_id for alert in alerts if alert.entity_id])
+    seat_returned_rows()
+    surroundings = _surroundings_of([decision.alert for decision in decisions])
     with transaction.atomic():
         return [_undo(actor, decision, reason, surroundings) for decision in decisions]
 
@@ -123,9 +165,10 @@ def _reopen(actor: User, alert_id: int, surroundings: Surroundings) -> Alert:
             _absorb(actor, alert, newer)
     alert.items.update(verdict="")
     alert.state, alert.verdict, alert.reason, alert.decided_at = Alert.State.OPEN, "", "", None
-    alert.revision = F("revision") + 1
+    alert.revision, alert.last_event = F("revision") + 1, None
     alert.save()
     appraise_alerts([alert.pk], surroundings)
+    withdraw(_emptied([alert.pk]), surroundings)
     alert.refresh_from_db()
     return alert
 

@@ -136,7 +136,9 @@ def as_it_stands(alert: Alert) -> Alert:
     if alert.state == Alert.State.MERGED:
         raise StaleError(f"Alert {alert.pk} has become part of alert {alert.merged_into_id}.")
     if alert.state == Alert.State.WITHDRAWN:
-        raise StaleError(f"Alert {alert.pk} was withdrawn.")
+        raise StaleError(
+            f"Alert {alert.pk} was withdrawn: its transactions were taken back or corrected, or need no review."
+        )
     return alert
 
 

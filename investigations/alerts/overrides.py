@@ -1,17 +1,19 @@
 """Labels that came after a verdict and disagree with it, such as a chargeback. Both stay on record."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime
 
 import polars as pl
+from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from graphml.clock import to_datetime, to_micros
-from investigations.models import Decision
+from investigations.models import DecidedTransaction, Decision
 from investigations.queries import among
 from scoring.events.facts import logged_facts, with_namesakes
 from scoring.events.precedence import prevailing, statements
-from scoring.models import FRAUD, LABEL, LEGITIMATE, Transaction
+from scoring.models import FRAUD, LABEL, LEGITIMATE, Fact, Transaction
 
 
 @dataclass(frozen=True)
@@ -46,3 +48,16 @@ def later_labels(decision: Decision) -> list[LaterLabel]:
         for seq, label, known_at, source, overrides in columns.iter_rows()
         if seq in ids
     ]
+
+
+def contradicted(alerts: Collection[int]) -> set[int]:
+    """Those whose verdict has later labels."""
+    labels = Fact.objects.filter(transaction=OuterRef("transaction"), name=LABEL, value__in=[FRAUD, LEGITIMATE])
+    disputed = DecidedTransaction.objects.filter(
+        Exists(labels.exclude(value=OuterRef("decision__verdict"))),
+        decision__alert__in=among(alerts),
+        decision__undone_at=None,
+        covered=True,
+    )
+    decisions = Decision.objects.filter(pk__in=disputed.values("decision")) if alerts else ()
+    return {decision.alert_id for decision in decisions if later_labels(decision)}

@@ -1,7 +1,7 @@
 from types import SimpleNamespace
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
@@ -39,9 +39,13 @@ class Alerts(ApiView):
         asked = self.body(shapes.OpenByHandSerializer)
         on: dict[str, Any] = {"reason": asked["reason"]}
         if "entity" in asked:
-            on["entity"] = get_object_or_404(Entity, pk=asked["entity"])
+            on["entity"] = Entity.objects.filter(pk=asked["entity"]).first()
+            if not on["entity"]:
+                raise Http404(f"There is no entity {asked['entity']}.")
         if "transaction" in asked:
-            on["transaction"] = get_object_or_404(Transaction, external_id=asked["transaction"])
+            on["transaction"] = Transaction.objects.filter(external_id=asked["transaction"]).first()
+            if not on["transaction"]:
+                raise Http404("No stored transaction has this id, or it was taken back. Give its id in your data.")
         alert, case = open_case_on(self.actor, **on) if asked["case"] else (open_alert_on(self.actor, **on), None)
         return Response({**holding.shown([alert])[0], "case": case and case.pk}, status=201)
 

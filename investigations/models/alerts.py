@@ -53,7 +53,7 @@ class Alert(models.Model):
         OPEN = "open"
         DECIDED = "decided"
         MERGED = "merged"
-        WITHDRAWN = "withdrawn"  # before anyone worked on it, nothing in it was suspicious and unknown any more
+        WITHDRAWN = "withdrawn"  # nothing in it called for a verdict any more
 
     kind = models.CharField(max_length=16, choices=Kind)
     ring = models.ForeignKey(Ring, models.PROTECT, null=True, related_name="alerts")
@@ -62,7 +62,9 @@ class Alert(models.Model):
 
     state = models.CharField(max_length=16, choices=State, default=State.OPEN)
     created_at = models.DateTimeField(default=timezone.now)
-    revision = models.PositiveIntegerField(default=0)  # rises when transactions join, so no verdict covers unseen ones
+    # It rises when transactions join or their money changes, so that no verdict covers what was not seen.
+    revision = models.PositiveIntegerField(default=0)
+    last_event = models.BigIntegerField(null=True)  # the revision counts amendments up to it; null until appraised
     holder = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="absorbed")
     verdict = models.CharField(max_length=16, choices=Verdict, blank=True)

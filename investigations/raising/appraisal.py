@@ -9,7 +9,8 @@ from django.db import transaction
 from accounts import audit
 from investigations.activity import to_entries
 from investigations.alerts.findings import summary
-from investigations.models import WORKED, Alert, AlertItem, DecidedTransaction, RingMember
+from investigations.alerts.revisions import record_changes
+from investigations.models import WORKED, Alert, AlertItem, DecidedTransaction, RingMember, Verdict
 from investigations.queries import among, update_each
 from investigations.queues.routing import route
 from investigations.raising.surroundings import Surroundings
@@ -30,6 +31,7 @@ def appraise_alerts(ids: Iterable[int], surroundings: Surroundings) -> int:
 
 
 def _appraise(alerts: Sequence[Alert], surroundings: Surroundings) -> int:
+    record_changes(alerts)
     ids, rings = among(each.pk for each in alerts), among(each.ring_id for each in alerts if each.ring_id)
     items, members = AlertItem.objects.filter(alert__in=ids), RingMember.objects.filter(ring__in=rings)
     loaded = load_rows([*items.values_list("pk", flat=True), *members.values_list("pk", flat=True)])
@@ -42,13 +44,12 @@ def _appraise(alerts: Sequence[Alert], surroundings: Surroundings) -> int:
             in_ring[row.ring_id].append(row)
     worked = set(Alert.objects.filter(WORKED, pk__in=ids).values_list("pk", flat=True))
 
-    changes, dropped, largest = {}, list[int](), 0
+    changes, dropped, withdrawn, largest = {}, list[int](), list[Alert](), 0
     for alert in alerts:
         work = [row for row in in_alert[alert.pk] if row.is_fresh]
         if alert.pk not in worked:
             if not any(row.raises for row in work):
-                Alert.objects.filter(pk=alert.pk).update(state=Alert.State.WITHDRAWN)
-                audit.record(None, "alert.withdrawn", alert)
+                withdrawn.append(alert)
                 continue
             dropped += [row.seq for row in in_alert[alert.pk] if row.voided]
             if alert.ring_id is None:
@@ -67,24 +68,64 @@ def _appraise(alerts: Sequence[Alert], surroundings: Surroundings) -> int:
     if dropped:
         AlertItem.objects.filter(pk__in=among(dropped)).delete()
     update_each(Alert, changes)
+    withdraw(withdrawn, surroundings)
     route(Alert.objects.filter(pk__in=among(changes)))
     return largest
 
 
-def recount_decided(seqs: Collection[int]) -> None:
-    """The size and the money of the decided alerts that hold these transactions, which were taken back or restored."""
-    if not seqs:
+def withdraw(alerts: Collection[Alert], surroundings: Surroundings) -> None:
+    if not alerts:
         return
-    holders = AlertItem.objects.filter(pk__in=among(seqs)).values_list("alert", "alert__state")
-    alerts = {alert for alert, state in holders if state == Alert.State.DECIDED}
-    decided = DecidedTransaction.objects.filter(decision__alert__in=among(alerts), decision__undone_at=None)
-    pairs = list(decided.values_list("transaction", "decision__alert"))
-    rows = {row.seq: row for row in load_rows(seq for seq, _ in pairs)}
-    work: dict[int, list[Row]] = {alert: [] for alert in alerts}
-    for seq, alert in pairs:
-        if not rows[seq].voided:
-            work[alert].append(rows[seq])
-    update_each(Alert, {alert: _totals(standing) for alert, standing in work.items()})
+    ids = [alert.pk for alert in alerts]
+    Alert.objects.filter(pk__in=among(ids)).update(state=Alert.State.WITHDRAWN, holder=None, taken_at=None)
+    for alert in alerts:
+        audit.record(None, "alert.withdrawn", alert)
+    recount_closed(ids, surroundings)
+
+
+def alerts_holding(seqs: Collection[int]) -> set[int]:
+    return set(AlertItem.objects.filter(pk__in=among(seqs)).values_list("alert", flat=True)) if seqs else set()
+
+
+def recount_closed(ids: Collection[int], surroundings: Surroundings) -> None:
+    """Bring the size, money and summary of the decided and withdrawn ones up to date with their transactions."""
+    found = Alert.objects.filter(pk__in=among(ids)).select_related("ring") if ids else ()
+    alerts = [alert for alert in found if alert.state in (Alert.State.DECIDED, Alert.State.WITHDRAWN)]
+    if not alerts:
+        return
+    counted, told = _closed_seqs(alerts)
+    rows = {row.seq: row for row in load_rows(set[int]().union(*counted.values(), *told.values())) if not row.voided}
+    entries = {entry.seq: entry for entry in to_entries(list(rows.values()), current_schema())}
+    changes = {}
+    for alert in alerts:
+        seqs = sorted((told[alert.pk] | counted[alert.pk]) & rows.keys())
+        own_verdict = counted[alert.pk] if alert.verdict == Verdict.FRAUD else set()
+        known = {*alert.known_nearby, *(seq for seq in seqs if rows[seq].known_fraud)} - own_verdict
+        line = summary([entries[seq] for seq in seqs], alert.entity_id, len(known), surroundings.uses)
+        changes[alert.pk] = _totals([rows[seq] for seq in counted[alert.pk] if seq in rows]) | {"summary": line}
+    update_each(Alert, changes)
+
+
+def _closed_seqs(alerts: Sequence[Alert]) -> tuple[dict[int, set[int]], dict[int, set[int]]]:
+    """By alert, the transactions that its figures count, and the ring that its summary tells of, as it was decided."""
+    counted, told = defaultdict(set), defaultdict(set)
+    withdrawn = among(alert.pk for alert in alerts if not alert.decided_at)
+    decided = DecidedTransaction.objects.filter(decision__alert__in=among(alert.pk for alert in alerts))
+    for alert_id, seq in [
+        *AlertItem.objects.filter(alert__in=withdrawn).values_list("alert", "pk"),
+        *decided.filter(decision__undone_at=None).values_list("decision__alert", "transaction"),
+    ]:
+        counted[alert_id].add(seq)
+    on_ring = defaultdict(list)
+    for alert in alerts:
+        if alert.ring and alert.decided_at:
+            on_ring[alert.ring.current_id].append((alert.pk, alert.decided_at))
+    members = RingMember.objects.filter(ring__in=among(on_ring))
+    for seq, ring, joined_at in members.values_list("pk", "ring", "joined_at"):
+        for alert_id, decided_at in on_ring[ring]:
+            if joined_at <= decided_at:
+                told[alert_id].add(seq)
+    return counted, told
 
 
 def _figures(work: Collection[Row]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from investigations.raising.subjects import Subject, choose_subjects, plain_subj
 from investigations.rings.news import News
 from investigations.rings.story import last_decided_by_ring
 from investigations.rows import Row, current_schema, load_rows, worked_among
+from scoring.models import Result
 from scoring.serving.answers import held_among
 
 OPEN, DECIDED, WITHDRAWN = Alert.State.OPEN, Alert.State.DECIDED, Alert.State.WITHDRAWN
@@ -46,9 +47,6 @@ def gather_alerts(
     touched = {row.alert_id for row in rows if row.alert_id and row.alert_state == OPEN}
     touched |= {alert.pk for alert in open_alerts.values() if alert.ring_id}
     touched |= _file(groups, open_alerts, worked)
-    # A restored transaction is work again, which a verdict must not cover unseen.
-    if regained := {row.alert_id for row in rows if row.alert_id in worked and row.seq in news.amended.restored}:
-        Alert.objects.filter(pk__in=regained).update(revision=F("revision") + 1)
     _drop_strays([row for row in rows if row.seq in moved and not row.ring_id and row.alert_id not in worked])
     return {row.seq for row in rows}, touched
 
@@ -73,7 +71,9 @@ def _judge(rows: Sequence[Row], news: News, decided_to: Mapping[int, int]) -> No
             # Anything new on a ring that was already decided needs a second look, whatever its score.
             reopens = row.seq > decided_to.get(row.ring_id or 0, row.seq)
             high = row.probability is not None and row.probability >= news.threshold
-            raises = (high or reopens or row.seq in held) and not (row.known_legitimate or row.voided)
+            # An attempt from before the verdict, such as one that was restored, brings neither money nor news.
+            stale = row.result == Result.DECLINED and row.seq < decided_to.get(row.ring_id or 0, 0)
+            raises = (high or reopens or row.seq in held) and not (row.known_legitimate or row.voided or stale)
             if row.raises not in (None, raises) and row.alert_state != DECIDED:
                 turned[raises].append(row.seq)
             row.raises = raises

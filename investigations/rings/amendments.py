@@ -20,7 +20,6 @@ class Amended:
     in_casework: set[int] = field(default_factory=set)  # in a ring or an alert, whatever has changed
     relinked: set[int] = field(default_factory=set)  # they stand, and have other entities or were restored
     voided: set[int] = field(default_factory=set)
-    restored: set[int] = field(default_factory=set)
     near_fraud: set[int] = field(default_factory=set)  # ids of the entities that gained or lost a known fraud
 
 
@@ -46,8 +45,6 @@ def read_amendments(after: int, last: int) -> Amended:
         if (was_voided, old_links) == (is_voided, links):
             continue
         (found.voided if is_voided else found.relinked).add(seq)
-        if was_voided and not is_voided:
-            found.restored.add(seq)
         if had_fraud:
             found.near_fraud.update(old_links.values(), links.values())
     return found

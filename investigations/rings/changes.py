@@ -9,10 +9,11 @@ from django.db.models import Count, Max, Min
 from django.utils import timezone
 
 from accounts import audit
+from graphml.history.index import History
 from graphml.rings.book import RingChange
 from graphml.rings.patterns import Description, describe_ring
 from graphml.rings.replay import MemoryBook
-from graphml.rings.update import update_rings
+from graphml.rings.update import FEWEST_TRANSACTIONS, update_rings
 from investigations.graph.lists import EntityLists
 from investigations.models import Alert, Ring, RingEvent, RingMember, RingParty
 from investigations.queries import among, update_each
@@ -49,13 +50,25 @@ def plan_changes(lists: EntityLists, news: News) -> Plan:
     changes = [*_without_voided(stored), *changes]
     draft = _draft_of(stored)
     rings = draft.apply(changes)
-    descriptions = {
-        ring: describe_ring(history, history.rows_of(np.array(sorted(seqs))), news.now) if seqs else None
-        for ring, seqs in draft.members.items()
-    }
+    descriptions = _descriptions(history, draft, news.now)
     moved = {seq for each in changes for seq in (*each.arrivals, *each.removed)}
     ringed = {*book.ringed(news.suspicious - moved), *draft.ring_of}
     return Plan(list(zip(rings, changes, strict=True)), descriptions, stored, moved, ringed)
+
+
+def describe_as_they_stand(lists: EntityLists, seqs: Collection[int], now: int) -> dict[int, Description | None]:
+    """The rings that these transactions are in."""
+    rings = set(RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True))
+    draft = _draft_of(rings)
+    draft.apply(_without_voided(rings))
+    return _descriptions(lists.history, draft, now)
+
+
+def _descriptions(history: History, draft: MemoryBook, now: int) -> dict[int, Description | None]:
+    return {
+        ring: describe_ring(history, history.rows_of(np.array(sorted(seqs))), now) if seqs else None
+        for ring, seqs in draft.members.items()
+    }
 
 
 def _without_voided(rings: Collection[int]) -> list[RingChange]:
@@ -97,7 +110,8 @@ def store_plan(plan: Plan) -> set[int]:
         if change.absorbed:
             _merge(Ring(pk=ids[ring]), change.absorbed)
     if ids:
-        _describe({ids[ring]: description for ring, description in plan.descriptions.items()})
+        grown = {ids[ring] for ring, change in plan.changes if change.arrivals or change.absorbed}
+        store_descriptions({ids[ring]: description for ring, description in plan.descriptions.items()}, grown)
     return set(ids.values())
 
 
@@ -143,8 +157,8 @@ def _merge(ring: Ring, absorbed: tuple[int, ...]) -> None:
     audit.record(None, "ring.merged", ring, absorbed=list(absorbed))
 
 
-def _describe(descriptions: dict[int, Description | None]) -> None:
-    """A ring that has no members left keeps the words for what it was."""
+def store_descriptions(descriptions: dict[int, Description | None], grown: Collection[int]) -> None:
+    """A ring keeps the words for what it was if too little is left of it, or if it was decided and has not grown."""
     rings = among(descriptions)
     members = RingMember.objects.filter(ring__in=rings).values_list("ring")
     spans = members.annotate(size=Count("pk"), first=Min("transaction__time"), last=Max("transaction__time"))
@@ -152,8 +166,11 @@ def _describe(descriptions: dict[int, Description | None]) -> None:
     Ring.objects.filter(pk__in=among(descriptions.keys() - figures.keys())).update(size=0)
     update_each(Ring, figures)
     described = {ring: each for ring, each in descriptions.items() if each}
+    remnants = {ring for ring, each in figures.items() if each["size"] < FEWEST_TRANSACTIONS}
+    kept = (remnants | _settled(described)).difference(grown)
+    renamed = {ring: each for ring, each in described.items() if ring not in kept}
     update_each(
-        Ring, {ring: {"pattern": each.pattern, "pattern_reason": each.reason} for ring, each in described.items()}
+        Ring, {ring: {"pattern": each.pattern, "pattern_reason": each.reason} for ring, each in renamed.items()}
     )
 
     # Few roles change when a large ring grows.
@@ -163,3 +180,10 @@ def _describe(descriptions: dict[int, Description | None]) -> None:
     RingParty.objects.filter(pk__in=among(stored[each] for each in stored.keys() - roles)).delete()
     new = (RingParty(ring_id=each[0], entity_id=each[1], role=each[2]) for each in roles if each not in stored)
     RingParty.objects.bulk_create(new, batch_size=1000)
+
+
+def _settled(rings: Collection[int]) -> set[int]:
+    """Those that were decided, and have no open alert."""
+    alerts = list(Alert.objects.filter(ring__in=among(rings)).values_list("ring", "state"))
+    decided = {ring for ring, state in alerts if state == Alert.State.DECIDED}
+    return decided - {ring for ring, state in alerts if state == Alert.State.OPEN}

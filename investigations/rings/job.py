@@ -1,5 +1,6 @@
 """The "rings" job: new scores, labels and amendments become rings and alerts."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from django.db import transaction
@@ -7,15 +8,18 @@ from django.db.models import Min
 from django.db.models.functions import Least
 from django.utils import timezone
 
+from graphml.clock import to_micros
 from graphml.progress import Progress, silent
+from investigations.alerts.revisions import record_changes
 from investigations.graph.lists import entity_lists
-from investigations.models import AlertItem, Policy, RingCursor
+from investigations.models import Alert, AlertItem, Policy, RingCursor
 from investigations.queries import among
-from investigations.raising.appraisal import appraise_alerts, recount_decided
+from investigations.raising.appraisal import alerts_holding, appraise_alerts, recount_closed
 from investigations.raising.gathering import gather_alerts
 from investigations.raising.payees import find_hot_payees
 from investigations.raising.surroundings import open_alerts_by, read_surroundings
 from investigations.rings.news import Position, await_labels, next_stop, read_news
+from investigations.rings.successors import seat_returned_rows
 from jobs.queue import enqueue
 from scoring.events.clock import future_from, newest_time
 from scoring.events.log import last_seq
@@ -32,6 +36,8 @@ def update_stored_rings(progress: Progress = silent) -> None:
     if not figures[0] and not AlertItem.objects.exists():  # an alert that was opened by hand needs no score
         return
     now = newest_time() or timezone.now()  # all may have been taken back
+    if returned := seat_returned_rows():
+        _recount_around(returned, now)
     goal, largest, changed = Position(*figures, now), 0, False
     while True:
         stored = Position.stored()
@@ -49,6 +55,24 @@ def update_stored_rings(progress: Progress = silent) -> None:
         changed |= largest > 0
     if changed:
         enqueue("explain")
+
+
+def _recount_around(returned: Collection[int], now: datetime) -> None:
+    """The rings and the decided alerts to which these rows have returned."""
+    from investigations.rings.changes import describe_as_they_stand, store_descriptions
+
+    with entity_lists() as lists:
+        descriptions = describe_as_they_stand(lists, returned, to_micros(now))
+    alerts = alerts_holding(returned)
+    surroundings = read_surroundings(_items_of(alerts))
+    with transaction.atomic():
+        Policy.lock()
+        store_descriptions(descriptions, grown=())
+        recount_closed(alerts, surroundings)
+
+
+def _items_of(alerts: Collection[int]) -> list[int]:
+    return list(AlertItem.objects.filter(alert__in=among(alerts)).values_list("pk", flat=True)) if alerts else []
 
 
 def _beginning(goal: Position) -> Position:
@@ -78,14 +102,18 @@ def _advance(stored: Position | None, start: Position, stop: Position, is_partia
         on_frauds = lists.entities(lists.rows_of(news.frauds)).ravel().tolist()
         near_fraud = open_alerts_by(entity=among({*on_frauds, *news.amended.near_fraud}))
     subjects = {*hot.payees, *filter(None, near_fraud.values())}
-    surroundings = read_surroundings({*news.in_play, *plan.moved, *hot.payments}, subjects, plan.stored_rings)
+    amended = alerts_holding(news.amended.in_casework | news.first_scored)
+    seqs = {*news.in_play, *plan.moved, *hot.payments, *_items_of(amended)}
+    surroundings = read_surroundings(seqs, subjects, plan.stored_rings)
     with transaction.atomic():
         Policy.lock()
         if Position.stored() != stored:
             return 0  # another run got here first
+        if amended:  # before the voided rows leave them
+            record_changes(Alert.objects.filter(pk__in=among(amended)))
         in_play, alerts = gather_alerts(news, store_plan(plan), plan.moved, hot)
         largest = appraise_alerts([*alerts, *near_fraud], surroundings)
-        recount_decided(news.amended.voided | news.amended.restored)
+        recount_closed(amended, surroundings)
         await_labels(in_play, stop.now)
         RingCursor(pk=1, **stop._asdict()).save()
     return largest

@@ -42,6 +42,7 @@ class News:
     is_partial: bool  # more scores are waiting
     scores: dict[int, float]  # by seq, to be compared with the threshold anew
     suspicious: set[int]  # of those, the high ones and those that the API held
+    first_scored: set[int]  # of those, the ones that were in an alert before they had a score
     labelled: set[int]  # seqs whose label may have changed, where that matters to a ring or an alert
     in_play: set[int]  # the suspicious, the labelled, and those in an alert that were scored again or amended
     frauds: set[int]  # seqs that may have gained or lost a fraud label
@@ -97,12 +98,18 @@ def read_news(start: Position, stop: Position, is_partial: bool) -> News:
         *(stop.last_score, stop.threshold, to_micros(stop.now), to_micros(stop.now - RECENT), is_partial),
         scores=score_of,
         suspicious=suspicious,
+        first_scored=_without_score(in_alerts & score_of.keys(), start.last_score),
         labelled=labelled,
         in_play=suspicious | labelled | in_alerts,
         frauds=frauds,
         marked=set(filter(None, marks)),
         amended=amended,
     )
+
+
+def _without_score(seqs: set[int], last_score: int) -> set[int]:
+    scores = Score.objects.filter(transaction__in=among(seqs)).values_list("pk", "transaction") if seqs else ()
+    return seqs - {seq for pk, seq in scores if pk <= last_score}
 
 
 def _labels(start: Position, stop: Position) -> tuple[set[int], set[int]]:

@@ -152,7 +152,8 @@ def test_an_alert_in_someones_hands_stays_and_its_verdict_skips_what_was_taken_b
     desk.restore(ids[0], ids[1])
     desk.run()
     assert figures(alert) == ("open", 2, 200) and alert.revision > seen
-    desk.take_back(ids[1])  # the job has yet to hear of it
+    desk.take_back(ids[1])
+    desk.run()
     desk.decide(ids[0], "fraud")
     assert labels() == {ids[0]: "fraud"}
 
