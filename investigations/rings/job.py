@@ -36,9 +36,7 @@ def update_stored_rings(progress: Progress = silent) -> None:
     if not figures[0] and not AlertItem.objects.exists():  # an alert that was opened by hand needs no score
         return
     now = newest_time() or timezone.now()  # all may have been taken back
-    if returned := seat_returned_rows():
-        _recount_around(returned, now)
-    goal, largest, changed = Position(*figures, now), 0, False
+    goal, largest, changed, seated = Position(*figures, now), 0, False, False
     while True:
         stored = Position.stored()
         if stored and stored.now > future_from():
@@ -48,6 +46,9 @@ def update_stored_rings(progress: Progress = silent) -> None:
         # Where another run is ahead, it has seen all that this one has.
         if start[:3] == goal[:3] or start.last_score > goal.last_score or start.last_event > goal.last_event:
             break
+        if not seated:  # before any step reads their scores, which would raise an alert
+            _recount_around(seat_returned_rows(), now)
+            seated = True
         progress("Finding rings", start.last_score / max(goal.last_score, 1))
         # An alert is read whole each time that it grows, so a huge one has to grow by strides.
         stop = next_stop(start, goal, max(WRITES_PER_STEP, largest))
@@ -61,6 +62,8 @@ def _recount_around(returned: Collection[int], now: datetime) -> None:
     """The rings and the decided alerts to which these rows have returned."""
     from investigations.rings.changes import describe_as_they_stand, store_descriptions
 
+    if not returned:
+        return
     with entity_lists() as lists:
         descriptions = describe_as_they_stand(lists, returned, to_micros(now))
     alerts = alerts_holding(returned)

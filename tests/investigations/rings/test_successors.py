@@ -11,14 +11,16 @@ from investigations.alerts.holding import take_alert
 from investigations.cases.actions import open_case
 from investigations.cases.reading import counted_cases
 from investigations.errors import StaleError
-from investigations.models import Alert, Ring
+from investigations.models import Alert, Report, Ring
 from investigations.queues.overview import overview
+from investigations.reports.contents import Contents
 from investigations.reports.evidence import build_evidence
 from investigations.rings import job
-from scoring.events.labels import add_labels, known_fraud
+from scoring.events.labels import known_fraud
 from scoring.imports.take_back import take_back_import, undo_import
 from scoring.models import Import, Transaction
 from tests.desk import seq_of
+from tests.investigations.reports.filer import approved, decided_case, drafted
 
 
 def stored_ring(desk, size=8):
@@ -76,6 +78,17 @@ def test_a_corrected_row_and_then_its_original_take_the_place_in_a_verdict(
     assert not known_fraud(map(seq_of, ids), timezone.now())
 
 
+def test_a_correction_leaves_an_approved_report_as_it_was(desk):
+    ids, rows = stored_ring(desk, 3)
+    report = Report.objects.get(pk=approved(desk, drafted(desk, decided_case(desk, ids[0]))).pk)
+    stated = Contents(report).stored_sheet
+    bring_again(desk, rows[:1], shop="elsewhere")
+    desk.run()
+    report.refresh_from_db()
+    assert report.approved_at and Contents(report).stored_sheet == stated
+    assert [entry.payee.name for entry in build_evidence(report.case).transactions] == ["elsewhere", "s2", "s3"]
+
+
 def test_undo_reaches_a_successor_that_the_job_has_yet_to_see(desk):
     ids, rows = stored_ring(desk, 3)
     alert = desk.decide(ids[0], "fraud")
@@ -104,7 +117,6 @@ def test_a_decided_ring_that_is_imported_again_stays_decided(desk, monkeypatch):
     take_back_last_import(desk)
     desk.run()
     bring_again(desk, rows)
-    add_labels(desk.ana, map(seq_of, ids), True, standing_decision(alert).source)
     desk.run()
     assert_whole(alert, case, ids)
     assert Ring.objects.get().pattern_reason == told
