@@ -69,6 +69,9 @@ def propose_signs(proposal: Proposal) -> None:
         expression = "abs(col({!r}))" if _names_both_ends(proposal) else "0 - col({!r})"
         keys["column"], amount.use = proposal.derive("amount", expression.format(amount.name)), SOURCE
         proposal.notes["amount"] = "the file writes money that goes out as negative"
+        for column in [] if is_spending else proposal.unused():
+            if column.has("iban") and not column.has(f"{_PAYING} {_PAID}"):
+                column.why_not = "it may be the payer's on some lines, and the payee's on others"
     else:
         keys["credit_sign"] = "+"
         proposal.notes["amount"] = (

@@ -104,6 +104,9 @@ def propose_results_of_steps(proposal: Proposal, steps: Column) -> None:
         return
     # A step that fails is a decline only if it would have made the payment: a failed refund changes nothing.
     making = [word for word in steps.values if meaning_of(word) in (COMPLETED, PENDING)]
+    # One such as "charge.failed" is that attempt's own result.
+    failures = [word for word in steps.values if meaning_of(word) == DECLINED]
+    making += [word for word in failures if any(result in fold_word(word) for result in outcome.folded)]
     step = f"col({steps.name!r})"
     failed = f'if_else({_is_any(steps, making)}, col({outcome.name!r}), "none")'
     list_statuses(proposal)

@@ -44,6 +44,11 @@ def events(p):
     ]
 
 
+def events_with_statuses(p):
+    status = {"data.status": p.say("succeeded", declined="failed"), "created": p.local("UTC")}
+    return [line | status for line in events(p)[1:]]
+
+
 def changes(p):
     states = ["", "created", *(["failed"] if p.declined else ["authorized", "captured"][: 1 + p.number % 2])]
     return [
@@ -94,6 +99,7 @@ LAYOUTS = {
     "refunds under the sale's id": refunds("sale", "refund", sign=-1),
     "requests and responses": card_messages,
     "events with ids of their own": events,
+    "events that also have a status": events_with_statuses,
     "old and new statuses": changes,
     "only a reason": lambda p: plain(p, "status", failure_reason=p.say(declined="insufficient_funds")),
     "excl. and incl.": taxed("Amount excl. VAT", "Amount incl. VAT"),
@@ -187,6 +193,16 @@ def test_a_statements_signs_are_directions(tmp_path, is_out, columns):
         return {"Date": p.local("UTC"), "Amount": -p.amount if is_out(p) else p.amount} | columns(p, is_out(p))
 
     read_right(write(tmp_path / "file.csv", PAID, line), truth(PAID, payers=None))
+
+
+def test_a_statement_that_names_both_ends_has_their_payers(tmp_path):
+    def line(p):
+        ends = ("Our Shop", f"Buyer No {p.buyer}")[:: 1 if p.number % 2 else -1]
+        money = {"IBAN": f"DE{p.buyer:020}", "Amount": -p.amount if p.number % 2 else p.amount}
+        return {"Date": p.local("UTC"), "Payer": ends[0], "Payee": ends[1]} | money
+
+    payers = len({p.buyer for p in PAID if p.number % 2 == 0}) + 1
+    read_right(write(tmp_path / "file.csv", PAID, line), truth(PAID, payers=payers))
 
 
 def test_some_negative_refunds_keep_their_signs(tmp_path):
