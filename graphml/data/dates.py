@@ -7,13 +7,30 @@ from graphml.data.cells import VALUE, apply, as_text, without_blanks
 from graphml.data.conventions import Question
 from graphml.data.zones import split_zones
 
-_MONTHS = "january february march april may june july august september october november december"
-_MONTH_NUMBERS = {"sept": "9"} | {
-    spelling: str(number) for number, name in enumerate(_MONTHS.split(), 1) for spelling in (name, name[:3])
+_MONTHS = (  # in English, German, French, Spanish, Portuguese, Dutch and Italian
+    "january januar jänner janvier enero janeiro januari gennaio",
+    "february februar février fevrier febrero fevereiro februari febbraio",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maio mei maggio",
+    "june juni juin junio junho giugno",
+    "july juli juillet julio julho luglio",
+    "august août aout agosto augustus",
+    "september septembre septiembre setembro settembre",
+    "october oktober octobre octubre outubro ottobre",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dezembro dicembre",
+)
+_MONTH_NUMBERS = {
+    spelling: str(number)
+    for number, names in enumerate(_MONTHS, 1)
+    for name in names.split()
+    for spelling in (name, name[:3], name[:4])
+    if spelling != "jui"  # juin or juillet
 }
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 _CLOCK = (
-    r"^(?<date>.*?\d)(?:(?:t|,? |,? at | - |:|_)(?<hour>\d{1,2})[:.](?<minute>\d\d)"
+    r"^(?<date>.*?\d)(?:(?:t|,? |,? (?:at|um|à|às|a las|om|alle) | - |:|_)(?<hour>\d{1,2})[:.](?<minute>\d\d)"
     r"(?:[:.](?<second>\d\d)(?:[.,](?<fraction>\d+))?)? ?(?:(?<half>[ap])\.?m\.?)?"
     r" ?(?<utc>z|utc|gmt)?(?:(?<sign>[+-])(?<hours>[01]?\d)(?::?(?<minutes>[0-5]\d))?(?: utc)?)?)?$"
 )
@@ -22,7 +39,7 @@ _DATES = (
     r"^(?<year>\d{4})[-/.](?<month>\d\d?|[a-z]+)[-/.](?<day>\d\d?)$",
     r"^(?<year>\d{4})(?<month>\d\d)(?<day>\d\d)$",
     rf"^(?<day>\d\d?)\. ?(?<month>\d\d?)\. ?{_YEAR}$",  # with dots, the day comes first everywhere
-    rf"^(?<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(?<month>[a-z]+)\.?,?[-/ ]?{_YEAR}$",
+    rf"^(?<day>\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(?<month>\p{{L}}+)\.?,?[-/ ]?{_YEAR}$",
     rf"^(?<month>[a-z]+)\.?[-/ ](?<day>\d\d?)(?:st|nd|rd|th)?,?[-/ ]{_YEAR}$",
 )
 # 25-03-04 is left out: its year may as well be first.
@@ -64,6 +81,9 @@ def _written_readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
         text.str.to_lowercase()
         .str.replace_all(r"\s+", " ")
         .str.replace(_WEEKDAY, "")
+        .str.replace_all(" de ", " ", literal=True)  # 1 de marzo de 2025
+        .str.replace(r"^(\d{4}) ?[年년] ?(\d\d?) ?[月월] ?(\d\d?) ?[日일] ?(.*)", "${1}-${2}-${3} ${4}")
+        .str.replace(r" (?:uhr|uur|h)?$", "")
         .str.replace(r"^(\d{8})[t ]?(\d\d)(\d\d)(\d\d)", "${1}t${2}:${3}:${4}")
         .str.replace(r"^([a-z]{3} \d\d?) (\d\d:.*) (\d{4})$", "${1} ${3} ${2}")  # as `date` prints it
     )

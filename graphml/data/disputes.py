@@ -26,7 +26,7 @@ _FRAUD_CODE = r"10\.[1-5]|48(?:37|40|49|63|70|71)|fr[246]|f\d\d|ua\d\d|r(?:05|10
 
 # Without accents, and with spaces between words.
 _FRAUD = (
-    "fraud|frod[ei]|betrug|betrueg|missbrauch|oszust|bedrag|svindel|petos|podvod|dolandir|мошенн|不正|欺诈|詐欺|盗刷",
+    "fraud|frod[ei]|betrug|betrueg|missbrauch|oszust|bedrag|svindel|petos|podvod|doland.r|мошенн|不正|欺诈|詐欺|盗刷",
     "stolen|gestohlen|gestolen|robad[ao]|roubad[ao]|rubat[ao]|carte volee|skradzion",
     "unauthori[sz]ed|unautorisiert|unbefugt|ongeautoriseerd|ongeoorloofd|nieautoryzowan|obehorig|uautoriser|未经授权",
     "(?:not|non|no|nao|nicht|niet) (?:authori[sz]ed|autoris|autoriz|geautoriseerd|genehmigt)",

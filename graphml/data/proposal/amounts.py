@@ -12,6 +12,7 @@ from graphml.data.proposal.draft import SOURCE, Proposal
 from graphml.data.proposal.lines import ITEM_WORDS
 from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Choice, Keys, Question, options
+from graphml.data.proposal.results import holds_statuses
 from graphml.data.spelling import quoted
 
 _PART = (
@@ -269,15 +270,16 @@ def _propose_unit(proposal: Proposal) -> None:
         keys["column"] = proposal.derive("amount", f"col({amount.name!r}) / 1000000", amount)
     elif (amount.has(_MINOR) or has_exponent or is_iso_8583) and currency:
         keys["minor_units"] = True
-    elif amount.has(_MINOR) and "column" in keys:
-        keys["column"] = proposal.derive("amount", f"col({amount.name!r}) / 100", amount)
     elif amount.has(_MINOR):
-        keys["minor_units"] = True
-        proposal.ask(
-            Question("currency.base", f"{quoted(amount.name)} is in minor units. Of which currency?", example="USD")
-        )
+        for part, column in _money_columns(proposal).items():
+            keys[part] = proposal.derive("amount" if part == "column" else part, f"col({column.name!r}) / 100", column)
     elif not amount.has_decimals and _may_be_minor(proposal, amount, amount.numbers):
         _ask_for_unit(proposal, amount)
+
+
+def _money_columns(proposal: Proposal) -> dict[str, Column]:
+    """By their keys in `amount`."""
+    return {part: column for part in ("column", "debit", "credit") if (column := proposal.column_of("amount", part))}
 
 
 def _is_padded(amount: Column) -> bool:
@@ -296,6 +298,7 @@ def _may_be_minor(proposal: Proposal, amount: Column, numbers: pl.Series) -> boo
     return (
         proposal.column_of("currency") is not None
         or has_prices
+        or any(map(holds_statuses, proposal.columns))
         or ("zone" in proposal.keys.get("time", {}) and "unit" in proposal.keys["time"])
     )
 
@@ -304,15 +307,15 @@ def _ask_for_unit(proposal: Proposal, amount: Column) -> None:
     example = abs(int(amount.values.filter(amount.values.str.contains(r"^-?\d{1,15}$")).first() or 0))  # type: ignore[arg-type]
     minor: Keys = {"amount.minor_units": True}
     if "currency" not in proposal.keys:
-        minor = {
-            "amount.minor_units": None,
-            "amount.column": "whole_units",
-            "derived.whole_units": f"col({amount.name!r}) / 100",
-        }
+        minor = {"amount.minor_units": None}
+        for part, column in _money_columns(proposal).items():
+            name = "whole_units" if part == "column" else f"whole_units_of_{part}"
+            minor |= {f"amount.{part}": name, f"derived.{name}": f"col({column.name!r}) / 100"}
     choices = (
         Choice(f"Cents, or other minor units: {example} is {example / 100:,.2f}", minor),
         Choice(f"Whole units: {example} is {example:,.2f}", {"amount.minor_units": False}),
     )
-    proposal.ask(
-        Question("amount.minor_units", f"{quoted(amount.name)} has only whole numbers. What do they count?", choices)
-    )
+    text = f"{quoted(amount.name)} has only whole numbers. What do they count?"
+    # Large amounts in whole units tend to be round. Where these are too, or are few, neither answer is the likelier.
+    is_likely = (~amount.values.str.ends_with("0")).sum() > max(20, len(amount.values) / 2)
+    proposal.ask(Question("amount.minor_units", text, choices, provisional=choices[0] if is_likely else None))

@@ -3,7 +3,7 @@
 import polars as pl
 
 from graphml.data.cells import as_words
-from graphml.data.disputes import USUAL_INQUIRIES, USUAL_REASONS, fraud_reasons, inquiries
+from graphml.data.disputes import USUAL_INQUIRIES, USUAL_REASONS, fraud_reasons, inquiries, is_inquiry, marks_inquiry
 from graphml.data.mapping_parts import LabelValues
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.exclusions import is_chargeback_flag
@@ -112,12 +112,19 @@ def _propose_disputes(proposal: Proposal) -> None:
         proposal.keys["label_time"] = dict(proposal.keys["time"])  # of the dispute's own line
     else:
         _propose_delay(proposal, "30d")
-    stages = [column for column in about if not column.use and column.has("status state stage type kind")]
-    if stages:
-        stage = max(
-            stages, key=lambda column: (bool(inquiries(column.commonest(_MOST_WORDS))), column.has("stage type"))
-        )
-        proposal.take("label_unless", stage, values=list(USUAL_INQUIRIES))
+    _propose_inquiries(proposal)
+
+
+def _propose_inquiries(proposal: Proposal) -> None:
+    def rank(column: Column) -> tuple[bool, ...]:
+        has_inquiries = any(marks_inquiry(column.name, value) for value in column.commonest(_MOST_WORDS))
+        return (has_inquiries, column in flags, column.has("stage type"))
+
+    columns = proposal.unused_or_empty()
+    flags = [each for each in columns if is_inquiry(each.name) and each.folded and each.folded <= {"0", "1"}]
+    stages = [each for each in columns if each.has(_DISPUTE) and each.has("status state stage type kind")]
+    if stage := max([*flags, *(each for each in stages if not each.is_time)], key=rank, default=None):
+        proposal.take("label_unless", stage, values=["true"] if stage in flags else list(USUAL_INQUIRIES))
         proposal.notes["label_unless"] = "an inquiry is not fraud"
 
 

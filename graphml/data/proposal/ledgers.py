@@ -7,6 +7,7 @@ from graphml.data.proposal.results import RETURNED, holds_statuses, is_no_paymen
 from graphml.data.spelling import fold_word, masked
 
 _TYPES = ({"type"}, {"kind"}, {"category"})
+_TOTALS = ({"total"}, {"totals"}, {"sum"})
 _USUAL_OTHERS = ("adjustment", "chargeback", "fee", "payout", "refund")  # a later export may have the first of these
 _SALES = {"sale", "charge", "payment", "purchase", "order"}
 _TRANSFERS = {"transfer", "deposit", "withdrawal", "cash", "atm"}
@@ -32,6 +33,17 @@ def propose_skipped_lines(proposal: Proposal) -> None:
             proposal.notes["skip"] = "these lines are no payments"
             proposal.drop_skipped_lines()
             return
+
+
+def propose_skipped_footer(proposal: Proposal) -> None:
+    """A report may end with a line of totals, which has no time."""
+    for column in proposal.columns[:3]:
+        last = column.text.last()
+        if not isinstance(last, str) or english_words(last) - {"grand"} not in _TOTALS or masked(last) != last:
+            continue
+        has_time = any(each.is_time and each.text.last() not in (None, last) for each in proposal.columns)
+        if not has_time and (column.text == last).sum() == 1:
+            proposal.keys["skip"] = [*proposal.keys.get("skip", ()), {"column": column.name, "values": [last]}]
 
 
 def list_skipped_types(proposal: Proposal) -> None:

@@ -15,7 +15,7 @@ from graphml.data.proposal.exclusions import why_listed, why_personal
 from graphml.data.proposal.facts import propose_label, propose_outcomes
 from graphml.data.proposal.features import leave_out_leaks, propose_features
 from graphml.data.proposal.joins import propose_tables
-from graphml.data.proposal.ledgers import propose_skipped_lines
+from graphml.data.proposal.ledgers import propose_skipped_footer, propose_skipped_lines
 from graphml.data.proposal.lines import leave_out_columns_of_lines, propose_id
 from graphml.data.proposal.maturity import suitable_wait
 from graphml.data.proposal.parties import propose_parties
@@ -78,6 +78,7 @@ def draft_mapping(path: Path, encoding: str, tables: dict[str, dict[str, Any]]) 
 def _propose_keys(proposal: Proposal) -> None:
     """Each step takes the columns that it needs, unless a provider's layout has given it its key."""
     layout = apply_layout(proposal)
+    propose_skipped_footer(proposal)
     proposal.drop_skipped_lines()
     propose_skipped_lines(proposal)
     propose_time(proposal)

@@ -16,6 +16,7 @@ from graphml.data.proposal.questions import Keys
 from graphml.data.spelling import fits_pattern, fold_name
 
 _PARTS = {"column": "{}", "clock": "{}'s clock", "zone_column": "{}'s zone"}  # of a key, and their columns' uses
+_JOINTS = "._/"  # with which programs flatten nested keys
 
 
 class Layout(BaseModel):
@@ -25,6 +26,7 @@ class Layout(BaseModel):
     name: str
     telling: list[str]  # the columns by which a file is known
     holding: dict[str, str] = {}  # and a value that some of them have
+    shapes: dict[str, str] = {}  # or a regular expression that all their values fit
     aliases: dict[str, list[str]] = {}  # a column's names in other versions of the export
     prefixes: list[str] = []  # of all columns, where the objects come in an envelope
     optional: list[str] = []  # keys that expressions read, and that a later file may be the first to have
@@ -82,6 +84,9 @@ class _Fit:
     def is_recognised(self) -> bool:
         if not all(map(self._find, self._layout.telling)):
             return False
+        shaped = ((self._find(name), f"^(?:{shape})$") for name, shape in self._layout.shapes.items())
+        if not all(column and column.values.str.contains(shape).all() for column, shape in shaped):
+            return False
         holders = ((self._find(name), word) for name, word in self._layout.holding.items())
         return all(column and column.commonest(1) == [word] for column, word in holders)
 
@@ -126,7 +131,8 @@ class _Fit:
     def _find(self, name: str) -> Column | None:
         """Of a column's spellings, one that has values comes first."""
         names = [name, *self._layout.aliases.get(name, ())]
-        columns = (self._proposal.column(prefix + each) for prefix in ("", *self._layout.prefixes) for each in names)
+        paths = [prefix + each for prefix in ("", *self._layout.prefixes) for each in names]
+        columns = (self._proposal.column(path.replace(".", joint)) for joint in _JOINTS for path in paths)
         usable = [column for column in columns if column and (not column.why_not or column.is_empty)]
         return min(usable, key=lambda column: column.is_empty, default=None)
 

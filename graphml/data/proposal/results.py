@@ -91,8 +91,11 @@ def list_statuses(proposal: Proposal) -> None:
             completed[_LISTS[kind]] = [*completed.get(_LISTS[kind], ()), word]
         else:
             unknown.append(status)
+    likely = dict.fromkeys(column.commonest(1), "values")
+    if not are_steps and DECLINED not in map(meaning_of, column.commonest(100)):  # most files have some declines
+        likely |= dict.fromkeys([status for status in unknown if status not in likely][:1], "declined")
     for status in unknown[:_MOST_QUESTIONS]:
-        proposal.ask(_status_question(status, column, is_usual=status == column.commonest(1)[0]))
+        proposal.ask(_status_question(status, column, likely.get(status, "pending")))
 
 
 def propose_results_of_steps(proposal: Proposal, steps: Column) -> None:
@@ -161,7 +164,18 @@ def _propose_statuses(proposal: Proposal) -> None:
     if not (columns := list(filter(holds_statuses, proposal.unused()))):
         return
     column = max(columns, key=rank)
-    proposal.take("completed", column, **_usual_lists(column))
+    lists, paid = _usual_lists(column), _statuses_when_paid(proposal, column)
+    lists["values"] += [word for word in lists["pending"] if word in paid]
+    lists["pending"] = [word for word in lists["pending"] if word not in paid]
+    proposal.take("completed", column, **lists)
+
+
+def _statuses_when_paid(proposal: Proposal, statuses: Column) -> set[str]:
+    """Those whose rows all say when they were paid. To a shop, an order that is "processing" may be paid for."""
+    times = (each for each in proposal.columns if each.has("paid") and not each.has("out") and each.is_time)
+    if (paid_at := next((each for each in times if each.filled < 1), None)) is None:
+        return set()
+    return statuses.folded - statuses.among(paid_at.text.is_null()).folded
 
 
 def _usual_lists(column: Column, without: str = "") -> dict[str, list[str]]:
@@ -223,14 +237,14 @@ def _propose_codes(proposal: Proposal) -> None:
             return
 
 
-def _status_question(status: str, column: Column, is_usual: bool) -> Question:
+def _status_question(status: str, column: Column, likely: str) -> Question:
     key = f"completed.{status}" if status not in ("column", *_LISTS.values()) else f"completed.{status} "
     labels = {"values": "It went through", "pending": "It has no result yet", "declined": "It did not go through"}
     choices = tuple(Choice(label, {key: None, f"completed.{name}": [status]}) for name, label in labels.items())
     skip = {"skip": [{"column": column.name, "values": [status]}]}
     choices += (Choice("Such lines are no payments: skip them", {key: None} | skip),)
     text = f"What became of a payment whose {quoted(column.name)} is {quoted(status)}?"
-    return Question(key, text, choices, provisional=choices[0 if is_usual else 1])
+    return Question(key, text, choices, provisional=choices[list(labels).index(likely)])
 
 
 def _languages_of(column: Column) -> list[dict[str, list[str]]]:

@@ -58,6 +58,11 @@ def stripe_charge(p):
     }
 
 
+def stripe_fields(p):
+    money = {"amount": p.cents, "currency": "usd", "status": p.say("succeeded", declined="failed")}
+    return {"id": f"ch_{p.id}", "created": p.epoch, "customer": p.customer} | money
+
+
 def stripe_intent(p):
     return {
         "id": f"pi_{p.id}",
@@ -225,6 +230,7 @@ def square_payment(p):
 EXPORTS = [
     (stripe, "csv", "Stripe", truth(ROWS, fraud=10, currency="EUR")),
     (stripe_charge, "jsonl", "Stripe", truth(ROWS, fraud=10)),
+    (stripe_fields, "csv", "Stripe", truth(ROWS)),
     (stripe_intent, "jsonl", "Stripe", truth(ROWS)),
     (paypal, "csv", "PayPal", truth(ROWS, currency="GBP")),
     (paypal_transaction, "jsonl", "PayPal", truth(ROWS)),
