@@ -192,6 +192,7 @@ def _propose_one_column(proposal: Proposal) -> None:
     gross = gross or _with_tax(amount, numeric)
     proposal.take("amount", gross or amount)
     _propose_direction(proposal)
+    _split_direction(proposal)
     if gross or is_named:
         return
     rivals = [column for column in numeric if rank(column) == rank(amount)][:_MOST_CHOICES]
@@ -239,6 +240,22 @@ def _propose_direction(proposal: Proposal) -> None:
                 proposal.keys["amount"]["direction"] = {"column": column.name, "debit": [debit], "credit": [credit]}
                 proposal.notes["amount"] = "on a debit the payer pays, and on a credit the payee does"
                 return
+
+
+def _split_direction(proposal: Proposal) -> None:
+    """As in "125.20 DR"."""
+    column = proposal.column_of("amount")
+    if column is None or column.numbers is not None:
+        return
+    marks = set(column.values.str.extract(r"^\S+ (\p{L}+)$").fill_null("").str.to_lowercase())
+    for debit, credit in (*_DIRECTIONS, *_VAGUE_DIRECTIONS):
+        if {debit, credit} == marks - {""}:
+            number, mark = (f'{call}(col({column.name!r}), " ")' for call in ("before", "after"))
+            direction = {"column": proposal.derive("direction", mark), "debit": [debit], "credit": [credit]}
+            proposal.keys["amount"] = {"column": proposal.derive("amount", number), "direction": direction}
+            proposal.notes["amount"] = "on a debit the payer pays, and on a credit the payee does"
+            column.use = SOURCE
+            return
 
 
 def _propose_decimal_mark(proposal: Proposal) -> None:
@@ -299,8 +316,12 @@ def _may_be_minor(proposal: Proposal, amount: Column, numbers: pl.Series) -> boo
         proposal.column_of("currency") is not None
         or has_prices
         or any(map(holds_statuses, proposal.columns))
-        or ("zone" in proposal.keys.get("time", {}) and "unit" in proposal.keys["time"])
+        or _has_epoch_times(proposal)
     )
+
+
+def _has_epoch_times(proposal: Proposal) -> bool:
+    return {"zone", "unit"} <= set(proposal.keys.get("time", {}))
 
 
 def _ask_for_unit(proposal: Proposal, amount: Column) -> None:
@@ -316,6 +337,7 @@ def _ask_for_unit(proposal: Proposal, amount: Column) -> None:
         Choice(f"Whole units: {example} is {example:,.2f}", {"amount.minor_units": False}),
     )
     text = f"{quoted(amount.name)} has only whole numbers. What do they count?"
-    # Large amounts in whole units tend to be round. Where these are too, or are few, neither answer is the likelier.
-    is_likely = (~amount.values.str.ends_with("0")).sum() > max(20, len(amount.values) / 2)
+    # Large amounts in whole units tend to be round, and an API that counts seconds tends to count cents.
+    are_round = amount.values.str.ends_with("0").sum() > len(amount.values) / 2
+    is_likely = len(amount.values) > 20 and (_has_epoch_times(proposal) or not are_round)
     proposal.ask(Question("amount.minor_units", text, choices, provisional=choices[0] if is_likely else None))

@@ -69,6 +69,18 @@ def test_debits_and_credits_in_cents_need_no_currency(tmp_path):
     read_right(write(tmp_path / "file.csv", ROWS, line), truth(ROWS, payers=None))
 
 
+@pytest.mark.parametrize(
+    "amount",
+    [lambda p, out: f"{p.amount:,} {'DR' if out else 'CR'}", lambda p, out: f"{p.comma} {'S' if out else 'H'}"],
+)
+def test_an_amount_may_end_in_its_direction(tmp_path, amount):
+    def line(p):
+        return sale(p, "customer", account="0012", counterparty=p.customer, amount=amount(p, p.number % 9))
+
+    payers = len({p.buyer for p in ROWS if p.number % 9 == 0}) + 1
+    read_right(write(tmp_path / "file.csv", ROWS, line), truth(ROWS, payers=payers))
+
+
 def test_of_unknown_statuses_the_second_commonest_is_likeliest_a_decline(tmp_path):
     path = write(tmp_path / "file.csv", ROWS, lambda p: sale(p, status=p.say("Maksettu", declined="Hylätty")))
     assert likeliest(path, truth(ROWS)) == ["completed.Maksettu", "completed.Hylätty"]
