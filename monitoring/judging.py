@@ -66,7 +66,7 @@ def _spans(days: list[date], newest: date) -> Iterator[tuple[date, date]]:
 
 
 def _store_drifts(first: date, last: date) -> None:
-    days = list(Day.objects.filter(day__range=(first - BASELINE, last), measured_at__isnull=False))
+    days = list(Day.objects.filter(day__range=(first - BASELINE, last), measured_at__isnull=False).order_by("day"))
     for day in days:
         if day.day >= first:
             earlier = [each.sketches for each in days if day.day - BASELINE <= each.day < day.day]
