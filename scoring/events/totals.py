@@ -2,10 +2,13 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
+from django.db.models import Count, Exists, F, OuterRef, QuerySet, Sum
+from django.db.models.functions import Round
 
 from scoring.events.labels import standing_fraud
 from scoring.models import Fact, Result, Transaction
+
+UNIT = 10_000  # whole numbers add up exactly as floats, where millions of fractions would drift by cents
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,10 @@ def taken_back_rows() -> QuerySet[Transaction]:
 
 def stored_totals() -> Totals:
     """It reads every row."""
-    sums = Transaction.objects.values_list("result").annotate(Count("seq"), Sum("base_amount"))
-    by_result = dict.fromkeys(Result.values, Total()) | {result: Total(count, amount) for result, count, amount in sums}
+    sums = Transaction.objects.values_list("result").annotate(Count("seq"), Sum(Round(F("base_amount") * UNIT)))
+    by_result = dict.fromkeys(Result.values, Total()) | {
+        result: Total(count, amount / UNIT) for result, count, amount in sums
+    }
     everything = Total(sum(each.count for each in by_result.values()), sum(each.amount for each in by_result.values()))
     frauds = standing_fraud(Fact.objects.all())
     return Totals(everything, by_result, len(frauds), taken_back_rows().count())
