@@ -33,7 +33,9 @@ def taken_back_rows() -> QuerySet[Transaction]:
 
 def stored_totals() -> Totals:
     """It reads every row."""
-    sums = Transaction.objects.values_list("result").annotate(Count("seq"), Sum(Round(F("base_amount") * UNIT)))
+    sums = Transaction.objects.values_list("result").annotate(
+        count=Count("seq"), units=Sum(Round(F("base_amount") * UNIT))
+    )
     by_result = dict.fromkeys(Result.values, Total()) | {
         result: Total(count, amount / UNIT) for result, count, amount in sums
     }
