@@ -51,7 +51,7 @@ def test_each_view_and_filter_narrows_the_list(desk, api):
         "sort=risk": [late, mine, bobs, escalated],
     }.items():
         assert ids_at(ana, query) == expected, query
-    for query in ("min_risk=nan", "min_stake=inf", "queue=99", "sort=id", "holder=%00", "min_age=1e99"):
+    for query in ("min_risk=nan", "min_stake=inf", "queue=999999999", "sort=id", "holder=%00", "min_age=1e99"):
         assert ana.get(f"alerts?{query}").status_code == 400, query
     assert ana.post("alerts/take-next", {"pattern": "cycle"}).status_code == 204
     assert ana.post(f"alerts/{bobs}/take").status_code == 409
