@@ -19,6 +19,7 @@ CORRECTION = "correction"  # voids a row that a successor with the same id repla
 TAKEN_BACK = "taken back"  # voids a row that an admin chose, which then stays out of later imports
 RESTORED = "restored"
 
+DERIVED = ("base_amount", "content_hash")  # the values that follow from the others
 _PLAIN = ("amount", "currency", "base_amount", "result", "content_hash", "voided")
 _NESTED = {"entities": "entity:", "features": "feature:"}
 _COLUMNS = (*_PLAIN, *_NESTED)

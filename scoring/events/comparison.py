@@ -13,7 +13,7 @@ import polars as pl
 from graphml.data import mapping as mappings
 from graphml.data.spelling import quoted
 from scoring.db import bulk_sql
-from scoring.events.amendments import TAKEN_BACK, Values, versions_of
+from scoring.events.amendments import DERIVED, TAKEN_BACK, Values, versions_of
 from scoring.events.differences import Difference, describe, name_entities
 from scoring.models import Result
 
@@ -113,6 +113,7 @@ class Comparison:
         self._mapping, self._accept_corrections, self._is_replay = mapping, accept_corrections, is_replay
         self._links = [f"entity:{name}" for name in mapping.entities]
         self._parties = [f"entity:{name}" for name, entity in mapping.entities.items() if entity.role != "identifier"]
+        self._no_news = (*DERIVED, "time") if mapping.lines == "steps" else DERIVED  # each step has a time of its own
 
     def plan(self, rows: Rows, cutoff: int) -> Plan:
         (stored, once_voided), count = _look_up(rows["id"]), len(rows["id"])
@@ -181,10 +182,7 @@ class Comparison:
         return any(self._news(sent, earlier).keys() <= passed_over for earlier in life)
 
     def _news(self, sent: Values, stored: Values) -> Values:
-        passed_over = {"base_amount", "content_hash"}
-        if self._mapping.lines == "steps":  # each step has a time of its own
-            passed_over.add("time")
-        return {name: value for name, value in sent.items() if value != stored.get(name) and name not in passed_over}
+        return {name: value for name, value in sent.items() if value != stored.get(name) and name not in self._no_news}
 
     def _values(self, rows: Rows, place: int) -> Values:
         names = ("time", "currency", "base_amount", "result", "content_hash", *self._links)

@@ -10,12 +10,10 @@ from graphml.clock import to_datetime
 from graphml.data.entities import display_value
 from graphml.data.mapping import Mapping
 from graphml.data.spelling import masked
-from scoring.events.amendments import Values, changed_values, versions_of
+from scoring.events.amendments import DERIVED, Values, changed_values, versions_of
 from scoring.events.entities import entity_values
 from scoring.models import Transaction
 from scoring.sources.mappings import mapping_of, required_version
-
-UNSHOWN = ("base_amount", "content_hash")  # they follow from the others
 
 
 class Difference(NamedTuple):
@@ -74,5 +72,5 @@ def describe(old: Values, changed: Values, mapping: Mapping) -> list[Difference]
     return [
         Difference(own.get(name) or name.split(":", 1)[-1], shown(name, old.get(name)), shown(name, value))
         for name, value in changed.items()
-        if name not in UNSHOWN
+        if name not in DERIVED
     ]
