@@ -12,7 +12,7 @@ from django.urls import path
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from accounts import sign_on
+from accounts import single_sign_on
 
 
 @login_not_required
@@ -32,6 +32,6 @@ urlpatterns = [
     path("second-factor/remove/", totp.deactivate_totp, name="mfa_deactivate_totp"),
     path("recovery-codes/", require_safe(recovery_codes.view_recovery_codes), name="mfa_view_recovery_codes"),
     path("recovery-codes/replace/", recovery_codes.generate_recovery_codes, name="mfa_generate_recovery_codes"),
-    path("sign-on/", sign_on.start, name="sign_on"),
+    path("sign-on/", single_sign_on.start, name="sign_on"),
     path("<slug:provider_id>/callback/", openid_connect.callback, name="openid_connect_callback"),
 ]

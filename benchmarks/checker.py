@@ -26,8 +26,8 @@ def measure(name: str, seeds: range) -> Tally:
     from narratives.scenes import scenes
     from narratives.sentences import FIELD, Writer
 
-    from investigations.reports.checking import Checker
-    from investigations.reports.text import Narrative
+    from investigations.reports.fact_check import Checker
+    from investigations.reports.narrative_text import Narrative
 
     wordings, tally = import_module(f"narratives.{name}"), Tally()
     for seed in seeds:
@@ -70,7 +70,7 @@ def time_checks() -> None:
     from narratives.cases import make_case
     from narratives.development_1 import WORLDS
 
-    from investigations.reports.checking import check
+    from investigations.reports.fact_check import check
     from investigations.reports.narrative import compose
 
     print()

@@ -17,15 +17,15 @@ from scipy.special import logit
 
 from graphml.data.mapping import load_mapping
 from graphml.evaluation.dataset import Dataset, read_dataset
-from graphml.explain.edges import graph_around, places_in
-from graphml.explain.explain import explain
-from graphml.explain.links import own_places
-from graphml.explain.names import Method
+from graphml.explain.edge_attribution import graph_around, places_in
+from graphml.explain.explainer import explain
+from graphml.explain.link_ablation import own_places
+from graphml.explain.methods import Method
 from graphml.explain.whatif import Place, WhatIf
 from graphml.history.days import midnight
 from graphml.history.events import Ints
+from graphml.models.catalogue import DEFAULT_MODEL
 from graphml.models.model import Model
-from graphml.models.names import DEFAULT_MODEL
 from graphml.training.train import train_models
 
 REMOVED = 3

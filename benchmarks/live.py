@@ -82,7 +82,7 @@ def go_live(kept: Path) -> None:
     from graphml.models.model import Model
     from graphml.progress import silent
     from scoring.events import clock, log
-    from scoring.features.embeddings import warm_embeddings
+    from scoring.features.embedding_job import warm_embeddings
     from scoring.models import TrainedModel
     from scoring.registry import trained_models
     from scoring.sources import mappings
@@ -108,7 +108,7 @@ def in_process(peers: Path | None, arrays: Path) -> dict[str, Any]:
     from speed import write_arrays
 
     from scoring.features.history import current_history
-    from scoring.serving.setup import current_setup
+    from scoring.serving.live_config import current_setup
 
     setup = current_setup()
     model, reading = setup.model(), setup.reading

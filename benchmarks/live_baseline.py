@@ -15,11 +15,11 @@ django.setup()
 from rest_framework.request import Request  # noqa: E402
 from rest_framework.response import Response  # noqa: E402
 
-from graphml.data.shortcut import Rows  # noqa: E402
+from graphml.data.fast_path import Rows  # noqa: E402
 from scoring.api.transactions import RowsView  # noqa: E402
 from scoring.db import bulk_sql  # noqa: E402
 from scoring.serving.intake import store_rows  # noqa: E402
-from scoring.serving.setup import current_setup  # noqa: E402
+from scoring.serving.live_config import current_setup  # noqa: E402
 
 
 class Bare(RowsView):
@@ -46,7 +46,7 @@ settings.ROOT_URLCONF = __name__
 application = get_wsgi_application()
 
 if __name__ == "__main__":
-    from ringtrace.parts import run_web
+    from ringtrace.processes import run_web
 
     bulk_sql.execute("CREATE TABLE IF NOT EXISTS benchmark_row (body text)")
     django.db.connection.close()

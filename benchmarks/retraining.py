@@ -32,7 +32,7 @@ def wait_until(condition: Callable[[], object]) -> None:
 
 def is_training() -> bool:
     children = (child.as_dict(["cmdline"])["cmdline"] or [] for child in psutil.Process().children(recursive=True))
-    return any(command[-2:] == ["celery_app.fresh", "train"] for command in children)
+    return any(command[-2:] == ["celery_app.job_process", "train"] for command in children)
 
 
 def main() -> None:

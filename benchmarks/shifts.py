@@ -12,12 +12,12 @@ from pathlib import Path
 
 import polars as pl
 
+from graphml.data.file_reader import read_transactions
 from graphml.data.mapping import load_mapping
-from graphml.data.reading import read_transactions
 from graphml.data.simulator import simulate
-from graphml.monitoring.causes import cause, period
 from graphml.monitoring.measures import DayRows, Measure, Values, measure_day
-from graphml.monitoring.shifts import BASELINE_DAYS, find_shifts, reaches_its_end
+from graphml.monitoring.shift_detection import BASELINE_DAYS, find_shifts, reaches_its_end
+from graphml.monitoring.shift_messages import cause, period
 from graphml.monitoring.sketches import Sketch, drifts
 
 FIRST_FAULT, FAULTS_EVERY = 15, 5  # days

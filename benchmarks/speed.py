@@ -17,7 +17,7 @@ from graphml.history.events import BAD, Ints
 from graphml.history.features import feature_names, read_features
 from graphml.history.index import History
 from graphml.models.blend import Blend
-from graphml.models.columns import ColumnEncoder
+from graphml.models.column_encoder import ColumnEncoder
 from graphml.models.inputs import Inputs
 from graphml.models.member import Shape, Source
 from graphml.models.model import Model

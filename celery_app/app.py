@@ -9,10 +9,10 @@ from celery import signals
 from celery.exceptions import SecurityWarning
 from django.db import close_old_connections
 
-from celery_app.kinds import FUNCTIONS, IN_FRESH_PROCESS, ROUTINE, work_for
-from celery_app.processes import leave_jobs_and_exit, start_child
-from jobs import broker, leases, upkeep
-from jobs.running import run_next
+from celery_app.child_processes import leave_jobs_and_exit, start_child
+from celery_app.job_kinds import FUNCTIONS, IN_FRESH_PROCESS, ROUTINE, work_for
+from jobs import broker, leases, maintenance
+from jobs.runner import run_next
 from monitoring.logs import log_as_server
 
 RESEND_SECONDS = 5
@@ -41,20 +41,20 @@ def run(kind: str) -> None:
             while run_next(kind, work_for(kind)):
                 pass
         elif leases.due().filter(kind=kind).exists():
-            with start_child("celery_app.fresh", kind) as child:
+            with start_child("celery_app.job_process", kind) as child:
                 child.wait()
     finally:
         _busy[kind].release()
 
 
 def repeat() -> None:
-    upkeep.repeat(ROUTINE)
-    upkeep.forget_old_runs("webhook")
+    maintenance.repeat(ROUTINE)
+    maintenance.forget_old_runs("webhook")
     broker.forget_delivered()
 
 
 app.task(run, name=broker.RUN_TASK)
-app.task(upkeep.resend, name="ringtrace.resend")
+app.task(maintenance.resend, name="ringtrace.resend")
 app.task(repeat, name="ringtrace.repeat")
 
 
@@ -63,7 +63,7 @@ def _drop_dead_connections(**kwargs: Any) -> None:
 
 
 def _catch_up(**kwargs: Any) -> None:
-    upkeep.resend()
+    maintenance.resend()
     repeat()
 
 
@@ -75,7 +75,7 @@ signals.setup_logging.connect(_keep_djangos_logging)
 
 
 def run_worker(queues: Sequence[str] = broker.QUEUES) -> None:
-    from celery_app.watch import keep_histories_fresh, keep_watch
+    from celery_app.poller import keep_histories_fresh, keep_watch
 
     log_as_server()
     # As root, Celery advises an option that `ringtrace` lacks. Messages are JSON, so they can't carry code.

@@ -6,7 +6,7 @@ from typing import Any
 
 from investigations.models import Verdict
 from investigations.queues.overview import Catch
-from investigations.queues.results import Day
+from investigations.queues.team_results import Day
 
 MOST_DAY_LABELS = 6
 

@@ -11,10 +11,10 @@ from zoneinfo import ZoneInfo
 
 from graphml.data.entities import display_value
 from graphml.history.schema import Role, Schema
-from investigations import wording
+from investigations import humanize
 from investigations.models import Alert, RingMember
 from investigations.queries import among
-from investigations.rows import Row, load_rows
+from investigations.transactions import Row, load_rows
 from scoring.models import Entity, Result
 
 
@@ -41,7 +41,7 @@ class Party:
     name: str
 
     def __str__(self) -> str:
-        return f"{wording.noun(self.type)} {self.name}"
+        return f"{humanize.noun(self.type)} {self.name}"
 
     def __hash__(self) -> int:
         return self.id
@@ -74,7 +74,7 @@ class Entry:
 
     @property
     def money(self) -> str:
-        return wording.money(self.amount, self.currency)
+        return humanize.money(self.amount, self.currency)
 
     @property
     def identifiers(self) -> list[Party]:
@@ -148,7 +148,7 @@ def total(entries: Iterable[Entry | Row]) -> str:
     with localcontext(prec=MAX_PREC):
         for entry in entries:
             sums[entry.currency] += entry.amount
-    return wording.listed(wording.money(sums[currency], currency) for currency in sorted(sums, key=str))
+    return humanize.listed(humanize.money(sums[currency], currency) for currency in sorted(sums, key=str))
 
 
 def by_outcome(entries: Sequence[Payment]) -> dict[str, list[Payment]]:
@@ -161,11 +161,11 @@ def moved(entries: Sequence[Payment]) -> str:
     """Such as "USD 80.00 completed and USD 20.00 attempted", or the plain total if all were completed."""
     if all(entry.result == Result.COMPLETED for entry in entries):
         return total(entries)
-    return wording.listed(f"{total(group)} {outcome}" for outcome, group in by_outcome(entries).items())
+    return humanize.listed(f"{total(group)} {outcome}" for outcome, group in by_outcome(entries).items())
 
 
 def period(entries: Sequence[Entry]) -> str:
-    return wording.period(min(entry.time for entry in entries).date(), max(entry.time for entry in entries).date())
+    return humanize.period(min(entry.time for entry in entries).date(), max(entry.time for entry in entries).date())
 
 
 def by_party(entries: Iterable[Entry], role: Role) -> dict[Party, list[Entry]]:
@@ -180,7 +180,7 @@ def by_party(entries: Iterable[Entry], role: Role) -> dict[Party, list[Entry]]:
 def count_parties(parties: Iterable[Party], otherwise: str = "party") -> str:
     found = set(parties)
     types = {party.type for party in found}
-    return wording.count(len(found), wording.noun(types.pop()) if len(types) == 1 else otherwise)
+    return humanize.count(len(found), humanize.noun(types.pop()) if len(types) == 1 else otherwise)
 
 
 def shared_identifiers(entries: Iterable[Entry]) -> dict[Party, str]:
@@ -191,7 +191,7 @@ def shared_identifiers(entries: Iterable[Entry]) -> dict[Party, str]:
         if len(payers) > 1:
             found.append((len(payers), party, count_parties(payers, "payer")))
         elif not payers and len(uses) > 1:
-            found.append((len(uses), party, wording.count(len(uses), "transaction")))
+            found.append((len(uses), party, humanize.count(len(uses), "transaction")))
     return {party: sharers for _, party, sharers in sorted(found, key=lambda each: -each[0])}
 
 

@@ -14,14 +14,14 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_micros
-from graphml.data.spelling import quoted
+from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
-from graphml.explain.names import Method
+from graphml.explain.methods import Method
 from graphml.explain.results import Cell
 from graphml.progress import Progress, silent
 from investigations.models import Alert, Explanation
 from investigations.queries import in_chunks
-from investigations.queues.order import within_budget
+from investigations.queues.work_order import within_budget
 from jobs.queue import enqueue
 from scoring.events.entities import entity_values
 from scoring.features.columns import stored_columns
@@ -89,7 +89,7 @@ def score_without(actor: User, score: Score, entities: Collection[int] = (), lin
 @contextmanager
 def _as_scored(score: Score) -> Iterator["WhatIf"]:
     from graphml.explain.whatif import WhatIf
-    from graphml.history.views import as_of
+    from graphml.history.overlays import as_of
 
     model, until = trained_models.load(score.model), to_micros(score.transaction.time)
     with current_history(model.schema) as history, as_of(history, score.cutoff, until) as then:
@@ -124,7 +124,7 @@ def _ahead() -> list[int]:
 
 
 def _explain(explanation: Explanation) -> None:
-    from graphml.explain.explain import explain
+    from graphml.explain.explainer import explain
 
     score, fields = explanation.score, dict[str, Any]()
     try:

@@ -18,9 +18,9 @@ from graphml.data.cards import UUID, hide_cards
 from graphml.data.entities import display_value, entity_kind, read_entities
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
-from investigations import wording
-from investigations.alerts.naming import alert_title
-from investigations.graph.lists import entity_lists
+from investigations import humanize
+from investigations.alerts.titles import alert_title
+from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Alert, Case, Ring
 from scoring.models import Entity, Transaction
 from scoring.search_keys import CARD, SearchKey, search_key
@@ -103,7 +103,7 @@ def _told_apart(hits: list[Hit]) -> list[Hit]:
     """Namesakes, and cards with the same last digits, differ by how much they were used."""
     with entity_lists() as lists:
         uses = {hit: lists.count(hit.id) for hit in hits if hit.kind == "entity"}
-    return [replace(hit, detail=wording.count(uses[hit], "transaction")) if hit in uses else hit for hit in hits]
+    return [replace(hit, detail=humanize.count(uses[hit], "transaction")) if hit in uses else hit for hit in hits]
 
 
 def _tidied(typed: str) -> str:
@@ -117,7 +117,7 @@ def _without_kind(text: str, mapping: Mapping) -> tuple[str | None, str]:
     """Reads "device 12" or "card ending 4242" as a kind and the rest."""
     kinds = dict.fromkeys(("transaction", "txn", "tx", "order", "payment", "transfer"), "transaction")
     for link in mapping.graph_schema.links:
-        kinds |= dict.fromkeys([link.name.lower(), link.type, wording.noun(link.type).lower()], link.type)
+        kinds |= dict.fromkeys([link.name.lower(), link.type, humanize.noun(link.type).lower()], link.type)
     for word in sorted(kinds, key=len, reverse=True):
         if match := re.fullmatch(rf"(?i){re.escape(word)}(?: id)?[ #]+(.+)", text.replace(": ", " ", 1)):
             return kinds[word], match[1]
@@ -137,7 +137,7 @@ def _casework(text: str, most: int) -> Iterator[Hit]:
     if "ring" in kinds:
         for ring in Ring.objects.filter(pk=number):
             merged = f"Now part of ring {ring.merged_into_id}" if ring.merged_into_id else ""
-            yield Hit("ring", ring.pk, "ring", str(ring), merged or wording.count(ring.size, "transaction"))
+            yield Hit("ring", ring.pk, "ring", str(ring), merged or humanize.count(ring.size, "transaction"))
     if len(text) >= SHORTEST_PART:
         yield from _cases(Case.objects.filter(title__icontains=text).order_by("-pk")[: most // 3], exact=False)
 
@@ -234,6 +234,6 @@ def _entities(entities: QuerySet[Any], most: int, exact: bool) -> list[Hit]:
 def _transactions(transactions: QuerySet[Any], most: int, exact: bool) -> list[Hit]:
     rows = transactions.values_list("pk", "external_id", "amount", "currency")[: most + 1]
     return [
-        Hit("transaction", seq, "transaction", name, wording.money(amount, currency), exact)
+        Hit("transaction", seq, "transaction", name, humanize.money(amount, currency), exact)
         for seq, name, amount, currency in rows
     ]

@@ -4,13 +4,13 @@ from django.db.models import Q
 
 from graphml.progress import Progress, part_of
 from jobs.models import Job
-from monitoring import feed
-from monitoring.announcing import announce
+from monitoring import feed_silence
+from monitoring.daily_measures import measure_changed
 from monitoring.days import newest_day
-from monitoring.following import follow
-from monitoring.judging import forget_judgements, judge_changed
-from monitoring.measuring import measure_changed
-from monitoring.notices import inbox, mail, sources
+from monitoring.log_consumer import follow
+from monitoring.notices import inbox, mail, triggers
+from monitoring.shift_detection import forget_judgements, judge_changed
+from monitoring.shift_response import announce
 from scoring.events.log import last_seq
 from scoring.serving.batch import last_score_id
 from scoring.sources.mappings import current_mapping
@@ -38,9 +38,9 @@ def monitor(progress: Progress) -> dict[str, int]:
 
 def notify(progress: Progress) -> None:
     """The "notify" job: all that follows the wall clock."""
-    feed.note_arrival()
-    inbox.tell(sources.gather())
-    inbox.withdraw(sources.outdated())
+    feed_silence.note_arrival()
+    inbox.tell(triggers.gather())
+    inbox.withdraw(triggers.outdated())
     mail.send_owed()
     inbox.forget_old()
 

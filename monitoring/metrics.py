@@ -13,13 +13,13 @@ from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
 from graphml.monitoring.measures import Measure, parts
-from graphml.monitoring.shifts import RULES
+from graphml.monitoring.shift_detection import RULES
 from investigations.models import Alert
 from jobs.models import Job
-from monitoring import traffic
-from monitoring.feed import current_feed
+from monitoring import request_metrics
+from monitoring.feed_silence import current_feed
 from monitoring.models import Day, Monitor
-from monitoring.notices.sources import REPORT_JOBS
+from monitoring.notices.triggers import REPORT_JOBS
 from monitoring.shifts import shifts_since
 from scoring.events.clock import newest_time
 from scoring.events.log import last_seq
@@ -35,7 +35,7 @@ def exposition() -> bytes:
     if "PROMETHEUS_MULTIPROC_DIR" in os.environ:
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     else:
-        registry.register(traffic.REGISTRY)
+        registry.register(request_metrics.REGISTRY)
     registry.register(Record())
     return generate_latest(registry)
 

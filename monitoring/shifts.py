@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from graphml.monitoring.causes import cause, period
 from graphml.monitoring.measures import Measure, parts
-from graphml.monitoring.shifts import Finding
+from graphml.monitoring.shift_detection import Finding
+from graphml.monitoring.shift_messages import cause, period
 from monitoring.models import Monitor, Shift
 
 

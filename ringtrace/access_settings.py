@@ -101,5 +101,5 @@ MFA_ALLOW_UNVERIFIED_EMAIL = True  # admins enter addresses, and nobody signs up
 
 SIGN_ON_ID = "sso"
 SIGN_ON_NAME = os.environ.get("RINGTRACE_OIDC_NAME", "").strip() or "single sign-on"
-SOCIALACCOUNT_ADAPTER = "accounts.sign_on.SignOnAdapter"
+SOCIALACCOUNT_ADAPTER = "accounts.single_sign_on.SignOnAdapter"
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": _sign_on_providers()}}

@@ -12,11 +12,11 @@ from django.utils import timezone
 from accounts import actions
 from accounts.models import User
 from accounts.roles import Role
-from celery_app.kinds import work_for
+from celery_app.job_kinds import work_for
 from graphml.data.mapping import load_mapping, parse_mapping
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
-from jobs.running import run_here
+from jobs.runner import run_here
 from scoring.imports.transactions import ingest
 from scoring.registry.training import train_here
 from scoring.sources.mappings import keep_mapping

@@ -4,7 +4,7 @@ from django.db import transaction
 
 from accounts.models import User
 from accounts.roles import Role
-from investigations.alerts.deciding import decide_alert
+from investigations.alerts.decisions import decide_alert
 from investigations.cases.actions import add_note, open_case
 from investigations.models import Alert, FilingInstitution, Report, Verdict
 from investigations.reports import workflow

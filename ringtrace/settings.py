@@ -132,7 +132,7 @@ LLM_TIMEOUT = _number("RINGTRACE_LLM_TIMEOUT", 120)  # seconds
 WEB_PROCESSES = max(1, int(_number("RINGTRACE_WEB_PROCESSES", 1)))
 ROOT_URLCONF = "ringtrace.urls"
 MIDDLEWARE = [
-    "monitoring.traffic.count_requests",
+    "monitoring.request_metrics.count_requests",
     "ringtrace.middleware.behind_proxy",
     "django.middleware.security.SecurityMiddleware",
     "ringtrace.middleware.content_security_policy",
@@ -169,11 +169,11 @@ USE_I18N = False
 # API
 
 REST_FRAMEWORK = {
-    "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.api.access.KeyAuthentication"],
-    "DEFAULT_PERMISSION_CLASSES": ["accounts.api.access.HasNeededPermission"],
+    "DEFAULT_AUTHENTICATION_CLASSES": ["accounts.api.authentication.KeyAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["accounts.api.authentication.HasNeededPermission"],
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_PAGINATION_CLASS": "accounts.api.paging.Pages",
+    "DEFAULT_PAGINATION_CLASS": "accounts.api.pagination.Pages",
     "DEFAULT_SCHEMA_CLASS": "accounts.api.schema.Schema",
     "EXCEPTION_HANDLER": "ringtrace.api.explain_failure",
     "COMPACT_JSON": True,

@@ -12,11 +12,11 @@ import psutil
 from django.conf import settings
 from django.db import connection
 
-from celery_app.processes import start_child
+from celery_app.child_processes import start_child
 from graphml.errors import InputError
 from jobs import broker
 from ringtrace.address import Address
-from ringtrace.parts import GRACE_SECONDS
+from ringtrace.processes import GRACE_SECONDS
 from scoring.events.log import card_key
 
 logger = logging.getLogger(__name__)
@@ -89,7 +89,7 @@ class Supervisor:
     def _start_part(self, part: str) -> None:
         hosts = ",".join([*settings.ALLOWED_HOSTS, *self._address.names()])
         self._children[part] = start_child(
-            "ringtrace.parts",
+            "ringtrace.processes",
             part,
             *([self._address.ip, str(self._address.port)] if part == "web" else []),
             env=os.environ | {"RINGTRACE_ALLOWED_HOSTS": hosts},

@@ -1,6 +1,6 @@
 from rest_framework.test import APIClient
 
-from accounts.keys import create_key
+from accounts.api_keys import create_key
 
 
 class ApiClient(APIClient):

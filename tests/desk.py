@@ -12,7 +12,7 @@ from accounts.actions import create_user
 from accounts.models import AuditEntry
 from graphml.data.mapping import parse_mapping
 from graphml.progress import silent
-from investigations.alerts.deciding import decide_alert
+from investigations.alerts.decisions import decide_alert
 from investigations.models import AlertItem
 from investigations.rings.job import update_stored_rings
 from scoring.events.amendments import RESTORED, TAKEN_BACK, amend

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer, Serializer
 
-from accounts.api.access import Needs
+from accounts.api.authentication import Needs
 from accounts.models import User
 
 

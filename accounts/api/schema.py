@@ -6,7 +6,7 @@ from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
 from rest_framework import serializers
 
-from accounts.api.access import KeyAuthentication, needed
+from accounts.api.authentication import KeyAuthentication, needed
 from accounts.roles import HOLDERS, Role
 
 FAILURES = {

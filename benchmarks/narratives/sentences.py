@@ -11,7 +11,7 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from random import Random
 
-from investigations import wording
+from investigations import humanize
 from investigations.activity import Entry, Party
 from narratives.cases import World
 from narratives.scenes import Facts
@@ -49,9 +49,9 @@ class Writer:
     def _spelt(self, name: str, value: object, form: str | None) -> str:
         random = Random(self.seed)
         if isinstance(value, Party):
-            noun = wording.noun(value.type)
+            noun = humanize.noun(value.type)
             plain = form == "bare" or (form != "noun" and random.random() < 0.3 and not value.name.isdigit())
-            return wording.plural(noun) if form == "type" else value.name if plain else f"{noun} {value.name}"
+            return humanize.plural(noun) if form == "type" else value.name if plain else f"{noun} {value.name}"
         if isinstance(value, date):
             return random.choice(self.styles.dates)(value)
         if isinstance(value, time):

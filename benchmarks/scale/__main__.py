@@ -10,9 +10,9 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.scale.commands import command, measure_commands, own_process
 from benchmarks.scale.library import measure_library
-from benchmarks.scale.measuring import Recorder, read_figures
+from benchmarks.scale.recorder import Recorder, read_figures
 from benchmarks.scale.scenarios import QUICK, SCENARIOS, Scenario, write_files
-from benchmarks.scale.serving import measure_server
+from benchmarks.scale.server import measure_server
 from benchmarks.scale.table import tables
 from tests.installation import Installation, free_port
 from tests.services.servers import postgresql_server, redis_server

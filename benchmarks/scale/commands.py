@@ -5,7 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
 
-from benchmarks.scale.measuring import Recorder
+from benchmarks.scale.recorder import Recorder
 from benchmarks.scale.scenarios import BATCH, Scenario
 from tests.installation import Installation
 
@@ -25,16 +25,16 @@ def _enter(environment: dict[str, str]) -> None:
 
 def _run_jobs(*kinds: str) -> None:
     """With none named, all that the schedule starts every minute."""
-    from celery_app.kinds import ROUTINE, work_for
+    from celery_app.job_kinds import ROUTINE, work_for
     from graphml.progress import silent
-    from jobs.running import run_here
+    from jobs.runner import run_here
 
     for kind in kinds or ROUTINE:
         run_here(kind, work_for(kind), silent)
 
 
 def _set_threshold(threshold: float) -> None:
-    from investigations.queues.policy import set_threshold
+    from investigations.queues.actions import set_threshold
 
     set_threshold(None, threshold)
 

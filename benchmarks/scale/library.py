@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.scale.measuring import Recorder
+from benchmarks.scale.recorder import Recorder
 from benchmarks.scale.scenarios import LAST_DAY
 
 ONE_AT_A_TIME = 200
@@ -21,7 +21,7 @@ def measure_library(record: Recorder, stored: Path) -> None:
         from graphml.clock import to_micros
         from graphml.data.mapping import load_mapping
         from graphml.evaluation.dataset import read_dataset
-        from graphml.explain.explain import explain
+        from graphml.explain.explainer import explain
         from graphml.explain.whatif import WhatIf
         from graphml.progress import silent
         from graphml.rings.replay import replay_rings

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from benchmarks.scale.measuring import Figure
+from benchmarks.scale.recorder import Figure
 
 NOTABLE_BYTES = 5e8
 

@@ -21,10 +21,10 @@ WINDOW = {"width": 1360, "height": 880}
 SCENE = """
     from datetime import timedelta
 
-    from investigations.alerts.deciding import decide_alert
-    from investigations.alerts.holding import take_alert
+    from investigations.alerts.decisions import decide_alert
+    from investigations.alerts.assignment import take_alert
     from investigations.models import Queue
-    from investigations.queues.policy import save_queue
+    from investigations.queues.actions import save_queue
     from investigations.queues.routing import route
 
     ana, ben = User.objects.get(username="ana"), User.objects.get(username="ben")

@@ -1,7 +1,7 @@
 from django import template
 
 from accounts.second_factor_policy import is_second_factor_required
-from accounts.sign_on import provider_name
+from accounts.single_sign_on import provider_name
 
 register = template.Library()
 

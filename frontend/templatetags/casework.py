@@ -9,16 +9,16 @@ from accounts.actions import FIRST_ADMIN_COMMAND, has_admin
 from accounts.models import User
 from accounts.roles import Permission
 from frontend.icons import icon_url
-from investigations import wording
-from investigations.alerts.naming import alert_title
+from investigations import humanize
+from investigations.alerts.titles import alert_title
 from investigations.models import Alert
 
 register = template.Library()
 register.filter("alert_title", alert_title)
-register.filter("count", wording.count)
+register.filter("count", humanize.count)
 register.filter("icon", icon_url)
-register.filter("noun", wording.noun)
-register.filter("percent", wording.percent)
+register.filter("noun", humanize.noun)
+register.filter("percent", humanize.percent)
 
 
 @register.filter

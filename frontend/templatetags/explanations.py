@@ -2,7 +2,7 @@ from typing import Any
 
 from django import template
 
-from frontend.explained import fine_percent, found_context, what_if_context
+from frontend.explanation_panel import fine_percent, found_context, what_if_context
 from investigations.activity import Party, named_parties
 from scoring.events.benign import benign_marks
 from scoring.models import Entity, Score

@@ -8,7 +8,7 @@ from accounts.roles import Permission
 from frontend.icons import GENERIC, icon_name, icon_url
 from frontend.views.transactions import table_context
 from graphml.data.entities import display_value
-from investigations.graph.ties import TRANSACTION
+from investigations.graph.edges import TRANSACTION
 from investigations.models import Alert, Case, GraphSnapshot
 from scoring.models import Transaction
 

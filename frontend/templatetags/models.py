@@ -4,15 +4,19 @@ from typing import Any
 from django import template
 from django.utils import timezone
 
-from graphml.evaluation import charts, verdicts
-from graphml.models.names import FEWEST_OF_EACH
+from graphml.evaluation import challenger_verdict, charts
+from graphml.models.catalogue import FEWEST_OF_EACH
 from scoring.events.labels import known_fraud
 from scoring.models import LABEL, Fact, TrainedModel
 from scoring.registry.training import latest_training
 
 register = template.Library()
 
-_TONES = {verdicts.BETTER: "good", verdicts.WORSE: "danger", verdicts.UNDECIDED: "outline"}
+_TONES = {
+    challenger_verdict.BETTER: "good",
+    challenger_verdict.WORSE: "danger",
+    challenger_verdict.UNDECIDED: "outline",
+}
 _KINDS = {
     "ensemble": "trees and graph network",
     "trees": "trees",

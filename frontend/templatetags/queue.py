@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from accounts.roles import Permission
 from frontend.templatetags.casework import age
-from frontend.views.holding import SNOOZES
-from investigations.alerts.holding import colleagues
+from frontend.views.assignment import SNOOZES
+from investigations.alerts.assignment import colleagues
 from investigations.models import Alert
 from scoring.models import Entity, Transaction
 

@@ -4,14 +4,14 @@ from typing import Any
 from django import template
 from django.utils.html import format_html
 
-from investigations import wording
+from investigations import humanize
 from investigations.activity import Entry
 from investigations.models import Case, Report
 from investigations.reports.access import listed_reports, may_see_report, may_write_report
+from investigations.reports.case_evidence import determination_day
 from investigations.reports.days import local_day
-from investigations.reports.earlier import reports_on_parties_of
 from investigations.reports.form.details import DAYS_TO_FILE, DAYS_WITHOUT_SUSPECT
-from investigations.reports.gathering import determination_day
+from investigations.reports.prior_reports import reports_on_parties_of
 from investigations.reports.workflow import amendment_of
 
 register = template.Library()
@@ -49,10 +49,10 @@ def deadline(context: template.Context, report: Report) -> str:
         context.render_context["today"] = local_day()
     if (left := report.days_left(context.render_context["today"])) is None or report.due_on is None:
         return ""
-    days = wording.count(abs(left), "day")
+    days = humanize.count(abs(left), "day")
     words = f"{days} overdue" if left < 0 else f"{days} left" if left else "Due today"
     tone = "danger" if left <= 0 else "warn" if left <= SOON else "outline"
-    return format_html('<span class="chip {}" title="Due on {}">{}</span>', tone, wording.day(report.due_on), words)
+    return format_html('<span class="chip {}" title="Due on {}">{}</span>', tone, humanize.day(report.due_on), words)
 
 
 @register.simple_tag
@@ -63,7 +63,7 @@ def report_state(report: Report) -> str:
 
 @register.filter
 def written_day(day: date | None) -> str:
-    return wording.day(day) if day else ""
+    return humanize.day(day) if day else ""
 
 
 @register.filter

@@ -2,9 +2,9 @@ from typing import Any
 
 from django import template
 
-from investigations import wording
+from investigations import humanize
 from investigations.models import Alert, Ring, RingEvent
-from investigations.rings.story import changes_since_decision, events_of
+from investigations.rings.timeline import changes_since_decision, events_of
 from scoring.sources.mappings import current_mapping
 
 register = template.Library()
@@ -27,7 +27,7 @@ def ring_story(alert: Alert) -> dict[str, Any]:
     lists = {"Tied to the earlier activity by": changes.familiar_entities, "New to the ring": changes.new_entities}
     return story | {
         "changes": changes,
-        "money": wording.money(changes.amount, mapping.base_currency if mapping else None),
+        "money": humanize.money(changes.amount, mapping.base_currency if mapping else None),
         "entities": [(title, of[:MOST_ENTITIES], len(of[MOST_ENTITIES:])) for title, of in lists.items() if of],
     }
 

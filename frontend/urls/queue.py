@@ -1,17 +1,23 @@
 from django.urls import path
 
-from frontend.views import holding, overview, queue, settings
+from frontend.views import assignment, overview, queue, settings
 
 urlpatterns = [
     path("", queue.queue, name="queue"),
     path("queue/status/", queue.status, name="queue_status"),
     path("queue/alerts.csv", queue.export, name="queue_export"),
-    path("queue/take-next/", holding.take_next, name="take_next"),
+    path("queue/take-next/", assignment.take_next, name="take_next"),
     path("queue/decide/", queue.decide, name="decide_selected"),
-    *(path(f"queue/{verb}/", holding.on_several, {"verb": verb}, name=f"{verb}_selected") for verb in holding.DONE),
-    *(path(f"alerts/<int:pk>/{verb}/", holding.on_one, {"verb": verb}, name=f"{verb}_alert") for verb in holding.DONE),
-    path("alerts/<int:pk>/working/", holding.working, name="working_on_alert"),
-    path("alerts/open/", holding.open_by_hand, name="open_by_hand"),
+    *(
+        path(f"queue/{verb}/", assignment.on_several, {"verb": verb}, name=f"{verb}_selected")
+        for verb in assignment.DONE
+    ),
+    *(
+        path(f"alerts/<int:pk>/{verb}/", assignment.on_one, {"verb": verb}, name=f"{verb}_alert")
+        for verb in assignment.DONE
+    ),
+    path("alerts/<int:pk>/working/", assignment.working, name="working_on_alert"),
+    path("alerts/open/", assignment.open_by_hand, name="open_by_hand"),
     path("overview/", overview.overview, name="overview"),
     path("settings/", settings.settings, name="settings"),
     path("settings/threshold/", settings.threshold, name="set_threshold"),

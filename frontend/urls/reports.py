@@ -1,18 +1,18 @@
 from django.urls import path
 
-from frontend.views.reports import form, listing, narrative, records, steps
+from frontend.views.reports import form, narrative, records, report_list, workflow
 
 urlpatterns = [
-    path("cases/<int:pk>/report/", steps.start, name="start_report"),
-    path("reports/", listing.reports, name="reports"),
-    path("reports/export/", listing.export, name="export_reports"),
-    path("reports/batches/<uuid:pk>/acknowledge/", listing.acknowledge, name="acknowledge_batch"),
+    path("cases/<int:pk>/report/", workflow.start, name="start_report"),
+    path("reports/", report_list.reports, name="reports"),
+    path("reports/export/", report_list.export, name="export_reports"),
+    path("reports/batches/<uuid:pk>/acknowledge/", report_list.acknowledge, name="acknowledge_batch"),
     path("reports/<uuid:pk>/", narrative.report, name="report"),
     path("reports/<uuid:pk>/write/", narrative.write, name="write_report"),
     path("reports/<uuid:pk>/autosave/", narrative.autosave, name="autosave_report"),
     path("reports/<uuid:pk>/sentences/<int:number>/", narrative.sentence, name="report_sentence"),
     path("reports/<uuid:pk>/drafting/", narrative.drafting, name="report_drafting"),
-    path("reports/<uuid:pk>/step/", steps.step, name="report_step"),
+    path("reports/<uuid:pk>/step/", workflow.step, name="report_step"),
     path("reports/<uuid:pk>/form/", form.form, name="report_form"),
     path("reports/<uuid:pk>/form/save/", form.save_form, name="save_report_form"),
     path("reports/<uuid:pk>/evidence/", records.evidence, name="report_evidence"),

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from frontend.views import keys, lists, live_scoring
+from frontend.views import api_keys, lists, live_scoring
 
 urlpatterns = [
     path("lists/", lists.lists, name="lists"),
@@ -11,7 +11,7 @@ urlpatterns = [
     path("live/webhook/", live_scoring.set_webhook, name="set_webhook"),
     path("live/webhook/retry/", live_scoring.retry_webhook, name="retry_webhook"),
     path("live/webhook/remove/", live_scoring.remove_webhook, name="remove_webhook"),
-    path("keys/", keys.keys, name="api_keys"),
-    path("keys/add/", keys.add, name="add_key"),
-    path("keys/<int:pk>/revoke/", keys.revoke, name="revoke_key"),
+    path("keys/", api_keys.keys, name="api_keys"),
+    path("keys/add/", api_keys.add, name="add_key"),
+    path("keys/<int:pk>/revoke/", api_keys.revoke, name="revoke_key"),
 ]

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_http_methods
 
 from accounts import actions
 from accounts.second_factor import protected_users
-from accounts.sign_on import linked_users
+from accounts.single_sign_on import linked_users
 from frontend.views.common import Request, page, refusal_shown
 
 

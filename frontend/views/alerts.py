@@ -9,14 +9,14 @@ from django.urls import reverse
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number
-from graphml.rings.names import MemberRole
-from investigations.alerts import dossier
-from investigations.alerts.looks import news_for, record_look
+from graphml.rings.enums import MemberRole
+from investigations.alerts import detail
+from investigations.alerts.last_seen import news_for, record_look
+from investigations.alerts.later_labels import later_labels
 from investigations.alerts.members import Membership
-from investigations.alerts.overrides import later_labels
 from investigations.explanations import top_reason
 from investigations.models import Alert, Case, Verdict
-from investigations.queues.order import neighbour_of
+from investigations.queues.work_order import neighbour_of
 from investigations.timeline import alert_entries, events
 
 MOST_INLINE = 100  # transactions whose evidence comes with the page
@@ -50,7 +50,7 @@ def alert(request: Request, pk: int) -> HttpResponse:
 
 def alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any) -> HttpResponse:
     user, news = request.user, news_for(request.user, shown)
-    decision = dossier.counted_decisions().filter(alert=shown, undone_at=None).first()
+    decision = detail.counted_decisions().filter(alert=shown, undone_at=None).first()
     is_decider = decision is not None and decision.actor == user
     own_cases = Case.objects.filter(owner=user, status__in=Case.ACTIVE)
     context = {
@@ -65,7 +65,7 @@ def alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any) 
         "may_undo": user.may(Permission.WORK_CASES if is_decider else Permission.MANAGE_QUEUES),
         "decision": decision,
         "later_labels": later_labels(decision) if decision else [],
-        "earlier_verdicts": dossier.earlier_verdicts(shown)[:5],
+        "earlier_verdicts": detail.earlier_verdicts(shown)[:5],
         "events": events(alert_entries([shown.pk, *shown.absorbed.values_list("pk", flat=True)])[:MOST_EVENTS]),
         "cases": list(shown.cases.all()),
         "own_cases": own_cases.order_by("-pk")[:50],
@@ -73,7 +73,7 @@ def alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any) 
         **typed,
     }
     if max(shown.size, shown.ring.size if shown.ring else 0) <= MOST_INLINE:
-        context |= {"inline": True, "evidence": dossier.evidence_of(Membership(shown))}
+        context |= {"inline": True, "evidence": detail.evidence_of(Membership(shown))}
     return render(request, "frontend/alert.html", context, status=status)
 
 
@@ -84,14 +84,14 @@ def _may_decide(request: Request, shown: Alert) -> bool:
 
 @page(Permission.READ_CASEWORK)
 def evidence(request: Request, pk: int) -> HttpResponse:
-    sentences = dossier.evidence_of(Membership(find_alert(pk)))
+    sentences = detail.evidence_of(Membership(find_alert(pk)))
     return render(request, "frontend/parts/evidence.html", {"evidence": sentences})
 
 
 @page(Permission.READ_CASEWORK)
 def members(request: Request, pk: int) -> HttpResponse:
     shown, wanted = find_alert(pk), request.GET.get("member", "").strip()
-    everyone = dossier.members_of(Membership(shown))
+    everyone = detail.members_of(Membership(shown))
     found = [each for each in everyone if wanted.casefold() in f"{each.party} {each.role}".casefold()]
     context = {
         "alert": shown,

@@ -15,7 +15,7 @@ from accounts.audit_search import actions_seen_by, export_entries, kind_of, sear
 from accounts.models import AuditEntry
 from accounts.roles import Permission
 from frontend.views.common import PAGE_SIZE, Request, page
-from investigations.spreadsheets import csv_stream
+from investigations.csv_export import csv_stream
 
 MOST_LISTED = 50
 WITH_A_PAGE = ("alert", "case", "entity", "model", "ring")

@@ -9,9 +9,9 @@ from accounts.roles import Permission
 from frontend.views.alerts import find_alert
 from frontend.views.common import Request, action, page, paged, posted_number, refusal_shown
 from graphml.errors import InputError
-from investigations.alerts.holding import colleagues
+from investigations.alerts.assignment import colleagues
 from investigations.cases import actions
-from investigations.cases.reading import alerts_of, counted_cases, download, other_alerts_on_its_rings
+from investigations.cases.queries import alerts_of, counted_cases, download, other_alerts_on_its_rings
 from investigations.models import Attachment, Case
 from investigations.reports.access import visible_reports
 from investigations.timeline import case_entries, events

@@ -8,15 +8,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
 from frontend.views.alerts import alert_page, find_alert, heir_of
+from frontend.views.assignment import move_on
 from frontend.views.common import Request, action, back, page, posted_number, posted_numbers, refusal_shown
-from frontend.views.holding import move_on
 from graphml.errors import InputError
 from investigations.activity import moved
-from investigations.alerts.blocking import block_entities, block_offer
-from investigations.alerts.deciding import decide_alert, undo_decisions
+from investigations.alerts.block_offer import block_entities, block_offer
+from investigations.alerts.decisions import decide_alert, undo_decisions
 from investigations.alerts.members import Choices, Membership
+from investigations.humanize import count
 from investigations.models import Decision, Verdict
-from investigations.wording import count
 
 REMEMBERED = "last_decisions"
 MOST_OFFERED = 200

@@ -7,10 +7,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from accounts.roles import Permission
-from frontend.explained import found_context, what_if_context
+from frontend.explanation_panel import found_context, what_if_context
 from frontend.views.common import Request, action, keep_waiting, page, paged
 from graphml.errors import InputError
-from graphml.explain.names import Method
+from graphml.explain.methods import Method
 from graphml.explain.results import Cell
 from investigations.activity import named_parties
 from investigations.explanations import request_explanation, score_without

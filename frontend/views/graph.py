@@ -12,12 +12,12 @@ from django.urls import reverse
 from accounts.roles import Permission
 from frontend.views.common import Request, View, action, page
 from graphml.errors import InputError
-from investigations.graph.asking import GraphView, GraphViewSerializer, checked
-from investigations.graph.drawing import draw
 from investigations.graph.exports import export_links
+from investigations.graph.params import GraphView, GraphViewSerializer, checked
+from investigations.graph.render import draw
 from investigations.graph.snapshots import NewSnapshotSerializer, save_snapshot
 from investigations.models import GraphSnapshot
-from investigations.rows import voided_among
+from investigations.transactions import voided_among
 
 
 def _refusing_with(answer: Callable[[Request, str], HttpResponse]) -> Callable[[View], View]:

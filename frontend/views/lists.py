@@ -11,7 +11,7 @@ from frontend.views.common import Request, action, page, paged, refusal_shown
 from graphml.data.entities import display_value
 from scoring.decisions import lists as stored
 from scoring.models import Entity, ListEntry
-from scoring.text import without_cards
+from scoring.typed_text import without_cards
 
 TERMS = {"": "Never", "1": "In a day", "7": "In a week", "30": "In 30 days", "90": "In 90 days", "365": "In a year"}
 

@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, refusal_shown
 from graphml.errors import InputError
-from graphml.models.names import DEFAULT_THRESHOLD
+from graphml.models.catalogue import DEFAULT_THRESHOLD
 from scoring.decisions.thresholds import current_thresholds, overdue_calibration, preview, set_rates
 from scoring.outbound import feed, webhook
 

@@ -12,7 +12,7 @@ from frontend import monitoring_charts as charts
 from frontend.views.common import Request, action, page, refusal_shown
 from graphml.errors import InputError
 from jobs.models import Job
-from monitoring.feed import current_feed
+from monitoring.feed_silence import current_feed
 from monitoring.models import Monitor, Options
 from monitoring.notices.mail import send_test
 from monitoring.options import set_options

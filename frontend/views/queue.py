@@ -9,24 +9,24 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.roles import Permission
+from frontend.views.assignment import to_queue
 from frontend.views.common import Request, action, page, paged, posted_numbers, refusal_shown, reload_page
 from frontend.views.decisions import remember
-from frontend.views.holding import to_queue
 from graphml.errors import InputError
-from investigations.alerts.deciding import LONGEST_REASON, decide_alerts
-from investigations.alerts.holding import colleagues
-from investigations.alerts.overrides import contradicted
+from investigations.alerts.assignment import colleagues
+from investigations.alerts.decisions import LONGEST_REASON, decide_alerts
+from investigations.alerts.later_labels import contradicted
 from investigations.models import Alert, Policy, Verdict
+from investigations.queues.alert_list import Listed, Listing, chosen_budgets, in_view
+from investigations.queues.below_the_line import draw_samples
 from investigations.queues.budgets import Budget, open_alerts
-from investigations.queues.export import export_alerts
+from investigations.queues.exports import export_alerts
 from investigations.queues.filters import NOBODY, read_filters
-from investigations.queues.listing import Listed, Listing, chosen_budgets, in_view
-from investigations.queues.order import todays_work
-from investigations.queues.readiness import readiness
+from investigations.queues.pipeline_status import readiness
 from investigations.queues.routing import PATTERNS
-from investigations.queues.sampling import draw_samples
+from investigations.queues.work_order import todays_work
 from scoring.registry.trained_models import live_model
-from scoring.text import without_cards
+from scoring.typed_text import without_cards
 
 UNSENT_REASON = "bulk_reason"  # in the session, so that a refusal loses nothing typed
 TABS = {

@@ -11,7 +11,7 @@ from accounts.roles import Permission
 from frontend.icons import icon_url
 from frontend.views.common import Request, action, page
 from frontend.views.graph import refusing_in_json, refusing_on_a_page
-from investigations import wording
+from investigations import humanize
 from investigations.graph.profiles import in_role_order
 from investigations.search import NEWEST_OPENED, Hit, Results
 from investigations.search import search as find
@@ -30,7 +30,7 @@ def _listed(request: Request, results: Results) -> list[dict[str, object]]:
             **vars(hit),
             "url": _url(hit),
             "icon": icon_url(hit.type),
-            "noun": wording.noun(hit.type),
+            "noun": humanize.noun(hit.type),
             "role": roles.get(hit.type, "") if hit.kind == "entity" else "folded",
         }
         for hit in results.hits

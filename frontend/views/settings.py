@@ -10,7 +10,7 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, page, posted_number, refusal_shown
 from graphml.errors import InputError
 from investigations.models import Policy, Queue
-from investigations.queues import policy
+from investigations.queues import actions
 from investigations.queues.budgets import FEWEST_TIMED, todays_budgets
 from investigations.queues.routing import PATTERNS, conditions_in_words, mapped_columns
 
@@ -36,7 +36,7 @@ class QueueForm(forms.Form):
 
     @classmethod
     def showing(cls, queue: Queue) -> "QueueForm":
-        initial = {name: getattr(queue, name) for name in policy.SETTINGS} | {"values": "\n".join(queue.values)}
+        initial = {name: getattr(queue, name) for name in actions.SETTINGS} | {"values": "\n".join(queue.values)}
         for name, value in initial.items():
             if isinstance(value, int | float):
                 initial[name] = f"{value * (100 if name in PER_CENT else 1):.15g}"
@@ -58,7 +58,7 @@ def settings(request: Request) -> HttpResponse:
 def threshold(request: Request) -> HttpResponse:
     with refusal_shown(request):
         try:
-            policy.set_threshold(request.user, forms.FloatField().clean(request.POST.get("threshold")))
+            actions.set_threshold(request.user, forms.FloatField().clean(request.POST.get("threshold")))
             messages.success(request, "The threshold is saved.")
         except ValidationError as error:
             messages.error(request, f"The threshold was not saved. {error.messages[0]}")
@@ -76,7 +76,7 @@ def save_queue(request: Request, pk: int | None = None) -> HttpResponse:
     queue, form = _in_use(pk) if pk is not None else None, QueueForm(request.POST)
     if form.is_valid():
         try:
-            saved = policy.save_queue(request.user, queue, **form.settings())
+            saved = actions.save_queue(request.user, queue, **form.settings())
         except InputError as error:
             form.add_error(None, str(error))
         else:
@@ -88,14 +88,14 @@ def save_queue(request: Request, pk: int | None = None) -> HttpResponse:
 @action(Permission.MANAGE_QUEUES)
 def move_queue(request: Request, pk: int) -> HttpResponse:
     with refusal_shown(request):
-        policy.save_queue(request.user, _in_use(pk), min(posted_number(request, "position"), policy.MOST_QUEUES))
+        actions.save_queue(request.user, _in_use(pk), min(posted_number(request, "position"), actions.MOST_QUEUES))
     return redirect("settings")
 
 
 @action(Permission.MANAGE_QUEUES)
 def remove_queue(request: Request, pk: int) -> HttpResponse:
     with refusal_shown(request):
-        policy.remove_queue(request.user, queue := _in_use(pk))
+        actions.remove_queue(request.user, queue := _in_use(pk))
         messages.success(
             request, f"The queue {queue} is removed. Its open alerts went to the next queue that they fit."
         )

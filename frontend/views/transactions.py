@@ -12,11 +12,11 @@ from django.urls import reverse
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page
 from frontend.views.graph import refusing_in_json, refusing_on_a_page
-from investigations.graph.asking import TableView, TableViewSerializer, checked
 from investigations.graph.exports import export_transactions
-from investigations.graph.naming import named
+from investigations.graph.node_labels import named
+from investigations.graph.params import TableView, TableViewSerializer, checked
 from investigations.graph.profiles import in_role_order, transaction_profile
-from investigations.graph.table import MOST_SORTED_BY_SCORE, Table
+from investigations.graph.transaction_table import MOST_SORTED_BY_SCORE, Table
 from scoring.events.differences import changes_of
 from scoring.models import Transaction
 

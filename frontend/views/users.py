@@ -7,7 +7,7 @@ from accounts import actions, second_factor
 from accounts.models import User
 from accounts.roles import Permission, Role
 from accounts.second_factor_policy import is_second_factor_required, require_second_factor
-from accounts.sign_on import linked_users
+from accounts.single_sign_on import linked_users
 from frontend.views.common import Request, action, page, paged, refusal_shown
 from graphml.errors import InputError
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import polars as pl
 
-from graphml.data.columns import find_column, named_columns
+from graphml.data.canonical_names import column_key
+from graphml.data.header import find_column, named_columns
 from graphml.data.mapping import Mapping
-from graphml.data.spelling import column_key
 from graphml.data.tables import Cells, Table
 
 _LIKENESS = 0.85  # of a misspelt name

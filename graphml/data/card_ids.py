@@ -5,10 +5,10 @@ from collections.abc import Callable
 
 import polars as pl
 
+from graphml.data.canonical_names import column_key, quoted
 from graphml.data.cards import CardCount, holds_card
 from graphml.data.entities import entity_kind
 from graphml.data.mapping import Mapping
-from graphml.data.spelling import column_key, quoted
 from graphml.errors import InputError
 
 EARLIER_IDS = 200

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import polars as pl
 
-from graphml.data.spelling import BLANKS, fold_word, quoted
+from graphml.data.canonical_names import BLANKS, fold_word, quoted
 from graphml.errors import InputError
 
 VALUE = pl.first()  # the column that `apply` is given

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from graphml.data.canonical_names import quoted
 from graphml.data.cells import as_text
-from graphml.data.spelling import quoted
 from graphml.data.tables import Table
 from graphml.errors import InputError
 

@@ -7,7 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from graphml.data.spelling import fold_word
+from graphml.data.canonical_names import fold_word
 
 # A proposal lists these beside a file's own words, since a later export may have the first of them.
 USUAL_REASONS = (

@@ -12,6 +12,7 @@ import idna
 import phonenumbers
 import polars as pl
 
+from graphml.data.canonical_names import BLANKS, quoted
 from graphml.data.cards import (
     WHOLE_CARD,
     hide_card_column,
@@ -24,7 +25,6 @@ from graphml.data.cards import (
 from graphml.data.cells import VALUE, apply, as_text, on_distinct, rewrite
 from graphml.data.ibans import IBAN_LIKE, compact_iban, has_check_digits
 from graphml.data.rejections import Rejections
-from graphml.data.spelling import BLANKS, quoted
 from graphml.errors import InputError
 
 MAX_KEY_CHARACTERS = 255

@@ -11,7 +11,7 @@ from typing import Any
 
 import polars as pl
 
-from graphml.data.spelling import quoted
+from graphml.data.canonical_names import quoted
 from graphml.data.tables import MAX_COLUMNS, MAX_FIELD_CHARACTERS, Cells
 from graphml.errors import InputError
 

@@ -8,12 +8,12 @@ from typing import Any, Literal, Self
 import polars as pl
 from pydantic import ValidationError, model_validator
 
+from graphml.data.canonical_names import column_key, fold_name, fold_word, masked_whole, quoted
 from graphml.data.cells import as_text
-from graphml.data.columns import find_column, find_columns
 from graphml.data.disputes import is_fraud_reason, marks_inquiry
+from graphml.data.header import find_column, find_columns
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Encoding, Name, Part
-from graphml.data.spelling import column_key, fold_name, fold_word, masked_whole, quoted
 from graphml.data.tables import Cells, Table
 from graphml.errors import InputError
 

@@ -11,6 +11,7 @@ import webencodings
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from graphml.clock import SECOND
+from graphml.data.canonical_names import column_key, is_pattern
 from graphml.data.derived.syntax import expression_inputs
 from graphml.data.mapping_parts import (
     Amount,
@@ -34,7 +35,6 @@ from graphml.data.mapping_parts import (
     Zone,
     duration_micros,
 )
-from graphml.data.spelling import column_key, is_pattern
 from graphml.errors import InputError
 from graphml.history.schema import Link, Schema
 

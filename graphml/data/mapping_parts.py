@@ -20,8 +20,8 @@ from pydantic import (
 )
 
 from graphml.clock import DAY, HOUR, SECOND
+from graphml.data.canonical_names import BLANKS, fold_name, fold_word
 from graphml.data.derived.syntax import tidy_expression
-from graphml.data.spelling import BLANKS, fold_name, fold_word
 from graphml.history.schema import Role
 from graphml.results import COMPLETED, DECLINED, PENDING
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import polars as pl
 
+from graphml.data.canonical_names import quoted
 from graphml.data.cells import VALUE, apply, as_text, unpadded, without_blanks
 from graphml.data.conventions import Convention
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Amount
 from graphml.data.numbers import DECIMAL_MARK, read_numbers
 from graphml.data.rejections import Rejections
-from graphml.data.spelling import quoted
 from graphml.errors import InputError
 
 MAX_RATE = 1e12

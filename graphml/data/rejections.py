@@ -6,8 +6,8 @@ from pathlib import Path
 
 import polars as pl
 
+from graphml.data.canonical_names import quoted
 from graphml.data.cells import as_text
-from graphml.data.spelling import quoted
 from graphml.data.tables import Cells
 from graphml.errors import InputError
 

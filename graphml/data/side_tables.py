@@ -7,17 +7,17 @@ from pathlib import Path
 
 import polars as pl
 
+from graphml.data.canonical_names import column_key, quoted
 from graphml.data.cells import as_text, without_blanks
-from graphml.data.columns import find_columns, named_columns
 from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import read_keys
 from graphml.data.formats import open_table
+from graphml.data.header import find_columns, named_columns
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import TimeColumn
 from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.rejections import Rejections, describe_rejection
-from graphml.data.spelling import column_key, quoted
 from graphml.data.tables import MAX_COLUMNS, Cells, Table, batch_rows
 from graphml.data.times import EARLIEST, TimeReader
 from graphml.errors import InputError

@@ -4,8 +4,8 @@ import polars as pl
 
 from graphml.data.cards import hide_cards, show_cards
 from graphml.data.cells import as_text, rewrite, without_blanks
-from graphml.data.columns import find_columns
 from graphml.data.entities import read_entities
+from graphml.data.header import find_columns
 from graphml.data.mapping import Mapping
 from graphml.data.tables import Cells, Table
 

@@ -9,12 +9,12 @@ from secrets import token_bytes
 
 import polars as pl
 
+from graphml.data.canonical_names import masked
 from graphml.data.entities import display_value
-from graphml.data.facts import LABEL
+from graphml.data.file_reader import Batch, read_transactions
+from graphml.data.label_columns import LABEL
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Currency
-from graphml.data.reading import Batch, read_transactions
-from graphml.data.spelling import masked
 from graphml.progress import Progress, silent
 from graphml.results import DECLINED, PENDING
 

@@ -4,7 +4,7 @@ from decimal import Decimal
 from typing import Any
 
 from graphml.clock import to_datetime
-from graphml.data.facts import LABEL
+from graphml.data.label_columns import LABEL
 from graphml.data.mapping import Mapping
 from graphml.data.rejections import describe_rejection
 from graphml.data.summary import Summary

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import polars as pl
 
-from graphml.data.spelling import column_key
+from graphml.data.canonical_names import column_key
 
 MAX_COLUMNS = 2_000
 MAX_FIELD_CHARACTERS = 131_072  # the csv module's own limit

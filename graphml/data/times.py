@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from graphml.clock import DAY, FUTURE_TOLERANCE, HOUR, SECOND, to_micros, wall_now
+from graphml.data.canonical_names import quoted
 from graphml.data.cells import VALUE, apply, as_text, without_blanks
 from graphml.data.conventions import Convention
 from graphml.data.dates import read_clocks
@@ -17,7 +18,6 @@ from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import TimeColumn
 from graphml.data.numbers import read_numbers
 from graphml.data.rejections import NO_TIME, Rejections
-from graphml.data.spelling import quoted
 from graphml.data.zones import Zone, find_zone, split_zones
 from graphml.errors import InputError
 

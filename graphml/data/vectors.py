@@ -12,11 +12,11 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from graphml.data.canonical_names import quoted
 from graphml.data.cells import as_text, on_stacked, without_blanks
 from graphml.data.conventions import Convention
 from graphml.data.numbers import read_numbers
 from graphml.data.rejections import Rejections
-from graphml.data.spelling import quoted
 from graphml.errors import InputError
 
 MAX_DIMENSIONS = 4_096

@@ -10,7 +10,7 @@ import polars as pl
 from tzlocal.windows_tz import win_tz
 
 from graphml.clock import HOUR
-from graphml.data.spelling import quoted
+from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
 
 Zone = str | int  # a place's IANA name, or a fixed offset in microseconds

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from graphml.clock import to_datetime
 from graphml.evaluation.bootstrap import FEWEST_BLOCKS_WITH_FRAUD, draw_blocks, interval, resampling_blocks
 from graphml.evaluation.budget import DailyQueue, budgets_around
+from graphml.evaluation.challenger_verdict import FEWEST_FRAUDS, undecided, verdict_on
 from graphml.evaluation.comparison import Comparison
-from graphml.evaluation.truth import END_OF_TIME
-from graphml.evaluation.verdicts import FEWEST_FRAUDS, undecided, verdict_on
+from graphml.evaluation.ground_truth import END_OF_TIME
 from graphml.history.events import BAD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
 from graphml.history.layout import AMOUNT, AMOUNT_UNIT, ATTEMPT, DAY_START

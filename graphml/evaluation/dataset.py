@@ -9,15 +9,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from graphml.data.file_reader import read_transactions
 from graphml.data.mapping import Mapping
-from graphml.data.reading import read_transactions
 from graphml.errors import InputError
-from graphml.evaluation.gathering import UNDATED, Arrays, gather
+from graphml.evaluation.compact_rows import UNDATED, Arrays, gather
 from graphml.history.events import LABEL, NO_ENTITY, UNKNOWN, Events, Facts, Floats, Ints, Transactions
 from graphml.history.index import History
 from graphml.history.schema import Schema
 from graphml.memory import return_freed_memory
-from graphml.models.columns import PREFIX
+from graphml.models.column_encoder import PREFIX
 from graphml.progress import Progress, silent
 
 EVENTS_AT_ONCE = 500_000

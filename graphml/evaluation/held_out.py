@@ -14,7 +14,7 @@ from graphml.evaluation.report import build_report
 from graphml.history.events import UNKNOWN, Floats, Ints
 from graphml.history.index import History
 from graphml.history.layout import AMOUNT, AMOUNT_UNIT, DAY_START
-from graphml.models.columns import Columns
+from graphml.models.column_encoder import Columns
 from graphml.models.model import Model
 from graphml.progress import Progress
 from graphml.rings.replay import replay_rings

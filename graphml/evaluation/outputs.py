@@ -12,7 +12,7 @@ import polars as pl
 
 from graphml.errors import InputError
 from graphml.evaluation.backtest import Backtest
-from graphml.evaluation.page import render_page
+from graphml.evaluation.html_report import render_page
 
 OUTPUTS = ("scores.csv", "rings.csv", "report.json", "report.html")
 

@@ -13,12 +13,12 @@ from graphml.evaluation.bootstrap import draw_blocks, resampling_blocks
 from graphml.evaluation.budget import DailyQueue, budgets_around, default_budget
 from graphml.evaluation.cohorts import COHORTS, find_cohorts
 from graphml.evaluation.comparison import Comparison
+from graphml.evaluation.conclusions import PRESENT, conclusions, warnings
 from graphml.evaluation.distributions import calibration, histogram
-from graphml.evaluation.findings import PRESENT, conclusions, warnings
-from graphml.evaluation.giveaways import find_giveaways
+from graphml.evaluation.ground_truth import final_labels, fraud_groups
+from graphml.evaluation.leakage import find_giveaways
 from graphml.evaluation.metrics import ranking_quality
 from graphml.evaluation.rings import count_patterns, match_rings, workload
-from graphml.evaluation.truth import final_labels, fraud_groups
 from graphml.history.days import midnight
 from graphml.history.events import BAD, GOOD, UNKNOWN, Floats
 from graphml.history.layout import ATTEMPT, DAY_START

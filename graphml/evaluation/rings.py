@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from graphml.evaluation.backtest import Backtest
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.layout import DAY_START
-from graphml.models.names import DEFAULT_THRESHOLD
+from graphml.models.catalogue import DEFAULT_THRESHOLD
 from graphml.rings.patterns import describe_ring
 
 SMALLEST_RING = 4  # test transactions

@@ -8,10 +8,10 @@ from graphml.explain.topics import Theme, Topic, topics_of
 from graphml.history.events import Floats, Ints
 from graphml.history.layout import Vector
 from graphml.history.schema import Schema
+from graphml.models.anomaly import SPAN, Unusual
 from graphml.models.member import Member, Source
 from graphml.models.model import Model
 from graphml.models.trees import THREADS, Trees
-from graphml.models.unusual import SPAN, Unusual
 
 FEWEST_SHARED = 256  # rows; after fewer, idle threads would spin for longer than they had worked
 

@@ -6,15 +6,15 @@ from functools import cache
 
 import numpy as np
 
+from graphml.explain.context import Scene
 from graphml.explain.contributions import by_topic, contributions, input_topics
 from graphml.explain.results import MOST_ROWS, Cell, Reason, Test, contradicts
-from graphml.explain.scene import Scene
 from graphml.explain.sentences import Said, sentences, shortened
 from graphml.explain.topics import Theme, Topic
 from graphml.explain.whatif import WhatIf
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.index import History
-from graphml.models.columns import Columns
+from graphml.models.column_encoder import Columns
 from graphml.models.model import Model
 
 BRIEF = 3

@@ -11,13 +11,13 @@ import numpy as np
 
 from graphml.clock import to_datetime
 from graphml.data.entities import display_value
-from graphml.explain import about_company, about_entity
-from graphml.explain.scene import Scene, Statement
+from graphml.explain import entity_sentences, neighbour_sentences
+from graphml.explain.context import Scene, Statement
 from graphml.explain.topics import Theme, Topic
 from graphml.history.events import NO_ENTITY
 from graphml.history.layout import NO_LINK
-from graphml.models.columns import PREFIX
-from graphml.words import noun
+from graphml.humanize import noun
+from graphml.models.column_encoder import PREFIX
 
 SMALLEST_WEIGHT = 0.02  # in log-odds
 SMALLEST_SHARE = 0.05  # of the largest weight on the same side
@@ -27,19 +27,19 @@ TAIL = 0.2
 LONGEST_VALUE = 60
 
 _ON_LINKS: dict[Theme, Callable[[Scene, int, int, bool], Statement | None]] = {
-    Theme.FRAUD: about_entity.fraud,
-    Theme.OUTCOMES: about_entity.outcomes,
-    Theme.AMOUNTS: about_entity.amounts,
-    Theme.PACE: about_entity.pace,
-    Theme.AGE: about_entity.age,
-    Theme.FAMILIARITY: about_entity.familiarity,
-    Theme.SHARING: about_company.sharing,
-    Theme.COMPANY_FRAUD: about_company.company_fraud,
-    Theme.COMPANY_OUTCOMES: about_company.company_outcomes,
-    Theme.COMPANY: about_company.company,
-    Theme.CLUSTER_FRAUD: about_company.cluster_fraud,
-    Theme.CLUSTER_OUTCOMES: about_company.cluster_outcomes,
-    Theme.CLUSTER: about_company.cluster,
+    Theme.FRAUD: entity_sentences.fraud,
+    Theme.OUTCOMES: entity_sentences.outcomes,
+    Theme.AMOUNTS: entity_sentences.amounts,
+    Theme.PACE: entity_sentences.pace,
+    Theme.AGE: entity_sentences.age,
+    Theme.FAMILIARITY: entity_sentences.familiarity,
+    Theme.SHARING: neighbour_sentences.sharing,
+    Theme.COMPANY_FRAUD: neighbour_sentences.company_fraud,
+    Theme.COMPANY_OUTCOMES: neighbour_sentences.company_outcomes,
+    Theme.COMPANY: neighbour_sentences.company,
+    Theme.CLUSTER_FRAUD: neighbour_sentences.cluster_fraud,
+    Theme.CLUSTER_OUTCOMES: neighbour_sentences.cluster_outcomes,
+    Theme.CLUSTER: neighbour_sentences.cluster,
 }
 _REASSURING = (Theme.FRAUD, Theme.FAMILIARITY, Theme.AGE, Theme.AMOUNTS)
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from graphml.history.layout import NO_LINK, PARTNER, link_table, party_link, sides_of
 from graphml.history.schema import Schema
-from graphml.models.columns import PREFIX
-from graphml.words import noun
+from graphml.humanize import noun
+from graphml.models.column_encoder import PREFIX
 
 
 class Theme(StrEnum):

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from graphml.errors import InputError
-from graphml.history import views
+from graphml.history import overlays
 from graphml.history.events import Ints
 from graphml.history.index import History
 from graphml.history.layout import Vector
-from graphml.models.columns import ColumnEncoder, Columns
+from graphml.models.column_encoder import ColumnEncoder, Columns
 from graphml.models.inputs import Inputs
 from graphml.models.member import Source
 from graphml.models.model import Model
@@ -49,13 +49,13 @@ class WhatIf:
         rows, links = np.array(list(places), np.int64).reshape(-1, 2).T
         seen = self.history.times[rows] <= self.history.times[self.row]
         with (
-            views.without(self.history, rows[seen], links[seen]),
-            views.without_entities(self.history, entities) as view,
+            overlays.without(self.history, rows[seen], links[seen]),
+            overlays.without_entities(self.history, entities) as view,
         ):
             return self._in(view)
 
     def at_amount_of(self, other: int) -> float:
-        with views.with_amount(self.history, self.row, other) as view:
+        with overlays.with_amount(self.history, self.row, other) as view:
             return self._in(view)
 
     def _in(self, view: History) -> float:

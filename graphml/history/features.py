@@ -6,17 +6,9 @@ from functools import cache
 import numpy as np
 
 from graphml.clock import DAY, HOUR
-from graphml.history.blame import BLAME_FEATURES, read_blame
-from graphml.history.clusters import CLUSTER_FEATURES, read_cluster
+from graphml.history.cluster_features import CLUSTER_FEATURES, read_cluster
+from graphml.history.counterparty_risk import BLAME_FEATURES, read_blame
 from graphml.history.events import NO_ENTITY, Ints
-from graphml.history.habits import (
-    ACTIVITY_FEATURES,
-    LABEL_FEATURES,
-    OUTCOME_FEATURES,
-    read_activity,
-    read_labels,
-    read_outcomes,
-)
 from graphml.history.index import History
 from graphml.history.jit import in_threads, kernel
 from graphml.history.layout import (
@@ -34,7 +26,7 @@ from graphml.history.layout import (
     sides_of,
 )
 from graphml.history.ledger import TIME, Sums
-from graphml.history.neighbours import (
+from graphml.history.neighbour_features import (
     NOVELTY_FEATURES,
     PARTNER_FEATURES,
     RECENT_FEATURES,
@@ -42,10 +34,18 @@ from graphml.history.neighbours import (
     read_partners,
     read_recent,
 )
+from graphml.history.node_features import ENTITY_PROFILE, entity_profile
 from graphml.history.prefetch import fetch_lists, fetch_spans
-from graphml.history.profiles import ENTITY_PROFILE, entity_profile
 from graphml.history.schema import Schema
 from graphml.history.scratch import Scratch
+from graphml.history.velocity import (
+    ACTIVITY_FEATURES,
+    LABEL_FEATURES,
+    OUTCOME_FEATURES,
+    read_activity,
+    read_labels,
+    read_outcomes,
+)
 
 OWN_FEATURES = ("amount", "hour", "weekday")
 # Stored models may name these, and read 0 for them. A live payment has no result yet, so its own must not count.

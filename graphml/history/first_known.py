@@ -16,8 +16,8 @@ from graphml.clock import FUTURE_TOLERANCE, SECOND
 from graphml.history.amendments import AmendmentLog, Values, by_row
 from graphml.history.events import NO_ENTITY, REMAPPING, TAKE_BACK, Ints
 from graphml.history.index import History
+from graphml.history.overlays import rewritten
 from graphml.history.schema import Schema
-from graphml.history.views import rewritten
 
 RESULT_DELAY = 900 * SECOND  # a result that came within this time of its row counts from the row's own time
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from graphml.clock import FUTURE_TOLERANCE, STRAGGLERS, data_now, wall_now
 from graphml.errors import InputError
-from graphml.history import amendments, snapshot, verdicts
+from graphml.history import amendments, label_state, snapshot
 from graphml.history.amendments import Values
 from graphml.history.events import (
     BENIGN,
@@ -43,9 +43,9 @@ from graphml.history.layout import (
     party_link,
 )
 from graphml.history.ledger import LARGEST_COUNT, PACKED, ROW_MASK, TIME, Lists, pack
-from graphml.history.listing import listed, rows_in
+from graphml.history.ledger_writer import PLACE_BITS, Ledger, postings_for
 from graphml.history.log import Log
-from graphml.history.posting import PLACE_BITS, Ledger, postings_for
+from graphml.history.queries import listed, rows_in
 from graphml.history.schema import Schema
 from graphml.memory import require_memory
 
@@ -98,7 +98,7 @@ class History(Log):
 
     def labels(self, rows: Ints, known_by: int, matured_by: int | None = None) -> Ints:
         """Each row's label. `legitimate_after` runs on transaction time, so it may be given an earlier clock."""
-        labels = verdicts.labels(self.index, rows, known_by, known_by if matured_by is None else matured_by)
+        labels = label_state.labels(self.index, rows, known_by, known_by if matured_by is None else matured_by)
         return np.where(self._voided[rows], UNKNOWN, labels)
 
     def append(
@@ -341,7 +341,9 @@ class History(Log):
 
     def _posts_of(self, rows: Ints) -> list[tuple[int, Ints]]:
         """All the entries that distinct, ascending rows have in their entities' lists, each with its kind of list."""
-        of_facts = [(_kind_of(channel), verdicts.changes(self.index, rows, channel)) for channel in self._channels[1:]]
+        of_facts = [
+            (_kind_of(channel), label_state.changes(self.index, rows, channel)) for channel in self._channels[1:]
+        ]
         return [(ACTIVITY, self._activity(rows)), *of_facts]
 
     def _activity(self, rows: Ints) -> Ints:
@@ -360,11 +362,11 @@ class History(Log):
             rows = np.concatenate((posted_before, np.arange(first_new, self._count)))
         # A fact may land before others on its row, so take back all that the row had posted, and post it anew.
         if len(posted_before):
-            self._post(_kind_of(channel), _withdrawn(verdicts.changes(self.index, posted_before, channel)))
+            self._post(_kind_of(channel), _withdrawn(label_state.changes(self.index, posted_before, channel)))
         for part in _parts(len(places)):
             self._list_facts(places[part], sign)
         if len(rows):
-            self._post(_kind_of(channel), verdicts.changes(self.index, rows, channel))
+            self._post(_kind_of(channel), label_state.changes(self.index, rows, channel))
 
     def _list_facts(self, places: Ints, sign: int) -> None:
         places = places[np.argsort(self._fact_log["time"][places], kind="stable")]

@@ -30,7 +30,7 @@ from graphml.history.layout import (
     SIZE,
 )
 from graphml.history.ledger import TIME
-from graphml.history.posting import with_room
+from graphml.history.ledger_writer import with_room
 from graphml.history.schema import Schema
 
 MOST_ENTITIES = 2**31

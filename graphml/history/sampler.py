@@ -15,7 +15,7 @@ from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.jit import inlined, kernel
 from graphml.history.layout import NO_LINK, SIBLINGS, Index, Vector, activity, entity_on, side_count
 from graphml.history.ledger import TIME, row_at
-from graphml.history.profiles import ENTITY_WIDTH, TRANSACTION_WIDTH, entity_profile, transaction_profile
+from graphml.history.node_features import ENTITY_WIDTH, TRANSACTION_WIDTH, entity_profile, transaction_profile
 
 FAN_OUT = 10
 MEMORY = 183 * DAY

@@ -7,7 +7,7 @@ import numpy as np
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.jit import inlined
 from graphml.history.layout import DAY_START, Index, Vector
-from graphml.history.profiles import ENTITY_PROFILE, ENTITY_WIDTH, entity_profile
+from graphml.history.node_features import ENTITY_PROFILE, ENTITY_WIDTH, entity_profile
 
 SET_SLOTS = 512
 PROFILES_PER_ROW = 64

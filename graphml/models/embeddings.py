@@ -8,8 +8,8 @@ import numpy as np
 from graphml.history.events import BENIGN, Ints
 from graphml.history.index import History
 from graphml.history.layout import Vector
-from graphml.history.listing import last_places
-from graphml.history.profiles import ENTITY_PROFILE
+from graphml.history.node_features import ENTITY_PROFILE
+from graphml.history.queries import last_places
 from graphml.history.sampler import BLANK, describe_entities
 from graphml.models.member import EmbeddingCache
 from graphml.models.prediction import Predictor

@@ -10,10 +10,10 @@ from torch.nn.functional import embedding
 from torch_geometric.data import HeteroData
 from torch_geometric.nn import GATConv
 
-from graphml.history.profiles import ENTITY_WIDTH, TRANSACTION_WIDTH
+from graphml.history.node_features import ENTITY_WIDTH, TRANSACTION_WIDTH
 from graphml.history.schema import Schema
-from graphml.models.feeds.htgnn import FAR, NEAR, HtgnnFeed, frames_at, into_frame, transactions_at
-from graphml.models.graphs import SEED, Relation, type_numbers
+from graphml.models.graph_arrays import SEED, Relation, type_numbers
+from graphml.models.loaders.htgnn import FAR, NEAR, HtgnnFeed, frames_at, into_frame, transactions_at
 from graphml.models.member import Shape
 from graphml.models.network import Network, Recipe, Tensors, hetero_layer
 from graphml.models.tabular import Dropout, InputEncoder, Standardise

@@ -10,7 +10,7 @@ from graphml.history.features import OWN_FEATURES, RETIRED_FEATURES, feature_nam
 from graphml.history.index import History
 from graphml.history.layout import Vector
 from graphml.history.schema import Schema
-from graphml.models.columns import ColumnEncoder, Columns
+from graphml.models.column_encoder import ColumnEncoder, Columns
 from graphml.models.member import EmbeddingCache, Shape, Source
 
 READ_AT_ONCE = 8192

@@ -9,25 +9,25 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from graphml.clock import DAY
-from graphml.data.changes import clashes
 from graphml.data.mapping import Mapping
+from graphml.data.mapping_diff import clashes
 from graphml.errors import InputError
 from graphml.history.events import Floats, Ints
 from graphml.history.index import History
 from graphml.history.layout import DAY_START
-from graphml.history.listing import last_places
+from graphml.history.queries import last_places
 from graphml.history.sampler import ENTITY, link_entities
 from graphml.history.schema import Schema
 from graphml.models import bundle
+from graphml.models.anomaly import Unusual
 from graphml.models.blend import Blend
-from graphml.models.columns import ColumnEncoder, Columns
-from graphml.models.exported import ENCODER, HEAD, WEIGHTS, Exported
+from graphml.models.catalogue import NETWORK_NAMES
+from graphml.models.column_encoder import ColumnEncoder, Columns
 from graphml.models.inputs import Inputs
 from graphml.models.member import EmbeddingCache, Member
-from graphml.models.names import NETWORK_NAMES
+from graphml.models.onnx_network import ENCODER, HEAD, WEIGHTS, Exported
 from graphml.models.prediction import in_pieces
 from graphml.models.trees import Trees
-from graphml.models.unusual import Unusual
 from graphml.progress import Progress, silent
 
 if TYPE_CHECKING:
@@ -128,7 +128,7 @@ def _files(name: str, member: Member) -> dict[str, bytes]:
         return {_FILES[name]: member.dump()}
     if isinstance(member, Exported):
         return member.files
-    from graphml.models.export import export_encoder, export_head
+    from graphml.models.onnx_export import export_encoder, export_head
 
     network = cast("Network", member)
     return {name + WEIGHTS: network.dump(), name + ENCODER: export_encoder(network), name + HEAD: export_head(network)}

@@ -14,8 +14,8 @@ from torch_geometric.nn import HeteroConv, MessagePassing
 
 from graphml.history.events import Ints
 from graphml.history.layout import Vector
-from graphml.models.feeds.base import Batch, Feed, Group
-from graphml.models.graphs import ORIGINS, SEED, Arrays, Graph, Relation
+from graphml.models.graph_arrays import ORIGINS, SEED, Arrays, Graph, Relation
+from graphml.models.loaders.base import Batch, Feed, Group
 from graphml.models.member import Shape, Source
 from graphml.models.prediction import Predictor
 

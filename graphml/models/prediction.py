@@ -9,8 +9,8 @@ from graphml.history.events import Floats, Ints
 from graphml.history.index import History
 from graphml.history.layout import Vector
 from graphml.history.sampler import ONLY_BLANK
-from graphml.models.feeds.base import Feed, made_ahead
-from graphml.models.graphs import Arrays, Graph
+from graphml.models.graph_arrays import Arrays, Graph
+from graphml.models.loaders.base import Feed, made_ahead
 from graphml.models.member import Source
 
 SEEDS_EMBEDDED_TOGETHER = 32_768  # a multiple of every feed's `seeds_at_once`

@@ -13,11 +13,11 @@ from torch_geometric.nn import HeteroConv, SAGEConv
 
 from graphml.history.events import Ints
 from graphml.history.layout import Vector, sides_of
-from graphml.history.profiles import ENTITY_WIDTH, TRANSACTION_WIDTH
+from graphml.history.node_features import ENTITY_WIDTH, TRANSACTION_WIDTH
 from graphml.history.sampler import BLANK, LINK, sample
 from graphml.history.schema import Schema
-from graphml.models.feeds.sage import ENTITY, TRANSACTION, SageFeed, entity_type
-from graphml.models.graphs import SEED, Graph, Relation, edges, places_within, type_numbers
+from graphml.models.graph_arrays import SEED, Graph, Relation, edges, places_within, type_numbers
+from graphml.models.loaders.sage import ENTITY, TRANSACTION, SageFeed, entity_type
 from graphml.models.member import Shape, Source
 from graphml.models.network import Network, Recipe, Tensors, hetero_layer, to_hetero
 from graphml.models.tabular import Dropout, InputEncoder, ProfileScale

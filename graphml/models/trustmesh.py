@@ -5,9 +5,9 @@ from torch import Tensor, nn
 from torch.nn.functional import embedding, scaled_dot_product_attention
 from torch_geometric.data import HeteroData
 
-from graphml.models import mesh
-from graphml.models.feeds.trustmesh import PAST, PAST_COLUMNS, STATES, TrustMeshFeed
-from graphml.models.graphs import SEED, Relation
+from graphml.models import trustmesh_encoder
+from graphml.models.graph_arrays import SEED, Relation
+from graphml.models.loaders.trustmesh import PAST, PAST_COLUMNS, STATES, TrustMeshFeed
 from graphml.models.member import Shape
 from graphml.models.network import Network, Recipe, Tensors
 from graphml.models.tabular import BinEmbedding, Dropout, PiecewiseTokens
@@ -52,8 +52,8 @@ class TrustMesh(Network):
         super().__init__(shape)
         self.categorical = list(shape.category_counts)
         self.numeric = [at for at in range(shape.inputs) if at not in shape.category_counts]
-        self.mesh = mesh.Mesh(shape.schema)
-        self.payer = nn.Linear(mesh.WIDTH, WIDTH)
+        self.mesh = trustmesh_encoder.Mesh(shape.schema)
+        self.payer = nn.Linear(trustmesh_encoder.WIDTH, WIDTH)
         self.numbers = PiecewiseTokens(len(self.numeric), WIDTH)
         self.categories = nn.ModuleList(nn.Embedding(count + 1, WIDTH) for count in shape.category_counts.values())
         self.states = nn.Embedding(2 ** len(STATES), WIDTH)

@@ -10,7 +10,7 @@ from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.jit import kernel
 from graphml.history.layout import ACTIVITY, NO_LINK, SIBLINGS, Index, activity, entity_on, is_hub, list_key
 from graphml.history.ledger import LENGTH, TIME, row_at
-from graphml.history.listing import listed, rows_in
+from graphml.history.queries import listed, rows_in
 
 ROWS_AT_ONCE = 2000
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from graphml.history.events import Ints
 from graphml.history.index import History
-from graphml.rings.cast import Cast
-from graphml.rings.names import MemberRole, Pattern
-from graphml.rings.shapes import MOSTLY, name_shape
-from graphml.words import listed, noun
+from graphml.humanize import listed, noun
+from graphml.rings.enums import MemberRole, Pattern
+from graphml.rings.flow_patterns import MOSTLY, name_shape
+from graphml.rings.ring_features import Cast
 
 HIJACKED = 0.4  # of the identifiers are new to their accounts
 INSIDER = 0.3  # of a payee's trade is the ring's

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphml.history.events import Ints
-from graphml.rings.grouping import COHESION, CROWD_PULL
+from graphml.rings.communities import COHESION, CROWD_PULL
 from graphml.rings.neighbours import find_neighbours, hub_cells
 from graphml.rings.ties import EACH_WAY, RING_MEMORY, Survey, Ties
 

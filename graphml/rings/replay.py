@@ -8,9 +8,9 @@ import numpy as np
 from graphml.history.events import BAD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
 from graphml.history.layout import DAY_START
-from graphml.models.names import DEFAULT_THRESHOLD
+from graphml.models.catalogue import DEFAULT_THRESHOLD
 from graphml.progress import Progress
-from graphml.rings.book import RingChange, Standing
+from graphml.rings.store import RingChange, Standing
 from graphml.rings.update import update_rings
 
 

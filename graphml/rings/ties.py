@@ -12,8 +12,8 @@ from graphml.history.events import BAD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
 from graphml.history.layout import DAY_START, HUB_TRANSACTIONS
 from graphml.history.schema import Link, Schema
-from graphml.rings.book import RingBook, Standing
 from graphml.rings.neighbours import Cells, Neighbours, find_neighbours, hub_cells, rows_before
+from graphml.rings.store import RingBook, Standing
 
 RING_MEMORY = 30 * DAY
 LONG_MEMORY = 365 * DAY  # for a ring that returns to one of its own identifiers

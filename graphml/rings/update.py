@@ -8,11 +8,11 @@ import numpy as np
 
 from graphml.history.events import BAD, GOOD, UNKNOWN
 from graphml.history.index import History
-from graphml.rings.book import RingBook, RingChange
-from graphml.rings.grouping import Group, group, tied_parts, unweld
+from graphml.rings.communities import Group, group, tied_parts, unweld
 from graphml.rings.implication import implicate, worth_a_look
 from graphml.rings.parties import Parties
 from graphml.rings.region import MOST_MEMBERS, Region, find_region, next_to_a_ring
+from graphml.rings.store import RingBook, RingChange
 from graphml.rings.ties import Survey
 
 FEWEST_TRANSACTIONS = 3  # to open a ring, or to split off one

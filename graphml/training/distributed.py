@@ -17,7 +17,7 @@ from graphml.models.member import Shape, Source
 from graphml.models.network import Network
 from graphml.progress import Progress
 from graphml.training.examples import Examples
-from graphml.training.losses import ReportLoss, unwatched
+from graphml.training.loss_curve import ReportLoss, unwatched
 from graphml.training.network import best_device, fit_network
 
 POLL_SECONDS = 0.5

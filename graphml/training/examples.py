@@ -10,7 +10,7 @@ from graphml.clock import DAY, STRAGGLER_GAP, to_datetime
 from graphml.history.events import BAD, GOOD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
 from graphml.history.layout import Vector
-from graphml.models.names import FEWEST_OF_EACH
+from graphml.models.catalogue import FEWEST_OF_EACH
 
 MATURE_COVERAGE = 0.8
 REPORTED_SHARE = 0.9

@@ -11,12 +11,12 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 from torch.nn.parallel import DistributedDataParallel
 
 from graphml.history.events import Floats, Ints
-from graphml.models.feeds.base import Batch, made_ahead
+from graphml.models.loaders.base import Batch, made_ahead
 from graphml.models.member import Shape, Source
 from graphml.models.network import Network, Recipe
 from graphml.progress import Progress
 from graphml.training.examples import Examples
-from graphml.training.losses import ReportLoss, unwatched
+from graphml.training.loss_curve import ReportLoss, unwatched
 
 STEP = "Training the graph network"
 PATIENCE = 3

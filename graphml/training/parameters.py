@@ -3,10 +3,10 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, cast
 
+from graphml.models.anomaly import FLAGGED_SHARE, Unusual
 from graphml.models.member import Member
 from graphml.models.model import Model
 from graphml.models.trees import Trees
-from graphml.models.unusual import FLAGGED_SHARE, Unusual
 from graphml.training.train import SEED
 
 if TYPE_CHECKING:

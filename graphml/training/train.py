@@ -14,16 +14,16 @@ from graphml.history.features import OWN_FEATURES, feature_names
 from graphml.history.index import History
 from graphml.memory import return_freed_memory
 from graphml.models.blend import Blend
-from graphml.models.columns import ColumnEncoder, Columns, without_result
+from graphml.models.catalogue import DEFAULT_MODEL, NETWORK_NAMES, check_model_name
+from graphml.models.column_encoder import ColumnEncoder, Columns, without_result
 from graphml.models.inputs import Inputs
 from graphml.models.member import Member
 from graphml.models.model import Model
-from graphml.models.names import DEFAULT_MODEL, NETWORK_NAMES, check_model_name
 from graphml.progress import Progress, part_of, silent
-from graphml.training.blending import fit_blend
+from graphml.training.blend import fit_blend
+from graphml.training.cold_start import SELECTED, guard_against_selection, unsupervised_model
 from graphml.training.examples import Examples, Labelled, describe_rows, labelled_rows, rows_between, spread, subsample
-from graphml.training.few_labels import SELECTED, guard_against_selection, unsupervised_model
-from graphml.training.losses import ReportLoss, WatchLoss, unwatched
+from graphml.training.loss_curve import ReportLoss, WatchLoss, unwatched
 from graphml.training.processes import training_processes
 from graphml.training.trees import fit_trees, refit_trees
 

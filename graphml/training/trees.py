@@ -7,7 +7,7 @@ from graphml.history.features import OWN_FEATURES
 from graphml.models.trees import THREADS, Trees
 from graphml.progress import Progress
 from graphml.training.examples import Examples
-from graphml.training.losses import ReportLoss, unwatched
+from graphml.training.loss_curve import ReportLoss, unwatched
 
 MOST_ROUNDS = 800
 FEWEST_ROUNDS = 30

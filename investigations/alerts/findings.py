@@ -15,7 +15,7 @@ from investigations.activity import (
     shared_identifiers,
     total,
 )
-from investigations.wording import count, noun, sentence, were
+from investigations.humanize import count, noun, sentence, were
 
 MOST_NAMED = 3
 MOST_FLOWS = 2

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 
 from graphml.errors import InputError
 from graphml.history.schema import Role
-from graphml.rings.names import MemberRole
+from graphml.rings.enums import MemberRole
 from investigations.activity import alert_rows
-from investigations.graph.lists import entity_lists
+from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Alert, DecidedRole, RingParty, Verdict
-from investigations.rows import Row, current_schema
+from investigations.transactions import Row, current_schema
 from scoring.events.benign import benign_ids
 
 CULPRITS = (MemberRole.ORGANISER, MemberRole.MULE)

@@ -6,10 +6,10 @@ from collections.abc import Collection, Sequence
 from django.db.models import F
 
 from accounts import audit
+from investigations.humanize import count, money
 from investigations.models import Alert, AlertItem
 from investigations.queries import among
 from investigations.timeline import alert_entries
-from investigations.wording import count, money
 from scoring.events.amendments import CORRECTION
 from scoring.events.log import last_seq
 from scoring.models import Amendment, Result

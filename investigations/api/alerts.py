@@ -10,15 +10,15 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from investigations.alerts import dossier
-from investigations.alerts.blocking import block_entities, block_offer
-from investigations.alerts.deciding import decide_alert, decide_alerts, standing_decision, undo_decision
-from investigations.alerts.looks import news_for, record_look
+from investigations.alerts import detail
+from investigations.alerts.block_offer import block_entities, block_offer
+from investigations.alerts.decisions import decide_alert, decide_alerts, standing_decision, undo_decision
+from investigations.alerts.last_seen import news_for, record_look
 from investigations.alerts.members import Choices, Membership
-from investigations.api import decision_shapes as shapes
+from investigations.api.serializers import decisions as serializers
 from investigations.models import Alert, Decision
+from investigations.queues.alert_list import listed
 from investigations.queues.budgets import todays_budgets
-from investigations.queues.listing import listed
 from investigations.timeline import alert_entries, events
 
 
@@ -27,7 +27,7 @@ def _find(pk: int) -> Alert:
 
 
 def _shown(decision: Decision) -> Response:
-    return Response(shapes.DecisionSerializer(decision).data)
+    return Response(serializers.DecisionSerializer(decision).data)
 
 
 def _with_roles(body: dict[str, Any]) -> dict[str, Any]:
@@ -37,81 +37,91 @@ def _with_roles(body: dict[str, Any]) -> dict[str, Any]:
 class OneAlert(ApiView):
     needs = Permission.READ_CASEWORK
 
-    @extend_schema(operation_id="alert_get", responses=shapes.AlertDetailSerializer)
+    @extend_schema(operation_id="alert_get", responses=serializers.AlertDetailSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """An alert with its evidence, its decisions, and what is new since this user's last look."""
         context = {"news": news_for(self.actor, _find(pk))}
-        return Response(shapes.AlertDetailSerializer(listed([pk], todays_budgets())[0], context=context).data)
+        return Response(serializers.AlertDetailSerializer(listed([pk], todays_budgets())[0], context=context).data)
 
 
 class Seen(ApiView):
     needs = Permission.READ_CASEWORK
 
-    @extend_schema(operation_id="alert_seen", request=shapes.RevisionSerializer, responses={204: None})
+    @extend_schema(operation_id="alert_seen", request=serializers.RevisionSerializer, responses={204: None})
     def post(self, request: Request, pk: int) -> Response:
         """Count as a look at the alert, as opening its page does."""
-        record_look(self.actor, _find(pk), **self.body(shapes.RevisionSerializer))
+        record_look(self.actor, _find(pk), **self.body(serializers.RevisionSerializer))
         return Response(status=204)
 
 
 class Members(ApiView):
     needs = Permission.READ_CASEWORK
 
-    @extend_schema(operation_id="alert_members_list", responses=shapes.AlertMemberSerializer(many=True))
+    @extend_schema(operation_id="alert_members_list", responses=serializers.AlertMemberSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """Its payers and payees with their roles, most money first."""
-        return self.paged(dossier.members_of(Membership(_find(pk))), shapes.AlertMemberSerializer)
+        return self.paged(detail.members_of(Membership(_find(pk))), serializers.AlertMemberSerializer)
 
 
 class History(ApiView):
     needs = Permission.READ_CASEWORK
 
-    @extend_schema(operation_id="alert_timeline_list", responses=shapes.TimelineEventSerializer(many=True))
+    @extend_schema(operation_id="alert_timeline_list", responses=serializers.TimelineEventSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """What people did with it, newest first."""
-        return self.paged(events(alert_entries([_find(pk).pk])), shapes.TimelineEventSerializer)
+        return self.paged(events(alert_entries([_find(pk).pk])), serializers.TimelineEventSerializer)
 
 
 class Preview(ApiView):
     needs = Permission.WORK_CASES
 
-    @extend_schema(operation_id="alert_coverage", request=shapes.ChoicesSerializer, responses=shapes.CoverageSerializer)
+    @extend_schema(
+        operation_id="alert_coverage", request=serializers.ChoicesSerializer, responses=serializers.CoverageSerializer
+    )
     def post(self, request: Request, pk: int) -> Response:
         """Which transactions a verdict would cover. It changes nothing."""
-        body = _with_roles(self.body(shapes.ChoicesSerializer))
+        body = _with_roles(self.body(serializers.ChoicesSerializer))
         coverage = Membership(_find(pk)).coverage(body.pop("verdict"), Choices(**body))
-        return Response(shapes.CoverageSerializer(coverage).data)
+        return Response(serializers.CoverageSerializer(coverage).data)
 
 
 class Decide(ApiView):
     needs = Permission.WORK_CASES
 
-    @extend_schema(operation_id="alert_decide", request=shapes.VerdictSerializer, responses=shapes.DecisionSerializer)
+    @extend_schema(
+        operation_id="alert_decide", request=serializers.VerdictSerializer, responses=serializers.DecisionSerializer
+    )
     def post(self, request: Request, pk: int) -> Response:
         """Give a verdict. It is refused with 409 if the alert has changed since `revision`."""
-        return _shown(decide_alert(self.actor, _find(pk), **_with_roles(self.body(shapes.VerdictSerializer))))
+        return _shown(decide_alert(self.actor, _find(pk), **_with_roles(self.body(serializers.VerdictSerializer))))
 
 
 class DecideSeveral(ApiView):
     needs = Permission.WORK_CASES
 
     @extend_schema(
-        operation_id="alerts_decide", request=shapes.BulkVerdictSerializer, responses=shapes.DecisionsSerializer
+        operation_id="alerts_decide",
+        request=serializers.BulkVerdictSerializer,
+        responses=serializers.DecisionsSerializer,
     )
     def post(self, request: Request) -> Response:
         """Give one verdict to several alerts: to all of them, or to none."""
-        body = self.body(shapes.BulkVerdictSerializer)
+        body = self.body(serializers.BulkVerdictSerializer)
         revisions = {each["id"]: each["revision"] for each in body.pop("alerts")}
-        return Response(shapes.DecisionsSerializer({"decisions": decide_alerts(self.actor, revisions, **body)}).data)
+        return Response(
+            serializers.DecisionsSerializer({"decisions": decide_alerts(self.actor, revisions, **body)}).data
+        )
 
 
 class Undo(ApiView):
     needs = Permission.WORK_CASES
 
-    @extend_schema(operation_id="alert_undo", request=shapes.UndoSerializer, responses=shapes.DecisionSerializer)
+    @extend_schema(
+        operation_id="alert_undo", request=serializers.UndoSerializer, responses=serializers.DecisionSerializer
+    )
     def post(self, request: Request, pk: int) -> Response:
         """Reverse a verdict: retract its labels, lift its blocks and reopen the alert."""
-        alert, body = _find(pk), self.body(shapes.UndoSerializer)
+        alert, body = _find(pk), self.body(serializers.UndoSerializer)
         named = body.pop("decision", None)
         decision = get_object_or_404(alert.decisions, pk=named) if named else standing_decision(alert)
         undo_decision(self.actor, decision, **body)
@@ -121,15 +131,17 @@ class Undo(ApiView):
 class Block(ApiView):
     needs = Permission.WORK_CASES
 
-    @extend_schema(operation_id="alert_block_offer", responses=shapes.BlockCandidateSerializer(many=True))
+    @extend_schema(operation_id="alert_block_offer", responses=serializers.BlockCandidateSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """What a verdict of fraud offers to block. Hubs, benign and allowed entities are never in it."""
-        return self.paged(block_offer(standing_decision(_find(pk))).candidates, shapes.BlockCandidateSerializer)
+        return self.paged(block_offer(standing_decision(_find(pk))).candidates, serializers.BlockCandidateSerializer)
 
-    @extend_schema(operation_id="alert_block", request=shapes.BlockSerializer, responses=shapes.DecisionSerializer)
+    @extend_schema(
+        operation_id="alert_block", request=serializers.BlockSerializer, responses=serializers.DecisionSerializer
+    )
     def post(self, request: Request, pk: int) -> Response:
         """Put entities of the offer on the block list: those named, or all that are suggested."""
-        chosen, decision = self.body(shapes.BlockSerializer).get("entities"), standing_decision(_find(pk))
+        chosen, decision = self.body(serializers.BlockSerializer).get("entities"), standing_decision(_find(pk))
         block_entities(self.actor, decision, chosen)
         return _shown(decision)
 

@@ -10,10 +10,10 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from investigations.api import case_shapes as shapes
-from investigations.api.decision_shapes import TimelineEventSerializer
+from investigations.api.serializers import cases as serializers
+from investigations.api.serializers.decisions import TimelineEventSerializer
 from investigations.cases import actions as cases
-from investigations.cases.reading import counted_cases, download
+from investigations.cases.queries import counted_cases, download
 from investigations.models import Alert, Attachment, Case
 from investigations.timeline import case_entries, events
 
@@ -25,39 +25,47 @@ def _find(pk: int) -> Case:
 
 
 def _shown(case: Case, status: int = 200) -> Response:
-    return Response(shapes.CaseDetailSerializer(counted_cases().get(pk=case.pk)).data, status=status)
+    return Response(serializers.CaseDetailSerializer(counted_cases().get(pk=case.pk)).data, status=status)
 
 
 class Cases(ApiView):
     needs = {"GET": READ, "POST": WORK}
 
     @extend_schema(
-        operation_id="cases_list", parameters=[shapes.CaseFilterSerializer], responses=shapes.CaseSerializer(many=True)
+        operation_id="cases_list",
+        parameters=[serializers.CaseFilterSerializer],
+        responses=serializers.CaseSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
         """Newest first."""
-        return self.paged(counted_cases().filter(**self.query(shapes.CaseFilterSerializer)), shapes.CaseSerializer)
+        return self.paged(
+            counted_cases().filter(**self.query(serializers.CaseFilterSerializer)), serializers.CaseSerializer
+        )
 
     @extend_schema(
-        operation_id="case_open", request=shapes.NewCaseSerializer, responses={201: shapes.CaseDetailSerializer}
+        operation_id="case_open",
+        request=serializers.NewCaseSerializer,
+        responses={201: serializers.CaseDetailSerializer},
     )
     def post(self, request: Request) -> Response:
         """Open a case from an alert. `POST alerts` opens one from an entity or a transaction."""
-        body = self.body(shapes.NewCaseSerializer)
+        body = self.body(serializers.NewCaseSerializer)
         return _shown(cases.open_case(self.actor, get_object_or_404(Alert, pk=body["alert"]), body["title"]), 201)
 
 
 class OneCase(ApiView):
     needs = {"GET": READ, "PATCH": WORK}
 
-    @extend_schema(operation_id="case_get", responses=shapes.CaseDetailSerializer)
+    @extend_schema(operation_id="case_get", responses=serializers.CaseDetailSerializer)
     def get(self, request: Request, pk: int) -> Response:
         return _shown(_find(pk))
 
-    @extend_schema(operation_id="case_edit", request=shapes.CaseEditSerializer, responses=shapes.CaseDetailSerializer)
+    @extend_schema(
+        operation_id="case_edit", request=serializers.CaseEditSerializer, responses=serializers.CaseDetailSerializer
+    )
     def patch(self, request: Request, pk: int) -> Response:
         """`revision` is required, and the edit is refused with 409 if the case has changed since."""
-        return _shown(cases.edit_case(self.actor, _find(pk), **self.body(shapes.CaseEditSerializer)))
+        return _shown(cases.edit_case(self.actor, _find(pk), **self.body(serializers.CaseEditSerializer)))
 
 
 def _step(name: str, shape: Any, description: str, act: Any) -> Any:
@@ -66,7 +74,9 @@ def _step(name: str, shape: Any, description: str, act: Any) -> Any:
     class Step(ApiView):
         needs = WORK
 
-        @extend_schema(f"case_{name}", request=shape, responses=shapes.CaseDetailSerializer, description=description)
+        @extend_schema(
+            f"case_{name}", request=shape, responses=serializers.CaseDetailSerializer, description=description
+        )
         def post(self, request: Request, pk: int) -> Response:
             return _shown(act(self.actor, _find(pk), **self.body(shape)))
 
@@ -76,7 +86,7 @@ def _step(name: str, shape: Any, description: str, act: Any) -> Any:
 class CaseAlert(ApiView):
     needs = WORK
 
-    @extend_schema(operation_id="case_alert_remove", responses={200: shapes.CaseDetailSerializer})
+    @extend_schema(operation_id="case_alert_remove", responses={200: serializers.CaseDetailSerializer})
     def delete(self, request: Request, pk: int, alert: int) -> Response:
         return _shown(cases.remove_from_case(self.actor, _find(pk), get_object_or_404(Alert, pk=alert)))
 
@@ -94,14 +104,16 @@ class Timeline(ApiView):
 class Notes(ApiView):
     needs = {"GET": READ, "POST": WORK}
 
-    @extend_schema(operation_id="case_notes_list", responses=shapes.NoteSerializer(many=True))
+    @extend_schema(operation_id="case_notes_list", responses=serializers.NoteSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
-        return self.paged(_find(pk).notes.select_related("author").order_by("pk"), shapes.NoteSerializer)
+        return self.paged(_find(pk).notes.select_related("author").order_by("pk"), serializers.NoteSerializer)
 
-    @extend_schema(operation_id="case_note_add", request=shapes.NoteSerializer, responses={201: shapes.NoteSerializer})
+    @extend_schema(
+        operation_id="case_note_add", request=serializers.NoteSerializer, responses={201: serializers.NoteSerializer}
+    )
     def post(self, request: Request, pk: int) -> Response:
-        note = cases.add_note(self.actor, _find(pk), self.body(shapes.NoteSerializer)["text"])
-        return Response(shapes.NoteSerializer(note).data, status=201)
+        note = cases.add_note(self.actor, _find(pk), self.body(serializers.NoteSerializer)["text"])
+        return Response(serializers.NoteSerializer(note).data, status=201)
 
 
 class Attachments(ApiView):
@@ -109,18 +121,20 @@ class Attachments(ApiView):
     parser_classes = [MultiPartParser]
     most_bytes = cases.LARGEST_ATTACHMENT + 2**16
 
-    @extend_schema(operation_id="case_attachments_list", responses=shapes.AttachmentSerializer(many=True))
+    @extend_schema(operation_id="case_attachments_list", responses=serializers.AttachmentSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         files = _find(pk).attachments.defer("content").select_related("author").order_by("pk")
-        return self.paged(files, shapes.AttachmentSerializer)
+        return self.paged(files, serializers.AttachmentSerializer)
 
     @extend_schema(
-        operation_id="case_attach", request=shapes.UploadSerializer, responses={201: shapes.AttachmentSerializer}
+        operation_id="case_attach",
+        request=serializers.UploadSerializer,
+        responses={201: serializers.AttachmentSerializer},
     )
     def post(self, request: Request, pk: int) -> Response:
         """Attach a file of up to 10 MB."""
-        stored = cases.add_attachment(self.actor, _find(pk), **self.body(shapes.UploadSerializer))
-        return Response(shapes.AttachmentSerializer(stored).data, status=201)
+        stored = cases.add_attachment(self.actor, _find(pk), **self.body(serializers.UploadSerializer))
+        return Response(serializers.AttachmentSerializer(stored).data, status=201)
 
 
 class Download(ApiView):
@@ -134,10 +148,12 @@ class Download(ApiView):
 urlpatterns = [
     path("cases", Cases.as_view()),
     path("cases/<int:pk>", OneCase.as_view()),
-    _step("alerts", shapes.AddedAlertSerializer, "Add an alert to the case.", cases.add_to_case),
-    _step("close", shapes.ClosingSerializer, "Close a case whose alerts are all decided.", cases.close_case),
-    _step("reopen", shapes.ReopeningSerializer, "Reopen a closed case.", cases.reopen_case),
-    _step("merge", shapes.MergeSerializer, "Move all it holds to another case, which is returned.", cases.merge_case),
+    _step("alerts", serializers.AddedAlertSerializer, "Add an alert to the case.", cases.add_to_case),
+    _step("close", serializers.ClosingSerializer, "Close a case whose alerts are all decided.", cases.close_case),
+    _step("reopen", serializers.ReopeningSerializer, "Reopen a closed case.", cases.reopen_case),
+    _step(
+        "merge", serializers.MergeSerializer, "Move all it holds to another case, which is returned.", cases.merge_case
+    ),
     path("cases/<int:pk>/alerts/<int:alert>", CaseAlert.as_view()),
     path("cases/<int:pk>/timeline", Timeline.as_view()),
     path("cases/<int:pk>/notes", Notes.as_view()),

@@ -12,11 +12,11 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from graphml.data.spelling import quoted
+from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
-from graphml.explain.names import Method
+from graphml.explain.methods import Method
 from graphml.explain.results import Cell
-from investigations.api import explanation_shapes as shapes
+from investigations.api.serializers import explanations as serializers
 from investigations.explanations import request_explanation, score_without
 from investigations.models import Alert, Explanation
 from investigations.queries import in_chunks
@@ -38,7 +38,7 @@ def _served(scores: Sequence[Score], many: bool = False) -> Any:
         for chunk in in_chunks(seqs)
         for seq, name in Transaction.with_voided.filter(pk__in=chunk).values_list("pk", "external_id")
     }
-    return shapes.ExplanationSerializer(stored if many else stored[0], many=many, context={"ids": ids}).data
+    return serializers.ExplanationSerializer(stored if many else stored[0], many=many, context={"ids": ids}).data
 
 
 class Explanations(ApiView):
@@ -46,12 +46,12 @@ class Explanations(ApiView):
 
     @extend_schema(
         operation_id="explanations_list",
-        parameters=[shapes.ExplanationFilterSerializer],
-        responses=shapes.ExplanationSerializer(many=True),
+        parameters=[serializers.ExplanationFilterSerializer],
+        responses=serializers.ExplanationSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
         """A transaction's scores or an alert's top score, explained or not. With no filter, all explanations."""
-        wanted, scores = self.query(shapes.ExplanationFilterSerializer), _scores().order_by("-pk")
+        wanted, scores = self.query(serializers.ExplanationFilterSerializer), _scores().order_by("-pk")
         if "transaction" in wanted:
             scores = scores.filter(transaction__in=Transaction.objects.filter(external_id=wanted["transaction"]))
         if "alert" in wanted:
@@ -63,19 +63,19 @@ class Explanations(ApiView):
 class OneExplanation(ApiView):
     needs = {"GET": READ, "POST": WORK}
 
-    @extend_schema(operation_id="explanation_read", responses=shapes.ExplanationSerializer)
+    @extend_schema(operation_id="explanation_read", responses=serializers.ExplanationSerializer)
     def get(self, request: Request, score_id: int) -> Response:
         """Why a score was given."""
         return Response(_served([get_object_or_404(_scores(), pk=score_id)]))
 
     @extend_schema(
         operation_id="explanation_request",
-        request=shapes.ExplanationRequestSerializer,
-        responses=dict.fromkeys((200, 202), shapes.ExplanationSerializer),
+        request=serializers.ExplanationRequestSerializer,
+        responses=dict.fromkeys((200, 202), serializers.ExplanationSerializer),
     )
     def post(self, request: Request, score_id: int) -> Response:
         """Have a worker explain it next. The answer is 202 until `state` is no longer `waiting`."""
-        method = self.body(shapes.ExplanationRequestSerializer).get("method")
+        method = self.body(serializers.ExplanationRequestSerializer).get("method")
         found = request_explanation(self.actor, get_object_or_404(Score, pk=score_id), method and Method(method))
         status = 202 if found.state == Explanation.State.WAITING else 200
         return Response(_served([_scores().get(pk=score_id)]), status=status)
@@ -84,10 +84,12 @@ class OneExplanation(ApiView):
 class WhatIf(ApiView):
     needs = READ
 
-    @extend_schema(operation_id="what_if", request=shapes.WhatIfSerializer, responses=shapes.RescoredSerializer)
+    @extend_schema(
+        operation_id="what_if", request=serializers.WhatIfSerializer, responses=serializers.RescoredSerializer
+    )
     def post(self, request: Request, score_id: int) -> Response:
         """Score again without some entities and links, by the model and history of the time. Nothing is stored."""
-        score, asked = get_object_or_404(_scores(), pk=score_id), self.body(shapes.WhatIfSerializer)
+        score, asked = get_object_or_404(_scores(), pk=score_id), self.body(serializers.WhatIfSerializer)
         names = {link["transaction"] for link in asked["links"]}
         seqs = dict(Transaction.objects.filter(external_id__in=names).values_list("external_id", "pk"))
         if unknown := names - seqs.keys():
@@ -99,23 +101,25 @@ class WhatIf(ApiView):
 class BenignMarks(ApiView):
     needs = READ
 
-    @extend_schema(operation_id="benign_list", responses=shapes.BenignMarkSerializer(many=True))
+    @extend_schema(operation_id="benign_list", responses=serializers.BenignMarkSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The entities that are marked benign, newest first."""
-        return self.paged(benign_marks().select_related("entity"), shapes.BenignMarkSerializer)
+        return self.paged(benign_marks().select_related("entity"), serializers.BenignMarkSerializer)
 
 
 class BenignMark(ApiView):
     needs = WORK
 
     @extend_schema(
-        operation_id="benign_mark", request=shapes.NewBenignMarkSerializer, responses=shapes.BenignMarkSerializer
+        operation_id="benign_mark",
+        request=serializers.NewBenignMarkSerializer,
+        responses=serializers.BenignMarkSerializer,
     )
     def put(self, request: Request, pk: int) -> Response:
         """From now on the entity counts as blank in scores, and joins no ring."""
         entity = get_object_or_404(Entity, pk=pk)
-        mark = mark_benign(self.actor, entity, **self.body(shapes.NewBenignMarkSerializer))
-        return Response(shapes.BenignMarkSerializer(mark).data)
+        mark = mark_benign(self.actor, entity, **self.body(serializers.NewBenignMarkSerializer))
+        return Response(serializers.BenignMarkSerializer(mark).data)
 
     @extend_schema(operation_id="benign_lift", request=None, responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:

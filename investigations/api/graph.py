@@ -11,13 +11,13 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from investigations.api import graph_shapes as shapes
-from investigations.graph.asking import GraphView, GraphViewSerializer, TableView, TableViewSerializer
-from investigations.graph.drawing import draw
+from investigations.api.serializers import graph as serializers
 from investigations.graph.exports import export_links, export_transactions
+from investigations.graph.params import GraphView, GraphViewSerializer, TableView, TableViewSerializer
 from investigations.graph.profiles import entity_profile, transaction_profile
+from investigations.graph.render import draw
 from investigations.graph.snapshots import NewSnapshotSerializer, save_snapshot
-from investigations.graph.table import Table
+from investigations.graph.transaction_table import Table
 from investigations.models import GraphSnapshot
 from investigations.search import search
 
@@ -29,7 +29,7 @@ class Reading(ApiView):
 
 
 class Graph(Reading):
-    @extend_schema(operation_id="graph", parameters=[GraphViewSerializer], responses=shapes.DrawingSerializer)
+    @extend_schema(operation_id="graph", parameters=[GraphViewSerializer], responses=serializers.DrawingSerializer)
     def get(self, request: Request) -> Response:
         """The graph as the pages draw it, with any path or trail of money that is asked for."""
         return Response(draw(self.actor, GraphView.of(self.query(GraphViewSerializer))))
@@ -47,39 +47,41 @@ class Snapshots(ApiView):
 
     @extend_schema(
         operation_id="snapshots_list",
-        parameters=[shapes.SnapshotFilterSerializer],
-        responses=shapes.SnapshotSerializer(many=True),
+        parameters=[serializers.SnapshotFilterSerializer],
+        responses=serializers.SnapshotSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
         """Saved graphs, newest first."""
-        snapshots = GraphSnapshot.objects.filter(**self.query(shapes.SnapshotFilterSerializer))
+        snapshots = GraphSnapshot.objects.filter(**self.query(serializers.SnapshotFilterSerializer))
         return self.paged(
-            snapshots.select_related("author").defer("drawing").order_by("-pk"), shapes.SnapshotSerializer
+            snapshots.select_related("author").defer("drawing").order_by("-pk"), serializers.SnapshotSerializer
         )
 
     @extend_schema(
-        operation_id="snapshots_create", request=NewSnapshotSerializer, responses={201: shapes.SnapshotSerializer}
+        operation_id="snapshots_create", request=NewSnapshotSerializer, responses={201: serializers.SnapshotSerializer}
     )
     def post(self, request: Request) -> Response:
         """Save a view of the graph to a case."""
         saved = save_snapshot(self.actor, **self.body(NewSnapshotSerializer))
-        return Response(shapes.SnapshotSerializer(saved).data, status=201)
+        return Response(serializers.SnapshotSerializer(saved).data, status=201)
 
 
 class Snapshot(Reading):
-    @extend_schema(operation_id="snapshots_retrieve", responses=shapes.WholeSnapshotSerializer)
+    @extend_schema(operation_id="snapshots_retrieve", responses=serializers.WholeSnapshotSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """A graph as it was saved."""
-        return Response(shapes.WholeSnapshotSerializer(get_object_or_404(GraphSnapshot, pk=pk)).data)
+        return Response(serializers.WholeSnapshotSerializer(get_object_or_404(GraphSnapshot, pk=pk)).data)
 
 
 class Rows(Reading):
     @extend_schema(
-        operation_id="rows_list", parameters=[TableViewSerializer], responses=shapes.TableRowSerializer(many=True)
+        operation_id="rows_list", parameters=[TableViewSerializer], responses=serializers.TableRowSerializer(many=True)
     )
     def get(self, request: Request) -> Response:
         """The transaction table of an alert, case, ring or entity."""
-        return self.paged(Table(self.actor, TableView.of(self.query(TableViewSerializer))), shapes.TableRowSerializer)
+        return self.paged(
+            Table(self.actor, TableView.of(self.query(TableViewSerializer))), serializers.TableRowSerializer
+        )
 
 
 class RowsCsv(Reading):
@@ -90,32 +92,36 @@ class RowsCsv(Reading):
 
 
 class Row(Reading):
-    @extend_schema(operation_id="rows_retrieve", responses=shapes.TransactionProfileSerializer)
+    @extend_schema(operation_id="rows_retrieve", responses=serializers.TransactionProfileSerializer)
     def get(self, request: Request, seq: int) -> Response:
         """What a transaction's page shows."""
-        return Response(shapes.TransactionProfileSerializer(transaction_profile(self.actor, seq)).data)
+        return Response(serializers.TransactionProfileSerializer(transaction_profile(self.actor, seq)).data)
 
 
 class EntityPage(Reading):
-    @extend_schema(operation_id="entities_retrieve", responses=shapes.EntityProfileSerializer)
+    @extend_schema(operation_id="entities_retrieve", responses=serializers.EntityProfileSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """What an entity's page shows. Its history is `rows?entity=`."""
-        return Response(shapes.EntityProfileSerializer(entity_profile(self.actor, pk)).data)
+        return Response(serializers.EntityProfileSerializer(entity_profile(self.actor, pk)).data)
 
 
 class Search(Reading):
-    @extend_schema(operation_id="search", parameters=[shapes.SearchSerializer], responses=shapes.FoundSerializer)
+    @extend_schema(
+        operation_id="search", parameters=[serializers.SearchSerializer], responses=serializers.FoundSerializer
+    )
     def get(self, request: Request) -> Response:
         """Find an entity, transaction, alert, ring or case. Post a card number, to keep it out of the URL."""
-        return self._answer(**self.query(shapes.SearchSerializer))
+        return self._answer(**self.query(serializers.SearchSerializer))
 
-    @extend_schema(operation_id="search_posted", request=shapes.SearchSerializer, responses=shapes.FoundSerializer)
+    @extend_schema(
+        operation_id="search_posted", request=serializers.SearchSerializer, responses=serializers.FoundSerializer
+    )
     def post(self, request: Request) -> Response:
         """The same search, with the text in the body."""
-        return self._answer(**self.body(shapes.SearchSerializer))
+        return self._answer(**self.body(serializers.SearchSerializer))
 
     def _answer(self, q: str, everywhere: bool) -> Response:
-        return Response(shapes.FoundSerializer(search(self.actor, q, everywhere=everywhere)).data)
+        return Response(serializers.FoundSerializer(search(self.actor, q, everywhere=everywhere)).data)
 
 
 urlpatterns = [

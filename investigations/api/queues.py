@@ -10,33 +10,35 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from investigations.alerts.opening import open_alert_on, open_case_on
-from investigations.api import holding
-from investigations.api import queue_shapes as shapes
+from investigations.alerts.manual_alerts import open_alert_on, open_case_on
+from investigations.api import assignment
 from investigations.api.overview import Overview
+from investigations.api.serializers import queues as serializers
 from investigations.models import Policy, Queue
+from investigations.queues.actions import remove_queue, save_queue, set_threshold
+from investigations.queues.alert_list import Listing
+from investigations.queues.below_the_line import draw_samples
 from investigations.queues.budgets import todays_budgets
-from investigations.queues.export import export_alerts
+from investigations.queues.exports import export_alerts
 from investigations.queues.filters import AlertFilterSerializer, read_filters
-from investigations.queues.listing import Listing
-from investigations.queues.policy import remove_queue, save_queue, set_threshold
-from investigations.queues.sampling import draw_samples
 from scoring.models import Entity, Transaction
 
 
 class Alerts(ApiView):
     needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.WORK_CASES}
 
-    @extend_schema("alerts_list", [AlertFilterSerializer], responses=shapes.ListedAlertSerializer(many=True))
+    @extend_schema("alerts_list", [AlertFilterSerializer], responses=serializers.ListedAlertSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The queue as its page lists it: today's work, then what lies below the line, each by expected loss."""
         listing = Listing(self.actor, read_filters(request.query_params), draw_samples())
-        return self.paged(listing, shapes.ListedAlertSerializer)
+        return self.paged(listing, serializers.ListedAlertSerializer)
 
-    @extend_schema("alerts_open", request=shapes.OpenByHandSerializer, responses={201: shapes.OpenedAlertSerializer})
+    @extend_schema(
+        "alerts_open", request=serializers.OpenByHandSerializer, responses={201: serializers.OpenedAlertSerializer}
+    )
     def post(self, request: Request) -> Response:
         """Open an alert by hand on an entity or a transaction. If it has an open alert, that one gets the reason."""
-        asked = self.body(shapes.OpenByHandSerializer)
+        asked = self.body(serializers.OpenByHandSerializer)
         on: dict[str, Any] = {"reason": asked["reason"]}
         if "entity" in asked:
             on["entity"] = Entity.objects.filter(pk=asked["entity"]).first()
@@ -47,7 +49,7 @@ class Alerts(ApiView):
             if not on["transaction"]:
                 raise Http404("No stored transaction has this id, or it was taken back. Give its id in your data.")
         alert, case = open_case_on(self.actor, **on) if asked["case"] else (open_alert_on(self.actor, **on), None)
-        return Response({**holding.shown([alert])[0], "case": case and case.pk}, status=201)
+        return Response({**assignment.shown([alert])[0], "case": case and case.pk}, status=201)
 
 
 class AlertsCsv(ApiView):
@@ -64,7 +66,7 @@ def _queues_now() -> dict[int, SimpleNamespace]:
 
 
 def _answer(queue: Queue, status: int = 200) -> Response:
-    return Response(shapes.QueueNowSerializer(_queues_now()[queue.pk]).data, status)
+    return Response(serializers.QueueNowSerializer(_queues_now()[queue.pk]).data, status)
 
 
 def _in_use(pk: int) -> Queue:
@@ -74,29 +76,29 @@ def _in_use(pk: int) -> Queue:
 class Queues(ApiView):
     needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.MANAGE_QUEUES}
 
-    @extend_schema("queues_list", responses=shapes.QueueNowSerializer(many=True))
+    @extend_schema("queues_list", responses=serializers.QueueNowSerializer(many=True))
     def get(self, request: Request) -> Response:
         """In the order in which an alert tries them."""
-        return self.paged(list(_queues_now().values()), shapes.QueueNowSerializer)
+        return self.paged(list(_queues_now().values()), serializers.QueueNowSerializer)
 
-    @extend_schema("queues_add", request=shapes.QueueSerializer, responses={201: shapes.QueueNowSerializer})
+    @extend_schema("queues_add", request=serializers.QueueSerializer, responses={201: serializers.QueueNowSerializer})
     def post(self, request: Request) -> Response:
         """Add a queue. The open alerts that fit it move there at once."""
-        return _answer(save_queue(self.actor, **self.body(shapes.QueueSerializer)), 201)
+        return _answer(save_queue(self.actor, **self.body(serializers.QueueSerializer)), 201)
 
 
 class OneQueue(ApiView):
     needs = {"GET": Permission.READ_CASEWORK, "PATCH": Permission.MANAGE_QUEUES, "DELETE": Permission.MANAGE_QUEUES}
 
-    @extend_schema("queues_read", responses=shapes.QueueNowSerializer)
+    @extend_schema("queues_read", responses=serializers.QueueNowSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """A queue's settings, and its budget today."""
         return _answer(_in_use(pk))
 
-    @extend_schema("queues_change", request=shapes.QueueSerializer, responses=shapes.QueueNowSerializer)
+    @extend_schema("queues_change", request=serializers.QueueSerializer, responses=serializers.QueueNowSerializer)
     def patch(self, request: Request, pk: int) -> Response:
         """Change some of a queue's settings."""
-        return _answer(save_queue(self.actor, _in_use(pk), **self.body(shapes.QueueSerializer, partial=True)))
+        return _answer(save_queue(self.actor, _in_use(pk), **self.body(serializers.QueueSerializer, partial=True)))
 
     @extend_schema("queues_remove", responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
@@ -108,17 +110,19 @@ class OneQueue(ApiView):
 class Threshold(ApiView):
     needs = {"GET": Permission.READ_CASEWORK, "PUT": Permission.MANAGE_SYSTEM}
 
-    @extend_schema("alerts_threshold_read", responses=shapes.AlertThresholdSerializer)
+    @extend_schema("alerts_threshold_read", responses=serializers.AlertThresholdSerializer)
     def get(self, request: Request) -> Response:
         """The score that raises an alert."""
-        return Response(shapes.AlertThresholdSerializer(Policy.current()).data)
+        return Response(serializers.AlertThresholdSerializer(Policy.current()).data)
 
     @extend_schema(
-        "alerts_threshold_set", request=shapes.AlertThresholdSerializer, responses=shapes.AlertThresholdSerializer
+        "alerts_threshold_set",
+        request=serializers.AlertThresholdSerializer,
+        responses=serializers.AlertThresholdSerializer,
     )
     def put(self, request: Request) -> Response:
         """A change also applies to the data's last seven days, once the rings job has run."""
-        set_threshold(self.actor, **self.body(shapes.AlertThresholdSerializer))
+        set_threshold(self.actor, **self.body(serializers.AlertThresholdSerializer))
         return self.get(request)
 
 
@@ -126,7 +130,7 @@ urlpatterns = [
     path("alerts", Alerts.as_view()),
     path("alerts.csv", AlertsCsv.as_view()),
     path("alerts/threshold", Threshold.as_view()),
-    *holding.urlpatterns,
+    *assignment.urlpatterns,
     path("queues", Queues.as_view()),
     path("queues/<int:pk>", OneQueue.as_view()),
     path("overview", Overview.as_view()),

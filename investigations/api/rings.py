@@ -11,9 +11,9 @@ from rest_framework.response import Response
 from accounts.api.base import ApiView
 from accounts.roles import Permission
 from graphml.data.entities import display_value
-from graphml.rings.names import MemberRole, Pattern
+from graphml.rings.enums import MemberRole, Pattern
 from investigations.models import Alert, Ring, RingEvent, RingParty
-from investigations.rings.story import alerts_of, changes_since_decision, events_of
+from investigations.rings.timeline import alerts_of, changes_since_decision, events_of
 
 MOST_EVENTS = 200
 

@@ -11,13 +11,13 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.alerts.holding import as_it_stands, take_alert
-from investigations.alerts.naming import alert_title
+from investigations.alerts.assignment import as_it_stands, take_alert
+from investigations.alerts.titles import alert_title
 from investigations.errors import StaleError
+from investigations.humanize import count
 from investigations.models import Alert, Attachment, Case, Note, Policy
 from investigations.reports.actions import follow_merge
-from investigations.wording import count
-from scoring.text import checked_text
+from scoring.typed_text import checked_text
 
 LONGEST_TITLE = 200
 LONGEST_NOTE = 10_000

@@ -12,12 +12,12 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_datetime
 from graphml.errors import InputError
-from investigations.graph.asking import GraphView, TableView
-from investigations.graph.drawing import draw
-from investigations.graph.naming import named
-from investigations.graph.network import gather
-from investigations.graph.table import Table
-from investigations.spreadsheets import csv_response
+from investigations.csv_export import csv_response
+from investigations.graph.node_labels import named
+from investigations.graph.params import GraphView, TableView
+from investigations.graph.render import draw
+from investigations.graph.subgraph import gather
+from investigations.graph.transaction_table import Table
 from scoring.sources.mappings import mapping_of, required_version
 
 MOST_EXPORTED = 100_000

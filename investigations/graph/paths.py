@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from graphml.history.events import Ints
-from investigations.graph.lists import EntityLists
-from investigations.graph.ties import ties_of
+from investigations.graph.edges import ties_of
+from investigations.graph.entity_transactions import EntityLists
 
 MOST_SEARCHED = 2_000  # entities whose history one search reads
 ROWS_PER_ENTITY = 1_000

@@ -15,13 +15,13 @@ from graphml.data.entities import display_value
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.schema import Link
 from investigations.activity import Entry, Party, to_entries
-from investigations.graph.lists import EntityLists, entity_lists
-from investigations.graph.naming import named
-from investigations.graph.subjects import fraud_among, labelled_fraud
-from investigations.graph.ties import parties
+from investigations.graph.edges import parties
+from investigations.graph.entity_transactions import EntityLists, entity_lists
+from investigations.graph.node_labels import named
+from investigations.graph.scope import fraud_among, labelled_fraud
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction
 from investigations.queries import among
-from investigations.rows import load_rows
+from investigations.transactions import load_rows
 from scoring.decisions.lists import in_force
 from scoring.events.clock import newest_time
 from scoring.events.facts import Statement, statements_on

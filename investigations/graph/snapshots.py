@@ -12,11 +12,11 @@ from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.cases.actions import LONGEST_TITLE, open_case
 from investigations.errors import StaleError
-from investigations.fields import IdField, NumberField
-from investigations.graph.asking import MOST_NAMED, GraphView, GraphViewSerializer
-from investigations.graph.drawing import draw
+from investigations.graph.params import MOST_NAMED, GraphView, GraphViewSerializer
+from investigations.graph.render import draw
 from investigations.models import Alert, Case, GraphSnapshot, Policy
-from scoring.text import checked_text
+from investigations.serializer_fields import IdField, NumberField
+from scoring.typed_text import checked_text
 
 FARTHEST = 1e6
 

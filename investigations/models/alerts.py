@@ -3,7 +3,7 @@ from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 
-from graphml.models.names import DEFAULT_THRESHOLD
+from graphml.models.catalogue import DEFAULT_THRESHOLD
 from investigations.models.queues import Queue
 from investigations.models.rings import Ring
 

@@ -1,6 +1,6 @@
 from django.db import models
 
-from graphml.explain.names import DEFAULT_METHOD, Method
+from graphml.explain.methods import DEFAULT_METHOD, Method
 
 __all__ = ["Explanation"]
 

@@ -1,7 +1,7 @@
 from django.db import models
 from django.utils import timezone
 
-from graphml.rings.names import MemberRole, Pattern
+from graphml.rings.enums import MemberRole, Pattern
 
 __all__ = ["AwaitedLabel", "Ring", "RingCursor", "RingEvent", "RingMember", "RingParty"]
 

@@ -10,7 +10,7 @@ from django.db.models import Avg, Count, Q, QuerySet
 from django.utils import timezone
 
 from investigations.models import Alert, Queue
-from investigations.rows import current_schema
+from investigations.transactions import current_schema
 
 LARGEST_BUDGET = 10_000
 SMALLEST_SAMPLED = 3

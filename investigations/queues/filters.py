@@ -10,9 +10,9 @@ from rest_framework import serializers
 
 from accounts.models import User
 from graphml.errors import InputError
-from investigations.fields import IdField, NumberField
 from investigations.models import Queue, Verdict
 from investigations.queues.routing import PATTERNS
+from investigations.serializer_fields import IdField, NumberField
 
 NOBODY = "(nobody)"  # no username has brackets
 SOON = 1 / 3  # of the time that a queue allows

@@ -10,12 +10,12 @@ from django.db.models import Count, Min, Q, Sum
 from django.utils import timezone
 from rest_framework import serializers
 
-from investigations.fields import IdField
 from investigations.models import Queue
+from investigations.queues.below_the_line import Missed, draw_samples, missed_fraud
 from investigations.queues.budgets import Budget, midnight, open_alerts
 from investigations.queues.filters import warning_time
-from investigations.queues.results import Results, results_since
-from investigations.queues.sampling import Missed, draw_samples, missed_fraud
+from investigations.queues.team_results import Results, results_since
+from investigations.serializer_fields import IdField
 
 AGES = (0, 1, 3, 7, 30)  # days at which a band of age starts
 LARGEST_MULTIPLE = 4

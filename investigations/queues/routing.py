@@ -19,7 +19,7 @@ from django.db.models import (
 )
 from django.db.models.functions import Cast, Lower, Trim
 
-from graphml.rings.names import Pattern
+from graphml.rings.enums import Pattern
 from investigations.models import Alert, AlertItem, Queue
 from scoring.models import Entity
 from scoring.sources.mappings import current_version, mapping_of

@@ -14,14 +14,14 @@ from accounts.models import User
 from graphml.errors import InputError
 from investigations.models import Case, Policy, Report
 from investigations.reports.access import require_writer
+from investigations.reports.case_evidence import basis_of, gather, require_transactions, rests_on_the_same
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Person, Subject
 from investigations.reports.form.prefill import US_TIN_TYPES, split_name
 from investigations.reports.form.subjects import arranged, left_off_in_words, parties_in
-from investigations.reports.gathering import basis_of, gather, require_transactions, rests_on_the_same
 from investigations.reports.narrative import compose
-from investigations.reports.text import LONGEST_NARRATIVE, Narrative, describes_attachment
+from investigations.reports.narrative_text import LONGEST_NARRATIVE, Narrative, describes_attachment
 from investigations.reports.versions import (
     Change,
     add_version,
@@ -31,7 +31,7 @@ from investigations.reports.versions import (
     set_contents,
     store_version,
 )
-from scoring.text import checked_text
+from scoring.typed_text import checked_text
 
 # Longer than can be filed, so that work which runs over is saved while it is cut down.
 LONGEST_SAVED = 3 * LONGEST_NARRATIVE

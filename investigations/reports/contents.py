@@ -6,18 +6,18 @@ from functools import cached_property, lru_cache
 
 from pydantic import TypeAdapter
 
-from investigations import wording
+from investigations import humanize
 from investigations.models import Report
-from investigations.reports.checking import Checked, check
 from investigations.reports.evidence import Evidence, Particulars
 from investigations.reports.exports.attachment import Attachment, attachment_of
+from investigations.reports.fact_check import Checked, check
 from investigations.reports.form.details import ADDRESS_FIELDS, Details, Institution
 from investigations.reports.form.dollars import needed_rates, total_dollars
-from investigations.reports.form.problems import Problems, filing_problems
-from investigations.reports.form.spelling import bare, parse_dollars
+from investigations.reports.form.formats import bare, parse_dollars
 from investigations.reports.form.subjects import left_off, left_off_in_words
+from investigations.reports.form.validation import Problems, filing_problems
 from investigations.reports.institution import institution_of
-from investigations.reports.text import Narrative, describes_attachment
+from investigations.reports.narrative_text import Narrative, describes_attachment
 
 UNKNOWN_BSA_ID = "0" * 14
 _PARTICULARS = TypeAdapter(list[Particulars])
@@ -111,7 +111,7 @@ class Contents:
     @property
     def blockers(self) -> list[str]:
         counts = [(len(self.checked.contradicted), "contradicted sentence"), (len(self.problems), "filing problem")]
-        return [wording.count(number, name) for number, name in counts if number]
+        return [humanize.count(number, name) for number, name in counts if number]
 
     def _particulars(self) -> list[Particulars]:
         found = []

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 from django.utils import timezone
 
-from investigations.rows import current_schema
+from investigations.transactions import current_schema
 
 
 def local_day(moment: datetime | None = None) -> date:

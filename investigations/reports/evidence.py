@@ -9,13 +9,13 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from graphml.rings.names import MemberRole, Pattern
+from graphml.rings.enums import MemberRole, Pattern
 from investigations.activity import Entry, Party, Standing, alert_rows, shared_identifiers, to_entries
-from investigations.alerts.naming import alert_title
+from investigations.alerts.titles import alert_title
 from investigations.models import Alert, Case, DecidedRole, Ring, RingParty, Verdict
-from investigations.rows import current_schema
+from investigations.transactions import current_schema
 from scoring.sources.mappings import current_mapping
-from scoring.text import checked_text
+from scoring.typed_text import checked_text
 
 REPORTED = (Standing.FRESH, Standing.KNOWN_FRAUD, Standing.FRAUD, Standing.INCONCLUSIVE)
 LONGEST_FACT = 1000

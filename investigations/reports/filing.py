@@ -8,12 +8,12 @@ from django.db.models import QuerySet
 
 from accounts.models import User
 from graphml.errors import InputError
-from investigations import wording
+from investigations import humanize
 from investigations.models import FilingBatch, Policy, Report, ReportStep
 from investigations.reports.access import require_writer, visible_reports
 from investigations.reports.days import local_day
 from investigations.reports.exports.acknowledgement import read_acknowledgement
-from investigations.reports.form.spelling import bare, is_bsa_id
+from investigations.reports.form.formats import bare, is_bsa_id
 from investigations.reports.versions import locked, store_step
 
 
@@ -46,7 +46,7 @@ def record_acknowledgement(actor: User, content: bytes, answers_to: FilingBatch 
     answers = read_acknowledgement(content)
     if len(answers) != len(reports):
         raise InputError(
-            f"The acknowledgement answers {wording.count(len(answers), 'report')}, but the exported file held "
+            f"The acknowledgement answers {humanize.count(len(answers), 'report')}, but the exported file held "
             f"{len(reports):,}. Choose the file that it answers, under Reports."
         )
     # FinCEN repeats each Activity's SeqNum. Where a file numbers its answers afresh, their order decides.

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import time
 from zoneinfo import ZoneInfo
 
-from investigations import wording
+from investigations import humanize
 from investigations.activity import (
     Entry,
     Party,
@@ -16,13 +16,13 @@ from investigations.activity import (
     period,
     total,
 )
+from investigations.humanize import count, listed, sentence, were
 from investigations.models import Verdict
-from investigations.reports.checking import Checker
-from investigations.reports.checking.spellings import shortened
 from investigations.reports.evidence import Evidence, Member
-from investigations.reports.items import ALL, MOST_LISTED, notable, outcome_id, party_id, row_id
-from investigations.reports.text import LONGEST_NARRATIVE, Cited, Narrative
-from investigations.wording import count, listed, sentence, were
+from investigations.reports.evidence_items import ALL, MOST_LISTED, notable, outcome_id, party_id, row_id
+from investigations.reports.fact_check import Checker
+from investigations.reports.fact_check.spellings import shortened
+from investigations.reports.narrative_text import LONGEST_NARRATIVE, Cited, Narrative
 
 ROOM = LONGEST_NARRATIVE - 500  # an amendment adds a sentence of its own
 NAMES_IN_A_SENTENCE = 20
@@ -58,12 +58,12 @@ def _say(text: str, *ids: str) -> Cited:
 
 
 def _named(party: Party) -> str:
-    return f"{wording.noun(party.type)} {shortened(party.name)}"
+    return f"{humanize.noun(party.type)} {shortened(party.name)}"
 
 
 def _all_named(parties: Sequence[Party]) -> str:
     if len(parties) > 1 and len({party.type for party in parties}) == 1:
-        return f"{wording.plural(wording.noun(parties[0].type))} {listed([shortened(each.name) for each in parties])}"
+        return f"{humanize.plural(humanize.noun(parties[0].type))} {listed([shortened(each.name) for each in parties])}"
     return listed([_named(party) for party in parties])
 
 
@@ -102,7 +102,7 @@ def _people(sheet: Evidence, most: int) -> list[Cited]:
         said.append(_say(f"{_named(party)} is held in the name of {shortened(names[party.id])}", party_id(party)))
     for role, decided in dict.fromkeys((each.role, each.decided) for each in sheet.subjects if each.role):
         parties = [each.party for each in sheet.subjects if (each.role, each.decided) == (role, decided)]
-        noun = wording.plural(role) if len(parties) > 1 else f"an {role}" if role[0] in "aeiou" else f"a {role}"
+        noun = humanize.plural(role) if len(parties) > 1 else f"an {role}" if role[0] in "aeiou" else f"a {role}"
         how = "acted" if decided else "appear to have acted" if len(parties) > 1 else "appears to have acted"
         who = _all_named(parties) if len(parties) <= most else ""
         text = f"{who} {how} as {noun}" if who else f"the activity involves {count(len(parties), role)}"
@@ -181,7 +181,7 @@ def _chronology(sheet: Evidence) -> list[Cited]:
     timed = any(entry.time.time() != time.min for entry in entries)
     for previous, entry in zip([None, *chosen], chosen, strict=False):
         same_day = previous is not None and previous.time.date() == entry.time.date()
-        when = "the same day" if same_day else f"on {wording.day(entry.time)}"
+        when = "the same day" if same_day else f"on {humanize.day(entry.time)}"
         when += f" at {entry.time:%H:%M}" if timed else ""
         said.append(_say(f"{when}, {_payment(entry)} (transaction {shortened(entry.id)})", row_id(entry)))
     return said
@@ -219,7 +219,7 @@ def _grounds(sheet: Evidence) -> list[Cited]:
         said.append(_say(f"the activity is suspicious because it is consistent with {words}", *rings))
     if (shared := sheet.ties()) and (payers := by_party(entries, "payer")):
         types = {payer.type for payer in payers}
-        several = wording.plural(wording.noun(types.pop())) if len(types) == 1 else "payers"
+        several = humanize.plural(humanize.noun(types.pop())) if len(types) == 1 else "payers"
         text = "the sharing of identifiers suggests that the same person or group operated, or misused, several"
         said.append(_say(f"{text} {several}", *map(party_id, list(shared)[:5])))
     if passing := passing_on(entries):
@@ -237,7 +237,7 @@ def _reviews(sheet: Evidence, checker: Checker, most: int) -> list[Cited]:
     said = []
     for review in [each for each in sheet.reviews if each.verdict in FINDINGS][: min(most, 4)]:
         id, zone = f"R{review.alert}", ZoneInfo(sheet.timezone)
-        when = f" on {wording.day(review.decided_at.astimezone(zone))}" if review.decided_at else ""
+        when = f" on {humanize.day(review.decided_at.astimezone(zone))}" if review.decided_at else ""
         said.append(_say(f"a review of alert {review.alert}{when} {FINDINGS[review.verdict]}", id))
         if reason := " ".join(review.reason.split()).rstrip("."):
             said += _if_it_holds(checker, (f'The reason given was: "{reason}."', [id]))

@@ -8,13 +8,13 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from investigations import wording
+from investigations import humanize
 from investigations.activity import moved, period
 from investigations.errors import StaleError
 from investigations.models import Policy, Report, ReportStep, ReportSubject, ReportVersion
 from investigations.queries import among
 from investigations.reports.contents import Contents
-from investigations.reports.differences import text_diff
+from investigations.reports.diff import text_diff
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import Details
 
@@ -117,7 +117,7 @@ def _outline(sheet: Evidence) -> list[str]:
     entries = sheet.transactions
     return [
         *(
-            [f"Evidence: {wording.count(len(entries), 'transaction')} {period(entries)}, {moved(entries)}"]
+            [f"Evidence: {humanize.count(len(entries), 'transaction')} {period(entries)}, {moved(entries)}"]
             if entries
             else []
         ),

@@ -9,20 +9,20 @@ from django.utils import timezone
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations import wording
+from investigations import humanize
 from investigations.errors import StaleError
 from investigations.models import Case, Policy, Report, ReportStep
 from investigations.reports.access import require_reader, require_writer, wrote
 from investigations.reports.actions import composed, put_narrative, with_opening
+from investigations.reports.case_evidence import basis_of, determination_day, gather, require_transactions
 from investigations.reports.contents import Contents, digest
 from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import Activity, Details
 from investigations.reports.form.prefill import suggested_types
 from investigations.reports.form.subjects import arranged
-from investigations.reports.gathering import basis_of, determination_day, gather, require_transactions
 from investigations.reports.versions import Change, locked, require_seen, set_contents, store_step, store_version
-from scoring.text import checked_text
+from scoring.typed_text import checked_text
 
 LONGEST_COMMENT = 2000
 State, Step = Report.State, ReportStep.Kind
@@ -109,7 +109,7 @@ def approve_report(actor: User, report: Report, revision: int) -> Report:
             f"“{each.text}” {' '.join(p.message for p in each.problems)}" for each in contents.checked.contradicted
         ]
         causes += [f"{field}: {message}" for field, message in contents.problems.items()]
-        raise InputError(f"The report can't be approved with {wording.listed(blockers)}. The first is {causes[0]}")
+        raise InputError(f"The report can't be approved with {humanize.listed(blockers)}. The first is {causes[0]}")
     report.evidence, report.institution = contents.sheet.model_dump_json(), contents.institution.model_dump_json()
     report.state, report.approved_at, report.digest = State.APPROVED, timezone.now(), digest(report)
     return store_step(actor, report, Step.APPROVED, sha256=report.digest)

@@ -10,15 +10,15 @@ from django.utils import timezone
 
 from graphml.clock import to_micros
 from graphml.progress import Progress, silent
+from investigations.alerting.context import open_alerts_by, read_surroundings
+from investigations.alerting.grouping import gather_alerts
+from investigations.alerting.hot_payees import find_hot_payees
+from investigations.alerting.priority import alerts_holding, appraise_alerts, recount_closed
 from investigations.alerts.revisions import record_changes
-from investigations.graph.lists import entity_lists
+from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Alert, AlertItem, Policy, RingCursor
 from investigations.queries import among
-from investigations.raising.appraisal import alerts_holding, appraise_alerts, recount_closed
-from investigations.raising.gathering import gather_alerts
-from investigations.raising.payees import find_hot_payees
-from investigations.raising.surroundings import open_alerts_by, read_surroundings
-from investigations.rings.news import Position, await_labels, next_stop, read_news
+from investigations.rings.changeset import Position, await_labels, next_stop, read_news
 from investigations.rings.successors import seat_returned_rows
 from jobs.queue import enqueue
 from scoring.events.clock import future_from, newest_time
@@ -60,7 +60,7 @@ def update_stored_rings(progress: Progress = silent) -> None:
 
 def _recount_around(returned: Collection[int], now: datetime) -> None:
     """The rings and the decided alerts to which these rows have returned."""
-    from investigations.rings.changes import describe_as_they_stand, store_descriptions
+    from investigations.rings.updates import describe_as_they_stand, store_descriptions
 
     if not returned:
         return
@@ -96,7 +96,7 @@ def _rewind_from_the_future(now: datetime) -> None:
 
 def _advance(stored: Position | None, start: Position, stop: Position, is_partial: bool) -> int:
     """Returns the size of the largest alert that was touched. Little is read once the database is locked."""
-    from investigations.rings.changes import plan_changes, store_plan
+    from investigations.rings.updates import plan_changes, store_plan
 
     news = read_news(start, stop, is_partial)
     with entity_lists() as lists:

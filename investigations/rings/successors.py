@@ -16,7 +16,7 @@ from investigations.models import (
     Verdict,
 )
 from investigations.queries import among, in_chunks, update_each
-from investigations.rows import load_rows
+from investigations.transactions import load_rows
 from scoring.db import bulk_sql
 from scoring.events.facts import with_namesakes
 from scoring.models import LABEL, Fact

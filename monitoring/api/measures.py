@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from monitoring.feed import current_feed
+from monitoring.feed_silence import current_feed
 from monitoring.metrics import exposition
 from monitoring.models import Options
 from monitoring.options import LONGEST_SILENCE, set_options

@@ -14,7 +14,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from graphml.words import count
+from graphml.humanize import count
 from monitoring.models import Monitor, Notice
 from monitoring.notices.inbox import notices_of
 

@@ -12,8 +12,8 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from pydantic import AfterValidator, BaseModel, StringConstraints
 
 from graphml.errors import InputError
+from graphml.humanize import count, listed
 from graphml.progress import Progress
-from graphml.words import count, listed
 
 FORMAT = 1  # rises only if the layout changes. The migrations that a manifest names say what its tables hold
 MANIFEST = "manifest.json"

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.api.base import ApiView
-from accounts.api.paging import Pages
+from accounts.api.pagination import Pages
 from accounts.roles import Permission
 from graphml.errors import InputError
 from scoring.models import FeedEvent

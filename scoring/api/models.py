@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from scoring.api.model_shapes import (
+from scoring.api.serializers import (
     CancellationSerializer,
     ModelRecordSerializer,
     NewTrainingSerializer,
@@ -18,9 +18,10 @@ from scoring.api.model_shapes import (
     TrainingSerializer,
 )
 from scoring.models import TrainedModel
-from scoring.registry import retraining, shadow, trained_models
+from scoring.registry import shadow, trained_models
 from scoring.registry.evaluations import request_evaluation
 from scoring.registry.model_card import export_card
+from scoring.registry.schedule import current_schedule, remove_schedule, set_schedule
 from scoring.registry.training import cancel_training, latest_training, start_training, usual_name
 
 
@@ -137,17 +138,17 @@ class Schedule(ApiView):
 
     @extend_schema(responses=TrainingScheduleSerializer)
     def get(self, request: Request) -> Response:
-        if (schedule := retraining.current_schedule()) is None:
+        if (schedule := current_schedule()) is None:
             raise Http404("No schedule is set.")
         return Response(TrainingScheduleSerializer(schedule).data)
 
     @extend_schema(request=TrainingScheduleSerializer, responses=TrainingScheduleSerializer)
     def put(self, request: Request) -> Response:
         """Have a challenger trained every so many days."""
-        schedule = retraining.set_schedule(self.actor, **self.body(TrainingScheduleSerializer))
+        schedule = set_schedule(self.actor, **self.body(TrainingScheduleSerializer))
         return Response(TrainingScheduleSerializer(schedule).data)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request) -> Response:
-        retraining.remove_schedule(self.actor)
+        remove_schedule(self.actor)
         return Response(status=204)

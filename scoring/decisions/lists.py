@@ -13,8 +13,8 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_micros
+from graphml.data.canonical_names import quoted
 from graphml.data.entities import MAX_KEY_CHARACTERS, display_value, read_entities
-from graphml.data.spelling import quoted
 from graphml.errors import InputError
 from scoring.db import bulk_sql
 from scoring.events.entities import store_entities
@@ -22,7 +22,7 @@ from scoring.events.log import card_key, locked_log
 from scoring.models import Entity, ListEntry
 from scoring.outbound import feed
 from scoring.sources.mappings import current_mapping, mapping_of, required_version
-from scoring.text import checked_text
+from scoring.typed_text import checked_text
 
 LONGEST_REASON = 500
 MOST_AT_ONCE = 10_000

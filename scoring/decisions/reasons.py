@@ -7,7 +7,7 @@ from scoring.events.entities import entity_values
 
 if TYPE_CHECKING:
     from graphml.history.index import History
-    from graphml.models.columns import Columns
+    from graphml.models.column_encoder import Columns
     from graphml.models.model import Model
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from graphml.clock import to_micros
 from scoring.db import bulk_sql
-from scoring.events.details import forget_details
+from scoring.events.entity_details import forget_details
 from scoring.events.log import Log
 from scoring.models import Amendment
 

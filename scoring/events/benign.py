@@ -18,7 +18,7 @@ from jobs.queue import enqueue
 from scoring.events.facts import FACT_TYPES, append_facts
 from scoring.events.log import locked_log
 from scoring.models import Entity, Fact
-from scoring.text import checked_text
+from scoring.typed_text import checked_text
 
 BENIGN = "benign"  # the fact's name. Its value is the reason, and its source the person
 LONGEST_REASON = 1000

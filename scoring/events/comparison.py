@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from graphml.data import mapping as mappings
-from graphml.data.spelling import quoted
+from graphml.data.canonical_names import quoted
 from scoring.db import bulk_sql
 from scoring.events.amendments import DERIVED, TAKEN_BACK, Values, versions_of
 from scoring.events.differences import Difference, describe, name_entities

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 from graphml.clock import to_datetime
+from graphml.data.canonical_names import masked
 from graphml.data.entities import display_value
 from graphml.data.mapping import Mapping
-from graphml.data.spelling import masked
 from scoring.events.amendments import DERIVED, Values, changed_values, versions_of
 from scoring.events.entities import entity_values
 from scoring.models import Transaction

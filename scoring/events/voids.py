@@ -8,17 +8,17 @@ from django.db.models import QuerySet
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
-from graphml.data.changes import clashes
-from graphml.data.spelling import quoted
+from graphml.data.canonical_names import quoted
+from graphml.data.mapping_diff import clashes
 from graphml.errors import InputError
 from jobs.queue import enqueue
 from scoring.events.amendments import RESTORED, TAKEN_BACK, amend, void
 from scoring.events.comparison import find_stored
 from scoring.events.log import locked_log
 from scoring.models import Transaction
-from scoring.registry.recent_rows import owe_scores
+from scoring.registry.backfill import owe_scores
 from scoring.sources.mappings import mapping_of, required_version
-from scoring.text import checked_text
+from scoring.typed_text import checked_text
 
 MOST_CHOSEN = 10_000
 LONGEST_REASON = 500

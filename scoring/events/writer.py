@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from graphml.data.shortcut import Fact as SentFact
-from graphml.data.shortcut import Sequel
+from graphml.data.fast_path import Fact as SentFact
+from graphml.data.fast_path import Sequel
 from scoring.db import bulk_sql
 from scoring.events.amendments import CORRECTION, amend, as_json, void
 from scoring.events.comparison import Plan, Rows, find_stored

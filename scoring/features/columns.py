@@ -7,7 +7,7 @@ from typing import Self
 import polars as pl
 
 from graphml.history.events import Ints
-from graphml.models.columns import FEW_ROWS, PREFIX, Cells, ColumnsByRow
+from graphml.models.column_encoder import FEW_ROWS, PREFIX, Cells, ColumnsByRow
 from scoring.db import bulk_sql
 from scoring.sources.mappings import required_version
 

@@ -10,9 +10,9 @@ from graphml.data.mapping import Mapping
 from graphml.history.first_known import Mends, as_first_known
 from graphml.history.index import History
 from graphml.history.schema import Schema
-from graphml.models.columns import PREFIX
+from graphml.models.column_encoder import PREFIX
 from scoring.events.amendments import Version, versions_of
-from scoring.events.log_reading import cause_of
+from scoring.events.log_reader import cause_of
 from scoring.features.columns import StoredColumns
 from scoring.features.history import current_history
 from scoring.models import MappingVersion

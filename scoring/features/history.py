@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from graphml.history.schema import Schema
 from scoring.events.log import LogState, fingerprint, log_state
-from scoring.events.log_reading import read_events
+from scoring.events.log_reader import read_events
 from scoring.features.snapshots import load_snapshot, save_snapshot, saved_time
 from scoring.sources.mappings import mapping_of, required_version
 

@@ -7,13 +7,13 @@ from enum import Enum, auto
 import polars as pl
 
 from graphml.clock import SECOND, wall_now
-from graphml.data.facts import not_before
-from graphml.data.spelling import quoted
+from graphml.data.canonical_names import quoted
+from graphml.data.label_columns import not_before
 from scoring.db import bulk_sql
 from scoring.db.write_lock import give_way
 from scoring.events.entities import find_entities, find_or_store_entities
 from scoring.events.facts import FACT_TYPES, TARGETS, append_facts, logged_facts, standing, unseen_facts
-from scoring.events.imported import note_import
+from scoring.events.import_spans import note_import
 from scoring.events.log import locked_log
 from scoring.events.precedence import AS_DATED, IS_FRAUD, IS_VERDICT, prevailing, statements
 from scoring.imports.chunks import ROWS_PER_CHUNK

@@ -6,18 +6,18 @@ from typing import Any
 import polars as pl
 
 from graphml.clock import HOUR
-from graphml.data.columns import find_column
+from graphml.data.canonical_names import column_key, fold_word, masked_whole
 from graphml.data.dates import DATE_ORDER
 from graphml.data.disputes import fraud_reasons, is_dispute_status, is_fraud_reason, is_inquiry, marks_inquiry
 from graphml.data.entities import read_keys
 from graphml.data.formats import open_table
+from graphml.data.header import find_column
+from graphml.data.label_file import label_columns
 from graphml.data.label_layout import DISPUTE, LabelLayout, parse_layout
-from graphml.data.labels import label_columns
 from graphml.data.mapping import Mapping
-from graphml.data.proposal.facts import label_words
-from graphml.data.proposal.profile import Column, profile_columns
+from graphml.data.proposal.column_profile import Column, profile_columns
+from graphml.data.proposal.label_columns import label_words
 from graphml.data.proposal.times import LABEL_TIME_WORDS
-from graphml.data.spelling import column_key, fold_word, masked_whole
 from graphml.data.tables import Table
 from graphml.data.times import UNITS
 from graphml.errors import InputError

@@ -4,12 +4,12 @@ import re
 
 import polars as pl
 
-from graphml.data.columns import list_header
+from graphml.data.canonical_names import column_key, quoted
 from graphml.data.entities import read_entities, read_keys
+from graphml.data.header import list_header
 from graphml.data.mapping import Mapping
-from graphml.data.proposal.facts import label_words
-from graphml.data.proposal.profile import Column
-from graphml.data.spelling import column_key, quoted
+from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.label_columns import label_words
 from graphml.data.tables import Table
 from graphml.errors import InputError
 from scoring.events.entities import find_entities

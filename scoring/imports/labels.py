@@ -13,19 +13,19 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.data.cards import cards_cut
+from graphml.data.label_file import read_labels
 from graphml.data.label_layout import DISPUTE, LabelLayout
-from graphml.data.labels import read_labels
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from jobs.queue import enqueue
-from scoring.events.imported import claim_events
+from scoring.events.import_spans import claim_events
 from scoring.events.log import card_key
 from scoring.imports.chunks import ROWS_PER_CHUNK
-from scoring.imports.identity import file_digest, imported_before
+from scoring.imports.duplicates import file_digest, imported_before
 from scoring.imports.label_facts import Batch, FactCounts, count_unseen_entities, match_targets, new_facts, store_facts
 from scoring.imports.label_guess import completed_for_disputes
-from scoring.imports.problems import Problems
 from scoring.imports.records import keep_record
+from scoring.imports.rejected_rows import Problems
 from scoring.imports.spool import Spool
 from scoring.imports.take_back import refuse_while_undoing
 from scoring.models import Import

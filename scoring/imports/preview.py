@@ -5,7 +5,7 @@ from collections.abc import Collection
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from graphml.data.spelling import masked
+from graphml.data.canonical_names import masked
 from scoring.events.comparison import Fate, Plan, Rows
 from scoring.events.differences import Difference
 from scoring.imports.counts import Counts

@@ -5,7 +5,7 @@ from functools import partial
 from django.db import transaction
 from django.utils import timezone
 
-from scoring.imports.vault import delete_files
+from scoring.imports.encrypted_uploads import delete_files
 from scoring.models import Import
 
 

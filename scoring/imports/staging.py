@@ -8,18 +8,18 @@ import polars as pl
 
 from graphml.data.cards import cards_cut
 from graphml.data.entities import FORMER
+from graphml.data.file_reader import Batch, read_transactions
 from graphml.data.mapping import Mapping
-from graphml.data.reading import Batch, read_transactions
 from graphml.errors import InputError
 from graphml.progress import Progress
 from scoring.events.comparison import Comparison, Fate, Plan, clashing
 from scoring.events.content_hash import content_hashes
-from scoring.events.former_names import with_former_stems
+from scoring.events.legacy_ids import with_former_stems
 from scoring.events.log import last_seq
 from scoring.imports.chunks import Chunk, in_chunks
-from scoring.imports.identity import file_digest, imported_before
+from scoring.imports.duplicates import file_digest, imported_before
 from scoring.imports.preview import Preview
-from scoring.imports.problems import Problems
+from scoring.imports.rejected_rows import Problems
 from scoring.imports.spool import Spool
 from scoring.models import Transaction
 from scoring.sources.mappings import current_version, loose_columns, mapping_of

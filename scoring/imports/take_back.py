@@ -13,11 +13,11 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import AuditEntry, User
 from accounts.roles import Permission, require
-from graphml.data.spelling import quoted
+from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
 from graphml.progress import Progress
 from jobs.queue import enqueue
-from jobs.running import run_here
+from jobs.runner import run_here
 from scoring.db.write_lock import give_way
 from scoring.events.amendments import Values, Version, amend, changed_values, versions_of, void
 from scoring.events.facts import inherit_facts, retract_facts
@@ -25,8 +25,8 @@ from scoring.events.log import Log, locked_log
 from scoring.events.precedence import UNDOING
 from scoring.events.voids import LONGEST_REASON
 from scoring.models import Amendment, Import, ImportSpan, Transaction
-from scoring.registry.recent_rows import owe_scores
-from scoring.text import checked_text
+from scoring.registry.backfill import owe_scores
+from scoring.typed_text import checked_text
 
 EVENTS_PER_STEP = 5_000
 

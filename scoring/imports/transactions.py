@@ -13,14 +13,14 @@ from accounts.roles import Permission, require
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
-from jobs.running import run_here
-from scoring.events.imported import claim_events
+from jobs.runner import run_here
+from scoring.events.import_spans import claim_events
 from scoring.events.log import card_key
 from scoring.imports.counts import Counts
-from scoring.imports.effect import UnacceptedChangeError, effect_of
+from scoring.imports.loader import FileStore
+from scoring.imports.mapping_effect import UnacceptedChangeError, effect_of
 from scoring.imports.records import keep_record
 from scoring.imports.staging import StagedFile
-from scoring.imports.storing import FileStore
 from scoring.imports.take_back import refuse_while_undoing
 from scoring.models import Import
 from scoring.registry.trained_models import live_model, retire_misfit

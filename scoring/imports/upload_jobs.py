@@ -9,27 +9,27 @@ from typing import Any
 
 from django.db import transaction
 
+from graphml.data.canonical_names import masked, masked_whole, quoted
 from graphml.data.formats import open_table
 from graphml.data.label_layout import parse_layout
 from graphml.data.mapping import Mapping, parse_mapping, toml_keys
+from graphml.data.proposal.column_profile import Column, profile_columns
 from graphml.data.proposal.joins import propose_tables
-from graphml.data.proposal.profile import Column, profile_columns
 from graphml.data.proposal.propose import draft_mapping, suit_to_whole_file
 from graphml.data.proposal.questions import question_of, still_open
-from graphml.data.proposal.toml import keys_toml, long_keys, proposal_toml
-from graphml.data.proposal.vocabulary import extend_mapping
-from graphml.data.spelling import masked, masked_whole, quoted
+from graphml.data.proposal.toml_writer import keys_toml, long_keys, proposal_toml
+from graphml.data.proposal.unlisted_values import extend_mapping
 from graphml.data.summary import summarise
 from graphml.data.summary_output import summary_json
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from scoring.events.log import card_key
-from scoring.imports.effect import UnacceptedChangeError, effect_of
+from scoring.imports.encrypted_uploads import unsealed
 from scoring.imports.label_guess import guess_layout
 from scoring.imports.labels import StagedLabels, import_labels
+from scoring.imports.mapping_effect import UnacceptedChangeError, effect_of
 from scoring.imports.staging import StagedFile
 from scoring.imports.transactions import ingest
-from scoring.imports.vault import unsealed
 from scoring.models import Import
 from scoring.registry.trained_models import live_model
 from scoring.registry.training import start_training

@@ -15,15 +15,15 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
+from graphml.data.canonical_names import quoted
 from graphml.data.cards import cards_cut
 from graphml.data.mapping import MAX_MAPPING_CHARACTERS, Mapping
-from graphml.data.proposal.toml import mapping_toml
-from graphml.data.spelling import quoted
+from graphml.data.proposal.toml_writer import mapping_toml
 from graphml.errors import InputError
-from graphml.models.names import check_model_name
+from graphml.models.catalogue import check_model_name
 from graphml.progress import Progress, silent
 from jobs.queue import enqueue
-from scoring.imports import vault
+from scoring.imports import encrypted_uploads
 from scoring.imports.records import close
 from scoring.models import Import
 from scoring.sources.mappings import current_mapping, required_version
@@ -43,7 +43,7 @@ def upload(actor: User, kind: str, file: "File[Any]", sides: Sequence["File[Any]
         required_version()
     kept = current_mapping() if kind == Import.Kind.TRANSACTIONS else None
     secret = secrets.token_hex(32)
-    stored = [[name, vault.seal(each, secret)] for name, each in zip(names, files, strict=True)]
+    stored = [[name, encrypted_uploads.seal(each, secret)] for name, each in zip(names, files, strict=True)]
     mapping = mapping_toml(_with_side_files(kept, names[1:])) if kept else ""
     with transaction.atomic():
         audit.lock_log()
@@ -88,14 +88,14 @@ def discard(actor: User | None, draft: Import) -> None:
 
 def tidy_uploads(progress: Progress = silent) -> None:
     """The "uploads" job: delete what was abandoned, and what a crash left behind."""
-    vault.sweep_scratch()
+    encrypted_uploads.sweep_scratch()
     cutoff = timezone.now() - KEPT_FOR
     unfinished = Import.objects.filter(state__in=[Import.State.DRAFT, Import.State.STARTED])
     for draft in unfinished.filter(changed_at__lt=cutoff):
         if not draft.is_working:
             discard(None, draft)
     wanted = {stored for files in unfinished.values_list("files", flat=True) for _, stored in files}
-    vault.delete_files(vault.saved_before(cutoff) - wanted)
+    encrypted_uploads.delete_files(encrypted_uploads.saved_before(cutoff) - wanted)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_micros
 from graphml.errors import InputError
-from graphml.evaluation.verdicts import FEWEST_FRAUDS
+from graphml.evaluation.challenger_verdict import FEWEST_FRAUDS
 from graphml.history.events import Floats, Ints
 from graphml.progress import Progress, part_of
 from jobs.models import Job

@@ -26,7 +26,7 @@ def promotions_of(trained: TrainedModel) -> QuerySet[Promotion]:
 
 def export_card(actor: User | None, trained: TrainedModel) -> FileResponse:
     """One self-contained page, to download."""
-    from graphml.evaluation.page import render_card
+    from graphml.evaluation.html_report import render_card
 
     require(actor, Permission.READ_SYSTEM)
     page = render_card(_card(actor, trained)).encode()

@@ -17,16 +17,16 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
-from graphml.data.changes import changes, clashes
 from graphml.data.mapping import Mapping
+from graphml.data.mapping_diff import changes, clashes
 from graphml.errors import InputError
-from graphml.evaluation.verdicts import WORSE
+from graphml.evaluation.challenger_verdict import WORSE
 from graphml.models import bundle
 from jobs.queue import enqueue
 from scoring.events.clock import newest_time
 from scoring.models import Comparison, Promotion, ScoringCursor, TrainedModel
 from scoring.sources.mappings import mapping_of, required_version
-from scoring.text import checked_text
+from scoring.typed_text import checked_text
 
 if TYPE_CHECKING:
     from graphml.models.model import Model

@@ -16,18 +16,18 @@ from accounts.roles import Permission, require
 from graphml.clock import to_datetime, to_micros
 from graphml.errors import InputError
 from graphml.memory import return_freed_memory
-from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES, check_model_name
+from graphml.models.catalogue import DEFAULT_MODEL, MODEL_NAMES, check_model_name
 from graphml.progress import Progress, part_of
-from jobs import cancelling
+from jobs import cancellation
 from jobs.models import Job
 from jobs.queue import enqueue
-from jobs.running import current_job, run_here
+from jobs.runner import current_job, run_here
 from scoring.events.log import last_seq
 from scoring.models import LossCurves, TrainedModel
 from scoring.registry import trained_models
 from scoring.registry.evaluations import examine
 from scoring.sources.mappings import current_version, mapped_features, mapping_of, required_version
-from scoring.text import checked_text
+from scoring.typed_text import checked_text
 
 SECONDS_BETWEEN_CURVES = 1.0
 SCHEDULE = "the schedule"  # as a cause; every other is a shift that monitoring found
@@ -58,7 +58,7 @@ def cancel_training(actor: User | None, created_at: datetime | None = None) -> J
     job, cause = latest_training(), f"Cancelled by {actor or 'the command line'}."
     if job and created_at and job.created_at != created_at:
         raise InputError("That training has ended already.")
-    if job is None or TrainedModel.objects.filter(job=job).exists() or not cancelling.cancel(job, cause):
+    if job is None or TrainedModel.objects.filter(job=job).exists() or not cancellation.cancel(job, cause):
         raise InputError("No training is under way.")
     audit.record(actor, "training.cancelled", job, name=job.params.get("name"))
     job.refresh_from_db()
@@ -153,12 +153,12 @@ def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
     try:
         with transaction.atomic():
             audit.lock_log()
-            cancelling.stop_if_cancelled(job)
+            cancellation.stop_if_cancelled(job)
             trained.created_at = timezone.now()
             trained.save()
             findings.save()
             audit.record(job.actor, "model.trained", trained, name=trained.name)
-    except cancelling.CancelledError:
+    except cancellation.CancelledError:
         trained_models.remove_files(trained.folder)
         raise
     return trained

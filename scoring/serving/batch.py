@@ -19,7 +19,7 @@ from scoring.features.columns import stored_columns
 from scoring.features.history import current_history
 from scoring.models import Answer, Score, ScoringCursor, TrainedModel, Transaction
 from scoring.registry import trained_models
-from scoring.registry.recent_rows import mend_fit_times, owe_unscored_week
+from scoring.registry.backfill import mend_fit_times, owe_unscored_week
 from scoring.sources.mappings import mapping_of, required_version
 
 ROWS_PER_STEP = 25_000

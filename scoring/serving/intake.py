@@ -8,20 +8,20 @@ from typing import Any
 
 import polars as pl
 
+from graphml.data.canonical_names import quoted
 from graphml.data.entities import FORMER
-from graphml.data.shortcut import Rows
-from graphml.data.spelling import quoted
+from graphml.data.fast_path import Rows
 from scoring.db.write_lock import writing
 from scoring.errors import ConflictError, Problem, RowsError
 from scoring.events.amendments import as_json
 from scoring.events.comparison import Plan, clashing
 from scoring.events.content_hash import listed_content_hashes
-from scoring.events.details import store_details
+from scoring.events.entity_details import store_details
 from scoring.events.facts import inherit_facts
-from scoring.events.former_names import with_former_stems
+from scoring.events.legacy_ids import with_former_stems
 from scoring.events.log import Log, locked_log
 from scoring.events.writer import UNKNOWN_SEQUEL, Links
-from scoring.serving.setup import Reading
+from scoring.serving.live_config import Reading
 
 
 @dataclass(frozen=True)

@@ -4,15 +4,15 @@ from typing import Any
 
 from accounts.models import User
 from accounts.roles import Permission, require
+from graphml.data.api_rows import ColumnNames
+from graphml.data.canonical_names import quoted
 from graphml.data.json_table import JsonTable
-from graphml.data.labels import LabelReader, label_columns
-from graphml.data.sent_rows import ColumnNames
-from graphml.data.spelling import quoted
+from graphml.data.label_file import LabelReader, label_columns
 from graphml.errors import InputError
 from scoring.db.write_lock import writing
 from scoring.errors import RowsError, problems_in
 from scoring.imports.label_facts import Batch, match_targets, store_facts
-from scoring.serving.setup import SOURCE, current_setup
+from scoring.serving.live_config import SOURCE, current_setup
 
 
 def receive_labels(actor: User | None, objects: list[dict[str, Any]]) -> dict[str, int]:

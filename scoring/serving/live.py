@@ -16,7 +16,7 @@ from scoring.models import Decision, ListEntry, Transaction
 from scoring.serving.answers import Reply, given_replies, keep_replies
 from scoring.serving.batch import newest_scores
 from scoring.serving.intake import Stored, store_rows
-from scoring.serving.setup import Setup, current_setup
+from scoring.serving.live_config import Setup, current_setup
 
 logger = logging.getLogger(__name__)
 

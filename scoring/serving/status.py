@@ -12,7 +12,7 @@ from scoring.models import LABEL, Decision, Entity, Fact, Transaction
 from scoring.serving.answers import given_replies
 from scoring.serving.batch import newest_scores
 from scoring.serving.live import reply_to
-from scoring.serving.setup import current_setup
+from scoring.serving.live_config import current_setup
 
 
 def transaction_named(name: str) -> Transaction | None:

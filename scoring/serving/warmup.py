@@ -13,7 +13,7 @@ from django.db import close_old_connections, connection
 
 if TYPE_CHECKING:
     from graphml.models.model import Model
-    from scoring.serving.setup import Reading
+    from scoring.serving.live_config import Reading
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +51,7 @@ def _prepare(warmed: int | None) -> int | None:
     """Returns the id of the model whose code has run once."""
     from scoring.db import bulk_sql
     from scoring.features.history import current_history, renew_histories
-    from scoring.serving.setup import current_setup
+    from scoring.serving.live_config import current_setup
 
     if not bulk_sql.fetch("SELECT id FROM scoring_mappingversion LIMIT 1", []):
         return None
@@ -74,7 +74,7 @@ def _prepare(warmed: int | None) -> int | None:
 
 def rehearse(model: "Model", reading: "Reading") -> None:
     """Run all the compiled code that a request can reach, on the last transactions, and keep nothing."""
-    from graphml.history import verdicts
+    from graphml.history import label_state
     from graphml.history.events import LABEL
     from scoring.decisions.reasons import brief_reasons
     from scoring.features.history import current_history
@@ -85,5 +85,5 @@ def rehearse(model: "Model", reading: "Reading") -> None:
         model.score(history, seqs[-1:], reading.columns, cache=reading.cache)
         brief_reasons(model, history, seqs, reading.columns)
         # Only a new label, and a reason that tells of known fraud, get this far.
-        verdicts.changes(history.index, history.rows_of(seqs), LABEL)
-        verdicts.states(history.index, history.rows_of(seqs), LABEL, 0)
+        label_state.changes(history.index, history.rows_of(seqs), LABEL)
+        label_state.states(history.index, history.rows_of(seqs), LABEL, 0)

@@ -6,9 +6,9 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
-from graphml.data.changes import changes, clashes
-from graphml.data.columns import is_feature
+from graphml.data.header import is_feature
 from graphml.data.mapping import Mapping
+from graphml.data.mapping_diff import changes, clashes
 from graphml.errors import InputError
 from scoring.db import bulk_sql
 from scoring.models import MappingVersion, Transaction

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from investigations.queues.policy import save_queue
+from investigations.queues.actions import save_queue
 from tests.access.routes import ADMIN, READERS, WORKERS, delete, get, patch, post, put
 
 LEADS = {"approver", "admin"}

@@ -1,4 +1,4 @@
-from accounts.keys import create_key
+from accounts.api_keys import create_key
 from scoring.decisions.lists import add_to_list
 from tests.access.routes import ADMIN, EVERYONE, READERS, WORKERS, delete, get, post, put
 

@@ -32,7 +32,7 @@ def test_the_whole_loop_works_from_the_keyboard(site):
     page = site.log_in("kim", "analyst")
     site.python(
         """
-        from investigations.alerts.holding import assign_alert
+        from investigations.alerts.assignment import assign_alert
         kim = User.objects.get(username="kim")
         for alert in Alert.objects.filter(pk__in=ids):
             assign_alert(kim, alert, kim)

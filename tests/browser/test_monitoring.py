@@ -7,9 +7,9 @@ def test_an_admin_follows_a_notice_to_the_charts_and_sets_an_option(site):
     page = site.log_in("watcher", "admin", at="/notices/")
     site.python("""
         from accounts.models import User
-        from celery_app.kinds import work_for
+        from celery_app.job_kinds import work_for
         from graphml.progress import silent
-        from jobs.running import run_here
+        from jobs.runner import run_here
         from monitoring.notices.inbox import News, mark_read, tell
         run_here("monitor", work_for("monitor"), silent)
         mark_read(user := User.objects.get(username="watcher"))

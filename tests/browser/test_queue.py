@@ -20,7 +20,7 @@ def queue(site):
         site.store([site.row(payer=payer, amount=str(900 - place)) for place, payer in enumerate(payers)])
         pk, ids = site.python(
             """
-            from investigations.queues.policy import save_queue
+            from investigations.queues.actions import save_queue
             queue = save_queue(None, position=1, **settings)
             result = queue.pk, list(queue.alerts.order_by("-expected_loss").values_list("pk", flat=True))
             """,
@@ -30,7 +30,7 @@ def queue(site):
         return f"/?queue={pk}", ids
 
     yield fill
-    site.python("from investigations.queues.policy import remove_queue\nremove_queue(None, Queue(pk=pk))", pk=made[0])
+    site.python("from investigations.queues.actions import remove_queue\nremove_queue(None, Queue(pk=pk))", pk=made[0])
 
 
 def keys(page, *presses):

@@ -4,7 +4,7 @@ from tests.browser.site import expect_accessible, press
 from tests.investigations.reports.fincen_rules import accepted, narrative, parties, text
 
 OPEN_CASE = """
-from investigations.alerts.deciding import decide_alert
+from investigations.alerts.decisions import decide_alert
 from investigations.cases.actions import open_case
 from investigations.reports.institution import save_institution
 from ringtrace.demo_reports import INSTITUTION

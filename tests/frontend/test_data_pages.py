@@ -14,13 +14,13 @@ from django.utils import timezone
 
 from accounts.actions import create_user
 from accounts.models import AuditEntry
-from celery_app.kinds import work_for
+from celery_app.job_kinds import work_for
 from frontend.views.data.mapping_form import MappingForm
 from graphml.data.mapping import parse_mapping
 from jobs.models import Job
-from jobs.running import run_next
+from jobs.runner import run_next
 from scoring.events.writer import Writer
-from scoring.imports import chunks, uploads, vault
+from scoring.imports import chunks, encrypted_uploads, uploads
 from scoring.models import Entity, Fact, Import, Transaction
 from scoring.sources.mappings import current_mapping
 from tests.scoring.files import MAPPING, row, store
@@ -292,7 +292,7 @@ def test_abandoned_uploads_and_what_a_killed_job_left_are_deleted(admin, setting
     (left := settings.HOME / "scratch" / "killed").mkdir()
     (left / "orders.csv").write_text(ORDERS)
     left.with_suffix(".lock").touch()
-    with vault.unsealed(draft.files, draft.secret) as (in_use,):
+    with encrypted_uploads.unsealed(draft.files, draft.secret) as (in_use,):
         uploads.tidy_uploads()
         assert files_with_the_card(settings.HOME) == [in_use]
     monkeypatch.setattr(uploads, "KEPT_FOR", timedelta())
@@ -304,7 +304,7 @@ def test_an_upload_that_is_empty_too_large_or_lost_is_refused_with_its_cause(adm
     assert "is empty" in admin.upload("")
     assert "Two of the files" in admin.upload(ORDERS, orders=CUSTOMERS)
     assert "No transactions are stored yet" in admin.upload("id\n1\n", "labels")
-    monkeypatch.setattr(vault, "_PIECE", len(ORDERS))
+    monkeypatch.setattr(encrypted_uploads, "_PIECE", len(ORDERS))
     assert "Import 3 rows" in admin.upload(ORDERS)
     with default_storage.open(Import.objects.get().files[0][1], "r+b") as file:
         file.truncate(file.size - 16)

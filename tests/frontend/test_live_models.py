@@ -9,12 +9,12 @@ from django.urls import reverse
 from graphml.data.simulator import SMALL, simulate
 from graphml.models.networks import NETWORKS
 from graphml.progress import silent
-from investigations.alerts.deciding import decide_alert
+from investigations.alerts.decisions import decide_alert
 from investigations.explanations import explain_alerts
-from investigations.queues.order import open_alerts
-from investigations.queues.policy import set_threshold
+from investigations.queues.actions import set_threshold
+from investigations.queues.work_order import open_alerts
 from investigations.rings.job import update_stored_rings
-from jobs.running import run_next
+from jobs.runner import run_next
 from scoring.models import Fact, Score
 from scoring.registry.trained_models import live_model
 from scoring.registry.training import train

@@ -7,10 +7,10 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from frontend.templatetags.queue import time_left
-from investigations.alerts.holding import assign_alert
+from investigations.alerts.assignment import assign_alert
 from investigations.models import Alert, Explanation, Queue
-from investigations.queues.listing import Listed
-from investigations.queues.policy import save_queue
+from investigations.queues.actions import save_queue
+from investigations.queues.alert_list import Listed
 from investigations.rings.job import update_stored_rings
 from scoring.events.log import last_seq
 from scoring.models import ScoringCursor, TrainedModel

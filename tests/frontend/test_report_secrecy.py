@@ -10,7 +10,7 @@ from django.urls import get_resolver
 
 from investigations.cases.actions import add_note
 from investigations.reports import workflow
-from investigations.reports.drafting import request_draft
+from investigations.reports.draft_job import request_draft
 from investigations.reports.exports.actions import export_file, record_view
 from investigations.reports.filing import record_bsa_id
 from investigations.reports.institution import save_institution

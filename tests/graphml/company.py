@@ -12,7 +12,7 @@ from graphml.clock import DAY
 from graphml.data.mapping import parse_mapping
 from graphml.data.simulator import SMALL, simulate
 from graphml.evaluation.dataset import read_dataset
-from graphml.models.names import MODEL_NAMES
+from graphml.models.catalogue import MODEL_NAMES
 from graphml.training.train import train_models
 
 

@@ -8,12 +8,12 @@ import pytest
 
 from graphml.clock import to_datetime
 from graphml.data.mapping import load_mapping
-from graphml.explain.names import Method
+from graphml.explain.methods import Method
 from graphml.models.model import Model
 from graphml.progress import silent
 from investigations.explanations import explain_alerts, request_explanation, score_without, top_reason
 from investigations.models import Alert, Explanation
-from investigations.queues.order import within_budget
+from investigations.queues.work_order import within_budget
 from investigations.rings.job import update_stored_rings
 from scoring.events.benign import mark_benign
 from scoring.events.log import last_seq

@@ -4,7 +4,7 @@ from accounts.models import AuditEntry
 from investigations.cases.actions import add_note
 from investigations.models import Alert, Note, Report, ReportStep
 from investigations.reports.workflow import return_report
-from scoring.text import without_cards
+from scoring.typed_text import without_cards
 from tests.investigations.reports.filer import case_of, drafted, submitted, write
 
 

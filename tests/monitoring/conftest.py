@@ -23,4 +23,4 @@ def later(monkeypatch):
 @pytest.fixture(autouse=True)
 def no_heartbeat(monkeypatch):
     """Its connection can't see a job in the test's transaction, and would give up a slow import as lost."""
-    monkeypatch.setattr("jobs.running.SECONDS_BETWEEN_REPORTS", 3600)
+    monkeypatch.setattr("jobs.runner.SECONDS_BETWEEN_REPORTS", 3600)

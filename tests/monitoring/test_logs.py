@@ -5,10 +5,10 @@ import logging
 import pytest
 from django.db import IntegrityError, transaction
 
-import celery_app.kinds  # noqa: F401
+import celery_app.job_kinds  # noqa: F401
 from graphml.errors import InputError
 from jobs.queue import enqueue
-from jobs.running import run_next
+from jobs.runner import run_next
 from monitoring.logs import FORMAT_VARIABLE, Formatter
 from scoring.models import Entity
 

@@ -9,12 +9,12 @@ from aiosmtpd.controller import Controller
 from accounts.actions import set_email, set_roles
 from graphml.errors import InputError
 from graphml.progress import silent
-from investigations.alerts.holding import take_alert
+from investigations.alerts.assignment import take_alert
 from investigations.models import Case, Draft, Report
 from investigations.reports.days import local_day
 from investigations.reports.workflow import return_report
 from jobs.queue import enqueue
-from jobs.running import run_here, run_next
+from jobs.runner import run_here, run_next
 from monitoring.jobs import notify
 from monitoring.models import Monitor, Notice
 from monitoring.notices.inbox import notices_of, unread

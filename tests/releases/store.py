@@ -31,15 +31,15 @@ def furnish(scratch):
     from django.core.files.uploadedfile import SimpleUploadedFile
 
     from accounts import actions, audit
-    from accounts.keys import create_key
+    from accounts.api_keys import create_key
     from accounts.models import User
-    from celery_app.kinds import work_for
+    from celery_app.job_kinds import work_for
     from graphml.data.mapping import load_mapping, parse_mapping
     from graphml.data.simulator import simulate
     from graphml.progress import silent
     from investigations.cases.actions import add_attachment
     from investigations.models import Report
-    from jobs.running import run_here
+    from jobs.runner import run_here
     from ringtrace.demo_reports import add_reports
     from scoring.db import bulk_sql
     from scoring.imports.transactions import ingest
@@ -102,7 +102,7 @@ def store(folder):
         from accounts.management.base import prepare_installation
         from graphml.data.json_table import parse_json
         from graphml.progress import silent
-        from ringtrace.backup.saving import write_backup
+        from ringtrace.backup.save import write_backup
         from scoring.db import bulk_sql
         from scoring.serving.live import answer_transactions
         from tests.releases.networks import store_networks

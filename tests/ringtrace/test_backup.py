@@ -18,7 +18,7 @@ from graphml.errors import InputError
 from graphml.progress import silent
 from investigations.models import Attachment, Case
 from ringtrace.backup import archive, rows
-from ringtrace.backup.restoring import refuse_a_newer_schema
+from ringtrace.backup.restore import refuse_a_newer_schema
 from tests.installation import COMMAND, Installation
 from tests.ringtrace.backups import assert_restored, described, fill
 

@@ -1,7 +1,7 @@
 import pytest
 from django.db import IntegrityError, connection, transaction
 
-from ringtrace.backup.bulk import indexes_built_last
+from ringtrace.backup.bulk_load import indexes_built_last
 from scoring.db import bulk_sql
 
 pytestmark = pytest.mark.django_db

@@ -13,7 +13,7 @@ from django.core.wsgi import get_wsgi_application
 from django.db import close_old_connections, connection, transaction
 from hypothesis import HealthCheck, Phase, given, settings
 
-from accounts.keys import create_key
+from accounts.api_keys import create_key
 from tests.access.test_access import NAMES, area, is_api, prepare, world  # noqa: F401
 from tests.desk import desk  # noqa: F401
 

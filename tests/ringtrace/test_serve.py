@@ -89,7 +89,7 @@ def test_a_training_survives_a_stop_a_killed_worker_and_its_own_death(installati
         """The process of the attempt that is under way."""
         running = "SELECT lease FROM jobs_job WHERE kind = 'train' AND state = 'running'"
         leases.append(server.wait_for(lambda: set(installation.query(running)) - set(leases), "training").pop())
-        return part(server, "celery_app.fresh")
+        return part(server, "celery_app.job_process")
 
     leases = []
     with (installation.home / "snapshot.lock").open("w") as snapshot:

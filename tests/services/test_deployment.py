@@ -302,7 +302,7 @@ def test_a_task_is_delivered_twice(deployment, team, traffic, language_model):
 
 def test_twenty_analysts_take_the_next_alert_at_once(deployment, team):
     keys = "\n".join(f"print(create_key(None, 'analyst{n}', ['analyst'])[1])" for n in range(ANALYSTS))
-    keys = deployment.installation.python(f"from accounts.keys import create_key\n{keys}").split()
+    keys = deployment.installation.python(f"from accounts.api_keys import create_key\n{keys}").split()
     analysts = [Caller(key, deployment.urls[n % 2]) for n, key in enumerate(keys)]
     opened = [alert["id"] for alert in team.alerts(ANALYSTS + 1)]
     team.analyst.call("alerts/release", {"alerts": opened})

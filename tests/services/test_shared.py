@@ -16,7 +16,7 @@ STORAGE_TESTS = [
     "tests/accounts",
     "tests/frontend/test_pages.py",
     "tests/investigations",
-    "tests/jobs/test_running.py",
+    "tests/jobs/test_runner.py",
     "tests/monitoring/test_days.py",
     "tests/monitoring/test_notices.py",
     "tests/ringtrace/test_bulk.py",

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from accounts.keys import create_key
+from accounts.api_keys import create_key
 from accounts.management.base import InstallationCommand
 from accounts.management.options import add_role_option
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
+from graphml.data.canonical_names import column_key, fits_pattern, fold_name, fold_word, is_pattern
 from graphml.data.derived.syntax import expression_inputs
 from graphml.data.mapping import OPEN
 from graphml.data.proposal.questions import Choice, Keys, answer, value_at
-from graphml.data.spelling import column_key, fits_pattern, fold_name, fold_word, is_pattern
 
 USES = {
     "Links transactions": {"payer": "Payer", "payee": "Payee", "identifier": "Shared identifier"},

@@ -11,6 +11,7 @@ from django.http import QueryDict
 
 from frontend.views.data.column_uses import DETAILS, Use, change_uses, fixed_use, uses_in
 from frontend.views.data.mapping_settings import SETTINGS, Setting, typed_number, write_setting
+from graphml.data.canonical_names import column_key
 from graphml.data.proposal.draft import SOURCE
 from graphml.data.proposal.joins import table_name
 from graphml.data.proposal.questions import (
@@ -23,8 +24,7 @@ from graphml.data.proposal.questions import (
     still_open,
     value_at,
 )
-from graphml.data.proposal.toml import keys_toml, long_keys
-from graphml.data.spelling import column_key
+from graphml.data.proposal.toml_writer import keys_toml, long_keys
 from scoring.models import Import, Transaction
 
 

@@ -21,9 +21,9 @@ from graphml.clock import to_datetime
 from graphml.data.label_layout import LabelLayout
 from graphml.data.mapping import parse_mapping
 from graphml.data.proposal.questions import without_advice
-from graphml.data.proposal.toml import mapping_toml
+from graphml.data.proposal.toml_writer import mapping_toml
 from graphml.errors import InputError
-from graphml.models.names import FEWEST_OF_EACH
+from graphml.models.catalogue import FEWEST_OF_EACH
 from scoring.events.clock import future_rows, newest_time
 from scoring.events.log import last_seq
 from scoring.events.totals import stored_totals

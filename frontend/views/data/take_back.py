@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.roles import Permission
 from frontend.views.common import Request, action, back, page, paged, refusal_shown
 from graphml.errors import InputError
-from graphml.words import count
+from graphml.humanize import count
 from investigations.models import AlertItem
 from scoring.events.clock import future_rows
 from scoring.events.totals import taken_back_rows

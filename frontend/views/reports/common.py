@@ -14,9 +14,9 @@ from graphml.errors import InputError
 from investigations.errors import StaleError
 from investigations.models import Report, ReportStep
 from investigations.reports.access import may_write_report, visible_reports, wrote
+from investigations.reports.case_evidence import is_outdated, revised_transactions
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.exports.actions import record_view
-from investigations.reports.gathering import is_outdated, revised_transactions
 from investigations.reports.workflow import amendment_of
 
 

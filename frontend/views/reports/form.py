@@ -14,6 +14,7 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number
 from frontend.views.reports.common import attempt, find_report, report_page
 from frontend.views.reports.fields import changes, inputs, pick
+from investigations.humanize import money
 from investigations.models import Report
 from investigations.reports import actions
 from investigations.reports.access import READERS
@@ -21,10 +22,9 @@ from investigations.reports.contents import Contents
 from investigations.reports.form import codes
 from investigations.reports.form.details import ADDRESS_FIELDS, TRANSMITTER_FIELDS, Details
 from investigations.reports.form.dollars import involved, needed_rates
-from investigations.reports.form.problems import institution_problems
 from investigations.reports.form.subjects import parties_in
+from investigations.reports.form.validation import institution_problems
 from investigations.reports.institution import EDITORS, current_institution, may_edit_institution, save_institution
-from investigations.wording import money
 
 SUBJECTS_PER_PAGE = 20
 MOST_OFFERED = 500

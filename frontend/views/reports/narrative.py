@@ -17,13 +17,13 @@ from investigations.models import Draft, Report, ReportVersion
 from investigations.reports import actions
 from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
-from investigations.reports.differences import text_diff
-from investigations.reports.drafting import latest_draft, model_name
-from investigations.reports.earlier import reports_naming
+from investigations.reports.diff import text_diff
+from investigations.reports.draft_job import latest_draft, model_name
+from investigations.reports.evidence_items import describe
 from investigations.reports.exports.actions import record_view
-from investigations.reports.form.spelling import plain
-from investigations.reports.items import describe
-from investigations.reports.text import LONGEST_NARRATIVE
+from investigations.reports.form.formats import plain
+from investigations.reports.narrative_text import LONGEST_NARRATIVE
+from investigations.reports.prior_reports import reports_naming
 from investigations.reports.versions import Change
 
 MOST_ROWS = 30

@@ -12,7 +12,7 @@ from investigations.activity import by_outcome, period, total
 from investigations.models import ReportStep, ReportVersion
 from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
-from investigations.reports.differences import compared_with, other_changes, text_diff
+from investigations.reports.diff import compared_with, other_changes, text_diff
 from investigations.reports.exports.actions import FILES, export_file
 
 MOST_SHARED = 5

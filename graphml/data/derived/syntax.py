@@ -4,7 +4,7 @@ import ast
 import re
 from functools import lru_cache
 
-from graphml.data.spelling import quoted
+from graphml.data.canonical_names import quoted
 
 MAX_EXPRESSION_CHARACTERS = 1_000
 _MAX_PARTS = 200

@@ -5,19 +5,19 @@ from dataclasses import replace
 
 import polars as pl
 
+from graphml.data.canonical_names import column_key, quoted
 from graphml.data.cards import hide_card_column, hide_cards
 from graphml.data.cells import as_text, on_distinct
-from graphml.data.columns import find_columns
 from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
 from graphml.data.derived.evaluation import Evaluation, Input
 from graphml.data.derived.syntax import expression_inputs
 from graphml.data.entities import entity_kind
+from graphml.data.header import find_columns
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import TimeColumn
 from graphml.data.money import AMOUNT_MARK
 from graphml.data.rejections import Faults
-from graphml.data.spelling import column_key, quoted
 from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader
 from graphml.errors import InputError

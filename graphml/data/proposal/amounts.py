@@ -4,16 +4,16 @@ from itertools import pairwise, permutations, product
 
 import polars as pl
 
+from graphml.data.canonical_names import quoted
 from graphml.data.cells import as_words
 from graphml.data.mapping_parts import Amount
 from graphml.data.money import currency_codes, currency_shown, decimals_of
+from graphml.data.proposal.column_profile import Column
 from graphml.data.proposal.currencies import propose_currency
 from graphml.data.proposal.draft import SOURCE, Proposal
-from graphml.data.proposal.lines import ITEM_WORDS
-from graphml.data.proposal.profile import Column
+from graphml.data.proposal.id_column import ITEM_WORDS
 from graphml.data.proposal.questions import Choice, Keys, Question, options
 from graphml.data.proposal.results import holds_statuses
-from graphml.data.spelling import quoted
 
 _PART = (
     "fee fees tax discount shipping refund refunded balance chargeback dispute disputed received tip commission rate "

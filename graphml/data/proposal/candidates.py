@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from graphml.data.proposal.profile import Column
-from graphml.data.proposal.shapes import Shape, mostly, shape_of
+from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.value_types import Shape, mostly, shape_of
 
 Side = Literal["payer", "payee"]
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from graphml.data.canonical_names import column_key, fold_word
 from graphml.data.cells import as_words
 from graphml.data.mapping import OPEN
-from graphml.data.proposal.profile import Column
+from graphml.data.proposal.column_profile import Column
 from graphml.data.proposal.questions import Choice, Keys, Question, answer, provisional_keys, value_at
-from graphml.data.spelling import column_key, fold_word
 
 SOURCE = "source of a derived column"
 

@@ -3,9 +3,9 @@
 import polars as pl
 
 from graphml.data.formats.jsonl_table import ONLY_ITEM
-from graphml.data.proposal.profile import Column
-from graphml.data.proposal.shapes import shape_of
-from graphml.data.proposal.sharing import Transactions
+from graphml.data.proposal.cardinality import Transactions
+from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.value_types import shape_of
 
 _MIN_FRAUDS = 5
 _MIN_OF_EACH = 5  # filled and blank transactions, to tell that a result fills a column

@@ -7,9 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from graphml.data.canonical_names import column_key
 from graphml.data.formats import open_table
-from graphml.data.proposal.profile import Column, profile_columns
-from graphml.data.spelling import column_key
+from graphml.data.proposal.column_profile import Column, profile_columns
 
 _KEYS_TRIED = 5
 _DATES = "date data day tag time period as of at on from valid effective rate fx"

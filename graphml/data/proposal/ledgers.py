@@ -1,10 +1,10 @@
 """Which lines of a processor's ledger are no payments."""
 
+from graphml.data.canonical_names import fold_word, masked
+from graphml.data.proposal.column_profile import Column
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.glossary import english_words
-from graphml.data.proposal.profile import Column
 from graphml.data.proposal.results import RETURNED, holds_statuses, is_no_payment, meaning_of
-from graphml.data.spelling import fold_word, masked
 
 _TYPES = ({"type"}, {"kind"}, {"category"})
 _TOTALS = ({"total"}, {"totals"}, {"sum"})

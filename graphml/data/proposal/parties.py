@@ -6,9 +6,9 @@ import polars as pl
 
 from graphml.data.proposal.amounts import counterparty_of
 from graphml.data.proposal.candidates import names_either_end
+from graphml.data.proposal.column_profile import Column
 from graphml.data.proposal.draft import Proposal
-from graphml.data.proposal.links import propose_entities
-from graphml.data.proposal.profile import Column
+from graphml.data.proposal.entities import propose_entities
 
 Entities = dict[str, dict[str, Any]]
 _MOST_STAND_INS = 3

@@ -5,7 +5,7 @@ from pathlib import Path
 from graphml.data.mapping import Mapping, parse_mapping
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.questions import provisional_keys, question_in
-from graphml.data.proposal.toml import keys_toml
+from graphml.data.proposal.toml_writer import keys_toml
 from graphml.data.summary import Summary, summarise
 from graphml.errors import InputError
 from graphml.progress import Progress, silent

@@ -4,29 +4,29 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
-from graphml.data.columns import list_header
+from graphml.data.canonical_names import column_key
 from graphml.data.formats import open_table
 from graphml.data.formats.jsonl_table import JsonLinesTable
+from graphml.data.header import list_header
 from graphml.data.mapping import checked_mapping
 from graphml.data.mapping_parts import SubjectField
 from graphml.data.proposal.amounts import propose_amount, propose_price_times_quantity, propose_signs
+from graphml.data.proposal.column_profile import is_sample, profile_columns
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.exclusions import why_listed, why_personal
-from graphml.data.proposal.facts import propose_label, propose_outcomes
-from graphml.data.proposal.features import leave_out_leaks, propose_features
+from graphml.data.proposal.feature_columns import leave_out_leaks, propose_features
+from graphml.data.proposal.id_column import leave_out_columns_of_lines, propose_id
 from graphml.data.proposal.joins import propose_tables
+from graphml.data.proposal.label_columns import propose_label, propose_outcomes
 from graphml.data.proposal.ledgers import propose_skipped_footer, propose_skipped_lines
-from graphml.data.proposal.lines import leave_out_columns_of_lines, propose_id
 from graphml.data.proposal.maturity import suitable_wait
 from graphml.data.proposal.parties import propose_parties
-from graphml.data.proposal.profile import is_sample, profile_columns
 from graphml.data.proposal.providers import apply_layout, expect_disputes, leave_out_others
 from graphml.data.proposal.questions import Keys, provisional_keys
 from graphml.data.proposal.results import list_statuses, propose_result
 from graphml.data.proposal.times import ask_for_zone, propose_date_order, propose_time
-from graphml.data.proposal.vocabulary import extend_mapping
+from graphml.data.proposal.unlisted_values import extend_mapping
 from graphml.data.side_tables import JoinedTable
-from graphml.data.spelling import column_key
 from graphml.errors import InputError
 
 

@@ -9,11 +9,11 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
+from graphml.data.canonical_names import fits_pattern, fold_name
 from graphml.data.derived.syntax import expression_inputs
+from graphml.data.proposal.column_profile import Column
 from graphml.data.proposal.draft import SOURCE, Proposal
-from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Keys
-from graphml.data.spelling import fits_pattern, fold_name
 
 _PARTS = {"column": "{}", "clock": "{}'s clock", "zone_column": "{}'s zone"}  # of a key, and their columns' uses
 _JOINTS = "._/"  # with which programs flatten nested keys

@@ -8,12 +8,12 @@ from importlib.resources import files
 import polars as pl
 from anyascii import anyascii
 
+from graphml.data.canonical_names import fold_word, masked, quoted
 from graphml.data.cells import as_words
 from graphml.data.disputes import is_fraud_reason
+from graphml.data.proposal.column_profile import Column
 from graphml.data.proposal.draft import SOURCE, Proposal
-from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Choice, Keys, Question
-from graphml.data.spelling import fold_word, masked, quoted
 from graphml.results import COMPLETED, DECLINED, PENDING
 
 RETURNED = "returned"  # went through, and the money went back later

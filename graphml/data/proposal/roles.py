@@ -1,7 +1,7 @@
 """Which of the columns that name entities is the payer, and which the payee."""
 
 from graphml.data.proposal.candidates import Candidate, Side, is_plainly_named
-from graphml.data.proposal.sharing import Sharing
+from graphml.data.proposal.cardinality import Sharing
 
 _STAND_INS = ("email", "card", "phone")  # for a payer who has no id, best first
 

@@ -4,11 +4,11 @@ import re
 from datetime import date
 from typing import Any
 
+from graphml.data.canonical_names import quoted
 from graphml.data.dates import DATE_ORDER
+from graphml.data.proposal.column_profile import Column
 from graphml.data.proposal.draft import Proposal
-from graphml.data.proposal.profile import Column
 from graphml.data.proposal.questions import Choice, Question, options
-from graphml.data.spelling import quoted
 from graphml.data.zones import abbreviations_of, places_using, split_zones, zones_called
 
 LABEL_TIME_WORDS = "fraud label labelled labeled chargeback cb cbk reported known confirmed"

@@ -7,7 +7,7 @@ import polars as pl
 
 from graphml.clock import DAY, SECOND, to_micros
 from graphml.data.simulator import names
-from graphml.data.simulator.world import NOBODY, Floats, Ints, Records, World
+from graphml.data.simulator.population import NOBODY, Floats, Ints, Records, World
 
 MAPPING = """\
 id = "id"

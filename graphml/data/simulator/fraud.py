@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from graphml.data.simulator.world import Floats, Records, World
+from graphml.data.simulator.population import Floats, Records, World
 
 LONE_SHARE = 0.15
 MEAN_RING_ROWS = 14.5  # of fraud, after the end of the period has cut the last rings short

@@ -9,8 +9,8 @@ import polars as pl
 from graphml.data.simulator import holders
 from graphml.data.simulator.export import MAPPING, export
 from graphml.data.simulator.fraud import fraud_rows
-from graphml.data.simulator.honest import honest_rows
-from graphml.data.simulator.world import World
+from graphml.data.simulator.legitimate import honest_rows
+from graphml.data.simulator.population import World
 from graphml.errors import InputError
 
 

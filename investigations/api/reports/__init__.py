@@ -1,21 +1,21 @@
 from django.urls import path
 
-from investigations.api.reports import files, steps, writing
+from investigations.api.reports import editor, exports, workflow
 
 urlpatterns = [
-    path("reports", writing.Reports.as_view()),
-    path("reports/institution", writing.Institution.as_view()),
-    path("reports/fincen.xml", files.BatchXml.as_view()),
-    path("reports/batches", files.Batches.as_view()),
-    path("reports/batches/<uuid:pk>/acknowledge", files.BatchAcknowledgement.as_view()),
-    path("reports/<uuid:pk>", writing.OneReport.as_view()),
-    path("reports/<uuid:pk>/evidence", writing.EvidenceSheet.as_view()),
-    path("reports/<uuid:pk>/versions", writing.Versions.as_view()),
-    path("reports/<uuid:pk>/versions/<int:number>", writing.OneVersion.as_view()),
-    path("reports/<uuid:pk>/drafts", writing.Drafts.as_view()),
-    path("reports/<uuid:pk>/facts/<int:fact>", writing.OneFact.as_view()),
-    path("reports/<uuid:pk>/subjects/<slug:key>", writing.OneSubject.as_view()),
-    path("reports/<uuid:pk>/acknowledge", files.Acknowledgement.as_view()),
-    *steps.urlpatterns,
-    *files.urlpatterns,
+    path("reports", editor.Reports.as_view()),
+    path("reports/institution", editor.Institution.as_view()),
+    path("reports/fincen.xml", exports.BatchXml.as_view()),
+    path("reports/batches", exports.Batches.as_view()),
+    path("reports/batches/<uuid:pk>/acknowledge", exports.BatchAcknowledgement.as_view()),
+    path("reports/<uuid:pk>", editor.OneReport.as_view()),
+    path("reports/<uuid:pk>/evidence", editor.EvidenceSheet.as_view()),
+    path("reports/<uuid:pk>/versions", editor.Versions.as_view()),
+    path("reports/<uuid:pk>/versions/<int:number>", editor.OneVersion.as_view()),
+    path("reports/<uuid:pk>/drafts", editor.Drafts.as_view()),
+    path("reports/<uuid:pk>/facts/<int:fact>", editor.OneFact.as_view()),
+    path("reports/<uuid:pk>/subjects/<slug:key>", editor.OneSubject.as_view()),
+    path("reports/<uuid:pk>/acknowledge", exports.Acknowledgement.as_view()),
+    *workflow.urlpatterns,
+    *exports.urlpatterns,
 ]

@@ -4,10 +4,10 @@ from uuid import UUID
 from django.shortcuts import get_object_or_404
 from rest_framework.response import Response
 
-from accounts.api.access import Needs
+from accounts.api.authentication import Needs
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from investigations.api.reports.shapes import ReportSerializer
+from investigations.api.serializers.reports import ReportSerializer
 from investigations.models import Report
 from investigations.reports.access import READERS, visible_reports
 from investigations.reports.exports.actions import record_view

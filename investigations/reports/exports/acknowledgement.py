@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from graphml.errors import InputError
-from investigations.reports.form.spelling import is_bsa_id
+from investigations.reports.form.formats import is_bsa_id
 
 LARGEST_ACKNOWLEDGEMENT = 2_000_000
 LONGEST_MESSAGE = 300

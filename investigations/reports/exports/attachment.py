@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from investigations.activity import Entry
+from investigations.csv_export import write_csv
 from investigations.models import Report
 from investigations.reports.evidence import Evidence
-from investigations.reports.form.spelling import plain
-from investigations.spreadsheets import write_csv
+from investigations.reports.form.formats import plain
 
 LARGEST_ATTACHMENT = 1_000_000  # bytes
 

@@ -16,7 +16,7 @@ from investigations.reports.evidence import Evidence
 from investigations.reports.exports.attachment import attachment_name
 from investigations.reports.form import codes
 from investigations.reports.form.details import Institution, Subject
-from investigations.reports.form.spelling import bare, country_code, parse_day, phone_parts, plain, state_code
+from investigations.reports.form.formats import bare, country_code, parse_day, phone_parts, plain, state_code
 
 NAMESPACE = "www.fincen.gov/base"
 BLOCK = 4000

@@ -6,18 +6,18 @@ from typing import Any
 from reportlab.lib.pagesizes import LETTER
 from reportlab.platypus import Flowable, SimpleDocTemplate
 
-from investigations import wording
+from investigations import humanize
 from investigations.activity import by_outcome, period, total
 from investigations.models import Report, ReportStep
 from investigations.reports.contents import Contents
 from investigations.reports.days import local_day
-from investigations.reports.exports import typeset
+from investigations.reports.exports import pdf_style
 from investigations.reports.exports.attachment import attachment_name
-from investigations.reports.exports.typeset import HEADING, LEAD, TITLE, facts, table, text
+from investigations.reports.exports.pdf_style import HEADING, LEAD, TITLE, facts, table, text
 from investigations.reports.form import codes
 from investigations.reports.form.details import ADDRESS_FIELDS, Addressed, Subject
 from investigations.reports.form.dollars import needed_rates
-from investigations.reports.form.spelling import plain
+from investigations.reports.form.formats import plain
 from investigations.reports.form.subjects import left_off_in_words
 
 MOST_TRANSACTIONS = 200
@@ -27,7 +27,7 @@ MARGIN = 54
 
 def report_pdf(contents: Contents) -> bytes:
     report, buffer = contents.report, io.BytesIO()
-    typeset.load_fonts()
+    pdf_style.load_fonts()
     story: list[Flowable] = [
         text("Suspicious activity report", TITLE),
         text(f"{report}: {report.case.title}", LEAD),
@@ -42,15 +42,15 @@ def report_pdf(contents: Contents) -> bytes:
 
     def frame(canvas: Any, document: Any) -> None:
         width, height = LETTER
-        canvas.setFont(typeset.BOLD, 7)
-        canvas.setFillColor(typeset.DANGER)
+        canvas.setFont(pdf_style.BOLD, 7)
+        canvas.setFillColor(pdf_style.DANGER)
         canvas.drawString(MARGIN + 6, height - 36, "CONFIDENTIAL")
         if not report.is_frozen:
             canvas.drawRightString(
                 width - MARGIN - 6, height - 36, f"NOT APPROVED: {report.get_state_display().upper()}"
             )
-        canvas.setFont(typeset.FONT, 7)
-        canvas.setFillColor(typeset.MUTED)
+        canvas.setFont(pdf_style.FONT, 7)
+        canvas.setFillColor(pdf_style.MUTED)
         canvas.drawString(MARGIN + 72, height - 36, "Do not disclose this report, or that it exists.")
         canvas.drawString(MARGIN + 6, 32, f"Report {report.reference}, version {report.version}")
         canvas.drawRightString(width - MARGIN - 6, 32, f"Page {document.page}")
@@ -65,12 +65,12 @@ def _summary(contents: Contents) -> Flowable:
     report, activity, entries = contents.report, contents.details.activity, contents.sheet.transactions
     kinds = [*(codes.ACTIVITIES.get(code, code) for code in activity.types), activity.other_type]
     rates = needed_rates(contents.sheet, activity)
-    filed = f" on {wording.day(report.filed_on)}, BSA id {report.bsa_id}" if report.filed_on else ""
+    filed = f" on {humanize.day(report.filed_on)}, BSA id {report.bsa_id}" if report.filed_on else ""
     return facts(
         [
             ("State", f"{report.get_state_display()}{filed}"),
             ("Prior report's BSA id", contents.prior_bsa_id),
-            ("Activity", entries and f"{wording.count(len(entries), 'transaction')} {period(entries)}"),
+            ("Activity", entries and f"{humanize.count(len(entries), 'transaction')} {period(entries)}"),
             ("Kind of activity", "; ".join(filter(None, kinds))),
             ("Amount involved", "Needs a dollar rate" if contents.dollars is None else f"USD {contents.dollars:,}"),
             ("Cumulative amount", contents.cumulative_dollars and f"USD {contents.cumulative_dollars:,}"),
@@ -79,8 +79,8 @@ def _summary(contents: Contents) -> Flowable:
                 (f"Dollars for 1 {currency or 'unit'}", rate.dollars and f"{rate.dollars} ({rate.source})")
                 for currency, rate in rates.items()
             ),
-            ("Found suspicious on", wording.day(activity.determined_on)),
-            ("Due on", report.due_on and wording.day(report.due_on)),
+            ("Found suspicious on", humanize.day(activity.determined_on)),
+            ("Due on", report.due_on and humanize.day(report.due_on)),
             ("Note to FinCEN", activity.note),
             ("Attachment", contents.attachment and attachment_name(report)),
             ("Narrative began as", report.get_origin_display()),
@@ -121,7 +121,7 @@ def _subjects(contents: Contents) -> list[Flowable]:
     if contents.left_off:
         story.append(text(left_off_in_words(contents.left_off)))
     if victims:
-        story += [text("Victims, who are not subjects", HEADING), text(wording.some_of(victims, MOST_VICTIMS))]
+        story += [text("Victims, who are not subjects", HEADING), text(humanize.some_of(victims, MOST_VICTIMS))]
     return story
 
 
@@ -132,7 +132,7 @@ def _subject(subject: Subject) -> list[str]:
     cells = [
         [
             person.name or "Name unknown",
-            f"Filed as {filed}" if filed != typeset.printable(person.name) else "",
+            f"Filed as {filed}" if filed != pdf_style.printable(person.name) else "",
             subject.label,
             person.occupation,
         ],
@@ -174,7 +174,7 @@ def _evidence(contents: Contents) -> list[Flowable]:
 
 def _history(report: Report) -> list[Flowable]:
     steps = [
-        (wording.day(local_day(step.created_at)), step.actor, step.get_kind_display(), _remark(step))
+        (humanize.day(local_day(step.created_at)), step.actor, step.get_kind_display(), _remark(step))
         for step in report.steps.select_related("actor").order_by("pk")
     ]
     return [text("History", HEADING), table(["Day", "By", "Step", "Remark"], steps, [3, 2, 3, 8])]

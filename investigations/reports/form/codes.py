@@ -1,6 +1,6 @@
 """FinCEN's codes, as its batch schema 1.2 lists them."""
 
-from graphml.rings.names import Pattern
+from graphml.rings.enums import Pattern
 
 REGULATORS = {
     "1": "Federal Reserve",

@@ -6,7 +6,7 @@ from decimal import MAX_PREC, Decimal, localcontext
 
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import Activity, Rate
-from investigations.reports.form.spelling import parse_rate
+from investigations.reports.form.formats import parse_rate
 
 DOLLAR = "USD"
 

@@ -4,13 +4,13 @@ import re
 from collections.abc import Mapping, Sequence
 
 from graphml.data.entities import entity_kind
-from investigations import wording
+from investigations import humanize
 from investigations.activity import Party
 from investigations.reports.evidence import Evidence
 from investigations.reports.form import codes
 from investigations.reports.form.details import Person, Subject
-from investigations.reports.form.spelling import bare, country_code, is_banned, state_code
-from scoring.events.details import details_of
+from investigations.reports.form.formats import bare, country_code, is_banned, state_code
+from scoring.events.entity_details import details_of
 
 _COMPANY = re.compile(r"(?i)\b(inc|llc|llp|ltd|limited|corp|corporation|gmbh|plc|s\.a|b\.v)\.?$")
 
@@ -66,7 +66,7 @@ def _person(party: Party, mapped: Mapping[str, str], was_paid: bool) -> Person:
 
 def _kind(party: Party, values: Mapping[str, str], was_paid: bool) -> str:
     """Blank where the data doesn't tell."""
-    words = set(re.findall("[a-z]+", wording.noun(party.type).lower()))
+    words = set(re.findall("[a-z]+", humanize.noun(party.type).lower()))
     if "organization" in values or _COMPANY.search(values.get("name", "")):
         return "organization"
     if values.keys() & {"first_name", "last_name", "birth_date"}:

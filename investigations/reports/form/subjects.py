@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 
-from graphml.rings.names import MemberRole
+from graphml.rings.enums import MemberRole
 from investigations.activity import Party
+from investigations.humanize import count
 from investigations.reports.evidence import Evidence, Member
 from investigations.reports.form.details import MOST_SUBJECTS, Details
 from investigations.reports.form.prefill import subjects_for
-from investigations.wording import count
 
 
 def parties_in(sheet: Evidence) -> dict[int, Party]:

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from accounts.management.base import PlainCommand
 from graphml.errors import InputError
-from ringtrace.backup.saving import applied_migrations, record_backup, write_backup
+from ringtrace.backup.save import applied_migrations, record_backup, write_backup
 
 
 class Command(PlainCommand):

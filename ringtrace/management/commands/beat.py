@@ -14,8 +14,8 @@ class Command(InstallationCommand):
         add_alive_option(parser)
 
     def handle(self, *, alive_file: Path | None, **options: Any) -> None:
-        from celery_app.alive import touch_after_sending
         from celery_app.app import run_beat
+        from celery_app.liveness import touch_after_sending
 
         prepare_broker()
         if alive_file:

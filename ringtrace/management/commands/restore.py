@@ -13,7 +13,7 @@ from graphml.errors import InputError
 from graphml.progress import part_of
 from ringtrace.backup.archive import open_checked
 from ringtrace.backup.keys import keys_here
-from ringtrace.backup.restoring import refuse_a_newer_schema, restore
+from ringtrace.backup.restore import refuse_a_newer_schema, restore
 
 
 class Command(PlainCommand):

@@ -15,8 +15,8 @@ class Command(InstallationCommand):
         add_alive_option(parser)
 
     def handle(self, *, queue: str | None, alive_file: Path | None, **options: Any) -> None:
-        from celery_app.alive import touch_while_consuming
         from celery_app.app import app, run_worker
+        from celery_app.liveness import touch_while_consuming
 
         prepare_broker()
         if alive_file:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from accounts.management.base import PlainCommand
-from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
+from graphml.models.catalogue import DEFAULT_MODEL, MODEL_NAMES
 from graphml.progress import part_of
 
 LARGEST_BUDGET = 10_000_000
@@ -45,10 +45,10 @@ class Command(PlainCommand):
         from graphml.data.side_tables import side_files
         from graphml.evaluation.backtest import Split, run_backtest
         from graphml.evaluation.dataset import read_dataset
+        from graphml.evaluation.ground_truth import read_true_rings
+        from graphml.evaluation.html_report import summarise
         from graphml.evaluation.outputs import check_folder, write_outputs
-        from graphml.evaluation.page import summarise
         from graphml.evaluation.report import build_report
-        from graphml.evaluation.truth import read_true_rings
 
         split = Split(options["test_from"], options["train_from"], options["test_until"])
         named = [options[name] for name in ("file", "mapping", "rings") if options[name]]

@@ -4,9 +4,9 @@ from typing import Any
 
 from accounts.management.base import InstallationCommand
 from graphml.data.mapping import load_mapping
-from graphml.words import count
+from graphml.humanize import count
 from scoring.imports.transactions import Imported, ingest
-from scoring.management.reporting import counted_facts, with_problems
+from scoring.management.output import counted_facts, with_problems
 from scoring.registry.trained_models import has_earlier_mapping, live_model
 
 

@@ -4,13 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from accounts.management.base import PlainCommand
+from graphml.data.canonical_names import masked
 from graphml.data.mapping import Mapping, load_mapping
 from graphml.data.mapping_parts import check_encoding
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.preview import preview
 from graphml.data.proposal.propose import propose_mapping
-from graphml.data.proposal.toml import proposal_toml, question_lines
-from graphml.data.spelling import masked
+from graphml.data.proposal.toml_writer import proposal_toml, question_lines
 from graphml.data.summary import Summary, summarise
 from graphml.data.summary_output import summary_json, summary_lines
 from graphml.errors import InputError

@@ -5,7 +5,7 @@ from typing import Any
 from accounts.management.base import InstallationCommand
 from graphml.data.label_layout import DISPUTE, LabelLayout, parse_layout
 from scoring.imports.labels import import_labels
-from scoring.management.reporting import with_problems
+from scoring.management.output import with_problems
 
 
 class Command(InstallationCommand):

@@ -3,7 +3,7 @@ from typing import Any
 
 from accounts.management.base import InstallationCommand
 from graphml.errors import InputError
-from jobs.running import run_here
+from jobs.runner import run_here
 from scoring.models import TrainedModel
 from scoring.registry import trained_models
 from scoring.serving.batch import score_pending

@@ -3,9 +3,9 @@ from typing import Any
 
 from accounts.management.base import InstallationCommand
 from graphml.errors import InputError
-from graphml.models.names import DEFAULT_MODEL, MODEL_NAMES
-from graphml.words import count
-from jobs.running import run_here
+from graphml.humanize import count
+from graphml.models.catalogue import DEFAULT_MODEL, MODEL_NAMES
+from jobs.runner import run_here
 from scoring.models import Comparison, TrainedModel
 from scoring.registry.training import train_here
 from scoring.serving.batch import score_pending

@@ -3,8 +3,8 @@ from decimal import Decimal
 
 import pytest
 
-from graphml.data.changes import clashes
 from graphml.data.mapping import parse_mapping
+from graphml.data.mapping_diff import clashes
 from graphml.data.summary import summarise
 from graphml.errors import InputError
 from tests.graphml.data.samples import BASE, read_columns, read_file

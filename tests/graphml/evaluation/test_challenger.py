@@ -4,10 +4,10 @@ import pytest
 from graphml.clock import DAY
 from graphml.evaluation import held_out
 from graphml.evaluation.challenger import compare_scores
-from graphml.evaluation.truth import final_labels
-from graphml.evaluation.verdicts import verdict_on
+from graphml.evaluation.challenger_verdict import verdict_on
+from graphml.evaluation.ground_truth import final_labels
 from graphml.history.events import BAD
-from graphml.history.views import rewritten
+from graphml.history.overlays import rewritten
 from tests.graphml.company import company
 
 OPPOSITE = {"better": "worse", "worse": "better", "level": "level"}

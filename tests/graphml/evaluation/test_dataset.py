@@ -5,9 +5,9 @@ from polars.testing import assert_frame_equal
 
 from graphml import memory
 from graphml.data import tables
-from graphml.data.reading import read_transactions
+from graphml.data.file_reader import read_transactions
 from graphml.errors import InputError
-from graphml.evaluation.truth import END_OF_TIME
+from graphml.evaluation.ground_truth import END_OF_TIME
 from graphml.history import index
 from tests.graphml.evaluation.files import dataset_of
 from tests.graphml.logs import SHOP, append, random_log

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 
 from graphml.clock import DAY, HOUR
 from graphml.data.mapping import parse_mapping
-from graphml.explain import about_company
-from graphml.explain import scene as scenes
-from graphml.explain.scene import Scene
+from graphml.explain import context as scenes
+from graphml.explain import neighbour_sentences
+from graphml.explain.context import Scene
 from graphml.explain.sentences import sentences, state
 from graphml.explain.topics import Theme, Topic, topics_of
 from graphml.history.events import BAD, ENTITY_LABEL, GOOD
@@ -138,7 +138,7 @@ def test_an_account_is_told_of_both_as_payer_and_as_payee():
 
 
 def test_of_a_hub_only_the_newest_rows_are_read_and_the_numbers_stay_true(monkeypatch):
-    for module in (scenes, about_company):
+    for module in (scenes, neighbour_sentences):
         monkeypatch.setattr(module, "MOST_READ", 25)
     rows = [Row(seq, NOW - (101 - seq) * HOUR * 12, (100 + seq, 11, 20)) for seq in range(1, 102)]
     labels = [Fact(101 + row.seq, row.time + 1, row.seq, BAD if row.seq in (3, 4, 99) else GOOD) for row in rows[:-1]]

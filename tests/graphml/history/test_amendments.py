@@ -4,13 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphml.clock import DAY, HOUR, wall_now
-from graphml.history import index, views
+from graphml.history import index, overlays
 from graphml.history.events import BAD, BENIGN, COMPLETED, DECLINED, GOOD, NO_ENTITY, PENDING, UNKNOWN
 from graphml.history.features import read_features
 from graphml.history.index import History
 from graphml.training.examples import rows_between
 from tests.graphml.history.test_features import features_of
-from tests.graphml.history.test_views import features, seeds, with_marks
+from tests.graphml.history.test_overlays import features, seeds, with_marks
 from tests.graphml.logs import SHOP, START, Amendment, Fact, Row, append, index_of, logs, settled
 
 LINKS = (0, 1, 2)
@@ -45,8 +45,8 @@ def test_a_snapshot_gives_back_every_earlier_state(tmp_path_factory, log, rng):
     loaded, then = append(History.load(folder, schema), events[saved:]), index_of(schema, events[:cutoff])
     np.testing.assert_equal(state(loaded.at(cutoff)), state(then))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(views, "REBUILT_FROM", np.inf)
-        with views.as_of(loaded, cutoff, int(then.times.max())) as view:
+        patch.setattr(overlays, "REBUILT_FROM", np.inf)
+        with overlays.as_of(loaded, cutoff, int(then.times.max())) as view:
             np.testing.assert_array_equal(features(view, np.arange(len(then))), features(then))
     np.testing.assert_equal(state(loaded), state(index_of(schema, events)))
 

@@ -8,7 +8,7 @@ from graphml.clock import DAY, HOUR, wall_now
 from graphml.history.events import COMPLETED, DECLINED, NEWS, NO_ENTITY, PENDING, REMAPPING, TAKE_BACK
 from graphml.history.first_known import RESULT_DELAY, Mends, as_first_known
 from graphml.history.layout import AMOUNT, AMOUNT_UNIT
-from tests.graphml.history.test_views import features, seeds, with_marks
+from tests.graphml.history.test_overlays import features, seeds, with_marks
 from tests.graphml.logs import SHOP, START, Amendment, Row, index_of, logs, settled, standing_rows
 
 LINKS = (0, 1, 2)

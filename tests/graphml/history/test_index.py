@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from graphml.clock import DAY
 from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
-from graphml.history import index, listing, posting
+from graphml.history import index, ledger_writer, queries
 from graphml.history.events import BAD, COMPLETED, Facts, Transactions
 from graphml.history.features import read_features
 from graphml.history.index import History
@@ -71,16 +71,16 @@ def test_long_lists_read_the_same_when_posted_and_saved_in_pieces(schema, tmp_pa
     events = random_log(schema, seed=5, length=1200, entities_per_type=3, amended=0.2)
     expected = all_features(index_of(schema, events))
     monkeypatch.setattr(index, "POSTED_AT_ONCE", 37)
-    monkeypatch.setattr(posting, "COMPACTED_AT_ONCE", 64)
+    monkeypatch.setattr(ledger_writer, "COMPACTED_AT_ONCE", 64)
     history = index_of(schema, events[:700])
     history.save(tmp_path)
     append(history, events[700:]).save(tmp_path)
     for each in (history, History.load(tmp_path, schema)):
         np.testing.assert_array_equal(all_features(each), expected)
     rows = np.flatnonzero(history.entities[:, 0] == (entity := history.entities[:, 0].max()))
-    assert sorted(listing.rows_in(listing.listed(history.index, entity, 0))) == rows.tolist()
+    assert sorted(queries.rows_in(queries.listed(history.index, entity, 0))) == rows.tolist()
     table = history.index.rows[rows]
-    assert listing.completed_amount(history.index, entity, 0) == table[:, AMOUNT] @ (1 - table[:, ATTEMPT])
+    assert queries.completed_amount(history.index, entity, 0) == table[:, AMOUNT] @ (1 - table[:, ATTEMPT])
 
 
 def test_a_snapshot_that_was_copied_without_its_times_is_checked_and_used(tmp_path):
@@ -124,4 +124,4 @@ def test_more_outcomes_than_an_entry_can_count_are_refused():
 @given(st.lists(st.booleans(), max_size=30), st.integers(1, 5))
 def test_the_last_places_are_found_from_the_end(flags, count):
     log = np.repeat(np.array(flags, bool), 1000) & (np.arange(1000 * len(flags)) % 999 == 0)
-    assert listing.last_places(log, lambda some: some, count).tolist() == np.flatnonzero(log)[-count:].tolist()
+    assert queries.last_places(log, lambda some: some, count).tolist() == np.flatnonzero(log)[-count:].tolist()

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from graphml.clock import DAY
 from graphml.history.events import BAD, GOOD, NO_ENTITY
 from graphml.history.layout import DAY_START
-from graphml.history.parties import BAD_OUTCOME, PAYEE, PAYER, SHARED_CUSTOMER, SHARED_IDENTIFIER, draw_neighbours
-from graphml.history.profiles import ENTITY_PROFILE
+from graphml.history.node_features import ENTITY_PROFILE
+from graphml.history.party_graph import BAD_OUTCOME, PAYEE, PAYER, SHARED_CUSTOMER, SHARED_IDENTIFIER, draw_neighbours
 from graphml.history.sampler import BLANK, ENTITY, FEWEST_SORTED, link_entities, sample
 from tests.graphml.history.reference import Reference
 from tests.graphml.logs import BOTH_SIDES, SHOP, START, Fact, Row, index_of, logs, random_log, standing_rows

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from graphml.data.mapping import parse_mapping
 from graphml.data.mapping_parts import Completed
 from graphml.errors import InputError
-from graphml.explain.explain import explain
+from graphml.explain.explainer import explain
 from graphml.explain.whatif import WhatIf
 from graphml.history.events import DECLINED, RESULTS
-from graphml.history.views import rewritten
-from graphml.models.columns import FEW_ROWS, ColumnEncoder
+from graphml.history.overlays import rewritten
+from graphml.models.column_encoder import FEW_ROWS, ColumnEncoder
 from graphml.models.inputs import Inputs
 from graphml.models.model import Model
 from tests.graphml.company import company, last_week, models, saved_folder, simulation, train

@@ -11,8 +11,8 @@ from graphml.data.mapping import load_mapping
 from graphml.data.simulator import simulate
 from graphml.evaluation.dataset import read_dataset
 from graphml.history.schema import Link, Schema
+from graphml.rings.flow_patterns import name_shape
 from graphml.rings.patterns import describe_ring
-from graphml.rings.shapes import name_shape
 from tests.graphml.logs import BANK, BOTH_SIDES, START, Row, index_of
 
 SHAPES = {

@@ -6,8 +6,8 @@ from scipy.special import expit
 from graphml.clock import to_datetime
 from graphml.errors import InputError
 from graphml.evaluation.metrics import ranking_quality
-from graphml.models.names import MODEL_NAMES, NETWORK_NAMES
-from graphml.training.blending import fit_blend
+from graphml.models.catalogue import MODEL_NAMES, NETWORK_NAMES
+from graphml.training.blend import fit_blend
 from tests.graphml.company import company, last_week, last_week_start, models, read, simulation, train
 
 

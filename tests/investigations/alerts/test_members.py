@@ -1,6 +1,6 @@
 import pytest
 
-from investigations.alerts.dossier import members_of
+from investigations.alerts.detail import members_of
 from investigations.alerts.members import Membership
 from investigations.models import RingParty
 from scoring.events.benign import mark_benign

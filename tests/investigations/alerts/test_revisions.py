@@ -4,8 +4,8 @@ from decimal import Decimal
 
 import pytest
 
-from investigations.alerts.deciding import decide_alert, decide_alerts
-from investigations.alerts.holding import take_alert
+from investigations.alerts.assignment import take_alert
+from investigations.alerts.decisions import decide_alert, decide_alerts
 from investigations.errors import StaleError
 from investigations.models import Alert, Decision
 from scoring.events.amendments import CORRECTION

@@ -6,7 +6,7 @@ import pytest
 from django.utils import timezone
 
 from investigations.models import Alert, Queue
-from investigations.queues.policy import save_queue
+from investigations.queues.actions import save_queue
 
 
 def fill(desk, number, **settings):

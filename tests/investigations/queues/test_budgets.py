@@ -1,11 +1,11 @@
 import pytest
 
-from investigations.alerts.holding import take_alert, take_next_alert
+from investigations.alerts.assignment import take_alert, take_next_alert
 from investigations.models import Alert, Draw, Pick
+from investigations.queues.actions import save_queue, set_threshold
+from investigations.queues.below_the_line import draw_samples, missed_fraud
 from investigations.queues.budgets import midnight, todays_budgets
-from investigations.queues.order import within_budget
-from investigations.queues.policy import save_queue, set_threshold
-from investigations.queues.sampling import draw_samples, missed_fraud
+from investigations.queues.work_order import within_budget
 from tests.investigations.queues.backlog import alert, decide, fill
 
 

@@ -3,12 +3,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from investigations.alerts.deciding import undo_decision
-from investigations.alerts.handling import note_work
-from investigations.alerts.holding import take_alert
+from investigations.alerts.assignment import take_alert
+from investigations.alerts.decisions import undo_decision
+from investigations.alerts.handle_time import note_work
 from investigations.models import Alert, Queue
+from investigations.queues.actions import save_queue
 from investigations.queues.overview import overview
-from investigations.queues.policy import save_queue
 from tests.desk import seq_of
 from tests.investigations.queues.backlog import decide, fill
 

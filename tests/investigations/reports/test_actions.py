@@ -6,10 +6,10 @@ from django.core.exceptions import PermissionDenied
 from graphml.errors import InputError
 from investigations.errors import StaleError
 from investigations.reports import actions
+from investigations.reports.case_evidence import is_outdated
 from investigations.reports.contents import Contents
-from investigations.reports.differences import other_changes, text_diff
-from investigations.reports.gathering import is_outdated
-from investigations.reports.text import Narrative
+from investigations.reports.diff import other_changes, text_diff
+from investigations.reports.narrative_text import Narrative
 from tests.investigations.reports.filer import case_of, decided_case, drafted, edit_form, subject_of, submitted, write
 
 

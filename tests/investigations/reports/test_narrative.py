@@ -5,13 +5,13 @@ import pytest
 
 from investigations.activity import Party
 from investigations.cases.actions import add_note, open_case
-from investigations.reports.checking import check
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import PATTERNS, Evidence, Member, RingPattern, build_evidence
-from investigations.reports.items import describe
-from investigations.reports.llm.writing import Writer
+from investigations.reports.evidence_items import describe
+from investigations.reports.fact_check import check
+from investigations.reports.llm.drafter import Writer
 from investigations.reports.narrative import compose
-from investigations.reports.text import LONGEST_NARRATIVE
+from investigations.reports.narrative_text import LONGEST_NARRATIVE
 from investigations.reports.workflow import start_report
 from scoring.models import Entity
 from tests.desk import seq_of

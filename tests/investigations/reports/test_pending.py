@@ -8,14 +8,14 @@ from itertools import product
 import pytest
 
 from investigations.reports import actions
-from investigations.reports.checking import Checker, check
+from investigations.reports.case_evidence import is_outdated
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.exports.attachment import attachment_of
-from investigations.reports.gathering import is_outdated
-from investigations.reports.llm.briefing import Briefing
-from investigations.reports.llm.masking import Masks
+from investigations.reports.fact_check import Checker, check
+from investigations.reports.llm.prompt import Briefing
+from investigations.reports.llm.redaction import Masks
 from investigations.reports.narrative import compose
-from investigations.reports.text import Narrative
+from investigations.reports.narrative_text import Narrative
 from tests.desk import seq_of
 from tests.investigations.reports.filer import approved, case_of, drafted
 from tests.investigations.reports.sheets import SHEET

@@ -4,13 +4,13 @@ import pytest
 
 from investigations.activity import Party
 from investigations.reports import actions
-from investigations.reports.checking import check, outside
 from investigations.reports.contents import Contents
-from investigations.reports.earlier import reports_naming
 from investigations.reports.evidence import Particulars
 from investigations.reports.exports.actions import export_file
+from investigations.reports.fact_check import check, outside_facts
 from investigations.reports.form import prefill, subjects
-from investigations.reports.text import Narrative
+from investigations.reports.narrative_text import Narrative
+from investigations.reports.prior_reports import reports_naming
 from tests.desk import entity_of
 from tests.investigations.reports.filer import approved, decided_case, drafted, edit_form, subject_of, write
 from tests.investigations.reports.fincen_rules import accepted, parties, text
@@ -97,8 +97,8 @@ def test_past_the_limit_the_form_has_the_foremost_subjects_and_the_narrative_say
 
 def test_the_checker_reads_only_the_values_of_the_form_that_a_sentence_needs(monkeypatch):
     many = [Particulars(entity=100 + n, names=[f"Ann No{n}"], details=[f"{n} Row", "1971-01-02"]) for n in range(999)]
-    sheet, texts, read = SHEET.with_particulars([*many, *SHEET.particulars]), [], outside.read
-    monkeypatch.setattr(outside, "read", lambda text, names: texts.append(text) or read(text, names))
+    sheet, texts, read = SHEET.with_particulars([*many, *SHEET.particulars]), [], outside_facts.read
+    monkeypatch.setattr(outside_facts, "read", lambda text, names: texts.append(text) or read(text, names))
     said = "Viktor Hale was born on 17 May 1980. Viktor Hale lives at 12 Elm Street. Zed Zorro paid $5 to ACC-5005."
     statuses = [each.status for each in check(Narrative(text=said), sheet).sentences]
     assert statuses == ["supported", "supported", "contradicted"] and len(texts) < 10

@@ -13,9 +13,9 @@ from investigations.errors import StaleError
 from investigations.models import Alert, Report
 from investigations.reports import actions, workflow
 from investigations.reports.contents import Contents, is_intact
-from investigations.reports.earlier import reports_on_parties_of
 from investigations.reports.exports.actions import record_view
 from investigations.reports.institution import save_institution
+from investigations.reports.prior_reports import reports_on_parties_of
 from tests.desk import audited
 from tests.investigations.reports.filer import (
     approved,

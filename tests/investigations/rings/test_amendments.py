@@ -7,11 +7,11 @@ from random import Random
 import pytest
 
 from graphml.errors import InputError
-from investigations.alerts.deciding import standing_decision, undo_decision
-from investigations.alerts.holding import take_alert
-from investigations.alerts.opening import open_alert_on
+from investigations.alerts.assignment import take_alert
+from investigations.alerts.decisions import standing_decision, undo_decision
+from investigations.alerts.manual_alerts import open_alert_on
 from investigations.cases.actions import open_case
-from investigations.cases.reading import counted_cases
+from investigations.cases.queries import counted_cases
 from investigations.graph.snapshots import save_snapshot
 from investigations.models import Alert, AlertItem, Ring, RingMember
 from investigations.queues.overview import overview

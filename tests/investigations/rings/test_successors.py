@@ -6,10 +6,10 @@ import pytest
 from django.utils import timezone
 
 from graphml.progress import silent
-from investigations.alerts.deciding import standing_decision, undo_decision
-from investigations.alerts.holding import take_alert
+from investigations.alerts.assignment import take_alert
+from investigations.alerts.decisions import standing_decision, undo_decision
 from investigations.cases.actions import open_case
-from investigations.cases.reading import counted_cases
+from investigations.cases.queries import counted_cases
 from investigations.errors import StaleError
 from investigations.models import Alert, Report, Ring
 from investigations.queues.overview import overview

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from graphml.clock import to_micros
 from graphml.history.features import read_features
-from graphml.history.views import as_of
+from graphml.history.overlays import as_of
 from investigations.explanations import score_without
 from scoring.events.log import last_seq
 from scoring.events.voids import restore_row, take_back_rows

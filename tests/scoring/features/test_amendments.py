@@ -8,10 +8,10 @@ from graphml.history.index import History
 from investigations.explanations import explain_alerts, request_explanation, score_without
 from investigations.models import Explanation
 from scoring.db import bulk_sql
-from scoring.events import log_reading
+from scoring.events import log_reader
 from scoring.events.amendments import amend
 from scoring.events.log import last_seq, locked_log
-from scoring.events.log_reading import read_events
+from scoring.events.log_reader import read_events
 from scoring.features.columns import stored_columns
 from scoring.features.history import current_history
 from scoring.models import Score, Transaction
@@ -43,7 +43,7 @@ def notes(seqs, cutoff):
 
 
 def test_every_cutoff_reads_later_as_it_read_then(tmp_path, monkeypatch):
-    monkeypatch.setattr(log_reading, "EVENTS_PER_READ", 3)
+    monkeypatch.setattr(log_reader, "EVENTS_PER_READ", 3)
     store(tmp_path, row("a", note="new"), row("b", user="u2", fraud=1, label_at="2025-01-02T00:00:00"))
     seen = {}
     for seq, values in [

@@ -8,7 +8,7 @@ from django.core.management import call_command
 from graphml.clock import DAY, to_micros
 from graphml.history import events
 from graphml.history.index import History
-from scoring.events import log_reading
+from scoring.events import log_reader
 from scoring.features import history as stored
 from scoring.features.columns import stored_columns
 from scoring.features.history import current_history
@@ -21,7 +21,7 @@ pytestmark = pytest.mark.django_db(transaction=True)
 
 @pytest.fixture(autouse=True)
 def small_steps(monkeypatch):
-    monkeypatch.setattr(log_reading, "EVENTS_PER_READ", 2)
+    monkeypatch.setattr(log_reader, "EVENTS_PER_READ", 2)
     monkeypatch.setattr(stored, "EVENTS_PER_SNAPSHOT", 3)
 
 
@@ -58,9 +58,9 @@ def test_a_new_process_reads_only_what_the_snapshot_lacks(tmp_path, monkeypatch)
     fill(tmp_path)
     read()
     store(tmp_path, row("d"))
-    expected, spans, read_rows = read(), [], log_reading._read_transactions
+    expected, spans, read_rows = read(), [], log_reader._read_transactions
     monkeypatch.setattr(
-        log_reading, "_read_transactions", lambda schema, asked: spans.append(asked) or read_rows(schema, asked)
+        log_reader, "_read_transactions", lambda schema, asked: spans.append(asked) or read_rows(schema, asked)
     )
     assert (read(restarted=True), spans) == (expected, [(6, 7)])
 

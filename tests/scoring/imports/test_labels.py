@@ -9,7 +9,7 @@ from django.utils import timezone
 from accounts.models import AuditEntry
 from graphml.data.entities import display_value
 from graphml.data.formats import open_table
-from graphml.data.proposal.profile import profile_columns
+from graphml.data.proposal.column_profile import profile_columns
 from graphml.errors import InputError
 from graphml.history.features import feature_names, read_features
 from graphml.progress import silent

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from accounts.models import User
 from graphml.errors import InputError
 from graphml.progress import silent
-from scoring.events.details import details_of
+from scoring.events.entity_details import details_of
 from scoring.events.labels import add_labels, retract_labels
 from scoring.events.log import last_seq
 from scoring.events.totals import stored_totals

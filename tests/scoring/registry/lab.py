@@ -3,9 +3,9 @@
 from django.test import Client
 
 from accounts.actions import create_user
-from celery_app.kinds import work_for
+from celery_app.job_kinds import work_for
 from jobs.models import Job
-from jobs.running import run_next
+from jobs.runner import run_next
 from scoring.models import TrainedModel
 from tests.scoring.files import store_file
 from tests.scoring.serving.shop import simulation

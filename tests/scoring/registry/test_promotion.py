@@ -12,7 +12,7 @@ from django.utils import timezone
 from accounts.models import AuditEntry
 from graphml.errors import InputError
 from graphml.progress import silent
-from investigations.queues.policy import save_queue
+from investigations.queues.actions import save_queue
 from scoring.events.labels import add_labels
 from scoring.features.columns import stored_columns
 from scoring.features.history import current_history

@@ -9,11 +9,11 @@ import pytest
 from django.utils import timezone
 
 from graphml.progress import silent
-from investigations.queues.readiness import readiness
+from investigations.queues.pipeline_status import readiness
 from jobs.models import Job
-from jobs.running import run_next
+from jobs.runner import run_next
 from scoring.models import TrainedModel
-from scoring.registry.retraining import current_schedule, keep_models_current, set_schedule
+from scoring.registry.schedule import current_schedule, keep_models_current, set_schedule
 from scoring.registry.training import cancel_training, request_retraining, train
 from tests.installation import Installation, is_alive, wait_until
 from tests.ringtrace.flow import part
@@ -117,7 +117,7 @@ def test_a_gpu_worker_trains_at_low_priority_ends_a_cancelled_process_and_saves_
     ):
         fcntl.flock(snapshot, fcntl.LOCK_EX)  # the training can't load the history, and so reports nothing
         worker.wait_for(lambda: "running" in states(), "training")
-        process = part(worker, "celery_app.fresh")
+        process = part(worker, "celery_app.job_process")
         assert process.nice() >= 10
         call("cancel_training(None)")
         wait_until(lambda: not is_alive(process), "the training's process to end")

@@ -9,7 +9,7 @@ from graphml.data.mapping import parse_mapping
 from graphml.data.simulator import SMALL, simulate
 from graphml.progress import silent
 from jobs.models import Job
-from jobs.running import current_job
+from jobs.runner import current_job
 from scoring.models import TrainedModel
 from scoring.registry import trained_models
 from scoring.registry.training import train

@@ -15,7 +15,7 @@ from graphml.errors import InputError
 from graphml.evaluation.dataset import read_dataset
 from graphml.progress import silent
 from jobs.models import Job
-from jobs.running import run_next
+from jobs.runner import run_next
 from scoring.management.commands.train import describe
 from scoring.models import Score, TrainedModel, Transaction
 from scoring.registry import trained_models

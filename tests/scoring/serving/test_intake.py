@@ -6,7 +6,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from graphml.data import sent_rows
+from graphml.data import api_rows
 from scoring.api import transactions
 from scoring.events.labels import known_fraud
 from scoring.events.log import last_seq
@@ -38,7 +38,7 @@ def test_without_a_model_a_row_is_stored_and_the_answer_says_degraded(shop):
 
 @pytest.mark.parametrize("most_by_shortcut", [0, 1000])
 def test_rows_are_stored_just_as_a_file_stores_them(shop, tmp_path, monkeypatch, most_by_shortcut):
-    monkeypatch.setattr(sent_rows, "MOST_BY_SHORTCUT", most_by_shortcut)
+    monkeypatch.setattr(api_rows, "MOST_BY_SHORTCUT", most_by_shortcut)
     rows = [
         row("a", card=CARD, note="Grüße  x", **KNOWN),
         row("b", amount="1,234.50", user="N/A"),

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from graphml.evaluation.dataset import read_dataset
 from graphml.progress import silent
-from investigations.alerts.deciding import undo_decision
+from investigations.alerts.decisions import undo_decision
 from investigations.models import AlertItem, Decision
 from investigations.rings.job import update_stored_rings
 from scoring.features.columns import stored_columns

@@ -7,7 +7,7 @@ import pytest
 from graphml.data.mapping import parse_mapping
 from graphml.data.proposal.propose import propose_mapping
 from graphml.data.proposal.questions import answer
-from graphml.data.proposal.toml import keys_toml
+from graphml.data.proposal.toml_writer import keys_toml
 from graphml.data.summary import summarise
 from tests.graphml.data.proposal.shop import paid, payments, read_right, totals, truth, write
 

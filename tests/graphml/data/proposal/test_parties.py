@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from graphml.data.proposal.propose import propose_mapping
-from graphml.data.proposal.toml import proposal_toml
-from tests.graphml.data.proposal.test_links import KINDS, people, token
+from graphml.data.proposal.toml_writer import proposal_toml
+from tests.graphml.data.proposal.test_entities import KINDS, people, token
 from tests.graphml.data.samples import csv_text, read_file
 
 ROWS = 240

@@ -6,7 +6,7 @@ import pytest
 
 from graphml.data.mapping import load_mapping, parse_mapping
 from graphml.data.proposal.propose import propose_mapping
-from graphml.data.proposal.toml import mapping_toml, proposal_toml
+from graphml.data.proposal.toml_writer import mapping_toml, proposal_toml
 from graphml.data.simulator import SMALL, simulate
 from graphml.errors import InputError
 from tests.graphml.data.samples import csv_text, read_file

@@ -7,11 +7,11 @@ import pytest
 
 from graphml.data import tables
 from graphml.data.mapping import parse_mapping, toml_keys
-from graphml.data.proposal import profile
+from graphml.data.proposal import column_profile
 from graphml.data.proposal.preview import preview
 from graphml.data.proposal.propose import propose_mapping
 from graphml.data.proposal.questions import answer
-from graphml.data.proposal.toml import keys_toml, proposal_toml
+from graphml.data.proposal.toml_writer import keys_toml, proposal_toml
 from graphml.data.summary import summarise
 from graphml.errors import InputError
 from tests.graphml.data.proposal.shop import totals
@@ -87,7 +87,7 @@ def test_a_files_text_stays_text_in_a_question(tmp_path):
 
 
 def test_words_beyond_the_first_rows_are_listed_or_asked_about(tmp_path, monkeypatch):
-    monkeypatch.setattr(profile, "_SAMPLE_CELLS", 60)
+    monkeypatch.setattr(column_profile, "_SAMPLE_CELLS", 60)
     monkeypatch.setattr(tables, "BATCH_ROWS", 10)
     last = f"{AT},5.00,USD,GatewayRejected,,\n{AT},5.00,EUR,paid,Stolen card,2025-03-09\n"
     header = "at,amount,currency,status,dispute_reason,dispute_date\n"
@@ -109,7 +109,7 @@ def test_a_files_text_in_a_question_stays_in_its_comment(tmp_path, sign):
 
 def test_a_ledgers_fees_are_skipped_though_its_first_rows_have_none(tmp_path, monkeypatch):
     monkeypatch.setattr(tables, "BATCH_ROWS", 20)
-    monkeypatch.setattr(profile, "_SAMPLE_CELLS", 100)
+    monkeypatch.setattr(column_profile, "_SAMPLE_CELLS", 100)
     lines = [f"t{n},{AT},{'charge' if n < 60 else 'monthly_fee'},{n + 1}.50,0.30,{n + 1}.20\n" for n in range(63)]
     (path := tmp_path / "ledger.csv").write_text("id,created,type,amount,fee,net\n" + "".join(lines))
     mapping, summary = preview(propose_mapping(path), path)

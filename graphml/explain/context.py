@@ -1,0 +1,162 @@
+"""What was known around one transaction at its time, as the rows that show it."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from graphml.clock import DAY, HOUR
+from graphml.data import mapping as mappings
+from graphml.history import label_state
+from graphml.history.events import BAD, FIRST_OUTCOME, LABEL, NO_ENTITY, Ints
+from graphml.history.index import History
+from graphml.history.layout import ACTIVITY, AMOUNT, AMOUNT_UNIT, LABELS, NO_LINK, PARTNER, SIBLINGS
+from graphml.history.ledger import BAD_COUNT, GOOD_COUNT, TIME
+from graphml.history.queries import counted, listed, rows_in, values_in
+from graphml.humanize import count, noun
+
+MOST_READ = 5000  # of a list's entries, the newest. A hub has millions, and a live answer waits for its reasons
+NO_ROWS = np.zeros(0, np.int64)
+WEEK, MONTH, EVER = 7 * DAY, 30 * DAY, 2**62
+WHEN = {
+    HOUR: "in the last hour",
+    DAY: "in the last 24 hours",
+    WEEK: "in the last 7 days",
+    MONTH: "in the last 30 days",
+    EVER: "in the past",
+}
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    rows: Ints = field(default_factory=lambda: NO_ROWS)
+    entities: tuple[int, ...] = ()  # to take out in its test, where it names no single one
+    usual_row: int | None = None  # has the amount to test with
+
+    @property
+    def newest(self) -> Ints:
+        return self.rows[-MOST_READ:]
+
+
+class Found(NamedTuple):
+    number: int
+    rows: Ints  # all of them, or of a hub's the newest
+
+
+class Scene:
+    def __init__(
+        self, history: History, mapping: mappings.Mapping, row: int, names: Mapping[int, str], columns: pl.DataFrame
+    ) -> None:
+        """`names` has the values of the row's own entities, and `columns` its own feature columns."""
+        self.history, self.mapping, self.row, self.names, self.columns = history, mapping, row, names, columns
+        self.index, self.links, self.time = history.index, history.schema.links, int(history.times[row])
+
+    def entity(self, link: int) -> int:
+        return NO_ENTITY if link == NO_LINK else int(self.history.entities[self.row, link])
+
+    def kind(self, link: int) -> str:
+        return noun(self.links[link].type)
+
+    def named(self, link: int) -> str:
+        return f"{self.kind(link)} {self.names[self.entity(link)]}"
+
+    def partner_link(self, link: int) -> int:
+        return int(self.index.links[link, PARTNER])
+
+    def sides(self, link: int) -> list[int]:
+        return [side for side in self.index.links[link, SIBLINGS:].tolist() if side != NO_LINK]
+
+    def _list(self, entity: int, side: int, kind: int) -> Ints:
+        entries = listed(self.index, entity, side, kind)
+        return entries[: bisect_right(entries[:, TIME], self.time)]
+
+    def earlier(self, entity: int, side: int, within: int = EVER) -> Ints:
+        """Its rows on one link, oldest first."""
+        entries = self._list(entity, side, ACTIVITY)
+        first, now = (bisect_left(entries[:, TIME], time) for time in (self.time - within + 1, self.time))
+        rows = rows_in(entries)
+        return rows[first : bisect_left(rows, self.row, now)]
+
+    def all_earlier(self, entity: int, link: int) -> Found:
+        sides = [self.earlier(entity, side) for side in self.sides(link)]
+        rows = np.unique(np.concatenate([each[-MOST_READ:] for each in sides]))
+        return Found(len(rows) + sum(len(each[:-MOST_READ]) for each in sides), rows)
+
+    def age(self, entity: int, link: int) -> int:
+        """The time since it was first seen, on any link."""
+        firsts = np.concatenate([self._list(entity, side, ACTIVITY)[:1, TIME] for side in self.sides(link)])
+        return self.time - int(firsts.min(initial=self.time))
+
+    def labelled(self, entity: int, side: int, value: int, within: int = EVER) -> Found:
+        """Its rows that came to have this label within a time, and still have it."""
+        entries, column = self._list(entity, side, LABELS), BAD_COUNT if value == BAD else GOOD_COUNT
+        start = bisect_right(entries[:, TIME], self.time - within)
+        newest = entries[start:][-MOST_READ:]
+        rows = np.unique(rows_in(newest)[values_in(newest, column) > 0]).astype(np.int64)
+        rows = rows.compress(self.states(rows) == value) if len(rows) else rows
+        if len(newest) == len(entries) - start:
+            return Found(len(rows), rows)
+        before, until = (counted(self.index, entity, side, LABELS, length, column) for length in (start, len(entries)))
+        return Found(max(until - before, len(rows)), rows)
+
+    def states(self, targets: Ints, channel: int = LABEL) -> Ints:
+        return label_state.states(self.index, targets, channel, self.time)
+
+    def worst_outcome(self, rows: Ints) -> tuple[str, Ints]:
+        """Of the outcome that was bad most often, words for a bad one, and each row's state."""
+        found = {name: self.states(rows, at) for at, name in enumerate(self.history.schema.outcomes, FIRST_OUTCOME)}
+        name = max(found, key=lambda each: ((found[each] == BAD).sum(), (found[each] >= 0).sum()))
+        return f"{noun(name)} " + " or ".join(f"“{value}”" for value in self.mapping.outcomes[name].bad), found[name]
+
+    def others(self, rows: Ints, link: int, side: int) -> tuple[Ints, Ints]:
+        """The other parties to an entity's newest rows, without this transaction's own, and the rows that have them."""
+        if self.partner_link(side) == NO_LINK:
+            return NO_ROWS, NO_ROWS
+        rows = rows[-MOST_READ:]
+        parties = self.history.entities[rows, self.partner_link(side)]
+        kept = (parties != NO_ENTITY) & (parties != self.entity(self.partner_link(link)))
+        return np.unique(parties[kept]), rows[kept]
+
+    def tie(self, link: int, side: int, parties: int, at_least: bool = False) -> str:
+        """Such as "shares device d1 with 3 other users", or "shop s1 was paid by 3 other users"."""
+        partner, role = self.partner_link(side), self.links[side].role
+        who = ("at least " if at_least else "") + count(parties, f"other {self.kind(partner)}")
+        if role == "payer" and self.links[partner].role == "payee":
+            return f"{self.named(link)} paid {who}"
+        if role == "payee":
+            return f"{self.named(link)} was paid by {who}"
+        if partner == self.index.party:
+            return f"shares {self.named(link)} with {who}"
+        return f"{self.named(link)} was used with {who}"
+
+    def did(self, link: int, side: int, what: str) -> str:
+        """Such as "user u1 made 3 transactions"."""
+        verb = {"payer": "made", "payee": "received", "identifier": "was on"}[self.links[side].role]
+        return f"{self.named(link)} {verb} {what}"
+
+    def amounts(self, rows: Ints) -> Ints:
+        return np.asarray(self.index.rows[rows, AMOUNT])
+
+    def money(self, row: int) -> str:
+        return f"{self.mapping.base_currency or ''} {self.index.rows[row, AMOUNT] / AMOUNT_UNIT:,.2f}".lstrip()
+
+    def median_row(self, rows: Ints) -> int:
+        return int(rows[np.argsort(self.amounts(rows), kind="stable")[len(rows) // 2]])
+
+
+def lasting(time: int) -> str:
+    for unit, word in ((DAY, "day"), (HOUR, "hour"), (HOUR // 60, "minute")):
+        if time >= unit:
+            return count(time // unit, word)
+    return "less than a minute"
+
+
+def telling_window(numbers: dict[int, int]) -> int:
+    """Of windows, shortest first, the shortest that holds half as much as the next."""
+    telling = (each for each, wider in pairwise(numbers) if numbers[each] and 2 * numbers[each] >= numbers[wider])
+    return next(telling, max(numbers))

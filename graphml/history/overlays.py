@@ -1,0 +1,103 @@
+"""The history as it was, or as it would be without some links.
+
+A view costs what it changes: it rewrites the lists concerned in place, and puts them back when its block ends. So
+nothing may read or append to the history itself meanwhile. Views nest.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+
+import numpy as np
+
+from graphml.history.amendments import Values, values_before
+from graphml.history.events import BENIGN, NO_ENTITY, Ints
+from graphml.history.index import History
+from graphml.history.layout import AMOUNT
+from graphml.history.queries import listed, rows_in
+
+REBUILT_FROM = 0.25  # with this share of the log late, indexing the rest again is quicker than taking that out
+
+
+@contextmanager
+def _relinked(history: History, rows: Ints, links: Ints, entities: Ints | int) -> Iterator[None]:
+    before = history.entities[rows, links]
+    history.relink(rows, links, entities)
+    try:
+        yield
+    finally:
+        history.relink(rows, links, before)
+
+
+@contextmanager
+def rewritten(history: History, rows: Ints, values: Values) -> Iterator[History]:
+    """It reads like the same log with those values on some distinct, ascending rows."""
+    before = history.values_of(rows)
+    history.rewrite(rows, values)
+    try:
+        yield history.alias()
+    finally:
+        history.rewrite(rows, before)
+
+
+@contextmanager
+def without(history: History, rows: Ints, links: Ints) -> Iterator[History]:
+    """It reads like the same log with those cells blank."""
+    with _relinked(history, rows, links, NO_ENTITY):
+        yield history.alias()
+
+
+@contextmanager
+def without_entities(history: History, entities: Iterable[int]) -> Iterator[History]:
+    """It scores like the same log with those entities blank. Their lists stay, since no cell leads to them any more."""
+    with ExitStack() as undo:
+        for entity in entities:
+            for link, column in enumerate(history.entities.T):
+                rows = rows_in(listed(history.index, entity, link))
+                if len(rows) and column[rows[0]] == entity:  # links of different types share their lists' keys
+                    column[rows] = NO_ENTITY
+                    undo.callback(column.__setitem__, rows, entity)
+        yield history.alias()
+
+
+@contextmanager
+def with_amount(history: History, row: int, of_row: int) -> Iterator[History]:
+    """For the reads of one row alone, it has the amount of another."""
+    amounts = history.index.rows[:, AMOUNT:]
+    before, amounts[row] = amounts[row].copy(), amounts[of_row]
+    try:
+        yield history.alias()
+    finally:
+        amounts[row] = before
+
+
+@contextmanager
+def as_of(history: History, cutoff: int, until: int) -> Iterator[History]:
+    """For transactions up to the time `until`, it reads like the log cut off after the seq `cutoff`."""
+    first_row, facts = history.since(cutoff)
+    late_rows = first_row + np.flatnonzero(history.times[first_row:] < until)
+    marks = facts["channel"] == BENIGN
+    late_facts = np.flatnonzero(~marks & (facts["time"] <= until)) + history.fact_count - len(facts)
+    amended = history.amendments_since(cutoff)
+    amended = amended[(amended["row"] < first_row) & (history.times[amended["row"]] <= until)]
+    late_events = len(late_rows) + len(late_facts) + len(amended)
+    if not (late_events or marks.any()):
+        yield history
+        return
+    if late_events > REBUILT_FROM * history.cutoff:
+        yield history.at(cutoff)
+        return
+    with ExitStack() as undo:
+        undo.enter_context(rewritten(history, *values_before(amended)))
+        if marks.any():
+            then = history.benign_at(cutoff)
+            rows, links, entities = history.hidden.T
+            shown = ~np.isin(entities, then)
+            undo.enter_context(_relinked(history, rows[shown], links[shown], entities[shown]))
+            for entity in then.tolist():
+                undo.enter_context(_relinked(history, *history.cells_of(entity), NO_ENTITY))
+        # No read can reach a transaction that has no links.
+        places, links = np.nonzero(history.entities[late_rows] != NO_ENTITY)
+        undo.enter_context(_relinked(history, late_rows[places], links, NO_ENTITY))
+        history.post_facts(late_facts, sign=-1)
+        undo.callback(history.post_facts, late_facts)
+        yield history.alias()

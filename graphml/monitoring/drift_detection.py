@@ -1,0 +1,55 @@
+"""Changes too slow for any day to stand out from its own four weeks: the last two weeks against a fixed reference."""
+
+import math
+from collections.abc import Mapping, Sequence
+from statistics import median
+
+from graphml.monitoring.measures import FEW, Measure, Values, parts
+from graphml.monitoring.shift_detection import RULES, SIGMAS, Finding, Rule, robust_deviation
+from graphml.monitoring.sketches import Sketch, distance
+
+RECENT_DAYS = 14
+REFERENCE_DAYS = 28
+_MEDIAN_ERROR = 1.25  # a median's, in standard errors of a mean
+
+Measured = tuple[Values, Mapping[str, Sketch]]  # of one day
+Figures = Sequence[tuple[float, int]]
+
+
+def find_drift(recent: Sequence[Measured], earlier: Sequence[Measured]) -> list[Finding]:
+    """A measure's reference is the first four weeks of the `earlier` days that have it: scores may start late."""
+    found = []
+    for key in sorted({key for values, sketches in recent for key in (*values, *sketches)}):
+        measure = parts(key)[0]
+        if measure in RULES and measure != Measure.RINGS:  # rings grow in number with the business
+            found += _drift(key, RULES[measure], *_figures(key, recent, earlier))
+    return found
+
+
+def _figures(key: str, recent: Sequence[Measured], earlier: Sequence[Measured]) -> tuple[Figures, Figures]:
+    now, then = ([sketches[key] for _, sketches in days if key in sketches] for days in (recent, earlier))
+    if now or then:
+        then = then[:REFERENCE_DAYS]
+        far = [(distance(day, then), day["rows"]) for day in now] if then else []
+        if not far or median(value for value, _ in far) < RULES[parts(key)[0]].rise:
+            return [], []  # most columns end here, at a third of the cost
+        return far, [(distance(day, then), day["rows"]) for day in then]
+    late, early = ([day[key] for day, _ in days if key in day and day[key][1] >= FEW] for days in (recent, earlier))
+    return late, early[:REFERENCE_DAYS]
+
+
+def _drift(key: str, rule: Rule, now: Figures, then: Figures) -> list[Finding]:
+    if 2 * len(now) < RECENT_DAYS or 2 * len(then) < REFERENCE_DAYS:
+        return []
+    value, usual = (median(value for value, _ in days) for days in (now, then))
+    step = rule.scale(value) - rule.scale(usual)
+    if -rule.fall < step < rule.rise:
+        return []
+    return (
+        [Finding(key, value, usual)] if abs(step) >= SIGMAS * math.hypot(_error(rule, now), _error(rule, then)) else []
+    )
+
+
+def _error(rule: Rule, days: Figures) -> float:
+    spread = robust_deviation([rule.scale(value) for value, _ in days])
+    return max(_MEDIAN_ERROR * spread / math.sqrt(len(days)), rule.noise(sum(count for _, count in days)))

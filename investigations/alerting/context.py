@@ -1,0 +1,69 @@
+"""What appraisal needs from the history. It is read before the database is locked: history has a lock of its own."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+
+from graphml.clock import to_micros
+from graphml.history.events import BAD, NO_ENTITY, Ints
+from investigations.graph.entity_transactions import EntityLists, entity_lists
+from investigations.models import Alert, AlertItem, RingMember
+from investigations.queries import among
+from scoring.events.clock import newest_time
+
+NEARBY = timedelta(days=30)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    """An entity is missing only where someone has changed an alert since this was read."""
+
+    uses: dict[int, int]  # how many transactions an entity is on in all, if several of the alerts' share it
+    frauds: dict[int, list[int]]  # seqs of the recent known fraud on an alert's entity, oldest first
+
+
+def read_surroundings(
+    seqs: Collection[int], subjects: Collection[int] = (), rings: Collection[int] = ()
+) -> Surroundings:
+    """For the alerts that these transactions are in or may come to be in, and those on these entities and rings."""
+    with entity_lists() as lists:
+        cells = lists.entities(lists.rows_of(seqs))
+        rings = {*rings, *RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True)}
+        holding = AlertItem.objects.filter(pk__in=among(seqs)).values("alert")
+        alerts = open_alerts_by(pk=holding, entity=among([*np.unique(cells).tolist(), *subjects]), ring=among(rings))
+        items = AlertItem.objects.filter(alert__in=among(alerts)).values_list("pk", flat=True)
+        members = RingMember.objects.filter(ring__in=among(rings)).values_list("pk", flat=True)
+        entities, counts = np.unique(lists.entities(lists.rows_of([*seqs, *items, *members])), return_counts=True)
+        return Surroundings(
+            {entity: lists.count(entity) for entity in entities[(counts > 1) & (entities != NO_ENTITY)].tolist()},
+            _recent_frauds(lists, {*subjects, *_plain_subjects(lists, cells), *filter(None, alerts.values())}),
+        )
+
+
+def open_alerts_by(**among_these: object) -> dict[int, int | None]:
+    """With their entities. Asked for the state, SQLite would go through all open alerts."""
+    return {
+        pk: entity
+        for name, ids in among_these.items()
+        for pk, entity, state in Alert.objects.filter(**{f"{name}__in": ids}).values_list("pk", "entity", "state")
+        if state == Alert.State.OPEN
+    }
+
+
+def _plain_subjects(lists: EntityLists, cells: Ints) -> set[int]:
+    """The payers, and all entities of a transaction that has none."""
+    payers = cells[:, [link.role == "payer" for link in lists.links]]
+    return {*payers.ravel().tolist(), *cells[(payers == NO_ENTITY).all(axis=1)].ravel().tolist()} - {NO_ENTITY}
+
+
+def _recent_frauds(lists: EntityLists, entities: Collection[int]) -> dict[int, list[int]]:
+    if (newest := newest_time()) is None:
+        return {}
+    history, since, now = lists.history, to_micros(newest - NEARBY), to_micros(newest)
+    found = {}
+    for entity in entities:
+        rows = np.array(lists.rows(entity).between(since, None).all(), np.int64)
+        found[entity] = history.seqs[rows[history.labels(rows, now) == BAD]].tolist()
+    return found

@@ -1,0 +1,150 @@
+"""Putting each transaction that needs an analyst into exactly one open alert. It reads only what the news touches."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+
+from django.db.models import F, Q
+
+from accounts import audit
+from graphml.history.schema import Schema
+from investigations.alerting.hot_payees import HotPayees
+from investigations.alerting.subjects import Subject, choose_subjects, plain_subject
+from investigations.models import Alert, AlertItem, Ring, RingEvent, RingMember
+from investigations.queries import among
+from investigations.rings.changeset import News
+from investigations.rings.timeline import last_decided_by_ring
+from investigations.transactions import Row, current_schema, load_rows, worked_among
+from scoring.models import Result
+from scoring.serving.answers import held_among
+
+OPEN, DECIDED, WITHDRAWN = Alert.State.OPEN, Alert.State.DECIDED, Alert.State.WITHDRAWN
+
+
+def gather_alerts(
+    news: News, changed_rings: Collection[int], moved: Collection[int], hot: HotPayees
+) -> tuple[set[int], set[int]]:
+    """`moved` holds the transactions whose ring changed. Returns those that it read, and the alerts to appraise."""
+    schema, seqs = current_schema(), {*news.in_play, *moved}
+    rings = {*changed_rings, *RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True)}
+    unfiled, decided_to = _read_members(rings)
+    rows = load_rows(seqs | unfiled)
+    _judge(rows, news, decided_to)
+
+    groups: dict[Subject, list[Row]] = defaultdict(list)
+    for row in rows:
+        if row.ring_id and not row.voided and (row.is_fresh or row.alert_state == OPEN):
+            groups[Subject(Alert.Kind.RING, ring_id=row.ring_id)].append(row)
+    loose = [row for row in rows if row.calls_alone]
+    if loose:  # a payee that is hit one payment at a time still comes to be one alert
+        loose += [row for row in load_rows(hot.payments - seqs) if row.calls_alone]
+    open_alerts = _open_alerts_on([*rows, *loose], rings, schema)
+    worked = worked_among({row.alert_id for row in [*rows, *loose] if row.alert_id})
+    subjects = choose_subjects(loose, schema, open_alerts.keys(), hot.payees)
+    for row in loose:
+        if row.alert_id not in worked:
+            groups[subjects[row.seq]].append(row)
+
+    touched = {row.alert_id for row in rows if row.alert_id and row.alert_state == OPEN}
+    touched |= {alert.pk for alert in open_alerts.values() if alert.ring_id}
+    touched |= _file(groups, open_alerts, worked)
+    _drop_strays([row for row in rows if row.seq in moved and not row.ring_id and row.alert_id not in worked])
+    return {row.seq for row in rows}, touched
+
+
+def _read_members(rings: Collection[int]) -> tuple[set[int], dict[int, int]]:
+    """Those that are neither decided nor in their ring's open alert, and the newest decided one of each ring."""
+    unfiled, decided_to = set(), dict[int, int]()
+    columns = ("pk", "ring", "transaction__alert_item__alert__ring", "transaction__alert_item__alert__state")
+    for seq, ring, filed_under, state in RingMember.objects.filter(ring__in=among(rings)).values_list(*columns):
+        if state == DECIDED:
+            decided_to[ring] = max(decided_to.get(ring, 0), seq)
+        elif (filed_under, state) != (ring, OPEN):
+            unfiled.add(seq)
+    return unfiled, decided_to
+
+
+def _judge(rows: Sequence[Row], news: News, decided_to: Mapping[int, int]) -> None:
+    held = held_among([row.seq for row in rows]) if rows else set()
+    turned: dict[bool, list[int]] = {True: [], False: []}
+    for row in rows:
+        if row.raises is None or row.seq in news.in_play:
+            # Anything new on a ring that was already decided needs a second look, whatever its score.
+            reopens = row.seq > decided_to.get(row.ring_id or 0, row.seq)
+            high = row.probability is not None and row.probability >= news.threshold
+            # An attempt from before the verdict, such as one that was restored, brings neither money nor news.
+            stale = row.result == Result.DECLINED and row.seq < decided_to.get(row.ring_id or 0, 0)
+            raises = (high or reopens or row.seq in held) and not (row.known_legitimate or row.voided or stale)
+            if row.raises not in (None, raises) and row.alert_state != DECIDED:
+                turned[raises].append(row.seq)
+            row.raises = raises
+    for raises, seqs in turned.items():
+        if seqs:
+            AlertItem.objects.filter(pk__in=among(seqs)).update(raises=raises)
+
+
+def _open_alerts_on(rows: Sequence[Row], rings: Collection[int], schema: Schema) -> dict[Subject, Alert]:
+    entities = {entity for row in rows if not row.ring_id for entity in row.entities.values()}
+    days = {plain_subject(row, schema).day for row in rows if not row.entities}
+    wanted = (Q(ring__in=among(rings)), Q(entity__in=among(entities)), Q(day__in=days))
+    return {Subject.of(alert): alert for some in wanted for alert in Alert.objects.filter(some) if alert.is_open}
+
+
+def _file(groups: Mapping[Subject, list[Row]], open_alerts: Mapping[Subject, Alert], worked: set[int]) -> set[int]:
+    """Returns the alerts that gained or lost a transaction, or came back."""
+    called_for = {
+        subject: group
+        for subject, group in groups.items()
+        if any((row.is_fresh and row.raises) or row.alert_id in worked for row in group)
+    }
+    raised = _raise({subject: group for subject, group in called_for.items() if subject not in open_alerts})
+    heirs: dict[int, Alert] = {}
+    items = []
+    for subject, group in groups.items():
+        if alert := open_alerts.get(subject) or raised.get(subject):
+            arrivals = [row for row in group if row.alert_id != alert.pk]
+            for source in sorted({row.alert_id for row in arrivals if row.alert_id and row.alert_state == OPEN}):
+                alert.inherit(Alert.objects.get(pk=source))
+                heirs[source] = alert
+            items += [AlertItem(transaction_id=row.seq, alert_id=alert.pk, raises=bool(row.raises)) for row in arrivals]
+    AlertItem.objects.bulk_create(
+        items, batch_size=1000, update_conflicts=True, unique_fields=["transaction"], update_fields=["alert"]
+    )
+    gained = {item.alert_id for item in items}
+    Alert.objects.filter(pk__in=among(gained)).update(revision=F("revision") + 1)
+    _fold_emptied(heirs)
+    return gained | heirs.keys() | {alert.pk for alert in raised.values()}
+
+
+def _raise(groups: Mapping[Subject, list[Row]]) -> dict[Subject, Alert]:
+    """An alert that was withdrawn comes back with its age."""
+    withdrawn = {row.alert_id or 0 for rows in groups.values() for row in rows if row.alert_state == WITHDRAWN}
+    restored: dict[Subject, Alert] = {}
+    for alert in Alert.objects.filter(pk__in=among(withdrawn)).order_by("pk"):
+        subject = Subject.of(alert)
+        if subject not in restored and any(row.alert_id == alert.pk for row in groups.get(subject, ())):
+            restored[subject], alert.state = alert, OPEN
+            alert.save(update_fields=["state"])
+            audit.record(None, "alert.restored", alert)
+    new = {subject: Alert(**subject._asdict()) for subject in groups if subject not in restored}
+    Alert.objects.bulk_create(new.values(), batch_size=1000)
+
+    on_rings = {subject.ring_id: subject for subject in new if subject.ring_id}
+    for ring, earlier in last_decided_by_ring(on_rings).items():
+        alert, seqs = new[on_rings[ring]], [row.seq for row in groups[on_rings[ring]]]
+        RingEvent.objects.create(ring_id=ring, kind=RingEvent.Kind.RAISED_AGAIN, alert=alert, transactions=seqs)
+        audit.record(None, "ring.raised_again", Ring(pk=ring), alert=alert.pk, after=earlier.pk)
+    return restored | new
+
+
+def _fold_emptied(heirs: Mapping[int, Alert]) -> None:
+    for alert in Alert.objects.filter(pk__in=among(heirs), items=None).order_by("pk"):
+        alert.state, alert.merged_into = Alert.State.MERGED, heirs[alert.pk]
+        alert.save(update_fields=["state", "merged_into"])
+        audit.record(None, "alert.merged", alert, into=alert.merged_into_id)
+
+
+def _drop_strays(rows: Sequence[Row]) -> None:
+    """A verdict on a ring must not reach a transaction that has left it."""
+    if rows:
+        items = AlertItem.objects.filter(pk__in=among(row.seq for row in rows), alert__ring__isnull=False)
+        items.exclude(alert__state=DECIDED).delete()

@@ -1,0 +1,41 @@
+"""What a payer or payee did just before its alert, to judge the alert against."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from graphml.history.schema import Schema
+from investigations import humanize
+from investigations.activity import Entry, by_party, period, to_entries
+from investigations.graph.entity_transactions import newest_seqs
+from investigations.models import Alert
+from investigations.transactions import load_rows
+
+LOOK_BACK = timedelta(days=30)
+MOST_EARLIER = 10
+MOST_NAMED = 4
+
+
+def earlier_entries(alert: Alert, work: Sequence[Entry], schema: Schema) -> list[Entry]:
+    """The last few transactions that the alert's entity had in the same role."""
+    links = [link.name for link in schema.links if link.role == alert.kind]
+    if not (work and links and alert.entity_id):
+        return []
+    start = min(entry.time for entry in work)
+    seqs = newest_seqs(alert.entity_id, MOST_EARLIER, links=links, since=start - LOOK_BACK, before=start)
+    return to_entries(load_rows(seqs), schema)
+
+
+def contrasts(alert: Alert, work: Sequence[Entry], earlier: Sequence[Entry]) -> list[str]:
+    if not earlier:
+        return []
+    by_size = sorted(earlier, key=lambda entry: entry.base_amount)
+    sizes = " to ".join(dict.fromkeys([by_size[0].money, by_size[-1].money]))
+    last = "last transaction" if len(earlier) == 1 else f"last {len(earlier)} transactions"
+    said = [f"its {last} before this, made {period(earlier)}, {humanize.were(len(earlier))} for {sizes}"]
+    if alert.kind == Alert.Kind.PAYER:
+        seen = {party for entry in earlier for party in entry.parties.values()}
+        now = [*by_party(work, "identifier"), *by_party(work, "payee")]
+        for words, familiar in [("not seen then", False), ("also seen then", True)]:
+            if names := [str(party) for party in now if (party in seen) == familiar]:
+                said.append(f"{words}: {humanize.some_of(names, MOST_NAMED)}")
+    return [humanize.sentence(each) for each in said]

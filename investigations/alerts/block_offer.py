@@ -1,0 +1,92 @@
+"""The offer to block what a confirmed ring used, and taking it up."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.errors import InputError
+from investigations.activity import Party, named_parties
+from investigations.alerts.members import CULPRITS, INNOCENT, Membership, tying_nobody
+from investigations.errors import StaleError
+from investigations.graph.entity_transactions import entity_lists
+from investigations.models import Decision, Policy, Verdict
+from scoring.decisions.lists import MOST_AT_ONCE, add_to_list, in_force, remove_from_list
+from scoring.models import ListEntry
+
+
+@dataclass(frozen=True)
+class Candidate:
+    party: Party
+    role: str  # a culprit's role, or "identifier"
+    here: int  # transactions of the ring
+    elsewhere: int  # its other transactions, which a block would have stopped too
+    suggested: bool
+
+
+@dataclass(frozen=True)
+class Offer:
+    candidates: list[Candidate]
+    withheld: int = 0  # hubs, benign entities and those on the allow list
+
+
+def block_offer(decision: Decision) -> Offer:
+    """The identifiers on the transactions found to be fraud, and the culprits' accounts. Never a hub or a benign one.
+
+    An identifier is suggested unless it is one innocent payer's alone, like a stolen card, or is mostly used elsewhere.
+    """
+    if decision.verdict != Verdict.FRAUD or decision.undone_at:
+        return Offer([])
+    ring, roles = Membership(decision.alert), dict(decision.roles.values_list("entity", "role"))
+    covered = set(decision.transactions.filter(covered=True).values_list("transaction", flat=True))
+    fraud = [row for row in ring.rows if row.seq in covered]
+    identifiers, all_uses = ring.by_entity("identifier", fraud), ring.by_entity("identifier")
+    uses = {entity: all_uses[entity] for entity in identifiers if entity not in ring.members}
+    for entity in ring.by_entity("payer", fraud).keys() | ring.by_entity("payee", fraud).keys():
+        if roles.get(entity) in CULPRITS:
+            uses[entity] = [*ring.paid.get(entity, ()), *ring.received.get(entity, ())]
+
+    listed = dict(in_force().values_list("entity", "kind"))
+    with entity_lists() as lists:
+        totals = {entity: lists.count(entity) for entity in uses}
+    withheld = tying_nobody(uses) | {entity for entity in uses if listed.get(entity) == ListEntry.Kind.ALLOW}
+    candidates = []
+    for entity, party in named_parties(uses.keys() - withheld - listed.keys()).items():
+        here, payers = len(uses[entity]), ring.by_entity("payer", uses[entity])
+        elsewhere = max(totals[entity] - here, 0)
+        belongs_to_innocent = len(payers) == 1 and roles.get(next(iter(payers))) in INNOCENT
+        suggested = entity not in ring.members and not belongs_to_innocent and elsewhere <= here
+        candidates.append(Candidate(party, roles.get(entity, "identifier"), here, elsewhere, suggested))
+    candidates.sort(key=lambda each: (not each.suggested, -each.here, each.party.id))
+    return Offer(candidates[:MOST_AT_ONCE], len(withheld))
+
+
+@transaction.atomic
+def block_entities(actor: User, decision: Decision, entity_ids: Collection[int] | None = None) -> list[ListEntry]:
+    """Put some of the offer on the block list: by default, all that it suggests."""
+    require(actor, Permission.WORK_CASES)
+    Policy.lock()
+    decision.refresh_from_db()
+    if decision.verdict != Verdict.FRAUD or decision.undone_at:
+        raise StaleError(f"Alert {decision.alert_id} does not stand confirmed as fraud.")
+    offered = {each.party.id: each.suggested for each in block_offer(decision).candidates}
+    wanted = set(filter(offered.get, offered) if entity_ids is None else entity_ids)
+    if refused := wanted - offered.keys():
+        raise InputError(
+            f"Entity {min(refused)} is not on offer: it is a hub, benign, on a list already, or no part of this fraud."
+        )
+    if not wanted:
+        raise InputError("Nothing is chosen to block.")
+    entries = add_to_list(actor, wanted, ListEntry.Kind.BLOCK, f"Confirmed as fraud in alert {decision.alert_id}")
+    decision.blocked = [*decision.blocked, *(entry.pk for entry in entries)]
+    decision.save(update_fields=["blocked"])
+    audit.record(actor, "alert.entities_blocked", decision.alert, decision=decision.pk, entities=len(entries))
+    return entries
+
+
+def lift_blocks(actor: User, decision: Decision) -> None:
+    for entry in in_force().filter(pk__in=decision.blocked):
+        remove_from_list(actor, entry)

@@ -1,0 +1,190 @@
+"""Deciding alerts, and taking a decision back. Each action checks the role, writes and audits in one transaction."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.errors import InputError
+from investigations.alerting.context import Surroundings, read_surroundings
+from investigations.alerting.priority import appraise_alerts, withdraw
+from investigations.alerts.assignment import chosen_alerts, take_alert
+from investigations.alerts.block_offer import lift_blocks
+from investigations.alerts.members import Choices, Coverage, Membership
+from investigations.alerts.revisions import in_brief, recorded_changes, unrecorded_changes
+from investigations.errors import StaleError
+from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
+from investigations.queries import among
+from investigations.rings.successors import seat_returned_rows
+from scoring.events.labels import add_labels, retract_labels
+from scoring.outbound import feed
+from scoring.typed_text import checked_text
+
+LONGEST_REASON = 1000
+
+
+def decide_alert(actor: User, alert: Alert, verdict: str, reason: str, revision: int, **choices: Any) -> Decision:
+    """Give the verdict to the transactions under review, as of the `revision` seen. `choices` are those of Choices."""
+    require(actor, Permission.WORK_CASES)
+    _catch_up([alert.pk])
+    return _decide(actor, alert, verdict, reason, revision, Choices(**choices))
+
+
+def decide_alerts(actor: User, revisions: Mapping[int, int], verdict: str, reason: str) -> list[Decision]:
+    """One verdict for several alerts, given as {id: revision seen}: for all of them, or for none."""
+    require(actor, Permission.WORK_CASES)
+    alerts = chosen_alerts(revisions)
+    _catch_up(list(revisions))
+    with transaction.atomic():
+        return [_decide(actor, alert, verdict, reason, revisions[alert.pk], Choices()) for alert in alerts]
+
+
+def _catch_up(ids: Collection[int]) -> None:
+    """Appraise those whose amendments the rings job has yet to read. It stays so if the verdict is then refused."""
+    alerts = [alert for alert in Alert.objects.filter(pk__in=among(ids)) if alert.is_open]
+    if not unrecorded_changes(alerts) and not _emptied(ids):
+        return
+    surroundings = _surroundings_of(alerts)
+    with transaction.atomic():
+        Policy.lock()
+        appraise_alerts(ids, surroundings)
+        withdraw(_emptied(ids), surroundings)
+
+
+def _emptied(ids: Collection[int]) -> list[Alert]:
+    """The open alerts whose transactions were all taken back."""
+    items = AlertItem.objects.filter(alert__in=among(ids))
+    found = set(items.values_list("alert", "transaction__voided").distinct())
+    emptied = [alert for alert, _ in found if (alert, False) not in found]
+    return [alert for alert in Alert.objects.filter(pk__in=emptied) if alert.is_open]
+
+
+def _surroundings_of(alerts: Collection[Alert]) -> Surroundings:
+    seqs = list(AlertItem.objects.filter(alert__in=alerts).values_list("pk", flat=True))
+    return read_surroundings(seqs, [alert.entity_id for alert in alerts if alert.entity_id])
+
+
+@transaction.atomic
+def _decide(actor: User, alert: Alert, verdict: str, reason: str, revision: int, choices: Choices) -> Decision:
+    if verdict not in Verdict.values:
+        raise InputError(f"A verdict is one of: {', '.join(Verdict.values)}.")
+    reason = checked_text(reason, "reason", LONGEST_REASON)
+    alert = take_alert(actor, alert)
+    _refuse_if_changed(alert, revision)
+    coverage = Membership(alert).coverage(verdict, choices)
+    if coverage.left_out and not coverage.covered:
+        raise InputError(f"Every transaction of alert {alert.pk} is left out, so the verdict would apply to none.")
+
+    decision = Decision.objects.create(alert=alert, verdict=verdict, reason=reason, actor=actor)
+    _record(decision, coverage)
+    if verdict != Verdict.INCONCLUSIVE:
+        add_labels(actor, [row.seq for row in coverage.covered], verdict == Verdict.FRAUD, decision.source)
+    alert.state, alert.verdict, alert.reason, alert.decided_at = Alert.State.DECIDED, verdict, reason, decision.made_at
+    alert.save(update_fields=["state", "verdict", "reason", "decided_at"])
+    counts = {"transactions": len(coverage.covered), "left_out": len(coverage.left_out)}
+    audit.record(actor, "alert.decided", alert, decision=decision.pk, verdict=verdict, reason=reason, **counts)
+    _publish("verdict", decision)
+    return decision
+
+
+def _refuse_if_changed(alert: Alert, revision: int) -> None:
+    latest = [in_brief(changes) for changes in unrecorded_changes([alert]).values()]
+    if latest or alert.revision != revision:
+        said = [f"Alert {alert.pk} has changed since you opened it.", *recorded_changes(alert, revision), *latest]
+        raise StaleError(" ".join([*said, "Look at what is new, then decide again."]))
+
+
+def undo_decision(actor: User, decision: Decision, reason: str = "") -> Alert:
+    """Retract its labels, lift its blocks and reopen its alert. A colleague's needs someone who manages queues.
+
+    An alert whose transactions were all taken back is withdrawn instead.
+    """
+    return undo_decisions(actor, [decision], reason)[0]
+
+
+def undo_decisions(actor: User, decisions: Collection[Decision], reason: str = "") -> list[Alert]:
+    require(actor, Permission.WORK_CASES)
+    seat_returned_rows()
+    surroundings = _surroundings_of([decision.alert for decision in decisions])
+    with transaction.atomic():
+        return [_undo(actor, decision, reason, surroundings) for decision in decisions]
+
+
+def _undo(actor: User, decision: Decision, reason: str, surroundings: Surroundings) -> Alert:
+    if decision.actor_id != actor.pk:
+        require(actor, Permission.MANAGE_QUEUES)
+    reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
+    Policy.lock()
+    decision.refresh_from_db()
+    if decision.undone_at:
+        raise StaleError(f"{decision.undone_by} has already undone that decision on alert {decision.alert_id}.")
+    decision.undone_at, decision.undone_by, decision.undo_reason = timezone.now(), actor, reason
+    decision.save(update_fields=["undone_at", "undone_by", "undo_reason"])
+
+    covered = list(decision.transactions.filter(covered=True).values_list("transaction", flat=True))
+    if decision.verdict != Verdict.INCONCLUSIVE:
+        retract_labels(actor, covered, decision.source)
+    lift_blocks(actor, decision)
+    alert = _reopen(actor, decision.alert_id, surroundings)
+    details = {"decision": decision.pk, "verdict": decision.verdict, "reason": reason, "transactions": len(covered)}
+    audit.record(actor, "alert.decision_undone", alert, **details)
+    _publish("verdict.reversed", decision)
+    return alert
+
+
+def standing_decision(alert: Alert) -> Decision:
+    if decision := alert.decisions.filter(undone_at=None).first():
+        return decision
+    raise StaleError(f"Alert {alert.pk} has no decision that stands.")
+
+
+def _record(decision: Decision, coverage: Coverage) -> None:
+    for rows, covered in [(coverage.covered, True), (coverage.left_out, False)]:
+        DecidedTransaction.objects.bulk_create(
+            DecidedTransaction(decision=decision, transaction_id=row.seq, covered=covered) for row in rows
+        )
+    DecidedRole.objects.bulk_create(
+        DecidedRole(decision=decision, entity_id=entity, role=role) for entity, role in coverage.roles.items()
+    )
+    AlertItem.objects.filter(pk__in=among(row.seq for row in coverage.covered)).update(verdict=decision.verdict)
+
+
+def _reopen(actor: User, alert_id: int, surroundings: Surroundings) -> Alert:
+    """A subject has one open alert, so any that was raised on it since folds into this one."""
+    alert = Alert.objects.select_related("ring").get(pk=alert_id)
+    alert.ring_id = alert.ring.current_id if alert.ring else None
+    alert.holder, alert.taken_at = actor, timezone.now()
+    if alert.ring_id or alert.entity_id or alert.day:
+        subject = {"kind": alert.kind, "ring": alert.ring_id, "entity": alert.entity_id, "day": alert.day}
+        for newer in Alert.objects.filter(state=Alert.State.OPEN, **subject):
+            _absorb(actor, alert, newer)
+    alert.items.update(verdict="")
+    alert.state, alert.verdict, alert.reason, alert.decided_at = Alert.State.OPEN, "", "", None
+    alert.revision, alert.last_event = F("revision") + 1, None
+    alert.save()
+    appraise_alerts([alert.pk], surroundings)
+    withdraw(_emptied([alert.pk]), surroundings)
+    alert.refresh_from_db()
+    return alert
+
+
+def _absorb(actor: User, alert: Alert, newer: Alert) -> None:
+    if newer.holder_id or newer.escalated_at:
+        alert.holder_id, alert.taken_at = newer.holder_id, newer.taken_at
+    alert.inherit(newer)
+    newer.items.update(alert=alert)
+    newer.state, newer.merged_into = Alert.State.MERGED, alert
+    newer.save(update_fields=["state", "merged_into"])
+    audit.record(actor, "alert.merged", newer, into=alert.pk)
+
+
+def _publish(kind: str, decision: Decision) -> None:
+    covered = decision.transactions.filter(covered=True).order_by("transaction")
+    ids = list(covered.values_list("transaction__external_id", flat=True))
+    terms = {"verdict": decision.verdict, "reason": decision.reason, "transactions": ids}
+    feed.publish(kind, decision=decision.pk, alert=decision.alert_id, **terms)

@@ -1,0 +1,100 @@
+"""What the alert page and the API say about one alert."""
+
+from dataclasses import dataclass
+
+from django.db.models import Count, Q, QuerySet
+
+from investigations.activity import Party, Standing, by_party, named_parties, to_entries
+from investigations.alerts.baseline import contrasts, earlier_entries
+from investigations.alerts.findings import findings
+from investigations.alerts.members import Membership
+from investigations.graph.entity_transactions import entity_lists
+from investigations.humanize import count, were
+from investigations.models import Alert, Decision
+from investigations.rings.timeline import family_of
+from investigations.transactions import Row
+from scoring.models import Result
+
+
+@dataclass(frozen=True)
+class Member:
+    party: Party
+    role: str
+    suggested_role: str
+    payments: int
+    paid: float  # completed, in the base currency, like `received`
+    paid_pending: float
+    receipts: int
+    received: float
+    received_pending: float
+    to_review: int
+    known_fraud: int
+    top_score: float | None
+
+    @property
+    def at_stake(self) -> float:
+        return self.paid + self.paid_pending + self.received + self.received_pending
+
+
+def members_of(ring: Membership) -> list[Member]:
+    """Most money first. A role is the decided one, or else the suggested one."""
+    suggested, parties = ring.suggested_roles(), named_parties(ring.members)
+    decision = ring.alert.decisions.filter(undone_at=None).first()
+    roles = dict(decision.roles.values_list("entity", "role")) if decision else suggested
+    work, found = {row.seq for row in ring.work}, []
+    for entity, party in parties.items():
+        paid, received = ring.paid.get(entity, []), ring.received.get(entity, [])
+        rows = {row.seq: row for row in [*paid, *received]}
+        member = Member(
+            party=party,
+            role=roles.get(entity, ""),
+            suggested_role=suggested.get(entity, ""),
+            payments=len(paid),
+            paid=_money(paid, Result.COMPLETED),
+            paid_pending=_money(paid, Result.PENDING),
+            receipts=len(received),
+            received=_money(received, Result.COMPLETED),
+            received_pending=_money(received, Result.PENDING),
+            to_review=len(work.intersection(rows)),
+            known_fraud=sum(row.known_fraud for row in rows.values()),
+            top_score=max((row.probability for row in rows.values() if row.probability is not None), default=None),
+        )
+        found.append(member)
+    return sorted(found, key=lambda member: (-member.at_stake, member.party.id))
+
+
+def _money(rows: list[Row], result: Result) -> float:
+    return sum(row.at_stake for row in rows if row.result == result)
+
+
+def evidence_of(ring: Membership) -> list[str]:
+    alert, schema = ring.alert, ring.schema
+    entries = to_entries(ring.rows, schema, [alert])
+    fresh = [entry for entry in entries if entry.standing == Standing.FRESH]
+    reused = {party: len(uses) for party, uses in by_party(entries, "identifier").items() if len(uses) > 1}
+    with entity_lists() as lists:
+        elsewhere = {party: lists.count(party.id) - here for party, here in reused.items()}
+    said = findings(entries, elsewhere) + contrasts(alert, fresh, earlier_entries(alert, fresh, schema))
+    if ring.taken_back:
+        said.append(f"{count(ring.taken_back, 'transaction')} {were(ring.taken_back)} taken back.")
+    return said
+
+
+def counted_decisions() -> QuerySet[Decision]:
+    counted = Decision.objects.annotate(
+        covered=Count("transactions", filter=Q(transactions__covered=True)),
+        left_out=Count("transactions", filter=Q(transactions__covered=False)),
+    )
+    return counted.select_related("actor", "undone_by").order_by("-pk")
+
+
+def earlier_verdicts(alert: Alert) -> QuerySet[Decision]:
+    """Those that stand on other alerts of the same ring or entity, newest first."""
+    if alert.ring:
+        same = Alert.objects.filter(ring__in=family_of(alert.ring.current_id))
+    elif alert.entity_id:
+        same = Alert.objects.filter(entity=alert.entity_id)
+    else:
+        return Decision.objects.none()
+    others = same.exclude(pk=alert.pk).values("pk")
+    return Decision.objects.filter(alert__in=others, undone_at=None).select_related("actor").order_by("-made_at", "-pk")

@@ -1,0 +1,101 @@
+"""Opening an alert or a case by hand, as for a complaint or a police request."""
+
+from collections.abc import Sequence
+
+from django.db import transaction as database
+from django.db.models import F
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.errors import InputError
+from investigations.alerting.context import NEARBY, Surroundings, read_surroundings
+from investigations.alerting.priority import MOST_NEARBY, appraise_alerts
+from investigations.alerting.subjects import Subject, entity_subject, plain_subject
+from investigations.alerts.assignment import LONGEST_NOTE, take_alert
+from investigations.cases.actions import open_case
+from investigations.errors import StaleError
+from investigations.graph.entity_transactions import newest_seqs
+from investigations.models import Alert, AlertItem, Case, Policy, Verdict
+from investigations.transactions import Row, current_schema, load_rows
+from scoring.models import Entity, Transaction
+from scoring.typed_text import checked_text
+
+OPEN, DECIDED = Alert.State.OPEN, Alert.State.DECIDED
+
+
+def open_alert_on(
+    actor: User, *, entity: Entity | None = None, transaction: Transaction | None = None, reason: str
+) -> Alert:
+    """If the subject has an open alert, that one gets the reason. Either way it stays until someone decides it."""
+    seqs, surroundings = _concerned(actor, entity, transaction)
+    with database.atomic():
+        alert = _open(actor, entity, seqs, surroundings, reason)
+        if not alert.is_open:
+            raise StaleError(f"This was already decided as fraud, in alert {alert.pk}. A case can still be opened.")
+        return alert
+
+
+def open_case_on(
+    actor: User, *, entity: Entity | None = None, transaction: Transaction | None = None, reason: str
+) -> tuple[Alert, Case]:
+    """Such an alert, and the case around it: the one that it is in, or a new one."""
+    seqs, surroundings = _concerned(actor, entity, transaction)
+    with database.atomic():
+        alert = _open(actor, entity, seqs, surroundings, reason)
+        return alert, alert.cases.order_by("pk").last() or open_case(actor, alert)
+
+
+def _concerned(actor: User, entity: Entity | None, transaction: Transaction | None) -> tuple[list[int], Surroundings]:
+    """Read before the database is locked, since the history has a lock of its own."""
+    require(actor, Permission.WORK_CASES)
+    if transaction and not entity:
+        return [transaction.seq], read_surroundings([transaction.seq])
+    if entity and not transaction:
+        seqs = newest_seqs(entity.pk, MOST_NEARBY)
+        return seqs, read_surroundings(seqs, [entity.pk])
+    raise InputError("Name either an entity or a transaction.")
+
+
+def _open(actor: User, entity: Entity | None, seqs: list[int], surroundings: Surroundings, reason: str) -> Alert:
+    reason = checked_text(reason, "reason", LONGEST_NOTE)
+    Policy.lock()
+    rows = [row for row in load_rows(seqs) if not row.voided]
+    if not (entity or rows):
+        raise StaleError("This transaction was taken back, so no alert can be opened on it.")
+    alert, work = _on_entity(entity, rows) if entity else _on_transaction(rows[0])
+    items = [AlertItem(transaction_id=row.seq, alert=alert, raises=False) for row in work]
+    AlertItem.objects.bulk_create(
+        items, update_conflicts=True, unique_fields=["transaction"], update_fields=["alert", "verdict"]
+    )
+    on = {"entity": entity.pk} if entity else {"transaction": rows[0].external_id}
+    audit.record(actor, "alert.opened", alert, reason=reason, transactions=len(work), **on)
+    if not alert.is_open:
+        return alert
+    reasons = "\n".join(dict.fromkeys(filter(None, [*alert.opened_for.split("\n"), *reason.split("\n")])))
+    Alert.objects.filter(pk=alert.pk).update(
+        opened_by=alert.opened_by or actor, opened_for=reasons, revision=F("revision") + int(bool(work))
+    )
+    appraise_alerts([alert.pk], surroundings)
+    alert.refresh_from_db()
+    return take_alert(actor, alert) if alert.holder is None and not alert.escalated_at else alert
+
+
+def _on_transaction(row: Row) -> tuple[Alert, Sequence[Row]]:
+    """One that was passed as legitimate is reviewed again. It is filed as a suspicious one would be."""
+    if row.alert_id and (row.alert_state == OPEN or row.verdict == Verdict.FRAUD):
+        return Alert.objects.get(pk=row.alert_id), []
+    subject = Subject(Alert.Kind.RING, ring_id=row.ring_id) if row.ring_id else plain_subject(row, current_schema())
+    return Alert.objects.get_or_create(state=OPEN, **subject._asdict())[0], [row]
+
+
+def _on_entity(entity: Entity, rows: Sequence[Row]) -> tuple[Alert, Sequence[Row]]:
+    """The work is its last 30 days of activity that no alert has. With none, what was passed is reviewed again."""
+    recent = [row for row in rows if row.time >= rows[-1].time - NEARBY]
+    work = [row for row in recent if row.alert_state not in (OPEN, DECIDED)]
+    if alert := Alert.objects.filter(state=OPEN, entity=entity).first():
+        return alert, work
+    if not work and (holders := [row.alert_id for row in recent if row.alert_id and row.alert_state == OPEN]):
+        return Alert.objects.get(pk=holders[-1]), []
+    subject = entity_subject(entity.pk, recent, current_schema())
+    return Alert.objects.create(**subject._asdict()), work or [row for row in recent if row.verdict != Verdict.FRAUD]

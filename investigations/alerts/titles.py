@@ -1,0 +1,17 @@
+from datetime import date
+
+from graphml.data.entities import display_value
+from investigations import humanize
+from investigations.models import Alert
+
+
+def alert_title(alert: Alert) -> str:
+    entity = alert.entity
+    return title_of(entity.type if entity else None, entity.value if entity else "", alert.day, alert.ring_id)
+
+
+def title_of(entity_type: str | None, value: str, day: date | None, ring_id: int | None) -> str:
+    if entity_type:
+        kind = humanize.noun(entity_type)
+        return f"{kind[:1].upper()}{kind[1:]} {display_value(value)}"
+    return f"Unlinked transactions of {humanize.day(day)}" if day else f"Ring {ring_id}"

@@ -1,0 +1,100 @@
+"""Taking, releasing, assigning, snoozing and escalating: one alert, or several at once."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.shortcuts import get_object_or_404
+from django.urls import URLPattern, path
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.serializers import Serializer
+
+from accounts.api.base import ApiView
+from accounts.roles import Permission
+from investigations.alerts import assignment
+from investigations.api.serializers import queues as serializers
+from investigations.models import Alert
+from investigations.queues.alert_list import listed
+from investigations.queues.budgets import todays_budgets
+from investigations.queues.filters import matching
+
+Shape = type[Serializer[Any]]
+
+
+def shown(alerts: list[Alert]) -> Any:
+    return serializers.ListedAlertSerializer(listed([alert.pk for alert in alerts], todays_budgets()), many=True).data
+
+
+class TakeNext(ApiView):
+    needs = Permission.WORK_CASES
+
+    @extend_schema(
+        operation_id="alerts_take_next",
+        request=serializers.TakeNextSerializer,
+        responses={200: serializers.ListedAlertSerializer, 204: None},
+    )
+    def post(self, request: Request) -> Response:
+        """Take the next alert that meets the filters. 204 means that none is waiting."""
+        alert = assignment.take_next_alert(self.actor, among=matching(self.body(serializers.TakeNextSerializer)))
+        return Response(shown([alert])[0]) if alert else Response(status=204)
+
+
+def _routes(verb: str, act: Callable[..., Alert], one: Shape | None, several: Shape, what: str) -> list[URLPattern]:
+    class OnOne(ApiView):
+        needs = Permission.WORK_CASES
+
+        @extend_schema(f"alerts_{verb}", request=one, responses=serializers.ListedAlertSerializer, description=what)
+        def post(self, request: Request, pk: int) -> Response:
+            alert = get_object_or_404(Alert, pk=pk)
+            return Response(shown([act(self.actor, alert, **(self.body(one) if one else {}))])[0])
+
+    class OnSeveral(ApiView):
+        needs = Permission.WORK_CASES
+        pagination_class = None
+
+        @extend_schema(
+            f"alerts_{verb}_several",
+            request=several,
+            responses=serializers.ListedAlertSerializer(many=True),
+            description=f"{what} It is done to all of the alerts, or to none.",
+        )
+        def post(self, request: Request) -> Response:
+            options = self.body(several)
+            ids = options.pop("alerts")
+            each = assignment.reserve_alert if act is assignment.take_alert else act
+            return Response(
+                shown(assignment.for_each(self.actor, ids, lambda alert: each(self.actor, alert, **options)))
+            )
+
+    return [path(f"alerts/<int:pk>/{verb}", OnOne.as_view()), path(f"alerts/{verb}", OnSeveral.as_view())]
+
+
+urlpatterns = [
+    path("alerts/take-next", TakeNext.as_view()),
+    *_routes("take", assignment.take_alert, None, serializers.SeveralAlertsSerializer, "Become the holder."),
+    *_routes(
+        "release", assignment.release_alert, None, serializers.SeveralAlertsSerializer, "Put back, and end a snooze."
+    ),
+    *_routes(
+        "assign",
+        assignment.assign_alert,
+        serializers.AssignSerializer,
+        serializers.AssignSeveralSerializer,
+        "Hand over.",
+    ),
+    *_routes(
+        "snooze",
+        assignment.snooze_alert,
+        serializers.SnoozeSerializer,
+        serializers.SnoozeSeveralSerializer,
+        "Set aside.",
+    ),
+    *_routes(
+        "escalate",
+        assignment.escalate_alert,
+        serializers.EscalateSerializer,
+        serializers.EscalateSeveralSerializer,
+        "Hand up to an approver or an admin.",
+    ),
+]

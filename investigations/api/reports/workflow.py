@@ -1,0 +1,97 @@
+"""`POST reports/{id}/STEP`: each route hands its body to one action, and answers with the report."""
+
+from collections.abc import Callable
+from typing import Any
+from uuid import UUID
+
+from django.urls import URLPattern, path
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.models import User
+from accounts.roles import Permission
+from investigations.api.reports.base import WRITE, ReportView
+from investigations.api.serializers.reports import ReportSerializer, number, revision
+from investigations.models import Report
+from investigations.reports import actions, filing, workflow
+
+APPROVE = Permission.APPROVE_REPORTS
+
+
+def step(
+    name: str, act: Callable[..., Report], about: str, role: Permission = WRITE, status: int = 200, **fields: Any
+) -> URLPattern:
+    """`fields` are named as the action's arguments."""
+    shape = type(f"Report{name.title().replace('-', '')}Serializer", (serializers.Serializer,), dict(fields))
+
+    class Step(ReportView):
+        needs = role
+
+        @extend_schema(
+            operation_id=f"reports_{name.replace('-', '_')}",
+            description=about,
+            request=shape if fields else None,
+            responses={status: ReportSerializer},
+        )
+        def post(self, request: Request, pk: UUID) -> Response:
+            return self.answer(act(self.actor, self.report(pk), **self.body(shape)), status)
+
+    return path(f"reports/<uuid:pk>/{name}", Step.as_view())
+
+
+def _not_file(actor: User, report: Report, reason: str) -> Report:
+    return workflow.decide_not_to_file(actor, report.case, reason, report)
+
+
+urlpatterns = [
+    step("compose", actions.compose_again, "Replace the narrative with the composed draft.", revision=revision()),
+    step("restore", actions.restore_version, "Bring back a version's narrative.", number=number(), revision=revision()),
+    step("gather", actions.gather_again, "Gather the evidence again from the case as it is now."),
+    step(
+        "facts",
+        actions.add_fact,
+        "Add a fact from outside the system to the evidence.",
+        status=201,
+        text=serializers.CharField(),
+        source=serializers.CharField(),
+    ),
+    step(
+        "subjects",
+        actions.add_subject,
+        "Add a subject who isn't in the data, with the fields of a subject's `person`.",
+        status=201,
+        person=serializers.DictField(source="values"),
+    ),
+    step(
+        "standing",
+        actions.set_standing,
+        "Say whether a payer or payee is a subject, a victim or neither.",
+        entity=number(),
+        standing=serializers.ChoiceField(["subject", "victim", "neither"]),
+    ),
+    step("submit", workflow.submit_report, "Send the report for review.", revision=revision()),
+    step("withdraw", workflow.withdraw_report, "Take the report back from review."),
+    step(
+        "return",
+        workflow.return_report,
+        "Return the report with comments.",
+        APPROVE,
+        comment=serializers.CharField(),
+        revision=revision(),
+    ),
+    step(
+        "approve", workflow.approve_report, "Freeze and hash the report. No author may.", APPROVE, revision=revision()
+    ),
+    step("not-file", _not_file, "Record a decision not to file.", reason=serializers.CharField()),
+    step("reopen", workflow.reopen_report, "Take back a decision not to file."),
+    step("amend", workflow.amend_report, "Start an amendment, which is a new report.", status=201),
+    step(
+        "file",
+        filing.record_bsa_id,
+        "Record the BSA id that FinCEN gave the report.",
+        bsa_id=serializers.CharField(),
+        filed_on=serializers.DateField(required=False),
+    ),
+]

@@ -1,0 +1,182 @@
+"""What the routes for one alert and its decisions take and give."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers as s
+
+from graphml.rings.enums import MemberRole
+from investigations.alerts import detail
+from investigations.alerts.later_labels import later_labels
+from investigations.alerts.members import Membership
+from investigations.api.serializers.graph import NamedEntitySerializer
+from investigations.api.serializers.queues import ListedAlertSerializer
+from investigations.models import Decision, Verdict
+from investigations.queues.alert_list import Listed
+from investigations.serializer_fields import IdField
+from investigations.timeline import events
+
+
+class MemberRoleSerializer(s.Serializer[Any]):
+    entity = IdField()
+    role = s.ChoiceField([each.value for each in MemberRole], allow_blank=True)
+
+
+class ChoicesSerializer(s.Serializer[Any]):
+    verdict = s.ChoiceField(Verdict.values)
+    left_out = s.ListField(child=IdField(), required=False, help_text="Transactions, by seq, that get no label.")
+    left_out_members = s.ListField(child=IdField(), required=False, help_text="Payers and payees, by entity id.")
+    roles = MemberRoleSerializer(many=True, required=False, help_text="Changes to the suggested roles.")
+    spare_own = s.BooleanField(default=True, help_text="Keep `fraud` off victims' and bystanders' own purchases.")
+
+
+class RevisionSerializer(s.Serializer[Any]):
+    revision = s.IntegerField(min_value=0, help_text="The one that you read.")
+
+
+class VerdictSerializer(ChoicesSerializer, RevisionSerializer):
+    reason = s.CharField()
+
+
+class AlertAsSeenSerializer(RevisionSerializer):
+    id = IdField()
+
+
+class BulkVerdictSerializer(s.Serializer[Any]):
+    alerts = AlertAsSeenSerializer(many=True)
+    verdict = s.ChoiceField(Verdict.values)
+    reason = s.CharField()
+
+
+class UndoSerializer(s.Serializer[Any]):
+    decision = IdField(required=False, help_text="By default the one that stands. Name it to make a retry safe.")
+    reason = s.CharField(default="", allow_blank=True)
+
+
+class BlockSerializer(s.Serializer[Any]):
+    entities = s.ListField(child=IdField(), required=False)
+
+
+class BlockCandidateSerializer(s.Serializer[Any]):
+    entity = NamedEntitySerializer(source="party")
+    role = s.CharField()
+    here = s.IntegerField(help_text="Its transactions in this alert.")
+    elsewhere = s.IntegerField()
+    suggested = s.BooleanField()
+
+
+class CoveredRowSerializer(s.Serializer[Any]):
+    seq = s.IntegerField()
+    id = s.CharField(source="external_id")
+
+
+class CoverageSerializer(s.Serializer[Any]):
+    covered = CoveredRowSerializer(many=True)
+    left_out = CoveredRowSerializer(many=True)
+    own = CoveredRowSerializer(many=True, help_text="The own purchases of victims and bystanders.")
+
+
+class AlertMemberSerializer(s.Serializer[Any]):
+    entity = NamedEntitySerializer(source="party")
+    role = s.CharField()
+    suggested_role = s.CharField()
+    payments = s.IntegerField()
+    paid = s.FloatField()
+    paid_pending = s.FloatField()
+    receipts = s.IntegerField()
+    received = s.FloatField()
+    received_pending = s.FloatField()
+    to_review = s.IntegerField()
+    known_fraud = s.IntegerField()
+    top_score = s.FloatField(allow_null=True)
+
+
+class TimelineEventSerializer(s.Serializer[Any]):
+    at = s.DateTimeField()
+    actor = s.CharField(help_text="Blank for the system.")
+    action = s.CharField()
+    summary = s.CharField()
+    text = s.CharField()
+
+
+class LaterLabelSerializer(s.Serializer[Any]):
+    seq = s.IntegerField()
+    id = s.CharField()
+    value = s.CharField(source="label")
+    known_at = s.DateTimeField()
+    origin = s.CharField(source="source")
+    overrides = s.BooleanField(help_text="Whether it counts instead of the verdict. Fraud does, whatever its date.")
+
+
+class DecisionSerializer(s.Serializer[Any]):
+    id = s.IntegerField()
+    alert = s.IntegerField(source="alert_id")
+    verdict = s.CharField()
+    reason = s.CharField()
+    actor = s.CharField()
+    made_at = s.DateTimeField()
+    transactions = s.SerializerMethodField(help_text="The ids of those that it covers.")
+    left_out = s.SerializerMethodField()
+    roles = s.SerializerMethodField()
+    blocked = s.ListField(child=s.IntegerField(), help_text="The block list's entries that it led to.")
+    later_labels = s.SerializerMethodField(help_text="Labels that came after it and disagree, such as chargebacks.")
+    undone_at = s.DateTimeField(allow_null=True)
+    undone_by = s.CharField(allow_null=True)
+    undo_reason = s.CharField()
+
+    def get_transactions(self, decision: Decision, covered: bool = True) -> list[str]:
+        found = decision.transactions.filter(covered=covered).order_by("transaction")
+        return list(found.values_list("transaction__external_id", flat=True))
+
+    def get_left_out(self, decision: Decision) -> list[str]:
+        return self.get_transactions(decision, covered=False)
+
+    @extend_schema_field(MemberRoleSerializer(many=True))
+    def get_roles(self, decision: Decision) -> Any:
+        return list(decision.roles.order_by("entity").values("entity", "role"))
+
+    @extend_schema_field(LaterLabelSerializer(many=True))
+    def get_later_labels(self, decision: Decision) -> Any:
+        return [] if decision.undone_at else LaterLabelSerializer(later_labels(decision), many=True).data
+
+
+class DecisionsSerializer(s.Serializer[Any]):
+    decisions = DecisionSerializer(many=True)
+
+
+class NewsSerializer(s.Serializer[Any]):
+    since = s.DateTimeField()
+    transactions = s.ListField(child=s.IntegerField(), help_text="Seqs of those that joined.")
+    known_fraud = s.ListField(child=s.IntegerField(), help_text="Seqs of those that became known as fraud.")
+    by_others = s.SerializerMethodField()
+
+    @extend_schema_field(TimelineEventSerializer(many=True))
+    def get_by_others(self, news: Any) -> Any:
+        return TimelineEventSerializer(events(news.by_others), many=True).data
+
+
+class AlertDetailSerializer(ListedAlertSerializer):
+    merged_into = s.IntegerField(source="alert.merged_into_id", allow_null=True)
+    top_score = s.IntegerField(source="alert.top_score_id", allow_null=True, help_text="The id for `explanations`.")
+    cases = s.SerializerMethodField()
+    evidence = s.SerializerMethodField()
+    decisions = s.SerializerMethodField(help_text="Newest first, with those that were undone.")
+    earlier_alerts = s.SerializerMethodField(help_text="Decided alerts of the same ring or entity.")
+    news = s.SerializerMethodField(help_text="Since your last look; null on a first look.")
+
+    def get_cases(self, shown: Listed) -> list[int]:
+        return list(shown.alert.cases.order_by("pk").values_list("pk", flat=True))
+
+    def get_evidence(self, shown: Listed) -> list[str]:
+        return detail.evidence_of(Membership(shown.alert))
+
+    @extend_schema_field(DecisionSerializer(many=True))
+    def get_decisions(self, shown: Listed) -> Any:
+        return DecisionSerializer(shown.alert.decisions.order_by("-pk"), many=True).data
+
+    def get_earlier_alerts(self, shown: Listed) -> list[int]:
+        return [decision.alert_id for decision in detail.earlier_verdicts(shown.alert)]
+
+    @extend_schema_field(NewsSerializer(allow_null=True))
+    def get_news(self, shown: Listed) -> Any:
+        return None if self.context["news"] is None else NewsSerializer(self.context["news"]).data

@@ -1,0 +1,163 @@
+"""What the reports' routes take and give."""
+
+from datetime import date
+from functools import cached_property
+from typing import Any
+
+from rest_framework import serializers
+
+from investigations.models import Draft, Exchange, FilingBatch, Report, ReportStep, ReportVersion
+from investigations.reports.actions import LONGEST_SAVED
+from investigations.reports.case_evidence import is_outdated, revised_transactions
+from investigations.reports.contents import Contents, is_intact
+from investigations.reports.days import local_day
+from investigations.reports.prior_reports import reports_naming
+
+Shape = serializers.Serializer[Any]
+
+
+def number(**options: Any) -> serializers.IntegerField:
+    return serializers.IntegerField(min_value=0, max_value=2**63 - 1, **options)
+
+
+def revision(**options: Any) -> serializers.IntegerField:
+    return number(help_text="The report's `revision` when you read it. If that is stale, the answer is 409.", **options)
+
+
+class ReportSummarySerializer(serializers.ModelSerializer[Report]):
+    days_left = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Report
+        fields = [
+            *("id", "case", "kind", "prior", "state", "version", "revision", "origin", "due_on", "days_left"),
+            *("digest", "approved_at", "bsa_id", "filed_on", "created_at", "updated_at"),
+        ]
+
+    def get_days_left(self, report: Report) -> int | None:
+        return report.days_left(self._today)
+
+    @cached_property
+    def _today(self) -> date:
+        return local_day()
+
+
+class ReportStepSerializer(serializers.ModelSerializer[ReportStep]):
+    actor = serializers.CharField()
+    kind = serializers.CharField()
+
+    class Meta:
+        model = ReportStep
+        fields = ["kind", "version", "actor", "created_at", "text"]
+
+
+class ReportSerializer(ReportSummarySerializer):
+    amount_usd = serializers.IntegerField(allow_null=True, read_only=True)
+    activity = serializers.DictField(read_only=True)
+    subjects = serializers.ListField(child=serializers.DictField(), read_only=True)
+    victims = serializers.ListField(child=serializers.DictField(), read_only=True)
+    facts = serializers.ListField(child=serializers.DictField(), read_only=True)
+    check = serializers.DictField(read_only=True)
+    problems = serializers.DictField(child=serializers.CharField(), read_only=True)
+    blockers = serializers.ListField(child=serializers.CharField(), read_only=True)
+    outdated = serializers.BooleanField(read_only=True)
+    revised_transactions = serializers.DictField(
+        child=serializers.CharField(),
+        read_only=True,
+        help_text="By seq, those that were `amended` or `taken back` since the evidence was gathered.",
+    )
+    intact = serializers.BooleanField(read_only=True)
+    history = ReportStepSerializer(many=True, read_only=True)
+    related = ReportSummarySerializer(many=True, read_only=True)
+
+    class Meta:
+        model = Report
+        fields = [
+            *ReportSummarySerializer.Meta.fields,
+            *("narrative", "amount_usd", "activity", "subjects", "victims", "facts", "check", "problems", "blockers"),
+            *("outdated", "revised_transactions", "intact", "history", "related"),
+        ]
+
+    def to_representation(self, instance: Report) -> dict[str, Any]:
+        contents, entities = Contents(instance), instance.subjects.values_list("entity", flat=True)
+        related = reports_naming(self.context["request"].user, entities).exclude(pk=instance.pk)
+        return {
+            **ReportSummarySerializer(instance).data,
+            "narrative": instance.narrative,
+            "amount_usd": contents.dollars,
+            **contents.details.model_dump(mode="json", include={"activity", "subjects"}),
+            **contents.sheet.model_dump(mode="json", include={"victims", "facts"}),
+            "check": contents.checked.model_dump(mode="json"),
+            "problems": contents.problems,
+            "blockers": contents.blockers if instance.state in Report.OPEN else [],
+            "outdated": instance.state in Report.OPEN and is_outdated(instance),
+            "revised_transactions": revised_transactions(contents.stored_sheet),
+            "intact": is_intact(instance),
+            "history": ReportStepSerializer(instance.steps.select_related("actor").order_by("pk"), many=True).data,
+            "related": ReportSummarySerializer(related, many=True).data,
+        }
+
+
+class ReportVersionSerializer(serializers.ModelSerializer[ReportVersion]):
+    actor = serializers.CharField()
+
+    class Meta:
+        model = ReportVersion
+        fields = ["number", "change", "actor", "created_at", "narrative"]
+
+
+class ReportPieceSerializer(Shape):
+    kind = serializers.CharField(help_text="same, removed or added")
+    text = serializers.CharField()
+
+
+class ReportDiffSerializer(Shape):
+    version = ReportVersionSerializer()
+    against = serializers.IntegerField(allow_null=True)
+    narrative = ReportPieceSerializer(many=True)
+    others = ReportPieceSerializer(many=True)
+
+
+class ReportExchangeSerializer(serializers.ModelSerializer[Exchange]):
+    class Meta:
+        model = Exchange
+        fields = ["sent_at", "sent", "status", "received"]
+
+
+class ReportDraftSerializer(serializers.ModelSerializer[Draft]):
+    is_running = serializers.BooleanField()
+    failure = serializers.CharField()
+    exchanges = ReportExchangeSerializer(many=True)
+
+    class Meta:
+        model = Draft
+        fields = ["model", "created_at", "finished_at", "is_running", "cause", "failure", "placeholders", "exchanges"]
+
+
+class ReportBatchSerializer(serializers.ModelSerializer[FilingBatch]):
+    actor = serializers.CharField()
+
+    class Meta:
+        model = FilingBatch
+        fields = ["id", "actor", "created_at", "sha256", "reports"]
+
+
+class ReportFilterSerializer(Shape):
+    state = serializers.ChoiceField(Report.State.choices, required=False)
+    case = number(required=False)
+    entity = number(required=False, help_text="Only reports with this entity as a subject.")
+
+
+class NewReportSerializer(Shape):
+    case = number()
+    continues = serializers.UUIDField(required=False, help_text="The approved report that this one continues.")
+    not_filed_because = serializers.CharField(required=False, help_text="Records a decision not to file.")
+
+
+class ReportChangeSerializer(Shape):
+    revision = revision()
+    narrative = serializers.CharField(required=False, allow_blank=True, max_length=LONGEST_SAVED)
+    activity = serializers.DictField(required=False, help_text="Fields of `activity` to change.")
+    subjects = serializers.DictField(
+        child=serializers.DictField(), required=False, help_text="By a subject's `key`, fields of its `person`."
+    )

@@ -1,0 +1,90 @@
+"""Follows money forward in time, by the rule that traced money is the first to leave an account.
+
+An account passes on no more than reached it, and only in payments that come after it did.
+"""
+
+import heapq
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from graphml.clock import DAY
+from graphml.history.events import NO_ENTITY, Ints
+from investigations.graph.edges import parties
+from investigations.graph.entity_transactions import EntityLists, EntityRows
+
+MOST_ONWARD = 150  # payments beyond those that the trail starts with
+LONGEST_STAY = 30 * DAY
+DUST = 0.005
+
+
+@dataclass(frozen=True)
+class Step:
+    row: int
+    payer: int
+    payee: int
+    carried: float  # how much of the payment is the traced money
+    hop: int
+
+
+@dataclass
+class Trail:
+    steps: list[Step] = field(default_factory=list)
+    traced: float = 0
+    resting: dict[int, float] = field(default_factory=lambda: defaultdict(float))
+    cut_short: bool = False
+
+
+def payments_among(lists: EntityLists, rows: Ints) -> Ints:
+    """Those that moved money to a payee other than the payer."""
+    payee = parties(lists, rows, "payee")
+    moved = lists.completed(rows) & (lists.amounts(rows) > 0)
+    return rows[np.flatnonzero(moved & (payee != NO_ENTITY) & (payee != parties(lists, rows, "payer")))]
+
+
+def _first_payment(lists: EntityLists, rows: EntityRows, among: int = 16) -> int | None:
+    """That the entity made. It is nearly always among the first few, of what may be millions."""
+    payments = payments_among(lists, some := rows.oldest(among))
+    if len(made := payments[parties(lists, payments, "payer") == rows.entity]):
+        return int(made[0])
+    return _first_payment(lists, rows, among * 16) if len(some) == among else None
+
+
+def follow_money(lists: EntityLists, starts: Ints) -> Trail:
+    times, trail = lists.history.times, Trail()
+    paying = [link.name for link in lists.links if link.role == "payer"]
+    first = set(payments_among(lists, starts).tolist())
+    due = sorted((int(times[row]), row) for row in first)
+    queued = set(first)
+    arrived: dict[int, tuple[int, int]] = {}  # when traced money last reached an account, and at which hop
+
+    def queue_next_payment(account: int, after: int) -> None:
+        _, later = lists.rows(account, paying).split_after(after)
+        row = _first_payment(lists, later.between(None, arrived[account][0] + LONGEST_STAY + 1))
+        if row is not None and row not in queued:
+            queued.add(row)
+            heapq.heappush(due, (int(times[row]), row))
+
+    onward = 0
+    while due:
+        time, row = heapq.heappop(due)
+        one = np.array([row])
+        payer, payee = int(parties(lists, one, "payer")[0]), int(parties(lists, one, "payee")[0])
+        amount = float(lists.amounts(one)[0])
+        passed_on = min(amount, trail.resting[payer])
+        if row not in first and (onward := onward + 1) > MOST_ONWARD:
+            trail.cut_short = True
+            continue
+        carried, hop = (amount, 1) if row in first else (passed_on, arrived[payer][1] + 1)
+        trail.steps.append(Step(row, payer, payee, carried, hop))
+        trail.traced += carried - passed_on
+        trail.resting[payer] -= passed_on
+        trail.resting[payee] += carried
+        arrived[payee] = time, hop
+        for account in (payer, payee):
+            if trail.resting[account] > DUST:
+                queue_next_payment(account, row)
+    left = sorted(trail.resting.items(), key=lambda each: -each[1])
+    trail.resting = {account: amount for account, amount in left if amount > DUST}
+    return trail

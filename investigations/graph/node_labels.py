@@ -1,0 +1,61 @@
+"""The names of nodes, and what else is known of those that stand alone."""
+
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any
+
+from investigations import humanize
+from investigations.activity import Party, named_parties
+from investigations.graph.edges import TRANSACTION
+from investigations.graph.entity_transactions import entity_lists
+from investigations.graph.subgraph import Network
+from investigations.models import DecidedRole, RingParty
+from investigations.queries import among
+from scoring.decisions.lists import in_force
+from scoring.models import Transaction
+
+
+def node_id(node: int) -> str:
+    return f"e{node}" if node > 0 else f"t{-node}"
+
+
+def named(nodes: Iterable[int]) -> dict[int, Party]:
+    wanted = set(nodes)
+    found = named_parties(node for node in wanted if node > 0)
+    if seqs := [-node for node in wanted if node < 0]:
+        transactions = Transaction.with_voided.filter(pk__in=among(seqs)).values_list("pk", "external_id")
+        found |= {-seq: Party(-seq, TRANSACTION, name) for seq, name in transactions}
+    return found
+
+
+def count_by_type(types: Iterable[str]) -> str:
+    return humanize.listed(humanize.count(number, humanize.noun(kind)) for kind, number in Counter(types).most_common())
+
+
+def describe_nodes(nodes: list[dict[str, Any]], network: Network, labelled: set[int]) -> None:
+    alone = [node["members"][0] for node in nodes if node["kind"] != "crowd"]
+    names, subject = named(alone), network.subject
+    listed = dict(in_force().filter(entity__in=alone).values_list("entity_id", "kind"))
+    suggested = RingParty.objects.filter(ring__in=subject.rings, entity__in=alone)
+    decided = DecidedRole.objects.filter(decision__alert__in=subject.alerts, decision__undone_at=None, entity__in=alone)
+    roles = dict([*suggested.values_list("entity_id", "role"), *decided.values_list("entity_id", "role")])
+    with entity_lists() as lists:
+        sizes = {entity: (lists.count(entity), lists.is_hub(entity)) for entity in alone if entity > 0}
+        # Counts take a payment to oneself twice. That matters only where all the rest may be drawn.
+        for node in nodes:
+            if node["kind"] == "entity" and sizes[entity := node["members"][0]][0] <= 2 * len(node["transactions"]):
+                sizes[entity] = len(lists.rows(entity)), sizes[entity][1]
+    for node in nodes:
+        one = node["members"][0] if node["kind"] != "crowd" else 0
+        total, is_hub = sizes.get(one, (len(node["transactions"]), False))
+        node.update(
+            noun=humanize.noun(node["type"]),
+            name=names[one].name if one else humanize.count(len(node["members"]), humanize.noun(node["type"])),
+            more=total - len(node["transactions"]),
+            hub=is_hub,
+            benign=one in network.benign,
+            listed=listed.get(one, ""),
+            ring_role=roles.get(one, ""),
+            labelled_fraud=not labelled.isdisjoint(node["members"]),
+            focus=one == subject.entity,
+        )

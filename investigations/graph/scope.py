@@ -1,0 +1,82 @@
+"""The transactions that a scope stands for, and what is known of them."""
+
+from dataclasses import dataclass, field
+
+import polars as pl
+from django.shortcuts import get_object_or_404
+
+from graphml.clock import to_micros
+from investigations.graph.params import Scope
+from investigations.models import Alert, AlertItem, Case, Ring, RingMember, Verdict
+from investigations.queries import among
+from scoring.events.clock import newest_time
+from scoring.events.facts import standing, stored_facts
+from scoring.events.labels import known_fraud
+from scoring.models import LABEL, Entity, Transaction
+from scoring.serving.batch import newest_scores
+
+
+@dataclass
+class Subject:
+    name: str
+    seqs: list[int] | None = None  # None stands for all of the entity's
+    entity: int | None = None  # the one that it is about
+    alerts: list[Alert] = field(default_factory=list)
+    rings: list[int] = field(default_factory=list)
+    to_review: list[int] = field(default_factory=list)
+
+
+def find_subject(scope: Scope) -> Subject:
+    if scope.alert:
+        alert = get_object_or_404(Alert.objects.select_related("ring"), pk=scope.alert)
+        subject = _of_alerts(f"alert-{alert.pk}", [alert])
+        subject.entity = alert.entity_id
+    elif scope.case:
+        case = get_object_or_404(Case, pk=scope.case)
+        subject = _of_alerts(f"case-{case.pk}", list(case.alerts.select_related("ring")))
+    elif scope.ring:
+        ring = get_object_or_404(Ring, pk=scope.ring).current_id
+        subject = Subject(f"ring-{ring}", _members([ring]), rings=[ring])
+    elif scope.entity:
+        subject = Subject(f"entity-{scope.entity}", entity=get_object_or_404(Entity, pk=scope.entity).pk)
+    elif scope.transaction:
+        seq = get_object_or_404(Transaction.with_voided, pk=scope.transaction).pk
+        subject = Subject(f"transaction-{seq}", [seq])
+    else:
+        subject = Subject("chosen")
+    if scope.seqs is not None:
+        subject.seqs = list(scope.seqs)
+    return subject
+
+
+def _of_alerts(name: str, alerts: list[Alert]) -> Subject:
+    items = list(AlertItem.objects.filter(alert__in=alerts).values_list("pk", "alert_id"))
+    rings = [alert.ring.current_id for alert in alerts if alert.ring]
+    seqs = [*(seq for seq, _ in items), *(seq for alert in alerts for seq in alert.known_nearby), *_members(rings)]
+    still_open = {alert.pk for alert in alerts if alert.is_open}
+    return Subject(name, seqs, alerts=alerts, rings=rings, to_review=[seq for seq, pk in items if pk in still_open])
+
+
+def _members(rings: list[int]) -> list[int]:
+    return list(RingMember.objects.filter(ring__in=rings).values_list("pk", flat=True))
+
+
+def risks(seqs: pl.Series) -> pl.Series:
+    """Each one's newest score, or null."""
+    scores = newest_scores(seqs.to_list())
+    return pl.Series([scores[seq][1] if seq in scores else None for seq in seqs], dtype=pl.Float64)
+
+
+def fraud_among(seqs: pl.Series) -> set[int]:
+    """Fraud by a label that is known, or by an analyst's verdict."""
+    decided = set(AlertItem.objects.filter(pk__in=among(seqs), verdict=Verdict.FRAUD).values_list("pk", flat=True))
+    now = newest_time()
+    return decided | (known_fraud(seqs.to_list(), now) if now else set())
+
+
+def labelled_fraud(entities: list[int]) -> set[int]:
+    """Those of the entities whose own label is fraud."""
+    facts = stored_facts("entity_id", pl.Series(entities, dtype=pl.Int64)).filter(name=LABEL)
+    if facts.is_empty() or (now := newest_time()) is None:
+        return set()
+    return set(standing(facts, to_micros(now)).filter("bad")["entity_id"])

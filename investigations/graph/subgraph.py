@@ -1,0 +1,110 @@
+"""Gathers everything that a view asks for, before any of it is folded."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import polars as pl
+
+from graphml.history.events import NO_ENTITY, Ints
+from investigations.graph.edges import parties, ties_of, types_of
+from investigations.graph.entity_transactions import EntityLists, entity_lists
+from investigations.graph.follow_money import Trail, follow_money, payments_among
+from investigations.graph.params import GraphView
+from investigations.graph.paths import Path, find_path
+from investigations.graph.scope import Subject, find_subject, fraud_among, risks
+from scoring.events.benign import benign_ids
+
+OF_AN_ENTITY = 200  # the newest transactions that an entity's graph, or expanding it, brings
+AROUND_A_TRANSACTION = 5  # on either side of it in time, for each of its entities
+
+
+@dataclass
+class Layer:
+    """Rows that came for one reason. Layers are folded in turn."""
+
+    rows: Ints
+    kept: set[int] = field(default_factory=set)
+    opened: int | None = None
+
+
+@dataclass
+class Network:
+    subject: Subject
+    layers: list[Layer]
+    transactions: pl.DataFrame  # row, layer, seq, time, amount, completed, pending, risk and fraud, in time order
+    ties: pl.DataFrame  # source, target and money, with the columns of their transaction
+    types: dict[int, str]
+    benign: set[int]
+    whole: int  # how many transactions the subject has, of which the first layer may hold only the newest
+    taken_back: int  # how many more it had, which aren't drawn
+    path: Path | None
+    trail: Trail | None
+
+
+def gather(view: GraphView) -> Network:
+    subject, benign = find_subject(view), benign_ids()
+    path = trail = None
+    taken_back = 0
+    with entity_lists() as lists:
+        focus = {subject.entity} if subject.entity else set()
+        if subject.seqs is None:
+            whole = len(rows_on := lists.rows(subject.entity or 0))
+            layers = [Layer(rows_on.newest(OF_AN_ENTITY).copy(), focus, subject.entity)]
+        else:
+            own = lists.rows_of(subject.seqs)
+            layers = [Layer(lists.standing(own), focus)]
+            whole = len(layers[0].rows)
+            taken_back = len(own) - whole
+        if view.transaction:
+            layers.append(Layer(_around(lists, layers[0].rows)))
+        for entity in view.expand:
+            rows = lists.rows(entity).newest(OF_AN_ENTITY + len(_all(layers)))
+            layers.append(Layer(rows[~np.isin(rows, _all(layers))][-OF_AN_ENTITY:], {entity}, entity))
+        if view.path:
+            path = find_path(lists, _all(layers), view.path[0], view.path[1], benign)
+            layers.append(Layer(np.array(path.rows, np.int64), set(path.nodes)))
+        elif view.follow or view.follow_transactions:
+            trail = follow_money(lists, _starts(lists, view, _all(layers)))
+            layers.append(Layer(np.array([step.row for step in trail.steps], np.int64)))
+        layers.append(Layer(lists.standing(lists.rows_of(view.include))))
+
+        rows, first_place = np.unique(_all(layers), return_index=True)
+        transactions = pl.DataFrame(
+            {
+                "row": rows,
+                "layer": np.repeat(np.arange(len(layers)), [len(layer.rows) for layer in layers])[first_place],
+                "seq": lists.history.seqs[rows],
+                "time": lists.history.times[rows],
+                "amount": lists.amounts(rows),
+                "completed": lists.completed(rows),
+                "pending": lists.pending(rows),
+            }
+        ).sort("time", "row")
+        ties, types = pl.DataFrame(ties_of(lists, rows)._asdict()).unique(), types_of(lists, rows)
+    seqs = transactions["seq"]
+    transactions = transactions.with_columns(risk=risks(seqs), fraud=seqs.is_in(list(fraud_among(seqs))))
+    ties = ties.join(transactions, on="row").sort("time", "row", "target", "source")
+    return Network(subject, layers, transactions, ties, types, benign, whole, taken_back, path, trail)
+
+
+def _all(layers: list[Layer]) -> Ints:
+    return np.concatenate([layer.rows for layer in layers])
+
+
+def _around(lists: EntityLists, own: Ints) -> Ints:
+    found = [own]
+    for row in own[:1].tolist():
+        for entity in lists.history.entities[row].tolist():
+            if entity != NO_ENTITY and not lists.is_hub(entity):
+                earlier, later = lists.rows(entity).split_after(row)
+                found += [earlier.newest(AROUND_A_TRANSACTION + 1), later.oldest(AROUND_A_TRANSACTION)]
+    return np.concatenate(found)
+
+
+def _starts(lists: EntityLists, view: GraphView, drawn: Ints) -> Ints:
+    """The payments chosen. Or those drawn that the entity made, or failing that had any part in."""
+    if not view.follow:
+        return lists.rows_of(view.follow_transactions)
+    payments = payments_among(lists, np.unique(drawn[(lists.entities(drawn) == view.follow).any(axis=1)]))
+    made = payments[parties(lists, payments, "payer") == view.follow]
+    return made if len(made) else payments

@@ -1,0 +1,58 @@
+"""A list of alerts as a spreadsheet."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from django.http import HttpResponse
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.errors import InputError
+from investigations.alerts.titles import title_of
+from investigations.csv_export import csv_response
+from investigations.models import Alert
+from investigations.queries import in_chunks
+from investigations.queues.alert_list import Listing, top_reason, with_explanations
+from investigations.queues.below_the_line import draw_samples
+from investigations.queues.routing import PATTERNS
+from investigations.queues.work_order import todays_work
+
+MOST_ROWS = 200_000
+HEADER = (
+    *("alert", "title", "queue", "state", "risk", "at_stake", "expected_loss", "pattern", "size", "top_reason"),
+    *("created_at", "due_at", "holder", "within_budget", "sampled", "verdict", "decided_at"),
+)
+_READ = (
+    *("id", "entity__type", "entity__value", "day", "ring", "queue__name", "state", "risk", "at_stake"),
+    *("expected_loss", "pattern", "size", "opened_for", "explained", "summary", "created_at", "due_at"),
+    *("holder__username", "sampled", "verdict", "decided_at"),
+)
+
+
+def export_alerts(actor: User, filters: Mapping[str, Any]) -> HttpResponse:
+    require(actor, Permission.READ_CASEWORK)
+    listing = Listing(actor, filters, draw_samples())
+    if len(listing) > MOST_ROWS:
+        raise InputError(f"The list has {len(listing):,} alerts, and an export holds {MOST_ROWS:,}. Add a filter.")
+    audit.record(actor, "alerts.exported", None, alerts=len(listing), filters=dict(filters))
+    return csv_response("alerts.csv", HEADER, _rows(listing))
+
+
+def _rows(listing: Listing) -> Iterator[list[object]]:
+    """From plain values, since making the models would take most of the time."""
+    ids, work = listing.ids(0, len(listing)), set(todays_work(listing.budgets))
+    for some in in_chunks(ids):
+        found = {row.id: row for row in with_explanations(some).values_list(*_READ, named=True)}
+        yield from (_cells(found[pk], pk in work) for pk in some)
+
+
+def _cells(alert: Any, in_budget: bool) -> list[object]:
+    return [
+        *(alert.id, title_of(alert.entity__type, alert.entity__value, alert.day, alert.ring), alert.queue__name),
+        *(alert.state, round(alert.risk, 4), round(alert.at_stake, 2), round(alert.expected_loss, 2)),
+        *(PATTERNS.get(alert.pattern, alert.pattern), alert.size),
+        *(top_reason(alert.opened_for, alert.explained, alert.summary), alert.created_at),
+        alert.due_at if alert.state == Alert.State.OPEN else None,
+        *(alert.holder__username, in_budget, alert.sampled, alert.verdict, alert.decided_at),
+    ]

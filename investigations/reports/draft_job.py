@@ -1,0 +1,86 @@
+"""Having a language model draft a report's narrative: the request, and the job that carries it out."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.models import User
+from graphml.errors import InputError
+from graphml.progress import Progress
+from investigations.models import Draft, Exchange, Report
+from investigations.reports.access import require_writer
+from investigations.reports.actions import store_draft
+from investigations.reports.contents import Contents
+from investigations.reports.versions import locked, record
+from jobs.queue import enqueue
+
+OVERTAKEN = "The report changed while the model wrote, so the draft wasn't put in place."
+
+
+def model_name() -> str:
+    """Empty unless RINGTRACE_LLM_MODEL is set, and then nothing is sent anywhere."""
+    return str(settings.LLM_MODEL)
+
+
+def latest_draft(report: Report) -> Draft | None:
+    return Draft.objects.filter(report=report).select_related("job").order_by("-pk").first()
+
+
+@transaction.atomic
+def request_draft(actor: User, report: Report) -> Draft:
+    """Also the retry after a failure. Asking again while the model writes changes nothing."""
+    require_writer(actor, report.case)
+    report = locked(report, Report.EDITABLE)
+    if not model_name():
+        raise InputError("No language model is set up: RINGTRACE_LLM_MODEL isn't set.")
+    if (running := latest_draft(report)) and running.is_running:
+        return running
+    draft = Draft.objects.create(report=report, actor=actor, model=model_name(), revision=report.narrative_revision)
+    draft.job = enqueue("draft", actor, draft=draft.pk)
+    draft.save()
+    record(actor, report, "draft_requested", model=draft.model)
+    return draft
+
+
+def run_draft(progress: Progress, draft: int) -> None:
+    # Importing the client takes a second, which no page should wait for.
+    from investigations.reports.llm.client import ModelError
+    from investigations.reports.llm.drafter import Writer
+
+    row = Draft.objects.select_related("report__case", "actor").get(pk=draft)
+    if row.state != Draft.State.WAITING:
+        return
+    require_writer(row.actor, row.report.case)
+    if not row.report.is_editable:
+        _finish(row, Draft.Cause.OVERTAKEN, "The report was sent for review before the model was asked.")
+        return
+    sheet = Contents(row.report).sheet
+    writer = Writer(sheet)
+
+    def keep(request: dict[str, Any]) -> Callable[[int, str], None]:
+        Draft.objects.filter(pk=draft).update(placeholders=writer.masks.key)
+        exchange = Exchange.objects.create(draft=row, sent=request)
+
+        def answered(status: int, body: str) -> None:
+            Exchange.objects.filter(pk=exchange.pk).update(status=status, received=body)
+
+        return answered
+
+    try:
+        narrative = writer.write(model_name() and row.model, keep, progress)
+    except ModelError as error:
+        _finish(row, error.cause, str(error))
+        return
+    with transaction.atomic():
+        if store_draft(row.report, row.actor, narrative, sheet, Report.Origin.MODEL, since=row.revision):
+            _finish(row)
+        else:
+            _finish(row, Draft.Cause.OVERTAKEN, OVERTAKEN)
+
+
+def _finish(draft: Draft, cause: str = "", error: str = "") -> None:
+    state = Draft.State.FAILED if cause else Draft.State.DONE
+    Draft.objects.filter(pk=draft.pk).update(state=state, cause=cause, error=error, finished_at=timezone.now())

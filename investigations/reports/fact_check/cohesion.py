@@ -1,0 +1,91 @@
+"""Whether the claims of a sentence, each true on its own, also belong together."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
+
+from investigations.activity import period
+from investigations.reports.evidence_items import transaction_text
+from investigations.reports.fact_check.claims import Claim
+from investigations.reports.fact_check.grammar import OPPOSITE, UNCLEAR
+from investigations.reports.fact_check.index import Index, Rows, in_role
+from investigations.reports.fact_check.selection import Discourse, choices
+from investigations.reports.fact_check.tokens import MEASURES, PARTIES, Finding, Kind, Token
+from investigations.reports.fact_check.verification import Judge, Outcome
+
+Held = Sequence[tuple[Judge, Outcome]]
+
+
+def loose_ends(held: Held, claims: Sequence[Claim], index: Index) -> Iterator[Finding]:
+    """Where an amount points to one transaction, a party or a day in a clause of its own should be that one's too."""
+    measured = [each for _, each in held if "amount" in each.used and len(each.rows) == 1]
+    if not measured:
+        return
+    tokens = [token for claim in claims for token in claim.tokens]
+    told = frozenset().union(*(each.rows for _, each in held if any(t.kind in MEASURES for t in each.used.values())))
+    for judge, outcome in held:
+        if any(token.kind in MEASURES for token in outcome.used.values()) or judge.claim.says("then"):
+            continue
+        for token in judge.claim.own.values():
+            stray = _is_particular(token) and not _rows_of(token, index) & told
+            lacking = [each for each in measured if stray and _lacks(each, token, tokens, index)]
+            if lacking and _stands_apart(judge.claim):
+                yield Finding(token, "The checker can't tell if this goes with the amount.", doubt=True)
+            elif lacking:
+                entry = index.at(lacking[0].rows)[0]
+                yield Finding(token, f"This doesn't go with the amount. {transaction_text(entry)}.")
+    for outcome in measured:
+        entry = index.at(outcome.rows)[0]
+        sides = [t for t in tokens if t.kind is Kind.PARTY and t.value & {entry.payer, entry.payee}]
+        directed = any(t.kind in PARTIES and (t.role in OPPOSITE or "between" in t.marks) for t in tokens)
+        if len({token.value for token in sides}) > 1 and not directed:
+            yield Finding(sides[0], UNCLEAR, doubt=True)
+
+
+def _is_particular(token: Token) -> bool:
+    return token.kind in (Kind.PARTY, Kind.ROW) or (token.kind is Kind.DATE and token.value.form == "day")
+
+
+def _rows_of(token: Token, index: Index) -> Rows:
+    return choices(token, index, Discourse())[0].rows
+
+
+def _lacks(outcome: Outcome, stray: Token, tokens: Sequence[Token], index: Index) -> bool:
+    """Whether the sentence leaves open the place in this transaction that the stray fact would fill."""
+    alike = [token for token in tokens if token.kind is stray.kind]
+    if stray.kind is not Kind.PARTY:
+        return not any(_rows_of(token, index) & outcome.rows for token in alike if _is_particular(token))
+    entry, named = index.at(outcome.rows)[0], {party for t in alike for item in t.items for party in item.value}
+    if stray.role == "via":
+        return any(
+            party.type == each.type and party not in named for party in entry.identifiers for each in stray.value
+        )
+    roles = [stray.role] if stray.role in OPPOSITE else list(OPPOSITE)
+    return any(party not in named for role in roles for party in in_role(entry, role))
+
+
+def _stands_apart(claim: Claim) -> bool:
+    """Whether it tells of something else, as "also paid B" and "shares a device with B" do."""
+    further = claim.has(Kind.DETERMINER, "other") or any(t.text in ("also", "again", "like") for t in claim.tokens)
+    return further or claim.verb.value == "use" or claim.has(Kind.THING, "many") or claim.has(Kind.EXTREME)
+
+
+def period_faults(held: Held, index: Index) -> Iterator[Finding]:
+    """A period gives the first and last days of what it dates, or of the whole case, or is whole months."""
+    dated = [(judge, each, each.used["date"]) for judge, each in held if "date" in each.used and each.rows]
+    for token in dict.fromkeys(token for _, _, token in dated if token.value.form == "range" and not token.listed):
+        sharing = [(judge, outcome) for judge, outcome, each in dated if each is token]
+        when = token.value
+        sets = [rows for _, each in sharing for rows in (each.rows, each.wider)]
+        sets += [frozenset().union(*sets[::2]), frozenset().union(*sets), index.everything, index.completed]
+        fits = any(
+            when.first in (date.min, index.days[min(rows)]) and when.last in (date.max, index.days[max(rows)])
+            for rows in sets
+            if rows
+        )
+        fits = fits or (when.first.day == 1 and when.last < date.max and (when.last + timedelta(1)).day == 1)
+        judge, outcome = sharing[0]
+        undated = judge.judge({key: each for key, each in outcome.used.items() if key != "date"})
+        short = undated.holds and "date" not in undated.used and undated.rows > outcome.rows and len(sharing) == 1
+        if not fits or (short and "amount" not in outcome.used):
+            rows = undated.rows if short else frozenset().union(*(each.rows for _, each in sharing))
+            yield Finding(token, f"These transactions were made {period(index.at(rows))}.")

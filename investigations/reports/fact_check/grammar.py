@@ -1,0 +1,261 @@
+"""Works out who pays and who is paid, from prepositions, verbs and voice."""
+
+from investigations.reports.fact_check.index import Index, type_noun
+from investigations.reports.fact_check.tokens import PARTIES, Kind, Token, at
+from investigations.reports.fact_check.vocabulary import FAMILY, ROLE
+
+OPPOSITE = {"payer": "payee", "payee": "payer"}
+UNCLEAR = "The checker can't tell from this wording who paid and who was paid."
+# For each kind of verb, the role of its subject and of its object.
+_ROLES = {
+    **dict.fromkeys(["pay", "make", "begin", "buy"], ("payer", "payee")),
+    **dict.fromkeys(["receive", "charge"], ("payee", "payer")),
+    "reach": ("any", "payee"),
+    "leave": ("any", "payer"),
+}
+_INCOMING = ("receipts", "inflows", "credits", "incoming", "inbound")
+_USING = ("used", "use", "shared", "share", "sharing", "accessed", "logged in", "operated")
+_CLAUSES = ("and", ";", "but", "when", "while", "which", "after", "before", "because")
+_BEFORE_PARTY = (Kind.DETERMINER, Kind.WORD, Kind.STATUS, Kind.EXTREME)
+_BEFORE_VERB = (Kind.AUXILIARY, Kind.WORD, Kind.STATUS, Kind.CUE, Kind.DATE, Kind.TIME, Kind.EXTREME)
+
+
+def role_of_subject(verb: Token) -> str:
+    return _ROLES.get(verb.value, ("any", "any"))["passive" in verb.marks]
+
+
+def assign_roles(tokens: list[Token], index: Index) -> None:
+    _settle_verbs(tokens)
+    for place, token in enumerate(tokens):
+        if token.kind in PARTIES:
+            token.role = "via" if _is_identifier(token, index) else _role(tokens, place)
+            named = {ROLE.get(mark.removeprefix("called "), "") for mark in [*token.marks, token.noun]} & {*OPPOSITE}
+            if token.role in ("any", "") and named:
+                token.role = named.pop()
+    _settle_pronouns(tokens)
+    for place, token in enumerate(tokens):
+        if token.kind in PARTIES and not token.role:
+            token.role = _by_parallel(tokens, place)
+            token.marks.add("guessed")
+    _settle_holders(tokens, index)
+
+
+def _settle_holders(tokens: list[Token], index: Index) -> None:
+    """A device, phone or address is the payer's: the account that was paid from it didn't use it."""
+    held = [token for token in tokens if token.role == "via" and FAMILY.get(_noun(token)) not in (None, "terminal")]
+    if not held or any(token.role in OPPOSITE or "between" in token.marks for token in tokens):
+        return
+    paying = {type_noun(party.type) for party in index.rows["payer"]}
+    uses = any(token.text in _USING for token in tokens)
+    of_money = any(token.kind is Kind.AMOUNT for token in tokens)
+    for token in tokens:
+        if (
+            token.role == "any"
+            and token.kind is not Kind.NAME
+            and paying
+            and ("subject" in token.marks or not of_money)
+        ):
+            called = {type_noun(party.type) for party in index.called(token.noun)} if token.noun else {_noun(token)}
+            if uses or (called <= paying and any(each.kind is not Kind.GROUP for each in held)):
+                token.role = "payer"
+
+
+def _noun(token: Token) -> str:
+    return min(type_noun(party.type) for party in token.value) if token.kind is Kind.PARTY else token.noun
+
+
+def _is_identifier(token: Token, index: Index) -> bool:
+    if token.kind is Kind.PARTY:
+        return not token.value & index.transactors
+    called = index.called(token.noun) if token.noun else frozenset()
+    return not called & index.transactors and (
+        bool(called) or FAMILY.get(token.noun) not in (None, "holder", "business")
+    )
+
+
+def _settle_verbs(tokens: list[Token]) -> None:
+    for place, token in enumerate(tokens):
+        before, after = at(tokens, place - 1), at(tokens, place + 1)
+        # "A attempted a payment" and "A completed two transfers" have no other verb.
+        if token.text in ("attempted", "tried", "completed", "settled") and before.kind in (
+            *PARTIES,
+            Kind.SEPARATOR,
+            Kind.CUE,
+        ):
+            if after.kind in (Kind.DETERMINER, Kind.COUNT, Kind.AMOUNT, Kind.THING) and place:
+                tokens.insert(place + 1, Token(Kind.VERB, token.end, token.end, "", "begin"))
+        elif (token.text == "attempt" and before.kind not in (Kind.STATUS, Kind.WORD, Kind.AUXILIARY)) or (
+            token.text in ("attempts", "tries") and before.kind is not Kind.STATUS and before.text != "no"
+        ):
+            tokens.insert(place + 1, Token(Kind.STATUS, token.start, token.end, "attempted", "attempted"))
+    for place, verb in enumerate(tokens):
+        if verb.kind is not Kind.VERB or verb.text.endswith("ing"):
+            continue
+        back = place - 1
+        while at(tokens, back).kind in (Kind.WORD, Kind.CUE, Kind.STATUS) and back > 0:
+            back -= 1
+        if at(tokens, back).means(Kind.AUXILIARY, "be") and "infinitive" not in verb.marks:
+            verb.marks.add("passive")
+        if verb.text in ("credited", "funded") and at(tokens, place + 1).text in ("with", "by"):
+            verb.marks.add("passive")
+
+
+def _verb_of(tokens: list[Token], place: int) -> Token | None:
+    """The verb that the party here is the subject of, looking past asides."""
+    depth, aside = 0, False
+    for ahead in range(place + 1, len(tokens)):
+        token, following = tokens[ahead], at(tokens, ahead + 1)
+        depth += (token.text == "(") - (token.text == ")")
+        if depth > 0 or token.text == ")":
+            continue
+        if token.kind is Kind.VERB:
+            return token
+        if token.text == "," and (ahead == place + 1 or aside):
+            aside = not aside and following.text not in ("and", "but")
+        elif token.text in ("which", "who") or (token.kind is Kind.PREPOSITION and following.kind is Kind.DATE):
+            continue
+        elif token.text == "and" and tokens[ahead - 1].kind is following.kind is Kind.STATUS:
+            continue  # "tried and failed to pay"
+        elif (
+            token.kind not in _BEFORE_VERB and not (aside and token.kind is not Kind.SEPARATOR) and token.text != "more"
+        ):
+            return None
+    return None
+
+
+def _role(tokens: list[Token], place: int) -> str:
+    """Empty if only the parties around it can tell."""
+    token, back = tokens[place], place - 1
+    while back >= 0 and (tokens[back].kind in _BEFORE_PARTY or tokens[back].text in ("each", "all", "only", ":", "[")):
+        back -= 1
+    if at(tokens, back).text == "of" and at(tokens, back - 1).text in ("each", "all", "both"):
+        back -= 2
+    if "whole" in token.marks:
+        return "any"
+    before, after = at(tokens, back), at(tokens, place + 1)
+    earlier = next((each for each in reversed(tokens[:place]) if each.kind is Kind.VERB), None)
+    owns = after.text in ("'s", "'") or token.text in ("its", "his", "her", "their")
+    if owns:
+        owned = tokens[place + 1 : place + 5]
+        thing = next((each for each in owned if each.kind in (Kind.THING, *PARTIES)), token)
+        if thing.means(Kind.THING, "one", "many") or (
+            thing.text in ("money", "funds") and at(tokens, back).text == "of"
+        ):
+            token.marks.add("owner")
+            incoming = any(each.text in _INCOMING for each in owned)
+            return "payee" if incoming else "any" if thing.text.startswith("transaction") else "payer"
+    if after.text == "->":
+        return "payer"
+    if before.kind is Kind.PREPOSITION:
+        return _after_preposition(tokens, back, earlier)
+    verb = _verb_of(tokens, place)
+    follows = before.kind is Kind.VERB or (before.kind is Kind.AMOUNT and after.kind is not Kind.VERB)
+    if earlier and follows and not (verb and earlier.value in ("event", "review")):
+        return _ROLES.get(earlier.value, ("any", "any"))[1]
+    if verb and not (after.text == "," and earlier and at(tokens, place + 2).text in ("which", "who")):
+        token.marks.add("subject")
+        return role_of_subject(verb)
+    if not earlier or (before.kind is Kind.SEPARATOR and after.kind is Kind.AUXILIARY):
+        token.marks.add("subject")
+    return ""
+
+
+def _after_preposition(tokens: list[Token], place: int, earlier: Token | None) -> str:
+    word, before = tokens[place], at(tokens, place - 1)
+    action = earlier.value if earlier else ""
+    nearby = [each.text for each in tokens[max(0, place - 4) : place]]
+    buying = action == "buy" or any(text.startswith(("purchase", "order", "goods")) for text in nearby)
+    if word.value == "from":
+        return "payee" if buying and action != "receive" and "came" not in nearby else "payer"
+    if word.text == "to" and before.text in ("loss", "losses"):
+        return "payer"
+    if word.text == "to" and action == "charge" and not (before.kind is Kind.AMOUNT and "debited" in nearby):
+        return "payer"
+    if word.value == "to":
+        moves = any(each.kind in (Kind.AMOUNT, Kind.THING) for each in tokens[:place])
+        return "any" if action == "use" and (before is earlier or not moves) else "payee"
+    if before.text in ("originated", "originating"):
+        return "payer"
+    if (
+        word.value == "at"
+        or (word.text == "for" and action == "leave" and before is earlier)
+        or (word.text == "with" and buying)
+    ):
+        return "payee"
+    if word.value == "by":
+        if action in _ROLES and earlier and not (before.kind is Kind.THING and "passive" not in earlier.marks):
+            return _ROLES[action][0]
+        of_money = any(each.kind in (Kind.THING, Kind.AMOUNT) for each in tokens[:place])
+        return "payer" if of_money and action != "use" else "any"
+    if word.text == "between" and not any(text.startswith(("link", "connect", "tie", "common")) for text in nearby):
+        tokens[place + 1].marks.add("between")
+    if word.text == "in" and before.text in ("landed", "arrived", "ended up", "deposited"):
+        return "payee"
+    return "any"
+
+
+def _settle_pronouns(tokens: list[Token]) -> None:
+    """ "It was declined" and "they totalled" speak of transactions, and "A's account" of A."""
+    for place, token in enumerate(tokens):
+        before = at(tokens, place - 1)
+        if token.kind is not Kind.PRONOUN:
+            continue
+        verb = _verb_of(tokens, place)
+        if token.noun:
+            owned = before.text in ("'s", "'", "its", "his", "her", "their")
+            predicate = (
+                any(each.means(Kind.AUXILIARY, "be") for each in tokens[max(0, place - 3) : place]) and not token.role
+            )
+            token.kind = Kind.WORD if owned or predicate else token.kind
+            if (
+                owned
+                and (owner := at(tokens, place - 1 - (before.kind is Kind.CUE))).kind in PARTIES
+                and not owner.role
+            ):
+                owner.role = role_of_subject(verb) if verb else "any"
+        elif token.text in ("its", "his", "her", "their"):
+            if ("owner" not in token.marks and not token.role) or any(
+                t.kind is Kind.PARTY and "subject" in t.marks for t in tokens[:place]
+            ):
+                token.kind = Kind.WORD
+        elif token.text in ("it", "they", "them"):
+            acts = verb and "subject" in token.marks and verb.value not in ("go", "reach", "leave")
+            if acts and verb and "passive" in verb.marks:
+                acts = verb.value == "use" or at(tokens, tokens.index(verb) + 1).kind is Kind.AMOUNT
+            if not acts and not (before.kind is Kind.PREPOSITION and before.text != "of"):
+                paid = before.means(Kind.VERB, "pay") and at(tokens, place + 1).kind is Kind.AMOUNT
+                if not paid:
+                    token.kind = Kind.THING
+                    token.marks.add("anaphor")
+
+
+def _by_parallel(tokens: list[Token], place: int) -> str:
+    """In "paid by A ($5) and B ($6)" B is as A; and with no verb known, a party is the opposite of its neighbour."""
+    end = next((n for n in range(place, len(tokens)) if tokens[n].text in _CLAUSES), len(tokens))
+    ahead = next((t.role for t in tokens[place + 1 : end] if t.kind in PARTIES and t.role in OPPOSITE), "")
+    earlier = [t for t in tokens[:place] if t.kind in PARTIES and t.role != "via"]
+    token, after = tokens[place], at(tokens, place + 1)
+    if ahead and ("subject" in token.marks or after.kind is Kind.AMOUNT):
+        return OPPOSITE[ahead]
+    if earlier and "subject" not in token.marks - earlier[-1].marks:
+        token.marks |= earlier[-1].marks & {"unclear"}
+        if at(tokens, place - 1).kind is Kind.WORD and at(tokens, place - 2) is earlier[-1]:
+            return OPPOSITE.get(earlier[-1].role, "any")  # the object of a verb that isn't known
+        return earlier[-1].role
+    # Of several subjects, each with an aside of its own, the last is next to the verb.
+    later = next((t for t in tokens[place + 1 :] if t.kind in PARTIES and "subject" in t.marks and t.role), None)
+    if later and after.text == "(":
+        return later.role
+    if after.kind is Kind.WORD and after.text.endswith("ed") and _is_payment(tokens, place + 2):
+        return "payer"  # whatever the verb, with no "from" the payment is the subject's
+    if after.kind is Kind.WORD or (after.kind is Kind.AUXILIARY and at(tokens, place + 2).kind is Kind.WORD):
+        token.marks.add("unclear")
+    return "any"
+
+
+def _is_payment(tokens: list[Token], place: int) -> bool:
+    while at(tokens, place).kind in (Kind.DETERMINER, Kind.AMOUNT, Kind.COUNT):
+        place += 1
+    return at(tokens, place).kind is Kind.THING and at(tokens, place).text.startswith(
+        ("pay", "transfer", "wire", "pur")
+    )

@@ -1,0 +1,279 @@
+"""Checks one sentence: each of its claims against the transactions, and then against the other evidence."""
+
+from dataclasses import dataclass, field, replace
+from datetime import date
+
+from investigations.reports import evidence_items
+from investigations.reports.fact_check.anchors import Anchors
+from investigations.reports.fact_check.claims import Claim, Slots, is_party
+from investigations.reports.fact_check.cohesion import loose_ends, period_faults
+from investigations.reports.fact_check.grammar import OPPOSITE, UNCLEAR
+from investigations.reports.fact_check.index import Index, Rows
+from investigations.reports.fact_check.measures import is_gap
+from investigations.reports.fact_check.messages import ADD_IT, explain
+from investigations.reports.fact_check.outside_facts import Outside, facts_in
+from investigations.reports.fact_check.parallels import parallel_parts
+from investigations.reports.fact_check.plain_words import looks_like_a_word
+from investigations.reports.fact_check.selection import Discourse
+from investigations.reports.fact_check.tokens import MEASURES, NOTHING, Finding, Kind, Token, at
+from investigations.reports.fact_check.verification import ARRIVING, Judge, Outcome, states_a_fact
+
+MOST_CITED_ROWS = 5
+_OF_THE_PAST = {"amount", "count", "row", "date"}
+_ATTRIBUTING = ("note", "notes", "noted", "noting", "analyst", "wrote", "according to", "recorded")
+
+
+@dataclass
+class SentenceCheck:
+    index: Index
+    outside: Outside
+    discourse: Discourse
+    text: str  # the whole narrative
+    claims: list[Claim]
+    declined_next: bool = False  # the next sentence says that this didn't go through
+
+    findings: list[Finding] = field(default_factory=list)
+    evidence: list[str] = field(default_factory=list)
+    rows: set[int] = field(default_factory=set)
+    held: list[tuple[Judge, Outcome]] = field(default_factory=list)
+    parsed: list[Finding] = field(default_factory=list)  # those findings that rest on how the sentence was parsed
+
+    def run(self) -> None:
+        tokens = [token for claim in self.claims for token in claim.tokens]
+        parties = [token for token in tokens if token.kind is Kind.PARTY]
+        self.discourse.mentions = [*self.discourse.mentions[-3:], parties]
+        for token in facts_in(tokens):
+            self._look_up(token, facts_in(parties))
+        before = list(self.discourse.contexts)
+        for place, claim in enumerate(self.claims):
+            self._check(claim, self.claims[place + 1 :])
+            found = [outcome.rows for _, outcome in reversed(self.held)]
+            wider = [outcome.wider for _, outcome in reversed(self.held)]
+            joined = [frozenset().union(*found), *wider] if found else []
+            self.discourse.contexts = list(dict.fromkeys([*found, *joined, *before[:3]]))[:8]
+        self.findings += period_faults(self.held, self.index)
+        self.findings += loose_ends(self.held, self.claims, self.index)
+        self._reconsider(before)
+        self.discourse.shaky = any(not finding.doubt for finding in self.findings)
+
+    def _reconsider(self, earlier: list[Rows]) -> None:
+        wrong = [finding for finding in self.parsed if not finding.doubt]
+        if wrong and (rows := Anchors(self.claims, self.index, earlier).rows()):
+            said = "These facts belong together in the evidence, but the checker can't follow what is said of them."
+            self.findings = [
+                *(each for each in self.findings if each not in wrong),
+                Finding(wrong[0].token, said, True),
+            ]
+            self.rows, self.discourse.contexts = set(rows), [rows, *earlier[:3]]
+            self.evidence += self._cite(rows)
+
+    def _look_up(self, token: Token, parties: list[Token]) -> None:
+        sheet = self.index.sheet
+        if token.kind is Kind.PARTY:
+            self.evidence += [evidence_items.party_id(party) for party in sorted(token.value, key=lambda each: each.id)]
+        elif token.kind is Kind.DATE and token.value.fault:
+            self.findings.append(Finding(token, token.value.fault))
+        elif token.kind is Kind.REFERENCE:
+            known = {("case", sheet.case): evidence_items.ALL} | {
+                ("alert", r.alert): f"R{r.alert}" for r in sheet.reviews
+            }
+            known |= {("ring", each.ring): f"P{each.ring}" for each in sheet.patterns}
+            if token.value in known:
+                self.evidence.append(known[token.value])
+            elif not self.outside.naming(replace(token, value=token.text), []):
+                self.findings.append(Finding(token, f"The evidence has no {token.text}."))
+        elif token.kind is Kind.NAME:
+            if statement := self.outside.naming(token, parties):
+                self.evidence.append(statement.id)
+            else:
+                paying = token.role in OPPOSITE and any(
+                    token in claim.tokens and "amount" in claim.own for claim in self.claims
+                )
+                if "worded" in token.marks and all(map(looks_like_a_word, token.text.split())) and not paying:
+                    said = "If this is a name, it isn't in the evidence."
+                    self.findings.append(Finding(token, said, doubt=True))
+                    return
+                noted = any(note.holds_name(token) for note in self.outside.notes)
+                self._unsourced(
+                    token, noted, f"“{self.text[token.start : token.end]}” is not in the evidence. {ADD_IT}"
+                )
+
+    def _unsourced(self, token: Token, noted: bool, otherwise: str) -> None:
+        attributed = any(each.text in _ATTRIBUTING for claim in self.claims for each in claim.tokens)
+        message = "Only an analyst's note says this. Add it to the evidence with its source." if noted else otherwise
+        self.findings.append(Finding(token, message, doubt=noted and attributed))
+
+    def _check(self, claim: Claim, later: list[Claim]) -> None:
+        if any(token.text in ("will", "shall") for token in claim.tokens) and not claim.own.keys() & _OF_THE_PAST:
+            return
+        numbers = [token for token in claim.tokens if token.kind is Kind.NUMBER]
+        if not states_a_fact(claim) and not numbers and not ("status" in claim.own and self._is_definite(claim)):
+            return
+        for token in numbers:
+            if statement := self.outside.stating(claim, {}, self.outside.statements):
+                self.evidence.append(statement.id)
+            else:
+                self.findings.append(Finding(token, "The evidence doesn't count or measure this.", doubt=True))
+        if any(token.kind is Kind.DATE and token.value.fault for token in facts_in(claim.slots.values())):
+            return
+        statuses = [
+            each.own["status"].value
+            for each in later
+            if "status" in each.own and (each.part or not states_a_fact(each))
+        ]
+        contrasted = any(each.own.get("status", NOTHING).value == "completed" for each in self.claims)
+        judge = Judge(self.index, self.discourse, claim, bool(statuses) or self.declined_next, contrasted)
+        for slots in parallel_parts(claim) if claim.own else []:
+            if not self._check_event(claim, slots):
+                self._check_transactions(judge, slots)
+        for token in claim.tokens:
+            if token.means(Kind.CUE, "vague") or (
+                token.text == "only"
+                and any(is_party(key) for key in claim.own)
+                and not {"amount", "count"} & claim.own.keys()
+            ):
+                self.findings.append(Finding(token, f"The checker can't work out “{token.text}”.", doubt=True))
+
+    def _is_definite(self, claim: Claim) -> bool:
+        return (
+            claim.refers_back or claim.says("all") or any(t.text == "every" for t in claim.tokens) or bool(claim.firm)
+        )
+
+    def _check_event(self, claim: Claim, slots: Slots) -> bool:
+        """Whether the claim is about something other than transactions, such as a review or a phone call."""
+        own = {key: token for key, token in slots.items() if key in claim.own}
+        figures = [token for token in own.values() if token.kind in (Kind.DATE, Kind.AMOUNT, Kind.TIME)]
+        of_money = claim.has(Kind.THING, "one", "many") or any(token.kind in MEASURES for token in own.values())
+        reviewing = claim.verb.value == "review" or (
+            claim.says("review") and claim.verb.value in (None, "make", "begin")
+        )
+        if reviewing and (day := own.get("date")) and day.value.form == "day":
+            if cited := self._reviewed(claim, day.value.first, day.value.has_year):
+                self.evidence += cited
+                rest = {key: token for key, token in slots.items() if key != "date"}
+                if any(token.kind in (*MEASURES, Kind.PARTY) for token in rest.values()):
+                    self._check_transactions(Judge(self.index, self.discourse, claim), rest)
+                return True
+            other = not of_money
+        else:
+            routed = claim.verb.value in ARRIVING and OPPOSITE.keys() <= own.keys()
+            other = claim.verb.value == "event" and not claim.has(Kind.THING, "one", "many")
+            other = other or (claim.says("outside") and not routed)
+        if not other or not figures:
+            return False
+        if not self._stated_outside(claim, own):
+            noted = bool(self.outside.stating(claim, own, self.outside.notes))
+            self._unsourced(figures[0], noted, f"No transaction, review or added fact shows this. {ADD_IT}")
+            self.parsed.append(self.findings[-1])
+        return True
+
+    def _reviewed(self, claim: Claim, day: date, has_year: bool) -> list[str]:
+        alerts = {
+            token.value[1] for token in claim.tokens if token.kind is Kind.REFERENCE and token.value[0] == "alert"
+        }
+        sheet = self.index.sheet
+        times = [
+            (f"R{r.alert}", r.decided_at) for r in sheet.reviews if r.decided_at and (not alerts or r.alert in alerts)
+        ]
+        times += [(f"N{note.id}", note.at) for note in sheet.notes if not alerts]
+        days = [(id, time.astimezone(self.index.zone).date()) for id, time in times]
+        return [
+            id for id, each in days if (each.month, each.day) == (day.month, day.day) and (each == day or not has_year)
+        ]
+
+    def _stated_outside(self, claim: Claim, slots: Slots) -> bool:
+        statement = self.outside.stating(claim, slots, self.outside.statements)
+        self.evidence += [statement.id] if statement else []
+        return statement is not None
+
+    def _check_transactions(self, judge: Judge, slots: Slots) -> None:
+        claim, outcome = judge.claim, judge.judge(slots)
+        if not outcome.holds and (statement := self.outside.converting(slots)):
+            self.evidence.append(statement.id)
+            if not (slots := {key: token for key, token in slots.items() if key != "amount"}):
+                return
+            outcome = judge.judge(slots)
+        focus = next((t for t in slots.values() if t.kind in MEASURES), None) or next(iter(slots.values()))
+        if denial := _denial(claim):
+            plain = outcome.holds and not outcome.doubt and claim.verb.value in ("pay", "receive") and len(slots) > 1
+            said = "The evidence has what this denies." if plain else "The checker can't prove a denial."
+            self.findings.append(
+                Finding(denial, said, doubt=not plain or bool(claim.has(Kind.WORD) and len(claim.tokens) > 9))
+            )
+        elif outcome.holds:
+            self._accept(judge, outcome, focus)
+        elif not self._stated_outside(claim, slots):
+            finding, rows = explain(claim, outcome, self.index, self.discourse, self.text)
+            self.rows |= rows
+            if self.outside.stating(claim, slots, self.outside.notes):
+                self._unsourced(finding.token, True, "")
+            elif not any(
+                each.token is token for each in self.findings for token in slots.values() if token.kind is Kind.NAME
+            ):
+                self.findings.append(replace(finding, doubt=self._is_unsettled(judge, slots, outcome)))
+                self.parsed.append(self.findings[-1])
+
+    def _is_unsettled(self, judge: Judge, slots: Slots, outcome: Outcome) -> bool:
+        """Whether the claim may well be true in a sense that the checker doesn't work out."""
+        claim, fault = judge.claim, outcome.fault or NOTHING
+        if self.discourse.shaky and (
+            claim.refers_back
+            or any(
+                t.kind is Kind.PRONOUN or (t.kind is Kind.DATE and t.value.form == "relative") for t in slots.values()
+            )
+        ):
+            return True
+        if fault.kind is Kind.DURATION:
+            return is_gap(fault) and not self.discourse.contexts
+        if fault.kind in (Kind.COUNT, Kind.GROUP) and "partial" in fault.marks:
+            return bool(fault.value.value < len(outcome.rows)) and not self.discourse.contexts and "amount" not in slots
+        if claim.says("each") and any(token.kind is Kind.GROUP for token in slots.values()) and "count" in slots:
+            return True
+        loosely_linked = all(key.startswith("any") and token.kind is not Kind.GROUP for key, token in slots.items())
+        return loosely_linked and not any("between" in token.marks for token in slots.values())
+
+    def _accept(self, judge: Judge, outcome: Outcome, focus: Token) -> None:
+        claim, index, used = judge.claim, self.index, outcome.used
+        doubt, contexts = outcome.doubt, self.discourse.contexts
+        if "amount" in used and any("unclear" in token.marks and token.role == "any" for token in used.values()):
+            doubt = UNCLEAR
+        if (
+            "date" in claim.own
+            and claim.verb is NOTHING
+            and not (claim.elaborates and contexts)
+            and used.keys() <= {"date", "any"}
+            and not claim.has(Kind.THING)
+            and not claim.has(Kind.EXTREME)
+            and used["date"].value.form == "day"
+        ):
+            doubt = "There are transactions on this date, but the checker can't tell what is said of it."
+        if "duration" in used and len(outcome.rows) == 1 and not any(contexts):
+            doubt = "The checker can't tell what this length of time is counted from."
+        follows = claim.says("then") and contexts and contexts[0] and outcome.rows and claim.verb is not NOTHING
+        if follows and index.entries[max(outcome.rows)].time < index.entries[min(contexts[0])].time:
+            doubt = "In the evidence this comes before what was last told, not after it."
+        if doubt:
+            self.findings.append(Finding(focus, doubt, doubt=True))
+        self.held.append((judge, outcome))
+        self.rows |= outcome.rows
+        self.evidence += self._cite(outcome.rows)
+        if outcome.rows and ("date" in used or len(outcome.rows) == 1):
+            self.discourse.days = list(dict.fromkeys([index.days[max(outcome.rows)], index.days[min(outcome.rows)]]))
+
+    def _cite(self, rows: Rows) -> list[str]:
+        index = self.index
+        if len(rows) <= MOST_CITED_ROWS:
+            return [evidence_items.row_id(entry) for entry in index.at(rows)]
+        named = {some: evidence_items.outcome_id(outcome) for outcome, some in index.by_outcome.items()}
+        return [(named | {index.everything: evidence_items.ALL}).get(rows, evidence_items.ALL)]
+
+
+def _denial(claim: Claim) -> Token | None:
+    for place, token in enumerate(claim.tokens):
+        if token.means(Kind.CUE, "not") and not at(claim.tokens, place + 1).text.endswith("ing"):
+            ahead = [at(claim.tokens, place + n) for n in (1, 2)]
+            if any(each.kind is Kind.VERB and each.value not in ("event", "review") for each in ahead) or any(
+                each.kind in (Kind.PARTY, Kind.AMOUNT, Kind.DATE) for each in ahead
+            ):
+                return token
+    return None

@@ -1,0 +1,241 @@
+"""Tests one claim against the transactions. It holds if any fair reading of it does."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import combinations, islice, product
+
+from investigations.activity import Standing
+from investigations.reports.fact_check.claims import Claim, Slots, is_party
+from investigations.reports.fact_check.index import Index, Rows
+from investigations.reports.fact_check.measures import amount_readings, failed_count
+from investigations.reports.fact_check.selection import Choice, Discourse, choices
+from investigations.reports.fact_check.tokens import FACTS, MEASURES, Kind, Token, at
+
+MOST_READINGS = 300
+ARRIVING = ("pay", "receive", "buy", "charge", "go", "reach", "leave")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    holds: bool
+    rows: Rows = frozenset()  # if it doesn't hold, those that its parties and dates pick out
+    wider: Rows = frozenset()  # before attempts were told from payments, and amounts matched
+    doubt: str = ""
+    fault: Token | None = None
+    used: Slots = field(default_factory=dict)
+
+
+@dataclass
+class Judge:
+    index: Index
+    discourse: Discourse
+    claim: Claim
+    qualified: bool = False  # what follows says that some or all of these transactions didn't go through
+    contrasted: bool = False  # the sentence also tells of completed ones
+
+    def judge(self, slots: Slots) -> Outcome:
+        self._count_alone(slots)
+        best = Outcome(False)
+        for number, (used, picked) in enumerate(islice(self._readings(slots), MOST_READINGS)):
+            outcome = self._test(used, picked)
+            if outcome.holds and not outcome.doubt:
+                return outcome
+            if number == 0 or (outcome.holds and not best.holds):
+                best = outcome
+        return best
+
+    def _count_alone(self, slots: Slots) -> None:
+        """ "One shop" is a count if nothing else is measured, and otherwise means some one shop."""
+        measures = [token for token in slots.values() if token.kind in MEASURES]
+        if len(measures) == 1 and not any(key in slots for key in ("date", "row")):
+            measures[0].marks.add("alone")
+
+    def _readings(self, slots: Slots) -> Iterator[tuple[Slots, dict[str, Choice]]]:
+        claim, loose = self.claim, {key: token for key, token in self.claim.loose.items() if key not in slots}
+        known = {
+            key: choices(token, self.index, self.discourse)
+            for key, token in (slots | loose).items()
+            if key != "whole" and (is_party(key) or token.kind in (Kind.DATE, Kind.TIME, Kind.ROW))
+        }
+        contexts = [Choice(rows) for rows in dict.fromkeys(self.discourse.contexts) if rows]
+        whole = [Choice(self.index.everything)]
+        named = any(token.kind in (Kind.PARTY, Kind.ROW) for token in slots.values())
+        if claim.refers_back and contexts:
+            named_day = "date" in claim.own and not claim.has(Kind.AUXILIARY) and not claim.has(Kind.VERB)
+            single = claim.has(Kind.THING, "one") and not claim.has(Kind.THING, "many", "money")
+            just_told = claim.elaborates or (single and not named_day)
+            scopes = contexts[:1] if just_told and len(contexts[0].rows) == 1 else contexts + whole
+            if len(contexts[0].rows) == 1 and len(scopes) > 1 and not any(t.kind in MEASURES for t in slots.values()):
+                doubt = "This fits other transactions, but not the one that was last told."
+                scopes = (
+                    [contexts[0], *(replace(each, doubt=doubt) for each in scopes[1:])]
+                    if claim.own.keys() & {"payer", "payee"}
+                    else scopes
+                )
+        else:
+            partial = any("partial" in token.marks for token in slots.values())
+            scopes = whole + (contexts if not named or claim.says("total") or "extreme" in slots else [])
+            scopes += [Choice(self.index.everything - each.rows) for each in contexts if partial]
+        if any(token.text in ("shared", "share", "shares", "sharing") for token in claim.tokens) and not named:
+            scopes = [*scopes, Choice(self.index.shared)]
+        for size in range(len(loose) + 1):
+            for extra in combinations(loose, size):
+                used = slots | {key: loose[key] for key in extra}
+                keys = [key for key in used if key in known]
+                for scope, *picked in product(scopes, *(known[key] for key in keys)):
+                    yield used, {"scope": scope, **dict(zip(keys, picked, strict=True))}
+
+    def _test(self, slots: Slots, picked: dict[str, Choice]) -> Outcome:
+        index, base = self.index, _common(picked, self.index)
+        if self.claim.says("known"):
+            base = frozenset(row for row in base if index.entries[row].standing == Standing.KNOWN_FRAUD)
+        doubt = next((choice.doubt for choice in picked.values() if choice.doubt), "")
+        none = next((t for t in slots.values() if t.kind in (Kind.COUNT, Kind.GROUP) and t.value.value == 0), None)
+        if none:
+            rows = next(self._by_status(slots, base))[0]
+            doubt = doubt or ("The checker can't prove a denial." if {"amount", "extreme"} & slots.keys() else "")
+            return Outcome(not rows or bool(doubt), rows, base, doubt, none, slots)
+        fault = None
+        for rows, status_doubt in self._by_status(slots, base):
+            for narrowed in self._extremes(slots, picked, rows):
+                fault = fault or (
+                    slots.get("amount") if narrowed else slots.get("extreme") if rows else slots.get("status")
+                )
+                for reading in amount_readings(self.claim, slots, narrowed, index) if narrowed else ():
+                    missed = next((t for c in picked.values() for t, own in c.each if not own & reading.rows), None)
+                    missed = missed or (slots["amount"] if not reading.rows else None)
+                    missed = missed or failed_count(self.claim, slots, reading, index, self.discourse.contexts)
+                    missed = missed or self._not_all(slots, picked, reading.rows) or self._not_whole(slots, picked)
+                    if not missed:
+                        doubt = doubt or status_doubt or reading.doubt or self._untold_attempt(slots, reading.rows)
+                        return Outcome(True, reading.rows, base, doubt, used=slots)
+                    fault = missed
+        return Outcome(False, base, base, fault=fault if base else None, used=slots)
+
+    def _by_status(self, slots: Slots, rows: Rows) -> Iterator[tuple[Rows, str]]:
+        """Money that was "paid" arrived. "Transactions" may include attempts."""
+        done, said = rows & self.index.completed, slots.get("status")
+        if said:
+            yield rows & self.index.with_status(said), ""
+            if said.text in ("attempted", "tried") and self.contrasted:
+                yield rows - self.index.pending, ""
+        elif self.qualified or self.claim.verb.value not in (*ARRIVING, "make"):
+            yield rows, ""
+            if "amount" in slots or not any(token.text == "transactions" for token in self.claim.tokens):
+                yield done, ""
+        else:
+            yield done, ""
+            counted = "count" in slots and slots["count"].value.value > 1
+            arrived = self.claim.verb.value == "receive" or self.claim.verb.text == "credited"
+            if done and (self.claim.verb.value == "make" and (counted or "amount" not in slots)):
+                yield rows, ""
+            elif done and "amount" not in slots and not (counted and arrived):
+                named = any(token.listed for token in slots.values())
+                unfinished = "payments" if rows & self.index.pending else "attempts"
+                yield rows, f"This counts {unfinished} that weren't completed." if counted or named else ""
+
+    def _untold_attempt(self, slots: Slots, rows: Rows) -> str:
+        told = "status" in slots or self.qualified or self.claim.verb.value == "begin"
+        if "amount" in slots and not told and not rows & self.index.completed:
+            outcome = "is still pending" if rows & self.index.pending else "was only attempted"
+            return f"This {outcome}, and the sentence doesn't say so."
+        return ""
+
+    def _subject_slots(self, slots: Slots, after: int = -1) -> list[str]:
+        """The parts that come before the verb, and so say which transactions are meant."""
+        finite = (Kind.VERB, Kind.AUXILIARY)
+        ends = [
+            t.start
+            for t in self.claim.tokens
+            if (t.kind in finite or (t.text.endswith(("began", "ed")) and t.kind in (Kind.EXTREME, Kind.STATUS)))
+            and t.start >= after
+        ]
+        return [key for key, token in slots.items() if token.start < min(ends, default=token.start + 1)]
+
+    def _extremes(self, slots: Slots, picked: dict[str, Choice], rows: Rows) -> Iterator[Rows]:
+        """ "The largest payment went to B" is of all payments, and "the largest payment to B" of B's."""
+        if "extreme" not in slots:
+            yield rows
+            return
+        extreme, index = slots["extreme"], self.index
+        parties = [key for key in picked if is_party(key)]
+        if extreme.text in ("began", "started") and not any(
+            t.kind is Kind.THING and t.end < extreme.start for t in self.claim.tokens
+        ):
+            scopes = [parties]
+        elif extreme.start > self.claim.verb.start > 0 or not (
+            self.claim.has(Kind.VERB) or self.claim.has(Kind.AUXILIARY) or extreme.text.endswith(("began", "ed"))
+        ):
+            scopes = [list(keys) for size in range(len(parties), -1, -1) for keys in combinations(parties, size)]
+        else:
+            scopes = [[key for key in self._subject_slots(slots, extreme.start) if key in parties]]
+        dated = "date" in picked and (slots["date"].value.form != "day" or slots["date"].start < extreme.start)
+        many = int(slots["count"].value.value) if "count" in slots else 1
+        for keys in scopes:
+            among = _common({key: picked[key] for key in ["scope", *keys, *(["date"] if dated else [])]}, index)
+            for pool in dict.fromkeys(
+                [
+                    among,
+                    among & index.completed,
+                    *([among & index.with_status(slots["status"])] if "status" in slots else []),
+                ]
+            ):
+                by_time = extreme.value in ("first", "last")
+                size = {
+                    row: index.entries[row].time.timestamp() if by_time else abs(index.entries[row].base_amount)
+                    for row in pool
+                }
+                sizes = sorted(size.values(), reverse=extreme.value in ("last", "largest"))[:many]
+                yield frozenset(row for row in rows & pool if size[row] in sizes)
+
+    def _not_all(self, slots: Slots, picked: dict[str, Choice], rows: Rows) -> Token | None:
+        """ "All payments from A went to B" fails if one went elsewhere."""
+        tokens = self.claim.tokens
+        for place, token in enumerate(tokens):
+            ahead = [at(tokens, place + n).kind for n in (1, 2, 3)]
+            word = token.text in ("all", "every", "each") and (
+                Kind.THING in ahead or Kind.COUNT in ahead or ahead[0] is Kind.AUXILIARY
+            )
+            activity = token.text == "activity" and slots.keys() == {"date"}
+            if (
+                word and not (token.text == "each" and "amount" in slots and token.start > slots["amount"].start)
+            ) or activity:
+                if self.claim.verb.start < token.start and self.claim.has(Kind.VERB):
+                    keys = [
+                        key
+                        for key, each in slots.items()
+                        if each.start > token.start or each.start < self.claim.verb.start
+                    ]
+                else:
+                    keys = self._subject_slots(slots, token.start)
+                among = _common({key: picked[key] for key in ["scope", *keys] if key in picked}, self.index)
+                if "status" in keys:
+                    among = next(self._by_status(slots, among))[0]
+                if not among <= rows and not ("status" not in slots and among & self.index.completed == rows):
+                    return token
+        return None
+
+    def _not_whole(self, slots: Slots, picked: dict[str, Choice]) -> Token | None:
+        """The five of "two of the five payments" holds for some of the claim's parts."""
+        if "whole" not in slots:
+            return None
+        whole = replace(slots["whole"], marks={"alone"})
+        parts = {
+            key: token
+            for key, token in slots.items()
+            if token.kind in (Kind.PARTY, Kind.PRONOUN, Kind.DATE, Kind.STATUS)
+        }
+        loose = parts | {f"any {key}": replace(token, role="any") for key, token in parts.items() if is_party(key)}
+        judge = Judge(self.index, self.discourse, Claim([], loose=loose))
+        key = {Kind.AMOUNT: "amount", Kind.COUNT: "count"}.get(whole.kind, "any")
+        roles = ["any", "payer", "payee"] if key == "any" else [""]
+        return None if any(judge.judge({key: replace(whole, role=role)}).holds for role in roles) else slots["whole"]
+
+
+def _common(picked: dict[str, Choice], index: Index) -> Rows:
+    sets = sorted((choice.rows for choice in picked.values()), key=len)
+    return sets[0].intersection(*sets[1:]) if sets else index.everything
+
+
+def states_a_fact(claim: Claim) -> bool:
+    return any(token.kind in FACTS for token in claim.own.values())

@@ -1,0 +1,189 @@
+"""Finding what news does to the stored rings, and storing that."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from django.db.models import Count, Max, Min
+from django.utils import timezone
+
+from accounts import audit
+from graphml.history.index import History
+from graphml.rings.patterns import Description, describe_ring
+from graphml.rings.replay import MemoryBook
+from graphml.rings.store import RingChange
+from graphml.rings.update import FEWEST_TRANSACTIONS, update_rings
+from investigations.graph.entity_transactions import EntityLists
+from investigations.models import Alert, Ring, RingEvent, RingMember, RingParty
+from investigations.queries import among, update_each
+from investigations.rings.changeset import News
+from investigations.rings.store import StoredBook
+from investigations.transactions import voided_among
+
+Kind = RingEvent.Kind
+MOST_ON_ENTITY = 1000  # transactions
+
+
+@dataclass
+class Plan:
+    """It is made before the database is locked. A ring yet to be opened has a provisional id."""
+
+    changes: list[tuple[int, RingChange]]
+    descriptions: dict[int, Description | None]
+    stored_rings: set[int]  # those of the changed rings that exist already
+    moved: set[int]  # seqs that join, leave or change a ring, other than by a merge
+    ringed: set[int]  # seqs that will be in a changed ring, and the suspicious news that stays in another
+
+
+def plan_changes(lists: EntityLists, news: News) -> Plan:
+    history, book = lists.history, StoredBook(news.last_score)
+    marked = {seq for each in news.marked for seq in history.seqs[lists.rows(each).newest(MOST_ON_ENTITY)].tolist()}
+    amended = dict(RingMember.objects.filter(pk__in=among(news.amended.in_casework)).values_list("pk", "ring"))
+    bereft = {ring for seq, ring in amended.items() if seq in news.amended.voided}
+    untied = marked | (news.amended.relinked & amended.keys())
+    untied.update(seq for ring in bereft for seq in book.newest_members(ring, 1))  # has the whole ring read
+    loud = {*(seq for seq, score in news.scores.items() if score >= news.threshold), *news.labelled, *untied}
+    changes = update_rings(history, book, loud, news.threshold, news.now, news.scores.keys() - loud, untied)
+    stored = {ring for each in changes for ring in (each.ring, *each.absorbed, *each.taken) if ring}
+    stored.update(amended.values())
+    changes = [*_without_voided(stored), *changes]
+    draft = _draft_of(stored)
+    rings = draft.apply(changes)
+    descriptions = _descriptions(history, draft, news.now)
+    moved = {seq for each in changes for seq in (*each.arrivals, *each.removed)}
+    ringed = {*book.ringed(news.suspicious - moved), *draft.ring_of}
+    return Plan(list(zip(rings, changes, strict=True)), descriptions, stored, moved, ringed)
+
+
+def describe_as_they_stand(lists: EntityLists, seqs: Collection[int], now: int) -> dict[int, Description | None]:
+    """The rings that these transactions are in."""
+    rings = set(RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True))
+    draft = _draft_of(rings)
+    draft.apply(_without_voided(rings))
+    return _descriptions(lists.history, draft, now)
+
+
+def _descriptions(history: History, draft: MemoryBook, now: int) -> dict[int, Description | None]:
+    return {
+        ring: describe_ring(history, history.rows_of(np.array(sorted(seqs))), now) if seqs else None
+        for ring, seqs in draft.members.items()
+    }
+
+
+def _without_voided(rings: Collection[int]) -> list[RingChange]:
+    """Changes that take the voided transactions out of these rings."""
+    if not rings:
+        return []
+    gone = defaultdict(list)
+    members = RingMember.objects.filter(ring__in=among(rings)).values_list("pk", "ring", "transaction__voided")
+    for seq, ring, voided in members:
+        if voided:
+            gone[ring].append(seq)
+    return [RingChange(ring, removed=tuple(seqs)) for ring, seqs in sorted(gone.items())]
+
+
+def _draft_of(rings: Collection[int]) -> MemoryBook:
+    ring_of = dict(RingMember.objects.filter(ring__in=among(rings)).values_list("pk", "ring")) if rings else {}
+    members = defaultdict(set)
+    for seq, ring in ring_of.items():
+        members[ring].add(seq)
+    return MemoryBook(ring_of=ring_of, members=dict(members), last_ring=max(rings, default=0))
+
+
+def store_plan(plan: Plan) -> set[int]:
+    """Returns the rings that changed."""
+    opened = {ring: Ring(split_from_id=_parent(change)) for ring, change in plan.changes if change.ring is None}
+    Ring.objects.bulk_create(opened.values())
+    ids = {ring: opened[ring].pk if ring in opened else ring for ring in plan.descriptions}
+    members = (
+        RingMember(transaction_id=seq, ring_id=ids[ring], implicated=implicated)
+        for ring, change in plan.changes
+        for implicated, seqs in ((False, change.added), (True, change.implicated))
+        for seq in seqs
+    )
+    RingMember.objects.bulk_create(members, batch_size=1000)
+    events = [event for ring, change in plan.changes for event in _move_members(ids[ring], change)]
+    RingEvent.objects.bulk_create(events, batch_size=1000)
+    # Last, so that what splits off a ring has left before the rest of it merges.
+    for ring, change in plan.changes:
+        if change.absorbed:
+            _merge(Ring(pk=ids[ring]), change.absorbed)
+    if ids:
+        grown = {ids[ring] for ring, change in plan.changes if change.arrivals or change.absorbed}
+        store_descriptions({ids[ring]: description for ring, description in plan.descriptions.items()}, grown)
+    return set(ids.values())
+
+
+def _parent(change: RingChange) -> int | None:
+    return max(change.taken, key=lambda old: len(change.taken[old]), default=None)
+
+
+def _move_members(ring: int, change: RingChange) -> Iterator[RingEvent]:
+    """Those that were in a ring already. The events tell of the newcomers too."""
+    if (seqs := sorted([*change.added, *change.implicated])) or change.ring is None:
+        yield RingEvent(ring_id=ring, kind=Kind.GREW if change.ring else Kind.OPENED, transactions=seqs)
+    for old, taken in change.taken.items():
+        if seqs := _undecided(taken):
+            RingMember.objects.filter(pk__in=among(seqs)).update(ring=ring)
+            audit.record(None, "ring.split", Ring(pk=old), into=ring, transactions=len(seqs))
+            yield RingEvent(ring_id=old, kind=Kind.SPLIT, other_id=ring, transactions=seqs)
+    if change.removed and (seqs := sorted({*_undecided(change.removed), *voided_among(change.removed)})):
+        RingMember.objects.filter(pk__in=among(seqs)).delete()
+        yield RingEvent(ring_id=ring, kind=Kind.SHRANK, transactions=seqs)
+
+
+def _undecided(seqs: Collection[int]) -> list[int]:
+    """Someone may have given a verdict since the plan was made."""
+    members = RingMember.objects.filter(pk__in=among(seqs))
+    return sorted(
+        members.exclude(transaction__alert_item__alert__state=Alert.State.DECIDED).values_list("pk", flat=True)
+    )
+
+
+def _merge(ring: Ring, absorbed: tuple[int, ...]) -> None:
+    for other in absorbed:
+        members = RingMember.objects.filter(ring=other)
+        seqs = sorted(members.values_list("pk", flat=True))
+        RingEvent.objects.create(ring=ring, kind=Kind.MERGED, other_id=other, transactions=seqs)
+        members.update(ring=ring)
+    Ring.objects.filter(merged_into__in=among(absorbed)).update(merged_into=ring)
+    Ring.objects.filter(pk__in=among(absorbed)).update(merged_into=ring, merged_at=timezone.now())
+    # One open alert carries on for the merged ring. The others fold into it as their transactions move.
+    alerts = Alert.objects.filter(ring__in=among([ring.pk, *absorbed])).order_by("pk")
+    open_alerts = [each for each in alerts if each.is_open]
+    if open_alerts and all(alert.ring_id != ring.pk for alert in open_alerts):
+        Alert.objects.filter(pk=open_alerts[0].pk).update(ring=ring)
+    audit.record(None, "ring.merged", ring, absorbed=list(absorbed))
+
+
+def store_descriptions(descriptions: dict[int, Description | None], grown: Collection[int]) -> None:
+    """A ring keeps the words for what it was if too little is left of it, or if it was decided and has not grown."""
+    rings = among(descriptions)
+    members = RingMember.objects.filter(ring__in=rings).values_list("ring")
+    spans = members.annotate(size=Count("pk"), first=Min("transaction__time"), last=Max("transaction__time"))
+    figures = {ring: {"size": size, "first_time": first, "last_time": last} for ring, size, first, last in spans}
+    Ring.objects.filter(pk__in=among(descriptions.keys() - figures.keys())).update(size=0)
+    update_each(Ring, figures)
+    described = {ring: each for ring, each in descriptions.items() if each}
+    remnants = {ring for ring, each in figures.items() if each["size"] < FEWEST_TRANSACTIONS}
+    kept = (remnants | _settled(described)).difference(grown)
+    renamed = {ring: each for ring, each in described.items() if ring not in kept}
+    update_each(
+        Ring, {ring: {"pattern": each.pattern, "pattern_reason": each.reason} for ring, each in renamed.items()}
+    )
+
+    # Few roles change when a large ring grows.
+    roles = [(ring, entity, str(role)) for ring, each in described.items() for entity, role in each.roles.items()]
+    parties = RingParty.objects.filter(ring__in=rings).values_list("ring", "entity", "role", "pk")
+    stored = {(ring, entity, role): pk for ring, entity, role, pk in parties}
+    RingParty.objects.filter(pk__in=among(stored[each] for each in stored.keys() - roles)).delete()
+    new = (RingParty(ring_id=each[0], entity_id=each[1], role=each[2]) for each in roles if each not in stored)
+    RingParty.objects.bulk_create(new, batch_size=1000)
+
+
+def _settled(rings: Collection[int]) -> set[int]:
+    """Those that were decided, and have no open alert."""
+    alerts = list(Alert.objects.filter(ring__in=among(rings)).values_list("ring", "state"))
+    decided = {ring for ring, state in alerts if state == Alert.State.DECIDED}
+    return decided - {ring for ring, state in alerts if state == Alert.State.OPEN}

@@ -1,0 +1,117 @@
+"""Judges the days whose measures or baselines have changed, and keeps the runs of days that have shifted."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from statistics import median_low
+
+from django.db import transaction
+
+from graphml.monitoring.shift_detection import BASELINE_DAYS, Finding, find_shifts, reaches_its_end
+from graphml.monitoring.sketches import drifts
+from graphml.progress import Progress
+from monitoring.drift_detection import judge_drift
+from monitoring.models import Day, Monitor, Shift
+from monitoring.series import stored_values
+
+BASELINE = timedelta(BASELINE_DAYS)
+DAYS_PER_STEP = timedelta(30)
+LONGEST_LULL = timedelta(3)  # within one shift: from a Friday to a Monday
+LATEST_ROWS = 7  # days for which the size of a day waits for rows that usually come late
+
+
+def judge_changed(newest: date, zone: str, progress: Progress) -> None:
+    before = Monitor.current().newest
+    if before and before != newest:
+        # These were judged as unfinished, and the days after them may be empty.
+        since = min(before, newest) - timedelta(LATEST_ROWS)
+        Day.objects.filter(day__range=(since, max(before, newest))).update(judged=False)
+    if before and before > newest:
+        _forget_shifts_after(newest)
+    waiting = Day.objects.filter(judged=False, day__lte=newest).order_by("day").values_list("day", flat=True)
+    days = list(waiting)
+    for first, last in _spans(days, newest):
+        progress("Looking for shifts", (first - days[0]) / (newest - days[0] + DAYS_PER_STEP))
+        _store_drifts(first, last)
+        _store_shifts(first, last, _findings(first, last, newest, zone))
+    waiting.update(judged=True)
+    if before != newest:
+        judge_drift(newest - timedelta(1))
+
+
+def forget_judgements() -> None:
+    """No transaction stands any more, so there is no day to show."""
+    if Monitor.current().newest:
+        _forget_shifts_after(date.min)
+        Monitor.objects.update(newest=None)
+
+
+@transaction.atomic
+def _forget_shifts_after(newest: date) -> None:
+    """The data's "now" has moved back, so the days after it never ended and lack no rows."""
+    Monitor.lock()
+    for shift in Shift.objects.filter(last_day__gt=newest):
+        shift.days = {day: found for day, found in shift.days.items() if day <= str(newest)}
+        _save_or_delete(shift)
+
+
+def _spans(days: list[date], newest: date) -> Iterator[tuple[date, date]]:
+    """Those days and the ones that they are a baseline of, a few weeks at a time."""
+    affected = sorted(
+        {then for day in days for n in range(BASELINE_DAYS + 1) if (then := day + timedelta(n)) <= newest}
+    )
+    while affected:
+        span = [day for day in affected if day < affected[0] + DAYS_PER_STEP]
+        yield span[0], span[-1]
+        affected = affected[len(span) :]
+
+
+def _store_drifts(first: date, last: date) -> None:
+    days = list(Day.objects.filter(day__range=(first - BASELINE, last), measured_at__isnull=False).order_by("day"))
+    for day in days:
+        if day.day >= first:
+            earlier = [each.sketches for each in days if day.day - BASELINE <= each.day < day.day]
+            day.measures = {key: value for key, value in day.measures.items() if key not in day.sketches}
+            day.measures |= drifts(day.sketches, earlier)
+    Day.objects.bulk_update([day for day in days if day.day >= first], ["measures"])
+
+
+def _findings(first: date, last: date, newest: date, zone: str) -> list[tuple[date, Finding]]:
+    days = stored_values(first - BASELINE, last, zone)
+    # The newest day is whole if it was loaded after it had ended, and wasn't cut short.
+    ended = Day.objects.filter(day=newest, grew_on__gt=newest).exists() and reaches_its_end(days, newest)
+    recent = Day.objects.filter(day__lt=newest - timedelta(1)).order_by("-day").values_list("late_by", flat=True)
+    late_by = timedelta(min(median_low(list(recent[:7]) or [0]), LATEST_ROWS))
+    return [
+        (day, finding)
+        for day in (first + timedelta(n) for n in range((last - first).days + 1))
+        for finding in find_shifts(
+            days, day, whole=day < newest or ended, all_rows_in=not late_by or day < newest - late_by
+        )
+    ]
+
+
+@transaction.atomic
+def _store_shifts(first: date, last: date, findings: list[tuple[date, Finding]]) -> None:
+    """Replace what was found on those days. A shift that goes on stays the same shift, and is told once."""
+    Monitor.lock()
+    sudden = Shift.objects.filter(drifted_from=None)
+    shifts = list(sudden.filter(last_day__gte=first - LONGEST_LULL, first_day__lte=last + LONGEST_LULL))
+    for shift in shifts:
+        shift.days = {day: found for day, found in shift.days.items() if not str(first) <= day <= str(last)}
+    for day, finding in findings:
+        alike = (each for each in shifts if (each.key, each.rising) == (finding.key, finding.rising))
+        near = [each for each in alike if each.first_day - LONGEST_LULL <= day <= each.last_day + LONGEST_LULL]
+        shift = near[0] if near else Shift(key=finding.key, rising=finding.rising, first_day=day, last_day=day)
+        shifts += [] if near else [shift]
+        shift.days[str(day)] = [finding.value, finding.usual]
+        shift.last_day = max(shift.last_day, day)
+    for shift in shifts:
+        _save_or_delete(shift)
+
+
+def _save_or_delete(shift: Shift) -> None:
+    if shift.days:
+        shift.first_day, shift.last_day = (date.fromisoformat(end(shift.days)) for end in (min, max))
+        shift.save()
+    else:
+        shift.delete()

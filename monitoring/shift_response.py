@@ -1,0 +1,50 @@
+"""What follows from a new shift: a notice, and a retraining if an admin chose that."""
+
+from datetime import date, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts.models import User
+from accounts.roles import Permission, Role
+from graphml.humanize import count
+from graphml.monitoring.measures import Measure
+from monitoring.models import Monitor, Notice, Options, Shift
+from monitoring.notices.inbox import News, tell
+from monitoring.shifts import Described, described
+from scoring.registry.trained_models import live_model
+from scoring.registry.training import request_retraining
+
+NEWS_DAYS = timedelta(7)  # older shifts, in history that has just been loaded, are only drawn
+BETWEEN_RETRAININGS = timedelta(days=7)
+MOST_CAUSES = 6
+
+
+@transaction.atomic
+def announce(newest: date) -> None:
+    monitor = Monitor.lock()
+    untold, since = Shift.objects.filter(told=False), min(monitor.newest or newest, newest - NEWS_DAYS)
+    if fresh := list(untold.filter(last_day__gte=since)):
+        shifts = described(fresh, newest)
+        lines = [shift.cause for shift in shifts[1:MOST_CAUSES]]
+        if rest := shifts[MOST_CAUSES:]:
+            lines.append(f"Monitoring shows {count(len(rest), 'more shift')}.")
+        if _retrain(shifts, monitor):
+            lines.append("A retraining has started. The new model stays a challenger until an admin promotes it.")
+        kind = Notice.Kind.FEED if shifts[0].measure == Measure.ROWS else Notice.Kind.SHIFT
+        key = f"shift:{max(shift.pk for shift in fresh)}"
+        news = News(key, kind, shifts[0].cause, "\n".join(lines), "/monitoring/", Permission.READ_SYSTEM)
+        tell((admin, news) for admin in User.objects.with_role(Role.ADMIN))
+    untold.update(told=True)
+    monitor.newest = newest
+    monitor.save()
+
+
+def _retrain(shifts: list[Described], monitor: Monitor) -> bool:
+    """Missing rows are no reason to learn anew."""
+    reasons = [shift.cause for shift in shifts if shift.measure != Measure.ROWS and shift.ongoing]
+    rested = monitor.retrained_at is None or timezone.now() - monitor.retrained_at >= BETWEEN_RETRAININGS
+    if reasons and rested and Options.current().retrain_on_shift and live_model() and request_retraining(reasons[0]):
+        monitor.retrained_at = timezone.now()
+        return True
+    return False

@@ -1,0 +1,78 @@
+"""What importing a file under a changed mapping would do, told before anything is stored."""
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from graphml.data.canonical_names import quoted
+from graphml.data.mapping import Mapping
+from graphml.errors import InputError
+from graphml.humanize import count
+from scoring.imports.staging import KEYS_IN_MEMORY, StagedFile
+from scoring.models import Transaction
+from scoring.registry.trained_models import live_model, misfit
+from scoring.sources.mappings import changes_by, mapping_of, required_version
+
+
+class UnacceptedChangeError(InputError):
+    def __init__(self, effect: list[str]) -> None:
+        lines = "".join(f"\n  {line}" for line in effect)
+        super().__init__(
+            f"This mapping changes what models learn from, so nothing was stored yet.{lines}\n"
+            "To go ahead, run the command again with --accept-change."
+        )
+
+
+def effect_of(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
+    """Sentences; none if the mapping only reads files differently."""
+    if (live := live_model()) and (keys := misfit(live, mapping)):
+        return [f"The live {live} was trained with another {keys}, so nothing is scored until a new model is live."]
+    if not (changes := changes_by(mapping)):
+        return []
+    kept = mapping_of(required_version())
+    added = sorted(mapping.entities.keys() - kept.entities.keys())
+    effect = [*changes, *(_sharing(link, mapping, file) for link in added for file in files)]
+    if added or set(mapping.features) - set(kept.features):
+        filled, stored = sum(file.preview.counts.filled for file in files), Transaction.objects.count()
+        effect.append(
+            f"The new columns are filled in on {min(filled, stored):,} of the {count(stored, 'stored transaction')}."
+            + " The others have them blank until you import them again with those columns." * (filled < stored)
+        )
+    effect.append("Cases, verdicts, scores and ring ids are kept.")
+    if live:
+        read = mapping_of(live.mapping)
+        dropped = sorted({*read.entities, *read.features} - {*mapping.entities, *mapping.features})
+        effect.append(
+            f"The live {live} goes on scoring until you train and promote a successor."
+            + (f" On new transactions it finds {', '.join(map(quoted, dropped))} blank." if dropped else "")
+        )
+    return effect
+
+
+def _sharing(link: str, mapping: Mapping, file: StagedFile) -> str:
+    payer = next((name for name, entity in mapping.entities.items() if entity.role == "payer" and name != link), None)
+    users = "payers" if payer else "rows"
+    values = shared = widest = 0
+    for counts in _users_by_value(file, f"entity:{link}", f"entity:{payer}" if payer else "number"):
+        values, shared = values + len(counts), shared + int((counts > 1).sum())
+        widest = max([widest, *counts.top_k(1)])
+    if not shared:
+        return f"In {file.name}, {quoted(link)} has {count(values, 'value')}, and no two {users} share one."
+    return (
+        f"In {file.name}, {quoted(link)} has {count(values, 'value')}, {shared:,} of them shared by several "
+        f"{users}. The most shared ties {widest:,} together."
+    )
+
+
+def _users_by_value(file: StagedFile, column: str, user: str) -> Iterator[pl.Series]:
+    """A share of the values at a time, to bound memory."""
+    shares = file.height // KEYS_IN_MEMORY + 1
+    for share in range(shares):
+        pairs = pl.concat(
+            rows.select(value=pl.selectors.by_name(column), user=pl.selectors.by_name(user))
+            .drop_nulls()
+            .select(pl.all().hash())
+            .filter(pl.col("value") % shares == share)
+            for rows in file.columns([column, user])
+        )
+        yield pairs.unique().group_by("value").len()["len"]

@@ -1,0 +1,81 @@
+"""The schedule on which models are trained again. It makes challengers, and never promotes one."""
+
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit
+from accounts.models import User
+from accounts.roles import Permission, require
+from graphml.errors import InputError
+from graphml.models.catalogue import check_model_name
+from graphml.progress import Progress
+from jobs.maintenance import forget_old_runs
+from scoring.models import TrainingSchedule
+from scoring.registry.evaluations import request_due_evaluations
+from scoring.registry.training import SCHEDULE, request_retraining
+from scoring.sources.mappings import mapping_of, required_version
+
+LONGEST_GAP = 365  # days
+
+
+def current_schedule() -> TrainingSchedule | None:
+    return TrainingSchedule.objects.first()
+
+
+@transaction.atomic
+def set_schedule(actor: User | None, every_days: int, hour: int, name: str = "") -> TrainingSchedule:
+    """The first training is when that hour next comes. With no `name`, each is of the kind that is live."""
+    require(actor, Permission.MANAGE_SYSTEM)
+    if not 1 <= every_days <= LONGEST_GAP:
+        raise InputError(f"Trainings are from 1 to {LONGEST_GAP} days apart.")
+    if not 0 <= hour <= 23:
+        raise InputError("The hour is from 0 to 23.")
+    if name:
+        check_model_name(name)
+    audit.lock_log()
+    settings = {"every_days": every_days, "hour": hour, "name": name}
+    if unchanged := TrainingSchedule.objects.filter(**settings).first():
+        return unchanged
+    schedule = TrainingSchedule(pk=1, next_at=_next_turn(timezone.now(), 1, hour), **settings)
+    schedule.save()
+    audit.record(actor, "training.scheduled", None, **settings)
+    return schedule
+
+
+@transaction.atomic
+def remove_schedule(actor: User | None) -> None:
+    require(actor, Permission.MANAGE_SYSTEM)
+    audit.lock_log()
+    if TrainingSchedule.objects.all().delete()[0]:
+        audit.record(actor, "training.unscheduled")
+
+
+def keep_models_current(progress: Progress) -> None:
+    """The "registry" job."""
+    _start_if_due()
+    request_due_evaluations()
+    forget_old_runs("evaluate")
+
+
+def _start_if_due() -> None:
+    """Turns that were missed while no worker ran are made up by one training."""
+    due = TrainingSchedule.objects.filter(next_at__lte=timezone.now())
+    if not due.exists():
+        return
+    with transaction.atomic():
+        audit.lock_log()
+        if schedule := due.first():
+            request_retraining(SCHEDULE, schedule.name)
+            due.update(next_at=_next_turn(schedule.next_at, schedule.every_days, schedule.hour))
+
+
+def _next_turn(start: datetime, every_days: int, hour: int) -> datetime:
+    """The first that is still to come. Days are the calendar's, so the hour stays when the clocks change."""
+    zone = ZoneInfo(mapping_of(required_version()).timezone)
+    turn = datetime.combine(start.astimezone(zone).date(), time(hour), zone)
+    while turn <= timezone.now():
+        turn += timedelta(days=every_days)
+    return turn

@@ -1,0 +1,110 @@
+"""What a live request needs to know of the installation. It is read in one query, so every process is current."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from graphml.data.api_rows import SentRows
+from graphml.data.card_ids import SentIds
+from graphml.data.mapping import Mapping
+from graphml.models.catalogue import DEFAULT_THRESHOLD
+from scoring.db import bulk_sql
+from scoring.events.comparison import Comparison
+from scoring.events.log import card_key
+from scoring.events.writer import Writer
+from scoring.features.columns import StoredColumns
+from scoring.features.embedding_cache import Remembering, embedding_cache
+from scoring.models import Decision, TrainedModel
+from scoring.registry import trained_models
+from scoring.sources.mappings import mapping_of, required_version
+
+if TYPE_CHECKING:
+    from graphml.models.model import Model
+
+SOURCE = "API"
+_QUERY = """
+SELECT CAST(log.uid AS text), mapping.id, CAST(mapping.feature_columns AS text),
+       model.id, model.name, model.folder, model.checksum, rates.model_id, rates.review_from, rates.block_from
+FROM scoring_mappingversion mapping
+LEFT JOIN scoring_eventlog log ON true
+LEFT JOIN scoring_trainedmodel model ON model.is_live
+LEFT JOIN scoring_thresholds rates ON true
+ORDER BY mapping.id DESC LIMIT 1
+"""
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    mapping: Mapping
+    comparison: Comparison
+    writer: Writer
+    card_key: bytes = field(repr=False)
+    cache: Remembering
+    rows: SentRows
+    ids: SentIds
+    columns: StoredColumns
+    loose: list[str]  # `MappingVersion.loose_columns`
+
+
+@dataclass(frozen=True)
+class Setup:
+    reading: Reading
+    trained: TrainedModel | None
+    calibrated_for: int | None  # None until an admin sets thresholds
+    review_from: float | None
+    block_from: float | None
+
+    def model(self) -> "Model | None":
+        if self.trained is None:
+            return None
+        model = trained_models.load(self.trained)
+        if (self.trained.folder, self.reading) not in _fitting:
+            model.check_mapping(self.reading.mapping)
+            _fitting.clear()
+            _fitting.add((self.trained.folder, self.reading))
+        return model
+
+    def decide(self, model_id: int, score: float) -> tuple[Decision, float | None]:
+        """The decision that a score earns, and the threshold that it reached."""
+        review_from = DEFAULT_THRESHOLD if self.calibrated_for is None else self.review_from
+        if self.block_from is not None and score >= self.block_from:
+            # Another model's thresholds could block any share of traffic, so they only hold it for review.
+            return Decision.BLOCK if model_id == self.calibrated_for else Decision.REVIEW, self.block_from
+        if review_from is not None and score >= review_from:
+            return Decision.REVIEW, review_from
+        return Decision.ALLOW, None
+
+
+_fitting: set[tuple[str, Reading]] = set()
+
+
+def current_setup() -> Setup:
+    if not (found := bulk_sql.fetch(_QUERY, [])):
+        required_version()
+        return current_setup()
+    log, version, features, model_id, name, folder, checksum, *thresholds = found[0]
+    trained = TrainedModel(pk=model_id, name=name, folder=folder, checksum=checksum) if model_id else None
+    return Setup(_reading(log, version, features), trained, *thresholds)
+
+
+@lru_cache(maxsize=1)
+def _reading(*what_it_depends_on: object) -> Reading:
+    version = required_version()
+    mapping, features, key = mapping_of(version), version.feature_columns, card_key()
+    rows, cache = SentRows(mapping, features, key), Remembering(embedding_cache())
+    return Reading(
+        mapping,
+        Comparison(mapping),
+        Writer(version, SOURCE),
+        key,
+        cache,
+        rows,
+        SentIds(mapping, _newest_ids),
+        StoredColumns(features),
+        version.loose_columns,
+    )
+
+
+def _newest_ids(count: int) -> list[str]:
+    sql = "SELECT external_id FROM scoring_transaction ORDER BY seq DESC LIMIT %s"
+    return [name for (name,) in bulk_sql.fetch(sql, [count])]

@@ -1,0 +1,66 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from investigations.alerting.context import read_surroundings
+from investigations.alerting.priority import appraise_alerts
+from investigations.alerts.decisions import undo_decision
+from investigations.alerts.manual_alerts import open_alert_on
+from investigations.models import Alert, AlertItem
+from scoring.events.benign import mark_benign
+from scoring.models import Entity, Transaction
+from tests.investigations.queues.backlog import fill
+
+
+def test_a_row_counts_money_that_moved_in_the_base_currency(desk):
+    id = desk.pay("u", 0.5, amount="100", currency="EUR")
+    desk.pay("u", 0.4, amount="-50")
+    desk.pay("u", 0.9, amount="999", result="declined")
+    desk.run()
+    alert = desk.alert_of(id)
+    assert (alert.risk, alert.at_stake, alert.expected_loss, alert.size, alert.pattern) == (0.9, 250, 120, 3, "payer")
+
+
+def test_appraisal_touches_only_the_alerts_named_and_asks_no_more_queries_for_more(desk):
+    ids = fill(desk, 40)
+    Alert.objects.update(size=0)
+    counts, surroundings = [], read_surroundings(list(AlertItem.objects.values_list("pk", flat=True)))
+    for some in (ids[:1], ids[:30]):
+        with CaptureQueriesContext(connection) as queries:
+            appraise_alerts(some, surroundings)
+        counts.append(len(queries))
+        assert set(Alert.objects.filter(size=1).values_list("pk", flat=True)) == set(some)
+    assert counts[0] == counts[1]
+
+
+@pytest.mark.parametrize(
+    ("strangers", "named"), [(20, "4 users share one IP address"), (21, "3 users share one device")]
+)
+def test_a_summary_passes_over_an_identifier_that_is_mostly_used_by_others(desk, strangers, named):
+    desk.entities += 'address = { type = "ip" }'
+    first, *_ = desk.ring("farm", address="carrier", shop="front")
+    desk.pay("fourth", address="carrier", shop="front")
+    for number in range(strangers):
+        desk.pay(f"stranger{number}", None, address="carrier", day=-9)
+    desk.run()
+    assert desk.alert_of(first).summary == f"4 users paid shop front · {named}"
+    assert undo_decision(desk.ana, desk.decide(first, "legitimate").decisions.get()).summary.endswith(named)
+
+
+def test_an_alert_opened_by_hand_claims_no_tie_through_a_common_identifier(desk):
+    for number in range(30):
+        desk.pay(f"u{number}", 0.01, device="kiosk", shop="corner" if number < 3 else "other")
+    desk.run()
+    alert = open_alert_on(desk.ana, entity=Entity.objects.get(value="corner"), reason="A complaint")
+    assert alert.summary == "Paid by 3 users"
+
+
+def test_shared_entities_are_counted_on_either_side_and_when_benign(desk):
+    desk.entities = desk.entities.replace('type = "shop"', 'type = "user"')
+    for number in range(12):
+        desk.pay(f"u{number % 3}", None, shop=f"u{number % 5}", device=f"d{number % 2}")
+    desk.store()
+    mark_benign(desk.pia, Entity.objects.get(value="d0"), "A kiosk")
+    uses = read_surroundings(list(Transaction.objects.values_list("pk", flat=True))).uses
+    ids = dict(Entity.objects.values_list("value", "pk"))
+    assert [uses[ids[value]] for value in ("u0", "u4", "d0", "d1")] == [7, 2, 6, 6]

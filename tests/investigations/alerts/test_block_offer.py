@@ -1,0 +1,57 @@
+import pytest
+
+from graphml.errors import InputError
+from investigations.alerts.block_offer import block_entities, block_offer
+from investigations.alerts.decisions import undo_decision
+from investigations.models import RingParty
+from scoring.decisions.lists import add_to_list, in_force
+from scoring.events.benign import mark_benign
+from scoring.models import Entity
+from tests.desk import entity_of
+
+
+@pytest.fixture
+def confirmed(desk):
+    desk.entities += 'net = { type = "net" }'
+    for number in range(205):
+        desk.pay(f"crowd{number}", 0.01, net="carrier" if number > 3 else "office")
+    nets = ["carrier", "hotel", "office", "home", "allowed", "burner"]
+    ids = [desk.pay(f"u-{net}", device="farm", net=net, day=1) for net in nets]
+    desk.run()
+    RingParty.objects.all().delete()
+    mark_benign(desk.ana, Entity.objects.get(value="hotel"), "A hotel")
+    add_to_list(desk.ana, [entity_of("allowed")], "allow", "Our own")
+    roles = {entity_of("u-home"): "victim", entity_of("u-burner"): "mule"}
+    return desk.decide(ids[0], "fraud", roles=roles).decisions.get()
+
+
+def blocked():
+    return set(in_force().filter(kind="block").values_list("entity__value", flat=True))
+
+
+def test_the_offer_never_holds_a_hub_or_a_benign_or_allowed_entity(desk, confirmed):
+    offer = block_offer(confirmed)
+    suggested = {each.party.name: each.suggested for each in offer.candidates}
+    assert suggested == {"farm": True, "burner": True, "office": False, "home": False, "u-burner": False}
+    assert offer.withheld == 3
+    for name in ("carrier", "hotel", "allowed", "u-home", "crowd0"):
+        with pytest.raises(InputError, match="not on offer"):
+            block_entities(desk.ana, confirmed, [entity_of("farm"), entity_of(name)])
+    assert blocked() == set()
+
+
+def test_undo_lifts_the_blocks_of_that_verdict_and_no_others(desk, confirmed):
+    add_to_list(desk.bob, [entity_of("burner")], "block", "Seen elsewhere")
+    block_entities(desk.ana, confirmed)
+    block_entities(desk.ana, confirmed, [entity_of("u-burner")])
+    assert blocked() == {"farm", "burner", "u-burner"}
+    undo_decision(desk.ana, confirmed)
+    assert blocked() == {"burner"}
+    with pytest.raises(InputError, match="does not stand"):
+        block_entities(desk.ana, confirmed)
+
+
+def test_only_fraud_is_blocked(desk):
+    members = desk.ring("farm")
+    desk.run()
+    assert block_offer(desk.decide(members[0], "inconclusive").decisions.get()).candidates == []
