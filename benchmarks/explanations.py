@@ -20,7 +20,7 @@ from graphml.evaluation.dataset import Dataset, read_dataset
 from graphml.explain.edge_attribution import graph_around, places_in
 from graphml.explain.explainer import explain
 from graphml.explain.link_ablation import own_places
-from graphml.explain.methods import Method
+from graphml.explain.methods import AttributionMethod
 from graphml.explain.whatif import Place, WhatIf
 from graphml.history.days import midnight
 from graphml.history.events import Ints
@@ -59,12 +59,12 @@ def measure(model: Model, dataset: Dataset, seqs: Ints) -> None:
     history, rng = dataset.history, np.random.default_rng(0)
     numbers = {link.name: number for number, link in enumerate(history.schema.links)}
     falls: dict[str, list[tuple[float, float]]] = defaultdict(list)
-    seconds: dict[Method, list[float]] = defaultdict(list)
+    seconds: dict[AttributionMethod, list[float]] = defaultdict(list)
     for seq in seqs.tolist():
         what_if = WhatIf(model, history, seq, dataset.columns)
         removals = baselines(what_if, rng)
         names = {entity: str(entity) for entity in history.entities[what_if.row].tolist()}
-        for method in Method:
+        for method in AttributionMethod:
             started = time.process_time()
             found = explain(WhatIf(model, history, seq, dataset.columns), names, method)
             seconds[method].append(time.process_time() - started)

@@ -108,9 +108,9 @@ def in_process(peers: Path | None, arrays: Path) -> dict[str, Any]:
     from speed import write_arrays
 
     from scoring.features.history import current_history
-    from scoring.serving.live_config import current_setup
+    from scoring.serving.live_config import current_live_config
 
-    setup = current_setup()
+    setup = current_live_config()
     model, reading = setup.model(), setup.reading
     assert model is not None
     with current_history() as history:

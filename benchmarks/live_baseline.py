@@ -15,11 +15,11 @@ django.setup()
 from rest_framework.request import Request  # noqa: E402
 from rest_framework.response import Response  # noqa: E402
 
-from graphml.data.fast_path import Rows  # noqa: E402
+from graphml.data.fast_path import FastPathRows  # noqa: E402
 from scoring.api.transactions import RowsView  # noqa: E402
 from scoring.db import bulk_sql  # noqa: E402
 from scoring.serving.intake import store_rows  # noqa: E402
-from scoring.serving.live_config import current_setup  # noqa: E402
+from scoring.serving.live_config import current_live_config  # noqa: E402
 
 
 class Bare(RowsView):
@@ -34,9 +34,9 @@ class StoreOnly(RowsView):
     """Stores the row as a transaction, with its entities, and neither scores nor decides."""
 
     def post(self, request: Request) -> Response:
-        reading = current_setup().reading
+        reading = current_live_config().reading
         rows = reading.rows.read(self.rows()[0])
-        assert isinstance(rows, Rows)
+        assert isinstance(rows, FastPathRows)
         with transaction.atomic():  # which makes its one commit durable
             return Response({"id": store_rows(reading, rows).ids[0]})
 

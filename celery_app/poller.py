@@ -30,7 +30,7 @@ REST_FACTOR, LONGEST_REST = 20, timedelta(seconds=4)
 SECONDS_BETWEEN_RENEWALS, SNAPSHOT_REST_SECONDS = 10, 120
 
 
-class Watch:
+class UrgentJobPoller:
     def __init__(self) -> None:
         self._seen, self._rings_at = _position(), time.monotonic()
 
@@ -44,7 +44,7 @@ class Watch:
             yield "webhook"
 
 
-def keep_watch(run: Callable[[str], None]) -> None:
+def poll_for_urgent_jobs(run: Callable[[str], None]) -> None:
     def run_and_hang_up(kind: str) -> None:
         run(kind)
         connection.close()
@@ -53,7 +53,7 @@ def keep_watch(run: Callable[[str], None]) -> None:
     watch = None
     while True:
         try:
-            watch = watch or Watch()
+            watch = watch or UrgentJobPoller()
             for kind in watch.urgent_kinds():
                 enqueue(kind)
                 threading.Thread(target=run_and_hang_up, args=[kind], daemon=True).start()

@@ -5,7 +5,7 @@ import math
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
-from graphml.explain.methods import Method
+from graphml.explain.methods import AttributionMethod
 from graphml.explain.results import MOST_ROWS, Cell, contradicts
 from investigations.activity import Party, named_parties
 from investigations.models import Explanation
@@ -24,7 +24,7 @@ def fine_percent(share: float) -> str:
     return f"{text[:-1].rstrip('0').rstrip('.')}%" if decimals else text  # or 99.990% would differ from 99.99%
 
 
-class Shown(NamedTuple):
+class ShownLink(NamedTuple):
     """A link of a transaction, or with no transaction an entity on all of them."""
 
     party: Party
@@ -45,12 +45,14 @@ def _links_as_scored(score: Score, rows: Collection[Transaction]) -> dict[int, d
     return links
 
 
-def _shown(score: Score, cells: Sequence[Cell]) -> list[Shown]:
+def _shown(score: Score, cells: Sequence[Cell]) -> list[ShownLink]:
     rows = Transaction.with_voided.defer("features").in_bulk({cell.transaction for cell in cells})
     links = _links_as_scored(score, rows.values())
     entities = [links[cell.transaction][cell.link] for cell in cells]
     parties = named_parties(set(entities))
-    return [Shown(parties[each], rows[cell.transaction], cell.link) for each, cell in zip(entities, cells, strict=True)]
+    return [
+        ShownLink(parties[each], rows[cell.transaction], cell.link) for each, cell in zip(entities, cells, strict=True)
+    ]
 
 
 def outcome_of(reason: dict[str, Any], before: float) -> dict[str, bool]:
@@ -78,7 +80,7 @@ def found_context(score: Score) -> dict[str, Any]:
         "links": shown[: len(stored.links)],
         "attributions": shown[len(stored.links) :],
         "largest": max((abs(each["weight"]) for each in stored.contributions), default=1),
-        "other_methods": [method for method in Method if stored.method not in ("", method)],
+        "other_methods": [method for method in AttributionMethod if stored.method not in ("", method)],
         "marks": json.dumps([link | {"number": number} for number, link in enumerate(stored.links, 1)]),
     }
 
@@ -91,7 +93,7 @@ def what_if_context(score: Score, entities: Sequence[int] = (), links: Sequence[
     by_entity = {mark.entity_id: mark for mark in marks}
     return {
         "score": score,
-        "choices": [(Shown(parties[entity]), entity in entities) for entity in offered]
+        "choices": [(ShownLink(parties[entity]), entity in entities) for entity in offered]
         + [(each, True) for each in _shown(score, links)],
         "discounted": [(parties[entity], by_entity.get(entity)) for entity in entities],
     }

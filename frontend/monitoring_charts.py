@@ -9,7 +9,7 @@ from typing import Any
 from frontend.overview_charts import value_axis
 from graphml.monitoring.measures import Measure
 from monitoring.series import Period
-from monitoring.shifts import Described
+from monitoring.shifts import DescribedShift
 
 MOST_DAY_LABELS = 5
 MOST_FEATURES = 6
@@ -42,7 +42,7 @@ OF_FEATURES = (Measure.FEATURE_DRIFT, Measure.FEATURE_FILL)
 OF_SCORES = (Measure.RINGS, Measure.RING_SIZE, Measure.SCORE_DRIFT, Measure.FLAGGED)
 
 
-def daily_charts(period: Period, shifts: Sequence[Described], feature: str) -> dict[str, list[dict[str, Any]]]:
+def daily_charts(period: Period, shifts: Sequence[DescribedShift], feature: str) -> dict[str, list[dict[str, Any]]]:
     features = [feature] if feature in feature_names(period) else _most_moved(period, shifts)
     sections: dict[str, list[dict[str, Any]]] = {}
     for section, measures in SECTIONS.items():
@@ -116,7 +116,7 @@ def _figures(lines: Lines, at: int, show: Callable[[float], str], between: str) 
     return between.join(f"{name} {show(value)}".strip() for name, value in found if value is not None)
 
 
-def _most_moved(period: Period, shifts: Sequence[Described]) -> list[str]:
+def _most_moved(period: Period, shifts: Sequence[DescribedShift]) -> list[str]:
     shifted = {shift.subject for shift in shifts if shift.measure in OF_FEATURES}
     drifts = period.series.get(Measure.FEATURE_DRIFT, {})
 

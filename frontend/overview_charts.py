@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from investigations.models import Verdict
-from investigations.queues.overview import Catch
-from investigations.queues.team_results import Day
+from investigations.queues.overview import BudgetScenario
+from investigations.queues.team_results import DayVerdicts
 
 MOST_DAY_LABELS = 6
 
 
-def budget_curve(curve: Sequence[Catch], present: Catch) -> dict[str, Any]:
+def budget_curve(curve: Sequence[BudgetScenario], present: BudgetScenario) -> dict[str, Any]:
     widest, (top, y_ticks) = curve[-1].multiple, value_axis(curve[-1].expected_loss)
 
-    def place(point: Catch) -> tuple[float, float]:
+    def place(point: BudgetScenario) -> tuple[float, float]:
         return round(100 * point.multiple / widest, 2), round(100 - 100 * point.expected_loss / top, 2)
 
     return {
@@ -25,7 +25,7 @@ def budget_curve(curve: Sequence[Catch], present: Catch) -> dict[str, Any]:
     }
 
 
-def daily_verdicts(days: Sequence[Day]) -> dict[str, Any]:
+def daily_verdicts(days: Sequence[DayVerdicts]) -> dict[str, Any]:
     top, y_ticks = value_axis(max(day.fraud + day.legitimate + day.inconclusive for day in days))
     step, bars, x_ticks = 100 / len(days), [], []
     width = min(step * 0.7, 8)

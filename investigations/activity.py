@@ -14,7 +14,7 @@ from graphml.history.schema import Role, Schema
 from investigations import humanize
 from investigations.models import Alert, RingMember
 from investigations.queries import among
-from investigations.transactions import Row, load_rows
+from investigations.transactions import TransactionRow, load_rows
 from scoring.models import Entity, Result
 
 
@@ -48,7 +48,7 @@ class Party:
 
 
 @dataclass(frozen=True)
-class Entry:
+class ActivityRow:
     seq: int
     id: str
     time: datetime  # in the mapping's time zone
@@ -82,7 +82,7 @@ class Entry:
         return [party for party in dict.fromkeys(self.parties.values()) if party not in ends]
 
 
-Payment = TypeVar("Payment", Entry, Row)
+Payment = TypeVar("Payment", ActivityRow, TransactionRow)
 
 
 def alert_seqs(alert: Alert) -> set[int]:
@@ -93,7 +93,7 @@ def alert_seqs(alert: Alert) -> set[int]:
     return set(seqs)
 
 
-def alert_rows(alert: Alert) -> list[Row]:
+def alert_rows(alert: Alert) -> list[TransactionRow]:
     return load_rows(alert_seqs(alert))
 
 
@@ -102,16 +102,16 @@ def named_parties(ids: Iterable[int]) -> dict[int, Party]:
     return {pk: Party(pk, entity_type, display_value(value)) for pk, entity_type, value in found}
 
 
-def to_entries(rows: Sequence[Row], schema: Schema, alerts: Iterable[Alert] = ()) -> list[Entry]:
+def to_entries(rows: Sequence[TransactionRow], schema: Schema, alerts: Iterable[Alert] = ()) -> list[ActivityRow]:
     """A transaction counts as fresh only in the alerts given: another alert's open work is context here."""
     parties = named_parties({entity for row in rows for entity in row.entities.values()})
     zone, ours = ZoneInfo(schema.timezone), {alert.pk for alert in alerts if alert.is_open}
 
-    def first(row: Row, role: Role) -> Party | None:
+    def first(row: TransactionRow, role: Role) -> Party | None:
         return next((parties[entity] for entity in row.entities_in(schema.links, role)), None)
 
     return [
-        Entry(
+        ActivityRow(
             seq=row.seq,
             id=row.external_id,
             time=row.time.astimezone(zone),
@@ -131,7 +131,7 @@ def to_entries(rows: Sequence[Row], schema: Schema, alerts: Iterable[Alert] = ()
     ]
 
 
-def _standing(row: Row, ours: set[int]) -> Standing:
+def _standing(row: TransactionRow, ours: set[int]) -> Standing:
     if row.voided:
         return Standing.TAKEN_BACK
     # An analyst's own label is known fraud too, in time. It is still told as their verdict.
@@ -142,7 +142,7 @@ def _standing(row: Row, ours: set[int]) -> Standing:
     return Standing.FRESH if row.alert_id in ours else Standing.CONTEXT
 
 
-def total(entries: Iterable[Entry | Row]) -> str:
+def total(entries: Iterable[ActivityRow | TransactionRow]) -> str:
     """Exact, and by currency: amounts in different currencies are never added."""
     sums: dict[str | None, Decimal] = defaultdict(Decimal)
     with localcontext(prec=MAX_PREC):
@@ -164,11 +164,11 @@ def moved(entries: Sequence[Payment]) -> str:
     return humanize.listed(f"{total(group)} {outcome}" for outcome, group in by_outcome(entries).items())
 
 
-def period(entries: Sequence[Entry]) -> str:
+def period(entries: Sequence[ActivityRow]) -> str:
     return humanize.period(min(entry.time for entry in entries).date(), max(entry.time for entry in entries).date())
 
 
-def by_party(entries: Iterable[Entry], role: Role) -> dict[Party, list[Entry]]:
+def by_party(entries: Iterable[ActivityRow], role: Role) -> dict[Party, list[ActivityRow]]:
     """The parties in a role with their transactions, most money first."""
     groups = defaultdict(list)
     for entry in entries:
@@ -183,7 +183,7 @@ def count_parties(parties: Iterable[Party], otherwise: str = "party") -> str:
     return humanize.count(len(found), humanize.noun(types.pop()) if len(types) == 1 else otherwise)
 
 
-def shared_identifiers(entries: Iterable[Entry]) -> dict[Party, str]:
+def shared_identifiers(entries: Iterable[ActivityRow]) -> dict[Party, str]:
     """Identifiers that tie payers together, with whom they tie, widest first. With no payers, they tie transactions."""
     found = []
     for party, uses in by_party(entries, "identifier").items():
@@ -195,7 +195,7 @@ def shared_identifiers(entries: Iterable[Entry]) -> dict[Party, str]:
     return {party: sharers for _, party, sharers in sorted(found, key=lambda each: -each[0])}
 
 
-def passing_on(entries: Iterable[Entry]) -> dict[Party, tuple[list[Entry], list[Entry]]]:
+def passing_on(entries: Iterable[ActivityRow]) -> dict[Party, tuple[list[ActivityRow], list[ActivityRow]]]:
     """Parties that received money and paid others afterwards: what came in, and what went out after it first did."""
     completed = [entry for entry in entries if entry.completed and entry.payer != entry.payee]
     paid = by_party(completed, "payer")

@@ -16,7 +16,7 @@ from accounts.roles import Permission, require
 from graphml.clock import to_micros
 from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
-from graphml.explain.methods import Method
+from graphml.explain.methods import AttributionMethod
 from graphml.explain.results import Cell
 from graphml.progress import Progress, silent
 from investigations.models import Alert, Explanation
@@ -49,7 +49,7 @@ def top_reason(score_id: int) -> str:
 
 
 @transaction.atomic
-def request_explanation(actor: User, score: Score, method: Method | None = None) -> Explanation:
+def request_explanation(actor: User, score: Score, method: AttributionMethod | None = None) -> Explanation:
     """Have it computed ahead of all others: for the first time, again after a failure, or by another method."""
     require(actor, Permission.WORK_CASES)
     audit.lock_log()
@@ -131,7 +131,7 @@ def _explain(explanation: Explanation) -> None:
         network = trained_models.load(score.model).network  # loads torch, before others are kept from the history
         with _as_scored(score) as what_if:
             names = entity_values(what_if.history.entities[what_if.row].tolist())
-            found = explain(what_if, names, Method(explanation.method))
+            found = explain(what_if, names, AttributionMethod(explanation.method))
         top = next((reason.text for reason in found.reasons if reason.raises), "")
         fields = asdict(found) | {"state": State.READY, "top_reason": top} | ({} if network else {"method": ""})
     except Exception as error:  # one failure must not hold up the other alerts

@@ -50,7 +50,7 @@ class Hit:
 
 
 @dataclass
-class Results:
+class SearchResults:
     query: str  # safe to show and to put in a URL: of a number that may be a card, only the last four digits
     masked: bool = False
     hits: list[Hit] = field(default_factory=list)  # exact ones first
@@ -65,14 +65,14 @@ class Results:
 
 def search(
     actor: User | None, typed: str, most: int = MOST_RESULTS, thorough: bool = True, everywhere: bool = False
-) -> Results:
+) -> SearchResults:
     """Everything is read from indexes, but for the `thorough` look inside values when nothing else matches."""
     require(actor, Permission.READ_CASEWORK)
     if len(typed) > LONGEST_QUERY:
         raise InputError(f"The search has {len(typed):,} characters, and the limit is {LONGEST_QUERY}.")
     text = _tidied(typed)
     shown = text if UUID.fullmatch(text) else _CARD_LIKE.sub(_last_four, text)
-    results, mapping = Results(shown, masked=shown != text), current_mapping()
+    results, mapping = SearchResults(shown, masked=shown != text), current_mapping()
     if not (text and mapping):
         return results
     key = str(settings.CARD_KEY).encode()

@@ -19,7 +19,7 @@ from scoring.sources.mappings import current_mapping
 
 
 @dataclass(slots=True)
-class Row:
+class TransactionRow:
     seq: int
     external_id: str
     time: datetime
@@ -84,11 +84,11 @@ def voided_among(seqs: Iterable[int]) -> set[int]:
     return {seq for seq, voided in found if voided}
 
 
-def load_rows(seqs: Iterable[int]) -> list[Row]:
+def load_rows(seqs: Iterable[int]) -> list[TransactionRow]:
     """In time order, with those that were taken back. No label counts on those."""
     now, wanted = newest_time() or timezone.now(), sorted(set(seqs))
     found = Transaction.with_voided.filter(seq__in=among(wanted)).values_list(*_COLUMNS)
-    rows = {values[0]: Row(*values) for values in found}
+    rows = {values[0]: TransactionRow(*values) for values in found}
     scores = Score.objects.filter(transaction_id__in=among(wanted)).values_list("pk", "transaction_id", "probability")
     for score_id, seq, probability in sorted(scores):  # asked to order them, the database may read all scores
         rows[seq].score_id, rows[seq].probability = score_id, probability

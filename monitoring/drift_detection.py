@@ -6,7 +6,7 @@ from django.db import transaction
 
 from graphml.monitoring.drift_detection import RECENT_DAYS, REFERENCE_DAYS, Measured, find_drift
 from graphml.monitoring.measures import FEW
-from graphml.monitoring.shift_detection import Finding
+from graphml.monitoring.shift_detection import ShiftedMeasure
 from monitoring.models import Day, Monitor, Shift
 from scoring.registry.trained_models import live_model
 
@@ -15,7 +15,7 @@ FURTHEST_BACK = timedelta(365)  # without a model
 LASTING_DAYS = 7
 
 
-def judge_drift(day: date) -> None:
+def detect_drift(day: date) -> None:
     """`day` is the last one that is over."""
     if (start := _reference_start(day)) is None:
         return
@@ -41,7 +41,7 @@ def _measured(first: date, last: date) -> list[Measured]:
 
 
 @transaction.atomic
-def _store(finding: Finding, day: date, reference: date) -> None:
+def _store(finding: ShiftedMeasure, day: date, reference: date) -> None:
     """One that hovers about its limit stays the same drift, and is told once."""
     Monitor.lock()
     alike = Shift.objects.filter(key=finding.key, rising=finding.rising, drifted_from__isnull=False)

@@ -15,7 +15,7 @@ SLOTS_KEPT = 3000  # over four weeks of a feed that never rests
 
 
 @dataclass(frozen=True)
-class Feed:
+class FeedState:
     last_arrival: datetime | None
     watched: bool  # whether a silence would be noticed
     stopped: bool
@@ -35,12 +35,12 @@ def note_arrival() -> None:
             Arrival.objects.filter(at__lte=oldest).delete()
 
 
-def current_feed() -> Feed:
+def current_feed() -> FeedState:
     arrivals = list(Arrival.objects.order_by("at").values_list("at", "rows"))
     options, last = Options.current(), arrivals[-1][0] if arrivals else None
     if last is None or not options.watch_feed:
-        return Feed(last, watched=False, stopped=False)
+        return FeedState(last, watched=False, stopped=False)
     now = timezone.now() - timedelta(minutes=SLOT_MINUTES)  # the last rows may have come at the end of their slot
     if options.silence_hours:
-        return Feed(last, watched=True, stopped=now - last > timedelta(hours=options.silence_hours))
-    return Feed(last, has_habit(arrivals), has_stopped(arrivals, now))
+        return FeedState(last, watched=True, stopped=now - last > timedelta(hours=options.silence_hours))
+    return FeedState(last, has_habit(arrivals), has_stopped(arrivals, now))

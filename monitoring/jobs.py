@@ -7,9 +7,9 @@ from jobs.models import Job
 from monitoring import feed_silence
 from monitoring.daily_measures import measure_changed
 from monitoring.days import newest_day
-from monitoring.log_consumer import follow
+from monitoring.log_consumer import consume_log
 from monitoring.notices import inbox, mail, triggers
-from monitoring.shift_detection import forget_judgements, judge_changed
+from monitoring.shift_detection import detect_shifts, forget_judgements
 from monitoring.shift_response import announce
 from scoring.events.log import last_seq
 from scoring.serving.batch import last_score_id
@@ -29,9 +29,9 @@ def monitor(progress: Progress) -> dict[str, int]:
     if newest is None:
         forget_judgements()
         return {"days": 0}
-    follow(goal, mapping.timezone, part_of(progress, 0, 0.2))
+    consume_log(goal, mapping.timezone, part_of(progress, 0, 0.2))
     days = measure_changed(mapping, newest, part_of(progress, 0.2, 0.8))
-    judge_changed(newest, mapping.timezone, part_of(progress, 0.8, 1))
+    detect_shifts(newest, mapping.timezone, part_of(progress, 0.8, 1))
     announce(newest)
     return {"days": days}
 
@@ -39,7 +39,7 @@ def monitor(progress: Progress) -> dict[str, int]:
 def notify(progress: Progress) -> None:
     """The "notify" job: all that follows the wall clock."""
     feed_silence.note_arrival()
-    inbox.tell(triggers.gather())
+    inbox.send_notices(triggers.gather())
     inbox.withdraw(triggers.outdated())
     mail.send_owed()
     inbox.forget_old()

@@ -25,7 +25,7 @@ GOOD_PART = 0.1  # of a day's rows
 Place = tuple[int, int]  # the last event and the last score
 
 
-def follow(goal: Place, zone: str, progress: Progress) -> None:
+def consume_log(goal: Place, zone: str, progress: Progress) -> None:
     """Events come first, so that a score always finds its day."""
     while True:
         monitor = Monitor.current()

@@ -36,11 +36,11 @@ def exposition() -> bytes:
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
     else:
         registry.register(request_metrics.REGISTRY)
-    registry.register(Record())
+    registry.register(DatabaseCollector())
     return generate_latest(registry)
 
 
-class Record(Collector):
+class DatabaseCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         yield CounterMetricFamily("ringtrace_events", "Stored transactions, labels and outcomes.", last_seq())
         for area in (_scoring, _feed, _days, _alerts, _jobs):

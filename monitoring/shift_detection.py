@@ -6,10 +6,10 @@ from statistics import median_low
 
 from django.db import transaction
 
-from graphml.monitoring.shift_detection import BASELINE_DAYS, Finding, find_shifts, reaches_its_end
+from graphml.monitoring.shift_detection import BASELINE_DAYS, ShiftedMeasure, find_shifts, reaches_its_end
 from graphml.monitoring.sketches import drifts
 from graphml.progress import Progress
-from monitoring.drift_detection import judge_drift
+from monitoring.drift_detection import detect_drift
 from monitoring.models import Day, Monitor, Shift
 from monitoring.series import stored_values
 
@@ -19,7 +19,7 @@ LONGEST_LULL = timedelta(3)  # within one shift: from a Friday to a Monday
 LATEST_ROWS = 7  # days for which the size of a day waits for rows that usually come late
 
 
-def judge_changed(newest: date, zone: str, progress: Progress) -> None:
+def detect_shifts(newest: date, zone: str, progress: Progress) -> None:
     before = Monitor.current().newest
     if before and before != newest:
         # These were judged as unfinished, and the days after them may be empty.
@@ -35,7 +35,7 @@ def judge_changed(newest: date, zone: str, progress: Progress) -> None:
         _store_shifts(first, last, _findings(first, last, newest, zone))
     waiting.update(judged=True)
     if before != newest:
-        judge_drift(newest - timedelta(1))
+        detect_drift(newest - timedelta(1))
 
 
 def forget_judgements() -> None:
@@ -75,7 +75,7 @@ def _store_drifts(first: date, last: date) -> None:
     Day.objects.bulk_update([day for day in days if day.day >= first], ["measures"])
 
 
-def _findings(first: date, last: date, newest: date, zone: str) -> list[tuple[date, Finding]]:
+def _findings(first: date, last: date, newest: date, zone: str) -> list[tuple[date, ShiftedMeasure]]:
     days = stored_values(first - BASELINE, last, zone)
     # The newest day is whole if it was loaded after it had ended, and wasn't cut short.
     ended = Day.objects.filter(day=newest, grew_on__gt=newest).exists() and reaches_its_end(days, newest)
@@ -91,7 +91,7 @@ def _findings(first: date, last: date, newest: date, zone: str) -> list[tuple[da
 
 
 @transaction.atomic
-def _store_shifts(first: date, last: date, findings: list[tuple[date, Finding]]) -> None:
+def _store_shifts(first: date, last: date, findings: list[tuple[date, ShiftedMeasure]]) -> None:
     """Replace what was found on those days. A shift that goes on stays the same shift, and is told once."""
     Monitor.lock()
     sudden = Shift.objects.filter(drifted_from=None)

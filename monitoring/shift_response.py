@@ -10,8 +10,8 @@ from accounts.roles import Permission, Role
 from graphml.humanize import count
 from graphml.monitoring.measures import Measure
 from monitoring.models import Monitor, Notice, Options, Shift
-from monitoring.notices.inbox import News, tell
-from monitoring.shifts import Described, described
+from monitoring.notices.inbox import NewNotice, send_notices
+from monitoring.shifts import DescribedShift, described
 from scoring.registry.trained_models import live_model
 from scoring.registry.training import request_retraining
 
@@ -33,14 +33,14 @@ def announce(newest: date) -> None:
             lines.append("A retraining has started. The new model stays a challenger until an admin promotes it.")
         kind = Notice.Kind.FEED if shifts[0].measure == Measure.ROWS else Notice.Kind.SHIFT
         key = f"shift:{max(shift.pk for shift in fresh)}"
-        news = News(key, kind, shifts[0].cause, "\n".join(lines), "/monitoring/", Permission.READ_SYSTEM)
-        tell((admin, news) for admin in User.objects.with_role(Role.ADMIN))
+        news = NewNotice(key, kind, shifts[0].cause, "\n".join(lines), "/monitoring/", Permission.READ_SYSTEM)
+        send_notices((admin, news) for admin in User.objects.with_role(Role.ADMIN))
     untold.update(told=True)
     monitor.newest = newest
     monitor.save()
 
 
-def _retrain(shifts: list[Described], monitor: Monitor) -> bool:
+def _retrain(shifts: list[DescribedShift], monitor: Monitor) -> bool:
     """Missing rows are no reason to learn anew."""
     reasons = [shift.cause for shift in shifts if shift.measure != Measure.ROWS and shift.ongoing]
     rested = monitor.retrained_at is None or timezone.now() - monitor.retrained_at >= BETWEEN_RETRAININGS

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from graphml.monitoring.measures import Measure, parts
-from graphml.monitoring.shift_detection import Finding
+from graphml.monitoring.shift_detection import ShiftedMeasure
 from graphml.monitoring.shift_messages import cause, period
 from monitoring.models import Monitor, Shift
 
 
 @dataclass(frozen=True)
-class Described:
+class DescribedShift:
     measure: Measure
     subject: str
     first_day: date
@@ -23,20 +23,22 @@ class Described:
     cause: str
 
 
-def shifts_since(first: date) -> list[Described]:
+def shifts_since(first: date) -> list[DescribedShift]:
     """The ongoing ones first, then the newest."""
     found = described(Shift.objects.filter(last_day__gte=first), Monitor.current().newest or first)
     return sorted(found, key=lambda shift: date.max if shift.ongoing else shift.last_day, reverse=True)
 
 
-def described(shifts: Iterable[Shift], newest: date) -> list[Described]:
+def described(shifts: Iterable[Shift], newest: date) -> list[DescribedShift]:
     """Causes before their effects."""
     found = []
     for shift in shifts:
         value, usual = max(shift.days.values(), key=lambda figures: abs(figures[0] - figures[1]))
         ongoing = shift.last_day >= newest - timedelta(1)  # the newest day may have only begun
         when = period(shift.first_day, shift.last_day, ongoing)
-        words = cause(Finding(shift.key, value, usual), when, shift.drifted_from)
+        words = cause(ShiftedMeasure(shift.key, value, usual), when, shift.drifted_from)
         days = sorted(map(date.fromisoformat, shift.days))
-        found.append(Described(*parts(shift.key), shift.first_day, shift.last_day, days, ongoing, value, usual, words))
+        found.append(
+            DescribedShift(*parts(shift.key), shift.first_day, shift.last_day, days, ongoing, value, usual, words)
+        )
     return sorted(found, key=lambda shift: (list(Measure).index(shift.measure), shift.subject))

@@ -29,7 +29,7 @@ class SchemaView(ApiView, SpectacularAPIView):
 
 
 @extend_schema(exclude=True)
-class NoSuchRoute(ApiView):
+class NotFoundView(ApiView):
     needs = ()
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -88,5 +88,5 @@ urlpatterns = [
     path("v1/", include("investigations.api.urls")),
     path("v1/", include("monitoring.api.urls")),
     path("v1/schema", SchemaView.as_view()),
-    re_path("", NoSuchRoute.as_view()),
+    re_path("", NotFoundView.as_view()),
 ]

@@ -7,20 +7,20 @@ from graphml.errors import InputError
 PROBLEMS_SHOWN = 100
 
 
-class Problem(TypedDict):
+class RowProblem(TypedDict):
     row: int
     field: str | None
     reason: str
 
 
-def problems_in(rejected: pl.DataFrame) -> list[Problem]:
+def problems_in(rejected: pl.DataFrame) -> list[RowProblem]:
     return [{"row": row, "field": column or None, "reason": reason} for row, column, reason in rejected.iter_rows()]
 
 
 class RowsError(InputError):
     """Some of the rows that were sent are invalid, so none is stored."""
 
-    def __init__(self, problems: list[Problem]) -> None:
+    def __init__(self, problems: list[RowProblem]) -> None:
         first = problems[0]
         place = f"Row {first['row']}" + (f", {first['field']}" if first["field"] else "")
         more = f" There are {len(problems):,} problems in all." if len(problems) > 1 else ""

@@ -41,7 +41,7 @@ class KeyScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call
         return {"type": "http", "scheme": "bearer"}
 
 
-class Schema(AutoSchema):
+class ApiSchema(AutoSchema):
     def get_operation(self, *args: Any, **kwargs: Any) -> Any:
         if (operation := super().get_operation(*args, **kwargs)) is None:
             return None

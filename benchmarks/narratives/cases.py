@@ -5,8 +5,8 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from random import Random
 
-from investigations.activity import Entry, Party, Standing
-from investigations.reports.evidence import Evidence, Member
+from investigations.activity import ActivityRow, Party, Standing
+from investigations.reports.evidence import Evidence, EvidenceMember
 
 
 @dataclass(frozen=True)
@@ -49,10 +49,10 @@ def make_case(world: World, seed: int, size: int = 24) -> Evidence:
         links = {"payer": payer, "payee": payee} | ({"via": own[payer]} if payer in own else {})
         completed = seq % 8 != 4
         entries.append(
-            Entry(
+            ActivityRow(
                 *(seq, f"TX{random.randint(10**6, 10**7 - 1)}", time, amount, world.currency, float(amount), completed),
                 *(0.9, None, Standing.FRAUD, links, payer, payee),
             )
         )
-    subjects = [Member(party=party, role="mule", decided=True) for party in payers[:3]]
+    subjects = [EvidenceMember(party=party, role="mule", decided=True) for party in payers[:3]]
     return Evidence(case=seed, timezone="UTC", transactions=entries, subjects=subjects)

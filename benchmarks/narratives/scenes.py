@@ -8,18 +8,18 @@ from collections.abc import Iterator
 from itertools import combinations
 from typing import Any
 
-from investigations.activity import Entry
+from investigations.activity import ActivityRow
 
 Facts = dict[str, Any]
 
 
-def _row(entry: Entry, mark: str = "") -> Facts:
+def _row(entry: ActivityRow, mark: str = "") -> Facts:
     facts = {"p": entry.payer, "q": entry.payee, "a": entry.amount, "d": entry.time.date(), "h": entry.time.time()}
     facts |= {"t": entry.id} | ({"v": entry.parties["via"]} if "via" in entry.parties else {})
     return {f"{name}{mark}": value for name, value in facts.items()}
 
 
-def _rows(entries: list[Entry], mark: str = "") -> Facts:
+def _rows(entries: list[ActivityRow], mark: str = "") -> Facts:
     amounts = [entry.amount for entry in entries]
     facts = {"n": len(entries), "s": sum(amounts), "r": sum(amounts), "alow": min(amounts), "ahigh": max(amounts)}
     facts |= {"dfirst": entries[0].time.date(), "dlast": entries[-1].time.date()}
@@ -27,7 +27,7 @@ def _rows(entries: list[Entry], mark: str = "") -> Facts:
     return {f"{name}{mark}": value for name, value in facts.items()}
 
 
-def scenes(entries: list[Entry]) -> Iterator[tuple[str, Facts]]:
+def scenes(entries: list[ActivityRow]) -> Iterator[tuple[str, Facts]]:
     done, tried = [e for e in entries if e.completed], [e for e in entries if not e.completed]
     for entry in entries:
         yield "one" if entry.completed else "tried", _row(entry)

@@ -12,7 +12,7 @@ from decimal import Decimal
 from random import Random
 
 from investigations import humanize
-from investigations.activity import Entry, Party
+from investigations.activity import ActivityRow, Party
 from narratives.cases import World
 from narratives.scenes import Facts
 
@@ -70,7 +70,7 @@ class Writer:
             return SMALL[value] if value <= 20 else f"twenty-{SMALL[value - 20]}" if value < 30 else str(value)
         return str(value)
 
-    def corrupt(self, text: str, facts: Facts, entries: Sequence[Entry], random: Random) -> tuple[str, str]:
+    def corrupt(self, text: str, facts: Facts, entries: Sequence[ActivityRow], random: Random) -> tuple[str, str]:
         """The kind of corruption, and the sentence. It is false because no two amounts of a case are the same."""
         fields = [(name, form) for name, form in FIELD.findall(CHOICE.sub(r"\1", text)) if form != "type"]
         if CHOICE.search(text) and random.random() < 0.3:
@@ -109,7 +109,7 @@ class Writer:
         return kind, self.write(text, facts | changes)
 
     def _other_party(
-        self, name: str, form: str, facts: Facts, names: set[str], entries: Sequence[Entry], random: Random
+        self, name: str, form: str, facts: Facts, names: set[str], entries: Sequence[ActivityRow], random: Random
     ) -> tuple[str, Facts]:
         party, world = facts[name], self.world
         link = {"p": "payer", "q": "payee", "v": "via"}[name[0]]

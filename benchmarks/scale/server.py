@@ -13,7 +13,7 @@ import polars as pl
 from benchmarks.scale.client import Client
 from benchmarks.scale.recorder import Recorder, resident_bytes
 from benchmarks.scale.scenarios import BATCH, LEARNT_LATER, Scenario
-from graphml.explain.methods import Method
+from graphml.explain.methods import AttributionMethod
 from tests.installation import Installation, Running, wait_until
 
 INSTITUTION = "from ringtrace.demo_reports import *; save_institution(None, INSTITUTION)"
@@ -106,8 +106,10 @@ def _explain(visit: Visit, score: int) -> None:
         if state != "ready":
             raise SystemExit(f"The explanation failed: {api(route)['error']}")
 
-    explain(Method.GNNEXPLAINER)  # so that the usual method has to run again, in a worker that has loaded torch
-    visit.once("API", "ask for an explanation, and get it", lambda: explain(Method.INTEGRATED_GRADIENTS))
+    explain(
+        AttributionMethod.GNNEXPLAINER
+    )  # so that the usual method has to run again, in a worker that has loaded torch
+    visit.once("API", "ask for an explanation, and get it", lambda: explain(AttributionMethod.INTEGRATED_GRADIENTS))
     visit.both("read it", f"/{route}/", route)
     without = {"entities": [link["entity"] for link in api(route)["links"][:1]]}
     visit.often("API", "what-if", lambda: api(f"{route}/what-if", without))

@@ -5,7 +5,7 @@ from django import template
 from django.utils.html import format_html
 
 from investigations import humanize
-from investigations.activity import Entry
+from investigations.activity import ActivityRow
 from investigations.models import Case, Report
 from investigations.reports.access import listed_reports, may_see_report, may_write_report
 from investigations.reports.case_evidence import determination_day
@@ -67,5 +67,5 @@ def written_day(day: date | None) -> str:
 
 
 @register.filter
-def revision_in(entry: Entry, revised: dict[int, str]) -> str:
+def revision_in(entry: ActivityRow, revised: dict[int, str]) -> str:
     return revised[entry.seq]

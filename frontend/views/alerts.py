@@ -11,7 +11,7 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number
 from graphml.rings.enums import MemberRole
 from investigations.alerts import detail
-from investigations.alerts.last_seen import news_for, record_look
+from investigations.alerts.last_seen import record_seen, unseen_changes
 from investigations.alerts.later_labels import later_labels
 from investigations.alerts.members import Membership
 from investigations.explanations import top_reason
@@ -49,7 +49,7 @@ def alert(request: Request, pk: int) -> HttpResponse:
 
 
 def alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any) -> HttpResponse:
-    user, news = request.user, news_for(request.user, shown)
+    user, news = request.user, unseen_changes(request.user, shown)
     decision = detail.counted_decisions().filter(alert=shown, undone_at=None).first()
     is_decider = decision is not None and decision.actor == user
     own_cases = Case.objects.filter(owner=user, status__in=Case.ACTIVE)
@@ -116,5 +116,5 @@ def neighbour(request: Request, pk: int, after: bool) -> HttpResponse:
 @action(Permission.READ_CASEWORK)
 def seen(request: Request, pk: int) -> HttpResponse:
     """The page says so once it is shown, so that reading it never waits for a writer."""
-    record_look(request.user, find_alert(pk), posted_number(request, "revision"))
+    record_seen(request.user, find_alert(pk), posted_number(request, "revision"))
     return HttpResponse(status=204)

@@ -16,7 +16,7 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, keep_waiting, posted_number, posted_numbers, refusal_shown
 from graphml.errors import InputError
 from investigations.alerts import assignment
-from investigations.alerts.handle_time import note_work
+from investigations.alerts.handle_time import record_handle_time
 from investigations.alerts.manual_alerts import open_alert_on, open_case_on
 from investigations.humanize import count
 from investigations.models import Alert
@@ -77,7 +77,7 @@ def on_several(request: Request, verb: str) -> HttpResponse:
 
 @action(Permission.WORK_CASES)
 def working(request: Request, pk: int) -> HttpResponse:
-    note_work(request.user, get_object_or_404(Alert, pk=pk))
+    record_handle_time(request.user, get_object_or_404(Alert, pk=pk))
     return keep_waiting()
 
 

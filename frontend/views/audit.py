@@ -23,7 +23,7 @@ ONE_OF_A_KIND = ("filing institution",)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 
 
-class Filters(forms.Form):
+class AuditFilterForm(forms.Form):
     text = forms.CharField(required=False, max_length=200)
     action = forms.CharField(required=False, max_length=100)
     actor = forms.CharField(required=False, max_length=150)
@@ -34,7 +34,7 @@ class Filters(forms.Form):
 @page(Permission.READ_AUDIT_LOG)
 def audit_log(request: Request) -> HttpResponse:
     """Entry numbers are not shown, nor paged by: their gaps would tell an admin that reports exist."""
-    filters, asked = Filters(request.GET), request.GET.get("page", "")
+    filters, asked = AuditFilterForm(request.GET), request.GET.get("page", "")
     number = int(asked) if re.fullmatch(r"[1-9][0-9]{0,8}", asked) else 1
     found = search(request.user, **filters.cleaned_data) if filters.is_valid() else AuditEntry.objects.none()
     # One more than is shown tells if there are older ones. Counting them would read the whole log.
@@ -51,7 +51,7 @@ def audit_log(request: Request) -> HttpResponse:
 
 @page(Permission.READ_AUDIT_LOG)
 def export(request: Request) -> StreamingHttpResponse:
-    if not (filters := Filters(request.GET)).is_valid():
+    if not (filters := AuditFilterForm(request.GET)).is_valid():
         raise BadRequest(filters.errors.as_text())
     return csv_stream("audit-log.csv", *export_entries(request.user, search(request.user, **filters.cleaned_data)))
 

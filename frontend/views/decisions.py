@@ -14,7 +14,7 @@ from graphml.errors import InputError
 from investigations.activity import moved
 from investigations.alerts.block_offer import block_entities, block_offer
 from investigations.alerts.decisions import decide_alert, undo_decisions
-from investigations.alerts.members import Choices, Membership
+from investigations.alerts.members import CoverageChoices, Membership
 from investigations.humanize import count
 from investigations.models import Decision, Verdict
 
@@ -48,14 +48,14 @@ def decide(request: Request, pk: int) -> HttpResponse:
         decision = decide_alert(request.user, shown, verdict, reason, posted_number(request, "revision"), **choices)
         remember(request, [decision])
         return move_on(request) if "move_on" in request.POST else redirect("alert", pk)
-    kept = Membership(heir := heir_of(pk)).still_applicable(Choices(**choices))
+    kept = Membership(heir := heir_of(pk)).still_applicable(CoverageChoices(**choices))
     return alert_page(request, heir, 409, verdict=verdict, reason=reason, choices=kept, left_out=kept.left_out)
 
 
 @action(Permission.WORK_CASES)
 def coverage(request: Request, pk: int) -> HttpResponse:
     """What the verdict would cover, with the choices made so far."""
-    choices = Choices(**_choices(request))
+    choices = CoverageChoices(**_choices(request))
     try:
         found = Membership(find_alert(pk)).coverage(request.POST.get("verdict") or Verdict.FRAUD, choices)
     except InputError as error:

@@ -10,7 +10,7 @@ from accounts.roles import Permission
 from frontend.explanation_panel import found_context, what_if_context
 from frontend.views.common import Request, action, keep_waiting, page, paged
 from graphml.errors import InputError
-from graphml.explain.methods import Method
+from graphml.explain.methods import AttributionMethod
 from graphml.explain.results import Cell
 from investigations.activity import named_parties
 from investigations.explanations import request_explanation, score_without
@@ -41,9 +41,9 @@ def found(request: Request, score_id: int) -> HttpResponse:
 @action(Permission.WORK_CASES)
 def explain(request: Request, score_id: int) -> HttpResponse:
     score, method = _score(score_id), request.GET.get("method")
-    if method is not None and method not in list(Method):
+    if method is not None and method not in list(AttributionMethod):
         raise BadRequest("There is no such method.")
-    request_explanation(request.user, score, Method(method) if method else None)
+    request_explanation(request.user, score, AttributionMethod(method) if method else None)
     return render(request, "frontend/parts/explanation_found.html", found_context(score))
 
 

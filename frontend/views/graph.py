@@ -13,8 +13,8 @@ from accounts.roles import Permission
 from frontend.views.common import Request, View, action, page
 from graphml.errors import InputError
 from investigations.graph.exports import export_links
-from investigations.graph.params import GraphView, GraphViewSerializer, checked
-from investigations.graph.render import draw
+from investigations.graph.params import GraphParams, GraphViewSerializer, parse_params
+from investigations.graph.render import render_graph
 from investigations.graph.snapshots import NewSnapshotSerializer, save_snapshot
 from investigations.models import GraphSnapshot
 from investigations.transactions import voided_among
@@ -43,14 +43,14 @@ refusing_on_a_page = _refusing_with(
 @page(Permission.READ_CASEWORK)
 @refusing_in_json
 def drawing(request: Request) -> HttpResponse:
-    view = GraphView.of(checked(GraphViewSerializer, request.GET))
-    return JsonResponse(draw(request.user, view), json_dumps_params={"separators": (",", ":")})
+    view = GraphParams.of(parse_params(GraphViewSerializer, request.GET))
+    return JsonResponse(render_graph(request.user, view), json_dumps_params={"separators": (",", ":")})
 
 
 @page(Permission.READ_CASEWORK)
 @refusing_on_a_page
 def export(request: Request) -> HttpResponse:
-    return export_links(request.user, GraphView.of(checked(GraphViewSerializer, request.GET)))
+    return export_links(request.user, GraphParams.of(parse_params(GraphViewSerializer, request.GET)))
 
 
 @action(Permission.WORK_CASES)
@@ -60,7 +60,7 @@ def save(request: Request) -> HttpResponse:
         sent = json.loads(request.POST.get("snapshot", ""))
     except (ValueError, RecursionError):
         raise InputError("The snapshot is not JSON.") from None
-    saved = save_snapshot(request.user, **checked(NewSnapshotSerializer, sent))
+    saved = save_snapshot(request.user, **parse_params(NewSnapshotSerializer, sent))
     return JsonResponse({"case": saved.case_id, "url": reverse("snapshot", args=[saved.pk])}, status=201)
 
 

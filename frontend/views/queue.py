@@ -17,12 +17,12 @@ from investigations.alerts.assignment import colleagues
 from investigations.alerts.decisions import LONGEST_REASON, decide_alerts
 from investigations.alerts.later_labels import contradicted
 from investigations.models import Alert, Policy, Verdict
-from investigations.queues.alert_list import Listed, Listing, chosen_budgets, in_view
+from investigations.queues.alert_list import AlertList, ListedAlert, chosen_budgets, in_view
 from investigations.queues.below_the_line import draw_samples
 from investigations.queues.budgets import Budget, open_alerts
 from investigations.queues.exports import export_alerts
 from investigations.queues.filters import NOBODY, read_filters
-from investigations.queues.pipeline_status import readiness
+from investigations.queues.pipeline_status import pipeline_status
 from investigations.queues.routing import PATTERNS
 from investigations.queues.work_order import todays_work
 from scoring.registry.trained_models import live_model
@@ -46,7 +46,7 @@ def queue(request: Request) -> HttpResponse:
     except InputError as error:
         filters, problem = {}, f"{error} All open alerts are shown."
     budgets = draw_samples()
-    listing = Listing(request.user, filters, budgets)
+    listing = AlertList(request.user, filters, budgets)
     chosen = chosen_budgets(budgets, filters)
     backlog = open_alerts().filter(**({"queue": filters["queue"]} if "queue" in filters else {}))
     shown, works = paged(request, listing), request.user.may(Permission.WORK_CASES)
@@ -78,13 +78,13 @@ def queue(request: Request) -> HttpResponse:
         "overdue": open_alerts().filter(queue__in=[each.queue for each in chosen], due_at__lte=timezone.now()).count(),
         "oldest": backlog.aggregate(oldest=Min("created_at"))["oldest"],
         "threshold": Policy.current().threshold,
-        "readiness": readiness(),
+        "readiness": pipeline_status(),
         "model": live_model(),
     }
     return render(request, "frontend/queue.html", context)
 
 
-def _with_line(listing: Listing, rows: list[Listed], start: int) -> Sequence[Listed | None]:
+def _with_line(listing: AlertList, rows: list[ListedAlert], start: int) -> Sequence[ListedAlert | None]:
     """None stands for the line. It heads every page that lies wholly below it."""
     place = max(len(listing.above) - start, 0)
     fits = place < len(rows) or (place == len(rows) and not listing.below)
@@ -103,7 +103,7 @@ def _tabs(request: Request, budgets: list[Budget], waiting: int) -> list[tuple[s
 
 @page(Permission.READ_CASEWORK)
 def status(request: Request) -> HttpResponse:
-    state = readiness()
+    state = pipeline_status()
     return render(request, "frontend/parts/working.html", {"readiness": state}) if state.working else reload_page()
 
 

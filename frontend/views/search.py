@@ -13,7 +13,7 @@ from frontend.views.common import Request, action, page
 from frontend.views.graph import refusing_in_json, refusing_on_a_page
 from investigations import humanize
 from investigations.graph.profiles import in_role_order
-from investigations.search import NEWEST_OPENED, Hit, Results
+from investigations.search import NEWEST_OPENED, Hit, SearchResults
 from investigations.search import search as find
 
 MOST_SUGGESTIONS = 8
@@ -23,7 +23,7 @@ def _url(hit: Hit) -> str:
     return reverse(hit.kind, args=[hit.id])
 
 
-def _listed(request: Request, results: Results) -> list[dict[str, object]]:
+def _listed(request: Request, results: SearchResults) -> list[dict[str, object]]:
     roles = {link.type: link.role for link in reversed(in_role_order(request.schema.links))}
     return [
         {
@@ -37,7 +37,7 @@ def _listed(request: Request, results: Results) -> list[dict[str, object]]:
     ]
 
 
-def _results_page(request: Request, results: Results) -> HttpResponse:
+def _results_page(request: Request, results: SearchResults) -> HttpResponse:
     context = {"results": results, "hits": _listed(request, results), "newest_opened": NEWEST_OPENED}
     return render(request, "frontend/search.html", context)
 
@@ -60,7 +60,7 @@ def _submit(request: Request) -> HttpResponse:
     return _results_page(request, results) if results.masked else redirect(_address(results))
 
 
-def _address(results: Results) -> str:
+def _address(results: SearchResults) -> str:
     return f"{reverse('search')}?{urlencode({'q': results.query})}"
 
 

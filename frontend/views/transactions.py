@@ -14,9 +14,9 @@ from frontend.views.common import Request, action, page
 from frontend.views.graph import refusing_in_json, refusing_on_a_page
 from investigations.graph.exports import export_transactions
 from investigations.graph.node_labels import named
-from investigations.graph.params import TableView, TableViewSerializer, checked
+from investigations.graph.params import TableParams, TableViewSerializer, parse_params
 from investigations.graph.profiles import in_role_order, transaction_profile
-from investigations.graph.transaction_table import MOST_SORTED_BY_SCORE, Table
+from investigations.graph.transaction_table import MOST_SORTED_BY_SCORE, TransactionTable
 from scoring.events.differences import changes_of
 from scoring.models import Transaction
 
@@ -24,9 +24,9 @@ ROWS_PER_PAGE = 25
 
 
 def table_context(request: Request, sent: Mapping[str, Any]) -> dict[str, Any]:
-    asked = checked(TableViewSerializer, sent)
-    view = TableView.of(asked)
-    table = Table(request.user, view)
+    asked = parse_params(TableViewSerializer, sent)
+    view = TableParams.of(asked)
+    table = TransactionTable(request.user, view)
     shown = Paginator(table, ROWS_PER_PAGE).get_page(sent.get("page"))
     # A blank column would push a filled one out of sight.
     links = [link for link in in_role_order(table.schema.links) if any(link.name in entry.parties for entry in shown)]
@@ -64,7 +64,7 @@ def table(request: Request) -> HttpResponse:
 @action(Permission.READ_CASEWORK)
 @refusing_on_a_page
 def export(request: Request) -> HttpResponse:
-    return export_transactions(request.user, TableView.of(checked(TableViewSerializer, request.POST)))
+    return export_transactions(request.user, TableParams.of(parse_params(TableViewSerializer, request.POST)))
 
 
 @page(Permission.READ_CASEWORK)

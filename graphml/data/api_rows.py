@@ -8,7 +8,7 @@ import polars as pl
 
 from graphml.data.canonical_names import column_key, fits_pattern, fold_name, is_pattern
 from graphml.data.derived.table import DerivedTable
-from graphml.data.fast_path import LongWay, Rows, Shortcut
+from graphml.data.fast_path import BatchPath, FastPath, FastPathRows
 from graphml.data.file_reader import batch_of
 from graphml.data.formats.jsonl_table import flat
 from graphml.data.header import named_columns
@@ -39,7 +39,7 @@ class ColumnNames:
         return name if any(fits_pattern(name, pattern) for pattern in self._patterns) else None
 
 
-class SentRows:
+class ApiRows:
     """An absent column is blank. A side table's columns are sent beside the others, since its file is not at hand."""
 
     def __init__(self, mapping: Mapping, feature_columns: Sequence[str], card_key: bytes) -> None:
@@ -61,7 +61,7 @@ class SentRows:
         self._keys = keys - set(mapping.amount.columns)
         self._shortcut = lru_cache(maxsize=64)(self._new_shortcut)
 
-    def read(self, objects: list[dict[str, Any]], shortcut: bool = True) -> Rows | pl.DataFrame:
+    def read(self, objects: list[dict[str, Any]], shortcut: bool = True) -> FastPathRows | pl.DataFrame:
         """The rows or, if any is rejected, the `line`, `column` and `reason` of each that is."""
         if self._is_nested:
             objects = [flat(each, opens=lambda key: bool(self._parent_of(key))) for each in objects]
@@ -69,16 +69,16 @@ class SentRows:
         own.settle_numbers(set(own.header) - self._keys, self._mapping.decimal)
         own.header += self._absent_vectors(own.header)
         rows = self._read(own, shortcut)
-        if self._mapping.lines == "items" and isinstance(rows, Rows):
+        if self._mapping.lines == "items" and isinstance(rows, FastPathRows):
             ids = rows.columns["id"]
             return self._repeats(ids) if len(set(ids)) < len(ids) else rows
         return rows
 
-    def _read(self, own: JsonTable, shortcut: bool) -> Rows | pl.DataFrame:
+    def _read(self, own: JsonTable, shortcut: bool) -> FastPathRows | pl.DataFrame:
         if shortcut and own.height <= MOST_BY_SHORTCUT:
             try:
                 return self._shortcut(tuple(own.header)).read(own)
-            except LongWay:
+            except BatchPath:
                 pass
         table: Table = DerivedTable(own, self._mapping, self._card_key) if self._mapping.derived else own
         reader = LineReader(table, self._mapping, self._card_key)
@@ -87,7 +87,7 @@ class SentRows:
         if batch.rejected.height:
             return batch.rejected
         facts = batch.facts.with_columns(number=batch.rows["number"].search_sorted(batch.facts["number"]))
-        return Rows(
+        return FastPathRows(
             batch.rows.drop("number", "line").to_dict(as_series=False), facts.rows(), tuple(batch.sequels.rows())
         )
 
@@ -105,6 +105,6 @@ class SentRows:
         absent = [p for p in self._vector_patterns if not any(map(ColumnNames([], [p]), header))]
         return [fold_name(pattern).replace("*", digit).replace("?", digit) for pattern in absent for digit in "01"]
 
-    def _new_shortcut(self, header: tuple[str, ...]) -> Shortcut:
+    def _new_shortcut(self, header: tuple[str, ...]) -> FastPath:
         empty = JsonTable([], [*header, *self._mapping.derived_order()], self._wanted)
-        return Shortcut(empty, self._mapping, self._card_key)
+        return FastPath(empty, self._mapping, self._card_key)

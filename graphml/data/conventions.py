@@ -12,7 +12,7 @@ from graphml.errors import InputError
 
 
 @dataclass(frozen=True)
-class Question:
+class Ambiguity:
     readings: Callable[[pl.Series], tuple[pl.Series, pl.Series]]  # of text; null where a reading doesn't fit
     answers: tuple[str, str]  # as a mapping states each reading
     key: str
@@ -36,7 +36,7 @@ class Convention:
     a batch nor the loss of a file's tail can change what a value reads as.
     """
 
-    def __init__(self, question: Question, stated: str | None, table: Table, positions: Sequence[int]) -> None:
+    def __init__(self, question: Ambiguity, stated: str | None, table: Table, positions: Sequence[int]) -> None:
         self._question = question
         self._stated = question.answers.index(stated) if stated else None
         self._table = table

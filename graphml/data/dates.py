@@ -4,7 +4,7 @@ import polars as pl
 
 from graphml.clock import DAY, SECOND
 from graphml.data.cells import VALUE, apply, as_text, without_blanks
-from graphml.data.conventions import Question
+from graphml.data.conventions import Ambiguity
 from graphml.data.zones import split_zones
 
 _MONTHS = (  # in English, German, French, Spanish, Portuguese, Dutch and Italian
@@ -150,4 +150,4 @@ def stamp(micros: pl.Expr, zoned: pl.Expr) -> pl.Expr:
     return micros * 2 + zoned.cast(pl.Int64)
 
 
-DATE_ORDER = Question(_readings, ("day-first", "month-first"), "date_order", "the day or the month may come first")
+DATE_ORDER = Ambiguity(_readings, ("day-first", "month-first"), "date_order", "the day or the month may come first")

@@ -17,9 +17,9 @@ import polars as pl
 from graphml.clock import DAY, FUTURE_TOLERANCE, to_micros, wall_now
 from graphml.data.amounts import without_noise
 from graphml.data.cells import without_blanks
-from graphml.data.conventions import Convention, Question
+from graphml.data.conventions import Ambiguity, Convention
 from graphml.data.dates import DATE_ORDER
-from graphml.data.derived.fast_path import DerivedShortcut, are_words
+from graphml.data.derived.fast_path import DerivedFastPath, are_words
 from graphml.data.entities import (
     MAX_KEY_CHARACTERS,
     entity_kind,
@@ -63,7 +63,7 @@ Fact = tuple[int, str, str, bool, int]
 Sequel = tuple[int, str, str | None, str | None, bool | None, int | None]
 
 
-class Rows(NamedTuple):
+class FastPathRows(NamedTuple):
     """As a `Batch`'s, in lists."""
 
     columns: dict[str, list[Any]]
@@ -72,33 +72,33 @@ class Rows(NamedTuple):
     sequels: Sequence[Sequel] = ()
 
 
-class LongWay(Exception):
+class BatchPath(Exception):
     pass
 
 
 class _Unsettled(Convention):
     def _look_ahead(self) -> None:
-        raise LongWay
+        raise BatchPath
 
 
-class Shortcut:
+class FastPath:
     def __init__(self, empty: JsonTable, mapping: Mapping, card_key: bytes) -> None:
         self._mapping, self._card_key, self._empty = mapping, card_key, empty
         self._reader = LineReader(empty, mapping, card_key)
         self._schema, self._filters = mapping.graph_schema, line_filters(mapping)
         self._kinds = {link.name: entity_kind(link.type) for link in self._schema.links}
         self._remembered: dict[tuple[str | None, ...], Any] = {}
-        self._derived = DerivedShortcut(empty.header, mapping, card_key)
+        self._derived = DerivedFastPath(empty.header, mapping, card_key)
 
-    def read(self, own: JsonTable) -> Rows:
+    def read(self, own: JsonTable) -> FastPathRows:
         if self._mapping.amount.two_way or any(entity.vector for entity in self._mapping.entities.values()):
-            raise LongWay
+            raise BatchPath
         try:
             return self._read(own)
         except (InputError, ValueError):
-            raise LongWay from None
+            raise BatchPath from None
 
-    def _read(self, own: JsonTable) -> Rows:
+    def _read(self, own: JsonTable) -> FastPathRows:
         mapping, positions = self._mapping, self._reader.positions
         cells: dict[int, Column] = {at: own.texts(at) for at in positions if at < len(own.header)}
         cells |= self._derived.read(own, set(positions) - cells.keys())
@@ -128,7 +128,7 @@ class Shortcut:
             out[f"feature:{name}"] = self._recall("feature", cells[at], self._features, self._number)
         for name, field, places in self._reader.subjects.details:
             out[name] = self._details(field, [cells[at] for at in places])
-        return Rows(out, sorted(self._facts(named, out["time"]), key=lambda fact: fact[0]))
+        return FastPathRows(out, sorted(self._facts(named, out["time"]), key=lambda fact: fact[0]))
 
     def _results(self, cells: Column, spec: Completed, sources: list[Column]) -> list[Any]:
         if not sources:
@@ -260,7 +260,7 @@ class Shortcut:
             return max(known_at or time, time + wait)
         return known_at
 
-    def _convention(self, question: Question) -> Convention:
+    def _convention(self, question: Ambiguity) -> Convention:
         """One that takes no evidence: what a value reads as must not depend on the cells that came with it."""
         return _Unsettled(question, getattr(self._mapping, question.key), self._empty, [])
 
@@ -274,8 +274,8 @@ class Shortcut:
         if isinstance(cells, pl.Series):
             return _listed(read(cells))
         known = self._remembered = self._remembered if len(self._remembered) < MOST_REMEMBERED else {}
-        found = {cell: (cell and plain(cell)) or known.get((use, cell), LongWay) for cell in set(cells)}
-        if missing := [cell for cell, value in found.items() if value is LongWay]:
+        found = {cell: (cell and plain(cell)) or known.get((use, cell), BatchPath) for cell in set(cells)}
+        if missing := [cell for cell, value in found.items() if value is BatchPath]:
             found.update(zip(missing, _listed(read(_series(missing))), strict=True))
             known.update({(use, cell): found[cell] for cell in missing if _REMEMBERED.fullmatch(cell or "")})
         return [found[cell] for cell in cells]
@@ -304,4 +304,4 @@ def _listed(read: pl.Series | pl.DataFrame) -> list[Any]:
 
 def _insist(condition: bool) -> None:
     if not condition:
-        raise LongWay
+        raise BatchPath

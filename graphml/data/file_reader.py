@@ -27,7 +27,7 @@ from graphml.data.mapping import Mapping
 from graphml.data.money import in_base_currency
 from graphml.data.multi_line import fold_items, fold_steps
 from graphml.data.present_score import PresentScore
-from graphml.data.rejections import Rejections, Tally
+from graphml.data.rejections import RejectionCounts, Rejections
 from graphml.data.side_tables import JoinedTable
 from graphml.data.tables import Cells, Table
 from graphml.progress import Progress, part_of, silent
@@ -37,7 +37,7 @@ _MORE_ROWS = cs.starts_with("entity:", FORMER, "feature:", "detail:") | cs.by_na
 
 
 @dataclass(frozen=True)
-class Batch:
+class TransactionBatch:
     """Transactions in the order of their first lines. Times are microseconds in UTC.
 
     `number` counts the lines that are read, from 1.
@@ -58,7 +58,7 @@ class Batch:
 
 def read_transactions(
     path: str | Path, mapping: Mapping, card_key: bytes, progress: Progress = silent, with_present_score: bool = False
-) -> Iterator[Batch]:
+) -> Iterator[TransactionBatch]:
     """Batches in file order. A file that is ambiguous or mostly bad raises InputError, as late as after the last.
 
     `with_present_score` adds the mapping's `present_score` to the rows. Otherwise a file need not have that column.
@@ -71,7 +71,7 @@ def read_transactions(
         batches = _folded_batches(parts, reader, part_of(progress, 0.8, 1))
     else:
         batches = (batch_of(lines, reader, skipped=count) for lines, count in _lines(table, reader, present, progress))
-    tally, ids = Tally(table.path), CardCount()
+    tally, ids = RejectionCounts(table.path), CardCount()
     for batch in batches:
         tally.add(batch.rows.height + batch.sequels["id"].n_unique() + batch.rejected.height, batch.rejected)
         ids.add(batch.rows["id"])
@@ -114,7 +114,7 @@ def _lines(
 
 def _folded_batches(
     parts: Iterator[tuple[pl.DataFrame, int]], reader: LineReader, progress: Progress
-) -> Iterator[Batch]:
+) -> Iterator[TransactionBatch]:
     with closing(LineStore()) as store:
         skipped = []
         for lines, count in parts:
@@ -148,7 +148,7 @@ def _folded(lines: pl.DataFrame, reader: LineReader, newest_first: bool) -> tupl
 
 def batch_of(
     rows: pl.DataFrame, reader: LineReader, facts: pl.DataFrame | None = None, folded: int = 0, skipped: int = 0
-) -> Batch:
+) -> TransactionBatch:
     """The batch of lines that are each a whole transaction, or of transactions that were folded."""
     mapping = reader.mapping
     facts = facts_of(rows, mapping) if facts is None else facts
@@ -161,7 +161,7 @@ def batch_of(
     rows, more_rejected = _complete(rows.filter(tells), reader)
     facts = facts.filter(pl.col("number").is_in(rows["number"].implode()))
     joined = [(each.name.removeprefix("joined:"), each.sum()) for each in rows.select(cs.starts_with("joined:"))]
-    return Batch(
+    return TransactionBatch(
         rows.select(_ROWS, _MORE_ROWS),
         facts.filter(is_dated),
         pl.concat([rejected, more_rejected]).sort("line"),

@@ -21,14 +21,14 @@ _LIKE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _LARGEST_EXPONENT = 300
 
 
-class Number(str):
+class JsonNumber(str):
     """A JSON number as it was written, since a float would round money."""
 
 
 def parse_json(body: bytes) -> Any:
     """NaN, which data frames write for a missing value, is null."""
     try:
-        return json.loads(body, parse_float=Number, parse_constant=lambda word: None if word == "NaN" else word)
+        return json.loads(body, parse_float=JsonNumber, parse_constant=lambda word: None if word == "NaN" else word)
     except (ValueError, RecursionError) as error:
         raise InputError(f"The body is not valid JSON: {error}") from None
 
@@ -53,7 +53,7 @@ class JsonTable:
         for name in self._values.keys() & names:
             values = self._values[name]
             for row, value in enumerate(values):
-                if type(value) is Number and decimal == ",":
+                if type(value) is JsonNumber and decimal == ",":
                     values[row] = settled(_text(value, name, row), decimal)
                 elif isinstance(value, str) and decimal is None:
                     values[row] = settled(value, decimal)
@@ -103,12 +103,14 @@ def vectors_in(name: str, values: list[Any]) -> pl.Series | None:
 
 
 def _is_vector(value: Any) -> bool:
-    return value is None or (type(value) is list and all(each is None or type(each) in (Number, int) for each in value))
+    return value is None or (
+        type(value) is list and all(each is None or type(each) in (JsonNumber, int) for each in value)
+    )
 
 
 def value_text(value: Any, decimal: str | None) -> str:
     """A ValueError says what is wrong with it."""
-    return settled(_plain(value), decimal) if type(value) is Number else _plain(value)
+    return settled(_plain(value), decimal) if type(value) is JsonNumber else _plain(value)
 
 
 def _text(value: Any, name: str, row: int) -> str:
@@ -127,7 +129,7 @@ def _plain(value: Any) -> str:
         problem = f"is over the limit of {MAX_FIELD_CHARACTERS:,} characters"
     elif not value.isprintable() and re.search("[\0\ud800-\udfff]", value):
         problem = "holds a NUL character, or half of a surrogate pair"
-    elif type(value) is Number and (exponent := value.lower().partition("e")[2]):
+    elif type(value) is JsonNumber and (exponent := value.lower().partition("e")[2]):
         # A large one stays as it is written: as an id it has lost digits, and is refused for that.
         small = len(exponent) < 6 and -_LARGEST_EXPONENT < int(exponent) < 10
         return format(Decimal(value), "f") if small else re.sub("[eE](?=[0-9])", "e+", value)

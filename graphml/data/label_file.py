@@ -22,7 +22,7 @@ from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.proposal.column_profile import profile_columns
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.times import take_time
-from graphml.data.rejections import Rejections, Tally
+from graphml.data.rejections import RejectionCounts, Rejections
 from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader, reject_future
 from graphml.errors import InputError
@@ -51,7 +51,7 @@ def read_labels(
     mapping = mapping.model_copy(update={"date_order": date_order})
     if layout.every:
         mapping = mapping.model_copy(update={"label_values": LabelValues(), "label_unless": None})
-    reader, tally = LabelReader(table, mapping, card_key, known_at), Tally(table.path)
+    reader, tally = LabelReader(table, mapping, card_key, known_at), RejectionCounts(table.path)
     for cells in table.batches(reader.positions.values()):
         batch = reader.read(cells)
         tally.add(len(cells.lines), batch.rejected)

@@ -3,7 +3,7 @@
 import polars as pl
 
 from graphml.data.cells import VALUE, apply, as_text, rewrite, unpadded, without_exponent
-from graphml.data.conventions import Convention, Question
+from graphml.data.conventions import Ambiguity, Convention
 
 _SPACERS = " \xa0\u2009\u202f'\u2019"
 _TYPOGRAPHIC = {"\u2212": "-", "\u2013": "-"} | {chr(ord(plain) + 0xFEE0): plain for plain in "0123456789.,-"}
@@ -50,4 +50,4 @@ def _reading(text: pl.Series, mark: str, other: str) -> pl.Series:
     return apply(numbers, unpadded(VALUE))
 
 
-DECIMAL_MARK = Question(_readings, (".", ","), "decimal", "its mark may set off decimals or thousands")
+DECIMAL_MARK = Ambiguity(_readings, (".", ","), "decimal", "its mark may set off decimals or thousands")

@@ -67,7 +67,7 @@ class Faults:
             self.faults = self.faults.clone().scatter(bad.arg_true(), found)
 
 
-class Tally:
+class RejectionCounts:
     """A whole file's count of rows and rejections."""
 
     def __init__(self, path: Path) -> None:

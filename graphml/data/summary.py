@@ -11,7 +11,7 @@ import polars as pl
 
 from graphml.data.canonical_names import masked
 from graphml.data.entities import display_value
-from graphml.data.file_reader import Batch, read_transactions
+from graphml.data.file_reader import TransactionBatch, read_transactions
 from graphml.data.label_columns import LABEL
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Currency
@@ -72,7 +72,7 @@ def summarise(
     mapping: Mapping,
     progress: Progress = silent,
     card_key: bytes | None = None,
-    also: Callable[[Batch], None] = lambda batch: None,
+    also: Callable[[TransactionBatch], None] = lambda batch: None,
 ) -> Summary:
     """`also` gets each batch, for a caller that would otherwise read the file again."""
     summary = Summary()
@@ -106,7 +106,7 @@ def summarise(
     return summary
 
 
-def _add_amounts(summary: Summary, batch: Batch, currency: Currency | None) -> None:
+def _add_amounts(summary: Summary, batch: TransactionBatch, currency: Currency | None) -> None:
     money = batch.rows.select("currency", "amount", rate=batch.rates)
     for code, amount, rate, count in money.group_by(pl.all()).len().rows():
         total = Decimal(amount) * count
@@ -118,7 +118,7 @@ def _add_amounts(summary: Summary, batch: Batch, currency: Currency | None) -> N
         summary.amount_total += total
 
 
-def _add(summary: Summary, batch: Batch) -> None:
+def _add(summary: Summary, batch: TransactionBatch) -> None:
     rows = batch.rows
     summary.rows += rows.height
     summary.attempts += rows.filter(result=DECLINED).height

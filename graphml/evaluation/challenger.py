@@ -9,7 +9,7 @@ from graphml.clock import to_datetime
 from graphml.evaluation.bootstrap import FEWEST_BLOCKS_WITH_FRAUD, draw_blocks, interval, resampling_blocks
 from graphml.evaluation.budget import DailyQueue, budgets_around
 from graphml.evaluation.challenger_verdict import FEWEST_FRAUDS, undecided, verdict_on
-from graphml.evaluation.comparison import Comparison
+from graphml.evaluation.comparison import ScoreComparison
 from graphml.evaluation.ground_truth import END_OF_TIME
 from graphml.history.events import BAD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
@@ -31,7 +31,7 @@ def compare_scores(history: History, rows: Ints, challenger: Floats, live: Float
     reviewed = {name: queue.reviewed(budget) for name, queue in queues.items()}
     _, blocks = resampling_blocks(history, rows)
     draws, budgets = draw_blocks(blocks), budgets_around(budget)
-    ranking = Comparison(fraud, scores, blocks, draws)
+    ranking = ScoreComparison(fraud, scores, blocks, draws)
 
     def side(name: str) -> dict[str, Any]:
         caught, of_frauds = float(reviewed[name][fraud].sum()), queues[name].take(np.flatnonzero(fraud))

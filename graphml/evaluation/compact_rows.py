@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from graphml.data.file_reader import Batch
+from graphml.data.file_reader import TransactionBatch
 from graphml.history.events import NO_ENTITY, RESULTS, channels_by_name
 from graphml.history.schema import Schema
 from graphml.memory import require_memory
@@ -24,7 +24,7 @@ INDEX_BYTES, TRAINING_BYTES, MOST_TRAINING_BYTES = 150, 1000, 1e9
 _NOT_CONTENT = ("number", "line", "present_score")
 
 
-class Gathered(NamedTuple):
+class CompactRows(NamedTuple):
     # number, line, time, result, hashes of the id and the content, and `entities`: codes within each type
     rows: Arrays
     kept: pl.DataFrame  # id, base_amount, present_score and the features, as String or Categorical
@@ -32,7 +32,7 @@ class Gathered(NamedTuple):
     rejected: pl.DataFrame
 
 
-def gather(batches: Iterable[Batch], schema: Schema, name: str) -> Gathered:
+def compact_batches(batches: Iterable[TransactionBatch], schema: Schema, name: str) -> CompactRows:
     # Categories keep their codes only while a series of theirs is alive.
     codes = {link.type: pl.Series(dtype=pl.Categorical(pl.Categories.random())) for link in schema.links}
     rows, kept, facts, rejected = [], [], [], []
@@ -52,7 +52,7 @@ def gather(batches: Iterable[Batch], schema: Schema, name: str) -> Gathered:
         count += len(some)
         still_to_come = count * INDEX_BYTES + min(count * TRAINING_BYTES, MOST_TRAINING_BYTES)
         require_memory(f"A backtest of the first {count:,} transactions of {name}", still_to_come)
-    return Gathered(_joined(rows), pl.concat(kept), _joined(facts), pl.concat(rejected))
+    return CompactRows(_joined(rows), pl.concat(kept), _joined(facts), pl.concat(rejected))
 
 
 def _rows(rows: pl.DataFrame, schema: Schema, codes: dict[str, pl.Series]) -> Arrays:
@@ -65,7 +65,7 @@ def _rows(rows: pl.DataFrame, schema: Schema, codes: dict[str, pl.Series]) -> Ar
     return _copied(rows.select("number", "line", "time", result, **hashes)) | {"entities": entities}
 
 
-def _facts(batch: Batch, schema: Schema) -> Arrays:
+def _facts(batch: TransactionBatch, schema: Schema) -> Arrays:
     return _copied(
         pl.concat((batch.facts, batch.undated), how="diagonal").select(
             "number",

@@ -12,15 +12,15 @@ from graphml.history.events import Floats, Ints
 CURVE_POINTS = 200
 
 
-class Comparison:
+class ScoreComparison:
     def __init__(self, fraud: NDArray[np.bool_], scores: dict[str, Floats], blocks: Ints, draws: Floats) -> None:
         self.fraud, self._scores, self._blocks, self._draws = fraud, scores, blocks, draws
         self._quality = {name: ranking_quality(fraud, each) for name, each in scores.items()}
         self._replicates = {name: resampled_ap(fraud, each, blocks, draws) for name, each in scores.items()}
 
-    def within(self, chosen: NDArray[np.bool_]) -> "Comparison":
+    def within(self, chosen: NDArray[np.bool_]) -> "ScoreComparison":
         scores = {name: each[chosen] for name, each in self._scores.items()}
-        return Comparison(self.fraud[chosen], scores, self._blocks[chosen], self._draws)
+        return ScoreComparison(self.fraud[chosen], scores, self._blocks[chosen], self._draws)
 
     def quality(self, name: str) -> dict[str, Any]:
         quality = self._quality[name]

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from graphml.data.file_reader import read_transactions
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
-from graphml.evaluation.compact_rows import UNDATED, Arrays, gather
+from graphml.evaluation.compact_rows import UNDATED, Arrays, compact_batches
 from graphml.history.events import LABEL, NO_ENTITY, UNKNOWN, Events, Facts, Floats, Ints, Transactions
 from graphml.history.index import History
 from graphml.history.schema import Schema
@@ -44,7 +44,7 @@ def read_dataset(path: Path, mapping: Mapping, progress: Progress = silent) -> D
     schema = mapping.graph_schema
     # Nothing here outlives the run, so card numbers are hashed with a key that nobody has.
     batches = read_transactions(path, mapping, secrets.token_bytes(32), progress, with_present_score=True)
-    rows, kept, facts, rejected = gather(batches, schema, path.name)
+    rows, kept, facts, rejected = compact_batches(batches, schema, path.name)
     originals = _originals(path, rows, kept["id"]) if mapping.id else np.arange(len(kept))
     is_first = originals == np.arange(len(kept))
     # A row sent again counts once, and its labels and outcomes add to those of the first.

@@ -13,7 +13,7 @@ from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.evaluation.dataset import Dataset
 from graphml.history.events import BAD, UNKNOWN, Ints
-from graphml.rings.replay import MemoryBook
+from graphml.rings.replay import MemoryRingStore
 from graphml.rings.update import update_rings
 
 END_OF_TIME = 2**62
@@ -54,7 +54,7 @@ def read_true_rings(path: Path, mapping: Mapping, dataset: Dataset) -> pl.DataFr
 def fraud_groups(dataset: Dataset, rows: Ints, labels: Ints) -> pl.DataFrame:
     """As `read_true_rings`, for want of them: the rings that the ring finder makes when it is told the labels."""
     frauds = dataset.history.seqs[rows[labels == BAD]].tolist()
-    book = MemoryBook(score_of=dict.fromkeys(frauds, 1.0))
+    book = MemoryRingStore(score_of=dict.fromkeys(frauds, 1.0))
     book.apply(update_rings(dataset.history, book, frauds, 1.0, int(dataset.history.times[rows].max())))
     ring_of = book.ring_of
     members = dataset.history.rows_of(np.fromiter(ring_of, np.int64))

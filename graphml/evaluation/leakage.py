@@ -21,7 +21,7 @@ FRAUDS_PER_BIN, MOST_BINS = 5, 32
 SUSPECT_AP, SUSPECT_AUC = 0.8, 0.99
 
 
-def find_giveaways(dataset: Dataset, mapping: Mapping, before: int) -> list[dict[str, Any]]:
+def find_leaky_columns(dataset: Dataset, mapping: Mapping, before: int) -> list[dict[str, Any]]:
     """The suspect columns, worst first, judged on the rows and labels known before the test."""
     history, rng = dataset.history, np.random.default_rng(SEED)
     earlier = np.flatnonzero(history.times < before)

@@ -12,11 +12,11 @@ from graphml.evaluation.backtest import Backtest
 from graphml.evaluation.bootstrap import draw_blocks, resampling_blocks
 from graphml.evaluation.budget import DailyQueue, budgets_around, default_budget
 from graphml.evaluation.cohorts import COHORTS, find_cohorts
-from graphml.evaluation.comparison import Comparison
+from graphml.evaluation.comparison import ScoreComparison
 from graphml.evaluation.conclusions import PRESENT, conclusions, warnings
 from graphml.evaluation.distributions import calibration, histogram
 from graphml.evaluation.ground_truth import final_labels, fraud_groups
-from graphml.evaluation.leakage import find_giveaways
+from graphml.evaluation.leakage import find_leaky_columns
 from graphml.evaluation.metrics import ranking_quality
 from graphml.evaluation.rings import count_patterns, match_rings, workload
 from graphml.history.days import midnight
@@ -50,7 +50,7 @@ def build_report(
         "scores": {name: judge.score(name) for name in judge.scores},
         "gains": {name: judge.overall.gain(backtest.name, name) for name in judge.scores if name != backtest.name},
         "cohorts": judge.cohorts(),
-        "giveaways": find_giveaways(dataset, mapping, midnight(backtest.split.test_from, mapping.timezone)),
+        "giveaways": find_leaky_columns(dataset, mapping, midnight(backtest.split.test_from, mapping.timezone)),
         "training": {name: model.metrics | {"weights": model.blend.weights} for name, model in backtest.models.items()},
     }
     return report | {"conclusions": conclusions(report), "warnings": warnings(report)}
@@ -81,7 +81,7 @@ class _Judge:
         self.rankings = {name: _blanks_last(scores) for name, scores in self.scores.items()}
         self.resampled_by, blocks = resampling_blocks(history, rows[self.labelled])
         judged = {name: ranking[self.labelled] for name, ranking in self.rankings.items()}
-        self.overall = Comparison(self.fraud[self.labelled], judged, blocks, draw_blocks(blocks))
+        self.overall = ScoreComparison(self.fraud[self.labelled], judged, blocks, draw_blocks(blocks))
 
     def test_period(self) -> dict[str, Any]:
         split, zone = self.backtest.split, ZoneInfo(self.backtest.mapping.timezone)

@@ -43,12 +43,12 @@ class Statement:
         return self.rows[-MOST_READ:]
 
 
-class Found(NamedTuple):
+class MatchingRows(NamedTuple):
     number: int
     rows: Ints  # all of them, or of a hub's the newest
 
 
-class Scene:
+class TransactionContext:
     def __init__(
         self, history: History, mapping: mappings.Mapping, row: int, names: Mapping[int, str], columns: pl.DataFrame
     ) -> None:
@@ -82,17 +82,17 @@ class Scene:
         rows = rows_in(entries)
         return rows[first : bisect_left(rows, self.row, now)]
 
-    def all_earlier(self, entity: int, link: int) -> Found:
+    def all_earlier(self, entity: int, link: int) -> MatchingRows:
         sides = [self.earlier(entity, side) for side in self.sides(link)]
         rows = np.unique(np.concatenate([each[-MOST_READ:] for each in sides]))
-        return Found(len(rows) + sum(len(each[:-MOST_READ]) for each in sides), rows)
+        return MatchingRows(len(rows) + sum(len(each[:-MOST_READ]) for each in sides), rows)
 
     def age(self, entity: int, link: int) -> int:
         """The time since it was first seen, on any link."""
         firsts = np.concatenate([self._list(entity, side, ACTIVITY)[:1, TIME] for side in self.sides(link)])
         return self.time - int(firsts.min(initial=self.time))
 
-    def labelled(self, entity: int, side: int, value: int, within: int = EVER) -> Found:
+    def labelled(self, entity: int, side: int, value: int, within: int = EVER) -> MatchingRows:
         """Its rows that came to have this label within a time, and still have it."""
         entries, column = self._list(entity, side, LABELS), BAD_COUNT if value == BAD else GOOD_COUNT
         start = bisect_right(entries[:, TIME], self.time - within)
@@ -100,9 +100,9 @@ class Scene:
         rows = np.unique(rows_in(newest)[values_in(newest, column) > 0]).astype(np.int64)
         rows = rows.compress(self.states(rows) == value) if len(rows) else rows
         if len(newest) == len(entries) - start:
-            return Found(len(rows), rows)
+            return MatchingRows(len(rows), rows)
         before, until = (counted(self.index, entity, side, LABELS, length, column) for length in (start, len(entries)))
-        return Found(max(until - before, len(rows)), rows)
+        return MatchingRows(max(until - before, len(rows)), rows)
 
     def states(self, targets: Ints, channel: int = LABEL) -> Ints:
         return label_state.states(self.index, targets, channel, self.time)

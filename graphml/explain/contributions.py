@@ -8,8 +8,8 @@ from graphml.explain.topics import Theme, Topic, topics_of
 from graphml.history.events import Floats, Ints
 from graphml.history.layout import Vector
 from graphml.history.schema import Schema
-from graphml.models.anomaly import SPAN, Unusual
-from graphml.models.member import Member, Source
+from graphml.models.anomaly import SPAN, AnomalyScorer
+from graphml.models.member import EnsembleMember, Source
 from graphml.models.model import Model
 from graphml.models.trees import THREADS, Trees
 
@@ -23,7 +23,7 @@ def input_topics(model: Model) -> tuple[Topic, ...]:
 def contributions(model: Model, source: Source, rows: Ints, inputs: Vector, quickly: bool = False) -> Floats:
     """[rows, inputs]. `quickly` follows the trees' paths, and leaves out a network where another member can speak."""
     found = np.zeros(inputs.shape)
-    quickly &= any(isinstance(member, Trees | Unusual) for member in model.members.values())
+    quickly &= any(isinstance(member, Trees | AnomalyScorer) for member in model.members.values())
     for name, member in model.members.items():
         weight = model.blend.weights[name]
         if isinstance(member, Trees) and quickly:
@@ -31,14 +31,14 @@ def contributions(model: Model, source: Source, rows: Ints, inputs: Vector, quic
         elif isinstance(member, Trees):  # TreeSHAP; the last column is the bias
             threads = THREADS if len(inputs) >= FEWEST_SHARED else 1
             found += weight * np.asarray(member.booster.predict(inputs, pred_contrib=True, num_threads=threads))[:, :-1]
-        elif isinstance(member, Unusual) or not quickly:
+        elif isinstance(member, AnomalyScorer) or not quickly:
             for at, row in enumerate(rows.tolist()):
                 own = _by_blanking(member, input_topics(model), source, row, inputs[at])
-                found[at] += weight * (_against_typical(member, own) if isinstance(member, Unusual) else own)
+                found[at] += weight * (_against_typical(member, own) if isinstance(member, AnomalyScorer) else own)
     return found
 
 
-def _against_typical(member: Unusual, weights: Floats) -> Floats:
+def _against_typical(member: AnomalyScorer, weights: Floats) -> Floats:
     """A signal can only add to unusualness, so one that adds nothing speaks for innocence, by a typical row's share."""
     signals = [at for family in member.edges for at, _, _ in family]
     if member.floor is None and signals:
@@ -47,7 +47,7 @@ def _against_typical(member: Unusual, weights: Floats) -> Floats:
     return weights
 
 
-def _by_blanking(member: Member, topics: tuple[Topic, ...], source: Source, row: int, inputs: Vector) -> Floats:
+def _by_blanking(member: EnsembleMember, topics: tuple[Topic, ...], source: Source, row: int, inputs: Vector) -> Floats:
     """What a member's logit loses when one topic's inputs are blank, shared evenly among them."""
     numbers = {topic: number for number, topic in enumerate(dict.fromkeys(topics), 1)}
     groups = np.array([numbers[topic] for topic in topics])

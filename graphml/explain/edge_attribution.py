@@ -14,7 +14,7 @@ from torch_geometric.data import HeteroData
 from torch_geometric.explain import Explainer, GNNExplainer
 from torch_geometric.explain.algorithm.utils import set_hetero_masks
 
-from graphml.explain.methods import Method
+from graphml.explain.methods import AttributionMethod
 from graphml.explain.whatif import Place, WhatIf
 from graphml.models.graph_arrays import Relation
 from graphml.models.network import Network
@@ -96,7 +96,7 @@ def places_in(data: HeteroData) -> list[Place]:
     return [place for each in stores for place in zip(each.rows.tolist(), each.links.tolist(), strict=True)]
 
 
-def attribute(what_if: WhatIf, method: Method) -> dict[Place, float]:
+def attribute(what_if: WhatIf, method: AttributionMethod) -> dict[Place, float]:
     """The links that speak for fraud, strongest first: the transaction's own, and those of earlier ones."""
     data, network = graph_around(what_if), what_if.model.network
     if network is None or not (places := places_in(data)):
@@ -104,7 +104,7 @@ def attribute(what_if: WhatIf, method: Method) -> dict[Place, float]:
     explained = _Explained(network, data)
     # Several edges may stand for one link. Shares of a logit add up, and masks don't.
     weights: dict[Place, float] = defaultdict(float)
-    if method == Method.INTEGRATED_GRADIENTS:
+    if method == AttributionMethod.INTEGRATED_GRADIENTS:
         for place, weight in zip(places, _by_integrated_gradients(explained).tolist(), strict=True):
             weights[place] += weight
     else:

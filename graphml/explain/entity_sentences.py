@@ -6,7 +6,7 @@ Each function is told which way the model read its theme, and speaks only if the
 import numpy as np
 
 from graphml.clock import DAY, HOUR
-from graphml.explain.context import EVER, MONTH, WEEK, WHEN, Scene, Statement, lasting, telling_window
+from graphml.explain.context import EVER, MONTH, WEEK, WHEN, Statement, TransactionContext, lasting, telling_window
 from graphml.history.events import BAD, ENTITY_LABEL, GOOD, NO_ENTITY, UNKNOWN
 from graphml.history.layout import ATTEMPT
 from graphml.humanize import count
@@ -21,7 +21,7 @@ NEW = 30 * DAY
 SETTLED = 14 * DAY
 
 
-def fraud(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
+def fraud(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     entity = scene.entity(link)
     if scene.states(np.array([entity]), ENTITY_LABEL)[0] == (BAD if raises else GOOD):
         return Statement(f"{scene.named(link)} is itself reported as {'fraud' if raises else 'legitimate'}")
@@ -45,7 +45,7 @@ def fraud(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
     return Statement(f"{scene.did(link, side, count(number, 'transaction'))} reported as fraud {when}", rows)
 
 
-def outcomes(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
+def outcomes(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     rows = scene.earlier(scene.entity(link), side)[-NEWEST:]
     if not scene.history.schema.outcomes:
         return None
@@ -63,7 +63,7 @@ def outcomes(scene: Scene, link: int, side: int, raises: bool) -> Statement | No
     return Statement(text, rows[bad] if raises else rows)
 
 
-def amounts(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
+def amounts(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     rows = scene.earlier(scene.entity(link), side)[-NEWEST:]
     if not len(rows):
         return None
@@ -89,7 +89,7 @@ def amounts(scene: Scene, link: int, side: int, raises: bool) -> Statement | Non
     return None
 
 
-def pace(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
+def pace(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     entity = scene.entity(link)
     rows, age = scene.earlier(entity, side), scene.age(entity, link)
     if not len(rows):
@@ -113,7 +113,7 @@ def pace(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
     return None
 
 
-def age(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
+def age(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     entity, it = scene.entity(link), scene.named(link)
     (number, rows), known_for = scene.all_earlier(entity, link), scene.age(entity, link)
     earlier = count(number, "earlier transaction")
@@ -127,7 +127,7 @@ def age(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
     return Statement(f"{it} has only {earlier}", rows) if len(rows) <= 3 else None
 
 
-def familiarity(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
+def familiarity(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     party = scene.index.party
     if party == link or side != link or scene.entity(party) == NO_ENTITY:
         return None

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphml.explain.contributions import by_topic, contributions, input_topics
 from graphml.explain.link_ablation import strongest_links
-from graphml.explain.methods import DEFAULT_METHOD, Method
+from graphml.explain.methods import DEFAULT_METHOD, AttributionMethod
 from graphml.explain.reasons import tested_reasons
 from graphml.explain.results import Attribution, Contribution, Explained, FeatureWeight
 from graphml.explain.whatif import Place, WhatIf
@@ -18,7 +18,7 @@ MOST_TOPICS = 12
 FEATURES_PER_TOPIC = 5
 
 
-def explain(what_if: WhatIf, names: Mapping[int, str], method: Method = DEFAULT_METHOD) -> Explained:
+def explain(what_if: WhatIf, names: Mapping[int, str], method: AttributionMethod = DEFAULT_METHOD) -> Explained:
     """`names` has the values of the transaction's own entities."""
     model, history = what_if.model, what_if.history
     edges: dict[Place, float] = {}

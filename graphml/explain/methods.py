@@ -3,13 +3,13 @@
 from enum import StrEnum
 
 
-class Method(StrEnum):
+class AttributionMethod(StrEnum):
     INTEGRATED_GRADIENTS = "integrated_gradients"
     GNNEXPLAINER = "gnnexplainer"
 
     @property
     def label(self) -> str:
-        return "GNNExplainer" if self is Method.GNNEXPLAINER else "Integrated Gradients"
+        return "GNNExplainer" if self is AttributionMethod.GNNEXPLAINER else "Integrated Gradients"
 
 
-DEFAULT_METHOD = Method.INTEGRATED_GRADIENTS
+DEFAULT_METHOD = AttributionMethod.INTEGRATED_GRADIENTS

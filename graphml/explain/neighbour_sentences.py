@@ -13,8 +13,8 @@ from graphml.explain.context import (
     NO_ROWS,
     WEEK,
     WHEN,
-    Scene,
     Statement,
+    TransactionContext,
     lasting,
     telling_window,
 )
@@ -29,10 +29,10 @@ CROWD = 20  # parties; so many suggest a public place or a real business
 
 # Words for a cluster's other parties, their rows, and the entities that tie them to the transaction.
 _Cluster = tuple[str, Ints, tuple[int, ...]]
-_clusters: WeakKeyDictionary[Scene, _Cluster | None] = WeakKeyDictionary()  # three themes ask in turn
+_clusters: WeakKeyDictionary[TransactionContext, _Cluster | None] = WeakKeyDictionary()  # three themes ask in turn
 
 
-def sharing(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
+def sharing(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     entity, shared = scene.entity(link), scene.links[side].role == "identifier"
     earlier = {each: scene.earlier(entity, side, each) for each in ((DAY, WEEK, MONTH, EVER) if raises else (EVER,))}
     found = {each: scene.others(rows, link, side) for each, rows in earlier.items()}
@@ -50,12 +50,12 @@ def sharing(scene: Scene, link: int, side: int, raises: bool) -> Statement | Non
     return None
 
 
-def _company(scene: Scene, link: int, side: int) -> tuple[list[int], Ints]:
+def _company(scene: TransactionContext, link: int, side: int) -> tuple[list[int], Ints]:
     parties, rows = scene.others(scene.earlier(scene.entity(link), side)[-NEWEST_PARTNERS:], link, side)
     return parties.tolist(), rows
 
 
-def company_fraud(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
+def company_fraud(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     (parties, rows), theirs = _company(scene, link, side), scene.partner_link(side)
 
     def frauds(among: Iterable[int], window: int) -> dict[int, list[Ints]]:
@@ -73,13 +73,13 @@ def company_fraud(scene: Scene, link: int, side: int, raises: bool) -> Statement
     return Statement(f"{scene.tie(link, side, len(found[window]))} that had fraud reported {WHEN[window]}", rows)
 
 
-def company_outcomes(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
+def company_outcomes(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     (parties, _), theirs = _company(scene, link, side), scene.partner_link(side)
     rows = np.unique(np.concatenate([NO_ROWS, *(scene.earlier(party, theirs)[-NEWEST:] for party in parties)]))
     return _with_outcomes(scene, f"{scene.tie(link, side, len(parties))}:", rows, raises) if parties else None
 
 
-def _with_outcomes(scene: Scene, start: str, rows: Ints, raises: bool) -> Statement | None:
+def _with_outcomes(scene: TransactionContext, start: str, rows: Ints, raises: bool) -> Statement | None:
     if not scene.history.schema.outcomes:
         return None
     words, states = scene.worst_outcome(rows)
@@ -91,7 +91,7 @@ def _with_outcomes(scene: Scene, start: str, rows: Ints, raises: bool) -> Statem
     return Statement(text, bad if raises else settled)
 
 
-def company(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
+def company(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     (parties, rows), theirs = _company(scene, link, side), scene.partner_link(side)
     new = [party for party in parties if scene.age(party, theirs) < NEW]
     if raises and new and 2 * len(new) >= len(parties):
@@ -102,13 +102,13 @@ def company(scene: Scene, link: int, side: int, raises: bool) -> Statement | Non
     return None
 
 
-def _cluster(scene: Scene) -> _Cluster | None:
+def _cluster(scene: TransactionContext) -> _Cluster | None:
     if scene not in _clusters:
         _clusters[scene] = _find_cluster(scene)
     return _clusters[scene]
 
 
-def _find_cluster(scene: Scene) -> _Cluster | None:
+def _find_cluster(scene: TransactionContext) -> _Cluster | None:
     members, links, visited = cluster_of(scene.index, scene.row)
     party, own = scene.index.party, scene.entity(scene.index.party)
     capped = len(members) == MOST_MEMBERS or len(visited) == MOST_TRANSACTIONS
@@ -136,7 +136,7 @@ def _find_cluster(scene: Scene) -> _Cluster | None:
     return f"tied through {through} to {who}", rows, tuple(entity for entity, _ in ties)
 
 
-def cluster(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
+def cluster(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     found = _cluster(scene)
     if found is None:
         return (
@@ -147,7 +147,7 @@ def cluster(scene: Scene, link: int, side: int, raises: bool) -> Statement | Non
     return Statement(text, rows, ties) if raises else None
 
 
-def cluster_fraud(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
+def cluster_fraud(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     if not (found := _cluster(scene)):
         return None
     start, rows, ties = found
@@ -159,7 +159,7 @@ def cluster_fraud(scene: Scene, link: int, side: int, raises: bool) -> Statement
     return Statement(f"{start}, with no known fraud in {count(len(rows), 'recent transaction')}", rows, ties)
 
 
-def cluster_outcomes(scene: Scene, link: int, side: int, raises: bool) -> Statement | None:
+def cluster_outcomes(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     if not (found := _cluster(scene)):
         return None
     said = _with_outcomes(scene, f"{found[0]}:", found[1], raises)

@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from graphml.explain.context import Scene
+from graphml.explain.context import TransactionContext
 from graphml.explain.contributions import by_topic, contributions, input_topics
 from graphml.explain.results import MOST_ROWS, Cell, Reason, Test, contradicts
-from graphml.explain.sentences import Said, sentences, shortened
+from graphml.explain.sentences import WeightedStatement, sentences, shortened
 from graphml.explain.topics import Theme, Topic
 from graphml.explain.whatif import WhatIf
 from graphml.history.events import NO_ENTITY, Ints
@@ -37,7 +37,10 @@ def brief_reasons(
     rows, cells, shown = history.rows_of(seqs), columns(seqs), _shown(names)
     inputs = model.inputs.read(history, rows, columns)
     weights = contributions(model, model.inputs.source(history, columns), rows, inputs, quickly=True)
-    scenes = (Scene(history, model.mapping, row, shown, cells.slice(at, 1)) for at, row in enumerate(rows.tolist()))
+    scenes = (
+        TransactionContext(history, model.mapping, row, shown, cells.slice(at, 1))
+        for at, row in enumerate(rows.tolist())
+    )
     return [
         [said.text for said in sentences(scene, by_topic(model, each), True, BRIEF)]
         for scene, each in zip(scenes, weights, strict=True)
@@ -51,7 +54,9 @@ def _shown(names: Mapping[int, str]) -> dict[int, str]:
 def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[int, str]) -> list[Reason]:
     """Those for fraud, then those for innocence. One that its test contradicts is told only for want of any other."""
     history, model = what_if.history, what_if.model
-    scene = Scene(history, model.mapping, what_if.row, _shown(names), what_if.columns(history.seqs[what_if.rows]))
+    scene = TransactionContext(
+        history, model.mapping, what_if.row, _shown(names), what_if.columns(history.seqs[what_if.rows])
+    )
 
     @cache
     def test_link(link: int) -> Test:
@@ -61,7 +66,7 @@ def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[
         cell = Cell(int(history.seqs[scene.row]), scene.links[link].name)
         return Test(f"without its link to this {scene.kind(link)}", what_if.without([(scene.row, link)]), [], [cell])
 
-    def test(said: Said) -> Test | None:
+    def test(said: WeightedStatement) -> Test | None:
         statement, topic = said.statement, said.topic
         if statement.usual_row is not None:
             return Test(f"at {scene.money(statement.usual_row)}", what_if.at_amount_of(statement.usual_row))
@@ -79,7 +84,7 @@ def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[
             inputs[0, at] = (inputs[0, at] + step) % period
         return Test(change, what_if.given(inputs))
 
-    def reason(said: Said) -> Reason:
+    def reason(said: WeightedStatement) -> Reason:
         rows, entity = said.statement.newest, scene.entity(said.topic.link)
         newest = rows[np.lexsort((rows, history.times[rows]))[::-1][:MOST_ROWS]]
         named = None if entity == NO_ENTITY else entity

@@ -12,7 +12,7 @@ import numpy as np
 from graphml.clock import to_datetime
 from graphml.data.entities import display_value
 from graphml.explain import entity_sentences, neighbour_sentences
-from graphml.explain.context import Scene, Statement
+from graphml.explain.context import Statement, TransactionContext
 from graphml.explain.topics import Theme, Topic
 from graphml.history.events import NO_ENTITY
 from graphml.history.layout import NO_LINK
@@ -26,7 +26,7 @@ TRAFFIC = 1000  # transactions that an amount is compared with
 TAIL = 0.2
 LONGEST_VALUE = 60
 
-_ON_LINKS: dict[Theme, Callable[[Scene, int, int, bool], Statement | None]] = {
+_ON_LINKS: dict[Theme, Callable[[TransactionContext, int, int, bool], Statement | None]] = {
     Theme.FRAUD: entity_sentences.fraud,
     Theme.OUTCOMES: entity_sentences.outcomes,
     Theme.AMOUNTS: entity_sentences.amounts,
@@ -44,7 +44,7 @@ _ON_LINKS: dict[Theme, Callable[[Scene, int, int, bool], Statement | None]] = {
 _REASSURING = (Theme.FRAUD, Theme.FAMILIARITY, Theme.AGE, Theme.AMOUNTS)
 
 
-class Said(NamedTuple):
+class WeightedStatement(NamedTuple):
     topic: Topic
     raises: bool
     weight: float
@@ -60,7 +60,7 @@ def shortened(value: str) -> str:
     return value if len(value) <= LONGEST_VALUE else f"{value[: LONGEST_VALUE - 1]}…"
 
 
-def _amount(scene: Scene, raises: bool) -> Statement | None:
+def _amount(scene: TransactionContext, raises: bool) -> Statement | None:
     rows = np.arange(max(scene.row - TRAFFIC, 0), scene.row)
     rows = rows[(scene.history.times[rows] <= scene.time) & ~scene.history.voided[rows]]
     if len(rows) < 1 / TAIL:
@@ -74,11 +74,11 @@ def _amount(scene: Scene, raises: bool) -> Statement | None:
     return None if raises else Statement(f"{this} is not large among recent transactions", usual_row=usual)
 
 
-def _local_time(scene: Scene) -> datetime:
+def _local_time(scene: TransactionContext) -> datetime:
     return to_datetime(scene.time).astimezone(ZoneInfo(scene.mapping.timezone))
 
 
-def state(scene: Scene, topic: Topic, raises: bool) -> Statement | None:
+def state(scene: TransactionContext, topic: Topic, raises: bool) -> Statement | None:
     """What can truly be said on a topic, for fraud or against it."""
     if topic.link != NO_LINK and scene.entity(topic.link) == NO_ENTITY:
         return Statement(f"no {noun(scene.links[topic.link].name)} is known for it") if raises else None
@@ -114,9 +114,11 @@ def _candidates(weights: dict[Topic, float], raises: bool) -> list[Topic]:
     ]
 
 
-def sentences(scene: Scene, weights: dict[Topic, float], raises: bool, most: int) -> list[Said]:
+def sentences(
+    scene: TransactionContext, weights: dict[Topic, float], raises: bool, most: int
+) -> list[WeightedStatement]:
     """The topics on one side that have something to say, and don't repeat each other."""
-    found: list[Said] = []
+    found: list[WeightedStatement] = []
     seen: set[object] = set()
     per_link: Counter[int] = Counter()
     for topic in _candidates(weights, raises):
@@ -131,11 +133,11 @@ def sentences(scene: Scene, weights: dict[Topic, float], raises: bool, most: int
             if not seen & {statement.text, gist}:
                 seen |= {statement.text, gist, *([Theme.CLUSTER] if in_cluster else [])}
                 per_link[topic.link] += 1
-                found.append(Said(topic, raises, weights[topic], statement))
+                found.append(WeightedStatement(topic, raises, weights[topic], statement))
         if len(found) == most:
             break
     if raises and not found and weights[topic := max(weights, key=weights.__getitem__)] > 0:
         words = topic.words(scene.history.schema)
         text = f"no single fact stands out; what weighs most is: {words[:1].lower()}{words[1:]}"
-        found.append(Said(topic, raises, weights[topic], Statement(text)))
+        found.append(WeightedStatement(topic, raises, weights[topic], Statement(text)))
     return found

@@ -46,7 +46,7 @@ def _weigh(index: Index, other: int, side: int, time: int, seen: int, out: Vecto
 
 
 @helper
-def read_blame(index: Index, row: int, side: int, past: Past, out: Vector) -> None:
+def read_counterparty_risk(index: Index, row: int, side: int, past: Past, out: Vector) -> None:
     lists, time, first, end = index.by_entity, index.rows[row, TIME], past.first, past.end
     seen = 0
     for position in range(end - 1, max(first, end - NEWEST_TRANSACTIONS) - 1, -1):

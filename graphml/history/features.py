@@ -7,7 +7,7 @@ import numpy as np
 
 from graphml.clock import DAY, HOUR
 from graphml.history.cluster_features import CLUSTER_FEATURES, read_cluster
-from graphml.history.counterparty_risk import BLAME_FEATURES, read_blame
+from graphml.history.counterparty_risk import BLAME_FEATURES, read_counterparty_risk
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.index import History
 from graphml.history.jit import in_threads, kernel
@@ -42,9 +42,9 @@ from graphml.history.velocity import (
     ACTIVITY_FEATURES,
     LABEL_FEATURES,
     OUTCOME_FEATURES,
-    read_activity,
     read_labels,
     read_outcomes,
+    read_velocity,
 )
 
 OWN_FEATURES = ("amount", "hour", "weekday")
@@ -124,7 +124,7 @@ def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vec
                 entity_profile(index, entity, link, time, row, out)
             elif kind == ACTIVITY:
                 past = past_of(index, entity, side, row)  # for the blocks that follow, too
-                read_activity(index, row, past, out)
+                read_velocity(index, row, past, out)
             elif kind == LABELS:
                 read_labels(index, row, past, out)
             elif kind == OUTCOMES:
@@ -134,7 +134,7 @@ def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vec
             elif kind == PARTNERS:
                 read_partners(index, row, link, side, past, scratch, out)
             elif kind == BLAME:
-                read_blame(index, row, side, past, out)
+                read_counterparty_risk(index, row, side, past, out)
             elif entity_on(index, row, index.party) != NO_ENTITY:
                 read_novelty(index, row, link, out)
 

@@ -23,7 +23,7 @@ RESULT_DELAY = 900 * SECOND  # a result that came within this time of its row co
 
 
 @dataclass(frozen=True)
-class Mends:
+class Corrections:
     """The amendments that say what a row always was. Columns are "amount", "result", "entity:…" and "feature:…"."""
 
     remapped: frozenset[str] = frozenset()  # the columns that a changed mapping reads in another way
@@ -39,7 +39,7 @@ class Mends:
 
 
 @contextmanager
-def as_first_known(history: History, mends: Mends) -> Iterator[History]:
+def as_first_known(history: History, mends: Corrections) -> Iterator[History]:
     """Voids stand, and so do mends and prompt results."""
     lines = history.amendment_log[history.amendment_log["moves_reads"]]
     lines = lines[~history.voided[lines["row"]]]
@@ -50,7 +50,7 @@ def as_first_known(history: History, mends: Mends) -> Iterator[History]:
         yield view
 
 
-def _first_known(history: History, lines: AmendmentLog, mends: Mends) -> tuple[Ints, Values]:
+def _first_known(history: History, lines: AmendmentLog, mends: Corrections) -> tuple[Ints, Values]:
     order, is_first = by_row(lines)
     lines, starts = lines[order], np.flatnonzero(is_first)
     rows, before = lines["row"][starts].astype(np.int64), lines["values"]
@@ -68,7 +68,7 @@ def _first_known(history: History, lines: AmendmentLog, mends: Mends) -> tuple[I
 
 
 def _amended(
-    schema: Schema, mends: Mends, known: Values, lines: AmendmentLog, after: Values, is_prompt: NDArray[np.bool_]
+    schema: Schema, mends: Corrections, known: Values, lines: AmendmentLog, after: Values, is_prompt: NDArray[np.bool_]
 ) -> Values:
     """The known values, with those parts of one amendment each that count."""
     before, causes = lines["values"], lines["cause"]

@@ -37,7 +37,7 @@ MOST_CANDIDATES = 128
 BASE_RATE = 0.01  # gives a party with a clean record its chance of being drawn
 
 
-class Drawn(NamedTuple):
+class SampledNeighbours(NamedTuple):
     """Each is [parties, kinds of tie, roles, FAN_OUT]."""
 
     entities: Ints
@@ -97,7 +97,7 @@ def _offer(
     link: int,
     met: int,
     scratch: Scratch,
-    out: Drawn,
+    out: SampledNeighbours,
 ) -> int:
     """Weighted drawing without replacement keeps the smallest keys -log(u) / weight (Efraimidis and Spirakis).
 
@@ -124,7 +124,7 @@ def _offer(
 
 
 @kernel
-def _draw(index: Index, ids: Ints, owners: Ints, payee: int, scratch: Scratch, out: Drawn) -> None:
+def _draw(index: Index, ids: Ints, owners: Ints, payee: int, scratch: Scratch, out: SampledNeighbours) -> None:
     lists = index.by_entity
     for node in range(len(ids)):
         own, day = ids[node, LINK], ids[node, AS_OF]
@@ -152,14 +152,14 @@ def _draw(index: Index, ids: Ints, owners: Ints, payee: int, scratch: Scratch, o
                         met = _offer(index, ids, node, tie, party, row_at(lists, other), side, met, scratch, out)
 
 
-def draw_neighbours(index: Index, schema: Schema, ids: Ints) -> Drawn:
+def draw_neighbours(index: Index, schema: Schema, ids: Ints) -> SampledNeighbours:
     """For parties given as (entity, link, day). Those with a record of bad outcomes are the likeliest to be drawn."""
     payer, payee = party_links(schema)
     owner_links = {"payer": payer, "payee": payee}
     owners = [NO_LINK if link in (payer, payee) else owner_links[each.of] for link, each in enumerate(schema.links)]
     shape = len(ids), len(TIES), 2, FAN_OUT
     entities, rows, links = np.full((3, *shape), NO_ENTITY)
-    drawn = Drawn(entities, rows, links, np.full(shape, np.inf))
+    drawn = SampledNeighbours(entities, rows, links, np.full(shape, np.inf))
     _draw(index, np.ascontiguousarray(ids), np.array(owners), payee, Scratch.allocate(0), drawn)
     return drawn
 

@@ -28,7 +28,7 @@ BLANK = 0  # entity node 0 stands for a blank column, and has no neighbours
 ONLY_BLANK = np.array([[NO_ENTITY, NO_LINK, 0]])
 
 
-class Neighbours(NamedTuple):
+class TransactionNodes(NamedTuple):
     """The transaction nodes around some entity nodes, the centres."""
 
     rows: Ints
@@ -48,7 +48,7 @@ class Sample(NamedTuple):
 
     entity_ids: Ints
     entity_profiles: Vector
-    transactions: Neighbours
+    transactions: TransactionNodes
     transaction_profiles: Vector
     transaction_entities: Ints  # [transaction nodes, links]: entity nodes
 
@@ -85,7 +85,7 @@ def _link(
 
 @kernel
 def _expand(
-    index: Index, centres: Ints, fan_out: int, keep: NDArray[np.bool_], table: NDArray[np.int32], out: Neighbours
+    index: Index, centres: Ints, fan_out: int, keep: NDArray[np.bool_], table: NDArray[np.int32], out: TransactionNodes
 ) -> int:
     count = edges = 0
     for centre in range(BLANK + 1, len(centres)):
@@ -153,14 +153,14 @@ def link_entities(
 
 def newest_transactions(
     index: Index, centres: Ints, fan_out: int, rng: np.random.Generator | None = None
-) -> Neighbours:
+) -> TransactionNodes:
     """With a generator, as in training, some of the edges are dropped."""
     bags = len(centres) * (index.links.shape[1] - SIBLINGS)
     keep = np.zeros(0, np.bool_) if rng is None else rng.random(bags * fan_out, np.float32) >= DROPPED_EDGES
     rows, days, nodes = np.empty((3, bags * fan_out), np.int64)
-    found = Neighbours(rows, days, nodes, np.zeros(bags + 1, np.int64))
+    found = TransactionNodes(rows, days, nodes, np.zeros(bags + 1, np.int64))
     count = _expand(index, centres, fan_out, keep, _table(len(rows)), found)
-    return Neighbours(rows[:count], days[:count], nodes[: found.offsets[-1]], found.offsets)
+    return TransactionNodes(rows[:count], days[:count], nodes[: found.offsets[-1]], found.offsets)
 
 
 def describe_entities(index: Index, ids: Ints) -> Vector:

@@ -42,7 +42,7 @@ def _spread(count: int, of: Sums) -> float:
 
 
 @helper
-def read_activity(index: Index, row: int, past: Past, out: Vector) -> None:
+def read_velocity(index: Index, row: int, past: Past, out: Vector) -> None:
     lists, time, size = index.by_entity, index.rows[row, TIME], index.rows[row, SIZE]
     first, end = past.first, past.end
     whole = sums(lists, first, end)

@@ -42,14 +42,14 @@ def _surprise(values: Vector, edges: list[float]) -> Floats:
 
 
 @dataclass(frozen=True)
-class Unusual:
+class AnomalyScorer:
     edges: list[list[tuple[int, int, list[float]]]]  # for each family, its inputs with their signs and quantiles
     typical: float = 0.0
     flagged: float = 1.0
     floor: float | None = None  # if set, the member only lowers the logits of rows that are less unusual than this
 
     @classmethod
-    def fit(cls, names: list[str], inputs: Vector, flagged_share: float = FLAGGED_SHARE) -> "Unusual":
+    def fit(cls, names: list[str], inputs: Vector, flagged_share: float = FLAGGED_SHARE) -> "AnomalyScorer":
         def measure(at: int) -> tuple[int, int, list[float]]:
             sign = -1 if names[at].endswith(LESS_IS_STRANGER) else 1
             return at, sign, np.quantile(_oriented(inputs, at, sign), 1 - TAILS, method="higher").tolist()
@@ -78,5 +78,5 @@ class Unusual:
         return json.dumps(asdict(self)).encode()
 
     @classmethod
-    def restore(cls, content: bytes, shape: Shape) -> "Unusual":
+    def restore(cls, content: bytes, shape: Shape) -> "AnomalyScorer":
         return cls(**json.loads(content))

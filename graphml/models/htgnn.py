@@ -13,7 +13,7 @@ from torch_geometric.nn import GATConv
 from graphml.history.node_features import ENTITY_WIDTH, TRANSACTION_WIDTH
 from graphml.history.schema import Schema
 from graphml.models.graph_arrays import SEED, Relation, type_numbers
-from graphml.models.loaders.htgnn import FAR, NEAR, HtgnnFeed, frames_at, into_frame, transactions_at
+from graphml.models.loaders.htgnn import FAR, NEAR, HtgnnLoader, frames_at, into_frame, transactions_at
 from graphml.models.member import Shape
 from graphml.models.network import Network, Recipe, Tensors, hetero_layer
 from graphml.models.tabular import Dropout, InputEncoder, Standardise
@@ -74,7 +74,7 @@ class Semantic(nn.Module):
 class Htgnn(Network):
     # In time order, each batch is a window whose last frame is the target, and weights carry over to the next.
     recipe = Recipe(1e-3, 1e-4, decoupled_decay=False, batch=128, epochs=5, largest_epoch=32_768, in_time_order=True)
-    feed_kind = HtgnnFeed
+    loader_kind = HtgnnLoader
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)

@@ -58,7 +58,7 @@ class Source:
         return {"cache": None, "_kept": self._kept}
 
 
-class Member(Protocol):
+class EnsembleMember(Protocol):
     def predict(self, source: Source, rows: Ints, inputs: Vector) -> Floats: ...
 
     def dump(self) -> bytes: ...

@@ -19,13 +19,13 @@ from graphml.history.queries import last_places
 from graphml.history.sampler import ENTITY, link_entities
 from graphml.history.schema import Schema
 from graphml.models import bundle
-from graphml.models.anomaly import Unusual
+from graphml.models.anomaly import AnomalyScorer
 from graphml.models.blend import Blend
 from graphml.models.catalogue import NETWORK_NAMES
 from graphml.models.column_encoder import ColumnEncoder, Columns
 from graphml.models.inputs import Inputs
-from graphml.models.member import EmbeddingCache, Member
-from graphml.models.onnx_network import ENCODER, HEAD, WEIGHTS, Exported
+from graphml.models.member import EmbeddingCache, EnsembleMember
+from graphml.models.onnx_network import ENCODER, HEAD, WEIGHTS, OnnxNetwork
 from graphml.models.prediction import in_pieces
 from graphml.models.trees import Trees
 from graphml.progress import Progress, silent
@@ -38,7 +38,7 @@ WARMED_ROWS = 500_000  # the newest, whose entities are embedded ahead of need
 WARMED_SPAN = 14 * DAY
 MOST_WARMED = 200_000
 WARMED_AT_ONCE = 2048
-_KINDS: dict[str, type[Trees | Unusual]] = {"trees": Trees, "unusual": Unusual}
+_KINDS: dict[str, type[Trees | AnomalyScorer]] = {"trees": Trees, "unusual": AnomalyScorer}
 _FILES = {"trees": "trees.txt", "unusual": "unusual.json"}
 
 
@@ -47,7 +47,7 @@ class Model:
     name: str
     mapping: Mapping
     inputs: Inputs
-    members: dict[str, Member]
+    members: dict[str, EnsembleMember]
     blend: Blend
     metrics: dict[str, Any]
 
@@ -61,7 +61,7 @@ class Model:
         if not self.has_network:
             return None
         member = self.members[max(self.members.keys() & NETWORK_NAMES, key=self.blend.weights.__getitem__)]
-        return member.network if isinstance(member, Exported) else cast("Network", member)
+        return member.network if isinstance(member, OnnxNetwork) else cast("Network", member)
 
     @property
     def has_network(self) -> bool:
@@ -83,7 +83,7 @@ class Model:
         """Each transaction's probability of fraud, from what came before it. A loaded model uses the cache."""
         return score_together([self], history, seqs, columns, progress, cache)[0]
 
-    def to_warm(self, history: History, day: int) -> list[tuple[Exported, Ints]]:
+    def to_warm(self, history: History, day: int) -> list[tuple[OnnxNetwork, Ints]]:
         """In pieces, the centres that each network is likeliest to need on the day that starts at `day`."""
         if not self.has_network:
             return []
@@ -91,8 +91,8 @@ class Model:
         rows = rows[history.times[rows] >= day - WARMED_SPAN]
         pieces = []
         for member in self.members.values():
-            if isinstance(member, Exported):
-                ids, _ = link_entities(history.index, rows, np.full(len(rows), day), member.feed.links)
+            if isinstance(member, OnnxNetwork):
+                ids, _ = link_entities(history.index, rows, np.full(len(rows), day), member.loader.links)
                 ids = ids[np.argsort(ids[: MOST_WARMED + 1, ENTITY])]  # BLANK stays first
                 pieces += [(member, piece) for piece in in_pieces(ids, WARMED_AT_ONCE)]
         return pieces
@@ -116,17 +116,19 @@ class Model:
         encoder = ColumnEncoder(description["columns"])
         inputs = Inputs(description["features"], encoder, encoder.as_completed(mapping))
         shape = inputs.shape(mapping.graph_schema)
-        members: dict[str, Member] = {
-            name: _KINDS[name].restore(files[_FILES[name]], shape) if name in _KINDS else Exported(name, files, shape)
+        members: dict[str, EnsembleMember] = {
+            name: _KINDS[name].restore(files[_FILES[name]], shape)
+            if name in _KINDS
+            else OnnxNetwork(name, files, shape)
             for name in blend.weights
         }
         return cls(description["name"], mapping, inputs, members, blend, description["metrics"])
 
 
-def _files(name: str, member: Member) -> dict[str, bytes]:
+def _files(name: str, member: EnsembleMember) -> dict[str, bytes]:
     if name in _FILES:
         return {_FILES[name]: member.dump()}
-    if isinstance(member, Exported):
+    if isinstance(member, OnnxNetwork):
         return member.files
     from graphml.models.onnx_export import export_encoder, export_head
 

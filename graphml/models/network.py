@@ -15,7 +15,7 @@ from torch_geometric.nn import HeteroConv, MessagePassing
 from graphml.history.events import Ints
 from graphml.history.layout import Vector
 from graphml.models.graph_arrays import ORIGINS, SEED, Arrays, Graph, Relation
-from graphml.models.loaders.base import Batch, Feed, Group
+from graphml.models.loaders.base import Batch, Group, Loader
 from graphml.models.member import Shape, Source
 from graphml.models.prediction import Predictor
 
@@ -60,11 +60,11 @@ def to_hetero(graph: Graph) -> HeteroData:
 
 class Network(nn.Module, Predictor, ABC):
     recipe: ClassVar[Recipe]
-    feed_kind: ClassVar[type[Feed]]
+    loader_kind: ClassVar[type[Loader]]
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
-        self.shape, self.feed = shape, self.feed_kind(shape)
+        self.shape, self.loader = shape, self.loader_kind(shape)
 
     @abstractmethod
     def fit_scales(self, data: HeteroData) -> None:
@@ -80,7 +80,7 @@ class Network(nn.Module, Predictor, ABC):
 
     def graph(self, source: Source, rows: Ints, inputs: Vector) -> HeteroData:
         """What `forward` reads. On a relation that stands for links, `rows` and `links` say which each edge is."""
-        (batch,) = self.feed.batches(source, [rows], [inputs], [None])
+        (batch,) = self.loader.batches(source, [rows], [inputs], [None])
         data = to_hetero(batch.graph | {SEED: {"x": inputs, "centres": batch.centres}})
         data.groups = _groups(batch.groups)
         return data

@@ -35,7 +35,7 @@ def _example(network: Network) -> Batch:
     one, entities = np.ones(1, np.int64), np.arange(len(shape.schema.links))[None]
     history.append(Transactions(one, one, one.astype(np.float64), np.full(1, COMPLETED), entities))
     source = Source(history, lambda rows: np.zeros((len(rows), shape.columns), np.float32))
-    return network.feed.batches(source, [one - 1], [np.zeros((1, shape.inputs), np.float32)], [None])[0]
+    return network.loader.batches(source, [one - 1], [np.zeros((1, shape.inputs), np.float32)], [None])[0]
 
 
 def _trace(

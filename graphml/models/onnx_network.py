@@ -12,17 +12,17 @@ from graphml.history.index import History
 from graphml.history.layout import Vector
 from graphml.models.embeddings import cached_embeddings
 from graphml.models.graph_arrays import Arrays, Graph, input_name
-from graphml.models.loaders.base import Feed
-from graphml.models.loaders.htgnn import HtgnnFeed
-from graphml.models.loaders.sage import SageFeed
-from graphml.models.loaders.trustmesh import TrustMeshFeed
+from graphml.models.loaders.base import Loader
+from graphml.models.loaders.htgnn import HtgnnLoader
+from graphml.models.loaders.sage import SageLoader
+from graphml.models.loaders.trustmesh import TrustMeshLoader
 from graphml.models.member import EmbeddingCache, Shape, Source
 from graphml.models.prediction import Predictor
 
 if TYPE_CHECKING:
     from graphml.models.network import Network
 
-FEEDS: dict[str, type[Feed]] = {"sage": SageFeed, "htgnn": HtgnnFeed, "trustmesh": TrustMeshFeed}
+LOADERS: dict[str, type[Loader]] = {"sage": SageLoader, "htgnn": HtgnnLoader, "trustmesh": TrustMeshLoader}
 WEIGHTS, ENCODER, HEAD = ".safetensors", ".encoder.onnx", ".head.onnx"
 FEWEST_SHARED = 20_000  # input values. With fewer, a request would wait longer for other threads than they help
 
@@ -53,9 +53,9 @@ def _started(content: bytes, threads: int) -> Any:
     return onnxruntime.InferenceSession(content, options, ["CPUExecutionProvider"])
 
 
-class Exported(Predictor):
+class OnnxNetwork(Predictor):
     def __init__(self, name: str, files: dict[str, bytes], shape: Shape) -> None:
-        self.name, self.shape, self.feed = name, shape, FEEDS[name](shape)
+        self.name, self.shape, self.loader = name, shape, LOADERS[name](shape)
         self.files = {name + suffix: files[name + suffix] for suffix in (WEIGHTS, ENCODER, HEAD)}
         self._encoder, self._head = _Session(files[name + ENCODER]), _Session(files[name + HEAD])
         self._fingerprint = hashlib.sha256(files[name + ENCODER]).digest()[:8]

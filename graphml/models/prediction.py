@@ -10,10 +10,10 @@ from graphml.history.index import History
 from graphml.history.layout import Vector
 from graphml.history.sampler import ONLY_BLANK
 from graphml.models.graph_arrays import Arrays, Graph
-from graphml.models.loaders.base import Feed, made_ahead
+from graphml.models.loaders.base import Loader, made_ahead
 from graphml.models.member import Source
 
-SEEDS_EMBEDDED_TOGETHER = 32_768  # a multiple of every feed's `seeds_at_once`
+SEEDS_EMBEDDED_TOGETHER = 32_768  # a multiple of every loader's `seeds_at_once`
 
 
 def in_pieces(centres: Ints, size: int) -> list[Ints]:
@@ -24,7 +24,7 @@ def in_pieces(centres: Ints, size: int) -> list[Ints]:
 
 
 class Predictor(ABC):
-    feed: Feed
+    loader: Loader
 
     @abstractmethod
     def run_encoder(self, graph: Graph) -> Vector: ...
@@ -34,22 +34,22 @@ class Predictor(ABC):
 
     def embeddings(self, history: History, centres: Ints) -> Vector:
         """One for each centre. The first must be BLANK."""
-        feed, index = self.feed, history.index
-        pieces = in_pieces(centres, feed.centres_at_once)
+        loader, index = self.loader, history.index
+        pieces = in_pieces(centres, loader.centres_at_once)
 
         def make(some: Sequence[Ints]) -> list[Graph]:
-            return feed.around(index, some, [None] * len(some))
+            return loader.around(index, some, [None] * len(some))
 
-        graphs = made_ahead(pieces, make, feed.centres_sampled_together // feed.centres_at_once)
+        graphs = made_ahead(pieces, make, loader.centres_sampled_together // loader.centres_at_once)
         return np.concatenate([self.run_encoder(graph)[min(at, 1) :] for at, graph in enumerate(graphs)])
 
     def predict(self, source: Source, rows: Ints, inputs: Vector) -> Floats:
-        feed, logits = self.feed, np.empty(len(rows))
+        loader, logits = self.loader, np.empty(len(rows))
         for first in range(0, len(rows), SEEDS_EMBEDDED_TOGETHER):
-            ids, centres = feed.centres(source.history.index, rows[first : first + SEEDS_EMBEDDED_TOGETHER])
+            ids, centres = loader.centres(source.history.index, rows[first : first + SEEDS_EMBEDDED_TOGETHER])
             embeddings = self.look_up(source, ids)
-            for start in range(0, len(centres), feed.seeds_at_once):
-                for chosen, arrays in feed.groups(source, rows[first + start :][: feed.seeds_at_once]):
+            for start in range(0, len(centres), loader.seeds_at_once):
+                for chosen, arrays in loader.groups(source, rows[first + start :][: loader.seeds_at_once]):
                     at = first + start + chosen
                     logits[at] = self.run_head(inputs[at], embeddings[centres[start + chosen]], arrays)
         return logits

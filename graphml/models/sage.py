@@ -17,7 +17,7 @@ from graphml.history.node_features import ENTITY_WIDTH, TRANSACTION_WIDTH
 from graphml.history.sampler import BLANK, LINK, sample
 from graphml.history.schema import Schema
 from graphml.models.graph_arrays import SEED, Graph, Relation, edges, places_within, type_numbers
-from graphml.models.loaders.sage import ENTITY, TRANSACTION, SageFeed, entity_type
+from graphml.models.loaders.sage import ENTITY, TRANSACTION, SageLoader, entity_type
 from graphml.models.member import Shape, Source
 from graphml.models.network import Network, Recipe, Tensors, hetero_layer, to_hetero
 from graphml.models.tabular import Dropout, InputEncoder, ProfileScale
@@ -51,7 +51,7 @@ def _fused(layer: HeteroConv, relations: list[Relation]) -> tuple[Tensor, list[T
 
 class Sage(Network):
     recipe = Recipe(learning_rate=6e-3, weight_decay=0.3, bfloat16_on_cpu=True)
-    feed_kind = SageFeed
+    loader_kind = SageLoader
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
@@ -74,7 +74,7 @@ class Sage(Network):
 
     def graph(self, source: Source, rows: Ints, inputs: Vector) -> HeteroData:
         schema, index = self.schema, source.history.index
-        centre_ids, seed_entities = self.feed.centres(index, rows)
+        centre_ids, seed_entities = self.loader.centres(index, rows)
         (around,) = sample(index, [centre_ids], [None])
         earlier, types = around.transactions, around.entity_ids[:, LINK]
         graph: Graph = {SEED: {"x": inputs}, TRANSACTION: {"x": around.transaction_profiles}}

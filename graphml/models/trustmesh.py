@@ -7,7 +7,7 @@ from torch_geometric.data import HeteroData
 
 from graphml.models import trustmesh_encoder
 from graphml.models.graph_arrays import SEED, Relation
-from graphml.models.loaders.trustmesh import PAST, PAST_COLUMNS, STATES, TrustMeshFeed
+from graphml.models.loaders.trustmesh import PAST, PAST_COLUMNS, STATES, TrustMeshLoader
 from graphml.models.member import Shape
 from graphml.models.network import Network, Recipe, Tensors
 from graphml.models.tabular import BinEmbedding, Dropout, PiecewiseTokens
@@ -19,7 +19,7 @@ FIELD_BINS = 20
 CATEGORY_TOKENS = 16  # more categorical columns than this share tokens
 
 
-class Layer(nn.Module):
+class TransformerLayer(nn.Module):
     """A pre-norm Transformer layer that can skip the tokens that nothing reads afterwards, which torch's own can't."""
 
     def __init__(self) -> None:
@@ -30,7 +30,7 @@ class Layer(nn.Module):
             nn.Linear(WIDTH, 2 * WIDTH),
         )
         self.merge = nn.Linear(WIDTH, WIDTH)
-        self.feed = nn.Sequential(
+        self.loader = nn.Sequential(
             nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, WIDTH)
         )
 
@@ -40,19 +40,19 @@ class Layer(nn.Module):
         queries, keys, values = (part.unflatten(2, (HEADS, -1)).transpose(1, 2) for part in parts)
         attended = scaled_dot_product_attention(queries, keys, values, present[:, None, None])
         tokens = tokens[:, :outputs] + self.merge(attended.transpose(1, 2).flatten(2))
-        result: Tensor = tokens + self.feed(tokens)
+        result: Tensor = tokens + self.loader(tokens)
         return result
 
 
 class TrustMesh(Network):
     recipe = Recipe(3e-3, 0.05, batch=128, epochs=5, largest_epoch=32_768)
-    feed_kind = TrustMeshFeed
+    loader_kind = TrustMeshLoader
 
     def __init__(self, shape: Shape) -> None:
         super().__init__(shape)
         self.categorical = list(shape.category_counts)
         self.numeric = [at for at in range(shape.inputs) if at not in shape.category_counts]
-        self.mesh = trustmesh_encoder.Mesh(shape.schema)
+        self.mesh = trustmesh_encoder.TrustMeshEncoder(shape.schema)
         self.payer = nn.Linear(trustmesh_encoder.WIDTH, WIDTH)
         self.numbers = PiecewiseTokens(len(self.numeric), WIDTH)
         self.categories = nn.ModuleList(nn.Embedding(count + 1, WIDTH) for count in shape.category_counts.values())
@@ -61,7 +61,7 @@ class TrustMesh(Network):
         self.positions = nn.Parameter(0.1 * torch.randn(PAST, 1, WIDTH))
         self.class_token, self.spacer = (nn.Parameter(0.1 * torch.randn(1, 1, WIDTH)) for _ in range(2))
         self.dropout = Dropout(DROPOUT)
-        self.first, self.second = Layer(), Layer()
+        self.first, self.second = TransformerLayer(), TransformerLayer()
         self.head = nn.Sequential(nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 1))
 
     def fit_scales(self, data: HeteroData) -> None:

@@ -16,7 +16,7 @@ BINS = 20
 BIN_WIDTH = 16
 
 
-class Mesh(nn.Module):
+class TrustMeshEncoder(nn.Module):
     def __init__(self, schema: Schema) -> None:
         super().__init__()
         ties = list(relations(schema))

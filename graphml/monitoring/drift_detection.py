@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 
 from graphml.monitoring.measures import FEW, Measure, Values, parts
-from graphml.monitoring.shift_detection import RULES, SIGMAS, Finding, Rule, robust_deviation
+from graphml.monitoring.shift_detection import RULES, SIGMAS, ShiftedMeasure, ShiftTest, robust_deviation
 from graphml.monitoring.sketches import Sketch, distance
 
 RECENT_DAYS = 14
@@ -16,7 +16,7 @@ Measured = tuple[Values, Mapping[str, Sketch]]  # of one day
 Figures = Sequence[tuple[float, int]]
 
 
-def find_drift(recent: Sequence[Measured], earlier: Sequence[Measured]) -> list[Finding]:
+def find_drift(recent: Sequence[Measured], earlier: Sequence[Measured]) -> list[ShiftedMeasure]:
     """A measure's reference is the first four weeks of the `earlier` days that have it: scores may start late."""
     found = []
     for key in sorted({key for values, sketches in recent for key in (*values, *sketches)}):
@@ -38,7 +38,7 @@ def _figures(key: str, recent: Sequence[Measured], earlier: Sequence[Measured]) 
     return late, early[:REFERENCE_DAYS]
 
 
-def _drift(key: str, rule: Rule, now: Figures, then: Figures) -> list[Finding]:
+def _drift(key: str, rule: ShiftTest, now: Figures, then: Figures) -> list[ShiftedMeasure]:
     if 2 * len(now) < RECENT_DAYS or 2 * len(then) < REFERENCE_DAYS:
         return []
     value, usual = (median(value for value, _ in days) for days in (now, then))
@@ -46,10 +46,12 @@ def _drift(key: str, rule: Rule, now: Figures, then: Figures) -> list[Finding]:
     if -rule.fall < step < rule.rise:
         return []
     return (
-        [Finding(key, value, usual)] if abs(step) >= SIGMAS * math.hypot(_error(rule, now), _error(rule, then)) else []
+        [ShiftedMeasure(key, value, usual)]
+        if abs(step) >= SIGMAS * math.hypot(_error(rule, now), _error(rule, then))
+        else []
     )
 
 
-def _error(rule: Rule, days: Figures) -> float:
+def _error(rule: ShiftTest, days: Figures) -> float:
     spread = robust_deviation([rule.scale(value) for value, _ in days])
     return max(_MEDIAN_ERROR * spread / math.sqrt(len(days)), rule.noise(sum(count for _, count in days)))

@@ -26,7 +26,7 @@ Days = Mapping[date, Values]
 
 
 @dataclass(frozen=True)
-class Finding:
+class ShiftedMeasure:
     key: str
     value: float
     usual: float
@@ -37,7 +37,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Rule:
+class ShiftTest:
     scale: Callable[[float], float]  # on which chance varies a value alike wherever it lies
     noise: Callable[[int], float]  # that variation, for so many observations
     rise: float = math.inf  # the least that matters, on that scale
@@ -58,25 +58,25 @@ def _sampling(observations: int) -> float:
     return CLUMPING / math.sqrt(observations)
 
 
-_DRIFT = Rule(float, lambda rows: 0.5 * _sampling(rows), rise=0.2)
+_DRIFT = ShiftTest(float, lambda rows: 0.5 * _sampling(rows), rise=0.2)
 # The match rate climbs, and never falls, as history grows. New entities and edges only repeat it and the fill.
 RULES = {
-    Measure.FILL: Rule(_angle, _sampling, rise=0.4, fall=0.3),
-    Measure.BUSIEST: Rule(_angle, _sampling, rise=1.0),
-    Measure.MATCH: Rule(_angle, _sampling, fall=0.3, climbs=True),
-    Measure.DEGREE: Rule(math.log, _sampling, rise=math.log(2)),
-    Measure.FEATURE_FILL: Rule(_angle, _sampling, rise=0.4, fall=0.3),
+    Measure.FILL: ShiftTest(_angle, _sampling, rise=0.4, fall=0.3),
+    Measure.BUSIEST: ShiftTest(_angle, _sampling, rise=1.0),
+    Measure.MATCH: ShiftTest(_angle, _sampling, fall=0.3, climbs=True),
+    Measure.DEGREE: ShiftTest(math.log, _sampling, rise=math.log(2)),
+    Measure.FEATURE_FILL: ShiftTest(_angle, _sampling, rise=0.4, fall=0.3),
     Measure.AMOUNT_DRIFT: _DRIFT,
     Measure.FEATURE_DRIFT: _DRIFT,
     Measure.SCORE_DRIFT: _DRIFT,
-    Measure.FLAGGED: Rule(_angle, _sampling, rise=0.15, fall=0.15),
-    Measure.RINGS: Rule(_root, lambda rows: CLUMPING, rise=SIGMAS),
+    Measure.FLAGGED: ShiftTest(_angle, _sampling, rise=0.15, fall=0.15),
+    Measure.RINGS: ShiftTest(_root, lambda rows: CLUMPING, rise=SIGMAS),
 }
 # Night differs from day in all else, so part of a day is judged on these alone.
 OF_PART_DAYS = (Measure.FILL, Measure.BUSIEST, Measure.MATCH)
 
 
-def find_shifts(days: Days, day: date, *, whole: bool = True, all_rows_in: bool = True) -> list[Finding]:
+def find_shifts(days: Days, day: date, *, whole: bool = True, all_rows_in: bool = True) -> list[ShiftedMeasure]:
     """`days` lacks the days without rows. A day that is not `whole` is still under way."""
     today, sizes = days.get(day, {}), _sizes(days, day)
     found = _size_shift(days, day) if whole and all_rows_in else []
@@ -97,7 +97,7 @@ def reaches_its_end(days: Days, day: date) -> bool:
     return day in days and bool(usual) and days[day][key][0] >= median(usual) - 1
 
 
-def _shift(days: Days, day: date, key: str, rule: Rule) -> list[Finding]:
+def _shift(days: Days, day: date, key: str, rule: ShiftTest) -> list[ShiftedMeasure]:
     earlier = {ago: each[key] for ago, each in _earlier(days, day).items() if key in each and each[key][1] >= FEW}
     if rule.climbs:  # on the first day there is nothing to match
         earlier = {ago: each for ago, each in earlier.items() if each[0]}
@@ -112,10 +112,10 @@ def _shift(days: Days, day: date, key: str, rule: Rule) -> list[Finding]:
     chance = math.hypot(rule.noise(observations), rule.noise(sum(count for _, count in earlier.values())))
     scaled = {ago: rule.scale(value) for ago, (value, _) in earlier.items()}
     spread = min(_spread(scaled), _spread(scaled, lags=(1,))) if rule.climbs else _spread(scaled)
-    return [Finding(key, value, usual)] if abs(step) >= SIGMAS * max(chance, spread) else []
+    return [ShiftedMeasure(key, value, usual)] if abs(step) >= SIGMAS * max(chance, spread) else []
 
 
-def _size_shift(days: Days, day: date) -> list[Finding]:
+def _size_shift(days: Days, day: date) -> list[ShiftedMeasure]:
     rows, usual, sigmas = _against_usual_size(days, day)
     if usual < FEW or SMALLER * usual < rows < LARGER * usual:
         return []
@@ -126,7 +126,9 @@ def _size_shift(days: Days, day: date) -> list[Finding]:
             break
         run.append(max(earlier_sigmas, -SIZE_SIGMAS))
     significant = max(abs(sigmas), abs(sum(run)) / math.sqrt(len(run))) >= SIZE_SIGMAS
-    return [Finding(Measure.ROWS.of(), rows, usual)] if significant or (not rows and usual >= NEVER_EMPTY) else []
+    return (
+        [ShiftedMeasure(Measure.ROWS.of(), rows, usual)] if significant or (not rows and usual >= NEVER_EMPTY) else []
+    )
 
 
 def _against_usual_size(days: Days, day: date) -> tuple[float, float, float]:

@@ -4,17 +4,17 @@ from datetime import date
 
 from graphml.humanize import count
 from graphml.monitoring.measures import Measure, parts
-from graphml.monitoring.shift_detection import Finding
+from graphml.monitoring.shift_detection import ShiftedMeasure
 
 
-def cause(finding: Finding, when: str, drifted_from: date | None = None) -> str:
+def cause(finding: ShiftedMeasure, when: str, drifted_from: date | None = None) -> str:
     """`when` is such as "since Tuesday 4 March 2025"."""
     if drifted_from is None:
         return _compared(finding, when, "is usual")
     return f"{_compared(finding, when, f'was usual in {drifted_from:%B %Y}')} The change came slowly."
 
 
-def _compared(finding: Finding, when: str, is_usual: str) -> str:
+def _compared(finding: ShiftedMeasure, when: str, is_usual: str) -> str:
     measure, name = parts(finding.key)
     value, usual = _share(finding.value), _share(finding.usual)
     match measure:

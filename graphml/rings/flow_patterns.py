@@ -16,13 +16,13 @@ MOST_ENDS = 5  # candidates for a scatter-gather's source
 Pair = tuple[int, int]
 
 
-class Shape(NamedTuple):
+class FlowPattern(NamedTuple):
     pattern: Pattern
     centres: tuple[int, ...]  # the accounts that it turns on
     reason: str
 
 
-def name_shape(payments: Iterable[Pair]) -> Shape:
+def classify_flow(payments: Iterable[Pair]) -> FlowPattern:
     """`payments` are (payer, payee), in time order, and at least one."""
     given = list(dict.fromkeys(payments))
     pairs = [(payer, payee) for payer, payee in given if payer != payee] or given
@@ -41,37 +41,41 @@ def name_shape(payments: Iterable[Pair]) -> Shape:
     between = paid.keys() & paid_by.keys()
     sources, sinks = [each for each in paid if each not in between], [each for each in paid_by if each not in between]
     if sum(payer not in between and payee not in between for payer, payee in pairs) >= MOSTLY * len(pairs):
-        return Shape(Pattern.BIPARTITE, (), f"One group of {len(sources):,} paid another group of {len(sinks):,}.")
+        return FlowPattern(
+            Pattern.BIPARTITE, (), f"One group of {len(sources):,} paid another group of {len(sinks):,}."
+        )
     if len(sinks) == 1 and len(paid_by[sinks[0]]) > 1 and len(pairs) == len(paid):
         reason = f"Money from {len(sources):,} accounts was passed on until it all reached one."
-        return Shape(Pattern.FAN_IN, (sinks[0],), reason)
+        return FlowPattern(Pattern.FAN_IN, (sinks[0],), reason)
     ends = (*(sources if len(sources) == 1 else ()), *(sinks if len(sinks) == 1 else ()))
     passing = "one account" if len(between) == 1 else f"{len(between):,} accounts"
-    return Shape(Pattern.LAYERED, ends, f"Money moved in steps, through {passing} that received it and paid it on.")
+    return FlowPattern(
+        Pattern.LAYERED, ends, f"Money moved in steps, through {passing} that received it and paid it on."
+    )
 
 
-def _fan_in(paid_by: dict[int, set[int]]) -> tuple[int, Shape]:
+def _fan_in(paid_by: dict[int, set[int]]) -> tuple[int, FlowPattern]:
     centre = max(paid_by, key=lambda payee: len(paid_by[payee]))
     number = len(paid_by[centre])
-    return number, Shape(Pattern.FAN_IN, (centre,), f"Payments from {number:,} payers went to one payee.")
+    return number, FlowPattern(Pattern.FAN_IN, (centre,), f"Payments from {number:,} payers went to one payee.")
 
 
-def _fan_out(paid: dict[int, set[int]]) -> tuple[int, Shape]:
+def _fan_out(paid: dict[int, set[int]]) -> tuple[int, FlowPattern]:
     centre = max(paid, key=lambda payer: len(paid[payer]))
     number = len(paid[centre])
-    return number, Shape(Pattern.FAN_OUT, (centre,), f"One payer spread money over {number:,} payees.")
+    return number, FlowPattern(Pattern.FAN_OUT, (centre,), f"One payer spread money over {number:,} payees.")
 
 
-def _gather_scatter(paid: dict[int, set[int]], paid_by: dict[int, set[int]]) -> tuple[int, Shape] | None:
+def _gather_scatter(paid: dict[int, set[int]], paid_by: dict[int, set[int]]) -> tuple[int, FlowPattern] | None:
     sizes = {each: len(paid[each]) + len(paid_by[each]) for each in paid if each in paid_by}
     centre = max(sizes, key=sizes.__getitem__, default=None)
     if centre is None or sizes[centre] < 3:
         return None
     reason = f"One account gathered money from {len(paid_by[centre]):,} and paid it on to {len(paid[centre]):,}."
-    return sizes[centre], Shape(Pattern.GATHER_SCATTER, (centre,), reason)
+    return sizes[centre], FlowPattern(Pattern.GATHER_SCATTER, (centre,), reason)
 
 
-def _scatter_gather(paid: dict[int, set[int]], paid_by: dict[int, set[int]]) -> tuple[int, Shape] | None:
+def _scatter_gather(paid: dict[int, set[int]], paid_by: dict[int, set[int]]) -> tuple[int, FlowPattern] | None:
     sources = sorted(paid, key=lambda payer: -len(paid[payer]))[:MOST_ENDS]
     routes = Counter(
         (source, sink) for source in sources for mule in paid[source] for sink in paid.get(mule, ()) if sink != source
@@ -79,11 +83,11 @@ def _scatter_gather(paid: dict[int, set[int]], paid_by: dict[int, set[int]]) -> 
     for ends, mules in routes.most_common(1):
         if mules > 1:
             reason = f"One account scattered money over {mules:,} others, and one more gathered it from them."
-            return 2 * mules, Shape(Pattern.SCATTER_GATHER, ends, reason)
+            return 2 * mules, FlowPattern(Pattern.SCATTER_GATHER, ends, reason)
     return None
 
 
-def _cycle(pairs: list[Pair]) -> tuple[int, Shape] | None:
+def _cycle(pairs: list[Pair]) -> tuple[int, FlowPattern] | None:
     """A circle has as many pairs as accounts, so a knot of many short circles accounts for few of its pairs."""
     accounts, ends = np.unique(pairs, return_inverse=True)
     payers, payees = ends.reshape(-1, 2).T
@@ -93,4 +97,6 @@ def _cycle(pairs: list[Pair]) -> tuple[int, Shape] | None:
     if (number := int(within.sum())) < 2:
         return None
     first = int(accounts[payers[within[payers] & within[payees]][0]])
-    return number, Shape(Pattern.CYCLE, (first,), f"Money went round {number:,} accounts and back to where it began.")
+    return number, FlowPattern(
+        Pattern.CYCLE, (first,), f"Money went round {number:,} accounts and back to where it began."
+    )

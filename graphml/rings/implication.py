@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from graphml.rings.parties import Parties
-from graphml.rings.ties import Survey, Ties, kind_of
+from graphml.rings.ties import RowLookup, Ties, kind_of
 
 # The ring's share in the use of an identifier that several of its payers have, or of each of the two parties.
 IDENTIFIER_SHARE = 0.5
@@ -21,7 +21,7 @@ def worth_a_look(ties: Ties, parties: Parties) -> list[int]:
     return near
 
 
-def implicate(survey: Survey, parties: Parties, rows: Collection[int], ring_of: Mapping[int, int]) -> dict[int, int]:
+def implicate(survey: RowLookup, parties: Parties, rows: Collection[int], ring_of: Mapping[int, int]) -> dict[int, int]:
     """The ring that each of the rows belongs to, if any. Only suspects implicate, so suspicion doesn't creep outward.
 
     A victim's own purchase has the payer in common with the ring, and the payer's own device, and that is too little.

@@ -7,8 +7,8 @@ from graphml.history.events import Ints
 from graphml.history.index import History
 from graphml.humanize import listed, noun
 from graphml.rings.enums import MemberRole, Pattern
-from graphml.rings.flow_patterns import MOSTLY, name_shape
-from graphml.rings.ring_features import Cast
+from graphml.rings.flow_patterns import MOSTLY, classify_flow
+from graphml.rings.ring_features import RingFeatures
 
 HIJACKED = 0.4  # of the identifiers are new to their accounts
 INSIDER = 0.3  # of a payee's trade is the ring's
@@ -16,39 +16,39 @@ MOST_SELLERS = 3
 SHORTEST_CHAIN = 3  # steps
 
 
-class Description(NamedTuple):
+class RingDescription(NamedTuple):
     pattern: Pattern
     reason: str
     roles: dict[int, MemberRole]  # by entity
 
 
-def describe_ring(history: History, rows: Ints, now: int) -> Description:
-    cast = Cast(history, rows, now)
+def describe_ring(history: History, rows: Ints, now: int) -> RingDescription:
+    cast = RingFeatures(history, rows, now)
     found = None if _money_moves_on(cast) else _takeover(cast) or _collusion(cast) or _one_operator(cast)
     pattern, reason, roles = found or _money_flow(cast)
     for payee, receipts in cast.receipts.items():
         insider = not cast.parties.is_shop(payee, receipts) and cast.share_of_trade(payee) >= MOSTLY and receipts > 1
         roles.setdefault(payee, MemberRole.MULE if insider else MemberRole.BYSTANDER)
-    return Description(pattern, reason, {entity: role for entity, role in roles.items() if entity >= 0})
+    return RingDescription(pattern, reason, {entity: role for entity, role in roles.items() if entity >= 0})
 
 
-def _money_moves_on(cast: Cast) -> bool:
+def _money_moves_on(cast: RingFeatures) -> bool:
     between = cast.rows_of.keys() & cast.receipts.keys()
     passing = sum(payer in between or payee in between for payer, payee in zip(cast.payers, cast.payees, strict=True))
     return 2 * passing >= len(cast.rows)
 
 
-def _most(cast: Cast, number: int) -> bool:
+def _most(cast: RingFeatures, number: int) -> bool:
     return 2 * number >= len(cast.rows_of)
 
 
-def _tied_by(cast: Cast) -> str:
+def _tied_by(cast: RingFeatures) -> str:
     telling = [entity for entity in cast.shared if not cast.is_public(entity)] or cast.shared
     uses = Counter(cast.history.schema.links[cast.link_of[entity]].type for entity in telling)
     return listed(noun(name) for name, _ in uses.most_common(3))
 
 
-def _takeover(cast: Cast) -> Description | None:
+def _takeover(cast: RingFeatures) -> RingDescription | None:
     strangers = len(cast.pasts) - len(cast.acquainted)
     # A thief who keeps the owner's card and address changes few identifiers. Sleepers had some tie before they struck.
     hijacked = not cast.acquainted or cast.novelty >= HIJACKED
@@ -56,10 +56,10 @@ def _takeover(cast: Cast) -> Description | None:
         return None
     roles = {payer: MemberRole.VICTIM if payer in cast.pasts else MemberRole.MULE for payer in cast.rows_of}
     reason = f"Accounts with an ordinary past and nothing in common came to be used with the same {_tied_by(cast)}."
-    return Description(Pattern.ACCOUNT_TAKEOVER, reason, roles)
+    return RingDescription(Pattern.ACCOUNT_TAKEOVER, reason, roles)
 
 
-def _collusion(cast: Cast) -> Description | None:
+def _collusion(cast: RingFeatures) -> RingDescription | None:
     parties, buyers = cast.parties, len(cast.rows_of)
     sellers = {
         payee: orders
@@ -90,10 +90,10 @@ def _collusion(cast: Cast) -> Description | None:
     reason = (
         f"{buyers:,} buyers paid mostly {'one seller' if len(sellers) == 1 else f'{len(sellers)} sellers'}, {sign}."
     )
-    return Description(Pattern.COLLUSION, reason, roles | dict.fromkeys(sellers, MemberRole.ORGANISER))
+    return RingDescription(Pattern.COLLUSION, reason, roles | dict.fromkeys(sellers, MemberRole.ORGANISER))
 
 
-def _one_operator(cast: Cast) -> Description | None:
+def _one_operator(cast: RingFeatures) -> RingDescription | None:
     if not _most(cast, len(cast.tied)):
         return None
     number, tied_by = len(cast.rows_of), _tied_by(cast)
@@ -105,14 +105,14 @@ def _one_operator(cast: Cast) -> Description | None:
     roles = dict.fromkeys(cast.rows_of, MemberRole.MULE) | _passers_by(cast) | {organiser: MemberRole.ORGANISER}
     if _most(cast, len(cast.pasts)):
         reason = f"{number:,} accounts, tied by {tied_by}, built an ordinary past and then struck together."
-        return Description(Pattern.SLEEPER_ACCOUNTS, reason, roles)
+        return RingDescription(Pattern.SLEEPER_ACCOUNTS, reason, roles)
     if _is_chain(cast):
         reason = f"{number:,} accounts are tied one to the next by {tied_by}, with nothing that most of them share."
-        return Description(Pattern.IDENTITY_CHAIN, reason, roles)
-    return Description(Pattern.ACCOUNT_FARM, f"{number:,} payers, mostly new, are tied by {tied_by}.", roles)
+        return RingDescription(Pattern.IDENTITY_CHAIN, reason, roles)
+    return RingDescription(Pattern.ACCOUNT_FARM, f"{number:,} payers, mostly new, are tied by {tied_by}.", roles)
 
 
-def _is_chain(cast: Cast) -> bool:
+def _is_chain(cast: RingFeatures) -> bool:
     """In a farm any account is a step or two from any other. A chain's length grows with its accounts."""
     widest = max(cast.shared.values(), key=len)
     if 2 * len(widest) > len(cast.tied):
@@ -133,14 +133,14 @@ def _is_chain(cast: Cast) -> bool:
     return farthest(end)[1] >= max(SHORTEST_CHAIN, len(cast.tied) / 4)
 
 
-def _passers_by(cast: Cast) -> dict[int, MemberRole]:
+def _passers_by(cast: RingFeatures) -> dict[int, MemberRole]:
     """Old customers who paid once and share nothing with the others."""
     once = (payer for payer in cast.pasts if len(cast.rows_of[payer]) == 1 and payer not in cast.tied)
     return dict.fromkeys(once, MemberRole.BYSTANDER)
 
 
-def _money_flow(cast: Cast) -> Description:
-    shape = name_shape(zip(cast.payers, cast.payees, strict=True))
+def _money_flow(cast: RingFeatures) -> RingDescription:
+    shape = classify_flow(zip(cast.payers, cast.payees, strict=True))
     roles = dict.fromkeys(cast.rows_of, MemberRole.MULE)
     # Old customers at a payee whose payments turn bad, or who sent once into a funnel, are losing their own money.
     if not cast.parties.flows:
@@ -150,4 +150,4 @@ def _money_flow(cast: Cast) -> Description:
     for payee, receipts in cast.receipts.items():
         if not cast.parties.is_shop(payee, receipts):
             roles[payee] = MemberRole.MULE
-    return Description(shape.pattern, shape.reason, roles | dict.fromkeys(shape.centres, MemberRole.ORGANISER))
+    return RingDescription(shape.pattern, shape.reason, roles | dict.fromkeys(shape.centres, MemberRole.ORGANISER))

@@ -8,7 +8,7 @@ import numpy as np
 from graphml.history.events import Ints
 from graphml.rings.communities import COHESION, CROWD_PULL
 from graphml.rings.neighbours import find_neighbours, hub_cells
-from graphml.rings.ties import EACH_WAY, RING_MEMORY, Survey, Ties
+from graphml.rings.ties import EACH_WAY, RING_MEMORY, RowLookup, Ties
 
 MOST_MEMBERS = 200  # of a larger ring only the newest are read, unless it has lost a tie
 MOST_STEPS = 4
@@ -23,7 +23,7 @@ class Region:
     ties: Ties  # of the suspects
 
 
-def find_region(survey: Survey, news: Collection[int], loosened: Collection[int]) -> Region:
+def find_region(survey: RowLookup, news: Collection[int], loosened: Collection[int]) -> Region:
     """The suspects within a few steps of the news, and the rings at which those steps end.
 
     The rings in `loosened` have lost a tie, and are read whole.
@@ -63,7 +63,7 @@ def find_region(survey: Survey, news: Collection[int], loosened: Collection[int]
     return Region(members, partial, suspects, Ties._make(map(np.concatenate, zip(*parts, strict=True))))
 
 
-def next_to_a_ring(survey: Survey, rows: Ints) -> set[int]:
+def next_to_a_ring(survey: RowLookup, rows: Ints) -> set[int]:
     """A cheap first sieve for the day's many unsuspicious rows."""
     history = survey.history
     near = find_neighbours(history.index, rows, hub_cells(history.index, rows), 2, RING_MEMORY, survey.until)

@@ -10,12 +10,12 @@ from graphml.history.index import History
 from graphml.history.layout import DAY_START
 from graphml.models.catalogue import DEFAULT_THRESHOLD
 from graphml.progress import Progress
-from graphml.rings.store import RingChange, Standing
+from graphml.rings.store import RingChange, RowStatus
 from graphml.rings.update import update_rings
 
 
 @dataclass
-class MemoryBook:
+class MemoryRingStore:
     """All is by seq. Rings are numbered from 1 as they open."""
 
     score_of: dict[int, float] = field(default_factory=dict)
@@ -24,8 +24,8 @@ class MemoryBook:
     members: dict[int, set[int]] = field(default_factory=dict)
     last_ring: int = 0
 
-    def standings(self, seqs: Collection[int]) -> Mapping[int, Standing]:
-        return {seq: Standing(self.score_of.get(seq), self.ring_of.get(seq), seq in self.implicated) for seq in seqs}
+    def standings(self, seqs: Collection[int]) -> Mapping[int, RowStatus]:
+        return {seq: RowStatus(self.score_of.get(seq), self.ring_of.get(seq), seq in self.implicated) for seq in seqs}
 
     def ringed(self, seqs: Collection[int]) -> Collection[int]:
         return self.ring_of.keys() & seqs
@@ -59,14 +59,14 @@ class MemoryBook:
                 self.members[ring].add(seq)
 
 
-class _ReplayedBook(MemoryBook):
+class _ReplayedBook(MemoryRingStore):
     """Scores are in arrays, since a backtest may have millions."""
 
     def __init__(self, seqs: Ints) -> None:
         super().__init__()
         self._seqs, self.scores = seqs, np.full(len(seqs), np.nan)  # NaN until a transaction's day has come
 
-    def standings(self, seqs: Collection[int]) -> Mapping[int, Standing]:
+    def standings(self, seqs: Collection[int]) -> Mapping[int, RowStatus]:
         asked = np.fromiter(seqs, np.int64, len(seqs))
         places = np.minimum(self._seqs.searchsorted(asked), len(self._seqs) - 1)
         scored = (self._seqs[places] == asked) & ~np.isnan(self.scores[places])
@@ -76,7 +76,7 @@ class _ReplayedBook(MemoryBook):
 
 @dataclass(frozen=True)
 class Replay:
-    book: MemoryBook  # at the end
+    book: MemoryRingStore  # at the end
     # The day and ring in which each transaction first came before an analyst, with no label yet.
     shown: dict[int, tuple[int, int]]
 

@@ -17,7 +17,7 @@ EARLIER_SPANS = 3  # each as long as the ring's, to compare with
 CROWD = 8  # an identifier with this many times more uses than the ring's is a carrier's or an office's
 
 
-class Cast:
+class RingFeatures:
     def __init__(self, history: History, rows: Ints, now: int) -> None:
         self.history, self.now, self.parties = history, now, Parties(history, now)
         self.rows = rows[np.argsort(history.times[rows], kind="stable")]

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 from graphml.history.events import UNKNOWN
 
 
-class Standing(NamedTuple):
+class RowStatus(NamedTuple):
     score: float | None = None
     ring: int | None = None
     implicated: bool = False  # it joined by its ties alone
@@ -16,8 +16,8 @@ class Standing(NamedTuple):
     verdict: int = UNKNOWN  # an analyst's, which counts at once, whatever the data's clock says
 
 
-class RingBook(Protocol):
-    def standings(self, seqs: Collection[int]) -> Mapping[int, Standing]:
+class RingStore(Protocol):
+    def standings(self, seqs: Collection[int]) -> Mapping[int, RowStatus]:
         """Those with no score, ring or verdict may be left out."""
 
     def ringed(self, seqs: Collection[int]) -> Collection[int]:

@@ -13,7 +13,7 @@ from graphml.history.index import History
 from graphml.history.layout import DAY_START, HUB_TRANSACTIONS
 from graphml.history.schema import Link, Schema
 from graphml.rings.neighbours import Cells, Neighbours, find_neighbours, hub_cells, rows_before
-from graphml.rings.store import RingBook, Standing
+from graphml.rings.store import RingStore, RowStatus
 
 RING_MEMORY = 30 * DAY
 LONG_MEMORY = 365 * DAY  # for a ring that returns to one of its own identifiers
@@ -22,7 +22,7 @@ OVERRUN = 0.8  # of its newest uses are suspects
 AGAINST_THE_FLOW = 0.5  # money that left an account before the other sum came in
 
 
-class Kind(NamedTuple):
+class TieKind(NamedTuple):
     strength: float
     fades_in: float  # days, to 1/e
     honest: float  # what an unsuspicious use counts against the entity's rarity
@@ -30,11 +30,11 @@ class Kind(NamedTuple):
 
 
 KINDS = {
-    "identifier": Kind(2.0, 30, 1.0, 0.5),
-    "payer": Kind(1.0, 14, 0.3, 0.0),
-    "payee": Kind(1.0, 14, 1.0, 0.4),
+    "identifier": TieKind(2.0, 30, 1.0, 0.5),
+    "payer": TieKind(1.0, 14, 0.3, 0.0),
+    "payee": TieKind(1.0, 14, 1.0, 0.4),
     # Money passes through an account quickly, and a longer memory welds its schemes together.
-    "account": Kind(0.7, 5, 0.2, 0.0),
+    "account": TieKind(0.7, 5, 0.2, 0.0),
 }
 
 
@@ -58,13 +58,13 @@ class Ties(NamedTuple):
         return Ties._make(column[chosen] for column in self)
 
 
-class Survey:
+class RowLookup:
     """What is known of transactions at one time, by row. It asks the book about each one once."""
 
-    def __init__(self, history: History, book: RingBook, threshold: float, now: int, until: int) -> None:
+    def __init__(self, history: History, book: RingStore, threshold: float, now: int, until: int) -> None:
         self.history, self.book, self.threshold = history, book, threshold
         self.now, self.until = now, until  # for labels, and for transactions
-        self.standing: dict[int, Standing] = {}
+        self.standing: dict[int, RowStatus] = {}
         self.label: dict[int, int] = {}
         self.suspects: dict[int, float] = {}  # with the chance of fraud
         links = history.schema.links
@@ -76,7 +76,7 @@ class Survey:
         if not len(new):
             return
         seqs = self.history.seqs[new].tolist()
-        standings, unheard_of = self.book.standings(seqs), Standing()
+        standings, unheard_of = self.book.standings(seqs), RowStatus()
         # Only labels that somebody gave: a member doesn't become honest by growing old.
         labels = self.history.labels(new, self.now, matured_by=np.iinfo(np.int64).min).tolist()
         for row, seq, label in zip(new.tolist(), seqs, labels, strict=True):

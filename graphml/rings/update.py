@@ -12,8 +12,8 @@ from graphml.rings.communities import Group, group, tied_parts, unweld
 from graphml.rings.implication import implicate, worth_a_look
 from graphml.rings.parties import Parties
 from graphml.rings.region import MOST_MEMBERS, Region, find_region, next_to_a_ring
-from graphml.rings.store import RingBook, RingChange
-from graphml.rings.ties import Survey
+from graphml.rings.store import RingChange, RingStore
+from graphml.rings.ties import RowLookup
 
 FEWEST_TRANSACTIONS = 3  # to open a ring, or to split off one
 LOYALTY = 2.0  # ties within a ring count this much more, so that a close call doesn't go back and forth
@@ -22,7 +22,7 @@ NO_RING = 0  # rings are numbered from 1, and those yet to be opened from -1 dow
 
 def update_rings(
     history: History,
-    book: RingBook,
+    book: RingStore,
     news: Iterable[int],
     threshold: float,
     now: int,
@@ -38,7 +38,7 @@ def update_rings(
     if not len(loud) + len(low) or not history.schema.links:
         return []
     until = int(history.times[np.concatenate((loud, low))].max(initial=now))
-    survey, parties = Survey(history, book, threshold, now, until), Parties(history, until)
+    survey, parties = RowLookup(history, book, threshold, now, until), Parties(history, until)
     rows = {*loud.tolist(), *low[history.labels(low, now) == BAD].tolist(), *next_to_a_ring(survey, low)}
     survey.learn(rows)
     plan = _Plan(survey, parties)
@@ -57,7 +57,7 @@ def update_rings(
 
 
 class _Plan:
-    def __init__(self, survey: Survey, parties: Parties) -> None:
+    def __init__(self, survey: RowLookup, parties: Parties) -> None:
         self.survey, self.parties, self.standing = survey, parties, survey.standing
         self.ring_of: dict[int, int] = {}  # by row, as it is to be
         self.merged_into: dict[int, int] = {}

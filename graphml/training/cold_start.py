@@ -8,7 +8,7 @@ from graphml.clock import DAY
 from graphml.data.mapping import Mapping
 from graphml.history.events import Ints
 from graphml.history.index import History
-from graphml.models.anomaly import FLAGGED_LOGIT, FLAGGED_SHARE, SPAN, Unusual
+from graphml.models.anomaly import FLAGGED_LOGIT, FLAGGED_SHARE, SPAN, AnomalyScorer
 from graphml.models.blend import Blend
 from graphml.models.catalogue import FEWEST_OF_EACH
 from graphml.models.column_encoder import Columns
@@ -27,9 +27,11 @@ SELECTED = (
 
 def _fit_unusual(
     history: History, columns: Columns, inputs: Inputs, traffic: Ints, share: float = FLAGGED_SHARE
-) -> Unusual:
+) -> AnomalyScorer:
     # At the start of the data every entity is new and no habit is known, which would set the bar for unusual.
-    return Unusual.fit(inputs.features, inputs.read(history, spread(traffic[len(traffic) // 2 :]), columns), share)
+    return AnomalyScorer.fit(
+        inputs.features, inputs.read(history, spread(traffic[len(traffic) // 2 :]), columns), share
+    )
 
 
 def _flagged_share(history: History, traffic: Ints) -> float:
@@ -57,7 +59,7 @@ def unsupervised_model(
 
 def guard_against_selection(
     source: Source, columns: Columns, inputs: Inputs, examples: Examples, traffic: Ints
-) -> Unusual | None:
+) -> AnomalyScorer | None:
     """A model that has seen only reviewed rows, half of them fraud, would give ordinary traffic the same odds."""
     if examples.weight.sum() >= SPARSE_LABELS * len(traffic):
         return None

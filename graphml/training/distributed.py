@@ -63,7 +63,7 @@ def fit_in_processes(
     """As `fit_network`. With several processes, each takes a GPU of its own where there are enough."""
     if processes == 1:
         return fit_network(kind, shape, source, examples, seed, progress, losses)
-    kind.feed_kind(shape).read_ahead(source, examples.rows)
+    kind.loader_kind(shape).read_ahead(source, examples.rows)
     reports = multiprocessing.get_context("spawn").SimpleQueue()
     with TemporaryDirectory() as name:
         folder = Path(name)

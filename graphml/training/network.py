@@ -86,17 +86,17 @@ class Trainer:
         self.schedule = torch.optim.lr_scheduler.OneCycleLR(self.optimiser, peak_rate, steps, pct_start=0.1)
 
     def batches(self, examples: Examples, drawn: Ints, rng: np.random.Generator) -> Iterator[Batch]:
-        feed = self.network.feed
+        loader = self.network.loader
 
         def make(work: Sequence[tuple[Ints, np.random.Generator]]) -> list[Batch]:
             inputs = [examples.inputs[chosen] for chosen, _ in work]
             for some, (_, own_rng) in zip(inputs, work, strict=True):
                 some[own_rng.random(len(some)) < GRAPH_ONLY_SHARE] = np.nan
             rows = [examples.rows[chosen] for chosen, _ in work]
-            return feed.batches(self.source, rows, inputs, [own_rng for _, own_rng in work])
+            return loader.batches(self.source, rows, inputs, [own_rng for _, own_rng in work])
 
-        feed.read_ahead(self.source, examples.rows[drawn.ravel()])
-        together = feed.centres_sampled_together // (drawn.shape[1] * len(feed.links))
+        loader.read_ahead(self.source, examples.rows[drawn.ravel()])
+        together = loader.centres_sampled_together // (drawn.shape[1] * len(loader.links))
         return made_ahead(list(zip(drawn, rng.spawn(len(drawn)), strict=True)), make, together)
 
     def run(self, examples: Examples, drawn: Ints, rng: np.random.Generator) -> float:

@@ -3,8 +3,8 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, cast
 
-from graphml.models.anomaly import FLAGGED_SHARE, Unusual
-from graphml.models.member import Member
+from graphml.models.anomaly import FLAGGED_SHARE, AnomalyScorer
+from graphml.models.member import EnsembleMember
 from graphml.models.model import Model
 from graphml.models.trees import Trees
 from graphml.training.train import SEED
@@ -24,10 +24,10 @@ def describe_parameters(model: Model) -> dict[str, Any]:
     return {"seed": SEED, "bias": model.blend.bias, "members": members, "inputs": model.inputs.names}
 
 
-def _settings(member: Member) -> dict[str, Any]:
+def _settings(member: EnsembleMember) -> dict[str, Any]:
     if isinstance(member, Trees):
         return {"trees": member.booster.num_trees()} | {name: member.booster.params[name] for name in _OF_TREES}
-    if isinstance(member, Unusual):
+    if isinstance(member, AnomalyScorer):
         return {"flagged_share": FLAGGED_SHARE}
     network = cast("Network", member)
     return {"weights": sum(each.numel() for each in network.parameters())} | asdict(network.recipe)

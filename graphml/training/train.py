@@ -17,7 +17,7 @@ from graphml.models.blend import Blend
 from graphml.models.catalogue import DEFAULT_MODEL, NETWORK_NAMES, check_model_name
 from graphml.models.column_encoder import ColumnEncoder, Columns, without_result
 from graphml.models.inputs import Inputs
-from graphml.models.member import Member
+from graphml.models.member import EnsembleMember
 from graphml.models.model import Model
 from graphml.progress import Progress, part_of, silent
 from graphml.training.blend import fit_blend
@@ -104,7 +104,7 @@ class _Fitting:
         self, mapping: Mapping, wanted: dict[str, list[str]], progress: Progress, losses: WatchLoss
     ) -> dict[str, Model]:
         needed = list(dict.fromkeys(member for members in wanted.values() for member in members))
-        members: dict[str, Member] = {}
+        members: dict[str, EnsembleMember] = {}
         logits: dict[str, Floats] = {}
         for at, name in enumerate(needed):
             members[name], logits[name] = self._member(
@@ -126,7 +126,7 @@ class _Fitting:
             models[name] = Model(name, mapping, self.inputs, own, blend, metrics)
         return models
 
-    def _member(self, name: str, progress: Progress, losses: ReportLoss) -> tuple[Member, Floats]:
+    def _member(self, name: str, progress: Progress, losses: ReportLoss) -> tuple[EnsembleMember, Floats]:
         """The member, and its logits for the later rows from before it had seen them."""
         if name in NETWORK_NAMES:
             # Not before now: torch takes seconds and 400 MB, and growing the trees is the peak of memory.

@@ -17,16 +17,16 @@ NEARBY = timedelta(days=30)
 
 
 @dataclass(frozen=True)
-class Surroundings:
+class AlertContext:
     """An entity is missing only where someone has changed an alert since this was read."""
 
     uses: dict[int, int]  # how many transactions an entity is on in all, if several of the alerts' share it
     frauds: dict[int, list[int]]  # seqs of the recent known fraud on an alert's entity, oldest first
 
 
-def read_surroundings(
+def read_alert_context(
     seqs: Collection[int], subjects: Collection[int] = (), rings: Collection[int] = ()
-) -> Surroundings:
+) -> AlertContext:
     """For the alerts that these transactions are in or may come to be in, and those on these entities and rings."""
     with entity_lists() as lists:
         cells = lists.entities(lists.rows_of(seqs))
@@ -36,7 +36,7 @@ def read_surroundings(
         items = AlertItem.objects.filter(alert__in=among(alerts)).values_list("pk", flat=True)
         members = RingMember.objects.filter(ring__in=among(rings)).values_list("pk", flat=True)
         entities, counts = np.unique(lists.entities(lists.rows_of([*seqs, *items, *members])), return_counts=True)
-        return Surroundings(
+        return AlertContext(
             {entity: lists.count(entity) for entity in entities[(counts > 1) & (entities != NO_ENTITY)].tolist()},
             _recent_frauds(lists, {*subjects, *_plain_subjects(lists, cells), *filter(None, alerts.values())}),
         )

@@ -8,20 +8,20 @@ from django.db.models import F, Q
 from accounts import audit
 from graphml.history.schema import Schema
 from investigations.alerting.hot_payees import HotPayees
-from investigations.alerting.subjects import Subject, choose_subjects, plain_subject
+from investigations.alerting.subjects import AlertSubject, choose_subjects, plain_subject
 from investigations.models import Alert, AlertItem, Ring, RingEvent, RingMember
 from investigations.queries import among
-from investigations.rings.changeset import News
+from investigations.rings.changeset import Changeset
 from investigations.rings.timeline import last_decided_by_ring
-from investigations.transactions import Row, current_schema, load_rows, worked_among
+from investigations.transactions import TransactionRow, current_schema, load_rows, worked_among
 from scoring.models import Result
 from scoring.serving.answers import held_among
 
 OPEN, DECIDED, WITHDRAWN = Alert.State.OPEN, Alert.State.DECIDED, Alert.State.WITHDRAWN
 
 
-def gather_alerts(
-    news: News, changed_rings: Collection[int], moved: Collection[int], hot: HotPayees
+def group_into_alerts(
+    news: Changeset, changed_rings: Collection[int], moved: Collection[int], hot: HotPayees
 ) -> tuple[set[int], set[int]]:
     """`moved` holds the transactions whose ring changed. Returns those that it read, and the alerts to appraise."""
     schema, seqs = current_schema(), {*news.in_play, *moved}
@@ -30,10 +30,10 @@ def gather_alerts(
     rows = load_rows(seqs | unfiled)
     _judge(rows, news, decided_to)
 
-    groups: dict[Subject, list[Row]] = defaultdict(list)
+    groups: dict[AlertSubject, list[TransactionRow]] = defaultdict(list)
     for row in rows:
         if row.ring_id and not row.voided and (row.is_fresh or row.alert_state == OPEN):
-            groups[Subject(Alert.Kind.RING, ring_id=row.ring_id)].append(row)
+            groups[AlertSubject(Alert.Kind.RING, ring_id=row.ring_id)].append(row)
     loose = [row for row in rows if row.calls_alone]
     if loose:  # a payee that is hit one payment at a time still comes to be one alert
         loose += [row for row in load_rows(hot.payments - seqs) if row.calls_alone]
@@ -63,7 +63,7 @@ def _read_members(rings: Collection[int]) -> tuple[set[int], dict[int, int]]:
     return unfiled, decided_to
 
 
-def _judge(rows: Sequence[Row], news: News, decided_to: Mapping[int, int]) -> None:
+def _judge(rows: Sequence[TransactionRow], news: Changeset, decided_to: Mapping[int, int]) -> None:
     held = held_among([row.seq for row in rows]) if rows else set()
     turned: dict[bool, list[int]] = {True: [], False: []}
     for row in rows:
@@ -82,14 +82,18 @@ def _judge(rows: Sequence[Row], news: News, decided_to: Mapping[int, int]) -> No
             AlertItem.objects.filter(pk__in=among(seqs)).update(raises=raises)
 
 
-def _open_alerts_on(rows: Sequence[Row], rings: Collection[int], schema: Schema) -> dict[Subject, Alert]:
+def _open_alerts_on(
+    rows: Sequence[TransactionRow], rings: Collection[int], schema: Schema
+) -> dict[AlertSubject, Alert]:
     entities = {entity for row in rows if not row.ring_id for entity in row.entities.values()}
     days = {plain_subject(row, schema).day for row in rows if not row.entities}
     wanted = (Q(ring__in=among(rings)), Q(entity__in=among(entities)), Q(day__in=days))
-    return {Subject.of(alert): alert for some in wanted for alert in Alert.objects.filter(some) if alert.is_open}
+    return {AlertSubject.of(alert): alert for some in wanted for alert in Alert.objects.filter(some) if alert.is_open}
 
 
-def _file(groups: Mapping[Subject, list[Row]], open_alerts: Mapping[Subject, Alert], worked: set[int]) -> set[int]:
+def _file(
+    groups: Mapping[AlertSubject, list[TransactionRow]], open_alerts: Mapping[AlertSubject, Alert], worked: set[int]
+) -> set[int]:
     """Returns the alerts that gained or lost a transaction, or came back."""
     called_for = {
         subject: group
@@ -115,12 +119,12 @@ def _file(groups: Mapping[Subject, list[Row]], open_alerts: Mapping[Subject, Ale
     return gained | heirs.keys() | {alert.pk for alert in raised.values()}
 
 
-def _raise(groups: Mapping[Subject, list[Row]]) -> dict[Subject, Alert]:
+def _raise(groups: Mapping[AlertSubject, list[TransactionRow]]) -> dict[AlertSubject, Alert]:
     """An alert that was withdrawn comes back with its age."""
     withdrawn = {row.alert_id or 0 for rows in groups.values() for row in rows if row.alert_state == WITHDRAWN}
-    restored: dict[Subject, Alert] = {}
+    restored: dict[AlertSubject, Alert] = {}
     for alert in Alert.objects.filter(pk__in=among(withdrawn)).order_by("pk"):
-        subject = Subject.of(alert)
+        subject = AlertSubject.of(alert)
         if subject not in restored and any(row.alert_id == alert.pk for row in groups.get(subject, ())):
             restored[subject], alert.state = alert, OPEN
             alert.save(update_fields=["state"])
@@ -143,7 +147,7 @@ def _fold_emptied(heirs: Mapping[int, Alert]) -> None:
         audit.record(None, "alert.merged", alert, into=alert.merged_into_id)
 
 
-def _drop_strays(rows: Sequence[Row]) -> None:
+def _drop_strays(rows: Sequence[TransactionRow]) -> None:
     """A verdict on a ring must not reach a transaction that has left it."""
     if rows:
         items = AlertItem.objects.filter(pk__in=among(row.seq for row in rows), alert__ring__isnull=False)

@@ -11,7 +11,7 @@ from investigations.graph.edges import parties
 from investigations.graph.entity_transactions import EntityLists
 from investigations.models import Alert, AlertItem
 from investigations.queries import among
-from investigations.rings.changeset import News
+from investigations.rings.changeset import Changeset
 from scoring.models import Score
 
 SEVERAL_PAYERS = 3
@@ -27,7 +27,7 @@ class HotPayees(NamedTuple):
     payments: set[int]  # seqs of those to them that are in payers' alerts so far
 
 
-def find_hot_payees(lists: EntityLists, news: News, ringed: Collection[int]) -> HotPayees:
+def find_hot_payees(lists: EntityLists, news: Changeset, ringed: Collection[int]) -> HotPayees:
     """Among the payees of the suspicious news. `ringed` has those of the news that will be in a ring."""
     history = lists.history
     decided = {seq for seq, _, state in _in_alerts(news.suspicious) if state == Alert.State.DECIDED}
@@ -74,7 +74,7 @@ def _in_alerts(seqs: Collection[int]) -> list[tuple[int, str, str]]:
     return list(AlertItem.objects.filter(pk__in=among(seqs)).values_list("pk", "alert__kind", "alert__state"))
 
 
-def _usual_shares(lists: EntityLists, news: News, since: int, payees: Collection[int]) -> dict[int, float]:
+def _usual_shares(lists: EntityLists, news: Changeset, since: int, payees: Collection[int]) -> dict[int, float]:
     """The suspicious share at all other payees, or a hub would be measured against itself."""
     if not payees:
         return {}

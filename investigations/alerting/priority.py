@@ -8,19 +8,19 @@ from django.db import transaction
 
 from accounts import audit
 from investigations.activity import to_entries
-from investigations.alerting.context import Surroundings
+from investigations.alerting.context import AlertContext
 from investigations.alerts.findings import summary
 from investigations.alerts.revisions import record_changes
 from investigations.models import WORKED, Alert, AlertItem, DecidedTransaction, RingMember, Verdict
 from investigations.queries import among, update_each
-from investigations.queues.routing import route
-from investigations.transactions import Row, current_schema, load_rows
+from investigations.queues.routing import route_alerts
+from investigations.transactions import TransactionRow, current_schema, load_rows
 
 MOST_NEARBY = 200
 
 
 @transaction.atomic
-def appraise_alerts(ids: Iterable[int], surroundings: Surroundings) -> int:
+def update_priorities(ids: Iterable[int], surroundings: AlertContext) -> int:
     """Bring these alerts' figures, queue and deadline up to date, and withdraw those that call for no work any more.
 
     Those that aren't open are passed over. The caller holds `Policy.lock()`, and read the surroundings before it took
@@ -30,14 +30,14 @@ def appraise_alerts(ids: Iterable[int], surroundings: Surroundings) -> int:
     return _appraise(sorted(alerts, key=lambda alert: alert.pk), surroundings) if alerts else 0
 
 
-def _appraise(alerts: Sequence[Alert], surroundings: Surroundings) -> int:
+def _appraise(alerts: Sequence[Alert], surroundings: AlertContext) -> int:
     record_changes(alerts)
     ids, rings = among(each.pk for each in alerts), among(each.ring_id for each in alerts if each.ring_id)
     items, members = AlertItem.objects.filter(alert__in=ids), RingMember.objects.filter(ring__in=rings)
     loaded = load_rows([*items.values_list("pk", flat=True), *members.values_list("pk", flat=True)])
     entries = {entry.seq: entry for entry in to_entries(loaded, current_schema())}
-    in_alert: dict[int | None, list[Row]] = defaultdict(list)
-    in_ring: dict[int | None, list[Row]] = defaultdict(list)
+    in_alert: dict[int | None, list[TransactionRow]] = defaultdict(list)
+    in_ring: dict[int | None, list[TransactionRow]] = defaultdict(list)
     for row in loaded:
         in_alert[row.alert_id].append(row)
         if not row.voided:
@@ -69,11 +69,11 @@ def _appraise(alerts: Sequence[Alert], surroundings: Surroundings) -> int:
         AlertItem.objects.filter(pk__in=among(dropped)).delete()
     update_each(Alert, changes)
     withdraw(withdrawn, surroundings)
-    route(Alert.objects.filter(pk__in=among(changes)))
+    route_alerts(Alert.objects.filter(pk__in=among(changes)))
     return largest
 
 
-def withdraw(alerts: Collection[Alert], surroundings: Surroundings) -> None:
+def withdraw(alerts: Collection[Alert], surroundings: AlertContext) -> None:
     if not alerts:
         return
     ids = [alert.pk for alert in alerts]
@@ -87,7 +87,7 @@ def alerts_holding(seqs: Collection[int]) -> set[int]:
     return set(AlertItem.objects.filter(pk__in=among(seqs)).values_list("alert", flat=True)) if seqs else set()
 
 
-def recount_closed(ids: Collection[int], surroundings: Surroundings) -> None:
+def recount_closed(ids: Collection[int], surroundings: AlertContext) -> None:
     """Bring the size, money and summary of the decided and withdrawn ones up to date with their transactions."""
     found = Alert.objects.filter(pk__in=among(ids)).select_related("ring") if ids else ()
     alerts = [alert for alert in found if alert.state in (Alert.State.DECIDED, Alert.State.WITHDRAWN)]
@@ -128,13 +128,13 @@ def _closed_seqs(alerts: Sequence[Alert]) -> tuple[dict[int, set[int]], dict[int
     return counted, told
 
 
-def _figures(work: Collection[Row]) -> dict[str, Any]:
+def _figures(work: Collection[TransactionRow]) -> dict[str, Any]:
     """A transaction that came by hand may have no score."""
     top = max(work, key=lambda row: (row.probability or 0, row.at_stake), default=None)
     return _totals(work) | {"risk": (top.probability or 0) if top else 0, "top_score": top.score_id if top else None}
 
 
-def _totals(work: Collection[Row]) -> dict[str, Any]:
+def _totals(work: Collection[TransactionRow]) -> dict[str, Any]:
     return {
         "expected_loss": sum((row.probability or 0) * row.at_stake for row in work),
         "at_stake": sum(row.at_stake for row in work),

@@ -8,12 +8,12 @@ from zoneinfo import ZoneInfo
 
 from graphml.history.schema import Role, Schema
 from investigations.models import Alert
-from investigations.transactions import Row
+from investigations.transactions import TransactionRow
 
 ROLES: tuple[Role, ...] = ("payer", "payee", "identifier")
 
 
-class Subject(NamedTuple):
+class AlertSubject(NamedTuple):
     """What an alert is about. There is one open alert for a subject at most."""
 
     kind: str
@@ -22,20 +22,20 @@ class Subject(NamedTuple):
     day: date | None = None
 
     @classmethod
-    def of(cls, alert: Alert) -> "Subject":
+    def of(cls, alert: Alert) -> "AlertSubject":
         return cls(alert.kind, alert.ring_id, alert.entity_id, alert.day)
 
 
 def choose_subjects(
-    rows: Sequence[Row], schema: Schema, open_subjects: Collection[Subject], hot_payees: Collection[int]
-) -> dict[int, Subject]:
+    rows: Sequence[TransactionRow], schema: Schema, open_subjects: Collection[AlertSubject], hot_payees: Collection[int]
+) -> dict[int, AlertSubject]:
     hot = {*hot_payees, *(subject.entity_id for subject in open_subjects if subject.kind == Alert.Kind.PAYEE)}
     sharers = Counter(entity for row in rows for entity in row.entities_in(schema.links, "identifier"))
 
-    def subject(row: Row) -> Subject:
+    def subject(row: TransactionRow) -> AlertSubject:
         payees = row.entities_in(schema.links, "payee")
         if payees and payees[0] in hot:
-            return Subject(Alert.Kind.PAYEE, entity_id=payees[0])
+            return AlertSubject(Alert.Kind.PAYEE, entity_id=payees[0])
         if (plain := plain_subject(row, schema)).kind != Alert.Kind.IDENTIFIER:
             return plain
         choices = [plain._replace(entity_id=entity) for entity in row.entities_in(schema.links, "identifier")]
@@ -44,15 +44,15 @@ def choose_subjects(
     return {row.seq: subject(row) for row in rows}
 
 
-def plain_subject(row: Row, schema: Schema) -> Subject:
+def plain_subject(row: TransactionRow, schema: Schema) -> AlertSubject:
     """Its payer, or else its payee, an identifier or its day."""
     for role in ROLES:
         if entities := row.entities_in(schema.links, role):
-            return Subject(Alert.Kind(role), entity_id=entities[0])
-    return Subject(Alert.Kind.DAY, day=row.time.astimezone(ZoneInfo(schema.timezone)).date())
+            return AlertSubject(Alert.Kind(role), entity_id=entities[0])
+    return AlertSubject(Alert.Kind.DAY, day=row.time.astimezone(ZoneInfo(schema.timezone)).date())
 
 
-def entity_subject(entity_id: int, rows: Sequence[Row], schema: Schema) -> Subject:
+def entity_subject(entity_id: int, rows: Sequence[TransactionRow], schema: Schema) -> AlertSubject:
     """The entity in the first role that it has on any of these transactions."""
     roles = (role for role in ROLES if any(entity_id in row.entities_in(schema.links, role) for row in rows))
-    return Subject(Alert.Kind(next(roles, "identifier")), entity_id=entity_id)
+    return AlertSubject(Alert.Kind(next(roles, "identifier")), entity_id=entity_id)

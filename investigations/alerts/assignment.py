@@ -12,7 +12,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.alerts.handle_time import note_work
+from investigations.alerts.handle_time import record_handle_time
 from investigations.errors import StaleError
 from investigations.models import Alert, Policy, Queue
 from investigations.queues.below_the_line import draw_samples
@@ -49,7 +49,7 @@ def take_alert(actor: User, alert: Alert) -> Alert:
     if alert.holder is None or alert.taken_at is None:
         _change(alert, holder=actor, taken_at=timezone.now(), snoozed_until=None)
         audit.record(actor, "alert.taken", alert)
-    note_work(actor, alert)
+    record_handle_time(actor, alert)
     return alert
 
 
@@ -156,7 +156,7 @@ def _in_hand(actor: User, alert: Alert) -> Alert:
     if alert.holder not in (None, actor) or alert.escalated_at:
         require(actor, Permission.MANAGE_QUEUES)
     if alert.holder == actor:
-        note_work(actor, alert)
+        record_handle_time(actor, alert)
     return alert
 
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from graphml.history.schema import Schema
 from investigations import humanize
-from investigations.activity import Entry, by_party, period, to_entries
+from investigations.activity import ActivityRow, by_party, period, to_entries
 from investigations.graph.entity_transactions import newest_seqs
 from investigations.models import Alert
 from investigations.transactions import load_rows
@@ -15,7 +15,7 @@ MOST_EARLIER = 10
 MOST_NAMED = 4
 
 
-def earlier_entries(alert: Alert, work: Sequence[Entry], schema: Schema) -> list[Entry]:
+def earlier_entries(alert: Alert, work: Sequence[ActivityRow], schema: Schema) -> list[ActivityRow]:
     """The last few transactions that the alert's entity had in the same role."""
     links = [link.name for link in schema.links if link.role == alert.kind]
     if not (work and links and alert.entity_id):
@@ -25,7 +25,7 @@ def earlier_entries(alert: Alert, work: Sequence[Entry], schema: Schema) -> list
     return to_entries(load_rows(seqs), schema)
 
 
-def contrasts(alert: Alert, work: Sequence[Entry], earlier: Sequence[Entry]) -> list[str]:
+def contrasts(alert: Alert, work: Sequence[ActivityRow], earlier: Sequence[ActivityRow]) -> list[str]:
     if not earlier:
         return []
     by_size = sorted(earlier, key=lambda entry: entry.base_amount)

@@ -19,7 +19,7 @@ from scoring.models import ListEntry
 
 
 @dataclass(frozen=True)
-class Candidate:
+class BlockCandidate:
     party: Party
     role: str  # a culprit's role, or "identifier"
     here: int  # transactions of the ring
@@ -28,18 +28,18 @@ class Candidate:
 
 
 @dataclass(frozen=True)
-class Offer:
-    candidates: list[Candidate]
+class BlockOffer:
+    candidates: list[BlockCandidate]
     withheld: int = 0  # hubs, benign entities and those on the allow list
 
 
-def block_offer(decision: Decision) -> Offer:
+def block_offer(decision: Decision) -> BlockOffer:
     """The identifiers on the transactions found to be fraud, and the culprits' accounts. Never a hub or a benign one.
 
     An identifier is suggested unless it is one innocent payer's alone, like a stolen card, or is mostly used elsewhere.
     """
     if decision.verdict != Verdict.FRAUD or decision.undone_at:
-        return Offer([])
+        return BlockOffer([])
     ring, roles = Membership(decision.alert), dict(decision.roles.values_list("entity", "role"))
     covered = set(decision.transactions.filter(covered=True).values_list("transaction", flat=True))
     fraud = [row for row in ring.rows if row.seq in covered]
@@ -59,9 +59,9 @@ def block_offer(decision: Decision) -> Offer:
         elsewhere = max(totals[entity] - here, 0)
         belongs_to_innocent = len(payers) == 1 and roles.get(next(iter(payers))) in INNOCENT
         suggested = entity not in ring.members and not belongs_to_innocent and elsewhere <= here
-        candidates.append(Candidate(party, roles.get(entity, "identifier"), here, elsewhere, suggested))
+        candidates.append(BlockCandidate(party, roles.get(entity, "identifier"), here, elsewhere, suggested))
     candidates.sort(key=lambda each: (not each.suggested, -each.here, each.party.id))
-    return Offer(candidates[:MOST_AT_ONCE], len(withheld))
+    return BlockOffer(candidates[:MOST_AT_ONCE], len(withheld))
 
 
 @transaction.atomic

@@ -11,11 +11,11 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.alerting.context import Surroundings, read_surroundings
-from investigations.alerting.priority import appraise_alerts, withdraw
+from investigations.alerting.context import AlertContext, read_alert_context
+from investigations.alerting.priority import update_priorities, withdraw
 from investigations.alerts.assignment import chosen_alerts, take_alert
 from investigations.alerts.block_offer import lift_blocks
-from investigations.alerts.members import Choices, Coverage, Membership
+from investigations.alerts.members import Coverage, CoverageChoices, Membership
 from investigations.alerts.revisions import in_brief, recorded_changes, unrecorded_changes
 from investigations.errors import StaleError
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
@@ -32,7 +32,7 @@ def decide_alert(actor: User, alert: Alert, verdict: str, reason: str, revision:
     """Give the verdict to the transactions under review, as of the `revision` seen. `choices` are those of Choices."""
     require(actor, Permission.WORK_CASES)
     _catch_up([alert.pk])
-    return _decide(actor, alert, verdict, reason, revision, Choices(**choices))
+    return _decide(actor, alert, verdict, reason, revision, CoverageChoices(**choices))
 
 
 def decide_alerts(actor: User, revisions: Mapping[int, int], verdict: str, reason: str) -> list[Decision]:
@@ -41,7 +41,7 @@ def decide_alerts(actor: User, revisions: Mapping[int, int], verdict: str, reaso
     alerts = chosen_alerts(revisions)
     _catch_up(list(revisions))
     with transaction.atomic():
-        return [_decide(actor, alert, verdict, reason, revisions[alert.pk], Choices()) for alert in alerts]
+        return [_decide(actor, alert, verdict, reason, revisions[alert.pk], CoverageChoices()) for alert in alerts]
 
 
 def _catch_up(ids: Collection[int]) -> None:
@@ -52,7 +52,7 @@ def _catch_up(ids: Collection[int]) -> None:
     surroundings = _surroundings_of(alerts)
     with transaction.atomic():
         Policy.lock()
-        appraise_alerts(ids, surroundings)
+        update_priorities(ids, surroundings)
         withdraw(_emptied(ids), surroundings)
 
 
@@ -64,13 +64,13 @@ def _emptied(ids: Collection[int]) -> list[Alert]:
     return [alert for alert in Alert.objects.filter(pk__in=emptied) if alert.is_open]
 
 
-def _surroundings_of(alerts: Collection[Alert]) -> Surroundings:
+def _surroundings_of(alerts: Collection[Alert]) -> AlertContext:
     seqs = list(AlertItem.objects.filter(alert__in=alerts).values_list("pk", flat=True))
-    return read_surroundings(seqs, [alert.entity_id for alert in alerts if alert.entity_id])
+    return read_alert_context(seqs, [alert.entity_id for alert in alerts if alert.entity_id])
 
 
 @transaction.atomic
-def _decide(actor: User, alert: Alert, verdict: str, reason: str, revision: int, choices: Choices) -> Decision:
+def _decide(actor: User, alert: Alert, verdict: str, reason: str, revision: int, choices: CoverageChoices) -> Decision:
     if verdict not in Verdict.values:
         raise InputError(f"A verdict is one of: {', '.join(Verdict.values)}.")
     reason = checked_text(reason, "reason", LONGEST_REASON)
@@ -115,7 +115,7 @@ def undo_decisions(actor: User, decisions: Collection[Decision], reason: str = "
         return [_undo(actor, decision, reason, surroundings) for decision in decisions]
 
 
-def _undo(actor: User, decision: Decision, reason: str, surroundings: Surroundings) -> Alert:
+def _undo(actor: User, decision: Decision, reason: str, surroundings: AlertContext) -> Alert:
     if decision.actor_id != actor.pk:
         require(actor, Permission.MANAGE_QUEUES)
     reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
@@ -154,7 +154,7 @@ def _record(decision: Decision, coverage: Coverage) -> None:
     AlertItem.objects.filter(pk__in=among(row.seq for row in coverage.covered)).update(verdict=decision.verdict)
 
 
-def _reopen(actor: User, alert_id: int, surroundings: Surroundings) -> Alert:
+def _reopen(actor: User, alert_id: int, surroundings: AlertContext) -> Alert:
     """A subject has one open alert, so any that was raised on it since folds into this one."""
     alert = Alert.objects.select_related("ring").get(pk=alert_id)
     alert.ring_id = alert.ring.current_id if alert.ring else None
@@ -167,7 +167,7 @@ def _reopen(actor: User, alert_id: int, surroundings: Surroundings) -> Alert:
     alert.state, alert.verdict, alert.reason, alert.decided_at = Alert.State.OPEN, "", "", None
     alert.revision, alert.last_event = F("revision") + 1, None
     alert.save()
-    appraise_alerts([alert.pk], surroundings)
+    update_priorities([alert.pk], surroundings)
     withdraw(_emptied([alert.pk]), surroundings)
     alert.refresh_from_db()
     return alert

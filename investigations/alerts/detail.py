@@ -12,12 +12,12 @@ from investigations.graph.entity_transactions import entity_lists
 from investigations.humanize import count, were
 from investigations.models import Alert, Decision
 from investigations.rings.timeline import family_of
-from investigations.transactions import Row
+from investigations.transactions import TransactionRow
 from scoring.models import Result
 
 
 @dataclass(frozen=True)
-class Member:
+class AlertMember:
     party: Party
     role: str
     suggested_role: str
@@ -36,7 +36,7 @@ class Member:
         return self.paid + self.paid_pending + self.received + self.received_pending
 
 
-def members_of(ring: Membership) -> list[Member]:
+def members_of(ring: Membership) -> list[AlertMember]:
     """Most money first. A role is the decided one, or else the suggested one."""
     suggested, parties = ring.suggested_roles(), named_parties(ring.members)
     decision = ring.alert.decisions.filter(undone_at=None).first()
@@ -45,7 +45,7 @@ def members_of(ring: Membership) -> list[Member]:
     for entity, party in parties.items():
         paid, received = ring.paid.get(entity, []), ring.received.get(entity, [])
         rows = {row.seq: row for row in [*paid, *received]}
-        member = Member(
+        member = AlertMember(
             party=party,
             role=roles.get(entity, ""),
             suggested_role=suggested.get(entity, ""),
@@ -63,7 +63,7 @@ def members_of(ring: Membership) -> list[Member]:
     return sorted(found, key=lambda member: (-member.at_stake, member.party.id))
 
 
-def _money(rows: list[Row], result: Result) -> float:
+def _money(rows: list[TransactionRow], result: Result) -> float:
     return sum(row.at_stake for row in rows if row.result == result)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from investigations.activity import (
-    Entry,
+    ActivityRow,
     Party,
     Standing,
     by_outcome,
@@ -28,7 +28,7 @@ PAST = {
 }
 
 
-def summary(entries: Sequence[Entry], subject_id: int | None, known: int, uses: Mapping[int, int]) -> str:
+def summary(entries: Sequence[ActivityRow], subject_id: int | None, known: int, uses: Mapping[int, int]) -> str:
     """Such as "6 users paid 2 suppliers · 5 users share one device · 3 known frauds". The subject goes unnamed.
 
     `uses` counts all transactions of each entity. A line has no room to qualify an identifier that is mostly used by
@@ -60,7 +60,7 @@ def summary(entries: Sequence[Entry], subject_id: int | None, known: int, uses: 
     return " · ".join(parts)
 
 
-def _all_pending(entries: Sequence[Entry]) -> bool:
+def _all_pending(entries: Sequence[ActivityRow]) -> bool:
     return all(entry.pending for entry in entries)
 
 
@@ -74,7 +74,7 @@ def _others(parties: Sequence[Party], subject_id: int | None) -> str:
     return count_parties(parties) if parties else ""
 
 
-def findings(entries: Sequence[Entry], elsewhere: Mapping[Party, int]) -> list[str]:
+def findings(entries: Sequence[ActivityRow], elsewhere: Mapping[Party, int]) -> list[str]:
     """`elsewhere` is how many other transactions each shared identifier is on."""
     said = []
     if fresh := [entry for entry in entries if entry.standing == Standing.FRESH]:
@@ -95,7 +95,7 @@ def findings(entries: Sequence[Entry], elsewhere: Mapping[Party, int]) -> list[s
     return [sentence(each) for each in said]
 
 
-def _sharing(entries: Sequence[Entry], elsewhere: Mapping[Party, int]) -> list[str]:
+def _sharing(entries: Sequence[ActivityRow], elsewhere: Mapping[Party, int]) -> list[str]:
     """One that is mostly used by others, like a carrier's IP address, proves little. It comes last, and says so."""
     shared, here = shared_identifiers(entries), by_party(entries, "identifier")
     common = {party for party in shared if is_common(len(here[party]), elsewhere[party])}
@@ -108,7 +108,7 @@ def _sharing(entries: Sequence[Entry], elsewhere: Mapping[Party, int]) -> list[s
     return said
 
 
-def _fans(entries: Sequence[Entry]) -> list[str]:
+def _fans(entries: Sequence[ActivityRow]) -> list[str]:
     """The payee with the most payers, and the payer with the most payees."""
     payers_of = {payee: {e.payer for e in group if e.payer} for payee, group in by_party(entries, "payee").items()}
     payees_of = {payer: {e.payee for e in group if e.payee} for payer, group in by_party(entries, "payer").items()}

@@ -14,7 +14,7 @@ LONGEST_PAUSE = timedelta(minutes=10)
 
 
 @transaction.atomic
-def note_work(actor: User, alert: Alert) -> None:
+def record_handle_time(actor: User, alert: Alert) -> None:
     """A sign that the actor is working on the alert. One person has one clock, however many tabs are open."""
     require(actor, Permission.WORK_CASES)
     Policy.lock()

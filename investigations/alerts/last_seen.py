@@ -20,7 +20,7 @@ Seen = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class News:
+class UnseenChanges:
     since: datetime
     transactions: list[int]
     known_fraud: list[int]  # among those seen before
@@ -30,7 +30,7 @@ class News:
         return bool(self.transactions or self.known_fraud or self.by_others)
 
 
-def news_for(user: User, alert: Alert) -> News | None:
+def unseen_changes(user: User, alert: Alert) -> UnseenChanges | None:
     """None on a first look."""
     if not (look := _last_look(user, alert)):
         return None
@@ -39,7 +39,7 @@ def news_for(user: User, alert: Alert) -> News | None:
     if since is None or seen is None:
         return None
     before = set(seen["transactions"])
-    return News(
+    return UnseenChanges(
         since=since,
         transactions=[seq for seq in now["transactions"] if seq not in before],
         known_fraud=sorted(before.intersection(now["known_fraud"]) - set(seen["known_fraud"])),
@@ -47,7 +47,7 @@ def news_for(user: User, alert: Alert) -> News | None:
     )
 
 
-def record_look(user: User, alert: Alert, revision: int) -> None:
+def record_seen(user: User, alert: Alert, revision: int) -> None:
     """Not if the alert has changed since the page was made, which then didn't show it as it is."""
     require(user, Permission.READ_CASEWORK)
     if revision == alert.revision:

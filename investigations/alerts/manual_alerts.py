@@ -9,15 +9,15 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.alerting.context import NEARBY, Surroundings, read_surroundings
-from investigations.alerting.priority import MOST_NEARBY, appraise_alerts
-from investigations.alerting.subjects import Subject, entity_subject, plain_subject
+from investigations.alerting.context import NEARBY, AlertContext, read_alert_context
+from investigations.alerting.priority import MOST_NEARBY, update_priorities
+from investigations.alerting.subjects import AlertSubject, entity_subject, plain_subject
 from investigations.alerts.assignment import LONGEST_NOTE, take_alert
 from investigations.cases.actions import open_case
 from investigations.errors import StaleError
 from investigations.graph.entity_transactions import newest_seqs
 from investigations.models import Alert, AlertItem, Case, Policy, Verdict
-from investigations.transactions import Row, current_schema, load_rows
+from investigations.transactions import TransactionRow, current_schema, load_rows
 from scoring.models import Entity, Transaction
 from scoring.typed_text import checked_text
 
@@ -46,18 +46,18 @@ def open_case_on(
         return alert, alert.cases.order_by("pk").last() or open_case(actor, alert)
 
 
-def _concerned(actor: User, entity: Entity | None, transaction: Transaction | None) -> tuple[list[int], Surroundings]:
+def _concerned(actor: User, entity: Entity | None, transaction: Transaction | None) -> tuple[list[int], AlertContext]:
     """Read before the database is locked, since the history has a lock of its own."""
     require(actor, Permission.WORK_CASES)
     if transaction and not entity:
-        return [transaction.seq], read_surroundings([transaction.seq])
+        return [transaction.seq], read_alert_context([transaction.seq])
     if entity and not transaction:
         seqs = newest_seqs(entity.pk, MOST_NEARBY)
-        return seqs, read_surroundings(seqs, [entity.pk])
+        return seqs, read_alert_context(seqs, [entity.pk])
     raise InputError("Name either an entity or a transaction.")
 
 
-def _open(actor: User, entity: Entity | None, seqs: list[int], surroundings: Surroundings, reason: str) -> Alert:
+def _open(actor: User, entity: Entity | None, seqs: list[int], surroundings: AlertContext, reason: str) -> Alert:
     reason = checked_text(reason, "reason", LONGEST_NOTE)
     Policy.lock()
     rows = [row for row in load_rows(seqs) if not row.voided]
@@ -76,20 +76,22 @@ def _open(actor: User, entity: Entity | None, seqs: list[int], surroundings: Sur
     Alert.objects.filter(pk=alert.pk).update(
         opened_by=alert.opened_by or actor, opened_for=reasons, revision=F("revision") + int(bool(work))
     )
-    appraise_alerts([alert.pk], surroundings)
+    update_priorities([alert.pk], surroundings)
     alert.refresh_from_db()
     return take_alert(actor, alert) if alert.holder is None and not alert.escalated_at else alert
 
 
-def _on_transaction(row: Row) -> tuple[Alert, Sequence[Row]]:
+def _on_transaction(row: TransactionRow) -> tuple[Alert, Sequence[TransactionRow]]:
     """One that was passed as legitimate is reviewed again. It is filed as a suspicious one would be."""
     if row.alert_id and (row.alert_state == OPEN or row.verdict == Verdict.FRAUD):
         return Alert.objects.get(pk=row.alert_id), []
-    subject = Subject(Alert.Kind.RING, ring_id=row.ring_id) if row.ring_id else plain_subject(row, current_schema())
+    subject = (
+        AlertSubject(Alert.Kind.RING, ring_id=row.ring_id) if row.ring_id else plain_subject(row, current_schema())
+    )
     return Alert.objects.get_or_create(state=OPEN, **subject._asdict())[0], [row]
 
 
-def _on_entity(entity: Entity, rows: Sequence[Row]) -> tuple[Alert, Sequence[Row]]:
+def _on_entity(entity: Entity, rows: Sequence[TransactionRow]) -> tuple[Alert, Sequence[TransactionRow]]:
     """The work is its last 30 days of activity that no alert has. With none, what was passed is reviewed again."""
     recent = [row for row in rows if row.time >= rows[-1].time - NEARBY]
     work = [row for row in recent if row.alert_state not in (OPEN, DECIDED)]

@@ -10,7 +10,7 @@ from graphml.rings.enums import MemberRole
 from investigations.activity import alert_rows
 from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Alert, DecidedRole, RingParty, Verdict
-from investigations.transactions import Row, current_schema
+from investigations.transactions import TransactionRow, current_schema
 from scoring.events.benign import benign_ids
 
 CULPRITS = (MemberRole.ORGANISER, MemberRole.MULE)
@@ -18,7 +18,7 @@ INNOCENT = (MemberRole.VICTIM, MemberRole.BYSTANDER)
 
 
 @dataclass(frozen=True)
-class Choices:
+class CoverageChoices:
     """How an analyst departs from "all of it, in the roles suggested"."""
 
     left_out: Collection[int] = ()  # transactions, by seq
@@ -29,9 +29,9 @@ class Choices:
 
 @dataclass(frozen=True)
 class Coverage:
-    covered: list[Row]
-    left_out: list[Row]
-    own: list[Row]  # whether spared or not
+    covered: list[TransactionRow]
+    left_out: list[TransactionRow]
+    own: list[TransactionRow]  # whether spared or not
     roles: dict[int, str]
 
 
@@ -46,7 +46,7 @@ class Membership:
         self.paid, self.received = self.by_entity("payer"), self.by_entity("payee")
         self.members = self.paid.keys() | self.received.keys()
 
-    def by_entity(self, role: Role, rows: Iterable[Row] | None = None) -> dict[int, list[Row]]:
+    def by_entity(self, role: Role, rows: Iterable[TransactionRow] | None = None) -> dict[int, list[TransactionRow]]:
         groups = defaultdict(list)
         for row in self.rows if rows is None else rows:
             for entity in set(row.entities_in(self.schema.links, role)):
@@ -62,7 +62,7 @@ class Membership:
         roles = dict(suggested) | dict(decided.order_by("decision").values_list("entity", "role"))
         return {entity: role for entity, role in roles.items() if entity in self.members}
 
-    def coverage(self, verdict: str, choices: Choices) -> Coverage:
+    def coverage(self, verdict: str, choices: CoverageChoices) -> Coverage:
         self._check(choices)
         assumed = self.suggested_roles() if verdict == Verdict.FRAUD else {}
         roles = {entity: role for entity, role in (assumed | dict(choices.roles)).items() if role}
@@ -79,7 +79,7 @@ class Membership:
             roles=roles,
         )
 
-    def still_applicable(self, choices: Choices) -> Choices:
+    def still_applicable(self, choices: CoverageChoices) -> CoverageChoices:
         """Without the transactions and members that have left the alert since the choices were made."""
         return replace(
             choices,
@@ -88,7 +88,7 @@ class Membership:
             roles={entity: role for entity, role in choices.roles.items() if entity in self.members},
         )
 
-    def _check(self, choices: Choices) -> None:
+    def _check(self, choices: CoverageChoices) -> None:
         if unknown := set(choices.roles.values()) - {"", *MemberRole}:
             raise InputError(f"There is no role {min(unknown)!r}. A role is one of: {', '.join(MemberRole)}.")
         if strangers := {*choices.roles, *choices.left_out_members} - self.members:
@@ -112,7 +112,7 @@ class Membership:
             own.update(row.seq for row in apart if not (by_score and row.raises))
         return own
 
-    def payers_of(self, rows: Iterable[Row]) -> int:
+    def payers_of(self, rows: Iterable[TransactionRow]) -> int:
         return len(self.by_entity("payer", rows))
 
 

@@ -13,8 +13,8 @@ from accounts.roles import Permission
 from investigations.alerts import detail
 from investigations.alerts.block_offer import block_entities, block_offer
 from investigations.alerts.decisions import decide_alert, decide_alerts, standing_decision, undo_decision
-from investigations.alerts.last_seen import news_for, record_look
-from investigations.alerts.members import Choices, Membership
+from investigations.alerts.last_seen import record_seen, unseen_changes
+from investigations.alerts.members import CoverageChoices, Membership
 from investigations.api.serializers import decisions as serializers
 from investigations.models import Alert, Decision
 from investigations.queues.alert_list import listed
@@ -34,27 +34,27 @@ def _with_roles(body: dict[str, Any]) -> dict[str, Any]:
     return body | {"roles": {each["entity"]: each["role"] for each in body.get("roles", [])}}
 
 
-class OneAlert(ApiView):
+class AlertDetailView(ApiView):
     needs = Permission.READ_CASEWORK
 
     @extend_schema(operation_id="alert_get", responses=serializers.AlertDetailSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """An alert with its evidence, its decisions, and what is new since this user's last look."""
-        context = {"news": news_for(self.actor, _find(pk))}
+        context = {"news": unseen_changes(self.actor, _find(pk))}
         return Response(serializers.AlertDetailSerializer(listed([pk], todays_budgets())[0], context=context).data)
 
 
-class Seen(ApiView):
+class AlertSeenView(ApiView):
     needs = Permission.READ_CASEWORK
 
     @extend_schema(operation_id="alert_seen", request=serializers.RevisionSerializer, responses={204: None})
     def post(self, request: Request, pk: int) -> Response:
         """Count as a look at the alert, as opening its page does."""
-        record_look(self.actor, _find(pk), **self.body(serializers.RevisionSerializer))
+        record_seen(self.actor, _find(pk), **self.body(serializers.RevisionSerializer))
         return Response(status=204)
 
 
-class Members(ApiView):
+class AlertMembersView(ApiView):
     needs = Permission.READ_CASEWORK
 
     @extend_schema(operation_id="alert_members_list", responses=serializers.AlertMemberSerializer(many=True))
@@ -63,7 +63,7 @@ class Members(ApiView):
         return self.paged(detail.members_of(Membership(_find(pk))), serializers.AlertMemberSerializer)
 
 
-class History(ApiView):
+class AlertHistoryView(ApiView):
     needs = Permission.READ_CASEWORK
 
     @extend_schema(operation_id="alert_timeline_list", responses=serializers.TimelineEventSerializer(many=True))
@@ -72,7 +72,7 @@ class History(ApiView):
         return self.paged(events(alert_entries([_find(pk).pk])), serializers.TimelineEventSerializer)
 
 
-class Preview(ApiView):
+class VerdictPreviewView(ApiView):
     needs = Permission.WORK_CASES
 
     @extend_schema(
@@ -81,11 +81,11 @@ class Preview(ApiView):
     def post(self, request: Request, pk: int) -> Response:
         """Which transactions a verdict would cover. It changes nothing."""
         body = _with_roles(self.body(serializers.ChoicesSerializer))
-        coverage = Membership(_find(pk)).coverage(body.pop("verdict"), Choices(**body))
+        coverage = Membership(_find(pk)).coverage(body.pop("verdict"), CoverageChoices(**body))
         return Response(serializers.CoverageSerializer(coverage).data)
 
 
-class Decide(ApiView):
+class DecideView(ApiView):
     needs = Permission.WORK_CASES
 
     @extend_schema(
@@ -96,7 +96,7 @@ class Decide(ApiView):
         return _shown(decide_alert(self.actor, _find(pk), **_with_roles(self.body(serializers.VerdictSerializer))))
 
 
-class DecideSeveral(ApiView):
+class BulkDecideView(ApiView):
     needs = Permission.WORK_CASES
 
     @extend_schema(
@@ -113,7 +113,7 @@ class DecideSeveral(ApiView):
         )
 
 
-class Undo(ApiView):
+class UndoView(ApiView):
     needs = Permission.WORK_CASES
 
     @extend_schema(
@@ -128,7 +128,7 @@ class Undo(ApiView):
         return _shown(decision)
 
 
-class Block(ApiView):
+class BlockView(ApiView):
     needs = Permission.WORK_CASES
 
     @extend_schema(operation_id="alert_block_offer", responses=serializers.BlockCandidateSerializer(many=True))
@@ -147,13 +147,13 @@ class Block(ApiView):
 
 
 urlpatterns = [
-    path("alerts/decide", DecideSeveral.as_view()),
-    path("alerts/<int:pk>", OneAlert.as_view()),
-    path("alerts/<int:pk>/seen", Seen.as_view()),
-    path("alerts/<int:pk>/members", Members.as_view()),
-    path("alerts/<int:pk>/timeline", History.as_view()),
-    path("alerts/<int:pk>/coverage", Preview.as_view()),
-    path("alerts/<int:pk>/decide", Decide.as_view()),
-    path("alerts/<int:pk>/undo", Undo.as_view()),
-    path("alerts/<int:pk>/block", Block.as_view()),
+    path("alerts/decide", BulkDecideView.as_view()),
+    path("alerts/<int:pk>", AlertDetailView.as_view()),
+    path("alerts/<int:pk>/seen", AlertSeenView.as_view()),
+    path("alerts/<int:pk>/members", AlertMembersView.as_view()),
+    path("alerts/<int:pk>/timeline", AlertHistoryView.as_view()),
+    path("alerts/<int:pk>/coverage", VerdictPreviewView.as_view()),
+    path("alerts/<int:pk>/decide", DecideView.as_view()),
+    path("alerts/<int:pk>/undo", UndoView.as_view()),
+    path("alerts/<int:pk>/block", BlockView.as_view()),
 ]

@@ -26,7 +26,7 @@ def shown(alerts: list[Alert]) -> Any:
     return serializers.ListedAlertSerializer(listed([alert.pk for alert in alerts], todays_budgets()), many=True).data
 
 
-class TakeNext(ApiView):
+class TakeNextView(ApiView):
     needs = Permission.WORK_CASES
 
     @extend_schema(
@@ -71,7 +71,7 @@ def _routes(verb: str, act: Callable[..., Alert], one: Shape | None, several: Sh
 
 
 urlpatterns = [
-    path("alerts/take-next", TakeNext.as_view()),
+    path("alerts/take-next", TakeNextView.as_view()),
     *_routes("take", assignment.take_alert, None, serializers.SeveralAlertsSerializer, "Become the holder."),
     *_routes(
         "release", assignment.release_alert, None, serializers.SeveralAlertsSerializer, "Put back, and end a snooze."

@@ -28,7 +28,7 @@ def _shown(case: Case, status: int = 200) -> Response:
     return Response(serializers.CaseDetailSerializer(counted_cases().get(pk=case.pk)).data, status=status)
 
 
-class Cases(ApiView):
+class CaseListView(ApiView):
     needs = {"GET": READ, "POST": WORK}
 
     @extend_schema(
@@ -53,7 +53,7 @@ class Cases(ApiView):
         return _shown(cases.open_case(self.actor, get_object_or_404(Alert, pk=body["alert"]), body["title"]), 201)
 
 
-class OneCase(ApiView):
+class CaseDetailView(ApiView):
     needs = {"GET": READ, "PATCH": WORK}
 
     @extend_schema(operation_id="case_get", responses=serializers.CaseDetailSerializer)
@@ -83,7 +83,7 @@ def _step(name: str, shape: Any, description: str, act: Any) -> Any:
     return path(f"cases/<int:pk>/{name}", Step.as_view())
 
 
-class CaseAlert(ApiView):
+class CaseAlertView(ApiView):
     needs = WORK
 
     @extend_schema(operation_id="case_alert_remove", responses={200: serializers.CaseDetailSerializer})
@@ -91,7 +91,7 @@ class CaseAlert(ApiView):
         return _shown(cases.remove_from_case(self.actor, _find(pk), get_object_or_404(Alert, pk=alert)))
 
 
-class Timeline(ApiView):
+class CaseTimelineView(ApiView):
     needs = READ
 
     @extend_schema(operation_id="case_timeline_list", responses=TimelineEventSerializer(many=True))
@@ -101,7 +101,7 @@ class Timeline(ApiView):
         return self.get_paginated_response(TimelineEventSerializer(events(entries), many=True).data)
 
 
-class Notes(ApiView):
+class NoteListView(ApiView):
     needs = {"GET": READ, "POST": WORK}
 
     @extend_schema(operation_id="case_notes_list", responses=serializers.NoteSerializer(many=True))
@@ -116,7 +116,7 @@ class Notes(ApiView):
         return Response(serializers.NoteSerializer(note).data, status=201)
 
 
-class Attachments(ApiView):
+class AttachmentListView(ApiView):
     needs = {"GET": READ, "POST": WORK}
     parser_classes = [MultiPartParser]
     most_bytes = cases.LARGEST_ATTACHMENT + 2**16
@@ -137,7 +137,7 @@ class Attachments(ApiView):
         return Response(serializers.AttachmentSerializer(stored).data, status=201)
 
 
-class Download(ApiView):
+class AttachmentDownloadView(ApiView):
     needs = READ
 
     @extend_schema(operation_id="attachment_download", responses={(200, "application/octet-stream"): bytes})
@@ -146,17 +146,17 @@ class Download(ApiView):
 
 
 urlpatterns = [
-    path("cases", Cases.as_view()),
-    path("cases/<int:pk>", OneCase.as_view()),
+    path("cases", CaseListView.as_view()),
+    path("cases/<int:pk>", CaseDetailView.as_view()),
     _step("alerts", serializers.AddedAlertSerializer, "Add an alert to the case.", cases.add_to_case),
     _step("close", serializers.ClosingSerializer, "Close a case whose alerts are all decided.", cases.close_case),
     _step("reopen", serializers.ReopeningSerializer, "Reopen a closed case.", cases.reopen_case),
     _step(
         "merge", serializers.MergeSerializer, "Move all it holds to another case, which is returned.", cases.merge_case
     ),
-    path("cases/<int:pk>/alerts/<int:alert>", CaseAlert.as_view()),
-    path("cases/<int:pk>/timeline", Timeline.as_view()),
-    path("cases/<int:pk>/notes", Notes.as_view()),
-    path("cases/<int:pk>/attachments", Attachments.as_view()),
-    path("attachments/<int:pk>", Download.as_view()),
+    path("cases/<int:pk>/alerts/<int:alert>", CaseAlertView.as_view()),
+    path("cases/<int:pk>/timeline", CaseTimelineView.as_view()),
+    path("cases/<int:pk>/notes", NoteListView.as_view()),
+    path("cases/<int:pk>/attachments", AttachmentListView.as_view()),
+    path("attachments/<int:pk>", AttachmentDownloadView.as_view()),
 ]

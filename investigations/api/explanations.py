@@ -14,7 +14,7 @@ from accounts.api.base import ApiView
 from accounts.roles import Permission
 from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
-from graphml.explain.methods import Method
+from graphml.explain.methods import AttributionMethod
 from graphml.explain.results import Cell
 from investigations.api.serializers import explanations as serializers
 from investigations.explanations import request_explanation, score_without
@@ -41,7 +41,7 @@ def _served(scores: Sequence[Score], many: bool = False) -> Any:
     return serializers.ExplanationSerializer(stored if many else stored[0], many=many, context={"ids": ids}).data
 
 
-class Explanations(ApiView):
+class ExplanationListView(ApiView):
     needs = READ
 
     @extend_schema(
@@ -60,7 +60,7 @@ class Explanations(ApiView):
         return self.get_paginated_response(_served(page or [], many=True))
 
 
-class OneExplanation(ApiView):
+class ExplanationDetailView(ApiView):
     needs = {"GET": READ, "POST": WORK}
 
     @extend_schema(operation_id="explanation_read", responses=serializers.ExplanationSerializer)
@@ -76,12 +76,14 @@ class OneExplanation(ApiView):
     def post(self, request: Request, score_id: int) -> Response:
         """Have a worker explain it next. The answer is 202 until `state` is no longer `waiting`."""
         method = self.body(serializers.ExplanationRequestSerializer).get("method")
-        found = request_explanation(self.actor, get_object_or_404(Score, pk=score_id), method and Method(method))
+        found = request_explanation(
+            self.actor, get_object_or_404(Score, pk=score_id), method and AttributionMethod(method)
+        )
         status = 202 if found.state == Explanation.State.WAITING else 200
         return Response(_served([_scores().get(pk=score_id)]), status=status)
 
 
-class WhatIf(ApiView):
+class WhatIfView(ApiView):
     needs = READ
 
     @extend_schema(
@@ -98,7 +100,7 @@ class WhatIf(ApiView):
         return Response(score_without(self.actor, score, asked["entities"], links)._asdict())
 
 
-class BenignMarks(ApiView):
+class BenignMarkListView(ApiView):
     needs = READ
 
     @extend_schema(operation_id="benign_list", responses=serializers.BenignMarkSerializer(many=True))
@@ -107,7 +109,7 @@ class BenignMarks(ApiView):
         return self.paged(benign_marks().select_related("entity"), serializers.BenignMarkSerializer)
 
 
-class BenignMark(ApiView):
+class BenignMarkDetailView(ApiView):
     needs = WORK
 
     @extend_schema(
@@ -129,9 +131,9 @@ class BenignMark(ApiView):
 
 
 urlpatterns = [
-    path("explanations", Explanations.as_view()),
-    path("explanations/<int:score_id>", OneExplanation.as_view()),
-    path("explanations/<int:score_id>/what-if", WhatIf.as_view()),
-    path("benign", BenignMarks.as_view()),
-    path("benign/<int:pk>", BenignMark.as_view()),
+    path("explanations", ExplanationListView.as_view()),
+    path("explanations/<int:score_id>", ExplanationDetailView.as_view()),
+    path("explanations/<int:score_id>/what-if", WhatIfView.as_view()),
+    path("benign", BenignMarkListView.as_view()),
+    path("benign/<int:pk>", BenignMarkDetailView.as_view()),
 ]

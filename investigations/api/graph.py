@@ -13,36 +13,36 @@ from accounts.api.base import ApiView
 from accounts.roles import Permission
 from investigations.api.serializers import graph as serializers
 from investigations.graph.exports import export_links, export_transactions
-from investigations.graph.params import GraphView, GraphViewSerializer, TableView, TableViewSerializer
+from investigations.graph.params import GraphParams, GraphViewSerializer, TableParams, TableViewSerializer
 from investigations.graph.profiles import entity_profile, transaction_profile
-from investigations.graph.render import draw
+from investigations.graph.render import render_graph
 from investigations.graph.snapshots import NewSnapshotSerializer, save_snapshot
-from investigations.graph.transaction_table import Table
+from investigations.graph.transaction_table import TransactionTable
 from investigations.models import GraphSnapshot
 from investigations.search import search
 
 CSV: dict[Any, Any] = {(200, "text/csv"): bytes}
 
 
-class Reading(ApiView):
+class CaseworkReadView(ApiView):
     needs = Permission.READ_CASEWORK
 
 
-class Graph(Reading):
+class GraphView(CaseworkReadView):
     @extend_schema(operation_id="graph", parameters=[GraphViewSerializer], responses=serializers.DrawingSerializer)
     def get(self, request: Request) -> Response:
         """The graph as the pages draw it, with any path or trail of money that is asked for."""
-        return Response(draw(self.actor, GraphView.of(self.query(GraphViewSerializer))))
+        return Response(render_graph(self.actor, GraphParams.of(self.query(GraphViewSerializer))))
 
 
-class GraphCsv(Reading):
+class GraphCsvView(CaseworkReadView):
     @extend_schema(operation_id="graph_csv", parameters=[GraphViewSerializer], responses=CSV)
     def get(self, request: Request) -> HttpResponse:
         """Every link of the graph, folded or not."""
-        return export_links(self.actor, GraphView.of(self.query(GraphViewSerializer)))
+        return export_links(self.actor, GraphParams.of(self.query(GraphViewSerializer)))
 
 
-class Snapshots(ApiView):
+class SnapshotListView(ApiView):
     needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.WORK_CASES}
 
     @extend_schema(
@@ -66,46 +66,49 @@ class Snapshots(ApiView):
         return Response(serializers.SnapshotSerializer(saved).data, status=201)
 
 
-class Snapshot(Reading):
+class SnapshotDetailView(CaseworkReadView):
     @extend_schema(operation_id="snapshots_retrieve", responses=serializers.WholeSnapshotSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """A graph as it was saved."""
         return Response(serializers.WholeSnapshotSerializer(get_object_or_404(GraphSnapshot, pk=pk)).data)
 
 
-class Rows(Reading):
+class TableView(CaseworkReadView):
     @extend_schema(
-        operation_id="rows_list", parameters=[TableViewSerializer], responses=serializers.TableRowSerializer(many=True)
+        operation_id="rows_list",
+        parameters=[TableViewSerializer],
+        responses=serializers.TableRowSerializer(many=True),
     )
     def get(self, request: Request) -> Response:
         """The transaction table of an alert, case, ring or entity."""
         return self.paged(
-            Table(self.actor, TableView.of(self.query(TableViewSerializer))), serializers.TableRowSerializer
+            TransactionTable(self.actor, TableParams.of(self.query(TableViewSerializer))),
+            serializers.TableRowSerializer,
         )
 
 
-class RowsCsv(Reading):
+class TableCsvView(CaseworkReadView):
     @extend_schema(operation_id="rows_csv", parameters=[TableViewSerializer], responses=CSV)
     def get(self, request: Request) -> HttpResponse:
         """The whole transaction table."""
-        return export_transactions(self.actor, TableView.of(self.query(TableViewSerializer)))
+        return export_transactions(self.actor, TableParams.of(self.query(TableViewSerializer)))
 
 
-class Row(Reading):
+class TableRowView(CaseworkReadView):
     @extend_schema(operation_id="rows_retrieve", responses=serializers.TransactionProfileSerializer)
     def get(self, request: Request, seq: int) -> Response:
         """What a transaction's page shows."""
         return Response(serializers.TransactionProfileSerializer(transaction_profile(self.actor, seq)).data)
 
 
-class EntityPage(Reading):
+class EntityDetailView(CaseworkReadView):
     @extend_schema(operation_id="entities_retrieve", responses=serializers.EntityProfileSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """What an entity's page shows. Its history is `rows?entity=`."""
         return Response(serializers.EntityProfileSerializer(entity_profile(self.actor, pk)).data)
 
 
-class Search(Reading):
+class SearchView(CaseworkReadView):
     @extend_schema(
         operation_id="search", parameters=[serializers.SearchSerializer], responses=serializers.FoundSerializer
     )
@@ -125,13 +128,13 @@ class Search(Reading):
 
 
 urlpatterns = [
-    path("graph", Graph.as_view()),
-    path("graph.csv", GraphCsv.as_view()),
-    path("snapshots", Snapshots.as_view()),
-    path("snapshots/<int:pk>", Snapshot.as_view()),
-    path("rows", Rows.as_view()),
-    path("rows.csv", RowsCsv.as_view()),
-    path("rows/<int:seq>", Row.as_view()),
-    path("entities/<int:pk>", EntityPage.as_view()),
-    path("search", Search.as_view()),
+    path("graph", GraphView.as_view()),
+    path("graph.csv", GraphCsvView.as_view()),
+    path("snapshots", SnapshotListView.as_view()),
+    path("snapshots/<int:pk>", SnapshotDetailView.as_view()),
+    path("rows", TableView.as_view()),
+    path("rows.csv", TableCsvView.as_view()),
+    path("rows/<int:seq>", TableRowView.as_view()),
+    path("entities/<int:pk>", EntityDetailView.as_view()),
+    path("search", SearchView.as_view()),
 ]

@@ -98,7 +98,7 @@ class OverviewSerializer(s.Serializer[Any]):
     budget_curve = CatchSerializer(many=True)
 
 
-class Overview(ApiView):
+class OverviewView(ApiView):
     needs = Permission.READ_CASEWORK
 
     @extend_schema(operation_id="overview", parameters=[OverviewFilterSerializer], responses=OverviewSerializer)

@@ -12,11 +12,11 @@ from accounts.api.base import ApiView
 from accounts.roles import Permission
 from investigations.alerts.manual_alerts import open_alert_on, open_case_on
 from investigations.api import assignment
-from investigations.api.overview import Overview
+from investigations.api.overview import OverviewView
 from investigations.api.serializers import queues as serializers
 from investigations.models import Policy, Queue
 from investigations.queues.actions import remove_queue, save_queue, set_threshold
-from investigations.queues.alert_list import Listing
+from investigations.queues.alert_list import AlertList
 from investigations.queues.below_the_line import draw_samples
 from investigations.queues.budgets import todays_budgets
 from investigations.queues.exports import export_alerts
@@ -24,13 +24,13 @@ from investigations.queues.filters import AlertFilterSerializer, read_filters
 from scoring.models import Entity, Transaction
 
 
-class Alerts(ApiView):
+class AlertListView(ApiView):
     needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.WORK_CASES}
 
     @extend_schema("alerts_list", [AlertFilterSerializer], responses=serializers.ListedAlertSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The queue as its page lists it: today's work, then what lies below the line, each by expected loss."""
-        listing = Listing(self.actor, read_filters(request.query_params), draw_samples())
+        listing = AlertList(self.actor, read_filters(request.query_params), draw_samples())
         return self.paged(listing, serializers.ListedAlertSerializer)
 
     @extend_schema(
@@ -52,7 +52,7 @@ class Alerts(ApiView):
         return Response({**assignment.shown([alert])[0], "case": case and case.pk}, status=201)
 
 
-class AlertsCsv(ApiView):
+class AlertCsvView(ApiView):
     needs = Permission.READ_CASEWORK
 
     @extend_schema("alerts_export", [AlertFilterSerializer], responses={(200, "text/csv"): bytes})
@@ -73,7 +73,7 @@ def _in_use(pk: int) -> Queue:
     return get_object_or_404(Queue, pk=pk, removed_at=None)
 
 
-class Queues(ApiView):
+class QueueListView(ApiView):
     needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.MANAGE_QUEUES}
 
     @extend_schema("queues_list", responses=serializers.QueueNowSerializer(many=True))
@@ -87,7 +87,7 @@ class Queues(ApiView):
         return _answer(save_queue(self.actor, **self.body(serializers.QueueSerializer)), 201)
 
 
-class OneQueue(ApiView):
+class QueueDetailView(ApiView):
     needs = {"GET": Permission.READ_CASEWORK, "PATCH": Permission.MANAGE_QUEUES, "DELETE": Permission.MANAGE_QUEUES}
 
     @extend_schema("queues_read", responses=serializers.QueueNowSerializer)
@@ -107,7 +107,7 @@ class OneQueue(ApiView):
         return Response(status=204)
 
 
-class Threshold(ApiView):
+class AlertThresholdView(ApiView):
     needs = {"GET": Permission.READ_CASEWORK, "PUT": Permission.MANAGE_SYSTEM}
 
     @extend_schema("alerts_threshold_read", responses=serializers.AlertThresholdSerializer)
@@ -127,11 +127,11 @@ class Threshold(ApiView):
 
 
 urlpatterns = [
-    path("alerts", Alerts.as_view()),
-    path("alerts.csv", AlertsCsv.as_view()),
-    path("alerts/threshold", Threshold.as_view()),
+    path("alerts", AlertListView.as_view()),
+    path("alerts.csv", AlertCsvView.as_view()),
+    path("alerts/threshold", AlertThresholdView.as_view()),
     *assignment.urlpatterns,
-    path("queues", Queues.as_view()),
-    path("queues/<int:pk>", OneQueue.as_view()),
-    path("overview", Overview.as_view()),
+    path("queues", QueueListView.as_view()),
+    path("queues/<int:pk>", QueueDetailView.as_view()),
+    path("overview", OverviewView.as_view()),
 ]

@@ -109,7 +109,7 @@ class RingDetailSerializer(RingSerializer):
         return super().to_representation(ring)
 
 
-class Rings(ApiView):
+class RingListView(ApiView):
     needs = Permission.READ_CASEWORK
 
     @extend_schema(operation_id="rings_list", parameters=[RingFilterSerializer], responses=RingSerializer(many=True))
@@ -120,7 +120,7 @@ class Rings(ApiView):
         return self.paged(Ring.objects.filter(size__gt=0, **filters).order_by("-last_time", "-pk"), RingSerializer)
 
 
-class OneRing(ApiView):
+class RingDetailView(ApiView):
     needs = Permission.READ_CASEWORK
 
     @extend_schema(operation_id="rings_retrieve", responses=RingDetailSerializer)
@@ -129,4 +129,4 @@ class OneRing(ApiView):
         return Response(RingDetailSerializer(get_object_or_404(Ring, pk=pk)).data)
 
 
-urlpatterns = [path("rings", Rings.as_view()), path("rings/<int:pk>", OneRing.as_view())]
+urlpatterns = [path("rings", RingListView.as_view()), path("rings/<int:pk>", RingDetailView.as_view())]

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from graphml.history.index import History
 
 
-class Blanked:
+class BenignCells:
     """`History.hidden`, sorted for look-up. A benign entity is often a hub, with a cell on millions of rows."""
 
     def __init__(self, history: "History") -> None:
@@ -50,11 +50,11 @@ def _places_by_time(rows: Ints, added: Ints, times: Ints) -> Ints:
     return np.searchsorted(times[rows], times[added], side="right")
 
 
-_kept: "WeakKeyDictionary[History, Blanked]" = WeakKeyDictionary()
+_kept: "WeakKeyDictionary[History, BenignCells]" = WeakKeyDictionary()
 
 
-def blanked_in(history: "History") -> Blanked:
+def benign_cells_in(history: "History") -> BenignCells:
     if history not in _kept or _kept[history].version != history.version:
-        _kept[history] = Blanked(history)
+        _kept[history] = BenignCells(history)
     _kept[history].catch_up(history)
     return _kept[history]

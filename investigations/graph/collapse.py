@@ -17,7 +17,7 @@ PAYS, IS_PAID, USES, IS_USED = range(4)  # what a node does with a neighbour
 
 
 @dataclass
-class Folding:
+class CollapsedNodes:
     types: Mapping[int, str]
     money: Mapping[int, float]
     crowd_of: dict[int, str] = field(default_factory=dict)

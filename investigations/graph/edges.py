@@ -15,7 +15,7 @@ from investigations.graph.entity_transactions import EntityLists
 TRANSACTION = "transaction"
 
 
-class Ties(NamedTuple):
+class Edges(NamedTuple):
     row: Ints
     source: Ints
     target: Ints
@@ -30,7 +30,7 @@ def parties(lists: EntityLists, rows: Ints, role: Role) -> Ints:
     return found
 
 
-def ties_of(lists: EntityLists, rows: Ints) -> Ties:
+def edges_of(lists: EntityLists, rows: Ints) -> Edges:
     entities, itself = lists.entities(rows), -lists.history.seqs[rows]
     payer, payee = parties(lists, rows, "payer"), parties(lists, rows, "payee")
     source, paid = np.where(payer == NO_ENTITY, itself, payer), payee != NO_ENTITY
@@ -42,7 +42,7 @@ def ties_of(lists: EntityLists, rows: Ints) -> Ties:
         owner, on = np.where(paid, payee, source) if link.of == "payee" else source, used[:, place]
         parts.append((rows[on], owner[on], entities[on, place]))
     row, source, target = map(np.concatenate, zip(*parts, strict=True))
-    return Ties(row, source, target, np.arange(len(row)) < arrow.sum())
+    return Edges(row, source, target, np.arange(len(row)) < arrow.sum())
 
 
 def types_of(lists: EntityLists, rows: Ints) -> dict[int, str]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from graphml.clock import to_micros
 from graphml.errors import InputError
 from graphml.history.events import COMPLETED, PENDING, Ints
-from investigations.graph.benign_cells import blanked_in
+from investigations.graph.benign_cells import benign_cells_in
 from scoring.features.history import current_history
 
 if TYPE_CHECKING:
@@ -80,7 +80,7 @@ class EntityLists:
 
         self.history, self.links = history, history.schema.links
         self._layout, self._ledger, self._queries = layout, ledger, queries
-        self._index, self._blanked = history.index, blanked_in(history)
+        self._index, self._blanked = history.index, benign_cells_in(history)
 
     def rows(self, entity: int, links: Collection[str] | None = None) -> EntityRows:
         """On the links named, or on any."""

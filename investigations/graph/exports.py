@@ -14,17 +14,17 @@ from graphml.clock import to_datetime
 from graphml.errors import InputError
 from investigations.csv_export import csv_response
 from investigations.graph.node_labels import named
-from investigations.graph.params import GraphView, TableView
-from investigations.graph.render import draw
-from investigations.graph.subgraph import gather
-from investigations.graph.transaction_table import Table
+from investigations.graph.params import GraphParams, TableParams
+from investigations.graph.render import render_graph
+from investigations.graph.subgraph import build_subgraph
+from investigations.graph.transaction_table import TransactionTable
 from scoring.sources.mappings import mapping_of, required_version
 
 MOST_EXPORTED = 100_000
 
 
-def export_transactions(actor: User | None, view: TableView) -> HttpResponse:
-    table = Table(actor, view)
+def export_transactions(actor: User | None, view: TableParams) -> HttpResponse:
+    table = TransactionTable(actor, view)
     if len(table) > MOST_EXPORTED:
         raise InputError(
             f"These are {len(table):,} transactions, and an export holds {MOST_EXPORTED:,}. Choose a shorter period."
@@ -43,11 +43,11 @@ def export_transactions(actor: User | None, view: TableView) -> HttpResponse:
     return csv_response(f"{table.subject.name}-transactions.csv", header, rows)
 
 
-def export_links(actor: User | None, view: GraphView) -> HttpResponse:
+def export_links(actor: User | None, view: GraphParams) -> HttpResponse:
     """Every link between two entities, folded or not, but for those of hidden nodes."""
     require(actor, Permission.READ_CASEWORK)
-    network, mapping = gather(view), mapping_of(required_version())
-    nodes = draw(actor, replace(view, hide=()))["nodes"] if view.hide else []
+    network, mapping = build_subgraph(view), mapping_of(required_version())
+    nodes = render_graph(actor, replace(view, hide=()))["nodes"] if view.hide else []
     hidden = [each for node in nodes if node["id"] in view.hide for each in (*node["members"], *node["tucked"])]
     only_pending = pl.col("pending").any() & ~pl.col("completed").any()
     links = (

@@ -8,7 +8,7 @@ from investigations import humanize
 from investigations.activity import Party, named_parties
 from investigations.graph.edges import TRANSACTION
 from investigations.graph.entity_transactions import entity_lists
-from investigations.graph.subgraph import Network
+from investigations.graph.subgraph import Subgraph
 from investigations.models import DecidedRole, RingParty
 from investigations.queries import among
 from scoring.decisions.lists import in_force
@@ -32,7 +32,7 @@ def count_by_type(types: Iterable[str]) -> str:
     return humanize.listed(humanize.count(number, humanize.noun(kind)) for kind, number in Counter(types).most_common())
 
 
-def describe_nodes(nodes: list[dict[str, Any]], network: Network, labelled: set[int]) -> None:
+def describe_nodes(nodes: list[dict[str, Any]], network: Subgraph, labelled: set[int]) -> None:
     alone = [node["members"][0] for node in nodes if node["kind"] != "crowd"]
     names, subject = named(alone), network.subject
     listed = dict(in_force().filter(entity__in=alone).values_list("entity_id", "kind"))

@@ -34,7 +34,7 @@ class Scope:
 
 
 @dataclass(frozen=True)
-class GraphView(Scope):
+class GraphParams(Scope):
     expand: tuple[int, ...] = ()
     include: tuple[int, ...] = ()
     show: tuple[int, ...] = ()
@@ -45,7 +45,7 @@ class GraphView(Scope):
 
 
 @dataclass(frozen=True)
-class TableView(Scope):
+class TableParams(Scope):
     link: str | None = None
     other: int | None = None
     since: datetime | None = None
@@ -58,7 +58,7 @@ def _id(help_text: str) -> IdField:
 
 
 @extend_schema_field(str)
-class Several(serializers.Field[Any, Any, Any, Any]):
+class CommaListField(serializers.Field[Any, Any, Any, Any]):
     """Values with commas between them, or in JSON a list."""
 
     def __init__(self, most: int, help_text: str, each: serializers.Field[Any, Any, Any, Any] | None = None) -> None:
@@ -81,7 +81,7 @@ class ScopeSerializer(serializers.Serializer[Any]):
     ring = _id("A ring's transactions.")
     entity = _id("An entity's transactions.")
     transaction = _id("One transaction, by its seq. A graph adds what happened around it.")
-    seqs = Several(MOST_GIVEN_ROWS, "These transactions.")
+    seqs = CommaListField(MOST_GIVEN_ROWS, "These transactions.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         subjects = attrs.keys() & {"alert", "case", "ring", "entity", "transaction"}
@@ -91,13 +91,13 @@ class ScopeSerializer(serializers.Serializer[Any]):
 
 
 class GraphViewSerializer(ScopeSerializer):
-    expand = Several(MOST_EXPANDED, "Entities whose other transactions are added.")
-    include = Several(MOST_NAMED, "Transactions to add.")
-    show = Several(MOST_NAMED, "Entities that are never folded.")
-    hide = Several(MOST_NAMED, "Ids of nodes to leave out.", serializers.CharField(max_length=24))
-    path = Several(2, "Two entities to find a shortest path between.")
+    expand = CommaListField(MOST_EXPANDED, "Entities whose other transactions are added.")
+    include = CommaListField(MOST_NAMED, "Transactions to add.")
+    show = CommaListField(MOST_NAMED, "Entities that are never folded.")
+    hide = CommaListField(MOST_NAMED, "Ids of nodes to leave out.", serializers.CharField(max_length=24))
+    path = CommaListField(2, "Two entities to find a shortest path between.")
     follow = _id("An entity whose payments are followed forward in time.")
-    follow_transactions = Several(MOST_NAMED, "Payments to follow forward in time.")
+    follow_transactions = CommaListField(MOST_NAMED, "Payments to follow forward in time.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if len(attrs.get("path", ())) == 1:
@@ -115,7 +115,7 @@ class TableViewSerializer(ScopeSerializer):
     sort = serializers.ChoiceField(SORTS, required=False, help_text="`review` is those to review, then the newest.")
 
 
-def checked(shape: type[serializers.Serializer[Any]], sent: Any) -> dict[str, Any]:
+def parse_params(shape: type[serializers.Serializer[Any]], sent: Any) -> dict[str, Any]:
     """For pages. The API's base does the same for its views."""
     serializer = shape(data=sent)
     if not serializer.is_valid():

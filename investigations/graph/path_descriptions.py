@@ -10,9 +10,9 @@ from graphml.errors import InputError
 from investigations import humanize
 from investigations.graph.follow_money import MOST_ONWARD, Trail
 from investigations.graph.node_labels import named
-from investigations.graph.params import GraphView
+from investigations.graph.params import GraphParams
 from investigations.graph.paths import Path
-from investigations.graph.subgraph import Network
+from investigations.graph.subgraph import Subgraph
 
 MOST_NAMED = 3
 MOST_UNFOLDED = 30
@@ -27,7 +27,7 @@ class Route:
     details: dict[str, Any] = field(default_factory=dict)
 
 
-def route_of(network: Network, view: GraphView, currency: str | None) -> Route | None:
+def route_of(network: Subgraph, view: GraphParams, currency: str | None) -> Route | None:
     if network.path:
         return _of_path(network.path, view.path)
     return _of_trail(network.trail, network, currency) if network.trail else None
@@ -51,7 +51,7 @@ def _of_path(path: Path, ends: tuple[int, ...]) -> Route:
     return Route("path", summary, steps, path.nodes, {"nodes": path.nodes})
 
 
-def _of_trail(trail: Trail, network: Network, currency: str | None) -> Route:
+def _of_trail(trail: Trail, network: Subgraph, currency: str | None) -> Route:
     def money(amount: float) -> str:
         return f"{currency or ''} {amount:,.2f}".lstrip()
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from graphml.history.events import Ints
-from investigations.graph.edges import ties_of
+from investigations.graph.edges import edges_of
 from investigations.graph.entity_transactions import EntityLists
 
 MOST_SEARCHED = 2_000  # entities whose history one search reads
@@ -25,7 +25,7 @@ class Path:
 def find_path(lists: EntityLists, drawn: Ints, start: int, goal: int, benign: Collection[int]) -> Path:
     """Hubs and benign entities tie nobody together, so a path through one is the last resort."""
     in_drawing = defaultdict(list)
-    ties = ties_of(lists, drawn)
+    ties = edges_of(lists, drawn)
     for row, source, target in zip(ties.row.tolist(), ties.source.tolist(), ties.target.tolist(), strict=True):
         in_drawing[source].append((target, row))
         in_drawing[target].append((source, row))
@@ -35,7 +35,7 @@ def find_path(lists: EntityLists, drawn: Ints, start: int, goal: int, benign: Co
         rows = lists.rows(node).newest(ROWS_PER_ENTITY + 1) if node > 0 else lists.rows_of([-node])
         if len(rows) > ROWS_PER_ENTITY:
             partly_read.append(node)
-        ties = ties_of(lists, rows[::-1][:ROWS_PER_ENTITY])
+        ties = edges_of(lists, rows[::-1][:ROWS_PER_ENTITY])
         own = (ties.source == node) | (ties.target == node)
         return zip((ties.source + ties.target - node)[own].tolist(), ties.row[own].tolist(), strict=True)
 

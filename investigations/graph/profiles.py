@@ -14,7 +14,7 @@ from graphml.clock import to_datetime
 from graphml.data.entities import display_value
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.schema import Link
-from investigations.activity import Entry, Party, to_entries
+from investigations.activity import ActivityRow, Party, to_entries
 from investigations.graph.edges import parties
 from investigations.graph.entity_transactions import EntityLists, entity_lists
 from investigations.graph.node_labels import named
@@ -24,7 +24,7 @@ from investigations.queries import among
 from investigations.transactions import load_rows
 from scoring.decisions.lists import in_force
 from scoring.events.clock import newest_time
-from scoring.events.facts import Statement, statements_on
+from scoring.events.facts import ShownFact, statements_on
 from scoring.models import LABEL, Entity, ListEntry, Score, Transaction
 
 RECENT = 1_000  # links, fraud and alerts are counted in this many of an entity's newest transactions
@@ -33,14 +33,14 @@ MOST_ALERTS = 25
 
 
 @dataclass
-class Use:
+class LinkUse:
     link: Link
     transactions: int
     amount: float  # of those completed, in the base currency
 
 
 @dataclass
-class Linked:
+class LinkedEntity:
     party: Party
     shared: int  # transactions that both are on
     transactions: int  # all of its own
@@ -51,7 +51,7 @@ class Linked:
 class LinkGroup:
     link: Link
     distinct: int
-    entities: list[Linked]  # those with most in common
+    entities: list[LinkedEntity]  # those with most in common
 
 
 @dataclass
@@ -63,7 +63,7 @@ class EntityProfile:
     first_time: datetime | None
     last_time: datetime | None
     hub: bool
-    uses: list[Use]
+    uses: list[LinkUse]
     known_fraud: int
     labelled_fraud: bool
     listed: ListEntry | None
@@ -71,17 +71,17 @@ class EntityProfile:
     alert_count: int
     alerts: list[Alert]  # newest first
     roles: dict[int, str]  # by alert, where a decision gave it one
-    facts: list[Statement]
+    facts: list[ShownFact]
 
 
 @dataclass
 class TransactionProfile:
     stored: Transaction
-    entry: Entry
-    links: list[tuple[Link, Linked]]
+    entry: ActivityRow
+    links: list[tuple[Link, LinkedEntity]]
     columns: list[tuple[str, str | None]]  # the features, as stored
     scores: list[Score]  # newest first
-    facts: list[Statement]
+    facts: list[ShownFact]
     decisions: list[DecidedTransaction]
     alert: Alert | None
     ring: int | None
@@ -101,7 +101,7 @@ def entity_profile(actor: User | None, pk: int) -> EntityProfile:
         count, recent = len(rows), rows.newest(RECENT)
         seqs = pl.Series(lists.history.seqs[recent])
         times = [to_datetime(time) for time in lists.history.times[np.r_[rows.oldest(1), recent[-1:]]].tolist()]
-        uses = [Use(link, *totals[link.name]) for link in in_role_order(lists.links) if link.name in totals]
+        uses = [LinkUse(link, *totals[link.name]) for link in in_role_order(lists.links) if link.name in totals]
         groups, hub = _link_groups(lists, pk, recent), lists.is_hub(pk)
     roles = dict(DecidedRole.objects.filter(entity=pk, decision__undone_at=None).values_list("decision__alert", "role"))
     alert_count, alerts = _alerts_on(pk, seqs, roles)
@@ -154,8 +154,8 @@ def _link_groups(lists: EntityLists, entity: int, rows: Ints) -> list[LinkGroup]
     ]
 
 
-def _linked(lists: EntityLists, party: Party, shared: int) -> Linked:
-    return Linked(party, shared, lists.count(party.id), lists.is_hub(party.id))
+def _linked(lists: EntityLists, party: Party, shared: int) -> LinkedEntity:
+    return LinkedEntity(party, shared, lists.count(party.id), lists.is_hub(party.id))
 
 
 def transaction_profile(actor: User | None, seq: int) -> TransactionProfile:

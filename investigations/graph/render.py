@@ -12,12 +12,12 @@ import polars as pl
 from accounts.models import User
 from accounts.roles import Permission, require
 from investigations import humanize
-from investigations.graph.collapse import Folding
+from investigations.graph.collapse import CollapsedNodes
 from investigations.graph.node_labels import count_by_type, describe_nodes, node_id
-from investigations.graph.params import GraphView
+from investigations.graph.params import GraphParams
 from investigations.graph.path_descriptions import Route, route_of
 from investigations.graph.scope import labelled_fraud
-from investigations.graph.subgraph import Network, gather
+from investigations.graph.subgraph import Subgraph, build_subgraph
 from investigations.models import Policy
 from scoring.sources.mappings import mapping_of, required_version
 
@@ -40,9 +40,9 @@ _SUMMARY = {
 }
 
 
-def draw(actor: User | None, view: GraphView) -> dict[str, Any]:
+def render_graph(actor: User | None, view: GraphParams) -> dict[str, Any]:
     require(actor, Permission.READ_CASEWORK)
-    network, mapping = gather(view), mapping_of(required_version())
+    network, mapping = build_subgraph(view), mapping_of(required_version())
     labelled = labelled_fraud([node for node in network.types if node > 0])
     route = route_of(network, view, mapping.base_currency)
     folding = _fold(network, labelled)
@@ -78,11 +78,11 @@ def draw(actor: User | None, view: GraphView) -> dict[str, Any]:
     }
 
 
-def _fold(network: Network, labelled: set[int]) -> Folding:
+def _fold(network: Subgraph, labelled: set[int]) -> CollapsedNodes:
     ends = network.ties.unpivot(["source", "target"], index=["amount", "fraud"])
     # Known fraud counts for as much again, so that it is the last to be folded away.
     weight = (pl.col("amount").abs() * (1 + pl.col("fraud"))).sum()
-    folding = Folding(network.types, dict(ends.group_by("value").agg(weight).iter_rows()))
+    folding = CollapsedNodes(network.types, dict(ends.group_by("value").agg(weight).iter_rows()))
     always = set(sorted(labelled)[:MOST_KEPT_FOR_FRAUD])
     distinct = network.ties.select("layer", "source", "target", "money").unique()
     for number, layer in enumerate(network.layers):
@@ -92,12 +92,12 @@ def _fold(network: Network, labelled: set[int]) -> Folding:
     return folding
 
 
-def _drawn_ids(folding: Folding) -> dict[int, str]:
+def _drawn_ids(folding: CollapsedNodes) -> dict[int, str]:
     """The id that each node is drawn under. One that is tucked into its owner has none."""
     return {node: folding.crowd_of.get(node) or node_id(node) for node in folding.placed - folding.owner_of.keys()}
 
 
-def _nodes(ties: pl.DataFrame, folding: Folding, ids: Mapping[int, str]) -> list[Element]:
+def _nodes(ties: pl.DataFrame, folding: CollapsedNodes, ids: Mapping[int, str]) -> list[Element]:
     members, tucked = defaultdict(list), defaultdict(list)
     for member in sorted(ids, key=folding.importance, reverse=True):
         members[ids[member]].append(member)
@@ -173,7 +173,7 @@ def _placed(route: Route, ties: pl.DataFrame) -> dict[str, Any]:
     }
 
 
-def _notes(network: Network, folding: Folding, nodes: Iterable[Element], view: GraphView) -> list[str]:
+def _notes(network: Subgraph, folding: CollapsedNodes, nodes: Iterable[Element], view: GraphParams) -> list[str]:
     notes = []
     if (drawn := len(network.layers[0].rows)) < network.whole:
         notes.append(f"Drawn from the newest {drawn:,} of {network.whole:,} transactions.")

@@ -17,7 +17,7 @@ from scoring.serving.batch import newest_scores
 
 
 @dataclass
-class Subject:
+class ResolvedScope:
     name: str
     seqs: list[int] | None = None  # None stands for all of the entity's
     entity: int | None = None  # the one that it is about
@@ -26,7 +26,7 @@ class Subject:
     to_review: list[int] = field(default_factory=list)
 
 
-def find_subject(scope: Scope) -> Subject:
+def resolve_scope(scope: Scope) -> ResolvedScope:
     if scope.alert:
         alert = get_object_or_404(Alert.objects.select_related("ring"), pk=scope.alert)
         subject = _of_alerts(f"alert-{alert.pk}", [alert])
@@ -36,25 +36,27 @@ def find_subject(scope: Scope) -> Subject:
         subject = _of_alerts(f"case-{case.pk}", list(case.alerts.select_related("ring")))
     elif scope.ring:
         ring = get_object_or_404(Ring, pk=scope.ring).current_id
-        subject = Subject(f"ring-{ring}", _members([ring]), rings=[ring])
+        subject = ResolvedScope(f"ring-{ring}", _members([ring]), rings=[ring])
     elif scope.entity:
-        subject = Subject(f"entity-{scope.entity}", entity=get_object_or_404(Entity, pk=scope.entity).pk)
+        subject = ResolvedScope(f"entity-{scope.entity}", entity=get_object_or_404(Entity, pk=scope.entity).pk)
     elif scope.transaction:
         seq = get_object_or_404(Transaction.with_voided, pk=scope.transaction).pk
-        subject = Subject(f"transaction-{seq}", [seq])
+        subject = ResolvedScope(f"transaction-{seq}", [seq])
     else:
-        subject = Subject("chosen")
+        subject = ResolvedScope("chosen")
     if scope.seqs is not None:
         subject.seqs = list(scope.seqs)
     return subject
 
 
-def _of_alerts(name: str, alerts: list[Alert]) -> Subject:
+def _of_alerts(name: str, alerts: list[Alert]) -> ResolvedScope:
     items = list(AlertItem.objects.filter(alert__in=alerts).values_list("pk", "alert_id"))
     rings = [alert.ring.current_id for alert in alerts if alert.ring]
     seqs = [*(seq for seq, _ in items), *(seq for alert in alerts for seq in alert.known_nearby), *_members(rings)]
     still_open = {alert.pk for alert in alerts if alert.is_open}
-    return Subject(name, seqs, alerts=alerts, rings=rings, to_review=[seq for seq, pk in items if pk in still_open])
+    return ResolvedScope(
+        name, seqs, alerts=alerts, rings=rings, to_review=[seq for seq, pk in items if pk in still_open]
+    )
 
 
 def _members(rings: list[int]) -> list[int]:

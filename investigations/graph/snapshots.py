@@ -12,8 +12,8 @@ from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.cases.actions import LONGEST_TITLE, open_case
 from investigations.errors import StaleError
-from investigations.graph.params import MOST_NAMED, GraphView, GraphViewSerializer
-from investigations.graph.render import draw
+from investigations.graph.params import MOST_NAMED, GraphParams, GraphViewSerializer
+from investigations.graph.render import render_graph
 from investigations.models import Alert, Case, GraphSnapshot, Policy
 from investigations.serializer_fields import IdField, NumberField
 from scoring.typed_text import checked_text
@@ -57,8 +57,8 @@ def save_snapshot(
 ) -> GraphSnapshot:
     """The sender says only what to show and where. Names, amounts and labels are drawn here, from the record."""
     require(actor, Permission.WORK_CASES)
-    title, asked = checked_text(title, "title", LONGEST_TITLE), GraphView.of(view)
-    drawing = draw(actor, asked)
+    title, asked = checked_text(title, "title", LONGEST_TITLE), GraphParams.of(view)
+    drawing = render_graph(actor, asked)
     drawing["positions"] = _of_those_drawn(positions, drawing["nodes"])
     drawing["marks"] = _of_those_drawn(marks, drawing["edges"])
     drawing["until"] = until

@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from graphml.history.events import NO_ENTITY, Ints
-from investigations.graph.edges import parties, ties_of, types_of
+from investigations.graph.edges import edges_of, parties, types_of
 from investigations.graph.entity_transactions import EntityLists, entity_lists
 from investigations.graph.follow_money import Trail, follow_money, payments_among
-from investigations.graph.params import GraphView
+from investigations.graph.params import GraphParams
 from investigations.graph.paths import Path, find_path
-from investigations.graph.scope import Subject, find_subject, fraud_among, risks
+from investigations.graph.scope import ResolvedScope, fraud_among, resolve_scope, risks
 from scoring.events.benign import benign_ids
 
 OF_AN_ENTITY = 200  # the newest transactions that an entity's graph, or expanding it, brings
@@ -28,8 +28,8 @@ class Layer:
 
 
 @dataclass
-class Network:
-    subject: Subject
+class Subgraph:
+    subject: ResolvedScope
     layers: list[Layer]
     transactions: pl.DataFrame  # row, layer, seq, time, amount, completed, pending, risk and fraud, in time order
     ties: pl.DataFrame  # source, target and money, with the columns of their transaction
@@ -41,8 +41,8 @@ class Network:
     trail: Trail | None
 
 
-def gather(view: GraphView) -> Network:
-    subject, benign = find_subject(view), benign_ids()
+def build_subgraph(view: GraphParams) -> Subgraph:
+    subject, benign = resolve_scope(view), benign_ids()
     path = trail = None
     taken_back = 0
     with entity_lists() as lists:
@@ -80,11 +80,11 @@ def gather(view: GraphView) -> Network:
                 "pending": lists.pending(rows),
             }
         ).sort("time", "row")
-        ties, types = pl.DataFrame(ties_of(lists, rows)._asdict()).unique(), types_of(lists, rows)
+        ties, types = pl.DataFrame(edges_of(lists, rows)._asdict()).unique(), types_of(lists, rows)
     seqs = transactions["seq"]
     transactions = transactions.with_columns(risk=risks(seqs), fraud=seqs.is_in(list(fraud_among(seqs))))
     ties = ties.join(transactions, on="row").sort("time", "row", "target", "source")
-    return Network(subject, layers, transactions, ties, types, benign, whole, taken_back, path, trail)
+    return Subgraph(subject, layers, transactions, ties, types, benign, whole, taken_back, path, trail)
 
 
 def _all(layers: list[Layer]) -> Ints:
@@ -101,7 +101,7 @@ def _around(lists: EntityLists, own: Ints) -> Ints:
     return np.concatenate(found)
 
 
-def _starts(lists: EntityLists, view: GraphView, drawn: Ints) -> Ints:
+def _starts(lists: EntityLists, view: GraphParams, drawn: Ints) -> Ints:
     """The payments chosen. Or those drawn that the entity made, or failing that had any part in."""
     if not view.follow:
         return lists.rows_of(view.follow_transactions)

@@ -12,10 +12,10 @@ from accounts.roles import Permission, require
 from graphml.clock import to_micros
 from graphml.errors import InputError
 from graphml.history.events import Ints
-from investigations.activity import Entry, to_entries
+from investigations.activity import ActivityRow, to_entries
 from investigations.graph.entity_transactions import EntityLists, EntityRows, entity_lists
-from investigations.graph.params import TableView
-from investigations.graph.scope import find_subject, risks
+from investigations.graph.params import TableParams
+from investigations.graph.scope import resolve_scope, risks
 from investigations.models import Alert
 from investigations.queries import among
 from investigations.transactions import load_rows
@@ -23,10 +23,10 @@ from investigations.transactions import load_rows
 MOST_SORTED_BY_SCORE = 50_000
 
 
-class Table(Sequence[Entry]):
-    def __init__(self, actor: User | None, view: TableView) -> None:
+class TransactionTable(Sequence[ActivityRow]):
+    def __init__(self, actor: User | None, view: TableParams) -> None:
         require(actor, Permission.READ_CASEWORK)
-        self.subject, self._view = find_subject(view), view
+        self.subject, self._view = resolve_scope(view), view
         self._span = [None if time is None else to_micros(time) for time in (view.since, view.before)]
         self._ascending: Ints | None = None  # seqs. An entity's, by time, are read a page at a time instead
         with entity_lists() as lists:
@@ -74,10 +74,10 @@ class Table(Sequence[Entry]):
         return self._count
 
     @overload
-    def __getitem__(self, place: int) -> Entry: ...
+    def __getitem__(self, place: int) -> ActivityRow: ...
     @overload
-    def __getitem__(self, place: slice) -> list[Entry]: ...
-    def __getitem__(self, place: int | slice) -> Entry | list[Entry]:
+    def __getitem__(self, place: slice) -> list[ActivityRow]: ...
+    def __getitem__(self, place: int | slice) -> ActivityRow | list[ActivityRow]:
         if isinstance(place, int):
             return self[place : place + 1][0]
         seqs = self._seqs(*place.indices(len(self))[:2]).tolist()

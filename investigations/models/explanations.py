@@ -1,6 +1,6 @@
 from django.db import models
 
-from graphml.explain.methods import DEFAULT_METHOD, Method
+from graphml.explain.methods import DEFAULT_METHOD, AttributionMethod
 
 __all__ = ["Explanation"]
 
@@ -34,4 +34,4 @@ class Explanation(models.Model):
 
     @property
     def method_name(self) -> str:
-        return Method(self.method).label if self.method else ""
+        return AttributionMethod(self.method).label if self.method else ""

@@ -13,7 +13,7 @@ from graphml.errors import InputError
 from investigations.errors import StaleError
 from investigations.models import Alert, Policy, Queue
 from investigations.queues.budgets import LARGEST_BUDGET
-from investigations.queues.routing import PATTERNS, mapped_columns, route
+from investigations.queues.routing import PATTERNS, mapped_columns, route_alerts
 from jobs.queue import enqueue
 from scoring.typed_text import checked_text
 
@@ -71,7 +71,7 @@ def save_queue(actor: User | None, queue: Queue | None = None, position: int | N
         details = _settings(queue) if is_new else {**changed, "before": {name: before[name] for name in changed}}
         audit.record(actor, "queue.added" if is_new else "queue.changed", queue, **details)
         if changed.keys() & {*CONDITIONS, "position", "deadline_hours"}:
-            route(Alert.objects.filter(state=Alert.State.OPEN))
+            route_alerts(Alert.objects.filter(state=Alert.State.OPEN))
         enqueue("explain", actor)
     return queue
 
@@ -88,7 +88,7 @@ def remove_queue(actor: User | None, queue: Queue) -> None:
     queue.save(update_fields=["removed_at"])
     _number(Queue.in_use()[:-1])
     audit.record(actor, "queue.removed", queue, name=queue.name)
-    route(Alert.objects.filter(state=Alert.State.OPEN))
+    route_alerts(Alert.objects.filter(state=Alert.State.OPEN))
 
 
 def _still_in_use(queue: Queue, queues: list[Queue]) -> Queue:

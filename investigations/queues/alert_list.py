@@ -20,7 +20,7 @@ from investigations.queues.work_order import todays_work
 OPEN = Q(state=Alert.State.OPEN)
 
 
-class Listed:
+class ListedAlert:
     """An alert as a row shows it."""
 
     def __init__(self, alert: Alert, explained: str | None, in_budget: bool) -> None:
@@ -52,7 +52,7 @@ def with_explanations(ids: Sequence[int]) -> QuerySet[Any]:
     return Alert.objects.filter(pk__in=among(ids)).annotate(explained=F("top_score__explanation__top_reason"))
 
 
-def listed(ids: Sequence[int], budgets: list[Budget]) -> list[Listed]:
+def listed(ids: Sequence[int], budgets: list[Budget]) -> list[ListedAlert]:
     alerts = with_explanations(ids).select_related("entity", "holder", "opened_by").defer("known_nearby")
     found, queues = {alert.pk: alert for alert in alerts}, {budget.queue.pk: budget.queue for budget in budgets}
     if removed := {alert.queue_id for alert in alerts} - {None, *queues}:
@@ -60,7 +60,7 @@ def listed(ids: Sequence[int], budgets: list[Budget]) -> list[Listed]:
     for alert in alerts:
         alert.queue = queues.get(alert.queue_id)
     work = set(todays_work(budgets))
-    return [Listed(found[pk], found[pk].explained, pk in work) for pk in ids]
+    return [ListedAlert(found[pk], found[pk].explained, pk in work) for pk in ids]
 
 
 def in_view(show: str, viewer: User) -> Q:
@@ -77,7 +77,7 @@ def chosen_budgets(budgets: list[Budget], filters: Mapping[str, Any]) -> list[Bu
     return [budget for budget in budgets if filters.get("queue", budget.queue.pk) == budget.queue.pk]
 
 
-class Listing(Sequence[Listed]):
+class AlertList(Sequence[ListedAlert]):
     """A paginator reads it by slices. Ids are found in an index first, so only the page's own rows are loaded."""
 
     def __init__(self, viewer: User, filters: Mapping[str, Any], budgets: list[Budget]) -> None:
@@ -121,10 +121,10 @@ class Listing(Sequence[Listed]):
         return len(self.above) + self.below
 
     @overload
-    def __getitem__(self, place: int) -> Listed: ...
+    def __getitem__(self, place: int) -> ListedAlert: ...
     @overload
-    def __getitem__(self, place: slice) -> list[Listed]: ...
-    def __getitem__(self, place: int | slice) -> Listed | list[Listed]:
+    def __getitem__(self, place: slice) -> list[ListedAlert]: ...
+    def __getitem__(self, place: int | slice) -> ListedAlert | list[ListedAlert]:
         if isinstance(place, int):
             return self[place : place + 1][0]
         return listed(self.ids(*place.indices(len(self))[:2]), self.budgets)

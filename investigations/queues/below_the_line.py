@@ -54,7 +54,7 @@ def _draw(budget: Budget, today: date) -> None:
 
 
 @dataclass(frozen=True)
-class Missed:
+class MissedFraud:
     """The fraud that lay below the line on an average day, as review would have judged it."""
 
     days: int
@@ -67,7 +67,7 @@ class Missed:
     money: Interval | None = None
 
 
-def missed_fraud(since: datetime, queue: Queue | None = None) -> Missed:
+def missed_fraud(since: datetime, queue: Queue | None = None) -> MissedFraud:
     draws = Draw.objects.filter(Q(queue=queue) if queue else Q(), day__gte=since.date()).in_bulk()
     picks = Pick.objects.filter(draw__in=list(draws))
     by_draw: dict[Draw, list[tuple[Pick, str]]] = defaultdict(list)
@@ -77,7 +77,7 @@ def missed_fraud(since: datetime, queue: Queue | None = None) -> Missed:
     picked = sum(map(len, by_draw.values()))
     answered = [made for made, sample in by_draw.items() if any(verdict for _, verdict in sample)]
     if not answered:
-        return Missed(0, picked, 0, 0)
+        return MissedFraud(0, picked, 0, 0)
     # Each queue is averaged over its own days, and a draw's decided picks stand in for its others.
     days_of, answers = Counter(made.queue_id for made in answered), []
     for made in answered:
@@ -90,7 +90,7 @@ def missed_fraud(since: datetime, queue: Queue | None = None) -> Missed:
     at_stake = sum(made.at_stake / days_of[made.queue_id] for made in answered)
     share = share_of(fraud, np.ones(len(fraud)), chances)
     money = share_of(fraud, stakes, chances).times(at_stake)
-    return Missed(days, picked, len(fraud), int(fraud.sum()), below_line, share, share.times(below_line), money)
+    return MissedFraud(days, picked, len(fraud), int(fraud.sum()), below_line, share, share.times(below_line), money)
 
 
 def _verdicts(picks: QuerySet[Pick]) -> dict[int, str]:

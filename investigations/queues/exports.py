@@ -13,7 +13,7 @@ from investigations.alerts.titles import title_of
 from investigations.csv_export import csv_response
 from investigations.models import Alert
 from investigations.queries import in_chunks
-from investigations.queues.alert_list import Listing, top_reason, with_explanations
+from investigations.queues.alert_list import AlertList, top_reason, with_explanations
 from investigations.queues.below_the_line import draw_samples
 from investigations.queues.routing import PATTERNS
 from investigations.queues.work_order import todays_work
@@ -32,14 +32,14 @@ _READ = (
 
 def export_alerts(actor: User, filters: Mapping[str, Any]) -> HttpResponse:
     require(actor, Permission.READ_CASEWORK)
-    listing = Listing(actor, filters, draw_samples())
+    listing = AlertList(actor, filters, draw_samples())
     if len(listing) > MOST_ROWS:
         raise InputError(f"The list has {len(listing):,} alerts, and an export holds {MOST_ROWS:,}. Add a filter.")
     audit.record(actor, "alerts.exported", None, alerts=len(listing), filters=dict(filters))
     return csv_response("alerts.csv", HEADER, _rows(listing))
 
 
-def _rows(listing: Listing) -> Iterator[list[object]]:
+def _rows(listing: AlertList) -> Iterator[list[object]]:
     """From plain values, since making the models would take most of the time."""
     ids, work = listing.ids(0, len(listing)), set(todays_work(listing.budgets))
     for some in in_chunks(ids):

@@ -11,10 +11,10 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from investigations.models import Queue
-from investigations.queues.below_the_line import Missed, draw_samples, missed_fraud
+from investigations.queues.below_the_line import MissedFraud, draw_samples, missed_fraud
 from investigations.queues.budgets import Budget, midnight, open_alerts
 from investigations.queues.filters import warning_time
-from investigations.queues.team_results import Results, results_since
+from investigations.queues.team_results import TeamResults, results_since
 from investigations.serializer_fields import IdField
 
 AGES = (0, 1, 3, 7, 30)  # days at which a band of age starts
@@ -60,7 +60,7 @@ class AgeBand:
 
 
 @dataclass(frozen=True)
-class Catch:
+class BudgetScenario:
     """What a day's work would cover of the alerts that are open now, taken from the top."""
 
     multiple: float  # of the present budget
@@ -76,9 +76,9 @@ class Overview:
     backlog: Backlog
     queues: list[Backlog]
     ages: list[AgeBand]
-    results: Results
-    missed: Missed
-    budget_curve: list[Catch]
+    results: TeamResults
+    missed: MissedFraud
+    budget_curve: list[BudgetScenario]
 
 
 def overview(days: int, queue: Queue | None = None) -> Overview:
@@ -126,7 +126,7 @@ def _ages(wanted: Q, total: int) -> list[AgeBand]:
     return list(map(AgeBand, AGES, [*AGES[1:], None], counts))
 
 
-def _curve(budgets: list[Budget], whole: float) -> list[Catch]:
+def _curve(budgets: list[Budget], whole: float) -> list[BudgetScenario]:
     """Every queue's budget is scaled alike, and part of an alert counts in part."""
     multiples = np.arange(LARGEST_MULTIPLE * STEPS_PER_BUDGET + 1) / STEPS_PER_BUDGET
     caught = np.zeros(len(multiples))
@@ -137,6 +137,6 @@ def _curve(budgets: list[Budget], whole: float) -> list[Catch]:
     alerts = sum(budget.daily for budget in budgets)
     hours = sum(budget.daily * budget.minutes_per_alert for budget in budgets) / 60
     return [
-        Catch(multiple, round(multiple * alerts), multiple * hours, loss, min(loss / whole, 1) if whole else 0)
+        BudgetScenario(multiple, round(multiple * alerts), multiple * hours, loss, min(loss / whole, 1) if whole else 0)
         for multiple, loss in zip(multiples.tolist(), caught.tolist(), strict=True)
     ]

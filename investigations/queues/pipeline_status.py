@@ -13,7 +13,7 @@ STAGES = {"train": "Training a model", "score": "Scoring transactions", "rings":
 
 
 @dataclass(frozen=True)
-class Readiness:
+class PipelineStatus:
     has_data: bool
     has_model: bool
     stage: str = ""  # what has yet to finish
@@ -28,15 +28,15 @@ class Readiness:
         return bool(self.stage) and not self.failed
 
 
-def readiness() -> Readiness:
+def pipeline_status() -> PipelineStatus:
     """Judged by the cursors, since the schedule also runs jobs that find nothing to do."""
     last_seq = Transaction.objects.aggregate(last=Max("seq"))["last"]
     if last_seq is None:
-        return Readiness(has_data=False, has_model=False)
+        return PipelineStatus(has_data=False, has_model=False)
     if not TrainedModel.objects.filter(is_live=True).exists():
         job = Job.objects.filter(kind="train").order_by("pk").last()
         training = job is not None and job.state not in (Job.State.DONE, Job.State.CANCELLED)
-        return Readiness(True, False, STAGES["train"], job) if training else Readiness(True, False)
+        return PipelineStatus(True, False, STAGES["train"], job) if training else PipelineStatus(True, False)
 
     scoring, rings = ScoringCursor.objects.first(), RingCursor.objects.first() or RingCursor()
     last_score = last_score_id()
@@ -45,5 +45,5 @@ def readiness() -> Readiness:
     elif last_score and (rings.last_score, rings.threshold) != (last_score, Policy.current().threshold):
         kind = "rings"
     else:
-        return Readiness(True, True)
-    return Readiness(True, True, STAGES[kind], Job.objects.filter(kind=kind).order_by("pk").last())
+        return PipelineStatus(True, True)
+    return PipelineStatus(True, True, STAGES[kind], Job.objects.filter(kind=kind).order_by("pk").last())

@@ -34,7 +34,7 @@ _KINDS = {
 PATTERNS = {each.value: each.value.capitalize() for each in Pattern} | {k.value: name for k, name in _KINDS.items()}
 
 
-class Cell(Func):
+class JsonKeyText(Func):
     """A JSON object's text under any key. Django's own look-up reads a key of digits as a place in an array."""
 
     output_field = TextField()
@@ -69,7 +69,7 @@ def conditions_in_words(queue: Queue) -> str:
     return words[:1].upper() + words[1:]
 
 
-def route(alerts: QuerySet[Alert]) -> None:
+def route_alerts(alerts: QuerySet[Alert]) -> None:
     *special, default = queues = Queue.in_use()
     choice = Case(*(When(_meets(queue), then=queue.pk) for queue in special), default=default.pk)
     alerts.exclude(queue=choice).update(queue=choice)
@@ -96,7 +96,7 @@ def _items_with(column: str, values: list[str]) -> QuerySet[Any]:
     wanted = [Lower(Value(value)) for value in values]
     if kind == "entity":
         named = Entity.objects.filter(pk=OuterRef("entity")).values_list(Lower("value"))
-        entity = Cast(Cell("transaction__entities", Value(name)), BigIntegerField())
+        entity = Cast(JsonKeyText("transaction__entities", Value(name)), BigIntegerField())
         return items.annotate(entity=entity).alias(text=Subquery(named)).filter(text__in=wanted)
-    cell = Cell("transaction__features", Value(name)) if kind == "feature" else F("transaction__currency")
+    cell = JsonKeyText("transaction__features", Value(name)) if kind == "feature" else F("transaction__currency")
     return items.alias(text=Lower(Trim(cell))).filter(text__in=wanted)

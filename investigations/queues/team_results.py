@@ -15,7 +15,7 @@ from scoring.models import Amendment, Result
 
 
 @dataclass
-class Tally:
+class VerdictTally:
     name: str
     fraud: int = 0
     legitimate: int = 0
@@ -45,7 +45,7 @@ class Tally:
 
 
 @dataclass(frozen=True)
-class Day:
+class DayVerdicts:
     day: date
     fraud: int
     legitimate: int
@@ -53,25 +53,25 @@ class Day:
 
 
 @dataclass(frozen=True)
-class Results:
-    total: Tally
-    by_analyst: list[Tally]
-    by_pattern: list[Tally]
-    by_day: list[Day]
+class TeamResults:
+    total: VerdictTally
+    by_analyst: list[VerdictTally]
+    by_pattern: list[VerdictTally]
+    by_day: list[DayVerdicts]
 
 
-def results_since(start: datetime, days: int, wanted: Q) -> Results:
+def results_since(start: datetime, days: int, wanted: Q) -> TeamResults:
     alerts = Alert.objects.annotate(timed=ExpressionWrapper(TIMED, BooleanField()))
     decided = alerts.filter(wanted, state=Alert.State.DECIDED, decided_at__gte=start)
     groups = ("holder", "pattern", "timed")
-    total, analysts, patterns = Tally("All"), dict[int, Tally](), dict[str, Tally]()
+    total, analysts, patterns = VerdictTally("All"), dict[int, VerdictTally](), dict[str, VerdictTally]()
     names = dict(User.objects.values_list("pk", "username"))
 
-    def tallies(holder: int, pattern: str) -> list[Tally]:
+    def tallies(holder: int, pattern: str) -> list[VerdictTally]:
         return [
             total,
-            analysts.setdefault(holder, Tally(names.get(holder, ""))),
-            patterns.setdefault(pattern, Tally(PATTERNS.get(pattern, pattern))),
+            analysts.setdefault(holder, VerdictTally(names.get(holder, ""))),
+            patterns.setdefault(pattern, VerdictTally(PATTERNS.get(pattern, pattern))),
         ]
 
     counts = decided.values_list(*groups, "verdict").annotate(Count("pk"), Sum("handling_seconds"))
@@ -90,7 +90,7 @@ def results_since(start: datetime, days: int, wanted: Q) -> Results:
     by_analyst, by_pattern = (
         sorted(each.values(), key=lambda tally: (-tally.decided, tally.name)) for each in (analysts, patterns)
     )
-    return Results(total, by_analyst, by_pattern, _by_day(start, days, wanted))
+    return TeamResults(total, by_analyst, by_pattern, _by_day(start, days, wanted))
 
 
 def _had_money_at_stake() -> Q:
@@ -102,11 +102,13 @@ def _had_money_at_stake() -> Q:
     return Q(items__transaction__voided=False) & (went_ahead | Q(Exists(stopped)))
 
 
-def _by_day(start: datetime, days: int, wanted: Q) -> list[Day]:
+def _by_day(start: datetime, days: int, wanted: Q) -> list[DayVerdicts]:
     # Comparisons, since SQLite would call Python for each row to find its date in a time zone.
     starts = [start + timedelta(days=day) for day in range(days)]
     place = Case(*(When(decided_at__gte=starts[day], then=day) for day in reversed(range(days))))
     counts: dict[tuple[int, str], int] = defaultdict(int)
     rows = decided_since(start).filter(wanted).annotate(place=place).values_list("place", "verdict")
     counts |= {(day, verdict): count for day, verdict, count in rows.annotate(Count("pk"))}
-    return [Day(starts[day].date(), *(counts[day, verdict] for verdict in Verdict.values)) for day in range(days)]
+    return [
+        DayVerdicts(starts[day].date(), *(counts[day, verdict] for verdict in Verdict.values)) for day in range(days)
+    ]

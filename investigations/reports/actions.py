@@ -14,7 +14,7 @@ from accounts.models import User
 from graphml.errors import InputError
 from investigations.models import Case, Policy, Report
 from investigations.reports.access import require_writer
-from investigations.reports.case_evidence import basis_of, gather, require_transactions, rests_on_the_same
+from investigations.reports.case_evidence import basis_of, collect_evidence, require_transactions, rests_on_the_same
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Person, Subject
@@ -96,7 +96,7 @@ def store_draft(
 def gather_again(actor: User, report: Report) -> Report:
     """Take in the case as it is now. The narrative, the form and the outside facts stay."""
     require_writer(actor, report.case)
-    sheet = gather(report)
+    sheet = collect_evidence(report)
     with transaction.atomic():
         report = locked(report, Report.EDITABLE)
         require_transactions(sheet, report)

@@ -5,7 +5,7 @@ from collections import Counter
 from datetime import date
 
 from graphml.errors import InputError
-from investigations.activity import Entry
+from investigations.activity import ActivityRow
 from investigations.alerts.findings import is_common
 from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Case, Report, Verdict
@@ -17,7 +17,7 @@ from scoring.events.benign import benign_ids
 from scoring.models import Transaction
 
 
-def gather(report: Report) -> Evidence:
+def collect_evidence(report: Report) -> Evidence:
     """Call it before locking the database: history has its own lock. What changes meanwhile shows as outdated."""
     sheet = _case_as_it_is(report)
     return sheet.model_copy(update={"widely_used": _widely_used(sheet)})
@@ -96,7 +96,7 @@ def revised_transactions(sheet: Evidence) -> dict[int, str]:
     }
 
 
-def _stated(entry: Entry) -> tuple[object, ...]:
+def _stated(entry: ActivityRow) -> tuple[object, ...]:
     """What a report says of a transaction that an amendment can change."""
     return entry.amount, entry.currency, entry.result, {link: party.id for link, party in entry.parties.items()}
 

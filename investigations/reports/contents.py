@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from investigations import humanize
 from investigations.models import Report
 from investigations.reports.evidence import Evidence, Particulars
-from investigations.reports.exports.attachment import Attachment, attachment_of
+from investigations.reports.exports.attachment import CsvAttachment, attachment_of
 from investigations.reports.fact_check import Checked, check
 from investigations.reports.form.details import ADDRESS_FIELDS, Details, Institution
 from investigations.reports.form.dollars import needed_rates, total_dollars
@@ -29,7 +29,7 @@ def _parsed(evidence: str) -> Evidence:
 
 
 @lru_cache(maxsize=4)
-def _attachment(evidence: str) -> Attachment:
+def _attachment(evidence: str) -> CsvAttachment:
     return attachment_of(_parsed(evidence))
 
 
@@ -86,11 +86,11 @@ class Contents:
         return bare(self.details.activity.prior_bsa_id) or prior or UNKNOWN_BSA_ID
 
     @property
-    def transactions_file(self) -> Attachment:
+    def transactions_file(self) -> CsvAttachment:
         return _attachment(self.report.evidence)
 
     @property
-    def attachment(self) -> Attachment | None:
+    def attachment(self) -> CsvAttachment | None:
         return self.transactions_file if describes_attachment(self.report.narrative) else None
 
     @cached_property

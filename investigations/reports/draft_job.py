@@ -48,7 +48,7 @@ def request_draft(actor: User, report: Report) -> Draft:
 def run_draft(progress: Progress, draft: int) -> None:
     # Importing the client takes a second, which no page should wait for.
     from investigations.reports.llm.client import ModelError
-    from investigations.reports.llm.drafter import Writer
+    from investigations.reports.llm.drafter import Drafter
 
     row = Draft.objects.select_related("report__case", "actor").get(pk=draft)
     if row.state != Draft.State.WAITING:
@@ -58,7 +58,7 @@ def run_draft(progress: Progress, draft: int) -> None:
         _finish(row, Draft.Cause.OVERTAKEN, "The report was sent for review before the model was asked.")
         return
     sheet = Contents(row.report).sheet
-    writer = Writer(sheet)
+    writer = Drafter(sheet)
 
     def keep(request: dict[str, Any]) -> Callable[[int, str], None]:
         Draft.objects.filter(pk=draft).update(placeholders=writer.masks.key)

@@ -10,7 +10,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from graphml.rings.enums import MemberRole, Pattern
-from investigations.activity import Entry, Party, Standing, alert_rows, shared_identifiers, to_entries
+from investigations.activity import ActivityRow, Party, Standing, alert_rows, shared_identifiers, to_entries
 from investigations.alerts.titles import alert_title
 from investigations.models import Alert, Case, DecidedRole, Ring, RingParty, Verdict
 from investigations.transactions import current_schema
@@ -36,7 +36,7 @@ PATTERNS = {
 }
 
 
-class Member(BaseModel, frozen=True):
+class EvidenceMember(BaseModel, frozen=True):
     party: Party
     role: str  # a MemberRole's value, or "" if it has none
     decided: bool = False  # an analyst gave or confirmed the role; otherwise it is only suggested
@@ -85,9 +85,9 @@ class Evidence(BaseModel, frozen=True):
     format: Literal[1] = 1
     case: int
     timezone: str
-    transactions: list[Entry]  # in time order
-    subjects: list[Member] = []
-    victims: list[Member] = []  # never subjects
+    transactions: list[ActivityRow]  # in time order
+    subjects: list[EvidenceMember] = []
+    victims: list[EvidenceMember] = []  # never subjects
     patterns: list[RingPattern] = []
     reviews: list[Review] = []
     notes: list[Remark] = []
@@ -161,7 +161,7 @@ def build_evidence(case: Case) -> Evidence:
     )
 
 
-def _members(entries: Sequence[Entry], alerts: Sequence[Alert], rings: Sequence[Ring]) -> list[Member]:
+def _members(entries: Sequence[ActivityRow], alerts: Sequence[Alert], rings: Sequence[Ring]) -> list[EvidenceMember]:
     """The party that an alert is on is a subject unless its ring, or above all an analyst, gives it another role."""
     about = (Alert.Kind.PAYER, Alert.Kind.PAYEE)
     roles = {alert.entity_id: ("", False) for alert in alerts if alert.kind in about}
@@ -170,5 +170,5 @@ def _members(entries: Sequence[Entry], alerts: Sequence[Alert], rings: Sequence[
     roles |= {entity: (role, False) for entity, role in suggested.values_list("entity_id", "role")}
     roles |= {entity: (role, True) for entity, role in decided.values_list("entity_id", "role")}
     parties = dict.fromkeys(party for entry in entries for party in entry.parties.values() if party.id in roles)
-    members = [Member(party=party, role=roles[party.id][0], decided=roles[party.id][1]) for party in parties]
+    members = [EvidenceMember(party=party, role=roles[party.id][0], decided=roles[party.id][1]) for party in parties]
     return sorted(members, key=lambda member: member.role != MemberRole.ORGANISER)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from investigations import humanize
-from investigations.activity import Entry, Party, by_outcome, moved, period, total
+from investigations.activity import ActivityRow, Party, by_outcome, moved, period, total
 from investigations.reports.evidence import Evidence
 
 ALL = "ALL"
@@ -13,13 +13,13 @@ MOST_LISTED = 10  # with more transactions than this, a narrative points to the 
 
 
 @dataclass(frozen=True)
-class Item:
+class EvidenceItem:
     id: str
     text: str
     rows: Sequence[int] = ()
 
 
-def row_id(entry: Entry) -> str:
+def row_id(entry: ActivityRow) -> str:
     return f"T{entry.seq}"
 
 
@@ -31,15 +31,15 @@ def party_id(party: Party) -> str:
     return f"E{party.id}"
 
 
-def rows_by_party(entries: Iterable[Entry]) -> dict[Party, list[Entry]]:
-    groups: dict[Party, list[Entry]] = {}
+def rows_by_party(entries: Iterable[ActivityRow]) -> dict[Party, list[ActivityRow]]:
+    groups: dict[Party, list[ActivityRow]] = {}
     for entry in entries:
         for party in dict.fromkeys(entry.parties.values()):
             groups.setdefault(party, []).append(entry)
     return groups
 
 
-def notable(entries: Sequence[Entry], most: int) -> list[Entry]:
+def notable(entries: Sequence[ActivityRow], most: int) -> list[ActivityRow]:
     """All of them or, if they are too many, the first, the last and the largest between. In time order."""
     if len(entries) <= most:
         return list(entries)
@@ -47,37 +47,46 @@ def notable(entries: Sequence[Entry], most: int) -> list[Entry]:
     return [entries[0], *sorted(largest, key=lambda entry: (entry.time, entry.seq)), entries[-1]]
 
 
-def describe(sheet: Evidence, ids: Iterable[str]) -> list[Item]:
+def describe(sheet: Evidence, ids: Iterable[str]) -> list[EvidenceItem]:
     """The items of these ids, leaving out any that the sheet doesn't have."""
     wanted, entries, zone = dict.fromkeys(ids), sheet.transactions, ZoneInfo(sheet.timezone)
     groups = {ALL: ("All transactions", entries)}
     groups |= {outcome_id(outcome): (outcome.capitalize(), rows) for outcome, rows in by_outcome(entries).items()}
     groups |= {party_id(party): (str(party), rows) for party, rows in rows_by_party(entries).items()}
     items = [
-        Item(id, f"{name}: {humanize.count(len(rows), 'transaction')} {period(rows)}, {moved(rows)}", _seqs(rows))
+        EvidenceItem(
+            id, f"{name}: {humanize.count(len(rows), 'transaction')} {period(rows)}, {moved(rows)}", _seqs(rows)
+        )
         for id, (name, rows) in groups.items()
         if id in wanted and rows
     ]
-    items += [Item(row_id(entry), transaction_text(entry), [entry.seq]) for entry in entries if row_id(entry) in wanted]
-    items += [Item(f"P{each.ring}", f"Ring {each.ring}: {each.words or 'no known pattern'}") for each in sheet.patterns]
+    items += [
+        EvidenceItem(row_id(entry), transaction_text(entry), [entry.seq])
+        for entry in entries
+        if row_id(entry) in wanted
+    ]
+    items += [
+        EvidenceItem(f"P{each.ring}", f"Ring {each.ring}: {each.words or 'no known pattern'}")
+        for each in sheet.patterns
+    ]
     for review in sheet.reviews:
         when = f" on {humanize.day(review.decided_at.astimezone(zone))}" if review.decided_at else ""
         verdict = f"decided as {review.verdict}{when}" if review.verdict else "not yet decided"
-        items.append(Item(f"R{review.alert}", f"Alert {review.alert}, {verdict}. {review.reason}".strip()))
-    items += [Item(f"N{note.id}", f"Note by {note.author}: {note.text}") for note in sheet.notes]
-    items += [Item(f"F{fact.id}", f"{fact.text} (source: {fact.source})") for fact in sheet.facts]
+        items.append(EvidenceItem(f"R{review.alert}", f"Alert {review.alert}, {verdict}. {review.reason}".strip()))
+    items += [EvidenceItem(f"N{note.id}", f"Note by {note.author}: {note.text}") for note in sheet.notes]
+    items += [EvidenceItem(f"F{fact.id}", f"{fact.text} (source: {fact.source})") for fact in sheet.facts]
     items += [
-        Item(f"D{number}", f"From the filing form: {'; '.join([*each.names, *each.details])}")
+        EvidenceItem(f"D{number}", f"From the filing form: {'; '.join([*each.names, *each.details])}")
         for number, each in enumerate(sheet.particulars, 1)
     ]
     by_id = {item.id: item for item in items}
     return [by_id[id] for id in wanted if id in by_id]
 
 
-def _seqs(entries: Iterable[Entry]) -> list[int]:
+def _seqs(entries: Iterable[ActivityRow]) -> list[int]:
     return [entry.seq for entry in entries]
 
 
-def transaction_text(entry: Entry) -> str:
+def transaction_text(entry: ActivityRow) -> str:
     route = "".join(f" {word} {party}" for word, party in [("from", entry.payer), ("to", entry.payee)] if party)
     return f"Transaction {entry.id}: {total([entry])}{route} on {humanize.day(entry.time)}, {entry.outcome}"

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from investigations import humanize
 from investigations.activity import (
-    Entry,
+    ActivityRow,
     Party,
     Standing,
     by_outcome,
@@ -18,7 +18,7 @@ from investigations.activity import (
 )
 from investigations.humanize import count, listed, sentence, were
 from investigations.models import Verdict
-from investigations.reports.evidence import Evidence, Member
+from investigations.reports.evidence import Evidence, EvidenceMember
 from investigations.reports.evidence_items import ALL, MOST_LISTED, notable, outcome_id, party_id, row_id
 from investigations.reports.fact_check import Checker
 from investigations.reports.fact_check.spellings import shortened
@@ -112,7 +112,7 @@ def _people(sheet: Evidence, most: int) -> list[Cited]:
     return said + _members(sheet.victims[:most], "victim", whole=len(sheet.victims) <= most)
 
 
-def _members(members: Sequence[Member], noun: str, whole: bool) -> list[Cited]:
+def _members(members: Sequence[EvidenceMember], noun: str, whole: bool) -> list[Cited]:
     said = []
     for start in range(0, len(members), NAMES_IN_A_SENTENCE):
         parties = [member.party for member in members[start : start + NAMES_IN_A_SENTENCE]]
@@ -122,7 +122,7 @@ def _members(members: Sequence[Member], noun: str, whole: bool) -> list[Cited]:
     return said
 
 
-def _side(entries: Sequence[Entry], role: str, most: int) -> list[Cited]:
+def _side(entries: Sequence[ActivityRow], role: str, most: int) -> list[Cited]:
     """Where the funds came from, or where they went."""
     paying = role == "payer"
     groups = by_party(entries, "payer" if paying else "payee")
@@ -187,7 +187,7 @@ def _chronology(sheet: Evidence) -> list[Cited]:
     return said
 
 
-def _payment(entry: Entry) -> str:
+def _payment(entry: ActivityRow) -> str:
     whom = f" to {_named(entry.payee)}" if entry.payee else ""
     if entry.pending:
         whose = f" from {_named(entry.payer)}" if entry.payer else ""

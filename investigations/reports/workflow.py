@@ -14,7 +14,7 @@ from investigations.errors import StaleError
 from investigations.models import Case, Policy, Report, ReportStep
 from investigations.reports.access import require_reader, require_writer, wrote
 from investigations.reports.actions import composed, put_narrative, with_opening
-from investigations.reports.case_evidence import basis_of, determination_day, gather, require_transactions
+from investigations.reports.case_evidence import basis_of, collect_evidence, determination_day, require_transactions
 from investigations.reports.contents import Contents, digest
 from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence
@@ -31,7 +31,7 @@ State, Step = Report.State, ReportStep.Kind
 def start_report(actor: User, case: Case) -> Report:
     """A case's initial report, with the composed draft as its narrative."""
     require_writer(actor, case)
-    sheet = gather(report := Report(case=case))
+    sheet = collect_evidence(report := Report(case=case))
     with transaction.atomic():
         Policy.lock()
         if case.reports.exists():
@@ -44,7 +44,7 @@ def continue_report(actor: User, prior: Report, case: Case | None = None) -> Rep
     case = case or prior.case
     require_reader(actor, prior.case)
     require_writer(actor, case)
-    sheet = gather(report := Report(case=case, kind=Report.Kind.CONTINUING, prior_id=prior.pk))
+    sheet = collect_evidence(report := Report(case=case, kind=Report.Kind.CONTINUING, prior_id=prior.pk))
     with transaction.atomic():
         report.prior = prior = locked(prior, Report.FROZEN)
         _require_newest(prior)
@@ -122,7 +122,7 @@ def decide_not_to_file(actor: User, case: Case, reason: str, report: Report | No
     is_new = report is None
     if report is None:
         report = Report(case=case)
-        _fill(report, gather(report))
+        _fill(report, collect_evidence(report))
     with transaction.atomic():
         Policy.lock()
         if not is_new:
@@ -139,7 +139,7 @@ def decide_not_to_file(actor: User, case: Case, reason: str, report: Report | No
 def reopen_report(actor: User, report: Report) -> Report:
     """Take back a decision not to file. It stays in the report's history."""
     require_writer(actor, report.case)
-    sheet = gather(report)
+    sheet = collect_evidence(report)
     with transaction.atomic():
         report = locked(report, [State.NOT_FILED])
         if report.prior is not None:

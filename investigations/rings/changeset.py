@@ -34,7 +34,7 @@ class Position(NamedTuple):
 
 
 @dataclass(frozen=True)
-class News:
+class Changeset:
     last_score: int
     threshold: float
     now: int  # in microseconds, like the next
@@ -73,7 +73,7 @@ def next_stop(start: Position, goal: Position, most: int) -> Position:
     return goal._replace(last_score=last_of(scores, "pk") or last_score, last_event=last_event)
 
 
-def read_news(start: Position, stop: Position, is_partial: bool) -> News:
+def read_changeset(start: Position, stop: Position, is_partial: bool) -> Changeset:
     sources = [Score.objects.filter(pk__gt=start.last_score, pk__lte=stop.last_score)]
     if start.threshold != stop.threshold:
         crossed = among(_crossing(start, stop).values_list("transaction", flat=True))
@@ -94,7 +94,7 @@ def read_news(start: Position, stop: Position, is_partial: bool) -> News:
     suspicious = held | {seq for seq, probability in score_of.items() if probability >= stop.threshold}
     labelled, frauds = _labels(start, stop)
     marks = _facts(start, stop).filter(name=BENIGN).values_list("entity", flat=True)
-    return News(
+    return Changeset(
         *(stop.last_score, stop.threshold, to_micros(stop.now), to_micros(stop.now - RECENT), is_partial),
         scores=score_of,
         suspicious=suspicious,

@@ -10,15 +10,15 @@ from django.utils import timezone
 
 from graphml.clock import to_micros
 from graphml.progress import Progress, silent
-from investigations.alerting.context import open_alerts_by, read_surroundings
-from investigations.alerting.grouping import gather_alerts
+from investigations.alerting.context import open_alerts_by, read_alert_context
+from investigations.alerting.grouping import group_into_alerts
 from investigations.alerting.hot_payees import find_hot_payees
-from investigations.alerting.priority import alerts_holding, appraise_alerts, recount_closed
+from investigations.alerting.priority import alerts_holding, recount_closed, update_priorities
 from investigations.alerts.revisions import record_changes
 from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Alert, AlertItem, Policy, RingCursor
 from investigations.queries import among
-from investigations.rings.changeset import Position, await_labels, next_stop, read_news
+from investigations.rings.changeset import Position, await_labels, next_stop, read_changeset
 from investigations.rings.successors import seat_returned_rows
 from jobs.queue import enqueue
 from scoring.events.clock import future_from, newest_time
@@ -67,7 +67,7 @@ def _recount_around(returned: Collection[int], now: datetime) -> None:
     with entity_lists() as lists:
         descriptions = describe_as_they_stand(lists, returned, to_micros(now))
     alerts = alerts_holding(returned)
-    surroundings = read_surroundings(_items_of(alerts))
+    surroundings = read_alert_context(_items_of(alerts))
     with transaction.atomic():
         Policy.lock()
         store_descriptions(descriptions, grown=())
@@ -98,7 +98,7 @@ def _advance(stored: Position | None, start: Position, stop: Position, is_partia
     """Returns the size of the largest alert that was touched. Little is read once the database is locked."""
     from investigations.rings.updates import plan_changes, store_plan
 
-    news = read_news(start, stop, is_partial)
+    news = read_changeset(start, stop, is_partial)
     with entity_lists() as lists:
         plan = plan_changes(lists, news)
         hot = find_hot_payees(lists, news, plan.ringed)
@@ -107,15 +107,15 @@ def _advance(stored: Position | None, start: Position, stop: Position, is_partia
     subjects = {*hot.payees, *filter(None, near_fraud.values())}
     amended = alerts_holding(news.amended.in_casework | news.first_scored)
     seqs = {*news.in_play, *plan.moved, *hot.payments, *_items_of(amended)}
-    surroundings = read_surroundings(seqs, subjects, plan.stored_rings)
+    surroundings = read_alert_context(seqs, subjects, plan.stored_rings)
     with transaction.atomic():
         Policy.lock()
         if Position.stored() != stored:
             return 0  # another run got here first
         if amended:  # before the voided rows leave them
             record_changes(Alert.objects.filter(pk__in=among(amended)))
-        in_play, alerts = gather_alerts(news, store_plan(plan), plan.moved, hot)
-        largest = appraise_alerts([*alerts, *near_fraud], surroundings)
+        in_play, alerts = group_into_alerts(news, store_plan(plan), plan.moved, hot)
+        largest = update_priorities([*alerts, *near_fraud], surroundings)
         recount_closed(amended, surroundings)
         await_labels(in_play, stop.now)
         RingCursor(pk=1, **stop._asdict()).save()

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from django.db.models import QuerySet
 
 from graphml.history.events import BAD, GOOD, UNKNOWN
-from graphml.rings.store import Standing
+from graphml.rings.store import RowStatus
 from investigations.models import Alert, AlertItem, RingMember, Verdict
 from investigations.queries import among
 from investigations.transactions import voided_among, worked_among
@@ -18,24 +18,24 @@ def standing_members() -> QuerySet[RingMember]:
     return RingMember.objects.filter(transaction__voided=False)
 
 
-class StoredBook:
+class DatabaseRingStore:
     def __init__(self, last_score: int) -> None:
         self.last_score = last_score
 
-    def standings(self, seqs: Collection[int]) -> Mapping[int, Standing]:
+    def standings(self, seqs: Collection[int]) -> Mapping[int, RowStatus]:
         if not seqs:
             return {}
         chosen = among(set(seqs) - voided_among(seqs))
         scores = Score.objects.filter(transaction__in=chosen).values_list("pk", "transaction", "probability")
-        found = {seq: Standing(probability) for pk, seq, probability in sorted(scores) if pk <= self.last_score}
+        found = {seq: RowStatus(probability) for pk, seq, probability in sorted(scores) if pk <= self.last_score}
         items = list(AlertItem.objects.filter(pk__in=chosen).values_list("pk", "alert", "alert__state", "verdict"))
         worked = worked_among({alert for _, alert, _, _ in items})
         for seq, alert, state, verdict in items:
-            found[seq] = found.get(seq, Standing())._replace(
+            found[seq] = found.get(seq, RowStatus())._replace(
                 in_use=alert in worked, decided=state == Alert.State.DECIDED, verdict=LABEL_OF.get(verdict, UNKNOWN)
             )
         for seq, ring, implicated in RingMember.objects.filter(pk__in=chosen).values_list("pk", "ring", "implicated"):
-            found[seq] = found.get(seq, Standing())._replace(ring=ring, implicated=implicated)
+            found[seq] = found.get(seq, RowStatus())._replace(ring=ring, implicated=implicated)
         return found
 
     def ringed(self, seqs: Collection[int]) -> Collection[int]:

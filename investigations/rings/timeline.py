@@ -15,7 +15,7 @@ Kind = RingEvent.Kind
 
 
 @dataclass(frozen=True)
-class Changes:
+class RingChanges:
     since: Alert  # the decided one
     transactions: list[int]  # seqs, in time order
     amount: Decimal  # at stake in those, in the base currency
@@ -48,7 +48,7 @@ def last_decided_by_ring(rings: Collection[int], before: Alert | None = None) ->
     return {current[alert.ring_id]: alert for alert in alerts if alert.ring_id and alert != before}
 
 
-def changes_since_decision(alert: Alert) -> Changes | None:
+def changes_since_decision(alert: Alert) -> RingChanges | None:
     """For an alert on a ring that was decided before."""
     ring = alert.ring.current_id if alert.ring else None
     if not ring or not (earlier := last_decided_by_ring([ring], before=alert).get(ring)):
@@ -63,7 +63,7 @@ def changes_since_decision(alert: Alert) -> Changes | None:
     known = {entity for by_link in old.values_list("entities", flat=True) for entity in by_link.values()}
     used = dict.fromkeys(entity for *_, by_link in new for entity in by_link.values())
     parties = named_parties(used)
-    return Changes(
+    return RingChanges(
         since=earlier,
         transactions=[seq for seq, *_ in new],
         amount=Decimal(f"{sum(abs(amount) for _, amount, result, _ in new if result != Result.DECLINED):.2f}"),

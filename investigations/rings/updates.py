@@ -10,15 +10,15 @@ from django.utils import timezone
 
 from accounts import audit
 from graphml.history.index import History
-from graphml.rings.patterns import Description, describe_ring
-from graphml.rings.replay import MemoryBook
+from graphml.rings.patterns import RingDescription, describe_ring
+from graphml.rings.replay import MemoryRingStore
 from graphml.rings.store import RingChange
 from graphml.rings.update import FEWEST_TRANSACTIONS, update_rings
 from investigations.graph.entity_transactions import EntityLists
 from investigations.models import Alert, Ring, RingEvent, RingMember, RingParty
 from investigations.queries import among, update_each
-from investigations.rings.changeset import News
-from investigations.rings.store import StoredBook
+from investigations.rings.changeset import Changeset
+from investigations.rings.store import DatabaseRingStore
 from investigations.transactions import voided_among
 
 Kind = RingEvent.Kind
@@ -26,18 +26,18 @@ MOST_ON_ENTITY = 1000  # transactions
 
 
 @dataclass
-class Plan:
+class RingUpdatePlan:
     """It is made before the database is locked. A ring yet to be opened has a provisional id."""
 
     changes: list[tuple[int, RingChange]]
-    descriptions: dict[int, Description | None]
+    descriptions: dict[int, RingDescription | None]
     stored_rings: set[int]  # those of the changed rings that exist already
     moved: set[int]  # seqs that join, leave or change a ring, other than by a merge
     ringed: set[int]  # seqs that will be in a changed ring, and the suspicious news that stays in another
 
 
-def plan_changes(lists: EntityLists, news: News) -> Plan:
-    history, book = lists.history, StoredBook(news.last_score)
+def plan_changes(lists: EntityLists, news: Changeset) -> RingUpdatePlan:
+    history, book = lists.history, DatabaseRingStore(news.last_score)
     marked = {seq for each in news.marked for seq in history.seqs[lists.rows(each).newest(MOST_ON_ENTITY)].tolist()}
     amended = dict(RingMember.objects.filter(pk__in=among(news.amended.in_casework)).values_list("pk", "ring"))
     bereft = {ring for seq, ring in amended.items() if seq in news.amended.voided}
@@ -53,10 +53,10 @@ def plan_changes(lists: EntityLists, news: News) -> Plan:
     descriptions = _descriptions(history, draft, news.now)
     moved = {seq for each in changes for seq in (*each.arrivals, *each.removed)}
     ringed = {*book.ringed(news.suspicious - moved), *draft.ring_of}
-    return Plan(list(zip(rings, changes, strict=True)), descriptions, stored, moved, ringed)
+    return RingUpdatePlan(list(zip(rings, changes, strict=True)), descriptions, stored, moved, ringed)
 
 
-def describe_as_they_stand(lists: EntityLists, seqs: Collection[int], now: int) -> dict[int, Description | None]:
+def describe_as_they_stand(lists: EntityLists, seqs: Collection[int], now: int) -> dict[int, RingDescription | None]:
     """The rings that these transactions are in."""
     rings = set(RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True))
     draft = _draft_of(rings)
@@ -64,7 +64,7 @@ def describe_as_they_stand(lists: EntityLists, seqs: Collection[int], now: int) 
     return _descriptions(lists.history, draft, now)
 
 
-def _descriptions(history: History, draft: MemoryBook, now: int) -> dict[int, Description | None]:
+def _descriptions(history: History, draft: MemoryRingStore, now: int) -> dict[int, RingDescription | None]:
     return {
         ring: describe_ring(history, history.rows_of(np.array(sorted(seqs))), now) if seqs else None
         for ring, seqs in draft.members.items()
@@ -83,15 +83,15 @@ def _without_voided(rings: Collection[int]) -> list[RingChange]:
     return [RingChange(ring, removed=tuple(seqs)) for ring, seqs in sorted(gone.items())]
 
 
-def _draft_of(rings: Collection[int]) -> MemoryBook:
+def _draft_of(rings: Collection[int]) -> MemoryRingStore:
     ring_of = dict(RingMember.objects.filter(ring__in=among(rings)).values_list("pk", "ring")) if rings else {}
     members = defaultdict(set)
     for seq, ring in ring_of.items():
         members[ring].add(seq)
-    return MemoryBook(ring_of=ring_of, members=dict(members), last_ring=max(rings, default=0))
+    return MemoryRingStore(ring_of=ring_of, members=dict(members), last_ring=max(rings, default=0))
 
 
-def store_plan(plan: Plan) -> set[int]:
+def store_plan(plan: RingUpdatePlan) -> set[int]:
     """Returns the rings that changed."""
     opened = {ring: Ring(split_from_id=_parent(change)) for ring, change in plan.changes if change.ring is None}
     Ring.objects.bulk_create(opened.values())
@@ -157,7 +157,7 @@ def _merge(ring: Ring, absorbed: tuple[int, ...]) -> None:
     audit.record(None, "ring.merged", ring, absorbed=list(absorbed))
 
 
-def store_descriptions(descriptions: dict[int, Description | None], grown: Collection[int]) -> None:
+def store_descriptions(descriptions: dict[int, RingDescription | None], grown: Collection[int]) -> None:
     """A ring keeps the words for what it was if too little is left of it, or if it was decided and has not grown."""
     rings = among(descriptions)
     members = RingMember.objects.filter(ring__in=rings).values_list("ring")

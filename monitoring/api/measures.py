@@ -68,7 +68,7 @@ class MonitoringOptionsSerializer(s.Serializer[Any]):
     )
 
 
-class Measures(ApiView):
+class MeasuresView(ApiView):
     needs = Permission.READ_SYSTEM
 
     @extend_schema(parameters=[PeriodSerializer], responses=MonitoringSerializer)
@@ -86,7 +86,7 @@ class Measures(ApiView):
         )
 
 
-class MonitoringOptions(ApiView):
+class MonitoringOptionsView(ApiView):
     needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM}
 
     @extend_schema(responses=MonitoringOptionsSerializer)
@@ -101,7 +101,7 @@ class MonitoringOptions(ApiView):
         return Response(MonitoringOptionsSerializer(options).data)
 
 
-class Metrics(ApiView):
+class MetricsView(ApiView):
     # Not READ_SYSTEM, so that a scraper can do with a key that reads no casework.
     needs = Permission.READ_METRICS
 

@@ -28,7 +28,7 @@ class NoticesMarkedSerializer(s.Serializer[Any]):
     marked = s.IntegerField()
 
 
-class Notices(ApiView):
+class NoticeListView(ApiView):
     needs = ()
 
     @extend_schema(parameters=[NoticeFilterSerializer], responses=NoticeSerializer(many=True))
@@ -38,7 +38,7 @@ class Notices(ApiView):
         return self.paged(wanted(self.actor), NoticeSerializer)
 
 
-class ReadNotices(ApiView):
+class MarkNoticesReadView(ApiView):
     needs = ()
 
     @extend_schema(request=NoticesToMarkSerializer, responses=NoticesMarkedSerializer)

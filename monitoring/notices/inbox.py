@@ -19,7 +19,7 @@ KEYS_PER_QUERY = 500
 
 
 @dataclass(frozen=True)
-class News:
+class NewNotice:
     key: str
     kind: str
     title: str
@@ -29,7 +29,7 @@ class News:
     report_id: UUID | None = None
 
 
-def tell(news: Iterable[tuple[User, News]]) -> None:
+def send_notices(news: Iterable[tuple[User, NewNotice]]) -> None:
     """Give each user each piece of news, unless they have had it."""
     owed = [(user, each) for user, each in news if user.may(each.needs)]
     for start in range(0, len(owed), KEYS_PER_QUERY):
@@ -65,6 +65,6 @@ def forget_old() -> None:
         old.delete()
 
 
-def _notice(user: User, news: News) -> Notice:
+def _notice(user: User, news: NewNotice) -> Notice:
     mail_at = timezone.now() if settings.EMAIL_HOST and user.email else None
     return Notice(user=user, mail_at=mail_at, **vars(news) | {"needs": news.needs.name})

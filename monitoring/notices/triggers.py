@@ -17,7 +17,7 @@ from investigations.reports.days import local_day
 from jobs.models import Job
 from monitoring.feed_silence import current_feed
 from monitoring.models import Notice
-from monitoring.notices.inbox import News
+from monitoring.notices.inbox import NewNotice
 from scoring.decisions.thresholds import overdue_calibration
 from scoring.outbound.webhook import current_webhook
 
@@ -43,7 +43,7 @@ SENT_BACK = {
     ReportStep.Kind.REJECTED.value: "A report was not accepted, and has to be filed again.",
 }
 
-Told = Iterator[tuple[User, News]]
+Told = Iterator[tuple[User, NewNotice]]
 
 
 def gather() -> Told:
@@ -75,7 +75,7 @@ def _failed_jobs() -> Told:
         key = f"job:{job.pk}" if job.actor else f"job:{job.kind}:{job.finished_at:%F}"
         link = JOB_PAGES.get(job.kind, "")
         if job.actor:
-            yield job.actor, News(key, Notice.Kind.JOB, title, job.error, link)
+            yield job.actor, NewNotice(key, Notice.Kind.JOB, title, job.error, link)
         if not (job.actor and job.actor.is_active and job.actor.last_login):  # nobody would see a program's notices
             yield from _to_admins(key, Notice.Kind.JOB, title, job.error, link)
 
@@ -97,7 +97,7 @@ def _failing_webhook() -> Told:
 
 
 def _to_admins(key: str, kind: str, title: str, text: str, link: str) -> Told:
-    news = News(key, kind, title, text, link, Permission.READ_SYSTEM)
+    news = NewNotice(key, kind, title, text, link, Permission.READ_SYSTEM)
     return ((admin, news) for admin in User.objects.with_role(Role.ADMIN))
 
 
@@ -155,7 +155,7 @@ def _due_alerts() -> Told:
         if alert.holder:
             state = "overdue" if alert.is_overdue else "near its deadline"
             title, link = f"Alert {alert.pk}, which you hold, is {state}.", f"/alerts/{alert.pk}/"
-            yield alert.holder, News(f"alert:{alert.pk}:{state}", Notice.Kind.DEADLINE, title, link=link)
+            yield alert.holder, NewNotice(f"alert:{alert.pk}:{state}", Notice.Kind.DEADLINE, title, link=link)
 
 
 def _reports() -> QuerySet[Report]:
@@ -168,5 +168,5 @@ def _owners(report: Report) -> list[User]:
     return [owner] if may_write_report(owner, report.case) else User.objects.with_role(Role.APPROVER)
 
 
-def _on_report(report: UUID, key: str, kind: str, title: str) -> News:
-    return News(key, kind, title, link=f"/reports/{report}/", needs=Permission.DRAFT_REPORTS, report_id=report)
+def _on_report(report: UUID, key: str, kind: str, title: str) -> NewNotice:
+    return NewNotice(key, kind, title, link=f"/reports/{report}/", needs=Permission.DRAFT_REPORTS, report_id=report)

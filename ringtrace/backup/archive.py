@@ -28,12 +28,12 @@ def _inside_the_storage(name: str) -> str:
     return name
 
 
-class Member(BaseModel):
+class ArchiveFile(BaseModel):
     size: int
     sha256: str
 
 
-class Table(Member):
+class ArchiveTable(ArchiveFile):
     columns: list[str]
     rows: int
     last_id: int  # the highest that was ever given out, so that a deleted row's id is not given again
@@ -47,12 +47,12 @@ class Versioned(BaseModel):
 class Manifest(Versioned):
     made_at: datetime
     migrations: list[tuple[str, str]]
-    tables: dict[str, Table]
-    files: dict[Annotated[str, AfterValidator(_inside_the_storage)], Member]
-    keys: dict[Annotated[str, StringConstraints(pattern=r"^[\w-]+\.key$")], Member]
+    tables: dict[str, ArchiveTable]
+    files: dict[Annotated[str, AfterValidator(_inside_the_storage)], ArchiveFile]
+    keys: dict[Annotated[str, StringConstraints(pattern=r"^[\w-]+\.key$")], ArchiveFile]
 
-    def members(self) -> dict[str, Member]:
-        tables: dict[str, Member] = {table_path(name): table for name, table in self.tables.items()}
+    def members(self) -> dict[str, ArchiveFile]:
+        tables: dict[str, ArchiveFile] = {table_path(name): table for name, table in self.tables.items()}
         files = {file_path(name): member for name, member in self.files.items()}
         return tables | files | {key_path(name): member for name, member in self.keys.items()}
 
@@ -77,21 +77,21 @@ def pieces_of(file: IO[bytes]) -> Iterator[bytes]:
     return iter(lambda: file.read(PIECE), b"")
 
 
-def measure(pieces: Iterable[bytes], copy_to: IO[bytes] | None = None) -> Member:
+def measure(pieces: Iterable[bytes], copy_to: IO[bytes] | None = None) -> ArchiveFile:
     digest, size = hashlib.sha256(), 0
     for piece in pieces:
         digest.update(piece)
         size += len(piece)
         if copy_to is not None:
             copy_to.write(piece)
-    return Member(size=size, sha256=digest.hexdigest())
+    return ArchiveFile(size=size, sha256=digest.hexdigest())
 
 
 def new_archive(file: IO[bytes]) -> ZipFile:
     return ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1)
 
 
-def add(archive: ZipFile, path: str, pieces: Iterable[bytes]) -> Member:
+def add(archive: ZipFile, path: str, pieces: Iterable[bytes]) -> ArchiveFile:
     with archive.open(path, "w", force_zip64=True) as member:
         return measure(pieces, member)
 

@@ -17,7 +17,7 @@ from accounts.management.base import refuse_a_newer_database
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from ringtrace.backup import archive, rows
-from ringtrace.backup.archive import Manifest, Member, Table
+from ringtrace.backup.archive import ArchiveFile, ArchiveTable, Manifest
 from ringtrace.backup.keys import keys_here
 from scoring.db import bulk_sql
 from scoring.events.log import card_key_fingerprint
@@ -88,7 +88,7 @@ def _one_moment() -> Iterator[None]:
         connection.close()  # which also ends a query that was left half read
 
 
-def _add_files(zipped: ZipFile, progress: Progress) -> dict[str, Member]:
+def _add_files(zipped: ZipFile, progress: Progress) -> dict[str, ArchiveFile]:
     names, added = list(_stored_files("")), {}
     for place, name in enumerate(names):
         progress("Saving files", place / len(names))
@@ -111,7 +111,7 @@ def _stored_files(folder: str) -> Iterator[str]:
         yield from _stored_files(f"{folder}{name}/")
 
 
-def _add_tables(zipped: ZipFile, models: dict[str, rows.Model], progress: Progress) -> dict[str, Table]:
+def _add_tables(zipped: ZipFile, models: dict[str, rows.Model], progress: Progress) -> dict[str, ArchiveTable]:
     models = {name: model for name, model in sorted(models.items()) if name not in LEFT_EMPTY}
     counts = {name: model._base_manager.count() for name, model in models.items()}
     done, total, added = 0, sum(counts.values()), {}
@@ -124,5 +124,5 @@ def _add_tables(zipped: ZipFile, models: dict[str, rows.Model], progress: Progre
 
     for name, model in models.items():
         member, columns = archive.add(zipped, archive.table_path(name), pieces(model)), list(rows.fields_of(model))
-        added[name] = Table(**dict(member), columns=columns, rows=counts[name], last_id=rows.last_id(model))
+        added[name] = ArchiveTable(**dict(member), columns=columns, rows=counts[name], last_id=rows.last_id(model))
     return added

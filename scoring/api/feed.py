@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from accounts.api.base import ApiView
-from accounts.api.pagination import Pages
+from accounts.api.pagination import Pagination
 from accounts.roles import Permission
 from graphml.errors import InputError
 from scoring.models import FeedEvent
@@ -15,7 +15,9 @@ from scoring.outbound.feed import as_json, last_number
 
 class FeedPlaceSerializer(serializers.Serializer[Any]):
     after = serializers.IntegerField(min_value=0, max_value=2**63 - 1, default=0, help_text="The last number seen.")
-    page_size = serializers.IntegerField(min_value=1, max_value=Pages.max_page_size, default=Pages.max_page_size)
+    page_size = serializers.IntegerField(
+        min_value=1, max_value=Pagination.max_page_size, default=Pagination.max_page_size
+    )
 
 
 class FeedEventSerializer(serializers.Serializer[Any]):
@@ -31,7 +33,7 @@ class FeedPageSerializer(serializers.Serializer[Any]):
     next = serializers.CharField(allow_null=True, help_text="The next page's address, or null if there is none yet.")
 
 
-class Feed(ApiView):
+class FeedView(ApiView):
     needs = Permission.READ_FEED
 
     @extend_schema(parameters=[FeedPlaceSerializer], responses=FeedPageSerializer)

@@ -42,7 +42,7 @@ class NewListEntrySerializer(serializers.Serializer[Any]):
     expires_at = serializers.DateTimeField(allow_null=True, default=None)
 
 
-class Entries(ApiView):
+class ListEntryListView(ApiView):
     needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.WORK_CASES}
 
     @extend_schema(parameters=[ListFilterSerializer], responses=ListEntrySerializer(many=True))
@@ -65,7 +65,7 @@ class Entries(ApiView):
         return Response(ListEntrySerializer(entry).data, status=201)
 
 
-class Entry(ApiView):
+class ListEntryDetailView(ApiView):
     needs = Permission.WORK_CASES
 
     @extend_schema(responses={204: None})

@@ -25,7 +25,7 @@ from scoring.registry.schedule import current_schedule, remove_schedule, set_sch
 from scoring.registry.training import cancel_training, latest_training, start_training, usual_name
 
 
-class Models(ApiView):
+class ModelListView(ApiView):
     needs = Permission.READ_SYSTEM
 
     @extend_schema(responses=TrainedModelSerializer(many=True))
@@ -34,7 +34,7 @@ class Models(ApiView):
         return self.paged(TrainedModel.objects.defer("parameters", "losses").order_by("-pk"), TrainedModelSerializer)
 
 
-class OneModel(ApiView):
+class ModelDetailView(ApiView):
     needs = Permission.READ_SYSTEM
 
     @extend_schema(responses=ModelRecordSerializer)
@@ -43,7 +43,7 @@ class OneModel(ApiView):
         return Response(ModelRecordSerializer(get_object_or_404(TrainedModel, pk=pk)).data)
 
 
-class Promotion(ApiView):
+class PromotionView(ApiView):
     needs = Permission.MANAGE_SYSTEM
 
     @extend_schema(request=PromotionReasonSerializer, responses=TrainedModelSerializer)
@@ -54,7 +54,7 @@ class Promotion(ApiView):
         return Response(TrainedModelSerializer(trained).data)
 
 
-class Rollback(ApiView):
+class RollbackView(ApiView):
     needs = Permission.MANAGE_SYSTEM
 
     @extend_schema(request=PromotionReasonSerializer, responses=TrainedModelSerializer)
@@ -65,7 +65,7 @@ class Rollback(ApiView):
         return Response(TrainedModelSerializer(earlier).data)
 
 
-class Evaluating(ApiView):
+class EvaluationView(ApiView):
     needs = Permission.MANAGE_SYSTEM
 
     @extend_schema(request=None, responses={202: ModelRecordSerializer})
@@ -75,7 +75,7 @@ class Evaluating(ApiView):
         return Response(ModelRecordSerializer(trained).data, status=202)
 
 
-class InShadow(ApiView):
+class ShadowView(ApiView):
     needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM, "DELETE": Permission.MANAGE_SYSTEM}
 
     @extend_schema(responses=ShadowScoreSerializer(many=True))
@@ -97,7 +97,7 @@ class InShadow(ApiView):
         return Response(status=204)
 
 
-class Card(ApiView):
+class ModelCardView(ApiView):
     needs = Permission.READ_SYSTEM
 
     @extend_schema(responses={(200, "text/html"): OpenApiTypes.BINARY})
@@ -106,7 +106,7 @@ class Card(ApiView):
         return export_card(self.actor, get_object_or_404(TrainedModel, pk=pk))
 
 
-class Training(ApiView):
+class TrainingView(ApiView):
     needs = {"GET": Permission.READ_SYSTEM, "POST": Permission.MANAGE_SYSTEM}
 
     @extend_schema(responses=TrainingSerializer)
@@ -124,7 +124,7 @@ class Training(ApiView):
         return Response(TrainingSerializer(job).data, status=202)
 
 
-class Cancellation(ApiView):
+class CancelTrainingView(ApiView):
     needs = Permission.MANAGE_SYSTEM
 
     @extend_schema(request=CancellationSerializer, responses=TrainingSerializer)
@@ -133,7 +133,7 @@ class Cancellation(ApiView):
         return Response(TrainingSerializer(cancel_training(self.actor, **self.body(CancellationSerializer))).data)
 
 
-class Schedule(ApiView):
+class ScheduleView(ApiView):
     needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM, "DELETE": Permission.MANAGE_SYSTEM}
 
     @extend_schema(responses=TrainingScheduleSerializer)

@@ -52,7 +52,7 @@ class RatesPreviewSerializer(serializers.Serializer[Any]):
     allow = BandSerializer()
 
 
-class Rates(ApiView):
+class ThresholdsView(ApiView):
     needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM}
 
     @extend_schema(responses=ThresholdsSerializer)
@@ -68,7 +68,7 @@ class Rates(ApiView):
         return _described(set_rates(self.actor, **self.body(RatesSerializer)))
 
 
-class RatesPreview(ApiView):
+class ThresholdsPreviewView(ApiView):
     needs = Permission.READ_SYSTEM
 
     @extend_schema(parameters=[RatesSerializer], responses=RatesPreviewSerializer)

@@ -85,7 +85,7 @@ class RowsView(ApiView):
         return rows, rows is sent
 
 
-class Transactions(RowsView):
+class TransactionListView(RowsView):
     @extend_schema(
         operation_id="transactions_send",
         request=_one_or_a_list({"type": "object", "additionalProperties": True}),
@@ -114,7 +114,7 @@ class Transactions(RowsView):
         return Response(answers if is_list else answers[0])
 
 
-class OneTransaction(ApiView):
+class TransactionDetailView(ApiView):
     needs = Permission.READ_DECISIONS
 
     @extend_schema(operation_id="transactions_retrieve", responses=StoredTransactionSerializer)
@@ -125,7 +125,7 @@ class OneTransaction(ApiView):
         return Response(StoredTransactionSerializer(standing_of(row)).data)
 
 
-class Labels(RowsView):
+class LabelListView(RowsView):
     _FIELDS = {
         "id": {"type": "string", "description": "A transaction's id."},
         "type": {"type": "string", "description": "With `value`, an entity in place of `id`."},

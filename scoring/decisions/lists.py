@@ -28,7 +28,7 @@ LONGEST_REASON = 500
 MOST_AT_ONCE = 10_000
 
 
-class Listing(NamedTuple):
+class ListMatch(NamedTuple):
     kind: str
     type: str
     value: str
@@ -52,7 +52,7 @@ def find_entries(kind: str, text: str) -> QuerySet[ListEntry]:
     return entries.filter(kind=kind) if kind in ListEntry.Kind.values else entries
 
 
-def listings(entity_ids: Collection[int]) -> dict[int, Listing]:
+def list_matches(entity_ids: Collection[int]) -> dict[int, ListMatch]:
     """`in_force` for some entities, in the time that a live request has."""
     condition, param = bulk_sql.among("entity_id", list(entity_ids))
     rows = bulk_sql.fetch(
@@ -61,7 +61,7 @@ def listings(entity_ids: Collection[int]) -> dict[int, Listing]:
         "AND ended_at IS NULL AND (expires_at IS NULL OR expires_at > %s)",
         [param, bulk_sql.time_text(to_micros(timezone.now()))],
     )
-    return {entity_id: Listing(*terms) for entity_id, *terms in rows}
+    return {entity_id: ListMatch(*terms) for entity_id, *terms in rows}
 
 
 def entity_types() -> list[str]:

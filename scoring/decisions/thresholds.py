@@ -34,7 +34,7 @@ class Band:
 
 
 @dataclass(frozen=True)
-class Preview:
+class ThresholdPreview:
     """What two rates would have done with the last seven days of transactions."""
 
     model: TrainedModel
@@ -71,7 +71,7 @@ def current_thresholds() -> Thresholds | None:
     return Thresholds.objects.first()
 
 
-def preview(review_rate: float, block_rate: float) -> Preview:
+def preview(review_rate: float, block_rate: float) -> ThresholdPreview:
     if not (review_rate >= 0 and block_rate >= 0 and review_rate + block_rate < 1):
         raise InputError("The review rate and the block rate are each zero or more, and together under 100%.")
     if (trained := trained_models.live_model()) is None:
@@ -93,7 +93,9 @@ def preview(review_rate: float, block_rate: float) -> Preview:
     block = band(Decision.BLOCK, _lowest_within(scores, block_rate), None)
     review_from = _lowest_within(scores, block.share + review_rate) if review_rate else None
     review = band(Decision.REVIEW, review_from, block.score_from)
-    return Preview(trained, len(rows), block, review, band(Decision.ALLOW, 0.0, review_from or block.score_from))
+    return ThresholdPreview(
+        trained, len(rows), block, review, band(Decision.ALLOW, 0.0, review_from or block.score_from)
+    )
 
 
 def set_rates(actor: User | None, review_rate: float, block_rate: float) -> Thresholds:
@@ -159,7 +161,9 @@ def _frauds_among(seqs: list[int]) -> set[int]:
     return known_fraud((seq for (seq,) in suspects), timezone.now())
 
 
-def _store(actor: User | None, action: str, review_rate: float, block_rate: float, planned: Preview) -> Thresholds:
+def _store(
+    actor: User | None, action: str, review_rate: float, block_rate: float, planned: ThresholdPreview
+) -> Thresholds:
     values: dict[str, float | None] = {
         "review_rate": review_rate,
         "block_rate": block_rate,

@@ -10,7 +10,7 @@ from django.utils import timezone
 from graphml.clock import to_micros
 from scoring.db import bulk_sql
 from scoring.events.entity_details import forget_details
-from scoring.events.log import Log
+from scoring.events.log import LockedLog
 from scoring.models import Amendment
 
 # Sources of amendments that mean more than where they came from.
@@ -39,7 +39,7 @@ class Version(NamedTuple):
     values: Values
 
 
-def amend(log: Log, changes: Sequence[tuple[int, Values]], source: str) -> None:
+def amend(log: LockedLog, changes: Sequence[tuple[int, Values]], source: str) -> None:
     """Give the transactions with these seqs those values, in order. Values that are left out stay."""
     if not changes:
         return
@@ -56,7 +56,7 @@ def amend(log: Log, changes: Sequence[tuple[int, Values]], source: str) -> None:
     )
 
 
-def void(log: Log, seqs: Collection[int], source: str) -> None:
+def void(log: LockedLog, seqs: Collection[int], source: str) -> None:
     if seqs:
         amend(log, [(seq, {"voided": True}) for seq in sorted(seqs)], source)
         forget_details(seqs)

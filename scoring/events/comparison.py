@@ -25,7 +25,7 @@ DIFFERENCES_TOLD = 3
 _LIFE = ("result", "amount", "currency")
 
 
-class Fate(IntEnum):
+class RowStatus(IntEnum):
     NEW = auto()
     KNOWN = auto()
     AMENDS = auto()
@@ -35,7 +35,7 @@ class Fate(IntEnum):
     WITHHELD = auto()  # an admin took it back
 
 
-class Stored(NamedTuple):
+class StoredRow(NamedTuple):
     seq: int
     content_hash: str
     result: str
@@ -43,11 +43,11 @@ class Stored(NamedTuple):
 
 
 @dataclass
-class Plan:
+class WritePlan:
     """What some rows add to the log as it stood at `cutoff`. Rows are named by their place."""
 
     cutoff: int
-    fates: list[Fate] = field(default_factory=list)
+    fates: list[RowStatus] = field(default_factory=list)
     seqs: list[int] = field(default_factory=list)  # of the transaction that each row is, or is at odds with
     added: list[int] = field(default_factory=list)  # the rows that take the next seqs
     amendments: dict[int, Values] = field(default_factory=dict)  # with entities by value
@@ -57,18 +57,18 @@ class Plan:
 
     @property
     def refused(self) -> list[int]:
-        return self._places_of(Fate.CONFLICTS, Fate.CLASHES)
+        return self._places_of(RowStatus.CONFLICTS, RowStatus.CLASHES)
 
     @property
     def left_out(self) -> list[int]:
-        return self._places_of(Fate.CONFLICTS, Fate.CLASHES, Fate.WITHHELD)
+        return self._places_of(RowStatus.CONFLICTS, RowStatus.CLASHES, RowStatus.WITHHELD)
 
-    def _places_of(self, *fates: Fate) -> list[int]:
+    def _places_of(self, *fates: RowStatus) -> list[int]:
         return [place for place, fate in enumerate(self.fates) if fate in fates]
 
     def why_refused(self, place: int, name: str) -> str:
         told = ", and ".join(map(str, self.differences.get(place, [])[:DIFFERENCES_TOLD]))
-        if self.fates[place] is Fate.CONFLICTS:
+        if self.fates[place] is RowStatus.CONFLICTS:
             return f"conflict: {quoted(name)} is stored with another time, payer or payee. It would change {told}"
         return f"conflict: an earlier row has the id {quoted(name)} and other content" + (told and f" ({told})")
 
@@ -86,12 +86,12 @@ def clashing() -> pl.Expr:
     return (time | (content & ~result)).over("id").fill_null(False)
 
 
-def find_stored(ids: Sequence[str]) -> dict[str, Stored]:
+def find_stored(ids: Sequence[str]) -> dict[str, StoredRow]:
     """By id, the row that stands or else one that an admin chose to take back."""
     return _look_up(ids)[0]
 
 
-def _look_up(ids: Sequence[str]) -> tuple[dict[str, Stored], set[str]]:
+def _look_up(ids: Sequence[str]) -> tuple[dict[str, StoredRow], set[str]]:
     """As `find_stored`, and the ids that any voided row has."""
     condition, param = bulk_sql.among("external_id", list(ids))
     columns, table = "external_id, seq, content_hash, result, voided", f"scoring_transaction t WHERE {condition}"
@@ -101,11 +101,11 @@ def _look_up(ids: Sequence[str]) -> tuple[dict[str, Stored], set[str]]:
         f"SELECT {columns}, NULL FROM {table} AND NOT voided ORDER BY 5 DESC, 2",
         [param, param],
     )
-    stored = {name: Stored(*row) for name, *row, voided_by in rows if voided_by in (None, TAKEN_BACK)}
+    stored = {name: StoredRow(*row) for name, *row, voided_by in rows if voided_by in (None, TAKEN_BACK)}
     return stored, {name for name, *_, voided_by in rows if voided_by}
 
 
-class Comparison:
+class RowComparison:
     """A blank is no news, so it never erases a stored value."""
 
     def __init__(self, mapping: mappings.Mapping, accept_corrections: bool = False, is_replay: bool = False) -> None:
@@ -115,11 +115,13 @@ class Comparison:
         self._parties = [f"entity:{name}" for name, entity in mapping.entities.items() if entity.role != "identifier"]
         self._no_news = (*DERIVED, "time") if mapping.lines == "steps" else DERIVED  # each step has a time of its own
 
-    def plan(self, rows: Rows, cutoff: int) -> Plan:
+    def plan(self, rows: Rows, cutoff: int) -> WritePlan:
         (stored, once_voided), count = _look_up(rows["id"]), len(rows["id"])
         if not (stored or once_voided or any(rows["clashes"])) and len(set(rows["id"])) == count:  # the usual case
-            return Plan(cutoff, [Fate.NEW] * count, list(range(cutoff + 1, cutoff + 1 + count)), list(range(count)))
-        plan = Plan(cutoff)
+            return WritePlan(
+                cutoff, [RowStatus.NEW] * count, list(range(cutoff + 1, cutoff + 1 + count)), list(range(count))
+            )
+        plan = WritePlan(cutoff)
         lives = _lives_of_unequal(rows, stored, self._mapping.base_currency)
         for place, (name, clashes) in enumerate(zip(rows["id"], rows["clashes"], strict=True)):
             row = stored.get(name)
@@ -128,20 +130,22 @@ class Comparison:
             if row and row.seq in lives:
                 fate = self._judge(plan, place, self._values(rows, place), row, lives[row.seq], clashes)
             elif row:
-                fate = Fate.WITHHELD if row.withheld else Fate.KNOWN
+                fate = RowStatus.WITHHELD if row.withheld else RowStatus.KNOWN
             else:
-                fate = Fate.CLASHES if clashes else Fate.NEW
-            if row and fate is Fate.CORRECTS:
+                fate = RowStatus.CLASHES if clashes else RowStatus.NEW
+            if row and fate is RowStatus.CORRECTS:
                 plan.replaced[place] = row.seq
-            if fate is Fate.NEW or fate is Fate.CORRECTS:
-                row = stored[name] = Stored(plan.add(place), "", "")
-                if fate is Fate.CORRECTS or name in once_voided:
+            if fate is RowStatus.NEW or fate is RowStatus.CORRECTS:
+                row = stored[name] = StoredRow(plan.add(place), "", "")
+                if fate is RowStatus.CORRECTS or name in once_voided:
                     plan.heirs.add(row.seq)
             plan.fates.append(fate)
             plan.seqs.append(row.seq if row else 0)
         return plan
 
-    def _judge(self, plan: Plan, place: int, sent: Values, row: Stored, life: list[Values], clashes: bool) -> Fate:
+    def _judge(
+        self, plan: WritePlan, place: int, sent: Values, row: StoredRow, life: list[Values], clashes: bool
+    ) -> RowStatus:
         """`life` has the stored row's versions, and gains one if this row amends it."""
         present = life[-1]
         news = self._news(sent, present)
@@ -149,28 +153,28 @@ class Comparison:
         if conflicts or (clashes and news):
             plan.differences[place] = describe(present, conflicts or news, self._mapping)
             if clashes or row.seq > plan.cutoff:
-                return Fate.CLASHES
+                return RowStatus.CLASHES
             if row.withheld:
-                return Fate.NEW
-            return Fate.CORRECTS if self._accept_corrections else Fate.CONFLICTS
+                return RowStatus.NEW
+            return RowStatus.CORRECTS if self._accept_corrections else RowStatus.CONFLICTS
         if row.withheld:
-            return Fate.WITHHELD
+            return RowStatus.WITHHELD
 
         # A result never goes back to pending, and a step never to an earlier one: such a row was on its way too long.
         still_pending = sent["result"] == Result.PENDING and present["result"] != Result.PENDING
         is_behind = still_pending or sent["time"] < present["time"]
         if self._is_replay or self._is_retry(sent, life, still_pending):
-            return Fate.KNOWN
+            return RowStatus.KNOWN
         if is_behind:
             news = {name: value for name, value in news.items() if name not in _LIFE}
         if not news:
-            return Fate.KNOWN
+            return RowStatus.KNOWN
         plan.differences[place] = describe(present, news, self._mapping)
         if "amount" in news or "currency" in news:
             news["base_amount"] = sent["base_amount"]
         plan.amendments[place] = news | {"content_hash": "" if is_behind else sent["content_hash"]}
         life.append(present | news)
-        return Fate.AMENDS
+        return RowStatus.AMENDS
 
     def _is_retry(self, sent: Values, life: list[Values], still_pending: bool) -> bool:
         """Whether the row says what an earlier version did, where a payment's life can't lead back to that."""
@@ -191,7 +195,7 @@ class Comparison:
         return {name: value for name, value in values.items() if value is not None}
 
 
-def _lives_of_unequal(rows: Rows, stored: dict[str, Stored], base_currency: str | None) -> dict[int, list[Values]]:
+def _lives_of_unequal(rows: Rows, stored: dict[str, StoredRow], base_currency: str | None) -> dict[int, list[Values]]:
     """By seq, the versions of the stored rows that a glance at the hash doesn't settle, with entities by value."""
     if not stored:
         return {}

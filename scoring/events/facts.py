@@ -9,7 +9,7 @@ import polars as pl
 from graphml.clock import DAY, wall_now
 from scoring.db import bulk_sql
 from scoring.events.amendments import CORRECTION
-from scoring.events.log import Log, numbered
+from scoring.events.log import LockedLog, numbered
 from scoring.events.precedence import (
     KEY,
     MOMENT,
@@ -38,7 +38,7 @@ _CONTENT = [*FACT_TYPES, "source"]
 _IDENTITY = [*_CONTENT, "occurrence"]  # by this a statement's copy on a namesake is known
 
 
-class Statement(NamedTuple):
+class ShownFact(NamedTuple):
     """A label or outcome, as a page shows it."""
 
     name: str
@@ -50,7 +50,7 @@ class Statement(NamedTuple):
     overridden: bool  # another holds now, or none
 
 
-def append_facts(log: Log, facts: pl.DataFrame, source: str | pl.Expr) -> None:
+def append_facts(log: LockedLog, facts: pl.DataFrame, source: str | pl.Expr) -> None:
     """Store rows that have the columns of FACT_TYPES, less `entity_id` or `transaction_id` where that is all null.
 
     Any restatements that they call for are stored after them.
@@ -76,7 +76,7 @@ def logged_facts(target: str, ids: pl.Series) -> pl.DataFrame:
     return _select(_LOGGED_TYPES, condition, [param])
 
 
-def statements_on(target: str, pk: int) -> list[Statement]:
+def statements_on(target: str, pk: int) -> list[ShownFact]:
     """What was said of one transaction or entity and is not withdrawn, newest first."""
     stated, now = statements(logged_facts(target, pl.Series([pk]))), wall_now()
     holding = prevailing(stated, stated.with_columns(known_at=pl.lit(now, pl.Int64)))["seq"].drop_nulls()
@@ -86,7 +86,7 @@ def statements_on(target: str, pk: int) -> list[Statement]:
         undone=pl.col("undone_at").is_not_null(),
         overridden=(pl.col("known_at") <= now) & ~pl.col("seq").is_in(holding.implode()),
     )
-    return [Statement(**each) for each in shown.iter_rows(named=True)]
+    return [ShownFact(**each) for each in shown.iter_rows(named=True)]
 
 
 def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, replay: bool) -> pl.DataFrame:
@@ -104,7 +104,7 @@ def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, re
     return facts.join(seen, on=[*moment, "value", "bad"], how="anti", nulls_equal=True, maintain_order="left")
 
 
-def undo_labels(log: Log, seqs: Iterable[int], source: str, now: int) -> int:
+def undo_labels(log: LockedLog, seqs: Iterable[int], source: str, now: int) -> int:
     """From `now` on, the transactions read as if the source had not labelled them. Counts the labels that held."""
     facts = logged_facts("transaction_id", with_namesakes(seqs)).filter(name=LABEL)
     stated = statements(facts)
@@ -116,7 +116,7 @@ def undo_labels(log: Log, seqs: Iterable[int], source: str, now: int) -> int:
     return prevailing(stated, moments).filter(source=source).height
 
 
-def retract_facts(log: Log, spans: list[tuple[int, int]], source: str) -> int:
+def retract_facts(log: LockedLog, spans: list[tuple[int, int]], source: str) -> int:
     """Have every target read, at every time, as if the facts in these inclusive spans of seqs had never been stored.
 
     Returns how many were withdrawn. A cutoff from before this still sees them.
@@ -129,7 +129,7 @@ def retract_facts(log: Log, spans: list[tuple[int, int]], source: str) -> int:
     return count
 
 
-def inherit_facts(log: Log, heirs: list[int]) -> None:
+def inherit_facts(log: LockedLog, heirs: list[int]) -> None:
     """Give transactions that have taken a namesake's place its labels and outcomes.
 
     Each keeps its source, so that it can still be undone or withdrawn.
@@ -156,7 +156,7 @@ def standing(facts: pl.DataFrame, at: int) -> pl.DataFrame:
     return known.unique(KEY, keep="last", maintain_order=True)
 
 
-def _withdraw(log: Log, unwanted: pl.DataFrame, source: str) -> int:
+def _withdraw(log: LockedLog, unwanted: pl.DataFrame, source: str) -> int:
     if unwanted.is_empty():
         return 0
     namesakes = _namesakes(unwanted["transaction_id"].drop_nulls().unique())
@@ -180,12 +180,12 @@ def _counted(stated: pl.DataFrame) -> pl.DataFrame:
     return stated.with_columns(occurrence=pl.int_range(pl.len()).over(_CONTENT))
 
 
-def _restate(log: Log, facts: pl.DataFrame) -> None:
+def _restate(log: LockedLog, facts: pl.DataFrame) -> None:
     if facts.height:
         _insert(log, restatements(facts))
 
 
-def _insert(log: Log, facts: pl.DataFrame) -> pl.DataFrame:
+def _insert(log: LockedLog, facts: pl.DataFrame) -> pl.DataFrame:
     rows = numbered(log, facts.select(_CONTENT))
     unused = [target for target in TARGETS if rows[target].null_count() == rows.height]
     bulk_sql.insert(Fact, rows.drop(unused).with_columns(bulk_sql.as_time("known_at")))

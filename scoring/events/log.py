@@ -16,7 +16,7 @@ from scoring.models import EventLog
 
 
 @dataclass
-class Log:
+class LockedLog:
     last_seq: int
 
     def take(self, count: int) -> range:
@@ -32,12 +32,12 @@ class LogState(NamedTuple):
 
 
 @contextmanager
-def locked_log() -> Iterator[Log]:
+def locked_log() -> Iterator[LockedLog]:
     """A database transaction in which nobody else appends. Whoever also audits does that first, against deadlock."""
     with transaction.atomic():
         found = bulk_sql.fetch(f"SELECT last_seq FROM scoring_eventlog{bulk_sql.for_update()}", [])
         before = found[0][0] if found else EventLog.objects.select_for_update().get_or_create(pk=1)[0].last_seq
-        log = Log(before)
+        log = LockedLog(before)
         yield log
         if log.last_seq != before:
             bulk_sql.execute("UPDATE scoring_eventlog SET last_seq = %s", [log.last_seq])
@@ -87,7 +87,7 @@ def card_key_fingerprint(key: bytes) -> str:
     return hashlib.sha256(b"ringtrace card key:" + key).hexdigest()
 
 
-def numbered(log: Log, rows: pl.DataFrame) -> pl.DataFrame:
+def numbered(log: LockedLog, rows: pl.DataFrame) -> pl.DataFrame:
     """The rows with the next seqs."""
     seqs = log.take(rows.height)
     return rows.with_columns(seq=pl.int_range(seqs.start, seqs.stop, dtype=pl.Int64, eager=True))

@@ -8,10 +8,10 @@ from graphml.data.fast_path import Fact as SentFact
 from graphml.data.fast_path import Sequel
 from scoring.db import bulk_sql
 from scoring.events.amendments import CORRECTION, amend, as_json, void
-from scoring.events.comparison import Plan, Rows, find_stored
+from scoring.events.comparison import Rows, WritePlan, find_stored
 from scoring.events.entities import store_entities
 from scoring.events.facts import FACT_TYPES, append_facts, unseen_facts
-from scoring.events.log import Log
+from scoring.events.log import LockedLog
 from scoring.models import Fact, MappingVersion, Transaction
 from scoring.sources.mappings import mapping_of
 
@@ -23,13 +23,13 @@ UNKNOWN_SEQUEL = "is a later step of a transaction that is not stored"
 Links = dict[str, int]  # an entity's id by link
 
 
-class Writer:
+class TransactionWriter:
     def __init__(self, version: MappingVersion, source: str, amends_as: str = "") -> None:
         """`source` is that of the facts and, unless `amends_as` says otherwise, of the amendments."""
         self._version, self._source, self._amends_as = version.pk, source, amends_as or source
         self._types = {link.name: link.type for link in mapping_of(version).graph_schema.links}
 
-    def write(self, log: Log, rows: Rows, plan: Plan) -> dict[int, Links]:
+    def write(self, log: LockedLog, rows: Rows, plan: WritePlan) -> dict[int, Links]:
         """Carry out a plan for the log as it stands. Returns, by seq, the links that were looked up for new rows.
 
         `rows` also has "entities": a row's links as JSON where its entities are stored already, and otherwise None.
@@ -47,7 +47,7 @@ class Writer:
             amend(log, list(zip(amended, changes, strict=True)), self._amends_as)
         return links
 
-    def write_facts(self, log: Log, facts: Sequence[SentFact], plan: Plan, is_replay: bool = False) -> int:
+    def write_facts(self, log: LockedLog, facts: Sequence[SentFact], plan: WritePlan, is_replay: bool = False) -> int:
         """After `write`, those of the rows' labels and outcomes that the log lacks. Returns how many."""
         blank = {place for place in plan.added if plan.seqs[place] not in plan.heirs}  # these have no facts yet
         if first := [fact for fact in facts if fact[0] in blank]:
@@ -59,7 +59,9 @@ class Writer:
         later = [(plan.seqs[fact[0]], *fact[1:]) for fact in facts if fact[0] not in passed_over]
         return len(first) + self._add_facts(log, later, is_replay)
 
-    def write_sequels(self, log: Log, sequels: Sequence[Sequel], is_replay: bool = False) -> tuple[dict[str, int], int]:
+    def write_sequels(
+        self, log: LockedLog, sequels: Sequence[Sequel], is_replay: bool = False
+    ) -> tuple[dict[str, int], int]:
         """Store the facts of later steps, such as a chargeback. Returns the seq of each stored id, and a count."""
         stored = find_stored([name for _, name, *_ in sequels])
         facts: list[Any] = [
@@ -69,7 +71,7 @@ class Writer:
         ]
         return {name: row.seq for name, row in stored.items()}, self._add_facts(log, facts, is_replay)
 
-    def _add_facts(self, log: Log, facts: Sequence[SentFact], is_replay: bool) -> int:
+    def _add_facts(self, log: LockedLog, facts: Sequence[SentFact], is_replay: bool) -> int:
         """These name transactions by seq."""
         if not facts:
             return 0

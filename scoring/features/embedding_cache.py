@@ -129,7 +129,7 @@ class LocalCache(Cache):
         return database
 
 
-class Remembering:
+class InProcessCache:
     """A web process's view of the cache. What it had to compute stays in its memory: no request waits to write."""
 
     def __init__(self, shared: Cache) -> None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from graphml.data.mapping import Mapping
-from graphml.history.first_known import Mends, as_first_known
+from graphml.history.first_known import Corrections, as_first_known
 from graphml.history.index import History
 from graphml.history.schema import Schema
 from graphml.models.column_encoder import PREFIX
@@ -26,17 +26,17 @@ def first_known(schema: Schema, names: list[str] | None = None) -> Iterator[tupl
     """As `current_history`, with the feature columns of those names, or with all."""
     names = required_version().feature_columns if names is None else names
     with current_history(schema) as present:
-        mends = stored_mends()
+        mends = stored_corrections()
         with as_first_known(present, mends) as history:
             yield history, FirstKnownColumns(names, history.cutoff, mends)
 
 
-def stored_mends() -> Mends:
+def stored_corrections() -> Corrections:
     versions = list(MappingVersion.objects.order_by("pk"))
     features = [PREFIX + name for name in versions[-1].feature_columns]
     changes = pairwise(map(mapping_of, versions))
     remapped = frozenset(column for old, new in changes for column in _remapped(old, new, features))
-    return Mends(remapped, frozenset(versions[-1].loose_columns))
+    return Corrections(remapped, frozenset(versions[-1].loose_columns))
 
 
 def _remapped(old: Mapping, new: Mapping, features: list[str]) -> list[str]:
@@ -55,7 +55,7 @@ def _remapped(old: Mapping, new: Mapping, features: list[str]) -> list[str]:
 class FirstKnownColumns(StoredColumns):
     """Each row's first values, with the mends that came by the cutoff."""
 
-    mends: Mends = field(default_factory=Mends)
+    mends: Corrections = field(default_factory=Corrections)
 
     def texts(self, seqs: list[int]) -> dict[int, str]:
         texts = StoredColumns(self.names, cutoff=0).texts(seqs)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from scoring.events.comparison import Fate, Plan
+from scoring.events.comparison import RowStatus, WritePlan
 
 
 @dataclass
@@ -20,13 +20,13 @@ class Counts:
     unmatched: int = 0  # ids that have only later steps in the file, and are not stored
     facts: int = 0
 
-    def add(self, plan: Plan, loose_columns: Collection[str]) -> None:
+    def add(self, plan: WritePlan, loose_columns: Collection[str]) -> None:
         fates = Counter(plan.fates)
-        self.stored += fates[Fate.NEW]
-        self.repeated += fates[Fate.KNOWN]
-        self.amended += fates[Fate.AMENDS]
+        self.stored += fates[RowStatus.NEW]
+        self.repeated += fates[RowStatus.KNOWN]
+        self.amended += fates[RowStatus.AMENDS]
         self.filled += sum(not values.keys().isdisjoint(loose_columns) for values in plan.amendments.values())
-        self.corrected += fates[Fate.CORRECTS]
-        self.conflicts += fates[Fate.CONFLICTS] + fates[Fate.CLASHES]
-        self.correctable += fates[Fate.CONFLICTS]
-        self.withheld += fates[Fate.WITHHELD]
+        self.corrected += fates[RowStatus.CORRECTS]
+        self.conflicts += fates[RowStatus.CONFLICTS] + fates[RowStatus.CLASHES]
+        self.correctable += fates[RowStatus.CONFLICTS]
+        self.withheld += fates[RowStatus.WITHHELD]

@@ -22,7 +22,7 @@ from scoring.models import LABEL
 _IS_LEGITIMATE = (pl.col("name") == LABEL) & ~pl.col("bad")
 
 
-class Batch(Enum):
+class FactOrigin(Enum):
     """How the facts came, which decides what is a repeat."""
 
     REQUEST = auto()
@@ -81,7 +81,7 @@ def count_unseen_entities(facts: pl.DataFrame) -> int:
     return _with_entity_ids(facts.drop_nulls("entity_value"), find_entities)["entity_id"].null_count()
 
 
-def new_facts(facts: pl.DataFrame, batch: Batch) -> Iterator[pl.DataFrame]:
+def new_facts(facts: pl.DataFrame, batch: FactOrigin) -> Iterator[pl.DataFrame]:
     """What `store_facts` would store now."""
     facts = facts.with_columns(entity_id=_with_entity_ids(facts, find_entities)["entity_id"])
     stand_in = -pl.concat_str("entity_type", "entity_value", separator=":").rank("dense").cast(pl.Int64)
@@ -90,7 +90,9 @@ def new_facts(facts: pl.DataFrame, batch: Batch) -> Iterator[pl.DataFrame]:
         yield _news(chunk, target, batch)
 
 
-def store_facts(facts: pl.DataFrame, source: str, batch: Batch, digest: str | None = None) -> Iterator[pl.DataFrame]:
+def store_facts(
+    facts: pl.DataFrame, source: str, batch: FactOrigin, digest: str | None = None
+) -> Iterator[pl.DataFrame]:
     """Store those of `match_targets`' facts that are new, and give them. `digest` is that of their file."""
     # An entity that no transaction has shown yet is stored too, so that its first one sees the label.
     facts = _with_entity_ids(facts, find_or_store_entities)
@@ -113,9 +115,9 @@ def _with_entity_ids(facts: pl.DataFrame, ids_of: Callable[[str, pl.Series], pl.
     return facts.with_columns(entity_id=ids).select(list(FACT_TYPES))
 
 
-def _chunks(facts: pl.DataFrame, batch: Batch) -> Iterator[tuple[str, pl.DataFrame]]:
+def _chunks(facts: pl.DataFrame, batch: FactOrigin) -> Iterator[tuple[str, pl.DataFrame]]:
     """Each is about one kind of target, and is all dated or all undated."""
-    if batch is Batch.DISPUTES:
+    if batch is FactOrigin.DISPUTES:
         facts = facts.sort("known_at", nulls_last=True).unique(TARGETS, keep="first", maintain_order=True)
     dated = facts.drop_nulls("known_at").unique([*TARGETS, "name", "known_at"], keep="last", maintain_order=True)
     # Undated lines about one thing are all known at the same moment, so only the last has any effect.
@@ -127,22 +129,22 @@ def _chunks(facts: pl.DataFrame, batch: Batch) -> Iterator[tuple[str, pl.DataFra
                 yield target, chunk
 
 
-def _news(chunk: pl.DataFrame, target: str, batch: Batch) -> pl.DataFrame:
-    if batch is Batch.DISPUTES:
+def _news(chunk: pl.DataFrame, target: str, batch: FactOrigin) -> pl.DataFrame:
+    if batch is FactOrigin.DISPUTES:
         reported = statements(logged_facts(target, chunk[target])).filter(IS_FRAUD, ~IS_VERDICT)
         chunk = chunk.join(reported, on=target, how="anti", maintain_order="left")
     if chunk["known_at"].has_nulls():
         return _changes(chunk, target, batch)
-    return unseen_facts(chunk, target, chunk[target], replay=batch is Batch.REPLAY)
+    return unseen_facts(chunk, target, chunk[target], replay=batch is FactOrigin.REPLAY)
 
 
-def _changes(facts: pl.DataFrame, target: str, batch: Batch) -> pl.DataFrame:
+def _changes(facts: pl.DataFrame, target: str, batch: FactOrigin) -> pl.DataFrame:
     """The undated facts that say something other than what is known now, dated now."""
     now, logged = wall_now(), logged_facts(target, facts[target])
     known, content = standing(logged, now), [target, "name", "value", "bad"]
     # Verdicts aside: one that agrees may be undone, and a list that still has its old line is no answer to one.
     said = prevailing(statements(logged).filter(~IS_VERDICT), facts.with_columns(known_at=pl.lit(now, pl.Int64)))
-    if batch is Batch.REQUEST:
+    if batch is FactOrigin.REQUEST:
         said = said.join(known, on=content, how="semi")
     new = facts.join(said, on=content, how="anti", maintain_order="left")
     # From the start of this second, for the next transaction's time may have no fraction; but after what it overrules.

@@ -15,7 +15,7 @@ from graphml.data.header import find_column
 from graphml.data.label_file import label_columns
 from graphml.data.label_layout import DISPUTE, LabelLayout, parse_layout
 from graphml.data.mapping import Mapping
-from graphml.data.proposal.column_profile import Column, profile_columns
+from graphml.data.proposal.column_profile import ColumnProfile, profile_columns
 from graphml.data.proposal.label_columns import label_words
 from graphml.data.proposal.times import LABEL_TIME_WORDS
 from graphml.data.tables import Table
@@ -38,7 +38,7 @@ _UNRELATED_WORDS = (
 )
 
 
-def guess_layout(table: Table, columns: list[Column], mapping: Mapping) -> dict[str, Any]:
+def guess_layout(table: Table, columns: list[ColumnProfile], mapping: Mapping) -> dict[str, Any]:
     """The keys of a `LabelLayout`. What the file has under its usual name needs none."""
     is_list = _has(table, "type") and _has(table, "value")
     columns = _usable(columns)
@@ -76,7 +76,7 @@ def completed_for_disputes(path: Path, layout: LabelLayout, mapping: Mapping) ->
     return parse_layout(keys)
 
 
-def _usable(columns: list[Column]) -> list[Column]:
+def _usable(columns: list[ColumnProfile]) -> list[ColumnProfile]:
     return [column for column in columns if not column.why_not][:_COLUMNS_TRIED]
 
 
@@ -84,7 +84,7 @@ def _has(table: Table, *names: str | None) -> bool:
     return any(name and find_column(table, name) is not None for name in names)
 
 
-def _is_of_disputes(table: Table, columns: list[Column], mapping: Mapping) -> bool:
+def _is_of_disputes(table: Table, columns: list[ColumnProfile], mapping: Mapping) -> bool:
     """Such a file may well have a column with the name of the mapping's label, or of one of its outcomes."""
     usual = set(map(column_key, label_columns(mapping)))
     if _has(table, "fraud") or all(column_key(column.name) in usual for column in columns):
@@ -108,7 +108,7 @@ def _is_of_disputes(table: Table, columns: list[Column], mapping: Mapping) -> bo
     return not _lists_entities(table, columns, mapping)
 
 
-def _holds_labels(column: Column, reason: Column | None, mapping: Mapping) -> bool:
+def _holds_labels(column: ColumnProfile, reason: ColumnProfile | None, mapping: Mapping) -> bool:
     if column is not reason and label_words(column) is not None:
         # Beside a reason, a flag such as "Chargeback protection" says something else.
         return reason is None or column.has("fraud isfraud fraudulent label")
@@ -118,7 +118,7 @@ def _holds_labels(column: Column, reason: Column | None, mapping: Mapping) -> bo
     return not mapping.label_values.others or any(meanings.get(word) == "legitimate" for word in column.folded)
 
 
-def _lists_entities(table: Table, columns: list[Column], mapping: Mapping) -> bool:
+def _lists_entities(table: Table, columns: list[ColumnProfile], mapping: Mapping) -> bool:
     """As a list of bad devices does, which may give reasons too."""
     if _has(table, "type") and _has(table, "value"):
         return True
@@ -128,7 +128,9 @@ def _lists_entities(table: Table, columns: list[Column], mapping: Mapping) -> bo
         return False
 
 
-def _dispute_keys(table: Table, columns: list[Column], mapping: Mapping, given: dict[str, Any]) -> dict[str, Any]:
+def _dispute_keys(
+    table: Table, columns: list[ColumnProfile], mapping: Mapping, given: dict[str, Any]
+) -> dict[str, Any]:
     keys = {"every": DISPUTE} | given
     if "target" not in keys:
         keys |= guess_target(table, columns, mapping, of_disputes=True)
@@ -144,11 +146,11 @@ def _dispute_keys(table: Table, columns: list[Column], mapping: Mapping, given: 
     return {key: value for key, value in keys.items() if value}
 
 
-def _reason_column(columns: list[Column]) -> Column | None:
-    def is_named(column: Column) -> bool:
+def _reason_column(columns: list[ColumnProfile]) -> ColumnProfile | None:
+    def is_named(column: ColumnProfile) -> bool:
         return column.has("reason cause") or (column.has("code") and column.has(_DISPUTE_WORDS))
 
-    def may_be_reason(column: Column) -> bool:
+    def may_be_reason(column: ColumnProfile) -> bool:
         if column.is_time or column.has("decline failure refusal refunded cancelled outcome evidence status"):
             return False
         if is_named(column):
@@ -157,17 +159,17 @@ def _reason_column(columns: list[Column]) -> Column | None:
         is_words = column.numbers is None and not column.fits(r"@|^\S*\d\S*$") and not column.has("name customer")
         return bool(column.folded) and (is_words or column.has("code category")) and _has_fraud(column)
 
-    def rank(column: Column) -> tuple[bool, bool, float, bool]:
+    def rank(column: ColumnProfile) -> tuple[bool, bool, float, bool]:
         return is_named(column), _has_fraud(column), column.filled, not column.has("code")
 
     return max(filter(may_be_reason, columns), key=rank, default=None)
 
 
-def _has_fraud(column: Column) -> bool:
+def _has_fraud(column: ColumnProfile) -> bool:
     return bool(fraud_reasons(column.commonest(_WORDS_TRIED)))
 
 
-def _fraud_values(reason: Column, mapping: Mapping) -> list[str]:
+def _fraud_values(reason: ColumnProfile, mapping: Mapping) -> list[str]:
     """Empty for a column of too many words to tick, which are then judged as they are read."""
     if not reason.folded:
         return []
@@ -180,8 +182,8 @@ def _fraud_values(reason: Column, mapping: Mapping) -> list[str]:
     return sorted(map(masked_whole, filter(is_fraud, reason.values)))
 
 
-def _stage_columns(columns: list[Column]) -> list[Column]:
-    def is_stage(column: Column) -> bool:
+def _stage_columns(columns: list[ColumnProfile]) -> list[ColumnProfile]:
+    def is_stage(column: ColumnProfile) -> bool:
         if column.has("reason description card method name"):
             return False
         is_flag = is_inquiry(column.name) and column.folded <= {"0", "1"}
@@ -190,11 +192,11 @@ def _stage_columns(columns: list[Column]) -> list[Column]:
     return [column for column in columns if column.folded and is_stage(column)]
 
 
-def _has_inquiries(stage: Column) -> bool:
+def _has_inquiries(stage: ColumnProfile) -> bool:
     return any(marks_inquiry(stage.name, value) for value in stage.values)
 
 
-def _report_time(columns: list[Column], mapping: Mapping) -> str:
+def _report_time(columns: list[ColumnProfile], mapping: Mapping) -> str:
     """By its name. Never the day of the payment, which would let earlier scores see the label."""
     own = column_key(mapping.time.column)
     times = [column for column in _times_of_the_dispute(columns) if column_key(column.name) != own]
@@ -204,14 +206,14 @@ def _report_time(columns: list[Column], mapping: Mapping) -> str:
     return next((column.name for column in of_a_report or (times if beside_payment else [])), "")
 
 
-def _times_of_the_dispute(columns: list[Column]) -> list[Column]:
+def _times_of_the_dispute(columns: list[ColumnProfile]) -> list[ColumnProfile]:
     counted = [column for column in columns if column.epoch_unit and column.has("created date time timestamp at on")]
     times = [column for column in columns if column.is_time or column in counted]
     # "Charge Back Date" is the report's, and "Disputed Charge Date" the payment's.
     return [c for c in times if not c.has(_UNRELATED_WORDS) and (not c.has(_PAYMENT_WORDS) or c.has("back"))]
 
 
-def _time_after_payment(columns: list[Column], target: str) -> str:
+def _time_after_payment(columns: list[ColumnProfile], target: str) -> str:
     """By its values: the soonest of the times that are later than the stored payments', in whatever zone."""
     named = next((column for column in columns if column_key(column.name) == column_key(target)), None)
     if named is None:
@@ -226,7 +228,7 @@ def _time_after_payment(columns: list[Column], target: str) -> str:
     return min(later, key=lags.__getitem__, default="")
 
 
-def _readings(column: Column) -> list[pl.Series]:
+def _readings(column: ColumnProfile) -> list[pl.Series]:
     """Its first times in microseconds, by each order of day and month that reads the most of them."""
     if not column.is_time and column.epoch_unit and column.numbers is not None:
         return [column.numbers.head(_ROWS_TRIED) * UNITS[column.epoch_unit]]

@@ -8,7 +8,7 @@ from graphml.data.canonical_names import column_key, quoted
 from graphml.data.entities import read_entities, read_keys
 from graphml.data.header import list_header
 from graphml.data.mapping import Mapping
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.label_columns import label_words
 from graphml.data.tables import Table
 from graphml.errors import InputError
@@ -25,7 +25,7 @@ _OWNER_WORDS = "dispute case claim chargeback customer user buyer shopper accoun
 _LIKE_AN_ID = r"^[\w#-]*\d[\w-]*$"
 
 
-def guess_target(table: Table, columns: list[Column], mapping: Mapping, of_disputes: bool) -> dict[str, str]:
+def guess_target(table: Table, columns: list[ColumnProfile], mapping: Mapping, of_disputes: bool) -> dict[str, str]:
     """A layout's `target` and `entity`. None of them if nothing tells, or if the file's `id` is to be read as it is."""
     columns = [column for column in columns if not column.is_time]
     types = sorted({entity.type for entity in mapping.entities.values()})
@@ -35,7 +35,7 @@ def guess_target(table: Table, columns: list[Column], mapping: Mapping, of_dispu
     found = {(column, ""): count for column, count in ids.items()} | entities
     for (column, kind), count in found.items():
         # A bare list's first value would be taken for its column's name, and be lost.
-        if count and _found(Column("id", pl.Series([column.name])), kind, mapping):
+        if count and _found(ColumnProfile("id", pl.Series([column.name])), kind, mapping):
             raise _no_header(column.name)
     if len(table.header) == 1 and _starts_with_a_value(table.header[0], columns, types):
         raise _no_header(table.header[0])
@@ -56,11 +56,11 @@ def guess_target(table: Table, columns: list[Column], mapping: Mapping, of_dispu
     return _entities_by_name(columns, mapping)
 
 
-def _id_columns(columns: list[Column]) -> list[Column]:
+def _id_columns(columns: list[ColumnProfile]) -> list[ColumnProfile]:
     """Those that may hold transactions' ids. The numbers of disputes or customers would equal some by chance."""
     has_payments = any(column.has(_PAYMENT_WORDS) and not column.has(_DETAIL_WORDS) for column in columns)
 
-    def may_be_id(column: Column) -> bool:
+    def may_be_id(column: ColumnProfile) -> bool:
         if column.numbers is None or column.values.str.len_chars().ge(10).all():
             return True
         if column.has(_DETAIL_WORDS):
@@ -74,7 +74,7 @@ def _id_columns(columns: list[Column]) -> list[Column]:
     return list(filter(may_be_id, columns))
 
 
-def _names_payments(column: Column, mapping: Mapping) -> bool:
+def _names_payments(column: ColumnProfile, mapping: Mapping) -> bool:
     if column.has(_DETAIL_WORDS):
         return False
     if column.has(_REFERENCE_WORDS) or column_key(column.name) == column_key(mapping.id or ""):
@@ -85,7 +85,7 @@ def _names_payments(column: Column, mapping: Mapping) -> bool:
     return is_code and is_distinct and not column.has(_OWNER_WORDS) and not column.holds_cards
 
 
-def _no_stored_id(table: Table, tried: list[Column]) -> InputError:
+def _no_stored_id(table: Table, tried: list[ColumnProfile]) -> InputError:
     example = Transaction.objects.order_by("-seq").values_list("external_id", flat=True).first()
     stored = f"Stored ids look like {quoted(example)}." if example else "No transaction is stored."
     if not tried:
@@ -99,7 +99,7 @@ def _no_stored_id(table: Table, tried: list[Column]) -> InputError:
     )
 
 
-def _starts_with_a_value(name: str, columns: list[Column], types: list[str]) -> bool:
+def _starts_with_a_value(name: str, columns: list[ColumnProfile], types: list[str]) -> bool:
     """Of a list of one column, whose values need not be stored: whether the header is written as they are."""
     if re.search(r"\d{3}|@|\d[.:]\d", name):
         return True
@@ -112,7 +112,7 @@ def _no_header(name: str) -> InputError:
     return InputError(f"The file starts with the value {quoted(name)}. It needs a header: add a line of names.")
 
 
-def _entities_by_name(columns: list[Column], mapping: Mapping) -> dict[str, str]:
+def _entities_by_name(columns: list[ColumnProfile], mapping: Mapping) -> dict[str, str]:
     """For a list of entities of which none is stored yet."""
     first = next((column for column in columns if label_words(column) is None), None)
     if first is None:
@@ -123,7 +123,7 @@ def _entities_by_name(columns: list[Column], mapping: Mapping) -> dict[str, str]
     return {}
 
 
-def _found(column: Column, entity_type: str, mapping: Mapping) -> int:
+def _found(column: ColumnProfile, entity_type: str, mapping: Mapping) -> int:
     """How many of some values, from all over the column, are stored as ids or as entities of a type."""
     values = column.values.gather_every(len(column.values) // _VALUES_TRIED + 1)
     if column.folded and column.folded <= {"0", "1"}:

@@ -22,10 +22,17 @@ from scoring.events.import_spans import claim_events
 from scoring.events.log import card_key
 from scoring.imports.chunks import ROWS_PER_CHUNK
 from scoring.imports.duplicates import file_digest, imported_before
-from scoring.imports.label_facts import Batch, FactCounts, count_unseen_entities, match_targets, new_facts, store_facts
+from scoring.imports.label_facts import (
+    FactCounts,
+    FactOrigin,
+    count_unseen_entities,
+    match_targets,
+    new_facts,
+    store_facts,
+)
 from scoring.imports.label_guess import completed_for_disputes
 from scoring.imports.records import keep_record
-from scoring.imports.rejected_rows import Problems
+from scoring.imports.rejected_rows import RejectedRows
 from scoring.imports.spool import Spool
 from scoring.imports.take_back import refuse_while_undoing
 from scoring.models import Import
@@ -56,7 +63,7 @@ class StagedLabels:
     def __init__(self, path: Path, layout: LabelLayout) -> None:
         self._path, self._layout = path, layout
         self.digest = file_digest(path, card_key())
-        self.problems, self.facts = Problems(), Spool()
+        self.problems, self.facts = RejectedRows(), Spool()
         self.rejected = self.unseen = self.passed_over = self.undated = 0
 
     def read(self, progress: Progress) -> None:
@@ -104,10 +111,10 @@ class StagedLabels:
         self.problems.close()
         self.facts.close()
 
-    def _batch(self) -> Batch:
+    def _batch(self) -> FactOrigin:
         if self._layout.every == DISPUTE:
-            return Batch.DISPUTES
-        return Batch.REPLAY if imported_before(self.digest) else Batch.FILE
+            return FactOrigin.DISPUTES
+        return FactOrigin.REPLAY if imported_before(self.digest) else FactOrigin.FILE
 
     def _shares(self) -> Iterator[pl.DataFrame]:
         """Parts that fit in memory, each with all the facts about its transactions and entities."""

@@ -6,12 +6,12 @@ from graphml.data.canonical_names import quoted
 from graphml.progress import Progress
 from scoring.db.write_lock import give_way
 from scoring.events.amendments import REMAPPING
-from scoring.events.comparison import Comparison
+from scoring.events.comparison import RowComparison
 from scoring.events.entity_details import store_details
 from scoring.events.facts import inherit_facts
 from scoring.events.import_spans import note_import
 from scoring.events.log import last_seq, locked_log
-from scoring.events.writer import UNKNOWN_SEQUEL, Writer
+from scoring.events.writer import UNKNOWN_SEQUEL, TransactionWriter
 from scoring.imports.chunks import Chunk, in_chunks
 from scoring.imports.counts import Counts
 from scoring.imports.duplicates import imported_before
@@ -23,7 +23,7 @@ from scoring.sources.mappings import mapping_of
 SOURCE = "import"
 
 
-class FileStore:
+class FileLoader:
     def __init__(self, version: MappingVersion, accept_corrections: bool) -> None:
         self._version, self._accept_corrections = version, accept_corrections
         self.mapping = mapping_of(version)
@@ -31,9 +31,9 @@ class FileStore:
 
     def store(self, file: StagedFile, progress: Progress) -> Counts:
         counts, done, came_before = Counts(), 0, imported_before(file.digest)
-        comparison = Comparison(self.mapping, self._accept_corrections, file.is_replay())
+        comparison = RowComparison(self.mapping, self._accept_corrections, file.is_replay())
         # A file that came before can only say something new if it is read in a new way.
-        writer = Writer(self._version, SOURCE, REMAPPING if self._is_new_mapping or came_before else SOURCE)
+        writer = TransactionWriter(self._version, SOURCE, REMAPPING if self._is_new_mapping or came_before else SOURCE)
 
         def report() -> None:
             progress(f"Storing {file.name}", done / file.height)
@@ -69,7 +69,7 @@ class FileStore:
         return counts
 
     def _store_sequels(
-        self, writer: Writer, file: StagedFile, sequels: pl.DataFrame, counts: Counts, came_before: bool
+        self, writer: TransactionWriter, file: StagedFile, sequels: pl.DataFrame, counts: Counts, came_before: bool
     ) -> None:
         stored: set[str] = set()
         for chunk in in_chunks(sequels):

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from graphml.data.canonical_names import masked
-from scoring.events.comparison import Fate, Plan, Rows
+from scoring.events.comparison import Rows, RowStatus, WritePlan
 from scoring.events.differences import Difference
 from scoring.imports.counts import Counts
 
@@ -16,7 +16,7 @@ Example = tuple[int, str, list[Difference]]  # a row's line, its id, and how it 
 
 
 @dataclass
-class Preview:
+class ImportPreview:
     counts: Counts = field(default_factory=Counts)
     amended_columns: Counter[str] = field(default_factory=Counter)  # on how many rows each changes
     amendments: list[Example] = field(default_factory=list)
@@ -24,19 +24,19 @@ class Preview:
     clashes: list[str] = field(default_factory=list)  # the line and cause of the others
     first_conflict: str = ""  # likewise, of either kind
 
-    def add(self, rows: Rows, plan: Plan, loose_columns: Collection[str]) -> None:
+    def add(self, rows: Rows, plan: WritePlan, loose_columns: Collection[str]) -> None:
         self.counts.add(plan, loose_columns)
         for place, differences in plan.differences.items():
             fate = plan.fates[place]
-            if fate is Fate.AMENDS:
+            if fate is RowStatus.AMENDS:
                 self.amended_columns.update(each.column for each in differences)
-            examples = {Fate.AMENDS: self.amendments, Fate.CONFLICTS: self.corrections}.get(fate)
+            examples = {RowStatus.AMENDS: self.amendments, RowStatus.CONFLICTS: self.corrections}.get(fate)
             if examples is not None and len(examples) < SHOWN:
                 examples.append((rows["line"][place], masked(rows["id"][place]), differences))
         for place in plan.refused[:SHOWN]:
             told = f"line {rows['line'][place]}, {plan.why_refused(place, rows['id'][place])}"
             self.first_conflict = self.first_conflict or told
-            if plan.fates[place] is Fate.CLASHES and len(self.clashes) < SHOWN:
+            if plan.fates[place] is RowStatus.CLASHES and len(self.clashes) < SHOWN:
                 self.clashes.append(told)
 
     def as_json(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from scoring.imports.spool import Spool
 SHOWN = 10
 
 
-class Problems:
+class RejectedRows:
     def __init__(self) -> None:
         self._spool = Spool()
         self._first = pl.DataFrame(schema={"line": pl.Int64, "column": pl.String, "reason": pl.String})

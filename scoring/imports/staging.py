@@ -8,18 +8,18 @@ import polars as pl
 
 from graphml.data.cards import cards_cut
 from graphml.data.entities import FORMER
-from graphml.data.file_reader import Batch, read_transactions
+from graphml.data.file_reader import TransactionBatch, read_transactions
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.progress import Progress
-from scoring.events.comparison import Comparison, Fate, Plan, clashing
+from scoring.events.comparison import RowComparison, RowStatus, WritePlan, clashing
 from scoring.events.content_hash import content_hashes
 from scoring.events.legacy_ids import with_former_stems
 from scoring.events.log import last_seq
 from scoring.imports.chunks import Chunk, in_chunks
 from scoring.imports.duplicates import file_digest, imported_before
-from scoring.imports.preview import Preview
-from scoring.imports.rejected_rows import Problems
+from scoring.imports.preview import ImportPreview
+from scoring.imports.rejected_rows import RejectedRows
 from scoring.imports.spool import Spool
 from scoring.models import Transaction
 from scoring.sources.mappings import current_version, loose_columns, mapping_of
@@ -31,11 +31,11 @@ class StagedFile:
     def __init__(self, path: Path, mapping: Mapping, card_key: bytes) -> None:
         self.path, self.name = path, cards_cut(path.name)
         self._mapping, self._card_key = mapping, card_key
-        self.problems = Problems()
+        self.problems = RejectedRows()
         self.feature_columns: list[str] = []
         self.undated = 0
         self.digest = ""
-        self.preview = Preview()
+        self.preview = ImportPreview()
         self._loose: list[str] = []
         self._rows, self._facts, self._keys = Spool(), Spool(), Spool()
         self.sequels = Spool()
@@ -51,7 +51,7 @@ class StagedFile:
             self.take(batch)
         self.check()
 
-    def take(self, batch: Batch) -> None:
+    def take(self, batch: TransactionBatch) -> None:
         self.problems.add(batch.rejected)
         self.undated += batch.undated.height
         if batch.sequels.height:
@@ -108,8 +108,8 @@ class StagedFile:
             return False
         return imported_before(self.digest, since=version.created_at)
 
-    def conflicts_in(self, chunk: Chunk, plan: Plan) -> pl.DataFrame:
-        """As `Problems` takes them."""
+    def conflicts_in(self, chunk: Chunk, plan: WritePlan) -> pl.DataFrame:
+        """As `RejectedRows` takes them."""
         rows = [(chunk["line"][at], self._mapping.id, plan.why_refused(at, chunk["id"][at])) for at in plan.refused]
         return pl.DataFrame(rows, {"line": pl.Int64, "column": pl.String, "reason": pl.String}, orient="row")
 
@@ -156,16 +156,16 @@ class StagedFile:
             self._is_new = [pl.repeat(True, len(keys), eager=True) for keys in self._keys]
             self.preview.counts.stored = self.height
             return
-        comparison, cutoff = Comparison(self._mapping, is_replay=self.is_replay()), last_seq()
+        comparison, cutoff = RowComparison(self._mapping, is_replay=self.is_replay()), last_seq()
         for batch in map(self._named, self._rows):
             fates = []
             for chunk in map(Chunk, in_chunks(batch)):
                 plan = comparison.plan(chunk, cutoff)
                 for place in plan.added:  # its first line may be in an earlier chunk, which is not stored yet
-                    plan.fates[place] = Fate.KNOWN if chunk["is_repeat"][place] else Fate.NEW
+                    plan.fates[place] = RowStatus.KNOWN if chunk["is_repeat"][place] else RowStatus.NEW
                 self.preview.add(chunk, plan, self._loose)
                 fates += plan.fates
-            self._is_new.append(pl.Series([fate is Fate.NEW for fate in fates]))
+            self._is_new.append(pl.Series([fate is RowStatus.NEW for fate in fates]))
 
     def _is_most(self, conflicts: int) -> bool:
         return bool(conflicts) and conflicts + len(self.problems) > (self.height + len(self.problems)) / 2

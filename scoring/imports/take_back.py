@@ -21,7 +21,7 @@ from jobs.runner import run_here
 from scoring.db.write_lock import give_way
 from scoring.events.amendments import Values, Version, amend, changed_values, versions_of, void
 from scoring.events.facts import inherit_facts, retract_facts
-from scoring.events.log import Log, locked_log
+from scoring.events.log import LockedLog, locked_log
 from scoring.events.precedence import UNDOING
 from scoring.events.voids import LONGEST_REASON
 from scoring.models import Amendment, Import, ImportSpan, Transaction
@@ -117,7 +117,7 @@ def _touched(span: Span) -> dict[int, str]:
     return rows | dict(replaced.values_list("seq", "external_id"))
 
 
-def _revert(log: Log, ids: dict[int, str], withdrawn: Withdrawn, source: str) -> None:
+def _revert(log: LockedLog, ids: dict[int, str], withdrawn: Withdrawn, source: str) -> None:
     taken = set(Transaction.objects.filter(external_id__in=ids.values()).values_list("external_id", flat=True))
     on_successors: defaultdict[str, Values] = defaultdict(dict)
     changes = []

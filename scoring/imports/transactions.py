@@ -17,7 +17,7 @@ from jobs.runner import run_here
 from scoring.events.import_spans import claim_events
 from scoring.events.log import card_key
 from scoring.imports.counts import Counts
-from scoring.imports.loader import FileStore
+from scoring.imports.loader import FileLoader
 from scoring.imports.mapping_effect import UnacceptedChangeError, effect_of
 from scoring.imports.records import keep_record
 from scoring.imports.staging import StagedFile
@@ -75,7 +75,7 @@ def ingest(
             retire_misfit(actor, reading)
             stored_at = 0.6 if live_model() else 1
             version = keep_mapping(actor, reading, [name for file in files for name in file.feature_columns])
-            store = FileStore(version, accept_corrections)
+            store = FileLoader(version, accept_corrections)
             for place, file in enumerate(files):
                 report(_store(actor, store, file, upload, _share(part_of(progress, 0, stored_at), place, len(files))))
             return score_pending(part_of(progress, stored_at, 1))
@@ -85,7 +85,7 @@ def ingest(
 
 
 def _store(
-    actor: User | None, store: FileStore, file: StagedFile, upload: Import | None, progress: Progress
+    actor: User | None, store: FileLoader, file: StagedFile, upload: Import | None, progress: Progress
 ) -> Imported:
     rejected = len(file.problems)
     counts = store.store(file, progress)

@@ -13,7 +13,7 @@ from graphml.data.canonical_names import masked, masked_whole, quoted
 from graphml.data.formats import open_table
 from graphml.data.label_layout import parse_layout
 from graphml.data.mapping import Mapping, parse_mapping, toml_keys
-from graphml.data.proposal.column_profile import Column, profile_columns
+from graphml.data.proposal.column_profile import ColumnProfile, profile_columns
 from graphml.data.proposal.joins import propose_tables
 from graphml.data.proposal.propose import draft_mapping, suit_to_whole_file
 from graphml.data.proposal.questions import question_of, still_open
@@ -165,5 +165,5 @@ def _inspect_labels(record: Import, path: Path, progress: Progress) -> None:
         record.findings["reading"] = file.preview()
 
 
-def _described(column: Column) -> dict[str, Any]:
+def _described(column: ColumnProfile) -> dict[str, Any]:
     return {"name": masked(column.name), "samples": column.samples, "proposed": column.use, "why_not": column.why_not}

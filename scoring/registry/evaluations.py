@@ -40,7 +40,7 @@ NOTHING_HELD_OUT = "No stored transaction is newer than those that it was fitted
 
 
 @dataclass
-class Findings:
+class EvaluationResults:
     evaluation: Evaluation
     comparisons: list[Comparison] = field(default_factory=list)
 
@@ -82,10 +82,10 @@ def evaluate(progress: Progress, model: int) -> None:
         raise InputError(fault)  # a failed job tells the admins, once
 
 
-def examine(trained: TrainedModel, model: "Model | None", progress: Progress) -> Findings:
+def examine(trained: TrainedModel, model: "Model | None", progress: Progress) -> EvaluationResults:
     """`trained` may be unsaved, with its `model` given. A fault is a finding: it must not cost a finished training."""
     evaluation = Evaluation(model=trained, budget=team_budget(), live=trained_models.live_model(), cutoff=last_seq())
-    findings = Findings(evaluation)
+    findings = EvaluationResults(evaluation)
     try:
         _fill(findings, trained, model or trained_models.load(trained), progress)
     except InputError as error:
@@ -132,7 +132,7 @@ def _is_outdated(evaluation: Evaluation) -> bool:
     return len(standing_fraud(held_out)) >= max(FEWEST_FRAUDS, evaluation.frauds)
 
 
-def _fill(findings: Findings, trained: TrainedModel, model: "Model", progress: Progress) -> None:
+def _fill(findings: EvaluationResults, trained: TrainedModel, model: "Model", progress: Progress) -> None:
     from graphml.evaluation.held_out import held_out_report, held_out_rows
     from scoring.features.first_known import first_known
 

@@ -10,28 +10,28 @@ import polars as pl
 
 from graphml.data.canonical_names import quoted
 from graphml.data.entities import FORMER
-from graphml.data.fast_path import Rows
+from graphml.data.fast_path import FastPathRows
 from scoring.db.write_lock import writing
-from scoring.errors import ConflictError, Problem, RowsError
+from scoring.errors import ConflictError, RowProblem, RowsError
 from scoring.events.amendments import as_json
-from scoring.events.comparison import Plan, clashing
+from scoring.events.comparison import WritePlan, clashing
 from scoring.events.content_hash import listed_content_hashes
 from scoring.events.entity_details import store_details
 from scoring.events.facts import inherit_facts
 from scoring.events.legacy_ids import with_former_stems
-from scoring.events.log import Log, locked_log
+from scoring.events.log import LockedLog, locked_log
 from scoring.events.writer import UNKNOWN_SEQUEL, Links
-from scoring.serving.live_config import Reading
+from scoring.serving.live_config import IntakeConfig
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredRequest:
     ids: list[str]  # of each row that was sent
     seqs: list[int]
     new: dict[int, Links]  # by seq, the transactions that this request added
 
 
-def store_rows(reading: Reading, rows: Rows) -> Stored:
+def store_rows(reading: IntakeConfig, rows: FastPathRows) -> StoredRequest:
     columns = _for_writer(reading, rows.columns)
     # New rows needn't wait for the disk, since their answers are committed next. A request with none has to.
     with writing(durable=False), locked_log() as log:
@@ -43,7 +43,7 @@ def store_rows(reading: Reading, rows: Rows) -> Stored:
         return _write(reading, columns, rows, plan, log)
 
 
-def _for_writer(reading: Reading, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+def _for_writer(reading: IntakeConfig, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
     hashes = listed_content_hashes(columns)
     ids = columns["id"] if reading.mapping.id else _made_up_ids(columns, hashes, reading.loose)
     features = {name.partition(":")[2]: cells for name, cells in columns.items() if name.startswith("feature:")}
@@ -66,10 +66,10 @@ def _made_up_ids(columns: dict[str, list[Any]], hashes: list[str], loose: list[s
     return [f"{content}-{next(occurrences[content])}" for content in hashes]
 
 
-def _plan(reading: Reading, columns: dict[str, list[Any]], log: Log) -> Plan:
+def _plan(reading: IntakeConfig, columns: dict[str, list[Any]], log: LockedLog) -> WritePlan:
     plan = reading.comparison.plan(columns, log.last_seq)
     problems = [
-        Problem(row=row, field=reading.mapping.id, reason=plan.why_refused(row, columns["id"][row]))
+        RowProblem(row=row, field=reading.mapping.id, reason=plan.why_refused(row, columns["id"][row]))
         for row in plan.refused
     ]
     if problems:
@@ -77,7 +77,9 @@ def _plan(reading: Reading, columns: dict[str, list[Any]], log: Log) -> Plan:
     return plan
 
 
-def _write(reading: Reading, columns: dict[str, list[Any]], rows: Rows, plan: Plan, log: Log) -> Stored:
+def _write(
+    reading: IntakeConfig, columns: dict[str, list[Any]], rows: FastPathRows, plan: WritePlan, log: LockedLog
+) -> StoredRequest:
     new = reading.writer.write(log, columns, plan)
     inherit_facts(log, sorted(plan.heirs))
     reading.writer.write_facts(log, rows.facts, plan)
@@ -87,13 +89,13 @@ def _write(reading: Reading, columns: dict[str, list[Any]], rows: Rows, plan: Pl
         if left_out := plan.left_out:
             sent = sent.filter(~pl.int_range(pl.len()).is_in(left_out))
         store_details(sent, reading.mapping)
-    stored = Stored(list(columns["id"]), list(plan.seqs), new)
+    stored = StoredRequest(list(columns["id"]), list(plan.seqs), new)
     if rows.sequels:
         seqs, _ = reading.writer.write_sequels(log, rows.sequels)
         for place, name in sorted({(place, name) for place, name, *_ in rows.sequels}):
             if name not in seqs:
                 raise RowsError(
-                    [Problem(row=place, field=reading.mapping.id, reason=f"{quoted(name)} {UNKNOWN_SEQUEL}")]
+                    [RowProblem(row=place, field=reading.mapping.id, reason=f"{quoted(name)} {UNKNOWN_SEQUEL}")]
                 )
             stored.ids.insert(place, name)
             stored.seqs.insert(place, seqs[name])

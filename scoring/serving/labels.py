@@ -11,8 +11,8 @@ from graphml.data.label_file import LabelReader, label_columns
 from graphml.errors import InputError
 from scoring.db.write_lock import writing
 from scoring.errors import RowsError, problems_in
-from scoring.imports.label_facts import Batch, match_targets, store_facts
-from scoring.serving.live_config import SOURCE, current_setup
+from scoring.imports.label_facts import FactOrigin, match_targets, store_facts
+from scoring.serving.live_config import SOURCE, current_live_config
 
 
 def receive_labels(actor: User | None, objects: list[dict[str, Any]]) -> dict[str, int]:
@@ -20,7 +20,7 @@ def receive_labels(actor: User | None, objects: list[dict[str, Any]]) -> dict[st
     require(actor, Permission.SEND_DATA)
     if not objects:
         return {"stored": 0, "repeated": 0, "blank": 0}
-    reading = current_setup().reading
+    reading = current_live_config().reading
     names = label_columns(reading.mapping)
     column_of = ColumnNames(names)
     # A misspelt `known_at` must not pass for an absent one, which means now.
@@ -38,5 +38,5 @@ def receive_labels(actor: User | None, objects: list[dict[str, Any]]) -> dict[st
     if unmatched.height:
         raise RowsError(problems_in(unmatched))
     with writing():
-        stored = sum(new.height for new in store_facts(facts, SOURCE, Batch.REQUEST))
+        stored = sum(new.height for new in store_facts(facts, SOURCE, FactOrigin.REQUEST))
     return {"stored": stored, "repeated": facts.height - stored, "blank": len(objects) - batch.facts["line"].n_unique()}

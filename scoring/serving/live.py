@@ -9,14 +9,14 @@ import polars as pl
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from scoring.decisions.lists import Listing, listings
+from scoring.decisions.lists import ListMatch, list_matches
 from scoring.errors import RowsError, problems_in
 from scoring.features.history import current_history
 from scoring.models import Decision, ListEntry, Transaction
 from scoring.serving.answers import Reply, given_replies, keep_replies
 from scoring.serving.batch import newest_scores
-from scoring.serving.intake import Stored, store_rows
-from scoring.serving.live_config import Setup, current_setup
+from scoring.serving.intake import StoredRequest, store_rows
+from scoring.serving.live_config import LiveConfig, current_live_config
 
 logger = logging.getLogger(__name__)
 
@@ -31,7 +31,7 @@ def answer_transactions(actor: User | None, objects: list[dict[str, Any]]) -> li
     require(actor, Permission.SEND_DATA)
     if not objects:
         return []
-    setup = current_setup()
+    setup = current_live_config()
     rows = setup.reading.rows.read(objects)
     if isinstance(rows, pl.DataFrame):
         raise RowsError(problems_in(rows))
@@ -45,7 +45,7 @@ def answer_transactions(actor: User | None, objects: list[dict[str, Any]]) -> li
     return [(name, replies[seq]) for name, seq in zip(stored.ids, stored.seqs, strict=True)]
 
 
-def reply_to(setup: Setup, scored: tuple[int, float] | None, listed: list[Listing], why: list[str]) -> Reply:
+def reply_to(setup: LiveConfig, scored: tuple[int, float] | None, listed: list[ListMatch], why: list[str]) -> Reply:
     """The block list comes first, then the allow list, then the score."""
     model, score = scored or (None, None)
     decision, threshold = setup.decide(*scored) if scored else (Decision.ALLOW, None)
@@ -65,14 +65,14 @@ def _figure(probability: float) -> str:
     return f"{probability:.3g}" if probability < 0.999 else f"{probability:.6g}"
 
 
-def _answer(setup: Setup, stored: Stored, earlier: list[int]) -> dict[int, Reply]:
+def _answer(setup: LiveConfig, stored: StoredRequest, earlier: list[int]) -> dict[int, Reply]:
     entities, scores = dict(stored.new), Scores()
     if earlier:
         entities |= dict(Transaction.with_voided.filter(seq__in=earlier).values_list("seq", "entities"))
         scores = newest_scores(earlier)
     fresh, reasons, cutoff = _score(setup, [seq for seq in entities if seq not in scores])
     scores |= fresh
-    listed = listings({entity for links in entities.values() for entity in links.values()})
+    listed = list_matches({entity for links in entities.values() for entity in links.values()})
     replies = {}
     for seq, links in entities.items():
         on_lists = [listed[entity] for entity in sorted(listed.keys() & links.values())] if listed else []
@@ -80,7 +80,7 @@ def _answer(setup: Setup, stored: Stored, earlier: list[int]) -> dict[int, Reply
     return keep_replies(replies, list(fresh), cutoff)
 
 
-def _score(setup: Setup, seqs: list[int]) -> tuple[Scores, dict[int, list[str]], int]:
+def _score(setup: LiveConfig, seqs: list[int]) -> tuple[Scores, dict[int, list[str]], int]:
     """The scores, the reasons for those that reach a threshold, and the cutoff. With no usable model, none."""
     from scoring.decisions.reasons import brief_reasons
 

@@ -4,16 +4,16 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from graphml.data.api_rows import SentRows
+from graphml.data.api_rows import ApiRows
 from graphml.data.card_ids import SentIds
 from graphml.data.mapping import Mapping
 from graphml.models.catalogue import DEFAULT_THRESHOLD
 from scoring.db import bulk_sql
-from scoring.events.comparison import Comparison
+from scoring.events.comparison import RowComparison
 from scoring.events.log import card_key
-from scoring.events.writer import Writer
+from scoring.events.writer import TransactionWriter
 from scoring.features.columns import StoredColumns
-from scoring.features.embedding_cache import Remembering, embedding_cache
+from scoring.features.embedding_cache import InProcessCache, embedding_cache
 from scoring.models import Decision, TrainedModel
 from scoring.registry import trained_models
 from scoring.sources.mappings import mapping_of, required_version
@@ -34,21 +34,21 @@ ORDER BY mapping.id DESC LIMIT 1
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class IntakeConfig:
     mapping: Mapping
-    comparison: Comparison
-    writer: Writer
+    comparison: RowComparison
+    writer: TransactionWriter
     card_key: bytes = field(repr=False)
-    cache: Remembering
-    rows: SentRows
+    cache: InProcessCache
+    rows: ApiRows
     ids: SentIds
     columns: StoredColumns
     loose: list[str]  # `MappingVersion.loose_columns`
 
 
 @dataclass(frozen=True)
-class Setup:
-    reading: Reading
+class LiveConfig:
+    reading: IntakeConfig
     trained: TrainedModel | None
     calibrated_for: int | None  # None until an admin sets thresholds
     review_from: float | None
@@ -75,27 +75,27 @@ class Setup:
         return Decision.ALLOW, None
 
 
-_fitting: set[tuple[str, Reading]] = set()
+_fitting: set[tuple[str, IntakeConfig]] = set()
 
 
-def current_setup() -> Setup:
+def current_live_config() -> LiveConfig:
     if not (found := bulk_sql.fetch(_QUERY, [])):
         required_version()
-        return current_setup()
+        return current_live_config()
     log, version, features, model_id, name, folder, checksum, *thresholds = found[0]
     trained = TrainedModel(pk=model_id, name=name, folder=folder, checksum=checksum) if model_id else None
-    return Setup(_reading(log, version, features), trained, *thresholds)
+    return LiveConfig(_reading(log, version, features), trained, *thresholds)
 
 
 @lru_cache(maxsize=1)
-def _reading(*what_it_depends_on: object) -> Reading:
+def _reading(*what_it_depends_on: object) -> IntakeConfig:
     version = required_version()
     mapping, features, key = mapping_of(version), version.feature_columns, card_key()
-    rows, cache = SentRows(mapping, features, key), Remembering(embedding_cache())
-    return Reading(
+    rows, cache = ApiRows(mapping, features, key), InProcessCache(embedding_cache())
+    return IntakeConfig(
         mapping,
-        Comparison(mapping),
-        Writer(version, SOURCE),
+        RowComparison(mapping),
+        TransactionWriter(version, SOURCE),
         key,
         cache,
         rows,

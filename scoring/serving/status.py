@@ -5,14 +5,14 @@ from typing import Any
 from django.utils import timezone
 
 from graphml.data.entities import display_value
-from scoring.decisions.lists import listings
+from scoring.decisions.lists import list_matches
 from scoring.events.differences import changes_of
 from scoring.events.precedence import UNDOING, VERDICT_SOURCE
 from scoring.models import LABEL, Decision, Entity, Fact, Transaction
 from scoring.serving.answers import given_replies
 from scoring.serving.batch import newest_scores
 from scoring.serving.live import reply_to
-from scoring.serving.live_config import current_setup
+from scoring.serving.live_config import current_live_config
 
 
 def transaction_named(name: str) -> Transaction | None:
@@ -26,7 +26,7 @@ def standing_of(row: Transaction) -> dict[str, Any]:
     scored, first = newest_scores([row.seq]).get(row.seq), given_replies([row.seq]).get(row.seq)
     reply = first
     if reply is None or (reply.score is None and scored):
-        reply = reply_to(current_setup(), scored, list(listings(row.entities.values()).values()), [])
+        reply = reply_to(current_live_config(), scored, list(list_matches(row.entities.values()).values()), [])
     labels = list(row.facts.filter(name=LABEL, known_at__lte=timezone.now()).order_by("known_at", "seq"))
     decision, reasons = reply.decision, reply.reasons
     if verdict := _verdict(labels):

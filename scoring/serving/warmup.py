@@ -13,7 +13,7 @@ from django.db import close_old_connections, connection
 
 if TYPE_CHECKING:
     from graphml.models.model import Model
-    from scoring.serving.live_config import Reading
+    from scoring.serving.live_config import IntakeConfig
 
 logger = logging.getLogger(__name__)
 
@@ -51,13 +51,13 @@ def _prepare(warmed: int | None) -> int | None:
     """Returns the id of the model whose code has run once."""
     from scoring.db import bulk_sql
     from scoring.features.history import current_history, renew_histories
-    from scoring.serving.live_config import current_setup
+    from scoring.serving.live_config import current_live_config
 
     if not bulk_sql.fetch("SELECT id FROM scoring_mappingversion LIMIT 1", []):
         return None
     if connection.vendor == "sqlite":
         bulk_sql.execute("PRAGMA wal_checkpoint(PASSIVE)")  # or the commit that fills the log would have to
-    setup = current_setup()
+    setup = current_live_config()
     model = setup.model()
     with current_history(model.schema if model else None):
         pass
@@ -72,7 +72,7 @@ def _prepare(warmed: int | None) -> int | None:
     return setup.trained.pk if setup.trained else None
 
 
-def rehearse(model: "Model", reading: "Reading") -> None:
+def rehearse(model: "Model", reading: "IntakeConfig") -> None:
     """Run all the compiled code that a request can reach, on the last transactions, and keep nothing."""
     from graphml.history import label_state
     from graphml.history.events import LABEL

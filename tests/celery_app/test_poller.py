@@ -16,7 +16,7 @@ def last_run(ended_ago, took):
 def test_a_suspicious_score_starts_the_rings_job_once_it_has_rested(desk, monkeypatch):  # noqa: F811
     monkeypatch.setattr(poller, "QUIET_SECONDS", 3600)
     monkeypatch.setattr(poller, "LONGEST_REST", timedelta(minutes=10))
-    watching = poller.Watch()
+    watching = poller.UrgentJobPoller()
     desk.pay("calm", 0.01)
     desk.store()
     assert list(watching.urgent_kinds()) == []
@@ -40,7 +40,7 @@ def test_a_suspicious_score_starts_the_rings_job_once_it_has_rested(desk, monkey
 
 def test_low_scores_start_it_after_a_while(desk, monkeypatch):  # noqa: F811
     monkeypatch.setattr(poller, "QUIET_SECONDS", 0)
-    watching = poller.Watch()
+    watching = poller.UrgentJobPoller()
     assert list(watching.urgent_kinds()) == []
     desk.pay("calm", 0.01)
     desk.store()

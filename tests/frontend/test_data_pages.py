@@ -19,7 +19,7 @@ from frontend.views.data.mapping_form import MappingForm
 from graphml.data.mapping import parse_mapping
 from jobs.models import Job
 from jobs.runner import run_next
-from scoring.events.writer import Writer
+from scoring.events.writer import TransactionWriter
 from scoring.imports import chunks, encrypted_uploads, uploads
 from scoring.models import Entity, Fact, Import, Transaction
 from scoring.sources.mappings import current_mapping
@@ -277,8 +277,8 @@ def test_an_import_that_breaks_off_is_resumed_by_its_job(admin, monkeypatch):
     admin.upload(ORDERS)
     monkeypatch.setattr(chunks, "ROWS_PER_CHUNK", 2)
     with monkeypatch.context() as broken:
-        append = Writer.write
-        broken.setattr(Writer, "write", lambda *a: 1 / 0 if Transaction.objects.exists() else append(*a))
+        append = TransactionWriter.write
+        broken.setattr(TransactionWriter, "write", lambda *a: 1 / 0 if Transaction.objects.exists() else append(*a))
         assert "Waiting for a worker" in admin.submit(start="")
     assert Transaction.objects.count() == 2
     Job.objects.update(not_before=timezone.now())

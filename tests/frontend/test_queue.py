@@ -10,7 +10,7 @@ from frontend.templatetags.queue import time_left
 from investigations.alerts.assignment import assign_alert
 from investigations.models import Alert, Explanation, Queue
 from investigations.queues.actions import save_queue
-from investigations.queues.alert_list import Listed
+from investigations.queues.alert_list import ListedAlert
 from investigations.rings.job import update_stored_rings
 from scoring.events.log import last_seq
 from scoring.models import ScoringCursor, TrainedModel
@@ -136,5 +136,5 @@ def test_a_rows_reason_does_not_repeat_its_title(desk):
     id = desk.pay("ann")
     desk.run()
     reasons = ["User ann has never used device d1 before", "iPhones are rare", "User anna paid it"]
-    shown = [Listed(desk.alert_of(id), reason, in_budget=True).short_reason for reason in reasons]
+    shown = [ListedAlert(desk.alert_of(id), reason, in_budget=True).short_reason for reason in reasons]
     assert shown == ["Has never used device d1 before", *reasons[1:]]

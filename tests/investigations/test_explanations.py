@@ -8,7 +8,7 @@ import pytest
 
 from graphml.clock import to_datetime
 from graphml.data.mapping import load_mapping
-from graphml.explain.methods import Method
+from graphml.explain.methods import AttributionMethod
 from graphml.models.model import Model
 from graphml.progress import silent
 from investigations.explanations import explain_alerts, request_explanation, score_without, top_reason
@@ -67,7 +67,7 @@ def test_requests_come_first_then_the_budget_and_each_uses_the_history_of_its_sc
         Transaction.objects.filter(pk__in=first.transactions).values_list("external_id", flat=True), tmp_path, "-late"
     )
     mark_benign(desk.ana, Entity.objects.get(pk=first.links[0]["entity"]), "A hotel")
-    for method in (Method.GNNEXPLAINER, Method.INTEGRATED_GRADIENTS):
+    for method in (AttributionMethod.GNNEXPLAINER, AttributionMethod.INTEGRATED_GRADIENTS):
         assert request_explanation(desk.ana, score, method).state == "waiting"
         explain_alerts()
         again = Explanation.objects.get(score=score)

@@ -70,7 +70,7 @@ def test_a_request_is_named_by_its_route(desk, api, client, log, monkeypatch):
     def crash(*arguments, **options):
         raise FileNotFoundError(2, "No such file", TEXT)
 
-    monkeypatch.setattr("scoring.api.transactions.OneTransaction.get", crash)
+    monkeypatch.setattr("scoring.api.transactions.TransactionDetailView.get", crash)
     monkeypatch.setattr("frontend.views.common.current_mapping", crash)
     program = api(desk.admin)
     client.raise_request_exception = program.raise_request_exception = False

@@ -57,7 +57,7 @@ _FILTERS = ("skip", "only")
 
 
 @dataclass(frozen=True)
-class Use:
+class ColumnUse:
     kind: str = ""
     detail: str = ""  # an entity's type, or a list of values
     known_at: str = ""  # an outcome's
@@ -68,7 +68,7 @@ def listed(text: str) -> list[str]:
     return [word for word in map(str.strip, text.split(",")) if word]
 
 
-def uses_in(keys: Keys) -> dict[str, tuple[str, Use]]:
+def uses_in(keys: Keys) -> dict[str, tuple[str, ColumnUse]]:
     """By `column_key`: a column's name and first use."""
     return {column_key(column): (column, use) for column, use in reversed(list(_uses(keys)))}
 
@@ -95,7 +95,7 @@ def fixed_use(keys: Keys, column: str) -> str:
     return ""
 
 
-def change_uses(keys: Keys, changed: list[tuple[str, Use, Use]]) -> None:
+def change_uses(keys: Keys, changed: list[tuple[str, ColumnUse, ColumnUse]]) -> None:
     """Give each column its new use in place of the old."""
     freed = {}
     for column, old, new in changed:
@@ -111,22 +111,22 @@ def change_uses(keys: Keys, changed: list[tuple[str, Use, Use]]) -> None:
     }
 
 
-def _uses(keys: Keys) -> Iterator[tuple[str, Use]]:
+def _uses(keys: Keys) -> Iterator[tuple[str, ColumnUse]]:
     for kind, path in _COLUMNS.items():
         if (column := value_at(keys, path)) and column != OPEN:
             words = value_at(keys, _WORDS[kind]) if kind in _WORDS else None
-            yield column, Use(kind, ", ".join(words or ()))
+            yield column, ColumnUse(kind, ", ".join(words or ()))
     for kind in _FILTERS:
         for column, words in _filters(keys, kind).items():
-            yield column, Use(kind, ", ".join(words))
+            yield column, ColumnUse(kind, ", ".join(words))
     for name, entity in keys.get("entities", {}).items():
         if not entity.get("vector") and len(columns := entity.get("columns") or [name]) == 1:
-            yield columns[0], Use(entity.get("role", "identifier"), entity["type"], name=name)
+            yield columns[0], ColumnUse(entity.get("role", "identifier"), entity["type"], name=name)
     for name, outcome in keys.get("outcomes", {}).items():
-        yield name, Use("outcome", ", ".join(outcome["bad"]), outcome["known_at"].get("column", ""), name)
+        yield name, ColumnUse("outcome", ", ".join(outcome["bad"]), outcome["known_at"].get("column", ""), name)
     for name in keys.get("features", ()):
         if not is_pattern(name):
-            yield name, Use("feature")
+            yield name, ColumnUse("feature")
 
 
 def _filters(keys: Keys, kind: str) -> dict[str, list[str]]:
@@ -143,7 +143,7 @@ def _matches(column: str, name: str) -> bool:
     return column_key(column) == column_key(name)
 
 
-def _remove(keys: Keys, column: str, use: Use, stays: bool) -> Keys | None:
+def _remove(keys: Keys, column: str, use: ColumnUse, stays: bool) -> Keys | None:
     """Returns the entity, if that is what the column was. A use that `stays` only gets other words."""
     if use.kind in ROLES:
         return dict(keys["entities"].pop(use.name))
@@ -161,7 +161,7 @@ def _remove(keys: Keys, column: str, use: Use, stays: bool) -> Keys | None:
     return None
 
 
-def _add(keys: Keys, column: str, use: Use) -> None:
+def _add(keys: Keys, column: str, use: ColumnUse) -> None:
     words = listed(use.detail)
     if use.kind in _COLUMNS:
         answer(keys, Choice("", {_COLUMNS[use.kind]: column}))
@@ -181,7 +181,7 @@ def _add(keys: Keys, column: str, use: Use) -> None:
         keys["features"] = [*keys.get("features", ()), column]
 
 
-def _add_entity(keys: Keys, column: str, old: Use, new: Use, freed: dict[str, Keys]) -> None:
+def _add_entity(keys: Keys, column: str, old: ColumnUse, new: ColumnUse, freed: dict[str, Keys]) -> None:
     """An entity that moves to another column keeps its name, under which stored rows have it."""
     entity_type = fold_name(new.detail) or fold_name(column).removesuffix("_id")
     same = (

@@ -9,7 +9,7 @@ from typing import Any
 
 from django.http import QueryDict
 
-from frontend.views.data.column_uses import DETAILS, Use, change_uses, fixed_use, uses_in
+from frontend.views.data.column_uses import DETAILS, ColumnUse, change_uses, fixed_use, uses_in
 from frontend.views.data.mapping_settings import SETTINGS, Setting, typed_number, write_setting
 from graphml.data.canonical_names import column_key
 from graphml.data.proposal.draft import SOURCE
@@ -29,9 +29,9 @@ from scoring.models import Import, Transaction
 
 
 @dataclass(frozen=True)
-class Row:
+class ColumnRow:
     name: str
-    use: Use
+    use: ColumnUse
     fixed: str = ""
     samples: list[str] = field(default_factory=list)
     remark: str = ""
@@ -131,12 +131,12 @@ class MappingForm:
             if choice and still_open([question], keys):
                 answer(keys, choice)
 
-    def _rows(self) -> list[Row]:
+    def _rows(self) -> list[ColumnRow]:
         uses, rows = uses_in(self.keys), []
         columns = self.draft.findings.get("columns", [])
         derived = [{"name": name, "samples": [], "why_not": "derived"} for name in self.keys.get("derived", {})]
         for column in [*columns, *derived] if columns else []:
-            _, use = uses.pop(column_key(column["name"]), ("", Use()))
+            _, use = uses.pop(column_key(column["name"]), ("", ColumnUse()))
             fixed = "" if use.kind else fixed_use(self.keys, column["name"])
             remark = column["why_not"] or (f"could be: {column['proposed']}" if column["proposed"] else "")
             unused = not use.kind and not fixed
@@ -146,12 +146,12 @@ class MappingForm:
                 remark, unused = self.draft.findings["notes"].get("amount", ""), True
             entity = re.fullmatch(r"entity \((.*)\)", column.get("proposed") or "")
             rows.append(
-                Row(column["name"], use, fixed, column["samples"], remark * unused, entity[1] if entity else "")
+                ColumnRow(column["name"], use, fixed, column["samples"], remark * unused, entity[1] if entity else "")
             )
         absent = uses.values() if columns else ()
         if "problem" in self.draft.findings:
-            return [*(Row(name, use, is_missing=True) for name, use in absent), *rows]
-        return [*rows, *(Row(name, use, remark="not in this file") for name, use in absent)]
+            return [*(ColumnRow(name, use, is_missing=True) for name, use in absent), *rows]
+        return [*rows, *(ColumnRow(name, use, remark="not in this file") for name, use in absent)]
 
     def _filled(self, setting: Setting, note: str) -> Setting:
         value = value_at(self.keys, setting.key) or ""
@@ -163,13 +163,13 @@ class MappingForm:
         choices = setting.choices and setting.choices | {text: setting.choices.get(text, text)}
         return replace(setting, value=text, note=note, choices=choices, in_view=setting.in_view or bool(text or note))
 
-    def _changed_uses(self, posted: QueryDict) -> list[tuple[str, Use, Use]]:
+    def _changed_uses(self, posted: QueryDict) -> list[tuple[str, ColumnUse, ColumnUse]]:
         changed = []
         for place, row in enumerate(self.rows):
             kind = str(posted.get(f"use-{place}", row.use.kind))
             detail = str(posted.get(f"detail-{place}", row.use.detail)).strip() if kind in DETAILS else ""
             known_at = str(posted.get(f"known-{place}", row.use.known_at)).strip() if kind == "outcome" else ""
-            if (new := Use(kind, detail, known_at, row.use.name)) != row.use:
+            if (new := ColumnUse(kind, detail, known_at, row.use.name)) != row.use:
                 changed.append((row.name, row.use, new))
         return changed
 

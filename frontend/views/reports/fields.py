@@ -7,11 +7,11 @@ from typing import Any
 
 from django.http import QueryDict
 
-from investigations.reports.form.details import Part
+from investigations.reports.form.details import FormPart
 
 
 @dataclass(frozen=True)
-class Input:
+class FormInput:
     name: str
     label: str
     value: str
@@ -21,14 +21,14 @@ class Input:
     type: str
 
 
-def inputs(part: Part, prefix: str, problems: Mapping[str, str], typed: Mapping[str, Any]) -> dict[str, Input]:
+def inputs(part: FormPart, prefix: str, problems: Mapping[str, str], typed: Mapping[str, Any]) -> dict[str, FormInput]:
     """By field. `typed` holds values that weren't saved, and which are shown in place of those that were."""
     found = {}
     for name, field in type(part).model_fields.items():
         if isinstance(value := getattr(part, name), str | date):
             extra: Any = field.json_schema_extra or {}
             choices = extra.get("choices", {})
-            found[name] = Input(
+            found[name] = FormInput(
                 name=prefix + name,
                 label=field.title or name,
                 value=str(typed.get(name, value)),
@@ -40,11 +40,11 @@ def inputs(part: Part, prefix: str, problems: Mapping[str, str], typed: Mapping[
     return found
 
 
-def changes(posted: QueryDict, part: Part, prefix: str) -> dict[str, Any]:
+def changes(posted: QueryDict, part: FormPart, prefix: str) -> dict[str, Any]:
     """The posted values that differ from the part's."""
     shown = inputs(part, prefix, {}, {})
     return {name: posted[each.name] for name, each in shown.items() if posted.get(each.name, each.value) != each.value}
 
 
-def pick(found: Mapping[str, Input], names: Iterable[str]) -> list[Input]:
+def pick(found: Mapping[str, FormInput], names: Iterable[str]) -> list[FormInput]:
     return [found[name] for name in names]

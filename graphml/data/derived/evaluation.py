@@ -44,20 +44,20 @@ _COMPARISONS: dict[type[ast.cmpop], Operation] = {
 
 
 @dataclass(frozen=True)
-class Input:
+class InputColumn:
     """A column of a file. Only `left` and `right` may look at the card numbers in it."""
 
     cells: pl.Series  # with card numbers hashed
     written: pl.Series
 
 
-Value = Input | pl.Series | int | float | str
+Value = InputColumn | pl.Series | int | float | str
 
 
-class Evaluation:
+class ExpressionEvaluator:
     def __init__(
         self,
-        columns: dict[str, Input | pl.Series],
+        columns: dict[str, InputColumn | pl.Series],
         decimal_mark: Convention,
         read_times: Callable[[pl.Series], pl.Series],
         faults: Faults,
@@ -97,7 +97,7 @@ class Evaluation:
         }
 
     def _cells(self, value: Value) -> pl.Series:
-        if isinstance(value, Input):
+        if isinstance(value, InputColumn):
             return value.cells
         if isinstance(value, pl.Series):
             return value
@@ -120,7 +120,7 @@ class Evaluation:
 
     def _alike(self, *values: Value) -> list[pl.Series]:
         """Numbers if one was calculated or written out as a number, or all are typed so; or else text."""
-        numeric = any(not isinstance(value, Input) and self._cells(value).dtype == NUMBER for value in values)
+        numeric = any(not isinstance(value, InputColumn) and self._cells(value).dtype == NUMBER for value in values)
         numeric = numeric or all(self._cells(value).dtype.is_numeric() for value in values)
         return list(map(self._number if numeric else self._text, values))
 
@@ -141,10 +141,10 @@ class Evaluation:
     def _cut(self, from_left: bool, value: Value, count: int) -> pl.Series:
         """Of a value with a card number in it, only the digits that a receipt may show, or else all of it, hashed."""
         hashed = self._text(value)
-        written = self._text(value.written) if isinstance(value, Input) else hashed
+        written = self._text(value.written) if isinstance(value, InputColumn) else hashed
         piece = written.str.head(count) if from_left else written.str.tail(count)
         cards, whole = holds_hash(hashed), piece.eq_missing(written)
-        if not isinstance(value, Input):
+        if not isinstance(value, InputColumn):
             problem = "holds a card number: `left` and `right` can cut those only in a file's own column"
             self._faults.add(cards & ~whole, hashed, problem, display_value)
         shown = piece.str.extract(_FIRST_SIX_DIGITS if from_left else _LAST_FOUR_DIGITS, 0)
@@ -164,7 +164,7 @@ class Evaluation:
 
     def _time(self, value: Value) -> pl.Series:
         cells = self._cells(value)
-        times = self._read_times(cells if isinstance(value, Input) else cells.alias(""))
+        times = self._read_times(cells if isinstance(value, InputColumn) else cells.alias(""))
         self._reject_unread(cells, times, "is not a date or time")
         return times
 

@@ -31,7 +31,7 @@ class _Unusual(Exception):
     pass
 
 
-class DerivedShortcut:
+class DerivedFastPath:
     """A choice among columns is made in Python, and any other text that is made from words is remembered."""
 
     def __init__(self, header: list[str], mapping: Mapping, card_key: bytes) -> None:

@@ -10,7 +10,7 @@ from graphml.data.cards import hide_card_column, hide_cards
 from graphml.data.cells import as_text, on_distinct
 from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
-from graphml.data.derived.evaluation import Evaluation, Input
+from graphml.data.derived.evaluation import ExpressionEvaluator, InputColumn
 from graphml.data.derived.syntax import expression_inputs
 from graphml.data.entities import entity_kind
 from graphml.data.header import find_columns
@@ -65,12 +65,12 @@ class DerivedTable:
             name = self.header[position]
             found = Faults(faults, f"derived.{name}")
             inputs = {column: self._input(self._positions[column], columns) for column in self._reads[name]}
-            evaluation = Evaluation(inputs, self._decimal_mark, self._read_times, found)
+            evaluation = ExpressionEvaluator(inputs, self._decimal_mark, self._read_times, found)
             columns[position] = evaluation.result(self._mapping.derived[name]).alias(name)
             faults = found.faults
         return replace(cells, columns=columns, faults=faults)
 
-    def _input(self, position: int, columns: dict[int, pl.Series]) -> Input | pl.Series:
+    def _input(self, position: int, columns: dict[int, pl.Series]) -> InputColumn | pl.Series:
         written = columns[position]
         if position >= len(self._table.header):
             return written
@@ -78,7 +78,7 @@ class DerivedTable:
         hide = hide_card_column if column_key(written.name) in self._cards else hide_cards
         hashed = on_distinct(text, lambda distinct: hide(distinct, self._card_key))
         # A typed column keeps its type, so that its numbers and times need no convention.
-        return Input(written if hashed.equals(text) else hashed.alias(written.name), written)
+        return InputColumn(written if hashed.equals(text) else hashed.alias(written.name), written)
 
     def _read_times(self, cells: pl.Series) -> pl.Series:
         stated = (spec for spec in self._mapping.time_columns() if column_key(spec.column) == column_key(cells.name))

@@ -12,13 +12,15 @@ from typing import Any
 import polars as pl
 
 from graphml.data.formats.files import read_lines
-from graphml.data.json_table import Number, value_text, vectors_in
+from graphml.data.json_table import JsonNumber, value_text, vectors_in
 from graphml.data.tables import BATCH_CHARACTERS, MAX_COLUMNS, MAX_FIELD_CHARACTERS, Cells, batch_rows
 from graphml.errors import InputError
 
 ONLY_ITEM = "[]"  # after the name of a list that holds one object, as in `disputed_transactions[].id`
 
-_decode = json.JSONDecoder(parse_float=Number, parse_constant=lambda word: None if word == "NaN" else word).raw_decode
+_decode = json.JSONDecoder(
+    parse_float=JsonNumber, parse_constant=lambda word: None if word == "NaN" else word
+).raw_decode
 
 
 def is_json_lines(path: Path, encoding: str) -> bool:

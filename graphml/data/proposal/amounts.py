@@ -8,7 +8,7 @@ from graphml.data.canonical_names import quoted
 from graphml.data.cells import as_words
 from graphml.data.mapping_parts import Amount
 from graphml.data.money import currency_codes, currency_shown, decimals_of
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.currencies import propose_currency
 from graphml.data.proposal.draft import SOURCE, Proposal
 from graphml.data.proposal.id_column import ITEM_WORDS
@@ -96,7 +96,7 @@ def _is_statement(proposal: Proposal, amounts: pl.Series) -> bool:
     return is_running or has_directions or share > (0.2 if has_accounts else 0.5)
 
 
-def _tells_sign(column: Column, amounts: pl.Series) -> bool:
+def _tells_sign(column: ColumnProfile, amounts: pl.Series) -> bool:
     """Whether it says "debit" or the like on the negative amounts, and on no others."""
     debits = [debit for debit, credit in (*_DIRECTIONS, *_VAGUE_DIRECTIONS) if column.folded == {debit, credit}]
     return bool(debits) and ((as_words(column.text) == debits[0]) == (amounts < 0)).all()
@@ -109,7 +109,7 @@ def _names_both_ends(proposal: Proposal) -> bool:
     return {(True, False), (False, True)} <= ends and not counterparty_of(proposal)
 
 
-def counterparty_of(proposal: Proposal) -> Column | None:
+def counterparty_of(proposal: Proposal) -> ColumnProfile | None:
     """The other end of a bank statement's lines."""
     named = [column for column in proposal.columns if column.has(_COUNTERPARTY) and not column.is_empty]
     named = [each for each in named if each.has("account acct iban counterparty") or each.words >= {"counter", "party"}]
@@ -123,7 +123,7 @@ def counterparty_of(proposal: Proposal) -> Column | None:
 
 
 def _propose_debit_and_credit(proposal: Proposal) -> None:
-    def side(words: str, others: str) -> list[Column]:
+    def side(words: str, others: str) -> list[ColumnProfile]:
         columns = [each for each in proposal.unused_or_empty() if each.has(words) and not each.has(others)]
         columns = [
             each for each in columns if each.is_empty or (each.numbers is not None and each.folded != {"0", "1"})
@@ -148,7 +148,7 @@ def _propose_debit_and_credit(proposal: Proposal) -> None:
         proposal.ask(Question("amount.debit", text, choices, provisional=choices[0]))
 
 
-def _take_turns(debit: Column, credit: Column, share: float = 0.9) -> bool:
+def _take_turns(debit: ColumnProfile, credit: ColumnProfile, share: float = 0.9) -> bool:
     """Whether nearly every line has money in exactly one of them."""
     first, second = (
         column.text.is_not_null() if column.numbers is None else (column.numbers != 0).fill_null(False)
@@ -157,7 +157,7 @@ def _take_turns(debit: Column, credit: Column, share: float = 0.9) -> bool:
     return (first != second).sum() >= max(share * len(first), 1)
 
 
-def _take_debit_and_credit(proposal: Proposal, debit: Column, credit: Column) -> None:
+def _take_debit_and_credit(proposal: Proposal, debit: ColumnProfile, credit: ColumnProfile) -> None:
     debit.give("debit")
     credit.give("credit")
     proposal.keys["amount"] = {"debit": debit.name, "credit": credit.name}
@@ -165,7 +165,7 @@ def _take_debit_and_credit(proposal: Proposal, debit: Column, credit: Column) ->
 
 
 def _propose_one_column(proposal: Proposal) -> None:
-    def rank(column: Column) -> tuple[bool, ...]:
+    def rank(column: ColumnProfile) -> tuple[bool, ...]:
         is_named = column.has(f"amount amt gross total value price cost sum paid {_MINOR}")
         is_part = column.has(_PART) and not (is_named and column.has(_QUALIFIED))
         is_second = column.has(_SECOND) or column.words >= {"before", "tax"} or column.words >= {"after", "fees"}
@@ -204,7 +204,7 @@ def _propose_one_column(proposal: Proposal) -> None:
         proposal.ask(Question("amount.column", "Which column is the amount?", choices, provisional=choices[0]))
 
 
-def _gross_among(columns: list[Column]) -> Column | None:
+def _gross_among(columns: list[ColumnProfile]) -> ColumnProfile | None:
     """The column that is another's amounts plus a third's small ones, as a gross amount is the net and the fee."""
     sizes = {column: column.numbers.abs() for column in columns[:_MOST_SUMMED] if column.numbers is not None}
     for gross, net, fee in permutations(sizes, 3):
@@ -214,7 +214,7 @@ def _gross_among(columns: list[Column]) -> Column | None:
     return None
 
 
-def _with_tax(amount: Column, columns: list[Column]) -> Column | None:
+def _with_tax(amount: ColumnProfile, columns: list[ColumnProfile]) -> ColumnProfile | None:
     """The total that has a column of tax on top of the amount."""
     numbers = {column: column.numbers for column in columns if column.numbers is not None}
     totals = [each for each in numbers if each.has("total gross") and not each.has(f"{_PART} {_SECOND}")]
@@ -269,7 +269,7 @@ def _propose_decimal_mark(proposal: Proposal) -> None:
         proposal.keys["decimal"] = "," if marks == {"."} else "."
 
 
-def _has_cents(proposal: Proposal, amount: Column) -> bool:
+def _has_cents(proposal: Proposal, amount: ColumnProfile) -> bool:
     currencies, base = proposal.column_of("currency"), proposal.keys.get("currency", {}).get("base")
     codes = set(currency_codes(currencies.values)) if currencies else {base}
     return any(decimals_of(code, Amount(column=amount.name)) for code in codes)
@@ -294,17 +294,17 @@ def _propose_unit(proposal: Proposal) -> None:
         _ask_for_unit(proposal, amount)
 
 
-def _money_columns(proposal: Proposal) -> dict[str, Column]:
+def _money_columns(proposal: Proposal) -> dict[str, ColumnProfile]:
     """By their keys in `amount`."""
     return {part: column for part in ("column", "debit", "credit") if (column := proposal.column_of("amount", part))}
 
 
-def _is_padded(amount: Column) -> bool:
+def _is_padded(amount: ColumnProfile) -> bool:
     """As in fixed-width records, which have no decimal mark."""
     return amount.fits(r"^[-+]?0\d{5,}$")
 
 
-def _may_be_minor(proposal: Proposal, amount: Column, numbers: pl.Series) -> bool:
+def _may_be_minor(proposal: Proposal, amount: ColumnProfile, numbers: pl.Series) -> bool:
     """Whole numbers that are large for a payment, where something else suggests a processor's records."""
     has_cents = _has_cents(proposal, amount)
     if has_cents and _is_padded(amount):
@@ -324,7 +324,7 @@ def _has_epoch_times(proposal: Proposal) -> bool:
     return {"zone", "unit"} <= set(proposal.keys.get("time", {}))
 
 
-def _ask_for_unit(proposal: Proposal, amount: Column) -> None:
+def _ask_for_unit(proposal: Proposal, amount: ColumnProfile) -> None:
     example = abs(int(amount.values.filter(amount.values.str.contains(r"^-?\d{1,15}$")).first() or 0))  # type: ignore[arg-type]
     minor: Keys = {"amount.minor_units": True}
     if "currency" not in proposal.keys:

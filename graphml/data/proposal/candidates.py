@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.value_types import Shape, mostly, shape_of
 
 Side = Literal["payer", "payee"]
@@ -50,8 +50,8 @@ _KNOWN_WORDS = frozenset(" ".join((*_NAMINGS, ACCOUNTS, KEYS, _QUALIFIERS)).spli
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
-    column: Column
+class EntityCandidate:
+    column: ColumnProfile
     shape: Shape
     type: str
     side: Side | None  # whose it is, if the name says
@@ -76,43 +76,43 @@ class Candidate:
         return self.is_party and is_bare and self.shape != "iban" and not self.column.has("from to")
 
 
-def candidate_of(column: Column) -> Candidate | None:
+def candidate_of(column: ColumnProfile) -> EntityCandidate | None:
     if column.folded and column.folded <= {"0", "1"}:
         return None
     shape, side = shape_of(column), side_of(column)
     if by_shape := _TYPES_BY_SHAPE.get(shape):
-        return Candidate(column, shape, by_shape, side, is_party=by_shape == "account")
+        return EntityCandidate(column, shape, by_shape, side, is_party=by_shape == "account")
     if column.has(_ATTRIBUTES) or (column.has("bank") and not column.has(f"{ACCOUNTS} card")) or shape == "decimal":
         return None
     if _is_quantity(column) and not column.has(f"{_EXPIRY} {_LAST_FOUR} {_SECRETS}"):
         return None
     entity_type = _identifier_type(column, shape)
     if entity_type and entity_type != "account":
-        return Candidate(column, shape, entity_type, side, is_party=False)
+        return EntityCandidate(column, shape, entity_type, side, is_party=False)
     if column.has("method"):
         return None
     if column.has(ACCOUNTS) and not (side and column.has(_PARTIES[side]) and not column.has("payer payee")):
-        return Candidate(column, shape, "account", side, is_party=True)
+        return EntityCandidate(column, shape, "account", side, is_party=True)
     if side and column.has(_PARTIES[side]):
         party = next(word for word in _PARTIES[side].split() if column.has(word))
-        return Candidate(column, shape, party, side, is_party=True)
+        return EntityCandidate(column, shape, party, side, is_party=True)
     if side and (column.has(_ENDS[side]) or _is_bare_direction(column, side)):
-        return Candidate(column, shape, "account", side, is_party=True)
-    return Candidate(column, shape, "card", side, is_party=False) if shape == "card" else None
+        return EntityCandidate(column, shape, "account", side, is_party=True)
+    return EntityCandidate(column, shape, "card", side, is_party=False) if shape == "card" else None
 
 
-def side_of(column: Column) -> Side | None:
+def side_of(column: ColumnProfile) -> Side | None:
     directions = {} if column.has("ship shipping bill billing sold deliver") else _DIRECTIONS
     sides = (side for words in (_PARTIES, _ENDS, directions) for side in words if column.has(words[side]))
     return next(sides, None)
 
 
-def names_either_end(column: Column) -> bool:
+def names_either_end(column: ColumnProfile) -> bool:
     """As "Beneficiary/Payer" does on a statement."""
     return all(column.has(f"{side} {_ENDS[side]}") for side in _ENDS)
 
 
-def why_no_key(candidate: Candidate) -> str | None:
+def why_no_key(candidate: EntityCandidate) -> str | None:
     """For a column that looks like an entity's, and holds something that strangers have in common."""
     column, shape = candidate.column, candidate.shape
     if column.has(_STAFF) and not column.has("ip"):
@@ -134,28 +134,28 @@ def why_no_key(candidate: Candidate) -> str | None:
     return None
 
 
-def is_token(column: Column) -> bool:
+def is_token(column: ColumnProfile) -> bool:
     """Whether it holds codes that a machine made, whatever its name."""
     is_code = shape_of(column) == "code" and mostly(column.values, r"^\S{6,}$") and column.numbers is None
     return is_code and not column.has(_ATTRIBUTES) and column.values.str.contains(r"\d").sum() > len(column.values) / 2
 
 
-def is_plainly_named(column: Column) -> bool:
+def is_plainly_named(column: ColumnProfile) -> bool:
     """Whether its name says only whose key it is, unlike "Customer Rank"."""
     return all(word.removesuffix("id") in _KNOWN_WORDS or word == "id" for word in column.words)
 
 
-def _is_address(candidate: Candidate) -> bool:
+def _is_address(candidate: EntityCandidate) -> bool:
     return candidate.type == "address" and mostly(candidate.column.values, r"\d")
 
 
-def _is_quantity(column: Column) -> bool:
+def _is_quantity(column: ColumnProfile) -> bool:
     """Short numbers under a name such as "Customer Orders" or "Card First 6"."""
     is_key = is_plainly_named(column) or column.has("id no number num")
     return not is_key and mostly(column.values, r"^-?\d{1,6}$")
 
 
-def _identifier_type(column: Column, shape: Shape) -> str | None:
+def _identifier_type(column: ColumnProfile, shape: Shape) -> str | None:
     if column.has("fingerprint fp"):  # a processor's stand-in for the number, or a browser's traits
         is_card = column.has("card pan cc payment source instrument") and not column.has("device browser")
         return "card" if is_card else "account" if column.has(ACCOUNTS) else "device"
@@ -164,6 +164,6 @@ def _identifier_type(column: Column, shape: Shape) -> str | None:
     return next((entity_type for entity_type, words in _IDENTIFIERS.items() if column.has(words)), None)
 
 
-def _is_bare_direction(column: Column, side: Side) -> bool:
+def _is_bare_direction(column: ColumnProfile, side: Side) -> bool:
     rest = column.words - set(f"{_DIRECTIONS[side]} {KEYS} name node party".split())
     return not rest and (column.has("from to") or mostly(column.values, r"\d| " if column.has("name") else r"\d"))

@@ -6,14 +6,14 @@ from functools import cached_property
 import polars as pl
 
 from graphml.data.entities import without_placeholders
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 
 # What shops write in place of a customer's id.
 _NOBODY = r"(?i)^(?:0|-1|guest|anonymous|gast|invit[eé]|invitado|convidado|ospite|an[oóô]nimo|anonym|anonyme|anoniem)$"
 
 
 @dataclass(frozen=True)
-class Sharing:
+class Cardinality:
     values: pl.Series  # each transaction's, or null
 
     @property
@@ -39,43 +39,43 @@ class Sharing:
         """The transactions whose value stands for nobody. Customer 0 may be real, unless far ahead of the others."""
         guests = int(self.values.str.contains(_NOBODY).sum())
         others = self.values.filter(~self.values.str.contains(_NOBODY))
-        return guests if guests > 3 * Sharing(others).commonest else 0
+        return guests if guests > 3 * Cardinality(others).commonest else 0
 
     @cached_property
     def has_filler(self) -> bool:
         """Whether many have one word, such as NOTPROVIDED, where the others have each a code of their own."""
         is_code = self.values.str.contains(r"\d")
-        codes, words = Sharing(self.values.filter(is_code)), Sharing(self.values.filter(~is_code))
+        codes, words = Cardinality(self.values.filter(is_code)), Cardinality(self.values.filter(~is_code))
         return words.commonest >= max(5, 0.1 * self.filled) and codes.filled >= max(5, 10 * codes.repeats)
 
-    def beside(self, other: "Sharing") -> "Sharing":
+    def beside(self, other: "Cardinality") -> "Cardinality":
         """Of the transactions that have a value in the other column too."""
-        return Sharing(self.values.filter(other.values.is_not_null()))
+        return Cardinality(self.values.filter(other.values.is_not_null()))
 
-    def is_finer_than(self, other: "Sharing") -> bool:
+    def is_finer_than(self, other: "Cardinality") -> bool:
         """Whether most values come with only one of the other column's, and there are more of these."""
         return self.beside(other).distinct > other.beside(self).distinct and self.tells(other)
 
-    def tells(self, other: "Sharing") -> bool:
+    def tells(self, other: "Cardinality") -> bool:
         """Whether most values come with only one of the other column's."""
         pairs = pl.DataFrame({"own": self.values, "other": other.values}).drop_nulls().unique()
         return 0 < pairs.height <= 1.2 * pairs["own"].n_unique()
 
 
-class Transactions:
+class SampledTransactions:
     """The sampled lines, grouped by the column that is used as the id, if there is one."""
 
-    def __init__(self, columns: list[Column]) -> None:
+    def __init__(self, columns: list[ColumnProfile]) -> None:
         ids = next((column.text for column in columns if column.use == "id"), None)
         # Of an order's lines, some exports give the id on the first only.
         self._ids = None if ids is None or ids.n_unique() == ids.count() == len(ids) else ids.forward_fill()
 
-    def values(self, column: Column) -> pl.Series:
+    def values(self, column: ColumnProfile) -> pl.Series:
         """Each transaction's last value."""
         if self._ids is None or len(column.text) != len(self._ids):
             return column.text
         lines = pl.DataFrame({"id": self._ids, "value": column.text})
         return lines.group_by("id", maintain_order=True).agg(pl.col("value").drop_nulls().last())["value"]
 
-    def sharing(self, column: Column) -> Sharing:
-        return Sharing(without_placeholders(self.values(column)))
+    def sharing(self, column: ColumnProfile) -> Cardinality:
+        return Cardinality(without_placeholders(self.values(column)))

@@ -21,7 +21,7 @@ _MOST = 0.8  # of a column's values decide its kind; the rest may be bad rows
 
 
 @dataclass(eq=False)
-class Column:
+class ColumnProfile:
     name: str
     text: pl.Series
     use: str | None = None  # the mapping's key for it
@@ -38,9 +38,9 @@ class Column:
     def give(self, use: str) -> None:
         self.use, self.why_not = use, None
 
-    def among(self, rows: pl.Series) -> "Column":
+    def among(self, rows: pl.Series) -> "ColumnProfile":
         text = self.text.filter(rows)
-        return Column(self.name, text, self.use, self.why_not or (None if self.use or text.count() else _EMPTY))
+        return ColumnProfile(self.name, text, self.use, self.why_not or (None if self.use or text.count() else _EMPTY))
 
     def fits(self, pattern: str) -> bool:
         """Whether most of its values do."""
@@ -134,7 +134,7 @@ class Column:
         return len(read) > 0 and read.count() >= _MOST * (of or len(read))
 
 
-def profile_columns(table: Table) -> list[Column]:
+def profile_columns(table: Table) -> list[ColumnProfile]:
     positions = range(len(table.header))
     parts: list[list[pl.Series]] = [[] for _ in positions]
     rows, nested = 0, set[str]()
@@ -160,16 +160,16 @@ def profile_columns(table: Table) -> list[Column]:
     return columns
 
 
-def is_sample(columns: list[Column]) -> bool:
+def is_sample(columns: list[ColumnProfile]) -> bool:
     """Whether the file may have more rows than these columns."""
     return sum(len(column.text) for column in columns) >= _SAMPLE_CELLS / 2  # of which some may have been damaged
 
 
-def _profile(name: str, parts: list[pl.Series], header: list[str]) -> Column:
+def _profile(name: str, parts: list[pl.Series], header: list[str]) -> ColumnProfile:
     try:
-        column = Column(name, without_blanks(pl.concat(map(as_text, parts))))
+        column = ColumnProfile(name, without_blanks(pl.concat(map(as_text, parts))))
     except InputError:
-        return Column(name, pl.Series(dtype=pl.String), why_not=f"its type, {parts[0].dtype}, can't be read")
+        return ColumnProfile(name, pl.Series(dtype=pl.String), why_not=f"its type, {parts[0].dtype}, can't be read")
     if not name.strip() or header.count(name) > 1 or masked(name) != name:
         column.why_not = "it needs a short name of its own"
     elif column.values.is_empty():

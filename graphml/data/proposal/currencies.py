@@ -8,7 +8,7 @@ import polars as pl
 from graphml.data.canonical_names import masked, quoted
 from graphml.data.derived.syntax import expression_inputs
 from graphml.data.money import currency_codes, currency_shown
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.glossary import english_words
 from graphml.data.proposal.questions import Choice, Question
@@ -46,7 +46,7 @@ def propose_currency(proposal: Proposal) -> None:
     if column.is_empty:
         del proposal.keys["currency"]
         return
-    proposal.take("currency", column, base=Column(column.name, _codes(column)).commonest(1)[0])
+    proposal.take("currency", column, base=ColumnProfile(column.name, _codes(column)).commonest(1)[0])
     if not _propose_converted_amount(proposal, amount, _codes(column)):
         _propose_rate_column(proposal, _codes(column))
     ask_for_rates(proposal)
@@ -70,22 +70,22 @@ def ask_for_rates(proposal: Proposal) -> None:
             proposal.ask(Question(key, text, (leave_out,), example="1.08", provisional=leave_out))
 
 
-def _codes(column: Column) -> pl.Series:
+def _codes(column: ColumnProfile) -> pl.Series:
     return currency_codes(column.text)
 
 
-def _holds_currencies(column: Column) -> bool:
+def _holds_currencies(column: ColumnProfile) -> bool:
     if column.is_time or not 0 < len(column.values) <= 200:
         return False
     if column.numbers is not None:
-        return column.has(_CURRENCY) and Column(column.name, _codes(column)).fits("^[A-Z]{3}$")
+        return column.has(_CURRENCY) and ColumnProfile(column.name, _codes(column)).fits("^[A-Z]{3}$")
     return column.has(_CURRENCY) or (column.fits("^[A-Za-z]{3}$") and column.commonest(1)[0].upper() in _DOLLARS)
 
 
-def _currency_of(proposal: Proposal, amount: Column) -> Column | None:
+def _currency_of(proposal: Proposal, amount: ColumnProfile) -> ColumnProfile | None:
     """As "Main Currency" is that of "Main Amount"."""
 
-    def rank(column: Column) -> tuple[bool, bool, bool, float]:
+    def rank(column: ColumnProfile) -> tuple[bool, bool, bool, float]:
         is_alike = column.words - _MONEY == amount.words - _MONEY
         is_kin = bool((column.words - _MONEY) & amount.words)
         return (is_alike, not column.has(f"{_CONVERTED} fee fees"), is_kin, -proposal.distance(column, amount))
@@ -93,7 +93,7 @@ def _currency_of(proposal: Proposal, amount: Column) -> Column | None:
     return max(filter(_holds_currencies, proposal.unused()), key=rank, default=None)
 
 
-def _propose_converted_amount(proposal: Proposal, amount: Column, codes: pl.Series) -> bool:
+def _propose_converted_amount(proposal: Proposal, amount: ColumnProfile, codes: pl.Series) -> bool:
     """The amount once more, in one currency for all rows, gives each row's rate."""
     if amount.numbers is None or "column" not in proposal.keys["amount"] or not amount.has_decimals:
         return False
@@ -128,7 +128,7 @@ def _add_usual_rates(proposal: Proposal, codes: pl.Series, rates: pl.Series) -> 
         proposal.notes["currency"] = "`rates` are this file's usual ones, for rows that have none of their own"
 
 
-def _one_currency(proposal: Proposal, amount: Column) -> str | None:
+def _one_currency(proposal: Proposal, amount: ColumnProfile) -> str | None:
     """That of all of a column's amounts, by its name or by its own column of currencies."""
     if shown := next((word.upper() for word in amount.words if word.upper() in _DOLLARS), None):
         return shown
@@ -187,7 +187,7 @@ def _rate_column_for_each(proposal: Proposal, codes: pl.Series) -> tuple[str, pl
     return proposal.derive("exchange_rate", expression, *columns), pl.select(rates).to_series()
 
 
-def _is_rate(column: Column) -> bool:
+def _is_rate(column: ColumnProfile) -> bool:
     if column.has("fee tax vat interest commission discount percentage markup"):
         return False
     named = column.has("fx exchange conversion currency") or any(word.upper() in _DOLLARS for word in column.words)

@@ -6,7 +6,7 @@ from typing import Any
 from graphml.data.canonical_names import column_key, fold_word
 from graphml.data.cells import as_words
 from graphml.data.mapping import OPEN
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.questions import Choice, Keys, Question, answer, provisional_keys, value_at
 
 SOURCE = "source of a derived column"
@@ -14,7 +14,7 @@ SOURCE = "source of a derived column"
 
 @dataclass
 class Proposal:
-    columns: list[Column]
+    columns: list[ColumnProfile]
     keys: Keys = field(default_factory=dict)
     notes: dict[str, str] = field(default_factory=dict)  # what to check, by key
     questions: list[Question] = field(default_factory=list)
@@ -23,31 +23,31 @@ class Proposal:
     is_sample: bool = False  # the columns hold only the first rows
     omits_blanks: bool = False  # as JSON does, so the mapping may name a column that the file lacks
 
-    def unused(self) -> list[Column]:
+    def unused(self) -> list[ColumnProfile]:
         return [column for column in self.columns if not column.use and not column.why_not]
 
-    def unused_or_empty(self) -> list[Column]:
+    def unused_or_empty(self) -> list[ColumnProfile]:
         """With those that a later file may be the first to fill."""
         return [column for column in self.columns if not column.use and (not column.why_not or column.is_empty)]
 
-    def column(self, name: str | None) -> Column | None:
+    def column(self, name: str | None) -> ColumnProfile | None:
         return next((each for each in self.columns if name and column_key(each.name) == column_key(name)), None)
 
-    def column_of(self, key: str, part: str = "column") -> Column | None:
+    def column_of(self, key: str, part: str = "column") -> ColumnProfile | None:
         """The column that a key names, unless that is a derived one. While it is asked for, the likeliest."""
         is_open = value_at(self.keys, f"{key}.{part}") == OPEN
         value = (provisional_keys(self.keys, self.questions) if is_open else self.keys).get(key)
         return self.column(value.get(part) if isinstance(value, dict) else value)
 
-    def distance(self, column: Column, before: Column) -> float:
+    def distance(self, column: ColumnProfile, before: ColumnProfile) -> float:
         """In places. Of two neighbours, the one that follows is the nearer."""
         return abs(self.columns.index(column) - self.columns.index(before) - 0.1)
 
-    def take(self, key: str, column: Column, **details: Any) -> None:
+    def take(self, key: str, column: ColumnProfile, **details: Any) -> None:
         column.give(key)
         self.keys[key] = column.name if key in ("id", "label") else {"column": column.name, **details}
 
-    def derive(self, name: str, expression: str, *sources: Column) -> str:
+    def derive(self, name: str, expression: str, *sources: ColumnProfile) -> str:
         """Adds a derived column, and returns the name that it got."""
         while self.column(name):
             name = f"derived_{name}"

@@ -5,7 +5,7 @@ from typing import Any
 
 from graphml.data.proposal.candidates import (
     KEYS,
-    Candidate,
+    EntityCandidate,
     Side,
     candidate_of,
     is_plainly_named,
@@ -13,8 +13,8 @@ from graphml.data.proposal.candidates import (
     side_of,
     why_no_key,
 )
-from graphml.data.proposal.cardinality import Sharing, Transactions
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.cardinality import Cardinality, SampledTransactions
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.exclusions import exclude_later_columns, why_a_name
 from graphml.data.proposal.roles import choose_parties, is_one_population
 
@@ -23,15 +23,15 @@ _ENOUGH_TO_JUDGE = 100  # transactions, among which some honest value would repe
 _POSTCODES = "zip zipcode postcode postal"
 _ADDRESS_WORDS = frozenset(f"address addr street line code {_POSTCODES}".split())
 
-Candidates = dict[Candidate, Sharing]
+Candidates = dict[EntityCandidate, Cardinality]
 
 
-def propose_entities(columns: list[Column], two_way: bool = False) -> dict[str, dict[str, Any]]:
+def propose_entities(columns: list[ColumnProfile], two_way: bool = False) -> dict[str, dict[str, Any]]:
     """Takes all of a file's columns, since the one whose `use` is "id" tells transactions from lines.
 
     It marks those that it uses, and those that it leaves out. With `two_way`, payer and payee swap on a credit.
     """
-    transactions = Transactions(columns)
+    transactions = SampledTransactions(columns)
     exclude_later_columns(columns, transactions)
     unused = [column for column in columns if not (column.use or column.why_not or column.is_time)]
     candidates = _meaningful(unused, transactions, two_way)
@@ -70,15 +70,15 @@ def propose_entities(columns: list[Column], two_way: bool = False) -> dict[str, 
     return entities
 
 
-def is_entity(column: Column) -> bool:
+def is_entity(column: ColumnProfile) -> bool:
     """Whether it may name entities, and so is neither the id nor a leak for naming those that commit fraud."""
     candidate = candidate_of(column)
     if not candidate or candidate.is_reference or why_no_key(candidate):
         return False
-    return not _is_category(candidate, Sharing(column.text))
+    return not _is_category(candidate, Cardinality(column.text))
 
 
-def _meaningful(columns: list[Column], transactions: Transactions, two_way: bool) -> Candidates:
+def _meaningful(columns: list[ColumnProfile], transactions: SampledTransactions, two_way: bool) -> Candidates:
     """The candidates whose values would tie payments that have to do with each other. The others get their reasons."""
     candidates: Candidates = {}
     for column in columns:
@@ -99,7 +99,9 @@ def _meaningful(columns: list[Column], transactions: Transactions, two_way: bool
     return {candidate: sharing for candidate, sharing in candidates.items() if not candidate.column.why_not}
 
 
-def _own_tokens(columns: list[Column], transactions: Transactions, payers: Sharing) -> list[Column]:
+def _own_tokens(
+    columns: list[ColumnProfile], transactions: SampledTransactions, payers: Cardinality
+) -> list[ColumnProfile]:
     """Codes that come back with their payer, as those of a saved card, a mandate or a wallet do."""
     tokens = []
     for column in columns:
@@ -115,7 +117,7 @@ def _own_tokens(columns: list[Column], transactions: Transactions, payers: Shari
     return tokens
 
 
-def _why_too_common(candidate: Candidate, sharing: Sharing) -> str | None:
+def _why_too_common(candidate: EntityCandidate, sharing: Cardinality) -> str | None:
     if not sharing.filled:
         return "it holds only placeholders"
     # A marketplace's largest seller may have most rows, while the others still tie theirs.
@@ -130,7 +132,7 @@ def _why_too_common(candidate: Candidate, sharing: Sharing) -> str | None:
     return None
 
 
-def _is_category(candidate: Candidate, sharing: Sharing) -> bool:
+def _is_category(candidate: EntityCandidate, sharing: Cardinality) -> bool:
     """Such as a card's network, or "mobile" and "desktop". It may still be a feature."""
     if candidate.is_party:
         return sharing.distinct <= 10 and sharing.filled >= 1000
@@ -141,7 +143,7 @@ def _is_category(candidate: Candidate, sharing: Sharing) -> bool:
     return sharing.distinct <= 10 and sharing.filled >= 25 * sharing.distinct
 
 
-def _is_new_each_time(candidate: Candidate, candidates: Candidates) -> bool:
+def _is_new_each_time(candidate: EntityCandidate, candidates: Candidates) -> bool:
     sharing = candidates[candidate]
     payers = [theirs for other, theirs in candidates.items() if other is not candidate and _names_payers(other)]
     if candidate.is_reference:  # only a second try at paying repeats an order's number
@@ -164,17 +166,17 @@ def _is_new_each_time(candidate: Candidate, candidates: Candidates) -> bool:
     return candidate.column.has(KEYS)
 
 
-def _is_lone_end(candidate: Candidate, candidates: Candidates) -> bool:
+def _is_lone_end(candidate: EntityCandidate, candidates: Candidates) -> bool:
     """A "Source" with no other end."""
     return candidate.is_vague and not any(o.is_party and o.side not in (None, candidate.side) for o in candidates)
 
 
-def _names_payers(candidate: Candidate) -> bool:
+def _names_payers(candidate: EntityCandidate) -> bool:
     is_own = candidate.is_party or candidate.type in ("email", "card")
     return is_own and candidate.side != "payee" and not (candidate.is_name or candidate.is_reference)
 
 
-def _why_second_best(candidate: Candidate, candidates: Candidates) -> str | None:
+def _why_second_best(candidate: EntityCandidate, candidates: Candidates) -> str | None:
     sharing = candidates[candidate]
     if candidate.is_party and sharing.guests > 0.05 * sharing.filled and any(o.type == "email" for o in candidates):
         return "all guests have one value in it, which would tie them together"
@@ -202,15 +204,15 @@ def _why_second_best(candidate: Candidate, candidates: Candidates) -> str | None
     return None
 
 
-def _with_side_of_bank(candidate: Candidate, columns: list[Column]) -> Candidate:
+def _with_side_of_bank(candidate: EntityCandidate, columns: list[ColumnProfile]) -> EntityCandidate:
     """In "To Bank, Account", the account is the payee's."""
     position = columns.index(candidate.column)
     if candidate.type != "account" or candidate.side or not position or not columns[position - 1].has("bank"):
         return candidate
-    return Candidate(candidate.column, candidate.shape, "account", side_of(columns[position - 1]), is_party=True)
+    return EntityCandidate(candidate.column, candidate.shape, "account", side_of(columns[position - 1]), is_party=True)
 
 
-def _with_side_of_customer(candidate: Candidate, candidates: Candidates) -> Candidate:
+def _with_side_of_customer(candidate: EntityCandidate, candidates: Candidates) -> EntityCandidate:
     """To a seller, the counterparty is the buyer: then each buyer has one, and shares it with hardly anybody."""
     if not candidate.column.has("counterparty counterpart"):
         return candidate
@@ -222,7 +224,7 @@ def _with_side_of_customer(candidate: Candidate, candidates: Candidates) -> Cand
     return candidate
 
 
-def _parts(candidate: Candidate, role: Side | None, columns: list[Column]) -> list[Column]:
+def _parts(candidate: EntityCandidate, role: Side | None, columns: list[ColumnProfile]) -> list[ColumnProfile]:
     """An account's number is unique only within its bank, and a street only within its postcode."""
     column, free = candidate.column, [other for other in columns if not other.use]
     if role and candidate.type == "account" and candidate.shape != "iban" and column.has("account acct"):

@@ -3,8 +3,8 @@
 import polars as pl
 
 from graphml.data.formats.jsonl_table import ONLY_ITEM
-from graphml.data.proposal.cardinality import Transactions
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.cardinality import SampledTransactions
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.value_types import shape_of
 
 _MIN_FRAUDS = 5
@@ -19,7 +19,7 @@ _NOTHING = r"(?i)^(?:-?0+(?:[.,]0*)?|false|no)$"
 _NAME_WORDS = "name full first last middle holder billing shipping contact details staff"
 
 
-def why_personal(column: Column) -> str | None:
+def why_personal(column: ColumnProfile) -> str | None:
     # The age of an account or a card is fair evidence; a person's is not.
     age = column.has("age") and not column.has("account card device email domain listing days hours")
     if age or column.has("sex gender dob birth birthdate birthday born race ethnicity religion nationality marital"):
@@ -27,13 +27,13 @@ def why_personal(column: Column) -> str | None:
     return None
 
 
-def why_listed(column: Column) -> str | None:
+def why_listed(column: ColumnProfile) -> str | None:
     return (
         "it is inside a list, and so is blank where that has several items" if f"{ONLY_ITEM}." in column.name else None
     )
 
 
-def why_a_name(column: Column) -> str | None:
+def why_a_name(column: ColumnProfile) -> str | None:
     is_part = column.has("name") and column.has("first last middle")
     is_name = is_part or (column.has("name holder") and column.words <= set(_NAME_WORDS.split()))
     if is_name and (len(column.words) > 1 or shape_of(column) == "words"):
@@ -41,7 +41,7 @@ def why_a_name(column: Column) -> str | None:
     return None
 
 
-def exclude_later_columns(columns: list[Column], transactions: Transactions) -> None:
+def exclude_later_columns(columns: list[ColumnProfile], transactions: SampledTransactions) -> None:
     """Give a reason to each unused column that a live payment doesn't have yet."""
     news = {column: transactions.values(column) for column in columns if column.use in _NEWS}
     for column in columns:
@@ -72,13 +72,13 @@ def _follows(is_filled: pl.Series, told: pl.Series) -> bool:
     return int(exceptions) <= 0.05 * fewer
 
 
-def is_chargeback_flag(column: Column) -> bool:
+def is_chargeback_flag(column: ColumnProfile) -> bool:
     """By its short name. "CB" is also a card network and "cross-border", so the rest of the name must fit."""
     flag = {"is", "has", "flag", "ind", "indicator", "received"}
     return column.has("cb cbk chbk") and len(column.words - flag) == 1
 
 
-def why_leaky(column: Column, fraud: pl.Series | None) -> str | None:
+def why_leaky(column: ColumnProfile, fraud: pl.Series | None) -> str | None:
     """`fraud` is each sampled row's label, or null where it is unknown."""
     if is_chargeback_flag(column) or column.has(
         "fraud isfraud label chargeback dispute disputed flagged sar laundering typology verdict investigated"
@@ -91,15 +91,15 @@ def why_leaky(column: Column, fraud: pl.Series | None) -> str | None:
     return None
 
 
-def marks_fraudsters(column: Column, payers: Column, fraud: pl.Series) -> bool:
+def marks_fraudsters(column: ColumnProfile, payers: ColumnProfile, fraud: pl.Series) -> bool:
     """Whether it picks out the payers who ever commit fraud, as the state of their account at the export does."""
     rows = pl.DataFrame({"payer": payers.text, "text": column.text, "fraud": fraud}).drop_nulls("payer")
     ever = pl.col("fraud").fill_null(False).any().over("payer")
     rows = rows.with_columns(fraud=ever).unique()
-    return rows["fraud"].sum() < rows.height / 2 and _predicts(Column(column.name, rows["text"]), rows["fraud"])
+    return rows["fraud"].sum() < rows.height / 2 and _predicts(ColumnProfile(column.name, rows["text"]), rows["fraud"])
 
 
-def _predicts(column: Column, fraud: pl.Series) -> bool:
+def _predicts(column: ColumnProfile, fraud: pl.Series) -> bool:
     rows = pl.DataFrame({"text": column.text, "number": column.numbers, "fraud": fraud}).drop_nulls("fraud")
     frauds = rows.filter("fraud").height
     if min(frauds, rows.height - frauds) < _MIN_FRAUDS:

@@ -4,7 +4,7 @@ import polars as pl
 
 from graphml.data.canonical_names import fold_name
 from graphml.data.proposal.candidates import side_of
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.entities import is_entity
 from graphml.data.proposal.exclusions import marks_fraudsters, why_leaky
@@ -73,7 +73,7 @@ def _leave_out_marks(proposal: Proposal, fraud: pl.Series) -> None:
             column.why_not = "it gives the label away: it picks out the payers who commit fraud, before they do"
 
 
-def _is_serial(column: Column) -> bool:
+def _is_serial(column: ColumnProfile) -> bool:
     """Whole numbers that hardly repeat, and that count up or all have one length, as no measure does."""
     values = column.values
     if len(values) < max(20, 0.9 * column.text.count()) or not values.str.contains(r"^[0-9]{1,30}$").all():
@@ -82,7 +82,7 @@ def _is_serial(column: Column) -> bool:
     return numbers.is_sorted() or numbers.is_sorted(descending=True) or (lengths.n_unique() == 1 and lengths[0] >= 6)
 
 
-def _why_later(column: Column) -> str | None:
+def _why_later(column: ColumnProfile) -> str | None:
     if RETURNED in map(meaning_of, column.folded) and not column.has("type kind category"):
         return "it is learnt later and may give the label away; with a time, it could be an outcome"
     if column.has(_LATER):
@@ -90,7 +90,7 @@ def _why_later(column: Column) -> str | None:
     return None
 
 
-def _why_result(column: Column, declined: pl.Series | None) -> str | None:
+def _why_result(column: ColumnProfile, declined: pl.Series | None) -> str | None:
     is_named = column.has(_OF_THE_RESULT) and not column.has(_OF_THE_PAST)
     is_price = column.has("fee fees") and column.has("shipping delivery")
     if (is_named and not is_price) or holds_statuses(column) or (declined is not None and why_leaky(column, declined)):

@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from graphml.data.canonical_names import quoted
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.entities import is_entity
 from graphml.data.proposal.questions import Choice, Keys, Question
@@ -31,7 +31,7 @@ class _Repeats:
     """The lines that share their value in a column which may be the id."""
 
     proposal: Proposal
-    id: Column
+    id: ColumnProfile
 
     @cached_property
     def _mask(self) -> pl.Series:
@@ -82,7 +82,7 @@ class _Repeats:
         has_one_result = status is None or self.differ(status.text) <= 1 - _NEARLY_ALL
         return self.count >= _FEWEST_TO_TELL and self.are_simultaneous and self.have_one_amount and has_one_result
 
-    def steps(self, with_retries: bool) -> Column | None:
+    def steps(self, with_retries: bool) -> ColumnProfile | None:
         """The column whose status moves on from line to line. A decline and its retry may be two payments."""
         if not self.have_one_party or (self.differ(self.amounts.abs()) > 0.5 and _rank(self.id) < 2):
             return None
@@ -98,7 +98,7 @@ class _Repeats:
         return None
 
     @cached_property
-    def answers(self) -> Column | None:
+    def answers(self) -> ColumnProfile | None:
         """The result, if the lines are a request and its response: both have the amount, and only one has that."""
         result, amount = self.proposal.column_of("completed"), self.proposal.column_of("amount")
         if not (result and amount and self.is_on_one_line(result)) or self.is_on_one_line(amount):
@@ -116,7 +116,7 @@ class _Repeats:
             return False
         return self._name_items or any(self.is_on_one_line(column) for column in self.proposal.columns if column.use)
 
-    def is_on_one_line(self, column: Column) -> bool:
+    def is_on_one_line(self, column: ColumnProfile) -> bool:
         return self.share(column.text, pl.col("value").count() == 1) >= _NEARLY_ALL
 
 
@@ -155,7 +155,7 @@ def leave_out_columns_of_lines(proposal: Proposal) -> None:
             column.why_not = "it differs between the lines of one transaction"
 
 
-def _may_be_id(column: Column) -> bool:
+def _may_be_id(column: ColumnProfile) -> bool:
     if column.is_time or column.is_clock or column.holds_cards or column.holds_ips or column.has(_OF_SOMETHING_ELSE):
         return False
     if column.filled < 0.95 or len(column.values) < len(column.text) / 15 or column.has_decimals or is_entity(column):
@@ -165,14 +165,14 @@ def _may_be_id(column: Column) -> bool:
     return column.numbers is None and len(column.values) >= 5 and column.fits(_CODE)
 
 
-def _rank(column: Column) -> int:
+def _rank(column: ColumnProfile) -> int:
     """How surely its name says that it names a payment."""
     if not column.has(_ID) or column.has(_OF_A_LINE):
         return 0
     return 3 if column.has(_PAYMENT) else 2 if column.has("order invoice receipt") else 1
 
 
-def _is_event_log(repeats: _Repeats, own_id: Column) -> bool:
+def _is_event_log(repeats: _Repeats, own_id: ColumnProfile) -> bool:
     """Whether each line's own id is an event's, where the names don't tell which id is the payment's."""
     is_tie = _rank(own_id) == _rank(repeats.id) > 0
     return is_tie and repeats.have_one_amount and repeats.steps(with_retries=False) is not None
@@ -222,7 +222,7 @@ def _propose_unclear_lines(repeats: _Repeats) -> None:
         repeats.id.why_not = "it repeats on lines that have little else in common, so it is not a transaction's id"
 
 
-def _ask_about_lines(repeats: _Repeats, own_id: Column | None) -> None:
+def _ask_about_lines(repeats: _Repeats, own_id: ColumnProfile | None) -> None:
     """`own_id` tells the lines apart."""
     proposal, name = repeats.proposal, quoted(repeats.id.name)
     proposal.take("id", repeats.id)

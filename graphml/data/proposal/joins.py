@@ -9,7 +9,7 @@ import polars as pl
 
 from graphml.data.canonical_names import column_key
 from graphml.data.formats import open_table
-from graphml.data.proposal.column_profile import Column, profile_columns
+from graphml.data.proposal.column_profile import ColumnProfile, profile_columns
 
 _KEYS_TRIED = 5
 _DATES = "date data day tag time period as of at on from valid effective rate fx"
@@ -34,12 +34,12 @@ def propose_tables(path: Path, sides: Sequence[Path], encoding: str) -> dict[str
     return tables
 
 
-def _join_by_key(table: str, columns: list[Column], own: list[Column]) -> dict[str, Any] | None:
+def _join_by_key(table: str, columns: list[ColumnProfile], own: list[ColumnProfile]) -> dict[str, Any] | None:
     distinct = [column for column in columns if not column.why_not and len(column.values) == column.text.count()]
     return _best_key(table, [column for column in distinct if not column.is_time], own)
 
 
-def _join_by_date(table: str, columns: list[Column], own: list[Column]) -> dict[str, Any] | None:
+def _join_by_date(table: str, columns: list[ColumnProfile], own: list[ColumnProfile]) -> dict[str, Any] | None:
     """A table whose rows hold from a date on, such as each day's exchange rates."""
     dates = next((column for column in columns if column.is_time and column.words <= {*_DATES.split()}), None)
     if dates is None:
@@ -52,7 +52,7 @@ def _join_by_date(table: str, columns: list[Column], own: list[Column]) -> dict[
     return dated if len(dates.values) == len(dates.text) else None
 
 
-def _best_key(table: str, keys: list[Column], own: list[Column]) -> dict[str, Any] | None:
+def _best_key(table: str, keys: list[ColumnProfile], own: list[ColumnProfile]) -> dict[str, Any] | None:
     fits = {(key, on): _fit(table, key, on) for key in keys[:_KEYS_TRIED] for on in own}
     if not fits or not any(max(fits.values())[:2]):
         return None
@@ -66,7 +66,7 @@ def table_name(file: str, tables: dict[str, Any]) -> str:
     return f"{name}_{len(tables) + 1}" if name in tables else name
 
 
-def _fit(table: str, key: Column, on: Column) -> tuple[bool, bool, int]:
+def _fit(table: str, key: ColumnProfile, on: ColumnProfile) -> tuple[bool, bool, int]:
     found = int(on.values.is_in(key.values.implode()).sum())
     alike = column_key(key.name) == column_key(on.name) != "id" or on.has(f"{table} {table.removesuffix('s')}")
     alike = alike or (key.has("currency ccy") and on.has("currency ccy"))

@@ -6,7 +6,7 @@ from graphml.data.canonical_names import fold_word, masked_whole
 from graphml.data.cells import as_words
 from graphml.data.disputes import USUAL_INQUIRIES, USUAL_REASONS, fraud_reasons, inquiries, is_inquiry, marks_inquiry
 from graphml.data.mapping_parts import LabelValues
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.exclusions import is_chargeback_flag
 from graphml.data.proposal.maturity import USUAL_DAYS
@@ -21,7 +21,7 @@ _OTHER_REASONS = "decline failure refusal error cancel cancelled response messag
 _MOST_WORDS = 200
 
 
-def label_words(column: Column) -> pl.Series | None:
+def label_words(column: ColumnProfile) -> pl.Series | None:
     """What each row says, if this looks like a column of labels."""
     if not ((column.has(_LABEL) or is_chargeback_flag(column)) and column.folded):
         return None
@@ -84,7 +84,7 @@ def _has_card(word: str) -> bool:
 
 
 def _propose_disputes(proposal: Proposal) -> None:
-    def holds_reasons(column: Column) -> bool:
+    def holds_reasons(column: ColumnProfile) -> bool:
         return bool(fraud_reasons(column.commonest(_MOST_WORDS)))
 
     about = [column for column in proposal.unused_or_empty() if column.has(_DISPUTE) and not column.is_time]
@@ -116,7 +116,7 @@ def _propose_disputes(proposal: Proposal) -> None:
 
 
 def _propose_inquiries(proposal: Proposal) -> None:
-    def rank(column: Column) -> tuple[bool, ...]:
+    def rank(column: ColumnProfile) -> tuple[bool, ...]:
         has_inquiries = any(marks_inquiry(column.name, value) for value in column.commonest(_MOST_WORDS))
         return (has_inquiries, column in flags, column.has("stage type"))
 
@@ -139,12 +139,12 @@ def _propose_fraud_steps(proposal: Proposal) -> None:
         proposal.keys["label_values"] = {"fraud": _with_words([], words, []), "others": "unknown"}
 
 
-def _only_on_declines(proposal: Proposal, column: Column) -> bool:
+def _only_on_declines(proposal: Proposal, column: ColumnProfile) -> bool:
     declined = declines(proposal)
     return declined is not None and declined.filter(column.text.is_not_null()).all()
 
 
-def _is_date_of(column: Column, reason: Column) -> bool:
+def _is_date_of(column: ColumnProfile, reason: ColumnProfile) -> bool:
     if column.has("due deadline evidence respond closed resolved updated expiry"):
         return False
     if column.is_empty:
@@ -154,7 +154,7 @@ def _is_date_of(column: Column, reason: Column) -> bool:
     return column.has(_DISPUTE) or (column.text.is_null() == reason.text.is_null()).all()
 
 
-def _propose_flag(proposal: Proposal, flags: dict[Column, pl.Series]) -> pl.Series:
+def _propose_flag(proposal: Proposal, flags: dict[ColumnProfile, pl.Series]) -> pl.Series:
     label = max(flags, key=lambda column: (not column.has("flagged predicted"), column.has("fraud isfraud label")))
     proposal.take("label", label)
     times = (column for column in proposal.unused() if column.is_time or column.epoch_unit)

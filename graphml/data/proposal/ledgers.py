@@ -1,7 +1,7 @@
 """Which lines of a processor's ledger are no payments."""
 
 from graphml.data.canonical_names import fold_word, masked
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.glossary import english_words
 from graphml.data.proposal.results import RETURNED, holds_statuses, is_no_payment, meaning_of
@@ -58,7 +58,7 @@ def list_skipped_types(proposal: Proposal) -> None:
             condition["values"] = [*condition["values"], *sorted(set(map(fold_word, others)) - listed)]
 
 
-def _lists_sales(proposal: Proposal, types: Column) -> bool:
+def _lists_sales(proposal: Proposal, types: ColumnProfile) -> bool:
     """And neither the steps of payments nor transfers between accounts, among which a refund is one more."""
     if types.folded & {"sale", "charge"} and types.folded & {"fee", "payout"}:
         return True
@@ -69,7 +69,7 @@ def _lists_sales(proposal: Proposal, types: Column) -> bool:
     return not has_steps and not any(column.has(_OF_ACCOUNTS) for column in proposal.columns)
 
 
-def _keep_disputes_as_steps(proposal: Proposal, types: Column, others: list[str]) -> set[str]:
+def _keep_disputes_as_steps(proposal: Proposal, types: ColumnProfile, others: list[str]) -> set[str]:
     """Where only a dispute's own line has its reason, and names its payment. Returns the types of such lines."""
     is_sale = ~types.text.is_in(others)
     reasons = [each for each in proposal.unused() if each.has("dispute chargeback") and each.has("reason")]
@@ -87,11 +87,11 @@ def _keep_disputes_as_steps(proposal: Proposal, types: Column, others: list[str]
     return set()
 
 
-def _holds_types(column: Column) -> bool:
+def _holds_types(column: ColumnProfile) -> bool:
     return bool(column.folded) and column.words - {"transaction", "reporting", "event", "record", "entry"} in _TYPES
 
 
-def _other_types(column: Column) -> list[str]:
+def _other_types(column: ColumnProfile) -> list[str]:
     others = (value for value in column.values if is_no_payment(value) or meaning_of(value) == RETURNED)
     credits = (value for value in column.values if fold_word(value) == "credit" and "sale" in column.folded)
     return [value for value in (*others, *credits) if masked(value) == value]

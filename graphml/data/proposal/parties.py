@@ -6,7 +6,7 @@ import polars as pl
 
 from graphml.data.proposal.amounts import counterparty_of
 from graphml.data.proposal.candidates import names_either_end
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.entities import propose_entities
 
@@ -33,7 +33,7 @@ def _with_role(entities: Entities, role: str) -> str | None:
     return next((name for name, entity in entities.items() if entity.get("role") == role), None)
 
 
-def _counterparty_in_words(proposal: Proposal) -> Column | None:
+def _counterparty_in_words(proposal: Proposal) -> ColumnProfile | None:
     """Of a statement with no column of the other accounts: their names, or else descriptions that recur."""
     if named := next((each for each in proposal.columns if names_either_end(each) and not each.is_empty), None):
         return named
@@ -119,7 +119,7 @@ def _know_payers_by_phone(proposal: Proposal, entities: Entities) -> None:
         entities[payer.name]["columns"] = [proposal.derive("email_or_phone", f"coalesce({values})")]
 
 
-def _is_one_person(payer: Column, stand_in: Column) -> bool:
+def _is_one_person(payer: ColumnProfile, stand_in: ColumnProfile) -> bool:
     """Whether the stand-in is on every row that has an id, and people pay both with their id and without."""
     lines = pl.DataFrame({"id": payer.text, "key": stand_in.text})
     known, guests = lines.drop_nulls("id"), lines.filter(pl.col("id").is_null()).drop_nulls("key")

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from graphml.data.canonical_names import fits_pattern, fold_name
 from graphml.data.derived.syntax import expression_inputs
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import SOURCE, Proposal
 from graphml.data.proposal.questions import Keys
 
@@ -71,7 +71,7 @@ def layouts() -> list[Layout]:
     return [Layout(**tomllib.loads(path.read_text(encoding="utf-8"))) for path in paths if path.name.endswith(".toml")]
 
 
-def _matches(column: Column, patterns: list[str]) -> bool:
+def _matches(column: ColumnProfile, patterns: list[str]) -> bool:
     return any(fits_pattern(fold_name(column.name), pattern) for pattern in patterns)
 
 
@@ -128,7 +128,7 @@ class _Fit:
     def _subject(self, fields: dict[str, str]) -> dict[str, list[str]]:
         return {field: [self.name(name)] for field, name in fields.items() if self._is_filled(name)}
 
-    def _find(self, name: str) -> Column | None:
+    def _find(self, name: str) -> ColumnProfile | None:
         """Of a column's spellings, one that has values comes first."""
         names = [name, *self._layout.aliases.get(name, ())]
         paths = [prefix + each for prefix in ("", *self._layout.prefixes) for each in names]

@@ -11,7 +11,7 @@ from anyascii import anyascii
 from graphml.data.canonical_names import fold_word, masked, quoted
 from graphml.data.cells import as_words
 from graphml.data.disputes import is_fraud_reason
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import SOURCE, Proposal
 from graphml.data.proposal.questions import Choice, Keys, Question
 from graphml.results import COMPLETED, DECLINED, PENDING
@@ -53,7 +53,7 @@ def is_no_payment(kind: str) -> bool:
     return bool(re.search(_NO_PAYMENT, anyascii(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", kind)).lower()))
 
 
-def holds_statuses(column: Column) -> bool:
+def holds_statuses(column: ColumnProfile) -> bool:
     """Whether most of its rows have a word for the payment's result."""
     if not column.folded or column.has(_OF_SOMETHING_ELSE) or column.has("reason description message"):
         return False
@@ -98,7 +98,7 @@ def list_statuses(proposal: Proposal) -> None:
         proposal.ask(_status_question(status, column, likely.get(status, "pending")))
 
 
-def propose_results_of_steps(proposal: Proposal, steps: Column) -> None:
+def propose_results_of_steps(proposal: Proposal, steps: ColumnProfile) -> None:
     """`steps` says what each line is. Another column may say whether that step succeeded."""
     outcome = proposal.column_of("completed")
     successes = [] if outcome in (None, steps) else _successes(proposal, outcome)
@@ -123,7 +123,7 @@ def propose_results_of_steps(proposal: Proposal, steps: Column) -> None:
     steps.use = outcome.use = SOURCE
 
 
-def propose_results_of_answers(proposal: Proposal, answers: Column) -> None:
+def propose_results_of_answers(proposal: Proposal, answers: ColumnProfile) -> None:
     """Steps need a list of declines, where any response code but the approval is one."""
     completed = proposal.keys["completed"]
     if "declined" not in completed:
@@ -131,13 +131,13 @@ def propose_results_of_answers(proposal: Proposal, answers: Column) -> None:
         proposal.keys["completed"] = {"column": result, "values": ["approved"], "declined": ["declined"]}
 
 
-def _successes(proposal: Proposal, outcome: Column | None) -> list[str]:
+def _successes(proposal: Proposal, outcome: ColumnProfile | None) -> list[str]:
     words = set(map(fold_word, proposal.keys["completed"]["values"]))
     values = outcome.commonest(8) if outcome else []
     return [value for value in values if fold_word(value) in words or meaning_of(value) == COMPLETED]
 
 
-def _is_any(column: Column, words: list[str]) -> str:
+def _is_any(column: ColumnProfile, words: list[str]) -> str:
     return " + ".join(f"(col({column.name!r}) == {word!r})" for word in words[:8]) or "0"
 
 
@@ -152,7 +152,7 @@ def declines(proposal: Proposal) -> pl.Series | None:
 
 
 def _propose_statuses(proposal: Proposal) -> None:
-    def rank(column: Column) -> tuple[bool, ...]:
+    def rank(column: ColumnProfile) -> tuple[bool, ...]:
         declined = DECLINED in map(meaning_of, column.values)
         return (
             declined and column.has("payment financial"),
@@ -170,7 +170,7 @@ def _propose_statuses(proposal: Proposal) -> None:
     proposal.take("completed", column, **lists)
 
 
-def _statuses_when_paid(proposal: Proposal, statuses: Column) -> set[str]:
+def _statuses_when_paid(proposal: Proposal, statuses: ColumnProfile) -> set[str]:
     """Those whose rows all say when they were paid. To a shop, an order that is "processing" may be paid for."""
     times = (each for each in proposal.columns if each.has("paid") and not each.has("out") and each.is_time)
     if (paid_at := next((each for each in times if each.filled < 1), None)) is None:
@@ -178,7 +178,7 @@ def _statuses_when_paid(proposal: Proposal, statuses: Column) -> set[str]:
     return statuses.folded - statuses.among(paid_at.text.is_null()).folded
 
 
-def _usual_lists(column: Column, without: str = "") -> dict[str, list[str]]:
+def _usual_lists(column: ColumnProfile, without: str = "") -> dict[str, list[str]]:
     lists: dict[str, list[str]] = {"values": [], "pending": [], "declined": []}
     for language in _languages_of(column):
         for kind in (kind for kind in language if kind != without):
@@ -186,7 +186,7 @@ def _usual_lists(column: Column, without: str = "") -> dict[str, list[str]]:
     return lists
 
 
-def _translate_lists(completed: Keys, column: Column) -> None:
+def _translate_lists(completed: Keys, column: ColumnProfile) -> None:
     """A provider's layout has English words, and its file may be in another language."""
     listed = {fold_word(word) for name in set(_LISTS.values()) for word in completed.get(name, ())}
     for language in _languages_of(column)[:-1]:
@@ -237,7 +237,7 @@ def _propose_codes(proposal: Proposal) -> None:
             return
 
 
-def _status_question(status: str, column: Column, likely: str) -> Question:
+def _status_question(status: str, column: ColumnProfile, likely: str) -> Question:
     key = f"completed.{status}" if status not in ("column", *_LISTS.values()) else f"completed.{status} "
     labels = {"values": "It went through", "pending": "It has no result yet", "declined": "It did not go through"}
     choices = tuple(Choice(label, {key: None, f"completed.{name}": [status]}) for name, label in labels.items())
@@ -247,7 +247,7 @@ def _status_question(status: str, column: Column, likely: str) -> Question:
     return Question(key, text, choices, provisional=choices[list(labels).index(likely)])
 
 
-def _languages_of(column: Column) -> list[dict[str, list[str]]]:
+def _languages_of(column: ColumnProfile) -> list[dict[str, list[str]]]:
     """English, and the language that has the most of the column's other words."""
     languages = {name: kinds for name, kinds in _languages().items() if name != "rare"}
     stems = {name: {_stems(word) for words in kinds.values() for word in words} for name, kinds in languages.items()}

@@ -1,21 +1,21 @@
 """Which of the columns that name entities is the payer, and which the payee."""
 
-from graphml.data.proposal.candidates import Candidate, Side, is_plainly_named
-from graphml.data.proposal.cardinality import Sharing
+from graphml.data.proposal.candidates import EntityCandidate, Side, is_plainly_named
+from graphml.data.proposal.cardinality import Cardinality
 
 _STAND_INS = ("email", "card", "phone")  # for a payer who has no id, best first
 
 
-def choose_parties(candidates: dict[Candidate, Sharing]) -> dict[Side, Candidate]:
+def choose_parties(candidates: dict[EntityCandidate, Cardinality]) -> dict[Side, EntityCandidate]:
     payee = _payee(candidates)
     payer = _payer({each: sharing for each, sharing in candidates.items() if each is not payee}, payee)
     if payer and not payee:
         payee = _counterpart(payer, candidates)
-    found: dict[Side, Candidate | None] = {"payer": payer, "payee": payee}
+    found: dict[Side, EntityCandidate | None] = {"payer": payer, "payee": payee}
     return {side: party for side, party in found.items() if party}
 
 
-def is_one_population(payer: Candidate, payee: Candidate) -> bool:
+def is_one_population(payer: EntityCandidate, payee: EntityCandidate) -> bool:
     """Whether some who pay are also paid."""
     # Customer 7 and shop 7 are not one account, so bare numbers count only under names that suggest a transfer.
     if payer.column.numbers is not None and not (payer.column.has("payer") and payee.column.has("payee")):
@@ -23,7 +23,7 @@ def is_one_population(payer: Candidate, payee: Candidate) -> bool:
     return payer.column.values.is_in(payee.column.values.implode()).any()
 
 
-def _payee(candidates: dict[Candidate, Sharing]) -> Candidate | None:
+def _payee(candidates: dict[EntityCandidate, Cardinality]) -> EntityCandidate | None:
     payees = [each for each in candidates if each.side == "payee" and each.is_party]
     # Whoever gets a parcel is not paid.
     has_customers = any(each.side == "payer" and each.is_party and each.type != "account" for each in candidates)
@@ -31,8 +31,8 @@ def _payee(candidates: dict[Candidate, Sharing]) -> Candidate | None:
     return min(payees, key=lambda each: (each.is_name, not is_plainly_named(each.column)), default=None)
 
 
-def _payer(candidates: dict[Candidate, Sharing], payee: Candidate | None) -> Candidate | None:
-    def rank(each: Candidate) -> tuple[int, ...]:
+def _payer(candidates: dict[EntityCandidate, Cardinality], payee: EntityCandidate | None) -> EntityCandidate | None:
+    def rank(each: EntityCandidate) -> tuple[int, ...]:
         if each.is_name or not each.is_party:
             kind = len(_STAND_INS) if each.is_name else _STAND_INS.index(each.type)
             return (2, kind, each.side is None)
@@ -51,7 +51,7 @@ def _payer(candidates: dict[Candidate, Sharing], payee: Candidate | None) -> Can
     return min(fuller, key=rank, default=best)
 
 
-def _counterpart(payer: Candidate, candidates: dict[Candidate, Sharing]) -> Candidate | None:
+def _counterpart(payer: EntityCandidate, candidates: dict[EntityCandidate, Cardinality]) -> EntityCandidate | None:
     """The other end of a transfer between e-mail addresses, phones, cards or two columns of IBANs."""
     alike = [each for each in candidates if each is not payer and each.type == payer.type]
     paid = [each for each in alike if each.side == "payee" or (each.shape == payer.shape == "iban" and not each.side)]

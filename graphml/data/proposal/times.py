@@ -6,7 +6,7 @@ from typing import Any
 
 from graphml.data.canonical_names import quoted
 from graphml.data.dates import DATE_ORDER
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.questions import Choice, Question, options
 from graphml.data.zones import abbreviations_of, places_using, split_zones, zones_called
@@ -39,7 +39,7 @@ def propose_time(proposal: Proposal) -> None:
         proposal.notes["timezone"] = "for times that carry no offset, and for where a day ends"
 
 
-def take_time(proposal: Proposal, column: Column, use: str) -> dict[str, Any]:
+def take_time(proposal: Proposal, column: ColumnProfile, use: str) -> dict[str, Any]:
     """A time's keys, with the columns that complete it."""
     column.give(use)
     spec: dict[str, Any] = {"column": column.name}
@@ -105,8 +105,8 @@ def propose_date_order(proposal: Proposal) -> None:
         proposal.keys["date_order"] = order
 
 
-def _likeliest(proposal: Proposal) -> Column | None:
-    def rank(column: Column) -> tuple[bool, ...]:
+def _likeliest(proposal: Proposal) -> ColumnProfile | None:
+    def rank(column: ColumnProfile) -> tuple[bool, ...]:
         is_real = column.is_time or bool(column.epoch_unit and column.has(f"{_TIME} created"))
         has_clock = column.fits(":") or bool(column.epoch_unit) or _clock_for(proposal, column) is not None
         is_zoned = bool(_zone_in(column.name)) or column.fits(_OFFSET)
@@ -115,7 +115,7 @@ def _likeliest(proposal: Proposal) -> Column | None:
         )
         return (is_own, is_real, column.filled > 0.9, not column.has(_LATER), has_clock, column.has(_TIME), is_zoned)
 
-    def may_be_time(column: Column) -> bool:
+    def may_be_time(column: ColumnProfile) -> bool:
         if column.is_time or column.numbers is None:
             return column.is_time
         return not column.is_clock and (column.has(_TIME) or _is_recent_epoch(column))
@@ -123,12 +123,12 @@ def _likeliest(proposal: Proposal) -> Column | None:
     return max(filter(may_be_time, proposal.unused()), key=rank, default=None)
 
 
-def _is_recent_epoch(column: Column) -> bool:
+def _is_recent_epoch(column: ColumnProfile) -> bool:
     """Under a name that says nothing, only this century's times tell themselves from ids and phones."""
     return bool(column.epoch_unit) and column.fits(r"^1[2-9]\d{8}") and not column.has("id number no phone account")
 
 
-def _propose_count(proposal: Proposal, column: Column) -> None:
+def _propose_count(proposal: Proposal, column: ColumnProfile) -> None:
     largest = 0.0 if column.numbers is None else float(column.numbers.drop_nulls().sort()[-1])
     if column.has("date at on timestamp") and 30_000 < largest < 60_000:
         proposal.keys["time"] |= {"unit": "d", "origin": date(1899, 12, 30)}
@@ -145,7 +145,7 @@ def _propose_count(proposal: Proposal, column: Column) -> None:
     proposal.ask(Question("time.unit", text, options("time.unit", _UNITS), provisional=likely))
 
 
-def _clock_for(proposal: Proposal, column: Column) -> Column | None:
+def _clock_for(proposal: Proposal, column: ColumnProfile) -> ColumnProfile | None:
     """The time of day that goes with a column of dates, and with no other."""
     if not _holds_days(column):
         return None
@@ -161,11 +161,13 @@ def _clock_for(proposal: Proposal, column: Column) -> Column | None:
     return None
 
 
-def _holds_days(column: Column) -> bool:
+def _holds_days(column: ColumnProfile) -> bool:
     return column.is_time and not column.values.str.contains(r"[1-9]\d?:\d\d|:\d?[1-9]").any()
 
 
-def _zones_for(proposal: Proposal, column: Column, clock: Column | None, use: str) -> Column | None:
+def _zones_for(
+    proposal: Proposal, column: ColumnProfile, clock: ColumnProfile | None, use: str
+) -> ColumnProfile | None:
     """The column with a time's zone. A customer's or a browser's zone is not that."""
     for zones in proposal.columns:
         if zones.why_not or not (zones.use is None or zones.use.endswith("'s zone")):
@@ -180,13 +182,13 @@ def _zones_for(proposal: Proposal, column: Column, clock: Column | None, use: st
     return None
 
 
-def _holds_zones(column: Column) -> bool:
+def _holds_zones(column: ColumnProfile) -> bool:
     """By its values alone, so not cities or bare numbers, which may be zones under a name that says so."""
     written_so = r"^[A-Z]{3,5}$|/|(?i:time)|^(?:UTC|GMT)?[+-]\d\d:?\d\d$"
     return bool(column.folded) and column.fits(written_so) and all(map(zones_called, column.values))
 
 
-def _subject(column: Column) -> frozenset[str]:
+def _subject(column: ColumnProfile) -> frozenset[str]:
     return column.words - _GENERIC
 
 

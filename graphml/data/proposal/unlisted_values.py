@@ -7,7 +7,7 @@ import polars as pl
 from graphml.data.cells import as_text, without_blanks
 from graphml.data.formats import open_table
 from graphml.data.header import find_column
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.currencies import ask_for_rates
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.label_columns import list_dispute_words
@@ -33,7 +33,7 @@ def extend_mapping(keys: Keys, path: Path, is_proposal: bool = False) -> list[Qu
     return proposal.questions
 
 
-def _distinct_words(keys: Keys, path: Path) -> list[Column]:
+def _distinct_words(keys: Keys, path: Path) -> list[ColumnProfile]:
     """A row for each combination of words in the file's own columns."""
     filters = [each["column"] for key in ("only", "skip") for each in keys.get(key, ())]
     names = [name for name in (*(value_at(keys, key) for key in _WORDY), *filters) if name]
@@ -47,4 +47,4 @@ def _distinct_words(keys: Keys, path: Path) -> list[Column]:
         seen = pl.concat([seen, words.filter(cells.faults.is_null())]).unique(maintain_order=True)
         if seen.height > _MOST_COMBINATIONS:
             break
-    return [Column(name, seen[name]) for name in positions]
+    return [ColumnProfile(name, seen[name]) for name in positions]

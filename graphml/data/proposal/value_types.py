@@ -5,7 +5,7 @@ from typing import Literal
 import polars as pl
 
 from graphml.data.ibans import IBAN_LIKE, compact_iban
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 
 Shape = Literal[
     "iban", "email", "ip", "phone", "card", "masked card", "last four", "expiry", "decimal", "words", "code"
@@ -25,7 +25,7 @@ _PATTERNS: dict[Shape, str] = {
 _IP = r"(?i)^(?:(?:\d{1,3}\.){3}\d{1,3}|(?:[\da-f]{1,4}:){7}[\da-f]{1,4}|[\da-f:]*::[\da-f:.]*)$"
 
 
-def shape_of(column: Column) -> Shape:
+def shape_of(column: ColumnProfile) -> Shape:
     """Several words with no digit, as in a name, are "words", and any other key is a "code"."""
     values = column.values.head(_SAMPLED)
     if mostly(values, IBAN_LIKE) and sum(bool(compact_iban(value)) for value in values) >= _MOST * len(values):

@@ -7,7 +7,7 @@ import polars as pl
 
 from graphml.clock import DAY, SECOND, to_micros
 from graphml.data.simulator import names
-from graphml.data.simulator.population import NOBODY, Floats, Ints, Records, World
+from graphml.data.simulator.population import NOBODY, Floats, Ints, Population, Records
 
 MAPPING = """\
 id = "id"
@@ -45,7 +45,7 @@ MEDIAN_AMOUNT = {
 }
 
 
-def export(world: World, rows: Records, end: date) -> pl.DataFrame:
+def export(world: Population, rows: Records, end: date) -> pl.DataFrame:
     """`rows` are in time order and within the period."""
     rng, count = world.rng, len(rows)
     is_transfer = pl.Series(rows["shop"] == NOBODY)
@@ -108,7 +108,7 @@ def _waking_hours(day: Floats) -> Floats:
     return bent
 
 
-def _amounts(world: World, rows: Records, category: pl.Series) -> Floats:
+def _amounts(world: Population, rows: Records, category: pl.Series) -> Floats:
     median = category.replace_strict(MEDIAN_AMOUNT, return_dtype=pl.Float64).to_numpy()
     amount: Floats = 1 + median * np.exp(0.9 * rows["size"])
     is_round = world.chance(0.5, len(rows)) & (rows["shop"] == NOBODY)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from graphml.data.simulator.population import Ints, Records, World
+from graphml.data.simulator.population import Ints, Population, Records
 
 ROUTINE_ROWS_A_DAY = 0.123  # for each customer
 
 
-def honest_rows(world: World) -> Records:
+def legitimate_rows(world: Population) -> Records:
     occasions = max(len(world.customers) * world.days // 9000, 1)
     rows = [_routine(world), _first_visits(world)]
     for occasion in (_burst, _burst, _shared_bill, _family_signs_up, _shop_opens):
@@ -15,7 +15,7 @@ def honest_rows(world: World) -> Records:
     return np.concatenate(rows)
 
 
-def _routine(world: World) -> Records:
+def _routine(world: Population) -> Records:
     rng, customers = world.rng, world.customers
     count = round(len(customers) * world.days * ROUTINE_ROWS_A_DAY)
     weight = rng.lognormal(0, 0.8, len(customers)) * (world.days - world.joined)
@@ -46,14 +46,14 @@ def _routine(world: World) -> Records:
     return rows
 
 
-def _first_visits(world: World) -> Records:
+def _first_visits(world: Population) -> Records:
     """New customers are busiest just after they join."""
     newcomers = np.flatnonzero(world.joined > 0)
     who = np.repeat(newcomers, world.rng.geometric(0.5, len(newcomers)))
     return world.payments(world.customers[who], world.joined[who] + world.rng.exponential(1.0, len(who)))
 
 
-def _burst(world: World, day: float) -> Records:
+def _burst(world: Population, day: float) -> Records:
     """A spree, often on holiday."""
     customer = world.regulars(1)
     world.renew(customer, "ip", 0.5)
@@ -62,7 +62,7 @@ def _burst(world: World, day: float) -> Records:
     return world.payments(customer.repeat(count), day + world.rng.uniform(0, 1, count))
 
 
-def _shared_bill(world: World, day: float) -> Records:
+def _shared_bill(world: Population, day: float) -> Records:
     """Friends pay one of their number, who passes the money on."""
     people = np.unique(world.regulars(world.between(6, 11)))
     world.rng.shuffle(people)
@@ -74,7 +74,7 @@ def _shared_bill(world: World, day: float) -> Records:
     return np.concatenate([shares, world.transfers(organiser, day + 2.2, landlord["account"])])
 
 
-def _family_signs_up(world: World, day: float) -> Records:
+def _family_signs_up(world: Population, day: float) -> Records:
     family = world.new_people(world.between(2, 4))
     for name, share in {"address": 1.0, "ip": 1.0, "device": 0.4, "card": 0.3}.items():
         world.share(family, name, among=1, probability=share)
@@ -82,7 +82,7 @@ def _family_signs_up(world: World, day: float) -> Records:
     return world.payments(world.take_turns(family, count), day + world.rng.exponential(10, count))
 
 
-def _shop_opens(world: World, day: float) -> Records:
+def _shop_opens(world: Population, day: float) -> Records:
     """An opening offer draws regulars and first-time customers."""
     buyers = np.concatenate([world.regulars(world.between(5, 12)), world.new_people(world.between(1, 5))])
     count = len(buyers) + world.between(2, 10)

@@ -26,7 +26,7 @@ ROW = np.dtype(
 )
 
 
-class World:
+class Population:
     def __init__(self, seed: int, days: int, customers: int) -> None:
         self.rng = np.random.default_rng(seed)
         self.days = days

@@ -9,8 +9,8 @@ import polars as pl
 from graphml.data.simulator import holders
 from graphml.data.simulator.export import MAPPING, export
 from graphml.data.simulator.fraud import fraud_rows
-from graphml.data.simulator.legitimate import honest_rows
-from graphml.data.simulator.population import World
+from graphml.data.simulator.legitimate import legitimate_rows
+from graphml.data.simulator.population import Population
 from graphml.errors import InputError
 
 
@@ -48,8 +48,8 @@ def simulate(
     """Simulate the `days` before midnight UTC at the start of `end`: about 0.14 rows a customer a day."""
     if days < 1 or customers < 50 or not 0 <= fraud_rate <= 0.5:
         raise InputError("A simulation needs at least 1 day, at least 50 customers, and a fraud rate from 0 to 0.5.")
-    world = World(seed, days, customers)
-    honest = honest_rows(world)
+    world = Population(seed, days, customers)
+    honest = legitimate_rows(world)
     fraud, patterns = fraud_rows(world, len(honest) * fraud_rate / (1 - fraud_rate))
     rows = np.concatenate([honest, fraud])
     rows = rows[(rows["day"] >= 0) & (rows["day"] < days)]

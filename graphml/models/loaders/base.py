@@ -1,4 +1,4 @@
-"""What a network reads of the history. A feed needs no torch, so training and serving share it."""
+"""What a network reads of the history. A loader needs no torch, so training and serving share it."""
 
 from abc import ABC, abstractmethod
 from collections import deque
@@ -36,7 +36,7 @@ class Batch(NamedTuple):
     groups: list[Group]
 
 
-class Feed(ABC):
+class Loader(ABC):
     """A *centre* is an entity as of the start of a day. The encoder embeds centres, and the head scores seeds."""
 
     centres_at_once: ClassVar[int]  # in scoring

@@ -17,7 +17,7 @@ from graphml.history.sampler import (
 )
 from graphml.history.schema import Schema
 from graphml.models.graph_arrays import Graph, Relation, edges, padded, places_within, type_number, type_numbers
-from graphml.models.loaders.base import Feed, Rngs
+from graphml.models.loaders.base import Loader, Rngs
 
 NEAR, FAR = 1, 2  # hops
 FAN_OUT = {NEAR: 8, FAR: 3}
@@ -35,7 +35,7 @@ def into_frame(schema: Schema, hop: int, link: int) -> Relation:
     return transactions_at(hop), f"link{link}", frames_at(hop, type_number(schema, link))
 
 
-class HtgnnFeed(Feed):
+class HtgnnLoader(Loader):
     centres_at_once = 1024
     seeds_at_once = 1024
     centres_sampled_together = 1024

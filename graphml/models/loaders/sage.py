@@ -9,7 +9,7 @@ from graphml.history.layout import NO_LINK, SIBLINGS, Index
 from graphml.history.sampler import FAN_OUT, LINK, Sample, sample
 from graphml.history.schema import Schema
 from graphml.models.graph_arrays import Graph, padded, type_number, type_numbers
-from graphml.models.loaders.base import Feed, Rngs
+from graphml.models.loaders.base import Loader, Rngs
 from graphml.models.member import Shape
 
 TRANSACTION = "transaction"
@@ -20,7 +20,7 @@ def entity_type(schema: Schema, link: int) -> str:
     return f"entity{type_number(schema, link)}"
 
 
-class SageFeed(Feed):
+class SageLoader(Loader):
     centres_at_once = 512
     seeds_at_once = 1024
     centres_sampled_together = 32_768

@@ -22,7 +22,7 @@ from graphml.history.party_graph import (
 from graphml.history.sampler import AS_OF, ENTITY, LINK, describe_entities, describe_transactions
 from graphml.history.schema import Schema
 from graphml.models.graph_arrays import Graph, Relation, edges, padded, places_within
-from graphml.models.loaders.base import Feed, Group, Rngs
+from graphml.models.loaders.base import Group, Loader, Rngs
 from graphml.models.member import Shape, Source
 
 LAYERS = 3
@@ -36,7 +36,7 @@ STATES = [TRANSACTION_PROFILE.index(name) for name in ("fraud", "legitimate", "b
 _SIZE = TRANSACTION_PROFILE.index("size")
 
 
-class TrustMeshFeed(Feed):
+class TrustMeshLoader(Loader):
     centres_at_once = 512
     seeds_at_once = 512
     centres_sampled_together = 512

@@ -11,8 +11,18 @@ from rest_framework.response import Response
 
 from graphml.errors import InputError
 from investigations.api.reports.base import WRITE, ReportView
-from investigations.api.serializers import reports as serializers
-from investigations.api.serializers.reports import ReportSerializer
+from investigations.api.serializers.reports import (
+    NewReportSerializer,
+    ReportChangeSerializer,
+    ReportDiffSerializer,
+    ReportDraftSerializer,
+    ReportFilterSerializer,
+    ReportSerializer,
+    ReportSummarySerializer,
+    ReportVersionSerializer,
+    Shape,
+    number,
+)
 from investigations.models import Case
 from investigations.reports import actions, workflow
 from investigations.reports.access import READERS, listed_reports
@@ -24,7 +34,7 @@ from investigations.reports.form.validation import institution_problems
 from investigations.reports.institution import EDITORS, current_institution, save_institution
 
 
-def texts_of(part: type[details.Part]) -> dict[str, serializers.CharField]:
+def texts_of(part: type[details.FormPart]) -> dict[str, serializers.CharField]:
     return {
         name: serializers.CharField(required=False, allow_blank=True, help_text=field.title)
         for name, field in part.model_fields.items()
@@ -37,32 +47,30 @@ CheckedInstitution = inline_serializer(
 )
 
 
-class ReportAgainstSerializer(reports.Shape):
-    against = serializers.number(required=False, help_text="By default, the version before.")
+class ReportAgainstSerializer(Shape):
+    against = number(required=False, help_text="By default, the version before.")
 
 
-class Reports(ReportView):
+class ReportListView(ReportView):
     needs = {"GET": READERS, "POST": WRITE}
 
     @extend_schema(
         operation_id="reports_list",
-        parameters=[serializers.ReportFilterSerializer],
-        responses=serializers.ReportSummarySerializer(many=True),
+        parameters=[ReportFilterSerializer],
+        responses=ReportSummarySerializer(many=True),
     )
     def get(self, request: Request) -> Response:
         """The reports that you may see, newest first."""
-        filters = self.query(serializers.ReportFilterSerializer)
+        filters = self.query(ReportFilterSerializer)
         if "entity" in filters:
             filters["subjects__entity"] = filters.pop("entity")
         found = listed_reports(self.actor).filter(**filters).order_by("-created_at")
-        return self.paged(found, serializers.ReportSummarySerializer)
+        return self.paged(found, ReportSummarySerializer)
 
-    @extend_schema(
-        operation_id="reports_start", request=serializers.NewReportSerializer, responses={201: ReportSerializer}
-    )
+    @extend_schema(operation_id="reports_start", request=NewReportSerializer, responses={201: ReportSerializer})
     def post(self, request: Request) -> Response:
         """Start a report on a case, with the composed draft. `POST reports/{id}/drafts` asks the model for one."""
-        body = self.body(serializers.NewReportSerializer)
+        body = self.body(NewReportSerializer)
         case = get_object_or_404(Case, pk=body["case"])
         if "continues" in body and "not_filed_because" in body:
             raise InputError("Give `continues` or `not_filed_because`, not both.")
@@ -73,7 +81,7 @@ class Reports(ReportView):
         return self.answer(workflow.start_report(self.actor, case), 201)
 
 
-class OneReport(ReportView):
+class ReportDetailView(ReportView):
     needs = {"GET": READERS, "PATCH": WRITE}
 
     @extend_schema(operation_id="reports_read", responses=ReportSerializer)
@@ -81,10 +89,10 @@ class OneReport(ReportView):
         """The report with its check, its filing problems and its subjects' other reports."""
         return self.answer(self.report(pk))
 
-    @extend_schema(operation_id="reports_edit", request=serializers.ReportChangeSerializer, responses=ReportSerializer)
+    @extend_schema(operation_id="reports_edit", request=ReportChangeSerializer, responses=ReportSerializer)
     def patch(self, request: Request, pk: UUID) -> Response:
         """Change the narrative, the form, or both. What FinCEN refuses is saved, and listed as a problem."""
-        report, body = self.report(pk), self.body(serializers.ReportChangeSerializer)
+        report, body = self.report(pk), self.body(ReportChangeSerializer)
         with transaction.atomic():
             if "narrative" in body:
                 actions.edit_narrative(self.actor, report, body["narrative"], body["revision"])
@@ -92,26 +100,26 @@ class OneReport(ReportView):
         return self.answer(report)
 
 
-class EvidenceSheet(ReportView):
+class EvidenceView(ReportView):
     @extend_schema(operation_id="reports_evidence", responses=dict)
     def get(self, request: Request, pk: UUID) -> Response:
         """The evidence sheet. A checked sentence's `rows` are the `seq`s of its transactions."""
         return Response(Contents(self.viewed(pk)).sheet.model_dump(mode="json"))
 
 
-class Versions(ReportView):
-    @extend_schema(operation_id="reports_versions_list", responses=serializers.ReportVersionSerializer(many=True))
+class VersionListView(ReportView):
+    @extend_schema(operation_id="reports_versions_list", responses=ReportVersionSerializer(many=True))
     def get(self, request: Request, pk: UUID) -> Response:
         """Newest first."""
         versions = self.viewed(pk).versions.select_related("actor").order_by("-number")
-        return self.paged(versions, serializers.ReportVersionSerializer)
+        return self.paged(versions, ReportVersionSerializer)
 
 
-class OneVersion(ReportView):
+class VersionDetailView(ReportView):
     @extend_schema(
         operation_id="reports_versions_read",
         parameters=[ReportAgainstSerializer],
-        responses=serializers.ReportDiffSerializer,
+        responses=ReportDiffSerializer,
     )
     def get(self, request: Request, pk: UUID, number: int) -> Response:
         """A version, and how it differs from another."""
@@ -123,27 +131,25 @@ class OneVersion(ReportView):
             "narrative": text_diff(old.narrative if old else "", new.narrative),
             "others": other_changes(old, new),
         }
-        return Response(serializers.ReportDiffSerializer(diff).data)
+        return Response(ReportDiffSerializer(diff).data)
 
 
-class Drafts(ReportView):
+class DraftListView(ReportView):
     needs = {"GET": READERS, "POST": WRITE}
 
-    @extend_schema(operation_id="reports_drafts_list", responses=serializers.ReportDraftSerializer(many=True))
+    @extend_schema(operation_id="reports_drafts_list", responses=ReportDraftSerializer(many=True))
     def get(self, request: Request, pk: UUID) -> Response:
         """Each request for the language model's draft, newest first, with what was sent and received."""
         drafts = self.viewed(pk).drafts.select_related("job").prefetch_related("exchanges").order_by("-pk")
-        return self.paged(drafts, serializers.ReportDraftSerializer)
+        return self.paged(drafts, ReportDraftSerializer)
 
-    @extend_schema(
-        operation_id="reports_drafts_request", request=None, responses={202: serializers.ReportDraftSerializer}
-    )
+    @extend_schema(operation_id="reports_drafts_request", request=None, responses={202: ReportDraftSerializer})
     def post(self, request: Request, pk: UUID) -> Response:
         """Ask the language model for a narrative, or try again."""
-        return Response(serializers.ReportDraftSerializer(request_draft(self.actor, self.viewed(pk))).data, status=202)
+        return Response(ReportDraftSerializer(request_draft(self.actor, self.viewed(pk))).data, status=202)
 
 
-class OneFact(ReportView):
+class FactDetailView(ReportView):
     needs = WRITE
 
     @extend_schema(operation_id="reports_facts_remove", responses={200: ReportSerializer})
@@ -152,7 +158,7 @@ class OneFact(ReportView):
         return self.answer(actions.remove_fact(self.actor, self.report(pk), fact))
 
 
-class OneSubject(ReportView):
+class SubjectDetailView(ReportView):
     needs = WRITE
 
     @extend_schema(operation_id="reports_subjects_remove", responses={200: ReportSerializer})
@@ -161,7 +167,7 @@ class OneSubject(ReportView):
         return self.answer(actions.remove_subject(self.actor, self.report(pk), key))
 
 
-class Institution(ReportView):
+class InstitutionView(ReportView):
     needs = {"GET": (*EDITORS, *READERS), "PATCH": EDITORS}
 
     @extend_schema(operation_id="reports_institution_read", responses=CheckedInstitution)

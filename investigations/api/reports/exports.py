@@ -32,7 +32,7 @@ class AcknowledgedSerializer(Shape):
     reports = ReportSummarySerializer(many=True)
 
 
-class BatchXml(ReportView):
+class BatchXmlView(ReportView):
     @extend_schema(
         operation_id="reports_export_batch",
         request=NewReportBatchSerializer,
@@ -44,14 +44,14 @@ class BatchXml(ReportView):
         return export_xml(self.actor, [self.report(pk) for pk in body["reports"]], body["attachments"]).response()
 
 
-class Batches(ReportView):
+class BatchListView(ReportView):
     @extend_schema(operation_id="reports_batches_list", responses=ReportBatchSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The XML files that were exported, newest first."""
         return self.paged(visible_batches(self.actor).prefetch_related("reports"), ReportBatchSerializer)
 
 
-class _Acknowledging(ReportView):
+class _AcknowledgeView(ReportView):
     needs = WRITE
     parser_classes = [MultiPartParser]
     most_bytes = LARGEST_ACKNOWLEDGEMENT + 10_000
@@ -61,7 +61,7 @@ class _Acknowledging(ReportView):
         return Response(AcknowledgedSerializer({"reports": reports}).data)
 
 
-class Acknowledgement(_Acknowledging):
+class AcknowledgementView(_AcknowledgeView):
     @extend_schema(
         operation_id="reports_acknowledge", request=AcknowledgementSerializer, responses=AcknowledgedSerializer
     )
@@ -70,7 +70,7 @@ class Acknowledgement(_Acknowledging):
         return self.record(self.report(pk))
 
 
-class BatchAcknowledgement(_Acknowledging):
+class BatchAcknowledgementView(_AcknowledgeView):
     @extend_schema(
         operation_id="reports_batches_acknowledge", request=AcknowledgementSerializer, responses=AcknowledgedSerializer
     )

@@ -12,7 +12,7 @@ from investigations.alerts.members import Membership
 from investigations.api.serializers.graph import NamedEntitySerializer
 from investigations.api.serializers.queues import ListedAlertSerializer
 from investigations.models import Decision, Verdict
-from investigations.queues.alert_list import Listed
+from investigations.queues.alert_list import ListedAlert
 from investigations.serializer_fields import IdField
 from investigations.timeline import events
 
@@ -164,19 +164,19 @@ class AlertDetailSerializer(ListedAlertSerializer):
     earlier_alerts = s.SerializerMethodField(help_text="Decided alerts of the same ring or entity.")
     news = s.SerializerMethodField(help_text="Since your last look; null on a first look.")
 
-    def get_cases(self, shown: Listed) -> list[int]:
+    def get_cases(self, shown: ListedAlert) -> list[int]:
         return list(shown.alert.cases.order_by("pk").values_list("pk", flat=True))
 
-    def get_evidence(self, shown: Listed) -> list[str]:
+    def get_evidence(self, shown: ListedAlert) -> list[str]:
         return detail.evidence_of(Membership(shown.alert))
 
     @extend_schema_field(DecisionSerializer(many=True))
-    def get_decisions(self, shown: Listed) -> Any:
+    def get_decisions(self, shown: ListedAlert) -> Any:
         return DecisionSerializer(shown.alert.decisions.order_by("-pk"), many=True).data
 
-    def get_earlier_alerts(self, shown: Listed) -> list[int]:
+    def get_earlier_alerts(self, shown: ListedAlert) -> list[int]:
         return [decision.alert_id for decision in detail.earlier_verdicts(shown.alert)]
 
     @extend_schema_field(NewsSerializer(allow_null=True))
-    def get_news(self, shown: Listed) -> Any:
+    def get_news(self, shown: ListedAlert) -> Any:
         return None if self.context["news"] is None else NewsSerializer(self.context["news"]).data

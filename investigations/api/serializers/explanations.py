@@ -13,7 +13,7 @@ from rest_framework.serializers import (
 )
 
 from graphml.data.entities import display_value
-from graphml.explain.methods import Method
+from graphml.explain.methods import AttributionMethod
 from investigations.explanations import MOST_DISCOUNTED
 from scoring.events.benign import LONGEST_REASON
 from scoring.models import Fact
@@ -91,7 +91,7 @@ class ExplanationFilterSerializer(Serializer[Any]):
 
 
 class ExplanationRequestSerializer(Serializer[Any]):
-    method = ChoiceField([method.value for method in Method], required=False)
+    method = ChoiceField([method.value for method in AttributionMethod], required=False)
 
 
 class WhatIfSerializer(Serializer[Any]):

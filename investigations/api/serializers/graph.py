@@ -14,7 +14,7 @@ from rest_framework.serializers import (
     SerializerMethodField,
 )
 
-from investigations.activity import Entry
+from investigations.activity import ActivityRow
 from investigations.graph.profiles import TransactionProfile
 from investigations.serializer_fields import LARGEST_ID
 
@@ -118,7 +118,7 @@ class TableRowSerializer(Serializer[Any]):
     status = CharField(source="standing")
     entities = DictField(child=NamedEntitySerializer(), source="parties", help_text="By link.")
 
-    def get_amount(self, entry: Entry) -> str:
+    def get_amount(self, entry: ActivityRow) -> str:
         return f"{entry.amount:f}"
 
 

@@ -12,7 +12,7 @@ MOST_MESSAGES = 20
 
 
 @dataclass(frozen=True)
-class Answer:
+class FilingResult:
     """FinCEN's word on one report."""
 
     seq_num: str
@@ -20,7 +20,7 @@ class Answer:
     messages: list[str]
 
 
-def read_acknowledgement(content: bytes) -> list[Answer]:
+def read_acknowledgement(content: bytes) -> list[FilingResult]:
     if len(content) > LARGEST_ACKNOWLEDGEMENT:
         raise InputError(f"The acknowledgement is over the limit of {LARGEST_ACKNOWLEDGEMENT // 10**6} MB.")
     try:
@@ -39,7 +39,7 @@ def read_acknowledgement(content: bytes) -> list[Answer]:
         if bsa_id and not is_bsa_id(bsa_id):
             raise InputError(f"The acknowledgement gives “{bsa_id[:30]}” as a BSA id, which should have 14 digits.")
         accepted = not rejected and bsa_id.strip("0")
-        answers.append(Answer(activity.get("SeqNum", ""), bsa_id if accepted else "", _messages(activity)))
+        answers.append(FilingResult(activity.get("SeqNum", ""), bsa_id if accepted else "", _messages(activity)))
     return answers
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from investigations.activity import Entry
+from investigations.activity import ActivityRow
 from investigations.csv_export import write_csv
 from investigations.models import Report
 from investigations.reports.evidence import Evidence
@@ -13,7 +13,7 @@ LARGEST_ATTACHMENT = 1_000_000  # bytes
 
 
 @dataclass(frozen=True)
-class Attachment:
+class CsvAttachment:
     content: bytes
     rows: int
     of: int
@@ -31,7 +31,7 @@ def attachment_name(report: Report) -> str:
     return f"sar-{report.reference}-transactions.csv"
 
 
-def attachment_of(sheet: Evidence) -> Attachment:
+def attachment_of(sheet: Evidence) -> CsvAttachment:
     """Every transaction. To fit the limit, first the identifiers go, and then the smallest transactions."""
     entries = sheet.transactions
     content = transactions_csv(entries, identifiers=True, ascii_only=True)
@@ -43,14 +43,14 @@ def attachment_of(sheet: Evidence) -> Attachment:
         largest = {entry.seq for entry in sorted(kept, key=lambda entry: -abs(entry.base_amount))[:fitting]}
         kept = [entry for entry in kept if entry.seq in largest]
         content = transactions_csv(kept, identifiers=False, ascii_only=True)
-    return Attachment(content, len(kept), len(entries))
+    return CsvAttachment(content, len(kept), len(entries))
 
 
-def transactions_csv(entries: Sequence[Entry], identifiers: bool, ascii_only: bool) -> bytes:
+def transactions_csv(entries: Sequence[ActivityRow], identifiers: bool, ascii_only: bool) -> bytes:
     def text(value: str) -> str:
         return plain(value) if ascii_only else value
 
-    def identifiers_of(entry: Entry) -> dict[str, str]:
+    def identifiers_of(entry: ActivityRow) -> dict[str, str]:
         return {link: party.name for link, party in entry.parties.items() if party not in (entry.payer, entry.payee)}
 
     extra = [identifiers_of(entry) if identifiers else {} for entry in entries]

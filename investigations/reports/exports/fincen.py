@@ -28,7 +28,7 @@ Value = str | int | bool | date | None
 
 
 @dataclass(frozen=True)
-class Batch:
+class XmlBatch:
     xml: bytes
     seq_nums: list[int]  # of each report's Activity
 
@@ -47,7 +47,7 @@ class _Node:
         return _Node(element, self._numbers)
 
 
-def batch_xml(reports: Sequence[Contents], today: date) -> Batch:
+def batch_xml(reports: Sequence[Contents], today: date) -> XmlBatch:
     """A file has one transmitter: that of the report approved last."""
     attachments = str(sum(each.attachment is not None for each in reports))
     root = Element(
@@ -68,7 +68,7 @@ def batch_xml(reports: Sequence[Contents], today: date) -> Batch:
         _activity(batch, contents, sender, today)
     indent(root)
     xml = b'<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root) + b"\n"
-    return Batch(xml, [int(element.attrib["SeqNum"]) for element in root[1:]])
+    return XmlBatch(xml, [int(element.attrib["SeqNum"]) for element in root[1:]])
 
 
 def narrative_blocks(narrative: str) -> list[str]:

@@ -9,25 +9,33 @@ from itertools import islice, product
 
 from investigations.reports.fact_check.claims import Claim
 from investigations.reports.fact_check.grammar import OPPOSITE
-from investigations.reports.fact_check.index import Index, Rows, in_role
+from investigations.reports.fact_check.index import EvidenceIndex, Rows, in_role
 from investigations.reports.fact_check.measures import count_parties, sums_of
 from investigations.reports.fact_check.quantities import BOUNDS, Fit
 from investigations.reports.fact_check.selection import Discourse, choices
-from investigations.reports.fact_check.tokens import PARTIES, Kind, Token
+from investigations.reports.fact_check.tokens import PARTIES, Token, TokenKind
 
 MOST_AMOUNTS = 4
 MOST_NAMED = 6
 MOST_TRIES = 200
-_PLACED = (Kind.PARTY, Kind.ROW, Kind.DATE, Kind.TIME, Kind.COUNT, Kind.GROUP, Kind.STATUS)
-_UNTESTED = (Kind.DURATION, Kind.NUMBER, Kind.NAME)
+_PLACED = (
+    TokenKind.PARTY,
+    TokenKind.ROW,
+    TokenKind.DATE,
+    TokenKind.TIME,
+    TokenKind.COUNT,
+    TokenKind.GROUP,
+    TokenKind.STATUS,
+)
+_UNTESTED = (TokenKind.DURATION, TokenKind.NUMBER, TokenKind.NAME)
 
 
 class Anchors:
-    def __init__(self, claims: Sequence[Claim], index: Index, earlier: Sequence[Rows]) -> None:
+    def __init__(self, claims: Sequence[Claim], index: EvidenceIndex, earlier: Sequence[Rows]) -> None:
         self.claims, self.index, self.earlier = claims, index, earlier
         self.tokens = sorted((token for claim in claims for token in claim.tokens), key=lambda token: token.start)
-        self.amounts = self._items(Kind.AMOUNT)
-        self.names, self.dates = self._items(Kind.PARTY), self._items(Kind.DATE)
+        self.amounts = self._items(TokenKind.AMOUNT)
+        self.names, self.dates = self._items(TokenKind.PARTY), self._items(TokenKind.DATE)
         self.named = {party for name in self.names for party in name.value}
         self.touched = index.rows_of(self.named, "any")
         self.wholes = (index.everything, *index.by_outcome.values())
@@ -43,24 +51,24 @@ class Anchors:
                 return frozenset().union(*picked)
         return frozenset()
 
-    def _items(self, kind: Kind) -> list[Token]:
+    def _items(self, kind: TokenKind) -> list[Token]:
         return [item for token in self.tokens if token.kind is kind for item in token.items]
 
     def _trusted(self, token: Token) -> Token:
         """Without a role that was guessed, or that rests on a misread verb: "A drew down $5 to pay B" has no payer."""
-        if token.kind is not Kind.PARTY or token.role not in OPPOSITE:
+        if token.kind is not TokenKind.PARTY or token.role not in OPPOSITE:
             return token
         others = {each.role for each in self.tokens if each.kind in PARTIES and each is not token} & {*OPPOSITE}
         misread = "subject" in token.marks and len(self.amounts) == 1 and others == {token.role}
         return replace(token, role="any") if misread or "guessed" in token.marks else token
 
     def _can_tell(self) -> bool:
-        stands_in = any(t.kind is Kind.PRONOUN and not t.noun and t.role in OPPOSITE for t in self.tokens)
-        ranks = {token.value for token in self.tokens if token.kind is Kind.EXTREME}
+        stands_in = any(t.kind is TokenKind.PRONOUN and not t.noun and t.role in OPPOSITE for t in self.tokens)
+        ranks = {token.value for token in self.tokens if token.kind is TokenKind.EXTREME}
         return (
             0 < len(self.amounts) <= MOST_AMOUNTS
             and len(self.names) <= MOST_NAMED
-            and not (stands_in and any(token.kind is Kind.PARTY and token.role == "any" for token in self.facts))
+            and not (stands_in and any(token.kind is TokenKind.PARTY and token.role == "any" for token in self.facts))
             and (not ranks or (ranks <= {"first", "last"} and len(self.amounts) > 1))
             and not any(each.value.upper or each.value.hedge in BOUNDS for each in self.amounts)
             and not any(token.kind in _UNTESTED and "form" not in token.marks for token in self.tokens)
@@ -85,13 +93,13 @@ class Anchors:
     def _is_told(self, rows: Rows) -> bool:
         """Whatever the sentence gives of any transaction (a payer, a payee, a day), it gives of these."""
         index = self.index
-        roles = {token.role for token in self.tokens if token.kind in PARTIES and token.kind is not Kind.GROUP}
+        roles = {token.role for token in self.tokens if token.kind in PARTIES and token.kind is not TokenKind.GROUP}
         # A balance, or a sum that someone spoke of, is a transaction's only if both of its parties are there.
         if any(claim.says("outside") or claim.verb.value == "event" for claim in self.claims):
             roles = {*OPPOSITE}
         sides = [{party for row in rows for party in in_role(index.entries[row], role)} for role in roles & {*OPPOSITE}]
         days = {day for each in self.dates for day in (each.value.first, each.value.last)}
-        failed = any(token.means(Kind.STATUS, "attempted", "pending", "either") for token in self.tokens)
+        failed = any(token.means(TokenKind.STATUS, "attempted", "pending", "either") for token in self.tokens)
         return (
             all(side <= self.named for side in sides)
             and (not days or {index.days[min(rows)], index.days[max(rows)]} <= days)
@@ -114,7 +122,7 @@ class Anchors:
 
     def _in_step(self, picked: Sequence[Rows]) -> bool:
         """Of each sort of fact there is one for all amounts, or one for each in their order."""
-        sorts: dict[tuple[Kind, str], list[Token]] = {}
+        sorts: dict[tuple[TokenKind, str], list[Token]] = {}
         for token in self.facts:
             sorts.setdefault((token.kind, token.role), []).extend(replace(t, role=token.role) for t in token.items)
         return all(
@@ -124,17 +132,17 @@ class Anchors:
 
     def _parted(self, one: Token, other: Token) -> bool:
         low, high = sorted([one.start, other.start])
-        return any(low < token.start < high and token.means(Kind.SEPARATOR, ";", "but") for token in self.tokens)
+        return any(low < token.start < high and token.means(TokenKind.SEPARATOR, ";", "but") for token in self.tokens)
 
     def _fits(self, token: Token, rows: Rows) -> bool:
         index = self.index
-        if token.kind is Kind.STATUS:
+        if token.kind is TokenKind.STATUS:
             return rows <= index.with_status(token)
-        if token.kind is Kind.COUNT:
+        if token.kind is TokenKind.COUNT:
             return token.value.fit(len(rows)) is Fit.YES
-        if token.kind is Kind.GROUP:
+        if token.kind is TokenKind.GROUP:
             return not token.named and token.value.fit(count_parties(token, rows, index)) is Fit.YES
-        if token.kind is Kind.DATE:
+        if token.kind is TokenKind.DATE:
             days = {index.days[min(rows)], index.days[max(rows)]}
             return all({each.value.first, each.value.last} <= days for each in token.items)
         [choice] = choices(token, index, Discourse())

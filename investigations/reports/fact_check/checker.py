@@ -5,14 +5,14 @@ from investigations.reports.fact_check.claim_parser import find_claims
 from investigations.reports.fact_check.claims import Claim, is_party
 from investigations.reports.fact_check.gaps import find_gaps
 from investigations.reports.fact_check.grammar import assign_roles
-from investigations.reports.fact_check.index import Index
+from investigations.reports.fact_check.index import EvidenceIndex
 from investigations.reports.fact_check.names import Names
-from investigations.reports.fact_check.outside_facts import Outside, facts_in
+from investigations.reports.fact_check.outside_facts import OutsideFacts, facts_in
 from investigations.reports.fact_check.results import Checked, Problem, Sentence, Status
 from investigations.reports.fact_check.selection import Discourse
 from investigations.reports.fact_check.sentences import SentenceCheck
-from investigations.reports.fact_check.tokeniser import Read, read
-from investigations.reports.fact_check.tokens import FACTS, Finding, Kind, Token
+from investigations.reports.fact_check.tokeniser import TokenisedSentence, tokenise
+from investigations.reports.fact_check.tokens import FACTS, Finding, Token, TokenKind
 from investigations.reports.narrative_text import Narrative
 
 MOST_TOKENS = 300  # in a sentence
@@ -26,13 +26,13 @@ class Checker:
     """For checking several texts against one sheet. Citations play no part in a verdict: a model can cite anything."""
 
     def __init__(self, sheet: Evidence) -> None:
-        self.index = Index(sheet)
+        self.index = EvidenceIndex(sheet)
         self.names = Names(self.index)
-        self.outside = Outside(self.names)
+        self.outside = OutsideFacts(self.names)
 
     def check(self, narrative: Narrative) -> Checked:
         text, discourse = narrative.text, Discourse()
-        reads = read(text, self.names)
+        reads = tokenise(text, self.names)
         sentences: list[Sentence] = []
         facts: list[Token] = []
         heading: Claim | None = None
@@ -56,7 +56,7 @@ class Checker:
                 facts += facts_in(each.tokens)
         return Checked(sentences=sentences, missing=find_gaps(text, facts, self.index))
 
-    def _result(self, each: Read, checked: SentenceCheck, narrative: Narrative) -> Sentence:
+    def _result(self, each: TokenisedSentence, checked: SentenceCheck, narrative: Narrative) -> Sentence:
         text = narrative.text[each.start : each.end]
         wrong = [finding for finding in checked.findings if not finding.doubt]
         settled = (checked.evidence or checked.held) and not checked.findings
@@ -73,14 +73,16 @@ class Checker:
 
 
 def _is_heading(claim: Claim) -> bool:
-    return claim.verb.kind is Kind.VERB or any(is_party(key) or key == "status" for key in claim.own)
+    return claim.verb.kind is TokenKind.VERB or any(is_party(key) or key == "status" for key in claim.own)
 
 
-def _says_it_failed(sentence: Read) -> bool:
+def _says_it_failed(sentence: TokenisedSentence) -> bool:
     """As "It was declined" and "Two of these were declined" do."""
     words = {token.text for token in sentence.tokens}
     refers = words & {"it", "these", "them", "this", "the", "they", "both"}
-    named = any(token.kind in FACTS and token.kind not in (Kind.COUNT, Kind.AMOUNT) for token in sentence.tokens)
+    named = any(
+        token.kind in FACTS and token.kind not in (TokenKind.COUNT, TokenKind.AMOUNT) for token in sentence.tokens
+    )
     figures = any(token.kind in FACTS for token in sentence.tokens)
-    failed = any(token.means(Kind.STATUS, "attempted", "pending") for token in sentence.tokens)
+    failed = any(token.means(TokenKind.STATUS, "attempted", "pending") for token in sentence.tokens)
     return bool(refers) and failed and not named and (not figures or bool(words & {"these", "them"}))

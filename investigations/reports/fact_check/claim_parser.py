@@ -7,7 +7,7 @@ from itertools import pairwise
 from investigations.reports.fact_check.claims import Claim, key_of
 from investigations.reports.fact_check.ellipsis import anticipate, direct, distribute, inherit
 from investigations.reports.fact_check.grammar import OPPOSITE, role_of_subject
-from investigations.reports.fact_check.tokens import MEASURES, PARTIES, Kind, Token, at
+from investigations.reports.fact_check.tokens import MEASURES, PARTIES, Token, TokenKind, at
 
 _STRENGTH = {";": 5, "part": 4, "but": 4, "and": 3, "after": 3, "which": 2, "comma": 1, "(": 1, ")": 1}
 
@@ -41,46 +41,50 @@ def _host(claim: Claim, earlier: list[Claim]) -> Claim | None:
     """The claim that this one only adds to, as in "$5 reached B, sent by A" and "sent $5 of the $9 it got to B"."""
     if not earlier or not claim.own or any(token.kind in MEASURES for token in claim.own.values()):
         return None
-    stray = not claim.has(Kind.SEPARATOR) and not claim.has(Kind.VERB) and len(earlier) > 1
+    stray = not claim.has(TokenKind.SEPARATOR) and not claim.has(TokenKind.VERB) and len(earlier) > 1
     host = earlier[-2] if stray and earlier[-1].tokens[0].text == "the" else earlier[-1]
-    of_the_money = "passive" in claim.verb.marks or claim.has(Kind.THING, "money") or claim.has(Kind.PREPOSITION, "by")
-    adds = claim.has(Kind.VERB) and of_the_money and not claim.subject and not claim.says("then")
+    of_the_money = (
+        "passive" in claim.verb.marks or claim.has(TokenKind.THING, "money") or claim.has(TokenKind.PREPOSITION, "by")
+    )
+    adds = claim.has(TokenKind.VERB) and of_the_money and not claim.subject and not claim.says("then")
     fits = "amount" in host.own and not host.own.keys() & claim.own.keys()
     return host if fits and (adds or host is not earlier[-1]) else None
 
 
 def _drop_idle_words(tokens: list[Token]) -> None:
-    then = any(token.means(Kind.CUE, "then") for token in tokens)
+    then = any(token.means(TokenKind.CUE, "then") for token in tokens)
     for place, token in enumerate(tokens):
         before, after = at(tokens, place - 1), at(tokens, place + 1)
-        if token.kind is Kind.EXTREME and token.text not in _BEGINNING and " with" not in token.text:
+        if token.kind is TokenKind.EXTREME and token.text not in _BEGINNING and " with" not in token.text:
             ahead = [each.kind for each in tokens[place + 1 : place + 3]]
-            if after.kind in (Kind.PRONOUN, Kind.GROUP) or (token.text == "top" and Kind.THING not in ahead):
-                token.kind, token.value = Kind.CUE, "vague"
-            elif (after.kind is Kind.VERB and after.value != "use" and then) or (
-                after.kind is Kind.PARTY and not place
+            if after.kind in (TokenKind.PRONOUN, TokenKind.GROUP) or (
+                token.text == "top" and TokenKind.THING not in ahead
             ):
-                token.kind = Kind.WORD  # "first sent $5, and then $6"
-            elif (after.kind is Kind.WORD and Kind.THING not in ahead and after.text != "seen") or (
+                token.kind, token.value = TokenKind.CUE, "vague"
+            elif (after.kind is TokenKind.VERB and after.value != "use" and then) or (
+                after.kind is TokenKind.PARTY and not place
+            ):
+                token.kind = TokenKind.WORD  # "first sent $5, and then $6"
+            elif (after.kind is TokenKind.WORD and TokenKind.THING not in ahead and after.text != "seen") or (
                 place == 0 and after.text == ","
             ):
-                token.kind = Kind.WORD
-        elif token.kind is Kind.EXTREME and any(
-            t.kind is Kind.DATE and t.value.form == "range" for t in tokens[place:][:4]
+                token.kind = TokenKind.WORD
+        elif token.kind is TokenKind.EXTREME and any(
+            t.kind is TokenKind.DATE and t.value.form == "range" for t in tokens[place:][:4]
         ):
-            token.kind = Kind.WORD
-        elif token.kind is Kind.AMOUNT and before.text == "the" and at(tokens, place - 2).text == "of":
-            if after.text in ("that", "which") or after.kind in (Kind.PARTY, Kind.PRONOUN, Kind.VERB):
-                before.kind, before.value = Kind.SEPARATOR, ";"  # it has a clause of its own
-            elif at(tokens, place - 3).kind is Kind.AMOUNT:
+            token.kind = TokenKind.WORD
+        elif token.kind is TokenKind.AMOUNT and before.text == "the" and at(tokens, place - 2).text == "of":
+            if after.text in ("that", "which") or after.kind in (TokenKind.PARTY, TokenKind.PRONOUN, TokenKind.VERB):
+                before.kind, before.value = TokenKind.SEPARATOR, ";"  # it has a clause of its own
+            elif at(tokens, place - 3).kind is TokenKind.AMOUNT:
                 token.marks.add("whole")
         elif token.text == "not" and after.text in ("only", "just"):
-            token.kind, after.kind, after.text = Kind.WORD, Kind.WORD, "also"
+            token.kind, after.kind, after.text = TokenKind.WORD, TokenKind.WORD, "also"
         elif (token.text == "each" and after.text in _OCCASIONS) or (
-            token.text.startswith("loss") and before.kind is Kind.STATUS
+            token.text.startswith("loss") and before.kind is TokenKind.STATUS
         ):
-            token.kind = Kind.WORD
-        elif token.text == "once" and token.kind is Kind.CUE:
+            token.kind = TokenKind.WORD
+        elif token.text == "once" and token.kind is TokenKind.CUE:
             token.value = "vague"
 
 
@@ -110,36 +114,42 @@ def _split(tokens: list[Token]) -> Iterator[list[Token]]:
 def _cut(current: list[Token], token: Token, rest: list[Token]) -> int | None:
     """Where the claim so far ends, if this token can't belong to it."""
     keys = [key_of(each) for each in current]
-    if not any(keys) and not any(each.kind is Kind.VERB for each in current):
+    if not any(keys) and not any(each.kind is TokenKind.VERB for each in current):
         return None
     key, after = key_of(token), at(rest, 0)
-    verbs = [n for n, each in enumerate(current) if each.kind is Kind.VERB or each.text in _BEGINNING]
-    measures = [n for n, each in enumerate(current) if keys[n] in ("amount", "count", "row") or each.kind is Kind.GROUP]
-    if token.means(Kind.SEPARATOR, ";") or (token.text == ":" and measures):
+    verbs = [n for n, each in enumerate(current) if each.kind is TokenKind.VERB or each.text in _BEGINNING]
+    measures = [
+        n for n, each in enumerate(current) if keys[n] in ("amount", "count", "row") or each.kind is TokenKind.GROUP
+    ]
+    if token.means(TokenKind.SEPARATOR, ";") or (token.text == ":" and measures):
         return len(current)
     if (
-        token.means(Kind.SEPARATOR, "part")
+        token.means(TokenKind.SEPARATOR, "part")
         and token.text in ("of which", "of whom")
         and keys[-1] in ("count", "amount", "extreme")
     ):
         return _separator(current, 0, latest=True)
-    if token.means(Kind.SEPARATOR, "part"):
-        return len(current) if measures and current[-1].kind is not Kind.GROUP else None
-    if token.kind is Kind.VERB and verbs and "infinitive" not in token.marks:
+    if token.means(TokenKind.SEPARATOR, "part"):
+        return len(current) if measures and current[-1].kind is not TokenKind.GROUP else None
+    if token.kind is TokenKind.VERB and verbs and "infinitive" not in token.marks:
         return _separator(current, verbs[-1])
-    if token.kind is Kind.VERB and token.value in ("event", "review") and measures:
+    if token.kind is TokenKind.VERB and token.value in ("event", "review") and measures:
         return _separator(current, measures[-1])
-    if token.kind in (Kind.VERB, Kind.AUXILIARY):
-        finite = next((n for n, each in enumerate(current) if each.kind in (Kind.VERB, Kind.AUXILIARY)), None)
+    if token.kind in (TokenKind.VERB, TokenKind.AUXILIARY):
+        finite = next((n for n, each in enumerate(current) if each.kind in (TokenKind.VERB, TokenKind.AUXILIARY)), None)
         cut = None if finite is None else _separator(current, finite, least=2)
         clause = [] if cut is None else current[cut + 1 :]
-        if any(key_of(each) not in ("", "status") or each.means(Kind.CUE, "total") for each in clause):
+        if any(key_of(each) not in ("", "status") or each.means(TokenKind.CUE, "total") for each in clause):
             return cut
-    if key == "amount" and "count" in keys and after.text == "in" and at(rest, 1).kind is Kind.STATUS:
+    if key == "amount" and "count" in keys and after.text == "in" and at(rest, 1).kind is TokenKind.STATUS:
         return _separator(current, measures[-1])  # "9 transactions, with $5 in completed payments"
     if key == "extreme" and measures and key not in keys:
         return _separator(current, measures[-1])
-    if token.means(Kind.DETERMINER, "a", "other") and measures and Kind.THING in (after.kind, at(rest, 1).kind):
+    if (
+        token.means(TokenKind.DETERMINER, "a", "other")
+        and measures
+        and TokenKind.THING in (after.kind, at(rest, 1).kind)
+    ):
         return _separator(current, max(n for n, each in enumerate(keys) if each), least=3)
     if not key or key not in keys:
         return None
@@ -148,9 +158,13 @@ def _cut(current: list[Token], token: Token, rest: list[Token]) -> int | None:
         return None
     cut = _separator(current, taken)
     fellow = key == "payer" and current[-1].text in _LINKING  # "A shared the device with B"
-    if cut is None and (fellow or key.startswith(("any", "via"))) and token.kind is current[taken].kind is Kind.PARTY:
+    if (
+        cut is None
+        and (fellow or key.startswith(("any", "via")))
+        and token.kind is current[taken].kind is TokenKind.PARTY
+    ):
         return None
-    if cut is None and verbs and verbs[-1] > taken and current[-1].kind is not Kind.PREPOSITION:
+    if cut is None and verbs and verbs[-1] > taken and current[-1].kind is not TokenKind.PREPOSITION:
         return verbs[-1]
     return len(current) if cut is None else cut
 
@@ -159,26 +173,30 @@ def _separator(tokens: list[Token], after: int, least: int = 1, latest: bool = F
     found = [
         (0 if latest else _STRENGTH[each.value], n)
         for n, each in enumerate(tokens)
-        if n > after and each.kind is Kind.SEPARATOR and _STRENGTH[each.value] >= least
+        if n > after and each.kind is TokenKind.SEPARATOR and _STRENGTH[each.value] >= least
     ]
     return max(found)[1] if found else None
 
 
 def _claim(tokens: list[Token]) -> Claim:
     claim = Claim(
-        tokens, part=any(token.means(Kind.SEPARATOR, "part") for token in tokens) or at(tokens, 0).text == ":"
+        tokens, part=any(token.means(TokenKind.SEPARATOR, "part") for token in tokens) or at(tokens, 0).text == ":"
     )
-    verbs = [token for token in tokens if token.kind is Kind.VERB]
+    verbs = [token for token in tokens if token.kind is TokenKind.VERB]
     claim.verb = next((verb for verb in verbs if verb.value not in ("use", "review")), at(verbs, 0))
     claim.subject = next((token for token in tokens if "subject" in token.marks and token.kind in PARTIES), None)
-    acting = claim.subject and claim.subject.role == "any" and claim.subject.kind is not Kind.NAME and len(verbs) > 1
-    acting = acting and not claim.has(Kind.PRONOUN, "former", "latter")
+    acting = (
+        claim.subject and claim.subject.role == "any" and claim.subject.kind is not TokenKind.NAME and len(verbs) > 1
+    )
+    acting = acting and not claim.has(TokenKind.PRONOUN, "former", "latter")
     if claim.subject and acting and role_of_subject(claim.verb) not in map(key_of, tokens):
         claim.subject.role = role_of_subject(claim.verb)
-    of_money = role_of_subject(claim.verb) in OPPOSITE or any(t.kind in (Kind.AMOUNT, Kind.THING) for t in tokens)
+    of_money = role_of_subject(claim.verb) in OPPOSITE or any(
+        t.kind in (TokenKind.AMOUNT, TokenKind.THING) for t in tokens
+    )
     for token in tokens:
-        key = key_of(token) if token.kind is not Kind.NAME or of_money else ""
-        if key in claim.own and token.kind is claim.own[key].kind is Kind.PARTY:
+        key = key_of(token) if token.kind is not TokenKind.NAME or of_money else ""
+        if key in claim.own and token.kind is claim.own[key].kind is TokenKind.PARTY:
             claim.own[key] = replace(claim.own[key], listed=[*claim.own[key].items, *token.items])
         elif key:
             claim.own[key if key not in claim.own or key == "status" else f"{key} {token.start}"] = token

@@ -3,12 +3,18 @@
 from dataclasses import dataclass, field
 
 from investigations.reports.fact_check.grammar import OPPOSITE
-from investigations.reports.fact_check.tokens import NOTHING, PARTIES, Kind, Token, at
+from investigations.reports.fact_check.tokens import NOTHING, PARTIES, Token, TokenKind, at
 from investigations.reports.fact_check.vocabulary import ROLE
 
 Slots = dict[str, Token]
-_KEYS = {Kind.ROW: "row", Kind.DATE: "date", Kind.TIME: "time", Kind.STATUS: "status", Kind.EXTREME: "extreme"}
-_KEYS |= {Kind.AMOUNT: "amount", Kind.COUNT: "count", Kind.DURATION: "duration"}
+_KEYS = {
+    TokenKind.ROW: "row",
+    TokenKind.DATE: "date",
+    TokenKind.TIME: "time",
+    TokenKind.STATUS: "status",
+    TokenKind.EXTREME: "extreme",
+}
+_KEYS |= {TokenKind.AMOUNT: "amount", TokenKind.COUNT: "count", TokenKind.DURATION: "duration"}
 _DETAILS = ("amount", "sum", "value", "date", "time")
 _DOCUMENTS = ("report", "case", "filing", "narrative", "sar")
 
@@ -28,9 +34,9 @@ class Claim:
         return self.firm | self.own
 
     def says(self, *cues: str) -> bool:
-        return any(token.means(Kind.CUE, *cues) for token in self.tokens)
+        return any(token.means(TokenKind.CUE, *cues) for token in self.tokens)
 
-    def has(self, kind: Kind, *values: str) -> bool:
+    def has(self, kind: TokenKind, *values: str) -> bool:
         return any(token.kind is kind and (not values or token.value in values) for token in self.tokens)
 
     @property
@@ -38,10 +44,10 @@ class Claim:
         """As "these payments", "the transfer", "of these" and "it" do."""
         for place, token in enumerate(self.tokens):
             after = at(self.tokens, place + 1)
-            points = token.means(Kind.DETERMINER, "this") and after.kind is not Kind.PRONOUN
+            points = token.means(TokenKind.DETERMINER, "this") and after.kind is not TokenKind.PRONOUN
             if "anaphor" in token.marks or (points and after.text not in _DOCUMENTS):
                 return True
-            known = after.means(Kind.THING, "one") or after.text in (
+            known = after.means(TokenKind.THING, "one") or after.text in (
                 "money",
                 "funds",
                 "sender",
@@ -56,7 +62,7 @@ class Claim:
     @property
     def elaborates(self) -> bool:
         """Whether it adds one detail to the transaction just told: "the amount was $5", "this happened on Monday"."""
-        first, second, third, *_ = [*(t for t in self.tokens if t.kind is not Kind.SEPARATOR), *[NOTHING] * 3]
+        first, second, third, *_ = [*(t for t in self.tokens if t.kind is not TokenKind.SEPARATOR), *[NOTHING] * 3]
         if first.text == "the" and (second.text in _DETAILS or ROLE.get(second.text) in OPPOSITE):
             return third.text in ("was", "is")
         return first.text in ("this", "it") and second.text in ("happened", "occurred", "took") and "date" in self.own
@@ -69,9 +75,9 @@ def key_of(token: Token) -> str:
         return _KEYS.get(token.kind, "")
     if token.role in OPPOSITE and "form" not in token.marks:
         return token.role
-    if token.kind is Kind.NAME:
+    if token.kind is TokenKind.NAME:
         return ""
-    if token.kind is Kind.GROUP or (token.role == "via" and token.kind is Kind.PRONOUN):
+    if token.kind is TokenKind.GROUP or (token.role == "via" and token.kind is TokenKind.PRONOUN):
         return f"{token.role} {token.noun}"
     return f"via {min(party.type for party in token.value)}" if token.role == "via" else "any"
 

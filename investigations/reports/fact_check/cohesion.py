@@ -7,15 +7,15 @@ from investigations.activity import period
 from investigations.reports.evidence_items import transaction_text
 from investigations.reports.fact_check.claims import Claim
 from investigations.reports.fact_check.grammar import OPPOSITE, UNCLEAR
-from investigations.reports.fact_check.index import Index, Rows, in_role
+from investigations.reports.fact_check.index import EvidenceIndex, Rows, in_role
 from investigations.reports.fact_check.selection import Discourse, choices
-from investigations.reports.fact_check.tokens import MEASURES, PARTIES, Finding, Kind, Token
-from investigations.reports.fact_check.verification import Judge, Outcome
+from investigations.reports.fact_check.tokens import MEASURES, PARTIES, Finding, Token, TokenKind
+from investigations.reports.fact_check.verification import ClaimVerifier, Verification
 
-Held = Sequence[tuple[Judge, Outcome]]
+Held = Sequence[tuple[ClaimVerifier, Verification]]
 
 
-def loose_ends(held: Held, claims: Sequence[Claim], index: Index) -> Iterator[Finding]:
+def loose_ends(held: Held, claims: Sequence[Claim], index: EvidenceIndex) -> Iterator[Finding]:
     """Where an amount points to one transaction, a party or a day in a clause of its own should be that one's too."""
     measured = [each for _, each in held if "amount" in each.used and len(each.rows) == 1]
     if not measured:
@@ -35,24 +35,26 @@ def loose_ends(held: Held, claims: Sequence[Claim], index: Index) -> Iterator[Fi
                 yield Finding(token, f"This doesn't go with the amount. {transaction_text(entry)}.")
     for outcome in measured:
         entry = index.at(outcome.rows)[0]
-        sides = [t for t in tokens if t.kind is Kind.PARTY and t.value & {entry.payer, entry.payee}]
+        sides = [t for t in tokens if t.kind is TokenKind.PARTY and t.value & {entry.payer, entry.payee}]
         directed = any(t.kind in PARTIES and (t.role in OPPOSITE or "between" in t.marks) for t in tokens)
         if len({token.value for token in sides}) > 1 and not directed:
             yield Finding(sides[0], UNCLEAR, doubt=True)
 
 
 def _is_particular(token: Token) -> bool:
-    return token.kind in (Kind.PARTY, Kind.ROW) or (token.kind is Kind.DATE and token.value.form == "day")
+    return token.kind in (TokenKind.PARTY, TokenKind.ROW) or (
+        token.kind is TokenKind.DATE and token.value.form == "day"
+    )
 
 
-def _rows_of(token: Token, index: Index) -> Rows:
+def _rows_of(token: Token, index: EvidenceIndex) -> Rows:
     return choices(token, index, Discourse())[0].rows
 
 
-def _lacks(outcome: Outcome, stray: Token, tokens: Sequence[Token], index: Index) -> bool:
+def _lacks(outcome: Verification, stray: Token, tokens: Sequence[Token], index: EvidenceIndex) -> bool:
     """Whether the sentence leaves open the place in this transaction that the stray fact would fill."""
     alike = [token for token in tokens if token.kind is stray.kind]
-    if stray.kind is not Kind.PARTY:
+    if stray.kind is not TokenKind.PARTY:
         return not any(_rows_of(token, index) & outcome.rows for token in alike if _is_particular(token))
     entry, named = index.at(outcome.rows)[0], {party for t in alike for item in t.items for party in item.value}
     if stray.role == "via":
@@ -65,11 +67,11 @@ def _lacks(outcome: Outcome, stray: Token, tokens: Sequence[Token], index: Index
 
 def _stands_apart(claim: Claim) -> bool:
     """Whether it tells of something else, as "also paid B" and "shares a device with B" do."""
-    further = claim.has(Kind.DETERMINER, "other") or any(t.text in ("also", "again", "like") for t in claim.tokens)
-    return further or claim.verb.value == "use" or claim.has(Kind.THING, "many") or claim.has(Kind.EXTREME)
+    further = claim.has(TokenKind.DETERMINER, "other") or any(t.text in ("also", "again", "like") for t in claim.tokens)
+    return further or claim.verb.value == "use" or claim.has(TokenKind.THING, "many") or claim.has(TokenKind.EXTREME)
 
 
-def period_faults(held: Held, index: Index) -> Iterator[Finding]:
+def period_faults(held: Held, index: EvidenceIndex) -> Iterator[Finding]:
     """A period gives the first and last days of what it dates, or of the whole case, or is whole months."""
     dated = [(judge, each, each.used["date"]) for judge, each in held if "date" in each.used and each.rows]
     for token in dict.fromkeys(token for _, _, token in dated if token.value.form == "range" and not token.listed):

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from itertools import pairwise
 
 from investigations.reports.fact_check.quantities import NUMBER, either, read_number
-from investigations.reports.fact_check.tokens import Kind, Page, Token
+from investigations.reports.fact_check.tokens import Token, TokenKind, TokenSource
 from investigations.reports.fact_check.vocabulary import phrases
 
 _NAMES = phrases("january february march april may june july august september october november december")
@@ -75,7 +75,7 @@ class Clock:
 class DateReader:
     """A date without its year, or its month, is completed from the evidence's days and the dates before it."""
 
-    def __init__(self, page: Page, days: Collection[date]) -> None:
+    def __init__(self, page: TokenSource, days: Collection[date]) -> None:
         self.page, self.days = page, days
 
     def take(self) -> None:
@@ -116,7 +116,7 @@ class DateReader:
                 when = self._day(c, *((b, a) if day_first else (a, b)), found["weekday"])
                 if guessed:
                     when = replace(when, doubt="This date fits only if the day comes first. Spell out the month.")
-            self.page.take(Kind.DATE, *found.span(), when)
+            self.page.take(TokenKind.DATE, *found.span(), when)
 
     def _take_written(self, found: re.Match[str]) -> None:
         month, year = MONTHS[found["month"].lower()], int((found["year"] or "0").lstrip("'"))
@@ -127,7 +127,7 @@ class DateReader:
             start = found.start() if day is days[0] else base + day.start()
             end = found.end() if day is days[-1] else base + day.end()
             when = self._day(year, month, number, found["weekday"] if day is days[0] else None)
-            self.page.take(Kind.DATE, start, end, when)
+            self.page.take(TokenKind.DATE, start, end, when)
 
     def _take_partial(self) -> None:
         for found in re.finditer(rf"(?i)\b(?:(?:early|late|mid)[ -])?{_MONTH}{_YEAR}", self.page.left):
@@ -138,21 +138,21 @@ class DateReader:
                 part = found[0].lower()[:3]
                 first, last = {"ear": (1, 14), "mid": (8, 23), "lat": (17, last)}.get(part, (first, last))
                 when = replace(when, first=when.first.replace(day=first), last=when.first.replace(day=last))
-                self.page.take(Kind.DATE, *found.span(), replace(when, form="month"))
+                self.page.take(TokenKind.DATE, *found.span(), replace(when, form="month"))
         for found in re.finditer(rf"\b(?:19|20)\d\d\b(?![.,]\d){_NO_COUNT}", self.page.left):
             if self._follows(found, "in|during|throughout|since|year"):
                 year = int(found[0])
-                self.page.take(Kind.DATE, *found.span(), When(date(year, 1, 1), date(year, 12, 31), "month"))
+                self.page.take(TokenKind.DATE, *found.span(), When(date(year, 1, 1), date(year, 12, 31), "month"))
         alone = r"(?i)\bthe (\d\d?)(?:st|nd|rd|th)\b(?: of (?:that|the same|the) month)?(?! (?:payment|trans|attempt))"
         for found in re.finditer(alone, self.page.left):
             earlier = [
-                t for t in self.page.tokens if t.kind is Kind.DATE and t.end < found.start() and not t.value.fault
+                t for t in self.page.tokens if t.kind is TokenKind.DATE and t.end < found.start() and not t.value.fault
             ]
             near = [max(earlier, key=lambda token: token.end).value.last] if earlier else sorted(self.days)
             month = next((day for day in near if day.day == int(found[1])), near[0] if near else date.min)
-            self.page.take(Kind.DATE, *found.span(), self._day(month.year, month.month, int(found[1])))
+            self.page.take(TokenKind.DATE, *found.span(), self._day(month.year, month.month, int(found[1])))
         for found in re.finditer(rf"(?i)\b({either(WEEKDAYS)})\b", self.page.left):
-            self.page.take(Kind.DATE, *found.span(), When(form="weekday", offset=WEEKDAYS.index(found[1].lower())))
+            self.page.take(TokenKind.DATE, *found.span(), When(form="weekday", offset=WEEKDAYS.index(found[1].lower())))
 
     def _follows(self, found: re.Match[str], words: str) -> bool:
         return bool(re.search(rf"(?i)\b(?:{words}) $", self.page.left[max(0, found.start() - 12) : found.start()]))
@@ -168,21 +168,21 @@ class DateReader:
                 offset *= (7 if found["unit"].lower() == "week" else 1) * (
                     -1 if found["way"].lower() == "earlier" else 1
                 )
-            self.page.take(Kind.DATE, *found.span(), When(form="relative", offset=offset))
+            self.page.take(TokenKind.DATE, *found.span(), When(form="relative", offset=offset))
 
     def _join_ranges(self) -> None:
         page = self.page
-        for kind in (Kind.TIME, Kind.DATE):
+        for kind in (TokenKind.TIME, TokenKind.DATE):
             tokens = sorted((token for token in page.tokens if token.kind is kind), key=lambda token: token.start)
             for first, last in pairwise(tokens):
                 if first in page.tokens and (begins := _range_start(page, first, last)) is not None:
                     value = replace(last.value, first=first.value.first)
-                    if kind is Kind.DATE:
+                    if kind is TokenKind.DATE:
                         value = _range(first.value, last.value)
                     page.tokens[:] = [token for token in page.tokens if token not in (first, last)]
                     page.take(kind, begins, last.end, value)
         for token in [
-            token for token in page.tokens if token.kind is Kind.DATE and token.value.form in ("day", "month")
+            token for token in page.tokens if token.kind is TokenKind.DATE and token.value.form in ("day", "month")
         ]:
             when, found = token.value, _OPENING.search(page.left, max(0, token.start - 20), token.start)
             if found and not when.fault:
@@ -190,11 +190,11 @@ class DateReader:
                 end = when.last if found["by"] else when.first - timedelta(1) if found["before"] else date.max
                 form = "range" if (found["since"] or found["until"]) and when.form == "day" else "open"
                 page.tokens.remove(token)
-                page.take(Kind.DATE, found.start(), token.end, replace(when, first=start, last=end, form=form))
+                page.take(TokenKind.DATE, found.start(), token.end, replace(when, first=start, last=end, form=form))
 
 
-def _range_start(page: Page, first: Token, last: Token) -> int | None:
-    if first.kind is Kind.DATE and not {first.value.form, last.value.form} <= {"day", "month"}:
+def _range_start(page: TokenSource, first: Token, last: Token) -> int | None:
+    if first.kind is TokenKind.DATE and not {first.value.form, last.value.form} <= {"day", "month"}:
         return None
     link = page.left[first.end : last.start].lower().strip(" ,")
     words = r"(?i)\b(?:(between)|from|(?:beginning|starting)(?: on)?) $"
@@ -215,7 +215,7 @@ def _range(first: When, last: When) -> When:
     return replace(last, first=start, form=form, fault=fault, doubt=first.doubt or last.doubt)
 
 
-def _take_times(page: Page) -> None:
+def _take_times(page: TokenSource) -> None:
     for found in _CLOCK.finditer(page.left):
         hour = int(found["hour"] or (12 if found["word"].lower() == "noon" else 0))
         if found["half"]:
@@ -223,4 +223,4 @@ def _take_times(page: Page) -> None:
         first = hour * 3600 + int(found["minute"] or 0) * 60 + int(found["second"] or 0)
         last = first + (0 if found["second"] else 59)
         slack = 1800 if not found["minute"] else 600 if found["about"] else 0
-        page.take(Kind.TIME, *found.span(), Clock(first - slack, last + slack, (found["zone"] or "").upper()))
+        page.take(TokenKind.TIME, *found.span(), Clock(first - slack, last + slack, (found["zone"] or "").upper()))

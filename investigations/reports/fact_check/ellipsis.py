@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from investigations.reports.fact_check.claims import Claim, Slots, is_party, key_of
 from investigations.reports.fact_check.grammar import OPPOSITE, role_of_subject
-from investigations.reports.fact_check.tokens import NOTHING, PARTIES, Kind, Token, at
+from investigations.reports.fact_check.tokens import NOTHING, PARTIES, Token, TokenKind, at
 
 _DIRECTED = dict.fromkeys(["inflows", "incoming", "inbound", "receipts", "credits"], "payee")
 
@@ -17,7 +17,7 @@ def distribute(claims: list[Claim]) -> None:
         paying = [each for each in claims[place:] if "amount" in each.own and not each.own["amount"].listed]
         for key, token in list(claim.own.items()):
             if (
-                token.kind is Kind.COUNT
+                token.kind is TokenKind.COUNT
                 and ("some" in token.marks or token is claims[0].tokens[0])
                 and claim not in paying
             ):
@@ -26,7 +26,7 @@ def distribute(claims: list[Claim]) -> None:
             elif (
                 len(token.listed) == len(paying) > 1
                 and all(each.slots.get(key) is token for each in paying)
-                and (token.kind is Kind.DATE or any(each.says("respectively") for each in claims))
+                and (token.kind is TokenKind.DATE or any(each.says("respectively") for each in claims))
             ):
                 for each, item in zip(paying, token.listed, strict=True):
                     each.own[key] = replace(item, role=token.role)
@@ -39,7 +39,7 @@ def inherit(claim: Claim, earlier: Claim) -> None:
         claim.verb, claim.subject, firm = earlier.verb, replace(echo, role=earlier.subject.role), given
         claim.own = {key: token for key, token in claim.own.items() if token is not echo}
         claim.own[key_of(claim.subject)] = claim.subject
-    elif claim.verb is NOTHING and not (claim.subject and claim.has(Kind.AUXILIARY)):
+    elif claim.verb is NOTHING and not (claim.subject and claim.has(TokenKind.AUXILIARY)):
         claim.verb, firm = earlier.verb, _gapped(claim, earlier, given)
         claim.subject = claim.subject or earlier.subject
     else:
@@ -54,7 +54,7 @@ def inherit(claim: Claim, earlier: Claim) -> None:
             if role:
                 claim.subject = replace(subject, role=role)
                 firm[key_of(claim.subject)] = claim.subject
-        moves_on = claim.says("then") or opening.means(Kind.SEPARATOR, "after", ";", "which")
+        moves_on = claim.says("then") or opening.means(TokenKind.SEPARATOR, "after", ";", "which")
         if (
             "date" in given
             and not moves_on
@@ -75,7 +75,7 @@ def _echoed(claim: Claim) -> Token | None:
     """The party of "and so did B" or "as did B"."""
     said = claim.tokens
     ends = (at(said, n + 2) for n, t in enumerate(said) if t.text in ("so", "as") and at(said, n + 1).text == "did")
-    return next((token for token in ends if token.kind is Kind.PARTY), None)
+    return next((token for token in ends if token.kind is TokenKind.PARTY), None)
 
 
 def direct(claim: Claim, earlier: Claim | None) -> None:
@@ -83,7 +83,7 @@ def direct(claim: Claim, earlier: Claim | None) -> None:
     role = next((_DIRECTED[token.text] for token in claim.tokens if token.text in _DIRECTED), "")
     given = [*claim.slots.items(), *(earlier.slots.items() if earlier else [])]
     key, party = next(((k, t) for k, t in given if k == "any" or (k in OPPOSITE and k not in claim.own)), ("", None))
-    if role and party and role not in claim.own and party.kind is not Kind.GROUP:
+    if role and party and role not in claim.own and party.kind is not TokenKind.GROUP:
         for slots in (claim.firm, claim.loose, claim.own):
             slots.pop(key, None)
         claim.loose.pop(role, None)
@@ -95,7 +95,7 @@ def _gapped(claim: Claim, earlier: Claim, given: Slots) -> Slots:
     parallel = min((token.start for key, token in earlier.own.items() if key in claim.own), default=None)
     if claim.says("total") and not claim.part and not any(is_party(key) or key == "date" for key in claim.own):
         return {key: token for key, token in given.items() if token is earlier.subject and key in earlier.firm}
-    if claim.has(Kind.AUXILIARY) and not claim.part and not claim.refers_back and "status" not in claim.own:
+    if claim.has(TokenKind.AUXILIARY) and not claim.part and not claim.refers_back and "status" not in claim.own:
         return {}
     firm = {}
     for key, token in given.items():
@@ -111,7 +111,7 @@ def _gapped(claim: Claim, earlier: Claim, given: Slots) -> Slots:
 def anticipate(claim: Claim, later: Claim) -> None:
     """In "$5 and $6 were sent to B" and "after receiving $5, B paid", the first claim is completed by the second."""
     given = {key: token for key, token in later.slots.items() if _is_filter(key, token) and key != "row"}
-    if claim.verb is NOTHING and later.verb is not NOTHING and not claim.has(Kind.AUXILIARY) and not later.part:
+    if claim.verb is NOTHING and later.verb is not NOTHING and not claim.has(TokenKind.AUXILIARY) and not later.part:
         if "amount" in claim.own.keys() & later.own.keys() and at(claim.tokens, 0).text != "of":
             claim.verb = later.verb
             claim.firm |= {
@@ -129,6 +129,6 @@ def anticipate(claim: Claim, later: Claim) -> None:
 
 
 def _is_filter(key: str, token: Token) -> bool:
-    if token.kind is Kind.GROUP:
+    if token.kind is TokenKind.GROUP:
         return False
     return is_party(key) or key in ("date", "time", "status", "row")

@@ -5,10 +5,10 @@ import re
 from investigations import humanize
 from investigations.activity import by_outcome, period, total
 from investigations.reports.evidence_items import MOST_LISTED
-from investigations.reports.fact_check.index import Index
+from investigations.reports.fact_check.index import EvidenceIndex
 from investigations.reports.fact_check.quantities import BOUNDS, Fit
 from investigations.reports.fact_check.results import Gap
-from investigations.reports.fact_check.tokens import Kind, Token
+from investigations.reports.fact_check.tokens import Token, TokenKind
 from investigations.reports.narrative_text import LONGEST_NARRATIVE, describes_attachment
 
 MOST_NAMED = 25  # beyond this, further subjects are told as one gap
@@ -20,22 +20,22 @@ _REASON = re.compile(
 )
 
 
-def find_gaps(text: str, facts: list[Token], index: Index) -> list[Gap]:
+def find_gaps(text: str, facts: list[Token], index: EvidenceIndex) -> list[Gap]:
     """`facts` are those of the sentences that aren't contradicted."""
     entries, gaps = index.entries, []
-    named = {party for token in facts if token.kind is Kind.PARTY for party in token.value}
+    named = {party for token in facts if token.kind is TokenKind.PARTY for party in token.value}
     unnamed = [member.party for member in index.sheet.subjects if member.party not in named]
     gaps += [Gap(kind="subject", message=f"The subject {party} is not mentioned.") for party in unnamed[:MOST_NAMED]]
     if rest := unnamed[MOST_NAMED:]:
         gaps.append(Gap(kind="subject", message=f"Also not mentioned: {humanize.count(len(rest), 'more subject')}."))
-    amounts = [token.value for token in facts if token.kind is Kind.AMOUNT and token.value.hedge not in BOUNDS]
+    amounts = [token.value for token in facts if token.kind is TokenKind.AMOUNT and token.value.hedge not in BOUNDS]
     for currency in dict.fromkeys(entry.currency for entry in entries):
         rows = [entry for entry in entries if entry.currency == currency]
         outcome, main = next(iter(by_outcome(rows).items()))
         sums = [sum(entry.amount for entry in each) for each in (main, rows)]
         if not any(each.is_in(currency) and each.fit(value) is Fit.YES for each in amounts for value in sums):
             gaps.append(Gap(kind="total", message=f"No total is given: {total(main)} was {outcome}."))
-    if entries and not any(token.kind is Kind.DATE for token in facts):
+    if entries and not any(token.kind is TokenKind.DATE for token in facts):
         gaps.append(Gap(kind="dates", message=f"No date is given: the activity took place {period(entries)}."))
     if not _REASON.search(text):
         gaps.append(Gap(kind="reason", message="No reason for suspicion is given. Say why the activity is unusual."))

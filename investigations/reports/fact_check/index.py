@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from zoneinfo import ZoneInfo
 
 from investigations import humanize
-from investigations.activity import Entry, Party, shared_identifiers
+from investigations.activity import ActivityRow, Party, shared_identifiers
 from investigations.reports.evidence import Evidence
 from investigations.reports.fact_check.tokens import UNFINISHED, Token
 from investigations.reports.fact_check.vocabulary import FAMILY, NOUNS, ROLE
@@ -27,7 +27,7 @@ def _family(entity_type: str) -> str | None:
     return FAMILY.get(" ".join(words[:2])) or next((FAMILY[word] for word in reversed(words) if word in FAMILY), None)
 
 
-class Index:
+class EvidenceIndex:
     def __init__(self, sheet: Evidence) -> None:
         self.sheet, self.entries, self.zone = sheet, sheet.transactions, ZoneInfo(sheet.timezone)
         self.everything: Rows = frozenset(range(len(self.entries)))
@@ -66,7 +66,7 @@ class Index:
             return self.everything - self.completed
         return self.by_outcome.get(status.value, self.everything)
 
-    def at(self, rows: Iterable[int]) -> list[Entry]:
+    def at(self, rows: Iterable[int]) -> list[ActivityRow]:
         return [self.entries[row] for row in sorted(rows)]
 
     def may_be_called(self, party: Party, noun: str) -> bool:
@@ -96,7 +96,7 @@ class Index:
         return role == "entity" or self.roles.get(party) == role
 
 
-def in_role(entry: Entry, role: str) -> Iterable[Party]:
+def in_role(entry: ActivityRow, role: str) -> Iterable[Party]:
     if role in ("payer", "payee"):
         return [party] if (party := entry.payer if role == "payer" else entry.payee) else []
     return entry.parties.values()

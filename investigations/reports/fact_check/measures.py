@@ -6,25 +6,25 @@ from dataclasses import dataclass, replace
 from decimal import MAX_PREC, Decimal, localcontext
 
 from investigations.reports.fact_check.claims import Claim, Slots
-from investigations.reports.fact_check.index import Index, Rows, in_role
+from investigations.reports.fact_check.index import EvidenceIndex, Rows, in_role
 from investigations.reports.fact_check.quantities import BOUNDS, Fit, Quantity
-from investigations.reports.fact_check.tokens import Kind, Token, at
+from investigations.reports.fact_check.tokens import Token, TokenKind, at
 from investigations.reports.fact_check.vocabulary import SECONDS
 
 LOOSELY = "This figure is near the evidence's, but isn't how that would be rounded."
 
 
 @dataclass(frozen=True)
-class Reading:
+class Interpretation:
     rows: Rows
     doubt: str = ""
     singly: bool = False  # the amounts are those of single transactions
 
 
-def amount_readings(claim: Claim, slots: Slots, rows: Rows, index: Index) -> Iterator[Reading]:
+def amount_readings(claim: Claim, slots: Slots, rows: Rows, index: EvidenceIndex) -> Iterator[Interpretation]:
     """An amount may be a total or a transaction's own. Each way in which it holds gives the rows that it is about."""
     if "amount" not in slots:
-        yield Reading(rows)
+        yield Interpretation(rows)
         return
     amounts: list[Quantity] = [each.value for each in slots["amount"].items]
     named = frozenset(row for row in rows if any(each.is_in(index.entries[row].currency) for each in amounts))
@@ -38,7 +38,7 @@ def amount_readings(claim: Claim, slots: Slots, rows: Rows, index: Index) -> Ite
         sums = sums_of(named, index, average=mode == "average") if mode != "each" else {}
         fits = [_best(each, sums) for each in amounts]
         if Fit.NO not in fits:
-            yield Reading(named, LOOSELY if Fit.LOOSE in fits else "")
+            yield Interpretation(named, LOOSELY if Fit.LOOSE in fits else "")
         elif len(amounts) > 1 and mode == "total":
             mode = ""  # "payments of $5 and $6, together with..."
     if mode in ("total", "average"):
@@ -55,9 +55,9 @@ def amount_readings(claim: Claim, slots: Slots, rows: Rows, index: Index) -> Ite
         every = mode == "each" or (first.hedge in ("under", "at most") and mode != "single")
         if every and "count" not in slots and chosen != named:
             continue
-        if first.hedge in BOUNDS and not mode and not claim.has(Kind.THING, "one", "many"):
+        if first.hedge in BOUNDS and not mode and not claim.has(TokenKind.THING, "one", "many"):
             continue
-        yield Reading(chosen, "" if least is Fit.YES else LOOSELY, singly=True)
+        yield Interpretation(chosen, "" if least is Fit.YES else LOOSELY, singly=True)
         return
 
 
@@ -78,20 +78,20 @@ def mode_of(claim: Claim, slots: Slots) -> str:
         return "total"
     if ("row" in slots and not slots["row"].listed) or ("count" in slots and slots["count"].value.value == 1):
         return "single"
-    if claim.has(Kind.THING, "one") and not claim.has(Kind.THING, "many"):
+    if claim.has(TokenKind.THING, "one") and not claim.has(TokenKind.THING, "many"):
         return "single"
     # With nothing to say which transaction is meant, as in "losses stand at $5", it can only be all of them.
     unplaced = slots.keys() <= {"amount", "status"} and not amount.listed
-    unplaced = unplaced and (not claim.part or (claim.has(Kind.AUXILIARY) and "status" in claim.own))
-    return "total" if unplaced and not claim.has(Kind.THING, "one") and "status" in slots else ""
+    unplaced = unplaced and (not claim.part or (claim.has(TokenKind.AUXILIARY) and "status" in claim.own))
+    return "total" if unplaced and not claim.has(TokenKind.THING, "one") and "status" in slots else ""
 
 
 def _total_of_count(claim: Claim, slots: Slots) -> bool:
     """As in "a total of three payments of $50"."""
-    return all(each.end < slots["count"].start for each in claim.tokens if each.means(Kind.CUE, "total"))
+    return all(each.end < slots["count"].start for each in claim.tokens if each.means(TokenKind.CUE, "total"))
 
 
-def sums_of(rows: Rows, index: Index, average: bool = False) -> dict[str | None, Decimal]:
+def sums_of(rows: Rows, index: EvidenceIndex, average: bool = False) -> dict[str | None, Decimal]:
     groups = defaultdict(list)
     for entry in index.at(rows):
         groups[entry.currency].append(entry.amount)
@@ -105,15 +105,17 @@ def _best(amount: Quantity, sums: dict[str | None, Decimal]) -> Fit:
     return max(fits, key=lambda fit: fit.value, default=Fit.NO)
 
 
-def _ranging(low: Quantity, high: Quantity, rows: Rows, index: Index, counted: bool) -> Iterator[Reading]:
+def _ranging(
+    low: Quantity, high: Quantity, rows: Rows, index: EvidenceIndex, counted: bool
+) -> Iterator[Interpretation]:
     """The ends are the least and the most, or round figures that enclose them."""
     amounts = {row: abs(index.entries[row].amount) for row in rows}
     least, most = min(amounts.values()), max(amounts.values())
     low_holds = low.fit(least) is Fit.YES or (_is_round(low) and low.value <= least)
     if low_holds and (replace(high, hedge=low.hedge).fit(most) is Fit.YES or (_is_round(high) and most <= high.value)):
-        yield Reading(rows, singly=True)
+        yield Interpretation(rows, singly=True)
     elif counted and _is_round(low) and _is_round(high):
-        yield Reading(
+        yield Interpretation(
             frozenset(row for row, amount in amounts.items() if low.value <= amount <= high.value), singly=True
         )
 
@@ -122,26 +124,28 @@ def _is_round(amount: Quantity) -> bool:
     return amount.value % 10 == 0 and len(amount.value.normalize().as_tuple().digits) <= 2
 
 
-def failed_count(claim: Claim, slots: Slots, reading: Reading, index: Index, earlier: Sequence[Rows]) -> Token | None:
+def failed_count(
+    claim: Claim, slots: Slots, reading: Interpretation, index: EvidenceIndex, earlier: Sequence[Rows]
+) -> Token | None:
     """The first count or duration that doesn't hold."""
     for key, token in slots.items():
         if key == "whole":
             continue
-        if token.kind is Kind.COUNT:
+        if token.kind is TokenKind.COUNT:
             listed = (
                 reading.singly and token.value.value == len(slots["amount"].items) and not claim.says("only", "all")
             )
             if not listed and token.value.fit(len(reading.rows)) is not Fit.YES:
                 return token
-        elif token.kind is Kind.GROUP and (token.value.value != 1 or token.named or "alone" in token.marks):
+        elif token.kind is TokenKind.GROUP and (token.value.value != 1 or token.named or "alone" in token.marks):
             if token.value.fit(count_parties(token, reading.rows, index)) is not Fit.YES:
                 return token
-        elif token.kind is Kind.DURATION and not _lasts(token, reading.rows, index, earlier):
+        elif token.kind is TokenKind.DURATION and not _lasts(token, reading.rows, index, earlier):
             return token
     return None
 
 
-def count_parties(group: Token, rows: Rows, index: Index) -> int:
+def count_parties(group: Token, rows: Rows, index: EvidenceIndex) -> int:
     return len({party for row in rows for party in in_role(index.entries[row], group.role)} & index.called(group.noun))
 
 
@@ -149,7 +153,7 @@ def is_gap(duration: Token) -> bool:
     return bool(duration.marks & {"later", "after", "afterwards", "of", "earlier", "before", "apart"})
 
 
-def _lasts(token: Token, rows: Rows, index: Index, earlier: Sequence[Rows]) -> bool:
+def _lasts(token: Token, rows: Rows, index: EvidenceIndex, earlier: Sequence[Rows]) -> bool:
     said, unit, first, last = token.value, SECONDS[token.noun], min(rows), max(rows)
     if token.noun == "day" and token.marks & {"on", "separate", "different", "distinct", "across"}:
         if said.fit(len({index.days[row] for row in rows})) is Fit.YES:

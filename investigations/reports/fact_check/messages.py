@@ -3,20 +3,26 @@
 from investigations import humanize
 from investigations.activity import moved, period
 from investigations.reports.fact_check.claims import Claim, is_party
-from investigations.reports.fact_check.index import Index, Rows
+from investigations.reports.fact_check.index import EvidenceIndex, Rows
 from investigations.reports.fact_check.measures import count_parties
 from investigations.reports.fact_check.selection import Discourse, choices
-from investigations.reports.fact_check.tokens import Finding, Kind, Token
-from investigations.reports.fact_check.verification import Outcome
+from investigations.reports.fact_check.tokens import Finding, Token, TokenKind
+from investigations.reports.fact_check.verification import Verification
 
 MOST_AMOUNTS = 4
 ADD_IT = "If it comes from outside the system, add it to the evidence with its source."
 _LINKS = {"payer": "from", "payee": "to"}
 
 
-def explain(claim: Claim, outcome: Outcome, index: Index, discourse: Discourse, text: str) -> tuple[Finding, Rows]:
+def explain(
+    claim: Claim, outcome: Verification, index: EvidenceIndex, discourse: Discourse, text: str
+) -> tuple[Finding, Rows]:
     """The finding, and the transactions nearest to the claim."""
-    filters = {key: t for key, t in outcome.used.items() if is_party(key) or t.kind in (Kind.DATE, Kind.TIME, Kind.ROW)}
+    filters = {
+        key: t
+        for key, t in outcome.used.items()
+        if is_party(key) or t.kind in (TokenKind.DATE, TokenKind.TIME, TokenKind.ROW)
+    }
     ordered = sorted(filters.items(), key=lambda each: (each[0] != "row", not is_party(each[0]), each[1].start))
     rows, kept, fault = index.everything, [], outcome.fault
     for key, token in ordered:
@@ -25,7 +31,7 @@ def explain(claim: Claim, outcome: Outcome, index: Index, discourse: Discourse, 
             fault = token
             break
         rows = narrowed
-        kept += [_phrase(key, token, text)] if token.kind is not Kind.GROUP else []
+        kept += [_phrase(key, token, text)] if token.kind is not TokenKind.GROUP else []
     scope = "".join(f" {each}" for each in kept)
     if fault is not None and not outcome.rows and fault in filters.values():
         key = next(key for key, token in ordered if token is fault)
@@ -33,19 +39,19 @@ def explain(claim: Claim, outcome: Outcome, index: Index, discourse: Discourse, 
         return Finding(fault, f"{said} {_summary(rows, scope, index)}"), rows
     rows, fault = outcome.rows or rows, fault or next(iter(outcome.used.values()), claim.tokens[0])
     said = f"“{text[fault.start : fault.end]}” doesn't fit. {_summary(rows, scope, index)}"
-    if fault.kind is Kind.GROUP:
+    if fault.kind is TokenKind.GROUP:
         said += f" They involve {humanize.count(count_parties(fault, rows, index), fault.noun)}."
     return Finding(fault, said), rows
 
 
 def _phrase(key: str, token: Token, text: str) -> str:
     written = text[token.start : token.end]
-    if token.kind is Kind.DATE:
+    if token.kind is TokenKind.DATE:
         return f"on {written}" if token.value.form in ("day", "weekday") else f"for “{written}”"
-    return f"{_LINKS.get(key) or {Kind.TIME: 'at', Kind.ROW: 'with id'}.get(token.kind, 'with')} {written}"
+    return f"{_LINKS.get(key) or {TokenKind.TIME: 'at', TokenKind.ROW: 'with id'}.get(token.kind, 'with')} {written}"
 
 
-def _summary(rows: Rows, scope: str, index: Index) -> str:
+def _summary(rows: Rows, scope: str, index: EvidenceIndex) -> str:
     entries = index.at(rows)
     if not entries:
         return ""

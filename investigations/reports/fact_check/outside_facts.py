@@ -11,19 +11,19 @@ from investigations.reports.fact_check.grammar import OPPOSITE, assign_roles
 from investigations.reports.fact_check.names import Names
 from investigations.reports.fact_check.quantities import Fit
 from investigations.reports.fact_check.spellings import squashed
-from investigations.reports.fact_check.tokeniser import read
-from investigations.reports.fact_check.tokens import FACTS, Kind, Token
+from investigations.reports.fact_check.tokeniser import tokenise
+from investigations.reports.fact_check.tokens import FACTS, Token, TokenKind
 from investigations.reports.fact_check.vocabulary import phrases
 
-_NUMBERS = (Kind.AMOUNT, Kind.COUNT, Kind.GROUP, Kind.DURATION, Kind.NUMBER)
-_TELLING = (Kind.WORD, Kind.VERB, Kind.CUE, Kind.STATUS, Kind.THING)
+_NUMBERS = (TokenKind.AMOUNT, TokenKind.COUNT, TokenKind.GROUP, TokenKind.DURATION, TokenKind.NUMBER)
+_TELLING = (TokenKind.WORD, TokenKind.VERB, TokenKind.CUE, TokenKind.STATUS, TokenKind.THING)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")  # as the form takes a date of birth
 _IDLE = {"also", "our", "ther", "then", "all", "acti", "tran"}
 _SAYING = phrases("told said stated reported claimed complained called phoned telephoned contacted notified informed")
 
 
 @dataclass
-class Statement:
+class OutsideFact:
     id: str
     text: str
     names: Names
@@ -34,7 +34,7 @@ class Statement:
     def claims(self) -> list[Claim]:
         """Read only when needed: a form can hold ten thousand values."""
         claims = []
-        for sentence in read(self.text, self.names):
+        for sentence in tokenise(self.text, self.names):
             assign_roles(sentence.tokens, self.names.index)
             claims += find_claims(sentence.tokens)
         return claims
@@ -57,7 +57,7 @@ class Statement:
         named = {party.id for token in parties for party in token.value}
         if not named or self.owner in named:
             return True
-        ours = {party.id for token in self.facts if token.kind is Kind.PARTY for party in token.value}
+        ours = {party.id for token in self.facts if token.kind is TokenKind.PARTY for party in token.value}
         ours |= {self.owner} if self.owner else set()
         return not ours or bool(named & ours)
 
@@ -66,26 +66,26 @@ def facts_in(tokens: Iterable[Token]) -> list[Token]:
     return [item for token in tokens if token.kind in FACTS for item in [*token.items, *token.named]]
 
 
-class Outside:
+class OutsideFacts:
     def __init__(self, names: Names) -> None:
         self.names, self.sheet = names, names.index.sheet
 
     @cached_property
-    def statements(self) -> list[Statement]:
-        found = [Statement(f"F{fact.id}", f"{fact.text}\n{fact.source}", self.names) for fact in self.sheet.facts]
+    def statements(self) -> list[OutsideFact]:
+        found = [OutsideFact(f"F{fact.id}", f"{fact.text}\n{fact.source}", self.names) for fact in self.sheet.facts]
         for number, each in enumerate(self.sheet.particulars, 1):
             texts = [*each.names, *each.details]
-            found += [Statement(f"D{number}", text, self.names, each.entity, bare=True) for text in texts]
+            found += [OutsideFact(f"D{number}", text, self.names, each.entity, bare=True) for text in texts]
         return found
 
     @cached_property
-    def notes(self) -> list[Statement]:
+    def notes(self) -> list[OutsideFact]:
         """Working notes have no source, so they support nothing. They only explain where a figure is from."""
         texts = [(f"N{note.id}", f"{note.text}\n{note.author}") for note in self.sheet.notes]
         texts += [(f"R{review.alert}", review.reason) for review in self.sheet.reviews]
-        return [Statement(id, text, self.names) for id, text in texts]
+        return [OutsideFact(id, text, self.names) for id, text in texts]
 
-    def quoting(self, sentence: str) -> Statement | None:
+    def quoting(self, sentence: str) -> OutsideFact | None:
         key = squashed(sentence)
         for each in [each for each in self.statements if key and key in each.letters]:
             said = re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n", each.text)
@@ -93,35 +93,37 @@ class Outside:
                 return each
         return None
 
-    def naming(self, name: Token, parties: list[Token]) -> Statement | None:
+    def naming(self, name: Token, parties: list[Token]) -> OutsideFact | None:
         named, letters = {party.id for token in parties for party in token.value}, squashed(name.value)
         holding = [each for each in self.statements if letters in each.letters]
         holding.sort(key=lambda each: each.bare and each.owner not in named)  # the party's own need no reading
         return next((each for each in holding if each.holds_name(name) and each.is_about(parties)), None)
 
-    def converting(self, slots: Slots) -> Statement | None:
+    def converting(self, slots: Slots) -> OutsideFact | None:
         """The form's total in dollars, or its rate, if that is the amount of a claim about the whole case."""
-        partial = any(token.kind in (Kind.PARTY, Kind.PRONOUN, Kind.ROW) for token in slots.values())
+        partial = any(token.kind in (TokenKind.PARTY, TokenKind.PRONOUN, TokenKind.ROW) for token in slots.values())
         if "amount" not in slots or partial or ("status" in slots and slots["status"].value != "either"):
             return None
         forms = (each for each in self.statements if each.bare and each.owner is None)
         return next((each for each in forms if all(_among(t, each.facts, each) for t in slots["amount"].items)), None)
 
-    def stating(self, claim: Claim, slots: Slots, among: list[Statement]) -> Statement | None:
+    def stating(self, claim: Claim, slots: Slots, among: list[OutsideFact]) -> OutsideFact | None:
         """A statement with the claim's facts, together and in the same roles, and some of its words."""
-        facts = facts_in([*slots.values(), *(token for token in claim.tokens if token.kind is Kind.NUMBER)])
-        parties = [token for token in facts if token.kind is Kind.PARTY]
-        figures = [token for token in facts if token.kind is not Kind.PARTY]
+        facts = facts_in([*slots.values(), *(token for token in claim.tokens if token.kind is TokenKind.NUMBER)])
+        parties = [token for token in facts if token.kind is TokenKind.PARTY]
+        figures = [token for token in facts if token.kind is not TokenKind.PARTY]
         born = any(token.text in ("born", "birth", "dob") for token in claim.tokens)
-        years = [str(t.value.first.year) for t in figures if t.kind is Kind.DATE and t.value.has_year]
+        years = [str(t.value.first.year) for t in figures if t.kind is TokenKind.DATE and t.value.has_year]
         for statement in among:
             if statement.bare:
                 dated = born and _DAY.fullmatch(statement.text) and all(year in statement.text for year in years)
-                given = [each for each in statement.facts if each.kind is Kind.DATE] if dated else []
+                given = [each for each in statement.facts if each.kind is TokenKind.DATE] if dated else []
                 if figures and all(_among(t, given, statement) for t in figures) and statement.is_about(parties):
                     return statement
                 continue
-            crowded = any(sum(t.kind is kind for t in statement.facts) > 1 for kind in (Kind.AMOUNT, Kind.DATE))
+            crowded = any(
+                sum(t.kind is kind for t in statement.facts) > 1 for kind in (TokenKind.AMOUNT, TokenKind.DATE)
+            )
             pools = (
                 [facts_in([*each.tokens, *each.firm.values()]) for each in statement.claims]
                 if crowded
@@ -142,8 +144,8 @@ def _marks(text: str) -> list[str]:
     return re.findall(r"[$€£]|\d+(?:[.,]\d+)*", text)
 
 
-def _among(token: Token, pool: list[Token], statement: Statement) -> bool:
-    if token.kind is Kind.NAME:
+def _among(token: Token, pool: list[Token], statement: OutsideFact) -> bool:
+    if token.kind is TokenKind.NAME:
         return statement.holds_name(token)
     return any(_same(token, other) for other in pool)
 
@@ -151,25 +153,25 @@ def _among(token: Token, pool: list[Token], statement: Statement) -> bool:
 def _same(token: Token, other: Token) -> bool:
     ours, theirs = token.value, other.value
     if token.kind in _NUMBERS and other.kind in _NUMBERS:
-        money = [each.kind is Kind.AMOUNT and bool(each.value.currencies) for each in (token, other)]
+        money = [each.kind is TokenKind.AMOUNT and bool(each.value.currencies) for each in (token, other)]
         alike = bool(ours.currencies & theirs.currencies) if all(money) else not any(money)
         return alike and (ours == theirs or (ours.fit(theirs.value) is Fit.YES and not ours.upper))
     if token.kind is not other.kind:
         return False
-    if token.kind is Kind.DATE and not (ours.has_year and theirs.has_year):
+    if token.kind is TokenKind.DATE and not (ours.has_year and theirs.has_year):
         return all(
             (a.month, a.day) == (b.month, b.day) for a, b in [(ours.first, theirs.first), (ours.last, theirs.last)]
         )
-    if token.kind is Kind.DATE:
+    if token.kind is TokenKind.DATE:
         return bool((ours.first, ours.last, ours.offset) == (theirs.first, theirs.last, theirs.offset))
-    return bool(ours & theirs if token.kind is Kind.PARTY else ours == theirs)
+    return bool(ours & theirs if token.kind is TokenKind.PARTY else ours == theirs)
 
 
-def _agrees(claim: Claim, slots: Slots, statement: Statement) -> bool:
+def _agrees(claim: Claim, slots: Slots, statement: OutsideFact) -> bool:
     theirs = [token for each in statement.claims for token in each.tokens]
     directed = [each for each in theirs if each.role in OPPOSITE]
     for token in slots.values():
-        if token.role in OPPOSITE and token.kind in (Kind.PARTY, Kind.NAME):
+        if token.role in OPPOSITE and token.kind in (TokenKind.PARTY, TokenKind.NAME):
             roles = {each.role for each in directed if each.kind is token.kind and _same_party(token, each)}
             if token.role not in roles and (roles or not _stems([claim.verb]) & _stems(theirs)):
                 return False
@@ -179,7 +181,7 @@ def _agrees(claim: Claim, slots: Slots, statement: Statement) -> bool:
 
 
 def _same_party(token: Token, other: Token) -> bool:
-    if token.kind is Kind.NAME:
+    if token.kind is TokenKind.NAME:
         return squashed(token.value) in squashed(other.value)
     return any(_same(a, b) for a in token.items for b in other.items)
 

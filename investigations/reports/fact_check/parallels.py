@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from investigations.reports.fact_check.claims import Claim, Slots, is_party
-from investigations.reports.fact_check.tokens import Kind, Token
+from investigations.reports.fact_check.tokens import Token, TokenKind
 
 
 def parallel_parts(claim: Claim) -> list[Slots]:
@@ -33,7 +33,7 @@ def parallel_parts(claim: Claim) -> list[Slots]:
     if (
         len(vias) > 1
         and not {"amount", "count", "row", "time"} & slots.keys()
-        and all(slots[k].kind is Kind.PARTY for k in vias)
+        and all(slots[k].kind is TokenKind.PARTY for k in vias)
     ):
         return [{key: token for key, token in slots.items() if key == via or key not in vias} for via in vias]
     return [slots]

@@ -1,8 +1,8 @@
 """What a sentence calls a party (its type, role or holder), and whether the evidence agrees."""
 
 from investigations import humanize
-from investigations.reports.fact_check.index import Index
-from investigations.reports.fact_check.tokens import Finding, Kind, Token, at
+from investigations.reports.fact_check.index import EvidenceIndex
+from investigations.reports.fact_check.tokens import Finding, Token, TokenKind, at
 from investigations.reports.fact_check.vocabulary import FAMILY, ROLE
 
 _LABELS = ("number", "numbers", "id", "ids", "named", "known", "identified", "numbered")
@@ -18,28 +18,41 @@ def join_labels(tokens: list[Token]) -> list[Token]:
     """ "The mule account A" becomes A, marked with both nouns."""
     result: list[Token] = []
     for token in tokens:
-        if token.kind in (Kind.PARTY, Kind.NAME, Kind.ROW):
-            while result and result[-1].text in _LABELS and at(result, len(result) - 2).kind in (Kind.NOUN, Kind.THING):
+        if token.kind in (TokenKind.PARTY, TokenKind.NAME, TokenKind.ROW):
+            while (
+                result
+                and result[-1].text in _LABELS
+                and at(result, len(result) - 2).kind in (TokenKind.NOUN, TokenKind.THING)
+            ):
                 result.pop()
-            if token.kind is Kind.ROW and result and result[-1].kind is Kind.THING and "attempt" not in result[-1].text:
+            if (
+                token.kind is TokenKind.ROW
+                and result
+                and result[-1].kind is TokenKind.THING
+                and "attempt" not in result[-1].text
+            ):
                 result.pop()
-            while result and result[-1].kind is Kind.NOUN and at(result, len(result) - 2).kind is not Kind.NUMBER:
+            while (
+                result
+                and result[-1].kind is TokenKind.NOUN
+                and at(result, len(result) - 2).kind is not TokenKind.NUMBER
+            ):
                 noun = result.pop()
                 token.marks |= {f"called {noun.noun}", *noun.marks}
-            while result and result[-1].means(Kind.DETERMINER, "the", "this") and token.kind is not Kind.ROW:
+            while result and result[-1].means(TokenKind.DETERMINER, "the", "this") and token.kind is not TokenKind.ROW:
                 result.pop()
         result.append(token)
     return result
 
 
-def join_holders(tokens: list[Token], index: Index, findings: list[Finding]) -> list[Token]:
+def join_holders(tokens: list[Token], index: EvidenceIndex, findings: list[Finding]) -> list[Token]:
     """ "Jo Doe (account A)" and "account A, held by Jo Doe," each name one party, and must agree."""
     result: list[Token] = []
     closing = ""
     for token in tokens:
-        back = next((n for n in range(len(result) - 1, -1, -1) if result[n].kind is Kind.PARTY), len(result))
+        back = next((n for n in range(len(result) - 1, -1, -1) if result[n].kind is TokenKind.PARTY), len(result))
         first, link = at(result, back), [each.text for each in result[back + 1 :]]
-        paired = token.kind is first.kind is Kind.PARTY and ("person" in token.marks) != ("person" in first.marks)
+        paired = token.kind is first.kind is TokenKind.PARTY and ("person" in token.marks) != ("person" in first.marks)
         holds = link in (["("], ["'s"], []) or (len(link) < 7 and any(word.startswith(_HOLDING) for word in link))
         if paired and holds and token.value & index.transactors and first.value & index.transactors:
             if not token.value & first.value:
@@ -57,40 +70,45 @@ def join_holders(tokens: list[Token], index: Index, findings: list[Finding]) -> 
 def label_by_predicate(tokens: list[Token]) -> None:
     """ "A is a victim", "A acted as a mule", "A, the payee," and "the recipient was B"."""
     for place, noun in enumerate(tokens):
-        if noun.kind is not Kind.NOUN:
+        if noun.kind is not TokenKind.NOUN:
             continue
         back, ahead = place - 1, at(tokens, place + 1)
-        while back >= 0 and _links(tokens, back, Kind.DETERMINER, Kind.EXTREME, Kind.NOUN):
+        while back >= 0 and _links(tokens, back, TokenKind.DETERMINER, TokenKind.EXTREME, TokenKind.NOUN):
             back -= 1
         link = tokens[back + 1 : place]
         if at(tokens, back).text == "as" or (at(tokens, back).text in (",", "(") and ahead.text in (",", ")", "")):
-            link, back = [*link, Token(Kind.AUXILIARY, 0, 0, "", "be")], back - 1
+            link, back = [*link, Token(TokenKind.AUXILIARY, 0, 0, "", "be")], back - 1
             while back >= 0 and _links(tokens, back):
                 back -= 1
-        named = at(tokens, back) if any(each.means(Kind.AUXILIARY, "be") for each in link) else None
-        if not (named and named.kind is Kind.PARTY):
+        named = at(tokens, back) if any(each.means(TokenKind.AUXILIARY, "be") for each in link) else None
+        if not (named and named.kind is TokenKind.PARTY):
             rest = tokens[place + 1 :]
             verb = next(
-                (n for n, each in enumerate(rest) if each.kind in (Kind.AUXILIARY, Kind.VERB) or each.text == ":"), 0
+                (
+                    n
+                    for n, each in enumerate(rest)
+                    if each.kind in (TokenKind.AUXILIARY, TokenKind.VERB) or each.text == ":"
+                ),
+                0,
             )
-            copula = at(rest, verb).means(Kind.AUXILIARY, "be") or at(rest, verb).text == ":"
-            opens = all(each.kind is not Kind.PREPOSITION for each in tokens[max(0, place - 2) : place])
+            copula = at(rest, verb).means(TokenKind.AUXILIARY, "be") or at(rest, verb).text == ":"
+            opens = all(each.kind is not TokenKind.PREPOSITION for each in tokens[max(0, place - 2) : place])
             named = at(rest, verb + 1) if copula and opens and (verb == 0 or noun.noun in ROLE) else None
-        if named and named.kind is Kind.PARTY:
+        if named and named.kind is TokenKind.PARTY:
             for item in [named, *named.items]:
                 item.marks.add(f"called {noun.noun}")
-            noun.kind = Kind.WORD
+            noun.kind = TokenKind.WORD
 
 
-def _links(tokens: list[Token], place: int, *kinds: Kind) -> bool:
+def _links(tokens: list[Token], place: int, *kinds: TokenKind) -> bool:
     """As each word of "appears to have acted" does."""
     token, after = tokens[place], at(tokens, place + 1)
-    infinitive = token.text == "to" and after.kind is Kind.AUXILIARY
+    infinitive = token.text == "to" and after.kind is TokenKind.AUXILIARY
     seems = token.text.startswith("appear") and after.text == "to"
-    return token.kind in (Kind.AUXILIARY, Kind.WORD, *kinds) or infinitive or seems
+    return token.kind in (TokenKind.AUXILIARY, TokenKind.WORD, *kinds) or infinitive or seems
 
 
-def check_labels(name: Token, index: Index, findings: list[Finding]) -> None:
+def check_labels(name: Token, index: EvidenceIndex, findings: list[Finding]) -> None:
     labels = labels_of(name)
     types = labels - ROLE.keys()
     # "Merchant account" and "card account" are as good as "merchant" and "card".

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from investigations.reports.fact_check.counts import join_counts, join_ranges
-from investigations.reports.fact_check.index import Index, type_noun
+from investigations.reports.fact_check.index import EvidenceIndex, type_noun
 from investigations.reports.fact_check.party_labels import (
     check_labels,
     join_holders,
@@ -11,26 +11,26 @@ from investigations.reports.fact_check.party_labels import (
     label_by_predicate,
     labels_of,
 )
-from investigations.reports.fact_check.tokens import Finding, Kind, Token, at
+from investigations.reports.fact_check.tokens import Finding, Token, TokenKind, at
 from investigations.reports.fact_check.vocabulary import ROLE
 
-_LISTED = (Kind.PARTY, Kind.ROW, Kind.AMOUNT, Kind.DATE, Kind.TIME, Kind.COUNT)
+_LISTED = (TokenKind.PARTY, TokenKind.ROW, TokenKind.AMOUNT, TokenKind.DATE, TokenKind.TIME, TokenKind.COUNT)
 _INTRODUCING = (",", ":", "(", "-", "namely", "including", "such as", "among them", "were", "are")
 
 
-def join_phrases(tokens: list[Token], index: Index, findings: list[Finding]) -> list[Token]:
+def join_phrases(tokens: list[Token], index: EvidenceIndex, findings: list[Finding]) -> list[Token]:
     tokens = join_holders(join_labels(tokens), index, findings)
     tokens = join_counts(join_ranges(tokens), index)
     tokens = _join_members(_join_lists(tokens, index), findings)
     label_by_predicate(tokens)
     for token in tokens:
         for name in [*token.items, *token.named]:
-            if name.kind is Kind.PARTY:
+            if name.kind is TokenKind.PARTY:
                 check_labels(name, index, findings)
     return _join_pronouns(tokens)
 
 
-def _join_lists(tokens: list[Token], index: Index) -> list[Token]:
+def _join_lists(tokens: list[Token], index: EvidenceIndex) -> list[Token]:
     result: list[Token] = []
     place = 0
     while place < len(tokens):
@@ -58,47 +58,49 @@ def _join_lists(tokens: list[Token], index: Index) -> list[Token]:
     return result
 
 
-def _alike(first: Token, other: Token, index: Index) -> bool:
+def _alike(first: Token, other: Token, index: EvidenceIndex) -> bool:
     if first.kind is not other.kind:
         return False
-    if first.kind is Kind.PARTY:
+    if first.kind is TokenKind.PARTY:
         sides = {ROLE.get(noun) for token in (first, other) for noun in labels_of(token)}
         if {"payer", "payee"} <= sides:
             return False
         paying = [bool(token.value & index.transactors) for token in (first, other)]
         return all(paying) or (not any(paying) and {p.type for p in first.value} == {p.type for p in other.value})
-    if first.kind is Kind.DATE:
+    if first.kind is TokenKind.DATE:
         return bool(first.value.form == other.value.form)
-    return first.kind is not Kind.COUNT or "bare" in first.marks
+    return first.kind is not TokenKind.COUNT or "bare" in first.marks
 
 
 def _starts_clause(tokens: list[Token], first: int, last: int) -> bool:
     """In "A paid B and C paid D", B and C are no list."""
     after, before = at(tokens, last + 1), tokens[:first]
-    if after.means(Kind.CUE, "then") or after.text == "also":
+    if after.means(TokenKind.CUE, "then") or after.text == "also":
         after = at(tokens, last + 2)
     for place in range(len(before) - 1, -1, -1):
-        if before[place].means(Kind.SEPARATOR, ";", "but", "which") or (
-            place == first - 1 and before[place].kind is Kind.SEPARATOR
+        if before[place].means(TokenKind.SEPARATOR, ";", "but", "which") or (
+            place == first - 1 and before[place].kind is TokenKind.SEPARATOR
         ):
             before = before[place + 1 :]
             break
-    if not any(token.kind in (Kind.VERB, Kind.AMOUNT) or token.means(Kind.AUXILIARY, "be") for token in before):
+    if not any(
+        token.kind in (TokenKind.VERB, TokenKind.AMOUNT) or token.means(TokenKind.AUXILIARY, "be") for token in before
+    ):
         return False
-    if tokens[first].kind is Kind.AMOUNT:
-        directed = after.kind is Kind.PREPOSITION and after.value == "to" and before[-1].kind is Kind.PARTY
-        return after.kind is Kind.AUXILIARY or (
+    if tokens[first].kind is TokenKind.AMOUNT:
+        directed = after.kind is TokenKind.PREPOSITION and after.value == "to" and before[-1].kind is TokenKind.PARTY
+        return after.kind is TokenKind.AUXILIARY or (
             directed and tokens[first].value.currencies == tokens[last].value.currencies
         )
-    if tokens[first].kind is not Kind.PARTY:
+    if tokens[first].kind is not TokenKind.PARTY:
         return False
-    finite = after.kind in (Kind.VERB, Kind.AUXILIARY) or after.text in ("attempted", "tried")
+    finite = after.kind in (TokenKind.VERB, TokenKind.AUXILIARY) or after.text in ("attempted", "tried")
     reduced = (
-        at(before, len(before) - 1).kind is Kind.PREPOSITION
-        and not any(t.kind is Kind.AMOUNT for t in before)
+        at(before, len(before) - 1).kind is TokenKind.PREPOSITION
+        and not any(t.kind is TokenKind.AMOUNT for t in before)
         and after.text == "were"
     )
-    gapped = after.kind is Kind.AMOUNT and any(token.kind is Kind.AMOUNT for token in before)
+    gapped = after.kind is TokenKind.AMOUNT and any(token.kind is TokenKind.AMOUNT for token in before)
     return (finite and not after.text.endswith("ing") and not reduced) or gapped
 
 
@@ -110,38 +112,40 @@ def _join_members(tokens: list[Token], findings: list[Finding]) -> list[Token]:
         while at(result, back).text in _INTRODUCING:
             back -= 1
         head, links = at(result, back), {each.text for each in result[back + 1 :]}
-        if token.kind is Kind.PARTY and head.kind in (Kind.GROUP, Kind.NOUN) and not head.named:
+        if token.kind is TokenKind.PARTY and head.kind in (TokenKind.GROUP, TokenKind.NOUN) and not head.named:
             some = bool(links & {"including", "such as", "among them"})
             closes = at(tokens, place + 1).text in (",", ")", "-", "") or not links
-            single = head.value.value == 1 if head.kind is Kind.GROUP else "plural" not in head.marks
+            single = head.value.value == 1 if head.kind is TokenKind.GROUP else "plural" not in head.marks
             others = "partial" in at(tokens, place + 2).marks
             if some or others or (token.listed and not single) or (single and closes and not token.listed):
                 for item in token.items:
                     item.marks |= _called(head)
-                if head.kind is Kind.GROUP and (some or others):
+                if head.kind is TokenKind.GROUP and (some or others):
                     head.named, result[back + 1 :] = token.items, []
                     continue
-                if head.kind is Kind.GROUP and head.value.value != len(token.items) and not head.value.hedge:
+                if head.kind is TokenKind.GROUP and head.value.value != len(token.items) and not head.value.hedge:
                     findings.append(Finding(head, f"The sentence goes on to name {len(token.items)}."))
-                if head.kind is Kind.GROUP or not links & {"were", "are"}:
+                if head.kind is TokenKind.GROUP or not links & {"were", "are"}:
                     result[back:] = []
                     token.marks |= _called(head) | ({"apposed"} if links else set())
-                    while result and result[-1].kind is Kind.DETERMINER:
+                    while result and result[-1].kind is TokenKind.DETERMINER:
                         result.pop()
         elif (
-            token.kind in (Kind.COUNT, Kind.GROUP)
+            token.kind in (TokenKind.COUNT, TokenKind.GROUP)
             and "partial" in token.marks
             and at(result, len(result) - 1).text == "and"
         ):
             named = at(result, len(result) - 2)
-            if named.kind is Kind.PARTY and (token.kind is Kind.GROUP or at(tokens, place + 1).text == "others"):
-                token.kind, token.named, result[-2:] = Kind.GROUP, named.items, []
+            if named.kind is TokenKind.PARTY and (
+                token.kind is TokenKind.GROUP or at(tokens, place + 1).text == "others"
+            ):
+                token.kind, token.named, result[-2:] = TokenKind.GROUP, named.items, []
                 token.noun = token.noun or type_noun(next(iter(named.value)).type)
                 token.value = replace(token.value, value=token.value.value + len(named.items))
                 token.marks -= {"partial", "bare"}
         elif token.text in (",", ")", "-") and "apposed" in at(result, len(result) - 1).marks:
             result[-1].marks.discard("apposed")
-            if token.text == ")" or at(tokens, place + 1).kind in (Kind.VERB, Kind.AUXILIARY):
+            if token.text == ")" or at(tokens, place + 1).kind in (TokenKind.VERB, TokenKind.AUXILIARY):
                 continue
         result.append(token)
     return result
@@ -154,10 +158,10 @@ def _called(token: Token) -> set[str]:
 def _join_pronouns(tokens: list[Token]) -> list[Token]:
     """A noun with no name, as in "the account" or "other shops", stands for parties as a pronoun does."""
     for place, token in enumerate(tokens):
-        if token.kind is Kind.NOUN and at(tokens, place + 1).kind in (Kind.NOUN, Kind.THING):
-            token.kind = Kind.WORD
-        elif token.kind is Kind.NOUN:
-            before = [each for each in tokens[max(0, place - 3) : place] if each.kind is Kind.DETERMINER]
-            token.kind, token.value = Kind.PRONOUN, "many" if "plural" in token.marks else "one"
+        if token.kind is TokenKind.NOUN and at(tokens, place + 1).kind in (TokenKind.NOUN, TokenKind.THING):
+            token.kind = TokenKind.WORD
+        elif token.kind is TokenKind.NOUN:
+            before = [each for each in tokens[max(0, place - 3) : place] if each.kind is TokenKind.DETERMINER]
+            token.kind, token.value = TokenKind.PRONOUN, "many" if "plural" in token.marks else "one"
             token.marks.add(before[-1].value if before else "a")
     return tokens

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import Enum
 
-from investigations.reports.fact_check.tokens import Kind, Page
+from investigations.reports.fact_check.tokens import TokenKind, TokenSource
 from investigations.reports.fact_check.vocabulary import phrases
 
 _SMALL = phrases("""zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
@@ -121,12 +121,12 @@ def _spelt(text: str) -> Quantity:
     return Quantity(value, min(Decimal(1), value / 10))
 
 
-def hedged(page: Page, start: int, quantity: Quantity) -> tuple[int, Quantity]:
+def hedged(page: TokenSource, start: int, quantity: Quantity) -> tuple[int, Quantity]:
     found = _HEDGE.search(page.left, max(0, start - 30), start)
     return (found.start(), replace(quantity, hedge=HEDGES[found[1].lower()])) if found else (start, quantity)
 
 
-def take_amounts(page: Page, currencies: Collection[str]) -> None:
+def take_amounts(page: TokenSource, currencies: Collection[str]) -> None:
     """Numbers with a currency. `currencies` are the evidence's own, which may be written in any way."""
     names = _CURRENCIES | {code.lower(): code for code in _CODES.split() if code != "SAR"}
     names |= {each.lower(): each.upper() for each in currencies}
@@ -141,7 +141,7 @@ def take_amounts(page: Page, currencies: Collection[str]) -> None:
         number = found["a"] or found["b"]
         quantity = read_number(number.lstrip("-"))
         if quantity is None:
-            page.take(Kind.NAME, *found.span(), found[0])
+            page.take(TokenKind.NAME, *found.span(), found[0])
             continue
         units = [unit.lower() for name in ("before", "sign", "also", "after") if (unit := found[name])]
         codes = set.intersection(*(set((names.get(unit) or names[unit[:-1]]).split()) for unit in units))
@@ -155,24 +155,24 @@ def take_amounts(page: Page, currencies: Collection[str]) -> None:
         start, quantity = hedged(
             page, found.start(), replace(quantity, value=value, currencies=frozenset(codes or "?"))
         )
-        page.take(Kind.AMOUNT, start, found.end(), quantity)
+        page.take(TokenKind.AMOUNT, start, found.end(), quantity)
 
 
-def take_numbers(page: Page) -> None:
+def take_numbers(page: TokenSource) -> None:
     for found in re.finditer(rf"(?i)\b({_SPELT}) \((\d+)\)", page.left):  # "three (3)"
         spelt = _spelt(found[1].lower())
         if spelt.value == Decimal(found[2]):
             start, spelt = hedged(page, found.start(), spelt)
-            page.take(Kind.NUMBER, start, found.end(), spelt)
+            page.take(TokenKind.NUMBER, start, found.end(), spelt)
         else:
-            page.take(Kind.NAME, *found.span(), found[0])
+            page.take(TokenKind.NAME, *found.span(), found[0])
     for found in re.finditer(rf"(?i)(?<![\w.])(?:{NUMBER})(?!\w)( ?%| ?per ?cent\b)?", page.left):
         quantity = read_number(found[0].removesuffix(found[1] or ""))
         if quantity is None:
-            page.take(Kind.NAME, *found.span(), found[0])
+            page.take(TokenKind.NAME, *found.span(), found[0])
         else:
             start, quantity = hedged(page, found.start(), quantity)
-            page.take(Kind.NUMBER, start, found.end(), quantity, "percent" if found[1] else "")
+            page.take(TokenKind.NUMBER, start, found.end(), quantity, "percent" if found[1] else "")
     for found in re.finditer(r"(?i)\b(?:(twice)|a pair of|a single|none|no(?= ))\b", page.left):
         value = 0 if found[0].lower().startswith("no") else 1 if found[0].lower() == "a single" else 2
-        page.take(Kind.COUNT if found[1] else Kind.NUMBER, *found.span(), Quantity(Decimal(value)))
+        page.take(TokenKind.COUNT if found[1] else TokenKind.NUMBER, *found.span(), Quantity(Decimal(value)))

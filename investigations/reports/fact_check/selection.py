@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 
 from investigations.activity import Party
-from investigations.reports.fact_check.index import Index, Rows, in_role
-from investigations.reports.fact_check.tokens import Kind, Token
+from investigations.reports.fact_check.index import EvidenceIndex, Rows, in_role
+from investigations.reports.fact_check.tokens import Token, TokenKind
 
 MOST_CANDIDATES = 60
 
 
 @dataclass(frozen=True)
-class Choice:
+class Selection:
     rows: Rows
     each: tuple[tuple[Token, Rows], ...] = ()  # the members of a list, each of which must have a transaction
     doubt: str = ""
@@ -29,49 +29,49 @@ class Discourse:
     shaky: bool = False  # the last sentence was contradicted, so what refers to it can't be settled
 
 
-def choices(token: Token, index: Index, discourse: Discourse) -> list[Choice]:
-    if token.kind is Kind.PRONOUN:
+def choices(token: Token, index: EvidenceIndex, discourse: Discourse) -> list[Selection]:
+    if token.kind is TokenKind.PRONOUN:
         return _antecedents(token, index, discourse)
-    if token.kind is Kind.GROUP:
-        called, aside = index.called(token.noun), [Choice(index.everything)] if token.role in ("any", "via") else []
+    if token.kind is TokenKind.GROUP:
+        called, aside = index.called(token.noun), [Selection(index.everything)] if token.role in ("any", "via") else []
         if token.value.value == 1 and not token.named and "alone" not in token.marks:
             return _any_one(called, token.role, index) + (aside if len(called) == 1 else [])
         members = tuple((each, index.rows_of(each.value, token.role)) for each in token.named)
-        return [Choice(index.rows_of(called, token.role), members), *([] if members else aside)]
-    if token.kind is Kind.DATE and token.value.form == "relative":
+        return [Selection(index.rows_of(called, token.role), members), *([] if members else aside)]
+    if token.kind is TokenKind.DATE and token.value.form == "relative":
         days = [day + timedelta(token.value.offset) for day in discourse.days]
-        unknown = [Choice(index.everything, doubt="No earlier date says which day this is.")]
-        return [Choice(_between(index, day, day)) for day in days] or unknown
+        unknown = [Selection(index.everything, doubt="No earlier date says which day this is.")]
+        return [Selection(_between(index, day, day)) for day in days] or unknown
     members = tuple((each, _rows(each, token.role, index)) for each in token.items)
     rows = frozenset().union(*(rows for _, rows in members))
     if "between" in token.marks and len(members) > 1:
         named = {party for each in token.items for party in each.value}
         rows = index.rows_of(named, "payer") & index.rows_of(named, "payee")
-    doubts = [each.value.doubt for each in token.items if each.kind is Kind.DATE and each.value.doubt]
-    return [Choice(rows, members if len(members) > 1 else (), doubts[0] if doubts else "")]
+    doubts = [each.value.doubt for each in token.items if each.kind is TokenKind.DATE and each.value.doubt]
+    return [Selection(rows, members if len(members) > 1 else (), doubts[0] if doubts else "")]
 
 
-def _rows(token: Token, role: str, index: Index) -> Rows:
+def _rows(token: Token, role: str, index: EvidenceIndex) -> Rows:
     value = token.value
     match token.kind:
-        case Kind.PARTY:
+        case TokenKind.PARTY:
             return index.rows_of(value, role)
-        case Kind.ROW:
+        case TokenKind.ROW:
             return frozenset([value])
-        case Kind.DATE if value.form == "weekday":
+        case TokenKind.DATE if value.form == "weekday":
             return frozenset(row for row, day in enumerate(index.days) if day.weekday() == value.offset)
-        case Kind.DATE:
+        case TokenKind.DATE:
             return _between(index, value.first, value.last)
-        case Kind.TIME:
+        case TokenKind.TIME:
             return frozenset(row for row, entry in enumerate(index.entries) if _at_time(entry.time, token, index))
     return frozenset()
 
 
-def _between(index: Index, first: date, last: date) -> Rows:
+def _between(index: EvidenceIndex, first: date, last: date) -> Rows:
     return frozenset(range(bisect_left(index.days, first), bisect_right(index.days, last)))
 
 
-def _at_time(time: datetime, token: Token, index: Index) -> bool:
+def _at_time(time: datetime, token: Token, index: EvidenceIndex) -> bool:
     clock, time = token.value, time.astimezone(UTC if token.value.zone in ("UTC", "GMT") else index.zone)
     if clock.zone not in ("", "UTC", "GMT") and clock.zone[0] != (time.tzname() or "?")[0]:
         return False
@@ -81,24 +81,24 @@ def _at_time(time: datetime, token: Token, index: Index) -> bool:
     )
 
 
-def _of(parties: frozenset[Party], role: str, index: Index, doubt: str = "") -> Choice:
-    return Choice(index.rows_of(parties, role), doubt=doubt, parties=parties)
+def _of(parties: frozenset[Party], role: str, index: EvidenceIndex, doubt: str = "") -> Selection:
+    return Selection(index.rows_of(parties, role), doubt=doubt, parties=parties)
 
 
-def _any_one(parties: frozenset[Party], role: str, index: Index) -> list[Choice]:
+def _any_one(parties: frozenset[Party], role: str, index: EvidenceIndex) -> list[Selection]:
     rows = index.rows.get(role, index.rows["any"])
     busiest = sorted((party for party in parties if party in rows), key=lambda party: (-len(rows[party]), party.id))
     found = [_of(frozenset([party]), role, index) for party in busiest[:MOST_CANDIDATES]]
     if len(busiest) > MOST_CANDIDATES:
         found.append(_of(parties, role, index, "Name the party: there are too many that this could be."))
-    return found or [Choice(frozenset())]
+    return found or [Selection(frozenset())]
 
 
-def _antecedents(token: Token, index: Index, discourse: Discourse) -> list[Choice]:
+def _antecedents(token: Token, index: EvidenceIndex, discourse: Discourse) -> list[Selection]:
     role, definite = token.role, not token.noun or token.marks & {"the", "this"}
     possible = index.called(token.noun) if token.noun else frozenset(index.parties)
     if not possible:
-        return [Choice(index.everything, doubt=f"The evidence has no {token.noun}.")]
+        return [Selection(index.everything, doubt=f"The evidence has no {token.noun}.")]
     found: list[frozenset[Party]] = []
     for sentence in reversed(discourse.mentions if definite else []):
         named = [
@@ -129,4 +129,4 @@ def _antecedents(token: Token, index: Index, discourse: Discourse) -> list[Choic
         ranked = [_of(each, role, index, doubt if n and not token.noun else "") for n, each in enumerate(found)]
         return ranked if token.noun not in ("subject", "suspect") else [*ranked, *_any_one(possible, role, index)]
     unnamed = _any_one(possible, role, index)
-    return unnamed if token.noun else [Choice(each.rows, doubt=doubt) for each in unnamed]
+    return unnamed if token.noun else [Selection(each.rows, doubt=doubt) for each in unnamed]

@@ -8,15 +8,15 @@ from investigations.reports.fact_check.anchors import Anchors
 from investigations.reports.fact_check.claims import Claim, Slots, is_party
 from investigations.reports.fact_check.cohesion import loose_ends, period_faults
 from investigations.reports.fact_check.grammar import OPPOSITE, UNCLEAR
-from investigations.reports.fact_check.index import Index, Rows
+from investigations.reports.fact_check.index import EvidenceIndex, Rows
 from investigations.reports.fact_check.measures import is_gap
 from investigations.reports.fact_check.messages import ADD_IT, explain
-from investigations.reports.fact_check.outside_facts import Outside, facts_in
+from investigations.reports.fact_check.outside_facts import OutsideFacts, facts_in
 from investigations.reports.fact_check.parallels import parallel_parts
 from investigations.reports.fact_check.plain_words import looks_like_a_word
 from investigations.reports.fact_check.selection import Discourse
-from investigations.reports.fact_check.tokens import MEASURES, NOTHING, Finding, Kind, Token, at
-from investigations.reports.fact_check.verification import ARRIVING, Judge, Outcome, states_a_fact
+from investigations.reports.fact_check.tokens import MEASURES, NOTHING, Finding, Token, TokenKind, at
+from investigations.reports.fact_check.verification import ARRIVING, ClaimVerifier, Verification, states_a_fact
 
 MOST_CITED_ROWS = 5
 _OF_THE_PAST = {"amount", "count", "row", "date"}
@@ -25,8 +25,8 @@ _ATTRIBUTING = ("note", "notes", "noted", "noting", "analyst", "wrote", "accordi
 
 @dataclass
 class SentenceCheck:
-    index: Index
-    outside: Outside
+    index: EvidenceIndex
+    outside: OutsideFacts
     discourse: Discourse
     text: str  # the whole narrative
     claims: list[Claim]
@@ -35,12 +35,12 @@ class SentenceCheck:
     findings: list[Finding] = field(default_factory=list)
     evidence: list[str] = field(default_factory=list)
     rows: set[int] = field(default_factory=set)
-    held: list[tuple[Judge, Outcome]] = field(default_factory=list)
+    held: list[tuple[ClaimVerifier, Verification]] = field(default_factory=list)
     parsed: list[Finding] = field(default_factory=list)  # those findings that rest on how the sentence was parsed
 
     def run(self) -> None:
         tokens = [token for claim in self.claims for token in claim.tokens]
-        parties = [token for token in tokens if token.kind is Kind.PARTY]
+        parties = [token for token in tokens if token.kind is TokenKind.PARTY]
         self.discourse.mentions = [*self.discourse.mentions[-3:], parties]
         for token in facts_in(tokens):
             self._look_up(token, facts_in(parties))
@@ -69,11 +69,11 @@ class SentenceCheck:
 
     def _look_up(self, token: Token, parties: list[Token]) -> None:
         sheet = self.index.sheet
-        if token.kind is Kind.PARTY:
+        if token.kind is TokenKind.PARTY:
             self.evidence += [evidence_items.party_id(party) for party in sorted(token.value, key=lambda each: each.id)]
-        elif token.kind is Kind.DATE and token.value.fault:
+        elif token.kind is TokenKind.DATE and token.value.fault:
             self.findings.append(Finding(token, token.value.fault))
-        elif token.kind is Kind.REFERENCE:
+        elif token.kind is TokenKind.REFERENCE:
             known = {("case", sheet.case): evidence_items.ALL} | {
                 ("alert", r.alert): f"R{r.alert}" for r in sheet.reviews
             }
@@ -82,7 +82,7 @@ class SentenceCheck:
                 self.evidence.append(known[token.value])
             elif not self.outside.naming(replace(token, value=token.text), []):
                 self.findings.append(Finding(token, f"The evidence has no {token.text}."))
-        elif token.kind is Kind.NAME:
+        elif token.kind is TokenKind.NAME:
             if statement := self.outside.naming(token, parties):
                 self.evidence.append(statement.id)
             else:
@@ -106,7 +106,7 @@ class SentenceCheck:
     def _check(self, claim: Claim, later: list[Claim]) -> None:
         if any(token.text in ("will", "shall") for token in claim.tokens) and not claim.own.keys() & _OF_THE_PAST:
             return
-        numbers = [token for token in claim.tokens if token.kind is Kind.NUMBER]
+        numbers = [token for token in claim.tokens if token.kind is TokenKind.NUMBER]
         if not states_a_fact(claim) and not numbers and not ("status" in claim.own and self._is_definite(claim)):
             return
         for token in numbers:
@@ -114,7 +114,7 @@ class SentenceCheck:
                 self.evidence.append(statement.id)
             else:
                 self.findings.append(Finding(token, "The evidence doesn't count or measure this.", doubt=True))
-        if any(token.kind is Kind.DATE and token.value.fault for token in facts_in(claim.slots.values())):
+        if any(token.kind is TokenKind.DATE and token.value.fault for token in facts_in(claim.slots.values())):
             return
         statuses = [
             each.own["status"].value
@@ -122,12 +122,12 @@ class SentenceCheck:
             if "status" in each.own and (each.part or not states_a_fact(each))
         ]
         contrasted = any(each.own.get("status", NOTHING).value == "completed" for each in self.claims)
-        judge = Judge(self.index, self.discourse, claim, bool(statuses) or self.declined_next, contrasted)
+        judge = ClaimVerifier(self.index, self.discourse, claim, bool(statuses) or self.declined_next, contrasted)
         for slots in parallel_parts(claim) if claim.own else []:
             if not self._check_event(claim, slots):
                 self._check_transactions(judge, slots)
         for token in claim.tokens:
-            if token.means(Kind.CUE, "vague") or (
+            if token.means(TokenKind.CUE, "vague") or (
                 token.text == "only"
                 and any(is_party(key) for key in claim.own)
                 and not {"amount", "count"} & claim.own.keys()
@@ -142,8 +142,8 @@ class SentenceCheck:
     def _check_event(self, claim: Claim, slots: Slots) -> bool:
         """Whether the claim is about something other than transactions, such as a review or a phone call."""
         own = {key: token for key, token in slots.items() if key in claim.own}
-        figures = [token for token in own.values() if token.kind in (Kind.DATE, Kind.AMOUNT, Kind.TIME)]
-        of_money = claim.has(Kind.THING, "one", "many") or any(token.kind in MEASURES for token in own.values())
+        figures = [token for token in own.values() if token.kind in (TokenKind.DATE, TokenKind.AMOUNT, TokenKind.TIME)]
+        of_money = claim.has(TokenKind.THING, "one", "many") or any(token.kind in MEASURES for token in own.values())
         reviewing = claim.verb.value == "review" or (
             claim.says("review") and claim.verb.value in (None, "make", "begin")
         )
@@ -151,13 +151,13 @@ class SentenceCheck:
             if cited := self._reviewed(claim, day.value.first, day.value.has_year):
                 self.evidence += cited
                 rest = {key: token for key, token in slots.items() if key != "date"}
-                if any(token.kind in (*MEASURES, Kind.PARTY) for token in rest.values()):
-                    self._check_transactions(Judge(self.index, self.discourse, claim), rest)
+                if any(token.kind in (*MEASURES, TokenKind.PARTY) for token in rest.values()):
+                    self._check_transactions(ClaimVerifier(self.index, self.discourse, claim), rest)
                 return True
             other = not of_money
         else:
             routed = claim.verb.value in ARRIVING and OPPOSITE.keys() <= own.keys()
-            other = claim.verb.value == "event" and not claim.has(Kind.THING, "one", "many")
+            other = claim.verb.value == "event" and not claim.has(TokenKind.THING, "one", "many")
             other = other or (claim.says("outside") and not routed)
         if not other or not figures:
             return False
@@ -169,7 +169,7 @@ class SentenceCheck:
 
     def _reviewed(self, claim: Claim, day: date, has_year: bool) -> list[str]:
         alerts = {
-            token.value[1] for token in claim.tokens if token.kind is Kind.REFERENCE and token.value[0] == "alert"
+            token.value[1] for token in claim.tokens if token.kind is TokenKind.REFERENCE and token.value[0] == "alert"
         }
         sheet = self.index.sheet
         times = [
@@ -186,7 +186,7 @@ class SentenceCheck:
         self.evidence += [statement.id] if statement else []
         return statement is not None
 
-    def _check_transactions(self, judge: Judge, slots: Slots) -> None:
+    def _check_transactions(self, judge: ClaimVerifier, slots: Slots) -> None:
         claim, outcome = judge.claim, judge.judge(slots)
         if not outcome.holds and (statement := self.outside.converting(slots)):
             self.evidence.append(statement.id)
@@ -198,7 +198,7 @@ class SentenceCheck:
             plain = outcome.holds and not outcome.doubt and claim.verb.value in ("pay", "receive") and len(slots) > 1
             said = "The evidence has what this denies." if plain else "The checker can't prove a denial."
             self.findings.append(
-                Finding(denial, said, doubt=not plain or bool(claim.has(Kind.WORD) and len(claim.tokens) > 9))
+                Finding(denial, said, doubt=not plain or bool(claim.has(TokenKind.WORD) and len(claim.tokens) > 9))
             )
         elif outcome.holds:
             self._accept(judge, outcome, focus)
@@ -208,31 +208,37 @@ class SentenceCheck:
             if self.outside.stating(claim, slots, self.outside.notes):
                 self._unsourced(finding.token, True, "")
             elif not any(
-                each.token is token for each in self.findings for token in slots.values() if token.kind is Kind.NAME
+                each.token is token
+                for each in self.findings
+                for token in slots.values()
+                if token.kind is TokenKind.NAME
             ):
                 self.findings.append(replace(finding, doubt=self._is_unsettled(judge, slots, outcome)))
                 self.parsed.append(self.findings[-1])
 
-    def _is_unsettled(self, judge: Judge, slots: Slots, outcome: Outcome) -> bool:
+    def _is_unsettled(self, judge: ClaimVerifier, slots: Slots, outcome: Verification) -> bool:
         """Whether the claim may well be true in a sense that the checker doesn't work out."""
         claim, fault = judge.claim, outcome.fault or NOTHING
         if self.discourse.shaky and (
             claim.refers_back
             or any(
-                t.kind is Kind.PRONOUN or (t.kind is Kind.DATE and t.value.form == "relative") for t in slots.values()
+                t.kind is TokenKind.PRONOUN or (t.kind is TokenKind.DATE and t.value.form == "relative")
+                for t in slots.values()
             )
         ):
             return True
-        if fault.kind is Kind.DURATION:
+        if fault.kind is TokenKind.DURATION:
             return is_gap(fault) and not self.discourse.contexts
-        if fault.kind in (Kind.COUNT, Kind.GROUP) and "partial" in fault.marks:
+        if fault.kind in (TokenKind.COUNT, TokenKind.GROUP) and "partial" in fault.marks:
             return bool(fault.value.value < len(outcome.rows)) and not self.discourse.contexts and "amount" not in slots
-        if claim.says("each") and any(token.kind is Kind.GROUP for token in slots.values()) and "count" in slots:
+        if claim.says("each") and any(token.kind is TokenKind.GROUP for token in slots.values()) and "count" in slots:
             return True
-        loosely_linked = all(key.startswith("any") and token.kind is not Kind.GROUP for key, token in slots.items())
+        loosely_linked = all(
+            key.startswith("any") and token.kind is not TokenKind.GROUP for key, token in slots.items()
+        )
         return loosely_linked and not any("between" in token.marks for token in slots.values())
 
-    def _accept(self, judge: Judge, outcome: Outcome, focus: Token) -> None:
+    def _accept(self, judge: ClaimVerifier, outcome: Verification, focus: Token) -> None:
         claim, index, used = judge.claim, self.index, outcome.used
         doubt, contexts = outcome.doubt, self.discourse.contexts
         if "amount" in used and any("unclear" in token.marks and token.role == "any" for token in used.values()):
@@ -242,8 +248,8 @@ class SentenceCheck:
             and claim.verb is NOTHING
             and not (claim.elaborates and contexts)
             and used.keys() <= {"date", "any"}
-            and not claim.has(Kind.THING)
-            and not claim.has(Kind.EXTREME)
+            and not claim.has(TokenKind.THING)
+            and not claim.has(TokenKind.EXTREME)
             and used["date"].value.form == "day"
         ):
             doubt = "There are transactions on this date, but the checker can't tell what is said of it."
@@ -270,10 +276,10 @@ class SentenceCheck:
 
 def _denial(claim: Claim) -> Token | None:
     for place, token in enumerate(claim.tokens):
-        if token.means(Kind.CUE, "not") and not at(claim.tokens, place + 1).text.endswith("ing"):
+        if token.means(TokenKind.CUE, "not") and not at(claim.tokens, place + 1).text.endswith("ing"):
             ahead = [at(claim.tokens, place + n) for n in (1, 2)]
-            if any(each.kind is Kind.VERB and each.value not in ("event", "review") for each in ahead) or any(
-                each.kind in (Kind.PARTY, Kind.AMOUNT, Kind.DATE) for each in ahead
+            if any(each.kind is TokenKind.VERB and each.value not in ("event", "review") for each in ahead) or any(
+                each.kind in (TokenKind.PARTY, TokenKind.AMOUNT, TokenKind.DATE) for each in ahead
             ):
                 return token
     return None

@@ -8,7 +8,7 @@ from investigations.reports.fact_check.dates import DateReader
 from investigations.reports.fact_check.names import Names
 from investigations.reports.fact_check.phrases import join_phrases
 from investigations.reports.fact_check.quantities import take_amounts, take_numbers
-from investigations.reports.fact_check.tokens import UNFINISHED, Finding, Kind, Page, Token, at
+from investigations.reports.fact_check.tokens import UNFINISHED, Finding, Token, TokenKind, TokenSource, at
 from investigations.reports.fact_check.vocabulary import MEANINGS, ROLE, VERBS_AFTER_TO
 from investigations.reports.narrative_text import sentence_spans
 
@@ -28,24 +28,30 @@ _LAW = re.compile(
 _SAME_AS = {"→": "->", "—": "-"}
 _LONGEST_PHRASE = 4
 _ARRIVING = ("arrived", "arrive", "landed", "posted", "processed", "authorised", "authorized", "honoured", "honored")
-_ACCOUNTING = (Kind.THING, Kind.PARTY, Kind.CUE, Kind.PRONOUN, Kind.SEPARATOR)  # before "account for" as a verb
+_ACCOUNTING = (
+    TokenKind.THING,
+    TokenKind.PARTY,
+    TokenKind.CUE,
+    TokenKind.PRONOUN,
+    TokenKind.SEPARATOR,
+)  # before "account for" as a verb
 
 
 @dataclass
-class Read:
+class TokenisedSentence:
     start: int
     end: int
     tokens: list[Token]
     findings: list[Finding] = field(default_factory=list)
 
 
-def read(text: str, names: Names) -> list[Read]:
-    index, page = names.index, Page(text.translate(_PLAIN))
+def tokenise(text: str, names: Names) -> list[TokenisedSentence]:
+    index, page = names.index, TokenSource(text.translate(_PLAIN))
     zone = rf"\b{re.escape(index.sheet.timezone)}\b(?= time)"
     page.left = re.sub(zone, _blank, _BULLET.sub(_blank, page.left))
     names.take(page)
     for found in _LAW.finditer(page.left):
-        page.take(Kind.CUE, *found.span(), "law")
+        page.take(TokenKind.CUE, *found.span(), "law")
     DateReader(page, index.distinct_days).take()
     take_amounts(page, index.currencies)
     names.take_codes(page)
@@ -57,7 +63,7 @@ def read(text: str, names: Names) -> list[Read]:
         tokens += _words(page.left, start, end, index.nouns)
         tokens.sort(key=lambda token: token.start)
         _settle_words(tokens)
-        sentence = Read(start, end, names.mark_unknown(tokens, page.text))
+        sentence = TokenisedSentence(start, end, names.mark_unknown(tokens, page.text))
         sentence.tokens = join_phrases(sentence.tokens, index, sentence.findings)
         sentences.append(sentence)
     return sentences
@@ -79,7 +85,7 @@ def _words(text: str, start: int, end: int, nouns: dict[str, str]) -> Iterator[T
                 break
         place += length
         if phrase in nouns:
-            token = Token(Kind.NOUN, first, last, phrase, noun=nouns[phrase])
+            token = Token(TokenKind.NOUN, first, last, phrase, noun=nouns[phrase])
             token.marks |= {"plural"} if phrase != token.noun else set()
             yield token
         elif phrase != "-" or text[first - 1 : first] == " " or text[first] == "—":
@@ -87,12 +93,12 @@ def _words(text: str, start: int, end: int, nouns: dict[str, str]) -> Iterator[T
             yield Token(kind, first, last, phrase, value)
 
 
-def _compound(word: str) -> tuple[Kind, str | None]:
+def _compound(word: str) -> tuple[TokenKind, str | None]:
     """ "Lowest-value" and "single-largest" rank as "lowest" and "largest" do, and "second-largest" in another way."""
-    parts = [MEANINGS.get(part, (Kind.WORD, None)) for part in word.split("-")]
-    if not (ranks := [each for each in parts if each[0] is Kind.EXTREME and each[1] in ("largest", "smallest")]):
-        return Kind.WORD, None
-    return ranks[0] if re.search("value|amount|dollar|single", word) else (Kind.CUE, "vague")
+    parts = [MEANINGS.get(part, (TokenKind.WORD, None)) for part in word.split("-")]
+    if not (ranks := [each for each in parts if each[0] is TokenKind.EXTREME and each[1] in ("largest", "smallest")]):
+        return TokenKind.WORD, None
+    return ranks[0] if re.search("value|amount|dollar|single", word) else (TokenKind.CUE, "vague")
 
 
 def _settle_words(tokens: list[Token]) -> None:
@@ -100,65 +106,75 @@ def _settle_words(tokens: list[Token]) -> None:
     for place, token in enumerate(tokens):
         before, after = at(tokens, place - 1), at(tokens, place + 1)
         if before.text in ("to", "not") and token.text in VERBS_AFTER_TO:
-            token.kind, token.value = Kind.VERB, VERBS_AFTER_TO[token.text]
-        if token.kind is Kind.VERB and before.text == "to":
-            before.kind = Kind.WORD
+            token.kind, token.value = TokenKind.VERB, VERBS_AFTER_TO[token.text]
+        if token.kind is TokenKind.VERB and before.text == "to":
+            before.kind = TokenKind.WORD
             token.marks.add("infinitive")
-        if token.kind is Kind.VERB and token.text in ROLE and after.kind is Kind.NOUN:
-            token.kind, token.noun = Kind.NOUN, token.text
-        elif token.kind is Kind.VERB and before.text in ("the", "a", "one") and after.kind is Kind.NOUN:
-            token.kind = Kind.WORD  # "a shared device"
+        if token.kind is TokenKind.VERB and token.text in ROLE and after.kind is TokenKind.NOUN:
+            token.kind, token.noun = TokenKind.NOUN, token.text
+        elif token.kind is TokenKind.VERB and before.text in ("the", "a", "one") and after.kind is TokenKind.NOUN:
+            token.kind = TokenKind.WORD  # "a shared device"
             token.marks.add("adjective")
         elif token.text in ("account", "accounts") and after.text == "for" and before.kind in _ACCOUNTING:
-            token.kind, token.value, token.noun = Kind.VERB, "use", ""
+            token.kind, token.value, token.noun = TokenKind.VERB, "use", ""
         elif (
             token.text == "out of"
-            and before.kind is Kind.NUMBER
-            and Kind.NUMBER in (after.kind, at(tokens, place + 2).kind)
+            and before.kind is TokenKind.NUMBER
+            and TokenKind.NUMBER in (after.kind, at(tokens, place + 2).kind)
         ):
             token.text, token.value = "of", "with"
         elif token.text == "as" and after.text == "did":
-            token.kind, token.value = Kind.SEPARATOR, "but"
+            token.kind, token.value = TokenKind.SEPARATOR, "but"
         elif token.text == "took" and after.text in ("place", "part"):
-            token.kind, token.value = Kind.AUXILIARY, "have"
-        elif token.text == "that" and (after.kind in (Kind.NOUN, Kind.THING) or after.text in ("same", "sum", "total")):
-            speech = before.kind in (Kind.VERB, Kind.WORD) and not before.means(Kind.VERB, "pay", "use")
-            if not speech and at(tokens, place + 2).kind is not Kind.PARTY:
-                token.kind, token.value = Kind.DETERMINER, "this"
-        elif token.text == "came" and after.text == "to" and at(tokens, place + 2).kind is not Kind.PARTY:
-            total = at(tokens, place + 2).kind is Kind.AMOUNT
-            token.kind, token.value = (Kind.CUE, "total") if total else (Kind.AUXILIARY, "have")
-        elif token.text == "not" and before.kind is Kind.AUXILIARY and (not after.text or after.kind is Kind.SEPARATOR):
-            if said := next((each for each in tokens[:place] if each.means(Kind.STATUS, "completed")), None):
+            token.kind, token.value = TokenKind.AUXILIARY, "have"
+        elif token.text == "that" and (
+            after.kind in (TokenKind.NOUN, TokenKind.THING) or after.text in ("same", "sum", "total")
+        ):
+            speech = before.kind in (TokenKind.VERB, TokenKind.WORD) and not before.means(TokenKind.VERB, "pay", "use")
+            if not speech and at(tokens, place + 2).kind is not TokenKind.PARTY:
+                token.kind, token.value = TokenKind.DETERMINER, "this"
+        elif token.text == "came" and after.text == "to" and at(tokens, place + 2).kind is not TokenKind.PARTY:
+            total = at(tokens, place + 2).kind is TokenKind.AMOUNT
+            token.kind, token.value = (TokenKind.CUE, "total") if total else (TokenKind.AUXILIARY, "have")
+        elif (
+            token.text == "not"
+            and before.kind is TokenKind.AUXILIARY
+            and (not after.text or after.kind is TokenKind.SEPARATOR)
+        ):
+            if said := next((each for each in tokens[:place] if each.means(TokenKind.STATUS, "completed")), None):
                 token.kind, token.value = said.kind, "attempted"  # "five went through, and two did not"
                 token.marks.add(UNFINISHED)
         elif token.text == "there" and before.text == "from":
-            token.kind, token.value = Kind.PRONOUN, "latter"
+            token.kind, token.value = TokenKind.PRONOUN, "latter"
         elif token.text == "following" and before.text == "the":
-            token.kind = Kind.WORD
-        elif token.text == "once" and (after.kind not in (Kind.PARTY, Kind.NOUN, Kind.DETERMINER)):
-            token.kind, token.value = Kind.CUE, "once"
-        elif token.means(Kind.CUE, "not") and after.text in _ARRIVING:
-            token.kind, token.value = Kind.STATUS, "attempted"
+            token.kind = TokenKind.WORD
+        elif token.text == "once" and (after.kind not in (TokenKind.PARTY, TokenKind.NOUN, TokenKind.DETERMINER)):
+            token.kind, token.value = TokenKind.CUE, "once"
+        elif token.means(TokenKind.CUE, "not") and after.text in _ARRIVING:
+            token.kind, token.value = TokenKind.STATUS, "attempted"
             token.marks.update([] if after.text.startswith("auth") else [UNFINISHED])
-            after.kind = Kind.WORD if after.text.startswith("auth") else after.kind
+            after.kind = TokenKind.WORD if after.text.startswith("auth") else after.kind
         elif token.text == "pending" and _is_preposition(before, after):
-            token.kind = Kind.WORD
+            token.kind = TokenKind.WORD
         elif token.text in ("incomplete", "uncompleted", "unsettled"):
             token.marks.add(UNFINISHED)
-        elif token.text == "denied" and before.kind is Kind.AUXILIARY:
-            token.kind, token.value = Kind.STATUS, "attempted"
-        elif token.means(Kind.STATUS, "completed", "attempted"):
-            denial = next((t for t in tokens[max(0, place - 3) : place] if t.means(Kind.CUE, "not")), None)
+        elif token.text == "denied" and before.kind is TokenKind.AUXILIARY:
+            token.kind, token.value = TokenKind.STATUS, "attempted"
+        elif token.means(TokenKind.STATUS, "completed", "attempted"):
+            denial = next((t for t in tokens[max(0, place - 3) : place] if t.means(TokenKind.CUE, "not")), None)
             if denial and any(each.text == "would" for each in tokens[:place]):
-                denial.kind = Kind.WORD  # "would have arrived had it not been declined"
+                denial.kind = TokenKind.WORD  # "would have arrived had it not been declined"
             elif denial or (before.text == "to" and at(tokens, place - 2).text == "failed"):
                 token.value = "attempted" if token.value == "completed" else "completed"
                 token.marks.update([UNFINISHED] if denial and token.value == "attempted" else [])
-                (denial or before).kind = Kind.WORD
+                (denial or before).kind = TokenKind.WORD
 
 
 def _is_preposition(before: Token, after: Token) -> bool:
     """As in "frozen pending a review"."""
-    said_of_something = before.kind is Kind.AUXILIARY or before.text in ("still", "remain", "remains", "remained")
-    return not said_of_something and after.kind in (Kind.WORD, Kind.DETERMINER, Kind.NOUN) and bool(after.text)
+    said_of_something = before.kind is TokenKind.AUXILIARY or before.text in ("still", "remain", "remains", "remained")
+    return (
+        not said_of_something
+        and after.kind in (TokenKind.WORD, TokenKind.DETERMINER, TokenKind.NOUN)
+        and bool(after.text)
+    )

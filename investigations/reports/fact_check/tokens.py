@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import Any
 
 
-class Kind(Enum):
+class TokenKind(Enum):
     # Facts, each with the type of its value.
     PARTY = auto()  # frozenset[Party]: those that go by this name
     ROW = auto()  # int: a transaction's place in the sheet
@@ -33,15 +33,24 @@ class Kind(Enum):
     WORD = auto()
 
 
-PARTIES = (Kind.PARTY, Kind.GROUP, Kind.PRONOUN, Kind.NAME)
-MEASURES = (Kind.AMOUNT, Kind.COUNT, Kind.GROUP, Kind.DURATION)
-FACTS = (*MEASURES, Kind.PARTY, Kind.ROW, Kind.NUMBER, Kind.DATE, Kind.TIME, Kind.REFERENCE, Kind.NAME)
+PARTIES = (TokenKind.PARTY, TokenKind.GROUP, TokenKind.PRONOUN, TokenKind.NAME)
+MEASURES = (TokenKind.AMOUNT, TokenKind.COUNT, TokenKind.GROUP, TokenKind.DURATION)
+FACTS = (
+    *MEASURES,
+    TokenKind.PARTY,
+    TokenKind.ROW,
+    TokenKind.NUMBER,
+    TokenKind.DATE,
+    TokenKind.TIME,
+    TokenKind.REFERENCE,
+    TokenKind.NAME,
+)
 UNFINISHED = "unfinished"  # marks a status such as "not completed", which fits pending payments as well as attempts
 
 
 @dataclass(eq=False, slots=True)
 class Token:
-    kind: Kind
+    kind: TokenKind
     start: int
     end: int
     text: str  # in lower case
@@ -56,11 +65,11 @@ class Token:
     def items(self) -> list["Token"]:
         return self.listed or [self]
 
-    def means(self, kind: Kind, *values: str) -> bool:
+    def means(self, kind: TokenKind, *values: str) -> bool:
         return self.kind is kind and self.value in values
 
 
-NOTHING = Token(Kind.WORD, 0, 0, "")
+NOTHING = Token(TokenKind.WORD, 0, 0, "")
 
 
 def at(tokens: list[Token], place: int) -> Token:
@@ -76,13 +85,13 @@ class Finding:
     doubt: bool = False
 
 
-class Page:
+class TokenSource:
     """Text from which tokens are taken. What is taken is blanked, so that no later pattern reads it again."""
 
     def __init__(self, text: str) -> None:
         self.text, self.left, self.tokens = text, text, list[Token]()
 
-    def take(self, kind: Kind, start: int, end: int, value: Any = None, noun: str = "") -> Token:
+    def take(self, kind: TokenKind, start: int, end: int, value: Any = None, noun: str = "") -> Token:
         token = Token(kind, start, end, self.text[start:end].lower(), value, noun)
         self.left = f"{self.left[:start]}{chr(0) * (end - start)}{self.left[end:]}"
         self.tokens.append(token)

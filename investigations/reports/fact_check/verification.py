@@ -6,17 +6,17 @@ from itertools import combinations, islice, product
 
 from investigations.activity import Standing
 from investigations.reports.fact_check.claims import Claim, Slots, is_party
-from investigations.reports.fact_check.index import Index, Rows
+from investigations.reports.fact_check.index import EvidenceIndex, Rows
 from investigations.reports.fact_check.measures import amount_readings, failed_count
-from investigations.reports.fact_check.selection import Choice, Discourse, choices
-from investigations.reports.fact_check.tokens import FACTS, MEASURES, Kind, Token, at
+from investigations.reports.fact_check.selection import Discourse, Selection, choices
+from investigations.reports.fact_check.tokens import FACTS, MEASURES, Token, TokenKind, at
 
 MOST_READINGS = 300
 ARRIVING = ("pay", "receive", "buy", "charge", "go", "reach", "leave")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Verification:
     holds: bool
     rows: Rows = frozenset()  # if it doesn't hold, those that its parties and dates pick out
     wider: Rows = frozenset()  # before attempts were told from payments, and amounts matched
@@ -26,16 +26,16 @@ class Outcome:
 
 
 @dataclass
-class Judge:
-    index: Index
+class ClaimVerifier:
+    index: EvidenceIndex
     discourse: Discourse
     claim: Claim
     qualified: bool = False  # what follows says that some or all of these transactions didn't go through
     contrasted: bool = False  # the sentence also tells of completed ones
 
-    def judge(self, slots: Slots) -> Outcome:
+    def judge(self, slots: Slots) -> Verification:
         self._count_alone(slots)
-        best = Outcome(False)
+        best = Verification(False)
         for number, (used, picked) in enumerate(islice(self._readings(slots), MOST_READINGS)):
             outcome = self._test(used, picked)
             if outcome.holds and not outcome.doubt:
@@ -50,19 +50,19 @@ class Judge:
         if len(measures) == 1 and not any(key in slots for key in ("date", "row")):
             measures[0].marks.add("alone")
 
-    def _readings(self, slots: Slots) -> Iterator[tuple[Slots, dict[str, Choice]]]:
+    def _readings(self, slots: Slots) -> Iterator[tuple[Slots, dict[str, Selection]]]:
         claim, loose = self.claim, {key: token for key, token in self.claim.loose.items() if key not in slots}
         known = {
             key: choices(token, self.index, self.discourse)
             for key, token in (slots | loose).items()
-            if key != "whole" and (is_party(key) or token.kind in (Kind.DATE, Kind.TIME, Kind.ROW))
+            if key != "whole" and (is_party(key) or token.kind in (TokenKind.DATE, TokenKind.TIME, TokenKind.ROW))
         }
-        contexts = [Choice(rows) for rows in dict.fromkeys(self.discourse.contexts) if rows]
-        whole = [Choice(self.index.everything)]
-        named = any(token.kind in (Kind.PARTY, Kind.ROW) for token in slots.values())
+        contexts = [Selection(rows) for rows in dict.fromkeys(self.discourse.contexts) if rows]
+        whole = [Selection(self.index.everything)]
+        named = any(token.kind in (TokenKind.PARTY, TokenKind.ROW) for token in slots.values())
         if claim.refers_back and contexts:
-            named_day = "date" in claim.own and not claim.has(Kind.AUXILIARY) and not claim.has(Kind.VERB)
-            single = claim.has(Kind.THING, "one") and not claim.has(Kind.THING, "many", "money")
+            named_day = "date" in claim.own and not claim.has(TokenKind.AUXILIARY) and not claim.has(TokenKind.VERB)
+            single = claim.has(TokenKind.THING, "one") and not claim.has(TokenKind.THING, "many", "money")
             just_told = claim.elaborates or (single and not named_day)
             scopes = contexts[:1] if just_told and len(contexts[0].rows) == 1 else contexts + whole
             if len(contexts[0].rows) == 1 and len(scopes) > 1 and not any(t.kind in MEASURES for t in slots.values()):
@@ -75,9 +75,9 @@ class Judge:
         else:
             partial = any("partial" in token.marks for token in slots.values())
             scopes = whole + (contexts if not named or claim.says("total") or "extreme" in slots else [])
-            scopes += [Choice(self.index.everything - each.rows) for each in contexts if partial]
+            scopes += [Selection(self.index.everything - each.rows) for each in contexts if partial]
         if any(token.text in ("shared", "share", "shares", "sharing") for token in claim.tokens) and not named:
-            scopes = [*scopes, Choice(self.index.shared)]
+            scopes = [*scopes, Selection(self.index.shared)]
         for size in range(len(loose) + 1):
             for extra in combinations(loose, size):
                 used = slots | {key: loose[key] for key in extra}
@@ -85,16 +85,18 @@ class Judge:
                 for scope, *picked in product(scopes, *(known[key] for key in keys)):
                     yield used, {"scope": scope, **dict(zip(keys, picked, strict=True))}
 
-    def _test(self, slots: Slots, picked: dict[str, Choice]) -> Outcome:
+    def _test(self, slots: Slots, picked: dict[str, Selection]) -> Verification:
         index, base = self.index, _common(picked, self.index)
         if self.claim.says("known"):
             base = frozenset(row for row in base if index.entries[row].standing == Standing.KNOWN_FRAUD)
         doubt = next((choice.doubt for choice in picked.values() if choice.doubt), "")
-        none = next((t for t in slots.values() if t.kind in (Kind.COUNT, Kind.GROUP) and t.value.value == 0), None)
+        none = next(
+            (t for t in slots.values() if t.kind in (TokenKind.COUNT, TokenKind.GROUP) and t.value.value == 0), None
+        )
         if none:
             rows = next(self._by_status(slots, base))[0]
             doubt = doubt or ("The checker can't prove a denial." if {"amount", "extreme"} & slots.keys() else "")
-            return Outcome(not rows or bool(doubt), rows, base, doubt, none, slots)
+            return Verification(not rows or bool(doubt), rows, base, doubt, none, slots)
         fault = None
         for rows, status_doubt in self._by_status(slots, base):
             for narrowed in self._extremes(slots, picked, rows):
@@ -108,9 +110,9 @@ class Judge:
                     missed = missed or self._not_all(slots, picked, reading.rows) or self._not_whole(slots, picked)
                     if not missed:
                         doubt = doubt or status_doubt or reading.doubt or self._untold_attempt(slots, reading.rows)
-                        return Outcome(True, reading.rows, base, doubt, used=slots)
+                        return Verification(True, reading.rows, base, doubt, used=slots)
                     fault = missed
-        return Outcome(False, base, base, fault=fault if base else None, used=slots)
+        return Verification(False, base, base, fault=fault if base else None, used=slots)
 
     def _by_status(self, slots: Slots, rows: Rows) -> Iterator[tuple[Rows, str]]:
         """Money that was "paid" arrived. "Transactions" may include attempts."""
@@ -143,16 +145,19 @@ class Judge:
 
     def _subject_slots(self, slots: Slots, after: int = -1) -> list[str]:
         """The parts that come before the verb, and so say which transactions are meant."""
-        finite = (Kind.VERB, Kind.AUXILIARY)
+        finite = (TokenKind.VERB, TokenKind.AUXILIARY)
         ends = [
             t.start
             for t in self.claim.tokens
-            if (t.kind in finite or (t.text.endswith(("began", "ed")) and t.kind in (Kind.EXTREME, Kind.STATUS)))
+            if (
+                t.kind in finite
+                or (t.text.endswith(("began", "ed")) and t.kind in (TokenKind.EXTREME, TokenKind.STATUS))
+            )
             and t.start >= after
         ]
         return [key for key, token in slots.items() if token.start < min(ends, default=token.start + 1)]
 
-    def _extremes(self, slots: Slots, picked: dict[str, Choice], rows: Rows) -> Iterator[Rows]:
+    def _extremes(self, slots: Slots, picked: dict[str, Selection], rows: Rows) -> Iterator[Rows]:
         """ "The largest payment went to B" is of all payments, and "the largest payment to B" of B's."""
         if "extreme" not in slots:
             yield rows
@@ -160,11 +165,13 @@ class Judge:
         extreme, index = slots["extreme"], self.index
         parties = [key for key in picked if is_party(key)]
         if extreme.text in ("began", "started") and not any(
-            t.kind is Kind.THING and t.end < extreme.start for t in self.claim.tokens
+            t.kind is TokenKind.THING and t.end < extreme.start for t in self.claim.tokens
         ):
             scopes = [parties]
         elif extreme.start > self.claim.verb.start > 0 or not (
-            self.claim.has(Kind.VERB) or self.claim.has(Kind.AUXILIARY) or extreme.text.endswith(("began", "ed"))
+            self.claim.has(TokenKind.VERB)
+            or self.claim.has(TokenKind.AUXILIARY)
+            or extreme.text.endswith(("began", "ed"))
         ):
             scopes = [list(keys) for size in range(len(parties), -1, -1) for keys in combinations(parties, size)]
         else:
@@ -188,19 +195,19 @@ class Judge:
                 sizes = sorted(size.values(), reverse=extreme.value in ("last", "largest"))[:many]
                 yield frozenset(row for row in rows & pool if size[row] in sizes)
 
-    def _not_all(self, slots: Slots, picked: dict[str, Choice], rows: Rows) -> Token | None:
+    def _not_all(self, slots: Slots, picked: dict[str, Selection], rows: Rows) -> Token | None:
         """ "All payments from A went to B" fails if one went elsewhere."""
         tokens = self.claim.tokens
         for place, token in enumerate(tokens):
             ahead = [at(tokens, place + n).kind for n in (1, 2, 3)]
             word = token.text in ("all", "every", "each") and (
-                Kind.THING in ahead or Kind.COUNT in ahead or ahead[0] is Kind.AUXILIARY
+                TokenKind.THING in ahead or TokenKind.COUNT in ahead or ahead[0] is TokenKind.AUXILIARY
             )
             activity = token.text == "activity" and slots.keys() == {"date"}
             if (
                 word and not (token.text == "each" and "amount" in slots and token.start > slots["amount"].start)
             ) or activity:
-                if self.claim.verb.start < token.start and self.claim.has(Kind.VERB):
+                if self.claim.verb.start < token.start and self.claim.has(TokenKind.VERB):
                     keys = [
                         key
                         for key, each in slots.items()
@@ -215,7 +222,7 @@ class Judge:
                     return token
         return None
 
-    def _not_whole(self, slots: Slots, picked: dict[str, Choice]) -> Token | None:
+    def _not_whole(self, slots: Slots, picked: dict[str, Selection]) -> Token | None:
         """The five of "two of the five payments" holds for some of the claim's parts."""
         if "whole" not in slots:
             return None
@@ -223,16 +230,16 @@ class Judge:
         parts = {
             key: token
             for key, token in slots.items()
-            if token.kind in (Kind.PARTY, Kind.PRONOUN, Kind.DATE, Kind.STATUS)
+            if token.kind in (TokenKind.PARTY, TokenKind.PRONOUN, TokenKind.DATE, TokenKind.STATUS)
         }
         loose = parts | {f"any {key}": replace(token, role="any") for key, token in parts.items() if is_party(key)}
-        judge = Judge(self.index, self.discourse, Claim([], loose=loose))
-        key = {Kind.AMOUNT: "amount", Kind.COUNT: "count"}.get(whole.kind, "any")
+        judge = ClaimVerifier(self.index, self.discourse, Claim([], loose=loose))
+        key = {TokenKind.AMOUNT: "amount", TokenKind.COUNT: "count"}.get(whole.kind, "any")
         roles = ["any", "payer", "payee"] if key == "any" else [""]
         return None if any(judge.judge({key: replace(whole, role=role)}).holds for role in roles) else slots["whole"]
 
 
-def _common(picked: dict[str, Choice], index: Index) -> Rows:
+def _common(picked: dict[str, Selection], index: EvidenceIndex) -> Rows:
     sets = sorted((choice.rows for choice in picked.values()), key=len)
     return sets[0].intersection(*sets[1:]) if sets else index.everything
 

@@ -1,16 +1,16 @@
 """The English that the checker knows. In these lists an underscore joins the words of a phrase."""
 
 from investigations.humanize import plural
-from investigations.reports.fact_check.tokens import Kind
+from investigations.reports.fact_check.tokens import TokenKind
 
 
 def phrases(text: str) -> list[str]:
     return [each.replace("_", " ") for each in text.split()]
 
 
-_MEANINGS: dict[tuple[Kind, str], str] = {
+_MEANINGS: dict[tuple[TokenKind, str], str] = {
     # The subject pays, and the money arrives.
-    (Kind.VERB, "pay"): """pay pays paid paying send sends sent sending transferred transferring wired wiring remit
+    (TokenKind.VERB, "pay"): """pay pays paid paying send sends sent sending transferred transferring wired wiring remit
         remits remitted remitting forward forwards forwarded forwarding move moves moved moving deposited depositing
         spend spends spent spending funnel funnelled funneled funnelling funneling routed routing passed passing pass
         disbursed disbursing dispersed distributed distributing channelled channeled pushed pushing gave give giving
@@ -18,107 +18,140 @@ _MEANINGS: dict[tuple[Kind, str], str] = {
         dispatched shifted returned repaid paid_out paid_on passed_on sent_on cashed_out siphoned drained delivered
         transmitted supplied provided swept handed parted_with laundered topped_up fed feeding released
         dispensed expended shipped put injected poured loaded advanced tendered""",
-    (Kind.VERB, "make"): """made make makes making executed executing conducted conducting carried_out performed issued
+    (
+        TokenKind.VERB,
+        "make",
+    ): """made make makes making executed executing conducted conducting carried_out performed issued
         was_responsible_for were_responsible_for is_responsible_for""",
-    (Kind.VERB, "begin"): """initiated initiate initiating submitted submit submitting placed placing originated
+    (TokenKind.VERB, "begin"): """initiated initiate initiating submitted submit submitting placed placing originated
         originating directed requested""",
-    (Kind.VERB, "buy"): "bought buy buys buying purchased purchasing ordered ordering",
-    (Kind.VERB, "receive"): """receive receives received receiving collected collect collecting got get gets getting
+    (TokenKind.VERB, "buy"): "bought buy buys buying purchased purchasing ordered ordering",
+    (
+        TokenKind.VERB,
+        "receive",
+    ): """receive receives received receiving collected collect collecting got get gets getting
         took_in take_in taking_in took obtained accepted gathered gained earned benefited benefitted pocketed absorbed
         accumulated drew netted amassed acquired""",
-    (Kind.VERB, "charge"): "charged charging debited debiting billed billing invoiced sold",
+    (TokenKind.VERB, "charge"): "charged charging debited debiting billed billing invoiced sold",
     # The subject is the money.
     (
-        Kind.VERB,
+        TokenKind.VERB,
         "go",
     ): "changed_hands went going goes flowed flowing came coming arrived landed ended_up travelled traveled posted",
-    (Kind.VERB, "reach"): "reached reaching entered hit",
-    (Kind.VERB, "leave"): "left leaving",
-    (Kind.VERB, "use"): """used use uses shared share shares sharing accessed operated logged_in transacted appears
+    (TokenKind.VERB, "reach"): "reached reaching entered hit",
+    (TokenKind.VERB, "leave"): "left leaving",
+    (TokenKind.VERB, "use"): """used use uses shared share shares sharing accessed operated logged_in transacted appears
         appeared appear linked links connected connects tied ties associated involved involves seen accounted_for""",
     # Events that no transaction shows.
-    (Kind.VERB, "event"): """opened closed born contacted called phoned telephoned interviewed told stated said filed
+    (
+        TokenKind.VERB,
+        "event",
+    ): """opened closed born contacted called phoned telephoned interviewed told stated said filed
         froze frozen registered created suspended arrested visited complained disputed emailed wrote recovered refunded
         reimbursed reset changed notified restricted terminated claimed denied onboarded""",
-    (Kind.VERB, "review"): "reviewed decided determined concluded found investigated escalated",
-    (Kind.AUXILIARY, "be"): "is are was were be been being",
-    (Kind.AUXILIARY, "have"): "has have had having do does did would will could can may might should",
-    (Kind.STATUS, "attempted"): """attempted attempting tried tries trying try sought declined failed blocked rejected
+    (TokenKind.VERB, "review"): "reviewed decided determined concluded found investigated escalated",
+    (TokenKind.AUXILIARY, "be"): "is are was were be been being",
+    (TokenKind.AUXILIARY, "have"): "has have had having do does did would will could can may might should",
+    (
+        TokenKind.STATUS,
+        "attempted",
+    ): """attempted attempting tried tries trying try sought declined failed blocked rejected
         refused unsuccessful unsuccessfully stopped incomplete uncompleted prevented bounced turned_down aborted
         cancelled canceled fell_through without_success attempted_but_not_completed unable intercepted thwarted foiled
         halted voided abandoned disallowed unsettled to_no_avail in_vain""",
-    (Kind.STATUS, "completed"): """completed complete completing successful successfully succeeded succeed settled
+    (TokenKind.STATUS, "completed"): """completed complete completing successful successfully succeeded succeed settled
         settle cleared clear approved went_through go_through gone_through loss losses""",
-    (Kind.STATUS, "pending"): "pending uncaptured awaiting_settlement awaiting_capture",
-    (Kind.STATUS, "either"): """completed_and_attempted attempted_and_completed completed_or_attempted
+    (TokenKind.STATUS, "pending"): "pending uncaptured awaiting_settlement awaiting_capture",
+    (TokenKind.STATUS, "either"): """completed_and_attempted attempted_and_completed completed_or_attempted
         attempted_or_completed including_attempts attempts_included including_declined including_attempted
         paid_or_attempted paid_or_tried successful_or_not completed_or_not sent_or_attempted successful_and_unsuccessful
         completed_and_declined completed_or_declined counting_attempts""",
     (
-        Kind.EXTREME,
+        TokenKind.EXTREME,
         "first",
     ): "first earliest initial began begins started starts commenced starting_with beginning_with",
-    (Kind.EXTREME, "last"): "last final latest most_recent ended ends ceased ending_with culminating_in",
-    (Kind.EXTREME, "largest"): "largest biggest highest greatest maximum top",
-    (Kind.EXTREME, "smallest"): "smallest lowest minimum",
+    (TokenKind.EXTREME, "last"): "last final latest most_recent ended ends ceased ending_with culminating_in",
+    (TokenKind.EXTREME, "largest"): "largest biggest highest greatest maximum top",
+    (TokenKind.EXTREME, "smallest"): "smallest lowest minimum",
     (
-        Kind.THING,
+        TokenKind.THING,
         "one",
     ): "transaction payment transfer purchase order deposit wire charge withdrawal remittance attempt",
-    (Kind.THING, "many"): """transactions payments transfers purchases orders deposits wires charges withdrawals
+    (TokenKind.THING, "many"): """transactions payments transfers purchases orders deposits wires charges withdrawals
         remittances attempts credits debits receipts inflows outflows wire_transfers installments instalments tranches
         disbursements payouts txns movements postings""",
-    (Kind.THING, "money"): "funds money activity proceeds amount amounts value volume spending_activity",
-    (Kind.PREPOSITION, "from"): "from out_of courtesy_of at_the_expense_of drawn_on drawn_against",
-    (Kind.PREPOSITION, "to"): """to into onto toward towards in_favor_of in_favour_of for_the_benefit_of payable_to ->
+    (TokenKind.THING, "money"): "funds money activity proceeds amount amounts value volume spending_activity",
+    (TokenKind.PREPOSITION, "from"): "from out_of courtesy_of at_the_expense_of drawn_on drawn_against",
+    (
+        TokenKind.PREPOSITION,
+        "to",
+    ): """to into onto toward towards in_favor_of in_favour_of for_the_benefit_of payable_to ->
         benefiting benefitting bound_for destined_for intended_for meant_for headed_for earmarked_for""",
-    (Kind.PREPOSITION, "at"): "at",
-    (Kind.PREPOSITION, "by"): "by",
-    (Kind.PREPOSITION, "with"): """with on in for of through via using involving against across among between as within
+    (TokenKind.PREPOSITION, "at"): "at",
+    (TokenKind.PREPOSITION, "by"): "by",
+    (
+        TokenKind.PREPOSITION,
+        "with",
+    ): """with on in for of through via using involving against across among between as within
         over during under regarding concerning about linked_to tied_to connected_to related_to belonging_to belongs_to
         attributed_to attributable_to traced_to common_to registered_to according_to relates_to relating_to""",
-    (Kind.DETERMINER, "the"): "the",
-    (Kind.DETERMINER, "a"): "a an",
-    (Kind.DETERMINER, "this"): "this these those same said_same such aforementioned",
-    (Kind.DETERMINER, "other"): """another other others further additional second third fourth fifth subsequent more
+    (TokenKind.DETERMINER, "the"): "the",
+    (TokenKind.DETERMINER, "a"): "a an",
+    (TokenKind.DETERMINER, "this"): "this these those same said_same such aforementioned",
+    (
+        TokenKind.DETERMINER,
+        "other",
+    ): """another other others further additional second third fourth fifth subsequent more
         remaining several various multiple many some numerous""",
-    (Kind.PRONOUN, "one"): "it he she him its his her",
-    (Kind.PRONOUN, "many"): "they them their",
-    (Kind.PRONOUN, "former"): "the_former",
-    (Kind.PRONOUN, "latter"): "the_latter",
-    (Kind.SEPARATOR, "comma"): ", - : |",
-    (Kind.SEPARATOR, "("): "( [",
-    (Kind.SEPARATOR, ")"): ") ]",
-    (Kind.SEPARATOR, ";"): ";",
-    (Kind.SEPARATOR, "and"): "and or & plus as_well_as along_with together_with",
-    (Kind.SEPARATOR, "but"): """but while whereas although though because yet when compared_with compared_to versus
+    (TokenKind.PRONOUN, "one"): "it he she him its his her",
+    (TokenKind.PRONOUN, "many"): "they them their",
+    (TokenKind.PRONOUN, "former"): "the_former",
+    (TokenKind.PRONOUN, "latter"): "the_latter",
+    (TokenKind.SEPARATOR, "comma"): ", - : |",
+    (TokenKind.SEPARATOR, "("): "( [",
+    (TokenKind.SEPARATOR, ")"): ") ]",
+    (TokenKind.SEPARATOR, ";"): ";",
+    (TokenKind.SEPARATOR, "and"): "and or & plus as_well_as along_with together_with",
+    (TokenKind.SEPARATOR, "but"): """but while whereas although though because yet when compared_with compared_to versus
         whilst despite so just_as""",
-    (Kind.SEPARATOR, "after"): "after before followed_by following prior_to once until",
-    (Kind.SEPARATOR, "which"): "which who that whose where",
-    (Kind.SEPARATOR, "part"): """of_which of_whom including such_as among_them comprising consisting_of made_up_of
+    (TokenKind.SEPARATOR, "after"): "after before followed_by following prior_to once until",
+    (TokenKind.SEPARATOR, "which"): "which who that whose where",
+    (TokenKind.SEPARATOR, "part"): """of_which of_whom including such_as among_them comprising consisting_of made_up_of
         namely""",
-    (Kind.CUE, "total"): """total totals totalled totaled totalling totaling aggregate aggregating aggregated combined
+    (
+        TokenKind.CUE,
+        "total",
+    ): """total totals totalled totaled totalling totaling aggregate aggregating aggregated combined
         altogether together collectively cumulative cumulatively overall in_all sum_total amounting_to amounted_to
         all_told adding_up_to added_up_to add_up_to adds_up_to between_them jointly""",
-    (Kind.CUE, "each"): "each apiece every per individually",
-    (Kind.CUE, "average"): "average averaging averaged mean",
-    (Kind.CUE, "all"): "all",
-    (Kind.CUE, "respectively"): "respectively respective in_that_order",
-    (Kind.CUE, "then"): "then later subsequently afterwards afterward thereafter in_turn next",
-    (Kind.CUE, "not"): "not never neither nor cannot didn't wasn't weren't hasn't hadn't haven't doesn't isn't aren't",
-    (Kind.CUE, "known"): "already_known known_fraud known_fraudulent previously_confirmed already_confirmed",
-    (Kind.CUE, "review"): "review reviews analyst analysts investigation investigator determination verdict decision",
+    (TokenKind.CUE, "each"): "each apiece every per individually",
+    (TokenKind.CUE, "average"): "average averaging averaged mean",
+    (TokenKind.CUE, "all"): "all",
+    (TokenKind.CUE, "respectively"): "respectively respective in_that_order",
+    (TokenKind.CUE, "then"): "then later subsequently afterwards afterward thereafter in_turn next",
     (
-        Kind.CUE,
+        TokenKind.CUE,
+        "not",
+    ): "not never neither nor cannot didn't wasn't weren't hasn't hadn't haven't doesn't isn't aren't",
+    (TokenKind.CUE, "known"): "already_known known_fraud known_fraudulent previously_confirmed already_confirmed",
+    (
+        TokenKind.CUE,
+        "review",
+    ): "review reviews analyst analysts investigation investigator determination verdict decision",
+    (
+        TokenKind.CUE,
         "outside",
     ): "balance balances fee fees income salary refund chargeback chargebacks birth loan credit_limit",
     # Claims of proportion and comparison, which the checker doesn't work out.
-    (Kind.CUE, "vague"): """half halves quarter thirds majority most bulk double doubled triple tripled dozens hundreds
+    (
+        TokenKind.CUE,
+        "vague",
+    ): """half halves quarter thirds majority most bulk double doubled triple tripled dozens hundreds
         thousands millions exclusively solely sole except excluding apart_from other_than instead_of rather_than
         larger smaller higher lower greater fewer daily weekly monthly median identical entire entirely
         simultaneously legitimate""",
-    (Kind.CUE, "only"): "only",
-    (Kind.CUE, "'s"): "'s '",
+    (TokenKind.CUE, "only"): "only",
+    (TokenKind.CUE, "'s"): "'s '",
 }
 MEANINGS = {word: meaning for meaning, words in _MEANINGS.items() for word in phrases(words)}
 VERBS_AFTER_TO = {"transfer": "pay", "wire": "pay", "deposit": "pay", "purchase": "buy", "order": "buy"}

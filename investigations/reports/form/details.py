@@ -25,7 +25,7 @@ def _field(title: str, hint: str = "", choices: Mapping[str, str] | None = None)
     return Field("", title=title, description=hint, json_schema_extra={"choices": dict(choices)} if choices else None)
 
 
-class Part(BaseModel, frozen=True, extra="forbid"):
+class FormPart(BaseModel, frozen=True, extra="forbid"):
     def changed(self, values: Mapping[str, Any]) -> Self:
         try:
             return self.model_validate(self.model_dump() | dict(values))
@@ -34,7 +34,7 @@ class Part(BaseModel, frozen=True, extra="forbid"):
             raise InputError(f"That can't be saved. {'; '.join(causes)}.") from None
 
 
-class Addressed(Part, frozen=True):
+class Addressed(FormPart, frozen=True):
     street: Text = _field("Street")
     city: Text = _field("City")
     state: Text = _field("State", "Such as NY")
@@ -69,7 +69,7 @@ class Person(Addressed, frozen=True):
         return " ".join(filter(None, [self.first_name, self.middle_name, self.last_name]))
 
 
-class Subject(Part, frozen=True):
+class Subject(FormPart, frozen=True):
     key: str  # "e" and the entity's id, or "p" and a number for someone who isn't in the data
     entity: int | None = None
     label: str = ""  # the entity, as pages name it
@@ -79,12 +79,12 @@ class Subject(Part, frozen=True):
         return self.person.name or self.label or "Unnamed subject"
 
 
-class Rate(Part, frozen=True):
+class Rate(FormPart, frozen=True):
     dollars: Text = _field("US dollars for one unit")
     source: Text = _field("Source and date of the rate")
 
 
-class Activity(Part, frozen=True):
+class Activity(FormPart, frozen=True):
     determined_on: date = Field(title="Found suspicious on", ge=date(1990, 1, 1), le=date(2099, 1, 1))
     types: list[Text] = Field(default=[], title="Kinds of activity", max_length=99)
     other_type: Text = _field("Another kind of activity", "In a few words")
@@ -94,7 +94,7 @@ class Activity(Part, frozen=True):
     note: Text = _field("Note to FinCEN", "Such as an advisory's key term")
 
 
-class Details(Part, frozen=True):
+class Details(FormPart, frozen=True):
     format: Literal[1] = 1
     activity: Activity
     subjects: list[Subject] = []

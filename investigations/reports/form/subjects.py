@@ -5,7 +5,7 @@ from collections import defaultdict
 from graphml.rings.enums import MemberRole
 from investigations.activity import Party
 from investigations.humanize import count
-from investigations.reports.evidence import Evidence, Member
+from investigations.reports.evidence import Evidence, EvidenceMember
 from investigations.reports.form.details import MOST_SUBJECTS, Details
 from investigations.reports.form.prefill import subjects_for
 
@@ -24,9 +24,11 @@ def arranged(sheet: Evidence, details: Details) -> tuple[Evidence, Details]:
     victims = {each.party.id: each for each in sheet.victims if chosen.get(each.party.id, "victim") == "victim"}
     for entity in [entity for entity in chosen if entity in parties]:
         if chosen[entity] == "subject":
-            subjects.setdefault(entity, Member(party=parties[entity], role="", decided=True))
+            subjects.setdefault(entity, EvidenceMember(party=parties[entity], role="", decided=True))
         elif chosen[entity] == "victim":
-            victims.setdefault(entity, Member(party=parties[entity], role=MemberRole.VICTIM.value, decided=True))
+            victims.setdefault(
+                entity, EvidenceMember(party=parties[entity], role=MemberRole.VICTIM.value, decided=True)
+            )
     sheet = sheet.model_copy(update={"subjects": list(subjects.values()), "victims": list(victims.values())})
     outsiders = [each for each in details.subjects if each.entity is None]
     fitting = _foremost(sheet, details, MOST_SUBJECTS - len(outsiders))
@@ -59,7 +61,7 @@ def _foremost(sheet: Evidence, details: Details, room: int) -> list[Party]:
         for party in {entry.payer, entry.payee}:
             money[party] += abs(entry.base_amount)
 
-    def weight(member: Member) -> tuple[bool, bool, bool, float]:
+    def weight(member: EvidenceMember) -> tuple[bool, bool, bool, float]:
         entity = member.party.id
         return entity in details.standings, entity in edited, member.role == MemberRole.ORGANISER, money[member.party]
 

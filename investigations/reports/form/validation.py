@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence
-from investigations.reports.exports.attachment import Attachment
+from investigations.reports.exports.attachment import CsvAttachment
 from investigations.reports.form import codes
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Institution, Person
 from investigations.reports.form.dollars import needed_rates, total_dollars
@@ -42,7 +42,7 @@ LARGEST_AMOUNT = 10**14 - 1
 
 
 def filing_problems(
-    narrative: str, attachment: Attachment | None, sheet: Evidence, details: Details, institution: Institution
+    narrative: str, attachment: CsvAttachment | None, sheet: Evidence, details: Details, institution: Institution
 ) -> Problems:
     found = _first(_narrative(narrative, attachment)) | _first(_activity(sheet, details), "activity.")
     if len(details.subjects) > MOST_SUBJECTS:
@@ -68,7 +68,7 @@ def _first(found: Found, prefix: str = "") -> Problems:
     return problems
 
 
-def _narrative(narrative: str, attachment: Attachment | None) -> Found:
+def _narrative(narrative: str, attachment: CsvAttachment | None) -> Found:
     if not (filed := plain(narrative)):
         yield "narrative", "The narrative is empty."
     if len(filed) > LONGEST_NARRATIVE:

@@ -9,8 +9,8 @@ from investigations.models import Draft
 from investigations.reports.evidence import Evidence
 from investigations.reports.fact_check import Checker
 from investigations.reports.llm.client import Keep, ModelError, Written, ask
-from investigations.reports.llm.prompt import INSTRUCTIONS, Briefing
-from investigations.reports.llm.redaction import Masks
+from investigations.reports.llm.prompt import INSTRUCTIONS, EvidencePrompt
+from investigations.reports.llm.redaction import Redactor
 from investigations.reports.narrative_text import LONGEST_NARRATIVE, Narrative
 from scoring.typed_text import without_cards
 
@@ -26,11 +26,11 @@ class Attempt:
     faults: list[dict[str, str]]  # masked
 
 
-class Writer:
+class Drafter:
     def __init__(self, sheet: Evidence) -> None:
         self.checker = Checker(sheet)
-        self.masks = Masks(self.checker.names)
-        self.briefing = Briefing(sheet, self.masks)
+        self.masks = Redactor(self.checker.names)
+        self.briefing = EvidencePrompt(sheet, self.masks)
 
     def write(self, model: str, keep: Keep, progress: Progress) -> Narrative:
         """The attempt with the fewest faults. If a repair fails, the draft before it is still of use."""

@@ -8,10 +8,10 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 
 from investigations import humanize
-from investigations.activity import Entry, Party, Standing, by_outcome, by_party, count_parties, total
+from investigations.activity import ActivityRow, Party, Standing, by_outcome, by_party, count_parties, total
 from investigations.reports import evidence_items
-from investigations.reports.evidence import Evidence, Member
-from investigations.reports.llm.redaction import Masks
+from investigations.reports.evidence import Evidence, EvidenceMember
+from investigations.reports.llm.redaction import Redactor
 
 MOST_TRANSACTIONS = 30
 MOST_PARTIES = 15
@@ -43,8 +43,8 @@ Answer with JSON alone. With each sentence give the "ref" numbers of the items t
 {"paragraphs": [{"sentences": [{"text": "...", "evidence": [1, 2]}]}]}"""
 
 
-class Briefing:
-    def __init__(self, sheet: Evidence, masks: Masks) -> None:
+class EvidencePrompt:
+    def __init__(self, sheet: Evidence, masks: Redactor) -> None:
         self.sheet, self.masks = sheet, masks
         self.refs: dict[str, int] = {}
         self.text = json.dumps(self._content(), ensure_ascii=False, separators=(",", ":"))
@@ -98,12 +98,12 @@ class Briefing:
         }
         return {name: value for name, value in content.items() if value}
 
-    def _member(self, member: Member) -> dict[str, Any]:
+    def _member(self, member: EvidenceMember) -> dict[str, Any]:
         role = member.role and (member.role if member.decided else f"possibly {member.role}")
         names = [each.names[0] for each in self.sheet.particulars if each.entity == member.party.id and each.names]
         return self._party(member.party, role=role, held_by=names and self.masks.private(names[0]))
 
-    def _transaction(self, entry: Entry) -> dict[str, Any]:
+    def _transaction(self, entry: ActivityRow) -> dict[str, Any]:
         return self._item(
             evidence_items.row_id(entry),
             id=self.masks.transaction(entry),
@@ -117,7 +117,7 @@ class Briefing:
             outcome=self.sheet.tells_outcomes and entry.outcome,
         )
 
-    def _sums(self, entries: Sequence[Entry], dated: bool = True) -> dict[str, str]:
+    def _sums(self, entries: Sequence[ActivityRow], dated: bool = True) -> dict[str, str]:
         groups = by_outcome(entries) if self.sheet.tells_outcomes else {"total": list(entries)}
         return {
             name: f"{humanize.count(len(rows), 'transaction')} totalling {total(rows)}"
@@ -128,7 +128,7 @@ class Briefing:
 
     def _periods(self) -> list[dict[str, Any]]:
         for form in ("%d %B %Y", "%B %Y", "%Y"):
-            groups: dict[str, list[Entry]] = {}
+            groups: dict[str, list[ActivityRow]] = {}
             for entry in self.sheet.transactions:
                 groups.setdefault(entry.time.strftime(form), []).append(entry)
             if len(groups) <= MOST_PERIODS:
@@ -175,5 +175,5 @@ class Briefing:
         return found
 
 
-def _period(entries: Sequence[Entry]) -> str:
+def _period(entries: Sequence[ActivityRow]) -> str:
     return humanize.period(entries[0].time.date(), entries[-1].time.date())

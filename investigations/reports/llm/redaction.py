@@ -5,16 +5,16 @@ from collections import Counter
 from itertools import pairwise
 
 from investigations import humanize
-from investigations.activity import Entry, Party
+from investigations.activity import ActivityRow, Party
 from investigations.reports.fact_check.dates import MONTHS, WEEKDAYS, DateReader
 from investigations.reports.fact_check.names import Names
 from investigations.reports.fact_check.plain_words import is_plain
 from investigations.reports.fact_check.quantities import WORDS, either, take_amounts
 from investigations.reports.fact_check.spellings import Spellings, shortened, spellings_of, squashed
-from investigations.reports.fact_check.tokens import Kind, Page, Token
+from investigations.reports.fact_check.tokens import Token, TokenKind, TokenSource
 from investigations.reports.fact_check.vocabulary import MEANINGS, phrases
 
-_VERBS = (Kind.VERB, Kind.AUXILIARY)
+_VERBS = (TokenKind.VERB, TokenKind.AUXILIARY)
 _DIGIT = either([*WORDS, "oh", "double"])
 _CONTACTS = re.compile(
     r"(?i)[^\s,;()<>\"]{1,64}(?:@| @ | ?[(\[]at[)\]] ?)[^\s,;()<>\"]{0,200}\w(?: ?(?:[(\[]dot[)\]]|\bdot\b) ?\w+)*"
@@ -53,14 +53,14 @@ _PLACEHOLDER = re.compile(r"\[([A-Za-z][A-Za-z_ \\]*[_ ]\d+)\]|\b([A-Z][A-Z_]*_\
 _ACRONYMS = ("I", "SAR", "BSA", "AML", "KYC", "CSV", "ACH", "ATM", "IP", "ID", "PIN", "OTP", "SMS", "VPN", "UTC")
 
 
-class Masks:
+class Redactor:
     def __init__(self, names: Names) -> None:
         self.names, self.index = names, names.index
         self.placeholders: dict[Party | str | tuple[str], str] = {}
         self.meanings: dict[str, tuple[str, str]] = {}  # the noun, if any, and the name
         self.counts = Counter[str]()
         sheet = self.index.sheet
-        known: list[tuple[str, Party | Entry | None]] = [
+        known: list[tuple[str, Party | ActivityRow | None]] = [
             (name, party) for party in self.index.parties for name in spellings_of(party)
         ]
         known += [(entry.id, entry) for entry in sheet.transactions]
@@ -81,7 +81,7 @@ class Masks:
         label = "_".join(re.findall("[A-Z]+", party.type.upper())) or "PARTY"
         return self._placeholder(party, label, humanize.noun(party.type), shortened(party.name))
 
-    def transaction(self, entry: Entry) -> str:
+    def transaction(self, entry: ActivityRow) -> str:
         return self._placeholder((entry.id,), "TRANSACTION", "transaction", shortened(entry.id))
 
     def private(self, text: str) -> str:
@@ -89,21 +89,23 @@ class Masks:
 
     def text(self, text: str) -> str:
         """Only plain words, amounts, small numbers and dates near the case's stay as they are."""
-        page = Page(text.replace("\0", " "))
+        page = TokenSource(text.replace("\0", " "))
         for found in _CONTACTS.finditer(page.left):
             exact = [each for _, each in self.known.known.get(squashed(found[0]), []) if isinstance(each, Party)]
-            page.take(Kind.NAME, *found.span(), exact[0] if exact else None)
+            page.take(TokenKind.NAME, *found.span(), exact[0] if exact else None)
         self._take_known(page, short_numbers=False)
         self._keep_figures(page)
         self._take_known(page, short_numbers=True)
         for found in _RUNS.finditer(page.left):
-            page.take(Kind.NAME, *found.span())
+            page.take(TokenKind.NAME, *found.span())
         for found in _WORD.finditer(page.left):
             if not self._may_go(
                 found[0], page.text[max(0, found.start() - 30) : found.start()], page.text[found.end() :][:30]
             ):
-                page.take(Kind.NAME, *found.span())
-        hidden = _joined(sorted((t for t in page.tokens if t.kind is Kind.NAME), key=lambda token: token.start), text)
+                page.take(TokenKind.NAME, *found.span())
+        hidden = _joined(
+            sorted((t for t in page.tokens if t.kind is TokenKind.NAME), key=lambda token: token.start), text
+        )
         pieces, reached = [], 0
         for token in hidden:
             written, meaning = text[token.start : token.end], token.value
@@ -118,17 +120,17 @@ class Masks:
             reached = token.end
         return "".join([*pieces, text[reached:]])
 
-    def _take_known(self, page: Page, short_numbers: bool) -> None:
+    def _take_known(self, page: TokenSource, short_numbers: bool) -> None:
         for start, end, meanings in list(self.known.find(page.left, whole=False)):
             written, key = page.left[start:end], squashed(page.left[start:end])
             if "\0" in written or (key.isdigit() and len(key) < 7) != short_numbers:
                 continue
             weak = (len(key) < 3 and (key.isdigit() or is_plain(key))) or (written.islower() and key in MEANINGS)
             if not weak or self.names.label.search(page.text, max(0, start - 45), start):
-                page.take(Kind.NAME, start, end, meanings[0])
+                page.take(TokenKind.NAME, start, end, meanings[0])
 
-    def _keep_figures(self, page: Page) -> None:
-        sheet, dates = self.index.sheet, Page(page.left)
+    def _keep_figures(self, page: TokenSource) -> None:
+        sheet, dates = self.index.sheet, TokenSource(page.left)
         years = (
             {day.year for day in self.index.days}
             | {each.at.year for each in sheet.notes}
@@ -141,20 +143,22 @@ class Masks:
             far = any(
                 all(abs(int(year) - each) > 1 for each in years) for year in re.findall(r"\b(?:19|20)\d\d\b", written)
             )
-            if token.kind is Kind.DATE:
+            if token.kind is TokenKind.DATE:
                 far = (
                     far
                     or bool(token.value.fault)
                     or (token.value.form == "day" and all(abs(token.value.first.year - each) > 1 for each in years))
                 )
             # A month's name on its own may as well be a person's.
-            named = token.kind is Kind.DATE and token.value.form == "month" and not re.search(r"\d", written)
+            named = token.kind is TokenKind.DATE and token.value.form == "month" and not re.search(r"\d", written)
             if named and not re.search(r"(?i)\b(?:in|during|of) $", page.text[: token.start][-8:]):
                 far = True
-            unsafe = token.kind is Kind.NAME or (token.kind is Kind.DATE and far) or re.search(r"\d{9}", written)
-            page.take(Kind.NAME if unsafe else token.kind, token.start, token.end)
+            unsafe = (
+                token.kind is TokenKind.NAME or (token.kind is TokenKind.DATE and far) or re.search(r"\d{9}", written)
+            )
+            page.take(TokenKind.NAME if unsafe else token.kind, token.start, token.end)
         for found in _FIGURES.finditer(page.left):
-            page.take(Kind.AMOUNT, *found.span())
+            page.take(TokenKind.AMOUNT, *found.span())
 
     def _may_go(self, word: str, before: str, after: str) -> bool:
         if word.isdecimal():
@@ -179,7 +183,7 @@ class Masks:
             return False
         if word in _NAMES_TOO:
             following = next(iter(after.split()), "").strip(".,;")
-            describes = following in self.index.nouns or MEANINGS.get(following, (None,))[0] is Kind.THING
+            describes = following in self.index.nouns or MEANINGS.get(following, (None,))[0] is TokenKind.THING
             return not describes and not (word in ("may", "will") and _AFTER_A_MODAL.match(after))
         bare = _OF_A_PERSON.search(before) or re.match(r"['\u2019]s\b", after)
         return bool(bare or (not before.strip() and _SPEAKS.match(after))) and not self._is_no_name(word)

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from graphml.clock import to_micros
-from graphml.data.file_reader import Batch, read_transactions
+from graphml.data.file_reader import TransactionBatch, read_transactions
 from graphml.data.mapping import parse_mapping
 
 KEY = b"a key for tests"
@@ -31,7 +31,9 @@ def csv_text(columns, delimiter=","):
 def read_file(path, toml=BASE, key=KEY):
     """The whole file as one batch."""
     batches = list(read_transactions(path, parse_mapping(toml), key))
-    return Batch(*(pl.concat(getattr(batch, part) for batch in batches) for part in Batch.__annotations__))
+    return TransactionBatch(
+        *(pl.concat(getattr(batch, part) for batch in batches) for part in TransactionBatch.__annotations__)
+    )
 
 
 def read(content, toml=BASE, key=KEY):

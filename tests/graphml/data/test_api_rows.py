@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphml.data.api_rows import SentRows
+from graphml.data.api_rows import ApiRows
 from graphml.data.entities import (
     entity_kind,
     is_plain_key,
@@ -16,7 +16,7 @@ from graphml.data.entities import (
     read_keys,
     read_usual_entity,
 )
-from graphml.data.fast_path import Rows
+from graphml.data.fast_path import FastPathRows
 from graphml.data.file_reader import read_transactions
 from graphml.data.json_table import parse_json
 from graphml.data.mapping import parse_mapping
@@ -84,7 +84,7 @@ rows = st.lists(changes, max_size=4).map(lambda changed: USUAL | {"label_at": TI
 
 
 def reader_for(top="", tables=""):
-    return SentRows(parse_mapping(TOP + top + TABLES + tables), ["kind", "v1"], KEY)
+    return ApiRows(parse_mapping(TOP + top + TABLES + tables), ["kind", "v1"], KEY)
 
 
 def read(reader, objects, **options):
@@ -92,13 +92,13 @@ def read(reader, objects, **options):
         result = reader.read(parse_json(json.dumps(objects).encode()), **options)
     except InputError as error:
         return str(error)
-    return result if isinstance(result, Rows) else result.rows()
+    return result if isinstance(result, FastPathRows) else result.rows()
 
 
 READERS = [
     reader_for(),
     reader_for('decimal = ","\ndate_order = "day-first"\nphone_country = "GB"'),
-    SentRows(
+    ApiRows(
         parse_mapping(TOP.replace('"kind"', '"kind", "twice"') + TABLES + '[derived]\ntwice = "amount * 2"'),
         ["v1"],
         KEY,
@@ -167,7 +167,7 @@ GUEST = USUAL | {"user": None, "E-mail": "Ann@Shop.example", "captured": True, "
 
 
 def test_derived_columns_addresses_and_details_read_as_the_long_way_reads_them():
-    reader, rng = SentRows(parse_mapping(GUESTS), [], KEY), random.Random(0)
+    reader, rng = ApiRows(parse_mapping(GUESTS), [], KEY), random.Random(0)
     texts = [*KEYS, None, None, "Not", "set", "Zoë", "424242424242", "7301234567891", "A b", "card:x", "-", "'007"]
     cells = dict.fromkeys(["user", "E-mail", "card", "street", "flat", "zip", "first", "last", "phone"], texts)
     cells |= {"result": CELLS["result"], "captured": [True, False, None, "n/a"]}
@@ -178,7 +178,7 @@ def test_derived_columns_addresses_and_details_read_as_the_long_way_reads_them()
 
 
 def test_a_new_guest_needs_no_data_frame(monkeypatch):
-    reader = SentRows(parse_mapping(GUESTS), [], KEY)
+    reader = ApiRows(parse_mapping(GUESTS), [], KEY)
     row = GUEST | {"E-mail": "Bo@Shop.example", "zip": "10115", "last": "Ash", "phone": "+49 151 23456789"}
     expected = read(reader, [row], shortcut=False)
     read(reader, [GUEST])
@@ -280,7 +280,7 @@ CHARGE_CELLS = {
     ],
 )
 def test_the_shortcut_reads_a_providers_objects_as_the_long_way_does(old, new):
-    reader = SentRows(parse_mapping(PROVIDER.replace(old, new)), [], KEY)
+    reader = ApiRows(parse_mapping(PROVIDER.replace(old, new)), [], KEY)
     usual = CHARGE | ({"created": "2025-03-04"} if old.startswith("unit") else {})
     assert read(reader, [usual]).columns["amount"] == ["12.5"]
     for name, values in CHARGE_CELLS.items():
@@ -290,7 +290,7 @@ def test_the_shortcut_reads_a_providers_objects_as_the_long_way_does(old, new):
 
 
 def test_a_providers_usual_payment_needs_no_data_frame(monkeypatch):
-    reader = SentRows(parse_mapping(PROVIDER), [], KEY)
+    reader = ApiRows(parse_mapping(PROVIDER), [], KEY)
     read(reader, [CHARGE])
     monkeypatch.setattr(pl, "Series", type("NoSeries", (), {}))
     columns = read(reader, [CHARGE | {"id": "c2", "amount": 999, "created": 1741082401}]).columns
@@ -298,7 +298,7 @@ def test_a_providers_usual_payment_needs_no_data_frame(monkeypatch):
 
 
 def test_a_sent_row_from_the_future_or_left_out_is_rejected():
-    rejected = read(SentRows(parse_mapping(PROVIDER), [], KEY), [CHARGE | {"created": 7e9}, CHARGE | {"object": "fee"}])
+    rejected = read(ApiRows(parse_mapping(PROVIDER), [], KEY), [CHARGE | {"created": 7e9}, CHARGE | {"object": "fee"}])
     assert [reason for _, _, reason in rejected] == [
         "'7000000000.0' is over a day in the future",
         "'fee' is left out by `only`",
@@ -306,7 +306,7 @@ def test_a_sent_row_from_the_future_or_left_out_is_rejected():
 
 
 def test_each_sent_step_stands_alone_and_one_with_no_result_is_a_sequel():
-    reader = SentRows(parse_mapping(PROVIDER + 'lines = "steps"'), [], KEY)
+    reader = ApiRows(parse_mapping(PROVIDER + 'lines = "steps"'), [], KEY)
     told = {"status": "disputed", "amount": None, "dispute": DISPUTE}
     rows = read(reader, [CHARGE, CHARGE | told, CHARGE | {"status": "failed", "dispute": DISPUTE}])
     assert rows.columns["result"] == ["pending", "declined"]
@@ -315,7 +315,7 @@ def test_each_sent_step_stands_alone_and_one_with_no_result_is_a_sequel():
 
 
 def test_a_request_cannot_hold_an_orders_items_apart():
-    ((place, column, reason),) = read(SentRows(parse_mapping(PROVIDER + 'lines = "items"'), [], KEY), [CHARGE, CHARGE])
+    ((place, column, reason),) = read(ApiRows(parse_mapping(PROVIDER + 'lines = "items"'), [], KEY), [CHARGE, CHARGE])
     assert (place, column) == (1, "id") and "one object" in reason
 
 
@@ -326,6 +326,6 @@ def test_a_legitimate_label_with_no_time_counts_after_the_wait_as_in_a_file():
 
 
 def test_only_objects_that_the_mapping_reaches_into_are_opened():
-    reader, notes = SentRows(parse_mapping(PROVIDER), [], KEY), dict.fromkeys(map(str, range(3000)), 1)
+    reader, notes = ApiRows(parse_mapping(PROVIDER), [], KEY), dict.fromkeys(map(str, range(3000)), 1)
     assert read(reader, [CHARGE | {"metadata": notes, "Dispute": DISPUTE}]).facts[0][2] == "fraud"
     assert "is an object" in read(reader, [CHARGE | {"status": {"code": 1}}])

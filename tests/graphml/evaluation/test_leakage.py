@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from graphml.evaluation.leakage import find_giveaways
+from graphml.evaluation.leakage import find_leaky_columns
 from graphml.training.train import train_model
 from tests.graphml.evaluation.files import LABELLED, dataset_of
 
@@ -18,7 +18,7 @@ def text(values):
 
 def suspects(folder, toml='features = ["x"]', fraud=FRAUD, **columns):
     dataset, mapping = dataset_of(folder, LABELLED + toml, fraud=fraud, **columns)
-    return [found["column"] for found in find_giveaways(dataset, mapping, dataset.history.times[BEFORE_THE_TEST])]
+    return [found["column"] for found in find_leaky_columns(dataset, mapping, dataset.history.times[BEFORE_THE_TEST])]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from sklearn.metrics import average_precision_score, brier_score_loss, roc_auc_s
 
 from graphml.clock import DAY
 from graphml.evaluation.bootstrap import draw_blocks, interval, resampled_ap, resampling_blocks
-from graphml.evaluation.comparison import Comparison
+from graphml.evaluation.comparison import ScoreComparison
 from graphml.evaluation.distributions import calibration, histogram
 from graphml.evaluation.metrics import ranking_quality
 from graphml.history.events import BAD, GOOD, NO_ENTITY, UNKNOWN
@@ -81,7 +81,9 @@ def test_a_paired_interval_finds_a_steady_gain_that_separate_intervals_hide():
     rng = np.random.default_rng(0)
     fraud, blocks = rng.random(3000) < 0.05, np.arange(3000) % 30
     worse = rng.normal(size=3000) + 1.5 * fraud
-    comparison = Comparison(fraud, {"a": worse + 0.1 * fraud, "b": worse, "c": 2 * worse}, blocks, draw_blocks(blocks))
+    comparison = ScoreComparison(
+        fraud, {"a": worse + 0.1 * fraud, "b": worse, "c": 2 * worse}, blocks, draw_blocks(blocks)
+    )
     assert comparison.quality("a")["ap_interval"][0] < comparison.quality("b")["ap"]
     assert comparison.gain("a", "b")["interval"][0] > 0
     assert comparison.gain("c", "b") == {"ap": 0, "interval": [0, 0]}
@@ -91,7 +93,7 @@ def test_thinned_curves_keep_their_area():
     rng = np.random.default_rng(0)
     fraud = rng.random(50_000) < 0.02
     scores, blocks = np.maximum(rng.normal(size=50_000) + 2 * fraud, 0.5), np.zeros(50_000, int)
-    curves = Comparison(fraud, {"a": scores}, blocks, draw_blocks(blocks)).curves("a")
+    curves = ScoreComparison(fraud, {"a": scores}, blocks, draw_blocks(blocks)).curves("a")
     recall = np.array([0, *curves["recall"]])
     assert len(recall) <= 401
     assert np.diff(recall) @ curves["precision"] == pytest.approx(average_precision_score(fraud, scores), abs=0.005)

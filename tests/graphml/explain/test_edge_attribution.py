@@ -5,7 +5,7 @@ import pytest
 import torch
 
 from graphml.explain.edge_attribution import attribute, graph_around, places_in
-from graphml.explain.methods import Method
+from graphml.explain.methods import AttributionMethod
 from graphml.explain.whatif import WhatIf
 from graphml.history.events import NO_ENTITY
 from graphml.models.catalogue import NETWORK_NAMES
@@ -38,7 +38,7 @@ def logit_without(what_if, places):
     return what_if.model.network(data.x_dict, edges, data).item()
 
 
-@pytest.mark.parametrize("method", Method)
+@pytest.mark.parametrize("method", AttributionMethod)
 @pytest.mark.parametrize("name", NETWORK_NAMES)
 def test_attributed_links_are_real_and_earlier_and_the_network_falls_without_them(name, method):
     what_if = highest(name)
@@ -50,7 +50,7 @@ def test_attributed_links_are_real_and_earlier_and_the_network_falls_without_the
     assert what_if.without() == what_if.score
 
 
-@pytest.mark.parametrize("method", Method)
+@pytest.mark.parametrize("method", AttributionMethod)
 @pytest.mark.parametrize("name", NETWORK_NAMES)
 def test_no_history_and_no_links_at_all_are_ordinary_cases(name, method):
     dataset = company()[0]

@@ -7,7 +7,7 @@ from graphml.clock import DAY, HOUR
 from graphml.data.mapping import parse_mapping
 from graphml.explain import context as scenes
 from graphml.explain import neighbour_sentences
-from graphml.explain.context import Scene
+from graphml.explain.context import TransactionContext
 from graphml.explain.sentences import sentences, state
 from graphml.explain.topics import Theme, Topic, topics_of
 from graphml.history.events import BAD, ENTITY_LABEL, GOOD
@@ -26,7 +26,7 @@ def scene_of(schema, events, seq):
     history = index_of(schema, events)
     row = int(history.rows_of(np.array([seq]))[0])
     names = {entity: f"#{entity}" for entity in history.entities[row].tolist()}
-    return Scene(history, MAPPING, row, names, pl.DataFrame({"feature:pay_method": ["cash"]}))
+    return TransactionContext(history, MAPPING, row, names, pl.DataFrame({"feature:pay_method": ["cash"]}))
 
 
 def told(scene, topic, raises):
@@ -155,7 +155,7 @@ def test_of_a_hub_only_the_newest_rows_are_read_and_the_numbers_stay_true(monkey
 
 
 def test_a_number_in_a_column_needs_no_quotes(scene):
-    numbered = Scene(scene.history, MAPPING, scene.row, {}, pl.DataFrame({"feature:items": ["6"]}))
+    numbered = TransactionContext(scene.history, MAPPING, scene.row, {}, pl.DataFrame({"feature:items": ["6"]}))
     assert state(numbered, Topic(Theme.COLUMN, column="items"), True).text.startswith("its items is 6, which")
 
 

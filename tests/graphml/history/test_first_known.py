@@ -6,13 +6,13 @@ from hypothesis import given, settings
 
 from graphml.clock import DAY, HOUR, wall_now
 from graphml.history.events import COMPLETED, DECLINED, NEWS, NO_ENTITY, PENDING, REMAPPING, TAKE_BACK
-from graphml.history.first_known import RESULT_DELAY, Mends, as_first_known
+from graphml.history.first_known import RESULT_DELAY, Corrections, as_first_known
 from graphml.history.layout import AMOUNT, AMOUNT_UNIT
 from tests.graphml.history.test_overlays import features, seeds, with_marks
 from tests.graphml.logs import SHOP, START, Amendment, Row, index_of, logs, settled, standing_rows
 
 LINKS = (0, 1, 2)
-NONE = Mends()
+NONE = Corrections()
 
 
 def first_row(events, mends=NONE):
@@ -49,7 +49,7 @@ def test_a_log_that_only_a_changed_mapping_amended_reads_as_it_ends(log):
         schema, [replace(each, cause=REMAPPING) if isinstance(each, Amendment) else each for each in events]
     )
     expected, columns = features(history), {"amount", "result", *(f"entity:{link.name}" for link in schema.links)}
-    with as_first_known(history, Mends(frozenset(columns))) as view:
+    with as_first_known(history, Corrections(frozenset(columns))) as view:
         np.testing.assert_array_equal(features(view), expected)
 
 
@@ -67,7 +67,7 @@ def test_a_row_from_the_future_or_a_voided_one_makes_no_result_late():
 
 
 def test_a_mend_brings_in_no_late_news_of_other_columns_and_goes_when_it_is_taken_back():
-    mends = Mends(remapped=frozenset(["amount"]), loose=frozenset(["entity:device"]))
+    mends = Corrections(remapped=frozenset(["amount"]), loose=frozenset(["entity:device"]))
     events = [Row(1, START, (0, NO_ENTITY, 2), 1000), Row(2, START + DAY, LINKS)]
     for entities, amount, result, cause, expected in [
         ((0, NO_ENTITY, 2), 1000, DECLINED, NEWS, (1000, False, (0, NO_ENTITY, 2))),

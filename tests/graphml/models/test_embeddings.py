@@ -26,7 +26,7 @@ class Cache(dict):
 
 
 def expect_fresh(network, history, cache):
-    centres, _ = network.feed.centres(history.index, np.arange(len(history)))
+    centres, _ = network.loader.centres(history.index, np.arange(len(history)))
     cached = cached_embeddings(network, b"", history, centres, cache)
     np.testing.assert_allclose(cached, network.embeddings(history, centres), atol=1e-5)
 

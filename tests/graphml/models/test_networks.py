@@ -26,7 +26,7 @@ def read(history, rows):
 
 
 def batch_of(network, source, rows, inputs):
-    return network.feed.batches(source, [rows], [inputs], [None])[0]
+    return network.loader.batches(source, [rows], [inputs], [None])[0]
 
 
 def untrained(kind, history):
@@ -73,7 +73,7 @@ def test_training_explaining_and_scoring_give_the_same_logits(kind, monkeypatch)
     network, arguments = untrained(kind, history), read(history, np.arange(len(history)))
     monkeypatch.setattr("graphml.models.prediction.SEEDS_EMBEDDED_TOGETHER", 96)
     for name, size in {"seeds_at_once": 32, "centres_at_once": 16, "centres_sampled_together": 32}.items():
-        monkeypatch.setattr(kind.feed_kind, name, size)
+        monkeypatch.setattr(kind.loader_kind, name, size)
     data, in_pieces = network.graph(*arguments), network.predict(*arguments)
     for logits in (network(data.x_dict, data.edge_index_dict, data), network.logits(batch_of(network, *arguments))):
         assert logits.detach().numpy() == pytest.approx(in_pieces, abs=1e-5)

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from graphml.history.schema import Link, Schema
 from graphml.models.networks import NETWORKS
 from graphml.models.onnx_export import export_encoder, export_head
-from graphml.models.onnx_network import ENCODER, HEAD, WEIGHTS, Exported
+from graphml.models.onnx_network import ENCODER, HEAD, WEIGHTS, OnnxNetwork
 from tests.graphml.company import company, saved_folder
 from tests.graphml.logs import index_of, random_log
 from tests.graphml.models.test_networks import read, untrained
@@ -24,7 +24,7 @@ SCHEMA = Schema((Link("from", "account", "payer"), Link("to", "account", "payee"
 def both_forms(name):
     network = untrained(NETWORKS[name], index_of(SCHEMA, random_log(SCHEMA, seed=0, length=300)))
     files = {WEIGHTS: network.dump(), ENCODER: export_encoder(network), HEAD: export_head(network)}
-    return network, Exported(name, {name + suffix: content for suffix, content in files.items()}, network.shape)
+    return network, OnnxNetwork(name, {name + suffix: content for suffix, content in files.items()}, network.shape)
 
 
 @pytest.mark.parametrize("name", NETWORKS)

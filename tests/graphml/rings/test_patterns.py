@@ -11,7 +11,7 @@ from graphml.data.mapping import load_mapping
 from graphml.data.simulator import simulate
 from graphml.evaluation.dataset import read_dataset
 from graphml.history.schema import Link, Schema
-from graphml.rings.flow_patterns import name_shape
+from graphml.rings.flow_patterns import classify_flow
 from graphml.rings.patterns import describe_ring
 from tests.graphml.logs import BANK, BOTH_SIDES, START, Row, index_of
 
@@ -36,7 +36,7 @@ def test_a_shape_is_named_whatever_its_size_order_repeats_and_one_stray_payment(
         pairs = SHAPES[pattern](size)
         pairs += [*dice.choices(pairs, k=3), (1, 1), (100, 101)]
         dice.shuffle(pairs)
-        assert name_shape(pairs).pattern == pattern
+        assert classify_flow(pairs).pattern == pattern
 
 
 def describe(ring, past=(), schema=STORE):

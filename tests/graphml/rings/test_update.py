@@ -12,8 +12,8 @@ from graphml.progress import silent
 from graphml.rings import region, update
 from graphml.rings.parties import Parties
 from graphml.rings.patterns import describe_ring
-from graphml.rings.replay import MemoryBook, replay_rings
-from graphml.rings.ties import Survey
+from graphml.rings.replay import MemoryRingStore, replay_rings
+from graphml.rings.ties import RowLookup
 from graphml.rings.update import update_rings
 from tests.graphml.logs import BANK, SHOP, START, Amendment, Fact, Row, index_of, logs
 
@@ -24,7 +24,7 @@ class Scene:
     """Each order has a buyer and a shop of its own, unless told otherwise."""
 
     def __init__(self, schema=SHOP):
-        self.schema, self.events, self.book, self.seqs, self.news = schema, [], MemoryBook(), count(1), []
+        self.schema, self.events, self.book, self.seqs, self.news = schema, [], MemoryRingStore(), count(1), []
 
     def add(self, entities, score=0.9, day=0):
         seq = next(self.seqs)
@@ -154,7 +154,7 @@ def test_a_tie_weighs_more_the_rarer_the_entity_and_the_closer_the_time(shop):
         first, second = shop.order(device), shop.order(device, day=days)
         shop.orders(others, device, score=0.01)
         history = index_of(SHOP, shop.events)
-        ties = Survey(history, shop.book, 0.25, START + 99 * DAY, START + 99 * DAY).ties([first - 1])
+        ties = RowLookup(history, shop.book, 0.25, START + 99 * DAY, START + 99 * DAY).ties([first - 1])
         return ties.weight[ties.other == second - 1].sum()
 
     assert weight(1, 0, 0) > weight(2, 10, 0) > weight(3, 10, 1) > weight(4, 10, 20) == 0

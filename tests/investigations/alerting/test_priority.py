@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from investigations.alerting.context import read_surroundings
-from investigations.alerting.priority import appraise_alerts
+from investigations.alerting.context import read_alert_context
+from investigations.alerting.priority import update_priorities
 from investigations.alerts.decisions import undo_decision
 from investigations.alerts.manual_alerts import open_alert_on
 from investigations.models import Alert, AlertItem
@@ -24,10 +24,10 @@ def test_a_row_counts_money_that_moved_in_the_base_currency(desk):
 def test_appraisal_touches_only_the_alerts_named_and_asks_no_more_queries_for_more(desk):
     ids = fill(desk, 40)
     Alert.objects.update(size=0)
-    counts, surroundings = [], read_surroundings(list(AlertItem.objects.values_list("pk", flat=True)))
+    counts, surroundings = [], read_alert_context(list(AlertItem.objects.values_list("pk", flat=True)))
     for some in (ids[:1], ids[:30]):
         with CaptureQueriesContext(connection) as queries:
-            appraise_alerts(some, surroundings)
+            update_priorities(some, surroundings)
         counts.append(len(queries))
         assert set(Alert.objects.filter(size=1).values_list("pk", flat=True)) == set(some)
     assert counts[0] == counts[1]
@@ -61,6 +61,6 @@ def test_shared_entities_are_counted_on_either_side_and_when_benign(desk):
         desk.pay(f"u{number % 3}", None, shop=f"u{number % 5}", device=f"d{number % 2}")
     desk.store()
     mark_benign(desk.pia, Entity.objects.get(value="d0"), "A kiosk")
-    uses = read_surroundings(list(Transaction.objects.values_list("pk", flat=True))).uses
+    uses = read_alert_context(list(Transaction.objects.values_list("pk", flat=True))).uses
     ids = dict(Entity.objects.values_list("value", "pk"))
     assert [uses[ids[value]] for value in ("u0", "u4", "d0", "d1")] == [7, 2, 6, 6]

@@ -11,7 +11,7 @@ from graphml.errors import InputError
 from investigations.alerts import assignment
 from investigations.alerts.assignment import assign_alert, escalate_alert, release_alert, snooze_alert, take_alert
 from investigations.alerts.decisions import standing_decision, undo_decision
-from investigations.alerts.handle_time import note_work
+from investigations.alerts.handle_time import record_handle_time
 from investigations.cases.actions import open_case
 from investigations.models import Draw
 from investigations.queues.actions import save_queue, set_threshold
@@ -175,7 +175,7 @@ def test_handling_time_leaves_out_long_pauses_and_time_on_other_alerts(desk, wai
     take_alert(desk.ana, alert(first))
     for minutes, pk in [(1, first), (60, first), (2, first), (1, second), (4, second), (1, first)]:
         wait(minutes=minutes)
-        note_work(desk.ana, alert(pk))
+        record_handle_time(desk.ana, alert(pk))
     wait(seconds=30)
     decide(desk, first)
     assert [alert(pk).handling_seconds for pk in (first, second)] == [210, 240]

@@ -1,15 +1,15 @@
 from django.db.models import F
 
 from investigations.alerts.assignment import release_alert, take_alert
-from investigations.alerts.last_seen import SITTING, news_for, record_look
+from investigations.alerts.last_seen import SITTING, record_seen, unseen_changes
 from investigations.models import Look
 from investigations.timeline import events
 from tests.desk import seq_of
 
 
 def look(user, alert):
-    news = news_for(user, alert)
-    record_look(user, alert, alert.revision)
+    news = unseen_changes(user, alert)
+    record_seen(user, alert, alert.revision)
     return news
 
 
@@ -39,6 +39,6 @@ def test_a_look_counts_only_what_the_page_showed_and_follows_a_merge(desk):
     joined = desk.ring("farm", day=1)
     desk.run()
     heir = desk.alert_of(id)
-    record_look(desk.ana, heir, heir.revision - 1)
+    record_seen(desk.ana, heir, heir.revision - 1)
     assert heir != seen
-    assert news_for(desk.ana, heir).transactions == list(map(seq_of, joined))
+    assert unseen_changes(desk.ana, heir).transactions == list(map(seq_of, joined))

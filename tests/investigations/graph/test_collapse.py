@@ -3,7 +3,7 @@ from collections import defaultdict
 
 import pytest
 
-from investigations.graph.collapse import Folding
+from investigations.graph.collapse import CollapsedNodes
 
 TYPES = ["user", "shop", "device", "phone"]
 
@@ -27,7 +27,7 @@ SHAPES = {
 
 
 def folded(ties, kept=()):
-    folding = Folding({node: TYPES[node % 4] for node in range(60_000)}, defaultdict(float))
+    folding = CollapsedNodes({node: TYPES[node % 4] for node in range(60_000)}, defaultdict(float))
     folding.add(ties, kept)
     return folding
 

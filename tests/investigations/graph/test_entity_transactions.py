@@ -6,8 +6,8 @@ import pytest
 
 from graphml.clock import to_micros
 from investigations.graph.entity_transactions import entity_lists
-from investigations.graph.params import TableView
-from investigations.graph.transaction_table import Table
+from investigations.graph.params import TableParams
+from investigations.graph.transaction_table import TransactionTable
 from scoring.events.benign import mark_benign, unmark_benign
 from scoring.models import Entity, Transaction
 
@@ -39,7 +39,7 @@ def check(desk, dice):
             ({"sort": "time"}, seqs),
             ({"other": other, "link": "user"}, paid[::-1]),
         ]:
-            table = Table(desk.ana, TableView(entity=entity, **view))
+            table = TransactionTable(desk.ana, TableParams(entity=entity, **view))
             assert (len(table), [entry.seq for entry in table[1:count]]) == (len(expected), expected[1:count])
 
 

@@ -1,10 +1,10 @@
 import pytest
 
 from graphml.errors import InputError
-from investigations.graph.params import GraphView, TableView
+from investigations.graph.params import GraphParams, TableParams
 from investigations.graph.profiles import entity_profile
-from investigations.graph.render import draw
-from investigations.graph.transaction_table import Table
+from investigations.graph.render import render_graph
+from investigations.graph.transaction_table import TransactionTable
 from scoring.events.benign import mark_benign
 from scoring.models import Entity
 from tests.desk import seq_of
@@ -17,7 +17,7 @@ def id_of(value):
 
 
 def drawn(desk, **view):
-    drawing = draw(desk.ana, GraphView(**view))
+    drawing = render_graph(desk.ana, GraphParams(**view))
     names = {node["id"]: node["name"] for node in drawing["nodes"]}
     drawing["named"] = {node["name"]: node for node in drawing["nodes"]}
     drawing["between"] = {(names[edge["source"]], names[edge["target"]]): edge for edge in drawing["edges"]}
@@ -141,7 +141,7 @@ def test_an_entitys_table_is_filtered_and_sorted_across_its_links(desk):
     desk.store()
 
     def ids(**view):
-        return [entry.id for entry in Table(desk.ana, TableView(entity=id_of("a"), **view))[:]]
+        return [entry.id for entry in TransactionTable(desk.ana, TableParams(entity=id_of("a"), **view))[:]]
 
     assert ids() == [own, paid, got]
     assert (ids(sort="amount"), ids(sort="-score")) == ([paid, own, got], [got, paid, own])
@@ -158,7 +158,7 @@ def test_an_entitys_table_shows_what_waits_in_an_alert_and_an_alerts_only_its_ow
     desk.run()
 
     def standings(**view):
-        return [entry.standing for entry in Table(desk.ana, TableView(sort="time", **view))[:]]
+        return [entry.standing for entry in TransactionTable(desk.ana, TableParams(sort="time", **view))[:]]
 
     assert standings(entity=id_of("corner")) == ["fresh", "fresh", "context"]
     assert standings(alert=desk.alert_of(first).pk, seqs=(seq_of(first), seq_of(second))) == ["fresh", "context"]

@@ -6,7 +6,7 @@ from django.utils import timezone
 from investigations.alerts.assignment import snooze_alert
 from investigations.models import Alert
 from investigations.queues.actions import save_queue
-from investigations.queues.alert_list import Listing
+from investigations.queues.alert_list import AlertList
 from investigations.queues.below_the_line import draw_samples
 from investigations.queues.filters import ORDERS, VIEWS
 from investigations.queues.work_order import neighbour_of
@@ -22,12 +22,12 @@ def test_pages_from_either_end_add_up_to_the_list_and_its_count(desk):
     budgets = draw_samples()
     for show, narrowed in product(VIEWS, [{}, {"queue": small.pk}, {"min_stake": 991.5}]):
         for sort in ORDERS if show == "open" else ["loss"]:
-            listing = Listing(desk.ana, {"show": show, "sort": sort, **narrowed}, budgets)
+            listing = AlertList(desk.ana, {"show": show, "sort": sort, **narrowed}, budgets)
             whole = listing.ids(0, 100)
             assert len(listing) == len(whole) == len(set(whole))
             assert [pk for start in range(0, len(whole), 3) for pk in listing.ids(start, start + 3)] == whole
             assert not whole or listing.ids(len(whole) - 1, len(whole)) == whole[-1:]
-    assert len(Listing(desk.ana, {}, budgets)) == 9
+    assert len(AlertList(desk.ana, {}, budgets)) == 9
 
 
 def test_stepping_from_neighbour_to_neighbour_passes_every_alert_even_among_equals(desk):

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from investigations.alerts.assignment import take_alert
 from investigations.alerts.decisions import undo_decision
-from investigations.alerts.handle_time import note_work
+from investigations.alerts.handle_time import record_handle_time
 from investigations.models import Alert, Queue
 from investigations.queues.actions import save_queue
 from investigations.queues.overview import overview
@@ -42,7 +42,7 @@ def test_money_caught_counts_confirmed_transactions_and_only_timed_work_gives_a_
         take_alert(desk.ana, desk.alert_of(id))
         for _ in range(minutes // 10):
             wait(minutes=10)
-            note_work(desk.ana, desk.alert_of(id))
+            record_handle_time(desk.ana, desk.alert_of(id))
         desk.decide(id, verdict, **options)
     wait(days=1)
     desk.decide(untimed, "fraud", actor=desk.bob)

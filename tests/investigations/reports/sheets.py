@@ -3,8 +3,8 @@
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from investigations.activity import Entry, Party, Standing
-from investigations.reports.evidence import Evidence, Member, Particulars, Remark, Review, RingPattern
+from investigations.activity import ActivityRow, Party, Standing
+from investigations.reports.evidence import Evidence, EvidenceMember, Particulars, Remark, Review, RingPattern
 
 NOW = datetime(2024, 4, 2, 12, tzinfo=UTC)
 A1, A2, A3, MULE, BOSS = (Party(n, "account", f"ACC-{n}00{n}") for n in range(1, 6))
@@ -25,7 +25,7 @@ ROWS = [
 def entry(seq, time, payer, payee, amount, currency, completed, identifiers):
     """`completed` is None for a pending one."""
     parties = {"payer": payer, "payee": payee} | {party.type: party for party in identifiers}
-    return Entry(
+    return ActivityRow(
         *(seq, f"TX-90{seq}", time, Decimal(amount), currency, float(amount), bool(completed)),
         *(0.9, None, Standing.FRAUD),
         *({name: party for name, party in parties.items() if party}, payer, payee),
@@ -39,8 +39,11 @@ SHEET = Evidence(
     transactions=[
         entry(seq, datetime.fromisoformat(f"2024-{time}Z"), *rest) for seq, (time, *rest) in enumerate(ROWS, 1)
     ],
-    subjects=[Member(party=BOSS, role="organiser", decided=True), Member(party=MULE, role="mule", decided=True)],
-    victims=[Member(party=A1, role="victim", decided=True)],
+    subjects=[
+        EvidenceMember(party=BOSS, role="organiser", decided=True),
+        EvidenceMember(party=MULE, role="mule", decided=True),
+    ],
+    victims=[EvidenceMember(party=A1, role="victim", decided=True)],
     patterns=[RingPattern(ring=2, pattern="fan-in", words="a fan-in pattern")],
     reviews=[Review(alert=3, title="Ring 2", verdict="fraud", reason="One device ties them.", decided_at=NOW)],
     notes=[Remark(id=1, author="ana", at=NOW, text="The victim called on 20 March 2024 about a loss of $7,777.")],

@@ -12,8 +12,8 @@ from investigations.reports.case_evidence import is_outdated
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.exports.attachment import attachment_of
 from investigations.reports.fact_check import Checker, check
-from investigations.reports.llm.prompt import Briefing
-from investigations.reports.llm.redaction import Masks
+from investigations.reports.llm.prompt import EvidencePrompt
+from investigations.reports.llm.redaction import Redactor
 from investigations.reports.narrative import compose
 from investigations.reports.narrative_text import Narrative
 from tests.desk import seq_of
@@ -72,7 +72,7 @@ def test_the_briefing_and_the_pdf_keep_pending_money_apart(desk):
     desk.amend(["t1"], result="pending")
     report = drafted(desk, case)
     sheet = Contents(report).sheet
-    briefing = json.loads(Briefing(sheet, Masks(Checker(sheet).names)).text)
+    briefing = json.loads(EvidencePrompt(sheet, Redactor(Checker(sheet).names)).text)
     assert [each["outcome"] for each in briefing["transactions"]] == ["pending", "completed", "completed"]
     assert briefing["overview"]["pending"].startswith("1 transaction totalling USD 100.00")
     printed = pdf_text(desk, report)

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from graphml.progress import silent
 from scoring.features import embedding_cache, embedding_job
-from scoring.features.embedding_cache import LocalCache, Remembering
+from scoring.features.embedding_cache import InProcessCache, LocalCache
 from scoring.models import TrainedModel
 from scoring.registry import trained_models
 from scoring.sources.mappings import current_mapping, current_version
@@ -43,7 +43,7 @@ def test_a_web_process_writes_nothing_and_remembers_what_it_used_last(tmp_path, 
     monkeypatch.setattr(embedding_cache, "MOST_REMEMBERED", 2)
     shared = LocalCache("one", tmp_path / "cache")
     shared.set_many({b"warmed": b"1"})
-    own = Remembering(shared)
+    own = InProcessCache(shared)
     own.set_many({b"used": b"2", b"idle": b"3"})
     assert shared.get_many([b"used"]) == [None]
     for number in range(5):

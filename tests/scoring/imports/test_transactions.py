@@ -16,7 +16,7 @@ from graphml.errors import InputError
 from graphml.progress import silent
 from jobs.models import Job
 from scoring.events import entities
-from scoring.events.comparison import Comparison
+from scoring.events.comparison import RowComparison
 from scoring.events.labels import add_labels
 from scoring.events.log import last_seq, locked_log
 from scoring.imports import chunks, links, staging
@@ -183,7 +183,7 @@ def test_an_interrupted_import_is_completed_by_repeating_it_and_audited_once(tmp
 
 def test_a_label_that_arrives_while_a_chunk_is_prepared_leaves_facts_on_their_own_rows(tmp_path, monkeypatch):
     store(tmp_path, row("a"))
-    plan = Comparison.plan
+    plan = RowComparison.plan
 
     def plan_and_lose_the_race(*arguments):
         planned = plan(*arguments)
@@ -191,7 +191,7 @@ def test_a_label_that_arrives_while_a_chunk_is_prepared_leaves_facts_on_their_ow
             add_labels(None, [1], fraud=False, source="case 1")
         return planned
 
-    monkeypatch.setattr(Comparison, "plan", plan_and_lose_the_race)
+    monkeypatch.setattr(RowComparison, "plan", plan_and_lose_the_race)
     store(tmp_path, row("b"), row("c", fraud=1, label_at="2025-01-02T00:00:00"))
     assert facts() == [("a", "label", "legitimate", False), ("c", "label", "fraud", True)]
 

@@ -9,7 +9,7 @@ import pytest
 from django.utils import timezone
 
 from graphml.progress import silent
-from investigations.queues.pipeline_status import readiness
+from investigations.queues.pipeline_status import pipeline_status
 from jobs.models import Job
 from jobs.runner import run_next
 from scoring.models import TrainedModel
@@ -37,7 +37,7 @@ def test_a_training_shows_its_losses_and_a_cancelled_one_leaves_no_model(lab, st
     assert last[0] < first[0] and "Log loss of trees" in seen["page"]
     after = lab.call("get", "models/training")
     assert (after["state"], after["error"]) == ("cancelled", "Cancelled by boss.")
-    assert not TrainedModel.objects.exists() and not readiness().working and lab.work("train") == 0
+    assert not TrainedModel.objects.exists() and not pipeline_status().working and lab.work("train") == 0
     assert not list(settings.MEDIA_ROOT.rglob("model.json"))
     assert "No training" in lab.call("post", "models/training/cancel", status=400)["detail"]
 

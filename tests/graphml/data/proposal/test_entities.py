@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from graphml.data.mapping import checked_mapping, parse_mapping
-from graphml.data.proposal.column_profile import Column
+from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.entities import propose_entities
 from graphml.data.proposal.propose import propose_mapping
 from graphml.data.proposal.toml_writer import proposal_toml
@@ -58,7 +58,7 @@ def table(layout, rows=400, seed=0):
 def propose(cells, uses=None):
     """Each entity as "type role", and the reasons for the columns that were left out."""
     columns = [
-        Column(name, pl.Series([None if cell is None else str(cell) for cell in values], dtype=pl.String))
+        ColumnProfile(name, pl.Series([None if cell is None else str(cell) for cell in values], dtype=pl.String))
         for name, values in cells.items()
     ]
     for column in columns:
@@ -231,7 +231,7 @@ def test_any_names_over_any_values_give_entities_that_a_mapping_accepts(seed):
     ]
     names = [" ".join(chance.sample(words, chance.randint(1, 2))) for _ in range(10)]
     cells = table({name: chance.choice(list(KINDS)) for name in names}, chance.choice([1, 2, 30, 150]), seed)
-    columns = [Column(name, pl.Series(values).cast(pl.String)) for name, values in cells.items()]
+    columns = [ColumnProfile(name, pl.Series(values).cast(pl.String)) for name, values in cells.items()]
     entities = propose_entities(columns)
     mapping = checked_mapping({"time": "time", "amount": "amount", "entities": entities})
     used = [column for link in mapping.entities for column in mapping.entity_columns(link)]

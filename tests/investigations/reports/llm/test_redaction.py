@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from investigations.activity import Party
-from investigations.reports.evidence import Evidence, Member, Remark
+from investigations.reports.evidence import Evidence, EvidenceMember, Remark
 from investigations.reports.fact_check import Checker
-from investigations.reports.llm.drafter import Writer
-from investigations.reports.llm.redaction import Masks
+from investigations.reports.llm.drafter import Drafter
+from investigations.reports.llm.redaction import Redactor
 from tests.investigations.reports.sheets import A1, DEVICE, NOW, PHONE, SHEET, SHOP, entry
 
 NAMES = Checker(SHEET).names
@@ -25,7 +25,7 @@ NAMES = Checker(SHEET).names
     ],
 )
 def test_a_party_has_one_placeholder_however_it_is_typed(party, typed):
-    masks = Masks(NAMES)
+    masks = Redactor(NAMES)
     assert masks.text(f"We asked about {typed} today.") == f"We asked about {masks.party(party)} today."
 
 
@@ -56,7 +56,7 @@ def test_a_party_has_one_placeholder_however_it_is_typed(party, typed):
     ],
 )
 def test_names_and_numbers_that_the_case_does_not_have_are_masked_too(typed):
-    masks, text = Masks(NAMES), f"We asked about {typed} today."
+    masks, text = Redactor(NAMES), f"We asked about {typed} today."
     masked = masks.text(text)
     assert re.fullmatch(r"We asked about (\[[A-Z]+_\d\][ :]*)+ today\.", masked)
     assert masks.restore(masked) == text
@@ -64,7 +64,7 @@ def test_names_and_numbers_that_the_case_does_not_have_are_masked_too(typed):
 
 @pytest.mark.parametrize("text", ["Hope called us.", "Price's card was used.", "Page and his wife paid.", "ask ford"])
 def test_a_name_that_is_also_a_word_is_masked_at_the_start_of_a_sentence(text):
-    assert not re.search("(?i)hope|price|page|ford", Masks(NAMES).text(text))
+    assert not re.search("(?i)hope|price|page|ford", Redactor(NAMES).text(text))
 
 
 @pytest.mark.parametrize(
@@ -78,34 +78,34 @@ def test_a_name_that_is_also_a_word_is_masked_at_the_start_of_a_sentence(text):
     ],
 )
 def test_a_name_that_is_also_a_word_is_masked_in_lower_case(text, name):
-    assert Masks(NAMES).text(text) == text.replace(name, "[PRIVATE_1]")
+    assert Redactor(NAMES).text(text) == text.replace(name, "[PRIVATE_1]")
 
 
 def test_the_same_words_go_where_they_are_no_names():
     text = "we hope the price is right. small payments may be tests, and she paid in cash the next day."
-    assert Masks(NAMES).text(text) == text
+    assert Redactor(NAMES).text(text) == text
 
 
 def test_typed_text_can_be_kept_from_the_model_altogether(settings):
-    assert "quoted" in Writer(SHEET).briefing.text
+    assert "quoted" in Drafter(SHEET).briefing.text
     settings.LLM_GETS_NOTES = False
-    assert "quoted" not in Writer(SHEET).briefing.text
+    assert "quoted" not in Drafter(SHEET).briefing.text
 
 
 def test_plain_words_amounts_and_dates_of_the_case_go_as_they_are():
     text = "The customer denied making 3 payments of $1,200.50 on 4 March 2024, and says her password was stolen."
-    assert Masks(NAMES).text(text) == text
+    assert Redactor(NAMES).text(text) == text
 
 
 @given(st.text(max_size=60))
 def test_no_run_of_digits_and_no_known_name_is_left_in_any_text(text):
-    masked = Masks(NAMES).text(f"{text} x ACC-1001 x 99887766554 x {text}")
+    masked = Redactor(NAMES).text(f"{text} x ACC-1001 x 99887766554 x {text}")
     assert "1001" not in masked
     assert "99887766554" not in masked
 
 
 def test_restoring_says_what_a_party_is_unless_the_model_did_and_leaves_invented_placeholders():
-    masks = Masks(NAMES)
+    masks = Redactor(NAMES)
     assert (masks.party(A1), masks.party(DEVICE)) == ("[ACCOUNT_1]", "[DEVICE_1]")
     restored = masks.restore("[ACCOUNT_1] used account DEVICE_1 with [Account 2].")
     assert restored == "Account ACC-1001 used account dev-77a with [ACCOUNT_2]."
@@ -118,8 +118,8 @@ def test_five_thousand_transactions_fit_the_prompt_by_summary():
         for n in range(5000)
     ]
     notes = [Remark(id=n, author="ana", at=NOW, text="The customer called. " * 400) for n in range(200)]
-    subjects = [Member(party=user, role="mule") for user in users]
-    text = Writer(Evidence(case=1, timezone="UTC", transactions=entries, subjects=subjects, notes=notes)).briefing.text
+    subjects = [EvidenceMember(party=user, role="mule") for user in users]
+    text = Drafter(Evidence(case=1, timezone="UTC", transactions=entries, subjects=subjects, notes=notes)).briefing.text
     sheet = json.loads(text)
     assert len(text) < 24_000
     assert "payer-" not in text
