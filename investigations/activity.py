@@ -13,8 +13,8 @@ from graphml.data.entities import display_value
 from graphml.history.schema import Role, Schema
 from investigations import humanize
 from investigations.models import Alert, RingMember
-from investigations.queries import among
 from investigations.transactions import TransactionRow, load_rows
+from scoring.db.bulk_sql import among
 from scoring.models import Entity, Result
 
 

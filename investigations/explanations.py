@@ -20,9 +20,9 @@ from graphml.explain.methods import AttributionMethod
 from graphml.explain.results import Cell
 from graphml.progress import Progress, silent
 from investigations.models import Alert, Explanation
-from investigations.queries import in_chunks
 from investigations.queues.work_order import within_budget
 from jobs.queue import enqueue
+from scoring.db.bulk_sql import in_chunks
 from scoring.events.entities import entity_values
 from scoring.features.columns import stored_columns
 from scoring.features.history import current_history

@@ -11,7 +11,7 @@ from django.utils import timezone
 from graphml.clock import to_micros
 from graphml.history.schema import Link, Role, Schema
 from investigations.models import WORKED, Alert
-from investigations.queries import among
+from scoring.db.bulk_sql import among
 from scoring.events.clock import newest_time
 from scoring.events.facts import standing, stored_facts
 from scoring.models import LABEL, Result, Score, Transaction

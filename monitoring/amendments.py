@@ -5,10 +5,10 @@ from datetime import date
 import polars as pl
 from django.db.models import F
 
-from investigations.queries import among
 from monitoring.days import days_of
 from monitoring.models import Day, FirstUse
 from scoring.db import bulk_sql
+from scoring.db.bulk_sql import among
 from scoring.models import Transaction
 
 
@@ -27,8 +27,8 @@ def voided_at(seqs: pl.Series, event: int) -> pl.Series:
     """Whether each transaction stood voided after that event. One statement reads it, so none comes in between."""
     if seqs.is_empty():
         return pl.Series(dtype=pl.Boolean)
-    of_amendments, param = bulk_sql.among("transaction_id", seqs)
-    of_rows, _ = bulk_sql.among("seq", seqs)
+    of_amendments, param = bulk_sql.in_condition("transaction_id", seqs)
+    of_rows, _ = bulk_sql.in_condition("seq", seqs)
     sql = (
         f"SELECT transaction_id, seq, voided FROM scoring_amendment WHERE {of_amendments} UNION ALL "
         f"SELECT seq, NULL, voided FROM scoring_transaction WHERE {of_rows} AND amended"

@@ -84,14 +84,14 @@ def _known_before(day: date, used: pl.Series) -> pl.Series:
     """Those of a day's entities that an earlier day used. The others are recorded as first used on this one."""
     known, ordinal = [pl.Series(dtype=pl.Int64)], day.toordinal()
     for part in used.to_frame("entity").iter_slices(ENTITIES_PER_WRITE):
-        condition, param = bulk_sql.among("entity", part["entity"])
+        condition, param = bulk_sql.in_condition("entity", part["entity"])
         sql = f"SELECT entity, day FROM monitoring_firstuse WHERE {condition}"
         with transaction.atomic():
             Monitor.lock()
             firsts = bulk_sql.select(sql, [param], {"entity": pl.Int64, "day": pl.Int64})
             bulk_sql.insert(FirstUse, part.join(firsts, on="entity", how="anti").with_columns(day=ordinal))
             if (later := firsts.filter(pl.col("day") > ordinal)).height:
-                condition, param = bulk_sql.among("entity", later["entity"])
+                condition, param = bulk_sql.in_condition("entity", later["entity"])
                 bulk_sql.execute(f"UPDATE monitoring_firstuse SET day = %s WHERE {condition}", [ordinal, param])
                 for then, count in later["day"].value_counts().iter_rows():
                     Day.objects.filter(day=date.fromordinal(then)).update(changes=F("changes") + count)

@@ -41,7 +41,7 @@ def consume_log(goal: Place, zone: str, progress: Progress) -> None:
 
 
 def first_scores(seqs: pl.Series, last_score: int, zone: str) -> pl.DataFrame:
-    condition, param = bulk_sql.among("s.transaction_id", seqs)
+    condition, param = bulk_sql.in_condition("s.transaction_id", seqs)
     sql = (
         f"SELECT s.id, s.transaction_id, s.model_id, s.probability, {bulk_sql.micros('t.time')} "
         f"FROM scoring_score s JOIN scoring_transaction t ON t.seq = s.transaction_id WHERE {condition}"
@@ -106,7 +106,7 @@ def _tally_changes(
     changes: defaultdict[date, Counter[str]] = defaultdict(Counter)
     if scores.is_empty():
         return changes
-    condition, param = bulk_sql.among("transaction_id", scores["seq"])
+    condition, param = bulk_sql.in_condition("transaction_id", scores["seq"])
     sql = f"SELECT seq, transaction_id, bad FROM scoring_fact WHERE {condition} AND name = %s ORDER BY known_at, seq"
     labels = bulk_sql.select(sql, [param, LABEL], {"event": pl.Int64, "seq": pl.Int64, "fraud": pl.Boolean})
     thresholds = {when: day.threshold for when, day in days.items()}

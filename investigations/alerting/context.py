@@ -10,7 +10,7 @@ from graphml.clock import to_micros
 from graphml.history.events import BAD, NO_ENTITY, Ints
 from investigations.graph.entity_transactions import EntityLists, entity_lists
 from investigations.models import Alert, AlertItem, RingMember
-from investigations.queries import among
+from scoring.db.bulk_sql import among
 from scoring.events.clock import newest_time
 
 NEARBY = timedelta(days=30)

@@ -10,10 +10,10 @@ from graphml.history.schema import Schema
 from investigations.alerting.hot_payees import HotPayees
 from investigations.alerting.subjects import AlertSubject, choose_subjects, plain_subject
 from investigations.models import Alert, AlertItem, Ring, RingEvent, RingMember
-from investigations.queries import among
 from investigations.rings.changeset import Changeset
 from investigations.rings.timeline import last_decided_by_ring
 from investigations.transactions import TransactionRow, current_schema, load_rows, worked_among
+from scoring.db.bulk_sql import among
 from scoring.models import Result
 from scoring.serving.answers import held_among
 

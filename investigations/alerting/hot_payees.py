@@ -10,8 +10,8 @@ from graphml.history.events import NO_ENTITY, UNKNOWN, Ints
 from investigations.graph.edges import parties
 from investigations.graph.entity_transactions import EntityLists
 from investigations.models import Alert, AlertItem
-from investigations.queries import among
 from investigations.rings.changeset import Changeset
+from scoring.db.bulk_sql import among
 from scoring.models import Score
 
 SEVERAL_PAYERS = 3

@@ -12,9 +12,9 @@ from investigations.alerting.context import AlertContext
 from investigations.alerts.findings import summary
 from investigations.alerts.revisions import record_changes
 from investigations.models import WORKED, Alert, AlertItem, DecidedTransaction, RingMember, Verdict
-from investigations.queries import among, update_each
 from investigations.queues.routing import route_alerts
 from investigations.transactions import TransactionRow, current_schema, load_rows
+from scoring.db.bulk_sql import among, update_each
 
 MOST_NEARBY = 200
 

@@ -19,8 +19,8 @@ from investigations.alerts.members import Coverage, CoverageChoices, Membership
 from investigations.alerts.revisions import in_brief, recorded_changes, unrecorded_changes
 from investigations.errors import StaleError
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
-from investigations.queries import among
 from investigations.rings.successors import seat_returned_rows
+from scoring.db.bulk_sql import among
 from scoring.events.labels import add_labels, retract_labels
 from scoring.outbound import feed
 from scoring.typed_text import checked_text

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from graphml.clock import to_datetime, to_micros
 from investigations.models import DecidedTransaction, Decision
-from investigations.queries import among
+from scoring.db.bulk_sql import among
 from scoring.events.facts import logged_facts, with_namesakes
 from scoring.events.precedence import prevailing, statements
 from scoring.models import FRAUD, LABEL, LEGITIMATE, Fact, Transaction

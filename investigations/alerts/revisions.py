@@ -8,8 +8,8 @@ from django.db.models import F
 from accounts import audit
 from investigations.humanize import count, money
 from investigations.models import Alert, AlertItem
-from investigations.queries import among
 from investigations.timeline import alert_entries
+from scoring.db.bulk_sql import among
 from scoring.events.amendments import CORRECTION
 from scoring.events.log import last_seq
 from scoring.models import Amendment, Result

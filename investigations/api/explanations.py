@@ -19,7 +19,7 @@ from graphml.explain.results import Cell
 from investigations.api.serializers import explanations as serializers
 from investigations.explanations import request_explanation, score_without
 from investigations.models import Alert, Explanation
-from investigations.queries import in_chunks
+from scoring.db.bulk_sql import in_chunks
 from scoring.events.benign import benign_marks, mark_benign, unmark_benign
 from scoring.models import Entity, Score, Transaction
 
@@ -35,7 +35,7 @@ def _served(scores: Sequence[Score], many: bool = False) -> Any:
     seqs = {seq for each in stored for seq in each.transactions}
     ids = {
         seq: name
-        for chunk in in_chunks(seqs)
+        for chunk in in_chunks(list(seqs))
         for seq, name in Transaction.with_voided.filter(pk__in=chunk).values_list("pk", "external_id")
     }
     return serializers.ExplanationSerializer(stored if many else stored[0], many=many, context={"ids": ids}).data

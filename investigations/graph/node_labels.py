@@ -10,7 +10,7 @@ from investigations.graph.edges import TRANSACTION
 from investigations.graph.entity_transactions import entity_lists
 from investigations.graph.subgraph import Subgraph
 from investigations.models import DecidedRole, RingParty
-from investigations.queries import among
+from scoring.db.bulk_sql import among
 from scoring.decisions.lists import in_force
 from scoring.models import Transaction
 

@@ -20,8 +20,8 @@ from investigations.graph.entity_transactions import EntityLists, entity_lists
 from investigations.graph.node_labels import named
 from investigations.graph.scope import fraud_among, labelled_fraud
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction
-from investigations.queries import among
 from investigations.transactions import load_rows
+from scoring.db.bulk_sql import among
 from scoring.decisions.lists import in_force
 from scoring.events.clock import newest_time
 from scoring.events.facts import ShownFact, statements_on

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from graphml.clock import to_micros
 from investigations.graph.params import Scope
 from investigations.models import Alert, AlertItem, Case, Ring, RingMember, Verdict
-from investigations.queries import among
+from scoring.db.bulk_sql import among
 from scoring.events.clock import newest_time
 from scoring.events.facts import standing, stored_facts
 from scoring.events.labels import known_fraud

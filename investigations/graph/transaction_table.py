@@ -17,8 +17,8 @@ from investigations.graph.entity_transactions import EntityLists, EntityRows, en
 from investigations.graph.params import TableParams
 from investigations.graph.scope import resolve_scope, risks
 from investigations.models import Alert
-from investigations.queries import among
 from investigations.transactions import load_rows
+from scoring.db.bulk_sql import among
 
 MOST_SORTED_BY_SCORE = 50_000
 

@@ -11,11 +11,11 @@ from django.utils import timezone
 from accounts.models import User
 from investigations.alerts.titles import alert_title
 from investigations.models import Alert, Queue
-from investigations.queries import among
 from investigations.queues.budgets import Budget, awake, escalated, snoozed
 from investigations.queues.filters import ORDERS, matching, warning_time
 from investigations.queues.routing import PATTERNS
 from investigations.queues.work_order import todays_work
+from scoring.db.bulk_sql import among
 
 OPEN = Q(state=Alert.State.OPEN)
 

@@ -10,9 +10,9 @@ from django.db.models import Q, QuerySet
 
 from accounts import audit
 from investigations.models import Alert, Draw, Pick, Policy, Queue, Verdict
-from investigations.queries import among
 from investigations.queues.budgets import Budget, in_line, midnight, todays_budgets
 from investigations.queues.estimation import Interval, draw, share_of
+from scoring.db.bulk_sql import among
 
 
 def draw_samples() -> list[Budget]:

@@ -12,11 +12,11 @@ from graphml.errors import InputError
 from investigations.alerts.titles import title_of
 from investigations.csv_export import csv_response
 from investigations.models import Alert
-from investigations.queries import in_chunks
 from investigations.queues.alert_list import AlertList, top_reason, with_explanations
 from investigations.queues.below_the_line import draw_samples
 from investigations.queues.routing import PATTERNS
 from investigations.queues.work_order import todays_work
+from scoring.db.bulk_sql import in_chunks
 
 MOST_ROWS = 200_000
 HEADER = (

@@ -9,8 +9,8 @@ from django.utils import timezone
 from accounts.models import User
 from accounts.roles import Permission
 from investigations.models import Alert, Decision
-from investigations.queries import among
 from investigations.queues.budgets import Budget, awake, escalated, open_alerts, todays_budgets
+from scoring.db.bulk_sql import among
 
 FORGOTTEN_AFTER = timedelta(hours=1)
 

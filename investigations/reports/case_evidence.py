@@ -9,10 +9,10 @@ from investigations.activity import ActivityRow
 from investigations.alerts.findings import is_common
 from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Case, Report, Verdict
-from investigations.queries import among
 from investigations.reports.contents import Contents
 from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence, build_evidence
+from scoring.db.bulk_sql import among
 from scoring.events.benign import benign_ids
 from scoring.models import Transaction
 

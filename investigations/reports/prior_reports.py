@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 
 from accounts.models import User
 from investigations.models import Case, Report, ReportSubject
-from investigations.queries import among
 from investigations.reports.access import listed_reports, visible_reports
+from scoring.db.bulk_sql import among
 from scoring.models import Transaction
 
 

@@ -12,11 +12,11 @@ from investigations import humanize
 from investigations.activity import moved, period
 from investigations.errors import StaleError
 from investigations.models import Policy, Report, ReportStep, ReportSubject, ReportVersion
-from investigations.queries import among
 from investigations.reports.contents import Contents
 from investigations.reports.diff import text_diff
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import Details
+from scoring.db.bulk_sql import among
 
 Change = ReportVersion.Change
 # One person's autosaves are one version for this long, unless they delete much: that stays restorable.

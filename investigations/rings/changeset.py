@@ -9,9 +9,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from graphml.clock import to_micros
 from investigations.models import AlertItem, AwaitedLabel, RingCursor, RingMember
-from investigations.queries import among
 from investigations.rings.amendments import Amended, amendments_between, needs_a_write, read_amendments
 from investigations.transactions import voided_among
+from scoring.db.bulk_sql import among
 from scoring.events.benign import BENIGN
 from scoring.models import LABEL, Answer, Fact, Score, Transaction
 from scoring.registry.trained_models import RECENT

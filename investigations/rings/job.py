@@ -17,10 +17,10 @@ from investigations.alerting.priority import alerts_holding, recount_closed, upd
 from investigations.alerts.revisions import record_changes
 from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Alert, AlertItem, Policy, RingCursor
-from investigations.queries import among
 from investigations.rings.changeset import Position, await_labels, next_stop, read_changeset
 from investigations.rings.successors import seat_returned_rows
 from jobs.queue import enqueue
+from scoring.db.bulk_sql import among
 from scoring.events.clock import future_from, newest_time
 from scoring.events.log import last_seq
 from scoring.models import Score

@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 from graphml.history.events import BAD, GOOD, UNKNOWN
 from graphml.rings.store import RowStatus
 from investigations.models import Alert, AlertItem, RingMember, Verdict
-from investigations.queries import among
 from investigations.transactions import voided_among, worked_among
+from scoring.db.bulk_sql import among
 from scoring.models import Score
 
 LABEL_OF: dict[str, int] = {Verdict.FRAUD: BAD, Verdict.LEGITIMATE: GOOD}

@@ -15,9 +15,9 @@ from investigations.models import (
     RingMember,
     Verdict,
 )
-from investigations.queries import among, in_chunks, update_each
 from investigations.transactions import load_rows
 from scoring.db import bulk_sql
+from scoring.db.bulk_sql import among, in_chunks, update_each
 from scoring.events.facts import with_namesakes
 from scoring.models import LABEL, Fact
 

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from investigations.activity import Party, named_parties
 from investigations.models import Alert, Ring, RingEvent
-from investigations.queries import among
+from scoring.db.bulk_sql import among
 from scoring.models import Result, Transaction
 
 Kind = RingEvent.Kind

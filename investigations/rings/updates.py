@@ -16,10 +16,10 @@ from graphml.rings.store import RingChange
 from graphml.rings.update import FEWEST_TRANSACTIONS, update_rings
 from investigations.graph.entity_transactions import EntityLists
 from investigations.models import Alert, Ring, RingEvent, RingMember, RingParty
-from investigations.queries import among, update_each
 from investigations.rings.changeset import Changeset
 from investigations.rings.store import DatabaseRingStore
 from investigations.transactions import voided_among
+from scoring.db.bulk_sql import among, update_each
 
 Kind = RingEvent.Kind
 MOST_ON_ENTITY = 1000  # transactions

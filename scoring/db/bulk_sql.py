@@ -1,4 +1,4 @@
-"""Moves many rows between Polars and the database. The ORM's row objects would take ten times as long."""
+"""Bulk SQL: inserts, updates and reads of any number of rows. The ORM's row objects would take ten times as long."""
 
 import json
 import sqlite3
@@ -8,16 +8,20 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from itertools import chain
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeVar, cast
 
 import polars as pl
-from django.db import connection, models
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models
+from django.db.models.expressions import RawSQL
 
 Types = Mapping[str, Any]
+Sliceable = TypeVar("Sliceable", bound=Sequence[Any] | pl.Series)
 
 ROWS_PER_STATEMENT = 250
+VALUES_PER_QUERY = 5000
 FEW_ROWS = 10
 SHORT_LIST = 100
+_JSON_VALUES = "SELECT value FROM json_each(%s)"
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC).replace(tzinfo=None)
 
 
@@ -29,7 +33,7 @@ def insert(model: type[models.Model], rows: pl.DataFrame) -> None:
         with _copy(model, rows.columns, "(FORMAT csv)") as copy:
             copy.write(rows.write_csv(include_header=False, datetime_format="%Y-%m-%d %H:%M:%S%.6f+00"))
     else:
-        times = _spelt(pl.col(pl.Datetime))
+        times = _as_text(pl.col(pl.Datetime))
         # Python binds a bool by way of its slow adapters, and an int directly.
         insert_lists(model, rows.with_columns(times, pl.col(pl.Boolean).cast(pl.Int8)).to_dict(as_series=False))
 
@@ -53,6 +57,18 @@ def insert_rows(model: type[models.Model], columns: list[str], rows: Iterable[Se
         _insert_cells(model, columns, list(chain.from_iterable(rows)))
 
 
+def update_each(model: type[models.Model], changes: Mapping[int, Mapping[str, Any]]) -> None:
+    """New values of the same fields, by id. `bulk_update` spends a millisecond a row on building its SQL."""
+    if not changes:
+        return
+    by_name = {field.name: field for field in model._meta.fields}
+    fields = [by_name[name] for name in next(iter(changes.values()))]
+    sql = f"UPDATE {model._meta.db_table} SET {', '.join(f'{field.column} = %s' for field in fields)} WHERE id = %s"
+    database = connections[DEFAULT_DB_ALIAS]  # `connection` would look it up for each value
+    rows = [[*(f.get_db_prep_save(new[f.name], database) for f in fields), pk] for pk, new in changes.items()]
+    execute_many(sql, rows)
+
+
 def time_text(micros: int) -> str:
     """Just as Django spells a time for SQLite. Its connections to PostgreSQL are in UTC."""
     return str(_EPOCH + timedelta(microseconds=micros))
@@ -61,13 +77,19 @@ def time_text(micros: int) -> str:
 def time_texts(micros: Sequence[int]) -> list[str]:
     if len(micros) <= SHORT_LIST:
         return list(map(time_text, micros))
-    return pl.select(_spelt(pl.lit(pl.Series(micros, dtype=pl.Int64)).cast(pl.Datetime("us")))).to_series().to_list()
+    return pl.select(_as_text(pl.lit(pl.Series(micros, dtype=pl.Int64)).cast(pl.Datetime("us")))).to_series().to_list()
 
 
 def fetch(sql: str, params: Sequence[Any]) -> list[Any]:
     with connection.cursor() as cursor:
         cursor.execute(sql, params)
         return list(cursor.fetchall())
+
+
+def fetch_in(query: str, column: str, values: pl.Series | Iterable[int] | Iterable[str], then: str = "") -> list[Any]:
+    """The rows of "`query` WHERE `column` IN (`values`) `then`"."""
+    condition, param = in_condition(column, values)
+    return fetch(f"{query} WHERE {condition} {then}", [param])
 
 
 def execute(sql: str, params: Sequence[Any] = ()) -> None:
@@ -95,11 +117,22 @@ def transposed(rows: Sequence[Any], width: int) -> list[list[Any]]:
     return [list(map(itemgetter(place), rows)) for place in range(width)]
 
 
-def among(column: str, values: pl.Series | list[int] | list[str]) -> tuple[str, Any]:
-    """A condition that the column is one of any number of values, and its one parameter."""
-    listed = values if isinstance(values, list) else values.to_list()
+def in_chunks(items: Sliceable, size: int = VALUES_PER_QUERY) -> Iterator[Sliceable]:
+    return (cast(Sliceable, items[start : start + size]) for start in range(0, len(items), size))
+
+
+def among(ids: Iterable[int]) -> RawSQL:
+    """For the ORM's `__in`: any number of ids as one parameter."""
+    if connection.vendor == "postgresql":
+        return RawSQL("SELECT unnest(%s::bigint[])", [list(ids)])
+    return RawSQL(_JSON_VALUES, [json.dumps(list(ids))])
+
+
+def in_condition(column: str, values: pl.Series | Iterable[int] | Iterable[str]) -> tuple[str, Any]:
+    """For raw SQL: a condition that the column is one of any number of values, and its one parameter."""
+    listed = values.to_list() if isinstance(values, pl.Series) else list(values)
     if connection.vendor != "postgresql":
-        return f"{column} IN (SELECT value FROM json_each(%s))", json.dumps(listed)
+        return f"{column} IN ({_JSON_VALUES})", json.dumps(listed)
     if not listed:
         return "%s", False
     kind = "text" if isinstance(listed[0], str) or getattr(values, "dtype", None) == pl.String else "bigint"
@@ -109,7 +142,7 @@ def among(column: str, values: pl.Series | list[int] | list[str]) -> tuple[str, 
     return f"{column} IN (SELECT json_array_elements_text(%s::json)::{kind})", json.dumps(listed)
 
 
-def listing(texts: list[str]) -> tuple[str, str]:
+def text_table(texts: list[str]) -> tuple[str, str]:
     """A table called `listed` with each text as a `value`, in the order of `key`, and its one parameter."""
     if connection.vendor == "postgresql":
         return "json_array_elements_text(%s::json) WITH ORDINALITY AS listed (value, key)", json.dumps(texts)
@@ -132,7 +165,7 @@ def as_time(column: str) -> pl.Expr:
     return pl.col(column).cast(pl.Datetime("us"))
 
 
-def _spelt(times: pl.Expr) -> pl.Expr:
+def _as_text(times: pl.Expr) -> pl.Expr:
     """SQLite compares times as text, so they are spelt just as `time_text` spells them."""
     return times.dt.to_string("%Y-%m-%d %H:%M:%S%.6f").str.strip_suffix(".000000")
 

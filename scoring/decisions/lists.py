@@ -54,7 +54,7 @@ def find_entries(kind: str, text: str) -> QuerySet[ListEntry]:
 
 def list_matches(entity_ids: Collection[int]) -> dict[int, ListMatch]:
     """`in_force` for some entities, in the time that a live request has."""
-    condition, param = bulk_sql.among("entity_id", list(entity_ids))
+    condition, param = bulk_sql.in_condition("entity_id", list(entity_ids))
     rows = bulk_sql.fetch(
         "SELECT entity_id, kind, type, value, reason FROM scoring_listentry "
         f"JOIN scoring_entity ON scoring_entity.id = entity_id WHERE {condition} "

@@ -149,14 +149,14 @@ def _recent_scores(trained: TrainedModel) -> Floats:
     start = (newest_time() or timezone.now()) - trained_models.RECENT
     recent = Transaction.objects.filter(time__range=(start, future_from()))
     amounts = dict(recent.order_by("-time").values_list("seq", "base_amount")[:MOST_SCORES])
-    condition, param = bulk_sql.among("transaction_id", list(amounts))
+    condition, param = bulk_sql.in_condition("transaction_id", list(amounts))
     sql = f"SELECT transaction_id, probability FROM scoring_score WHERE {condition} AND model_id = %s ORDER BY id"
     scores = dict(bulk_sql.fetch(sql, [param, trained.pk]))
     return np.array([(seq, score, amounts[seq]) for seq, score in scores.items()]).reshape(-1, 3)
 
 
 def _frauds_among(seqs: list[int]) -> set[int]:
-    condition, param = bulk_sql.among("transaction_id", seqs)
+    condition, param = bulk_sql.in_condition("transaction_id", seqs)
     suspects = bulk_sql.fetch(f"SELECT transaction_id FROM scoring_fact WHERE {condition} AND bad", [param])
     return known_fraud((seq for (seq,) in suspects), timezone.now())
 

@@ -63,15 +63,15 @@ def void(log: LockedLog, seqs: Collection[int], source: str) -> None:
 
 
 def present_values(seqs: Collection[int]) -> dict[int, Values]:
-    condition, param = bulk_sql.among("seq", list(seqs))
+    condition, param = bulk_sql.in_condition("seq", list(seqs))
     rows = bulk_sql.fetch(f"SELECT seq, {_SELECTED} FROM scoring_transaction WHERE {condition}", [param])
     return {seq: _values(cells) for seq, *cells in rows}
 
 
 def versions_of(seqs: Collection[int]) -> dict[int, list[Version]]:
     """Each transaction's, oldest first. One statement reads them, so no amendment can come in between."""
-    of_rows, param = bulk_sql.among("seq", list(seqs))
-    of_amendments, _ = bulk_sql.among("transaction_id", list(seqs))
+    of_rows, param = bulk_sql.in_condition("seq", list(seqs))
+    of_amendments, _ = bulk_sql.in_condition("transaction_id", list(seqs))
     rows = bulk_sql.fetch(
         f"SELECT transaction_id, seq, source, {_SELECTED} FROM scoring_amendment WHERE {of_amendments} UNION ALL "
         f"SELECT seq, NULL, '', {_SELECTED} FROM scoring_transaction WHERE {of_rows} ORDER BY 2 NULLS LAST",

@@ -93,7 +93,7 @@ def find_stored(ids: Sequence[str]) -> dict[str, StoredRow]:
 
 def _look_up(ids: Sequence[str]) -> tuple[dict[str, StoredRow], set[str]]:
     """As `find_stored`, and the ids that any voided row has."""
-    condition, param = bulk_sql.among("external_id", list(ids))
+    condition, param = bulk_sql.in_condition("external_id", list(ids))
     columns, table = "external_id, seq, content_hash, result, voided", f"scoring_transaction t WHERE {condition}"
     last_void = "SELECT source FROM scoring_amendment WHERE transaction_id = t.seq AND NOT voided ORDER BY seq DESC"
     rows = bulk_sql.fetch(
@@ -213,6 +213,6 @@ def _lives_of_unequal(rows: Rows, stored: dict[str, StoredRow], base_currency: s
 
 
 def _times_of(seqs: Collection[int]) -> dict[int, int]:
-    condition, param = bulk_sql.among("seq", list(seqs))
+    condition, param = bulk_sql.in_condition("seq", list(seqs))
     sql = f"SELECT seq, {bulk_sql.micros('time')} FROM scoring_transaction WHERE {condition}"
     return dict(bulk_sql.fetch(sql, [param]))

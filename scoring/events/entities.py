@@ -15,7 +15,7 @@ _ID_OF_LISTED = "SELECT id FROM scoring_entity WHERE type = %s AND value = liste
 
 
 def entity_values(ids: Iterable[int]) -> dict[int, str]:
-    condition, param = bulk_sql.among("id", list(set(ids)))
+    condition, param = bulk_sql.in_condition("id", list(set(ids)))
     return dict(bulk_sql.fetch(f"SELECT id, value FROM scoring_entity WHERE {condition}", [param]))
 
 
@@ -69,7 +69,7 @@ def _by_chunk(values: pl.Series, ids_of: Callable[[pl.Series], pl.Series]) -> pl
 
 
 def _ids(entity_type: str, values: pl.Series) -> pl.Series:
-    source, param = bulk_sql.listing(values.to_list())
+    source, param = bulk_sql.text_table(values.to_list())
     rows = bulk_sql.fetch(f"SELECT ({_ID_OF_LISTED}) FROM {source} ORDER BY listed.key", [entity_type, param])
     return pl.Series([entity_id for (entity_id,) in rows], dtype=pl.Int64)
 
@@ -82,7 +82,7 @@ def _find(values: Mapping[str, Collection[str]]) -> dict[str, dict[str, int]]:
     found: dict[str, dict[str, int]] = {kind: {} for kind in values}
     queries, params = [], []
     for kind in filter(values.get, values):
-        source, param = bulk_sql.listing(sorted(values[kind]))
+        source, param = bulk_sql.text_table(sorted(values[kind]))
         queries.append(f"SELECT CAST(%s AS text), listed.value, ({_ID_OF_LISTED}) FROM {source}")
         params += [kind, kind, param]
     for kind, value, entity_id in bulk_sql.fetch(" UNION ALL ".join(queries), params) if queries else ():

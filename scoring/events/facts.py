@@ -66,13 +66,13 @@ def append_facts(log: LockedLog, facts: pl.DataFrame, source: str | pl.Expr) -> 
 
 def stored_facts(target: str, ids: pl.Series) -> pl.DataFrame:
     """The facts on some transactions (target "transaction_id") or entities ("entity_id"), in log order."""
-    condition, param = bulk_sql.among(target, ids)
+    condition, param = bulk_sql.in_condition(target, ids)
     return _select(FACT_TYPES, condition, [param])
 
 
 def logged_facts(target: str, ids: pl.Series) -> pl.DataFrame:
     """As `stored_facts`, with each one's `source` and `seq`."""
-    condition, param = bulk_sql.among(target, ids)
+    condition, param = bulk_sql.in_condition(target, ids)
     return _select(_LOGGED_TYPES, condition, [param])
 
 
@@ -209,7 +209,7 @@ def _namesakes(seqs: pl.Series) -> pl.DataFrame:
     An admin's correction says that they are. Otherwise the time or the links must agree, since an import that was
     taken back may have been of other payments that were numbered alike.
     """
-    condition, param = bulk_sql.among("given.seq", seqs)
+    condition, param = bulk_sql.in_condition("given.seq", seqs)
     is_corrected = "EXISTS (SELECT 1 FROM scoring_amendment WHERE transaction_id = t.seq AND source = %s)"
     gap = f"({bulk_sql.micros('t.time')}) - ({bulk_sql.micros('given.time')})"
     agrees = f"abs({gap}) <= {DAY} OR (t.entities = given.entities AND t.entities != '{{}}')"

@@ -72,7 +72,7 @@ def _read_transactions(schema: Schema, span: Span) -> Transactions:
 def _first_amendments(seqs: list[int]) -> dict[int, int]:
     if not seqs:
         return {}
-    condition, param = bulk_sql.among("transaction_id", seqs)
+    condition, param = bulk_sql.in_condition("transaction_id", seqs)
     sql = f"SELECT transaction_id, min(seq) FROM scoring_amendment WHERE {condition} GROUP BY transaction_id"
     return dict(bulk_sql.fetch(sql, [param]))
 
@@ -95,7 +95,7 @@ def _read_amendments(schema: Schema, span: Span) -> Amendments | None:
 def _given_values(schema: Schema, columns: list[list[Any]], replaced_at: list[int | None]) -> _Values:
     """The values that some events gave, from their rows' present ones and the amendment that followed each."""
     if places := {seq: place for place, seq in enumerate(replaced_at) if seq is not None}:
-        condition, param = bulk_sql.among("seq", list(places))
+        condition, param = bulk_sql.in_condition("seq", list(places))
         for seq, *cells in bulk_sql.fetch(f"SELECT seq, {_VALUES} FROM scoring_amendment t WHERE {condition}", [param]):
             for column, cell in zip(columns, cells, strict=True):
                 column[places[seq]] = cell

@@ -55,6 +55,6 @@ class StoredColumns(ColumnsByRow):
 
     def texts(self, seqs: list[int]) -> dict[int, str]:
         """Each row's features as JSON. One statement reads them, so no amendment can come in between."""
-        condition, param = bulk_sql.among("t.seq", seqs)
+        condition, param = bulk_sql.in_condition("t.seq", seqs)
         sql = f"SELECT t.seq, {_FEATURES} FROM scoring_transaction t WHERE {condition}"
         return dict(bulk_sql.fetch(sql, [self.cutoff, param]))

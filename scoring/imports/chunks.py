@@ -28,5 +28,5 @@ class Chunk(dict[str, list[Any]]):
         return pl.DataFrame(features).to_struct().struct.json_encode().to_list()
 
 
-def in_chunks(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
+def write_chunks(rows: pl.DataFrame) -> Iterator[pl.DataFrame]:
     return rows.iter_slices(min(ROWS_PER_CHUNK, CELLS_PER_CHUNK // rows.width))

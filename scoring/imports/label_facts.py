@@ -58,7 +58,7 @@ class FactCounts:
 
 def stored_transactions(ids: pl.Series) -> pl.DataFrame:
     """The `id`, `transaction_id` and `time` of those that stand."""
-    condition, param = bulk_sql.among("external_id", ids.drop_nulls().unique(maintain_order=True))
+    condition, param = bulk_sql.in_condition("external_id", ids.drop_nulls().unique(maintain_order=True))
     sql = (
         f"SELECT external_id, seq, {bulk_sql.micros('time')} FROM scoring_transaction WHERE NOT voided AND {condition}"
     )

@@ -12,7 +12,7 @@ from scoring.events.facts import inherit_facts
 from scoring.events.import_spans import note_import
 from scoring.events.log import last_seq, locked_log
 from scoring.events.writer import UNKNOWN_SEQUEL, TransactionWriter
-from scoring.imports.chunks import Chunk, in_chunks
+from scoring.imports.chunks import Chunk, write_chunks
 from scoring.imports.counts import Counts
 from scoring.imports.duplicates import imported_before
 from scoring.imports.links import stored_links
@@ -41,7 +41,7 @@ class FileLoader:
         links = stored_links(file, self.mapping.graph_schema.links, report)
         for (batch, facts), entities in zip(file.batches(), links, strict=True):
             left_out: list[int] = []
-            for rows in in_chunks(batch.with_columns(entities=entities)):
+            for rows in write_chunks(batch.with_columns(entities=entities)):
                 report()
                 chunk, places = Chunk(rows), rows.select("number").with_row_index("place")
                 own_facts = facts.join(places, on="number", maintain_order="left")
@@ -72,7 +72,7 @@ class FileLoader:
         self, writer: TransactionWriter, file: StagedFile, sequels: pl.DataFrame, counts: Counts, came_before: bool
     ) -> None:
         stored: set[str] = set()
-        for chunk in in_chunks(sequels):
+        for chunk in write_chunks(sequels):
             give_way()
             with locked_log() as log:
                 first = log.last_seq + 1

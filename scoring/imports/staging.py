@@ -16,7 +16,7 @@ from scoring.events.comparison import RowComparison, RowStatus, WritePlan, clash
 from scoring.events.content_hash import content_hashes
 from scoring.events.legacy_ids import with_former_stems
 from scoring.events.log import last_seq
-from scoring.imports.chunks import Chunk, in_chunks
+from scoring.imports.chunks import Chunk, write_chunks
 from scoring.imports.duplicates import file_digest, imported_before
 from scoring.imports.preview import ImportPreview
 from scoring.imports.rejected_rows import RejectedRows
@@ -159,7 +159,7 @@ class StagedFile:
         comparison, cutoff = RowComparison(self._mapping, is_replay=self.is_replay()), last_seq()
         for batch in map(self._named, self._rows):
             fates = []
-            for chunk in map(Chunk, in_chunks(batch)):
+            for chunk in map(Chunk, write_chunks(batch)):
                 plan = comparison.plan(chunk, cutoff)
                 for place in plan.added:  # its first line may be in an earlier chunk, which is not stored yet
                     plan.fates[place] = RowStatus.KNOWN if chunk["is_repeat"][place] else RowStatus.NEW

@@ -23,13 +23,13 @@ class Reply(NamedTuple):
 
 def held_among(seqs: Collection[int]) -> set[int]:
     """Those that the API kept from being allowed because of their score."""
-    condition, param = bulk_sql.among("transaction_id", list(seqs))
+    condition, param = bulk_sql.in_condition("transaction_id", list(seqs))
     sql = f"SELECT transaction_id FROM scoring_answer WHERE held AND {condition}"
     return {seq for (seq,) in bulk_sql.fetch(sql, [param])}
 
 
 def given_replies(seqs: list[int]) -> dict[int, Reply]:
-    condition, param = bulk_sql.among("transaction_id", seqs)
+    condition, param = bulk_sql.in_condition("transaction_id", seqs)
     columns = "transaction_id, model_id, probability, decision, held, CAST(reasons AS text)"
     rows = bulk_sql.fetch(f"SELECT {columns} FROM scoring_answer WHERE {condition}", [param])
     return {seq: Reply(model, score, said, bool(held), json.loads(why)) for seq, model, score, said, held, why in rows}

@@ -53,7 +53,7 @@ def last_score_id() -> int:
 
 def newest_scores(seqs: list[int]) -> dict[int, tuple[int, float]]:
     """The model's id and the probability, for those that have a score."""
-    condition, param = bulk_sql.among("transaction_id", seqs)
+    condition, param = bulk_sql.in_condition("transaction_id", seqs)
     sql = f"SELECT transaction_id, model_id, probability FROM scoring_score WHERE {condition} ORDER BY id"
     return {seq: (model, probability) for seq, model, probability in bulk_sql.fetch(sql, [param])}
 
