@@ -30,7 +30,7 @@ class TransformerLayer(nn.Module):
             nn.Linear(WIDTH, 2 * WIDTH),
         )
         self.merge = nn.Linear(WIDTH, WIDTH)
-        self.loader = nn.Sequential(
+        self.feed = nn.Sequential(  # the feed-forward block. Stored weights know it by this name
             nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, WIDTH)
         )
 
@@ -40,7 +40,7 @@ class TransformerLayer(nn.Module):
         queries, keys, values = (part.unflatten(2, (HEADS, -1)).transpose(1, 2) for part in parts)
         attended = scaled_dot_product_attention(queries, keys, values, present[:, None, None])
         tokens = tokens[:, :outputs] + self.merge(attended.transpose(1, 2).flatten(2))
-        result: Tensor = tokens + self.loader(tokens)
+        result: Tensor = tokens + self.feed(tokens)
         return result
 
 
