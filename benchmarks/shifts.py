@@ -17,7 +17,7 @@ from graphml.data.mapping import load_mapping
 from graphml.data.simulator import simulate
 from graphml.monitoring.measures import DayRows, Measure, Values, measure_day
 from graphml.monitoring.shift_detection import BASELINE_DAYS, find_shifts, reaches_its_end
-from graphml.monitoring.shift_messages import cause, period
+from graphml.monitoring.shift_messages import period_in_words, shift_message
 from graphml.monitoring.sketches import Sketch, drifts
 
 FIRST_FAULT, FAULTS_EVERY = 15, 5  # days
@@ -78,13 +78,13 @@ def main(path: Path, mapping: Path) -> None:
     for day, rows in islice(day_rows(path, mapping), FIRST_FAULT, None, FAULTS_EVERY):
         for name, key, faulty in faults(rows):
             found = find_shifts(days | {day: measure_day(faulty)[0]}, day)
-            caught.setdefault(name, []).append(key in {finding.key for finding in found})
+            caught.setdefault(name, []).append(key in {shifted.key for shifted in found})
     first, last = min(days), max(days)
     alarmed = set()
     for day in (first + timedelta(n) for n in range((last - first).days + 1)):
-        for finding in find_shifts(days, day, whole=day < last or reaches_its_end(days, day)):
+        for shifted in find_shifts(days, day, whole=day < last or reaches_its_end(days, day)):
             alarmed.add(day)
-            print(" ", cause(finding, period(day, day, ongoing=False)))
+            print(" ", shift_message(shifted, period_in_words(day, day, ongoing=False)))
     print(f"{len(alarmed)} of {len(days)} days have a shift.")
     for name, results in caught.items():
         print(f"{name}: caught on the same day in {sum(results)} of {len(results)} trials")

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from graphml.clock import HOUR, to_micros
 from graphml.data.mapping import Mapping
-from graphml.monitoring.measures import DayRows, Scores, measure_day
+from graphml.monitoring.measures import DayRows, DayScores, measure_day
 from graphml.progress import Progress
 from monitoring.days import bounds
 from monitoring.log_consumer import first_scores
@@ -25,7 +25,7 @@ GROWTH = 0.1
 PATIENCE = timedelta(hours=1)
 
 
-def measure_changed(mapping: Mapping, newest: date, progress: Progress) -> int:
+def measure_changed_days(mapping: Mapping, newest: date, progress: Progress) -> int:
     """Oldest first, since a late row can make an entity of a later day a known one. Returns how many."""
     monitor = Monitor.current()
     due = Q(measured_at=None) | Q(measured_at__lt=timezone.now() - PATIENCE) | Q(changes__gte=F("rows") * GROWTH)
@@ -69,7 +69,7 @@ def _read(day: Day, mapping: Mapping, monitor: Monitor) -> DayRows | None:
     )
 
 
-def _scores(day: Day, seqs: pl.Series, last_score: int, zone: str) -> Scores | None:
+def _scores(day: Day, seqs: pl.Series, last_score: int, zone: str) -> DayScores | None:
     """Those of the model that scored most of the day, unless only a part of the day was scored."""
     if day.threshold is None:
         return None
@@ -77,7 +77,7 @@ def _scores(day: Day, seqs: pl.Series, last_score: int, zone: str) -> Scores | N
     if scores.height < (1 - GROWTH) * len(seqs):
         return None
     model = int(scores["model"].mode().sort()[-1])
-    return Scores(model, day.threshold, scores.filter(model=model)["probability"])
+    return DayScores(model, day.threshold, scores.filter(model=model)["probability"])
 
 
 def _known_before(day: date, used: pl.Series) -> pl.Series:

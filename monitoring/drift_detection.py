@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from django.db import transaction
 
 from graphml.monitoring.drift_detection import RECENT_DAYS, REFERENCE_DAYS, Measured, find_drift
-from graphml.monitoring.measures import FEW
+from graphml.monitoring.measures import FEWEST_ROWS
 from graphml.monitoring.shift_detection import ShiftedMeasure
 from monitoring.models import Day, Monitor, Shift
 from scoring.registry.trained_models import live_model
@@ -19,21 +19,23 @@ def detect_drift(day: date) -> None:
     """`day` is the last one that is over."""
     if (start := _reference_start(day)) is None:
         return
-    # A lasting shift was told of when it came, so only what has moved since then is news.
+    # A lasting shift was told of when it came, so only what has moved since then is new.
     shifts = Shift.objects.filter(drifted_from=None, last_day__gt=start).order_by("last_day")
     starts = {shift.key: shift.last_day for shift in shifts if len(shift.days) >= LASTING_DAYS}
     recent = _measured(day - timedelta(RECENT_DAYS - 1), day)
     for first in sorted({start, *starts.values()}):
         earlier = _measured(first, min(first + 3 * REFERENCE, day - REFERENCE))
-        for finding in find_drift(recent, earlier) if earlier else ():
-            if starts.get(finding.key, start) == first:
-                _store(finding, day, first)
+        for shifted in find_drift(recent, earlier) if earlier else ():
+            if starts.get(shifted.key, start) == first:
+                _store(shifted, day, first)
 
 
 def _reference_start(day: date) -> date | None:
     live = live_model()
     since = live.fit_until.date() - REFERENCE if live else day - FURTHEST_BACK
-    return Day.objects.filter(day__gte=since, rows__gte=FEW).order_by("day").values_list("day", flat=True).first()
+    return (
+        Day.objects.filter(day__gte=since, rows__gte=FEWEST_ROWS).order_by("day").values_list("day", flat=True).first()
+    )
 
 
 def _measured(first: date, last: date) -> list[Measured]:
@@ -41,12 +43,12 @@ def _measured(first: date, last: date) -> list[Measured]:
 
 
 @transaction.atomic
-def _store(finding: ShiftedMeasure, day: date, reference: date) -> None:
+def _store(shifted: ShiftedMeasure, day: date, reference: date) -> None:
     """One that hovers about its limit stays the same drift, and is told once."""
     Monitor.lock()
-    alike = Shift.objects.filter(key=finding.key, rising=finding.rising, drifted_from__isnull=False)
+    alike = Shift.objects.filter(key=shifted.key, rising=shifted.rising, drifted_from__isnull=False)
     shift = alike.filter(last_day__gte=day - REFERENCE).first()
-    shift = shift or Shift(key=finding.key, rising=finding.rising, first_day=day, last_day=day, drifted_from=reference)
-    shift.days[str(day)] = [finding.value, finding.usual]
+    shift = shift or Shift(key=shifted.key, rising=shifted.rising, first_day=day, last_day=day, drifted_from=reference)
+    shift.days[str(day)] = [shifted.value, shifted.usual]
     shift.last_day = max(shift.last_day, day)
     shift.save()

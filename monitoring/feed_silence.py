@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.db.models import Count, Max
 from django.utils import timezone
 
-from graphml.monitoring.feed_silence import has_habit, has_stopped
+from graphml.monitoring.feed_silence import has_stopped, is_regular
 from monitoring.models import Arrival, Options
 from scoring.models import Transaction
 
@@ -21,7 +21,7 @@ class FeedState:
     stopped: bool
 
 
-def note_arrival() -> None:
+def record_arrival() -> None:
     last, now = Arrival.objects.order_by("at").last(), timezone.now()
     new = Transaction.objects.filter(seq__gt=last.last_seq if last else 0).aggregate(rows=Count("pk"), to=Max("pk"))
     if not new["rows"]:
@@ -43,4 +43,4 @@ def current_feed() -> FeedState:
     now = timezone.now() - timedelta(minutes=SLOT_MINUTES)  # the last rows may have come at the end of their slot
     if options.silence_hours:
         return FeedState(last, watched=True, stopped=now - last > timedelta(hours=options.silence_hours))
-    return FeedState(last, has_habit(arrivals), has_stopped(arrivals, now))
+    return FeedState(last, is_regular(arrivals), has_stopped(arrivals, now))

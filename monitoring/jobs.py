@@ -5,12 +5,12 @@ from django.db.models import Q
 from graphml.progress import Progress, part_of
 from jobs.models import Job
 from monitoring import feed_silence
-from monitoring.daily_measures import measure_changed
+from monitoring.daily_measures import measure_changed_days
 from monitoring.days import newest_day
 from monitoring.log_consumer import consume_log
 from monitoring.notices import inbox, mail, triggers
-from monitoring.shift_detection import detect_shifts, forget_judgements
-from monitoring.shift_response import announce
+from monitoring.shift_detection import clear_shifts, detect_shifts
+from monitoring.shift_response import respond_to_shifts
 from scoring.events.log import last_seq
 from scoring.serving.batch import last_score_id
 from scoring.sources.mappings import current_mapping
@@ -27,22 +27,22 @@ def monitor(progress: Progress) -> dict[str, int]:
     if _importing():
         return {"days": 0}
     if newest is None:
-        forget_judgements()
+        clear_shifts()
         return {"days": 0}
     consume_log(goal, mapping.timezone, part_of(progress, 0, 0.2))
-    days = measure_changed(mapping, newest, part_of(progress, 0.2, 0.8))
+    days = measure_changed_days(mapping, newest, part_of(progress, 0.2, 0.8))
     detect_shifts(newest, mapping.timezone, part_of(progress, 0.8, 1))
-    announce(newest)
+    respond_to_shifts(newest)
     return {"days": days}
 
 
 def notify(progress: Progress) -> None:
     """The "notify" job: all that follows the wall clock."""
-    feed_silence.note_arrival()
-    inbox.send_notices(triggers.gather())
-    inbox.withdraw(triggers.outdated())
-    mail.send_owed()
-    inbox.forget_old()
+    feed_silence.record_arrival()
+    inbox.send_notices(triggers.due_notices())
+    inbox.withdraw(triggers.outdated_notices())
+    mail.mail_notices()
+    inbox.delete_old_notices()
 
 
 def _importing() -> bool:

@@ -10,7 +10,7 @@ from datetime import date
 import polars as pl
 from django.db import transaction
 
-from graphml.monitoring.performance import cell
+from graphml.monitoring.performance import tally_key
 from graphml.progress import Progress
 from investigations.models import Policy
 from monitoring.amendments import amended_rows, forget_first_uses, voided_at
@@ -22,10 +22,10 @@ from scoring.models import LABEL
 EVENTS_PER_STEP = 50_000
 GOOD_PART = 0.1  # of a day's rows
 
-Place = tuple[int, int]  # the last event and the last score
+Cursor = tuple[int, int]  # the last event and the last score
 
 
-def consume_log(goal: Place, zone: str, progress: Progress) -> None:
+def consume_log(goal: Cursor, zone: str, progress: Progress) -> None:
     """Events come first, so that a score always finds its day."""
     while True:
         monitor = Monitor.current()
@@ -51,7 +51,7 @@ def first_scores(seqs: pl.Series, last_score: int, zone: str) -> pl.DataFrame:
     return scores.with_columns(days_of(scores["time"], zone)).sort("id").unique("seq", keep="first")
 
 
-def _step(before: Place, after: Place, newest: date | None, zone: str) -> None:
+def _step(before: Cursor, after: Cursor, newest: date | None, zone: str) -> None:
     sql = f"SELECT {bulk_sql.micros('time')} FROM scoring_transaction WHERE seq > %s AND seq <= %s"
     times = bulk_sql.select(sql, [before[0], after[0]], {"time": pl.Int64})
     rows = dict(days_of(times["time"], zone).value_counts().iter_rows())
@@ -89,7 +89,7 @@ def _step(before: Place, after: Place, newest: date | None, zone: str) -> None:
             monitor.save()
 
 
-def _touched(before: Place, after: Place) -> pl.Series:
+def _touched(before: Cursor, after: Cursor) -> pl.Series:
     """The transactions that got a score or, if any has been scored, a label."""
     if after[1] > before[1]:
         sql, params = "SELECT transaction_id FROM scoring_score WHERE id > %s AND id <= %s", [before[1], after[1]]
@@ -100,7 +100,7 @@ def _touched(before: Place, after: Place) -> pl.Series:
 
 
 def _tally_changes(
-    scores: pl.DataFrame, days: dict[date, Day], before: Place, after: Place
+    scores: pl.DataFrame, days: dict[date, Day], before: Cursor, after: Cursor
 ) -> dict[date, Counter[str]]:
     """Each row is taken out as it was counted, and put in as it stands."""
     changes: defaultdict[date, Counter[str]] = defaultdict(Counter)
@@ -112,9 +112,9 @@ def _tally_changes(
     thresholds = {when: day.threshold for when, day in days.items()}
     flagged = pl.col("probability") >= pl.col("day").replace_strict(thresholds, return_dtype=pl.Float64)
     for sign, (last_event, last_score) in ((-1, before), (1, after)):
-        standing = labels.filter(pl.col("event") <= last_event).unique("seq", keep="last")
+        latest = labels.filter(pl.col("event") <= last_event).unique("seq", keep="last")
         counted = scores.filter(pl.col("id") <= last_score, ~voided_at(scores["seq"], last_event))
-        counted = counted.join(standing, on="seq", how="left")
+        counted = counted.join(latest, on="seq", how="left")
         for when, fraud, is_flagged, count in counted.group_by("day", "fraud", flagged=flagged).len().iter_rows():
-            changes[when][cell(is_flagged, fraud)] += sign * count
+            changes[when][tally_key(is_flagged, fraud)] += sign * count
     return changes

@@ -12,8 +12,8 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.multiprocess import MultiProcessCollector
 from prometheus_client.registry import Collector
 
-from graphml.monitoring.measures import Measure, parts
-from graphml.monitoring.shift_detection import RULES
+from graphml.monitoring.measures import Measure, parse_key
+from graphml.monitoring.shift_detection import SHIFT_TESTS
 from investigations.models import Alert
 from jobs.models import Job
 from monitoring import request_metrics
@@ -71,12 +71,12 @@ def _days() -> Iterator[Metric]:
     if (newest := Monitor.current().newest) is None:
         return
     ongoing = [shift.measure for shift in shifts_since(newest - timedelta(1))]
-    shifts = {(measure.value,): ongoing.count(measure) for measure in RULES.keys() | {Measure.ROWS}}
+    shifts = {(measure.value,): ongoing.count(measure) for measure in SHIFT_TESTS.keys() | {Measure.ROWS}}
     yield _gauges("shifts", "Shifts that are going on.", ["measure"], shifts)
     measures = (
         Day.objects.filter(day__lt=newest, rows__gt=0).order_by("day").values_list("measures", flat=True).last() or {}
     )
-    values = {parts(key): value for key, (value, _) in measures.items()}
+    values = {parse_key(key): value for key, (value, _) in measures.items()}
     links = {(measure.value, link): value for (measure, link), value in values.items() if measure in OF_LINKS}
     yield _gauges("link_measure", "On the last day that is over.", ["measure", "link"], links)
 

@@ -43,7 +43,7 @@ class Day(models.Model):
     grew_on = models.DateField(null=True)  # the wall clock's day
     late_by = models.PositiveIntegerField(default=0)  # days of data that came before a good part of its rows
     threshold = models.FloatField(null=True)  # the alert threshold when it was first scored
-    tally = models.JSONField(default=dict)  # scored rows, by graphml.monitoring.performance.cell
+    tally = models.JSONField(default=dict)  # scored rows, by graphml.monitoring.performance.tally_key
 
     changes = models.BigIntegerField(default=0)  # rows and scores since it was measured
     measured_at = models.DateTimeField(null=True)

@@ -9,8 +9,8 @@ from rest_framework import serializers
 
 from graphml.clock import DAY
 from graphml.data.mapping import Mapping
-from graphml.monitoring.measures import Measure, Values, parts
-from graphml.monitoring.performance import Week, weeks
+from graphml.monitoring.measures import Measure, Values, parse_key
+from graphml.monitoring.performance import ScoredWeek, weekly_performance
 from investigations.models import Ring
 from monitoring.days import bounds
 from monitoring.models import Day, Monitor
@@ -31,7 +31,7 @@ class Period:
     def __init__(self, length: int) -> None:
         self.days: list[date] = []
         self.series: Series = {}
-        self.weeks: list[Week] = []
+        self.weeks: list[ScoredWeek] = []
         if (mapping := current_mapping()) is None or (last := Monitor.current().newest) is None:
             return
         stored = stored_values(last - timedelta(length - 1), last, mapping.timezone)
@@ -39,7 +39,7 @@ class Period:
         self.days = [first + timedelta(place) for place in range((last - first).days + 1)]
         for place, day in enumerate(self.days):
             for key, (value, _) in stored.get(day, {Measure.ROWS.of(): (0, 0)}).items():
-                measure, subject = parts(key)
+                measure, subject = parse_key(key)
                 lines = self.series.setdefault(measure, {})
                 if (name := "" if measure in OF_A_MODEL else subject) not in lines:
                     lines[name] = [None] * len(self.days)
@@ -69,7 +69,7 @@ def _is_scored(values: Values) -> bool:
     return any(key.startswith(Measure.FLAGGED.of()) for key in values)
 
 
-def _weeks(first: date, last: date, mapping: Mapping) -> list[Week]:
+def _weeks(first: date, last: date, mapping: Mapping) -> list[ScoredWeek]:
     tallies = Day.objects.filter(day__range=(first - timedelta(first.weekday()), last)).values_list("day", "tally")
     wait = mapping.graph_schema.legitimate_after
-    return weeks(dict(tallies), date.min if wait is None else last - timedelta(wait / DAY))
+    return weekly_performance(dict(tallies), date.min if wait is None else last - timedelta(wait / DAY))

@@ -32,13 +32,13 @@ def detect_shifts(newest: date, zone: str, progress: Progress) -> None:
     for first, last in _spans(days, newest):
         progress("Looking for shifts", (first - days[0]) / (newest - days[0] + DAYS_PER_STEP))
         _store_drifts(first, last)
-        _store_shifts(first, last, _findings(first, last, newest, zone))
+        _store_shifts(first, last, _shifted_days(first, last, newest, zone))
     waiting.update(judged=True)
     if before != newest:
         detect_drift(newest - timedelta(1))
 
 
-def forget_judgements() -> None:
+def clear_shifts() -> None:
     """No transaction stands any more, so there is no day to show."""
     if Monitor.current().newest:
         _forget_shifts_after(date.min)
@@ -75,35 +75,35 @@ def _store_drifts(first: date, last: date) -> None:
     Day.objects.bulk_update([day for day in days if day.day >= first], ["measures"])
 
 
-def _findings(first: date, last: date, newest: date, zone: str) -> list[tuple[date, ShiftedMeasure]]:
+def _shifted_days(first: date, last: date, newest: date, zone: str) -> list[tuple[date, ShiftedMeasure]]:
     days = stored_values(first - BASELINE, last, zone)
     # The newest day is whole if it was loaded after it had ended, and wasn't cut short.
     ended = Day.objects.filter(day=newest, grew_on__gt=newest).exists() and reaches_its_end(days, newest)
     recent = Day.objects.filter(day__lt=newest - timedelta(1)).order_by("-day").values_list("late_by", flat=True)
     late_by = timedelta(min(median_low(list(recent[:7]) or [0]), LATEST_ROWS))
     return [
-        (day, finding)
+        (day, shifted)
         for day in (first + timedelta(n) for n in range((last - first).days + 1))
-        for finding in find_shifts(
+        for shifted in find_shifts(
             days, day, whole=day < newest or ended, all_rows_in=not late_by or day < newest - late_by
         )
     ]
 
 
 @transaction.atomic
-def _store_shifts(first: date, last: date, findings: list[tuple[date, ShiftedMeasure]]) -> None:
+def _store_shifts(first: date, last: date, shifted_days: list[tuple[date, ShiftedMeasure]]) -> None:
     """Replace what was found on those days. A shift that goes on stays the same shift, and is told once."""
     Monitor.lock()
     sudden = Shift.objects.filter(drifted_from=None)
     shifts = list(sudden.filter(last_day__gte=first - LONGEST_LULL, first_day__lte=last + LONGEST_LULL))
     for shift in shifts:
         shift.days = {day: found for day, found in shift.days.items() if not str(first) <= day <= str(last)}
-    for day, finding in findings:
-        alike = (each for each in shifts if (each.key, each.rising) == (finding.key, finding.rising))
+    for day, shifted in shifted_days:
+        alike = (each for each in shifts if (each.key, each.rising) == (shifted.key, shifted.rising))
         near = [each for each in alike if each.first_day - LONGEST_LULL <= day <= each.last_day + LONGEST_LULL]
-        shift = near[0] if near else Shift(key=finding.key, rising=finding.rising, first_day=day, last_day=day)
+        shift = near[0] if near else Shift(key=shifted.key, rising=shifted.rising, first_day=day, last_day=day)
         shifts += [] if near else [shift]
-        shift.days[str(day)] = [finding.value, finding.usual]
+        shift.days[str(day)] = [shifted.value, shifted.usual]
         shift.last_day = max(shift.last_day, day)
     for shift in shifts:
         _save_or_delete(shift)

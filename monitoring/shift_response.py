@@ -11,21 +11,21 @@ from graphml.humanize import count
 from graphml.monitoring.measures import Measure
 from monitoring.models import Monitor, Notice, Options, Shift
 from monitoring.notices.inbox import NewNotice, send_notices
-from monitoring.shifts import DescribedShift, described
+from monitoring.shifts import DescribedShift, describe_shifts
 from scoring.registry.trained_models import live_model
 from scoring.registry.training import request_retraining
 
-NEWS_DAYS = timedelta(7)  # older shifts, in history that has just been loaded, are only drawn
+NOTIFIED_DAYS = timedelta(7)  # older shifts, in history that has just been loaded, are only drawn
 BETWEEN_RETRAININGS = timedelta(days=7)
 MOST_CAUSES = 6
 
 
 @transaction.atomic
-def announce(newest: date) -> None:
+def respond_to_shifts(newest: date) -> None:
     monitor = Monitor.lock()
-    untold, since = Shift.objects.filter(told=False), min(monitor.newest or newest, newest - NEWS_DAYS)
+    untold, since = Shift.objects.filter(told=False), min(monitor.newest or newest, newest - NOTIFIED_DAYS)
     if fresh := list(untold.filter(last_day__gte=since)):
-        shifts = described(fresh, newest)
+        shifts = describe_shifts(fresh, newest)
         lines = [shift.cause for shift in shifts[1:MOST_CAUSES]]
         if rest := shifts[MOST_CAUSES:]:
             lines.append(f"Monitoring shows {count(len(rest), 'more shift')}.")
@@ -33,8 +33,8 @@ def announce(newest: date) -> None:
             lines.append("A retraining has started. The new model stays a challenger until an admin promotes it.")
         kind = Notice.Kind.FEED if shifts[0].measure == Measure.ROWS else Notice.Kind.SHIFT
         key = f"shift:{max(shift.pk for shift in fresh)}"
-        news = NewNotice(key, kind, shifts[0].cause, "\n".join(lines), "/monitoring/", Permission.READ_SYSTEM)
-        send_notices((admin, news) for admin in User.objects.with_role(Role.ADMIN))
+        notice = NewNotice(key, kind, shifts[0].cause, "\n".join(lines), "/monitoring/", Permission.READ_SYSTEM)
+        send_notices((admin, notice) for admin in User.objects.with_role(Role.ADMIN))
     untold.update(told=True)
     monitor.newest = newest
     monitor.save()

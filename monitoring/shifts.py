@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from graphml.monitoring.measures import Measure, parts
+from graphml.monitoring.measures import Measure, parse_key
 from graphml.monitoring.shift_detection import ShiftedMeasure
-from graphml.monitoring.shift_messages import cause, period
+from graphml.monitoring.shift_messages import period_in_words, shift_message
 from monitoring.models import Monitor, Shift
 
 
@@ -25,20 +25,20 @@ class DescribedShift:
 
 def shifts_since(first: date) -> list[DescribedShift]:
     """The ongoing ones first, then the newest."""
-    found = described(Shift.objects.filter(last_day__gte=first), Monitor.current().newest or first)
+    found = describe_shifts(Shift.objects.filter(last_day__gte=first), Monitor.current().newest or first)
     return sorted(found, key=lambda shift: date.max if shift.ongoing else shift.last_day, reverse=True)
 
 
-def described(shifts: Iterable[Shift], newest: date) -> list[DescribedShift]:
+def describe_shifts(shifts: Iterable[Shift], newest: date) -> list[DescribedShift]:
     """Causes before their effects."""
     found = []
     for shift in shifts:
         value, usual = max(shift.days.values(), key=lambda figures: abs(figures[0] - figures[1]))
         ongoing = shift.last_day >= newest - timedelta(1)  # the newest day may have only begun
-        when = period(shift.first_day, shift.last_day, ongoing)
-        words = cause(ShiftedMeasure(shift.key, value, usual), when, shift.drifted_from)
+        when = period_in_words(shift.first_day, shift.last_day, ongoing)
+        words = shift_message(ShiftedMeasure(shift.key, value, usual), when, shift.drifted_from)
         days = sorted(map(date.fromisoformat, shift.days))
         found.append(
-            DescribedShift(*parts(shift.key), shift.first_day, shift.last_day, days, ongoing, value, usual, words)
+            DescribedShift(*parse_key(shift.key), shift.first_day, shift.last_day, days, ongoing, value, usual, words)
         )
     return sorted(found, key=lambda shift: (list(Measure).index(shift.measure), shift.subject))

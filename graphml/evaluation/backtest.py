@@ -17,7 +17,7 @@ from graphml.progress import Progress, part_of, silent
 from graphml.rings.replay import Replay, replay_rings
 from graphml.training.train import train_models
 
-YARDSTICKS = ("trees", "flat")
+BASELINES = ("trees", "flat")
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Backtest:
     @property
     def ring_of(self) -> dict[int, int]:
         """By seq, as the rings stand at the end."""
-        return self.replay.book.ring_of
+        return self.replay.store.ring_of
 
     @property
     def mapping(self) -> Mapping:
@@ -67,7 +67,7 @@ def run_backtest(dataset: Dataset, mapping: Mapping, split: Split, name: str, pr
         where = "before --test-from" if len(rows) else "in the test period"
         raise InputError(f"The file has no transactions {where}." + (f" It runs from {span} UTC." if span else ""))
 
-    names = list(dict.fromkeys((name, *YARDSTICKS)))
+    names = list(dict.fromkeys((name, *BASELINES)))
     training = part_of(progress, 0, 0.7)
     models = train_models(
         history, dataset.columns, mapping, names, known_by=start, fit_until=start, fit_from=fit_from, progress=training

@@ -13,7 +13,7 @@ from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.evaluation.dataset import Dataset
 from graphml.history.events import BAD, UNKNOWN, Ints
-from graphml.rings.replay import MemoryRingStore
+from graphml.rings.store import MemoryRingStore
 from graphml.rings.update import update_rings
 
 END_OF_TIME = 2**62
@@ -54,9 +54,9 @@ def read_true_rings(path: Path, mapping: Mapping, dataset: Dataset) -> pl.DataFr
 def fraud_groups(dataset: Dataset, rows: Ints, labels: Ints) -> pl.DataFrame:
     """As `read_true_rings`, for want of them: the rings that the ring finder makes when it is told the labels."""
     frauds = dataset.history.seqs[rows[labels == BAD]].tolist()
-    book = MemoryRingStore(score_of=dict.fromkeys(frauds, 1.0))
-    book.apply(update_rings(dataset.history, book, frauds, 1.0, int(dataset.history.times[rows].max())))
-    ring_of = book.ring_of
+    store = MemoryRingStore(score_of=dict.fromkeys(frauds, 1.0))
+    store.apply(update_rings(dataset.history, store, frauds, 1.0, int(dataset.history.times[rows].max())))
+    ring_of = store.ring_of
     members = dataset.history.rows_of(np.fromiter(ring_of, np.int64))
     groups = pl.DataFrame({"row": members, "ring": list(ring_of.values())}, _RINGS)
     return groups.filter(np.isin(members, rows[labels == BAD])).sort("row")

@@ -37,7 +37,7 @@ def held_out_report(
     """A backtest's report, of this model alone."""
     amounts, nothing = pl.Series(history.index.rows[:, AMOUNT] / AMOUNT_UNIT), pl.DataFrame()
     no_undated = np.full(len(history), UNKNOWN, np.int8)
-    dataset = _Stored(history, pl.Series(history.seqs), amounts, nothing, nothing, 0, no_undated, None, columns)
+    dataset = _StoredDataset(history, pl.Series(history.seqs), amounts, nothing, nothing, 0, no_undated, None, columns)
     split = Split(to_datetime(history.times[rows].min()).astimezone(ZoneInfo(model.mapping.timezone)).date())
     replay = replay_rings(history, rows, scores, progress)
     backtest = Backtest(dataset, split, model.name, {model.name: model}, rows, {model.name: scores}, replay)
@@ -45,7 +45,7 @@ def held_out_report(
 
 
 @dataclass(frozen=True)
-class _Stored(Dataset):
+class _StoredDataset(Dataset):
     """The user's columns stay where they are stored, and are read as they are asked for."""
 
     read: Columns

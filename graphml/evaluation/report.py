@@ -18,7 +18,7 @@ from graphml.evaluation.distributions import calibration, histogram
 from graphml.evaluation.ground_truth import final_labels, fraud_groups
 from graphml.evaluation.leakage import find_leaky_columns
 from graphml.evaluation.metrics import ranking_quality
-from graphml.evaluation.rings import count_patterns, match_rings, workload
+from graphml.evaluation.ring_metrics import count_patterns, match_rings, workload
 from graphml.history.days import midnight
 from graphml.history.events import BAD, GOOD, UNKNOWN, Floats
 from graphml.history.layout import ATTEMPT, DAY_START
@@ -31,7 +31,7 @@ def build_report(
     backtest: Backtest, budget: int | None = None, true_rings: pl.DataFrame | None = None
 ) -> dict[str, Any]:
     """`budget` is how many transactions are reviewed a day, and `true_rings` comes from `read_true_rings`."""
-    dataset, mapping, judge = backtest.dataset, backtest.mapping, _Judge(backtest, budget, true_rings)
+    dataset, mapping, evaluator = backtest.dataset, backtest.mapping, _Evaluator(backtest, budget, true_rings)
     report = {
         "format": FORMAT,
         "model": backtest.name,
@@ -44,19 +44,21 @@ def build_report(
             "currency": mapping.base_currency,
             "entities": [link.name for link in dataset.history.schema.links],
         },
-        "test": judge.test_period(),
-        "rings": judge.rings(),
-        "workload": workload(backtest, judge.fraud),
-        "scores": {name: judge.score(name) for name in judge.scores},
-        "gains": {name: judge.overall.gain(backtest.name, name) for name in judge.scores if name != backtest.name},
-        "cohorts": judge.cohorts(),
+        "test": evaluator.test_period(),
+        "rings": evaluator.rings(),
+        "workload": workload(backtest, evaluator.fraud),
+        "scores": {name: evaluator.score(name) for name in evaluator.scores},
+        "gains": {
+            name: evaluator.overall.gain(backtest.name, name) for name in evaluator.scores if name != backtest.name
+        },
+        "cohorts": evaluator.cohorts(),
         "giveaways": find_leaky_columns(dataset, mapping, midnight(backtest.split.test_from, mapping.timezone)),
         "training": {name: model.metrics | {"weights": model.blend.weights} for name, model in backtest.models.items()},
     }
     return report | {"conclusions": conclusions(report), "warnings": warnings(report)}
 
 
-class _Judge:
+class _Evaluator:
     def __init__(self, backtest: Backtest, budget: int | None, true_rings: pl.DataFrame | None) -> None:
         dataset, history, rows = backtest.dataset, backtest.dataset.history, backtest.rows
         self.backtest, self.history = backtest, history

@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from statistics import median
 
-from graphml.monitoring.measures import FEW, Measure, Values, parts
-from graphml.monitoring.shift_detection import RULES, SIGMAS, ShiftedMeasure, ShiftTest, robust_deviation
+from graphml.monitoring.measures import FEWEST_ROWS, Measure, Values, parse_key
+from graphml.monitoring.shift_detection import SHIFT_TESTS, SIGMAS, ShiftedMeasure, ShiftTest, robust_deviation
 from graphml.monitoring.sketches import Sketch, distance
 
 RECENT_DAYS = 14
@@ -20,9 +20,9 @@ def find_drift(recent: Sequence[Measured], earlier: Sequence[Measured]) -> list[
     """A measure's reference is the first four weeks of the `earlier` days that have it: scores may start late."""
     found = []
     for key in sorted({key for values, sketches in recent for key in (*values, *sketches)}):
-        measure = parts(key)[0]
-        if measure in RULES and measure != Measure.RINGS:  # rings grow in number with the business
-            found += _drift(key, RULES[measure], *_figures(key, recent, earlier))
+        measure = parse_key(key)[0]
+        if measure in SHIFT_TESTS and measure != Measure.RINGS:  # rings grow in number with the business
+            found += _drift(key, SHIFT_TESTS[measure], *_figures(key, recent, earlier))
     return found
 
 
@@ -31,27 +31,29 @@ def _figures(key: str, recent: Sequence[Measured], earlier: Sequence[Measured]) 
     if now or then:
         then = then[:REFERENCE_DAYS]
         far = [(distance(day, then), day["rows"]) for day in now] if then else []
-        if not far or median(value for value, _ in far) < RULES[parts(key)[0]].rise:
+        if not far or median(value for value, _ in far) < SHIFT_TESTS[parse_key(key)[0]].rise:
             return [], []  # most columns end here, at a third of the cost
         return far, [(distance(day, then), day["rows"]) for day in then]
-    late, early = ([day[key] for day, _ in days if key in day and day[key][1] >= FEW] for days in (recent, earlier))
+    late, early = (
+        [day[key] for day, _ in days if key in day and day[key][1] >= FEWEST_ROWS] for days in (recent, earlier)
+    )
     return late, early[:REFERENCE_DAYS]
 
 
-def _drift(key: str, rule: ShiftTest, now: Figures, then: Figures) -> list[ShiftedMeasure]:
+def _drift(key: str, test: ShiftTest, now: Figures, then: Figures) -> list[ShiftedMeasure]:
     if 2 * len(now) < RECENT_DAYS or 2 * len(then) < REFERENCE_DAYS:
         return []
     value, usual = (median(value for value, _ in days) for days in (now, then))
-    step = rule.scale(value) - rule.scale(usual)
-    if -rule.fall < step < rule.rise:
+    step = test.scale(value) - test.scale(usual)
+    if -test.fall < step < test.rise:
         return []
     return (
         [ShiftedMeasure(key, value, usual)]
-        if abs(step) >= SIGMAS * math.hypot(_error(rule, now), _error(rule, then))
+        if abs(step) >= SIGMAS * math.hypot(_error(test, now), _error(test, then))
         else []
     )
 
 
-def _error(rule: ShiftTest, days: Figures) -> float:
-    spread = robust_deviation([rule.scale(value) for value, _ in days])
-    return max(_MEDIAN_ERROR * spread / math.sqrt(len(days)), rule.noise(sum(count for _, count in days)))
+def _error(test: ShiftTest, days: Figures) -> float:
+    spread = robust_deviation([test.scale(value) for value, _ in days])
+    return max(_MEDIAN_ERROR * spread / math.sqrt(len(days)), test.noise(sum(count for _, count in days)))

@@ -16,13 +16,13 @@ MISSED_ROWS = 12  # a lull that usually holds so many is no chance
 Arrivals = Sequence[tuple[datetime, int]]  # when rows came and how many, oldest first
 
 
-def has_habit(arrivals: Arrivals) -> bool:
+def is_regular(arrivals: Arrivals) -> bool:
     """Files that were loaded in one sitting or two make no feed."""
     return len(arrivals) >= FEWEST_ARRIVALS and arrivals[-1][0] - arrivals[0][0] >= SHORTEST_RECORD
 
 
 def has_stopped(arrivals: Arrivals, now: datetime) -> bool:
-    if not has_habit(arrivals) or now - arrivals[-1][0] < SHORTEST:
+    if not is_regular(arrivals) or now - arrivals[-1][0] < SHORTEST:
         return False
     return _is_longest_by_far(arrivals, now) or _was_busy_in_other_weeks(arrivals, now)
 

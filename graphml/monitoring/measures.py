@@ -7,7 +7,7 @@ import polars as pl
 
 from graphml.monitoring.sketches import Sketch, sketch_of
 
-FEW = 10  # a value that rests on fewer rows says nothing
+FEWEST_ROWS = 10  # a value that rests on fewer rows says nothing
 
 
 class Measure(StrEnum):
@@ -39,7 +39,7 @@ Values = dict[str, tuple[float, int]]
 
 
 @dataclass(frozen=True)
-class Scores:
+class DayScores:
     """One model's. Days are compared only under one model, and shares only under one threshold."""
 
     model: int
@@ -54,10 +54,10 @@ class DayRows:
     entities: pl.DataFrame  # a column of entities for each link, null where it is blank
     known: pl.Series  # those of the entities that were in use on an earlier day
     features: pl.DataFrame  # as text. A sample of the rows will do
-    scores: Scores | None = None
+    scores: DayScores | None = None
 
 
-def parts(key: str) -> tuple[Measure, str]:
+def parse_key(key: str) -> tuple[Measure, str]:
     measure, _, subject = key.partition(":")
     return Measure(measure), subject
 
@@ -76,7 +76,7 @@ def measure_day(day: DayRows) -> tuple[Values, dict[str, Sketch]]:
         flagged, scored = int((scores.probabilities >= scores.threshold).sum()), len(scores.probabilities)
         values[Measure.FLAGGED.of(f"{scores.model}@{scores.threshold:g}")] = (flagged / scored, scored)
         columns[Measure.SCORE_DRIFT.of(str(scores.model))] = scores.probabilities
-    return values, {key: sketch_of(column) for key, column in columns.items() if len(column) >= FEW}
+    return values, {key: sketch_of(column) for key, column in columns.items() if len(column) >= FEWEST_ROWS}
 
 
 def _of_link(link: pl.Series, known: pl.Series) -> Values:
@@ -86,7 +86,7 @@ def _of_link(link: pl.Series, known: pl.Series) -> Values:
         uses = link.drop_nulls().rename("entity").value_counts()
         old = uses.filter(pl.col("entity").is_in(known.implode()))["count"]
         distinct = uses.height
-        independent = min(edges, max(distinct, FEW))  # the rows of one entity match or fail together
+        independent = min(edges, max(distinct, FEWEST_ROWS))  # the rows of one entity match or fail together
         values |= {
             Measure.DEGREE: (edges / distinct, independent),
             Measure.NEW: (1 - len(old) / distinct, distinct),

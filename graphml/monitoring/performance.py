@@ -9,7 +9,7 @@ MATURE = 0.8  # the share of a week's rows that have a label
 
 
 @dataclass(frozen=True)
-class Week:
+class ScoredWeek:
     start: date  # a Monday
     scored: int
     flagged: int
@@ -23,12 +23,12 @@ class Week:
         return self.labelled >= MATURE
 
 
-def cell(flagged: bool, fraud: bool | None) -> str:
+def tally_key(flagged: bool, fraud: bool | None) -> str:
     """What a scored row is counted under. `fraud` is None while it has no label."""
     return f"{'flagged' if flagged else 'passed'} {'unknown' if fraud is None else 'fraud' if fraud else 'legitimate'}"
 
 
-def weeks(days: Mapping[date, Mapping[str, int]], legitimate_before: date = date.min) -> list[Week]:
+def weekly_performance(days: Mapping[date, Mapping[str, int]], legitimate_before: date = date.min) -> list[ScoredWeek]:
     """Unlabelled rows of the days before `legitimate_before` count as legitimate."""
     totals: defaultdict[date, Counter[str]] = defaultdict(Counter)
     for day, counts in days.items():
@@ -38,10 +38,10 @@ def weeks(days: Mapping[date, Mapping[str, int]], legitimate_before: date = date
     return [_week(start, counts) for start, counts in sorted(totals.items()) if counts.total()]
 
 
-def _week(start: date, counts: Counter[str]) -> Week:
-    caught, wrong, waiting = (counts[cell(True, fraud)] for fraud in (True, False, None))
-    frauds, unlabelled = caught + counts[cell(False, True)], waiting + counts[cell(False, None)]
-    return Week(
+def _week(start: date, counts: Counter[str]) -> ScoredWeek:
+    caught, wrong, waiting = (counts[tally_key(True, fraud)] for fraud in (True, False, None))
+    frauds, unlabelled = caught + counts[tally_key(False, True)], waiting + counts[tally_key(False, None)]
+    return ScoredWeek(
         start,
         scored=counts.total(),
         flagged=caught + wrong + waiting,

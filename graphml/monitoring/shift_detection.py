@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from statistics import median
 
-from graphml.monitoring.measures import FEW, Measure, Values, parts
+from graphml.monitoring.measures import FEWEST_ROWS, Measure, Values, parse_key
 
 BASELINE_DAYS = 28
 FEWEST_DAYS = 5
@@ -60,7 +60,7 @@ def _sampling(observations: int) -> float:
 
 _DRIFT = ShiftTest(float, lambda rows: 0.5 * _sampling(rows), rise=0.2)
 # The match rate climbs, and never falls, as history grows. New entities and edges only repeat it and the fill.
-RULES = {
+SHIFT_TESTS = {
     Measure.FILL: ShiftTest(_angle, _sampling, rise=0.4, fall=0.3),
     Measure.BUSIEST: ShiftTest(_angle, _sampling, rise=1.0),
     Measure.MATCH: ShiftTest(_angle, _sampling, fall=0.3, climbs=True),
@@ -83,11 +83,11 @@ def find_shifts(days: Days, day: date, *, whole: bool = True, all_rows_in: bool 
     if not whole and sizes and 2 * _size(today) < _band(sizes)[0]:
         return []
     for key, (_, observations) in today.items():
-        measure = parts(key)[0]
-        if measure in RULES and observations >= FEW and (whole or measure in OF_PART_DAYS):
-            found += _shift(days, day, key, RULES[measure])
-    keys = {finding.key for finding in found}
-    return [finding for finding in found if not keys & _explanations(finding.key)]
+        measure = parse_key(key)[0]
+        if measure in SHIFT_TESTS and observations >= FEWEST_ROWS and (whole or measure in OF_PART_DAYS):
+            found += _shift(days, day, key, SHIFT_TESTS[measure])
+    keys = {shifted.key for shifted in found}
+    return [shifted for shifted in found if not keys & _explanations(shifted.key)]
 
 
 def reaches_its_end(days: Days, day: date) -> bool:
@@ -97,27 +97,29 @@ def reaches_its_end(days: Days, day: date) -> bool:
     return day in days and bool(usual) and days[day][key][0] >= median(usual) - 1
 
 
-def _shift(days: Days, day: date, key: str, rule: ShiftTest) -> list[ShiftedMeasure]:
-    earlier = {ago: each[key] for ago, each in _earlier(days, day).items() if key in each and each[key][1] >= FEW}
-    if rule.climbs:  # on the first day there is nothing to match
+def _shift(days: Days, day: date, key: str, test: ShiftTest) -> list[ShiftedMeasure]:
+    earlier = {
+        ago: each[key] for ago, each in _earlier(days, day).items() if key in each and each[key][1] >= FEWEST_ROWS
+    }
+    if test.climbs:  # on the first day there is nothing to match
         earlier = {ago: each for ago, each in earlier.items() if each[0]}
     if len(earlier) < FEWEST_DAYS or all(ago % 7 for ago in earlier):
         return []
     (value, observations), typical = days[day][key], median(value for value, _ in earlier.values())
     low, high = _band({ago: value for ago, (value, _) in earlier.items()})
     usual = min(max(value, min(low, typical)), max(high, typical))
-    step = rule.scale(value) - rule.scale(usual)
-    if -rule.fall < step < rule.rise:
+    step = test.scale(value) - test.scale(usual)
+    if -test.fall < step < test.rise:
         return []
-    chance = math.hypot(rule.noise(observations), rule.noise(sum(count for _, count in earlier.values())))
-    scaled = {ago: rule.scale(value) for ago, (value, _) in earlier.items()}
-    spread = min(_spread(scaled), _spread(scaled, lags=(1,))) if rule.climbs else _spread(scaled)
+    chance = math.hypot(test.noise(observations), test.noise(sum(count for _, count in earlier.values())))
+    scaled = {ago: test.scale(value) for ago, (value, _) in earlier.items()}
+    spread = min(_spread(scaled), _spread(scaled, lags=(1,))) if test.climbs else _spread(scaled)
     return [ShiftedMeasure(key, value, usual)] if abs(step) >= SIGMAS * max(chance, spread) else []
 
 
 def _size_shift(days: Days, day: date) -> list[ShiftedMeasure]:
     rows, usual, sigmas = _against_usual_size(days, day)
-    if usual < FEW or SMALLER * usual < rows < LARGER * usual:
+    if usual < FEWEST_ROWS or SMALLER * usual < rows < LARGER * usual:
         return []
     run = [sigmas]
     for ago in range(1, POOLED_DAYS):
@@ -190,7 +192,7 @@ def robust_deviation(values: list[float]) -> float:
 
 def _explanations(key: str) -> set[str]:
     """The shifts that would account for this one."""
-    measure, subject = parts(key)
+    measure, subject = parse_key(key)
     if measure == Measure.DEGREE:
         return {Measure.ROWS.of(), Measure.FILL.of(subject), Measure.BUSIEST.of(subject)}
     return {Measure.BUSIEST.of(subject)} if measure == Measure.MATCH else set()

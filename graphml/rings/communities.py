@@ -25,7 +25,7 @@ SMALLEST_CORE = 3
 Group = list[int]
 
 
-def group(ties: Ties, starts: Iterable[Group], apart: Sequence[Group] = ()) -> list[Group]:
+def find_communities(ties: Ties, starts: Iterable[Group], apart: Sequence[Group] = ()) -> list[Group]:
     """Join groups for as long as they hold together. No two of `apart` are joined."""
     anchors = {core[0] for core in apart}
     groups = _join_best_pairs(ties, [*starts, *apart], anchors)
@@ -127,7 +127,7 @@ def tied_parts(ties: Ties, rows: Group, one_part: Group) -> list[Group]:
     return list(parts.values())
 
 
-def unweld(
+def split_at_busy_party(
     ties: Ties, starts: Sequence[Group], parties: Callable[[Group], Collection[int]], is_ring: Callable[[Group], bool]
 ) -> list[Group]:
     """Take one group apart if, without one of its busy parties, it falls into several rings. `starts` make it up."""
@@ -141,8 +141,8 @@ def unweld(
         return len(rows) >= SMALLEST_CORE and is_ring(rows) and len(set(parties(rows)) - {busy}) >= 2
 
     for busy in busiest:
-        cores = [rows for rows in group(ties.where(ties.entity != busy), starts) if stands_alone(rows, busy)]
+        cores = [rows for rows in find_communities(ties.where(ties.entity != busy), starts) if stands_alone(rows, busy)]
         if len(cores) > 1:
             placed = {row for core in cores for row in core}
-            return group(ties, [start for start in starts if start[0] not in placed], apart=cores)
+            return find_communities(ties, [start for start in starts if start[0] not in placed], apart=cores)
     return [whole]

@@ -13,7 +13,7 @@ IDENTIFIER_SHARE = 0.5
 PARTY_SHARE = 0.3
 
 
-def worth_a_look(ties: Ties, parties: Parties) -> list[int]:
+def implication_candidates(ties: Ties, parties: Parties) -> list[int]:
     """Those next to suspects that might be implicated. Having their payer is never enough."""
     near: list[int] = np.unique(
         ties.other[(ties.suspicion >= PARTY_SHARE / 2) & (parties.flows or ties.link != parties.payer_link)]
@@ -21,20 +21,20 @@ def worth_a_look(ties: Ties, parties: Parties) -> list[int]:
     return near
 
 
-def implicate(survey: RowLookup, parties: Parties, rows: Collection[int], ring_of: Mapping[int, int]) -> dict[int, int]:
+def implicate(lookup: RowLookup, parties: Parties, rows: Collection[int], ring_of: Mapping[int, int]) -> dict[int, int]:
     """The ring that each of the rows belongs to, if any. Only suspects implicate, so suspicion doesn't creep outward.
 
     A victim's own purchase has the payer in common with the ring, and the payer's own device, and that is too little.
     """
-    schema = survey.history.schema
+    schema = lookup.history.schema
     is_identifier = [kind_of(schema, link) == "identifier" for link in schema.links]
-    ties = survey.ties(rows)
+    ties = lookup.ties(rows)
     ties = ties.where(ties.suspicion >= PARTY_SHARE)
     shares: dict[tuple[int, int], dict[int, float]] = defaultdict(lambda: defaultdict(float))
     users: dict[tuple[int, int, int], set[int]] = defaultdict(set)
     columns = (ties.row.tolist(), ties.link.tolist(), ties.other.tolist(), ties.share.tolist())
     for row, link, other, share, payer in zip(*columns, parties.payers(ties.other), strict=True):
-        if other in survey.suspects and (ring := ring_of.get(other, survey.standing[other].ring)):
+        if other in lookup.suspects and (ring := ring_of.get(other, lookup.statuses[other].ring)):
             shares[row, ring][link] += share
             users[row, ring, link].add(payer)
 

@@ -59,37 +59,37 @@ class Ties(NamedTuple):
 
 
 class RowLookup:
-    """What is known of transactions at one time, by row. It asks the book about each one once."""
+    """What is known of transactions at one time, by row. It asks the store about each one once."""
 
-    def __init__(self, history: History, book: RingStore, threshold: float, now: int, until: int) -> None:
-        self.history, self.book, self.threshold = history, book, threshold
+    def __init__(self, history: History, store: RingStore, threshold: float, now: int, until: int) -> None:
+        self.history, self.store, self.threshold = history, store, threshold
         self.now, self.until = now, until  # for labels, and for transactions
-        self.standing: dict[int, RowStatus] = {}
-        self.label: dict[int, int] = {}
+        self.statuses: dict[int, RowStatus] = {}
+        self.labels: dict[int, int] = {}
         self.suspects: dict[int, float] = {}  # with the chance of fraud
         links = history.schema.links
         self._kinds = np.array([KINDS[kind_of(history.schema, link)] for link in links])
         self._direction = np.array([{"payee": 1, "payer": -1, "identifier": 0}[link.role] for link in links])
 
-    def learn(self, rows: Iterable[int]) -> None:
-        new = np.array(sorted(set(rows).difference(self.standing)), np.int64)
+    def load(self, rows: Iterable[int]) -> None:
+        new = np.array(sorted(set(rows).difference(self.statuses)), np.int64)
         if not len(new):
             return
         seqs = self.history.seqs[new].tolist()
-        standings, unheard_of = self.book.standings(seqs), RowStatus()
+        stored, blank = self.store.statuses(seqs), RowStatus()
         # Only labels that somebody gave: a member doesn't become honest by growing old.
         labels = self.history.labels(new, self.now, matured_by=np.iinfo(np.int64).min).tolist()
         for row, seq, label in zip(new.tolist(), seqs, labels, strict=True):
-            standing = self.standing[row] = standings.get(seq, unheard_of)
-            label = self.label[row] = label if standing.verdict == UNKNOWN else standing.verdict
+            status = self.statuses[row] = stored.get(seq, blank)
+            label = self.labels[row] = label if status.verdict == UNKNOWN else status.verdict
             # What brought a member in still stands if its score falls. A dismissed ring still draws in what is new.
-            founder = standing.ring is not None and not standing.implicated
-            score = standing.score or 0.0
+            founder = status.ring is not None and not status.implicated
+            score = status.score or 0.0
             if self.history.voided[row]:
                 continue
             if label == BAD:
                 self.suspects[row] = 1.0
-            elif (founder and standing.decided) or (label == UNKNOWN and (founder or score >= self.threshold)):
+            elif (founder and status.decided) or (label == UNKNOWN and (founder or score >= self.threshold)):
                 self.suspects[row] = max(score, self.threshold)
 
     def ties(self, rows: Iterable[int]) -> Ties:
@@ -102,7 +102,7 @@ class RowLookup:
         near, days, far = Neighbours._make(column[kept] for column in near), gap[kept] / DAY, far[kept]
 
         others, places = np.unique(near.other, return_inverse=True)
-        self.learn([*ordered.tolist(), *others.tolist()])
+        self.load([*ordered.tolist(), *others.tolist()])
         sure = np.array([self.suspects.get(other, 0.0) for other in others.tolist()])[places]
         suspect = sure > 0
 
@@ -134,7 +134,7 @@ class RowLookup:
         }
         for step in (100, 10):  # a few uses rule out nearly every hub
             samples = {key: uses[step // 2 :: step].tolist() for key, uses in newest.items()}
-            self.learn(row for sample in samples.values() for row in sample)
+            self.load(row for sample in samples.values() for row in sample)
             newest = {
                 key: newest[key]
                 for key, sample in samples.items()
@@ -152,6 +152,6 @@ class RowLookup:
         """Which distant pairs count: the earlier is in a ring, and so it is for most pairs on that identifier."""
         history = self.history
         earlier = history.seqs[np.where(history.times[far.row] < history.times[far.other], far.row, far.other)]
-        ringed = np.isin(earlier, np.fromiter(self.book.ringed(np.unique(earlier).tolist()), np.int64))
+        ringed = np.isin(earlier, np.fromiter(self.store.ringed(np.unique(earlier).tolist()), np.int64))
         use = self._uses(far)
         return np.asarray(ringed & (2 * np.bincount(use, ringed)[use] >= np.bincount(use)[use]))

@@ -1,4 +1,4 @@
-"""Gather suspicious transactions into rings. The cost follows the news and the rings that it touches."""
+"""Gather suspicious transactions into rings. The cost follows the changed rows and the rings that they touch."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
@@ -8,8 +8,8 @@ import numpy as np
 
 from graphml.history.events import BAD, GOOD, UNKNOWN
 from graphml.history.index import History
-from graphml.rings.communities import Group, group, tied_parts, unweld
-from graphml.rings.implication import implicate, worth_a_look
+from graphml.rings.communities import Group, find_communities, split_at_busy_party, tied_parts
+from graphml.rings.implication import implicate, implication_candidates
 from graphml.rings.parties import Parties
 from graphml.rings.region import MOST_MEMBERS, Region, find_region, next_to_a_ring
 from graphml.rings.store import RingChange, RingStore
@@ -22,50 +22,54 @@ NO_RING = 0  # rings are numbered from 1, and those yet to be opened from -1 dow
 
 def update_rings(
     history: History,
-    book: RingStore,
-    news: Iterable[int],
+    store: RingStore,
+    changed: Iterable[int],
     threshold: float,
     now: int,
-    quiet: Iterable[int] = (),
+    low_scored: Iterable[int] = (),
     untied: Collection[int] = (),
 ) -> list[RingChange]:
-    """What follows from the seqs in `news`, which have a new score or label. Labels count as known by `now`.
+    """What follows from the seqs in `changed`, which have a new score or label. Labels count as known by `now`.
 
-    Those that just got a low score may be given as `quiet` instead, which costs less. `untied` has those of the
-    news that lost an entity, to a benign mark or an amendment, or that were voided.
+    Those that just got a low score may be given as `low_scored` instead, which costs less. `untied` has those of the
+    changed that lost an entity, to a benign mark or an amendment, or that were voided.
     """
-    loud, low = (history.rows_of(np.fromiter(seqs, np.int64)) for seqs in (news, quiet))
-    if not len(loud) + len(low) or not history.schema.links:
+    changed_rows, low_rows = (history.rows_of(np.fromiter(seqs, np.int64)) for seqs in (changed, low_scored))
+    if not len(changed_rows) + len(low_rows) or not history.schema.links:
         return []
-    until = int(history.times[np.concatenate((loud, low))].max(initial=now))
-    survey, parties = RowLookup(history, book, threshold, now, until), Parties(history, until)
-    rows = {*loud.tolist(), *low[history.labels(low, now) == BAD].tolist(), *next_to_a_ring(survey, low)}
-    survey.learn(rows)
-    plan = _Plan(survey, parties)
+    until = int(history.times[np.concatenate((changed_rows, low_rows))].max(initial=now))
+    lookup, parties = RowLookup(history, store, threshold, now, until), Parties(history, until)
+    rows = {
+        *changed_rows.tolist(),
+        *low_rows[history.labels(low_rows, now) == BAD].tolist(),
+        *next_to_a_ring(lookup, low_rows),
+    }
+    lookup.load(rows)
+    plan = _Plan(lookup, parties)
     candidates = {row for row in rows if plan.may_be_implicated(row)}
-    if stirring := [row for row in sorted(rows) if row in survey.suspects or survey.standing[row].ring is not None]:
-        cut = (row for row in stirring if row not in survey.suspects and survey.label[row] == GOOD)
+    if active := [row for row in sorted(rows) if row in lookup.suspects or lookup.statuses[row].ring is not None]:
+        cut = (row for row in active if row not in lookup.suspects and lookup.labels[row] == GOOD)
         loosened = {
-            survey.standing[row].ring for row in (*cut, *history.rows_of(np.fromiter(untied, np.int64)).tolist())
+            lookup.statuses[row].ring for row in (*cut, *history.rows_of(np.fromiter(untied, np.int64)).tolist())
         }
-        region = find_region(survey, stirring, set(filter(None, loosened)))
+        region = find_region(lookup, active, set(filter(None, loosened)))
         plan.regroup(region)
-        near = worth_a_look(region.ties.where(np.isin(region.ties.row, plan.ringed())), parties)
+        near = implication_candidates(region.ties.where(np.isin(region.ties.row, plan.ringed())), parties)
         candidates.update(row for row in near if plan.may_be_implicated(row))
-    plan.ring_of |= implicate(survey, parties, candidates, plan.ring_of)
+    plan.ring_of |= implicate(lookup, parties, candidates, plan.ring_of)
     return plan.changes()
 
 
 class _Plan:
-    def __init__(self, survey: RowLookup, parties: Parties) -> None:
-        self.survey, self.parties, self.standing = survey, parties, survey.standing
+    def __init__(self, lookup: RowLookup, parties: Parties) -> None:
+        self.lookup, self.parties, self.statuses = lookup, parties, lookup.statuses
         self.ring_of: dict[int, int] = {}  # by row, as it is to be
         self.merged_into: dict[int, int] = {}
 
     def may_be_implicated(self, row: int) -> bool:
-        standing = self.standing[row]
-        unjudged = self.survey.label[row] == UNKNOWN and not standing.decided and row not in self.survey.suspects
-        return unjudged and standing.ring is None and standing.score is not None
+        status = self.statuses[row]
+        unjudged = self.lookup.labels[row] == UNKNOWN and not status.decided and row not in self.lookup.suspects
+        return unjudged and status.ring is None and status.score is not None
 
     def ringed(self) -> list[int]:
         return [row for row, ring in self.ring_of.items() if ring != NO_RING]
@@ -78,7 +82,7 @@ class _Plan:
             # A ring lives on in the group that has its decided members, or else most of them.
             fixed = self._fixed(region, ring)
             votes = Counter(place_of[row] for row in sorted(fixed or members) if row in place_of)
-            in_use = any(self.standing[row].in_use for row in members)
+            in_use = any(self.statuses[row].in_use for row in members)
             heirs = (p for p, _ in votes.most_common() if fixed or in_use or self.parties.are_several(groups[p]))
             if (heir := next(heirs, None)) is not None:
                 inherited[heir].append(ring)
@@ -86,9 +90,9 @@ class _Plan:
         new_rings, living = count(-1, -1), {ring for rings in inherited.values() for ring in rings}
         for place, rows in enumerate(groups):
             own = inherited.get(place, [])
-            sizes = Counter(self.standing[row].ring for row in rows)
+            sizes = Counter(self.statuses[row].ring for row in rows)
             staying = {ring for ring in sizes.keys() & living if ring not in own and sizes[ring] < FEWEST_TRANSACTIONS}
-            rows = [row for row in rows if self.standing[row].ring not in staying]
+            rows = [row for row in rows if self.statuses[row].ring not in staying]
             if own or self._is_ring(rows):
                 ring = min(own) if own else next(new_rings)  # the oldest keeps its id
                 self.merged_into |= dict.fromkeys(own, ring)
@@ -96,7 +100,7 @@ class _Plan:
         self._place_the_rest(region)
 
     def _fixed(self, region: Region, ring: int) -> list[int]:
-        return [row for row in region.members[ring] if ring in region.partial or self.standing[row].decided]
+        return [row for row in region.members[ring] if ring in region.partial or self.statuses[row].decided]
 
     def _is_ring(self, rows: Group) -> bool:
         return len(rows) >= FEWEST_TRANSACTIONS and self.parties.are_several(rows)
@@ -104,7 +108,7 @@ class _Plan:
     def _groups(self, region: Region) -> list[Group]:
         ties = region.ties.where(region.ties.weight > 0)
         rows, places = np.unique([ties.row, ties.other], return_inverse=True)
-        rings = np.array([self.standing[row].ring or NO_RING for row in rows.tolist()])[places.reshape(2, -1)]
+        rings = np.array([self.statuses[row].ring or NO_RING for row in rows.tolist()])[places.reshape(2, -1)]
         ties = ties._replace(weight=ties.weight * np.where((rings[0] == rings[1]) & (rings[0] != NO_RING), LOYALTY, 1))
         starts = {row: [row] for row in sorted(region.suspects)}
         for ring, members in region.members.items():
@@ -118,8 +122,10 @@ class _Plan:
                 starts[part[0]] = part
         return [
             part
-            for rows in group(ties, starts.values())
-            for part in unweld(ties, [starts[row] for row in rows if row in starts], self.parties.both, self._is_ring)
+            for rows in find_communities(ties, starts.values())
+            for part in split_at_busy_party(
+                ties, [starts[row] for row in rows if row in starts], self.parties.both, self._is_ring
+            )
         ]
 
     def _place_the_rest(self, region: Region) -> None:
@@ -128,28 +134,28 @@ class _Plan:
         held = {
             row
             for row, other in zip(tied.row.tolist(), tied.other.tolist(), strict=True)
-            if other in self.ring_of and self.ring_of[other] == self.merged_into.get(self.standing[row].ring or NO_RING)
+            if other in self.ring_of and self.ring_of[other] == self.merged_into.get(self.statuses[row].ring or NO_RING)
         }
         followers = []
         for ring, members in region.members.items():
             for row in members:
-                standing = self.standing[row]
+                status = self.statuses[row]
                 if row in self.ring_of:
                     continue
-                kept = standing.decided or standing.in_use
-                follows = row not in self.survey.suspects and self.survey.label[row] != GOOD
+                kept = status.decided or status.in_use
+                follows = row not in self.lookup.suspects and self.lookup.labels[row] != GOOD
                 lives_on = self.merged_into.get(ring, ring if kept else NO_RING)
                 self.ring_of[row] = lives_on if kept or follows or row in held else NO_RING
-                if follows and not standing.decided:
+                if follows and not status.decided:
                     followers.append(row)
         # Those that were implicated go where the suspects went, and leave once nothing ties them to any.
-        ties = self.survey.ties(followers)
+        ties = self.lookup.ties(followers)
         pull: dict[int, Counter[int]] = {row: Counter() for row in followers}
         for row, other, share in zip(ties.row.tolist(), ties.other.tolist(), ties.share.tolist(), strict=True):
-            if other in region.suspects and self.standing[other].ring == self.standing[row].ring:
+            if other in region.suspects and self.statuses[other].ring == self.statuses[row].ring:
                 pull[row][self.ring_of[other]] += share
         for row, rings in pull.items():
-            kept = self.standing[row].in_use or self.standing[row].ring in region.partial
+            kept = self.statuses[row].in_use or self.statuses[row].ring in region.partial
             unclaimed = self.ring_of[row] if kept else NO_RING
             self.ring_of[row] = next((ring for ring, _ in rings.most_common() if ring != NO_RING), unclaimed)
 
@@ -159,10 +165,10 @@ class _Plan:
             if ring != heir:
                 moves[heir]["absorbed"].append(ring)
         for row, planned in sorted(self.ring_of.items()):
-            seq, old = int(self.survey.history.seqs[row]), self.standing[row].ring
+            seq, old = int(self.lookup.history.seqs[row]), self.statuses[row].ring
             ring = self.merged_into.get(planned, planned)
             if old is None:
-                moves[ring]["added" if row in self.survey.suspects else "implicated"].append(seq)
+                moves[ring]["added" if row in self.lookup.suspects else "implicated"].append(seq)
             elif ring == NO_RING:
                 moves[self.merged_into.get(old, old)]["removed"].append(seq)
             elif ring != self.merged_into.get(old, old):

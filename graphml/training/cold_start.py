@@ -15,11 +15,11 @@ from graphml.models.column_encoder import Columns
 from graphml.models.inputs import Inputs
 from graphml.models.member import Source
 from graphml.models.model import Model
-from graphml.training.examples import Examples, Labelled, describe_rows, spread
+from graphml.training.examples import Examples, LabelledRows, describe_rows, spread
 
 FEWEST_FLAGGED_WEEKLY, LARGEST_FLAGGED_SHARE = 5, 0.1
 SPARSE_LABELS = 0.2  # of the traffic
-SELECTED = (
+SELECTION_BIAS_NOTE = (
     "The labels are mostly on unusual transactions and say little of ordinary ones, "
     "so scores are lowered for transactions that are more ordinary than those labelled."
 )
@@ -41,7 +41,7 @@ def _flagged_share(history: History, traffic: Ints) -> float:
 
 
 def unsupervised_model(
-    history: History, columns: Columns, mapping: Mapping, inputs: Inputs, labelled: Labelled, traffic: Ints
+    history: History, columns: Columns, mapping: Mapping, inputs: Inputs, labelled: LabelledRows, traffic: Ints
 ) -> Model:
     frauds, legitimate = int(labelled.fraud.sum()), int((~labelled.fraud).sum())
     notes = [

@@ -48,7 +48,7 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledRows:
     rows: Ints
     fraud: NDArray[np.bool_]
     provisional: str | None = None  # why the labels can't be fully trusted
@@ -92,7 +92,7 @@ def rows_between(history: History, first: int | None, end: int) -> Ints:
     return rows[np.argsort(times[rows], kind="stable")]
 
 
-def _choices(history: History, rows: Ints, known_by: int) -> tuple[Labelled, Labelled]:
+def _choices(history: History, rows: Ints, known_by: int) -> tuple[LabelledRows, LabelledRows]:
     """The rows that are old enough for either label, and all that could be fitted at a pinch."""
     times, wait = history.times, history.schema.legitimate_after
     # An export says nothing of chargebacks after its end, however long ago that is.
@@ -102,18 +102,18 @@ def _choices(history: History, rows: Ints, known_by: int) -> tuple[Labelled, Lab
     if wait is None:
         mature = known & (np.arange(len(rows)) < (_mature(times[rows], labels) if len(rows) else 0))
         mature &= times[rows] <= _fraud_is_known_until(history, known_by, matured_by)
-        pinch = Labelled(
+        pinch = LabelledRows(
             rows[known], fraud[known], "Too few rows are old enough for either label, so newer ones were fitted."
         )
     else:
         mature = times[rows] + wait <= matured_by
-        pinch = Labelled(
+        pinch = LabelledRows(
             rows, fraud, "Too few rows are older than legitimate_after, so newer ones counted as legitimate."
         )
-    return Labelled(rows[mature], fraud[mature]), pinch
+    return LabelledRows(rows[mature], fraud[mature]), pinch
 
 
-def labelled_rows(history: History, known_by: int, fit_from: int | None, fit_until: int) -> Labelled:
+def labelled_rows(history: History, known_by: int, fit_from: int | None, fit_until: int) -> LabelledRows:
     """The soundest set of labels that is large enough. If none is, the largest."""
     for choice in _choices(history, rows_between(history, fit_from, fit_until), known_by):
         if choice.enough:
@@ -123,7 +123,7 @@ def labelled_rows(history: History, known_by: int, fit_from: int | None, fit_unt
     return replace(everything, provisional="Older rows have too few labels, so the newest days were fitted too.")
 
 
-def subsample(labelled: Labelled, width: int, rng: np.random.Generator) -> tuple[Ints, NDArray[np.bool_], Floats]:
+def subsample(labelled: LabelledRows, width: int, rng: np.random.Generator) -> tuple[Ints, NDArray[np.bool_], Floats]:
     """Rows, labels and weights, few enough that time and memory stay bounded whatever the size of the data."""
     frauds, legitimate = np.flatnonzero(labelled.fraud), np.flatnonzero(~labelled.fraud)
     room = MOST_CELLS // width

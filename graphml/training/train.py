@@ -21,8 +21,16 @@ from graphml.models.member import EnsembleMember
 from graphml.models.model import Model
 from graphml.progress import Progress, part_of, silent
 from graphml.training.blend import fit_blend
-from graphml.training.cold_start import SELECTED, guard_against_selection, unsupervised_model
-from graphml.training.examples import Examples, Labelled, describe_rows, labelled_rows, rows_between, spread, subsample
+from graphml.training.cold_start import SELECTION_BIAS_NOTE, guard_against_selection, unsupervised_model
+from graphml.training.examples import (
+    Examples,
+    LabelledRows,
+    describe_rows,
+    labelled_rows,
+    rows_between,
+    spread,
+    subsample,
+)
 from graphml.training.loss_curve import ReportLoss, WatchLoss, unwatched
 from graphml.training.processes import training_processes
 from graphml.training.trees import fit_trees, refit_trees
@@ -91,7 +99,7 @@ class _Fitting:
     """Members are fitted on earlier rows and blended on later ones: their scores for fitted rows would flatter them."""
 
     def __init__(
-        self, history: History, columns: Columns, inputs: Inputs, labelled: Labelled, traffic: Ints, processes: int
+        self, history: History, columns: Columns, inputs: Inputs, labelled: LabelledRows, traffic: Ints, processes: int
     ) -> None:
         self.inputs, self.labelled, self.processes = inputs, labelled, processes
         self.source, self.shape = inputs.source(history, columns), inputs.shape(history.schema)
@@ -114,7 +122,7 @@ class _Fitting:
         models = {}
         for name, chosen in wanted.items():
             blend = fit_blend({member: logits[member] for member in chosen}, self.check.fraud, self.check.weight)
-            notes = [note for note in (self.labelled.provisional, self.guard and SELECTED) if note]
+            notes = [note for note in (self.labelled.provisional, self.guard and SELECTION_BIAS_NOTE) if note]
             metrics = describe_rows(self.source.history, self.labelled.rows, notes) | {
                 "fitted_frauds": int(self.labelled.fraud.sum()),
                 "validation": self._quality(blend.probability(logits)),

@@ -22,7 +22,7 @@ class DatabaseRingStore:
     def __init__(self, last_score: int) -> None:
         self.last_score = last_score
 
-    def standings(self, seqs: Collection[int]) -> Mapping[int, RowStatus]:
+    def statuses(self, seqs: Collection[int]) -> Mapping[int, RowStatus]:
         if not seqs:
             return {}
         chosen = among(set(seqs) - voided_among(seqs))

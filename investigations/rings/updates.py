@@ -11,8 +11,7 @@ from django.utils import timezone
 from accounts import audit
 from graphml.history.index import History
 from graphml.rings.patterns import RingDescription, describe_ring
-from graphml.rings.replay import MemoryRingStore
-from graphml.rings.store import RingChange
+from graphml.rings.store import MemoryRingStore, RingChange
 from graphml.rings.update import FEWEST_TRANSACTIONS, update_rings
 from investigations.graph.entity_transactions import EntityLists
 from investigations.models import Alert, Ring, RingEvent, RingMember, RingParty

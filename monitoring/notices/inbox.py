@@ -29,13 +29,13 @@ class NewNotice:
     report_id: UUID | None = None
 
 
-def send_notices(news: Iterable[tuple[User, NewNotice]]) -> None:
-    """Give each user each piece of news, unless they have had it."""
-    owed = [(user, each) for user, each in news if user.may(each.needs)]
+def send_notices(deliveries: Iterable[tuple[User, NewNotice]]) -> None:
+    """Give each user each notice, unless they have had it."""
+    owed = [(user, each) for user, each in deliveries if user.may(each.needs)]
     for start in range(0, len(owed), KEYS_PER_QUERY):
         some = owed[start : start + KEYS_PER_QUERY]
-        told = set(Notice.objects.filter(key__in={each.key for _, each in some}).values_list("user", "key"))
-        notices = [_notice(user, each) for user, each in some if (user.pk, each.key) not in told]
+        sent = set(Notice.objects.filter(key__in={each.key for _, each in some}).values_list("user", "key"))
+        notices = [_notice(user, each) for user, each in some if (user.pk, each.key) not in sent]
         Notice.objects.bulk_create(notices, ignore_conflicts=True)
 
 
@@ -60,11 +60,11 @@ def withdraw(notices: QuerySet[Notice]) -> int:
     return notices.update(read_at=timezone.now(), mail_at=None) if notices.exists() else 0
 
 
-def forget_old() -> None:
+def delete_old_notices() -> None:
     if (old := Notice.objects.filter(created_at__lt=timezone.now() - KEPT)).exists():
         old.delete()
 
 
-def _notice(user: User, news: NewNotice) -> Notice:
+def _notice(user: User, notice: NewNotice) -> Notice:
     mail_at = timezone.now() if settings.EMAIL_HOST and user.email else None
-    return Notice(user=user, mail_at=mail_at, **vars(news) | {"needs": news.needs.name})
+    return Notice(user=user, mail_at=mail_at, **vars(notice) | {"needs": notice.needs.name})

@@ -31,7 +31,7 @@ class MailError(InputError):
     """Its text is our own, since a server's answer may quote an address."""
 
 
-def send_owed() -> None:
+def mail_notices() -> None:
     """One message a user. It is sent again if this process dies before it can record that it was."""
     now, causes = timezone.now(), []
     for user in User.objects.filter(pk__in=Notice.objects.filter(mail_at__lte=now).values("user")):
@@ -50,7 +50,7 @@ def send_owed() -> None:
         if any(notice.report_id is None for notice in notices):  # admins see this
             causes.append(cause)
     if causes:
-        _note(max(causes))  # a message that goes through hides no other's failure
+        _record_mail_error(max(causes))  # a message that goes through hides no other's failure
 
 
 def send_test(actor: User) -> None:
@@ -61,7 +61,7 @@ def send_test(actor: User) -> None:
         raise InputError("Your account has no e-mail address.")
     _send(actor, "Ringtrace: a test", ["Notices can reach you by e-mail."])
     with transaction.atomic():
-        _note("")
+        _record_mail_error("")
         audit.record(actor, "mail.tested", None)
 
 
@@ -90,5 +90,5 @@ def _send(user: User, subject: str, lines: list[str]) -> None:
         raise MailError("The mail server in RINGTRACE_SMTP_URL can't be reached.") from error
 
 
-def _note(cause: str) -> None:
+def _record_mail_error(cause: str) -> None:
     Monitor.objects.update_or_create(pk=1, defaults={"mail_error": cause})

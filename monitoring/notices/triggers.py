@@ -43,21 +43,21 @@ SENT_BACK = {
     ReportStep.Kind.REJECTED.value: "A report was not accepted, and has to be filed again.",
 }
 
-Told = Iterator[tuple[User, NewNotice]]
+Deliveries = Iterator[tuple[User, NewNotice]]
 
 
-def gather() -> Told:
+def due_notices() -> Deliveries:
     on_reports = chain(_failed_drafts(), _in_review(), _sent_back(), _due_reports())
     return chain(_stopped_feed(), _failed_jobs(), _failed_calibration(), _failing_webhook(), on_reports, _due_alerts())
 
 
-def outdated() -> QuerySet[Notice]:
+def outdated_notices() -> QuerySet[Notice]:
     """Unread calls to review a report that has since been approved, returned or taken back."""
-    standing = [f"step:{step}" for step in _submissions(Q()).values()]
-    return Notice.objects.filter(report__isnull=False, title=IN_REVIEW, read_at=None).exclude(key__in=standing)
+    current = [f"step:{step}" for step in _submissions(Q()).values()]
+    return Notice.objects.filter(report__isnull=False, title=IN_REVIEW, read_at=None).exclude(key__in=current)
 
 
-def _stopped_feed() -> Told:
+def _stopped_feed() -> Deliveries:
     feed = current_feed()
     if feed.stopped and feed.last_arrival:
         title = f"The feed has stopped: no transaction has arrived since {feed.last_arrival:%A %d %B, %H:%M} UTC."
@@ -66,7 +66,7 @@ def _stopped_feed() -> Told:
         yield from _to_admins(key, Notice.Kind.FEED, title, text, "/monitoring/")
 
 
-def _failed_jobs() -> Told:
+def _failed_jobs() -> Deliveries:
     failed = Job.objects.filter(state=Job.State.FAILED, finished_at__gt=timezone.now() - RECENT)
     # Someone is looking on while an upload is inspected, and when they press Ctrl-C.
     for job in failed.exclude(kind__in=[*REPORT_JOBS, "inspect"]).exclude(error="Interrupted."):
@@ -80,7 +80,7 @@ def _failed_jobs() -> Told:
             yield from _to_admins(key, Notice.Kind.JOB, title, job.error, link)
 
 
-def _failed_calibration() -> Told:
+def _failed_calibration() -> Deliveries:
     """Once a day, for as long as it lasts."""
     overdue, now = overdue_calibration(), timezone.now()
     if overdue and (overdue.has_failed or now - overdue.since > PATIENCE):
@@ -88,7 +88,7 @@ def _failed_calibration() -> Told:
         yield from _to_admins(key, Notice.Kind.JOB, overdue.effect, overdue.cause, LIVE_SCORING_PAGE)
 
 
-def _failing_webhook() -> Told:
+def _failing_webhook() -> Deliveries:
     hook = current_webhook()
     if hook and hook.failures >= WEBHOOK_FAILURES:
         key = f"webhook:{hook.delivered_to}:{timezone.now():%F}"
@@ -96,24 +96,24 @@ def _failing_webhook() -> Told:
         yield from _to_admins(key, Notice.Kind.JOB, title, hook.error, LIVE_SCORING_PAGE)
 
 
-def _to_admins(key: str, kind: str, title: str, text: str, link: str) -> Told:
-    news = NewNotice(key, kind, title, text, link, Permission.READ_SYSTEM)
-    return ((admin, news) for admin in User.objects.with_role(Role.ADMIN))
+def _to_admins(key: str, kind: str, title: str, text: str, link: str) -> Deliveries:
+    notice = NewNotice(key, kind, title, text, link, Permission.READ_SYSTEM)
+    return ((admin, notice) for admin in User.objects.with_role(Role.ADMIN))
 
 
-def _failed_drafts() -> Told:
+def _failed_drafts() -> Deliveries:
     failed = Q(state=Draft.State.FAILED) | Q(state=Draft.State.WAITING, job__state=Job.State.FAILED)
     recent = Draft.objects.filter(failed, created_at__gt=timezone.now() - RECENT)
     for draft in recent.select_related("actor").defer("placeholders"):
         yield draft.actor, _on_report(draft.report_id, f"draft:{draft.pk}", Notice.Kind.JOB, "A draft failed.")
 
 
-def _in_review() -> Told:
+def _in_review() -> Deliveries:
     """To the approvers who can approve it, once each time that it is sent."""
     newest = _submissions(Q(created_at__gt=timezone.now() - RECENT))
     for report in Report.objects.filter(pk__in=newest).only("kind", "prior"):
-        news = _on_report(report.pk, f"step:{newest[report.pk]}", Notice.Kind.REPORT, IN_REVIEW)
-        yield from ((user, news) for user in User.objects.with_role(Role.APPROVER) if not wrote(user, report))
+        notice = _on_report(report.pk, f"step:{newest[report.pk]}", Notice.Kind.REPORT, IN_REVIEW)
+        yield from ((user, notice) for user in User.objects.with_role(Role.APPROVER) if not wrote(user, report))
 
 
 def _submissions(chosen: Q) -> dict[UUID, int]:
@@ -122,18 +122,18 @@ def _submissions(chosen: Q) -> dict[UUID, int]:
     return dict(steps.order_by("pk").values_list("report", "pk"))
 
 
-def _sent_back() -> Told:
+def _sent_back() -> Deliveries:
     """To whoever owns the case, and whoever sent the report for review."""
     for step in ReportStep.objects.filter(kind__in=SENT_BACK, created_at__gt=timezone.now() - RECENT):
         report = _reports().get(pk=step.report_id)
         earlier = report.steps.filter(kind=ReportStep.Kind.SUBMITTED, pk__lt=step.pk).order_by("-pk")
-        news = _on_report(report.pk, f"step:{step.pk}", Notice.Kind.REPORT, SENT_BACK[step.kind])
+        notice = _on_report(report.pk, f"step:{step.pk}", Notice.Kind.REPORT, SENT_BACK[step.kind])
         for user in {*_owners(report), *(each.actor for each in earlier[:1])}:
             if user.pk != step.actor_id and may_write_report(user, report.case):
-                yield user, news
+                yield user, notice
 
 
-def _due_reports() -> Told:
+def _due_reports() -> Deliveries:
     unfiled = _reports().exclude(state__in=[Report.State.FILED, Report.State.NOT_FILED]).exclude(due_on=None)
     if not unfiled.exists():
         return
@@ -146,7 +146,7 @@ def _due_reports() -> Told:
             yield user, _on_report(report.pk, key, Notice.Kind.DEADLINE, title)
 
 
-def _due_alerts() -> Told:
+def _due_alerts() -> Deliveries:
     """An alert that nobody holds has no owner. The overview counts those."""
     held = Alert.objects.filter(state=Alert.State.OPEN, holder__isnull=False)
     if not held.exists():

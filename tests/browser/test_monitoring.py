@@ -10,10 +10,10 @@ def test_an_admin_follows_a_notice_to_the_charts_and_sets_an_option(site):
         from celery_app.job_kinds import work_for
         from graphml.progress import silent
         from jobs.runner import run_here
-        from monitoring.notices.inbox import News, mark_read, tell
+        from monitoring.notices.inbox import NewNotice, mark_read, send_notices
         run_here("monitor", work_for("monitor"), silent)
         mark_read(user := User.objects.get(username="watcher"))
-        tell([(user, News("browser", "shift", "<i>device is empty.", link="/monitoring/"))])
+        send_notices([(user, NewNotice("browser", "shift", "<i>device is empty.", link="/monitoring/"))])
         result = None
     """)
     page.reload()

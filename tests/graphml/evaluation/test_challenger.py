@@ -13,7 +13,7 @@ from tests.graphml.company import company
 OPPOSITE = {"better": "worse", "worse": "better", "level": "level"}
 
 
-def scene():
+def labelled_history():
     dataset = company()[0]
     rows = held_out.held_out_rows(dataset.history, dataset.history.now() - 20 * DAY)
     return dataset.history, rows, final_labels(dataset, rows) == BAD
@@ -21,7 +21,7 @@ def scene():
 
 @pytest.mark.parametrize("seed", range(8))
 def test_what_is_caught_is_each_days_top_and_the_verdict_turns_with_the_sides(seed):
-    (history, rows, fraud), rng = scene(), np.random.default_rng(seed)
+    (history, rows, fraud), rng = labelled_history(), np.random.default_rng(seed)
     ours, theirs = (rng.normal(size=len(rows)) + skill * fraud for skill in rng.uniform(0, 3, 2))
     budget, days = int(rng.integers(1, 30)), history.times[rows] // DAY
     result, turned = (compare_scores(history, rows, *sides, budget) for sides in ((ours, theirs), (theirs, ours)))
@@ -35,7 +35,7 @@ def test_what_is_caught_is_each_days_top_and_the_verdict_turns_with_the_sides(se
 
 
 def test_with_too_few_frauds_or_no_rows_there_is_no_verdict():
-    history, rows, fraud = scene()
+    history, rows, fraud = labelled_history()
     for chosen in (rows[:0], rows[~fraud], rows[~fraud | (np.cumsum(fraud) <= 4)], rows[fraud]):
         scores = np.linspace(0, 1, len(chosen))
         assert compare_scores(history, chosen, scores, -scores, 5)["verdict"] == "undecided"
@@ -59,7 +59,7 @@ def test_a_clear_gap_counts_before_a_doubtful_one_and_the_budget_before_the_rank
 
 
 def test_noise_seldom_blocks_a_challenger_and_a_real_loss_always_does():
-    (history, rows, fraud), rng = scene(), np.random.default_rng(0)
+    (history, rows, fraud), rng = labelled_history(), np.random.default_rng(0)
 
     def verdict(skill):
         shared = rng.normal(size=len(rows))
@@ -71,7 +71,7 @@ def test_noise_seldom_blocks_a_challenger_and_a_real_loss_always_does():
 
 
 def test_of_too_many_held_out_rows_the_oldest_whole_days_are_taken(monkeypatch):
-    history, rows, _ = scene()
+    history, rows, _ = labelled_history()
     monkeypatch.setattr(held_out, "MOST_ROWS", 200)
     some = held_out.held_out_rows(history, history.now() - 20 * DAY)
     days = history.times // DAY
@@ -80,7 +80,7 @@ def test_of_too_many_held_out_rows_the_oldest_whole_days_are_taken(monkeypatch):
 
 
 def test_voided_rows_are_in_no_evaluation():
-    history, rows, fraud = scene()
+    history, rows, fraud = labelled_history()
     values = history.values_of(rows[fraud])
     values["voided"] = True
     with rewritten(history, rows[fraud], values) as view:

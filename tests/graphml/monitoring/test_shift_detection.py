@@ -10,7 +10,7 @@ from scipy.stats import ks_2samp
 
 from benchmarks.shifts import measured_days
 from graphml.monitoring.shift_detection import find_shifts
-from graphml.monitoring.shift_messages import cause, period
+from graphml.monitoring.shift_messages import period_in_words, shift_message
 from graphml.monitoring.sketches import distance, sketch_of
 from tests.graphml.monitoring.seasons import DAY, ago, changed, halved, new_fingerprints, seasonal, write
 
@@ -25,7 +25,7 @@ def measured(tmp_path):
 
 
 def shifted(days, day, **options):
-    return {finding.key: finding for finding in find_shifts(days, day, **options)}
+    return {shift.key: shift for shift in find_shifts(days, day, **options)}
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -40,8 +40,8 @@ def test_a_changed_fingerprint_format_is_caught_on_its_first_day(measured, seed)
     day = ago(1 + 2 * seed)  # a Saturday, a Thursday, a Tuesday and a Sunday
     days = measured(new_fingerprints(month(seed), day))
     assert shifted(days, day - timedelta(1)) == {}
-    (finding,) = find_shifts(days, day)
-    words = cause(finding, period(day, day, ongoing=True))
+    (shift,) = find_shifts(days, day)
+    words = shift_message(shift, period_in_words(day, day, ongoing=True))
     assert words.startswith(f"device matches a value seen before on 0% of its rows since {day:%A}")
     assert words.endswith("Its format may have changed.")
 
@@ -63,8 +63,8 @@ def test_a_half_size_monday_is_no_quiet_sunday(measured, seed):
     days = measured(halved(month(seed), ago(6)))
     assert days[ago(6)]["rows:"] == pytest.approx(days[ago(7)]["rows:"], rel=0.5)
     assert shifted(days, ago(7)) == {}
-    (finding,) = find_shifts(days, ago(6))
-    assert re.match(r"The feed is at [456]\d% of its usual size today", cause(finding, "today"))
+    (shift,) = find_shifts(days, ago(6))
+    assert re.match(r"The feed is at [456]\d% of its usual size today", shift_message(shift, "today"))
 
 
 ALTERNATE = pl.int_range(pl.len()) % 5
@@ -81,14 +81,14 @@ ALTERNATE = pl.int_range(pl.len()) % 5
     ],
 )
 def test_a_fault_is_named_and_nothing_else(measured, column, value, words):
-    (finding,) = find_shifts(measured(changed(month(0), ago(5), column, value)), ago(5))
-    assert re.match(words, cause(finding, period(ago(5), ago(5), ongoing=True)))
+    (shift,) = find_shifts(measured(changed(month(0), ago(5), column, value)), ago(5))
+    assert re.match(words, shift_message(shift, period_in_words(ago(5), ago(5), ongoing=True)))
 
 
 def test_an_empty_day_is_a_shift_unless_that_weekday_always_is(measured):
     days = measured(month(0).filter(ago(4) != DAY, DAY.dt.weekday() < 6))
     assert [day for day in map(ago, range(1, 24)) if find_shifts(days, day)] == [ago(4)]
-    assert cause(*find_shifts(days, ago(4)), "today").startswith("There are no transactions today; about ")
+    assert shift_message(*find_shifts(days, ago(4)), "today").startswith("There are no transactions today; about ")
 
 
 def test_a_small_feed_that_halves_is_caught_over_a_few_days():
@@ -108,7 +108,9 @@ def test_a_small_feed_that_halves_is_caught_over_a_few_days():
 def test_a_large_rise_is_named_and_a_small_one_is_not(key, usual, value, words):
     days = {ago(n): {"rows:": (900, 900), key: (usual, 900)} for n in range(1, 15)}
     assert find_shifts(days | {ago(0): {"rows:": (900, 900), key: (1.5 * usual, 900)}}, ago(0)) == []
-    assert cause(*find_shifts(days | {ago(0): {"rows:": (900, 900), key: (value, 900)}}, ago(0)), "today") == words
+    assert (
+        shift_message(*find_shifts(days | {ago(0): {"rows:": (900, 900), key: (value, 900)}}, ago(0)), "today") == words
+    )
 
 
 numbers = st.lists(st.integers(-20, 20), min_size=10, max_size=300)

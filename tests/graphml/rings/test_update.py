@@ -12,7 +12,8 @@ from graphml.progress import silent
 from graphml.rings import region, update
 from graphml.rings.parties import Parties
 from graphml.rings.patterns import describe_ring
-from graphml.rings.replay import MemoryRingStore, replay_rings
+from graphml.rings.replay import replay_rings
+from graphml.rings.store import MemoryRingStore
 from graphml.rings.ties import RowLookup
 from graphml.rings.update import update_rings
 from tests.graphml.logs import BANK, SHOP, START, Amendment, Fact, Row, index_of, logs
@@ -20,17 +21,17 @@ from tests.graphml.logs import BANK, SHOP, START, Amendment, Fact, Row, index_of
 DEVICE, OTHER_DEVICE = 1, 2
 
 
-class Scene:
+class Scenario:
     """Each order has a buyer and a shop of its own, unless told otherwise."""
 
     def __init__(self, schema=SHOP):
-        self.schema, self.events, self.book, self.seqs, self.news = schema, [], MemoryRingStore(), count(1), []
+        self.schema, self.events, self.store, self.seqs, self.changed = schema, [], MemoryRingStore(), count(1), []
 
     def add(self, entities, score=0.9, day=0):
         seq = next(self.seqs)
         self.events.append(Row(seq, START + int(day * DAY) + seq * HOUR // 100, entities))
-        self.book.score_of[seq] = score
-        self.news.append(seq)
+        self.store.score_of[seq] = score
+        self.changed.append(seq)
         return seq
 
     def order(self, device=DEVICE, buyer=None, shop=None, **options):
@@ -42,23 +43,23 @@ class Scene:
 
     def label(self, seq, value):
         self.events.append(Fact(next(self.seqs), START, seq, value))
-        self.news.append(seq)
+        self.changed.append(seq)
 
     def run(self):
         history = index_of(self.schema, self.events)
-        self.book.apply(update_rings(history, self.book, self.news, 0.25, int(history.times.max()) + 1))
-        self.news = []
-        return {ring: sorted(seqs) for ring, seqs in self.book.members.items() if seqs}
+        self.store.apply(update_rings(history, self.store, self.changed, 0.25, int(history.times.max()) + 1))
+        self.changed = []
+        return {ring: sorted(seqs) for ring, seqs in self.store.members.items() if seqs}
 
 
 @pytest.fixture
 def shop():
-    return Scene()
+    return Scenario()
 
 
 @pytest.fixture
 def bank():
-    return Scene(replace(BANK, legitimate_after=None))
+    return Scenario(replace(BANK, legitimate_after=None))
 
 
 def test_suspicious_buyers_on_one_device_are_a_ring_and_one_buyer_is_not(shop):
@@ -69,7 +70,7 @@ def test_suspicious_buyers_on_one_device_are_a_ring_and_one_buyer_is_not(shop):
 
 @pytest.mark.parametrize("payer", [(), (Link("buyer", "user", "payer"),)], ids=["no column", "blank"])
 def test_payers_without_a_name_are_several_only_if_an_identifier_tells_them_apart(payer):
-    guests = Scene(Schema((*payer, Link("device", "device"), Link("card", "card"), Link("shop", "shop", "payee"))))
+    guests = Scenario(Schema((*payer, Link("device", "device"), Link("card", "card"), Link("shop", "shop", "payee"))))
     blank = (NO_ENTITY,) * len(payer)
     ring = [guests.add((*blank, DEVICE, card, 100 + at)) for at, card in enumerate((10, 11, 12, 12))]
     for at in range(4):
@@ -88,11 +89,11 @@ def test_a_burst_is_one_ring_however_large_and_takes_in_the_next_to_come(size, s
         (BANK, lambda own: (own, 50)),
         (BANK, lambda own: (50, own)),
     ):
-        scene = Scene(replace(schema, legitimate_after=None))
-        ring = [scene.add(entities(1000 + 2 * number), score) for number in range(size)]
-        assert scene.run() == {1: ring}
-        ring.append(scene.add(entities(2000), score, day=0.5))
-        assert scene.run() == {1: ring}
+        scenario = Scenario(replace(schema, legitimate_after=None))
+        ring = [scenario.add(entities(1000 + 2 * number), score) for number in range(size)]
+        assert scenario.run() == {1: ring}
+        ring.append(scenario.add(entities(2000), score, day=0.5))
+        assert scenario.run() == {1: ring}
 
 
 def test_two_bursts_through_one_account_weeks_apart_are_two_rings(bank):
@@ -154,7 +155,7 @@ def test_a_tie_weighs_more_the_rarer_the_entity_and_the_closer_the_time(shop):
         first, second = shop.order(device), shop.order(device, day=days)
         shop.orders(others, device, score=0.01)
         history = index_of(SHOP, shop.events)
-        ties = RowLookup(history, shop.book, 0.25, START + 99 * DAY, START + 99 * DAY).ties([first - 1])
+        ties = RowLookup(history, shop.store, 0.25, START + 99 * DAY, START + 99 * DAY).ties([first - 1])
         return ties.weight[ties.other == second - 1].sum()
 
     assert weight(1, 0, 0) > weight(2, 10, 0) > weight(3, 10, 1) > weight(4, 10, 20) == 0
@@ -167,7 +168,7 @@ def test_a_low_score_joins_on_the_rings_device_but_a_victims_own_purchase_does_n
     assert shop.run() == {1: [*ring, early]}
     late = shop.order(score=0.02, day=1)
     assert shop.run() == {1: [*ring, early, late]}
-    assert shop.book.implicated == {early, late}
+    assert shop.store.implicated == {early, late}
 
 
 def test_suspicion_does_not_creep_on_from_an_implicated_member(shop):
@@ -245,12 +246,12 @@ def test_paying_several_accounts_is_a_ring_and_paying_several_shops_is_not(bank)
 
 
 def test_shops_that_are_accounts_too_do_not_weld_the_rings_that_buy_there():
-    scene = Scene(Schema((*BANK.links, Link("device", "device"))))
+    scenario = Scenario(Schema((*BANK.links, Link("device", "device"))))
     shops, own = range(50, 56), count(1000)
     for shop in [*shops] * 8:
-        scene.add((next(own), shop, NO_ENTITY), score=0.01)
-    rings = [[scene.add((next(own), shop, device)) for shop in shops] for device in (DEVICE, OTHER_DEVICE)]
-    assert list(scene.run().values()) == rings
+        scenario.add((next(own), shop, NO_ENTITY), score=0.01)
+    rings = [[scenario.add((next(own), shop, device)) for shop in shops] for device in (DEVICE, OTHER_DEVICE)]
+    assert list(scenario.run().values()) == rings
 
 
 def test_a_ring_too_large_to_read_grows_and_loses_nobody(shop, monkeypatch):
@@ -283,9 +284,9 @@ def test_a_large_ring_splits_where_its_last_tie_is_cleared_and_nowhere_else(shop
 def test_any_log_gives_rings_of_several_parties_that_can_be_described(log):
     history = index_of(*log)
     rows, now = np.arange(len(history)), int(history.times.max())
-    book = replay_rings(history, rows, np.random.default_rng(0).random(len(rows)), silent).book
-    assert book.ring_of == {seq: ring for ring, seqs in book.members.items() for seq in seqs}
-    for seqs in filter(None, book.members.values()):
+    store = replay_rings(history, rows, np.random.default_rng(0).random(len(rows)), silent).store
+    assert store.ring_of == {seq: ring for ring, seqs in store.members.items() for seq in seqs}
+    for seqs in filter(None, store.members.values()):
         members = history.rows_of(np.array(sorted(seqs)))
         assert Parties(history, now).are_several(members)
         assert describe_ring(history, members, now).roles.keys() <= set(history.entities[members].ravel())
@@ -296,7 +297,7 @@ def test_a_replay_uses_a_label_from_the_day_that_it_is_known(shop):
     shop.order(OTHER_DEVICE, day=5, score=0)
     history = index_of(SHOP, [*shop.events, Fact(9, START + 3 * DAY, last, GOOD)])
     before, after = (replay_rings(history, np.arange(rows), np.ones(rows), silent) for rows in (4, 5))
-    assert (list(before.book.ring_of), list(after.book.ring_of), list(after.shown)) == (
+    assert (list(before.store.ring_of), list(after.store.ring_of), list(after.first_alerted)) == (
         [1, 2, 3, 4],
         [1, 2, 3],
         [1, 2, 3, 4],
@@ -304,10 +305,10 @@ def test_a_replay_uses_a_label_from_the_day_that_it_is_known(shop):
 
 
 def test_a_voided_row_leaves_its_ring_and_draws_nothing_in():
-    scene = Scene()
-    *others, last = scene.orders(5)
-    scene.run()
-    scene.label(last, BAD)
-    scene.events.append(Amendment(next(scene.seqs), last, scene.events[last - 1].entities, voided=True))
-    scene.run()
-    assert sorted(scene.book.ring_of) == others
+    scenario = Scenario()
+    *others, last = scenario.orders(5)
+    scenario.run()
+    scenario.label(last, BAD)
+    scenario.events.append(Amendment(next(scenario.seqs), last, scenario.events[last - 1].entities, voided=True))
+    scenario.run()
+    assert sorted(scenario.store.ring_of) == others

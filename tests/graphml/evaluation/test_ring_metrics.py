@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from graphml.clock import DAY
-from graphml.evaluation.rings import match_rings, workload
+from graphml.evaluation.ring_metrics import match_rings, workload
 from graphml.progress import silent
 from graphml.rings.replay import replay_rings
 from tests.graphml.logs import SHOP, START, Row, index_of

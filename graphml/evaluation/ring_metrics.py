@@ -41,7 +41,7 @@ def match_rings(true_rings: pl.DataFrame, found_rings: pl.DataFrame) -> dict[str
 def count_patterns(backtest: Backtest) -> dict[str, int]:
     history = backtest.dataset.history
     now = int(history.times[backtest.rows].max())
-    rings = (history.rows_of(np.array(sorted(seqs))) for seqs in backtest.replay.book.members.values() if seqs)
+    rings = (history.rows_of(np.array(sorted(seqs))) for seqs in backtest.replay.store.members.values() if seqs)
     return dict(Counter(describe_ring(history, rows, now).pattern.value for rows in rings).most_common())
 
 
@@ -51,8 +51,8 @@ def workload(backtest: Backtest, fraud: NDArray[np.bool_]) -> dict[str, Any]:
     payers: Ints = (
         history.entities[rows, history.index.party] if history.schema.links else np.full(len(rows), NO_ENTITY)
     )
-    shown = pl.DataFrame(
-        [(seq, *when) for seq, when in backtest.replay.shown.items()],
+    first_alerted = pl.DataFrame(
+        [(seq, *when) for seq, when in backtest.replay.first_alerted.items()],
         dict.fromkeys(("seq", "ringed_on", "ring"), pl.Int64),
         orient="row",
     )
@@ -64,7 +64,7 @@ def workload(backtest: Backtest, fraud: NDArray[np.bool_]) -> dict[str, Any]:
             "flagged": backtest.scores[backtest.name] >= DEFAULT_THRESHOLD,
             "fraud": fraud,
         }
-    ).join(shown, "seq", how="left")
+    ).join(first_alerted, "seq", how="left")
     flagged = table.filter("flagged")
     # One that was flagged on an earlier day has been reviewed by the time it joins.
     in_ring = pl.col("ring").is_not_null() & (~pl.col("flagged") | (pl.col("ringed_on") == pl.col("day")))
