@@ -1,7 +1,9 @@
-"""Nouns and counts as people write them."""
+"""Nouns, counts, lists, money and dates as people write them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import date
+from decimal import Decimal
 
 ACRONYMS = {"ip": "IP address", "iban": "IBAN", "atm": "ATM", "id": "ID"}
 
@@ -27,3 +29,39 @@ def listed(parts: Iterable[str]) -> str:
     if len(items) < 3:
         return " and ".join(items)
     return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def were(number: int) -> str:
+    return "was" if number == 1 else "were"
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}."
+
+
+def some_of(parts: Sequence[str], most: int) -> str:
+    rest = [count(len(parts) - most, "other")] if len(parts) > most else []
+    return listed([*parts[:most], *rest])
+
+
+def money(amount: Decimal, currency: str | None) -> str:
+    """Never rounded: an amount keeps every decimal it has, and shows at least two."""
+    whole, _, decimals = f"{amount:,f}".partition(".")
+    return f"{currency or ''} {whole}.{decimals.rstrip('0').ljust(2, '0')}".lstrip()
+
+
+def percent(share: float) -> str:
+    """A score is never shown as certain."""
+    return ">99%" if share > 0.99 else "<1%" if share < 0.01 else f"{share:.0%}"
+
+
+def day(when: date) -> str:
+    return f"{when.day} {when:%B %Y}"
+
+
+def period(first: date, last: date) -> str:
+    if first == last:
+        return f"on {day(first)}"
+    if first.year != last.year:
+        return f"between {day(first)} and {day(last)}"
+    return f"between {first.day}{'' if first.month == last.month else f' {first:%B}'} and {day(last)}"

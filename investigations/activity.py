@@ -9,9 +9,9 @@ from enum import StrEnum
 from typing import TypeVar
 from zoneinfo import ZoneInfo
 
+from graphml import humanize
 from graphml.data.entities import display_value
 from graphml.history.schema import Role, Schema
-from investigations import humanize
 from investigations.models import Alert, RingMember
 from investigations.transactions import TransactionRow, load_rows
 from scoring.db.bulk_sql import among

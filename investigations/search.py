@@ -14,11 +14,11 @@ from django.db.models import Max, Q, QuerySet
 
 from accounts.models import User
 from accounts.roles import Permission, require
+from graphml import humanize
 from graphml.data.cards import UUID, hide_cards
 from graphml.data.entities import display_value, entity_kind, read_entities
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
-from investigations import humanize
 from investigations.alerts.titles import alert_title
 from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Alert, Case, Ring

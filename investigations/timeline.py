@@ -8,7 +8,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from accounts.models import AuditEntry
-from investigations.humanize import count, listed
+from graphml.humanize import count, listed
 from investigations.models import Case, Note
 
 # `on` is the entry's target, and the other names are its details.

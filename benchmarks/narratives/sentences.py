@@ -11,7 +11,7 @@ from datetime import date, time, timedelta
 from decimal import Decimal
 from random import Random
 
-from investigations import humanize
+from graphml import humanize
 from investigations.activity import ActivityRow, Party
 from narratives.cases import World
 from narratives.scenes import Facts

@@ -9,7 +9,7 @@ from accounts.actions import FIRST_ADMIN_COMMAND, has_admin
 from accounts.models import User
 from accounts.roles import Permission
 from frontend.icons import icon_url
-from investigations import humanize
+from graphml import humanize
 from investigations.alerts.titles import alert_title
 from investigations.models import Alert
 

@@ -4,7 +4,7 @@ from typing import Any
 from django import template
 from django.utils.html import format_html
 
-from investigations import humanize
+from graphml import humanize
 from investigations.activity import ActivityRow
 from investigations.models import Case, Report
 from investigations.reports.access import listed_reports, may_see_report, may_write_report

@@ -2,7 +2,7 @@ from typing import Any
 
 from django import template
 
-from investigations import humanize
+from graphml import humanize
 from investigations.models import Alert, Ring, RingEvent
 from investigations.rings.timeline import changes_since_decision, events_of
 from scoring.sources.mappings import current_mapping

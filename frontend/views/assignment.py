@@ -15,10 +15,10 @@ from accounts.models import User
 from accounts.roles import Permission
 from frontend.views.common import Request, action, keep_waiting, posted_number, posted_numbers, refusal_shown
 from graphml.errors import InputError
+from graphml.humanize import count
 from investigations.alerts import assignment
 from investigations.alerts.handle_time import record_handle_time
 from investigations.alerts.manual_alerts import open_alert_on, open_case_on
-from investigations.humanize import count
 from investigations.models import Alert
 from investigations.queues.filters import matching, read_filters
 from scoring.models import Entity, Transaction

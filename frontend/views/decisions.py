@@ -11,11 +11,11 @@ from frontend.views.alerts import alert_page, find_alert, heir_of
 from frontend.views.assignment import move_on
 from frontend.views.common import Request, action, back, page, posted_number, posted_numbers, refusal_shown
 from graphml.errors import InputError
+from graphml.humanize import count
 from investigations.activity import moved
 from investigations.alerts.block_offer import block_entities, block_offer
 from investigations.alerts.decisions import decide_alert, undo_decisions
 from investigations.alerts.members import CoverageChoices, Membership
-from investigations.humanize import count
 from investigations.models import Decision, Verdict
 
 REMEMBERED = "last_decisions"

@@ -11,7 +11,7 @@ from accounts.roles import Permission
 from frontend.icons import icon_url
 from frontend.views.common import Request, action, page
 from frontend.views.graph import refusing_in_json, refusing_on_a_page
-from investigations import humanize
+from graphml import humanize
 from investigations.graph.profiles import in_role_order
 from investigations.search import NEWEST_OPENED, Hit, SearchResults
 from investigations.search import search as find

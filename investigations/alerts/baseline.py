@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from datetime import timedelta
 
+from graphml import humanize
 from graphml.history.schema import Schema
-from investigations import humanize
 from investigations.activity import ActivityRow, by_party, period, to_entries
 from investigations.graph.entity_transactions import newest_seqs
 from investigations.models import Alert

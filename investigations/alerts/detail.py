@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
 
+from graphml.humanize import count, were
 from investigations.activity import Party, Standing, by_party, named_parties, to_entries
 from investigations.alerts.baseline import contrasts, earlier_entries
 from investigations.alerts.findings import findings
 from investigations.alerts.members import Membership
 from investigations.graph.entity_transactions import entity_lists
-from investigations.humanize import count, were
 from investigations.models import Alert, Decision
 from investigations.rings.timeline import family_of
 from investigations.transactions import TransactionRow

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from graphml.humanize import count, noun, sentence, were
 from investigations.activity import (
     ActivityRow,
     Party,
@@ -15,7 +16,6 @@ from investigations.activity import (
     shared_identifiers,
     total,
 )
-from investigations.humanize import count, noun, sentence, were
 
 MOST_NAMED = 3
 MOST_FLOWS = 2

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from django.db.models import F
 
 from accounts import audit
-from investigations.humanize import count, money
+from graphml.humanize import count, money
 from investigations.models import Alert, AlertItem
 from investigations.timeline import alert_entries
 from scoring.db.bulk_sql import among

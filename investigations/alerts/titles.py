@@ -1,7 +1,7 @@
 from datetime import date
 
+from graphml import humanize
 from graphml.data.entities import display_value
-from investigations import humanize
 from investigations.models import Alert
 
 

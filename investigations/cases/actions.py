@@ -11,10 +11,10 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
+from graphml.humanize import count
 from investigations.alerts.assignment import as_it_stands, take_alert
 from investigations.alerts.titles import alert_title
 from investigations.errors import StaleError
-from investigations.humanize import count
 from investigations.models import Alert, Attachment, Case, Note, Policy
 from investigations.reports.actions import follow_merge
 from scoring.typed_text import checked_text

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from investigations import humanize
+from graphml import humanize
 from investigations.activity import Party, named_parties
 from investigations.graph.edges import TRANSACTION
 from investigations.graph.entity_transactions import entity_lists

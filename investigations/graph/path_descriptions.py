@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from graphml import humanize
 from graphml.errors import InputError
-from investigations import humanize
 from investigations.graph.follow_money import MOST_ONWARD, Trail
 from investigations.graph.node_labels import named
 from investigations.graph.params import GraphParams

@@ -11,7 +11,7 @@ import polars as pl
 
 from accounts.models import User
 from accounts.roles import Permission, require
-from investigations import humanize
+from graphml import humanize
 from investigations.graph.collapse import CollapsedNodes
 from investigations.graph.node_labels import count_by_type, describe_nodes, node_id
 from investigations.graph.params import GraphParams

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 
 from pydantic import TypeAdapter
 
-from investigations import humanize
+from graphml import humanize
 from investigations.models import Report
 from investigations.reports.evidence import Evidence, Particulars
 from investigations.reports.exports.attachment import CsvAttachment, attachment_of

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
-from investigations import humanize
+from graphml import humanize
 from investigations.activity import ActivityRow, Party, by_outcome, moved, period, total
 from investigations.reports.evidence import Evidence
 

@@ -7,8 +7,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts.models import User
+from graphml import humanize
 from graphml.errors import InputError
-from investigations import humanize
 from investigations.models import FilingBatch, Policy, Report, ReportStep
 from investigations.reports.access import require_writer, visible_reports
 from investigations.reports.days import local_day

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import time
 from zoneinfo import ZoneInfo
 
-from investigations import humanize
+from graphml import humanize
+from graphml.humanize import count, listed, sentence, were
 from investigations.activity import (
     ActivityRow,
     Party,
@@ -16,7 +17,6 @@ from investigations.activity import (
     period,
     total,
 )
-from investigations.humanize import count, listed, sentence, were
 from investigations.models import Verdict
 from investigations.reports.evidence import Evidence, EvidenceMember
 from investigations.reports.evidence_items import ALL, MOST_LISTED, notable, outcome_id, party_id, row_id

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from investigations import humanize
+from graphml import humanize
 from investigations.activity import moved, period
 from investigations.errors import StaleError
 from investigations.models import Policy, Report, ReportStep, ReportSubject, ReportVersion

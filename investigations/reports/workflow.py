@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.roles import Permission, require
+from graphml import humanize
 from graphml.errors import InputError
-from investigations import humanize
 from investigations.errors import StaleError
 from investigations.models import Case, Policy, Report, ReportStep
 from investigations.reports.access import require_reader, require_writer, wrote

@@ -14,7 +14,7 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number
 from frontend.views.reports.common import attempt, find_report, report_page
 from frontend.views.reports.fields import changes, inputs, pick
-from investigations.humanize import money
+from graphml.humanize import money
 from investigations.models import Report
 from investigations.reports import actions
 from investigations.reports.access import READERS

@@ -6,7 +6,7 @@ from typing import Any
 from reportlab.lib.pagesizes import LETTER
 from reportlab.platypus import Flowable, SimpleDocTemplate
 
-from investigations import humanize
+from graphml import humanize
 from investigations.activity import by_outcome, period, total
 from investigations.models import Report, ReportStep
 from investigations.reports.contents import Contents

@@ -2,7 +2,7 @@
 
 import re
 
-from investigations import humanize
+from graphml import humanize
 from investigations.activity import by_outcome, period, total
 from investigations.reports.evidence_items import MOST_LISTED
 from investigations.reports.fact_check.index import EvidenceIndex

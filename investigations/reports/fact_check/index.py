@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 from zoneinfo import ZoneInfo
 
-from investigations import humanize
+from graphml import humanize
 from investigations.activity import ActivityRow, Party, shared_identifiers
 from investigations.reports.evidence import Evidence
 from investigations.reports.fact_check.tokens import UNFINISHED, Token

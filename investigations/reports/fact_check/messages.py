@@ -1,6 +1,6 @@
 """Says what the evidence has where a claim fails."""
 
-from investigations import humanize
+from graphml import humanize
 from investigations.activity import moved, period
 from investigations.reports.fact_check.claims import Claim, is_party
 from investigations.reports.fact_check.index import EvidenceIndex, Rows

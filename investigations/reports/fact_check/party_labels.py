@@ -1,6 +1,6 @@
 """What a sentence calls a party (its type, role or holder), and whether the evidence agrees."""
 
-from investigations import humanize
+from graphml import humanize
 from investigations.reports.fact_check.index import EvidenceIndex
 from investigations.reports.fact_check.tokens import Finding, Token, TokenKind, at
 from investigations.reports.fact_check.vocabulary import FAMILY, ROLE

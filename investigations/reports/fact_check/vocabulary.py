@@ -1,6 +1,6 @@
 """The English that the checker knows. In these lists an underscore joins the words of a phrase."""
 
-from investigations.humanize import plural
+from graphml.humanize import plural
 from investigations.reports.fact_check.tokens import TokenKind
 
 

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from graphml import humanize
 from graphml.data.entities import entity_kind
-from investigations import humanize
 from investigations.activity import Party
 from investigations.reports.evidence import Evidence
 from investigations.reports.form import codes

@@ -2,9 +2,9 @@
 
 from collections import defaultdict
 
+from graphml.humanize import count
 from graphml.rings.enums import MemberRole
 from investigations.activity import Party
-from investigations.humanize import count
 from investigations.reports.evidence import Evidence, EvidenceMember
 from investigations.reports.form.details import MOST_SUBJECTS, Details
 from investigations.reports.form.prefill import subjects_for

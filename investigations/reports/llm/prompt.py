@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from django.conf import settings
 
-from investigations import humanize
+from graphml import humanize
 from investigations.activity import ActivityRow, Party, Standing, by_outcome, by_party, count_parties, total
 from investigations.reports import evidence_items
 from investigations.reports.evidence import Evidence, EvidenceMember

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import pairwise
 
-from investigations import humanize
+from graphml import humanize
 from investigations.activity import ActivityRow, Party
 from investigations.reports.fact_check.dates import MONTHS, WEEKDAYS, DateReader
 from investigations.reports.fact_check.names import Names
