@@ -18,7 +18,7 @@ from scoring.db.bulk_sql import among
 from scoring.models import Entity, Result
 
 
-class Standing(StrEnum):
+class ReviewStatus(StrEnum):
     FRESH = "fresh"
     KNOWN_FRAUD = "known_fraud"
     FRAUD = "fraud"  # this and the next two are an analyst's verdict
@@ -58,7 +58,7 @@ class ActivityRow:
     completed: bool
     score: float | None
     score_id: int | None
-    standing: Standing
+    standing: ReviewStatus
     parties: dict[str, Party]  # by link name
     payer: Party | None
     payee: Party | None
@@ -102,7 +102,7 @@ def named_parties(ids: Iterable[int]) -> dict[int, Party]:
     return {pk: Party(pk, entity_type, display_value(value)) for pk, entity_type, value in found}
 
 
-def to_entries(rows: Sequence[TransactionRow], schema: Schema, alerts: Iterable[Alert] = ()) -> list[ActivityRow]:
+def to_activity_rows(rows: Sequence[TransactionRow], schema: Schema, alerts: Iterable[Alert] = ()) -> list[ActivityRow]:
     """A transaction counts as fresh only in the alerts given: another alert's open work is context here."""
     parties = named_parties({entity for row in rows for entity in row.entities.values()})
     zone, ours = ZoneInfo(schema.timezone), {alert.pk for alert in alerts if alert.is_open}
@@ -122,7 +122,7 @@ def to_entries(rows: Sequence[TransactionRow], schema: Schema, alerts: Iterable[
             pending=row.result == Result.PENDING,
             score=row.probability,
             score_id=row.score_id,
-            standing=_standing(row, ours),
+            standing=_review_status(row, ours),
             parties={name: parties[entity] for name, entity in sorted(row.entities.items())},
             payer=first(row, "payer"),
             payee=first(row, "payee"),
@@ -131,15 +131,15 @@ def to_entries(rows: Sequence[TransactionRow], schema: Schema, alerts: Iterable[
     ]
 
 
-def _standing(row: TransactionRow, ours: set[int]) -> Standing:
+def _review_status(row: TransactionRow, ours: set[int]) -> ReviewStatus:
     if row.voided:
-        return Standing.TAKEN_BACK
+        return ReviewStatus.TAKEN_BACK
     # An analyst's own label is known fraud too, in time. It is still told as their verdict.
-    if row.known_fraud and row.verdict != Standing.FRAUD:
-        return Standing.KNOWN_FRAUD
+    if row.known_fraud and row.verdict != ReviewStatus.FRAUD:
+        return ReviewStatus.KNOWN_FRAUD
     if row.alert_state == Alert.State.DECIDED:
-        return Standing(row.verdict or Standing.LEFT_OUT)
-    return Standing.FRESH if row.alert_id in ours else Standing.CONTEXT
+        return ReviewStatus(row.verdict or ReviewStatus.LEFT_OUT)
+    return ReviewStatus.FRESH if row.alert_id in ours else ReviewStatus.CONTEXT
 
 
 def total(entries: Iterable[ActivityRow | TransactionRow]) -> str:

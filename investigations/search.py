@@ -40,7 +40,7 @@ _PHONE = re.compile(r"(?i)(?:tel:)?[+\d\s()./\-]{6,}")
 
 
 @dataclass(frozen=True)
-class Hit:
+class SearchHit:
     kind: str  # entity, transaction, alert, ring or case
     id: int  # of a transaction, its seq
     type: str  # an entity's type, or else the kind
@@ -53,12 +53,12 @@ class Hit:
 class SearchResults:
     query: str  # safe to show and to put in a URL: of a number that may be a card, only the last four digits
     masked: bool = False
-    hits: list[Hit] = field(default_factory=list)  # exact ones first
+    hits: list[SearchHit] = field(default_factory=list)  # exact ones first
     more: bool = False
     older_unread: bool = False  # it looked inside the newest entities' values only
 
     @property
-    def certain(self) -> Hit | None:
+    def certain(self) -> SearchHit | None:
         exact = [hit for hit in self.hits if hit.exact]
         return exact[0] if len(exact) == 1 else None
 
@@ -86,7 +86,7 @@ def search(
         after = 0 if everywhere else Entity.objects.aggregate(last=Max("pk", default=0))["last"] - NEWEST_OPENED
         opened = Entity.objects.filter(pk__gt=after, value__icontains=text).exclude(value__contains="card:")
         found, results.older_unread = _entities(opened, most, False), after > 0
-    best: dict[tuple[str, int], Hit] = {}
+    best: dict[tuple[str, int], SearchHit] = {}
     for hit in sorted(found, key=lambda each: not each.exact):
         best.setdefault((hit.kind, hit.id), hit)
     results.hits, results.more = list(best.values())[:most], len(best) > most
@@ -99,7 +99,7 @@ def _last_four(number: re.Match[str]) -> str:
     return "•••• " + re.sub(r"\D", "", number[0])[-4:]
 
 
-def _told_apart(hits: list[Hit]) -> list[Hit]:
+def _told_apart(hits: list[SearchHit]) -> list[SearchHit]:
     """Namesakes, and cards with the same last digits, differ by how much they were used."""
     with entity_lists() as lists:
         uses = {hit: lists.count(hit.id) for hit in hits if hit.kind == "entity"}
@@ -124,7 +124,7 @@ def _without_kind(text: str, mapping: Mapping) -> tuple[str | None, str]:
     return None, text
 
 
-def _casework(text: str, most: int) -> Iterator[Hit]:
+def _casework(text: str, most: int) -> Iterator[SearchHit]:
     match = _NUMBERED.fullmatch(text)
     kinds = [] if not match else [match[1].lower()] if match[1] else ["case", "alert", "ring"]
     number = int(match[2]) if match else 0
@@ -133,22 +133,24 @@ def _casework(text: str, most: int) -> Iterator[Hit]:
     if "alert" in kinds:
         for alert in Alert.objects.filter(pk=number).select_related("entity"):
             state = alert.verdict or alert.state
-            yield Hit("alert", alert.pk, "alert", f"Alert {alert.pk}", f"{alert_title(alert)} · {state}")
+            yield SearchHit("alert", alert.pk, "alert", f"Alert {alert.pk}", f"{alert_title(alert)} · {state}")
     if "ring" in kinds:
         for ring in Ring.objects.filter(pk=number):
             merged = f"Now part of ring {ring.merged_into_id}" if ring.merged_into_id else ""
-            yield Hit("ring", ring.pk, "ring", str(ring), merged or humanize.count(ring.size, "transaction"))
+            yield SearchHit("ring", ring.pk, "ring", str(ring), merged or humanize.count(ring.size, "transaction"))
     if len(text) >= SHORTEST_PART:
         yield from _cases(Case.objects.filter(title__icontains=text).order_by("-pk")[: most // 3], exact=False)
 
 
-def _cases(cases: Iterable[Case], exact: bool) -> Iterator[Hit]:
-    return (Hit("case", case.pk, "case", f"Case {case.pk}", f"{case.title} · {case.status}", exact) for case in cases)
+def _cases(cases: Iterable[Case], exact: bool) -> Iterator[SearchHit]:
+    return (
+        SearchHit("case", case.pk, "case", f"Case {case.pk}", f"{case.title} · {case.status}", exact) for case in cases
+    )
 
 
 def _stored(
     text: str, hashed: str, kind: str | None, mapping: Mapping, card_key: bytes, most: int, sifted: int | None
-) -> Iterator[Hit]:
+) -> Iterator[SearchHit]:
     """Entities and transactions. `hashed` is the text with any card number hashed.
 
     `sifted` bounds how many entities that start alike are read, of whatever type.
@@ -226,14 +228,14 @@ def _phone_start(text: str, country: str | None) -> list[str]:
     return [f"{phonenumbers.country_code_for_region(country)}{search_key(text).lstrip('0')}"]
 
 
-def _entities(entities: QuerySet[Any], most: int, exact: bool) -> list[Hit]:
+def _entities(entities: QuerySet[Any], most: int, exact: bool) -> list[SearchHit]:
     rows = entities.values_list("pk", "type", "value")[: most + 1]
-    return [Hit("entity", pk, kind, display_value(value), exact=exact) for pk, kind, value in rows]
+    return [SearchHit("entity", pk, kind, display_value(value), exact=exact) for pk, kind, value in rows]
 
 
-def _transactions(transactions: QuerySet[Any], most: int, exact: bool) -> list[Hit]:
+def _transactions(transactions: QuerySet[Any], most: int, exact: bool) -> list[SearchHit]:
     rows = transactions.values_list("pk", "external_id", "amount", "currency")[: most + 1]
     return [
-        Hit("transaction", seq, "transaction", name, humanize.money(amount, currency), exact)
+        SearchHit("transaction", seq, "transaction", name, humanize.money(amount, currency), exact)
         for seq, name, amount, currency in rows
     ]

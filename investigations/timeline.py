@@ -31,7 +31,7 @@ WORDS = {
 
 
 @dataclass(frozen=True)
-class Event:
+class TimelineEvent:
     at: datetime
     actor: str  # blank for the system
     action: str
@@ -49,11 +49,11 @@ def case_entries(case: Case) -> QuerySet[AuditEntry]:
     return AuditEntry.objects.filter(_about("case", cases) | _about("alert", case.alerts.values_list("pk", flat=True)))
 
 
-def events(entries: Iterable[AuditEntry]) -> list[Event]:
+def timeline_events(entries: Iterable[AuditEntry]) -> list[TimelineEvent]:
     found = [(entry, entry.details) for entry in entries]
     notes = Note.objects.in_bulk([details["note"] for entry, details in found if entry.action == "case.note_added"])
     return [
-        Event(
+        TimelineEvent(
             at=entry.at,
             actor=entry.actor_name,
             action=entry.action,

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from random import Random
 
-from investigations.activity import ActivityRow, Party, Standing
+from investigations.activity import ActivityRow, Party, ReviewStatus
 from investigations.reports.evidence import Evidence, EvidenceMember
 
 
@@ -51,7 +51,7 @@ def make_case(world: World, seed: int, size: int = 24) -> Evidence:
         entries.append(
             ActivityRow(
                 *(seq, f"TX{random.randint(10**6, 10**7 - 1)}", time, amount, world.currency, float(amount), completed),
-                *(0.9, None, Standing.FRAUD, links, payer, payee),
+                *(0.9, None, ReviewStatus.FRAUD, links, payer, payee),
             )
         )
     subjects = [EvidenceMember(party=party, role="mule", decided=True) for party in payers[:3]]

@@ -25,14 +25,14 @@ SCENE = """
     from investigations.alerts.assignment import take_alert
     from investigations.models import Queue
     from investigations.queues.actions import save_queue
-    from investigations.queues.routing import route
+    from investigations.queues.routing import route_alerts
 
     ana, ben = User.objects.get(username="ana"), User.objects.get(username="ben")
     alerts = list(Alert.objects.filter(state="open").order_by("-expected_loss"))
     for place, alert in enumerate(alerts):
         raised = alert.created_at - timedelta(hours=3 + place * 13 % 80)
         Alert.objects.filter(pk=alert.pk).update(created_at=raised, handling_seconds=60 + place * 7)
-    route(Alert.objects.all())
+    route_alerts(Alert.objects.all())
     shown = next(alert for alert in alerts if alert.ring)
     save_queue(ben, Queue.in_use()[-1], budget=14)
     others = [alert for alert in alerts if alert != shown]

@@ -8,7 +8,7 @@ from django.utils import timezone
 from accounts.roles import Permission
 from frontend.templatetags.casework import age
 from frontend.views.assignment import SNOOZES
-from investigations.alerts.assignment import colleagues
+from investigations.alerts.assignment import assignable_users
 from investigations.models import Alert
 from scoring.models import Entity, Transaction
 
@@ -55,7 +55,7 @@ def holding_dialogs(context: template.Context, alert: Alert | None = None) -> di
         verb: reverse(f"{verb}_alert", args=[alert.pk]) if alert else reverse(f"{verb}_selected")
         for verb in ("assign", "snooze", "escalate")
     }
-    people = context.get("colleagues") or colleagues()
+    people = context.get("colleagues") or assignable_users()
     return {
         "urls": urls,
         "what": f"alert {alert.pk}" if alert else "the selected alerts",

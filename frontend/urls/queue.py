@@ -1,6 +1,6 @@
 from django.urls import path
 
-from frontend.views import assignment, overview, queue, settings
+from frontend.views import assignment, overview, queue, queue_settings
 
 urlpatterns = [
     path("", queue.queue, name="queue"),
@@ -19,12 +19,12 @@ urlpatterns = [
     path("alerts/<int:pk>/working/", assignment.working, name="working_on_alert"),
     path("alerts/open/", assignment.open_by_hand, name="open_by_hand"),
     path("overview/", overview.overview, name="overview"),
-    path("settings/", settings.settings, name="settings"),
-    path("settings/threshold/", settings.threshold, name="set_threshold"),
-    path("settings/queues/new/", settings.edit_queue, name="edit_queue"),
-    path("settings/queues/new/save/", settings.save_queue, name="save_queue"),
-    path("settings/queues/<int:pk>/", settings.edit_queue, name="edit_queue"),
-    path("settings/queues/<int:pk>/save/", settings.save_queue, name="save_queue"),
-    path("settings/queues/<int:pk>/move/", settings.move_queue, name="move_queue"),
-    path("settings/queues/<int:pk>/remove/", settings.remove_queue, name="remove_queue"),
+    path("settings/", queue_settings.settings, name="settings"),
+    path("settings/threshold/", queue_settings.threshold, name="set_threshold"),
+    path("settings/queues/new/", queue_settings.edit_queue, name="edit_queue"),
+    path("settings/queues/new/save/", queue_settings.save_queue, name="save_queue"),
+    path("settings/queues/<int:pk>/", queue_settings.edit_queue, name="edit_queue"),
+    path("settings/queues/<int:pk>/save/", queue_settings.save_queue, name="save_queue"),
+    path("settings/queues/<int:pk>/move/", queue_settings.move_queue, name="move_queue"),
+    path("settings/queues/<int:pk>/remove/", queue_settings.remove_queue, name="remove_queue"),
 ]

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_http_methods
 from accounts import actions
 from accounts.second_factor import protected_users
 from accounts.single_sign_on import linked_users
-from frontend.views.common import Request, page, refusal_shown
+from frontend.views.common import Request, flash_input_errors, page
 
 
 class PasswordForm(PasswordChangeForm):
@@ -39,7 +39,7 @@ def account(request: Request) -> HttpResponse:
 def password(request: Request) -> HttpResponse:
     form = PasswordForm(request.user, request.POST if request.method == "POST" else None)
     if form.is_valid():
-        with refusal_shown(request):
+        with flash_input_errors(request):
             actions.set_password(request.user, request.user, form.cleaned_data["new_password1"])
             update_session_auth_hash(request, request.user)
             messages.success(request, "Your password is changed.")

@@ -17,7 +17,7 @@ from investigations.alerts.members import Membership
 from investigations.explanations import top_reason
 from investigations.models import Alert, Case, Verdict
 from investigations.queues.work_order import neighbour_of
-from investigations.timeline import alert_entries, events
+from investigations.timeline import alert_entries, timeline_events
 
 MOST_INLINE = 100  # transactions whose evidence comes with the page
 MEMBERS_PER_PAGE = 20
@@ -50,7 +50,7 @@ def alert(request: Request, pk: int) -> HttpResponse:
 
 def alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any) -> HttpResponse:
     user, news = request.user, unseen_changes(request.user, shown)
-    decision = detail.counted_decisions().filter(alert=shown, undone_at=None).first()
+    decision = detail.decisions_with_counts().filter(alert=shown, undone_at=None).first()
     is_decider = decision is not None and decision.actor == user
     own_cases = Case.objects.filter(owner=user, status__in=Case.ACTIVE)
     context = {
@@ -58,7 +58,7 @@ def alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any) 
         "here": reverse("alert", args=[shown.pk]),
         "top_reason": top_reason(shown.top_score_id) if shown.top_score_id else "",
         "news": news,
-        "news_events": events(news.by_others) if news else [],
+        "news_events": timeline_events(news.by_others) if news else [],
         "new_seqs": set(news.transactions) if news else set(),
         "may_work": user.may(Permission.WORK_CASES),
         "may_decide": _may_decide(request, shown),
@@ -66,7 +66,9 @@ def alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any) 
         "decision": decision,
         "later_labels": later_labels(decision) if decision else [],
         "earlier_verdicts": detail.earlier_verdicts(shown)[:5],
-        "events": events(alert_entries([shown.pk, *shown.absorbed.values_list("pk", flat=True)])[:MOST_EVENTS]),
+        "events": timeline_events(
+            alert_entries([shown.pk, *shown.absorbed.values_list("pk", flat=True)])[:MOST_EVENTS]
+        ),
         "cases": list(shown.cases.all()),
         "own_cases": own_cases.order_by("-pk")[:50],
         "reasons": REASONS,

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.api_keys import create_key, revoke_key
 from accounts.models import ApiKey
 from accounts.roles import Permission, Role
-from frontend.views.common import Request, action, page, paged, refusal_shown
+from frontend.views.common import Request, action, flash_input_errors, page, paged
 
 
 @page(Permission.READ_SYSTEM)
@@ -16,7 +16,7 @@ def keys(request: Request) -> HttpResponse:
 @action(Permission.MANAGE_USERS)
 def add(request: Request) -> HttpResponse:
     name, role = request.POST.get("name", ""), request.POST.get("role", "")
-    with refusal_shown(request):
+    with flash_input_errors(request):
         created, secret = create_key(request.user, name, [role])
         # Not a redirect with a message, which would put the key in a cookie.
         return _keys_page(request, created=created, secret=secret)

@@ -13,14 +13,14 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.roles import Permission
-from frontend.views.common import Request, action, keep_waiting, posted_number, posted_numbers, refusal_shown
+from frontend.views.common import Request, action, flash_input_errors, keep_waiting, posted_number, posted_numbers
 from graphml.errors import InputError
 from graphml.humanize import count
 from investigations.alerts import assignment
 from investigations.alerts.handle_time import record_handle_time
 from investigations.alerts.manual_alerts import open_alert_on, open_case_on
 from investigations.models import Alert
-from investigations.queues.filters import matching, read_filters
+from investigations.queues.filters import filter_condition, read_filters
 from scoring.models import Entity, Transaction
 
 SNOOZES = {
@@ -42,8 +42,8 @@ def to_queue(query: str) -> HttpResponse:
 def move_on(request: Request) -> HttpResponse:
     """Take the next alert, under the filters with which the analyst last asked for one on the queue's page."""
     query = request.session.get(WORKING_FROM, "")
-    with refusal_shown(request):
-        if alert := assignment.take_next_alert(request.user, among=matching(read_filters(QueryDict(query)))):
+    with flash_input_errors(request):
+        if alert := assignment.take_next_alert(request.user, among=filter_condition(read_filters(QueryDict(query)))):
             return redirect("alert", alert.pk)
         messages.info(request, f"No alert {'that meets your filters ' if query else ''}is waiting to be taken.")
     return to_queue(query)
@@ -89,7 +89,7 @@ def open_by_hand(request: Request) -> HttpResponse:
     else:
         transaction = get_object_or_404(Transaction.with_voided, pk=posted_number(request, "transaction"))
     reason = request.POST.get("reason", "")
-    with refusal_shown(request):
+    with flash_input_errors(request):
         if request.POST.get("as") == "case":
             _, case = open_case_on(request.user, entity=entity, transaction=transaction, reason=reason)
             return redirect("case", case.pk)

@@ -56,7 +56,7 @@ def action(*any_of: Permission) -> Callable[[View], View]:
 
 
 @contextmanager
-def refusal_shown(request: Request) -> Iterator[None]:
+def flash_input_errors(request: Request) -> Iterator[None]:
     """Leave the block when an action is refused, with the cause as a message on the next page."""
     try:
         yield

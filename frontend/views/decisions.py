@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from accounts.roles import Permission
 from frontend.views.alerts import alert_page, find_alert, heir_of
 from frontend.views.assignment import move_on
-from frontend.views.common import Request, action, back, page, posted_number, posted_numbers, refusal_shown
+from frontend.views.common import Request, action, back, flash_input_errors, page, posted_number, posted_numbers
 from graphml.errors import InputError
 from graphml.humanize import count
 from investigations.activity import moved
@@ -44,7 +44,7 @@ def _choices(request: Request) -> dict[str, Any]:
 def decide(request: Request, pk: int) -> HttpResponse:
     shown, choices = find_alert(pk), _choices(request)
     verdict, reason = request.POST.get("verdict", ""), request.POST.get("reason", "")
-    with refusal_shown(request):
+    with flash_input_errors(request):
         decision = decide_alert(request.user, shown, verdict, reason, posted_number(request, "revision"), **choices)
         remember(request, [decision])
         return move_on(request) if "move_on" in request.POST else redirect("alert", pk)
@@ -73,7 +73,7 @@ def coverage(request: Request, pk: int) -> HttpResponse:
 @action(Permission.WORK_CASES)
 def undo(request: Request) -> HttpResponse:
     decisions = [get_object_or_404(Decision, pk=pk) for pk in posted_numbers(request, "decision")]
-    with refusal_shown(request):
+    with flash_input_errors(request):
         reopened = undo_decisions(request.user, decisions, request.POST.get("reason", ""))
         request.session.pop(REMEMBERED, None)
         if len(reopened) == 1:
@@ -100,7 +100,7 @@ def block(request: Request, pk: int) -> HttpResponse:
     decision, chosen = get_object_or_404(Decision, pk=pk), posted_numbers(request, "entity")
     if "unlisted" in request.POST:
         chosen += [each.party.id for each in block_offer(decision).candidates[MOST_OFFERED:] if each.suggested]
-    with refusal_shown(request):
+    with flash_input_errors(request):
         entries = block_entities(request.user, decision, chosen)
         messages.success(request, f"{count(len(entries), 'entity')} put on the block list.")
     return back(request)

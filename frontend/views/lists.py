@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, page, paged, refusal_shown
+from frontend.views.common import Request, action, flash_input_errors, page, paged
 from graphml.data.entities import display_value
 from scoring.decisions import lists as stored
 from scoring.models import Entity, ListEntry
@@ -27,7 +27,7 @@ def add(request: Request) -> HttpResponse:
     if (days := form.get("days", "")) not in TERMS:
         raise BadRequest("days is not one of the choices.")
     terms = form.get("kind", ""), form.get("reason", ""), timezone.now() + timedelta(int(days)) if days else None
-    with refusal_shown(request):
+    with flash_input_errors(request):
         if entity := _entity(form):
             (entry,) = stored.add_to_list(request.user, [entity.pk], *terms)
         else:

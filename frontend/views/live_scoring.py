@@ -5,7 +5,7 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, page, refusal_shown
+from frontend.views.common import Request, action, flash_input_errors, page
 from graphml.errors import InputError
 from graphml.models.catalogue import DEFAULT_THRESHOLD
 from scoring.decisions.thresholds import current_thresholds, overdue_calibration, preview, set_rates
@@ -21,7 +21,7 @@ def live_scoring(request: Request) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def rates(request: Request) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         set_rates(request.user, *_rates(request.POST))
         messages.success(request, "The thresholds apply from the next transaction on.")
     return redirect("live_scoring")
@@ -30,7 +30,7 @@ def rates(request: Request) -> HttpResponse:
 @action(Permission.MANAGE_SYSTEM)
 def set_webhook(request: Request) -> HttpResponse:
     url = request.POST.get("url", "")
-    with refusal_shown(request):
+    with flash_input_errors(request):
         # Not a redirect with a message, which would put the secret in a cookie.
         return _live_page(request, secret=webhook.set_webhook(request.user, url))
     return _live_page(request, status=400, url=url)

@@ -5,7 +5,7 @@ from django.http import FileResponse, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, keep_waiting, page, refusal_shown, reload_page
+from frontend.views.common import Request, action, flash_input_errors, keep_waiting, page, reload_page
 from graphml.clock import DAY
 from graphml.data.proposal.toml_writer import mapping_toml
 from scoring.models import TrainedModel
@@ -38,7 +38,7 @@ def evaluate(request: Request, pk: int) -> HttpResponse:
 @action(Permission.MANAGE_SYSTEM)
 def promote(request: Request, pk: int) -> HttpResponse:
     trained, reason = get_object_or_404(TrainedModel, pk=pk), request.POST.get("reason", "")
-    with refusal_shown(request):
+    with flash_input_errors(request):
         trained_models.promote(request.user, trained, reason)
         messages.success(request, f"Model {pk} is live. It scores the last seven days again, and the queue follows.")
         return redirect("models")
@@ -47,7 +47,7 @@ def promote(request: Request, pk: int) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def roll_back(request: Request, pk: int) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         earlier = trained_models.roll_back(request.user, get_object_or_404(TrainedModel, pk=pk))
         messages.success(request, f"Model {earlier.pk} is live again. It now scores recent transactions.")
     return redirect("models")
@@ -55,7 +55,7 @@ def roll_back(request: Request, pk: int) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def start_shadow(request: Request, pk: int) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         shadow.start_shadow(request.user, get_object_or_404(TrainedModel, pk=pk))
     return redirect("model", pk)
 

@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.utils.dateparse import parse_datetime
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, page, paged, posted_number, refusal_shown, reload_page
+from frontend.views.common import Request, action, flash_input_errors, page, paged, posted_number, reload_page
 from graphml.models.catalogue import MODEL_NAMES
 from scoring.events.clock import newest_time
 from scoring.models import Comparison, Shadow, TrainedModel
@@ -51,7 +51,7 @@ def training(request: Request) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def train(request: Request) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         start_training(request.user, "promote" in request.POST, request.POST.get("name") or usual_name())
     return redirect("models")
 
@@ -62,7 +62,7 @@ def cancel(request: Request) -> HttpResponse:
         created_at = parse_datetime(request.POST.get("created_at", ""))
     except ValueError as error:
         raise BadRequest("created_at is not a time.") from error
-    with refusal_shown(request):
+    with flash_input_errors(request):
         cancel_training(request.user, created_at)
     return redirect("models")
 
@@ -70,7 +70,7 @@ def cancel(request: Request) -> HttpResponse:
 @action(Permission.MANAGE_SYSTEM)
 def set_schedule(request: Request) -> HttpResponse:
     every_days, hour = posted_number(request, "every_days"), posted_number(request, "hour")
-    with refusal_shown(request):
+    with flash_input_errors(request):
         schedule.set_schedule(request.user, every_days, hour, request.POST.get("name", ""))
         messages.success(request, "The schedule is saved.")
     return redirect("models")

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from accounts.roles import Permission
 from frontend import monitoring_charts as charts
-from frontend.views.common import Request, action, page, refusal_shown
+from frontend.views.common import Request, action, flash_input_errors, page
 from graphml.errors import InputError
 from jobs.models import Job
 from monitoring.feed_silence import current_feed
@@ -61,7 +61,7 @@ def options(request: Request) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def save_options(request: Request) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         hours = _hours(request.POST.get("silence_hours", "").strip())
         set_options(request.user, "retrain_on_shift" in request.POST, "watch_feed" in request.POST, hours)
         messages.success(request, "The options are saved.")
@@ -70,7 +70,7 @@ def save_options(request: Request) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def test_mail(request: Request) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         send_test(request.user)
         messages.success(request, f"The mail server accepted a message to {request.user.email}.")
     return redirect("monitoring_options")

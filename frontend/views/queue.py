@@ -10,14 +10,14 @@ from django.utils import timezone
 
 from accounts.roles import Permission
 from frontend.views.assignment import to_queue
-from frontend.views.common import Request, action, page, paged, posted_numbers, refusal_shown, reload_page
+from frontend.views.common import Request, action, flash_input_errors, page, paged, posted_numbers, reload_page
 from frontend.views.decisions import remember
 from graphml.errors import InputError
-from investigations.alerts.assignment import colleagues
+from investigations.alerts.assignment import assignable_users
 from investigations.alerts.decisions import LONGEST_REASON, decide_alerts
 from investigations.alerts.later_labels import contradicted
 from investigations.models import Alert, Policy, Verdict
-from investigations.queues.alert_list import AlertList, ListedAlert, chosen_budgets, in_view
+from investigations.queues.alert_list import AlertList, ListedAlert, chosen_budgets, tab_filter
 from investigations.queues.below_the_line import draw_samples
 from investigations.queues.budgets import Budget, open_alerts
 from investigations.queues.exports import export_alerts
@@ -64,7 +64,7 @@ def queue(request: Request) -> HttpResponse:
         "queues": [budget.queue for budget in budgets],
         "mixed": len(chosen) > 1,
         "patterns": PATTERNS,
-        "colleagues": colleagues(),
+        "colleagues": assignable_users(),
         "nobody": NOBODY,
         "unsent_reason": request.session.pop(UNSENT_REASON, ""),
         "verdicts": Verdict.choices,
@@ -95,7 +95,7 @@ def _tabs(request: Request, budgets: list[Budget], waiting: int) -> list[tuple[s
     counts, chosen = {}, {budget.queue.pk for budget in budgets}
     for view in ("mine", "escalated", "snoozed"):
         # Narrowed here, so that the database reads the view's own small index.
-        queues = Alert.objects.filter(in_view(view, request.user)).values_list("queue", flat=True)
+        queues = Alert.objects.filter(tab_filter(view, request.user)).values_list("queue", flat=True)
         counts[view] = sum(queue in chosen for queue in queues)
     counts["overflow"] = max(waiting - counts["snoozed"] - len(todays_work(budgets)), 0)
     return [(view, name, counts.get(view, 0)) for view, name in TABS.items()]
@@ -109,7 +109,7 @@ def status(request: Request) -> HttpResponse:
 
 @page(Permission.READ_CASEWORK)
 def export(request: Request) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         return export_alerts(request.user, read_filters(request.GET))
     return to_queue(request.GET.urlencode())
 

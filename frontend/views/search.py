@@ -13,13 +13,13 @@ from frontend.views.common import Request, action, page
 from frontend.views.graph import refusing_in_json, refusing_on_a_page
 from graphml import humanize
 from investigations.graph.profiles import in_role_order
-from investigations.search import NEWEST_OPENED, Hit, SearchResults
+from investigations.search import NEWEST_OPENED, SearchHit, SearchResults
 from investigations.search import search as find
 
 MOST_SUGGESTIONS = 8
 
 
-def _url(hit: Hit) -> str:
+def _url(hit: SearchHit) -> str:
     return reverse(hit.kind, args=[hit.id])
 
 

@@ -8,7 +8,7 @@ from accounts.models import User
 from accounts.roles import Permission, Role
 from accounts.second_factor_policy import is_second_factor_required, require_second_factor
 from accounts.single_sign_on import linked_users
-from frontend.views.common import Request, action, page, paged, refusal_shown
+from frontend.views.common import Request, action, flash_input_errors, page, paged
 from graphml.errors import InputError
 
 DUTIES = {
@@ -39,7 +39,7 @@ def _login_methods() -> dict[str, set[int]]:
 def add(request: Request) -> HttpResponse:
     username, chosen = request.POST.get("username", ""), request.POST.getlist("roles")
     email, sign_on_only = request.POST.get("email", ""), "sign_on_only" in request.POST
-    with refusal_shown(request):
+    with flash_input_errors(request):
         if sign_on_only and not email.strip():
             raise InputError("Single sign-on finds a user by their e-mail address. Enter it.")
         password = actions.generate_password()
@@ -55,7 +55,7 @@ def add(request: Request) -> HttpResponse:
 @action(Permission.MANAGE_USERS)
 def roles(request: Request, pk: int) -> HttpResponse:
     user = get_object_or_404(User, pk=pk)
-    with refusal_shown(request):
+    with flash_input_errors(request):
         actions.set_roles(request.user, user, request.POST.getlist("roles"))
         messages.success(request, f"The roles of {user} are saved.")
     return redirect("queue" if user == request.user and not user.may(Permission.READ_SYSTEM) else "users")
@@ -63,7 +63,7 @@ def roles(request: Request, pk: int) -> HttpResponse:
 
 @action(Permission.MANAGE_USERS)
 def access(request: Request, pk: int) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         actions.set_active(request.user, get_object_or_404(User, pk=pk), request.POST.get("active") == "yes")
     return redirect("users")
 
@@ -88,7 +88,7 @@ def _user_page(request: Request, person: User, status: int = 200, **shown: str) 
 @action(Permission.MANAGE_USERS)
 def email(request: Request, pk: int) -> HttpResponse:
     person, typed = get_object_or_404(User, pk=pk), request.POST.get("email", "")
-    with refusal_shown(request):
+    with flash_input_errors(request):
         actions.set_email(request.user, person, typed)
         messages.success(request, "The address is saved.")
         return redirect("user", pk)

@@ -7,9 +7,9 @@ from typing import Any
 from django.db import transaction
 
 from accounts import audit
-from investigations.activity import to_entries
+from investigations.activity import to_activity_rows
 from investigations.alerting.context import AlertContext
-from investigations.alerts.findings import summary
+from investigations.alerts.evidence_sentences import summary
 from investigations.alerts.revisions import record_changes
 from investigations.models import WORKED, Alert, AlertItem, DecidedTransaction, RingMember, Verdict
 from investigations.queues.routing import route_alerts
@@ -35,7 +35,7 @@ def _appraise(alerts: Sequence[Alert], surroundings: AlertContext) -> int:
     ids, rings = among(each.pk for each in alerts), among(each.ring_id for each in alerts if each.ring_id)
     items, members = AlertItem.objects.filter(alert__in=ids), RingMember.objects.filter(ring__in=rings)
     loaded = load_rows([*items.values_list("pk", flat=True), *members.values_list("pk", flat=True)])
-    entries = {entry.seq: entry for entry in to_entries(loaded, current_schema())}
+    entries = {entry.seq: entry for entry in to_activity_rows(loaded, current_schema())}
     in_alert: dict[int | None, list[TransactionRow]] = defaultdict(list)
     in_ring: dict[int | None, list[TransactionRow]] = defaultdict(list)
     for row in loaded:
@@ -83,7 +83,7 @@ def withdraw(alerts: Collection[Alert], surroundings: AlertContext) -> None:
     recount_closed(ids, surroundings)
 
 
-def alerts_holding(seqs: Collection[int]) -> set[int]:
+def alerts_containing(seqs: Collection[int]) -> set[int]:
     return set(AlertItem.objects.filter(pk__in=among(seqs)).values_list("alert", flat=True)) if seqs else set()
 
 
@@ -95,7 +95,7 @@ def recount_closed(ids: Collection[int], surroundings: AlertContext) -> None:
         return
     counted, told = _closed_seqs(alerts)
     rows = {row.seq: row for row in load_rows(set[int]().union(*counted.values(), *told.values())) if not row.voided}
-    entries = {entry.seq: entry for entry in to_entries(list(rows.values()), current_schema())}
+    entries = {entry.seq: entry for entry in to_activity_rows(list(rows.values()), current_schema())}
     changes = {}
     for alert in alerts:
         seqs = sorted((told[alert.pk] | counted[alert.pk]) & rows.keys())

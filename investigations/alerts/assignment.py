@@ -16,7 +16,7 @@ from investigations.alerts.handle_time import record_handle_time
 from investigations.errors import StaleError
 from investigations.models import Alert, Policy, Queue
 from investigations.queues.below_the_line import draw_samples
-from investigations.queues.work_order import next_for
+from investigations.queues.work_order import next_alert_for
 from scoring.typed_text import checked_text
 
 LONGEST_NOTE = 1000
@@ -30,7 +30,7 @@ def take_next_alert(actor: User, queue: Queue | None = None, among: Q | None = N
     require(actor, Permission.WORK_CASES)
     Policy.lock()
     _release_from_leavers()
-    alert = next_for(actor, draw_samples(), (among or Q()) & (Q(queue=queue) if queue else Q()))
+    alert = next_alert_for(actor, draw_samples(), (among or Q()) & (Q(queue=queue) if queue else Q()))
     if alert is None:
         return None
     if alert.taken_at:
@@ -41,7 +41,7 @@ def take_next_alert(actor: User, queue: Queue | None = None, among: Q | None = N
 @transaction.atomic
 def take_alert(actor: User, alert: Alert) -> Alert:
     require(actor, Permission.WORK_CASES)
-    alert = still_open(alert)
+    alert = lock_open_alert(alert)
     if alert.holder not in (None, actor):
         raise StaleError(f"{alert.holder} has already taken alert {alert.pk}.")
     if alert.escalated_at and not actor.may(Permission.MANAGE_QUEUES):
@@ -64,7 +64,7 @@ def reserve_alert(actor: User, alert: Alert) -> Alert:
 @transaction.atomic
 def release_alert(actor: User, alert: Alert) -> Alert:
     """Put it back for others, and end its snooze."""
-    alert = _in_hand(actor, alert)
+    alert = _lock_for_handover(actor, alert)
     if alert.holder or alert.snoozed_until:
         _release(actor, alert)
     return alert
@@ -73,7 +73,7 @@ def release_alert(actor: User, alert: Alert) -> Alert:
 @transaction.atomic
 def assign_alert(actor: User, alert: Alert, to: User, note: str = "") -> Alert:
     """It is the next that they are given. Assigning an escalated alert to an analyst hands it back down."""
-    alert = _in_hand(actor, alert)
+    alert = _lock_for_handover(actor, alert)
     if not to.may(Permission.WORK_CASES):
         raise InputError(f"{to} may not work alerts.")
     note = checked_text(note, "note", LONGEST_NOTE, required=False)
@@ -86,7 +86,7 @@ def assign_alert(actor: User, alert: Alert, to: User, note: str = "") -> Alert:
 @transaction.atomic
 def snooze_alert(actor: User, alert: Alert, until: datetime, note: str = "") -> Alert:
     """Set it aside until then, or until a transaction joins it. It keeps its holder, and its deadline keeps running."""
-    alert = _in_hand(actor, alert)
+    alert = _lock_for_handover(actor, alert)
     if not timedelta(0) < until - timezone.now() <= LONGEST_SNOOZE:
         raise InputError(f"A snooze ends in the future, and within {LONGEST_SNOOZE.days} days.")
     note = checked_text(note, "note", LONGEST_NOTE, required=False)
@@ -98,7 +98,7 @@ def snooze_alert(actor: User, alert: Alert, until: datetime, note: str = "") -> 
 @transaction.atomic
 def escalate_alert(actor: User, alert: Alert, note: str, to: User | None = None) -> Alert:
     """Hand it up to one approver or admin, or to whichever other of them asks for an alert next."""
-    alert = _in_hand(actor, alert)
+    alert = _lock_for_handover(actor, alert)
     if to and not to.may(Permission.MANAGE_QUEUES):
         raise InputError(f"An alert is escalated to an approver or an admin, and {to} is neither.")
     note = checked_text(note, "reason for escalating", LONGEST_NOTE)
@@ -124,12 +124,12 @@ def chosen_alerts(ids: Collection[int]) -> list[Alert]:
     return [found[pk] for pk in dict.fromkeys(ids)]
 
 
-def colleagues() -> list[User]:
+def assignable_users() -> list[User]:
     """Those to whom an alert can be given."""
     return [user for user in User.objects.filter(is_active=True) if user.may(Permission.WORK_CASES)]
 
 
-def as_it_stands(alert: Alert) -> Alert:
+def lock_alert(alert: Alert) -> Alert:
     """Take the lock and read the alert again, refusing one that has left the queue without a decision."""
     Policy.lock()
     alert = Alert.objects.get(pk=alert.pk)
@@ -142,17 +142,17 @@ def as_it_stands(alert: Alert) -> Alert:
     return alert
 
 
-def still_open(alert: Alert) -> Alert:
-    alert = as_it_stands(alert)
+def lock_open_alert(alert: Alert) -> Alert:
+    alert = lock_alert(alert)
     if not alert.is_open:
         raise StaleError(f"{alert.holder} has already decided alert {alert.pk}.")
     return alert
 
 
-def _in_hand(actor: User, alert: Alert) -> Alert:
+def _lock_for_handover(actor: User, alert: Alert) -> Alert:
     """Only those who manage queues may move an alert that a colleague holds, or one that was escalated."""
     require(actor, Permission.WORK_CASES)
-    alert = still_open(alert)
+    alert = lock_open_alert(alert)
     if alert.holder not in (None, actor) or alert.escalated_at:
         require(actor, Permission.MANAGE_QUEUES)
     if alert.holder == actor:
@@ -167,7 +167,7 @@ def _release(actor: User | None, alert: Alert) -> None:
 
 def _release_from_leavers() -> None:
     """Someone who was deactivated, or lost the role, will never decide what they hold."""
-    leavers = User.objects.exclude(pk__in=[user.pk for user in colleagues()])
+    leavers = User.objects.exclude(pk__in=[user.pk for user in assignable_users()])
     for alert in Alert.objects.filter(state=Alert.State.OPEN, holder__in=leavers).select_related("holder"):
         _release(None, alert)
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from graphml import humanize
 from graphml.history.schema import Schema
-from investigations.activity import ActivityRow, by_party, period, to_entries
+from investigations.activity import ActivityRow, by_party, period, to_activity_rows
 from investigations.graph.entity_transactions import newest_seqs
 from investigations.models import Alert
 from investigations.transactions import load_rows
@@ -22,7 +22,7 @@ def earlier_entries(alert: Alert, work: Sequence[ActivityRow], schema: Schema) -
         return []
     start = min(entry.time for entry in work)
     seqs = newest_seqs(alert.entity_id, MOST_EARLIER, links=links, since=start - LOOK_BACK, before=start)
-    return to_entries(load_rows(seqs), schema)
+    return to_activity_rows(load_rows(seqs), schema)
 
 
 def contrasts(alert: Alert, work: Sequence[ActivityRow], earlier: Sequence[ActivityRow]) -> list[str]:

@@ -10,7 +10,7 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.activity import Party, named_parties
-from investigations.alerts.members import CULPRITS, INNOCENT, Membership, tying_nobody
+from investigations.alerts.members import CULPRITS, INNOCENT, Membership, hubs_and_benign
 from investigations.errors import StaleError
 from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Decision, Policy, Verdict
@@ -52,7 +52,7 @@ def block_offer(decision: Decision) -> BlockOffer:
     listed = dict(in_force().values_list("entity", "kind"))
     with entity_lists() as lists:
         totals = {entity: lists.count(entity) for entity in uses}
-    withheld = tying_nobody(uses) | {entity for entity in uses if listed.get(entity) == ListEntry.Kind.ALLOW}
+    withheld = hubs_and_benign(uses) | {entity for entity in uses if listed.get(entity) == ListEntry.Kind.ALLOW}
     candidates = []
     for entity, party in named_parties(uses.keys() - withheld - listed.keys()).items():
         here, payers = len(uses[entity]), ring.by_entity("payer", uses[entity])

@@ -19,7 +19,7 @@ from investigations.alerts.members import Coverage, CoverageChoices, Membership
 from investigations.alerts.revisions import in_brief, recorded_changes, unrecorded_changes
 from investigations.errors import StaleError
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
-from investigations.rings.successors import seat_returned_rows
+from investigations.rings.corrections import reinstate_corrected_rows
 from scoring.db.bulk_sql import among
 from scoring.events.labels import add_labels, retract_labels
 from scoring.outbound import feed
@@ -49,7 +49,7 @@ def _catch_up(ids: Collection[int]) -> None:
     alerts = [alert for alert in Alert.objects.filter(pk__in=among(ids)) if alert.is_open]
     if not unrecorded_changes(alerts) and not _emptied(ids):
         return
-    surroundings = _surroundings_of(alerts)
+    surroundings = _context_of(alerts)
     with transaction.atomic():
         Policy.lock()
         update_priorities(ids, surroundings)
@@ -64,7 +64,7 @@ def _emptied(ids: Collection[int]) -> list[Alert]:
     return [alert for alert in Alert.objects.filter(pk__in=emptied) if alert.is_open]
 
 
-def _surroundings_of(alerts: Collection[Alert]) -> AlertContext:
+def _context_of(alerts: Collection[Alert]) -> AlertContext:
     seqs = list(AlertItem.objects.filter(alert__in=alerts).values_list("pk", flat=True))
     return read_alert_context(seqs, [alert.entity_id for alert in alerts if alert.entity_id])
 
@@ -109,8 +109,8 @@ def undo_decision(actor: User, decision: Decision, reason: str = "") -> Alert:
 
 def undo_decisions(actor: User, decisions: Collection[Decision], reason: str = "") -> list[Alert]:
     require(actor, Permission.WORK_CASES)
-    seat_returned_rows()
-    surroundings = _surroundings_of([decision.alert for decision in decisions])
+    reinstate_corrected_rows()
+    surroundings = _context_of([decision.alert for decision in decisions])
     with transaction.atomic():
         return [_undo(actor, decision, reason, surroundings) for decision in decisions]
 
@@ -137,7 +137,7 @@ def _undo(actor: User, decision: Decision, reason: str, surroundings: AlertConte
     return alert
 
 
-def standing_decision(alert: Alert) -> Decision:
+def current_decision(alert: Alert) -> Decision:
     if decision := alert.decisions.filter(undone_at=None).first():
         return decision
     raise StaleError(f"Alert {alert.pk} has no decision that stands.")

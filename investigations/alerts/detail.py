@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from django.db.models import Count, Q, QuerySet
 
 from graphml.humanize import count, were
-from investigations.activity import Party, Standing, by_party, named_parties, to_entries
+from investigations.activity import Party, ReviewStatus, by_party, named_parties, to_activity_rows
 from investigations.alerts.baseline import contrasts, earlier_entries
-from investigations.alerts.findings import findings
+from investigations.alerts.evidence_sentences import findings
 from investigations.alerts.members import Membership
 from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Alert, Decision
@@ -69,8 +69,8 @@ def _money(rows: list[TransactionRow], result: Result) -> float:
 
 def evidence_of(ring: Membership) -> list[str]:
     alert, schema = ring.alert, ring.schema
-    entries = to_entries(ring.rows, schema, [alert])
-    fresh = [entry for entry in entries if entry.standing == Standing.FRESH]
+    entries = to_activity_rows(ring.rows, schema, [alert])
+    fresh = [entry for entry in entries if entry.standing == ReviewStatus.FRESH]
     reused = {party: len(uses) for party, uses in by_party(entries, "identifier").items() if len(uses) > 1}
     with entity_lists() as lists:
         elsewhere = {party: lists.count(party.id) - here for party, here in reused.items()}
@@ -80,7 +80,7 @@ def evidence_of(ring: Membership) -> list[str]:
     return said
 
 
-def counted_decisions() -> QuerySet[Decision]:
+def decisions_with_counts() -> QuerySet[Decision]:
     counted = Decision.objects.annotate(
         covered=Count("transactions", filter=Q(transactions__covered=True)),
         left_out=Count("transactions", filter=Q(transactions__covered=False)),

@@ -103,7 +103,7 @@ class Membership:
             return set()
         tied = {row.seq for entity, role in roles.items() if role in CULPRITS for row in self.received.get(entity, ())}
         shared = {entity: rows for entity, rows in self.by_entity("identifier").items() if self.payers_of(rows) > 1}
-        tied.update(row.seq for entity in shared.keys() - tying_nobody(shared) for row in shared[entity])
+        tied.update(row.seq for entity in shared.keys() - hubs_and_benign(shared) for row in shared[entity])
         own: set[int] = set()
         for entity in innocent:
             apart = [row for row in self.paid[entity] if row.seq not in tied]
@@ -116,7 +116,7 @@ class Membership:
         return len(self.by_entity("payer", rows))
 
 
-def tying_nobody(entities: Collection[int]) -> set[int]:
+def hubs_and_benign(entities: Collection[int]) -> set[int]:
     """Those of the entities that are hubs, or marked benign."""
     if not entities:
         return set()

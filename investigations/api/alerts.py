@@ -12,14 +12,14 @@ from accounts.api.base import ApiView
 from accounts.roles import Permission
 from investigations.alerts import detail
 from investigations.alerts.block_offer import block_entities, block_offer
-from investigations.alerts.decisions import decide_alert, decide_alerts, standing_decision, undo_decision
+from investigations.alerts.decisions import current_decision, decide_alert, decide_alerts, undo_decision
 from investigations.alerts.last_seen import record_seen, unseen_changes
 from investigations.alerts.members import CoverageChoices, Membership
 from investigations.api.serializers import decisions as serializers
 from investigations.models import Alert, Decision
-from investigations.queues.alert_list import listed
+from investigations.queues.alert_list import listed_alerts
 from investigations.queues.budgets import todays_budgets
-from investigations.timeline import alert_entries, events
+from investigations.timeline import alert_entries, timeline_events
 
 
 def _find(pk: int) -> Alert:
@@ -41,7 +41,9 @@ class AlertDetailView(ApiView):
     def get(self, request: Request, pk: int) -> Response:
         """An alert with its evidence, its decisions, and what is new since this user's last look."""
         context = {"news": unseen_changes(self.actor, _find(pk))}
-        return Response(serializers.AlertDetailSerializer(listed([pk], todays_budgets())[0], context=context).data)
+        return Response(
+            serializers.AlertDetailSerializer(listed_alerts([pk], todays_budgets())[0], context=context).data
+        )
 
 
 class AlertSeenView(ApiView):
@@ -69,7 +71,7 @@ class AlertHistoryView(ApiView):
     @extend_schema(operation_id="alert_timeline_list", responses=serializers.TimelineEventSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """What people did with it, newest first."""
-        return self.paged(events(alert_entries([_find(pk).pk])), serializers.TimelineEventSerializer)
+        return self.paged(timeline_events(alert_entries([_find(pk).pk])), serializers.TimelineEventSerializer)
 
 
 class VerdictPreviewView(ApiView):
@@ -123,7 +125,7 @@ class UndoView(ApiView):
         """Reverse a verdict: retract its labels, lift its blocks and reopen the alert."""
         alert, body = _find(pk), self.body(serializers.UndoSerializer)
         named = body.pop("decision", None)
-        decision = get_object_or_404(alert.decisions, pk=named) if named else standing_decision(alert)
+        decision = get_object_or_404(alert.decisions, pk=named) if named else current_decision(alert)
         undo_decision(self.actor, decision, **body)
         return _shown(decision)
 
@@ -134,14 +136,14 @@ class BlockView(ApiView):
     @extend_schema(operation_id="alert_block_offer", responses=serializers.BlockCandidateSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """What a verdict of fraud offers to block. Hubs, benign and allowed entities are never in it."""
-        return self.paged(block_offer(standing_decision(_find(pk))).candidates, serializers.BlockCandidateSerializer)
+        return self.paged(block_offer(current_decision(_find(pk))).candidates, serializers.BlockCandidateSerializer)
 
     @extend_schema(
         operation_id="alert_block", request=serializers.BlockSerializer, responses=serializers.DecisionSerializer
     )
     def post(self, request: Request, pk: int) -> Response:
         """Put entities of the offer on the block list: those named, or all that are suggested."""
-        chosen, decision = self.body(serializers.BlockSerializer).get("entities"), standing_decision(_find(pk))
+        chosen, decision = self.body(serializers.BlockSerializer).get("entities"), current_decision(_find(pk))
         block_entities(self.actor, decision, chosen)
         return _shown(decision)
 

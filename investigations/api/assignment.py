@@ -15,15 +15,17 @@ from accounts.roles import Permission
 from investigations.alerts import assignment
 from investigations.api.serializers import queues as serializers
 from investigations.models import Alert
-from investigations.queues.alert_list import listed
+from investigations.queues.alert_list import listed_alerts
 from investigations.queues.budgets import todays_budgets
-from investigations.queues.filters import matching
+from investigations.queues.filters import filter_condition
 
 Shape = type[Serializer[Any]]
 
 
 def shown(alerts: list[Alert]) -> Any:
-    return serializers.ListedAlertSerializer(listed([alert.pk for alert in alerts], todays_budgets()), many=True).data
+    return serializers.ListedAlertSerializer(
+        listed_alerts([alert.pk for alert in alerts], todays_budgets()), many=True
+    ).data
 
 
 class TakeNextView(ApiView):
@@ -36,7 +38,9 @@ class TakeNextView(ApiView):
     )
     def post(self, request: Request) -> Response:
         """Take the next alert that meets the filters. 204 means that none is waiting."""
-        alert = assignment.take_next_alert(self.actor, among=matching(self.body(serializers.TakeNextSerializer)))
+        alert = assignment.take_next_alert(
+            self.actor, among=filter_condition(self.body(serializers.TakeNextSerializer))
+        )
         return Response(shown([alert])[0]) if alert else Response(status=204)
 
 

@@ -13,9 +13,9 @@ from accounts.roles import Permission
 from investigations.api.serializers import cases as serializers
 from investigations.api.serializers.decisions import TimelineEventSerializer
 from investigations.cases import actions as cases
-from investigations.cases.queries import counted_cases, download
+from investigations.cases.queries import cases_with_counts, download_attachment
 from investigations.models import Alert, Attachment, Case
-from investigations.timeline import case_entries, events
+from investigations.timeline import case_entries, timeline_events
 
 READ, WORK = Permission.READ_CASEWORK, Permission.WORK_CASES
 
@@ -25,7 +25,7 @@ def _find(pk: int) -> Case:
 
 
 def _shown(case: Case, status: int = 200) -> Response:
-    return Response(serializers.CaseDetailSerializer(counted_cases().get(pk=case.pk)).data, status=status)
+    return Response(serializers.CaseDetailSerializer(cases_with_counts().get(pk=case.pk)).data, status=status)
 
 
 class CaseListView(ApiView):
@@ -39,7 +39,7 @@ class CaseListView(ApiView):
     def get(self, request: Request) -> Response:
         """Newest first."""
         return self.paged(
-            counted_cases().filter(**self.query(serializers.CaseFilterSerializer)), serializers.CaseSerializer
+            cases_with_counts().filter(**self.query(serializers.CaseFilterSerializer)), serializers.CaseSerializer
         )
 
     @extend_schema(
@@ -98,7 +98,7 @@ class CaseTimelineView(ApiView):
     def get(self, request: Request, pk: int) -> Response:
         """What happened to the case and its alerts, newest first."""
         entries = self.paginate_queryset(case_entries(_find(pk))) or []
-        return self.get_paginated_response(TimelineEventSerializer(events(entries), many=True).data)
+        return self.get_paginated_response(TimelineEventSerializer(timeline_events(entries), many=True).data)
 
 
 class NoteListView(ApiView):
@@ -142,7 +142,7 @@ class AttachmentDownloadView(ApiView):
 
     @extend_schema(operation_id="attachment_download", responses={(200, "application/octet-stream"): bytes})
     def get(self, request: Request, pk: int) -> HttpResponse:
-        return download(self.actor, get_object_or_404(Attachment, pk=pk))
+        return download_attachment(self.actor, get_object_or_404(Attachment, pk=pk))
 
 
 urlpatterns = [

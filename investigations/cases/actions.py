@@ -12,7 +12,7 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from graphml.humanize import count
-from investigations.alerts.assignment import as_it_stands, take_alert
+from investigations.alerts.assignment import lock_alert, take_alert
 from investigations.alerts.titles import alert_title
 from investigations.errors import StaleError
 from investigations.models import Alert, Attachment, Case, Note, Policy
@@ -197,7 +197,7 @@ def _change(case: Case, **values: Any) -> Case:
 
 
 def _ready_for_a_case(actor: User, alert: Alert) -> Alert:
-    alert = as_it_stands(alert)
+    alert = lock_alert(alert)
     if case := alert.cases.first():
         raise StaleError(f"Alert {alert.pk} is already in case {case.pk}.")
     return take_alert(actor, alert) if alert.is_open else alert

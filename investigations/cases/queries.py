@@ -23,7 +23,7 @@ def other_alerts_on_its_rings(case: Case) -> QuerySet[Alert]:
     return others.exclude(cases=case).prefetch_related("cases").select_related("holder").order_by("pk")
 
 
-def counted_cases() -> QuerySet[Case]:
+def cases_with_counts() -> QuerySet[Case]:
     """Newest first."""
     alerts = Alert.objects.filter(cases=OuterRef("pk")).exclude(state=Alert.State.MERGED).values("cases")
     notes = Note.objects.filter(case=OuterRef("pk")).values("case")
@@ -36,7 +36,7 @@ def counted_cases() -> QuerySet[Case]:
     return counted.select_related("owner").order_by("-pk")
 
 
-def download(actor: User, attachment: Attachment) -> HttpResponse:
+def download_attachment(actor: User, attachment: Attachment) -> HttpResponse:
     """Whatever the file holds, a browser saves it and never shows or runs it."""
     require(actor, Permission.READ_CASEWORK)
     audit.record(actor, "attachment.downloaded", attachment, case=attachment.case_id, name=attachment.name)

@@ -14,7 +14,7 @@ from graphml.clock import to_datetime
 from graphml.data.entities import display_value
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.schema import Link
-from investigations.activity import ActivityRow, Party, to_entries
+from investigations.activity import ActivityRow, Party, to_activity_rows
 from investigations.graph.edges import parties
 from investigations.graph.entity_transactions import EntityLists, entity_lists
 from investigations.graph.node_labels import named
@@ -164,7 +164,7 @@ def transaction_profile(actor: User | None, seq: int) -> TransactionProfile:
     (row,) = load_rows([seq])
     alert = Alert.objects.select_related("entity", "holder").get(pk=row.alert_id) if row.alert_id else None
     with entity_lists() as lists:
-        (entry,) = to_entries([row], lists.history.schema, [alert] if alert else [])
+        (entry,) = to_activity_rows([row], lists.history.schema, [alert] if alert else [])
         on_row = [link for link in in_role_order(lists.links) if link.name in entry.parties]
         links = [(link, _linked(lists, entry.parties[link.name], 1)) for link in on_row]
     decided = DecidedTransaction.objects.filter(transaction=seq).select_related("decision__actor")

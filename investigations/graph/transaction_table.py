@@ -12,7 +12,7 @@ from accounts.roles import Permission, require
 from graphml.clock import to_micros
 from graphml.errors import InputError
 from graphml.history.events import Ints
-from investigations.activity import ActivityRow, to_entries
+from investigations.activity import ActivityRow, to_activity_rows
 from investigations.graph.entity_transactions import EntityLists, EntityRows, entity_lists
 from investigations.graph.params import TableParams
 from investigations.graph.scope import resolve_scope, risks
@@ -84,5 +84,5 @@ class TransactionTable(Sequence[ActivityRow]):
         rows = load_rows(seqs)
         # Outside an alert or a case, whatever waits in any alert is to review.
         alerts = self.subject.alerts or Alert.objects.filter(pk__in=among({row.alert_id or 0 for row in rows}))
-        by_seq = {entry.seq: entry for entry in to_entries(rows, self.schema, alerts)}
+        by_seq = {entry.seq: entry for entry in to_activity_rows(rows, self.schema, alerts)}
         return [by_seq[seq] for seq in seqs]

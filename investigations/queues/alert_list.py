@@ -12,7 +12,7 @@ from accounts.models import User
 from investigations.alerts.titles import alert_title
 from investigations.models import Alert, Queue
 from investigations.queues.budgets import Budget, awake, escalated, snoozed
-from investigations.queues.filters import ORDERS, matching, warning_time
+from investigations.queues.filters import ORDERS, filter_condition, warning_time
 from investigations.queues.routing import PATTERNS
 from investigations.queues.work_order import todays_work
 from scoring.db.bulk_sql import among
@@ -52,7 +52,7 @@ def with_explanations(ids: Sequence[int]) -> QuerySet[Any]:
     return Alert.objects.filter(pk__in=among(ids)).annotate(explained=F("top_score__explanation__top_reason"))
 
 
-def listed(ids: Sequence[int], budgets: list[Budget]) -> list[ListedAlert]:
+def listed_alerts(ids: Sequence[int], budgets: list[Budget]) -> list[ListedAlert]:
     alerts = with_explanations(ids).select_related("entity", "holder", "opened_by").defer("known_nearby")
     found, queues = {alert.pk: alert for alert in alerts}, {budget.queue.pk: budget.queue for budget in budgets}
     if removed := {alert.queue_id for alert in alerts} - {None, *queues}:
@@ -63,7 +63,7 @@ def listed(ids: Sequence[int], budgets: list[Budget]) -> list[ListedAlert]:
     return [ListedAlert(found[pk], found[pk].explained, pk in work) for pk in ids]
 
 
-def in_view(show: str, viewer: User) -> Q:
+def tab_filter(show: str, viewer: User) -> Q:
     return {
         "mine": OPEN & Q(holder=viewer),
         "snoozed": snoozed(),
@@ -85,7 +85,7 @@ class AlertList(Sequence[ListedAlert]):
         self.sort = filters.get("sort", "decided" if self.show == "decided" else "loss")
         self.has_line = self.show == "open" and self.sort == "loss"
         self._order = ORDERS.get(self.sort, ("-decided_at", "-pk"))
-        self._filters, self._wanted, self._view = filters, matching(filters), in_view(self.show, viewer)
+        self._filters, self._wanted, self._view = filters, filter_condition(filters), tab_filter(self.show, viewer)
 
     @cached_property
     def above(self) -> list[int]:
@@ -127,7 +127,7 @@ class AlertList(Sequence[ListedAlert]):
     def __getitem__(self, place: int | slice) -> ListedAlert | list[ListedAlert]:
         if isinstance(place, int):
             return self[place : place + 1][0]
-        return listed(self.ids(*place.indices(len(self))[:2]), self.budgets)
+        return listed_alerts(self.ids(*place.indices(len(self))[:2]), self.budgets)
 
     def ids(self, start: int, stop: int) -> list[int]:
         """The database passes over all that come before, so a late page is read from the end."""

@@ -10,8 +10,8 @@ from django.db.models import Q, QuerySet
 
 from accounts import audit
 from investigations.models import Alert, Draw, Pick, Policy, Queue, Verdict
-from investigations.queues.budgets import Budget, in_line, midnight, todays_budgets
-from investigations.queues.estimation import Interval, draw, share_of
+from investigations.queues.budgets import Budget, midnight, ranking_candidates, todays_budgets
+from investigations.queues.weighted_sampling import Interval, draw, share_of
 from scoring.db.bulk_sql import among
 
 
@@ -35,12 +35,12 @@ def _room(budget: Budget) -> int:
 def _due(budgets: list[Budget], today: date) -> list[Budget]:
     drawn = set(Draw.objects.filter(day=today).values_list("queue", flat=True))
     wanting = [budget for budget in budgets if budget.queue.pk not in drawn and _room(budget) > 0]
-    return [budget for budget in wanting if in_line(budget.queue)[len(budget.ranked) :].exists()]
+    return [budget for budget in wanting if ranking_candidates(budget.queue)[len(budget.ranked) :].exists()]
 
 
 def _draw(budget: Budget, today: date) -> None:
     size = _room(budget)
-    below = in_line(budget.queue).values_list("pk", "at_stake")[len(budget.ranked) - size :]
+    below = ranking_candidates(budget.queue).values_list("pk", "at_stake")[len(budget.ranked) - size :]
     ids, stakes = zip(*below, strict=True)
     made = Draw.objects.create(queue=budget.queue, day=today, population=len(ids), at_stake=sum(stakes))
     picks = [

@@ -60,7 +60,7 @@ class Budget:
     def ranked(self) -> list[int]:
         """The alerts above the line, best first."""
         places = max(self.left - len(self.picks), 0)
-        return list(in_line(self.queue).values_list("pk", flat=True)[:places])
+        return list(ranking_candidates(self.queue).values_list("pk", flat=True)[:places])
 
 
 def open_alerts() -> QuerySet[Alert]:
@@ -80,7 +80,7 @@ def escalated() -> Q:
     return Q(state=Alert.State.OPEN, escalated_at__gte=datetime.fromtimestamp(0, UTC))
 
 
-def in_line(queue: Queue) -> QuerySet[Alert]:
+def ranking_candidates(queue: Queue) -> QuerySet[Alert]:
     """The alerts that compete for a place above the line."""
     return open_alerts().filter(awake(), queue=queue).exclude(sampled=True)
 

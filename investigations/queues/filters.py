@@ -53,7 +53,7 @@ def read_filters(params: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in form.validated_data.items() if value != ""}
 
 
-def matching(filters: Mapping[str, Any]) -> Q:
+def filter_condition(filters: Mapping[str, Any]) -> Q:
     """All of the filters but `show` and `sort`."""
     lookups = {"queue": "queue", "pattern": "pattern", "verdict": "verdict"}
     lookups |= {"min_risk": "risk__gte", "min_stake": "at_stake__gte"}

@@ -33,7 +33,7 @@ def neighbour_of(alert: Alert, after: bool) -> Alert | None:
     return equal.first() or others.filter(**{f"expected_loss__{loss}": alert.expected_loss}).first()
 
 
-def next_for(actor: User, budgets: list[Budget], wanted: Q) -> Alert | None:
+def next_alert_for(actor: User, budgets: list[Budget], wanted: Q) -> Alert | None:
     """What waits in their hands, then escalations, then today's work, then what lies below the line."""
     waiting = Alert.objects.filter(awake(), wanted).order_by("-expected_loss", "pk")
     is_open, free = Q(state=Alert.State.OPEN), Q(holder=None, escalated_at=None)

@@ -6,7 +6,7 @@ from datetime import date
 
 from graphml.errors import InputError
 from investigations.activity import ActivityRow
-from investigations.alerts.findings import is_common
+from investigations.alerts.evidence_sentences import is_common
 from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Case, Report, Verdict
 from investigations.reports.contents import Contents

@@ -10,14 +10,14 @@ from typing import Literal
 from pydantic import BaseModel
 
 from graphml.rings.enums import MemberRole, Pattern
-from investigations.activity import ActivityRow, Party, Standing, alert_rows, shared_identifiers, to_entries
+from investigations.activity import ActivityRow, Party, ReviewStatus, alert_rows, shared_identifiers, to_activity_rows
 from investigations.alerts.titles import alert_title
 from investigations.models import Alert, Case, DecidedRole, Ring, RingParty, Verdict
 from investigations.transactions import current_schema
 from scoring.sources.mappings import current_mapping
 from scoring.typed_text import checked_text
 
-REPORTED = (Standing.FRESH, Standing.KNOWN_FRAUD, Standing.FRAUD, Standing.INCONCLUSIVE)
+REPORTED = (ReviewStatus.FRESH, ReviewStatus.KNOWN_FRAUD, ReviewStatus.FRAUD, ReviewStatus.INCONCLUSIVE)
 LONGEST_FACT = 1000
 LONGEST_SOURCE = 200
 PATTERNS = {
@@ -131,7 +131,7 @@ def build_evidence(case: Case) -> Evidence:
     """Transactions found legitimate, left out of a verdict or taken back are not reported."""
     schema, alerts = current_schema(), case_alerts(case)
     rows = {row.seq: row for alert in alerts if alert.verdict != Verdict.LEGITIMATE for row in alert_rows(alert)}
-    entries = to_entries(sorted(rows.values(), key=lambda row: (row.time, row.seq)), schema, alerts)
+    entries = to_activity_rows(sorted(rows.values(), key=lambda row: (row.time, row.seq)), schema, alerts)
     entries = [entry for entry in entries if entry.standing in REPORTED]
     reported = [alert for alert in alerts if alert.verdict != Verdict.LEGITIMATE]
     rings = Ring.objects.filter(pk__in=[alert.ring.current_id for alert in reported if alert.ring]).order_by("pk")

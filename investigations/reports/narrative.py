@@ -9,7 +9,7 @@ from graphml.humanize import count, listed, sentence, were
 from investigations.activity import (
     ActivityRow,
     Party,
-    Standing,
+    ReviewStatus,
     by_outcome,
     by_party,
     count_parties,
@@ -225,7 +225,7 @@ def _grounds(sheet: Evidence) -> list[Cited]:
     if passing := passing_on(entries):
         text = "receiving funds and paying them on is consistent with moving money through intermediaries"
         said.append(_say(text, *map(party_id, list(passing)[:5])))
-    if known := [entry for entry in entries if entry.standing == Standing.KNOWN_FRAUD]:
+    if known := [entry for entry in entries if entry.standing == ReviewStatus.KNOWN_FRAUD]:
         text = f"the activity is {'also ' if said else ''}suspicious because fraud was already known for"
         said.append(_say(f"{text} {count(len(known), 'transaction')}", *map(row_id, known[:MOST_LISTED])))
     if not said and any(entry.score is not None for entry in entries):

@@ -14,7 +14,7 @@ _SCORES = Score.objects.filter(transaction=_ROW)
 
 
 @dataclass(frozen=True)
-class Amended:
+class AmendedRows:
     """Seqs, by how the transactions stand now."""
 
     in_casework: set[int] = field(default_factory=set)  # in a ring or an alert, whatever has changed
@@ -32,8 +32,8 @@ def needs_a_write(threshold: float) -> Q:
     return Q(_IN_CASEWORK) | Q(_HAD_FRAUD) | Q(held) | Q(Exists(_SCORES.filter(probability__gte=threshold)))
 
 
-def read_amendments(after: int, last: int) -> Amended:
-    found = Amended()
+def read_amendments(after: int, last: int) -> AmendedRows:
+    found = AmendedRows()
     relevant = amendments_between(after, last).filter(Q(_IN_CASEWORK) | Q(_HAD_FRAUD) | Q(Exists(_SCORES)))
     flagged = relevant.annotate(in_casework=_IN_CASEWORK, had_fraud=_HAD_FRAUD)
     columns = ("voided", "entities", "transaction__voided", "transaction__entities", "in_casework", "had_fraud")

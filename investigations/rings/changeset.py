@@ -9,7 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from graphml.clock import to_micros
 from investigations.models import AlertItem, AwaitedLabel, RingCursor, RingMember
-from investigations.rings.amendments import Amended, amendments_between, needs_a_write, read_amendments
+from investigations.rings.amendments import AmendedRows, amendments_between, needs_a_write, read_amendments
 from investigations.transactions import voided_among
 from scoring.db.bulk_sql import among
 from scoring.events.benign import BENIGN
@@ -21,14 +21,14 @@ AMENDMENTS_PER_STEP = 25_000
 _VOIDED = "transaction__voided"
 
 
-class Position(NamedTuple):
+class CursorPosition(NamedTuple):
     last_score: int
     last_event: int
     threshold: float
     now: datetime  # the data's own
 
     @classmethod
-    def stored(cls) -> "Position | None":
+    def stored(cls) -> "CursorPosition | None":
         found = RingCursor.objects.values_list(*cls._fields).first()
         return cls(*found) if found else None
 
@@ -47,10 +47,10 @@ class Changeset:
     in_play: set[int]  # the suspicious, the labelled, and those in an alert that were scored again or amended
     frauds: set[int]  # seqs that may have gained or lost a fraud label
     marked: set[int]  # entities that became benign, or ceased to be
-    amended: Amended
+    amended: AmendedRows
 
 
-def next_stop(start: Position, goal: Position, most: int) -> Position:
+def next_stop(start: CursorPosition, goal: CursorPosition, most: int) -> CursorPosition:
     """So far toward the goal that about `most` scores or events need a write. Live requests wait for those."""
 
     def last_of(ordered: QuerySet[Any], name: str, count: int = most) -> Any:
@@ -73,7 +73,7 @@ def next_stop(start: Position, goal: Position, most: int) -> Position:
     return goal._replace(last_score=last_of(scores, "pk") or last_score, last_event=last_event)
 
 
-def read_changeset(start: Position, stop: Position, is_partial: bool) -> Changeset:
+def read_changeset(start: CursorPosition, stop: CursorPosition, is_partial: bool) -> Changeset:
     sources = [Score.objects.filter(pk__gt=start.last_score, pk__lte=stop.last_score)]
     if start.threshold != stop.threshold:
         crossed = among(_crossing(start, stop).values_list("transaction", flat=True))
@@ -112,7 +112,7 @@ def _without_score(seqs: set[int], last_score: int) -> set[int]:
     return seqs - {seq for pk, seq in scores if pk <= last_score}
 
 
-def _labels(start: Position, stop: Position) -> tuple[set[int], set[int]]:
+def _labels(start: CursorPosition, stop: CursorPosition) -> tuple[set[int], set[int]]:
     labels = _facts(start, stop).filter(name=LABEL)
     labelled = set(labels.filter(_has(RingMember) | _has(AlertItem)).values_list("transaction", flat=True))
     labelled.update(AwaitedLabel.objects.filter(known_at__lte=stop.now).values_list("fact__transaction", flat=True))
@@ -135,11 +135,11 @@ def _has(model: Any, **conditions: Any) -> Exists:
     return Exists(model.objects.filter(transaction=OuterRef("transaction"), **conditions))
 
 
-def _facts(start: Position, stop: Position) -> QuerySet[Fact]:
+def _facts(start: CursorPosition, stop: CursorPosition) -> QuerySet[Fact]:
     return Fact.objects.filter(seq__gt=start.last_event, seq__lte=stop.last_event)
 
 
-def _crossing(start: Position, stop: Position) -> QuerySet[Score]:
+def _crossing(start: CursorPosition, stop: CursorPosition) -> QuerySet[Score]:
     """The recent scores that lie between the two thresholds."""
     low, high = sorted((start.threshold, stop.threshold))
     recent = Transaction.objects.filter(time__gte=stop.now - RECENT)

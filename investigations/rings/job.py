@@ -13,12 +13,12 @@ from graphml.progress import Progress, silent
 from investigations.alerting.context import open_alerts_by, read_alert_context
 from investigations.alerting.grouping import group_into_alerts
 from investigations.alerting.hot_payees import find_hot_payees
-from investigations.alerting.priority import alerts_holding, recount_closed, update_priorities
+from investigations.alerting.priority import alerts_containing, recount_closed, update_priorities
 from investigations.alerts.revisions import record_changes
 from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Alert, AlertItem, Policy, RingCursor
-from investigations.rings.changeset import Position, await_labels, next_stop, read_changeset
-from investigations.rings.successors import seat_returned_rows
+from investigations.rings.changeset import CursorPosition, await_labels, next_stop, read_changeset
+from investigations.rings.corrections import reinstate_corrected_rows
 from jobs.queue import enqueue
 from scoring.db.bulk_sql import among
 from scoring.events.clock import future_from, newest_time
@@ -36,9 +36,9 @@ def update_stored_rings(progress: Progress = silent) -> None:
     if not figures[0] and not AlertItem.objects.exists():  # an alert that was opened by hand needs no score
         return
     now = newest_time() or timezone.now()  # all may have been taken back
-    goal, largest, changed, seated = Position(*figures, now), 0, False, False
+    goal, largest, changed, seated = CursorPosition(*figures, now), 0, False, False
     while True:
-        stored = Position.stored()
+        stored = CursorPosition.stored()
         if stored and stored.now > future_from():
             _rewind_from_the_future(now)
             continue
@@ -47,7 +47,7 @@ def update_stored_rings(progress: Progress = silent) -> None:
         if start[:3] == goal[:3] or start.last_score > goal.last_score or start.last_event > goal.last_event:
             break
         if not seated:  # before any step reads their scores, which would raise an alert
-            _recount_around(seat_returned_rows(), now)
+            _recount_around(reinstate_corrected_rows(), now)
             seated = True
         progress("Finding rings", start.last_score / max(goal.last_score, 1))
         # An alert is read whole each time that it grows, so a huge one has to grow by strides.
@@ -66,7 +66,7 @@ def _recount_around(returned: Collection[int], now: datetime) -> None:
         return
     with entity_lists() as lists:
         descriptions = describe_as_they_stand(lists, returned, to_micros(now))
-    alerts = alerts_holding(returned)
+    alerts = alerts_containing(returned)
     surroundings = read_alert_context(_items_of(alerts))
     with transaction.atomic():
         Policy.lock()
@@ -78,7 +78,7 @@ def _items_of(alerts: Collection[int]) -> list[int]:
     return list(AlertItem.objects.filter(alert__in=among(alerts)).values_list("pk", flat=True)) if alerts else []
 
 
-def _beginning(goal: Position) -> Position:
+def _beginning(goal: CursorPosition) -> CursorPosition:
     """Earlier events matter only to the transactions that are in alerts already."""
     first_item = AlertItem.objects.aggregate(first=Min("pk", default=goal.last_event))["first"]
     return goal._replace(last_score=0, last_event=min(first_item, goal.last_event))
@@ -94,7 +94,7 @@ def _rewind_from_the_future(now: datetime) -> None:
         ahead.update(now=now, last_score=Least("last_score", first_score - 1))
 
 
-def _advance(stored: Position | None, start: Position, stop: Position, is_partial: bool) -> int:
+def _advance(stored: CursorPosition | None, start: CursorPosition, stop: CursorPosition, is_partial: bool) -> int:
     """Returns the size of the largest alert that was touched. Little is read once the database is locked."""
     from investigations.rings.updates import plan_changes, store_plan
 
@@ -105,12 +105,12 @@ def _advance(stored: Position | None, start: Position, stop: Position, is_partia
         on_frauds = lists.entities(lists.rows_of(news.frauds)).ravel().tolist()
         near_fraud = open_alerts_by(entity=among({*on_frauds, *news.amended.near_fraud}))
     subjects = {*hot.payees, *filter(None, near_fraud.values())}
-    amended = alerts_holding(news.amended.in_casework | news.first_scored)
+    amended = alerts_containing(news.amended.in_casework | news.first_scored)
     seqs = {*news.in_play, *plan.moved, *hot.payments, *_items_of(amended)}
     surroundings = read_alert_context(seqs, subjects, plan.stored_rings)
     with transaction.atomic():
         Policy.lock()
-        if Position.stored() != stored:
+        if CursorPosition.stored() != stored:
             return 0  # another run got here first
         if amended:  # before the voided rows leave them
             record_changes(Alert.objects.filter(pk__in=among(amended)))

@@ -13,7 +13,7 @@ from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, page, paged, posted_number, refusal_shown, reload_page
+from frontend.views.common import Request, action, flash_input_errors, page, paged, posted_number, reload_page
 from frontend.views.data.column_uses import DETAILS, USES
 from frontend.views.data.mapping_form import MappingForm
 from frontend.views.data.mapping_settings import DATE_ORDERS, ENCODINGS
@@ -72,7 +72,7 @@ def kept_mapping(request: Request) -> HttpResponse:
 def upload(request: Request) -> HttpResponse:
     if (kind := request.POST.get("kind", "")) not in Import.Kind.values:
         raise BadRequest("kind is missing.")
-    with refusal_shown(request):
+    with flash_input_errors(request):
         if not (files := request.FILES.getlist("file")):
             raise InputError("Choose a file to upload.")
         return redirect("import", uploads.upload(request.user, kind, files[0], request.FILES.getlist("sides")).pk)
@@ -97,7 +97,7 @@ def progress(request: Request, pk: int) -> HttpResponse:
 def submit(request: Request, pk: int) -> HttpResponse:
     """Any change is checked first, whichever button was pressed: nobody imports what they haven't seen."""
     draft, revision = _found(pk), posted_number(request, "revision")
-    with refusal_shown(request):
+    with flash_input_errors(request):
         corrected = _corrected(request, draft) if draft.is_open and revision == draft.revision else None
         if corrected is None and "start" in request.POST:
             model = (request.POST.get("model") or usual_name()) if "train" in request.POST else ""
@@ -126,7 +126,7 @@ def submit_toml(request: Request, pk: int) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def discard(request: Request, pk: int) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         uploads.discard(request.user, draft := _found(pk))
         messages.success(request, f"The upload of {draft.name} is deleted.")
     return redirect("data")

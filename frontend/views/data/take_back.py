@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, back, page, paged, refusal_shown
+from frontend.views.common import Request, action, back, flash_input_errors, page, paged
 from graphml.errors import InputError
 from graphml.humanize import count
 from investigations.models import AlertItem
@@ -21,7 +21,7 @@ ROWS_SHOWN = 50
 
 @action(Permission.MANAGE_SYSTEM)
 def whole_import(request: Request, pk: int) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         take_back_import(request.user, get_object_or_404(Import, pk=pk), request.POST.get("reason", ""))
     return redirect("import", pk)
 
@@ -50,7 +50,7 @@ def listing(request: Request) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def restore(request: Request, seq: int) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         restore_row(request.user, get_object_or_404(Transaction.with_voided, pk=seq))
         messages.success(request, "The transaction stands again.")
     return back(request, "taken_back")

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 
-from frontend.views.common import Request, page, paged, refusal_shown
+from frontend.views.common import Request, flash_input_errors, page, paged
 from frontend.views.reports.common import find_report, report_page
 from investigations.activity import by_outcome, period, total
 from investigations.models import ReportStep, ReportVersion
@@ -76,7 +76,7 @@ def file(request: Request, pk: UUID, name: str) -> HttpResponse:
     report = find_report(request, pk)
     if name not in FILES:
         raise Http404
-    with refusal_shown(request):
+    with flash_input_errors(request):
         return export_file(request.user, report, name).response()
     return redirect("report", pk)
 

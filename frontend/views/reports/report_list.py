@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, page, paged, refusal_shown
+from frontend.views.common import Request, action, flash_input_errors, page, paged
 from frontend.views.reports.common import find_report
 from frontend.views.reports.workflow import posted_id, tell_of_answers, uploaded_acknowledgement
 from investigations.models import Report
@@ -47,7 +47,7 @@ def reports(request: Request) -> HttpResponse:
 @action(*READERS)
 def export(request: Request) -> HttpResponse:
     chosen = [find_report(request, posted_id(pk)) for pk in request.POST.getlist("report")]
-    with refusal_shown(request):
+    with flash_input_errors(request):
         return export_xml(request.user, chosen, with_attachments="attachments" in request.POST).response()
     return redirect("reports")
 
@@ -55,6 +55,6 @@ def export(request: Request) -> HttpResponse:
 @action(Permission.DRAFT_REPORTS)
 def acknowledge(request: Request, pk: UUID) -> HttpResponse:
     batch = get_object_or_404(visible_batches(request.user), pk=pk)
-    with refusal_shown(request):
+    with flash_input_errors(request):
         tell_of_answers(request, record_acknowledgement(request.user, uploaded_acknowledgement(request), batch))
     return redirect("reports")

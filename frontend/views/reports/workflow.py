@@ -10,7 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, posted_number, refusal_shown
+from frontend.views.common import Request, action, flash_input_errors, posted_number
 from frontend.views.reports.common import attempt, find_report
 from frontend.views.reports.narrative import narrative_page
 from graphml.errors import InputError
@@ -28,7 +28,7 @@ def start(request: Request, pk: int) -> HttpResponse:
     """From a case: an initial report, a continuing one, or a decision not to file."""
     case, user = get_object_or_404(Case, pk=pk), request.user
     require_writer(user, case)
-    with refusal_shown(request):
+    with flash_input_errors(request):
         if "reason" in request.POST:
             return redirect("report", workflow.decide_not_to_file(user, case, request.POST["reason"]).pk)
         if prior := request.POST.get("prior"):

@@ -14,7 +14,7 @@ from investigations.api.serializers.queues import ListedAlertSerializer
 from investigations.models import Decision, Verdict
 from investigations.queues.alert_list import ListedAlert
 from investigations.serializer_fields import IdField
-from investigations.timeline import events
+from investigations.timeline import timeline_events
 
 
 class MemberRoleSerializer(s.Serializer[Any]):
@@ -152,7 +152,7 @@ class NewsSerializer(s.Serializer[Any]):
 
     @extend_schema_field(TimelineEventSerializer(many=True))
     def get_by_others(self, news: Any) -> Any:
-        return TimelineEventSerializer(events(news.by_others), many=True).data
+        return TimelineEventSerializer(timeline_events(news.by_others), many=True).data
 
 
 class AlertDetailSerializer(ListedAlertSerializer):

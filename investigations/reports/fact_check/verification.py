@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import combinations, islice, product
 
-from investigations.activity import Standing
+from investigations.activity import ReviewStatus
 from investigations.reports.fact_check.claims import Claim, Slots, is_party
 from investigations.reports.fact_check.index import EvidenceIndex, Rows
 from investigations.reports.fact_check.measures import amount_readings, failed_count
@@ -88,7 +88,7 @@ class ClaimVerifier:
     def _test(self, slots: Slots, picked: dict[str, Selection]) -> Verification:
         index, base = self.index, _common(picked, self.index)
         if self.claim.says("known"):
-            base = frozenset(row for row in base if index.entries[row].standing == Standing.KNOWN_FRAUD)
+            base = frozenset(row for row in base if index.entries[row].standing == ReviewStatus.KNOWN_FRAUD)
         doubt = next((choice.doubt for choice in picked.values() if choice.doubt), "")
         none = next(
             (t for t in slots.values() if t.kind in (TokenKind.COUNT, TokenKind.GROUP) and t.value.value == 0), None

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 
 from graphml import humanize
-from investigations.activity import ActivityRow, Party, Standing, by_outcome, by_party, count_parties, total
+from investigations.activity import ActivityRow, Party, ReviewStatus, by_outcome, by_party, count_parties, total
 from investigations.reports import evidence_items
 from investigations.reports.evidence import Evidence, EvidenceMember
 from investigations.reports.llm.redaction import Redactor
@@ -71,7 +71,7 @@ class EvidencePrompt:
                 payees=payees and count_parties(payees, "payee"),
                 subjects=len(sheet.subjects) or "none known",
                 victims=len(sheet.victims),
-                already_known_as_fraud=sum(entry.standing == Standing.KNOWN_FRAUD for entry in entries),
+                already_known_as_fraud=sum(entry.standing == ReviewStatus.KNOWN_FRAUD for entry in entries),
                 period=_period(entries),
                 time_zone=sheet.timezone,
                 **self._sums(entries),

@@ -10,7 +10,7 @@ from accounts.actions import set_active, set_roles
 from graphml.errors import InputError
 from investigations.alerts import assignment
 from investigations.alerts.assignment import assign_alert, escalate_alert, release_alert, snooze_alert, take_alert
-from investigations.alerts.decisions import standing_decision, undo_decision
+from investigations.alerts.decisions import current_decision, undo_decision
 from investigations.alerts.handle_time import record_handle_time
 from investigations.cases.actions import open_case
 from investigations.models import Draw
@@ -85,7 +85,7 @@ def test_the_alert_that_an_undo_interrupted_is_the_next_after_it(desk):
     first, second, third = fill(desk, 3)
     decide(desk, first)
     assert take_next(desk.ana) == second
-    undo_decision(desk.ana, standing_decision(alert(first)))
+    undo_decision(desk.ana, current_decision(alert(first)))
     decide(desk, first, "fraud")
     assert [take_next(desk.ana), take_next(desk.ana)] == [second, third]
 

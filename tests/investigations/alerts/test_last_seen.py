@@ -3,7 +3,7 @@ from django.db.models import F
 from investigations.alerts.assignment import release_alert, take_alert
 from investigations.alerts.last_seen import SITTING, record_seen, unseen_changes
 from investigations.models import Look
-from investigations.timeline import events
+from investigations.timeline import timeline_events
 from tests.desk import seq_of
 
 
@@ -26,7 +26,7 @@ def test_news_is_what_changed_since_this_persons_last_sitting(desk):
     for _reload in range(2):
         news = look(desk.ana, alert)
         assert (news.transactions, news.known_fraud) == ([seq_of(joined)], [seq_of(first)])
-        assert [event.action for event in events(news.by_others)] == ["alert.released", "alert.taken"]
+        assert [event.action for event in timeline_events(news.by_others)] == ["alert.released", "alert.taken"]
     Look.objects.update(at=F("at") - SITTING)
     assert look(desk.ana, alert).transactions == []
 

@@ -7,7 +7,7 @@ from graphml.errors import InputError
 from investigations.cases import actions as cases
 from investigations.errors import StaleError
 from investigations.models import Attachment, Case
-from investigations.timeline import case_entries, events
+from investigations.timeline import case_entries, timeline_events
 
 
 @pytest.fixture
@@ -23,7 +23,9 @@ def case(desk, alerts):
 
 
 def story(case):
-    return [f"{event.actor} {event.summary} {event.text}".strip() for event in events(case_entries(case))][::-1]
+    return [f"{event.actor} {event.summary} {event.text}".strip() for event in timeline_events(case_entries(case))][
+        ::-1
+    ]
 
 
 def test_a_case_takes_its_alerts_and_an_alert_starts_one_case(desk, alerts, case):

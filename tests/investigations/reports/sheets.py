@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from decimal import Decimal
 
-from investigations.activity import ActivityRow, Party, Standing
+from investigations.activity import ActivityRow, Party, ReviewStatus
 from investigations.reports.evidence import Evidence, EvidenceMember, Particulars, Remark, Review, RingPattern
 
 NOW = datetime(2024, 4, 2, 12, tzinfo=UTC)
@@ -27,7 +27,7 @@ def entry(seq, time, payer, payee, amount, currency, completed, identifiers):
     parties = {"payer": payer, "payee": payee} | {party.type: party for party in identifiers}
     return ActivityRow(
         *(seq, f"TX-90{seq}", time, Decimal(amount), currency, float(amount), bool(completed)),
-        *(0.9, None, Standing.FRAUD),
+        *(0.9, None, ReviewStatus.FRAUD),
         *({name: party for name, party in parties.items() if party}, payer, payee),
         pending=completed is None,
     )

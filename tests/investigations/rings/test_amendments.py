@@ -8,10 +8,10 @@ import pytest
 
 from graphml.errors import InputError
 from investigations.alerts.assignment import take_alert
-from investigations.alerts.decisions import standing_decision, undo_decision
+from investigations.alerts.decisions import current_decision, undo_decision
 from investigations.alerts.manual_alerts import open_alert_on
 from investigations.cases.actions import open_case
-from investigations.cases.queries import counted_cases
+from investigations.cases.queries import cases_with_counts
 from investigations.graph.snapshots import save_snapshot
 from investigations.models import Alert, AlertItem, Ring, RingMember
 from investigations.queues.overview import overview
@@ -192,20 +192,20 @@ def test_casework_stays_readable_when_every_row_was_taken_back(desk, client, api
         assert ">Taken back<" in client.get(path).text, path
     scopes = [f"alert={ring.pk}", f"case={case.pk}", f"transaction={seq_of(solo)}", f"entity={entity_of('farm')}"]
     others = ["/", "/?show=decided", "/overview/", "/cases/", f"/entities/{entity_of('farm')}/", "/search/?q=farm"]
-    others += [f"/alerts/{ring.pk}/members/", f"/decisions/{standing_decision(ring).pk}/offer/"]
+    others += [f"/alerts/{ring.pk}/members/", f"/decisions/{current_decision(ring).pk}/offer/"]
     for path in [*others, *(f"/graph/?{scope}" for scope in scopes)]:
         assert client.get(path).status_code == 200, path
     for path in [f"alerts/{ring.pk}", f"cases/{case.pk}", f"rings/{ring.ring_id}", f"explanations/{ring.top_score_id}"]:
         assert api(desk.pia).get(path).status_code == 200, path
     drawing = client.get(f"/graph/?alert={ring.pk}").json()
     assert (drawing["nodes"], drawing["notes"]) == ([], ["Taken back, and not drawn: 3 transactions."])
-    assert (counted_cases().get().at_stake, overview(7).results.total.caught, overview(7).backlog.open) == (0, 0, 0)
+    assert (cases_with_counts().get().at_stake, overview(7).results.total.caught, overview(7).backlog.open) == (0, 0, 0)
 
     desk.restore(*ids)
     desk.run()
     assert figures(ring) == ("decided", 3, 300) and not Alert.objects.filter(state="open").exists()
     desk.take_back(ids[0])
-    assert figures(undo_decision(desk.ana, standing_decision(ring))) == ("open", 2, 200)
+    assert figures(undo_decision(desk.ana, current_decision(ring))) == ("open", 2, 200)
 
 
 def test_many_amendments_are_read_in_steps(desk, monkeypatch):

@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from graphml.progress import silent
 from investigations.alerts.assignment import take_alert
-from investigations.alerts.decisions import standing_decision, undo_decision
+from investigations.alerts.decisions import current_decision, undo_decision
 from investigations.cases.actions import open_case
-from investigations.cases.queries import counted_cases
+from investigations.cases.queries import cases_with_counts
 from investigations.errors import StaleError
 from investigations.models import Alert, Report, Ring
 from investigations.queues.overview import overview
@@ -49,11 +49,11 @@ def assert_whole(alert, case, ids):
     assert (alert.state, alert.size, alert.at_stake) == ("decided", len(ids), money)
     assert alert.expected_loss == pytest.approx(0.9 * money)
     assert set(alert.items.filter(verdict="fraud").values_list("pk", flat=True)) == seqs
-    assert set(standing_decision(alert).transactions.values_list("transaction", flat=True)) == seqs
+    assert set(current_decision(alert).transactions.values_list("transaction", flat=True)) == seqs
     ring = Ring.objects.get()
     assert (set(ring.members.values_list("pk", flat=True)), ring.size, ring.pattern) == (seqs, len(ids), "account farm")
     assert {entry.seq for entry in build_evidence(case).transactions} == seqs
-    assert counted_cases().get().at_stake == overview(7).results.total.caught == money
+    assert cases_with_counts().get().at_stake == overview(7).results.total.caught == money
 
 
 @pytest.mark.parametrize("scored_at_once", [True, False])
@@ -74,7 +74,7 @@ def test_a_corrected_row_and_then_its_original_take_the_place_in_a_verdict(
     take_back_last_import(desk)
     desk.run()
     assert_whole(alert, case, ids)
-    assert undo_decision(desk.ana, standing_decision(alert)).size == size
+    assert undo_decision(desk.ana, current_decision(alert)).size == size
     assert not known_fraud(map(seq_of, ids), timezone.now())
 
 
@@ -93,7 +93,7 @@ def test_undo_reaches_a_successor_that_the_job_has_yet_to_see(desk):
     ids, rows = stored_ring(desk, 3)
     alert = desk.decide(ids[0], "fraud")
     bring_again(desk, rows, shop="elsewhere")
-    assert undo_decision(desk.ana, standing_decision(alert)).size == 3
+    assert undo_decision(desk.ana, current_decision(alert)).size == 3
     desk.run()
     assert (Alert.objects.get().size, Ring.objects.get().size) == (3, 3)
     assert not known_fraud(map(seq_of, ids), timezone.now())
@@ -169,7 +169,7 @@ def test_an_alert_with_all_its_rows_taken_back_is_withdrawn_instead_of_reopened_
     desk.take_back(*ids, solo)
     desk.run()
     client.force_login(desk.ana)
-    page = client.post("/decisions/undo/", {"decision": standing_decision(decided).pk}, follow=True).text
+    page = client.post("/decisions/undo/", {"decision": current_decision(decided).pk}, follow=True).text
     assert f"alert {decided.pk} is withdrawn" in page
     with pytest.raises(StaleError, match="taken back"):
         desk.decide(solo, "fraud")
@@ -192,6 +192,6 @@ def test_closed_alerts_follow_amendments(desk):
     desk.take_back(*others, solo)
     desk.run()
     alert.refresh_from_db()
-    assert alert.at_stake == counted_cases().get().at_stake == 80
+    assert alert.at_stake == cases_with_counts().get().at_stake == 80
     assert alert.summary == "3 users paid 3 shops · 3 users share one device · 1 attempt"
     assert list(Alert.objects.filter(state="withdrawn").values_list("size", "at_stake")) == [(0, 0)] * 2

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from investigations.queues.estimation import chances_of, draw, share_of
+from investigations.queues.weighted_sampling import chances_of, draw, share_of
 
 
 @given(

@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, page, posted_number, refusal_shown
+from frontend.views.common import Request, action, flash_input_errors, page, posted_number
 from graphml.errors import InputError
 from investigations.models import Policy, Queue
 from investigations.queues import actions
@@ -56,7 +56,7 @@ def settings(request: Request) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def threshold(request: Request) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         try:
             actions.set_threshold(request.user, forms.FloatField().clean(request.POST.get("threshold")))
             messages.success(request, "The threshold is saved.")
@@ -87,14 +87,14 @@ def save_queue(request: Request, pk: int | None = None) -> HttpResponse:
 
 @action(Permission.MANAGE_QUEUES)
 def move_queue(request: Request, pk: int) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         actions.save_queue(request.user, _in_use(pk), min(posted_number(request, "position"), actions.MOST_QUEUES))
     return redirect("settings")
 
 
 @action(Permission.MANAGE_QUEUES)
 def remove_queue(request: Request, pk: int) -> HttpResponse:
-    with refusal_shown(request):
+    with flash_input_errors(request):
         actions.remove_queue(request.user, queue := _in_use(pk))
         messages.success(
             request, f"The queue {queue} is removed. Its open alerts went to the next queue that they fit."

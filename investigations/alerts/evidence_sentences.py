@@ -6,7 +6,7 @@ from graphml.humanize import count, noun, sentence, were
 from investigations.activity import (
     ActivityRow,
     Party,
-    Standing,
+    ReviewStatus,
     by_outcome,
     by_party,
     count_parties,
@@ -21,10 +21,10 @@ MOST_NAMED = 3
 MOST_FLOWS = 2
 COMMON = 5  # times as many uses outside the alert as in it
 PAST = {
-    Standing.KNOWN_FRAUD: "already known as fraud",
-    Standing.FRAUD: "decided as fraud",
-    Standing.LEGITIMATE: "decided as legitimate",
-    Standing.INCONCLUSIVE: "reviewed without a conclusion",
+    ReviewStatus.KNOWN_FRAUD: "already known as fraud",
+    ReviewStatus.FRAUD: "decided as fraud",
+    ReviewStatus.LEGITIMATE: "decided as legitimate",
+    ReviewStatus.INCONCLUSIVE: "reviewed without a conclusion",
 }
 
 
@@ -77,7 +77,7 @@ def _others(parties: Sequence[Party], subject_id: int | None) -> str:
 def findings(entries: Sequence[ActivityRow], elsewhere: Mapping[Party, int]) -> list[str]:
     """`elsewhere` is how many other transactions each shared identifier is on."""
     said = []
-    if fresh := [entry for entry in entries if entry.standing == Standing.FRESH]:
+    if fresh := [entry for entry in entries if entry.standing == ReviewStatus.FRESH]:
         said.append(f"{count(len(fresh), 'transaction')} to review, made {period(fresh)}, worth {moved(fresh)}")
     for standing, words in PAST.items():
         if group := [entry for entry in entries if entry.standing == standing]:

@@ -29,7 +29,7 @@ class Succession(NamedTuple):
     heir: int
 
 
-def seat_returned_rows() -> set[int]:
+def reinstate_corrected_rows() -> set[int]:
     """Give them their place in the alert, its verdict and its ring. Returns the seqs of all that may have got one.
 
     It goes by how the rows stand now, and so doesn't depend on the order in which the rings job reads the news.
