@@ -1,5 +1,11 @@
-from django import template
+"""Tags for permissions and ways of logging in. Every template has them without a load."""
 
+from django import template
+from django.contrib.auth.models import AnonymousUser
+
+from accounts.actions import FIRST_ADMIN_COMMAND, has_admin
+from accounts.models import User
+from accounts.roles import Permission
 from accounts.second_factor_policy import is_second_factor_required
 from accounts.single_sign_on import provider_name
 
@@ -14,3 +20,13 @@ def sign_on_name() -> str:
 @register.simple_tag
 def second_factor_required() -> bool:
     return is_second_factor_required()
+
+
+@register.filter
+def may(user: User | AnonymousUser, permission: str) -> bool:
+    return isinstance(user, User) and user.may(Permission[permission])
+
+
+@register.simple_tag
+def first_admin_command() -> str:
+    return "" if has_admin() else FIRST_ADMIN_COMMAND

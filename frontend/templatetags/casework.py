@@ -1,29 +1,25 @@
-from datetime import datetime
+"""Tags for an alert: its title and icon, its assignment controls, opening one by hand, and the offer to undo."""
+
+from datetime import timedelta
+from typing import Any
 
 from django import template
-from django.contrib.auth.models import AnonymousUser
+from django.urls import reverse
 from django.utils import timezone
-from django.utils.dateparse import parse_datetime
 
-from accounts.actions import FIRST_ADMIN_COMMAND, has_admin
-from accounts.models import User
 from accounts.roles import Permission
 from frontend.icons import icon_url
-from graphml import humanize
+from frontend.views.assignment import SNOOZES
+from frontend.views.decisions import REMEMBERED
+from investigations.alerts.assignment import assignable_users
 from investigations.alerts.titles import alert_title
-from investigations.models import Alert
+from investigations.models import Alert, Decision
+from scoring.models import Entity, Transaction
+
+UNDO_OFFERED_FOR = timedelta(minutes=10)
 
 register = template.Library()
 register.filter("alert_title", alert_title)
-register.filter("count", humanize.count)
-register.filter("icon", icon_url)
-register.filter("noun", humanize.noun)
-register.filter("percent", humanize.percent)
-
-
-@register.filter
-def may(user: User | AnonymousUser, permission: str) -> bool:
-    return isinstance(user, User) and user.may(Permission[permission])
 
 
 @register.filter
@@ -31,33 +27,42 @@ def alert_icon(alert: Alert) -> str:
     return icon_url(alert.entity.type if alert.entity else "ring" if alert.ring_id else "transaction")
 
 
-@register.filter
-def age(since: datetime) -> str:
-    minutes = int((timezone.now() - since).total_seconds() // 60)
-    if minutes < 1:
-        return "<1 min"
-    return f"{minutes} min" if minutes < 60 else f"{minutes // 60} h" if minutes < 1440 else f"{minutes // 1440} d"
+@register.inclusion_tag("frontend/parts/assignment_controls.html", takes_context=True)
+def assignment_controls(context: template.Context, alert: Alert) -> dict[str, Any]:
+    user = context["user"]
+    works = alert.is_open and user.may(Permission.WORK_CASES)
+    may_move = user.may(Permission.MANAGE_QUEUES) or (alert.holder in (None, user) and not alert.escalated_at)
+    return {"alert": alert, "user": user, "works": works, "may_move": works and may_move}
 
 
-@register.filter
-def moment(when: datetime | str | None) -> str:
-    parsed = parse_datetime(when) if isinstance(when, str) else when
-    if not parsed:
-        return ""
-    local = timezone.localtime(parsed) if timezone.is_aware(parsed) else parsed
-    return f"{local.day} {local:%b %Y, %H:%M}"
+@register.inclusion_tag("frontend/parts/assignment_dialogs.html", takes_context=True)
+def assignment_dialogs(context: template.Context, alert: Alert | None = None) -> dict[str, Any]:
+    """For one alert, or else for the queue's selection."""
+    urls = {
+        verb: reverse(f"{verb}_alert", args=[alert.pk]) if alert else reverse(f"{verb}_selected")
+        for verb in ("assign", "snooze", "escalate")
+    }
+    people = context.get("colleagues") or assignable_users()
+    return {
+        "urls": urls,
+        "what": f"alert {alert.pk}" if alert else "the selected alerts",
+        "colleagues": people,
+        "seniors": [person for person in people if person.may(Permission.MANAGE_QUEUES) and person != context["user"]],
+        "snoozes": SNOOZES,
+    }
 
 
-@register.filter
-def calendar_day(when: datetime | str | None) -> str:
-    return moment(when).partition(",")[0]
+@register.inclusion_tag("frontend/parts/manual_alert.html", takes_context=True)
+def open_alert_control(
+    context: template.Context, entity: Entity | None = None, transaction: Transaction | None = None
+) -> dict[str, Any]:
+    return {"entity": entity, "transaction": transaction, "works": context["user"].may(Permission.WORK_CASES)}
 
 
-@register.filter
-def in_words(action: str) -> str:
-    return action.replace(".", " ").replace("_", " ").capitalize()
-
-
-@register.simple_tag
-def first_admin_command() -> str:
-    return "" if has_admin() else FIRST_ADMIN_COMMAND
+@register.inclusion_tag("frontend/parts/last_decision.html", takes_context=True)
+def last_decision(context: template.Context) -> dict[str, Any]:
+    """The verdict just given, on the page that the analyst moved on to."""
+    request = context["request"]
+    recent = Decision.objects.filter(pk__in=request.session.get(REMEMBERED, []), undone_at=None)
+    decisions = list(recent.filter(made_at__gt=timezone.now() - UNDO_OFFERED_FOR).select_related("alert__entity"))
+    return {"decisions": decisions, "here": context.get("here") or request.get_full_path()}

@@ -48,7 +48,7 @@ def graph_panel(context: template.Context, subject: Model | str) -> dict[str, An
     }
 
 
-@register.inclusion_tag("frontend/parts/transactions.html", takes_context=True)
+@register.inclusion_tag("frontend/parts/transaction_table.html", takes_context=True)
 def transaction_table(context: template.Context, subject: Model) -> dict[str, Any]:
     """The page's `may_decide` adds boxes to leave transactions out, `left_out` ticks them, `new_seqs` marks rows."""
     request = context["request"]

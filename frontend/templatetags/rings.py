@@ -14,8 +14,8 @@ MOST_ENTITIES = 8
 MOST_LINKED = 200  # transactions in one address
 
 
-@register.inclusion_tag("frontend/parts/ring_story.html")
-def ring_story(alert: Alert) -> dict[str, Any]:
+@register.inclusion_tag("frontend/parts/ring_timeline.html")
+def ring_timeline(alert: Alert) -> dict[str, Any]:
     if not alert.ring:
         return {}
     ring = Ring.objects.get(pk=alert.ring.current_id)

@@ -32,4 +32,4 @@ def revoke(request: Request, pk: int) -> HttpResponse:
 
 def _keys_page(request: Request, status: int = 200, **form: object) -> HttpResponse:
     context = {"page": paged(request, ApiKey.objects.select_related("user")), "roles": Role.values, **form}
-    return render(request, "frontend/keys.html", {"chosen": Role.SERVICE, **context}, status=status)
+    return render(request, "frontend/api_keys.html", {"chosen": Role.SERVICE, **context}, status=status)

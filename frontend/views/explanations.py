@@ -35,7 +35,7 @@ def panel(request: Request, score_id: int) -> HttpResponse:
 def found(request: Request, score_id: int) -> HttpResponse:
     if Explanation.objects.filter(score=(score := _score(score_id)), state=Explanation.State.WAITING).exists():
         return keep_waiting()
-    return render(request, "frontend/parts/explanation_found.html", found_context(score))
+    return render(request, "frontend/parts/explanation_result.html", found_context(score))
 
 
 @action(Permission.WORK_CASES)
@@ -44,7 +44,7 @@ def explain(request: Request, score_id: int) -> HttpResponse:
     if method is not None and method not in list(AttributionMethod):
         raise BadRequest("There is no such method.")
     request_explanation(request.user, score, AttributionMethod(method) if method else None)
-    return render(request, "frontend/parts/explanation_found.html", found_context(score))
+    return render(request, "frontend/parts/explanation_result.html", found_context(score))
 
 
 @page(Permission.READ_CASEWORK)

@@ -104,7 +104,9 @@ def _tabs(request: Request, budgets: list[Budget], waiting: int) -> list[tuple[s
 @page(Permission.READ_CASEWORK)
 def status(request: Request) -> HttpResponse:
     state = pipeline_status()
-    return render(request, "frontend/parts/working.html", {"readiness": state}) if state.working else reload_page()
+    return (
+        render(request, "frontend/parts/pipeline_status.html", {"readiness": state}) if state.working else reload_page()
+    )
 
 
 @page(Permission.READ_CASEWORK)

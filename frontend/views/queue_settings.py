@@ -51,7 +51,7 @@ class QueueForm(forms.Form):
 @page(Permission.READ_SYSTEM, Permission.MANAGE_QUEUES)
 def settings(request: Request) -> HttpResponse:
     queues = [(budget, conditions_in_words(budget.queue)) for budget in todays_budgets()]
-    return render(request, "frontend/settings.html", {"policy": Policy.current(), "queues": queues})
+    return render(request, "frontend/queue_settings.html", {"policy": Policy.current(), "queues": queues})
 
 
 @action(Permission.MANAGE_SYSTEM)

@@ -101,7 +101,7 @@ def test_roles_and_exceptions_outlast_a_reload_and_a_stale_refusal(site):
     press(page, "Save verdict")
     expect(page.get_by_text("has changed since you opened it")).to_be_visible()
     site.expect_refusal(409)
-    expect(page.locator("#news")).to_contain_text("1 transaction joined")
+    expect(page.locator("#unseen-changes")).to_contain_text("1 transaction joined")
     expect(page.get_by_label(f"Role of {victim}")).to_have_value("victim")
     expect(coverage).to_contain_text("Covers 3 transactions")
     press(page, "Save verdict")
@@ -172,13 +172,13 @@ def test_a_case_from_its_opening_to_its_merge(site, tmp_path):
 
 def test_a_pages_first_requests_carry_their_token_however_late_its_script_arrives(site):
     page = site.log_in("analyst", at="/cases/")
-    page.route("**/keys.js", lambda route: None)  # held until it is unrouted
+    page.route("**/shortcuts.js", lambda route: None)  # held until it is unrouted
     with page.expect_response("**/seen/") as seen:
         with page.expect_event("requestfinished", lambda request: request.url.endswith("htmx.min.js")):
             page.goto(f"/alerts/{site.ring().alert}/", wait_until="commit")
         page.wait_for_function("document.readyState !== 'loading'")
         page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
-        page.unroute("**/keys.js")
+        page.unroute("**/shortcuts.js")
     assert seen.value.status == 204
 
 

@@ -132,5 +132,5 @@ def test_an_admin_defines_a_queue_and_an_alert_is_opened_by_hand(site):
     page.goto(f"/transactions/{seq}/")
     keys(page, "o")
     page.keyboard.type("The police ask\n")
-    expect(page.locator(".holding")).to_contain_text("Opened by admin: The police ask")
-    expect(page.locator(".holding")).to_contain_text("Very large queue")
+    expect(page.locator(".assignment")).to_contain_text("Opened by admin: The police ask")
+    expect(page.locator(".assignment")).to_contain_text("Very large queue")

@@ -6,7 +6,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from frontend.templatetags.queue import time_left
+from frontend.templatetags.formatting import time_left
 from investigations.alerts.assignment import assign_alert
 from investigations.models import Alert, Explanation, Queue
 from investigations.queues.actions import save_queue

@@ -1,5 +1,5 @@
 // The decision pane. Roles and exceptions live in its form as hidden fields, so they outlast the members' paging.
-import { element } from "./server.js";
+import { element } from "./common.js";
 
 const form = document.getElementById("decision");
 const CHOICES = ["role", "left_out_member", "cover_own", "left_out"];

@@ -1,5 +1,5 @@
 // The explanation panel: it tells the graph which links to mark, and runs what-ifs for itself and for the graph.
-import { askForHtml, element } from "./server.js";
+import { element, fetchHtml } from "./common.js";
 
 const announce = () => document.dispatchEvent(new CustomEvent("ringtrace:marks", { detail: window.ringtraceMarks }));
 
@@ -23,7 +23,7 @@ async function rescore(change) {
   const asked = ++latest;
   footer.ariaBusy = "true";
   const query = new URLSearchParams([...keys].map((key) => ["without", key]));
-  const html = await askForHtml(`${footer.dataset.url}?${query}`);
+  const html = await fetchHtml(`${footer.dataset.url}?${query}`);
   if (asked !== latest) return;
   footer.ariaBusy = null;
   if (html === null) {

@@ -1,5 +1,5 @@
 // The queue's filters, and its selection of rows.
-import { count } from "./graph/words.js";
+import { count } from "./graph/text.js";
 
 const boxes = [...document.querySelectorAll(".queue tbody [type=checkbox]")];
 const bar = document.getElementById("selection-bar");

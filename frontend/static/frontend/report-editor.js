@@ -1,6 +1,6 @@
 // Saves and checks the narrative as it is typed, and shows what the chosen sentence rests on.
 import { afterEdit, draw, inUnits, moved } from "./report-marks.js";
-import { askForHtml } from "./server.js";
+import { fetchHtml } from "./common.js";
 
 const PAUSE = 700;
 const RETRY = 5000;
@@ -35,7 +35,7 @@ async function choose(number) {
   chosen = number;
   for (const mark of marks.querySelectorAll(".mark")) mark.classList.toggle("chosen", +mark.dataset.sentence === number);
   panel.ariaBusy = "true";
-  const html = await askForHtml(`${document.getElementById("narrative").dataset.sentences}${number}/`);
+  const html = await fetchHtml(`${document.getElementById("narrative").dataset.sentences}${number}/`);
   if (chosen === number) showInPanel(html || prompt);
 }
 

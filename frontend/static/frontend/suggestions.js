@@ -1,5 +1,5 @@
 // Suggestions under a search field, as an ARIA combobox.
-import { ask, element } from "./server.js";
+import { element, fetchOrThrow } from "./common.js";
 
 const PAUSE_MS = 120;
 
@@ -51,7 +51,7 @@ export function suggest(input, choose, refine = (hits) => hits) {
   async function load() {
     const [request, q] = [++latest, input.value];
     try {
-      const found = q.trim() ? refine((await (await ask(input.dataset.suggestions, { q })).json()).hits, q) : [];
+      const found = q.trim() ? refine((await (await fetchOrThrow(input.dataset.suggestions, { q })).json()).hits, q) : [];
       if (request === latest) show(found, q.trim() && "Nothing starts with this");
     } catch (error) {
       if (request === latest) show([], error.message);

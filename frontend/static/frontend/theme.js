@@ -1,4 +1,4 @@
-// A classic script in the head, so that a chosen theme applies before the first paint.
+// The light or dark theme. It is a classic script in the head, so that the choice applies before the first paint.
 (() => {
   function apply() {
     const chosen = localStorage.getItem("theme") ?? "system";

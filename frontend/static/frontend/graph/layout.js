@@ -1,7 +1,7 @@
-// Where nodes go. The same graph always gets the same drawing, and a node that has a place keeps it.
-import { inColumns } from "./columns.js";
+// The layout: where nodes go. The same graph always gets the same drawing, and a node that has a place keeps it.
+import { inColumns } from "./column-layout.js";
 import { boxAt, centreOf, cross, distance, passesThrough } from "./geometry.js";
-import { evenOut } from "./stress.js";
+import { evenOut } from "./stress-layout.js";
 
 const MOST_SPREAD = 2;
 const MOST_SQUEEZE = 0.72; // shorter edges keep names larger than zooming out does

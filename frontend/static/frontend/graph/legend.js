@@ -1,8 +1,8 @@
 // The legend lists what is in the drawing. Its swatches are canvases, which the page and the PNG both use.
-import { element } from "../server.js";
+import { element } from "../common.js";
 import { SIGNS, picture } from "./badges.js";
 import { ROLES, palette } from "./style.js";
-import { FRAUD_SIGN, capital, count } from "./words.js";
+import { FRAUD_SIGN, capital, count } from "./text.js";
 
 const HEIGHT = 18;
 const SHARPNESS = 3;

@@ -1,11 +1,11 @@
 // Starts the graph panel, and connects it to the pointer, the keyboard and the rest of the page.
-import { element } from "../server.js";
+import { element } from "../common.js";
 import { suggest } from "../suggestions.js";
 import { Graph, part } from "./graph.js";
-import { offerSnapshots } from "./saving.js";
+import { offerSnapshots } from "./export.js";
 import { entityOf } from "./tools.js";
-import { walker } from "./walking.js";
-import { describe } from "./words.js";
+import { keyboardNavigator } from "./keyboard.js";
+import { describe } from "./text.js";
 
 const RELABEL_AFTER_MS = 80;
 const MOST_FOUND = 8;
@@ -13,9 +13,9 @@ const MOST_FOUND = 8;
 await document.fonts.ready;
 const panel = document.getElementById("graph-panel");
 const graph = new Graph(panel, JSON.parse(part("setup").textContent));
-const { scene, view } = graph;
-const { cy, container } = scene;
-const walk = walker(cy);
+const { canvas, params } = graph;
+const { cy, container } = canvas;
+const navigate = keyboardNavigator(cy);
 let relabelling = 0;
 let lastTwoTapped = [];
 
@@ -30,7 +30,7 @@ function point(each, at) {
   tip.hidden = !each;
   if (!each) return;
   each.union(each.isNode() ? each.connectedEdges(".minor") : each.connectedNodes()).addClass("near");
-  const [title, facts] = describe(each, scene.drawing.currency);
+  const [title, facts] = describe(each, canvas.drawing.currency);
   tip.replaceChildren(element("b", { textContent: title }), facts);
   const isLow = at.y + tip.offsetHeight + 30 > cy.height();
   tip.style.left = `${Math.max(Math.min(at.x + 14, cy.width() - tip.offsetWidth - 8), 0)}px`;
@@ -42,15 +42,15 @@ cy.on("mouseout tapstart remove", () => part("tip").hidden || point(null));
 container.addEventListener("mouseleave", () => point(null));
 cy.on("tap", (event) => {
   lastTwoTapped = [lastTwoTapped[1], event.target];
-  if (scene.drawing) graph.choose(event.target === cy ? null : event.target);
+  if (canvas.drawing) graph.choose(event.target === cy ? null : event.target);
   container.focus({ preventScroll: true });
 });
 // Cytoscape takes any two quick taps for a double one, even on different nodes.
 cy.on("dbltap", "node", () => lastTwoTapped[0] === lastTwoTapped[1] && use("expand"));
-cy.on("dragfree", () => view.remember(cy));
+cy.on("dragfree", () => params.remember(cy));
 cy.on("zoom dragfree", () => {
   clearTimeout(relabelling);
-  relabelling = setTimeout(() => scene.relabel(), RELABEL_AFTER_MS);
+  relabelling = setTimeout(() => canvas.relabel(), RELABEL_AFTER_MS);
 });
 // The wheel scrolls the page. With Ctrl, with a pinch, or in the enlarged graph, it zooms.
 const zooms = (event) => event.ctrlKey || event.metaKey || panel.classList.contains("enlarged");
@@ -59,7 +59,7 @@ container.parentElement.addEventListener("wheel", (event) => zooms(event) || eve
 for (const name of ["pointerenter", "pointerdown"]) container.addEventListener(name, () => cy.resize());
 addEventListener("resize", () => {
   cy.resize();
-  scene.fit();
+  canvas.fit();
   graph.replay.paint();
 });
 
@@ -70,11 +70,11 @@ panel.addEventListener("click", ({ target }) => {
 // The page's key for the graph clicks it.
 container.addEventListener("click", (event) => event.isTrusted || container.focus());
 container.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || !scene.drawing) return;
-  const next = walk(event.key, graph.chosen);
+  if (event.ctrlKey || event.metaKey || event.altKey || !canvas.drawing) return;
+  const next = navigate(event.key, graph.chosen);
   if (next) {
     graph.choose(next, true);
-    if (!scene.isInSight(next)) cy.center(next);
+    if (!canvas.isInViewport(next)) cy.center(next);
   } else if (event.key === "Enter") {
     if (graph.pathStart) graph.choose(graph.chosen);
     else use("expand");
@@ -87,20 +87,20 @@ container.addEventListener("keydown", (event) => {
 });
 
 document.addEventListener("ringtrace:theme", () => {
-  scene.restyle();
-  if (!scene.drawing) return;
+  canvas.restyle();
+  if (!canvas.drawing) return;
   graph.replay.paint();
-  graph.explainSigns();
+  graph.showLegend();
 });
 document.addEventListener("ringtrace:select", ({ detail: { transactions = [], entities = [], source } }) => {
-  if (source === "graph" || !scene.drawing) return;
+  if (source === "graph" || !canvas.drawing) return;
   if (source === "all") {
     graph.replay.end();
-    return scene.drawing.route && !graph.snapshot ? graph.trace({}) : graph.choose(null);
+    return canvas.drawing.route && !graph.snapshot ? graph.trace({}) : graph.choose(null);
   }
-  const named = cy.collection(entities.flatMap((entity) => scene.nodeOf(entity).toArray()));
-  const lit = transactions.length ? scene.holding(transactions).union(named) : named.closedNeighborhood();
-  scene.light(lit.length ? lit : graph.chosen?.closedNeighborhood());
+  const named = cy.collection(entities.flatMap((entity) => canvas.nodeOf(entity).toArray()));
+  const lit = transactions.length ? canvas.elementsWith(transactions).union(named) : named.closedNeighborhood();
+  canvas.highlight(lit.length ? lit : graph.chosen?.closedNeighborhood());
 });
 
 // Names in the drawing match anywhere. The server adds what is folded, and what lies outside.
@@ -108,7 +108,7 @@ function found(hits, typed) {
   const own = cy.nodes().filter((node) => entityOf(node) && node.data("name").toLowerCase().includes(typed.trim().toLowerCase()));
   const drawn = own.map((node) => ({ ...node.data(), id: entityOf(node) }));
   const others = hits.filter((hit) => hit.kind === "entity" && !drawn.some((node) => node.id === hit.id));
-  const rank = (hit) => 2 * scene.homes.has(hit.id) + (hit.exact || hit.name.toLowerCase() === typed.toLowerCase());
+  const rank = (hit) => 2 * canvas.nodeIds.has(hit.id) + (hit.exact || hit.name.toLowerCase() === typed.toLowerCase());
   return [...drawn, ...others].sort((a, b) => rank(b) - rank(a)).slice(0, MOST_FOUND);
 }
 
@@ -117,14 +117,14 @@ if (part("find")) {
     part("find").value = "";
     graph.find(hit.id, hit.url);
   };
-  suggest(part("find"), choose, (hits, typed) => (scene.drawing ? found(hits, typed) : []));
+  suggest(part("find"), choose, (hits, typed) => (canvas.drawing ? found(hits, typed) : []));
 }
-offerSnapshots(part("snapshot"), panel.dataset.save, scene, view, (saved) => {
-  graph.say(element("a", { href: saved.url, textContent: "The snapshot" }), ` is saved to case ${saved.case}.`);
+offerSnapshots(part("snapshot"), panel.dataset.save, canvas, params, (saved) => {
+  graph.showDetail(element("a", { href: saved.url, textContent: "The snapshot" }), ` is saved to case ${saved.case}.`);
 });
 
 await graph.load();
 if (!graph.snapshot) {
-  document.addEventListener("ringtrace:marks", ({ detail }) => scene.drawing && graph.mark(detail.links));
-  if (window.ringtraceMarks && scene.drawing) graph.mark(window.ringtraceMarks.links);
+  document.addEventListener("ringtrace:marks", ({ detail }) => canvas.drawing && graph.mark(detail.links));
+  if (window.ringtraceMarks && canvas.drawing) graph.mark(window.ringtraceMarks.links);
 }

@@ -1,6 +1,6 @@
 // The time slider. Its track is a histogram of the transactions, and it stops only where one happened.
 import { palette } from "./style.js";
-import { moment } from "./words.js";
+import { moment } from "./text.js";
 
 const BAR = 4;
 const MOST_FRAMES = 40;

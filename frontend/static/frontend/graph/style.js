@@ -1,6 +1,6 @@
-// How the graph looks. Colours come from base.css, so the drawing follows the page's theme.
+// The graph's Cytoscape styles. Colours come from base.css, so the drawing follows the page's theme.
 import { BADGE_ROOM, badgesOf } from "./badges.js";
-import { AMOUNT_SIZE, NAME_SIZE } from "./labels.js";
+import { AMOUNT_SIZE, NAME_SIZE } from "./label-placement.js";
 
 export const ROLES = {
   payer: { colour: "payer", shape: "ellipse" },

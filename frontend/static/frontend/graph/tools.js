@@ -1,7 +1,7 @@
 // What the graph's buttons and keys do. A tool with `when` is offered only while that holds.
 import { arrange } from "./layout.js";
-import { edgeOf } from "./marks.js";
-import { download, exportPicture } from "./saving.js";
+import { edgeOf } from "./explanation-marks.js";
+import { download, exportPicture } from "./export.js";
 
 const AT_A_TIME = 12; // of a group's members, or of a party's own identifiers
 const MOST_FOLLOWED = 300;
@@ -12,11 +12,11 @@ export const entityOf = (each) => (each?.isNode() && each.data("kind") === "enti
 const hasFolded = (node) => node.data("kind") === "crowd" || node.data("tucked").length > 0;
 
 export function toolsOf(graph) {
-  const { scene, view, panel } = graph;
-  const { cy } = scene;
+  const { canvas, params, panel } = graph;
+  const { cy } = canvas;
   const isNode = () => graph.chosen?.isNode();
-  const mayGrow = (node) => node.data("more") > 0 && !view.asked.expand.includes(entityOf(node));
-  const marksOn = (edge) => graph.links.filter((link) => edgeOf(scene, link) === edge);
+  const mayGrow = (node) => node.data("more") > 0 && !params.asked.expand.includes(entityOf(node));
+  const marksOn = (edge) => graph.links.filter((link) => edgeOf(canvas, link) === edge);
   const payments = (each) => (each.isNode() ? each.connectedEdges() : each).filter("[kind = 'money']");
 
   return {
@@ -32,7 +32,7 @@ export function toolsOf(graph) {
     follow: {
       when: () => graph.chosen && (entityOf(graph.chosen) ? cy.edges("[kind = 'money']") : payments(graph.chosen)).length > 0,
       run(each) {
-        const seqs = payments(each).map((edge) => scene.soFar(edge.data("transactions"))).flat().slice(0, MOST_FOLLOWED);
+        const seqs = payments(each).map((edge) => canvas.soFar(edge.data("transactions"))).flat().slice(0, MOST_FOLLOWED);
         graph.trace(entityOf(each) ? { follow: [entityOf(each)] } : { follow_transactions: seqs });
       },
     },
@@ -40,7 +40,7 @@ export function toolsOf(graph) {
     pin: {
       when: () => isNode(),
       run(node) {
-        const others = view.asked.pinned.filter((id) => id !== node.id());
+        const others = params.asked.pinned.filter((id) => id !== node.id());
         if (node.locked()) return graph.change({}, { pinned: others });
         return graph.change({ pinned: [node.id()], show: [entityOf(node)].filter(Boolean) });
       },
@@ -56,7 +56,7 @@ export function toolsOf(graph) {
       },
     },
     rows: {
-      when: () => document.getElementById("transactions") && (graph.chosen || scene.drawing.route),
+      when: () => document.getElementById("transactions") && (graph.chosen || canvas.drawing.route),
       run() {
         document.getElementById("transactions").scrollIntoView({ block: "nearest" });
         document.querySelector("#transactions [role=region]")?.focus({ preventScroll: true });
@@ -69,30 +69,30 @@ export function toolsOf(graph) {
         location.assign(panel.dataset[kind].replace(/0\/$/, `${Math.abs(members[0])}/`));
       },
     },
-    clearRoute: { when: () => !graph.chosen && scene.drawing.route, run: () => graph.trace({}) },
-    unhide: { when: () => !graph.chosen && scene.drawing.hidden.length > 0, run: () => graph.change({}, { hide: [] }) },
-    back: { when: () => view.earlier.length > 0, run: () => graph.load(view.back()) },
-    reset: { when: () => !graph.chosen && view.touched, run: () => graph.load(view.reset()) },
+    clearRoute: { when: () => !graph.chosen && canvas.drawing.route, run: () => graph.trace({}) },
+    unhide: { when: () => !graph.chosen && canvas.drawing.hidden.length > 0, run: () => graph.change({}, { hide: [] }) },
+    back: { when: () => params.earlier.length > 0, run: () => graph.load(params.back()) },
+    reset: { when: () => !graph.chosen && params.touched, run: () => graph.load(params.reset()) },
     arrange: {
       when: () => !graph.chosen && cy.nodes().length > 2,
       run() {
         arrange(cy);
-        view.places.clear();
-        view.remember(cy);
-        scene.fit();
+        params.places.clear();
+        params.remember(cy);
+        canvas.fit();
       },
     },
     play: { run: () => graph.replay.toggle() },
-    png: { run: () => cy.nodes().length && exportPicture(scene) },
-    csv: { run: () => download(`${panel.dataset.export}?${new URLSearchParams(view.parameters)}`) },
-    zoomIn: { run: () => scene.zoomBy(ZOOM_STEP) },
-    zoomOut: { run: () => scene.zoomBy(1 / ZOOM_STEP) },
-    fit: { run: () => scene.fit() },
+    png: { run: () => cy.nodes().length && exportPicture(canvas) },
+    csv: { run: () => download(`${panel.dataset.export}?${new URLSearchParams(params.query)}`) },
+    zoomIn: { run: () => canvas.zoomBy(ZOOM_STEP) },
+    zoomOut: { run: () => canvas.zoomBy(1 / ZOOM_STEP) },
+    fit: { run: () => canvas.fit() },
     enlarge: {
       run(_, button) {
         button.ariaPressed = String(panel.classList.toggle("enlarged"));
         cy.resize();
-        scene.fit();
+        canvas.fit();
       },
     },
   };
