@@ -26,14 +26,14 @@ def measure(name: str, seeds: range) -> Tally:
     from narratives.scenes import scenes
     from narratives.sentences import FIELD, Writer
 
-    from investigations.reports.fact_check import Checker
+    from investigations.reports.fact_check import FactChecker
     from investigations.reports.narrative_text import Narrative
 
     wordings, tally = import_module(f"narratives.{name}"), Tally()
     for seed in seeds:
         world, random = wordings.WORLDS[seed % len(wordings.WORLDS)], Random(seed)
         sheet = make_case(world, seed)
-        checker, found = Checker(sheet), list(scenes(sheet.transactions))
+        checker, found = FactChecker(sheet), list(scenes(sheet.transactions))
         for scene, texts in wordings.WORDINGS.items():
             for text in texts.strip().splitlines():
                 needed = {name for name, _ in FIELD.findall(text)}
@@ -70,8 +70,8 @@ def time_checks() -> None:
     from narratives.cases import make_case
     from narratives.development_1 import WORLDS
 
+    from investigations.reports.composer import compose
     from investigations.reports.fact_check import check
-    from investigations.reports.narrative import compose
 
     print()
     for size in (24, 500, 5000):

@@ -27,7 +27,7 @@ from frontend.views import (
     users,
 )
 from frontend.views.data import pages, take_back
-from frontend.views.reports import form, narrative, records, report_list, workflow
+from frontend.views.reports import evidence_and_history, form, narrative, report_list, workflow
 
 urlpatterns = [
     # The queue, assignment, the overview and the queues' settings
@@ -111,10 +111,10 @@ urlpatterns = [
     path("reports/<uuid:pk>/step/", workflow.step, name="report_step"),
     path("reports/<uuid:pk>/form/", form.form, name="report_form"),
     path("reports/<uuid:pk>/form/save/", form.save_form, name="save_report_form"),
-    path("reports/<uuid:pk>/evidence/", records.evidence, name="report_evidence"),
-    path("reports/<uuid:pk>/history/", records.history, name="report_history"),
-    path("reports/<uuid:pk>/model/", records.exchanges, name="report_exchanges"),
-    path("reports/<uuid:pk>/files/<str:name>", records.file, name="report_file"),
+    path("reports/<uuid:pk>/evidence/", evidence_and_history.evidence, name="report_evidence"),
+    path("reports/<uuid:pk>/history/", evidence_and_history.history, name="report_history"),
+    path("reports/<uuid:pk>/model/", evidence_and_history.exchanges, name="report_exchanges"),
+    path("reports/<uuid:pk>/files/<str:name>", evidence_and_history.file, name="report_file"),
     path("settings/institution/", form.institution, name="institution"),
     path("settings/institution/save/", form.store_institution, name="save_institution"),
     # Data

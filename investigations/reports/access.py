@@ -41,8 +41,8 @@ def listed_reports(user: User) -> QuerySet[Report]:
     return found.defer("narrative", "citations", "evidence", "details", "institution")
 
 
-def wrote(user: User, report: Report) -> bool:
+def is_author(user: User, report: Report) -> bool:
     """An amendment begins as a copy of the report that it amends, so that report's authors are its authors too."""
     if report.versions.filter(actor=user).exists():
         return True
-    return report.kind == Report.Kind.AMENDMENT and report.prior is not None and wrote(user, report.prior)
+    return report.kind == Report.Kind.AMENDMENT and report.prior is not None and is_author(user, report.prior)

@@ -14,20 +14,20 @@ from accounts.models import User
 from graphml.errors import InputError
 from investigations.models import Case, Policy, Report
 from investigations.reports.access import require_writer
-from investigations.reports.case_evidence import basis_of, collect_evidence, require_transactions, rests_on_the_same
+from investigations.reports.case_evidence import basis_of, collect_evidence, is_same_evidence, require_transactions
+from investigations.reports.composer import compose
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Person, Subject
 from investigations.reports.form.prefill import US_TIN_TYPES, split_name
-from investigations.reports.form.subjects import arranged, left_off_in_words, parties_in
-from investigations.reports.narrative import compose
+from investigations.reports.form.subjects import left_off_in_words, parties_in, reconcile_subjects
 from investigations.reports.narrative_text import LONGEST_NARRATIVE, Narrative, describes_attachment
 from investigations.reports.versions import (
     Change,
     add_version,
-    locked,
-    record,
-    require_seen,
+    audit_report,
+    lock_report,
+    require_current,
     set_contents,
     store_version,
 )
@@ -46,7 +46,7 @@ def edit_narrative(actor: User, report: Report, text: str, revision: int, autosa
     text = checked_text(text, "narrative", LONGEST_SAVED, required=False)
     if text == report.narrative:
         return report
-    require_seen(revision, report.narrative_revision, report, "The narrative was")
+    require_current(revision, report.narrative_revision, report, "The narrative was")
     put_narrative(report, Contents(report).narrative.edited(text), report.origin)
     return store_version(actor, report, Change.AUTOSAVED if autosave else Change.EDITED)
 
@@ -55,8 +55,8 @@ def edit_narrative(actor: User, report: Report, text: str, revision: int, autosa
 def compose_again(actor: User, report: Report, revision: int) -> Report:
     """Replace the narrative with the composed draft. The earlier text stays among the versions."""
     report = _editable(actor, report)
-    require_seen(revision, report.narrative_revision, report, "The narrative was")
-    put_narrative(report, composed(report), Report.Origin.COMPOSED)
+    require_current(revision, report.narrative_revision, report, "The narrative was")
+    put_narrative(report, composed_narrative(report), Report.Origin.COMPOSED)
     return store_version(actor, report, Change.COMPOSED)
 
 
@@ -64,7 +64,7 @@ def compose_again(actor: User, report: Report, revision: int) -> Report:
 def restore_version(actor: User, report: Report, number: int, revision: int) -> Report:
     """Bring back an earlier narrative, as a new version."""
     report = _editable(actor, report)
-    require_seen(revision, report.narrative_revision, report, "The narrative was")
+    require_current(revision, report.narrative_revision, report, "The narrative was")
     if (version := report.versions.filter(number=number).first()) is None:
         raise InputError(f"The report has no version {number}.")
     put_narrative(report, Narrative(text=version.narrative, citations=version.citations), version.origin)
@@ -79,16 +79,16 @@ def store_draft(
 
     If the narrative changed after revision `since`, or the evidence did, the draft is only kept as a version.
     """
-    report = locked(report, Report.State.values)
+    report = lock_report(report, Report.State.values)
     if not report.is_editable:
         return False
     overtaken = since is not None and report.narrative_revision > since
-    if overtaken or not rests_on_the_same(evidence, Contents(report).stored_sheet):
+    if overtaken or not is_same_evidence(evidence, Contents(report).stored_sheet):
         add_version(actor, report, Change.UNUSED, narrative.text, narrative.citations, origin)
         report.save()
-        record(actor, report, "edited", change=Change.UNUSED)
+        audit_report(actor, report, "edited", change=Change.UNUSED)
         return False
-    put_narrative(report, with_opening(Contents(report), narrative), origin)
+    put_narrative(report, with_required_text(Contents(report), narrative), origin)
     store_version(actor, report, Change.MODEL if origin == Report.Origin.MODEL else Change.COMPOSED)
     return True
 
@@ -98,10 +98,10 @@ def gather_again(actor: User, report: Report) -> Report:
     require_writer(actor, report.case)
     sheet = collect_evidence(report)
     with transaction.atomic():
-        report = locked(report, Report.EDITABLE)
+        report = lock_report(report, Report.EDITABLE)
         require_transactions(sheet, report)
         contents, report.basis = Contents(report), basis_of(sheet)
-        set_contents(report, *arranged(sheet.keeping_additions_of(contents.sheet), contents.details))
+        set_contents(report, *reconcile_subjects(sheet.keeping_additions_of(contents.sheet), contents.details))
         return store_version(actor, report, Change.EVIDENCE)
 
 
@@ -178,12 +178,12 @@ def follow_merge(source: Case, target: Case, actor: User | None = None) -> None:
         audit.record(actor, "report.moved", report, case=target.pk, source=source.pk)
 
 
-def composed(report: Report) -> Narrative:
+def composed_narrative(report: Report) -> Narrative:
     contents = Contents(report)
-    return with_opening(contents, compose(contents.sheet))
+    return with_required_text(contents, compose(contents.sheet))
 
 
-def with_opening(contents: Contents, narrative: Narrative) -> Narrative:
+def with_required_text(contents: Contents, narrative: Narrative) -> Narrative:
     """With what FinCEN expects an amended or continuing report to say first, and what its limits left out."""
     known = contents.prior_bsa_id.strip("0")
     prior = f"the report filed under BSA id {contents.prior_bsa_id}" if known else "an earlier report"
@@ -205,20 +205,20 @@ def put_narrative(report: Report, narrative: Narrative, origin: str) -> None:
 
 def _editable(actor: User, report: Report) -> Report:
     require_writer(actor, report.case)
-    return locked(report, Report.EDITABLE)
+    return lock_report(report, Report.EDITABLE)
 
 
 def _form(actor: User, report: Report, revision: int | None = None) -> tuple[Report, Details]:
     report = _editable(actor, report)
     if revision is not None:
-        require_seen(revision, report.details_revision, report, "The form was")
+        require_current(revision, report.details_revision, report, "The form was")
     return report, Contents(report).details
 
 
 def _store_form(actor: User, report: Report, details: Details, **changes: Any) -> Report:
     if (changed := details.model_copy(update=changes)) == details:
         return report
-    set_contents(report, *arranged(Contents(report).stored_sheet, changed))
+    set_contents(report, *reconcile_subjects(Contents(report).stored_sheet, changed))
     return store_version(actor, report, Change.DETAILS)
 
 

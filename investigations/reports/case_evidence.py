@@ -81,7 +81,7 @@ def is_outdated(report: Report) -> bool:
     return basis_of(_case_as_it_is(report)) != report.basis or bool(revised_transactions(Contents(report).stored_sheet))
 
 
-def rests_on_the_same(one: Evidence, other: Evidence) -> bool:
+def is_same_evidence(one: Evidence, other: Evidence) -> bool:
     return basis_of(one) == basis_of(other) and [*map(_stated, one.transactions)] == [*map(_stated, other.transactions)]
 
 

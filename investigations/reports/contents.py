@@ -10,10 +10,10 @@ from graphml import humanize
 from investigations.models import Report
 from investigations.reports.evidence import Evidence, Particulars
 from investigations.reports.exports.attachment import CsvAttachment, attachment_of
-from investigations.reports.fact_check import Checked, check
+from investigations.reports.fact_check import CheckResult, check
 from investigations.reports.form.details import ADDRESS_FIELDS, Details, Institution
 from investigations.reports.form.dollars import needed_rates, total_dollars
-from investigations.reports.form.formats import bare, parse_dollars
+from investigations.reports.form.formats import parse_dollars, to_alnum
 from investigations.reports.form.subjects import left_off, left_off_in_words
 from investigations.reports.form.validation import Problems, filing_problems
 from investigations.reports.institution import institution_of
@@ -34,7 +34,7 @@ def _attachment(evidence: str) -> CsvAttachment:
 
 
 @lru_cache(maxsize=8)  # each click on a sentence asks again
-def _checked(narrative: str, evidence: str, particulars: bytes) -> Checked:
+def _checked(narrative: str, evidence: str, particulars: bytes) -> CheckResult:
     sheet = _parsed(evidence).with_particulars(_PARTICULARS.validate_json(particulars))
     return check(Narrative.model_validate_json(narrative), sheet)
 
@@ -83,7 +83,7 @@ class Contents:
         if self.report.prior_id is None:
             return ""
         prior = Report.objects.filter(pk=self.report.prior_id).values_list("bsa_id", flat=True).first()
-        return bare(self.details.activity.prior_bsa_id) or prior or UNKNOWN_BSA_ID
+        return to_alnum(self.details.activity.prior_bsa_id) or prior or UNKNOWN_BSA_ID
 
     @property
     def transactions_file(self) -> CsvAttachment:
@@ -98,7 +98,7 @@ class Contents:
         return left_off(self.stored_sheet, self.details)
 
     @cached_property
-    def checked(self) -> Checked:
+    def checked(self) -> CheckResult:
         particulars = _PARTICULARS.dump_json(self.sheet.particulars)
         return _checked(self.narrative.model_dump_json(), self.report.evidence, particulars)
 

@@ -14,7 +14,7 @@ from investigations.models import Draft, Exchange, Report
 from investigations.reports.access import require_writer
 from investigations.reports.actions import store_draft
 from investigations.reports.contents import Contents
-from investigations.reports.versions import locked, record
+from investigations.reports.versions import audit_report, lock_report
 from jobs.queue import enqueue
 
 OVERTAKEN = "The report changed while the model wrote, so the draft wasn't put in place."
@@ -33,7 +33,7 @@ def latest_draft(report: Report) -> Draft | None:
 def request_draft(actor: User, report: Report) -> Draft:
     """Also the retry after a failure. Asking again while the model writes changes nothing."""
     require_writer(actor, report.case)
-    report = locked(report, Report.EDITABLE)
+    report = lock_report(report, Report.EDITABLE)
     if not model_name():
         raise InputError("No language model is set up: RINGTRACE_LLM_MODEL isn't set.")
     if (running := latest_draft(report)) and running.is_running:
@@ -41,13 +41,13 @@ def request_draft(actor: User, report: Report) -> Draft:
     draft = Draft.objects.create(report=report, actor=actor, model=model_name(), revision=report.narrative_revision)
     draft.job = enqueue("draft", actor, draft=draft.pk)
     draft.save()
-    record(actor, report, "draft_requested", model=draft.model)
+    audit_report(actor, report, "draft_requested", model=draft.model)
     return draft
 
 
 def run_draft(progress: Progress, draft: int) -> None:
     # Importing the client takes a second, which no page should wait for.
-    from investigations.reports.llm.client import ModelError
+    from investigations.reports.llm.client import LlmError
     from investigations.reports.llm.drafter import Drafter
 
     row = Draft.objects.select_related("report__case", "actor").get(pk=draft)
@@ -61,7 +61,7 @@ def run_draft(progress: Progress, draft: int) -> None:
     writer = Drafter(sheet)
 
     def keep(request: dict[str, Any]) -> Callable[[int, str], None]:
-        Draft.objects.filter(pk=draft).update(placeholders=writer.masks.key)
+        Draft.objects.filter(pk=draft).update(placeholders=writer.redactor.key)
         exchange = Exchange.objects.create(draft=row, sent=request)
 
         def answered(status: int, body: str) -> None:
@@ -71,7 +71,7 @@ def run_draft(progress: Progress, draft: int) -> None:
 
     try:
         narrative = writer.write(model_name() and row.model, keep, progress)
-    except ModelError as error:
+    except LlmError as error:
         _finish(row, error.cause, str(error))
         return
     with transaction.atomic():

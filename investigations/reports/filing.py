@@ -13,15 +13,15 @@ from investigations.models import FilingBatch, Policy, Report, ReportStep
 from investigations.reports.access import require_writer, visible_reports
 from investigations.reports.days import local_day
 from investigations.reports.exports.acknowledgement import read_acknowledgement
-from investigations.reports.form.formats import bare, is_bsa_id
-from investigations.reports.versions import locked, store_step
+from investigations.reports.form.formats import is_bsa_id, to_alnum
+from investigations.reports.versions import lock_report, store_step
 
 
 @transaction.atomic
 def record_bsa_id(actor: User, report: Report, bsa_id: str, filed_on: date | None = None, said: str = "") -> Report:
     """Also corrects a mistyped id; the earlier one stays in the report's history."""
     require_writer(actor, report.case)
-    report, bsa_id, today = locked(report, Report.FROZEN), bare(bsa_id), local_day()
+    report, bsa_id, today = lock_report(report, Report.FROZEN), to_alnum(bsa_id), local_day()
     if not is_bsa_id(bsa_id) or not bsa_id.strip("0"):
         raise InputError("A BSA id has 14 digits, not all of them zeros.")
     filed_on = filed_on or report.filed_on or today
@@ -57,7 +57,7 @@ def record_acknowledgement(actor: User, content: bytes, answers_to: FilingBatch 
     for report, answer in zip(reports, answers, strict=True):
         said = "\n".join(answer.messages)
         if not answer.bsa_id:
-            recorded.append(store_step(actor, locked(report, Report.FROZEN), ReportStep.Kind.REJECTED, said))
+            recorded.append(store_step(actor, lock_report(report, Report.FROZEN), ReportStep.Kind.REJECTED, said))
         elif report.bsa_id not in ("", answer.bsa_id):
             raise InputError(
                 f"The report on case {report.case_id} has BSA id {report.bsa_id}, but this acknowledgement gives it "

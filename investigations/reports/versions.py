@@ -24,7 +24,7 @@ AUTOSAVE_SPAN = timedelta(minutes=5)
 SMALL_DELETION = 80
 
 
-def locked(report: Report, states: Collection[str]) -> Report:
+def lock_report(report: Report, states: Collection[str]) -> Report:
     """The report as it is now, which nobody else can change until the transaction ends."""
     Policy.lock()
     report = Report.objects.select_related("case").get(pk=report.pk)
@@ -34,7 +34,7 @@ def locked(report: Report, states: Collection[str]) -> Report:
     return report
 
 
-def require_seen(revision: int, changed_at: int, report: Report, part: str) -> None:
+def require_current(revision: int, changed_at: int, report: Report, part: str) -> None:
     if not changed_at <= revision <= report.revision:
         raise StaleError(f"{part} changed since you opened it. It is now at version {report.version}.")
 
@@ -59,7 +59,7 @@ def store_version(actor: User, report: Report, change: str, **audited: Any) -> R
         last.save(update_fields=["narrative", "citations"])
     else:
         add_version(actor, report, change, report.narrative, report.citations, report.origin)
-        record(actor, report, "edited", change=change, **audited)
+        audit_report(actor, report, "edited", change=change, **audited)
     report.save()
     if details_changed or change == Change.EVIDENCE:
         _index_subjects(report)
@@ -93,11 +93,11 @@ def store_step(actor: User, report: Report, kind: str, text: str = "", **audited
     report.revision += 1
     report.save()
     ReportStep.objects.create(report=report, kind=kind, version=report.version, actor=actor, text=text)
-    record(actor, report, kind, **audited)
+    audit_report(actor, report, kind, **audited)
     return report
 
 
-def record(actor: User | None, report: Report, action: str, **audited: Any) -> None:
+def audit_report(actor: User | None, report: Report, action: str, **audited: Any) -> None:
     """The log hides actions that start with "report." from roles without access."""
     audit.record(actor, f"report.{action}", report, case=report.case_id, version=report.version, **audited)
 

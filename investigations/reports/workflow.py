@@ -12,16 +12,23 @@ from graphml import humanize
 from graphml.errors import InputError
 from investigations.errors import StaleError
 from investigations.models import Case, Policy, Report, ReportStep
-from investigations.reports.access import require_reader, require_writer, wrote
-from investigations.reports.actions import composed, put_narrative, with_opening
+from investigations.reports.access import is_author, require_reader, require_writer
+from investigations.reports.actions import composed_narrative, put_narrative, with_required_text
 from investigations.reports.case_evidence import basis_of, collect_evidence, determination_day, require_transactions
 from investigations.reports.contents import Contents, digest
 from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import Activity, Details
 from investigations.reports.form.prefill import suggested_types
-from investigations.reports.form.subjects import arranged
-from investigations.reports.versions import Change, locked, require_seen, set_contents, store_step, store_version
+from investigations.reports.form.subjects import reconcile_subjects
+from investigations.reports.versions import (
+    Change,
+    lock_report,
+    require_current,
+    set_contents,
+    store_step,
+    store_version,
+)
 from scoring.typed_text import checked_text
 
 LONGEST_COMMENT = 2000
@@ -46,7 +53,7 @@ def continue_report(actor: User, prior: Report, case: Case | None = None) -> Rep
     require_writer(actor, case)
     sheet = collect_evidence(report := Report(case=case, kind=Report.Kind.CONTINUING, prior_id=prior.pk))
     with transaction.atomic():
-        report.prior = prior = locked(prior, Report.FROZEN)
+        report.prior = prior = lock_report(prior, Report.FROZEN)
         _require_newest(prior)
         if case.reports.filter(state__in=Report.OPEN).exists():
             raise StaleError(f"Case {case.pk} has a report under way. Finish it, or record a decision not to file it.")
@@ -57,7 +64,7 @@ def continue_report(actor: User, prior: Report, case: Case | None = None) -> Rep
 def amend_report(actor: User, prior: Report) -> Report:
     """A copy of an approved report to change. The approved one stays as it is."""
     require_writer(actor, prior.case)
-    prior = locked(prior, Report.FROZEN)
+    prior = lock_report(prior, Report.FROZEN)
     _require_newest(prior)
     old = Contents(prior)
     report = Report(case=prior.case, kind=Report.Kind.AMENDMENT, prior=prior, basis=prior.basis)
@@ -66,7 +73,7 @@ def amend_report(actor: User, prior: Report) -> Report:
     )
     # The prior report's own opening names a report that this one's form doesn't.
     body = old.narrative.edited(re.sub(r"^This report (amends|continues) [^.\n]*\.\s*", "", prior.narrative))
-    put_narrative(report, with_opening(Contents(report), body), prior.origin)
+    put_narrative(report, with_required_text(Contents(report), body), prior.origin)
     return store_version(actor, store_step(actor, report, Step.STARTED, of=report.kind), Change.COPIED)
 
 
@@ -83,7 +90,7 @@ def submit_report(actor: User, report: Report, revision: int) -> Report:
 @transaction.atomic
 def withdraw_report(actor: User, report: Report) -> Report:
     require_writer(actor, report.case)
-    report = locked(report, [State.IN_REVIEW])
+    report = lock_report(report, [State.IN_REVIEW])
     report.state = State.DRAFT
     return store_step(actor, report, Step.WITHDRAWN)
 
@@ -101,7 +108,7 @@ def approve_report(actor: User, report: Report, revision: int) -> Report:
     """Freeze the narrative, the evidence, the form and the institution's details under one hash."""
     require(actor, Permission.APPROVE_REPORTS)
     report = _as_seen(report, revision, State.IN_REVIEW)
-    if wrote(actor, report):
+    if is_author(actor, report):
         raise PermissionDenied("You wrote or edited this report, so someone else must approve it.")
     contents = Contents(report)
     if blockers := contents.blockers:
@@ -126,7 +133,7 @@ def decide_not_to_file(actor: User, case: Case, reason: str, report: Report | No
     with transaction.atomic():
         Policy.lock()
         if not is_new:
-            report = locked(report, Report.OPEN)
+            report = lock_report(report, Report.OPEN)
         elif case.reports.exists():
             raise StaleError(f"Case {case.pk} already has a report. Record the decision there.")
         else:
@@ -141,7 +148,7 @@ def reopen_report(actor: User, report: Report) -> Report:
     require_writer(actor, report.case)
     sheet = collect_evidence(report)
     with transaction.atomic():
-        report = locked(report, [State.NOT_FILED])
+        report = lock_report(report, [State.NOT_FILED])
         if report.prior is not None:
             _require_newest(report.prior)
         if not report.narrative:
@@ -156,8 +163,8 @@ def amendment_of(report: Report) -> Report | None:
 
 
 def _as_seen(report: Report, revision: int, *states: str) -> Report:
-    report = locked(report, states)
-    require_seen(revision, report.revision, report, "The report has")
+    report = lock_report(report, states)
+    require_current(revision, report.revision, report, "The report has")
     return report
 
 
@@ -174,7 +181,7 @@ def _start(actor: User, report: Report, sheet: Evidence) -> Report:
 def _draft(report: Report, sheet: Evidence) -> None:
     require_transactions(sheet, report)
     _fill(report, sheet)
-    put_narrative(report, composed(report), Report.Origin.COMPOSED)
+    put_narrative(report, composed_narrative(report), Report.Origin.COMPOSED)
 
 
 def _fill(report: Report, sheet: Evidence) -> None:
@@ -191,4 +198,4 @@ def _fill(report: Report, sheet: Evidence) -> None:
         kept = {"subjects": old.details.subjects, "standings": old.details.standings, "continuing": True}
         details = details.model_copy(update={"activity": details.activity.changed(activity), **kept})
     report.basis = basis_of(sheet)
-    set_contents(report, *arranged(sheet, details))
+    set_contents(report, *reconcile_subjects(sheet, details))

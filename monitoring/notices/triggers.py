@@ -12,7 +12,7 @@ from accounts.models import User
 from accounts.roles import Permission, Role
 from investigations.models import Alert, Draft, Queue, Report, ReportStep
 from investigations.queues.filters import due_soon
-from investigations.reports.access import may_write_report, wrote
+from investigations.reports.access import is_author, may_write_report
 from investigations.reports.days import local_day
 from jobs.models import Job
 from monitoring.feed_silence import current_feed
@@ -113,7 +113,7 @@ def _in_review() -> Deliveries:
     newest = _submissions(Q(created_at__gt=timezone.now() - RECENT))
     for report in Report.objects.filter(pk__in=newest).only("kind", "prior"):
         notice = _on_report(report.pk, f"step:{newest[report.pk]}", Notice.Kind.REPORT, IN_REVIEW)
-        yield from ((user, notice) for user in User.objects.with_role(Role.APPROVER) if not wrote(user, report))
+        yield from ((user, notice) for user in User.objects.with_role(Role.APPROVER) if not is_author(user, report))
 
 
 def _submissions(chosen: Q) -> dict[UUID, int]:

@@ -13,7 +13,7 @@ from frontend.views.common import Request
 from graphml.errors import InputError
 from investigations.errors import StaleError
 from investigations.models import Report, ReportStep
-from investigations.reports.access import may_write_report, visible_reports, wrote
+from investigations.reports.access import is_author, may_write_report, visible_reports
 from investigations.reports.case_evidence import is_outdated, revised_transactions
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.exports.actions import record_view
@@ -41,7 +41,7 @@ def report_page(request: Request, contents: Contents, tab: str, status: int = 20
         "writer": may_write_report(user, report.case),
         "editing": may_edit(request, report),
         "reviewing": reviewing,
-        "is_author": reviewing and wrote(user, report),
+        "is_author": reviewing and is_author(user, report),
         "last_step": steps.last(),
         "approval": steps.filter(kind=ReportStep.Kind.APPROVED).last(),
         "prior_visible": visible_reports(user).filter(sequels=report).exists(),

@@ -21,7 +21,9 @@ class FormInput:
     type: str
 
 
-def inputs(part: FormPart, prefix: str, problems: Mapping[str, str], typed: Mapping[str, Any]) -> dict[str, FormInput]:
+def form_inputs(
+    part: FormPart, prefix: str, problems: Mapping[str, str], typed: Mapping[str, Any]
+) -> dict[str, FormInput]:
     """By field. `typed` holds values that weren't saved, and which are shown in place of those that were."""
     found = {}
     for name, field in type(part).model_fields.items():
@@ -40,9 +42,9 @@ def inputs(part: FormPart, prefix: str, problems: Mapping[str, str], typed: Mapp
     return found
 
 
-def changes(posted: QueryDict, part: FormPart, prefix: str) -> dict[str, Any]:
+def posted_changes(posted: QueryDict, part: FormPart, prefix: str) -> dict[str, Any]:
     """The posted values that differ from the part's."""
-    shown = inputs(part, prefix, {}, {})
+    shown = form_inputs(part, prefix, {}, {})
     return {name: posted[each.name] for name, each in shown.items() if posted.get(each.name, each.value) != each.value}
 
 

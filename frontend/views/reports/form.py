@@ -13,7 +13,7 @@ from django.urls import reverse
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number
 from frontend.views.reports.common import attempt, find_report, report_page
-from frontend.views.reports.fields import changes, inputs, pick
+from frontend.views.reports.fields import form_inputs, pick, posted_changes
 from graphml.humanize import money
 from investigations.models import Report
 from investigations.reports import actions
@@ -21,7 +21,7 @@ from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
 from investigations.reports.form import codes
 from investigations.reports.form.details import ADDRESS_FIELDS, TRANSMITTER_FIELDS, Details
-from investigations.reports.form.dollars import involved, needed_rates
+from investigations.reports.form.dollars import amounts_by_currency, needed_rates
 from investigations.reports.form.subjects import parties_in
 from investigations.reports.form.validation import institution_problems
 from investigations.reports.institution import EDITORS, current_institution, may_edit_institution, save_institution
@@ -65,7 +65,7 @@ def institution(request: Request) -> HttpResponse:
 @action(*EDITORS)
 def store_institution(request: Request) -> HttpResponse:
     def save() -> HttpResponse:
-        save_institution(request.user, changes(request.POST, current_institution(), ""))
+        save_institution(request.user, posted_changes(request.POST, current_institution(), ""))
         messages.success(request, "The institution's details are saved.")
         return redirect("institution")
 
@@ -76,7 +76,7 @@ def _institution_page(request: Request, status: int) -> HttpResponse:
     kept = current_institution()
     is_new = not any(value for _, value in kept)
     problems = {} if is_new else institution_problems(kept)
-    found = inputs(kept, "", problems, request.POST)
+    found = form_inputs(kept, "", problems, request.POST)
     context = {
         "editing": may_edit_institution(request.user),
         "problems": problems,
@@ -97,14 +97,14 @@ def _typed(request: Request, report: Report) -> tuple[dict[str, Any], dict[str, 
     """Only what this person changed, so that saving again after a clash keeps the other person's changes."""
     version = get_object_or_404(report.versions, number=posted_number(request, "version"))
     seen, posted = Details.model_validate_json(version.details), request.POST
-    activity = changes(posted, seen.activity, "activity.")
+    activity = posted_changes(posted, seen.activity, "activity.")
     if set(types := posted.getlist("activity.types")) != set(seen.activity.types):
         activity["types"] = sorted(set(types))
     rates = needed_rates(Contents(report).stored_sheet, seen.activity)
-    edited = {name: changes(posted, rate, f"activity.rates.{name}.") for name, rate in rates.items()}
+    edited = {name: posted_changes(posted, rate, f"activity.rates.{name}.") for name, rate in rates.items()}
     if any(edited.values()):
         activity["rates"] = {name: rate.model_dump() | edited[name] for name, rate in rates.items()}
-    subjects = {each.key: changes(posted, each.person, f"subjects.{each.key}.") for each in seen.subjects}
+    subjects = {each.key: posted_changes(posted, each.person, f"subjects.{each.key}.") for each in seen.subjects}
     return activity, {key: values for key, values in subjects.items() if values}
 
 
@@ -138,21 +138,21 @@ def _form_page(
     # Those that need work come first, so that none hides on a later page.
     shown = paged(request, sorted(details.subjects, key=lambda each: each.key not in troubled), SUBJECTS_PER_PAGE)
     taken = {each.entity for each in details.subjects} | {member.party.id for member in sheet.victims}
-    sums = involved(sheet)
+    sums = amounts_by_currency(sheet)
     roles = {member.party.id: member.role for member in sheet.subjects}
     return report_page(
         request,
         contents,
         "form",
         status,
-        activity=inputs(details.activity, "activity.", problems, activity),
+        activity=form_inputs(details.activity, "activity.", problems, activity),
         groups=codes.ACTIVITY_GROUPS,
         types=activity.get("types", details.activity.types),
         types_problem=problems.get("activity.types"),
         rates=[
             (
                 money(sums[name], name),
-                inputs(rate, f"activity.rates.{name}.", problems, activity.get("rates", {}).get(name, {})),
+                form_inputs(rate, f"activity.rates.{name}.", problems, activity.get("rates", {}).get(name, {})),
             )
             for name, rate in needed_rates(sheet, details.activity).items()
         ],
@@ -161,7 +161,10 @@ def _form_page(
             (
                 each,
                 roles.get(each.entity),
-                pick(inputs(each.person, f"subjects.{each.key}.", problems, subjects.get(each.key, {})), PERSON_FIELDS),
+                pick(
+                    form_inputs(each.person, f"subjects.{each.key}.", problems, subjects.get(each.key, {})),
+                    PERSON_FIELDS,
+                ),
                 each.key in troubled,
                 each.key in troubled or each.key in subjects or len(details.subjects) == 1,
             )

@@ -21,7 +21,7 @@ from investigations.reports.diff import text_diff
 from investigations.reports.draft_job import latest_draft, model_name
 from investigations.reports.evidence_items import describe
 from investigations.reports.exports.actions import record_view
-from investigations.reports.form.formats import plain
+from investigations.reports.form.formats import to_ascii
 from investigations.reports.narrative_text import LONGEST_NARRATIVE
 from investigations.reports.prior_reports import reports_naming
 from investigations.reports.versions import Change
@@ -53,7 +53,7 @@ def narrative_page(request: Request, pk: UUID, status: int = 200) -> HttpRespons
             narrative=shown.narrative, change__in=[Change.COMPOSED, Change.MODEL]
         ).exists(),
         model=model_name(),
-        draft=draft if draft and _is_news(draft) else None,
+        draft=draft if draft and _is_latest_change(draft) else None,
         related=reports_naming(request.user, entities).exclude(pk=pk)[:MOST_RELATED],
     )
 
@@ -109,7 +109,7 @@ def _edit(request: Request, pk: UUID, autosave: bool) -> Report:
     return actions.edit_narrative(request.user, find_report(request, pk), text, revision, autosave)
 
 
-def _is_news(draft: Draft) -> bool:
+def _is_latest_change(draft: Draft) -> bool:
     """While it runs, and after that until someone changes the narrative."""
     later = ReportVersion.objects.filter(report=draft.report_id, created_at__gt=draft.finished_at or draft.created_at)
     beside = [Change.DETAILS, Change.FACTS, Change.EVIDENCE, Change.UNUSED]
@@ -123,7 +123,7 @@ def _check(contents: Contents) -> dict[str, Any]:
         "contents": contents,
         "tally": Counter(each.status.value for each in sentences),
         "numbered": list(enumerate(sentences)),
-        "length": len(plain(contents.report.narrative)),
+        "length": len(to_ascii(contents.report.narrative)),
         "longest": LONGEST_NARRATIVE,
     }
 

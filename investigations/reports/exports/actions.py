@@ -18,8 +18,8 @@ from investigations.reports.contents import Contents, is_intact
 from investigations.reports.days import local_day
 from investigations.reports.exports.attachment import attachment_name
 from investigations.reports.exports.bundle import evidence_bundle, zipped
-from investigations.reports.exports.fincen import batch_xml
-from investigations.reports.versions import record
+from investigations.reports.exports.fincen_xml import batch_xml
+from investigations.reports.versions import audit_report
 
 MOST_IN_A_BATCH = 500
 ONE_VIEWING = timedelta(minutes=10)
@@ -50,7 +50,7 @@ def record_view(actor: User, report: Report) -> None:
     recent = own.filter(at__gte=timezone.now() - ONE_VIEWING)
     viewings = [each for each in recent if (each.action, each.actor_id) == ("report.viewed", actor.pk)]
     if all(each.details["version"] != report.version for each in viewings):
-        record(actor, report, "viewed")
+        audit_report(actor, report, "viewed")
 
 
 def export_xml(actor: User, reports: Sequence[Report], with_attachments: bool = False) -> Download:
@@ -67,7 +67,7 @@ def export_xml(actor: User, reports: Sequence[Report], with_attachments: bool = 
     sha256 = hashlib.sha256(batch.xml).hexdigest()
     with transaction.atomic():
         for report in reports:
-            record(actor, report, "exported", format="FinCEN XML", sha256=sha256, reports=len(reports))
+            audit_report(actor, report, "exported", format="FinCEN XML", sha256=sha256, reports=len(reports))
         activities = [[number, str(report.pk)] for number, report in zip(batch.seq_nums, reports, strict=True)]
         kept = next((each for each in FilingBatch.objects.filter(sha256=sha256) if each.activities == activities), None)
         if kept is None:
@@ -94,7 +94,7 @@ def export_file(actor: User, report: Report, name: str) -> Download:
         download = Download(f"{stem}-evidence.zip", FILES[name], evidence_bundle(contents))
     else:
         download = Download(attachment_name(report), FILES[name], contents.transactions_file.content)
-    record(actor, report, "exported", format=name, sha256=hashlib.sha256(download.content).hexdigest())
+    audit_report(actor, report, "exported", format=name, sha256=hashlib.sha256(download.content).hexdigest())
     return download
 
 

@@ -7,7 +7,7 @@ from investigations.activity import ActivityRow
 from investigations.csv_export import write_csv
 from investigations.models import Report
 from investigations.reports.evidence import Evidence
-from investigations.reports.form.formats import plain
+from investigations.reports.form.formats import to_ascii
 
 LARGEST_ATTACHMENT = 1_000_000  # bytes
 
@@ -48,7 +48,7 @@ def attachment_of(sheet: Evidence) -> CsvAttachment:
 
 def transactions_csv(entries: Sequence[ActivityRow], identifiers: bool, ascii_only: bool) -> bytes:
     def text(value: str) -> str:
-        return plain(value) if ascii_only else value
+        return to_ascii(value) if ascii_only else value
 
     def identifiers_of(entry: ActivityRow) -> dict[str, str]:
         return {link: party.name for link, party in entry.parties.items() if party not in (entry.payer, entry.payee)}

@@ -11,7 +11,7 @@ from investigations.models import Report
 from investigations.reports.contents import Contents, checksums, frozen_files
 from investigations.reports.days import local_day
 from investigations.reports.exports.attachment import attachment_name, transactions_csv
-from investigations.reports.exports.fincen import batch_xml
+from investigations.reports.exports.fincen_xml import batch_xml
 
 README = """\
 CONFIDENTIAL. This bundle, and the fact that it exists, may not be disclosed to anyone it concerns.

@@ -17,7 +17,7 @@ from investigations.reports.exports.pdf_style import HEADING, LEAD, TITLE, facts
 from investigations.reports.form import codes
 from investigations.reports.form.details import ADDRESS_FIELDS, Addressed, Subject
 from investigations.reports.form.dollars import needed_rates
-from investigations.reports.form.formats import plain
+from investigations.reports.form.formats import to_ascii
 from investigations.reports.form.subjects import left_off_in_words
 
 MOST_TRANSACTIONS = 200
@@ -127,7 +127,7 @@ def _subjects(contents: Contents) -> list[Flowable]:
 
 def _subject(subject: Subject) -> list[str]:
     person = subject.person
-    filed = plain(person.name)
+    filed = to_ascii(person.name)
     tin = f"{codes.TIN_TYPES.get(person.tin_type, 'Tax id')} {person.tin}"
     cells = [
         [

@@ -1,6 +1,6 @@
 """Checks a narrative against its evidence, in code."""
 
-from investigations.reports.fact_check.checker import Checker, check
-from investigations.reports.fact_check.results import Checked, Gap, Problem, Sentence, Status
+from investigations.reports.fact_check.checker import FactChecker, check
+from investigations.reports.fact_check.results import CheckedSentence, CheckResult, Omission, Problem, SentenceStatus
 
-__all__ = ["Checked", "Checker", "Gap", "Problem", "Sentence", "Status", "check"]
+__all__ = ["CheckResult", "CheckedSentence", "FactChecker", "Omission", "Problem", "SentenceStatus", "check"]

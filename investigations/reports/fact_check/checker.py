@@ -1,39 +1,39 @@
 """Checks a narrative sentence by sentence."""
 
 from investigations.reports.evidence import Evidence
-from investigations.reports.fact_check.claim_parser import find_claims
+from investigations.reports.fact_check.claim_extraction import extract_claims
 from investigations.reports.fact_check.claims import Claim, is_party
-from investigations.reports.fact_check.gaps import find_gaps
-from investigations.reports.fact_check.grammar import assign_roles
-from investigations.reports.fact_check.index import EvidenceIndex
-from investigations.reports.fact_check.names import Names
+from investigations.reports.fact_check.evidence_index import EvidenceIndex
+from investigations.reports.fact_check.named_entities import NameTagger
+from investigations.reports.fact_check.omissions import find_omissions
 from investigations.reports.fact_check.outside_facts import OutsideFacts, facts_in
-from investigations.reports.fact_check.results import Checked, Problem, Sentence, Status
-from investigations.reports.fact_check.selection import Discourse
-from investigations.reports.fact_check.sentences import SentenceCheck
+from investigations.reports.fact_check.references import Discourse
+from investigations.reports.fact_check.results import CheckedSentence, CheckResult, Problem, SentenceStatus
+from investigations.reports.fact_check.semantic_roles import assign_roles
+from investigations.reports.fact_check.sentence_check import SentenceCheck
 from investigations.reports.fact_check.tokeniser import TokenisedSentence, tokenise
-from investigations.reports.fact_check.tokens import FACTS, Finding, Token, TokenKind
+from investigations.reports.fact_check.tokens import FACTS, Finding, Tag, Token
 from investigations.reports.narrative_text import Narrative
 
 MOST_TOKENS = 300  # in a sentence
 
 
-def check(narrative: Narrative, sheet: Evidence) -> Checked:
-    return Checker(sheet).check(narrative)
+def check(narrative: Narrative, sheet: Evidence) -> CheckResult:
+    return FactChecker(sheet).check(narrative)
 
 
-class Checker:
+class FactChecker:
     """For checking several texts against one sheet. Citations play no part in a verdict: a model can cite anything."""
 
     def __init__(self, sheet: Evidence) -> None:
         self.index = EvidenceIndex(sheet)
-        self.names = Names(self.index)
+        self.names = NameTagger(self.index)
         self.outside = OutsideFacts(self.names)
 
-    def check(self, narrative: Narrative) -> Checked:
+    def check(self, narrative: Narrative) -> CheckResult:
         text, discourse = narrative.text, Discourse()
         reads = tokenise(text, self.names)
-        sentences: list[Sentence] = []
+        sentences: list[CheckedSentence] = []
         facts: list[Token] = []
         heading: Claim | None = None
         for place, each in enumerate(reads):
@@ -47,25 +47,29 @@ class Checker:
                 sentence.findings.append(Finding(each.tokens[MOST_TOKENS], "This is too long to check. Split it up."))
             else:
                 assign_roles(each.tokens, self.index)
-                sentence.claims = find_claims(each.tokens, heading)
+                sentence.claims = extract_claims(each.tokens, heading)
                 sentence.declined_next = any(map(_says_it_failed, reads[place + 1 : place + 2]))
                 sentence.run()
                 heading = sentence.claims[-1] if written.endswith(":") and _is_heading(sentence.claims[-1]) else heading
             sentences.append(self._result(each, sentence, narrative))
-            if sentences[-1].status != Status.CONTRADICTED:
+            if sentences[-1].status != SentenceStatus.CONTRADICTED:
                 facts += facts_in(each.tokens)
-        return Checked(sentences=sentences, missing=find_gaps(text, facts, self.index))
+        return CheckResult(sentences=sentences, missing=find_omissions(text, facts, self.index))
 
-    def _result(self, each: TokenisedSentence, checked: SentenceCheck, narrative: Narrative) -> Sentence:
+    def _result(self, each: TokenisedSentence, checked: SentenceCheck, narrative: Narrative) -> CheckedSentence:
         text = narrative.text[each.start : each.end]
         wrong = [finding for finding in checked.findings if not finding.doubt]
-        settled = (checked.evidence or checked.held) and not checked.findings
+        settled = (checked.evidence or checked.verified) and not checked.findings
         shown = {(f.token.start, f.token.end, f.message): None for f in wrong or checked.findings}
-        return Sentence(
+        return CheckedSentence(
             start=each.start,
             end=each.end,
             text=text,
-            status=Status.CONTRADICTED if wrong else Status.SUPPORTED if settled else Status.NOT_CHECKABLE,
+            status=SentenceStatus.CONTRADICTED
+            if wrong
+            else SentenceStatus.SUPPORTED
+            if settled
+            else SentenceStatus.NOT_CHECKABLE,
             problems=[Problem(start=max(a, each.start), end=max(b, each.start), message=said) for a, b, said in shown],
             evidence=list(dict.fromkeys([*narrative.citations.get(text, []), *checked.evidence])),
             rows=[entry.seq for entry in self.index.at(checked.rows)],
@@ -73,16 +77,14 @@ class Checker:
 
 
 def _is_heading(claim: Claim) -> bool:
-    return claim.verb.kind is TokenKind.VERB or any(is_party(key) or key == "status" for key in claim.own)
+    return claim.verb.tag is Tag.VERB or any(is_party(key) or key == "status" for key in claim.stated)
 
 
 def _says_it_failed(sentence: TokenisedSentence) -> bool:
     """As "It was declined" and "Two of these were declined" do."""
     words = {token.text for token in sentence.tokens}
     refers = words & {"it", "these", "them", "this", "the", "they", "both"}
-    named = any(
-        token.kind in FACTS and token.kind not in (TokenKind.COUNT, TokenKind.AMOUNT) for token in sentence.tokens
-    )
-    figures = any(token.kind in FACTS for token in sentence.tokens)
-    failed = any(token.means(TokenKind.STATUS, "attempted", "pending") for token in sentence.tokens)
+    named = any(token.tag in FACTS and token.tag not in (Tag.COUNT, Tag.AMOUNT) for token in sentence.tokens)
+    figures = any(token.tag in FACTS for token in sentence.tokens)
+    failed = any(token.means(Tag.STATUS, "attempted", "pending") for token in sentence.tokens)
     return bool(refers) and failed and not named and (not figures or bool(words & {"these", "them"}))

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from itertools import pairwise
 
+from investigations.reports.fact_check.lexicon import word_list
 from investigations.reports.fact_check.quantities import NUMBER, either, read_number
-from investigations.reports.fact_check.tokens import Token, TokenKind, TokenSource
-from investigations.reports.fact_check.vocabulary import phrases
+from investigations.reports.fact_check.tokens import Tag, Token, TokenSource
 
-_NAMES = phrases("january february march april may june july august september october november december")
+_NAMES = word_list("january february march april may june july august september october november december")
 MONTHS = {form: number for number, name in enumerate(_NAMES, 1) for form in (name, name[:3])} | {"sept": 9}
-WEEKDAYS = phrases("monday tuesday wednesday thursday friday saturday sunday")
-_ORDINALS = phrases("""first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
+WEEKDAYS = word_list("monday tuesday wednesday thursday friday saturday sunday")
+_ORDINALS = word_list("""first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
     fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth""")
 _ORDINALS += [*(f"twenty-{each}" for each in _ORDINALS[:9]), "thirtieth", "thirty-first"]
 
@@ -55,7 +55,7 @@ _CLOCK = re.compile(
 
 
 @dataclass(frozen=True)
-class When:
+class DateSpan:
     first: date = date.min
     last: date = date.max
     form: str = "day"  # day, month (or year), range, open, relative or weekday
@@ -66,41 +66,41 @@ class When:
 
 
 @dataclass(frozen=True)
-class Clock:
+class TimeSpan:
     first: int  # seconds since midnight
     last: int
     zone: str = ""
 
 
-class DateReader:
+class DateTagger:
     """A date without its year, or its month, is completed from the evidence's days and the dates before it."""
 
-    def __init__(self, page: TokenSource, days: Collection[date]) -> None:
-        self.page, self.days = page, days
+    def __init__(self, source: TokenSource, days: Collection[date]) -> None:
+        self.source, self.days = source, days
 
     def take(self) -> None:
         self._take_numeric()
         for pattern in _WRITTEN:
-            for found in re.finditer(pattern, self.page.left, re.IGNORECASE):
+            for found in re.finditer(pattern, self.source.remaining, re.IGNORECASE):
                 if found["month"] != "may" or found["year"]:
                     self._take_written(found)
         self._take_partial()
         self._take_relative()
-        _take_times(self.page)
+        _take_times(self.source)
         self._join_ranges()
 
-    def _day(self, year: int | None, month: int, day: int, weekday: str | None = None) -> When:
+    def _day(self, year: int | None, month: int, day: int, weekday: str | None = None) -> DateSpan:
         years = [year + 2000 if year < 100 else year] if year else sorted({each.year for each in self.days} or {2000})
         found = [date(y, month, day) for y in years if 0 < month < 13 and 0 < day <= calendar.monthrange(y, month)[1]]
         if not found:
-            return When(date.max, date.min, fault="There is no such date.")
+            return DateSpan(date.max, date.min, fault="There is no such date.")
         best = min(found, key=lambda each: min((abs(each - known) for known in self.days), default=timedelta()))
         actual = WEEKDAYS[best.weekday()]
         wrong = weekday and not actual.startswith(weekday.lower())
-        return When(best, best, has_year=bool(year), fault=f"That date is a {actual.title()}." if wrong else "")
+        return DateSpan(best, best, has_year=bool(year), fault=f"That date is a {actual.title()}." if wrong else "")
 
     def _take_numeric(self) -> None:
-        matches = list(_NUMERIC.finditer(self.page.left))
+        matches = list(_NUMERIC.finditer(self.source.remaining))
         pairs = [(int(m["a"]), int(m["b"]), int(m["c"] or 0)) for m in matches if len(m["a"]) < 4]
         told = {a > 12 for a, b, _ in pairs if max(a, b) > 12}
         readings = [[self._day(c, a, b) for a, b, c in pairs], [self._day(c, b, a) for a, b, c in pairs]]
@@ -116,7 +116,7 @@ class DateReader:
                 when = self._day(c, *((b, a) if day_first else (a, b)), found["weekday"])
                 if guessed:
                     when = replace(when, doubt="This date fits only if the day comes first. Spell out the month.")
-            self.page.take(TokenKind.DATE, *found.span(), when)
+            self.source.take(Tag.DATE, *found.span(), when)
 
     def _take_written(self, found: re.Match[str]) -> None:
         month, year = MONTHS[found["month"].lower()], int((found["year"] or "0").lstrip("'"))
@@ -127,10 +127,10 @@ class DateReader:
             start = found.start() if day is days[0] else base + day.start()
             end = found.end() if day is days[-1] else base + day.end()
             when = self._day(year, month, number, found["weekday"] if day is days[0] else None)
-            self.page.take(TokenKind.DATE, start, end, when)
+            self.source.take(Tag.DATE, start, end, when)
 
     def _take_partial(self) -> None:
-        for found in re.finditer(rf"(?i)\b(?:(?:early|late|mid)[ -])?{_MONTH}{_YEAR}", self.page.left):
+        for found in re.finditer(rf"(?i)\b(?:(?:early|late|mid)[ -])?{_MONTH}{_YEAR}", self.source.remaining):
             name = found["month"]
             if found["year"] or (name.lower() in _NAMES and (name.lower() != "may" or self._follows(found, "in|of"))):
                 when = self._day(int((found["year"] or "0").lstrip("'")), MONTHS[name.lower()], 1)
@@ -138,27 +138,29 @@ class DateReader:
                 part = found[0].lower()[:3]
                 first, last = {"ear": (1, 14), "mid": (8, 23), "lat": (17, last)}.get(part, (first, last))
                 when = replace(when, first=when.first.replace(day=first), last=when.first.replace(day=last))
-                self.page.take(TokenKind.DATE, *found.span(), replace(when, form="month"))
-        for found in re.finditer(rf"\b(?:19|20)\d\d\b(?![.,]\d){_NO_COUNT}", self.page.left):
+                self.source.take(Tag.DATE, *found.span(), replace(when, form="month"))
+        for found in re.finditer(rf"\b(?:19|20)\d\d\b(?![.,]\d){_NO_COUNT}", self.source.remaining):
             if self._follows(found, "in|during|throughout|since|year"):
                 year = int(found[0])
-                self.page.take(TokenKind.DATE, *found.span(), When(date(year, 1, 1), date(year, 12, 31), "month"))
+                self.source.take(Tag.DATE, *found.span(), DateSpan(date(year, 1, 1), date(year, 12, 31), "month"))
         alone = r"(?i)\bthe (\d\d?)(?:st|nd|rd|th)\b(?: of (?:that|the same|the) month)?(?! (?:payment|trans|attempt))"
-        for found in re.finditer(alone, self.page.left):
+        for found in re.finditer(alone, self.source.remaining):
             earlier = [
-                t for t in self.page.tokens if t.kind is TokenKind.DATE and t.end < found.start() and not t.value.fault
+                t for t in self.source.tokens if t.tag is Tag.DATE and t.end < found.start() and not t.value.fault
             ]
             near = [max(earlier, key=lambda token: token.end).value.last] if earlier else sorted(self.days)
             month = next((day for day in near if day.day == int(found[1])), near[0] if near else date.min)
-            self.page.take(TokenKind.DATE, *found.span(), self._day(month.year, month.month, int(found[1])))
-        for found in re.finditer(rf"(?i)\b({either(WEEKDAYS)})\b", self.page.left):
-            self.page.take(TokenKind.DATE, *found.span(), When(form="weekday", offset=WEEKDAYS.index(found[1].lower())))
+            self.source.take(Tag.DATE, *found.span(), self._day(month.year, month.month, int(found[1])))
+        for found in re.finditer(rf"(?i)\b({either(WEEKDAYS)})\b", self.source.remaining):
+            self.source.take(Tag.DATE, *found.span(), DateSpan(form="weekday", offset=WEEKDAYS.index(found[1].lower())))
 
     def _follows(self, found: re.Match[str], words: str) -> bool:
-        return bool(re.search(rf"(?i)\b(?:{words}) $", self.page.left[max(0, found.start() - 12) : found.start()]))
+        return bool(
+            re.search(rf"(?i)\b(?:{words}) $", self.source.remaining[max(0, found.start() - 12) : found.start()])
+        )
 
     def _take_relative(self) -> None:
-        for found in _RELATIVE.finditer(self.page.left):
+        for found in _RELATIVE.finditer(self.source.remaining):
             offset = 0 if found["same"] else -1 if found["previous"] else 1
             if found["number"]:
                 number = read_number(
@@ -168,37 +170,37 @@ class DateReader:
                 offset *= (7 if found["unit"].lower() == "week" else 1) * (
                     -1 if found["way"].lower() == "earlier" else 1
                 )
-            self.page.take(TokenKind.DATE, *found.span(), When(form="relative", offset=offset))
+            self.source.take(Tag.DATE, *found.span(), DateSpan(form="relative", offset=offset))
 
     def _join_ranges(self) -> None:
-        page = self.page
-        for kind in (TokenKind.TIME, TokenKind.DATE):
-            tokens = sorted((token for token in page.tokens if token.kind is kind), key=lambda token: token.start)
+        source = self.source
+        for tag in (Tag.TIME, Tag.DATE):
+            tokens = sorted((token for token in source.tokens if token.tag is tag), key=lambda token: token.start)
             for first, last in pairwise(tokens):
-                if first in page.tokens and (begins := _range_start(page, first, last)) is not None:
+                if first in source.tokens and (begins := _range_start(source, first, last)) is not None:
                     value = replace(last.value, first=first.value.first)
-                    if kind is TokenKind.DATE:
+                    if tag is Tag.DATE:
                         value = _range(first.value, last.value)
-                    page.tokens[:] = [token for token in page.tokens if token not in (first, last)]
-                    page.take(kind, begins, last.end, value)
+                    source.tokens[:] = [token for token in source.tokens if token not in (first, last)]
+                    source.take(tag, begins, last.end, value)
         for token in [
-            token for token in page.tokens if token.kind is TokenKind.DATE and token.value.form in ("day", "month")
+            token for token in source.tokens if token.tag is Tag.DATE and token.value.form in ("day", "month")
         ]:
-            when, found = token.value, _OPENING.search(page.left, max(0, token.start - 20), token.start)
+            when, found = token.value, _OPENING.search(source.remaining, max(0, token.start - 20), token.start)
             if found and not when.fault:
                 start = when.first if found["since"] else when.last + timedelta(1) if found["after"] else date.min
                 end = when.last if found["by"] else when.first - timedelta(1) if found["before"] else date.max
                 form = "range" if (found["since"] or found["until"]) and when.form == "day" else "open"
-                page.tokens.remove(token)
-                page.take(TokenKind.DATE, found.start(), token.end, replace(when, first=start, last=end, form=form))
+                source.tokens.remove(token)
+                source.take(Tag.DATE, found.start(), token.end, replace(when, first=start, last=end, form=form))
 
 
-def _range_start(page: TokenSource, first: Token, last: Token) -> int | None:
-    if first.kind is TokenKind.DATE and not {first.value.form, last.value.form} <= {"day", "month"}:
+def _range_start(source: TokenSource, first: Token, last: Token) -> int | None:
+    if first.tag is Tag.DATE and not {first.value.form, last.value.form} <= {"day", "month"}:
         return None
-    link = page.left[first.end : last.start].lower().strip(" ,")
+    link = source.remaining[first.end : last.start].lower().strip(" ,")
     words = r"(?i)\b(?:(between)|from|(?:beginning|starting)(?: on)?) $"
-    opening = re.compile(words).search(page.left, max(0, first.start - 14), first.start)
+    opening = re.compile(words).search(source.remaining, max(0, first.start - 14), first.start)
     if re.fullmatch(
         r"(?:-|to|through|thru|until|till|through to|and (?:ending|continu\w+|lasted|ran) \w+)(?: the)?", link
     ) or (link in ("and", "and the") and opening and opening[1]):
@@ -206,7 +208,7 @@ def _range_start(page: TokenSource, first: Token, last: Token) -> int | None:
     return None
 
 
-def _range(first: When, last: When) -> When:
+def _range(first: DateSpan, last: DateSpan) -> DateSpan:
     start = first.first
     if not first.has_year and not first.fault and not last.fault and (start.month, start.day) != (2, 29):
         start = start.replace(year=last.last.year - ((start.month, start.day) > (last.last.month, last.last.day)))
@@ -215,12 +217,12 @@ def _range(first: When, last: When) -> When:
     return replace(last, first=start, form=form, fault=fault, doubt=first.doubt or last.doubt)
 
 
-def _take_times(page: TokenSource) -> None:
-    for found in _CLOCK.finditer(page.left):
+def _take_times(source: TokenSource) -> None:
+    for found in _CLOCK.finditer(source.remaining):
         hour = int(found["hour"] or (12 if found["word"].lower() == "noon" else 0))
         if found["half"]:
             hour = hour % 12 + (12 if found["half"].lower() == "p" else 0)
         first = hour * 3600 + int(found["minute"] or 0) * 60 + int(found["second"] or 0)
         last = first + (0 if found["second"] else 59)
         slack = 1800 if not found["minute"] else 600 if found["about"] else 0
-        page.take(TokenKind.TIME, *found.span(), Clock(first - slack, last + slack, (found["zone"] or "").upper()))
+        source.take(Tag.TIME, *found.span(), TimeSpan(first - slack, last + slack, (found["zone"] or "").upper()))

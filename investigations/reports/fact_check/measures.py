@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from decimal import MAX_PREC, Decimal, localcontext
 
 from investigations.reports.fact_check.claims import Claim, Slots
-from investigations.reports.fact_check.index import EvidenceIndex, Rows, in_role
+from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows, in_role
+from investigations.reports.fact_check.lexicon import SECONDS
 from investigations.reports.fact_check.quantities import BOUNDS, Fit, Quantity
-from investigations.reports.fact_check.tokens import Token, TokenKind, at
-from investigations.reports.fact_check.vocabulary import SECONDS
+from investigations.reports.fact_check.tokens import Tag, Token, at
 
 LOOSELY = "This figure is near the evidence's, but isn't how that would be rounded."
 
@@ -21,7 +21,7 @@ class Interpretation:
     singly: bool = False  # the amounts are those of single transactions
 
 
-def amount_readings(claim: Claim, slots: Slots, rows: Rows, index: EvidenceIndex) -> Iterator[Interpretation]:
+def interpret_amounts(claim: Claim, slots: Slots, rows: Rows, index: EvidenceIndex) -> Iterator[Interpretation]:
     """An amount may be a total or a transaction's own. Each way in which it holds gives the rows that it is about."""
     if "amount" not in slots:
         yield Interpretation(rows)
@@ -30,7 +30,7 @@ def amount_readings(claim: Claim, slots: Slots, rows: Rows, index: EvidenceIndex
     named = frozenset(row for row in rows if any(each.is_in(index.entries[row].currency) for each in amounts))
     if not named:
         return
-    mode, first = mode_of(claim, slots), amounts[0]
+    mode, first = amount_mode(claim, slots), amounts[0]
     if first.upper:
         yield from _ranging(first, first.upper, named, index, counted="count" in slots)
         return
@@ -55,40 +55,40 @@ def amount_readings(claim: Claim, slots: Slots, rows: Rows, index: EvidenceIndex
         every = mode == "each" or (first.hedge in ("under", "at most") and mode != "single")
         if every and "count" not in slots and chosen != named:
             continue
-        if first.hedge in BOUNDS and not mode and not claim.has(TokenKind.THING, "one", "many"):
+        if first.hedge in BOUNDS and not mode and not claim.has(Tag.THING, "one", "many"):
             continue
         yield Interpretation(chosen, "" if least is Fit.YES else LOOSELY, singly=True)
         return
 
 
-def mode_of(claim: Claim, slots: Slots) -> str:
+def amount_mode(claim: Claim, slots: Slots) -> str:
     amount = slots["amount"]
     place = next((n for n, each in enumerate(claim.tokens) if each.start == amount.start), 0)
-    if claim.says("average"):
+    if claim.has_cue("average"):
         return "average"
-    if (claim.says("each") and "per party" not in amount.marks) or at(claim.tokens, place + 1).text in (
+    if (claim.has_cue("each") and "per party" not in amount.marks) or at(claim.tokens, place + 1).text in (
         "threshold",
         "reporting",
         "limit",
     ):
         return "each"
-    if claim.says("total") and not (
+    if claim.has_cue("total") and not (
         "count" in slots and slots["count"].start < amount.start and _total_of_count(claim, slots)
     ):
         return "total"
     if ("row" in slots and not slots["row"].listed) or ("count" in slots and slots["count"].value.value == 1):
         return "single"
-    if claim.has(TokenKind.THING, "one") and not claim.has(TokenKind.THING, "many"):
+    if claim.has(Tag.THING, "one") and not claim.has(Tag.THING, "many"):
         return "single"
     # With nothing to say which transaction is meant, as in "losses stand at $5", it can only be all of them.
     unplaced = slots.keys() <= {"amount", "status"} and not amount.listed
-    unplaced = unplaced and (not claim.part or (claim.has(TokenKind.AUXILIARY) and "status" in claim.own))
-    return "total" if unplaced and not claim.has(TokenKind.THING, "one") and "status" in slots else ""
+    unplaced = unplaced and (not claim.part or (claim.has(Tag.AUXILIARY) and "status" in claim.stated))
+    return "total" if unplaced and not claim.has(Tag.THING, "one") and "status" in slots else ""
 
 
 def _total_of_count(claim: Claim, slots: Slots) -> bool:
     """As in "a total of three payments of $50"."""
-    return all(each.end < slots["count"].start for each in claim.tokens if each.means(TokenKind.CUE, "total"))
+    return all(each.end < slots["count"].start for each in claim.tokens if each.means(Tag.CUE, "total"))
 
 
 def sums_of(rows: Rows, index: EvidenceIndex, average: bool = False) -> dict[str | None, Decimal]:
@@ -131,16 +131,16 @@ def failed_count(
     for key, token in slots.items():
         if key == "whole":
             continue
-        if token.kind is TokenKind.COUNT:
+        if token.tag is Tag.COUNT:
             listed = (
-                reading.singly and token.value.value == len(slots["amount"].items) and not claim.says("only", "all")
+                reading.singly and token.value.value == len(slots["amount"].items) and not claim.has_cue("only", "all")
             )
             if not listed and token.value.fit(len(reading.rows)) is not Fit.YES:
                 return token
-        elif token.kind is TokenKind.GROUP and (token.value.value != 1 or token.named or "alone" in token.marks):
+        elif token.tag is Tag.GROUP and (token.value.value != 1 or token.named or "alone" in token.marks):
             if token.value.fit(count_parties(token, reading.rows, index)) is not Fit.YES:
                 return token
-        elif token.kind is TokenKind.DURATION and not _lasts(token, reading.rows, index, earlier):
+        elif token.tag is Tag.DURATION and not _lasts(token, reading.rows, index, earlier):
             return token
     return None
 

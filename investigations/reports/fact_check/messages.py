@@ -3,10 +3,10 @@
 from graphml import humanize
 from investigations.activity import moved, period
 from investigations.reports.fact_check.claims import Claim, is_party
-from investigations.reports.fact_check.index import EvidenceIndex, Rows
+from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows
 from investigations.reports.fact_check.measures import count_parties
-from investigations.reports.fact_check.selection import Discourse, choices
-from investigations.reports.fact_check.tokens import Finding, Token, TokenKind
+from investigations.reports.fact_check.references import Discourse, resolve
+from investigations.reports.fact_check.tokens import Finding, Tag, Token
 from investigations.reports.fact_check.verification import Verification
 
 MOST_AMOUNTS = 4
@@ -14,24 +14,20 @@ ADD_IT = "If it comes from outside the system, add it to the evidence with its s
 _LINKS = {"payer": "from", "payee": "to"}
 
 
-def explain(
+def explain_failure(
     claim: Claim, outcome: Verification, index: EvidenceIndex, discourse: Discourse, text: str
 ) -> tuple[Finding, Rows]:
     """The finding, and the transactions nearest to the claim."""
-    filters = {
-        key: t
-        for key, t in outcome.used.items()
-        if is_party(key) or t.kind in (TokenKind.DATE, TokenKind.TIME, TokenKind.ROW)
-    }
+    filters = {key: t for key, t in outcome.used.items() if is_party(key) or t.tag in (Tag.DATE, Tag.TIME, Tag.ROW)}
     ordered = sorted(filters.items(), key=lambda each: (each[0] != "row", not is_party(each[0]), each[1].start))
     rows, kept, fault = index.everything, [], outcome.fault
     for key, token in ordered:
-        narrowed = rows & choices(token, index, discourse)[0].rows
+        narrowed = rows & resolve(token, index, discourse)[0].rows
         if not narrowed:
             fault = token
             break
         rows = narrowed
-        kept += [_phrase(key, token, text)] if token.kind is not TokenKind.GROUP else []
+        kept += [_phrase(key, token, text)] if token.tag is not Tag.GROUP else []
     scope = "".join(f" {each}" for each in kept)
     if fault is not None and not outcome.rows and fault in filters.values():
         key = next(key for key, token in ordered if token is fault)
@@ -39,16 +35,16 @@ def explain(
         return Finding(fault, f"{said} {_summary(rows, scope, index)}"), rows
     rows, fault = outcome.rows or rows, fault or next(iter(outcome.used.values()), claim.tokens[0])
     said = f"“{text[fault.start : fault.end]}” doesn't fit. {_summary(rows, scope, index)}"
-    if fault.kind is TokenKind.GROUP:
+    if fault.tag is Tag.GROUP:
         said += f" They involve {humanize.count(count_parties(fault, rows, index), fault.noun)}."
     return Finding(fault, said), rows
 
 
 def _phrase(key: str, token: Token, text: str) -> str:
     written = text[token.start : token.end]
-    if token.kind is TokenKind.DATE:
+    if token.tag is Tag.DATE:
         return f"on {written}" if token.value.form in ("day", "weekday") else f"for “{written}”"
-    return f"{_LINKS.get(key) or {TokenKind.TIME: 'at', TokenKind.ROW: 'with id'}.get(token.kind, 'with')} {written}"
+    return f"{_LINKS.get(key) or {Tag.TIME: 'at', Tag.ROW: 'with id'}.get(token.tag, 'with')} {written}"
 
 
 def _summary(rows: Rows, scope: str, index: EvidenceIndex) -> str:

@@ -5,28 +5,28 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from investigations.reports.fact_check.claim_parser import find_claims
+from investigations.reports.fact_check.claim_extraction import extract_claims
 from investigations.reports.fact_check.claims import Claim, Slots
-from investigations.reports.fact_check.grammar import OPPOSITE, assign_roles
-from investigations.reports.fact_check.names import Names
+from investigations.reports.fact_check.gazetteer import normalise
+from investigations.reports.fact_check.lexicon import word_list
+from investigations.reports.fact_check.named_entities import NameTagger
 from investigations.reports.fact_check.quantities import Fit
-from investigations.reports.fact_check.spellings import squashed
+from investigations.reports.fact_check.semantic_roles import OPPOSITE, assign_roles
 from investigations.reports.fact_check.tokeniser import tokenise
-from investigations.reports.fact_check.tokens import FACTS, Token, TokenKind
-from investigations.reports.fact_check.vocabulary import phrases
+from investigations.reports.fact_check.tokens import FACTS, Tag, Token
 
-_NUMBERS = (TokenKind.AMOUNT, TokenKind.COUNT, TokenKind.GROUP, TokenKind.DURATION, TokenKind.NUMBER)
-_TELLING = (TokenKind.WORD, TokenKind.VERB, TokenKind.CUE, TokenKind.STATUS, TokenKind.THING)
+_NUMBERS = (Tag.AMOUNT, Tag.COUNT, Tag.GROUP, Tag.DURATION, Tag.NUMBER)
+_TELLING = (Tag.WORD, Tag.VERB, Tag.CUE, Tag.STATUS, Tag.THING)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")  # as the form takes a date of birth
 _IDLE = {"also", "our", "ther", "then", "all", "acti", "tran"}
-_SAYING = phrases("told said stated reported claimed complained called phoned telephoned contacted notified informed")
+_SAYING = word_list("told said stated reported claimed complained called phoned telephoned contacted notified informed")
 
 
 @dataclass
 class OutsideFact:
     id: str
     text: str
-    names: Names
+    names: NameTagger
     owner: int | None = None  # the entity whose particulars these are
     bare: bool = False  # a value from a form, with no words around it to agree with
 
@@ -36,38 +36,38 @@ class OutsideFact:
         claims = []
         for sentence in tokenise(self.text, self.names):
             assign_roles(sentence.tokens, self.names.index)
-            claims += find_claims(sentence.tokens)
+            claims += extract_claims(sentence.tokens)
         return claims
 
     @cached_property
     def letters(self) -> str:
-        return squashed(self.text)
+        return normalise(self.text)
 
     @cached_property
     def facts(self) -> list[Token]:
         return [item for claim in self.claims for item in facts_in(claim.tokens)]
 
     def holds_name(self, name: Token) -> bool:
-        if not (letters := squashed(name.value)) or letters not in self.letters:
+        if not (letters := normalise(name.value)) or letters not in self.letters:
             return False
-        plain = " ".join(squashed(word) for word in re.split(r"[\W_]+", self.text))
+        plain = " ".join(normalise(word) for word in re.split(r"[\W_]+", self.text))
         return bool(re.search(rf"(?<![a-z0-9]){'[^a-z0-9]*'.join(letters)}(?![a-z0-9])", plain))
 
     def is_about(self, parties: Iterable[Token]) -> bool:
         named = {party.id for token in parties for party in token.value}
         if not named or self.owner in named:
             return True
-        ours = {party.id for token in self.facts if token.kind is TokenKind.PARTY for party in token.value}
+        ours = {party.id for token in self.facts if token.tag is Tag.PARTY for party in token.value}
         ours |= {self.owner} if self.owner else set()
         return not ours or bool(named & ours)
 
 
 def facts_in(tokens: Iterable[Token]) -> list[Token]:
-    return [item for token in tokens if token.kind in FACTS for item in [*token.items, *token.named]]
+    return [item for token in tokens if token.tag in FACTS for item in [*token.items, *token.named]]
 
 
 class OutsideFacts:
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: NameTagger) -> None:
         self.names, self.sheet = names, names.index.sheet
 
     @cached_property
@@ -86,22 +86,22 @@ class OutsideFacts:
         return [OutsideFact(id, text, self.names) for id, text in texts]
 
     def quoting(self, sentence: str) -> OutsideFact | None:
-        key = squashed(sentence)
+        key = normalise(sentence)
         for each in [each for each in self.statements if key and key in each.letters]:
             said = re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n", each.text)
-            if key in map(squashed, said) and _marks(sentence) in map(_marks, said):
+            if key in map(normalise, said) and _marks(sentence) in map(_marks, said):
                 return each
         return None
 
     def naming(self, name: Token, parties: list[Token]) -> OutsideFact | None:
-        named, letters = {party.id for token in parties for party in token.value}, squashed(name.value)
+        named, letters = {party.id for token in parties for party in token.value}, normalise(name.value)
         holding = [each for each in self.statements if letters in each.letters]
         holding.sort(key=lambda each: each.bare and each.owner not in named)  # the party's own need no reading
         return next((each for each in holding if each.holds_name(name) and each.is_about(parties)), None)
 
     def converting(self, slots: Slots) -> OutsideFact | None:
         """The form's total in dollars, or its rate, if that is the amount of a claim about the whole case."""
-        partial = any(token.kind in (TokenKind.PARTY, TokenKind.PRONOUN, TokenKind.ROW) for token in slots.values())
+        partial = any(token.tag in (Tag.PARTY, Tag.PRONOUN, Tag.ROW) for token in slots.values())
         if "amount" not in slots or partial or ("status" in slots and slots["status"].value != "either"):
             return None
         forms = (each for each in self.statements if each.bare and each.owner is None)
@@ -109,23 +109,21 @@ class OutsideFacts:
 
     def stating(self, claim: Claim, slots: Slots, among: list[OutsideFact]) -> OutsideFact | None:
         """A statement with the claim's facts, together and in the same roles, and some of its words."""
-        facts = facts_in([*slots.values(), *(token for token in claim.tokens if token.kind is TokenKind.NUMBER)])
-        parties = [token for token in facts if token.kind is TokenKind.PARTY]
-        figures = [token for token in facts if token.kind is not TokenKind.PARTY]
+        facts = facts_in([*slots.values(), *(token for token in claim.tokens if token.tag is Tag.NUMBER)])
+        parties = [token for token in facts if token.tag is Tag.PARTY]
+        figures = [token for token in facts if token.tag is not Tag.PARTY]
         born = any(token.text in ("born", "birth", "dob") for token in claim.tokens)
-        years = [str(t.value.first.year) for t in figures if t.kind is TokenKind.DATE and t.value.has_year]
+        years = [str(t.value.first.year) for t in figures if t.tag is Tag.DATE and t.value.has_year]
         for statement in among:
             if statement.bare:
                 dated = born and _DAY.fullmatch(statement.text) and all(year in statement.text for year in years)
-                given = [each for each in statement.facts if each.kind is TokenKind.DATE] if dated else []
+                given = [each for each in statement.facts if each.tag is Tag.DATE] if dated else []
                 if figures and all(_among(t, given, statement) for t in figures) and statement.is_about(parties):
                     return statement
                 continue
-            crowded = any(
-                sum(t.kind is kind for t in statement.facts) > 1 for kind in (TokenKind.AMOUNT, TokenKind.DATE)
-            )
+            crowded = any(sum(t.tag is tag for t in statement.facts) > 1 for tag in (Tag.AMOUNT, Tag.DATE))
             pools = (
-                [facts_in([*each.tokens, *each.firm.values()]) for each in statement.claims]
+                [facts_in([*each.tokens, *each.implied.values()]) for each in statement.claims]
                 if crowded
                 else [statement.facts]
             )
@@ -145,34 +143,34 @@ def _marks(text: str) -> list[str]:
 
 
 def _among(token: Token, pool: list[Token], statement: OutsideFact) -> bool:
-    if token.kind is TokenKind.NAME:
+    if token.tag is Tag.NAME:
         return statement.holds_name(token)
     return any(_same(token, other) for other in pool)
 
 
 def _same(token: Token, other: Token) -> bool:
     ours, theirs = token.value, other.value
-    if token.kind in _NUMBERS and other.kind in _NUMBERS:
-        money = [each.kind is TokenKind.AMOUNT and bool(each.value.currencies) for each in (token, other)]
+    if token.tag in _NUMBERS and other.tag in _NUMBERS:
+        money = [each.tag is Tag.AMOUNT and bool(each.value.currencies) for each in (token, other)]
         alike = bool(ours.currencies & theirs.currencies) if all(money) else not any(money)
         return alike and (ours == theirs or (ours.fit(theirs.value) is Fit.YES and not ours.upper))
-    if token.kind is not other.kind:
+    if token.tag is not other.tag:
         return False
-    if token.kind is TokenKind.DATE and not (ours.has_year and theirs.has_year):
+    if token.tag is Tag.DATE and not (ours.has_year and theirs.has_year):
         return all(
             (a.month, a.day) == (b.month, b.day) for a, b in [(ours.first, theirs.first), (ours.last, theirs.last)]
         )
-    if token.kind is TokenKind.DATE:
+    if token.tag is Tag.DATE:
         return bool((ours.first, ours.last, ours.offset) == (theirs.first, theirs.last, theirs.offset))
-    return bool(ours & theirs if token.kind is TokenKind.PARTY else ours == theirs)
+    return bool(ours & theirs if token.tag is Tag.PARTY else ours == theirs)
 
 
 def _agrees(claim: Claim, slots: Slots, statement: OutsideFact) -> bool:
     theirs = [token for each in statement.claims for token in each.tokens]
     directed = [each for each in theirs if each.role in OPPOSITE]
     for token in slots.values():
-        if token.role in OPPOSITE and token.kind in (TokenKind.PARTY, TokenKind.NAME):
-            roles = {each.role for each in directed if each.kind is token.kind and _same_party(token, each)}
+        if token.role in OPPOSITE and token.tag in (Tag.PARTY, Tag.NAME):
+            roles = {each.role for each in directed if each.tag is token.tag and _same_party(token, each)}
             if token.role not in roles and (roles or not _stems([claim.verb]) & _stems(theirs)):
                 return False
     if claim.verb.value == "event" and not _stems([claim.verb]) & _stems(theirs):
@@ -181,14 +179,14 @@ def _agrees(claim: Claim, slots: Slots, statement: OutsideFact) -> bool:
 
 
 def _same_party(token: Token, other: Token) -> bool:
-    if token.kind is TokenKind.NAME:
-        return squashed(token.value) in squashed(other.value)
+    if token.tag is Tag.NAME:
+        return normalise(token.value) in normalise(other.value)
     return any(_same(a, b) for a in token.items for b in other.items)
 
 
 def _stems(tokens: Iterable[Token]) -> set[str]:
     found = set()
     for token in tokens:
-        if token.kind in _TELLING and len(token.text) > 2:
+        if token.tag in _TELLING and len(token.text) > 2:
             found.add("said" if token.text in _SAYING else token.text[:4].replace("loss", "lost"))
     return found - _IDLE

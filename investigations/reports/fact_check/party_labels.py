@@ -1,9 +1,9 @@
 """What a sentence calls a party (its type, role or holder), and whether the evidence agrees."""
 
 from graphml import humanize
-from investigations.reports.fact_check.index import EvidenceIndex
-from investigations.reports.fact_check.tokens import Finding, Token, TokenKind, at
-from investigations.reports.fact_check.vocabulary import FAMILY, ROLE
+from investigations.reports.fact_check.evidence_index import EvidenceIndex
+from investigations.reports.fact_check.lexicon import FAMILY, ROLE
+from investigations.reports.fact_check.tokens import Finding, Tag, Token, at
 
 _LABELS = ("number", "numbers", "id", "ids", "named", "known", "identified", "numbered")
 
@@ -18,28 +18,15 @@ def join_labels(tokens: list[Token]) -> list[Token]:
     """ "The mule account A" becomes A, marked with both nouns."""
     result: list[Token] = []
     for token in tokens:
-        if token.kind in (TokenKind.PARTY, TokenKind.NAME, TokenKind.ROW):
-            while (
-                result
-                and result[-1].text in _LABELS
-                and at(result, len(result) - 2).kind in (TokenKind.NOUN, TokenKind.THING)
-            ):
+        if token.tag in (Tag.PARTY, Tag.NAME, Tag.ROW):
+            while result and result[-1].text in _LABELS and at(result, len(result) - 2).tag in (Tag.NOUN, Tag.THING):
                 result.pop()
-            if (
-                token.kind is TokenKind.ROW
-                and result
-                and result[-1].kind is TokenKind.THING
-                and "attempt" not in result[-1].text
-            ):
+            if token.tag is Tag.ROW and result and result[-1].tag is Tag.THING and "attempt" not in result[-1].text:
                 result.pop()
-            while (
-                result
-                and result[-1].kind is TokenKind.NOUN
-                and at(result, len(result) - 2).kind is not TokenKind.NUMBER
-            ):
+            while result and result[-1].tag is Tag.NOUN and at(result, len(result) - 2).tag is not Tag.NUMBER:
                 noun = result.pop()
                 token.marks |= {f"called {noun.noun}", *noun.marks}
-            while result and result[-1].means(TokenKind.DETERMINER, "the", "this") and token.kind is not TokenKind.ROW:
+            while result and result[-1].means(Tag.DETERMINER, "the", "this") and token.tag is not Tag.ROW:
                 result.pop()
         result.append(token)
     return result
@@ -50,9 +37,9 @@ def join_holders(tokens: list[Token], index: EvidenceIndex, findings: list[Findi
     result: list[Token] = []
     closing = ""
     for token in tokens:
-        back = next((n for n in range(len(result) - 1, -1, -1) if result[n].kind is TokenKind.PARTY), len(result))
+        back = next((n for n in range(len(result) - 1, -1, -1) if result[n].tag is Tag.PARTY), len(result))
         first, link = at(result, back), [each.text for each in result[back + 1 :]]
-        paired = token.kind is first.kind is TokenKind.PARTY and ("person" in token.marks) != ("person" in first.marks)
+        paired = token.tag is first.tag is Tag.PARTY and ("person" in token.marks) != ("person" in first.marks)
         holds = link in (["("], ["'s"], []) or (len(link) < 7 and any(word.startswith(_HOLDING) for word in link))
         if paired and holds and token.value & index.transactors and first.value & index.transactors:
             if not token.value & first.value:
@@ -70,42 +57,38 @@ def join_holders(tokens: list[Token], index: EvidenceIndex, findings: list[Findi
 def label_by_predicate(tokens: list[Token]) -> None:
     """ "A is a victim", "A acted as a mule", "A, the payee," and "the recipient was B"."""
     for place, noun in enumerate(tokens):
-        if noun.kind is not TokenKind.NOUN:
+        if noun.tag is not Tag.NOUN:
             continue
         back, ahead = place - 1, at(tokens, place + 1)
-        while back >= 0 and _links(tokens, back, TokenKind.DETERMINER, TokenKind.EXTREME, TokenKind.NOUN):
+        while back >= 0 and _links(tokens, back, Tag.DETERMINER, Tag.EXTREME, Tag.NOUN):
             back -= 1
         link = tokens[back + 1 : place]
         if at(tokens, back).text == "as" or (at(tokens, back).text in (",", "(") and ahead.text in (",", ")", "")):
-            link, back = [*link, Token(TokenKind.AUXILIARY, 0, 0, "", "be")], back - 1
+            link, back = [*link, Token(Tag.AUXILIARY, 0, 0, "", "be")], back - 1
             while back >= 0 and _links(tokens, back):
                 back -= 1
-        named = at(tokens, back) if any(each.means(TokenKind.AUXILIARY, "be") for each in link) else None
-        if not (named and named.kind is TokenKind.PARTY):
+        named = at(tokens, back) if any(each.means(Tag.AUXILIARY, "be") for each in link) else None
+        if not (named and named.tag is Tag.PARTY):
             rest = tokens[place + 1 :]
             verb = next(
-                (
-                    n
-                    for n, each in enumerate(rest)
-                    if each.kind in (TokenKind.AUXILIARY, TokenKind.VERB) or each.text == ":"
-                ),
+                (n for n, each in enumerate(rest) if each.tag in (Tag.AUXILIARY, Tag.VERB) or each.text == ":"),
                 0,
             )
-            copula = at(rest, verb).means(TokenKind.AUXILIARY, "be") or at(rest, verb).text == ":"
-            opens = all(each.kind is not TokenKind.PREPOSITION for each in tokens[max(0, place - 2) : place])
+            copula = at(rest, verb).means(Tag.AUXILIARY, "be") or at(rest, verb).text == ":"
+            opens = all(each.tag is not Tag.PREPOSITION for each in tokens[max(0, place - 2) : place])
             named = at(rest, verb + 1) if copula and opens and (verb == 0 or noun.noun in ROLE) else None
-        if named and named.kind is TokenKind.PARTY:
+        if named and named.tag is Tag.PARTY:
             for item in [named, *named.items]:
                 item.marks.add(f"called {noun.noun}")
-            noun.kind = TokenKind.WORD
+            noun.tag = Tag.WORD
 
 
-def _links(tokens: list[Token], place: int, *kinds: TokenKind) -> bool:
+def _links(tokens: list[Token], place: int, *tags: Tag) -> bool:
     """As each word of "appears to have acted" does."""
     token, after = tokens[place], at(tokens, place + 1)
-    infinitive = token.text == "to" and after.kind is TokenKind.AUXILIARY
+    infinitive = token.text == "to" and after.tag is Tag.AUXILIARY
     seems = token.text.startswith("appear") and after.text == "to"
-    return token.kind in (TokenKind.AUXILIARY, TokenKind.WORD, *kinds) or infinitive or seems
+    return token.tag in (Tag.AUXILIARY, Tag.WORD, *tags) or infinitive or seems
 
 
 def check_labels(name: Token, index: EvidenceIndex, findings: list[Finding]) -> None:

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from enum import Enum
 
-from investigations.reports.fact_check.tokens import TokenKind, TokenSource
-from investigations.reports.fact_check.vocabulary import phrases
+from investigations.reports.fact_check.lexicon import word_list
+from investigations.reports.fact_check.tokens import Tag, TokenSource
 
-_SMALL = phrases("""zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+_SMALL = word_list("""zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
     sixteen seventeen eighteen nineteen""")
-WORDS = {word: number for number, word in enumerate(_SMALL)}
-WORDS |= {word: 10 * n for n, word in enumerate(phrases("twenty thirty forty fifty sixty seventy eighty ninety"), 2)}
+NUMBER_WORDS = {word: number for number, word in enumerate(_SMALL)}
+NUMBER_WORDS |= {
+    word: 10 * n for n, word in enumerate(word_list("twenty thirty forty fifty sixty seventy eighty ninety"), 2)
+}
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 _SHORT_SCALES = {"k": 10**3, "m": 10**6, "mm": 10**6, "mn": 10**6, "b": 10**9, "bn": 10**9}
 _HEDGES = {
@@ -24,7 +26,7 @@ _HEDGES = {
     "under": "under less_than below fewer_than",
     "at most": "at_most up_to no_more_than not_more_than not_exceeding",
 }
-HEDGES = {word: hedge for hedge, words in _HEDGES.items() for word in phrases(words)}
+HEDGES = {word: hedge for hedge, words in _HEDGES.items() for word in word_list(words)}
 BOUNDS = ("over", "at least", "under", "at most")
 _DOLLARS = "USD CAD AUD NZD SGD HKD MXN"
 _CURRENCIES = {
@@ -43,7 +45,7 @@ def either(words: Collection[str]) -> str:
     return "|".join(re.escape(word) for word in sorted(words, key=len, reverse=True))
 
 
-_WORD, _SCALE = either(WORDS), either(_SCALES)
+_WORD, _SCALE = either(NUMBER_WORDS), either(_SCALES)
 _SPELT = (
     rf"(?:(?:half )?a (?:{_SCALE})|{_WORD})\b"
     rf"(?:[ -](?:{_WORD}|{_SCALE})\b|(?:(?<=hundred)|(?<=thousand)|(?<=illion))(?:,| and) (?:{_WORD})\b)*"
@@ -111,8 +113,8 @@ def read_number(text: str) -> Quantity | None:
 def _spelt(text: str) -> Quantity:
     total = part = 0
     for word in re.findall("[a-z]+", text):
-        if word in WORDS:
-            part += WORDS[word]
+        if word in NUMBER_WORDS:
+            part += NUMBER_WORDS[word]
         elif word in ("dozen", "hundred"):
             part = (part or 1) * _SCALES[word]
         elif word in _SCALES:
@@ -121,12 +123,12 @@ def _spelt(text: str) -> Quantity:
     return Quantity(value, min(Decimal(1), value / 10))
 
 
-def hedged(page: TokenSource, start: int, quantity: Quantity) -> tuple[int, Quantity]:
-    found = _HEDGE.search(page.left, max(0, start - 30), start)
+def hedged(source: TokenSource, start: int, quantity: Quantity) -> tuple[int, Quantity]:
+    found = _HEDGE.search(source.remaining, max(0, start - 30), start)
     return (found.start(), replace(quantity, hedge=HEDGES[found[1].lower()])) if found else (start, quantity)
 
 
-def take_amounts(page: TokenSource, currencies: Collection[str]) -> None:
+def take_amounts(source: TokenSource, currencies: Collection[str]) -> None:
     """Numbers with a currency. `currencies` are the evidence's own, which may be written in any way."""
     names = _CURRENCIES | {code.lower(): code for code in _CODES.split() if code != "SAR"}
     names |= {each.lower(): each.upper() for each in currencies}
@@ -137,11 +139,11 @@ def take_amounts(page: TokenSource, currencies: Collection[str]) -> None:
         rf"|(?<![\w.,])(?P<b>{NUMBER})[ -]?(?:in )?(?P<after>{unit})(?![a-z]| ?[$€£]?\d))"
         rf"(?:,? and (?P<cents>{NUMBER}) (?:cents?|pence))?"
     )
-    for found in re.finditer(pattern, page.left):
+    for found in re.finditer(pattern, source.remaining):
         number = found["a"] or found["b"]
         quantity = read_number(number.lstrip("-"))
         if quantity is None:
-            page.take(TokenKind.NAME, *found.span(), found[0])
+            source.take(Tag.NAME, *found.span(), found[0])
             continue
         units = [unit.lower() for name in ("before", "sign", "also", "after") if (unit := found[name])]
         codes = set.intersection(*(set((names.get(unit) or names[unit[:-1]]).split()) for unit in units))
@@ -153,26 +155,26 @@ def take_amounts(page: TokenSource, currencies: Collection[str]) -> None:
             quantity = Quantity(quantity.value + cents.value / 100)
         value = quantity.value.copy_negate() if found["minus"] or number[0] == "-" else quantity.value
         start, quantity = hedged(
-            page, found.start(), replace(quantity, value=value, currencies=frozenset(codes or "?"))
+            source, found.start(), replace(quantity, value=value, currencies=frozenset(codes or "?"))
         )
-        page.take(TokenKind.AMOUNT, start, found.end(), quantity)
+        source.take(Tag.AMOUNT, start, found.end(), quantity)
 
 
-def take_numbers(page: TokenSource) -> None:
-    for found in re.finditer(rf"(?i)\b({_SPELT}) \((\d+)\)", page.left):  # "three (3)"
+def take_numbers(source: TokenSource) -> None:
+    for found in re.finditer(rf"(?i)\b({_SPELT}) \((\d+)\)", source.remaining):  # "three (3)"
         spelt = _spelt(found[1].lower())
         if spelt.value == Decimal(found[2]):
-            start, spelt = hedged(page, found.start(), spelt)
-            page.take(TokenKind.NUMBER, start, found.end(), spelt)
+            start, spelt = hedged(source, found.start(), spelt)
+            source.take(Tag.NUMBER, start, found.end(), spelt)
         else:
-            page.take(TokenKind.NAME, *found.span(), found[0])
-    for found in re.finditer(rf"(?i)(?<![\w.])(?:{NUMBER})(?!\w)( ?%| ?per ?cent\b)?", page.left):
+            source.take(Tag.NAME, *found.span(), found[0])
+    for found in re.finditer(rf"(?i)(?<![\w.])(?:{NUMBER})(?!\w)( ?%| ?per ?cent\b)?", source.remaining):
         quantity = read_number(found[0].removesuffix(found[1] or ""))
         if quantity is None:
-            page.take(TokenKind.NAME, *found.span(), found[0])
+            source.take(Tag.NAME, *found.span(), found[0])
         else:
-            start, quantity = hedged(page, found.start(), quantity)
-            page.take(TokenKind.NUMBER, start, found.end(), quantity, "percent" if found[1] else "")
-    for found in re.finditer(r"(?i)\b(?:(twice)|a pair of|a single|none|no(?= ))\b", page.left):
+            start, quantity = hedged(source, found.start(), quantity)
+            source.take(Tag.NUMBER, start, found.end(), quantity, "percent" if found[1] else "")
+    for found in re.finditer(r"(?i)\b(?:(twice)|a pair of|a single|none|no(?= ))\b", source.remaining):
         value = 0 if found[0].lower().startswith("no") else 1 if found[0].lower() == "a single" else 2
-        page.take(TokenKind.COUNT if found[1] else TokenKind.NUMBER, *found.span(), Quantity(Decimal(value)))
+        source.take(Tag.COUNT if found[1] else Tag.NUMBER, *found.span(), Quantity(Decimal(value)))

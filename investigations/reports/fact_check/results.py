@@ -5,7 +5,7 @@ from enum import StrEnum
 from pydantic import BaseModel
 
 
-class Status(StrEnum):
+class SentenceStatus(StrEnum):
     SUPPORTED = "supported"  # it states at least one fact, and the evidence holds all of them together
     CONTRADICTED = "contradicted"  # it states a fact that the evidence doesn't hold; this blocks approval
     NOT_CHECKABLE = "not_checkable"  # opinion, or wording that code can't settle: a person must read it
@@ -17,25 +17,25 @@ class Problem(BaseModel):
     message: str
 
 
-class Sentence(BaseModel):
+class CheckedSentence(BaseModel):
     start: int
     end: int
     text: str
-    status: Status
+    status: SentenceStatus
     problems: list[Problem] = []  # why it is contradicted, or what in it couldn't be checked
     evidence: list[str] = []  # ids, which `items.describe` puts in words
     rows: list[int] = []  # seqs of the transactions that it is about; if contradicted, of the nearest
 
 
-class Gap(BaseModel):
+class Omission(BaseModel):
     kind: str  # subject, total, dates, reason, attachment or length
     message: str
 
 
-class Checked(BaseModel):
-    sentences: list[Sentence]
-    missing: list[Gap]
+class CheckResult(BaseModel):
+    sentences: list[CheckedSentence]
+    missing: list[Omission]
 
     @property
-    def contradicted(self) -> list[Sentence]:
-        return [sentence for sentence in self.sentences if sentence.status == Status.CONTRADICTED]
+    def contradicted(self) -> list[CheckedSentence]:
+        return [sentence for sentence in self.sentences if sentence.status == SentenceStatus.CONTRADICTED]

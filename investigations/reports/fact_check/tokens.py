@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import Any
 
 
-class TokenKind(Enum):
+class Tag(Enum):
     # Facts, each with the type of its value.
     PARTY = auto()  # frozenset[Party]: those that go by this name
     ROW = auto()  # int: a transaction's place in the sheet
@@ -33,24 +33,24 @@ class TokenKind(Enum):
     WORD = auto()
 
 
-PARTIES = (TokenKind.PARTY, TokenKind.GROUP, TokenKind.PRONOUN, TokenKind.NAME)
-MEASURES = (TokenKind.AMOUNT, TokenKind.COUNT, TokenKind.GROUP, TokenKind.DURATION)
+PARTIES = (Tag.PARTY, Tag.GROUP, Tag.PRONOUN, Tag.NAME)
+MEASURES = (Tag.AMOUNT, Tag.COUNT, Tag.GROUP, Tag.DURATION)
 FACTS = (
     *MEASURES,
-    TokenKind.PARTY,
-    TokenKind.ROW,
-    TokenKind.NUMBER,
-    TokenKind.DATE,
-    TokenKind.TIME,
-    TokenKind.REFERENCE,
-    TokenKind.NAME,
+    Tag.PARTY,
+    Tag.ROW,
+    Tag.NUMBER,
+    Tag.DATE,
+    Tag.TIME,
+    Tag.REFERENCE,
+    Tag.NAME,
 )
 UNFINISHED = "unfinished"  # marks a status such as "not completed", which fits pending payments as well as attempts
 
 
 @dataclass(eq=False, slots=True)
 class Token:
-    kind: TokenKind
+    tag: Tag
     start: int
     end: int
     text: str  # in lower case
@@ -65,11 +65,11 @@ class Token:
     def items(self) -> list["Token"]:
         return self.listed or [self]
 
-    def means(self, kind: TokenKind, *values: str) -> bool:
-        return self.kind is kind and self.value in values
+    def means(self, tag: Tag, *values: str) -> bool:
+        return self.tag is tag and self.value in values
 
 
-NOTHING = Token(TokenKind.WORD, 0, 0, "")
+NOTHING = Token(Tag.WORD, 0, 0, "")
 
 
 def at(tokens: list[Token], place: int) -> Token:
@@ -89,10 +89,10 @@ class TokenSource:
     """Text from which tokens are taken. What is taken is blanked, so that no later pattern reads it again."""
 
     def __init__(self, text: str) -> None:
-        self.text, self.left, self.tokens = text, text, list[Token]()
+        self.text, self.remaining, self.tokens = text, text, list[Token]()
 
-    def take(self, kind: TokenKind, start: int, end: int, value: Any = None, noun: str = "") -> Token:
-        token = Token(kind, start, end, self.text[start:end].lower(), value, noun)
-        self.left = f"{self.left[:start]}{chr(0) * (end - start)}{self.left[end:]}"
+    def take(self, tag: Tag, start: int, end: int, value: Any = None, noun: str = "") -> Token:
+        token = Token(tag, start, end, self.text[start:end].lower(), value, noun)
+        self.remaining = f"{self.remaining[:start]}{chr(0) * (end - start)}{self.remaining[end:]}"
         self.tokens.append(token)
         return token

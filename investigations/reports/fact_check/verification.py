@@ -6,10 +6,10 @@ from itertools import combinations, islice, product
 
 from investigations.activity import ReviewStatus
 from investigations.reports.fact_check.claims import Claim, Slots, is_party
-from investigations.reports.fact_check.index import EvidenceIndex, Rows
-from investigations.reports.fact_check.measures import amount_readings, failed_count
-from investigations.reports.fact_check.selection import Discourse, Selection, choices
-from investigations.reports.fact_check.tokens import FACTS, MEASURES, Token, TokenKind, at
+from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows
+from investigations.reports.fact_check.measures import failed_count, interpret_amounts
+from investigations.reports.fact_check.references import Discourse, Selection, resolve
+from investigations.reports.fact_check.tokens import FACTS, MEASURES, Tag, Token, at
 
 MOST_READINGS = 300
 ARRIVING = ("pay", "receive", "buy", "charge", "go", "reach", "leave")
@@ -33,7 +33,7 @@ class ClaimVerifier:
     qualified: bool = False  # what follows says that some or all of these transactions didn't go through
     contrasted: bool = False  # the sentence also tells of completed ones
 
-    def judge(self, slots: Slots) -> Verification:
+    def verify(self, slots: Slots) -> Verification:
         self._count_alone(slots)
         best = Verification(False)
         for number, (used, picked) in enumerate(islice(self._readings(slots), MOST_READINGS)):
@@ -46,35 +46,35 @@ class ClaimVerifier:
 
     def _count_alone(self, slots: Slots) -> None:
         """ "One shop" is a count if nothing else is measured, and otherwise means some one shop."""
-        measures = [token for token in slots.values() if token.kind in MEASURES]
+        measures = [token for token in slots.values() if token.tag in MEASURES]
         if len(measures) == 1 and not any(key in slots for key in ("date", "row")):
             measures[0].marks.add("alone")
 
     def _readings(self, slots: Slots) -> Iterator[tuple[Slots, dict[str, Selection]]]:
-        claim, loose = self.claim, {key: token for key, token in self.claim.loose.items() if key not in slots}
+        claim, loose = self.claim, {key: token for key, token in self.claim.optional.items() if key not in slots}
         known = {
-            key: choices(token, self.index, self.discourse)
+            key: resolve(token, self.index, self.discourse)
             for key, token in (slots | loose).items()
-            if key != "whole" and (is_party(key) or token.kind in (TokenKind.DATE, TokenKind.TIME, TokenKind.ROW))
+            if key != "whole" and (is_party(key) or token.tag in (Tag.DATE, Tag.TIME, Tag.ROW))
         }
         contexts = [Selection(rows) for rows in dict.fromkeys(self.discourse.contexts) if rows]
         whole = [Selection(self.index.everything)]
-        named = any(token.kind in (TokenKind.PARTY, TokenKind.ROW) for token in slots.values())
+        named = any(token.tag in (Tag.PARTY, Tag.ROW) for token in slots.values())
         if claim.refers_back and contexts:
-            named_day = "date" in claim.own and not claim.has(TokenKind.AUXILIARY) and not claim.has(TokenKind.VERB)
-            single = claim.has(TokenKind.THING, "one") and not claim.has(TokenKind.THING, "many", "money")
+            named_day = "date" in claim.stated and not claim.has(Tag.AUXILIARY) and not claim.has(Tag.VERB)
+            single = claim.has(Tag.THING, "one") and not claim.has(Tag.THING, "many", "money")
             just_told = claim.elaborates or (single and not named_day)
             scopes = contexts[:1] if just_told and len(contexts[0].rows) == 1 else contexts + whole
-            if len(contexts[0].rows) == 1 and len(scopes) > 1 and not any(t.kind in MEASURES for t in slots.values()):
+            if len(contexts[0].rows) == 1 and len(scopes) > 1 and not any(t.tag in MEASURES for t in slots.values()):
                 doubt = "This fits other transactions, but not the one that was last told."
                 scopes = (
                     [contexts[0], *(replace(each, doubt=doubt) for each in scopes[1:])]
-                    if claim.own.keys() & {"payer", "payee"}
+                    if claim.stated.keys() & {"payer", "payee"}
                     else scopes
                 )
         else:
             partial = any("partial" in token.marks for token in slots.values())
-            scopes = whole + (contexts if not named or claim.says("total") or "extreme" in slots else [])
+            scopes = whole + (contexts if not named or claim.has_cue("total") or "extreme" in slots else [])
             scopes += [Selection(self.index.everything - each.rows) for each in contexts if partial]
         if any(token.text in ("shared", "share", "shares", "sharing") for token in claim.tokens) and not named:
             scopes = [*scopes, Selection(self.index.shared)]
@@ -87,12 +87,10 @@ class ClaimVerifier:
 
     def _test(self, slots: Slots, picked: dict[str, Selection]) -> Verification:
         index, base = self.index, _common(picked, self.index)
-        if self.claim.says("known"):
+        if self.claim.has_cue("known"):
             base = frozenset(row for row in base if index.entries[row].standing == ReviewStatus.KNOWN_FRAUD)
         doubt = next((choice.doubt for choice in picked.values() if choice.doubt), "")
-        none = next(
-            (t for t in slots.values() if t.kind in (TokenKind.COUNT, TokenKind.GROUP) and t.value.value == 0), None
-        )
+        none = next((t for t in slots.values() if t.tag in (Tag.COUNT, Tag.GROUP) and t.value.value == 0), None)
         if none:
             rows = next(self._by_status(slots, base))[0]
             doubt = doubt or ("The checker can't prove a denial." if {"amount", "extreme"} & slots.keys() else "")
@@ -103,7 +101,7 @@ class ClaimVerifier:
                 fault = fault or (
                     slots.get("amount") if narrowed else slots.get("extreme") if rows else slots.get("status")
                 )
-                for reading in amount_readings(self.claim, slots, narrowed, index) if narrowed else ():
+                for reading in interpret_amounts(self.claim, slots, narrowed, index) if narrowed else ():
                     missed = next((t for c in picked.values() for t, own in c.each if not own & reading.rows), None)
                     missed = missed or (slots["amount"] if not reading.rows else None)
                     missed = missed or failed_count(self.claim, slots, reading, index, self.discourse.contexts)
@@ -145,14 +143,11 @@ class ClaimVerifier:
 
     def _subject_slots(self, slots: Slots, after: int = -1) -> list[str]:
         """The parts that come before the verb, and so say which transactions are meant."""
-        finite = (TokenKind.VERB, TokenKind.AUXILIARY)
+        finite = (Tag.VERB, Tag.AUXILIARY)
         ends = [
             t.start
             for t in self.claim.tokens
-            if (
-                t.kind in finite
-                or (t.text.endswith(("began", "ed")) and t.kind in (TokenKind.EXTREME, TokenKind.STATUS))
-            )
+            if (t.tag in finite or (t.text.endswith(("began", "ed")) and t.tag in (Tag.EXTREME, Tag.STATUS)))
             and t.start >= after
         ]
         return [key for key, token in slots.items() if token.start < min(ends, default=token.start + 1)]
@@ -165,13 +160,11 @@ class ClaimVerifier:
         extreme, index = slots["extreme"], self.index
         parties = [key for key in picked if is_party(key)]
         if extreme.text in ("began", "started") and not any(
-            t.kind is TokenKind.THING and t.end < extreme.start for t in self.claim.tokens
+            t.tag is Tag.THING and t.end < extreme.start for t in self.claim.tokens
         ):
             scopes = [parties]
         elif extreme.start > self.claim.verb.start > 0 or not (
-            self.claim.has(TokenKind.VERB)
-            or self.claim.has(TokenKind.AUXILIARY)
-            or extreme.text.endswith(("began", "ed"))
+            self.claim.has(Tag.VERB) or self.claim.has(Tag.AUXILIARY) or extreme.text.endswith(("began", "ed"))
         ):
             scopes = [list(keys) for size in range(len(parties), -1, -1) for keys in combinations(parties, size)]
         else:
@@ -199,15 +192,15 @@ class ClaimVerifier:
         """ "All payments from A went to B" fails if one went elsewhere."""
         tokens = self.claim.tokens
         for place, token in enumerate(tokens):
-            ahead = [at(tokens, place + n).kind for n in (1, 2, 3)]
+            ahead = [at(tokens, place + n).tag for n in (1, 2, 3)]
             word = token.text in ("all", "every", "each") and (
-                TokenKind.THING in ahead or TokenKind.COUNT in ahead or ahead[0] is TokenKind.AUXILIARY
+                Tag.THING in ahead or Tag.COUNT in ahead or ahead[0] is Tag.AUXILIARY
             )
             activity = token.text == "activity" and slots.keys() == {"date"}
             if (
                 word and not (token.text == "each" and "amount" in slots and token.start > slots["amount"].start)
             ) or activity:
-                if self.claim.verb.start < token.start and self.claim.has(TokenKind.VERB):
+                if self.claim.verb.start < token.start and self.claim.has(Tag.VERB):
                     keys = [
                         key
                         for key, each in slots.items()
@@ -228,15 +221,15 @@ class ClaimVerifier:
             return None
         whole = replace(slots["whole"], marks={"alone"})
         parts = {
-            key: token
-            for key, token in slots.items()
-            if token.kind in (TokenKind.PARTY, TokenKind.PRONOUN, TokenKind.DATE, TokenKind.STATUS)
+            key: token for key, token in slots.items() if token.tag in (Tag.PARTY, Tag.PRONOUN, Tag.DATE, Tag.STATUS)
         }
         loose = parts | {f"any {key}": replace(token, role="any") for key, token in parts.items() if is_party(key)}
-        judge = ClaimVerifier(self.index, self.discourse, Claim([], loose=loose))
-        key = {TokenKind.AMOUNT: "amount", TokenKind.COUNT: "count"}.get(whole.kind, "any")
+        verifier = ClaimVerifier(self.index, self.discourse, Claim([], optional=loose))
+        key = {Tag.AMOUNT: "amount", Tag.COUNT: "count"}.get(whole.tag, "any")
         roles = ["any", "payer", "payee"] if key == "any" else [""]
-        return None if any(judge.judge({key: replace(whole, role=role)}).holds for role in roles) else slots["whole"]
+        return (
+            None if any(verifier.verify({key: replace(whole, role=role)}).holds for role in roles) else slots["whole"]
+        )
 
 
 def _common(picked: dict[str, Selection], index: EvidenceIndex) -> Rows:
@@ -245,4 +238,4 @@ def _common(picked: dict[str, Selection], index: EvidenceIndex) -> Rows:
 
 
 def states_a_fact(claim: Claim) -> bool:
-    return any(token.kind in FACTS for token in claim.own.values())
+    return any(token.tag in FACTS for token in claim.stated.values())

@@ -11,7 +11,7 @@ from investigations.reports.form.formats import parse_rate
 DOLLAR = "USD"
 
 
-def involved(sheet: Evidence) -> dict[str, Decimal]:
+def amounts_by_currency(sheet: Evidence) -> dict[str, Decimal]:
     """By currency, "" if the data names none. Attempts and pending payments count. Refunds cancel nothing."""
     sums: dict[str, Decimal] = defaultdict(Decimal)
     with localcontext(prec=MAX_PREC):
@@ -21,14 +21,16 @@ def involved(sheet: Evidence) -> dict[str, Decimal]:
 
 
 def needed_rates(sheet: Evidence, activity: Activity) -> dict[str, Rate]:
-    return {currency: activity.rates.get(currency, Rate()) for currency in involved(sheet) if currency != DOLLAR}
+    return {
+        currency: activity.rates.get(currency, Rate()) for currency in amounts_by_currency(sheet) if currency != DOLLAR
+    }
 
 
 def total_dollars(sheet: Evidence, activity: Activity) -> int | None:
     """Rounded up once, at the end. None while a rate is missing."""
     total = Decimal(0)
     with localcontext(prec=MAX_PREC):
-        for currency, amount in involved(sheet).items():
+        for currency, amount in amounts_by_currency(sheet).items():
             rate = Decimal(1) if currency == DOLLAR else parse_rate(activity.rates.get(currency, Rate()).dollars)
             if rate is None:
                 return None

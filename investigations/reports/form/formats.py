@@ -13,34 +13,34 @@ _STATE_CODES = {name.upper(): code for code, name in US_STATES.items()}
 _COUNTRY_CODES = {"USA": "US", "UNITEDSTATES": "US", "UNITEDSTATESOFAMERICA": "US", "UK": "GB"}
 
 
-def plain(text: str) -> str:
+def to_ascii(text: str) -> str:
     """Printable ASCII on one line."""
     if not (text.isascii() and text.isprintable()):
         text = re.sub(r"[^ -~]", " ", anyascii(text))
     return " ".join(text.split())
 
 
-def bare(text: str) -> str:
+def to_alnum(text: str) -> str:
     """Without punctuation or spaces."""
-    return re.sub(r"[^A-Za-z0-9]", "", plain(text))
+    return re.sub(r"[^A-Za-z0-9]", "", to_ascii(text))
 
 
 def is_banned(text: str) -> bool:
-    return plain(text).upper().replace("-", " ").strip(" .") in BANNED
+    return to_ascii(text).upper().replace("-", " ").strip(" .") in BANNED
 
 
 def country_code(text: str) -> str:
-    return _COUNTRY_CODES.get(bare(text).upper(), bare(text).upper())
+    return _COUNTRY_CODES.get(to_alnum(text).upper(), to_alnum(text).upper())
 
 
 def state_code(text: str) -> str:
-    return _STATE_CODES.get(plain(text).upper(), bare(text).upper())
+    return _STATE_CODES.get(to_ascii(text).upper(), to_alnum(text).upper())
 
 
 def phone_parts(text: str) -> tuple[str, str] | None:
     """The number and its extension, or None if it is no phone number. North American numbers have no leading 1."""
-    match = re.fullmatch(r"(?i)([+\d ()./-]+?)(?:,? ?(?:x|ext\.?) ?(\d{1,6}))?", plain(text))
-    if not match or not 7 <= len(digits := bare(match[1])) <= 16:
+    match = re.fullmatch(r"(?i)([+\d ()./-]+?)(?:,? ?(?:x|ext\.?) ?(\d{1,6}))?", to_ascii(text))
+    if not match or not 7 <= len(digits := to_alnum(match[1])) <= 16:
         return None
     return (digits[1:] if re.fullmatch(r"1[2-9]\d{9}", digits) else digits), match[2] or ""
 

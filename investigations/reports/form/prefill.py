@@ -9,7 +9,7 @@ from investigations.activity import Party
 from investigations.reports.evidence import Evidence
 from investigations.reports.form import codes
 from investigations.reports.form.details import Person, Subject
-from investigations.reports.form.formats import bare, country_code, is_banned, state_code
+from investigations.reports.form.formats import country_code, is_banned, state_code, to_alnum
 from scoring.events.entity_details import details_of
 
 _COMPANY = re.compile(r"(?i)\b(inc|llc|llp|ltd|limited|corp|corporation|gmbh|plc|s\.a|b\.v)\.?$")
@@ -50,12 +50,12 @@ def _person(party: Party, mapped: Mapping[str, str], was_paid: bool) -> Person:
             values.setdefault(kind, party.name)
         case "address":
             values.setdefault("street", party.name)
-        case None | "card" if not is_banned(party.name) and 1 <= len(bare(party.name)) <= 40:
+        case None | "card" if not is_banned(party.name) and 1 <= len(to_alnum(party.name)) <= 40:
             values.setdefault("account", party.name.replace("•", "X"))
     values["kind"] = _kind(party, values, was_paid)
     values |= _names(values)
     if "country" not in values and state_code(values.get("state", "")) in codes.US_STATES:
-        values["country"] = "US" if re.fullmatch(r"\d{5}(\d{4})?", bare(values.get("zip", ""))) else ""
+        values["country"] = "US" if re.fullmatch(r"\d{5}(\d{4})?", to_alnum(values.get("zip", ""))) else ""
     in_us = country_code(values.get("country", "")) in ("US", "")
     if "tin" in values:
         values["tin_type"] = US_TIN_TYPES.get(values["kind"], "") if in_us else codes.FOREIGN_TIN

@@ -17,7 +17,7 @@ def parties_in(sheet: Evidence) -> dict[int, Party]:
     return {party.id: party for party in (*members, *paying)}
 
 
-def arranged(sheet: Evidence, details: Details) -> tuple[Evidence, Details]:
+def reconcile_subjects(sheet: Evidence, details: Details) -> tuple[Evidence, Details]:
     """The sheet with every subject, and the form with as many as fit. What was entered is kept, the rest prefilled."""
     parties, chosen = parties_in(sheet), details.standings
     subjects = {each.party.id: each for each in sheet.subjects if chosen.get(each.party.id, "subject") == "subject"}

@@ -12,7 +12,6 @@ from investigations.reports.form import codes
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Institution, Person
 from investigations.reports.form.dollars import needed_rates, total_dollars
 from investigations.reports.form.formats import (
-    bare,
     country_code,
     is_banned,
     is_bsa_id,
@@ -21,8 +20,9 @@ from investigations.reports.form.formats import (
     parse_dollars,
     parse_rate,
     phone_parts,
-    plain,
     state_code,
+    to_alnum,
+    to_ascii,
 )
 from investigations.reports.form.subjects import left_off, left_off_in_words
 from investigations.reports.narrative_text import LONGEST_NARRATIVE
@@ -69,7 +69,7 @@ def _first(found: Found, prefix: str = "") -> Problems:
 
 
 def _narrative(narrative: str, attachment: CsvAttachment | None) -> Found:
-    if not (filed := plain(narrative)):
+    if not (filed := to_ascii(narrative)):
         yield "narrative", "The narrative is empty."
     if len(filed) > LONGEST_NARRATIVE:
         yield "narrative", f"In ASCII the narrative has {len(filed):,} characters; FinCEN takes {LONGEST_NARRATIVE:,}."
@@ -96,7 +96,7 @@ def _activity(sheet: Evidence, details: Details) -> Found:
             yield f"rates.{currency}.source", "Say where the rate comes from."
     if (total_dollars(sheet, activity) or 0) > LARGEST_AMOUNT:
         yield "amount", "The amount is larger than FinCEN's form takes. Check the rates."
-    if activity.prior_bsa_id and not is_bsa_id(bare(activity.prior_bsa_id)):
+    if activity.prior_bsa_id and not is_bsa_id(to_alnum(activity.prior_bsa_id)):
         yield "prior_bsa_id", "A BSA id has 14 digits."
     if activity.earlier_dollars and parse_dollars(activity.earlier_dollars) is None:
         yield "earlier_dollars", "Write whole dollars, such as 12500."
@@ -106,7 +106,7 @@ def _activity(sheet: Evidence, details: Details) -> Found:
 
 def _person(person: Person) -> Found:
     values = person.model_dump()
-    if not any(plain(value) for name, value in values.items() if name not in ("kind", "tin_type", "relationship")):
+    if not any(to_ascii(value) for name, value in values.items() if name not in ("kind", "tin_type", "relationship")):
         yield "last_name", "Nothing is known of this subject. Enter a name or another detail, or remove the subject."
     yield from _texts(values)
     yield from _address(values)
@@ -124,12 +124,12 @@ def _person(person: Person) -> Found:
         yield "tin_type", "Say which kind of tax id it is."
     if person.tin_type != codes.FOREIGN_TIN:
         yield from _tin("tin", person.tin)
-    elif person.tin and not 1 <= len(bare(person.tin)) <= 25:
+    elif person.tin and not 1 <= len(to_alnum(person.tin)) <= 25:
         yield "tin", "A foreign tax id has up to 25 letters and digits."
     yield from _phone("phone", person.phone)
-    if person.email and not re.fullmatch(r"[^@ ]+@[^@ ]+\.[^@ ]+", plain(person.email)):
+    if person.email and not re.fullmatch(r"[^@ ]+@[^@ ]+\.[^@ ]+", to_ascii(person.email)):
         yield "email", "This is not an email address."
-    if person.account and not 1 <= len(bare(person.account)) <= 40:
+    if person.account and not 1 <= len(to_alnum(person.account)) <= 40:
         yield "account", "An account number has up to 40 letters and digits."
 
 
@@ -139,10 +139,10 @@ def _institution(institution: Institution) -> Found:
     needed = ["organization", "regulator", "contact_office", "contact_phone", "control_code", "transmitter_contact"]
     if institution.organization == codes.OTHER_ORGANIZATION:
         needed.append("other_organization")
-    yield from ((name, REQUIRED) for name in needed if not plain(values[name]))
+    yield from ((name, REQUIRED) for name in needed if not to_ascii(values[name]))
     yield from _choices(values, organization=codes.ORGANIZATIONS, regulator=codes.REGULATORS)
     yield from _phone("contact_phone", institution.contact_phone)
-    if len(bare(institution.control_code)) != 8:
+    if len(to_alnum(institution.control_code)) != 8:
         yield "control_code", "A transmitter control code has 8 letters and digits."
     if institution.has_own_transmitter:
         yield from ((f"transmitter_{name}", message) for name, message in _filer(institution.transmitter()))
@@ -155,7 +155,7 @@ def _filer(values: Mapping[str, str]) -> Found:
     needed = ["name", "tin", "street", "city", "zip", "country"]
     if country_code(values["country"]) in ("", "US", "CA", "MX"):
         needed.append("state")
-    yield from ((name, REQUIRED) for name in needed if not plain(values[name]))
+    yield from ((name, REQUIRED) for name in needed if not to_ascii(values[name]))
     yield from _texts(values)
     yield from _address(values)
     yield from _tin("tin", values["tin"])
@@ -163,10 +163,10 @@ def _filer(values: Mapping[str, str]) -> Found:
 
 def _texts(values: Mapping[str, str]) -> Found:
     for name, value in values.items():
-        if name != "relationship" and (is_banned(value) or is_banned(bare(value))):
+        if name != "relationship" and (is_banned(value) or is_banned(to_alnum(value))):
             yield name, f"FinCEN doesn't accept “{value}”. Leave out what isn't known."
-        if name in LONGEST and len(plain(value)) > LONGEST[name]:
-            yield name, f"In ASCII this has {len(plain(value))} characters; FinCEN takes {LONGEST[name]}."
+        if name in LONGEST and len(to_ascii(value)) > LONGEST[name]:
+            yield name, f"In ASCII this has {len(to_ascii(value))} characters; FinCEN takes {LONGEST[name]}."
 
 
 def _choices(values: Mapping[str, str], **allowed: Mapping[str, str]) -> Found:
@@ -176,7 +176,7 @@ def _choices(values: Mapping[str, str], **allowed: Mapping[str, str]) -> Found:
 
 
 def _address(values: Mapping[str, str]) -> Found:
-    country, state, postal = country_code(values["country"]), state_code(values["state"]), bare(values["zip"])
+    country, state, postal = country_code(values["country"]), state_code(values["state"]), to_alnum(values["zip"])
     if values["country"] and not is_country(country):
         yield "country", "Write the country's two-letter code, such as US or DE."
     if values["state"] and (state not in codes.US_STATES if country == "US" else not 1 <= len(state) <= 3):
@@ -188,7 +188,7 @@ def _address(values: Mapping[str, str]) -> Found:
 
 
 def _tin(name: str, value: str) -> Found:
-    if value and (not re.fullmatch(r"\d{9}", bare(value)) or len(set(bare(value))) == 1):
+    if value and (not re.fullmatch(r"\d{9}", to_alnum(value)) or len(set(to_alnum(value))) == 1):
         yield name, "A US tax id has 9 digits, not all the same."
 
 

@@ -15,10 +15,12 @@ OPENAI = "https://api.openai.com/v1"
 LONGEST_KEPT = 500_000  # characters of an answer
 Cause = Draft.Cause
 Message = dict[str, str]
-Keep = Callable[[dict[str, Any]], Callable[[int, str], None]]  # records a request, and returns what records its answer
+ExchangeRecorder = Callable[
+    [dict[str, Any]], Callable[[int, str], None]
+]  # records a request, and returns what records its answer
 
 
-class ModelError(Exception):
+class LlmError(Exception):
     def __init__(self, cause: Draft.Cause, message: str) -> None:
         super().__init__(message)
         self.cause = cause
@@ -56,14 +58,14 @@ class _Completion(BaseModel):
     choices: list[_Choice] = Field(min_length=1)
 
 
-def ask(model: str, messages: list[Message], keep: Keep) -> Written:
+def request_narrative(model: str, messages: list[Message], keep: ExchangeRecorder) -> Written:
     key, address = os.environ.get("OPENAI_API_KEY", "").strip(), os.environ.get("OPENAI_BASE_URL", "").strip()
     if not model:
-        raise ModelError(Cause.NOT_SET_UP, "The worker has no language model: RINGTRACE_LLM_MODEL isn't set for it.")
+        raise LlmError(Cause.NOT_SET_UP, "The worker has no language model: RINGTRACE_LLM_MODEL isn't set for it.")
     if not key and not address:
-        raise ModelError(Cause.NOT_SET_UP, "Set OPENAI_API_KEY to use OpenAI, or OPENAI_BASE_URL for another server.")
+        raise LlmError(Cause.NOT_SET_UP, "Set OPENAI_API_KEY to use OpenAI, or OPENAI_BASE_URL for another server.")
     if not key.isascii() or not re.match(r"https?://[^\s/]+(/\S*)?$", address or OPENAI):
-        raise ModelError(
+        raise LlmError(
             Cause.NOT_SET_UP, "OPENAI_BASE_URL isn't an http or https address, or OPENAI_API_KEY is garbled."
         )
     schema = {"name": "narrative", "strict": True, "schema": Written.model_json_schema()}
@@ -82,10 +84,10 @@ def ask(model: str, messages: list[Message], keep: Keep) -> Written:
         with client:
             response = client.chat.completions.with_raw_response.create(**request).http_response
     except openai.APITimeoutError:
-        raise ModelError(Cause.TIME_OUT, f"The model didn't answer within {settings.LLM_TIMEOUT:g} seconds.") from None
+        raise LlmError(Cause.TIME_OUT, f"The model didn't answer within {settings.LLM_TIMEOUT:g} seconds.") from None
     except openai.APIConnectionError:
         said = "The model's server couldn't be reached, or hung up. Check OPENAI_BASE_URL, and that it is running."
-        raise ModelError(Cause.UNREACHABLE, said) from None
+        raise LlmError(Cause.UNREACHABLE, said) from None
     except openai.APIStatusError as error:
         answered(error.status_code, _storable(error.response.text, key))
         raise _refused(error, key) from None
@@ -99,39 +101,37 @@ def _storable(text: str, key: str = "") -> str:
     return text[:LONGEST_KEPT].replace("\0", "").encode(errors="replace").decode()
 
 
-def _refused(error: openai.APIStatusError, key: str) -> ModelError:
+def _refused(error: openai.APIStatusError, key: str) -> LlmError:
     status, body = error.status_code, error.body
     detail = (body.get("message") or body.get("detail")) if isinstance(body, dict) else None
     said = f" It said: {_storable(str(detail), key)[:300]}" if detail else ""
     if status == 429:
-        return ModelError(Cause.RATE_LIMIT, f"The model's rate limit or quota was reached. Try again later.{said}")
+        return LlmError(Cause.RATE_LIMIT, f"The model's rate limit or quota was reached. Try again later.{said}")
     if status >= 500:
-        return ModelError(Cause.SERVER_ERROR, f"The model's server failed with HTTP status {status}.{said}")
+        return LlmError(Cause.SERVER_ERROR, f"The model's server failed with HTTP status {status}.{said}")
     what = {401: "OPENAI_API_KEY", 403: "OPENAI_API_KEY", 404: "RINGTRACE_LLM_MODEL and OPENAI_BASE_URL"}.get(status)
     check = f" Check {what}." if what else ""
-    return ModelError(
-        Cause.REJECTED, f"The model's server rejected the request with HTTP status {status}.{check}{said}"
-    )
+    return LlmError(Cause.REJECTED, f"The model's server rejected the request with HTTP status {status}.{check}{said}")
 
 
 def _written(body: str) -> Written:
     try:
         choice = _Completion.model_validate_json(body).choices[0]
     except ValidationError:
-        raise ModelError(
+        raise LlmError(
             Cause.SERVER_ERROR, "The server's answer is no chat completion. Check OPENAI_BASE_URL."
         ) from None
     if choice.message.refusal or choice.finish_reason == "content_filter":
         said = _storable(choice.message.refusal or "its content filter stopped the answer.")[:300]
-        raise ModelError(Cause.REFUSAL, f"The model refused to write the narrative: {said}")
+        raise LlmError(Cause.REFUSAL, f"The model refused to write the narrative: {said}")
     if choice.finish_reason == "length":
-        raise ModelError(Cause.CUT_OFF, "The model's answer was cut off at its length limit.")
+        raise LlmError(Cause.CUT_OFF, "The model's answer was cut off at its length limit.")
     content = (choice.message.content or "").rpartition("</think>")[2].strip()
     try:
         written = Written.model_validate_json(content.removeprefix("```json").strip("`"))
     except ValidationError:
         said = "The model ignored the schema: its answer isn't the JSON of cited sentences that was asked for."
-        raise ModelError(Cause.IGNORED_SCHEMA, said) from None
+        raise LlmError(Cause.IGNORED_SCHEMA, said) from None
     if not any(sentence.text.strip() for paragraph in written.paragraphs for sentence in paragraph.sentences):
-        raise ModelError(Cause.IGNORED_SCHEMA, "The model's answer has the right schema, but no sentences.")
+        raise LlmError(Cause.IGNORED_SCHEMA, "The model's answer has the right schema, but no sentences.")
     return written

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from graphml.progress import Progress
 from investigations.models import Draft
 from investigations.reports.evidence import Evidence
-from investigations.reports.fact_check import Checker
-from investigations.reports.llm.client import Keep, ModelError, Written, ask
+from investigations.reports.fact_check import FactChecker
+from investigations.reports.llm.client import ExchangeRecorder, LlmError, Written, request_narrative
 from investigations.reports.llm.prompt import INSTRUCTIONS, EvidencePrompt
 from investigations.reports.llm.redaction import Redactor
 from investigations.reports.narrative_text import LONGEST_NARRATIVE, Narrative
@@ -28,13 +28,13 @@ class Attempt:
 
 class Drafter:
     def __init__(self, sheet: Evidence) -> None:
-        self.checker = Checker(sheet)
-        self.masks = Redactor(self.checker.names)
-        self.briefing = EvidencePrompt(sheet, self.masks)
+        self.checker = FactChecker(sheet)
+        self.redactor = Redactor(self.checker.names)
+        self.prompt = EvidencePrompt(sheet, self.redactor)
 
-    def write(self, model: str, keep: Keep, progress: Progress) -> Narrative:
+    def write(self, model: str, keep: ExchangeRecorder, progress: Progress) -> Narrative:
         """The attempt with the fewest faults. If a repair fails, the draft before it is still of use."""
-        opening = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": self.briefing.text}]
+        opening = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": self.prompt.text}]
         messages, attempts = opening, list[Attempt]()
         for number in range(MOST_REPAIRS + 1):
             step = (
@@ -42,9 +42,9 @@ class Drafter:
             )
             progress(step, number / (MOST_REPAIRS + 1))
             try:
-                written = ask(model, messages, keep)
+                written = request_narrative(model, messages, keep)
                 attempts.append(self._checked(written))
-            except ModelError:
+            except LlmError:
                 if not attempts:
                     raise
                 break
@@ -58,11 +58,11 @@ class Drafter:
     def _checked(self, written: Written) -> Attempt:
         sentences = [sentence for paragraph in written.paragraphs for sentence in paragraph.sentences]
         if sum(len(sentence.text) for sentence in sentences) > 2 * LONGEST_NARRATIVE:
-            raise ModelError(Draft.Cause.IGNORED_SCHEMA, "The model's narrative is far longer than can be filed.")
-        restored = {each.text: without_cards(self.masks.restore(_tidy(each.text))) for each in sentences}
+            raise LlmError(Draft.Cause.IGNORED_SCHEMA, "The model's narrative is far longer than can be filed.")
+        restored = {each.text: without_cards(self.redactor.restore(_tidy(each.text))) for each in sentences}
         narrative = Narrative.of(
             [
-                (restored[each.text], self.briefing.ids(each.evidence))
+                (restored[each.text], self.prompt.ids(each.evidence))
                 for each in paragraph.sentences
                 if restored[each.text]
             ]
@@ -72,13 +72,13 @@ class Drafter:
         for sentence in checked.contradicted:
             # The model gets its own words back, which hold only placeholders.
             own = next((text for text, real in restored.items() if sentence.text in real), None)
-            fault = self.masks.text(" ".join(problem.message for problem in sentence.problems))
-            faults.append({"sentence": own or self.masks.text(sentence.text), "fault": fault})
-        faults += [{"missing": self.masks.text(gap.message)} for gap in checked.missing]
+            fault = self.redactor.redact(" ".join(problem.message for problem in sentence.problems))
+            faults.append({"sentence": own or self.redactor.redact(sentence.text), "fault": fault})
+        faults += [{"missing": self.redactor.redact(gap.message)} for gap in checked.missing]
         faults += [
             {"sentence": each.text, "fault": "It cites no item of the sheet."}
             for each in sentences
-            if restored[each.text] and not self.briefing.ids(each.evidence)
+            if restored[each.text] and not self.prompt.ids(each.evidence)
         ]
         # Where the model cited nothing, the checker's own findings stand in.
         found = {sentence.text: sentence.evidence for sentence in checked.sentences if sentence.evidence}

@@ -44,8 +44,8 @@ Answer with JSON alone. With each sentence give the "ref" numbers of the items t
 
 
 class EvidencePrompt:
-    def __init__(self, sheet: Evidence, masks: Redactor) -> None:
-        self.sheet, self.masks = sheet, masks
+    def __init__(self, sheet: Evidence, redactor: Redactor) -> None:
+        self.sheet, self.redactor = sheet, redactor
         self.refs: dict[str, int] = {}
         self.text = json.dumps(self._content(), ensure_ascii=False, separators=(",", ":"))
 
@@ -57,7 +57,7 @@ class EvidencePrompt:
         return {"ref": ref} | {name: value for name, value in fields.items() if value}
 
     def _party(self, party: Party, **fields: Any) -> dict[str, Any]:
-        return self._item(evidence_items.party_id(party), name=self.masks.party(party), **fields)
+        return self._item(evidence_items.party_id(party), name=self.redactor.party(party), **fields)
 
     def _content(self) -> dict[str, Any]:
         sheet, entries = self.sheet, self.sheet.transactions
@@ -101,17 +101,17 @@ class EvidencePrompt:
     def _member(self, member: EvidenceMember) -> dict[str, Any]:
         role = member.role and (member.role if member.decided else f"possibly {member.role}")
         names = [each.names[0] for each in self.sheet.particulars if each.entity == member.party.id and each.names]
-        return self._party(member.party, role=role, held_by=names and self.masks.private(names[0]))
+        return self._party(member.party, role=role, held_by=names and self.redactor.private(names[0]))
 
     def _transaction(self, entry: ActivityRow) -> dict[str, Any]:
         return self._item(
             evidence_items.row_id(entry),
-            id=self.masks.transaction(entry),
+            id=self.redactor.transaction(entry),
             date=humanize.day(entry.time),
             amount=entry.money,
-            payer=entry.payer and self.masks.party(entry.payer),
-            payee=entry.payee and self.masks.party(entry.payee),
-            using=[self.masks.party(party) for party in entry.identifiers if party.id not in self.sheet.widely_used][
+            payer=entry.payer and self.redactor.party(entry.payer),
+            payee=entry.payee and self.redactor.party(entry.payee),
+            using=[self.redactor.party(party) for party in entry.identifiers if party.id not in self.sheet.widely_used][
                 :5
             ],
             outcome=self.sheet.tells_outcomes and entry.outcome,
@@ -168,7 +168,7 @@ class EvidencePrompt:
         found: list[str] = []
         for text in texts[:MOST_TEXTS] if settings.LLM_GETS_NOTES else ():
             if sum(map(len, found)) < ROOM_FOR_TEXTS:
-                masked = self.masks.text(text[: 3 * LONGEST_TEXT])
+                masked = self.redactor.redact(text[: 3 * LONGEST_TEXT])
                 found.append(
                     masked if len(masked) <= LONGEST_TEXT else f"{masked[:LONGEST_TEXT].rpartition(' ')[0]} ..."
                 )

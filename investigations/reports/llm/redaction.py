@@ -6,16 +6,16 @@ from itertools import pairwise
 
 from graphml import humanize
 from investigations.activity import ActivityRow, Party
-from investigations.reports.fact_check.dates import MONTHS, WEEKDAYS, DateReader
-from investigations.reports.fact_check.names import Names
-from investigations.reports.fact_check.plain_words import is_plain
-from investigations.reports.fact_check.quantities import WORDS, either, take_amounts
-from investigations.reports.fact_check.spellings import Spellings, shortened, spellings_of, squashed
-from investigations.reports.fact_check.tokens import Token, TokenKind, TokenSource
-from investigations.reports.fact_check.vocabulary import MEANINGS, phrases
+from investigations.reports.fact_check.common_words import is_common_word
+from investigations.reports.fact_check.dates import MONTHS, WEEKDAYS, DateTagger
+from investigations.reports.fact_check.gazetteer import Gazetteer, normalise, short_name, spellings_of
+from investigations.reports.fact_check.lexicon import LEXICON, word_list
+from investigations.reports.fact_check.named_entities import NameTagger
+from investigations.reports.fact_check.quantities import NUMBER_WORDS, either, take_amounts
+from investigations.reports.fact_check.tokens import Tag, Token, TokenSource
 
-_VERBS = (TokenKind.VERB, TokenKind.AUXILIARY)
-_DIGIT = either([*WORDS, "oh", "double"])
+_VERBS = (Tag.VERB, Tag.AUXILIARY)
+_DIGIT = either([*NUMBER_WORDS, "oh", "double"])
 _CONTACTS = re.compile(
     r"(?i)[^\s,;()<>\"]{1,64}(?:@| @ | ?[(\[]at[)\]] ?)[^\s,;()<>\"]{0,200}\w(?: ?(?:[(\[]dot[)\]]|\bdot\b) ?\w+)*"
     r"|\b(?:[\w.]{1,64} dot ){0,3}[\w.]{1,64} at (?:[\w-]+(?: dot |\.)){1,4}[a-z]{2,10}\b|\b(?:https?://|www\.)\S*\w|@\w+"
@@ -29,15 +29,15 @@ _RUNS = re.compile(r"\+?\(?\d(?:[ ()./\u2010-\u2015-]{0,3}\d){2,}(?!\w)")
 _WORD = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+(?:(?:[_.]|['\u2019](?!s\b))(?:[^\W_]|[\u0300-\u036f])+)*")
 _TITLE = re.compile(r"(?i)\b(?:mr|mrs|ms|miss|dr|named|name is|surname|alias|aka)\.? $")
 _ACTS = re.compile(
-    rf"['\u2019]s\b|, | (?:\w+ed|says|and|{either([w for w, (kind, _) in MEANINGS.items() if kind in _VERBS])})\b"
+    rf"['\u2019]s\b|, | (?:\w+ed|says|and|{either([w for w, (kind, _) in LEXICON.items() if kind in _VERBS])})\b"
 )
-_SPEAKERS = phrases("""i me my we us our you your there someone nobody everything nothing however also police staff
+_SPEAKERS = word_list("""i me my we us our you your there someone nobody everything nothing however also police staff
     again back if whether why what how no both""")
 _NAMES_TOO = frozenset(
-    phrases("""april august banks block boss branch carry case cash chance child cross day downs drew early friend gift
-    good hand harding harm head herring high holder home hope house jan january job jules july june key law lead link
-    little lock long low major manly manning march may mays minor page post price read real rich sellers shell short
-    small son stage story street strong sunday swift tiny trace true way weeks wells will worth""")
+    word_list("""april august banks block boss branch carry case cash chance child cross day downs drew early friend
+    gift good hand harding harm head herring high holder home hope house jan january job jules july june key law lead
+    link little lock long low major manly manning march may mays minor page post price read real rich sellers shell
+    short small son stage story street strong sunday swift tiny trace true way weeks wells will worth""")
 )
 _MAKES_A_WORD = re.compile(
     r"(?i)(?:\b(?:the|an?|this|these|those|each|every|no|same|next|my|our|your|his|its|their|i|we|you|he|she|it|they"
@@ -54,7 +54,7 @@ _ACRONYMS = ("I", "SAR", "BSA", "AML", "KYC", "CSV", "ACH", "ATM", "IP", "ID", "
 
 
 class Redactor:
-    def __init__(self, names: Names) -> None:
+    def __init__(self, names: NameTagger) -> None:
         self.names, self.index = names, names.index
         self.placeholders: dict[Party | str | tuple[str], str] = {}
         self.meanings: dict[str, tuple[str, str]] = {}  # the noun, if any, and the name
@@ -68,7 +68,7 @@ class Redactor:
         people += [each.author for each in sheet.notes] + [each.author for each in sheet.facts]
         known += [(part, None) for name in people for part in {name, *name.split()}]
         known += [(detail, None) for each in sheet.particulars if each.names or each.entity for detail in each.details]
-        self.known = Spellings(known)
+        self.known = Gazetteer(known)
 
     def _placeholder(self, key: Party | str | tuple[str], label: str, noun: str, name: str) -> str:
         if key not in self.placeholders:
@@ -79,33 +79,31 @@ class Redactor:
 
     def party(self, party: Party) -> str:
         label = "_".join(re.findall("[A-Z]+", party.type.upper())) or "PARTY"
-        return self._placeholder(party, label, humanize.noun(party.type), shortened(party.name))
+        return self._placeholder(party, label, humanize.noun(party.type), short_name(party.name))
 
     def transaction(self, entry: ActivityRow) -> str:
-        return self._placeholder((entry.id,), "TRANSACTION", "transaction", shortened(entry.id))
+        return self._placeholder((entry.id,), "TRANSACTION", "transaction", short_name(entry.id))
 
     def private(self, text: str) -> str:
         return self._placeholder(text, "PRIVATE", "", text)
 
-    def text(self, text: str) -> str:
+    def redact(self, text: str) -> str:
         """Only plain words, amounts, small numbers and dates near the case's stay as they are."""
-        page = TokenSource(text.replace("\0", " "))
-        for found in _CONTACTS.finditer(page.left):
-            exact = [each for _, each in self.known.known.get(squashed(found[0]), []) if isinstance(each, Party)]
-            page.take(TokenKind.NAME, *found.span(), exact[0] if exact else None)
-        self._take_known(page, short_numbers=False)
-        self._keep_figures(page)
-        self._take_known(page, short_numbers=True)
-        for found in _RUNS.finditer(page.left):
-            page.take(TokenKind.NAME, *found.span())
-        for found in _WORD.finditer(page.left):
+        source = TokenSource(text.replace("\0", " "))
+        for found in _CONTACTS.finditer(source.remaining):
+            exact = [each for _, each in self.known.known.get(normalise(found[0]), []) if isinstance(each, Party)]
+            source.take(Tag.NAME, *found.span(), exact[0] if exact else None)
+        self._take_known(source, short_numbers=False)
+        self._keep_figures(source)
+        self._take_known(source, short_numbers=True)
+        for found in _RUNS.finditer(source.remaining):
+            source.take(Tag.NAME, *found.span())
+        for found in _WORD.finditer(source.remaining):
             if not self._may_go(
-                found[0], page.text[max(0, found.start() - 30) : found.start()], page.text[found.end() :][:30]
+                found[0], source.text[max(0, found.start() - 30) : found.start()], source.text[found.end() :][:30]
             ):
-                page.take(TokenKind.NAME, *found.span())
-        hidden = _joined(
-            sorted((t for t in page.tokens if t.kind is TokenKind.NAME), key=lambda token: token.start), text
-        )
+                source.take(Tag.NAME, *found.span())
+        hidden = _joined(sorted((t for t in source.tokens if t.tag is Tag.NAME), key=lambda token: token.start), text)
         pieces, reached = [], 0
         for token in hidden:
             written, meaning = text[token.start : token.end], token.value
@@ -120,52 +118,50 @@ class Redactor:
             reached = token.end
         return "".join([*pieces, text[reached:]])
 
-    def _take_known(self, page: TokenSource, short_numbers: bool) -> None:
-        for start, end, meanings in list(self.known.find(page.left, whole=False)):
-            written, key = page.left[start:end], squashed(page.left[start:end])
+    def _take_known(self, source: TokenSource, short_numbers: bool) -> None:
+        for start, end, meanings in list(self.known.find(source.remaining, whole=False)):
+            written, key = source.remaining[start:end], normalise(source.remaining[start:end])
             if "\0" in written or (key.isdigit() and len(key) < 7) != short_numbers:
                 continue
-            weak = (len(key) < 3 and (key.isdigit() or is_plain(key))) or (written.islower() and key in MEANINGS)
-            if not weak or self.names.label.search(page.text, max(0, start - 45), start):
-                page.take(TokenKind.NAME, start, end, meanings[0])
+            weak = (len(key) < 3 and (key.isdigit() or is_common_word(key))) or (written.islower() and key in LEXICON)
+            if not weak or self.names.label.search(source.text, max(0, start - 45), start):
+                source.take(Tag.NAME, start, end, meanings[0])
 
-    def _keep_figures(self, page: TokenSource) -> None:
-        sheet, dates = self.index.sheet, TokenSource(page.left)
+    def _keep_figures(self, source: TokenSource) -> None:
+        sheet, dates = self.index.sheet, TokenSource(source.remaining)
         years = (
             {day.year for day in self.index.days}
             | {each.at.year for each in sheet.notes}
             | {each.at.year for each in sheet.facts}
         )
-        DateReader(dates, self.index.distinct_days).take()
+        DateTagger(dates, self.index.distinct_days).take()
         take_amounts(dates, self.index.currencies)
         for token in dates.tokens:
-            written = page.left[token.start : token.end]
+            written = source.remaining[token.start : token.end]
             far = any(
                 all(abs(int(year) - each) > 1 for each in years) for year in re.findall(r"\b(?:19|20)\d\d\b", written)
             )
-            if token.kind is TokenKind.DATE:
+            if token.tag is Tag.DATE:
                 far = (
                     far
                     or bool(token.value.fault)
                     or (token.value.form == "day" and all(abs(token.value.first.year - each) > 1 for each in years))
                 )
             # A month's name on its own may as well be a person's.
-            named = token.kind is TokenKind.DATE and token.value.form == "month" and not re.search(r"\d", written)
-            if named and not re.search(r"(?i)\b(?:in|during|of) $", page.text[: token.start][-8:]):
+            named = token.tag is Tag.DATE and token.value.form == "month" and not re.search(r"\d", written)
+            if named and not re.search(r"(?i)\b(?:in|during|of) $", source.text[: token.start][-8:]):
                 far = True
-            unsafe = (
-                token.kind is TokenKind.NAME or (token.kind is TokenKind.DATE and far) or re.search(r"\d{9}", written)
-            )
-            page.take(TokenKind.NAME if unsafe else token.kind, token.start, token.end)
-        for found in _FIGURES.finditer(page.left):
-            page.take(TokenKind.AMOUNT, *found.span())
+            unsafe = token.tag is Tag.NAME or (token.tag is Tag.DATE and far) or re.search(r"\d{9}", written)
+            source.take(Tag.NAME if unsafe else token.tag, token.start, token.end)
+        for found in _FIGURES.finditer(source.remaining):
+            source.take(Tag.AMOUNT, *found.span())
 
     def _may_go(self, word: str, before: str, after: str) -> bool:
         if word.isdecimal():
             return len(word) < 3 and not self.names.label.search(before)
         if word in _ACRONYMS:
             return True
-        if not is_plain(word.replace("\u2019", "'")) or _TITLE.search(before):
+        if not is_common_word(word.replace("\u2019", "'")) or _TITLE.search(before):
             return False
         if word.islower():
             return not self._may_name(word, before, after)
@@ -183,13 +179,13 @@ class Redactor:
             return False
         if word in _NAMES_TOO:
             following = next(iter(after.split()), "").strip(".,;")
-            describes = following in self.index.nouns or MEANINGS.get(following, (None,))[0] is TokenKind.THING
+            describes = following in self.index.nouns or LEXICON.get(following, (None,))[0] is Tag.THING
             return not describes and not (word in ("may", "will") and _AFTER_A_MODAL.match(after))
         bare = _OF_A_PERSON.search(before) or re.match(r"['\u2019]s\b", after)
         return bool(bare or (not before.strip() and _SPEAKS.match(after))) and not self._is_no_name(word)
 
     def _is_no_name(self, word: str) -> bool:
-        return word in MEANINGS or word in self.index.nouns or word in _SPEAKERS
+        return word in LEXICON or word in self.index.nouns or word in _SPEAKERS
 
     def restore(self, text: str) -> str:
         """A placeholder that was never given out stays, and the checker then finds it to be no name of the case."""

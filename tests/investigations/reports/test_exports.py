@@ -16,7 +16,7 @@ from investigations.reports import actions, workflow
 from investigations.reports.contents import Contents
 from investigations.reports.exports import attachment
 from investigations.reports.exports.actions import export_file, export_xml
-from investigations.reports.exports.fincen import batch_xml, narrative_blocks
+from investigations.reports.exports.fincen_xml import batch_xml, narrative_blocks
 from investigations.reports.filing import record_bsa_id
 from investigations.reports.form import codes
 from investigations.reports.form.details import Person

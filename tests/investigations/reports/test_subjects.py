@@ -97,8 +97,8 @@ def test_past_the_limit_the_form_has_the_foremost_subjects_and_the_narrative_say
 
 def test_the_checker_reads_only_the_values_of_the_form_that_a_sentence_needs(monkeypatch):
     many = [Particulars(entity=100 + n, names=[f"Ann No{n}"], details=[f"{n} Row", "1971-01-02"]) for n in range(999)]
-    sheet, texts, read = SHEET.with_particulars([*many, *SHEET.particulars]), [], outside_facts.read
-    monkeypatch.setattr(outside_facts, "read", lambda text, names: texts.append(text) or read(text, names))
+    sheet, texts, tokenise = SHEET.with_particulars([*many, *SHEET.particulars]), [], outside_facts.tokenise
+    monkeypatch.setattr(outside_facts, "tokenise", lambda text, names: texts.append(text) or tokenise(text, names))
     said = "Viktor Hale was born on 17 May 1980. Viktor Hale lives at 12 Elm Street. Zed Zorro paid $5 to ACC-5005."
     statuses = [each.status for each in check(Narrative(text=said), sheet).sentences]
     assert statuses == ["supported", "supported", "contradicted"] and len(texts) < 10

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from investigations.reports.fact_check import Checker, check
+from investigations.reports.fact_check import FactChecker, check
 from investigations.reports.narrative_text import Narrative, describes_attachment
 from tests.investigations.reports.sheets import SHEET
 
-CHECKER = Checker(SHEET)
+CHECKER = FactChecker(SHEET)
 
 # In <a|b|c> the first is true, and each other is false.
 PASSAGES = Path(__file__).with_name("passages.txt").read_text(encoding="utf-8").splitlines()

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 
 from investigations.activity import Party
 from investigations.reports.evidence import Evidence, EvidenceMember, Remark
-from investigations.reports.fact_check import Checker
+from investigations.reports.fact_check import FactChecker
 from investigations.reports.llm.drafter import Drafter
 from investigations.reports.llm.redaction import Redactor
 from tests.investigations.reports.sheets import A1, DEVICE, NOW, PHONE, SHEET, SHOP, entry
 
-NAMES = Checker(SHEET).names
+NAMES = FactChecker(SHEET).names
 
 
 @pytest.mark.parametrize(
@@ -25,8 +25,8 @@ NAMES = Checker(SHEET).names
     ],
 )
 def test_a_party_has_one_placeholder_however_it_is_typed(party, typed):
-    masks = Redactor(NAMES)
-    assert masks.text(f"We asked about {typed} today.") == f"We asked about {masks.party(party)} today."
+    redactor = Redactor(NAMES)
+    assert redactor.redact(f"We asked about {typed} today.") == f"We asked about {redactor.party(party)} today."
 
 
 @pytest.mark.parametrize(
@@ -56,15 +56,15 @@ def test_a_party_has_one_placeholder_however_it_is_typed(party, typed):
     ],
 )
 def test_names_and_numbers_that_the_case_does_not_have_are_masked_too(typed):
-    masks, text = Redactor(NAMES), f"We asked about {typed} today."
-    masked = masks.text(text)
+    redactor, text = Redactor(NAMES), f"We asked about {typed} today."
+    masked = redactor.redact(text)
     assert re.fullmatch(r"We asked about (\[[A-Z]+_\d\][ :]*)+ today\.", masked)
-    assert masks.restore(masked) == text
+    assert redactor.restore(masked) == text
 
 
 @pytest.mark.parametrize("text", ["Hope called us.", "Price's card was used.", "Page and his wife paid.", "ask ford"])
 def test_a_name_that_is_also_a_word_is_masked_at_the_start_of_a_sentence(text):
-    assert not re.search("(?i)hope|price|page|ford", Redactor(NAMES).text(text))
+    assert not re.search("(?i)hope|price|page|ford", Redactor(NAMES).redact(text))
 
 
 @pytest.mark.parametrize(
@@ -78,36 +78,36 @@ def test_a_name_that_is_also_a_word_is_masked_at_the_start_of_a_sentence(text):
     ],
 )
 def test_a_name_that_is_also_a_word_is_masked_in_lower_case(text, name):
-    assert Redactor(NAMES).text(text) == text.replace(name, "[PRIVATE_1]")
+    assert Redactor(NAMES).redact(text) == text.replace(name, "[PRIVATE_1]")
 
 
 def test_the_same_words_go_where_they_are_no_names():
     text = "we hope the price is right. small payments may be tests, and she paid in cash the next day."
-    assert Redactor(NAMES).text(text) == text
+    assert Redactor(NAMES).redact(text) == text
 
 
 def test_typed_text_can_be_kept_from_the_model_altogether(settings):
-    assert "quoted" in Drafter(SHEET).briefing.text
+    assert "quoted" in Drafter(SHEET).prompt.text
     settings.LLM_GETS_NOTES = False
-    assert "quoted" not in Drafter(SHEET).briefing.text
+    assert "quoted" not in Drafter(SHEET).prompt.text
 
 
 def test_plain_words_amounts_and_dates_of_the_case_go_as_they_are():
     text = "The customer denied making 3 payments of $1,200.50 on 4 March 2024, and says her password was stolen."
-    assert Redactor(NAMES).text(text) == text
+    assert Redactor(NAMES).redact(text) == text
 
 
 @given(st.text(max_size=60))
 def test_no_run_of_digits_and_no_known_name_is_left_in_any_text(text):
-    masked = Redactor(NAMES).text(f"{text} x ACC-1001 x 99887766554 x {text}")
+    masked = Redactor(NAMES).redact(f"{text} x ACC-1001 x 99887766554 x {text}")
     assert "1001" not in masked
     assert "99887766554" not in masked
 
 
 def test_restoring_says_what_a_party_is_unless_the_model_did_and_leaves_invented_placeholders():
-    masks = Redactor(NAMES)
-    assert (masks.party(A1), masks.party(DEVICE)) == ("[ACCOUNT_1]", "[DEVICE_1]")
-    restored = masks.restore("[ACCOUNT_1] used account DEVICE_1 with [Account 2].")
+    redactor = Redactor(NAMES)
+    assert (redactor.party(A1), redactor.party(DEVICE)) == ("[ACCOUNT_1]", "[DEVICE_1]")
+    restored = redactor.restore("[ACCOUNT_1] used account DEVICE_1 with [Account 2].")
     assert restored == "Account ACC-1001 used account dev-77a with [ACCOUNT_2]."
 
 
@@ -119,7 +119,7 @@ def test_five_thousand_transactions_fit_the_prompt_by_summary():
     ]
     notes = [Remark(id=n, author="ana", at=NOW, text="The customer called. " * 400) for n in range(200)]
     subjects = [EvidenceMember(party=user, role="mule") for user in users]
-    text = Drafter(Evidence(case=1, timezone="UTC", transactions=entries, subjects=subjects, notes=notes)).briefing.text
+    text = Drafter(Evidence(case=1, timezone="UTC", transactions=entries, subjects=subjects, notes=notes)).prompt.text
     sheet = json.loads(text)
     assert len(text) < 24_000
     assert "payer-" not in text

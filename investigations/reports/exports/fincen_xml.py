@@ -16,7 +16,7 @@ from investigations.reports.evidence import Evidence
 from investigations.reports.exports.attachment import attachment_name
 from investigations.reports.form import codes
 from investigations.reports.form.details import Institution, Subject
-from investigations.reports.form.formats import bare, country_code, parse_day, phone_parts, plain, state_code
+from investigations.reports.form.formats import country_code, parse_day, phone_parts, state_code, to_alnum, to_ascii
 
 NAMESPACE = "www.fincen.gov/base"
 BLOCK = 4000
@@ -73,7 +73,7 @@ def batch_xml(reports: Sequence[Contents], today: date) -> XmlBatch:
 
 def narrative_blocks(narrative: str) -> list[str]:
     """Joined, they give the text. None starts or ends with a space, which a reader might trim."""
-    text, blocks = plain(narrative), []
+    text, blocks = to_ascii(narrative), []
     while len(text) > BLOCK:
         cut = next((cut for cut in range(BLOCK, BLOCK - 200, -1) if " " not in text[cut - 1 : cut + 1]), BLOCK)
         blocks.append(text[:cut])
@@ -87,7 +87,7 @@ def _activity(batch: _Node, contents: Contents, sender: Institution, today: date
         "Activity",
         EFilingPriorDocumentNumber=contents.prior_bsa_id,
         FilingDateText=report.filed_on or today,
-        FilingInstitutionNotetoFinCEN=plain(details.activity.note),
+        FilingInstitutionNotetoFinCEN=to_ascii(details.activity.note),
     )
     activity.add(
         "ActivityAssociation",
@@ -116,7 +116,7 @@ def _activity(batch: _Node, contents: Contents, sender: Institution, today: date
 
 def _named_party(activity: _Node, code: int, name: str, **values: Value) -> _Node:
     party = activity.add("Party", ActivityPartyTypeCode=code, **values)
-    party.add("PartyName", PartyNameTypeCode="L", RawPartyFullName=plain(name))
+    party.add("PartyName", PartyNameTypeCode="L", RawPartyFullName=to_ascii(name))
     return party
 
 
@@ -147,7 +147,7 @@ def _institution(activity: _Node, institution: Institution) -> None:
             "OrganizationClassificationTypeSubtype",
             OrganizationSubtypeID=subtype,
             OrganizationTypeID=kind,
-            OtherOrganizationTypeText=kind == codes.OTHER_ORGANIZATION and plain(institution.other_organization),
+            OtherOrganizationTypeText=kind == codes.OTHER_ORGANIZATION and to_ascii(institution.other_organization),
         )
 
     describe(FILER)
@@ -170,12 +170,12 @@ def _subject(activity: _Node, subject: Subject, institution: Institution, paid: 
     )
     party.add(
         "PartyName",
-        EntityLastNameUnknownIndicator=not plain(person.last_name),
-        FirstNameUnknownIndicator=individual and not plain(person.first_name),
+        EntityLastNameUnknownIndicator=not to_ascii(person.last_name),
+        FirstNameUnknownIndicator=individual and not to_ascii(person.first_name),
         PartyNameTypeCode="L",
-        RawEntityIndividualLastName=plain(person.last_name),
-        RawIndividualFirstName=plain(person.first_name),
-        RawIndividualMiddleName=plain(person.middle_name),
+        RawEntityIndividualLastName=to_ascii(person.last_name),
+        RawIndividualFirstName=to_ascii(person.first_name),
+        RawIndividualMiddleName=to_ascii(person.middle_name),
     )
     _address(party, person.model_dump(), mark_unknown=True)
     _phone(party, person.phone)
@@ -184,23 +184,23 @@ def _subject(activity: _Node, subject: Subject, institution: Institution, paid: 
     else:
         party.add("PartyIdentification", TINUnknownIndicator=True)
     party.add("PartyIdentification", IdentificationPresentUnknownIndicator=True)
-    if occupation := plain(person.occupation):
+    if occupation := to_ascii(person.occupation):
         party.add("PartyOccupationBusiness", OccupationBusinessText=occupation)
     if person.email:
-        party.add("ElectronicAddress", ElectronicAddressText=plain(person.email), ElectronicAddressTypeCode="E")
+        party.add("ElectronicAddress", ElectronicAddressText=to_ascii(person.email), ElectronicAddressTypeCode="E")
     if person.relationship:
         party.add(
             "PartyAssociation",
             CustomerIndicator=person.relationship == "customer",
             NoRelationshipToInstitutionIndicator=person.relationship == "none",
-            SubjectRelationshipFinancialInstitutionTINText=bare(institution.tin),
+            SubjectRelationshipFinancialInstitutionTINText=to_alnum(institution.tin),
         )
     if person.account:
         accounts = party.add("PartyAccountAssociation", PartyAccountAssociationTypeCode=7)
         holder = accounts.add("Party", ActivityPartyTypeCode=ACCOUNT_HOLDER)
         if person.relationship == "customer":
             _identify(holder, institution.tin, TIN)
-        account = holder.add("Account", AccountNumberText=bare(person.account))
+        account = holder.add("Account", AccountNumberText=to_alnum(person.account))
         account.add("PartyAccountAssociation", PartyAccountAssociationTypeCode=5)
 
 
@@ -214,7 +214,7 @@ def _what_happened(activity: _Node, contents: Contents) -> None:
         SuspiciousActivityToDateText=max(days) if max(days) > min(days) else None,
         TotalSuspiciousAmountText=contents.dollars or None,
     )
-    other = plain(contents.details.activity.other_type)
+    other = to_ascii(contents.details.activity.other_type)
     for code in dict.fromkeys([*contents.details.activity.types, *([codes.OTHER_ACTIVITY] if other else [])]):
         kind, subtype = code.split("/")
         happened.add(
@@ -240,7 +240,7 @@ def _ip_addresses(sheet: Evidence) -> dict[str, date]:
 
 
 def _address(party: _Node, values: Mapping[str, str], mark_unknown: bool = False) -> None:
-    street, city, postal = plain(values["street"]), plain(values["city"]), bare(values["zip"]).upper()
+    street, city, postal = to_ascii(values["street"]), to_ascii(values["city"]), to_alnum(values["zip"]).upper()
     state, country = state_code(values["state"]), country_code(values["country"])
     party.add(
         "Address",
@@ -263,4 +263,4 @@ def _phone(party: _Node, phone: str) -> None:
 
 
 def _identify(party: _Node, number: str, kind: str) -> None:
-    party.add("PartyIdentification", PartyIdentificationNumberText=bare(number), PartyIdentificationTypeCode=kind)
+    party.add("PartyIdentification", PartyIdentificationNumberText=to_alnum(number), PartyIdentificationTypeCode=kind)

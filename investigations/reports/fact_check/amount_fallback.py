@@ -8,38 +8,38 @@ from dataclasses import replace
 from itertools import islice, product
 
 from investigations.reports.fact_check.claims import Claim
-from investigations.reports.fact_check.grammar import OPPOSITE
-from investigations.reports.fact_check.index import EvidenceIndex, Rows, in_role
+from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows, in_role
 from investigations.reports.fact_check.measures import count_parties, sums_of
 from investigations.reports.fact_check.quantities import BOUNDS, Fit
-from investigations.reports.fact_check.selection import Discourse, choices
-from investigations.reports.fact_check.tokens import PARTIES, Token, TokenKind
+from investigations.reports.fact_check.references import Discourse, resolve
+from investigations.reports.fact_check.semantic_roles import OPPOSITE
+from investigations.reports.fact_check.tokens import PARTIES, Tag, Token
 
 MOST_AMOUNTS = 4
 MOST_NAMED = 6
 MOST_TRIES = 200
 _PLACED = (
-    TokenKind.PARTY,
-    TokenKind.ROW,
-    TokenKind.DATE,
-    TokenKind.TIME,
-    TokenKind.COUNT,
-    TokenKind.GROUP,
-    TokenKind.STATUS,
+    Tag.PARTY,
+    Tag.ROW,
+    Tag.DATE,
+    Tag.TIME,
+    Tag.COUNT,
+    Tag.GROUP,
+    Tag.STATUS,
 )
-_UNTESTED = (TokenKind.DURATION, TokenKind.NUMBER, TokenKind.NAME)
+_UNTESTED = (Tag.DURATION, Tag.NUMBER, Tag.NAME)
 
 
-class Anchors:
+class AmountFallback:
     def __init__(self, claims: Sequence[Claim], index: EvidenceIndex, earlier: Sequence[Rows]) -> None:
         self.claims, self.index, self.earlier = claims, index, earlier
         self.tokens = sorted((token for claim in claims for token in claim.tokens), key=lambda token: token.start)
-        self.amounts = self._items(TokenKind.AMOUNT)
-        self.names, self.dates = self._items(TokenKind.PARTY), self._items(TokenKind.DATE)
+        self.amounts = self._items(Tag.AMOUNT)
+        self.names, self.dates = self._items(Tag.PARTY), self._items(Tag.DATE)
         self.named = {party for name in self.names for party in name.value}
         self.touched = index.rows_of(self.named, "any")
         self.wholes = (index.everything, *index.by_outcome.values())
-        self.facts = [self._trusted(token) for token in self.tokens if token.kind in _PLACED]
+        self.facts = [self._trusted(token) for token in self.tokens if token.tag in _PLACED]
 
     def rows(self) -> Rows:
         """The transactions that hold all of the sentence's facts together, if any do."""
@@ -51,34 +51,34 @@ class Anchors:
                 return frozenset().union(*picked)
         return frozenset()
 
-    def _items(self, kind: TokenKind) -> list[Token]:
-        return [item for token in self.tokens if token.kind is kind for item in token.items]
+    def _items(self, tag: Tag) -> list[Token]:
+        return [item for token in self.tokens if token.tag is tag for item in token.items]
 
     def _trusted(self, token: Token) -> Token:
         """Without a role that was guessed, or that rests on a misread verb: "A drew down $5 to pay B" has no payer."""
-        if token.kind is not TokenKind.PARTY or token.role not in OPPOSITE:
+        if token.tag is not Tag.PARTY or token.role not in OPPOSITE:
             return token
-        others = {each.role for each in self.tokens if each.kind in PARTIES and each is not token} & {*OPPOSITE}
+        others = {each.role for each in self.tokens if each.tag in PARTIES and each is not token} & {*OPPOSITE}
         misread = "subject" in token.marks and len(self.amounts) == 1 and others == {token.role}
         return replace(token, role="any") if misread or "guessed" in token.marks else token
 
     def _can_tell(self) -> bool:
-        stands_in = any(t.kind is TokenKind.PRONOUN and not t.noun and t.role in OPPOSITE for t in self.tokens)
-        ranks = {token.value for token in self.tokens if token.kind is TokenKind.EXTREME}
+        stands_in = any(t.tag is Tag.PRONOUN and not t.noun and t.role in OPPOSITE for t in self.tokens)
+        ranks = {token.value for token in self.tokens if token.tag is Tag.EXTREME}
         return (
             0 < len(self.amounts) <= MOST_AMOUNTS
             and len(self.names) <= MOST_NAMED
-            and not (stands_in and any(token.kind is TokenKind.PARTY and token.role == "any" for token in self.facts))
+            and not (stands_in and any(token.tag is Tag.PARTY and token.role == "any" for token in self.facts))
             and (not ranks or (ranks <= {"first", "last"} and len(self.amounts) > 1))
             and not any(each.value.upper or each.value.hedge in BOUNDS for each in self.amounts)
-            and not any(token.kind in _UNTESTED and "form" not in token.marks for token in self.tokens)
-            and not any(claim.says("each", "average", "known") for claim in self.claims)
+            and not any(token.tag in _UNTESTED and "form" not in token.marks for token in self.tokens)
+            and not any(claim.has_cue("each", "average", "known") for claim in self.claims)
             and all(each.value.form in ("day", "range") for each in self.dates)
         )
 
     def _meant_by(self, amount: Token) -> Iterator[Rows]:
         index, said = self.index, amount.value
-        if not any(claim.says("total") for claim in self.claims) or len(self.amounts) > 1:
+        if not any(claim.has_cue("total") for claim in self.claims) or len(self.amounts) > 1:
             for row in sorted(self.touched):
                 entry = index.entries[row]
                 if said.is_in(entry.currency) and not said.hedge and said.fit(entry.amount) is Fit.YES:
@@ -93,13 +93,13 @@ class Anchors:
     def _is_told(self, rows: Rows) -> bool:
         """Whatever the sentence gives of any transaction (a payer, a payee, a day), it gives of these."""
         index = self.index
-        roles = {token.role for token in self.tokens if token.kind in PARTIES and token.kind is not TokenKind.GROUP}
+        roles = {token.role for token in self.tokens if token.tag in PARTIES and token.tag is not Tag.GROUP}
         # A balance, or a sum that someone spoke of, is a transaction's only if both of its parties are there.
-        if any(claim.says("outside") or claim.verb.value == "event" for claim in self.claims):
+        if any(claim.has_cue("outside") or claim.verb.value == "event" for claim in self.claims):
             roles = {*OPPOSITE}
         sides = [{party for row in rows for party in in_role(index.entries[row], role)} for role in roles & {*OPPOSITE}]
         days = {day for each in self.dates for day in (each.value.first, each.value.last)}
-        failed = any(token.means(TokenKind.STATUS, "attempted", "pending", "either") for token in self.tokens)
+        failed = any(token.means(Tag.STATUS, "attempted", "pending", "either") for token in self.tokens)
         return (
             all(side <= self.named for side in sides)
             and (not days or {index.days[min(rows)], index.days[max(rows)]} <= days)
@@ -122,9 +122,9 @@ class Anchors:
 
     def _in_step(self, picked: Sequence[Rows]) -> bool:
         """Of each sort of fact there is one for all amounts, or one for each in their order."""
-        sorts: dict[tuple[TokenKind, str], list[Token]] = {}
+        sorts: dict[tuple[Tag, str], list[Token]] = {}
         for token in self.facts:
-            sorts.setdefault((token.kind, token.role), []).extend(replace(t, role=token.role) for t in token.items)
+            sorts.setdefault((token.tag, token.role), []).extend(replace(t, role=token.role) for t in token.items)
         return all(
             len(tokens) in (1, len(picked)) and all(map(self._fits, tokens * len(picked), picked))
             for tokens in sorts.values()
@@ -132,18 +132,18 @@ class Anchors:
 
     def _parted(self, one: Token, other: Token) -> bool:
         low, high = sorted([one.start, other.start])
-        return any(low < token.start < high and token.means(TokenKind.SEPARATOR, ";", "but") for token in self.tokens)
+        return any(low < token.start < high and token.means(Tag.SEPARATOR, ";", "but") for token in self.tokens)
 
     def _fits(self, token: Token, rows: Rows) -> bool:
         index = self.index
-        if token.kind is TokenKind.STATUS:
+        if token.tag is Tag.STATUS:
             return rows <= index.with_status(token)
-        if token.kind is TokenKind.COUNT:
+        if token.tag is Tag.COUNT:
             return token.value.fit(len(rows)) is Fit.YES
-        if token.kind is TokenKind.GROUP:
+        if token.tag is Tag.GROUP:
             return not token.named and token.value.fit(count_parties(token, rows, index)) is Fit.YES
-        if token.kind is TokenKind.DATE:
+        if token.tag is Tag.DATE:
             days = {index.days[min(rows)], index.days[max(rows)]}
             return all({each.value.first, each.value.last} <= days for each in token.items)
-        [choice] = choices(token, index, Discourse())
+        [choice] = resolve(token, index, Discourse())
         return rows <= choice.rows and all(rows & own for _, own in choice.each)

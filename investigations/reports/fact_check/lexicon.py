@@ -1,16 +1,16 @@
 """The English that the checker knows. In these lists an underscore joins the words of a phrase."""
 
 from graphml.humanize import plural
-from investigations.reports.fact_check.tokens import TokenKind
+from investigations.reports.fact_check.tokens import Tag
 
 
-def phrases(text: str) -> list[str]:
+def word_list(text: str) -> list[str]:
     return [each.replace("_", " ") for each in text.split()]
 
 
-_MEANINGS: dict[tuple[TokenKind, str], str] = {
+_MEANINGS: dict[tuple[Tag, str], str] = {
     # The subject pays, and the money arrives.
-    (TokenKind.VERB, "pay"): """pay pays paid paying send sends sent sending transferred transferring wired wiring remit
+    (Tag.VERB, "pay"): """pay pays paid paying send sends sent sending transferred transferring wired wiring remit
         remits remitted remitting forward forwards forwarded forwarding move moves moved moving deposited depositing
         spend spends spent spending funnel funnelled funneled funnelling funneling routed routing passed passing pass
         disbursed disbursing dispersed distributed distributing channelled channeled pushed pushing gave give giving
@@ -19,141 +19,141 @@ _MEANINGS: dict[tuple[TokenKind, str], str] = {
         transmitted supplied provided swept handed parted_with laundered topped_up fed feeding released
         dispensed expended shipped put injected poured loaded advanced tendered""",
     (
-        TokenKind.VERB,
+        Tag.VERB,
         "make",
     ): """made make makes making executed executing conducted conducting carried_out performed issued
         was_responsible_for were_responsible_for is_responsible_for""",
-    (TokenKind.VERB, "begin"): """initiated initiate initiating submitted submit submitting placed placing originated
+    (Tag.VERB, "begin"): """initiated initiate initiating submitted submit submitting placed placing originated
         originating directed requested""",
-    (TokenKind.VERB, "buy"): "bought buy buys buying purchased purchasing ordered ordering",
+    (Tag.VERB, "buy"): "bought buy buys buying purchased purchasing ordered ordering",
     (
-        TokenKind.VERB,
+        Tag.VERB,
         "receive",
     ): """receive receives received receiving collected collect collecting got get gets getting
         took_in take_in taking_in took obtained accepted gathered gained earned benefited benefitted pocketed absorbed
         accumulated drew netted amassed acquired""",
-    (TokenKind.VERB, "charge"): "charged charging debited debiting billed billing invoiced sold",
+    (Tag.VERB, "charge"): "charged charging debited debiting billed billing invoiced sold",
     # The subject is the money.
     (
-        TokenKind.VERB,
+        Tag.VERB,
         "go",
     ): "changed_hands went going goes flowed flowing came coming arrived landed ended_up travelled traveled posted",
-    (TokenKind.VERB, "reach"): "reached reaching entered hit",
-    (TokenKind.VERB, "leave"): "left leaving",
-    (TokenKind.VERB, "use"): """used use uses shared share shares sharing accessed operated logged_in transacted appears
+    (Tag.VERB, "reach"): "reached reaching entered hit",
+    (Tag.VERB, "leave"): "left leaving",
+    (Tag.VERB, "use"): """used use uses shared share shares sharing accessed operated logged_in transacted appears
         appeared appear linked links connected connects tied ties associated involved involves seen accounted_for""",
     # Events that no transaction shows.
     (
-        TokenKind.VERB,
+        Tag.VERB,
         "event",
     ): """opened closed born contacted called phoned telephoned interviewed told stated said filed
         froze frozen registered created suspended arrested visited complained disputed emailed wrote recovered refunded
         reimbursed reset changed notified restricted terminated claimed denied onboarded""",
-    (TokenKind.VERB, "review"): "reviewed decided determined concluded found investigated escalated",
-    (TokenKind.AUXILIARY, "be"): "is are was were be been being",
-    (TokenKind.AUXILIARY, "have"): "has have had having do does did would will could can may might should",
+    (Tag.VERB, "review"): "reviewed decided determined concluded found investigated escalated",
+    (Tag.AUXILIARY, "be"): "is are was were be been being",
+    (Tag.AUXILIARY, "have"): "has have had having do does did would will could can may might should",
     (
-        TokenKind.STATUS,
+        Tag.STATUS,
         "attempted",
     ): """attempted attempting tried tries trying try sought declined failed blocked rejected
         refused unsuccessful unsuccessfully stopped incomplete uncompleted prevented bounced turned_down aborted
         cancelled canceled fell_through without_success attempted_but_not_completed unable intercepted thwarted foiled
         halted voided abandoned disallowed unsettled to_no_avail in_vain""",
-    (TokenKind.STATUS, "completed"): """completed complete completing successful successfully succeeded succeed settled
+    (Tag.STATUS, "completed"): """completed complete completing successful successfully succeeded succeed settled
         settle cleared clear approved went_through go_through gone_through loss losses""",
-    (TokenKind.STATUS, "pending"): "pending uncaptured awaiting_settlement awaiting_capture",
-    (TokenKind.STATUS, "either"): """completed_and_attempted attempted_and_completed completed_or_attempted
+    (Tag.STATUS, "pending"): "pending uncaptured awaiting_settlement awaiting_capture",
+    (Tag.STATUS, "either"): """completed_and_attempted attempted_and_completed completed_or_attempted
         attempted_or_completed including_attempts attempts_included including_declined including_attempted
         paid_or_attempted paid_or_tried successful_or_not completed_or_not sent_or_attempted successful_and_unsuccessful
         completed_and_declined completed_or_declined counting_attempts""",
     (
-        TokenKind.EXTREME,
+        Tag.EXTREME,
         "first",
     ): "first earliest initial began begins started starts commenced starting_with beginning_with",
-    (TokenKind.EXTREME, "last"): "last final latest most_recent ended ends ceased ending_with culminating_in",
-    (TokenKind.EXTREME, "largest"): "largest biggest highest greatest maximum top",
-    (TokenKind.EXTREME, "smallest"): "smallest lowest minimum",
+    (Tag.EXTREME, "last"): "last final latest most_recent ended ends ceased ending_with culminating_in",
+    (Tag.EXTREME, "largest"): "largest biggest highest greatest maximum top",
+    (Tag.EXTREME, "smallest"): "smallest lowest minimum",
     (
-        TokenKind.THING,
+        Tag.THING,
         "one",
     ): "transaction payment transfer purchase order deposit wire charge withdrawal remittance attempt",
-    (TokenKind.THING, "many"): """transactions payments transfers purchases orders deposits wires charges withdrawals
+    (Tag.THING, "many"): """transactions payments transfers purchases orders deposits wires charges withdrawals
         remittances attempts credits debits receipts inflows outflows wire_transfers installments instalments tranches
         disbursements payouts txns movements postings""",
-    (TokenKind.THING, "money"): "funds money activity proceeds amount amounts value volume spending_activity",
-    (TokenKind.PREPOSITION, "from"): "from out_of courtesy_of at_the_expense_of drawn_on drawn_against",
+    (Tag.THING, "money"): "funds money activity proceeds amount amounts value volume spending_activity",
+    (Tag.PREPOSITION, "from"): "from out_of courtesy_of at_the_expense_of drawn_on drawn_against",
     (
-        TokenKind.PREPOSITION,
+        Tag.PREPOSITION,
         "to",
     ): """to into onto toward towards in_favor_of in_favour_of for_the_benefit_of payable_to ->
         benefiting benefitting bound_for destined_for intended_for meant_for headed_for earmarked_for""",
-    (TokenKind.PREPOSITION, "at"): "at",
-    (TokenKind.PREPOSITION, "by"): "by",
+    (Tag.PREPOSITION, "at"): "at",
+    (Tag.PREPOSITION, "by"): "by",
     (
-        TokenKind.PREPOSITION,
+        Tag.PREPOSITION,
         "with",
     ): """with on in for of through via using involving against across among between as within
         over during under regarding concerning about linked_to tied_to connected_to related_to belonging_to belongs_to
         attributed_to attributable_to traced_to common_to registered_to according_to relates_to relating_to""",
-    (TokenKind.DETERMINER, "the"): "the",
-    (TokenKind.DETERMINER, "a"): "a an",
-    (TokenKind.DETERMINER, "this"): "this these those same said_same such aforementioned",
+    (Tag.DETERMINER, "the"): "the",
+    (Tag.DETERMINER, "a"): "a an",
+    (Tag.DETERMINER, "this"): "this these those same said_same such aforementioned",
     (
-        TokenKind.DETERMINER,
+        Tag.DETERMINER,
         "other",
     ): """another other others further additional second third fourth fifth subsequent more
         remaining several various multiple many some numerous""",
-    (TokenKind.PRONOUN, "one"): "it he she him its his her",
-    (TokenKind.PRONOUN, "many"): "they them their",
-    (TokenKind.PRONOUN, "former"): "the_former",
-    (TokenKind.PRONOUN, "latter"): "the_latter",
-    (TokenKind.SEPARATOR, "comma"): ", - : |",
-    (TokenKind.SEPARATOR, "("): "( [",
-    (TokenKind.SEPARATOR, ")"): ") ]",
-    (TokenKind.SEPARATOR, ";"): ";",
-    (TokenKind.SEPARATOR, "and"): "and or & plus as_well_as along_with together_with",
-    (TokenKind.SEPARATOR, "but"): """but while whereas although though because yet when compared_with compared_to versus
+    (Tag.PRONOUN, "one"): "it he she him its his her",
+    (Tag.PRONOUN, "many"): "they them their",
+    (Tag.PRONOUN, "former"): "the_former",
+    (Tag.PRONOUN, "latter"): "the_latter",
+    (Tag.SEPARATOR, "comma"): ", - : |",
+    (Tag.SEPARATOR, "("): "( [",
+    (Tag.SEPARATOR, ")"): ") ]",
+    (Tag.SEPARATOR, ";"): ";",
+    (Tag.SEPARATOR, "and"): "and or & plus as_well_as along_with together_with",
+    (Tag.SEPARATOR, "but"): """but while whereas although though because yet when compared_with compared_to versus
         whilst despite so just_as""",
-    (TokenKind.SEPARATOR, "after"): "after before followed_by following prior_to once until",
-    (TokenKind.SEPARATOR, "which"): "which who that whose where",
-    (TokenKind.SEPARATOR, "part"): """of_which of_whom including such_as among_them comprising consisting_of made_up_of
+    (Tag.SEPARATOR, "after"): "after before followed_by following prior_to once until",
+    (Tag.SEPARATOR, "which"): "which who that whose where",
+    (Tag.SEPARATOR, "part"): """of_which of_whom including such_as among_them comprising consisting_of made_up_of
         namely""",
     (
-        TokenKind.CUE,
+        Tag.CUE,
         "total",
     ): """total totals totalled totaled totalling totaling aggregate aggregating aggregated combined
         altogether together collectively cumulative cumulatively overall in_all sum_total amounting_to amounted_to
         all_told adding_up_to added_up_to add_up_to adds_up_to between_them jointly""",
-    (TokenKind.CUE, "each"): "each apiece every per individually",
-    (TokenKind.CUE, "average"): "average averaging averaged mean",
-    (TokenKind.CUE, "all"): "all",
-    (TokenKind.CUE, "respectively"): "respectively respective in_that_order",
-    (TokenKind.CUE, "then"): "then later subsequently afterwards afterward thereafter in_turn next",
+    (Tag.CUE, "each"): "each apiece every per individually",
+    (Tag.CUE, "average"): "average averaging averaged mean",
+    (Tag.CUE, "all"): "all",
+    (Tag.CUE, "respectively"): "respectively respective in_that_order",
+    (Tag.CUE, "then"): "then later subsequently afterwards afterward thereafter in_turn next",
     (
-        TokenKind.CUE,
+        Tag.CUE,
         "not",
     ): "not never neither nor cannot didn't wasn't weren't hasn't hadn't haven't doesn't isn't aren't",
-    (TokenKind.CUE, "known"): "already_known known_fraud known_fraudulent previously_confirmed already_confirmed",
+    (Tag.CUE, "known"): "already_known known_fraud known_fraudulent previously_confirmed already_confirmed",
     (
-        TokenKind.CUE,
+        Tag.CUE,
         "review",
     ): "review reviews analyst analysts investigation investigator determination verdict decision",
     (
-        TokenKind.CUE,
+        Tag.CUE,
         "outside",
     ): "balance balances fee fees income salary refund chargeback chargebacks birth loan credit_limit",
     # Claims of proportion and comparison, which the checker doesn't work out.
     (
-        TokenKind.CUE,
+        Tag.CUE,
         "vague",
     ): """half halves quarter thirds majority most bulk double doubled triple tripled dozens hundreds
         thousands millions exclusively solely sole except excluding apart_from other_than instead_of rather_than
         larger smaller higher lower greater fewer daily weekly monthly median identical entire entirely
         simultaneously legitimate""",
-    (TokenKind.CUE, "only"): "only",
-    (TokenKind.CUE, "'s"): "'s '",
+    (Tag.CUE, "only"): "only",
+    (Tag.CUE, "'s"): "'s '",
 }
-MEANINGS = {word: meaning for meaning, words in _MEANINGS.items() for word in phrases(words)}
+LEXICON = {word: meaning for meaning, words in _MEANINGS.items() for word in word_list(words)}
 VERBS_AFTER_TO = {"transfer": "pay", "wire": "pay", "deposit": "pay", "purchase": "buy", "order": "buy"}
 VERBS_AFTER_TO |= {"charge": "charge", "withdraw": "pay", "place": "begin", "route": "pay", "fund": "pay"}
 
@@ -180,8 +180,8 @@ ROLES = {
     "entity": "entity",
     "identifier": "identifier",
 }
-FAMILY = {noun: family for family, nouns in FAMILIES.items() for noun in phrases(nouns)}
-ROLE = {noun: role for role, nouns in ROLES.items() for noun in phrases(nouns)}
+FAMILY = {noun: family for family, nouns in FAMILIES.items() for noun in word_list(nouns)}
+ROLE = {noun: role for role, nouns in ROLES.items() for noun in word_list(nouns)}
 ROLE |= {"sending": "payer", "originating": "payer", "receiving": "payee"}
 NOUNS = {form: noun for noun in [*FAMILY, *ROLE] if not noun.endswith("ing") for form in (noun, plural(noun))}
 NOUNS["people"] = "person"
@@ -190,7 +190,7 @@ SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_8
 
 # Words that are no name, even with a capital letter.
 ORDINARY = set(
-    phrases("""i we our us you there here what why how whom whether if no none both also however therefore thus
+    word_list("""i we our us you there here what why how whom whether if no none both also however therefore thus
     additionally finally moreover furthermore meanwhile again still just now since upon out up back off down too very
     nothing nobody someone anyone everything either any not yes well per than least less even already almost soon
     fincen sar sars bsa aml kyc cdd edd ofac ctr ach csv pdf xml id ids ein tin ssn dob pos iban swift otp pin vpn sms

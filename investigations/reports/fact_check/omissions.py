@@ -5,10 +5,10 @@ import re
 from graphml import humanize
 from investigations.activity import by_outcome, period, total
 from investigations.reports.evidence_items import MOST_LISTED
-from investigations.reports.fact_check.index import EvidenceIndex
+from investigations.reports.fact_check.evidence_index import EvidenceIndex
 from investigations.reports.fact_check.quantities import BOUNDS, Fit
-from investigations.reports.fact_check.results import Gap
-from investigations.reports.fact_check.tokens import Token, TokenKind
+from investigations.reports.fact_check.results import Omission
+from investigations.reports.fact_check.tokens import Tag, Token
 from investigations.reports.narrative_text import LONGEST_NARRATIVE, describes_attachment
 
 MOST_NAMED = 25  # beyond this, further subjects are told as one gap
@@ -20,27 +20,33 @@ _REASON = re.compile(
 )
 
 
-def find_gaps(text: str, facts: list[Token], index: EvidenceIndex) -> list[Gap]:
+def find_omissions(text: str, facts: list[Token], index: EvidenceIndex) -> list[Omission]:
     """`facts` are those of the sentences that aren't contradicted."""
     entries, gaps = index.entries, []
-    named = {party for token in facts if token.kind is TokenKind.PARTY for party in token.value}
+    named = {party for token in facts if token.tag is Tag.PARTY for party in token.value}
     unnamed = [member.party for member in index.sheet.subjects if member.party not in named]
-    gaps += [Gap(kind="subject", message=f"The subject {party} is not mentioned.") for party in unnamed[:MOST_NAMED]]
+    gaps += [
+        Omission(kind="subject", message=f"The subject {party} is not mentioned.") for party in unnamed[:MOST_NAMED]
+    ]
     if rest := unnamed[MOST_NAMED:]:
-        gaps.append(Gap(kind="subject", message=f"Also not mentioned: {humanize.count(len(rest), 'more subject')}."))
-    amounts = [token.value for token in facts if token.kind is TokenKind.AMOUNT and token.value.hedge not in BOUNDS]
+        gaps.append(
+            Omission(kind="subject", message=f"Also not mentioned: {humanize.count(len(rest), 'more subject')}.")
+        )
+    amounts = [token.value for token in facts if token.tag is Tag.AMOUNT and token.value.hedge not in BOUNDS]
     for currency in dict.fromkeys(entry.currency for entry in entries):
         rows = [entry for entry in entries if entry.currency == currency]
         outcome, main = next(iter(by_outcome(rows).items()))
         sums = [sum(entry.amount for entry in each) for each in (main, rows)]
         if not any(each.is_in(currency) and each.fit(value) is Fit.YES for each in amounts for value in sums):
-            gaps.append(Gap(kind="total", message=f"No total is given: {total(main)} was {outcome}."))
-    if entries and not any(token.kind is TokenKind.DATE for token in facts):
-        gaps.append(Gap(kind="dates", message=f"No date is given: the activity took place {period(entries)}."))
+            gaps.append(Omission(kind="total", message=f"No total is given: {total(main)} was {outcome}."))
+    if entries and not any(token.tag is Tag.DATE for token in facts):
+        gaps.append(Omission(kind="dates", message=f"No date is given: the activity took place {period(entries)}."))
     if not _REASON.search(text):
-        gaps.append(Gap(kind="reason", message="No reason for suspicion is given. Say why the activity is unusual."))
+        gaps.append(
+            Omission(kind="reason", message="No reason for suspicion is given. Say why the activity is unusual.")
+        )
     if len(entries) > MOST_LISTED and not describes_attachment(text):
-        gaps.append(Gap(kind="attachment", message="The attached CSV file of transactions is not mentioned."))
+        gaps.append(Omission(kind="attachment", message="The attached CSV file of transactions is not mentioned."))
     if len(text) > LONGEST_NARRATIVE:
-        gaps.append(Gap(kind="length", message=f"The narrative is over {LONGEST_NARRATIVE:,} characters long."))
+        gaps.append(Omission(kind="length", message=f"The narrative is over {LONGEST_NARRATIVE:,} characters long."))
     return gaps

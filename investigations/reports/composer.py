@@ -20,8 +20,8 @@ from investigations.activity import (
 from investigations.models import Verdict
 from investigations.reports.evidence import Evidence, EvidenceMember
 from investigations.reports.evidence_items import ALL, MOST_LISTED, notable, outcome_id, party_id, row_id
-from investigations.reports.fact_check import Checker
-from investigations.reports.fact_check.spellings import shortened
+from investigations.reports.fact_check import FactChecker
+from investigations.reports.fact_check.gazetteer import short_name
 from investigations.reports.narrative_text import LONGEST_NARRATIVE, Cited, Narrative
 
 ROOM = LONGEST_NARRATIVE - 500  # an amendment adds a sentence of its own
@@ -35,16 +35,16 @@ FINDINGS = {
 
 def compose(sheet: Evidence) -> Narrative:
     """As much detail as fits in a filing."""
-    checker = Checker(sheet)
+    checker = FactChecker(sheet)
     for most in (8, 4, 2, 1):
         paragraphs = [
             _introduction(sheet),
             _people(sheet, most),
-            _side(sheet.transactions, "payer", most),
-            _side(sheet.transactions, "payee", most),
+            _flow_of_funds(sheet.transactions, "payer", most),
+            _flow_of_funds(sheet.transactions, "payee", most),
             _method(sheet, most),
             _chronology(sheet),
-            _added(sheet, checker, most),
+            _outside_facts(sheet, checker, most),
             _grounds(sheet) + _reviews(sheet, checker, most),
             _conclusion(sheet),
         ]
@@ -53,17 +53,19 @@ def compose(sheet: Evidence) -> Narrative:
     return narrative
 
 
-def _say(text: str, *ids: str) -> Cited:
+def _cited(text: str, *ids: str) -> Cited:
     return sentence(text), ids
 
 
 def _named(party: Party) -> str:
-    return f"{humanize.noun(party.type)} {shortened(party.name)}"
+    return f"{humanize.noun(party.type)} {short_name(party.name)}"
 
 
 def _all_named(parties: Sequence[Party]) -> str:
     if len(parties) > 1 and len({party.type for party in parties}) == 1:
-        return f"{humanize.plural(humanize.noun(parties[0].type))} {listed([shortened(each.name) for each in parties])}"
+        return (
+            f"{humanize.plural(humanize.noun(parties[0].type))} {listed([short_name(each.name) for each in parties])}"
+        )
     return listed([_named(party) for party in parties])
 
 
@@ -74,13 +76,13 @@ def _introduction(sheet: Evidence) -> list[Cited]:
     route += f" to {count_parties(payees, 'payee')}" if payees else ""
     complete = all(bool(entry.payer) == bool(payers) and bool(entry.payee) == bool(payees) for entry in entries)
     said = [
-        _say(
+        _cited(
             f"this report concerns {count(len(entries), 'transaction')}{route if complete else ''} {period(entries)}",
             ALL,
         )
     ]
     if not sheet.tells_outcomes:
-        return [*said, _say(f"{'it totals' if len(entries) == 1 else 'they total'} {total(entries)}", ALL)]
+        return [*said, _cited(f"{'it totals' if len(entries) == 1 else 'they total'} {total(entries)}", ALL)]
     outcomes = by_outcome(entries)
     openings = ["of these,", *["another"] * (len(outcomes) - 2), "the other"]
     for opening, (outcome, rows) in zip(openings, outcomes.items(), strict=False):
@@ -88,27 +90,27 @@ def _introduction(sheet: Evidence) -> list[Cited]:
             start = "it was" if len(rows) == 1 else "both were" if len(rows) == 2 else "all were"
         else:
             start = f"{opening} {len(rows):,} {were(len(rows))}".replace("other 1 ", "other one ")
-        said.append(_say(f"{start} {IN_FULL[outcome]}, for a total of {total(rows)}", outcome_id(outcome)))
+        said.append(_cited(f"{start} {IN_FULL[outcome]}, for a total of {total(rows)}", outcome_id(outcome)))
     return said
 
 
 def _people(sheet: Evidence, most: int) -> list[Cited]:
-    said = [] if sheet.subjects else [_say("no subject has been identified", ALL)]
+    said = [] if sheet.subjects else [_cited("no subject has been identified", ALL)]
     said += _members(sheet.subjects[: most * 25], "subject", whole=len(sheet.subjects) <= NAMES_IN_A_SENTENCE)
     if len(sheet.subjects) > most * 25:
-        said.append(_say(f"there are {count(len(sheet.subjects), 'subject')} in all", ALL))
+        said.append(_cited(f"there are {count(len(sheet.subjects), 'subject')} in all", ALL))
     names = {each.entity: each.names[0] for each in sheet.particulars if each.names}
     for party in [member.party for member in sheet.subjects if member.party.id in names][: most * 2]:
-        said.append(_say(f"{_named(party)} is held in the name of {shortened(names[party.id])}", party_id(party)))
+        said.append(_cited(f"{_named(party)} is held in the name of {short_name(names[party.id])}", party_id(party)))
     for role, decided in dict.fromkeys((each.role, each.decided) for each in sheet.subjects if each.role):
         parties = [each.party for each in sheet.subjects if (each.role, each.decided) == (role, decided)]
         noun = humanize.plural(role) if len(parties) > 1 else f"an {role}" if role[0] in "aeiou" else f"a {role}"
         how = "acted" if decided else "appear to have acted" if len(parties) > 1 else "appears to have acted"
         who = _all_named(parties) if len(parties) <= most else ""
         text = f"{who} {how} as {noun}" if who else f"the activity involves {count(len(parties), role)}"
-        said.append(_say(text, *map(party_id, parties[:most])))
+        said.append(_cited(text, *map(party_id, parties[:most])))
     if len(sheet.victims) > most:
-        said.append(_say(f"the activity affected {count(len(sheet.victims), 'victim')}", ALL))
+        said.append(_cited(f"the activity affected {count(len(sheet.victims), 'victim')}", ALL))
     return said + _members(sheet.victims[:most], "victim", whole=len(sheet.victims) <= most)
 
 
@@ -118,16 +120,16 @@ def _members(members: Sequence[EvidenceMember], noun: str, whole: bool) -> list[
         parties = [member.party for member in members[start : start + NAMES_IN_A_SENTENCE]]
         opening = f"the {noun} is" if len(members) == 1 else f"the {noun}s are"
         opening = opening if whole else f"the {noun}s also include" if start else f"the {noun}s include"
-        said.append(_say(f"{opening} {_all_named(parties)}", *map(party_id, parties)))
+        said.append(_cited(f"{opening} {_all_named(parties)}", *map(party_id, parties)))
     return said
 
 
-def _side(entries: Sequence[ActivityRow], role: str, most: int) -> list[Cited]:
+def _flow_of_funds(entries: Sequence[ActivityRow], role: str, most: int) -> list[Cited]:
     """Where the funds came from, or where they went."""
     paying = role == "payer"
     groups = by_party(entries, "payer" if paying else "payee")
     if not groups:
-        return [_say(f"the records do not say where the funds {'came from' if paying else 'went'}", ALL)]
+        return [_cited(f"the records do not say where the funds {'came from' if paying else 'went'}", ALL)]
     opening = "the transactions originated from" if paying else "the transactions were directed to"
     if len(groups) == 1:
         party, rows = next(iter(groups.items()))
@@ -135,8 +137,10 @@ def _side(entries: Sequence[ActivityRow], role: str, most: int) -> list[Cited]:
             opening = (
                 opening if len(rows) > 1 else opening.replace("transactions", "transaction").replace("were", "was")
             )
-            return [_say(f"{opening} {_named(party)}", party_id(party))]
-    said = [_say(f"{opening} {_all_named(list(groups)) if len(groups) <= most else count_parties(groups, role)}", ALL)]
+            return [_cited(f"{opening} {_named(party)}", party_id(party))]
+    said = [
+        _cited(f"{opening} {_all_named(list(groups)) if len(groups) <= most else count_parties(groups, role)}", ALL)
+    ]
     for party, rows in list(groups.items())[:most]:
         outcomes = by_outcome(rows)
         done = outcomes.pop("completed", [])
@@ -146,11 +150,11 @@ def _side(entries: Sequence[ActivityRow], role: str, most: int) -> list[Cited]:
             text = (
                 f"{'paid' if paying else 'received'} {total(done)} in {count(len(done), 'transaction')} {period(done)}"
             )
-            said.append(_say(f"{_named(party)} {text}", party_id(party)))
+            said.append(_cited(f"{_named(party)} {text}", party_id(party)))
         for outcome, some in outcomes.items():
             text = f"{count(len(some), 'transaction')} {'from' if paying else 'to'} {_named(party)}, for {total(some)}"
             opening = "in all" if len(some) == len(rows) else "in addition" if done else "separately"
-            said.append(_say(f"{opening}, {text}, {were(len(some))} {IN_FULL[outcome]}", party_id(party)))
+            said.append(_cited(f"{opening}, {text}, {were(len(some))} {IN_FULL[outcome]}", party_id(party)))
     return said
 
 
@@ -163,27 +167,27 @@ def _method(sheet: Evidence, most: int) -> list[Cited]:
         text = f"{_named(party)} was used{who} in {count(len(uses[party]), 'transaction')} {period(uses[party])}"
         if not all(entry.payer for entry in uses[party]):
             text = text.replace(who, "", 1)
-        said.append(_say(text, party_id(party)))
+        said.append(_cited(text, party_id(party)))
     for party, (received, sent) in list(passing_on(entries).items())[: min(most, 5)]:
         text = f"received {total(received)} {period(received)}, and paid out {total(sent)} {period(sent)}"
         if len(received) + len(sent) == sum(
             entry.completed and party in (entry.payer, entry.payee) for entry in entries
         ):
-            said.append(_say(f"{_named(party)} {text}", party_id(party)))
+            said.append(_cited(f"{_named(party)} {text}", party_id(party)))
     return said
 
 
 def _chronology(sheet: Evidence) -> list[Cited]:
     entries, chosen = sheet.transactions, notable(sheet.transactions, MOST_LISTED)
     opening = "the activity is set out below in order" if len(chosen) == len(entries) else "notable transactions follow"
-    said = [_say(f"{opening}, in {sheet.timezone} time", ALL)]
+    said = [_cited(f"{opening}, in {sheet.timezone} time", ALL)]
     # A file with dates alone has no time of day to report.
     timed = any(entry.time.time() != time.min for entry in entries)
     for previous, entry in zip([None, *chosen], chosen, strict=False):
         same_day = previous is not None and previous.time.date() == entry.time.date()
         when = "the same day" if same_day else f"on {humanize.day(entry.time)}"
         when += f" at {entry.time:%H:%M}" if timed else ""
-        said.append(_say(f"{when}, {_payment(entry)} (transaction {shortened(entry.id)})", row_id(entry)))
+        said.append(_cited(f"{when}, {_payment(entry)} (transaction {short_name(entry.id)})", row_id(entry)))
     return said
 
 
@@ -197,18 +201,18 @@ def _payment(entry: ActivityRow) -> str:
     return f"a payment of {entry.money} was {'made' if entry.completed else 'attempted'}{whom}"
 
 
-def _if_it_holds(checker: Checker, *said: Cited) -> list[Cited]:
+def _if_it_holds(checker: FactChecker, *said: Cited) -> list[Cited]:
     """Analysts' own words are quoted only if the evidence bears out their figures and names."""
     return [] if checker.check(Narrative.of([said])).contradicted else list(said)
 
 
-def _added(sheet: Evidence, checker: Checker, most: int) -> list[Cited]:
+def _outside_facts(sheet: Evidence, checker: FactChecker, most: int) -> list[Cited]:
     said = []
     for fact in sheet.facts[:most]:
         id, (text, source) = f"F{fact.id}", (" ".join(each.split()).rstrip(".") for each in (fact.text, fact.source))
         said += _if_it_holds(
-            checker, _say(text, id), _say(f"this information is taken from {source}", id)
-        ) or _if_it_holds(checker, _say(text, id))
+            checker, _cited(text, id), _cited(f"this information is taken from {source}", id)
+        ) or _if_it_holds(checker, _cited(text, id))
     return said
 
 
@@ -216,29 +220,29 @@ def _grounds(sheet: Evidence) -> list[Cited]:
     entries, said = sheet.transactions, []
     for words in dict.fromkeys(each.words for each in sheet.patterns if each.words):
         rings = [f"P{each.ring}" for each in sheet.patterns if each.words == words]
-        said.append(_say(f"the activity is suspicious because it is consistent with {words}", *rings))
+        said.append(_cited(f"the activity is suspicious because it is consistent with {words}", *rings))
     if (shared := sheet.ties()) and (payers := by_party(entries, "payer")):
         types = {payer.type for payer in payers}
         several = humanize.plural(humanize.noun(types.pop())) if len(types) == 1 else "payers"
         text = "the sharing of identifiers suggests that the same person or group operated, or misused, several"
-        said.append(_say(f"{text} {several}", *map(party_id, list(shared)[:5])))
+        said.append(_cited(f"{text} {several}", *map(party_id, list(shared)[:5])))
     if passing := passing_on(entries):
         text = "receiving funds and paying them on is consistent with moving money through intermediaries"
-        said.append(_say(text, *map(party_id, list(passing)[:5])))
+        said.append(_cited(text, *map(party_id, list(passing)[:5])))
     if known := [entry for entry in entries if entry.standing == ReviewStatus.KNOWN_FRAUD]:
         text = f"the activity is {'also ' if said else ''}suspicious because fraud was already known for"
-        said.append(_say(f"{text} {count(len(known), 'transaction')}", *map(row_id, known[:MOST_LISTED])))
+        said.append(_cited(f"{text} {count(len(known), 'transaction')}", *map(row_id, known[:MOST_LISTED])))
     if not said and any(entry.score is not None for entry in entries):
-        said.append(_say("the activity was examined because transaction monitoring raised an alert on it", ALL))
+        said.append(_cited("the activity was examined because transaction monitoring raised an alert on it", ALL))
     return said
 
 
-def _reviews(sheet: Evidence, checker: Checker, most: int) -> list[Cited]:
+def _reviews(sheet: Evidence, checker: FactChecker, most: int) -> list[Cited]:
     said = []
     for review in [each for each in sheet.reviews if each.verdict in FINDINGS][: min(most, 4)]:
         id, zone = f"R{review.alert}", ZoneInfo(sheet.timezone)
         when = f" on {humanize.day(review.decided_at.astimezone(zone))}" if review.decided_at else ""
-        said.append(_say(f"a review of alert {review.alert}{when} {FINDINGS[review.verdict]}", id))
+        said.append(_cited(f"a review of alert {review.alert}{when} {FINDINGS[review.verdict]}", id))
         if reason := " ".join(review.reason.split()).rstrip("."):
             said += _if_it_holds(checker, (f'The reason given was: "{reason}."', [id]))
     return said
@@ -247,7 +251,7 @@ def _reviews(sheet: Evidence, checker: Checker, most: int) -> list[Cited]:
 def _conclusion(sheet: Evidence) -> list[Cited]:
     parts = [f"{total(rows)} was {outcome}" for outcome, rows in by_outcome(sheet.transactions).items()]
     summed = ", and ".join(parts) if sheet.tells_outcomes else f"the activity involves {total(sheet.transactions)}"
-    said = [_say(f"in total, {summed}", ALL)]
+    said = [_cited(f"in total, {summed}", ALL)]
     if len(sheet.transactions) > MOST_LISTED:
-        said.append(_say("the transactions are listed in the attached CSV file", ALL))
-    return [*said, _say(f"the supporting records are kept with case {sheet.case}, and are available on request", ALL)]
+        said.append(_cited("the transactions are listed in the attached CSV file", ALL))
+    return [*said, _cited(f"the supporting records are kept with case {sheet.case}, and are available on request", ALL)]

@@ -6,55 +6,53 @@ from datetime import date, timedelta
 from investigations.activity import period
 from investigations.reports.evidence_items import transaction_text
 from investigations.reports.fact_check.claims import Claim
-from investigations.reports.fact_check.grammar import OPPOSITE, UNCLEAR
-from investigations.reports.fact_check.index import EvidenceIndex, Rows, in_role
-from investigations.reports.fact_check.selection import Discourse, choices
-from investigations.reports.fact_check.tokens import MEASURES, PARTIES, Finding, Token, TokenKind
+from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows, in_role
+from investigations.reports.fact_check.references import Discourse, resolve
+from investigations.reports.fact_check.semantic_roles import OPPOSITE, UNCLEAR
+from investigations.reports.fact_check.tokens import MEASURES, PARTIES, Finding, Tag, Token
 from investigations.reports.fact_check.verification import ClaimVerifier, Verification
 
-Held = Sequence[tuple[ClaimVerifier, Verification]]
+VerifiedClaims = Sequence[tuple[ClaimVerifier, Verification]]
 
 
-def loose_ends(held: Held, claims: Sequence[Claim], index: EvidenceIndex) -> Iterator[Finding]:
+def unattached_facts(held: VerifiedClaims, claims: Sequence[Claim], index: EvidenceIndex) -> Iterator[Finding]:
     """Where an amount points to one transaction, a party or a day in a clause of its own should be that one's too."""
     measured = [each for _, each in held if "amount" in each.used and len(each.rows) == 1]
     if not measured:
         return
     tokens = [token for claim in claims for token in claim.tokens]
-    told = frozenset().union(*(each.rows for _, each in held if any(t.kind in MEASURES for t in each.used.values())))
-    for judge, outcome in held:
-        if any(token.kind in MEASURES for token in outcome.used.values()) or judge.claim.says("then"):
+    told = frozenset().union(*(each.rows for _, each in held if any(t.tag in MEASURES for t in each.used.values())))
+    for verifier, outcome in held:
+        if any(token.tag in MEASURES for token in outcome.used.values()) or verifier.claim.has_cue("then"):
             continue
-        for token in judge.claim.own.values():
+        for token in verifier.claim.stated.values():
             stray = _is_particular(token) and not _rows_of(token, index) & told
             lacking = [each for each in measured if stray and _lacks(each, token, tokens, index)]
-            if lacking and _stands_apart(judge.claim):
+            if lacking and _stands_apart(verifier.claim):
                 yield Finding(token, "The checker can't tell if this goes with the amount.", doubt=True)
             elif lacking:
                 entry = index.at(lacking[0].rows)[0]
                 yield Finding(token, f"This doesn't go with the amount. {transaction_text(entry)}.")
     for outcome in measured:
         entry = index.at(outcome.rows)[0]
-        sides = [t for t in tokens if t.kind is TokenKind.PARTY and t.value & {entry.payer, entry.payee}]
-        directed = any(t.kind in PARTIES and (t.role in OPPOSITE or "between" in t.marks) for t in tokens)
+        sides = [t for t in tokens if t.tag is Tag.PARTY and t.value & {entry.payer, entry.payee}]
+        directed = any(t.tag in PARTIES and (t.role in OPPOSITE or "between" in t.marks) for t in tokens)
         if len({token.value for token in sides}) > 1 and not directed:
             yield Finding(sides[0], UNCLEAR, doubt=True)
 
 
 def _is_particular(token: Token) -> bool:
-    return token.kind in (TokenKind.PARTY, TokenKind.ROW) or (
-        token.kind is TokenKind.DATE and token.value.form == "day"
-    )
+    return token.tag in (Tag.PARTY, Tag.ROW) or (token.tag is Tag.DATE and token.value.form == "day")
 
 
 def _rows_of(token: Token, index: EvidenceIndex) -> Rows:
-    return choices(token, index, Discourse())[0].rows
+    return resolve(token, index, Discourse())[0].rows
 
 
 def _lacks(outcome: Verification, stray: Token, tokens: Sequence[Token], index: EvidenceIndex) -> bool:
     """Whether the sentence leaves open the place in this transaction that the stray fact would fill."""
-    alike = [token for token in tokens if token.kind is stray.kind]
-    if stray.kind is not TokenKind.PARTY:
+    alike = [token for token in tokens if token.tag is stray.tag]
+    if stray.tag is not Tag.PARTY:
         return not any(_rows_of(token, index) & outcome.rows for token in alike if _is_particular(token))
     entry, named = index.at(outcome.rows)[0], {party for t in alike for item in t.items for party in item.value}
     if stray.role == "via":
@@ -67,15 +65,15 @@ def _lacks(outcome: Verification, stray: Token, tokens: Sequence[Token], index: 
 
 def _stands_apart(claim: Claim) -> bool:
     """Whether it tells of something else, as "also paid B" and "shares a device with B" do."""
-    further = claim.has(TokenKind.DETERMINER, "other") or any(t.text in ("also", "again", "like") for t in claim.tokens)
-    return further or claim.verb.value == "use" or claim.has(TokenKind.THING, "many") or claim.has(TokenKind.EXTREME)
+    further = claim.has(Tag.DETERMINER, "other") or any(t.text in ("also", "again", "like") for t in claim.tokens)
+    return further or claim.verb.value == "use" or claim.has(Tag.THING, "many") or claim.has(Tag.EXTREME)
 
 
-def period_faults(held: Held, index: EvidenceIndex) -> Iterator[Finding]:
+def period_faults(held: VerifiedClaims, index: EvidenceIndex) -> Iterator[Finding]:
     """A period gives the first and last days of what it dates, or of the whole case, or is whole months."""
-    dated = [(judge, each, each.used["date"]) for judge, each in held if "date" in each.used and each.rows]
+    dated = [(verifier, each, each.used["date"]) for verifier, each in held if "date" in each.used and each.rows]
     for token in dict.fromkeys(token for _, _, token in dated if token.value.form == "range" and not token.listed):
-        sharing = [(judge, outcome) for judge, outcome, each in dated if each is token]
+        sharing = [(verifier, outcome) for verifier, outcome, each in dated if each is token]
         when = token.value
         sets = [rows for _, each in sharing for rows in (each.rows, each.wider)]
         sets += [frozenset().union(*sets[::2]), frozenset().union(*sets), index.everything, index.completed]
@@ -85,8 +83,8 @@ def period_faults(held: Held, index: EvidenceIndex) -> Iterator[Finding]:
             if rows
         )
         fits = fits or (when.first.day == 1 and when.last < date.max and (when.last + timedelta(1)).day == 1)
-        judge, outcome = sharing[0]
-        undated = judge.judge({key: each for key, each in outcome.used.items() if key != "date"})
+        verifier, outcome = sharing[0]
+        undated = verifier.verify({key: each for key, each in outcome.used.items() if key != "date"})
         short = undated.holds and "date" not in undated.used and undated.rows > outcome.rows and len(sharing) == 1
         if not fits or (short and "amount" not in outcome.used):
             rows = undated.rows if short else frozenset().union(*(each.rows for _, each in sharing))

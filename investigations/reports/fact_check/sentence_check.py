@@ -4,18 +4,18 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from investigations.reports import evidence_items
-from investigations.reports.fact_check.anchors import Anchors
+from investigations.reports.fact_check.amount_fallback import AmountFallback
 from investigations.reports.fact_check.claims import Claim, Slots, is_party
-from investigations.reports.fact_check.cohesion import loose_ends, period_faults
-from investigations.reports.fact_check.grammar import OPPOSITE, UNCLEAR
-from investigations.reports.fact_check.index import EvidenceIndex, Rows
+from investigations.reports.fact_check.common_words import looks_like_a_word
+from investigations.reports.fact_check.consistency import period_faults, unattached_facts
+from investigations.reports.fact_check.coordination import expand_lists
+from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows
 from investigations.reports.fact_check.measures import is_gap
-from investigations.reports.fact_check.messages import ADD_IT, explain
+from investigations.reports.fact_check.messages import ADD_IT, explain_failure
 from investigations.reports.fact_check.outside_facts import OutsideFacts, facts_in
-from investigations.reports.fact_check.parallels import parallel_parts
-from investigations.reports.fact_check.plain_words import looks_like_a_word
-from investigations.reports.fact_check.selection import Discourse
-from investigations.reports.fact_check.tokens import MEASURES, NOTHING, Finding, Token, TokenKind, at
+from investigations.reports.fact_check.references import Discourse
+from investigations.reports.fact_check.semantic_roles import OPPOSITE, UNCLEAR
+from investigations.reports.fact_check.tokens import MEASURES, NOTHING, Finding, Tag, Token, at
 from investigations.reports.fact_check.verification import ARRIVING, ClaimVerifier, Verification, states_a_fact
 
 MOST_CITED_ROWS = 5
@@ -35,30 +35,32 @@ class SentenceCheck:
     findings: list[Finding] = field(default_factory=list)
     evidence: list[str] = field(default_factory=list)
     rows: set[int] = field(default_factory=set)
-    held: list[tuple[ClaimVerifier, Verification]] = field(default_factory=list)
-    parsed: list[Finding] = field(default_factory=list)  # those findings that rest on how the sentence was parsed
+    verified: list[tuple[ClaimVerifier, Verification]] = field(default_factory=list)
+    parse_findings: list[Finding] = field(
+        default_factory=list
+    )  # those findings that rest on how the sentence was parsed
 
     def run(self) -> None:
         tokens = [token for claim in self.claims for token in claim.tokens]
-        parties = [token for token in tokens if token.kind is TokenKind.PARTY]
+        parties = [token for token in tokens if token.tag is Tag.PARTY]
         self.discourse.mentions = [*self.discourse.mentions[-3:], parties]
         for token in facts_in(tokens):
             self._look_up(token, facts_in(parties))
         before = list(self.discourse.contexts)
         for place, claim in enumerate(self.claims):
             self._check(claim, self.claims[place + 1 :])
-            found = [outcome.rows for _, outcome in reversed(self.held)]
-            wider = [outcome.wider for _, outcome in reversed(self.held)]
+            found = [outcome.rows for _, outcome in reversed(self.verified)]
+            wider = [outcome.wider for _, outcome in reversed(self.verified)]
             joined = [frozenset().union(*found), *wider] if found else []
             self.discourse.contexts = list(dict.fromkeys([*found, *joined, *before[:3]]))[:8]
-        self.findings += period_faults(self.held, self.index)
-        self.findings += loose_ends(self.held, self.claims, self.index)
+        self.findings += period_faults(self.verified, self.index)
+        self.findings += unattached_facts(self.verified, self.claims, self.index)
         self._reconsider(before)
-        self.discourse.shaky = any(not finding.doubt for finding in self.findings)
+        self.discourse.contradicted = any(not finding.doubt for finding in self.findings)
 
     def _reconsider(self, earlier: list[Rows]) -> None:
-        wrong = [finding for finding in self.parsed if not finding.doubt]
-        if wrong and (rows := Anchors(self.claims, self.index, earlier).rows()):
+        wrong = [finding for finding in self.parse_findings if not finding.doubt]
+        if wrong and (rows := AmountFallback(self.claims, self.index, earlier).rows()):
             said = "These facts belong together in the evidence, but the checker can't follow what is said of them."
             self.findings = [
                 *(each for each in self.findings if each not in wrong),
@@ -69,11 +71,11 @@ class SentenceCheck:
 
     def _look_up(self, token: Token, parties: list[Token]) -> None:
         sheet = self.index.sheet
-        if token.kind is TokenKind.PARTY:
+        if token.tag is Tag.PARTY:
             self.evidence += [evidence_items.party_id(party) for party in sorted(token.value, key=lambda each: each.id)]
-        elif token.kind is TokenKind.DATE and token.value.fault:
+        elif token.tag is Tag.DATE and token.value.fault:
             self.findings.append(Finding(token, token.value.fault))
-        elif token.kind is TokenKind.REFERENCE:
+        elif token.tag is Tag.REFERENCE:
             known = {("case", sheet.case): evidence_items.ALL} | {
                 ("alert", r.alert): f"R{r.alert}" for r in sheet.reviews
             }
@@ -82,12 +84,12 @@ class SentenceCheck:
                 self.evidence.append(known[token.value])
             elif not self.outside.naming(replace(token, value=token.text), []):
                 self.findings.append(Finding(token, f"The evidence has no {token.text}."))
-        elif token.kind is TokenKind.NAME:
+        elif token.tag is Tag.NAME:
             if statement := self.outside.naming(token, parties):
                 self.evidence.append(statement.id)
             else:
                 paying = token.role in OPPOSITE and any(
-                    token in claim.tokens and "amount" in claim.own for claim in self.claims
+                    token in claim.tokens and "amount" in claim.stated for claim in self.claims
                 )
                 if "worded" in token.marks and all(map(looks_like_a_word, token.text.split())) and not paying:
                     said = "If this is a name, it isn't in the evidence."
@@ -104,73 +106,74 @@ class SentenceCheck:
         self.findings.append(Finding(token, message, doubt=noted and attributed))
 
     def _check(self, claim: Claim, later: list[Claim]) -> None:
-        if any(token.text in ("will", "shall") for token in claim.tokens) and not claim.own.keys() & _OF_THE_PAST:
+        if any(token.text in ("will", "shall") for token in claim.tokens) and not claim.stated.keys() & _OF_THE_PAST:
             return
-        numbers = [token for token in claim.tokens if token.kind is TokenKind.NUMBER]
-        if not states_a_fact(claim) and not numbers and not ("status" in claim.own and self._is_definite(claim)):
+        numbers = [token for token in claim.tokens if token.tag is Tag.NUMBER]
+        if not states_a_fact(claim) and not numbers and not ("status" in claim.stated and self._is_definite(claim)):
             return
         for token in numbers:
             if statement := self.outside.stating(claim, {}, self.outside.statements):
                 self.evidence.append(statement.id)
             else:
                 self.findings.append(Finding(token, "The evidence doesn't count or measure this.", doubt=True))
-        if any(token.kind is TokenKind.DATE and token.value.fault for token in facts_in(claim.slots.values())):
+        if any(token.tag is Tag.DATE and token.value.fault for token in facts_in(claim.slots.values())):
             return
         statuses = [
-            each.own["status"].value
+            each.stated["status"].value
             for each in later
-            if "status" in each.own and (each.part or not states_a_fact(each))
+            if "status" in each.stated and (each.part or not states_a_fact(each))
         ]
-        contrasted = any(each.own.get("status", NOTHING).value == "completed" for each in self.claims)
-        judge = ClaimVerifier(self.index, self.discourse, claim, bool(statuses) or self.declined_next, contrasted)
-        for slots in parallel_parts(claim) if claim.own else []:
+        contrasted = any(each.stated.get("status", NOTHING).value == "completed" for each in self.claims)
+        verifier = ClaimVerifier(self.index, self.discourse, claim, bool(statuses) or self.declined_next, contrasted)
+        for slots in expand_lists(claim) if claim.stated else []:
             if not self._check_event(claim, slots):
-                self._check_transactions(judge, slots)
+                self._check_transactions(verifier, slots)
         for token in claim.tokens:
-            if token.means(TokenKind.CUE, "vague") or (
+            if token.means(Tag.CUE, "vague") or (
                 token.text == "only"
-                and any(is_party(key) for key in claim.own)
-                and not {"amount", "count"} & claim.own.keys()
+                and any(is_party(key) for key in claim.stated)
+                and not {"amount", "count"} & claim.stated.keys()
             ):
                 self.findings.append(Finding(token, f"The checker can't work out “{token.text}”.", doubt=True))
 
     def _is_definite(self, claim: Claim) -> bool:
         return (
-            claim.refers_back or claim.says("all") or any(t.text == "every" for t in claim.tokens) or bool(claim.firm)
+            claim.refers_back
+            or claim.has_cue("all")
+            or any(t.text == "every" for t in claim.tokens)
+            or bool(claim.implied)
         )
 
     def _check_event(self, claim: Claim, slots: Slots) -> bool:
         """Whether the claim is about something other than transactions, such as a review or a phone call."""
-        own = {key: token for key, token in slots.items() if key in claim.own}
-        figures = [token for token in own.values() if token.kind in (TokenKind.DATE, TokenKind.AMOUNT, TokenKind.TIME)]
-        of_money = claim.has(TokenKind.THING, "one", "many") or any(token.kind in MEASURES for token in own.values())
+        own = {key: token for key, token in slots.items() if key in claim.stated}
+        figures = [token for token in own.values() if token.tag in (Tag.DATE, Tag.AMOUNT, Tag.TIME)]
+        of_money = claim.has(Tag.THING, "one", "many") or any(token.tag in MEASURES for token in own.values())
         reviewing = claim.verb.value == "review" or (
-            claim.says("review") and claim.verb.value in (None, "make", "begin")
+            claim.has_cue("review") and claim.verb.value in (None, "make", "begin")
         )
         if reviewing and (day := own.get("date")) and day.value.form == "day":
             if cited := self._reviewed(claim, day.value.first, day.value.has_year):
                 self.evidence += cited
                 rest = {key: token for key, token in slots.items() if key != "date"}
-                if any(token.kind in (*MEASURES, TokenKind.PARTY) for token in rest.values()):
+                if any(token.tag in (*MEASURES, Tag.PARTY) for token in rest.values()):
                     self._check_transactions(ClaimVerifier(self.index, self.discourse, claim), rest)
                 return True
             other = not of_money
         else:
             routed = claim.verb.value in ARRIVING and OPPOSITE.keys() <= own.keys()
-            other = claim.verb.value == "event" and not claim.has(TokenKind.THING, "one", "many")
-            other = other or (claim.says("outside") and not routed)
+            other = claim.verb.value == "event" and not claim.has(Tag.THING, "one", "many")
+            other = other or (claim.has_cue("outside") and not routed)
         if not other or not figures:
             return False
         if not self._stated_outside(claim, own):
             noted = bool(self.outside.stating(claim, own, self.outside.notes))
             self._unsourced(figures[0], noted, f"No transaction, review or added fact shows this. {ADD_IT}")
-            self.parsed.append(self.findings[-1])
+            self.parse_findings.append(self.findings[-1])
         return True
 
     def _reviewed(self, claim: Claim, day: date, has_year: bool) -> list[str]:
-        alerts = {
-            token.value[1] for token in claim.tokens if token.kind is TokenKind.REFERENCE and token.value[0] == "alert"
-        }
+        alerts = {token.value[1] for token in claim.tokens if token.tag is Tag.REFERENCE and token.value[0] == "alert"}
         sheet = self.index.sheet
         times = [
             (f"R{r.alert}", r.decided_at) for r in sheet.reviews if r.decided_at and (not alerts or r.alert in alerts)
@@ -186,81 +189,73 @@ class SentenceCheck:
         self.evidence += [statement.id] if statement else []
         return statement is not None
 
-    def _check_transactions(self, judge: ClaimVerifier, slots: Slots) -> None:
-        claim, outcome = judge.claim, judge.judge(slots)
+    def _check_transactions(self, verifier: ClaimVerifier, slots: Slots) -> None:
+        claim, outcome = verifier.claim, verifier.verify(slots)
         if not outcome.holds and (statement := self.outside.converting(slots)):
             self.evidence.append(statement.id)
             if not (slots := {key: token for key, token in slots.items() if key != "amount"}):
                 return
-            outcome = judge.judge(slots)
-        focus = next((t for t in slots.values() if t.kind in MEASURES), None) or next(iter(slots.values()))
+            outcome = verifier.verify(slots)
+        focus = next((t for t in slots.values() if t.tag in MEASURES), None) or next(iter(slots.values()))
         if denial := _denial(claim):
             plain = outcome.holds and not outcome.doubt and claim.verb.value in ("pay", "receive") and len(slots) > 1
             said = "The evidence has what this denies." if plain else "The checker can't prove a denial."
             self.findings.append(
-                Finding(denial, said, doubt=not plain or bool(claim.has(TokenKind.WORD) and len(claim.tokens) > 9))
+                Finding(denial, said, doubt=not plain or bool(claim.has(Tag.WORD) and len(claim.tokens) > 9))
             )
         elif outcome.holds:
-            self._accept(judge, outcome, focus)
+            self._accept(verifier, outcome, focus)
         elif not self._stated_outside(claim, slots):
-            finding, rows = explain(claim, outcome, self.index, self.discourse, self.text)
+            finding, rows = explain_failure(claim, outcome, self.index, self.discourse, self.text)
             self.rows |= rows
             if self.outside.stating(claim, slots, self.outside.notes):
                 self._unsourced(finding.token, True, "")
             elif not any(
-                each.token is token
-                for each in self.findings
-                for token in slots.values()
-                if token.kind is TokenKind.NAME
+                each.token is token for each in self.findings for token in slots.values() if token.tag is Tag.NAME
             ):
-                self.findings.append(replace(finding, doubt=self._is_unsettled(judge, slots, outcome)))
-                self.parsed.append(self.findings[-1])
+                self.findings.append(replace(finding, doubt=self._is_unsettled(verifier, slots, outcome)))
+                self.parse_findings.append(self.findings[-1])
 
-    def _is_unsettled(self, judge: ClaimVerifier, slots: Slots, outcome: Verification) -> bool:
+    def _is_unsettled(self, verifier: ClaimVerifier, slots: Slots, outcome: Verification) -> bool:
         """Whether the claim may well be true in a sense that the checker doesn't work out."""
-        claim, fault = judge.claim, outcome.fault or NOTHING
-        if self.discourse.shaky and (
+        claim, fault = verifier.claim, outcome.fault or NOTHING
+        if self.discourse.contradicted and (
             claim.refers_back
-            or any(
-                t.kind is TokenKind.PRONOUN or (t.kind is TokenKind.DATE and t.value.form == "relative")
-                for t in slots.values()
-            )
+            or any(t.tag is Tag.PRONOUN or (t.tag is Tag.DATE and t.value.form == "relative") for t in slots.values())
         ):
             return True
-        if fault.kind is TokenKind.DURATION:
+        if fault.tag is Tag.DURATION:
             return is_gap(fault) and not self.discourse.contexts
-        if fault.kind in (TokenKind.COUNT, TokenKind.GROUP) and "partial" in fault.marks:
+        if fault.tag in (Tag.COUNT, Tag.GROUP) and "partial" in fault.marks:
             return bool(fault.value.value < len(outcome.rows)) and not self.discourse.contexts and "amount" not in slots
-        if claim.says("each") and any(token.kind is TokenKind.GROUP for token in slots.values()) and "count" in slots:
+        if claim.has_cue("each") and any(token.tag is Tag.GROUP for token in slots.values()) and "count" in slots:
             return True
-        loosely_linked = all(
-            key.startswith("any") and token.kind is not TokenKind.GROUP for key, token in slots.items()
-        )
+        loosely_linked = all(key.startswith("any") and token.tag is not Tag.GROUP for key, token in slots.items())
         return loosely_linked and not any("between" in token.marks for token in slots.values())
 
-    def _accept(self, judge: ClaimVerifier, outcome: Verification, focus: Token) -> None:
-        claim, index, used = judge.claim, self.index, outcome.used
+    def _accept(self, verifier: ClaimVerifier, outcome: Verification, focus: Token) -> None:
+        claim, index, used = verifier.claim, self.index, outcome.used
         doubt, contexts = outcome.doubt, self.discourse.contexts
         if "amount" in used and any("unclear" in token.marks and token.role == "any" for token in used.values()):
             doubt = UNCLEAR
         if (
-            "date" in claim.own
+            "date" in claim.stated
             and claim.verb is NOTHING
             and not (claim.elaborates and contexts)
             and used.keys() <= {"date", "any"}
-            and not claim.has(TokenKind.THING)
-            and not claim.has(TokenKind.EXTREME)
+            and not claim.has(Tag.THING)
+            and not claim.has(Tag.EXTREME)
             and used["date"].value.form == "day"
         ):
             doubt = "There are transactions on this date, but the checker can't tell what is said of it."
         if "duration" in used and len(outcome.rows) == 1 and not any(contexts):
             doubt = "The checker can't tell what this length of time is counted from."
-        follows = claim.says("then") and contexts and contexts[0] and outcome.rows and claim.verb is not NOTHING
+        follows = claim.has_cue("then") and contexts and contexts[0] and outcome.rows and claim.verb is not NOTHING
         if follows and index.entries[max(outcome.rows)].time < index.entries[min(contexts[0])].time:
             doubt = "In the evidence this comes before what was last told, not after it."
         if doubt:
             self.findings.append(Finding(focus, doubt, doubt=True))
-        self.held.append((judge, outcome))
+        self.verified.append((verifier, outcome))
         self.rows |= outcome.rows
         self.evidence += self._cite(outcome.rows)
         if outcome.rows and ("date" in used or len(outcome.rows) == 1):
@@ -276,10 +271,10 @@ class SentenceCheck:
 
 def _denial(claim: Claim) -> Token | None:
     for place, token in enumerate(claim.tokens):
-        if token.means(TokenKind.CUE, "not") and not at(claim.tokens, place + 1).text.endswith("ing"):
+        if token.means(Tag.CUE, "not") and not at(claim.tokens, place + 1).text.endswith("ing"):
             ahead = [at(claim.tokens, place + n) for n in (1, 2)]
-            if any(each.kind is TokenKind.VERB and each.value not in ("event", "review") for each in ahead) or any(
-                each.kind in (TokenKind.PARTY, TokenKind.AMOUNT, TokenKind.DATE) for each in ahead
+            if any(each.tag is Tag.VERB and each.value not in ("event", "review") for each in ahead) or any(
+                each.tag in (Tag.PARTY, Tag.AMOUNT, Tag.DATE) for each in ahead
             ):
                 return token
     return None

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 from investigations.reports.fact_check.counts import join_counts, join_ranges
-from investigations.reports.fact_check.index import EvidenceIndex, type_noun
+from investigations.reports.fact_check.evidence_index import EvidenceIndex, type_noun
+from investigations.reports.fact_check.lexicon import ROLE
 from investigations.reports.fact_check.party_labels import (
     check_labels,
     join_holders,
@@ -11,21 +12,20 @@ from investigations.reports.fact_check.party_labels import (
     label_by_predicate,
     labels_of,
 )
-from investigations.reports.fact_check.tokens import Finding, Token, TokenKind, at
-from investigations.reports.fact_check.vocabulary import ROLE
+from investigations.reports.fact_check.tokens import Finding, Tag, Token, at
 
-_LISTED = (TokenKind.PARTY, TokenKind.ROW, TokenKind.AMOUNT, TokenKind.DATE, TokenKind.TIME, TokenKind.COUNT)
+_LISTED = (Tag.PARTY, Tag.ROW, Tag.AMOUNT, Tag.DATE, Tag.TIME, Tag.COUNT)
 _INTRODUCING = (",", ":", "(", "-", "namely", "including", "such as", "among them", "were", "are")
 
 
-def join_phrases(tokens: list[Token], index: EvidenceIndex, findings: list[Finding]) -> list[Token]:
+def chunk(tokens: list[Token], index: EvidenceIndex, findings: list[Finding]) -> list[Token]:
     tokens = join_holders(join_labels(tokens), index, findings)
     tokens = join_counts(join_ranges(tokens), index)
     tokens = _join_members(_join_lists(tokens, index), findings)
     label_by_predicate(tokens)
     for token in tokens:
         for name in [*token.items, *token.named]:
-            if name.kind is TokenKind.PARTY:
+            if name.tag is Tag.PARTY:
                 check_labels(name, index, findings)
     return _join_pronouns(tokens)
 
@@ -36,7 +36,7 @@ def _join_lists(tokens: list[Token], index: EvidenceIndex) -> list[Token]:
     while place < len(tokens):
         first, ends = tokens[place], [place]
         closed = 0
-        while first.kind in _LISTED and not closed:
+        while first.tag in _LISTED and not closed:
             following = ends[-1] + 1
             links = [at(tokens, following).text, at(tokens, following + 1).text]
             step = 2 if links in ([",", "and"], [",", "or"]) else 1 if links[0] in (",", "and", "or", "&") else 0
@@ -59,48 +59,46 @@ def _join_lists(tokens: list[Token], index: EvidenceIndex) -> list[Token]:
 
 
 def _alike(first: Token, other: Token, index: EvidenceIndex) -> bool:
-    if first.kind is not other.kind:
+    if first.tag is not other.tag:
         return False
-    if first.kind is TokenKind.PARTY:
+    if first.tag is Tag.PARTY:
         sides = {ROLE.get(noun) for token in (first, other) for noun in labels_of(token)}
         if {"payer", "payee"} <= sides:
             return False
         paying = [bool(token.value & index.transactors) for token in (first, other)]
         return all(paying) or (not any(paying) and {p.type for p in first.value} == {p.type for p in other.value})
-    if first.kind is TokenKind.DATE:
+    if first.tag is Tag.DATE:
         return bool(first.value.form == other.value.form)
-    return first.kind is not TokenKind.COUNT or "bare" in first.marks
+    return first.tag is not Tag.COUNT or "bare" in first.marks
 
 
 def _starts_clause(tokens: list[Token], first: int, last: int) -> bool:
     """In "A paid B and C paid D", B and C are no list."""
     after, before = at(tokens, last + 1), tokens[:first]
-    if after.means(TokenKind.CUE, "then") or after.text == "also":
+    if after.means(Tag.CUE, "then") or after.text == "also":
         after = at(tokens, last + 2)
     for place in range(len(before) - 1, -1, -1):
-        if before[place].means(TokenKind.SEPARATOR, ";", "but", "which") or (
-            place == first - 1 and before[place].kind is TokenKind.SEPARATOR
+        if before[place].means(Tag.SEPARATOR, ";", "but", "which") or (
+            place == first - 1 and before[place].tag is Tag.SEPARATOR
         ):
             before = before[place + 1 :]
             break
-    if not any(
-        token.kind in (TokenKind.VERB, TokenKind.AMOUNT) or token.means(TokenKind.AUXILIARY, "be") for token in before
-    ):
+    if not any(token.tag in (Tag.VERB, Tag.AMOUNT) or token.means(Tag.AUXILIARY, "be") for token in before):
         return False
-    if tokens[first].kind is TokenKind.AMOUNT:
-        directed = after.kind is TokenKind.PREPOSITION and after.value == "to" and before[-1].kind is TokenKind.PARTY
-        return after.kind is TokenKind.AUXILIARY or (
+    if tokens[first].tag is Tag.AMOUNT:
+        directed = after.tag is Tag.PREPOSITION and after.value == "to" and before[-1].tag is Tag.PARTY
+        return after.tag is Tag.AUXILIARY or (
             directed and tokens[first].value.currencies == tokens[last].value.currencies
         )
-    if tokens[first].kind is not TokenKind.PARTY:
+    if tokens[first].tag is not Tag.PARTY:
         return False
-    finite = after.kind in (TokenKind.VERB, TokenKind.AUXILIARY) or after.text in ("attempted", "tried")
+    finite = after.tag in (Tag.VERB, Tag.AUXILIARY) or after.text in ("attempted", "tried")
     reduced = (
-        at(before, len(before) - 1).kind is TokenKind.PREPOSITION
-        and not any(t.kind is TokenKind.AMOUNT for t in before)
+        at(before, len(before) - 1).tag is Tag.PREPOSITION
+        and not any(t.tag is Tag.AMOUNT for t in before)
         and after.text == "were"
     )
-    gapped = after.kind is TokenKind.AMOUNT and any(token.kind is TokenKind.AMOUNT for token in before)
+    gapped = after.tag is Tag.AMOUNT and any(token.tag is Tag.AMOUNT for token in before)
     return (finite and not after.text.endswith("ing") and not reduced) or gapped
 
 
@@ -112,40 +110,38 @@ def _join_members(tokens: list[Token], findings: list[Finding]) -> list[Token]:
         while at(result, back).text in _INTRODUCING:
             back -= 1
         head, links = at(result, back), {each.text for each in result[back + 1 :]}
-        if token.kind is TokenKind.PARTY and head.kind in (TokenKind.GROUP, TokenKind.NOUN) and not head.named:
+        if token.tag is Tag.PARTY and head.tag in (Tag.GROUP, Tag.NOUN) and not head.named:
             some = bool(links & {"including", "such as", "among them"})
             closes = at(tokens, place + 1).text in (",", ")", "-", "") or not links
-            single = head.value.value == 1 if head.kind is TokenKind.GROUP else "plural" not in head.marks
+            single = head.value.value == 1 if head.tag is Tag.GROUP else "plural" not in head.marks
             others = "partial" in at(tokens, place + 2).marks
             if some or others or (token.listed and not single) or (single and closes and not token.listed):
                 for item in token.items:
                     item.marks |= _called(head)
-                if head.kind is TokenKind.GROUP and (some or others):
+                if head.tag is Tag.GROUP and (some or others):
                     head.named, result[back + 1 :] = token.items, []
                     continue
-                if head.kind is TokenKind.GROUP and head.value.value != len(token.items) and not head.value.hedge:
+                if head.tag is Tag.GROUP and head.value.value != len(token.items) and not head.value.hedge:
                     findings.append(Finding(head, f"The sentence goes on to name {len(token.items)}."))
-                if head.kind is TokenKind.GROUP or not links & {"were", "are"}:
+                if head.tag is Tag.GROUP or not links & {"were", "are"}:
                     result[back:] = []
                     token.marks |= _called(head) | ({"apposed"} if links else set())
-                    while result and result[-1].kind is TokenKind.DETERMINER:
+                    while result and result[-1].tag is Tag.DETERMINER:
                         result.pop()
         elif (
-            token.kind in (TokenKind.COUNT, TokenKind.GROUP)
+            token.tag in (Tag.COUNT, Tag.GROUP)
             and "partial" in token.marks
             and at(result, len(result) - 1).text == "and"
         ):
             named = at(result, len(result) - 2)
-            if named.kind is TokenKind.PARTY and (
-                token.kind is TokenKind.GROUP or at(tokens, place + 1).text == "others"
-            ):
-                token.kind, token.named, result[-2:] = TokenKind.GROUP, named.items, []
+            if named.tag is Tag.PARTY and (token.tag is Tag.GROUP or at(tokens, place + 1).text == "others"):
+                token.tag, token.named, result[-2:] = Tag.GROUP, named.items, []
                 token.noun = token.noun or type_noun(next(iter(named.value)).type)
                 token.value = replace(token.value, value=token.value.value + len(named.items))
                 token.marks -= {"partial", "bare"}
         elif token.text in (",", ")", "-") and "apposed" in at(result, len(result) - 1).marks:
             result[-1].marks.discard("apposed")
-            if token.text == ")" or at(tokens, place + 1).kind in (TokenKind.VERB, TokenKind.AUXILIARY):
+            if token.text == ")" or at(tokens, place + 1).tag in (Tag.VERB, Tag.AUXILIARY):
                 continue
         result.append(token)
     return result
@@ -158,10 +154,10 @@ def _called(token: Token) -> set[str]:
 def _join_pronouns(tokens: list[Token]) -> list[Token]:
     """A noun with no name, as in "the account" or "other shops", stands for parties as a pronoun does."""
     for place, token in enumerate(tokens):
-        if token.kind is TokenKind.NOUN and at(tokens, place + 1).kind in (TokenKind.NOUN, TokenKind.THING):
-            token.kind = TokenKind.WORD
-        elif token.kind is TokenKind.NOUN:
-            before = [each for each in tokens[max(0, place - 3) : place] if each.kind is TokenKind.DETERMINER]
-            token.kind, token.value = TokenKind.PRONOUN, "many" if "plural" in token.marks else "one"
+        if token.tag is Tag.NOUN and at(tokens, place + 1).tag in (Tag.NOUN, Tag.THING):
+            token.tag = Tag.WORD
+        elif token.tag is Tag.NOUN:
+            before = [each for each in tokens[max(0, place - 3) : place] if each.tag is Tag.DETERMINER]
+            token.tag, token.value = Tag.PRONOUN, "many" if "plural" in token.marks else "one"
             token.marks.add(before[-1].value if before else "a")
     return tokens

@@ -1,8 +1,8 @@
 """Works out who pays and who is paid, from prepositions, verbs and voice."""
 
-from investigations.reports.fact_check.index import EvidenceIndex, type_noun
-from investigations.reports.fact_check.tokens import PARTIES, Token, TokenKind, at
-from investigations.reports.fact_check.vocabulary import FAMILY, ROLE
+from investigations.reports.fact_check.evidence_index import EvidenceIndex, type_noun
+from investigations.reports.fact_check.lexicon import FAMILY, ROLE
+from investigations.reports.fact_check.tokens import PARTIES, Tag, Token, at
 
 OPPOSITE = {"payer": "payee", "payee": "payer"}
 UNCLEAR = "The checker can't tell from this wording who paid and who was paid."
@@ -16,15 +16,15 @@ _ROLES = {
 _INCOMING = ("receipts", "inflows", "credits", "incoming", "inbound")
 _USING = ("used", "use", "shared", "share", "sharing", "accessed", "logged in", "operated")
 _CLAUSES = ("and", ";", "but", "when", "while", "which", "after", "before", "because")
-_BEFORE_PARTY = (TokenKind.DETERMINER, TokenKind.WORD, TokenKind.STATUS, TokenKind.EXTREME)
+_BEFORE_PARTY = (Tag.DETERMINER, Tag.WORD, Tag.STATUS, Tag.EXTREME)
 _BEFORE_VERB = (
-    TokenKind.AUXILIARY,
-    TokenKind.WORD,
-    TokenKind.STATUS,
-    TokenKind.CUE,
-    TokenKind.DATE,
-    TokenKind.TIME,
-    TokenKind.EXTREME,
+    Tag.AUXILIARY,
+    Tag.WORD,
+    Tag.STATUS,
+    Tag.CUE,
+    Tag.DATE,
+    Tag.TIME,
+    Tag.EXTREME,
 )
 
 
@@ -35,14 +35,14 @@ def role_of_subject(verb: Token) -> str:
 def assign_roles(tokens: list[Token], index: EvidenceIndex) -> None:
     _settle_verbs(tokens)
     for place, token in enumerate(tokens):
-        if token.kind in PARTIES:
+        if token.tag in PARTIES:
             token.role = "via" if _is_identifier(token, index) else _role(tokens, place)
             named = {ROLE.get(mark.removeprefix("called "), "") for mark in [*token.marks, token.noun]} & {*OPPOSITE}
             if token.role in ("any", "") and named:
                 token.role = named.pop()
     _settle_pronouns(tokens)
     for place, token in enumerate(tokens):
-        if token.kind in PARTIES and not token.role:
+        if token.tag in PARTIES and not token.role:
             token.role = _by_parallel(tokens, place)
             token.marks.add("guessed")
     _settle_holders(tokens, index)
@@ -55,25 +55,20 @@ def _settle_holders(tokens: list[Token], index: EvidenceIndex) -> None:
         return
     paying = {type_noun(party.type) for party in index.rows["payer"]}
     uses = any(token.text in _USING for token in tokens)
-    of_money = any(token.kind is TokenKind.AMOUNT for token in tokens)
+    of_money = any(token.tag is Tag.AMOUNT for token in tokens)
     for token in tokens:
-        if (
-            token.role == "any"
-            and token.kind is not TokenKind.NAME
-            and paying
-            and ("subject" in token.marks or not of_money)
-        ):
+        if token.role == "any" and token.tag is not Tag.NAME and paying and ("subject" in token.marks or not of_money):
             called = {type_noun(party.type) for party in index.called(token.noun)} if token.noun else {_noun(token)}
-            if uses or (called <= paying and any(each.kind is not TokenKind.GROUP for each in held)):
+            if uses or (called <= paying and any(each.tag is not Tag.GROUP for each in held)):
                 token.role = "payer"
 
 
 def _noun(token: Token) -> str:
-    return min(type_noun(party.type) for party in token.value) if token.kind is TokenKind.PARTY else token.noun
+    return min(type_noun(party.type) for party in token.value) if token.tag is Tag.PARTY else token.noun
 
 
 def _is_identifier(token: Token, index: EvidenceIndex) -> bool:
-    if token.kind is TokenKind.PARTY:
+    if token.tag is Tag.PARTY:
         return not token.value & index.transactors
     called = index.called(token.noun) if token.noun else frozenset()
     return not called & index.transactors and (
@@ -85,24 +80,24 @@ def _settle_verbs(tokens: list[Token]) -> None:
     for place, token in enumerate(tokens):
         before, after = at(tokens, place - 1), at(tokens, place + 1)
         # "A attempted a payment" and "A completed two transfers" have no other verb.
-        if token.text in ("attempted", "tried", "completed", "settled") and before.kind in (
+        if token.text in ("attempted", "tried", "completed", "settled") and before.tag in (
             *PARTIES,
-            TokenKind.SEPARATOR,
-            TokenKind.CUE,
+            Tag.SEPARATOR,
+            Tag.CUE,
         ):
-            if after.kind in (TokenKind.DETERMINER, TokenKind.COUNT, TokenKind.AMOUNT, TokenKind.THING) and place:
-                tokens.insert(place + 1, Token(TokenKind.VERB, token.end, token.end, "", "begin"))
-        elif (
-            token.text == "attempt" and before.kind not in (TokenKind.STATUS, TokenKind.WORD, TokenKind.AUXILIARY)
-        ) or (token.text in ("attempts", "tries") and before.kind is not TokenKind.STATUS and before.text != "no"):
-            tokens.insert(place + 1, Token(TokenKind.STATUS, token.start, token.end, "attempted", "attempted"))
+            if after.tag in (Tag.DETERMINER, Tag.COUNT, Tag.AMOUNT, Tag.THING) and place:
+                tokens.insert(place + 1, Token(Tag.VERB, token.end, token.end, "", "begin"))
+        elif (token.text == "attempt" and before.tag not in (Tag.STATUS, Tag.WORD, Tag.AUXILIARY)) or (
+            token.text in ("attempts", "tries") and before.tag is not Tag.STATUS and before.text != "no"
+        ):
+            tokens.insert(place + 1, Token(Tag.STATUS, token.start, token.end, "attempted", "attempted"))
     for place, verb in enumerate(tokens):
-        if verb.kind is not TokenKind.VERB or verb.text.endswith("ing"):
+        if verb.tag is not Tag.VERB or verb.text.endswith("ing"):
             continue
         back = place - 1
-        while at(tokens, back).kind in (TokenKind.WORD, TokenKind.CUE, TokenKind.STATUS) and back > 0:
+        while at(tokens, back).tag in (Tag.WORD, Tag.CUE, Tag.STATUS) and back > 0:
             back -= 1
-        if at(tokens, back).means(TokenKind.AUXILIARY, "be") and "infinitive" not in verb.marks:
+        if at(tokens, back).means(Tag.AUXILIARY, "be") and "infinitive" not in verb.marks:
             verb.marks.add("passive")
         if verb.text in ("credited", "funded") and at(tokens, place + 1).text in ("with", "by"):
             verb.marks.add("passive")
@@ -116,21 +111,15 @@ def _verb_of(tokens: list[Token], place: int) -> Token | None:
         depth += (token.text == "(") - (token.text == ")")
         if depth > 0 or token.text == ")":
             continue
-        if token.kind is TokenKind.VERB:
+        if token.tag is Tag.VERB:
             return token
         if token.text == "," and (ahead == place + 1 or aside):
             aside = not aside and following.text not in ("and", "but")
-        elif token.text in ("which", "who") or (
-            token.kind is TokenKind.PREPOSITION and following.kind is TokenKind.DATE
-        ):
+        elif token.text in ("which", "who") or (token.tag is Tag.PREPOSITION and following.tag is Tag.DATE):
             continue
-        elif token.text == "and" and tokens[ahead - 1].kind is following.kind is TokenKind.STATUS:
+        elif token.text == "and" and tokens[ahead - 1].tag is following.tag is Tag.STATUS:
             continue  # "tried and failed to pay"
-        elif (
-            token.kind not in _BEFORE_VERB
-            and not (aside and token.kind is not TokenKind.SEPARATOR)
-            and token.text != "more"
-        ):
+        elif token.tag not in _BEFORE_VERB and not (aside and token.tag is not Tag.SEPARATOR) and token.text != "more":
             return None
     return None
 
@@ -138,19 +127,19 @@ def _verb_of(tokens: list[Token], place: int) -> Token | None:
 def _role(tokens: list[Token], place: int) -> str:
     """Empty if only the parties around it can tell."""
     token, back = tokens[place], place - 1
-    while back >= 0 and (tokens[back].kind in _BEFORE_PARTY or tokens[back].text in ("each", "all", "only", ":", "[")):
+    while back >= 0 and (tokens[back].tag in _BEFORE_PARTY or tokens[back].text in ("each", "all", "only", ":", "[")):
         back -= 1
     if at(tokens, back).text == "of" and at(tokens, back - 1).text in ("each", "all", "both"):
         back -= 2
     if "whole" in token.marks:
         return "any"
     before, after = at(tokens, back), at(tokens, place + 1)
-    earlier = next((each for each in reversed(tokens[:place]) if each.kind is TokenKind.VERB), None)
+    earlier = next((each for each in reversed(tokens[:place]) if each.tag is Tag.VERB), None)
     owns = after.text in ("'s", "'") or token.text in ("its", "his", "her", "their")
     if owns:
         owned = tokens[place + 1 : place + 5]
-        thing = next((each for each in owned if each.kind in (TokenKind.THING, *PARTIES)), token)
-        if thing.means(TokenKind.THING, "one", "many") or (
+        thing = next((each for each in owned if each.tag in (Tag.THING, *PARTIES)), token)
+        if thing.means(Tag.THING, "one", "many") or (
             thing.text in ("money", "funds") and at(tokens, back).text == "of"
         ):
             token.marks.add("owner")
@@ -158,16 +147,16 @@ def _role(tokens: list[Token], place: int) -> str:
             return "payee" if incoming else "any" if thing.text.startswith("transaction") else "payer"
     if after.text == "->":
         return "payer"
-    if before.kind is TokenKind.PREPOSITION:
+    if before.tag is Tag.PREPOSITION:
         return _after_preposition(tokens, back, earlier)
     verb = _verb_of(tokens, place)
-    follows = before.kind is TokenKind.VERB or (before.kind is TokenKind.AMOUNT and after.kind is not TokenKind.VERB)
+    follows = before.tag is Tag.VERB or (before.tag is Tag.AMOUNT and after.tag is not Tag.VERB)
     if earlier and follows and not (verb and earlier.value in ("event", "review")):
         return _ROLES.get(earlier.value, ("any", "any"))[1]
     if verb and not (after.text == "," and earlier and at(tokens, place + 2).text in ("which", "who")):
         token.marks.add("subject")
         return role_of_subject(verb)
-    if not earlier or (before.kind is TokenKind.SEPARATOR and after.kind is TokenKind.AUXILIARY):
+    if not earlier or (before.tag is Tag.SEPARATOR and after.tag is Tag.AUXILIARY):
         token.marks.add("subject")
     return ""
 
@@ -181,10 +170,10 @@ def _after_preposition(tokens: list[Token], place: int, earlier: Token | None) -
         return "payee" if buying and action != "receive" and "came" not in nearby else "payer"
     if word.text == "to" and before.text in ("loss", "losses"):
         return "payer"
-    if word.text == "to" and action == "charge" and not (before.kind is TokenKind.AMOUNT and "debited" in nearby):
+    if word.text == "to" and action == "charge" and not (before.tag is Tag.AMOUNT and "debited" in nearby):
         return "payer"
     if word.value == "to":
-        moves = any(each.kind in (TokenKind.AMOUNT, TokenKind.THING) for each in tokens[:place])
+        moves = any(each.tag in (Tag.AMOUNT, Tag.THING) for each in tokens[:place])
         return "any" if action == "use" and (before is earlier or not moves) else "payee"
     if before.text in ("originated", "originating"):
         return "payer"
@@ -195,9 +184,9 @@ def _after_preposition(tokens: list[Token], place: int, earlier: Token | None) -
     ):
         return "payee"
     if word.value == "by":
-        if action in _ROLES and earlier and not (before.kind is TokenKind.THING and "passive" not in earlier.marks):
+        if action in _ROLES and earlier and not (before.tag is Tag.THING and "passive" not in earlier.marks):
             return _ROLES[action][0]
-        of_money = any(each.kind in (TokenKind.THING, TokenKind.AMOUNT) for each in tokens[:place])
+        of_money = any(each.tag in (Tag.THING, Tag.AMOUNT) for each in tokens[:place])
         return "payer" if of_money and action != "use" else "any"
     if word.text == "between" and not any(text.startswith(("link", "connect", "tie", "common")) for text in nearby):
         tokens[place + 1].marks.add("between")
@@ -210,67 +199,58 @@ def _settle_pronouns(tokens: list[Token]) -> None:
     """ "It was declined" and "they totalled" speak of transactions, and "A's account" of A."""
     for place, token in enumerate(tokens):
         before = at(tokens, place - 1)
-        if token.kind is not TokenKind.PRONOUN:
+        if token.tag is not Tag.PRONOUN:
             continue
         verb = _verb_of(tokens, place)
         if token.noun:
             owned = before.text in ("'s", "'", "its", "his", "her", "their")
             predicate = (
-                any(each.means(TokenKind.AUXILIARY, "be") for each in tokens[max(0, place - 3) : place])
-                and not token.role
+                any(each.means(Tag.AUXILIARY, "be") for each in tokens[max(0, place - 3) : place]) and not token.role
             )
-            token.kind = TokenKind.WORD if owned or predicate else token.kind
-            if (
-                owned
-                and (owner := at(tokens, place - 1 - (before.kind is TokenKind.CUE))).kind in PARTIES
-                and not owner.role
-            ):
+            token.tag = Tag.WORD if owned or predicate else token.tag
+            if owned and (owner := at(tokens, place - 1 - (before.tag is Tag.CUE))).tag in PARTIES and not owner.role:
                 owner.role = role_of_subject(verb) if verb else "any"
         elif token.text in ("its", "his", "her", "their"):
             if ("owner" not in token.marks and not token.role) or any(
-                t.kind is TokenKind.PARTY and "subject" in t.marks for t in tokens[:place]
+                t.tag is Tag.PARTY and "subject" in t.marks for t in tokens[:place]
             ):
-                token.kind = TokenKind.WORD
+                token.tag = Tag.WORD
         elif token.text in ("it", "they", "them"):
             acts = verb and "subject" in token.marks and verb.value not in ("go", "reach", "leave")
             if acts and verb and "passive" in verb.marks:
-                acts = verb.value == "use" or at(tokens, tokens.index(verb) + 1).kind is TokenKind.AMOUNT
-            if not acts and not (before.kind is TokenKind.PREPOSITION and before.text != "of"):
-                paid = before.means(TokenKind.VERB, "pay") and at(tokens, place + 1).kind is TokenKind.AMOUNT
+                acts = verb.value == "use" or at(tokens, tokens.index(verb) + 1).tag is Tag.AMOUNT
+            if not acts and not (before.tag is Tag.PREPOSITION and before.text != "of"):
+                paid = before.means(Tag.VERB, "pay") and at(tokens, place + 1).tag is Tag.AMOUNT
                 if not paid:
-                    token.kind = TokenKind.THING
+                    token.tag = Tag.THING
                     token.marks.add("anaphor")
 
 
 def _by_parallel(tokens: list[Token], place: int) -> str:
     """In "paid by A ($5) and B ($6)" B is as A; and with no verb known, a party is the opposite of its neighbour."""
     end = next((n for n in range(place, len(tokens)) if tokens[n].text in _CLAUSES), len(tokens))
-    ahead = next((t.role for t in tokens[place + 1 : end] if t.kind in PARTIES and t.role in OPPOSITE), "")
-    earlier = [t for t in tokens[:place] if t.kind in PARTIES and t.role != "via"]
+    ahead = next((t.role for t in tokens[place + 1 : end] if t.tag in PARTIES and t.role in OPPOSITE), "")
+    earlier = [t for t in tokens[:place] if t.tag in PARTIES and t.role != "via"]
     token, after = tokens[place], at(tokens, place + 1)
-    if ahead and ("subject" in token.marks or after.kind is TokenKind.AMOUNT):
+    if ahead and ("subject" in token.marks or after.tag is Tag.AMOUNT):
         return OPPOSITE[ahead]
     if earlier and "subject" not in token.marks - earlier[-1].marks:
         token.marks |= earlier[-1].marks & {"unclear"}
-        if at(tokens, place - 1).kind is TokenKind.WORD and at(tokens, place - 2) is earlier[-1]:
+        if at(tokens, place - 1).tag is Tag.WORD and at(tokens, place - 2) is earlier[-1]:
             return OPPOSITE.get(earlier[-1].role, "any")  # the object of a verb that isn't known
         return earlier[-1].role
     # Of several subjects, each with an aside of its own, the last is next to the verb.
-    later = next((t for t in tokens[place + 1 :] if t.kind in PARTIES and "subject" in t.marks and t.role), None)
+    later = next((t for t in tokens[place + 1 :] if t.tag in PARTIES and "subject" in t.marks and t.role), None)
     if later and after.text == "(":
         return later.role
-    if after.kind is TokenKind.WORD and after.text.endswith("ed") and _is_payment(tokens, place + 2):
+    if after.tag is Tag.WORD and after.text.endswith("ed") and _is_payment(tokens, place + 2):
         return "payer"  # whatever the verb, with no "from" the payment is the subject's
-    if after.kind is TokenKind.WORD or (
-        after.kind is TokenKind.AUXILIARY and at(tokens, place + 2).kind is TokenKind.WORD
-    ):
+    if after.tag is Tag.WORD or (after.tag is Tag.AUXILIARY and at(tokens, place + 2).tag is Tag.WORD):
         token.marks.add("unclear")
     return "any"
 
 
 def _is_payment(tokens: list[Token], place: int) -> bool:
-    while at(tokens, place).kind in (TokenKind.DETERMINER, TokenKind.AMOUNT, TokenKind.COUNT):
+    while at(tokens, place).tag in (Tag.DETERMINER, Tag.AMOUNT, Tag.COUNT):
         place += 1
-    return at(tokens, place).kind is TokenKind.THING and at(tokens, place).text.startswith(
-        ("pay", "transfer", "wire", "pur")
-    )
+    return at(tokens, place).tag is Tag.THING and at(tokens, place).text.startswith(("pay", "transfer", "wire", "pur"))

@@ -4,11 +4,11 @@ Words that are also common names (bill, mark, rose, smith, young) are left out o
 """
 
 from investigations.reports.fact_check.dates import MONTHS, WEEKDAYS
-from investigations.reports.fact_check.quantities import HEDGES, WORDS
-from investigations.reports.fact_check.vocabulary import MEANINGS, NOUNS, ORDINARY, phrases
+from investigations.reports.fact_check.lexicon import LEXICON, NOUNS, ORDINARY, word_list
+from investigations.reports.fact_check.quantities import HEDGES, NUMBER_WORDS
 
 _WORDS = frozenset(
-    phrases("""able abnormal above abroad abuse accept access across act action active actual add admit advice advise
+    word_list("""able abnormal above abroad abuse accept access across act action active actual add admit advice advise
     affect age agent ago agree ahead alike allege allow alone along alternate always amount analyse analyze answer
     apparent appear apply approach area argue around arrange arrive ask assess assign assist assume attach attack
     authorise authorize automate available avoid aware away bad basis batch bear became become before begin behind
@@ -35,8 +35,8 @@ _WORDS = frozenset(
     miss mistake misuse mix mobile model moment monitor mother much must my near necessary need neighbour normal notice
     object observe obtain obvious occur odd offer offshore often ok old open operate opposite ordinary origin original
     otherwise outside overseas own package page pair paper parcel parent particular partner password past pause payroll
-    peak pending perhaps permission personal phish physical pick piece plan platform please point policy pool portion
-    pose position possible possibly post potential prepaid present pressure prevent previous price prior private
+    peak pending perhaps permission personal phish physical pick piece plan platform please point policy pool
+    portion pose position possible possibly post potential prepaid present pressure prevent previous price prior private
     probable probably problem process product promise promotion prompt proof protect prove provide proxy public pull
     purpose put query raise ran random range rare rate rather reach read ready real recall receipt recent recognise
     recognize recommend recover recruit recur reduce refer reference refuse regard region register regular relate
@@ -56,22 +56,22 @@ _WORDS = frozenset(
     worry write written wrong yesterday your am pm can't don't won't couldn't wouldn't i'm it's mentioned fan gather
     scatter bipartite tier""")
 )
-_PHRASED = frozenset(word for phrase in [*MEANINGS, *NOUNS] for word in phrase.split())
-_DERIVED = tuple(phrases("tion tions sion ment ments ance ence ncy ity ities ology ysis ive ous ical ced ted"))
+_PHRASED = frozenset(word for phrase in [*LEXICON, *NOUNS] for word in phrase.split())
+_DERIVED = tuple(word_list("tion tions sion ment ments ance ence ncy ity ities ology ysis ive ous ical ced ted"))
 _ENDINGS = {"s": "", "es": "", "ies": "y", "ed": "", "ied": "y", "ing": "", "ly": "", "ily": "y", "ment": ""}
 
 
 def looks_like_a_word(word: str) -> bool:
     """Good enough for a doubt, but not for letting it go to a model: Florence ends as "evidence" does."""
-    return is_plain(word) or word.lower().endswith(_DERIVED)
+    return is_common_word(word) or word.lower().endswith(_DERIVED)
 
 
 def is_ordinary(word: str) -> bool:
     """Whether a narrative may give it a capital letter without naming anyone."""
-    return any(word in known for known in (MEANINGS, ORDINARY, MONTHS, WEEKDAYS, WORDS, HEDGES))
+    return any(word in known for known in (LEXICON, ORDINARY, MONTHS, WEEKDAYS, NUMBER_WORDS, HEDGES))
 
 
-def is_plain(word: str) -> bool:
+def is_common_word(word: str) -> bool:
     word = word.lower()
     stems = [word, *(word.removesuffix(end) + back for end, back in _ENDINGS.items() if word.endswith(end))]
     if word.endswith(("ed", "ing")):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 
 from investigations.activity import Party
-from investigations.reports.fact_check.index import EvidenceIndex, Rows, in_role
-from investigations.reports.fact_check.tokens import Token, TokenKind
+from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows, in_role
+from investigations.reports.fact_check.tokens import Tag, Token
 
 MOST_CANDIDATES = 60
 
@@ -26,19 +26,19 @@ class Discourse:
     mentions: list[list[Token]] = field(default_factory=list)  # the parties named in each recent sentence
     contexts: list[Rows] = field(default_factory=list)  # the transactions of recent claims, the latest first
     days: list[date] = field(default_factory=list)  # what "the next day" counts from
-    shaky: bool = False  # the last sentence was contradicted, so what refers to it can't be settled
+    contradicted: bool = False  # the last sentence was contradicted, so what refers to it can't be settled
 
 
-def choices(token: Token, index: EvidenceIndex, discourse: Discourse) -> list[Selection]:
-    if token.kind is TokenKind.PRONOUN:
+def resolve(token: Token, index: EvidenceIndex, discourse: Discourse) -> list[Selection]:
+    if token.tag is Tag.PRONOUN:
         return _antecedents(token, index, discourse)
-    if token.kind is TokenKind.GROUP:
+    if token.tag is Tag.GROUP:
         called, aside = index.called(token.noun), [Selection(index.everything)] if token.role in ("any", "via") else []
         if token.value.value == 1 and not token.named and "alone" not in token.marks:
             return _any_one(called, token.role, index) + (aside if len(called) == 1 else [])
         members = tuple((each, index.rows_of(each.value, token.role)) for each in token.named)
         return [Selection(index.rows_of(called, token.role), members), *([] if members else aside)]
-    if token.kind is TokenKind.DATE and token.value.form == "relative":
+    if token.tag is Tag.DATE and token.value.form == "relative":
         days = [day + timedelta(token.value.offset) for day in discourse.days]
         unknown = [Selection(index.everything, doubt="No earlier date says which day this is.")]
         return [Selection(_between(index, day, day)) for day in days] or unknown
@@ -47,22 +47,22 @@ def choices(token: Token, index: EvidenceIndex, discourse: Discourse) -> list[Se
     if "between" in token.marks and len(members) > 1:
         named = {party for each in token.items for party in each.value}
         rows = index.rows_of(named, "payer") & index.rows_of(named, "payee")
-    doubts = [each.value.doubt for each in token.items if each.kind is TokenKind.DATE and each.value.doubt]
+    doubts = [each.value.doubt for each in token.items if each.tag is Tag.DATE and each.value.doubt]
     return [Selection(rows, members if len(members) > 1 else (), doubts[0] if doubts else "")]
 
 
 def _rows(token: Token, role: str, index: EvidenceIndex) -> Rows:
     value = token.value
-    match token.kind:
-        case TokenKind.PARTY:
+    match token.tag:
+        case Tag.PARTY:
             return index.rows_of(value, role)
-        case TokenKind.ROW:
+        case Tag.ROW:
             return frozenset([value])
-        case TokenKind.DATE if value.form == "weekday":
+        case Tag.DATE if value.form == "weekday":
             return frozenset(row for row, day in enumerate(index.days) if day.weekday() == value.offset)
-        case TokenKind.DATE:
+        case Tag.DATE:
             return _between(index, value.first, value.last)
-        case TokenKind.TIME:
+        case Tag.TIME:
             return frozenset(row for row, entry in enumerate(index.entries) if _at_time(entry.time, token, index))
     return frozenset()
 

@@ -9,8 +9,8 @@ from zoneinfo import ZoneInfo
 from graphml import humanize
 from investigations.activity import ActivityRow, Party, shared_identifiers
 from investigations.reports.evidence import Evidence
+from investigations.reports.fact_check.lexicon import FAMILY, NOUNS, ROLE
 from investigations.reports.fact_check.tokens import UNFINISHED, Token
-from investigations.reports.fact_check.vocabulary import FAMILY, NOUNS, ROLE
 
 Rows = frozenset[int]  # places in the sheet's transactions, and so in time order
 

@@ -3,17 +3,17 @@
 from dataclasses import replace
 
 from investigations.reports.fact_check.claims import Claim, Slots, is_party
-from investigations.reports.fact_check.tokens import Token, TokenKind
+from investigations.reports.fact_check.tokens import Tag, Token
 
 
-def parallel_parts(claim: Claim) -> list[Slots]:
+def expand_lists(claim: Claim) -> list[Slots]:
     """One set of slots for each thing that a claim with lists says: "A and B paid $5 and $6" says two."""
     slots = claim.slots
     lists = {key: token for key, token in slots.items() if token.listed}
     amounts = lists.get("amount")
     by_currency = amounts and len({each.value.currencies for each in amounts.listed}) == len(amounts.listed)
     leader = next((lists[key] for key in ("amount", "count", "row") if key in lists), None)
-    if claim.says("respectively") and len(lists) > 1:
+    if claim.has_cue("respectively") and len(lists) > 1:
         leader = leader or next(iter(lists.values()))
     elif by_currency:
         leader = None
@@ -25,7 +25,7 @@ def parallel_parts(claim: Claim) -> list[Slots]:
             if key != "count" or token.listed or token.value.value != len(leader.listed)
         }
         return [shared | {key: _item(token, n) for key, token in zipped.items()} for n in range(len(leader.listed))]
-    each = next((key for key in lists if is_party(key)), None) if claim.says("each") else None
+    each = next((key for key in lists if is_party(key)), None) if claim.has_cue("each") else None
     if each:
         measures = {key: replace(t, marks={*t.marks, "per party"}) for key, t in slots.items() if key == "amount"}
         return [slots | measures | {each: _item(lists[each], n)} for n in range(len(lists[each].listed))]
@@ -33,7 +33,7 @@ def parallel_parts(claim: Claim) -> list[Slots]:
     if (
         len(vias) > 1
         and not {"amount", "count", "row", "time"} & slots.keys()
-        and all(slots[k].kind is TokenKind.PARTY for k in vias)
+        and all(slots[k].tag is Tag.PARTY for k in vias)
     ):
         return [{key: token for key, token in slots.items() if key == via or key not in vias} for via in vias]
     return [slots]

@@ -3,18 +3,18 @@
 import re
 
 from investigations.activity import Party
+from investigations.reports.fact_check.common_words import is_common_word, is_ordinary, looks_like_a_word
 from investigations.reports.fact_check.dates import MONTHS
-from investigations.reports.fact_check.index import EvidenceIndex
-from investigations.reports.fact_check.plain_words import is_ordinary, is_plain, looks_like_a_word
+from investigations.reports.fact_check.evidence_index import EvidenceIndex
+from investigations.reports.fact_check.gazetteer import LONGEST_NAME, Gazetteer, normalise, short_name, spellings_of
+from investigations.reports.fact_check.lexicon import LEXICON
 from investigations.reports.fact_check.quantities import either
-from investigations.reports.fact_check.spellings import LONGEST_NAME, Spellings, shortened, spellings_of, squashed
-from investigations.reports.fact_check.tokens import Token, TokenKind, TokenSource, at
-from investigations.reports.fact_check.vocabulary import MEANINGS
+from investigations.reports.fact_check.tokens import Tag, Token, TokenSource, at
 
 Meaning = Party | int | None  # a party, a transaction by its place, or a value on the filing form
 
 _ARTICLE = re.compile(r"(?i)\b(?:the|an?|this|that|each|its|same) $")
-_THINGS = [word for word, (kind, number) in MEANINGS.items() if kind is TokenKind.THING and number != "money"]
+_THINGS = [word for word, (kind, number) in LEXICON.items() if kind is Tag.THING and number != "money"]
 _AFTER_A_NAME = ("has", "had", "is", "was", "did", "->", "(", ":", "then", "also")
 _LABEL = r"(?: (?:numbers?|nos?\.?|ids?))?:? ?[#\"']?"
 _IDENTIFIERS = re.compile(
@@ -37,66 +37,66 @@ def _is_literal(detail: str) -> bool:
     return 3 < len(detail) <= LONGEST_NAME and not re.search(r"\b[A-Z]{3} \d|^\d{4}-\d\d-\d\d$|\.$", detail)
 
 
-class Names:
+class NameTagger:
     def __init__(self, index: EvidenceIndex) -> None:
         self.index, by_id = index, {party.id: party for party in index.parties}
         names: list[tuple[str, Meaning]] = [(name, party) for party in index.parties for name in spellings_of(party)]
-        names += [(shortened(entry.id), row) for row, entry in enumerate(index.entries)]
+        names += [(short_name(entry.id), row) for row, entry in enumerate(index.entries)]
         counted = len(names)
         for each in index.sheet.particulars:
             if each.entity in by_id:
                 forms = {form for name in each.names for form in (name, *name.split()[-1:])}
                 names += [(form, by_id[each.entity]) for form in forms]
-        self.people = {squashed(name) for name, _ in names[counted:]}
+        self.people = {normalise(name) for name, _ in names[counted:]}
         details = [detail for each in index.sheet.particulars for detail in each.details if _is_literal(detail)]
         details += [name for each in index.sheet.particulars if each.entity not in by_id for name in each.names]
-        self.spellings = Spellings([*names, *((detail, None) for detail in details)])
+        self.gazetteer = Gazetteer([*names, *((detail, None) for detail in details)])
         self.has_plain_names = any(party.name.isalpha() and party.name.islower() for party in index.transactors)
         self.has_worded_names = any(party.name.replace(" ", "").isalpha() for party in index.transactors)
         nouns = either([*index.nouns, *_THINGS, "txn", "acct", "acct.", "ref", "reference", "id"])
         self.label = re.compile(rf"(?i)\b({nouns}){_LABEL}$")
         self.numbered = re.compile(rf"(?i)\b(?:{nouns}){_LABEL}(\d[\d-]*\d|\d)(?![\w%]|[.,:/]\d)")
 
-    def take(self, page: TokenSource) -> None:
+    def take(self, source: TokenSource) -> None:
         """Before dates and amounts are read, since a name may look like either."""
         listing = -9
-        for start, end, meanings in self.spellings.find(page.text):
-            written = page.text[start:end]
-            label = self.label.search(page.text, max(0, start - 45), start)
+        for start, end, meanings in self.gazetteer.find(source.text):
+            written = source.text[start:end]
+            label = self.label.search(source.text, max(0, start - 45), start)
             plural = bool(label and label[1].lower().endswith("s") and not label[1].lower().endswith("ss"))
-            listed = bool(re.fullmatch(r",? (?:and |or )?", page.text[max(listing, 0) : start])) and listing > 0
+            listed = bool(re.fullmatch(r",? (?:and |or )?", source.text[max(listing, 0) : start])) and listing > 0
             if self._is_weak(written, meanings):
-                alone = plural and not re.match(r",| and ", page.text[end:])
-                article = label and not written.isdigit() and _ARTICLE.search(page.text, 0, label.start())
-                if not (label or listed) or alone or article or self._reads_on(page.text, end, written):
+                alone = plural and not re.match(r",| and ", source.text[end:])
+                article = label and not written.isdigit() and _ARTICLE.search(source.text, 0, label.start())
+                if not (label or listed) or alone or article or self._reads_on(source.text, end, written):
                     continue
-            self._take(page, start, end, meanings, label[1].lower() if label else "")
+            self._take(source, start, end, meanings, label[1].lower() if label else "")
             listing = end if plural or listed else -9
-        for found in re.finditer(r"(?i)\b(case|alert|ring)(?: (?:number|no\.?|id))? #?(\d{1,18})\b", page.left):
-            page.take(TokenKind.REFERENCE, *found.span(), (found[1].lower(), int(found[2])))
-        for found in _ENDING.finditer(page.left):
+        for found in re.finditer(r"(?i)\b(case|alert|ring)(?: (?:number|no\.?|id))? #?(\d{1,18})\b", source.remaining):
+            source.take(Tag.REFERENCE, *found.span(), (found[1].lower(), int(found[2])))
+        for found in _ENDING.finditer(source.remaining):
             ending = frozenset(party for party in self.index.parties if party.name.endswith(found[1]))
-            page.take(TokenKind.PARTY if ending else TokenKind.NAME, *found.span(), ending or found[1])
-        for found in _IDENTIFIERS.finditer(page.left):
-            page.take(TokenKind.NAME, *found.span(), found[0])
-        for found in self.numbered.finditer(page.left):
+            source.take(Tag.PARTY if ending else Tag.NAME, *found.span(), ending or found[1])
+        for found in _IDENTIFIERS.finditer(source.remaining):
+            source.take(Tag.NAME, *found.span(), found[0])
+        for found in self.numbered.finditer(source.remaining):
             counts = re.match(r"(?i)\w+s:? \d{1,3}$|\w+: ", found[0]) or re.fullmatch(r"\d{4}-\d\d-\d\d", found[1])
-            if not counts and not self._reads_on(page.text, found.end(), found[1]):
-                page.take(TokenKind.NAME, *found.span(1), found[1])
+            if not counts and not self._reads_on(source.text, found.end(), found[1]):
+                source.take(Tag.NAME, *found.span(1), found[1])
 
-    def take_codes(self, page: TokenSource) -> None:
+    def take_codes(self, source: TokenSource) -> None:
         """After dates and amounts: what else is shaped like an identifier."""
-        for found in _TITLED.finditer(page.left):
-            page.take(TokenKind.NAME, *found.span(1), found[1]).marks.add("worded")
-        for found in _CODE.finditer(page.left):
+        for found in _TITLED.finditer(source.remaining):
+            source.take(Tag.NAME, *found.span(1), found[1]).marks.add("worded")
+        for found in _CODE.finditer(source.remaining):
             if not _NO_CODE.fullmatch(found[0]):
-                page.take(TokenKind.NAME, *found.span(), found[0])
-        for found in re.finditer(r"(?<![\w.,])\d[\d-]+\d(?![\w%]|[.,]\d)", page.left):
-            known = [meaning for name, meaning in self.spellings.known.get(found[0], []) if isinstance(meaning, Party)]
-            if known and not self._reads_on(page.text, found.end(), found[0]):
-                self._take(page, *found.span(), list(known), "")
+                source.take(Tag.NAME, *found.span(), found[0])
+        for found in re.finditer(r"(?<![\w.,])\d[\d-]+\d(?![\w%]|[.,]\d)", source.remaining):
+            known = [meaning for name, meaning in self.gazetteer.known.get(found[0], []) if isinstance(meaning, Party)]
+            if known and not self._reads_on(source.text, found.end(), found[0]):
+                self._take(source, *found.span(), list(known), "")
             elif len(found[0]) > 6 or found[0][0] == "0":
-                page.take(TokenKind.NAME, *found.span(), found[0])
+                source.take(Tag.NAME, *found.span(), found[0])
 
     def _is_weak(self, written: str, meanings: list[Meaning]) -> bool:
         """Whether it could as well be a word or a number, and so needs a noun before it."""
@@ -116,82 +116,76 @@ class Names:
         units = ("times", "dollars", "euros", "usd", "eur", "days", "hours", "minutes", *MONTHS, *_THINGS)
         return word != "may" and word in units
 
-    def _take(self, page: TokenSource, start: int, end: int, meanings: list[Meaning], label: str) -> None:
+    def _take(self, source: TokenSource, start: int, end: int, meanings: list[Meaning], label: str) -> None:
         parties = frozenset(each for each in meanings if isinstance(each, Party))
         rows = [each for each in meanings if isinstance(each, int)]
         of_party = label in self.index.nouns
         if not parties and not rows:
-            page.take(TokenKind.NAME, start, end, page.text[start:end]).marks.add("form")
+            source.take(Tag.NAME, start, end, source.text[start:end]).marks.add("form")
         elif rows and (not parties or (label and not of_party)):
-            wrong = of_party and page.text[start:end].isdigit()
-            page.take(
-                TokenKind.NAME if wrong else TokenKind.ROW, start, end, page.text[start:end] if wrong else rows[0]
-            )
+            wrong = of_party and source.text[start:end].isdigit()
+            source.take(Tag.NAME if wrong else Tag.ROW, start, end, source.text[start:end] if wrong else rows[0])
         else:
-            token = page.take(TokenKind.PARTY, start, end, parties)
-            token.marks |= {"person"} if squashed(token.text) in self.people else set()
-            if label in _THINGS and page.text[start:end].isdigit():
-                token.kind, token.value = TokenKind.NAME, token.text
+            token = source.take(Tag.PARTY, start, end, parties)
+            token.marks |= {"person"} if normalise(token.text) in self.people else set()
+            if label in _THINGS and source.text[start:end].isdigit():
+                token.tag, token.value = Tag.NAME, token.text
 
     def mark_unknown(self, tokens: list[Token], text: str) -> list[Token]:
         """Words that stand where a name would, or have its capital letter, become names."""
-        words = [
-            text[token.start : token.end] for token in tokens if token.kind not in (TokenKind.PARTY, TokenKind.AMOUNT)
-        ]
+        words = [text[token.start : token.end] for token in tokens if token.tag not in (Tag.PARTY, Tag.AMOUNT)]
         cased = any(word.islower() for word in words) or not any(len(word) > 3 and word.isupper() for word in words)
         result: list[Token] = []
         for place, token in enumerate(tokens):
-            if token.kind is TokenKind.WORD and self._is_name(tokens, place, text, cased):
+            if token.tag is Tag.WORD and self._is_name(tokens, place, text, cased):
                 if result and "worded" in result[-1].marks and token.start - result[-1].end < 3:
                     token.start = result.pop().start
-                token.kind, token.value, token.marks = TokenKind.NAME, text[token.start : token.end], {"worded"}
+                token.tag, token.value, token.marks = Tag.NAME, text[token.start : token.end], {"worded"}
                 token.text = token.value.lower()
             result.append(token)
         return result
 
     def _is_name(self, tokens: list[Token], place: int, text: str, cased: bool) -> bool:
         token, before, after = tokens[place], at(tokens, place - 1), at(tokens, place + 1)
-        if not squashed(token.text) or all(is_ordinary(part) for part in token.text.split("-")):
+        if not normalise(token.text) or all(is_ordinary(part) for part in token.text.split("-")):
             return False
         capital = cased and not text[token.start].islower()
         opens = place == 0 or before.text in (":", '"', "-")
         if capital and (
-            not opens or (after.kind is TokenKind.WORD and text[after.start : after.start + 1].isupper() and after.text)
+            not opens or (after.tag is Tag.WORD and text[after.start : after.start + 1].isupper() and after.text)
         ):
             return True
-        if re.search(r"(?:ly|ed|ing)$", token.text) and (len(token.text) > 6 or (not capital and is_plain(token.text))):
+        if re.search(r"(?:ly|ed|ing)$", token.text) and (
+            len(token.text) > 6 or (not capital and is_common_word(token.text))
+        ):
             return False
-        acts = after.means(TokenKind.VERB, "pay", "receive", "make", "buy", "use") or after.text in ("'s", "tried")
-        rare = not is_plain(token.text) and not token.text.endswith("s")
+        acts = after.means(Tag.VERB, "pay", "receive", "make", "buy", "use") or after.text in ("'s", "tried")
+        rare = not is_common_word(token.text) and not token.text.endswith("s")
         # "Scrutiny revealed" has the shape of "Mallory pocketed", so with a verb that isn't known money must follow.
-        moved = any(at(tokens, place + n).kind is TokenKind.AMOUNT for n in (2, 3)) or not capital
-        acts = acts and at(tokens, place + 2).kind is not TokenKind.PREPOSITION
+        moved = any(at(tokens, place + n).tag is Tag.AMOUNT for n in (2, 3)) or not capital
+        acts = acts and at(tokens, place + 2).tag is not Tag.PREPOSITION
         acts = acts or (rare and after.text.endswith("ed") and moved)
         if capital and self.has_worded_names and not looks_like_a_word(token.text) and after.text in _AFTER_A_NAME:
-            return any(each.kind in (TokenKind.AMOUNT, TokenKind.PARTY) for each in tokens)
+            return any(each.tag in (Tag.AMOUNT, Tag.PARTY) for each in tokens)
         if capital:
             return acts or (
                 after.text in ("and", "was")
-                and at(tokens, place + 2).kind in (TokenKind.PARTY, TokenKind.VERB)
+                and at(tokens, place + 2).tag in (Tag.PARTY, Tag.VERB)
                 and not token.text.endswith("s")
             )
         if cased and not self.has_plain_names:
             return False
-        if is_plain(token.text):
+        if is_common_word(token.text):
             return False
-        labelled = before.kind is TokenKind.NOUN and at(tokens, place - 2).kind is not TokenKind.DETERMINER
-        listed = before.text in ("and", ",") and at(tokens, place - 2).kind is TokenKind.PARTY
-        placed = (
-            before.means(TokenKind.PREPOSITION, "from", "to", "by", "at")
-            or before.means(TokenKind.VERB, "pay")
-            or listed
-        )
-        ends = after.kind not in (
-            TokenKind.WORD,
-            TokenKind.NOUN,
-            TokenKind.THING,
-            TokenKind.DETERMINER,
+        labelled = before.tag is Tag.NOUN and at(tokens, place - 2).tag is not Tag.DETERMINER
+        listed = before.text in ("and", ",") and at(tokens, place - 2).tag is Tag.PARTY
+        placed = before.means(Tag.PREPOSITION, "from", "to", "by", "at") or before.means(Tag.VERB, "pay") or listed
+        ends = after.tag not in (
+            Tag.WORD,
+            Tag.NOUN,
+            Tag.THING,
+            Tag.DETERMINER,
         ) or after.text in ("", ".")
-        acts = acts and before.kind not in (TokenKind.DETERMINER, TokenKind.WORD)
-        factual = any(each.kind in (TokenKind.AMOUNT, TokenKind.PARTY, TokenKind.DATE) for each in tokens)
+        acts = acts and before.tag not in (Tag.DETERMINER, Tag.WORD)
+        factual = any(each.tag in (Tag.AMOUNT, Tag.PARTY, Tag.DATE) for each in tokens)
         return factual and (acts or labelled or (ends and placed))

@@ -21,35 +21,35 @@ _NO_LETTER = re.compile("[^a-z0-9]")
 _SHORTEST_RESPELT = 6
 
 
-def squashed(text: str) -> str:
+def normalise(text: str) -> str:
     return _NO_LETTER.sub("", (text if text.isascii() else anyascii(text)).lower())
 
 
-def shortened(name: str) -> str:
+def short_name(name: str) -> str:
     """A name as a narrative gives it."""
     name = " ".join(name.split())
     return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 3].rstrip()}…"
 
 
 def spellings_of(party: Party) -> set[str]:
-    found = {party.name, shortened(party.name)}
+    found = {party.name, short_name(party.name)}
     if party.name.startswith("+") and entity_kind(party.type) == "phone":
         for national in (party.name[length:] for length in (2, 3, 4) if len(party.name) - length >= 9):
             found |= {national, f"0{national}"}
     return found
 
 
-class Spellings(Generic[Meaning]):
+class Gazetteer(Generic[Meaning]):
     def __init__(self, names: Iterable[tuple[str, Meaning]]) -> None:
         self.known: dict[str, list[tuple[str, Meaning]]] = defaultdict(list)
         for name, meaning in names:
-            if key := squashed(name):
+            if key := normalise(name):
                 self.known[key].append((name, meaning))
         self.keys = sorted(self.known)
 
     def find(self, text: str, *, whole: bool = True) -> Iterator[tuple[int, int, list[Meaning]]]:
         """The longest name at each place. If `whole`, a piece of a longer identifier or number doesn't count."""
-        runs = [(run.start(), run.end(), squashed(run[0])) for run in _RUN.finditer(text)]
+        runs = [(run.start(), run.end(), normalise(run[0])) for run in _RUN.finditer(text)]
         reached = 0
         for place, (start, _, _) in enumerate(runs):
             if start < reached or (whole and _WENT_ON.search(text, max(0, start - 2), start)):
