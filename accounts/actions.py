@@ -41,8 +41,7 @@ def create_user(actor: User | None, username: str, roles: Iterable[str], passwor
     except ValidationError as error:
         causes = " ".join(f"{field}: {' '.join(messages)}" for field, messages in error.message_dict.items())
         raise InputError(f"The user can't be created. {causes}") from error
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         if User.objects.filter(username__iexact=user.username).exists():
             raise InputError(f"There is already a user named {user.username}.")
         _give_email(user, email)
@@ -54,8 +53,7 @@ def create_user(actor: User | None, username: str, roles: Iterable[str], passwor
 def set_roles(actor: User | None, user: User, roles: Iterable[str]) -> None:
     require(actor, Permission.MANAGE_USERS)
     granted = checked_roles(roles)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         if Role.ADMIN not in granted:
             _keep_an_admin(user)
         user.refresh_from_db()
@@ -67,8 +65,7 @@ def set_roles(actor: User | None, user: User, roles: Iterable[str]) -> None:
 def set_active(actor: User | None, user: User, active: bool) -> None:
     """Shut a user out, or let them back in. Users are never deleted: their work names them."""
     require(actor, Permission.MANAGE_USERS)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         if not active:
             _keep_an_admin(user)
             _end_sessions(user)
@@ -90,8 +87,7 @@ def set_password(actor: User | None, user: User, password: str) -> None:
 def set_email(actor: User | None, user: User, email: str) -> None:
     """Only an admin may, since single sign-on finds a user by it."""
     require(actor, Permission.MANAGE_USERS)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         before = user.email
         _give_email(user, email)
         user.save(update_fields=["email"])

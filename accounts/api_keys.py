@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable
 from datetime import timedelta
 
-from django.db import connection, transaction
+from django.db import connection
 from django.utils import timezone
 from django.utils.crypto import get_random_string
 
@@ -29,8 +29,7 @@ def create_key(actor: User | None, name: str, roles: Iterable[str]) -> tuple[Api
     """A new key for the user of that name, and its secret, which is not kept. A new name is added as a user."""
     require(actor, Permission.MANAGE_USERS)
     granted, secret = checked_roles(roles), f"rt_{get_random_string(43)}"
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         user = _holder(actor, name, granted)
         key = ApiKey.objects.create(user=user, roles=granted, prefix=secret[:PREFIX_LENGTH], digest=_digest(secret))
         audit.record(actor, "key.created", key, username=user.username, roles=granted, prefix=key.prefix)
@@ -39,8 +38,7 @@ def create_key(actor: User | None, name: str, roles: Iterable[str]) -> tuple[Api
 
 def revoke_key(actor: User | None, key: ApiKey) -> None:
     require(actor, Permission.MANAGE_USERS)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         if ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now()):
             audit.record(actor, "key.revoked", key, username=key.user.username, prefix=key.prefix)
     key.refresh_from_db()

@@ -3,7 +3,8 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
@@ -26,8 +27,7 @@ def record(actor: User | None, action: str, target: models.Model | None = None, 
     """Append an entry, as part of the caller's transaction. An actor of None is the command line or the system."""
     if actor and actor.key:
         details["api_key"] = actor.key.prefix
-    with transaction.atomic():
-        head = lock_log()
+    with locked() as head:
         entry = AuditEntry(
             number=head.number + 1,
             at=timezone.now(),
@@ -45,9 +45,11 @@ def record(actor: User | None, action: str, target: models.Model | None = None, 
     return entry
 
 
-def lock_log() -> AuditHead:
-    """Hold back every other audited action until this transaction ends."""
-    return AuditHead.objects.select_for_update().get_or_create(pk=1)[0]
+@contextmanager
+def locked() -> Iterator[AuditHead]:
+    """A database transaction that holds back every other audited action, until the outermost one ends."""
+    with transaction.atomic():
+        yield AuditHead.objects.select_for_update().get_or_create(pk=1)[0]
 
 
 def visible_to(user: User) -> models.QuerySet[AuditEntry]:
@@ -65,8 +67,7 @@ def verify(kept: Iterable[str] = (), progress: Progress = silent) -> AuditHead:
     if not all(re.fullmatch("[0-9a-f]{64}", each) for each in unseen):
         raise InputError("A hash has 64 hexadecimal digits, as verifyaudit prints it.")
     entries = AuditEntry.objects.order_by("number")
-    with transaction.atomic():
-        head = lock_log()
+    with locked() as head:
         # Two look-ups, since every writer waits meanwhile.
         if stray := entries.filter(number__gt=head.number).first() or entries.filter(number__lt=1).first():
             raise InputError(f"The audit log is damaged: entry {stray.number} lies outside the recorded chain.")

@@ -8,7 +8,6 @@ from allauth.mfa.utils import is_mfa_enabled
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.contrib.auth.views import redirect_to_login
-from django.db import transaction
 from django.dispatch import receiver
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -26,13 +25,12 @@ def is_second_factor_required() -> bool:
     return LoginPolicy.objects.filter(requires_second_factor=True).exists()
 
 
-@transaction.atomic
 def require_second_factor(actor: User | None, required: bool) -> None:
     require(actor, Permission.MANAGE_USERS)
-    audit.lock_log()
-    if required != is_second_factor_required():
-        LoginPolicy.objects.update_or_create(pk=1, defaults={"requires_second_factor": required})
-        audit.record(actor, "settings.second_factor_required" if required else "settings.second_factor_optional")
+    with audit.locked():
+        if required != is_second_factor_required():
+            LoginPolicy.objects.update_or_create(pk=1, defaults={"requires_second_factor": required})
+            audit.record(actor, "settings.second_factor_required" if required else "settings.second_factor_optional")
 
 
 class SecondFactorMiddleware(MiddlewareMixin):

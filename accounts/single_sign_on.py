@@ -9,7 +9,6 @@ from allauth.socialaccount.models import SocialAccount, SocialLogin
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.cache import never_cache
@@ -61,8 +60,7 @@ class SignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
             _refuse(request, None, f"No active user has the address {address}. Ask an admin to add you.")
         if sociallogin.is_existing and sociallogin.user == user:
             return
-        with transaction.atomic():
-            audit.lock_log()
+        with audit.locked():
             if not sociallogin.is_existing and not SocialAccount.objects.filter(user=user).exists():
                 sociallogin.connect(request, user)
                 audit.record(user, "user.sign_on_linked", user, username=user.username)

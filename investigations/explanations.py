@@ -8,7 +8,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
@@ -48,21 +47,20 @@ def top_reason(score_id: int) -> str:
     return Explanation.objects.filter(score=score_id).values_list("top_reason", flat=True).first() or ""
 
 
-@transaction.atomic
 def request_explanation(actor: User, score: Score, method: AttributionMethod | None = None) -> Explanation:
     """Have it computed ahead of all others: for the first time, again after a failure, or by another method."""
     require(actor, Permission.WORK_CASES)
-    audit.lock_log()
-    explanation, _ = Explanation.objects.get_or_create(score=score)
-    other_method = method is not None and explanation.method not in ("", method)
-    if other_method or explanation.state != State.READY:
-        explanation.state, explanation.requested, explanation.error = State.WAITING, True, ""
-        explanation.method = method or explanation.method
-        explanation.save(update_fields=["state", "requested", "error", "method"])
-        details = {"transaction": score.transaction.external_id, "method": explanation.method}
-        audit.record(actor, "explanation.requested", None, **details)
-        enqueue("explain")
-    return explanation
+    with audit.locked():
+        explanation, _ = Explanation.objects.get_or_create(score=score)
+        other_method = method is not None and explanation.method not in ("", method)
+        if other_method or explanation.state != State.READY:
+            explanation.state, explanation.requested, explanation.error = State.WAITING, True, ""
+            explanation.method = method or explanation.method
+            explanation.save(update_fields=["state", "requested", "error", "method"])
+            details = {"transaction": score.transaction.external_id, "method": explanation.method}
+            audit.record(actor, "explanation.requested", None, **details)
+            enqueue("explain")
+        return explanation
 
 
 def score_without(actor: User, score: Score, entities: Collection[int] = (), links: Collection[Cell] = ()) -> Rescored:

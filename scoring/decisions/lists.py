@@ -5,7 +5,6 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 import polars as pl
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -69,17 +68,15 @@ def entity_types() -> list[str]:
     return sorted({entity.type for entity in mapping.entities.values()}) if mapping else []
 
 
-@transaction.atomic
 def add_value_to_list(
     actor: User | None, entity_type: str, value: str, kind: str, reason: str, expires_at: datetime | None = None
 ) -> ListEntry:
     """List an entity by its value as people write it, even one that no transaction has had yet."""
     require(actor, Permission.WORK_CASES)
     spelt = _spelling(entity_type, value)
-    audit.lock_log()
-    with locked_log():
+    with audit.locked(), locked_log():
         entity_id = store_entities({entity_type: [spelt]})[entity_type][spelt]
-    return add_to_list(actor, [entity_id], kind, reason, expires_at)[0]
+        return add_to_list(actor, [entity_id], kind, reason, expires_at)[0]
 
 
 def add_to_list(
@@ -99,8 +96,7 @@ def add_to_list(
         raise InputError(f"There is no entity {min(missing)}.")
     if not entities:
         return []
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         end_expired()
         _end(in_force().filter(entity__in=entities), "replaced")
         entries = ListEntry.objects.bulk_create(
@@ -115,8 +111,7 @@ def add_to_list(
 
 def remove_from_list(actor: User | None, entry: ListEntry) -> None:
     require(actor, Permission.WORK_CASES)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         if _end(in_force().filter(pk=entry.pk), "removed"):
             audit.record(actor, "list.removed", entry, list=entry.kind, entities=[entry.entity_id])
     entry.refresh_from_db()
@@ -126,8 +121,7 @@ def end_expired() -> None:
     """Tell the feed of entries whose time is up. They stopped applying at their expiry, whenever this runs."""
     expired = ListEntry.objects.filter(ended_at=None, expires_at__lte=timezone.now())
     if expired.exists():
-        with transaction.atomic():
-            audit.lock_log()
+        with audit.locked():
             _end(expired, "expired")
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 import numpy as np
-from django.db import transaction
 from django.utils import timezone
 
 from accounts import audit
@@ -101,8 +100,7 @@ def preview(review_rate: float, block_rate: float) -> ThresholdPreview:
 def set_rates(actor: User | None, review_rate: float, block_rate: float) -> Thresholds:
     require(actor, Permission.MANAGE_SYSTEM)
     planned = preview(review_rate, block_rate)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         return _store(actor, "thresholds.set", review_rate, block_rate, planned)
 
 
@@ -114,8 +112,7 @@ def recalibrate_if_due() -> None:
         planned = preview(kept.review_rate, kept.block_rate)
     except InputError:
         return  # `overdue_calibration` tells why, on the page, in the API and in a notice
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         if Thresholds.objects.filter(calibrated_at=kept.calibrated_at).exists():  # unless an admin came between
             _store(None, "thresholds.recalibrated", kept.review_rate, kept.block_rate, planned)
 

@@ -5,7 +5,6 @@ transactions, and a score from before it can still be repeated.
 """
 
 import polars as pl
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
@@ -36,22 +35,21 @@ def benign_ids() -> set[int]:
     return set(benign_marks().values_list("entity", flat=True))
 
 
-@transaction.atomic
 def mark_benign(actor: User | None, entity: Entity, reason: str) -> Fact:
     """A mark that already stands is kept as it is."""
     require(actor, Permission.WORK_CASES)
-    _set(actor, entity, True, checked_text(reason, "reason", LONGEST_REASON))
-    return benign_marks().get(entity=entity)
+    with audit.locked():
+        _set(actor, entity, True, checked_text(reason, "reason", LONGEST_REASON))
+        return benign_marks().get(entity=entity)
 
 
-@transaction.atomic
 def unmark_benign(actor: User | None, entity: Entity, reason: str = "") -> None:
     require(actor, Permission.WORK_CASES)
-    _set(actor, entity, False, checked_text(reason, "reason", LONGEST_REASON, required=False))
+    with audit.locked():
+        _set(actor, entity, False, checked_text(reason, "reason", LONGEST_REASON, required=False))
 
 
 def _set(actor: User | None, entity: Entity, benign: bool, reason: str) -> None:
-    audit.lock_log()
     if benign_marks().filter(entity=entity).exists() == benign:
         return
     action = "entity.marked_benign" if benign else "entity.unmarked_benign"

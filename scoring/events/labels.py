@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from datetime import datetime
 
 import polars as pl
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -27,21 +26,18 @@ def add_labels(actor: User | None, seqs: Iterable[int], fraud: bool, source: str
     facts = targets.with_columns(
         name=pl.lit(LABEL), value=pl.lit(value), bad=pl.lit(fraud), known_at=pl.lit(to_micros(timezone.now()))
     )
-    with transaction.atomic():
+    with audit.locked(), locked_log() as log:
         audit.record(actor, "labels.added", None, label=value, transactions=facts.height, source=source)
-        with locked_log() as log:
-            append_facts(log, facts, source)
+        append_facts(log, facts, source)
 
 
 def retract_labels(actor: User | None, seqs: Iterable[int], source: str) -> None:
     """Take back a source's labels. What was known before them holds again, unless a later label overrode them."""
     require(actor, Permission.WORK_CASES)
     now = to_micros(timezone.now())
-    with transaction.atomic():
-        audit.lock_log()
-        with locked_log() as log:
-            if count := undo_labels(log, seqs, source, now):
-                audit.record(actor, "labels.retracted", None, transactions=count, source=source)
+    with audit.locked(), locked_log() as log:
+        if count := undo_labels(log, seqs, source, now):
+            audit.record(actor, "labels.retracted", None, transactions=count, source=source)
 
 
 def known_fraud(seqs: Iterable[int], at: datetime) -> set[int]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts import audit
@@ -42,8 +41,7 @@ def take_back_rows(actor: User | None, seqs: Collection[int], reason: str) -> in
     """Returns how many still stood. They stay out when a file or request brings them again."""
     require(actor, Permission.MANAGE_SYSTEM)
     reason = checked_text(reason, "reason", LONGEST_REASON)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         with locked_log() as log:
             standing = sorted(Transaction.objects.filter(seq__in=seqs).values_list("seq", flat=True))
             void(log, standing, TAKEN_BACK)
@@ -61,8 +59,7 @@ def is_restorable(row: Transaction) -> bool:
 
 def restore_row(actor: User | None, row: Transaction) -> None:
     require(actor, Permission.MANAGE_SYSTEM)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         with locked_log() as log:
             if not is_restorable(Transaction.with_voided.get(pk=row.pk)):
                 raise InputError("Only a transaction that was taken back by itself, and whose id is free, can return.")

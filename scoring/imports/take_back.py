@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -52,8 +51,7 @@ def can_take_back(record: Import) -> bool:
 def take_back_import(actor: User | None, record: Import, reason: str) -> None:
     require(actor, Permission.MANAGE_SYSTEM)
     reason = checked_text(reason, "reason", LONGEST_REASON)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         record.refresh_from_db()
         if not can_take_back(record):
             raise InputError(f"The import of {record.name} is at work, was taken back already, or stored nothing.")

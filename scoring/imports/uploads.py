@@ -9,7 +9,6 @@ from typing import Any
 
 from django.conf import settings
 from django.core.files import File
-from django.db import transaction
 from django.utils import timezone
 
 from accounts import audit
@@ -45,8 +44,7 @@ def upload(actor: User, kind: str, file: "File[Any]", sides: Sequence["File[Any]
     secret = secrets.token_hex(32)
     stored = [[name, encrypted_uploads.seal(each, secret)] for name, each in zip(names, files, strict=True)]
     mapping = mapping_toml(_with_side_files(kept, names[1:])) if kept else ""
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         draft = Import.objects.create(kind=kind, name=names[0], actor=actor, files=stored, secret=secret)
         audit.record(actor, "import.uploaded", draft, files=names)
         _check_again(actor, draft, mapping)
@@ -101,8 +99,7 @@ def tidy_uploads(progress: Progress = silent) -> None:
 @contextmanager
 def _working_on(actor: User | None, draft: Import, revision: int | None) -> Iterator[None]:
     require(actor, Permission.MANAGE_SYSTEM)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         draft.refresh_from_db()
         if not draft.is_open:
             raise InputError(

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Max
 
 from accounts import audit
@@ -16,8 +15,7 @@ def publish(kind: str, /, **data: Any) -> None:
 
 
 def publish_all(kind: str, events: Iterable[dict[str, Any]]) -> None:
-    with transaction.atomic():
-        audit.lock_log()  # so that events become visible in the order of their numbers, and a poller misses none
+    with audit.locked():  # so that events become visible in the order of their numbers, and a poller misses none
         numbered = enumerate(events, start=last_number() + 1)
         FeedEvent.objects.bulk_create(FeedEvent(number=number, kind=kind, data=data) for number, data in numbered)
 

@@ -14,7 +14,6 @@ from datetime import timedelta
 from urllib.parse import SplitResult, urlsplit
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
@@ -47,8 +46,7 @@ def set_webhook(actor: User | None, url: str) -> str:
     require(actor, Permission.MANAGE_SYSTEM)
     address = _checked(url := url.strip())
     secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         earlier = current_webhook()
         start = earlier.delivered_to if earlier else feed.last_number()
         Webhook(pk=1, url=url, secret=encrypt(secret), delivered_to=start).save()
@@ -57,20 +55,18 @@ def set_webhook(actor: User | None, url: str) -> str:
     return secret
 
 
-@transaction.atomic
 def remove_webhook(actor: User | None) -> None:
     require(actor, Permission.MANAGE_SYSTEM)
-    audit.lock_log()
-    if Webhook.objects.all().delete()[0]:
-        audit.record(actor, "webhook.removed")
+    with audit.locked():
+        if Webhook.objects.all().delete()[0]:
+            audit.record(actor, "webhook.removed")
 
 
-@transaction.atomic
 def retry_webhook(actor: User | None) -> None:
     require(actor, Permission.MANAGE_SYSTEM)
-    audit.lock_log()
-    if Webhook.objects.update(not_before=timezone.now()):
-        audit.record(actor, "webhook.retried")
+    with audit.locked():
+        if Webhook.objects.update(not_before=timezone.now()):
+            audit.record(actor, "webhook.retried")
 
 
 def due() -> QuerySet[Webhook]:

@@ -3,7 +3,6 @@
 from datetime import datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from django.db import transaction
 from django.utils import timezone
 
 from accounts import audit
@@ -25,7 +24,6 @@ def current_schedule() -> TrainingSchedule | None:
     return TrainingSchedule.objects.first()
 
 
-@transaction.atomic
 def set_schedule(actor: User | None, every_days: int, hour: int, name: str = "") -> TrainingSchedule:
     """The first training is when that hour next comes. With no `name`, each is of the kind that is live."""
     require(actor, Permission.MANAGE_SYSTEM)
@@ -35,22 +33,21 @@ def set_schedule(actor: User | None, every_days: int, hour: int, name: str = "")
         raise InputError("The hour is from 0 to 23.")
     if name:
         check_model_name(name)
-    audit.lock_log()
-    settings = {"every_days": every_days, "hour": hour, "name": name}
-    if unchanged := TrainingSchedule.objects.filter(**settings).first():
-        return unchanged
-    schedule = TrainingSchedule(pk=1, next_at=_next_turn(timezone.now(), 1, hour), **settings)
-    schedule.save()
-    audit.record(actor, "training.scheduled", None, **settings)
-    return schedule
+    with audit.locked():
+        settings = {"every_days": every_days, "hour": hour, "name": name}
+        if unchanged := TrainingSchedule.objects.filter(**settings).first():
+            return unchanged
+        schedule = TrainingSchedule(pk=1, next_at=_next_turn(timezone.now(), 1, hour), **settings)
+        schedule.save()
+        audit.record(actor, "training.scheduled", None, **settings)
+        return schedule
 
 
-@transaction.atomic
 def remove_schedule(actor: User | None) -> None:
     require(actor, Permission.MANAGE_SYSTEM)
-    audit.lock_log()
-    if TrainingSchedule.objects.all().delete()[0]:
-        audit.record(actor, "training.unscheduled")
+    with audit.locked():
+        if TrainingSchedule.objects.all().delete()[0]:
+            audit.record(actor, "training.unscheduled")
 
 
 def keep_models_current(progress: Progress) -> None:
@@ -65,8 +62,7 @@ def _start_if_due() -> None:
     due = TrainingSchedule.objects.filter(next_at__lte=timezone.now())
     if not due.exists():
         return
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         if schedule := due.first():
             request_retraining(SCHEDULE, schedule.name)
             due.update(next_at=_next_turn(schedule.next_at, schedule.every_days, schedule.hour))

@@ -33,8 +33,7 @@ def start_shadow(actor: User | None, trained: TrainedModel) -> None:
     """From the next transaction on. It takes the place of any other shadow."""
     require(actor, Permission.MANAGE_SYSTEM)
     trained_models.check_files(trained)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         if trained_models.live_model() == trained:
             raise InputError(f"Model {trained.pk} is live, so it scores every transaction already.")
         if other := Shadow.objects.filter(is_on=True).first():
@@ -45,12 +44,11 @@ def start_shadow(actor: User | None, trained: TrainedModel) -> None:
         audit.record(actor, "model.shadow_started", trained, name=trained.name)
 
 
-@transaction.atomic
 def stop_shadow(actor: User | None, trained: TrainedModel) -> None:
     require(actor, Permission.MANAGE_SYSTEM)
-    audit.lock_log()
-    if trained.shadows.filter(is_on=True).update(is_on=False, ended_at=timezone.now()):
-        audit.record(actor, "model.shadow_stopped", trained, name=trained.name)
+    with audit.locked():
+        if trained.shadows.filter(is_on=True).update(is_on=False, ended_at=timezone.now()):
+            audit.record(actor, "model.shadow_stopped", trained, name=trained.name)
 
 
 def score_in_shadow(progress: Progress) -> dict[str, int]:

@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
@@ -54,10 +53,9 @@ def misfit(trained: TrainedModel, mapping: Mapping) -> str:
     return ", ".join(sorted({f"`{clash.key}`" for clash in clashes(mapping_of(trained.mapping), mapping)}))
 
 
-@transaction.atomic
+@audit.locked()
 def retire_misfit(actor: User | None, mapping: Mapping) -> None:
     """Leave no model live, if the live one can't read rows under this mapping."""
-    audit.lock_log()
     if (live := live_model()) and (keys := misfit(live, mapping)):
         ScoringCursor.objects.select_for_update().get()
         TrainedModel.objects.filter(is_live=True).update(is_live=False)
@@ -131,8 +129,7 @@ def promote(actor: User | None, trained: TrainedModel, reason: str = "") -> None
     require(actor, Permission.MANAGE_SYSTEM)
     reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
     check_files(trained)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         if (previous := live_model()) == trained:
             return
         if (objection := why_a_reason_is_needed(trained)) and not reason:
@@ -160,8 +157,7 @@ def roll_back(actor: User | None, live: TrainedModel, reason: str = "") -> Train
     reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
     if earlier := predecessor(live):
         check_files(earlier)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         if live_model() != live:
             raise InputError(f"Model {live.pk} is not live, so it can't be rolled back.")
         if earlier is None:

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError
 from django.utils import timezone
 
 from accounts import audit
@@ -38,10 +38,9 @@ def start_training(actor: User | None, promote: bool, name: str = DEFAULT_MODEL,
     return _queue(actor, _checked_request(actor, promote, name, reason))
 
 
-@transaction.atomic
+@audit.locked()
 def request_retraining(cause: str, name: str = "") -> Job | None:
     """Have a challenger trained with no user, unless one is on its way or it would be the newest model over again."""
-    audit.lock_log()
     version, name, newest = current_version(), name or usual_name(), TrainedModel.objects.order_by("pk").last()
     if version is None or ((job := latest_training()) and not job.is_finished):
         return None
@@ -50,19 +49,18 @@ def request_retraining(cause: str, name: str = "") -> Job | None:
     return _queue(None, {"name": name, "promote": False, "cause": cause})
 
 
-@transaction.atomic
 def cancel_training(actor: User | None, created_at: datetime | None = None) -> Job:
     """End the training that is under way, or else the next in line. With `created_at`, only if it is that one."""
     require(actor, Permission.MANAGE_SYSTEM)
-    audit.lock_log()
-    job, cause = latest_training(), f"Cancelled by {actor or 'the command line'}."
-    if job and created_at and job.created_at != created_at:
-        raise InputError("That training has ended already.")
-    if job is None or TrainedModel.objects.filter(job=job).exists() or not cancellation.cancel(job, cause):
-        raise InputError("No training is under way.")
-    audit.record(actor, "training.cancelled", job, name=job.params.get("name"))
-    job.refresh_from_db()
-    return job
+    with audit.locked():
+        job, cause = latest_training(), f"Cancelled by {actor or 'the command line'}."
+        if job and created_at and job.created_at != created_at:
+            raise InputError("That training has ended already.")
+        if job is None or TrainedModel.objects.filter(job=job).exists() or not cancellation.cancel(job, cause):
+            raise InputError("No training is under way.")
+        audit.record(actor, "training.cancelled", job, name=job.params.get("name"))
+        job.refresh_from_db()
+        return job
 
 
 def latest_training() -> Job | None:
@@ -151,8 +149,7 @@ def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
     trained.folder, trained.checksum = trained_models.store_files(model)
     return_freed_memory()
     try:
-        with transaction.atomic():
-            audit.lock_log()
+        with audit.locked():
             cancellation.stop_if_cancelled(job)
             trained.created_at = timezone.now()
             trained.save()
@@ -194,9 +191,8 @@ def _checked_request(actor: User | None, promote: bool, name: str, reason: str) 
     return {"name": name, "promote": promote} | ({"reason": reason} if reason else {})
 
 
-@transaction.atomic
+@audit.locked()
 def _queue(actor: User | None, params: dict[str, Any]) -> Job:
-    audit.lock_log()
     job = enqueue("train", actor, **params)
     audit.record(actor, "training.started", job, **params)
     return job

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable
 
-from django.db import transaction
-
 from accounts import audit
 from accounts.models import User
 from graphml.data.header import is_feature
@@ -71,8 +69,7 @@ def loose_columns(mapping: Mapping, feature_columns: Iterable[str]) -> list[str]
 def keep_mapping(actor: User | None, mapping: Mapping, feature_columns: Iterable[str]) -> MappingVersion:
     """Make the mapping the current version, unless it already is."""
     features = list(feature_columns)
-    with transaction.atomic():
-        audit.lock_log()
+    with audit.locked():
         changed, loose = changes_by(mapping), loose_columns(mapping, features)
         version = current_version()
         columns = list(dict.fromkeys([*(version.feature_columns if version else []), *features]))
