@@ -1,10 +1,9 @@
-from collections.abc import Iterable
 from typing import Any
 
 from django import template
 from django.utils import timezone
 
-from graphml.evaluation import challenger_verdict, charts
+from graphml.evaluation import challenger_verdict, plots
 from graphml.models.catalogue import FEWEST_OF_EACH
 from scoring.events.labels import known_fraud
 from scoring.models import LABEL, Fact, TrainedModel
@@ -71,24 +70,8 @@ def signed(number: float, spec: str = ".3f") -> str:
 
 @register.inclusion_tag("frontend/models/plot.html")
 def plot(kind: str, title: str, *figures: Any) -> dict[str, Any]:
-    """One of the evaluation's charts, in per cent of the plot from its top left corner."""
-    chart: charts.Chart = getattr(charts, kind)(*figures)
-
-    def placed(points: Iterable[charts.Point]) -> list[tuple[float, float]]:
-        return [(round(100 * x, 2), round(100 - 100 * y, 2)) for x, y in points]
-
-    lines = {name: placed(points) for name, points in reversed(chart.lines.items())}
-    return {
-        "title": title,
-        "x_title": chart.x_title,
-        "chart": {
-            "x_ticks": [(round(100 * place, 2), text) for place, text in chart.x_ticks],
-            "y_ticks": [(round(100 - 100 * place, 2), text) for place, text in chart.y_ticks],
-        },
-        "guide": placed(chart.guide),
-        "lines": list(lines.items()),
-        "dots": [point for points in lines.values() for point in points if chart.dots or len(points) == 1],
-    }
+    """The chart that the function named `kind` in graphml.evaluation.plots makes of the figures."""
+    return {"title": title, "chart": getattr(plots, kind)(*figures)}
 
 
 @register.filter

@@ -8,7 +8,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from accounts.roles import Permission
-from frontend import monitoring_charts as charts
+from frontend import monitoring_panels as panels
 from frontend.views.common import Request, action, flash_input_errors, page
 from graphml.errors import InputError
 from jobs.models import Job
@@ -39,10 +39,10 @@ def monitoring(request: Request) -> HttpResponse:
         "shifts": shifts[:MOST_SHIFTS],
         "more_shifts": len(shifts[MOST_SHIFTS:]),
         "feed": current_feed(),
-        "sections": charts.daily_charts(period, shifts, feature),
-        "weekly": charts.weekly_chart(period),
+        "sections": panels.daily_panels(period, shifts, feature),
+        "weekly": panels.weekly_panel(period),
         "feature": feature,
-        "features": charts.feature_names(period),
+        "features": panels.feature_names(period),
         "last_run": last_run,
         "stale": last_run and last_run.finished_at and timezone.now() - last_run.finished_at > STALE,
     }

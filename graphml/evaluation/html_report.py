@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from graphml.evaluation import charts
+from graphml.evaluation import plots
 from graphml.evaluation.conclusions import PRESENT
 
 PRINTED_REJECTIONS = 3
@@ -41,7 +41,7 @@ def _render(template: str, report: dict[str, Any] | None, **more: Any) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {name: _formatter(spec) for name, spec in _FORMATS.items()}
-    environment.globals |= {"report": report, "charts": charts, "PRESENT": PRESENT, "WAYS": _WAYS}
+    environment.globals |= {"report": report, "plots": plots, "PRESENT": PRESENT, "WAYS": _WAYS}
     return environment.get_template(template).render(report or {}, **more)
 
 
