@@ -1,9 +1,9 @@
-"""A mapping's keys as a mapping file. A proposal's reasons become comments."""
+"""Writing a mapping or a proposal as TOML, with a proposal's questions and reasons as comments.
 
-import json
-import re
-from contextlib import suppress
-from datetime import date
+Every command imports this module and few write TOML, so each function imports tomlkit for itself.
+"""
+
+from datetime import datetime, time
 from decimal import Decimal
 from typing import Any
 
@@ -25,24 +25,26 @@ _SHORT_FORMS = {
 
 
 def proposal_toml(proposal: Proposal) -> str:
-    left_out = [f"#   {quoted(column.name)}: {column.why_not}\n" for column in proposal.columns if column.why_not]
     heading = [f"The columns are those of {proposal.provider}'s {proposal.layout}."] if proposal.provider else []
     for question in proposal.questions:
         heading += ["", *question_lines(question)]
     if proposal.questions:
         heading += ["", 'Nothing can be imported while a "?" is left below.', ""]
-    comments = "".join(f"# {line}".rstrip() + "\n" for line in heading)
-    return (
-        comments
-        + keys_toml(proposal.keys, proposal.notes)
-        + "".join(["\n# Left out:\n", *left_out] if left_out else [])
-    )
+    text = _comments(heading) + keys_toml(proposal.keys, proposal.notes)
+    left_out = [f"  {quoted(column.name)}: {column.why_not}" for column in proposal.columns if column.why_not]
+    return text + "\n" + _comments(["Left out:", *left_out]) if left_out else text
+
+
+def _comments(lines: list[str]) -> str:
+    import tomlkit
+
+    return "".join(tomlkit.comment(_printable(line).rstrip()).as_string() for line in lines)
 
 
 def question_lines(question: Question) -> list[str]:
     answers = [f"  {choice.label}: {_edits(choice.keys)}" for choice in question.choices]
     if question.example:
-        answers.insert(0, f"  Set {question.key}, for example to {_value(question.example)}")
+        answers.insert(0, f"  Set {question.key}, for example to {_item(question.example).as_string()}")
     return list(map(_printable, [f"QUESTION: {question.text}", *answers]))
 
 
@@ -57,25 +59,26 @@ def _edits(keys: dict[str, Any]) -> str:
         if value is None:
             edits.append(f"remove {name}")
         elif value and isinstance(value, list):
-            edits.append(f"add {_value(value)[1:-1]} to {name}")
+            edits.append(f"add {_item(value).as_string()[1:-1]} to {name}")
         else:
-            edits.append(f"set {name} = {_value(value)}")
+            edits.append(f"set {name} = {_item(value).as_string()}")
     return ", ".join(edits)
 
 
 def mapping_toml(mapping: Mapping) -> str:
-    return keys_toml(mapping.model_dump(exclude_defaults=True) | {"timezone": mapping.timezone})
+    return keys_toml(_stated_keys(mapping))
+
+
+def _stated_keys(mapping: Mapping) -> Keys:
+    return mapping.model_dump(exclude_defaults=True) | {"timezone": mapping.timezone}
 
 
 def long_keys(text: str) -> Keys:
     """A mapping file's keys in their long forms. What is no valid mapping came from `keys_toml`."""
-    with suppress(InputError):
-        mapping = parse_mapping(text)
-        return _lengthened(mapping.model_dump(exclude_defaults=True) | {"timezone": mapping.timezone})
-    return _lengthened(toml_keys(text))
-
-
-def _lengthened(keys: Keys) -> Keys:
+    try:
+        keys = _stated_keys(parse_mapping(text))
+    except InputError:
+        keys = toml_keys(text)
     for holder in (keys, *keys.get("outcomes", {}).values(), *keys.get("tables", {}).values()):
         for key, part in _SHORT_FORMS.items():
             if isinstance(holder.get(key), str):
@@ -85,31 +88,46 @@ def _lengthened(keys: Keys) -> Keys:
     return keys | {key: [keys[key]] for key in ("only", "skip") if isinstance(keys.get(key), dict)}
 
 
-def keys_toml(keys: dict[str, Any], notes: dict[str, str] | None = None) -> str:
-    lines = []
+def keys_toml(keys: Keys, notes: dict[str, str] | None = None) -> str:
+    """A mapping file with each key on one line, in its short form. `notes` are comments, by key."""
+    import tomlkit
+
+    document = tomlkit.document()
     for key in Mapping.model_fields:
         if keys.get(key) and key not in _TABLES:
-            lines.append(_pair(key, keys[key]) + (f"  # {notes[key]}" if notes and key in notes else ""))
-    for table in filter(keys.get, _TABLES):
-        lines += ["", f"[{table}]", *(_pair(key, value) for key, value in keys[table].items())]
-    return "\n".join(lines) + "\n"
+            item = _item(keys[key], key)
+            if notes and key in notes:
+                item.comment(_printable(notes[key])).trivia.comment_ws = "  "
+            document.add(key, item)
+    for name in filter(keys.get, _TABLES):
+        document.add(name, _filled(tomlkit.table(), keys[name]))
+    return document.as_string()
 
 
-def _pair(key: str, value: Any) -> str:
+def _filled(table: Any, keys: Keys) -> Any:
+    table.value.parsing(True)  # or else tomlkit searches the whole table for each key's place
+    table.update({key: _item(value, key) for key, value in keys.items()})
+    return table
+
+
+def _item(value: Any, key: str = "") -> Any:
+    """A value as a tomlkit item that takes one line, in the short form that `key` allows."""
+    import tomlkit
+
     if isinstance(value, dict) and list(value) == [_SHORT_FORMS.get(key)] and OPEN not in value.values():
         value = value[_SHORT_FORMS[key]]
     if key in ("only", "skip") and isinstance(value, list | tuple) and len(value) == 1:
         value = value[0]
-    return f"{key if re.fullmatch(r'[A-Za-z0-9_-]+', key) else _value(key)} = {_value(value)}"
-
-
-def _value(value: Any) -> str:
     if isinstance(value, dict):
-        return "{ " + ", ".join(_pair(key, each) for key, each in value.items() if each not in ("", None)) + " }"
+        stated = {name: each for name, each in value.items() if each not in ("", None)}
+        table = tomlkit.inline_table().append(None, tomlkit.ws(" "))
+        return _filled(table, stated).append(None, tomlkit.ws(" "))
     if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(_value, value)) + "]"
-    if isinstance(value, date):
-        return value.isoformat().removesuffix("T00:00:00")
+        array = tomlkit.array()
+        array.extend(map(_item, value))
+        return array
+    if isinstance(value, datetime) and value.timetz() == time():
+        value = value.date()
     if isinstance(value, Decimal):  # TOML's own numbers are floats
-        return str(value) if Decimal(repr(float(value))) == value else f'"{value}"'
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")  # a JSON string is a TOML string
+        return tomlkit.value(str(value)) if Decimal(repr(float(value))) == value else tomlkit.item(str(value))
+    return tomlkit.item(value)

@@ -8,19 +8,22 @@ import polars as pl
 from graphml.data.simulator import names
 
 STATES = ("OH", "MI", "IN", "PA", "IL")
-MAPPING = """
+FIELDS = ("name", "organization", "birth_date", "street", "city", "state", "zip", "country")
+_TABLES = """
 [tables]
 payers = { file = "holders.csv", key = "account", on = "payer", prefix = "payer_" }
 payees = { file = "holders.csv", key = "account", on = "payee", prefix = "payee_" }
-""" + "".join(
-    f"\n[subjects.{link}]\n"
-    + "".join(
-        f'{field} = "{link}_{field}"\n'
-        for field in ("name", "organization", "birth_date", "street", "city", "state", "zip", "country")
-    )
-    + f'account = "{link}_number"\n'
-    for link in ("payer", "payee")
-)
+
+"""
+
+
+def holder_keys() -> str:
+    """The TOML that joins the side table to a mapping, and names each subject's columns."""
+    import tomlkit
+
+    suffixes = {field: field for field in FIELDS} | {"account": "number"}
+    subjects = {link: {field: f"{link}_{end}" for field, end in suffixes.items()} for link in ("payer", "payee")}
+    return _TABLES + tomlkit.dumps({"subjects": subjects})
 
 
 def holders(transactions: pl.DataFrame) -> pl.DataFrame:

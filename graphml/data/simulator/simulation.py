@@ -36,7 +36,7 @@ class Simulation:
         folder.mkdir(parents=True, exist_ok=True)
         transactions, mapping = folder / "transactions.csv", folder / "mapping.toml"
         self.transactions.write_csv(transactions, datetime_format="%Y-%m-%dT%H:%M:%SZ", float_precision=2)
-        mapping.write_text(self.mapping + holders.MAPPING * with_holders, encoding="utf-8")
+        mapping.write_text(self.mapping + (holders.holder_keys() if with_holders else ""), encoding="utf-8")
         if with_holders:
             holders.holders(self.transactions).write_csv(folder / "holders.csv")
         return transactions, mapping
