@@ -1,5 +1,3 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 
 
@@ -7,5 +5,4 @@ class AccountsConfig(AppConfig):
     name = "accounts"
 
     def ready(self) -> None:
-        for module in ("login", "second_factor", "second_factor_policy"):
-            import_module(f"accounts.{module}")  # connects its signal receivers
+        from accounts import login, second_factor, second_factor_policy  # noqa: F401  # connects their signal receivers

@@ -111,13 +111,13 @@ def in_process(peers: Path | None, arrays: Path) -> dict[str, Any]:
     from scoring.serving.live_config import current_live_config
 
     setup = current_live_config()
-    model, reading = setup.model(), setup.reading
+    model, intake = setup.model(), setup.intake
     assert model is not None
     with current_history() as history:
         seqs = history.seqs[-IN_PROCESS:, None]
         ms = {
-            "Ringtrace": each_in_ms(lambda seq: model.score(history, seq, reading.columns, cache=reading.cache), seqs),
-            "Ringtrace, no cache": each_in_ms(lambda seq: model.score(history, seq, reading.columns), seqs),
+            "Ringtrace": each_in_ms(lambda seq: model.score(history, seq, intake.columns, cache=intake.cache), seqs),
+            "Ringtrace, no cache": each_in_ms(lambda seq: model.score(history, seq, intake.columns), seqs),
         }
         write_arrays(history, arrays)
     theirs = (

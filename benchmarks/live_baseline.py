@@ -34,11 +34,11 @@ class StoreOnly(RowsView):
     """Stores the row as a transaction, with its entities, and neither scores nor decides."""
 
     def post(self, request: Request) -> Response:
-        reading = current_live_config().reading
-        rows = reading.rows.read(self.rows()[0])
+        intake = current_live_config().intake
+        rows = intake.rows.read(self.rows()[0])
         assert isinstance(rows, FastPathRows)
         with transaction.atomic():  # which makes its one commit durable
-            return Response({"id": store_rows(reading, rows).ids[0]})
+            return Response({"id": store_rows(intake, rows).ids[0]})
 
 
 urlpatterns = [path("api/v1/bare", Bare.as_view()), path("api/v1/store-only", StoreOnly.as_view())]

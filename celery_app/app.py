@@ -84,7 +84,7 @@ def run_worker(queues: Sequence[str] = broker.QUEUES) -> None:
     signals.task_prerun.connect(_drop_dead_connections)
     signals.worker_ready.connect(_catch_up)
     if broker.DEFAULT_QUEUE in queues:
-        threading.Thread(target=poll_for_urgent_jobs, args=[run], name="watch", daemon=True).start()
+        threading.Thread(target=poll_for_urgent_jobs, args=[run], name="poller", daemon=True).start()
         threading.Thread(target=keep_histories_fresh, name="snapshots", daemon=True).start()
     signals.worker_shutting_down.connect(leave_jobs_and_exit)
     options = ["--pool=threads", f"--concurrency={len(FUNCTIONS) + 2}", f"--queues={','.join(queues)}"]

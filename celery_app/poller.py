@@ -1,4 +1,8 @@
-"""Starts the jobs that can't wait for the schedule. A live request enqueues nothing, and this needs no broker."""
+"""The worker's polling of the database: it starts the rings and webhook jobs, and renews history snapshots.
+
+The broker wakes a worker for jobs that someone enqueues, but a live request enqueues nothing, so only polling finds
+its scores. These two jobs are run from here, and so go on while the broker is down.
+"""
 
 import logging
 import threading
@@ -16,7 +20,7 @@ from jobs.models import Job
 from jobs.queue import enqueue
 from scoring.decisions.lists import end_expired
 from scoring.events.log import last_seq
-from scoring.features.history import renew_histories
+from scoring.features.history import history_cache
 from scoring.models import FRAUD, LABEL, Fact, Score
 from scoring.outbound import webhook
 from scoring.serving.batch import last_score_id
@@ -31,32 +35,38 @@ SECONDS_BETWEEN_RENEWALS, SNAPSHOT_REST_SECONDS = 10, 120
 
 
 class UrgentJobPoller:
+    """Names the kinds of job that new scores, labels and feed events call for."""
+
     def __init__(self) -> None:
         self._seen, self._rings_at = _position(), time.monotonic()
 
     def urgent_kinds(self) -> Iterator[str]:
-        now, is_overdue = _position(), time.monotonic() - self._rings_at > QUIET_SECONDS
-        if now != self._seen and (is_overdue or (_rings_have_rested() and _any_suspicious(*self._seen))):
-            self._seen, self._rings_at = now, time.monotonic()
+        position = _position()
+        if position != self._seen and self._are_rings_due():
+            self._seen, self._rings_at = position, time.monotonic()
             yield "rings"
         end_expired()
         if webhook.due().exists() and not leases.running("webhook"):
             yield "webhook"
 
+    def _are_rings_due(self) -> bool:
+        is_overdue = time.monotonic() - self._rings_at > QUIET_SECONDS
+        return is_overdue or (_rings_have_rested() and _any_suspicious(*self._seen))
+
 
 def poll_for_urgent_jobs(run: Callable[[str], None]) -> None:
-    def run_and_hang_up(kind: str) -> None:
+    def run_and_disconnect(kind: str) -> None:
         run(kind)
         connection.close()
 
     hand_over_sooner()  # or a job would hold the database's lock for as long as another job keeps it waiting
-    watch = None
+    poller = None
     while True:
         try:
-            watch = watch or UrgentJobPoller()
-            for kind in watch.urgent_kinds():
+            poller = poller or UrgentJobPoller()
+            for kind in poller.urgent_kinds():
                 enqueue(kind)
-                threading.Thread(target=run_and_hang_up, args=[kind], daemon=True).start()
+                threading.Thread(target=run_and_disconnect, args=[kind], daemon=True).start()
         except Exception as error:
             logger.warning("New scores and events could not be looked for: %s", error)
             close_old_connections()
@@ -68,7 +78,7 @@ def keep_histories_fresh() -> None:
     while True:
         time.sleep(SECONDS_BETWEEN_RENEWALS)
         try:
-            renew_histories(SNAPSHOT_REST_SECONDS)
+            history_cache.renew(SNAPSHOT_REST_SECONDS)
         except Exception as error:
             logger.warning("The history snapshot could not be renewed: %s", error)
             close_old_connections()

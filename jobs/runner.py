@@ -10,7 +10,6 @@ from typing import Any
 from django.core.exceptions import PermissionDenied
 from django.db import DatabaseError, close_old_connections, connection
 
-from accounts.models import User
 from graphml.errors import InputError
 from graphml.progress import Progress, silent
 from jobs import leases
@@ -79,16 +78,18 @@ def run_next(kind: str, work: Work) -> bool:
     return True
 
 
-def run_here(kind: str, work: Work, progress: Progress, actor: User | None = None, **params: Any) -> Any:
+def run_here(kind: str, work: Work, progress: Progress, **params: Any) -> Any:
     """Do work in this process as a job, once no other of its kind is running. No worker repeats it if it fails."""
-    recorded = params | ({leases.PART_OF: outer.pk} if (outer := current_job.get(None)) else {})
+    outer = current_job.get(None)
+    recorded = params | ({leases.PART_OF: outer.pk} if outer else {})
     with leases.new_lease() as lease:
         while True:
             leases.recover_lost()
+            job = Job(kind=kind, params=recorded, max_attempts=1)
             if other := leases.running(kind):
                 progress(f"Waiting for the {kind} job that is running", other.progress)
                 time.sleep(0.2)
-            elif leases.claim(job := Job(kind=kind, actor=actor, params=recorded, max_attempts=1), lease):
+            elif leases.claim(job, lease):
                 return _attempt(job, lambda report, **_: work(report, **params), progress)
 
 

@@ -4,7 +4,6 @@ import errno
 import http.client
 import ipaddress
 import socket
-from argparse import ArgumentParser
 from dataclasses import dataclass
 
 import psutil
@@ -12,10 +11,6 @@ import psutil
 from graphml.errors import InputError
 
 DEFAULT_HOST = "127.0.0.1"
-
-
-def add_port_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--port", type=int, default=8000, metavar="N", help="default: %(default)s")
 
 
 @dataclass(frozen=True)

@@ -46,9 +46,8 @@ def explain_failure(error: Exception, context: dict[str, Any]) -> Response:
             return _failure(400, " ".join(causes), problems=problems[:100])
         case InputError():
             status = 409 if isinstance(error, StaleError | ConflictError) else 400
-            return _failure(
-                status, str(error), **({"problems": error.problems} if isinstance(error, RowsError) else {})
-            )
+            more = {"problems": error.problems} if isinstance(error, RowsError) else {}
+            return _failure(status, str(error), **more)
         case BadRequest() | SuspiciousOperation():
             return _failure(400, str(error))
         case RecursionError():
@@ -74,8 +73,8 @@ def _printable(text: str) -> str:
 def _problems(detail: Any, field: str | None) -> Iterator[dict[str, str | None]]:
     if isinstance(detail, dict):
         for name, inner in detail.items():
-            inside = field if name == "non_field_errors" else f"{field}.{name}" if field else str(name)
-            yield from _problems(inner, inside)
+            inside = f"{field}.{name}" if field else str(name)
+            yield from _problems(inner, field if name == "non_field_errors" else inside)
     elif isinstance(detail, list):
         for place, inner in enumerate(detail):
             yield from _problems(inner if isinstance(inner, str) else {place: inner}, field)

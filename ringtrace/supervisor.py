@@ -56,14 +56,15 @@ class Supervisor:
     def _watch(self, on_ready: Callable[[], object]) -> None:
         ready = False
         while not self._stopping:
-            # If it was deleted, they can't recover.
+            # A worker and beat don't recover from the loss of the embedded broker's file.
             if "worker" in self._parts and self._broker_file != _broker_file():
                 self._stop("worker", "beat")
                 self._start("worker", "beat")
             for part, child in list(self._children.items()):
                 if (status := child.poll()) is not None:
                     self._restart(part, status, ready)
-            if not ready and (ready := self._address.answers()):
+            if not ready and self._address.answers():
+                ready = True
                 on_ready()
             time.sleep(0.1)
 

@@ -1,5 +1,3 @@
-from importlib import import_module
-
 from django.apps import AppConfig
 
 
@@ -7,4 +5,4 @@ class ScoringConfig(AppConfig):
     name = "scoring"
 
     def ready(self) -> None:
-        import_module("scoring.db.write_lock")  # connects its signal receiver
+        from scoring.db import write_lock  # noqa: F401  # connects its signal receiver

@@ -4,7 +4,7 @@ import polars as pl
 
 from graphml.errors import InputError
 
-PROBLEMS_SHOWN = 100
+MOST_PROBLEMS = 100
 
 
 class RowProblem(TypedDict):
@@ -25,7 +25,7 @@ class RowsError(InputError):
         place = f"Row {first['row']}" + (f", {first['field']}" if first["field"] else "")
         more = f" There are {len(problems):,} problems in all." if len(problems) > 1 else ""
         super().__init__(f"{place}: {first['reason'].rstrip('.')}.{more} Nothing was stored.")
-        self.problems = problems[:PROBLEMS_SHOWN]
+        self.problems = problems[:MOST_PROBLEMS]
 
 
 class ConflictError(RowsError):

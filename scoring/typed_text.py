@@ -27,7 +27,10 @@ def without_cards(text: str) -> str:
     """Typed text with each card number cut to its last four digits. A transaction's id that looks like one stays."""
 
     def masked(match: re.Match[str]) -> str:
-        shown = show_cards(hide_cards(pl.Series([match[1]]), key=b"")[0]) if len(match[1] or "") > 12 else match[0]
-        return shown if shown == match[0] or not Transaction.objects.filter(external_id=match[0]).exists() else match[0]
+        if len(number := match[1] or "") <= 12:
+            return match[0]
+        cut = show_cards(hide_cards(pl.Series([number]), key=b"")[0])
+        is_stored_id = cut != number and Transaction.objects.filter(external_id=number).exists()
+        return number if is_stored_id else cut
 
     return _TYPED_NUMBER.sub(masked, text)

@@ -11,7 +11,7 @@ from django.utils import timezone
 from graphml.clock import to_datetime, to_micros
 from investigations.models import DecidedTransaction, Decision
 from scoring.db.bulk_sql import among
-from scoring.events.facts import logged_facts, with_namesakes
+from scoring.events.facts import stored_facts, with_namesakes
 from scoring.events.precedence import prevailing, statements
 from scoring.models import FRAUD, LABEL, LEGITIMATE, Fact, Transaction
 
@@ -29,7 +29,7 @@ class LaterLabel:
 def later_labels(decision: Decision) -> list[LaterLabel]:
     """Of each transaction that the decision covered, the one that counts most among those that came after it."""
     covered = decision.transactions.filter(covered=True).values_list("transaction", flat=True)
-    labels = statements(logged_facts("transaction_id", with_namesakes(covered)).filter(name=LABEL))
+    labels = statements(stored_facts("transaction_id", with_namesakes(covered)).filter(name=LABEL))
     now = labels.with_columns(known_at=pl.lit(to_micros(timezone.now()), pl.Int64))
     holds = pl.col("seq").is_in(prevailing(labels, now)["seq"].implode())
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import IO, Annotated
-from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile
 
 from pydantic import AfterValidator, BaseModel, StringConstraints
 
@@ -85,10 +85,6 @@ def measure(pieces: Iterable[bytes], copy_to: IO[bytes] | None = None) -> Archiv
         if copy_to is not None:
             copy_to.write(piece)
     return ArchiveFile(size=size, sha256=digest.hexdigest())
-
-
-def new_archive(file: IO[bytes]) -> ZipFile:
-    return ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1)
 
 
 def add(archive: ZipFile, path: str, pieces: Iterable[bytes]) -> ArchiveFile:

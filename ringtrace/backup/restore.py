@@ -101,7 +101,8 @@ def _fill(zipped: ZipFile, manifest: Manifest, models: dict[str, rows.Model], pr
         with _naming(f"table {name}"), zipped.open(archive.table_path(name)) as file:
             bulk_sql.execute(f"DELETE FROM {connection.ops.quote_name(name)}")  # rows that a migration put there
             for count in rows.load(models[name], table.columns, file):
-                progress("Restoring the database", (done := done + count) / total)
+                done += count
+                progress("Restoring the database", done / total)
         rows.set_last_id(models[name], table.last_id)
 
 

@@ -45,20 +45,20 @@ def dump(model: Model) -> Iterator[list[bytes]]:
     query = model._base_manager.order_by("pk").values_list(*map(_selected, fields)).query
     compiler = query.get_compiler(connection=connection)
     is_plain = all(isinstance(field, MoneyField) or not _reader(field) for field in fields)
+    has_files = any(isinstance(field, models.BinaryField) for field in fields)
     encode = json.JSONEncoder(default=_spell, separators=(",", ":"), check_circular=False).encode
     with connection.chunked_cursor() as cursor:
         cursor.execute(*compiler.as_sql())
         wanted = 1  # one row may hold an attachment, so the rows so far say how many fit in a piece
         while rows := cursor.fetchmany(wanted):
             # Django's converters and Python's encoder would take three times as long.
-            lines = (
-                [*map(to_json, rows)] if is_plain else [encode(row).encode() for row in compiler.results_iter([rows])]
-            )
+            if is_plain:
+                lines = list(map(to_json, rows))
+            else:
+                lines = [encode(row).encode() for row in compiler.results_iter([rows])]
             yield lines
             fitting = PIECE * len(lines) // sum(map(len, lines))
-            wanted = (
-                1 if any(isinstance(field, models.BinaryField) for field in fields) else min(2 * wanted, fitting + 1)
-            )
+            wanted = 1 if has_files else min(2 * wanted, fitting + 1)
 
 
 def load(model: Model, columns: list[str], file: IO[bytes]) -> Iterator[int]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.metadata import version
 from typing import IO
-from zipfile import ZipFile
+from zipfile import ZIP_DEFLATED, ZipFile
 
 from django.conf import settings
 from django.core.files.storage import default_storage
@@ -40,7 +40,7 @@ def applied_migrations() -> MigrationExecutor:
 
 def write_backup(file: IO[bytes], progress: Progress, with_keys: bool = True) -> Manifest:
     keys = keys_here() if with_keys else {}
-    with archive.new_archive(file) as zipped, _one_moment():
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as zipped, _one_moment():
         executor, made_at = applied_migrations(), timezone.now()
         migrations = sorted(executor.loader.applied_migrations.keys() & executor.loader.graph.nodes.keys())
         # A file is stored before the row that names it, so every file that these rows name is there by now.
@@ -119,7 +119,8 @@ def _add_tables(zipped: ZipFile, models: dict[str, rows.Model], progress: Progre
     def pieces(model: rows.Model) -> Iterator[bytes]:
         nonlocal done
         for lines in rows.dump(model):
-            progress("Saving the database", (done := done + len(lines)) / max(total, 1))
+            done += len(lines)
+            progress("Saving the database", done / max(total, 1))
             yield b"\n".join([*lines, b""])
 
     for name, model in models.items():

@@ -7,16 +7,7 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from scoring.api.serializers import (
-    CancellationSerializer,
-    ModelRecordSerializer,
-    NewTrainingSerializer,
-    PromotionReasonSerializer,
-    ShadowScoreSerializer,
-    TrainedModelSerializer,
-    TrainingScheduleSerializer,
-    TrainingSerializer,
-)
+from scoring.api.serializers import models as serializers
 from scoring.models import TrainedModel
 from scoring.registry import shadow, trained_models
 from scoring.registry.evaluations import request_evaluation
@@ -28,67 +19,70 @@ from scoring.registry.training import cancel_training, latest_training, start_tr
 class ModelListView(ApiView):
     needs = Permission.READ_SYSTEM
 
-    @extend_schema(responses=TrainedModelSerializer(many=True))
+    @extend_schema(responses=serializers.TrainedModelSerializer(many=True))
     def get(self, request: Request) -> Response:
         """Trained models, newest first."""
-        return self.paged(TrainedModel.objects.defer("parameters", "losses").order_by("-pk"), TrainedModelSerializer)
+        models = TrainedModel.objects.defer("parameters", "losses").order_by("-pk")
+        return self.paged(models, serializers.TrainedModelSerializer)
 
 
 class ModelDetailView(ApiView):
     needs = Permission.READ_SYSTEM
 
-    @extend_schema(responses=ModelRecordSerializer)
+    @extend_schema(responses=serializers.ModelRecordSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """With its mapping, parameters, evaluation report and comparison with the live model."""
-        return Response(ModelRecordSerializer(get_object_or_404(TrainedModel, pk=pk)).data)
+        return Response(serializers.ModelRecordSerializer(get_object_or_404(TrainedModel, pk=pk)).data)
 
 
 class PromotionView(ApiView):
     needs = Permission.MANAGE_SYSTEM
 
-    @extend_schema(request=PromotionReasonSerializer, responses=TrainedModelSerializer)
+    @extend_schema(request=serializers.PromotionReasonSerializer, responses=serializers.TrainedModelSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Make the model live, from the next request on."""
         trained = get_object_or_404(TrainedModel, pk=pk)
-        trained_models.promote(self.actor, trained, **self.body(PromotionReasonSerializer))
-        return Response(TrainedModelSerializer(trained).data)
+        trained_models.promote(self.actor, trained, **self.body(serializers.PromotionReasonSerializer))
+        return Response(serializers.TrainedModelSerializer(trained).data)
 
 
 class RollbackView(ApiView):
     needs = Permission.MANAGE_SYSTEM
 
-    @extend_schema(request=PromotionReasonSerializer, responses=TrainedModelSerializer)
+    @extend_schema(request=serializers.PromotionReasonSerializer, responses=serializers.TrainedModelSerializer)
     def post(self, request: Request, pk: int) -> Response:
         """Replace this live model with the one that it replaced. The answer is that one."""
         live = get_object_or_404(TrainedModel, pk=pk)
-        earlier = trained_models.roll_back(self.actor, live, **self.body(PromotionReasonSerializer))
-        return Response(TrainedModelSerializer(earlier).data)
+        earlier = trained_models.roll_back(self.actor, live, **self.body(serializers.PromotionReasonSerializer))
+        return Response(serializers.TrainedModelSerializer(earlier).data)
 
 
 class EvaluationView(ApiView):
     needs = Permission.MANAGE_SYSTEM
 
-    @extend_schema(request=None, responses={202: ModelRecordSerializer})
+    @extend_schema(request=None, responses={202: serializers.ModelRecordSerializer})
     def post(self, request: Request, pk: int) -> Response:
         """Have its report and comparison made again, with today's labels and budget."""
-        request_evaluation(self.actor, trained := get_object_or_404(TrainedModel, pk=pk))
-        return Response(ModelRecordSerializer(trained).data, status=202)
+        trained = get_object_or_404(TrainedModel, pk=pk)
+        request_evaluation(self.actor, trained)
+        return Response(serializers.ModelRecordSerializer(trained).data, status=202)
 
 
 class ShadowView(ApiView):
     needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM, "DELETE": Permission.MANAGE_SYSTEM}
 
-    @extend_schema(responses=ShadowScoreSerializer(many=True))
+    @extend_schema(responses=serializers.ShadowScoreSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """The scores that it gave in shadow, newest first."""
         scores = get_object_or_404(TrainedModel, pk=pk).shadow_scores.select_related("transaction")
-        return self.paged(scores.order_by("-transaction_id"), ShadowScoreSerializer)
+        return self.paged(scores.order_by("-transaction_id"), serializers.ShadowScoreSerializer)
 
-    @extend_schema(request=None, responses=ModelRecordSerializer)
+    @extend_schema(request=None, responses=serializers.ModelRecordSerializer)
     def put(self, request: Request, pk: int) -> Response:
         """Have it score new transactions in shadow, in place of any other model that does."""
-        shadow.start_shadow(self.actor, trained := get_object_or_404(TrainedModel, pk=pk))
-        return Response(ModelRecordSerializer(trained).data)
+        trained = get_object_or_404(TrainedModel, pk=pk)
+        shadow.start_shadow(self.actor, trained)
+        return Response(serializers.ModelRecordSerializer(trained).data)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
@@ -109,44 +103,45 @@ class ModelCardView(ApiView):
 class TrainingView(ApiView):
     needs = {"GET": Permission.READ_SYSTEM, "POST": Permission.MANAGE_SYSTEM}
 
-    @extend_schema(responses=TrainingSerializer)
+    @extend_schema(responses=serializers.TrainingSerializer)
     def get(self, request: Request) -> Response:
         """The training that is under way, or else the last one."""
         if (job := latest_training()) is None:
             raise Http404("No training has been started.")
-        return Response(TrainingSerializer(job).data)
+        return Response(serializers.TrainingSerializer(job).data)
 
-    @extend_schema(request=NewTrainingSerializer, responses={202: TrainingSerializer})
+    @extend_schema(request=serializers.NewTrainingSerializer, responses={202: serializers.TrainingSerializer})
     def post(self, request: Request) -> Response:
         """Have a worker train a model on what is stored."""
-        body = self.body(NewTrainingSerializer)
+        body = self.body(serializers.NewTrainingSerializer)
         job = start_training(self.actor, body["promote"], body.get("name") or usual_name(), body["reason"])
-        return Response(TrainingSerializer(job).data, status=202)
+        return Response(serializers.TrainingSerializer(job).data, status=202)
 
 
 class CancelTrainingView(ApiView):
     needs = Permission.MANAGE_SYSTEM
 
-    @extend_schema(request=CancellationSerializer, responses=TrainingSerializer)
+    @extend_schema(request=serializers.CancellationSerializer, responses=serializers.TrainingSerializer)
     def post(self, request: Request) -> Response:
         """End the training that is under way."""
-        return Response(TrainingSerializer(cancel_training(self.actor, **self.body(CancellationSerializer))).data)
+        job = cancel_training(self.actor, **self.body(serializers.CancellationSerializer))
+        return Response(serializers.TrainingSerializer(job).data)
 
 
 class ScheduleView(ApiView):
     needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM, "DELETE": Permission.MANAGE_SYSTEM}
 
-    @extend_schema(responses=TrainingScheduleSerializer)
+    @extend_schema(responses=serializers.TrainingScheduleSerializer)
     def get(self, request: Request) -> Response:
         if (schedule := current_schedule()) is None:
             raise Http404("No schedule is set.")
-        return Response(TrainingScheduleSerializer(schedule).data)
+        return Response(serializers.TrainingScheduleSerializer(schedule).data)
 
-    @extend_schema(request=TrainingScheduleSerializer, responses=TrainingScheduleSerializer)
+    @extend_schema(request=serializers.TrainingScheduleSerializer, responses=serializers.TrainingScheduleSerializer)
     def put(self, request: Request) -> Response:
         """Have a challenger trained every so many days."""
-        schedule = set_schedule(self.actor, **self.body(TrainingScheduleSerializer))
-        return Response(TrainingScheduleSerializer(schedule).data)
+        schedule = set_schedule(self.actor, **self.body(serializers.TrainingScheduleSerializer))
+        return Response(serializers.TrainingScheduleSerializer(schedule).data)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request) -> Response:

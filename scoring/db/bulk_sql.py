@@ -13,6 +13,9 @@ from typing import Any, TypeVar, cast
 import polars as pl
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models
 from django.db.models.expressions import RawSQL
+from django.utils import timezone
+
+from graphml.clock import to_micros
 
 Types = Mapping[str, Any]
 Sliceable = TypeVar("Sliceable", bound=Sequence[Any] | pl.Series)
@@ -72,6 +75,10 @@ def update_each(model: type[models.Model], changes: Mapping[int, Mapping[str, An
 def time_text(micros: int) -> str:
     """Just as Django spells a time for SQLite. Its connections to PostgreSQL are in UTC."""
     return str(_EPOCH + timedelta(microseconds=micros))
+
+
+def now_text() -> str:
+    return time_text(to_micros(timezone.now()))
 
 
 def time_texts(micros: Sequence[int]) -> list[str]:

@@ -11,7 +11,6 @@ from django.utils import timezone
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
-from graphml.clock import to_micros
 from graphml.data.canonical_names import quoted
 from graphml.data.entities import MAX_KEY_CHARACTERS, display_value, read_entities
 from graphml.errors import InputError
@@ -53,12 +52,12 @@ def find_entries(kind: str, text: str) -> QuerySet[ListEntry]:
 
 def list_matches(entity_ids: Collection[int]) -> dict[int, ListMatch]:
     """`in_force` for some entities, in the time that a live request has."""
-    condition, param = bulk_sql.in_condition("entity_id", list(entity_ids))
+    condition, param = bulk_sql.in_condition("entity_id", entity_ids)
     rows = bulk_sql.fetch(
         "SELECT entity_id, kind, type, value, reason FROM scoring_listentry "
         f"JOIN scoring_entity ON scoring_entity.id = entity_id WHERE {condition} "
         "AND ended_at IS NULL AND (expires_at IS NULL OR expires_at > %s)",
-        [param, bulk_sql.time_text(to_micros(timezone.now()))],
+        [param, bulk_sql.now_text()],
     )
     return {entity_id: ListMatch(*terms) for entity_id, *terms in rows}
 
@@ -73,9 +72,9 @@ def add_value_to_list(
 ) -> ListEntry:
     """List an entity by its value as people write it, even one that no transaction has had yet."""
     require(actor, Permission.WORK_CASES)
-    spelt = _spelling(entity_type, value)
+    normalised = _normalised(entity_type, value)
     with audit.locked(), locked_log():
-        entity_id = store_entities({entity_type: [spelt]})[entity_type][spelt]
+        entity_id = store_entities({entity_type: [normalised]})[entity_type][normalised]
         return add_to_list(actor, [entity_id], kind, reason, expires_at)[0]
 
 
@@ -84,7 +83,8 @@ def add_to_list(
 ) -> list[ListEntry]:
     """Put entities on a list, in place of any entry that they have. Returns the new entries."""
     require(actor, Permission.WORK_CASES)
-    reason, wanted, now = checked_text(reason, "reason", LONGEST_REASON), set(entity_ids), timezone.now()
+    reason = checked_text(reason, "reason", LONGEST_REASON)
+    wanted, now = set(entity_ids), timezone.now()
     if kind not in ListEntry.Kind.values:
         raise InputError(f"There is no list named {kind!r}. The lists are block and allow.")
     if expires_at is not None and expires_at <= now:
@@ -105,7 +105,7 @@ def add_to_list(
         )
         details = {"list": kind, "entities": sorted(wanted), "reason": reason, "expires_at": expires_at}
         audit.record(actor, "list.added", None, **details)
-        feed.publish_all("list.added", map(_news, entries))
+        feed.publish_all("list.added", map(_feed_data, entries))
     return entries
 
 
@@ -125,7 +125,7 @@ def end_expired() -> None:
             _end(expired, "expired")
 
 
-def _spelling(entity_type: str, value: str) -> str:
+def _normalised(entity_type: str, value: str) -> str:
     mapping = mapping_of(required_version())
     if entity_type not in (types := entity_types()):
         raise InputError(f"There is no entity type {quoted(entity_type)}. The types are: {', '.join(types) or 'none'}.")
@@ -133,19 +133,19 @@ def _spelling(entity_type: str, value: str) -> str:
         raise InputError(f"The value is over {MAX_KEY_CHARACTERS} characters, or has one that can't be printed.")
     if "•" in value:
         raise InputError("Four digits don't name a card. Enter its whole number, or list it from the card's own page.")
-    spelt = read_entities([pl.Series("value", [value])], entity_type, mapping.phone_country, card_key())[0]
-    if spelt is None:
+    normalised = read_entities([pl.Series("value", [value])], entity_type, mapping.phone_country, card_key())[0]
+    if normalised is None:
         raise InputError(f"{quoted(value)} is blank or a placeholder, and names no entity.")
-    return str(spelt)
+    return str(normalised)
 
 
 def _end(entries: QuerySet[ListEntry], cause: str) -> int:
     ending = list(entries.select_related("entity").order_by("pk"))
-    feed.publish_all("list.removed", (_news(entry) | {"cause": cause} for entry in ending))
+    feed.publish_all("list.removed", (_feed_data(entry) | {"cause": cause} for entry in ending))
     return ListEntry.objects.filter(pk__in=[entry.pk for entry in ending]).update(ended_at=timezone.now())
 
 
-def _news(entry: ListEntry) -> dict[str, Any]:
+def _feed_data(entry: ListEntry) -> dict[str, Any]:
     entity = {"id": entry.entity_id, "type": entry.entity.type, "value": display_value(entry.entity.value)}
     terms = {"reason": entry.reason, "expires_at": entry.expires_at}
     return {"entry": entry.pk, "list": entry.kind, "entity": entity, **terms}

@@ -13,8 +13,8 @@ from graphml.errors import InputError
 from graphml.history.events import Floats
 from scoring.db import bulk_sql
 from scoring.events.clock import future_from, newest_time
-from scoring.events.labels import known_fraud
-from scoring.models import Decision, ScoringCursor, Thresholds, TrainedModel, Transaction
+from scoring.events.labels import standing_fraud
+from scoring.models import Decision, Fact, ScoringCursor, Thresholds, TrainedModel, Transaction
 from scoring.registry import trained_models
 
 RECALIBRATED_EVERY = timedelta(days=7)
@@ -82,7 +82,8 @@ def preview(review_rate: float, block_rate: float) -> ThresholdPreview:
             f"{FEWEST_SCORES}."
         )
     seqs, scores, amounts = rows.T
-    is_fraud = np.isin(seqs, list(_frauds_among(seqs.astype(int).tolist())))
+    facts = Fact.objects.filter(transaction__in=bulk_sql.among(seqs.astype(int).tolist()))
+    is_fraud = np.isin(seqs, list(standing_fraud(facts)))
 
     def band(decision: Decision, score_from: float | None, below: float | None) -> Band:
         inside = (scores >= (np.inf if score_from is None else score_from)) & (scores < (below or np.inf))
@@ -92,9 +93,8 @@ def preview(review_rate: float, block_rate: float) -> ThresholdPreview:
     block = band(Decision.BLOCK, _lowest_within(scores, block_rate), None)
     review_from = _lowest_within(scores, block.share + review_rate) if review_rate else None
     review = band(Decision.REVIEW, review_from, block.score_from)
-    return ThresholdPreview(
-        trained, len(rows), block, review, band(Decision.ALLOW, 0.0, review_from or block.score_from)
-    )
+    allow = band(Decision.ALLOW, 0.0, review_from or block.score_from)
+    return ThresholdPreview(trained, len(rows), block, review, allow)
 
 
 def set_rates(actor: User | None, review_rate: float, block_rate: float) -> Thresholds:
@@ -106,39 +106,39 @@ def set_rates(actor: User | None, review_rate: float, block_rate: float) -> Thre
 
 def recalibrate_if_due() -> None:
     """Meet the rates again, weekly and once a promoted model has scored the recent transactions."""
-    if (kept := _due_thresholds()) is None:
+    if (due := _due_thresholds()) is None:
         return
     try:
-        planned = preview(kept.review_rate, kept.block_rate)
+        planned = preview(due.review_rate, due.block_rate)
     except InputError:
         return  # `overdue_calibration` tells why, on the page, in the API and in a notice
     with audit.locked():
-        if Thresholds.objects.filter(calibrated_at=kept.calibrated_at).exists():  # unless an admin came between
-            _store(None, "thresholds.recalibrated", kept.review_rate, kept.block_rate, planned)
+        if Thresholds.objects.filter(calibrated_at=due.calibrated_at).exists():  # unless an admin came between
+            _store(None, "thresholds.recalibrated", due.review_rate, due.block_rate, planned)
 
 
 def overdue_calibration() -> OverdueCalibration | None:
     """Read from the record, so it holds for as long as its cause does."""
-    kept, trained = _due_thresholds(), trained_models.live_model()
-    if kept is None or trained is None:
+    due, trained = _due_thresholds(), trained_models.live_model()
+    if due is None or trained is None:
         return None
-    is_other_model = kept.model_id != trained.pk
-    since = (trained.promoted_at or kept.calibrated_at) if is_other_model else kept.calibrated_at + RECALIBRATED_EVERY
-    suspends_blocking = is_other_model and kept.block_rate > 0
+    is_other_model = due.model_id != trained.pk
+    since = (trained.promoted_at or due.calibrated_at) if is_other_model else due.calibrated_at + RECALIBRATED_EVERY
+    suspends_blocking = is_other_model and due.block_rate > 0
     if ScoringCursor.objects.exclude(rescore_from=None).exists():
         return OverdueCalibration(since, suspends_blocking, "The live model has yet to score the recent transactions.")
     try:
-        preview(kept.review_rate, kept.block_rate)
+        preview(due.review_rate, due.block_rate)
     except InputError as error:
         return OverdueCalibration(since, suspends_blocking, str(error), has_failed=True)
     return OverdueCalibration(since, suspends_blocking, "The next scoring job has yet to run.")
 
 
 def _due_thresholds() -> Thresholds | None:
-    kept = current_thresholds()
-    if kept is None or kept.model != trained_models.live_model():
-        return kept
-    return kept if timezone.now() - kept.calibrated_at >= RECALIBRATED_EVERY else None
+    stored = current_thresholds()
+    if stored is None or stored.model != trained_models.live_model():
+        return stored
+    return stored if timezone.now() - stored.calibrated_at >= RECALIBRATED_EVERY else None
 
 
 def _recent_scores(trained: TrainedModel) -> Floats:
@@ -152,21 +152,12 @@ def _recent_scores(trained: TrainedModel) -> Floats:
     return np.array([(seq, score, amounts[seq]) for seq, score in scores.items()]).reshape(-1, 3)
 
 
-def _frauds_among(seqs: list[int]) -> set[int]:
-    condition, param = bulk_sql.in_condition("transaction_id", seqs)
-    suspects = bulk_sql.fetch(f"SELECT transaction_id FROM scoring_fact WHERE {condition} AND bad", [param])
-    return known_fraud((seq for (seq,) in suspects), timezone.now())
-
-
 def _store(
     actor: User | None, action: str, review_rate: float, block_rate: float, planned: ThresholdPreview
 ) -> Thresholds:
-    values: dict[str, float | None] = {
-        "review_rate": review_rate,
-        "block_rate": block_rate,
-        "model_id": planned.model.pk,
-    }
-    values |= {"review_from": planned.review.score_from, "block_from": planned.block.score_from}
+    rates = {"review_rate": review_rate, "block_rate": block_rate}
+    scores = {"review_from": planned.review.score_from, "block_from": planned.block.score_from}
+    values = {**rates, **scores, "model_id": planned.model.pk}
     thresholds = Thresholds(pk=1, calibrated_at=timezone.now(), **values)
     thresholds.save()
     audit.record(actor, action, None, **values)

@@ -5,16 +5,13 @@ from collections.abc import Collection, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
-from django.utils import timezone
-
-from graphml.clock import to_micros
 from scoring.db import bulk_sql
 from scoring.events.entity_details import forget_details
 from scoring.events.log import LockedLog
 from scoring.models import Amendment
 
 # Sources of amendments that mean more than where they came from.
-REMAPPING = "remapping"  # by the first import under a changed mapping: it mends how rows were read
+REMAPPING = "remapping"  # by the first import under a changed mapping: it corrects how rows were read
 CORRECTION = "correction"  # voids a row that a successor with the same id replaces
 TAKEN_BACK = "taken back"  # voids a row that an admin chose, which then stays out of later imports
 RESTORED = "restored"
@@ -44,7 +41,8 @@ def amend(log: LockedLog, changes: Sequence[tuple[int, Values]], source: str) ->
     if not changes:
         return
     present = present_values({seq for seq, _ in changes})
-    made_at, events = bulk_sql.time_text(to_micros(timezone.now())), []
+    made_at = bulk_sql.now_text()
+    events = []
     for event, (seq, values) in zip(log.take(len(changes)), changes, strict=True):
         events.append([event, seq, made_at, source, *_cells(present[seq])])
         present[seq] |= values
@@ -63,15 +61,14 @@ def void(log: LockedLog, seqs: Collection[int], source: str) -> None:
 
 
 def present_values(seqs: Collection[int]) -> dict[int, Values]:
-    condition, param = bulk_sql.in_condition("seq", list(seqs))
-    rows = bulk_sql.fetch(f"SELECT seq, {_SELECTED} FROM scoring_transaction WHERE {condition}", [param])
+    rows = bulk_sql.fetch_in(f"SELECT seq, {_SELECTED} FROM scoring_transaction", "seq", seqs)
     return {seq: _values(cells) for seq, *cells in rows}
 
 
 def versions_of(seqs: Collection[int]) -> dict[int, list[Version]]:
     """Each transaction's, oldest first. One statement reads them, so no amendment can come in between."""
-    of_rows, param = bulk_sql.in_condition("seq", list(seqs))
-    of_amendments, _ = bulk_sql.in_condition("transaction_id", list(seqs))
+    of_rows, param = bulk_sql.in_condition("seq", seqs)
+    of_amendments, _ = bulk_sql.in_condition("transaction_id", seqs)
     rows = bulk_sql.fetch(
         f"SELECT transaction_id, seq, source, {_SELECTED} FROM scoring_amendment WHERE {of_amendments} UNION ALL "
         f"SELECT seq, NULL, '', {_SELECTED} FROM scoring_transaction WHERE {of_rows} ORDER BY 2 NULLS LAST",

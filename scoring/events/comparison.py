@@ -1,7 +1,7 @@
 """What each row that was sent is to the log: new, known, an amendment or a conflict. Nothing here writes."""
 
 import json
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from enum import IntEnum, auto
@@ -21,8 +21,8 @@ from scoring.models import Result
 # entity:<link>, and clashes (see `clashing`).
 Rows = Mapping[str, Sequence[Any]]
 
-DIFFERENCES_TOLD = 3
-_LIFE = ("result", "amount", "currency")
+DIFFERENCES_LISTED = 3
+_RESULT_AND_MONEY = ("result", "amount", "currency")
 
 
 class RowStatus(IntEnum):
@@ -36,6 +36,8 @@ class RowStatus(IntEnum):
 
 
 class StoredRow(NamedTuple):
+    """What a comparison first reads of a stored transaction. A `withheld` one was taken back by an admin."""
+
     seq: int
     content_hash: str
     result: str
@@ -47,12 +49,12 @@ class WritePlan:
     """What some rows add to the log as it stood at `cutoff`. Rows are named by their place."""
 
     cutoff: int
-    fates: list[RowStatus] = field(default_factory=list)
+    statuses: list[RowStatus] = field(default_factory=list)
     seqs: list[int] = field(default_factory=list)  # of the transaction that each row is, or is at odds with
     added: list[int] = field(default_factory=list)  # the rows that take the next seqs
     amendments: dict[int, Values] = field(default_factory=dict)  # with entities by value
     replaced: dict[int, int] = field(default_factory=dict)  # the seq that each correction voids
-    heirs: set[int] = field(default_factory=set)  # the new seqs whose id a voided row has
+    successors: set[int] = field(default_factory=set)  # the new seqs whose id a voided row has
     differences: dict[int, list[Difference]] = field(default_factory=dict)
 
     @property
@@ -63,14 +65,14 @@ class WritePlan:
     def left_out(self) -> list[int]:
         return self._places_of(RowStatus.CONFLICTS, RowStatus.CLASHES, RowStatus.WITHHELD)
 
-    def _places_of(self, *fates: RowStatus) -> list[int]:
-        return [place for place, fate in enumerate(self.fates) if fate in fates]
+    def _places_of(self, *statuses: RowStatus) -> list[int]:
+        return [place for place, status in enumerate(self.statuses) if status in statuses]
 
     def why_refused(self, place: int, name: str) -> str:
-        told = ", and ".join(map(str, self.differences.get(place, [])[:DIFFERENCES_TOLD]))
-        if self.fates[place] is RowStatus.CONFLICTS:
-            return f"conflict: {quoted(name)} is stored with another time, payer or payee. It would change {told}"
-        return f"conflict: an earlier row has the id {quoted(name)} and other content" + (told and f" ({told})")
+        listed = ", and ".join(map(str, self.differences.get(place, [])[:DIFFERENCES_LISTED]))
+        if self.statuses[place] is RowStatus.CONFLICTS:
+            return f"conflict: {quoted(name)} is stored with another time, payer or payee. It would change {listed}"
+        return f"conflict: an earlier row has the id {quoted(name)} and other content" + (listed and f" ({listed})")
 
     def add(self, place: int) -> int:
         self.added.append(place)
@@ -87,13 +89,13 @@ def clashing() -> pl.Expr:
 
 
 def find_stored(ids: Sequence[str]) -> dict[str, StoredRow]:
-    """By id, the row that stands or else one that an admin chose to take back."""
+    """By id, the row that is not voided, or else one that an admin chose to take back."""
     return _look_up(ids)[0]
 
 
 def _look_up(ids: Sequence[str]) -> tuple[dict[str, StoredRow], set[str]]:
     """As `find_stored`, and the ids that any voided row has."""
-    condition, param = bulk_sql.in_condition("external_id", list(ids))
+    condition, param = bulk_sql.in_condition("external_id", ids)
     columns, table = "external_id, seq, content_hash, result, voided", f"scoring_transaction t WHERE {condition}"
     last_void = "SELECT source FROM scoring_amendment WHERE transaction_id = t.seq AND NOT voided ORDER BY seq DESC"
     rows = bulk_sql.fetch(
@@ -106,52 +108,53 @@ def _look_up(ids: Sequence[str]) -> tuple[dict[str, StoredRow], set[str]]:
 
 
 class RowComparison:
-    """A blank is no news, so it never erases a stored value."""
+    """Compares rows that were sent with the stored ones, and plans the write. A blank never erases a value."""
 
     def __init__(self, mapping: mappings.Mapping, accept_corrections: bool = False, is_replay: bool = False) -> None:
         """`is_replay`: the rows are those of a file that was imported before, so they are older than any amendment."""
         self._mapping, self._accept_corrections, self._is_replay = mapping, accept_corrections, is_replay
         self._links = [f"entity:{name}" for name in mapping.entities]
         self._parties = [f"entity:{name}" for name, entity in mapping.entities.items() if entity.role != "identifier"]
-        self._no_news = (*DERIVED, "time") if mapping.lines == "steps" else DERIVED  # each step has a time of its own
+        self._ignored = (*DERIVED, "time") if mapping.lines == "steps" else DERIVED  # each step has a time of its own
 
     def plan(self, rows: Rows, cutoff: int) -> WritePlan:
-        (stored, once_voided), count = _look_up(rows["id"]), len(rows["id"])
-        if not (stored or once_voided or any(rows["clashes"])) and len(set(rows["id"])) == count:  # the usual case
-            return WritePlan(
-                cutoff, [RowStatus.NEW] * count, list(range(cutoff + 1, cutoff + 1 + count)), list(range(count))
-            )
+        stored, once_voided = _look_up(rows["id"])
+        count = len(rows["id"])
+        has_repeats = any(rows["clashes"]) or len(set(rows["id"])) < count
+        if not (stored or once_voided or has_repeats):  # the usual case
+            seqs = list(range(cutoff + 1, cutoff + 1 + count))
+            return WritePlan(cutoff, [RowStatus.NEW] * count, seqs, added=list(range(count)))
         plan = WritePlan(cutoff)
-        lives = _lives_of_unequal(rows, stored, self._mapping.base_currency)
+        versions_by_seq = _versions_to_compare(rows, stored, self._mapping.base_currency)
         for place, (name, clashes) in enumerate(zip(rows["id"], rows["clashes"], strict=True)):
             row = stored.get(name)
-            if row and row.seq > cutoff and row.seq not in lives:  # it came earlier among these rows
-                lives[row.seq] = [self._values(rows, plan.added[row.seq - cutoff - 1])]
-            if row and row.seq in lives:
-                fate = self._judge(plan, place, self._values(rows, place), row, lives[row.seq], clashes)
+            if row and row.seq > cutoff and row.seq not in versions_by_seq:  # it came earlier among these rows
+                versions_by_seq[row.seq] = [self._values(rows, plan.added[row.seq - cutoff - 1])]
+            if row and row.seq in versions_by_seq:
+                status = self._compare(plan, place, self._values(rows, place), row, versions_by_seq[row.seq], clashes)
             elif row:
-                fate = RowStatus.WITHHELD if row.withheld else RowStatus.KNOWN
+                status = RowStatus.WITHHELD if row.withheld else RowStatus.KNOWN
             else:
-                fate = RowStatus.CLASHES if clashes else RowStatus.NEW
-            if row and fate is RowStatus.CORRECTS:
+                status = RowStatus.CLASHES if clashes else RowStatus.NEW
+            if row and status is RowStatus.CORRECTS:
                 plan.replaced[place] = row.seq
-            if fate is RowStatus.NEW or fate is RowStatus.CORRECTS:
+            if status is RowStatus.NEW or status is RowStatus.CORRECTS:
                 row = stored[name] = StoredRow(plan.add(place), "", "")
-                if fate is RowStatus.CORRECTS or name in once_voided:
-                    plan.heirs.add(row.seq)
-            plan.fates.append(fate)
+                if status is RowStatus.CORRECTS or name in once_voided:
+                    plan.successors.add(row.seq)
+            plan.statuses.append(status)
             plan.seqs.append(row.seq if row else 0)
         return plan
 
-    def _judge(
-        self, plan: WritePlan, place: int, sent: Values, row: StoredRow, life: list[Values], clashes: bool
+    def _compare(
+        self, plan: WritePlan, place: int, sent: Values, row: StoredRow, versions: list[Values], clashes: bool
     ) -> RowStatus:
-        """`life` has the stored row's versions, and gains one if this row amends it."""
-        present = life[-1]
-        news = self._news(sent, present)
-        conflicts = {name: news[name] for name in ("time", *self._parties) if name in news and name in present}
-        if conflicts or (clashes and news):
-            plan.differences[place] = describe(present, conflicts or news, self._mapping)
+        """`versions` are the stored row's, and gain one if this row amends it."""
+        present = versions[-1]
+        changed = self._changed(sent, present)
+        conflicts = {name: changed[name] for name in ("time", *self._parties) if name in changed and name in present}
+        if conflicts or (clashes and changed):
+            plan.differences[place] = describe(present, conflicts or changed, self._mapping)
             if clashes or row.seq > plan.cutoff:
                 return RowStatus.CLASHES
             if row.withheld:
@@ -163,30 +166,30 @@ class RowComparison:
         # A result never goes back to pending, and a step never to an earlier one: such a row was on its way too long.
         still_pending = sent["result"] == Result.PENDING and present["result"] != Result.PENDING
         is_behind = still_pending or sent["time"] < present["time"]
-        if self._is_replay or self._is_retry(sent, life, still_pending):
+        if self._is_replay or self._is_retry(sent, versions, still_pending):
             return RowStatus.KNOWN
         if is_behind:
-            news = {name: value for name, value in news.items() if name not in _LIFE}
-        if not news:
+            changed = {name: value for name, value in changed.items() if name not in _RESULT_AND_MONEY}
+        if not changed:
             return RowStatus.KNOWN
-        plan.differences[place] = describe(present, news, self._mapping)
-        if "amount" in news or "currency" in news:
-            news["base_amount"] = sent["base_amount"]
-        plan.amendments[place] = news | {"content_hash": "" if is_behind else sent["content_hash"]}
-        life.append(present | news)
+        plan.differences[place] = describe(present, changed, self._mapping)
+        if "amount" in changed or "currency" in changed:
+            changed["base_amount"] = sent["base_amount"]
+        plan.amendments[place] = changed | {"content_hash": "" if is_behind else sent["content_hash"]}
+        versions.append(present | changed)
         return RowStatus.AMENDS
 
-    def _is_retry(self, sent: Values, life: list[Values], still_pending: bool) -> bool:
-        """Whether the row says what an earlier version did, where a payment's life can't lead back to that."""
-        results = [result for result, _ in groupby(each["result"] for each in life) if result != Result.PENDING]
+    def _is_retry(self, sent: Values, versions: list[Values], still_pending: bool) -> bool:
+        """Whether the row says what an earlier version did, where a payment's course can't lead back to that."""
+        results = [result for result, _ in groupby(each["result"] for each in versions) if result != Result.PENDING]
         undoes_reversal = results == [Result.COMPLETED, Result.DECLINED] and sent["result"] == Result.COMPLETED
         if not (still_pending or undoes_reversal or self._mapping.lines == "steps"):
             return False
         passed_over = {"result"} if still_pending else set()
-        return any(self._news(sent, earlier).keys() <= passed_over for earlier in life)
+        return any(self._changed(sent, earlier).keys() <= passed_over for earlier in versions)
 
-    def _news(self, sent: Values, stored: Values) -> Values:
-        return {name: value for name, value in sent.items() if value != stored.get(name) and name not in self._no_news}
+    def _changed(self, sent: Values, stored: Values) -> Values:
+        return {name: value for name, value in sent.items() if value != stored.get(name) and name not in self._ignored}
 
     def _values(self, rows: Rows, place: int) -> Values:
         names = ("time", "currency", "base_amount", "result", "content_hash", *self._links)
@@ -195,7 +198,9 @@ class RowComparison:
         return {name: value for name, value in values.items() if value is not None}
 
 
-def _lives_of_unequal(rows: Rows, stored: dict[str, StoredRow], base_currency: str | None) -> dict[int, list[Values]]:
+def _versions_to_compare(
+    rows: Rows, stored: dict[str, StoredRow], base_currency: str | None
+) -> dict[int, list[Values]]:
     """By seq, the versions of the stored rows that a glance at the hash doesn't settle, with entities by value."""
     if not stored:
         return {}
@@ -203,16 +208,10 @@ def _lives_of_unequal(rows: Rows, stored: dict[str, StoredRow], base_currency: s
     seqs = {row.seq for row, content, result in sent if row and (row.content_hash, row.result) != (content, result)}
     if not seqs:
         return {}
-    times = _times_of(seqs)
-    lives = {seq: [version.values for version in life] for seq, life in versions_of(seqs).items()}
-    for seq, life in lives.items():
-        for values in life:
+    times = dict(bulk_sql.fetch_in(f"SELECT seq, {bulk_sql.micros('time')} FROM scoring_transaction", "seq", seqs))
+    versions_by_seq = {seq: [each.values for each in versions] for seq, versions in versions_of(seqs).items()}
+    for seq, versions in versions_by_seq.items():
+        for values in versions:
             values |= {"time": times[seq], "currency": values["currency"] or base_currency}
-    name_entities([values for life in lives.values() for values in life])
-    return lives
-
-
-def _times_of(seqs: Collection[int]) -> dict[int, int]:
-    condition, param = bulk_sql.in_condition("seq", list(seqs))
-    sql = f"SELECT seq, {bulk_sql.micros('time')} FROM scoring_transaction WHERE {condition}"
-    return dict(bulk_sql.fetch(sql, [param]))
+    name_entities([values for versions in versions_by_seq.values() for values in versions])
+    return versions_by_seq

@@ -62,7 +62,7 @@ def describe(old: Values, changed: Values, mapping: Mapping) -> list[Difference]
     if mapping.currency and mapping.currency.column:
         own["currency"] = mapping.currency.column
 
-    def shown(name: str, value: Any) -> str:
+    def as_text(name: str, value: Any) -> str:
         if name == "time":
             return to_datetime(value).astimezone(ZoneInfo(mapping.timezone)).isoformat(" ")
         if isinstance(value, bool):
@@ -70,7 +70,7 @@ def describe(old: Values, changed: Values, mapping: Mapping) -> list[Difference]
         return f"{value:f}" if isinstance(value, Decimal) else masked(display_value(value or ""))
 
     return [
-        Difference(own.get(name) or name.split(":", 1)[-1], shown(name, old.get(name)), shown(name, value))
+        Difference(own.get(name) or name.split(":", 1)[-1], as_text(name, old.get(name)), as_text(name, value))
         for name, value in changed.items()
         if name not in DERIVED
     ]

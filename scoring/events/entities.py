@@ -15,8 +15,7 @@ _ID_OF_LISTED = "SELECT id FROM scoring_entity WHERE type = %s AND value = liste
 
 
 def entity_values(ids: Iterable[int]) -> dict[int, str]:
-    condition, param = bulk_sql.in_condition("id", list(set(ids)))
-    return dict(bulk_sql.fetch(f"SELECT id, value FROM scoring_entity WHERE {condition}", [param]))
+    return dict(bulk_sql.fetch_in("SELECT id, value FROM scoring_entity", "id", set(ids)))
 
 
 def find_entities(entity_type: str, values: pl.Series) -> pl.Series:
@@ -63,8 +62,7 @@ def store_entities(values: Mapping[str, Collection[str]]) -> dict[str, dict[str,
 def _by_chunk(values: pl.Series, ids_of: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """In sorted order, neighbours share a page of each index. In any other, a large table costs two pages a value."""
     distinct = values.drop_nulls().unique().sort()
-    chunks = (distinct.slice(start, ENTITIES_PER_CHUNK) for start in range(0, len(distinct), ENTITIES_PER_CHUNK))
-    ids = pl.concat([pl.Series(dtype=pl.Int64), *map(ids_of, chunks)])
+    ids = pl.concat([pl.Series(dtype=pl.Int64), *map(ids_of, bulk_sql.in_chunks(distinct, ENTITIES_PER_CHUNK))])
     return values.replace_strict(distinct, ids, default=None, return_dtype=pl.Int64)
 
 

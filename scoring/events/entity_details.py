@@ -71,12 +71,10 @@ def _merge(newest: pl.DataFrame) -> None:
 def _replace(details: dict[int, dict[str, list[Any]]]) -> None:
     condition, param = bulk_sql.in_condition("entity_id", list(details))
     bulk_sql.execute(f"DELETE FROM scoring_entitydetails WHERE {condition}", [param])
-    bulk_sql.insert_lists(
-        EntityDetails, {"entity_id": list(details), "values": list(map(json.dumps, details.values()))}
-    )
+    texts = list(map(json.dumps, details.values()))
+    bulk_sql.insert_lists(EntityDetails, {"entity_id": list(details), "values": texts})
 
 
 def _stored(entity_ids: Collection[int]) -> dict[int, dict[str, list[Any]]]:
-    condition, param = bulk_sql.in_condition("entity_id", list(entity_ids))
-    sql = f'SELECT entity_id, CAST("values" AS text) FROM scoring_entitydetails WHERE {condition}'
-    return {entity_id: json.loads(values) for entity_id, values in bulk_sql.fetch(sql, [param])}
+    sql = 'SELECT entity_id, CAST("values" AS text) FROM scoring_entitydetails'
+    return {entity_id: json.loads(values) for entity_id, values in bulk_sql.fetch_in(sql, "entity_id", entity_ids)}

@@ -1,6 +1,6 @@
 """Facts in the event log: labels and outcomes, each with the time at which it became known."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import polars as pl
 from graphml.clock import DAY, wall_now
 from scoring.db import bulk_sql
 from scoring.events.amendments import CORRECTION
-from scoring.events.log import LockedLog, numbered
+from scoring.events.log import LockedLog
 from scoring.events.precedence import (
     KEY,
     MOMENT,
@@ -31,7 +31,6 @@ FACT_TYPES = {
     "known_at": pl.Int64,
 }
 TARGETS = ("transaction_id", "entity_id")
-SEQS_AT_ONCE = 100_000
 
 _LOGGED_TYPES = {**FACT_TYPES, "source": pl.String, "seq": pl.Int64}
 _CONTENT = [*FACT_TYPES, "source"]
@@ -67,26 +66,21 @@ def append_facts(log: LockedLog, facts: pl.DataFrame, source: str | pl.Expr) -> 
 def stored_facts(target: str, ids: pl.Series) -> pl.DataFrame:
     """The facts on some transactions (target "transaction_id") or entities ("entity_id"), in log order."""
     condition, param = bulk_sql.in_condition(target, ids)
-    return _select(FACT_TYPES, condition, [param])
-
-
-def logged_facts(target: str, ids: pl.Series) -> pl.DataFrame:
-    """As `stored_facts`, with each one's `source` and `seq`."""
-    condition, param = bulk_sql.in_condition(target, ids)
-    return _select(_LOGGED_TYPES, condition, [param])
+    return _select(condition, [param])
 
 
 def statements_on(target: str, pk: int) -> list[ShownFact]:
     """What was said of one transaction or entity and is not withdrawn, newest first."""
-    stated, now = statements(logged_facts(target, pl.Series([pk]))), wall_now()
-    holding = prevailing(stated, stated.with_columns(known_at=pl.lit(now, pl.Int64)))["seq"].drop_nulls()
-    shown = stated.sort("known_at", "seq", descending=True).select(
+    stated = statements(stored_facts(target, pl.Series([pk])))
+    now = wall_now()
+    in_force = prevailing(stated, stated.with_columns(known_at=pl.lit(now, pl.Int64)))["seq"].drop_nulls()
+    newest_first = stated.sort("known_at", "seq", descending=True).select(
         *("name", "value", "bad", "source"),
         pl.col("known_at").cast(pl.Datetime("us", "UTC")),
         undone=pl.col("undone_at").is_not_null(),
-        overridden=(pl.col("known_at") <= now) & ~pl.col("seq").is_in(holding.implode()),
+        overridden=(pl.col("known_at") <= now) & ~pl.col("seq").is_in(in_force.implode()),
     )
-    return [ShownFact(**each) for each in shown.iter_rows(named=True)]
+    return [ShownFact(**each) for each in newest_first.iter_rows(named=True)]
 
 
 def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, replay: bool) -> pl.DataFrame:
@@ -99,14 +93,14 @@ def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, re
     facts = facts.unique(moment, keep="last", maintain_order=True)
     if stored_targets.is_empty() or facts.is_empty():
         return facts
-    seen = statements(logged_facts(target, stored_targets))
+    seen = statements(stored_facts(target, stored_targets))
     seen = seen if replay else seen.unique(moment, keep="last")
     return facts.join(seen, on=[*moment, "value", "bad"], how="anti", nulls_equal=True, maintain_order="left")
 
 
 def undo_labels(log: LockedLog, seqs: Iterable[int], source: str, now: int) -> int:
     """From `now` on, the transactions read as if the source had not labelled them. Counts the labels that held."""
-    facts = logged_facts("transaction_id", with_namesakes(seqs)).filter(name=LABEL)
+    facts = stored_facts("transaction_id", with_namesakes(seqs)).filter(name=LABEL)
     stated = statements(facts)
     is_theirs = (pl.col("source") == source) & pl.col("undone_at").is_null()
     # Also where a later label overrode theirs, since that one may be taken back.
@@ -116,28 +110,39 @@ def undo_labels(log: LockedLog, seqs: Iterable[int], source: str, now: int) -> i
     return prevailing(stated, moments).filter(source=source).height
 
 
-def retract_facts(log: LockedLog, spans: list[tuple[int, int]], source: str) -> int:
-    """Have every target read, at every time, as if the facts in these inclusive spans of seqs had never been stored.
+def retract_facts(log: LockedLog, span: tuple[int, int], source: str) -> int:
+    """Have every target read, at every time, as if the facts in this inclusive span of seqs had never been stored.
 
     Returns how many were withdrawn. A cutoff from before this still sees them.
     """
-    count = 0
-    for first, last in spans:
-        for start in range(first, last + 1, SEQS_AT_ONCE):
-            end = min(start + SEQS_AT_ONCE - 1, last)
-            count += _withdraw(log, _select(_LOGGED_TYPES, "seq BETWEEN %s AND %s", [start, end]), source)
-    return count
+    unwanted = _select("seq BETWEEN %s AND %s", list(span))
+    if unwanted.is_empty():
+        return 0
+    namesakes = _namesakes(unwanted["transaction_id"].drop_nulls().unique())
+    facts = _facts_on(pl.concat([unwanted, namesakes.select(transaction_id="namesake")], how="diagonal"))
+    stated = _with_occurrence(statements(facts))
+    originals = stated.join(unwanted, on="seq", how="semi")
+    copied = originals.join(namesakes, on="transaction_id").with_columns(transaction_id="namesake")
+    copies = stated.join(copied, on=_IDENTITY, how="semi", nulls_equal=True)
+    withdrawn = pl.concat([originals, copies]).unique("seq").sort("seq")
+    if withdrawn.is_empty():
+        return 0
+    instead = prevailing(stated.join(withdrawn, on="seq", how="anti"), withdrawn)
+    withdrawals = withdrawn.select(*MOMENT, "entry").join(instead, on=MOMENT, nulls_equal=True, maintain_order="left")
+    withdrawals = withdrawals.with_columns(source=WITHDRAWING + pl.col("entry").cast(pl.String) + f", by {source}")
+    _restate(log, pl.concat([facts, _insert(log, withdrawals)]))
+    return originals.height
 
 
-def inherit_facts(log: LockedLog, heirs: list[int]) -> None:
+def inherit_facts(log: LockedLog, successors: list[int]) -> None:
     """Give transactions that have taken a namesake's place its labels and outcomes.
 
     Each keeps its source, so that it can still be undone or withdrawn.
     """
-    if not heirs:
+    if not successors:
         return
-    pairs = _namesakes(pl.Series(heirs, dtype=pl.Int64))
-    stated = _counted(statements(logged_facts("transaction_id", pl.concat(pairs.get_columns()).unique())))
+    pairs = _namesakes(pl.Series(successors, dtype=pl.Int64))
+    stated = _with_occurrence(statements(stored_facts("transaction_id", pl.concat(pairs.get_columns()).unique())))
     left = stated.filter(pl.col("undone_at").is_null()).rename({"transaction_id": "namesake"})
     offered = left.join(pairs, on="namesake").sort("seq").unique(_IDENTITY, keep="first", maintain_order=True)
     lacking = offered.join(stated, on=_IDENTITY, how="anti", nulls_equal=True, maintain_order="left")
@@ -156,26 +161,7 @@ def standing(facts: pl.DataFrame, at: int) -> pl.DataFrame:
     return known.unique(KEY, keep="last", maintain_order=True)
 
 
-def _withdraw(log: LockedLog, unwanted: pl.DataFrame, source: str) -> int:
-    if unwanted.is_empty():
-        return 0
-    namesakes = _namesakes(unwanted["transaction_id"].drop_nulls().unique())
-    facts = _facts_on(pl.concat([unwanted, namesakes.select(transaction_id="namesake")], how="diagonal"))
-    stated = _counted(statements(facts))
-    originals = stated.join(unwanted, on="seq", how="semi")
-    copied = originals.join(namesakes, on="transaction_id").with_columns(transaction_id="namesake")
-    copies = stated.join(copied, on=_IDENTITY, how="semi", nulls_equal=True)
-    withdrawn = pl.concat([originals, copies]).unique("seq").sort("seq")
-    if withdrawn.is_empty():
-        return 0
-    instead = prevailing(stated.join(withdrawn, on="seq", how="anti"), withdrawn)
-    withdrawals = withdrawn.select(*MOMENT, "entry").join(instead, on=MOMENT, nulls_equal=True, maintain_order="left")
-    withdrawals = withdrawals.with_columns(source=WITHDRAWING + pl.col("entry").cast(pl.String) + f", by {source}")
-    _restate(log, pl.concat([facts, _insert(log, withdrawals)]))
-    return originals.height
-
-
-def _counted(stated: pl.DataFrame) -> pl.DataFrame:
+def _with_occurrence(stated: pl.DataFrame) -> pl.DataFrame:
     """With each one's `occurrence` among those that say just the same."""
     return stated.with_columns(occurrence=pl.int_range(pl.len()).over(_CONTENT))
 
@@ -186,7 +172,8 @@ def _restate(log: LockedLog, facts: pl.DataFrame) -> None:
 
 
 def _insert(log: LockedLog, facts: pl.DataFrame) -> pl.DataFrame:
-    rows = numbered(log, facts.select(_CONTENT))
+    seqs = log.take(facts.height)
+    rows = facts.select(_CONTENT).with_columns(seq=pl.int_range(seqs.start, seqs.stop, dtype=pl.Int64, eager=True))
     unused = [target for target in TARGETS if rows[target].null_count() == rows.height]
     bulk_sql.insert(Fact, rows.drop(unused).with_columns(bulk_sql.as_time("known_at")))
     return rows
@@ -195,12 +182,12 @@ def _insert(log: LockedLog, facts: pl.DataFrame) -> pl.DataFrame:
 def _facts_on(facts: pl.DataFrame) -> pl.DataFrame:
     """All that is logged about the targets of some facts."""
     ids = {target: facts[target].drop_nulls().unique() for target in TARGETS}
-    return pl.concat(logged_facts(target, ids[target]) for target in TARGETS if len(ids[target]))
+    return pl.concat(stored_facts(target, ids[target]) for target in TARGETS if len(ids[target]))
 
 
-def _select(types: Mapping[str, type[pl.DataType]], condition: str, params: list[Any]) -> pl.DataFrame:
-    columns = ", ".join(bulk_sql.micros(name) if name == "known_at" else name for name in types)
-    return bulk_sql.select(f"SELECT {columns} FROM scoring_fact WHERE {condition} ORDER BY seq", params, types)
+def _select(condition: str, params: list[Any]) -> pl.DataFrame:
+    columns = ", ".join(bulk_sql.micros(name) if name == "known_at" else name for name in _LOGGED_TYPES)
+    return bulk_sql.select(f"SELECT {columns} FROM scoring_fact WHERE {condition} ORDER BY seq", params, _LOGGED_TYPES)
 
 
 def _namesakes(seqs: pl.Series) -> pl.DataFrame:

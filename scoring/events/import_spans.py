@@ -1,17 +1,18 @@
-"""Which events each import wrote, so that it can be taken back."""
+"""The spans of events that each import wrote, so that it can be taken back."""
 
-from scoring.models import Import, ImportSpan
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-
-def note_import(digest: str, seqs: range) -> None:
-    """Call it in the database transaction that writes those events."""
-    if not seqs:
-        return
-    adjoining = ImportSpan.objects.filter(record=None, digest=digest, last_seq=seqs.start - 1)
-    if not adjoining.update(last_seq=seqs[-1]):
-        ImportSpan.objects.create(digest=digest, first_seq=seqs.start, last_seq=seqs[-1])
+from scoring.events.log import LockedLog
+from scoring.models import ImportSpan
 
 
-def claim_events(record: Import, digest: str) -> None:
-    """An import that ends also answers for what interrupted imports of the same file wrote."""
-    ImportSpan.objects.filter(record=None, digest=digest).update(record=record)
+@contextmanager
+def recording_span(log: LockedLog, digest: str | None) -> Iterator[None]:
+    """Record what the block appends to the log as coming from the file with that digest, if there is one."""
+    before = log.last_seq
+    yield
+    if digest and log.last_seq > before:
+        adjoining = ImportSpan.objects.filter(record=None, digest=digest, last_seq=before)
+        if not adjoining.update(last_seq=log.last_seq):
+            ImportSpan.objects.create(digest=digest, first_seq=before + 1, last_seq=log.last_seq)

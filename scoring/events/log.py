@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import polars as pl
 from django.conf import settings
 from django.db import transaction
 
@@ -85,9 +84,3 @@ def card_key() -> bytes:
 
 def card_key_fingerprint(key: bytes) -> str:
     return hashlib.sha256(b"ringtrace card key:" + key).hexdigest()
-
-
-def numbered(log: LockedLog, rows: pl.DataFrame) -> pl.DataFrame:
-    """The rows with the next seqs."""
-    seqs = log.take(rows.height)
-    return rows.with_columns(seq=pl.int_range(seqs.start, seqs.stop, dtype=pl.Int64, eager=True))

@@ -72,9 +72,8 @@ def _read_transactions(schema: Schema, span: Span) -> Transactions:
 def _first_amendments(seqs: list[int]) -> dict[int, int]:
     if not seqs:
         return {}
-    condition, param = bulk_sql.in_condition("transaction_id", seqs)
-    sql = f"SELECT transaction_id, min(seq) FROM scoring_amendment WHERE {condition} GROUP BY transaction_id"
-    return dict(bulk_sql.fetch(sql, [param]))
+    sql = "SELECT transaction_id, min(seq) FROM scoring_amendment"
+    return dict(bulk_sql.fetch_in(sql, "transaction_id", seqs, "GROUP BY transaction_id"))
 
 
 def _read_amendments(schema: Schema, span: Span) -> Amendments | None:
@@ -95,12 +94,12 @@ def _read_amendments(schema: Schema, span: Span) -> Amendments | None:
 def _given_values(schema: Schema, columns: list[list[Any]], replaced_at: list[int | None]) -> _Values:
     """The values that some events gave, from their rows' present ones and the amendment that followed each."""
     if places := {seq: place for place, seq in enumerate(replaced_at) if seq is not None}:
-        condition, param = bulk_sql.in_condition("seq", list(places))
-        for seq, *cells in bulk_sql.fetch(f"SELECT seq, {_VALUES} FROM scoring_amendment t WHERE {condition}", [param]):
+        for seq, *cells in bulk_sql.fetch_in(f"SELECT seq, {_VALUES} FROM scoring_amendment t", "seq", places):
             for column, cell in zip(columns, cells, strict=True):
                 column[places[seq]] = cell
     amount, result, voided, texts = columns
-    links, entities = json.loads(f"[{','.join(texts)}]"), np.empty((len(texts), len(schema.links)), np.int64)
+    links = json.loads(f"[{','.join(texts)}]")
+    entities = np.empty((len(texts), len(schema.links)), np.int64)
     for place, link in enumerate(schema.links):
         entities[:, place] = [row.get(link.name, events.NO_ENTITY) for row in links]
     return _Values(np.array(amount, np.float64), np.array(result, np.int8), np.array(voided, np.bool_), entities)

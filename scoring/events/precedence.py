@@ -8,7 +8,7 @@ for three cases, which are written into the log as further facts, told by how th
 - "restating": what holds at a time when the latest known fact doesn't. So a fraud label outranks the labels of
   legitimate that were stored before it, whatever their dates: they were given without knowing of it.
 
-All other facts are statements. Frames here are in log order, with the columns of `facts.logged_facts`.
+All other facts are statements. Frames here are in log order, with the columns of `facts.stored_facts`.
 """
 
 import polars as pl

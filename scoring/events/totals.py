@@ -32,13 +32,11 @@ def taken_back_rows() -> QuerySet[Transaction]:
 
 
 def stored_totals() -> Totals:
-    """It reads every row."""
-    sums = Transaction.objects.values_list("result").annotate(
-        count=Count("seq"), units=Sum(Round(F("base_amount") * UNIT))
-    )
-    by_result = dict.fromkeys(Result.values, Total()) | {
-        result: Total(count, amount / UNIT) for result, count, amount in sums
-    }
+    """The count and amount of each result, and the counts of frauds and of rows taken back. It reads every row."""
+    units = Sum(Round(F("base_amount") * UNIT))
+    by_result = dict.fromkeys(Result.values, Total())
+    for result, count, amount in Transaction.objects.values_list("result").annotate(count=Count("seq"), units=units):
+        by_result[result] = Total(count, amount / UNIT)
     everything = Total(sum(each.count for each in by_result.values()), sum(each.amount for each in by_result.values()))
     frauds = standing_fraud(Fact.objects.all())
     return Totals(everything, by_result, len(frauds), taken_back_rows().count())

@@ -8,7 +8,6 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.data.canonical_names import quoted
-from graphml.data.mapping_diff import clashes
 from graphml.errors import InputError
 from jobs.queue import enqueue
 from scoring.events.amendments import RESTORED, TAKEN_BACK, amend, void
@@ -16,7 +15,7 @@ from scoring.events.comparison import find_stored
 from scoring.events.log import locked_log
 from scoring.models import Transaction
 from scoring.registry.backfill import owe_scores
-from scoring.sources.mappings import mapping_of, required_version
+from scoring.sources.mappings import clashing_keys, mapping_of, required_version
 from scoring.typed_text import checked_text
 
 MOST_CHOSEN = 10_000
@@ -30,11 +29,11 @@ def chosen_rows(ids: Collection[str]) -> QuerySet[Transaction]:
     if len(ids) > MOST_CHOSEN:
         raise InputError(f"At most {MOST_CHOSEN:,} transactions can be taken back at once. Take back their import.")
     found = find_stored([name for name in ids if "\0" not in name])
-    standing = {name: row.seq for name, row in found.items() if not row.withheld}
-    if unknown := [name for name in ids if name not in standing]:
+    present = {name: row.seq for name, row in found.items() if not row.withheld}
+    if unknown := [name for name in ids if name not in present]:
         more = f", nor {len(unknown) - 1:,} more of these" if len(unknown) > 1 else ""
         raise InputError(f"No transaction that stands has the id {quoted(unknown[0])}{more}. Nothing was taken back.")
-    return Transaction.objects.filter(seq__in=standing.values())
+    return Transaction.objects.filter(seq__in=present.values())
 
 
 def take_back_rows(actor: User | None, seqs: Collection[int], reason: str) -> int:
@@ -43,12 +42,12 @@ def take_back_rows(actor: User | None, seqs: Collection[int], reason: str) -> in
     reason = checked_text(reason, "reason", LONGEST_REASON)
     with audit.locked():
         with locked_log() as log:
-            standing = sorted(Transaction.objects.filter(seq__in=seqs).values_list("seq", flat=True))
-            void(log, standing, TAKEN_BACK)
-        if standing:
-            audit.record(actor, "transactions.taken_back", None, transactions=standing, reason=reason)
+            present = sorted(Transaction.objects.filter(seq__in=seqs).values_list("seq", flat=True))
+            void(log, present, TAKEN_BACK)
+        if present:
+            audit.record(actor, "transactions.taken_back", None, transactions=present, reason=reason)
             enqueue("score")
-    return len(standing)
+    return len(present)
 
 
 def is_restorable(row: Transaction) -> bool:
@@ -63,10 +62,8 @@ def restore_row(actor: User | None, row: Transaction) -> None:
         with locked_log() as log:
             if not is_restorable(Transaction.with_voided.get(pk=row.pk)):
                 raise InputError("Only a transaction that was taken back by itself, and whose id is free, can return.")
-            if clash := next(clashes(mapping_of(row.mapping), mapping_of(required_version())), None):
-                raise InputError(
-                    f"It was read with another `{clash.key}` than the mapping has now, so it can't return."
-                )
+            if keys := clashing_keys(row.mapping, mapping_of(required_version())):
+                raise InputError(f"It was read with another {keys} than the mapping has now, so it can't return.")
             amend(log, [(row.seq, {"voided": False})], RESTORED)
         audit.record(actor, "transaction.restored", row)
         owe_scores([row.seq])

@@ -49,7 +49,7 @@ class TransactionWriter:
 
     def write_facts(self, log: LockedLog, facts: Sequence[SentFact], plan: WritePlan, is_replay: bool = False) -> int:
         """After `write`, those of the rows' labels and outcomes that the log lacks. Returns how many."""
-        blank = {place for place in plan.added if plan.seqs[place] not in plan.heirs}  # these have no facts yet
+        blank = {place for place in plan.added if plan.seqs[place] not in plan.successors}  # these have no facts yet
         if first := [fact for fact in facts if fact[0] in blank]:
             columns = dict(zip(_FACT_COLUMNS, bulk_sql.transposed(first, len(_FACT_COLUMNS)), strict=True))
             columns["transaction_id"] = [plan.seqs[place] for place in columns["transaction_id"]]

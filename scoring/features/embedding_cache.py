@@ -10,6 +10,7 @@ from pathlib import Path
 
 from django.conf import settings
 
+from scoring.db.bulk_sql import in_chunks
 from scoring.models import EventLog
 
 logger = logging.getLogger(__name__)
@@ -23,9 +24,11 @@ MOST_REMEMBERED = 30_000  # by a web process, and as many again that are on thei
 
 
 class Cache(ABC):
+    """Embeddings that processes share. Keys start with the log's id, since they hold its entities' ids."""
+
     def __init__(self, log: str) -> None:
-        """Keys hold entities' ids, which mean something else in another log."""
-        self._prefix, self._resting_until = f"ringtrace:{zlib.crc32(log.encode()):08x}:".encode(), 0.0
+        self._prefix = f"ringtrace:{zlib.crc32(log.encode()):08x}:".encode()
+        self._resting_until = 0.0
 
     @property
     def is_resting(self) -> bool:
@@ -34,8 +37,7 @@ class Cache(ABC):
     def get_many(self, keys: list[bytes]) -> list[bytes | None]:
         if keys and not self.is_resting:
             try:
-                keys = [self._prefix + key for key in keys]
-                parts = (keys[first : first + KEYS_PER_QUERY] for first in range(0, len(keys), KEYS_PER_QUERY))
+                parts = in_chunks([self._prefix + key for key in keys], KEYS_PER_QUERY)
                 return [value for part in parts for value in self._get(part)]
             except Exception as error:
                 self._rest(error)

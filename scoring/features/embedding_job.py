@@ -27,12 +27,13 @@ def warm_embeddings(progress: Progress) -> dict[str, Any]:
     if (trained := trained_models.live_model()) is None or (now := newest_time()) is None:
         return {}
     day = int(day_starts(np.array([to_micros(now)]), mapping_of(required_version()).timezone)[0])
-    cache, looked, newest = embedding_cache(), f"looked {trained.pk} {day}".encode(), last_seq()
-    cutoff, looked_at = map(int, (cache.get_many([looked])[0] or b"0 0").split())
-    if cutoff == newest or time.time() - looked_at < REFILLED_EVERY_SECONDS or cache.is_resting:
+    cache, newest = embedding_cache(), last_seq()
+    last_check = f"looked {trained.pk} {day}".encode()
+    cutoff, checked_at = map(int, (cache.get_many([last_check])[0] or b"0 0").split())
+    if cutoff == newest or time.time() - checked_at < REFILLED_EVERY_SECONDS or cache.is_resting:
         return {}
     count = _warm(trained_models.load(trained), f"{trained.pk} {day}", day, cache, progress)
-    cache.set_many({looked: b"%d %d" % (newest, time.time())})
+    cache.set_many({last_check: b"%d %d" % (newest, time.time())})
     return {"model": trained.pk, "day": to_datetime(day).isoformat(), "embeddings": count}
 
 

@@ -26,9 +26,9 @@ def first_known(schema: Schema, names: list[str] | None = None) -> Iterator[tupl
     """As `current_history`, with the feature columns of those names, or with all."""
     names = required_version().feature_columns if names is None else names
     with current_history(schema) as present:
-        mends = stored_corrections()
-        with as_first_known(present, mends) as history:
-            yield history, FirstKnownColumns(names, history.cutoff, mends)
+        corrections = stored_corrections()
+        with as_first_known(present, corrections) as history:
+            yield history, FirstKnownColumns(names, history.cutoff, corrections)
 
 
 def stored_corrections() -> Corrections:
@@ -40,7 +40,7 @@ def stored_corrections() -> Corrections:
 
 
 def _remapped(old: Mapping, new: Mapping, features: list[str]) -> list[str]:
-    """The columns that the new mapping may read otherwise. The first import under it can bring news in the rest."""
+    """The columns that the new mapping may read otherwise. In the rest, a change is a real one."""
     differs = {key: getattr(old, key) != getattr(new, key) for key in Mapping.model_fields}
     tables_differ = any(old.tables[name] != new.tables[name] for name in old.tables.keys() & new.tables.keys())
     all_differ = tables_differ or any(differs[key] for key in SHARED_KEYS)
@@ -53,13 +53,13 @@ def _remapped(old: Mapping, new: Mapping, features: list[str]) -> list[str]:
 
 @dataclass(frozen=True)
 class FirstKnownColumns(StoredColumns):
-    """Each row's first values, with the mends that came by the cutoff."""
+    """Each row's first values, with the corrections that came by the cutoff."""
 
-    mends: Corrections = field(default_factory=Corrections)
+    corrections: Corrections = field(default_factory=Corrections)
 
     def texts(self, seqs: list[int]) -> dict[int, str]:
         texts = StoredColumns(self.names, cutoff=0).texts(seqs)
-        if any(PREFIX + name in self.mends.remapped | self.mends.loose for name in self.names):
+        if any(PREFIX + name in self.corrections.remapped | self.corrections.loose for name in self.names):
             changed = [seq for seq, text in super().texts(seqs).items() if text != texts[seq]]
             for seq, versions in versions_of(changed).items():
                 texts[seq] = json.dumps({name: self._value(PREFIX + name, versions) for name in self.names})
@@ -69,6 +69,6 @@ class FirstKnownColumns(StoredColumns):
         known: str | None = versions[0].values.get(column)
         for before, after in pairwise(version for version in versions if version.since <= self.cutoff):
             old, new = before.values.get(column), after.values.get(column)
-            if old != new and self.mends.include(column, cause_of(after.source), old is None, known == old):
+            if old != new and self.corrections.include(column, cause_of(after.source), old is None, known == old):
                 known = new
         return known

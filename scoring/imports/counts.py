@@ -21,12 +21,12 @@ class Counts:
     facts: int = 0
 
     def add(self, plan: WritePlan, loose_columns: Collection[str]) -> None:
-        fates = Counter(plan.fates)
-        self.stored += fates[RowStatus.NEW]
-        self.repeated += fates[RowStatus.KNOWN]
-        self.amended += fates[RowStatus.AMENDS]
+        statuses = Counter(plan.statuses)
+        self.stored += statuses[RowStatus.NEW]
+        self.repeated += statuses[RowStatus.KNOWN]
+        self.amended += statuses[RowStatus.AMENDS]
         self.filled += sum(not values.keys().isdisjoint(loose_columns) for values in plan.amendments.values())
-        self.corrected += fates[RowStatus.CORRECTS]
-        self.conflicts += fates[RowStatus.CONFLICTS] + fates[RowStatus.CLASHES]
-        self.correctable += fates[RowStatus.CONFLICTS]
-        self.withheld += fates[RowStatus.WITHHELD]
+        self.corrected += statuses[RowStatus.CORRECTS]
+        self.conflicts += statuses[RowStatus.CONFLICTS] + statuses[RowStatus.CLASHES]
+        self.correctable += statuses[RowStatus.CONFLICTS]
+        self.withheld += statuses[RowStatus.WITHHELD]

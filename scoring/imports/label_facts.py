@@ -1,4 +1,4 @@
-"""Labels and outcomes that arrive after their transactions: what each is about, which are news, and storing those."""
+"""Labels and outcomes that arrive after their transactions: what each is about, which are new, and storing those."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -9,11 +9,12 @@ import polars as pl
 from graphml.clock import SECOND, wall_now
 from graphml.data.canonical_names import quoted
 from graphml.data.label_columns import not_before
+from graphml.humanize import count
 from scoring.db import bulk_sql
 from scoring.db.write_lock import give_way
 from scoring.events.entities import find_entities, find_or_store_entities
-from scoring.events.facts import FACT_TYPES, TARGETS, append_facts, logged_facts, standing, unseen_facts
-from scoring.events.import_spans import note_import
+from scoring.events.facts import FACT_TYPES, TARGETS, append_facts, standing, stored_facts, unseen_facts
+from scoring.events.import_spans import recording_span
 from scoring.events.log import locked_log
 from scoring.events.precedence import AS_DATED, IS_FRAUD, IS_VERDICT, prevailing, statements
 from scoring.imports.chunks import ROWS_PER_CHUNK
@@ -28,7 +29,7 @@ class FactOrigin(Enum):
     REQUEST = auto()
     FILE = auto()
     REPLAY = auto()  # a file that was imported before
-    DISPUTES = auto()  # a file in which a payment's fraud is news once, however many lines and dates it has
+    DISPUTES = auto()  # a file in which a payment's fraud counts once, however many lines and dates it has
 
 
 @dataclass(frozen=True)
@@ -48,20 +49,19 @@ class FactCounts:
 
     def __str__(self) -> str:
         """Such as "19 labels (17 fraud, 2 legitimate) and 1 outcome"."""
-        labels, outcomes = _counted(self.fraud + self.legitimate, "label"), _counted(self.outcomes, "outcome")
+        labels, outcomes = count(self.fraud + self.legitimate, "label"), count(self.outcomes, "outcome")
         if not (self.fraud or self.legitimate):
             return outcomes if self.outcomes else "nothing"
         kinds = {"fraud": self.fraud, "legitimate": self.legitimate}
-        labels += f" ({', '.join(f'{count:,} {kind}' for kind, count in kinds.items() if count)})"
+        labels += f" ({', '.join(f'{number:,} {kind}' for kind, number in kinds.items() if number)})"
         return f"{labels} and {outcomes}" if self.outcomes else labels
 
 
 def stored_transactions(ids: pl.Series) -> pl.DataFrame:
     """The `id`, `transaction_id` and `time` of those that stand."""
     condition, param = bulk_sql.in_condition("external_id", ids.drop_nulls().unique(maintain_order=True))
-    sql = (
-        f"SELECT external_id, seq, {bulk_sql.micros('time')} FROM scoring_transaction WHERE NOT voided AND {condition}"
-    )
+    time = bulk_sql.micros("time")
+    sql = f"SELECT external_id, seq, {time} FROM scoring_transaction WHERE NOT voided AND {condition}"
     return bulk_sql.select(sql, [param], {"id": pl.String, "transaction_id": pl.Int64, "time": pl.Int64})
 
 
@@ -81,29 +81,27 @@ def count_unseen_entities(facts: pl.DataFrame) -> int:
     return _with_entity_ids(facts.drop_nulls("entity_value"), find_entities)["entity_id"].null_count()
 
 
-def new_facts(facts: pl.DataFrame, batch: FactOrigin) -> Iterator[pl.DataFrame]:
+def new_facts(facts: pl.DataFrame, origin: FactOrigin) -> Iterator[pl.DataFrame]:
     """What `store_facts` would store now."""
     facts = facts.with_columns(entity_id=_with_entity_ids(facts, find_entities)["entity_id"])
     stand_in = -pl.concat_str("entity_type", "entity_value", separator=":").rank("dense").cast(pl.Int64)
     facts = facts.with_columns(pl.col("entity_id").fill_null(stand_in)).select(list(FACT_TYPES))
-    for target, chunk in _chunks(facts, batch):
-        yield _news(chunk, target, batch)
+    for target, chunk in _chunks(facts, origin):
+        yield _unseen(chunk, target, origin)
 
 
 def store_facts(
-    facts: pl.DataFrame, source: str, batch: FactOrigin, digest: str | None = None
+    facts: pl.DataFrame, source: str, origin: FactOrigin, digest: str | None = None
 ) -> Iterator[pl.DataFrame]:
     """Store those of `match_targets`' facts that are new, and give them. `digest` is that of their file."""
     # An entity that no transaction has shown yet is stored too, so that its first one sees the label.
     facts = _with_entity_ids(facts, find_or_store_entities)
     as_dated = pl.when(_IS_LEGITIMATE).then(pl.lit(source + AS_DATED)).otherwise(pl.lit(source))
-    for target, chunk in _chunks(facts, batch):
+    for target, chunk in _chunks(facts, origin):
         give_way()
-        with locked_log() as log:
-            new, first = _news(chunk, target, batch), log.last_seq + 1
+        with locked_log() as log, recording_span(log, digest):
+            new = _unseen(chunk, target, origin)
             append_facts(log, new, source if chunk["known_at"].has_nulls() else as_dated)
-            if digest:
-                note_import(digest, range(first, log.last_seq + 1))
         yield new
 
 
@@ -115,9 +113,9 @@ def _with_entity_ids(facts: pl.DataFrame, ids_of: Callable[[str, pl.Series], pl.
     return facts.with_columns(entity_id=ids).select(list(FACT_TYPES))
 
 
-def _chunks(facts: pl.DataFrame, batch: FactOrigin) -> Iterator[tuple[str, pl.DataFrame]]:
+def _chunks(facts: pl.DataFrame, origin: FactOrigin) -> Iterator[tuple[str, pl.DataFrame]]:
     """Each is about one kind of target, and is all dated or all undated."""
-    if batch is FactOrigin.DISPUTES:
+    if origin is FactOrigin.DISPUTES:
         facts = facts.sort("known_at", nulls_last=True).unique(TARGETS, keep="first", maintain_order=True)
     dated = facts.drop_nulls("known_at").unique([*TARGETS, "name", "known_at"], keep="last", maintain_order=True)
     # Undated lines about one thing are all known at the same moment, so only the last has any effect.
@@ -129,29 +127,25 @@ def _chunks(facts: pl.DataFrame, batch: FactOrigin) -> Iterator[tuple[str, pl.Da
                 yield target, chunk
 
 
-def _news(chunk: pl.DataFrame, target: str, batch: FactOrigin) -> pl.DataFrame:
-    if batch is FactOrigin.DISPUTES:
-        reported = statements(logged_facts(target, chunk[target])).filter(IS_FRAUD, ~IS_VERDICT)
+def _unseen(chunk: pl.DataFrame, target: str, origin: FactOrigin) -> pl.DataFrame:
+    if origin is FactOrigin.DISPUTES:
+        reported = statements(stored_facts(target, chunk[target])).filter(IS_FRAUD, ~IS_VERDICT)
         chunk = chunk.join(reported, on=target, how="anti", maintain_order="left")
     if chunk["known_at"].has_nulls():
-        return _changes(chunk, target, batch)
-    return unseen_facts(chunk, target, chunk[target], replay=batch is FactOrigin.REPLAY)
+        return _changes(chunk, target, origin)
+    return unseen_facts(chunk, target, chunk[target], replay=origin is FactOrigin.REPLAY)
 
 
-def _changes(facts: pl.DataFrame, target: str, batch: FactOrigin) -> pl.DataFrame:
+def _changes(facts: pl.DataFrame, target: str, origin: FactOrigin) -> pl.DataFrame:
     """The undated facts that say something other than what is known now, dated now."""
-    now, logged = wall_now(), logged_facts(target, facts[target])
+    now, logged = wall_now(), stored_facts(target, facts[target])
     known, content = standing(logged, now), [target, "name", "value", "bad"]
     # Verdicts aside: one that agrees may be undone, and a list that still has its old line is no answer to one.
-    said = prevailing(statements(logged).filter(~IS_VERDICT), facts.with_columns(known_at=pl.lit(now, pl.Int64)))
-    if batch is FactOrigin.REQUEST:
-        said = said.join(known, on=content, how="semi")
-    new = facts.join(said, on=content, how="anti", maintain_order="left")
+    reported = prevailing(statements(logged).filter(~IS_VERDICT), facts.with_columns(known_at=pl.lit(now, pl.Int64)))
+    if origin is FactOrigin.REQUEST:
+        reported = reported.join(known, on=content, how="semi")
+    new = facts.join(reported, on=content, how="anti", maintain_order="left")
     # From the start of this second, for the next transaction's time may have no fraction; but after what it overrules.
     overruled = known.select(target, "name", overruled="known_at")
     new = new.join(overruled, on=[target, "name"], how="left", maintain_order="left")
     return new.with_columns(known_at=pl.max_horizontal("overruled", pl.lit(now - now % SECOND, dtype=pl.Int64)))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

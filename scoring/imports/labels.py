@@ -7,18 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import polars as pl
-from django.db import transaction
+from django.conf import settings
 
-from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.data.cards import cards_cut
 from graphml.data.label_file import read_labels
 from graphml.data.label_layout import DISPUTE, LabelLayout
+from graphml.data.spool import Spool
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
-from jobs.queue import enqueue
-from scoring.events.import_spans import claim_events
 from scoring.events.log import card_key
 from scoring.imports.chunks import ROWS_PER_CHUNK
 from scoring.imports.duplicates import file_digest, imported_before
@@ -31,9 +29,8 @@ from scoring.imports.label_facts import (
     store_facts,
 )
 from scoring.imports.label_guess import completed_for_disputes
-from scoring.imports.records import keep_record
+from scoring.imports.records import finish_import
 from scoring.imports.rejected_rows import RejectedRows
-from scoring.imports.spool import Spool
 from scoring.imports.take_back import refuse_while_undoing
 from scoring.models import Import
 from scoring.sources.mappings import mapping_of, required_version
@@ -63,7 +60,7 @@ class StagedLabels:
     def __init__(self, path: Path, layout: LabelLayout) -> None:
         self._path, self._layout = path, layout
         self.digest = file_digest(path, card_key())
-        self.problems, self.facts = RejectedRows(), Spool()
+        self.left_out, self.facts = RejectedRows(), Spool(settings.HOME)
         self.rejected = self.unseen = self.passed_over = self.undated = 0
 
     def read(self, progress: Progress) -> None:
@@ -75,24 +72,24 @@ class StagedLabels:
             self.passed_over += batch.passed_over
             self.undated += matched["known_at"].null_count()
             self.unseen += count_unseen_entities(matched)
-            self.problems.add(batch.rejected)
-            self.problems.add(unmatched.with_columns(column=pl.lit(target)) if target else unmatched)
-        if not (self.facts.height or len(self.problems) or self.passed_over):
+            self.left_out.add(batch.rejected)
+            self.left_out.add(unmatched.with_columns(column=pl.lit(target)) if target else unmatched)
+        if not (self.facts.height or len(self.left_out) or self.passed_over):
             raise InputError(f"{self._path.name} holds no labels.")
 
     def preview(self) -> dict[str, Any]:
         """What an import would do now."""
-        kinds, batch = FactCounts(), self._batch()
+        kinds, origin = FactCounts(), self._origin()
         for facts in self._shares():
-            for new in new_facts(facts, batch):
+            for new in new_facts(facts, origin):
                 kinds = kinds.plus(new)
-        described = {"summary": str(kinds), "undated": self.undated, "examples": self.problems.examples()}
+        described = {"summary": str(kinds), "undated": self.undated, "examples": self.left_out.examples()}
         return self.counts(kinds) | asdict(kinds) | described
 
     def store(self, progress: Progress) -> FactCounts:
-        kinds, batch = FactCounts(), self._batch()
+        kinds, origin = FactCounts(), self._origin()
         for facts in self._shares():
-            for new in store_facts(facts, SOURCE, batch, self.digest):
+            for new in store_facts(facts, SOURCE, origin, self.digest):
                 kinds = kinds.plus(new)
                 progress("Storing labels", kinds.total / self.facts.height)
         return kinds
@@ -101,17 +98,17 @@ class StagedLabels:
         return {
             "stored": new.total,
             "repeated": self.facts.height - new.total,
-            "unmatched": len(self.problems) - self.rejected,
+            "unmatched": len(self.left_out) - self.rejected,
             "rejected": self.rejected,
             "unseen": self.unseen,
             "passed_over": self.passed_over,
         }
 
     def close(self) -> None:
-        self.problems.close()
+        self.left_out.close()
         self.facts.close()
 
-    def _batch(self) -> FactOrigin:
+    def _origin(self) -> FactOrigin:
         if self._layout.every == DISPUTE:
             return FactOrigin.DISPUTES
         return FactOrigin.REPLAY if imported_before(self.digest) else FactOrigin.FILE
@@ -140,12 +137,7 @@ def import_labels(
         kinds = file.store(part_of(progress, 0.4, 1))
         counts = file.counts(kinds)
         record = upload or Import(kind=Import.Kind.LABELS, name=cards_cut(path.name), actor=actor)
-        listed = file.problems.save(record.name)
-        with transaction.atomic():
-            audit.record(actor, "labels.imported", None, file=record.name, digest=file.digest, **counts)
-            keep_record(record, counts, file.problems.examples(), listed)
-            claim_events(record, file.digest)
-            enqueue("rings")
-        return LabelsImported(
-            layout, kinds, **counts, undated=file.undated, examples=record.examples, problems_file=listed
-        )
+        finish_import(actor, record, file.digest, file.left_out, counts)
+    return LabelsImported(
+        layout, kinds, **counts, undated=file.undated, examples=record.examples, problems_file=record.problems_file
+    )

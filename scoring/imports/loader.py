@@ -9,7 +9,7 @@ from scoring.events.amendments import REMAPPING
 from scoring.events.comparison import RowComparison
 from scoring.events.entity_details import store_details
 from scoring.events.facts import inherit_facts
-from scoring.events.import_spans import note_import
+from scoring.events.import_spans import recording_span
 from scoring.events.log import last_seq, locked_log
 from scoring.events.writer import UNKNOWN_SEQUEL, TransactionWriter
 from scoring.imports.chunks import Chunk, write_chunks
@@ -30,7 +30,8 @@ class FileLoader:
         self._is_new_mapping = _is_unused(version)
 
     def store(self, file: StagedFile, progress: Progress) -> Counts:
-        counts, done, came_before = Counts(), 0, imported_before(file.digest)
+        counts, done = Counts(), 0
+        came_before = imported_before(file.digest)
         comparison = RowComparison(self.mapping, self._accept_corrections, file.is_replay())
         # A file that came before can only say something new if it is read in a new way.
         writer = TransactionWriter(self._version, SOURCE, REMAPPING if self._is_new_mapping or came_before else SOURCE)
@@ -51,15 +52,14 @@ class FileLoader:
                 with locked_log() as log:
                     if log.last_seq != plan.cutoff:
                         plan = comparison.plan(chunk, log.last_seq)
-                    writer.write(log, chunk, plan)
-                    note_import(file.digest, range(plan.cutoff + 1, log.last_seq + 1))
+                    with recording_span(log, file.digest):
+                        writer.write(log, chunk, plan)
                     # What a row inherits is not this import's to take back.
-                    inherit_facts(log, sorted(plan.heirs))
-                    first = log.last_seq + 1
-                    counts.facts += writer.write_facts(log, listed_facts, plan, came_before)
-                    note_import(file.digest, range(first, log.last_seq + 1))
+                    inherit_facts(log, sorted(plan.successors))
+                    with recording_span(log, file.digest):
+                        counts.facts += writer.write_facts(log, listed_facts, plan, came_before)
                 left_out += rows["number"].gather(plan.left_out).to_list()
-                file.problems.add(file.conflicts_in(chunk, plan))
+                file.left_out.add(file.conflicts_in(chunk, plan))
                 counts.add(plan, self._version.loose_columns)
                 done += rows.height
             if self.mapping.subjects:
@@ -74,15 +74,13 @@ class FileLoader:
         stored: set[str] = set()
         for chunk in write_chunks(sequels):
             give_way()
-            with locked_log() as log:
-                first = log.last_seq + 1
+            with locked_log() as log, recording_span(log, file.digest):
                 seqs, facts = writer.write_sequels(log, chunk.rows(), came_before)
-                note_import(file.digest, range(first, log.last_seq + 1))
             stored.update(seqs)
             counts.facts += facts
         unknown = sequels.filter(~pl.col("id").is_in(stored)).unique("id", maintain_order=True)
         reasons = pl.Series([f"{quoted(name)} {UNKNOWN_SEQUEL}" for name in unknown["id"]], dtype=pl.String)
-        file.problems.add(unknown.select("line", column=pl.lit(self.mapping.id), reason=reasons))
+        file.left_out.add(unknown.select("line", column=pl.lit(self.mapping.id), reason=reasons))
         counts.repeated += len(stored)
         counts.unmatched += unknown.height
 

@@ -10,8 +10,8 @@ from graphml.errors import InputError
 from graphml.humanize import count
 from scoring.imports.staging import KEYS_IN_MEMORY, StagedFile
 from scoring.models import Transaction
-from scoring.registry.trained_models import live_model, misfit
-from scoring.sources.mappings import changes_by, mapping_of, required_version
+from scoring.registry.trained_models import live_model
+from scoring.sources.mappings import changes_by, clashing_keys, mapping_of, required_version
 
 
 class UnacceptedChangeError(InputError):
@@ -25,7 +25,8 @@ class UnacceptedChangeError(InputError):
 
 def effect_of(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
     """Sentences; none if the mapping only reads files differently."""
-    if (live := live_model()) and (keys := misfit(live, mapping)):
+    live = live_model()
+    if live and (keys := clashing_keys(live.mapping, mapping)):
         return [f"The live {live} was trained with another {keys}, so nothing is scored until a new model is live."]
     if not (changes := changes_by(mapping)):
         return []

@@ -10,7 +10,7 @@ from scoring.events.comparison import Rows, RowStatus, WritePlan
 from scoring.events.differences import Difference
 from scoring.imports.counts import Counts
 
-SHOWN = 10
+MOST_LISTED = 10
 
 Example = tuple[int, str, list[Difference]]  # a row's line, its id, and how it differs
 
@@ -27,17 +27,20 @@ class ImportPreview:
     def add(self, rows: Rows, plan: WritePlan, loose_columns: Collection[str]) -> None:
         self.counts.add(plan, loose_columns)
         for place, differences in plan.differences.items():
-            fate = plan.fates[place]
-            if fate is RowStatus.AMENDS:
+            status = plan.statuses[place]
+            if status is RowStatus.AMENDS:
                 self.amended_columns.update(each.column for each in differences)
-            examples = {RowStatus.AMENDS: self.amendments, RowStatus.CONFLICTS: self.corrections}.get(fate)
-            if examples is not None and len(examples) < SHOWN:
+            examples = {RowStatus.AMENDS: self.amendments, RowStatus.CONFLICTS: self.corrections}.get(status)
+            if examples is not None and len(examples) < MOST_LISTED:
                 examples.append((rows["line"][place], masked(rows["id"][place]), differences))
-        for place in plan.refused[:SHOWN]:
-            told = f"line {rows['line'][place]}, {plan.why_refused(place, rows['id'][place])}"
-            self.first_conflict = self.first_conflict or told
-            if plan.fates[place] is RowStatus.CLASHES and len(self.clashes) < SHOWN:
-                self.clashes.append(told)
+        for place in plan.refused[:MOST_LISTED]:
+            problem = f"line {rows['line'][place]}, {plan.why_refused(place, rows['id'][place])}"
+            self.first_conflict = self.first_conflict or problem
+            if plan.statuses[place] is RowStatus.CLASHES and len(self.clashes) < MOST_LISTED:
+                self.clashes.append(problem)
 
     def as_json(self) -> dict[str, Any]:
-        return vars(self) | {"counts": asdict(self.counts), "amended_columns": self.amended_columns.most_common(SHOWN)}
+        return vars(self) | {
+            "counts": asdict(self.counts),
+            "amended_columns": self.amended_columns.most_common(MOST_LISTED),
+        }

@@ -5,13 +5,27 @@ from functools import partial
 from django.db import transaction
 from django.utils import timezone
 
+from accounts import audit
+from accounts.models import User
+from jobs.queue import enqueue
 from scoring.imports.encrypted_uploads import delete_files
-from scoring.models import Import
+from scoring.imports.rejected_rows import RejectedRows
+from scoring.models import Import, ImportSpan
 
 
-def keep_record(record: Import, counts: dict[str, int], examples: list[str], problems_file: str) -> None:
-    record.counts, record.examples, record.problems_file = counts, examples, problems_file
-    close(record, Import.State.DONE)
+def finish_import(
+    actor: User | None, record: Import, digest: str, rejected: RejectedRows, counts: dict[str, int], **unaudited: int
+) -> None:
+    """Audit it and keep its record, which also answers for what interrupted imports of the same file wrote."""
+    record.counts, record.examples = counts | unaudited, rejected.examples()
+    record.problems_file = rejected.save(record.name)
+    action = "labels.imported" if record.kind == Import.Kind.LABELS else "transactions.imported"
+    with transaction.atomic():
+        audit.record(actor, action, None, file=record.name, digest=digest, **counts)
+        close(record, Import.State.DONE)
+        ImportSpan.objects.filter(record=None, digest=digest).update(record=record)
+        if record.kind == Import.Kind.LABELS:
+            enqueue("rings")
 
 
 def close(record: Import, state: Import.State) -> None:

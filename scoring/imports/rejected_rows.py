@@ -10,14 +10,14 @@ from django.utils import timezone
 from django.utils.text import slugify
 
 from graphml.data.rejections import describe_rejection
-from scoring.imports.spool import Spool
+from graphml.data.spool import Spool
 
-SHOWN = 10
+MOST_LISTED = 10
 
 
 class RejectedRows:
     def __init__(self) -> None:
-        self._spool = Spool()
+        self._spool = Spool(settings.HOME)
         self._first = pl.DataFrame(schema={"line": pl.Int64, "column": pl.String, "reason": pl.String})
 
     def __len__(self) -> int:
@@ -27,7 +27,7 @@ class RejectedRows:
         if rows.height:
             rows = rows.select(self._first.columns)
             self._spool.append(rows)
-            self._first = pl.concat([self._first, rows]).sort("line").head(SHOWN)
+            self._first = pl.concat([self._first, rows]).sort("line").head(MOST_LISTED)
 
     def examples(self) -> list[str]:
         return [describe_rejection(*row) for row in self._first.iter_rows()]

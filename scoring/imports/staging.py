@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import NoReturn
 
 import polars as pl
+from django.conf import settings
 
 from graphml.data.cards import cards_cut
 from graphml.data.entities import FORMER
 from graphml.data.file_reader import TransactionBatch, read_transactions
 from graphml.data.mapping import Mapping
+from graphml.data.spool import Spool
 from graphml.errors import InputError
 from graphml.progress import Progress
 from scoring.events.comparison import RowComparison, RowStatus, WritePlan, clashing
@@ -20,7 +22,6 @@ from scoring.imports.chunks import Chunk, write_chunks
 from scoring.imports.duplicates import file_digest, imported_before
 from scoring.imports.preview import ImportPreview
 from scoring.imports.rejected_rows import RejectedRows
-from scoring.imports.spool import Spool
 from scoring.models import Transaction
 from scoring.sources.mappings import current_version, loose_columns, mapping_of
 
@@ -31,14 +32,14 @@ class StagedFile:
     def __init__(self, path: Path, mapping: Mapping, card_key: bytes) -> None:
         self.path, self.name = path, cards_cut(path.name)
         self._mapping, self._card_key = mapping, card_key
-        self.problems = RejectedRows()
+        self.left_out = RejectedRows()
         self.feature_columns: list[str] = []
         self.undated = 0
         self.digest = ""
         self.preview = ImportPreview()
         self._loose: list[str] = []
-        self._rows, self._facts, self._keys = Spool(), Spool(), Spool()
-        self.sequels = Spool()
+        # On the home's disk, since the system's temporary folder may be small.
+        self._rows, self._facts, self._keys, self.sequels = (Spool(settings.HOME) for _ in range(4))
         self._repeats = pl.DataFrame()
         self._is_new: list[pl.Series] = []  # by batch: the rows that were not stored when the file was checked
 
@@ -52,7 +53,7 @@ class StagedFile:
         self.check()
 
     def take(self, batch: TransactionBatch) -> None:
-        self.problems.add(batch.rejected)
+        self.left_out.add(batch.rejected)
         self.undated += batch.undated.height
         if batch.sequels.height:
             self.sequels.append(batch.sequels)
@@ -65,9 +66,8 @@ class StagedFile:
         if self._loose and not self._mapping.id:  # so that a row keeps its name when it comes with a new column
             stems = content_hashes(rows.with_columns(pl.lit(None, pl.String).alias(name) for name in self._loose))
         stems = with_former_stems(stems, rows, self._loose)
-        rows = rows.drop(pl.selectors.starts_with(FORMER)).with_columns(
-            content_hash=hashes, id=pl.coalesce("id", stems)
-        )
+        rows = rows.drop(pl.selectors.starts_with(FORMER))
+        rows = rows.with_columns(content_hash=hashes, id=pl.coalesce("id", stems))
         self._rows.append(rows)
         self._facts.append(batch.facts)
         self._keys.append(rows.select("number", "id", "time", "result", "content_hash"))
@@ -126,7 +126,7 @@ class StagedFile:
             yield rows.select(pl.when(is_new).then(pl.all()))
 
     def close(self) -> None:
-        for spool in (self.problems, self._rows, self._facts, self._keys, self.sequels):
+        for spool in (self.left_out, self._rows, self._facts, self._keys, self.sequels):
             spool.close()
 
     def _named(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -143,11 +143,9 @@ class StagedFile:
         found = []
         for share in range(shares):
             keys = pl.concat(part.filter(pl.col("id").hash() % shares == share) for part in self._keys)
-            repeated = keys.filter(pl.col("id").is_duplicated()).select(
-                "number",
-                occurrence=pl.col("number").cum_count().over("id"),
-                clashes=clashing(),
-            )
+            occurrence = pl.col("number").cum_count().over("id")
+            repeated = keys.filter(pl.col("id").is_duplicated())
+            repeated = repeated.select("number", occurrence=occurrence, clashes=clashing())
             found.append(repeated.filter(pl.col("occurrence") > 1))
         self._repeats = pl.concat(found).sort("number")
 
@@ -158,20 +156,20 @@ class StagedFile:
             return
         comparison, cutoff = RowComparison(self._mapping, is_replay=self.is_replay()), last_seq()
         for batch in map(self._named, self._rows):
-            fates = []
+            statuses = []
             for chunk in map(Chunk, write_chunks(batch)):
                 plan = comparison.plan(chunk, cutoff)
                 for place in plan.added:  # its first line may be in an earlier chunk, which is not stored yet
-                    plan.fates[place] = RowStatus.KNOWN if chunk["is_repeat"][place] else RowStatus.NEW
+                    plan.statuses[place] = RowStatus.KNOWN if chunk["is_repeat"][place] else RowStatus.NEW
                 self.preview.add(chunk, plan, self._loose)
-                fates += plan.fates
-            self._is_new.append(pl.Series([fate is RowStatus.NEW for fate in fates]))
+                statuses += plan.statuses
+            self._is_new.append(pl.Series([status is RowStatus.NEW for status in statuses]))
 
     def _is_most(self, conflicts: int) -> bool:
-        return bool(conflicts) and conflicts + len(self.problems) > (self.height + len(self.problems)) / 2
+        return bool(conflicts) and conflicts + len(self.left_out) > (self.height + len(self.left_out)) / 2
 
     def _refuse(self, conflicts: int, advice: str) -> NoReturn:
         raise InputError(
-            f"Nothing was stored: {conflicts:,} of the {self.height + len(self.problems):,} rows in {self.name} are in "
+            f"Nothing was stored: {conflicts:,} of the {self.height + len(self.left_out):,} rows in {self.name} are in "
             f"conflict. The first is on {self.preview.first_conflict}. {advice}"
         )

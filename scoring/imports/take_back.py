@@ -80,7 +80,8 @@ def undo_import(progress: Progress, record: int) -> None:
 
 
 def _undo(record: Import, progress: Progress) -> None:
-    source, steps = f"{UNDOING}import {record.pk}", list(_steps(_spans(record.spans.all())))
+    source = f"{UNDOING}import {record.pk}"
+    steps = list(_steps(_spans(record.spans.all())))
     withdrawn = Withdrawn(_spans(ImportSpan.objects.filter(record__state=Import.State.TAKEN_BACK)))
     # All its rows go first, which frees the ids of those that it corrected.
     for done, span in enumerate(steps):
@@ -93,7 +94,7 @@ def _undo(record: Import, progress: Progress) -> None:
         give_way()
         with locked_log() as log:
             _revert(log, _touched(span), withdrawn, source)
-            retract_facts(log, [span], source)
+            retract_facts(log, span, source)
     record.counts["undone"] = True
     record.save(update_fields=["counts"])
 
@@ -120,13 +121,14 @@ def _revert(log: LockedLog, ids: dict[int, str], withdrawn: Withdrawn, source: s
     on_successors: defaultdict[str, Values] = defaultdict(dict)
     changes = []
     for seq, versions in sorted(versions_of(ids).items(), reverse=True):
-        name, present, news = ids[seq], versions[-1].values, _standing_news(withdrawn, versions)
-        wanted = versions[0].values | news
+        name, present = ids[seq], versions[-1].values
+        surviving = _surviving_changes(withdrawn, versions)
+        wanted = versions[0].values | surviving
         returns = present["voided"] and not wanted["voided"] and seq not in withdrawn and name not in taken
         if returns:
             taken.add(name)
             wanted |= on_successors[name]
-        on_successors[name] = news | on_successors[name]
+        on_successors[name] = surviving | on_successors[name]
         values = changed_values(present, wanted | {"voided": present["voided"] and not returns})
         if values.keys() - {"content_hash"}:
             changes.append((seq, values | {"content_hash": ""}))
@@ -136,14 +138,14 @@ def _revert(log: LockedLog, ids: dict[int, str], withdrawn: Withdrawn, source: s
     owe_scores(restored)
 
 
-def _standing_news(withdrawn: Withdrawn, versions: list[Version]) -> Values:
+def _surviving_changes(withdrawn: Withdrawn, versions: list[Version]) -> Values:
     """What the amendments of all other imports and requests say of a row."""
-    news: Values = {}
+    surviving: Values = {}
     for old, new in pairwise(versions):
         if new.since in withdrawn or new.source.startswith(UNDOING):
             continue
         changed = changed_values(old.values, new.values)
         if changed.get("content_hash"):  # a whole row came, so it also stated the result and money that it left alone
             changed |= {name: new.values[name] for name in ("result", "amount", "currency", "base_amount")}
-        news |= changed
-    return news
+        surviving |= changed
+    return surviving

@@ -5,21 +5,17 @@ from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from django.db import transaction
-
-from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from jobs.runner import run_here
-from scoring.events.import_spans import claim_events
 from scoring.events.log import card_key
 from scoring.imports.counts import Counts
 from scoring.imports.loader import FileLoader
 from scoring.imports.mapping_effect import UnacceptedChangeError, effect_of
-from scoring.imports.records import keep_record
+from scoring.imports.records import finish_import
 from scoring.imports.staging import StagedFile
 from scoring.imports.take_back import refuse_while_undoing
 from scoring.models import Import
@@ -54,30 +50,31 @@ def ingest(
     With `accept_corrections`, a row with another time, payer or payee replaces the stored one with its id.
     """
     require(actor, Permission.MANAGE_SYSTEM)
-    if (reading := mapping or current_mapping()) is None:
+    mapping = mapping or current_mapping()
+    if mapping is None:
         raise InputError(
             "The first import needs --mapping MAPPING, which says what the columns mean. "
             "`ringtrace inspect FILE` proposes one."
         )
     refuse_while_undoing()
-    changes_by(reading)  # a mapping that can't be used is refused before any file is read
+    changes_by(mapping)  # a mapping that can't be used is refused before any file is read
     key = card_key()
     with ExitStack() as stack:
-        files = [stack.enter_context(closing(StagedFile(path, reading, key))) for path in paths]
+        files = [stack.enter_context(closing(StagedFile(path, mapping, key))) for path in paths]
         for place, file in enumerate(files):
             file.read(_share(part_of(progress, 0, 0.2), place, len(files)))
             if not accept_corrections:
                 file.refuse_if_mostly_conflicts()
-        if not accept_change and (effect := effect_of(reading, files)):
+        if not accept_change and (effect := effect_of(mapping, files)):
             raise UnacceptedChangeError(effect)
 
         def store_and_score(progress: Progress) -> dict[str, int]:
-            retire_misfit(actor, reading)
+            retire_misfit(actor, mapping)
             stored_at = 0.6 if live_model() else 1
-            version = keep_mapping(actor, reading, [name for file in files for name in file.feature_columns])
-            store = FileLoader(version, accept_corrections)
+            version = keep_mapping(actor, mapping, [name for file in files for name in file.feature_columns])
+            loader = FileLoader(version, accept_corrections)
             for place, file in enumerate(files):
-                report(_store(actor, store, file, upload, _share(part_of(progress, 0, stored_at), place, len(files))))
+                report(_store(actor, loader, file, upload, _share(part_of(progress, 0, stored_at), place, len(files))))
             return score_pending(part_of(progress, stored_at, 1))
 
         # As the "score" job, so that no worker scores a row whose earlier history is further down the file.
@@ -85,18 +82,14 @@ def ingest(
 
 
 def _store(
-    actor: User | None, store: FileLoader, file: StagedFile, upload: Import | None, progress: Progress
+    actor: User | None, loader: FileLoader, file: StagedFile, upload: Import | None, progress: Progress
 ) -> Imported:
-    rejected = len(file.problems)
-    counts = store.store(file, progress)
-    numbers = {"rejected": rejected, **asdict(counts)}
+    rejected = len(file.left_out)
+    counts = loader.store(file, progress)
     record = upload or Import(kind=Import.Kind.TRANSACTIONS, name=file.name, actor=actor)
-    listed = file.problems.save(record.name)
-    with transaction.atomic():
-        audit.record(actor, "transactions.imported", None, file=record.name, digest=file.digest, **numbers)
-        keep_record(record, numbers | {"undated": file.undated}, file.problems.examples(), listed)
-        claim_events(record, file.digest)
-    return Imported(file.path, counts, rejected, file.undated, record.examples, listed)
+    numbers = {"rejected": rejected, **asdict(counts)}
+    finish_import(actor, record, file.digest, file.left_out, numbers, undated=file.undated)
+    return Imported(file.path, counts, rejected, file.undated, record.examples, record.problems_file)
 
 
 def _share(progress: Progress, place: int, count: int) -> Progress:

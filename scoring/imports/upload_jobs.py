@@ -1,8 +1,7 @@
 """The jobs behind an upload: "inspect" finds out how it reads, and "import" stores it."""
 
 import json
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -43,7 +42,7 @@ def inspect_upload(progress: Progress, draft: int, revision: int) -> None:
         return
     progress(f"Looking at {record.name}", 0)
     try:
-        with _files(record) as (path, sides):
+        with unsealed(record.files, record.secret) as (path, *sides):
             if record.kind == Import.Kind.LABELS:
                 _inspect_labels(record, path, part_of(progress, 0.1, 1))
             else:
@@ -59,7 +58,7 @@ def import_upload(progress: Progress, draft: int, train: str, corrections: bool 
     """Rows that an interrupted attempt stored add nothing, so the next one completes it."""
     record = Import.objects.get(pk=draft)
     if record.state == Import.State.STARTED:
-        with _files(record) as (path, _):
+        with unsealed(record.files, record.secret) as (path, *_):
             if record.kind == Import.Kind.LABELS:
                 import_labels(record.actor, path, progress, parse_layout(json.loads(record.mapping)), record)
             else:
@@ -68,12 +67,6 @@ def import_upload(progress: Progress, draft: int, train: str, corrections: bool 
         with transaction.atomic():
             record.training = start_training(record.actor, promote=live_model() is None, name=train)
             record.save(update_fields=["training"])
-
-
-@contextmanager
-def _files(record: Import) -> Iterator[tuple[Path, list[Path]]]:
-    with unsealed(record.files, record.secret) as (path, *sides):
-        yield path, sides
 
 
 def _mapping(record: Import) -> Mapping:
@@ -94,7 +87,8 @@ def _check_side_files(record: Import, keys: dict[str, Any]) -> None:
 def _propose(record: Import, path: Path, sides: list[Path]) -> None:
     """List the columns beside what a proposal makes of them. With no mapping yet, the proposal becomes it."""
     keys = long_keys(record.mapping)
-    encoding, is_blank = keys.get("encoding", "utf-8"), keys.keys() <= {"encoding"}
+    encoding = keys.get("encoding", "utf-8")
+    is_blank = keys.keys() <= {"encoding"}
     record.findings["header"] = list(map(masked, open_table(path, encoding).header)) if sides else []
     encodings = {table["file"]: table.get("encoding") for table in keys.get("tables", {}).values()}
     record.findings["sides"] = {
@@ -132,7 +126,7 @@ def _inspect_transactions(record: Import, path: Path, progress: Progress) -> Non
         summary = summarise(path, mapping, progress, key, file.take)
         file.check()
         reading = summary_json(summary, mapping) | {"amount_total": str(summary.amount_total)}
-        reading |= {"samples": summary.samples, "examples": file.problems.examples()}
+        reading |= {"samples": summary.samples, "examples": file.left_out.examples()}
         record.findings["preview"] = file.preview.as_json() | {"is_mostly_conflicts": file.is_mostly_conflicts}
         record.findings |= {"changes": changes, "effect": effect_of(mapping, [file]), "reading": reading}
 
@@ -141,9 +135,7 @@ def _import_transactions(record: Import, path: Path, corrections: bool, progress
     mapping = _mapping(record)
     seen = changes_by(mapping) == record.findings["changes"]
     try:
-        ingest(
-            record.actor, [path], mapping, progress, lambda imported: None, seen, record, accept_corrections=corrections
-        )
+        ingest(record.actor, [path], mapping, progress, lambda imported: None, seen, record, corrections)
     except UnacceptedChangeError:
         raise InputError(
             "Another import has changed the mapping since. Check again to see this one's effect."

@@ -102,9 +102,8 @@ def _working_on(actor: User | None, draft: Import, revision: int | None) -> Iter
     with audit.locked():
         draft.refresh_from_db()
         if not draft.is_open:
-            raise InputError(
-                f"This file was already {'discarded' if draft.state == Import.State.DISCARDED else 'imported'}."
-            )
+            ended = "discarded" if draft.state == Import.State.DISCARDED else "imported"
+            raise InputError(f"This file was already {ended}.")
         if draft.state == Import.State.STARTED and draft.is_working:
             raise InputError("This file is being imported.")
         if revision not in (None, draft.revision):
@@ -115,9 +114,8 @@ def _working_on(actor: User | None, draft: Import, revision: int | None) -> Iter
 def _check_again(actor: User, draft: Import, mapping: str) -> None:
     draft.state, draft.mapping, draft.changed_at = Import.State.DRAFT, mapping, timezone.now()
     draft.revision += 1
-    draft.findings = {"notes": {}} | {
-        key: draft.findings[key] for key in ("notes", "questions") if key in draft.findings
-    }
+    kept = {key: draft.findings[key] for key in ("notes", "questions") if key in draft.findings}
+    draft.findings = {"notes": {}} | kept
     draft.job = enqueue("inspect", actor, draft=draft.pk, revision=draft.revision)
     draft.save()
 

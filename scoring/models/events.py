@@ -69,7 +69,7 @@ class Amendable(AppendOnly):
     result = models.TextField(choices=Result, db_default=Result.COMPLETED.value)
     entities = models.JSONField(default=dict)  # link name: entity id; blank links are left out
     features = models.JSONField(default=dict)  # column: text or null
-    content_hash = models.CharField(max_length=32)  # a row that comes with this hash and result brings no news
+    content_hash = models.CharField(max_length=32)  # a row that comes with this hash and result changes nothing
     voided = models.BooleanField(db_default=False)
 
     class Meta:
@@ -80,7 +80,7 @@ class Amendable(AppendOnly):
         return self.result == Result.COMPLETED
 
 
-class StandingTransactions(models.Manager["Transaction"]):
+class UnvoidedTransactionManager(models.Manager["Transaction"]):
     def get_queryset(self) -> AppendOnlyQuerySet["Transaction"]:
         return AppendOnlyQuerySet(self.model, using=self._db).filter(voided=False)
 
@@ -95,7 +95,7 @@ class Transaction(Amendable):
     time = models.DateTimeField()
     amended = models.BooleanField(db_default=False)  # spares most readers a look at the amendments
 
-    objects = StandingTransactions()  # type: ignore[misc]
+    objects = UnvoidedTransactionManager()  # type: ignore[misc]
     with_voided = AppendOnlyQuerySet.as_manager()
 
     class Meta:

@@ -44,7 +44,8 @@ def current_webhook() -> Webhook | None:
 def set_webhook(actor: User | None, url: str) -> str:
     """Send events to an address from now on, and what an earlier one is owed. Returns the new signing secret."""
     require(actor, Permission.MANAGE_SYSTEM)
-    address = _checked(url := url.strip())
+    url = url.strip()
+    address = _checked(url)
     secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
     with audit.locked():
         earlier = current_webhook()

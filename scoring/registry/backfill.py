@@ -37,7 +37,7 @@ def owe_unscored_week() -> None:
     scores = Score.objects.filter(transaction__in=passed, model=trained)
     if passed == set(scores.values_list("transaction", flat=True)):
         return
-    _owe_from(start)
+    _rescore_from(start)
 
 
 def owe_scores(seqs: Collection[int]) -> None:
@@ -45,11 +45,11 @@ def owe_scores(seqs: Collection[int]) -> None:
     if seqs and (now := newest_time()):
         unscored = Transaction.objects.filter(seq__in=seqs, time__gte=now - RECENT, scores=None)
         if start := unscored.order_by("time").values_list("time", flat=True).first():
-            _owe_from(start)
+            _rescore_from(start)
 
 
 @transaction.atomic
-def _owe_from(start: datetime) -> None:
+def _rescore_from(start: datetime) -> None:
     if cursor := ScoringCursor.objects.select_for_update().first():
         cursor.rescore_from, cursor.rescored_to = min(start, cursor.rescore_from or start), 0
         cursor.save()

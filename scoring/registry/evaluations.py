@@ -41,6 +41,8 @@ NOTHING_HELD_OUT = "No stored transaction is newer than those that it was fitted
 
 @dataclass
 class EvaluationResults:
+    """A model's evaluation and its comparisons with the live one, not yet saved."""
+
     evaluation: Evaluation
     comparisons: list[Comparison] = field(default_factory=list)
 
@@ -76,18 +78,20 @@ def request_evaluation(actor: User | None, trained: TrainedModel) -> Job:
 def evaluate(progress: Progress, model: int) -> None:
     """The "evaluate" job."""
     trained = TrainedModel.objects.get(pk=model)
-    before, findings = evaluation_of(trained), examine(trained, None, progress)
-    findings.save()
-    if (fault := _fault(findings.evaluation)) and not (before and before.problem == fault):
-        raise InputError(fault)  # a failed job tells the admins, once
+    before = evaluation_of(trained)
+    results = examine(trained, None, progress)
+    results.save()
+    failure = _failure(results.evaluation)
+    if failure and not (before and before.problem == failure):
+        raise InputError(failure)  # a failed job tells the admins, once
 
 
 def examine(trained: TrainedModel, model: "Model | None", progress: Progress) -> EvaluationResults:
-    """`trained` may be unsaved, with its `model` given. A fault is a finding: it must not cost a finished training."""
+    """`trained` may be unsaved, with its `model` given. A failure is a result: it must not cost a finished training."""
     evaluation = Evaluation(model=trained, budget=team_budget(), live=trained_models.live_model(), cutoff=last_seq())
-    findings = EvaluationResults(evaluation)
+    results = EvaluationResults(evaluation)
     try:
-        _fill(findings, trained, model or trained_models.load(trained), progress)
+        _fill(results, trained, model or trained_models.load(trained), progress)
     except InputError as error:
         evaluation.problem = str(error)
     except DatabaseError:
@@ -95,7 +99,7 @@ def examine(trained: TrainedModel, model: "Model | None", progress: Progress) ->
     except Exception as error:
         logger.exception("A model could not be evaluated")
         evaluation.problem = f"The evaluation failed with {type(error).__name__}. The worker's log has the cause."
-    return findings
+    return results
 
 
 def request_due_evaluations() -> None:
@@ -112,16 +116,12 @@ def request_due_evaluations() -> None:
     current = Evaluation.objects.filter(Q(model__in=wanted) | Q(model=live)).select_related("model").defer("report")
     for each in current:
         has_new_rival = live is not None and live.pk not in (each.model_id, each.live_id)
-        if (
-            (timezone.now() - each.at > REST_AFTER_FAILURE and _fault(each))
-            or each.budget != budget
-            or has_new_rival
-            or (each.cutoff < newest and _is_outdated(each))
-        ):
+        needs_retry = _failure(each) and timezone.now() - each.at > REST_AFTER_FAILURE
+        if needs_retry or has_new_rival or each.budget != budget or (each.cutoff < newest and _is_outdated(each)):
             enqueue("evaluate", model=each.model_id)
 
 
-def _fault(evaluation: Evaluation) -> str:
+def _failure(evaluation: Evaluation) -> str:
     return "" if evaluation.problem == NOTHING_HELD_OUT else evaluation.problem
 
 
@@ -132,23 +132,24 @@ def _is_outdated(evaluation: Evaluation) -> bool:
     return len(standing_fraud(held_out)) >= max(FEWEST_FRAUDS, evaluation.frauds)
 
 
-def _fill(findings: EvaluationResults, trained: TrainedModel, model: "Model", progress: Progress) -> None:
+def _fill(results: EvaluationResults, trained: TrainedModel, model: "Model", progress: Progress) -> None:
     from graphml.evaluation.held_out import held_out_report, held_out_rows
     from scoring.features.first_known import first_known
 
-    evaluation, live = findings.evaluation, findings.evaluation.live
+    evaluation = results.evaluation
+    live = evaluation.live
     progress("Evaluating the model", 0)
     with first_known(model.schema) as (history, columns):
         rows = held_out_rows(history, to_micros(trained.held_out_after))
         seqs = history.seqs[rows]
-        scores = model.score(history, seqs, columns, _as("Evaluating the model", part_of(progress, 0, 0.4)))
+        scores = model.score(history, seqs, columns, _with_step("Evaluating the model", part_of(progress, 0, 0.4)))
     if live is not None and live != trained:
-        comparing = _as("Comparing with the live model", part_of(progress, 0.4, 0.8))
+        comparing = _with_step("Comparing with the live model", part_of(progress, 0.4, 0.8))
         if problem := trained_models.files_problem(live):
             evaluation.problem = f"It could not be compared with the live model. {problem}"
         else:
             ours, theirs = _compare(trained, model, live, (seqs, scores), evaluation.budget, comparing)
-            findings.comparisons = [
+            results.comparisons = [
                 Comparison(challenger=trained, live=live, result=ours),
                 Comparison(challenger=live, live=trained, result=theirs),
             ]
@@ -156,7 +157,7 @@ def _fill(findings: EvaluationResults, trained: TrainedModel, model: "Model", pr
         evaluation.problem = evaluation.problem or NOTHING_HELD_OUT
         return
     with current_history(model.schema) as history:  # money is counted as it turned out
-        reporting = _as("Writing the evaluation report", part_of(progress, 0.8, 1))
+        reporting = _with_step("Writing the evaluation report", part_of(progress, 0.8, 1))
         evaluation.report = held_out_report(history, columns, model, rows, scores, evaluation.budget, reporting)
     evaluation.frauds = evaluation.report["test"]["frauds"]
 
@@ -189,5 +190,5 @@ def _compare(
         return [compare_scores(history, rows, one, other, budget) for one, other in ((ours, theirs), (theirs, ours))]
 
 
-def _as(step: str, progress: Progress) -> Progress:
+def _with_step(step: str, progress: Progress) -> Progress:
     return lambda _, done: progress(step, done)

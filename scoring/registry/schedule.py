@@ -37,7 +37,7 @@ def set_schedule(actor: User | None, every_days: int, hour: int, name: str = "")
         settings = {"every_days": every_days, "hour": hour, "name": name}
         if unchanged := TrainingSchedule.objects.filter(**settings).first():
             return unchanged
-        schedule = TrainingSchedule(pk=1, next_at=_next_turn(timezone.now(), 1, hour), **settings)
+        schedule = TrainingSchedule(pk=1, next_at=_next_run(timezone.now(), 1, hour), **settings)
         schedule.save()
         audit.record(actor, "training.scheduled", None, **settings)
         return schedule
@@ -65,13 +65,13 @@ def _start_if_due() -> None:
     with audit.locked():
         if schedule := due.first():
             request_retraining(SCHEDULE, schedule.name)
-            due.update(next_at=_next_turn(schedule.next_at, schedule.every_days, schedule.hour))
+            due.update(next_at=_next_run(schedule.next_at, schedule.every_days, schedule.hour))
 
 
-def _next_turn(start: datetime, every_days: int, hour: int) -> datetime:
+def _next_run(start: datetime, every_days: int, hour: int) -> datetime:
     """The first that is still to come. Days are the calendar's, so the hour stays when the clocks change."""
     zone = ZoneInfo(mapping_of(required_version()).timezone)
-    turn = datetime.combine(start.astimezone(zone).date(), time(hour), zone)
-    while turn <= timezone.now():
-        turn += timedelta(days=every_days)
-    return turn
+    run_at = datetime.combine(start.astimezone(zone).date(), time(hour), zone)
+    while run_at <= timezone.now():
+        run_at += timedelta(days=every_days)
+    return run_at

@@ -57,7 +57,7 @@ def score_in_shadow(progress: Progress) -> dict[str, int]:
     while shadow := Shadow.objects.filter(is_on=True).select_related("model").first():
         pending = Transaction.objects.filter(seq__gt=shadow.scored_to, seq__lte=newest).order_by("seq")
         if not (seqs := list(pending.values_list("seq", flat=True)[:ROWS_PER_STEP])):
-            _judge(shadow)
+            _compare_with_live(shadow)
             break
         progress("Scoring in shadow", scored / (scored + newest - shadow.scored_to))
         try:
@@ -83,7 +83,7 @@ def _is_outdated(shadow: Shadow, now: dict[str, float]) -> bool:
     return bool(changes > (0 if has_waited else GROWTH * (shadow.result or {}).get("rows", 0)))
 
 
-def _judge(shadow: Shadow) -> None:
+def _compare_with_live(shadow: Shadow) -> None:
     from graphml.evaluation.challenger import compare_scores
 
     budget = team_budget()

@@ -7,6 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import timedelta
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,14 +18,14 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.data.mapping import Mapping
-from graphml.data.mapping_diff import changes, clashes
+from graphml.data.mapping_diff import changes
 from graphml.errors import InputError
 from graphml.evaluation.challenger_verdict import WORSE
 from graphml.models import bundle
 from jobs.queue import enqueue
 from scoring.events.clock import newest_time
 from scoring.models import Comparison, Promotion, ScoringCursor, TrainedModel
-from scoring.sources.mappings import mapping_of, required_version
+from scoring.sources.mappings import clashing_keys, mapping_of, required_version
 from scoring.typed_text import checked_text
 
 if TYPE_CHECKING:
@@ -35,8 +36,7 @@ RECENT = timedelta(days=7)
 MODELS_KEPT_LOADED = 3  # the live one, a shadow, and an earlier one whose score is being explained
 LONGEST_REASON = 2000
 
-_lock = threading.Lock()
-_loaded: dict[str, "Model"] = {}
+_loading = threading.Lock()  # so that two threads don't both load a model
 
 
 def live_model() -> TrainedModel | None:
@@ -48,15 +48,10 @@ def has_earlier_mapping(trained: TrainedModel) -> bool:
     return bool(changes(mapping_of(trained.mapping), mapping_of(required_version())))
 
 
-def misfit(trained: TrainedModel, mapping: Mapping) -> str:
-    """The keys that mean something else to the model. Only once all its rows are taken back can there be any."""
-    return ", ".join(sorted({f"`{clash.key}`" for clash in clashes(mapping_of(trained.mapping), mapping)}))
-
-
 @audit.locked()
 def retire_misfit(actor: User | None, mapping: Mapping) -> None:
     """Leave no model live, if the live one can't read rows under this mapping."""
-    if (live := live_model()) and (keys := misfit(live, mapping)):
+    if (live := live_model()) and (keys := clashing_keys(live.mapping, mapping)):
         ScoringCursor.objects.select_for_update().get()
         TrainedModel.objects.filter(is_live=True).update(is_live=False)
         audit.record(actor, "model.retired", live, name=live.name, reason=f"The mapping has another {keys}.")
@@ -85,16 +80,17 @@ def check_storage() -> None:
 
 def load(trained: TrainedModel) -> "Model":
     """A model in use stays loaded, whatever then happens to its files."""
+    with _loading:
+        return _load(trained, trained.folder)
+
+
+@lru_cache(MODELS_KEPT_LOADED)
+def _load(trained: TrainedModel, folder: str) -> "Model":
+    """The folder is part of the key, since a restored database gives ids out again."""
     from graphml.models.model import Model
 
-    with _lock:
-        if (model := _loaded.pop(trained.folder, None)) is None:
-            with _local_copy(trained) as local:
-                model = Model.load(local)
-        _loaded[trained.folder] = model
-        for folder in list(_loaded)[:-MODELS_KEPT_LOADED]:
-            del _loaded[folder]
-        return model
+    with _local_copy(trained) as local:
+        return Model.load(local)
 
 
 def check_files(trained: TrainedModel) -> None:
@@ -141,14 +137,10 @@ def promote(actor: User | None, trained: TrainedModel, reason: str = "") -> None
 
 def predecessor(trained: TrainedModel) -> TrainedModel | None:
     """The model that it replaced, if it is live. Each rollback undoes a promotion, so the next goes further back."""
-    standing: list[tuple[int, int | None]] = []
-    for is_rollback, model, previous in Promotion.objects.order_by("pk").values_list(
-        "is_rollback", "model", "previous"
-    ):
-        standing = standing[:-1] if is_rollback else [*standing, (model, previous)]
-    if not standing or standing[-1][0] != trained.pk or standing[-1][1] is None:
-        return None
-    return TrainedModel.objects.get(pk=standing[-1][1])
+    stack: list[Promotion] = []
+    for change in Promotion.objects.order_by("pk").defer("comparison"):
+        stack = stack[:-1] if change.is_rollback else [*stack, change]
+    return stack[-1].previous if stack and stack[-1].model_id == trained.pk else None
 
 
 def roll_back(actor: User | None, live: TrainedModel, reason: str = "") -> TrainedModel:
@@ -168,7 +160,7 @@ def roll_back(actor: User | None, live: TrainedModel, reason: str = "") -> Train
 
 def _make_live(actor: User | None, change: Promotion) -> None:
     trained, previous = change.model, change.previous
-    if keys := misfit(trained, mapping_of(required_version())):
+    if keys := clashing_keys(trained.mapping, mapping_of(required_version())):
         raise InputError(f"Model {trained.pk} was trained for a mapping with another {keys}. Train a new one.")
     cursor = ScoringCursor.objects.select_for_update().get_or_create(pk=1)[0]
     if previous is None:

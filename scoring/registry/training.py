@@ -41,9 +41,11 @@ def start_training(actor: User | None, promote: bool, name: str = DEFAULT_MODEL,
 @audit.locked()
 def request_retraining(cause: str, name: str = "") -> Job | None:
     """Have a challenger trained with no user, unless one is on its way or it would be the newest model over again."""
-    version, name, newest = current_version(), name or usual_name(), TrainedModel.objects.order_by("pk").last()
-    if version is None or ((job := latest_training()) and not job.is_finished):
+    version, job = current_version(), latest_training()
+    if version is None or (job and not job.is_finished):
         return None
+    name = name or usual_name()
+    newest = TrainedModel.objects.order_by("pk").last()
     if newest and newest.name in (name, "unusual") and (newest.cutoff, newest.mapping) == (last_seq(), version):
         return None
     return _queue(None, {"name": name, "promote": False, "cause": cause})
@@ -118,7 +120,7 @@ def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
     from graphml.training.train import train_model
     from scoring.features.first_known import first_known
 
-    version, curves = required_version(), _Curves(job)
+    version, curves = required_version(), _LossRecorder(job)
     mapping = mapping_of(version)
     with first_known(mapping.graph_schema, mapped_features(version)) as (history, columns):
         cutoff, fit_until = history.cutoff, to_datetime(history.now()) - trained_models.RECENT
@@ -144,7 +146,7 @@ def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
         job=job,
         origin=origin_of(job),
     )
-    findings = examine(trained, model, part_of(progress, 0.85, 0.97))
+    results = examine(trained, model, part_of(progress, 0.85, 0.97))
     progress("Saving the model", 0.97)
     trained.folder, trained.checksum = trained_models.store_files(model)
     return_freed_memory()
@@ -153,7 +155,7 @@ def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
             cancellation.stop_if_cancelled(job)
             trained.created_at = timezone.now()
             trained.save()
-            findings.save()
+            results.save()
             audit.record(job.actor, "model.trained", trained, name=trained.name)
     except cancellation.CancelledError:
         trained_models.remove_files(trained.folder)
@@ -161,11 +163,12 @@ def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
     return trained
 
 
-class _Curves:
+class _LossRecorder:
     """Collects the losses, and stores them now and then for the page that follows the training."""
 
     def __init__(self, job: Job) -> None:
-        self.job, self.losses, self._stored_at = job, dict[str, list[list[float]]](), 0.0
+        self.job, self._stored_at = job, 0.0
+        self.losses: dict[str, list[list[float]]] = {}
         LossCurves.objects.all().delete()
 
     def add(self, member: str, fitted: float, later: float) -> None:

@@ -4,9 +4,6 @@ import json
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from django.utils import timezone
-
-from graphml.clock import to_micros
 from scoring.db import bulk_sql
 from scoring.db.write_lock import writing
 from scoring.models import Answer, Score
@@ -14,6 +11,8 @@ from scoring.serving.batch import newest_scores
 
 
 class Reply(NamedTuple):
+    """The values of an `Answer` row, without the cost of a model instance."""
+
     model: int | None
     score: float | None  # None: degraded
     decision: str
@@ -23,36 +22,30 @@ class Reply(NamedTuple):
 
 def held_among(seqs: Collection[int]) -> set[int]:
     """Those that the API kept from being allowed because of their score."""
-    condition, param = bulk_sql.in_condition("transaction_id", list(seqs))
-    sql = f"SELECT transaction_id FROM scoring_answer WHERE held AND {condition}"
-    return {seq for (seq,) in bulk_sql.fetch(sql, [param])}
+    rows = bulk_sql.fetch_in("SELECT transaction_id FROM scoring_answer", "transaction_id", seqs, "AND held")
+    return {seq for (seq,) in rows}
 
 
 def given_replies(seqs: list[int]) -> dict[int, Reply]:
-    condition, param = bulk_sql.in_condition("transaction_id", seqs)
     columns = "transaction_id, model_id, probability, decision, held, CAST(reasons AS text)"
-    rows = bulk_sql.fetch(f"SELECT {columns} FROM scoring_answer WHERE {condition}", [param])
-    return {seq: Reply(model, score, said, bool(held), json.loads(why)) for seq, model, score, said, held, why in rows}
+    rows = bulk_sql.fetch_in(f"SELECT {columns} FROM scoring_answer", "transaction_id", seqs)
+    return {seq: Reply(model, score, made, bool(held), json.loads(why)) for seq, model, score, made, held, why in rows}
 
 
 def keep_replies(replies: dict[int, Reply], scored: list[int], cutoff: int) -> dict[int, Reply]:
     """Store answers, and the scores of those just `scored`. Returns the answers that stand: a retry may have won."""
-    now = bulk_sql.time_text(to_micros(timezone.now()))
+    now = bulk_sql.now_text()
     with writing():
         # Whoever writes scores locks the cursor, as does a promotion. There is none before the first model.
-        if not (cursor := bulk_sql.fetch(f"SELECT scored_to FROM scoring_scoringcursor{bulk_sql.for_update()}", [])):
+        cursor = bulk_sql.fetch(f"SELECT scored_to FROM scoring_scoringcursor{bulk_sql.for_update()}", [])
+        if not cursor:
             bulk_sql.fetch(f"SELECT id FROM scoring_eventlog{bulk_sql.for_update()}", [])
         given = given_replies(list(replies))
         if new := {seq: reply for seq, reply in replies.items() if seq not in given}:
             models, scores, decisions, held, reasons = zip(*new.values(), strict=True)
-            answers: dict[str, Any] = {
-                "transaction_id": list(new),
-                "model_id": models,
-                "probability": scores,
-                "held": held,
-            }
-            answers |= {"decision": decisions, "reasons": [json.dumps(each) if each else "[]" for each in reasons]}
-            bulk_sql.insert_lists(Answer, answers | {"created_at": [now] * len(new)})
+            texts = [json.dumps(each) if each else "[]" for each in reasons]
+            answers = {"model_id": models, "probability": scores, "decision": decisions, "held": held, "reasons": texts}
+            bulk_sql.insert_lists(Answer, {"transaction_id": list(new), **answers, "created_at": [now] * len(new)})
         seqs = [seq for seq in scored if seq in new]
         if cursor and (passed := [seq for seq in seqs if seq <= cursor[0][0] and not new[seq].held]):
             # The score job came first. A held row is scored again all the same, since alerts follow new scores.

@@ -37,7 +37,8 @@ def score_pending(progress: Progress) -> dict[str, int]:
         if not seqs and not cursor.rescore_from:
             break
         last_score = last_score_id()
-        if unscored := _without_score(trained, seqs):
+        unscored = _without_score(trained, seqs)
+        if unscored:
             progress("Scoring", done / max(backlog.total, done + len(seqs)))
         if _store(_scores(trained, unscored), seqs, trained, cursor, last_score):
             scored, done = scored + len(unscored), done + len(seqs)
@@ -53,9 +54,8 @@ def last_score_id() -> int:
 
 def newest_scores(seqs: list[int]) -> dict[int, tuple[int, float]]:
     """The model's id and the probability, for those that have a score."""
-    condition, param = bulk_sql.in_condition("transaction_id", seqs)
-    sql = f"SELECT transaction_id, model_id, probability FROM scoring_score WHERE {condition} ORDER BY id"
-    return {seq: (model, probability) for seq, model, probability in bulk_sql.fetch(sql, [param])}
+    sql = "SELECT transaction_id, model_id, probability FROM scoring_score"
+    return {seq: (model, score) for seq, model, score in bulk_sql.fetch_in(sql, "transaction_id", seqs, "ORDER BY id")}
 
 
 def score_stored(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:

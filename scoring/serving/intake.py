@@ -31,26 +31,26 @@ class StoredRequest:
     new: dict[int, Links]  # by seq, the transactions that this request added
 
 
-def store_rows(reading: IntakeConfig, rows: FastPathRows) -> StoredRequest:
-    columns = _for_writer(reading, rows.columns)
+def store_rows(intake: IntakeConfig, rows: FastPathRows) -> StoredRequest:
+    columns = _for_writer(intake, rows.columns)
     # New rows needn't wait for the disk, since their answers are committed next. A request with none has to.
     with writing(durable=False), locked_log() as log:
-        plan = _plan(reading, columns, log)
+        plan = _plan(intake, columns, log)
         if plan.added or not (plan.amendments or rows.facts or rows.sequels):
-            return _write(reading, columns, rows, plan, log)
+            return _write(intake, columns, rows, plan, log)
     with writing(), locked_log() as log:
-        plan = plan if plan.cutoff == log.last_seq else _plan(reading, columns, log)
-        return _write(reading, columns, rows, plan, log)
+        plan = plan if plan.cutoff == log.last_seq else _plan(intake, columns, log)
+        return _write(intake, columns, rows, plan, log)
 
 
-def _for_writer(reading: IntakeConfig, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
+def _for_writer(intake: IntakeConfig, columns: dict[str, list[Any]]) -> dict[str, list[Any]]:
     hashes = listed_content_hashes(columns)
-    ids = columns["id"] if reading.mapping.id else _made_up_ids(columns, hashes, reading.loose)
+    ids = columns["id"] if intake.mapping.id else _made_up_ids(columns, hashes, intake.loose)
     features = {name.partition(":")[2]: cells for name, cells in columns.items() if name.startswith("feature:")}
     texts = [as_json(dict(zip(features, row, strict=True))) for row in zip(*features.values(), strict=True)]
     columns = columns | {"id": ids, "content_hash": hashes, "features": texts or ["{}"] * len(ids)}
     columns["entities"] = [None] * len(ids)
-    if len(set(ids)) == len(ids) or reading.mapping.lines == "steps":
+    if len(set(ids)) == len(ids) or intake.mapping.lines == "steps":
         return columns | {"clashes": [False] * len(ids)}
     keys = pl.DataFrame({name: columns[name] for name in ("id", "time", "result", "content_hash")})
     return columns | {"clashes": keys.select(clashing()).to_series().to_list()}
@@ -66,10 +66,10 @@ def _made_up_ids(columns: dict[str, list[Any]], hashes: list[str], loose: list[s
     return [f"{content}-{next(occurrences[content])}" for content in hashes]
 
 
-def _plan(reading: IntakeConfig, columns: dict[str, list[Any]], log: LockedLog) -> WritePlan:
-    plan = reading.comparison.plan(columns, log.last_seq)
+def _plan(intake: IntakeConfig, columns: dict[str, list[Any]], log: LockedLog) -> WritePlan:
+    plan = intake.comparison.plan(columns, log.last_seq)
     problems = [
-        RowProblem(row=row, field=reading.mapping.id, reason=plan.why_refused(row, columns["id"][row]))
+        RowProblem(row=row, field=intake.mapping.id, reason=plan.why_refused(row, columns["id"][row]))
         for row in plan.refused
     ]
     if problems:
@@ -78,25 +78,24 @@ def _plan(reading: IntakeConfig, columns: dict[str, list[Any]], log: LockedLog) 
 
 
 def _write(
-    reading: IntakeConfig, columns: dict[str, list[Any]], rows: FastPathRows, plan: WritePlan, log: LockedLog
+    intake: IntakeConfig, columns: dict[str, list[Any]], rows: FastPathRows, plan: WritePlan, log: LockedLog
 ) -> StoredRequest:
-    new = reading.writer.write(log, columns, plan)
-    inherit_facts(log, sorted(plan.heirs))
-    reading.writer.write_facts(log, rows.facts, plan)
+    new = intake.writer.write(log, columns, plan)
+    inherit_facts(log, sorted(plan.successors))
+    intake.writer.write_facts(log, rows.facts, plan)
     if any(name.startswith("detail:") and any(columns[name]) for name in columns):
         texts = {name: pl.String for name in columns if name.startswith(("detail:", "entity:"))}
         sent = pl.DataFrame(rows.columns, schema_overrides=texts)
         if left_out := plan.left_out:
             sent = sent.filter(~pl.int_range(pl.len()).is_in(left_out))
-        store_details(sent, reading.mapping)
+        store_details(sent, intake.mapping)
     stored = StoredRequest(list(columns["id"]), list(plan.seqs), new)
     if rows.sequels:
-        seqs, _ = reading.writer.write_sequels(log, rows.sequels)
+        seqs, _ = intake.writer.write_sequels(log, rows.sequels)
         for place, name in sorted({(place, name) for place, name, *_ in rows.sequels}):
             if name not in seqs:
-                raise RowsError(
-                    [RowProblem(row=place, field=reading.mapping.id, reason=f"{quoted(name)} {UNKNOWN_SEQUEL}")]
-                )
+                reason = f"{quoted(name)} {UNKNOWN_SEQUEL}"
+                raise RowsError([RowProblem(row=place, field=intake.mapping.id, reason=reason)])
             stored.ids.insert(place, name)
             stored.seqs.insert(place, seqs[name])
     return stored

@@ -20,8 +20,8 @@ def receive_labels(actor: User | None, objects: list[dict[str, Any]]) -> dict[st
     require(actor, Permission.SEND_DATA)
     if not objects:
         return {"stored": 0, "repeated": 0, "blank": 0}
-    reading = current_live_config().reading
-    names = label_columns(reading.mapping)
+    intake = current_live_config().intake
+    names = label_columns(intake.mapping)
     column_of = ColumnNames(names)
     # A misspelt `known_at` must not pass for an absent one, which means now.
     if unknown := [key for key in {key: None for row in objects for key in row} if column_of(key) is None]:
@@ -29,7 +29,7 @@ def receive_labels(actor: User | None, objects: list[dict[str, Any]]) -> dict[st
             f"A label has no field {quoted(unknown[0])}. Its fields are: {', '.join(dict.fromkeys(names))}."
         )
     table = JsonTable(objects, [], column_of)
-    reader = LabelReader(table, reading.mapping, reading.card_key)
+    reader = LabelReader(table, intake.mapping, intake.card_key)
     (cells,) = table.batches(reader.positions.values())
     batch = reader.read(cells)
     if batch.rejected.height:

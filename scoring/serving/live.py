@@ -10,6 +10,7 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from scoring.decisions.lists import ListMatch, list_matches
+from scoring.decisions.reasons import brief_reasons
 from scoring.errors import RowsError, problems_in
 from scoring.features.history import current_history
 from scoring.models import Decision, ListEntry, Transaction
@@ -31,26 +32,27 @@ def answer_transactions(actor: User | None, objects: list[dict[str, Any]]) -> li
     require(actor, Permission.SEND_DATA)
     if not objects:
         return []
-    setup = current_live_config()
-    rows = setup.reading.rows.read(objects)
+    config = current_live_config()
+    rows = config.intake.rows.read(objects)
     if isinstance(rows, pl.DataFrame):
         raise RowsError(problems_in(rows))
-    setup.reading.ids.check(rows.columns["id"])
-    stored = store_rows(setup.reading, rows)
+    config.intake.ids.check(rows.columns["id"])
+    stored = store_rows(config.intake, rows)
     earlier = sorted({seq for seq in stored.seqs if seq not in stored.new})
     replies = given_replies(earlier) if earlier else {}
     # An earlier row lacks an answer if it came in a file, or if its request was cut short.
-    if (unanswered := [seq for seq in earlier if seq not in replies]) or stored.new:
-        replies |= _answer(setup, stored, unanswered)
+    unanswered = [seq for seq in earlier if seq not in replies]
+    if unanswered or stored.new:
+        replies |= _answer(config, stored, unanswered)
     return [(name, replies[seq]) for name, seq in zip(stored.ids, stored.seqs, strict=True)]
 
 
-def reply_to(setup: LiveConfig, scored: tuple[int, float] | None, listed: list[ListMatch], why: list[str]) -> Reply:
+def reply_to(config: LiveConfig, scored: tuple[int, float] | None, listed: list[ListMatch], why: list[str]) -> Reply:
     """The block list comes first, then the allow list, then the score."""
     model, score = scored or (None, None)
-    decision, threshold = setup.decide(*scored) if scored else (Decision.ALLOW, None)
+    decision, threshold = config.decide(*scored) if scored else (Decision.ALLOW, None)
     if scored is None:
-        why = [NOT_SCORED if setup.trained else NO_MODEL]
+        why = [NOT_SCORED if config.trained else NO_MODEL]
     elif threshold is not None:
         why = [*why, f"Its score, {_figure(scored[1])}, reaches the threshold of {_figure(threshold)}."]
     if not listed:
@@ -65,33 +67,31 @@ def _figure(probability: float) -> str:
     return f"{probability:.3g}" if probability < 0.999 else f"{probability:.6g}"
 
 
-def _answer(setup: LiveConfig, stored: StoredRequest, earlier: list[int]) -> dict[int, Reply]:
+def _answer(config: LiveConfig, stored: StoredRequest, earlier: list[int]) -> dict[int, Reply]:
     entities, scores = dict(stored.new), Scores()
     if earlier:
         entities |= dict(Transaction.with_voided.filter(seq__in=earlier).values_list("seq", "entities"))
         scores = newest_scores(earlier)
-    fresh, reasons, cutoff = _score(setup, [seq for seq in entities if seq not in scores])
+    fresh, reasons, cutoff = _score(config, [seq for seq in entities if seq not in scores])
     scores |= fresh
     listed = list_matches({entity for links in entities.values() for entity in links.values()})
     replies = {}
     for seq, links in entities.items():
         on_lists = [listed[entity] for entity in sorted(listed.keys() & links.values())] if listed else []
-        replies[seq] = reply_to(setup, scores.get(seq), on_lists, reasons.get(seq, []))
+        replies[seq] = reply_to(config, scores.get(seq), on_lists, reasons.get(seq, []))
     return keep_replies(replies, list(fresh), cutoff)
 
 
-def _score(setup: LiveConfig, seqs: list[int]) -> tuple[Scores, dict[int, list[str]], int]:
+def _score(config: LiveConfig, seqs: list[int]) -> tuple[Scores, dict[int, list[str]], int]:
     """The scores, the reasons for those that reach a threshold, and the cutoff. With no usable model, none."""
-    from scoring.decisions.reasons import brief_reasons
-
     try:
-        if not seqs or setup.trained is None or (model := setup.model()) is None:
+        if not seqs or config.trained is None or (model := config.model()) is None:
             return {}, {}, 0
         with current_history(model.schema) as history:
-            columns = setup.reading.columns.at(history.cutoff)
-            probabilities = model.score(history, np.array(seqs), columns, cache=setup.reading.cache)
-            scores = {seq: (setup.trained.pk, score) for seq, score in zip(seqs, probabilities.tolist(), strict=True)}
-            flagged = [seq for seq, scored in scores.items() if setup.decide(*scored)[1] is not None]
+            columns = config.intake.columns.at(history.cutoff)
+            probabilities = model.score(history, np.array(seqs), columns, cache=config.intake.cache)
+            scores = {seq: (config.trained.pk, score) for seq, score in zip(seqs, probabilities.tolist(), strict=True)}
+            flagged = [seq for seq, scored in scores.items() if config.decide(*scored)[1] is not None]
             reasons = brief_reasons(model, history, np.array(flagged), columns) if flagged else []
             return scores, dict(zip(flagged, reasons, strict=True)), history.cutoff
     except InputError as error:

@@ -44,11 +44,12 @@ class IntakeConfig:
     ids: SentIds
     columns: StoredColumns
     loose: list[str]  # `MappingVersion.loose_columns`
+    checked_models: set[str] = field(default_factory=set)  # the folders of those that can read this mapping
 
 
 @dataclass(frozen=True)
 class LiveConfig:
-    reading: IntakeConfig
+    intake: IntakeConfig
     trained: TrainedModel | None
     calibrated_for: int | None  # None until an admin sets thresholds
     review_from: float | None
@@ -58,10 +59,9 @@ class LiveConfig:
         if self.trained is None:
             return None
         model = trained_models.load(self.trained)
-        if (self.trained.folder, self.reading) not in _fitting:
-            model.check_mapping(self.reading.mapping)
-            _fitting.clear()
-            _fitting.add((self.trained.folder, self.reading))
+        if self.trained.folder not in self.intake.checked_models:
+            model.check_mapping(self.intake.mapping)
+            self.intake.checked_models.add(self.trained.folder)
         return model
 
     def decide(self, model_id: int, score: float) -> tuple[Decision, float | None]:
@@ -75,20 +75,17 @@ class LiveConfig:
         return Decision.ALLOW, None
 
 
-_fitting: set[tuple[str, IntakeConfig]] = set()
-
-
 def current_live_config() -> LiveConfig:
     if not (found := bulk_sql.fetch(_QUERY, [])):
         required_version()
         return current_live_config()
     log, version, features, model_id, name, folder, checksum, *thresholds = found[0]
     trained = TrainedModel(pk=model_id, name=name, folder=folder, checksum=checksum) if model_id else None
-    return LiveConfig(_reading(log, version, features), trained, *thresholds)
+    return LiveConfig(_intake_config(log, version, features), trained, *thresholds)
 
 
 @lru_cache(maxsize=1)
-def _reading(*what_it_depends_on: object) -> IntakeConfig:
+def _intake_config(*what_it_depends_on: object) -> IntakeConfig:
     version = required_version()
     mapping, features, key = mapping_of(version), version.feature_columns, card_key()
     rows, cache = ApiRows(mapping, features, key), InProcessCache(embedding_cache())

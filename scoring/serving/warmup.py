@@ -29,50 +29,52 @@ def hand_over_sooner() -> None:
 
 def keep_ready() -> None:
     hand_over_sooner()
-    threading.Thread(target=_watch, name="readiness", daemon=True).start()
+    threading.Thread(target=_keep_warm, name="warmup", daemon=True).start()
 
 
-def _watch() -> None:
-    from scoring.features.history import leave_snapshots_to_others
+def _keep_warm() -> None:
+    from scoring.features.history import history_cache
 
-    leave_snapshots_to_others()
-    warmed, complaint = None, ""
+    history_cache.saves_snapshots = False
+    warmed, last_error = None, ""
     while True:
         try:
-            warmed, complaint = _prepare(warmed), ""
+            warmed = _prepare(warmed)
+            last_error = ""
         except Exception as error:  # requests meet the same fault, and answer for it
-            if str(error) != complaint:
-                logger.warning("Live scoring is not ready: %s", complaint := str(error))
+            if str(error) != last_error:
+                logger.warning("Live scoring is not ready: %s", error)
+            last_error = str(error)
             close_old_connections()
-        time.sleep(SECONDS_BETWEEN_LOOKS * (10 if complaint else 1))
+        time.sleep(SECONDS_BETWEEN_LOOKS * (10 if last_error else 1))
 
 
 def _prepare(warmed: int | None) -> int | None:
     """Returns the id of the model whose code has run once."""
     from scoring.db import bulk_sql
-    from scoring.features.history import current_history, renew_histories
+    from scoring.features.history import current_history, history_cache
     from scoring.serving.live_config import current_live_config
 
     if not bulk_sql.fetch("SELECT id FROM scoring_mappingversion LIMIT 1", []):
         return None
     if connection.vendor == "sqlite":
         bulk_sql.execute("PRAGMA wal_checkpoint(PASSIVE)")  # or the commit that fills the log would have to
-    setup = current_live_config()
-    model = setup.model()
+    config = current_live_config()
+    model = config.model()
     with current_history(model.schema if model else None):
         pass
-    renew_histories(SNAPSHOT_REST_SECONDS)
-    if model and setup.trained and setup.trained.pk != warmed:
+    history_cache.renew(SNAPSHOT_REST_SECONDS)
+    if model and config.trained and config.trained.pk != warmed:
         import_module(settings.ROOT_URLCONF)
-        rehearse(model, setup.reading)
+        rehearse(model, config.intake)
         # A full collection would go through all that is loaded, in the middle of a request.
         gc.unfreeze()
         gc.collect()
         gc.freeze()
-    return setup.trained.pk if setup.trained else None
+    return config.trained.pk if config.trained else None
 
 
-def rehearse(model: "Model", reading: "IntakeConfig") -> None:
+def rehearse(model: "Model", intake: "IntakeConfig") -> None:
     """Run all the compiled code that a request can reach, on the last transactions, and keep nothing."""
     from graphml.history import label_state
     from graphml.history.events import LABEL
@@ -81,9 +83,9 @@ def rehearse(model: "Model", reading: "IntakeConfig") -> None:
 
     with current_history(model.schema) as history:
         seqs = history.seqs[-REHEARSED_ROWS:]
-        model.score(history, seqs, reading.columns)
-        model.score(history, seqs[-1:], reading.columns, cache=reading.cache)
-        brief_reasons(model, history, seqs, reading.columns)
+        model.score(history, seqs, intake.columns)
+        model.score(history, seqs[-1:], intake.columns, cache=intake.cache)
+        brief_reasons(model, history, seqs, intake.columns)
         # Only a new label, and a reason that tells of known fraud, get this far.
         label_state.changes(history.index, history.rows_of(seqs), LABEL)
         label_state.states(history.index, history.rows_of(seqs), LABEL, 0)

@@ -39,6 +39,11 @@ def mapped_features(version: MappingVersion) -> list[str]:
     return [name for name in version.feature_columns if is_feature(mapping, name)]
 
 
+def clashing_keys(old: MappingVersion, mapping: Mapping) -> str:
+    """The keys that meant something else then, for a message. There can be any only once its rows are taken back."""
+    return ", ".join(sorted({f"`{clash.key}`" for clash in clashes(mapping_of(old), mapping)}))
+
+
 def changes_by(mapping: Mapping) -> list[str]:
     """What the mapping would change for models. It is refused if it would give stored rows another meaning."""
     oldest = Transaction.objects.order_by("seq").values_list("mapping", flat=True).first()
@@ -47,9 +52,8 @@ def changes_by(mapping: Mapping) -> list[str]:
     earlier = [mapping_of(version) for version in MappingVersion.objects.filter(pk__gte=oldest).order_by("-pk")]
     causes = [clash.text for old in earlier for clash in clashes(old, mapping)]
     kept = earlier[0]
-    if mapping.id is None and (
-        kept.entities.keys() - mapping.entities.keys() or {*kept.features} - {*mapping.features}
-    ):
+    dropped = kept.entities.keys() - mapping.entities.keys() or {*kept.features} - {*mapping.features}
+    if dropped and mapping.id is None:
         causes.append("with no `id`, rows are known by their content, so no entity or feature can be dropped")
     if causes:
         raise InputError(f"This mapping can't follow the installation's: {'; '.join(dict.fromkeys(causes))}.")
@@ -70,14 +74,14 @@ def keep_mapping(actor: User | None, mapping: Mapping, feature_columns: Iterable
     """Make the mapping the current version, unless it already is."""
     features = list(feature_columns)
     with audit.locked():
-        changed, loose = changes_by(mapping), loose_columns(mapping, features)
+        changed = changes_by(mapping)
+        loose = loose_columns(mapping, features)
         version = current_version()
         columns = list(dict.fromkeys([*(version.feature_columns if version else []), *features]))
         if version and mapping.currency and not mapping_of(version).currency:
             _name_currency(mapping.currency.base)
         if version is None or mapping_of(version) != mapping:
-            content = mapping.model_dump(mode="json")
-            version = MappingVersion.objects.create(content=content)
+            version = MappingVersion.objects.create(content=mapping.model_dump(mode="json"))
             audit.record(actor, "mapping.saved", version, **({"changes": changed} if changed else {}))
         version.feature_columns, version.loose_columns = columns, loose
         version.save(update_fields=["feature_columns", "loose_columns"])

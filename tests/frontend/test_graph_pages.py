@@ -108,7 +108,7 @@ def test_a_transactions_page_lists_what_was_said_of_it_and_not_the_logs_own_note
     first = last_seq() + 1
     add_labels(None, [seq_of(id)], True, "the wrong file")
     with locked_log() as log:
-        retract_facts(log, [(first, log.last_seq)], "undoing import 2")
+        retract_facts(log, (first, log.last_seq), "undoing import 2")
     client.force_login(desk.ana)
     page = client.get(f"/transactions/{seq_of(id)}/").text
     assert "From alert 1. It was undone." in page and "From alert 2. Another counts instead." in page

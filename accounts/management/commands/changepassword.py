@@ -3,7 +3,7 @@ from typing import Any
 
 from accounts.actions import set_password
 from accounts.management.base import InstallationCommand
-from accounts.management.passwords import add_password_option, announce, choose_password
+from accounts.management.options import add_password_option, announce, choose_password
 from accounts.models import User
 from accounts.second_factor import remove_second_factor
 from graphml.errors import InputError

@@ -4,7 +4,7 @@ from typing import Any
 
 from accounts.actions import FIRST_ADMIN_COMMAND, create_user
 from accounts.management.base import InstallationCommand
-from accounts.management.passwords import announce, choose_password
+from accounts.management.options import announce, choose_password
 from accounts.roles import Role
 from graphml.errors import InputError
 

@@ -3,8 +3,7 @@ from typing import Any
 
 from accounts.actions import create_user
 from accounts.management.base import InstallationCommand
-from accounts.management.options import add_role_option
-from accounts.management.passwords import add_password_option, announce, choose_password
+from accounts.management.options import add_password_option, add_role_option, announce, choose_password
 
 
 class Command(InstallationCommand):

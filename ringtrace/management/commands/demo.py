@@ -8,9 +8,10 @@ from django.conf import settings
 from django.db import connection
 
 from accounts.management.base import PlainCommand, prepare_installation
-from ringtrace.address import DEFAULT_HOST, add_port_option, free_address
+from ringtrace.address import DEFAULT_HOST, free_address
 from ringtrace.demo import DEFAULT_HOME, Demo, choose_home
 from ringtrace.demo_reports import add_reports
+from ringtrace.management.options import add_port_option
 from ringtrace.supervisor import Supervisor
 from scoring.registry.trained_models import live_model
 

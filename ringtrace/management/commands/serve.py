@@ -7,7 +7,8 @@ from django.conf import settings
 
 from accounts.actions import FIRST_ADMIN_COMMAND, has_admin
 from accounts.management.base import InstallationCommand
-from ringtrace.address import DEFAULT_HOST, add_port_option, free_address
+from ringtrace.address import DEFAULT_HOST, free_address
+from ringtrace.management.options import add_port_option
 from ringtrace.supervisor import PARTS, Supervisor
 
 

@@ -17,10 +17,10 @@ class Command(InstallationCommand):
         named = parser.add_argument_group("for a file whose columns have other names")
         named.add_argument("--target", metavar="COLUMN", help="the column of transactions' ids, or of entities")
         named.add_argument("--entity", metavar="TYPE", help="the target column holds entities of this type")
-        said = named.add_mutually_exclusive_group()
+        label_source = named.add_mutually_exclusive_group()
         every = "the label of every row. A dispute is fraud unless its reason or its stage says otherwise"
-        said.add_argument("--all", dest="every", choices=["fraud", "legitimate", "dispute"], help=every)
-        said.add_argument("--value", metavar="COLUMN", help="the column of labels, or of the outcome")
+        label_source.add_argument("--all", dest="every", choices=["fraud", "legitimate", "dispute"], help=every)
+        label_source.add_argument("--value", metavar="COLUMN", help="the column of labels, or of the outcome")
         named.add_argument("--outcome", metavar="NAME", help="the value column holds this outcome of the mapping")
         named.add_argument("--known-at", metavar="COLUMN", help="the column that says when each became known")
         chosen = "read only the rows with one of these values in this column, such as a dispute's reason"

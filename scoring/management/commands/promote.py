@@ -24,7 +24,8 @@ class Command(InstallationCommand):
                 raise InputError("No model is live.")
             trained = trained_models.roll_back(None, live, reason)
         elif found := TrainedModel.objects.filter(pk=model).first():
-            trained_models.promote(None, trained := found, reason)
+            trained = found
+            trained_models.promote(None, trained, reason)
         else:
             raise InputError(f"There is no model {model}.")
         run_here("score", score_pending, self.progress)

@@ -173,7 +173,7 @@ def test_an_alert_stops_counting_a_fraud_whose_label_is_withdrawn(desk):
     assert "1 known fraud" in desk.alert_of(new).summary
     label = Fact.objects.get(transaction=seq_of(known), bad=True).seq
     with locked_log() as log:
-        retract_facts(log, [(label, label)], "undoing import 2")
+        retract_facts(log, (label, label), "undoing import 2")
     desk.run()
     assert "known" not in desk.alert_of(new).summary and desk.alert_of(new).known_nearby == []
 

@@ -83,7 +83,7 @@ def undone(check):
     with transaction.atomic():
         result = check()
         transaction.set_rollback(True)
-    histories._kept.clear()
+    histories.history_cache.indexes.clear()
     return result
 
 

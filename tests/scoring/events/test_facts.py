@@ -107,7 +107,7 @@ def test_a_withdrawn_chargeback_leaves_the_verdict_and_can_be_stored_again(tmp_p
     by_api(tmp_path)
     span = first, last_seq()
     with locked_log() as log:
-        assert [retract_facts(log, [span], "taking back import 2") for _ in range(2)] == [1, 0]
+        assert [retract_facts(log, span, "taking back import 2") for _ in range(2)] == [1, 0]
     assert not is_fraud(DISPUTED) and not is_fraud()
     with current_history() as history:
         assert history.labels(np.array([0]), to_micros(timezone.now()))[0] == GOOD
@@ -143,7 +143,7 @@ def test_the_latest_known_fact_follows_the_rule_through_any_mix_of_imports_verdi
                 undo_labels(log, [A], source, today * DAY)
             elif action == "take back" and batches:
                 span = chance.choice(list(batches))
-                assert retract_facts(log, [span], "taking back") == len(batches.pop(span))
+                assert retract_facts(log, span, "taking back") == len(batches.pop(span))
             elif action == "verdict":
                 verdicts.append(source := f"alert {today}")
                 said = [(keys[0], today, chance.choice(["fraud", "legitimate"]), source)]

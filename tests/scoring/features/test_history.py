@@ -27,7 +27,7 @@ def small_steps(monkeypatch):
 
 def read(*, restarted=False):
     if restarted:
-        stored._kept.clear()
+        stored.history_cache.indexes.clear()
     with current_history() as history:
         labels = history.labels(np.arange(len(history)), history.now() + 30 * DAY)
         return history.cutoff, history.times.tolist(), history.entities.tolist(), labels.tolist()
@@ -66,32 +66,32 @@ def test_a_new_process_reads_only_what_the_snapshot_lacks(tmp_path, monkeypatch)
 
 
 def test_a_server_starts_again_from_a_snapshot_that_it_or_another_saved(tmp_path, monkeypatch, settings):
-    monkeypatch.setattr(stored, "_saves_snapshots", False)
+    monkeypatch.setattr(stored.history_cache, "saves_snapshots", False)
     fill(tmp_path)
     read()  # from nothing, which is saved
     store(tmp_path, *(row(name) for name in "def"))
-    expected, (before,) = read(), stored._kept
-    stored.renew_histories(rest_seconds=3600)
-    assert (stored._kept, before.saved_at) == ([before], 6)
+    expected, (before,) = read(), stored.history_cache.indexes
+    stored.history_cache.renew(rest_seconds=3600)
+    assert (stored.history_cache.indexes, before.snapshot_cutoff) == ([before], 6)
 
     for process in ("saving", "another"):
-        stored._kept[:] = [replace(before)]
-        stored.renew_histories(rest_seconds=0 if process == "saving" else 3600)
-        assert stored._kept[0].history is not before.history
-        assert (stored._kept[0].saved_at, read()) == (9, expected)
+        stored.history_cache.indexes[:] = [replace(before)]
+        stored.history_cache.renew(rest_seconds=0 if process == "saving" else 3600)
+        assert stored.history_cache.indexes[0].history is not before.history
+        assert (stored.history_cache.indexes[0].snapshot_cutoff, read()) == (9, expected)
     assert not {"new", "old"} & {folder.name for folder in (settings.HOME / "snapshot").iterdir()}
 
 
 def test_a_process_that_rests_long_leaves_a_snapshot_that_has_just_come_due_to_others(tmp_path, monkeypatch):
-    monkeypatch.setattr(stored, "_saves_snapshots", False)
+    monkeypatch.setattr(stored.history_cache, "saves_snapshots", False)
     fill(tmp_path)
     read()
     now = stored.time()
 
     def saved_after(seconds):
         monkeypatch.setattr(stored, "time", lambda: now + seconds)
-        stored.renew_histories(rest_seconds=900)
-        return stored._kept[0].saved_at
+        stored.history_cache.renew(rest_seconds=900)
+        return stored.history_cache.indexes[0].snapshot_cutoff
 
     assert saved_after(1000) == 6
     store(tmp_path, *(row(name) for name in "def"))
@@ -102,10 +102,10 @@ def test_a_process_that_rests_long_leaves_a_snapshot_that_has_just_come_due_to_o
 def test_a_process_that_is_far_behind_takes_the_snapshot_that_an_import_left(tmp_path, monkeypatch):
     fill(tmp_path)
     read()
-    behind = stored._kept.pop()
+    behind = stored.history_cache.indexes.pop()
     store(tmp_path, *(row(name) for name in "def"))
     expected = read()
-    stored._kept[:] = [behind]
+    stored.history_cache.indexes[:] = [behind]
     assert (read(), behind.history.cutoff) == (expected, 6)
 
 
@@ -119,7 +119,7 @@ def test_a_snapshot_that_cannot_be_saved_leaves_the_one_before(tmp_path, monkeyp
     store(tmp_path, *(row(name) for name in "def"))
     monkeypatch.setattr(History, "save", full_disk)
     assert read()[0] == 9
-    assert load_snapshot(stored._kept[0].history.schema).cutoff == 6
+    assert load_snapshot(stored.history_cache.indexes[0].history.schema).cutoff == 6
 
 
 def test_a_deleted_or_damaged_snapshot_changes_nothing(tmp_path, settings):
@@ -127,7 +127,7 @@ def test_a_deleted_or_damaged_snapshot_changes_nothing(tmp_path, settings):
     expected, folder = read(), settings.HOME / "snapshot"
     for path in sorted(folder.glob("*/*")):
         for damage in (lambda content: content[:20], lambda content: content[:130] + b"\xff" + content[131:]):
-            stored._kept.clear()
+            stored.history_cache.indexes.clear()
             path.write_bytes(damage(path.read_bytes()))
             assert read() == expected
     shutil.rmtree(folder)

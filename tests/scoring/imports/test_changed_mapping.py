@@ -112,7 +112,7 @@ def test_every_index_sees_filled_in_links_even_if_the_import_was_interrupted(tmp
         store(tmp_path, *rows, mapping=None, progress=interrupt)
     assert store(tmp_path, *rows, mapping=None).counts.filled == 0
     assert indexed_ips() == [True, False, True]
-    stored._kept.clear()
+    stored.history_cache.indexes.clear()
     assert indexed_ips() == [True, False, True]
 
 
