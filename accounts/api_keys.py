@@ -30,7 +30,7 @@ def create_key(actor: User | None, name: str, roles: Iterable[str]) -> tuple[Api
     require(actor, Permission.MANAGE_USERS)
     granted, secret = checked_roles(roles), f"rt_{get_random_string(43)}"
     with audit.locked():
-        user = _holder(actor, name, granted)
+        user = _key_owner(actor, name, granted)
         key = ApiKey.objects.create(user=user, roles=granted, prefix=secret[:PREFIX_LENGTH], digest=_digest(secret))
         audit.record(actor, "key.created", key, username=user.username, roles=granted, prefix=key.prefix)
     return key, secret
@@ -44,7 +44,7 @@ def revoke_key(actor: User | None, key: ApiKey) -> None:
     key.refresh_from_db()
 
 
-def user_of(secret: str) -> User | None:
+def user_for_key(secret: str) -> User | None:
     """The user whom a key acts as, narrowed to the key's roles. None if it is unknown, revoked or its user shut out."""
     with connection.cursor() as cursor:  # building this with the ORM would add a fifth to a live request
         cursor.execute(
@@ -63,7 +63,7 @@ def user_of(secret: str) -> User | None:
     return user
 
 
-def _holder(actor: User | None, name: str, roles: list[str]) -> User:
+def _key_owner(actor: User | None, name: str, roles: list[str]) -> User:
     if not name.isprintable():
         raise InputError("The name holds a character that can't be printed.")
     user = User.objects.filter(username__iexact=User.normalize_username(name.strip())).first()

@@ -8,7 +8,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from accounts.append_only import AppendOnly
-from accounts.roles import HOLDERS, Permission, Role
+from accounts.roles import ROLES_BY_PERMISSION, Permission, Role
 
 
 class UserManager(BaseUserManager["User"]):
@@ -39,7 +39,7 @@ class User(AbstractBaseUser):
         return self.is_active and any(role in self.roles and (not self.key or role in self.key.roles) for role in roles)
 
     def may(self, permission: Permission) -> bool:
-        return self.has_role(*HOLDERS[permission])
+        return self.has_role(*ROLES_BY_PERMISSION[permission])
 
 
 class ApiKey(models.Model):

@@ -32,7 +32,7 @@ class Permission(Enum):
     READ_AUDIT_LOG = "read the audit log"
 
 
-HOLDERS: dict[Permission, set[Role]] = {
+ROLES_BY_PERMISSION: dict[Permission, set[Role]] = {
     Permission.READ_CASEWORK: {Role.ANALYST, Role.APPROVER, Role.ADMIN, Role.AUDITOR},
     Permission.WORK_CASES: {Role.ANALYST, Role.APPROVER, Role.ADMIN},
     Permission.DRAFT_REPORTS: {Role.ANALYST, Role.APPROVER},

@@ -17,8 +17,8 @@ from accounts import audit
 from accounts.models import LoginPolicy, User
 from accounts.roles import Permission, require
 
-PROVEN = "second_factor_of"  # in a session: the id of the user who showed one
-WAY_TO_AN_APP = {"mfa_activate_totp", "account_reauthenticate", "account_logout"}
+VERIFIED_USER = "second_factor_of"  # in a session: the id of the user who showed one
+SETUP_URL_NAMES = {"mfa_activate_totp", "account_reauthenticate", "account_logout"}
 
 
 def is_second_factor_required() -> bool:
@@ -37,29 +37,29 @@ class SecondFactorMiddleware(MiddlewareMixin):
     def process_view(self, request: HttpRequest, view: Any, *arguments: Any) -> HttpResponse | None:
         if not getattr(view, "login_required", True):  # the login pages, and the API, which only a key opens
             return None
-        if request.session.get(PROVEN) == request.user.pk or not is_second_factor_required():
+        if request.session.get(VERIFIED_USER) == request.user.pk or not is_second_factor_required():
             return None
         if is_mfa_enabled(request.user):
             # The app was added in another session, so this one may be that of a stolen password.
             logout(request)
             messages.info(request, "Log in again, with a code from your authenticator app.")
             return redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
-        on_the_way = request.resolver_match and request.resolver_match.url_name in WAY_TO_AN_APP
+        on_the_way = request.resolver_match and request.resolver_match.url_name in SETUP_URL_NAMES
         return None if on_the_way else redirect("mfa_activate_totp")
 
 
 @receiver([signals.authenticator_added, signals.authenticator_used])
 def note_code(request: HttpRequest, user: User, **kwargs: Any) -> None:
-    request.session[PROVEN] = user.pk
+    request.session[VERIFIED_USER] = user.pk
 
 
 @receiver(user_logged_in)
 def note_sign_on(request: HttpRequest, user: User, **kwargs: Any) -> None:
     """The provider decides how many steps its login has. Its users may have no password with which to add an app."""
     if "sociallogin" in kwargs:
-        request.session[PROVEN] = user.pk
+        request.session[VERIFIED_USER] = user.pk
 
 
 @receiver(signals.authenticator_removed)
 def forget_code(request: HttpRequest, **kwargs: Any) -> None:
-    request.session.pop(PROVEN, None)
+    request.session.pop(VERIFIED_USER, None)

@@ -54,7 +54,7 @@ def measure(work: str, path: Path) -> dict[str, float]:
     from graphml.data.mapping import load_mapping
     from graphml.progress import silent
     from scoring.imports.take_back import take_back_import, undo_import
-    from scoring.imports.transactions import Imported, ingest
+    from scoring.imports.transactions import TransactionsImported, ingest
     from scoring.models import Import
 
     mapping, counts = load_mapping(path.parent / "mapping.toml"), []
@@ -69,7 +69,7 @@ def measure(work: str, path: Path) -> dict[str, float]:
         undo_import(silent, record.pk)
         counts = [record.counts["stored"] + record.changed]
     else:
-        reports: list[Imported] = []
+        reports: list[TransactionsImported] = []
         ingest(None, [path], mapping, silent, reports.append)
         counts = [each.counts.stored + each.counts.repeated + each.counts.amended for each in reports]
     peak = sum(resource.getrusage(who).ru_maxrss for who in PROCESSES) / (2**20 if sys.platform == "darwin" else 2**10)

@@ -75,7 +75,7 @@ signals.setup_logging.connect(_keep_djangos_logging)
 
 
 def run_worker(queues: Sequence[str] = broker.QUEUES) -> None:
-    from celery_app.poller import keep_histories_fresh, poll_for_urgent_jobs
+    from celery_app.poller import poll_for_urgent_jobs, renew_snapshots
 
     log_as_server()
     # As root, Celery advises an option that `ringtrace` lacks. Messages are JSON, so they can't carry code.
@@ -85,7 +85,7 @@ def run_worker(queues: Sequence[str] = broker.QUEUES) -> None:
     signals.worker_ready.connect(_catch_up)
     if broker.DEFAULT_QUEUE in queues:
         threading.Thread(target=poll_for_urgent_jobs, args=[run], name="poller", daemon=True).start()
-        threading.Thread(target=keep_histories_fresh, name="snapshots", daemon=True).start()
+        threading.Thread(target=renew_snapshots, name="snapshots", daemon=True).start()
     signals.worker_shutting_down.connect(leave_jobs_and_exit)
     options = ["--pool=threads", f"--concurrency={len(FUNCTIONS) + 2}", f"--queues={','.join(queues)}"]
     app.start(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])

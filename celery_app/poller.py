@@ -24,11 +24,11 @@ from scoring.features.history import history_cache
 from scoring.models import FRAUD, LABEL, Fact, Score
 from scoring.outbound import webhook
 from scoring.serving.batch import last_score_id
-from scoring.serving.warmup import hand_over_sooner
+from scoring.serving.warmup import shorten_switch_interval
 
 logger = logging.getLogger(__name__)
 
-SECONDS_BETWEEN_LOOKS = 1.0
+POLL_SECONDS = 1.0
 QUIET_SECONDS = 10  # low scores and other labels can change a ring too, but seldom do
 REST_FACTOR, LONGEST_REST = 20, timedelta(seconds=4)
 SECONDS_BETWEEN_RENEWALS, SNAPSHOT_REST_SECONDS = 10, 120
@@ -59,7 +59,7 @@ def poll_for_urgent_jobs(run: Callable[[str], None]) -> None:
         run(kind)
         connection.close()
 
-    hand_over_sooner()  # or a job would hold the database's lock for as long as another job keeps it waiting
+    shorten_switch_interval()  # or a job would hold the database's lock for as long as another job keeps it waiting
     poller = None
     while True:
         try:
@@ -70,10 +70,10 @@ def poll_for_urgent_jobs(run: Callable[[str], None]) -> None:
         except Exception as error:
             logger.warning("New scores and events could not be looked for: %s", error)
             close_old_connections()
-        time.sleep(SECONDS_BETWEEN_LOOKS)
+        time.sleep(POLL_SECONDS)
 
 
-def keep_histories_fresh() -> None:
+def renew_snapshots() -> None:
     """No job, since each machine has snapshots of its own."""
     while True:
         time.sleep(SECONDS_BETWEEN_RENEWALS)

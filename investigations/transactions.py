@@ -13,7 +13,7 @@ from graphml.history.schema import Link, Role, Schema
 from investigations.models import WORKED, Alert
 from scoring.db.bulk_sql import among
 from scoring.events.clock import newest_time
-from scoring.events.facts import standing, stored_facts
+from scoring.events.facts import facts_in_force, stored_facts
 from scoring.models import LABEL, Result, Score, Transaction
 from scoring.sources.mappings import current_mapping
 
@@ -92,7 +92,7 @@ def load_rows(seqs: Iterable[int]) -> list[TransactionRow]:
     scores = Score.objects.filter(transaction_id__in=among(wanted)).values_list("pk", "transaction_id", "probability")
     for score_id, seq, probability in sorted(scores):  # asked to order them, the database may read all scores
         rows[seq].score_id, rows[seq].probability = score_id, probability
-    facts = standing(stored_facts("transaction_id", pl.Series(wanted, dtype=pl.Int64)), to_micros(now))
+    facts = facts_in_force(stored_facts("transaction_id", pl.Series(wanted, dtype=pl.Int64)), to_micros(now))
     for seq, bad in facts.filter(name=LABEL).select("transaction_id", "bad").drop_nulls().rows():
         if not rows[seq].voided:
             rows[seq].known_fraud, rows[seq].known_legitimate = bad, not bad

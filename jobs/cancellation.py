@@ -11,7 +11,7 @@ from graphml.errors import InputError
 from jobs import leases
 from jobs.models import Job
 
-SECONDS_BETWEEN_LOOKS = 0.5
+POLL_SECONDS = 0.5
 
 
 class CancelledError(InputError):
@@ -40,7 +40,7 @@ def exit_when_cancelled(job: Job) -> None:
 
     def watch() -> None:
         while True:
-            time.sleep(SECONDS_BETWEEN_LOOKS)
+            time.sleep(POLL_SECONDS)
             try:
                 if is_cancelled(job):
                     leases.remove_lock_file(job)

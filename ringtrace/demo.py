@@ -19,7 +19,7 @@ from graphml.progress import Progress, part_of
 from jobs.runner import run_here
 from scoring.imports.transactions import ingest
 from scoring.registry.training import train_here
-from scoring.sources.mappings import keep_mapping
+from scoring.sources.mappings import save_mapping
 
 MARKER = "demo.json"
 DRAFT = "demo.json.new"
@@ -58,7 +58,7 @@ class Demo:
             transactions, mapping = simulation.write(Path(folder), with_holders=True)
             ingest(None, [transactions], load_mapping(mapping), part_of(progress, 0, 0.1), report=lambda imported: None)
         # The holders' details are stored now. Later files and live rows need no side table.
-        keep_mapping(None, parse_mapping(simulation.mapping), [])
+        save_mapping(None, parse_mapping(simulation.mapping), [])
         train_here(part_of(progress, 0.1, 0.85), promote=True)
         self.fill_queue(part_of(progress, 0.85, 1))
 

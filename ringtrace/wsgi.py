@@ -2,8 +2,8 @@ import os
 
 from django.core.wsgi import get_wsgi_application
 
-from scoring.serving.warmup import keep_ready
+from scoring.serving.warmup import start_warmup
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "ringtrace.settings")
 application = get_wsgi_application()
-keep_ready()
+start_warmup()

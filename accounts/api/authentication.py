@@ -7,7 +7,7 @@ from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.permissions import BasePermission
 from rest_framework.request import Request
 
-from accounts.api_keys import user_of
+from accounts.api_keys import user_for_key
 from accounts.models import User
 from accounts.roles import Permission
 
@@ -21,7 +21,7 @@ class KeyAuthentication(BaseAuthentication):
         scheme, _, secret = request.META.get("HTTP_AUTHORIZATION", "").strip().partition(" ")
         if scheme.lower() != "bearer":
             raise AuthenticationFailed("Send an API key in the header Authorization: Bearer KEY.")
-        if (user := user_of(secret.strip())) is None:
+        if (user := user_for_key(secret.strip())) is None:
             raise AuthenticationFailed("The API key is unknown or revoked, or its user is deactivated.")
         return user, None
 

@@ -7,7 +7,7 @@ from drf_spectacular.openapi import AutoSchema
 from rest_framework import serializers
 
 from accounts.api.authentication import KeyAuthentication, needed
-from accounts.roles import HOLDERS, Role
+from accounts.roles import ROLES_BY_PERMISSION, Role
 
 FAILURES = {
     "400": "The input is invalid. Nothing was changed.",
@@ -46,7 +46,9 @@ class ApiSchema(AutoSchema):
         if (operation := super().get_operation(*args, **kwargs)) is None:
             return None
         permissions = needed(cast(Any, self.view).needs, self.method)
-        roles = [role for role in Role if not permissions or any(role in HOLDERS[each] for each in permissions)]
+        roles = [
+            role for role in Role if not permissions or any(role in ROLES_BY_PERMISSION[each] for each in permissions)
+        ]
         operation["description"] = f"{operation.get('description', '')}\n\nRoles: {', '.join(roles)}.".strip()
         content = {"application/json": {"schema": self.resolve_serializer(FailureSerializer(), "response").ref}}
         for status, meaning in (FAILURES | ({} if self.method == "GET" else WRITING_FAILURES)).items():

@@ -33,7 +33,7 @@ def choose_password(from_stdin: bool) -> str:
     return password
 
 
-def announce(done: str, password: str, given: bool) -> None:
+def print_outcome(done: str, password: str, given: bool) -> None:
     """A generated password goes alone to standard output, for scripts."""
     print(done if given else f"{done} The password, shown only now:", file=sys.stderr, flush=True)
     if not given:

@@ -26,7 +26,7 @@ def card(request: Request, pk: int) -> FileResponse:
 
 @page(Permission.READ_SYSTEM)
 def evaluating(request: Request, pk: int) -> HttpResponse:
-    return keep_waiting() if evaluations.under_way(get_object_or_404(TrainedModel, pk=pk)) else reload_page()
+    return keep_waiting() if evaluations.pending_evaluation(get_object_or_404(TrainedModel, pk=pk)) else reload_page()
 
 
 @action(Permission.MANAGE_SYSTEM)
@@ -78,13 +78,13 @@ def _show(request: Request, trained: TrainedModel, reason: str | None = None, st
         "live": trained_models.live_model(),
         "predecessor": trained_models.predecessor(trained),
         "files_problem": trained_models.files_problem(trained),
-        "objection": trained_models.why_a_reason_is_needed(trained),
+        "objection": trained_models.promotion_objection(trained),
         "reason": reason,
         "longest_reason": trained_models.LONGEST_REASON,
         "comparison": trained_models.comparison_with_live(trained),
         "shadow": shadow.shadow_of(trained),
         "evaluation": evaluation,
-        "evaluating": evaluations.under_way(trained),
+        "evaluating": evaluations.pending_evaluation(trained),
         "report": report,
         "ours": report and report["scores"][report["model"]],
         "losses": list(trained.losses.items()),

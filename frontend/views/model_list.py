@@ -12,7 +12,14 @@ from graphml.models.catalogue import MODEL_NAMES
 from scoring.events.clock import newest_time
 from scoring.models import Comparison, Shadow, TrainedModel
 from scoring.registry import schedule, trained_models
-from scoring.registry.training import cancel_training, latest_training, losses_of, origin_of, start_training, usual_name
+from scoring.registry.training import (
+    cancel_training,
+    default_model_name,
+    latest_training,
+    losses_of,
+    origin_of,
+    start_training,
+)
 
 
 @page(Permission.READ_SYSTEM)
@@ -33,7 +40,7 @@ def models(request: Request) -> HttpResponse:
         "losses": job and list(losses_of(job).items()),
         "newest_time": newest_time(),
         "names": MODEL_NAMES,
-        "chosen": usual_name(),
+        "chosen": default_model_name(),
         "schedule": schedule.current_schedule(),
         "hours": range(24),
         "longest_gap": schedule.LONGEST_GAP,
@@ -52,7 +59,7 @@ def training(request: Request) -> HttpResponse:
 @action(Permission.MANAGE_SYSTEM)
 def train(request: Request) -> HttpResponse:
     with flash_input_errors(request):
-        start_training(request.user, "promote" in request.POST, request.POST.get("name") or usual_name())
+        start_training(request.user, "promote" in request.POST, request.POST.get("name") or default_model_name())
     return redirect("models")
 
 

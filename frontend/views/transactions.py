@@ -17,7 +17,7 @@ from investigations.graph.node_labels import named
 from investigations.graph.params import TableParams, TableViewSerializer, parse_params
 from investigations.graph.profiles import in_role_order, transaction_profile
 from investigations.graph.transaction_table import MOST_SORTED_BY_SCORE, TransactionTable
-from scoring.events.differences import changes_of
+from scoring.events.differences import amendments_of
 from scoring.models import Transaction
 
 ROWS_PER_PAGE = 25
@@ -74,7 +74,7 @@ def transaction(request: Request, seq: int) -> HttpResponse:
         "profile": profile,
         "entry": profile.entry,
         "transaction": profile.stored,
-        "changes": changes_of(profile.stored),
+        "changes": amendments_of(profile.stored),
         "successor": profile.stored.voided and Transaction.objects.filter(external_id=profile.entry.id).first(),
         "score": next(iter(profile.scores), None),
     }

@@ -14,7 +14,7 @@ from investigations.alerts.members import CULPRITS, INNOCENT, Membership, hubs_a
 from investigations.errors import StaleError
 from investigations.graph.entity_transactions import entity_lists
 from investigations.models import Decision, Policy, Verdict
-from scoring.decisions.lists import MOST_AT_ONCE, add_to_list, in_force, remove_from_list
+from scoring.decisions.lists import MOST_AT_ONCE, active_entries, add_to_list, remove_from_list
 from scoring.models import ListEntry
 
 
@@ -49,7 +49,7 @@ def block_offer(decision: Decision) -> BlockOffer:
         if roles.get(entity) in CULPRITS:
             uses[entity] = [*ring.paid.get(entity, ()), *ring.received.get(entity, ())]
 
-    listed = dict(in_force().values_list("entity", "kind"))
+    listed = dict(active_entries().values_list("entity", "kind"))
     with entity_lists() as lists:
         totals = {entity: lists.count(entity) for entity in uses}
     withheld = hubs_and_benign(uses) | {entity for entity in uses if listed.get(entity) == ListEntry.Kind.ALLOW}
@@ -88,5 +88,5 @@ def block_entities(actor: User, decision: Decision, entity_ids: Collection[int] 
 
 
 def lift_blocks(actor: User, decision: Decision) -> None:
-    for entry in in_force().filter(pk__in=decision.blocked):
+    for entry in active_entries().filter(pk__in=decision.blocked):
         remove_from_list(actor, entry)

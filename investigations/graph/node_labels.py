@@ -11,7 +11,7 @@ from investigations.graph.entity_transactions import entity_lists
 from investigations.graph.subgraph import Subgraph
 from investigations.models import DecidedRole, RingParty
 from scoring.db.bulk_sql import among
-from scoring.decisions.lists import in_force
+from scoring.decisions.lists import active_entries
 from scoring.models import Transaction
 
 
@@ -35,7 +35,7 @@ def count_by_type(types: Iterable[str]) -> str:
 def describe_nodes(nodes: list[dict[str, Any]], network: Subgraph, labelled: set[int]) -> None:
     alone = [node["members"][0] for node in nodes if node["kind"] != "crowd"]
     names, subject = named(alone), network.subject
-    listed = dict(in_force().filter(entity__in=alone).values_list("entity_id", "kind"))
+    listed = dict(active_entries().filter(entity__in=alone).values_list("entity_id", "kind"))
     suggested = RingParty.objects.filter(ring__in=subject.rings, entity__in=alone)
     decided = DecidedRole.objects.filter(decision__alert__in=subject.alerts, decision__undone_at=None, entity__in=alone)
     roles = dict([*suggested.values_list("entity_id", "role"), *decided.values_list("entity_id", "role")])

@@ -22,9 +22,9 @@ from investigations.graph.scope import fraud_among, labelled_fraud
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction
 from investigations.transactions import load_rows
 from scoring.db.bulk_sql import among
-from scoring.decisions.lists import in_force
+from scoring.decisions.lists import active_entries
 from scoring.events.clock import newest_time
-from scoring.events.facts import ShownFact, statements_on
+from scoring.events.facts import FactHistoryEntry, fact_history
 from scoring.models import LABEL, Entity, ListEntry, Score, Transaction
 
 RECENT = 1_000  # links, fraud and alerts are counted in this many of an entity's newest transactions
@@ -71,7 +71,7 @@ class EntityProfile:
     alert_count: int
     alerts: list[Alert]  # newest first
     roles: dict[int, str]  # by alert, where a decision gave it one
-    facts: list[ShownFact]
+    facts: list[FactHistoryEntry]
 
 
 @dataclass
@@ -81,7 +81,7 @@ class TransactionProfile:
     links: list[tuple[Link, LinkedEntity]]
     columns: list[tuple[str, str | None]]  # the features, as stored
     scores: list[Score]  # newest first
-    facts: list[ShownFact]
+    facts: list[FactHistoryEntry]
     decisions: list[DecidedTransaction]
     alert: Alert | None
     ring: int | None
@@ -116,12 +116,12 @@ def entity_profile(actor: User | None, pk: int) -> EntityProfile:
         uses=uses,
         known_fraud=len(fraud_among(seqs)),
         labelled_fraud=bool(labelled_fraud([pk])),
-        listed=in_force().filter(entity=pk).first(),
+        listed=active_entries().filter(entity=pk).first(),
         links=groups,
         alert_count=alert_count,
         alerts=alerts,
         roles=roles,
-        facts=[each for each in statements_on("entity_id", pk) if each.name == LABEL][:MOST_ALERTS],
+        facts=[each for each in fact_history("entity_id", pk) if each.name == LABEL][:MOST_ALERTS],
     )
 
 
@@ -174,7 +174,7 @@ def transaction_profile(actor: User | None, seq: int) -> TransactionProfile:
         links=links,
         columns=[(name, value and display_value(value)) for name, value in stored.features.items()],
         scores=list(stored.scores.select_related("model").order_by("-pk")),
-        facts=statements_on("transaction_id", seq),
+        facts=fact_history("transaction_id", seq),
         decisions=list(decided.order_by("-pk")),
         alert=alert,
         ring=row.ring_id,

@@ -10,7 +10,7 @@ from investigations.graph.params import Scope
 from investigations.models import Alert, AlertItem, Case, Ring, RingMember, Verdict
 from scoring.db.bulk_sql import among
 from scoring.events.clock import newest_time
-from scoring.events.facts import standing, stored_facts
+from scoring.events.facts import facts_in_force, stored_facts
 from scoring.events.labels import known_fraud
 from scoring.models import LABEL, Entity, Transaction
 from scoring.serving.batch import newest_scores
@@ -81,4 +81,4 @@ def labelled_fraud(entities: list[int]) -> set[int]:
     facts = stored_facts("entity_id", pl.Series(entities, dtype=pl.Int64)).filter(name=LABEL)
     if facts.is_empty() or (now := newest_time()) is None:
         return set()
-    return set(standing(facts, to_micros(now)).filter("bad")["entity_id"])
+    return set(facts_in_force(facts, to_micros(now)).filter("bad")["entity_id"])

@@ -13,7 +13,7 @@ from scoring.registry import shadow, trained_models
 from scoring.registry.evaluations import request_evaluation
 from scoring.registry.model_card import export_card
 from scoring.registry.schedule import current_schedule, remove_schedule, set_schedule
-from scoring.registry.training import cancel_training, latest_training, start_training, usual_name
+from scoring.registry.training import cancel_training, default_model_name, latest_training, start_training
 
 
 class ModelListView(ApiView):
@@ -114,7 +114,7 @@ class TrainingView(ApiView):
     def post(self, request: Request) -> Response:
         """Have a worker train a model on what is stored."""
         body = self.body(serializers.NewTrainingSerializer)
-        job = start_training(self.actor, body["promote"], body.get("name") or usual_name(), body["reason"])
+        job = start_training(self.actor, body["promote"], body.get("name") or default_model_name(), body["reason"])
         return Response(serializers.TrainingSerializer(job).data, status=202)
 
 

@@ -14,7 +14,7 @@ from graphml.errors import InputError
 from scoring.models import FRAUD, LEGITIMATE, Decision, Result
 from scoring.serving.labels import receive_labels
 from scoring.serving.live import answer_transactions
-from scoring.serving.status import standing_of, transaction_named
+from scoring.serving.status import find_transaction, transaction_status
 
 MOST_ROWS = 10_000
 MOST_BYTES = 32 * 2**20
@@ -120,9 +120,9 @@ class TransactionDetailView(ApiView):
     @extend_schema(operation_id="transactions_retrieve", responses=StoredTransactionSerializer)
     def get(self, request: Request, id: str) -> Response:
         """The stored row, with its newest score and its final decision."""
-        if "\0" in id or (row := transaction_named(id)) is None:
+        if "\0" in id or (row := find_transaction(id)) is None:
             raise Http404("No stored transaction has this id.")
-        return Response(StoredTransactionSerializer(standing_of(row)).data)
+        return Response(StoredTransactionSerializer(transaction_status(row)).data)
 
 
 class LabelListView(RowsView):

@@ -38,13 +38,13 @@ class ListMatch(NamedTuple):
         )
 
 
-def in_force() -> QuerySet[ListEntry]:
+def active_entries() -> QuerySet[ListEntry]:
     return ListEntry.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), ended_at=None)
 
 
 def find_entries(kind: str, text: str) -> QuerySet[ListEntry]:
     """Those in force, newest first. Either filter may be blank."""
-    entries = in_force().select_related("entity", "added_by").order_by("-pk")
+    entries = active_entries().select_related("entity", "added_by").order_by("-pk")
     if text := text.replace("\0", "").strip("• "):
         entries = entries.filter(Q(entity__value__icontains=text) | Q(reason__icontains=text))
     return entries.filter(kind=kind) if kind in ListEntry.Kind.values else entries
@@ -98,7 +98,7 @@ def add_to_list(
         return []
     with audit.locked():
         end_expired()
-        _end(in_force().filter(entity__in=entities), "replaced")
+        _end(active_entries().filter(entity__in=entities), "replaced")
         entries = ListEntry.objects.bulk_create(
             ListEntry(entity=entity, kind=kind, reason=reason, expires_at=expires_at, added_by=actor, added_at=now)
             for entity in entities
@@ -112,7 +112,7 @@ def add_to_list(
 def remove_from_list(actor: User | None, entry: ListEntry) -> None:
     require(actor, Permission.WORK_CASES)
     with audit.locked():
-        if _end(in_force().filter(pk=entry.pk), "removed"):
+        if _end(active_entries().filter(pk=entry.pk), "removed"):
             audit.record(actor, "list.removed", entry, list=entry.kind, entities=[entry.entity_id])
     entry.refresh_from_db()
 

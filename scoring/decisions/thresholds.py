@@ -13,7 +13,7 @@ from graphml.errors import InputError
 from graphml.history.events import Floats
 from scoring.db import bulk_sql
 from scoring.events.clock import future_from, newest_time
-from scoring.events.labels import standing_fraud
+from scoring.events.labels import current_fraud
 from scoring.models import Decision, Fact, ScoringCursor, Thresholds, TrainedModel, Transaction
 from scoring.registry import trained_models
 
@@ -83,7 +83,7 @@ def preview(review_rate: float, block_rate: float) -> ThresholdPreview:
         )
     seqs, scores, amounts = rows.T
     facts = Fact.objects.filter(transaction__in=bulk_sql.among(seqs.astype(int).tolist()))
-    is_fraud = np.isin(seqs, list(standing_fraud(facts)))
+    is_fraud = np.isin(seqs, list(current_fraud(facts)))
 
     def band(decision: Decision, score_from: float | None, below: float | None) -> Band:
         inside = (scores >= (np.inf if score_from is None else score_from)) & (scores < (below or np.inf))

@@ -28,7 +28,7 @@ Values = dict[str, Any]
 as_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-class Version(NamedTuple):
+class RowVersion(NamedTuple):
     """A transaction's values from one event to its next."""
 
     since: int  # the seq of that event
@@ -65,7 +65,7 @@ def present_values(seqs: Collection[int]) -> dict[int, Values]:
     return {seq: _values(cells) for seq, *cells in rows}
 
 
-def versions_of(seqs: Collection[int]) -> dict[int, list[Version]]:
+def versions_of(seqs: Collection[int]) -> dict[int, list[RowVersion]]:
     """Each transaction's, oldest first. One statement reads them, so no amendment can come in between."""
     of_rows, param = bulk_sql.in_condition("seq", seqs)
     of_amendments, _ = bulk_sql.in_condition("transaction_id", seqs)
@@ -74,10 +74,10 @@ def versions_of(seqs: Collection[int]) -> dict[int, list[Version]]:
         f"SELECT seq, NULL, '', {_SELECTED} FROM scoring_transaction WHERE {of_rows} ORDER BY 2 NULLS LAST",
         [param, param],
     )
-    versions: dict[int, list[Version]] = {seq: [] for seq in seqs}
+    versions: dict[int, list[RowVersion]] = {seq: [] for seq in seqs}
     began = {seq: (seq, "") for seq in seqs}
     for seq, replaced_at, source, *cells in rows:
-        versions[seq].append(Version(*began[seq], _values(cells)))
+        versions[seq].append(RowVersion(*began[seq], _values(cells)))
         began[seq] = replaced_at, source
     return versions
 

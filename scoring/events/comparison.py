@@ -25,7 +25,7 @@ DIFFERENCES_LISTED = 3
 _RESULT_AND_MONEY = ("result", "amount", "currency")
 
 
-class RowStatus(IntEnum):
+class WriteStatus(IntEnum):
     NEW = auto()
     KNOWN = auto()
     AMENDS = auto()
@@ -49,7 +49,7 @@ class WritePlan:
     """What some rows add to the log as it stood at `cutoff`. Rows are named by their place."""
 
     cutoff: int
-    statuses: list[RowStatus] = field(default_factory=list)
+    statuses: list[WriteStatus] = field(default_factory=list)
     seqs: list[int] = field(default_factory=list)  # of the transaction that each row is, or is at odds with
     added: list[int] = field(default_factory=list)  # the rows that take the next seqs
     amendments: dict[int, Values] = field(default_factory=dict)  # with entities by value
@@ -59,18 +59,18 @@ class WritePlan:
 
     @property
     def refused(self) -> list[int]:
-        return self._places_of(RowStatus.CONFLICTS, RowStatus.CLASHES)
+        return self._places_of(WriteStatus.CONFLICTS, WriteStatus.CLASHES)
 
     @property
     def left_out(self) -> list[int]:
-        return self._places_of(RowStatus.CONFLICTS, RowStatus.CLASHES, RowStatus.WITHHELD)
+        return self._places_of(WriteStatus.CONFLICTS, WriteStatus.CLASHES, WriteStatus.WITHHELD)
 
-    def _places_of(self, *statuses: RowStatus) -> list[int]:
+    def _places_of(self, *statuses: WriteStatus) -> list[int]:
         return [place for place, status in enumerate(self.statuses) if status in statuses]
 
     def why_refused(self, place: int, name: str) -> str:
         listed = ", and ".join(map(str, self.differences.get(place, [])[:DIFFERENCES_LISTED]))
-        if self.statuses[place] is RowStatus.CONFLICTS:
+        if self.statuses[place] is WriteStatus.CONFLICTS:
             return f"conflict: {quoted(name)} is stored with another time, payer or payee. It would change {listed}"
         return f"conflict: an earlier row has the id {quoted(name)} and other content" + (listed and f" ({listed})")
 
@@ -123,7 +123,7 @@ class RowComparison:
         has_repeats = any(rows["clashes"]) or len(set(rows["id"])) < count
         if not (stored or once_voided or has_repeats):  # the usual case
             seqs = list(range(cutoff + 1, cutoff + 1 + count))
-            return WritePlan(cutoff, [RowStatus.NEW] * count, seqs, added=list(range(count)))
+            return WritePlan(cutoff, [WriteStatus.NEW] * count, seqs, added=list(range(count)))
         plan = WritePlan(cutoff)
         versions_by_seq = _versions_to_compare(rows, stored, self._mapping.base_currency)
         for place, (name, clashes) in enumerate(zip(rows["id"], rows["clashes"], strict=True)):
@@ -133,14 +133,14 @@ class RowComparison:
             if row and row.seq in versions_by_seq:
                 status = self._compare(plan, place, self._values(rows, place), row, versions_by_seq[row.seq], clashes)
             elif row:
-                status = RowStatus.WITHHELD if row.withheld else RowStatus.KNOWN
+                status = WriteStatus.WITHHELD if row.withheld else WriteStatus.KNOWN
             else:
-                status = RowStatus.CLASHES if clashes else RowStatus.NEW
-            if row and status is RowStatus.CORRECTS:
+                status = WriteStatus.CLASHES if clashes else WriteStatus.NEW
+            if row and status is WriteStatus.CORRECTS:
                 plan.replaced[place] = row.seq
-            if status is RowStatus.NEW or status is RowStatus.CORRECTS:
+            if status is WriteStatus.NEW or status is WriteStatus.CORRECTS:
                 row = stored[name] = StoredRow(plan.add(place), "", "")
-                if status is RowStatus.CORRECTS or name in once_voided:
+                if status is WriteStatus.CORRECTS or name in once_voided:
                     plan.successors.add(row.seq)
             plan.statuses.append(status)
             plan.seqs.append(row.seq if row else 0)
@@ -148,7 +148,7 @@ class RowComparison:
 
     def _compare(
         self, plan: WritePlan, place: int, sent: Values, row: StoredRow, versions: list[Values], clashes: bool
-    ) -> RowStatus:
+    ) -> WriteStatus:
         """`versions` are the stored row's, and gain one if this row amends it."""
         present = versions[-1]
         changed = self._changed(sent, present)
@@ -156,28 +156,28 @@ class RowComparison:
         if conflicts or (clashes and changed):
             plan.differences[place] = describe(present, conflicts or changed, self._mapping)
             if clashes or row.seq > plan.cutoff:
-                return RowStatus.CLASHES
+                return WriteStatus.CLASHES
             if row.withheld:
-                return RowStatus.NEW
-            return RowStatus.CORRECTS if self._accept_corrections else RowStatus.CONFLICTS
+                return WriteStatus.NEW
+            return WriteStatus.CORRECTS if self._accept_corrections else WriteStatus.CONFLICTS
         if row.withheld:
-            return RowStatus.WITHHELD
+            return WriteStatus.WITHHELD
 
         # A result never goes back to pending, and a step never to an earlier one: such a row was on its way too long.
         still_pending = sent["result"] == Result.PENDING and present["result"] != Result.PENDING
         is_behind = still_pending or sent["time"] < present["time"]
         if self._is_replay or self._is_retry(sent, versions, still_pending):
-            return RowStatus.KNOWN
+            return WriteStatus.KNOWN
         if is_behind:
             changed = {name: value for name, value in changed.items() if name not in _RESULT_AND_MONEY}
         if not changed:
-            return RowStatus.KNOWN
+            return WriteStatus.KNOWN
         plan.differences[place] = describe(present, changed, self._mapping)
         if "amount" in changed or "currency" in changed:
             changed["base_amount"] = sent["base_amount"]
         plan.amendments[place] = changed | {"content_hash": "" if is_behind else sent["content_hash"]}
         versions.append(present | changed)
-        return RowStatus.AMENDS
+        return WriteStatus.AMENDS
 
     def _is_retry(self, sent: Values, versions: list[Values], still_pending: bool) -> bool:
         """Whether the row says what an earlier version did, where a payment's course can't lead back to that."""

@@ -25,7 +25,7 @@ class Difference(NamedTuple):
         return f"{self.column!r} from {repr(self.old) if self.old else 'blank'} to {self.new!r}"
 
 
-class Change(NamedTuple):
+class AmendmentSummary(NamedTuple):
     """One amendment."""
 
     made_at: datetime
@@ -33,7 +33,7 @@ class Change(NamedTuple):
     differences: list[Difference]
 
 
-def changes_of(row: Transaction) -> list[Change]:
+def amendments_of(row: Transaction) -> list[AmendmentSummary]:
     """Oldest first. A void or a restore is a difference in the column "taken back"."""
     if not row.amended:
         return []
@@ -41,7 +41,9 @@ def changes_of(row: Transaction) -> list[Change]:
     made_at = dict(row.amendments.values_list("seq", "made_at"))
     name_entities([version.values for version in versions])
     return [
-        Change(made_at[new.since], new.source, describe(old.values, changed_values(old.values, new.values), mapping))
+        AmendmentSummary(
+            made_at[new.since], new.source, describe(old.values, changed_values(old.values, new.values), mapping)
+        )
         for old, new in pairwise(versions)
     ]
 

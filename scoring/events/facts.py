@@ -37,7 +37,7 @@ _CONTENT = [*FACT_TYPES, "source"]
 _IDENTITY = [*_CONTENT, "occurrence"]  # by this a statement's copy on a namesake is known
 
 
-class ShownFact(NamedTuple):
+class FactHistoryEntry(NamedTuple):
     """A label or outcome, as a page shows it."""
 
     name: str
@@ -69,7 +69,7 @@ def stored_facts(target: str, ids: pl.Series) -> pl.DataFrame:
     return _select(condition, [param])
 
 
-def statements_on(target: str, pk: int) -> list[ShownFact]:
+def fact_history(target: str, pk: int) -> list[FactHistoryEntry]:
     """What was said of one transaction or entity and is not withdrawn, newest first."""
     stated = statements(stored_facts(target, pl.Series([pk])))
     now = wall_now()
@@ -80,7 +80,7 @@ def statements_on(target: str, pk: int) -> list[ShownFact]:
         undone=pl.col("undone_at").is_not_null(),
         overridden=(pl.col("known_at") <= now) & ~pl.col("seq").is_in(in_force.implode()),
     )
-    return [ShownFact(**each) for each in newest_first.iter_rows(named=True)]
+    return [FactHistoryEntry(**each) for each in newest_first.iter_rows(named=True)]
 
 
 def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, replay: bool) -> pl.DataFrame:
@@ -155,7 +155,7 @@ def with_namesakes(seqs: Iterable[int]) -> pl.Series:
     return pl.concat([given, _namesakes(given)["namesake"]]).unique(maintain_order=True)
 
 
-def standing(facts: pl.DataFrame, at: int) -> pl.DataFrame:
+def facts_in_force(facts: pl.DataFrame, at: int) -> pl.DataFrame:
     """Of facts in log order, the one that holds at a time for each target and name."""
     known = facts.filter(pl.col("known_at") <= at).sort("known_at", maintain_order=True)
     return known.unique(KEY, keep="last", maintain_order=True)

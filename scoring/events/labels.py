@@ -11,7 +11,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_micros
-from scoring.events.facts import append_facts, standing, stored_facts, undo_labels
+from scoring.events.facts import append_facts, facts_in_force, stored_facts, undo_labels
 from scoring.events.log import locked_log
 from scoring.models import FRAUD, LABEL, LEGITIMATE, Fact
 
@@ -43,11 +43,11 @@ def retract_labels(actor: User | None, seqs: Iterable[int], source: str) -> None
 def known_fraud(seqs: Iterable[int], at: datetime) -> set[int]:
     """Those of the transactions whose own label, as known at that time, is fraud."""
     facts = stored_facts("transaction_id", pl.Series(list(seqs), dtype=pl.Int64))
-    labels = standing(facts, to_micros(at)).filter(pl.col("name") == LABEL, pl.col("bad"))
+    labels = facts_in_force(facts, to_micros(at)).filter(pl.col("name") == LABEL, pl.col("bad"))
     return set(labels["transaction_id"])
 
 
-def standing_fraud(facts: QuerySet[Fact]) -> set[int]:
+def current_fraud(facts: QuerySet[Fact]) -> set[int]:
     """The transactions that some of these facts call fraud, and that still stand and count as fraud."""
     suspects = facts.filter(name=LABEL, bad=True, transaction__voided=False).values_list("transaction", flat=True)
     return known_fraud(set(suspects), timezone.now())

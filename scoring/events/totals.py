@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import Count, Exists, F, OuterRef, QuerySet, Sum
 from django.db.models.functions import Round
 
-from scoring.events.labels import standing_fraud
+from scoring.events.labels import current_fraud
 from scoring.models import Fact, Result, Transaction
 
 UNIT = 10_000  # whole numbers add up exactly as floats, where millions of fractions would drift by cents
@@ -38,5 +38,5 @@ def stored_totals() -> Totals:
     for result, count, amount in Transaction.objects.values_list("result").annotate(count=Count("seq"), units=units):
         by_result[result] = Total(count, amount / UNIT)
     everything = Total(sum(each.count for each in by_result.values()), sum(each.amount for each in by_result.values()))
-    frauds = standing_fraud(Fact.objects.all())
+    frauds = current_fraud(Fact.objects.all())
     return Totals(everything, by_result, len(frauds), taken_back_rows().count())

@@ -14,7 +14,7 @@ from scoring.events.amendments import RESTORED, TAKEN_BACK, amend, void
 from scoring.events.comparison import find_stored
 from scoring.events.log import locked_log
 from scoring.models import Transaction
-from scoring.registry.backfill import owe_scores
+from scoring.registry.backfill import backfill_scores
 from scoring.sources.mappings import clashing_keys, mapping_of, required_version
 from scoring.typed_text import checked_text
 
@@ -66,5 +66,5 @@ def restore_row(actor: User | None, row: Transaction) -> None:
                 raise InputError(f"It was read with another {keys} than the mapping has now, so it can't return.")
             amend(log, [(row.seq, {"voided": False})], RESTORED)
         audit.record(actor, "transaction.restored", row)
-        owe_scores([row.seq])
+        backfill_scores([row.seq])
         enqueue("score")

@@ -16,14 +16,14 @@ from scoring.models import EventLog
 logger = logging.getLogger(__name__)
 
 KEPT_SECONDS = 26 * 3600
-PATIENCE_SECONDS = 0.2
+TIMEOUT_SECONDS = 0.2
 REST_SECONDS = 5  # after a failure, so that each request needn't find out for itself
 KEYS_PER_QUERY = 10_000
 MOST_KEPT_LOCALLY = 500_000
-MOST_REMEMBERED = 30_000  # by a web process, and as many again that are on their way out
+MOST_KEPT_IN_PROCESS = 30_000  # by a web process, and as many again that are on their way out
 
 
-class Cache(ABC):
+class SharedCache(ABC):
     """Embeddings that processes share. Keys start with the log's id, since they hold its entities' ids."""
 
     def __init__(self, log: str) -> None:
@@ -65,14 +65,14 @@ class Cache(ABC):
         """Forget what is old."""
 
 
-class RedisCache(Cache):
+class RedisCache(SharedCache):
     def __init__(self, log: str, url: str) -> None:
         from redis import Redis
         from redis.backoff import NoBackoff
         from redis.retry import Retry
 
         super().__init__(log)
-        timeouts = {"socket_timeout": PATIENCE_SECONDS, "socket_connect_timeout": PATIENCE_SECONDS}
+        timeouts = {"socket_timeout": TIMEOUT_SECONDS, "socket_connect_timeout": TIMEOUT_SECONDS}
         self._redis = Redis.from_url(url, retry=Retry(NoBackoff(), 0), **timeouts)
 
     def _get(self, keys: list[bytes]) -> list[bytes | None]:
@@ -88,7 +88,7 @@ class RedisCache(Cache):
         """Its keys expire."""
 
 
-class LocalCache(Cache):
+class LocalCache(SharedCache):
     """A SQLite file that the web processes and the worker share."""
 
     def __init__(self, log: str, path: Path) -> None:
@@ -122,7 +122,7 @@ class LocalCache(Cache):
     def _database(self) -> sqlite3.Connection:
         if (database := getattr(self._local, "database", None)) is None:
             self._path.touch(mode=0o600)
-            database = sqlite3.connect(self._path, timeout=PATIENCE_SECONDS)
+            database = sqlite3.connect(self._path, timeout=TIMEOUT_SECONDS)
             database.executescript(
                 "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
                 "CREATE TABLE IF NOT EXISTS embedding (key BLOB UNIQUE, value BLOB, stored_at INTEGER)"
@@ -134,7 +134,7 @@ class LocalCache(Cache):
 class InProcessCache:
     """A web process's view of the cache. What it had to compute stays in its memory: no request waits to write."""
 
-    def __init__(self, shared: Cache) -> None:
+    def __init__(self, shared: SharedCache) -> None:
         self._shared = shared
         self._newer: dict[bytes, bytes] = {}
         self._older: dict[bytes, bytes] = {}
@@ -147,12 +147,12 @@ class InProcessCache:
         return [found[key] for key in keys]
 
     def set_many(self, entries: dict[bytes, bytes]) -> None:
-        if len(self._newer) >= MOST_REMEMBERED:
+        if len(self._newer) >= MOST_KEPT_IN_PROCESS:
             self._newer, self._older = {}, self._newer
         self._newer.update(entries)
 
 
-def embedding_cache() -> Cache:
+def embedding_cache() -> SharedCache:
     log = str(EventLog.objects.get().uid)
     if settings.REDIS_URL:
         return RedisCache(log, settings.REDIS_URL)

@@ -10,7 +10,7 @@ from graphml.history.days import day_starts
 from graphml.progress import Progress
 from scoring.events.clock import newest_time
 from scoring.events.log import last_seq
-from scoring.features.embedding_cache import Cache, embedding_cache
+from scoring.features.embedding_cache import SharedCache, embedding_cache
 from scoring.features.history import current_history
 from scoring.registry import trained_models
 from scoring.sources.mappings import mapping_of, required_version
@@ -37,7 +37,7 @@ def warm_embeddings(progress: Progress) -> dict[str, Any]:
     return {"model": trained.pk, "day": to_datetime(day).isoformat(), "embeddings": count}
 
 
-def _warm(model: "Model", name: str, day: int, cache: Cache, progress: Progress) -> int:
+def _warm(model: "Model", name: str, day: int, cache: SharedCache, progress: Progress) -> int:
     """Returns how many it went through: none, unless the day is new or a late event has changed its past."""
     from graphml.models.embeddings import last_event_before
 

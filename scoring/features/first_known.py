@@ -11,7 +11,7 @@ from graphml.history.first_known import Corrections, as_first_known
 from graphml.history.index import History
 from graphml.history.schema import Schema
 from graphml.models.column_encoder import PREFIX
-from scoring.events.amendments import Version, versions_of
+from scoring.events.amendments import RowVersion, versions_of
 from scoring.events.log_reader import cause_of
 from scoring.features.columns import StoredColumns
 from scoring.features.history import current_history
@@ -65,7 +65,7 @@ class FirstKnownColumns(StoredColumns):
                 texts[seq] = json.dumps({name: self._value(PREFIX + name, versions) for name in self.names})
         return texts
 
-    def _value(self, column: str, versions: list[Version]) -> str | None:
+    def _value(self, column: str, versions: list[RowVersion]) -> str | None:
         known: str | None = versions[0].values.get(column)
         for before, after in pairwise(version for version in versions if version.since <= self.cutoff):
             old, new = before.values.get(column), after.values.get(column)

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from scoring.events.comparison import RowStatus, WritePlan
+from scoring.events.comparison import WritePlan, WriteStatus
 
 
 @dataclass
-class Counts:
+class ImportCounts:
     stored: int = 0
     repeated: int = 0
     amended: int = 0
@@ -22,11 +22,11 @@ class Counts:
 
     def add(self, plan: WritePlan, loose_columns: Collection[str]) -> None:
         statuses = Counter(plan.statuses)
-        self.stored += statuses[RowStatus.NEW]
-        self.repeated += statuses[RowStatus.KNOWN]
-        self.amended += statuses[RowStatus.AMENDS]
+        self.stored += statuses[WriteStatus.NEW]
+        self.repeated += statuses[WriteStatus.KNOWN]
+        self.amended += statuses[WriteStatus.AMENDS]
         self.filled += sum(not values.keys().isdisjoint(loose_columns) for values in plan.amendments.values())
-        self.corrected += statuses[RowStatus.CORRECTS]
-        self.conflicts += statuses[RowStatus.CONFLICTS] + statuses[RowStatus.CLASHES]
-        self.correctable += statuses[RowStatus.CONFLICTS]
-        self.withheld += statuses[RowStatus.WITHHELD]
+        self.corrected += statuses[WriteStatus.CORRECTS]
+        self.conflicts += statuses[WriteStatus.CONFLICTS] + statuses[WriteStatus.CLASHES]
+        self.correctable += statuses[WriteStatus.CONFLICTS]
+        self.withheld += statuses[WriteStatus.WITHHELD]

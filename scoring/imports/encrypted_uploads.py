@@ -26,7 +26,7 @@ _PIECE = 2**20
 _TAG = 16
 
 
-def seal(content: "IO[bytes] | File[Any]", secret: str) -> str:
+def save_encrypted(content: "IO[bytes] | File[Any]", secret: str) -> str:
     """Save a file. Returns its name in storage."""
     name = f"{FOLDER}/{uuid.uuid4().hex}"
     cipher = _cipher(secret, name)
@@ -38,11 +38,11 @@ def seal(content: "IO[bytes] | File[Any]", secret: str) -> str:
 
 
 @contextmanager
-def unsealed(files: Iterable[list[str]], secret: str) -> Iterator[list[Path]]:
+def decrypted(files: Iterable[list[str]], secret: str) -> Iterator[list[Path]]:
     """Files under their own names in a folder that goes with the block. Errors don't name that folder."""
     with _scratch() as folder:
         try:
-            yield [_unseal(stored, secret, folder / name) for name, stored in files]
+            yield [_decrypt(stored, secret, folder / name) for name, stored in files]
         except InputError as error:
             raise InputError(str(error).replace(f"{folder}/", "")) from None
 
@@ -89,7 +89,7 @@ def _remove(lock_path: Path) -> None:
     lock_path.unlink(missing_ok=True)
 
 
-def _unseal(stored: str, secret: str, path: Path) -> Path:
+def _decrypt(stored: str, secret: str, path: Path) -> Path:
     cipher = _cipher(secret, stored)
     try:
         with default_storage.open(stored) as sealed, path.open("wb") as plain:

@@ -13,7 +13,7 @@ from graphml.humanize import count
 from scoring.db import bulk_sql
 from scoring.db.write_lock import give_way
 from scoring.events.entities import find_entities, find_or_store_entities
-from scoring.events.facts import FACT_TYPES, TARGETS, append_facts, standing, stored_facts, unseen_facts
+from scoring.events.facts import FACT_TYPES, TARGETS, append_facts, facts_in_force, stored_facts, unseen_facts
 from scoring.events.import_spans import recording_span
 from scoring.events.log import locked_log
 from scoring.events.precedence import AS_DATED, IS_FRAUD, IS_VERDICT, prevailing, statements
@@ -139,7 +139,7 @@ def _unseen(chunk: pl.DataFrame, target: str, origin: FactOrigin) -> pl.DataFram
 def _changes(facts: pl.DataFrame, target: str, origin: FactOrigin) -> pl.DataFrame:
     """The undated facts that say something other than what is known now, dated now."""
     now, logged = wall_now(), stored_facts(target, facts[target])
-    known, content = standing(logged, now), [target, "name", "value", "bad"]
+    known, content = facts_in_force(logged, now), [target, "name", "value", "bad"]
     # Verdicts aside: one that agrees may be undone, and a list that still has its old line is no answer to one.
     reported = prevailing(statements(logged).filter(~IS_VERDICT), facts.with_columns(known_at=pl.lit(now, pl.Int64)))
     if origin is FactOrigin.REQUEST:

@@ -13,7 +13,7 @@ from scoring.events.import_spans import recording_span
 from scoring.events.log import last_seq, locked_log
 from scoring.events.writer import UNKNOWN_SEQUEL, TransactionWriter
 from scoring.imports.chunks import Chunk, write_chunks
-from scoring.imports.counts import Counts
+from scoring.imports.counts import ImportCounts
 from scoring.imports.duplicates import imported_before
 from scoring.imports.links import stored_links
 from scoring.imports.staging import StagedFile
@@ -29,8 +29,8 @@ class FileLoader:
         self.mapping = mapping_of(version)
         self._is_new_mapping = _is_unused(version)
 
-    def store(self, file: StagedFile, progress: Progress) -> Counts:
-        counts, done = Counts(), 0
+    def store(self, file: StagedFile, progress: Progress) -> ImportCounts:
+        counts, done = ImportCounts(), 0
         came_before = imported_before(file.digest)
         comparison = RowComparison(self.mapping, self._accept_corrections, file.is_replay())
         # A file that came before can only say something new if it is read in a new way.
@@ -69,7 +69,12 @@ class FileLoader:
         return counts
 
     def _store_sequels(
-        self, writer: TransactionWriter, file: StagedFile, sequels: pl.DataFrame, counts: Counts, came_before: bool
+        self,
+        writer: TransactionWriter,
+        file: StagedFile,
+        sequels: pl.DataFrame,
+        counts: ImportCounts,
+        came_before: bool,
     ) -> None:
         stored: set[str] = set()
         for chunk in write_chunks(sequels):

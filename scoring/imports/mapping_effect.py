@@ -11,7 +11,7 @@ from graphml.humanize import count
 from scoring.imports.staging import KEYS_IN_MEMORY, StagedFile
 from scoring.models import Transaction
 from scoring.registry.trained_models import live_model
-from scoring.sources.mappings import changes_by, clashing_keys, mapping_of, required_version
+from scoring.sources.mappings import clashing_keys, mapping_changes, mapping_of, required_version
 
 
 class UnacceptedChangeError(InputError):
@@ -28,7 +28,7 @@ def effect_of(mapping: Mapping, files: Sequence[StagedFile]) -> list[str]:
     live = live_model()
     if live and (keys := clashing_keys(live.mapping, mapping)):
         return [f"The live {live} was trained with another {keys}, so nothing is scored until a new model is live."]
-    if not (changes := changes_by(mapping)):
+    if not (changes := mapping_changes(mapping)):
         return []
     kept = mapping_of(required_version())
     added = sorted(mapping.entities.keys() - kept.entities.keys())

@@ -14,7 +14,7 @@ from graphml.data.mapping import Mapping
 from graphml.data.spool import Spool
 from graphml.errors import InputError
 from graphml.progress import Progress
-from scoring.events.comparison import RowComparison, RowStatus, WritePlan, clashing
+from scoring.events.comparison import RowComparison, WritePlan, WriteStatus, clashing
 from scoring.events.content_hash import content_hashes
 from scoring.events.legacy_ids import with_former_stems
 from scoring.events.log import last_seq
@@ -160,10 +160,10 @@ class StagedFile:
             for chunk in map(Chunk, write_chunks(batch)):
                 plan = comparison.plan(chunk, cutoff)
                 for place in plan.added:  # its first line may be in an earlier chunk, which is not stored yet
-                    plan.statuses[place] = RowStatus.KNOWN if chunk["is_repeat"][place] else RowStatus.NEW
+                    plan.statuses[place] = WriteStatus.KNOWN if chunk["is_repeat"][place] else WriteStatus.NEW
                 self.preview.add(chunk, plan, self._loose)
                 statuses += plan.statuses
-            self._is_new.append(pl.Series([status is RowStatus.NEW for status in statuses]))
+            self._is_new.append(pl.Series([status is WriteStatus.NEW for status in statuses]))
 
     def _is_most(self, conflicts: int) -> bool:
         return bool(conflicts) and conflicts + len(self.left_out) > (self.height + len(self.left_out)) / 2

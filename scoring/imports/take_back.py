@@ -18,13 +18,13 @@ from graphml.progress import Progress
 from jobs.queue import enqueue
 from jobs.runner import run_here
 from scoring.db.write_lock import give_way
-from scoring.events.amendments import Values, Version, amend, changed_values, versions_of, void
+from scoring.events.amendments import RowVersion, Values, amend, changed_values, versions_of, void
 from scoring.events.facts import inherit_facts, retract_facts
 from scoring.events.log import LockedLog, locked_log
 from scoring.events.precedence import UNDOING
 from scoring.events.voids import LONGEST_REASON
 from scoring.models import Amendment, Import, ImportSpan, Transaction
-from scoring.registry.backfill import owe_scores
+from scoring.registry.backfill import backfill_scores
 from scoring.typed_text import checked_text
 
 EVENTS_PER_STEP = 5_000
@@ -33,7 +33,7 @@ Span = tuple[int, int]  # the first and last seq
 
 
 @dataclass(frozen=True)
-class Withdrawn:
+class WithdrawnEvents:
     """The events of all imports that were taken back."""
 
     spans: list[Span]  # in order
@@ -82,7 +82,7 @@ def undo_import(progress: Progress, record: int) -> None:
 def _undo(record: Import, progress: Progress) -> None:
     source = f"{UNDOING}import {record.pk}"
     steps = list(_steps(_spans(record.spans.all())))
-    withdrawn = Withdrawn(_spans(ImportSpan.objects.filter(record__state=Import.State.TAKEN_BACK)))
+    withdrawn = WithdrawnEvents(_spans(ImportSpan.objects.filter(record__state=Import.State.TAKEN_BACK)))
     # All its rows go first, which frees the ids of those that it corrected.
     for done, span in enumerate(steps):
         progress(f"Taking back {record.name}", done / len(steps) / 2)
@@ -116,7 +116,7 @@ def _touched(span: Span) -> dict[int, str]:
     return rows | dict(replaced.values_list("seq", "external_id"))
 
 
-def _revert(log: LockedLog, ids: dict[int, str], withdrawn: Withdrawn, source: str) -> None:
+def _revert(log: LockedLog, ids: dict[int, str], withdrawn: WithdrawnEvents, source: str) -> None:
     taken = set(Transaction.objects.filter(external_id__in=ids.values()).values_list("external_id", flat=True))
     on_successors: defaultdict[str, Values] = defaultdict(dict)
     changes = []
@@ -135,10 +135,10 @@ def _revert(log: LockedLog, ids: dict[int, str], withdrawn: Withdrawn, source: s
     amend(log, changes, source)
     restored = [seq for seq, values in changes if "voided" in values]
     inherit_facts(log, restored)
-    owe_scores(restored)
+    backfill_scores(restored)
 
 
-def _surviving_changes(withdrawn: Withdrawn, versions: list[Version]) -> Values:
+def _surviving_changes(withdrawn: WithdrawnEvents, versions: list[RowVersion]) -> Values:
     """What the amendments of all other imports and requests say of a row."""
     surviving: Values = {}
     for old, new in pairwise(versions):

@@ -12,22 +12,22 @@ from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from jobs.runner import run_here
 from scoring.events.log import card_key
-from scoring.imports.counts import Counts
+from scoring.imports.counts import ImportCounts
 from scoring.imports.loader import FileLoader
 from scoring.imports.mapping_effect import UnacceptedChangeError, effect_of
 from scoring.imports.records import finish_import
 from scoring.imports.staging import StagedFile
 from scoring.imports.take_back import refuse_while_undoing
 from scoring.models import Import
-from scoring.registry.trained_models import live_model, retire_misfit
+from scoring.registry.trained_models import live_model, retire_incompatible_model
 from scoring.serving.batch import score_pending
-from scoring.sources.mappings import changes_by, current_mapping, keep_mapping
+from scoring.sources.mappings import current_mapping, mapping_changes, save_mapping
 
 
 @dataclass(frozen=True)
-class Imported:
+class TransactionsImported:
     path: Path
-    counts: Counts
+    counts: ImportCounts
     rejected: int
     undated: int  # labels and outcomes that were left out for lack of a time
     examples: list[str]  # of rejected and conflicting rows
@@ -39,7 +39,7 @@ def ingest(
     paths: Sequence[Path],
     mapping: Mapping | None,
     progress: Progress,
-    report: Callable[[Imported], object],
+    report: Callable[[TransactionsImported], object],
     accept_change: bool = False,
     upload: Import | None = None,
     accept_corrections: bool = False,
@@ -57,7 +57,7 @@ def ingest(
             "`ringtrace inspect FILE` proposes one."
         )
     refuse_while_undoing()
-    changes_by(mapping)  # a mapping that can't be used is refused before any file is read
+    mapping_changes(mapping)  # a mapping that can't be used is refused before any file is read
     key = card_key()
     with ExitStack() as stack:
         files = [stack.enter_context(closing(StagedFile(path, mapping, key))) for path in paths]
@@ -69,9 +69,9 @@ def ingest(
             raise UnacceptedChangeError(effect)
 
         def store_and_score(progress: Progress) -> dict[str, int]:
-            retire_misfit(actor, mapping)
+            retire_incompatible_model(actor, mapping)
             stored_at = 0.6 if live_model() else 1
-            version = keep_mapping(actor, mapping, [name for file in files for name in file.feature_columns])
+            version = save_mapping(actor, mapping, [name for file in files for name in file.feature_columns])
             loader = FileLoader(version, accept_corrections)
             for place, file in enumerate(files):
                 report(_store(actor, loader, file, upload, _share(part_of(progress, 0, stored_at), place, len(files))))
@@ -83,13 +83,13 @@ def ingest(
 
 def _store(
     actor: User | None, loader: FileLoader, file: StagedFile, upload: Import | None, progress: Progress
-) -> Imported:
+) -> TransactionsImported:
     rejected = len(file.left_out)
     counts = loader.store(file, progress)
     record = upload or Import(kind=Import.Kind.TRANSACTIONS, name=file.name, actor=actor)
     numbers = {"rejected": rejected, **asdict(counts)}
     finish_import(actor, record, file.digest, file.left_out, numbers, undated=file.undated)
-    return Imported(file.path, counts, rejected, file.undated, record.examples, record.problems_file)
+    return TransactionsImported(file.path, counts, rejected, file.undated, record.examples, record.problems_file)
 
 
 def _share(progress: Progress, place: int, count: int) -> Progress:

@@ -23,7 +23,7 @@ from graphml.data.summary_output import summary_json
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from scoring.events.log import card_key
-from scoring.imports.encrypted_uploads import unsealed
+from scoring.imports.encrypted_uploads import decrypted
 from scoring.imports.label_guess import guess_layout
 from scoring.imports.labels import StagedLabels, import_labels
 from scoring.imports.mapping_effect import UnacceptedChangeError, effect_of
@@ -32,7 +32,7 @@ from scoring.imports.transactions import ingest
 from scoring.models import Import
 from scoring.registry.trained_models import live_model
 from scoring.registry.training import start_training
-from scoring.sources.mappings import changes_by, mapping_of, required_version
+from scoring.sources.mappings import mapping_changes, mapping_of, required_version
 
 
 def inspect_upload(progress: Progress, draft: int, revision: int) -> None:
@@ -42,7 +42,7 @@ def inspect_upload(progress: Progress, draft: int, revision: int) -> None:
         return
     progress(f"Looking at {record.name}", 0)
     try:
-        with unsealed(record.files, record.secret) as (path, *sides):
+        with decrypted(record.files, record.secret) as (path, *sides):
             if record.kind == Import.Kind.LABELS:
                 _inspect_labels(record, path, part_of(progress, 0.1, 1))
             else:
@@ -58,7 +58,7 @@ def import_upload(progress: Progress, draft: int, train: str, corrections: bool 
     """Rows that an interrupted attempt stored add nothing, so the next one completes it."""
     record = Import.objects.get(pk=draft)
     if record.state == Import.State.STARTED:
-        with unsealed(record.files, record.secret) as (path, *_):
+        with decrypted(record.files, record.secret) as (path, *_):
             if record.kind == Import.Kind.LABELS:
                 import_labels(record.actor, path, progress, parse_layout(json.loads(record.mapping)), record)
             else:
@@ -121,7 +121,7 @@ def _propose(record: Import, path: Path, sides: list[Path]) -> None:
 
 def _inspect_transactions(record: Import, path: Path, progress: Progress) -> None:
     mapping, key = _mapping(record), card_key()
-    changes = changes_by(mapping)
+    changes = mapping_changes(mapping)
     with closing(StagedFile(path, mapping, key)) as file:
         summary = summarise(path, mapping, progress, key, file.take)
         file.check()
@@ -133,7 +133,7 @@ def _inspect_transactions(record: Import, path: Path, progress: Progress) -> Non
 
 def _import_transactions(record: Import, path: Path, corrections: bool, progress: Progress) -> None:
     mapping = _mapping(record)
-    seen = changes_by(mapping) == record.findings["changes"]
+    seen = mapping_changes(mapping) == record.findings["changes"]
     try:
         ingest(record.actor, [path], mapping, progress, lambda imported: None, seen, record, corrections)
     except UnacceptedChangeError:

@@ -42,7 +42,7 @@ def upload(actor: User, kind: str, file: "File[Any]", sides: Sequence["File[Any]
         required_version()
     kept = current_mapping() if kind == Import.Kind.TRANSACTIONS else None
     secret = secrets.token_hex(32)
-    stored = [[name, encrypted_uploads.seal(each, secret)] for name, each in zip(names, files, strict=True)]
+    stored = [[name, encrypted_uploads.save_encrypted(each, secret)] for name, each in zip(names, files, strict=True)]
     mapping = mapping_toml(_with_side_files(kept, names[1:])) if kept else ""
     with audit.locked():
         draft = Import.objects.create(kind=kind, name=names[0], actor=actor, files=stored, secret=secret)

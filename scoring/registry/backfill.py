@@ -16,7 +16,7 @@ from scoring.registry.trained_models import RECENT, live_model
 ROWS_PROBED = 20
 
 
-def mend_fit_times() -> None:
+def repair_fit_times() -> None:
     """A model that was told to fit until a time in the future fitted all that was stored."""
     for trained in TrainedModel.objects.filter(fit_until__gt=future_from()):
         stored = Transaction.objects.filter(seq__lte=trained.cutoff, time__lte=timezone.now())
@@ -24,7 +24,7 @@ def mend_fit_times() -> None:
         trained.save(update_fields=["fit_until"])
 
 
-def owe_unscored_week() -> None:
+def backfill_recent_scores() -> None:
     """Have the last seven days scored, if the live model's scores begin later than they do."""
     cursor, trained, now = ScoringCursor.objects.first(), live_model(), newest_time()
     if cursor is None or trained is None or now is None:
@@ -40,7 +40,7 @@ def owe_unscored_week() -> None:
     _rescore_from(start)
 
 
-def owe_scores(seqs: Collection[int]) -> None:
+def backfill_scores(seqs: Collection[int]) -> None:
     """Have those of the last seven days scored that lack a score, since they were voided when their turn came."""
     if seqs and (now := newest_time()):
         unscored = Transaction.objects.filter(seq__in=seqs, time__gte=now - RECENT, scores=None)

@@ -22,7 +22,7 @@ from graphml.history.events import Floats, Ints
 from graphml.progress import Progress, part_of
 from jobs.models import Job
 from jobs.queue import enqueue
-from scoring.events.labels import standing_fraud
+from scoring.events.labels import current_fraud
 from scoring.events.log import last_seq
 from scoring.features.history import current_history
 from scoring.models import Comparison, Evaluation, Fact, Shadow, TrainedModel
@@ -63,7 +63,7 @@ def evaluation_of(trained: TrainedModel) -> Evaluation | None:
     return Evaluation.objects.filter(model=trained).first()
 
 
-def under_way(trained: TrainedModel) -> Job | None:
+def pending_evaluation(trained: TrainedModel) -> Job | None:
     unfinished = [Job.State.QUEUED, Job.State.RUNNING]
     return Job.objects.filter(kind="evaluate", state__in=unfinished, params__model=trained.pk).first()
 
@@ -79,14 +79,14 @@ def evaluate(progress: Progress, model: int) -> None:
     """The "evaluate" job."""
     trained = TrainedModel.objects.get(pk=model)
     before = evaluation_of(trained)
-    results = examine(trained, None, progress)
+    results = evaluate_model(trained, None, progress)
     results.save()
     failure = _failure(results.evaluation)
     if failure and not (before and before.problem == failure):
         raise InputError(failure)  # a failed job tells the admins, once
 
 
-def examine(trained: TrainedModel, model: "Model | None", progress: Progress) -> EvaluationResults:
+def evaluate_model(trained: TrainedModel, model: "Model | None", progress: Progress) -> EvaluationResults:
     """`trained` may be unsaved, with its `model` given. A failure is a result: it must not cost a finished training."""
     evaluation = Evaluation(model=trained, budget=team_budget(), live=trained_models.live_model(), cutoff=last_seq())
     results = EvaluationResults(evaluation)
@@ -129,7 +129,7 @@ def _is_outdated(evaluation: Evaluation) -> bool:
     if timezone.now() - evaluation.at > REPEATED_AFTER:
         return True
     held_out = Fact.objects.filter(seq__gt=evaluation.cutoff, transaction__time__gt=evaluation.model.held_out_after)
-    return len(standing_fraud(held_out)) >= max(FEWEST_FRAUDS, evaluation.frauds)
+    return len(current_fraud(held_out)) >= max(FEWEST_FRAUDS, evaluation.frauds)
 
 
 def _fill(results: EvaluationResults, trained: TrainedModel, model: "Model", progress: Progress) -> None:

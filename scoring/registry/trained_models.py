@@ -49,7 +49,7 @@ def has_earlier_mapping(trained: TrainedModel) -> bool:
 
 
 @audit.locked()
-def retire_misfit(actor: User | None, mapping: Mapping) -> None:
+def retire_incompatible_model(actor: User | None, mapping: Mapping) -> None:
     """Leave no model live, if the live one can't read rows under this mapping."""
     if (live := live_model()) and (keys := clashing_keys(live.mapping, mapping)):
         ScoringCursor.objects.select_for_update().get()
@@ -110,7 +110,7 @@ def comparison_with_live(trained: TrainedModel) -> Comparison | None:
     return Comparison.objects.filter(challenger=trained, live__is_live=True).first()
 
 
-def why_a_reason_is_needed(trained: TrainedModel) -> str:
+def promotion_objection(trained: TrainedModel) -> str:
     """Blank if the model can be promoted without one."""
     if (live := live_model()) is None or live == trained:
         return ""
@@ -128,7 +128,7 @@ def promote(actor: User | None, trained: TrainedModel, reason: str = "") -> None
     with audit.locked():
         if (previous := live_model()) == trained:
             return
-        if (objection := why_a_reason_is_needed(trained)) and not reason:
+        if (objection := promotion_objection(trained)) and not reason:
             raise InputError(f"Promoting model {trained.pk} needs a written reason. {objection}")
         comparison = comparison_with_live(trained)
         result = comparison.result if comparison else None

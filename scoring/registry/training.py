@@ -25,7 +25,7 @@ from jobs.runner import current_job, run_here
 from scoring.events.log import last_seq
 from scoring.models import LossCurves, TrainedModel
 from scoring.registry import trained_models
-from scoring.registry.evaluations import examine
+from scoring.registry.evaluations import evaluate_model
 from scoring.sources.mappings import current_version, mapped_features, mapping_of, required_version
 from scoring.typed_text import checked_text
 
@@ -44,7 +44,7 @@ def request_retraining(cause: str, name: str = "") -> Job | None:
     version, job = current_version(), latest_training()
     if version is None or (job and not job.is_finished):
         return None
-    name = name or usual_name()
+    name = name or default_model_name()
     newest = TrainedModel.objects.order_by("pk").last()
     if newest and newest.name in (name, "unusual") and (newest.cutoff, newest.mapping) == (last_seq(), version):
         return None
@@ -85,7 +85,7 @@ def origin_of(job: Job) -> str:
     return str(job.actor or "the command line")
 
 
-def usual_name() -> str:
+def default_model_name() -> str:
     """A retraining keeps the kind of model that is live, unless that is the stand-in for lack of labels."""
     live = trained_models.live_model()
     return live.name if live and live.name in MODEL_NAMES else DEFAULT_MODEL
@@ -146,7 +146,7 @@ def _train(job: Job, name: str, progress: Progress) -> TrainedModel:
         job=job,
         origin=origin_of(job),
     )
-    results = examine(trained, model, part_of(progress, 0.85, 0.97))
+    results = evaluate_model(trained, model, part_of(progress, 0.85, 0.97))
     progress("Saving the model", 0.97)
     trained.folder, trained.checksum = trained_models.store_files(model)
     return_freed_memory()

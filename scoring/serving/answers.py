@@ -26,13 +26,13 @@ def held_among(seqs: Collection[int]) -> set[int]:
     return {seq for (seq,) in rows}
 
 
-def given_replies(seqs: list[int]) -> dict[int, Reply]:
+def stored_replies(seqs: list[int]) -> dict[int, Reply]:
     columns = "transaction_id, model_id, probability, decision, held, CAST(reasons AS text)"
     rows = bulk_sql.fetch_in(f"SELECT {columns} FROM scoring_answer", "transaction_id", seqs)
     return {seq: Reply(model, score, made, bool(held), json.loads(why)) for seq, model, score, made, held, why in rows}
 
 
-def keep_replies(replies: dict[int, Reply], scored: list[int], cutoff: int) -> dict[int, Reply]:
+def store_replies(replies: dict[int, Reply], scored: list[int], cutoff: int) -> dict[int, Reply]:
     """Store answers, and the scores of those just `scored`. Returns the answers that stand: a retry may have won."""
     now = bulk_sql.now_text()
     with writing():
@@ -40,7 +40,7 @@ def keep_replies(replies: dict[int, Reply], scored: list[int], cutoff: int) -> d
         cursor = bulk_sql.fetch(f"SELECT scored_to FROM scoring_scoringcursor{bulk_sql.for_update()}", [])
         if not cursor:
             bulk_sql.fetch(f"SELECT id FROM scoring_eventlog{bulk_sql.for_update()}", [])
-        given = given_replies(list(replies))
+        given = stored_replies(list(replies))
         if new := {seq: reply for seq, reply in replies.items() if seq not in given}:
             models, scores, decisions, held, reasons = zip(*new.values(), strict=True)
             texts = [json.dumps(each) if each else "[]" for each in reasons]

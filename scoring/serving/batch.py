@@ -19,7 +19,7 @@ from scoring.features.columns import stored_columns
 from scoring.features.history import current_history
 from scoring.models import Answer, Score, ScoringCursor, TrainedModel, Transaction
 from scoring.registry import trained_models
-from scoring.registry.backfill import mend_fit_times, owe_unscored_week
+from scoring.registry.backfill import backfill_recent_scores, repair_fit_times
 from scoring.sources.mappings import mapping_of, required_version
 
 ROWS_PER_STEP = 25_000
@@ -27,8 +27,8 @@ ROWS_PER_STEP = 25_000
 
 def score_pending(progress: Progress) -> dict[str, int]:
     """The "score" job: first what a promotion asked for, then every transaction stored since the last run."""
-    mend_fit_times()
-    owe_unscored_week()
+    repair_fit_times()
+    backfill_recent_scores()
     scored, done, backlog = 0, 0, None
     while (cursor := ScoringCursor.objects.first()) and (trained := trained_models.live_model()):
         if backlog is None or not backlog.is_for(cursor, trained):

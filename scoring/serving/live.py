@@ -14,7 +14,7 @@ from scoring.decisions.reasons import brief_reasons
 from scoring.errors import RowsError, problems_in
 from scoring.features.history import current_history
 from scoring.models import Decision, ListEntry, Transaction
-from scoring.serving.answers import Reply, given_replies, keep_replies
+from scoring.serving.answers import Reply, store_replies, stored_replies
 from scoring.serving.batch import newest_scores
 from scoring.serving.intake import StoredRequest, store_rows
 from scoring.serving.live_config import LiveConfig, current_live_config
@@ -39,7 +39,7 @@ def answer_transactions(actor: User | None, objects: list[dict[str, Any]]) -> li
     config.intake.ids.check(rows.columns["id"])
     stored = store_rows(config.intake, rows)
     earlier = sorted({seq for seq in stored.seqs if seq not in stored.new})
-    replies = given_replies(earlier) if earlier else {}
+    replies = stored_replies(earlier) if earlier else {}
     # An earlier row lacks an answer if it came in a file, or if its request was cut short.
     unanswered = [seq for seq in earlier if seq not in replies]
     if unanswered or stored.new:
@@ -79,7 +79,7 @@ def _answer(config: LiveConfig, stored: StoredRequest, earlier: list[int]) -> di
     for seq, links in entities.items():
         on_lists = [listed[entity] for entity in sorted(listed.keys() & links.values())] if listed else []
         replies[seq] = reply_to(config, scores.get(seq), on_lists, reasons.get(seq, []))
-    return keep_replies(replies, list(fresh), cutoff)
+    return store_replies(replies, list(fresh), cutoff)
 
 
 def _score(config: LiveConfig, seqs: list[int]) -> tuple[Scores, dict[int, list[str]], int]:

@@ -6,24 +6,24 @@ from django.utils import timezone
 
 from graphml.data.entities import display_value
 from scoring.decisions.lists import list_matches
-from scoring.events.differences import changes_of
+from scoring.events.differences import amendments_of
 from scoring.events.precedence import UNDOING, VERDICT_SOURCE
 from scoring.models import LABEL, Decision, Entity, Fact, Transaction
-from scoring.serving.answers import given_replies
+from scoring.serving.answers import stored_replies
 from scoring.serving.batch import newest_scores
 from scoring.serving.live import reply_to
 from scoring.serving.live_config import current_live_config
 
 
-def transaction_named(name: str) -> Transaction | None:
+def find_transaction(name: str) -> Transaction | None:
     """The row that stands under an id, or else the last that was taken back."""
     voided = Transaction.with_voided.filter(voided=True, external_id=name)
     return Transaction.objects.filter(external_id=name).first() or voided.order_by("seq").last()
 
 
-def standing_of(row: Transaction) -> dict[str, Any]:
+def transaction_status(row: Transaction) -> dict[str, Any]:
     """The final decision is an analyst's verdict, or else the first answer, or else what the newest score earns."""
-    scored, first = newest_scores([row.seq]).get(row.seq), given_replies([row.seq]).get(row.seq)
+    scored, first = newest_scores([row.seq]).get(row.seq), stored_replies([row.seq]).get(row.seq)
     reply = first
     if reply is None or (reply.score is None and scored):
         reply = reply_to(current_live_config(), scored, list(list_matches(row.entities.values()).values()), [])
@@ -37,7 +37,7 @@ def standing_of(row: Transaction) -> dict[str, Any]:
         "id": row.external_id,
         **{name: getattr(row, name) for name in ("seq", "time", "currency", "result", "completed")},
         "taken_back": row.voided,
-        "amendments": changes_of(row),
+        "amendments": amendments_of(row),
         "amount": f"{row.amount:f}",
         "entities": {link: display_value(values[entity]) for link, entity in row.entities.items()},
         "features": {name: text and display_value(text) for name, text in row.features.items()},

@@ -17,18 +17,18 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-SECONDS_BETWEEN_LOOKS = 1.0
-REHEARSED_ROWS = 8
+POLL_SECONDS = 1.0
+WARMUP_ROWS = 8
 SNAPSHOT_REST_SECONDS = 900  # longer than a worker's, so that this saves one only on a machine without a worker
 
 
-def hand_over_sooner() -> None:
+def shorten_switch_interval() -> None:
     """Each query gives up Python's lock. Beside a busy thread, getting it back would take 5 ms every time."""
     sys.setswitchinterval(0.0005)
 
 
-def keep_ready() -> None:
-    hand_over_sooner()
+def start_warmup() -> None:
+    shorten_switch_interval()
     threading.Thread(target=_keep_warm, name="warmup", daemon=True).start()
 
 
@@ -46,7 +46,7 @@ def _keep_warm() -> None:
                 logger.warning("Live scoring is not ready: %s", error)
             last_error = str(error)
             close_old_connections()
-        time.sleep(SECONDS_BETWEEN_LOOKS * (10 if last_error else 1))
+        time.sleep(POLL_SECONDS * (10 if last_error else 1))
 
 
 def _prepare(warmed: int | None) -> int | None:
@@ -66,7 +66,7 @@ def _prepare(warmed: int | None) -> int | None:
     history_cache.renew(SNAPSHOT_REST_SECONDS)
     if model and config.trained and config.trained.pk != warmed:
         import_module(settings.ROOT_URLCONF)
-        rehearse(model, config.intake)
+        warm_up_model(model, config.intake)
         # A full collection would go through all that is loaded, in the middle of a request.
         gc.unfreeze()
         gc.collect()
@@ -74,7 +74,7 @@ def _prepare(warmed: int | None) -> int | None:
     return config.trained.pk if config.trained else None
 
 
-def rehearse(model: "Model", intake: "IntakeConfig") -> None:
+def warm_up_model(model: "Model", intake: "IntakeConfig") -> None:
     """Run all the compiled code that a request can reach, on the last transactions, and keep nothing."""
     from graphml.history import label_state
     from graphml.history.events import LABEL
@@ -82,7 +82,7 @@ def rehearse(model: "Model", intake: "IntakeConfig") -> None:
     from scoring.features.history import current_history
 
     with current_history(model.schema) as history:
-        seqs = history.seqs[-REHEARSED_ROWS:]
+        seqs = history.seqs[-WARMUP_ROWS:]
         model.score(history, seqs, intake.columns)
         model.score(history, seqs[-1:], intake.columns, cache=intake.cache)
         brief_reasons(model, history, seqs, intake.columns)

@@ -44,7 +44,7 @@ def clashing_keys(old: MappingVersion, mapping: Mapping) -> str:
     return ", ".join(sorted({f"`{clash.key}`" for clash in clashes(mapping_of(old), mapping)}))
 
 
-def changes_by(mapping: Mapping) -> list[str]:
+def mapping_changes(mapping: Mapping) -> list[str]:
     """What the mapping would change for models. It is refused if it would give stored rows another meaning."""
     oldest = Transaction.objects.order_by("seq").values_list("mapping", flat=True).first()
     if oldest is None:
@@ -70,11 +70,11 @@ def loose_columns(mapping: Mapping, feature_columns: Iterable[str]) -> list[str]
     return sorted({*version.loose_columns} | (before ^ _columns(mapping, features)))
 
 
-def keep_mapping(actor: User | None, mapping: Mapping, feature_columns: Iterable[str]) -> MappingVersion:
+def save_mapping(actor: User | None, mapping: Mapping, feature_columns: Iterable[str]) -> MappingVersion:
     """Make the mapping the current version, unless it already is."""
     features = list(feature_columns)
     with audit.locked():
-        changed = changes_by(mapping)
+        changed = mapping_changes(mapping)
         loose = loose_columns(mapping, features)
         version = current_version()
         columns = list(dict.fromkeys([*(version.feature_columns if version else []), *features]))

@@ -2,7 +2,7 @@ import pytest
 from django.core.management import call_command
 
 from accounts.actions import has_admin, set_active, set_roles
-from accounts.api_keys import create_key, revoke_key, user_of
+from accounts.api_keys import create_key, revoke_key, user_for_key
 from accounts.models import ApiKey, AuditEntry, User
 from accounts.roles import Permission
 from graphml.errors import InputError
@@ -14,14 +14,14 @@ pytestmark = pytest.mark.django_db
 def test_the_command_prints_only_a_key_that_is_kept_nowhere(capsys):
     call_command("apikey", "checkout", "--role", "admin")
     secret = capsys.readouterr().out.removesuffix("\n")
-    assert user_of(secret).username == "checkout"
+    assert user_for_key(secret).username == "checkout"
     assert secret not in str([*ApiKey.objects.values(), *AuditEntry.objects.values()])
     assert not has_admin(), "nobody can log in yet"
 
 
 def test_all_keys_of_one_name_are_one_user_and_each_has_only_its_own_roles():
     analyst, approver = (
-        user_of(create_key(None, name, [role])[1]) for name, role in [("Kim", "analyst"), ("kim", "approver")]
+        user_for_key(create_key(None, name, [role])[1]) for name, role in [("Kim", "analyst"), ("kim", "approver")]
     )
     assert analyst == approver == User.objects.get()
     assert (analyst.may(Permission.APPROVE_REPORTS), approver.may(Permission.APPROVE_REPORTS)) == (False, True)
@@ -30,14 +30,14 @@ def test_all_keys_of_one_name_are_one_user_and_each_has_only_its_own_roles():
 def test_a_key_follows_its_users_roles_and_access_and_can_be_revoked(desk):  # noqa: F811
     key, secret = create_key(desk.admin, "pia", ["approver"])
     set_roles(None, desk.pia, ["analyst"])
-    assert not user_of(secret).may(Permission.READ_CASEWORK)
+    assert not user_for_key(secret).may(Permission.READ_CASEWORK)
     set_active(None, desk.pia, False)
-    assert user_of(secret) is None
+    assert user_for_key(secret) is None
     set_active(None, desk.pia, True)
-    assert user_of(secret)
+    assert user_for_key(secret)
     for _ in range(2):
         revoke_key(desk.admin, key)
-    assert (user_of(secret), len(audited("key.revoked"))) == (None, 1)
+    assert (user_for_key(secret), len(audited("key.revoked"))) == (None, 1)
 
 
 @pytest.mark.parametrize(

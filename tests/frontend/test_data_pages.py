@@ -292,7 +292,7 @@ def test_abandoned_uploads_and_what_a_killed_job_left_are_deleted(admin, setting
     (left := settings.HOME / "scratch" / "killed").mkdir()
     (left / "orders.csv").write_text(ORDERS)
     left.with_suffix(".lock").touch()
-    with encrypted_uploads.unsealed(draft.files, draft.secret) as (in_use,):
+    with encrypted_uploads.decrypted(draft.files, draft.secret) as (in_use,):
         uploads.tidy_uploads()
         assert files_with_the_card(settings.HOME) == [in_use]
     monkeypatch.setattr(uploads, "KEPT_FOR", timedelta())

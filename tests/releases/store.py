@@ -44,13 +44,13 @@ def furnish(scratch):
     from scoring.db import bulk_sql
     from scoring.imports.transactions import ingest
     from scoring.registry.training import train_here
-    from scoring.sources.mappings import keep_mapping
+    from scoring.sources.mappings import save_mapping
 
     simulation = simulate(**SIZE)
     transactions, mapping = simulation.write(scratch, with_holders=True)
     simulation.transactions[:-HELD_BACK].write_csv(transactions)
     ingest(None, [transactions], load_mapping(mapping), silent, report=lambda imported: None)
-    keep_mapping(None, parse_mapping(simulation.mapping), [])
+    save_mapping(None, parse_mapping(simulation.mapping), [])
     train_here(silent, promote=True, name="trees")  # on this many links, a network's files run to 11 MB
     for kind in ("score", "rings", "explain"):
         run_here(kind, work_for(kind), silent)

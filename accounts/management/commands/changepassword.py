@@ -3,7 +3,7 @@ from typing import Any
 
 from accounts.actions import set_password
 from accounts.management.base import InstallationCommand
-from accounts.management.options import add_password_option, announce, choose_password
+from accounts.management.options import add_password_option, choose_password, print_outcome
 from accounts.models import User
 from accounts.second_factor import remove_second_factor
 from graphml.errors import InputError
@@ -24,4 +24,4 @@ class Command(InstallationCommand):
         set_password(None, user, password)
         if remove_app:
             remove_second_factor(None, user)
-        announce(f"Changed the password of {user.username}.", password, password_stdin)
+        print_outcome(f"Changed the password of {user.username}.", password, password_stdin)

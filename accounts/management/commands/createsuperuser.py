@@ -4,7 +4,7 @@ from typing import Any
 
 from accounts.actions import FIRST_ADMIN_COMMAND, create_user
 from accounts.management.base import InstallationCommand
-from accounts.management.options import announce, choose_password
+from accounts.management.options import choose_password, print_outcome
 from accounts.roles import Role
 from graphml.errors import InputError
 
@@ -23,4 +23,4 @@ class Command(InstallationCommand):
         given = os.environ.get("DJANGO_SUPERUSER_PASSWORD")
         password = given or choose_password(from_stdin=False)
         user = create_user(None, username, [Role.ADMIN], password, email)
-        announce(f"Created {user.username} (admin).", password, given=bool(given))
+        print_outcome(f"Created {user.username} (admin).", password, given=bool(given))

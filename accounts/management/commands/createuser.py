@@ -3,7 +3,7 @@ from typing import Any
 
 from accounts.actions import create_user
 from accounts.management.base import InstallationCommand
-from accounts.management.options import add_password_option, add_role_option, announce, choose_password
+from accounts.management.options import add_password_option, add_role_option, choose_password, print_outcome
 
 
 class Command(InstallationCommand):
@@ -18,4 +18,4 @@ class Command(InstallationCommand):
     def handle(self, *, name: str, role: list[str], email: str, password_stdin: bool, **options: Any) -> None:
         password = choose_password(password_stdin)
         user = create_user(None, name, role, password, email)
-        announce(f"Created {user.username} ({', '.join(user.roles)}).", password, password_stdin)
+        print_outcome(f"Created {user.username} ({', '.join(user.roles)}).", password, password_stdin)

@@ -31,7 +31,7 @@ from scoring.imports import uploads
 from scoring.imports.take_back import can_take_back, last_take_back
 from scoring.models import Import, Transaction
 from scoring.registry.trained_models import has_earlier_mapping, live_model
-from scoring.registry.training import usual_name
+from scoring.registry.training import default_model_name
 from scoring.sources.mappings import current_mapping
 
 SAMPLE_COLUMNS = 30
@@ -100,7 +100,7 @@ def submit(request: Request, pk: int) -> HttpResponse:
     with flash_input_errors(request):
         corrected = _corrected(request, draft) if draft.is_open and revision == draft.revision else None
         if corrected is None and "start" in request.POST:
-            model = (request.POST.get("model") or usual_name()) if "train" in request.POST else ""
+            model = (request.POST.get("model") or default_model_name()) if "train" in request.POST else ""
             uploads.start_import(request.user, draft, revision, model, "corrections" in request.POST)
         else:
             uploads.revise(request.user, draft, revision, draft.mapping if corrected is None else corrected)

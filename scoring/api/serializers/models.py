@@ -8,7 +8,7 @@ from graphml.models.catalogue import MODEL_NAMES
 from jobs.models import Job
 from scoring.models import Comparison, Evaluation, Promotion, Shadow, ShadowScore, TrainedModel, TrainingSchedule
 from scoring.registry import trained_models
-from scoring.registry.evaluations import evaluation_of, under_way
+from scoring.registry.evaluations import evaluation_of, pending_evaluation
 from scoring.registry.model_card import promotions_of
 from scoring.registry.shadow import shadow_of
 from scoring.registry.training import losses_of, origin_of
@@ -95,10 +95,10 @@ class ModelRecordSerializer(TrainedModelSerializer):
         return PromotionSerializer(promotions_of(trained), many=True).data
 
     def get_is_being_evaluated(self, trained: TrainedModel) -> bool:
-        return under_way(trained) is not None
+        return pending_evaluation(trained) is not None
 
     def get_needs_reason(self, trained: TrainedModel) -> bool:
-        return bool(trained_models.why_a_reason_is_needed(trained))
+        return bool(trained_models.promotion_objection(trained))
 
 
 class TrainingSerializer(serializers.ModelSerializer[Job]):

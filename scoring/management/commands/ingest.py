@@ -5,7 +5,7 @@ from typing import Any
 from accounts.management.base import InstallationCommand
 from graphml.data.mapping import load_mapping
 from graphml.humanize import count
-from scoring.imports.transactions import Imported, ingest
+from scoring.imports.transactions import TransactionsImported, ingest
 from scoring.management.output import counted_facts, with_problems
 from scoring.registry.trained_models import has_earlier_mapping, live_model
 
@@ -38,7 +38,7 @@ class Command(InstallationCommand):
         else:
             self.say("No model is live yet. Next: ringtrace train --promote")
 
-    def report(self, imported: Imported) -> None:
+    def report(self, imported: TransactionsImported) -> None:
         counts = imported.counts
         summary = (
             f"{imported.path.name}: stored {count(counts.stored, 'transaction')} and "

@@ -4,7 +4,7 @@ from graphml.errors import InputError
 from investigations.alerts.block_offer import block_entities, block_offer
 from investigations.alerts.decisions import undo_decision
 from investigations.models import RingParty
-from scoring.decisions.lists import add_to_list, in_force
+from scoring.decisions.lists import active_entries, add_to_list
 from scoring.events.benign import mark_benign
 from scoring.models import Entity
 from tests.desk import entity_of
@@ -26,7 +26,7 @@ def confirmed(desk):
 
 
 def blocked():
-    return set(in_force().filter(kind="block").values_list("entity__value", flat=True))
+    return set(active_entries().filter(kind="block").values_list("entity__value", flat=True))
 
 
 def test_the_offer_never_holds_a_hub_or_a_benign_or_allowed_entity(desk, confirmed):

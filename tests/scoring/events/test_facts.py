@@ -9,7 +9,7 @@ from django.utils import timezone
 from graphml.clock import DAY, to_micros
 from graphml.history.events import BAD, GOOD
 from graphml.progress import silent
-from scoring.events.facts import FACT_TYPES, append_facts, retract_facts, standing, stored_facts, undo_labels
+from scoring.events.facts import FACT_TYPES, append_facts, facts_in_force, retract_facts, stored_facts, undo_labels
 from scoring.events.labels import add_labels, known_fraud, retract_labels
 from scoring.events.log import last_seq, locked_log
 from scoring.events.precedence import AS_DATED
@@ -161,6 +161,6 @@ def test_the_latest_known_fact_follows_the_rule_through_any_mix_of_imports_verdi
             [stored_facts("transaction_id", pl.Series([A])), stored_facts("entity_id", pl.Series([entity]))]
         )
         for day in range(36):
-            read = {each[:3]: each[3] for each in standing(facts, day * DAY).rows()}
+            read = {each[:3]: each[3] for each in facts_in_force(facts, day * DAY).rows()}
             assert [read.get(key, "") for key in keys] == [holds(said, undone, key, day) for key in keys]
     assert Fact.objects.filter(source__startswith="restating").exists()

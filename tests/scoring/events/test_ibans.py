@@ -9,7 +9,7 @@ from django.db.migrations.loader import MigrationLoader
 from graphml.data import entities
 from graphml.progress import silent
 from investigations.search import search
-from scoring.decisions.lists import add_value_to_list, in_force
+from scoring.decisions.lists import active_entries, add_value_to_list
 from scoring.events.log import fingerprint, last_seq
 from scoring.imports.labels import import_labels
 from scoring.models import Entity, Fact, Transaction
@@ -80,7 +80,7 @@ def test_what_was_known_of_either_spelling_holds_for_the_iban_and_a_block_wins(t
     before = fingerprint(last_seq())
     upgrade()
     assert Fact.objects.get().entity.value == COMPACT
-    assert [(entry.kind, entry.entity.value) for entry in in_force()] == [("block", COMPACT)]
+    assert [(entry.kind, entry.entity.value) for entry in active_entries()] == [("block", COMPACT)]
     assert fingerprint(last_seq()) != before  # so no snapshot keeps the two apart
     assert len(search(None, SPACED).hits) == 1
 

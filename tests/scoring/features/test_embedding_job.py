@@ -40,7 +40,7 @@ def test_only_the_newest_entries_are_kept(tmp_path, monkeypatch):
 
 
 def test_a_web_process_writes_nothing_and_remembers_what_it_used_last(tmp_path, monkeypatch):
-    monkeypatch.setattr(embedding_cache, "MOST_REMEMBERED", 2)
+    monkeypatch.setattr(embedding_cache, "MOST_KEPT_IN_PROCESS", 2)
     shared = LocalCache("one", tmp_path / "cache")
     shared.set_many({b"warmed": b"1"})
     own = InProcessCache(shared)

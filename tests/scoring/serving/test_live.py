@@ -43,7 +43,7 @@ def test_rows_get_the_scores_of_the_file_and_are_scored_once(trained_shop):
 
 
 def test_a_row_that_the_score_job_meets_in_mid_request_is_scored_once(trained_shop, monkeypatch):
-    shop, keep, score = trained_shop, live.keep_replies, batch._scores
+    shop, keep, score = trained_shop, live.store_replies, batch._scores
     shop.go_live()
     set_rates(shop, 0, 0)
 
@@ -56,7 +56,7 @@ def test_a_row_that_the_score_job_meets_in_mid_request_is_scored_once(trained_sh
         return job_first(*arguments)
 
     for row, race in zip(shop.rows, [job_first, request_first], strict=False):
-        monkeypatch.setattr(live, "keep_replies", race)
+        monkeypatch.setattr(live, "store_replies", race)
         answer = shop.send(row)
         stored = Score.objects.filter(transaction__external_id=row["id"]).values_list("probability", flat=True)
         assert list(stored) == pytest.approx([answer["score"]])
@@ -113,8 +113,8 @@ def test_a_new_model_answers_the_next_request_and_a_retry_still_gets_the_first_a
 
 
 def test_a_promotion_during_a_request_leaves_the_newest_score_to_the_new_model(trained_shop, monkeypatch):
-    shop, old, keep = trained_shop, trained_shop.go_live(), live.keep_replies
-    monkeypatch.setattr(live, "keep_replies", lambda *replies: shop.go_live() and keep(*replies))
+    shop, old, keep = trained_shop, trained_shop.go_live(), live.store_replies
+    monkeypatch.setattr(live, "store_replies", lambda *replies: shop.go_live() and keep(*replies))
     answer = shop.send(shop.rows[0])
     assert answer["model"] == old.pk != shop.look_up(answer["id"])["model"]
 
@@ -144,7 +144,7 @@ def test_a_model_that_cannot_be_loaded_degrades_the_answer(trained_shop):
 def test_a_request_that_was_cut_short_is_answered_by_its_retry(trained_shop, monkeypatch):
     shop, _ = trained_shop, trained_shop.go_live()
     with monkeypatch.context() as patch:
-        patch.setattr(live, "keep_replies", lambda *replies: 1 / 0)
+        patch.setattr(live, "store_replies", lambda *replies: 1 / 0)
         assert "log" in shop.send(shop.rows[0], 500)["detail"]
     answer = shop.send(shop.rows[0])
     assert Score.objects.get(transaction__external_id=answer["id"]).probability == answer["score"]
