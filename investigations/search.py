@@ -20,7 +20,7 @@ from graphml.data.entities import display_value, entity_kind, read_entities
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from investigations.alerts.titles import alert_title
-from investigations.graph.entity_transactions import entity_lists
+from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, Case, Ring
 from scoring.models import Entity, Transaction
 from scoring.search_keys import CARD, SearchKey, search_key
@@ -101,8 +101,8 @@ def _last_four(number: re.Match[str]) -> str:
 
 def _told_apart(hits: list[SearchHit]) -> list[SearchHit]:
     """Namesakes, and cards with the same last digits, differ by how much they were used."""
-    with entity_lists() as lists:
-        uses = {hit: lists.count(hit.id) for hit in hits if hit.kind == "entity"}
+    with history_queries() as queries:
+        uses = {hit: queries.count(hit.id) for hit in hits if hit.kind == "entity"}
     return [replace(hit, detail=humanize.count(uses[hit], "transaction")) if hit in uses else hit for hit in hits]
 
 

@@ -1,27 +1,23 @@
-"""What was known around one transaction at its time, as the rows that show it."""
+"""A transaction's context: the history's queries as of its time, and the phrases that sentences are made of."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
 from graphml.clock import DAY, HOUR
 from graphml.data import mapping as mappings
-from graphml.history import label_state
 from graphml.history.events import BAD, FIRST_OUTCOME, LABEL, NO_ENTITY, Ints
 from graphml.history.index import History
-from graphml.history.layout import ACTIVITY, AMOUNT, AMOUNT_UNIT, LABELS, NO_LINK, PARTNER, SIBLINGS
-from graphml.history.ledger import BAD_COUNT, GOOD_COUNT, TIME
-from graphml.history.queries import counted, listed, rows_in, values_in
+from graphml.history.layout import NO_LINK, sides_of
+from graphml.history.queries import EVER, HistoryQueries, MatchingRows
 from graphml.humanize import count, noun
 
 MOST_READ = 5000  # of a list's entries, the newest. A hub has millions, and a live answer waits for its reasons
 NO_ROWS = np.zeros(0, np.int64)
-WEEK, MONTH, EVER = 7 * DAY, 30 * DAY, 2**62
+WEEK, MONTH = 7 * DAY, 30 * DAY
 WHEN = {
     HOUR: "in the last hour",
     DAY: "in the last 24 hours",
@@ -33,6 +29,8 @@ WHEN = {
 
 @dataclass(frozen=True)
 class Statement:
+    """One sentence, with the rows that show it and what its test should change."""
+
     text: str
     rows: Ints = field(default_factory=lambda: NO_ROWS)
     entities: tuple[int, ...] = ()  # to take out in its test, where it names no single one
@@ -43,18 +41,14 @@ class Statement:
         return self.rows[-MOST_READ:]
 
 
-class MatchingRows(NamedTuple):
-    number: int
-    rows: Ints  # all of them, or of a hub's the newest
-
-
 class TransactionContext:
     def __init__(
         self, history: History, mapping: mappings.Mapping, row: int, names: Mapping[int, str], columns: pl.DataFrame
     ) -> None:
         """`names` has the values of the row's own entities, and `columns` its own feature columns."""
         self.history, self.mapping, self.row, self.names, self.columns = history, mapping, row, names, columns
-        self.index, self.links, self.time = history.index, history.schema.links, int(history.times[row])
+        self.queries, self.links = HistoryQueries(history), history.schema.links
+        self.time, self.party = int(history.times[row]), history.index.party
 
     def entity(self, link: int) -> int:
         return NO_ENTITY if link == NO_LINK else int(self.history.entities[self.row, link])
@@ -65,22 +59,12 @@ class TransactionContext:
     def named(self, link: int) -> str:
         return f"{self.kind(link)} {self.names[self.entity(link)]}"
 
-    def partner_link(self, link: int) -> int:
-        return int(self.index.links[link, PARTNER])
-
     def sides(self, link: int) -> list[int]:
-        return [side for side in self.index.links[link, SIBLINGS:].tolist() if side != NO_LINK]
-
-    def _list(self, entity: int, side: int, kind: int) -> Ints:
-        entries = listed(self.index, entity, side, kind)
-        return entries[: bisect_right(entries[:, TIME], self.time)]
+        return sides_of(self.history.schema, link)
 
     def earlier(self, entity: int, side: int, within: int = EVER) -> Ints:
         """Its rows on one link, oldest first."""
-        entries = self._list(entity, side, ACTIVITY)
-        first, now = (bisect_left(entries[:, TIME], time) for time in (self.time - within + 1, self.time))
-        rows = rows_in(entries)
-        return rows[first : bisect_left(rows, self.row, now)]
+        return self.queries.rows_before(entity, side, self.time, self.row, within)
 
     def all_earlier(self, entity: int, link: int) -> MatchingRows:
         sides = [self.earlier(entity, side) for side in self.sides(link)]
@@ -89,23 +73,15 @@ class TransactionContext:
 
     def age(self, entity: int, link: int) -> int:
         """The time since it was first seen, on any link."""
-        firsts = np.concatenate([self._list(entity, side, ACTIVITY)[:1, TIME] for side in self.sides(link)])
-        return self.time - int(firsts.min(initial=self.time))
+        firsts = np.concatenate([self.earlier(entity, side)[:1] for side in self.sides(link)])
+        return self.time - int(self.history.times[firsts].min(initial=self.time))
 
     def labelled(self, entity: int, side: int, value: int, within: int = EVER) -> MatchingRows:
         """Its rows that came to have this label within a time, and still have it."""
-        entries, column = self._list(entity, side, LABELS), BAD_COUNT if value == BAD else GOOD_COUNT
-        start = bisect_right(entries[:, TIME], self.time - within)
-        newest = entries[start:][-MOST_READ:]
-        rows = np.unique(rows_in(newest)[values_in(newest, column) > 0]).astype(np.int64)
-        rows = rows.compress(self.states(rows) == value) if len(rows) else rows
-        if len(newest) == len(entries) - start:
-            return MatchingRows(len(rows), rows)
-        before, until = (counted(self.index, entity, side, LABELS, length, column) for length in (start, len(entries)))
-        return MatchingRows(max(until - before, len(rows)), rows)
+        return self.queries.labelled(entity, side, value, self.time, within, MOST_READ)
 
     def states(self, targets: Ints, channel: int = LABEL) -> Ints:
-        return label_state.states(self.index, targets, channel, self.time)
+        return self.history.states(targets, channel, self.time)
 
     def worst_outcome(self, rows: Ints) -> tuple[str, Ints]:
         """Of the outcome that was bad most often, words for a bad one, and each row's state."""
@@ -115,22 +91,23 @@ class TransactionContext:
 
     def others(self, rows: Ints, link: int, side: int) -> tuple[Ints, Ints]:
         """The other parties to an entity's newest rows, without this transaction's own, and the rows that have them."""
-        if self.partner_link(side) == NO_LINK:
+        partner = self.queries.partner_link(side)
+        if partner == NO_LINK:
             return NO_ROWS, NO_ROWS
         rows = rows[-MOST_READ:]
-        parties = self.history.entities[rows, self.partner_link(side)]
-        kept = (parties != NO_ENTITY) & (parties != self.entity(self.partner_link(link)))
+        parties = self.history.entities[rows, partner]
+        kept = (parties != NO_ENTITY) & (parties != self.entity(self.queries.partner_link(link)))
         return np.unique(parties[kept]), rows[kept]
 
     def tie(self, link: int, side: int, parties: int, at_least: bool = False) -> str:
         """Such as "shares device d1 with 3 other users", or "shop s1 was paid by 3 other users"."""
-        partner, role = self.partner_link(side), self.links[side].role
+        partner, role = self.queries.partner_link(side), self.links[side].role
         who = ("at least " if at_least else "") + count(parties, f"other {self.kind(partner)}")
         if role == "payer" and self.links[partner].role == "payee":
             return f"{self.named(link)} paid {who}"
         if role == "payee":
             return f"{self.named(link)} was paid by {who}"
-        if partner == self.index.party:
+        if partner == self.party:
             return f"shares {self.named(link)} with {who}"
         return f"{self.named(link)} was used with {who}"
 
@@ -139,14 +116,11 @@ class TransactionContext:
         verb = {"payer": "made", "payee": "received", "identifier": "was on"}[self.links[side].role]
         return f"{self.named(link)} {verb} {what}"
 
-    def amounts(self, rows: Ints) -> Ints:
-        return np.asarray(self.index.rows[rows, AMOUNT])
-
     def money(self, row: int) -> str:
-        return f"{self.mapping.base_currency or ''} {self.index.rows[row, AMOUNT] / AMOUNT_UNIT:,.2f}".lstrip()
+        return f"{self.mapping.base_currency or ''} {self.queries.amounts(np.array([row]))[0]:,.2f}".lstrip()
 
     def median_row(self, rows: Ints) -> int:
-        return int(rows[np.argsort(self.amounts(rows), kind="stable")[len(rows) // 2]])
+        return int(rows[np.argsort(self.queries.exact_amounts(rows), kind="stable")[len(rows) // 2]])
 
 
 def lasting(time: int) -> str:

@@ -6,9 +6,9 @@ Each function is told which way the model read its theme, and speaks only if the
 import numpy as np
 
 from graphml.clock import DAY, HOUR
-from graphml.explain.context import EVER, MONTH, WEEK, WHEN, Statement, TransactionContext, lasting, telling_window
-from graphml.history.events import BAD, ENTITY_LABEL, GOOD, NO_ENTITY, UNKNOWN
-from graphml.history.layout import ATTEMPT
+from graphml.explain.context import MONTH, WEEK, WHEN, Statement, TransactionContext, lasting, telling_window
+from graphml.history.events import BAD, DECLINED, ENTITY_LABEL, GOOD, NO_ENTITY, UNKNOWN
+from graphml.history.queries import EVER
 from graphml.humanize import count
 
 RARE_FRAUD = 0.02
@@ -68,7 +68,7 @@ def amounts(scene: TransactionContext, link: int, side: int, raises: bool) -> St
     if not len(rows):
         return None
     usual = scene.median_row(rows)
-    own, typical = scene.amounts(np.array([scene.row, usual])).tolist()
+    own, typical = scene.queries.exact_amounts(np.array([scene.row, usual])).tolist()
     ratio, it = own / typical if min(own, typical) > 0 else None, scene.named(link)
     this, habit = f"the amount, {scene.money(scene.row)},", scene.money(usual)
     if not raises:
@@ -77,11 +77,11 @@ def amounts(scene: TransactionContext, link: int, side: int, raises: bool) -> St
         return Statement(text, rows, usual_row=usual) if ordinary else None
     if ratio and ratio >= UNLIKE:
         return Statement(f"{this} is {ratio:,.1f} times the usual {habit} for {it}", rows, usual_row=usual)
-    if len(same := rows[scene.amounts(rows) == own]) > 1:
+    if len(same := rows[scene.queries.exact_amounts(rows) == own]) > 1:
         text = scene.did(link, side, f"{count(len(same), 'recent transaction')} of exactly {scene.money(scene.row)}")
         return Statement(text, same)
     recent = rows[scene.history.times[rows] > scene.time - SETTLED]
-    if typical > 0 and len(large := recent[scene.amounts(recent) > 2 * UNLIKE * typical]):
+    if typical > 0 and len(large := recent[scene.queries.exact_amounts(recent) > 2 * UNLIKE * typical]):
         text = scene.did(link, side, f"{count(len(large), 'transaction')} far above its usual {habit}")
         return Statement(f"{text} in the last {lasting(SETTLED)}", large)
     if ratio and ratio < 1 / (2 * UNLIKE):
@@ -103,7 +103,7 @@ def pace(scene: TransactionContext, link: int, side: int, raises: bool) -> State
     window, idle = max(recent, key=burst), scene.time - int(scene.history.times[rows[-1]])
     if raises and burst(window) >= BURST:
         text = f"{scene.did(link, side, count(len(recent[window]), 'other transaction'))} {WHEN[window]}"
-        failed = scene.index.rows[recent[window], ATTEMPT].sum()
+        failed = (scene.history.results[recent[window]] == DECLINED).sum()
         return Statement(f"{text}, of which {failed:,} did not complete" if failed else text, recent[window])
     if raises and idle >= MONTH:
         return Statement(f"{scene.did(link, side, 'no transaction')} for {lasting(idle)} before this one", rows[-1:])
@@ -128,7 +128,7 @@ def age(scene: TransactionContext, link: int, side: int, raises: bool) -> Statem
 
 
 def familiarity(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
-    party = scene.index.party
+    party = scene.party
     if party == link or side != link or scene.entity(party) == NO_ENTITY:
         return None
     own = scene.earlier(scene.entity(party), party)

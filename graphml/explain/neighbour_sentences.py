@@ -1,4 +1,4 @@
-"""Sentences on the other parties around an entity, and in the transaction's cluster. See `about_entity`."""
+"""Sentences on the other parties around an entity, and in the transaction's cluster. See `entity_sentences`."""
 
 from collections.abc import Iterable
 from weakref import WeakKeyDictionary
@@ -7,7 +7,6 @@ import numpy as np
 
 from graphml.clock import DAY
 from graphml.explain.context import (
-    EVER,
     MONTH,
     MOST_READ,
     NO_ROWS,
@@ -21,8 +20,8 @@ from graphml.explain.context import (
 from graphml.explain.entity_sentences import MANY_BAD_OUTCOMES, NEW, NEWEST
 from graphml.history.cluster_features import MOST_MEMBERS, MOST_TRANSACTIONS, cluster_of
 from graphml.history.events import BAD, NO_ENTITY, UNKNOWN, Ints
-from graphml.history.layout import HUB_TRANSACTIONS
 from graphml.history.neighbour_features import NEWEST as NEWEST_PARTNERS
+from graphml.history.queries import EVER
 from graphml.humanize import count, plural
 
 CROWD = 20  # parties; so many suggest a public place or a real business
@@ -44,7 +43,7 @@ def sharing(scene: TransactionContext, link: int, side: int, raises: bool) -> St
         return Statement(f"{scene.tie(link, side, len(parties), is_cut)} {WHEN[window]}", rows) if enough else None
     if len(parties) >= CROWD and scene.links[side].role != "payer":
         return Statement(f"{scene.tie(link, side, len(parties), is_cut)}, too many to suggest a tie", rows)
-    partner = scene.partner_link(side)
+    partner = scene.queries.partner_link(side)
     if shared and len(own) and not (is_cut or len(parties)) and scene.entity(partner) != NO_ENTITY:
         return Statement(f"no other {scene.kind(partner)} has been seen with {scene.named(link)}", own)
     return None
@@ -56,7 +55,7 @@ def _company(scene: TransactionContext, link: int, side: int) -> tuple[list[int]
 
 
 def company_fraud(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
-    (parties, rows), theirs = _company(scene, link, side), scene.partner_link(side)
+    (parties, rows), theirs = _company(scene, link, side), scene.queries.partner_link(side)
 
     def frauds(among: Iterable[int], window: int) -> dict[int, list[Ints]]:
         found = {party: [scene.labelled(party, each, BAD, window) for each in scene.sides(theirs)] for party in among}
@@ -74,7 +73,7 @@ def company_fraud(scene: TransactionContext, link: int, side: int, raises: bool)
 
 
 def company_outcomes(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
-    (parties, _), theirs = _company(scene, link, side), scene.partner_link(side)
+    (parties, _), theirs = _company(scene, link, side), scene.queries.partner_link(side)
     rows = np.unique(np.concatenate([NO_ROWS, *(scene.earlier(party, theirs)[-NEWEST:] for party in parties)]))
     return _with_outcomes(scene, f"{scene.tie(link, side, len(parties))}:", rows, raises) if parties else None
 
@@ -92,7 +91,7 @@ def _with_outcomes(scene: TransactionContext, start: str, rows: Ints, raises: bo
 
 
 def company(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
-    (parties, rows), theirs = _company(scene, link, side), scene.partner_link(side)
+    (parties, rows), theirs = _company(scene, link, side), scene.queries.partner_link(side)
     new = [party for party in parties if scene.age(party, theirs) < NEW]
     if raises and new and 2 * len(new) >= len(parties):
         shown = rows[np.isin(scene.history.entities[rows, theirs], new)]
@@ -109,8 +108,8 @@ def _cluster(scene: TransactionContext) -> _Cluster | None:
 
 
 def _find_cluster(scene: TransactionContext) -> _Cluster | None:
-    members, links, visited = cluster_of(scene.index, scene.row)
-    party, own = scene.index.party, scene.entity(scene.index.party)
+    members, links, visited = cluster_of(scene.history.index, scene.row)
+    party, own = scene.party, scene.entity(scene.party)
     capped = len(members) == MOST_MEMBERS or len(visited) == MOST_TRANSACTIONS
     is_party = np.isin(links, scene.sides(party))
     others = members[is_party & (members != own)]
@@ -125,7 +124,7 @@ def _find_cluster(scene: TransactionContext) -> _Cluster | None:
             joins = by_transfers and entity != own
         else:
             joins = len(set(table[(table == entity).any(axis=1), party].tolist())) > 1
-        return joins and sum(len(scene.earlier(entity, side)) for side in scene.sides(link)) <= HUB_TRANSACTIONS
+        return joins and not scene.queries.was_hub(entity, link, scene.time, scene.row)
 
     ties = [each for each in zip(members.tolist(), links.tolist(), strict=True) if is_tie(*each)]
     kinds = sorted({plural(scene.kind(link)) for _, link in ties if link not in scene.sides(party)})
@@ -139,9 +138,7 @@ def _find_cluster(scene: TransactionContext) -> _Cluster | None:
 def cluster(scene: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     found = _cluster(scene)
     if found is None:
-        return (
-            None if raises else Statement(f"nothing ties it to another {scene.kind(scene.index.party)} {WHEN[MONTH]}")
-        )
+        return None if raises else Statement(f"nothing ties it to another {scene.kind(scene.party)} {WHEN[MONTH]}")
     start, rows, ties = found
     text = f"{start}, with {count(len(rows), 'transaction')} {WHEN[MONTH]}"
     return Statement(text, rows, ties) if raises else None

@@ -65,7 +65,7 @@ def _amount(scene: TransactionContext, raises: bool) -> Statement | None:
     rows = rows[(scene.history.times[rows] <= scene.time) & ~scene.history.voided[rows]]
     if len(rows) < 1 / TAIL:
         return None
-    own, amounts = scene.amounts(np.array([scene.row])), scene.amounts(rows)
+    own, amounts = scene.queries.exact_amounts(np.array([scene.row])), scene.queries.exact_amounts(rows)
     this, usual = f"the amount, {scene.money(scene.row)},", scene.median_row(rows)
     for word, share in (("larger", (amounts < own).mean()), ("smaller", (amounts > own).mean())):
         if share > 1 - TAIL and (raises or word == "larger"):

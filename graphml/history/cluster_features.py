@@ -11,7 +11,7 @@ from graphml.history.layout import (
     TIES,
     Index,
     Vector,
-    activity,
+    activity_span,
     entity_on,
     is_hub,
     outcome_state,
@@ -20,6 +20,7 @@ from graphml.history.layout import (
 from graphml.history.ledger import TIME, row_at
 from graphml.history.prefetch import fetch_facts, fetch_links, fetch_lists, fetch_row, fetch_spans
 from graphml.history.scratch import SUMMARY, Scratch, finish_summary, new_set, place_in, summarise
+from graphml.history.slots import slots_of
 
 MOST_MEMBERS = 40
 MOST_TRANSACTIONS = 96
@@ -32,6 +33,8 @@ CLUSTER_FEATURES = (
     *("frauds", "fraud_rate", "since_fraud", "bad_outcomes", "bad_outcome_rate", "mean_size", "mean_age"),
     *(f"party_{name}" for name in SUMMARY),
 )
+_CLUSTER = slots_of(CLUSTER_FEATURES)
+_SUMMARY_START = CLUSTER_FEATURES.index(f"party_{SUMMARY[0]}")
 
 
 @inlined
@@ -51,7 +54,8 @@ def _explore(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
     """Breadth first and newest first, up to fixed limits, never through a hub."""
     time = index.rows[row, TIME]
     new_set(scratch)  # of entities as they are, and of rows by their complement
-    members, visited, done, fetched = _admit(index, row, 0, scratch), 0, 0, 0
+    members = _admit(index, row, 0, scratch)
+    visited = done = fetched = 0
     while done < members and visited < MOST_TRANSACTIONS:
         entity, link = scratch.members[done], scratch.tallies[done]
         while fetched < min(members, done + AHEAD):
@@ -63,7 +67,7 @@ def _explore(index: Index, row: int, scratch: Scratch) -> tuple[int, int]:
         for side in index.links[link, SIBLINGS:]:
             if side == NO_LINK:
                 break
-            first, end = activity(index, entity, side, time, row)
+            first, end = activity_span(index, entity, side, time, row)
             for position in range(max(first, end - NEWEST), end):
                 fetch_links(index, row_at(index.by_entity, position))
             for position in range(end - 1, max(first, end - NEWEST) - 1, -1):
@@ -104,9 +108,9 @@ def read_cluster(index: Index, row: int, scratch: Scratch, out: Vector) -> None:
         entity, link = scratch.members[at], scratch.tallies[at]
         is_party = index.links[link, SIBLINGS] == index.links[index.party, SIBLINGS]
         if is_party and entity != entity_on(index, row, index.party):
-            summarise(index, row, entity, link, parties, scratch, out[13:])
+            summarise(index, row, entity, link, parties, scratch, out[_SUMMARY_START:])
             parties += 1
-    finish_summary(parties, out[13:])
+    finish_summary(parties, out[_SUMMARY_START:])
 
     day = week = frauds = labelled = bad_outcomes = outcomes = sizes = ages = 0
     since_fraud = MEMORY
@@ -124,9 +128,11 @@ def read_cluster(index: Index, row: int, scratch: Scratch, out: Vector) -> None:
         if label == BAD:
             frauds += 1
             since_fraud = min(since_fraud, age)
-    out[0], out[1], out[2], out[3], out[4] = members, parties, visited, day, week
-    out[5] = visited / (parties + 1)
-    out[6], out[7], out[8] = frauds, frauds / (labelled + 1), since_fraud / DAY
-    out[9], out[10] = bad_outcomes, bad_outcomes / (outcomes + 1)
+    out[_CLUSTER.members], out[_CLUSTER.parties], out[_CLUSTER.transactions] = members, parties, visited
+    out[_CLUSTER.count_1d], out[_CLUSTER.count_7d] = day, week
+    out[_CLUSTER.per_party] = visited / (parties + 1)
+    out[_CLUSTER.frauds], out[_CLUSTER.fraud_rate] = frauds, frauds / (labelled + 1)
+    out[_CLUSTER.since_fraud] = since_fraud / DAY
+    out[_CLUSTER.bad_outcomes], out[_CLUSTER.bad_outcome_rate] = bad_outcomes, bad_outcomes / (outcomes + 1)
     if visited:
-        out[11], out[12] = sizes / visited / SIZE_UNIT, ages / visited / DAY
+        out[_CLUSTER.mean_size], out[_CLUSTER.mean_age] = sizes / visited / SIZE_UNIT, ages / visited / DAY

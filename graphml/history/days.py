@@ -1,3 +1,5 @@
+"""Local midnights, in microseconds since 1970."""
+
 from datetime import date, datetime, time
 from functools import cache
 from zoneinfo import ZoneInfo

@@ -18,7 +18,7 @@ DECLINED, COMPLETED, PENDING = range(3)
 RESULTS = {results.DECLINED: DECLINED, results.COMPLETED: COMPLETED, results.PENDING: PENDING}
 
 # An amendment's cause: something became known, a changed mapping read the row anew, or an import was taken back.
-NEWS, REMAPPING, TAKE_BACK = range(3)
+UPDATE, REMAPPING, TAKE_BACK = range(3)
 
 # A fact's channel. The schema's outcomes follow the label: the first is FIRST_OUTCOME.
 BENIGN = -2  # GOOD marks an entity, UNKNOWN lifts the mark. It acts from its place in the log, whatever its time
@@ -44,8 +44,10 @@ def channels_by_name(outcomes: tuple[str, ...]) -> dict[str, int]:
 
 @dataclass(frozen=True)
 class Transactions:
+    """New transactions, as one array for each field."""
+
     seq: Ints  # ascending
-    time: Ints
+    time: Ints  # microseconds since 1970
     amount: Floats  # in the base currency
     result: NDArray[np.integer]
     entities: NDArray[np.integer]  # [transactions, links]: small whole numbers, unique across types, or NO_ENTITY
@@ -64,7 +66,7 @@ class Facts:
 
 @dataclass(frozen=True)
 class Amendments:
-    """From its place in the log on, each gives a transaction these values. No read reaches a row while it is voided."""
+    """Changes to transactions, each from its place in the log on. No read reaches a row while it is voided."""
 
     seq: Ints  # ascending
     target: Ints  # a transaction's seq

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphml.clock import DAY, HOUR
 from graphml.history.cluster_features import CLUSTER_FEATURES, read_cluster
-from graphml.history.counterparty_risk import BLAME_FEATURES, read_counterparty_risk
+from graphml.history.counterparty_risk import RISK_FEATURES, read_counterparty_risk
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.index import History
 from graphml.history.jit import in_threads, kernel
@@ -38,32 +38,34 @@ from graphml.history.node_features import ENTITY_PROFILE, entity_profile
 from graphml.history.prefetch import fetch_lists, fetch_spans
 from graphml.history.schema import Schema
 from graphml.history.scratch import Scratch
+from graphml.history.slots import slots_of
 from graphml.history.velocity import (
-    ACTIVITY_FEATURES,
     LABEL_FEATURES,
     OUTCOME_FEATURES,
+    VELOCITY_FEATURES,
     read_labels,
     read_outcomes,
     read_velocity,
 )
 
 OWN_FEATURES = ("amount", "hour", "weekday")
+_OWN = slots_of(OWN_FEATURES)
 # Stored models may name these, and read 0 for them. A live payment has no result yet, so its own must not count.
 RETIRED_FEATURES = ("attempt",)
 
-OWN, PROFILE, ACTIVITY, LABELS, OUTCOMES, RECENT, PARTNERS, BLAME, NOVELTY, CLUSTER = range(10)
-_NAMES = (
-    OWN_FEATURES,
-    tuple(f"profile_{name}" for name in ENTITY_PROFILE),
-    ACTIVITY_FEATURES,
-    LABEL_FEATURES,
-    OUTCOME_FEATURES,
-    RECENT_FEATURES,
-    PARTNER_FEATURES,
-    BLAME_FEATURES,
-    NOVELTY_FEATURES,
-    CLUSTER_FEATURES,
-)
+OWN, PROFILE, VELOCITY, LABELS, OUTCOMES, RECENT, PARTNERS, RISK, NOVELTY, CLUSTER = range(10)
+_NAMES = {
+    OWN: OWN_FEATURES,
+    PROFILE: tuple(f"profile_{name}" for name in ENTITY_PROFILE),
+    VELOCITY: VELOCITY_FEATURES,
+    LABELS: LABEL_FEATURES,
+    OUTCOMES: OUTCOME_FEATURES,
+    RECENT: RECENT_FEATURES,
+    PARTNERS: PARTNER_FEATURES,
+    RISK: RISK_FEATURES,
+    NOVELTY: NOVELTY_FEATURES,
+    CLUSTER: CLUSTER_FEATURES,
+}
 
 
 def _blocks(schema: Schema) -> Iterator[tuple[str, int, int, int]]:
@@ -74,7 +76,7 @@ def _blocks(schema: Schema) -> Iterator[tuple[str, int, int, int]]:
         yield f"{definition.name}/", PROFILE, link, link
         for side in sides_of(schema, link):
             prefix = f"{definition.name}/" if side == link else f"{definition.name} as {schema.links[side].name}/"
-            for kind in (ACTIVITY, LABELS, OUTCOMES, RECENT, PARTNERS, BLAME):
+            for kind in (VELOCITY, LABELS, OUTCOMES, RECENT, PARTNERS, RISK):
                 if kind != OUTCOMES or schema.outcomes:
                     yield prefix, kind, link, side
         if link != party:
@@ -85,6 +87,7 @@ def _blocks(schema: Schema) -> Iterator[tuple[str, int, int, int]]:
 
 @cache
 def _plan(schema: Schema) -> tuple[tuple[str, ...], Ints]:
+    """The names, and [blocks, 4]: each block's kind, link, side and first slot."""
     names: list[str] = []
     steps = []
     for prefix, kind, link, side in _blocks(schema):
@@ -110,10 +113,10 @@ def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vec
             kind, link, side = steps[step, 0], steps[step, 1], steps[step, 2]
             out = features[at, steps[step, 3] :]
             if kind == OWN:
-                out[0] = index.rows[row, AMOUNT] / AMOUNT_UNIT
-                out[1] = (time - index.rows[row, DAY_START]) // HOUR
+                out[_OWN.amount] = index.rows[row, AMOUNT] / AMOUNT_UNIT
+                out[_OWN.hour] = (time - index.rows[row, DAY_START]) // HOUR
                 # Local midnight is at most 14 hours ahead of UTC's, and 1970 began on a Thursday.
-                out[2] = ((index.rows[row, DAY_START] + 14 * HOUR) // DAY + 3) % 7
+                out[_OWN.weekday] = ((index.rows[row, DAY_START] + 14 * HOUR) // DAY + 3) % 7
                 continue
             entity = entity_on(index, row, link)
             if kind == CLUSTER:
@@ -122,7 +125,7 @@ def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vec
                 continue
             elif kind == PROFILE:
                 entity_profile(index, entity, link, time, row, out)
-            elif kind == ACTIVITY:
+            elif kind == VELOCITY:
                 past = past_of(index, entity, side, row)  # for the blocks that follow, too
                 read_velocity(index, row, past, out)
             elif kind == LABELS:
@@ -133,14 +136,14 @@ def _read(index: Index, steps: Ints, rows: Ints, scratch: Scratch, features: Vec
                 read_recent(index, row, link, side, past, out)
             elif kind == PARTNERS:
                 read_partners(index, row, link, side, past, scratch, out)
-            elif kind == BLAME:
+            elif kind == RISK:
                 read_counterparty_risk(index, row, side, past, out)
             elif entity_on(index, row, index.party) != NO_ENTITY:
                 read_novelty(index, row, link, out)
 
 
 def read_features(history: History, rows: Ints, own_only: bool = False) -> Vector:
-    """One line for each row, in the order of `feature_names`. What can't be known is NaN."""
+    """[rows, features] in float32, in the order of `feature_names`. What can't be known is NaN."""
     names, steps = _plan(history.schema)
     if own_only:
         names, steps = OWN_FEATURES, steps[:1]

@@ -1,7 +1,7 @@
 """The history for training and evaluation: each row as it was first known.
 
 An amendment changes a row for every read, also for those from times before it came. A model that was fitted so would
-learn from reversals and blocked customers, which follow a fraud. So this view undoes all that isn't a mend.
+learn from reversals and blocked customers, which follow a fraud. So this view undoes all but corrections.
 """
 
 from collections.abc import Iterator
@@ -39,18 +39,18 @@ class Corrections:
 
 
 @contextmanager
-def as_first_known(history: History, mends: Corrections) -> Iterator[History]:
-    """Voids stand, and so do mends and prompt results."""
+def as_first_known(history: History, corrections: Corrections) -> Iterator[History]:
+    """The history with its amendments undone. Voids stand, and so do corrections and prompt results."""
     lines = history.amendment_log[history.amendment_log["moves_reads"]]
     lines = lines[~history.voided[lines["row"]]]
     if not len(lines):
         yield history
         return
-    with rewritten(history, *_first_known(history, lines, mends)) as view:
+    with rewritten(history, *_first_known(history, lines, corrections)) as view:
         yield view
 
 
-def _first_known(history: History, lines: AmendmentLog, mends: Corrections) -> tuple[Ints, Values]:
+def _first_known(history: History, lines: AmendmentLog, corrections: Corrections) -> tuple[Ints, Values]:
     order, is_first = by_row(lines)
     lines, starts = lines[order], np.flatnonzero(is_first)
     rows, before = lines["row"][starts].astype(np.int64), lines["values"]
@@ -61,33 +61,38 @@ def _first_known(history: History, lines: AmendmentLog, mends: Corrections) -> t
     # Each round takes the next amendment of every row that has one left.
     owners, at, ends = np.arange(len(rows)), starts, np.append(starts[1:], len(lines))
     while len(at):
-        known[owners] = _amended(history.schema, mends, known[owners], lines[at], after[at], is_prompt[at])
+        known[owners] = _amended(history.schema, corrections, known[owners], lines[at], after[at], is_prompt[at])
         goes_on = at + 1 < ends[owners]
         owners, at = owners[goes_on], at[goes_on] + 1
     return rows, known
 
 
 def _amended(
-    schema: Schema, mends: Corrections, known: Values, lines: AmendmentLog, after: Values, is_prompt: NDArray[np.bool_]
+    schema: Schema,
+    corrections: Corrections,
+    known: Values,
+    lines: AmendmentLog,
+    after: Values,
+    is_prompt: NDArray[np.bool_],
 ) -> Values:
     """The known values, with those parts of one amendment each that count."""
     before, causes = lines["values"], lines["cause"]
 
     def counts(column: str, old: Ints, new: Ints, ours: Ints, fills_blank: Any = False) -> NDArray[np.bool_]:
-        return np.asarray((old != new) & mends.include(column, causes, fills_blank, ours == old))
+        return np.asarray((old != new) & corrections.include(column, causes, fills_blank, ours == old))
 
-    mended = counts("amount", before["amount"], after["amount"], known["amount"])
+    corrected = counts("amount", before["amount"], after["amount"], known["amount"])
     for name in ("amount", "size"):
-        known[name][mended] = after[name][mended]
+        known[name][corrected] = after[name][corrected]
 
-    mended = counts("result", before["result"], after["result"], known["result"]) | is_prompt
-    known["result"][mended] = after["result"][mended]
+    corrected = counts("result", before["result"], after["result"], known["result"]) | is_prompt
+    known["result"][corrected] = after["result"][corrected]
 
     stands = ~before["voided"] & ~after["voided"]  # a void only seems to blank the links
     for place, link in enumerate(schema.links):
         old, new, ours = (values["entities"][:, place] for values in (before, after, known))
-        mended = stands & counts(f"entity:{link.name}", old, new, ours, old == NO_ENTITY)
-        ours[mended] = new[mended]
+        corrected = stands & counts(f"entity:{link.name}", old, new, ours, old == NO_ENTITY)
+        ours[corrected] = new[corrected]
     return known
 
 

@@ -1,21 +1,17 @@
-"""The event log, indexed as time-sorted lists for each entity."""
+"""The `History`: the indexed log, kept up with new events, amendments and benign marks, and saved as a snapshot."""
 
 import copy
 import itertools
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from graphml.clock import FUTURE_TOLERANCE, STRAGGLERS, data_now, wall_now
-from graphml.errors import InputError
 from graphml.history import amendments, label_state, snapshot
 from graphml.history.amendments import Values
 from graphml.history.events import (
     BENIGN,
-    ENTITY_LABEL,
     GOOD,
     LABEL,
     LOGGED_FACT,
@@ -27,67 +23,29 @@ from graphml.history.events import (
     Ints,
     Transactions,
 )
-from graphml.history.jit import uncompiled
-from graphml.history.layout import (
-    ACTIVITY,
-    AMOUNT,
-    ATTEMPT,
-    KINDS,
-    LABELS,
-    NEVER,
-    OUTCOMES,
-    SIBLINGS,
-    SIZE,
-    Index,
-    link_table,
-    party_link,
-)
-from graphml.history.ledger import LARGEST_COUNT, PACKED, ROW_MASK, TIME, Lists, pack
-from graphml.history.ledger_writer import PLACE_BITS, Ledger, postings_for
-from graphml.history.log import Log
-from graphml.history.queries import listed, rows_in
+from graphml.history.indexed_log import IndexedLog
+from graphml.history.layout import AMOUNT, SIZE
+from graphml.history.ledger import Lists
+from graphml.history.ledger_writer import Ledger
 from graphml.history.schema import Schema
-from graphml.memory import require_memory
 
-POSTED_AT_ONCE = 1 << 18
-ENTRY_BYTES = 20  # with its share of totals and spans
-
-_pack: Any = uncompiled(pack)
 _versions = itertools.count()
 
 
-class History(Log):
-    """Appending events one by one, in any order of time, gives the same reads as appending them all at once.
+class History(IndexedLog):
+    """All that scores and pages read of the past. Events read the same in whatever batches they were appended.
 
     An entity that is marked benign is blank on all its rows, earlier and later, until the mark is lifted. An
     amended row reads as if it had always had its new values. A voided one keeps its place, and has no links or label.
     """
 
     def __init__(self, schema: Schema) -> None:
-        if len(schema.outcomes) > LARGEST_COUNT:
-            raise InputError(f"The mapping has {len(schema.outcomes)} outcomes, and the limit is {LARGEST_COUNT}.")
         super().__init__(schema)
-        self._links, self._party = link_table(schema), party_link(schema)
         self._marks = np.zeros(0, LOGGED_FACT)  # the benign ones among the facts
         self._newest = np.zeros(0, np.int64)  # the times that "now" follows from
-        self._by_entity, self._facts = Ledger.empty(), Ledger.empty()
         self.hidden = np.zeros((0, 3), np.int64)  # by row: the row, link and entity of each cell that a mark blanks
         self._benign = np.zeros(0, np.int64)
         self.version = next(_versions)  # new for each view, and whenever `hidden` changes other than at its end
-
-    @property
-    def index(self) -> Index:
-        after = self.schema.legitimate_after
-        return Index(
-            self._rows,
-            self._entities,
-            self._by_entity.lists,
-            self._facts.lists,
-            self._links,
-            self._party,
-            len(self.schema.outcomes),
-            NEVER if after is None else max(after, 1),
-        )
 
     def now(self, before: int | None = None) -> int:
         """The data's own "now", as it was before a time. With no transaction that tells it, it is 0."""
@@ -98,8 +56,12 @@ class History(Log):
 
     def labels(self, rows: Ints, known_by: int, matured_by: int | None = None) -> Ints:
         """Each row's label. `legitimate_after` runs on transaction time, so it may be given an earlier clock."""
-        labels = label_state.labels(self.index, rows, known_by, known_by if matured_by is None else matured_by)
+        labels = label_state.states(self.index, rows, LABEL, known_by, matured_by)
         return np.where(self._voided[rows], UNKNOWN, labels)
+
+    def states(self, targets: Ints, channel: int, known_by: int) -> Ints:
+        """GOOD, BAD or UNKNOWN for each row or entity, on any channel."""
+        return label_state.states(self.index, targets, channel, known_by)
 
     def append(
         self, transactions: Transactions | None = None, facts: Facts | None = None, amended: Amendments | None = None
@@ -125,7 +87,7 @@ class History(Log):
         self.rewrite(rows[~is_new], values[~is_new])
 
     def at(self, cutoff: int) -> "History":
-        """The log up to `cutoff`, indexed anew. `views.as_of` is far quicker."""
+        """The log up to `cutoff`, indexed anew. `overlays.as_of` is far quicker."""
         (count, facts), amended = self.since(cutoff), self.amendments_since(cutoff)
         earlier = History(self.schema)
         earlier._count, earlier.fact_count = count, self.fact_count - len(facts)
@@ -151,26 +113,6 @@ class History(Log):
         latest = dict(self._marks[self._marks["seq"] <= cutoff][["target", "value"]].tolist())
         return np.array([entity for entity, value in latest.items() if value == GOOD], np.int64)
 
-    def cells_of(self, entity: int) -> tuple[Ints, Ints]:
-        """The row and link of each use of an entity, in log order. Those of a benign one are in `hidden` instead."""
-        index = self.index
-        found = [rows_in(listed(index, entity, link)) for link in range(len(self._links))]
-        rows = _distinct(np.concatenate([np.zeros(0, np.int64), *found]))
-        places, links = np.nonzero(self.entities[rows] == entity)
-        return rows[places], links
-
-    def relink(self, rows: Ints, links: Ints, entities: Ints | int) -> None:
-        """Put other entities in some cells, as if the log had always had them."""
-        if not len(rows):
-            return
-        changed, own = _distinct(rows), _distinct(links)
-        posts = self._posts_of(changed)
-        for kind, entries in posts:
-            self._post(kind, _withdrawn(entries), own)
-        self._entities[rows, links] = entities
-        for kind, entries in posts:
-            self._post(kind, entries, own)
-
     def values_of(self, rows: Ints) -> Values:
         """What amendments can change of some rows, with the entities that benign marks hide."""
         values = np.empty(len(rows), self._amendment_log.dtype["values"])
@@ -194,8 +136,7 @@ class History(Log):
         if not moved.any():
             return
         rows, before, values = rows[moved], before[moved], values[moved]
-        for kind, entries in self._posts_of(rows):
-            self._post(kind, _withdrawn(entries))
+        self._withdraw(self._posts_of(rows))
         self._reserve_keys(int(values["entities"].max(initial=NO_ENTITY)) + 1)
         self._set_values(rows, values)
         if len(self._benign):
@@ -204,12 +145,6 @@ class History(Log):
             self._post(kind, entries)
         if (before["voided"] != values["voided"]).any():
             self._keep_newest(self.times[~self.voided])
-
-    def post_facts(self, places: Ints, sign: int = 1) -> None:
-        """Make lines of the fact log known to reads, or with a sign of -1, unknown again."""
-        channels = self._fact_log["channel"][places]
-        for channel in np.unique(channels).tolist():
-            self._post_channel(channel, places[channels == channel], self._count, sign)
 
     def save(self, folder: Path) -> None:
         """It then reads from the files, like any other process: that frees its gaps, and they share the memory."""
@@ -270,36 +205,18 @@ class History(Log):
             self._log_events(events)
             self._check_memory(self._count - rows, self.fact_count - facts_before)
 
-    def _check_memory(self, rows: int, facts: int) -> None:
-        """For these newest events, which are logged and not yet indexed."""
-        if rows + facts >= POSTED_AT_ONCE:
-            links = np.count_nonzero(self.entities[-POSTED_AT_ONCE:] != NO_ENTITY) / min(
-                self._count or 1, POSTED_AT_ONCE
-            )
-            require_memory(f"Indexing {self._count:,} transactions", ENTRY_BYTES * ((rows + facts) * links + facts))
-
-    def _reserve_keys(self, entities: int, targets: int = 0) -> None:
-        self._by_entity.reserve_keys(entities * (self._links.shape[1] - SIBLINGS) * KINDS)
-        self._facts.reserve_keys(max(entities, targets) * len(self._channels))
-
     def _keep_newest(self, times: Ints) -> None:
         """Times from the future are kept beside the newest others, since the wall clock may reach them."""
         is_future = times > wall_now() + FUTURE_TOLERANCE
         self._newest = np.concatenate((_newest_of(times[~is_future]), times[is_future]))
 
     def _index_from(self, first_row: int, first_fact: int) -> None:
-        added, facts = self.entities[first_row:], self.fact_log[first_fact:]
-        targets = max(self._count, int(facts["target"].max(initial=0)) + 1 if len(facts) else 0)
-        matures = self.schema.legitimate_after is not None
-        self._reserve_keys(int(added.max(initial=NO_ENTITY)) + 1, targets)
-        self._by_entity.reserve_entries((len(added) * (1 + matures) + len(facts)) * len(self._links))
-        self._facts.reserve_entries(len(facts))
+        self._reserve_from(first_row, first_fact)
         self._keep_newest(np.concatenate((self._newest, self.times[first_row:][~self.voided[first_row:]])))
         if len(self._benign):
             self._hide(np.arange(first_row, self._count))
-        self._post(ACTIVITY, self._activity(np.arange(first_row, self._count)))
-        for channel in self._channels if len(facts) else [LABEL] * matures:
-            self._post_channel(channel, first_fact + np.flatnonzero(facts["channel"] == channel), first_row)
+        self._post_from(first_row, first_fact)
+        facts = self.fact_log[first_fact:]
         if len(marks := facts[facts["channel"] == BENIGN]):
             self._marks = np.concatenate((self._marks, marks))
             self._follow_marks()
@@ -339,79 +256,12 @@ class History(Log):
         if len(rows):
             self.hidden = np.concatenate((self.hidden, np.column_stack((rows, links, self.entities[rows, links]))))
 
-    def _posts_of(self, rows: Ints) -> list[tuple[int, Ints]]:
-        """All the entries that distinct, ascending rows have in their entities' lists, each with its kind of list."""
-        of_facts = [
-            (_kind_of(channel), label_state.changes(self.index, rows, channel)) for channel in self._channels[1:]
-        ]
-        return [(ACTIVITY, self._activity(rows)), *of_facts]
-
-    def _activity(self, rows: Ints) -> Ints:
-        entries = np.empty((len(rows), PACKED + 1), np.int64)
-        for part in _parts(len(rows)):
-            table = self._rows[rows[part]]
-            entries[part, TIME] = table[:, TIME]
-            entries[part, PACKED] = _pack(rows[part], 1, table[:, ATTEMPT], table[:, SIZE])
-        return entries
-
-    def _post_channel(self, channel: int, places: Ints, first_new: int, sign: int = 1) -> None:
-        """Post the facts at these places in the log. The rows from `first_new` on have posted nothing yet."""
-        rows = _distinct(self._fact_log["target"][places] if channel != ENTITY_LABEL else places[:0])
-        posted_before = rows[: rows.searchsorted(first_new)]
-        if channel == LABEL and self.schema.legitimate_after is not None:
-            rows = np.concatenate((posted_before, np.arange(first_new, self._count)))
-        # A fact may land before others on its row, so take back all that the row had posted, and post it anew.
-        if len(posted_before):
-            self._post(_kind_of(channel), _withdrawn(label_state.changes(self.index, posted_before, channel)))
-        for part in _parts(len(places)):
-            self._list_facts(places[part], sign)
-        if len(rows):
-            self._post(_kind_of(channel), label_state.changes(self.index, rows, channel))
-
-    def _list_facts(self, places: Ints, sign: int) -> None:
-        places = places[np.argsort(self._fact_log["time"][places], kind="stable")]
-        target, channel, value = (self._fact_log[name][places].astype(np.int64) for name in LOGGED_FACT.names[2:])  # type: ignore[index]
-        keys = target * len(self._channels) + channel - ENTITY_LABEL
-        entries = np.column_stack((self._fact_log["time"][places], _pack(places, sign, sign * value, 0)))
-        self._facts.add(keys << PLACE_BITS | np.arange(len(keys)), entries, self._rows[:0])
-
-    def _post(self, kind: int, entries: Ints, links: Ints | None = None) -> None:
-        """Add entries, which are in the order of their rows, to the lists of those rows' entities."""
-        links, parts = np.arange(len(self._links)) if links is None else links, _parts(len(entries))
-        if len(parts) > 1:
-            self._by_entity.make_room((postings_for(self.index, kind, entries[at], links) for at in parts), self._rows)
-        order = np.argsort(entries[:, TIME], kind="stable")
-        for part in parts:
-            some = entries.take(order[part], axis=0)
-            self._by_entity.add(postings_for(self.index, kind, some, links), some, self._rows)
-
 
 def _newest_of(times: Ints) -> Ints:
     """Ascending. It reorders the array."""
     if len(times) > STRAGGLERS:
         times.partition(-STRAGGLERS - 1)
     return np.sort(times[-STRAGGLERS - 1 :])
-
-
-def _kind_of(channel: int) -> int:
-    return LABELS if channel == LABEL else OUTCOMES
-
-
-def _withdrawn(entries: Ints) -> Ints:
-    """The entries that cancel these."""
-    opposite = entries.copy()
-    opposite[:, PACKED] = 2 * (entries[:, PACKED] & ROW_MASK) - entries[:, PACKED]
-    return opposite
-
-
-def _distinct(values: NDArray[np.integer]) -> Ints:
-    """As `np.unique`, whose hash table takes ten times as long for millions of values."""
-    ordered = np.sort(values)
-    return np.concatenate((ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]), dtype=np.int64)
-
-
-def _parts(count: int) -> list[slice]:
-    return [slice(first, first + POSTED_AT_ONCE) for first in range(0, count, POSTED_AT_ONCE)]
 
 
 def _named(ledger: str, lists: Lists) -> snapshot.Arrays:

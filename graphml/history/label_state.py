@@ -1,10 +1,10 @@
-"""What is known of transactions at a time, and the moments at which that changes."""
+"""The state of transactions' labels and outcomes at a time, and the moments at which it changes."""
 
 import numpy as np
 
 from graphml.history.events import BAD, GOOD, LABEL, UNKNOWN, Ints
 from graphml.history.jit import kernel
-from graphml.history.layout import SIZE, Index, fact_key, matures_at, state, stated
+from graphml.history.layout import SIZE, Index, fact_key, latest_fact, matures_at, state
 from graphml.history.ledger import LENGTH, PACKED, TIME, first_of, pack
 
 
@@ -46,26 +46,15 @@ def changes(index: Index, rows: Ints, channel: int) -> Ints:
 
 
 @kernel
-def _read_labels(index: Index, rows: Ints, known_by: int, matured_by: int, out: Ints) -> None:
-    for at, row in enumerate(rows):
-        label = stated(index, row, LABEL, known_by)
-        out[at] = GOOD if label == UNKNOWN and matures_at(index, row, LABEL) <= matured_by else label
-
-
-def labels(index: Index, rows: Ints, known_by: int, matured_by: int) -> Ints:
-    out = np.empty(len(rows), np.int64)
-    _read_labels(index, np.ascontiguousarray(rows, np.int64), known_by, matured_by, out)
-    return out
-
-
-@kernel
-def _read_states(index: Index, targets: Ints, channel: int, time: int, out: Ints) -> None:
+def _read_states(index: Index, targets: Ints, channel: int, known_by: int, matured_by: int, out: Ints) -> None:
     for at, target in enumerate(targets):
-        out[at] = state(index, target, channel, time)
+        value = latest_fact(index, target, channel, known_by)
+        out[at] = GOOD if value == UNKNOWN and matures_at(index, target, channel) <= matured_by else value
 
 
-def states(index: Index, targets: Ints, channel: int, time: int) -> Ints:
-    """What is known on a channel at a time, of rows or of entities."""
+def states(index: Index, targets: Ints, channel: int, known_by: int, matured_by: int | None = None) -> Ints:
+    """GOOD, BAD or UNKNOWN for each row or entity, as known on a channel at a time."""
     out = np.empty(len(targets), np.int64)
-    _read_states(index, np.ascontiguousarray(targets, np.int64), channel, time, out)
+    matured_by = known_by if matured_by is None else matured_by
+    _read_states(index, np.ascontiguousarray(targets, np.int64), channel, known_by, matured_by, out)
     return out

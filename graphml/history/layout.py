@@ -1,6 +1,7 @@
-"""What compiled reads see of the history, and the smallest reads that all others build on.
+"""The `Index` arrays that kernels see of the history, and the smallest reads, which all others build on.
 
 A read looks from a *moment* (time, row): it sees transactions that sort before that pair, and facts known by the time.
+Times are microseconds since 1970. A *row* is a transaction's place in the log's transactions.
 """
 
 from typing import NamedTuple
@@ -32,10 +33,10 @@ from graphml.history.schema import Schema
 Vector = NDArray[np.float32]
 
 # Columns of `Index.rows`, after TIME. An attempt is a declined row.
-# Size is the signed logarithm of the amount, on which habits are measured.
+# Size is the signed logarithm of the amount, on which usual amounts are measured.
 DAY_START, ATTEMPT, AMOUNT, SIZE = range(1, 5)
-AMOUNT_UNIT = 10_000
-SIZE_UNIT = 10_000
+AMOUNT_UNIT = 10_000  # AMOUNT for one unit of the base currency
+SIZE_UNIT = 10_000  # SIZE for a logarithm of 1
 
 # An entity has three lists for each link of its type. The two lists of facts are in the order of becoming known.
 # In the list of activity, every transaction counts as good, and an attempt as bad too.
@@ -62,14 +63,16 @@ class Past(NamedTuple):
 
 
 class Index(NamedTuple):
-    rows: Ints  # one for each transaction, in log order
+    """A history's arrays, in the form that kernels take. They may have spare rows at the end."""
+
+    rows: Ints  # [rows, 5], in log order
     entities: NDArray[np.int32]  # [rows, links]
-    by_entity: Lists
+    by_entity: Lists  # by entity, side and kind: see `list_key`
     facts: Lists  # by target and channel. An entry's row is the fact's place in the log, and its bad count the value
-    links: Ints
+    links: Ints  # [links, SIBLINGS + sides]
     party: int  # the link that says who acts: the payer, where there is one
-    outcomes: int
-    legitimate_after: int
+    outcomes: int  # how many the schema has
+    legitimate_after: int  # microseconds, or NEVER
 
 
 def party_link(schema: Schema) -> int:
@@ -125,14 +128,14 @@ def partner_on(index: Index, row: int, link: int) -> int:
 
 
 @inlined
-def activity(index: Index, entity: int, link: int, time: int, row: int) -> tuple[int, int]:
+def activity_span(index: Index, entity: int, link: int, time: int, row: int) -> tuple[int, int]:
     """Where the entity's earlier transactions on this link lie."""
     key = list_key(index, entity, link, ACTIVITY)
     return first_of(index.by_entity, key), end_before(index.by_entity, key, time, row)
 
 
 @inlined
-def known(index: Index, entity: int, link: int, kind: int, time: int) -> tuple[int, int]:
+def known_span(index: Index, entity: int, link: int, kind: int, time: int) -> tuple[int, int]:
     """Where the labels or outcomes lie that are known of the entity's transactions on this link."""
     key = list_key(index, entity, link, kind)
     return first_of(index.by_entity, key), end_before(index.by_entity, key, time + 1, 0)
@@ -140,8 +143,8 @@ def known(index: Index, entity: int, link: int, kind: int, time: int) -> tuple[i
 
 @inlined
 def past_of(index: Index, entity: int, link: int, row: int) -> Past:
-    first, end = activity(index, entity, link, index.rows[row, TIME], row)
-    labels_first, labels_end = known(index, entity, link, LABELS, index.rows[row, TIME])
+    first, end = activity_span(index, entity, link, index.rows[row, TIME], row)
+    labels_first, labels_end = known_span(index, entity, link, LABELS, index.rows[row, TIME])
     return Past(first, end, labels_first, labels_end, sums(index.by_entity, labels_first, labels_end))
 
 
@@ -156,14 +159,14 @@ def _amount_before(index: Index, first: int, end: int) -> int:
 
 @helper
 def amount_from(index: Index, first: int, start: int, end: int) -> int:
-    """Of the transactions from `start` to `end`, in the list that starts at `first`."""
+    """The total AMOUNT of the transactions from `start` to `end`, in the list that starts at `first`."""
     if end - start <= BLOCK:
         return _amount_before(index, start, end)
     return _amount_before(index, first, end) - _amount_before(index, first, start)
 
 
 @inlined
-def stated(index: Index, target: int, channel: int, time: int) -> int:
+def latest_fact(index: Index, target: int, channel: int, time: int) -> int:
     """The value of the latest fact known by `time`."""
     key = fact_key(index, target, channel)
     first, end = first_of(index.facts, key), end_before(index.facts, key, time + 1, 0)
@@ -180,7 +183,8 @@ def matures_at(index: Index, row: int, channel: int) -> int:
 
 @inlined
 def state(index: Index, row: int, channel: int, time: int) -> int:
-    value = stated(index, row, channel, time)
+    """GOOD, BAD or UNKNOWN: the latest fact, or else GOOD once the row has matured."""
+    value = latest_fact(index, row, channel, time)
     return GOOD if value == UNKNOWN and time >= matures_at(index, row, channel) else value
 
 
@@ -189,12 +193,13 @@ def outcome_state(index: Index, row: int, time: int) -> int:
     """Bad if any of the row's outcomes is known to be bad."""
     worst = UNKNOWN
     for channel in range(FIRST_OUTCOME, FIRST_OUTCOME + index.outcomes):
-        worst = max(worst, stated(index, row, channel, time))
+        worst = max(worst, latest_fact(index, row, channel, time))
     return worst
 
 
 @inlined
 def is_hub(index: Index, entity: int, link: int, time: int, row: int) -> bool:
+    """Whether it was on more than HUB_TRANSACTIONS in the HUB_WINDOW before a moment, on all sides together."""
     ever = recent = 0
     for side in range(side_count(index)):
         ever += index.by_entity.spans[(entity * side_count(index) + side) * KINDS + ACTIVITY, LENGTH]
@@ -202,6 +207,6 @@ def is_hub(index: Index, entity: int, link: int, time: int, row: int) -> bool:
         return False
     for sibling in index.links[link, SIBLINGS:]:
         if sibling != NO_LINK:
-            first, end = activity(index, entity, sibling, time, row)
+            first, end = activity_span(index, entity, sibling, time, row)
             recent += end - first_after(index.by_entity, first, end, time - HUB_WINDOW)
     return recent > HUB_TRANSACTIONS

@@ -1,4 +1,4 @@
-"""Many time-sorted lists in one array, with running totals, so that any window's sum costs a few look-ups.
+"""The ledger: many time-sorted lists in one array, with running totals, so that a window's sum costs a few look-ups.
 
 A transaction is on three lists for each of its links, so these entries are most of the memory that a history takes.
 Each is two words: a time, and a row packed with two small counts and a size. Totals are kept once for each block.
@@ -28,11 +28,11 @@ _BIAS = _HALF * (GOOD_UNIT + BAD_UNIT)  # keeps a negative count from borrowing 
 
 
 class Lists(NamedTuple):
-    """Totals are whole numbers, so they come out the same in whatever order the entries arrived."""
+    """A ledger's arrays. Totals are whole numbers, so they are the same in whatever order the entries arrived."""
 
-    spans: NDArray[np.int32]  # where each key's list lies in `entries`
-    entries: Ints  # each list is sorted by (time, row)
-    totals: Ints  # for each BLOCK of `entries`: those of the list that holds its last entry, up to there
+    spans: NDArray[np.int32]  # [keys, 3]: where each key's list lies in `entries`
+    entries: Ints  # [entries, 2]: each list is sorted by (time, row)
+    totals: Ints  # [entries / BLOCK, 5]: for each block, those of the list that holds its last entry, up to there
 
 
 @inlined
@@ -97,6 +97,8 @@ def first_after(lists: Lists, first: int, end: int, time: int) -> int:
 
 
 class Sums(NamedTuple):
+    """The totals of some entries. Sizes are in 1 / SIZE_UNIT, and they and their squares are of the good ones."""
+
     good: int
     bad: int
     sizes: int
@@ -138,3 +140,9 @@ def sums_from(lists: Lists, first: int, start: int, end: int, whole: Sums) -> Su
     return Sums(
         whole.good - before.good, whole.bad - before.bad, whole.sizes - before.sizes, whole.squares - before.squares
     )
+
+
+@inlined
+def sums_after(lists: Lists, first: int, end: int, time: int, whole: Sums) -> Sums:
+    """Over the entries before `end` that are later than `time`, given the `sums` of all before `end`."""
+    return sums_from(lists, first, first_after(lists, first, end, time), end, whole)

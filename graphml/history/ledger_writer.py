@@ -1,4 +1,4 @@
-"""Writing to a ledger's lists."""
+"""The ledger's writer: it merges entries into the lists, grows and compacts them, and keeps their totals."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -150,7 +150,8 @@ def _merge(lists: Lists, postings: Ints, new: Ints, rows: Ints, used: int) -> in
     while at < len(postings):
         key, end = postings[at] >> PLACE_BITS, _end_of_key(postings, at)
         used = _grow(lists, key, end - at, rows, used)
-        first, (time, row) = first_of(lists, key), _place(new, postings[at] & PLACE_MASK)
+        first = first_of(lists, key)
+        time, row = _place(new, postings[at] & PLACE_MASK)
         changed = last = first + lists.spans[key, LENGTH]
         if last > first and _place(entries, last - 1) >= (time, row):
             changed = end_before(lists, key, time, row)
@@ -185,7 +186,7 @@ def _fill(piece: Lists, first_key: int, lists: Lists, rows: Ints) -> None:
 
 
 class Ledger:
-    """A method's `rows` are the history's, for their amounts. Lists that are not of entities are given none."""
+    """Writable `Lists`. A method's `rows` are `Index.rows`, for their amounts, or none for the lists of facts."""
 
     def __init__(self, lists: Lists, keys: int, used: int) -> None:
         self.lists, self.keys, self.used = lists, keys, used

@@ -23,12 +23,7 @@ from graphml.history.events import (
     Ints,
     Transactions,
 )
-from graphml.history.layout import (
-    AMOUNT,
-    ATTEMPT,
-    DAY_START,
-    SIZE,
-)
+from graphml.history.layout import AMOUNT, ATTEMPT, DAY_START, SIZE
 from graphml.history.ledger import TIME
 from graphml.history.ledger_writer import with_room
 from graphml.history.schema import Schema
@@ -37,7 +32,7 @@ MOST_ENTITIES = 2**31
 
 
 class Log:
-    """The events in log order, with each row's present values. `History` adds the lists that reads go by."""
+    """The events in log order, with each row's present values. Times are microseconds since 1970."""
 
     def __init__(self, schema: Schema) -> None:
         self.schema = schema
@@ -61,8 +56,13 @@ class Log:
         return self._rows[: self._count, TIME]
 
     @property
+    def days(self) -> Ints:
+        """The local midnight that starts each row's day."""
+        return self._rows[: self._count, DAY_START]
+
+    @property
     def entities(self) -> Ints:
-        """In 32 bits."""
+        """[rows, links] in 32 bits: each cell's entity, or NO_ENTITY."""
         return self._entities[: self._count]  # type: ignore[return-value]
 
     @property
@@ -90,7 +90,7 @@ class Log:
         return rows
 
     def label_events(self, known_by: int) -> tuple[Ints, Ints, Ints]:
-        """The time, the row and the new value of each change in a standing transaction's label, in log order."""
+        """The time, the row and the new value of each change in an unvoided transaction's label, in log order."""
         log = self.fact_log
         labels = log[(log["channel"] == LABEL) & (log["time"] <= known_by)]
         labels = labels[~self._voided[labels["target"]]]

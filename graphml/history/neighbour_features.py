@@ -11,14 +11,15 @@ from graphml.history.layout import (
     Index,
     Past,
     Vector,
-    activity,
+    activity_span,
     entity_on,
     partner_on,
 )
 from graphml.history.ledger import SIZES, TIME, row_at, value_at
 from graphml.history.prefetch import fetch_links, fetch_lists, fetch_spans
 from graphml.history.scratch import SUMMARY, Scratch, finish_summary, new_set, place_in, summarise
-from graphml.history.velocity import WINDOW_NAMES, WINDOWS, habit
+from graphml.history.slots import slots_of
+from graphml.history.velocity import WINDOWS, by_window, usual_size
 
 NEWEST = 20
 NEWEST_FEW = 3
@@ -30,11 +31,15 @@ RECENT_FEATURES = (
     *("same_amount", "nearest_size", "last_size_gap", "met", "since_met", "since_first_met"),
 )
 PARTNER_FEATURES = (
-    *(f"partners_{window}" for window in WINDOW_NAMES),
+    *(f"partners_{window}" for window in WINDOWS),
     *("partners", "partner_share", "one_off_partners", "since_new_partner"),
     *(f"partner_{name}" for name in SUMMARY),
 )
 NOVELTY_FEATURES = ("uses", "since_first_use", "changes")
+_RECENT, _PARTNER, _NOVELTY = map(slots_of, (RECENT_FEATURES, PARTNER_FEATURES, NOVELTY_FEATURES))
+_PARTNER_WINDOWS = by_window(PARTNER_FEATURES, "partners")
+_SUMMARY_START = PARTNER_FEATURES.index(f"partner_{SUMMARY[0]}")
+_GAPS = (NEWEST_FEW, _RECENT.few_mean_gap, _RECENT.few_max_gap), (NEWEST, _RECENT.mean_gap, _RECENT.max_gap)
 
 
 @helper
@@ -43,8 +48,9 @@ def read_recent(index: Index, row: int, link: int, side: int, past: Past, out: V
     time, amount, size = index.rows[row, TIME], index.rows[row, AMOUNT], index.rows[row, SIZE]
     for position in range(max(first, end - NEWEST_FOR_PAIRS), end):
         fetch_links(index, row_at(lists, position))
-    usual, spread = habit(past.labels)
-    for at, count in enumerate((min(end - first, NEWEST_FEW), min(end - first, NEWEST))):
+    usual, spread = usual_size(past.labels)
+    for most, mean_slot, max_slot in _GAPS:
+        count = min(end - first, most)
         if count:
             sizes = largest = last = value_at(lists, end - 1, SIZES)
             nearest = abs(size - last)
@@ -52,8 +58,8 @@ def read_recent(index: Index, row: int, link: int, side: int, past: Past, out: V
                 other_size = value_at(lists, position, SIZES)
                 largest, nearest = max(largest, other_size), min(nearest, abs(size - other_size))
                 sizes += other_size
-            out[2 * at], out[2 * at + 1] = sizes / count / SIZE_UNIT - usual, largest / SIZE_UNIT - usual
-            out[7], out[8] = nearest / SIZE_UNIT, (size - last) / SIZE_UNIT
+            out[mean_slot], out[max_slot] = sizes / count / SIZE_UNIT - usual, largest / SIZE_UNIT - usual
+            out[_RECENT.nearest_size], out[_RECENT.last_size_gap] = nearest / SIZE_UNIT, (size - last) / SIZE_UNIT
 
     partner, unusual_size = partner_on(index, row, link), (usual + UNUSUAL_SPREADS * spread) * SIZE_UNIT
     unusual = same = met = 0
@@ -63,13 +69,13 @@ def read_recent(index: Index, row: int, link: int, side: int, past: Past, out: V
         same += abs(value_at(lists, position, SIZES) - size) <= 1 and index.rows[other, AMOUNT] == amount
         if age < 14 * DAY and value_at(lists, position, SIZES) > unusual_size:
             unusual += 1
-            out[5] = age / DAY
+            out[_RECENT.since_unusual] = age / DAY
         if partner != NO_ENTITY and partner_on(index, other, side) == partner:
             if not met:
-                out[11] = age / DAY
-            out[10] = age / DAY
+                out[_RECENT.since_first_met] = age / DAY
+            out[_RECENT.since_met] = age / DAY
             met += 1
-    out[4], out[6], out[9] = unusual, same, met
+    out[_RECENT.unusual_14d], out[_RECENT.same_amount], out[_RECENT.met] = unusual, same, met
 
 
 @helper
@@ -78,7 +84,8 @@ def read_partners(index: Index, row: int, link: int, side: int, past: Past, scra
     newest = min(past.end - past.first, NEWEST)
     partners = others = 0
     new_set(scratch)
-    out[0] = out[1] = out[2] = 0
+    for _, slot in _PARTNER_WINDOWS:
+        out[slot] = 0
     for position in range(past.end - 1, past.end - 1 - newest, -1):
         partner = partner_on(index, row_at(lists, position), side)
         if partner == NO_ENTITY:
@@ -88,8 +95,8 @@ def read_partners(index: Index, row: int, link: int, side: int, past: Past, scra
         if at == partners:
             scratch.tallies[at] = 0
             partners += 1
-            for window_at, window in enumerate(WINDOWS):
-                out[window_at] += age < window
+            for window, slot in _PARTNER_WINDOWS:
+                out[slot] += age < window
             if partner != own:
                 fetch_spans(index, partner)
                 scratch.members[others] = partner
@@ -99,26 +106,25 @@ def read_partners(index: Index, row: int, link: int, side: int, past: Past, scra
     for at in range(others):
         fetch_lists(index, scratch.members[at])
     for at in range(others):
-        summarise(index, row, scratch.members[at], index.links[side, PARTNER], at, scratch, out[7:])
-    finish_summary(others, out[7:])
-    out[3] = partners
+        summarise(index, row, scratch.members[at], index.links[side, PARTNER], at, scratch, out[_SUMMARY_START:])
+    finish_summary(others, out[_SUMMARY_START:])
+    out[_PARTNER.partners] = partners
     if partners:
         one_offs, youngest = 0, scratch.visited[0]
         for at in range(partners):
             one_offs += scratch.tallies[at] == 1
             youngest = min(youngest, scratch.visited[at])
-        out[4], out[5], out[6] = partners / newest, one_offs / partners, youngest / DAY
+        out[_PARTNER.partner_share] = partners / newest
+        out[_PARTNER.one_off_partners] = one_offs / partners
+        out[_PARTNER.since_new_partner] = youngest / DAY
 
 
 @helper
 def read_novelty(index: Index, row: int, link: int, out: Vector) -> None:
     """Whether the party has used this device, address or payee before, and how often it changes them."""
-    party, value, time = (
-        entity_on(index, row, index.party),
-        entity_on(index, row, link),
-        index.rows[row, TIME],
-    )
-    first, end = activity(index, party, index.party, time, row)
+    party, value = entity_on(index, row, index.party), entity_on(index, row, link)
+    time = index.rows[row, TIME]
+    first, end = activity_span(index, party, index.party, time, row)
     newest = min(end - first, NEWEST)
     uses = changes = 0
     previous = value
@@ -127,9 +133,9 @@ def read_novelty(index: Index, row: int, link: int, out: Vector) -> None:
         used = entity_on(index, other, link)
         if used == value:
             uses += 1
-            out[1] = (time - index.rows[other, TIME]) / DAY
+            out[_NOVELTY.since_first_use] = (time - index.rows[other, TIME]) / DAY
         if used != NO_ENTITY:
             changes += used != previous
             previous = used
     if newest:
-        out[0], out[2] = uses / newest, changes / newest
+        out[_NOVELTY.uses], out[_NOVELTY.changes] = uses / newest, changes / newest

@@ -1,4 +1,4 @@
-"""An entity or a transaction in a few numbers, as seen from a moment. They are the graph networks' node features."""
+"""Node features of the graph networks: an entity's or a transaction's profile. Counts and days are logarithms."""
 
 import math
 
@@ -17,13 +17,14 @@ from graphml.history.layout import (
     SIZE_UNIT,
     Index,
     Vector,
-    activity,
-    known,
+    activity_span,
+    known_span,
+    latest_fact,
     outcome_state,
     state,
-    stated,
 )
-from graphml.history.ledger import TIME, first_after, sums, sums_from
+from graphml.history.ledger import TIME, first_after, sums, sums_after, sums_from
+from graphml.history.slots import slots_of
 
 WEEK = 7 * DAY
 ENTITY_PROFILE = (
@@ -42,6 +43,7 @@ ENTITY_WIDTH = len(ENTITY_PROFILE)
 TRANSACTION_PROFILE = ("size", "age", "attempt", "fraud", "legitimate", "bad_outcome", "good_outcome")
 TRANSACTION_WIDTH = len(TRANSACTION_PROFILE)
 
+_ENTITY, _TRANSACTION = slots_of(ENTITY_PROFILE), slots_of(TRANSACTION_PROFILE)
 _LOGS = np.log1p(np.arange(1024))
 
 
@@ -59,7 +61,7 @@ def entity_profile(index: Index, entity: int, link: int, time: int, row: int, ou
     for side in index.links[link, SIBLINGS:]:
         if side == NO_LINK:
             break
-        first, end = activity(index, entity, side, time, row)
+        first, end = activity_span(index, entity, side, time, row)
         if end == first:
             continue
         day_first = first_after(lists, first, end, time - DAY)
@@ -72,44 +74,43 @@ def entity_profile(index: Index, entity: int, link: int, time: int, row: int, ou
         week_size += sums_from(lists, first, week_first, end, whole).sizes
         age = max(age, time - lists.entries[first, TIME])
 
-        first, end = known(index, entity, side, LABELS, time)
+        first, end = known_span(index, entity, side, LABELS, time)
         labels = sums(lists, first, end)
         legitimate += labels.good
         if labels.bad:
             frauds += labels.bad
-            start = first_after(lists, first, end, time - 2 * WEEK)
-            new_frauds += max(0, sums_from(lists, first, start, end, labels).bad)
+            new_frauds += max(0, sums_after(lists, first, end, time - 2 * WEEK, labels).bad)
         if index.outcomes:
-            first, end = known(index, entity, side, OUTCOMES, time)
+            first, end = known_span(index, entity, side, OUTCOMES, time)
             found = sums(lists, first, end)
             bad_outcomes += found.bad
             outcomes += found.bad + found.good
 
     # A label on the entity itself weighs like one on a transaction, which a model has seen plenty of.
-    label = stated(index, entity, ENTITY_LABEL, time)
+    label = latest_fact(index, entity, ENTITY_LABEL, time)
     frauds += label == BAD
     new_frauds += label == BAD
     legitimate += label == GOOD
-    out[0] = _log_count(day)
-    out[1] = _log_count(week)
-    out[2] = _log_count(count)
-    out[3] = _log_count(age // DAY)
-    out[4] = (week_size / week - size / count) / SIZE_UNIT if week else 0.0
-    out[5] = _log_count(frauds)
-    out[6] = _log_count(new_frauds)
-    out[7] = frauds / (frauds + legitimate + 1)
-    out[8] = _log_count(legitimate)
-    out[9] = bad_outcomes / (outcomes + 1)
+    out[_ENTITY.count_1d] = _log_count(day)
+    out[_ENTITY.count_7d] = _log_count(week)
+    out[_ENTITY.count] = _log_count(count)
+    out[_ENTITY.age] = _log_count(age // DAY)
+    out[_ENTITY.size_shift] = (week_size / week - size / count) / SIZE_UNIT if week else 0.0
+    out[_ENTITY.frauds] = _log_count(frauds)
+    out[_ENTITY.frauds_14d] = _log_count(new_frauds)
+    out[_ENTITY.fraud_rate] = frauds / (frauds + legitimate + 1)
+    out[_ENTITY.legitimate] = _log_count(legitimate)
+    out[_ENTITY.bad_outcome_rate] = bad_outcomes / (outcomes + 1)
 
 
 @helper
 def transaction_profile(index: Index, row: int, time: int, out: Vector) -> None:
     label = state(index, row, LABEL, time)
     outcome = outcome_state(index, row, time) if index.outcomes else UNKNOWN
-    out[0] = index.rows[row, SIZE] / SIZE_UNIT
-    out[1] = _log_count((time - index.rows[row, TIME]) // DAY)
-    out[2] = index.rows[row, ATTEMPT]
-    out[3] = label == BAD
-    out[4] = label == GOOD
-    out[5] = outcome == BAD
-    out[6] = outcome == GOOD
+    out[_TRANSACTION.size] = index.rows[row, SIZE] / SIZE_UNIT
+    out[_TRANSACTION.age] = _log_count((time - index.rows[row, TIME]) // DAY)
+    out[_TRANSACTION.attempt] = index.rows[row, ATTEMPT]
+    out[_TRANSACTION.fraud] = label == BAD
+    out[_TRANSACTION.legitimate] = label == GOOD
+    out[_TRANSACTION.bad_outcome] = outcome == BAD
+    out[_TRANSACTION.good_outcome] = outcome == GOOD

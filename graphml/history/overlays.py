@@ -1,4 +1,4 @@
-"""The history as it was, or as it would be without some links.
+"""Overlays: temporary views of the history as it was at a cutoff, or as it would be without some links.
 
 A view costs what it changes: it rewrites the lists concerned in place, and puts them back when its block ends. So
 nothing may read or append to the history itself meanwhile. Views nest.
@@ -13,7 +13,7 @@ from graphml.history.amendments import Values, values_before
 from graphml.history.events import BENIGN, NO_ENTITY, Ints
 from graphml.history.index import History
 from graphml.history.layout import AMOUNT
-from graphml.history.queries import listed, rows_in
+from graphml.history.queries import HistoryQueries
 
 REBUILT_FROM = 0.25  # with this share of the log late, indexing the rest again is quicker than taking that out
 
@@ -51,11 +51,10 @@ def without_entities(history: History, entities: Iterable[int]) -> Iterator[Hist
     """It scores like the same log with those entities blank. Their lists stay, since no cell leads to them any more."""
     with ExitStack() as undo:
         for entity in entities:
-            for link, column in enumerate(history.entities.T):
-                rows = rows_in(listed(history.index, entity, link))
-                if len(rows) and column[rows[0]] == entity:  # links of different types share their lists' keys
-                    column[rows] = NO_ENTITY
-                    undo.callback(column.__setitem__, rows, entity)
+            for link, rows in HistoryQueries(history).rows_by_link(entity).items():
+                column = history.entities[:, link]
+                column[rows] = NO_ENTITY
+                undo.callback(column.__setitem__, rows, entity)
         yield history.alias()
 
 

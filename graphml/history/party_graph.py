@@ -1,4 +1,4 @@
-"""The graph of payers and payees alone, and a payer's own newest transactions."""
+"""TrustMesh's sampler: neighbours in the graph of payers and payees alone, and a payer's own newest transactions."""
 
 import math
 from typing import NamedTuple
@@ -13,10 +13,10 @@ from graphml.history.layout import (
     OUTCOMES,
     SIBLINGS,
     Index,
-    activity,
+    activity_span,
     entity_on,
     is_hub,
-    known,
+    known_span,
     outcome_state,
     party_link,
     state,
@@ -38,7 +38,7 @@ BASE_RATE = 0.01  # gives a party with a clean record its chance of being drawn
 
 
 class SampledNeighbours(NamedTuple):
-    """Each is [parties, kinds of tie, roles, FAN_OUT]."""
+    """The neighbours drawn for some parties. Each field is [parties, kinds of tie, roles, FAN_OUT]."""
 
     entities: Ints
     rows: Ints  # with `links`, where the tie shows
@@ -58,12 +58,9 @@ def bad_rate(index: Index, entity: int, link: int, day: int) -> float:
     """The share of bad ones among the labels and outcomes that became known in the last six months."""
     lists, bad, count = index.by_entity, 0, 0
     for kind in (LABELS, OUTCOMES):
-        first, end = known(index, entity, link, kind, day)
-        start = (
-            first
-            if end == first or lists.entries[first, TIME] > day - MEMORY
-            else first_after(lists, first, end, day - MEMORY)
-        )
+        first, end = known_span(index, entity, link, kind, day)
+        all_recent = end == first or lists.entries[first, TIME] > day - MEMORY
+        start = first if all_recent else first_after(lists, first, end, day - MEMORY)
         lately = sums_from(lists, first, start, end, sums(lists, first, end))
         bad += max(0, lately.bad)
         count += max(0, lately.bad) + max(0, lately.good)
@@ -82,7 +79,7 @@ def _uniform(day: int, time: int, salt: int) -> float:
 
 @inlined
 def _newest(index: Index, entity: int, link: int, day: int, count: int) -> range:
-    first, end = activity(index, entity, link, day, 0)
+    first, end = activity_span(index, entity, link, day, 0)
     return range(end - 1, first_after(index.by_entity, max(first, end - count), end, day - MEMORY - 1) - 1, -1)
 
 
@@ -105,12 +102,9 @@ def _offer(
     """
     entity, role, day = entity_on(index, row, party), int(party != index.party), ids[node, AS_OF]
     itself = entity == ids[node, ENTITY] and party == ids[node, LINK]
-    if (
-        entity == NO_ENTITY
-        or itself
-        or met == MOST_CANDIDATES
-        or place_in(scratch, entity * 8 + tie * 2 + role, met) < met
-    ):
+    if entity == NO_ENTITY or itself or met == MOST_CANDIDATES:
+        return met
+    if place_in(scratch, entity * 8 + tie * 2 + role, met) < met:  # offered before
         return met
     key = -math.log(_uniform(day, index.rows[row, TIME], met)) / (bad_rate(index, entity, party, day) + BASE_RATE)
     worst = 0
@@ -169,13 +163,13 @@ def _find_own_past(index: Index, rows: Ints, out: Ints) -> None:
     for at, row in enumerate(rows):
         payer = entity_on(index, row, index.party)
         if payer != NO_ENTITY:
-            first, end = activity(index, payer, index.party, index.rows[row, TIME], row)
+            first, end = activity_span(index, payer, index.party, index.rows[row, TIME], row)
             for seen in range(min(end - first, out.shape[1])):
                 out[at, seen] = row_at(index.by_entity, end - 1 - seen)
 
 
 def own_past(index: Index, rows: Ints, count: int) -> Ints:
-    """The payer's transactions before each row, newest first, padded with NO_ROW."""
+    """[rows, count]: the payer's transactions before each row, newest first, padded with NO_ROW."""
     out = np.full((len(rows), count), NO_ROW)
     _find_own_past(index, np.ascontiguousarray(rows, np.int64), out)
     return out

@@ -1,4 +1,4 @@
-"""Asks the processor for memory that a read is about to need. It changes no result.
+"""Prefetching: hints that ask the processor for memory which a read is about to need. They change no result.
 
 In a large history nearly every look-up misses the cache, and each leads to the next. Asked for together, the misses
 of many entities overlap. An entity takes two steps, since its spans say where its lists are.

@@ -1,4 +1,4 @@
-"""The graph around some entities, each as it stood at the start of a day.
+"""Neighbour sampling for the graph networks: the graph around some entities, each as of the start of a day.
 
 Neighbours are the newest earlier transactions: a pure function of the history, and no dearer at a hub.
 """
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from graphml.clock import DAY
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.jit import inlined, kernel
-from graphml.history.layout import NO_LINK, SIBLINGS, Index, Vector, activity, entity_on, side_count
+from graphml.history.layout import NO_LINK, SIBLINGS, Index, Vector, activity_span, entity_on, side_count
 from graphml.history.ledger import TIME, row_at
 from graphml.history.node_features import ENTITY_WIDTH, TRANSACTION_WIDTH, entity_profile, transaction_profile
 
@@ -39,17 +39,17 @@ class TransactionNodes(NamedTuple):
     def edges(self, centres: Ints, index: Index) -> tuple[Ints, Ints]:
         """The centre and the link of each entry in `nodes`."""
         bags = np.repeat(np.arange(len(self.offsets) - 1), np.diff(self.offsets))
-        centre, side = np.divmod(bags, index.links.shape[1] - SIBLINGS)
+        centre, side = np.divmod(bags, side_count(index))
         return centre, index.links[centres[centre, LINK], SIBLINGS + side]
 
 
 class Sample(NamedTuple):
-    """Entity nodes start with the centres, of which the first is BLANK."""
+    """A sampled subgraph. Its entity nodes start with the centres, of which the first is BLANK."""
 
-    entity_ids: Ints
-    entity_profiles: Vector
+    entity_ids: Ints  # [entity nodes, 3]: ENTITY, LINK and AS_OF
+    entity_profiles: Vector  # [entity nodes, ENTITY_WIDTH]
     transactions: TransactionNodes
-    transaction_profiles: Vector
+    transaction_profiles: Vector  # [transaction nodes, TRANSACTION_WIDTH]
     transaction_entities: Ints  # [transaction nodes, links]: entity nodes
 
 
@@ -93,7 +93,7 @@ def _expand(
         for side in range(side_count(index)):
             bag = centre * side_count(index) + side
             sibling = index.links[link, SIBLINGS + side]
-            first, end = (0, 0) if sibling == NO_LINK else activity(index, entity, sibling, day, 0)
+            first, end = (0, 0) if sibling == NO_LINK else activity_span(index, entity, sibling, day, 0)
             for seen in range(min(end - first, fan_out)):
                 if index.by_entity.entries[end - 1 - seen, TIME] < day - MEMORY:
                     break
@@ -155,7 +155,7 @@ def newest_transactions(
     index: Index, centres: Ints, fan_out: int, rng: np.random.Generator | None = None
 ) -> TransactionNodes:
     """With a generator, as in training, some of the edges are dropped."""
-    bags = len(centres) * (index.links.shape[1] - SIBLINGS)
+    bags = len(centres) * side_count(index)
     keep = np.zeros(0, np.bool_) if rng is None else rng.random(bags * fan_out, np.float32) >= DROPPED_EDGES
     rows, days, nodes = np.empty((3, bags * fan_out), np.int64)
     found = TransactionNodes(rows, days, nodes, np.zeros(bags + 1, np.int64))

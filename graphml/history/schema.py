@@ -1,4 +1,4 @@
-"""The shape of the graph, which follows from a mapping."""
+"""The graph's schema: its links and outcomes, which follow from a mapping."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -18,6 +18,8 @@ class Link:
 
 @dataclass(frozen=True)
 class Schema:
+    """All that the history and a model need of a mapping. A link's number is its place in `links`."""
+
     links: tuple[Link, ...]
     outcomes: tuple[str, ...] = ()
     timezone: str = "UTC"

@@ -18,10 +18,10 @@ _GENERATION, _VALUE, _PLACE = range(3)
 
 
 class Scratch(NamedTuple):
-    owners: Ints  # the entity and day whose profile each slot holds
-    profiles: Vector
+    owners: Ints  # [slots, 2]: the entity and day whose profile each slot holds
+    profiles: Vector  # [slots, ENTITY_WIDTH]
     slots: Ints  # the set; its last row holds the current generation
-    members: Ints
+    members: Ints  # this and the next two are [SET_SLOTS], for each reader to use as it likes
     tallies: Ints
     visited: Ints
 
@@ -49,11 +49,8 @@ def place_in(scratch: Scratch, value: int, next_place: int) -> int:
         if slots[slot, _VALUE] == value:
             return int(slots[slot, _PLACE])
         slot = (slot + 1) & (SET_SLOTS - 1)
-    slots[slot, _GENERATION], slots[slot, _VALUE], slots[slot, _PLACE] = (
-        slots[SET_SLOTS, _GENERATION],
-        value,
-        next_place,
-    )
+    slots[slot, _GENERATION] = slots[SET_SLOTS, _GENERATION]
+    slots[slot, _VALUE], slots[slot, _PLACE] = value, next_place
     return next_place
 
 

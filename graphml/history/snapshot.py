@@ -1,4 +1,4 @@
-"""The arrays of a history on disk. Processes share its pages, and keep to themselves those that they change."""
+"""A snapshot: a history's arrays on disk. Processes share its pages, and keep to themselves those that they change."""
 
 import json
 import os
@@ -41,9 +41,9 @@ def write(folder: Path, schema: Schema, kinds: Arrays, pieces: Iterable[Arrays])
     with ExitStack() as stack:
         files = {name: stack.enter_context((folder / name).open("wb")) for name in kinds}
         for name, piece in (each for arrays in pieces for each in arrays.items()):
-            content, said = piece.reshape(-1).view(np.uint8).data, described[name]
+            content, so_far = piece.reshape(-1).view(np.uint8).data, described[name]
             files[name].write(content)
-            described[name] = {"rows": said["rows"] + len(piece), "checksum": zlib.crc32(content, said["checksum"])}
+            described[name] = {"rows": so_far["rows"] + len(piece), "checksum": zlib.crc32(content, so_far["checksum"])}
         for name, file in files.items():
             file.truncate(_bytes_for(_with_spare(described[name]["rows"]), kinds[name]))
             os.fsync(file)

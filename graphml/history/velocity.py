@@ -1,4 +1,7 @@
-"""Features of one entity's own past on one link: how busy it is, what it spends, and what is known of it."""
+"""Velocity, label and outcome features of one entity's own past on one link.
+
+Ages are in days, and amounts in the base currency. A gap is a difference of sizes, which are logarithms of amounts.
+"""
 
 import math
 
@@ -14,26 +17,47 @@ from graphml.history.layout import (
     Past,
     Vector,
     amount_from,
-    known,
+    known_span,
     state,
 )
-from graphml.history.ledger import BAD_COUNT, GOOD_COUNT, TIME, Sums, first_after, row_at, sums, sums_from, value_at
+from graphml.history.ledger import (
+    BAD_COUNT,
+    GOOD_COUNT,
+    TIME,
+    Sums,
+    first_after,
+    row_at,
+    sums,
+    sums_after,
+    sums_from,
+    value_at,
+)
+from graphml.history.slots import slots_of
 
-WINDOWS = (DAY, 7 * DAY, 30 * DAY)
-WINDOW_NAMES = ("1d", "7d", "30d")
+WINDOWS = {"1d": DAY, "7d": 7 * DAY, "30d": 30 * DAY}
 NEWEST_LABELS = 32
 SMALLEST_SPREAD = 0.1
 
-ACTIVITY_FEATURES = (
-    *(f"{figure}_{window}" for window in WINDOW_NAMES for figure in ("count", "amount", "size_gap")),
+VELOCITY_FEATURES = (
+    *(f"{figure}_{window}" for window in WINDOWS for figure in ("count", "amount", "size_gap")),
     *("count_1h", "count", "attempts_1d", "age", "idle", "week_share", "size_gap", "size_z"),
 )
 LABEL_FEATURES = (
-    *(f"{figure}_{window}" for window in WINDOW_NAMES for figure in ("frauds", "fraud_rate")),
+    *(f"{figure}_{window}" for window in WINDOWS for figure in ("frauds", "fraud_rate")),
     *("frauds", "fraud_rate", "legitimate", "habit_gap", "habit_z"),
     *("run", "run_age", "since_fraud", "since_legitimate", "fraud_size_gap", "fraud_span"),
 )
 OUTCOME_FEATURES = ("bad_outcomes_7d", "bad_outcome_rate_7d", "bad_outcomes", "bad_outcome_rate")
+
+
+def by_window(names: tuple[str, ...], *figures: str) -> tuple[tuple[int, ...], ...]:
+    """Each window's length, followed by the slots that these figures have for it."""
+    return tuple((span, *(names.index(f"{each}_{name}") for each in figures)) for name, span in WINDOWS.items())
+
+
+_VELOCITY, _LABEL, _OUTCOME = map(slots_of, (VELOCITY_FEATURES, LABEL_FEATURES, OUTCOME_FEATURES))
+_VELOCITY_WINDOWS = by_window(VELOCITY_FEATURES, "count", "amount", "size_gap")
+_LABEL_WINDOWS = by_window(LABEL_FEATURES, "frauds", "fraud_rate")
 
 
 @inlined
@@ -46,51 +70,53 @@ def read_velocity(index: Index, row: int, past: Past, out: Vector) -> None:
     lists, time, size = index.by_entity, index.rows[row, TIME], index.rows[row, SIZE]
     first, end = past.first, past.end
     whole = sums(lists, first, end)
-    for at, window in enumerate(WINDOWS):
+    for window, count_slot, amount_slot, gap_slot in _VELOCITY_WINDOWS:
         start = first_after(lists, first, end, time - window)
         lately = sums_from(lists, first, start, end, whole)
-        out[3 * at] = end - start
-        out[3 * at + 1] = amount_from(index, first, start, end) / AMOUNT_UNIT
+        out[count_slot] = end - start
+        out[amount_slot] = amount_from(index, first, start, end) / AMOUNT_UNIT
         if end > start:
-            out[3 * at + 2] = (size - lately.sizes / (end - start)) / SIZE_UNIT
+            out[gap_slot] = (size - lately.sizes / (end - start)) / SIZE_UNIT
         if window == DAY:
-            out[9] = end - first_after(lists, start, end, time - HOUR)
-            out[11] = lately.bad
-    out[10] = end - first
+            out[_VELOCITY.count_1h] = end - first_after(lists, start, end, time - HOUR)
+            out[_VELOCITY.attempts_1d] = lately.bad
+    out[_VELOCITY.count] = end - first
     if end > first:
-        out[12] = (time - lists.entries[first, TIME]) / DAY
-        out[13] = (time - lists.entries[end - 1, TIME]) / DAY
-        out[14] = out[3] / (end - first)
-        out[15] = (size - whole.sizes / (end - first)) / SIZE_UNIT
-        out[16] = out[15] / _spread(end - first, whole)
+        out[_VELOCITY.age] = (time - lists.entries[first, TIME]) / DAY
+        out[_VELOCITY.idle] = (time - lists.entries[end - 1, TIME]) / DAY
+        out[_VELOCITY.week_share] = out[_VELOCITY.count_7d] / (end - first)
+        out[_VELOCITY.size_gap] = (size - whole.sizes / (end - first)) / SIZE_UNIT
+        out[_VELOCITY.size_z] = out[_VELOCITY.size_gap] / _spread(end - first, whole)
 
 
 @inlined
-def habit(labels: Sums) -> tuple[float, float]:
+def usual_size(labels: Sums) -> tuple[float, float]:
     """The mean and spread of the sizes of transactions known to be legitimate."""
     if not labels.good:
         return math.nan, math.nan
     return labels.sizes / labels.good / SIZE_UNIT, _spread(labels.good, labels)
 
 
+@inlined
+def _write_bad(found: Sums, out: Vector, count_slot: int, rate_slot: int) -> None:
+    """A window's count is below zero if it holds the retraction of an older fact."""
+    bad, good = max(0, found.bad), max(0, found.good)
+    out[count_slot] = bad
+    if bad + good:
+        out[rate_slot] = bad / (bad + good)
+
+
 @helper
 def read_labels(index: Index, row: int, past: Past, out: Vector) -> None:
     lists, time = index.by_entity, index.rows[row, TIME]
     first, end = past.labels_first, past.labels_end
-    frauds, legitimate = past.labels.bad, past.labels.good
-    for at, window in enumerate(WINDOWS):
-        lately = sums_from(lists, first, first_after(lists, first, end, time - window), end, past.labels)
-        bad, good = max(0, lately.bad), max(0, lately.good)
-        out[2 * at] = bad
-        if bad + good:
-            out[2 * at + 1] = bad / (bad + good)
-    out[6] = frauds
-    if frauds + legitimate:
-        out[7] = frauds / (frauds + legitimate)
-    out[8] = legitimate
-    usual, spread = habit(past.labels)
-    out[9] = index.rows[row, SIZE] / SIZE_UNIT - usual
-    out[10] = out[9] / spread
+    for window, count_slot, rate_slot in _LABEL_WINDOWS:
+        _write_bad(sums_after(lists, first, end, time - window, past.labels), out, count_slot, rate_slot)
+    _write_bad(past.labels, out, _LABEL.frauds, _LABEL.fraud_rate)
+    out[_LABEL.legitimate] = past.labels.good
+    usual, spread = usual_size(past.labels)
+    out[_LABEL.habit_gap] = index.rows[row, SIZE] / SIZE_UNIT - usual
+    out[_LABEL.habit_z] = out[_LABEL.habit_gap] / spread
 
     run = seen = sizes = 0
     oldest = time
@@ -101,32 +127,29 @@ def read_labels(index: Index, row: int, past: Past, out: Vector) -> None:
             if state(index, other, LABEL, time) != BAD:
                 continue
             if not seen:
-                out[13] = (time - index.rows[other, TIME]) / DAY
+                out[_LABEL.since_fraud] = (time - index.rows[other, TIME]) / DAY
             seen += 1
             sizes += index.rows[other, SIZE]
             oldest = min(oldest, index.rows[other, TIME])
             if in_run:
                 run += 1
-                out[12] = (time - oldest) / DAY
+                out[_LABEL.run_age] = (time - oldest) / DAY
         elif in_run and value_at(lists, position, GOOD_COUNT) > 0:
             in_run = False
-            out[14] = (time - index.rows[other, TIME]) / DAY
-        if not frauds and not in_run:
+            out[_LABEL.since_legitimate] = (time - index.rows[other, TIME]) / DAY
+        if not past.labels.bad and not in_run:
             break
-    out[11] = run
+    out[_LABEL.run] = run
     if seen:
-        out[15] = sizes / seen / SIZE_UNIT - usual
-        out[16] = (time - oldest) / DAY
+        out[_LABEL.fraud_size_gap] = sizes / seen / SIZE_UNIT - usual
+        out[_LABEL.fraud_span] = (time - oldest) / DAY
 
 
 @helper
 def read_outcomes(index: Index, row: int, entity: int, side: int, out: Vector) -> None:
     lists, time = index.by_entity, index.rows[row, TIME]
-    first, end = known(index, entity, side, OUTCOMES, time)
+    first, end = known_span(index, entity, side, OUTCOMES, time)
     whole = sums(lists, first, end)
-    week = sums_from(lists, first, first_after(lists, first, end, time - 7 * DAY), end, whole)
-    for at, found in enumerate((week, whole)):
-        bad, good = max(0, found.bad), max(0, found.good)
-        out[2 * at] = bad
-        if bad + good:
-            out[2 * at + 1] = bad / (bad + good)
+    week = sums_after(lists, first, end, time - 7 * DAY, whole)
+    _write_bad(week, out, _OUTCOME.bad_outcomes_7d, _OUTCOME.bad_outcome_rate_7d)
+    _write_bad(whole, out, _OUTCOME.bad_outcomes, _OUTCOME.bad_outcome_rate)

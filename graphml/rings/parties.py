@@ -7,14 +7,14 @@ import numpy as np
 
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.index import History
-from graphml.rings.neighbours import rows_before
+from graphml.history.queries import HistoryQueries
 
 SHOP_TRADE = 3  # other payments that make a shop of an account which never pays anyone
 
 
 class Parties:
     def __init__(self, history: History, now: int) -> None:
-        self.history, self.index, self.now = history, history.index, now
+        self.history, self.queries, self.now = history, HistoryQueries(history), now
         links = history.schema.links
         roles = [link.role for link in links]
         self.payer_link = roles.index("payer") if "payer" in roles else None
@@ -50,7 +50,7 @@ class Parties:
         return named
 
     def past(self, entity: int, link: int | None, before: int) -> Ints:
-        return np.zeros(0, np.int64) if entity < 0 or link is None else rows_before(self.index, entity, link, before)
+        return np.zeros(0, np.int64) if link is None else self.queries.rows_before(entity, link, before)
 
     def is_shop(self, payee: int, own_payments: int) -> bool:
         """Whether it only takes money, and from the public too, as far as anyone knows."""

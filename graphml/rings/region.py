@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphml.history.events import Ints
+from graphml.history.nearby import find_neighbours, hub_cells
 from graphml.rings.communities import COHESION, CROWD_PULL
-from graphml.rings.neighbours import find_neighbours, hub_cells
 from graphml.rings.ties import EACH_WAY, RING_MEMORY, RowLookup, Ties
 
 MOST_MEMBERS = 200  # of a larger ring only the newest are read, unless it has lost a tie

@@ -10,9 +10,10 @@ from numpy.typing import NDArray
 from graphml.clock import DAY
 from graphml.history.events import BAD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
-from graphml.history.layout import DAY_START, HUB_TRANSACTIONS
+from graphml.history.layout import HUB_TRANSACTIONS
+from graphml.history.nearby import Cells, Neighbours, find_neighbours, hub_cells
+from graphml.history.queries import HistoryQueries
 from graphml.history.schema import Link, Schema
-from graphml.rings.neighbours import Cells, Neighbours, find_neighbours, hub_cells, rows_before
 from graphml.rings.store import RingStore, RowStatus
 
 RING_MEMORY = 30 * DAY
@@ -124,12 +125,13 @@ class RowLookup:
 
     def _hubs(self, rows: Ints) -> Cells:
         """An entity that suspects alone have made so busy, such as a card tester's device, is none."""
-        index, hubs = self.history.index, hub_cells(self.history.index, rows)
+        history, queries = self.history, HistoryQueries(self.history)
+        hubs = hub_cells(history.index, rows)
         days: dict[tuple[int, int, int], list[int]] = defaultdict(list)
         for at, link in np.argwhere(hubs).tolist():
-            days[self.history.entities.item(rows[at], link), link, index.rows.item(rows[at], DAY_START)].append(at)
+            days[history.entities.item(rows[at], link), link, history.days.item(rows[at])].append(at)
         newest = {
-            key: rows_before(index, *key[:2], self.history.times[rows[places]].max() + 1)[: -HUB_TRANSACTIONS - 1 : -1]
+            key: queries.rows_before(*key[:2], history.times[rows[places]].max() + 1)[: -HUB_TRANSACTIONS - 1 : -1]
             for key, places in days.items()
         }
         for step in (100, 10):  # a few uses rule out nearly every hub

@@ -8,7 +8,8 @@ import numpy as np
 
 from graphml.clock import to_micros
 from graphml.history.events import BAD, NO_ENTITY, Ints
-from investigations.graph.entity_transactions import EntityLists, entity_lists
+from graphml.history.queries import HistoryQueries
+from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, AlertItem, RingMember
 from scoring.db.bulk_sql import among
 from scoring.events.clock import newest_time
@@ -28,17 +29,17 @@ def read_alert_context(
     seqs: Collection[int], subjects: Collection[int] = (), rings: Collection[int] = ()
 ) -> AlertContext:
     """For the alerts that these transactions are in or may come to be in, and those on these entities and rings."""
-    with entity_lists() as lists:
-        cells = lists.entities(lists.rows_of(seqs))
+    with history_queries() as queries:
+        cells = queries.entities(queries.rows_of(seqs))
         rings = {*rings, *RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True)}
         holding = AlertItem.objects.filter(pk__in=among(seqs)).values("alert")
         alerts = open_alerts_by(pk=holding, entity=among([*np.unique(cells).tolist(), *subjects]), ring=among(rings))
         items = AlertItem.objects.filter(alert__in=among(alerts)).values_list("pk", flat=True)
         members = RingMember.objects.filter(ring__in=among(rings)).values_list("pk", flat=True)
-        entities, counts = np.unique(lists.entities(lists.rows_of([*seqs, *items, *members])), return_counts=True)
+        entities, counts = np.unique(queries.entities(queries.rows_of([*seqs, *items, *members])), return_counts=True)
         return AlertContext(
-            {entity: lists.count(entity) for entity in entities[(counts > 1) & (entities != NO_ENTITY)].tolist()},
-            _recent_frauds(lists, {*subjects, *_plain_subjects(lists, cells), *filter(None, alerts.values())}),
+            {entity: queries.count(entity) for entity in entities[(counts > 1) & (entities != NO_ENTITY)].tolist()},
+            _recent_frauds(queries, {*subjects, *_plain_subjects(queries, cells), *filter(None, alerts.values())}),
         )
 
 
@@ -52,18 +53,18 @@ def open_alerts_by(**among_these: object) -> dict[int, int | None]:
     }
 
 
-def _plain_subjects(lists: EntityLists, cells: Ints) -> set[int]:
+def _plain_subjects(queries: HistoryQueries, cells: Ints) -> set[int]:
     """The payers, and all entities of a transaction that has none."""
-    payers = cells[:, [link.role == "payer" for link in lists.links]]
+    payers = cells[:, [link.role == "payer" for link in queries.links]]
     return {*payers.ravel().tolist(), *cells[(payers == NO_ENTITY).all(axis=1)].ravel().tolist()} - {NO_ENTITY}
 
 
-def _recent_frauds(lists: EntityLists, entities: Collection[int]) -> dict[int, list[int]]:
+def _recent_frauds(queries: HistoryQueries, entities: Collection[int]) -> dict[int, list[int]]:
     if (newest := newest_time()) is None:
         return {}
-    history, since, now = lists.history, to_micros(newest - NEARBY), to_micros(newest)
+    history, since, now = queries.history, to_micros(newest - NEARBY), to_micros(newest)
     found = {}
     for entity in entities:
-        rows = np.array(lists.rows(entity).between(since, None).all(), np.int64)
+        rows = np.array(queries.rows(entity).between(since, None).all(), np.int64)
         found[entity] = history.seqs[rows[history.labels(rows, now) == BAD]].tolist()
     return found

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from graphml.history.events import NO_ENTITY, UNKNOWN, Ints
+from graphml.history.queries import HistoryQueries
 from investigations.graph.edges import parties
-from investigations.graph.entity_transactions import EntityLists
 from investigations.models import Alert, AlertItem
 from investigations.rings.changeset import Changeset
 from scoring.db.bulk_sql import among
@@ -27,31 +27,31 @@ class HotPayees(NamedTuple):
     payments: set[int]  # seqs of those to them that are in payers' alerts so far
 
 
-def find_hot_payees(lists: EntityLists, news: Changeset, ringed: Collection[int]) -> HotPayees:
+def find_hot_payees(queries: HistoryQueries, news: Changeset, ringed: Collection[int]) -> HotPayees:
     """Among the payees of the suspicious news. `ringed` has those of the news that will be in a ring."""
-    history = lists.history
+    history = queries.history
     decided = {seq for seq, _, state in _in_alerts(news.suspicious) if state == Alert.State.DECIDED}
-    loose = lists.rows_of(news.suspicious.difference(ringed, decided))
+    loose = queries.rows_of(news.suspicious.difference(ringed, decided))
     loose = loose[history.labels(loose, news.now, matured_by=np.iinfo(np.int64).min) == UNKNOWN]
     if not len(loose):
         return HotPayees(set(), set())
     since = min(news.recent_from, int(history.times[loose[0]]))
     # Transactions whose scores a later step brings would count as unsuspicious.
-    before = int(history.times[lists.rows_of(news.scores)[-1]]) + 1 if news.is_partial else None
-    names = [link.name for link in lists.links if link.role == "payee"]
-    paid = set(parties(lists, loose, "payee").tolist()) - {NO_ENTITY}
-    trade = {payee: lists.rows(payee, names).between(None, before) for payee in paid}
+    before = int(history.times[queries.rows_of(news.scores)[-1]]) + 1 if news.is_partial else None
+    names = [link.name for link in queries.links if link.role == "payee"]
+    paid = set(parties(queries, loose, "payee").tolist()) - {NO_ENTITY}
+    trade = {payee: queries.rows(payee, names).between(None, before) for payee in paid}
     newest = {payee: rows.newest(NEWEST_AT_PAYEE) for payee, rows in trade.items()}
 
     def in_payers_alerts(parts: Iterable[Ints]) -> set[int]:
         seqs = history.seqs[np.concatenate([loose[:0], *parts])].tolist()
         return {seq for seq, *alert in _in_alerts(seqs) if alert == [Alert.Kind.PAYER, Alert.State.OPEN]}
 
-    earlier = in_payers_alerts(lists.between(rows, since, None) for rows in newest.values())
-    suspects = lists.by_time(np.union1d(loose, lists.rows_of(earlier.difference(ringed, news.in_play))))
+    earlier = in_payers_alerts(queries.between(rows, since, None) for rows in newest.values())
+    suspects = queries.by_time(np.union1d(loose, queries.rows_of(earlier.difference(ringed, news.in_play))))
     at_payee: dict[int, list[int]] = defaultdict(list)
     payers: dict[int, set[int]] = defaultdict(set)
-    sides = (parties(lists, suspects, "payer").tolist(), parties(lists, suspects, "payee").tolist())
+    sides = (parties(queries, suspects, "payer").tolist(), parties(queries, suspects, "payee").tolist())
     for time, payer, payee in zip(history.times[suspects].tolist(), *sides, strict=True):
         if payer != NO_ENTITY and payee in trade:
             at_payee[payee].append(time)
@@ -65,7 +65,7 @@ def find_hot_payees(lists: EntityLists, news: Changeset, ringed: Collection[int]
             start = max(since, min(times[0], int(history.times[newest[payee][0]])))
             shares[payee] = len(times) / len(trade[payee].between(start, None))
     hot |= {payee for payee, share in shares.items() if share >= CONCENTRATED_SHARE}
-    usual = _usual_shares(lists, news, since, shares.keys() - hot)
+    usual = _usual_shares(queries, news, since, shares.keys() - hot)
     hot |= {payee for payee in usual if shares[payee] >= CONCENTRATED_LIFT * usual[payee]}
     return HotPayees(hot, in_payers_alerts(newest[payee] for payee in hot))
 
@@ -74,13 +74,13 @@ def _in_alerts(seqs: Collection[int]) -> list[tuple[int, str, str]]:
     return list(AlertItem.objects.filter(pk__in=among(seqs)).values_list("pk", "alert__kind", "alert__state"))
 
 
-def _usual_shares(lists: EntityLists, news: Changeset, since: int, payees: Collection[int]) -> dict[int, float]:
+def _usual_shares(queries: HistoryQueries, news: Changeset, since: int, payees: Collection[int]) -> dict[int, float]:
     """The suspicious share at all other payees, or a hub would be measured against itself."""
     if not payees:
         return {}
     newest = Score.objects.filter(pk__gt=news.last_score - NEWEST_SCORES, pk__lte=news.last_score).order_by("pk")
     score_of = dict(newest.values_list("transaction", "probability"))
-    rows = lists.between(lists.rows_of(score_of), since, None)
-    high = np.array([score_of[seq] >= news.threshold for seq in lists.history.seqs[rows].tolist()], np.bool_)
-    every, suspicious = (Counter(parties(lists, some, "payee").tolist()) for some in (rows, rows[high]))
+    rows = queries.between(queries.rows_of(score_of), since, None)
+    high = np.array([score_of[seq] >= news.threshold for seq in queries.history.seqs[rows].tolist()], np.bool_)
+    every, suspicious = (Counter(parties(queries, some, "payee").tolist()) for some in (rows, rows[high]))
     return {payee: (suspicious.total() - suspicious[payee] + 1) / (len(rows) - every[payee] + 1) for payee in payees}

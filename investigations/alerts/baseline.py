@@ -6,7 +6,7 @@ from datetime import timedelta
 from graphml import humanize
 from graphml.history.schema import Schema
 from investigations.activity import ActivityRow, by_party, period, to_activity_rows
-from investigations.graph.entity_transactions import newest_seqs
+from investigations.graph.history_queries import newest_seqs
 from investigations.models import Alert
 from investigations.transactions import load_rows
 

@@ -12,7 +12,7 @@ from graphml.errors import InputError
 from investigations.activity import Party, named_parties
 from investigations.alerts.members import CULPRITS, INNOCENT, Membership, hubs_and_benign
 from investigations.errors import StaleError
-from investigations.graph.entity_transactions import entity_lists
+from investigations.graph.history_queries import history_queries
 from investigations.models import Decision, Policy, Verdict
 from scoring.decisions.lists import MOST_AT_ONCE, active_entries, add_to_list, remove_from_list
 from scoring.models import ListEntry
@@ -50,8 +50,8 @@ def block_offer(decision: Decision) -> BlockOffer:
             uses[entity] = [*ring.paid.get(entity, ()), *ring.received.get(entity, ())]
 
     listed = dict(active_entries().values_list("entity", "kind"))
-    with entity_lists() as lists:
-        totals = {entity: lists.count(entity) for entity in uses}
+    with history_queries() as queries:
+        totals = {entity: queries.count(entity) for entity in uses}
     withheld = hubs_and_benign(uses) | {entity for entity in uses if listed.get(entity) == ListEntry.Kind.ALLOW}
     candidates = []
     for entity, party in named_parties(uses.keys() - withheld - listed.keys()).items():

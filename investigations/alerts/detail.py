@@ -9,7 +9,7 @@ from investigations.activity import Party, ReviewStatus, by_party, named_parties
 from investigations.alerts.baseline import contrasts, earlier_entries
 from investigations.alerts.evidence_sentences import findings
 from investigations.alerts.members import Membership
-from investigations.graph.entity_transactions import entity_lists
+from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, Decision
 from investigations.rings.timeline import family_of
 from investigations.transactions import TransactionRow
@@ -72,8 +72,8 @@ def evidence_of(ring: Membership) -> list[str]:
     entries = to_activity_rows(ring.rows, schema, [alert])
     fresh = [entry for entry in entries if entry.standing == ReviewStatus.FRESH]
     reused = {party: len(uses) for party, uses in by_party(entries, "identifier").items() if len(uses) > 1}
-    with entity_lists() as lists:
-        elsewhere = {party: lists.count(party.id) - here for party, here in reused.items()}
+    with history_queries() as queries:
+        elsewhere = {party: queries.count(party.id) - here for party, here in reused.items()}
     said = findings(entries, elsewhere) + contrasts(alert, fresh, earlier_entries(alert, fresh, schema))
     if ring.taken_back:
         said.append(f"{count(ring.taken_back, 'transaction')} {were(ring.taken_back)} taken back.")

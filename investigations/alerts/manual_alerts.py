@@ -15,7 +15,7 @@ from investigations.alerting.subjects import AlertSubject, entity_subject, plain
 from investigations.alerts.assignment import LONGEST_NOTE, take_alert
 from investigations.cases.actions import open_case
 from investigations.errors import StaleError
-from investigations.graph.entity_transactions import newest_seqs
+from investigations.graph.history_queries import newest_seqs
 from investigations.models import Alert, AlertItem, Case, Policy, Verdict
 from investigations.transactions import TransactionRow, current_schema, load_rows
 from scoring.models import Entity, Transaction

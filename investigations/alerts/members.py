@@ -8,7 +8,7 @@ from graphml.errors import InputError
 from graphml.history.schema import Role
 from graphml.rings.enums import MemberRole
 from investigations.activity import alert_rows
-from investigations.graph.entity_transactions import entity_lists
+from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, DecidedRole, RingParty, Verdict
 from investigations.transactions import TransactionRow, current_schema
 from scoring.events.benign import benign_ids
@@ -120,6 +120,6 @@ def hubs_and_benign(entities: Collection[int]) -> set[int]:
     """Those of the entities that are hubs, or marked benign."""
     if not entities:
         return set()
-    with entity_lists() as lists:
-        hubs = set(filter(lists.is_hub, entities))
+    with history_queries() as queries:
+        hubs = set(filter(queries.is_hub, entities))
     return hubs | benign_ids().intersection(entities)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphml.history.events import NO_ENTITY, Ints
+from graphml.history.queries import HistoryQueries
 from graphml.history.schema import Role
-from investigations.graph.entity_transactions import EntityLists
 
 TRANSACTION = "transaction"
 
@@ -22,32 +22,32 @@ class Edges(NamedTuple):
     money: NDArray[np.bool_]
 
 
-def parties(lists: EntityLists, rows: Ints, role: Role) -> Ints:
+def parties(queries: HistoryQueries, rows: Ints, role: Role) -> Ints:
     """Each row's first entity in a role, or NO_ENTITY."""
     found = np.full(len(rows), NO_ENTITY)
-    for entities in lists.entities(rows, [place for place, link in enumerate(lists.links) if link.role == role]).T:
+    for entities in queries.entities(rows, [place for place, link in enumerate(queries.links) if link.role == role]).T:
         found = np.where(found == NO_ENTITY, entities, found)
     return found
 
 
-def edges_of(lists: EntityLists, rows: Ints) -> Edges:
-    entities, itself = lists.entities(rows), -lists.history.seqs[rows]
-    payer, payee = parties(lists, rows, "payer"), parties(lists, rows, "payee")
+def edges_of(queries: HistoryQueries, rows: Ints) -> Edges:
+    entities, itself = queries.entities(rows), -queries.history.seqs[rows]
+    payer, payee = parties(queries, rows, "payer"), parties(queries, rows, "payee")
     source, paid = np.where(payer == NO_ENTITY, itself, payer), payee != NO_ENTITY
     used = (entities != NO_ENTITY) & (entities != payer[:, None]) & (entities != payee[:, None])
     # With no payee an arrow only leads to a node for each transaction, so it is drawn if nothing else would be.
     arrow = paid | ~used.any(axis=1)
     parts = [(rows[arrow], source[arrow], np.where(paid, payee, itself)[arrow])]
-    for place, link in enumerate(lists.links):
+    for place, link in enumerate(queries.links):
         owner, on = np.where(paid, payee, source) if link.of == "payee" else source, used[:, place]
         parts.append((rows[on], owner[on], entities[on, place]))
     row, source, target = map(np.concatenate, zip(*parts, strict=True))
     return Edges(row, source, target, np.arange(len(row)) < arrow.sum())
 
 
-def types_of(lists: EntityLists, rows: Ints) -> dict[int, str]:
+def types_of(queries: HistoryQueries, rows: Ints) -> dict[int, str]:
     """The type of every node that the rows can give."""
-    types = dict.fromkeys((-lists.history.seqs[rows]).tolist(), TRANSACTION)
-    for link, entities in zip(lists.links, lists.entities(rows).T, strict=True):
+    types = dict.fromkeys((-queries.history.seqs[rows]).tolist(), TRANSACTION)
+    for link, entities in zip(queries.links, queries.entities(rows).T, strict=True):
         types.update(dict.fromkeys(entities[entities != NO_ENTITY].tolist(), link.type))
     return types

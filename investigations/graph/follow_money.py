@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from graphml.clock import DAY
+from graphml.history.entity_rows import EntityRows
 from graphml.history.events import NO_ENTITY, Ints
+from graphml.history.queries import HistoryQueries
 from investigations.graph.edges import parties
-from investigations.graph.entity_transactions import EntityLists, EntityRows
 
 MOST_ONWARD = 150  # payments beyond those that the trail starts with
 LONGEST_STAY = 30 * DAY
@@ -36,32 +37,32 @@ class Trail:
     cut_short: bool = False
 
 
-def payments_among(lists: EntityLists, rows: Ints) -> Ints:
+def payments_among(queries: HistoryQueries, rows: Ints) -> Ints:
     """Those that moved money to a payee other than the payer."""
-    payee = parties(lists, rows, "payee")
-    moved = lists.completed(rows) & (lists.amounts(rows) > 0)
-    return rows[np.flatnonzero(moved & (payee != NO_ENTITY) & (payee != parties(lists, rows, "payer")))]
+    payee = parties(queries, rows, "payee")
+    moved = queries.completed(rows) & (queries.amounts(rows) > 0)
+    return rows[np.flatnonzero(moved & (payee != NO_ENTITY) & (payee != parties(queries, rows, "payer")))]
 
 
-def _first_payment(lists: EntityLists, rows: EntityRows, among: int = 16) -> int | None:
+def _first_payment(queries: HistoryQueries, rows: EntityRows, among: int = 16) -> int | None:
     """That the entity made. It is nearly always among the first few, of what may be millions."""
-    payments = payments_among(lists, some := rows.oldest(among))
-    if len(made := payments[parties(lists, payments, "payer") == rows.entity]):
+    payments = payments_among(queries, some := rows.oldest(among))
+    if len(made := payments[parties(queries, payments, "payer") == rows.entity]):
         return int(made[0])
-    return _first_payment(lists, rows, among * 16) if len(some) == among else None
+    return _first_payment(queries, rows, among * 16) if len(some) == among else None
 
 
-def follow_money(lists: EntityLists, starts: Ints) -> Trail:
-    times, trail = lists.history.times, Trail()
-    paying = [link.name for link in lists.links if link.role == "payer"]
-    first = set(payments_among(lists, starts).tolist())
+def follow_money(queries: HistoryQueries, starts: Ints) -> Trail:
+    times, trail = queries.history.times, Trail()
+    paying = [link.name for link in queries.links if link.role == "payer"]
+    first = set(payments_among(queries, starts).tolist())
     due = sorted((int(times[row]), row) for row in first)
     queued = set(first)
     arrived: dict[int, tuple[int, int]] = {}  # when traced money last reached an account, and at which hop
 
     def queue_next_payment(account: int, after: int) -> None:
-        _, later = lists.rows(account, paying).split_after(after)
-        row = _first_payment(lists, later.between(None, arrived[account][0] + LONGEST_STAY + 1))
+        _, later = queries.rows(account, paying).split_after(after)
+        row = _first_payment(queries, later.between(None, arrived[account][0] + LONGEST_STAY + 1))
         if row is not None and row not in queued:
             queued.add(row)
             heapq.heappush(due, (int(times[row]), row))
@@ -70,8 +71,8 @@ def follow_money(lists: EntityLists, starts: Ints) -> Trail:
     while due:
         time, row = heapq.heappop(due)
         one = np.array([row])
-        payer, payee = int(parties(lists, one, "payer")[0]), int(parties(lists, one, "payee")[0])
-        amount = float(lists.amounts(one)[0])
+        payer, payee = int(parties(queries, one, "payer")[0]), int(parties(queries, one, "payee")[0])
+        amount = float(queries.amounts(one)[0])
         passed_on = min(amount, trail.resting[payer])
         if row not in first and (onward := onward + 1) > MOST_ONWARD:
             trail.cut_short = True

@@ -7,7 +7,7 @@ from typing import Any
 from graphml import humanize
 from investigations.activity import Party, named_parties
 from investigations.graph.edges import TRANSACTION
-from investigations.graph.entity_transactions import entity_lists
+from investigations.graph.history_queries import history_queries
 from investigations.graph.subgraph import Subgraph
 from investigations.models import DecidedRole, RingParty
 from scoring.db.bulk_sql import among
@@ -39,12 +39,12 @@ def describe_nodes(nodes: list[dict[str, Any]], network: Subgraph, labelled: set
     suggested = RingParty.objects.filter(ring__in=subject.rings, entity__in=alone)
     decided = DecidedRole.objects.filter(decision__alert__in=subject.alerts, decision__undone_at=None, entity__in=alone)
     roles = dict([*suggested.values_list("entity_id", "role"), *decided.values_list("entity_id", "role")])
-    with entity_lists() as lists:
-        sizes = {entity: (lists.count(entity), lists.is_hub(entity)) for entity in alone if entity > 0}
+    with history_queries() as queries:
+        sizes = {entity: (queries.count(entity), queries.is_hub(entity)) for entity in alone if entity > 0}
         # Counts take a payment to oneself twice. That matters only where all the rest may be drawn.
         for node in nodes:
             if node["kind"] == "entity" and sizes[entity := node["members"][0]][0] <= 2 * len(node["transactions"]):
-                sizes[entity] = len(lists.rows(entity)), sizes[entity][1]
+                sizes[entity] = len(queries.rows(entity)), sizes[entity][1]
     for node in nodes:
         one = node["members"][0] if node["kind"] != "crowd" else 0
         total, is_hub = sizes.get(one, (len(node["transactions"]), False))

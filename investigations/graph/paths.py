@@ -5,8 +5,8 @@ from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 
 from graphml.history.events import Ints
+from graphml.history.queries import HistoryQueries
 from investigations.graph.edges import edges_of
-from investigations.graph.entity_transactions import EntityLists
 
 MOST_SEARCHED = 2_000  # entities whose history one search reads
 ROWS_PER_ENTITY = 1_000
@@ -22,25 +22,25 @@ class Path:
     gave_up: bool = False
 
 
-def find_path(lists: EntityLists, drawn: Ints, start: int, goal: int, benign: Collection[int]) -> Path:
+def find_path(queries: HistoryQueries, drawn: Ints, start: int, goal: int, benign: Collection[int]) -> Path:
     """Hubs and benign entities tie nobody together, so a path through one is the last resort."""
     in_drawing = defaultdict(list)
-    ties = edges_of(lists, drawn)
+    ties = edges_of(queries, drawn)
     for row, source, target in zip(ties.row.tolist(), ties.source.tolist(), ties.target.tolist(), strict=True):
         in_drawing[source].append((target, row))
         in_drawing[target].append((source, row))
     partly_read = []
 
     def in_history(node: int) -> Iterable[tuple[int, int]]:
-        rows = lists.rows(node).newest(ROWS_PER_ENTITY + 1) if node > 0 else lists.rows_of([-node])
+        rows = queries.rows(node).newest(ROWS_PER_ENTITY + 1) if node > 0 else queries.rows_of([-node])
         if len(rows) > ROWS_PER_ENTITY:
             partly_read.append(node)
-        ties = edges_of(lists, rows[::-1][:ROWS_PER_ENTITY])
+        ties = edges_of(queries, rows[::-1][:ROWS_PER_ENTITY])
         own = (ties.source == node) | (ties.target == node)
         return zip((ties.source + ties.target - node)[own].tolist(), ties.row[own].tolist(), strict=True)
 
     def ties_together(node: int) -> bool:
-        return node in (start, goal) or not (node in benign or lists.is_hub(node))
+        return node in (start, goal) or not (node in benign or queries.is_hub(node))
 
     if (near := _shortest(start, goal, in_drawing.__getitem__, ties_together, len(in_drawing) + 2)).nodes:
         return near

@@ -13,10 +13,11 @@ from accounts.roles import Permission, require
 from graphml.clock import to_datetime
 from graphml.data.entities import display_value
 from graphml.history.events import NO_ENTITY, Ints
+from graphml.history.queries import HistoryQueries
 from graphml.history.schema import Link
 from investigations.activity import ActivityRow, Party, to_activity_rows
 from investigations.graph.edges import parties
-from investigations.graph.entity_transactions import EntityLists, entity_lists
+from investigations.graph.history_queries import history_queries
 from investigations.graph.node_labels import named
 from investigations.graph.scope import fraud_among, labelled_fraud
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction
@@ -96,13 +97,13 @@ def in_role_order(links: tuple[Link, ...]) -> list[Link]:
 def entity_profile(actor: User | None, pk: int) -> EntityProfile:
     require(actor, Permission.READ_CASEWORK)
     entity = get_object_or_404(Entity, pk=pk)
-    with entity_lists() as lists:
-        rows, totals = lists.rows(pk), lists.totals(pk)
+    with history_queries() as queries:
+        rows, totals = queries.rows(pk), queries.totals(pk)
         count, recent = len(rows), rows.newest(RECENT)
-        seqs = pl.Series(lists.history.seqs[recent])
-        times = [to_datetime(time) for time in lists.history.times[np.r_[rows.oldest(1), recent[-1:]]].tolist()]
-        uses = [LinkUse(link, *totals[link.name]) for link in in_role_order(lists.links) if link.name in totals]
-        groups, hub = _link_groups(lists, pk, recent), lists.is_hub(pk)
+        seqs = pl.Series(queries.history.seqs[recent])
+        times = [to_datetime(time) for time in queries.history.times[np.r_[rows.oldest(1), recent[-1:]]].tolist()]
+        uses = [LinkUse(link, *totals[link.name]) for link in in_role_order(queries.links) if link.name in totals]
+        groups, hub = _link_groups(queries, pk, recent), queries.is_hub(pk)
     roles = dict(DecidedRole.objects.filter(entity=pk, decision__undone_at=None).values_list("decision__alert", "role"))
     alert_count, alerts = _alerts_on(pk, seqs, roles)
     return EntityProfile(
@@ -135,11 +136,11 @@ def _alerts_on(entity: int, seqs: Iterable[int], with_a_role: Iterable[int]) -> 
     return len(ids), [newest[pk] for pk in ids[:MOST_ALERTS]]
 
 
-def _link_groups(lists: EntityLists, entity: int, rows: Ints) -> list[LinkGroup]:
-    found, entities = [], lists.entities(rows)
-    owns = {"payer": parties(lists, rows, "payer") == entity, "payee": parties(lists, rows, "payee") == entity}
-    for link in in_role_order(lists.links):
-        others = entities[:, lists.links.index(link)]
+def _link_groups(queries: HistoryQueries, entity: int, rows: Ints) -> list[LinkGroup]:
+    found, entities = [], queries.entities(rows)
+    owns = {"payer": parties(queries, rows, "payer") == entity, "payee": parties(queries, rows, "payee") == entity}
+    for link in in_role_order(queries.links):
+        others = entities[:, queries.links.index(link)]
         # On a payment that an account received, the device is the sender's. Listing it would pass it off as its own.
         if link.role == "identifier" and (own := owns["payee" if link.of == "payee" else "payer"]).any():
             others = others[own]
@@ -148,14 +149,14 @@ def _link_groups(lists: EntityLists, entity: int, rows: Ints) -> list[LinkGroup]
         found.append((link, len(ids), dict(zip(ids[closest].tolist(), counts[closest].tolist(), strict=True))))
     names = named(other for _, _, shared in found for other in shared)
     return [
-        LinkGroup(link, distinct, [_linked(lists, names[other], count) for other, count in shared.items()])
+        LinkGroup(link, distinct, [_linked(queries, names[other], count) for other, count in shared.items()])
         for link, distinct, shared in found
         if distinct
     ]
 
 
-def _linked(lists: EntityLists, party: Party, shared: int) -> LinkedEntity:
-    return LinkedEntity(party, shared, lists.count(party.id), lists.is_hub(party.id))
+def _linked(queries: HistoryQueries, party: Party, shared: int) -> LinkedEntity:
+    return LinkedEntity(party, shared, queries.count(party.id), queries.is_hub(party.id))
 
 
 def transaction_profile(actor: User | None, seq: int) -> TransactionProfile:
@@ -163,10 +164,10 @@ def transaction_profile(actor: User | None, seq: int) -> TransactionProfile:
     stored = get_object_or_404(Transaction.with_voided, pk=seq)
     (row,) = load_rows([seq])
     alert = Alert.objects.select_related("entity", "holder").get(pk=row.alert_id) if row.alert_id else None
-    with entity_lists() as lists:
-        (entry,) = to_activity_rows([row], lists.history.schema, [alert] if alert else [])
-        on_row = [link for link in in_role_order(lists.links) if link.name in entry.parties]
-        links = [(link, _linked(lists, entry.parties[link.name], 1)) for link in on_row]
+    with history_queries() as queries:
+        (entry,) = to_activity_rows([row], queries.history.schema, [alert] if alert else [])
+        on_row = [link for link in in_role_order(queries.links) if link.name in entry.parties]
+        links = [(link, _linked(queries, entry.parties[link.name], 1)) for link in on_row]
     decided = DecidedTransaction.objects.filter(transaction=seq).select_related("decision__actor")
     return TransactionProfile(
         stored=stored,

@@ -6,9 +6,10 @@ import numpy as np
 import polars as pl
 
 from graphml.history.events import NO_ENTITY, Ints
+from graphml.history.queries import HistoryQueries
 from investigations.graph.edges import edges_of, parties, types_of
-from investigations.graph.entity_transactions import EntityLists, entity_lists
 from investigations.graph.follow_money import Trail, follow_money, payments_among
+from investigations.graph.history_queries import history_queries
 from investigations.graph.params import GraphParams
 from investigations.graph.paths import Path, find_path
 from investigations.graph.scope import ResolvedScope, fraud_among, resolve_scope, risks
@@ -45,42 +46,42 @@ def build_subgraph(view: GraphParams) -> Subgraph:
     subject, benign = resolve_scope(view), benign_ids()
     path = trail = None
     taken_back = 0
-    with entity_lists() as lists:
+    with history_queries() as queries:
         focus = {subject.entity} if subject.entity else set()
         if subject.seqs is None:
-            whole = len(rows_on := lists.rows(subject.entity or 0))
+            whole = len(rows_on := queries.rows(subject.entity or 0))
             layers = [Layer(rows_on.newest(OF_AN_ENTITY).copy(), focus, subject.entity)]
         else:
-            own = lists.rows_of(subject.seqs)
-            layers = [Layer(lists.standing(own), focus)]
+            own = queries.rows_of(subject.seqs)
+            layers = [Layer(queries.not_voided(own), focus)]
             whole = len(layers[0].rows)
             taken_back = len(own) - whole
         if view.transaction:
-            layers.append(Layer(_around(lists, layers[0].rows)))
+            layers.append(Layer(_around(queries, layers[0].rows)))
         for entity in view.expand:
-            rows = lists.rows(entity).newest(OF_AN_ENTITY + len(_all(layers)))
+            rows = queries.rows(entity).newest(OF_AN_ENTITY + len(_all(layers)))
             layers.append(Layer(rows[~np.isin(rows, _all(layers))][-OF_AN_ENTITY:], {entity}, entity))
         if view.path:
-            path = find_path(lists, _all(layers), view.path[0], view.path[1], benign)
+            path = find_path(queries, _all(layers), view.path[0], view.path[1], benign)
             layers.append(Layer(np.array(path.rows, np.int64), set(path.nodes)))
         elif view.follow or view.follow_transactions:
-            trail = follow_money(lists, _starts(lists, view, _all(layers)))
+            trail = follow_money(queries, _starts(queries, view, _all(layers)))
             layers.append(Layer(np.array([step.row for step in trail.steps], np.int64)))
-        layers.append(Layer(lists.standing(lists.rows_of(view.include))))
+        layers.append(Layer(queries.not_voided(queries.rows_of(view.include))))
 
         rows, first_place = np.unique(_all(layers), return_index=True)
         transactions = pl.DataFrame(
             {
                 "row": rows,
                 "layer": np.repeat(np.arange(len(layers)), [len(layer.rows) for layer in layers])[first_place],
-                "seq": lists.history.seqs[rows],
-                "time": lists.history.times[rows],
-                "amount": lists.amounts(rows),
-                "completed": lists.completed(rows),
-                "pending": lists.pending(rows),
+                "seq": queries.history.seqs[rows],
+                "time": queries.history.times[rows],
+                "amount": queries.amounts(rows),
+                "completed": queries.completed(rows),
+                "pending": queries.pending(rows),
             }
         ).sort("time", "row")
-        ties, types = pl.DataFrame(edges_of(lists, rows)._asdict()).unique(), types_of(lists, rows)
+        ties, types = pl.DataFrame(edges_of(queries, rows)._asdict()).unique(), types_of(queries, rows)
     seqs = transactions["seq"]
     transactions = transactions.with_columns(risk=risks(seqs), fraud=seqs.is_in(list(fraud_among(seqs))))
     ties = ties.join(transactions, on="row").sort("time", "row", "target", "source")
@@ -91,20 +92,20 @@ def _all(layers: list[Layer]) -> Ints:
     return np.concatenate([layer.rows for layer in layers])
 
 
-def _around(lists: EntityLists, own: Ints) -> Ints:
+def _around(queries: HistoryQueries, own: Ints) -> Ints:
     found = [own]
     for row in own[:1].tolist():
-        for entity in lists.history.entities[row].tolist():
-            if entity != NO_ENTITY and not lists.is_hub(entity):
-                earlier, later = lists.rows(entity).split_after(row)
+        for entity in queries.history.entities[row].tolist():
+            if entity != NO_ENTITY and not queries.is_hub(entity):
+                earlier, later = queries.rows(entity).split_after(row)
                 found += [earlier.newest(AROUND_A_TRANSACTION + 1), later.oldest(AROUND_A_TRANSACTION)]
     return np.concatenate(found)
 
 
-def _starts(lists: EntityLists, view: GraphParams, drawn: Ints) -> Ints:
+def _starts(queries: HistoryQueries, view: GraphParams, drawn: Ints) -> Ints:
     """The payments chosen. Or those drawn that the entity made, or failing that had any part in."""
     if not view.follow:
-        return lists.rows_of(view.follow_transactions)
-    payments = payments_among(lists, np.unique(drawn[(lists.entities(drawn) == view.follow).any(axis=1)]))
-    made = payments[parties(lists, payments, "payer") == view.follow]
+        return queries.rows_of(view.follow_transactions)
+    payments = payments_among(queries, np.unique(drawn[(queries.entities(drawn) == view.follow).any(axis=1)]))
+    made = payments[parties(queries, payments, "payer") == view.follow]
     return made if len(made) else payments

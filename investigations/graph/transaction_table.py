@@ -11,9 +11,11 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_micros
 from graphml.errors import InputError
+from graphml.history.entity_rows import EntityRows
 from graphml.history.events import Ints
+from graphml.history.queries import HistoryQueries
 from investigations.activity import ActivityRow, to_activity_rows
-from investigations.graph.entity_transactions import EntityLists, EntityRows, entity_lists
+from investigations.graph.history_queries import history_queries
 from investigations.graph.params import TableParams
 from investigations.graph.scope import resolve_scope, risks
 from investigations.models import Alert
@@ -29,16 +31,16 @@ class TransactionTable(Sequence[ActivityRow]):
         self.subject, self._view = resolve_scope(view), view
         self._span = [None if time is None else to_micros(time) for time in (view.since, view.before)]
         self._ascending: Ints | None = None  # seqs. An entity's, by time, are read a page at a time instead
-        with entity_lists() as lists:
-            self.schema = lists.history.schema
-            if view.link and view.link not in (names := [link.name for link in lists.links]):
+        with history_queries() as queries:
+            self.schema = queries.history.schema
+            if view.link and view.link not in (names := [link.name for link in queries.links]):
                 raise InputError(f"The mapping has no link named {view.link!r}. Its links are: {', '.join(names)}.")
             if self.subject.seqs is None and not view.other and view.sort in ("review", "time", "-time"):
-                self._count = len(self._entitys(lists))
+                self._count = len(self._entitys(queries))
                 return
-            rows = self._chosen(lists)
-            self._count, seqs = len(rows), lists.history.seqs[rows]
-            keys: NDArray[Any] | None = lists.amounts(rows) if view.sort.endswith("amount") else None
+            rows = self._chosen(queries)
+            self._count, seqs = len(rows), queries.history.seqs[rows]
+            keys: NDArray[Any] | None = queries.amounts(rows) if view.sort.endswith("amount") else None
         if view.sort.endswith("score"):
             if len(self) > MOST_SORTED_BY_SCORE:
                 raise InputError(f"These are {len(self):,} transactions, and {MOST_SORTED_BY_SCORE:,} sort by score.")
@@ -47,28 +49,28 @@ class TransactionTable(Sequence[ActivityRow]):
             keys = np.isin(seqs, self.subject.to_review)
         self._ascending = seqs if keys is None else seqs[np.argsort(keys, kind="stable")]
 
-    def _entitys(self, lists: EntityLists) -> EntityRows:
+    def _entitys(self, queries: HistoryQueries) -> EntityRows:
         links = [self._view.link] if self._view.link else None
-        return lists.rows(self.subject.entity or 0, links).between(*self._span)
+        return queries.rows(self.subject.entity or 0, links).between(*self._span)
 
-    def _chosen(self, lists: EntityLists) -> Ints:
+    def _chosen(self, queries: HistoryQueries) -> Ints:
         other = self._view.other
         if self.subject.seqs is not None:
-            rows = lists.between(lists.rows_of(self.subject.seqs), *self._span)
-        elif other and lists.count(other) < lists.count(self.subject.entity or 0):
-            own, rows = self._entitys(lists), lists.rows(other).between(*self._span).all()
-            return rows[np.flatnonzero((lists.entities(rows, list(own.by_link)) == own.entity).any(axis=1))]
+            rows = queries.between(queries.rows_of(self.subject.seqs), *self._span)
+        elif other and queries.count(other) < queries.count(self.subject.entity or 0):
+            own, rows = self._entitys(queries), queries.rows(other).between(*self._span).all()
+            return rows[np.flatnonzero((queries.entities(rows, list(own.by_link)) == own.entity).any(axis=1))]
         else:
-            rows = self._entitys(lists).all()
-        return rows[(lists.entities(rows) == other).any(axis=1)] if other else rows
+            rows = self._entitys(queries).all()
+        return rows[(queries.entities(rows) == other).any(axis=1)] if other else rows
 
     def _seqs(self, start: int, stop: int) -> Ints:
         descends = self._view.sort == "review" or self._view.sort.startswith("-")
         if self._ascending is not None:
             return (self._ascending[::-1] if descends else self._ascending)[start:stop]
-        with entity_lists() as lists:
-            rows = self._entitys(lists)
-            return lists.history.seqs[(rows.newest(stop)[::-1] if descends else rows.oldest(stop))[start:]]
+        with history_queries() as queries:
+            rows = self._entitys(queries)
+            return queries.history.seqs[(rows.newest(stop)[::-1] if descends else rows.oldest(stop))[start:]]
 
     def __len__(self) -> int:
         return self._count

@@ -7,7 +7,7 @@ from datetime import date
 from graphml.errors import InputError
 from investigations.activity import ActivityRow
 from investigations.alerts.evidence_sentences import is_common
-from investigations.graph.entity_transactions import entity_lists
+from investigations.graph.history_queries import history_queries
 from investigations.models import Case, Report, Verdict
 from investigations.reports.contents import Contents
 from investigations.reports.days import local_day
@@ -29,14 +29,14 @@ def _widely_used(sheet: Evidence) -> list[int]:
     if not here:
         return []
     benign = benign_ids()
-    with entity_lists() as lists:
-        elsewhere = {entity: lists.count(entity) - uses for entity, uses in here.items()}
+    with history_queries() as queries:
+        elsewhere = {entity: queries.count(entity) - uses for entity, uses in here.items()}
         return sorted(
             entity
             for entity, uses in here.items()
             if entity in benign
             or is_common(uses, elsewhere[entity])
-            or (elsewhere[entity] > uses and lists.is_hub(entity))
+            or (elsewhere[entity] > uses and queries.is_hub(entity))
         )
 
 

@@ -15,7 +15,7 @@ from investigations.alerting.grouping import group_into_alerts
 from investigations.alerting.hot_payees import find_hot_payees
 from investigations.alerting.priority import alerts_containing, recount_closed, update_priorities
 from investigations.alerts.revisions import record_changes
-from investigations.graph.entity_transactions import entity_lists
+from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, AlertItem, Policy, RingCursor
 from investigations.rings.changeset import CursorPosition, await_labels, next_stop, read_changeset
 from investigations.rings.corrections import reinstate_corrected_rows
@@ -64,8 +64,8 @@ def _recount_around(returned: Collection[int], now: datetime) -> None:
 
     if not returned:
         return
-    with entity_lists() as lists:
-        descriptions = describe_as_they_stand(lists, returned, to_micros(now))
+    with history_queries() as queries:
+        descriptions = describe_as_they_stand(queries, returned, to_micros(now))
     alerts = alerts_containing(returned)
     surroundings = read_alert_context(_items_of(alerts))
     with transaction.atomic():
@@ -99,10 +99,10 @@ def _advance(stored: CursorPosition | None, start: CursorPosition, stop: CursorP
     from investigations.rings.updates import plan_changes, store_plan
 
     news = read_changeset(start, stop, is_partial)
-    with entity_lists() as lists:
-        plan = plan_changes(lists, news)
-        hot = find_hot_payees(lists, news, plan.ringed)
-        on_frauds = lists.entities(lists.rows_of(news.frauds)).ravel().tolist()
+    with history_queries() as queries:
+        plan = plan_changes(queries, news)
+        hot = find_hot_payees(queries, news, plan.ringed)
+        on_frauds = queries.entities(queries.rows_of(news.frauds)).ravel().tolist()
         near_fraud = open_alerts_by(entity=among({*on_frauds, *news.amended.near_fraud}))
     subjects = {*hot.payees, *filter(None, near_fraud.values())}
     amended = alerts_containing(news.amended.in_casework | news.first_scored)

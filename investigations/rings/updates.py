@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from accounts import audit
 from graphml.history.index import History
+from graphml.history.queries import HistoryQueries
 from graphml.rings.patterns import RingDescription, describe_ring
 from graphml.rings.store import MemoryRingStore, RingChange
 from graphml.rings.update import FEWEST_TRANSACTIONS, update_rings
-from investigations.graph.entity_transactions import EntityLists
 from investigations.models import Alert, Ring, RingEvent, RingMember, RingParty
 from investigations.rings.changeset import Changeset
 from investigations.rings.store import DatabaseRingStore
@@ -35,9 +35,9 @@ class RingUpdatePlan:
     ringed: set[int]  # seqs that will be in a changed ring, and the suspicious news that stays in another
 
 
-def plan_changes(lists: EntityLists, news: Changeset) -> RingUpdatePlan:
-    history, book = lists.history, DatabaseRingStore(news.last_score)
-    marked = {seq for each in news.marked for seq in history.seqs[lists.rows(each).newest(MOST_ON_ENTITY)].tolist()}
+def plan_changes(queries: HistoryQueries, news: Changeset) -> RingUpdatePlan:
+    history, book = queries.history, DatabaseRingStore(news.last_score)
+    marked = {seq for each in news.marked for seq in history.seqs[queries.rows(each).newest(MOST_ON_ENTITY)].tolist()}
     amended = dict(RingMember.objects.filter(pk__in=among(news.amended.in_casework)).values_list("pk", "ring"))
     bereft = {ring for seq, ring in amended.items() if seq in news.amended.voided}
     untied = marked | (news.amended.relinked & amended.keys())
@@ -55,12 +55,14 @@ def plan_changes(lists: EntityLists, news: Changeset) -> RingUpdatePlan:
     return RingUpdatePlan(list(zip(rings, changes, strict=True)), descriptions, stored, moved, ringed)
 
 
-def describe_as_they_stand(lists: EntityLists, seqs: Collection[int], now: int) -> dict[int, RingDescription | None]:
+def describe_as_they_stand(
+    queries: HistoryQueries, seqs: Collection[int], now: int
+) -> dict[int, RingDescription | None]:
     """The rings that these transactions are in."""
     rings = set(RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True))
     draft = _draft_of(rings)
     draft.apply(_without_voided(rings))
-    return _descriptions(lists.history, draft, now)
+    return _descriptions(queries.history, draft, now)
 
 
 def _descriptions(history: History, draft: MemoryRingStore, now: int) -> dict[int, RingDescription | None]:

@@ -56,7 +56,7 @@ def cause_of(source: str) -> int:
     """An amendment's, from its source."""
     if source == REMAPPING:
         return events.REMAPPING
-    return events.TAKE_BACK if source.startswith(UNDOING) else events.NEWS
+    return events.TAKE_BACK if source.startswith(UNDOING) else events.UPDATE
 
 
 def _read_transactions(schema: Schema, span: Span) -> Transactions:

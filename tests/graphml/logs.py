@@ -13,10 +13,10 @@ from graphml.history.events import (
     ENTITY_LABEL,
     GOOD,
     LABEL,
-    NEWS,
     NO_ENTITY,
     PENDING,
     UNKNOWN,
+    UPDATE,
     Amendments,
     Facts,
     Transactions,
@@ -60,7 +60,7 @@ class Amendment:
     amount: float = 10.0
     result: int = COMPLETED
     voided: bool = False
-    cause: int = NEWS
+    cause: int = UPDATE
 
 
 @dataclass(frozen=True)

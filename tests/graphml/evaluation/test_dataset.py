@@ -8,7 +8,7 @@ from graphml.data import tables
 from graphml.data.file_reader import read_transactions
 from graphml.errors import InputError
 from graphml.evaluation.ground_truth import END_OF_TIME
-from graphml.history import index
+from graphml.history import index, indexed_log
 from tests.graphml.evaluation.files import dataset_of
 from tests.graphml.logs import SHOP, append, random_log
 
@@ -38,7 +38,7 @@ def test_a_file_or_an_index_that_cannot_fit_in_memory_is_refused_with_its_size(t
     limit.write_text("1000000\n")
     with pytest.raises(InputError, match=r"first 2 transactions of rows.csv takes at least .* GB of memory"):
         dataset_of(tmp_path, "", amount=[1, 2])
-    monkeypatch.setattr(index, "POSTED_AT_ONCE", 10)
+    monkeypatch.setattr(indexed_log, "POSTED_AT_ONCE", 10)
     history = index.History(SHOP)
     with pytest.raises(InputError, match=r"Indexing \d+ transactions takes at least"):
         append(history, random_log(SHOP, seed=0, length=50))

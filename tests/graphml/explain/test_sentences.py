@@ -154,6 +154,15 @@ def test_of_a_hub_only_the_newest_rows_are_read_and_the_numbers_stay_true(monkey
     assert hub.labelled(20, PAYEE, GOOD, 30 * DAY).number == 59
 
 
+@pytest.mark.parametrize(("apart", "ties"), [(DAY, (11,)), (HOUR, ())])
+def test_a_device_ties_people_together_unless_it_had_over_200_uses_in_30_days(apart, ties):
+    rows = [Row(seq, NOW - (251 - seq) * apart, (2, 11, 20)) for seq in range(1, 251)]
+    # The two users also share a second device, so that they are in one cluster either way.
+    rows += [Row(251, NOW - 2, (2, 12, 20)), Row(252, NOW - 1, (1, 12, 20)), Row(253, NOW, (1, 11, 20))]
+    statement = state(scene_of(SHOP, rows, 253), Topic(Theme.CLUSTER), True)
+    assert statement.entities == (*ties, 12)
+
+
 def test_a_number_in_a_column_needs_no_quotes(scene):
     numbered = TransactionContext(scene.history, MAPPING, scene.row, {}, pl.DataFrame({"feature:items": ["6"]}))
     assert state(numbered, Topic(Theme.COLUMN, column="items"), True).text.startswith("its items is 6, which")

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 
 from graphml.clock import DAY, HOUR, wall_now
-from graphml.history.events import COMPLETED, DECLINED, NEWS, NO_ENTITY, PENDING, REMAPPING, TAKE_BACK
+from graphml.history.events import COMPLETED, DECLINED, NO_ENTITY, PENDING, REMAPPING, TAKE_BACK, UPDATE
 from graphml.history.first_known import RESULT_DELAY, Corrections, as_first_known
 from graphml.history.layout import AMOUNT, AMOUNT_UNIT
 from tests.graphml.history.test_overlays import features, seeds, with_marks
@@ -70,10 +70,10 @@ def test_a_mend_brings_in_no_late_news_of_other_columns_and_goes_when_it_is_take
     mends = Corrections(remapped=frozenset(["amount"]), loose=frozenset(["entity:device"]))
     events = [Row(1, START, (0, NO_ENTITY, 2), 1000), Row(2, START + DAY, LINKS)]
     for entities, amount, result, cause, expected in [
-        ((0, NO_ENTITY, 2), 1000, DECLINED, NEWS, (1000, False, (0, NO_ENTITY, 2))),
+        ((0, NO_ENTITY, 2), 1000, DECLINED, UPDATE, (1000, False, (0, NO_ENTITY, 2))),
         ((0, NO_ENTITY, 5), 10, DECLINED, REMAPPING, (10, False, (0, NO_ENTITY, 2))),
-        ((0, 1, 5), 8, DECLINED, NEWS, (10, False, LINKS)),
-        ((0, 4, 5), 7, DECLINED, NEWS, (10, False, LINKS)),
+        ((0, 1, 5), 8, DECLINED, UPDATE, (10, False, LINKS)),
+        ((0, 4, 5), 7, DECLINED, UPDATE, (10, False, LINKS)),
         ((0, 1, 5), 8, DECLINED, TAKE_BACK, (10, False, LINKS)),
         ((0, NO_ENTITY, 5), 10, COMPLETED, TAKE_BACK, (10, False, (0, NO_ENTITY, 2))),
         ((0, NO_ENTITY, 2), 1000, COMPLETED, TAKE_BACK, (1000, False, (0, NO_ENTITY, 2))),

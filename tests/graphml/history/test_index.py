@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from graphml.clock import DAY
 from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
-from graphml.history import index, ledger_writer, queries
+from graphml.history import indexed_log, ledger_writer, queries
 from graphml.history.events import BAD, COMPLETED, Facts, Transactions
 from graphml.history.features import read_features
 from graphml.history.index import History
-from graphml.history.layout import AMOUNT, ATTEMPT
+from graphml.history.layout import AMOUNT, AMOUNT_UNIT
 from graphml.history.schema import Link, Schema
 from tests.graphml.logs import BANK, SHOP, START, Fact, Row, append, index_of, logs, random_log
 
@@ -70,7 +70,7 @@ def test_events_out_of_log_order_or_about_nothing_are_refused():
 def test_long_lists_read_the_same_when_posted_and_saved_in_pieces(schema, tmp_path, monkeypatch):
     events = random_log(schema, seed=5, length=1200, entities_per_type=3, amended=0.2)
     expected = all_features(index_of(schema, events))
-    monkeypatch.setattr(index, "POSTED_AT_ONCE", 37)
+    monkeypatch.setattr(indexed_log, "POSTED_AT_ONCE", 37)
     monkeypatch.setattr(ledger_writer, "COMPACTED_AT_ONCE", 64)
     history = index_of(schema, events[:700])
     history.save(tmp_path)
@@ -78,9 +78,9 @@ def test_long_lists_read_the_same_when_posted_and_saved_in_pieces(schema, tmp_pa
     for each in (history, History.load(tmp_path, schema)):
         np.testing.assert_array_equal(all_features(each), expected)
     rows = np.flatnonzero(history.entities[:, 0] == (entity := history.entities[:, 0].max()))
-    assert sorted(queries.rows_in(queries.listed(history.index, entity, 0))) == rows.tolist()
-    table = history.index.rows[rows]
-    assert queries.completed_amount(history.index, entity, 0) == table[:, AMOUNT] @ (1 - table[:, ATTEMPT])
+    assert sorted(queries.rows_on(history.index, entity, 0)) == rows.tolist()
+    completed = history.index.rows[rows, AMOUNT] @ (history.results[rows] == COMPLETED) / AMOUNT_UNIT
+    assert queries.HistoryQueries(history).totals(entity)[schema.links[0].name] == (len(rows), completed)
 
 
 def test_a_snapshot_that_was_copied_without_its_times_is_checked_and_used(tmp_path):
@@ -92,7 +92,7 @@ def test_a_snapshot_that_was_copied_without_its_times_is_checked_and_used(tmp_pa
 
 
 def test_a_row_with_seven_links_a_label_and_an_outcome_takes_under_600_bytes(tmp_path, monkeypatch):
-    monkeypatch.setattr(index, "POSTED_AT_ONCE", 1024)
+    monkeypatch.setattr(indexed_log, "POSTED_AT_ONCE", 1024)
     count, rng = 20_000, np.random.default_rng(0)
     seqs, times = np.arange(1, count + 1), START + np.sort(rng.integers(90 * DAY, size=count))
     entities = rng.integers(count // 12, size=(count, 7)) * 7 + np.arange(7)

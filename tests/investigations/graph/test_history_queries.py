@@ -5,7 +5,7 @@ import random
 import pytest
 
 from graphml.clock import to_micros
-from investigations.graph.entity_transactions import entity_lists
+from investigations.graph.history_queries import history_queries
 from investigations.graph.params import TableParams
 from investigations.graph.transaction_table import TransactionTable
 from scoring.events.benign import mark_benign, unmark_benign
@@ -20,17 +20,17 @@ def check(desk, dice):
     for entity in ids:
         own = [each for each in stored if entity in each.entities.values()]
         seqs, count, pivot = [each.seq for each in own], dice.randrange(1, 8), dice.choice(stored)
-        with entity_lists() as lists:
-            rows, seqs_at = lists.rows(entity), lists.history.seqs
+        with history_queries() as queries:
+            rows, seqs_at = queries.rows(entity), queries.history.seqs
             assert (len(rows), seqs_at[rows.all()].tolist()) == (len(seqs), seqs)
             assert seqs_at[rows.newest(count)].tolist() == seqs[-count:]
             assert seqs_at[rows.oldest(count)].tolist() == seqs[:count]
             assert len(rows.between(to_micros(pivot.time), None)) == sum(each.time >= pivot.time for each in own)
-            earlier, later = rows.split_after(int(lists.rows_of([pivot.seq])[0]))
+            earlier, later = rows.split_after(int(queries.rows_of([pivot.seq])[0]))
             place = sum((each.time, each.seq) <= (pivot.time, pivot.seq) for each in own)
             assert (seqs_at[earlier.all()].tolist(), seqs_at[later.all()].tolist()) == (seqs[:place], seqs[place:])
-            cells = [[each.entities[link.name] for link in lists.links] for each in own]
-            assert lists.entities(rows.all()).tolist() == cells
+            cells = [[each.entities[link.name] for link in queries.links] for each in own]
+            assert queries.entities(rows.all()).tolist() == cells
 
         other = dice.choice(ids)
         paid = [each.seq for each in own if each.entities["user"] == entity and other in each.entities.values()]

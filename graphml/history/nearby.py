@@ -1,6 +1,5 @@
-"""The transactions that share an entity with given ones, close to them in time."""
+"""Kernels for ring finding: the transactions that share an entity with given ones, close to them in time."""
 
-from bisect import bisect_left
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +7,8 @@ from numpy.typing import NDArray
 
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.jit import kernel
-from graphml.history.layout import ACTIVITY, NO_LINK, SIBLINGS, Index, activity, entity_on, is_hub, list_key
+from graphml.history.layout import ACTIVITY, NO_LINK, SIBLINGS, Index, activity_span, entity_on, is_hub, list_key
 from graphml.history.ledger import LENGTH, TIME, row_at
-from graphml.history.queries import listed, rows_in
 
 ROWS_AT_ONCE = 2000
 
@@ -18,7 +16,7 @@ Cells = NDArray[np.bool_]  # [rows, links]
 
 
 class Neighbours(NamedTuple):
-    """One entry for each time that `other` has the entity which `row` has on `link`."""
+    """Pairs of rows, with one entry for each time that `other` has the entity which `row` has on `link`."""
 
     row: Ints
     link: Ints
@@ -35,7 +33,7 @@ def _mark_hubs(index: Index, rows: Ints, out: Cells) -> None:
 
 
 def hub_cells(index: Index, rows: Ints) -> Cells:
-    """Where the entity was a hub at the row's time."""
+    """[rows, links]: where the entity was a hub at the row's time."""
     hubs = np.empty((len(rows), len(index.links)), np.bool_)
     _mark_hubs(index, np.ascontiguousarray(rows, np.int64), hubs)
     return hubs
@@ -53,7 +51,7 @@ def _find(index: Index, rows: Ints, hubs: Cells, each_way: int, within: int, unt
             for side in index.links[link, SIBLINGS:]:
                 if side == NO_LINK:
                     break
-                first, place = activity(index, entity, side, time, row)
+                first, place = activity_span(index, entity, side, time, row)
                 end = first + index.by_entity.spans[list_key(index, entity, side, ACTIVITY), LENGTH]
                 for position in range(max(first, place - each_way), min(end, place + each_way + 1)):
                     other, other_time = row_at(index.by_entity, position), index.by_entity.entries[position, TIME]
@@ -70,9 +68,3 @@ def find_neighbours(index: Index, rows: Ints, hubs: Cells, each_way: int, within
     pieces = (slice(start, start + ROWS_AT_ONCE) for start in range(0, len(rows), ROWS_AT_ONCE))
     parts = [out[: _find(index, rows[each], hubs[each], each_way, within, until, out)].copy() for each in pieces]
     return Neighbours(*np.concatenate([out[:0], *parts]).T)
-
-
-def rows_before(index: Index, entity: int, link: int, time: int) -> Ints:
-    """The entity's earlier transactions on one link, oldest first. It is a view, so even a hub's costs little."""
-    entries = listed(index, entity, link)
-    return rows_in(entries)[: bisect_left(entries[:, TIME], time)]
