@@ -1,15 +1,11 @@
 """The mapped columns that a file may lack, which are then blank."""
 
 import difflib
-from collections.abc import Collection, Iterator
-from dataclasses import replace
-
-import polars as pl
 
 from graphml.data.canonical_names import column_key
 from graphml.data.header import find_column, named_columns
 from graphml.data.mapping import Mapping
-from graphml.data.tables import Cells, Table
+from graphml.data.tables import RearrangedTable, Table
 
 _LIKENESS = 0.85  # of a misspelt name
 
@@ -23,7 +19,8 @@ def with_absent_columns(table: Table, mapping: Mapping, omits_blanks: bool) -> T
     unmapped = [name for name in table.header if column_key(name) not in mapped]
     absent = [mapped[key] for key in sorted(optional - _essential(mapping)) if find_column(table, mapped[key]) is None]
     absent = [name for name in absent if not _is_misspelt(name, unmapped)]
-    return _PaddedTable(table, absent) if absent else table
+    own = [(name, position) for position, name in enumerate(table.header)]
+    return RearrangedTable(table, [*own, *((name, None) for name in absent)]) if absent else table
 
 
 def _essential(mapping: Mapping) -> set[str]:
@@ -46,15 +43,3 @@ def _is_misspelt(name: str, unmapped: list[str]) -> bool:
     others = (column_key(other).rpartition(".") for other in unmapped)
     siblings = [other for its_parent, _, other in others if its_parent == parent]
     return bool(difflib.get_close_matches(own, siblings, 1, _LIKENESS))
-
-
-class _PaddedTable:
-    def __init__(self, table: Table, blank: list[str]) -> None:
-        self.path, self.header, self._table = table.path, [*table.header, *blank], table
-
-    def batches(self, positions: Collection[int]) -> Iterator[Cells]:
-        own = {position for position in positions if position < len(self._table.header)}
-        for cells in self._table.batches(own):
-            blank = pl.repeat(None, len(cells.lines), dtype=pl.String, eager=True)
-            added = {position: blank.alias(self.header[position]) for position in sorted(set(positions) - own)}
-            yield replace(cells, columns=cells.columns | added)

@@ -5,7 +5,7 @@ from decimal import Decimal
 
 import polars as pl
 
-from graphml.data.cells import as_text, as_words, on_distinct, rewrite, without_blanks
+from graphml.data.cells import as_text, as_words, is_filled, on_distinct, rewrite
 from graphml.data.conventions import Convention
 from graphml.data.mapping_parts import Amount
 from graphml.data.numbers import read_numbers
@@ -65,7 +65,7 @@ class AmountReader:
         amount = on_distinct(cells, lambda each: rewrite(read_numbers(each, self._decimal_mark), _NOISE, without_noise))
         unread = amount.is_null()
         if not required:
-            unread &= without_blanks(as_text(cells)).is_not_null()
+            unread &= is_filled(cells)
         rejections.add(unread, cells, "is not a number")
         too_long = (amount.cast(pl.Float64).abs() >= MAX_AMOUNT) | (amount.str.len_bytes() > MAX_AMOUNT_CHARACTERS)
         rejections.add(too_long, cells, TOO_LONG)

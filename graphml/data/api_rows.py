@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from graphml.data.canonical_names import column_key, fits_pattern, fold_name, is_pattern
+from graphml.data.canonical_names import column_key, fits_patterns, fold_name, is_pattern
 from graphml.data.derived.table import DerivedTable
 from graphml.data.fast_path import BatchPath, FastPath, FastPathRows
 from graphml.data.file_reader import batch_of
@@ -15,10 +15,10 @@ from graphml.data.header import named_columns
 from graphml.data.json_table import JsonTable
 from graphml.data.line_reader import LineReader
 from graphml.data.mapping import Mapping
+from graphml.data.mapping_parts import MAX_NAME_CHARACTERS
 from graphml.data.tables import Table
 
 MOST_BY_SHORTCUT = 1_000  # beyond this, Polars' cost per call matters less than Python's per cell
-LONGEST_NAME = 200
 
 
 class ColumnNames:
@@ -31,12 +31,12 @@ class ColumnNames:
     def __call__(self, key: str) -> str | None:
         if key in self._exact:
             return key
-        if len(key) > LONGEST_NAME or not key.isprintable():
+        if len(key) > MAX_NAME_CHARACTERS or not key.isprintable():
             return None
         if known := self._by_key.get(column_key(key)):
             return known
         name = fold_name(key)
-        return name if any(fits_pattern(name, pattern) for pattern in self._patterns) else None
+        return name if fits_patterns(name, self._patterns) else None
 
 
 class ApiRows:
@@ -102,7 +102,7 @@ class ApiRows:
 
     def _absent_vectors(self, header: list[str]) -> list[str]:
         """Blank columns for each vector of which nothing was sent."""
-        absent = [p for p in self._vector_patterns if not any(map(ColumnNames([], [p]), header))]
+        absent = [p for p in self._vector_patterns if not any(fits_patterns(fold_name(name), [p]) for name in header)]
         return [fold_name(pattern).replace("*", digit).replace("?", digit) for pattern in absent for digit in "01"]
 
     def _new_shortcut(self, header: tuple[str, ...]) -> FastPath:

@@ -3,6 +3,7 @@
 import fnmatch
 import re
 import unicodedata
+from collections.abc import Iterable
 from functools import lru_cache
 
 # What databases, spreadsheets and data frames write for a missing value.
@@ -30,9 +31,9 @@ def split_occurrence(name: str) -> tuple[str, int]:
     return (match[1], int(match[2])) if match else (name, 0)
 
 
-def fits_pattern(folded: str, pattern: str) -> bool:
-    """Whether a name from `fold_name` is one of those that a feature's pattern stands for."""
-    return bool(folded) and fnmatch.fnmatchcase(folded, _folded_pattern(pattern))
+def fits_patterns(folded: str, patterns: Iterable[str]) -> bool:
+    """Whether a name from `fold_name` is one of those that some patterns, such as `V*`, stand for."""
+    return bool(folded) and any(fnmatch.fnmatchcase(folded, _folded_pattern(pattern)) for pattern in patterns)
 
 
 @lru_cache(maxsize=10_000)

@@ -7,7 +7,7 @@ import polars as pl
 
 from graphml.data.canonical_names import column_key, quoted
 from graphml.data.cards import CardCount, holds_card
-from graphml.data.entities import entity_kind
+from graphml.data.entities import card_columns
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 
@@ -42,7 +42,5 @@ class SentIds:
 
 
 def _is_called_a_card(column: str, mapping: Mapping) -> bool:
-    cards = [link.name for link in mapping.graph_schema.links if entity_kind(link.type) == "card"]
-    mapped = {column_key(name) for link in cards for name in mapping.entity_columns(link)}
     key = column_key(column)
-    return key in mapped or bool(re.fullmatch(r"(?:.*card|pan|cc)(?:num|number|no)?", key))
+    return key in card_columns(mapping) or bool(re.fullmatch(r"(?:.*card|pan|cc)(?:num|number|no)?", key))

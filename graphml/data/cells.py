@@ -28,9 +28,8 @@ def on_stacked(columns: Sequence[pl.Series], convert: Callable[[pl.Series], pl.S
     """Convert columns of one type as one unnamed column: in a wide file, calls cost more than cells do."""
     groups: dict[object, list[int]] = {}
     for index, column in enumerate(columns):
-        groups.setdefault(column.dtype if column.dtype == pl.String or column.dtype.is_numeric() else index, []).append(
-            index
-        )
+        can_stack = column.dtype == pl.String or column.dtype.is_numeric()
+        groups.setdefault(column.dtype if can_stack else index, []).append(index)
     converted: dict[int, pl.Series] = {}
     for group in groups.values():
         height = len(columns[group[0]])
@@ -67,6 +66,10 @@ def as_text(column: pl.Series) -> pl.Series:
 
 def without_blanks(text: pl.Series) -> pl.Series:
     return apply(text, pl.when(~VALUE.str.to_lowercase().is_in(BLANKS)).then(VALUE))
+
+
+def is_filled(column: pl.Series) -> pl.Series:
+    return without_blanks(as_text(column)).is_not_null()
 
 
 def as_words(column: pl.Series) -> pl.Series:

@@ -64,9 +64,8 @@ def _readings(text: pl.Series) -> tuple[pl.Series, pl.Series]:
     # Without its minutes and seconds, a batch has few distinct times to take the long way.
     within = apply(text, pl.when(VALUE.str.contains(_HAS_MINUTES)).then(VALUE.str.extract(_MINUTES, 0)))
     hours = text.zip_with(within.is_null(), text.str.replace(_MINUTES, ":00:00"))
-    seconds = VALUE.str.slice(1, 2).cast(pl.Int64) * 60 + VALUE.str.slice(4, 2).cast(pl.Int64, strict=False).fill_null(
-        0
-    )
+    minutes = VALUE.str.slice(1, 2).cast(pl.Int64)
+    seconds = minutes * 60 + VALUE.str.slice(4, 2).cast(pl.Int64, strict=False).fill_null(0)
     micros = apply(within, seconds * SECOND + VALUE.str.slice(7, 6).str.pad_end(6, "0").cast(pl.Int64)).fill_null(0)
     distinct = hours.unique()
     first, second = (

@@ -12,7 +12,7 @@ import idna
 import phonenumbers
 import polars as pl
 
-from graphml.data.canonical_names import BLANKS, quoted
+from graphml.data.canonical_names import BLANKS, column_key, quoted
 from graphml.data.cards import (
     WHOLE_CARD,
     hide_card_column,
@@ -24,6 +24,7 @@ from graphml.data.cards import (
 )
 from graphml.data.cells import VALUE, apply, as_text, on_distinct, rewrite
 from graphml.data.ibans import IBAN_LIKE, compact_iban, has_check_digits
+from graphml.data.mapping import Mapping
 from graphml.data.rejections import Rejections
 from graphml.errors import InputError
 
@@ -71,6 +72,12 @@ def display_value(value: str) -> str:
 
 def entity_kind(entity_type: str) -> str | None:
     return next((kind for kind, names in _KINDS.items() if re.fullmatch(names, entity_type)), None)
+
+
+def card_columns(mapping: Mapping) -> set[str]:
+    """The columns of entities that are cards, by `column_key`."""
+    links = [link for link, entity in mapping.entities.items() if entity_kind(entity.type) == "card"]
+    return {column_key(column) for link in links for column in mapping.entity_columns(link)}
 
 
 def read_keys(column: pl.Series) -> pl.Series:

@@ -151,17 +151,13 @@ class FastPath:
         return self._reader.subjects.joined(field, list(map(_series, parts))).to_list()
 
     def _money(self, named: dict[str, Column]) -> dict[str, list[Any]]:
-        currency, amounts = (
-            self._mapping.currency,
-            [self._number(str(cell)) for cell in named[self._mapping.amount.columns[0]]],
-        )
+        currency = self._mapping.currency
+        amounts = [self._number(str(cell)) for cell in named[self._mapping.amount.columns[0]]]
         rates = {self._mapping.base_currency: 1.0}
         codes = [self._mapping.base_currency] * len(amounts)
         if currency and currency.column:
-            rates, codes = (
-                {code: float(rate) for code, rate in currency.rates.items()} | rates,
-                [code and code.upper() for code in named[currency.column]],
-            )
+            rates.update(currency.fixed_rates().items())
+            codes = [code and code.upper() for code in named[currency.column]]
             if currency.rate_column:  # a row's own rate comes before the mapping's
                 _insist(all(code == currency.base for code in codes))
         _insist(None not in amounts and all(code in rates for code in codes))
@@ -211,8 +207,8 @@ class FastPath:
             if all(time or not cell for time, cell in zip(times, cells, strict=True)):
                 return times
         reader = TimeReader(self._mapping, self._convention(DATE_ORDER), self._convention(DECIMAL_MARK))
-        read = partial(reader.read, required=False, beside={name: _series(named[name]) for name in spec.columns})
-        return _unrejected(_series(cells), lambda column, found: read(column, spec, found)).to_list()
+        columns = {name: _series(named[name]) for name in spec.columns}
+        return _unrejected(len(cells), lambda found: reader.read(columns, spec, found, required=False)).to_list()
 
     def _plain_time(self, text: str, spec: TimeColumn) -> int | None:
         stated = spec if spec.unit or spec.format else self._mapping.time
@@ -251,7 +247,7 @@ class FastPath:
 
     def _labels(self, cells: pl.Series) -> pl.DataFrame:
         values = self._mapping.label_values
-        return _unrejected(cells, lambda column, found: read_label(column, values.meanings(), found, values.others))
+        return _unrejected(len(cells), lambda found: read_label(cells, values.meanings(), found, values.others))
 
     def _earliest_use(self, known_at: int | None, time: int, legitimate: bool) -> int | None:
         if known_at is not None and known_at < time:
@@ -273,7 +269,9 @@ class FastPath:
     ) -> list[Any]:
         if isinstance(cells, pl.Series):
             return _listed(read(cells))
-        known = self._remembered = self._remembered if len(self._remembered) < MOST_REMEMBERED else {}
+        if len(self._remembered) >= MOST_REMEMBERED:
+            self._remembered = {}
+        known = self._remembered
         found = {cell: (cell and plain(cell)) or known.get((use, cell), BatchPath) for cell in set(cells)}
         if missing := [cell for cell, value in found.items() if value is BatchPath]:
             found.update(zip(missing, _listed(read(_series(missing))), strict=True))
@@ -287,9 +285,9 @@ def _ids(cells: Column) -> list[Any]:
     return without_blanks(read_keys(_series(cells))).to_list()
 
 
-def _unrejected(column: pl.Series, read: Callable[[pl.Series, Rejections], Read]) -> Read:
-    rejections = Rejections(Cells(pl.Series(range(len(column))), _series([None] * len(column)), {}, 1.0))
-    result = read(column, rejections)
+def _unrejected(height: int, read: Callable[[Rejections], Read]) -> Read:
+    rejections = Rejections(Cells(pl.Series(range(height)), _series([None] * height), {}, 1.0))
+    result = read(rejections)
     _insist(rejections.accepted.all())
     return result
 

@@ -16,7 +16,7 @@ from graphml.data.cards import CardCount
 from graphml.data.credits import swap_parties
 from graphml.data.derived.table import DerivedTable
 from graphml.data.entities import FORMER
-from graphml.data.filters import FilteredTable, line_filters
+from graphml.data.filters import filtered, line_filters
 from graphml.data.formats import open_table
 from graphml.data.formats.jsonl_table import JsonLinesTable
 from graphml.data.header import named_columns
@@ -90,11 +90,10 @@ def _open_whole(path: str | Path, mapping: Mapping, card_key: bytes) -> Table:
     # Lines are left out as early as they can be, since an expression may have no meaning on them.
     derived, filters = set(map(column_key, mapping.derived)), line_filters(mapping)
     late = [each for each in filters if column_key(each.condition.column) in derived]
-    if early := [each for each in filters if each not in late]:
-        table = FilteredTable(table, early)
+    table = filtered(table, [each for each in filters if each not in late])
     if mapping.derived:
         table = DerivedTable(table, mapping, card_key)
-    return FilteredTable(table, late) if late else table
+    return filtered(table, late)
 
 
 def _lines(
@@ -131,8 +130,8 @@ def _folded_batches(
 
 def _folded(lines: pl.DataFrame, reader: LineReader, newest_first: bool) -> tuple[pl.DataFrame, pl.DataFrame | None]:
     """The transactions, and their facts if these are not in the transactions' own columns."""
-    mapping, nameless = reader.mapping, lines.filter(pl.col("id").is_null())
-    lines, facts = lines.drop_nulls("id"), None
+    mapping, facts = reader.mapping, None
+    without_id, lines = lines.filter(pl.col("id").is_null()), lines.drop_nulls("id")
     if mapping.lines == "steps":
         rows = fold_steps(lines, newest_first)
         steps = lines.sort("number", descending=newest_first).with_columns(pl.min("number").over("id"))
@@ -143,7 +142,7 @@ def _folded(lines: pl.DataFrame, reader: LineReader, newest_first: bool) -> tupl
         agreed["amount"] = None if mapping.amount.per_line else mapping.amount.columns[0]
         headings = {name: reader.headings[column] for name, column in agreed.items() if column}
         rows = fold_items(lines, mapping.amount.per_line, headings)
-    return pl.concat([rows, nameless.select(rows.columns)]), facts
+    return pl.concat([rows, without_id.select(rows.columns)]), facts
 
 
 def batch_of(

@@ -2,9 +2,9 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from graphml.data.canonical_names import column_key, fits_pattern, fold_name, is_pattern, quoted, split_occurrence
+from graphml.data.canonical_names import column_key, fits_patterns, fold_name, is_pattern, quoted, split_occurrence
 from graphml.data.mapping import Mapping
 from graphml.data.tables import Table
 from graphml.errors import InputError
@@ -35,9 +35,8 @@ def find_column(table: Table, name: str) -> int | None:
 
 def _called(table: Table, name: str) -> list[int]:
     key = column_key(name)
-    return [position for position, cell in enumerate(table.header) if cell == name] or [
-        position for position, cell in enumerate(table.header) if column_key(cell) == key
-    ]
+    exact = [position for position, cell in enumerate(table.header) if cell == name]
+    return exact or [position for position, cell in enumerate(table.header) if column_key(cell) == key]
 
 
 def find_columns(table: Table, named: Iterable[tuple[str, str]]) -> dict[str, int]:
@@ -51,6 +50,12 @@ def find_columns(table: Table, named: Iterable[tuple[str, str]]) -> dict[str, in
     if missing:
         raise InputError(f"{table.path} has no column {', '.join(missing)}. {list_header(table)}")
     return positions
+
+
+def find_positions(table: Table, key: str, names: Sequence[str]) -> list[int]:
+    """The positions of the columns that one key of the mapping names."""
+    found = find_columns(table, [(key, name) for name in names])
+    return [found[name] for name in names]
 
 
 def find_vectors(table: Table, mapping: Mapping, named: dict[str, int]) -> dict[str, list[int]]:
@@ -77,8 +82,7 @@ def is_feature(mapping: Mapping, name: str) -> bool:
     if name in mapping.features:
         return True
     taken = {column_key(column) for _, column in named_columns(mapping)} | _barred(mapping)
-    patterns = filter(is_pattern, mapping.features)
-    return column_key(name) not in taken and any(fits_pattern(name, pattern) for pattern in patterns)
+    return column_key(name) not in taken and fits_patterns(name, filter(is_pattern, mapping.features))
 
 
 def _barred(mapping: Mapping) -> set[str]:
@@ -96,7 +100,7 @@ def _free_columns(table: Table, mapping: Mapping, used: Iterable[int]) -> list[t
 def _matches(table: Table, free: list[tuple[int, str]], pattern: str, key: str) -> dict[str, int]:
     found: dict[str, int] = {}
     for position, name in free:
-        if fits_pattern(name, pattern) and found.setdefault(name, position) != position:
+        if fits_patterns(name, [pattern]) and found.setdefault(name, position) != position:
             raise InputError(f"{table.path} has several columns called {quoted(name)}. {_numbering(name)}")
     if not found:
         raise InputError(f"{table.path} has no unused column that matches {pattern!r} (for `{key}`).")

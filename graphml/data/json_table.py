@@ -25,10 +25,13 @@ class JsonNumber(str):
     """A JSON number as it was written, since a float would round money."""
 
 
+# NaN, which data frames write for a missing value, is null.
+JSON_OPTIONS: dict[str, Any] = {"parse_float": JsonNumber, "parse_constant": lambda x: None if x == "NaN" else x}
+
+
 def parse_json(body: bytes) -> Any:
-    """NaN, which data frames write for a missing value, is null."""
     try:
-        return json.loads(body, parse_float=JsonNumber, parse_constant=lambda word: None if word == "NaN" else word)
+        return json.loads(body, **JSON_OPTIONS)
     except (ValueError, RecursionError) as error:
         raise InputError(f"The body is not valid JSON: {error}") from None
 

@@ -6,6 +6,7 @@ from graphml.clock import DAY
 from graphml.data.canonical_names import fold_word
 from graphml.data.cards import hide_cards
 from graphml.data.cells import as_text, as_words, on_distinct, without_blanks
+from graphml.data.filters import meets
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Outcome
 from graphml.data.rejections import Rejections
@@ -23,6 +24,15 @@ def read_label(
     rejections.add(meaning.is_null(), column, "is not a known label (the mapping can list it under `label_values`)")
     value = meaning.replace("unknown", None)
     return _facts(LABEL, value, value == "fraud")
+
+
+def read_mapped_label(columns: dict[str, pl.Series], mapping: Mapping, rejections: Rejections) -> pl.DataFrame:
+    """The mapping's own label column, with no label where the row meets `label_unless`."""
+    values, unless = mapping.label_values, mapping.label_unless
+    labels = read_label(columns[str(mapping.label)], values.meanings(), rejections, values.others)
+    if unless and unless.column in columns:
+        return labels.with_columns(labels["value"].set(meets(columns[unless.column], unless), None))
+    return labels
 
 
 def read_outcome(column: pl.Series, name: str, outcome: Outcome, card_key: bytes) -> pl.DataFrame:

@@ -8,23 +8,20 @@ import polars as pl
 
 from graphml.data.canonical_names import fold_name
 from graphml.data.cells import as_text, without_blanks
-from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import read_entities, read_keys, reject_long_keys
-from graphml.data.filters import meets
 from graphml.data.formats import open_table
 from graphml.data.header import find_column, list_header
-from graphml.data.label_columns import read_label, read_outcome
+from graphml.data.label_columns import read_label, read_mapped_label, read_outcome
 from graphml.data.label_layout import LabelLayout
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import LabelValues, TimeColumn
-from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.proposal.column_profile import profile_columns
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.times import take_time
 from graphml.data.rejections import RejectionCounts, Rejections
 from graphml.data.tables import Cells, Table
-from graphml.data.times import TimeReader, reject_future
+from graphml.data.times import reject_future, time_reader
 from graphml.errors import InputError
 from graphml.progress import Progress, silent
 
@@ -85,8 +82,7 @@ def label_columns(mapping: Mapping) -> list[str]:
 
 
 def _time_columns(mapping: Mapping) -> list[str]:
-    specs = [_KNOWN_AT, mapping.label_time, *(outcome.known_at for outcome in mapping.outcomes.values())]
-    return [spec.column for spec in specs if spec]
+    return [spec.column for spec in (_KNOWN_AT, *mapping.time_columns()[1:])]
 
 
 class LabelReader:
@@ -110,11 +106,7 @@ class LabelReader:
             raise InputError(f"{table.path} needs a column {wanted}. {list_header(table)}")
 
         dated = [self.positions[name] for name in _time_columns(mapping) if name in self.positions]
-        self._times = TimeReader(
-            mapping,
-            Convention(DATE_ORDER, mapping.date_order, table, dated),
-            Convention(DECIMAL_MARK, mapping.decimal, table, dated),
-        )
+        self._times = time_reader(mapping, table, dated)
 
     def read(self, cells: Cells) -> LabelBatch:
         columns = {name: cells.columns[position] for name, position in self.positions.items()}
@@ -131,19 +123,14 @@ class LabelReader:
             rejections.add(on_entity, columns[name], "is an outcome, which needs a transaction's id")
             found.append(facts.with_columns(known_at=self._known_at(outcome.known_at, columns, rejections)))
         facts = pl.concat(targets.hstack(facts).filter(rejections.accepted) for facts in found)
-        return LabelBatch(
-            facts.drop_nulls("value").sort("line", maintain_order=True), rejections.frame(), cells.passed_over
-        )
+        facts = facts.drop_nulls("value").sort("line", maintain_order=True)
+        return LabelBatch(facts, rejections.frame(), cells.passed_over)
 
     def _labels(self, name: str, columns: dict[str, pl.Series], rejections: Rejections) -> pl.DataFrame:
-        values, unless = self._mapping.label_values, self._mapping.label_unless
-        if name != self._mapping.label:
-            # A column called `fraud` says what it means, whatever codes the transactions' own label column uses.
-            return read_label(columns[name], values.meanings() | LabelValues().meanings(), rejections)
-        labels = read_label(columns[name], values.meanings(), rejections, values.others)
-        if unless and unless.column in columns:
-            return labels.with_columns(labels["value"].set(meets(columns[unless.column], unless), None))
-        return labels
+        if name == self._mapping.label:
+            return read_mapped_label(columns, self._mapping, rejections)
+        # A column called `fraud` says what it means, whatever codes the transactions' own label column uses.
+        return read_label(columns[name], self._mapping.label_values.meanings() | LabelValues().meanings(), rejections)
 
     def _targets(self, lines: pl.Series, columns: dict[str, pl.Series], rejections: Rejections) -> pl.DataFrame:
         ids = types = values = pl.repeat(None, len(lines), dtype=pl.String, eager=True)
@@ -169,7 +156,7 @@ class LabelReader:
     def _known_at(self, own: TimeColumn | None, columns: dict[str, pl.Series], rejections: Rejections) -> pl.Expr:
         for spec in (own, self._usual_time):
             if spec and spec.column in columns:
-                times = self._times.read(columns[spec.column], spec, rejections, required=False, beside=columns)
+                times = self._times.read(columns, spec, rejections, required=False)
                 reject_future(times, columns[spec.column], rejections)
                 return pl.lit(times)
         return pl.lit(None, pl.Int64)

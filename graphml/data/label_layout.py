@@ -1,7 +1,6 @@
 """A file of labels as its sender wrote it, such as a processor's chargebacks or a bare list of bad devices."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import replace
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -14,7 +13,7 @@ from graphml.data.disputes import is_fraud_reason, marks_inquiry
 from graphml.data.header import find_column, find_columns
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Encoding, Name, Part
-from graphml.data.tables import Cells, Table
+from graphml.data.tables import FilteredTable, RearrangedTable, Table
 from graphml.errors import InputError
 
 DISPUTE = "dispute"
@@ -57,9 +56,9 @@ class LabelLayout(Part):
             raise InputError(f"The mapping has no outcome {quoted(self.outcome)}.")
         at = find_columns(table, [("labels", name) for name in self.columns()])
         if self.only:
-            table = _Chosen(table, at[self.only], self._counts)
+            table = _rows_where(table, at[self.only], self._counts)
         if stage := self.stage:
-            table = _Chosen(table, at[stage], lambda status: not marks_inquiry(stage, status))
+            table = _rows_where(table, at[stage], lambda status: not marks_inquiry(stage, status))
         given: dict[str, int | str] = {}
         replaced: list[str | None] = []
         if self.target:
@@ -82,7 +81,7 @@ class LabelLayout(Part):
             return table
         gone = {find_column(table, name) for name in replaced if name}
         others: dict[str, int | str] = {name: place for place, name in enumerate(table.header) if place not in gone}
-        return _Rearranged(table, others | given)
+        return RearrangedTable(table, list((others | given).items()))
 
     def _counts(self, value: str) -> bool:
         return _as_shown(value) in self._only_words if self.only_values else is_fraud_reason(value)
@@ -100,43 +99,14 @@ def parse_layout(keys: dict[str, Any]) -> LabelLayout:
         raise InputError(f"The labels can't be read so: {cause}.") from None
 
 
-class _Chosen:
-    """The rows whose value in a column passes a test, and those whose cells can't be told apart."""
+def _rows_where(table: Table, position: int, is_wanted: Callable[[str], bool]) -> Table:
+    def leaves_out(column: pl.Series) -> pl.Series:
+        text = as_text(column).fill_null("")
+        return ~text.is_in(pl.Series(list(filter(is_wanted, text.unique())), dtype=pl.String).implode())
 
-    def __init__(self, table: Table, position: int, is_wanted: Callable[[str], bool]) -> None:
-        self.path, self.header = table.path, table.header
-        self._table, self._position = table, position
-        self._is_wanted = is_wanted
-
-    def batches(self, positions: Collection[int]) -> Iterator[Cells]:
-        for cells in self._table.batches({*positions, self._position}):
-            text = as_text(cells.columns[self._position]).fill_null("")
-            wanted = list(filter(self._is_wanted, text.unique()))
-            kept = text.is_in(pl.Series(wanted, dtype=pl.String).implode()) | cells.faults.is_not_null()
-            columns = {position: cells.columns[position].filter(kept) for position in positions}
-            lines, faults = cells.lines.filter(kept), cells.faults.filter(kept)
-            passed_over = cells.passed_over + len(kept) - len(lines)
-            yield replace(cells, lines=lines, faults=faults, columns=columns, passed_over=passed_over)
+    return FilteredTable(table, [(position, leaves_out)])
 
 
 def _as_shown(value: str) -> str:
     """A page offers a value without its card numbers."""
     return fold_word(masked_whole(value))
-
-
-class _Rearranged:
-    def __init__(self, table: Table, columns: dict[str, int | str]) -> None:
-        """Each column is one of the table's, by position, or a constant."""
-        self.path, self.header = table.path, list(columns)
-        self._table, self._origins = table, list(columns.values())
-
-    def batches(self, positions: Collection[int]) -> Iterator[Cells]:
-        origins = {position: self._origins[position] for position in positions}
-        for cells in self._table.batches({origin for origin in origins.values() if isinstance(origin, int)} or {0}):
-            columns = {
-                position: cells.columns[origin]
-                if isinstance(origin, int)
-                else pl.repeat(origin, len(cells.lines), eager=True).alias(self.header[position])
-                for position, origin in origins.items()
-            }
-            yield replace(cells, columns=columns)

@@ -3,14 +3,14 @@
 import polars as pl
 
 from graphml.data.amounts import AmountReader
-from graphml.data.cells import as_text, without_blanks
+from graphml.data.cells import is_filled, without_blanks
 from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import FORMER, former_entities, read_entities, read_keys, reject_long_keys
 from graphml.data.feature_columns import read_features
-from graphml.data.filters import line_filters, meets
-from graphml.data.header import find_columns, find_features, find_vectors, named_columns
-from graphml.data.label_columns import LABEL, fact_columns, read_label, read_outcome
+from graphml.data.filters import line_filters
+from graphml.data.header import find_columns, find_features, find_positions, find_vectors, named_columns
+from graphml.data.label_columns import LABEL, fact_columns, read_mapped_label, read_outcome
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import TimeColumn, duration_micros
 from graphml.data.money import AMOUNT_MARK, CurrencyReader
@@ -38,7 +38,7 @@ class LineReader:
         in_vectors = [position for positions in self._vectors.values() for position in positions]
         self.features = find_features(table, mapping, self.named, in_vectors)
         self.subjects = SubjectReader(table, mapping, card_key)
-        self.result_sources = [*find_columns(table, [("completed", n) for n in mapping.result_sources()]).values()]
+        self.result_sources = find_positions(table, "completed", mapping.result_sources())
         self.positions = [*self.named.values(), *self.features.values(), *in_vectors, *self.subjects.positions]
         self.positions += self.result_sources
 
@@ -90,7 +90,7 @@ class LineReader:
         """A file's such lines never get here. A request must answer for each object, and may lack the column."""
         for each in line_filters(self.mapping):
             column = columns[each.condition.column]
-            rejections.add(each.leaves_out(column) & _filled(column), column, f"is left out by `{each.key}`")
+            rejections.add(each.leaves_out(column) & is_filled(column), column, f"is left out by `{each.key}`")
 
     def _ids(self, columns: dict[str, pl.Series], rejections: Rejections) -> pl.Series:
         if not self.mapping.id:
@@ -103,7 +103,7 @@ class LineReader:
 
     def _time(self, columns: dict[str, pl.Series], rejections: Rejections) -> pl.Series:
         spec, required = self.mapping.time, self.mapping.lines != "items"
-        times = self._times.read(columns[spec.column], spec, rejections, required=required, beside=columns)
+        times = self._times.read(columns, spec, rejections, required=required)
         reject_future(times, columns[spec.column], rejections)
         return times
 
@@ -115,7 +115,7 @@ class LineReader:
         if self.mapping.lines != "steps":
             rejections.add(results["result"].is_null(), column, _UNLISTED)
         if self.mapping.lines == "items":
-            results["has_result"] = pl.select(pl.any_horizontal(map(_filled, sources or [column]))).to_series()
+            results["has_result"] = pl.select(pl.any_horizontal(map(is_filled, sources or [column]))).to_series()
         return results
 
     def _entities(self, cells: Cells, columns: dict[str, pl.Series], rejections: Rejections) -> dict[str, pl.Series]:
@@ -135,20 +135,14 @@ class LineReader:
 
     def _facts(self, times: pl.Series, columns: dict[str, pl.Series], rejections: Rejections) -> dict[str, pl.Series]:
         def known_at(spec: TimeColumn) -> pl.Series:
-            return self._times.read(columns[spec.column], spec, rejections, required=False, beside=columns)
+            return self._times.read(columns, spec, rejections, required=False)
 
         mapping, found = self.mapping, dict[str, pl.Series]()
         if mapping.label:
-            values, delay = mapping.label_values, duration_micros(mapping.label_delay or "0s")
-            labels = read_label(columns[mapping.label], values.meanings(), rejections, values.others)
-            if unless := mapping.label_unless:
-                labels = labels.with_columns(labels["value"].set(meets(columns[unless.column], unless), None))
+            labels = read_mapped_label(columns, mapping, rejections)
+            delay = duration_micros(mapping.label_delay or "0s")
             found |= fact_columns(LABEL, labels, known_at(mapping.label_time) if mapping.label_time else times + delay)
         for name, outcome in sorted(mapping.outcomes.items()):
             known = known_at(outcome.known_at)
             found |= fact_columns(name, read_outcome(columns[name], name, outcome, self._card_key), known)
         return found
-
-
-def _filled(column: pl.Series) -> pl.Series:
-    return without_blanks(as_text(column)).is_not_null()

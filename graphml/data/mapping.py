@@ -1,11 +1,10 @@
 """A mapping says which of the user's columns mean what. docs/mapping.md describes each key."""
 
-import difflib
 import graphlib
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, Self
 
 import webencodings
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
@@ -14,12 +13,13 @@ from graphml.clock import SECOND
 from graphml.data.canonical_names import column_key, is_pattern
 from graphml.data.derived.syntax import expression_inputs
 from graphml.data.mapping_parts import (
+    MAX_DERIVED_COLUMNS,
+    MAX_SIDE_TABLES,
     Amount,
     Completed,
     Condition,
     Conditions,
     Currency,
-    Direction,
     Duration,
     Encoding,
     Entity,
@@ -35,13 +35,13 @@ from graphml.data.mapping_parts import (
     Zone,
     duration_micros,
 )
+from graphml.data.mapping_validation import check_keys_together, describe_error
 from graphml.errors import InputError
 from graphml.history.schema import Link, Schema
 
 OPEN = "?"  # as a key's value: a proposal's question that nobody has answered
 _NEVER_OPEN = ("label_values", "outcomes", "features")  # where "?" is a file's word, or a pattern
 MAX_MAPPING_CHARACTERS = 1_000_000
-MOST_OUTCOMES = 31  # as many as an entry of the history can count
 
 
 class Mapping(Part):
@@ -65,8 +65,8 @@ class Mapping(Part):
     entities: dict[Name, Entity] = {}
     outcomes: dict[Name, Outcome] = {}
     subjects: dict[Name, dict[SubjectField, Annotated[Names, Field(min_length=1)]]] = {}
-    tables: dict[Name, SideTable] = Field({}, max_length=20)
-    derived: dict[Name, Expression] = Field({}, max_length=200)
+    tables: dict[Name, SideTable] = Field({}, max_length=MAX_SIDE_TABLES)
+    derived: dict[Name, Expression] = Field({}, max_length=MAX_DERIVED_COLUMNS)
     encoding: Encoding = "utf-8"
     decimal: Literal[".", ","] | None = None
     date_order: Literal["day-first", "month-first"] | None = None
@@ -138,11 +138,9 @@ class Mapping(Part):
     def entity_columns(self, link: str) -> tuple[str, ...]:
         """Those that are named outright, so without a vector's patterns."""
         entity = self.entities[link]
-        return (
-            tuple(name for name in entity.vector if not is_pattern(name))
-            if entity.vector
-            else entity.columns or (link,)
-        )
+        if entity.vector:
+            return tuple(name for name in entity.vector if not is_pattern(name))
+        return entity.columns or (link,)
 
     def time_columns(self) -> list[TimeColumn]:
         specs = [self.time, self.label_time, *(outcome.known_at for outcome in self.outcomes.values())]
@@ -247,90 +245,9 @@ class Mapping(Part):
         return country.upper()
 
     @model_validator(mode="after")
-    def _check_labels(self) -> Self:
-        if self.label_time and self.label_delay:
-            raise ValueError("give `label_time` or `label_delay`, not both")
-        if self.label and not (self.label_time or self.label_delay):
-            raise ValueError(
-                '`label` needs `label_time` (the column that says when each label became known) or `label_delay` ("7d")'
-            )
-        for key in ("label_time", "label_delay", "label_unless"):
-            if getattr(self, key) and not self.label:
-                raise ValueError(f"`{key}` needs a `label` column")
-        if len(self.outcomes) > MOST_OUTCOMES:
-            raise ValueError(f"`outcomes` has {len(self.outcomes)} columns, and the limit is {MOST_OUTCOMES}")
-        if "label" in self.outcomes:
-            raise ValueError("`outcomes.label`: an outcome can't be called label; rename the column")
+    def _check(self) -> Self:
+        check_keys_together(self)
         return self
-
-    @model_validator(mode="after")
-    def _check_lines(self) -> Self:
-        if self.lines and not self.id:
-            raise ValueError("`lines` needs the `id` column that the lines of one transaction share")
-        if self.amount.per_line and self.lines != "items":
-            raise ValueError('`amount.per_line` needs `lines = "items"`')
-        if self.lines == "steps" and self.completed and self.completed.declined is None:
-            raise ValueError('with `lines = "steps"`, `completed` needs a `declined` list, if only an empty one')
-        return self
-
-    @model_validator(mode="after")
-    def _check_money(self) -> Self:
-        if self.amount.minor_units and not self.currency:
-            raise ValueError("`amount.minor_units` needs a `currency`, which tells how many make one unit")
-        parties = [entity for entity in self.entities.values() if entity.role != "identifier"]
-        is_pair = sorted(entity.role for entity in parties) == ["payee", "payer"] and parties[0].type == parties[1].type
-        if self.amount.two_way and parties and not is_pair:
-            raise ValueError("payer and payee swap on a credit, so `amount` needs one of each, of the same type")
-        return self
-
-    @model_validator(mode="after")
-    def _check_subjects(self) -> Self:
-        for link, fields in self.subjects.items():
-            if link not in self.entities:
-                raise ValueError(f"`subjects.{link}` must be named after one of [entities]: {', '.join(self.entities)}")
-            if not fields:
-                raise ValueError(f'`subjects.{link}` is empty; give it keys such as name = "full_name"')
-        return self
-
-    @model_validator(mode="after")
-    def _check_derived(self) -> Self:
-        keys = list(map(column_key, self.derived))
-        for name in self.derived:
-            if keys.count(column_key(name)) > 1 or is_pattern(name) or "#" in name:
-                raise ValueError(f"`derived.{name}` needs a name of its own, without *, ? or #")
-        try:
-            self.derived_order()
-        except graphlib.CycleError as error:
-            raise ValueError(f"`derived.{error.args[1][0]}` reads itself: {' > '.join(error.args[1])}") from None
-        return self
-
-    @model_validator(mode="after")
-    def _check_nothing_leaks(self) -> Self:
-        features = [("features", name) for name in self.features]
-        for key, column in (("id", self.id), ("present_score", self.present_score)):
-            if column and column_key(column) in map(column_key, self.features):
-                raise ValueError(f"`features` names {column!r}, which is the `{key}` column")
-        later, present = self.later_columns(), column_key(self.present_score or "")
-        joins = [(f"tables.{name}", column) for name, table in self.tables.items() for column in table.on or table.key]
-        for key, column in self.content_columns() + features + joins:
-            for source, spelt in self.sources(column).items():
-                names = f"`{key}` names {column!r}, which is" + (f" made from {spelt!r}," if spelt != column else "")
-                if source in later and not (key == "completed" and self._is_step_label(source)):
-                    raise ValueError(
-                        f"{names} {later[source]}: it is learnt later, so a model that saw it would be looking ahead"
-                    )
-                if source == present and (key, column) in features:
-                    raise ValueError(f"{names} the `present_score` column")
-        return self
-
-    def _is_step_label(self, source: str) -> bool:
-        """Whether a column gives some steps a result and others a label, so that no label can move a result."""
-        if not (self.lines == "steps" and self.completed and self.label):
-            return False
-        if not source == column_key(self.label) == column_key(self.completed.column):
-            return False
-        labels = {word for word, meaning in self.label_values.meanings().items() if meaning != "unknown"}
-        return labels.isdisjoint(self.completed.meanings())
 
 
 def _whole_time(spec: TimeColumn, info: ValidationInfo) -> TimeColumn:
@@ -360,7 +277,8 @@ def checked_mapping(keys: dict[str, Any], source: str = "The mapping") -> Mappin
     try:
         return Mapping.model_validate(keys)
     except ValidationError as error:
-        raise InputError(f"{source} can't be used: " + "; ".join(map(_describe, error.errors())) + ".") from None
+        problems = "; ".join(describe_error(each, Mapping.model_fields) for each in error.errors())
+        raise InputError(f"{source} can't be used: {problems}.") from None
 
 
 def _open_keys(keys: dict[str, Any], depth: int = 3) -> Iterator[str]:
@@ -382,25 +300,3 @@ def load_mapping(path: str | Path) -> Mapping:
     if len(text) > MAX_MAPPING_CHARACTERS:
         raise InputError(f"The mapping {path} is over the limit of {MAX_MAPPING_CHARACTERS:,} characters.")
     return parse_mapping(text, f"The mapping {path}")
-
-
-def _describe(error: Any) -> str:
-    place = [str(step) for step in error["loc"]]
-    key = ".".join(place)
-    if error["type"] == "missing":
-        return f"`{key}` is missing"
-    if place[:1] == ["subjects"] and place[-1] == "[key]":
-        return f"`{'.'.join(place[:-1])}` is not a known key; a subject has {', '.join(get_args(SubjectField))}"
-    if len(place) > 1 and place[0] in ("entities", "outcomes", "tables") and error["type"] == "model_type":
-        if place[1] in Mapping.model_fields and len(place) == 2:
-            return f"`{place[1]}` is under [{place[0]}]: move it above the first [table], or make it a {{ table }}"
-        return f"`{key}` must be a {{ table }}"
-    if error["type"] == "extra_forbidden":
-        inner = (TimeColumn, Amount, Direction, Currency, LabelValues, Completed, Entity, Outcome, SideTable)
-        parts = inner if len(place) > 1 else (Mapping,)
-        close = difflib.get_close_matches(place[-1].lower(), [name for part in parts for name in part.model_fields], 1)
-        return f"`{key}` is not a known key" + (
-            f" (did you mean `{close[0]}`?)" if close not in ([], place[-1:]) else ""
-        )
-    problem = "must be a { table }" if error["type"] == "model_type" else error["msg"].removeprefix("Value error, ")
-    return f"`{key}`: {problem}" if key else problem

@@ -3,9 +3,10 @@
 import io
 import re
 import zoneinfo
+from abc import abstractmethod
 from datetime import date, datetime, time
 from decimal import Decimal
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import (
     AfterValidator,
@@ -25,12 +26,20 @@ from graphml.data.derived.syntax import tidy_expression
 from graphml.history.schema import Role
 from graphml.results import COMPLETED, DECLINED, PENDING
 
+MAX_NAME_CHARACTERS = 200  # of a column's name, or of any other in a mapping
+MAX_CODE_CHARACTERS = 32  # of a currency's code
+MAX_RATE = 10**12
+MAX_OUTCOMES = 31  # as many as an entry of the history can count
+MAX_SIDE_TABLES = 20
+MAX_DERIVED_COLUMNS = 200
+
 _DURATION_UNITS = {"s": SECOND, "m": 60 * SECOND, "h": HOUR, "d": DAY, "w": 7 * DAY}
 _USUAL_LABELS = {
     "fraud": ("1", "fraud", "fraudulent"),
     "legitimate": ("0", "legitimate", "legit", "genuine", "not fraud"),
     "unknown": (*BLANKS, "none", "unknown", "-", "?"),
 }
+# What a mapping with no `pending` list reads as pending. Stored mappings rely on these very words.
 USUAL_PENDING = (
     *("pending", "processing", "in progress", "in process", "uncaptured", "initiated", "submitted", "queued"),
     *("waiting", "awaiting payment", "awaiting capture", "requires capture", "requires action", "on hold", "held"),
@@ -99,7 +108,7 @@ def _as_moment(value: Any) -> Any:
     return datetime.combine(value, time()) if type(value) is date else value
 
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_NAME_CHARACTERS)]
 Names = Annotated[tuple[Name, ...], BeforeValidator(_as_list)]
 Words = Annotated[tuple[Annotated[str, BeforeValidator(_as_text)], ...], BeforeValidator(_as_list)]
 SomeWords = Annotated[Words, Field(min_length=1)]
@@ -107,7 +116,9 @@ Zone = Annotated[Name, AfterValidator(_check_zone)]
 Duration = Annotated[Name, AfterValidator(_check_duration)]
 Encoding = Annotated[Name, AfterValidator(check_encoding)]
 Expression = Annotated[str, AfterValidator(tidy_expression)]
-Code = Annotated[str, StringConstraints(strip_whitespace=True, to_upper=True, min_length=1, max_length=32)]
+Code = Annotated[
+    str, StringConstraints(strip_whitespace=True, to_upper=True, min_length=1, max_length=MAX_CODE_CHARACTERS)
+]
 SubjectField = Literal[
     "name",
     "first_name",
@@ -132,7 +143,28 @@ class Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class TimeColumn(Part):
+class _WithShortForm(Part):
+    """A part that may be written as one text, which is the value of its `short_key`."""
+
+    short_key: ClassVar[str] = "column"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_text(cls, value: Any) -> Any:
+        return {cls.short_key: value} if isinstance(value, str) else value
+
+
+class _WordLists(Part):
+    """A part with lists of a file's words, of which no two may share a word."""
+
+    def model_post_init(self, context: Any) -> None:
+        self.meanings()
+
+    @abstractmethod
+    def meanings(self) -> dict[str, str]: ...
+
+
+class TimeColumn(_WithShortForm):
     column: Name
     unit: Literal["d", "h", "m", "s", "ms", "us", "ns"] | None = None
     origin: Annotated[datetime, BeforeValidator(_as_moment)] | None = None
@@ -140,11 +172,6 @@ class TimeColumn(Part):
     clock: Name | None = None  # the column with the time of day
     zone: Zone | None = None  # of times that don't name their own
     zone_column: Name | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, value: Any) -> Any:
-        return {"column": value} if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -161,23 +188,18 @@ class TimeColumn(Part):
         return [name for name in (self.column, self.clock, self.zone_column) if name]
 
 
-class Direction(Part):
+class Direction(_WordLists):
     """A column that says which way each amount goes."""
 
     column: Name
     credit: SomeWords
     debit: SomeWords
 
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        self.meanings()
-        return self
-
     def meanings(self) -> dict[str, str]:
         return _meanings({"credit": self.credit, "debit": self.debit})
 
 
-class Amount(Part):
+class Amount(_WithShortForm):
     column: Name | None = None
     debit: Name | None = None
     credit: Name | None = None
@@ -186,11 +208,6 @@ class Amount(Part):
     minor_units: bool = False
     decimals: dict[Code, Annotated[int, Field(ge=0, le=18, strict=True)]] = {}  # where a provider departs from ISO 4217
     per_line: bool = False  # each item's own, so that an order's amount is their sum
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_name(cls, value: Any) -> Any:
-        return {"column": value} if isinstance(value, str) else value
 
     @model_serializer(mode="wrap")
     def _to_name(self, serialize: SerializerFunctionWrapHandler) -> Any:
@@ -217,17 +234,13 @@ class Amount(Part):
         return bool(self.credit or self.direction or self.credit_sign)
 
 
-class Currency(Part):
+class Currency(_WithShortForm):
+    short_key = "base"
     base: Code
     column: Name | None = None
-    rates: dict[Code, Annotated[Decimal, Field(gt=0, lt=10**12)]] = {}
+    rates: dict[Code, Annotated[Decimal, Field(gt=0, lt=MAX_RATE)]] = {}
     rate_column: Name | None = None  # what one unit of the row's currency is worth in the base
     inverse: bool = False  # `rate_column` holds what one unit of the base is worth in the row's currency
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_code(cls, value: Any) -> Any:
-        return {"base": value} if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -240,17 +253,15 @@ class Currency(Part):
             raise ValueError(f"`rates` gives the base currency, {self.base}, a rate other than 1")
         return self
 
+    def fixed_rates(self) -> dict[str, float]:
+        return {code: float(rate) for code, rate in self.rates.items()} | {self.base: 1.0}
 
-class LabelValues(Part):
+
+class LabelValues(_WordLists):
     fraud: Words | None = None
     legitimate: Words | None = None
     unknown: Words | None = None
     others: Literal["unknown"] | None = None  # else a word in no list rejects its row
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        self.meanings()
-        return self
 
     def meanings(self) -> dict[str, str]:
         """Each folded word's meaning. A list that is left out keeps its usual words, and blank is always unknown."""
@@ -259,16 +270,11 @@ class LabelValues(Part):
         return dict.fromkeys(BLANKS, "unknown") | _meanings({**usual}) | _meanings(lists)
 
 
-class Completed(Part):
+class Completed(_WordLists):
     column: Name
     values: SomeWords
     pending: Words | None = None
     declined: Words | None = None
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        self.meanings()
-        return self
 
     def meanings(self) -> dict[str, str]:
         """Each folded word's result. A blank is pending, and so are the usual words if there is no such list."""
@@ -335,3 +341,7 @@ class SideTable(Part):
 class Outcome(Part):
     known_at: TimeColumn
     bad: SomeWords
+
+
+_NESTED = (TimeColumn, Amount, Direction, Currency, LabelValues, Completed, Entity, Outcome, SideTable)
+NESTED_KEYS = [key for part in _NESTED for key in part.model_fields]

@@ -6,15 +6,14 @@ from dataclasses import replace
 import polars as pl
 
 from graphml.data.canonical_names import quoted
-from graphml.data.cells import VALUE, apply, as_text, unpadded, without_blanks
+from graphml.data.cells import VALUE, apply, as_text, is_filled, unpadded
 from graphml.data.conventions import Convention
 from graphml.data.mapping import Mapping
-from graphml.data.mapping_parts import Amount
+from graphml.data.mapping_parts import MAX_RATE, Amount
 from graphml.data.numbers import DECIMAL_MARK, read_numbers
 from graphml.data.rejections import Rejections
 from graphml.errors import InputError
 
-MAX_RATE = 1e12
 # ISO 4217's minor units, where they are not hundredths.
 _DECIMALS = {
     code: places
@@ -100,7 +99,7 @@ class CurrencyReader:
         cells = cells.set(~is_foreign, None)
         rate = read_numbers(cells, self._decimal_mark)
         is_rate = rate.cast(pl.Float64).is_between(1 / MAX_RATE, MAX_RATE).fill_null(False)
-        rejections.add(without_blanks(as_text(cells)).is_not_null() & ~is_rate, cells, "is not an exchange rate")
+        rejections.add(is_filled(cells) & ~is_rate, cells, "is not an exchange rate")
         return rate
 
     def _check_signs(self, amounts: pl.Series, currency: pl.Series, rejections: Rejections) -> None:
@@ -110,9 +109,8 @@ class CurrencyReader:
                 self._signs_seen.add(sign)
             elif codes := _codes(sign):
                 other = currency.str.contains("^[A-Z]{3}$") & ~currency.is_in(list(codes))
-                rejections.add(
-                    (signs == sign) & other, amounts, "is not in the currency that `currency` gives this row"
-                )
+                problem = "is not in the currency that `currency` gives this row"
+                rejections.add((signs == sign) & other, amounts, problem)
         if len(self._signs_seen) > 1 and not set.intersection(*map(_codes, self._signs_seen)):
             raise InputError(
                 f"Column {quoted(amounts.name)} mixes currencies ({', '.join(sorted(self._signs_seen))}). Put each "
@@ -131,13 +129,11 @@ def in_base_currency(
     """With each `amount` in whole units of its currency, and its `base_amount`."""
     if mapping.amount.minor_units:
         places = {code: decimals_of(code, mapping.amount) for code in rows["currency"].drop_nulls().unique()}
-        rows = rows.with_columns(
-            _from_minor_units(pl.col("currency").replace_strict(places, default=0, return_dtype=pl.Int64))
-        )
+        places_of_row = pl.col("currency").replace_strict(places, default=0, return_dtype=pl.Int64)
+        rows = rows.with_columns(_from_minor_units(places_of_row))
     value = rows["amount"].cast(pl.Float64)
     if (currency := mapping.currency) and currency.column:
-        rates = {code: float(rate) for code, rate in currency.rates.items()} | {currency.base: 1.0}
-        fixed = rows["currency"].replace_strict(rates, default=None, return_dtype=pl.Float64)
+        fixed = rows["currency"].replace_strict(currency.fixed_rates(), default=None, return_dtype=pl.Float64)
         own = rows["rate"].cast(pl.Float64).set(rows["currency"].fill_null(currency.base) == currency.base, None)
         value = (value / own if currency.inverse else value * own).fill_null(value * fixed)
         where = f"in {currency.rate_column!r}, nor " if currency.rate_column else ""

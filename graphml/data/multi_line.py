@@ -42,10 +42,9 @@ def fold_items(lines: pl.DataFrame, per_line: bool, headings: dict[str, str]) ->
     if per_line:
         total = amount.cast(_EXACT, strict=False).sum().cast(pl.String)
         amount = pl.when(amount.count() > 0).then(unpadded(total))
+    of_the_order = cs.by_name("time") | _MONEY - cs.by_name("amount") | _VALUES | cs.starts_with("fact:")
     rows = lines.group_by("id").agg(
-        (cs.by_name("time") | _MONEY - cs.by_name("amount") | _VALUES | cs.starts_with("fact:")).first(
-            ignore_nulls=True
-        ),
+        of_the_order.first(ignore_nulls=True),
         _JOINED.any(),
         amount=amount if per_line else amount.first(ignore_nulls=True),
         result=result.first(),

@@ -18,9 +18,8 @@ class PresentScore:
 
     def __init__(self, table: Table, mapping: Mapping) -> None:
         name = mapping.present_score or ""
-        positions = find_columns(
-            table, [("present_score", name), *(("amount", each) for each in mapping.amount.columns)]
-        )
+        amounts = [("amount", each) for each in mapping.amount.columns]
+        positions = find_columns(table, [("present_score", name), *amounts])
         self.position, self._path = positions[name], table.path
         self._decimal_mark = Convention(DECIMAL_MARK, mapping.decimal, table, list(positions.values()))
 

@@ -31,12 +31,10 @@ class Rejections:
             values = as_text(column.filter(bad))
             reasons = ["is blank" if value is None else f"{quoted(value)} {problem}" for value in values]
             self._keep(bad, column.name, pl.Series(reasons))
-            self.accepted &= ~bad
 
     def add_plain(self, bad: pl.Series, column: str, reason: str) -> None:
         bad = bad.fill_null(False) & self.accepted
         self._keep(bad, column, pl.repeat(reason, int(bad.sum()), dtype=pl.String, eager=True))
-        self.accepted &= ~bad
 
     @contextmanager
     def only_among(self, rows: pl.Series) -> Iterator[None]:
@@ -52,6 +50,7 @@ class Rejections:
     def _keep(self, bad: pl.Series, column: str, reasons: pl.Series) -> None:
         found = pl.DataFrame({"line": self._lines.filter(bad), "reason": reasons})
         self._found.append(found.select("line", pl.lit(column).alias("column"), "reason"))
+        self.accepted &= ~bad
 
 
 class Faults:

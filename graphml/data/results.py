@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from graphml.data.cells import as_text, as_words, without_blanks
+from graphml.data.cells import as_words, is_filled
 from graphml.data.mapping_parts import Completed
 from graphml.results import COMPLETED, DECLINED, PENDING
 
@@ -18,7 +18,7 @@ def read_results(column: pl.Series, spec: Completed, sources: Sequence[pl.Series
     listed = as_words(column).replace_strict(spec.meanings(), default=None, return_dtype=pl.String)
     result = pl.lit(listed)
     if sources:
-        blank = [without_blanks(as_text(source)).is_null() for source in sources]
+        blank = [~is_filled(source) for source in sources]
         unknown = pl.when(result.is_null()).then(pl.any_horizontal(blank)).otherwise(pl.all_horizontal(blank))
         result = pl.when(unknown & result.ne_missing(COMPLETED)).then(pl.lit(PENDING)).otherwise(result)
     if spec.declined is None:

@@ -9,17 +9,14 @@ import polars as pl
 
 from graphml.data.canonical_names import column_key, quoted
 from graphml.data.cells import as_text, without_blanks
-from graphml.data.conventions import Convention
-from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import read_keys
 from graphml.data.formats import open_table
-from graphml.data.header import find_columns, named_columns
+from graphml.data.header import find_columns, find_positions, named_columns
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import TimeColumn
-from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.rejections import Rejections, describe_rejection
 from graphml.data.tables import MAX_COLUMNS, Cells, Table, batch_rows
-from graphml.data.times import EARLIEST, TimeReader
+from graphml.data.times import EARLIEST, time_reader
 from graphml.errors import InputError
 
 MAX_SIDE_CELLS = 50_000_000  # in the columns that are used: they are held in memory
@@ -97,8 +94,8 @@ class _Side:
             )
         expected = [column.removeprefix(spec.prefix) for _, column in named_columns(mapping)]
         self.table = open_table(path, spec.encoding or mapping.encoding, [*spec.key, *expected], mapping.decimal)
-        self._key = _positions(self.table, f"tables.{name}.key", spec.key)
-        self.on = _positions(transactions, f"tables.{name}.on", spec.on or spec.key)
+        self._key = find_positions(self.table, f"tables.{name}.key", spec.key)
+        self.on = find_positions(transactions, f"tables.{name}.on", spec.on or spec.key)
         self.needs = list(self.on)  # of the transactions' columns
         self._dates = self._times = None
         if spec.dated:
@@ -149,9 +146,8 @@ class _Side:
                 keys = _with_times(keys, self._dates.read(cells, rejections))
                 if not rejections.accepted.all():
                     raise InputError(f"{self.table.path}, {describe_rejection(*rejections.frame().row(0))}.")
-            parts.append(
-                pl.DataFrame({"key": keys, "line": cells.lines} | {str(p): cells.columns[p] for p in positions})
-            )
+            values = {str(position): cells.columns[position] for position in positions}
+            parts.append(pl.DataFrame({"key": keys, "line": cells.lines} | values))
             count += len(keys) * len(cells.columns)
             size += parts[-1].estimated_size()
             if count > MAX_SIDE_CELLS or size > MAX_SIDE_BYTES:
@@ -184,18 +180,12 @@ class _Times:
 
     def __init__(self, table: Table, key: str, spec: TimeColumn, mapping: Mapping) -> None:
         self._spec, self._named = spec, find_columns(table, [(key, name) for name in spec.columns])
-        self.positions, dates = list(self._named.values()), [self._named[spec.column]]
-        date_order = Convention(DATE_ORDER, mapping.date_order, table, dates)
-        self._reader = TimeReader(mapping, date_order, Convention(DECIMAL_MARK, mapping.decimal, table, dates))
+        self.positions = list(self._named.values())
+        self._reader = time_reader(mapping, table, [self._named[spec.column]])
 
     def read(self, cells: Cells, rejections: Rejections) -> pl.Series:
         columns = {name: cells.columns[position] for name, position in self._named.items()}
-        return self._reader.read(columns[self._spec.column], self._spec, rejections, required=True, beside=columns)
-
-
-def _positions(table: Table, key: str, names: Sequence[str]) -> list[int]:
-    found = find_columns(table, [(key, name) for name in names])
-    return [found[name] for name in names]
+        return self._reader.read(columns, self._spec, rejections, required=True)
 
 
 def _keys(cells: Cells, positions: Sequence[int]) -> pl.Series:

@@ -1,3 +1,5 @@
+"""Temporary storage on disk for Polars frames."""
+
 import io
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +12,7 @@ class Spool:
     """Frames kept on disk, in a file with no name, so that even a killed process leaves nothing behind."""
 
     def __init__(self, folder: Path | None = None) -> None:
+        """`folder` is for a caller with a larger disk than that of the system's temporary folder."""
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         self._spans: list[tuple[int, int]] = []
         self.height = 0

@@ -4,6 +4,7 @@ A time is first read as a stamp (see `dates.stamp`), and a wall clock's is then 
 """
 
 import re
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -11,13 +12,14 @@ import polars as pl
 
 from graphml.clock import DAY, FUTURE_TOLERANCE, HOUR, SECOND, to_micros, wall_now
 from graphml.data.canonical_names import quoted
-from graphml.data.cells import VALUE, apply, as_text, without_blanks
+from graphml.data.cells import VALUE, apply, as_text, is_filled, without_blanks
 from graphml.data.conventions import Convention
-from graphml.data.dates import read_clocks
+from graphml.data.dates import DATE_ORDER, read_clocks
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import TimeColumn
-from graphml.data.numbers import read_numbers
+from graphml.data.numbers import DECIMAL_MARK, read_numbers
 from graphml.data.rejections import NO_TIME, Rejections
+from graphml.data.tables import Table
 from graphml.data.zones import Zone, find_zone, split_zones
 from graphml.errors import InputError
 
@@ -36,19 +38,15 @@ class TimeReader:
         self._decimal_mark = decimal_mark
 
     def read(
-        self,
-        column: pl.Series,
-        spec: TimeColumn,
-        rejections: Rejections,
-        *,
-        required: bool,
-        beside: dict[str, pl.Series] | None = None,
+        self, columns: dict[str, pl.Series], spec: TimeColumn, rejections: Rejections, *, required: bool
     ) -> pl.Series:
-        """`beside` has the spec's `clock` and `zone_column` by name, as far as the table has them."""
-        clock, zone_column = ((beside or {}).get(name or "") for name in (spec.clock, spec.zone_column))
-        stamps, names = (
-            self._stamps(column, spec) if clock is None else self._with_clock(column, clock, spec, rejections)
-        )
+        """`columns` has the spec's column by name, and its `clock` and `zone_column` as far as the table has them."""
+        column = columns[spec.column]
+        clock, zone_column = columns.get(spec.clock or ""), columns.get(spec.zone_column or "")
+        if clock is None:
+            stamps, names = self._stamps(column, spec)
+        else:
+            stamps, names = self._with_clock(column, clock, spec, rejections)
         if zone_column is not None:
             stated = without_blanks(as_text(zone_column))
             names = stated if names is None else names.fill_null(stated)
@@ -58,7 +56,7 @@ class TimeReader:
             in_default_zone = self._placed(stamps, None, spec)
             rejections.add(unread & in_default_zone.is_not_null(), zone_column, "is not a known time zone")
         if not required and unread.any():
-            unread &= without_blanks(as_text(column)).is_not_null()
+            unread &= is_filled(column)
         rejections.add(unread, column, _problem(spec))
         return times
 
@@ -136,6 +134,12 @@ class TimeReader:
                     rows = (names == name).arg_true()
                     times = times.scatter(rows, _from_wall_clock(micros.gather(rows), zone))
         return apply(micros.zip_with(is_utc, times), _IN_RANGE)
+
+
+def time_reader(mapping: Mapping, table: Table, positions: Sequence[int]) -> TimeReader:
+    """A reader with the date order and decimal mark that the mapping states, or else that these columns show."""
+    date_order = Convention(DATE_ORDER, mapping.date_order, table, positions)
+    return TimeReader(mapping, date_order, Convention(DECIMAL_MARK, mapping.decimal, table, positions))
 
 
 def _from_wall_clock(micros: pl.Series, zone: Zone) -> pl.Series:

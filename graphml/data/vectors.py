@@ -13,7 +13,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from graphml.data.canonical_names import quoted
-from graphml.data.cells import as_text, on_stacked, without_blanks
+from graphml.data.cells import is_filled, on_stacked
 from graphml.data.conventions import Convention
 from graphml.data.numbers import read_numbers
 from graphml.data.rejections import Rejections
@@ -82,7 +82,7 @@ class VectorReader:
         numbers = read_numbers(cells, self._decimal_mark).cast(pl.Float64)
         if not numbers.null_count():
             return numbers
-        return numbers.set(numbers.is_null() & without_blanks(as_text(cells)).is_not_null(), np.inf)
+        return numbers.set(numbers.is_null() & is_filled(cells), np.inf)
 
     def _spread(self, lists: pl.Series) -> list[pl.Series]:
         """Parquet may hold a whole vector in one column."""

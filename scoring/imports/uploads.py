@@ -17,6 +17,7 @@ from accounts.roles import Permission, require
 from graphml.data.canonical_names import quoted
 from graphml.data.cards import cards_cut
 from graphml.data.mapping import MAX_MAPPING_CHARACTERS, Mapping
+from graphml.data.mapping_parts import MAX_SIDE_TABLES
 from graphml.data.proposal.toml_writer import mapping_toml
 from graphml.errors import InputError
 from graphml.models.catalogue import check_model_name
@@ -27,7 +28,6 @@ from scoring.imports.records import close
 from scoring.models import Import
 from scoring.sources.mappings import current_mapping, required_version
 
-MAX_SIDE_TABLES = 20
 LONGEST_NAME = 200  # bytes
 KEPT_FOR = timedelta(days=1)  # since an upload was last worked on
 

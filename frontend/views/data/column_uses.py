@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
-from graphml.data.canonical_names import column_key, fits_pattern, fold_name, fold_word, is_pattern
+from graphml.data.canonical_names import column_key, fits_patterns, fold_name, fold_word, is_pattern
 from graphml.data.derived.syntax import expression_inputs
 from graphml.data.mapping import OPEN
-from graphml.data.proposal.questions import Choice, Keys, answer, value_at
+from graphml.data.proposal.questions import Keys, set_keys, value_at
 
 USES = {
     "Links transactions": {"payer": "Payer", "payee": "Payee", "identifier": "Shared identifier"},
@@ -139,7 +139,7 @@ def _filters(keys: Keys, kind: str) -> dict[str, list[str]]:
 
 def _matches(column: str, name: str) -> bool:
     if is_pattern(name):
-        return fits_pattern(fold_name(column), name)
+        return fits_patterns(fold_name(column), [name])
     return column_key(column) == column_key(name)
 
 
@@ -155,18 +155,18 @@ def _remove(keys: Keys, column: str, use: ColumnUse, stays: bool) -> Keys | None
     elif use.kind in _FILTERS:
         keys[use.kind] = [each for each in keys[use.kind] if column_key(each["column"]) != column_key(column)]
     elif use.kind in _WORDS and not stays:
-        answer(keys, Choice("", {_WORDS[use.kind].rpartition(".")[0]: None}))
+        set_keys(keys, {_WORDS[use.kind].rpartition(".")[0]: None})
     elif use.kind:
-        answer(keys, Choice("", {_WORDS.get(use.kind, _COLUMNS[use.kind]): None}))
+        set_keys(keys, {_WORDS.get(use.kind, _COLUMNS[use.kind]): None})
     return None
 
 
 def _add(keys: Keys, column: str, use: ColumnUse) -> None:
     words = listed(use.detail)
     if use.kind in _COLUMNS:
-        answer(keys, Choice("", {_COLUMNS[use.kind]: column}))
+        set_keys(keys, {_COLUMNS[use.kind]: column})
     if use.kind in _WORDS:
-        answer(keys, Choice("", {_WORDS[use.kind]: tuple(words)}))
+        set_keys(keys, {_WORDS[use.kind]: tuple(words)})
     if use.kind == "completed":  # a word has one result
         moved, completed = set(map(fold_word, words)), keys["completed"]
         for name in completed.keys() & {"pending", "declined"}:
@@ -193,6 +193,5 @@ def _add_entity(keys: Keys, column: str, old: ColumnUse, new: ColumnUse, freed: 
         entity["of"] = owner
     if new.kind != "identifier":
         entity = {"type": entity_type, "role": new.kind}
-    keys.setdefault("entities", {})[name] = entity | (
-        {} if column_key(name) == column_key(column) else {"columns": [column]}
-    )
+    columns = {} if column_key(name) == column_key(column) else {"columns": [column]}
+    keys.setdefault("entities", {})[name] = entity | columns

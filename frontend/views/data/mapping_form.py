@@ -15,12 +15,11 @@ from graphml.data.canonical_names import column_key
 from graphml.data.proposal.draft import SOURCE
 from graphml.data.proposal.joins import table_name
 from graphml.data.proposal.questions import (
-    Choice,
     Keys,
     Question,
-    answer,
     question_in,
     question_of,
+    set_keys,
     still_open,
     value_at,
 )
@@ -88,23 +87,18 @@ class MappingForm:
             table = tables.get(name, {})
             key, dated = table.get("key") or [""], table.get("dated", {}).get("column", "")
             on = table.get("on") or key
-            join = {
-                "key": key[0],
-                "on": on[0],
-                "prefix": table.get("prefix", ""),
-                "is_fixed": len(key) > 1,
-                "dated": dated,
-            }
-            found.append({"file": file, "name": name, "columns": columns, **join})
+            join = {"key": key[0], "on": on[0], "prefix": table.get("prefix", ""), "dated": dated}
+            found.append({"file": file, "name": name, "columns": columns, "is_fixed": len(key) > 1, **join})
         return found
 
     @property
     def derived(self) -> list[tuple[str, str]]:
         return [*self.keys.get("derived", {}).items(), ("", "")]
 
-    @property
-    def time_zones(self) -> list[str]:
-        return _time_zones()
+    @staticmethod
+    @cache
+    def time_zones() -> list[str]:
+        return sorted(zone for zone in zoneinfo.available_timezones() if "/" in zone and not zone.startswith("Etc"))
 
     def corrected(self, posted: QueryDict) -> str | None:
         """The mapping with what was posted, or None if that changes nothing. An absent field is unchanged."""
@@ -117,19 +111,16 @@ class MappingForm:
         self._derive(keys, posted)
         self._answer(keys, posted)
         _complete(keys)
-        return None if (text := keys_toml(keys)) == keys_toml(self.keys) else text
+        text = keys_toml(keys)
+        return None if text == keys_toml(self.keys) else text
 
     def _answer(self, keys: Keys, posted: QueryDict) -> None:
         for place, question in enumerate(self.questions):
             chosen = {str(number): choice for number, choice in enumerate(question.choices)}
             typed = str(posted.get(f"typed-{place}", "")).strip() if question.example else ""
-            choice = (
-                Choice("", {question.key: typed_number(typed)})
-                if typed
-                else chosen.get(str(posted.get(f"answer-{place}")))
-            )
-            if choice and still_open([question], keys):
-                answer(keys, choice)
+            choice = chosen.get(str(posted.get(f"answer-{place}")))
+            if (typed or choice) and still_open([question], keys):
+                set_keys(keys, choice.keys if choice and not typed else {question.key: typed_number(typed)})
 
     def _rows(self) -> list[ColumnRow]:
         uses, rows = uses_in(self.keys), []
@@ -222,11 +213,6 @@ def _complete(keys: Keys) -> None:
         "currency.inverse": value_at(keys, "currency.rate_column"),
         "amount": keys.get("amount", {}).keys() & {"column", "debit", "credit"},
     }
-    answer(keys, Choice("", {key: None for key, is_met in needs.items() if not is_met}))
+    set_keys(keys, {key: None for key, is_met in needs.items() if not is_met})
     if keys.get("lines") == "steps" and "completed" in keys:
         keys["completed"].setdefault("declined", [])
-
-
-@cache
-def _time_zones() -> list[str]:
-    return sorted(zone for zone in zoneinfo.available_timezones() if "/" in zone and not zone.startswith("Etc"))

@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from frontend.views.data.column_uses import listed
-from graphml.data.proposal.questions import Choice, Keys, answer
+from graphml.data.proposal.questions import Keys, set_keys
 
 ENCODINGS = {
     "": "UTF-8 or UTF-16",
@@ -100,7 +100,7 @@ def write_setting(keys: Keys, path: str, text: str) -> None:
     elif path == "currency.rates":
         pairs = [re.fullmatch(r"(\w*)[\s=:]*(.*)", pair, re.DOTALL) for pair in listed(text)]
         value = {pair[1]: typed_number(pair[2] or "?") for pair in pairs if pair}
-    answer(keys, Choice("", {path: value or None}))
+    set_keys(keys, {path: value or None})
 
 
 def typed_number(text: str) -> Decimal | str:

@@ -15,7 +15,7 @@ from graphml.data.cards import holds_hash
 from graphml.data.cells import as_text, as_words, on_distinct, without_blanks
 from graphml.data.conventions import Convention
 from graphml.data.derived.decimals import NUMBER, PLACES, Operation, as_decimals, calculate
-from graphml.data.derived.syntax import parse_expression
+from graphml.data.derived.syntax import ARITHMETIC, COMPARISONS, parse_expression
 from graphml.data.entities import display_value
 from graphml.data.numbers import read_numbers
 from graphml.data.rejections import Faults
@@ -24,23 +24,6 @@ MAX_TEXT_CHARACTERS = 10_000
 _PADDED = r"^(-?\d+[.,]\d*[1-9])0+$"
 _FIRST_SIX_DIGITS = r"^(?:\D*\d){0,6}"
 _LAST_FOUR_DIGITS = r"(?:\d\D*){0,4}$"
-
-_ARITHMETIC: dict[type[ast.operator], Operation] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv,
-    ast.Mod: operator.mod,
-}
-_COMPARISONS: dict[type[ast.cmpop], Operation] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-}
 
 
 @dataclass(frozen=True)
@@ -69,8 +52,8 @@ class ExpressionEvaluator:
 
     def result(self, expression: str) -> pl.Series:
         operators: dict[type[ast.AST], Callable[..., pl.Series]] = {ast.USub: lambda value: -self._number(value)}
-        operators |= {node: partial(self._calculate, operation) for node, operation in _ARITHMETIC.items()}
-        operators |= {node: partial(self._compare, operation) for node, operation in _COMPARISONS.items()}
+        operators |= {node: partial(self._calculate, operation) for node, operation in ARITHMETIC.items()}
+        operators |= {node: partial(self._compare, operation) for node, operation in COMPARISONS.items()}
         evaluator = SimpleEval(operators, self._functions(), self._columns)
         return self._cells(evaluator.eval(expression, parse_expression(expression)))
 
@@ -152,9 +135,8 @@ class ExpressionEvaluator:
 
     def _concat(self, *values: Value) -> pl.Series:
         parts = list(map(self._text, values))
-        too_long = pl.select(
-            pl.sum_horizontal(part.str.len_chars() for part in parts) > MAX_TEXT_CHARACTERS
-        ).to_series()
+        length = pl.sum_horizontal(part.str.len_chars() for part in parts)
+        too_long = pl.select(length > MAX_TEXT_CHARACTERS).to_series()
         self._faults.add(too_long, parts[0], f"starts a text over the limit of {MAX_TEXT_CHARACTERS:,} characters")
         return pl.select(pl.concat_str(part.set(too_long, None) for part in parts)).to_series()
 

@@ -10,8 +10,8 @@ import polars as pl
 from graphml.data.canonical_names import column_key
 from graphml.data.cards import WHOLE_CARD
 from graphml.data.derived.syntax import parse_expression
-from graphml.data.derived.table import DerivedTable, card_columns
-from graphml.data.entities import is_plain_text
+from graphml.data.derived.table import DerivedTable
+from graphml.data.entities import card_columns, is_plain_text
 from graphml.data.json_table import JsonTable, Texts
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError

@@ -1,6 +1,7 @@
 """What an expression may say. All of it works on one row alone, so no row can depend on a later one."""
 
 import ast
+import operator
 import re
 from functools import lru_cache
 
@@ -29,8 +30,22 @@ FUNCTIONS = {
     "seconds_between": ("vv", "seconds_between(earlier, later)"),
     "days_between": ("vv", "days_between(earlier, later)"),
 }
-_ARITHMETIC = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.FloorDiv, ast.Mod)
-_COMPARISONS = (ast.Eq, ast.NotEq, ast.Lt, ast.LtE, ast.Gt, ast.GtE)
+ARITHMETIC = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: operator.mod,
+}
+COMPARISONS = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+}
 
 
 @lru_cache(maxsize=1_000)
@@ -70,9 +85,9 @@ def _inputs(node: ast.expr) -> list[str]:
             parts = []
         case ast.UnaryOp(op=ast.USub(), operand=operand):
             parts = [operand]
-        case ast.BinOp(left=left, op=op, right=right) if isinstance(op, _ARITHMETIC):
+        case ast.BinOp(left=left, op=op, right=right) if type(op) in ARITHMETIC:
             parts = [left, right]
-        case ast.Compare(left=left, ops=[op], comparators=[right]) if isinstance(op, _COMPARISONS):
+        case ast.Compare(left=left, ops=[op], comparators=[right]) if type(op) in COMPARISONS:
             parts = [left, right]
         case ast.Call(func=ast.Name(id=name), args=parts, keywords=[]):
             _check_call(name, parts)

@@ -12,21 +12,15 @@ from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
 from graphml.data.derived.evaluation import ExpressionEvaluator, InputColumn
 from graphml.data.derived.syntax import expression_inputs
-from graphml.data.entities import entity_kind
+from graphml.data.entities import card_columns
 from graphml.data.header import find_columns
 from graphml.data.mapping import Mapping
-from graphml.data.mapping_parts import TimeColumn
+from graphml.data.mapping_parts import MAX_NAME_CHARACTERS, TimeColumn
 from graphml.data.money import AMOUNT_MARK
 from graphml.data.rejections import Faults
 from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader
 from graphml.errors import InputError
-
-
-def card_columns(mapping: Mapping) -> set[str]:
-    """By `column_key`."""
-    links = [link for link, entity in mapping.entities.items() if entity_kind(entity.type) == "card"]
-    return {column_key(column) for link in links for column in mapping.entity_columns(link)}
 
 
 class DerivedTable:
@@ -45,9 +39,8 @@ class DerivedTable:
         self._cards = card_columns(mapping)
         evidence = [position for position in self._positions.values() if position < len(table.header)]
         self._decimal_mark = Convention(AMOUNT_MARK, mapping.decimal, table, evidence)
-        self._times = TimeReader(
-            mapping, Convention(DATE_ORDER, mapping.date_order, table, evidence), self._decimal_mark
-        )
+        date_order = Convention(DATE_ORDER, mapping.date_order, table, evidence)
+        self._times = TimeReader(mapping, date_order, self._decimal_mark)
 
     def batches(self, positions: Collection[int]) -> Iterator[Cells]:
         width, needed = len(self._table.header), set(positions)
@@ -81,5 +74,6 @@ class DerivedTable:
         return InputColumn(written if hashed.equals(text) else hashed.alias(written.name), written)
 
     def _read_times(self, cells: pl.Series) -> pl.Series:
+        name = cells.name[:MAX_NAME_CHARACTERS] or "derived"
         stated = (spec for spec in self._mapping.time_columns() if column_key(spec.column) == column_key(cells.name))
-        return self._times.parse(cells, next(stated, None) or TimeColumn(column=cells.name[:200] or "derived"))
+        return self._times.parse(cells, next(stated, None) or TimeColumn(column=name))

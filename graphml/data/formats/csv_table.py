@@ -33,13 +33,8 @@ class CsvTable:
         rows: list[str] = []
         lines: list[int] = []
         faults: dict[int, str] = {}
-        characters = position = 0
-
-        def note_position(stored_bytes: int) -> None:
-            nonlocal position
-            position = stored_bytes
-
-        for line, row, fault in self._even_rows(note_position):
+        characters, bytes_read = 0, [0]
+        for line, row, fault in self._even_rows(bytes_read.append):
             # Polars splits one joined string far faster than it takes in each cell from Python.
             joined = "\0".join(row)
             if fault or joined.count("\0") != width - 1:
@@ -48,7 +43,7 @@ class CsvTable:
             lines.append(line)
             characters += len(joined)
             if len(rows) == most or characters > BATCH_CHARACTERS:
-                yield self._cells(rows, lines, faults, positions, position / size)
+                yield self._cells(rows, lines, faults, positions, bytes_read[-1] / size)
                 rows, lines, faults, characters = [], [], {}, 0
         yield self._cells(rows, lines, faults, positions, 1.0)
 

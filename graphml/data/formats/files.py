@@ -49,7 +49,8 @@ def read_lines(path: Path, encoding: str, on_position: Callable[[int], None] = l
             while chunk:
                 chunk = content.read(_CHUNK_BYTES)
                 text = decoder.decode(chunk, final=not chunk)
-                check_expansion(path, characters := characters + len(text), raw.tell())
+                characters += len(text)
+                check_expansion(path, characters, raw.tell())
                 on_position(raw.tell())
                 lines = io.StringIO(unfinished + text, newline="").readlines()
                 if lines and len(lines[0]) > MAX_LINE_CHARACTERS:  # no other is longer than a chunk

@@ -12,15 +12,13 @@ from typing import Any
 import polars as pl
 
 from graphml.data.formats.files import read_lines
-from graphml.data.json_table import JsonNumber, value_text, vectors_in
+from graphml.data.json_table import JSON_OPTIONS, value_text, vectors_in
 from graphml.data.tables import BATCH_CHARACTERS, MAX_COLUMNS, MAX_FIELD_CHARACTERS, Cells, batch_rows
 from graphml.errors import InputError
 
 ONLY_ITEM = "[]"  # after the name of a list that holds one object, as in `disputed_transactions[].id`
 
-_decode = json.JSONDecoder(
-    parse_float=JsonNumber, parse_constant=lambda word: None if word == "NaN" else word
-).raw_decode
+_decode = json.JSONDecoder(**JSON_OPTIONS).raw_decode
 
 
 def is_json_lines(path: Path, encoding: str) -> bool:
@@ -48,18 +46,13 @@ class JsonLinesTable:
         most, size = batch_rows(len(self.header)), self.path.stat().st_size
         rows: list[dict[str, Any] | None] = []
         lines: list[int] = []
-        characters = position = 0
-
-        def note_position(stored_bytes: int) -> None:
-            nonlocal position
-            position = stored_bytes
-
-        for line, row, length in self._rows(note_position):
+        characters, bytes_read = 0, [0]
+        for line, row, length in self._rows(bytes_read.append):
             rows.append(row)
             lines.append(line)
             characters += length
             if len(rows) == most or characters > BATCH_CHARACTERS:
-                yield replace(self._cells(rows, lines, positions), done=position / size)
+                yield replace(self._cells(rows, lines, positions), done=bytes_read[-1] / size)
                 rows, lines, characters = [], [], 0
         yield self._cells(rows, lines, positions)
 
@@ -73,8 +66,10 @@ class JsonLinesTable:
                     continue
                 try:
                     row, end = _decode(text := line.strip(" \t,\r\n"))
-                    row = row if end == len(text) else None
-                    row = (flat(row) if line.count("{") > 1 else row) if type(row) is dict else None
+                    if end != len(text) or type(row) is not dict:
+                        row = None
+                    elif line.count("{") > 1:
+                        row = flat(row)
                 except (ValueError, RecursionError):
                     row = None
                 yield number, row, len(line)

@@ -31,6 +31,7 @@ _DIRECTIONS = (
     *(("dare", "avere"), ("débit", "crédit"), ("débito", "crédito"), ("cargo", "abono"), ("outgoing", "incoming")),
 )
 _PAYING, _PAID = "payer sender debtor remitter source", "payee recipient receiver beneficiary creditor target"
+_TWO_WAY_NOTE = "on a debit the payer pays, and on a credit the payee does"
 _MOST_CHOICES, _MOST_SUMMED = 5, 8
 
 
@@ -68,7 +69,8 @@ def propose_signs(proposal: Proposal) -> None:
     is_spending = (amount.numbers > 0).sum() < 0.1 * amount.numbers.count() and not counterparty_of(proposal)
     if _names_both_ends(proposal) or is_spending:
         expression = "abs(col({!r}))" if _names_both_ends(proposal) else "0 - col({!r})"
-        keys["column"], amount.use = proposal.derive("amount", expression.format(amount.name)), SOURCE
+        keys["column"] = proposal.derive("amount", expression.format(amount.name))
+        amount.use = SOURCE
         proposal.notes["amount"] = "the file writes money that goes out as negative"
         for column in [] if is_spending else proposal.unused():
             if column.has("iban") and not column.has(f"{_PAYING} {_PAID}"):
@@ -123,14 +125,13 @@ def counterparty_of(proposal: Proposal) -> ColumnProfile | None:
 
 
 def _propose_debit_and_credit(proposal: Proposal) -> None:
+    def may_be_money(column: ColumnProfile) -> bool:
+        has_amounts = column.is_empty or (column.numbers is not None and column.folded != {"0", "1"})
+        return has_amounts and not column.has("card limit score")
+
     def side(words: str, others: str) -> list[ColumnProfile]:
-        columns = [each for each in proposal.unused_or_empty() if each.has(words) and not each.has(others)]
-        columns = [
-            each for each in columns if each.is_empty or (each.numbers is not None and each.folded != {"0", "1"})
-        ]
-        return sorted(
-            (each for each in columns if not each.has("card limit score")), key=lambda each: each.has(_SECOND)
-        )
+        named = (each for each in proposal.unused_or_empty() if each.has(words) and not each.has(others))
+        return sorted(filter(may_be_money, named), key=lambda each: each.has(_SECOND))
 
     pairs = [(debit, credit) for debit in side(_DEBIT, _CREDIT) for credit in side(_CREDIT, _DEBIT)]
     if pair := next((pair for pair in pairs if _take_turns(*pair)), None):
@@ -160,8 +161,7 @@ def _take_turns(debit: ColumnProfile, credit: ColumnProfile, share: float = 0.9)
 def _take_debit_and_credit(proposal: Proposal, debit: ColumnProfile, credit: ColumnProfile) -> None:
     debit.give("debit")
     credit.give("credit")
-    proposal.keys["amount"] = {"debit": debit.name, "credit": credit.name}
-    proposal.notes["amount"] = "on a debit the payer pays, and on a credit the payee does"
+    proposal.set("amount", {"debit": debit.name, "credit": credit.name}, _TWO_WAY_NOTE)
 
 
 def _propose_one_column(proposal: Proposal) -> None:
@@ -198,9 +198,8 @@ def _propose_one_column(proposal: Proposal) -> None:
     rivals = [column for column in numeric if rank(column) == rank(amount)][:_MOST_CHOICES]
     proposal.notes["amount"] = "a guess: no column is named as the whole amount"
     if len(rivals) > 1:
-        choices = options(
-            "amount.column", {each.name: f"{quoted(each.name)}: {', '.join(each.samples)}" for each in rivals}
-        )
+        labels = {each.name: f"{quoted(each.name)}: {', '.join(each.samples)}" for each in rivals}
+        choices = options("amount.column", labels)
         proposal.ask(Question("amount.column", "Which column is the amount?", choices, provisional=choices[0]))
 
 
@@ -230,15 +229,14 @@ def _propose_direction(proposal: Proposal) -> None:
         return
     is_statement = counterparty_of(proposal) is not None
     for column in proposal.unused():
-        is_named = (column.has("debit") and column.has("credit")) or column.has(
-            "direction dc cd drcr crdr sh indicator"
-        )
+        names_both = column.has("debit") and column.has("credit")
+        is_named = names_both or column.has("direction dc cd drcr crdr sh indicator")
         is_trusted = (is_named or is_statement) and not column.has("card funding")
         for debit, credit in (*_DIRECTIONS, *(_VAGUE_DIRECTIONS if is_trusted else ())):
             if column.folded == {debit, credit} or (is_named and column.folded and column.folded <= {debit, credit}):
                 column.give("direction of the amount")
                 proposal.keys["amount"]["direction"] = {"column": column.name, "debit": [debit], "credit": [credit]}
-                proposal.notes["amount"] = "on a debit the payer pays, and on a credit the payee does"
+                proposal.notes["amount"] = _TWO_WAY_NOTE
                 return
 
 
@@ -252,8 +250,7 @@ def _split_direction(proposal: Proposal) -> None:
         if {debit, credit} == marks - {""}:
             number, mark = (f'{call}(col({column.name!r}), " ")' for call in ("before", "after"))
             direction = {"column": proposal.derive("direction", mark), "debit": [debit], "credit": [credit]}
-            proposal.keys["amount"] = {"column": proposal.derive("amount", number), "direction": direction}
-            proposal.notes["amount"] = "on a debit the payer pays, and on a credit the payee does"
+            proposal.set("amount", {"column": proposal.derive("amount", number), "direction": direction}, _TWO_WAY_NOTE)
             column.use = SOURCE
             return
 
@@ -288,15 +285,10 @@ def _propose_unit(proposal: Proposal) -> None:
     elif (amount.has(_MINOR) or has_exponent or is_iso_8583) and currency:
         keys["minor_units"] = True
     elif amount.has(_MINOR):
-        for part, column in _money_columns(proposal).items():
+        for part, column in proposal.amount_columns().items():
             keys[part] = proposal.derive("amount" if part == "column" else part, f"col({column.name!r}) / 100", column)
     elif not amount.has_decimals and _may_be_minor(proposal, amount, amount.numbers):
         _ask_for_unit(proposal, amount)
-
-
-def _money_columns(proposal: Proposal) -> dict[str, ColumnProfile]:
-    """By their keys in `amount`."""
-    return {part: column for part in ("column", "debit", "credit") if (column := proposal.column_of("amount", part))}
 
 
 def _is_padded(amount: ColumnProfile) -> bool:
@@ -312,12 +304,8 @@ def _may_be_minor(proposal: Proposal, amount: ColumnProfile, numbers: pl.Series)
     if not has_cents or not amount.fits(r"^-?\d+$") or (numbers.abs() >= 300).sum() < numbers.count() / 2:
         return False
     has_prices = (numbers.abs() % 100 == 99).sum() > 0.1 * numbers.count()
-    return (
-        proposal.column_of("currency") is not None
-        or has_prices
-        or any(map(holds_statuses, proposal.columns))
-        or _has_epoch_times(proposal)
-    )
+    has_currencies = proposal.column_of("currency") is not None
+    return has_currencies or has_prices or any(map(holds_statuses, proposal.columns)) or _has_epoch_times(proposal)
 
 
 def _has_epoch_times(proposal: Proposal) -> bool:
@@ -329,7 +317,7 @@ def _ask_for_unit(proposal: Proposal, amount: ColumnProfile) -> None:
     minor: Keys = {"amount.minor_units": True}
     if "currency" not in proposal.keys:
         minor = {"amount.minor_units": None}
-        for part, column in _money_columns(proposal).items():
+        for part, column in proposal.amount_columns().items():
             name = "whole_units" if part == "column" else f"whole_units_of_{part}"
             minor |= {f"amount.{part}": name, f"derived.{name}": f"col({column.name!r}) / 100"}
     choices = (

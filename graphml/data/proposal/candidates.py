@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from graphml.data.proposal.column_profile import ColumnProfile
-from graphml.data.proposal.value_types import Shape, mostly, shape_of
+from graphml.data.proposal.column_profile import ColumnProfile, mostly
+from graphml.data.proposal.value_types import Shape, shape_of
 
 Side = Literal["payer", "payee"]
 
@@ -125,7 +125,8 @@ def why_no_key(candidate: EntityCandidate) -> str | None:
         return None
     if candidate.type == "card" and (shape == "expiry" or column.has(_EXPIRY)):
         return "it is a card's expiry, which unrelated cards share"
-    if column.has("name holder owner") and not column.has(f"{KEYS} street") and not _is_address(candidate):
+    is_address = candidate.type == "address" and mostly(column.values, r"\d")
+    if column.has("name holder owner") and not column.has(f"{KEYS} street") and not is_address:
         return f"it is a name and no {candidate.type}, and namesakes have nothing in common"
     if column.has(_LAST_FOUR) or (candidate.type == "card" and shape == "last four" and not column.has("id")):
         return f"it is only the last digits, which unrelated {candidate.type}s share"
@@ -145,10 +146,6 @@ def is_plainly_named(column: ColumnProfile) -> bool:
     return all(word.removesuffix("id") in _KNOWN_WORDS or word == "id" for word in column.words)
 
 
-def _is_address(candidate: EntityCandidate) -> bool:
-    return candidate.type == "address" and mostly(candidate.column.values, r"\d")
-
-
 def _is_quantity(column: ColumnProfile) -> bool:
     """Short numbers under a name such as "Customer Orders" or "Card First 6"."""
     is_key = is_plainly_named(column) or column.has("id no number num")
@@ -158,7 +155,9 @@ def _is_quantity(column: ColumnProfile) -> bool:
 def _identifier_type(column: ColumnProfile, shape: Shape) -> str | None:
     if column.has("fingerprint fp"):  # a processor's stand-in for the number, or a browser's traits
         is_card = column.has("card pan cc payment source instrument") and not column.has("device browser")
-        return "card" if is_card else "account" if column.has(ACCOUNTS) else "device"
+        if is_card:
+            return "card"
+        return "account" if column.has(ACCOUNTS) else "device"
     if shape == "masked card":
         return "card"
     return next((entity_type for entity_type, words in _IDENTIFIERS.items() if column.has(words)), None)

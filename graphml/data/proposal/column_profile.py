@@ -17,7 +17,8 @@ from graphml.errors import InputError
 _SAMPLE_CELLS = 3_000_000
 _EMPTY = "it is empty"
 _BAD_VALUE = r"^has a value in (.*) that "
-_MOST = 0.8  # of a column's values decide its kind; the rest may be bad rows
+VALUES_TRIED = 500
+MOST = 0.8  # of a column's values decide its kind; the rest may be bad rows
 
 
 @dataclass(eq=False)
@@ -44,9 +45,7 @@ class ColumnProfile:
 
     def fits(self, pattern: str) -> bool:
         """Whether most of its values do."""
-        return self._mostly(
-            self._first_values.filter(self._first_values.str.contains(pattern)), len(self._first_values)
-        )
+        return mostly(self._first_values, pattern)
 
     def commonest(self, most: int) -> list[str]:
         counts = self.text.drop_nulls().to_frame("value").group_by("value", maintain_order=True).len()
@@ -64,7 +63,7 @@ class ColumnProfile:
 
     @cached_property
     def numbers(self) -> pl.Series | None:
-        if not self._mostly(pl.select(pl.coalesce(AMOUNT_MARK.readings(self._first_values))).to_series()):
+        if not _mostly_read(pl.select(pl.coalesce(AMOUNT_MARK.readings(self._first_values))).to_series()):
             return None
         first, second = sorted(AMOUNT_MARK.readings(self.text), key=pl.Series.null_count)
         return first.fill_null(second).cast(pl.Float64)
@@ -74,7 +73,7 @@ class ColumnProfile:
         if self._first_values.str.contains(r"^\d+$").all() and not self.has("date time timestamp day at on created"):
             return False  # some ids look like 20250102
         first, second = DATE_ORDER.readings(self._first_values)
-        return self._mostly(first.fill_null(second))
+        return _mostly_read(first.fill_null(second))
 
     @cached_property
     def is_clock(self) -> bool:
@@ -92,7 +91,7 @@ class ColumnProfile:
             return None
         known = self.numbers.filter(self.numbers > 0)
         for unit, per_second in {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}.items():
-            if self._mostly(known.filter(known.is_between(3e8 * per_second, 4e9 * per_second)), len(known)):
+            if 0 < MOST * len(known) <= known.is_between(3e8 * per_second, 4e9 * per_second).sum():
                 return unit
         return None
 
@@ -108,10 +107,8 @@ class ColumnProfile:
 
     @cached_property
     def holds_ips(self) -> bool:
-        if self.has("version ver build"):
-            return False
-        dotted = self._first_values.str.extract(r"^((?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}\d{1,3})$")
-        return self._mostly(dotted)
+        is_dotted = self.fits(r"^(?:(?:25[0-5]|2[0-4]\d|1?\d?\d)\.){3}\d{1,3}$")
+        return is_dotted and not self.has("version ver build")
 
     @property
     def is_empty(self) -> bool:
@@ -127,11 +124,16 @@ class ColumnProfile:
 
     @property
     def _first_values(self) -> pl.Series:
-        return self.text.drop_nulls().head(500)
+        return self.text.drop_nulls().head(VALUES_TRIED)
 
-    @staticmethod
-    def _mostly(read: pl.Series, of: int = 0) -> bool:
-        return len(read) > 0 and read.count() >= _MOST * (of or len(read))
+
+def mostly(values: pl.Series, pattern: str) -> bool:
+    first = values.head(VALUES_TRIED)
+    return len(first) > 0 and first.str.contains(pattern).sum() >= MOST * len(first)
+
+
+def _mostly_read(readings: pl.Series) -> bool:
+    return len(readings) > 0 and readings.count() >= MOST * len(readings)
 
 
 def profile_columns(table: Table) -> list[ColumnProfile]:

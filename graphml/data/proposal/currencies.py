@@ -7,6 +7,7 @@ import polars as pl
 
 from graphml.data.canonical_names import masked, quoted
 from graphml.data.derived.syntax import expression_inputs
+from graphml.data.mapping_parts import MAX_CODE_CHARACTERS
 from graphml.data.money import currency_codes, currency_shown
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal
@@ -30,25 +31,25 @@ _MOST_RATE_COLUMNS = 15  # that fit in an expression
 
 
 def propose_currency(proposal: Proposal) -> None:
-    amount = (
-        proposal.column_of("amount") or proposal.column_of("amount", "debit") or proposal.column_of("amount", "credit")
-    )
+    amount = next(iter(proposal.amount_columns().values()), None)
     if expression := proposal.keys.get("derived", {}).get(proposal.keys["amount"].get("column")):
         amount = next(filter(None, map(proposal.column, sorted(expression_inputs(expression)))), None)
     if amount is None:
         return
     column = proposal.column_of("currency") or _currency_of(proposal, amount)
     shown = currency_shown(amount.values, amount.name)
-    if column is None or (shown and shown.lower() in amount.words and set(_codes(column).drop_nulls()) != {shown}):
+    is_in_heading = shown and shown.lower() in amount.words
+    if column is None or (is_in_heading and set(currency_codes(column.text).drop_nulls()) != {shown}):
         if shown:
-            proposal.keys["currency"], proposal.notes["currency"] = {"base": shown}, "from the amounts' sign"
+            proposal.set("currency", {"base": shown}, "from the amounts' sign")
         return
     if column.is_empty:
         del proposal.keys["currency"]
         return
-    proposal.take("currency", column, base=ColumnProfile(column.name, _codes(column)).commonest(1)[0])
-    if not _propose_converted_amount(proposal, amount, _codes(column)):
-        _propose_rate_column(proposal, _codes(column))
+    codes = currency_codes(column.text)
+    proposal.take("currency", column, base=ColumnProfile(column.name, codes).commonest(1)[0])
+    if not _propose_converted_amount(proposal, amount, codes):
+        _propose_rate_column(proposal, codes)
     ask_for_rates(proposal)
 
 
@@ -63,22 +64,19 @@ def ask_for_rates(proposal: Proposal) -> None:
             return
         codes = codes.filter(rates.text.is_null())
     for code in codes.drop_nulls().unique(maintain_order=True).head(_MOST_QUESTIONS):
-        if code != currency["base"] and code not in currency.get("rates", {}) and masked(code[:32]) == code:
+        has_rate = code == currency["base"] or code in currency.get("rates", {})
+        if not has_rate and masked(code[:MAX_CODE_CHARACTERS]) == code:
             key = f"currency.rates.{code}"
             leave_out = Choice(f"Leave out the rows in {quoted(code)}", {key: None})
             text = f"{quoted(code)} has no rate. What is one unit of it worth in {quoted(currency['base'])}?"
             proposal.ask(Question(key, text, (leave_out,), example="1.08", provisional=leave_out))
 
 
-def _codes(column: ColumnProfile) -> pl.Series:
-    return currency_codes(column.text)
-
-
 def _holds_currencies(column: ColumnProfile) -> bool:
     if column.is_time or not 0 < len(column.values) <= 200:
         return False
     if column.numbers is not None:
-        return column.has(_CURRENCY) and ColumnProfile(column.name, _codes(column)).fits("^[A-Z]{3}$")
+        return column.has(_CURRENCY) and ColumnProfile(column.name, currency_codes(column.text)).fits("^[A-Z]{3}$")
     return column.has(_CURRENCY) or (column.fits("^[A-Za-z]{3}$") and column.commonest(1)[0].upper() in _DOLLARS)
 
 
@@ -99,12 +97,9 @@ def _propose_converted_amount(proposal: Proposal, amount: ColumnProfile, codes: 
         return False
     for converted in proposal.columns:
         is_named = converted.has("amount amt total gross value") and not converted.has("refunded fee net tax")
-        if (
-            converted.use
-            or converted.numbers is None
-            or not is_named
-            or not (base := _one_currency(proposal, converted))
-        ):
+        if converted.use or converted.numbers is None or not is_named:
+            continue
+        if not (base := _one_currency(proposal, converted)):
             continue
         rates = (converted.numbers / amount.numbers).abs()
         rates = rates.set(~(rates.is_finite() & (rates > 0)).fill_null(False), None)
@@ -135,7 +130,7 @@ def _one_currency(proposal: Proposal, amount: ColumnProfile) -> str | None:
     for column in proposal.columns:
         is_its_own = amount.words - _MONEY and column.words - _MONEY == amount.words - _MONEY
         if is_its_own and not column.use and _holds_currencies(column) and len(column.folded) == 1:
-            return str(_codes(column).drop_nulls()[0])
+            return str(currency_codes(column.text).drop_nulls()[0])
     return None
 
 
@@ -153,7 +148,7 @@ def _propose_rate_column(proposal: Proposal, codes: pl.Series) -> None:
     bases = [
         *(code for code, rate in rates.items() if rate == 1),
         *(word.upper() for word in english_words(name) if word.upper() in _DOLLARS),
-        *(_codes(each).drop_nulls()[0] for each in stated),
+        *(currency_codes(each.text).drop_nulls()[0] for each in stated),
         *(code for code in codes.drop_nulls().value_counts(sort=True)[codes.name] if code not in foreign),
     ]
     if not bases and len(rates) == 1:  # all rows are in one currency, so nothing needs converting

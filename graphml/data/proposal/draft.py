@@ -7,7 +7,7 @@ from graphml.data.canonical_names import column_key, fold_word
 from graphml.data.cells import as_words
 from graphml.data.mapping import OPEN
 from graphml.data.proposal.column_profile import ColumnProfile
-from graphml.data.proposal.questions import Choice, Keys, Question, answer, provisional_keys, value_at
+from graphml.data.proposal.questions import Keys, Question, provisional_keys, set_keys, value_at
 
 SOURCE = "source of a derived column"
 
@@ -39,6 +39,10 @@ class Proposal:
         value = (provisional_keys(self.keys, self.questions) if is_open else self.keys).get(key)
         return self.column(value.get(part) if isinstance(value, dict) else value)
 
+    def amount_columns(self) -> dict[str, ColumnProfile]:
+        """The columns of money, by their keys in `amount`."""
+        return {part: column for part in ("column", "debit", "credit") if (column := self.column_of("amount", part))}
+
     def distance(self, column: ColumnProfile, before: ColumnProfile) -> float:
         """In places. Of two neighbours, the one that follows is the nearer."""
         return abs(self.columns.index(column) - self.columns.index(before) - 0.1)
@@ -46,6 +50,10 @@ class Proposal:
     def take(self, key: str, column: ColumnProfile, **details: Any) -> None:
         column.give(key)
         self.keys[key] = column.name if key in ("id", "label") else {"column": column.name, **details}
+
+    def set(self, key: str, value: Any, note: str) -> None:
+        self.keys[key] = value
+        self.notes[key] = note
 
     def derive(self, name: str, expression: str, *sources: ColumnProfile) -> str:
         """Adds a derived column, and returns the name that it got."""
@@ -68,5 +76,5 @@ class Proposal:
 
     def ask(self, question: Question) -> None:
         if value_at(self.keys, question.key) != OPEN:
-            answer(self.keys, Choice("", {question.key: OPEN}))
+            set_keys(self.keys, {question.key: OPEN})
             self.questions.append(question)

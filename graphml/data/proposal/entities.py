@@ -58,7 +58,7 @@ def propose_entities(columns: list[ColumnProfile], two_way: bool = False) -> dic
         if len(parts) > 1:
             entity["columns"] = [part.name for part in parts]
         for part in parts:
-            part.use, part.why_not = f"entity ({entity['type']})", None
+            part.give(f"entity ({entity['type']})")
         entities[column.name] = entity
     for column in unused:
         if not (column.use or column.why_not):
@@ -108,11 +108,8 @@ def _own_tokens(
         if column.use or column.why_not or not is_token(column):
             continue
         sharing = transactions.sharing(column).beside(payers)
-        if (
-            sharing.repeats >= 5
-            and 10 < sharing.distinct <= 1.5 * payers.beside(sharing).distinct
-            and sharing.tells(payers)
-        ):
+        is_about_one_each = 10 < sharing.distinct <= 1.5 * payers.beside(sharing).distinct
+        if sharing.repeats >= 5 and is_about_one_each and sharing.tells(payers):
             tokens.append(column)
     return tokens
 
@@ -186,13 +183,8 @@ def _why_second_best(candidate: EntityCandidate, candidates: Candidates) -> str 
         is_alike = (other.type, other.side) == (candidate.type, candidate.side) and candidate.side != "payee"
         is_surer = other.shape == "card" or (other.is_party and is_plainly_named(other.column))
         is_coarser = sharing.distinct < theirs.beside(sharing).distinct / 3
-        if (
-            is_alike
-            and is_surer
-            and is_coarser
-            and candidate.shape == "code"
-            and not is_plainly_named(candidate.column)
-        ):
+        is_unexplained = candidate.shape == "code" and not is_plainly_named(candidate.column)
+        if is_alike and is_surer and is_coarser and is_unexplained:
             return f"it has one value for many of those in {other.column.name!r}, so it only describes them"
     if candidate.type != "card":
         return None
@@ -209,7 +201,7 @@ def _with_side_of_bank(candidate: EntityCandidate, columns: list[ColumnProfile])
     position = columns.index(candidate.column)
     if candidate.type != "account" or candidate.side or not position or not columns[position - 1].has("bank"):
         return candidate
-    return EntityCandidate(candidate.column, candidate.shape, "account", side_of(columns[position - 1]), is_party=True)
+    return replace(candidate, side=side_of(columns[position - 1]), is_party=True)
 
 
 def _with_side_of_customer(candidate: EntityCandidate, candidates: Candidates) -> EntityCandidate:

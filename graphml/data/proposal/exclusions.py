@@ -28,9 +28,9 @@ def why_personal(column: ColumnProfile) -> str | None:
 
 
 def why_listed(column: ColumnProfile) -> str | None:
-    return (
-        "it is inside a list, and so is blank where that has several items" if f"{ONLY_ITEM}." in column.name else None
-    )
+    if f"{ONLY_ITEM}." in column.name:
+        return "it is inside a list, and so is blank where that has several items"
+    return None
 
 
 def why_a_name(column: ColumnProfile) -> str | None:

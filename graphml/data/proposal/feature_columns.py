@@ -42,14 +42,13 @@ def propose_features(proposal: Proposal) -> None:
     ages, amount = _propose_ages(proposal), proposal.column_of("amount")
     whole = amount.filled if amount and proposal.keys.get("lines") == "items" else 1
     for column in proposal.unused():
-        few = len(column.values) <= min(_MAX_CATEGORIES, max(len(column.text) / 2, 10))
+        is_category = len(column.values) <= min(_MAX_CATEGORIES, max(len(column.text) / 2, 10))
+        is_usable = is_category or column.numbers is not None
         if column.is_time or column.is_clock:
             column.why_not = "it is another time"
         elif len(column.values) == 1 and column.filled >= whole:
             column.why_not = "it has one value throughout the first rows"
-        elif column.has("id uuid ref reference index unnamed unix epoch timestamp") or not (
-            few or column.numbers is not None
-        ):
+        elif column.has("id uuid ref reference index unnamed unix epoch timestamp") or not is_usable:
             column.why_not = "it looks like an id or free text; if transactions share it, make it an identifier"
         elif column.words == {"name"}:
             column.why_not = "a model should not judge people by their names"

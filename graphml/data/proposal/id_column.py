@@ -52,8 +52,7 @@ class _Repeats:
 
     @cached_property
     def amounts(self) -> pl.Series:
-        columns = (self.proposal.column_of("amount", part) for part in ("column", "debit", "credit"))
-        numbers = [column.numbers for column in columns if column and column.numbers is not None]
+        numbers = [each.numbers for each in self.proposal.amount_columns().values() if each.numbers is not None]
         return pl.select(pl.coalesce(*numbers, pl.repeat(None, len(self.id.text), dtype=pl.Float64))).to_series()
 
     @cached_property
@@ -169,7 +168,9 @@ def _rank(column: ColumnProfile) -> int:
     """How surely its name says that it names a payment."""
     if not column.has(_ID) or column.has(_OF_A_LINE):
         return 0
-    return 3 if column.has(_PAYMENT) else 2 if column.has("order invoice receipt") else 1
+    if column.has(_PAYMENT):
+        return 3
+    return 2 if column.has("order invoice receipt") else 1
 
 
 def _is_event_log(repeats: _Repeats, own_id: ColumnProfile) -> bool:
@@ -183,13 +184,13 @@ def _propose_lines(repeats: _Repeats, has_rival: bool) -> bool:
     if repeats.are_copies:
         return False
     if steps := repeats.steps(with_retries=not has_rival and _rank(repeats.id) > 0):
-        proposal.keys["lines"], proposal.notes["lines"] = "steps", "the lines of an id are the steps of one payment"
+        proposal.set("lines", "steps", "the lines of an id are the steps of one payment")
         propose_results_of_steps(proposal, steps)
     elif answers := repeats.answers:
-        proposal.keys["lines"], proposal.notes["lines"] = "steps", "the lines of an id are a request and its response"
+        proposal.set("lines", "steps", "the lines of an id are a request and its response")
         propose_results_of_answers(proposal, answers)
     elif repeats.are_items:
-        proposal.keys["lines"], proposal.notes["lines"] = "items", "the lines of an id are the items of one order"
+        proposal.set("lines", "items", "the lines of an id are the items of one order")
         _propose_sum(repeats)
     else:
         return False
@@ -207,9 +208,8 @@ def _propose_sum(repeats: _Repeats) -> None:
     elif repeats.count < _FEWEST_TO_TELL and not amount.has("order grand"):
         text = f"The lines of an order have the same {quoted(amount.name)}. Is that the order's, or each item's?"
         once = Choice("The order's: count it once", {"amount.per_line": None})
-        proposal.ask(
-            Question("amount.per_line", text, (once, Choice("Each item's: add them up", {"amount.per_line": True})))
-        )
+        summed = Choice("Each item's: add them up", {"amount.per_line": True})
+        proposal.ask(Question("amount.per_line", text, (once, summed)))
 
 
 def _propose_unclear_lines(repeats: _Repeats) -> None:

@@ -10,7 +10,7 @@ from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.exclusions import is_chargeback_flag
 from graphml.data.proposal.maturity import USUAL_DAYS
-from graphml.data.proposal.results import RETURNED, declines, meaning_of
+from graphml.data.proposal.results import RETURNED, declines, listed_statuses, meaning_of
 from graphml.data.proposal.times import LABEL_TIME_WORDS, take_time
 from graphml.results import DECLINED
 
@@ -39,8 +39,8 @@ def propose_label(proposal: Proposal) -> pl.Series | None:
         _propose_fraud_steps(proposal)
     if "label" not in proposal.keys and flags:
         return _propose_flag(proposal, flags)
-    proposal.keys["legitimate_after"] = f"{USUAL_DAYS}d"
-    proposal.notes["legitimate_after"] = "a guess: how long it takes until nearly all chargebacks have come in"
+    note = "a guess: how long it takes until nearly all chargebacks have come in"
+    proposal.set("legitimate_after", f"{USUAL_DAYS}d", note)
     list_dispute_words(proposal)
     if (reasons := proposal.column_of("label")) is None:
         return None
@@ -53,9 +53,7 @@ def list_dispute_words(proposal: Proposal) -> None:
     if reasons and values.get("others") and values.get("fraud"):
         others = [*values.get("legitimate", ()), *values.get("unknown", ())]
         if reasons is proposal.column_of("completed"):  # "Declined as fraud" is a result
-            others += [
-                word for name in ("values", "pending", "declined") for word in proposal.keys["completed"].get(name, ())
-            ]
+            others += listed_statuses(proposal.keys["completed"])
         values["fraud"] = _with_words(values["fraud"], fraud_reasons(reasons.commonest(_MOST_WORDS)), others)
     if statuses := proposal.column_of("label_unless"):
         unless = proposal.keys["label_unless"]
@@ -76,11 +74,8 @@ def propose_outcomes(proposal: Proposal) -> None:
 
 def _with_words(listed: list[str], found: list[str], barred: list[str]) -> list[str]:
     known = set(map(fold_word, [*listed, *barred]))
-    return [*listed, *sorted({fold_word(word) for word in found if len(word) <= 200 and not _has_card(word)} - known)]
-
-
-def _has_card(word: str) -> bool:
-    return masked_whole(word) != word
+    without_cards = {fold_word(word) for word in found if len(word) <= 200 and masked_whole(word) == word}
+    return [*listed, *sorted(without_cards - known)]
 
 
 def _propose_disputes(proposal: Proposal) -> None:
@@ -161,13 +156,12 @@ def _propose_flag(proposal: Proposal, flags: dict[ColumnProfile, pl.Series]) -> 
     if known_at := next((column for column in times if column.has(LABEL_TIME_WORDS)), None):
         proposal.keys["label_time"] = take_time(proposal, known_at, "label_time")
         if (known_at.text.is_null() & (flags[label] == "legitimate")).sum() > len(label.text) / 2:
-            proposal.keys["legitimate_after"] = f"{USUAL_DAYS}d"
-            proposal.notes["legitimate_after"] = "a guess: how long it takes until nearly all fraud has been reported"
+            note = "a guess: how long it takes until nearly all fraud has been reported"
+            proposal.set("legitimate_after", f"{USUAL_DAYS}d", note)
     else:
         _propose_delay(proposal, "7d")
     return flags[label].replace_strict({"fraud": True, "legitimate": False}, default=None, return_dtype=pl.Boolean)
 
 
 def _propose_delay(proposal: Proposal, delay: str) -> None:
-    proposal.keys["label_delay"] = delay
-    proposal.notes["label_delay"] = "a guess: how long it takes until a transaction's label is known"
+    proposal.set("label_delay", delay, "a guess: how long it takes until a transaction's label is known")

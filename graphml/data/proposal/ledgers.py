@@ -4,6 +4,7 @@ from graphml.data.canonical_names import fold_word, masked
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.glossary import english_words
+from graphml.data.proposal.questions import set_keys
 from graphml.data.proposal.results import RETURNED, holds_statuses, is_no_payment, meaning_of
 
 _TYPES = ({"type"}, {"kind"}, {"category"})
@@ -29,7 +30,7 @@ def propose_skipped_lines(proposal: Proposal) -> None:
             words.update(() if listed else _USUAL_OTHERS)
             words.update({"credit"} if "sale" in column.folded else ())
             words -= _keep_disputes_as_steps(proposal, column, others)
-            proposal.keys["skip"] = [*proposal.keys.get("skip", ()), {"column": column.name, "values": sorted(words)}]
+            set_keys(proposal.keys, {"skip": [{"column": column.name, "values": sorted(words)}]})
             proposal.notes["skip"] = "these lines are no payments"
             proposal.drop_skipped_lines()
             return
@@ -43,7 +44,7 @@ def propose_skipped_footer(proposal: Proposal) -> None:
             continue
         has_time = any(each.is_time and each.text.last() not in (None, last) for each in proposal.columns)
         if not has_time and (column.text == last).sum() == 1:
-            proposal.keys["skip"] = [*proposal.keys.get("skip", ()), {"column": column.name, "values": [last]}]
+            set_keys(proposal.keys, {"skip": [{"column": column.name, "values": [last]}]})
 
 
 def list_skipped_types(proposal: Proposal) -> None:
@@ -82,7 +83,7 @@ def _keep_disputes_as_steps(proposal: Proposal, types: ColumnProfile, others: li
         if is_id and column.text.filter(is_dispute).is_in(ids.implode()).any():
             proposal.take("id", column)
             proposal.take("completed", types, values=types.among(is_sale).values.to_list(), declined=[])
-            proposal.keys["lines"], proposal.notes["lines"] = "steps", "a dispute's line labels its payment"
+            proposal.set("lines", "steps", "a dispute's line labels its payment")
             return types.among(is_dispute).folded
     return set()
 

@@ -23,11 +23,7 @@ def preview(proposal: Proposal, path: Path, progress: Progress = silent) -> tupl
             if question and question.choices and question.key not in proposal.keys:
                 proposal.ask(question)
                 continue
-            if _is_settled_enough(proposal):
+            if all(each.provisional for each in proposal.questions):
                 raise InputError(f"The proposed mapping needs a correction. {error}") from None
             return None
-        return (mapping, summary) if _is_settled_enough(proposal) else None
-
-
-def _is_settled_enough(proposal: Proposal) -> bool:
-    return all(question.provisional for question in proposal.questions)
+        return (mapping, summary) if all(each.provisional for each in proposal.questions) else None

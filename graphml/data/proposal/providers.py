@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict
 
-from graphml.data.canonical_names import fits_pattern, fold_name
+from graphml.data.canonical_names import fits_patterns, fold_name
 from graphml.data.derived.syntax import expression_inputs
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import SOURCE, Proposal
@@ -49,9 +49,10 @@ def apply_layout(proposal: Proposal) -> Layout | None:
 
 def leave_out_others(proposal: Proposal, layout: Layout) -> None:
     for column in proposal.unused():
-        reasons = (reason for reason, patterns in layout.left_out.items() if _matches(column, patterns))
-        unknown = None if _matches(column, layout.proposed) else f"the mapping for {layout.provider} has no use for it"
-        column.why_not = next(reasons, unknown)
+        name = fold_name(column.name)
+        reasons = (reason for reason, patterns in layout.left_out.items() if fits_patterns(name, patterns))
+        unknown = f"the mapping for {layout.provider} has no use for it"
+        column.why_not = next(reasons, None if fits_patterns(name, layout.proposed) else unknown)
 
 
 def expect_disputes(proposal: Proposal, layout: Layout) -> None:
@@ -69,10 +70,6 @@ def expect_disputes(proposal: Proposal, layout: Layout) -> None:
 def layouts() -> list[Layout]:
     paths = sorted(files(__package__).joinpath("layouts").iterdir(), key=lambda path: path.name)
     return [Layout(**tomllib.loads(path.read_text(encoding="utf-8"))) for path in paths if path.name.endswith(".toml")]
-
-
-def _matches(column: ColumnProfile, patterns: list[str]) -> bool:
-    return any(fits_pattern(fold_name(column.name), pattern) for pattern in patterns)
 
 
 class _Fit:

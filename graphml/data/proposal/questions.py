@@ -67,13 +67,14 @@ def provisional_keys(keys: Keys, questions: Iterable[Question]) -> Keys:
     """With each question answered as it most likely will be, or else by its first choice or its example."""
     keys = copy.deepcopy(keys)
     for question in still_open(questions, keys):
-        choices = (*question.choices, Choice("", {question.key: question.example}))
-        answer(keys, question.provisional or choices[0])
+        choice = question.provisional or next(iter(question.choices), None)
+        set_keys(keys, choice.keys if choice else {question.key: question.example})
     return keys
 
 
-def answer(keys: Keys, choice: Choice) -> None:
-    for path, value in choice.keys.items():
+def set_keys(keys: Keys, edits: Keys) -> None:
+    """Applies edits, which are as a `Choice`'s keys, to a mapping's keys."""
+    for path, value in edits.items():
         *tables, key = _steps(path)
         if value is None and not isinstance(value_at(keys, ".".join(tables)) if tables else keys, dict):
             continue

@@ -11,6 +11,7 @@ from anyascii import anyascii
 from graphml.data.canonical_names import fold_word, masked, quoted
 from graphml.data.cells import as_words
 from graphml.data.disputes import is_fraud_reason
+from graphml.data.mapping_parts import USUAL_PENDING
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import SOURCE, Proposal
 from graphml.data.proposal.questions import Choice, Keys, Question
@@ -73,12 +74,16 @@ def propose_result(proposal: Proposal) -> None:
             propose(proposal)
 
 
+def listed_statuses(completed: Keys) -> list[str]:
+    return [word for name in ("values", "pending", "declined") for word in completed.get(name, ())]
+
+
 def list_statuses(proposal: Proposal) -> None:
     """Gives each word of the file that the mapping lacks its result, or asks for it."""
     completed, column = proposal.keys.get("completed", {}), proposal.column_of("completed")
     if column is None or "declined" not in completed:  # then every other word is a decline
         return
-    listed = {fold_word(word) for name in set(_LISTS.values()) for word in completed.get(name, ())}
+    listed = set(map(fold_word, listed_statuses(completed)))
     unknown, are_steps = [], proposal.keys.get("lines") == "steps"
     for status in column.commonest(100):
         if (word := fold_word(status)) in listed or masked(status) != status:
@@ -154,12 +159,8 @@ def declines(proposal: Proposal) -> pl.Series | None:
 def _propose_statuses(proposal: Proposal) -> None:
     def rank(column: ColumnProfile) -> tuple[bool, ...]:
         declined = DECLINED in map(meaning_of, column.values)
-        return (
-            declined and column.has("payment financial"),
-            declined,
-            column.has("payment financial"),
-            column.has(_STATUS),
-        )
+        is_of_payment = column.has("payment financial")
+        return (declined and is_of_payment, declined, is_of_payment, column.has(_STATUS))
 
     if not (columns := list(filter(holds_statuses, proposal.unused()))):
         return
@@ -188,7 +189,7 @@ def _usual_lists(column: ColumnProfile, without: str = "") -> dict[str, list[str
 
 def _translate_lists(completed: Keys, column: ColumnProfile) -> None:
     """A provider's layout has English words, and its file may be in another language."""
-    listed = {fold_word(word) for name in set(_LISTS.values()) for word in completed.get(name, ())}
+    listed = set(map(fold_word, listed_statuses(completed)))
     for language in _languages_of(column)[:-1]:
         for kind, words in language.items():
             added = [word for word in words if fold_word(word) not in listed]
@@ -264,7 +265,8 @@ def _stems(status: str) -> str:
 
 @cache
 def _meanings() -> dict[str, str]:
-    return {_stems(word): kind for kinds in _languages().values() for kind, words in kinds.items() for word in words}
+    word_lists = [{PENDING: list(USUAL_PENDING)}, *_languages().values()]
+    return {_stems(word): kind for kinds in word_lists for kind, words in kinds.items() for word in words}
 
 
 @cache

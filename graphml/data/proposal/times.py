@@ -89,9 +89,8 @@ def settle_zone_names(proposal: Proposal) -> None:
             spec["zone"] = fitting[0]
         elif len(places) > 1 and proposal.keys.get("timezone") not in places:
             choices = options("time.zone", {place: place.replace("_", " ") for place in places})
-            proposal.ask(
-                Question("time.zone", f"Several time zones are called {quoted(name)}. Which is meant?", choices)
-            )
+            text = f"Several time zones are called {quoted(name)}. Which is meant?"
+            proposal.ask(Question("time.zone", text, choices))
         if "zone" in spec:
             return
 
@@ -110,9 +109,8 @@ def _likeliest(proposal: Proposal) -> ColumnProfile | None:
         is_real = column.is_time or bool(column.epoch_unit and column.has(f"{_TIME} created"))
         has_clock = column.fits(":") or bool(column.epoch_unit) or _clock_for(proposal, column) is not None
         is_zoned = bool(_zone_in(column.name)) or column.fits(_OFFSET)
-        is_own = not column.has(_OF_SOMETHING_ELSE) and not (
-            column.has("created") and column.has("account customer user")
-        )
+        is_sign_up = column.has("created") and column.has("account customer user")
+        is_own = not column.has(_OF_SOMETHING_ELSE) and not is_sign_up
         return (is_own, is_real, column.filled > 0.9, not column.has(_LATER), has_clock, column.has(_TIME), is_zoned)
 
     def may_be_time(column: ColumnProfile) -> bool:

@@ -5,14 +5,12 @@ from typing import Literal
 import polars as pl
 
 from graphml.data.ibans import IBAN_LIKE, compact_iban
-from graphml.data.proposal.column_profile import ColumnProfile
+from graphml.data.proposal.column_profile import MOST, VALUES_TRIED, ColumnProfile, mostly
 
 Shape = Literal[
     "iban", "email", "ip", "phone", "card", "masked card", "last four", "expiry", "decimal", "words", "code"
 ]
 
-_SAMPLED = 500
-_MOST = 0.8
 _MASK = r"[*xX•#·. \-]"
 _PATTERNS: dict[Shape, str] = {
     "email": r"^(?:[^<>@]*<)?[^@\s]+@[^@\s]+\.[^@\s]+$",
@@ -27,8 +25,8 @@ _IP = r"(?i)^(?:(?:\d{1,3}\.){3}\d{1,3}|(?:[\da-f]{1,4}:){7}[\da-f]{1,4}|[\da-f:
 
 def shape_of(column: ColumnProfile) -> Shape:
     """Several words with no digit, as in a name, are "words", and any other key is a "code"."""
-    values = column.values.head(_SAMPLED)
-    if mostly(values, IBAN_LIKE) and sum(bool(compact_iban(value)) for value in values) >= _MOST * len(values):
+    values = column.values.head(VALUES_TRIED)
+    if mostly(values, IBAN_LIKE) and sum(bool(compact_iban(value)) for value in values) >= MOST * len(values):
         return "iban"
     if column.holds_ips or (values.str.contains(":").any() and mostly(values, _IP)):
         return "ip"
@@ -40,11 +38,6 @@ def shape_of(column: ColumnProfile) -> Shape:
     if _are_last_fours(values):
         return "last four"
     return "decimal" if values.str.contains(r"^-?\d+[.,]\d*[1-9]\d*$").any() else "code"
-
-
-def mostly(values: pl.Series, pattern: str) -> bool:
-    first = values.head(_SAMPLED)
-    return len(first) > 0 and first.str.contains(pattern).sum() >= _MOST * len(first)
 
 
 def _are_last_fours(values: pl.Series) -> bool:

@@ -6,7 +6,7 @@ import pytest
 
 from graphml.data.mapping import parse_mapping
 from graphml.data.proposal.propose import propose_mapping
-from graphml.data.proposal.questions import answer
+from graphml.data.proposal.questions import set_keys
 from graphml.data.proposal.toml_writer import keys_toml
 from graphml.data.summary import summarise
 from tests.graphml.data.proposal.shop import paid, payments, read_right, totals, truth, write
@@ -174,7 +174,7 @@ def test_a_result_in_codes_is_asked_about(tmp_path, name, good, bad):
     path = write(tmp_path / "file.csv", ROWS, lambda p: plain(p, "status", **{name: p.say(good, declined=bad)}))
     proposal = propose_mapping(path)
     for question, choice in zip(proposal.questions, (0, 2), strict=True):
-        answer(proposal.keys, question.choices[choice])
+        set_keys(proposal.keys, question.choices[choice].keys)
     mapping = parse_mapping(keys_toml(proposal.keys), "The mapping")
     assert totals(summarise(path, mapping), mapping, truth(ROWS)) == truth(ROWS)
 

@@ -10,7 +10,7 @@ from graphml.data.mapping import parse_mapping, toml_keys
 from graphml.data.proposal import column_profile
 from graphml.data.proposal.preview import preview
 from graphml.data.proposal.propose import propose_mapping
-from graphml.data.proposal.questions import answer
+from graphml.data.proposal.questions import set_keys
 from graphml.data.proposal.toml_writer import keys_toml, proposal_toml
 from graphml.data.summary import summarise
 from graphml.errors import InputError
@@ -49,7 +49,7 @@ def test_an_open_choice_is_asked_and_keeps_the_saved_proposal_from_use(tmp_path,
         parse_mapping(proposal_toml(proposal))
     found = []
     for choice in question.choices:
-        answer(keys := copy.deepcopy(proposal.keys), choice)
+        set_keys(keys := copy.deepcopy(proposal.keys), choice.keys)
         mapping = parse_mapping(keys_toml(keys))
         value = totals(summarise(path, mapping), mapping, [total])[total]
         found.append(value[:13] if isinstance(value, str) else value)
@@ -81,7 +81,7 @@ def test_a_files_text_stays_text_in_a_question(tmp_path):
     proposal = propose_mapping(path)
     with pytest.raises(InputError, match="is an open question"):
         parse_mapping(proposal_toml(proposal))
-    answer(proposal.keys, proposal.questions[0].choices[2])
+    set_keys(proposal.keys, proposal.questions[0].choices[2].keys)
     mapping = parse_mapping(keys_toml(proposal.keys))
     assert (mapping.id, summarise(path, mapping).attempts) == (None, 2)
 
