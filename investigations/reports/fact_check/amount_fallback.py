@@ -18,15 +18,7 @@ from investigations.reports.fact_check.tokens import PARTIES, Tag, Token
 MOST_AMOUNTS = 4
 MOST_NAMED = 6
 MOST_TRIES = 200
-_PLACED = (
-    Tag.PARTY,
-    Tag.ROW,
-    Tag.DATE,
-    Tag.TIME,
-    Tag.COUNT,
-    Tag.GROUP,
-    Tag.STATUS,
-)
+_PLACED = (Tag.PARTY, Tag.ROW, Tag.DATE, Tag.TIME, Tag.COUNT, Tag.GROUP, Tag.STATUS)
 _UNTESTED = (Tag.DURATION, Tag.NUMBER, Tag.NAME)
 
 
@@ -43,9 +35,9 @@ class AmountFallback:
 
     def rows(self) -> Rows:
         """The transactions that hold all of the sentence's facts together, if any do."""
-        if not self._can_tell():
+        if not self._applies():
             return frozenset()
-        meant = [[rows for rows in self._meant_by(amount) if self._is_told(rows)] for amount in self.amounts]
+        meant = [[rows for rows in self._meant_by(amount) if self._is_fully_described(rows)] for amount in self.amounts]
         for picked in islice(product(*meant), MOST_TRIES):
             if len(set(picked)) == len(picked) and (self._in_runs(picked) or self._in_step(picked)):
                 return frozenset().union(*picked)
@@ -62,7 +54,7 @@ class AmountFallback:
         misread = "subject" in token.marks and len(self.amounts) == 1 and others == {token.role}
         return replace(token, role="any") if misread or "guessed" in token.marks else token
 
-    def _can_tell(self) -> bool:
+    def _applies(self) -> bool:
         stands_in = any(t.tag is Tag.PRONOUN and not t.noun and t.role in OPPOSITE for t in self.tokens)
         ranks = {token.value for token in self.tokens if token.tag is Tag.EXTREME}
         return (
@@ -77,20 +69,20 @@ class AmountFallback:
         )
 
     def _meant_by(self, amount: Token) -> Iterator[Rows]:
-        index, said = self.index, amount.value
+        index, stated = self.index, amount.value
         if not any(claim.has_cue("total") for claim in self.claims) or len(self.amounts) > 1:
             for row in sorted(self.touched):
                 entry = index.entries[row]
-                if said.is_in(entry.currency) and not said.hedge and said.fit(entry.amount) is Fit.YES:
+                if stated.is_in(entry.currency) and not stated.hedge and stated.fit(entry.amount) is Fit.YES:
                     yield frozenset([row])
         sides = [[index.everything, *(index.rows_of(name.value, role) for name in self.names)] for role in OPPOSITE]
         for scope in {payers & payees for payers, payees in product(*sides)}:
             for rows in {scope & whole for whole in self.wholes}:
                 totals = sums_of(rows, index).items()
-                if any(said.is_in(currency) and said.fit(total) is Fit.YES for currency, total in totals):
+                if any(stated.is_in(currency) and stated.fit(total) is Fit.YES for currency, total in totals):
                     yield rows
 
-    def _is_told(self, rows: Rows) -> bool:
+    def _is_fully_described(self, rows: Rows) -> bool:
         """Whatever the sentence gives of any transaction (a payer, a payee, a day), it gives of these."""
         index = self.index
         roles = {token.role for token in self.tokens if token.tag in PARTIES and token.tag is not Tag.GROUP}
@@ -115,7 +107,8 @@ class AmountFallback:
             passed = sum(amount.start < token.start for amount in self.amounts)
             near = list(range(max(reached, passed - 1), min(passed + 1, len(picked))))
             near = [place for place in near if not self._parted(token, self.amounts[place])] or near
-            if (found := next((place for place in near if self._fits(token, picked[place])), None)) is None:
+            found = next((place for place in near if self._fits(token, picked[place])), None)
+            if found is None:
                 return False
             reached = found
         return True
@@ -145,5 +138,5 @@ class AmountFallback:
         if token.tag is Tag.DATE:
             days = {index.days[min(rows)], index.days[max(rows)]}
             return all({each.value.first, each.value.last} <= days for each in token.items)
-        [choice] = resolve(token, index, Discourse())
-        return rows <= choice.rows and all(rows & own for _, own in choice.each)
+        [selection] = resolve(token, index, Discourse())
+        return rows <= selection.rows and all(rows & own for _, own in selection.each)

@@ -1,4 +1,4 @@
-"""Checks a narrative sentence by sentence."""
+"""The fact checker's entry point, which runs the pipeline on a narrative sentence by sentence."""
 
 from investigations.reports.evidence import Evidence
 from investigations.reports.fact_check.claim_extraction import extract_claims
@@ -23,7 +23,7 @@ def check(narrative: Narrative, sheet: Evidence) -> CheckResult:
 
 
 class FactChecker:
-    """For checking several texts against one sheet. Citations play no part in a verdict: a model can cite anything."""
+    """A checker of any number of texts against one sheet. Citations play no part: a model can cite anything."""
 
     def __init__(self, sheet: Evidence) -> None:
         self.index = EvidenceIndex(sheet)
@@ -32,12 +32,13 @@ class FactChecker:
 
     def check(self, narrative: Narrative) -> CheckResult:
         text, discourse = narrative.text, Discourse()
-        reads = tokenise(text, self.names)
+        tokenised = tokenise(text, self.names)
         sentences: list[CheckedSentence] = []
         facts: list[Token] = []
-        heading: Claim | None = None
-        for place, each in enumerate(reads):
-            written, gap = text[each.start : each.end], text[reads[place - 1].end if place else 0 : each.start]
+        heading: Claim | None = None  # the claim that ended in a colon above this list
+        for place, each in enumerate(tokenised):
+            written = text[each.start : each.end]
+            gap = text[tokenised[place - 1].end if place else 0 : each.start]
             if "\n" not in gap or (gap.count("\n") > 1 and not text[: each.start].rstrip().endswith(":")):
                 heading = None
             sentence = SentenceCheck(self.index, self.outside, discourse, text, [], findings=each.findings)
@@ -48,9 +49,10 @@ class FactChecker:
             else:
                 assign_roles(each.tokens, self.index)
                 sentence.claims = extract_claims(each.tokens, heading)
-                sentence.declined_next = any(map(_says_it_failed, reads[place + 1 : place + 2]))
+                sentence.declined_next = any(map(_reports_a_decline, tokenised[place + 1 : place + 2]))
                 sentence.run()
-                heading = sentence.claims[-1] if written.endswith(":") and _is_heading(sentence.claims[-1]) else heading
+                if written.endswith(":") and _is_heading(sentence.claims[-1]):
+                    heading = sentence.claims[-1]
             sentences.append(self._result(each, sentence, narrative))
             if sentences[-1].status != SentenceStatus.CONTRADICTED:
                 facts += facts_in(each.tokens)
@@ -60,7 +62,7 @@ class FactChecker:
         text = narrative.text[each.start : each.end]
         wrong = [finding for finding in checked.findings if not finding.doubt]
         settled = (checked.evidence or checked.verified) and not checked.findings
-        shown = {(f.token.start, f.token.end, f.message): None for f in wrong or checked.findings}
+        spans = {(f.token.start, f.token.end, f.message): None for f in wrong or checked.findings}
         return CheckedSentence(
             start=each.start,
             end=each.end,
@@ -70,7 +72,7 @@ class FactChecker:
             else SentenceStatus.SUPPORTED
             if settled
             else SentenceStatus.NOT_CHECKABLE,
-            problems=[Problem(start=max(a, each.start), end=max(b, each.start), message=said) for a, b, said in shown],
+            problems=[Problem(start=max(a, each.start), end=max(b, each.start), message=why) for a, b, why in spans],
             evidence=list(dict.fromkeys([*narrative.citations.get(text, []), *checked.evidence])),
             rows=[entry.seq for entry in self.index.at(checked.rows)],
         )
@@ -80,11 +82,11 @@ def _is_heading(claim: Claim) -> bool:
     return claim.verb.tag is Tag.VERB or any(is_party(key) or key == "status" for key in claim.stated)
 
 
-def _says_it_failed(sentence: TokenisedSentence) -> bool:
+def _reports_a_decline(sentence: TokenisedSentence) -> bool:
     """As "It was declined" and "Two of these were declined" do."""
     words = {token.text for token in sentence.tokens}
     refers = words & {"it", "these", "them", "this", "the", "they", "both"}
-    named = any(token.tag in FACTS and token.tag not in (Tag.COUNT, Tag.AMOUNT) for token in sentence.tokens)
-    figures = any(token.tag in FACTS for token in sentence.tokens)
+    facts = {token.tag for token in sentence.tokens if token.tag in FACTS}
     failed = any(token.means(Tag.STATUS, "attempted", "pending") for token in sentence.tokens)
-    return bool(refers) and failed and not named and (not figures or bool(words & {"these", "them"}))
+    counts_them = facts <= {Tag.COUNT, Tag.AMOUNT} and bool(words & {"these", "them"})
+    return bool(refers) and failed and (not facts or counts_them)

@@ -1,4 +1,4 @@
-"""Joins tokens into phrases: a number with what it counts, a name with what it is called, ranges and lists."""
+"""The chunker: it joins a number with what it counts, a name with what it is called, and ranges and lists."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from investigations.reports.fact_check.party_labels import (
     label_by_predicate,
     labels_of,
 )
-from investigations.reports.fact_check.tokens import Finding, Tag, Token, at
+from investigations.reports.fact_check.tokens import Finding, Tag, Token, at, from_end, has_tag
 
 _LISTED = (Tag.PARTY, Tag.ROW, Tag.AMOUNT, Tag.DATE, Tag.TIME, Tag.COUNT)
 _INTRODUCING = (",", ":", "(", "-", "namely", "including", "such as", "among them", "were", "are")
@@ -35,12 +35,12 @@ def _join_lists(tokens: list[Token], index: EvidenceIndex) -> list[Token]:
     place = 0
     while place < len(tokens):
         first, ends = tokens[place], [place]
-        closed = 0
+        closed = False  # by "and" or "or"
         while first.tag in _LISTED and not closed:
             following = ends[-1] + 1
             links = [at(tokens, following).text, at(tokens, following + 1).text]
-            step = 2 if links in ([",", "and"], [",", "or"]) else 1 if links[0] in (",", "and", "or", "&") else 0
-            if not step or not _alike(first, at(tokens, following + step), index):
+            step = 2 if links in ([",", "and"], [",", "or"]) else 1
+            if links[0] not in (",", "and", "or", "&") or not _alike(first, at(tokens, following + step), index):
                 break
             ends.append(following + step)
             closed = links[step - 1] != ","
@@ -86,19 +86,15 @@ def _starts_clause(tokens: list[Token], first: int, last: int) -> bool:
     if not any(token.tag in (Tag.VERB, Tag.AMOUNT) or token.means(Tag.AUXILIARY, "be") for token in before):
         return False
     if tokens[first].tag is Tag.AMOUNT:
-        directed = after.tag is Tag.PREPOSITION and after.value == "to" and before[-1].tag is Tag.PARTY
+        directed = after.means(Tag.PREPOSITION, "to") and before[-1].tag is Tag.PARTY
         return after.tag is Tag.AUXILIARY or (
             directed and tokens[first].value.currencies == tokens[last].value.currencies
         )
     if tokens[first].tag is not Tag.PARTY:
         return False
     finite = after.tag in (Tag.VERB, Tag.AUXILIARY) or after.text in ("attempted", "tried")
-    reduced = (
-        at(before, len(before) - 1).tag is Tag.PREPOSITION
-        and not any(t.tag is Tag.AMOUNT for t in before)
-        and after.text == "were"
-    )
-    gapped = after.tag is Tag.AMOUNT and any(token.tag is Tag.AMOUNT for token in before)
+    reduced = from_end(before).tag is Tag.PREPOSITION and not has_tag(before, Tag.AMOUNT) and after.text == "were"
+    gapped = after.tag is Tag.AMOUNT and has_tag(before, Tag.AMOUNT)
     return (finite and not after.text.endswith("ing") and not reduced) or gapped
 
 
@@ -128,18 +124,14 @@ def _join_members(tokens: list[Token], findings: list[Finding]) -> list[Token]:
                     token.marks |= _called(head) | ({"apposed"} if links else set())
                     while result and result[-1].tag is Tag.DETERMINER:
                         result.pop()
-        elif (
-            token.tag in (Tag.COUNT, Tag.GROUP)
-            and "partial" in token.marks
-            and at(result, len(result) - 1).text == "and"
-        ):
-            named = at(result, len(result) - 2)
+        elif token.tag in (Tag.COUNT, Tag.GROUP) and "partial" in token.marks and from_end(result).text == "and":
+            named = from_end(result, 2)
             if named.tag is Tag.PARTY and (token.tag is Tag.GROUP or at(tokens, place + 1).text == "others"):
                 token.tag, token.named, result[-2:] = Tag.GROUP, named.items, []
                 token.noun = token.noun or type_noun(next(iter(named.value)).type)
                 token.value = replace(token.value, value=token.value.value + len(named.items))
                 token.marks -= {"partial", "bare"}
-        elif token.text in (",", ")", "-") and "apposed" in at(result, len(result) - 1).marks:
+        elif token.text in (",", ")", "-") and "apposed" in from_end(result).marks:
             result[-1].marks.discard("apposed")
             if token.text == ")" or at(tokens, place + 1).tag in (Tag.VERB, Tag.AUXILIARY):
                 continue

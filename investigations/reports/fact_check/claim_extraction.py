@@ -1,4 +1,4 @@
-"""Splits a sentence into claims, each about one set of transactions."""
+"""Claim extraction: a sentence is cut into claims, each about one set of transactions."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -12,7 +12,7 @@ from investigations.reports.fact_check.ellipsis import (
     inherit_from_later,
 )
 from investigations.reports.fact_check.semantic_roles import OPPOSITE, role_of_subject
-from investigations.reports.fact_check.tokens import MEASURES, PARTIES, Tag, Token, at
+from investigations.reports.fact_check.tokens import MEASURES, NOTHING, PARTIES, Tag, Token, at, has_tag
 
 _STRENGTH = {";": 5, "part": 4, "but": 4, "and": 3, "after": 3, "which": 2, "comma": 1, "(": 1, ")": 1}
 
@@ -44,7 +44,7 @@ def extract_claims(tokens: list[Token], heading: Claim | None = None) -> list[Cl
 
 def _host(claim: Claim, earlier: list[Claim]) -> Claim | None:
     """The claim that this one only adds to, as in "$5 reached B, sent by A" and "sent $5 of the $9 it got to B"."""
-    if not earlier or not claim.stated or any(token.tag in MEASURES for token in claim.stated.values()):
+    if not earlier or not claim.stated or has_tag(claim.stated.values(), *MEASURES):
         return None
     stray = not claim.has(Tag.SEPARATOR) and not claim.has(Tag.VERB) and len(earlier) > 1
     host = earlier[-2] if stray and earlier[-1].tokens[0].text == "the" else earlier[-1]
@@ -68,9 +68,7 @@ def _drop_idle_words(tokens: list[Token]) -> None:
                 place == 0 and after.text == ","
             ):
                 token.tag = Tag.WORD
-        elif token.tag is Tag.EXTREME and any(
-            t.tag is Tag.DATE and t.value.form == "range" for t in tokens[place:][:4]
-        ):
+        elif token.tag is Tag.EXTREME and any(t.is_date("range") for t in tokens[place:][:4]):
             token.tag = Tag.WORD
         elif token.tag is Tag.AMOUNT and before.text == "the" and at(tokens, place - 2).text == "of":
             if after.text in ("that", "which") or after.tag in (Tag.PARTY, Tag.PRONOUN, Tag.VERB):
@@ -113,7 +111,7 @@ def _split(tokens: list[Token]) -> Iterator[list[Token]]:
 def _cut(current: list[Token], token: Token, rest: list[Token]) -> int | None:
     """Where the claim so far ends, if this token can't belong to it."""
     keys = [key_of(each) for each in current]
-    if not any(keys) and not any(each.tag is Tag.VERB for each in current):
+    if not any(keys) and not has_tag(current, Tag.VERB):
         return None
     key, after = key_of(token), at(rest, 0)
     verbs = [n for n, each in enumerate(current) if each.tag is Tag.VERB or each.text in _BEGINNING]
@@ -172,11 +170,11 @@ def _claim(tokens: list[Token]) -> Claim:
     verbs = [token for token in tokens if token.tag is Tag.VERB]
     claim.verb = next((verb for verb in verbs if verb.value not in ("use", "review")), at(verbs, 0))
     claim.subject = next((token for token in tokens if "subject" in token.marks and token.tag in PARTIES), None)
-    acting = claim.subject and claim.subject.role == "any" and claim.subject.tag is not Tag.NAME and len(verbs) > 1
-    acting = acting and not claim.has(Tag.PRONOUN, "former", "latter")
-    if claim.subject and acting and role_of_subject(claim.verb) not in map(key_of, tokens):
-        claim.subject.role = role_of_subject(claim.verb)
-    of_money = role_of_subject(claim.verb) in OPPOSITE or any(t.tag in (Tag.AMOUNT, Tag.THING) for t in tokens)
+    subject = claim.subject or NOTHING
+    undecided = subject.role == "any" and subject.tag is not Tag.NAME and not claim.has(Tag.PRONOUN, "former", "latter")
+    if undecided and len(verbs) > 1 and role_of_subject(claim.verb) not in map(key_of, tokens):
+        subject.role = role_of_subject(claim.verb)
+    of_money = role_of_subject(claim.verb) in OPPOSITE or has_tag(tokens, Tag.AMOUNT, Tag.THING)
     for token in tokens:
         key = key_of(token) if token.tag is not Tag.NAME or of_money else ""
         if key in claim.stated and token.tag is claim.stated[key].tag is Tag.PARTY:

@@ -7,20 +7,16 @@ from investigations.reports.fact_check.semantic_roles import OPPOSITE
 from investigations.reports.fact_check.tokens import NOTHING, PARTIES, Tag, Token, at
 
 Slots = dict[str, Token]
-_KEYS = {
-    Tag.ROW: "row",
-    Tag.DATE: "date",
-    Tag.TIME: "time",
-    Tag.STATUS: "status",
-    Tag.EXTREME: "extreme",
-}
-_KEYS |= {Tag.AMOUNT: "amount", Tag.COUNT: "count", Tag.DURATION: "duration"}
+_NAMED_SLOTS = (Tag.ROW, Tag.DATE, Tag.TIME, Tag.STATUS, Tag.EXTREME, Tag.AMOUNT, Tag.COUNT, Tag.DURATION)
+_KNOWN = ("money", "funds", "sender", "recipient", "payer", "payee")  # after "the"
 _DETAILS = ("amount", "sum", "value", "date", "time")
 _DOCUMENTS = ("report", "case", "filing", "narrative", "sar")
 
 
 @dataclass(eq=False)
 class Claim:
+    """A clause's slots, by key: payer, payee, any, via, row, date, time, status, extreme, amount, count, duration."""
+
     tokens: list[Token]
     stated: Slots = field(default_factory=dict)
     implied: Slots = field(default_factory=dict)  # understood from the rest of the sentence
@@ -47,14 +43,7 @@ class Claim:
             points = token.means(Tag.DETERMINER, "this") and after.tag is not Tag.PRONOUN
             if "anaphor" in token.marks or (points and after.text not in _DOCUMENTS):
                 return True
-            known = after.means(Tag.THING, "one") or after.text in (
-                "money",
-                "funds",
-                "sender",
-                "recipient",
-                "payer",
-                "payee",
-            )
+            known = after.means(Tag.THING, "one") or after.text in _KNOWN
             if token.text == "the" and known and not {"amount", "row"} & self.stated.keys():
                 return True
         return self.elaborates
@@ -71,10 +60,11 @@ class Claim:
 
 
 def key_of(token: Token) -> str:
+    """The slot that a token fills, or nothing."""
     if "whole" in token.marks:
         return "whole"
     if token.tag not in PARTIES:
-        return _KEYS.get(token.tag, "")
+        return token.tag.name.lower() if token.tag in _NAMED_SLOTS else ""
     if token.role in OPPOSITE and "form" not in token.marks:
         return token.role
     if token.tag is Tag.NAME:

@@ -1,4 +1,4 @@
-"""Whether the claims of a sentence, each true on its own, also belong together."""
+"""Consistency checks: whether the claims of a sentence, each true on its own, also belong together."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
@@ -9,24 +9,24 @@ from investigations.reports.fact_check.claims import Claim
 from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows, in_role
 from investigations.reports.fact_check.references import Discourse, resolve
 from investigations.reports.fact_check.semantic_roles import OPPOSITE, UNCLEAR
-from investigations.reports.fact_check.tokens import MEASURES, PARTIES, Finding, Tag, Token
+from investigations.reports.fact_check.tokens import MEASURES, PARTIES, Finding, Tag, Token, has_tag
 from investigations.reports.fact_check.verification import ClaimVerifier, Verification
 
 VerifiedClaims = Sequence[tuple[ClaimVerifier, Verification]]
 
 
-def unattached_facts(held: VerifiedClaims, claims: Sequence[Claim], index: EvidenceIndex) -> Iterator[Finding]:
+def unattached_facts(verified: VerifiedClaims, claims: Sequence[Claim], index: EvidenceIndex) -> Iterator[Finding]:
     """Where an amount points to one transaction, a party or a day in a clause of its own should be that one's too."""
-    measured = [each for _, each in held if "amount" in each.used and len(each.rows) == 1]
+    measured = [each for _, each in verified if "amount" in each.used and len(each.rows) == 1]
     if not measured:
         return
     tokens = [token for claim in claims for token in claim.tokens]
-    told = frozenset().union(*(each.rows for _, each in held if any(t.tag in MEASURES for t in each.used.values())))
-    for verifier, outcome in held:
-        if any(token.tag in MEASURES for token in outcome.used.values()) or verifier.claim.has_cue("then"):
+    measured_rows = frozenset().union(*(each.rows for _, each in verified if has_tag(each.used.values(), *MEASURES)))
+    for verifier, outcome in verified:
+        if has_tag(outcome.used.values(), *MEASURES) or verifier.claim.has_cue("then"):
             continue
         for token in verifier.claim.stated.values():
-            stray = _is_particular(token) and not _rows_of(token, index) & told
+            stray = _is_particular(token) and not _rows_of(token, index) & measured_rows
             lacking = [each for each in measured if stray and _lacks(each, token, tokens, index)]
             if lacking and _stands_apart(verifier.claim):
                 yield Finding(token, "The checker can't tell if this goes with the amount.", doubt=True)
@@ -42,7 +42,7 @@ def unattached_facts(held: VerifiedClaims, claims: Sequence[Claim], index: Evide
 
 
 def _is_particular(token: Token) -> bool:
-    return token.tag in (Tag.PARTY, Tag.ROW) or (token.tag is Tag.DATE and token.value.form == "day")
+    return token.tag in (Tag.PARTY, Tag.ROW) or token.is_date("day")
 
 
 def _rows_of(token: Token, index: EvidenceIndex) -> Rows:
@@ -69,9 +69,9 @@ def _stands_apart(claim: Claim) -> bool:
     return further or claim.verb.value == "use" or claim.has(Tag.THING, "many") or claim.has(Tag.EXTREME)
 
 
-def period_faults(held: VerifiedClaims, index: EvidenceIndex) -> Iterator[Finding]:
+def period_faults(verified: VerifiedClaims, index: EvidenceIndex) -> Iterator[Finding]:
     """A period gives the first and last days of what it dates, or of the whole case, or is whole months."""
-    dated = [(verifier, each, each.used["date"]) for verifier, each in held if "date" in each.used and each.rows]
+    dated = [(verifier, each, each.used["date"]) for verifier, each in verified if "date" in each.used and each.rows]
     for token in dict.fromkeys(token for _, _, token in dated if token.value.form == "range" and not token.listed):
         sharing = [(verifier, outcome) for verifier, outcome, each in dated if each is token]
         when = token.value

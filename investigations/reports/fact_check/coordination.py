@@ -1,4 +1,4 @@
-"""Takes apart a claim that says several things with lists."""
+"""Coordination: a claim with lists, such as "A and B paid $5 and $6", is taken apart into one for each item."""
 
 from dataclasses import replace
 
@@ -7,7 +7,7 @@ from investigations.reports.fact_check.tokens import Tag, Token
 
 
 def expand_lists(claim: Claim) -> list[Slots]:
-    """One set of slots for each thing that a claim with lists says: "A and B paid $5 and $6" says two."""
+    """One set of slots for each thing that the claim says."""
     slots = claim.slots
     lists = {key: token for key, token in slots.items() if token.listed}
     amounts = lists.get("amount")

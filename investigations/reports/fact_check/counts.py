@@ -1,4 +1,4 @@
-"""Tells what each number counts or measures, and joins ranges of amounts."""
+"""Number phrases: what each number counts or measures, and ranges of amounts."""
 
 from dataclasses import replace
 from decimal import Decimal
@@ -6,7 +6,7 @@ from decimal import Decimal
 from investigations.reports.fact_check.evidence_index import EvidenceIndex
 from investigations.reports.fact_check.lexicon import SECONDS
 from investigations.reports.fact_check.quantities import Quantity
-from investigations.reports.fact_check.tokens import Tag, Token, at
+from investigations.reports.fact_check.tokens import Tag, Token, at, from_end, has_tag
 
 _BEFORE_NOUN = (Tag.STATUS, Tag.EXTREME, Tag.WORD, Tag.NOUN)
 
@@ -16,7 +16,7 @@ _PARTIAL = ("another", "further", "additional", "more", "other", "remaining", "o
 def join_ranges(tokens: list[Token]) -> list[Token]:
     result: list[Token] = []
     for token in tokens:
-        opening, low, link = (at(result, len(result) - back) for back in (3, 2, 1))
+        opening, low, link = (from_end(result, back) for back in (3, 2, 1))
         if token.tag is link.tag is Tag.AMOUNT and token.text.startswith("up to") and low.text == "from":
             token.value, opening, low, link = replace(token.value, hedge=""), low, link, replace(link, text="to")
             result.append(link)
@@ -46,7 +46,7 @@ def join_counts(tokens: list[Token], index: EvidenceIndex) -> list[Token]:
         noun, between = at(tokens, last), tokens[place + 1 : last]
         if any(each.text in _PARTIAL for each in [before, *between, noun]):
             token.marks.add("partial")
-        spread = noun.tag in (Tag.NOUN, Tag.THING) and any(each.tag is Tag.AMOUNT for each in tokens[:place])
+        spread = noun.tag in (Tag.NOUN, Tag.THING) and has_tag(tokens[:place], Tag.AMOUNT)
         spread = spread or (place == 0 and at(tokens, last + 1).text == ",")
         if token.text.startswith("over") and spread and before.tag is not Tag.PREPOSITION:
             token.value = replace(token.value, hedge="")  # "$500 over five payments"
@@ -97,7 +97,7 @@ def _is_money(tokens: list[Token], place: int) -> bool:
     before, after = at(tokens, place - 1), at(tokens, place + 1)
     if after.text == "of" or after.tag in (Tag.AUXILIARY, Tag.STATUS):
         return False
-    like_another = any(t.tag is Tag.AMOUNT for t in tokens) and not any(t.tag is Tag.COUNT for t in tokens[:place])
+    like_another = has_tag(tokens, Tag.AMOUNT) and not has_tag(tokens[:place], Tag.COUNT)
     sized = before.text in ("of", "for", "was") or (like_another and tokens[place].value.value > 20)
     return (
         before.means(Tag.VERB, "pay", "receive")
@@ -111,7 +111,7 @@ def _describes(token: Token, following: Token) -> bool:
         return False
     if token.tag is Tag.NOUN:
         return "plural" not in token.marks and following.tag in (Tag.NOUN, Tag.THING)
-    if token.tag is Tag.VERB or token.tag is Tag.AMOUNT:
+    if token.tag in (Tag.VERB, Tag.AMOUNT):
         return following.tag is (Tag.NOUN if token.tag is Tag.VERB else Tag.THING) and token.text[-1] != "s"
     if token.tag is Tag.WORD:
         return not token.text.endswith("s") or token.text.endswith("ous")
@@ -130,10 +130,7 @@ def _settle_bare_counts(tokens: list[Token]) -> None:
     for place, token in enumerate(tokens):
         if "bare" in token.marks:
             ahead = tokens[place + 1 : place + 6] if at(tokens, place + 1).text == "of" else []
-            whole = next(
-                (t for t in ahead if t.tag in (Tag.COUNT, Tag.GROUP, Tag.NOUN, Tag.THING)),
-                None,
-            )
+            whole = next((t for t in ahead if t.tag in (Tag.COUNT, Tag.GROUP, Tag.NOUN, Tag.THING)), None)
             if whole and whole.tag in (Tag.COUNT, Tag.GROUP):
                 whole.marks.add("whole")
             like = whole or last

@@ -1,4 +1,4 @@
-"""Dates, ranges of dates and times of day, in the ways that people write them."""
+"""Date tagging: dates, ranges of dates and times of day, in the ways that people write them."""
 
 import calendar
 import re
@@ -73,7 +73,7 @@ class TimeSpan:
 
 
 class DateTagger:
-    """A date without its year, or its month, is completed from the evidence's days and the dates before it."""
+    """A tagger of dates and times. A missing year or month is filled in from the evidence and the dates before it."""
 
     def __init__(self, source: TokenSource, days: Collection[date]) -> None:
         self.source, self.days = source, days
@@ -102,7 +102,7 @@ class DateTagger:
     def _take_numeric(self) -> None:
         matches = list(_NUMERIC.finditer(self.source.remaining))
         pairs = [(int(m["a"]), int(m["b"]), int(m["c"] or 0)) for m in matches if len(m["a"]) < 4]
-        told = {a > 12 for a, b, _ in pairs if max(a, b) > 12}
+        evident_orders = {a > 12 for a, b, _ in pairs if max(a, b) > 12}
         readings = [[self._day(c, a, b) for a, b, c in pairs], [self._day(c, b, a) for a, b, c in pairs]]
         fits = [sum(when.first in self.days for when in each) for each in readings]
         for found in matches:
@@ -111,8 +111,8 @@ class DateTagger:
                 when = self._day(a, b, c, found["weekday"])
             else:
                 plain = max(a, b) > 12 or a == b
-                guessed = not plain and len(told) != 1 and found["mark"] != "." and fits[1] > fits[0]
-                day_first = a > 12 if plain else told == {True} or found["mark"] == "." or guessed
+                guessed = not plain and len(evident_orders) != 1 and found["mark"] != "." and fits[1] > fits[0]
+                day_first = a > 12 if plain else evident_orders == {True} or found["mark"] == "." or guessed
                 when = self._day(c, *((b, a) if day_first else (a, b)), found["weekday"])
                 if guessed:
                     when = replace(when, doubt="This date fits only if the day comes first. Spell out the month.")
@@ -163,13 +163,10 @@ class DateTagger:
         for found in _RELATIVE.finditer(self.source.remaining):
             offset = 0 if found["same"] else -1 if found["previous"] else 1
             if found["number"]:
-                number = read_number(
-                    found["number"].lower().replace("a", "1") if len(found["number"]) == 1 else found["number"]
-                )
+                number = read_number("1" if found["number"].lower() == "a" else found["number"])
                 offset = min(int(number.value), 9999) if number else 0
-                offset *= (7 if found["unit"].lower() == "week" else 1) * (
-                    -1 if found["way"].lower() == "earlier" else 1
-                )
+                offset *= 7 if found["unit"].lower() == "week" else 1
+                offset *= -1 if found["way"].lower() == "earlier" else 1
             self.source.take(Tag.DATE, *found.span(), DateSpan(form="relative", offset=offset))
 
     def _join_ranges(self) -> None:
@@ -183,9 +180,7 @@ class DateTagger:
                         value = _range(first.value, last.value)
                     source.tokens[:] = [token for token in source.tokens if token not in (first, last)]
                     source.take(tag, begins, last.end, value)
-        for token in [
-            token for token in source.tokens if token.tag is Tag.DATE and token.value.form in ("day", "month")
-        ]:
+        for token in [token for token in source.tokens if token.is_date("day", "month")]:
             when, found = token.value, _OPENING.search(source.remaining, max(0, token.start - 20), token.start)
             if found and not when.fault:
                 start = when.first if found["since"] else when.last + timedelta(1) if found["after"] else date.min

@@ -1,13 +1,12 @@
-"""Fills in what a claim leaves unsaid, from the claims around it."""
+"""Ellipsis resolution: what a claim leaves unsaid is filled in from the claims around it."""
 
 from dataclasses import replace
 
 from investigations.reports.fact_check.claims import Claim, Slots, is_party, key_of
-from investigations.reports.fact_check.semantic_roles import OPPOSITE, role_of_subject
+from investigations.reports.fact_check.semantic_roles import INCOMING, OPPOSITE, role_of_subject
 from investigations.reports.fact_check.tokens import NOTHING, PARTIES, Tag, Token, at
 
-_DIRECTED = dict.fromkeys(["inflows", "incoming", "inbound", "receipts", "credits"], "payee")
-
+_DIRECTED = dict.fromkeys(INCOMING, "payee")
 _DIRECTED |= dict.fromkeys(["outflows", "outgoing", "outbound", "debits", "withdrawals"], "payer")
 
 
@@ -34,16 +33,17 @@ def distribute_lists(claims: list[Claim]) -> None:
 
 def inherit_from_earlier(claim: Claim, earlier: Claim) -> None:
     given = {key: token for key, token in earlier.slots.items() if _is_filter(key, token)}
-    opening = claim.tokens[0] if claim.tokens else NOTHING
+    opening = at(claim.tokens, 0)
     if claim.verb is NOTHING and earlier.subject and (echo := _echoed(claim)):
-        claim.verb, claim.subject, firm = earlier.verb, replace(echo, role=earlier.subject.role), given
+        claim.verb, implied = earlier.verb, given
+        claim.subject = replace(echo, role=earlier.subject.role)
         claim.stated = {key: token for key, token in claim.stated.items() if token is not echo}
         claim.stated[key_of(claim.subject)] = claim.subject
     elif claim.verb is NOTHING and not (claim.subject and claim.has(Tag.AUXILIARY)):
-        claim.verb, firm = earlier.verb, _gapped(claim, earlier, given)
+        claim.verb, implied = earlier.verb, _gapped(claim, earlier, given)
         claim.subject = claim.subject or earlier.subject
     else:
-        firm = {}
+        implied = {}
         named = [t for t in earlier.tokens if t.tag in PARTIES and t.end <= opening.start + 1]
         relative = opening.text in ("which", "who", "that") and named and opening.start - named[-1].end < 3
         subject = named[-1] if relative else earlier.subject
@@ -57,19 +57,19 @@ def inherit_from_earlier(claim: Claim, earlier: Claim) -> None:
                 role = ""
             if role:
                 claim.subject = replace(subject, role=role)
-                firm[key_of(claim.subject)] = claim.subject
+                implied[key_of(claim.subject)] = claim.subject
         moves_on = claim.has_cue("then") or opening.means(Tag.SEPARATOR, "after", ";", "which")
         if (
             "date" in given
             and not moves_on
             and given["date"].start < min(earlier.verb.start, (earlier.subject or earlier.verb).start)
         ):
-            firm["date"] = given["date"]
+            implied["date"] = given["date"]
         if "date" in earlier.stated and opening.text in ("when", "that") and "amount" not in earlier.stated:
-            firm["date"] = earlier.stated["date"]
+            implied["date"] = earlier.stated["date"]
         if claim.part:
-            firm |= {key: token for key, token in given.items() if is_party(key)}
-    claim.implied = {key: token for key, token in firm.items() if key and key not in claim.stated}
+            implied |= {key: token for key, token in given.items() if is_party(key)}
+    claim.implied = {key: token for key, token in implied.items() if key and key not in claim.stated}
     claim.optional = {
         key: token for key, token in (earlier.optional | given).items() if key not in claim.slots and key != "row"
     }
@@ -77,8 +77,10 @@ def inherit_from_earlier(claim: Claim, earlier: Claim) -> None:
 
 def _echoed(claim: Claim) -> Token | None:
     """The party of "and so did B" or "as did B"."""
-    said = claim.tokens
-    ends = (at(said, n + 2) for n, t in enumerate(said) if t.text in ("so", "as") and at(said, n + 1).text == "did")
+    tokens = claim.tokens
+    ends = (
+        at(tokens, n + 2) for n, t in enumerate(tokens) if t.text in ("so", "as") and at(tokens, n + 1).text == "did"
+    )
     return next((token for token in ends if token.tag is Tag.PARTY), None)
 
 
@@ -101,15 +103,15 @@ def _gapped(claim: Claim, earlier: Claim, given: Slots) -> Slots:
         return {key: token for key, token in given.items() if token is earlier.subject and key in earlier.implied}
     if claim.has(Tag.AUXILIARY) and not claim.part and not claim.refers_back and "status" not in claim.stated:
         return {}
-    firm = {}
+    implied = {}
     for key, token in given.items():
         before = parallel is None or token.start < parallel
         if key == "row":
             if not {"amount", "row", "count"} & claim.stated.keys() and parallel is None:
-                firm[key] = token
+                implied[key] = token
         elif key.startswith("pay") or (claim.part and key != "status") or (before and not claim.has_cue("then")):
-            firm[key] = token
-    return firm
+            implied[key] = token
+    return implied
 
 
 def inherit_from_later(claim: Claim, later: Claim) -> None:

@@ -1,4 +1,4 @@
-"""The evidence sheet, arranged for the checker's look-ups."""
+"""An index of the evidence sheet's transactions by party, role, day and outcome, for the checker's look-ups."""
 
 import re
 from collections import defaultdict

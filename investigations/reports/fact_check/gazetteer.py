@@ -1,4 +1,4 @@
-"""Finds known names in text, whatever their case, accents, spacing and punctuation."""
+"""A gazetteer: it finds known names in text, whatever their case, accents, spacing and punctuation."""
 
 import re
 from bisect import bisect_left
@@ -22,6 +22,7 @@ _SHORTEST_RESPELT = 6
 
 
 def normalise(text: str) -> str:
+    """Only the letters and digits, in lower-case ASCII."""
     return _NO_LETTER.sub("", (text if text.isascii() else anyascii(text)).lower())
 
 

@@ -1,4 +1,4 @@
-"""The English that the checker knows. In these lists an underscore joins the words of a phrase."""
+"""The lexicon: each word that the checker knows, with its tag and meaning. An underscore joins a phrase's words."""
 
 from graphml.humanize import plural
 from investigations.reports.fact_check.tokens import Tag
@@ -8,152 +8,128 @@ def word_list(text: str) -> list[str]:
     return [each.replace("_", " ") for each in text.split()]
 
 
-_MEANINGS: dict[tuple[Tag, str], str] = {
-    # The subject pays, and the money arrives.
-    (Tag.VERB, "pay"): """pay pays paid paying send sends sent sending transferred transferring wired wiring remit
-        remits remitted remitting forward forwards forwarded forwarding move moves moved moving deposited depositing
-        spend spends spent spending funnel funnelled funneled funnelling funneling routed routing passed passing pass
-        disbursed disbursing dispersed distributed distributing channelled channeled pushed pushing gave give giving
-        contributed contributing credited crediting funded funding lost relayed diverted withdrew withdrawn withdrawing
-        dispatched shifted returned repaid paid_out paid_on passed_on sent_on cashed_out siphoned drained delivered
-        transmitted supplied provided swept handed parted_with laundered topped_up fed feeding released
-        dispensed expended shipped put injected poured loaded advanced tendered""",
-    (
-        Tag.VERB,
-        "make",
-    ): """made make makes making executed executing conducted conducting carried_out performed issued
-        was_responsible_for were_responsible_for is_responsible_for""",
-    (Tag.VERB, "begin"): """initiated initiate initiating submitted submit submitting placed placing originated
-        originating directed requested""",
-    (Tag.VERB, "buy"): "bought buy buys buying purchased purchasing ordered ordering",
-    (
-        Tag.VERB,
-        "receive",
-    ): """receive receives received receiving collected collect collecting got get gets getting
-        took_in take_in taking_in took obtained accepted gathered gained earned benefited benefitted pocketed absorbed
-        accumulated drew netted amassed acquired""",
-    (Tag.VERB, "charge"): "charged charging debited debiting billed billing invoiced sold",
-    # The subject is the money.
-    (
-        Tag.VERB,
-        "go",
-    ): "changed_hands went going goes flowed flowing came coming arrived landed ended_up travelled traveled posted",
-    (Tag.VERB, "reach"): "reached reaching entered hit",
-    (Tag.VERB, "leave"): "left leaving",
-    (Tag.VERB, "use"): """used use uses shared share shares sharing accessed operated logged_in transacted appears
-        appeared appear linked links connected connects tied ties associated involved involves seen accounted_for""",
-    # Events that no transaction shows.
-    (
-        Tag.VERB,
-        "event",
-    ): """opened closed born contacted called phoned telephoned interviewed told stated said filed
-        froze frozen registered created suspended arrested visited complained disputed emailed wrote recovered refunded
-        reimbursed reset changed notified restricted terminated claimed denied onboarded""",
-    (Tag.VERB, "review"): "reviewed decided determined concluded found investigated escalated",
-    (Tag.AUXILIARY, "be"): "is are was were be been being",
-    (Tag.AUXILIARY, "have"): "has have had having do does did would will could can may might should",
-    (
-        Tag.STATUS,
-        "attempted",
-    ): """attempted attempting tried tries trying try sought declined failed blocked rejected
-        refused unsuccessful unsuccessfully stopped incomplete uncompleted prevented bounced turned_down aborted
-        cancelled canceled fell_through without_success attempted_but_not_completed unable intercepted thwarted foiled
-        halted voided abandoned disallowed unsettled to_no_avail in_vain""",
-    (Tag.STATUS, "completed"): """completed complete completing successful successfully succeeded succeed settled
-        settle cleared clear approved went_through go_through gone_through loss losses""",
-    (Tag.STATUS, "pending"): "pending uncaptured awaiting_settlement awaiting_capture",
-    (Tag.STATUS, "either"): """completed_and_attempted attempted_and_completed completed_or_attempted
-        attempted_or_completed including_attempts attempts_included including_declined including_attempted
-        paid_or_attempted paid_or_tried successful_or_not completed_or_not sent_or_attempted successful_and_unsuccessful
-        completed_and_declined completed_or_declined counting_attempts""",
-    (
-        Tag.EXTREME,
-        "first",
-    ): "first earliest initial began begins started starts commenced starting_with beginning_with",
-    (Tag.EXTREME, "last"): "last final latest most_recent ended ends ceased ending_with culminating_in",
-    (Tag.EXTREME, "largest"): "largest biggest highest greatest maximum top",
-    (Tag.EXTREME, "smallest"): "smallest lowest minimum",
-    (
-        Tag.THING,
-        "one",
-    ): "transaction payment transfer purchase order deposit wire charge withdrawal remittance attempt",
-    (Tag.THING, "many"): """transactions payments transfers purchases orders deposits wires charges withdrawals
-        remittances attempts credits debits receipts inflows outflows wire_transfers installments instalments tranches
-        disbursements payouts txns movements postings""",
-    (Tag.THING, "money"): "funds money activity proceeds amount amounts value volume spending_activity",
-    (Tag.PREPOSITION, "from"): "from out_of courtesy_of at_the_expense_of drawn_on drawn_against",
-    (
-        Tag.PREPOSITION,
-        "to",
-    ): """to into onto toward towards in_favor_of in_favour_of for_the_benefit_of payable_to ->
-        benefiting benefitting bound_for destined_for intended_for meant_for headed_for earmarked_for""",
-    (Tag.PREPOSITION, "at"): "at",
-    (Tag.PREPOSITION, "by"): "by",
-    (
-        Tag.PREPOSITION,
-        "with",
-    ): """with on in for of through via using involving against across among between as within
-        over during under regarding concerning about linked_to tied_to connected_to related_to belonging_to belongs_to
-        attributed_to attributable_to traced_to common_to registered_to according_to relates_to relating_to""",
-    (Tag.DETERMINER, "the"): "the",
-    (Tag.DETERMINER, "a"): "a an",
-    (Tag.DETERMINER, "this"): "this these those same said_same such aforementioned",
-    (
-        Tag.DETERMINER,
-        "other",
-    ): """another other others further additional second third fourth fifth subsequent more
-        remaining several various multiple many some numerous""",
-    (Tag.PRONOUN, "one"): "it he she him its his her",
-    (Tag.PRONOUN, "many"): "they them their",
-    (Tag.PRONOUN, "former"): "the_former",
-    (Tag.PRONOUN, "latter"): "the_latter",
-    (Tag.SEPARATOR, "comma"): ", - : |",
-    (Tag.SEPARATOR, "("): "( [",
-    (Tag.SEPARATOR, ")"): ") ]",
-    (Tag.SEPARATOR, ";"): ";",
-    (Tag.SEPARATOR, "and"): "and or & plus as_well_as along_with together_with",
-    (Tag.SEPARATOR, "but"): """but while whereas although though because yet when compared_with compared_to versus
-        whilst despite so just_as""",
-    (Tag.SEPARATOR, "after"): "after before followed_by following prior_to once until",
-    (Tag.SEPARATOR, "which"): "which who that whose where",
-    (Tag.SEPARATOR, "part"): """of_which of_whom including such_as among_them comprising consisting_of made_up_of
-        namely""",
-    (
-        Tag.CUE,
-        "total",
-    ): """total totals totalled totaled totalling totaling aggregate aggregating aggregated combined
-        altogether together collectively cumulative cumulatively overall in_all sum_total amounting_to amounted_to
-        all_told adding_up_to added_up_to add_up_to adds_up_to between_them jointly""",
-    (Tag.CUE, "each"): "each apiece every per individually",
-    (Tag.CUE, "average"): "average averaging averaged mean",
-    (Tag.CUE, "all"): "all",
-    (Tag.CUE, "respectively"): "respectively respective in_that_order",
-    (Tag.CUE, "then"): "then later subsequently afterwards afterward thereafter in_turn next",
-    (
-        Tag.CUE,
-        "not",
-    ): "not never neither nor cannot didn't wasn't weren't hasn't hadn't haven't doesn't isn't aren't",
-    (Tag.CUE, "known"): "already_known known_fraud known_fraudulent previously_confirmed already_confirmed",
-    (
-        Tag.CUE,
-        "review",
-    ): "review reviews analyst analysts investigation investigator determination verdict decision",
-    (
-        Tag.CUE,
-        "outside",
-    ): "balance balances fee fees income salary refund chargeback chargebacks birth loan credit_limit",
-    # Claims of proportion and comparison, which the checker doesn't work out.
-    (
-        Tag.CUE,
-        "vague",
-    ): """half halves quarter thirds majority most bulk double doubled triple tripled dozens hundreds
-        thousands millions exclusively solely sole except excluding apart_from other_than instead_of rather_than
-        larger smaller higher lower greater fewer daily weekly monthly median identical entire entirely
-        simultaneously legitimate""",
-    (Tag.CUE, "only"): "only",
-    (Tag.CUE, "'s"): "'s '",
+# For each tag, the words of each meaning.
+_WORDS = {
+    Tag.VERB: {
+        # The subject pays, and the money arrives.
+        "pay": """pay pays paid paying send sends sent sending transferred transferring wired wiring remit remits
+            remitted remitting forward forwards forwarded forwarding move moves moved moving deposited depositing spend
+            spends spent spending funnel funnelled funneled funnelling funneling routed routing passed passing pass
+            disbursed disbursing dispersed distributed distributing channelled channeled pushed pushing gave give giving
+            contributed contributing credited crediting funded funding lost relayed diverted withdrew withdrawn
+            withdrawing dispatched shifted returned repaid paid_out paid_on passed_on sent_on cashed_out siphoned
+            drained delivered transmitted supplied provided swept handed parted_with laundered topped_up fed feeding
+            released dispensed expended shipped put injected poured loaded advanced tendered""",
+        "make": """made make makes making executed executing conducted conducting carried_out performed issued
+            was_responsible_for were_responsible_for is_responsible_for""",
+        "begin": """initiated initiate initiating submitted submit submitting placed placing originated originating
+            directed requested""",
+        "buy": "bought buy buys buying purchased purchasing ordered ordering",
+        "receive": """receive receives received receiving collected collect collecting got get gets getting took_in
+            take_in taking_in took obtained accepted gathered gained earned benefited benefitted pocketed absorbed
+            accumulated drew netted amassed acquired""",
+        "charge": "charged charging debited debiting billed billing invoiced sold",
+        # The subject is the money.
+        "go": """changed_hands went going goes flowed flowing came coming arrived landed ended_up travelled traveled
+            posted""",
+        "reach": "reached reaching entered hit",
+        "leave": "left leaving",
+        "use": """used use uses shared share shares sharing accessed operated logged_in transacted appears appeared
+            appear linked links connected connects tied ties associated involved involves seen accounted_for""",
+        # Events that no transaction shows.
+        "event": """opened closed born contacted called phoned telephoned interviewed told stated said filed froze
+            frozen registered created suspended arrested visited complained disputed emailed wrote recovered refunded
+            reimbursed reset changed notified restricted terminated claimed denied onboarded""",
+        "review": "reviewed decided determined concluded found investigated escalated",
+    },
+    Tag.AUXILIARY: {
+        "be": "is are was were be been being",
+        "have": "has have had having do does did would will could can may might should",
+    },
+    Tag.STATUS: {
+        "attempted": """attempted attempting tried tries trying try sought declined failed blocked rejected refused
+            unsuccessful unsuccessfully stopped incomplete uncompleted prevented bounced turned_down aborted cancelled
+            canceled fell_through without_success attempted_but_not_completed unable intercepted thwarted foiled halted
+            voided abandoned disallowed unsettled to_no_avail in_vain""",
+        "completed": """completed complete completing successful successfully succeeded succeed settled settle cleared
+            clear approved went_through go_through gone_through loss losses""",
+        "pending": "pending uncaptured awaiting_settlement awaiting_capture",
+        "either": """completed_and_attempted attempted_and_completed completed_or_attempted attempted_or_completed
+            including_attempts attempts_included including_declined including_attempted paid_or_attempted paid_or_tried
+            successful_or_not completed_or_not sent_or_attempted successful_and_unsuccessful completed_and_declined
+            completed_or_declined counting_attempts""",
+    },
+    Tag.EXTREME: {
+        "first": "first earliest initial began begins started starts commenced starting_with beginning_with",
+        "last": "last final latest most_recent ended ends ceased ending_with culminating_in",
+        "largest": "largest biggest highest greatest maximum top",
+        "smallest": "smallest lowest minimum",
+    },
+    Tag.THING: {
+        "one": "transaction payment transfer purchase order deposit wire charge withdrawal remittance attempt",
+        "many": """transactions payments transfers purchases orders deposits wires charges withdrawals remittances
+            attempts credits debits receipts inflows outflows wire_transfers installments instalments tranches
+            disbursements payouts txns movements postings""",
+        "money": "funds money activity proceeds amount amounts value volume spending_activity",
+    },
+    Tag.PREPOSITION: {
+        "from": "from out_of courtesy_of at_the_expense_of drawn_on drawn_against",
+        "to": """to into onto toward towards in_favor_of in_favour_of for_the_benefit_of payable_to -> benefiting
+            benefitting bound_for destined_for intended_for meant_for headed_for earmarked_for""",
+        "at": "at",
+        "by": "by",
+        "with": """with on in for of through via using involving against across among between as within over during
+            under regarding concerning about linked_to tied_to connected_to related_to belonging_to belongs_to
+            attributed_to attributable_to traced_to common_to registered_to according_to relates_to relating_to""",
+    },
+    Tag.DETERMINER: {
+        "the": "the",
+        "a": "a an",
+        "this": "this these those same said_same such aforementioned",
+        "other": """another other others further additional second third fourth fifth subsequent more remaining several
+            various multiple many some numerous""",
+    },
+    Tag.PRONOUN: {
+        "one": "it he she him its his her",
+        "many": "they them their",
+        "former": "the_former",
+        "latter": "the_latter",
+    },
+    Tag.SEPARATOR: {
+        "comma": ", - : |",
+        "(": "( [",
+        ")": ") ]",
+        ";": ";",
+        "and": "and or & plus as_well_as along_with together_with",
+        "but": """but while whereas although though because yet when compared_with compared_to versus whilst despite so
+            just_as""",
+        "after": "after before followed_by following prior_to once until",
+        "which": "which who that whose where",
+        "part": "of_which of_whom including such_as among_them comprising consisting_of made_up_of namely",
+    },
+    Tag.CUE: {
+        "total": """total totals totalled totaled totalling totaling aggregate aggregating aggregated combined
+            altogether together collectively cumulative cumulatively overall in_all sum_total amounting_to amounted_to
+            all_told adding_up_to added_up_to add_up_to adds_up_to between_them jointly""",
+        "each": "each apiece every per individually",
+        "average": "average averaging averaged mean",
+        "all": "all",
+        "respectively": "respectively respective in_that_order",
+        "then": "then later subsequently afterwards afterward thereafter in_turn next",
+        "not": "not never neither nor cannot didn't wasn't weren't hasn't hadn't haven't doesn't isn't aren't",
+        "known": "already_known known_fraud known_fraudulent previously_confirmed already_confirmed",
+        "review": "review reviews analyst analysts investigation investigator determination verdict decision",
+        "outside": "balance balances fee fees income salary refund chargeback chargebacks birth loan credit_limit",
+        # Claims of proportion and comparison, which the checker doesn't work out.
+        "vague": """half halves quarter thirds majority most bulk double doubled triple tripled dozens hundreds
+            thousands millions exclusively solely sole except excluding apart_from other_than instead_of rather_than
+            larger smaller higher lower greater fewer daily weekly monthly median identical entire entirely
+            simultaneously legitimate""",
+        "only": "only",
+        "'s": "'s '",
+    },
 }
-LEXICON = {word: meaning for meaning, words in _MEANINGS.items() for word in word_list(words)}
+LEXICON = {word: (tag, meaning) for tag in _WORDS for meaning, text in _WORDS[tag].items() for word in word_list(text)}
 VERBS_AFTER_TO = {"transfer": "pay", "wire": "pay", "deposit": "pay", "purchase": "buy", "order": "buy"}
 VERBS_AFTER_TO |= {"charge": "charge", "withdraw": "pay", "place": "begin", "route": "pay", "fund": "pay"}
 

@@ -1,4 +1,4 @@
-"""Whether a claim's amounts, counts and durations hold for one set of transactions."""
+"""Tests of a claim's measures (amounts, counts and durations) on one set of transactions."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -48,7 +48,7 @@ def interpret_amounts(claim: Claim, slots: Slots, rows: Rows, index: EvidenceInd
         for each in amounts
     ]
     for least in (Fit.YES, Fit.LOOSE):
-        found = [frozenset(row for row, fit in each.items() if fit.value >= least.value) for each in matches]
+        found = [frozenset(row for row, fit in each.items() if fit >= least) for each in matches]
         chosen = frozenset().union(*found)
         if not all(found) or len(chosen) < len(amounts):
             continue
@@ -62,15 +62,13 @@ def interpret_amounts(claim: Claim, slots: Slots, rows: Rows, index: EvidenceInd
 
 
 def amount_mode(claim: Claim, slots: Slots) -> str:
+    """What the amount is of: "average", "each", "total", "single", or blank if it may be either of the last two."""
     amount = slots["amount"]
     place = next((n for n, each in enumerate(claim.tokens) if each.start == amount.start), 0)
     if claim.has_cue("average"):
         return "average"
-    if (claim.has_cue("each") and "per party" not in amount.marks) or at(claim.tokens, place + 1).text in (
-        "threshold",
-        "reporting",
-        "limit",
-    ):
+    is_threshold = at(claim.tokens, place + 1).text in ("threshold", "reporting", "limit")
+    if is_threshold or (claim.has_cue("each") and "per party" not in amount.marks):
         return "each"
     if claim.has_cue("total") and not (
         "count" in slots and slots["count"].start < amount.start and _total_of_count(claim, slots)
@@ -101,8 +99,7 @@ def sums_of(rows: Rows, index: EvidenceIndex, average: bool = False) -> dict[str
 
 
 def _best(amount: Quantity, sums: dict[str | None, Decimal]) -> Fit:
-    fits = [amount.fit(total) for currency, total in sums.items() if amount.is_in(currency)]
-    return max(fits, key=lambda fit: fit.value, default=Fit.NO)
+    return max((amount.fit(total) for currency, total in sums.items() if amount.is_in(currency)), default=Fit.NO)
 
 
 def _ranging(
@@ -115,9 +112,8 @@ def _ranging(
     if low_holds and (replace(high, hedge=low.hedge).fit(most) is Fit.YES or (_is_round(high) and most <= high.value)):
         yield Interpretation(rows, singly=True)
     elif counted and _is_round(low) and _is_round(high):
-        yield Interpretation(
-            frozenset(row for row, amount in amounts.items() if low.value <= amount <= high.value), singly=True
-        )
+        within = frozenset(row for row, amount in amounts.items() if low.value <= amount <= high.value)
+        yield Interpretation(within, singly=True)
 
 
 def _is_round(amount: Quantity) -> bool:
@@ -154,27 +150,27 @@ def is_gap(duration: Token) -> bool:
 
 
 def _lasts(token: Token, rows: Rows, index: EvidenceIndex, earlier: Sequence[Rows]) -> bool:
-    said, unit, first, last = token.value, SECONDS[token.noun], min(rows), max(rows)
+    stated, unit, first, last = token.value, SECONDS[token.noun], min(rows), max(rows)
     if token.noun == "day" and token.marks & {"on", "separate", "different", "distinct", "across"}:
-        if said.fit(len({index.days[row] for row in rows})) is Fit.YES:
+        if stated.fit(len({index.days[row] for row in rows})) is Fit.YES:
             return True
         if "across" not in token.marks:
             return False
-    spans = [] if is_gap(token) and first == last else [(first, last)]
+    spans = []
     if is_gap(token) or first == last:
-        spans = [(row, last) for each in earlier if each for row in (min(each), max(each)) if row < last] + spans * (
-            first != last
-        )
-    for start, end in spans or [(first, last)]:
+        spans = [(row, last) for each in earlier if each for row in (min(each), max(each)) if row < last]
+    if first != last or not spans:
+        spans.append((first, last))
+    for start, end in spans:
         length = (index.entries[end].time - index.entries[start].time).total_seconds() / unit
         days = (index.days[end] - index.days[start]).days
         counts = {days, days + 1} if token.noun == "day" else {round(length), int(length) + (length % 1 > 0)}
-        if "within" in token.marks and not said.hedge:
-            if min(length, days if token.noun == "day" else length) <= said.value:
+        if "within" in token.marks and not stated.hedge:
+            if min(length, days if token.noun == "day" else length) <= stated.value:
                 return True
-        elif said.hedge in BOUNDS:
-            if said.fit(Decimal(length)) is Fit.YES:
+        elif stated.hedge in BOUNDS:
+            if stated.fit(Decimal(length)) is Fit.YES:
                 return True
-        elif any(said.fit(count) is Fit.YES for count in counts - {days + 1 if is_gap(token) else -1}):
+        elif any(stated.fit(count) is Fit.YES for count in counts - {days + 1 if is_gap(token) else -1}):
             return True
     return False

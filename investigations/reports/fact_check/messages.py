@@ -1,4 +1,4 @@
-"""Says what the evidence has where a claim fails."""
+"""The message for a claim that fails, which says what the evidence has instead."""
 
 from graphml import humanize
 from investigations.activity import moved, period
@@ -31,13 +31,13 @@ def explain_failure(
     scope = "".join(f" {each}" for each in kept)
     if fault is not None and not outcome.rows and fault in filters.values():
         key = next(key for key, token in ordered if token is fault)
-        said = f"The evidence has no transaction{scope} {_phrase(key, fault, text)}."
-        return Finding(fault, f"{said} {_summary(rows, scope, index)}"), rows
+        message = f"The evidence has no transaction{scope} {_phrase(key, fault, text)}."
+        return Finding(fault, f"{message} {_summary(rows, scope, index)}"), rows
     rows, fault = outcome.rows or rows, fault or next(iter(outcome.used.values()), claim.tokens[0])
-    said = f"“{text[fault.start : fault.end]}” doesn't fit. {_summary(rows, scope, index)}"
+    message = f"“{text[fault.start : fault.end]}” doesn't fit. {_summary(rows, scope, index)}"
     if fault.tag is Tag.GROUP:
-        said += f" They involve {humanize.count(count_parties(fault, rows, index), fault.noun)}."
-    return Finding(fault, said), rows
+        message += f" They involve {humanize.count(count_parties(fault, rows, index), fault.noun)}."
+    return Finding(fault, message), rows
 
 
 def _phrase(key: str, token: Token, text: str) -> str:
@@ -51,7 +51,9 @@ def _summary(rows: Rows, scope: str, index: EvidenceIndex) -> str:
     entries = index.at(rows)
     if not entries:
         return ""
-    said = f"It has {humanize.count(len(entries), 'transaction')}{scope}, {period(entries)}: {moved(entries)}"
+    message = (
+        f"The evidence has {humanize.count(len(entries), 'transaction')}{scope}, {period(entries)}: {moved(entries)}"
+    )
     if 1 < len(entries) <= MOST_AMOUNTS:
-        said += f" ({humanize.listed(entry.money for entry in entries)})"
-    return f"{said}.".replace("It has", "The evidence has", 1)
+        message += f" ({humanize.listed(entry.money for entry in entries)})"
+    return f"{message}."

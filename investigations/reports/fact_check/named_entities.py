@@ -1,4 +1,4 @@
-"""Names and identifiers: those that the evidence has, and those that it doesn't."""
+"""Named-entity recognition: the names and identifiers that the evidence has, and those that it doesn't."""
 
 import re
 
@@ -9,7 +9,7 @@ from investigations.reports.fact_check.evidence_index import EvidenceIndex
 from investigations.reports.fact_check.gazetteer import LONGEST_NAME, Gazetteer, normalise, short_name, spellings_of
 from investigations.reports.fact_check.lexicon import LEXICON
 from investigations.reports.fact_check.quantities import either
-from investigations.reports.fact_check.tokens import Tag, Token, TokenSource, at
+from investigations.reports.fact_check.tokens import Tag, Token, TokenSource, at, has_tag
 
 Meaning = Party | int | None  # a party, a transaction by its place, or a value on the filing form
 
@@ -57,21 +57,25 @@ class NameTagger:
         self.label = re.compile(rf"(?i)\b({nouns}){_LABEL}$")
         self.numbered = re.compile(rf"(?i)\b(?:{nouns}){_LABEL}(\d[\d-]*\d|\d)(?![\w%]|[.,:/]\d)")
 
+    def label_before(self, text: str, start: int) -> re.Match[str] | None:
+        """The noun that introduces a name, such as "account no."."""
+        return self.label.search(text, max(0, start - 45), start)
+
     def take(self, source: TokenSource) -> None:
         """Before dates and amounts are read, since a name may look like either."""
-        listing = -9
+        list_end = 0  # where the last name ended, if more may follow it in a list
         for start, end, meanings in self.gazetteer.find(source.text):
             written = source.text[start:end]
-            label = self.label.search(source.text, max(0, start - 45), start)
+            label = self.label_before(source.text, start)
             plural = bool(label and label[1].lower().endswith("s") and not label[1].lower().endswith("ss"))
-            listed = bool(re.fullmatch(r",? (?:and |or )?", source.text[max(listing, 0) : start])) and listing > 0
+            listed = list_end and re.fullmatch(r",? (?:and |or )?", source.text[list_end:start])
             if self._is_weak(written, meanings):
                 alone = plural and not re.match(r",| and ", source.text[end:])
                 article = label and not written.isdigit() and _ARTICLE.search(source.text, 0, label.start())
                 if not (label or listed) or alone or article or self._reads_on(source.text, end, written):
                     continue
             self._take(source, start, end, meanings, label[1].lower() if label else "")
-            listing = end if plural or listed else -9
+            list_end = end if plural or listed else 0
         for found in re.finditer(r"(?i)\b(case|alert|ring)(?: (?:number|no\.?|id))? #?(\d{1,18})\b", source.remaining):
             source.take(Tag.REFERENCE, *found.span(), (found[1].lower(), int(found[2])))
         for found in _ENDING.finditer(source.remaining):
@@ -119,16 +123,18 @@ class NameTagger:
     def _take(self, source: TokenSource, start: int, end: int, meanings: list[Meaning], label: str) -> None:
         parties = frozenset(each for each in meanings if isinstance(each, Party))
         rows = [each for each in meanings if isinstance(each, int)]
-        of_party = label in self.index.nouns
+        written, of_party = source.text[start:end], label in self.index.nouns
         if not parties and not rows:
-            source.take(Tag.NAME, start, end, source.text[start:end]).marks.add("form")
+            source.take(Tag.NAME, start, end, written).marks.add("form")
         elif rows and (not parties or (label and not of_party)):
-            wrong = of_party and source.text[start:end].isdigit()
-            source.take(Tag.NAME if wrong else Tag.ROW, start, end, source.text[start:end] if wrong else rows[0])
+            if of_party and written.isdigit():
+                source.take(Tag.NAME, start, end, written)
+            else:
+                source.take(Tag.ROW, start, end, rows[0])
         else:
             token = source.take(Tag.PARTY, start, end, parties)
             token.marks |= {"person"} if normalise(token.text) in self.people else set()
-            if label in _THINGS and source.text[start:end].isdigit():
+            if label in _THINGS and written.isdigit():
                 token.tag, token.value = Tag.NAME, token.text
 
     def mark_unknown(self, tokens: list[Token], text: str) -> list[Token]:
@@ -166,26 +172,19 @@ class NameTagger:
         acts = acts and at(tokens, place + 2).tag is not Tag.PREPOSITION
         acts = acts or (rare and after.text.endswith("ed") and moved)
         if capital and self.has_worded_names and not looks_like_a_word(token.text) and after.text in _AFTER_A_NAME:
-            return any(each.tag in (Tag.AMOUNT, Tag.PARTY) for each in tokens)
+            return has_tag(tokens, Tag.AMOUNT, Tag.PARTY)
         if capital:
             return acts or (
                 after.text in ("and", "was")
                 and at(tokens, place + 2).tag in (Tag.PARTY, Tag.VERB)
                 and not token.text.endswith("s")
             )
-        if cased and not self.has_plain_names:
-            return False
-        if is_common_word(token.text):
+        if (cased and not self.has_plain_names) or is_common_word(token.text):
             return False
         labelled = before.tag is Tag.NOUN and at(tokens, place - 2).tag is not Tag.DETERMINER
         listed = before.text in ("and", ",") and at(tokens, place - 2).tag is Tag.PARTY
         placed = before.means(Tag.PREPOSITION, "from", "to", "by", "at") or before.means(Tag.VERB, "pay") or listed
-        ends = after.tag not in (
-            Tag.WORD,
-            Tag.NOUN,
-            Tag.THING,
-            Tag.DETERMINER,
-        ) or after.text in ("", ".")
+        ends = after.tag not in (Tag.WORD, Tag.NOUN, Tag.THING, Tag.DETERMINER) or after.text in ("", ".")
         acts = acts and before.tag not in (Tag.DETERMINER, Tag.WORD)
-        factual = any(each.tag in (Tag.AMOUNT, Tag.PARTY, Tag.DATE) for each in tokens)
+        factual = has_tag(tokens, Tag.AMOUNT, Tag.PARTY, Tag.DATE)
         return factual and (acts or labelled or (ends and placed))

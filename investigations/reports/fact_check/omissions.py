@@ -1,4 +1,4 @@
-"""What a narrative ought to say and doesn't."""
+"""Omissions: what a narrative ought to say and doesn't."""
 
 import re
 
@@ -8,10 +8,10 @@ from investigations.reports.evidence_items import MOST_LISTED
 from investigations.reports.fact_check.evidence_index import EvidenceIndex
 from investigations.reports.fact_check.quantities import BOUNDS, Fit
 from investigations.reports.fact_check.results import Omission
-from investigations.reports.fact_check.tokens import Tag, Token
+from investigations.reports.fact_check.tokens import Tag, Token, has_tag
 from investigations.reports.narrative_text import LONGEST_NARRATIVE, describes_attachment
 
-MOST_NAMED = 25  # beyond this, further subjects are told as one gap
+MOST_NAMED = 25  # beyond this, further subjects make one omission
 _REASON = re.compile(
     r"(?i)\b(?:because|(?:in)?consistent with|indicat\w+|suggest\w*|points? to|typical of|characteristic of|red flags?"
     r"|unusual\w*|no (?:apparent|obvious|evident|known|legitimate)|hallmarks?|out of (?:pattern|character|line)"
@@ -22,14 +22,14 @@ _REASON = re.compile(
 
 def find_omissions(text: str, facts: list[Token], index: EvidenceIndex) -> list[Omission]:
     """`facts` are those of the sentences that aren't contradicted."""
-    entries, gaps = index.entries, []
+    entries, omissions = index.entries, []
     named = {party for token in facts if token.tag is Tag.PARTY for party in token.value}
     unnamed = [member.party for member in index.sheet.subjects if member.party not in named]
-    gaps += [
+    omissions += [
         Omission(kind="subject", message=f"The subject {party} is not mentioned.") for party in unnamed[:MOST_NAMED]
     ]
     if rest := unnamed[MOST_NAMED:]:
-        gaps.append(
+        omissions.append(
             Omission(kind="subject", message=f"Also not mentioned: {humanize.count(len(rest), 'more subject')}.")
         )
     amounts = [token.value for token in facts if token.tag is Tag.AMOUNT and token.value.hedge not in BOUNDS]
@@ -38,15 +38,19 @@ def find_omissions(text: str, facts: list[Token], index: EvidenceIndex) -> list[
         outcome, main = next(iter(by_outcome(rows).items()))
         sums = [sum(entry.amount for entry in each) for each in (main, rows)]
         if not any(each.is_in(currency) and each.fit(value) is Fit.YES for each in amounts for value in sums):
-            gaps.append(Omission(kind="total", message=f"No total is given: {total(main)} was {outcome}."))
-    if entries and not any(token.tag is Tag.DATE for token in facts):
-        gaps.append(Omission(kind="dates", message=f"No date is given: the activity took place {period(entries)}."))
+            omissions.append(Omission(kind="total", message=f"No total is given: {total(main)} was {outcome}."))
+    if entries and not has_tag(facts, Tag.DATE):
+        omissions.append(
+            Omission(kind="dates", message=f"No date is given: the activity took place {period(entries)}.")
+        )
     if not _REASON.search(text):
-        gaps.append(
+        omissions.append(
             Omission(kind="reason", message="No reason for suspicion is given. Say why the activity is unusual.")
         )
     if len(entries) > MOST_LISTED and not describes_attachment(text):
-        gaps.append(Omission(kind="attachment", message="The attached CSV file of transactions is not mentioned."))
+        omissions.append(Omission(kind="attachment", message="The attached CSV file of transactions is not mentioned."))
     if len(text) > LONGEST_NARRATIVE:
-        gaps.append(Omission(kind="length", message=f"The narrative is over {LONGEST_NARRATIVE:,} characters long."))
-    return gaps
+        omissions.append(
+            Omission(kind="length", message=f"The narrative is over {LONGEST_NARRATIVE:,} characters long.")
+        )
+    return omissions

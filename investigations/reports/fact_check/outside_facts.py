@@ -1,4 +1,4 @@
-"""Facts that no transaction shows: those that analysts added, the filing form's, and the case's own reviews."""
+"""Outside facts, which no transaction shows: those that analysts added, the filing form's, and the case's notes."""
 
 import re
 from collections.abc import Iterable
@@ -13,10 +13,10 @@ from investigations.reports.fact_check.named_entities import NameTagger
 from investigations.reports.fact_check.quantities import Fit
 from investigations.reports.fact_check.semantic_roles import OPPOSITE, assign_roles
 from investigations.reports.fact_check.tokeniser import tokenise
-from investigations.reports.fact_check.tokens import FACTS, Tag, Token
+from investigations.reports.fact_check.tokens import FACTS, MEASURES, Tag, Token, has_tag
 
-_NUMBERS = (Tag.AMOUNT, Tag.COUNT, Tag.GROUP, Tag.DURATION, Tag.NUMBER)
-_TELLING = (Tag.WORD, Tag.VERB, Tag.CUE, Tag.STATUS, Tag.THING)
+_NUMBERS = (*MEASURES, Tag.NUMBER)
+_CONTENT_WORDS = (Tag.WORD, Tag.VERB, Tag.CUE, Tag.STATUS, Tag.THING)
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")  # as the form takes a date of birth
 _IDLE = {"also", "our", "ther", "then", "all", "acti", "tran"}
 _SAYING = word_list("told said stated reported claimed complained called phoned telephoned contacted notified informed")
@@ -88,8 +88,8 @@ class OutsideFacts:
     def quoting(self, sentence: str) -> OutsideFact | None:
         key = normalise(sentence)
         for each in [each for each in self.statements if key and key in each.letters]:
-            said = re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n", each.text)
-            if key in map(normalise, said) and _marks(sentence) in map(_marks, said):
+            sentences = re.split(r"(?<=[.!?])\s+(?=[A-Z])|\n", each.text)
+            if key in map(normalise, sentences) and _figures(sentence) in map(_figures, sentences):
                 return each
         return None
 
@@ -101,7 +101,7 @@ class OutsideFacts:
 
     def converting(self, slots: Slots) -> OutsideFact | None:
         """The form's total in dollars, or its rate, if that is the amount of a claim about the whole case."""
-        partial = any(token.tag in (Tag.PARTY, Tag.PRONOUN, Tag.ROW) for token in slots.values())
+        partial = has_tag(slots.values(), Tag.PARTY, Tag.PRONOUN, Tag.ROW)
         if "amount" not in slots or partial or ("status" in slots and slots["status"].value != "either"):
             return None
         forms = (each for each in self.statements if each.bare and each.owner is None)
@@ -138,7 +138,7 @@ class OutsideFacts:
         return None
 
 
-def _marks(text: str) -> list[str]:
+def _figures(text: str) -> list[str]:
     return re.findall(r"[$€£]|\d+(?:[.,]\d+)*", text)
 
 
@@ -187,6 +187,6 @@ def _same_party(token: Token, other: Token) -> bool:
 def _stems(tokens: Iterable[Token]) -> set[str]:
     found = set()
     for token in tokens:
-        if token.tag in _TELLING and len(token.text) > 2:
+        if token.tag in _CONTENT_WORDS and len(token.text) > 2:
             found.add("said" if token.text in _SAYING else token.text[:4].replace("loss", "lost"))
     return found - _IDLE

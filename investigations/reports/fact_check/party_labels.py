@@ -1,9 +1,9 @@
-"""What a sentence calls a party (its type, role or holder), and whether the evidence agrees."""
+"""Party labels: what a sentence calls a party (its type, role or holder), and whether the evidence agrees."""
 
 from graphml import humanize
 from investigations.reports.fact_check.evidence_index import EvidenceIndex
 from investigations.reports.fact_check.lexicon import FAMILY, ROLE
-from investigations.reports.fact_check.tokens import Finding, Tag, Token, at
+from investigations.reports.fact_check.tokens import Finding, Tag, Token, at, from_end
 
 _LABELS = ("number", "numbers", "id", "ids", "named", "known", "identified", "numbered")
 
@@ -11,7 +11,7 @@ _HOLDING = ("held", "hold", "own", "name", "belong", "registered", "account hold
 
 
 def labels_of(token: Token) -> set[str]:
-    return {mark[7:] for mark in token.marks if mark.startswith("called ")}
+    return {mark.removeprefix("called ") for mark in token.marks if mark.startswith("called ")}
 
 
 def join_labels(tokens: list[Token]) -> list[Token]:
@@ -19,11 +19,11 @@ def join_labels(tokens: list[Token]) -> list[Token]:
     result: list[Token] = []
     for token in tokens:
         if token.tag in (Tag.PARTY, Tag.NAME, Tag.ROW):
-            while result and result[-1].text in _LABELS and at(result, len(result) - 2).tag in (Tag.NOUN, Tag.THING):
+            while result and result[-1].text in _LABELS and from_end(result, 2).tag in (Tag.NOUN, Tag.THING):
                 result.pop()
             if token.tag is Tag.ROW and result and result[-1].tag is Tag.THING and "attempt" not in result[-1].text:
                 result.pop()
-            while result and result[-1].tag is Tag.NOUN and at(result, len(result) - 2).tag is not Tag.NUMBER:
+            while result and result[-1].tag is Tag.NOUN and from_end(result, 2).tag is not Tag.NUMBER:
                 noun = result.pop()
                 token.marks |= {f"called {noun.noun}", *noun.marks}
             while result and result[-1].means(Tag.DETERMINER, "the", "this") and token.tag is not Tag.ROW:
@@ -70,10 +70,7 @@ def label_by_predicate(tokens: list[Token]) -> None:
         named = at(tokens, back) if any(each.means(Tag.AUXILIARY, "be") for each in link) else None
         if not (named and named.tag is Tag.PARTY):
             rest = tokens[place + 1 :]
-            verb = next(
-                (n for n, each in enumerate(rest) if each.tag in (Tag.AUXILIARY, Tag.VERB) or each.text == ":"),
-                0,
-            )
+            verb = next((n for n, t in enumerate(rest) if t.tag in (Tag.AUXILIARY, Tag.VERB) or t.text == ":"), 0)
             copula = at(rest, verb).means(Tag.AUXILIARY, "be") or at(rest, verb).text == ":"
             opens = all(each.tag is not Tag.PREPOSITION for each in tokens[max(0, place - 2) : place])
             named = at(rest, verb + 1) if copula and opens and (verb == 0 or noun.noun in ROLE) else None
@@ -111,5 +108,5 @@ def check_labels(name: Token, index: EvidenceIndex, findings: list[Finding]) -> 
         if not any(index.may_be_called(each, noun) for each in name.value):
             role = "victim" if party in index.victims else index.roles.get(party)
             unknown = ROLE[noun] not in ("payer", "payee") and not role and party in index.transactors
-            said = f"has {party} as {role}, not as" if role else f"doesn't have {party} as"
-            findings.append(Finding(name, f"The evidence {said} {humanize.noun(ROLE[noun])}.", doubt=unknown))
+            has = f"has {party} as {role}, not as" if role else f"doesn't have {party} as"
+            findings.append(Finding(name, f"The evidence {has} {humanize.noun(ROLE[noun])}.", doubt=unknown))

@@ -1,10 +1,10 @@
-"""Amounts and other numbers, in digits or words, exact or hedged."""
+"""Quantity tagging: amounts and other numbers, in digits or words, exact or hedged."""
 
 import re
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from decimal import Decimal
-from enum import Enum
+from enum import IntEnum
 
 from investigations.reports.fact_check.lexicon import word_list
 from investigations.reports.fact_check.tokens import Tag, TokenSource
@@ -55,7 +55,7 @@ NUMBER = rf"(?:(?:{_DIGITS})(?:[ -](?:{_SCALE})\b|(?:{either(_SHORT_SCALES)})\b)
 _HEDGE = re.compile(rf"(?i)(?<!\w)(?<!add )(?<!adds )(?<!added )(?<!adding )({either(HEDGES)}) ?(?:the |a )?$")
 
 
-class Fit(Enum):
+class Fit(IntEnum):
     NO = 0
     LOOSE = 1  # not how the figure would be rounded, but too near to call wrong
     YES = 2
@@ -77,10 +77,11 @@ class Quantity:
             return Fit.YES if holds[self.hedge] else Fit.NO
         off = abs(actual - self.value)
         if not self.hedge:
-            return Fit.YES if off * 2 <= self.step else Fit.LOOSE if off < self.step and off * 50 < actual else Fit.NO
-        if off * 8 > abs(self.value) or (
-            actual != self.value and self.hedge == ("just over", "nearly")[actual > self.value]
-        ):
+            if off * 2 <= self.step:
+                return Fit.YES
+            return Fit.LOOSE if off < self.step and off * 50 < actual else Fit.NO
+        wrong_side = actual != self.value and self.hedge == ("nearly" if actual > self.value else "just over")
+        if off * 8 > abs(self.value) or wrong_side:
             return Fit.NO
         _, digits, exponent = self.value.normalize().as_tuple()
         step = Decimal(10) ** int(exponent)
@@ -96,7 +97,8 @@ class Quantity:
 
 
 def read_number(text: str) -> Quantity | None:
-    written = re.fullmatch(r"([\d.,' ]*\d)[ -]?([a-z]*)", text := text.lower())
+    text = text.lower()
+    written = re.fullmatch(r"([\d.,' ]*\d)[ -]?([a-z]*)", text)
     if not written:
         return _spelt(text)
     digits, scale = re.sub("[' ]", "", written[1]), (_SCALES | _SHORT_SCALES).get(written[2], 1)
@@ -123,9 +125,12 @@ def _spelt(text: str) -> Quantity:
     return Quantity(value, min(Decimal(1), value / 10))
 
 
-def hedged(source: TokenSource, start: int, quantity: Quantity) -> tuple[int, Quantity]:
-    found = _HEDGE.search(source.remaining, max(0, start - 30), start)
-    return (found.start(), replace(quantity, hedge=HEDGES[found[1].lower()])) if found else (start, quantity)
+def _take_hedged(source: TokenSource, tag: Tag, found: re.Match[str], quantity: Quantity, noun: str = "") -> None:
+    """The number, with any hedge such as "about" before it."""
+    start = found.start()
+    if hedge := _HEDGE.search(source.remaining, max(0, start - 30), start):
+        start, quantity = hedge.start(), replace(quantity, hedge=HEDGES[hedge[1].lower()])
+    source.take(tag, start, found.end(), quantity, noun)
 
 
 def take_amounts(source: TokenSource, currencies: Collection[str]) -> None:
@@ -154,18 +159,14 @@ def take_amounts(source: TokenSource, currencies: Collection[str]) -> None:
         if found["cents"] and (cents := read_number(found["cents"])):
             quantity = Quantity(quantity.value + cents.value / 100)
         value = quantity.value.copy_negate() if found["minus"] or number[0] == "-" else quantity.value
-        start, quantity = hedged(
-            source, found.start(), replace(quantity, value=value, currencies=frozenset(codes or "?"))
-        )
-        source.take(Tag.AMOUNT, start, found.end(), quantity)
+        _take_hedged(source, Tag.AMOUNT, found, replace(quantity, value=value, currencies=frozenset(codes or "?")))
 
 
 def take_numbers(source: TokenSource) -> None:
     for found in re.finditer(rf"(?i)\b({_SPELT}) \((\d+)\)", source.remaining):  # "three (3)"
         spelt = _spelt(found[1].lower())
         if spelt.value == Decimal(found[2]):
-            start, spelt = hedged(source, found.start(), spelt)
-            source.take(Tag.NUMBER, start, found.end(), spelt)
+            _take_hedged(source, Tag.NUMBER, found, spelt)
         else:
             source.take(Tag.NAME, *found.span(), found[0])
     for found in re.finditer(rf"(?i)(?<![\w.])(?:{NUMBER})(?!\w)( ?%| ?per ?cent\b)?", source.remaining):
@@ -173,8 +174,7 @@ def take_numbers(source: TokenSource) -> None:
         if quantity is None:
             source.take(Tag.NAME, *found.span(), found[0])
         else:
-            start, quantity = hedged(source, found.start(), quantity)
-            source.take(Tag.NUMBER, start, found.end(), quantity, "percent" if found[1] else "")
+            _take_hedged(source, Tag.NUMBER, found, quantity, "percent" if found[1] else "")
     for found in re.finditer(r"(?i)\b(?:(twice)|a pair of|a single|none|no(?= ))\b", source.remaining):
         value = 0 if found[0].lower().startswith("no") else 1 if found[0].lower() == "a single" else 2
         source.take(Tag.COUNT if found[1] else Tag.NUMBER, *found.span(), Quantity(Decimal(value)))

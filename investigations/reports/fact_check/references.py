@@ -1,4 +1,4 @@
-"""The transactions that each part of a claim picks out. A pronoun may pick out one of several sets."""
+"""Reference resolution: the transactions that a party, pronoun or date picks out. There may be several candidates."""
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
@@ -13,6 +13,8 @@ MOST_CANDIDATES = 60
 
 @dataclass(frozen=True)
 class Selection:
+    """One candidate for what a token refers to, as a set of transactions."""
+
     rows: Rows
     each: tuple[tuple[Token, Rows], ...] = ()  # the members of a list, each of which must have a transaction
     doubt: str = ""
@@ -21,7 +23,7 @@ class Selection:
 
 @dataclass
 class Discourse:
-    """What the text has spoken of so far."""
+    """The discourse context: what the text has spoken of so far."""
 
     mentions: list[list[Token]] = field(default_factory=list)  # the parties named in each recent sentence
     contexts: list[Rows] = field(default_factory=list)  # the transactions of recent claims, the latest first
@@ -33,12 +35,13 @@ def resolve(token: Token, index: EvidenceIndex, discourse: Discourse) -> list[Se
     if token.tag is Tag.PRONOUN:
         return _antecedents(token, index, discourse)
     if token.tag is Tag.GROUP:
-        called, aside = index.called(token.noun), [Selection(index.everything)] if token.role in ("any", "via") else []
+        called = index.called(token.noun)
+        aside = [Selection(index.everything)] if token.role in ("any", "via") else []
         if token.value.value == 1 and not token.named and "alone" not in token.marks:
             return _any_one(called, token.role, index) + (aside if len(called) == 1 else [])
         members = tuple((each, index.rows_of(each.value, token.role)) for each in token.named)
         return [Selection(index.rows_of(called, token.role), members), *([] if members else aside)]
-    if token.tag is Tag.DATE and token.value.form == "relative":
+    if token.is_date("relative"):
         days = [day + timedelta(token.value.offset) for day in discourse.days]
         unknown = [Selection(index.everything, doubt="No earlier date says which day this is.")]
         return [Selection(_between(index, day, day)) for day in days] or unknown
@@ -75,10 +78,8 @@ def _at_time(time: datetime, token: Token, index: EvidenceIndex) -> bool:
     clock, time = token.value, time.astimezone(UTC if token.value.zone in ("UTC", "GMT") else index.zone)
     if clock.zone not in ("", "UTC", "GMT") and clock.zone[0] != (time.tzname() or "?")[0]:
         return False
-    return bool(
-        (time.hour * 3600 + time.minute * 60 + time.second - clock.first) % 86_400
-        <= (clock.last - clock.first) % 86_400
-    )
+    second = time.hour * 3600 + time.minute * 60 + time.second
+    return bool((second - clock.first) % 86_400 <= (clock.last - clock.first) % 86_400)
 
 
 def _of(parties: frozenset[Party], role: str, index: EvidenceIndex, doubt: str = "") -> Selection:

@@ -1,4 +1,4 @@
-"""What the checker says of a narrative. Positions count characters (code points) in its text."""
+"""The fact checker's results: each sentence's status, and the omissions. Positions count code points in the text."""
 
 from enum import StrEnum
 
@@ -23,7 +23,7 @@ class CheckedSentence(BaseModel):
     text: str
     status: SentenceStatus
     problems: list[Problem] = []  # why it is contradicted, or what in it couldn't be checked
-    evidence: list[str] = []  # ids, which `items.describe` puts in words
+    evidence: list[str] = []  # ids, which `evidence_items.describe` puts in words
     rows: list[int] = []  # seqs of the transactions that it is about; if contradicted, of the nearest
 
 

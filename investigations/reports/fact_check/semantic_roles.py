@@ -1,8 +1,8 @@
-"""Works out who pays and who is paid, from prepositions, verbs and voice."""
+"""Semantic role labelling: who pays and who is paid, from prepositions, verbs and voice."""
 
 from investigations.reports.fact_check.evidence_index import EvidenceIndex, type_noun
 from investigations.reports.fact_check.lexicon import FAMILY, ROLE
-from investigations.reports.fact_check.tokens import PARTIES, Tag, Token, at
+from investigations.reports.fact_check.tokens import PARTIES, Tag, Token, at, has_tag
 
 OPPOSITE = {"payer": "payee", "payee": "payer"}
 UNCLEAR = "The checker can't tell from this wording who paid and who was paid."
@@ -13,23 +13,16 @@ _ROLES = {
     "reach": ("any", "payee"),
     "leave": ("any", "payer"),
 }
-_INCOMING = ("receipts", "inflows", "credits", "incoming", "inbound")
+INCOMING = ("receipts", "inflows", "credits", "incoming", "inbound")
 _USING = ("used", "use", "shared", "share", "sharing", "accessed", "logged in", "operated")
 _CLAUSES = ("and", ";", "but", "when", "while", "which", "after", "before", "because")
 _BEFORE_PARTY = (Tag.DETERMINER, Tag.WORD, Tag.STATUS, Tag.EXTREME)
-_BEFORE_VERB = (
-    Tag.AUXILIARY,
-    Tag.WORD,
-    Tag.STATUS,
-    Tag.CUE,
-    Tag.DATE,
-    Tag.TIME,
-    Tag.EXTREME,
-)
+_BEFORE_VERB = (Tag.AUXILIARY, Tag.WORD, Tag.STATUS, Tag.CUE, Tag.DATE, Tag.TIME, Tag.EXTREME)
 
 
 def role_of_subject(verb: Token) -> str:
-    return _ROLES.get(verb.value, ("any", "any"))["passive" in verb.marks]
+    active, passive = _ROLES.get(verb.value, ("any", "any"))
+    return passive if "passive" in verb.marks else active
 
 
 def assign_roles(tokens: list[Token], index: EvidenceIndex) -> None:
@@ -55,7 +48,7 @@ def _settle_holders(tokens: list[Token], index: EvidenceIndex) -> None:
         return
     paying = {type_noun(party.type) for party in index.rows["payer"]}
     uses = any(token.text in _USING for token in tokens)
-    of_money = any(token.tag is Tag.AMOUNT for token in tokens)
+    of_money = has_tag(tokens, Tag.AMOUNT)
     for token in tokens:
         if token.role == "any" and token.tag is not Tag.NAME and paying and ("subject" in token.marks or not of_money):
             called = {type_noun(party.type) for party in index.called(token.noun)} if token.noun else {_noun(token)}
@@ -143,7 +136,7 @@ def _role(tokens: list[Token], place: int) -> str:
             thing.text in ("money", "funds") and at(tokens, back).text == "of"
         ):
             token.marks.add("owner")
-            incoming = any(each.text in _INCOMING for each in owned)
+            incoming = any(each.text in INCOMING for each in owned)
             return "payee" if incoming else "any" if thing.text.startswith("transaction") else "payer"
     if after.text == "->":
         return "payer"
@@ -173,7 +166,7 @@ def _after_preposition(tokens: list[Token], place: int, earlier: Token | None) -
     if word.text == "to" and action == "charge" and not (before.tag is Tag.AMOUNT and "debited" in nearby):
         return "payer"
     if word.value == "to":
-        moves = any(each.tag in (Tag.AMOUNT, Tag.THING) for each in tokens[:place])
+        moves = has_tag(tokens[:place], Tag.AMOUNT, Tag.THING)
         return "any" if action == "use" and (before is earlier or not moves) else "payee"
     if before.text in ("originated", "originating"):
         return "payer"
@@ -186,7 +179,7 @@ def _after_preposition(tokens: list[Token], place: int, earlier: Token | None) -
     if word.value == "by":
         if action in _ROLES and earlier and not (before.tag is Tag.THING and "passive" not in earlier.marks):
             return _ROLES[action][0]
-        of_money = any(each.tag in (Tag.THING, Tag.AMOUNT) for each in tokens[:place])
+        of_money = has_tag(tokens[:place], Tag.THING, Tag.AMOUNT)
         return "payer" if of_money and action != "use" else "any"
     if word.text == "between" and not any(text.startswith(("link", "connect", "tie", "common")) for text in nearby):
         tokens[place + 1].marks.add("between")
@@ -208,7 +201,8 @@ def _settle_pronouns(tokens: list[Token]) -> None:
                 any(each.means(Tag.AUXILIARY, "be") for each in tokens[max(0, place - 3) : place]) and not token.role
             )
             token.tag = Tag.WORD if owned or predicate else token.tag
-            if owned and (owner := at(tokens, place - 1 - (before.tag is Tag.CUE))).tag in PARTIES and not owner.role:
+            owner = at(tokens, place - 2 if before.tag is Tag.CUE else place - 1)  # "'s" is a token of its own
+            if owned and owner.tag in PARTIES and not owner.role:
                 owner.role = role_of_subject(verb) if verb else "any"
         elif token.text in ("its", "his", "her", "their"):
             if ("owner" not in token.marks and not token.role) or any(
@@ -253,4 +247,5 @@ def _by_parallel(tokens: list[Token], place: int) -> str:
 def _is_payment(tokens: list[Token], place: int) -> bool:
     while at(tokens, place).tag in (Tag.DETERMINER, Tag.AMOUNT, Tag.COUNT):
         place += 1
-    return at(tokens, place).tag is Tag.THING and at(tokens, place).text.startswith(("pay", "transfer", "wire", "pur"))
+    noun = at(tokens, place)
+    return noun.tag is Tag.THING and noun.text.startswith(("pay", "transfer", "wire", "pur"))

@@ -1,4 +1,4 @@
-"""Checks one sentence: each of its claims against the transactions, and then against the other evidence."""
+"""The check of one sentence: each of its claims against the transactions, and then against the other evidence."""
 
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -15,7 +15,7 @@ from investigations.reports.fact_check.messages import ADD_IT, explain_failure
 from investigations.reports.fact_check.outside_facts import OutsideFacts, facts_in
 from investigations.reports.fact_check.references import Discourse
 from investigations.reports.fact_check.semantic_roles import OPPOSITE, UNCLEAR
-from investigations.reports.fact_check.tokens import MEASURES, NOTHING, Finding, Tag, Token, at
+from investigations.reports.fact_check.tokens import MEASURES, NOTHING, Finding, Tag, Token, at, has_tag
 from investigations.reports.fact_check.verification import ARRIVING, ClaimVerifier, Verification, states_a_fact
 
 MOST_CITED_ROWS = 5
@@ -61,11 +61,9 @@ class SentenceCheck:
     def _reconsider(self, earlier: list[Rows]) -> None:
         wrong = [finding for finding in self.parse_findings if not finding.doubt]
         if wrong and (rows := AmountFallback(self.claims, self.index, earlier).rows()):
-            said = "These facts belong together in the evidence, but the checker can't follow what is said of them."
-            self.findings = [
-                *(each for each in self.findings if each not in wrong),
-                Finding(wrong[0].token, said, True),
-            ]
+            message = "These facts belong together in the evidence, but the checker can't follow what is said of them."
+            self.findings = [each for each in self.findings if each not in wrong]
+            self.findings.append(Finding(wrong[0].token, message, doubt=True))
             self.rows, self.discourse.contexts = set(rows), [rows, *earlier[:3]]
             self.evidence += self._cite(rows)
 
@@ -76,29 +74,26 @@ class SentenceCheck:
         elif token.tag is Tag.DATE and token.value.fault:
             self.findings.append(Finding(token, token.value.fault))
         elif token.tag is Tag.REFERENCE:
-            known = {("case", sheet.case): evidence_items.ALL} | {
-                ("alert", r.alert): f"R{r.alert}" for r in sheet.reviews
-            }
+            known = {("case", sheet.case): evidence_items.ALL}
+            known |= {("alert", review.alert): f"R{review.alert}" for review in sheet.reviews}
             known |= {("ring", each.ring): f"P{each.ring}" for each in sheet.patterns}
             if token.value in known:
                 self.evidence.append(known[token.value])
             elif not self.outside.naming(replace(token, value=token.text), []):
                 self.findings.append(Finding(token, f"The evidence has no {token.text}."))
         elif token.tag is Tag.NAME:
-            if statement := self.outside.naming(token, parties):
-                self.evidence.append(statement.id)
-            else:
-                paying = token.role in OPPOSITE and any(
-                    token in claim.tokens and "amount" in claim.stated for claim in self.claims
-                )
-                if "worded" in token.marks and all(map(looks_like_a_word, token.text.split())) and not paying:
-                    said = "If this is a name, it isn't in the evidence."
-                    self.findings.append(Finding(token, said, doubt=True))
-                    return
-                noted = any(note.holds_name(token) for note in self.outside.notes)
-                self._unsourced(
-                    token, noted, f"“{self.text[token.start : token.end]}” is not in the evidence. {ADD_IT}"
-                )
+            self._look_up_name(token, parties)
+
+    def _look_up_name(self, name: Token, parties: list[Token]) -> None:
+        with_amount = any(name in claim.tokens and "amount" in claim.stated for claim in self.claims)
+        paying = name.role in OPPOSITE and with_amount
+        if statement := self.outside.naming(name, parties):
+            self.evidence.append(statement.id)
+        elif "worded" in name.marks and all(map(looks_like_a_word, name.text.split())) and not paying:
+            self.findings.append(Finding(name, "If this is a name, it isn't in the evidence.", doubt=True))
+        else:
+            noted = any(note.holds_name(name) for note in self.outside.notes)
+            self._unsourced(name, noted, f"“{self.text[name.start : name.end]}” is not in the evidence. {ADD_IT}")
 
     def _unsourced(self, token: Token, noted: bool, otherwise: str) -> None:
         attributed = any(each.text in _ATTRIBUTING for claim in self.claims for each in claim.tokens)
@@ -112,9 +107,7 @@ class SentenceCheck:
         if not states_a_fact(claim) and not numbers and not ("status" in claim.stated and self._is_definite(claim)):
             return
         for token in numbers:
-            if statement := self.outside.stating(claim, {}, self.outside.statements):
-                self.evidence.append(statement.id)
-            else:
+            if not self._stated_outside(claim, {}):
                 self.findings.append(Finding(token, "The evidence doesn't count or measure this.", doubt=True))
         if any(token.tag is Tag.DATE and token.value.fault for token in facts_in(claim.slots.values())):
             return
@@ -146,28 +139,28 @@ class SentenceCheck:
 
     def _check_event(self, claim: Claim, slots: Slots) -> bool:
         """Whether the claim is about something other than transactions, such as a review or a phone call."""
-        own = {key: token for key, token in slots.items() if key in claim.stated}
-        figures = [token for token in own.values() if token.tag in (Tag.DATE, Tag.AMOUNT, Tag.TIME)]
-        of_money = claim.has(Tag.THING, "one", "many") or any(token.tag in MEASURES for token in own.values())
+        stated = {key: token for key, token in slots.items() if key in claim.stated}
+        figures = [token for token in stated.values() if token.tag in (Tag.DATE, Tag.AMOUNT, Tag.TIME)]
+        of_money = claim.has(Tag.THING, "one", "many") or has_tag(stated.values(), *MEASURES)
         reviewing = claim.verb.value == "review" or (
             claim.has_cue("review") and claim.verb.value in (None, "make", "begin")
         )
-        if reviewing and (day := own.get("date")) and day.value.form == "day":
+        if reviewing and (day := stated.get("date")) and day.value.form == "day":
             if cited := self._reviewed(claim, day.value.first, day.value.has_year):
                 self.evidence += cited
                 rest = {key: token for key, token in slots.items() if key != "date"}
-                if any(token.tag in (*MEASURES, Tag.PARTY) for token in rest.values()):
+                if has_tag(rest.values(), *MEASURES, Tag.PARTY):
                     self._check_transactions(ClaimVerifier(self.index, self.discourse, claim), rest)
                 return True
             other = not of_money
         else:
-            routed = claim.verb.value in ARRIVING and OPPOSITE.keys() <= own.keys()
+            routed = claim.verb.value in ARRIVING and OPPOSITE.keys() <= stated.keys()
             other = claim.verb.value == "event" and not claim.has(Tag.THING, "one", "many")
             other = other or (claim.has_cue("outside") and not routed)
         if not other or not figures:
             return False
-        if not self._stated_outside(claim, own):
-            noted = bool(self.outside.stating(claim, own, self.outside.notes))
+        if not self._stated_outside(claim, stated):
+            noted = bool(self.outside.stating(claim, stated, self.outside.notes))
             self._unsourced(figures[0], noted, f"No transaction, review or added fact shows this. {ADD_IT}")
             self.parse_findings.append(self.findings[-1])
         return True
@@ -193,42 +186,39 @@ class SentenceCheck:
         claim, outcome = verifier.claim, verifier.verify(slots)
         if not outcome.holds and (statement := self.outside.converting(slots)):
             self.evidence.append(statement.id)
-            if not (slots := {key: token for key, token in slots.items() if key != "amount"}):
+            slots = {key: token for key, token in slots.items() if key != "amount"}
+            if not slots:
                 return
             outcome = verifier.verify(slots)
         focus = next((t for t in slots.values() if t.tag in MEASURES), None) or next(iter(slots.values()))
         if denial := _denial(claim):
             plain = outcome.holds and not outcome.doubt and claim.verb.value in ("pay", "receive") and len(slots) > 1
-            said = "The evidence has what this denies." if plain else "The checker can't prove a denial."
-            self.findings.append(
-                Finding(denial, said, doubt=not plain or bool(claim.has(Tag.WORD) and len(claim.tokens) > 9))
-            )
+            message = "The evidence has what this denies." if plain else "The checker can't prove a denial."
+            wordy = claim.has(Tag.WORD) and len(claim.tokens) > 9
+            self.findings.append(Finding(denial, message, doubt=not plain or wordy))
         elif outcome.holds:
             self._accept(verifier, outcome, focus)
         elif not self._stated_outside(claim, slots):
             finding, rows = explain_failure(claim, outcome, self.index, self.discourse, self.text)
             self.rows |= rows
+            name_flagged = any(each.token.tag is Tag.NAME and each.token in slots.values() for each in self.findings)
             if self.outside.stating(claim, slots, self.outside.notes):
                 self._unsourced(finding.token, True, "")
-            elif not any(
-                each.token is token for each in self.findings for token in slots.values() if token.tag is Tag.NAME
-            ):
+            elif not name_flagged:
                 self.findings.append(replace(finding, doubt=self._is_unsettled(verifier, slots, outcome)))
                 self.parse_findings.append(self.findings[-1])
 
     def _is_unsettled(self, verifier: ClaimVerifier, slots: Slots, outcome: Verification) -> bool:
         """Whether the claim may well be true in a sense that the checker doesn't work out."""
         claim, fault = verifier.claim, outcome.fault or NOTHING
-        if self.discourse.contradicted and (
-            claim.refers_back
-            or any(t.tag is Tag.PRONOUN or (t.tag is Tag.DATE and t.value.form == "relative") for t in slots.values())
-        ):
+        anaphoric = claim.refers_back or any(t.tag is Tag.PRONOUN or t.is_date("relative") for t in slots.values())
+        if self.discourse.contradicted and anaphoric:
             return True
         if fault.tag is Tag.DURATION:
             return is_gap(fault) and not self.discourse.contexts
         if fault.tag in (Tag.COUNT, Tag.GROUP) and "partial" in fault.marks:
             return bool(fault.value.value < len(outcome.rows)) and not self.discourse.contexts and "amount" not in slots
-        if claim.has_cue("each") and any(token.tag is Tag.GROUP for token in slots.values()) and "count" in slots:
+        if claim.has_cue("each") and has_tag(slots.values(), Tag.GROUP) and "count" in slots:
             return True
         loosely_linked = all(key.startswith("any") and token.tag is not Tag.GROUP for key, token in slots.items())
         return loosely_linked and not any("between" in token.marks for token in slots.values())
@@ -273,8 +263,8 @@ def _denial(claim: Claim) -> Token | None:
     for place, token in enumerate(claim.tokens):
         if token.means(Tag.CUE, "not") and not at(claim.tokens, place + 1).text.endswith("ing"):
             ahead = [at(claim.tokens, place + n) for n in (1, 2)]
-            if any(each.tag is Tag.VERB and each.value not in ("event", "review") for each in ahead) or any(
-                each.tag in (Tag.PARTY, Tag.AMOUNT, Tag.DATE) for each in ahead
+            if any(each.tag is Tag.VERB and each.value not in ("event", "review") for each in ahead) or has_tag(
+                ahead, Tag.PARTY, Tag.AMOUNT, Tag.DATE
             ):
                 return token
     return None

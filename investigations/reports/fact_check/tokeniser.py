@@ -1,4 +1,4 @@
-"""Reads a text into sentences of tokens."""
+"""The tokeniser and tagger: a text becomes sentences of tagged tokens, chunked into phrases."""
 
 import re
 from collections.abc import Iterator
@@ -28,13 +28,7 @@ _LAW = re.compile(
 _SAME_AS = {"→": "->", "—": "-"}
 _LONGEST_PHRASE = 4
 _ARRIVING = ("arrived", "arrive", "landed", "posted", "processed", "authorised", "authorized", "honoured", "honored")
-_ACCOUNTING = (
-    Tag.THING,
-    Tag.PARTY,
-    Tag.CUE,
-    Tag.PRONOUN,
-    Tag.SEPARATOR,
-)  # before "account for" as a verb
+_BEFORE_ACCOUNT_FOR = (Tag.THING, Tag.PARTY, Tag.CUE, Tag.PRONOUN, Tag.SEPARATOR)  # where that is a verb
 
 
 @dataclass
@@ -62,7 +56,7 @@ def tokenise(text: str, names: NameTagger) -> list[TokenisedSentence]:
         tokens = [token for token in facts if start <= token.start < end]
         tokens += _words(source.remaining, start, end, index.nouns)
         tokens.sort(key=lambda token: token.start)
-        _settle_words(tokens)
+        _disambiguate(tokens)
         sentence = TokenisedSentence(start, end, names.mark_unknown(tokens, source.text))
         sentence.tokens = chunk(sentence.tokens, index, sentence.findings)
         sentences.append(sentence)
@@ -85,9 +79,8 @@ def _words(text: str, start: int, end: int, nouns: dict[str, str]) -> Iterator[T
                 break
         place += length
         if phrase in nouns:
-            token = Token(Tag.NOUN, first, last, phrase, noun=nouns[phrase])
-            token.marks |= {"plural"} if phrase != token.noun else set()
-            yield token
+            marks = {"plural"} if phrase != nouns[phrase] else set()
+            yield Token(Tag.NOUN, first, last, phrase, noun=nouns[phrase], marks=marks)
         elif phrase != "-" or text[first - 1 : first] == " " or text[first] == "—":
             tag, value = LEXICON.get(phrase) or _compound(phrase)
             yield Token(tag, first, last, phrase, value)
@@ -96,13 +89,14 @@ def _words(text: str, start: int, end: int, nouns: dict[str, str]) -> Iterator[T
 def _compound(word: str) -> tuple[Tag, str | None]:
     """ "Lowest-value" and "single-largest" rank as "lowest" and "largest" do, and "second-largest" in another way."""
     parts = [LEXICON.get(part, (Tag.WORD, None)) for part in word.split("-")]
-    if not (ranks := [each for each in parts if each[0] is Tag.EXTREME and each[1] in ("largest", "smallest")]):
+    ranks = [each for each in parts if each in ((Tag.EXTREME, "largest"), (Tag.EXTREME, "smallest"))]
+    if not ranks:
         return Tag.WORD, None
     return ranks[0] if re.search("value|amount|dollar|single", word) else (Tag.CUE, "vague")
 
 
-def _settle_words(tokens: list[Token]) -> None:
-    """Words whose meaning depends on their neighbours."""
+def _disambiguate(tokens: list[Token]) -> None:
+    """Retag the words whose meaning depends on their neighbours."""
     for place, token in enumerate(tokens):
         before, after = at(tokens, place - 1), at(tokens, place + 1)
         if before.text in ("to", "not") and token.text in VERBS_AFTER_TO:
@@ -115,7 +109,7 @@ def _settle_words(tokens: list[Token]) -> None:
         elif token.tag is Tag.VERB and before.text in ("the", "a", "one") and after.tag is Tag.NOUN:
             token.tag = Tag.WORD  # "a shared device"
             token.marks.add("adjective")
-        elif token.text in ("account", "accounts") and after.text == "for" and before.tag in _ACCOUNTING:
+        elif token.text in ("account", "accounts") and after.text == "for" and before.tag in _BEFORE_ACCOUNT_FOR:
             token.tag, token.value, token.noun = Tag.VERB, "use", ""
         elif (
             token.text == "out of" and before.tag is Tag.NUMBER and Tag.NUMBER in (after.tag, at(tokens, place + 2).tag)
@@ -133,8 +127,8 @@ def _settle_words(tokens: list[Token]) -> None:
             total = at(tokens, place + 2).tag is Tag.AMOUNT
             token.tag, token.value = (Tag.CUE, "total") if total else (Tag.AUXILIARY, "have")
         elif token.text == "not" and before.tag is Tag.AUXILIARY and (not after.text or after.tag is Tag.SEPARATOR):
-            if said := next((each for each in tokens[:place] if each.means(Tag.STATUS, "completed")), None):
-                token.tag, token.value = said.tag, "attempted"  # "five went through, and two did not"
+            if any(each.means(Tag.STATUS, "completed") for each in tokens[:place]):
+                token.tag, token.value = Tag.STATUS, "attempted"  # "five went through, and two did not"
                 token.marks.add(UNFINISHED)
         elif token.text == "there" and before.text == "from":
             token.tag, token.value = Tag.PRONOUN, "latter"
@@ -144,8 +138,10 @@ def _settle_words(tokens: list[Token]) -> None:
             token.tag, token.value = Tag.CUE, "once"
         elif token.means(Tag.CUE, "not") and after.text in _ARRIVING:
             token.tag, token.value = Tag.STATUS, "attempted"
-            token.marks.update([] if after.text.startswith("auth") else [UNFINISHED])
-            after.tag = Tag.WORD if after.text.startswith("auth") else after.tag
+            if after.text.startswith("auth"):
+                after.tag = Tag.WORD
+            else:
+                token.marks.add(UNFINISHED)
         elif token.text == "pending" and _is_preposition(before, after):
             token.tag = Tag.WORD
         elif token.text in ("incomplete", "uncompleted", "unsettled"):
@@ -164,5 +160,5 @@ def _settle_words(tokens: list[Token]) -> None:
 
 def _is_preposition(before: Token, after: Token) -> bool:
     """As in "frozen pending a review"."""
-    said_of_something = before.tag is Tag.AUXILIARY or before.text in ("still", "remain", "remains", "remained")
-    return not said_of_something and after.tag in (Tag.WORD, Tag.DETERMINER, Tag.NOUN) and bool(after.text)
+    predicative = before.tag is Tag.AUXILIARY or before.text in ("still", "remain", "remains", "remained")
+    return not predicative and after.tag in (Tag.WORD, Tag.DETERMINER, Tag.NOUN) and bool(after.text)

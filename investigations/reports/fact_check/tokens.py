@@ -1,5 +1,6 @@
-"""The pieces that a sentence is read into."""
+"""Tokens and their tags: the words, figures and names of a sentence. Positions count characters in the text."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Any
@@ -14,8 +15,8 @@ class Tag(Enum):
     GROUP = auto()  # Quantity, of parties
     DURATION = auto()  # Quantity
     NUMBER = auto()  # Quantity, of something that transactions don't show
-    DATE = auto()  # When
-    TIME = auto()  # Clock
+    DATE = auto()  # DateSpan
+    TIME = auto()  # TimeSpan
     REFERENCE = auto()  # (str, int), such as ("alert", 3)
     NAME = auto()  # str: a name or identifier that no transaction has
     # Grammar.
@@ -35,16 +36,7 @@ class Tag(Enum):
 
 PARTIES = (Tag.PARTY, Tag.GROUP, Tag.PRONOUN, Tag.NAME)
 MEASURES = (Tag.AMOUNT, Tag.COUNT, Tag.GROUP, Tag.DURATION)
-FACTS = (
-    *MEASURES,
-    Tag.PARTY,
-    Tag.ROW,
-    Tag.NUMBER,
-    Tag.DATE,
-    Tag.TIME,
-    Tag.REFERENCE,
-    Tag.NAME,
-)
+FACTS = (*MEASURES, Tag.PARTY, Tag.ROW, Tag.NUMBER, Tag.DATE, Tag.TIME, Tag.REFERENCE, Tag.NAME)
 UNFINISHED = "unfinished"  # marks a status such as "not completed", which fits pending payments as well as attempts
 
 
@@ -57,7 +49,7 @@ class Token:
     value: Any = None
     noun: str = ""  # what it is called, or what it counts
     role: str = ""  # of a party: payer, payee, via (an identifier) or any
-    marks: set[str] = field(default_factory=set)
+    marks: set[str] = field(default_factory=set)  # what later stages note, such as "plural", "passive" or "subject"
     listed: list["Token"] = field(default_factory=list)  # if it stands for a list, all of the list
     named: list["Token"] = field(default_factory=list)  # of a group, the members that the text names
 
@@ -68,12 +60,23 @@ class Token:
     def means(self, tag: Tag, *values: str) -> bool:
         return self.tag is tag and self.value in values
 
+    def is_date(self, *forms: str) -> bool:
+        return self.tag is Tag.DATE and self.value.form in forms
+
 
 NOTHING = Token(Tag.WORD, 0, 0, "")
 
 
 def at(tokens: list[Token], place: int) -> Token:
     return tokens[place] if 0 <= place < len(tokens) else NOTHING
+
+
+def from_end(tokens: list[Token], back: int = 1) -> Token:
+    return at(tokens, len(tokens) - back)
+
+
+def has_tag(tokens: Iterable[Token], *tags: Tag) -> bool:
+    return any(token.tag in tags for token in tokens)
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,8 @@ class TokenSource:
     """Text from which tokens are taken. What is taken is blanked, so that no later pattern reads it again."""
 
     def __init__(self, text: str) -> None:
-        self.text, self.remaining, self.tokens = text, text, list[Token]()
+        self.text = self.remaining = text
+        self.tokens: list[Token] = []
 
     def take(self, tag: Tag, start: int, end: int, value: Any = None, noun: str = "") -> Token:
         token = Token(tag, start, end, self.text[start:end].lower(), value, noun)

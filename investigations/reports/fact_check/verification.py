@@ -1,15 +1,15 @@
-"""Tests one claim against the transactions. It holds if any fair reading of it does."""
+"""Claim verification: one claim is tested against the transactions. It holds if any fair reading of it does."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import combinations, islice, product
 
-from investigations.activity import ReviewStatus
+from investigations.activity import ActivityRow, ReviewStatus
 from investigations.reports.fact_check.claims import Claim, Slots, is_party
 from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows
 from investigations.reports.fact_check.measures import failed_count, interpret_amounts
 from investigations.reports.fact_check.references import Discourse, Selection, resolve
-from investigations.reports.fact_check.tokens import FACTS, MEASURES, Tag, Token, at
+from investigations.reports.fact_check.tokens import FACTS, MEASURES, Tag, Token, at, has_tag
 
 MOST_READINGS = 300
 ARRIVING = ("pay", "receive", "buy", "charge", "go", "reach", "leave")
@@ -34,6 +34,7 @@ class ClaimVerifier:
     contrasted: bool = False  # the sentence also tells of completed ones
 
     def verify(self, slots: Slots) -> Verification:
+        """The first reading that holds beyond doubt, or else the nearest one."""
         self._count_alone(slots)
         best = Verification(False)
         for number, (used, picked) in enumerate(islice(self._readings(slots), MOST_READINGS)):
@@ -51,36 +52,34 @@ class ClaimVerifier:
             measures[0].marks.add("alone")
 
     def _readings(self, slots: Slots) -> Iterator[tuple[Slots, dict[str, Selection]]]:
-        claim, loose = self.claim, {key: token for key, token in self.claim.optional.items() if key not in slots}
+        claim = self.claim
+        optional = {key: token for key, token in claim.optional.items() if key not in slots}
         known = {
             key: resolve(token, self.index, self.discourse)
-            for key, token in (slots | loose).items()
+            for key, token in (slots | optional).items()
             if key != "whole" and (is_party(key) or token.tag in (Tag.DATE, Tag.TIME, Tag.ROW))
         }
         contexts = [Selection(rows) for rows in dict.fromkeys(self.discourse.contexts) if rows]
         whole = [Selection(self.index.everything)]
-        named = any(token.tag in (Tag.PARTY, Tag.ROW) for token in slots.values())
+        named = has_tag(slots.values(), Tag.PARTY, Tag.ROW)
         if claim.refers_back and contexts:
             named_day = "date" in claim.stated and not claim.has(Tag.AUXILIARY) and not claim.has(Tag.VERB)
             single = claim.has(Tag.THING, "one") and not claim.has(Tag.THING, "many", "money")
             just_told = claim.elaborates or (single and not named_day)
             scopes = contexts[:1] if just_told and len(contexts[0].rows) == 1 else contexts + whole
-            if len(contexts[0].rows) == 1 and len(scopes) > 1 and not any(t.tag in MEASURES for t in slots.values()):
+            has_party = claim.stated.keys() & {"payer", "payee"}
+            if len(contexts[0].rows) == 1 and has_party and not has_tag(slots.values(), *MEASURES):
                 doubt = "This fits other transactions, but not the one that was last told."
-                scopes = (
-                    [contexts[0], *(replace(each, doubt=doubt) for each in scopes[1:])]
-                    if claim.stated.keys() & {"payer", "payee"}
-                    else scopes
-                )
+                scopes = [contexts[0], *(replace(each, doubt=doubt) for each in scopes[1:])]
         else:
             partial = any("partial" in token.marks for token in slots.values())
             scopes = whole + (contexts if not named or claim.has_cue("total") or "extreme" in slots else [])
             scopes += [Selection(self.index.everything - each.rows) for each in contexts if partial]
         if any(token.text in ("shared", "share", "shares", "sharing") for token in claim.tokens) and not named:
             scopes = [*scopes, Selection(self.index.shared)]
-        for size in range(len(loose) + 1):
-            for extra in combinations(loose, size):
-                used = slots | {key: loose[key] for key in extra}
+        for size in range(len(optional) + 1):
+            for extra in combinations(optional, size):
+                used = slots | {key: optional[key] for key in extra}
                 keys = [key for key in used if key in known]
                 for scope, *picked in product(scopes, *(known[key] for key in keys)):
                     yield used, {"scope": scope, **dict(zip(keys, picked, strict=True))}
@@ -89,7 +88,7 @@ class ClaimVerifier:
         index, base = self.index, _common(picked, self.index)
         if self.claim.has_cue("known"):
             base = frozenset(row for row in base if index.entries[row].standing == ReviewStatus.KNOWN_FRAUD)
-        doubt = next((choice.doubt for choice in picked.values() if choice.doubt), "")
+        doubt = next((selection.doubt for selection in picked.values() if selection.doubt), "")
         none = next((t for t in slots.values() if t.tag in (Tag.COUNT, Tag.GROUP) and t.value.value == 0), None)
         if none:
             rows = next(self._by_status(slots, base))[0]
@@ -107,17 +106,17 @@ class ClaimVerifier:
                     missed = missed or failed_count(self.claim, slots, reading, index, self.discourse.contexts)
                     missed = missed or self._not_all(slots, picked, reading.rows) or self._not_whole(slots, picked)
                     if not missed:
-                        doubt = doubt or status_doubt or reading.doubt or self._untold_attempt(slots, reading.rows)
+                        doubt = doubt or status_doubt or reading.doubt or self._unstated_attempt(slots, reading.rows)
                         return Verification(True, reading.rows, base, doubt, used=slots)
                     fault = missed
         return Verification(False, base, base, fault=fault if base else None, used=slots)
 
     def _by_status(self, slots: Slots, rows: Rows) -> Iterator[tuple[Rows, str]]:
         """Money that was "paid" arrived. "Transactions" may include attempts."""
-        done, said = rows & self.index.completed, slots.get("status")
-        if said:
-            yield rows & self.index.with_status(said), ""
-            if said.text in ("attempted", "tried") and self.contrasted:
+        done, status = rows & self.index.completed, slots.get("status")
+        if status:
+            yield rows & self.index.with_status(status), ""
+            if status.text in ("attempted", "tried") and self.contrasted:
                 yield rows - self.index.pending, ""
         elif self.qualified or self.claim.verb.value not in (*ARRIVING, "make"):
             yield rows, ""
@@ -134,22 +133,16 @@ class ClaimVerifier:
                 unfinished = "payments" if rows & self.index.pending else "attempts"
                 yield rows, f"This counts {unfinished} that weren't completed." if counted or named else ""
 
-    def _untold_attempt(self, slots: Slots, rows: Rows) -> str:
-        told = "status" in slots or self.qualified or self.claim.verb.value == "begin"
-        if "amount" in slots and not told and not rows & self.index.completed:
+    def _unstated_attempt(self, slots: Slots, rows: Rows) -> str:
+        qualified = "status" in slots or self.qualified or self.claim.verb.value == "begin"
+        if "amount" in slots and not qualified and not rows & self.index.completed:
             outcome = "is still pending" if rows & self.index.pending else "was only attempted"
             return f"This {outcome}, and the sentence doesn't say so."
         return ""
 
     def _subject_slots(self, slots: Slots, after: int = -1) -> list[str]:
         """The parts that come before the verb, and so say which transactions are meant."""
-        finite = (Tag.VERB, Tag.AUXILIARY)
-        ends = [
-            t.start
-            for t in self.claim.tokens
-            if (t.tag in finite or (t.text.endswith(("began", "ed")) and t.tag in (Tag.EXTREME, Tag.STATUS)))
-            and t.start >= after
-        ]
+        ends = [token.start for token in self.claim.tokens if _is_verb_like(token) and token.start >= after]
         return [key for key, token in slots.items() if token.start < min(ends, default=token.start + 1)]
 
     def _extremes(self, slots: Slots, picked: dict[str, Selection], rows: Rows) -> Iterator[Rows]:
@@ -171,20 +164,17 @@ class ClaimVerifier:
             scopes = [[key for key in self._subject_slots(slots, extreme.start) if key in parties]]
         dated = "date" in picked and (slots["date"].value.form != "day" or slots["date"].start < extreme.start)
         many = int(slots["count"].value.value) if "count" in slots else 1
+
+        def measure(entry: ActivityRow) -> float:
+            return entry.time.timestamp() if extreme.value in ("first", "last") else abs(entry.base_amount)
+
         for keys in scopes:
             among = _common({key: picked[key] for key in ["scope", *keys, *(["date"] if dated else [])]}, index)
-            for pool in dict.fromkeys(
-                [
-                    among,
-                    among & index.completed,
-                    *([among & index.with_status(slots["status"])] if "status" in slots else []),
-                ]
-            ):
-                by_time = extreme.value in ("first", "last")
-                size = {
-                    row: index.entries[row].time.timestamp() if by_time else abs(index.entries[row].base_amount)
-                    for row in pool
-                }
+            pools = [among, among & index.completed]
+            if "status" in slots:
+                pools.append(among & index.with_status(slots["status"]))
+            for pool in dict.fromkeys(pools):
+                size = {row: measure(index.entries[row]) for row in pool}
                 sizes = sorted(size.values(), reverse=extreme.value in ("last", "largest"))[:many]
                 yield frozenset(row for row in rows & pool if size[row] in sizes)
 
@@ -197,15 +187,11 @@ class ClaimVerifier:
                 Tag.THING in ahead or Tag.COUNT in ahead or ahead[0] is Tag.AUXILIARY
             )
             activity = token.text == "activity" and slots.keys() == {"date"}
-            if (
-                word and not (token.text == "each" and "amount" in slots and token.start > slots["amount"].start)
-            ) or activity:
-                if self.claim.verb.start < token.start and self.claim.has(Tag.VERB):
-                    keys = [
-                        key
-                        for key, each in slots.items()
-                        if each.start > token.start or each.start < self.claim.verb.start
-                    ]
+            apiece = token.text == "each" and "amount" in slots and token.start > slots["amount"].start
+            if (word and not apiece) or activity:
+                verb = self.claim.verb
+                if verb.start < token.start and self.claim.has(Tag.VERB):
+                    keys = [key for key, each in slots.items() if not verb.start <= each.start <= token.start]
                 else:
                     keys = self._subject_slots(slots, token.start)
                 among = _common({key: picked[key] for key in ["scope", *keys] if key in picked}, self.index)
@@ -220,11 +206,9 @@ class ClaimVerifier:
         if "whole" not in slots:
             return None
         whole = replace(slots["whole"], marks={"alone"})
-        parts = {
-            key: token for key, token in slots.items() if token.tag in (Tag.PARTY, Tag.PRONOUN, Tag.DATE, Tag.STATUS)
-        }
-        loose = parts | {f"any {key}": replace(token, role="any") for key, token in parts.items() if is_party(key)}
-        verifier = ClaimVerifier(self.index, self.discourse, Claim([], optional=loose))
+        parts = {key: t for key, t in slots.items() if t.tag in (Tag.PARTY, Tag.PRONOUN, Tag.DATE, Tag.STATUS)}
+        optional = parts | {f"any {key}": replace(token, role="any") for key, token in parts.items() if is_party(key)}
+        verifier = ClaimVerifier(self.index, self.discourse, Claim([], optional=optional))
         key = {Tag.AMOUNT: "amount", Tag.COUNT: "count"}.get(whole.tag, "any")
         roles = ["any", "payer", "payee"] if key == "any" else [""]
         return (
@@ -232,10 +216,15 @@ class ClaimVerifier:
         )
 
 
+def _is_verb_like(token: Token) -> bool:
+    past_tense = token.tag in (Tag.EXTREME, Tag.STATUS) and token.text.endswith(("began", "ed"))
+    return past_tense or token.tag in (Tag.VERB, Tag.AUXILIARY)
+
+
 def _common(picked: dict[str, Selection], index: EvidenceIndex) -> Rows:
-    sets = sorted((choice.rows for choice in picked.values()), key=len)
+    sets = sorted((selection.rows for selection in picked.values()), key=len)
     return sets[0].intersection(*sets[1:]) if sets else index.everything
 
 
 def states_a_fact(claim: Claim) -> bool:
-    return any(token.tag in FACTS for token in claim.stated.values())
+    return has_tag(claim.stated.values(), *FACTS)

@@ -148,7 +148,7 @@ class Redactor:
                     or (token.value.form == "day" and all(abs(token.value.first.year - each) > 1 for each in years))
                 )
             # A month's name on its own may as well be a person's.
-            named = token.tag is Tag.DATE and token.value.form == "month" and not re.search(r"\d", written)
+            named = token.is_date("month") and not re.search(r"\d", written)
             if named and not re.search(r"(?i)\b(?:in|during|of) $", source.text[: token.start][-8:]):
                 far = True
             unsafe = token.tag is Tag.NAME or (token.tag is Tag.DATE and far) or re.search(r"\d{9}", written)
