@@ -27,7 +27,7 @@ from frontend.views import (
     users,
 )
 from frontend.views.data import pages, take_back
-from frontend.views.reports import evidence_and_history, form, narrative, report_list, workflow
+from frontend.views.reports import evidence_and_history, exports, form, narrative, report_list, workflow
 
 urlpatterns = [
     # The queue, assignment, the overview and the queues' settings
@@ -101,9 +101,9 @@ urlpatterns = [
     # Reports
     path("cases/<int:pk>/report/", workflow.start, name="start_report"),
     path("reports/", report_list.reports, name="reports"),
-    path("reports/export/", report_list.export, name="export_reports"),
-    path("reports/batches/<uuid:pk>/acknowledge/", report_list.acknowledge, name="acknowledge_batch"),
-    path("reports/<uuid:pk>/", narrative.report, name="report"),
+    path("reports/export/", exports.export, name="export_reports"),
+    path("reports/batches/<uuid:pk>/acknowledge/", exports.acknowledge, name="acknowledge_batch"),
+    path("reports/<uuid:pk>/", narrative.editor, name="report"),
     path("reports/<uuid:pk>/write/", narrative.write, name="write_report"),
     path("reports/<uuid:pk>/autosave/", narrative.autosave, name="autosave_report"),
     path("reports/<uuid:pk>/sentences/<int:number>/", narrative.sentence, name="report_sentence"),
@@ -114,7 +114,7 @@ urlpatterns = [
     path("reports/<uuid:pk>/evidence/", evidence_and_history.evidence, name="report_evidence"),
     path("reports/<uuid:pk>/history/", evidence_and_history.history, name="report_history"),
     path("reports/<uuid:pk>/model/", evidence_and_history.exchanges, name="report_exchanges"),
-    path("reports/<uuid:pk>/files/<str:name>", evidence_and_history.file, name="report_file"),
+    path("reports/<uuid:pk>/files/<str:name>", exports.file, name="report_file"),
     path("settings/institution/", form.institution, name="institution"),
     path("settings/institution/save/", form.store_institution, name="save_institution"),
     # Data

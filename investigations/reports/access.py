@@ -1,4 +1,4 @@
-"""Who may know of a report. Whether one exists is itself confidential."""
+"""Access to reports: who may read or write one. Whether one exists is itself confidential."""
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
@@ -36,13 +36,13 @@ def visible_reports(user: User) -> QuerySet[Report]:
 
 
 def listed_reports(user: User) -> QuerySet[Report]:
-    """Without the long fields."""
+    """The visible reports, without their long fields."""
     found = visible_reports(user).select_related("case__owner")
     return found.defer("narrative", "citations", "evidence", "details", "institution")
 
 
 def is_author(user: User, report: Report) -> bool:
-    """An amendment begins as a copy of the report that it amends, so that report's authors are its authors too."""
+    """Whether the user made a version of the report, or of the one that it amends, since that was copied."""
     if report.versions.filter(actor=user).exists():
         return True
     return report.kind == Report.Kind.AMENDMENT and report.prior is not None and is_author(user, report.prior)

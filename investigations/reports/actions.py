@@ -1,4 +1,4 @@
-"""Writing a report. Each action checks the role, writes and audits in one transaction.
+"""Edits of a report's narrative, outside facts, form and subjects. Each checks the role, writes and audits at once.
 
 `revision` is the one that the person was looking at, so that nobody overwrites what they haven't seen.
 """
@@ -65,7 +65,8 @@ def restore_version(actor: User, report: Report, number: int, revision: int) -> 
     """Bring back an earlier narrative, as a new version."""
     report = _editable(actor, report)
     require_current(revision, report.narrative_revision, report, "The narrative was")
-    if (version := report.versions.filter(number=number).first()) is None:
+    version = report.versions.filter(number=number).first()
+    if version is None:
         raise InputError(f"The report has no version {number}.")
     put_narrative(report, Narrative(text=version.narrative, citations=version.citations), version.origin)
     return store_version(actor, report, Change.RESTORED, restored=number)
@@ -100,7 +101,8 @@ def gather_again(actor: User, report: Report) -> Report:
     with transaction.atomic():
         report = lock_report(report, Report.EDITABLE)
         require_transactions(sheet, report)
-        contents, report.basis = Contents(report), basis_of(sheet)
+        contents = Contents(report)
+        report.basis = basis_of(sheet)
         set_contents(report, *reconcile_subjects(sheet.keeping_additions_of(contents.sheet), contents.details))
         return store_version(actor, report, Change.EVIDENCE)
 
@@ -134,7 +136,9 @@ def edit_form(
     subjects: Mapping[str, Values] | None = None,
 ) -> Report:
     """Change the fields given: of the activity, and of subjects by their keys."""
-    report, details = _form(actor, report, revision if activity or subjects else None)
+    report, details = _form(actor, report)
+    if activity or subjects:
+        require_current(revision, report.details_revision, report, "The form was")
     people = {key: _person(_subject(details, key).person, values) for key, values in (subjects or {}).items()}
     edited = [each.model_copy(update={"person": people.get(each.key, each.person)}) for each in details.subjects]
     return _store_form(actor, report, details, activity=details.activity.changed(activity or {}), subjects=edited)
@@ -161,6 +165,7 @@ def remove_subject(actor: User, report: Report, key: str) -> Report:
 
 @transaction.atomic
 def set_standing(actor: User, report: Report, entity: int, standing: Literal["subject", "victim", "neither"]) -> Report:
+    """Make a payer or payee a subject, a victim or neither, whatever its role in the case."""
     report, details = _form(actor, report)
     sheet = Contents(report).stored_sheet
     if entity not in parties_in(sheet):
@@ -191,11 +196,13 @@ def with_required_text(contents: Contents, narrative: Narrative) -> Narrative:
         Report.Kind.AMENDMENT.value: f"This report amends {prior}.",
         Report.Kind.CONTINUING.value: f"This report continues {prior}.",
     }.get(contents.report.kind)
-    rows = contents.transactions_file
-    unsaid = rows.is_cut and describes_attachment(narrative.text) and rows.description not in narrative.text
-    closing = [rows.description] if unsaid else []
-    if contents.left_off and (said := left_off_in_words(contents.left_off)) not in narrative.text:
-        closing.append(said)
+    attachment = contents.transactions_file
+    undescribed = (
+        attachment.is_cut and describes_attachment(narrative.text) and attachment.description not in narrative.text
+    )
+    closing = [attachment.description] if undescribed else []
+    if contents.left_off and left_off_in_words(contents.left_off) not in narrative.text:
+        closing.append(left_off_in_words(contents.left_off))
     return narrative.edited("\n\n".join(filter(None, [opening, narrative.text, " ".join(closing)])))
 
 
@@ -208,10 +215,8 @@ def _editable(actor: User, report: Report) -> Report:
     return lock_report(report, Report.EDITABLE)
 
 
-def _form(actor: User, report: Report, revision: int | None = None) -> tuple[Report, Details]:
+def _form(actor: User, report: Report) -> tuple[Report, Details]:
     report = _editable(actor, report)
-    if revision is not None:
-        require_current(revision, report.details_revision, report, "The form was")
     return report, Contents(report).details
 
 

@@ -1,4 +1,4 @@
-"""Gathering a report's evidence from its case."""
+"""A report's evidence as gathered from its case, whether it has become outdated, and when the deadline starts."""
 
 import hashlib
 from collections import Counter
@@ -19,7 +19,7 @@ from scoring.models import Transaction
 
 def collect_evidence(report: Report) -> Evidence:
     """Call it before locking the database: history has its own lock. What changes meanwhile shows as outdated."""
-    sheet = _case_as_it_is(report)
+    sheet = _current_evidence(report)
     return sheet.model_copy(update={"widely_used": _widely_used(sheet)})
 
 
@@ -40,7 +40,7 @@ def _widely_used(sheet: Evidence) -> list[int]:
         )
 
 
-def _case_as_it_is(report: Report) -> Evidence:
+def _current_evidence(report: Report) -> Evidence:
     """A continuing report, and any amendment of it, leaves out what the reports before it covered."""
     covered: set[str] = set()  # by id, which a correction keeps
     later, earlier, continued = report, report.prior, False
@@ -70,7 +70,7 @@ def require_transactions(sheet: Evidence, report: Report) -> None:
 
 
 def basis_of(sheet: Evidence) -> str:
-    """New notes and scores don't outdate a report. New transactions, verdicts and roles do."""
+    """A hash of what outdates a report: its transactions, verdicts and roles, but not new notes and scores."""
     rows = [(entry.seq, str(entry.standing)) for entry in sheet.transactions]
     reviews = [(review.alert, review.verdict, review.reason) for review in sheet.reviews]
     roles = sorted((member.party.id, member.role) for member in (*sheet.subjects, *sheet.victims))
@@ -78,7 +78,9 @@ def basis_of(sheet: Evidence) -> str:
 
 
 def is_outdated(report: Report) -> bool:
-    return basis_of(_case_as_it_is(report)) != report.basis or bool(revised_transactions(Contents(report).stored_sheet))
+    return basis_of(_current_evidence(report)) != report.basis or bool(
+        revised_transactions(Contents(report).stored_sheet)
+    )
 
 
 def is_same_evidence(one: Evidence, other: Evidence) -> bool:

@@ -1,4 +1,4 @@
-"""Composes a narrative from the evidence sheet, with no language model: who, how, when and why."""
+"""The composer, which writes a narrative from the evidence sheet by templates, with no language model."""
 
 from collections.abc import Sequence
 from datetime import time
@@ -34,7 +34,7 @@ FINDINGS = {
 
 
 def compose(sheet: Evidence) -> Narrative:
-    """As much detail as fits in a filing."""
+    """The narrative (who, how, when and why), in as much detail as fits in a filing."""
     checker = FactChecker(sheet)
     for most in (8, 4, 2, 1):
         paragraphs = [
@@ -48,7 +48,8 @@ def compose(sheet: Evidence) -> Narrative:
             _grounds(sheet) + _reviews(sheet, checker, most),
             _conclusion(sheet),
         ]
-        if len((narrative := Narrative.of(paragraphs)).text) <= ROOM:
+        narrative = Narrative.of(paragraphs)
+        if len(narrative.text) <= ROOM:
             break
     return narrative
 
@@ -75,14 +76,10 @@ def _introduction(sheet: Evidence) -> list[Cited]:
     route = f" from {count_parties(payers, 'payer')}" if payers else ""
     route += f" to {count_parties(payees, 'payee')}" if payees else ""
     complete = all(bool(entry.payer) == bool(payers) and bool(entry.payee) == bool(payees) for entry in entries)
-    said = [
-        _cited(
-            f"this report concerns {count(len(entries), 'transaction')}{route if complete else ''} {period(entries)}",
-            ALL,
-        )
-    ]
+    concerns = f"{count(len(entries), 'transaction')}{route if complete else ''} {period(entries)}"
+    sentences = [_cited(f"this report concerns {concerns}", ALL)]
     if not sheet.tells_outcomes:
-        return [*said, _cited(f"{'it totals' if len(entries) == 1 else 'they total'} {total(entries)}", ALL)]
+        return [*sentences, _cited(f"{'it totals' if len(entries) == 1 else 'they total'} {total(entries)}", ALL)]
     outcomes = by_outcome(entries)
     openings = ["of these,", *["another"] * (len(outcomes) - 2), "the other"]
     for opening, (outcome, rows) in zip(openings, outcomes.items(), strict=False):
@@ -90,38 +87,40 @@ def _introduction(sheet: Evidence) -> list[Cited]:
             start = "it was" if len(rows) == 1 else "both were" if len(rows) == 2 else "all were"
         else:
             start = f"{opening} {len(rows):,} {were(len(rows))}".replace("other 1 ", "other one ")
-        said.append(_cited(f"{start} {IN_FULL[outcome]}, for a total of {total(rows)}", outcome_id(outcome)))
-    return said
+        sentences.append(_cited(f"{start} {IN_FULL[outcome]}, for a total of {total(rows)}", outcome_id(outcome)))
+    return sentences
 
 
 def _people(sheet: Evidence, most: int) -> list[Cited]:
-    said = [] if sheet.subjects else [_cited("no subject has been identified", ALL)]
-    said += _members(sheet.subjects[: most * 25], "subject", whole=len(sheet.subjects) <= NAMES_IN_A_SENTENCE)
+    sentences = [] if sheet.subjects else [_cited("no subject has been identified", ALL)]
+    sentences += _members(sheet.subjects[: most * 25], "subject", whole=len(sheet.subjects) <= NAMES_IN_A_SENTENCE)
     if len(sheet.subjects) > most * 25:
-        said.append(_cited(f"there are {count(len(sheet.subjects), 'subject')} in all", ALL))
+        sentences.append(_cited(f"there are {count(len(sheet.subjects), 'subject')} in all", ALL))
     names = {each.entity: each.names[0] for each in sheet.particulars if each.names}
     for party in [member.party for member in sheet.subjects if member.party.id in names][: most * 2]:
-        said.append(_cited(f"{_named(party)} is held in the name of {short_name(names[party.id])}", party_id(party)))
+        sentences.append(
+            _cited(f"{_named(party)} is held in the name of {short_name(names[party.id])}", party_id(party))
+        )
     for role, decided in dict.fromkeys((each.role, each.decided) for each in sheet.subjects if each.role):
         parties = [each.party for each in sheet.subjects if (each.role, each.decided) == (role, decided)]
         noun = humanize.plural(role) if len(parties) > 1 else f"an {role}" if role[0] in "aeiou" else f"a {role}"
         how = "acted" if decided else "appear to have acted" if len(parties) > 1 else "appears to have acted"
         who = _all_named(parties) if len(parties) <= most else ""
         text = f"{who} {how} as {noun}" if who else f"the activity involves {count(len(parties), role)}"
-        said.append(_cited(text, *map(party_id, parties[:most])))
+        sentences.append(_cited(text, *map(party_id, parties[:most])))
     if len(sheet.victims) > most:
-        said.append(_cited(f"the activity affected {count(len(sheet.victims), 'victim')}", ALL))
-    return said + _members(sheet.victims[:most], "victim", whole=len(sheet.victims) <= most)
+        sentences.append(_cited(f"the activity affected {count(len(sheet.victims), 'victim')}", ALL))
+    return sentences + _members(sheet.victims[:most], "victim", whole=len(sheet.victims) <= most)
 
 
 def _members(members: Sequence[EvidenceMember], noun: str, whole: bool) -> list[Cited]:
-    said = []
+    sentences = []
     for start in range(0, len(members), NAMES_IN_A_SENTENCE):
         parties = [member.party for member in members[start : start + NAMES_IN_A_SENTENCE]]
         opening = f"the {noun} is" if len(members) == 1 else f"the {noun}s are"
         opening = opening if whole else f"the {noun}s also include" if start else f"the {noun}s include"
-        said.append(_cited(f"{opening} {_all_named(parties)}", *map(party_id, parties)))
-    return said
+        sentences.append(_cited(f"{opening} {_all_named(parties)}", *map(party_id, parties)))
+    return sentences
 
 
 def _flow_of_funds(entries: Sequence[ActivityRow], role: str, most: int) -> list[Cited]:
@@ -131,14 +130,12 @@ def _flow_of_funds(entries: Sequence[ActivityRow], role: str, most: int) -> list
     if not groups:
         return [_cited(f"the records do not say where the funds {'came from' if paying else 'went'}", ALL)]
     opening = "the transactions originated from" if paying else "the transactions were directed to"
-    if len(groups) == 1:
-        party, rows = next(iter(groups.items()))
-        if len(rows) == len(entries):
-            opening = (
-                opening if len(rows) > 1 else opening.replace("transactions", "transaction").replace("were", "was")
-            )
-            return [_cited(f"{opening} {_named(party)}", party_id(party))]
-    said = [
+    party, rows = next(iter(groups.items()))
+    if len(rows) == len(entries):
+        if len(rows) == 1:
+            opening = opening.replace("transactions", "transaction").replace("were", "was")
+        return [_cited(f"{opening} {_named(party)}", party_id(party))]
+    sentences = [
         _cited(f"{opening} {_all_named(list(groups)) if len(groups) <= most else count_parties(groups, role)}", ALL)
     ]
     for party, rows in list(groups.items())[:most]:
@@ -147,19 +144,17 @@ def _flow_of_funds(entries: Sequence[ActivityRow], role: str, most: int) -> list
         if len(rows) == 1 and len(entries) <= MOST_LISTED:
             continue  # the chronology says as much
         if done:
-            text = (
-                f"{'paid' if paying else 'received'} {total(done)} in {count(len(done), 'transaction')} {period(done)}"
-            )
-            said.append(_cited(f"{_named(party)} {text}", party_id(party)))
+            text = f"{total(done)} in {count(len(done), 'transaction')} {period(done)}"
+            sentences.append(_cited(f"{_named(party)} {'paid' if paying else 'received'} {text}", party_id(party)))
         for outcome, some in outcomes.items():
             text = f"{count(len(some), 'transaction')} {'from' if paying else 'to'} {_named(party)}, for {total(some)}"
             opening = "in all" if len(some) == len(rows) else "in addition" if done else "separately"
-            said.append(_cited(f"{opening}, {text}, {were(len(some))} {IN_FULL[outcome]}", party_id(party)))
-    return said
+            sentences.append(_cited(f"{opening}, {text}, {were(len(some))} {IN_FULL[outcome]}", party_id(party)))
+    return sentences
 
 
 def _method(sheet: Evidence, most: int) -> list[Cited]:
-    entries, widely_used, said = sheet.transactions, set(sheet.widely_used), []
+    entries, widely_used, sentences = sheet.transactions, set(sheet.widely_used), []
     uses = by_party(entries, "identifier")
     for party in (list(sheet.ties()) or [each for each in uses if each.id not in widely_used])[: min(most, 5)]:
         payers = list(by_party(uses[party], "payer"))
@@ -167,28 +162,27 @@ def _method(sheet: Evidence, most: int) -> list[Cited]:
         text = f"{_named(party)} was used{who} in {count(len(uses[party]), 'transaction')} {period(uses[party])}"
         if not all(entry.payer for entry in uses[party]):
             text = text.replace(who, "", 1)
-        said.append(_cited(text, party_id(party)))
+        sentences.append(_cited(text, party_id(party)))
     for party, (received, sent) in list(passing_on(entries).items())[: min(most, 5)]:
         text = f"received {total(received)} {period(received)}, and paid out {total(sent)} {period(sent)}"
-        if len(received) + len(sent) == sum(
-            entry.completed and party in (entry.payer, entry.payee) for entry in entries
-        ):
-            said.append(_cited(f"{_named(party)} {text}", party_id(party)))
-    return said
+        completed = sum(entry.completed and party in (entry.payer, entry.payee) for entry in entries)
+        if len(received) + len(sent) == completed:
+            sentences.append(_cited(f"{_named(party)} {text}", party_id(party)))
+    return sentences
 
 
 def _chronology(sheet: Evidence) -> list[Cited]:
     entries, chosen = sheet.transactions, notable(sheet.transactions, MOST_LISTED)
     opening = "the activity is set out below in order" if len(chosen) == len(entries) else "notable transactions follow"
-    said = [_cited(f"{opening}, in {sheet.timezone} time", ALL)]
+    sentences = [_cited(f"{opening}, in {sheet.timezone} time", ALL)]
     # A file with dates alone has no time of day to report.
     timed = any(entry.time.time() != time.min for entry in entries)
     for previous, entry in zip([None, *chosen], chosen, strict=False):
         same_day = previous is not None and previous.time.date() == entry.time.date()
         when = "the same day" if same_day else f"on {humanize.day(entry.time)}"
         when += f" at {entry.time:%H:%M}" if timed else ""
-        said.append(_cited(f"{when}, {_payment(entry)} (transaction {short_name(entry.id)})", row_id(entry)))
-    return said
+        sentences.append(_cited(f"{when}, {_payment(entry)} (transaction {short_name(entry.id)})", row_id(entry)))
+    return sentences
 
 
 def _payment(entry: ActivityRow) -> str:
@@ -201,57 +195,59 @@ def _payment(entry: ActivityRow) -> str:
     return f"a payment of {entry.money} was {'made' if entry.completed else 'attempted'}{whom}"
 
 
-def _if_it_holds(checker: FactChecker, *said: Cited) -> list[Cited]:
+def _if_it_holds(checker: FactChecker, *sentences: Cited) -> list[Cited]:
     """Analysts' own words are quoted only if the evidence bears out their figures and names."""
-    return [] if checker.check(Narrative.of([said])).contradicted else list(said)
+    return [] if checker.check(Narrative.of([sentences])).contradicted else list(sentences)
 
 
 def _outside_facts(sheet: Evidence, checker: FactChecker, most: int) -> list[Cited]:
-    said = []
+    sentences = []
     for fact in sheet.facts[:most]:
-        id, (text, source) = f"F{fact.id}", (" ".join(each.split()).rstrip(".") for each in (fact.text, fact.source))
-        said += _if_it_holds(
-            checker, _cited(text, id), _cited(f"this information is taken from {source}", id)
-        ) or _if_it_holds(checker, _cited(text, id))
-    return said
+        text, source = (" ".join(each.split()).rstrip(".") for each in (fact.text, fact.source))
+        claim, credit = (_cited(each, f"F{fact.id}") for each in (text, f"this information is taken from {source}"))
+        sentences += _if_it_holds(checker, claim, credit) or _if_it_holds(checker, claim)
+    return sentences
 
 
 def _grounds(sheet: Evidence) -> list[Cited]:
-    entries, said = sheet.transactions, []
+    entries, sentences = sheet.transactions, []
     for words in dict.fromkeys(each.words for each in sheet.patterns if each.words):
         rings = [f"P{each.ring}" for each in sheet.patterns if each.words == words]
-        said.append(_cited(f"the activity is suspicious because it is consistent with {words}", *rings))
+        sentences.append(_cited(f"the activity is suspicious because it is consistent with {words}", *rings))
     if (shared := sheet.ties()) and (payers := by_party(entries, "payer")):
         types = {payer.type for payer in payers}
         several = humanize.plural(humanize.noun(types.pop())) if len(types) == 1 else "payers"
         text = "the sharing of identifiers suggests that the same person or group operated, or misused, several"
-        said.append(_cited(f"{text} {several}", *map(party_id, list(shared)[:5])))
+        sentences.append(_cited(f"{text} {several}", *map(party_id, list(shared)[:5])))
     if passing := passing_on(entries):
         text = "receiving funds and paying them on is consistent with moving money through intermediaries"
-        said.append(_cited(text, *map(party_id, list(passing)[:5])))
+        sentences.append(_cited(text, *map(party_id, list(passing)[:5])))
     if known := [entry for entry in entries if entry.standing == ReviewStatus.KNOWN_FRAUD]:
-        text = f"the activity is {'also ' if said else ''}suspicious because fraud was already known for"
-        said.append(_cited(f"{text} {count(len(known), 'transaction')}", *map(row_id, known[:MOST_LISTED])))
-    if not said and any(entry.score is not None for entry in entries):
-        said.append(_cited("the activity was examined because transaction monitoring raised an alert on it", ALL))
-    return said
+        text = f"the activity is {'also ' if sentences else ''}suspicious because fraud was already known for"
+        sentences.append(_cited(f"{text} {count(len(known), 'transaction')}", *map(row_id, known[:MOST_LISTED])))
+    if not sentences and any(entry.score is not None for entry in entries):
+        sentences.append(_cited("the activity was examined because transaction monitoring raised an alert on it", ALL))
+    return sentences
 
 
 def _reviews(sheet: Evidence, checker: FactChecker, most: int) -> list[Cited]:
-    said = []
+    sentences = []
     for review in [each for each in sheet.reviews if each.verdict in FINDINGS][: min(most, 4)]:
         id, zone = f"R{review.alert}", ZoneInfo(sheet.timezone)
         when = f" on {humanize.day(review.decided_at.astimezone(zone))}" if review.decided_at else ""
-        said.append(_cited(f"a review of alert {review.alert}{when} {FINDINGS[review.verdict]}", id))
+        sentences.append(_cited(f"a review of alert {review.alert}{when} {FINDINGS[review.verdict]}", id))
         if reason := " ".join(review.reason.split()).rstrip("."):
-            said += _if_it_holds(checker, (f'The reason given was: "{reason}."', [id]))
-    return said
+            sentences += _if_it_holds(checker, (f'The reason given was: "{reason}."', [id]))
+    return sentences
 
 
 def _conclusion(sheet: Evidence) -> list[Cited]:
     parts = [f"{total(rows)} was {outcome}" for outcome, rows in by_outcome(sheet.transactions).items()]
     summed = ", and ".join(parts) if sheet.tells_outcomes else f"the activity involves {total(sheet.transactions)}"
-    said = [_cited(f"in total, {summed}", ALL)]
+    sentences = [_cited(f"in total, {summed}", ALL)]
     if len(sheet.transactions) > MOST_LISTED:
-        said.append(_cited("the transactions are listed in the attached CSV file", ALL))
-    return [*said, _cited(f"the supporting records are kept with case {sheet.case}, and are available on request", ALL)]
+        sentences.append(_cited("the transactions are listed in the attached CSV file", ALL))
+    return [
+        *sentences,
+        _cited(f"the supporting records are kept with case {sheet.case}, and are available on request", ALL),
+    ]

@@ -1,4 +1,4 @@
-"""What a report holds, read from its stored JSON, and what stands between it and approval."""
+"""A report's contents, parsed from its stored JSON, what blocks its approval, and the digest that freezes it."""
 
 import hashlib
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from investigations.reports.form.dollars import needed_rates, total_dollars
 from investigations.reports.form.formats import parse_dollars, to_alnum
 from investigations.reports.form.subjects import left_off, left_off_in_words
 from investigations.reports.form.validation import Problems, filing_problems
-from investigations.reports.institution import institution_of
+from investigations.reports.institution import current_institution
 from investigations.reports.narrative_text import Narrative, describes_attachment
 
 UNKNOWN_BSA_ID = "0" * 14
@@ -41,7 +41,7 @@ def _checked(narrative: str, evidence: str, particulars: bytes) -> CheckResult:
 
 @dataclass
 class Contents:
-    """Each part is worked out once, so make a new one after a change."""
+    """A report's narrative, evidence, form, fact check and filing problems. All are cached: renew it after a change."""
 
     report: Report
 
@@ -55,7 +55,8 @@ class Contents:
 
     @cached_property
     def institution(self) -> Institution:
-        return institution_of(self.report)
+        report = self.report
+        return Institution.model_validate_json(report.institution) if report.is_frozen else current_institution()
 
     @cached_property
     def stored_sheet(self) -> Evidence:
@@ -120,25 +121,27 @@ class Contents:
             fields = (*ADDRESS_FIELDS, "birth_date", "tin", "occupation", "phone", "email", "account")
             short = f"{person.first_name} {person.last_name}".strip()
             names = list(dict.fromkeys(filter(None, [person.name, short])))
-            said = [value for name in fields if (value := getattr(person, name))]
-            found.append(Particulars(entity=subject.entity, names=names, details=said))
+            values = [value for name in fields if (value := getattr(person, name))]
+            found.append(Particulars(entity=subject.entity, names=names, details=values))
         filer = self.institution
-        said = [getattr(filer, name) for name in (*ADDRESS_FIELDS, "tin", "contact_office", "contact_phone")]
-        found.append(Particulars(names=[filer.name] if filer.name else [], details=list(filter(None, said))))
+        values = [getattr(filer, name) for name in (*ADDRESS_FIELDS, "tin", "contact_office", "contact_phone")]
+        found.append(Particulars(names=[filer.name] if filer.name else [], details=list(filter(None, values))))
         found.append(Particulars(details=self._figures()))
         return [each for each in found if each.names or each.details]
 
     def _figures(self) -> list[str]:
         sheet, activity = self.stored_sheet, self.details.activity
-        said = [self.prior_bsa_id] if self.prior_bsa_id.strip("0") else []
-        said += [f"USD {dollars:,}" for dollars in (self.dollars, self.cumulative_dollars) if dollars is not None]
+        values = [self.prior_bsa_id] if self.prior_bsa_id.strip("0") else []
+        values += [f"USD {dollars:,}" for dollars in (self.dollars, self.cumulative_dollars) if dollars is not None]
         rates = needed_rates(sheet, activity)
-        said += [f"{currency} 1 = USD {rate.dollars}" for currency, rate in rates.items() if currency and rate.dollars]
+        values += [
+            f"{currency} 1 = USD {rate.dollars}" for currency, rate in rates.items() if currency and rate.dollars
+        ]
         if self.transactions_file.is_cut:
-            said.append(self.transactions_file.description)
+            values.append(self.transactions_file.description)
         if self.left_off:
-            said.append(left_off_in_words(self.left_off))
-        return said
+            values.append(left_off_in_words(self.left_off))
+        return values
 
 
 def frozen_files(report: Report) -> dict[str, bytes]:

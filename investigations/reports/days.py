@@ -1,3 +1,5 @@
+"""The calendar day by which deadlines and filing dates are counted."""
+
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 

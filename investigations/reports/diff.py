@@ -1,4 +1,4 @@
-"""How two versions of a report differ."""
+"""The diff between two versions of a report: of its narrative, its form and its evidence."""
 
 import difflib
 import re

@@ -1,4 +1,4 @@
-"""Having a language model draft a report's narrative: the request, and the job that carries it out."""
+"""The background job in which a language model drafts a report's narrative, and the action that requests it."""
 
 from collections.abc import Callable
 from typing import Any
@@ -36,8 +36,8 @@ def request_draft(actor: User, report: Report) -> Draft:
     report = lock_report(report, Report.EDITABLE)
     if not model_name():
         raise InputError("No language model is set up: RINGTRACE_LLM_MODEL isn't set.")
-    if (running := latest_draft(report)) and running.is_running:
-        return running
+    if (latest := latest_draft(report)) and latest.is_running:
+        return latest
     draft = Draft.objects.create(report=report, actor=actor, model=model_name(), revision=report.narrative_revision)
     draft.job = enqueue("draft", actor, draft=draft.pk)
     draft.save()
@@ -58,10 +58,10 @@ def run_draft(progress: Progress, draft: int) -> None:
         _finish(row, Draft.Cause.OVERTAKEN, "The report was sent for review before the model was asked.")
         return
     sheet = Contents(row.report).sheet
-    writer = Drafter(sheet)
+    drafter = Drafter(sheet)
 
-    def keep(request: dict[str, Any]) -> Callable[[int, str], None]:
-        Draft.objects.filter(pk=draft).update(placeholders=writer.redactor.key)
+    def record_exchange(request: dict[str, Any]) -> Callable[[int, str], None]:
+        Draft.objects.filter(pk=draft).update(placeholders=drafter.redactor.key)
         exchange = Exchange.objects.create(draft=row, sent=request)
 
         def answered(status: int, body: str) -> None:
@@ -70,7 +70,7 @@ def run_draft(progress: Progress, draft: int) -> None:
         return answered
 
     try:
-        narrative = writer.write(model_name() and row.model, keep, progress)
+        narrative = drafter.write(model_name() and row.model, record_exchange, progress)
     except LlmError as error:
         _finish(row, error.cause, str(error))
         return

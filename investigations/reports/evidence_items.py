@@ -1,7 +1,6 @@
-"""The sheet's items by the ids that sentences cite, each in words and with its transactions."""
+"""Citations: the ids by which a sentence cites the evidence sheet's items, and each item in words."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from graphml import humanize
@@ -10,13 +9,6 @@ from investigations.reports.evidence import Evidence
 
 ALL = "ALL"
 MOST_LISTED = 10  # with more transactions than this, a narrative points to the CSV attachment
-
-
-@dataclass(frozen=True)
-class EvidenceItem:
-    id: str
-    text: str
-    rows: Sequence[int] = ()
 
 
 def row_id(entry: ActivityRow) -> str:
@@ -31,14 +23,6 @@ def party_id(party: Party) -> str:
     return f"E{party.id}"
 
 
-def rows_by_party(entries: Iterable[ActivityRow]) -> dict[Party, list[ActivityRow]]:
-    groups: dict[Party, list[ActivityRow]] = {}
-    for entry in entries:
-        for party in dict.fromkeys(entry.parties.values()):
-            groups.setdefault(party, []).append(entry)
-    return groups
-
-
 def notable(entries: Sequence[ActivityRow], most: int) -> list[ActivityRow]:
     """All of them or, if they are too many, the first, the last and the largest between. In time order."""
     if len(entries) <= most:
@@ -47,44 +31,30 @@ def notable(entries: Sequence[ActivityRow], most: int) -> list[ActivityRow]:
     return [entries[0], *sorted(largest, key=lambda entry: (entry.time, entry.seq)), entries[-1]]
 
 
-def describe(sheet: Evidence, ids: Iterable[str]) -> list[EvidenceItem]:
-    """The items of these ids, leaving out any that the sheet doesn't have."""
+def describe(sheet: Evidence, ids: Iterable[str]) -> dict[str, str]:
+    """The items of these ids in words, leaving out any that the sheet doesn't have."""
     wanted, entries, zone = dict.fromkeys(ids), sheet.transactions, ZoneInfo(sheet.timezone)
     groups = {ALL: ("All transactions", entries)}
     groups |= {outcome_id(outcome): (outcome.capitalize(), rows) for outcome, rows in by_outcome(entries).items()}
-    groups |= {party_id(party): (str(party), rows) for party, rows in rows_by_party(entries).items()}
-    items = [
-        EvidenceItem(
-            id, f"{name}: {humanize.count(len(rows), 'transaction')} {period(rows)}, {moved(rows)}", _seqs(rows)
-        )
+    for entry in entries:
+        for party in set(entry.parties.values()):
+            groups.setdefault(party_id(party), (str(party), []))[1].append(entry)
+    items = {
+        id: f"{name}: {humanize.count(len(rows), 'transaction')} {period(rows)}, {moved(rows)}"
         for id, (name, rows) in groups.items()
         if id in wanted and rows
-    ]
-    items += [
-        EvidenceItem(row_id(entry), transaction_text(entry), [entry.seq])
-        for entry in entries
-        if row_id(entry) in wanted
-    ]
-    items += [
-        EvidenceItem(f"P{each.ring}", f"Ring {each.ring}: {each.words or 'no known pattern'}")
-        for each in sheet.patterns
-    ]
+    }
+    items |= {row_id(entry): transaction_text(entry) for entry in entries if row_id(entry) in wanted}
+    items |= {f"P{each.ring}": f"Ring {each.ring}: {each.words or 'no known pattern'}" for each in sheet.patterns}
     for review in sheet.reviews:
         when = f" on {humanize.day(review.decided_at.astimezone(zone))}" if review.decided_at else ""
         verdict = f"decided as {review.verdict}{when}" if review.verdict else "not yet decided"
-        items.append(EvidenceItem(f"R{review.alert}", f"Alert {review.alert}, {verdict}. {review.reason}".strip()))
-    items += [EvidenceItem(f"N{note.id}", f"Note by {note.author}: {note.text}") for note in sheet.notes]
-    items += [EvidenceItem(f"F{fact.id}", f"{fact.text} (source: {fact.source})") for fact in sheet.facts]
-    items += [
-        EvidenceItem(f"D{number}", f"From the filing form: {'; '.join([*each.names, *each.details])}")
-        for number, each in enumerate(sheet.particulars, 1)
-    ]
-    by_id = {item.id: item for item in items}
-    return [by_id[id] for id in wanted if id in by_id]
-
-
-def _seqs(entries: Iterable[ActivityRow]) -> list[int]:
-    return [entry.seq for entry in entries]
+        items[f"R{review.alert}"] = f"Alert {review.alert}, {verdict}. {review.reason}".strip()
+    items |= {f"N{note.id}": f"Note by {note.author}: {note.text}" for note in sheet.notes}
+    items |= {f"F{fact.id}": f"{fact.text} (source: {fact.source})" for fact in sheet.facts}
+    for number, each in enumerate(sheet.particulars, 1):
+        items[f"D{number}"] = f"From the filing form: {'; '.join([*each.names, *each.details])}"
+    return {id: items[id] for id in wanted if id in items}
 
 
 def transaction_text(entry: ActivityRow) -> str:

@@ -1,4 +1,4 @@
-"""Recording that a report was filed. Ringtrace sends nothing to FinCEN: a person uploads the file there."""
+"""The record of a filing: a report's BSA id and FinCEN's acknowledgement. A person uploads the file, not Ringtrace."""
 
 from datetime import date
 from typing import Any
@@ -18,10 +18,11 @@ from investigations.reports.versions import lock_report, store_step
 
 
 @transaction.atomic
-def record_bsa_id(actor: User, report: Report, bsa_id: str, filed_on: date | None = None, said: str = "") -> Report:
+def record_bsa_id(actor: User, report: Report, bsa_id: str, filed_on: date | None = None, remarks: str = "") -> Report:
     """Also corrects a mistyped id; the earlier one stays in the report's history."""
     require_writer(actor, report.case)
-    report, bsa_id, today = lock_report(report, Report.FROZEN), to_alnum(bsa_id), local_day()
+    report = lock_report(report, Report.FROZEN)
+    bsa_id, today = to_alnum(bsa_id), local_day()
     if not is_bsa_id(bsa_id) or not bsa_id.strip("0"):
         raise InputError("A BSA id has 14 digits, not all of them zeros.")
     filed_on = filed_on or report.filed_on or today
@@ -32,14 +33,14 @@ def record_bsa_id(actor: User, report: Report, bsa_id: str, filed_on: date | Non
     if (report.bsa_id, report.filed_on) == (bsa_id, filed_on):
         return report
     report.state, report.bsa_id, report.filed_on = Report.State.FILED, bsa_id, filed_on
-    return store_step(actor, report, ReportStep.Kind.FILED, f"{bsa_id}\n{said}".strip(), bsa_id=bsa_id)
+    return store_step(actor, report, ReportStep.Kind.FILED, f"{bsa_id}\n{remarks}".strip(), bsa_id=bsa_id)
 
 
 @transaction.atomic
-def record_acknowledgement(actor: User, content: bytes, answers_to: FilingBatch | Report) -> list[Report]:
+def record_acknowledgement(actor: User, content: bytes, export: FilingBatch | Report) -> list[Report]:
     """Record FinCEN's answer to an exported file, or to one report's own. Returns the reports, filed or not."""
     Policy.lock()
-    activities: list[list[Any]] = [[1, answers_to.pk]] if isinstance(answers_to, Report) else answers_to.activities
+    activities: list[list[Any]] = [[1, export.pk]] if isinstance(export, Report) else export.activities
     reports = [Report.objects.select_related("case").get(pk=pk) for _, pk in activities]
     for report in reports:
         require_writer(actor, report.case)
@@ -55,16 +56,16 @@ def record_acknowledgement(actor: User, content: bytes, answers_to: FilingBatch 
         answers = [by_number[str(number)] for number, _ in activities]
     recorded = []
     for report, answer in zip(reports, answers, strict=True):
-        said = "\n".join(answer.messages)
+        remarks = "\n".join(answer.messages)
         if not answer.bsa_id:
-            recorded.append(store_step(actor, lock_report(report, Report.FROZEN), ReportStep.Kind.REJECTED, said))
+            recorded.append(store_step(actor, lock_report(report, Report.FROZEN), ReportStep.Kind.REJECTED, remarks))
         elif report.bsa_id not in ("", answer.bsa_id):
             raise InputError(
                 f"The report on case {report.case_id} has BSA id {report.bsa_id}, but this acknowledgement gives it "
                 f"{answer.bsa_id}. It may answer another file. Nothing was recorded."
             )
         else:
-            recorded.append(record_bsa_id(actor, report, answer.bsa_id, said=said))
+            recorded.append(record_bsa_id(actor, report, answer.bsa_id, remarks=remarks))
     return recorded
 
 

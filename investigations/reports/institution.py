@@ -9,7 +9,7 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission
-from investigations.models import FilingInstitution, Policy, Report
+from investigations.models import FilingInstitution, Policy
 from investigations.reports.form.details import Institution
 
 EDITORS = (Permission.APPROVE_REPORTS, Permission.MANAGE_SYSTEM)
@@ -18,10 +18,6 @@ EDITORS = (Permission.APPROVE_REPORTS, Permission.MANAGE_SYSTEM)
 def current_institution() -> Institution:
     row = FilingInstitution.objects.first()
     return Institution.model_validate_json(row.details) if row else Institution()
-
-
-def institution_of(report: Report) -> Institution:
-    return Institution.model_validate_json(report.institution) if report.is_frozen else current_institution()
 
 
 def may_edit_institution(user: User) -> bool:

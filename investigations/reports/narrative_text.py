@@ -44,7 +44,9 @@ class Narrative(BaseModel, frozen=True):
 
     def edited(self, text: str) -> "Narrative":
         """A changed sentence loses its citations. The checker finds its evidence afresh."""
-        return Narrative(text=text, citations={said: ids for said, ids in self.citations.items() if said in text})
+        return Narrative(
+            text=text, citations={sentence: ids for sentence, ids in self.citations.items() if sentence in text}
+        )
 
 
 def describes_attachment(narrative: str) -> bool:

@@ -17,6 +17,10 @@ def reports_naming(user: User, entities: Iterable[int]) -> QuerySet[Report]:
     return listed_reports(user).filter(pk__in=found).order_by("-created_at")
 
 
+def related_reports(user: User, report: Report) -> QuerySet[Report]:
+    return reports_naming(user, report.subjects.values_list("entity", flat=True)).exclude(pk=report.pk)
+
+
 def reports_on_parties_of(user: User, case: Case) -> QuerySet[Report]:
     """Other cases' reports whose subjects appear in this case."""
     if not visible_reports(user).exclude(case=case).exists():

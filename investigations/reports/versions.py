@@ -1,4 +1,4 @@
-"""Storing a change as a version or a step, with its audit entry."""
+"""A report's versions and steps: locking it, refusing a stale edit, and storing a change with its audit entry."""
 
 from collections.abc import Collection
 from datetime import timedelta
@@ -52,9 +52,10 @@ def store_version(actor: User, report: Report, change: str, **audited: Any) -> R
     report.revision += 1
     if last is None or last.narrative != report.narrative:
         report.narrative_revision = report.revision
-    if details_changed := last is None or last.details != report.details:
+    details_changed = last is None or last.details != report.details
+    if details_changed:
         report.details_revision = report.revision
-    if last is not None and _continues(last, actor, report, change):
+    if last is not None and _extends_autosave(last, actor, report, change):
         last.narrative, last.citations = report.narrative, report.citations
         last.save(update_fields=["narrative", "citations"])
     else:
@@ -102,7 +103,7 @@ def audit_report(actor: User | None, report: Report, action: str, **audited: Any
     audit.record(actor, f"report.{action}", report, case=report.case_id, version=report.version, **audited)
 
 
-def _continues(last: ReportVersion, actor: User, report: Report, change: str) -> bool:
+def _extends_autosave(last: ReportVersion, actor: User, report: Report, change: str) -> bool:
     return (
         change == last.change == Change.AUTOSAVED
         and last.actor_id == actor.pk
@@ -115,12 +116,9 @@ def _continues(last: ReportVersion, actor: User, report: Report, change: str) ->
 
 def _outline(sheet: Evidence) -> list[str]:
     entries = sheet.transactions
+    summary = entries and f"{humanize.count(len(entries), 'transaction')} {period(entries)}, {moved(entries)}"
     return [
-        *(
-            [f"Evidence: {humanize.count(len(entries), 'transaction')} {period(entries)}, {moved(entries)}"]
-            if entries
-            else []
-        ),
+        *([f"Evidence: {summary}"] if summary else []),
         *(f"Victim: {member.party}" for member in sheet.victims),
         *(f"Outside fact: {fact.text} (source: {fact.source})" for fact in sheet.facts),
     ]

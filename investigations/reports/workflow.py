@@ -1,4 +1,4 @@
-"""A report's way from its start to approval. Each action checks the role, writes and audits in one transaction."""
+"""A report's workflow: start, submit, return, approve, amend, continue or not file. Each checks the role and audits."""
 
 import re
 
@@ -38,7 +38,8 @@ State, Step = Report.State, ReportStep.Kind
 def start_report(actor: User, case: Case) -> Report:
     """A case's initial report, with the composed draft as its narrative."""
     require_writer(actor, case)
-    sheet = collect_evidence(report := Report(case=case))
+    report = Report(case=case)
+    sheet = collect_evidence(report)
     with transaction.atomic():
         Policy.lock()
         if case.reports.exists():
@@ -51,7 +52,8 @@ def continue_report(actor: User, prior: Report, case: Case | None = None) -> Rep
     case = case or prior.case
     require_reader(actor, prior.case)
     require_writer(actor, case)
-    sheet = collect_evidence(report := Report(case=case, kind=Report.Kind.CONTINUING, prior_id=prior.pk))
+    report = Report(case=case, kind=Report.Kind.CONTINUING, prior_id=prior.pk)
+    sheet = collect_evidence(report)
     with transaction.atomic():
         report.prior = prior = lock_report(prior, Report.FROZEN)
         _require_newest(prior)
@@ -68,9 +70,8 @@ def amend_report(actor: User, prior: Report) -> Report:
     _require_newest(prior)
     old = Contents(prior)
     report = Report(case=prior.case, kind=Report.Kind.AMENDMENT, prior=prior, basis=prior.basis)
-    set_contents(
-        report, old.sheet, old.details.changed({"activity": old.details.activity.changed({"prior_bsa_id": ""})})
-    )
+    activity = old.details.activity.changed({"prior_bsa_id": ""})
+    set_contents(report, old.sheet, old.details.changed({"activity": activity}))
     # The prior report's own opening names a report that this one's form doesn't.
     body = old.narrative.edited(re.sub(r"^This report (amends|continues) [^.\n]*\.\s*", "", prior.narrative))
     put_narrative(report, with_required_text(Contents(report), body), prior.origin)
@@ -80,7 +81,7 @@ def amend_report(actor: User, prior: Report) -> Report:
 @transaction.atomic
 def submit_report(actor: User, report: Report, revision: int) -> Report:
     require_writer(actor, report.case)
-    report = _as_seen(report, revision, *Report.EDITABLE)
+    report = _lock_unchanged(report, revision, *Report.EDITABLE)
     if not report.narrative:
         raise InputError("The narrative is empty.")
     report.state = State.IN_REVIEW
@@ -98,7 +99,7 @@ def withdraw_report(actor: User, report: Report) -> Report:
 @transaction.atomic
 def return_report(actor: User, report: Report, comment: str, revision: int) -> Report:
     require(actor, Permission.APPROVE_REPORTS)
-    report = _as_seen(report, revision, State.IN_REVIEW)
+    report = _lock_unchanged(report, revision, State.IN_REVIEW)
     report.state = State.RETURNED
     return store_step(actor, report, Step.RETURNED, checked_text(comment, "comment", LONGEST_COMMENT))
 
@@ -107,7 +108,7 @@ def return_report(actor: User, report: Report, comment: str, revision: int) -> R
 def approve_report(actor: User, report: Report, revision: int) -> Report:
     """Freeze the narrative, the evidence, the form and the institution's details under one hash."""
     require(actor, Permission.APPROVE_REPORTS)
-    report = _as_seen(report, revision, State.IN_REVIEW)
+    report = _lock_unchanged(report, revision, State.IN_REVIEW)
     if is_author(actor, report):
         raise PermissionDenied("You wrote or edited this report, so someone else must approve it.")
     contents = Contents(report)
@@ -162,7 +163,7 @@ def amendment_of(report: Report) -> Report | None:
     return report.sequels.filter(kind=Report.Kind.AMENDMENT).exclude(state=State.NOT_FILED).first()
 
 
-def _as_seen(report: Report, revision: int, *states: str) -> Report:
+def _lock_unchanged(report: Report, revision: int, *states: str) -> Report:
     report = lock_report(report, states)
     require_current(revision, report.revision, report, "The report has")
     return report

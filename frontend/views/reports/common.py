@@ -5,6 +5,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
+from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -25,10 +26,6 @@ def find_report(request: Request, pk: UUID) -> Report:
     return get_object_or_404(visible_reports(request.user).select_related("case__owner"), pk=pk)
 
 
-def may_edit(request: Request, report: Report) -> bool:
-    return report.is_editable and may_write_report(request.user, report.case)
-
-
 def report_page(request: Request, contents: Contents, tab: str, status: int = 200, /, **context: Any) -> HttpResponse:
     report, user = contents.report, request.user
     record_view(user, report)
@@ -39,7 +36,7 @@ def report_page(request: Request, contents: Contents, tab: str, status: int = 20
         "report": report,
         "contents": contents,
         "writer": may_write_report(user, report.case),
-        "editing": may_edit(request, report),
+        "editing": report.is_editable and may_write_report(user, report.case),
         "reviewing": reviewing,
         "is_author": reviewing and is_author(user, report),
         "last_step": steps.last(),
@@ -61,3 +58,10 @@ def attempt(request: Request, act: Callable[[], HttpResponse], again: Callable[[
     except InputError as error:
         messages.error(request, str(error))
         return again(409 if isinstance(error, StaleError) else 400)
+
+
+def posted_id(text: str) -> UUID:
+    try:
+        return UUID(text)
+    except ValueError as error:
+        raise BadRequest("That is no id.") from error

@@ -1,19 +1,17 @@
-"""A report's evidence, its versions, and the files made from it."""
+"""A report's read-only tabs: its evidence, its version history, and its exchanges with the language model."""
 
 import json
 from uuid import UUID
 
-from django.http import Http404, HttpResponse
-from django.shortcuts import redirect
+from django.http import HttpResponse
 
-from frontend.views.common import Request, flash_input_errors, page, paged
+from frontend.views.common import Request, page, paged
 from frontend.views.reports.common import find_report, report_page
 from investigations.activity import by_outcome, period, total
 from investigations.models import ReportStep, ReportVersion
 from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
 from investigations.reports.diff import compared_with, other_changes, text_diff
-from investigations.reports.exports.actions import FILES, export_file
 
 MOST_SHARED = 5
 
@@ -63,22 +61,12 @@ def history(request: Request, pk: UUID) -> HttpResponse:
 def exchanges(request: Request, pk: UUID) -> HttpResponse:
     report = find_report(request, pk)
     drafts = report.drafts.select_related("actor", "job").prefetch_related("exchanges").order_by("-pk")
-    shown = paged(request, drafts, 5)
+    draft_page = paged(request, drafts, 5)
     listed = [
         (draft, [(each, json.dumps(each.sent, indent=1, ensure_ascii=False)) for each in draft.exchanges.all()])
-        for draft in shown
+        for draft in draft_page
     ]
-    return report_page(request, Contents(report), "exchanges", page=shown, drafts=listed)
-
-
-@page(*READERS)
-def file(request: Request, pk: UUID, name: str) -> HttpResponse:
-    report = find_report(request, pk)
-    if name not in FILES:
-        raise Http404
-    with flash_input_errors(request):
-        return export_file(request.user, report, name).response()
-    return redirect("report", pk)
+    return report_page(request, Contents(report), "exchanges", page=draft_page, drafts=listed)
 
 
 def _number(request: Request, name: str) -> int | None:

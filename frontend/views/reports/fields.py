@@ -1,4 +1,4 @@
-"""Between the filing form's parts and the inputs of a page."""
+"""The HTML inputs for a part of the filing form, and the changes that are posted from them."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -44,8 +44,8 @@ def form_inputs(
 
 def posted_changes(posted: QueryDict, part: FormPart, prefix: str) -> dict[str, Any]:
     """The posted values that differ from the part's."""
-    shown = form_inputs(part, prefix, {}, {})
-    return {name: posted[each.name] for name, each in shown.items() if posted.get(each.name, each.value) != each.value}
+    inputs = form_inputs(part, prefix, {}, {})
+    return {name: posted[each.name] for name, each in inputs.items() if posted.get(each.name, each.value) != each.value}
 
 
 def pick(found: Mapping[str, FormInput], names: Iterable[str]) -> list[FormInput]:

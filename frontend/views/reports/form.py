@@ -136,7 +136,9 @@ def _form_page(
     details, sheet, problems = contents.details, contents.sheet, contents.problems
     troubled = {field.split(".")[1] for field in problems if field.startswith("subjects.")}
     # Those that need work come first, so that none hides on a later page.
-    shown = paged(request, sorted(details.subjects, key=lambda each: each.key not in troubled), SUBJECTS_PER_PAGE)
+    subject_page = paged(
+        request, sorted(details.subjects, key=lambda each: each.key not in troubled), SUBJECTS_PER_PAGE
+    )
     taken = {each.entity for each in details.subjects} | {member.party.id for member in sheet.victims}
     sums = amounts_by_currency(sheet)
     roles = {member.party.id: member.role for member in sheet.subjects}
@@ -156,7 +158,7 @@ def _form_page(
             )
             for name, rate in needed_rates(sheet, details.activity).items()
         ],
-        page=shown,
+        page=subject_page,
         subjects=[
             (
                 each,
@@ -168,7 +170,7 @@ def _form_page(
                 each.key in troubled,
                 each.key in troubled or each.key in subjects or len(details.subjects) == 1,
             )
-            for each in shown
+            for each in subject_page
         ],
         undecided=len(_undecided(details)),
         victims=sheet.victims[:MOST_OFFERED],

@@ -1,4 +1,4 @@
-"""The editor: the narrative with its check, the model's draft, and outside facts."""
+"""The narrative editor: the text with its fact check, autosave, and the progress of the model's draft."""
 
 from collections import Counter
 from typing import Any
@@ -23,7 +23,7 @@ from investigations.reports.evidence_items import describe
 from investigations.reports.exports.actions import record_view
 from investigations.reports.form.formats import to_ascii
 from investigations.reports.narrative_text import LONGEST_NARRATIVE
-from investigations.reports.prior_reports import reports_naming
+from investigations.reports.prior_reports import related_reports
 from investigations.reports.versions import Change
 
 MOST_ROWS = 30
@@ -32,14 +32,15 @@ MOST_RELATED = 8
 
 
 @page(*READERS)
-def report(request: Request, pk: UUID) -> HttpResponse:
+def editor(request: Request, pk: UUID) -> HttpResponse:
     return narrative_page(request, pk)
 
 
 def narrative_page(request: Request, pk: UUID, status: int = 200) -> HttpResponse:
-    shown = find_report(request, pk)
-    contents, unsaved, draft = Contents(shown), request.POST.get("narrative"), latest_draft(shown)
-    entities = list(shown.subjects.values_list("entity", flat=True))
+    report = find_report(request, pk)
+    contents, draft = Contents(report), latest_draft(report)
+    unsaved = request.POST.get("narrative")
+    drafted = report.versions.filter(narrative=report.narrative, change__in=[Change.COMPOSED, Change.MODEL])
     return report_page(
         request,
         contents,
@@ -48,13 +49,13 @@ def narrative_page(request: Request, pk: UUID, status: int = 200) -> HttpRespons
         **_check(contents),
         marks=_marks(contents),
         unsaved=unsaved,
-        differences=unsaved is not None and status == 409 and text_diff(shown.narrative, unsaved.replace("\r\n", "\n")),
-        edited=not shown.versions.filter(
-            narrative=shown.narrative, change__in=[Change.COMPOSED, Change.MODEL]
-        ).exists(),
+        differences=unsaved is not None
+        and status == 409
+        and text_diff(report.narrative, unsaved.replace("\r\n", "\n")),
+        edited=not drafted.exists(),
         model=model_name(),
         draft=draft if draft and _is_latest_change(draft) else None,
-        related=reports_naming(request.user, entities).exclude(pk=pk)[:MOST_RELATED],
+        related=related_reports(request.user, report)[:MOST_RELATED],
     )
 
 
@@ -87,7 +88,7 @@ def sentence(request: Request, pk: UUID, number: int) -> HttpResponse:
     chosen = contents.checked.sentences[number]
     seqs = set(chosen.rows)
     rows = [entry for entry in contents.sheet.transactions if entry.seq in seqs]
-    items = [item for item in describe(contents.sheet, chosen.evidence) if not item.id.startswith("T")]
+    items = [text for id, text in describe(contents.sheet, chosen.evidence).items() if not id.startswith("T")]
     context = {"report": contents.report, "sentence": chosen, "number": number, "items": items[:MOST_ITEMS]}
     return render(
         request, "frontend/reports/parts/sentence.html", {**context, "rows": rows[:MOST_ROWS], "of": len(rows)}
@@ -96,12 +97,13 @@ def sentence(request: Request, pk: UUID, number: int) -> HttpResponse:
 
 @page(*READERS)
 def drafting(request: Request, pk: UUID) -> HttpResponse:
-    draft = latest_draft(shown := find_report(request, pk))
+    report = find_report(request, pk)
+    draft = latest_draft(report)
     if draft is None or not draft.is_running:
         return reload_page()
     if draft.job and draft.job.step == request.GET.get("step"):
         return keep_waiting()
-    return render(request, "frontend/reports/parts/drafting.html", {"report": shown, "draft": draft})
+    return render(request, "frontend/reports/parts/drafting.html", {"report": report, "draft": draft})
 
 
 def _edit(request: Request, pk: UUID, autosave: bool) -> Report:
@@ -110,7 +112,7 @@ def _edit(request: Request, pk: UUID, autosave: bool) -> Report:
 
 
 def _is_latest_change(draft: Draft) -> bool:
-    """While it runs, and after that until someone changes the narrative."""
+    """Whether the draft still runs, or nobody has changed the narrative since it ended."""
     later = ReportVersion.objects.filter(report=draft.report_id, created_at__gt=draft.finished_at or draft.created_at)
     beside = [Change.DETAILS, Change.FACTS, Change.EVIDENCE, Change.UNUSED]
     return draft.is_running or not later.exclude(change__in=beside).exists()

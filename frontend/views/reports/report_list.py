@@ -1,19 +1,13 @@
-"""The list of reports, the batches exported from it, and FinCEN's answers to them."""
-
-from uuid import UUID
+"""The list of reports, with the exported batches that await FinCEN's acknowledgement."""
 
 from django.db.models import Case, Count, F, When
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import render
 
-from accounts.roles import Permission
-from frontend.views.common import Request, action, flash_input_errors, page, paged
-from frontend.views.reports.common import find_report
-from frontend.views.reports.workflow import posted_id, tell_of_answers, uploaded_acknowledgement
+from frontend.views.common import Request, page, paged
 from investigations.models import Report
 from investigations.reports.access import READERS, listed_reports, visible_reports
-from investigations.reports.exports.actions import export_xml
-from investigations.reports.filing import record_acknowledgement, visible_batches
+from investigations.reports.filing import visible_batches
 from investigations.reports.form.validation import institution_problems
 from investigations.reports.institution import current_institution
 
@@ -42,19 +36,3 @@ def reports(request: Request) -> HttpResponse:
         "institution_incomplete": bool(institution_problems(current_institution())),
     }
     return render(request, "frontend/reports/list.html", context)
-
-
-@action(*READERS)
-def export(request: Request) -> HttpResponse:
-    chosen = [find_report(request, posted_id(pk)) for pk in request.POST.getlist("report")]
-    with flash_input_errors(request):
-        return export_xml(request.user, chosen, with_attachments="attachments" in request.POST).response()
-    return redirect("reports")
-
-
-@action(Permission.DRAFT_REPORTS)
-def acknowledge(request: Request, pk: UUID) -> HttpResponse:
-    batch = get_object_or_404(visible_batches(request.user), pk=pk)
-    with flash_input_errors(request):
-        tell_of_answers(request, record_acknowledgement(request.user, uploaded_acknowledgement(request), batch))
-    return redirect("reports")

@@ -4,22 +4,21 @@ from collections.abc import Callable
 from datetime import date
 from uuid import UUID
 
-from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, flash_input_errors, posted_number
-from frontend.views.reports.common import attempt, find_report
+from frontend.views.reports.common import attempt, find_report, posted_id
+from frontend.views.reports.exports import upload_acknowledgement
 from frontend.views.reports.narrative import narrative_page
 from graphml.errors import InputError
 from investigations.models import Case, Report
 from investigations.reports import actions, workflow
 from investigations.reports.access import require_writer
 from investigations.reports.draft_job import model_name, request_draft
-from investigations.reports.exports.acknowledgement import LARGEST_ACKNOWLEDGEMENT
-from investigations.reports.filing import record_acknowledgement, record_bsa_id
+from investigations.reports.filing import record_bsa_id
 from investigations.reports.form.formats import parse_day
 
 
@@ -43,58 +42,32 @@ def start(request: Request, pk: int) -> HttpResponse:
 
 @action(Permission.DRAFT_REPORTS, Permission.APPROVE_REPORTS)
 def step(request: Request, pk: UUID) -> HttpResponse:
-    report, user, text = find_report(request, pk), request.user, request.POST.get
+    report, user, posted = find_report(request, pk), request.user, request.POST.get
 
-    def seen() -> int:
+    def revision() -> int:
         return posted_number(request, "revision")
 
     steps: dict[str, Callable[[], Report]] = {
-        "compose": lambda: actions.compose_again(user, report, seen()),
+        "compose": lambda: actions.compose_again(user, report, revision()),
         "draft": lambda: request_draft(user, report).report,
-        "restore": lambda: actions.restore_version(user, report, posted_number(request, "version"), seen()),
+        "restore": lambda: actions.restore_version(user, report, posted_number(request, "version"), revision()),
         "gather": lambda: actions.gather_again(user, report),
-        "add_fact": lambda: actions.add_fact(user, report, text("fact", ""), text("source", "")),
+        "add_fact": lambda: actions.add_fact(user, report, posted("fact", ""), posted("source", "")),
         "remove_fact": lambda: actions.remove_fact(user, report, posted_number(request, "id")),
-        "submit": lambda: workflow.submit_report(user, report, seen()),
+        "submit": lambda: workflow.submit_report(user, report, revision()),
         "withdraw": lambda: workflow.withdraw_report(user, report),
-        "return": lambda: workflow.return_report(user, report, text("comment", ""), seen()),
-        "approve": lambda: workflow.approve_report(user, report, seen()),
-        "not_file": lambda: workflow.decide_not_to_file(user, report.case, text("reason", ""), report),
+        "return": lambda: workflow.return_report(user, report, posted("comment", ""), revision()),
+        "approve": lambda: workflow.approve_report(user, report, revision()),
+        "not_file": lambda: workflow.decide_not_to_file(user, report.case, posted("reason", ""), report),
         "reopen": lambda: workflow.reopen_report(user, report),
         "amend": lambda: workflow.amend_report(user, report),
         "continue": lambda: workflow.continue_report(user, report),
-        "file": lambda: record_bsa_id(user, report, text("bsa_id", ""), _day(text("filed_on", ""))),
-        "acknowledge": lambda: _acknowledge(request, report),
+        "file": lambda: record_bsa_id(user, report, posted("bsa_id", ""), _day(posted("filed_on", ""))),
+        "acknowledge": lambda: upload_acknowledgement(request, report)[0],
     }
-    if (chosen := steps.get(text("step", ""))) is None:
+    if (chosen := steps.get(posted("step", ""))) is None:
         raise BadRequest("That is no step of a report.")
     return attempt(request, lambda: redirect("report", chosen().pk), lambda status: narrative_page(request, pk, status))
-
-
-def posted_id(text: str) -> UUID:
-    try:
-        return UUID(text)
-    except ValueError as error:
-        raise BadRequest("That is no id.") from error
-
-
-def uploaded_acknowledgement(request: Request) -> bytes:
-    if (file := request.FILES.get("file")) is None:
-        raise InputError("Choose the acknowledgement file.")
-    return bytes(file.read(LARGEST_ACKNOWLEDGEMENT + 1))
-
-
-def tell_of_answers(request: Request, reports: list[Report]) -> None:
-    for report in reports:
-        if report.bsa_id:
-            messages.success(request, f"Case {report.case_id}: filed under BSA id {report.bsa_id}.")
-        else:
-            messages.error(request, f"Case {report.case_id}: FinCEN gave no BSA id. The report's page has its answer.")
-
-
-def _acknowledge(request: Request, report: Report) -> Report:
-    tell_of_answers(request, record_acknowledgement(request.user, uploaded_acknowledgement(request), report))
-    return report
 
 
 def _day(text: str) -> date | None:

@@ -1,3 +1,5 @@
+"""The reports' API routes."""
+
 from django.urls import path
 
 from investigations.api.reports import editor, exports, workflow

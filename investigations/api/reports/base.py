@@ -1,3 +1,5 @@
+"""The base view of the reports' API, which finds a report and audits its viewing."""
+
 from typing import ClassVar
 from uuid import UUID
 
@@ -26,7 +28,8 @@ class ReportView(ApiView):
         return report
 
     def viewed(self, pk: UUID) -> Report:
-        record_view(self.actor, report := self.report(pk))
+        report = self.report(pk)
+        record_view(self.actor, report)
         return report
 
     def answer(self, report: Report, status: int = 200) -> Response:

@@ -1,4 +1,4 @@
-"""Reading, starting and editing reports."""
+"""API views that list, start, read and edit reports, and the filing institution."""
 
 from uuid import UUID
 
@@ -13,6 +13,7 @@ from graphml.errors import InputError
 from investigations.api.reports.base import WRITE, ReportView
 from investigations.api.serializers.reports import (
     NewReportSerializer,
+    PlainSerializer,
     ReportChangeSerializer,
     ReportDiffSerializer,
     ReportDraftSerializer,
@@ -20,7 +21,6 @@ from investigations.api.serializers.reports import (
     ReportSerializer,
     ReportSummarySerializer,
     ReportVersionSerializer,
-    Shape,
     number,
 )
 from investigations.models import Case
@@ -47,7 +47,7 @@ CheckedInstitution = inline_serializer(
 )
 
 
-class ReportAgainstSerializer(Shape):
+class ReportAgainstSerializer(PlainSerializer):
     against = number(required=False, help_text="By default, the version before.")
 
 

@@ -1,4 +1,4 @@
-"""Exports, and FinCEN's acknowledgements of them."""
+"""API views that export reports and record FinCEN's acknowledgements."""
 
 from uuid import UUID
 
@@ -12,23 +12,23 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from investigations.api.reports.base import WRITE, ReportView
-from investigations.api.serializers.reports import ReportBatchSerializer, ReportSummarySerializer, Shape
+from investigations.api.serializers.reports import PlainSerializer, ReportBatchSerializer, ReportSummarySerializer
 from investigations.models import FilingBatch, Report
 from investigations.reports.exports.acknowledgement import LARGEST_ACKNOWLEDGEMENT
 from investigations.reports.exports.actions import FILES, MOST_IN_A_BATCH, export_file, export_xml
 from investigations.reports.filing import record_acknowledgement, visible_batches
 
 
-class NewReportBatchSerializer(Shape):
+class NewReportBatchSerializer(PlainSerializer):
     reports = serializers.ListField(child=serializers.UUIDField(), min_length=1, max_length=MOST_IN_A_BATCH)
     attachments = serializers.BooleanField(default=False, help_text="Gives a ZIP file with the CSV attachments too.")
 
 
-class AcknowledgementSerializer(Shape):
+class AcknowledgementSerializer(PlainSerializer):
     file = serializers.FileField()
 
 
-class AcknowledgedSerializer(Shape):
+class AcknowledgedSerializer(PlainSerializer):
     reports = ReportSummarySerializer(many=True)
 
 
@@ -56,8 +56,8 @@ class _AcknowledgeView(ReportView):
     parser_classes = [MultiPartParser]
     most_bytes = LARGEST_ACKNOWLEDGEMENT + 10_000
 
-    def record(self, answers_to: FilingBatch | Report) -> Response:
-        reports = record_acknowledgement(self.actor, self.body(AcknowledgementSerializer)["file"].read(), answers_to)
+    def record(self, export: FilingBatch | Report) -> Response:
+        reports = record_acknowledgement(self.actor, self.body(AcknowledgementSerializer)["file"].read(), export)
         return Response(AcknowledgedSerializer({"reports": reports}).data)
 
 

@@ -24,7 +24,7 @@ def step(
     name: str, act: Callable[..., Report], about: str, role: Permission = WRITE, status: int = 200, **fields: Any
 ) -> URLPattern:
     """`fields` are named as the action's arguments."""
-    shape = type(f"Report{name.title().replace('-', '')}Serializer", (serializers.Serializer,), dict(fields))
+    serializer = type(f"Report{name.title().replace('-', '')}Serializer", (serializers.Serializer,), dict(fields))
 
     class Step(ReportView):
         needs = role
@@ -32,11 +32,11 @@ def step(
         @extend_schema(
             operation_id=f"reports_{name.replace('-', '_')}",
             description=about,
-            request=shape if fields else None,
+            request=serializer if fields else None,
             responses={status: ReportSerializer},
         )
         def post(self, request: Request, pk: UUID) -> Response:
-            return self.answer(act(self.actor, self.report(pk), **self.body(shape)), status)
+            return self.answer(act(self.actor, self.report(pk), **self.body(serializer)), status)
 
     return path(f"reports/<uuid:pk>/{name}", Step.as_view())
 

@@ -1,4 +1,4 @@
-"""What the reports' routes take and give."""
+"""Serializers for the reports' API."""
 
 from datetime import date
 from functools import cached_property
@@ -11,17 +11,17 @@ from investigations.reports.actions import LONGEST_SAVED
 from investigations.reports.case_evidence import is_outdated, revised_transactions
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.days import local_day
-from investigations.reports.prior_reports import reports_naming
+from investigations.reports.prior_reports import related_reports
 
-Shape = serializers.Serializer[Any]
+PlainSerializer = serializers.Serializer[Any]
 
 
 def number(**options: Any) -> serializers.IntegerField:
     return serializers.IntegerField(min_value=0, max_value=2**63 - 1, **options)
 
 
-def revision(**options: Any) -> serializers.IntegerField:
-    return number(help_text="The report's `revision` when you read it. If that is stale, the answer is 409.", **options)
+def revision() -> serializers.IntegerField:
+    return number(help_text="The report's `revision` when you read it. If that is stale, the answer is 409.")
 
 
 class ReportSummarySerializer(serializers.ModelSerializer[Report]):
@@ -79,8 +79,8 @@ class ReportSerializer(ReportSummarySerializer):
         ]
 
     def to_representation(self, instance: Report) -> dict[str, Any]:
-        contents, entities = Contents(instance), instance.subjects.values_list("entity", flat=True)
-        related = reports_naming(self.context["request"].user, entities).exclude(pk=instance.pk)
+        contents = Contents(instance)
+        related = related_reports(self.context["request"].user, instance)
         return {
             **ReportSummarySerializer(instance).data,
             "narrative": instance.narrative,
@@ -106,12 +106,12 @@ class ReportVersionSerializer(serializers.ModelSerializer[ReportVersion]):
         fields = ["number", "change", "actor", "created_at", "narrative"]
 
 
-class ReportPieceSerializer(Shape):
+class ReportPieceSerializer(PlainSerializer):
     kind = serializers.CharField(help_text="same, removed or added")
     text = serializers.CharField()
 
 
-class ReportDiffSerializer(Shape):
+class ReportDiffSerializer(PlainSerializer):
     version = ReportVersionSerializer()
     against = serializers.IntegerField(allow_null=True)
     narrative = ReportPieceSerializer(many=True)
@@ -142,19 +142,19 @@ class ReportBatchSerializer(serializers.ModelSerializer[FilingBatch]):
         fields = ["id", "actor", "created_at", "sha256", "reports"]
 
 
-class ReportFilterSerializer(Shape):
+class ReportFilterSerializer(PlainSerializer):
     state = serializers.ChoiceField(Report.State.choices, required=False)
     case = number(required=False)
     entity = number(required=False, help_text="Only reports with this entity as a subject.")
 
 
-class NewReportSerializer(Shape):
+class NewReportSerializer(PlainSerializer):
     case = number()
     continues = serializers.UUIDField(required=False, help_text="The approved report that this one continues.")
     not_filed_because = serializers.CharField(required=False, help_text="Records a decision not to file.")
 
 
-class ReportChangeSerializer(Shape):
+class ReportChangeSerializer(PlainSerializer):
     revision = revision()
     narrative = serializers.CharField(required=False, allow_blank=True, max_length=LONGEST_SAVED)
     activity = serializers.DictField(required=False, help_text="Fields of `activity` to change.")

@@ -1,4 +1,4 @@
-"""Reading the file with which FinCEN answers a batch."""
+"""The parser of the acknowledgement file with which FinCEN answers a batch."""
 
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, ParseError, fromstring

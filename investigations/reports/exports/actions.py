@@ -1,4 +1,4 @@
-"""Reading and exporting reports. Each is an action, so that the audit log shows who saw what."""
+"""The actions that view and export reports, so that the audit log shows who saw what."""
 
 import hashlib
 from collections.abc import Sequence

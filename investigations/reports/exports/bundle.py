@@ -1,4 +1,4 @@
-"""Everything that a report rests on, as one ZIP file to keep for five years or to hand over on request."""
+"""The evidence bundle: a ZIP file of all that a report rests on, to keep for five years or to hand over."""
 
 import io
 import json

@@ -1,4 +1,4 @@
-"""A report for people to read. It is not FinCEN's own PDF form."""
+"""A report as a PDF for people to read. It is not FinCEN's own PDF form."""
 
 import io
 from typing import Any
@@ -96,15 +96,11 @@ def _address(place: Addressed) -> str:
 
 def _institution(contents: Contents) -> list[Flowable]:
     filer = contents.institution
+    kind = [codes.ORGANIZATIONS.get(filer.organization), codes.REGULATORS.get(filer.regulator)]
     pairs = [
         ("Name", filer.name or "Not entered yet"),
         ("Address", _address(filer)),
-        (
-            "Kind and regulator",
-            "; ".join(
-                filter(None, [codes.ORGANIZATIONS.get(filer.organization), codes.REGULATORS.get(filer.regulator)])
-            ),
-        ),
+        ("Kind and regulator", "; ".join(filter(None, kind))),
         ("EIN", filer.tin),
         ("Contact", ", ".join(filter(None, [filer.contact_office, filer.contact_phone]))),
     ]

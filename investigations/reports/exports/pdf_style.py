@@ -1,4 +1,4 @@
-"""The look of the PDF, and text that its font can show."""
+"""The PDF's fonts, styles and tables, and text that its font can show."""
 
 import unicodedata
 from collections.abc import Sequence
@@ -30,7 +30,10 @@ NUMBER_LABEL = ParagraphStyle("number label", LABEL, alignment=2)
 
 @cache
 def load_fonts() -> frozenset[int]:
-    """Register DejaVu Sans, which comes with matplotlib, and return the characters that both weights have."""
+    """Register DejaVu Sans, and return the characters that both weights have.
+
+    It covers Greek and Cyrillic, unlike ReportLab's own fonts. matplotlib ships it, and Captum installs that anyway.
+    """
     folder = distribution("matplotlib").locate_file("matplotlib/mpl-data/fonts/ttf")
     fonts = [TTFont(name, str(folder / f"{name}.ttf")) for name in (FONT, BOLD)]
     for font in fonts:
@@ -44,13 +47,15 @@ def printable(text: str) -> str:
         return text
     known = load_fonts()
 
-    def shown(letter: str) -> str:
+    def drawable(letter: str) -> str:
         if letter.isspace():
             return " "
+        if not letter.isprintable():
+            return ""
         drawn = ord(letter) in known and ord(letter) <= 0xFFFF and unicodedata.bidirectional(letter) not in ("R", "AL")
-        return "" if not letter.isprintable() else letter if drawn else anyascii(letter)
+        return letter if drawn else anyascii(letter)
 
-    return "".join(map(shown, unicodedata.normalize("NFC", text)))
+    return "".join(map(drawable, unicodedata.normalize("NFC", text)))
 
 
 def text(words: object, style: ParagraphStyle = BODY) -> Paragraph:

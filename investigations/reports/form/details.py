@@ -1,6 +1,6 @@
-"""The form's values. They are stored as JSON, so a new field needs a default.
+"""The filing form's fields: subjects, activity and institution. Stored as JSON, so a new field needs a default.
 
-Each is kept as it was typed, so that half-finished work can be saved. `problems` says what FinCEN wouldn't take.
+Each is kept as it was typed, so that half-finished work can be saved. `validation` says what FinCEN wouldn't take.
 """
 
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Values as FinCEN wants them spelt."""
+"""Formats that FinCEN wants: ASCII text, state and country codes, phone numbers, rates and BSA ids."""
 
 import re
 from datetime import date

@@ -1,4 +1,4 @@
-"""A first filling of the form from the evidence and the mapped columns."""
+"""The form's prefilled values, from the evidence and the mapped columns."""
 
 import re
 from collections.abc import Mapping, Sequence

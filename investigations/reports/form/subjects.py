@@ -1,4 +1,4 @@
-"""Who the subjects are: the case's roles, with the analyst's choices laid over them, and FinCEN's limit."""
+"""A report's subjects and victims: the case's roles, with the analyst's choices laid over them, and FinCEN's limit."""
 
 from collections import defaultdict
 
@@ -23,12 +23,11 @@ def reconcile_subjects(sheet: Evidence, details: Details) -> tuple[Evidence, Det
     subjects = {each.party.id: each for each in sheet.subjects if chosen.get(each.party.id, "subject") == "subject"}
     victims = {each.party.id: each for each in sheet.victims if chosen.get(each.party.id, "victim") == "victim"}
     for entity in [entity for entity in chosen if entity in parties]:
+        party = parties[entity]
         if chosen[entity] == "subject":
-            subjects.setdefault(entity, EvidenceMember(party=parties[entity], role="", decided=True))
+            subjects.setdefault(entity, EvidenceMember(party=party, role="", decided=True))
         elif chosen[entity] == "victim":
-            victims.setdefault(
-                entity, EvidenceMember(party=parties[entity], role=MemberRole.VICTIM.value, decided=True)
-            )
+            victims.setdefault(entity, EvidenceMember(party=party, role=MemberRole.VICTIM.value, decided=True))
     sheet = sheet.model_copy(update={"subjects": list(subjects.values()), "victims": list(victims.values())})
     outsiders = [each for each in details.subjects if each.entity is None]
     fitting = _foremost(sheet, details, MOST_SUBJECTS - len(outsiders))

@@ -1,4 +1,4 @@
-"""What FinCEN wouldn't accept, field by field. Its schema lets most of this through."""
+"""Validation of the filing form: what FinCEN wouldn't accept, by field. Its schema lets most of this through."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -47,7 +47,8 @@ def filing_problems(
     found = _first(_narrative(narrative, attachment)) | _first(_activity(sheet, details), "activity.")
     if len(details.subjects) > MOST_SUBJECTS:
         found["subjects"] = f"A report takes {MOST_SUBJECTS} subjects at most. Gather the evidence again to fit them."
-    if (unlisted := left_off(sheet, details)) and not re.search(rf"\b{unlisted} further", narrative.replace(",", "")):
+    unlisted = left_off(sheet, details)
+    if unlisted and not re.search(rf"\b{unlisted} further", narrative.replace(",", "")):
         found.setdefault("narrative", f"Say in the narrative: “{left_off_in_words(unlisted)}”")
     victims = {member.party.id for member in sheet.victims}
     for subject in details.subjects:

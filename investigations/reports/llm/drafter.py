@@ -1,4 +1,4 @@
-"""Has the model write a narrative, and hands it the checker's findings for a bounded number of repairs."""
+"""The drafter: it has the model write a narrative, and hands it the fact checker's findings for a few repairs."""
 
 import json
 import re
@@ -23,7 +23,7 @@ REPAIR = "The checker found these faults. Correct or drop each such sentence, an
 class Attempt:
     narrative: Narrative
     contradicted: int
-    faults: list[dict[str, str]]  # masked
+    faults: list[dict[str, str]]  # redacted
 
 
 class Drafter:
@@ -32,7 +32,7 @@ class Drafter:
         self.redactor = Redactor(self.checker.names)
         self.prompt = EvidencePrompt(sheet, self.redactor)
 
-    def write(self, model: str, keep: ExchangeRecorder, progress: Progress) -> Narrative:
+    def write(self, model: str, record: ExchangeRecorder, progress: Progress) -> Narrative:
         """The attempt with the fewest faults. If a repair fails, the draft before it is still of use."""
         opening = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": self.prompt.text}]
         messages, attempts = opening, list[Attempt]()
@@ -42,7 +42,7 @@ class Drafter:
             )
             progress(step, number / (MOST_REPAIRS + 1))
             try:
-                written = request_narrative(model, messages, keep)
+                written = request_narrative(model, messages, record)
                 attempts.append(self._checked(written))
             except LlmError:
                 if not attempts:

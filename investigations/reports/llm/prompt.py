@@ -1,4 +1,4 @@
-"""The evidence sheet as the model gets it: masked, numbered for citing, and summed up to a bounded size."""
+"""The LLM's prompt: instructions, and the evidence sheet redacted, numbered for citing and cut to a bounded size."""
 
 import json
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from django.conf import settings
 
 from graphml import humanize
-from investigations.activity import ActivityRow, Party, ReviewStatus, by_outcome, by_party, count_parties, total
+from investigations.activity import ActivityRow, Party, ReviewStatus, by_outcome, by_party, count_parties, period, total
 from investigations.reports import evidence_items
 from investigations.reports.evidence import Evidence, EvidenceMember
 from investigations.reports.llm.redaction import Redactor
@@ -62,7 +62,7 @@ class EvidencePrompt:
     def _content(self) -> dict[str, Any]:
         sheet, entries = self.sheet, self.sheet.transactions
         payers, payees, uses = (by_party(entries, role) for role in ("payer", "payee", "identifier"))
-        shown = evidence_items.notable(entries, MOST_TRANSACTIONS)
+        notable = evidence_items.notable(entries, MOST_TRANSACTIONS)
         content = {
             "overview": self._item(
                 evidence_items.ALL,
@@ -72,7 +72,7 @@ class EvidencePrompt:
                 subjects=len(sheet.subjects) or "none known",
                 victims=len(sheet.victims),
                 already_known_as_fraud=sum(entry.standing == ReviewStatus.KNOWN_FRAUD for entry in entries),
-                period=_period(entries),
+                period=period(entries),
                 time_zone=sheet.timezone,
                 **self._sums(entries),
             ),
@@ -87,12 +87,12 @@ class EvidencePrompt:
                 self._party(party, **self._sums(payees[party])) for party in list(payees)[:MOST_PARTIES]
             ],
             "shared_identifiers": [
-                self._party(party, shared_by=sharers, transactions=len(uses[party]), period=_period(uses[party]))
+                self._party(party, shared_by=sharers, transactions=len(uses[party]), period=period(uses[party]))
                 for party, sharers in list(sheet.ties().items())[:MOST_PARTIES]
             ],
-            "by_period": self._periods() if len(shown) < len(entries) else [],
-            "transactions" if len(shown) == len(entries) else "first_last_and_largest_transactions": [
-                self._transaction(entry) for entry in shown
+            "by_period": self._periods() if len(notable) < len(entries) else [],
+            "transactions" if len(notable) == len(entries) else "first_last_and_largest_transactions": [
+                self._transaction(entry) for entry in notable
             ],
             **self._findings(),
         }
@@ -104,6 +104,7 @@ class EvidencePrompt:
         return self._party(member.party, role=role, held_by=names and self.redactor.private(names[0]))
 
     def _transaction(self, entry: ActivityRow) -> dict[str, Any]:
+        identifiers = [party for party in entry.identifiers if party.id not in self.sheet.widely_used]
         return self._item(
             evidence_items.row_id(entry),
             id=self.redactor.transaction(entry),
@@ -111,9 +112,7 @@ class EvidencePrompt:
             amount=entry.money,
             payer=entry.payer and self.redactor.party(entry.payer),
             payee=entry.payee and self.redactor.party(entry.payee),
-            using=[self.redactor.party(party) for party in entry.identifiers if party.id not in self.sheet.widely_used][
-                :5
-            ],
+            using=[self.redactor.party(party) for party in identifiers][:5],
             outcome=self.sheet.tells_outcomes and entry.outcome,
         )
 
@@ -121,7 +120,7 @@ class EvidencePrompt:
         groups = by_outcome(entries) if self.sheet.tells_outcomes else {"total": list(entries)}
         return {
             name: f"{humanize.count(len(rows), 'transaction')} totalling {total(rows)}"
-            + (f" {_period(rows)}" if dated else "")
+            + (f" {period(rows)}" if dated else "")
             for name, rows in groups.items()
             if rows
         }
@@ -164,16 +163,12 @@ class EvidencePrompt:
         }
 
     def _quoted(self, texts: Sequence[str]) -> list[str]:
-        """As many as fit. A text is cut after masking, since half of a name could pass for a word."""
+        """As many as fit. A text is cut after redaction, since half of a name could pass for a word."""
         found: list[str] = []
         for text in texts[:MOST_TEXTS] if settings.LLM_GETS_NOTES else ():
             if sum(map(len, found)) < ROOM_FOR_TEXTS:
-                masked = self.redactor.redact(text[: 3 * LONGEST_TEXT])
+                redacted = self.redactor.redact(text[: 3 * LONGEST_TEXT])
                 found.append(
-                    masked if len(masked) <= LONGEST_TEXT else f"{masked[:LONGEST_TEXT].rpartition(' ')[0]} ..."
+                    redacted if len(redacted) <= LONGEST_TEXT else f"{redacted[:LONGEST_TEXT].rpartition(' ')[0]} ..."
                 )
         return found
-
-
-def _period(entries: Sequence[ActivityRow]) -> str:
-    return humanize.period(entries[0].time.date(), entries[-1].time.date())

@@ -1,4 +1,4 @@
-"""Placeholders for whatever could identify someone, and their restoration in what comes back."""
+"""Redaction of personal data (PII): placeholders for whatever could identify someone, restored in the LLM's answer."""
 
 import re
 from collections import Counter
@@ -60,6 +60,8 @@ class Redactor:
         self.meanings: dict[str, tuple[str, str]] = {}  # the noun, if any, and the name
         self.counts = Counter[str]()
         sheet = self.index.sheet
+        self.years = {day.year for day in self.index.days}
+        self.years |= {each.at.year for each in sheet.notes} | {each.at.year for each in sheet.facts}
         known: list[tuple[str, Party | ActivityRow | None]] = [
             (name, party) for party in self.index.parties for name in spellings_of(party)
         ]
@@ -99,22 +101,19 @@ class Redactor:
         for found in _RUNS.finditer(source.remaining):
             source.take(Tag.NAME, *found.span())
         for found in _WORD.finditer(source.remaining):
-            if not self._may_go(
-                found[0], source.text[max(0, found.start() - 30) : found.start()], source.text[found.end() :][:30]
-            ):
+            before, after = source.text[max(0, found.start() - 30) : found.start()], source.text[found.end() :][:30]
+            if not self._is_safe_word(found[0], before, after):
                 source.take(Tag.NAME, *found.span())
         hidden = _joined(sorted((t for t in source.tokens if t.tag is Tag.NAME), key=lambda token: token.start), text)
         pieces, reached = [], 0
         for token in hidden:
-            written, meaning = text[token.start : token.end], token.value
-            mask = (
-                self.party(meaning)
-                if isinstance(meaning, Party)
-                else self.transaction(meaning)
-                if meaning
-                else self.private(written)
-            )
-            pieces += [text[reached : token.start], mask]
+            if isinstance(token.value, Party):
+                placeholder = self.party(token.value)
+            elif token.value:
+                placeholder = self.transaction(token.value)
+            else:
+                placeholder = self.private(text[token.start : token.end])
+            pieces += [text[reached : token.start], placeholder]
             reached = token.end
         return "".join([*pieces, text[reached:]])
 
@@ -124,39 +123,29 @@ class Redactor:
             if "\0" in written or (key.isdigit() and len(key) < 7) != short_numbers:
                 continue
             weak = (len(key) < 3 and (key.isdigit() or is_common_word(key))) or (written.islower() and key in LEXICON)
-            if not weak or self.names.label.search(source.text, max(0, start - 45), start):
+            if not weak or self.names.label_before(source.text, start):
                 source.take(Tag.NAME, start, end, meanings[0])
 
     def _keep_figures(self, source: TokenSource) -> None:
-        sheet, dates = self.index.sheet, TokenSource(source.remaining)
-        years = (
-            {day.year for day in self.index.days}
-            | {each.at.year for each in sheet.notes}
-            | {each.at.year for each in sheet.facts}
-        )
-        DateTagger(dates, self.index.distinct_days).take()
-        take_amounts(dates, self.index.currencies)
-        for token in dates.tokens:
-            written = source.remaining[token.start : token.end]
-            far = any(
-                all(abs(int(year) - each) > 1 for each in years) for year in re.findall(r"\b(?:19|20)\d\d\b", written)
-            )
-            if token.tag is Tag.DATE:
-                far = (
-                    far
-                    or bool(token.value.fault)
-                    or (token.value.form == "day" and all(abs(token.value.first.year - each) > 1 for each in years))
-                )
-            # A month's name on its own may as well be a person's.
-            named = token.is_date("month") and not re.search(r"\d", written)
-            if named and not re.search(r"(?i)\b(?:in|during|of) $", source.text[: token.start][-8:]):
-                far = True
-            unsafe = token.tag is Tag.NAME or (token.tag is Tag.DATE and far) or re.search(r"\d{9}", written)
-            source.take(Tag.NAME if unsafe else token.tag, token.start, token.end)
+        figures = TokenSource(source.remaining)
+        DateTagger(figures, self.index.distinct_days).take()
+        take_amounts(figures, self.index.currencies)
+        for token in figures.tokens:
+            written, before = source.remaining[token.start : token.end], source.text[: token.start][-8:]
+            personal = token.tag is Tag.DATE and self._may_identify(token, written, before)
+            source.take(Tag.NAME if personal or re.search(r"\d{9}", written) else token.tag, token.start, token.end)
         for found in _FIGURES.finditer(source.remaining):
             source.take(Tag.AMOUNT, *found.span())
 
-    def _may_go(self, word: str, before: str, after: str) -> bool:
+    def _may_identify(self, date: Token, written: str, before: str) -> bool:
+        """A date far from the case's may be a date of birth, and a month's name on its own may be a person's."""
+        years = [int(year) for year in re.findall(r"\b(?:19|20)\d\d\b", written)]
+        years += [date.value.first.year] if date.is_date("day") else []
+        far = any(all(abs(year - each) > 1 for each in self.years) for year in years)
+        bare_month = date.is_date("month") and not re.search(r"\d", written)
+        return far or bool(date.value.fault) or (bare_month and not re.search(r"(?i)\b(?:in|during|of) $", before))
+
+    def _is_safe_word(self, word: str, before: str, after: str) -> bool:
         if word.isdecimal():
             return len(word) < 3 and not self.names.label.search(before)
         if word in _ACRONYMS:
@@ -196,7 +185,7 @@ class Redactor:
                 return found[0] if found[2] else f"[{key}]"
             noun, name = meaning
             before = text[: found.start()]
-            labelled = self.names.label.search(before, max(0, len(before) - 45))
+            labelled = self.names.label_before(text, found.start())
             listed = re.search(r"s (?:\[\w+\],? (?:and |or )?)+$", before[-1500:]) and self.names.label.search(
                 re.sub(r"(?:\[\w+\],? (?:and |or )?)+$", "", before[-1500:])
             )

@@ -90,7 +90,7 @@ def test_every_sentence_cites_items_that_the_sheet_has():
     narrative = compose(SHEET)
     for sentence in check(narrative, SHEET).sentences:
         ids = narrative.citations[sentence.text]
-        assert [item.id for item in describe(SHEET, ids)] == ids != []
+        assert list(describe(SHEET, ids)) == ids != []
     assert "she had lost $2,500. This information is taken from Call log." in narrative.text
 
 
