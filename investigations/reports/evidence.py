@@ -65,6 +65,8 @@ class Review(BaseModel, frozen=True):
 
 
 class Remark(BaseModel, frozen=True):
+    """A note on the case."""
+
     id: int
     author: str
     at: datetime

@@ -16,7 +16,7 @@ LARGEST_ATTACHMENT = 1_000_000  # bytes
 class CsvAttachment:
     content: bytes
     rows: int
-    of: int
+    of: int  # transactions in the evidence
 
     @property
     def is_cut(self) -> bool:

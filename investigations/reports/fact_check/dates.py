@@ -56,6 +56,8 @@ _CLOCK = re.compile(
 
 @dataclass(frozen=True)
 class DateSpan:
+    """The days that a written date covers, both ends included, and what is wrong or doubtful about it."""
+
     first: date = date.min
     last: date = date.max
     form: str = "day"  # day, month (or year), range, open, relative or weekday

@@ -16,6 +16,8 @@ LOOSELY = "This figure is near the evidence's, but isn't how that would be round
 
 @dataclass(frozen=True)
 class Interpretation:
+    """One way in which a claim's amount holds, with the transactions that it is then about."""
+
     rows: Rows
     doubt: str = ""
     singly: bool = False  # the amounts are those of single transactions

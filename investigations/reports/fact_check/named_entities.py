@@ -38,6 +38,8 @@ def _is_literal(detail: str) -> bool:
 
 
 class NameTagger:
+    """The tagger of parties, transaction ids, references such as "alert 3", and names that the evidence lacks."""
+
     def __init__(self, index: EvidenceIndex) -> None:
         self.index, by_id = index, {party.id: party for party in index.parties}
         names: list[tuple[str, Meaning]] = [(name, party) for party in index.parties for name in spellings_of(party)]

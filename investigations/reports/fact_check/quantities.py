@@ -63,6 +63,8 @@ class Fit(IntEnum):
 
 @dataclass(frozen=True)
 class Quantity:
+    """A number as it was written, with its hedge: "about $1.2 million"."""
+
     value: Decimal
     step: Decimal = Decimal(0)  # what it may have been rounded to, if written without cents or as "1.2 million"
     hedge: str = ""

@@ -25,6 +25,8 @@ _ATTRIBUTING = ("note", "notes", "noted", "noting", "analyst", "wrote", "accordi
 
 @dataclass
 class SentenceCheck:
+    """One sentence's claims, and the findings, cited evidence and rows that `run` collects for them."""
+
     index: EvidenceIndex
     outside: OutsideFacts
     discourse: Discourse

@@ -17,6 +17,8 @@ ARRIVING = ("pay", "receive", "buy", "charge", "go", "reach", "leave")
 
 @dataclass(frozen=True)
 class Verification:
+    """The verdict on a claim, with the slots that its reading used and the token at fault."""
+
     holds: bool
     rows: Rows = frozenset()  # if it doesn't hold, those that its parties and dates pick out
     wider: Rows = frozenset()  # before attempts were told from payments, and amounts matched
@@ -104,7 +106,7 @@ class ClaimVerifier:
                     missed = next((t for c in picked.values() for t, own in c.each if not own & reading.rows), None)
                     missed = missed or (slots["amount"] if not reading.rows else None)
                     missed = missed or failed_count(self.claim, slots, reading, index, self.discourse.contexts)
-                    missed = missed or self._not_all(slots, picked, reading.rows) or self._not_whole(slots, picked)
+                    missed = missed or self._not_all(slots, picked, reading.rows) or self._not_whole(slots)
                     if not missed:
                         doubt = doubt or status_doubt or reading.doubt or self._unstated_attempt(slots, reading.rows)
                         return Verification(True, reading.rows, base, doubt, used=slots)
@@ -201,7 +203,7 @@ class ClaimVerifier:
                     return token
         return None
 
-    def _not_whole(self, slots: Slots, picked: dict[str, Selection]) -> Token | None:
+    def _not_whole(self, slots: Slots) -> Token | None:
         """The five of "two of the five payments" holds for some of the claim's parts."""
         if "whole" not in slots:
             return None

@@ -85,6 +85,8 @@ class Rate(FormPart, frozen=True):
 
 
 class Activity(FormPart, frozen=True):
+    """The form's section on the suspicious activity."""
+
     determined_on: date = Field(title="Found suspicious on", ge=date(1990, 1, 1), le=date(2099, 1, 1))
     types: list[Text] = Field(default=[], title="Kinds of activity", max_length=99)
     other_type: Text = _field("Another kind of activity", "In a few words")
@@ -95,6 +97,8 @@ class Activity(FormPart, frozen=True):
 
 
 class Details(FormPart, frozen=True):
+    """A report's filing form, without the institution."""
+
     format: Literal[1] = 1
     activity: Activity
     subjects: list[Subject] = []

@@ -54,6 +54,8 @@ _ACRONYMS = ("I", "SAR", "BSA", "AML", "KYC", "CSV", "ACH", "ATM", "IP", "ID", "
 
 
 class Redactor:
+    """The placeholders of one draft, such as [ACCOUNT_1], and what each stands for."""
+
     def __init__(self, names: NameTagger) -> None:
         self.names, self.index = names, names.index
         self.placeholders: dict[Party | str | tuple[str], str] = {}
