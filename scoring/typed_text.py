@@ -2,9 +2,7 @@
 
 import re
 
-import polars as pl
-
-from graphml.data.cards import hide_cards, show_cards
+from graphml.data.cards import mask_cards
 from graphml.errors import InputError
 from scoring.models import Transaction
 
@@ -29,7 +27,7 @@ def without_cards(text: str) -> str:
     def masked(match: re.Match[str]) -> str:
         if len(number := match[1] or "") <= 12:
             return match[0]
-        cut = show_cards(hide_cards(pl.Series([number]), key=b"")[0])
+        cut = mask_cards(number)
         is_stored_id = cut != number and Transaction.objects.filter(external_id=number).exists()
         return number if is_stored_id else cut
 

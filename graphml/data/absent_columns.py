@@ -11,7 +11,7 @@ _LIKENESS = 0.85  # of a misspelt name
 
 
 def with_absent_columns(table: Table, mapping: Mapping, omits_blanks: bool) -> Table:
-    """A format that `omits_blanks` may lack any optional column. Any file may lack those of disputes."""
+    """The table with a blank column for each that it may lack: those of disputes, or any optional one in JSON."""
     derived = set(map(column_key, mapping.derived))
     named = [*(column for _, column in named_columns(mapping)), *mapping.derived]
     mapped = {key: name for column in named for key, name in mapping.sources(column).items() if key not in derived}

@@ -8,9 +8,9 @@ import polars as pl
 
 from graphml.data.canonical_names import column_key, fits_patterns, fold_name, is_pattern
 from graphml.data.derived.table import DerivedTable
-from graphml.data.fast_path import BatchPath, FastPath, FastPathRows
+from graphml.data.fast_path import FastPath, FastPathRows, NeedsBatchPath
 from graphml.data.file_reader import batch_of
-from graphml.data.formats.jsonl_table import flat
+from graphml.data.formats.jsonl_table import flatten
 from graphml.data.header import named_columns
 from graphml.data.json_table import JsonTable
 from graphml.data.line_reader import LineReader
@@ -18,7 +18,7 @@ from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import MAX_NAME_CHARACTERS
 from graphml.data.tables import Table
 
-MOST_BY_SHORTCUT = 1_000  # beyond this, Polars' cost per call matters less than Python's per cell
+MAX_FAST_PATH_ROWS = 1_000  # beyond this, Polars' cost per call matters less than Python's per cell
 
 
 class ColumnNames:
@@ -40,7 +40,10 @@ class ColumnNames:
 
 
 class ApiRows:
-    """An absent column is blank. A side table's columns are sent beside the others, since its file is not at hand."""
+    """The reader of a request's transactions.
+
+    An absent column is blank. A side table's columns are sent beside the others, since its file is not at hand.
+    """
 
     def __init__(self, mapping: Mapping, feature_columns: Sequence[str], card_key: bytes) -> None:
         self._mapping, self._card_key = mapping, card_key
@@ -59,26 +62,26 @@ class ApiRows:
         self._passed_over = derived | {column_key(mapping.present_score or "")} - set(map(column_key, self._header))
         keys = {mapping.id, *(column for link in mapping.entities for column in mapping.entity_columns(link))}
         self._keys = keys - set(mapping.amount.columns)
-        self._shortcut = lru_cache(maxsize=64)(self._new_shortcut)
+        self._fast_path = lru_cache(maxsize=64)(self._new_fast_path)
 
-    def read(self, objects: list[dict[str, Any]], shortcut: bool = True) -> FastPathRows | pl.DataFrame:
+    def read(self, objects: list[dict[str, Any]], fast_path: bool = True) -> FastPathRows | pl.DataFrame:
         """The rows or, if any is rejected, the `line`, `column` and `reason` of each that is."""
         if self._is_nested:
-            objects = [flat(each, opens=lambda key: bool(self._parent_of(key))) for each in objects]
+            objects = [flatten(each, opens=lambda key: bool(self._parent_of(key))) for each in objects]
         own = JsonTable(objects, self._header, self._wanted)
         own.settle_numbers(set(own.header) - self._keys, self._mapping.decimal)
         own.header += self._absent_vectors(own.header)
-        rows = self._read(own, shortcut)
+        rows = self._read(own, fast_path)
         if self._mapping.lines == "items" and isinstance(rows, FastPathRows):
             ids = rows.columns["id"]
             return self._repeats(ids) if len(set(ids)) < len(ids) else rows
         return rows
 
-    def _read(self, own: JsonTable, shortcut: bool) -> FastPathRows | pl.DataFrame:
-        if shortcut and own.height <= MOST_BY_SHORTCUT:
+    def _read(self, own: JsonTable, fast_path: bool) -> FastPathRows | pl.DataFrame:
+        if fast_path and own.height <= MAX_FAST_PATH_ROWS:
             try:
-                return self._shortcut(tuple(own.header)).read(own)
-            except BatchPath:
+                return self._fast_path(tuple(own.header)).read(own)
+            except NeedsBatchPath:
                 pass
         table: Table = DerivedTable(own, self._mapping, self._card_key) if self._mapping.derived else own
         reader = LineReader(table, self._mapping, self._card_key)
@@ -105,6 +108,6 @@ class ApiRows:
         absent = [p for p in self._vector_patterns if not any(fits_patterns(fold_name(name), [p]) for name in header)]
         return [fold_name(pattern).replace("*", digit).replace("?", digit) for pattern in absent for digit in "01"]
 
-    def _new_shortcut(self, header: tuple[str, ...]) -> FastPath:
+    def _new_fast_path(self, header: tuple[str, ...]) -> FastPath:
         empty = JsonTable([], [*header, *self._mapping.derived_order()], self._wanted)
         return FastPath(empty, self._mapping, self._card_key)

@@ -1,4 +1,4 @@
-"""When two spellings of a name or a word are the same. Mappings use this too, so it imports nothing heavy."""
+"""Canonical spellings of column names and words, and masking of values for messages. It imports nothing heavy."""
 
 import fnmatch
 import re

@@ -1,4 +1,4 @@
-"""An id is stored as it is written, so it must be no card's number. One long number in ten passes for one by chance."""
+"""The check that an id column holds no card numbers, since an id is stored as it is written."""
 
 import re
 from collections.abc import Callable
@@ -22,8 +22,8 @@ def refuse_card_ids(ids: CardCount, mapping: Mapping, source: object) -> None:
         )
 
 
-class SentIds:
-    """A request may have too few ids to judge by, so the newest stored ids are judged with them."""
+class ApiIdCheck:
+    """The check of a request's ids. They may be too few to judge by, so the newest stored ids join them."""
 
     def __init__(self, mapping: Mapping, newest_stored: Callable[[int], list[str]]) -> None:
         self._mapping, self._newest_stored = mapping, newest_stored

@@ -1,4 +1,4 @@
-"""Card numbers are replaced by a keyed hash and their last four digits before anything else sees them."""
+"""Card numbers: finding them, and replacing each by a keyed hash and its last four digits before any other use."""
 
 import base64
 import hmac
@@ -68,13 +68,13 @@ def show_cards(value: str) -> str:
     return _HASHED.sub(r"•••• \1", value)
 
 
-def cards_cut(value: str) -> str:
+def mask_cards(value: str) -> str:
     """Text, such as a file's name, with only the last four digits of any card number."""
     return show_cards(hide_cards(pl.Series([value]), key=b"")[0])
 
 
 class CardCount:
-    """Tells a column of cards from one of long ids, of which one in ten has a card's check digit by chance."""
+    """A count of the card numbers in a column. Of ordinary long ids, one in ten passes the Luhn check by chance."""
 
     def __init__(self) -> None:
         self._passes: dict[str, bool] = {}  # by each number with a card's first digits and length

@@ -1,4 +1,4 @@
-"""Steps that every kind of column shares."""
+"""Helpers for columns of cells: trimming, blanks, folding to words, and converting each distinct value once."""
 
 from collections.abc import Callable, Sequence
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""Values with two readings, such as 1.234 and 03/04/2025, are read as the rest of the file shows."""
+"""Ambiguous notations, such as 1.234 and 03/04/2025, which are read as the rest of the file shows."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -13,12 +13,14 @@ from graphml.errors import InputError
 
 @dataclass(frozen=True)
 class Ambiguity:
+    """A notation with two readings, and the mapping `key` that settles it."""
+
     readings: Callable[[pl.Series], tuple[pl.Series, pl.Series]]  # of text; null where a reading doesn't fit
     answers: tuple[str, str]  # as a mapping states each reading
     key: str
     doubt: str
 
-    def answer_shown(self, columns: Iterable[pl.Series]) -> str | None:
+    def infer(self, columns: Iterable[pl.Series]) -> str | None:
         """The answer that some values need, if none needs the other."""
         shown = set()
         for column in columns:
@@ -29,23 +31,23 @@ class Ambiguity:
 
 
 class Convention:
-    """How some columns of one file answer a question.
+    """The reading of an `Ambiguity` that some columns of one file follow: their decimal mark, or their date order.
 
     A value that only one reading fits is read so, and is evidence. A value that both fit follows the evidence, which
     is looked for in the whole file; with none, or with evidence both ways, the file is refused. So neither the size of
     a batch nor the loss of a file's tail can change what a value reads as.
     """
 
-    def __init__(self, question: Ambiguity, stated: str | None, table: Table, positions: Sequence[int]) -> None:
-        self._question = question
-        self._stated = question.answers.index(stated) if stated else None
+    def __init__(self, ambiguity: Ambiguity, stated: str | None, table: Table, positions: Sequence[int]) -> None:
+        self._ambiguity = ambiguity
+        self._stated = ambiguity.answers.index(stated) if stated else None
         self._table = table
         self._positions = positions
         self._evidence: dict[int, str] = {}  # an example for each reading seen
         self._doubtful: pl.Series | None = None  # the first value with two readings
 
     def read(self, text: pl.Series) -> pl.Series:
-        first, second = readings = self._question.readings(text)
+        first, second = readings = self._ambiguity.readings(text)
         if self._stated is not None:
             return readings[self._stated]
         self._observe(text, first, second)
@@ -67,7 +69,7 @@ class Convention:
         for cells in self._table.batches(self._positions):
             if columns := [column for column in cells.columns.values() if column.dtype == pl.String]:
                 text = as_text(pl.concat(columns).unique(maintain_order=True))
-                self._observe(text, *self._question.readings(text))
+                self._observe(text, *self._ambiguity.readings(text))
             if self._evidence:
                 break
         self._evidence = seen | self._evidence
@@ -80,11 +82,11 @@ class Convention:
         return ""
 
     def _refusal(self, value: str, column: str) -> InputError:
-        question, column = self._question, column or self._column_with(value)
+        column = column or self._column_with(value)
         doubtful = quoted(value) + (f" in column {quoted(column)}" if column else "")
         why = f"the file has both {' and '.join(self._evidence.values())}" if self._evidence else "nothing settles it"
-        fixes = " or ".join(f'`{question.key} = "{answer}"`' for answer in question.answers)
+        fixes = " or ".join(f'`{self._ambiguity.key} = "{answer}"`' for answer in self._ambiguity.answers)
         return InputError(
-            f"{self._table.path}: {doubtful} is ambiguous: {question.doubt}, and {why}. "
+            f"{self._table.path}: {doubtful} is ambiguous: {self._ambiguity.doubt}, and {why}. "
             f"Add {fixes} at the top of the mapping."
         )

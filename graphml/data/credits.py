@@ -1,4 +1,4 @@
-"""Who is who on a credit. A mapping names the parties as they are on a debit, where the account pays."""
+"""The swap of payer and payee on a credit. A mapping names the parties as they are on a debit."""
 
 import polars as pl
 

@@ -1,4 +1,7 @@
-"""Ids and entities: one spelling for each value. These spellings are stored, so changing one splits old from new."""
+"""Normalisation of ids and entity values: cards, phones, e-mails, IPs, addresses and IBANs.
+
+These spellings are stored, so changing one splits old from new.
+"""
 
 import ipaddress
 import re

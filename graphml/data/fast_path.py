@@ -1,7 +1,7 @@
-"""A few rows, read without the hundreds of calls to Polars that a batch takes whatever its size.
+"""The fast path for a live request's few rows, without the hundreds of calls to Polars that any batch takes.
 
 A cell in one of the usual spellings is read in Python. Any other goes to the function that reads its column
-in a file, and words that recur are remembered. Whatever might be rejected or ambiguous is left to `LineReader`.
+in a file, and words that recur are cached. Whatever might be rejected or ambiguous is left to `LineReader`.
 """
 
 import re
@@ -49,8 +49,9 @@ from graphml.data.times import LATEST, UNITS, TimeReader
 from graphml.errors import InputError
 from graphml.results import COMPLETED
 
-MOST_REMEMBERED = 100_000
-_REMEMBERED = re.compile(r"(?s)(?!(?:\D*\d){12}).{0,200}")  # never what may be a card's number
+MAX_CACHED = 100_000
+_MISSING = object()
+_CACHEABLE = re.compile(r"(?s)(?!(?:\D*\d){12}).{0,200}")  # never what may be a card's number
 _PLAIN_NUMBER = re.compile(r"(?!-0(?:\.0*)?$)-?(?:0|[1-9][0-9]{0,10})(\.[0-9]{1,20})?")
 _PLAIN_TIME = re.compile(
     r"(?a)20\d\d-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,6})?(?:Z|[+-][01]\d:[0-5]\d)?)?"
@@ -64,7 +65,7 @@ Sequel = tuple[int, str, str | None, str | None, bool | None, int | None]
 
 
 class FastPathRows(NamedTuple):
-    """As a `Batch`'s, in lists."""
+    """The rows and facts of a `TransactionBatch`, as Python lists."""
 
     columns: dict[str, list[Any]]
     facts: list[Fact]  # the row's place in `columns`, name, value, bad, known_at
@@ -72,13 +73,13 @@ class FastPathRows(NamedTuple):
     sequels: Sequence[Sequel] = ()
 
 
-class BatchPath(Exception):
-    pass
+class NeedsBatchPath(Exception):
+    """Raised for rows that only `LineReader` can read, or reject with a reason."""
 
 
-class _Unsettled(Convention):
+class _NoLookAhead(Convention):
     def _look_ahead(self) -> None:
-        raise BatchPath
+        raise NeedsBatchPath
 
 
 class FastPath:
@@ -87,58 +88,58 @@ class FastPath:
         self._reader = LineReader(empty, mapping, card_key)
         self._schema, self._filters = mapping.graph_schema, line_filters(mapping)
         self._kinds = {link.name: entity_kind(link.type) for link in self._schema.links}
-        self._remembered: dict[tuple[str | None, ...], Any] = {}
+        self._cache: dict[tuple[str | None, ...], Any] = {}
         self._derived = DerivedFastPath(empty.header, mapping, card_key)
 
-    def read(self, own: JsonTable) -> FastPathRows:
+    def read(self, table: JsonTable) -> FastPathRows:
         if self._mapping.amount.two_way or any(entity.vector for entity in self._mapping.entities.values()):
-            raise BatchPath
+            raise NeedsBatchPath
         try:
-            return self._read(own)
+            return self._read(table)
         except (InputError, ValueError):
-            raise BatchPath from None
+            raise NeedsBatchPath from None
 
-    def _read(self, own: JsonTable) -> FastPathRows:
+    def _read(self, table: JsonTable) -> FastPathRows:
         mapping, positions = self._mapping, self._reader.positions
-        cells: dict[int, Column] = {at: own.texts(at) for at in positions if at < len(own.header)}
-        cells |= self._derived.read(own, set(positions) - cells.keys())
+        cells: dict[int, Column] = {at: table.texts(at) for at in positions if at < len(table.header)}
+        cells |= self._derived.read(table, set(positions) - cells.keys())
         named = {name: cells[at] for name, at in self._reader.named.items()}
 
-        out: dict[str, list[Any]] = {"id": [None] * own.height, "result": [COMPLETED] * own.height}
+        out: dict[str, list[Any]] = {"id": [None] * table.height, "result": [COMPLETED] * table.height}
         if mapping.id:
             out["id"] = _ids(named[mapping.id])
-            _insist(all(name and len(name) <= MAX_KEY_CHARACTERS for name in out["id"]))
+            _require(all(name and len(name) <= MAX_KEY_CHARACTERS for name in out["id"]))
         out["time"] = self._times(named, mapping.time)
-        _insist(None not in out["time"] and max(out["time"], default=0) <= wall_now() + FUTURE_TOLERANCE)
+        _require(None not in out["time"] and max(out["time"], default=0) <= wall_now() + FUTURE_TOLERANCE)
         for place, each in enumerate(self._filters):
             column = named[each.condition.column]
-            left_out = self._recall(f"filter:{place}", column, each.leaves_out)
-            _insist(not any(cell and is_out for cell, is_out in zip(column, left_out, strict=True)))
+            left_out = self._read_cached(f"filter:{place}", column, each.leaves_out)
+            _require(not any(cell and is_out for cell, is_out in zip(column, left_out, strict=True)))
         out |= self._money(named)
         if completed := mapping.completed:
             sources = [cells[at] for at in self._reader.result_sources]
             out["result"] = self._results(named[completed.column], completed, sources)
-            _insist(None not in out["result"])
+            _require(None not in out["result"])
         for link in self._schema.links:
             parts = [named[name] for name in mapping.entity_columns(link.name)]
             if not mapping.id:  # such a row may be stored under another name: see `former_entities`
-                _insist(not any(is_loose_iban(cell) for part in parts for cell in part if isinstance(cell, str)))
+                _require(not any(is_loose_iban(cell) for part in parts for cell in part if isinstance(cell, str)))
             out[f"entity:{link.name}"] = self._entities(parts, link.type, self._kinds[link.name])
         for name, at in self._reader.features.items():
-            out[f"feature:{name}"] = self._recall("feature", cells[at], self._features, self._number)
+            out[f"feature:{name}"] = self._read_cached("feature", cells[at], self._features, self._number)
         for name, field, places in self._reader.subjects.details:
             out[name] = self._details(field, [cells[at] for at in places])
         return FastPathRows(out, sorted(self._facts(named, out["time"]), key=lambda fact: fact[0]))
 
     def _results(self, cells: Column, spec: Completed, sources: list[Column]) -> list[Any]:
         if not sources:
-            return self._recall("result", cells, partial(read_results, spec=spec))
+            return self._read_cached("result", cells, partial(read_results, spec=spec))
         keys = [("result", *row) for row in zip(map(str, cells), *sources, strict=True)]
-        if all(key in self._remembered for key in keys):
-            return [self._remembered[key] for key in keys]
+        if all(key in self._cache for key in keys):
+            return [self._cache[key] for key in keys]
         results = read_results(_series(cells), spec, list(map(_series, sources))).to_list()
-        if len(self._remembered) < MOST_REMEMBERED:
-            self._remembered |= {key: result for key, result in zip(keys, results, strict=True) if are_words(key[2:])}
+        if len(self._cache) < MAX_CACHED:
+            self._cache |= {key: result for key, result in zip(keys, results, strict=True) if are_words(key[2:])}
         return results
 
     def _details(self, field: str, parts: list[Column]) -> list[Any]:
@@ -159,8 +160,8 @@ class FastPath:
             rates.update(currency.fixed_rates().items())
             codes = [code and code.upper() for code in named[currency.column]]
             if currency.rate_column:  # a row's own rate comes before the mapping's
-                _insist(all(code == currency.base for code in codes))
-        _insist(None not in amounts and all(code in rates for code in codes))
+                _require(all(code == currency.base for code in codes))
+        _require(None not in amounts and all(code in rates for code in codes))
         amounts = [without_noise(str(amount)) for amount in amounts]
         if self._mapping.amount.minor_units:
             amounts = list(map(self._from_minor_units, map(str, amounts), codes))
@@ -181,7 +182,7 @@ class FastPath:
 
         def read(*columns: pl.Series) -> pl.Series:
             values = read_entities(columns, entity_type, country, self._card_key)
-            _insist(not (values.str.len_chars() > MAX_KEY_CHARACTERS).any())
+            _require(not (values.str.len_chars() > MAX_KEY_CHARACTERS).any())
             return values
 
         if kind == "address" and len(parts) > 1 and all(isinstance(part, list) for part in parts):
@@ -228,19 +229,21 @@ class FastPath:
                 known = self._times(named, spec)
             else:
                 known = [time + duration_micros(mapping.label_delay or "0s") for time in times]
-            said = self._recall("label", named[mapping.label], self._labels)
+            readings = self._read_cached("label", named[mapping.label], self._labels)
             if unless := mapping.label_unless:
-                is_void = self._recall("unless", named[unless.column], partial(meets, condition=unless))
-                said = [(LABEL, None, None) if void else label for void, label in zip(is_void, said, strict=True)]
-            found.append((said, known))
+                is_void = self._read_cached("unless", named[unless.column], partial(meets, condition=unless))
+                readings = [
+                    (LABEL, None, None) if void else label for void, label in zip(is_void, readings, strict=True)
+                ]
+            found.append((readings, known))
         for name, outcome in sorted(mapping.outcomes.items()):
             read = partial(read_outcome, name=name, outcome=outcome, card_key=self._card_key)
-            said = self._recall(f"outcome:{name}", named[name], read)
-            found.append((said, self._times(named, outcome.known_at)))
+            readings = self._read_cached(f"outcome:{name}", named[name], read)
+            found.append((readings, self._times(named, outcome.known_at)))
         facts = [
             (row, name, value, bad, self._earliest_use(known_at, time, name == LABEL and not bad))
-            for said, known in found
-            for row, ((name, value, bad), known_at, time) in enumerate(zip(said, known, times, strict=True))
+            for readings, known in found
+            for row, ((name, value, bad), known_at, time) in enumerate(zip(readings, known, times, strict=True))
             if value is not None
         ]
         return [(row, name, value, bad, at) for row, name, value, bad, at in facts if at is not None]
@@ -256,11 +259,11 @@ class FastPath:
             return max(known_at or time, time + wait)
         return known_at
 
-    def _convention(self, question: Ambiguity) -> Convention:
+    def _convention(self, ambiguity: Ambiguity) -> Convention:
         """One that takes no evidence: what a value reads as must not depend on the cells that came with it."""
-        return _Unsettled(question, getattr(self._mapping, question.key), self._empty, [])
+        return _NoLookAhead(ambiguity, getattr(self._mapping, ambiguity.key), self._empty, [])
 
-    def _recall(
+    def _read_cached(
         self,
         use: str,
         cells: Column,
@@ -269,13 +272,13 @@ class FastPath:
     ) -> list[Any]:
         if isinstance(cells, pl.Series):
             return _listed(read(cells))
-        if len(self._remembered) >= MOST_REMEMBERED:
-            self._remembered = {}
-        known = self._remembered
-        found = {cell: (cell and plain(cell)) or known.get((use, cell), BatchPath) for cell in set(cells)}
-        if missing := [cell for cell, value in found.items() if value is BatchPath]:
+        if len(self._cache) >= MAX_CACHED:
+            self._cache = {}
+        known = self._cache
+        found = {cell: (cell and plain(cell)) or known.get((use, cell), _MISSING) for cell in set(cells)}
+        if missing := [cell for cell, value in found.items() if value is _MISSING]:
             found.update(zip(missing, _listed(read(_series(missing))), strict=True))
-            known.update({(use, cell): found[cell] for cell in missing if _REMEMBERED.fullmatch(cell or "")})
+            known.update({(use, cell): found[cell] for cell in missing if _CACHEABLE.fullmatch(cell or "")})
         return [found[cell] for cell in cells]
 
 
@@ -288,7 +291,7 @@ def _ids(cells: Column) -> list[Any]:
 def _unrejected(height: int, read: Callable[[Rejections], Read]) -> Read:
     rejections = Rejections(Cells(pl.Series(range(height)), _series([None] * height), {}, 1.0))
     result = read(rejections)
-    _insist(rejections.accepted.all())
+    _require(rejections.accepted.all())
     return result
 
 
@@ -300,6 +303,6 @@ def _listed(read: pl.Series | pl.DataFrame) -> list[Any]:
     return read.to_list() if isinstance(read, pl.Series) else read.rows()
 
 
-def _insist(condition: bool) -> None:
+def _require(condition: bool) -> None:
     if not condition:
-        raise BatchPath
+        raise NeedsBatchPath

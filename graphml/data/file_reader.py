@@ -1,4 +1,4 @@
-"""A file of transactions, read through a mapping."""
+"""The reader of a file of transactions: `read_transactions` gives its batches, through a mapping."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -71,12 +71,12 @@ def read_transactions(
         batches = _folded_batches(parts, reader, part_of(progress, 0.8, 1))
     else:
         batches = (batch_of(lines, reader, skipped=count) for lines, count in _lines(table, reader, present, progress))
-    tally, ids = RejectionCounts(table.path), CardCount()
+    counts, ids = RejectionCounts(table.path), CardCount()
     for batch in batches:
-        tally.add(batch.rows.height + batch.sequels["id"].n_unique() + batch.rejected.height, batch.rejected)
+        counts.add(batch.rows.height + batch.sequels["id"].n_unique() + batch.rejected.height, batch.rejected)
         ids.add(batch.rows["id"])
         yield batch
-    tally.refuse_if_mostly_bad()
+    counts.refuse_if_mostly_bad()
     refuse_card_ids(ids, mapping, table.path)
 
 
@@ -153,11 +153,11 @@ def batch_of(
     facts = facts_of(rows, mapping) if facts is None else facts
     rejected = rows.select("line", "column", "reason").drop_nulls("reason")
     rows = rows.filter(pl.col("reason").is_null())
-    is_dated, tells = pl.col("known_at").is_not_null(), pl.col("result").is_not_null()
+    is_dated, has_result = pl.col("known_at").is_not_null(), pl.col("result").is_not_null()
     sequels = rows.select("number", "line", "id").filter(rows["result"].is_null())
     sequels = sequels.join(facts.filter(is_dated), on="number", how="left", maintain_order="left_right")
 
-    rows, more_rejected = _complete(rows.filter(tells), reader)
+    rows, more_rejected = _complete(rows.filter(has_result), reader)
     facts = facts.filter(pl.col("number").is_in(rows["number"].implode()))
     joined = [(each.name.removeprefix("joined:"), each.sum()) for each in rows.select(cs.starts_with("joined:"))]
     return TransactionBatch(

@@ -1,4 +1,4 @@
-"""A table without the lines that a mapping's `only` and `skip` leave out."""
+"""A mapping's `only` and `skip`, which leave some of a file's lines out."""
 
 from typing import NamedTuple
 

@@ -57,9 +57,9 @@ class JsonTable:
             values = self._values[name]
             for row, value in enumerate(values):
                 if type(value) is JsonNumber and decimal == ",":
-                    values[row] = settled(_text(value, name, row), decimal)
+                    values[row] = unambiguous(_text(value, name, row), decimal)
                 elif isinstance(value, str) and decimal is None:
-                    values[row] = settled(value, decimal)
+                    values[row] = unambiguous(value, decimal)
 
     def texts(self, position: int) -> Texts:
         name = self.header[position]
@@ -91,7 +91,7 @@ class JsonTable:
                 others[row] = others[row] if value is None else value
 
 
-def settled(number: str, decimal: str | None) -> str:
+def unambiguous(number: str, decimal: str | None) -> str:
     """A number that its file holds as one, spelt so that it has one reading under the mapping's `decimal`."""
     if decimal == ",":
         return number.replace(".", ",")
@@ -113,7 +113,7 @@ def _is_vector(value: Any) -> bool:
 
 def value_text(value: Any, decimal: str | None) -> str:
     """A ValueError says what is wrong with it."""
-    return settled(_plain(value), decimal) if type(value) is JsonNumber else _plain(value)
+    return unambiguous(_plain(value), decimal) if type(value) is JsonNumber else _plain(value)
 
 
 def _text(value: Any, name: str, row: int) -> str:

@@ -48,13 +48,14 @@ def read_labels(
     mapping = mapping.model_copy(update={"date_order": date_order})
     if layout.every:
         mapping = mapping.model_copy(update={"label_values": LabelValues(), "label_unless": None})
-    reader, tally = LabelReader(table, mapping, card_key, known_at), RejectionCounts(table.path)
+    reader = LabelReader(table, mapping, card_key, known_at)
+    counts = RejectionCounts(table.path)
     for cells in table.batches(reader.positions.values()):
         batch = reader.read(cells)
-        tally.add(len(cells.lines), batch.rejected)
+        counts.add(len(cells.lines), batch.rejected)
         yield batch
         progress(f"Reading {table.path.name}", cells.done)
-    tally.refuse_if_mostly_bad()
+    counts.refuse_if_mostly_bad()
 
 
 def _stated_time(table: Table, name: str | None) -> TimeColumn:
@@ -72,7 +73,7 @@ def _date_order(table: Table, mapping: Mapping) -> str | None:
     if not (mapping.date_order and dated):
         return mapping.date_order
     columns = (column for cells in table.batches(dated) for column in cells.columns.values())
-    return DATE_ORDER.answer_shown(column for column in columns if column.dtype == pl.String) or mapping.date_order
+    return DATE_ORDER.infer(column for column in columns if column.dtype == pl.String) or mapping.date_order
 
 
 def label_columns(mapping: Mapping) -> list[str]:

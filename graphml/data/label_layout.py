@@ -12,15 +12,15 @@ from graphml.data.cells import as_text
 from graphml.data.disputes import is_fraud_reason, marks_inquiry
 from graphml.data.header import find_column, find_columns
 from graphml.data.mapping import Mapping
-from graphml.data.mapping_parts import Encoding, Name, Part
+from graphml.data.mapping_parts import Encoding, MappingPart, Name
 from graphml.data.tables import FilteredTable, RearrangedTable, Table
 from graphml.errors import InputError
 
 DISPUTE = "dispute"
 
 
-class LabelLayout(Part):
-    """What is left out is looked for under its usual name."""
+class LabelLayout(MappingPart):
+    """Which columns of a file of labels mean what. One that isn't named is looked for under its usual name."""
 
     target: Name | None = None  # the column of transactions' ids, or of entities' values
     entity: Name | None = None  # their type, if it holds entities

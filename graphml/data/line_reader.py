@@ -27,7 +27,7 @@ _UNLISTED = "is an unknown result (the mapping can list it under `values`, `pend
 
 
 class LineReader:
-    """Where several lines make a transaction, a line may lack what the transaction needs."""
+    """The reader of each line's values. Where several make a transaction, a line may lack what that needs."""
 
     def __init__(self, table: Table, mapping: Mapping, card_key: bytes) -> None:
         self.mapping = mapping
@@ -59,7 +59,7 @@ class LineReader:
         }
 
     def read(self, cells: Cells, first_number: int) -> pl.DataFrame:
-        """A row for each line: a `Batch`'s columns but `base_amount`, with the amount as it is written.
+        """A row for each line: a `TransactionBatch`'s columns but `base_amount`, with the amount as it is written.
 
         Beside them are `rate`, `credit` and `has_result` where the mapping has a use for them, `fact:<name>:<part>`,
         `joined:<table>`, and the `column` and `reason` of a line that is rejected.

@@ -1,4 +1,4 @@
-"""A mapping says which of the user's columns mean what. docs/mapping.md describes each key."""
+"""The mapping, which says what the user's columns mean, and its parsing from TOML. See docs/mapping.md."""
 
 import graphlib
 import tomllib
@@ -22,13 +22,13 @@ from graphml.data.mapping_parts import (
     Currency,
     Duration,
     Encoding,
-    Entity,
+    EntitySpec,
     Expression,
     LabelValues,
+    MappingPart,
     Name,
     Names,
     Outcome,
-    Part,
     SideTable,
     SubjectField,
     TimeColumn,
@@ -44,7 +44,7 @@ _NEVER_OPEN = ("label_values", "outcomes", "features")  # where "?" is a file's 
 MAX_MAPPING_CHARACTERS = 1_000_000
 
 
-class Mapping(Part):
+class Mapping(MappingPart):
     id: Name | None = None
     time: TimeColumn
     timezone: Zone = "UTC"
@@ -62,7 +62,7 @@ class Mapping(Part):
     skip: Conditions = ()
     features: Names = ()
     present_score: Name | None = None
-    entities: dict[Name, Entity] = {}
+    entities: dict[Name, EntitySpec] = {}
     outcomes: dict[Name, Outcome] = {}
     subjects: dict[Name, dict[SubjectField, Annotated[Names, Field(min_length=1)]]] = {}
     tables: dict[Name, SideTable] = Field({}, max_length=MAX_SIDE_TABLES)

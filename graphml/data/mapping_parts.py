@@ -1,4 +1,4 @@
-"""The values that a mapping's keys take."""
+"""The types and limits of a mapping's values, such as its `time`, `amount` and `[entities]`."""
 
 import io
 import re
@@ -139,11 +139,11 @@ SubjectField = Literal[
 ]
 
 
-class Part(BaseModel):
+class MappingPart(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
-class _WithShortForm(Part):
+class _WithShortForm(MappingPart):
     """A part that may be written as one text, which is the value of its `short_key`."""
 
     short_key: ClassVar[str] = "column"
@@ -154,7 +154,7 @@ class _WithShortForm(Part):
         return {cls.short_key: value} if isinstance(value, str) else value
 
 
-class _WordLists(Part):
+class _WordLists(MappingPart):
     """A part with lists of a file's words, of which no two may share a word."""
 
     def model_post_init(self, context: Any) -> None:
@@ -271,6 +271,8 @@ class LabelValues(_WordLists):
 
 
 class Completed(_WordLists):
+    """The status column, and which of its words mean completed, pending and declined."""
+
     column: Name
     values: SomeWords
     pending: Words | None = None
@@ -282,8 +284,8 @@ class Completed(_WordLists):
         return usual | _meanings({COMPLETED: self.values, PENDING: self.pending, DECLINED: self.declined})
 
 
-class Condition(Part):
-    """That a line has one of some words in a column."""
+class Condition(MappingPart):
+    """A test for `only`, `skip` or `label_unless`: that a line has one of some words in a column."""
 
     column: Name
     values: SomeWords
@@ -296,7 +298,9 @@ class Condition(Part):
 Conditions = Annotated[tuple[Condition, ...], BeforeValidator(_as_list)]
 
 
-class Entity(Part):
+class EntitySpec(MappingPart):
+    """One entry under `[entities]`: the type and role of a link, and the columns that name its entity."""
+
     type: Annotated[
         str, StringConstraints(strip_whitespace=True, min_length=1, max_length=64), AfterValidator(fold_name)
     ]
@@ -321,7 +325,7 @@ class Entity(Part):
         return self.bits or 32
 
 
-class SideTable(Part):
+class SideTable(MappingPart):
     file: Annotated[str, StringConstraints(min_length=1, max_length=1000), AfterValidator(_check_printable)]
     key: Names = ()
     on: Annotated[Names, Field(min_length=1)] | None = None
@@ -338,10 +342,10 @@ class SideTable(Part):
         return self
 
 
-class Outcome(Part):
+class Outcome(MappingPart):
     known_at: TimeColumn
     bad: SomeWords
 
 
-_NESTED = (TimeColumn, Amount, Direction, Currency, LabelValues, Completed, Entity, Outcome, SideTable)
+_NESTED = (TimeColumn, Amount, Direction, Currency, LabelValues, Completed, EntitySpec, Outcome, SideTable)
 NESTED_KEYS = [key for part in _NESTED for key in part.model_fields]

@@ -1,4 +1,4 @@
-"""The currencies of amounts. No two currencies meet without a rate."""
+"""Currencies: codes and signs, minor units, and conversion to the base currency by exchange rates."""
 
 import re
 from dataclasses import replace
@@ -68,7 +68,7 @@ def currency_codes(text: pl.Series, base: str | None = None) -> pl.Series:
     return codes if base and base.isdigit() else codes.replace(_LETTERS)
 
 
-def currency_shown(amounts: pl.Series, heading: str) -> str | None:
+def currency_from_signs(amounts: pl.Series, heading: str) -> str | None:
     """The one currency that the signs on some amounts, or else in their heading, stand for. $ and ¥ settle nothing."""
     signs = set(_signs(amounts).drop_nulls()) or {*re.findall(r"[^\s()\[\]_]+", heading)} & {*_SIGNS, *_CODES}
     codes = set.intersection(*({"GBP"} if sign == "£" else _codes(sign) for sign in signs)) if signs else set()

@@ -17,18 +17,18 @@ _EXACT = pl.Decimal(38, 18)
 
 def fold_steps(lines: pl.DataFrame, newest_first: bool) -> pl.DataFrame:
     """Steps of a transaction's life. `result` is null if none of them tells one."""
-    tells = pl.col("result").is_not_null()
+    has_result = pl.col("result").is_not_null()
     in_order = lines.sort("time", "number", descending=[False, newest_first])
     # The last word is a final result's, even if a pending step comes after it.
     is_final = pl.col("result").ne_missing(PENDING)
-    by_weight = in_order.filter(tells).sort(pl.col("amount").is_not_null(), is_final, maintain_order=True)
+    by_weight = in_order.filter(has_result).sort(pl.col("amount").is_not_null(), is_final, maintain_order=True)
     money = by_weight.group_by("id").agg(_MONEY.last())
     values = in_order.group_by("id").agg(
         pl.min("time"),
-        _VALUES.filter(tells).first(ignore_nulls=True),
+        _VALUES.filter(has_result).first(ignore_nulls=True),
         _JOINED.any(),
-        first_currency=pl.col("currency").filter(tells).first(ignore_nulls=True),
-        result=pl.col("result").filter(tells).sort_by(is_final.filter(tells), maintain_order=True).last(),
+        first_currency=pl.col("currency").filter(has_result).first(ignore_nulls=True),
+        result=pl.col("result").filter(has_result).sort_by(is_final.filter(has_result), maintain_order=True).last(),
     )
     rows = values.join(money, on="id", how="left").with_columns(currency=pl.coalesce("currency", "first_currency"))
     return _in_file_order(rows, lines)

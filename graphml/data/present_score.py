@@ -14,7 +14,7 @@ from graphml.errors import InputError
 
 
 class PresentScore:
-    """It rejects no row and settles nothing about other columns, so mapping it changes none of a model's scores."""
+    """The reader of that column. It rejects no row and settles no notation, so it changes no model's scores."""
 
     def __init__(self, table: Table, mapping: Mapping) -> None:
         name = mapping.present_score or ""

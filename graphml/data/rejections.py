@@ -1,4 +1,4 @@
-"""Bad rows are set aside with a reason; a file that is mostly bad is refused."""
+"""Rejected rows with their reasons, and the refusal of a file that is mostly bad."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -53,8 +53,8 @@ class Rejections:
         self.accepted &= ~bad
 
 
-class Faults:
-    """What keeps one mapping key from being worked out for a batch's rows. A row with a fault is rejected."""
+class ExpressionFaults:
+    """The errors in working out one derived column for a batch's rows. A row with one is rejected."""
 
     def __init__(self, faults: pl.Series, key: str) -> None:
         self.faults, self.height, self._key = faults, len(faults), key

@@ -1,4 +1,4 @@
-"""How a whole file reads under a mapping."""
+"""The summary of a file under a mapping, as `ringtrace inspect` and an upload's preview show it."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -23,7 +23,7 @@ _SAMPLE_ROWS = 3
 
 
 @dataclass
-class Summary:
+class FileSummary:
     rows: int = 0
     rejected: int = 0
     attempts: int = 0
@@ -73,9 +73,9 @@ def summarise(
     progress: Progress = silent,
     card_key: bytes | None = None,
     also: Callable[[TransactionBatch], None] = lambda batch: None,
-) -> Summary:
+) -> FileSummary:
     """`also` gets each batch, for a caller that would otherwise read the file again."""
-    summary = Summary()
+    summary = FileSummary()
     card_key = card_key or token_bytes(32)  # nothing is stored, so any key will do
     links = mapping.graph_schema.links
     entities, payers, ids = {link.type: _Distinct() for link in links}, _Distinct(), []
@@ -106,7 +106,7 @@ def summarise(
     return summary
 
 
-def _add_amounts(summary: Summary, batch: TransactionBatch, currency: Currency | None) -> None:
+def _add_amounts(summary: FileSummary, batch: TransactionBatch, currency: Currency | None) -> None:
     money = batch.rows.select("currency", "amount", rate=batch.rates)
     for code, amount, rate, count in money.group_by(pl.all()).len().rows():
         total = Decimal(amount) * count
@@ -118,7 +118,7 @@ def _add_amounts(summary: Summary, batch: TransactionBatch, currency: Currency |
         summary.amount_total += total
 
 
-def _add(summary: Summary, batch: TransactionBatch) -> None:
+def _add(summary: FileSummary, batch: TransactionBatch) -> None:
     rows = batch.rows
     summary.rows += rows.height
     summary.attempts += rows.filter(result=DECLINED).height

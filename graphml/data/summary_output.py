@@ -1,4 +1,4 @@
-"""A file's summary for people and for programs."""
+"""A file's summary as lines of text, and as JSON."""
 
 from decimal import Decimal
 from typing import Any
@@ -7,10 +7,10 @@ from graphml.clock import to_datetime
 from graphml.data.label_columns import LABEL
 from graphml.data.mapping import Mapping
 from graphml.data.rejections import describe_rejection
-from graphml.data.summary import Summary
+from graphml.data.summary import FileSummary
 
 
-def summary_json(summary: Summary, mapping: Mapping) -> dict[str, Any]:
+def summary_json(summary: FileSummary, mapping: Mapping) -> dict[str, Any]:
     return {
         "rows": summary.rows,
         "rejected": summary.rejected,
@@ -42,7 +42,7 @@ def summary_json(summary: Summary, mapping: Mapping) -> dict[str, Any]:
     }
 
 
-def summary_lines(summary: Summary, mapping: Mapping) -> list[str]:
+def summary_lines(summary: FileSummary, mapping: Mapping) -> list[str]:
     facts = [("Rows", f"{summary.rows:,} accepted, {summary.rejected:,} rejected")]
     if mapping.completed:
         facts.append(("Attempts", f"{summary.attempts:,} rows were declined"))
@@ -89,7 +89,7 @@ def summary_lines(summary: Summary, mapping: Mapping) -> list[str]:
     return lines
 
 
-def _by_currency(summary: Summary) -> list[tuple[str, Decimal]]:
+def _by_currency(summary: FileSummary) -> list[tuple[str, Decimal]]:
     return sorted((code, total) for code, total in summary.amounts.items() if code)
 
 

@@ -1,7 +1,8 @@
-"""An identifier made from a vector: which side of some fixed planes it lies on. Near-identical vectors agree.
+"""Vector signatures (locality-sensitive hashes), which make near-identical vectors one identifier.
 
-Signatures are stored, so the planes and the rounding can never change. The planes come from a standard hash and
-all sums are of whole numbers that a float holds exactly, so no machine or library version gives other signs.
+A signature says which side of some fixed planes a vector lies on. Signatures are stored, so the planes and the
+rounding can never change. The planes come from a standard hash, and all sums are of whole numbers that a float holds
+exactly, so no machine or library version gives other signs.
 """
 
 import hashlib
@@ -21,7 +22,7 @@ from graphml.errors import InputError
 
 MAX_DIMENSIONS = 4_096
 _STEPS = 2**20
-_MOST_REMEMBERED = 1_000_000
+_MAX_CACHED = 1_000_000
 
 
 def signatures(vectors: NDArray[np.float64], bits: int) -> list[str]:
@@ -44,19 +45,19 @@ class VectorReader:
         self._bits = bits
         self._decimal_mark = decimal_mark
         self._size = 0  # of the lists, where one column holds them
-        self._known: dict[int, str | None] = {}  # by a hash of the cells, as a side table's vectors come many times
+        self._cache: dict[int, str | None] = {}  # by a hash of the cells, as a side table's vectors come many times
 
     def read(self, columns: Sequence[pl.Series], rejections: Rejections) -> pl.Series:
         """Null for a vector that is all blanks or all zeros; one with only some numbers rejects its row."""
         cells = pl.DataFrame({str(n): column for n, column in enumerate(columns)})
         hashes = cells.hash_rows().to_list()
-        if len(self._known) > _MOST_REMEMBERED:
-            self._known.clear()
-        new = {digest: row for row, digest in enumerate(hashes) if digest not in self._known}
+        if len(self._cache) > _MAX_CACHED:
+            self._cache.clear()
+        new = {digest: row for row, digest in enumerate(hashes) if digest not in self._cache}
         if new:
             rows = pl.Series(list(new.values()))
-            self._known.update(zip(new, self._sign([column.gather(rows) for column in columns]), strict=True))
-        found = pl.Series([self._known[digest] for digest in hashes], dtype=pl.String)
+            self._cache.update(zip(new, self._sign([column.gather(rows) for column in columns]), strict=True))
+        found = pl.Series([self._cache[digest] for digest in hashes], dtype=pl.String)
         rejections.add_plain(found == "", columns[0].name, "its vector has a value that is blank or not a number")
         return found
 

@@ -11,7 +11,7 @@ from django.conf import settings
 
 from accounts.models import User
 from accounts.roles import Permission, require
-from graphml.data.cards import cards_cut
+from graphml.data.cards import mask_cards
 from graphml.data.label_file import read_labels
 from graphml.data.label_layout import DISPUTE, LabelLayout
 from graphml.data.spool import Spool
@@ -136,7 +136,7 @@ def import_labels(
         file.read(part_of(progress, 0, 0.4))
         kinds = file.store(part_of(progress, 0.4, 1))
         counts = file.counts(kinds)
-        record = upload or Import(kind=Import.Kind.LABELS, name=cards_cut(path.name), actor=actor)
+        record = upload or Import(kind=Import.Kind.LABELS, name=mask_cards(path.name), actor=actor)
         finish_import(actor, record, file.digest, file.left_out, counts)
     return LabelsImported(
         layout, kinds, **counts, undated=file.undated, examples=record.examples, problems_file=record.problems_file

@@ -7,7 +7,7 @@ from typing import NoReturn
 import polars as pl
 from django.conf import settings
 
-from graphml.data.cards import cards_cut
+from graphml.data.cards import mask_cards
 from graphml.data.entities import FORMER
 from graphml.data.file_reader import TransactionBatch, read_transactions
 from graphml.data.mapping import Mapping
@@ -30,7 +30,7 @@ KEYS_IN_MEMORY = 2_000_000
 
 class StagedFile:
     def __init__(self, path: Path, mapping: Mapping, card_key: bytes) -> None:
-        self.path, self.name = path, cards_cut(path.name)
+        self.path, self.name = path, mask_cards(path.name)
         self._mapping, self._card_key = mapping, card_key
         self.left_out = RejectedRows()
         self.feature_columns: list[str] = []

@@ -15,7 +15,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.data.canonical_names import quoted
-from graphml.data.cards import cards_cut
+from graphml.data.cards import mask_cards
 from graphml.data.mapping import MAX_MAPPING_CHARACTERS, Mapping
 from graphml.data.mapping_parts import MAX_SIDE_TABLES
 from graphml.data.proposal.toml_writer import mapping_toml
@@ -36,7 +36,7 @@ def upload(actor: User, kind: str, file: "File[Any]", sides: Sequence["File[Any]
     """Keep the files, and have a worker find out how they read."""
     require(actor, Permission.MANAGE_SYSTEM)
     files = [file, *sides]
-    names = [cards_cut(each.name or "") for each in files]
+    names = [mask_cards(each.name or "") for each in files]
     _check_files(files, names)
     if kind == Import.Kind.LABELS:
         required_version()

@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from graphml.data.api_rows import ApiRows
-from graphml.data.card_ids import SentIds
+from graphml.data.card_ids import ApiIdCheck
 from graphml.data.mapping import Mapping
 from graphml.models.catalogue import DEFAULT_THRESHOLD
 from scoring.db import bulk_sql
@@ -41,7 +41,7 @@ class IntakeConfig:
     card_key: bytes = field(repr=False)
     cache: InProcessCache
     rows: ApiRows
-    ids: SentIds
+    ids: ApiIdCheck
     columns: StoredColumns
     loose: list[str]  # `MappingVersion.loose_columns`
     checked_models: set[str] = field(default_factory=set)  # the folders of those that can read this mapping
@@ -96,7 +96,7 @@ def _intake_config(*what_it_depends_on: object) -> IntakeConfig:
         key,
         cache,
         rows,
-        SentIds(mapping, _newest_ids),
+        ApiIdCheck(mapping, _newest_ids),
         StoredColumns(features),
         version.loose_columns,
     )

@@ -1,0 +1,1 @@
+"""The Data pages: uploads, their mappings, imports, and taking them back."""

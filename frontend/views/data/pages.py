@@ -1,4 +1,4 @@
-"""The Data page, and each import's own."""
+"""The views of the Data page and of an import: upload, preview, correct the mapping, start or discard."""
 
 import json
 from pathlib import PurePosixPath
@@ -62,7 +62,7 @@ def totals(request: Request) -> HttpResponse:
 
 
 @page(Permission.READ_SYSTEM)
-def kept_mapping(request: Request) -> HttpResponse:
+def current_mapping_file(request: Request) -> HttpResponse:
     if (mapping := current_mapping()) is None:
         raise Http404
     return _mapping_file(mapping_toml(mapping))
@@ -80,13 +80,13 @@ def upload(request: Request) -> HttpResponse:
 
 
 @page(Permission.READ_SYSTEM)
-def one(request: Request, pk: int) -> HttpResponse:
-    return _shown(request, _found(pk))
+def import_detail(request: Request, pk: int) -> HttpResponse:
+    return _render_import(request, _get_import(pk))
 
 
 @page(Permission.READ_SYSTEM)
 def progress(request: Request, pk: int) -> HttpResponse:
-    record = _found(pk)
+    record = _get_import(pk)
     job = next((job for job in (record.job, record.training) if job and not job.is_finished), None)
     if job is None or request.GET.get("job") != str(job.pk):
         return reload_page()
@@ -96,7 +96,7 @@ def progress(request: Request, pk: int) -> HttpResponse:
 @action(Permission.MANAGE_SYSTEM)
 def submit(request: Request, pk: int) -> HttpResponse:
     """Any change is checked first, whichever button was pressed: nobody imports what they haven't seen."""
-    draft, revision = _found(pk), posted_number(request, "revision")
+    draft, revision = _get_import(pk), posted_number(request, "revision")
     with flash_input_errors(request):
         corrected = _corrected(request, draft) if draft.is_open and revision == draft.revision else None
         if corrected is None and "start" in request.POST:
@@ -111,7 +111,7 @@ def submit(request: Request, pk: int) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def submit_toml(request: Request, pk: int) -> HttpResponse:
-    draft, text = _found(pk), request.POST.get("toml", "").replace("\r\n", "\n")
+    draft, text = _get_import(pk), request.POST.get("toml", "").replace("\r\n", "\n")
     if draft.kind != Import.Kind.TRANSACTIONS:
         raise BadRequest("A file of labels has no mapping of its own.")
     try:
@@ -120,31 +120,31 @@ def submit_toml(request: Request, pk: int) -> HttpResponse:
         uploads.revise(request.user, draft, posted_number(request, "revision"), text)
     except InputError as error:
         messages.error(request, str(error))
-        return _shown(request, draft, typed=text)
+        return _render_import(request, draft, typed=text)
     return redirect("import", pk)
 
 
 @action(Permission.MANAGE_SYSTEM)
 def discard(request: Request, pk: int) -> HttpResponse:
     with flash_input_errors(request):
-        uploads.discard(request.user, draft := _found(pk))
+        uploads.discard(request.user, draft := _get_import(pk))
         messages.success(request, f"The upload of {draft.name} is deleted.")
     return redirect("data")
 
 
 @page(Permission.READ_SYSTEM)
-def own_mapping(request: Request, pk: int) -> HttpResponse:
+def import_mapping_file(request: Request, pk: int) -> HttpResponse:
     return _mapping_file(get_object_or_404(Import, pk=pk, kind=Import.Kind.TRANSACTIONS).mapping)
 
 
 @page(Permission.READ_SYSTEM)
-def left_out(request: Request, pk: int) -> Any:
-    if not (name := _found(pk).problems_file) or not default_storage.exists(name):
+def rejected_rows_file(request: Request, pk: int) -> Any:
+    if not (name := _get_import(pk).problems_file) or not default_storage.exists(name):
         raise Http404
     return FileResponse(default_storage.open(name), as_attachment=True, filename=PurePosixPath(name).name)
 
 
-def _found(pk: int) -> Import:
+def _get_import(pk: int) -> Import:
     return get_object_or_404(Import.objects.select_related("actor", "job", "training"), pk=pk)
 
 
@@ -173,7 +173,7 @@ def _corrected(request: Request, draft: Import) -> str | None:
     return None if keys == before else json.dumps(keys)
 
 
-def _shown(request: Request, record: Import, typed: str | None = None) -> HttpResponse:
+def _render_import(request: Request, record: Import, typed: str | None = None) -> HttpResponse:
     context: dict[str, Any] = {"record": record, **record.findings, **_model_state()}
     if not record.is_open or record.is_working:
         live = context["live"]

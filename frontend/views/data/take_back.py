@@ -27,7 +27,7 @@ def whole_import(request: Request, pk: int) -> HttpResponse:
 
 
 @action(Permission.MANAGE_SYSTEM)
-def rows(request: Request) -> HttpResponse:
+def chosen_transactions(request: Request) -> HttpResponse:
     """The first post shows the rows. The second names those that were shown by seq, whatever has their ids by then."""
     typed, reason = request.POST.get("ids", ""), request.POST.get("reason", "")
     try:
@@ -39,13 +39,13 @@ def rows(request: Request) -> HttpResponse:
         chosen = future_rows() if "future" in request.POST else chosen_rows(ids)
     except InputError as error:
         messages.error(request, str(error))
-        return _listing(request, typed, reason)
+        return _render_list(request, typed, reason)
     return _confirmation(request, chosen, reason)
 
 
 @page(Permission.READ_SYSTEM)
-def listing(request: Request) -> HttpResponse:
-    return _listing(request)
+def taken_back_list(request: Request) -> HttpResponse:
+    return _render_list(request)
 
 
 @action(Permission.MANAGE_SYSTEM)
@@ -77,7 +77,7 @@ def _confirmation(request: Request, chosen: QuerySet[Transaction], reason: str) 
     return render(request, "frontend/data/take_back.html", context)
 
 
-def _listing(request: Request, typed: str = "", reason: str = "") -> HttpResponse:
+def _render_list(request: Request, typed: str = "", reason: str = "") -> HttpResponse:
     voided = paged(request, taken_back_rows().order_by("external_id", "seq"))
     context = {"page": voided, "rows": [(row, is_restorable(row)) for row in voided], "typed": typed, "reason": reason}
     return render(request, "frontend/data/taken_back.html", context)

@@ -1,0 +1,1 @@
+"""A mapping's `[derived]` columns: the expression language and its evaluation."""

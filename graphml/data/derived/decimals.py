@@ -1,4 +1,4 @@
-"""Arithmetic in decimals, as 4.35 * 100 in floats is under 435. A result that doesn't exist or fit is null."""
+"""Exact arithmetic for expressions, as 4.35 * 100 in floats is under 435. A result that doesn't fit is null."""
 
 import operator
 from collections.abc import Callable

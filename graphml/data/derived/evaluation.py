@@ -18,7 +18,7 @@ from graphml.data.derived.decimals import NUMBER, PLACES, Operation, as_decimals
 from graphml.data.derived.syntax import ARITHMETIC, COMPARISONS, parse_expression
 from graphml.data.entities import display_value
 from graphml.data.numbers import read_numbers
-from graphml.data.rejections import Faults
+from graphml.data.rejections import ExpressionFaults
 
 MAX_TEXT_CHARACTERS = 10_000
 _PADDED = r"^(-?\d+[.,]\d*[1-9])0+$"
@@ -43,7 +43,7 @@ class ExpressionEvaluator:
         columns: dict[str, InputColumn | pl.Series],
         decimal_mark: Convention,
         read_times: Callable[[pl.Series], pl.Series],
-        faults: Faults,
+        faults: ExpressionFaults,
     ) -> None:
         self._columns = columns
         self._decimal_mark = decimal_mark

@@ -16,7 +16,7 @@ from graphml.data.json_table import JsonTable, Texts
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 
-_MOST_REMEMBERED = 10_000
+_MAX_CACHED = 10_000
 # Such as statuses. They hold no card, and no other cell can change how they are read, as it can for 1,234.
 _WORD = re.compile(r"[A-Za-z_ -]{0,60}")
 
@@ -32,7 +32,11 @@ class _Unusual(Exception):
 
 
 class DerivedFastPath:
-    """A choice among columns is made in Python, and any other text that is made from words is remembered."""
+    """The derived columns of a live request. Any text that is made from words is cached.
+
+    `coalesce` and `lower` have a second version here, in Python. They choose a payer, who is often new, so no cache
+    would spare a payment the calls to Polars.
+    """
 
     def __init__(self, header: list[str], mapping: Mapping, card_key: bytes) -> None:
         """`header` ends with the derived columns."""
@@ -44,28 +48,28 @@ class DerivedFastPath:
             name: [at for at, key in enumerate(keys) if key in mapping.sources(name)] for name in mapping.derived
         }
         self._cards = card_columns(mapping)
-        self._remembered: dict[tuple[int, Row], str | None] = {}
+        self._cache: dict[tuple[int, Row], str | None] = {}
 
     def read(self, own: JsonTable, positions: set[int]) -> dict[int, Texts | pl.Series]:
         found: dict[int, Texts | pl.Series] = {}
         for at in positions:
-            with suppress(KeyError):  # not remembered
+            with suppress(KeyError):  # not cached
                 found[at] = self._usual(own, at)
         if others := positions - found.keys():
             (batch,) = DerivedTable(own, self._mapping, self._card_key).batches(others)
             if batch.faults.count():
-                raise InputError("A derived column can't be made.")  # the long way tells why
+                raise InputError("A derived column can't be made.")  # the batch path says why
             for at, column in batch.columns.items():
                 found[at] = column
-                if column.dtype == pl.String and len(self._remembered) < _MOST_REMEMBERED:
+                if column.dtype == pl.String and len(self._cache) < _MAX_CACHED:
                     rows = zip(self._rows(own, at), column, strict=True)
-                    self._remembered |= {(at, row): value for row, value in rows if are_words(row)}
+                    self._cache |= {(at, row): value for row, value in rows if are_words(row)}
         return found
 
     def _usual(self, own: JsonTable, at: int) -> Texts:
         with suppress(_Unusual):
             return self._choice(own, parse_expression(self._mapping.derived[self._header[at]]))
-        return [self._remembered[at, row] for row in self._rows(own, at)]
+        return [self._cache[at, row] for row in self._rows(own, at)]
 
     def _rows(self, own: JsonTable, at: int) -> Iterator[Row]:
         return zip(*map(own.texts, self._sources[self._header[at]]), strict=True)

@@ -1,4 +1,4 @@
-"""What an expression may say. All of it works on one row alone, so no row can depend on a later one."""
+"""The syntax of derived columns' expressions. Each reads one row alone, so no row can depend on a later one."""
 
 import ast
 import operator

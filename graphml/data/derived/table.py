@@ -17,7 +17,7 @@ from graphml.data.header import find_columns
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import MAX_NAME_CHARACTERS, TimeColumn
 from graphml.data.money import AMOUNT_MARK
-from graphml.data.rejections import Faults
+from graphml.data.rejections import ExpressionFaults
 from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader
 from graphml.errors import InputError
@@ -56,7 +56,7 @@ class DerivedTable:
         columns, faults = dict(cells.columns), cells.faults
         for position in derived:
             name = self.header[position]
-            found = Faults(faults, f"derived.{name}")
+            found = ExpressionFaults(faults, f"derived.{name}")
             inputs = {column: self._input(self._positions[column], columns) for column in self._reads[name]}
             evaluation = ExpressionEvaluator(inputs, self._decimal_mark, self._read_times, found)
             columns[position] = evaluation.result(self._mapping.derived[name]).alias(name)

@@ -69,7 +69,7 @@ class JsonLinesTable:
                     if end != len(text) or type(row) is not dict:
                         row = None
                     elif line.count("{") > 1:
-                        row = flat(row)
+                        row = flatten(row)
                 except (ValueError, RecursionError):
                     row = None
                 yield number, row, len(line)
@@ -96,15 +96,15 @@ class JsonLinesTable:
         return pl.Series(name, values, pl.String)
 
 
-def flat(row: dict[str, Any], prefix: str = "", opens: Callable[[str], bool] | None = None) -> dict[str, Any]:
+def flatten(row: dict[str, Any], prefix: str = "", opens: Callable[[str], bool] | None = None) -> dict[str, Any]:
     """With a nested key as `customer.id`. If `opens` is given, it picks the objects to open, by their names."""
     found: dict[str, Any] = {}
     for key, value in row.items():
         if type(value) is dict and (opens is None or opens(prefix + key)):
-            found |= flat(value, f"{prefix}{key}.", opens)
+            found |= flatten(value, f"{prefix}{key}.", opens)
         else:
             found[prefix + key] = value
         is_of_one = type(value) is list and len(value) == 1 and type(value[0]) is dict
         if is_of_one and (opens is None or opens(prefix + key + ONLY_ITEM)):
-            found |= flat(value[0], f"{prefix}{key}{ONLY_ITEM}.", opens)
+            found |= flatten(value[0], f"{prefix}{key}{ONLY_ITEM}.", opens)
     return found

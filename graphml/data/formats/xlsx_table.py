@@ -15,7 +15,7 @@ import polars as pl
 from graphml.data.canonical_names import column_key, quoted
 from graphml.data.formats.files import check_expansion
 from graphml.data.formats.xlsx_process import MAX_MEMORY_BYTES, DamagedWorkbookError, Part, Row, read_sheets
-from graphml.data.json_table import settled
+from graphml.data.json_table import unambiguous
 from graphml.data.tables import MAX_FIELD_CHARACTERS, MAX_TITLE_LINES, Cells, batch_rows, header_score
 from graphml.errors import InputError
 
@@ -132,9 +132,9 @@ class XlsxTable:
         if type(value) not in (int, float):
             return str(value)
         if value % 1:
-            return settled(f"{value:.{_EXCEL_DIGITS}g}", self._decimal)
+            return unambiguous(f"{value:.{_EXCEL_DIGITS}g}", self._decimal)
         if _is_rounded(value):  # spelt so, it is a number still, and refused as an id
-            return settled(f"{value:.{_EXCEL_DIGITS - 1}E}", self._decimal)
+            return unambiguous(f"{value:.{_EXCEL_DIGITS - 1}E}", self._decimal)
         return str(int(value))
 
     def _too_large(self, cause: str, advice: str = "Save") -> InputError:

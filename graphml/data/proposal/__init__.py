@@ -1,1 +1,1 @@
-"""A first mapping for a file, guessed from its header and its first rows."""
+"""The proposal: a first mapping for a file, guessed from its header and its first rows."""

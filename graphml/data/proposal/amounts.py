@@ -1,4 +1,4 @@
-"""Which columns hold a transaction's money, which way it goes, and in what unit."""
+"""The proposal's `amount`: which columns hold the money, which way it goes, and in what unit."""
 
 from itertools import pairwise, permutations, product
 
@@ -7,7 +7,7 @@ import polars as pl
 from graphml.data.canonical_names import quoted
 from graphml.data.cells import as_words
 from graphml.data.mapping_parts import Amount
-from graphml.data.money import currency_codes, currency_shown, decimals_of
+from graphml.data.money import currency_codes, currency_from_signs, decimals_of
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.currencies import propose_currency
 from graphml.data.proposal.draft import SOURCE, Proposal
@@ -159,8 +159,8 @@ def _take_turns(debit: ColumnProfile, credit: ColumnProfile, share: float = 0.9)
 
 
 def _take_debit_and_credit(proposal: Proposal, debit: ColumnProfile, credit: ColumnProfile) -> None:
-    debit.give("debit")
-    credit.give("credit")
+    debit.assign("debit")
+    credit.assign("credit")
     proposal.set("amount", {"debit": debit.name, "credit": credit.name}, _TWO_WAY_NOTE)
 
 
@@ -178,7 +178,7 @@ def _propose_one_column(proposal: Proposal) -> None:
             column.has("total gross"),
             column.has("total"),
         )
-        return (*is_whole, *kind, not currency_shown(pl.Series(dtype=pl.String), column.name), column.has_decimals)
+        return (*is_whole, *kind, not currency_from_signs(pl.Series(dtype=pl.String), column.name), column.has_decimals)
 
     has_currencies = any(column.has("currency ccy") for column in proposal.columns)
     numeric = [each for each in proposal.unused() if each.numbers is not None and (rank(each)[1] or each.has_decimals)]
@@ -234,7 +234,7 @@ def _propose_direction(proposal: Proposal) -> None:
         is_trusted = (is_named or is_statement) and not column.has("card funding")
         for debit, credit in (*_DIRECTIONS, *(_VAGUE_DIRECTIONS if is_trusted else ())):
             if column.folded == {debit, credit} or (is_named and column.folded and column.folded <= {debit, credit}):
-                column.give("direction of the amount")
+                column.assign("direction of the amount")
                 proposal.keys["amount"]["direction"] = {"column": column.name, "debit": [debit], "credit": [credit]}
                 proposal.notes["amount"] = _TWO_WAY_NOTE
                 return

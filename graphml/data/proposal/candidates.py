@@ -1,4 +1,4 @@
-"""What kind of entity a column may name and on whose side, by its name and the shape of its values."""
+"""Entity candidates: what type of entity a column may name and on whose side, by its name and values."""
 
 from dataclasses import dataclass
 from typing import Literal

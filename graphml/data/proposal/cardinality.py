@@ -1,4 +1,4 @@
-"""How the transactions of a file share a column's values. A transaction counts once, however many lines it takes."""
+"""A column's cardinality: how its values repeat among transactions, each of which counts once."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -48,15 +48,15 @@ class Cardinality:
         codes, words = Cardinality(self.values.filter(is_code)), Cardinality(self.values.filter(~is_code))
         return words.commonest >= max(5, 0.1 * self.filled) and codes.filled >= max(5, 10 * codes.repeats)
 
-    def beside(self, other: "Cardinality") -> "Cardinality":
+    def where_filled(self, other: "Cardinality") -> "Cardinality":
         """Of the transactions that have a value in the other column too."""
         return Cardinality(self.values.filter(other.values.is_not_null()))
 
     def is_finer_than(self, other: "Cardinality") -> bool:
         """Whether most values come with only one of the other column's, and there are more of these."""
-        return self.beside(other).distinct > other.beside(self).distinct and self.tells(other)
+        return self.where_filled(other).distinct > other.where_filled(self).distinct and self.determines(other)
 
-    def tells(self, other: "Cardinality") -> bool:
+    def determines(self, other: "Cardinality") -> bool:
         """Whether most values come with only one of the other column's."""
         pairs = pl.DataFrame({"own": self.values, "other": other.values}).drop_nulls().unique()
         return 0 < pairs.height <= 1.2 * pairs["own"].n_unique()
@@ -77,5 +77,5 @@ class SampledTransactions:
         lines = pl.DataFrame({"id": self._ids, "value": column.text})
         return lines.group_by("id", maintain_order=True).agg(pl.col("value").drop_nulls().last())["value"]
 
-    def sharing(self, column: ColumnProfile) -> Cardinality:
+    def cardinality(self, column: ColumnProfile) -> Cardinality:
         return Cardinality(without_placeholders(self.values(column)))

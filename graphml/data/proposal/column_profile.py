@@ -1,4 +1,4 @@
-"""What a column's name and first values suggest about it."""
+"""Column profiles: what a column's name and sampled values suggest about it."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -23,6 +23,8 @@ MOST = 0.8  # of a column's values decide its kind; the rest may be bad rows
 
 @dataclass(eq=False)
 class ColumnProfile:
+    """A column's sampled values, with the use that the proposal gives it or the reason for none."""
+
     name: str
     text: pl.Series
     use: str | None = None  # the mapping's key for it
@@ -36,10 +38,10 @@ class ColumnProfile:
     def has(self, words: str) -> bool:
         return not self.words.isdisjoint(words.split())
 
-    def give(self, use: str) -> None:
+    def assign(self, use: str) -> None:
         self.use, self.why_not = use, None
 
-    def among(self, rows: pl.Series) -> "ColumnProfile":
+    def filter_rows(self, rows: pl.Series) -> "ColumnProfile":
         text = self.text.filter(rows)
         return ColumnProfile(self.name, text, self.use, self.why_not or (None if self.use or text.count() else _EMPTY))
 

@@ -1,4 +1,4 @@
-"""Which currencies a file has, which is the base, and where their rates come from."""
+"""The proposal's `currency`: a file's currencies, the base, and where exchange rates come from."""
 
 import re
 from decimal import Decimal
@@ -8,7 +8,7 @@ import polars as pl
 from graphml.data.canonical_names import masked, quoted
 from graphml.data.derived.syntax import expression_inputs
 from graphml.data.mapping_parts import MAX_CODE_CHARACTERS
-from graphml.data.money import currency_codes, currency_shown
+from graphml.data.money import currency_codes, currency_from_signs
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.glossary import english_words
@@ -37,7 +37,7 @@ def propose_currency(proposal: Proposal) -> None:
     if amount is None:
         return
     column = proposal.column_of("currency") or _currency_of(proposal, amount)
-    shown = currency_shown(amount.values, amount.name)
+    shown = currency_from_signs(amount.values, amount.name)
     is_in_heading = shown and shown.lower() in amount.words
     if column is None or (is_in_heading and set(currency_codes(column.text).drop_nulls()) != {shown}):
         if shown:
@@ -164,7 +164,7 @@ def _propose_rate_column(proposal: Proposal, codes: pl.Series) -> None:
 def _one_rate_column(proposal: Proposal) -> tuple[str, pl.Series] | None:
     for column in proposal.unused():
         if column.numbers is not None and _is_rate(column):
-            column.give("exchange rate")
+            column.assign("exchange rate")
             return column.name, column.numbers
     return None
 

@@ -1,4 +1,4 @@
-"""A mapping in the making, with what is still to be checked or answered."""
+"""The `Proposal`: a mapping in the making, with what is still to be checked or answered."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -48,7 +48,7 @@ class Proposal:
         return abs(self.columns.index(column) - self.columns.index(before) - 0.1)
 
     def take(self, key: str, column: ColumnProfile, **details: Any) -> None:
-        column.give(key)
+        column.assign(key)
         self.keys[key] = column.name if key in ("id", "label") else {"column": column.name, **details}
 
     def set(self, key: str, value: Any, note: str) -> None:
@@ -61,7 +61,7 @@ class Proposal:
             name = f"derived_{name}"
         self.keys.setdefault("derived", {})[name] = expression
         for column in sources:
-            column.give(column.use or SOURCE)
+            column.assign(column.use or SOURCE)
         return name
 
     def drop_skipped_lines(self) -> None:
@@ -72,7 +72,7 @@ class Proposal:
                     continue
                 kept = as_words(column.text).is_in(list(map(fold_word, condition["values"]))) == (key == "only")
                 if kept.any() and not kept.all():
-                    self.columns = [each.among(kept) for each in self.columns]
+                    self.columns = [each.filter_rows(kept) for each in self.columns]
 
     def ask(self, question: Question) -> None:
         if value_at(self.keys, question.key) != OPEN:

@@ -1,4 +1,4 @@
-"""Which columns name entities, of what type and in what role."""
+"""The proposal's `[entities]`: which columns name entities, of what type and in what role."""
 
 from dataclasses import replace
 from typing import Any
@@ -58,14 +58,14 @@ def propose_entities(columns: list[ColumnProfile], two_way: bool = False) -> dic
         if len(parts) > 1:
             entity["columns"] = [part.name for part in parts]
         for part in parts:
-            part.give(f"entity ({entity['type']})")
+            part.assign(f"entity ({entity['type']})")
         entities[column.name] = entity
     for column in unused:
         if not (column.use or column.why_not):
             column.why_not = why_a_name(column)
     if payer := parties.get("payer"):
         for column in _own_tokens(unused, transactions, candidates[payer]):
-            column.give("entity (token)")
+            column.assign("entity (token)")
             entities[column.name] = {"type": "token"}
     return entities
 
@@ -84,19 +84,19 @@ def _meaningful(columns: list[ColumnProfile], transactions: SampledTransactions,
     for column in columns:
         if not (candidate := candidate_of(column)):
             continue
-        sharing = transactions.sharing(column)
+        counts = transactions.cardinality(column)
         # A statement's own account is on every row, and is still one end of each payment.
         is_own_account = two_way and candidate.type == "account" and candidate.side != "payee"
-        column.why_not = why_no_key(candidate) or (None if is_own_account else _why_too_common(candidate, sharing))
-        if not column.why_not and (is_own_account or not _is_category(candidate, sharing)):
-            candidates[_with_side_of_bank(candidate, columns)] = sharing
-    candidates = {_with_side_of_customer(each, candidates): sharing for each, sharing in candidates.items()}
+        column.why_not = why_no_key(candidate) or (None if is_own_account else _why_too_common(candidate, counts))
+        if not column.why_not and (is_own_account or not _is_category(candidate, counts)):
+            candidates[_with_side_of_bank(candidate, columns)] = counts
+    candidates = {_with_side_of_customer(each, candidates): counts for each, counts in candidates.items()}
     for candidate in candidates:
         if _is_new_each_time(candidate, candidates):
             candidate.column.why_not = "it is new for (nearly) each payment, so it ties none together"
         else:
             candidate.column.why_not = _why_second_best(candidate, candidates)
-    return {candidate: sharing for candidate, sharing in candidates.items() if not candidate.column.why_not}
+    return {candidate: counts for candidate, counts in candidates.items() if not candidate.column.why_not}
 
 
 def _own_tokens(
@@ -107,56 +107,56 @@ def _own_tokens(
     for column in columns:
         if column.use or column.why_not or not is_token(column):
             continue
-        sharing = transactions.sharing(column).beside(payers)
-        is_about_one_each = 10 < sharing.distinct <= 1.5 * payers.beside(sharing).distinct
-        if sharing.repeats >= 5 and is_about_one_each and sharing.tells(payers):
+        counts = transactions.cardinality(column).where_filled(payers)
+        is_about_one_each = 10 < counts.distinct <= 1.5 * payers.where_filled(counts).distinct
+        if counts.repeats >= 5 and is_about_one_each and counts.determines(payers):
             tokens.append(column)
     return tokens
 
 
-def _why_too_common(candidate: EntityCandidate, sharing: Cardinality) -> str | None:
-    if not sharing.filled:
+def _why_too_common(candidate: EntityCandidate, counts: Cardinality) -> str | None:
+    if not counts.filled:
         return "it holds only placeholders"
     # A marketplace's largest seller may have most rows, while the others still tie theirs.
-    has_others = candidate.is_party and sharing.distinct > 10
-    if sharing.filled >= 5 and sharing.commonest >= _NEARLY_ALL * sharing.filled and not has_others:
+    has_others = candidate.is_party and counts.distinct > 10
+    if counts.filled >= 5 and counts.commonest >= _NEARLY_ALL * counts.filled and not has_others:
         return "one value is on (nearly) every row, as your own would be, so it would tie everyone together"
-    if candidate.side != "payee" and candidate.type != "account" and sharing.has_filler:
+    if candidate.side != "payee" and candidate.type != "account" and counts.has_filler:
         return "one word stands for no value on many rows, and would tie them together"
     is_own = candidate.column.has("merchant company") and candidate.column.has("account")
-    if (is_own or candidate.shape == "email") and sharing.distinct <= 3 and sharing.filled >= 20 * sharing.distinct:
+    if (is_own or candidate.shape == "email") and counts.distinct <= 3 and counts.filled >= 20 * counts.distinct:
         return "a few values are on all rows, as your own would be, so they would tie everyone together"
     return None
 
 
-def _is_category(candidate: EntityCandidate, sharing: Cardinality) -> bool:
+def _is_category(candidate: EntityCandidate, counts: Cardinality) -> bool:
     """Such as a card's network, or "mobile" and "desktop". It may still be a feature."""
     if candidate.is_party:
-        return sharing.distinct <= 10 and sharing.filled >= 1000
+        return counts.distinct <= 10 and counts.filled >= 1000
     if candidate.shape in ("code", "last four") and not candidate.column.has(KEYS):
         is_wordy = candidate.column.values.head(500).str.contains(r"^\p{Lu}?\p{Ll}+$|^\p{Lu}{2,10}$|^\d$|\p{L} ").all()
-        if is_wordy and candidate.type != "address" and sharing.distinct <= min(50, sharing.filled / 2):
+        if is_wordy and candidate.type != "address" and counts.distinct <= min(50, counts.filled / 2):
             return True
-    return sharing.distinct <= 10 and sharing.filled >= 25 * sharing.distinct
+    return counts.distinct <= 10 and counts.filled >= 25 * counts.distinct
 
 
 def _is_new_each_time(candidate: EntityCandidate, candidates: Candidates) -> bool:
-    sharing = candidates[candidate]
+    counts = candidates[candidate]
     payers = [theirs for other, theirs in candidates.items() if other is not candidate and _names_payers(other)]
     if candidate.is_reference:  # only a second try at paying repeats an order's number
-        is_one_payers = candidate.side == "payee" and any(sharing.is_finer_than(theirs) for theirs in payers)
-        if is_one_payers or sharing.distinct > 0.6 * sharing.filled:
+        is_one_payers = candidate.side == "payee" and any(counts.is_finer_than(theirs) for theirs in payers)
+        if is_one_payers or counts.distinct > 0.6 * counts.filled:
             return True
-    if _is_lone_end(candidate, candidates) and sharing.filled >= 10 and sharing.distinct > 0.8 * sharing.filled:
+    if _is_lone_end(candidate, candidates) and counts.filled >= 10 and counts.distinct > 0.8 * counts.filled:
         return True
     if candidate.shape in ("iban", "email", "ip", "phone", "card") or candidate.type == "account":
         return False  # such a value is real, and repeats when its owner returns
     # Few repeats prove little, unless another column shows that the same people did return.
-    returns = max((theirs.beside(sharing).repeats for theirs in payers), default=0)
+    returns = max((theirs.where_filled(counts).repeats for theirs in payers), default=0)
     enough = 3 if candidate.column.has("ref reference token") else 10
-    if candidate.side != "payee" and returns >= enough and sharing.repeats <= 0.05 * returns:
+    if candidate.side != "payee" and returns >= enough and counts.repeats <= 0.05 * returns:
         return True
-    if sharing.filled < _ENOUGH_TO_JUDGE or sharing.repeats:
+    if counts.filled < _ENOUGH_TO_JUDGE or counts.repeats:
         return False
     if candidate.is_party:  # it is better to have a payer who has not yet returned than none
         return candidate.side == "payee" or candidate.column.has("ref reference")
@@ -174,15 +174,15 @@ def _names_payers(candidate: EntityCandidate) -> bool:
 
 
 def _why_second_best(candidate: EntityCandidate, candidates: Candidates) -> str | None:
-    sharing = candidates[candidate]
-    if candidate.is_party and sharing.guests > 0.05 * sharing.filled and any(o.type == "email" for o in candidates):
+    counts = candidates[candidate]
+    if candidate.is_party and counts.guests > 0.05 * counts.filled and any(o.type == "email" for o in candidates):
         return "all guests have one value in it, which would tie them together"
     if candidate.is_name and _is_lone_end(candidate, candidates):
         return "no column names the other end of a transfer"
     for other, theirs in candidates.items():
         is_alike = (other.type, other.side) == (candidate.type, candidate.side) and candidate.side != "payee"
         is_surer = other.shape == "card" or (other.is_party and is_plainly_named(other.column))
-        is_coarser = sharing.distinct < theirs.beside(sharing).distinct / 3
+        is_coarser = counts.distinct < theirs.where_filled(counts).distinct / 3
         is_unexplained = candidate.shape == "code" and not is_plainly_named(candidate.column)
         if is_alike and is_surer and is_coarser and is_unexplained:
             return f"it has one value for many of those in {other.column.name!r}, so it only describes them"
@@ -191,7 +191,7 @@ def _why_second_best(candidate: EntityCandidate, candidates: Candidates) -> str 
     cards = [other for other in candidates if other.type == "card" and other.side == candidate.side]
     for other in cards:
         is_surer = other is not candidate and (other.column.has("fingerprint fp") or other.shape == "card")
-        if is_surer and candidate.shape != "card" and (candidate.shape == "masked card" or not sharing.repeats):
+        if is_surer and candidate.shape != "card" and (candidate.shape == "masked card" or not counts.repeats):
             return f"{other.column.name!r} tells the card"
     return None
 
@@ -208,10 +208,10 @@ def _with_side_of_customer(candidate: EntityCandidate, candidates: Candidates) -
     """To a seller, the counterparty is the buyer: then each buyer has one, and shares it with hardly anybody."""
     if not candidate.column.has("counterparty counterpart"):
         return candidate
-    sharing = candidates[candidate]
+    counts = candidates[candidate]
     for other, theirs in candidates.items():
         is_customer = other.is_party and other.side == "payer" and other.type != "account"
-        if is_customer and theirs.repeats >= 5 and theirs.tells(sharing) and sharing.distinct > theirs.distinct / 2:
+        if is_customer and theirs.repeats >= 5 and theirs.determines(counts) and counts.distinct > theirs.distinct / 2:
             return replace(candidate, side="payer")
     return candidate
 

@@ -1,4 +1,4 @@
-"""Columns that a model must not learn from."""
+"""Reasons to keep a column from a model: it is personal, is filled in later, or leaks the label."""
 
 import polars as pl
 
@@ -14,7 +14,7 @@ _LATER = (
     "tracking reviewer analyst investigator assignee"
 )
 # What a column of such a use tells, once it is known.
-_NEWS = {"completed": "result", "label": "label", "label_time": "label", "outcome": "outcome"}
+_LATER_FACTS = {"completed": "result", "label": "label", "label_time": "label", "outcome": "outcome"}
 _NOTHING = r"(?i)^(?:-?0+(?:[.,]0*)?|false|no)$"
 _NAME_WORDS = "name full first last middle holder billing shipping contact details staff"
 
@@ -43,7 +43,7 @@ def why_a_name(column: ColumnProfile) -> str | None:
 
 def exclude_later_columns(columns: list[ColumnProfile], transactions: SampledTransactions) -> None:
     """Give a reason to each unused column that a live payment doesn't have yet."""
-    news = {column: transactions.values(column) for column in columns if column.use in _NEWS}
+    later_facts = {column: transactions.values(column) for column in columns if column.use in _LATER_FACTS}
     for column in columns:
         if column.use or column.why_not or column.is_time:
             continue
@@ -52,22 +52,20 @@ def exclude_later_columns(columns: list[ColumnProfile], transactions: SampledTra
             continue
         values = transactions.values(column)
         fillings = (values.is_not_null(), ~values.str.contains(_NOTHING).fill_null(True))
-        for source, told in news.items():
-            if any(_follows(is_filled, told.is_null() if source.is_time else told) for is_filled in fillings):
-                column.why_not = (
-                    f"whether it is filled follows the {_NEWS[str(source.use)]} in {source.name!r}, which a live "
-                    "payment doesn't have yet"
-                )
+        for source, fact in later_facts.items():
+            if any(_follows(is_filled, fact.is_null() if source.is_time else fact) for is_filled in fillings):
+                cause = f"whether it is filled follows the {_LATER_FACTS[str(source.use)]} in {source.name!r}"
+                column.why_not = f"{cause}, which a live payment doesn't have yet"
                 break
 
 
-def _follows(is_filled: pl.Series, told: pl.Series) -> bool:
-    """Whether knowing `told` leaves hardly a doubt about which transactions have a value."""
+def _follows(is_filled: pl.Series, fact: pl.Series) -> bool:
+    """Whether knowing `fact` leaves hardly a doubt about which transactions have a value."""
     fewer = int(min(is_filled.sum(), (~is_filled).sum()))
-    if fewer < _MIN_OF_EACH or told.n_unique() > len(told) / _MIN_OF_EACH:
+    if fewer < _MIN_OF_EACH or fact.n_unique() > len(fact) / _MIN_OF_EACH:
         return False
     filled = pl.col("filled")
-    groups = pl.DataFrame({"filled": is_filled, "told": told}).group_by("told")
+    groups = pl.DataFrame({"filled": is_filled, "fact": fact}).group_by("fact")
     exceptions = groups.agg(pl.min_horizontal(filled.sum(), (~filled).sum()))["filled"].sum()
     return int(exceptions) <= 0.05 * fewer
 

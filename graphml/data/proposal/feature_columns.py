@@ -1,4 +1,4 @@
-"""Which of the remaining columns a model may learn from."""
+"""The proposal's `features`: the remaining columns that a model may learn from."""
 
 import polars as pl
 

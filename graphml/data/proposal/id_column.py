@@ -1,4 +1,4 @@
-"""Which column names a transaction, and whether one takes several lines."""
+"""The proposal's `id` and `lines`: which column names a transaction, and whether one takes several lines."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""How side tables join a file of transactions, guessed from the values that their columns share."""
+"""The proposal's `[tables]`: how side tables join, guessed from the values that their columns share."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Which columns hold what was learnt later: fraud labels, disputes and outcomes."""
+"""The proposal's `label` and `[outcomes]`: the columns of fraud flags, disputes and other later facts."""
 
 import polars as pl
 
@@ -68,7 +68,7 @@ def propose_outcomes(proposal: Proposal) -> None:
         if not bad or column.use or column.name == "label" or DECLINED in map(meaning_of, column.folded - bad):
             continue
         if known_at := next((each for each in proposal.unused() if column.words < each.words and each.is_time), None):
-            column.give("outcome")
+            column.assign("outcome")
             outcomes[column.name] = {"known_at": take_time(proposal, known_at, "outcome's time"), "bad": sorted(bad)}
 
 

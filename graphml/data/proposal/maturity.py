@@ -1,4 +1,4 @@
-"""How long to wait until a transaction with no fraud label counts as legitimate. Only older rows can be fitted."""
+"""The proposal's `legitimate_after` (label maturity): how long until a row with no fraud label is legitimate."""
 
 import math
 from pathlib import Path

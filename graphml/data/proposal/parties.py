@@ -74,7 +74,7 @@ def _pair_accounts(proposal: Proposal, entities: Entities) -> None:
     for name, role in ((payer, "payer"), (payee, "payee")):
         entities[name] = entities.get(name, {}) | {"type": shared, "role": role}
         if party := proposal.column(name):
-            party.give(f"entity ({shared})")
+            party.assign(f"entity ({shared})")
 
 
 def _give_guests_a_payer(proposal: Proposal, entities: Entities) -> None:

@@ -1,4 +1,4 @@
-"""How a file reads under its proposal."""
+"""The preview of a proposal: the file's summary under it, with open questions answered provisionally."""
 
 from pathlib import Path
 
@@ -6,12 +6,12 @@ from graphml.data.mapping import Mapping, parse_mapping
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.questions import provisional_keys, question_in
 from graphml.data.proposal.toml_writer import keys_toml
-from graphml.data.summary import Summary, summarise
+from graphml.data.summary import FileSummary, summarise
 from graphml.errors import InputError
 from graphml.progress import Progress, silent
 
 
-def preview(proposal: Proposal, path: Path, progress: Progress = silent) -> tuple[Mapping, Summary] | None:
+def preview(proposal: Proposal, path: Path, progress: Progress = silent) -> tuple[Mapping, FileSummary] | None:
     """None while a question has no likely answer. What only the whole file brings up joins the proposal's questions."""
     while True:
         try:

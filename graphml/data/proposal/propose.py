@@ -1,4 +1,4 @@
-"""Gives each column a use, or a reason for having none."""
+"""The entry point, `propose_mapping`, and the order of the steps that give each column a use or a reason."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,12 +18,12 @@ from graphml.data.proposal.feature_columns import leave_out_leaks, propose_featu
 from graphml.data.proposal.id_column import leave_out_columns_of_lines, propose_id
 from graphml.data.proposal.joins import propose_tables
 from graphml.data.proposal.label_columns import propose_label, propose_outcomes
-from graphml.data.proposal.ledgers import propose_skipped_footer, propose_skipped_lines
 from graphml.data.proposal.maturity import suitable_wait
 from graphml.data.proposal.parties import propose_parties
 from graphml.data.proposal.providers import apply_layout, expect_disputes, leave_out_others
 from graphml.data.proposal.questions import Keys, provisional_keys
 from graphml.data.proposal.results import list_statuses, propose_result
+from graphml.data.proposal.skipped_lines import propose_skipped_footer, propose_skipped_lines
 from graphml.data.proposal.times import ask_for_zone, propose_date_order, propose_time
 from graphml.data.proposal.unlisted_values import extend_mapping
 from graphml.data.side_tables import JoinedTable

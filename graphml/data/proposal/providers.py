@@ -19,13 +19,15 @@ _PARTS = {"column": "{}", "clock": "{}'s clock", "zone_column": "{}'s zone"}  # 
 _JOINTS = "._/"  # with which programs flatten nested keys
 
 
-class Layout(BaseModel):
+class ProviderLayout(BaseModel):
+    """A provider's export, such as Stripe's: how to recognise it, and its mapping."""
+
     model_config = ConfigDict(extra="forbid")
 
     provider: str
     name: str
-    telling: list[str]  # the columns by which a file is known
-    holding: dict[str, str] = {}  # and a value that some of them have
+    required_columns: list[str]  # the columns by which a file is known
+    required_values: dict[str, str] = {}  # and a value that some of them have
     shapes: dict[str, str] = {}  # or a regular expression that all their values fit
     aliases: dict[str, list[str]] = {}  # a column's names in other versions of the export
     prefixes: list[str] = []  # of all columns, where the objects come in an envelope
@@ -37,17 +39,17 @@ class Layout(BaseModel):
     mapping: Keys
 
 
-def apply_layout(proposal: Proposal) -> Layout | None:
+def apply_layout(proposal: Proposal) -> ProviderLayout | None:
     """Takes the keys of the layout that the file has, if any."""
     for layout in layouts():
-        if (fit := _Fit(proposal, layout)).is_recognised():
+        if (fit := _LayoutFit(proposal, layout)).is_recognised():
             proposal.provider, proposal.layout = layout.provider, layout.name
             fit.take_keys()
             return layout
     return None
 
 
-def leave_out_others(proposal: Proposal, layout: Layout) -> None:
+def leave_out_others(proposal: Proposal, layout: ProviderLayout) -> None:
     for column in proposal.unused():
         name = fold_name(column.name)
         reasons = (reason for reason, patterns in layout.left_out.items() if fits_patterns(name, patterns))
@@ -55,11 +57,11 @@ def leave_out_others(proposal: Proposal, layout: Layout) -> None:
         column.why_not = next(reasons, None if fits_patterns(name, layout.proposed) else unknown)
 
 
-def expect_disputes(proposal: Proposal, layout: Layout) -> None:
+def expect_disputes(proposal: Proposal, layout: ProviderLayout) -> None:
     """For a file with no labels: a later export may be the first with the columns of disputes."""
     if "label" in proposal.keys:
         return
-    fit = _Fit(proposal, layout)
+    fit = _LayoutFit(proposal, layout)
     for key, value in copy.deepcopy(layout.mapping).items():
         if key.startswith("label"):
             has_column = isinstance(value, dict) and "column" in value
@@ -67,24 +69,28 @@ def expect_disputes(proposal: Proposal, layout: Layout) -> None:
 
 
 @cache
-def layouts() -> list[Layout]:
+def layouts() -> list[ProviderLayout]:
     paths = sorted(files(__package__).joinpath("layouts").iterdir(), key=lambda path: path.name)
-    return [Layout(**tomllib.loads(path.read_text(encoding="utf-8"))) for path in paths if path.name.endswith(".toml")]
+    return [
+        ProviderLayout(**tomllib.loads(path.read_text(encoding="utf-8")))
+        for path in paths
+        if path.name.endswith(".toml")
+    ]
 
 
-class _Fit:
+class _LayoutFit:
     """A layout's mapping, cut down to one file's columns and spelt as the file spells them."""
 
-    def __init__(self, proposal: Proposal, layout: Layout) -> None:
+    def __init__(self, proposal: Proposal, layout: ProviderLayout) -> None:
         self._proposal, self._layout = proposal, layout
 
     def is_recognised(self) -> bool:
-        if not all(map(self._find, self._layout.telling)):
+        if not all(map(self._find, self._layout.required_columns)):
             return False
         shaped = ((self._find(name), f"^(?:{shape})$") for name, shape in self._layout.shapes.items())
         if not all(column and column.values.str.contains(shape).all() for column, shape in shaped):
             return False
-        holders = ((self._find(name), word) for name, word in self._layout.holding.items())
+        holders = ((self._find(name), word) for name, word in self._layout.required_values.items())
         return all(column and column.commonest(1) == [word] for column, word in holders)
 
     def take_keys(self) -> None:
@@ -151,13 +157,15 @@ class _Fit:
     def name(self, name: str) -> str:
         if column := self._find(name):
             return column.name
-        prefixes = (each for each in self._layout.prefixes if self._proposal.column(each + self._layout.telling[0]))
+        prefixes = (
+            each for each in self._layout.prefixes if self._proposal.column(each + self._layout.required_columns[0])
+        )
         return next(prefixes, "") + name
 
     def _take(self, name: str, use: str) -> str:
         """Gives a column its use, and returns its name in the mapping."""
         if not self._expression(name) and (column := self._find(name)) and column.use in (None, SOURCE):
-            column.give(use)
+            column.assign(use)
         return self._source(name)
 
     def _source(self, name: str) -> str:

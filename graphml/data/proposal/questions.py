@@ -1,4 +1,4 @@
-"""Choices that a file leaves open and that change its times or money.
+"""A proposal's questions: choices that a file leaves open and that change its times or money.
 
 An open question is a key whose value is "?". No mapping with one is valid, so nothing is stored until it is answered.
 """

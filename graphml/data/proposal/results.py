@@ -1,4 +1,4 @@
-"""Which column says whether a payment went through, and what its words mean."""
+"""The proposal's `completed`: the status column, and what its words mean."""
 
 import re
 import tomllib
@@ -176,7 +176,7 @@ def _statuses_when_paid(proposal: Proposal, statuses: ColumnProfile) -> set[str]
     times = (each for each in proposal.columns if each.has("paid") and not each.has("out") and each.is_time)
     if (paid_at := next((each for each in times if each.filled < 1), None)) is None:
         return set()
-    return statuses.folded - statuses.among(paid_at.text.is_null()).folded
+    return statuses.folded - statuses.filter_rows(paid_at.text.is_null()).folded
 
 
 def _usual_lists(column: ColumnProfile, without: str = "") -> dict[str, list[str]]:

@@ -1,4 +1,4 @@
-"""Which of the columns that name entities is the payer, and which the payee."""
+"""The choice of payer and payee among the entity candidates."""
 
 from graphml.data.proposal.candidates import EntityCandidate, Side, is_plainly_named
 from graphml.data.proposal.cardinality import Cardinality
@@ -8,7 +8,7 @@ _STAND_INS = ("email", "card", "phone")  # for a payer who has no id, best first
 
 def choose_parties(candidates: dict[EntityCandidate, Cardinality]) -> dict[Side, EntityCandidate]:
     payee = _payee(candidates)
-    payer = _payer({each: sharing for each, sharing in candidates.items() if each is not payee}, payee)
+    payer = _payer({each: counts for each, counts in candidates.items() if each is not payee}, payee)
     if payer and not payee:
         payee = _counterpart(payer, candidates)
     found: dict[Side, EntityCandidate | None] = {"payer": payer, "payee": payee}

@@ -1,4 +1,4 @@
-"""Which columns say when a transaction happened, and in what zone."""
+"""The proposal's `time`: the columns that say when a transaction happened, and in what zone."""
 
 import re
 from datetime import date
@@ -41,20 +41,20 @@ def propose_time(proposal: Proposal) -> None:
 
 def take_time(proposal: Proposal, column: ColumnProfile, use: str) -> dict[str, Any]:
     """A time's keys, with the columns that complete it."""
-    column.give(use)
+    column.assign(use)
     spec: dict[str, Any] = {"column": column.name}
     if not column.is_time and column.epoch_unit:
         return spec | {"unit": column.epoch_unit, "zone": "UTC"}
     clock = _clock_for(proposal, column)
     if clock:
-        clock.give(f"{use}'s clock")
+        clock.assign(f"{use}'s clock")
         spec["clock"] = clock.name
         if clock.values.str.contains(r"^\d{1,5}$").any():  # as a number, 000512 has lost its zeros
             spec["clock"] = proposal.derive("clock", f'right(concat("00000", col({clock.name!r})), 6)')
     if zone := _zone_in(column.name) or (clock and _zone_in(clock.name)):
         spec["zone"] = zone
     elif not (clock or column).fits(_OFFSET) and (zones := _zones_for(proposal, column, clock, use)):
-        zones.give(zones.use or f"{use}'s zone")
+        zones.assign(zones.use or f"{use}'s zone")
         spec["zone_column"] = zones.name
     return spec
 
@@ -98,9 +98,9 @@ def settle_zone_names(proposal: Proposal) -> None:
 def propose_date_order(proposal: Proposal) -> None:
     """Stated, since a later file of a month's first twelve days would show nothing."""
     times = [column for column in proposal.columns if column.is_time]
-    used = DATE_ORDER.answer_shown(column.values for column in times if column.use)
+    used = DATE_ORDER.infer(column.values for column in times if column.use)
     undecided = any(len(set(map(tuple, DATE_ORDER.readings(column.values)))) > 1 for column in times if column.use)
-    if order := used or (undecided and DATE_ORDER.answer_shown(column.values for column in times)):
+    if order := used or (undecided and DATE_ORDER.infer(column.values for column in times)):
         proposal.keys["date_order"] = order
 
 

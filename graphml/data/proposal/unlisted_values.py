@@ -11,9 +11,9 @@ from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.currencies import ask_for_rates
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.label_columns import list_dispute_words
-from graphml.data.proposal.ledgers import list_skipped_types
 from graphml.data.proposal.questions import Keys, Question, value_at
 from graphml.data.proposal.results import list_statuses
+from graphml.data.proposal.skipped_lines import list_skipped_types
 from graphml.data.proposal.times import settle_zone_names
 
 _WORDY = ("completed.column", "label", "label_unless.column", "currency.column", "time.zone_column")

@@ -45,31 +45,31 @@ MEDIAN_AMOUNT = {
 }
 
 
-def export(world: Population, rows: Records, end: date) -> pl.DataFrame:
+def export(population: Population, rows: Records, end: date) -> pl.DataFrame:
     """`rows` are in time order and within the period."""
-    rng, count = world.rng, len(rows)
+    rng, count = population.rng, len(rows)
     is_transfer = pl.Series(rows["shop"] == NOBODY)
-    accounts = names.people(rng, world.issued["account"])
-    shops, categories = names.shops(rng, world.issued["shop"])
+    accounts = names.people(rng, population.issued["account"])
+    shops, categories = names.shops(rng, population.issued["shop"])
     payee = np.where(rows["shop"] == NOBODY, rows["recipient"], len(accounts) + rows["shop"])
     category = _look_up(["transfer"] * len(accounts) + categories, payee)
 
     # Anyone may be on a mobile network or collect from a locker.
-    on_the_move = world.chance(0.25, count)
-    ip = np.where(on_the_move, rng.choice(world.carrier_ips, count), rows["ip"])
-    address = np.where(world.chance(0.04, count), rng.choice(world.parcel_lockers, count), rows["address"])
+    on_the_move = population.chance(0.25, count)
+    ip = np.where(on_the_move, rng.choice(population.carrier_ips, count), rows["ip"])
+    address = np.where(population.chance(0.04, count), rng.choice(population.parcel_lockers, count), rows["address"])
 
     def with_gaps(values: pl.Series, placeholder: str) -> pl.Series:
-        return values.scatter(np.flatnonzero(world.chance(0.015, count)), placeholder).scatter(
-            np.flatnonzero(world.chance(0.02, count)), None
+        return values.scatter(np.flatnonzero(population.chance(0.015, count)), placeholder).scatter(
+            np.flatnonzero(population.chance(0.02, count)), None
         )
 
     day = _waking_hours(rows["day"])
     status_day = day + rng.uniform(1, 6, count)
     fraud_delay = rng.lognormal(np.log(5), 0.6, count).clip(0.5, 20)
     label_day = day + np.where(rows["fraud"], fraud_delay, rng.uniform(12, 21, count))
-    status_known, label_known = pl.Series(status_day < world.days), pl.Series(label_day < world.days)
-    start = to_micros(datetime.combine(end - timedelta(days=world.days), time(), UTC))
+    status_known, label_known = pl.Series(status_day < population.days), pl.Series(label_day < population.days)
+    start = to_micros(datetime.combine(end - timedelta(days=population.days), time(), UTC))
 
     def moment(days: Floats) -> pl.Series:
         return pl.Series(start + (days * DAY).astype(np.int64) // SECOND * SECOND).cast(pl.Datetime("us", "UTC"))
@@ -80,15 +80,15 @@ def export(world: Population, rows: Records, end: date) -> pl.DataFrame:
         kind=pl.when(is_transfer).then(pl.lit("transfer")).otherwise(pl.lit("card payment")),
         payer=_look_up(accounts, rows["account"]),
         payee=_look_up(accounts + shops, payee),
-        amount=pl.Series(_amounts(world, rows, category)),
+        amount=pl.Series(_amounts(population, rows, category)),
         category=category,
-        channel=_look_up(["web", "app"], (on_the_move | world.chance(0.5, count)).astype(np.int64)),
-        card=pl.when(~is_transfer).then(_look_up(names.cards(rng, world.issued["card"]), rows["card"])),
-        device=with_gaps(_look_up(names.devices(rng, world.issued["device"]), rows["device"]), "unknown"),
-        ip=with_gaps(_look_up(names.ips(rng, world.issued["ip"]), ip), "0.0.0.0"),
-        phone=with_gaps(_look_up(names.phones(rng, world.issued["phone"]), rows["phone"]), "0000000000"),
+        channel=_look_up(["web", "app"], (on_the_move | population.chance(0.5, count)).astype(np.int64)),
+        card=pl.when(~is_transfer).then(_look_up(names.cards(rng, population.issued["card"]), rows["card"])),
+        device=with_gaps(_look_up(names.devices(rng, population.issued["device"]), rows["device"]), "unknown"),
+        ip=with_gaps(_look_up(names.ips(rng, population.issued["ip"]), ip), "0.0.0.0"),
+        phone=with_gaps(_look_up(names.phones(rng, population.issued["phone"]), rows["phone"]), "0000000000"),
         address=pl.when(~is_transfer).then(
-            with_gaps(_look_up(names.addresses(rng, world.issued["address"]), address), "N/A")
+            with_gaps(_look_up(names.addresses(rng, population.issued["address"]), address), "N/A")
         ),
         status=pl.when(status_known).then(_look_up(["settled", "refunded"], rows["refunded"].astype(np.int64))),
         status_at=pl.when(status_known).then(moment(status_day)),
@@ -108,9 +108,9 @@ def _waking_hours(day: Floats) -> Floats:
     return bent
 
 
-def _amounts(world: Population, rows: Records, category: pl.Series) -> Floats:
+def _amounts(population: Population, rows: Records, category: pl.Series) -> Floats:
     median = category.replace_strict(MEDIAN_AMOUNT, return_dtype=pl.Float64).to_numpy()
     amount: Floats = 1 + median * np.exp(0.9 * rows["size"])
-    is_round = world.chance(0.5, len(rows)) & (rows["shop"] == NOBODY)
+    is_round = population.chance(0.5, len(rows)) & (rows["shop"] == NOBODY)
     amount[is_round] = np.ceil(amount[is_round] / 5) * 5
     return amount.round(2)

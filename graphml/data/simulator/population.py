@@ -27,6 +27,8 @@ ROW = np.dtype(
 
 
 class Population:
+    """A simulation's customers, shops and random numbers, and the makers of its rows."""
+
     def __init__(self, seed: int, days: int, customers: int) -> None:
         self.rng = np.random.default_rng(seed)
         self.days = days
@@ -48,7 +50,7 @@ class Population:
         count = len(self.customers)
         head = np.maximum.accumulate(np.where(self.chance(0.7, count), np.arange(count), 0))
         self.joined = self.joined[head]
-        self.joined[head == 0] = 0  # even the smallest world has regulars
+        self.joined[head == 0] = 0  # even the smallest population has regulars
         for name, share in {"address": 1.0, "ip": 1.0, "device": 0.25, "card": 0.2, "phone": 0.1}.items():
             values = self.customers[name]
             self.customers[name] = np.where(self.chance(share, count), values[head], values)

@@ -1,3 +1,5 @@
+"""The entry point, `simulate`, and its result."""
+
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -14,13 +16,13 @@ from graphml.data.simulator.population import Population
 from graphml.errors import InputError
 
 
-class Size(TypedDict):
+class SimulationSize(TypedDict):
     days: int
     customers: int
     fraud_rate: float
 
 
-SMALL: Size = {"days": 60, "customers": 450, "fraud_rate": 0.08}
+SMALL: SimulationSize = {"days": 60, "customers": 450, "fraud_rate": 0.08}
 """About 4,000 rows, with enough known fraud to train on."""
 
 
@@ -48,14 +50,14 @@ def simulate(
     """Simulate the `days` before midnight UTC at the start of `end`: about 0.14 rows a customer a day."""
     if days < 1 or customers < 50 or not 0 <= fraud_rate <= 0.5:
         raise InputError("A simulation needs at least 1 day, at least 50 customers, and a fraud rate from 0 to 0.5.")
-    world = Population(seed, days, customers)
-    honest = legitimate_rows(world)
-    fraud, patterns = fraud_rows(world, len(honest) * fraud_rate / (1 - fraud_rate))
-    rows = np.concatenate([honest, fraud])
+    population = Population(seed, days, customers)
+    legitimate = legitimate_rows(population)
+    fraud, patterns = fraud_rows(population, len(legitimate) * fraud_rate / (1 - fraud_rate))
+    rows = np.concatenate([legitimate, fraud])
     rows = rows[(rows["day"] >= 0) & (rows["day"] < days)]
     rows = rows[np.argsort(rows["day"], kind="stable")]
 
-    transactions = export(world, rows, end)
+    transactions = export(population, rows, end)
     truth = transactions.select("id", ring=pl.Series(rows["ring"].copy()), fraud=pl.Series(rows["fraud"].copy()))
     pattern = pl.col("ring").replace_strict(dict(enumerate(patterns, 1)), return_dtype=pl.String)
     rings = truth.filter(pl.col("ring") > 0).select("id", "ring", pattern=pattern)

@@ -11,7 +11,7 @@ from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.preview import preview
 from graphml.data.proposal.propose import propose_mapping
 from graphml.data.proposal.toml_writer import proposal_toml, question_lines
-from graphml.data.summary import Summary, summarise
+from graphml.data.summary import FileSummary, summarise
 from graphml.data.summary_output import summary_json, summary_lines
 from graphml.errors import InputError
 
@@ -56,7 +56,7 @@ class Command(PlainCommand):
             self.stderr.write(asked)
 
 
-def _proposal_json(proposal: Proposal, read: tuple[Mapping, Summary] | None) -> str:
+def _proposal_json(proposal: Proposal, read: tuple[Mapping, FileSummary] | None) -> str:
     columns = [
         {"name": masked(column.name), "use": column.use, "left_out": column.why_not, "samples": column.samples}
         for column in proposal.columns
@@ -70,7 +70,7 @@ def _proposal_json(proposal: Proposal, read: tuple[Mapping, Summary] | None) -> 
     return json.dumps(output | {"columns": columns} | totals, indent=2)
 
 
-def _proposal_text(proposal: Proposal, read: tuple[Mapping, Summary] | None) -> str:
+def _proposal_text(proposal: Proposal, read: tuple[Mapping, FileSummary] | None) -> str:
     text = "# A proposed mapping. Save it, check it, and pass it with --mapping.\n" + proposal_toml(proposal)
     if read is None:
         return text

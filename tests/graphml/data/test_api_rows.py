@@ -108,15 +108,15 @@ READERS = [
 
 @settings(max_examples=60)
 @given(st.sampled_from(READERS), st.lists(rows, min_size=1, max_size=2))
-def test_the_shortcut_reads_what_the_long_way_reads(reader, objects):
-    assert read(reader, objects) == read(reader, objects, shortcut=False)
+def test_the_fast_path_reads_what_the_batch_path_reads(reader, objects):
+    assert read(reader, objects) == read(reader, objects, fast_path=False)
 
 
 @pytest.mark.parametrize("name", CELLS)
-def test_the_shortcut_reads_each_spelling_as_the_long_way_does(name):
+def test_the_fast_path_reads_each_spelling_as_the_batch_path_does(name):
     for value in CELLS[name]:
         objects = [USUAL | {"fraud": 1, "label_at": TIMES[4], "status": "returned", "status_at": TIMES[0], name: value}]
-        assert read(READERS[0], objects) == read(READERS[0], objects, shortcut=False), value
+        assert read(READERS[0], objects) == read(READERS[0], objects, fast_path=False), value
 
 
 PIECES = [
@@ -141,7 +141,7 @@ def test_a_usual_value_reads_in_python_as_it_does_in_a_file(entity_type, country
 
 def test_a_row_as_shops_send_it_needs_no_data_frame(monkeypatch):
     row = USUAL | {"user": "Ana Ruiz (7)", "card": "4242 4242 4242 4242", "phone": "+49 151 23456789"}
-    expected = read(READERS[0], [row], shortcut=False)
+    expected = read(READERS[0], [row], fast_path=False)
     read(READERS[0], [USUAL])
     monkeypatch.setattr(pl, "Series", type("NoSeries", (), {}))
     assert read(READERS[0], [row]) == expected
@@ -166,7 +166,7 @@ phone = "phone"
 GUEST = USUAL | {"user": None, "E-mail": "Ann@Shop.example", "captured": True, "street": "1 Mill Rd.", "first": "Ann"}
 
 
-def test_derived_columns_addresses_and_details_read_as_the_long_way_reads_them():
+def test_derived_columns_addresses_and_details_read_as_the_batch_path_reads_them():
     reader, rng = ApiRows(parse_mapping(GUESTS), [], KEY), random.Random(0)
     texts = [*KEYS, None, None, "Not", "set", "Zoë", "424242424242", "7301234567891", "A b", "card:x", "-", "'007"]
     cells = dict.fromkeys(["user", "E-mail", "card", "street", "flat", "zip", "first", "last", "phone"], texts)
@@ -174,13 +174,13 @@ def test_derived_columns_addresses_and_details_read_as_the_long_way_reads_them()
     for _ in range(150):
         changed = (rng.sample(sorted(cells), 3) for _ in range(rng.randint(1, 2)))
         objects = [GUEST | {name: rng.choice(cells[name]) for name in names} for names in changed]
-        assert read(reader, objects) == read(reader, objects, shortcut=False), objects
+        assert read(reader, objects) == read(reader, objects, fast_path=False), objects
 
 
 def test_a_new_guest_needs_no_data_frame(monkeypatch):
     reader = ApiRows(parse_mapping(GUESTS), [], KEY)
     row = GUEST | {"E-mail": "Bo@Shop.example", "zip": "10115", "last": "Ash", "phone": "+49 151 23456789"}
-    expected = read(reader, [row], shortcut=False)
+    expected = read(reader, [row], fast_path=False)
     read(reader, [GUEST])
     monkeypatch.setattr(pl, "Series", type("NoSeries", (), {}))
     assert read(reader, [row]) == expected
@@ -279,14 +279,14 @@ CHARGE_CELLS = {
         ("only =", 'lines = "items"\nonly ='),
     ],
 )
-def test_the_shortcut_reads_a_providers_objects_as_the_long_way_does(old, new):
+def test_the_fast_path_reads_a_providers_objects_as_the_batch_path_does(old, new):
     reader = ApiRows(parse_mapping(PROVIDER.replace(old, new)), [], KEY)
     usual = CHARGE | ({"created": "2025-03-04"} if old.startswith("unit") else {})
     assert read(reader, [usual]).columns["amount"] == ["12.5"]
     for name, values in CHARGE_CELLS.items():
         for value in values:
             objects = [usual | {"currency": "jpy" if name == "rate" else "usd", name: value}]
-            assert read(reader, objects) == read(reader, objects, shortcut=False), (name, value)
+            assert read(reader, objects) == read(reader, objects, fast_path=False), (name, value)
 
 
 def test_a_providers_usual_payment_needs_no_data_frame(monkeypatch):
@@ -321,7 +321,7 @@ def test_a_request_cannot_hold_an_orders_items_apart():
 
 def test_a_legitimate_label_with_no_time_counts_after_the_wait_as_in_a_file():
     rows = read(READERS[0], [USUAL | {"fraud": 0}])
-    assert rows == read(READERS[0], [USUAL | {"fraud": 0}], shortcut=False)
+    assert rows == read(READERS[0], [USUAL | {"fraud": 0}], fast_path=False)
     assert rows.facts[0][-1] - rows.columns["time"][0] == 30 * 86_400_000_000
 
 

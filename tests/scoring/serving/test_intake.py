@@ -36,9 +36,9 @@ def test_without_a_model_a_row_is_stored_and_the_answer_says_degraded(shop):
     assert not Entity.objects.filter(value__contains="42424242").exists()
 
 
-@pytest.mark.parametrize("most_by_shortcut", [0, 1000])
-def test_rows_are_stored_just_as_a_file_stores_them(shop, tmp_path, monkeypatch, most_by_shortcut):
-    monkeypatch.setattr(api_rows, "MOST_BY_SHORTCUT", most_by_shortcut)
+@pytest.mark.parametrize("max_fast_path_rows", [0, 1000])
+def test_rows_are_stored_just_as_a_file_stores_them(shop, tmp_path, monkeypatch, max_fast_path_rows):
+    monkeypatch.setattr(api_rows, "MAX_FAST_PATH_ROWS", max_fast_path_rows)
     rows = [
         row("a", card=CARD, note="Grüße  x", **KNOWN),
         row("b", amount="1,234.50", user="N/A"),

@@ -1,4 +1,4 @@
-"""Which lines of a processor's ledger are no payments."""
+"""The proposal's `skip`: a ledger's lines that are no payments, such as payouts, fees and totals."""
 
 from graphml.data.canonical_names import fold_word, masked
 from graphml.data.proposal.column_profile import ColumnProfile
@@ -82,9 +82,9 @@ def _keep_disputes_as_steps(proposal: Proposal, types: ColumnProfile, others: li
         is_id = column.has("id reference number") and not ids.has_nulls() and ids.is_unique().all()
         if is_id and column.text.filter(is_dispute).is_in(ids.implode()).any():
             proposal.take("id", column)
-            proposal.take("completed", types, values=types.among(is_sale).values.to_list(), declined=[])
+            proposal.take("completed", types, values=types.filter_rows(is_sale).values.to_list(), declined=[])
             proposal.set("lines", "steps", "a dispute's line labels its payment")
-            return types.among(is_dispute).folded
+            return types.filter_rows(is_dispute).folded
     return set()
 
 
