@@ -24,7 +24,7 @@ def fine_percent(share: float) -> str:
     return f"{text[:-1].rstrip('0').rstrip('.')}%" if decimals else text  # or 99.990% would differ from 99.99%
 
 
-class ShownLink(NamedTuple):
+class PanelLink(NamedTuple):
     """A link of a transaction, or with no transaction an entity on all of them."""
 
     party: Party
@@ -45,13 +45,13 @@ def _links_as_scored(score: Score, rows: Collection[Transaction]) -> dict[int, d
     return links
 
 
-def _shown(score: Score, cells: Sequence[Cell]) -> list[ShownLink]:
+def _panel_links(score: Score, cells: Sequence[Cell]) -> list[PanelLink]:
     rows = Transaction.with_voided.defer("features").in_bulk({cell.transaction for cell in cells})
     links = _links_as_scored(score, rows.values())
     entities = [links[cell.transaction][cell.link] for cell in cells]
     parties = named_parties(set(entities))
     return [
-        ShownLink(parties[each], rows[cell.transaction], cell.link) for each, cell in zip(entities, cells, strict=True)
+        PanelLink(parties[each], rows[cell.transaction], cell.link) for each, cell in zip(entities, cells, strict=True)
     ]
 
 
@@ -61,13 +61,15 @@ def outcome_of(reason: dict[str, Any], before: float) -> dict[str, bool]:
     return {"unmoved": unmoved, "outweighed": not unmoved and contradicts(reason["raises"], before, after)}
 
 
-def found_context(score: Score) -> dict[str, Any]:
+def explanation_context(score: Score) -> dict[str, Any]:
     stored = Explanation.objects.filter(score=score).first()
     context: dict[str, Any] = {"score": score, "explanation": stored, "marks": "[]"}
     if stored is None or stored.state != Explanation.State.READY:
         return context
     both = [*stored.links, *stored.attributions]
-    shown = list(zip(both, _shown(score, [Cell(link["transaction"], link["link"]) for link in both]), strict=True))
+    shown = list(
+        zip(both, _panel_links(score, [Cell(link["transaction"], link["link"]) for link in both]), strict=True)
+    )
     parties = named_parties({reason["entity"] for reason in stored.reasons} - {None})
     reasons = [
         reason | {"party": parties.get(reason["entity"])} | outcome_of(reason, score.probability)
@@ -93,7 +95,11 @@ def what_if_context(score: Score, entities: Sequence[int] = (), links: Sequence[
     by_entity = {mark.entity_id: mark for mark in marks}
     return {
         "score": score,
-        "choices": [(ShownLink(parties[entity]), entity in entities) for entity in offered]
-        + [(each, True) for each in _shown(score, links)],
+        "choices": [(PanelLink(parties[entity]), entity in entities) for entity in offered]
+        + [(each, True) for each in _panel_links(score, links)],
         "discounted": [(parties[entity], by_entity.get(entity)) for entity in entities],
     }
+
+
+def benign_context(entity_id: int) -> dict[str, Any]:
+    return {"party": named_parties([entity_id])[entity_id], "mark": benign_marks().filter(entity=entity_id).first()}

@@ -37,14 +37,14 @@ urlpatterns = [
     path("queue/take-next/", assignment.take_next, name="take_next"),
     path("queue/decide/", queue.decide, name="decide_selected"),
     *(
-        path(f"queue/{verb}/", assignment.on_several, {"verb": verb}, name=f"{verb}_selected")
-        for verb in assignment.DONE
+        path(f"queue/{verb}/", assignment.act_on_selection, {"verb": verb}, name=f"{verb}_selected")
+        for verb in assignment.PAST_TENSE
     ),
     *(
-        path(f"alerts/<int:pk>/{verb}/", assignment.on_one, {"verb": verb}, name=f"{verb}_alert")
-        for verb in assignment.DONE
+        path(f"alerts/<int:pk>/{verb}/", assignment.act_on_alert, {"verb": verb}, name=f"{verb}_alert")
+        for verb in assignment.PAST_TENSE
     ),
-    path("alerts/<int:pk>/working/", assignment.working, name="working_on_alert"),
+    path("alerts/<int:pk>/working/", assignment.heartbeat, name="working_on_alert"),
     path("alerts/open/", assignment.open_by_hand, name="open_by_hand"),
     path("overview/", overview.overview, name="overview"),
     path("settings/", queue_settings.settings, name="settings"),
@@ -56,7 +56,7 @@ urlpatterns = [
     path("settings/queues/<int:pk>/move/", queue_settings.move_queue, name="move_queue"),
     path("settings/queues/<int:pk>/remove/", queue_settings.remove_queue, name="remove_queue"),
     # Alerts, decisions and cases
-    path("alerts/<int:pk>/", alerts.alert, name="alert"),
+    path("alerts/<int:pk>/", alerts.alert_detail, name="alert"),
     path("alerts/<int:pk>/evidence/", alerts.evidence, name="alert_evidence"),
     path("alerts/<int:pk>/members/", alerts.members, name="alert_members"),
     path("alerts/<int:pk>/next/", alerts.neighbour, {"after": True}, name="alert_after"),
@@ -68,8 +68,8 @@ urlpatterns = [
     path("decisions/undo/", decisions.undo, name="undo_decisions"),
     path("decisions/<int:pk>/offer/", decisions.offer, name="block_offer"),
     path("decisions/<int:pk>/block/", decisions.block, name="block_entities"),
-    path("cases/", cases.cases, name="cases"),
-    path("cases/<int:pk>/", cases.case, name="case"),
+    path("cases/", cases.case_list, name="cases"),
+    path("cases/<int:pk>/", cases.case_detail, name="case"),
     path("cases/<int:pk>/notes/", cases.note, name="add_note"),
     path("cases/<int:pk>/edit/", cases.edit, name="edit_case"),
     path("cases/<int:pk>/close/", cases.close, name="close_case"),
@@ -80,7 +80,7 @@ urlpatterns = [
     path("attachments/<int:pk>/", cases.attachment, name="attachment"),
     # Explanations and benign marks
     path("explanations/<int:score_id>/", explanations.panel, name="explanation"),
-    path("explanations/<int:score_id>/found/", explanations.found, name="explanation_found"),
+    path("explanations/<int:score_id>/found/", explanations.poll_result, name="explanation_found"),
     path("explanations/<int:score_id>/request/", explanations.explain, name="explain"),
     path("explanations/<int:score_id>/what-if/", explanations.what_if, name="what_if"),
     path("benign/", explanations.benign_list, name="benign_list"),

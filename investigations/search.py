@@ -71,17 +71,20 @@ def search(
     if len(typed) > LONGEST_QUERY:
         raise InputError(f"The search has {len(typed):,} characters, and the limit is {LONGEST_QUERY}.")
     text = _tidied(typed)
-    shown = text if UUID.fullmatch(text) else _CARD_LIKE.sub(_last_four, text)
-    results, mapping = SearchResults(shown, masked=shown != text), current_mapping()
+    masked_text = text if UUID.fullmatch(text) else _CARD_LIKE.sub(_last_four, text)
+    results, mapping = SearchResults(masked_text, masked=masked_text != text), current_mapping()
     if not (text and mapping):
         return results
     key = str(settings.CARD_KEY).encode()
     hashed = hide_cards(pl.Series([text]), key)[0] if results.masked else text
     kind, rest = _without_kind(text, mapping)
-    found = [*_casework(hashed, most), *_stored(text, hashed, None, mapping, key, most, most + 1)]
+    found = [
+        *_cases_alerts_and_rings(hashed, most),
+        *_entities_and_transactions(text, hashed, None, mapping, key, most, most + 1),
+    ]
     if kind:
         sifted = None if thorough else MOST_SIFTED
-        found += _stored(rest, _without_kind(hashed, mapping)[1], kind, mapping, key, most, sifted)
+        found += _entities_and_transactions(rest, _without_kind(hashed, mapping)[1], kind, mapping, key, most, sifted)
     if thorough and not found and len(text) >= SHORTEST_PART and hashed == text:
         after = 0 if everywhere else Entity.objects.aggregate(last=Max("pk", default=0))["last"] - NEWEST_OPENED
         opened = Entity.objects.filter(pk__gt=after, value__icontains=text).exclude(value__contains="card:")
@@ -91,7 +94,7 @@ def search(
         best.setdefault((hit.kind, hit.id), hit)
     results.hits, results.more = list(best.values())[:most], len(best) > most
     if thorough and sum(hit.kind == "entity" for hit in results.hits) > 1:
-        results.hits = _told_apart(results.hits)
+        results.hits = _with_usage_counts(results.hits)
     return results
 
 
@@ -99,7 +102,7 @@ def _last_four(number: re.Match[str]) -> str:
     return "•••• " + re.sub(r"\D", "", number[0])[-4:]
 
 
-def _told_apart(hits: list[SearchHit]) -> list[SearchHit]:
+def _with_usage_counts(hits: list[SearchHit]) -> list[SearchHit]:
     """Namesakes, and cards with the same last digits, differ by how much they were used."""
     with history_queries() as queries:
         uses = {hit: queries.count(hit.id) for hit in hits if hit.kind == "entity"}
@@ -124,10 +127,12 @@ def _without_kind(text: str, mapping: Mapping) -> tuple[str | None, str]:
     return None, text
 
 
-def _casework(text: str, most: int) -> Iterator[SearchHit]:
+def _cases_alerts_and_rings(text: str, most: int) -> Iterator[SearchHit]:
     match = _NUMBERED.fullmatch(text)
-    kinds = [] if not match else [match[1].lower()] if match[1] else ["case", "alert", "ring"]
-    number = int(match[2]) if match else 0
+    kinds, number = [], 0
+    if match:
+        kinds = [match[1].lower()] if match[1] else ["case", "alert", "ring"]
+        number = int(match[2])
     if "case" in kinds:
         yield from _cases(Case.objects.filter(pk=number), exact=True)
     if "alert" in kinds:
@@ -148,7 +153,7 @@ def _cases(cases: Iterable[Case], exact: bool) -> Iterator[SearchHit]:
     )
 
 
-def _stored(
+def _entities_and_transactions(
     text: str, hashed: str, kind: str | None, mapping: Mapping, card_key: bytes, most: int, sifted: int | None
 ) -> Iterator[SearchHit]:
     """Entities and transactions. `hashed` is the text with any card number hashed.

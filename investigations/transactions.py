@@ -1,6 +1,6 @@
 """Stored transactions, each with its newest score and its place in casework."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from graphml.clock import to_micros
 from graphml.history.schema import Link, Role, Schema
-from investigations.models import WORKED, Alert
+from investigations.models import WORKED, Alert, AlertItem
 from scoring.db.bulk_sql import among
 from scoring.events.clock import newest_time
 from scoring.events.facts import facts_in_force, stored_facts
@@ -76,6 +76,14 @@ def worked_among(alert_ids: Iterable[int]) -> set[int]:
     """The open alerts that someone has a use for. No change of score or threshold takes these away."""
     alerts = Alert.objects.filter(WORKED, pk__in=among(alert_ids)).values_list("pk", "state")
     return {pk for pk, state in alerts if state == Alert.State.OPEN}
+
+
+def seqs_in_alerts(alerts: Collection[int]) -> list[int]:
+    return list(AlertItem.objects.filter(alert__in=among(alerts)).values_list("pk", flat=True)) if alerts else []
+
+
+def alerts_containing(seqs: Collection[int]) -> set[int]:
+    return set(AlertItem.objects.filter(pk__in=among(seqs)).values_list("alert", flat=True)) if seqs else set()
 
 
 def voided_among(seqs: Iterable[int]) -> set[int]:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts.roles import Permission
 from frontend.icons import icon_url
 from frontend.views.assignment import SNOOZES
-from frontend.views.decisions import REMEMBERED
+from frontend.views.decisions import LAST_DECISIONS_KEY
 from investigations.alerts.assignment import assignable_users
 from investigations.alerts.titles import alert_title
 from investigations.models import Alert, Decision
@@ -63,6 +63,6 @@ def open_alert_control(
 def last_decision(context: template.Context) -> dict[str, Any]:
     """The verdict just given, on the page that the analyst moved on to."""
     request = context["request"]
-    recent = Decision.objects.filter(pk__in=request.session.get(REMEMBERED, []), undone_at=None)
+    recent = Decision.objects.filter(pk__in=request.session.get(LAST_DECISIONS_KEY, []), undone_at=None)
     decisions = list(recent.filter(made_at__gt=timezone.now() - UNDO_OFFERED_FOR).select_related("alert__entity"))
     return {"decisions": decisions, "here": context.get("here") or request.get_full_path()}

@@ -32,7 +32,9 @@ def graph_panel(context: template.Context, subject: Model | str) -> dict[str, An
     types = {TRANSACTION, *(link.type for link in request.schema.links)}
     may_save = not snapshot and request.user.may(Permission.WORK_CASES)
     active = Case.objects.filter(status__in=Case.ACTIVE).order_by("-pk")
-    homes = list(subject.cases.all()) if isinstance(subject, Alert) else [subject] if isinstance(subject, Case) else []
+    own_cases = [subject] if isinstance(subject, Case) else []
+    if isinstance(subject, Alert):
+        own_cases = list(subject.cases.all())
     return {
         "request": request,
         "scope": subject if isinstance(subject, str) else "" if snapshot else urlencode(_scope(subject)),
@@ -43,8 +45,8 @@ def graph_panel(context: template.Context, subject: Model | str) -> dict[str, An
         },
         "snapshot": snapshot,
         "may_save": may_save,
-        "opens_case": isinstance(subject, Alert) and not homes,
-        "cases": (homes or active.filter(owner=request.user)[:MOST_CASES_OFFERED]) if may_save else [],
+        "opens_case": isinstance(subject, Alert) and not own_cases,
+        "cases": (own_cases or active.filter(owner=request.user)[:MOST_CASES_OFFERED]) if may_save else [],
     }
 
 

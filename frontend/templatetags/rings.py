@@ -5,7 +5,6 @@ from django import template
 from graphml import humanize
 from investigations.models import Alert, Ring, RingEvent
 from investigations.rings.timeline import changes_since_decision, events_of
-from scoring.sources.mappings import current_mapping
 
 register = template.Library()
 
@@ -14,20 +13,23 @@ MOST_ENTITIES = 8
 MOST_LINKED = 200  # transactions in one address
 
 
-@register.inclusion_tag("frontend/parts/ring_timeline.html")
-def ring_timeline(alert: Alert) -> dict[str, Any]:
+@register.inclusion_tag("frontend/parts/ring_timeline.html", takes_context=True)
+def ring_timeline(context: template.Context, alert: Alert) -> dict[str, Any]:
     if not alert.ring:
         return {}
     ring = Ring.objects.get(pk=alert.ring.current_id)
     events = events_of(ring.pk).exclude(kind__in=[RingEvent.Kind.OPENED, RingEvent.Kind.GREW])
-    story = {"ring": ring, "events": events[:MOST_EVENTS], "implicated": ring.members.filter(implicated=True).count()}
+    timeline = {
+        "ring": ring,
+        "events": events[:MOST_EVENTS],
+        "implicated": ring.members.filter(implicated=True).count(),
+    }
     if not (changes := changes_since_decision(alert)):
-        return story
-    mapping = current_mapping()
+        return timeline
     lists = {"Tied to the earlier activity by": changes.familiar_entities, "New to the ring": changes.new_entities}
-    return story | {
+    return timeline | {
         "changes": changes,
-        "money": humanize.money(changes.amount, mapping.base_currency if mapping else None),
+        "money": humanize.money(changes.amount, context["request"].currency),
         "entities": [(title, of[:MOST_ENTITIES], len(of[MOST_ENTITIES:])) for title, of in lists.items() if of],
     }
 

@@ -4,13 +4,13 @@ from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number
 from graphml.rings.enums import MemberRole
-from investigations.alerts import detail
+from investigations.alerts.detail import decisions_with_counts, earlier_verdicts, evidence_of, find_alert, members_of
 from investigations.alerts.last_seen import record_seen, unseen_changes
 from investigations.alerts.later_labels import later_labels
 from investigations.alerts.members import Membership
@@ -29,75 +29,71 @@ REASONS = {
 }
 
 
-def find_alert(pk: int) -> Alert:
-    return get_object_or_404(Alert.objects.select_related("ring", "entity", "holder", "top_score", "queue"), pk=pk)
-
-
-def heir_of(pk: int) -> Alert:
+def follow_merges(pk: int) -> Alert:
     """The alert itself, or the one that it has become part of."""
     found = find_alert(pk)
-    return heir_of(found.merged_into_id) if found.merged_into_id else found
+    return follow_merges(found.merged_into_id) if found.merged_into_id else found
 
 
 @page(Permission.READ_CASEWORK)
-def alert(request: Request, pk: int) -> HttpResponse:
-    shown = heir_of(pk)
-    if shown.pk != pk:
-        messages.info(request, f"Alert {pk} has become part of alert {shown.pk}.")
-        return redirect("alert", shown.pk)
-    return alert_page(request, shown)
+def alert_detail(request: Request, pk: int) -> HttpResponse:
+    alert = follow_merges(pk)
+    if alert.pk != pk:
+        messages.info(request, f"Alert {pk} has become part of alert {alert.pk}.")
+        return redirect("alert", alert.pk)
+    return alert_page(request, alert)
 
 
-def alert_page(request: Request, shown: Alert, status: int = 200, **typed: Any) -> HttpResponse:
-    user, news = request.user, unseen_changes(request.user, shown)
-    decision = detail.decisions_with_counts().filter(alert=shown, undone_at=None).first()
+def alert_page(request: Request, alert: Alert, status: int = 200, **typed: Any) -> HttpResponse:
+    user, unseen = request.user, unseen_changes(request.user, alert)
+    decision = decisions_with_counts().filter(alert=alert, undone_at=None).first()
     is_decider = decision is not None and decision.actor == user
     own_cases = Case.objects.filter(owner=user, status__in=Case.ACTIVE)
     context = {
-        "alert": shown,
-        "here": reverse("alert", args=[shown.pk]),
-        "top_reason": top_reason(shown.top_score_id) if shown.top_score_id else "",
-        "news": news,
-        "news_events": timeline_events(news.by_others) if news else [],
-        "new_seqs": set(news.transactions) if news else set(),
+        "alert": alert,
+        "here": reverse("alert", args=[alert.pk]),
+        "top_reason": top_reason(alert.top_score_id) if alert.top_score_id else "",
+        "unseen": unseen,
+        "unseen_events": timeline_events(unseen.by_others) if unseen else [],
+        "new_seqs": set(unseen.transactions) if unseen else set(),
         "may_work": user.may(Permission.WORK_CASES),
-        "may_decide": _may_decide(request, shown),
+        "may_decide": _may_decide(request, alert),
         "may_undo": user.may(Permission.WORK_CASES if is_decider else Permission.MANAGE_QUEUES),
         "decision": decision,
         "later_labels": later_labels(decision) if decision else [],
-        "earlier_verdicts": detail.earlier_verdicts(shown)[:5],
+        "earlier_verdicts": earlier_verdicts(alert)[:5],
         "events": timeline_events(
-            alert_entries([shown.pk, *shown.absorbed.values_list("pk", flat=True)])[:MOST_EVENTS]
+            alert_entries([alert.pk, *alert.absorbed.values_list("pk", flat=True)])[:MOST_EVENTS]
         ),
-        "cases": list(shown.cases.all()),
+        "cases": list(alert.cases.all()),
         "own_cases": own_cases.order_by("-pk")[:50],
         "reasons": REASONS,
         **typed,
     }
-    if max(shown.size, shown.ring.size if shown.ring else 0) <= MOST_INLINE:
-        context |= {"inline": True, "evidence": detail.evidence_of(Membership(shown))}
+    if max(alert.size, alert.ring.size if alert.ring else 0) <= MOST_INLINE:
+        context |= {"inline": True, "evidence": evidence_of(Membership(alert))}
     return render(request, "frontend/alert.html", context, status=status)
 
 
-def _may_decide(request: Request, shown: Alert) -> bool:
-    needed = Permission.MANAGE_QUEUES if shown.escalated_at else Permission.WORK_CASES
-    return request.user.may(needed) and shown.is_open and shown.holder in (None, request.user)
+def _may_decide(request: Request, alert: Alert) -> bool:
+    needed = Permission.MANAGE_QUEUES if alert.escalated_at else Permission.WORK_CASES
+    return request.user.may(needed) and alert.is_open and alert.holder in (None, request.user)
 
 
 @page(Permission.READ_CASEWORK)
 def evidence(request: Request, pk: int) -> HttpResponse:
-    sentences = detail.evidence_of(Membership(find_alert(pk)))
+    sentences = evidence_of(Membership(find_alert(pk)))
     return render(request, "frontend/parts/evidence.html", {"evidence": sentences})
 
 
 @page(Permission.READ_CASEWORK)
 def members(request: Request, pk: int) -> HttpResponse:
-    shown, wanted = find_alert(pk), request.GET.get("member", "").strip()
-    everyone = detail.members_of(Membership(shown))
+    alert, wanted = find_alert(pk), request.GET.get("member", "").strip()
+    everyone = members_of(Membership(alert))
     found = [each for each in everyone if wanted.casefold() in f"{each.party} {each.role}".casefold()]
     context = {
-        "alert": shown,
-        "may_decide": _may_decide(request, shown),
+        "alert": alert,
+        "may_decide": _may_decide(request, alert),
         "members": paged(request, found, MEMBERS_PER_PAGE),
         "member_count": len(everyone),
         "wanted_member": wanted,

@@ -25,7 +25,8 @@ def add(request: Request) -> HttpResponse:
 
 @action(Permission.MANAGE_USERS)
 def revoke(request: Request, pk: int) -> HttpResponse:
-    revoke_key(request.user, key := get_object_or_404(ApiKey, pk=pk))
+    key = get_object_or_404(ApiKey, pk=pk)
+    revoke_key(request.user, key)
     messages.success(request, f"The key {key.prefix}… of {key.user} is revoked.")
     return redirect("api_keys")
 

@@ -30,53 +30,59 @@ SNOOZES = {
     "3d": "For three days",
     "7d": "For a week",
 }
-DONE = {"take": "taken", "release": "released", "assign": "assigned", "snooze": "snoozed", "escalate": "escalated"}
-WORKING_FROM = "queue_filters"  # in the session
+PAST_TENSE = {
+    "take": "taken",
+    "release": "released",
+    "assign": "assigned",
+    "snooze": "snoozed",
+    "escalate": "escalated",
+}
+QUEUE_FILTERS_KEY = "queue_filters"  # in the session
 FOLLOWED = ("queue", "pattern", "min_risk", "min_stake", "min_age", "due")
 
 
-def to_queue(query: str) -> HttpResponse:
+def redirect_to_queue(query: str) -> HttpResponse:
     return redirect(f"{reverse('queue')}?{QueryDict(query).urlencode()}".rstrip("?"))
 
 
-def move_on(request: Request) -> HttpResponse:
+def redirect_to_next_alert(request: Request) -> HttpResponse:
     """Take the next alert, under the filters with which the analyst last asked for one on the queue's page."""
-    query = request.session.get(WORKING_FROM, "")
+    query = request.session.get(QUEUE_FILTERS_KEY, "")
     with flash_input_errors(request):
         if alert := assignment.take_next_alert(request.user, among=filter_condition(read_filters(QueryDict(query)))):
             return redirect("alert", alert.pk)
         messages.info(request, f"No alert {'that meets your filters ' if query else ''}is waiting to be taken.")
-    return to_queue(query)
+    return redirect_to_queue(query)
 
 
 @action(Permission.WORK_CASES)
 def take_next(request: Request) -> HttpResponse:
     if "query" in request.POST:
         asked = QueryDict(request.POST["query"])
-        request.session[WORKING_FROM] = urlencode({name: asked[name] for name in FOLLOWED if asked.get(name)})
-    return move_on(request)
+        request.session[QUEUE_FILTERS_KEY] = urlencode({name: asked[name] for name in FOLLOWED if asked.get(name)})
+    return redirect_to_next_alert(request)
 
 
 @action(Permission.WORK_CASES)
-def on_one(request: Request, pk: int, verb: str) -> HttpResponse:
+def act_on_alert(request: Request, pk: int, verb: str) -> HttpResponse:
     """Whoever hands on the alert that they were working on is given the next."""
     alert = get_object_or_404(Alert, pk=pk)
     was_working = alert.holder == request.user
-    if not _done(request, verb, [pk]) or verb == "take":
+    if not _apply(request, verb, [pk]) or verb == "take":
         return redirect("alert", pk)
     if verb == "release":
-        return to_queue(request.session.get(WORKING_FROM, ""))
-    return move_on(request) if was_working else redirect("alert", pk)
+        return redirect_to_queue(request.session.get(QUEUE_FILTERS_KEY, ""))
+    return redirect_to_next_alert(request) if was_working else redirect("alert", pk)
 
 
 @action(Permission.WORK_CASES)
-def on_several(request: Request, verb: str) -> HttpResponse:
-    _done(request, verb, posted_numbers(request, "alerts"))
-    return to_queue(request.POST.get("query", ""))
+def act_on_selection(request: Request, verb: str) -> HttpResponse:
+    _apply(request, verb, posted_numbers(request, "alerts"))
+    return redirect_to_queue(request.POST.get("query", ""))
 
 
 @action(Permission.WORK_CASES)
-def working(request: Request, pk: int) -> HttpResponse:
+def heartbeat(request: Request, pk: int) -> HttpResponse:
     record_handle_time(request.user, get_object_or_404(Alert, pk=pk))
     return keep_waiting()
 
@@ -97,7 +103,7 @@ def open_by_hand(request: Request) -> HttpResponse:
     return redirect("entity", entity.pk) if entity else redirect("transaction", posted_number(request, "transaction"))
 
 
-def _done(request: Request, verb: str, ids: list[int]) -> bool:
+def _apply(request: Request, verb: str, ids: list[int]) -> bool:
     try:
         assignment.for_each(request.user, ids, _action(request, verb))
     except PermissionDenied:
@@ -107,7 +113,9 @@ def _done(request: Request, verb: str, ids: list[int]) -> bool:
         messages.error(request, f"{error}{' No alert was changed.' if len(ids) > 1 else ''}")
         return False
     if verb != "take" or len(ids) > 1:
-        messages.success(request, f"{count(len(ids), 'alert') if len(ids) > 1 else f'Alert {ids[0]}'} {DONE[verb]}.")
+        messages.success(
+            request, f"{count(len(ids), 'alert') if len(ids) > 1 else f'Alert {ids[0]}'} {PAST_TENSE[verb]}."
+        )
     return True
 
 

@@ -6,12 +6,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.models import User
 from accounts.roles import Permission
-from frontend.views.alerts import find_alert
 from frontend.views.common import Request, action, flash_input_errors, page, paged, posted_number
 from graphml.errors import InputError
 from investigations.alerts.assignment import assignable_users
+from investigations.alerts.detail import find_alert
 from investigations.cases import actions
-from investigations.cases.queries import alerts_of, cases_with_counts, download_attachment, other_alerts_on_its_rings
+from investigations.cases.queries import (
+    alerts_of,
+    cases_with_counts,
+    download_attachment,
+    find_case,
+    other_alerts_on_its_rings,
+)
 from investigations.models import Attachment, Case
 from investigations.reports.access import visible_reports
 from investigations.timeline import case_entries, timeline_events
@@ -19,12 +25,8 @@ from investigations.timeline import case_entries, timeline_events
 EVENTS_PER_PAGE = 30
 
 
-def find_case(pk: int) -> Case:
-    return get_object_or_404(Case.objects.select_related("owner"), pk=pk)
-
-
 @page(Permission.READ_CASEWORK)
-def cases(request: Request) -> HttpResponse:
+def case_list(request: Request) -> HttpResponse:
     tabs: dict[str, dict[str, Any]] = {
         "active": {"status__in": Case.ACTIVE},
         "mine": {"status__in": Case.ACTIVE, "owner": request.user},
@@ -32,49 +34,49 @@ def cases(request: Request) -> HttpResponse:
         "all": {},
     }
     tab = request.GET["show"] if request.GET.get("show") in tabs else "active"
-    shown = paged(request, cases_with_counts().filter(**tabs[tab]))
-    reports = visible_reports(request.user).filter(case__in=[each.pk for each in shown]).order_by("created_at")
+    cases = paged(request, cases_with_counts().filter(**tabs[tab]))
+    reports = visible_reports(request.user).filter(case__in=[each.pk for each in cases]).order_by("created_at")
     by_case = {report.case_id: report for report in reports.only("case", "state")}
-    rows = [(each, by_case.get(each.pk)) for each in shown]
-    return render(request, "frontend/cases.html", {"page": shown, "rows": rows, "tabs": list(tabs), "tab": tab})
+    rows = [(each, by_case.get(each.pk)) for each in cases]
+    return render(request, "frontend/cases.html", {"page": cases, "rows": rows, "tabs": list(tabs), "tab": tab})
 
 
 @page(Permission.READ_CASEWORK)
-def case(request: Request, pk: int) -> HttpResponse:
-    shown = find_case(pk)
-    if shown.merged_into_id:
-        messages.info(request, f"Case {pk} has been merged into case {shown.merged_into_id}.")
-        return redirect("case", shown.merged_into_id)
-    return _case_page(request, shown)
+def case_detail(request: Request, pk: int) -> HttpResponse:
+    case = find_case(pk)
+    if case.merged_into_id:
+        messages.info(request, f"Case {pk} has been merged into case {case.merged_into_id}.")
+        return redirect("case", case.merged_into_id)
+    return _case_page(request, case)
 
 
-def _case_page(request: Request, shown: Case, status: int = 200, **typed: Any) -> HttpResponse:
-    entries, user = paged(request, case_entries(shown), EVENTS_PER_PAGE), request.user
-    alerts = list(alerts_of(shown))
+def _case_page(request: Request, case: Case, status: int = 200, **typed: Any) -> HttpResponse:
+    entries, user = paged(request, case_entries(case), EVENTS_PER_PAGE), request.user
+    alerts = list(alerts_of(case))
     context = {
-        "case": shown,
+        "case": case,
         "alerts": alerts,
-        "related_alerts": other_alerts_on_its_rings(shown),
+        "related_alerts": other_alerts_on_its_rings(case),
         "undecided": sum(alert.is_open for alert in alerts),
         "at_stake": sum(alert.at_stake for alert in alerts),
         "page": entries,
         "events": timeline_events(entries),
-        "attachments": shown.attachments.defer("content").select_related("author").order_by("-pk"),
-        "snapshots": shown.snapshots.defer("drawing").select_related("author").order_by("-pk"),
+        "attachments": case.attachments.defer("content").select_related("author").order_by("-pk"),
+        "snapshots": case.snapshots.defer("drawing").select_related("author").order_by("-pk"),
         "largest_attachment": actions.LARGEST_ATTACHMENT,
-        "may_add": shown.is_active and user.may(Permission.WORK_CASES),
-        "may_manage": shown.is_active and actions.may_manage(user, shown),
-        "owners": {shown.owner: None} | dict.fromkeys(assignable_users() if actions.may_hand_over(user, shown) else []),
-        "other_cases": Case.objects.filter(status__in=Case.ACTIVE).exclude(pk=shown.pk).order_by("-pk")[:100],
-        "form": _editable(shown) | typed.get("edits", {}),
-        "was": _editable(shown),
+        "may_add": case.is_active and user.may(Permission.WORK_CASES),
+        "may_manage": case.is_active and actions.may_manage(user, case),
+        "owners": {case.owner: None} | dict.fromkeys(assignable_users() if actions.may_hand_over(user, case) else []),
+        "other_cases": Case.objects.filter(status__in=Case.ACTIVE).exclude(pk=case.pk).order_by("-pk")[:100],
+        "form": _editable(case) | typed.get("edits", {}),
+        "was": _editable(case),
         **typed,
     }
     return render(request, "frontend/case.html", context, status=status)
 
 
-def _editable(shown: Case) -> dict[str, str]:
-    return {"title": shown.title, "owner": str(shown.owner_id), "status": shown.status}
+def _editable(case: Case) -> dict[str, str]:
+    return {"title": case.title, "owner": str(case.owner_id), "status": case.status}
 
 
 def _refused(request: Request, pk: int, **typed: Any) -> HttpResponse:
@@ -111,13 +113,13 @@ def note(request: Request, pk: int) -> HttpResponse:
 @action(Permission.WORK_CASES)
 def edit(request: Request, pk: int) -> HttpResponse:
     """Only the fields that the person changed, so that trying again doesn't revert a colleague's edit of another."""
-    shown, posted = find_case(pk), request.POST
-    sent = {name: posted[name] for name in _editable(shown) if name in posted}
+    case, posted = find_case(pk), request.POST
+    sent = {name: posted[name] for name in _editable(case) if name in posted}
     edits = {name: value for name, value in sent.items() if value != posted.get(f"was_{name}")}
     with flash_input_errors(request):
         owner = get_object_or_404(User, pk=posted_number(request, "owner")) if "owner" in edits else None
         revision = posted_number(request, "revision")
-        actions.edit_case(request.user, shown, revision, edits.get("title"), owner, edits.get("status"))
+        actions.edit_case(request.user, case, revision, edits.get("title"), owner, edits.get("status"))
         return redirect("case", pk)
     return _refused(request, pk, edits=edits)
 
@@ -142,21 +144,22 @@ def reopen(request: Request, pk: int) -> HttpResponse:
 
 @action(Permission.WORK_CASES)
 def merge(request: Request, pk: int) -> HttpResponse:
-    shown = find_case(pk)
+    case = find_case(pk)
     with flash_input_errors(request):
-        if not (into := Case.objects.filter(pk=(number := posted_number(request, "into"))).first()):
+        number = posted_number(request, "into")
+        if not (into := Case.objects.filter(pk=number).first()):
             raise InputError(f"There is no case {number}.")
-        actions.merge_case(request.user, shown, into, posted_number(request, "revision"))
+        actions.merge_case(request.user, case, into, posted_number(request, "revision"))
     return redirect("case", pk)
 
 
 @action(Permission.WORK_CASES)
 def attach(request: Request, pk: int) -> HttpResponse:
-    shown = find_case(pk)
+    case = find_case(pk)
     with flash_input_errors(request):
         if "file" not in request.FILES:
             raise InputError("Choose a file to attach.")
-        actions.add_attachment(request.user, shown, request.FILES.getlist("file")[0])
+        actions.add_attachment(request.user, case, request.FILES.getlist("file")[0])
     return redirect("case", pk)
 
 

@@ -9,8 +9,8 @@ from django.contrib import messages
 from django.core.exceptions import BadRequest, PermissionDenied
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse, HttpResponseBase
-from django.shortcuts import redirect
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, JsonResponse
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
@@ -62,6 +62,28 @@ def flash_input_errors(request: Request) -> Iterator[None]:
         yield
     except InputError as error:
         messages.error(request, str(error))
+
+
+def _on_input_error(answer: Callable[[Request, str], HttpResponse]) -> Callable[[View], View]:
+    """A decorator that answers an InputError of the view with `answer(request, message)`."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def wrapper(request: Request, **kwargs: Any) -> HttpResponseBase:
+            try:
+                return view(request, **kwargs)
+            except InputError as error:
+                return answer(request, str(error))
+
+        return wrapper
+
+    return decorate
+
+
+json_errors = _on_input_error(lambda request, cause: JsonResponse({"detail": cause}, status=400))
+page_errors = _on_input_error(
+    lambda request, cause: render(request, "frontend/refused.html", {"cause": cause}, status=400)
+)
 
 
 def posted_numbers(request: Request, name: str) -> list[int]:

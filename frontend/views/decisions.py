@@ -7,24 +7,25 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from accounts.roles import Permission
-from frontend.views.alerts import alert_page, find_alert, heir_of
-from frontend.views.assignment import move_on
+from frontend.views.alerts import alert_page, follow_merges
+from frontend.views.assignment import redirect_to_next_alert
 from frontend.views.common import Request, action, back, flash_input_errors, page, posted_number, posted_numbers
 from graphml.errors import InputError
 from graphml.humanize import count
 from investigations.activity import moved
 from investigations.alerts.block_offer import block_entities, block_offer
 from investigations.alerts.decisions import decide_alert, undo_decisions
+from investigations.alerts.detail import find_alert
 from investigations.alerts.members import CoverageChoices, Membership
 from investigations.models import Decision, Verdict
 
-REMEMBERED = "last_decisions"
+LAST_DECISIONS_KEY = "last_decisions"
 MOST_OFFERED = 200
 
 
-def remember(request: Request, decisions: Iterable[Decision]) -> None:
+def remember_for_undo(request: Request, decisions: Iterable[Decision]) -> None:
     """So that the next page can offer to undo them."""
-    request.session[REMEMBERED] = [decision.pk for decision in decisions]
+    request.session[LAST_DECISIONS_KEY] = [decision.pk for decision in decisions]
 
 
 def _choices(request: Request) -> dict[str, Any]:
@@ -42,14 +43,15 @@ def _choices(request: Request) -> dict[str, Any]:
 
 @action(Permission.WORK_CASES)
 def decide(request: Request, pk: int) -> HttpResponse:
-    shown, choices = find_alert(pk), _choices(request)
+    alert, choices = find_alert(pk), _choices(request)
     verdict, reason = request.POST.get("verdict", ""), request.POST.get("reason", "")
     with flash_input_errors(request):
-        decision = decide_alert(request.user, shown, verdict, reason, posted_number(request, "revision"), **choices)
-        remember(request, [decision])
-        return move_on(request) if "move_on" in request.POST else redirect("alert", pk)
-    kept = Membership(heir := heir_of(pk)).still_applicable(CoverageChoices(**choices))
-    return alert_page(request, heir, 409, verdict=verdict, reason=reason, choices=kept, left_out=kept.left_out)
+        decision = decide_alert(request.user, alert, verdict, reason, posted_number(request, "revision"), **choices)
+        remember_for_undo(request, [decision])
+        return redirect_to_next_alert(request) if "move_on" in request.POST else redirect("alert", pk)
+    current = follow_merges(pk)
+    kept = Membership(current).still_applicable(CoverageChoices(**choices))
+    return alert_page(request, current, 409, verdict=verdict, reason=reason, choices=kept, left_out=kept.left_out)
 
 
 @action(Permission.WORK_CASES)
@@ -75,7 +77,7 @@ def undo(request: Request) -> HttpResponse:
     decisions = [get_object_or_404(Decision, pk=pk) for pk in posted_numbers(request, "decision")]
     with flash_input_errors(request):
         reopened = undo_decisions(request.user, decisions, request.POST.get("reason", ""))
-        request.session.pop(REMEMBERED, None)
+        request.session.pop(LAST_DECISIONS_KEY, None)
         if len(reopened) == 1:
             fate = "open again" if reopened[0].is_open else "withdrawn, since its transactions were taken back"
             messages.success(request, f"The verdict is undone, and alert {reopened[0].pk} is {fate}.")

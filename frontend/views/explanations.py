@@ -7,7 +7,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from accounts.roles import Permission
-from frontend.explanation_panel import found_context, what_if_context
+from frontend.explanation_panel import benign_context, explanation_context, what_if_context
 from frontend.views.common import Request, action, keep_waiting, page, paged
 from graphml.errors import InputError
 from graphml.explain.methods import AttributionMethod
@@ -28,14 +28,15 @@ def _score(score_id: int) -> Score:
 @page(Permission.READ_CASEWORK)
 def panel(request: Request, score_id: int) -> HttpResponse:
     score = _score(score_id)
-    return render(request, "frontend/parts/explanation.html", found_context(score) | what_if_context(score))
+    return render(request, "frontend/parts/explanation.html", explanation_context(score) | what_if_context(score))
 
 
 @page(Permission.READ_CASEWORK)
-def found(request: Request, score_id: int) -> HttpResponse:
-    if Explanation.objects.filter(score=(score := _score(score_id)), state=Explanation.State.WAITING).exists():
+def poll_result(request: Request, score_id: int) -> HttpResponse:
+    score = _score(score_id)
+    if Explanation.objects.filter(score=score, state=Explanation.State.WAITING).exists():
         return keep_waiting()
-    return render(request, "frontend/parts/explanation_result.html", found_context(score))
+    return render(request, "frontend/parts/explanation_result.html", explanation_context(score))
 
 
 @action(Permission.WORK_CASES)
@@ -44,7 +45,7 @@ def explain(request: Request, score_id: int) -> HttpResponse:
     if method is not None and method not in list(AttributionMethod):
         raise BadRequest("There is no such method.")
     request_explanation(request.user, score, AttributionMethod(method) if method else None)
-    return render(request, "frontend/parts/explanation_result.html", found_context(score))
+    return render(request, "frontend/parts/explanation_result.html", explanation_context(score))
 
 
 @page(Permission.READ_CASEWORK)
@@ -72,8 +73,7 @@ def benign(request: Request, pk: int) -> HttpResponse:
         (unmark_benign if "lift" in request.GET else mark_benign)(request.user, entity, typed)
     except InputError as error:
         problem = str(error)
-    party, mark = named_parties([pk])[pk], benign_marks().filter(entity=pk).first()
-    context = {"party": party, "mark": mark, "problem": problem, "typed": problem and typed}
+    context = benign_context(pk) | {"problem": problem, "typed": problem and typed}
     return render(request, "frontend/parts/explanation_benign.html", context)
 
 

@@ -39,7 +39,8 @@ def add(request: Request) -> HttpResponse:
 
 @action(Permission.WORK_CASES)
 def remove(request: Request, pk: int) -> HttpResponse:
-    stored.remove_from_list(request.user, entry := get_object_or_404(ListEntry, pk=pk))
+    entry = get_object_or_404(ListEntry, pk=pk)
+    stored.remove_from_list(request.user, entry)
     messages.success(request, f"{display_value(entry.entity.value)} is off the {entry.kind} list.")
     return redirect("lists")
 

@@ -1,12 +1,13 @@
 from django.core.exceptions import BadRequest
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 
 from accounts.roles import Permission
 from frontend.views.common import Request, page
 from graphml.charts import Axis, Chart, stacked_bars, value_axis
 from investigations.models import Queue, Verdict
 from investigations.queues import overview as figures
+from investigations.queues.actions import find_queue
 from investigations.queues.team_results import DayVerdicts
 
 PERIODS = {1: "Today", 7: "7 days", 30: "30 days", 90: "90 days"}
@@ -19,7 +20,7 @@ def overview(request: Request) -> HttpResponse:
     if not form.is_valid():
         raise BadRequest(f"{next(iter(form.errors))} can't be used.")
     asked = form.validated_data
-    queue = get_object_or_404(Queue, pk=asked["queue"], removed_at=None) if "queue" in asked else None
+    queue = find_queue(asked["queue"]) if "queue" in asked else None
     found = figures.overview(asked["days"], queue)
     by_multiple = {point.multiple: point for point in found.budget_curve}
     context = {

@@ -9,9 +9,9 @@ from django.urls import reverse
 from django.utils import timezone
 
 from accounts.roles import Permission
-from frontend.views.assignment import to_queue
+from frontend.views.assignment import redirect_to_queue
 from frontend.views.common import Request, action, flash_input_errors, page, paged, posted_numbers, reload_page
-from frontend.views.decisions import remember
+from frontend.views.decisions import remember_for_undo
 from graphml.errors import InputError
 from investigations.alerts.assignment import assignable_users
 from investigations.alerts.decisions import LONGEST_REASON, decide_alerts
@@ -78,7 +78,7 @@ def queue(request: Request) -> HttpResponse:
         "overdue": open_alerts().filter(queue__in=[each.queue for each in chosen], due_at__lte=timezone.now()).count(),
         "oldest": backlog.aggregate(oldest=Min("created_at"))["oldest"],
         "threshold": Policy.current().threshold,
-        "readiness": pipeline_status(),
+        "pipeline": pipeline_status(),
         "model": live_model(),
     }
     return render(request, "frontend/queue.html", context)
@@ -105,7 +105,7 @@ def _tabs(request: Request, budgets: list[Budget], waiting: int) -> list[tuple[s
 def status(request: Request) -> HttpResponse:
     state = pipeline_status()
     return (
-        render(request, "frontend/parts/pipeline_status.html", {"readiness": state}) if state.working else reload_page()
+        render(request, "frontend/parts/pipeline_status.html", {"pipeline": state}) if state.working else reload_page()
     )
 
 
@@ -113,7 +113,7 @@ def status(request: Request) -> HttpResponse:
 def export(request: Request) -> HttpResponse:
     with flash_input_errors(request):
         return export_alerts(request.user, read_filters(request.GET))
-    return to_queue(request.GET.urlencode())
+    return redirect_to_queue(request.GET.urlencode())
 
 
 @action(Permission.WORK_CASES)
@@ -121,11 +121,11 @@ def decide(request: Request) -> HttpResponse:
     ids, revisions = posted_numbers(request, "alerts"), posted_numbers(request, "revisions")
     if len(ids) != len(revisions):
         raise BadRequest("Each alert needs the revision that was seen.")
-    seen, verdict = dict(zip(ids, revisions, strict=True)), request.POST.get("verdict", "")
+    verdict, reason = request.POST.get("verdict", ""), request.POST.get("reason", "")
     try:
-        decisions = decide_alerts(request.user, seen, verdict, reason := request.POST.get("reason", ""))
-        remember(request, decisions)
+        decisions = decide_alerts(request.user, dict(zip(ids, revisions, strict=True)), verdict, reason)
+        remember_for_undo(request, decisions)
     except InputError as error:
         request.session[UNSENT_REASON] = without_cards(reason[:LONGEST_REASON])
         messages.error(request, f"{error} No alert was decided.")
-    return to_queue(request.POST.get("query", ""))
+    return redirect_to_queue(request.POST.get("query", ""))

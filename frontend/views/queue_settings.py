@@ -4,7 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, flash_input_errors, page, posted_number
@@ -67,13 +67,13 @@ def threshold(request: Request) -> HttpResponse:
 
 @page(Permission.MANAGE_QUEUES)
 def edit_queue(request: Request, pk: int | None = None) -> HttpResponse:
-    queue = _in_use(pk) if pk is not None else None
+    queue = actions.find_queue(pk) if pk is not None else None
     return _form_page(request, queue, QueueForm.showing(queue or Queue()))
 
 
 @action(Permission.MANAGE_QUEUES)
 def save_queue(request: Request, pk: int | None = None) -> HttpResponse:
-    queue, form = _in_use(pk) if pk is not None else None, QueueForm(request.POST)
+    queue, form = actions.find_queue(pk) if pk is not None else None, QueueForm(request.POST)
     if form.is_valid():
         try:
             saved = actions.save_queue(request.user, queue, **form.settings())
@@ -88,22 +88,21 @@ def save_queue(request: Request, pk: int | None = None) -> HttpResponse:
 @action(Permission.MANAGE_QUEUES)
 def move_queue(request: Request, pk: int) -> HttpResponse:
     with flash_input_errors(request):
-        actions.save_queue(request.user, _in_use(pk), min(posted_number(request, "position"), actions.MOST_QUEUES))
+        actions.save_queue(
+            request.user, actions.find_queue(pk), min(posted_number(request, "position"), actions.MOST_QUEUES)
+        )
     return redirect("settings")
 
 
 @action(Permission.MANAGE_QUEUES)
 def remove_queue(request: Request, pk: int) -> HttpResponse:
+    queue = actions.find_queue(pk)
     with flash_input_errors(request):
-        actions.remove_queue(request.user, queue := _in_use(pk))
+        actions.remove_queue(request.user, queue)
         messages.success(
             request, f"The queue {queue} is removed. Its open alerts went to the next queue that they fit."
         )
     return redirect("settings")
-
-
-def _in_use(pk: int) -> Queue:
-    return get_object_or_404(Queue, pk=pk, removed_at=None)
 
 
 def _form_page(request: Request, queue: Queue | None, form: QueueForm) -> HttpResponse:

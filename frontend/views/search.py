@@ -9,8 +9,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from accounts.roles import Permission
 from frontend.icons import icon_url
-from frontend.views.common import Request, action, page
-from frontend.views.graph import refusing_in_json, refusing_on_a_page
+from frontend.views.common import Request, action, json_errors, page, page_errors
 from graphml import humanize
 from investigations.graph.profiles import in_role_order
 from investigations.search import NEWEST_OPENED, SearchHit, SearchResults
@@ -43,7 +42,7 @@ def _results_page(request: Request, results: SearchResults) -> HttpResponse:
 
 
 @page(Permission.READ_CASEWORK)
-@refusing_on_a_page
+@page_errors
 def _show(request: Request) -> HttpResponse:
     results = find(request.user, request.GET.get("q", ""), everywhere="everywhere" in request.GET)
     if results.masked:  # somebody put it in the address by hand
@@ -52,7 +51,7 @@ def _show(request: Request) -> HttpResponse:
 
 
 @action(Permission.READ_CASEWORK)
-@refusing_on_a_page
+@page_errors
 def _submit(request: Request) -> HttpResponse:
     results = find(request.user, request.POST.get("q", ""))
     if results.certain:
@@ -71,7 +70,7 @@ def search(request: Request) -> HttpResponseBase:
 
 @sensitive_post_parameters("q")
 @action(Permission.READ_CASEWORK)
-@refusing_in_json
+@json_errors
 def suggestions(request: Request) -> HttpResponse:
     results = find(request.user, request.POST.get("q", ""), MOST_SUGGESTIONS, thorough=False)
     return JsonResponse({"hits": _listed(request, results)})

@@ -10,8 +10,7 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from accounts.roles import Permission
-from frontend.views.common import Request, action, page
-from frontend.views.graph import refusing_in_json, refusing_on_a_page
+from frontend.views.common import Request, action, json_errors, page, page_errors
 from investigations.graph.exports import export_transactions
 from investigations.graph.node_labels import named
 from investigations.graph.params import TableParams, TableViewSerializer, parse_params
@@ -44,7 +43,7 @@ def table_context(request: Request, sent: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @page(Permission.READ_CASEWORK)
-@refusing_on_a_page
+@page_errors
 def transactions(request: Request) -> HttpResponse:
     context = table_context(request, request.GET)
     view = context["view"]
@@ -55,14 +54,14 @@ def transactions(request: Request) -> HttpResponse:
 
 # This and the export are posted because a selection may hold more transactions than fit in a URL.
 @action(Permission.READ_CASEWORK)
-@refusing_in_json
+@json_errors
 def table(request: Request) -> HttpResponse:
     context = table_context(request, request.POST) | {"may_decide": "deciding" in request.POST}
     return render(request, "frontend/parts/transaction_rows.html", context)
 
 
 @action(Permission.READ_CASEWORK)
-@refusing_on_a_page
+@page_errors
 def export(request: Request) -> HttpResponse:
     return export_transactions(request.user, TableParams.of(parse_params(TableViewSerializer, request.POST)))
 

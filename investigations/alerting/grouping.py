@@ -1,4 +1,4 @@
-"""Putting each transaction that needs an analyst into exactly one open alert. It reads only what the news touches."""
+"""Creating alerts, and putting each transaction that needs an analyst into exactly one that is open."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from django.db.models import F, Q
 
 from accounts import audit
+from accounts.models import User
 from graphml.history.schema import Schema
 from investigations.alerting.hot_payees import HotPayees
 from investigations.alerting.subjects import AlertSubject, choose_subjects, plain_subject
@@ -21,32 +22,33 @@ OPEN, DECIDED, WITHDRAWN = Alert.State.OPEN, Alert.State.DECIDED, Alert.State.WI
 
 
 def group_into_alerts(
-    news: Changeset, changed_rings: Collection[int], moved: Collection[int], hot: HotPayees
+    changeset: Changeset, changed_rings: Collection[int], moved: Collection[int], hot: HotPayees
 ) -> tuple[set[int], set[int]]:
-    """`moved` holds the transactions whose ring changed. Returns those that it read, and the alerts to appraise."""
-    schema, seqs = current_schema(), {*news.in_play, *moved}
+    """`moved` holds the transactions whose ring changed. Returns those that it read, and the alerts to update."""
+    schema = current_schema()
+    seqs = {*changeset.affected, *moved}
     rings = {*changed_rings, *RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True)}
     unfiled, decided_to = _read_members(rings)
     rows = load_rows(seqs | unfiled)
-    _judge(rows, news, decided_to)
+    _update_raises_flags(rows, changeset, decided_to)
 
     groups: dict[AlertSubject, list[TransactionRow]] = defaultdict(list)
     for row in rows:
         if row.ring_id and not row.voided and (row.is_fresh or row.alert_state == OPEN):
             groups[AlertSubject(Alert.Kind.RING, ring_id=row.ring_id)].append(row)
-    loose = [row for row in rows if row.calls_alone]
-    if loose:  # a payee that is hit one payment at a time still comes to be one alert
-        loose += [row for row in load_rows(hot.payments - seqs) if row.calls_alone]
-    open_alerts = _open_alerts_on([*rows, *loose], rings, schema)
-    worked = worked_among({row.alert_id for row in [*rows, *loose] if row.alert_id})
-    subjects = choose_subjects(loose, schema, open_alerts.keys(), hot.payees)
-    for row in loose:
+    unringed = [row for row in rows if row.needs_own_alert]
+    if unringed:  # a payee that is hit one payment at a time still comes to be one alert
+        unringed += [row for row in load_rows(hot.payments - seqs) if row.needs_own_alert]
+    open_alerts = _open_alerts_on([*rows, *unringed], rings, schema)
+    worked = worked_among({row.alert_id for row in [*rows, *unringed] if row.alert_id})
+    subjects = choose_subjects(unringed, schema, open_alerts.keys(), hot.payees)
+    for row in unringed:
         if row.alert_id not in worked:
             groups[subjects[row.seq]].append(row)
 
     touched = {row.alert_id for row in rows if row.alert_id and row.alert_state == OPEN}
     touched |= {alert.pk for alert in open_alerts.values() if alert.ring_id}
-    touched |= _file(groups, open_alerts, worked)
+    touched |= _add_to_alerts(groups, open_alerts, worked)
     _drop_strays([row for row in rows if row.seq in moved and not row.ring_id and row.alert_id not in worked])
     return {row.seq for row in rows}, touched
 
@@ -63,21 +65,21 @@ def _read_members(rings: Collection[int]) -> tuple[set[int], dict[int, int]]:
     return unfiled, decided_to
 
 
-def _judge(rows: Sequence[TransactionRow], news: Changeset, decided_to: Mapping[int, int]) -> None:
+def _update_raises_flags(rows: Sequence[TransactionRow], changeset: Changeset, decided_to: Mapping[int, int]) -> None:
     held = held_among([row.seq for row in rows]) if rows else set()
-    turned: dict[bool, list[int]] = {True: [], False: []}
+    flipped: dict[bool, list[int]] = {True: [], False: []}
     for row in rows:
-        if row.raises is None or row.seq in news.in_play:
+        if row.raises is None or row.seq in changeset.affected:
             # Anything new on a ring that was already decided needs a second look, whatever its score.
             reopens = row.seq > decided_to.get(row.ring_id or 0, row.seq)
-            high = row.probability is not None and row.probability >= news.threshold
-            # An attempt from before the verdict, such as one that was restored, brings neither money nor news.
+            high = row.probability is not None and row.probability >= changeset.threshold
+            # An attempt from before the verdict, such as one that was restored, brings nothing new.
             stale = row.result == Result.DECLINED and row.seq < decided_to.get(row.ring_id or 0, 0)
             raises = (high or reopens or row.seq in held) and not (row.known_legitimate or row.voided or stale)
             if row.raises not in (None, raises) and row.alert_state != DECIDED:
-                turned[raises].append(row.seq)
+                flipped[raises].append(row.seq)
             row.raises = raises
-    for raises, seqs in turned.items():
+    for raises, seqs in flipped.items():
         if seqs:
             AlertItem.objects.filter(pk__in=among(seqs)).update(raises=raises)
 
@@ -91,7 +93,7 @@ def _open_alerts_on(
     return {AlertSubject.of(alert): alert for some in wanted for alert in Alert.objects.filter(some) if alert.is_open}
 
 
-def _file(
+def _add_to_alerts(
     groups: Mapping[AlertSubject, list[TransactionRow]], open_alerts: Mapping[AlertSubject, Alert], worked: set[int]
 ) -> set[int]:
     """Returns the alerts that gained or lost a transaction, or came back."""
@@ -100,33 +102,35 @@ def _file(
         for subject, group in groups.items()
         if any((row.is_fresh and row.raises) or row.alert_id in worked for row in group)
     }
-    raised = _raise({subject: group for subject, group in called_for.items() if subject not in open_alerts})
-    heirs: dict[int, Alert] = {}
+    raised = _create_alerts({subject: group for subject, group in called_for.items() if subject not in open_alerts})
+    merged_into: dict[int, Alert] = {}
     items = []
     for subject, group in groups.items():
         if alert := open_alerts.get(subject) or raised.get(subject):
             arrivals = [row for row in group if row.alert_id != alert.pk]
             for source in sorted({row.alert_id for row in arrivals if row.alert_id and row.alert_state == OPEN}):
                 alert.inherit(Alert.objects.get(pk=source))
-                heirs[source] = alert
+                merged_into[source] = alert
             items += [AlertItem(transaction_id=row.seq, alert_id=alert.pk, raises=bool(row.raises)) for row in arrivals]
     AlertItem.objects.bulk_create(
         items, batch_size=1000, update_conflicts=True, unique_fields=["transaction"], update_fields=["alert"]
     )
     gained = {item.alert_id for item in items}
     Alert.objects.filter(pk__in=among(gained)).update(revision=F("revision") + 1)
-    _fold_emptied(heirs)
-    return gained | heirs.keys() | {alert.pk for alert in raised.values()}
+    for emptied in Alert.objects.filter(pk__in=among(merged_into), items=None).order_by("pk"):
+        mark_merged(None, emptied, into=merged_into[emptied.pk])
+    return gained | merged_into.keys() | {alert.pk for alert in raised.values()}
 
 
-def _raise(groups: Mapping[AlertSubject, list[TransactionRow]]) -> dict[AlertSubject, Alert]:
+def _create_alerts(groups: Mapping[AlertSubject, list[TransactionRow]]) -> dict[AlertSubject, Alert]:
     """An alert that was withdrawn comes back with its age."""
     withdrawn = {row.alert_id or 0 for rows in groups.values() for row in rows if row.alert_state == WITHDRAWN}
     restored: dict[AlertSubject, Alert] = {}
     for alert in Alert.objects.filter(pk__in=among(withdrawn)).order_by("pk"):
         subject = AlertSubject.of(alert)
         if subject not in restored and any(row.alert_id == alert.pk for row in groups.get(subject, ())):
-            restored[subject], alert.state = alert, OPEN
+            restored[subject] = alert
+            alert.state = OPEN
             alert.save(update_fields=["state"])
             audit.record(None, "alert.restored", alert)
     new = {subject: Alert(**subject._asdict()) for subject in groups if subject not in restored}
@@ -140,11 +144,10 @@ def _raise(groups: Mapping[AlertSubject, list[TransactionRow]]) -> dict[AlertSub
     return restored | new
 
 
-def _fold_emptied(heirs: Mapping[int, Alert]) -> None:
-    for alert in Alert.objects.filter(pk__in=among(heirs), items=None).order_by("pk"):
-        alert.state, alert.merged_into = Alert.State.MERGED, heirs[alert.pk]
-        alert.save(update_fields=["state", "merged_into"])
-        audit.record(None, "alert.merged", alert, into=alert.merged_into_id)
+def mark_merged(actor: User | None, alert: Alert, into: Alert) -> None:
+    alert.state, alert.merged_into = Alert.State.MERGED, into
+    alert.save(update_fields=["state", "merged_into"])
+    audit.record(actor, "alert.merged", alert, into=into.pk)
 
 
 def _drop_strays(rows: Sequence[TransactionRow]) -> None:

@@ -27,17 +27,17 @@ class HotPayees(NamedTuple):
     payments: set[int]  # seqs of those to them that are in payers' alerts so far
 
 
-def find_hot_payees(queries: HistoryQueries, news: Changeset, ringed: Collection[int]) -> HotPayees:
-    """Among the payees of the suspicious news. `ringed` has those of the news that will be in a ring."""
+def find_hot_payees(queries: HistoryQueries, changeset: Changeset, ringed: Collection[int]) -> HotPayees:
+    """Among the payees of the newly suspicious transactions. `ringed` has those of them that will be in a ring."""
     history = queries.history
-    decided = {seq for seq, _, state in _in_alerts(news.suspicious) if state == Alert.State.DECIDED}
-    loose = queries.rows_of(news.suspicious.difference(ringed, decided))
-    loose = loose[history.labels(loose, news.now, matured_by=np.iinfo(np.int64).min) == UNKNOWN]
+    decided = {seq for seq, _, state in _in_alerts(changeset.suspicious) if state == Alert.State.DECIDED}
+    loose = queries.rows_of(changeset.suspicious.difference(ringed, decided))
+    loose = loose[history.labels(loose, changeset.now, matured_by=np.iinfo(np.int64).min) == UNKNOWN]
     if not len(loose):
         return HotPayees(set(), set())
-    since = min(news.recent_from, int(history.times[loose[0]]))
+    since = min(changeset.recent_from, int(history.times[loose[0]]))
     # Transactions whose scores a later step brings would count as unsuspicious.
-    before = int(history.times[queries.rows_of(news.scores)[-1]]) + 1 if news.is_partial else None
+    before = int(history.times[queries.rows_of(changeset.scores)[-1]]) + 1 if changeset.is_partial else None
     names = [link.name for link in queries.links if link.role == "payee"]
     paid = set(parties(queries, loose, "payee").tolist()) - {NO_ENTITY}
     trade = {payee: queries.rows(payee, names).between(None, before) for payee in paid}
@@ -48,7 +48,7 @@ def find_hot_payees(queries: HistoryQueries, news: Changeset, ringed: Collection
         return {seq for seq, *alert in _in_alerts(seqs) if alert == [Alert.Kind.PAYER, Alert.State.OPEN]}
 
     earlier = in_payers_alerts(queries.between(rows, since, None) for rows in newest.values())
-    suspects = queries.by_time(np.union1d(loose, queries.rows_of(earlier.difference(ringed, news.in_play))))
+    suspects = queries.by_time(np.union1d(loose, queries.rows_of(earlier.difference(ringed, changeset.affected))))
     at_payee: dict[int, list[int]] = defaultdict(list)
     payers: dict[int, set[int]] = defaultdict(set)
     sides = (parties(queries, suspects, "payer").tolist(), parties(queries, suspects, "payee").tolist())
@@ -65,7 +65,7 @@ def find_hot_payees(queries: HistoryQueries, news: Changeset, ringed: Collection
             start = max(since, min(times[0], int(history.times[newest[payee][0]])))
             shares[payee] = len(times) / len(trade[payee].between(start, None))
     hot |= {payee for payee, share in shares.items() if share >= CONCENTRATED_SHARE}
-    usual = _usual_shares(queries, news, since, shares.keys() - hot)
+    usual = _usual_shares(queries, changeset, since, shares.keys() - hot)
     hot |= {payee for payee in usual if shares[payee] >= CONCENTRATED_LIFT * usual[payee]}
     return HotPayees(hot, in_payers_alerts(newest[payee] for payee in hot))
 
@@ -74,13 +74,15 @@ def _in_alerts(seqs: Collection[int]) -> list[tuple[int, str, str]]:
     return list(AlertItem.objects.filter(pk__in=among(seqs)).values_list("pk", "alert__kind", "alert__state"))
 
 
-def _usual_shares(queries: HistoryQueries, news: Changeset, since: int, payees: Collection[int]) -> dict[int, float]:
+def _usual_shares(queries: HistoryQueries, changeset: Changeset, since: int, payees: Collection[int]) -> dict[int, float]:
     """The suspicious share at all other payees, or a hub would be measured against itself."""
     if not payees:
         return {}
-    newest = Score.objects.filter(pk__gt=news.last_score - NEWEST_SCORES, pk__lte=news.last_score).order_by("pk")
+    newest = Score.objects.filter(pk__gt=changeset.last_score - NEWEST_SCORES, pk__lte=changeset.last_score).order_by(
+        "pk"
+    )
     score_of = dict(newest.values_list("transaction", "probability"))
     rows = queries.between(queries.rows_of(score_of), since, None)
-    high = np.array([score_of[seq] >= news.threshold for seq in queries.history.seqs[rows].tolist()], np.bool_)
+    high = np.array([score_of[seq] >= changeset.threshold for seq in queries.history.seqs[rows].tolist()], np.bool_)
     every, suspicious = (Counter(parties(queries, some, "payee").tolist()) for some in (rows, rows[high]))
     return {payee: (suspicious.total() - suspicious[payee] + 1) / (len(rows) - every[payee] + 1) for payee in payees}

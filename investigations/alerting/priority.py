@@ -11,30 +11,29 @@ from investigations.activity import to_activity_rows
 from investigations.alerting.context import AlertContext
 from investigations.alerts.evidence_sentences import summary
 from investigations.alerts.revisions import record_changes
-from investigations.models import WORKED, Alert, AlertItem, DecidedTransaction, RingMember, Verdict
+from investigations.models import Alert, AlertItem, DecidedTransaction, RingMember, Verdict
 from investigations.queues.routing import route_alerts
-from investigations.transactions import TransactionRow, current_schema, load_rows
+from investigations.transactions import TransactionRow, current_schema, load_rows, seqs_in_alerts, worked_among
 from scoring.db.bulk_sql import among, update_each
 
 MOST_NEARBY = 200
 
 
 @transaction.atomic
-def update_priorities(ids: Iterable[int], surroundings: AlertContext) -> int:
+def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
     """Bring these alerts' figures, queue and deadline up to date, and withdraw those that call for no work any more.
 
-    Those that aren't open are passed over. The caller holds `Policy.lock()`, and read the surroundings before it took
+    Those that aren't open are passed over. The caller holds `Policy.lock()`, and read the context before it took
     that. Returns the most transactions that were read for one alert.
     """
-    alerts = [alert for alert in Alert.objects.filter(pk__in=among(ids)).select_related("ring") if alert.is_open]
-    return _appraise(sorted(alerts, key=lambda alert: alert.pk), surroundings) if alerts else 0
-
-
-def _appraise(alerts: Sequence[Alert], surroundings: AlertContext) -> int:
+    found = Alert.objects.filter(pk__in=among(ids)).select_related("ring")
+    alerts = sorted((alert for alert in found if alert.is_open), key=lambda alert: alert.pk)
+    if not alerts:
+        return 0
     record_changes(alerts)
-    ids, rings = among(each.pk for each in alerts), among(each.ring_id for each in alerts if each.ring_id)
-    items, members = AlertItem.objects.filter(alert__in=ids), RingMember.objects.filter(ring__in=rings)
-    loaded = load_rows([*items.values_list("pk", flat=True), *members.values_list("pk", flat=True)])
+    open_ids = [alert.pk for alert in alerts]
+    members = RingMember.objects.filter(ring__in=among(alert.ring_id for alert in alerts if alert.ring_id))
+    loaded = load_rows([*seqs_in_alerts(open_ids), *members.values_list("pk", flat=True)])
     entries = {entry.seq: entry for entry in to_activity_rows(loaded, current_schema())}
     in_alert: dict[int | None, list[TransactionRow]] = defaultdict(list)
     in_ring: dict[int | None, list[TransactionRow]] = defaultdict(list)
@@ -42,7 +41,7 @@ def _appraise(alerts: Sequence[Alert], surroundings: AlertContext) -> int:
         in_alert[row.alert_id].append(row)
         if not row.voided:
             in_ring[row.ring_id].append(row)
-    worked = set(Alert.objects.filter(WORKED, pk__in=ids).values_list("pk", flat=True))
+    worked = worked_among(open_ids)
 
     changes, dropped, withdrawn, largest = {}, list[int](), list[Alert](), 0
     for alert in alerts:
@@ -55,60 +54,58 @@ def _appraise(alerts: Sequence[Alert], surroundings: AlertContext) -> int:
             if alert.ring_id is None:
                 dropped += [row.seq for row in work if not row.raises]
                 work = [row for row in work if row.raises]
-        nearby = surroundings.frauds.get(alert.entity_id or 0, alert.known_nearby)
+        nearby = context.frauds.get(alert.entity_id or 0, alert.known_nearby)
         rows = in_ring[alert.ring_id] if alert.ring_id else work
         largest = max(largest, len(rows), 1)
         known = len({*nearby, *(row.seq for row in [*rows, *in_alert[alert.pk]] if row.known_fraud)})
         changes[alert.pk] = _figures(work) | {
             "pattern": (alert.ring.pattern if alert.ring else "") or alert.kind,
-            "summary": summary([entries[row.seq] for row in rows], alert.entity_id, known, surroundings.uses),
+            "summary": summary([entries[row.seq] for row in rows], alert.entity_id, known, context.uses),
             "known_nearby": nearby[-MOST_NEARBY:],
             "snoozed_until": None if len(work) > alert.size else alert.snoozed_until,
         }
     if dropped:
         AlertItem.objects.filter(pk__in=among(dropped)).delete()
     update_each(Alert, changes)
-    withdraw(withdrawn, surroundings)
+    withdraw(withdrawn, context)
     route_alerts(Alert.objects.filter(pk__in=among(changes)))
     return largest
 
 
-def withdraw(alerts: Collection[Alert], surroundings: AlertContext) -> None:
+def withdraw(alerts: Collection[Alert], context: AlertContext) -> None:
     if not alerts:
         return
     ids = [alert.pk for alert in alerts]
     Alert.objects.filter(pk__in=among(ids)).update(state=Alert.State.WITHDRAWN, holder=None, taken_at=None)
     for alert in alerts:
         audit.record(None, "alert.withdrawn", alert)
-    recount_closed(ids, surroundings)
+    recount_closed(ids, context)
 
 
-def alerts_containing(seqs: Collection[int]) -> set[int]:
-    return set(AlertItem.objects.filter(pk__in=among(seqs)).values_list("alert", flat=True)) if seqs else set()
-
-
-def recount_closed(ids: Collection[int], surroundings: AlertContext) -> None:
+def recount_closed(ids: Collection[int], context: AlertContext) -> None:
     """Bring the size, money and summary of the decided and withdrawn ones up to date with their transactions."""
     found = Alert.objects.filter(pk__in=among(ids)).select_related("ring") if ids else ()
     alerts = [alert for alert in found if alert.state in (Alert.State.DECIDED, Alert.State.WITHDRAWN)]
     if not alerts:
         return
-    counted, told = _closed_seqs(alerts)
-    rows = {row.seq: row for row in load_rows(set[int]().union(*counted.values(), *told.values())) if not row.voided}
+    counted, summarised = _closed_seqs(alerts)
+    rows = {
+        row.seq: row for row in load_rows(set[int]().union(*counted.values(), *summarised.values())) if not row.voided
+    }
     entries = {entry.seq: entry for entry in to_activity_rows(list(rows.values()), current_schema())}
     changes = {}
     for alert in alerts:
-        seqs = sorted((told[alert.pk] | counted[alert.pk]) & rows.keys())
+        seqs = sorted((summarised[alert.pk] | counted[alert.pk]) & rows.keys())
         own_verdict = counted[alert.pk] if alert.verdict == Verdict.FRAUD else set()
         known = {*alert.known_nearby, *(seq for seq in seqs if rows[seq].known_fraud)} - own_verdict
-        line = summary([entries[seq] for seq in seqs], alert.entity_id, len(known), surroundings.uses)
+        line = summary([entries[seq] for seq in seqs], alert.entity_id, len(known), context.uses)
         changes[alert.pk] = _totals([rows[seq] for seq in counted[alert.pk] if seq in rows]) | {"summary": line}
     update_each(Alert, changes)
 
 
 def _closed_seqs(alerts: Sequence[Alert]) -> tuple[dict[int, set[int]], dict[int, set[int]]]:
-    """By alert, the transactions that its figures count, and the ring that its summary tells of, as it was decided."""
-    counted, told = defaultdict(set), defaultdict(set)
+    """By alert, the transactions that its figures count, and the ring that its summary describes, as it was decided."""
+    counted, summarised = defaultdict(set), defaultdict(set)
     withdrawn = among(alert.pk for alert in alerts if not alert.decided_at)
     decided = DecidedTransaction.objects.filter(decision__alert__in=among(alert.pk for alert in alerts))
     for alert_id, seq in [
@@ -124,8 +121,8 @@ def _closed_seqs(alerts: Sequence[Alert]) -> tuple[dict[int, set[int]], dict[int
     for seq, ring, joined_at in members.values_list("pk", "ring", "joined_at"):
         for alert_id, decided_at in on_ring[ring]:
             if joined_at <= decided_at:
-                told[alert_id].add(seq)
-    return counted, told
+                summarised[alert_id].add(seq)
+    return counted, summarised
 
 
 def _figures(work: Collection[TransactionRow]) -> dict[str, Any]:

@@ -31,11 +31,11 @@ def contrasts(alert: Alert, work: Sequence[ActivityRow], earlier: Sequence[Activ
     by_size = sorted(earlier, key=lambda entry: entry.base_amount)
     sizes = " to ".join(dict.fromkeys([by_size[0].money, by_size[-1].money]))
     last = "last transaction" if len(earlier) == 1 else f"last {len(earlier)} transactions"
-    said = [f"its {last} before this, made {period(earlier)}, {humanize.were(len(earlier))} for {sizes}"]
+    sentences = [f"its {last} before this, made {period(earlier)}, {humanize.were(len(earlier))} for {sizes}"]
     if alert.kind == Alert.Kind.PAYER:
         seen = {party for entry in earlier for party in entry.parties.values()}
         now = [*by_party(work, "identifier"), *by_party(work, "payee")]
         for words, familiar in [("not seen then", False), ("also seen then", True)]:
             if names := [str(party) for party in now if (party in seen) == familiar]:
-                said.append(f"{words}: {humanize.some_of(names, MOST_NAMED)}")
-    return [humanize.sentence(each) for each in said]
+                sentences.append(f"{words}: {humanize.some_of(names, MOST_NAMED)}")
+    return [humanize.sentence(each) for each in sentences]

@@ -40,14 +40,14 @@ def block_offer(decision: Decision) -> BlockOffer:
     """
     if decision.verdict != Verdict.FRAUD or decision.undone_at:
         return BlockOffer([])
-    ring, roles = Membership(decision.alert), dict(decision.roles.values_list("entity", "role"))
-    covered = set(decision.transactions.filter(covered=True).values_list("transaction", flat=True))
-    fraud = [row for row in ring.rows if row.seq in covered]
-    identifiers, all_uses = ring.by_entity("identifier", fraud), ring.by_entity("identifier")
-    uses = {entity: all_uses[entity] for entity in identifiers if entity not in ring.members}
-    for entity in ring.by_entity("payer", fraud).keys() | ring.by_entity("payee", fraud).keys():
+    membership, roles = Membership(decision.alert), dict(decision.roles.values_list("entity", "role"))
+    covered = set(decision.covered_seqs())
+    fraud = [row for row in membership.rows if row.seq in covered]
+    identifiers, all_uses = membership.by_entity("identifier", fraud), membership.by_entity("identifier")
+    uses = {entity: all_uses[entity] for entity in identifiers if entity not in membership.members}
+    for entity in membership.by_entity("payer", fraud).keys() | membership.by_entity("payee", fraud).keys():
         if roles.get(entity) in CULPRITS:
-            uses[entity] = [*ring.paid.get(entity, ()), *ring.received.get(entity, ())]
+            uses[entity] = [*membership.paid.get(entity, ()), *membership.received.get(entity, ())]
 
     listed = dict(active_entries().values_list("entity", "kind"))
     with history_queries() as queries:
@@ -55,10 +55,10 @@ def block_offer(decision: Decision) -> BlockOffer:
     withheld = hubs_and_benign(uses) | {entity for entity in uses if listed.get(entity) == ListEntry.Kind.ALLOW}
     candidates = []
     for entity, party in named_parties(uses.keys() - withheld - listed.keys()).items():
-        here, payers = len(uses[entity]), ring.by_entity("payer", uses[entity])
+        here, payers = len(uses[entity]), membership.by_entity("payer", uses[entity])
         elsewhere = max(totals[entity] - here, 0)
         belongs_to_innocent = len(payers) == 1 and roles.get(next(iter(payers))) in INNOCENT
-        suggested = entity not in ring.members and not belongs_to_innocent and elsewhere <= here
+        suggested = entity not in membership.members and not belongs_to_innocent and elsewhere <= here
         candidates.append(BlockCandidate(party, roles.get(entity, "identifier"), here, elsewhere, suggested))
     candidates.sort(key=lambda each: (not each.suggested, -each.here, each.party.id))
     return BlockOffer(candidates[:MOST_AT_ONCE], len(withheld))

@@ -12,6 +12,7 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.alerting.context import AlertContext, read_alert_context
+from investigations.alerting.grouping import mark_merged
 from investigations.alerting.priority import update_priorities, withdraw
 from investigations.alerts.assignment import chosen_alerts, take_alert
 from investigations.alerts.block_offer import lift_blocks
@@ -20,6 +21,7 @@ from investigations.alerts.revisions import in_brief, recorded_changes, unrecord
 from investigations.errors import StaleError
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
 from investigations.rings.corrections import reinstate_corrected_rows
+from investigations.transactions import seqs_in_alerts
 from scoring.db.bulk_sql import among
 from scoring.events.labels import add_labels, retract_labels
 from scoring.outbound import feed
@@ -29,7 +31,7 @@ LONGEST_REASON = 1000
 
 
 def decide_alert(actor: User, alert: Alert, verdict: str, reason: str, revision: int, **choices: Any) -> Decision:
-    """Give the verdict to the transactions under review, as of the `revision` seen. `choices` are those of Choices."""
+    """Give the verdict to the transactions under review, as of the `revision` seen. `choices`: see CoverageChoices."""
     require(actor, Permission.WORK_CASES)
     _catch_up([alert.pk])
     return _decide(actor, alert, verdict, reason, revision, CoverageChoices(**choices))
@@ -49,11 +51,11 @@ def _catch_up(ids: Collection[int]) -> None:
     alerts = [alert for alert in Alert.objects.filter(pk__in=among(ids)) if alert.is_open]
     if not unrecorded_changes(alerts) and not _emptied(ids):
         return
-    surroundings = _context_of(alerts)
+    context = _context_of(alerts)
     with transaction.atomic():
         Policy.lock()
-        update_priorities(ids, surroundings)
-        withdraw(_emptied(ids), surroundings)
+        update_priorities(ids, context)
+        withdraw(_emptied(ids), context)
 
 
 def _emptied(ids: Collection[int]) -> list[Alert]:
@@ -65,7 +67,7 @@ def _emptied(ids: Collection[int]) -> list[Alert]:
 
 
 def _context_of(alerts: Collection[Alert]) -> AlertContext:
-    seqs = list(AlertItem.objects.filter(alert__in=alerts).values_list("pk", flat=True))
+    seqs = seqs_in_alerts([alert.pk for alert in alerts])
     return read_alert_context(seqs, [alert.entity_id for alert in alerts if alert.entity_id])
 
 
@@ -95,8 +97,8 @@ def _decide(actor: User, alert: Alert, verdict: str, reason: str, revision: int,
 def _refuse_if_changed(alert: Alert, revision: int) -> None:
     latest = [in_brief(changes) for changes in unrecorded_changes([alert]).values()]
     if latest or alert.revision != revision:
-        said = [f"Alert {alert.pk} has changed since you opened it.", *recorded_changes(alert, revision), *latest]
-        raise StaleError(" ".join([*said, "Look at what is new, then decide again."]))
+        sentences = [f"Alert {alert.pk} has changed since you opened it.", *recorded_changes(alert, revision), *latest]
+        raise StaleError(" ".join([*sentences, "Look at what is new, then decide again."]))
 
 
 def undo_decision(actor: User, decision: Decision, reason: str = "") -> Alert:
@@ -110,12 +112,12 @@ def undo_decision(actor: User, decision: Decision, reason: str = "") -> Alert:
 def undo_decisions(actor: User, decisions: Collection[Decision], reason: str = "") -> list[Alert]:
     require(actor, Permission.WORK_CASES)
     reinstate_corrected_rows()
-    surroundings = _context_of([decision.alert for decision in decisions])
+    context = _context_of([decision.alert for decision in decisions])
     with transaction.atomic():
-        return [_undo(actor, decision, reason, surroundings) for decision in decisions]
+        return [_undo(actor, decision, reason, context) for decision in decisions]
 
 
-def _undo(actor: User, decision: Decision, reason: str, surroundings: AlertContext) -> Alert:
+def _undo(actor: User, decision: Decision, reason: str, context: AlertContext) -> Alert:
     if decision.actor_id != actor.pk:
         require(actor, Permission.MANAGE_QUEUES)
     reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
@@ -126,11 +128,11 @@ def _undo(actor: User, decision: Decision, reason: str, surroundings: AlertConte
     decision.undone_at, decision.undone_by, decision.undo_reason = timezone.now(), actor, reason
     decision.save(update_fields=["undone_at", "undone_by", "undo_reason"])
 
-    covered = list(decision.transactions.filter(covered=True).values_list("transaction", flat=True))
+    covered = decision.covered_seqs()
     if decision.verdict != Verdict.INCONCLUSIVE:
         retract_labels(actor, covered, decision.source)
     lift_blocks(actor, decision)
-    alert = _reopen(actor, decision.alert_id, surroundings)
+    alert = _reopen(actor, decision.alert_id, context)
     details = {"decision": decision.pk, "verdict": decision.verdict, "reason": reason, "transactions": len(covered)}
     audit.record(actor, "alert.decision_undone", alert, **details)
     _publish("verdict.reversed", decision)
@@ -154,7 +156,7 @@ def _record(decision: Decision, coverage: Coverage) -> None:
     AlertItem.objects.filter(pk__in=among(row.seq for row in coverage.covered)).update(verdict=decision.verdict)
 
 
-def _reopen(actor: User, alert_id: int, surroundings: AlertContext) -> Alert:
+def _reopen(actor: User, alert_id: int, context: AlertContext) -> Alert:
     """A subject has one open alert, so any that was raised on it since folds into this one."""
     alert = Alert.objects.select_related("ring").get(pk=alert_id)
     alert.ring_id = alert.ring.current_id if alert.ring else None
@@ -167,8 +169,8 @@ def _reopen(actor: User, alert_id: int, surroundings: AlertContext) -> Alert:
     alert.state, alert.verdict, alert.reason, alert.decided_at = Alert.State.OPEN, "", "", None
     alert.revision, alert.last_event = F("revision") + 1, None
     alert.save()
-    update_priorities([alert.pk], surroundings)
-    withdraw(_emptied([alert.pk]), surroundings)
+    update_priorities([alert.pk], context)
+    withdraw(_emptied([alert.pk]), context)
     alert.refresh_from_db()
     return alert
 
@@ -178,13 +180,9 @@ def _absorb(actor: User, alert: Alert, newer: Alert) -> None:
         alert.holder_id, alert.taken_at = newer.holder_id, newer.taken_at
     alert.inherit(newer)
     newer.items.update(alert=alert)
-    newer.state, newer.merged_into = Alert.State.MERGED, alert
-    newer.save(update_fields=["state", "merged_into"])
-    audit.record(actor, "alert.merged", newer, into=alert.pk)
+    mark_merged(actor, newer, into=alert)
 
 
 def _publish(kind: str, decision: Decision) -> None:
-    covered = decision.transactions.filter(covered=True).order_by("transaction")
-    ids = list(covered.values_list("transaction__external_id", flat=True))
-    terms = {"verdict": decision.verdict, "reason": decision.reason, "transactions": ids}
+    terms = {"verdict": decision.verdict, "reason": decision.reason, "transactions": decision.transaction_ids()}
     feed.publish(kind, decision=decision.pk, alert=decision.alert_id, **terms)

@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
+from django.shortcuts import get_object_or_404
 
 from graphml.humanize import count, were
 from investigations.activity import Party, ReviewStatus, by_party, named_parties, to_activity_rows
 from investigations.alerts.baseline import contrasts, earlier_entries
-from investigations.alerts.evidence_sentences import findings
+from investigations.alerts.evidence_sentences import evidence_sentences
 from investigations.alerts.members import Membership
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, Decision
-from investigations.rings.timeline import family_of
+from investigations.rings.timeline import ring_family
 from investigations.transactions import TransactionRow
 from scoring.models import Result
 
@@ -36,14 +37,18 @@ class AlertMember:
         return self.paid + self.paid_pending + self.received + self.received_pending
 
 
-def members_of(ring: Membership) -> list[AlertMember]:
+def find_alert(pk: int) -> Alert:
+    return get_object_or_404(Alert.objects.select_related("ring", "entity", "holder", "top_score", "queue"), pk=pk)
+
+
+def members_of(membership: Membership) -> list[AlertMember]:
     """Most money first. A role is the decided one, or else the suggested one."""
-    suggested, parties = ring.suggested_roles(), named_parties(ring.members)
-    decision = ring.alert.decisions.filter(undone_at=None).first()
+    suggested, parties = membership.suggested_roles(), named_parties(membership.members)
+    decision = membership.alert.decisions.filter(undone_at=None).first()
     roles = dict(decision.roles.values_list("entity", "role")) if decision else suggested
-    work, found = {row.seq for row in ring.work}, []
+    work, found = {row.seq for row in membership.to_review}, []
     for entity, party in parties.items():
-        paid, received = ring.paid.get(entity, []), ring.received.get(entity, [])
+        paid, received = membership.paid.get(entity, []), membership.received.get(entity, [])
         rows = {row.seq: row for row in [*paid, *received]}
         member = AlertMember(
             party=party,
@@ -67,17 +72,17 @@ def _money(rows: list[TransactionRow], result: Result) -> float:
     return sum(row.at_stake for row in rows if row.result == result)
 
 
-def evidence_of(ring: Membership) -> list[str]:
-    alert, schema = ring.alert, ring.schema
-    entries = to_activity_rows(ring.rows, schema, [alert])
+def evidence_of(membership: Membership) -> list[str]:
+    alert, schema = membership.alert, membership.schema
+    entries = to_activity_rows(membership.rows, schema, [alert])
     fresh = [entry for entry in entries if entry.standing == ReviewStatus.FRESH]
     reused = {party: len(uses) for party, uses in by_party(entries, "identifier").items() if len(uses) > 1}
     with history_queries() as queries:
         elsewhere = {party: queries.count(party.id) - here for party, here in reused.items()}
-    said = findings(entries, elsewhere) + contrasts(alert, fresh, earlier_entries(alert, fresh, schema))
-    if ring.taken_back:
-        said.append(f"{count(ring.taken_back, 'transaction')} {were(ring.taken_back)} taken back.")
-    return said
+    sentences = evidence_sentences(entries, elsewhere) + contrasts(alert, fresh, earlier_entries(alert, fresh, schema))
+    if membership.taken_back:
+        sentences.append(f"{count(membership.taken_back, 'transaction')} {were(membership.taken_back)} taken back.")
+    return sentences
 
 
 def decisions_with_counts() -> QuerySet[Decision]:
@@ -91,7 +96,7 @@ def decisions_with_counts() -> QuerySet[Decision]:
 def earlier_verdicts(alert: Alert) -> QuerySet[Decision]:
     """Those that stand on other alerts of the same ring or entity, newest first."""
     if alert.ring:
-        same = Alert.objects.filter(ring__in=family_of(alert.ring.current_id))
+        same = Alert.objects.filter(ring__in=ring_family([alert.ring.current_id]))
     elif alert.entity_id:
         same = Alert.objects.filter(entity=alert.entity_id)
     else:

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 
+from django.utils.text import capfirst
+
 from graphml.humanize import count, noun, sentence, were
 from investigations.activity import (
     ActivityRow,
@@ -42,9 +44,11 @@ def summary(entries: Sequence[ActivityRow], subject_id: int | None, known: int, 
         route = f"{count_parties([*payers, *payees])}, {some} passed money on"
     elif who and whom:
         route = f"{who} {verb} {whom}"
+    elif who or whom:
+        route = f"{by} {who}" if who else f"{verb} {whom}"
     else:
-        route = f"{verb} {whom}" if whom else f"{by} {who}" if who else count(len(entries), "transaction")
-    parts = [route[:1].upper() + route[1:]]
+        route = count(len(entries), "transaction")
+    parts = [capfirst(route)]
     here = by_party(entries, "identifier")
     for party, sharers in shared_identifiers(entries).items():
         if party.id in uses and not is_common(len(here[party]), uses[party.id] - len(here[party])):
@@ -74,48 +78,48 @@ def _others(parties: Sequence[Party], subject_id: int | None) -> str:
     return count_parties(parties) if parties else ""
 
 
-def findings(entries: Sequence[ActivityRow], elsewhere: Mapping[Party, int]) -> list[str]:
+def evidence_sentences(entries: Sequence[ActivityRow], elsewhere: Mapping[Party, int]) -> list[str]:
     """`elsewhere` is how many other transactions each shared identifier is on."""
-    said = []
+    sentences = []
     if fresh := [entry for entry in entries if entry.standing == ReviewStatus.FRESH]:
-        said.append(f"{count(len(fresh), 'transaction')} to review, made {period(fresh)}, worth {moved(fresh)}")
+        sentences.append(f"{count(len(fresh), 'transaction')} to review, made {period(fresh)}, worth {moved(fresh)}")
     for standing, words in PAST.items():
         if group := [entry for entry in entries if entry.standing == standing]:
-            said.append(f"{count(len(group), 'transaction')} {words}, made {period(group)}, worth {moved(group)}")
+            sentences.append(f"{count(len(group), 'transaction')} {words}, made {period(group)}, worth {moved(group)}")
 
-    said += _sharing(entries, elsewhere)
+    sentences += _sharing(entries, elsewhere)
     for party, (received, sent) in list(passing_on(entries).items())[:MOST_FLOWS]:
-        said.append(f"{party} received {total(received)} and paid on {total(sent)}")
-    said += _fans(entries)
+        sentences.append(f"{party} received {total(received)} and paid on {total(sent)}")
+    sentences += _fans(entries)
     outcomes, of_all = by_outcome(entries), f"of {count(len(entries), 'transaction')}"
     if pending := len(outcomes.get("pending", ())):
-        said.append(f"{pending:,} {of_all} {'is' if pending == 1 else 'are'} still pending")
+        sentences.append(f"{pending:,} {of_all} {'is' if pending == 1 else 'are'} still pending")
     if attempts := len(outcomes.get("attempted", ())):
-        said.append(f"{attempts:,} {of_all} {were(attempts)} only attempted")
-    return [sentence(each) for each in said]
+        sentences.append(f"{attempts:,} {of_all} {were(attempts)} only attempted")
+    return [sentence(each) for each in sentences]
 
 
 def _sharing(entries: Sequence[ActivityRow], elsewhere: Mapping[Party, int]) -> list[str]:
     """One that is mostly used by others, like a carrier's IP address, proves little. It comes last, and says so."""
     shared, here = shared_identifiers(entries), by_party(entries, "identifier")
     common = {party for party in shared if is_common(len(here[party]), elsewhere[party])}
-    ranked, said = sorted(shared, key=common.__contains__), []
+    ranked, sentences = sorted(shared, key=common.__contains__), []
     for party in ranked[:MOST_NAMED]:
         caveat = f", but so do {count(elsewhere[party], 'other transaction')}" if party in common else ""
-        said.append(f"{shared[party]} share {party}{caveat}")
+        sentences.append(f"{shared[party]} share {party}{caveat}")
     if rest := ranked[MOST_NAMED:]:
-        said.append(f"they also share {count_parties(rest, 'identifier')}")
-    return said
+        sentences.append(f"they also share {count_parties(rest, 'identifier')}")
+    return sentences
 
 
 def _fans(entries: Sequence[ActivityRow]) -> list[str]:
     """The payee with the most payers, and the payer with the most payees."""
     payers_of = {payee: {e.payer for e in group if e.payer} for payee, group in by_party(entries, "payee").items()}
     payees_of = {payer: {e.payee for e in group if e.payee} for payer, group in by_party(entries, "payer").items()}
-    said = []
+    sentences = []
     receives, pays = ("is being paid by", "is paying") if _all_pending(entries) else ("was paid by", "paid")
     for others_of, verb, role in [(payers_of, receives, "payer"), (payees_of, pays, "payee")]:
         party, others = max(others_of.items(), key=lambda item: len(item[1]), default=(None, set()))
         if len(others) > 2:
-            said.append(f"{party} {verb} {count_parties(others, role)}")
-    return said
+            sentences.append(f"{party} {verb} {count_parties(others, role)}")
+    return sentences

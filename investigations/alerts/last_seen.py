@@ -15,7 +15,7 @@ from investigations.timeline import alert_entries
 from scoring.events.clock import newest_time
 from scoring.events.labels import known_fraud
 
-SITTING = timedelta(minutes=15)  # within it, a reload shows the same news again
+SAME_VISIT = timedelta(minutes=15)  # within it, a reload shows the same changes again
 Seen = dict[str, Any]
 
 
@@ -69,6 +69,6 @@ def _visible(alert: Alert) -> Seen:
 
 
 def _baseline(look: Look, now: Seen) -> tuple[datetime | None, Seen | None]:
-    if look.seen == now and timezone.now() - look.at < SITTING:
+    if look.seen == now and timezone.now() - look.at < SAME_VISIT:
         return look.earlier_at, look.earlier_seen
     return look.at, look.seen

@@ -28,7 +28,7 @@ class LaterLabel:
 
 def later_labels(decision: Decision) -> list[LaterLabel]:
     """Of each transaction that the decision covered, the one that counts most among those that came after it."""
-    covered = decision.transactions.filter(covered=True).values_list("transaction", flat=True)
+    covered = decision.covered_seqs()
     labels = statements(stored_facts("transaction_id", with_namesakes(covered)).filter(name=LABEL))
     now = labels.with_columns(known_at=pl.lit(to_micros(timezone.now()), pl.Int64))
     holds = pl.col("seq").is_in(prevailing(labels, now)["seq"].implode())

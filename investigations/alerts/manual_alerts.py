@@ -28,9 +28,9 @@ def open_alert_on(
     actor: User, *, entity: Entity | None = None, transaction: Transaction | None = None, reason: str
 ) -> Alert:
     """If the subject has an open alert, that one gets the reason. Either way it stays until someone decides it."""
-    seqs, surroundings = _concerned(actor, entity, transaction)
+    seqs, context = _concerned(actor, entity, transaction)
     with database.atomic():
-        alert = _open(actor, entity, seqs, surroundings, reason)
+        alert = _open(actor, entity, seqs, context, reason)
         if not alert.is_open:
             raise StaleError(f"This was already decided as fraud, in alert {alert.pk}. A case can still be opened.")
         return alert
@@ -40,9 +40,9 @@ def open_case_on(
     actor: User, *, entity: Entity | None = None, transaction: Transaction | None = None, reason: str
 ) -> tuple[Alert, Case]:
     """Such an alert, and the case around it: the one that it is in, or a new one."""
-    seqs, surroundings = _concerned(actor, entity, transaction)
+    seqs, context = _concerned(actor, entity, transaction)
     with database.atomic():
-        alert = _open(actor, entity, seqs, surroundings, reason)
+        alert = _open(actor, entity, seqs, context, reason)
         return alert, alert.cases.order_by("pk").last() or open_case(actor, alert)
 
 
@@ -57,7 +57,7 @@ def _concerned(actor: User, entity: Entity | None, transaction: Transaction | No
     raise InputError("Name either an entity or a transaction.")
 
 
-def _open(actor: User, entity: Entity | None, seqs: list[int], surroundings: AlertContext, reason: str) -> Alert:
+def _open(actor: User, entity: Entity | None, seqs: list[int], context: AlertContext, reason: str) -> Alert:
     reason = checked_text(reason, "reason", LONGEST_NOTE)
     Policy.lock()
     rows = [row for row in load_rows(seqs) if not row.voided]
@@ -76,7 +76,7 @@ def _open(actor: User, entity: Entity | None, seqs: list[int], surroundings: Ale
     Alert.objects.filter(pk=alert.pk).update(
         opened_by=alert.opened_by or actor, opened_for=reasons, revision=F("revision") + int(bool(work))
     )
-    update_priorities([alert.pk], surroundings)
+    update_priorities([alert.pk], context)
     alert.refresh_from_db()
     return take_alert(actor, alert) if alert.holder is None and not alert.escalated_at else alert
 

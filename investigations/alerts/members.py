@@ -39,10 +39,13 @@ class Membership:
     """An alert's transactions by their payers and payees."""
 
     def __init__(self, alert: Alert) -> None:
-        self.alert, self.schema, rows = alert, current_schema(), alert_rows(alert)
+        self.alert, self.schema = alert, current_schema()
+        rows = alert_rows(alert)
         self.rows = [row for row in rows if not row.voided]
         self.taken_back = len(rows) - len(self.rows)
-        self.work = [row for row in self.rows if row.alert_id == alert.pk and alert.is_open and not row.known_fraud]
+        self.to_review = [
+            row for row in self.rows if row.alert_id == alert.pk and alert.is_open and not row.known_fraud
+        ]
         self.paid, self.received = self.by_entity("payer"), self.by_entity("payee")
         self.members = self.paid.keys() | self.received.keys()
 
@@ -73,9 +76,9 @@ class Membership:
         if choices.spare_own:
             excepted |= own
         return Coverage(
-            covered=[row for row in self.work if row.seq not in excepted],
-            left_out=[row for row in self.work if row.seq in excepted],
-            own=[row for row in self.work if row.seq in own],
+            covered=[row for row in self.to_review if row.seq not in excepted],
+            left_out=[row for row in self.to_review if row.seq in excepted],
+            own=[row for row in self.to_review if row.seq in own],
             roles=roles,
         )
 

@@ -15,7 +15,7 @@ from scoring.events.log import last_seq
 from scoring.models import Amendment, Result
 
 AMENDED = "alert.amended"
-MOST_TOLD = 5
+MOST_LISTED = 5
 
 
 def unrecorded_changes(alerts: Collection[Alert]) -> dict[int, list[str]]:
@@ -41,21 +41,21 @@ def record_changes(alerts: Collection[Alert]) -> None:
     """The caller holds `Policy.lock()`."""
     last_event, by_id = last_seq(), {alert.pk: alert for alert in alerts if alert.is_open}
     changes = unrecorded_changes(alerts)
-    for pk, said in changes.items():
-        audit.record(None, AMENDED, by_id[pk], after_revision=by_id[pk].revision, note=in_brief(said))
+    for pk, sentences in changes.items():
+        audit.record(None, AMENDED, by_id[pk], after_revision=by_id[pk].revision, note=in_brief(sentences))
     Alert.objects.filter(pk__in=among(changes)).update(revision=F("revision") + 1)
     Alert.objects.filter(pk__in=among(by_id)).update(last_event=last_event)
 
 
 def recorded_changes(alert: Alert, revision: int) -> list[str]:
     """The latest since that revision, oldest first."""
-    entries = alert_entries([alert.pk]).filter(action=AMENDED)[:MOST_TOLD]
+    entries = alert_entries([alert.pk]).filter(action=AMENDED)[:MOST_LISTED]
     return [entry.details["note"] for entry in entries if entry.details["after_revision"] >= revision][::-1]
 
 
 def in_brief(changes: Sequence[str]) -> str:
-    more = [f"{count(len(changes) - MOST_TOLD, 'other')} changed too."] if len(changes) > MOST_TOLD else []
-    return " ".join([*changes[:MOST_TOLD], *more])
+    more = [f"{count(len(changes) - MOST_LISTED, 'other')} changed too."] if len(changes) > MOST_LISTED else []
+    return " ".join([*changes[:MOST_LISTED], *more])
 
 
 def _change(amendments: Sequence[Amendment]) -> str:
@@ -67,9 +67,9 @@ def _change(amendments: Sequence[Amendment]) -> str:
         return "" if old.voided else f"{name} was {how}."
     if old.voided:
         return f"{name} was restored."
-    said = []
+    sentences = []
     if (old.amount, old.currency or new.currency) != (new.amount, new.currency):
-        said.append(f"went from {money(old.amount, old.currency)} to {money(new.amount, new.currency)}")
+        sentences.append(f"went from {money(old.amount, old.currency)} to {money(new.amount, new.currency)}")
     if (old.result == Result.DECLINED) != (new.result == Result.DECLINED):
-        said.append("was declined" if new.result == Result.DECLINED else "is no longer declined")
-    return f"{name} {' and '.join(said)}." if said else ""
+        sentences.append("was declined" if new.result == Result.DECLINED else "is no longer declined")
+    return f"{name} {' and '.join(sentences)}." if sentences else ""

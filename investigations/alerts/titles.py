@@ -1,5 +1,7 @@
 from datetime import date
 
+from django.utils.text import capfirst
+
 from graphml import humanize
 from graphml.data.entities import display_value
 from investigations.models import Alert
@@ -12,6 +14,5 @@ def alert_title(alert: Alert) -> str:
 
 def title_of(entity_type: str | None, value: str, day: date | None, ring_id: int | None) -> str:
     if entity_type:
-        kind = humanize.noun(entity_type)
-        return f"{kind[:1].upper()}{kind[1:]} {display_value(value)}"
+        return f"{capfirst(humanize.noun(entity_type))} {display_value(value)}"
     return f"Unlinked transactions of {humanize.day(day)}" if day else f"Ring {ring_id}"

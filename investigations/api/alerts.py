@@ -10,23 +10,19 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from investigations.alerts import detail
 from investigations.alerts.block_offer import block_entities, block_offer
 from investigations.alerts.decisions import current_decision, decide_alert, decide_alerts, undo_decision
+from investigations.alerts.detail import find_alert, members_of
 from investigations.alerts.last_seen import record_seen, unseen_changes
 from investigations.alerts.members import CoverageChoices, Membership
 from investigations.api.serializers import decisions as serializers
-from investigations.models import Alert, Decision
+from investigations.models import Decision
 from investigations.queues.alert_list import listed_alerts
 from investigations.queues.budgets import todays_budgets
 from investigations.timeline import alert_entries, timeline_events
 
 
-def _find(pk: int) -> Alert:
-    return get_object_or_404(Alert.objects.select_related("ring", "entity", "holder"), pk=pk)
-
-
-def _shown(decision: Decision) -> Response:
+def _decision_response(decision: Decision) -> Response:
     return Response(serializers.DecisionSerializer(decision).data)
 
 
@@ -40,7 +36,7 @@ class AlertDetailView(ApiView):
     @extend_schema(operation_id="alert_get", responses=serializers.AlertDetailSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """An alert with its evidence, its decisions, and what is new since this user's last look."""
-        context = {"news": unseen_changes(self.actor, _find(pk))}
+        context = {"news": unseen_changes(self.actor, find_alert(pk))}
         return Response(
             serializers.AlertDetailSerializer(listed_alerts([pk], todays_budgets())[0], context=context).data
         )
@@ -52,7 +48,7 @@ class AlertSeenView(ApiView):
     @extend_schema(operation_id="alert_seen", request=serializers.RevisionSerializer, responses={204: None})
     def post(self, request: Request, pk: int) -> Response:
         """Count as a look at the alert, as opening its page does."""
-        record_seen(self.actor, _find(pk), **self.body(serializers.RevisionSerializer))
+        record_seen(self.actor, find_alert(pk), **self.body(serializers.RevisionSerializer))
         return Response(status=204)
 
 
@@ -62,7 +58,7 @@ class AlertMembersView(ApiView):
     @extend_schema(operation_id="alert_members_list", responses=serializers.AlertMemberSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """Its payers and payees with their roles, most money first."""
-        return self.paged(detail.members_of(Membership(_find(pk))), serializers.AlertMemberSerializer)
+        return self.paged(members_of(Membership(find_alert(pk))), serializers.AlertMemberSerializer)
 
 
 class AlertHistoryView(ApiView):
@@ -71,7 +67,7 @@ class AlertHistoryView(ApiView):
     @extend_schema(operation_id="alert_timeline_list", responses=serializers.TimelineEventSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """What people did with it, newest first."""
-        return self.paged(timeline_events(alert_entries([_find(pk).pk])), serializers.TimelineEventSerializer)
+        return self.paged(timeline_events(alert_entries([find_alert(pk).pk])), serializers.TimelineEventSerializer)
 
 
 class VerdictPreviewView(ApiView):
@@ -83,7 +79,7 @@ class VerdictPreviewView(ApiView):
     def post(self, request: Request, pk: int) -> Response:
         """Which transactions a verdict would cover. It changes nothing."""
         body = _with_roles(self.body(serializers.ChoicesSerializer))
-        coverage = Membership(_find(pk)).coverage(body.pop("verdict"), CoverageChoices(**body))
+        coverage = Membership(find_alert(pk)).coverage(body.pop("verdict"), CoverageChoices(**body))
         return Response(serializers.CoverageSerializer(coverage).data)
 
 
@@ -95,7 +91,9 @@ class DecideView(ApiView):
     )
     def post(self, request: Request, pk: int) -> Response:
         """Give a verdict. It is refused with 409 if the alert has changed since `revision`."""
-        return _shown(decide_alert(self.actor, _find(pk), **_with_roles(self.body(serializers.VerdictSerializer))))
+        return _decision_response(
+            decide_alert(self.actor, find_alert(pk), **_with_roles(self.body(serializers.VerdictSerializer)))
+        )
 
 
 class BulkDecideView(ApiView):
@@ -123,11 +121,11 @@ class UndoView(ApiView):
     )
     def post(self, request: Request, pk: int) -> Response:
         """Reverse a verdict: retract its labels, lift its blocks and reopen the alert."""
-        alert, body = _find(pk), self.body(serializers.UndoSerializer)
+        alert, body = find_alert(pk), self.body(serializers.UndoSerializer)
         named = body.pop("decision", None)
         decision = get_object_or_404(alert.decisions, pk=named) if named else current_decision(alert)
         undo_decision(self.actor, decision, **body)
-        return _shown(decision)
+        return _decision_response(decision)
 
 
 class BlockView(ApiView):
@@ -136,16 +134,18 @@ class BlockView(ApiView):
     @extend_schema(operation_id="alert_block_offer", responses=serializers.BlockCandidateSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """What a verdict of fraud offers to block. Hubs, benign and allowed entities are never in it."""
-        return self.paged(block_offer(current_decision(_find(pk))).candidates, serializers.BlockCandidateSerializer)
+        return self.paged(
+            block_offer(current_decision(find_alert(pk))).candidates, serializers.BlockCandidateSerializer
+        )
 
     @extend_schema(
         operation_id="alert_block", request=serializers.BlockSerializer, responses=serializers.DecisionSerializer
     )
     def post(self, request: Request, pk: int) -> Response:
         """Put entities of the offer on the block list: those named, or all that are suggested."""
-        chosen, decision = self.body(serializers.BlockSerializer).get("entities"), current_decision(_find(pk))
+        chosen, decision = self.body(serializers.BlockSerializer).get("entities"), current_decision(find_alert(pk))
         block_entities(self.actor, decision, chosen)
-        return _shown(decision)
+        return _decision_response(decision)
 
 
 urlpatterns = [

@@ -19,10 +19,10 @@ from investigations.queues.alert_list import listed_alerts
 from investigations.queues.budgets import todays_budgets
 from investigations.queues.filters import filter_condition
 
-Shape = type[Serializer[Any]]
+SerializerClass = type[Serializer[Any]]
 
 
-def shown(alerts: list[Alert]) -> Any:
+def serialize_alerts(alerts: list[Alert]) -> Any:
     return serializers.ListedAlertSerializer(
         listed_alerts([alert.pk for alert in alerts], todays_budgets()), many=True
     ).data
@@ -41,19 +41,21 @@ class TakeNextView(ApiView):
         alert = assignment.take_next_alert(
             self.actor, among=filter_condition(self.body(serializers.TakeNextSerializer))
         )
-        return Response(shown([alert])[0]) if alert else Response(status=204)
+        return Response(serialize_alerts([alert])[0]) if alert else Response(status=204)
 
 
-def _routes(verb: str, act: Callable[..., Alert], one: Shape | None, several: Shape, what: str) -> list[URLPattern]:
-    class OnOne(ApiView):
+def _routes(
+    verb: str, act: Callable[..., Alert], one: SerializerClass | None, several: SerializerClass, what: str
+) -> list[URLPattern]:
+    class OneAlertView(ApiView):
         needs = Permission.WORK_CASES
 
         @extend_schema(f"alerts_{verb}", request=one, responses=serializers.ListedAlertSerializer, description=what)
         def post(self, request: Request, pk: int) -> Response:
             alert = get_object_or_404(Alert, pk=pk)
-            return Response(shown([act(self.actor, alert, **(self.body(one) if one else {}))])[0])
+            return Response(serialize_alerts([act(self.actor, alert, **(self.body(one) if one else {}))])[0])
 
-    class OnSeveral(ApiView):
+    class SeveralAlertsView(ApiView):
         needs = Permission.WORK_CASES
         pagination_class = None
 
@@ -67,11 +69,13 @@ def _routes(verb: str, act: Callable[..., Alert], one: Shape | None, several: Sh
             options = self.body(several)
             ids = options.pop("alerts")
             each = assignment.reserve_alert if act is assignment.take_alert else act
-            return Response(
-                shown(assignment.for_each(self.actor, ids, lambda alert: each(self.actor, alert, **options)))
-            )
+            alerts = assignment.for_each(self.actor, ids, lambda alert: each(self.actor, alert, **options))
+            return Response(serialize_alerts(alerts))
 
-    return [path(f"alerts/<int:pk>/{verb}", OnOne.as_view()), path(f"alerts/{verb}", OnSeveral.as_view())]
+    return [
+        path(f"alerts/<int:pk>/{verb}", OneAlertView.as_view()),
+        path(f"alerts/{verb}", SeveralAlertsView.as_view()),
+    ]
 
 
 urlpatterns = [

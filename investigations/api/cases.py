@@ -13,18 +13,14 @@ from accounts.roles import Permission
 from investigations.api.serializers import cases as serializers
 from investigations.api.serializers.decisions import TimelineEventSerializer
 from investigations.cases import actions as cases
-from investigations.cases.queries import cases_with_counts, download_attachment
+from investigations.cases.queries import cases_with_counts, download_attachment, find_case
 from investigations.models import Alert, Attachment, Case
 from investigations.timeline import case_entries, timeline_events
 
 READ, WORK = Permission.READ_CASEWORK, Permission.WORK_CASES
 
 
-def _find(pk: int) -> Case:
-    return get_object_or_404(Case, pk=pk)
-
-
-def _shown(case: Case, status: int = 200) -> Response:
+def _case_response(case: Case, status: int = 200) -> Response:
     return Response(serializers.CaseDetailSerializer(cases_with_counts().get(pk=case.pk)).data, status=status)
 
 
@@ -50,7 +46,9 @@ class CaseListView(ApiView):
     def post(self, request: Request) -> Response:
         """Open a case from an alert. `POST alerts` opens one from an entity or a transaction."""
         body = self.body(serializers.NewCaseSerializer)
-        return _shown(cases.open_case(self.actor, get_object_or_404(Alert, pk=body["alert"]), body["title"]), 201)
+        return _case_response(
+            cases.open_case(self.actor, get_object_or_404(Alert, pk=body["alert"]), body["title"]), 201
+        )
 
 
 class CaseDetailView(ApiView):
@@ -58,29 +56,29 @@ class CaseDetailView(ApiView):
 
     @extend_schema(operation_id="case_get", responses=serializers.CaseDetailSerializer)
     def get(self, request: Request, pk: int) -> Response:
-        return _shown(_find(pk))
+        return _case_response(find_case(pk))
 
     @extend_schema(
         operation_id="case_edit", request=serializers.CaseEditSerializer, responses=serializers.CaseDetailSerializer
     )
     def patch(self, request: Request, pk: int) -> Response:
         """`revision` is required, and the edit is refused with 409 if the case has changed since."""
-        return _shown(cases.edit_case(self.actor, _find(pk), **self.body(serializers.CaseEditSerializer)))
+        return _case_response(cases.edit_case(self.actor, find_case(pk), **self.body(serializers.CaseEditSerializer)))
 
 
-def _step(name: str, shape: Any, description: str, act: Any) -> Any:
+def _action_route(name: str, serializer: Any, description: str, act: Any) -> Any:
     """A POST that changes a case and answers with it."""
 
-    class Step(ApiView):
+    class CaseActionView(ApiView):
         needs = WORK
 
         @extend_schema(
-            f"case_{name}", request=shape, responses=serializers.CaseDetailSerializer, description=description
+            f"case_{name}", request=serializer, responses=serializers.CaseDetailSerializer, description=description
         )
         def post(self, request: Request, pk: int) -> Response:
-            return _shown(act(self.actor, _find(pk), **self.body(shape)))
+            return _case_response(act(self.actor, find_case(pk), **self.body(serializer)))
 
-    return path(f"cases/<int:pk>/{name}", Step.as_view())
+    return path(f"cases/<int:pk>/{name}", CaseActionView.as_view())
 
 
 class CaseAlertView(ApiView):
@@ -88,7 +86,7 @@ class CaseAlertView(ApiView):
 
     @extend_schema(operation_id="case_alert_remove", responses={200: serializers.CaseDetailSerializer})
     def delete(self, request: Request, pk: int, alert: int) -> Response:
-        return _shown(cases.remove_from_case(self.actor, _find(pk), get_object_or_404(Alert, pk=alert)))
+        return _case_response(cases.remove_from_case(self.actor, find_case(pk), get_object_or_404(Alert, pk=alert)))
 
 
 class CaseTimelineView(ApiView):
@@ -97,7 +95,7 @@ class CaseTimelineView(ApiView):
     @extend_schema(operation_id="case_timeline_list", responses=TimelineEventSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """What happened to the case and its alerts, newest first."""
-        entries = self.paginate_queryset(case_entries(_find(pk))) or []
+        entries = self.paginate_queryset(case_entries(find_case(pk))) or []
         return self.get_paginated_response(TimelineEventSerializer(timeline_events(entries), many=True).data)
 
 
@@ -106,13 +104,13 @@ class NoteListView(ApiView):
 
     @extend_schema(operation_id="case_notes_list", responses=serializers.NoteSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
-        return self.paged(_find(pk).notes.select_related("author").order_by("pk"), serializers.NoteSerializer)
+        return self.paged(find_case(pk).notes.select_related("author").order_by("pk"), serializers.NoteSerializer)
 
     @extend_schema(
         operation_id="case_note_add", request=serializers.NoteSerializer, responses={201: serializers.NoteSerializer}
     )
     def post(self, request: Request, pk: int) -> Response:
-        note = cases.add_note(self.actor, _find(pk), self.body(serializers.NoteSerializer)["text"])
+        note = cases.add_note(self.actor, find_case(pk), self.body(serializers.NoteSerializer)["text"])
         return Response(serializers.NoteSerializer(note).data, status=201)
 
 
@@ -123,7 +121,7 @@ class AttachmentListView(ApiView):
 
     @extend_schema(operation_id="case_attachments_list", responses=serializers.AttachmentSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
-        files = _find(pk).attachments.defer("content").select_related("author").order_by("pk")
+        files = find_case(pk).attachments.defer("content").select_related("author").order_by("pk")
         return self.paged(files, serializers.AttachmentSerializer)
 
     @extend_schema(
@@ -133,7 +131,7 @@ class AttachmentListView(ApiView):
     )
     def post(self, request: Request, pk: int) -> Response:
         """Attach a file of up to 10 MB."""
-        stored = cases.add_attachment(self.actor, _find(pk), **self.body(serializers.UploadSerializer))
+        stored = cases.add_attachment(self.actor, find_case(pk), **self.body(serializers.UploadSerializer))
         return Response(serializers.AttachmentSerializer(stored).data, status=201)
 
 
@@ -148,10 +146,12 @@ class AttachmentDownloadView(ApiView):
 urlpatterns = [
     path("cases", CaseListView.as_view()),
     path("cases/<int:pk>", CaseDetailView.as_view()),
-    _step("alerts", serializers.AddedAlertSerializer, "Add an alert to the case.", cases.add_to_case),
-    _step("close", serializers.ClosingSerializer, "Close a case whose alerts are all decided.", cases.close_case),
-    _step("reopen", serializers.ReopeningSerializer, "Reopen a closed case.", cases.reopen_case),
-    _step(
+    _action_route("alerts", serializers.AddedAlertSerializer, "Add an alert to the case.", cases.add_to_case),
+    _action_route(
+        "close", serializers.ClosingSerializer, "Close a case whose alerts are all decided.", cases.close_case
+    ),
+    _action_route("reopen", serializers.ReopeningSerializer, "Reopen a closed case.", cases.reopen_case),
+    _action_route(
         "merge", serializers.MergeSerializer, "Move all it holds to another case, which is returned.", cases.merge_case
     ),
     path("cases/<int:pk>/alerts/<int:alert>", CaseAlertView.as_view()),

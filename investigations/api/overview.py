@@ -1,6 +1,6 @@
 from typing import Any
 
-from django.shortcuts import get_object_or_404
+from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
@@ -8,7 +8,7 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
-from investigations.models import Queue
+from investigations.queues.actions import find_queue
 from investigations.queues.overview import OverviewFilterSerializer, overview
 
 
@@ -105,5 +105,8 @@ class OverviewView(ApiView):
     def get(self, request: Request) -> Response:
         """The backlog, deadlines, results, missed fraud, and what other budgets would catch."""
         asked = self.query(OverviewFilterSerializer)
-        queue = get_object_or_404(Queue, pk=asked["queue"], removed_at=None) if "queue" in asked else None
+        queue = find_queue(asked["queue"]) if "queue" in asked else None
         return Response(OverviewSerializer(overview(asked["days"], queue)).data)
+
+
+urlpatterns = [path("overview", OverviewView.as_view())]

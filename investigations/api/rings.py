@@ -4,7 +4,7 @@ from django.db.models import F
 from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
-from rest_framework import serializers
+from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,18 +14,19 @@ from graphml.data.entities import display_value
 from graphml.rings.enums import MemberRole, Pattern
 from investigations.models import Alert, Ring, RingEvent, RingParty
 from investigations.rings.timeline import alerts_of, changes_since_decision, events_of
+from investigations.serializer_fields import IdField
 
 MOST_EVENTS = 200
 
 
-class RingFilterSerializer(serializers.Serializer[Any]):
-    pattern = serializers.ChoiceField([each.value for each in Pattern], required=False)
-    party = serializers.IntegerField(min_value=1, max_value=2**63 - 1, required=False, help_text="An entity's id.")
-    active_since = serializers.DateTimeField(required=False, help_text="It has a transaction from then on.")
+class RingFilterSerializer(s.Serializer[Any]):
+    pattern = s.ChoiceField([each.value for each in Pattern], required=False)
+    party = IdField(required=False, help_text="An entity's id.")
+    active_since = s.DateTimeField(required=False, help_text="It has a transaction from then on.")
 
 
-class RingSerializer(serializers.ModelSerializer[Ring]):
-    pattern = serializers.CharField()
+class RingSerializer(s.ModelSerializer[Ring]):
+    pattern = s.CharField()
 
     class Meta:
         model = Ring
@@ -35,53 +36,53 @@ class RingSerializer(serializers.ModelSerializer[Ring]):
         ]
 
 
-class RingPartySerializer(serializers.Serializer[RingParty]):
-    entity = serializers.IntegerField(source="entity_id")
-    type = serializers.CharField(source="entity.type")
-    value = serializers.SerializerMethodField("shown")
-    role = serializers.CharField(help_text=f"Suggested: {', '.join(MemberRole)}.")
+class RingPartySerializer(s.Serializer[RingParty]):
+    entity = s.IntegerField(source="entity_id")
+    type = s.CharField(source="entity.type")
+    value = s.SerializerMethodField("display")
+    role = s.CharField(help_text=f"Suggested: {', '.join(MemberRole)}.")
 
-    def shown(self, party: RingParty) -> str:
+    def display(self, party: RingParty) -> str:
         return display_value(party.entity.value)
 
 
-class RingTransactionSerializer(serializers.Serializer[Any]):
-    id = serializers.CharField()
-    seq = serializers.IntegerField()
-    time = serializers.DateTimeField()
-    joined_at = serializers.DateTimeField()
-    implicated = serializers.BooleanField(help_text="It scored low, and joined by its ties.")
+class RingTransactionSerializer(s.Serializer[Any]):
+    id = s.CharField()
+    seq = s.IntegerField()
+    time = s.DateTimeField()
+    joined_at = s.DateTimeField()
+    implicated = s.BooleanField(help_text="It scored low, and joined by its ties.")
 
 
-class RingEventSerializer(serializers.ModelSerializer[RingEvent]):
-    kind = serializers.CharField(help_text=f"One of: {', '.join(RingEvent.Kind)}.")
-    transactions = serializers.ListField(child=serializers.IntegerField(), help_text="Their seqs.")
+class RingEventSerializer(s.ModelSerializer[RingEvent]):
+    kind = s.CharField(help_text=f"One of: {', '.join(RingEvent.Kind)}.")
+    transactions = s.ListField(child=s.IntegerField(), help_text="Their seqs.")
 
     class Meta:
         model = RingEvent
         fields = ["kind", "created_at", "ring", "other", "alert", "transactions"]
 
 
-class RingAlertSerializer(serializers.Serializer[Alert]):
-    id = serializers.IntegerField()
-    state = serializers.CharField()
-    verdict = serializers.CharField()
-    decided_at = serializers.DateTimeField(allow_null=True)
+class RingAlertSerializer(s.Serializer[Alert]):
+    id = s.IntegerField()
+    state = s.CharField()
+    verdict = s.CharField()
+    decided_at = s.DateTimeField(allow_null=True)
 
 
-class RingEntitySerializer(serializers.Serializer[Any]):
-    id = serializers.IntegerField()
-    type = serializers.CharField()
-    value = serializers.CharField(source="name")
+class RingEntitySerializer(s.Serializer[Any]):
+    id = s.IntegerField()
+    type = s.CharField()
+    value = s.CharField(source="name")
 
 
-class RingChangesSerializer(serializers.Serializer[Any]):
+class RingChangesSerializer(s.Serializer[Any]):
     since = RingAlertSerializer()
-    transactions = serializers.ListField(child=serializers.IntegerField(), help_text="Their seqs.")
-    amount = serializers.DecimalField(None, 2, help_text="In the base currency.")
+    transactions = s.ListField(child=s.IntegerField(), help_text="Their seqs.")
+    amount = s.DecimalField(None, 2, help_text="In the base currency.")
     new_entities = RingEntitySerializer(many=True)
     familiar_entities = RingEntitySerializer(many=True)
-    earlier_pattern = serializers.CharField()
+    earlier_pattern = s.CharField()
 
 
 class RingDetailSerializer(RingSerializer):

@@ -1,4 +1,15 @@
-from investigations.api import alerts, cases, explanations, graph, queues, reports, rings
+from investigations.api import (
+    alert_list,
+    alerts,
+    assignment,
+    cases,
+    explanations,
+    graph,
+    overview,
+    queues,
+    reports,
+    rings,
+)
 
-AREAS = (alerts, cases, explanations, graph, queues, reports, rings)
+AREAS = (alert_list, alerts, assignment, cases, explanations, graph, overview, queues, reports, rings)
 urlpatterns = [pattern for area in AREAS for pattern in area.urlpatterns]

@@ -38,7 +38,7 @@ def open_case(actor: User, alert: Alert, title: str = "") -> Case:
 
 @transaction.atomic
 def add_to_case(actor: User, case: Case, alert: Alert) -> Case:
-    case = _in_hand(actor, case)
+    case = _lock_for_edit(actor, case)
     case.alerts.add(_ready_for_a_case(actor, alert))
     audit.record(actor, "case.alert_added", case, alert=alert.pk)
     return case
@@ -46,7 +46,7 @@ def add_to_case(actor: User, case: Case, alert: Alert) -> Case:
 
 @transaction.atomic
 def remove_from_case(actor: User, case: Case, alert: Alert) -> Case:
-    case = _in_hand(actor, case)
+    case = _lock_for_edit(actor, case)
     held = set(case.alerts.exclude(state=Alert.State.MERGED).values_list("pk", flat=True))
     if alert.pk not in held:
         raise StaleError(f"Alert {alert.pk} is not in case {case.pk}.")
@@ -67,13 +67,13 @@ def edit_case(
     status: str | None = None,
 ) -> Case:
     """Change the title, the owner, or whether it is open or waiting, as of the `revision` seen."""
-    case = _in_hand(actor, case, revision)
+    case = _lock_for_edit(actor, case, revision)
     if status not in (None, *Case.ACTIVE):
         raise InputError("An edit sets the status to open or waiting. Closing and merging are actions of their own.")
     if owner and owner != case.owner:
         if not owner.may(Permission.WORK_CASES):
             raise InputError(f"{owner} may not work cases.")
-        _require_say_over_owner(actor, case)
+        _require_may_hand_over(actor, case)
     wanted = {"title": None if title is None else checked_text(title, "title", LONGEST_TITLE)}
     changes = {
         name: value
@@ -89,7 +89,7 @@ def edit_case(
 
 @transaction.atomic
 def close_case(actor: User, case: Case, revision: int, reason: str) -> Case:
-    case = _in_hand(actor, case, revision)
+    case = _lock_for_edit(actor, case, revision)
     reason = checked_text(reason, "conclusion", LONGEST_REASON)
     if undecided := case.alerts.filter(state=Alert.State.OPEN).count():
         raise InputError(f"Case {case.pk} still has {count(undecided, 'alert')} to decide.")
@@ -99,8 +99,8 @@ def close_case(actor: User, case: Case, revision: int, reason: str) -> Case:
 
 @transaction.atomic
 def reopen_case(actor: User, case: Case, reason: str = "") -> Case:
-    """Anyone who works cases may, since news of a closed case can reach anyone. It keeps its owner."""
-    case = _as_it_stands(actor, case)
+    """Anyone who works cases may, since changeset of a closed case can reach anyone. It keeps its owner."""
+    case = _lock_case(actor, case)
     if case.is_active:
         raise StaleError(f"Case {case.pk} is open already.")
     audit.record(actor, "case.reopened", case, reason=checked_text(reason, "reason", LONGEST_REASON, required=False))
@@ -110,12 +110,12 @@ def reopen_case(actor: User, case: Case, reason: str = "") -> Case:
 @transaction.atomic
 def merge_case(actor: User, case: Case, into: Case, revision: int) -> Case:
     """Move all that a case holds to another, which is returned."""
-    case = _in_hand(actor, case, revision)
+    case = _lock_for_edit(actor, case, revision)
     if case.pk == into.pk:
         raise InputError("A case can't be merged into itself.")
-    into = _active(_as_it_stands(actor, into))
+    into = _active(_lock_case(actor, into))
     if into.owner_id != case.owner_id:
-        _require_say_over_owner(actor, case)
+        _require_may_hand_over(actor, case)
     into.alerts.add(*case.alerts.all())
     case.alerts.clear()
     for held in (case.notes, case.attachments, case.snapshots):
@@ -129,7 +129,7 @@ def merge_case(actor: User, case: Case, into: Case, revision: int) -> Case:
 
 @transaction.atomic
 def add_note(actor: User, case: Case, text: str) -> Note:
-    case = _active(_as_it_stands(actor, case))
+    case = _active(_lock_case(actor, case))
     note = Note.objects.create(case=case, author=actor, text=checked_text(text, "note", LONGEST_NOTE))
     audit.record(actor, "case.note_added", case, note=note.pk)
     return note
@@ -144,7 +144,7 @@ def add_attachment(actor: User, case: Case, file: "UploadedFile[bytes]") -> Atta
         raise InputError(f"{name} is larger than the limit of {LARGEST_ATTACHMENT // 2**20} MB.")
     if not content:
         raise InputError(f"{name} is empty.")
-    case, digest = _active(_as_it_stands(actor, case)), hashlib.sha256(content).hexdigest()
+    case, digest = _active(_lock_case(actor, case)), hashlib.sha256(content).hexdigest()
     stored = case.attachments.create(author=actor, name=name, size=len(content), sha256=digest, content=content)
     audit.record(actor, "case.file_attached", case, attachment=stored.pk, name=name, size=stored.size, sha256=digest)
     return stored
@@ -159,12 +159,12 @@ def may_hand_over(user: User, case: Case) -> bool:
     return may_manage(user, case) and (case.owner_id == user.pk or user.may(Permission.APPROVE_REPORTS))
 
 
-def _require_say_over_owner(actor: User, case: Case) -> None:
+def _require_may_hand_over(actor: User, case: Case) -> None:
     if not may_hand_over(actor, case):
         raise PermissionDenied("Only its owner or an approver may give a case to someone else.")
 
 
-def _as_it_stands(actor: User, case: Case) -> Case:
+def _lock_case(actor: User, case: Case) -> Case:
     require(actor, Permission.WORK_CASES)
     Policy.lock()
     case = Case.objects.select_related("owner").get(pk=case.pk)
@@ -179,8 +179,8 @@ def _active(case: Case) -> Case:
     return case
 
 
-def _in_hand(actor: User, case: Case, revision: int | None = None) -> Case:
-    case = _as_it_stands(actor, case)
+def _lock_for_edit(actor: User, case: Case, revision: int | None = None) -> Case:
+    case = _lock_case(actor, case)
     if revision not in (None, case.revision):
         raise StaleError(f"Case {case.pk} has changed since you opened it. Check it, then try again.")
     if not may_manage(actor, case):

@@ -1,14 +1,20 @@
 """Reading cases, for pages and the API alike. Nothing here depends on whether a case has a report."""
 
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, OuterRef, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
-from investigations.models import Alert, Attachment, Case, Note, Ring
+from investigations.models import Alert, Attachment, Case, Note
+from investigations.rings.timeline import ring_family
+
+
+def find_case(pk: int) -> Case:
+    return get_object_or_404(Case.objects.select_related("owner"), pk=pk)
 
 
 def alerts_of(case: Case) -> QuerySet[Alert]:
@@ -18,9 +24,9 @@ def alerts_of(case: Case) -> QuerySet[Alert]:
 def other_alerts_on_its_rings(case: Case) -> QuerySet[Alert]:
     """A case's graph and report cover each ring whole, and so the transactions of these too."""
     rings = {alert.ring.current_id for alert in alerts_of(case).select_related("ring") if alert.ring}
-    family = Ring.objects.filter(Q(pk__in=rings) | Q(merged_into__in=rings))
-    others = Alert.objects.filter(ring__in=family).exclude(state__in=[Alert.State.MERGED, Alert.State.WITHDRAWN])
-    return others.exclude(cases=case).prefetch_related("cases").select_related("holder").order_by("pk")
+    on_rings = Alert.objects.filter(ring__in=ring_family(rings))
+    others = on_rings.exclude(state__in=[Alert.State.MERGED, Alert.State.WITHDRAWN]).exclude(cases=case)
+    return others.prefetch_related("cases").select_related("holder").order_by("pk")
 
 
 def cases_with_counts() -> QuerySet[Case]:

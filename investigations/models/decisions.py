@@ -34,6 +34,14 @@ class Decision(models.Model):
         """What its labels give as their source."""
         return f"alert {self.alert_id}, decision {self.pk}"
 
+    def covered_seqs(self) -> list[int]:
+        return list(self.transactions.filter(covered=True).values_list("transaction", flat=True))
+
+    def transaction_ids(self, covered: bool = True) -> list[str]:
+        """The user's own ids of the transactions that it covers, or else of those that it left out."""
+        found = self.transactions.filter(covered=covered).order_by("transaction")
+        return list(found.values_list("transaction__external_id", flat=True))
+
 
 class DecidedTransaction(models.Model):
     """A transaction that was up for review when the decision was made."""
@@ -46,7 +54,7 @@ class DecidedTransaction(models.Model):
 class DecidedRole(models.Model):
     decision = models.ForeignKey(Decision, models.PROTECT, related_name="roles")
     entity = models.ForeignKey("scoring.Entity", models.PROTECT, related_name="decided_roles")
-    role = models.CharField(max_length=32)  # a graphml.rings.names.MemberRole
+    role = models.CharField(max_length=32)  # a graphml.rings.enums.MemberRole
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["decision", "entity"], name="one_role_per_member")]

@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from django.db import transaction
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from accounts import audit
@@ -31,6 +32,10 @@ _RANGES = {
     "sample_share": (0, 0.5, "The random share is from none to half of the budget."),
     "deadline_hours": (0.1, 24 * 365, "The deadline is from 0.1 to 8,760 hours."),
 }
+
+
+def find_queue(pk: int) -> Queue:
+    return get_object_or_404(Queue, pk=pk, removed_at=None)
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ from typing import Any, overload
 
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
+from django.utils.text import capfirst
 
 from accounts.models import User
 from investigations.alerts.titles import alert_title
@@ -32,7 +33,7 @@ class ListedAlert:
     def short_reason(self) -> str:
         """Without the subject's name at its start, which the row has already."""
         rest = self.top_reason.removeprefix(f"{self.title} ")
-        return rest[:1].upper() + rest[1:] if rest != self.top_reason else rest
+        return capfirst(rest) if rest != self.top_reason else rest
 
     @property
     def deadline(self) -> datetime | None:

@@ -95,10 +95,10 @@ def missed_fraud(since: datetime, queue: Queue | None = None) -> MissedFraud:
 
 def _verdicts(picks: QuerySet[Pick]) -> dict[int, str]:
     """By picked alert. One that was merged has the verdict of the alert that it became."""
-    verdicts, heirs = dict[int, str](), {pk: pk for pk in picks.values_list("alert", flat=True)}
-    while heirs:
-        rows = Alert.objects.filter(pk__in=among(heirs.values())).values_list("pk", "verdict", "merged_into")
-        found = {pk: (verdict, heir) for pk, verdict, heir in rows}
-        verdicts |= {picked: found[pk][0] for picked, pk in heirs.items()}
-        heirs = {picked: heir for picked, pk in heirs.items() if (heir := found[pk][1])}
+    verdicts, current = dict[int, str](), {pk: pk for pk in picks.values_list("alert", flat=True)}
+    while current:
+        rows = Alert.objects.filter(pk__in=among(current.values())).values_list("pk", "verdict", "merged_into")
+        found = {pk: (verdict, merged_into) for pk, verdict, merged_into in rows}
+        verdicts |= {picked: found[pk][0] for picked, pk in current.items()}
+        current = {picked: merged_into for picked, pk in current.items() if (merged_into := found[pk][1])}
     return verdicts

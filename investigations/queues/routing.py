@@ -18,6 +18,7 @@ from django.db.models import (
     When,
 )
 from django.db.models.functions import Cast, Lower, Trim
+from django.utils.text import capfirst
 
 from graphml.rings.enums import Pattern
 from investigations.models import Alert, AlertItem, Queue
@@ -65,8 +66,7 @@ def conditions_in_words(queue: Queue) -> str:
         parts += [f"{name} {' and '.join(bounds)}"] if bounds else []
     if queue.column:
         parts.append(f"{queue.column.partition(':')[2] or queue.column} is {' or '.join(queue.values)}")
-    words = "; ".join(filter(None, parts)) or "every other alert"
-    return words[:1].upper() + words[1:]
+    return capfirst("; ".join(filter(None, parts)) or "every other alert")
 
 
 def route_alerts(alerts: QuerySet[Alert]) -> None:

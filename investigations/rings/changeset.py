@@ -44,13 +44,13 @@ class Changeset:
     suspicious: set[int]  # of those, the high ones and those that the API held
     first_scored: set[int]  # of those, the ones that were in an alert before they had a score
     labelled: set[int]  # seqs whose label may have changed, where that matters to a ring or an alert
-    in_play: set[int]  # the suspicious, the labelled, and those in an alert that were scored again or amended
+    affected: set[int]  # the suspicious, the labelled, and those in an alert that were scored again or amended
     frauds: set[int]  # seqs that may have gained or lost a fraud label
     marked: set[int]  # entities that became benign, or ceased to be
     amended: AmendedRows
 
 
-def next_stop(start: CursorPosition, goal: CursorPosition, most: int) -> CursorPosition:
+def next_position(start: CursorPosition, goal: CursorPosition, most: int) -> CursorPosition:
     """So far toward the goal that about `most` scores or events need a write. Live requests wait for those."""
 
     def last_of(ordered: QuerySet[Any], name: str, count: int = most) -> Any:
@@ -100,7 +100,7 @@ def read_changeset(start: CursorPosition, stop: CursorPosition, is_partial: bool
         suspicious=suspicious,
         first_scored=_without_score(in_alerts & score_of.keys(), start.last_score),
         labelled=labelled,
-        in_play=suspicious | labelled | in_alerts,
+        affected=suspicious | labelled | in_alerts,
         frauds=frauds,
         marked=set(filter(None, marks)),
         amended=amended,

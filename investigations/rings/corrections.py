@@ -26,24 +26,24 @@ _RESTORED = "SELECT transaction_id FROM scoring_amendment WHERE seq > %s AND voi
 
 class Succession(NamedTuple):
     voided: int
-    heir: int
+    successor: int
 
 
 def reinstate_corrected_rows() -> set[int]:
     """Give them their place in the alert, its verdict and its ring. Returns the seqs of all that may have got one.
 
-    It goes by how the rows stand now, and so doesn't depend on the order in which the rings job reads the news.
+    It goes by how the rows stand now, and so doesn't depend on the order in which the rings job reads the changeset.
     """
     after = RingCursor.objects.values_list("last_event", flat=True).first() or 0
     if not Decision.objects.exists():
         return set()
     successions = _successions(after)
     restored = bulk_sql.fetch(f"SELECT seq FROM scoring_transaction WHERE seq IN ({_RESTORED}) AND NOT voided", [after])
-    returned = {*(each.heir for each in successions), *(seq for (seq,) in restored)}
+    returned = {*(each.successor for each in successions), *(seq for (seq,) in restored)}
     for chunk in in_chunks(successions):
         with transaction.atomic():
             Policy.lock()
-            _succeed(chunk)
+            _replace_voided(chunk)
     for seqs in in_chunks(sorted(returned)):
         with transaction.atomic():
             Policy.lock()
@@ -54,47 +54,57 @@ def reinstate_corrected_rows() -> set[int]:
 def _successions(after: int) -> list[Succession]:
     """Each row that was stored or restored since that event, with its voided namesakes, newest first."""
     pairs = (
-        "SELECT old.seq, heir.seq FROM scoring_transaction heir CROSS JOIN scoring_transaction old "
-        "WHERE old.external_id = heir.external_id AND old.voided AND NOT heir.voided"
+        "SELECT old.seq, successor.seq FROM scoring_transaction successor CROSS JOIN scoring_transaction old "
+        "WHERE old.external_id = successor.external_id AND old.voided AND NOT successor.voided"
     )
-    found = bulk_sql.fetch(f"{pairs} AND heir.seq > %s UNION {pairs} AND heir.seq IN ({_RESTORED})", [after, after])
+    found = bulk_sql.fetch(
+        f"{pairs} AND successor.seq > %s UNION {pairs} AND successor.seq IN ({_RESTORED})", [after, after]
+    )
     return sorted((Succession(*pair) for pair in found), reverse=True)
 
 
-def _succeed(successions: Sequence[Succession]) -> None:
-    voided, heirs = ([*seqs] for seqs in zip(*successions, strict=True))
+def _replace_voided(successions: Sequence[Succession]) -> None:
+    voided, successors = ([*seqs] for seqs in zip(*successions, strict=True))
     items = _decided_items(voided)
     if not items:
         return
-    decided = _standing_verdicts([*voided, *heirs])
-    labels = set(Fact.objects.filter(transaction__in=among(heirs), name=LABEL).values_list("transaction", "source"))
+    decided = _current_verdicts([*voided, *successors])
+    labels = set(
+        Fact.objects.filter(transaction__in=among(successors), name=LABEL).values_list("transaction", "source")
+    )
     same_payments = set(with_namesakes(items))
-    frauds = {row.seq for row in load_rows(heir for old, heir in successions if old not in decided) if row.known_fraud}
+    frauds = {
+        row.seq
+        for row in load_rows(successor for old, successor in successions if old not in decided)
+        if row.known_fraud
+    }
 
-    def is_due(old: int, heir: int) -> bool:
+    def is_due(old: int, successor: int) -> bool:
         """An id can be used again for another payment, which inherits no label."""
         if not (part := decided.get(old)):
-            return heir in same_payments and heir in frauds
+            return successor in same_payments and successor in frauds
         if part.covered and part.decision.verdict != Verdict.INCONCLUSIVE:
-            return (heir, part.decision.source) in labels
-        return heir in same_payments
+            return (successor, part.decision.source) in labels
+        return successor in same_payments
 
     places: dict[int, AlertItem] = {}
-    for old, heir in successions:
-        if old in items and heir not in decided and is_due(old, heir):
-            places.setdefault(heir, items[old])
+    for old, successor in successions:
+        if old in items and successor not in decided and is_due(old, successor):
+            places.setdefault(successor, items[old])
     vacated = among(item.pk for item in places.values())
     AlertItem.objects.filter(pk__in=vacated).delete()
     RingMember.objects.filter(pk__in=vacated).delete()
     AlertItem.objects.filter(pk__in=among(places)).delete()
     AlertItem.objects.bulk_create(
         (
-            AlertItem(transaction_id=heir, alert_id=item.alert_id, raises=item.raises, verdict=item.verdict)
-            for heir, item in places.items()
+            AlertItem(transaction_id=successor, alert_id=item.alert_id, raises=item.raises, verdict=item.verdict)
+            for successor, item in places.items()
         ),
         batch_size=1000,
     )
-    moves = {decided[item.pk].pk: {"transaction": heir} for heir, item in places.items() if item.pk in decided}
+    moves = {
+        decided[item.pk].pk: {"transaction": successor} for successor, item in places.items() if item.pk in decided
+    }
     update_each(DecidedTransaction, moves)
 
 
@@ -103,7 +113,7 @@ def _rejoin(seqs: Collection[int]) -> None:
     items = _decided_items(seqs)
     if not items:
         return
-    unseen = [row.seq for row in load_rows(items.keys() - _standing_verdicts(items).keys()) if not row.known_fraud]
+    unseen = [row.seq for row in load_rows(items.keys() - _current_verdicts(items).keys()) if not row.known_fraud]
     AlertItem.objects.filter(pk__in=among(unseen)).delete()
     members = [
         RingMember(transaction_id=seq, ring_id=ring.current_id, joined_at=items[seq].alert.created_at)
@@ -118,7 +128,7 @@ def _decided_items(seqs: Collection[int]) -> dict[int, AlertItem]:
     return {item.pk: item for item in items if item.alert.state == Alert.State.DECIDED}
 
 
-def _standing_verdicts(seqs: Collection[int]) -> dict[int, DecidedTransaction]:
+def _current_verdicts(seqs: Collection[int]) -> dict[int, DecidedTransaction]:
     """Of a row that was reviewed twice, the later one."""
     parts = DecidedTransaction.objects.filter(transaction__in=among(seqs)).select_related("decision")
     in_order = sorted(parts, key=lambda part: part.decision_id)

@@ -13,12 +13,13 @@ from graphml.progress import Progress, silent
 from investigations.alerting.context import open_alerts_by, read_alert_context
 from investigations.alerting.grouping import group_into_alerts
 from investigations.alerting.hot_payees import find_hot_payees
-from investigations.alerting.priority import alerts_containing, recount_closed, update_priorities
+from investigations.alerting.priority import recount_closed, update_priorities
 from investigations.alerts.revisions import record_changes
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, AlertItem, Policy, RingCursor
-from investigations.rings.changeset import CursorPosition, await_labels, next_stop, read_changeset
+from investigations.rings.changeset import CursorPosition, await_labels, next_position, read_changeset
 from investigations.rings.corrections import reinstate_corrected_rows
+from investigations.transactions import alerts_containing, seqs_in_alerts
 from jobs.queue import enqueue
 from scoring.db.bulk_sql import among
 from scoring.events.clock import future_from, newest_time
@@ -32,11 +33,12 @@ WRITES_PER_STEP = 1000  # suspicious scores, labels or amendments
 
 def update_stored_rings(progress: Progress = silent) -> None:
     """Catch up with scores, labels, amendments and the threshold. Each step commits together with the cursor."""
-    figures = last_score_id(), last_seq(), Policy.current().threshold
-    if not figures[0] and not AlertItem.objects.exists():  # an alert that was opened by hand needs no score
+    last_score, last_event, threshold = last_score_id(), last_seq(), Policy.current().threshold
+    if not last_score and not AlertItem.objects.exists():  # an alert that was opened by hand needs no score
         return
     now = newest_time() or timezone.now()  # all may have been taken back
-    goal, largest, changed, seated = CursorPosition(*figures, now), 0, False, False
+    goal = CursorPosition(last_score, last_event, threshold, now)
+    largest, changed, reinstated = 0, False, False
     while True:
         stored = CursorPosition.stored()
         if stored and stored.now > future_from():
@@ -46,13 +48,13 @@ def update_stored_rings(progress: Progress = silent) -> None:
         # Where another run is ahead, it has seen all that this one has.
         if start[:3] == goal[:3] or start.last_score > goal.last_score or start.last_event > goal.last_event:
             break
-        if not seated:  # before any step reads their scores, which would raise an alert
+        if not reinstated:  # before any step reads their scores, which would raise an alert
             _recount_around(reinstate_corrected_rows(), now)
-            seated = True
+            reinstated = True
         progress("Finding rings", start.last_score / max(goal.last_score, 1))
         # An alert is read whole each time that it grows, so a huge one has to grow by strides.
-        stop = next_stop(start, goal, max(WRITES_PER_STEP, largest))
-        largest = _advance(stored, start, stop, is_partial=start.last_score < stop.last_score < goal.last_score)
+        stop = next_position(start, goal, max(WRITES_PER_STEP, largest))
+        largest = _run_step(stored, start, stop, is_partial=start.last_score < stop.last_score < goal.last_score)
         changed |= largest > 0
     if changed:
         enqueue("explain")
@@ -60,22 +62,18 @@ def update_stored_rings(progress: Progress = silent) -> None:
 
 def _recount_around(returned: Collection[int], now: datetime) -> None:
     """The rings and the decided alerts to which these rows have returned."""
-    from investigations.rings.updates import describe_as_they_stand, store_descriptions
+    from investigations.rings.updates import describe_rings_of, store_descriptions
 
     if not returned:
         return
     with history_queries() as queries:
-        descriptions = describe_as_they_stand(queries, returned, to_micros(now))
+        descriptions = describe_rings_of(queries, returned, to_micros(now))
     alerts = alerts_containing(returned)
-    surroundings = read_alert_context(_items_of(alerts))
+    context = read_alert_context(seqs_in_alerts(alerts))
     with transaction.atomic():
         Policy.lock()
         store_descriptions(descriptions, grown=())
-        recount_closed(alerts, surroundings)
-
-
-def _items_of(alerts: Collection[int]) -> list[int]:
-    return list(AlertItem.objects.filter(alert__in=among(alerts)).values_list("pk", flat=True)) if alerts else []
+        recount_closed(alerts, context)
 
 
 def _beginning(goal: CursorPosition) -> CursorPosition:
@@ -94,29 +92,29 @@ def _rewind_from_the_future(now: datetime) -> None:
         ahead.update(now=now, last_score=Least("last_score", first_score - 1))
 
 
-def _advance(stored: CursorPosition | None, start: CursorPosition, stop: CursorPosition, is_partial: bool) -> int:
+def _run_step(stored: CursorPosition | None, start: CursorPosition, stop: CursorPosition, is_partial: bool) -> int:
     """Returns the size of the largest alert that was touched. Little is read once the database is locked."""
     from investigations.rings.updates import plan_changes, store_plan
 
-    news = read_changeset(start, stop, is_partial)
+    changeset = read_changeset(start, stop, is_partial)
     with history_queries() as queries:
-        plan = plan_changes(queries, news)
-        hot = find_hot_payees(queries, news, plan.ringed)
-        on_frauds = queries.entities(queries.rows_of(news.frauds)).ravel().tolist()
-        near_fraud = open_alerts_by(entity=among({*on_frauds, *news.amended.near_fraud}))
+        plan = plan_changes(queries, changeset)
+        hot = find_hot_payees(queries, changeset, plan.ringed)
+        on_frauds = queries.entities(queries.rows_of(changeset.frauds)).ravel().tolist()
+        near_fraud = open_alerts_by(entity=among({*on_frauds, *changeset.amended.near_fraud}))
     subjects = {*hot.payees, *filter(None, near_fraud.values())}
-    amended = alerts_containing(news.amended.in_casework | news.first_scored)
-    seqs = {*news.in_play, *plan.moved, *hot.payments, *_items_of(amended)}
-    surroundings = read_alert_context(seqs, subjects, plan.stored_rings)
+    amended = alerts_containing(changeset.amended.in_casework | changeset.first_scored)
+    seqs = {*changeset.affected, *plan.moved, *hot.payments, *seqs_in_alerts(amended)}
+    context = read_alert_context(seqs, subjects, plan.stored_rings)
     with transaction.atomic():
         Policy.lock()
         if CursorPosition.stored() != stored:
             return 0  # another run got here first
         if amended:  # before the voided rows leave them
             record_changes(Alert.objects.filter(pk__in=among(amended)))
-        in_play, alerts = group_into_alerts(news, store_plan(plan), plan.moved, hot)
-        largest = update_priorities([*alerts, *near_fraud], surroundings)
-        recount_closed(amended, surroundings)
-        await_labels(in_play, stop.now)
+        affected, alerts = group_into_alerts(changeset, store_plan(plan), plan.moved, hot)
+        largest = update_priorities([*alerts, *near_fraud], context)
+        recount_closed(amended, context)
+        await_labels(affected, stop.now)
         RingCursor(pk=1, **stop._asdict()).save()
     return largest

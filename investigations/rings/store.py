@@ -14,7 +14,7 @@ from scoring.models import Score
 LABEL_OF: dict[str, int] = {Verdict.FRAUD: BAD, Verdict.LEGITIMATE: GOOD}
 
 
-def standing_members() -> QuerySet[RingMember]:
+def unvoided_members() -> QuerySet[RingMember]:
     return RingMember.objects.filter(transaction__voided=False)
 
 
@@ -39,7 +39,7 @@ class DatabaseRingStore:
         return found
 
     def ringed(self, seqs: Collection[int]) -> Collection[int]:
-        return list(standing_members().filter(pk__in=among(seqs)).values_list("pk", flat=True)) if seqs else []
+        return list(unvoided_members().filter(pk__in=among(seqs)).values_list("pk", flat=True)) if seqs else []
 
     def newest_members(self, ring: int, most: int | None) -> Sequence[int]:
-        return list(standing_members().filter(ring=ring).order_by("-pk").values_list("pk", flat=True)[:most])
+        return list(unvoided_members().filter(ring=ring).order_by("-pk").values_list("pk", flat=True)[:most])

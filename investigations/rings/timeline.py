@@ -24,24 +24,24 @@ class RingChanges:
     earlier_pattern: str  # blank if it is the same now
 
 
-def family_of(ring_id: int) -> list[int]:
-    """The ring, and those that merged into it."""
-    return [ring_id, *Ring.objects.filter(merged_into=ring_id).values_list("pk", flat=True)]
+def ring_family(rings: Collection[int]) -> dict[int, int]:
+    """The ids of these rings and of those that merged into them, each with the ring that has its members now."""
+    merged = Ring.objects.filter(merged_into__in=among(rings)).values_list("pk", "merged_into")
+    return {ring: ring for ring in rings} | dict(merged)
 
 
 def alerts_of(ring_id: int) -> list[Alert]:
-    return list(Alert.objects.filter(ring__in=family_of(ring_id)).order_by("pk"))
+    return list(Alert.objects.filter(ring__in=ring_family([ring_id])).order_by("pk"))
 
 
 def events_of(ring_id: int) -> QuerySet[RingEvent]:
-    family = family_of(ring_id)
+    family = ring_family([ring_id])
     return RingEvent.objects.filter(Q(ring__in=family) | Q(other__in=family)).order_by("-pk")
 
 
 def last_decided_by_ring(rings: Collection[int], before: Alert | None = None) -> dict[int, Alert]:
     """For those that were decided, themselves or as a ring that merged into them."""
-    current = {ring: ring for ring in rings}
-    current |= dict(Ring.objects.filter(merged_into__in=among(rings)).values_list("pk", "merged_into"))
+    current = ring_family(rings)
     alerts = Alert.objects.filter(ring__in=among(current)).exclude(decided_at=None).order_by("decided_at", "-pk")
     if before and before.decided_at:
         alerts = alerts.exclude(decided_at__gt=before.decided_at)

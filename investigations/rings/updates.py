@@ -1,4 +1,4 @@
-"""Finding what news does to the stored rings, and storing that."""
+"""Planning and storing what a changeset does to rings: opening, growing, splitting and merging them."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator
@@ -32,32 +32,38 @@ class RingUpdatePlan:
     descriptions: dict[int, RingDescription | None]
     stored_rings: set[int]  # those of the changed rings that exist already
     moved: set[int]  # seqs that join, leave or change a ring, other than by a merge
-    ringed: set[int]  # seqs that will be in a changed ring, and the suspicious news that stays in another
+    ringed: set[int]  # seqs that will be in a changed ring, and the newly suspicious that stay in another
 
 
-def plan_changes(queries: HistoryQueries, news: Changeset) -> RingUpdatePlan:
-    history, book = queries.history, DatabaseRingStore(news.last_score)
-    marked = {seq for each in news.marked for seq in history.seqs[queries.rows(each).newest(MOST_ON_ENTITY)].tolist()}
-    amended = dict(RingMember.objects.filter(pk__in=among(news.amended.in_casework)).values_list("pk", "ring"))
-    bereft = {ring for seq, ring in amended.items() if seq in news.amended.voided}
-    untied = marked | (news.amended.relinked & amended.keys())
-    untied.update(seq for ring in bereft for seq in book.newest_members(ring, 1))  # has the whole ring read
-    loud = {*(seq for seq, score in news.scores.items() if score >= news.threshold), *news.labelled, *untied}
-    changes = update_rings(history, book, loud, news.threshold, news.now, news.scores.keys() - loud, untied)
+def plan_changes(queries: HistoryQueries, changeset: Changeset) -> RingUpdatePlan:
+    history, store = queries.history, DatabaseRingStore(changeset.last_score)
+    marked = {
+        seq for each in changeset.marked for seq in history.seqs[queries.rows(each).newest(MOST_ON_ENTITY)].tolist()
+    }
+    amended = dict(RingMember.objects.filter(pk__in=among(changeset.amended.in_casework)).values_list("pk", "ring"))
+    lost_members = {ring for seq, ring in amended.items() if seq in changeset.amended.voided}
+    untied = marked | (changeset.amended.relinked & amended.keys())
+    untied.update(seq for ring in lost_members for seq in store.newest_members(ring, 1))  # has the whole ring read
+    seeds = {
+        *(seq for seq, score in changeset.scores.items() if score >= changeset.threshold),
+        *changeset.labelled,
+        *untied,
+    }
+    changes = update_rings(
+        history, store, seeds, changeset.threshold, changeset.now, changeset.scores.keys() - seeds, untied
+    )
     stored = {ring for each in changes for ring in (each.ring, *each.absorbed, *each.taken) if ring}
     stored.update(amended.values())
     changes = [*_without_voided(stored), *changes]
     draft = _draft_of(stored)
     rings = draft.apply(changes)
-    descriptions = _descriptions(history, draft, news.now)
+    descriptions = _descriptions(history, draft, changeset.now)
     moved = {seq for each in changes for seq in (*each.arrivals, *each.removed)}
-    ringed = {*book.ringed(news.suspicious - moved), *draft.ring_of}
+    ringed = {*store.ringed(changeset.suspicious - moved), *draft.ring_of}
     return RingUpdatePlan(list(zip(rings, changes, strict=True)), descriptions, stored, moved, ringed)
 
 
-def describe_as_they_stand(
-    queries: HistoryQueries, seqs: Collection[int], now: int
-) -> dict[int, RingDescription | None]:
+def describe_rings_of(queries: HistoryQueries, seqs: Collection[int], now: int) -> dict[int, RingDescription | None]:
     """The rings that these transactions are in."""
     rings = set(RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True))
     draft = _draft_of(rings)
@@ -122,7 +128,8 @@ def _parent(change: RingChange) -> int | None:
 
 def _move_members(ring: int, change: RingChange) -> Iterator[RingEvent]:
     """Those that were in a ring already. The events tell of the newcomers too."""
-    if (seqs := sorted([*change.added, *change.implicated])) or change.ring is None:
+    seqs = sorted([*change.added, *change.implicated])
+    if seqs or change.ring is None:
         yield RingEvent(ring_id=ring, kind=Kind.GREW if change.ring else Kind.OPENED, transactions=seqs)
     for old, taken in change.taken.items():
         if seqs := _undecided(taken):

@@ -124,12 +124,11 @@ class DecisionSerializer(s.Serializer[Any]):
     undone_by = s.CharField(allow_null=True)
     undo_reason = s.CharField()
 
-    def get_transactions(self, decision: Decision, covered: bool = True) -> list[str]:
-        found = decision.transactions.filter(covered=covered).order_by("transaction")
-        return list(found.values_list("transaction__external_id", flat=True))
+    def get_transactions(self, decision: Decision) -> list[str]:
+        return decision.transaction_ids()
 
     def get_left_out(self, decision: Decision) -> list[str]:
-        return self.get_transactions(decision, covered=False)
+        return decision.transaction_ids(covered=False)
 
     @extend_schema_field(MemberRoleSerializer(many=True))
     def get_roles(self, decision: Decision) -> Any:
@@ -151,8 +150,8 @@ class NewsSerializer(s.Serializer[Any]):
     by_others = s.SerializerMethodField()
 
     @extend_schema_field(TimelineEventSerializer(many=True))
-    def get_by_others(self, news: Any) -> Any:
-        return TimelineEventSerializer(timeline_events(news.by_others), many=True).data
+    def get_by_others(self, unseen: Any) -> Any:
+        return TimelineEventSerializer(timeline_events(unseen.by_others), many=True).data
 
 
 class AlertDetailSerializer(ListedAlertSerializer):
@@ -164,19 +163,19 @@ class AlertDetailSerializer(ListedAlertSerializer):
     earlier_alerts = s.SerializerMethodField(help_text="Decided alerts of the same ring or entity.")
     news = s.SerializerMethodField(help_text="Since your last look; null on a first look.")
 
-    def get_cases(self, shown: ListedAlert) -> list[int]:
-        return list(shown.alert.cases.order_by("pk").values_list("pk", flat=True))
+    def get_cases(self, row: ListedAlert) -> list[int]:
+        return list(row.alert.cases.order_by("pk").values_list("pk", flat=True))
 
-    def get_evidence(self, shown: ListedAlert) -> list[str]:
-        return detail.evidence_of(Membership(shown.alert))
+    def get_evidence(self, row: ListedAlert) -> list[str]:
+        return detail.evidence_of(Membership(row.alert))
 
     @extend_schema_field(DecisionSerializer(many=True))
-    def get_decisions(self, shown: ListedAlert) -> Any:
-        return DecisionSerializer(shown.alert.decisions.order_by("-pk"), many=True).data
+    def get_decisions(self, row: ListedAlert) -> Any:
+        return DecisionSerializer(row.alert.decisions.order_by("-pk"), many=True).data
 
-    def get_earlier_alerts(self, shown: ListedAlert) -> list[int]:
-        return [decision.alert_id for decision in detail.earlier_verdicts(shown.alert)]
+    def get_earlier_alerts(self, row: ListedAlert) -> list[int]:
+        return [decision.alert_id for decision in detail.earlier_verdicts(row.alert)]
 
     @extend_schema_field(NewsSerializer(allow_null=True))
-    def get_news(self, shown: ListedAlert) -> Any:
+    def get_news(self, row: ListedAlert) -> Any:
         return None if self.context["news"] is None else NewsSerializer(self.context["news"]).data

@@ -1,122 +1,109 @@
 from typing import Any
 
-from rest_framework.serializers import (
-    BooleanField,
-    CharField,
-    ChoiceField,
-    DateTimeField,
-    FloatField,
-    IntegerField,
-    ListField,
-    Serializer,
-    SerializerMethodField,
-)
+from rest_framework import serializers as s
 
 from graphml.data.entities import display_value
 from graphml.explain.methods import AttributionMethod
 from investigations.explanations import MOST_DISCOUNTED
+from investigations.serializer_fields import IdField
 from scoring.events.benign import LONGEST_REASON
 from scoring.models import Fact
 
-LARGEST_ID = 2**63 - 1
 
-
-class TransactionId(CharField):
+class TransactionId(s.CharField):
     """Explanations store seqs, which go out as the user's own ids."""
 
     def to_representation(self, value: Any) -> str:
         return str(self.context["ids"][value])
 
 
-class TransactionLinkSerializer(Serializer[Any]):
+class TransactionLinkSerializer(s.Serializer[Any]):
     transaction = TransactionId(trim_whitespace=False)
-    link = CharField(trim_whitespace=False, help_text="Its name under the mapping's [entities].")
+    link = s.CharField(trim_whitespace=False, help_text="Its name under the mapping's [entities].")
 
 
-class ReasonTestSerializer(Serializer[Any]):
-    change = CharField()
-    score = FloatField(help_text="The whole model's score after that change.")
-    entities = ListField(child=IntegerField())
+class ReasonTestSerializer(s.Serializer[Any]):
+    change = s.CharField()
+    score = s.FloatField(help_text="The whole model's score after that change.")
+    entities = s.ListField(child=s.IntegerField())
     links = TransactionLinkSerializer(many=True)
 
 
-class ExplainedReasonSerializer(Serializer[Any]):
-    text = CharField()
-    raises = BooleanField(help_text="False if it speaks for innocence.")
-    weight = FloatField(help_text="What it adds to the log-odds.")
-    entity = IntegerField(allow_null=True)
-    transactions = ListField(child=TransactionId(), help_text="The newest 100 of the rows behind it.")
+class ExplainedReasonSerializer(s.Serializer[Any]):
+    text = s.CharField()
+    raises = s.BooleanField(help_text="False if it speaks for innocence.")
+    weight = s.FloatField(help_text="What it adds to the log-odds.")
+    entity = s.IntegerField(allow_null=True)
+    transactions = s.ListField(child=TransactionId(), help_text="The newest 100 of the rows behind it.")
     test = ReasonTestSerializer(allow_null=True)
 
 
 class AttributionSerializer(TransactionLinkSerializer):
-    weight = FloatField()
+    weight = s.FloatField()
 
 
 class TestedLinkSerializer(AttributionSerializer):
-    entity = IntegerField()
-    score_without = FloatField()
-    score_without_all = FloatField(help_text="Without it and the links before it.")
+    entity = s.IntegerField()
+    score_without = s.FloatField()
+    score_without_all = s.FloatField(help_text="Without it and the links before it.")
 
 
-class FeatureWeightSerializer(Serializer[Any]):
-    name = CharField()
-    value = FloatField(allow_null=True)
-    weight = FloatField()
+class FeatureWeightSerializer(s.Serializer[Any]):
+    name = s.CharField()
+    value = s.FloatField(allow_null=True)
+    weight = s.FloatField()
 
 
-class ContributionSerializer(Serializer[Any]):
-    topic = CharField()
-    weight = FloatField(help_text="What it adds to the log-odds.")
+class ContributionSerializer(s.Serializer[Any]):
+    topic = s.CharField()
+    weight = s.FloatField(help_text="What it adds to the log-odds.")
     features = FeatureWeightSerializer(many=True)
 
 
-class ExplanationSerializer(Serializer[Any]):
-    id = IntegerField(source="score.pk", help_text="The score's id.")
-    transaction = CharField(source="score.transaction.external_id")
-    score = FloatField(source="score.probability")
-    model = IntegerField(source="score.model_id")
-    state = CharField(help_text="none, waiting, ready or failed.")
-    error = CharField(allow_blank=True)
-    method = CharField(allow_blank=True, help_text="Behind `attributions`. Blank for a model with no graph network.")
+class ExplanationSerializer(s.Serializer[Any]):
+    id = s.IntegerField(source="score.pk", help_text="The score's id.")
+    transaction = s.CharField(source="score.transaction.external_id")
+    score = s.FloatField(source="score.probability")
+    model = s.IntegerField(source="score.model_id")
+    state = s.CharField(help_text="none, waiting, ready or failed.")
+    error = s.CharField(allow_blank=True)
+    method = s.CharField(allow_blank=True, help_text="Behind `attributions`. Blank for a model with no graph network.")
     reasons = ExplainedReasonSerializer(many=True)
     links = TestedLinkSerializer(many=True)
     attributions = AttributionSerializer(many=True)
     contributions = ContributionSerializer(many=True)
 
 
-class ExplanationFilterSerializer(Serializer[Any]):
-    transaction = CharField(required=False, trim_whitespace=False)
-    alert = IntegerField(required=False, min_value=1, max_value=LARGEST_ID)
+class ExplanationFilterSerializer(s.Serializer[Any]):
+    transaction = s.CharField(required=False, trim_whitespace=False)
+    alert = IdField(required=False)
 
 
-class ExplanationRequestSerializer(Serializer[Any]):
-    method = ChoiceField([method.value for method in AttributionMethod], required=False)
+class ExplanationRequestSerializer(s.Serializer[Any]):
+    method = s.ChoiceField([method.value for method in AttributionMethod], required=False)
 
 
-class WhatIfSerializer(Serializer[Any]):
-    entities = ListField(
-        child=IntegerField(min_value=1, max_value=LARGEST_ID), max_length=MOST_DISCOUNTED, default=list
-    )
-    links = ListField(child=TransactionLinkSerializer(), max_length=MOST_DISCOUNTED, default=list)
+class WhatIfSerializer(s.Serializer[Any]):
+    entities = s.ListField(child=IdField(), max_length=MOST_DISCOUNTED, default=list)
+    links = s.ListField(child=TransactionLinkSerializer(), max_length=MOST_DISCOUNTED, default=list)
 
 
-class RescoredSerializer(Serializer[Any]):
-    before = FloatField()
-    after = FloatField()
+class RescoredSerializer(s.Serializer[Any]):
+    before = s.FloatField()
+    after = s.FloatField()
 
 
-class NewBenignMarkSerializer(Serializer[Any]):
-    reason = CharField(max_length=LONGEST_REASON)
+class NewBenignMarkSerializer(s.Serializer[Any]):
+    reason = s.CharField(max_length=LONGEST_REASON)
 
 
-class BenignMarkSerializer(Serializer[Any]):
-    entity = IntegerField(source="entity_id")
-    type = CharField(source="entity.type")
-    value = SerializerMethodField("shown")
-    reason = CharField(source="value")
-    marked_by = CharField(source="source", allow_blank=True)
-    marked_at = DateTimeField(source="known_at")
+class BenignMarkSerializer(s.Serializer[Any]):
+    entity = s.IntegerField(source="entity_id")
+    type = s.CharField(source="entity.type")
+    value = s.SerializerMethodField("display")
+    reason = s.CharField(source="value")
+    marked_by = s.CharField(source="source", allow_blank=True)
+    marked_at = s.DateTimeField(source="known_at")
 
-    def shown(self, mark: Fact) -> str:
+    def display(self, mark: Fact) -> str:
         return display_value(mark.entity.value) if mark.entity else ""

@@ -2,229 +2,219 @@
 
 from typing import Any
 
-from rest_framework.serializers import (
-    BooleanField,
-    CharField,
-    DateTimeField,
-    DictField,
-    FloatField,
-    IntegerField,
-    ListField,
-    Serializer,
-    SerializerMethodField,
-)
+from rest_framework import serializers as s
 
 from investigations.activity import ActivityRow
 from investigations.graph.profiles import TransactionProfile
-from investigations.serializer_fields import LARGEST_ID
+from investigations.serializer_fields import IdField
 
 
-def _ids(help_text: str) -> ListField:
-    return ListField(child=IntegerField(), help_text=help_text)
+def _ids(help_text: str) -> s.ListField:
+    return s.ListField(child=s.IntegerField(), help_text=help_text)
 
 
-class _Element(Serializer[Any]):
-    id = CharField()
+class _Element(s.Serializer[Any]):
+    id = s.CharField()
     transactions = _ids("Seqs, in time order.")
-    risk = FloatField(allow_null=True, help_text="The top score.")
-    pending = IntegerField(help_text="How many of the transactions have no result yet.")
-    pending_amount = FloatField(help_text="Of those, in the base currency.")
-    fraud = IntegerField(help_text="How many of the transactions are known or decided to be fraud.")
-    outside = BooleanField(help_text="It was added, and has none of the subject's own transactions.")
+    risk = s.FloatField(allow_null=True, help_text="The top score.")
+    pending = s.IntegerField(help_text="How many of the transactions have no result yet.")
+    pending_amount = s.FloatField(help_text="Of those, in the base currency.")
+    fraud = s.IntegerField(help_text="How many of the transactions are known or decided to be fraud.")
+    outside = s.BooleanField(help_text="It was added, and has none of the subject's own transactions.")
 
 
 class GraphNodeSerializer(_Element):
-    kind = CharField(help_text="entity, crowd or transaction")
-    type = CharField()
-    name = CharField()
-    role = CharField(help_text="payer, payee, both or identifier")
+    kind = s.CharField(help_text="entity, crowd or transaction")
+    type = s.CharField()
+    name = s.CharField()
+    role = s.CharField(help_text="payer, payee, both or identifier")
     members = _ids("The entities that it stands for. A transaction is the negative of its seq.")
     tucked = _ids("Identifiers that nobody else here used.")
-    paid = FloatField()
-    received = FloatField()
-    more = IntegerField(help_text="Its transactions that are not drawn.")
-    hub = BooleanField()
-    benign = BooleanField()
-    labelled_fraud = BooleanField()
-    listed = CharField(help_text="block, allow or blank")
-    ring_role = CharField()
+    paid = s.FloatField()
+    received = s.FloatField()
+    more = s.IntegerField(help_text="Its transactions that are not drawn.")
+    hub = s.BooleanField()
+    benign = s.BooleanField()
+    labelled_fraud = s.BooleanField()
+    listed = s.CharField(help_text="block, allow or blank")
+    ring_role = s.CharField()
 
 
 class GraphEdgeSerializer(_Element):
-    kind = CharField(help_text="money or uses")
-    source = CharField()  # type: ignore[assignment]
-    target = CharField()
-    amount = FloatField(help_text="Of the completed transactions, in the base currency.")
-    attempts = IntegerField()
-    minor = BooleanField(help_text="Pages draw it only when one of its ends is chosen.")
+    kind = s.CharField(help_text="money or uses")
+    source = s.CharField()  # type: ignore[assignment]
+    target = s.CharField()
+    amount = s.FloatField(help_text="Of the completed transactions, in the base currency.")
+    attempts = s.IntegerField()
+    minor = s.BooleanField(help_text="Pages draw it only when one of its ends is chosen.")
 
 
-class GraphRouteSerializer(Serializer[Any]):
-    kind = CharField(help_text="path or money")
-    summary = CharField()
-    edges = DictField(child=IntegerField(), help_text="The step or hop, by the id of an edge.")
+class GraphRouteSerializer(s.Serializer[Any]):
+    kind = s.CharField(help_text="path or money")
+    summary = s.CharField()
+    edges = s.DictField(child=s.IntegerField(), help_text="The step or hop, by the id of an edge.")
     transactions = _ids("Seqs, in time order.")
-    nodes = ListField(child=IntegerField(), required=False, help_text="Of a path: its entities in order.")
-    payments = ListField(child=DictField(), required=False, help_text="Of money: seq, hop and the amount carried.")
-    resting = ListField(child=DictField(), required=False, help_text="Of money: entity and amount, largest first.")
+    nodes = s.ListField(child=s.IntegerField(), required=False, help_text="Of a path: its entities in order.")
+    payments = s.ListField(child=s.DictField(), required=False, help_text="Of money: seq, hop and the amount carried.")
+    resting = s.ListField(child=s.DictField(), required=False, help_text="Of money: entity and amount, largest first.")
 
 
-class DrawingSerializer(Serializer[Any]):
+class DrawingSerializer(s.Serializer[Any]):
     """It documents a drawing, which is sent as it is."""
 
-    format = IntegerField()
-    currency = CharField()
+    format = s.IntegerField()
+    currency = s.CharField()
     nodes = GraphNodeSerializer(many=True)
     edges = GraphEdgeSerializer(many=True)
-    notes = ListField(child=CharField(), help_text="What is folded, hidden or left out.")
+    notes = s.ListField(child=s.CharField(), help_text="What is folded, hidden or left out.")
     route = GraphRouteSerializer(allow_null=True)
-    timeline = DictField(
-        child=ListField(), help_text="seqs, times (milliseconds since 1970), amounts and pending_amounts."
+    timeline = s.DictField(
+        child=s.ListField(), help_text="seqs, times (milliseconds since 1970), amounts and pending_amounts."
     )
 
 
-class SnapshotFilterSerializer(Serializer[Any]):
-    case = IntegerField(min_value=1, max_value=LARGEST_ID, required=False)
+class SnapshotFilterSerializer(s.Serializer[Any]):
+    case = IdField(required=False)
 
 
-class SnapshotSerializer(Serializer[Any]):
-    id = IntegerField()
-    case = IntegerField(source="case_id")
-    title = CharField()
-    author = CharField(source="author.username")
-    created_at = DateTimeField()
+class SnapshotSerializer(s.Serializer[Any]):
+    id = s.IntegerField()
+    case = s.IntegerField(source="case_id")
+    title = s.CharField()
+    author = s.CharField(source="author.username")
+    created_at = s.DateTimeField()
 
 
 class WholeSnapshotSerializer(SnapshotSerializer):
-    drawing = DictField(help_text="As `graph` gives it, with `positions`, `marks` and `until`.")
+    drawing = s.DictField(help_text="As `graph` gives it, with `positions`, `marks` and `until`.")
 
 
-class NamedEntitySerializer(Serializer[Any]):
-    id = IntegerField()
-    type = CharField()
-    name = CharField()
+class NamedEntitySerializer(s.Serializer[Any]):
+    id = s.IntegerField()
+    type = s.CharField()
+    name = s.CharField()
 
 
-class TableRowSerializer(Serializer[Any]):
-    seq = IntegerField()
-    id = CharField()
-    time = DateTimeField()
-    amount = SerializerMethodField()
-    currency = CharField(allow_null=True)
-    completed = BooleanField()
-    result = CharField(help_text="pending, completed or declined")
-    score = FloatField(allow_null=True)
-    score_id = IntegerField(allow_null=True)
-    status = CharField(source="standing")
-    entities = DictField(child=NamedEntitySerializer(), source="parties", help_text="By link.")
+class TableRowSerializer(s.Serializer[Any]):
+    seq = s.IntegerField()
+    id = s.CharField()
+    time = s.DateTimeField()
+    amount = s.SerializerMethodField()
+    currency = s.CharField(allow_null=True)
+    completed = s.BooleanField()
+    result = s.CharField(help_text="pending, completed or declined")
+    score = s.FloatField(allow_null=True)
+    score_id = s.IntegerField(allow_null=True)
+    status = s.CharField(source="standing")
+    entities = s.DictField(child=NamedEntitySerializer(), source="parties", help_text="By link.")
 
     def get_amount(self, entry: ActivityRow) -> str:
         return f"{entry.amount:f}"
 
 
-class KnownFactSerializer(Serializer[Any]):
-    name = CharField()
-    value = CharField()
-    bad = BooleanField(allow_null=True, help_text="Null withdraws what was known.")
-    known_at = DateTimeField()
-    source = CharField()  # type: ignore[assignment]
+class KnownFactSerializer(s.Serializer[Any]):
+    name = s.CharField()
+    value = s.CharField()
+    bad = s.BooleanField(allow_null=True, help_text="Null withdraws what was known.")
+    known_at = s.DateTimeField()
+    source = s.CharField()  # type: ignore[assignment]
 
 
-class EarlierAlertSerializer(Serializer[Any]):
-    id = IntegerField()
-    state = CharField()
-    verdict = CharField()
-    reason = CharField()
-    created_at = DateTimeField()
-    decided_at = DateTimeField(allow_null=True)
+class EarlierAlertSerializer(s.Serializer[Any]):
+    id = s.IntegerField()
+    state = s.CharField()
+    verdict = s.CharField()
+    reason = s.CharField()
+    created_at = s.DateTimeField()
+    decided_at = s.DateTimeField(allow_null=True)
 
 
-class EntityUseSerializer(Serializer[Any]):
-    link = CharField(source="link.name")
-    role = CharField(source="link.role")
-    transactions = IntegerField()
-    amount = FloatField()
+class EntityUseSerializer(s.Serializer[Any]):
+    link = s.CharField(source="link.name")
+    role = s.CharField(source="link.role")
+    transactions = s.IntegerField()
+    amount = s.FloatField()
 
 
-class LinkedEntitySerializer(Serializer[Any]):
+class LinkedEntitySerializer(s.Serializer[Any]):
     entity = NamedEntitySerializer(source="party")
-    shared = IntegerField(help_text="Transactions that both are on.")
-    transactions = IntegerField()
-    hub = BooleanField()
+    shared = s.IntegerField(help_text="Transactions that both are on.")
+    transactions = s.IntegerField()
+    hub = s.BooleanField()
 
 
-class LinkGroupSerializer(Serializer[Any]):
-    link = CharField(source="link.name")
-    distinct = IntegerField()
+class LinkGroupSerializer(s.Serializer[Any]):
+    link = s.CharField(source="link.name")
+    distinct = s.IntegerField()
     entities = LinkedEntitySerializer(many=True)
 
 
-class EntityProfileSerializer(Serializer[Any]):
-    id = IntegerField(source="party.id")
-    type = CharField(source="party.type")
-    name = CharField(source="party.name")
-    transactions = IntegerField()
-    examined = IntegerField(help_text="How many of the newest transactions the links, fraud and alerts come from.")
-    first_time = DateTimeField(allow_null=True)
-    last_time = DateTimeField(allow_null=True)
-    hub = BooleanField()
-    known_fraud = IntegerField()
-    labelled_fraud = BooleanField()
-    listed = CharField(source="listed.kind", allow_null=True)
+class EntityProfileSerializer(s.Serializer[Any]):
+    id = s.IntegerField(source="party.id")
+    type = s.CharField(source="party.type")
+    name = s.CharField(source="party.name")
+    transactions = s.IntegerField()
+    examined = s.IntegerField(help_text="How many of the newest transactions the links, fraud and alerts come from.")
+    first_time = s.DateTimeField(allow_null=True)
+    last_time = s.DateTimeField(allow_null=True)
+    hub = s.BooleanField()
+    known_fraud = s.IntegerField()
+    labelled_fraud = s.BooleanField()
+    listed = s.CharField(source="listed.kind", allow_null=True)
     uses = EntityUseSerializer(many=True)
     links = LinkGroupSerializer(many=True)
-    alert_count = IntegerField()
+    alert_count = s.IntegerField()
     alerts = EarlierAlertSerializer(many=True)
-    roles = DictField(child=CharField(), help_text="The role that a decision gave it, by alert.")
+    roles = s.DictField(child=s.CharField(), help_text="The role that a decision gave it, by alert.")
     facts = KnownFactSerializer(many=True)
 
 
-class PastScoreSerializer(Serializer[Any]):
-    id = IntegerField()
-    probability = FloatField()
-    model = IntegerField(source="model_id")
-    created_at = DateTimeField()
+class PastScoreSerializer(s.Serializer[Any]):
+    id = s.IntegerField()
+    probability = s.FloatField()
+    model = s.IntegerField(source="model_id")
+    created_at = s.DateTimeField()
 
 
-class PastDecisionSerializer(Serializer[Any]):
-    alert = IntegerField(source="decision.alert_id")
-    verdict = CharField(source="decision.verdict")
-    reason = CharField(source="decision.reason")
-    actor = CharField(source="decision.actor.username")
-    made_at = DateTimeField(source="decision.made_at")
-    undone_at = DateTimeField(source="decision.undone_at", allow_null=True)
-    covered = BooleanField(help_text="False if the transaction was left out.")
+class PastDecisionSerializer(s.Serializer[Any]):
+    alert = s.IntegerField(source="decision.alert_id")
+    verdict = s.CharField(source="decision.verdict")
+    reason = s.CharField(source="decision.reason")
+    actor = s.CharField(source="decision.actor.username")
+    made_at = s.DateTimeField(source="decision.made_at")
+    undone_at = s.DateTimeField(source="decision.undone_at", allow_null=True)
+    covered = s.BooleanField(help_text="False if the transaction was left out.")
 
 
-class TransactionProfileSerializer(Serializer[Any]):
+class TransactionProfileSerializer(s.Serializer[Any]):
     transaction = TableRowSerializer(source="entry")
-    columns = SerializerMethodField()
+    columns = s.SerializerMethodField()
     scores = PastScoreSerializer(many=True)
     facts = KnownFactSerializer(many=True)
     decisions = PastDecisionSerializer(many=True)
     alert = EarlierAlertSerializer(allow_null=True)
-    ring = IntegerField(allow_null=True)
+    ring = s.IntegerField(allow_null=True)
 
     def get_columns(self, profile: TransactionProfile) -> dict[str, str | None]:
         return dict(profile.columns)
 
 
-class SearchSerializer(Serializer[Any]):
-    q = CharField()
-    everywhere = BooleanField(default=False, help_text="Look inside the values of older entities too. It is slower.")
+class SearchSerializer(s.Serializer[Any]):
+    q = s.CharField()
+    everywhere = s.BooleanField(default=False, help_text="Look inside the values of older entities too. It is slower.")
 
 
-class HitSerializer(Serializer[Any]):
-    kind = CharField(help_text="entity, transaction, alert, ring or case")
-    id = IntegerField(help_text="Of a transaction, its seq.")
-    type = CharField()
-    name = CharField()
-    detail = CharField()
-    exact = BooleanField()
+class HitSerializer(s.Serializer[Any]):
+    kind = s.CharField(help_text="entity, transaction, alert, ring or case")
+    id = s.IntegerField(help_text="Of a transaction, its seq.")
+    type = s.CharField()
+    name = s.CharField()
+    detail = s.CharField()
+    exact = s.BooleanField()
 
 
-class FoundSerializer(Serializer[Any]):
-    query = CharField(help_text="With any card number cut to its last four digits.")
+class FoundSerializer(s.Serializer[Any]):
+    query = s.CharField(help_text="With any card number cut to its last four digits.")
     results = HitSerializer(many=True, source="hits")
-    more = BooleanField()
-    older_unread = BooleanField(help_text="Nothing starts with it, and `everywhere` may find more inside values.")
+    more = s.BooleanField()
+    older_unread = s.BooleanField(help_text="Nothing starts with it, and `everywhere` may find more inside values.")

@@ -24,10 +24,10 @@ def test_a_row_counts_money_that_moved_in_the_base_currency(desk):
 def test_appraisal_touches_only_the_alerts_named_and_asks_no_more_queries_for_more(desk):
     ids = fill(desk, 40)
     Alert.objects.update(size=0)
-    counts, surroundings = [], read_alert_context(list(AlertItem.objects.values_list("pk", flat=True)))
+    counts, context = [], read_alert_context(list(AlertItem.objects.values_list("pk", flat=True)))
     for some in (ids[:1], ids[:30]):
         with CaptureQueriesContext(connection) as queries:
-            update_priorities(some, surroundings)
+            update_priorities(some, context)
         counts.append(len(queries))
         assert set(Alert.objects.filter(size=1).values_list("pk", flat=True)) == set(some)
     assert counts[0] == counts[1]

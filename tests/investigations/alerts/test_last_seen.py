@@ -8,9 +8,9 @@ from tests.desk import seq_of
 
 
 def look(user, alert):
-    news = unseen_changes(user, alert)
+    unseen = unseen_changes(user, alert)
     record_seen(user, alert, alert.revision)
-    return news
+    return unseen
 
 
 def test_news_is_what_changed_since_this_persons_last_sitting(desk):
@@ -24,9 +24,9 @@ def test_news_is_what_changed_since_this_persons_last_sitting(desk):
     take_alert(desk.ana, alert)
     assert look(desk.bob, alert) is None
     for _reload in range(2):
-        news = look(desk.ana, alert)
-        assert (news.transactions, news.known_fraud) == ([seq_of(joined)], [seq_of(first)])
-        assert [event.action for event in timeline_events(news.by_others)] == ["alert.released", "alert.taken"]
+        unseen = look(desk.ana, alert)
+        assert (unseen.transactions, unseen.known_fraud) == ([seq_of(joined)], [seq_of(first)])
+        assert [event.action for event in timeline_events(unseen.by_others)] == ["alert.released", "alert.taken"]
     Look.objects.update(at=F("at") - SITTING)
     assert look(desk.ana, alert).transactions == []
 
