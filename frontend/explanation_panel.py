@@ -1,4 +1,4 @@
-"""What the explanation panel shows, from a stored explanation or a what-if."""
+"""The template context of the explanation panel, from a stored explanation or a what-if."""
 
 import json
 import math
@@ -67,9 +67,8 @@ def explanation_context(score: Score) -> dict[str, Any]:
     if stored is None or stored.state != Explanation.State.READY:
         return context
     both = [*stored.links, *stored.attributions]
-    shown = list(
-        zip(both, _panel_links(score, [Cell(link["transaction"], link["link"]) for link in both]), strict=True)
-    )
+    cells = [Cell(link["transaction"], link["link"]) for link in both]
+    shown = list(zip(both, _panel_links(score, cells), strict=True))
     parties = named_parties({reason["entity"] for reason in stored.reasons} - {None})
     reasons = [
         reason | {"party": parties.get(reason["entity"])} | outcome_of(reason, score.probability)

@@ -1,3 +1,5 @@
+"""The icon of each entity type."""
+
 import re
 from functools import cache
 

@@ -38,11 +38,11 @@ urlpatterns = [
     path("queue/decide/", queue.decide, name="decide_selected"),
     *(
         path(f"queue/{verb}/", assignment.act_on_selection, {"verb": verb}, name=f"{verb}_selected")
-        for verb in assignment.PAST_TENSE
+        for verb in assignment.VERBS
     ),
     *(
         path(f"alerts/<int:pk>/{verb}/", assignment.act_on_alert, {"verb": verb}, name=f"{verb}_alert")
-        for verb in assignment.PAST_TENSE
+        for verb in assignment.VERBS
     ),
     path("alerts/<int:pk>/working/", assignment.heartbeat, name="working_on_alert"),
     path("alerts/open/", assignment.open_by_hand, name="open_by_hand"),

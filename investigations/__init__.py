@@ -1,0 +1,1 @@
+"""Casework: stored rings, alerts, queues, explanations, cases and reports, and their API."""

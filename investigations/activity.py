@@ -1,4 +1,4 @@
-"""A set of transactions with their parties named, and what can be said about it. Pages and reports both read it."""
+"""Transactions with their parties named, and their totals, groups and shared identifiers, for pages and reports."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,6 +19,8 @@ from scoring.models import Entity, Result
 
 
 class ReviewStatus(StrEnum):
+    """Where a transaction stands in casework, seen from the alerts that are being read."""
+
     FRESH = "fresh"
     KNOWN_FRAUD = "known_fraud"
     FRAUD = "fraud"  # this and the next two are an analyst's verdict
@@ -33,9 +35,11 @@ class ReviewStatus(StrEnum):
 OUTCOMES = {Result.COMPLETED: "completed", Result.PENDING: "pending", Result.DECLINED: "attempted"}
 
 
-# Party and Entry are stored in reports' evidence: a new field needs a default.
+# Party and ActivityRow are stored in reports' evidence: a new field needs a default.
 @dataclass(frozen=True)
 class Party:
+    """An entity with the name that people see."""
+
     id: int
     type: str
     name: str
@@ -49,6 +53,8 @@ class Party:
 
 @dataclass(frozen=True)
 class ActivityRow:
+    """A transaction as tables, evidence and reports show it: local time, named parties, score and review status."""
+
     seq: int
     id: str
     time: datetime  # in the mapping's time zone

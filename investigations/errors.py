@@ -1,5 +1,7 @@
+"""The error for an action on something that has changed since it was read."""
+
 from graphml.errors import InputError
 
 
 class StaleError(InputError):
-    """What the person acted on has changed since they saw it."""
+    """A refusal, because what the person acted on has changed since they saw it."""

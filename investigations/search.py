@@ -1,4 +1,4 @@
-"""Finds an entity, transaction, alert, ring or case by what a person types. It never looks at reports."""
+"""Search for an entity, transaction, alert, ring or case by what a person types. It never looks at reports."""
 
 import re
 import unicodedata
@@ -78,13 +78,10 @@ def search(
     key = str(settings.CARD_KEY).encode()
     hashed = hide_cards(pl.Series([text]), key)[0] if results.masked else text
     kind, rest = _without_kind(text, mapping)
-    found = [
-        *_cases_alerts_and_rings(hashed, most),
-        *_entities_and_transactions(text, hashed, None, mapping, key, most, most + 1),
-    ]
+    found = [*_casework_hits(hashed, most), *_data_hits(text, hashed, None, mapping, key, most, most + 1)]
     if kind:
         sifted = None if thorough else MOST_SIFTED
-        found += _entities_and_transactions(rest, _without_kind(hashed, mapping)[1], kind, mapping, key, most, sifted)
+        found += _data_hits(rest, _without_kind(hashed, mapping)[1], kind, mapping, key, most, sifted)
     if thorough and not found and len(text) >= SHORTEST_PART and hashed == text:
         after = 0 if everywhere else Entity.objects.aggregate(last=Max("pk", default=0))["last"] - NEWEST_OPENED
         opened = Entity.objects.filter(pk__gt=after, value__icontains=text).exclude(value__contains="card:")
@@ -127,7 +124,7 @@ def _without_kind(text: str, mapping: Mapping) -> tuple[str | None, str]:
     return None, text
 
 
-def _cases_alerts_and_rings(text: str, most: int) -> Iterator[SearchHit]:
+def _casework_hits(text: str, most: int) -> Iterator[SearchHit]:
     match = _NUMBERED.fullmatch(text)
     kinds, number = [], 0
     if match:
@@ -153,7 +150,7 @@ def _cases(cases: Iterable[Case], exact: bool) -> Iterator[SearchHit]:
     )
 
 
-def _entities_and_transactions(
+def _data_hits(
     text: str, hashed: str, kind: str | None, mapping: Mapping, card_key: bytes, most: int, sifted: int | None
 ) -> Iterator[SearchHit]:
     """Entities and transactions. `hashed` is the text with any card number hashed.

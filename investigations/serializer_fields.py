@@ -1,4 +1,4 @@
-"""Checked parameters, which pages and the API read alike."""
+"""Serializer fields for ids and finite numbers, which pages and the API share."""
 
 import math
 from typing import Any

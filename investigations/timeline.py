@@ -1,4 +1,4 @@
-"""What happened to a case or an alert, read from the audit log. Only their own entries are read, never a report's."""
+"""The timeline of a case or an alert, from the audit log. Only their own entries are read, never a report's."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -47,7 +47,7 @@ class TransactionRow:
         return self.score_id is not None or self.alert_state == Alert.State.OPEN  # one put there by hand has no score
 
     @property
-    def calls_alone(self) -> bool:
+    def needs_own_alert(self) -> bool:
         """Whether it calls for an alert, and no ring's will hold it."""
         return self.ring_id is None and self.is_fresh and bool(self.raises)
 

@@ -1,3 +1,5 @@
+"""Tags for the explanation panel and the benign mark."""
+
 from typing import Any
 
 from django import template

@@ -1,3 +1,5 @@
+"""Tags for the graph panel and the transaction table."""
+
 from typing import Any
 from urllib.parse import urlencode
 

@@ -1,3 +1,5 @@
+"""Tags and filters for the pages of trained models."""
+
 from typing import Any
 
 from django import template

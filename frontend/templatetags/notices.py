@@ -1,3 +1,5 @@
+"""The count of unread notices in the top bar."""
+
 from django import template
 
 from accounts.models import User

@@ -1,3 +1,5 @@
+"""Tags for a case's report panel, and a report's deadline and state."""
+
 from datetime import date, timedelta
 from typing import Any
 

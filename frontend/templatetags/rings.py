@@ -1,3 +1,5 @@
+"""Tags for a ring's timeline on its alert's page."""
+
 from typing import Any
 
 from django import template
@@ -19,15 +21,12 @@ def ring_timeline(context: template.Context, alert: Alert) -> dict[str, Any]:
         return {}
     ring = Ring.objects.get(pk=alert.ring.current_id)
     events = events_of(ring.pk).exclude(kind__in=[RingEvent.Kind.OPENED, RingEvent.Kind.GREW])
-    timeline = {
-        "ring": ring,
-        "events": events[:MOST_EVENTS],
-        "implicated": ring.members.filter(implicated=True).count(),
-    }
+    implicated = ring.members.filter(implicated=True).count()
+    panel = {"ring": ring, "events": events[:MOST_EVENTS], "implicated": implicated}
     if not (changes := changes_since_decision(alert)):
-        return timeline
+        return panel
     lists = {"Tied to the earlier activity by": changes.familiar_entities, "New to the ring": changes.new_entities}
-    return timeline | {
+    return panel | {
         "changes": changes,
         "money": humanize.money(changes.amount, context["request"].currency),
         "entities": [(title, of[:MOST_ENTITIES], len(of[MOST_ENTITIES:])) for title, of in lists.items() if of],

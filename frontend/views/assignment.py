@@ -30,13 +30,7 @@ SNOOZES = {
     "3d": "For three days",
     "7d": "For a week",
 }
-PAST_TENSE = {
-    "take": "taken",
-    "release": "released",
-    "assign": "assigned",
-    "snooze": "snoozed",
-    "escalate": "escalated",
-}
+VERBS = {"take": "taken", "release": "released", "assign": "assigned", "snooze": "snoozed", "escalate": "escalated"}
 QUEUE_FILTERS_KEY = "queue_filters"  # in the session
 FOLLOWED = ("queue", "pattern", "min_risk", "min_stake", "min_age", "due")
 
@@ -113,9 +107,8 @@ def _apply(request: Request, verb: str, ids: list[int]) -> bool:
         messages.error(request, f"{error}{' No alert was changed.' if len(ids) > 1 else ''}")
         return False
     if verb != "take" or len(ids) > 1:
-        messages.success(
-            request, f"{count(len(ids), 'alert') if len(ids) > 1 else f'Alert {ids[0]}'} {PAST_TENSE[verb]}."
-        )
+        which = count(len(ids), "alert") if len(ids) > 1 else f"Alert {ids[0]}"
+        messages.success(request, f"{which} {VERBS[verb]}.")
     return True
 
 

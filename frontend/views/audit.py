@@ -1,3 +1,5 @@
+"""The audit log's page and its CSV export."""
+
 import re
 from contextlib import suppress
 from datetime import datetime

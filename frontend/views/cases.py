@@ -1,3 +1,5 @@
+"""The list of cases, a case's page, and its forms."""
+
 from typing import Any
 
 from django.contrib import messages

@@ -1,3 +1,5 @@
+"""The forms of an alert's decision pane: the verdict, its coverage, undoing it, and the block offer."""
+
 from collections.abc import Iterable
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""An entity's page, and the redirect from a ring to its alert."""
+
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse

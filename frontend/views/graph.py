@@ -1,4 +1,4 @@
-"""What the graph's script asks of the server, and the page of a saved snapshot."""
+"""The graph's JSON and CSV, and saving and showing a snapshot."""
 
 import json
 

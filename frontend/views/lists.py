@@ -1,3 +1,5 @@
+"""The page of the block and allow lists."""
+
 from datetime import timedelta
 
 from django.contrib import messages

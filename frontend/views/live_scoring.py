@@ -1,3 +1,5 @@
+"""The live scoring page: the review and block thresholds, and the webhook."""
+
 from urllib.parse import urlsplit
 
 from django.contrib import messages

@@ -1,4 +1,4 @@
-"""One model's page, and what is done to a model."""
+"""One model's page: evaluating it, promoting it, rolling it back, and scoring in shadow."""
 
 from django.contrib import messages
 from django.http import FileResponse, HttpResponse

@@ -1,3 +1,5 @@
+"""The monitoring pages: measures, shifts and options."""
+
 from datetime import timedelta
 
 from django.conf import settings

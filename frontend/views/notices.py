@@ -1,3 +1,5 @@
+"""A user's notices."""
+
 from uuid import UUID
 
 from django.conf import settings

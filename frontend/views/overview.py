@@ -1,3 +1,5 @@
+"""The team lead's overview page."""
+
 from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 from django.shortcuts import render

@@ -1,3 +1,5 @@
+"""The queue page, its CSV export, and deciding its selected alerts."""
+
 from collections.abc import Sequence
 
 from django.contrib import messages
@@ -103,10 +105,10 @@ def _tabs(request: Request, budgets: list[Budget], waiting: int) -> list[tuple[s
 
 @page(Permission.READ_CASEWORK)
 def status(request: Request) -> HttpResponse:
-    state = pipeline_status()
-    return (
-        render(request, "frontend/parts/pipeline_status.html", {"pipeline": state}) if state.working else reload_page()
-    )
+    pipeline = pipeline_status()
+    if not pipeline.working:
+        return reload_page()
+    return render(request, "frontend/parts/pipeline_status.html", {"pipeline": pipeline})
 
 
 @page(Permission.READ_CASEWORK)

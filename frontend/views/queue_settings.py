@@ -1,3 +1,5 @@
+"""The settings pages of the queues and the alert threshold."""
+
 from typing import Any
 
 from django import forms
@@ -88,9 +90,8 @@ def save_queue(request: Request, pk: int | None = None) -> HttpResponse:
 @action(Permission.MANAGE_QUEUES)
 def move_queue(request: Request, pk: int) -> HttpResponse:
     with flash_input_errors(request):
-        actions.save_queue(
-            request.user, actions.find_queue(pk), min(posted_number(request, "position"), actions.MOST_QUEUES)
-        )
+        queue, position = actions.find_queue(pk), posted_number(request, "position")
+        actions.save_queue(request.user, queue, min(position, actions.MOST_QUEUES))
     return redirect("settings")
 
 

@@ -1,4 +1,4 @@
-"""The search box is posted, so that a card number reaches no URL, and with it no log and no browser history."""
+"""The search page and its suggestions. A search is posted, so that a card number reaches no URL, log or history."""
 
 from urllib.parse import urlencode
 

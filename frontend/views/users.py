@@ -1,3 +1,5 @@
+"""The admin's pages for users, their roles and their logins."""
+
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse

@@ -1,4 +1,4 @@
-"""What appraisal needs from the history. It is read before the database is locked: history has a lock of its own."""
+"""The history behind alerts' figures. It is read before the database is locked: history has a lock of its own."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ NEARBY = timedelta(days=30)
 
 @dataclass(frozen=True)
 class AlertContext:
-    """An entity is missing only where someone has changed an alert since this was read."""
+    """Use counts and recent fraud by entity id. One is missing only if an alert has changed since this was read."""
 
     uses: dict[int, int]  # how many transactions an entity is on in all, if several of the alerts' share it
     frauds: dict[int, list[int]]  # seqs of the recent known fraud on an alert's entity, oldest first

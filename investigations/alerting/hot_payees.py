@@ -78,10 +78,8 @@ def _usual_shares(queries: HistoryQueries, changeset: Changeset, since: int, pay
     """The suspicious share at all other payees, or a hub would be measured against itself."""
     if not payees:
         return {}
-    newest = Score.objects.filter(pk__gt=changeset.last_score - NEWEST_SCORES, pk__lte=changeset.last_score).order_by(
-        "pk"
-    )
-    score_of = dict(newest.values_list("transaction", "probability"))
+    newest = Score.objects.filter(pk__gt=changeset.last_score - NEWEST_SCORES, pk__lte=changeset.last_score)
+    score_of = dict(newest.order_by("pk").values_list("transaction", "probability"))
     rows = queries.between(queries.rows_of(score_of), since, None)
     high = np.array([score_of[seq] >= changeset.threshold for seq in queries.history.seqs[rows].tolist()], np.bool_)
     every, suspicious = (Counter(parties(queries, some, "payee").tolist()) for some in (rows, rows[high]))

@@ -1,4 +1,4 @@
-"""Keeping what a row of the queue shows in step with scores and labels."""
+"""Each alert's priority (expected loss), risk, money at stake and summary, and withdrawing those with no work left."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
@@ -89,9 +89,8 @@ def recount_closed(ids: Collection[int], context: AlertContext) -> None:
     if not alerts:
         return
     counted, summarised = _closed_seqs(alerts)
-    rows = {
-        row.seq: row for row in load_rows(set[int]().union(*counted.values(), *summarised.values())) if not row.voided
-    }
+    wanted = set[int]().union(*counted.values(), *summarised.values())
+    rows = {row.seq: row for row in load_rows(wanted) if not row.voided}
     entries = {entry.seq: entry for entry in to_activity_rows(list(rows.values()), current_schema())}
     changes = {}
     for alert in alerts:

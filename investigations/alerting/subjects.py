@@ -1,4 +1,4 @@
-"""What a suspicious transaction outside rings is filed under."""
+"""The subject of an alert: the payer, payee, identifier or day under which a transaction outside rings is filed."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence

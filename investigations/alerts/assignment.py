@@ -1,4 +1,4 @@
-"""Who has an alert. Each action checks the role, writes and audits in one transaction."""
+"""Taking, assigning, releasing, snoozing and escalating alerts. Each checks the role, writes and audits at once."""
 
 from collections.abc import Callable, Collection
 from datetime import datetime, timedelta

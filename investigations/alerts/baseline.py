@@ -1,4 +1,4 @@
-"""What a payer or payee did just before its alert, to judge the alert against."""
+"""The baseline of a payer or payee: its last transactions before an alert, and how the alert differs from them."""
 
 from collections.abc import Sequence
 from datetime import timedelta

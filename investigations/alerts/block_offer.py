@@ -1,4 +1,4 @@
-"""The offer to block what a confirmed ring used, and taking it up."""
+"""The offer to put a confirmed fraud's identifiers and accounts on the block list, and taking it up."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

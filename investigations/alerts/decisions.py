@@ -1,4 +1,4 @@
-"""Deciding alerts, and taking a decision back. Each action checks the role, writes and audits in one transaction."""
+"""Giving a verdict on an alert, and undoing it. Each action checks the role, writes and audits in one transaction."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -47,7 +47,7 @@ def decide_alerts(actor: User, revisions: Mapping[int, int], verdict: str, reaso
 
 
 def _catch_up(ids: Collection[int]) -> None:
-    """Appraise those whose amendments the rings job has yet to read. It stays so if the verdict is then refused."""
+    """Update those whose amendments the rings job has yet to read. It stays so if the verdict is then refused."""
     alerts = [alert for alert in Alert.objects.filter(pk__in=among(ids)) if alert.is_open]
     if not unrecorded_changes(alerts) and not _emptied(ids):
         return

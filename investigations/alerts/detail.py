@@ -1,4 +1,4 @@
-"""What the alert page and the API say about one alert."""
+"""An alert's members, evidence and earlier verdicts, for its page and the API."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""How long analysts spend on alerts."""
+"""Handling time: how long analysts spend on each alert."""
 
 from datetime import timedelta
 

@@ -19,7 +19,7 @@ INNOCENT = (MemberRole.VICTIM, MemberRole.BYSTANDER)
 
 @dataclass(frozen=True)
 class CoverageChoices:
-    """How an analyst departs from "all of it, in the roles suggested"."""
+    """An analyst's exceptions to a verdict, which by default covers everything, in the roles suggested."""
 
     left_out: Collection[int] = ()  # transactions, by seq
     left_out_members: Collection[int] = ()  # entities, with all that they paid or received
@@ -29,6 +29,8 @@ class CoverageChoices:
 
 @dataclass(frozen=True)
 class Coverage:
+    """The transactions that a verdict would label and leave out, and the members' roles by entity id."""
+
     covered: list[TransactionRow]
     left_out: list[TransactionRow]
     own: list[TransactionRow]  # whether spared or not
@@ -43,9 +45,8 @@ class Membership:
         rows = alert_rows(alert)
         self.rows = [row for row in rows if not row.voided]
         self.taken_back = len(rows) - len(self.rows)
-        self.to_review = [
-            row for row in self.rows if row.alert_id == alert.pk and alert.is_open and not row.known_fraud
-        ]
+        own = [row for row in self.rows if row.alert_id == alert.pk]
+        self.to_review = [row for row in own if alert.is_open and not row.known_fraud]
         self.paid, self.received = self.by_entity("payer"), self.by_entity("payee")
         self.members = self.paid.keys() | self.received.keys()
 

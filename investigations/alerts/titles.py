@@ -1,3 +1,5 @@
+"""An alert's title, such as "Ring 12" or "Customer C-104"."""
+
 from datetime import date
 
 from django.utils.text import capfirst

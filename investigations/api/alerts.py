@@ -1,4 +1,4 @@
-"""One alert, and deciding it. The list and the holding actions are in queues.py."""
+"""API routes for one alert: its detail, members and timeline, its verdict, undoing that, and the block offer."""
 
 from typing import Any
 
@@ -37,9 +37,8 @@ class AlertDetailView(ApiView):
     def get(self, request: Request, pk: int) -> Response:
         """An alert with its evidence, its decisions, and what is new since this user's last look."""
         context = {"news": unseen_changes(self.actor, find_alert(pk))}
-        return Response(
-            serializers.AlertDetailSerializer(listed_alerts([pk], todays_budgets())[0], context=context).data
-        )
+        (row,) = listed_alerts([pk], todays_budgets())
+        return Response(serializers.AlertDetailSerializer(row, context=context).data)
 
 
 class AlertSeenView(ApiView):
@@ -91,9 +90,8 @@ class DecideView(ApiView):
     )
     def post(self, request: Request, pk: int) -> Response:
         """Give a verdict. It is refused with 409 if the alert has changed since `revision`."""
-        return _decision_response(
-            decide_alert(self.actor, find_alert(pk), **_with_roles(self.body(serializers.VerdictSerializer)))
-        )
+        alert, body = find_alert(pk), self.body(serializers.VerdictSerializer)
+        return _decision_response(decide_alert(self.actor, alert, **_with_roles(body)))
 
 
 class BulkDecideView(ApiView):
@@ -108,9 +106,8 @@ class BulkDecideView(ApiView):
         """Give one verdict to several alerts: to all of them, or to none."""
         body = self.body(serializers.BulkVerdictSerializer)
         revisions = {each["id"]: each["revision"] for each in body.pop("alerts")}
-        return Response(
-            serializers.DecisionsSerializer({"decisions": decide_alerts(self.actor, revisions, **body)}).data
-        )
+        decisions = decide_alerts(self.actor, revisions, **body)
+        return Response(serializers.DecisionsSerializer({"decisions": decisions}).data)
 
 
 class UndoView(ApiView):
@@ -134,9 +131,8 @@ class BlockView(ApiView):
     @extend_schema(operation_id="alert_block_offer", responses=serializers.BlockCandidateSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """What a verdict of fraud offers to block. Hubs, benign and allowed entities are never in it."""
-        return self.paged(
-            block_offer(current_decision(find_alert(pk))).candidates, serializers.BlockCandidateSerializer
-        )
+        offer = block_offer(current_decision(find_alert(pk)))
+        return self.paged(offer.candidates, serializers.BlockCandidateSerializer)
 
     @extend_schema(
         operation_id="alert_block", request=serializers.BlockSerializer, responses=serializers.DecisionSerializer

@@ -1,4 +1,4 @@
-"""Taking, releasing, assigning, snoozing and escalating: one alert, or several at once."""
+"""API routes that take, release, assign, snooze and escalate one alert, or several at once."""
 
 from collections.abc import Callable
 from typing import Any
@@ -19,7 +19,7 @@ from investigations.queues.alert_list import listed_alerts
 from investigations.queues.budgets import todays_budgets
 from investigations.queues.filters import filter_condition
 
-SerializerClass = type[Serializer[Any]]
+Body = type[Serializer[Any]]
 
 
 def serialize_alerts(alerts: list[Alert]) -> Any:
@@ -38,15 +38,12 @@ class TakeNextView(ApiView):
     )
     def post(self, request: Request) -> Response:
         """Take the next alert that meets the filters. 204 means that none is waiting."""
-        alert = assignment.take_next_alert(
-            self.actor, among=filter_condition(self.body(serializers.TakeNextSerializer))
-        )
+        filters = self.body(serializers.TakeNextSerializer)
+        alert = assignment.take_next_alert(self.actor, among=filter_condition(filters))
         return Response(serialize_alerts([alert])[0]) if alert else Response(status=204)
 
 
-def _routes(
-    verb: str, act: Callable[..., Alert], one: SerializerClass | None, several: SerializerClass, what: str
-) -> list[URLPattern]:
+def _routes(verb: str, act: Callable[..., Alert], one: Body | None, several: Body, what: str) -> list[URLPattern]:
     class OneAlertView(ApiView):
         needs = Permission.WORK_CASES
 
@@ -55,7 +52,7 @@ def _routes(
             alert = get_object_or_404(Alert, pk=pk)
             return Response(serialize_alerts([act(self.actor, alert, **(self.body(one) if one else {}))])[0])
 
-    class SeveralAlertsView(ApiView):
+    class BulkView(ApiView):
         needs = Permission.WORK_CASES
         pagination_class = None
 
@@ -72,10 +69,7 @@ def _routes(
             alerts = assignment.for_each(self.actor, ids, lambda alert: each(self.actor, alert, **options))
             return Response(serialize_alerts(alerts))
 
-    return [
-        path(f"alerts/<int:pk>/{verb}", OneAlertView.as_view()),
-        path(f"alerts/{verb}", SeveralAlertsView.as_view()),
-    ]
+    return [path(f"alerts/<int:pk>/{verb}", OneAlertView.as_view()), path(f"alerts/{verb}", BulkView.as_view())]
 
 
 urlpatterns = [

@@ -1,3 +1,5 @@
+"""API routes for cases, their notes and their attachments."""
+
 from typing import Any
 
 from django.http import HttpResponse
@@ -34,9 +36,8 @@ class CaseListView(ApiView):
     )
     def get(self, request: Request) -> Response:
         """Newest first."""
-        return self.paged(
-            cases_with_counts().filter(**self.query(serializers.CaseFilterSerializer)), serializers.CaseSerializer
-        )
+        filters = self.query(serializers.CaseFilterSerializer)
+        return self.paged(cases_with_counts().filter(**filters), serializers.CaseSerializer)
 
     @extend_schema(
         operation_id="case_open",
@@ -46,9 +47,8 @@ class CaseListView(ApiView):
     def post(self, request: Request) -> Response:
         """Open a case from an alert. `POST alerts` opens one from an entity or a transaction."""
         body = self.body(serializers.NewCaseSerializer)
-        return _case_response(
-            cases.open_case(self.actor, get_object_or_404(Alert, pk=body["alert"]), body["title"]), 201
-        )
+        alert = get_object_or_404(Alert, pk=body["alert"])
+        return _case_response(cases.open_case(self.actor, alert, body["title"]), 201)
 
 
 class CaseDetailView(ApiView):

@@ -1,4 +1,4 @@
-"""Explanations, what-ifs and benign marks. Transactions go by the user's own ids here."""
+"""API routes for explanations, what-ifs and benign marks. Transactions go by the user's own ids here."""
 
 from collections.abc import Sequence
 from typing import Any

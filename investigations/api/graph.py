@@ -1,4 +1,4 @@
-"""The graph, snapshots, the transaction table, entities and search."""
+"""API routes for the graph, snapshots, the transaction table, entities and search."""
 
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The API route of the team lead's overview, with its serializers."""
+
 from typing import Any
 
 from django.urls import path

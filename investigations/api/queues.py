@@ -1,3 +1,5 @@
+"""API routes for the queues' settings and the alert threshold."""
+
 from types import SimpleNamespace
 
 from django.urls import path

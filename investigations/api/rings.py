@@ -1,3 +1,5 @@
+"""API routes that list and read rings, with their serializers."""
+
 from typing import Any
 
 from django.db.models import F

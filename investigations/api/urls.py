@@ -1,3 +1,5 @@
+"""The API routes of casework. Each module lists its own."""
+
 from investigations.api import (
     alert_list,
     alerts,

@@ -1,0 +1,1 @@
+"""Cases: investigations of one or more alerts, with their notes and attachments."""

@@ -1,4 +1,4 @@
-"""What an analyst does with a case. Each action checks the role, writes and audits in one transaction."""
+"""Opening, editing, closing and merging cases, and adding notes and files. Each checks the role, writes and audits."""
 
 import hashlib
 from typing import Any

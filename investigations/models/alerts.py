@@ -1,3 +1,5 @@
+"""Alerts, their transactions, and the threshold that raises them."""
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -21,7 +23,7 @@ WORKED = (
 
 
 class Policy(models.Model):
-    """What raises an alert. There is one row."""
+    """The alert threshold, in a single row that is also the lock on all casework."""
 
     threshold = models.FloatField(default=DEFAULT_THRESHOLD)
 
@@ -42,6 +44,8 @@ class Verdict(models.TextChoices):
 
 
 class Alert(models.Model):
+    """One item of work: a ring, or the suspicious transactions of one entity or day."""
+
     class Kind(models.TextChoices):
         RING = "ring"
         PAYER = "payer"
@@ -64,7 +68,7 @@ class Alert(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     # It rises when transactions join or their money changes, so that no verdict covers what was not seen.
     revision = models.PositiveIntegerField(default=0)
-    last_event = models.BigIntegerField(null=True)  # the revision counts amendments up to it; null until appraised
+    last_event = models.BigIntegerField(null=True)  # the revision counts amendments up to it; null until first counted
     holder = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="absorbed")
     verdict = models.CharField(max_length=16, choices=Verdict, blank=True)
@@ -83,7 +87,7 @@ class Alert(models.Model):
     sampled = models.BooleanField(default=False)  # picked at random from below the line
     handling_seconds = models.FloatField(default=0)
 
-    # Appraisal keeps these up to date while the alert is open. Money is in the base currency.
+    # alerting.priority keeps these up to date while the alert is open. Money is in the base currency.
     queue = models.ForeignKey(Queue, models.PROTECT, null=True, db_index=False, related_name="alerts")
     due_at = models.DateTimeField(null=True)
     pattern = models.CharField(max_length=32, blank=True)  # its ring's, or else its kind

@@ -1,3 +1,5 @@
+"""Cases, which are investigations of one or more alerts, with their notes and attachments."""
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone

@@ -1,3 +1,5 @@
+"""Verdicts, the transactions and roles that they cover, and what each person last saw of an alert."""
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q

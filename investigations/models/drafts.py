@@ -1,3 +1,5 @@
+"""A language model's drafts of a narrative, and the requests that were sent for them."""
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone

@@ -1,3 +1,5 @@
+"""Stored explanations of scores."""
+
 from django.db import models
 
 from graphml.explain.methods import DEFAULT_METHOD, AttributionMethod

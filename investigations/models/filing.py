@@ -1,3 +1,5 @@
+"""The filing institution, reports' subjects, and the batches exported for FinCEN."""
+
 import uuid
 
 from django.conf import settings
@@ -11,14 +13,14 @@ __all__ = ["FilingBatch", "FilingInstitution", "ReportSubject"]
 
 
 class FilingInstitution(models.Model):
-    """The one row that says who files."""
+    """The institution that files the reports, in a single row."""
 
     details = models.TextField()  # JSON: reports.form.details.Institution
     updated_at = models.DateTimeField(auto_now=True)
 
 
 class ReportSubject(models.Model):
-    """Finds an entity's reports. It follows the subjects of a report's evidence."""
+    """An entity that is a subject in a report's evidence, stored so that its reports can be found."""
 
     report = models.ForeignKey(Report, models.PROTECT, related_name="subjects")
     entity = models.ForeignKey(Entity, models.PROTECT, related_name="+")

@@ -1,3 +1,5 @@
+"""Queues, their daily random samples, and the heartbeat behind handling time."""
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
@@ -7,7 +9,7 @@ __all__ = ["Attention", "Draw", "Pick", "Queue"]
 
 
 class Queue(models.Model):
-    """An alert is in the first queue whose conditions it meets. The default queue comes last and has none."""
+    """A queue's conditions, budget and deadline. An alert is in the first that it fits, and the default comes last."""
 
     class Unit(models.TextChoices):
         ALERTS = "alerts"
@@ -60,6 +62,8 @@ class Draw(models.Model):
 
 
 class Pick(models.Model):
+    """An alert in a day's random sample."""
+
     draw = models.ForeignKey(Draw, models.PROTECT, related_name="picks")
     alert = models.ForeignKey("Alert", models.PROTECT, related_name="picks")
     probability = models.FloatField()  # of being in this draw

@@ -1,3 +1,5 @@
+"""Suspicious activity reports, their versions, and the steps of their review."""
+
 import uuid
 from datetime import date
 

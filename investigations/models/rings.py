@@ -1,3 +1,5 @@
+"""Stored rings, their members and events, and the cursor of the rings job."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -73,7 +75,7 @@ class AwaitedLabel(models.Model):
 
 
 class RingCursor(models.Model):
-    """What rings and alerts have been brought up to. There is one row."""
+    """The last score, event and threshold that the rings job has read, in a single row."""
 
     last_score = models.BigIntegerField(default=0)
     last_event = models.BigIntegerField(default=0)

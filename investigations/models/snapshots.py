@@ -1,3 +1,5 @@
+"""Graphs that were saved to a case."""
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
@@ -12,7 +14,7 @@ class GraphSnapshot(models.Model):
     title = models.CharField(max_length=200)
     author = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
-    drawing = models.JSONField()  # see investigations.graph.drawing; its "format" says how to read it
+    drawing = models.JSONField()  # see investigations.graph.render; its "format" says how to read it
 
     def __str__(self) -> str:
         return f"Snapshot {self.pk}"

@@ -1,4 +1,4 @@
-"""How many alerts each queue has room for today."""
+"""The daily budget of each queue: how many alerts it has room for today, and which lie above the line."""
 
 import math
 from dataclasses import dataclass
@@ -22,6 +22,8 @@ TIMED = Q(handling_seconds__gte=1)
 
 @dataclass(frozen=True)
 class Budget:
+    """One queue's budget today, in alerts, and the work that fills it."""
+
     queue: Queue
     day_start: datetime
     used: int  # alerts decided today

@@ -1,4 +1,4 @@
-"""A list of alerts as a spreadsheet."""
+"""The CSV export of a list of alerts."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any

@@ -1,4 +1,4 @@
-"""What a list of alerts can be narrowed by. The queue's address and the API take the same parameters."""
+"""The filters and sort orders of the alert list. The queue's address and the API take the same parameters."""
 
 from collections.abc import Mapping
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""Why the queue may be empty, or not yet complete."""
+"""The status of training, scoring and ring finding, which says why the queue may be empty or incomplete."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Which queue an alert is in, and when it is due."""
+"""Routing: which queue an alert is in, and its deadline."""
 
 from datetime import timedelta
 from typing import Any

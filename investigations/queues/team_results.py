@@ -1,4 +1,4 @@
-"""What the team's decisions came to: precision, money caught, and the time that it took."""
+"""The results of the team's verdicts, by analyst, pattern and day: precision, money caught and handling time."""
 
 from collections import defaultdict
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Drawing a sample with known chances, and estimating a share from it."""
+"""Sampling with known chances, weighted by money, and estimating a share with its confidence interval."""
 
 from typing import NamedTuple
 

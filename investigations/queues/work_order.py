@@ -1,4 +1,4 @@
-"""The order of work."""
+"""The order of work: today's alerts, and which one an analyst is given next."""
 
 from collections.abc import Iterable
 from datetime import timedelta

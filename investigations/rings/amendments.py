@@ -1,4 +1,4 @@
-"""What amendments mean for rings and alerts."""
+"""The amended and voided transactions that matter to rings and alerts."""
 
 from dataclasses import dataclass, field
 
@@ -15,7 +15,7 @@ _SCORES = Score.objects.filter(transaction=_ROW)
 
 @dataclass(frozen=True)
 class AmendedRows:
-    """Seqs, by how the transactions stand now."""
+    """The seqs of amended transactions, by their present state."""
 
     in_casework: set[int] = field(default_factory=set)  # in a ring or an alert, whatever has changed
     relinked: set[int] = field(default_factory=set)  # they stand, and have other entities or were restored

@@ -1,4 +1,4 @@
-"""What has happened since rings and alerts were last brought up to date, in steps of bounded work."""
+"""The changeset of the rings job: the scores, labels and amendments since its cursor, in steps of bounded work."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -35,6 +35,8 @@ class CursorPosition(NamedTuple):
 
 @dataclass(frozen=True)
 class Changeset:
+    """All that happened between two positions of the cursor. Sets of transactions hold seqs."""
+
     last_score: int
     threshold: float
     now: int  # in microseconds, like the next

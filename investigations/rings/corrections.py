@@ -1,4 +1,4 @@
-"""Rows that return to a decided alert: those that were restored, and those that stand for a voided namesake."""
+"""Corrected, restored and re-imported rows, which take their voided predecessor's place in a decided alert."""
 
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
@@ -26,20 +26,20 @@ _RESTORED = "SELECT transaction_id FROM scoring_amendment WHERE seq > %s AND voi
 
 class Succession(NamedTuple):
     voided: int
-    successor: int
+    new: int
 
 
 def reinstate_corrected_rows() -> set[int]:
     """Give them their place in the alert, its verdict and its ring. Returns the seqs of all that may have got one.
 
-    It goes by how the rows stand now, and so doesn't depend on the order in which the rings job reads the changeset.
+    It goes by how the rows stand now, and so doesn't depend on the order in which the rings job reads events.
     """
     after = RingCursor.objects.values_list("last_event", flat=True).first() or 0
     if not Decision.objects.exists():
         return set()
     successions = _successions(after)
     restored = bulk_sql.fetch(f"SELECT seq FROM scoring_transaction WHERE seq IN ({_RESTORED}) AND NOT voided", [after])
-    returned = {*(each.successor for each in successions), *(seq for (seq,) in restored)}
+    returned = {*(each.new for each in successions), *(seq for (seq,) in restored)}
     for chunk in in_chunks(successions):
         with transaction.atomic():
             Policy.lock()
@@ -54,57 +54,47 @@ def reinstate_corrected_rows() -> set[int]:
 def _successions(after: int) -> list[Succession]:
     """Each row that was stored or restored since that event, with its voided namesakes, newest first."""
     pairs = (
-        "SELECT old.seq, successor.seq FROM scoring_transaction successor CROSS JOIN scoring_transaction old "
-        "WHERE old.external_id = successor.external_id AND old.voided AND NOT successor.voided"
+        "SELECT old.seq, new.seq FROM scoring_transaction new CROSS JOIN scoring_transaction old "
+        "WHERE old.external_id = new.external_id AND old.voided AND NOT new.voided"
     )
-    found = bulk_sql.fetch(
-        f"{pairs} AND successor.seq > %s UNION {pairs} AND successor.seq IN ({_RESTORED})", [after, after]
-    )
+    found = bulk_sql.fetch(f"{pairs} AND new.seq > %s UNION {pairs} AND new.seq IN ({_RESTORED})", [after, after])
     return sorted((Succession(*pair) for pair in found), reverse=True)
 
 
 def _replace_voided(successions: Sequence[Succession]) -> None:
-    voided, successors = ([*seqs] for seqs in zip(*successions, strict=True))
+    voided, new_seqs = ([*seqs] for seqs in zip(*successions, strict=True))
     items = _decided_items(voided)
     if not items:
         return
-    decided = _current_verdicts([*voided, *successors])
-    labels = set(
-        Fact.objects.filter(transaction__in=among(successors), name=LABEL).values_list("transaction", "source")
-    )
+    decided = _current_verdicts([*voided, *new_seqs])
+    labels = set(Fact.objects.filter(transaction__in=among(new_seqs), name=LABEL).values_list("transaction", "source"))
     same_payments = set(with_namesakes(items))
-    frauds = {
-        row.seq
-        for row in load_rows(successor for old, successor in successions if old not in decided)
-        if row.known_fraud
-    }
+    frauds = {row.seq for row in load_rows(new for old, new in successions if old not in decided) if row.known_fraud}
 
-    def is_due(old: int, successor: int) -> bool:
+    def is_due(old: int, new: int) -> bool:
         """An id can be used again for another payment, which inherits no label."""
         if not (part := decided.get(old)):
-            return successor in same_payments and successor in frauds
+            return new in same_payments and new in frauds
         if part.covered and part.decision.verdict != Verdict.INCONCLUSIVE:
-            return (successor, part.decision.source) in labels
-        return successor in same_payments
+            return (new, part.decision.source) in labels
+        return new in same_payments
 
     places: dict[int, AlertItem] = {}
-    for old, successor in successions:
-        if old in items and successor not in decided and is_due(old, successor):
-            places.setdefault(successor, items[old])
+    for old, new in successions:
+        if old in items and new not in decided and is_due(old, new):
+            places.setdefault(new, items[old])
     vacated = among(item.pk for item in places.values())
     AlertItem.objects.filter(pk__in=vacated).delete()
     RingMember.objects.filter(pk__in=vacated).delete()
     AlertItem.objects.filter(pk__in=among(places)).delete()
     AlertItem.objects.bulk_create(
         (
-            AlertItem(transaction_id=successor, alert_id=item.alert_id, raises=item.raises, verdict=item.verdict)
-            for successor, item in places.items()
+            AlertItem(transaction_id=new, alert_id=item.alert_id, raises=item.raises, verdict=item.verdict)
+            for new, item in places.items()
         ),
         batch_size=1000,
     )
-    moves = {
-        decided[item.pk].pk: {"transaction": successor} for successor, item in places.items() if item.pk in decided
-    }
+    moves = {decided[item.pk].pk: {"transaction": new} for new, item in places.items() if item.pk in decided}
     update_each(DecidedTransaction, moves)
 
 

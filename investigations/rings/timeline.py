@@ -1,4 +1,4 @@
-"""A ring's life, and what has changed in it since an analyst last decided on it."""
+"""A ring's family, events and alerts, and what has changed in it since an analyst last decided on it."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -26,7 +26,7 @@ MOST_ON_ENTITY = 1000  # transactions
 
 @dataclass
 class RingUpdatePlan:
-    """It is made before the database is locked. A ring yet to be opened has a provisional id."""
+    """The changes to store, worked out before the database is locked. A ring yet to be opened has a provisional id."""
 
     changes: list[tuple[int, RingChange]]
     descriptions: dict[int, RingDescription | None]
@@ -44,14 +44,10 @@ def plan_changes(queries: HistoryQueries, changeset: Changeset) -> RingUpdatePla
     lost_members = {ring for seq, ring in amended.items() if seq in changeset.amended.voided}
     untied = marked | (changeset.amended.relinked & amended.keys())
     untied.update(seq for ring in lost_members for seq in store.newest_members(ring, 1))  # has the whole ring read
-    seeds = {
-        *(seq for seq, score in changeset.scores.items() if score >= changeset.threshold),
-        *changeset.labelled,
-        *untied,
-    }
-    changes = update_rings(
-        history, store, seeds, changeset.threshold, changeset.now, changeset.scores.keys() - seeds, untied
-    )
+    high = {seq for seq, score in changeset.scores.items() if score >= changeset.threshold}
+    seeds = high | changeset.labelled | untied
+    low = changeset.scores.keys() - seeds
+    changes = update_rings(history, store, seeds, changeset.threshold, changeset.now, low, untied)
     stored = {ring for each in changes for ring in (each.ring, *each.absorbed, *each.taken) if ring}
     stored.update(amended.values())
     changes = [*_without_voided(stored), *changes]

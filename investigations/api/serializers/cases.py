@@ -1,4 +1,4 @@
-"""What the routes for cases take and give."""
+"""Serializers for cases, notes and attachments."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What the routes for one alert and its decisions take and give."""
+"""Serializers for one alert, its members and its decisions."""
 
 from typing import Any
 

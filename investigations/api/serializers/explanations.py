@@ -1,3 +1,5 @@
+"""Serializers for explanations, what-ifs and benign marks."""
+
 from typing import Any
 
 from rest_framework import serializers as s

@@ -1,4 +1,4 @@
-"""What the routes in graph.py answer with."""
+"""Serializers for the graph, snapshots, the transaction table, entities and search."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""What the routes for queues take and give."""
+"""Serializers for the alert list, assignment and queues."""
 
 from typing import Any
 
