@@ -9,7 +9,11 @@ from scoring.models import Entity, Score
 
 register = template.Library()
 register.filter("fine_percent", fine_percent)
-register.filter("magnitude", abs)
+
+
+@register.filter
+def magnitude(number: float) -> float:
+    return abs(number)
 
 
 @register.inclusion_tag("frontend/parts/explanation.html", takes_context=True)

@@ -32,8 +32,8 @@ def read_alert_context(
     with history_queries() as queries:
         cells = queries.entities(queries.rows_of(seqs))
         rings = {*rings, *RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True)}
-        holding = AlertItem.objects.filter(pk__in=among(seqs)).values("alert")
-        alerts = open_alerts_by(pk=holding, entity=among([*np.unique(cells).tolist(), *subjects]), ring=among(rings))
+        containing = AlertItem.objects.filter(pk__in=among(seqs)).values("alert")
+        alerts = open_alerts_by(pk=containing, entity=among([*np.unique(cells).tolist(), *subjects]), ring=among(rings))
         items = AlertItem.objects.filter(alert__in=among(alerts)).values_list("pk", flat=True)
         members = RingMember.objects.filter(ring__in=among(rings)).values_list("pk", flat=True)
         entities, counts = np.unique(queries.entities(queries.rows_of([*seqs, *items, *members])), return_counts=True)

@@ -1,3 +1,5 @@
+"""The models of casework, one file an area."""
+
 # ruff: noqa: F403
 from investigations.models.alerts import *
 from investigations.models.cases import *

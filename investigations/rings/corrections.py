@@ -25,7 +25,7 @@ _RESTORED = "SELECT transaction_id FROM scoring_amendment WHERE seq > %s AND voi
 
 
 class Succession(NamedTuple):
-    voided: int
+    old: int  # the seq of the voided row
     new: int
 
 

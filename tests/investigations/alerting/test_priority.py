@@ -21,7 +21,7 @@ def test_a_row_counts_money_that_moved_in_the_base_currency(desk):
     assert (alert.risk, alert.at_stake, alert.expected_loss, alert.size, alert.pattern) == (0.9, 250, 120, 3, "payer")
 
 
-def test_appraisal_touches_only_the_alerts_named_and_asks_no_more_queries_for_more(desk):
+def test_updating_priorities_touches_only_the_alerts_named_and_asks_no_more_queries_for_more(desk):
     ids = fill(desk, 40)
     Alert.objects.update(size=0)
     counts, context = [], read_alert_context(list(AlertItem.objects.values_list("pk", flat=True)))

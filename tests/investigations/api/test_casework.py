@@ -28,7 +28,7 @@ def test_a_ring_is_read_decided_blocked_and_reopened(desk, api):
     assert ana.post("alerts/decide", in_bulk).json()["decisions"][0]["transactions"] == ids
 
 
-def test_news_follows_a_reported_look(desk, api):
+def test_unseen_changes_follow_a_reported_look(desk, api):
     id = desk.pay("u")
     desk.run()
     ana, path = api(desk.ana), f"alerts/{desk.alert_of(id).pk}"

@@ -46,7 +46,7 @@ def test_running_again_changes_nothing_and_an_idle_run_is_cheap(desk, django_ass
 def test_a_crash_stores_nothing_and_the_next_run_catches_up(desk, monkeypatch):
     members = desk.ring("farm")
     with monkeypatch.context() as broken, pytest.raises(ZeroDivisionError):
-        broken.setattr(job, "appraise_alerts", lambda *arguments: 1 / 0)
+        broken.setattr(job, "update_priorities", lambda *arguments: 1 / 0)
         desk.run()
     assert everything() == [[], [], [], []]
     update_stored_rings()

@@ -185,7 +185,7 @@ def database_work(job):
     return sum(work)
 
 
-def test_the_databases_work_follows_the_news_and_not_the_history(desk):
+def test_the_databases_work_follows_the_changeset_and_not_the_history(desk):
     def steps_for_one_more(name):
         desk.ring(name)
         desk.run()
