@@ -74,7 +74,9 @@ def _in_alerts(seqs: Collection[int]) -> list[tuple[int, str, str]]:
     return list(AlertItem.objects.filter(pk__in=among(seqs)).values_list("pk", "alert__kind", "alert__state"))
 
 
-def _usual_shares(queries: HistoryQueries, changeset: Changeset, since: int, payees: Collection[int]) -> dict[int, float]:
+def _usual_shares(
+    queries: HistoryQueries, changeset: Changeset, since: int, payees: Collection[int]
+) -> dict[int, float]:
     """The suspicious share at all other payees, or a hub would be measured against itself."""
     if not payees:
         return {}

@@ -37,9 +37,8 @@ class RingUpdatePlan:
 
 def plan_changes(queries: HistoryQueries, changeset: Changeset) -> RingUpdatePlan:
     history, store = queries.history, DatabaseRingStore(changeset.last_score)
-    marked = {
-        seq for each in changeset.marked for seq in history.seqs[queries.rows(each).newest(MOST_ON_ENTITY)].tolist()
-    }
+    on_marked = [queries.rows(each).newest(MOST_ON_ENTITY) for each in changeset.marked]
+    marked = {seq for rows in on_marked for seq in history.seqs[rows].tolist()}
     amended = dict(RingMember.objects.filter(pk__in=among(changeset.amended.in_casework)).values_list("pk", "ring"))
     lost_members = {ring for seq, ring in amended.items() if seq in changeset.amended.voided}
     untied = marked | (changeset.amended.relinked & amended.keys())
