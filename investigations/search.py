@@ -126,7 +126,7 @@ def _without_kind(text: str, mapping: Mapping) -> tuple[str | None, str]:
 
 def _casework_hits(text: str, most: int) -> Iterator[SearchHit]:
     match = _NUMBERED.fullmatch(text)
-    kinds, number = [], 0
+    kinds, number = list[str](), 0
     if match:
         kinds = [match[1].lower()] if match[1] else ["case", "alert", "ring"]
         number = int(match[2])
