@@ -1,0 +1,1 @@
+"""Users, logins, roles, API keys and the audit log."""

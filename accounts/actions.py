@@ -1,4 +1,4 @@
-"""What can be done to users. Each action checks the role, writes and audits in one transaction."""
+"""Actions on users: creating them, and changing their roles, password, address or access."""
 
 from collections.abc import Iterable
 

@@ -1,3 +1,5 @@
+"""The base of models whose rows are never changed or deleted."""
+
 from typing import Any, NoReturn, TypeVar
 
 from django.db import models

@@ -1,4 +1,4 @@
-"""Secrets that must be read back are stored encrypted, so that a dump of the database gives none away.
+"""Encryption of stored secrets that must be read back, so that a dump of the database gives none away.
 
 The key is derived from the card key: every process has that one, backups hold it, and nothing starts without it.
 """

@@ -1,4 +1,4 @@
-"""Logging in goes through django-allauth, with no sign-up, and is audited."""
+"""Login with a password, through django-allauth: no sign-up, and every attempt is audited."""
 
 from typing import Any
 

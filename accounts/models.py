@@ -1,3 +1,5 @@
+"""Users, API keys, the login policy and the audit log's tables."""
+
 import json
 from typing import Any, ClassVar
 

@@ -1,4 +1,4 @@
-"""Which role may do what. Every check of access reads this one table."""
+"""Roles and permissions. Every check of access reads this one table."""
 
 from enum import Enum
 from typing import Protocol

@@ -1,4 +1,4 @@
-"""Codes from an authenticator app. django-allauth runs the flows; this module encrypts, audits and helps."""
+"""Two-step login (MFA) with an authenticator app. django-allauth runs the flows; this encrypts and audits."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Not allauth's whole URL set, which opens sign-up and password resets to anyone."""
+"""The login routes. Not allauth's whole URL set, which opens sign-up and password resets to anyone."""
 
 from allauth.account import views as account
 from allauth.mfa.base import views as mfa

@@ -1,0 +1,1 @@
+"""The Celery app, its schedule, and which function runs each kind of job."""

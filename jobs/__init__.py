@@ -1,0 +1,1 @@
+"""Background jobs: rows in the database that a worker leases."""

@@ -1,4 +1,4 @@
-"""Waking workers. Messages go by task name and hold no work, so losing one only costs time."""
+"""The Celery broker, which wakes workers. Messages go by task name and hold no work, so losing one only costs time."""
 
 import logging
 import sqlite3

@@ -1,4 +1,4 @@
-"""Who may run a job, and what happens when that process dies.
+"""Job leases: who may run a job, and what happens when that process dies.
 
 A holder renews its lease in the database, and also keeps a file in the home locked. On the holder's machine the
 lock tells at once whether it lives. Other machines wait for the lease to run out.

@@ -1,4 +1,4 @@
-"""What the schedule does so that no job is forgotten and nothing piles up."""
+"""The schedule's maintenance of jobs: waking workers again, repeating routine jobs and deleting old runs."""
 
 from collections.abc import Iterable
 

@@ -1,10 +1,12 @@
+"""The table of jobs."""
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
 
 
 class Job(models.Model):
-    """Long work. The row is the record: a broker's message only wakes a worker."""
+    """One piece of background work. The row is the record: a broker's message only wakes a worker."""
 
     class State(models.TextChoices):
         QUEUED = "queued"

@@ -1,3 +1,5 @@
+"""Enqueueing a job."""
+
 from functools import partial
 from typing import Any
 

@@ -1,0 +1,1 @@
+"""The Django project: settings, root URLs, the `ringtrace` command, the server, the demo and backups."""

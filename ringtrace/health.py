@@ -1,4 +1,4 @@
-"""What the server says of its own state."""
+"""The health check, and the error page for a database that is down."""
 
 import sys
 

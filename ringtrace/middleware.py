@@ -1,3 +1,5 @@
+"""Middleware for the content security policy, and for HTTPS behind a proxy."""
+
 from collections.abc import Callable
 
 from django.conf import settings

@@ -1,4 +1,4 @@
-"""Embedded by default; shared with DATABASE_URL and REDIS_URL. Importing this module writes nothing to disk."""
+"""Django's settings: embedded by default, shared with DATABASE_URL and REDIS_URL. Importing them writes nothing."""
 
 import json
 import os

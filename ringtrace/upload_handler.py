@@ -1,3 +1,5 @@
+"""Django's handler for large uploads."""
+
 import tempfile
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""The errors for invalid rows in a request."""
+
 from typing import TypedDict
 
 import polars as pl

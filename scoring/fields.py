@@ -1,3 +1,5 @@
+"""The model field for exact amounts of money."""
+
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 

@@ -1,4 +1,4 @@
-"""An id without its case, spaces and punctuation. The database indexes it, so that a search needn't scan."""
+"""Search keys: ids without their case, spaces and punctuation. They are indexed, so a search needn't scan."""
 
 import string
 from typing import Any

@@ -1,4 +1,4 @@
-"""Text that people type."""
+"""Validation of text that people type, such as reasons and notes, and masking of card numbers in it."""
 
 import re
 

@@ -1,0 +1,1 @@
+"""What all API views share: authentication, permissions, pagination and the OpenAPI schema."""

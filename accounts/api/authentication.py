@@ -1,4 +1,4 @@
-"""Who is calling, and whether they may. Only a key opens the API: a session's cookie doesn't."""
+"""API key authentication, and the permission check. A session's cookie doesn't open the API."""
 
 from typing import Any
 

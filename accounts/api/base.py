@@ -23,7 +23,7 @@ class LengthRequired(APIException):
 
 
 class ApiView(GenericAPIView[Any]):
-    """Checks the role before anything is looked up, so that a refusal doesn't tell whether its target exists."""
+    """The base of every API view. It checks `needs` first, so that a refusal doesn't tell whether its target exists."""
 
     needs: ClassVar[Needs]
     most_bytes: ClassVar[int] = 2**20

@@ -1,3 +1,5 @@
+"""The pagination of the API's lists."""
+
 from rest_framework.pagination import PageNumberPagination
 
 

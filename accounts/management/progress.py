@@ -1,3 +1,5 @@
+"""A command's progress bar."""
+
 import sys
 import time
 from typing import Any

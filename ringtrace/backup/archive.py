@@ -40,6 +40,8 @@ class ArchiveTable(ArchiveFile):
 
 
 class Versioned(BaseModel):
+    """The part of a manifest that every release can read."""
+
     format: int
     release: str
 

@@ -1,4 +1,4 @@
-"""What lets an empty database take millions of rows at an even pace."""
+"""Database settings for a restore, which let an empty database take millions of rows at an even pace."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager

@@ -1,3 +1,5 @@
+"""The options that several of the server's commands share."""
+
 from argparse import ArgumentParser
 from pathlib import Path
 

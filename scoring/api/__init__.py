@@ -1,0 +1,1 @@
+"""The API for transactions, labels, lists, thresholds, models and the feed."""

@@ -1,3 +1,5 @@
+"""The API for polling the feed."""
+
 from typing import Any
 
 from drf_spectacular.utils import extend_schema

@@ -1,3 +1,5 @@
+"""The API for the block and allow lists."""
+
 from typing import Any
 
 from django.shortcuts import get_object_or_404

@@ -1,3 +1,5 @@
+"""The API for models: training, evaluation, promotion, shadow scoring and the schedule."""
+
 from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes

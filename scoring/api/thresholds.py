@@ -1,3 +1,5 @@
+"""The API for the review and block thresholds."""
+
 from typing import Any
 
 from django.http import Http404

@@ -1,3 +1,5 @@
+"""The API for sending transactions and labels, and for reading a transaction's decision."""
+
 from typing import Any
 
 from django.http import Http404

@@ -51,7 +51,7 @@ def find_entries(kind: str, text: str) -> QuerySet[ListEntry]:
 
 
 def list_matches(entity_ids: Collection[int]) -> dict[int, ListMatch]:
-    """`in_force` for some entities, in the time that a live request has."""
+    """`active_entries` for some entities, in the time that a live request has."""
     condition, param = bulk_sql.in_condition("entity_id", entity_ids)
     rows = bulk_sql.fetch(
         "SELECT entity_id, kind, type, value, reason FROM scoring_listentry "

@@ -1,4 +1,4 @@
-"""Admins say what share of traffic to review and to block. The scores that give those shares follow from it."""
+"""Review and block thresholds. Admins set shares of traffic, and the scores that give those shares follow."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -24,6 +24,8 @@ MOST_SCORES = 200_000
 
 @dataclass(frozen=True)
 class Band:
+    """The recent transactions whose scores would earn one decision."""
+
     decision: Decision
     score_from: float | None  # None: nothing falls in it
     transactions: int

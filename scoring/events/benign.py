@@ -1,4 +1,4 @@
-"""Entities that tie nobody together, such as a hotel's wifi.
+"""Benign marks, on entities that tie nobody together, such as a hotel's wifi.
 
 A mark is a fact in the event log. Whatever reads the history after it sees the entity as blank on all its
 transactions, and a score from before it can still be repeated.
@@ -24,7 +24,7 @@ LONGEST_REASON = 1000
 
 
 def benign_marks() -> QuerySet[Fact]:
-    """The marks that stand, newest first."""
+    """The marks in force, newest first."""
     # A range, and ordered apart: otherwise SQLite reads every label of every transaction.
     facts = Fact.objects.filter(entity__gt=0, name=BENIGN)
     later = facts.filter(entity=OuterRef("entity"), seq__gt=OuterRef("seq"))

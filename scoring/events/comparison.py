@@ -1,4 +1,4 @@
-"""What each row that was sent is to the log: new, known, an amendment or a conflict. Nothing here writes."""
+"""The comparison of sent rows with the log: each is new, known, an amendment or a conflict. Nothing here writes."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -26,6 +26,8 @@ _RESULT_AND_MONEY = ("result", "amount", "currency")
 
 
 class WriteStatus(IntEnum):
+    """What one sent row is to the log."""
+
     NEW = auto()
     KNOWN = auto()
     AMENDS = auto()

@@ -26,7 +26,7 @@ class Difference(NamedTuple):
 
 
 class AmendmentSummary(NamedTuple):
-    """One amendment."""
+    """One amendment of a transaction, as people read it."""
 
     made_at: datetime
     source: str

@@ -1,4 +1,4 @@
-"""Gives each entity its id. Ids have no gaps, since the history index sizes its arrays by the highest."""
+"""Finding and storing entities by value. Their ids have no gaps, since the history's arrays are sized by them."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping
 

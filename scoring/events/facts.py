@@ -38,7 +38,7 @@ _IDENTITY = [*_CONTENT, "occurrence"]  # by this a statement's copy on a namesak
 
 
 class FactHistoryEntry(NamedTuple):
-    """A label or outcome, as a page shows it."""
+    """A label or outcome, as a page lists it."""
 
     name: str
     value: str

@@ -48,6 +48,6 @@ def known_fraud(seqs: Iterable[int], at: datetime) -> set[int]:
 
 
 def current_fraud(facts: QuerySet[Fact]) -> set[int]:
-    """The transactions that some of these facts call fraud, and that still stand and count as fraud."""
+    """The transactions that some of these facts call fraud, and that are not voided and still count as fraud."""
     suspects = facts.filter(name=LABEL, bad=True, transaction__voided=False).values_list("transaction", flat=True)
     return known_fraud(set(suspects), timezone.now())

@@ -1,4 +1,4 @@
-"""Under a mapping with no `id`, rows that were stored before IBANs had one spelling keep the names they got then."""
+"""Legacy ids: under a mapping with no `id`, rows stored before IBANs had one spelling keep the ids they got then."""
 
 from collections.abc import Collection
 

@@ -16,6 +16,8 @@ from scoring.models import EventLog
 
 @dataclass
 class LockedLog:
+    """The event log while this database transaction holds its lock. It hands out seqs."""
+
     last_seq: int
 
     def take(self, count: int) -> range:

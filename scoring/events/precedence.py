@@ -1,4 +1,4 @@
-"""Which of a target's facts holds at each time.
+"""The precedence of labels and outcomes: which of a target's facts holds at each time.
 
 Every reader of the log takes the latest known fact, and among equals the latest in the log. That is the whole rule but
 for three cases, which are written into the log as further facts, told by how their source begins:

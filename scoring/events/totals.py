@@ -1,4 +1,4 @@
-"""What is stored, in counts and amounts that can be held against the files."""
+"""Totals of the stored transactions, in counts and amounts that can be held against the files."""
 
 from dataclasses import dataclass
 

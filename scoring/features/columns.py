@@ -26,7 +26,7 @@ def stored_columns(seqs: Ints, cutoff: int = END_OF_LOG) -> pl.DataFrame:
 
 @dataclass(frozen=True)
 class StoredColumns(ColumnsByRow):
-    """`stored_columns`, for a caller that knows the columns' names."""
+    """A reader of the named feature columns of stored transactions, as they were at a cutoff."""
 
     names: list[str]
     cutoff: int = END_OF_LOG

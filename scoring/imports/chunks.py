@@ -11,7 +11,7 @@ CELLS_PER_CHUNK = 500_000
 
 
 class Chunk(dict[str, list[Any]]):
-    """`comparison.Rows`. A column becomes a list when it is first read, since most rows need only their id and hash."""
+    """A frame as `comparison.Rows`. A column becomes a list when first read: most rows need only their id and hash."""
 
     def __init__(self, rows: pl.DataFrame) -> None:
         super().__init__()

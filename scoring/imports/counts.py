@@ -1,4 +1,4 @@
-"""What a file's rows are to the log, counted for its preview and for its record."""
+"""An import's counts of new, repeated, amended and conflicting rows, for its preview and its record."""
 
 from collections import Counter
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""What makes two files the same import."""
+"""Detection of a file that was imported before, by its digest."""
 
 import hashlib
 import hmac

@@ -1,4 +1,4 @@
-"""Uploaded files may hold card numbers, so storage has them only encrypted, and only until they are imported."""
+"""Encrypted storage of uploads. They may hold card numbers, so they are kept only until they are imported."""
 
 import fcntl
 import hmac

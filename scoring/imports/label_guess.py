@@ -1,4 +1,4 @@
-"""What a file of labels says, guessed from its columns and from what is stored."""
+"""The guess at a label or dispute file's layout, from its columns and from what is stored."""
 
 from pathlib import Path
 from typing import Any

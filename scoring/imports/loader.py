@@ -1,4 +1,4 @@
-"""Handing a staged file to the writer. A chunk that is already stored adds nothing."""
+"""The loader, which hands a staged file to the writer in chunks. A chunk that is already stored adds nothing."""
 
 import polars as pl
 

@@ -1,4 +1,4 @@
-"""What importing a file under a changed mapping would do, told before anything is stored."""
+"""The effect of importing a file under a changed mapping, described before anything is stored."""
 
 from collections.abc import Iterator, Sequence
 

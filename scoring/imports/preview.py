@@ -1,4 +1,4 @@
-"""What importing a file would do to the rows that are stored."""
+"""An import's preview: what the file would do to the rows that are stored."""
 
 from collections import Counter
 from collections.abc import Collection

@@ -1,4 +1,4 @@
-"""Reading a whole file before any of it is stored, so that a bad file stores nothing."""
+"""Staging: reading and checking a whole file before any of it is stored, so that a bad file stores nothing."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -29,6 +29,8 @@ KEYS_IN_MEMORY = 2_000_000
 
 
 class StagedFile:
+    """A file of transactions, read into spools on disk and compared with the log, but not yet stored."""
+
     def __init__(self, path: Path, mapping: Mapping, card_key: bytes) -> None:
         self.path, self.name = path, mask_cards(path.name)
         self._mapping, self._card_key = mapping, card_key

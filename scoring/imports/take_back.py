@@ -34,7 +34,7 @@ Span = tuple[int, int]  # the first and last seq
 
 @dataclass(frozen=True)
 class WithdrawnEvents:
-    """The events of all imports that were taken back."""
+    """The seqs of the events of all imports that were taken back."""
 
     spans: list[Span]  # in order
 

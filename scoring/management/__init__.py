@@ -1,0 +1,1 @@
+"""The commands for importing, training, promoting and backtesting."""

@@ -1,3 +1,5 @@
+"""The wording that the import commands share."""
+
 from django.core.files.storage import default_storage
 
 

@@ -1,3 +1,5 @@
+"""The scoring app's tables. Import them from here."""
+
 # ruff: noqa: F403
 from scoring.models.challengers import *
 from scoring.models.events import *

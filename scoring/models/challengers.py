@@ -1,3 +1,5 @@
+"""The tables of models' evaluations, comparisons and shadow scores."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -49,7 +51,7 @@ class Shadow(models.Model):
 
 
 class ShadowScore(models.Model):
-    """Apart from Score, which rings, alerts and thresholds follow."""
+    """A score that a model gave in shadow. It is kept apart from Score, which rings, alerts and thresholds follow."""
 
     model = models.ForeignKey(TrainedModel, on_delete=models.PROTECT, db_index=False, related_name="shadow_scores")
     transaction = models.ForeignKey(Transaction, on_delete=models.PROTECT, db_index=False, related_name="+")

@@ -1,3 +1,5 @@
+"""The tables of the event log: transactions, amendments, facts, entities and mappings."""
+
 import uuid
 
 from django.db import models
@@ -36,7 +38,7 @@ class EventLog(models.Model):
 
 
 class MappingVersion(models.Model):
-    """The newest is the installation's mapping. A transaction names the version that it was read with."""
+    """One version of the mapping. The newest is the installation's. A transaction names the one it was read with."""
 
     content = models.JSONField()
     feature_columns = models.JSONField(default=list)  # what the mapping's patterns have matched so far

@@ -1,3 +1,5 @@
+"""The tables of the feed and the webhook."""
+
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone

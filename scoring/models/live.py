@@ -1,3 +1,5 @@
+"""The tables of live decisions: answers, thresholds and list entries."""
+
 from django.conf import settings
 from django.db import models
 from django.utils import timezone

@@ -1,3 +1,5 @@
+"""The tables of trained models, promotions and the training schedule."""
+
 from datetime import datetime
 
 from django.conf import settings
@@ -48,7 +50,7 @@ class TrainedModel(models.Model):
 
 
 class LossCurves(models.Model):
-    """Those of the training that is under way, or was last."""
+    """The loss curves of the training that is under way, or was last."""
 
     job = models.OneToOneField(Job, primary_key=True, on_delete=models.CASCADE, related_name="+")
     losses = models.JSONField()  # by member: after each tree or epoch, the loss on fitted rows and on later ones
@@ -67,7 +69,7 @@ class Promotion(models.Model):
 
 
 class TrainingSchedule(models.Model):
-    """The one row. It exists while a schedule is set."""
+    """The schedule for retraining. It has one row, while a schedule is set."""
 
     every_days = models.PositiveSmallIntegerField()
     hour = models.PositiveSmallIntegerField()  # in the mapping's time zone

@@ -1,3 +1,5 @@
+"""The tables of scores, and of the cursor that batch scoring follows."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -9,7 +11,7 @@ __all__ = ["Score", "ScoringCursor"]
 
 
 class Score(AppendOnly):
-    """Ids are in commit order, so cursors can follow them. A transaction's newest score is the one that counts."""
+    """A model's score of a transaction, whose newest counts. Ids are in commit order, so cursors can follow them."""
 
     transaction = models.ForeignKey(Transaction, on_delete=models.PROTECT, related_name="scores")
     model = models.ForeignKey(TrainedModel, on_delete=models.PROTECT, db_index=False, related_name="scores")

@@ -1,4 +1,4 @@
-"""Keeps the live model's scores on the last seven days when the data's "now" moves back.
+"""The backfill of the live model's scores on the last seven days, when the data's "now" moves back.
 
 It does so when the newest rows are taken back, and on the upgrade of a home in which rows from the future had moved it.
 """

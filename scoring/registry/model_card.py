@@ -1,4 +1,4 @@
-"""All that is on record about one model, for an examiner. It holds no transaction and no entity."""
+"""The model card: all that is on record about a model, for an examiner. It holds no transaction and no entity."""
 
 from importlib.metadata import version
 from io import BytesIO

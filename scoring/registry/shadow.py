@@ -1,4 +1,4 @@
-"""A challenger scores new transactions beside the live model: in a worker, along a cursor, and to no effect."""
+"""Shadow scoring: a challenger scores new transactions beside the live model, in a worker and to no effect."""
 
 import time
 

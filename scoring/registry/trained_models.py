@@ -1,4 +1,4 @@
-"""Trained models: their files, and which one is live."""
+"""Trained models: storing and loading their files, promotion and rollback."""
 
 import hashlib
 import tempfile

@@ -1,4 +1,4 @@
-"""Training on what is stored."""
+"""The training job: queueing, cancelling and running it, on what is stored."""
 
 import math
 import time

@@ -1,4 +1,4 @@
-"""What the API said of each transaction. The first answer stands."""
+"""The stored answers to live requests. A retry gets the first one again."""
 
 import json
 from collections.abc import Collection

@@ -69,7 +69,7 @@ def score_stored(trained: TrainedModel, seqs: list[int]) -> pl.DataFrame:
 
 
 class _Backlog:
-    """What a promotion asked for is looked up once, since the database can't step through it by seq."""
+    """The transactions that await a score. A promotion's are looked up once: the database can't step through by seq."""
 
     def __init__(self, cursor: ScoringCursor, trained: TrainedModel, done: int) -> None:
         self._promotion = trained.pk, trained.promoted_at, cursor.rescore_from

@@ -1,4 +1,4 @@
-"""What a live request needs to know of the installation. It is read in one query, so every process is current."""
+"""The mapping, model and thresholds for a live request. They are read in one query, so every process is current."""
 
 from dataclasses import dataclass, field
 from functools import lru_cache
@@ -35,6 +35,8 @@ ORDER BY mapping.id DESC LIMIT 1
 
 @dataclass(frozen=True, eq=False)
 class IntakeConfig:
+    """What reads and stores a request's rows. A process builds it once for each version of the mapping."""
+
     mapping: Mapping
     comparison: RowComparison
     writer: TransactionWriter

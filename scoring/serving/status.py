@@ -1,4 +1,4 @@
-"""Where a transaction stands now."""
+"""A stored transaction's present status: its values, newest score, label and final decision."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Keeps a web process ready, so that no request pays for loading a model or for catching up with an import."""
+"""The warm-up of a web process, so that no request pays for loading a model or for catching up with an import."""
 
 import gc
 import logging

@@ -1,3 +1,5 @@
+"""Serializers for trained models, trainings and the schedule."""
+
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
