@@ -24,7 +24,7 @@ from scoring.imports import chunks, encrypted_uploads, uploads
 from scoring.models import Entity, Fact, Import, Transaction
 from scoring.sources.mappings import current_mapping
 from tests.scoring.files import MAPPING, row, store
-from tests.scoring.imports.test_disputes import STRIPE
+from tests.scoring.imports.test_label_guess import STRIPE
 
 pytestmark = pytest.mark.django_db(transaction=True)
 CARD = "4242424242424242"
