@@ -1,4 +1,4 @@
-"""The engine counts time in whole microseconds since 1970, UTC."""
+"""Time in the engine, which is whole microseconds since 1970 in UTC, and the data's own "now"."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta

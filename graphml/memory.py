@@ -1,4 +1,4 @@
-"""Work that can't fit in memory is refused with its cause. The system would end the process without a word."""
+"""The memory limit, and the refusal of work that can't fit in it. The system would end the process without a word."""
 
 import ctypes
 from contextlib import suppress

@@ -1,10 +1,15 @@
+"""Callbacks through which long work reports its progress, and training its loss."""
+
 from collections.abc import Callable
 
 # Called with what is being done, in words for a user, and the share of the whole work that is finished.
 Progress = Callable[[str, float], None]
+# Called after each tree or epoch with the member's name, and its log loss on the fitted rows and on the later ones.
+WatchLoss = Callable[[str, float, float], None]
+ReportLoss = Callable[[float, float], None]  # the same, for one member
 
 
-def silent(step: str, done: float) -> None:
+def silent(*report: object) -> None:
     """Report nothing."""
 
 

@@ -1,0 +1,1 @@
+"""Daily measures and their shifts, notices, Prometheus metrics and the servers' log."""

@@ -1,4 +1,4 @@
-"""What amendments, and above all voids, change in the days that have been counted."""
+"""The effect of amendments, and above all of voids, on the days that have been counted."""
 
 from datetime import date
 

@@ -1,4 +1,4 @@
-"""Measures the days that have changed. Each costs in proportion to its own rows."""
+"""The measuring of each day whose rows have changed. A day costs in proportion to its own rows."""
 
 from datetime import date, timedelta
 

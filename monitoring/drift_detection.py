@@ -1,4 +1,4 @@
-"""Once a day: what has slowly moved away from the weeks that the live model last learnt from."""
+"""The daily check for slow drift from the weeks that the live model last learnt from, stored as shifts."""
 
 from datetime import date, timedelta
 

@@ -1,4 +1,4 @@
-"""When transactions arrive, by the wall clock. Their own times can't show that a feed has stopped."""
+"""The record of arrivals by the wall clock, and whether the feed has stopped, which rows' own times can't show."""
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta

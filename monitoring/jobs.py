@@ -1,4 +1,4 @@
-"""The two routine jobs. They are apart so that measuring a large history holds up no notice."""
+"""The "monitor" and "notify" jobs. They are apart so that measuring a large history holds up no notice."""
 
 from django.db.models import Q
 
@@ -17,7 +17,7 @@ from scoring.sources.mappings import current_mapping
 
 
 def monitor(progress: Progress) -> dict[str, int]:
-    """The "monitor" job: measure the days that have changed, and tell of new shifts."""
+    """The "monitor" job: measure the days that have changed, and send notices of new shifts."""
     if (mapping := current_mapping()) is None or _importing():
         return {"days": 0}
     # In this order, every score's transaction and the newest day lie within what is read.

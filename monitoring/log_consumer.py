@@ -1,4 +1,4 @@
-"""Follows the event log and the scores: notes which days have changed, and tallies scores against labels.
+"""The consumer of the event log and the scores. It marks changed days, and tallies scores against labels.
 
 A transaction counts with its first score, which is the one that was acted on, and with its latest stored label.
 One that is taken back leaves every count.

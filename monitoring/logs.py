@@ -32,7 +32,7 @@ _words = {*METHODS, *(status.phrase for status in HTTPStatus)}
 
 
 class Formatter(logging.Formatter):
-    """Plain text for a command, whose reader is at the terminal. JSON in the processes that serve."""
+    """The log's format: JSON in the processes that serve, and plain text for a command at the terminal."""
 
     def __init__(self) -> None:
         super().__init__("{asctime} {levelname} {name}: {message}", style="{")
@@ -75,7 +75,8 @@ def _entry(record: logging.LogRecord) -> dict[str, Any]:
         "source": f"{record.module}:{record.lineno}",
         "process": record.process,
     }
-    if hasattr(request := getattr(record, "request", None) or current_request.get(), "resolver_match"):
+    request = getattr(record, "request", None) or current_request.get()
+    if hasattr(request, "resolver_match"):
         entry |= {"method": _cleaned(str(request.method), set()), "route": route_of(request)}
     if isinstance(status := getattr(record, "status_code", None), int):
         entry["status"] = status

@@ -73,9 +73,8 @@ def _days() -> Iterator[Metric]:
     ongoing = [shift.measure for shift in shifts_since(newest - timedelta(1))]
     shifts = {(measure.value,): ongoing.count(measure) for measure in SHIFT_TESTS.keys() | {Measure.ROWS}}
     yield _gauges("shifts", "Shifts that are going on.", ["measure"], shifts)
-    measures = (
-        Day.objects.filter(day__lt=newest, rows__gt=0).order_by("day").values_list("measures", flat=True).last() or {}
-    )
+    ended = Day.objects.filter(day__lt=newest, rows__gt=0).order_by("day")
+    measures = ended.values_list("measures", flat=True).last() or {}
     values = {parse_key(key): value for key, (value, _) in measures.items()}
     links = {(measure.value, link): value for (measure, link), value in values.items() if measure in OF_LINKS}
     yield _gauges("link_measure", "On the last day that is over.", ["measure", "link"], links)
@@ -84,9 +83,8 @@ def _days() -> Iterator[Metric]:
 def _alerts() -> Iterator[Metric]:
     alerts = Alert.objects.filter(state=Alert.State.OPEN)
     yield _gauge("open_alerts", "Open alerts.", alerts.count())
-    yield _gauge(
-        "overdue_alerts", "Open alerts past their deadline.", alerts.filter(due_at__lte=timezone.now()).count()
-    )
+    overdue = alerts.filter(due_at__lte=timezone.now())
+    yield _gauge("overdue_alerts", "Open alerts past their deadline.", overdue.count())
 
 
 def _jobs() -> Iterator[Metric]:

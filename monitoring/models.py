@@ -1,3 +1,5 @@
+"""Monitoring's tables: its cursors and options, measured days, shifts, arrivals and notices."""
+
 import uuid
 
 from django.conf import settings
@@ -6,7 +8,7 @@ from django.utils import timezone
 
 
 class Monitor(models.Model):
-    """The one row that says how far monitoring has got."""
+    """Monitoring's cursors in the event log and the scores, and its other state. There is one row."""
 
     last_event = models.BigIntegerField(default=0)
     last_score = models.BigIntegerField(default=0)
@@ -24,7 +26,7 @@ class Monitor(models.Model):
 
 
 class Options(models.Model):
-    """What an admin has chosen. There is one row."""
+    """The options for monitoring that an admin has chosen. There is one row."""
 
     retrain_on_shift = models.BooleanField(default=False)
     watch_feed = models.BooleanField(default=True)
@@ -59,7 +61,7 @@ class Day(models.Model):
 
 
 class FirstUse(models.Model):
-    """Tells a new entity from a known one without reading earlier days."""
+    """The day on which an entity was first used, which tells new from known without reading earlier days."""
 
     entity = models.BigAutoField(primary_key=True)  # an auto field for SQLite's sake, which then keys the table by it
     day = models.IntegerField()  # its ordinal
@@ -86,6 +88,8 @@ class Arrival(models.Model):
 
 
 class Notice(models.Model):
+    """A message in one user's inbox, which may also be e-mailed."""
+
     class Kind(models.TextChoices):
         SHIFT = "shift"
         FEED = "feed"

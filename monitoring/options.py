@@ -1,3 +1,5 @@
+"""The admin's action that sets monitoring's options."""
+
 from django.db import transaction
 
 from accounts import audit

@@ -1,4 +1,4 @@
-"""Counts requests for Prometheus, under their route's pattern: a path can hold someone's data."""
+"""Middleware that times requests for Prometheus, under their route's pattern: a path can hold someone's data."""
 
 import time
 from collections.abc import Callable

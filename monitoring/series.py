@@ -1,4 +1,4 @@
-"""The stored measures, day by day and week by week."""
+"""The stored measures as time series by day, and precision and recall by week."""
 
 from datetime import date, timedelta
 from typing import Any
@@ -26,7 +26,7 @@ class PeriodSerializer(serializers.Serializer[Any]):
 
 
 class Period:
-    """What is drawn: every measure on the data's last days."""
+    """Every measure on the data's last `length` days, for the monitoring page and its API."""
 
     def __init__(self, length: int) -> None:
         self.days: list[date] = []

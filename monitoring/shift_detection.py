@@ -1,4 +1,4 @@
-"""Judges the days whose measures or baselines have changed, and keeps the runs of days that have shifted."""
+"""The stored shifts: each day whose measures or baseline changed is tested, and shifted days form runs."""
 
 from collections.abc import Iterator
 from datetime import date, timedelta
@@ -56,9 +56,8 @@ def _forget_shifts_after(newest: date) -> None:
 
 def _spans(days: list[date], newest: date) -> Iterator[tuple[date, date]]:
     """Those days and the ones that they are a baseline of, a few weeks at a time."""
-    affected = sorted(
-        {then for day in days for n in range(BASELINE_DAYS + 1) if (then := day + timedelta(n)) <= newest}
-    )
+    following = {day + timedelta(n) for day in days for n in range(BASELINE_DAYS + 1)}
+    affected = sorted(day for day in following if day <= newest)
     while affected:
         span = [day for day in affected if day < affected[0] + DAYS_PER_STEP]
         yield span[0], span[-1]
@@ -81,13 +80,11 @@ def _shifted_days(first: date, last: date, newest: date, zone: str) -> list[tupl
     ended = Day.objects.filter(day=newest, grew_on__gt=newest).exists() and reaches_its_end(days, newest)
     recent = Day.objects.filter(day__lt=newest - timedelta(1)).order_by("-day").values_list("late_by", flat=True)
     late_by = timedelta(min(median_low(list(recent[:7]) or [0]), LATEST_ROWS))
-    return [
-        (day, shifted)
-        for day in (first + timedelta(n) for n in range((last - first).days + 1))
-        for shifted in find_shifts(
-            days, day, whole=day < newest or ended, all_rows_in=not late_by or day < newest - late_by
-        )
-    ]
+    found = []
+    for day in (first + timedelta(n) for n in range((last - first).days + 1)):
+        whole, all_rows_in = day < newest or ended, not late_by or day < newest - late_by
+        found += [(day, shifted) for shifted in find_shifts(days, day, whole=whole, all_rows_in=all_rows_in)]
+    return found
 
 
 @transaction.atomic

@@ -1,16 +1,14 @@
-"""What follows from a new shift: a notice, and a retraining if an admin chose that."""
+"""The response to a new shift: a notice to admins, and a retraining if one of them chose that."""
 
 from datetime import date, timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
-from accounts.models import User
-from accounts.roles import Permission, Role
 from graphml.humanize import count
 from graphml.monitoring.measures import Measure
 from monitoring.models import Monitor, Notice, Options, Shift
-from monitoring.notices.inbox import NewNotice, send_notices
+from monitoring.notices.inbox import send_notices, to_admins
 from monitoring.shifts import DescribedShift, describe_shifts
 from scoring.registry.trained_models import live_model
 from scoring.registry.training import request_retraining
@@ -23,7 +21,8 @@ MOST_CAUSES = 6
 @transaction.atomic
 def respond_to_shifts(newest: date) -> None:
     monitor = Monitor.lock()
-    untold, since = Shift.objects.filter(told=False), min(monitor.newest or newest, newest - NOTIFIED_DAYS)
+    untold = Shift.objects.filter(told=False)
+    since = min(monitor.newest or newest, newest - NOTIFIED_DAYS)
     if fresh := list(untold.filter(last_day__gte=since)):
         shifts = describe_shifts(fresh, newest)
         lines = [shift.cause for shift in shifts[1:MOST_CAUSES]]
@@ -33,8 +32,7 @@ def respond_to_shifts(newest: date) -> None:
             lines.append("A retraining has started. The new model stays a challenger until an admin promotes it.")
         kind = Notice.Kind.FEED if shifts[0].measure == Measure.ROWS else Notice.Kind.SHIFT
         key = f"shift:{max(shift.pk for shift in fresh)}"
-        notice = NewNotice(key, kind, shifts[0].cause, "\n".join(lines), "/monitoring/", Permission.READ_SYSTEM)
-        send_notices((admin, notice) for admin in User.objects.with_role(Role.ADMIN))
+        send_notices(to_admins(key, kind, shifts[0].cause, "\n".join(lines), "/monitoring/"))
     untold.update(told=True)
     monitor.newest = newest
     monitor.save()
@@ -44,7 +42,8 @@ def _retrain(shifts: list[DescribedShift], monitor: Monitor) -> bool:
     """Missing rows are no reason to learn anew."""
     reasons = [shift.cause for shift in shifts if shift.measure != Measure.ROWS and shift.ongoing]
     rested = monitor.retrained_at is None or timezone.now() - monitor.retrained_at >= BETWEEN_RETRAININGS
-    if reasons and rested and Options.current().retrain_on_shift and live_model() and request_retraining(reasons[0]):
-        monitor.retrained_at = timezone.now()
-        return True
-    return False
+    wanted = reasons and rested and Options.current().retrain_on_shift and live_model()
+    if not wanted or not request_retraining(reasons[0]):
+        return False
+    monitor.retrained_at = timezone.now()
+    return True

@@ -1,4 +1,4 @@
-"""Stored shifts in words."""
+"""Stored shifts with their messages, for pages, notices and the API."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ def shifts_since(first: date) -> list[DescribedShift]:
 
 
 def describe_shifts(shifts: Iterable[Shift], newest: date) -> list[DescribedShift]:
-    """Causes before their effects."""
+    """In the order of `Measure`: causes before their effects."""
     found = []
     for shift in shifts:
         value, usual = max(shift.days.values(), key=lambda figures: abs(figures[0] - figures[1]))

@@ -1,4 +1,4 @@
-"""Reads RINGTRACE_SMTP_URL for the settings."""
+"""The parser of RINGTRACE_SMTP_URL, for the settings."""
 
 from contextlib import suppress
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Train once with what was known on a date, then replay what followed."""
+"""The backtest: train once with what was known on a date, then score what followed and replay its rings."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -22,6 +22,8 @@ BASELINES = ("trees", "flat")
 
 @dataclass(frozen=True)
 class Split:
+    """The first day to test, the first to fit, and the first not to test, in the mapping's time zone."""
+
     test_from: date
     train_from: date | None = None
     test_until: date | None = None
@@ -59,13 +61,11 @@ def run_backtest(dataset: Dataset, mapping: Mapping, split: Split, name: str, pr
     fit_from, end = (midnight(day, mapping.timezone) if day else None for day in (split.train_from, split.test_until))
     rows = np.flatnonzero((times >= start) & (end is None or times < end))
     if not len(rows) or times.min() >= start:
-        span = (
-            " to ".join(f"{to_datetime(time):%Y-%m-%d %H:%M}" for time in (times.min(), times.max()))
-            if len(times)
-            else ""
-        )
-        where = "before --test-from" if len(rows) else "in the test period"
-        raise InputError(f"The file has no transactions {where}." + (f" It runs from {span} UTC." if span else ""))
+        message = f"The file has no transactions {'before --test-from' if len(rows) else 'in the test period'}."
+        if len(times):
+            first, last = to_datetime(times.min()), to_datetime(times.max())
+            message += f" It runs from {first:%Y-%m-%d %H:%M} to {last:%Y-%m-%d %H:%M} UTC."
+        raise InputError(message)
 
     names = list(dict.fromkeys((name, *BASELINES)))
     training = part_of(progress, 0, 0.7)

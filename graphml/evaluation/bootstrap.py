@@ -1,4 +1,4 @@
-"""How far average precision would move on other data like this. Frauds come in clusters, so clusters are resampled."""
+"""The block bootstrap for 95% intervals of average precision. Frauds come in clusters, so clusters are resampled."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -30,7 +30,7 @@ def resampling_blocks(history: History, rows: Ints) -> tuple[str, Ints]:
 
 
 def draw_blocks(blocks: Ints) -> Floats:
-    """How often each block (down) is drawn in each replicate (across). Scores that share the draws are paired."""
+    """[blocks, REPLICATES]: how often each block is drawn. Scores that share the draws are paired."""
     count = int(blocks.max(initial=0)) + 1
     return np.random.default_rng(SEED).multinomial(count, np.full(count, 1 / count), REPLICATES).T.astype(np.float64)
 

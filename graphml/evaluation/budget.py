@@ -1,4 +1,4 @@
-"""What analysts catch who review each day's highest scores. Equal scores share the places that are left."""
+"""Recall at a daily review budget: what analysts catch who review each day's highest scores."""
 
 from dataclasses import dataclass
 
@@ -17,13 +17,13 @@ def default_budget(rows: int, days: int) -> int:
 
 
 def budgets_around(budget: int) -> Ints:
-    """Those at which to draw what a budget catches."""
+    """The budgets at which the curve of recall is drawn."""
     return np.unique(np.linspace(0, CURVE_REACH * budget, CURVE_POINTS + 1).astype(np.int64))
 
 
 @dataclass(frozen=True)
 class DailyQueue:
-    """Figures are averages over every order of the tied rows, so the order of the file favours no score."""
+    """Each row's rank in its day. Figures average over every order of tied rows, so file order favours no score."""
 
     days: Ints
     ahead: Ints  # rows of the same day with a higher score

@@ -18,8 +18,8 @@ from graphml.history.layout import AMOUNT, AMOUNT_UNIT, ATTEMPT, DAY_START
 
 def compare_scores(history: History, rows: Ints, challenger: Floats, live: Floats, budget: int) -> dict[str, Any]:
     """Rows with no label count as not fraud: they use up reviews, and in recent days only fraud may have labels."""
-    stands = ~history.voided[rows]
-    rows, challenger, live = rows[stands], challenger[stands], live[stands]
+    kept = ~history.voided[rows]
+    rows, challenger, live = rows[kept], challenger[kept], live[kept]
     if not len(rows):
         return undecided("no transaction is newer than those that the two were fitted on")
     table, times = history.index.rows[rows], history.times[rows]

@@ -22,13 +22,16 @@ def verdict_on(figures: dict[str, Any], gains: dict[str, Any]) -> dict[str, Any]
         f"{theirs['ap']:.3f}"
     )
     measures = gains["recall"], gains["ap"]
-    clear = [each["gain"] for each in measures if _leaves_out_zero(each["interval"])]
+    clear = [each["gain"] for each in measures if clear_sign(each["interval"])]
     margin = max(MARGIN, MARGIN_IN_FRAUDS / figures["frauds"])
-    if not (gaps := clear or [each["gain"] for each in measures if abs(each["gain"]) > margin]):
+    gaps = clear or [each["gain"] for each in measures if abs(each["gain"]) > margin]
+    if not gaps:
         return {"verdict": LEVEL, "summary": f"It is level with the live model, within chance: {facts}."}
-    verdict, doubt = BETTER if gaps[0] > 0 else WORSE, "" if clear else " The gap is large, but could be chance."
+    verdict = BETTER if gaps[0] > 0 else WORSE
+    doubt = "" if clear else " The gap is large, but could be chance."
     return {"verdict": verdict, "summary": f"It is {verdict} than the live model: {facts}.{doubt}"}
 
 
-def _leaves_out_zero(interval: list[float] | None) -> bool:
-    return interval is not None and (round(interval[0], 3) > 0 or round(interval[1], 3) < 0)
+def clear_sign(interval: list[float] | None) -> int:
+    """1 or -1 if a gain's interval, to three decimals, lies wholly on that side of zero. Otherwise 0."""
+    return (round(interval[0], 3) > 0) - (round(interval[1], 3) < 0) if interval else 0

@@ -1,4 +1,4 @@
-"""Kinds of transaction that a graph should help with, told apart by what was known when each was scored."""
+"""A report's cohorts, such as cold start and burst: the kinds of transaction that a graph should help with."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""Several scores judged on the same labelled rows."""
+"""Average precision, AUC and their curves for several scores on the same labelled rows, with paired intervals."""
 
 from typing import Any
 

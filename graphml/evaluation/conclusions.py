@@ -1,9 +1,10 @@
-"""What a report's figures come to, in words."""
+"""The conclusions and warnings at the top of a backtest's report, in words."""
 
 from collections.abc import Iterator
 from typing import Any
 
 from graphml.data.canonical_names import quoted
+from graphml.evaluation.challenger_verdict import clear_sign
 from graphml.models.catalogue import NETWORK_NAMES
 
 PRESENT = "present"  # the user's own score, beside the models' names
@@ -48,18 +49,18 @@ def conclusions(report: dict[str, Any]) -> list[str]:
     has_network = any(member in NETWORK_NAMES for member in training["weights"])
     has_present = PRESENT in report["scores"] and report["scores"][PRESENT]["blank"] < test["rows"]
     worth_saying = {PRESENT: has_present, "flat": has_graph, "trees": has_network}
-    said = [
+    lines = [
         _verdict(report["gains"][name], *_VERDICTS[name])
         for name in _VERDICTS
         if name in report["gains"] and worth_saying[name]
     ]
     if training.get("unsupervised"):
-        said.append("Too few labels were known to train on: every model here ranks by how unusual a transaction is.")
+        lines.append("Too few labels were known to train on: every model here ranks by how unusual a transaction is.")
     elif not has_graph:
-        said.append("The mapping has no entities, so there is no graph: every model sees each row alone.")
+        lines.append("The mapping has no entities, so there is no graph: every model sees each row alone.")
     elif not has_network and report["gains"]:
-        said.append(f"The {report['model']} model holds no graph network, so none was tested.")
-    return said
+        lines.append(f"The {report['model']} model holds no graph network, so none was tested.")
+    return lines
 
 
 def _has_only_fraud_labels(test: dict[str, Any]) -> bool:
@@ -70,7 +71,7 @@ def _verdict(gain: dict[str, Any], ahead: str, behind: str, level: str) -> str:
     if gain["interval"] is None:
         return f"{level}: average precision {gain['ap']:+z.3f}, on too little fraud for an interval."
     low, high = gain["interval"]
-    verdict = ahead if round(low, 3) > 0 else behind if round(high, 3) < 0 else level
+    verdict = {1: ahead, -1: behind, 0: level}[clear_sign(gain["interval"])]
     return f"{verdict}: average precision {gain['ap']:+z.3f} (95% interval {low:+z.3f} to {high:+z.3f})."
 
 
@@ -92,11 +93,8 @@ def _about_the_data(report: dict[str, Any]) -> Iterator[str]:
             "out of the mapping: live scores will not be this good."
         )
     cautious = scores[report["model"]]["ap_if_unlabelled_are_legitimate"]
-    if (
-        test["unlabelled"] > UNLABELLED_SHARE * test["rows"]
-        and cautious is not None
-        and not _has_only_fraud_labels(test)
-    ):
+    many_unlabelled = test["unlabelled"] > UNLABELLED_SHARE * test["rows"]
+    if many_unlabelled and cautious is not None and not _has_only_fraud_labels(test):
         yield (
             f"{test['unlabelled']:,} of {test['rows']:,} test transactions have no label. Where fraud is labelled "
             "sooner or more often than the rest, precision reads too high and scores look too low. Were they all "

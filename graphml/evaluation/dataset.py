@@ -25,7 +25,7 @@ EVENTS_AT_ONCE = 500_000
 
 @dataclass(frozen=True)
 class Dataset:
-    """A transaction's seq is its place among the accepted rows, from 1."""
+    """A file's accepted rows and their history. A transaction's seq is its place among them, from 1."""
 
     history: History
     ids: pl.Series

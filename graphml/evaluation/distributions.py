@@ -1,4 +1,4 @@
-"""Where scores fall, and whether a probability means what it says."""
+"""Histograms of scores, and their calibration: Brier score, expected calibration error and reliability bins."""
 
 from typing import Any
 

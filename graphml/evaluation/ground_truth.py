@@ -1,4 +1,4 @@
-"""What scores are judged against: the labels as they stand at the end of the file, and the rings."""
+"""The ground truth of a backtest: the labels as they stand at the end of the file, and the true rings."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""A trained model on the stored rows that came after those it was fitted on."""
+"""The evaluation of a trained model on the stored rows that came after those it was fitted on."""
 
 from dataclasses import dataclass
 from typing import Any

@@ -1,4 +1,4 @@
-"""A report for people: one self-contained page, and a few lines for a terminal."""
+"""A backtest's report and the model card as self-contained HTML, and the report's summary for a terminal."""
 
 from collections.abc import Callable
 from typing import Any
@@ -45,7 +45,7 @@ def _render(template: str, report: dict[str, Any] | None, **more: Any) -> str:
     return environment.get_template(template).render(report or {}, **more)
 
 
-def summarise(report: dict[str, Any]) -> str:
+def terminal_summary(report: dict[str, Any]) -> str:
     test, file = report["test"], report["file"]
     figure, percent = _formatter(_FORMATS["figure"]), _formatter(_FORMATS["percent"])
     table = [["score", "AP", "95% interval", "AUC", "precision", "recall", "money"]]

@@ -1,4 +1,4 @@
-"""Columns that alone nearly give the label away. Such a column was usually filled in after the fraud was known."""
+"""Label leakage: columns that alone nearly give the label away, usually as they were filled in after the fraud."""
 
 from collections.abc import Iterator
 from typing import Any

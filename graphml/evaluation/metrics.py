@@ -1,4 +1,4 @@
-"""How well scores rank fraud above the rest. A row's weight is how many rows it stands for."""
+"""Average precision, AUC, and the precision-recall curve. A row's weight is how many rows it stands for."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from graphml.history.events import Floats
 
 
 class Curve(NamedTuple):
-    """What is flagged at each distinct score, from the highest down."""
+    """The frauds and legitimate rows that are flagged at each distinct score, from the highest down."""
 
     frauds: Floats
     legitimate: Floats

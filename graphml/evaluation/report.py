@@ -31,7 +31,8 @@ def build_report(
     backtest: Backtest, budget: int | None = None, true_rings: pl.DataFrame | None = None
 ) -> dict[str, Any]:
     """`budget` is how many transactions are reviewed a day, and `true_rings` comes from `read_true_rings`."""
-    dataset, mapping, evaluator = backtest.dataset, backtest.mapping, _Evaluator(backtest, budget, true_rings)
+    dataset, mapping = backtest.dataset, backtest.mapping
+    evaluator = _Evaluator(backtest, budget, true_rings)
     report = {
         "format": FORMAT,
         "model": backtest.name,

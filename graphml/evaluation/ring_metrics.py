@@ -1,4 +1,4 @@
-"""How well the rings that were found match the true ones, and how much work they save."""
+"""Precision, recall and F1 of the rings that a backtest found, and the alerts that they save."""
 
 from collections import Counter
 from typing import Any
@@ -8,7 +8,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from graphml.evaluation.backtest import Backtest
-from graphml.history.events import NO_ENTITY, Ints
+from graphml.history.events import NO_ENTITY
 from graphml.history.layout import DAY_START
 from graphml.models.catalogue import DEFAULT_THRESHOLD
 from graphml.rings.patterns import describe_ring
@@ -48,14 +48,9 @@ def count_patterns(backtest: Backtest) -> dict[str, int]:
 def workload(backtest: Backtest, fraud: NDArray[np.bool_]) -> dict[str, Any]:
     """The alerts of an analyst who clears the queue each day, so that a ring counts again on each day that it grows."""
     history, rows = backtest.dataset.history, backtest.rows
-    payers: Ints = (
-        history.entities[rows, history.index.party] if history.schema.links else np.full(len(rows), NO_ENTITY)
-    )
-    first_alerted = pl.DataFrame(
-        [(seq, *when) for seq, when in backtest.replay.first_alerted.items()],
-        dict.fromkeys(("seq", "ringed_on", "ring"), pl.Int64),
-        orient="row",
-    )
+    payers = history.entities[rows, history.index.party] if history.schema.links else np.full(len(rows), NO_ENTITY)
+    alerted = [(seq, day, ring) for seq, (day, ring) in backtest.replay.first_alerted.items()]
+    first_alerted = pl.DataFrame(alerted, dict.fromkeys(("seq", "ringed_on", "ring"), pl.Int64), orient="row")
     table = pl.DataFrame(
         {
             "seq": history.seqs[rows],

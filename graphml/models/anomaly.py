@@ -1,4 +1,4 @@
-"""How unusual a transaction's structure and behaviour are. It needs no labels.
+"""The `unusual` model: an anomaly score from a transaction's structure and behaviour. It needs no labels.
 
 Each signal is measured by how far it lies in its tail, after ECOD (Li, Zhao, Hu, Botta, Ionescu and Chen, 2022).
 """
@@ -10,7 +10,7 @@ import numpy as np
 
 from graphml.history.events import Floats, Ints
 from graphml.history.layout import Vector
-from graphml.models.member import Shape, Source
+from graphml.models.member import Source
 
 # Features by the end of their name. Those of one family say much the same.
 FAMILIES = {
@@ -78,5 +78,5 @@ class AnomalyScorer:
         return json.dumps(asdict(self)).encode()
 
     @classmethod
-    def restore(cls, content: bytes, shape: Shape) -> "AnomalyScorer":
+    def restore(cls, content: bytes) -> "AnomalyScorer":
         return cls(**json.loads(content))

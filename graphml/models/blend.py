@@ -1,4 +1,4 @@
-"""From the members' logits to one calibrated probability."""
+"""The blend of a model's members: a weighted sum of their logits, turned into one calibrated probability."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""The models on offer. Commands and pages import this without loading the engine."""
+"""The models' names and the default threshold. Commands and pages import this without loading the engine."""
 
 from graphml.errors import InputError
 

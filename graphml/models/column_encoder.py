@@ -1,4 +1,4 @@
-"""The user's own feature columns, as numbers. How each is read is learnt from the fitted rows alone."""
+"""The encoder of the user's own feature columns as float32 [rows, columns], learnt from the fitted rows alone."""
 
 import math
 import re
@@ -83,9 +83,8 @@ class ColumnEncoder:
             else:
                 # Ties keep the order of first appearance: a hashed card's text differs from key to key.
                 counts = values.to_frame().group_by("value", maintain_order=True).len()
-                common = counts.filter(pl.col("len") >= RAREST_CATEGORY).sort(
-                    "len", descending=True, maintain_order=True
-                )
+                counts = counts.sort("len", descending=True, maintain_order=True)
+                common = counts.filter(pl.col("len") >= RAREST_CATEGORY)
                 categories[name] = common["value"].head(MOST_CATEGORIES).to_list()
         return cls(categories)
 

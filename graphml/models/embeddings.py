@@ -1,4 +1,4 @@
-"""Entities' embeddings, kept between scores. A stale one is never used: it starts with the last event that it saw."""
+"""The cache of entities' embeddings. A stale one is never used: each starts with the last event that it saw."""
 
 import struct
 from weakref import WeakKeyDictionary

@@ -19,6 +19,8 @@ Numbers = NDArray[np.int32]
 
 
 class Forest(NamedTuple):
+    """The splits and leaves of all trees: `roots` is [trees], `nodes` [splits, 4], and `leaves` are in log-odds."""
+
     roots: Numbers
     nodes: Numbers
     thresholds: Floats
@@ -61,10 +63,11 @@ class Forest(NamedTuple):
         return cls(*numbers, np.array(thresholds, float), table, np.array(leaves, float), np.array(means, float))
 
     def logits(self, inputs: Vector) -> Floats:
+        """[rows] from [rows, inputs]."""
         inputs, logits = np.ascontiguousarray(inputs, np.float32), np.empty(len(inputs))
 
         def walk(part: slice) -> None:
-            _sum_leaves(*self[:5], inputs[part], np.empty((2, len(self.roots)), np.int32), logits[part])
+            _sum_leaves(self, inputs[part], np.empty((2, len(self.roots)), np.int32), logits[part])
 
         in_threads(walk, len(inputs))
         return logits
@@ -72,7 +75,7 @@ class Forest(NamedTuple):
     def path_weights(self, inputs: Vector) -> Floats:
         """[rows, inputs]. Each split on a row's paths credits its input with the change in the mean (Saabas, 2014)."""
         weights = np.zeros(inputs.shape)
-        _credit_splits(*self, np.ascontiguousarray(inputs, np.float32), weights)
+        _credit_splits(self, np.ascontiguousarray(inputs, np.float32), weights)
         return weights
 
 
@@ -88,17 +91,9 @@ def _child(nodes: Numbers, thresholds: Floats, sets: NDArray[np.bool_], node: in
 
 
 @kernel
-def _sum_leaves(
-    roots: Numbers,
-    nodes: Numbers,
-    thresholds: Floats,
-    sets: NDArray[np.bool_],
-    leaves: Floats,
-    inputs: Vector,
-    scratch: Numbers,
-    out: Floats,
-) -> None:
+def _sum_leaves(forest: Forest, inputs: Vector, scratch: Numbers, out: Floats) -> None:
     """All trees descend a level at a time. No step then waits for the one before, nor for a branch."""
+    roots, nodes, thresholds, sets, leaves, _ = forest
     reached, walking = scratch[0], scratch[1]
     for row in range(len(inputs)):
         count = 0
@@ -120,16 +115,8 @@ def _sum_leaves(
 
 
 @kernel
-def _credit_splits(
-    roots: Numbers,
-    nodes: Numbers,
-    thresholds: Floats,
-    sets: NDArray[np.bool_],
-    leaves: Floats,
-    means: Floats,
-    inputs: Vector,
-    out: Floats,
-) -> None:
+def _credit_splits(forest: Forest, inputs: Vector, out: Floats) -> None:
+    roots, nodes, thresholds, sets, leaves, means = forest
     for row in range(len(inputs)):
         for root in roots:
             node = int(root)

@@ -42,7 +42,7 @@ class SpatialTemporal(nn.Module):
     def forward(
         self, transactions: Tensor, frames: dict[str, Tensor], edges: dict[Relation, Tensor], data: Tensors
     ) -> Tensor:
-        """Each entity's vector after its last frame. One with no frames has zeros."""
+        """[entities, WIDTH]: each one's vector after its last frame. One with no frames has zeros."""
         own = {name: project(frames[name]).relu() for name, project in self.own.items()}
         attended = self.spatial({transactions_at(self.hop): transactions, **own}, edges)
         vectors = [torch.zeros(1, WIDTH, device=transactions.device)]
@@ -55,7 +55,7 @@ class SpatialTemporal(nn.Module):
 
 
 class Semantic(nn.Module):
-    """A transaction and its entities attend to each other, and the outputs are joined into its new vector."""
+    """Attention among a transaction [rows, WIDTH] and its entities [rows, links, WIDTH], joined into [rows, width]."""
 
     def __init__(self, links: int, width: int) -> None:
         super().__init__()
@@ -98,7 +98,7 @@ class Htgnn(Network):
         self.transaction_scale.fit(data[transactions_at(NEAR)].x)
 
     def encode(self, x_dict: dict[str, Tensor], edge_index_dict: dict[Relation, Tensor], data: Tensors) -> Tensor:
-        """BatchNet."""
+        """BatchNet: [centres, WIDTH]."""
         frames = {name: self.frame_scale(x_dict[name]) for name in (*self.block.own, *self.last.own)}
         near, far = (self.transaction(self.transaction_scale(x_dict[transactions_at(hop)])) for hop in (NEAR, FAR))
         previous = embedding(data[transactions_at(NEAR)]["entities"], self.block(far, frames, edge_index_dict, data))
@@ -106,7 +106,7 @@ class Htgnn(Network):
         return embeddings
 
     def decide(self, inputs: Tensor, embeddings: Tensor, arrays: dict[str, Tensor]) -> Tensor:
-        """SpeedNet."""
+        """SpeedNet: [seeds] logits from [seeds, inputs] and [seeds, links, WIDTH]."""
         own = self.dropout(self.own(inputs).relu())
         attended = self.semantic(self.own_token(own), embeddings)
         logits: Tensor = self.head(torch.cat((own, self.dropout(attended)), dim=1))

@@ -1,4 +1,4 @@
-"""The line of numbers that a model reads for a transaction: history features, then the user's columns."""
+"""A model's input matrix, float32 [rows, inputs]: history features, then the user's columns."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -29,7 +29,7 @@ class Inputs:
 
     @cached_property
     def retired(self) -> dict[str, float]:
-        """The inputs of an earlier release's model that tell a row's own result, and what they read now."""
+        """The inputs of an earlier release's model that reveal a row's own result, and what they read now."""
         constants = dict.fromkeys(RETIRED_FEATURES, 0.0) | self.constant_columns
         return {name: constants[name] for name in self.names if name in constants}
 

@@ -1,4 +1,4 @@
-"""A model blends members. Each turns a transaction into a logit."""
+"""The interface of a model's members, which are trees, networks or `unusual`. Each gives a logit for each row."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from graphml.history.schema import Schema
 
 @dataclass(frozen=True)
 class Shape:
-    """What a member's size follows from."""
+    """The schema and the numbers of inputs from which a member's layers are sized."""
 
     schema: Schema
     inputs: int
@@ -23,7 +23,7 @@ class Shape:
 
 
 class EmbeddingCache(Protocol):
-    """It serves one event log, and may forget anything at any time."""
+    """A key-value store for embeddings. It serves one event log, and may forget anything at any time."""
 
     def get_many(self, keys: list[bytes]) -> list[bytes | None]: ...
 
@@ -31,7 +31,7 @@ class EmbeddingCache(Protocol):
 
 
 class Source:
-    """What a member may read besides a transaction's inputs: the history, and the user's columns of earlier rows."""
+    """A member's data besides a transaction's inputs: the history, and the user's columns of earlier rows."""
 
     def __init__(
         self, history: History, read_columns: Callable[[Ints], Vector], cache: EmbeddingCache | None = None
@@ -41,7 +41,7 @@ class Source:
         self._kept: dict[tuple[int, ...], tuple[Vector, np.ndarray[Any, np.dtype[np.bool_]]]] = {}
 
     def columns(self, rows: Ints, chosen: tuple[int, ...]) -> Vector:
-        """Each row is read once: it may come from a database, and many batches share it."""
+        """[rows, chosen]. Each row is read once: it may come from a database, and many batches share it."""
         if not chosen:
             return np.empty((len(rows), 0), np.float32)
         size = len(self.history)

@@ -1,4 +1,4 @@
-"""One trained bundle, and scoring with it. Backtests, batch jobs and explanations all come through here."""
+"""A trained model: its saving, loading and scoring. Backtests, live scores and explanations all come through here."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -24,7 +24,7 @@ from graphml.models.blend import Blend
 from graphml.models.catalogue import NETWORK_NAMES
 from graphml.models.column_encoder import ColumnEncoder, Columns
 from graphml.models.inputs import Inputs
-from graphml.models.member import EmbeddingCache, EnsembleMember
+from graphml.models.member import EmbeddingCache, EnsembleMember, Shape
 from graphml.models.onnx_network import ENCODER, HEAD, WEIGHTS, OnnxNetwork
 from graphml.models.prediction import in_pieces
 from graphml.models.trees import Trees
@@ -38,7 +38,6 @@ WARMED_ROWS = 500_000  # the newest, whose entities are embedded ahead of need
 WARMED_SPAN = 14 * DAY
 MOST_WARMED = 200_000
 WARMED_AT_ONCE = 2048
-_KINDS: dict[str, type[Trees | AnomalyScorer]] = {"trees": Trees, "unusual": AnomalyScorer}
 _FILES = {"trees": "trees.txt", "unusual": "unusual.json"}
 
 
@@ -116,13 +115,14 @@ class Model:
         encoder = ColumnEncoder(description["columns"])
         inputs = Inputs(description["features"], encoder, encoder.as_completed(mapping))
         shape = inputs.shape(mapping.graph_schema)
-        members: dict[str, EnsembleMember] = {
-            name: _KINDS[name].restore(files[_FILES[name]], shape)
-            if name in _KINDS
-            else OnnxNetwork(name, files, shape)
-            for name in blend.weights
-        }
+        members = {name: _restore(name, files, shape) for name in blend.weights}
         return cls(description["name"], mapping, inputs, members, blend, description["metrics"])
+
+
+def _restore(name: str, files: dict[str, bytes], shape: Shape) -> EnsembleMember:
+    if name not in _FILES:
+        return OnnxNetwork(name, files, shape)
+    return (Trees if name == "trees" else AnomalyScorer).restore(files[_FILES[name]])
 
 
 def _files(name: str, member: EnsembleMember) -> dict[str, bytes]:

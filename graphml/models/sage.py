@@ -1,4 +1,4 @@
-"""Heterogeneous GraphSAGE, after Hamilton, Ying and Leskovec, "Inductive Representation Learning on Large Graphs".
+"""Heterogeneous GraphSAGE (Hamilton, Ying and Leskovec, "Inductive Representation Learning on Large Graphs", 2017).
 
 `graph` and `forward` are the PyTorch Geometric form, which explainers use. `encode` and `decide` give the same numbers
 from the same weights, faster: they fold each projection into the layer after it, and compute only what the next reads.
@@ -105,12 +105,13 @@ class Sage(Network):
         return self._score(own, self.gather({**nodes, SEED: own}, edge_index_dict)[SEED])
 
     def decide(self, inputs: Tensor, embeddings: Tensor, arrays: dict[str, Tensor]) -> Tensor:
+        """[seeds] logits from [seeds, inputs] and [seeds, links, WIDTH]."""
         convs = [self.gather.convs[to_seed(self.schema, link)].lin_l for link in range(len(self.schema.links))]
         weight, bias = torch.cat([conv.weight for conv in convs], 1), torch.stack([conv.bias for conv in convs]).sum(0)
         return self._score(self.own(inputs), linear(embeddings.flatten(1), weight, bias))
 
     def encode(self, x_dict: dict[str, Tensor], edge_index_dict: dict[Relation, Tensor], data: Tensors) -> Tensor:
-        """BLANK's embedding is zeros."""
+        """[centres, WIDTH]. BLANK's embedding is zeros."""
         schema, real = self.schema, data[ENTITY]["real"]
         entities = self._scaled(ENTITY, x_dict[ENTITY]) * real
         transactions = self._scaled(TRANSACTION, x_dict[TRANSACTION])

@@ -1,4 +1,4 @@
-"""Ways for a network to read a line of numbers."""
+"""Torch layers for tabular inputs of [rows, columns], where NaN is a blank: scaling, gating, bins and tokens."""
 
 import torch
 from torch import Tensor, nn
@@ -20,7 +20,7 @@ def _squash(values: Tensor) -> Tensor:
 
 
 class Dropout(nn.Module):
-    """On a CPU, torch's own spends a sixth of a training step on drawing numbers. This takes eight from each draw."""
+    """Dropout with eight masks from each random draw. On a CPU, torch's own spends a sixth of a step on drawing."""
 
     def __init__(self, share: float) -> None:
         super().__init__()
@@ -35,7 +35,7 @@ class Dropout(nn.Module):
 
 
 class Standardise(nn.Module):
-    """Bring numbers of any scale near zero, by statistics fixed before training. NaN becomes the mean."""
+    """Z-scores of signed logarithms, by statistics fixed before training. NaN becomes the mean."""
 
     mean: Tensor
     scale: Tensor
@@ -59,7 +59,7 @@ class Standardise(nn.Module):
 
 
 class ProfileScale(Standardise):
-    """For profiles, which hold logarithms and rates and no blanks. A graph has many, so each pass over them counts."""
+    """Plain z-scores, for nodes' features, which hold logarithms and rates and no blanks. A graph has many of them."""
 
     def fit(self, values: Tensor) -> None:
         self._fit(values)
@@ -69,8 +69,11 @@ class ProfileScale(Standardise):
 
 
 class InputEncoder(nn.Module):
-    """Of hundreds of inputs a few matter, and mostly in their tails. So each has a learnt gate, which starts nearly
-    shut, and a learnt slope for each tail and value for a blank."""
+    """A transaction's inputs projected to [rows, width].
+
+    Of hundreds of inputs a few matter, and mostly in their tails. So each has a learnt gate, which starts nearly
+    shut, and a learnt slope for each tail and value for a blank.
+    """
 
     def __init__(self, shape: Shape, width: int) -> None:
         super().__init__()
@@ -100,7 +103,7 @@ def _quantiles(values: Tensor, levels: Tensor) -> Tensor:
 
 
 class BinEmbedding(nn.Module):
-    """A learnt vector for each column and quantile bin, and one for a blank."""
+    """[..., columns, width]: a learnt vector for each column and quantile bin, and one for a blank."""
 
     edges: Tensor
 
@@ -122,7 +125,7 @@ class BinEmbedding(nn.Module):
 
 
 class PiecewiseTokens(nn.Module):
-    """Numbers in piecewise-linear encoding (Gorishniy, Rubachev and Babenko, 2022).
+    """Numbers in piecewise-linear encoding (Gorishniy, Rubachev and Babenko, 2022), as [rows, tokens, width].
 
     There are hundreds of history features, and attention costs the square of the tokens, so each token sums many.
     """

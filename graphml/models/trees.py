@@ -1,3 +1,5 @@
+"""The `trees` member: a fitted LightGBM booster, scored through `Forest`."""
+
 import sys
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,7 +9,7 @@ import lightgbm
 from graphml.history.events import Floats, Ints
 from graphml.history.layout import Vector
 from graphml.models.forest import Forest
-from graphml.models.member import Shape, Source
+from graphml.models.member import Source
 
 # torch and LightGBM each bring an OpenMP runtime, and on macOS the two crash unless one keeps to a single thread.
 # Elsewhere, 0 lets LightGBM use every core.
@@ -29,5 +31,5 @@ class Trees:
         return self.booster.model_to_string().encode()
 
     @classmethod
-    def restore(cls, content: bytes, shape: Shape) -> "Trees":
+    def restore(cls, content: bytes) -> "Trees":
         return cls(lightgbm.Booster(model_str=content.decode()))

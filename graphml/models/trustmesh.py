@@ -24,11 +24,9 @@ class TransformerLayer(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.norm, self.query, self.key_value = (
-            nn.LayerNorm(WIDTH),
-            nn.Linear(WIDTH, WIDTH),
-            nn.Linear(WIDTH, 2 * WIDTH),
-        )
+        self.norm = nn.LayerNorm(WIDTH)
+        self.query = nn.Linear(WIDTH, WIDTH)
+        self.key_value = nn.Linear(WIDTH, 2 * WIDTH)
         self.merge = nn.Linear(WIDTH, WIDTH)
         self.feed = nn.Sequential(  # the feed-forward block. Stored weights know it by this name
             nn.LayerNorm(WIDTH), nn.Linear(WIDTH, 2 * WIDTH), nn.ReLU(), nn.Linear(2 * WIDTH, WIDTH)
@@ -74,6 +72,7 @@ class TrustMesh(Network):
         return embeddings
 
     def decide(self, inputs: Tensor, embeddings: Tensor, arrays: dict[str, Tensor]) -> Tensor:
+        """[seeds] logits from [seeds, inputs], the payer's [seeds, 1, WIDTH], and arrays of [seeds, past, ...]."""
         start, spacer = (token.expand(inputs.shape[0], -1, -1) for token in (self.class_token, self.spacer))
         payer = self.payer(embeddings)
         own = self.dropout(torch.cat((self.numbers(inputs[:, self.numeric]), *self._category_tokens(inputs)), dim=1))

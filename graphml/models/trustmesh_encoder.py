@@ -1,4 +1,4 @@
-"""The first stage of `trustmesh`: an embedding for a payer, from the graph of payers and payees."""
+"""The first stage of `trustmesh`: payers' embeddings, [centres, WIDTH], from the graph of payers and payees."""
 
 from torch import Tensor, nn
 from torch_geometric.nn import SAGEConv

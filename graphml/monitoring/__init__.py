@@ -1,0 +1,1 @@
+"""The statistics of monitoring: daily measures, sudden shifts, slow drift, a silent feed and weekly performance."""

@@ -1,4 +1,4 @@
-"""Changes too slow for any day to stand out from its own four weeks: the last two weeks against a fixed reference."""
+"""Slow drift, which stands out on no single day: the last two weeks against a fixed reference period."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -34,10 +34,11 @@ def _figures(key: str, recent: Sequence[Measured], earlier: Sequence[Measured]) 
         if not far or median(value for value, _ in far) < SHIFT_TESTS[parse_key(key)[0]].rise:
             return [], []  # most columns end here, at a third of the cost
         return far, [(distance(day, then), day["rows"]) for day in then]
-    late, early = (
-        [day[key] for day, _ in days if key in day and day[key][1] >= FEWEST_ROWS] for days in (recent, earlier)
-    )
-    return late, early[:REFERENCE_DAYS]
+    return _sound_values(recent, key), _sound_values(earlier, key)[:REFERENCE_DAYS]
+
+
+def _sound_values(days: Sequence[Measured], key: str) -> Figures:
+    return [values[key] for values, _ in days if key in values and values[key][1] >= FEWEST_ROWS]
 
 
 def _drift(key: str, test: ShiftTest, now: Figures, then: Figures) -> list[ShiftedMeasure]:
@@ -45,13 +46,9 @@ def _drift(key: str, test: ShiftTest, now: Figures, then: Figures) -> list[Shift
         return []
     value, usual = (median(value for value, _ in days) for days in (now, then))
     step = test.scale(value) - test.scale(usual)
-    if -test.fall < step < test.rise:
+    if -test.fall < step < test.rise or abs(step) < SIGMAS * math.hypot(_error(test, now), _error(test, then)):
         return []
-    return (
-        [ShiftedMeasure(key, value, usual)]
-        if abs(step) >= SIGMAS * math.hypot(_error(test, now), _error(test, then))
-        else []
-    )
+    return [ShiftedMeasure(key, value, usual)]
 
 
 def _error(test: ShiftTest, days: Figures) -> float:

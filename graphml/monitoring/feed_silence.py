@@ -1,4 +1,4 @@
-"""Whether a feed has been silent for longer than its own habits allow. All times here are the wall clock's."""
+"""The test of whether a feed has stopped, by its usual gaps. All times here are the wall clock's."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""What is measured of one day's transactions."""
+"""The measures of one day's transactions, such as their number and each link's fill rate and match rate."""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,7 +11,7 @@ FEWEST_ROWS = 10  # a value that rests on fewer rows says nothing
 
 
 class Measure(StrEnum):
-    """Causes come before their effects, which is the order in which shifts are told."""
+    """The kinds of measure. Causes come before their effects, which is the order in which shifts are listed."""
 
     ROWS = "rows"
     FILL = "fill"
@@ -40,7 +40,7 @@ Values = dict[str, tuple[float, int]]
 
 @dataclass(frozen=True)
 class DayScores:
-    """One model's. Days are compared only under one model, and shares only under one threshold."""
+    """One model's scores of a day. Days are compared only under one model, and shares only under one threshold."""
 
     model: int
     threshold: float

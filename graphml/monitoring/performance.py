@@ -25,7 +25,8 @@ class ScoredWeek:
 
 def tally_key(flagged: bool, fraud: bool | None) -> str:
     """What a scored row is counted under. `fraud` is None while it has no label."""
-    return f"{'flagged' if flagged else 'passed'} {'unknown' if fraud is None else 'fraud' if fraud else 'legitimate'}"
+    label = {True: "fraud", False: "legitimate", None: "unknown"}[fraud]
+    return f"{'flagged' if flagged else 'passed'} {label}"
 
 
 def weekly_performance(days: Mapping[date, Mapping[str, int]], legitimate_before: date = date.min) -> list[ScoredWeek]:

@@ -1,4 +1,4 @@
-"""Which of a day's measures have shifted from those of the four weeks before it.
+"""The tests for sudden shifts: a day's measures against those of the four weeks before it.
 
 A shift is both large enough to matter and far outside the measure's own variation. A day is compared with the same
 weekday, so that a weekend is no shift, and with medians, so that one odd day doesn't become the standard.
@@ -38,6 +38,8 @@ class ShiftedMeasure:
 
 @dataclass(frozen=True)
 class ShiftTest:
+    """The limits beyond which one kind of measure has shifted."""
+
     scale: Callable[[float], float]  # on which chance varies a value alike wherever it lies
     noise: Callable[[int], float]  # that variation, for so many observations
     rise: float = math.inf  # the least that matters, on that scale
@@ -105,7 +107,8 @@ def _shift(days: Days, day: date, key: str, test: ShiftTest) -> list[ShiftedMeas
         earlier = {ago: each for ago, each in earlier.items() if each[0]}
     if len(earlier) < FEWEST_DAYS or all(ago % 7 for ago in earlier):
         return []
-    (value, observations), typical = days[day][key], median(value for value, _ in earlier.values())
+    value, observations = days[day][key]
+    typical = median(value for value, _ in earlier.values())
     low, high = _band({ago: value for ago, (value, _) in earlier.items()})
     usual = min(max(value, min(low, typical)), max(high, typical))
     step = test.scale(value) - test.scale(usual)
@@ -128,9 +131,8 @@ def _size_shift(days: Days, day: date) -> list[ShiftedMeasure]:
             break
         run.append(max(earlier_sigmas, -SIZE_SIGMAS))
     significant = max(abs(sigmas), abs(sum(run)) / math.sqrt(len(run))) >= SIZE_SIGMAS
-    return (
-        [ShiftedMeasure(Measure.ROWS.of(), rows, usual)] if significant or (not rows and usual >= NEVER_EMPTY) else []
-    )
+    is_empty = not rows and usual >= NEVER_EMPTY
+    return [ShiftedMeasure(Measure.ROWS.of(), rows, usual)] if significant or is_empty else []
 
 
 def _against_usual_size(days: Days, day: date) -> tuple[float, float, float]:

@@ -1,4 +1,4 @@
-"""A column's distribution on one day in a few numbers, and how far it lies from that of earlier days."""
+"""Sketches of a column's distribution on one day, and the distance between sketches, which measures its drift."""
 
 import zlib
 from collections.abc import Mapping, Sequence
@@ -46,9 +46,8 @@ def distance(day: Sketch, usual: Sequence[Sketch]) -> float:
     pooled = np.sort(np.concatenate([each["quantiles"] for each in usual]))
     if day["quantiles"] and len(pooled):
         points = np.concatenate([day["quantiles"], pooled])
-        below, usually_below = (
-            np.searchsorted(each, points, "right") / len(each) for each in (day["quantiles"], pooled)
-        )
+        below = np.searchsorted(day["quantiles"], points, "right") / len(day["quantiles"])
+        usually_below = np.searchsorted(pooled, points, "right") / len(pooled)
         apart += np.abs(below - usually_below).max() * min(shares[-1], usual_shares[-1])
     return float(apart)
 

@@ -1,0 +1,1 @@
+"""Ring detection: ties between suspicious transactions, their communities, and each ring's pattern and roles."""

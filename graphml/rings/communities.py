@@ -1,4 +1,4 @@
-"""Cut a weighted graph of transactions into groups that hold together."""
+"""Community detection: a weighted graph of transactions, cut into groups that hold together."""
 
 import heapq
 from collections import Counter, defaultdict

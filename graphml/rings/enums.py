@@ -1,4 +1,4 @@
-"""The words for rings. Pages import this, so it imports no array library."""
+"""The names of ring patterns and members' roles. Pages import this, so it imports no array library."""
 
 from enum import StrEnum
 

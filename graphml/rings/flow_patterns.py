@@ -1,4 +1,4 @@
-"""The shape of a set of payments, from who paid whom and nothing else."""
+"""Patterns of money flow, such as fan-in, cycle and scatter-gather, from who paid whom and nothing else."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -34,24 +34,22 @@ def classify_flow(payments: Iterable[Pair]) -> FlowPattern:
     # Each candidate comes with the number of pairs that it accounts for. Among equals the first wins.
     candidates = [_cycle(pairs), _fan_in(paid_by), _fan_out(paid)]
     candidates += [_gather_scatter(paid, paid_by), _scatter_gather(paid, paid_by)]
-    fitting, shape = max(filter(None, candidates), key=lambda candidate: candidate[0])
+    fitting, flow = max(filter(None, candidates), key=lambda candidate: candidate[0])
     if fitting >= MOSTLY * len(pairs):
-        return shape
+        return flow
 
     between = paid.keys() & paid_by.keys()
     sources, sinks = [each for each in paid if each not in between], [each for each in paid_by if each not in between]
     if sum(payer not in between and payee not in between for payer, payee in pairs) >= MOSTLY * len(pairs):
-        return FlowPattern(
-            Pattern.BIPARTITE, (), f"One group of {len(sources):,} paid another group of {len(sinks):,}."
-        )
+        reason = f"One group of {len(sources):,} paid another group of {len(sinks):,}."
+        return FlowPattern(Pattern.BIPARTITE, (), reason)
     if len(sinks) == 1 and len(paid_by[sinks[0]]) > 1 and len(pairs) == len(paid):
         reason = f"Money from {len(sources):,} accounts was passed on until it all reached one."
         return FlowPattern(Pattern.FAN_IN, (sinks[0],), reason)
     ends = (*(sources if len(sources) == 1 else ()), *(sinks if len(sinks) == 1 else ()))
     passing = "one account" if len(between) == 1 else f"{len(between):,} accounts"
-    return FlowPattern(
-        Pattern.LAYERED, ends, f"Money moved in steps, through {passing} that received it and paid it on."
-    )
+    reason = f"Money moved in steps, through {passing} that received it and paid it on."
+    return FlowPattern(Pattern.LAYERED, ends, reason)
 
 
 def _fan_in(paid_by: dict[int, set[int]]) -> tuple[int, FlowPattern]:
@@ -97,6 +95,5 @@ def _cycle(pairs: list[Pair]) -> tuple[int, FlowPattern] | None:
     if (number := int(within.sum())) < 2:
         return None
     first = int(accounts[payers[within[payers] & within[payees]][0]])
-    return number, FlowPattern(
-        Pattern.CYCLE, (first,), f"Money went round {number:,} accounts and back to where it began."
-    )
+    reason = f"Money went round {number:,} accounts and back to where it began."
+    return number, FlowPattern(Pattern.CYCLE, (first,), reason)

@@ -1,4 +1,4 @@
-"""Transactions with a low score that a ring's structure implicates."""
+"""Implicated members: transactions with a low score that join a ring through their ties to its suspects."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -14,10 +14,9 @@ PARTY_SHARE = 0.3
 
 
 def implication_candidates(ties: Ties, parties: Parties) -> list[int]:
-    """Those next to suspects that might be implicated. Having their payer is never enough."""
-    near: list[int] = np.unique(
-        ties.other[(ties.suspicion >= PARTY_SHARE / 2) & (parties.flows or ties.link != parties.payer_link)]
-    ).tolist()
+    """The rows next to suspects that might be implicated. Having their payer is never enough."""
+    beyond_the_payer = parties.flows or ties.link != parties.payer_link
+    near: list[int] = np.unique(ties.other[(ties.suspicion >= PARTY_SHARE / 2) & beyond_the_payer]).tolist()
     return near
 
 

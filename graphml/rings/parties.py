@@ -1,4 +1,4 @@
-"""Who pays and who is paid in a group of transactions, and what they did before."""
+"""The payers and payees of a group of transactions, and their earlier transactions."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -87,9 +87,8 @@ def _collusion(ring: RingFeatures) -> RingDescription | None:
     else:
         return None
     roles = dict.fromkeys(ring.rows_of, MemberRole.MULE) | _passers_by(ring)
-    reason = (
-        f"{buyers:,} buyers paid mostly {'one seller' if len(sellers) == 1 else f'{len(sellers)} sellers'}, {sign}."
-    )
+    whom = "one seller" if len(sellers) == 1 else f"{len(sellers)} sellers"
+    reason = f"{buyers:,} buyers paid mostly {whom}, {sign}."
     return RingDescription(Pattern.COLLUSION, reason, roles | dict.fromkeys(sellers, MemberRole.ORGANISER))
 
 

@@ -17,6 +17,8 @@ FAINTEST = COHESION / 3  # a lighter tie is followed only as one of many on its 
 
 @dataclass(frozen=True)
 class Region:
+    """The suspects and rings that one update groups anew."""
+
     members: dict[int, list[int]]  # rows, by ring
     partial: set[int]  # rings of which only the newest members were read
     suspects: set[int]  # among those, and the ones in no ring
@@ -67,6 +69,4 @@ def next_to_a_ring(lookup: RowLookup, rows: Ints) -> set[int]:
     """A cheap first sieve for the day's many unsuspicious rows."""
     history = lookup.history
     near = find_neighbours(history.index, rows, hub_cells(history.index, rows), 2, RING_MEMORY, lookup.until)
-    seqs = history.seqs[near.other]
-    ringed = np.fromiter(lookup.store.ringed(np.unique(seqs).tolist()), np.int64)
-    return set(near.row[np.isin(seqs, ringed)].tolist())
+    return set(near.row[lookup.in_a_ring(near.other)].tolist())

@@ -1,4 +1,4 @@
-"""Rings kept in memory and updated day by day, as an installation would update its stored ones."""
+"""The replay of a backtest's rings in memory, day by day, as an installation would update its stored ones."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -44,15 +44,13 @@ def replay_rings(history: History, rows: Ints, scores: Floats, progress: Progres
     ends = [int(history.times[rows[today]].max()) for today in by_day]
     known_at, labelled, values = history.label_events(ends[-1])
     scored = np.isin(labelled, rows)
-    known_on, labelled, is_fraud = (
-        np.searchsorted(ends, known_at[scored]),
-        history.seqs[labelled[scored]],
-        values[scored] == BAD,
-    )
+    known_on = np.searchsorted(ends, known_at[scored])
+    labelled, is_fraud = history.seqs[labelled[scored]], values[scored] == BAD
     by_label_day = np.argsort(known_on, kind="stable")
     labels_on = np.split(by_label_day, np.searchsorted(known_on[by_label_day], np.arange(1, len(ends))))
 
-    replay = Replay(store := _ReplayedStore(seqs), {})
+    store = _ReplayedStore(seqs)
+    replay = Replay(store, {})
     for day, (today, now) in enumerate(zip(by_day, ends, strict=True)):
         progress("Finding rings", day / len(by_day))
         store.scores[today] = scores[today]

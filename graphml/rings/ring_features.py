@@ -21,6 +21,7 @@ class RingFeatures:
     def __init__(self, history: History, rows: Ints, now: int) -> None:
         self.history, self.now, self.parties = history, now, Parties(history, now)
         self.rows = rows[np.argsort(history.times[rows], kind="stable")]
+        self.first, self.last = history.times[self.rows[[0, -1]]].tolist()
         self.payers, self.payees = self.parties.payers(self.rows), self.parties.payees(self.rows)
         self.rows_of: dict[int, list[int]] = defaultdict(list)  # by payer, in order of appearance
         for payer, row in zip(self.payers, self.rows.tolist(), strict=True):
@@ -96,9 +97,8 @@ class RingFeatures:
 
     def is_booming(self, payee: int) -> bool:
         """Whether its trade is well above what it was. That of a shop which was broken into goes on as ever."""
-        first, last = self.history.times[self.rows[[0, -1]]].tolist()
-        link, start = self.parties.payee_link, first - SETTLED_AFTER
-        long_ago = start - EARLIER_SPANS * (last - start)
+        link, start = self.parties.payee_link, self.first - SETTLED_AFTER
+        long_ago = start - EARLIER_SPANS * (self.last - start)
         before = len(self.parties.past(payee, link, start)) - len(self.parties.past(payee, link, long_ago))
         return link is not None and self._trade(payee, link) >= BOOM * before / EARLIER_SPANS
 
@@ -108,6 +108,6 @@ class RingFeatures:
         return len(self.parties.past(entity, link, self.now + 1)) > CROWD * self._uses[link][entity]
 
     def _trade(self, entity: int, link: int) -> int:
-        first, last = self.history.times[self.rows[[0, -1]]].tolist()
-        until, before = (self.parties.past(entity, link, time) for time in (last + 1, first - SETTLED_AFTER))
+        """The entity's transactions on a link while the ring was active, and just before."""
+        until, before = (self.parties.past(entity, link, time) for time in (self.last + 1, self.first - SETTLED_AFTER))
         return len(until) - len(before)

@@ -1,4 +1,4 @@
-"""What the ring finder asks of whoever keeps the rings, and the changes that it hands back. All are by seq."""
+"""The interface to stored rings, the changes that the ring finder makes, and a store in memory. All are by seq."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -44,7 +44,7 @@ class RingChange:
 
 @dataclass
 class MemoryRingStore:
-    """All is by seq. Rings are numbered from 1 as they open."""
+    """A `RingStore` in dictionaries, for backtests and drafts. Rings are numbered from 1 as they open."""
 
     score_of: dict[int, float] = field(default_factory=dict)
     ring_of: dict[int, int] = field(default_factory=dict)

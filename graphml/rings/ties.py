@@ -1,4 +1,4 @@
-"""How strongly transactions are tied: the more, the rarer the entity that they share and the closer in time."""
+"""The weighted ties between transactions: the rarer the shared entity and the closer in time, the stronger."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -60,7 +60,7 @@ class Ties(NamedTuple):
 
 
 class RowLookup:
-    """What is known of transactions at one time, by row. It asks the store about each one once."""
+    """The status, label and ties of transactions at one time, by row. It asks the store about each one once."""
 
     def __init__(self, history: History, store: RingStore, threshold: float, now: int, until: int) -> None:
         self.history, self.store, self.threshold = history, store, threshold
@@ -123,6 +123,10 @@ class RowLookup:
         entity = history.entities[near.row, near.link]
         return Ties(near.row, near.link, entity, near.other, recent / whole, suspicious / whole, weight)
 
+    def in_a_ring(self, rows: Ints) -> NDArray[np.bool_]:
+        seqs = self.history.seqs[rows]
+        return np.isin(seqs, np.fromiter(self.store.ringed(np.unique(seqs).tolist()), np.int64))
+
     def _hubs(self, rows: Ints) -> Cells:
         """An entity that suspects alone have made so busy, such as a card tester's device, is none."""
         history, queries = self.history, HistoryQueries(self.history)
@@ -153,7 +157,7 @@ class RowLookup:
     def _returns(self, far: Neighbours) -> NDArray[np.bool_]:
         """Which distant pairs count: the earlier is in a ring, and so it is for most pairs on that identifier."""
         history = self.history
-        earlier = history.seqs[np.where(history.times[far.row] < history.times[far.other], far.row, far.other)]
-        ringed = np.isin(earlier, np.fromiter(self.store.ringed(np.unique(earlier).tolist()), np.int64))
+        earlier = np.where(history.times[far.row] < history.times[far.other], far.row, far.other)
+        ringed = self.in_a_ring(earlier)
         use = self._uses(far)
         return np.asarray(ringed & (2 * np.bincount(use, ringed)[use] >= np.bincount(use)[use]))

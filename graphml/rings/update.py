@@ -1,4 +1,4 @@
-"""Gather suspicious transactions into rings. The cost follows the changed rows and the rings that they touch."""
+"""The ring finder's incremental update. Its cost follows the changed rows and the rings that they touch."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
@@ -47,11 +47,11 @@ def update_rings(
     lookup.load(rows)
     plan = _Plan(lookup, parties)
     candidates = {row for row in rows if plan.may_be_implicated(row)}
-    if active := [row for row in sorted(rows) if row in lookup.suspects or lookup.statuses[row].ring is not None]:
-        cut = (row for row in active if row not in lookup.suspects and lookup.labels[row] == GOOD)
-        loosened = {
-            lookup.statuses[row].ring for row in (*cut, *history.rows_of(np.fromiter(untied, np.int64)).tolist())
-        }
+    active = [row for row in sorted(rows) if row in lookup.suspects or lookup.statuses[row].ring is not None]
+    if active:
+        cleared = [row for row in active if row not in lookup.suspects and lookup.labels[row] == GOOD]
+        untied_rows = history.rows_of(np.fromiter(untied, np.int64)).tolist()
+        loosened = {lookup.statuses[row].ring for row in (*cleared, *untied_rows)}
         region = find_region(lookup, active, set(filter(None, loosened)))
         plan.regroup(region)
         near = implication_candidates(region.ties.where(np.isin(region.ties.row, plan.ringed())), parties)

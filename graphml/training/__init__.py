@@ -1,0 +1,1 @@
+"""Training: the choice of examples, the fitting of trees and networks, and their blend and calibration."""

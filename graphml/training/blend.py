@@ -1,4 +1,4 @@
-"""How much say each member gets, judged on rows that none was fitted on. `weight` undoes their subsampling."""
+"""The fitting of a blend's weights and calibration, on rows that no member saw. `weight` undoes subsampling."""
 
 import numpy as np
 from numpy.typing import NDArray

@@ -1,4 +1,4 @@
-"""Starting without labels: first a ranking by unusualness, then a model from the verdicts on what that put on top."""
+"""The cold start: an unsupervised model while labels are few, and a guard against learning only from its alerts."""
 
 from dataclasses import replace
 
@@ -15,7 +15,7 @@ from graphml.models.column_encoder import Columns
 from graphml.models.inputs import Inputs
 from graphml.models.member import Source
 from graphml.models.model import Model
-from graphml.training.examples import Examples, LabelledRows, describe_rows, spread
+from graphml.training.examples import Examples, Labelled, describe_rows, spread
 
 FEWEST_FLAGGED_WEEKLY, LARGEST_FLAGGED_SHARE = 5, 0.1
 SPARSE_LABELS = 0.2  # of the traffic
@@ -28,10 +28,9 @@ SELECTION_BIAS_NOTE = (
 def _fit_unusual(
     history: History, columns: Columns, inputs: Inputs, traffic: Ints, share: float = FLAGGED_SHARE
 ) -> AnomalyScorer:
-    # At the start of the data every entity is new and no habit is known, which would set the bar for unusual.
-    return AnomalyScorer.fit(
-        inputs.features, inputs.read(history, spread(traffic[len(traffic) // 2 :]), columns), share
-    )
+    # At the start of the data every entity is new and no usual behaviour is known, which would set the bar for unusual.
+    later = spread(traffic[len(traffic) // 2 :])
+    return AnomalyScorer.fit(inputs.features, inputs.read(history, later, columns), share)
 
 
 def _flagged_share(history: History, traffic: Ints) -> float:
@@ -41,7 +40,7 @@ def _flagged_share(history: History, traffic: Ints) -> float:
 
 
 def unsupervised_model(
-    history: History, columns: Columns, mapping: Mapping, inputs: Inputs, labelled: LabelledRows, traffic: Ints
+    history: History, columns: Columns, mapping: Mapping, inputs: Inputs, labelled: Labelled, traffic: Ints
 ) -> Model:
     frauds, legitimate = int(labelled.fraud.sum()), int((~labelled.fraud).sum())
     notes = [

@@ -15,9 +15,8 @@ from graphml.history.events import Floats
 from graphml.history.index import History
 from graphml.models.member import Shape, Source
 from graphml.models.network import Network
-from graphml.progress import Progress
+from graphml.progress import Progress, ReportLoss, silent
 from graphml.training.examples import Examples
-from graphml.training.loss_curve import ReportLoss, unwatched
 from graphml.training.network import best_device, fit_network
 
 POLL_SECONDS = 0.5
@@ -58,7 +57,7 @@ def fit_in_processes(
     examples: Examples,
     seed: int,
     progress: Progress,
-    losses: ReportLoss = unwatched,
+    losses: ReportLoss = silent,
 ) -> tuple[Network, Floats]:
     """As `fit_network`. With several processes, each takes a GPU of its own where there are enough."""
     if processes == 1:

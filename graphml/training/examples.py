@@ -1,4 +1,4 @@
-"""Which rows a model learns from."""
+"""Training examples: which labelled rows are mature, their subsampling, and the split for validation."""
 
 from dataclasses import dataclass, replace
 from typing import Any
@@ -48,7 +48,9 @@ class Examples:
 
 
 @dataclass(frozen=True)
-class LabelledRows:
+class Labelled:
+    """The rows that may be fitted, in time order, and whether each is fraud."""
+
     rows: Ints
     fraud: NDArray[np.bool_]
     provisional: str | None = None  # why the labels can't be fully trusted
@@ -86,13 +88,13 @@ def _fraud_is_known_until(history: History, known_by: int, now: int) -> int:
 
 
 def rows_between(history: History, first: int | None, end: int) -> Ints:
-    """Those that stand, in time order."""
+    """The rows that aren't voided, in time order."""
     times = history.times
     rows = np.flatnonzero((times < end) & (first is None or times >= first) & ~history.voided)
     return rows[np.argsort(times[rows], kind="stable")]
 
 
-def _choices(history: History, rows: Ints, known_by: int) -> tuple[LabelledRows, LabelledRows]:
+def _choices(history: History, rows: Ints, known_by: int) -> tuple[Labelled, Labelled]:
     """The rows that are old enough for either label, and all that could be fitted at a pinch."""
     times, wait = history.times, history.schema.legitimate_after
     # An export says nothing of chargebacks after its end, however long ago that is.
@@ -102,18 +104,16 @@ def _choices(history: History, rows: Ints, known_by: int) -> tuple[LabelledRows,
     if wait is None:
         mature = known & (np.arange(len(rows)) < (_mature(times[rows], labels) if len(rows) else 0))
         mature &= times[rows] <= _fraud_is_known_until(history, known_by, matured_by)
-        pinch = LabelledRows(
-            rows[known], fraud[known], "Too few rows are old enough for either label, so newer ones were fitted."
-        )
+        caveat = "Too few rows are old enough for either label, so newer ones were fitted."
+        fallback = Labelled(rows[known], fraud[known], caveat)
     else:
         mature = times[rows] + wait <= matured_by
-        pinch = LabelledRows(
-            rows, fraud, "Too few rows are older than legitimate_after, so newer ones counted as legitimate."
-        )
-    return LabelledRows(rows[mature], fraud[mature]), pinch
+        caveat = "Too few rows are older than legitimate_after, so newer ones counted as legitimate."
+        fallback = Labelled(rows, fraud, caveat)
+    return Labelled(rows[mature], fraud[mature]), fallback
 
 
-def labelled_rows(history: History, known_by: int, fit_from: int | None, fit_until: int) -> LabelledRows:
+def labelled_rows(history: History, known_by: int, fit_from: int | None, fit_until: int) -> Labelled:
     """The soundest set of labels that is large enough. If none is, the largest."""
     for choice in _choices(history, rows_between(history, fit_from, fit_until), known_by):
         if choice.enough:
@@ -123,16 +123,15 @@ def labelled_rows(history: History, known_by: int, fit_from: int | None, fit_unt
     return replace(everything, provisional="Older rows have too few labels, so the newest days were fitted too.")
 
 
-def subsample(labelled: LabelledRows, width: int, rng: np.random.Generator) -> tuple[Ints, NDArray[np.bool_], Floats]:
+def subsample(labelled: Labelled, width: int, rng: np.random.Generator) -> tuple[Ints, NDArray[np.bool_], Floats]:
     """Rows, labels and weights, few enough that time and memory stay bounded whatever the size of the data."""
     frauds, legitimate = np.flatnonzero(labelled.fraud), np.flatnonzero(~labelled.fraud)
     room = MOST_CELLS // width
     kept_frauds = min(len(frauds), MOST_FRAUDS, room // 3)
     wanted = min(max(LEGITIMATE_PER_FRAUD * kept_frauds, FEWEST_LEGITIMATE), MOST_LEGITIMATE, room - kept_frauds)
     kept_legitimate = min(len(legitimate), wanted)
-    chosen = np.sort(
-        np.concatenate((rng.permutation(frauds)[:kept_frauds], rng.permutation(legitimate)[:kept_legitimate]))
-    )
+    drawn = rng.permutation(frauds)[:kept_frauds], rng.permutation(legitimate)[:kept_legitimate]
+    chosen = np.sort(np.concatenate(drawn))
     fraud = labelled.fraud[chosen]
     return labelled.rows[chosen], fraud, np.where(fraud, len(frauds) / kept_frauds, len(legitimate) / kept_legitimate)
 

@@ -14,9 +14,8 @@ from graphml.history.events import Floats, Ints
 from graphml.models.loaders.base import Batch, made_ahead
 from graphml.models.member import Shape, Source
 from graphml.models.network import Network, Recipe
-from graphml.progress import Progress
+from graphml.progress import Progress, ReportLoss, silent
 from graphml.training.examples import Examples
-from graphml.training.loss_curve import ReportLoss, unwatched
 
 STEP = "Training the graph network"
 PATIENCE = 3
@@ -135,7 +134,7 @@ def fit_network(
     examples: Examples,
     seed: int,
     progress: Progress,
-    losses: ReportLoss = unwatched,
+    losses: ReportLoss = silent,
 ) -> tuple[Network, Floats]:
     """The network, on the CPU, and its logits for the later examples from before it had seen them.
 

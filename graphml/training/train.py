@@ -1,4 +1,4 @@
-"""From a history to trained, calibrated models."""
+"""The training of models from a history: each member is fitted, then they are blended and calibrated."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -19,19 +19,10 @@ from graphml.models.column_encoder import ColumnEncoder, Columns, without_result
 from graphml.models.inputs import Inputs
 from graphml.models.member import EnsembleMember
 from graphml.models.model import Model
-from graphml.progress import Progress, part_of, silent
+from graphml.progress import Progress, ReportLoss, WatchLoss, part_of, silent
 from graphml.training.blend import fit_blend
 from graphml.training.cold_start import SELECTION_BIAS_NOTE, guard_against_selection, unsupervised_model
-from graphml.training.examples import (
-    Examples,
-    LabelledRows,
-    describe_rows,
-    labelled_rows,
-    rows_between,
-    spread,
-    subsample,
-)
-from graphml.training.loss_curve import ReportLoss, WatchLoss, unwatched
+from graphml.training.examples import Examples, Labelled, describe_rows, labelled_rows, rows_between, spread, subsample
 from graphml.training.processes import training_processes
 from graphml.training.trees import fit_trees, refit_trees
 
@@ -54,7 +45,7 @@ def train_models(
     fit_until: int,
     fit_from: int | None = None,
     progress: Progress = silent,
-    losses: WatchLoss = unwatched,
+    losses: WatchLoss = silent,
 ) -> dict[str, Model]:
     """Fit the rows from `fit_from` up to `fit_until` on the labels known by `known_by`. Older rows count as history.
 
@@ -99,7 +90,7 @@ class _Fitting:
     """Members are fitted on earlier rows and blended on later ones: their scores for fitted rows would flatter them."""
 
     def __init__(
-        self, history: History, columns: Columns, inputs: Inputs, labelled: LabelledRows, traffic: Ints, processes: int
+        self, history: History, columns: Columns, inputs: Inputs, labelled: Labelled, traffic: Ints, processes: int
     ) -> None:
         self.inputs, self.labelled, self.processes = inputs, labelled, processes
         self.source, self.shape = inputs.source(history, columns), inputs.shape(history.schema)
@@ -115,9 +106,8 @@ class _Fitting:
         members: dict[str, EnsembleMember] = {}
         logits: dict[str, Floats] = {}
         for at, name in enumerate(needed):
-            members[name], logits[name] = self._member(
-                name, part_of(progress, at / len(needed), (at + 1) / len(needed)), partial(losses, name)
-            )
+            own_progress = part_of(progress, at / len(needed), (at + 1) / len(needed))
+            members[name], logits[name] = self._member(name, own_progress, partial(losses, name))
             return_freed_memory()
         models = {}
         for name, chosen in wanted.items():

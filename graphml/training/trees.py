@@ -1,13 +1,12 @@
-"""Gradient-boosted trees, through LightGBM."""
+"""The fitting of gradient-boosted trees with LightGBM."""
 
 import lightgbm
 from lightgbm.callback import CallbackEnv
 
 from graphml.history.features import OWN_FEATURES
 from graphml.models.trees import THREADS, Trees
-from graphml.progress import Progress
+from graphml.progress import Progress, ReportLoss, silent
 from graphml.training.examples import Examples
-from graphml.training.loss_curve import ReportLoss, unwatched
 
 MOST_ROUNDS = 800
 FEWEST_ROUNDS = 30
@@ -33,19 +32,17 @@ PARAMETERS = {
 }
 
 
-def _dataset(examples: Examples, categories: list[int], reference: lightgbm.Dataset | None = None) -> lightgbm.Dataset:
-    return lightgbm.Dataset(examples.inputs, examples.fraud, reference=reference, categorical_feature=categories)
-
-
-def _boost(
+def fit_trees(
     examples: Examples,
+    check: Examples | None,
     categories: list[int],
     seed: int,
     progress: Progress,
-    rounds: int,
-    check: Examples | None = None,
-    losses: ReportLoss = unwatched,
+    losses: ReportLoss = silent,
+    rounds: int = MOST_ROUNDS,
 ) -> Trees:
+    """Grows `rounds` trees, or fewer if they stop helping on `check`."""
+
     def report(state: CallbackEnv) -> None:
         progress("Growing trees", state.iteration / rounds)
         if state.evaluation_result_list and isinstance(state.model, lightgbm.Booster):
@@ -61,21 +58,14 @@ def _boost(
         parameters["feature_fraction"] = 1.0
     if examples.weight.sum() > LARGE_HISTORY:
         parameters["bin_construct_sample_cnt"] = MOST_BINNED_VALUES // len(inputs)
-    fitted = _dataset(examples, categories)
+    fitted = lightgbm.Dataset(examples.inputs, examples.fraud, categorical_feature=categories)
     if check is None:
         return Trees(lightgbm.train(parameters, fitted, rounds, callbacks=[report]))
     stop = lightgbm.early_stopping(PATIENCE, verbose=False)
-    checked = [_dataset(check, categories, fitted)]
+    checked = [lightgbm.Dataset(check.inputs, check.fraud, reference=fitted, categorical_feature=categories)]
     return Trees(lightgbm.train(parameters, fitted, rounds, checked, callbacks=[report, stop]))
-
-
-def fit_trees(
-    fit: Examples, check: Examples, categories: list[int], seed: int, progress: Progress, losses: ReportLoss = unwatched
-) -> Trees:
-    """Grows trees until they stop helping on `check`."""
-    return _boost(fit, categories, seed, progress, MOST_ROUNDS, check, losses)
 
 
 def refit_trees(checked: Trees, examples: Examples, categories: list[int], seed: int, progress: Progress) -> Trees:
     """Grows as many trees on all examples: the newest, which the check held back, are the most like what comes next."""
-    return _boost(examples, categories, seed, progress, max(checked.booster.num_trees(), FEWEST_ROUNDS))
+    return fit_trees(examples, None, categories, seed, progress, rounds=max(checked.booster.num_trees(), FEWEST_ROUNDS))

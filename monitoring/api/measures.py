@@ -1,3 +1,5 @@
+"""API routes for the daily measures, monitoring's options and Prometheus metrics."""
+
 from typing import Any
 
 from django.http import HttpResponse
@@ -81,9 +83,8 @@ class MeasuresView(ApiView):
             for subject, values in lines.items()
         ]
         shifts = shifts_since(period.days[0]) if period.days else []
-        return Response(
-            MonitoringSerializer(vars(period) | {"series": series, "shifts": shifts, "feed": current_feed()}).data
-        )
+        figures = vars(period) | {"series": series, "shifts": shifts, "feed": current_feed()}
+        return Response(MonitoringSerializer(figures).data)
 
 
 class MonitoringOptionsView(ApiView):

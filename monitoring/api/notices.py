@@ -1,3 +1,5 @@
+"""API routes that list a user's notices and mark them as read."""
+
 from typing import Any
 
 from drf_spectacular.utils import extend_schema

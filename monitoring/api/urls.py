@@ -1,3 +1,5 @@
+"""The URLs of monitoring's API."""
+
 from django.urls import path
 
 from monitoring.api import measures, notices

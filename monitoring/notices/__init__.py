@@ -1,0 +1,1 @@
+"""Notices to users: what triggers them, each user's inbox, and e-mail."""

@@ -1,6 +1,6 @@
 """Each user's notices. Reading one is no action on the record, and isn't audited."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
@@ -10,9 +10,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from accounts.roles import Permission
+from accounts.roles import Permission, Role
 from investigations.reports.access import visible_reports
 from monitoring.models import Notice
+from scoring.db.bulk_sql import in_chunks
 
 KEPT = timedelta(days=90)
 KEYS_PER_QUERY = 500
@@ -29,11 +30,15 @@ class NewNotice:
     report_id: UUID | None = None
 
 
+def to_admins(key: str, kind: str, title: str, text: str, link: str) -> Iterator[tuple[User, NewNotice]]:
+    notice = NewNotice(key, kind, title, text, link, Permission.READ_SYSTEM)
+    return ((admin, notice) for admin in User.objects.with_role(Role.ADMIN))
+
+
 def send_notices(deliveries: Iterable[tuple[User, NewNotice]]) -> None:
     """Give each user each notice, unless they have had it."""
     owed = [(user, each) for user, each in deliveries if user.may(each.needs)]
-    for start in range(0, len(owed), KEYS_PER_QUERY):
-        some = owed[start : start + KEYS_PER_QUERY]
+    for some in in_chunks(owed, KEYS_PER_QUERY):
         sent = set(Notice.objects.filter(key__in={each.key for _, each in some}).values_list("user", "key"))
         notices = [_notice(user, each) for user, each in some if (user.pk, each.key) not in sent]
         Notice.objects.bulk_create(notices, ignore_conflicts=True)

@@ -28,7 +28,7 @@ UNNAMED = "Something needs your attention."
 
 
 class MailError(InputError):
-    """Its text is our own, since a server's answer may quote an address."""
+    """A failure to send mail. Its text is our own, since a server's answer may quote an address."""
 
 
 def mail_notices() -> None:

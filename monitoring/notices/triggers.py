@@ -1,4 +1,4 @@
-"""What people should hear of, read from the record. Looking twice gives the same keys, and so no second notice."""
+"""The events that trigger notices, read from the database. A second pass gives the same keys, and no new notice."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -17,7 +17,7 @@ from investigations.reports.days import local_day
 from jobs.models import Job
 from monitoring.feed_silence import current_feed
 from monitoring.models import Notice
-from monitoring.notices.inbox import NewNotice
+from monitoring.notices.inbox import NewNotice, to_admins
 from scoring.decisions.thresholds import overdue_calibration
 from scoring.outbound.webhook import current_webhook
 
@@ -63,7 +63,7 @@ def _stopped_feed() -> Deliveries:
         title = f"The feed has stopped: no transaction has arrived since {feed.last_arrival:%A %d %B, %H:%M} UTC."
         text = "Until it resumes, a quiet queue doesn't mean a quiet day."
         key = f"feed:{feed.last_arrival.isoformat()}"
-        yield from _to_admins(key, Notice.Kind.FEED, title, text, "/monitoring/")
+        yield from to_admins(key, Notice.Kind.FEED, title, text, "/monitoring/")
 
 
 def _failed_jobs() -> Deliveries:
@@ -77,7 +77,7 @@ def _failed_jobs() -> Deliveries:
         if job.actor:
             yield job.actor, NewNotice(key, Notice.Kind.JOB, title, job.error, link)
         if not (job.actor and job.actor.is_active and job.actor.last_login):  # nobody would see a program's notices
-            yield from _to_admins(key, Notice.Kind.JOB, title, job.error, link)
+            yield from to_admins(key, Notice.Kind.JOB, title, job.error, link)
 
 
 def _failed_calibration() -> Deliveries:
@@ -85,7 +85,7 @@ def _failed_calibration() -> Deliveries:
     overdue, now = overdue_calibration(), timezone.now()
     if overdue and (overdue.has_failed or now - overdue.since > PATIENCE):
         key = f"thresholds:{overdue.since.isoformat()}:{now:%F}"
-        yield from _to_admins(key, Notice.Kind.JOB, overdue.effect, overdue.cause, LIVE_SCORING_PAGE)
+        yield from to_admins(key, Notice.Kind.JOB, overdue.effect, overdue.cause, LIVE_SCORING_PAGE)
 
 
 def _failing_webhook() -> Deliveries:
@@ -93,12 +93,7 @@ def _failing_webhook() -> Deliveries:
     if hook and hook.failures >= WEBHOOK_FAILURES:
         key = f"webhook:{hook.delivered_to}:{timezone.now():%F}"
         title = "The webhook keeps failing, so verdicts and list changes aren't reaching your systems."
-        yield from _to_admins(key, Notice.Kind.JOB, title, hook.error, LIVE_SCORING_PAGE)
-
-
-def _to_admins(key: str, kind: str, title: str, text: str, link: str) -> Deliveries:
-    notice = NewNotice(key, kind, title, text, link, Permission.READ_SYSTEM)
-    return ((admin, notice) for admin in User.objects.with_role(Role.ADMIN))
+        yield from to_admins(key, Notice.Kind.JOB, title, hook.error, LIVE_SCORING_PAGE)
 
 
 def _failed_drafts() -> Deliveries:

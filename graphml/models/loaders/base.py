@@ -1,4 +1,4 @@
-"""What a network reads of the history. A loader needs no torch, so training and serving share it."""
+"""The base of the loaders, which sample a network's batches. They need no torch, so serving shares them."""
 
 from abc import ABC, abstractmethod
 from collections import deque
@@ -37,7 +37,7 @@ class Batch(NamedTuple):
 
 
 class Loader(ABC):
-    """A *centre* is an entity as of the start of a day. The encoder embeds centres, and the head scores seeds."""
+    """A network's sampler. The encoder embeds *centres*, entities as of a day's start, and the head scores *seeds*."""
 
     centres_at_once: ClassVar[int]  # in scoring
     seeds_at_once: ClassVar[int]

@@ -1,4 +1,4 @@
-"""Entities' earlier transactions cut into frames of a day, as `htgnn` reads them."""
+"""The loader of `htgnn`: entities' earlier transactions, cut into frames of a day."""
 
 from collections.abc import Sequence
 

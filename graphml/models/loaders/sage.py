@@ -1,4 +1,4 @@
-"""What `sage` reads: an entity's newest transactions, and all their entities."""
+"""The loader of `sage`: an entity's newest transactions, and all their entities."""
 
 from collections.abc import Sequence
 

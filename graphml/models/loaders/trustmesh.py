@@ -1,4 +1,4 @@
-"""What `trustmesh` reads: the graph of payers and payees, and a payer's own past."""
+"""The loader of `trustmesh`: the graph of payers and payees, and a payer's own past."""
 
 from collections.abc import Sequence
 

@@ -46,7 +46,7 @@ class Command(PlainCommand):
         from graphml.evaluation.backtest import Split, run_backtest
         from graphml.evaluation.dataset import read_dataset
         from graphml.evaluation.ground_truth import read_true_rings
-        from graphml.evaluation.html_report import summarise
+        from graphml.evaluation.html_report import terminal_summary
         from graphml.evaluation.outputs import check_folder, write_outputs
         from graphml.evaluation.report import build_report
 
@@ -59,5 +59,5 @@ class Command(PlainCommand):
         self.progress("Writing the report", 0.95)
         report = build_report(backtest, options["budget"], true_rings)
         write_outputs(backtest, report, options["out"])
-        self.say(summarise(report))
+        self.say(terminal_summary(report))
         self.say(f"Wrote scores.csv, rings.csv, report.json and report.html to {options['out']}.")

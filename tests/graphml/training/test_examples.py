@@ -7,7 +7,7 @@ from graphml.clock import DAY
 from graphml.history.events import BAD, GOOD
 from graphml.progress import silent
 from graphml.training import trees
-from graphml.training.examples import Examples, LabelledRows, labelled_rows, subsample
+from graphml.training.examples import Examples, Labelled, labelled_rows, subsample
 from tests.graphml.logs import SHOP, START, Fact, Row, append, index_of
 
 PER_DAY = 20
@@ -71,7 +71,7 @@ def test_only_rows_inside_the_window_are_fitted():
 
 def test_weights_undo_subsampling():
     rows = np.arange(100_000)
-    kept, fraud, weight = subsample(LabelledRows(rows, rows % 1000 == 0), 100, np.random.default_rng(0))
+    kept, fraud, weight = subsample(Labelled(rows, rows % 1000 == 0), 100, np.random.default_rng(0))
     assert (len(kept), fraud.sum(), weight[fraud].sum()) == (20_100, 100, 100)
     assert weight.sum() == pytest.approx(100_000)
 
