@@ -23,7 +23,7 @@ class Tally:
 def measure(name: str, seeds: range) -> Tally:
     """Each wording is written once a case, and then corrupted. A passage has the status of its worst sentence."""
     from narratives.cases import make_case
-    from narratives.scenes import scenes
+    from narratives.facts import fact_sets
     from narratives.sentences import FIELD, Writer
 
     from investigations.reports.fact_check import FactChecker
@@ -33,24 +33,24 @@ def measure(name: str, seeds: range) -> Tally:
     for seed in seeds:
         world, random = wordings.WORLDS[seed % len(wordings.WORLDS)], Random(seed)
         sheet = make_case(world, seed)
-        checker, found = FactChecker(sheet), list(scenes(sheet.transactions))
-        for scene, texts in wordings.WORDINGS.items():
+        checker, found = FactChecker(sheet), list(fact_sets(sheet.transactions))
+        for topic, texts in wordings.WORDINGS.items():
             for text in texts.strip().splitlines():
                 needed = {name for name, _ in FIELD.findall(text)}
-                if not (fitting := [facts for each, facts in found if each == scene and needed <= facts.keys()]):
+                if not (fitting := [facts for each, facts in found if each == topic and needed <= facts.keys()]):
                     continue
                 facts, writer = random.choice(fitting), Writer(world, wordings.STYLES, random.randrange(10**9))
-                for kind, said in [
+                for kind, passage in [
                     ("", writer.write(text, facts)),
                     writer.corrupt(text, facts, sheet.transactions, random),
                 ]:
-                    sentences = checker.check(Narrative(text=said)).sentences
+                    sentences = checker.check(Narrative(text=passage)).sentences
                     status = min(each.status.value for each in sentences)  # in the alphabet, the worst comes first
                     (tally.corrupted if kind else tally.true)[status] += 1
                     tally.kinds[kind, status == "contradicted"] += 1
                     if status != ("contradicted" if kind else "supported"):
                         problems = " ".join(problem.message for each in sentences for problem in each.problems)
-                        tally.misjudged.append(f"{kind or 'true'}, {status}: {said}\n    {problems}")
+                        tally.misjudged.append(f"{kind or 'true'}, {status}: {passage}\n    {problems}")
     return tally
 
 

@@ -6,7 +6,6 @@ an outcome among them.
 
 import argparse
 import json
-import os
 import resource
 import subprocess
 import sys
@@ -34,11 +33,11 @@ def write_files(folder: Path, rows: int) -> None:
     copies = (frame.with_columns(pl.col("id") + f"-{copy}") for copy in range(SLOW_SHARE))
     pl.concat(copies).write_csv(folder / "longer.csv")
     frame.with_columns(amount=pl.lit("1.23")).write_csv(folder / "amended.csv")
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet()
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
     for row in (frame.columns, *frame.head(XLSX_ROWS).iter_rows()):
         sheet.append(row)
-    book.save(folder / "transactions.xlsx")
+    workbook.save(folder / "transactions.xlsx")
 
 
 def cpu_seconds() -> float:
@@ -87,13 +86,12 @@ def main() -> None:
         print(json.dumps(write_files(path, options.rows) if work == "write" else measure(work, path)))
         return
 
+    from tests.installation import Installation  # not above, where it would add to the steps' memory
+
     with tempfile.TemporaryDirectory() as folder:
 
         def step(work: str, file: str, home: str = "home") -> dict[str, float]:
-            environment = {
-                name: value for name, value in os.environ.items() if name not in ("DATABASE_URL", "REDIS_URL")
-            }
-            environment |= {"RINGTRACE_HOME": f"{folder}/{home}", "DJANGO_SETTINGS_MODULE": "ringtrace.settings"}
+            environment = Installation(f"{folder}/{home}", DJANGO_SETTINGS_MODULE="ringtrace.settings").environment
             command = [sys.executable, "-P", __file__, f"--rows={options.rows}", "--step", work, f"{folder}/{file}"]
             return json.loads(subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True).stdout)
 

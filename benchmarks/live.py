@@ -5,7 +5,6 @@ See docs/benchmarks.md.
 """
 
 import argparse
-import http.client
 import json
 import os
 import shutil
@@ -21,13 +20,15 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import django
-import numpy as np
 import polars as pl
-from timing import each_in_ms
+from timing import each_in_ms, p50_p99_ms
 
+from benchmarks.client import LeanClient
 from graphml.data.mapping import load_mapping
+from tests.installation import free_port
 
 RINGTRACE = [sys.executable, "-m", "ringtrace"]
+BASELINE = str(Path(__file__).with_name("live_baseline.py"))
 WARM_UP = 100
 IN_PROCESS = 500
 LIST = 1_000
@@ -35,35 +36,14 @@ WARM_UP_LISTS = 2
 ROUTES = ("bare", "store-only", "transactions")
 
 
-class Client:
-    def __init__(self, port: int, key: str) -> None:
-        self._connection = http.client.HTTPConnection("127.0.0.1", port)
-        self._headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
-
-    def seconds(self, route: str, body: bytes) -> float:
-        start = time.perf_counter()
-        self._connection.request("POST", f"/api/v1/{route}", body, self._headers)
-        response = self._connection.getresponse()
-        answer = response.read()
-        elapsed = time.perf_counter() - start
-        assert response.status == 200 and b'"degraded":true' not in answer, answer[:500]
-        return elapsed
-
-
 def ringtrace(*arguments: object, **environment: str) -> str:
     return subprocess.check_output([*RINGTRACE, *map(str, arguments)], env=os.environ | environment, text=True)
-
-
-def beside(name: str) -> str:
-    return str(Path(__file__).with_name(name))
 
 
 @contextmanager
 def serving(*command: str, **environment: str) -> Iterator[int]:
     """Runs a command that takes a port as its last argument."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     with subprocess.Popen([*command, str(port)], stdout=subprocess.DEVNULL, env=os.environ | environment) as server:
         try:
             while server.poll() is None:
@@ -110,8 +90,8 @@ def in_process(peers: Path | None, arrays: Path) -> dict[str, Any]:
     from scoring.features.history import current_history
     from scoring.serving.live_config import current_live_config
 
-    setup = current_live_config()
-    model, intake = setup.model(), setup.intake
+    config = current_live_config()
+    model, intake = config.model(), config.intake
     assert model is not None
     with current_history() as history:
         seqs = history.seqs[-IN_PROCESS:, None]
@@ -120,9 +100,8 @@ def in_process(peers: Path | None, arrays: Path) -> dict[str, Any]:
             "Ringtrace, no cache": each_in_ms(lambda seq: model.score(history, seq, intake.columns), seqs),
         }
         write_arrays(history, arrays)
-    theirs = (
-        json.loads(subprocess.check_output([peers, beside("live_peer.py"), arrays, str(IN_PROCESS)])) if peers else {}
-    )
+    command = [peers, Path(__file__).with_name("live_peer.py"), arrays, str(IN_PROCESS)]
+    theirs = json.loads(subprocess.check_output(command)) if peers else {}
     ratios = {f"in process, share of {name}": round(ms["Ringtrace"] / each, 2) for name, each in theirs.items()}
     return {f"in process ms, {name}": round(each, 3) for name, each in (ms | theirs).items()} | ratios
 
@@ -139,21 +118,21 @@ def wait_for_jobs(most_seconds: float) -> None:
         time.sleep(0.5)
 
 
-def single_rows(clients: list[Client], bodies: list[bytes]) -> dict[str, Any]:
+def single_rows(clients: list[LeanClient], bodies: list[bytes]) -> dict[str, Any]:
     """The three endpoints take turns with the same rows, so that they meet the same disk and the same machine."""
     seconds: dict[str, list[float]] = {route: [] for route in ROUTES}
     for first in range(0, len(bodies), WARM_UP):
         for route, client in zip(ROUTES, clients, strict=True):
-            seconds[route] += [client.seconds(route, body) for body in bodies[first : first + WARM_UP]]
-    ms = {route: np.percentile(times[WARM_UP:], [50, 99]) * 1000 for route, times in seconds.items()}
+            seconds[route] += [client.send(f"/api/v1/{route}", body)[0] for body in bodies[first : first + WARM_UP]]
+    ms = {route: p50_p99_ms(times[WARM_UP:]) for route, times in seconds.items()}
     figures = {f"{route} p50, p99 ms": values for route, values in ms.items()}
     figures |= {f"times {route}": ms["transactions"] / ms[route] for route in ROUTES[:2]}
     return {name: values.round(2).tolist() for name, values in figures.items()}
 
 
-def amendments(client: Client, bodies: list[bytes]) -> list[float]:
-    seconds = [client.seconds("transactions", body) for body in bodies]
-    return (np.percentile(seconds[WARM_UP:], [50, 99]) * 1000).round(2).tolist()
+def amendments(client: LeanClient, bodies: list[bytes]) -> list[float]:
+    seconds = [client.send("/api/v1/transactions", body)[0] for body in bodies]
+    return p50_p99_ms(seconds[WARM_UP:]).round(2).tolist()
 
 
 def lists(port: int, key: str, bodies: list[bytes], senders: int) -> int:
@@ -162,7 +141,7 @@ def lists(port: int, key: str, bodies: list[bytes], senders: int) -> int:
     def send(some: list[bytes]) -> float:
         with ThreadPoolExecutor(senders) as pool:
             start = time.perf_counter()
-            list(pool.map(lambda body: Client(port, key).seconds("transactions", body), some))
+            list(pool.map(lambda body: LeanClient(port, key).send("/api/v1/transactions", body), some))
             return time.perf_counter() - start
 
     send(bodies[:WARM_UP_LISTS])
@@ -198,15 +177,15 @@ def main() -> None:
         ringtrace("ingest", folder / "stored.parquet", "--mapping", options.data / "mapping.toml")
         key, serve = ringtrace("apikey", "benchmark", "--role", "service").strip(), [*RINGTRACE, "serve", "--port"]
         shutil.copytree(folder / "home", folder / "baseline")  # where no job competes for the database
-        django.setup()
+        django.config()
         go_live(options.keep or folder / "model")
         figures |= in_process(options.peers, folder / "arrays.npz")
 
         with serving(*serve) as port:
-            with serving(sys.executable, beside("live_baseline.py"), RINGTRACE_HOME=f"{folder}/baseline") as baseline:
+            with serving(sys.executable, BASELINE, RINGTRACE_HOME=f"{folder}/baseline") as baseline:
                 wait_for_jobs(options.settle)
-                figures |= single_rows([Client(each, key) for each in (baseline, baseline, port)], alone)
-            figures["amendments p50, p99 ms"] = amendments(Client(port, key), amended)
+                figures |= single_rows([LeanClient(each, key) for each in (baseline, baseline, port)], alone)
+            figures["amendments p50, p99 ms"] = amendments(LeanClient(port, key), amended)
             figures["a second, one sender"] = lists(port, key, in_lists[:listed], senders=1)
             figures["a second, four senders"] = lists(port, key, in_lists[listed:-listed], senders=4)
         with serving(*serve, RINGTRACE_WEB_PROCESSES="2") as port:

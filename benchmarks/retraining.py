@@ -1,20 +1,20 @@
 """Live scoring and a page while a model trains, beside the same with no training. See docs/benchmarks.md."""
 
 import argparse
-import http.client
 import json
 import os
 import time
-from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
 import psutil
 from live import RINGTRACE, ringtrace, serving
+from timing import p50_p99_ms
 
+from benchmarks.client import LeanClient
 from graphml.data.simulator import simulate
+from tests.installation import wait_until
 
 WARM_UP = 20
 SESSION = """
@@ -23,11 +23,6 @@ from accounts.models import User
 (client := Client()).force_login(User.objects.get(username="benchmark"))
 print(client.cookies.output(attrs=[], header="").strip())
 """
-
-
-def wait_until(condition: Callable[[], object]) -> None:
-    while not condition():
-        time.sleep(0.02)
 
 
 def is_training() -> bool:
@@ -51,27 +46,20 @@ def main() -> None:
         ringtrace("ingest", stored, "--mapping", mapping)
         ringtrace("train", "--promote", "--model", "trees")
         ringtrace("createuser", "benchmark", "--role", "admin")
-        headers = {
-            "Authorization": f"Bearer {ringtrace('apikey', 'benchmark', '--role', 'admin').strip()}",
-            "Cookie": ringtrace("shell", "--no-imports", "-c", SESSION).strip(),
-            "Content-Type": "application/json",
-        }
+        key = ringtrace("apikey", "benchmark", "--role", "admin").strip()
+        cookie = ringtrace("shell", "--no-imports", "-c", SESSION).strip()
         with serving(*RINGTRACE, "serve", "--port") as port:
 
             def call(path: str, body: Any = None) -> tuple[float, bytes]:
-                start, connection = time.perf_counter(), http.client.HTTPConnection("127.0.0.1", port)
-                connection.request(
-                    "GET" if body is None else "POST", path, None if body is None else json.dumps(body), headers
-                )
-                answer = (response := connection.getresponse()).read()
-                assert response.status in (200, 202) and b'"degraded":true' not in answer, answer[:500]
-                return time.perf_counter() - start, answer
+                """On a new connection, whose opening is timed too."""
+                content = None if body is None else json.dumps(body).encode()
+                return LeanClient(port, key, Cookie=cookie).send(path, content)
 
             def measure() -> dict[str, list[float]]:
                 turns = range(WARM_UP + options.requests)
                 seconds = [(call("/api/v1/transactions", next(rows))[0], call("/")[0]) for _ in turns]
-                ms = np.percentile(seconds[WARM_UP:], [50, 99], axis=0).T * 1000
-                return dict(zip(("score p50, p99 ms", "queue page p50, p99 ms"), ms.round(1).tolist(), strict=True))
+                score, page = (p50_p99_ms(each).round(1).tolist() for each in zip(*seconds[WARM_UP:], strict=True))
+                return {"score p50, p99 ms": score, "queue page p50, p99 ms": page}
 
             time.sleep(options.settle)
             figures: dict[str, Any] = {"stored": simulation.transactions.height - sent, "cores": os.cpu_count()}
@@ -82,7 +70,7 @@ def main() -> None:
             assert is_training(), "The training ended before the requests did."
             start = time.perf_counter()
             call("/api/v1/models/training/cancel", {})
-            wait_until(lambda: not is_training())
+            wait_until(lambda: not is_training(), "its end", pause=0.02)
             figures["seconds from cancel to the process's end"] = round(time.perf_counter() - start, 2)
     print(json.dumps(figures, indent=2))
 

@@ -6,6 +6,7 @@ python benchmarks/shifts.py [FILE MAPPING]
 import argparse
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import islice
 from pathlib import Path
@@ -41,10 +42,8 @@ def day_rows(path: Path, mapping_path: Path) -> Iterator[tuple[date, DayRows]]:
         used = part["entities"].struct.unnest()
         today = {entity for column in used for entity in column.drop_nulls().to_list()}
         features = part.select(pl.selectors.starts_with("feature:")).rename(lambda name: name.partition(":")[2])
-        yield (
-            day,
-            DayRows(part["hours"], part["base_amount"], used, pl.Series([*today & seen], dtype=pl.UInt64), features),
-        )
+        known = pl.Series([*today & seen], dtype=pl.UInt64)
+        yield day, DayRows(part["hours"], part["base_amount"], used, known, features)
         seen |= today
 
 
@@ -58,8 +57,7 @@ def faults(rows: DayRows) -> Iterator[tuple[str, str, DayRows]]:
             ("empty on 60% more", Measure.FILL, pl.when(pl.int_range(pl.len()) % 5 < 2).then(link).alias(link)),
         ]
         for name, measure, column in changes:
-            changed = DayRows(rows.hours, rows.amounts, rows.entities.with_columns(column), rows.known, rows.features)
-            yield name, measure.of(link), changed
+            yield name, measure.of(link), replace(rows, entities=rows.entities.with_columns(column))
 
 
 def measured_days(path: Path, mapping: Path) -> dict[date, Values]:

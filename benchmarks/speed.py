@@ -13,6 +13,7 @@ from timing import BATCH, rate
 from graphml.clock import SECOND
 from graphml.data.mapping import Mapping, load_mapping
 from graphml.evaluation.dataset import read_dataset
+from graphml.evaluation.ground_truth import END_OF_TIME
 from graphml.history.events import BAD, Ints
 from graphml.history.features import feature_names, read_features
 from graphml.history.index import History
@@ -41,7 +42,7 @@ def choose_rows(history: History) -> tuple[Ints, Ints]:
 
 def write_arrays(history: History, path: Path) -> None:
     rows, (train, test) = np.arange(len(history)), choose_rows(history)
-    fraud, own = history.labels(rows, 2**62) == BAD, read_features(history, rows, own_only=True)
+    fraud, own = history.labels(rows, END_OF_TIME) == BAD, read_features(history, rows, own_only=True)
     np.savez(
         path, time=history.times // SECOND, entities=history.entities, own=own, fraud=fraud, train=train, test=test
     )
@@ -56,7 +57,9 @@ def saved_and_loaded(history: History, mapping: Mapping, network: Sage) -> Model
 
 def time_sage(history: History, mapping: Mapping) -> dict[str, float]:
     train, test = choose_rows(history)
-    examples = Examples(train, history.labels(train, 2**62) == BAD, np.ones(len(train)), read_features(history, train))
+    examples = Examples(
+        train, history.labels(train, END_OF_TIME) == BAD, np.ones(len(train)), read_features(history, train)
+    )
     source = Source(history, lambda rows: np.empty((len(rows), 0), np.float32))
     network = Sage(Shape(history.schema, len(feature_names(history.schema)), 0, {}))
     network.fit_scales(network.graph(source, train[:BATCH], examples.inputs[:BATCH]))
@@ -83,9 +86,8 @@ def main() -> None:
     parser.add_argument("--peers", type=Path, required=True, help="the Python that has pyg-lib and snapml")
     arguments = parser.parse_args()
     payments, transfers = read_history(arguments.payments), read_history(arguments.transfers)
-    ours = time_sage(payments, load_mapping(arguments.payments / "mapping.toml")) | {
-        "features": time_features(transfers)
-    }
+    ours = time_sage(payments, load_mapping(arguments.payments / "mapping.toml"))
+    ours["features"] = time_features(transfers)
     with TemporaryDirectory() as folder:
         files = [Path(folder) / name for name in ("payments.npz", "transfers.npz")]
         write_arrays(payments, files[0])

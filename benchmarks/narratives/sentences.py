@@ -14,7 +14,7 @@ from random import Random
 from graphml import humanize
 from investigations.activity import ActivityRow, Party
 from narratives.cases import World
-from narratives.scenes import Facts
+from narratives.facts import Facts
 
 FIELD = re.compile(r"\{(\w+)(?::(\w+))?\}")
 CHOICE = re.compile(r"<([^|>]*)\|([^>]*)>")

@@ -15,7 +15,7 @@ import psutil
 
 from benchmarks.timing import each_in_seconds
 
-SECONDS_BETWEEN_LOOKS = 0.1
+SECONDS_BETWEEN_SAMPLES = 0.1
 
 
 @dataclass(frozen=True)
@@ -57,7 +57,7 @@ class Recorder:
         seen, done = [0], threading.Event()
 
         def watch() -> None:
-            while not done.wait(SECONDS_BETWEEN_LOOKS):
+            while not done.wait(SECONDS_BETWEEN_SAMPLES):
                 seen.append(resident_bytes(pid))
 
         threading.Thread(target=watch, daemon=True).start()

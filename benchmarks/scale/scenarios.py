@@ -106,9 +106,8 @@ def write_files(scenario: Scenario, seed: int, folder: Path) -> dict[str, int]:
     for name, part in files.items():
         part = pl.concat([rows.clear(), part], how="diagonal")
         replace(simulation, transactions=part).write(folder / name)
-    files["batch"].select("id", fraud=(pl.int_range(pl.len()) % 100 == 0).cast(pl.Int8)).write_csv(
-        folder / "labels.csv"
-    )
+    labels = files["batch"].select("id", fraud=(pl.int_range(pl.len()) % 100 == 0).cast(pl.Int8))
+    labels.write_csv(folder / "labels.csv")
     return {name: part.height for name, part in files.items()}
 
 

@@ -1,6 +1,5 @@
 """`ringtrace serve` with its worker, over HTTP: an analyst's work, live payments, an upload and a training."""
 
-import http.client
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from urllib.parse import urlencode, urlsplit
 import numpy as np
 import polars as pl
 
-from benchmarks.scale.client import Client
+from benchmarks.client import LeanClient, UserClient
 from benchmarks.scale.recorder import Recorder, resident_bytes
 from benchmarks.scale.scenarios import BATCH, LEARNT_LATER, Scenario
 from graphml.explain.methods import AttributionMethod
@@ -25,8 +24,8 @@ class Visit:
     record: Recorder
     installation: Installation
     server: Running
-    analyst: Client
-    approver: Client
+    analyst: UserClient
+    approver: UserClient
     repeats: int
 
     def often(self, interface: str, step: str, work: Callable[[], object]) -> None:
@@ -49,7 +48,7 @@ class Visit:
 
 
 def measure_server(record: Recorder, installation: Installation, scenario: Scenario, files: Path) -> None:
-    analyst, approver = Client(installation, "ana", "analyst", "admin"), Client(installation, "pia", "approver")
+    analyst, approver = UserClient(installation, "ana", "analyst", "admin"), UserClient(installation, "pia", "approver")
     installation.python(INSTITUTION)
     start = time.perf_counter()
     with installation.serve() as server:
@@ -106,9 +105,7 @@ def _explain(visit: Visit, score: int) -> None:
         if state != "ready":
             raise SystemExit(f"The explanation failed: {api(route)['error']}")
 
-    explain(
-        AttributionMethod.GNNEXPLAINER
-    )  # so that the usual method has to run again, in a worker that has loaded torch
+    explain(AttributionMethod.GNNEXPLAINER)  # so that the usual method runs again, in a worker that has loaded torch
     visit.once("API", "ask for an explanation, and get it", lambda: explain(AttributionMethod.INTEGRATED_GRADIENTS))
     visit.both("read it", f"/{route}/", route)
     without = {"entities": [link["entity"] for link in api(route)["links"][:1]]}
@@ -132,15 +129,11 @@ def _report(visit: Visit, alert: int) -> None:
 
 
 def _send_payments(visit: Visit, files: Path) -> None:
-    """With the leanest client there is, since a payment takes about as long as `requests` does."""
-    connection = http.client.HTTPConnection(urlsplit(visit.server.url).netloc)
-    headers = {"Authorization": f"Bearer {visit.analyst.key}", "Content-Type": "application/json"}
+    client = LeanClient(urlsplit(visit.server.url).port, visit.analyst.key)
 
     def send(body: bytes) -> None:
-        connection.request("POST", "/api/v1/transactions", body, headers)
-        response = connection.getresponse()
-        if b'"degraded":false' not in (answer := response.read()):
-            raise SystemExit(f"A payment was not scored: {response.status} {answer[:1000]!r}")
+        _, answer = client.send("/api/v1/transactions", body)
+        assert b'"degraded":false' in answer, f"A payment was not scored: {answer[:1000]!r}"
 
     single, lists = (
         pl.read_csv(files / name / "transactions.csv", infer_schema=False).drop(LEARNT_LATER)

@@ -27,7 +27,7 @@ def _rows(entries: list[ActivityRow], mark: str = "") -> Facts:
     return {f"{name}{mark}": value for name, value in facts.items()}
 
 
-def scenes(entries: list[ActivityRow]) -> Iterator[tuple[str, Facts]]:
+def fact_sets(entries: list[ActivityRow]) -> Iterator[tuple[str, Facts]]:
     done, tried = [e for e in entries if e.completed], [e for e in entries if not e.completed]
     for entry in entries:
         yield "one" if entry.completed else "tried", _row(entry)

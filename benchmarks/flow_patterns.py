@@ -1,6 +1,6 @@
 """How often a ring's pattern agrees with IBM's labelled laundering patterns.
 
-python benchmarks/shapes.py patterns.csv [--half even|odd]
+python benchmarks/flow_patterns.py patterns.csv [--half even|odd]
 """
 
 import argparse

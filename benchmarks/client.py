@@ -1,7 +1,9 @@
-"""A user of the running server, through its pages and its API."""
+"""The benchmarks' HTTP clients of a server on this machine."""
 
 import html
+import http.client
 import re
+import time
 from typing import Any
 
 import requests
@@ -13,7 +15,28 @@ LAZY_PANEL = re.compile(r'hx-get="([^"]+)"[^>]*hx-trigger="load"')
 GRAPH = re.compile(r'data-scope="([^"]+)" data-url="([^"]+)"')
 
 
-class Client:
+class LeanClient:
+    """One connection that adds little to what it times. A live payment takes about as long as `requests` itself."""
+
+    def __init__(self, port: int, key: str, **headers: str) -> None:
+        self._connection = http.client.HTTPConnection("127.0.0.1", port)
+        self._headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json", **headers}
+
+    def send(self, path: str, body: bytes | None = None) -> tuple[float, bytes]:
+        """The seconds that it took, and the answer. With a body it is a POST."""
+        start = time.perf_counter()
+        self._connection.request("GET" if body is None else "POST", path, body, self._headers)
+        response = self._connection.getresponse()
+        answer = response.read()
+        seconds = time.perf_counter() - start
+        if response.status not in (200, 202) or b'"degraded":true' in answer:
+            raise SystemExit(f"{path} answered {response.status}: {answer[:1000]!r}")
+        return seconds, answer
+
+
+class UserClient:
+    """A user who logs in, and works through the pages and the API."""
+
     def __init__(self, installation: Installation, name: str, *roles: str) -> None:
         self._login = {"login": name, "password": installation.create_user(name, *roles)}
         self.key = installation.run("apikey", name, "--role", *roles).stdout.strip()
