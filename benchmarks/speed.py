@@ -57,9 +57,8 @@ def saved_and_loaded(history: History, mapping: Mapping, network: Sage) -> Model
 
 def time_sage(history: History, mapping: Mapping) -> dict[str, float]:
     train, test = choose_rows(history)
-    examples = Examples(
-        train, history.labels(train, END_OF_TIME) == BAD, np.ones(len(train)), read_features(history, train)
-    )
+    fraud = history.labels(train, END_OF_TIME) == BAD
+    examples = Examples(train, fraud, np.ones(len(train)), read_features(history, train))
     source = Source(history, lambda rows: np.empty((len(rows), 0), np.float32))
     network = Sage(Shape(history.schema, len(feature_names(history.schema)), 0, {}))
     network.fit_scales(network.graph(source, train[:BATCH], examples.inputs[:BATCH]))

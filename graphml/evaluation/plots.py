@@ -80,7 +80,7 @@ def loss_curve(losses: Sequence[Sequence[float]], member: str) -> Chart:
     top = next(power * factor for factor in (1.2, 2, 4, 6, 8, 10, 12) if power * factor >= largest)
     labelled = sorted({round(share * last) for share in QUARTERS})
     steps = Axis(last, [(step, f"{step + 1:,}") for step in labelled], "Trees" if member == "trees" else "Epochs")
-    fitted, later = (list(enumerate(curve)) for curve in zip(*losses, strict=True))
+    fitted, later = (list[Point](enumerate(curve)) for curve in zip(*losses, strict=True))
     return _curves(steps, quartered_axis(top, ".2g", "Log loss"), {"later": later, "fitted": fitted})
 
 
