@@ -19,14 +19,14 @@ from scoring.models import ListEntry
 class ListEntrySerializer(serializers.ModelSerializer[ListEntry]):
     list = serializers.ChoiceField(ListEntry.Kind.values, source="kind")
     type = serializers.CharField(source="entity.type")
-    value = serializers.SerializerMethodField()
+    value = serializers.SerializerMethodField("displayed_value")
     added_by = serializers.CharField(source="added_by.username", allow_null=True)
 
     class Meta:
         model = ListEntry
         fields = ["id", "list", "entity", "type", "value", "reason", "expires_at", "added_by", "added_at"]
 
-    def get_value(self, entry: ListEntry) -> str:
+    def displayed_value(self, entry: ListEntry) -> str:
         return display_value(entry.entity.value)
 
 
