@@ -177,7 +177,7 @@ def main() -> None:
         ringtrace("ingest", folder / "stored.parquet", "--mapping", options.data / "mapping.toml")
         key, serve = ringtrace("apikey", "benchmark", "--role", "service").strip(), [*RINGTRACE, "serve", "--port"]
         shutil.copytree(folder / "home", folder / "baseline")  # where no job competes for the database
-        django.config()
+        django.setup()
         go_live(options.keep or folder / "model")
         figures |= in_process(options.peers, folder / "arrays.npz")
 
