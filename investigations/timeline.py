@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from django.db.models import Q, QuerySet
 
@@ -50,25 +49,23 @@ def case_entries(case: Case) -> QuerySet[AuditEntry]:
 
 
 def timeline_events(entries: Iterable[AuditEntry]) -> list[TimelineEvent]:
-    found = [(entry, entry.details) for entry in entries]
-    notes = Note.objects.in_bulk([details["note"] for entry, details in found if entry.action == "case.note_added"])
-    return [
-        TimelineEvent(
-            at=entry.at,
-            actor=entry.actor_name,
-            action=entry.action,
-            summary=_summary(entry, details),
-            text=notes[details["note"]].text if entry.action == "case.note_added" else _typed(details),
-        )
-        for entry, details in found
-    ]
+    found = list(entries)
+    notes = Note.objects.in_bulk([entry.details["note"] for entry in found if entry.action == "case.note_added"])
+
+    def text(entry: AuditEntry) -> str:
+        if entry.action == "case.note_added":
+            return notes[entry.details["note"]].text
+        return str(entry.details.get("reason") or entry.details.get("note") or "")
+
+    return [TimelineEvent(entry.at, entry.actor_name, entry.action, _summary(entry), text(entry)) for entry in found]
 
 
 def _about(kind: str, ids: Iterable[int]) -> Q:
     return Q(target_type=f"investigations.{kind}", target_id__in=list(map(str, ids)), action__startswith=f"{kind}.")
 
 
-def _summary(entry: AuditEntry, details: dict[str, Any]) -> str:
+def _summary(entry: AuditEntry) -> str:
+    details = entry.details
     kind, _, verb = entry.action.partition(".")
     on = f"{kind} {entry.target_id}"
     if entry.action == "case.edited":
@@ -79,7 +76,3 @@ def _summary(entry: AuditEntry, details: dict[str, Any]) -> str:
     if entry.action in WORDS:
         return WORDS[entry.action].format(**details | {"on": on})
     return f"{verb.replace('_', ' ')} {on}"
-
-
-def _typed(details: dict[str, Any]) -> str:
-    return str(details.get("reason") or details.get("note") or "")

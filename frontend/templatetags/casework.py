@@ -1,4 +1,4 @@
-"""Tags for an alert: its title and icon, its assignment controls, opening one by hand, and the offer to undo."""
+"""Tags for an alert: its title, its assignment controls, its ring's timeline, opening one by hand, and undoing."""
 
 from datetime import timedelta
 from typing import Any
@@ -11,12 +11,17 @@ from accounts.roles import Permission
 from frontend.icons import icon_url
 from frontend.views.assignment import SNOOZES
 from frontend.views.decisions import LAST_DECISIONS_KEY
+from graphml import humanize
 from investigations.alerts.assignment import assignable_users
 from investigations.alerts.titles import alert_title
-from investigations.models import Alert, Decision
+from investigations.models import Alert, Decision, Ring, RingEvent
+from investigations.rings.timeline import changes_since_decision, events_of
 from scoring.models import Entity, Transaction
 
 UNDO_OFFERED_FOR = timedelta(minutes=10)
+MOST_EVENTS = 8
+MOST_ENTITIES = 8
+MOST_LINKED = 200  # transactions in one address
 
 register = template.Library()
 register.filter("alert_title", alert_title)
@@ -66,3 +71,26 @@ def last_decision(context: template.Context) -> dict[str, Any]:
     recent = Decision.objects.filter(pk__in=request.session.get(LAST_DECISIONS_KEY, []), undone_at=None)
     decisions = list(recent.filter(made_at__gt=timezone.now() - UNDO_OFFERED_FOR).select_related("alert__entity"))
     return {"decisions": decisions, "here": context.get("here") or request.get_full_path()}
+
+
+@register.inclusion_tag("frontend/parts/ring_timeline.html", takes_context=True)
+def ring_timeline(context: template.Context, alert: Alert) -> dict[str, Any]:
+    if not alert.ring:
+        return {}
+    ring = Ring.objects.get(pk=alert.ring.current_id)
+    events = events_of(ring.pk).exclude(kind__in=[RingEvent.Kind.OPENED, RingEvent.Kind.GREW])
+    implicated = ring.members.filter(implicated=True).count()
+    panel = {"ring": ring, "events": events[:MOST_EVENTS], "implicated": implicated}
+    if not (changes := changes_since_decision(alert)):
+        return panel
+    lists = {"Tied to the earlier activity by": changes.familiar_entities, "New to the ring": changes.new_entities}
+    return panel | {
+        "changes": changes,
+        "money": humanize.money(changes.amount, context["request"].currency),
+        "entities": [(title, of[:MOST_ENTITIES], len(of[MOST_ENTITIES:])) for title, of in lists.items() if of],
+    }
+
+
+@register.filter
+def seqs_query(seqs: list[int]) -> str:
+    return f"?seqs={','.join(map(str, seqs[-MOST_LINKED:]))}"

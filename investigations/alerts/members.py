@@ -106,7 +106,8 @@ class Membership:
         if not innocent:
             return set()
         tied = {row.seq for entity, role in roles.items() if role in CULPRITS for row in self.received.get(entity, ())}
-        shared = {entity: rows for entity, rows in self.by_entity("identifier").items() if self.payers_of(rows) > 1}
+        uses = self.by_entity("identifier")
+        shared = {entity: rows for entity, rows in uses.items() if len(self.by_entity("payer", rows)) > 1}
         tied.update(row.seq for entity in shared.keys() - hubs_and_benign(shared) for row in shared[entity])
         own: set[int] = set()
         for entity in innocent:
@@ -115,9 +116,6 @@ class Membership:
             by_score = len(apart) == len(self.paid[entity]) and roles[entity] == MemberRole.VICTIM
             own.update(row.seq for row in apart if not (by_score and row.raises))
         return own
-
-    def payers_of(self, rows: Iterable[TransactionRow]) -> int:
-        return len(self.by_entity("payer", rows))
 
 
 def hubs_and_benign(entities: Collection[int]) -> set[int]:

@@ -12,6 +12,7 @@ from accounts.api.base import ApiView
 from accounts.roles import Permission
 from investigations.alerts.manual_alerts import open_alert_on, open_case_on
 from investigations.api.assignment import serialize_alerts
+from investigations.api.base import CaseworkReadView
 from investigations.api.serializers.queues import ListedAlertSerializer, OpenByHandSerializer, OpenedAlertSerializer
 from investigations.queues.alert_list import AlertList
 from investigations.queues.below_the_line import draw_samples
@@ -46,9 +47,7 @@ class AlertListView(ApiView):
         return Response({**serialize_alerts([alert])[0], "case": case and case.pk}, status=201)
 
 
-class AlertCsvView(ApiView):
-    needs = Permission.READ_CASEWORK
-
+class AlertCsvView(CaseworkReadView):
     @extend_schema("alerts_export", [AlertFilterSerializer], responses={(200, "text/csv"): bytes})
     def get(self, request: Request) -> HttpResponse:
         """The whole list as a spreadsheet."""

@@ -8,13 +8,12 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import ApiView
-from accounts.roles import Permission
 from investigations.alerts.block_offer import block_entities, block_offer
 from investigations.alerts.decisions import current_decision, decide_alert, decide_alerts, undo_decision
 from investigations.alerts.detail import find_alert, members_of
 from investigations.alerts.last_seen import record_seen, unseen_changes
 from investigations.alerts.members import CoverageChoices, Membership
+from investigations.api.base import CaseworkActionView, CaseworkReadView
 from investigations.api.serializers import decisions as serializers
 from investigations.models import Decision
 from investigations.queues.alert_list import listed_alerts
@@ -30,9 +29,7 @@ def _with_roles(body: dict[str, Any]) -> dict[str, Any]:
     return body | {"roles": {each["entity"]: each["role"] for each in body.get("roles", [])}}
 
 
-class AlertDetailView(ApiView):
-    needs = Permission.READ_CASEWORK
-
+class AlertDetailView(CaseworkReadView):
     @extend_schema(operation_id="alert_get", responses=serializers.AlertDetailSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """An alert with its evidence, its decisions, and what is new since this user's last look."""
@@ -41,9 +38,7 @@ class AlertDetailView(ApiView):
         return Response(serializers.AlertDetailSerializer(row, context=context).data)
 
 
-class AlertSeenView(ApiView):
-    needs = Permission.READ_CASEWORK
-
+class AlertSeenView(CaseworkReadView):
     @extend_schema(operation_id="alert_seen", request=serializers.RevisionSerializer, responses={204: None})
     def post(self, request: Request, pk: int) -> Response:
         """Count as a look at the alert, as opening its page does."""
@@ -51,27 +46,21 @@ class AlertSeenView(ApiView):
         return Response(status=204)
 
 
-class AlertMembersView(ApiView):
-    needs = Permission.READ_CASEWORK
-
+class AlertMembersView(CaseworkReadView):
     @extend_schema(operation_id="alert_members_list", responses=serializers.AlertMemberSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """Its payers and payees with their roles, most money first."""
         return self.paged(members_of(Membership(find_alert(pk))), serializers.AlertMemberSerializer)
 
 
-class AlertHistoryView(ApiView):
-    needs = Permission.READ_CASEWORK
-
+class AlertHistoryView(CaseworkReadView):
     @extend_schema(operation_id="alert_timeline_list", responses=serializers.TimelineEventSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """What people did with it, newest first."""
         return self.paged(timeline_events(alert_entries([find_alert(pk).pk])), serializers.TimelineEventSerializer)
 
 
-class VerdictPreviewView(ApiView):
-    needs = Permission.WORK_CASES
-
+class VerdictPreviewView(CaseworkActionView):
     @extend_schema(
         operation_id="alert_coverage", request=serializers.ChoicesSerializer, responses=serializers.CoverageSerializer
     )
@@ -82,9 +71,7 @@ class VerdictPreviewView(ApiView):
         return Response(serializers.CoverageSerializer(coverage).data)
 
 
-class DecideView(ApiView):
-    needs = Permission.WORK_CASES
-
+class DecideView(CaseworkActionView):
     @extend_schema(
         operation_id="alert_decide", request=serializers.VerdictSerializer, responses=serializers.DecisionSerializer
     )
@@ -94,9 +81,7 @@ class DecideView(ApiView):
         return _decision_response(decide_alert(self.actor, alert, **_with_roles(body)))
 
 
-class BulkDecideView(ApiView):
-    needs = Permission.WORK_CASES
-
+class BulkDecideView(CaseworkActionView):
     @extend_schema(
         operation_id="alerts_decide",
         request=serializers.BulkVerdictSerializer,
@@ -110,9 +95,7 @@ class BulkDecideView(ApiView):
         return Response(serializers.DecisionsSerializer({"decisions": decisions}).data)
 
 
-class UndoView(ApiView):
-    needs = Permission.WORK_CASES
-
+class UndoView(CaseworkActionView):
     @extend_schema(
         operation_id="alert_undo", request=serializers.UndoSerializer, responses=serializers.DecisionSerializer
     )
@@ -125,9 +108,7 @@ class UndoView(ApiView):
         return _decision_response(decision)
 
 
-class BlockView(ApiView):
-    needs = Permission.WORK_CASES
-
+class BlockView(CaseworkActionView):
     @extend_schema(operation_id="alert_block_offer", responses=serializers.BlockCandidateSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """What a verdict of fraud offers to block. Hubs, benign and allowed entities are never in it."""

@@ -12,6 +12,7 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
+from investigations.api.base import CaseworkActionView, CaseworkReadView
 from investigations.api.serializers import cases as serializers
 from investigations.api.serializers.decisions import TimelineEventSerializer
 from investigations.cases import actions as cases
@@ -69,29 +70,23 @@ class CaseDetailView(ApiView):
 def _action_route(name: str, serializer: Any, description: str, act: Any) -> Any:
     """A POST that changes a case and answers with it."""
 
-    class CaseActionView(ApiView):
-        needs = WORK
-
+    class ChangeView(CaseworkActionView):
         @extend_schema(
             f"case_{name}", request=serializer, responses=serializers.CaseDetailSerializer, description=description
         )
         def post(self, request: Request, pk: int) -> Response:
             return _case_response(act(self.actor, find_case(pk), **self.body(serializer)))
 
-    return path(f"cases/<int:pk>/{name}", CaseActionView.as_view())
+    return path(f"cases/<int:pk>/{name}", ChangeView.as_view())
 
 
-class CaseAlertView(ApiView):
-    needs = WORK
-
+class CaseAlertView(CaseworkActionView):
     @extend_schema(operation_id="case_alert_remove", responses={200: serializers.CaseDetailSerializer})
     def delete(self, request: Request, pk: int, alert: int) -> Response:
         return _case_response(cases.remove_from_case(self.actor, find_case(pk), get_object_or_404(Alert, pk=alert)))
 
 
-class CaseTimelineView(ApiView):
-    needs = READ
-
+class CaseTimelineView(CaseworkReadView):
     @extend_schema(operation_id="case_timeline_list", responses=TimelineEventSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         """What happened to the case and its alerts, newest first."""
@@ -135,9 +130,7 @@ class AttachmentListView(ApiView):
         return Response(serializers.AttachmentSerializer(stored).data, status=201)
 
 
-class AttachmentDownloadView(ApiView):
-    needs = READ
-
+class AttachmentDownloadView(CaseworkReadView):
     @extend_schema(operation_id="attachment_download", responses={(200, "application/octet-stream"): bytes})
     def get(self, request: Request, pk: int) -> HttpResponse:
         return download_attachment(self.actor, get_object_or_404(Attachment, pk=pk))

@@ -16,6 +16,7 @@ from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
 from graphml.explain.methods import AttributionMethod
 from graphml.explain.results import Cell
+from investigations.api.base import CaseworkActionView, CaseworkReadView
 from investigations.api.serializers import explanations as serializers
 from investigations.explanations import request_explanation, score_without
 from investigations.models import Alert, Explanation
@@ -41,9 +42,7 @@ def _served(scores: Sequence[Score], many: bool = False) -> Any:
     return serializers.ExplanationSerializer(stored if many else stored[0], many=many, context={"ids": ids}).data
 
 
-class ExplanationListView(ApiView):
-    needs = READ
-
+class ExplanationListView(CaseworkReadView):
     @extend_schema(
         operation_id="explanations_list",
         parameters=[serializers.ExplanationFilterSerializer],
@@ -83,9 +82,7 @@ class ExplanationDetailView(ApiView):
         return Response(_served([_scores().get(pk=score_id)]), status=status)
 
 
-class WhatIfView(ApiView):
-    needs = READ
-
+class WhatIfView(CaseworkReadView):
     @extend_schema(
         operation_id="what_if", request=serializers.WhatIfSerializer, responses=serializers.RescoredSerializer
     )
@@ -100,18 +97,14 @@ class WhatIfView(ApiView):
         return Response(score_without(self.actor, score, asked["entities"], links)._asdict())
 
 
-class BenignMarkListView(ApiView):
-    needs = READ
-
+class BenignMarkListView(CaseworkReadView):
     @extend_schema(operation_id="benign_list", responses=serializers.BenignMarkSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The entities that are marked benign, newest first."""
         return self.paged(benign_marks().select_related("entity"), serializers.BenignMarkSerializer)
 
 
-class BenignMarkDetailView(ApiView):
-    needs = WORK
-
+class BenignMarkDetailView(CaseworkActionView):
     @extend_schema(
         operation_id="benign_mark",
         request=serializers.NewBenignMarkSerializer,

@@ -11,6 +11,7 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView
 from accounts.roles import Permission
+from investigations.api.base import CaseworkReadView
 from investigations.api.serializers import graph as serializers
 from investigations.graph.exports import export_links, export_transactions
 from investigations.graph.params import GraphParams, GraphViewSerializer, TableParams, TableViewSerializer
@@ -22,10 +23,6 @@ from investigations.models import GraphSnapshot
 from investigations.search import search
 
 CSV: dict[Any, Any] = {(200, "text/csv"): bytes}
-
-
-class CaseworkReadView(ApiView):
-    needs = Permission.READ_CASEWORK
 
 
 class GraphView(CaseworkReadView):

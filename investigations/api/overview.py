@@ -8,8 +8,7 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import ApiView
-from accounts.roles import Permission
+from investigations.api.base import CaseworkReadView
 from investigations.queues.actions import find_queue
 from investigations.queues.overview import OverviewFilterSerializer, overview
 
@@ -100,9 +99,7 @@ class OverviewSerializer(s.Serializer[Any]):
     budget_curve = CatchSerializer(many=True)
 
 
-class OverviewView(ApiView):
-    needs = Permission.READ_CASEWORK
-
+class OverviewView(CaseworkReadView):
     @extend_schema(operation_id="overview", parameters=[OverviewFilterSerializer], responses=OverviewSerializer)
     def get(self, request: Request) -> Response:
         """The backlog, deadlines, results, missed fraud, and what other budgets would catch."""

@@ -10,10 +10,9 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import ApiView
-from accounts.roles import Permission
 from graphml.data.entities import display_value
 from graphml.rings.enums import MemberRole, Pattern
+from investigations.api.base import CaseworkReadView
 from investigations.models import Alert, Ring, RingEvent, RingParty
 from investigations.rings.timeline import alerts_of, changes_since_decision, events_of
 from investigations.serializer_fields import IdField
@@ -112,9 +111,7 @@ class RingDetailSerializer(RingSerializer):
         return super().to_representation(ring)
 
 
-class RingListView(ApiView):
-    needs = Permission.READ_CASEWORK
-
+class RingListView(CaseworkReadView):
     @extend_schema(operation_id="rings_list", parameters=[RingFilterSerializer], responses=RingSerializer(many=True))
     def get(self, request: Request) -> Response:
         """The rings that have members, most recently active first."""
@@ -123,9 +120,7 @@ class RingListView(ApiView):
         return self.paged(Ring.objects.filter(size__gt=0, **filters).order_by("-last_time", "-pk"), RingSerializer)
 
 
-class RingDetailView(ApiView):
-    needs = Permission.READ_CASEWORK
-
+class RingDetailView(CaseworkReadView):
     @extend_schema(operation_id="rings_retrieve", responses=RingDetailSerializer)
     def get(self, request: Request, pk: int) -> Response:
         """A ring's members, roles and history. An id lasts: after a merge, `merged_into` says where they are."""
