@@ -1,4 +1,4 @@
-"""The "explain" job, asking it for one more explanation, and an analyst's what-if."""
+"""Stored explanations: the "explain" job, a request for one more, and an analyst's what-if score."""
 
 import logging
 from collections.abc import Collection, Iterator

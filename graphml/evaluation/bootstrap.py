@@ -6,7 +6,6 @@ from scipy.sparse import csr_array
 
 from graphml.history.events import NO_ENTITY, Floats, Ints
 from graphml.history.index import History
-from graphml.history.layout import DAY_START
 
 SEED = 0
 REPLICATES = 1000
@@ -18,7 +17,7 @@ _AT_ONCE = 100
 
 def resampling_blocks(history: History, rows: Ints) -> tuple[str, Ints]:
     """What is resampled, and each row's block. A few days say too little about days, so then it is payers."""
-    unit, clusters = "day", history.index.rows[rows, DAY_START]
+    unit, clusters = "day", history.days[rows]
     if len(np.unique(clusters)) < FEWEST_DAYS:
         unit, clusters = "transaction", rows
         if history.schema.links:

@@ -11,9 +11,9 @@ from graphml.evaluation.budget import DailyQueue, budgets_around
 from graphml.evaluation.challenger_verdict import FEWEST_FRAUDS, undecided, verdict_on
 from graphml.evaluation.comparison import ScoreComparison
 from graphml.evaluation.ground_truth import END_OF_TIME
-from graphml.history.events import BAD, UNKNOWN, Floats, Ints
+from graphml.history.events import BAD, DECLINED, UNKNOWN, Floats, Ints
 from graphml.history.index import History
-from graphml.history.layout import AMOUNT, AMOUNT_UNIT, ATTEMPT, DAY_START
+from graphml.history.queries import HistoryQueries
 
 
 def compare_scores(history: History, rows: Ints, challenger: Floats, live: Floats, budget: int) -> dict[str, Any]:
@@ -22,10 +22,10 @@ def compare_scores(history: History, rows: Ints, challenger: Floats, live: Float
     rows, challenger, live = rows[kept], challenger[kept], live[kept]
     if not len(rows):
         return undecided("no transaction is newer than those that the two were fitted on")
-    table, times = history.index.rows[rows], history.times[rows]
+    days, times = history.days[rows], history.times[rows]
     labels = history.labels(rows, END_OF_TIME, matured_by=history.now())
-    fraud, days = labels == BAD, table[:, DAY_START]
-    losses = np.where(fraud & (table[:, ATTEMPT] == 0), np.abs(table[:, AMOUNT]) / AMOUNT_UNIT, 0)
+    fraud = labels == BAD
+    losses = np.where(fraud & (history.results[rows] != DECLINED), np.abs(HistoryQueries(history).amounts(rows)), 0)
     scores = {"challenger": challenger, "live": live}
     queues = {name: DailyQueue.rank(days, each) for name, each in scores.items()}
     reviewed = {name: queue.reviewed(budget) for name, queue in queues.items()}

@@ -13,7 +13,7 @@ from graphml.evaluation.dataset import Dataset
 from graphml.evaluation.report import build_report
 from graphml.history.events import UNKNOWN, Floats, Ints
 from graphml.history.index import History
-from graphml.history.layout import AMOUNT, AMOUNT_UNIT, DAY_START
+from graphml.history.queries import HistoryQueries
 from graphml.models.column_encoder import Columns
 from graphml.models.model import Model
 from graphml.progress import Progress
@@ -27,7 +27,7 @@ def held_out_rows(history: History, last_fitted: int) -> Ints:
     rows = np.flatnonzero((history.times > last_fitted) & (history.times <= history.now()) & ~history.voided)
     if len(rows) <= MOST_ROWS:
         return rows
-    days = history.index.rows[rows, DAY_START]
+    days = history.days[rows]
     return np.asarray(rows[days <= np.sort(days)[MOST_ROWS - 1]])
 
 
@@ -35,7 +35,7 @@ def held_out_report(
     history: History, columns: Columns, model: Model, rows: Ints, scores: Floats, budget: int, progress: Progress
 ) -> dict[str, Any]:
     """A backtest's report, of this model alone."""
-    amounts, nothing = pl.Series(history.index.rows[:, AMOUNT] / AMOUNT_UNIT), pl.DataFrame()
+    amounts, nothing = pl.Series(HistoryQueries(history).amounts(np.arange(len(history)))), pl.DataFrame()
     no_undated = np.full(len(history), UNKNOWN, np.int8)
     dataset = _StoredDataset(history, pl.Series(history.seqs), amounts, nothing, nothing, 0, no_undated, None, columns)
     split = Split(to_datetime(history.times[rows].min()).astimezone(ZoneInfo(model.mapping.timezone)).date())

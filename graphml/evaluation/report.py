@@ -20,8 +20,7 @@ from graphml.evaluation.leakage import find_leaky_columns
 from graphml.evaluation.metrics import ranking_quality
 from graphml.evaluation.ring_metrics import count_patterns, match_rings, workload
 from graphml.history.days import midnight
-from graphml.history.events import BAD, GOOD, UNKNOWN, Floats
-from graphml.history.layout import ATTEMPT, DAY_START
+from graphml.history.events import BAD, DECLINED, GOOD, UNKNOWN, Floats
 
 FORMAT = 1
 LISTED_REJECTIONS = 20
@@ -70,10 +69,10 @@ class _Evaluator:
         self.labelled, self.fraud = self.labels != UNKNOWN, self.labels == BAD
         # Where only fraud has labels, any score would seem perfectly precise, and far too low.
         self.has_legitimate = bool((self.labels == GOOD).any())
-        self.days = history.index.rows[rows, DAY_START]
+        self.days = history.days[rows]
         self.budget = budget or default_budget(len(rows), len(np.unique(self.days)))
         # An attempt moved no money, and some exports write every debit with a minus.
-        moved = self.fraud & (history.index.rows[rows, ATTEMPT] == 0)
+        moved = self.fraud & (history.results[rows] != DECLINED)
         self.losses = np.where(moved, np.abs(dataset.amounts.gather(rows).to_numpy()), 0)
 
         rings = fraud_groups(dataset, rows, self.labels) if true_rings is None else true_rings

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from graphml.evaluation.backtest import Backtest
 from graphml.history.events import NO_ENTITY
-from graphml.history.layout import DAY_START
 from graphml.models.catalogue import DEFAULT_THRESHOLD
 from graphml.rings.patterns import describe_ring
 
@@ -54,7 +53,7 @@ def workload(backtest: Backtest, fraud: NDArray[np.bool_]) -> dict[str, Any]:
     table = pl.DataFrame(
         {
             "seq": history.seqs[rows],
-            "day": history.index.rows[rows, DAY_START],
+            "day": history.days[rows],
             "payer": np.where(payers == NO_ENTITY, -1 - rows, payers),
             "flagged": backtest.scores[backtest.name] >= DEFAULT_THRESHOLD,
             "fraud": fraud,

@@ -1,0 +1,1 @@
+"""Explanations of a score: reasons in words, feature contributions, and the links that it rests on."""

@@ -42,6 +42,8 @@ class Statement:
 
 
 class TransactionContext:
+    """What was known around one transaction. A `link` holds an entity, and a `side` is where its past is read."""
+
     def __init__(
         self, history: History, mapping: mappings.Mapping, row: int, names: Mapping[int, str], columns: pl.DataFrame
     ) -> None:
@@ -123,14 +125,15 @@ class TransactionContext:
         return int(rows[np.argsort(self.queries.exact_amounts(rows), kind="stable")[len(rows) // 2]])
 
 
-def lasting(time: int) -> str:
+def duration(time: int) -> str:
+    """Microseconds in words, such as "3 hours"."""
     for unit, word in ((DAY, "day"), (HOUR, "hour"), (HOUR // 60, "minute")):
         if time >= unit:
             return count(time // unit, word)
     return "less than a minute"
 
 
-def telling_window(numbers: dict[int, int]) -> int:
+def shortest_clear_window(numbers: dict[int, int]) -> int:
     """Of windows, shortest first, the shortest that holds half as much as the next."""
-    telling = (each for each, wider in pairwise(numbers) if numbers[each] and 2 * numbers[each] >= numbers[wider])
-    return next(telling, max(numbers))
+    clear = (each for each, wider in pairwise(numbers) if numbers[each] and 2 * numbers[each] >= numbers[wider])
+    return next(clear, max(numbers))

@@ -1,4 +1,4 @@
-"""What each input adds to a transaction's log-odds. It needs no torch."""
+"""Feature contributions: what each input adds to a score's log-odds, by TreeSHAP or by blanking. It needs no torch."""
 
 from functools import cache
 
@@ -60,8 +60,8 @@ def by_topic(model: Model, weights: Floats) -> dict[Topic, float]:
     """One row's contributions added up, the largest either way first."""
     topics, numbers = _numbered_topics(model.schema, tuple(model.inputs.names), tuple(model.inputs.retired))
     sums = np.bincount(numbers, weights).tolist()
-    told = [(topic, total) for topic, total in zip(topics, sums, strict=True) if topic.theme != Theme.RETIRED]
-    return dict(sorted(told, key=lambda item: -abs(item[1])))
+    current = [(topic, total) for topic, total in zip(topics, sums, strict=True) if topic.theme != Theme.RETIRED]
+    return dict(sorted(current, key=lambda item: -abs(item[1])))
 
 
 @cache

@@ -1,4 +1,4 @@
-"""How much each edge around a transaction raises a graph network's logit.
+"""Edge attribution: how much each edge around a transaction raises a graph network's logit.
 
 By GNNExplainer (Ying, Bourgeois, You, Zitnik and Leskovec, 2019), or by Captum's Integrated Gradients (Sundararajan,
 Taly and Yan, 2017) along the path from no edges to all.
@@ -26,7 +26,7 @@ EDGE_COST = 0.01
 UNDECIDED = 0.5  # a mask starts here, and rises only for an edge that speaks for fraud
 
 
-class _Explained(nn.Module):
+class _MaskedNetwork(nn.Module):
     """A network as the explainers need it: without empty relations, whose masks would get no gradient."""
 
     def __init__(self, network: Network, data: HeteroData) -> None:
@@ -59,13 +59,13 @@ class _FromUndecided(GNNExplainer):  # type: ignore[misc]
             mask.data.zero_()
 
 
-def _by_integrated_gradients(explained: _Explained) -> Tensor:
+def _by_integrated_gradients(explained: _MaskedNetwork) -> Tensor:
     whole = torch.ones(1, sum(explained.sizes))
     weights: Tensor = IntegratedGradients(explained.masked).attribute(whole, n_steps=PATH_STEPS, internal_batch_size=1)
     return weights.detach().flatten()
 
 
-def _by_gnnexplainer(explained: _Explained) -> Tensor:
+def _by_gnnexplainer(explained: _MaskedNetwork) -> Tensor:
     # A sure fraud would leave the loss flat, and a network that leans little on its graph would keep no edge. So the
     # logit is measured from that of the whole graph, in units of what the graph adds.
     with torch.no_grad():
@@ -101,7 +101,7 @@ def attribute(what_if: WhatIf, method: AttributionMethod) -> dict[Place, float]:
     data, network = graph_around(what_if), what_if.model.network
     if network is None or not (places := places_in(data)):
         return {}
-    explained = _Explained(network, data)
+    explained = _MaskedNetwork(network, data)
     # Several edges may stand for one link. Shares of a logit add up, and masks don't.
     weights: dict[Place, float] = defaultdict(float)
     if method == AttributionMethod.INTEGRATED_GRADIENTS:

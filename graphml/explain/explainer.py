@@ -9,7 +9,7 @@ from graphml.explain.contributions import by_topic, contributions, input_topics
 from graphml.explain.link_ablation import strongest_links
 from graphml.explain.methods import DEFAULT_METHOD, AttributionMethod
 from graphml.explain.reasons import tested_reasons
-from graphml.explain.results import Attribution, Contribution, Explained, FeatureWeight
+from graphml.explain.results import Attribution, Contribution, FeatureWeight, ScoreExplanation
 from graphml.explain.whatif import Place, WhatIf
 from graphml.history.events import Floats
 
@@ -18,7 +18,7 @@ MOST_TOPICS = 12
 FEATURES_PER_TOPIC = 5
 
 
-def explain(what_if: WhatIf, names: Mapping[int, str], method: AttributionMethod = DEFAULT_METHOD) -> Explained:
+def explain(what_if: WhatIf, names: Mapping[int, str], method: AttributionMethod = DEFAULT_METHOD) -> ScoreExplanation:
     """`names` has the values of the transaction's own entities."""
     model, history = what_if.model, what_if.history
     edges: dict[Place, float] = {}
@@ -27,7 +27,7 @@ def explain(what_if: WhatIf, names: Mapping[int, str], method: AttributionMethod
 
         edges = attribute(what_if, method)
     weights = contributions(model, what_if.source(), what_if.rows, what_if.inputs)[0]
-    return Explained(
+    return ScoreExplanation(
         reasons=tested_reasons(what_if, by_topic(model, weights), names),
         links=strongest_links(what_if, list(edges)),
         attributions=[

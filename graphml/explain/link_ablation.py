@@ -1,4 +1,4 @@
-"""Which links the whole model leans on.
+"""Link ablation: which links the whole model leans on, found by scoring again without them.
 
 A network's attributions see neither the trees nor the history features, so they only nominate. Each nominee, and each
 of the transaction's own links, is then taken out for real.

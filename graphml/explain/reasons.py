@@ -1,4 +1,4 @@
-"""The sentences for a score: briefly for a live answer, or each with its test. It needs no torch."""
+"""A score's reasons: brief ones for a live answer, or each with its what-if test. It needs no torch."""
 
 import math
 from collections.abc import Mapping
@@ -8,7 +8,7 @@ import numpy as np
 
 from graphml.explain.context import TransactionContext
 from graphml.explain.contributions import by_topic, contributions, input_topics
-from graphml.explain.results import MOST_ROWS, Cell, Reason, Test, contradicts
+from graphml.explain.results import MOST_ROWS, Cell, Reason, ReasonTest, contradicts
 from graphml.explain.sentences import WeightedStatement, sentences, shortened
 from graphml.explain.topics import Theme, Topic
 from graphml.explain.whatif import WhatIf
@@ -34,66 +34,72 @@ def brief_reasons(
     model: Model, history: History, seqs: Ints, columns: Columns, names: Mapping[int, str]
 ) -> list[list[str]]:
     """For each transaction, the few sentences that speak most for fraud. `names` has its entities' values."""
-    rows, cells, shown = history.rows_of(seqs), columns(seqs), _shown(names)
+    rows, cells, short_names = history.rows_of(seqs), columns(seqs), _shortened(names)
     inputs = model.inputs.read(history, rows, columns)
     weights = contributions(model, model.inputs.source(history, columns), rows, inputs, quickly=True)
-    scenes = (
-        TransactionContext(history, model.mapping, row, shown, cells.slice(at, 1))
+    contexts = (
+        TransactionContext(history, model.mapping, row, short_names, cells.slice(at, 1))
         for at, row in enumerate(rows.tolist())
     )
     return [
-        [said.text for said in sentences(scene, by_topic(model, each), True, BRIEF)]
-        for scene, each in zip(scenes, weights, strict=True)
+        [sentence.text for sentence in sentences(context, by_topic(model, each), True, BRIEF)]
+        for context, each in zip(contexts, weights, strict=True)
     ]
 
 
-def _shown(names: Mapping[int, str]) -> dict[int, str]:
+def _shortened(names: Mapping[int, str]) -> dict[int, str]:
     return {entity: shortened(value) for entity, value in names.items()}
 
 
 def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[int, str]) -> list[Reason]:
-    """Those for fraud, then those for innocence. One that its test contradicts is told only for want of any other."""
+    """Those for fraud, then those for innocence. One that its test contradicts is given only for want of any other."""
     history, model = what_if.history, what_if.model
-    scene = TransactionContext(
-        history, model.mapping, what_if.row, _shown(names), what_if.columns(history.seqs[what_if.rows])
+    context = TransactionContext(
+        history, model.mapping, what_if.row, _shortened(names), what_if.columns(history.seqs[what_if.rows])
     )
 
     @cache
-    def test_link(link: int) -> Test:
-        entity = scene.entity(link)
-        if scene.all_earlier(entity, link).number <= BUSY:
-            return Test(f"without this {scene.kind(link)}", what_if.without(entities=[entity]), [entity])
-        cell = Cell(int(history.seqs[scene.row]), scene.links[link].name)
-        return Test(f"without its link to this {scene.kind(link)}", what_if.without([(scene.row, link)]), [], [cell])
+    def test_link(link: int) -> ReasonTest:
+        entity = context.entity(link)
+        if context.all_earlier(entity, link).number <= BUSY:
+            return ReasonTest(f"without this {context.kind(link)}", what_if.without(entities=[entity]), [entity])
+        cell = Cell(int(history.seqs[context.row]), context.links[link].name)
+        return ReasonTest(
+            f"without its link to this {context.kind(link)}", what_if.without([(context.row, link)]), [], [cell]
+        )
 
-    def test(said: WeightedStatement) -> Test | None:
-        statement, topic = said.statement, said.topic
+    def test(sentence: WeightedStatement) -> ReasonTest | None:
+        statement, topic = sentence.statement, sentence.topic
         if statement.usual_row is not None:
-            return Test(f"at {scene.money(statement.usual_row)}", what_if.at_amount_of(statement.usual_row))
-        if scene.entity(topic.link) != NO_ENTITY:
+            return ReasonTest(f"at {context.money(statement.usual_row)}", what_if.at_amount_of(statement.usual_row))
+        if context.entity(topic.link) != NO_ENTITY:
             return test_link(topic.link)
         if statement.entities:
-            return Test("without these ties", what_if.without(entities=statement.entities), list(statement.entities))
+            return ReasonTest(
+                "without these ties", what_if.without(entities=statement.entities), list(statement.entities)
+            )
         if topic.theme not in (*_SHIFTS, Theme.COLUMN):
-            return None  # it tells of something absent
+            return None  # it is about something absent
         inputs, at = what_if.inputs.copy(), input_topics(model).index(topic)
         if topic.theme == Theme.COLUMN:
             change, inputs[0, at] = "without it", np.nan
         else:
             change, step, period = _SHIFTS[topic.theme]
             inputs[0, at] = (inputs[0, at] + step) % period
-        return Test(change, what_if.given(inputs))
+        return ReasonTest(change, what_if.given(inputs))
 
-    def reason(said: WeightedStatement) -> Reason:
-        rows, entity = said.statement.newest, scene.entity(said.topic.link)
+    def reason(sentence: WeightedStatement) -> Reason:
+        rows, entity = sentence.statement.newest, context.entity(sentence.topic.link)
         newest = rows[np.lexsort((rows, history.times[rows]))[::-1][:MOST_ROWS]]
         named = None if entity == NO_ENTITY else entity
-        return Reason(said.text, said.raises, said.weight, named, history.seqs[newest].tolist(), test(said))
+        return Reason(
+            sentence.text, sentence.raises, sentence.weight, named, history.seqs[newest].tolist(), test(sentence)
+        )
 
     def side(raises: bool, most: int) -> list[Reason]:
         kept: list[Reason] = []
         contradicted: list[Reason] = []
-        for each in map(reason, sentences(scene, weights, raises, most + SPARE)):
+        for each in map(reason, sentences(context, weights, raises, most + SPARE)):
             # A test takes out all that an entity says, and its other facts may outweigh this one.
             fails = each.test is not None and contradicts(raises, what_if.score, each.test.score)
             (contradicted if fails else kept).append(each)

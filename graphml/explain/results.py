@@ -1,4 +1,4 @@
-"""What an explanation holds. These are stored and served as JSON, so a new field needs a default."""
+"""The dataclasses of an explanation. They are stored and served as JSON, so a new field needs a default."""
 
 from dataclasses import dataclass, field
 
@@ -21,7 +21,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Test:
+class ReasonTest:
     """The whole model's score after a change."""
 
     change: str  # such as "without this device"
@@ -37,7 +37,7 @@ class Reason:
     weight: float  # what it adds to the log-odds
     entity: int | None  # the one that the text names
     transactions: list[int]  # the rows behind it, newest first
-    test: Test | None = None
+    test: ReasonTest | None = None
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,8 @@ class Attribution:
 
 @dataclass(frozen=True)
 class TestedLink:
+    """A link that the score falls without."""
+
     transaction: int
     link: str
     entity: int
@@ -72,7 +74,7 @@ class Contribution:
 
 
 @dataclass(frozen=True)
-class Explained:
+class ScoreExplanation:
     reasons: list[Reason]
     links: list[TestedLink]
     attributions: list[Attribution]

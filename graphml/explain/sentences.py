@@ -1,4 +1,4 @@
-"""From what the model weighed to a few true sentences."""
+"""The choice of a score's sentences: for the topics that the model weighed most, those that the rows bear out."""
 
 import re
 from collections import Counter
@@ -30,13 +30,13 @@ _ON_LINKS: dict[Theme, Callable[[TransactionContext, int, int, bool], Statement 
     Theme.FRAUD: entity_sentences.fraud,
     Theme.OUTCOMES: entity_sentences.outcomes,
     Theme.AMOUNTS: entity_sentences.amounts,
-    Theme.PACE: entity_sentences.pace,
+    Theme.VELOCITY: entity_sentences.velocity,
     Theme.AGE: entity_sentences.age,
     Theme.FAMILIARITY: entity_sentences.familiarity,
     Theme.SHARING: neighbour_sentences.sharing,
-    Theme.COMPANY_FRAUD: neighbour_sentences.company_fraud,
-    Theme.COMPANY_OUTCOMES: neighbour_sentences.company_outcomes,
-    Theme.COMPANY: neighbour_sentences.company,
+    Theme.NEIGHBOUR_FRAUD: neighbour_sentences.neighbour_fraud,
+    Theme.NEIGHBOUR_OUTCOMES: neighbour_sentences.neighbour_outcomes,
+    Theme.NEIGHBOURS: neighbour_sentences.neighbours,
     Theme.CLUSTER_FRAUD: neighbour_sentences.cluster_fraud,
     Theme.CLUSTER_OUTCOMES: neighbour_sentences.cluster_outcomes,
     Theme.CLUSTER: neighbour_sentences.cluster,
@@ -60,39 +60,41 @@ def shortened(value: str) -> str:
     return value if len(value) <= LONGEST_VALUE else f"{value[: LONGEST_VALUE - 1]}…"
 
 
-def _amount(scene: TransactionContext, raises: bool) -> Statement | None:
-    rows = np.arange(max(scene.row - TRAFFIC, 0), scene.row)
-    rows = rows[(scene.history.times[rows] <= scene.time) & ~scene.history.voided[rows]]
+def _amount(context: TransactionContext, raises: bool) -> Statement | None:
+    rows = np.arange(max(context.row - TRAFFIC, 0), context.row)
+    rows = rows[(context.history.times[rows] <= context.time) & ~context.history.voided[rows]]
     if len(rows) < 1 / TAIL:
         return None
-    own, amounts = scene.queries.exact_amounts(np.array([scene.row])), scene.queries.exact_amounts(rows)
-    this, usual = f"the amount, {scene.money(scene.row)},", scene.median_row(rows)
-    for word, share in (("larger", (amounts < own).mean()), ("smaller", (amounts > own).mean())):
-        if share > 1 - TAIL and (raises or word == "larger"):
-            text = f"{this} is {word} than {min(int(100 * share), 99)}% of recent transactions"
-            return Statement(text, usual_row=usual) if raises else None
-    return None if raises else Statement(f"{this} is not large among recent transactions", usual_row=usual)
+    own, amounts = context.queries.exact_amounts(np.array([context.row])), context.queries.exact_amounts(rows)
+    this, usual = f"the amount, {context.money(context.row)},", context.median_row(rows)
+    below, above = (amounts < own).mean(), (amounts > own).mean()
+    if raises and max(below, above) > 1 - TAIL:
+        word, percent = "larger" if below > above else "smaller", min(int(100 * max(below, above)), 99)
+        return Statement(f"{this} is {word} than {percent}% of recent transactions", usual_row=usual)
+    if raises or below > 1 - TAIL:
+        return None
+    return Statement(f"{this} is not large among recent transactions", usual_row=usual)
 
 
-def _local_time(scene: TransactionContext) -> datetime:
-    return to_datetime(scene.time).astimezone(ZoneInfo(scene.mapping.timezone))
+def _local_time(context: TransactionContext) -> datetime:
+    return to_datetime(context.time).astimezone(ZoneInfo(context.mapping.timezone))
 
 
-def state(scene: TransactionContext, topic: Topic, raises: bool) -> Statement | None:
+def statement_on(context: TransactionContext, topic: Topic, raises: bool) -> Statement | None:
     """What can truly be said on a topic, for fraud or against it."""
-    if topic.link != NO_LINK and scene.entity(topic.link) == NO_ENTITY:
-        return Statement(f"no {noun(scene.links[topic.link].name)} is known for it") if raises else None
+    if topic.link != NO_LINK and context.entity(topic.link) == NO_ENTITY:
+        return Statement(f"no {noun(context.links[topic.link].name)} is known for it") if raises else None
     if topic.theme in _ON_LINKS:
-        return _ON_LINKS[topic.theme](scene, topic.link, topic.side, raises)
+        return _ON_LINKS[topic.theme](context, topic.link, topic.side, raises)
     if topic.theme == Theme.AMOUNT:
-        return _amount(scene, raises)
+        return _amount(context, raises)
     leaning = f"which the model links to {'more' if raises else 'less'} fraud"
     if topic.theme == Theme.HOUR:
-        return Statement(f"it was made at {_local_time(scene):%H:%M}, {leaning}")
+        return Statement(f"it was made at {_local_time(context):%H:%M}, {leaning}")
     if topic.theme == Theme.WEEKDAY:
-        return Statement(f"it was made on a {_local_time(scene):%A}, {leaning}")
+        return Statement(f"it was made on a {_local_time(context):%A}, {leaning}")
     name = PREFIX + topic.column
-    value = scene.columns[name][0] if name in scene.columns.columns else None
+    value = context.columns[name][0] if name in context.columns.columns else None
     return Statement(f"its {noun(topic.column)} is {_quoted(value)}, {leaning}")
 
 
@@ -115,7 +117,7 @@ def _candidates(weights: dict[Topic, float], raises: bool) -> list[Topic]:
 
 
 def sentences(
-    scene: TransactionContext, weights: dict[Topic, float], raises: bool, most: int
+    context: TransactionContext, weights: dict[Topic, float], raises: bool, most: int
 ) -> list[WeightedStatement]:
     """The topics on one side that have something to say, and don't repeat each other."""
     found: list[WeightedStatement] = []
@@ -123,11 +125,10 @@ def sentences(
     per_link: Counter[int] = Counter()
     for topic in _candidates(weights, raises):
         in_cluster = topic.theme.name.startswith("CLUSTER")
-        if (in_cluster and Theme.CLUSTER in seen) or (
-            topic.link != NO_LINK and per_link[topic.link] == MOST_PER_ENTITY
-        ):
+        is_full = topic.link != NO_LINK and per_link[topic.link] == MOST_PER_ENTITY
+        if is_full or (in_cluster and Theme.CLUSTER in seen):
             continue
-        if statement := state(scene, topic, raises):
+        if statement := statement_on(context, topic, raises):
             # A payer's card, phone and address often have just the same past.
             gist = topic.theme.name.rpartition("_")[2], topic.column, np.sort(statement.newest).tobytes()
             if not seen & {statement.text, gist}:
@@ -136,8 +137,9 @@ def sentences(
                 found.append(WeightedStatement(topic, raises, weights[topic], statement))
         if len(found) == most:
             break
-    if raises and not found and weights[topic := max(weights, key=weights.__getitem__)] > 0:
-        words = topic.words(scene.history.schema)
+    topic = max(weights, key=weights.__getitem__)
+    if raises and not found and weights[topic] > 0:
+        words = topic.words(context.history.schema)
         text = f"no single fact stands out; what weighs most is: {words[:1].lower()}{words[1:]}"
         found.append(WeightedStatement(topic, raises, weights[topic], Statement(text)))
     return found

@@ -1,4 +1,4 @@
-"""What each of a model's inputs is about. Hundreds of them come down to a few themes for each link."""
+"""Topics: what each of a model's inputs is about. Hundreds of them come down to a few themes for each link."""
 
 import re
 from enum import StrEnum
@@ -12,18 +12,18 @@ from graphml.models.column_encoder import PREFIX
 
 
 class Theme(StrEnum):
-    """Each value is its name in plain words, with a place for the entity's."""
+    """A kind of evidence. Each value is its name in plain words, with a place for the entity's."""
 
     FRAUD = "Known fraud of the {}"
     OUTCOMES = "Earlier outcomes of the {}"
     AMOUNTS = "Usual amounts of the {}"
-    PACE = "Recent activity of the {}"
+    VELOCITY = "Recent activity of the {}"
     AGE = "How long the {} has been known"
     SHARING = "Number of parties around the {}"
     FAMILIARITY = "Earlier dealings with the {}"
-    COMPANY_FRAUD = "Known fraud of parties around the {}"
-    COMPANY_OUTCOMES = "Outcomes of parties around the {}"
-    COMPANY = "Age and activity of parties around the {}"
+    NEIGHBOUR_FRAUD = "Known fraud of parties around the {}"
+    NEIGHBOUR_OUTCOMES = "Outcomes of parties around the {}"
+    NEIGHBOURS = "Age and activity of parties around the {}"
     CLUSTER_FRAUD = "Known fraud among connected parties"
     CLUSTER_OUTCOMES = "Outcomes among connected parties"
     CLUSTER = "Number and activity of connected parties"
@@ -35,6 +35,8 @@ class Theme(StrEnum):
 
 
 class Topic(NamedTuple):
+    """A theme, with the link or the column that it is about."""
+
     theme: Theme
     link: int = NO_LINK  # holds the entity
     side: int = NO_LINK  # on which its past is read
@@ -47,14 +49,14 @@ class Topic(NamedTuple):
         return words if self.side == self.link else f"{words}, as {noun(schema.links[self.side].name)}"
 
 
-# The first pattern that a feature's name matches. PACE takes the rest.
+# The first pattern that a feature's name matches. VELOCITY takes the rest.
 _PATTERNS = (
     (r"^cluster_.*(fraud|legitimate)", Theme.CLUSTER_FRAUD),
     (r"^cluster_.*outcome", Theme.CLUSTER_OUTCOMES),
     (r"^cluster_", Theme.CLUSTER),
-    (r"^partner_(mean|max)_(fraud|legitimate)|^few_.*partner_(frauds|rate)", Theme.COMPANY_FRAUD),
-    (r"^partner_.*outcome", Theme.COMPANY_OUTCOMES),
-    (r"^partner_(mean|max)_|^few_.*partner", Theme.COMPANY),
+    (r"^partner_(mean|max)_(fraud|legitimate)|^few_.*partner_(frauds|rate)", Theme.NEIGHBOUR_FRAUD),
+    (r"^partner_.*outcome", Theme.NEIGHBOUR_OUTCOMES),
+    (r"^partner_(mean|max)_|^few_.*partner", Theme.NEIGHBOURS),
     (r"outcome", Theme.OUTCOMES),
     (r"fraud|legitimate|^run|^blame", Theme.FRAUD),
     (r"gap|_z$|size|same_amount|unusual", Theme.AMOUNTS),
@@ -82,7 +84,7 @@ def topics_of(schema: Schema, names: tuple[str, ...], retired: tuple[str, ...] =
             return Topic(_OWN[name])
         if name.startswith(PREFIX) and not (block and block in blocks):
             return Topic(Theme.COLUMN, column=name.removeprefix(PREFIX))
-        theme = next((theme for pattern, theme in _PATTERNS if re.search(pattern, figure)), Theme.PACE)
+        theme = next((theme for pattern, theme in _PATTERNS if re.search(pattern, figure)), Theme.VELOCITY)
         link, side = blocks[block]
         if theme == Theme.FAMILIARITY and link == side == party_link(schema):
             # That the payer has met the payee is one fact, from whichever end it is read.

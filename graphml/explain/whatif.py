@@ -1,4 +1,4 @@
-"""One transaction scored again through the whole model, with its history features read anew."""
+"""What-if scoring: one transaction through the whole model again, with its history features read anew."""
 
 from collections.abc import Iterable
 from functools import cache
@@ -20,7 +20,7 @@ Place = tuple[int, int]  # a cell, by its row and the number of its link
 
 
 class WhatIf:
-    """The history is changed in place while a score is taken, so nothing else may read it meanwhile."""
+    """One transaction, to score under changes. They are made in place, so nothing else may read the history."""
 
     def __init__(self, model: Model, history: History, seq: int, columns: Columns) -> None:
         if history.schema != model.schema:

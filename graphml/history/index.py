@@ -118,15 +118,20 @@ class History(IndexedLog):
         values = np.empty(len(rows), self._amendment_log.dtype["values"])
         values["amount"], values["size"] = self._rows[rows, AMOUNT], self._rows[rows, SIZE]
         values["result"], values["voided"] = self._results[rows], self._voided[rows]
-        values["entities"] = self._entities[rows]
+        values["entities"] = self.entities_with_benign(rows)
+        return values
+
+    def entities_with_benign(self, rows: Ints) -> Ints:
+        """[rows, links]: the rows' entities, with those that benign marks hide."""
+        found = self.entities[rows]
         if len(self.hidden):
             # A row's hidden cells lie together, and are at most one for each link.
             places = np.searchsorted(self.hidden[:, 0], rows)[:, None] + np.arange(len(self._links))
             places = places.clip(max=len(self.hidden) - 1)
             is_own = self.hidden[places, 0] == rows[:, None]
             _, links, entities = self.hidden[places[is_own]].T
-            values["entities"][is_own.nonzero()[0], links] = entities
-        return values
+            found[is_own.nonzero()[0], links] = entities
+        return found
 
     def rewrite(self, rows: Ints, values: Values) -> None:
         """Give distinct, ascending rows other values, as if the log had always had them."""

@@ -5,9 +5,9 @@ disagree, and a page waits for no compiler. Times are microseconds since 1970. A
 history, which `history.seqs` turns into its seq, and a *link* is a place in the schema's links.
 """
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Collection, Iterable, Sequence
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,8 +15,7 @@ from numpy.typing import NDArray
 
 from graphml.errors import InputError
 from graphml.history import layout, ledger
-from graphml.history.benign_cells import BenignCells, benign_cells_in
-from graphml.history.entity_rows import EntityRows
+from graphml.history.benign_rows import benign_rows
 from graphml.history.events import BAD, COMPLETED, LABEL, PENDING, Ints
 from graphml.history.layout import ACTIVITY, AMOUNT, AMOUNT_UNIT, LABELS, PARTNER, Index
 
@@ -28,8 +27,59 @@ FIRST_STRETCH = 4096
 
 
 class MatchingRows(NamedTuple):
+    """How many rows match, and the rows: all of them, or of a hub's the newest."""
+
     number: int
-    rows: Ints  # all of them, or of a hub's the newest
+    rows: Ints
+
+
+@dataclass(frozen=True)
+class EntityRows:
+    """An entity's rows in time order. A hub has millions, so its lists are merged only as far as they are read."""
+
+    source: "HistoryQueries"
+    entity: int
+    by_link: dict[int, Ints]  # by the link's number
+
+    def __len__(self) -> int:
+        """A row that names the entity on several links counts once."""
+        count, counted = 0, list[int]()
+        for link, rows in sorted(self.by_link.items(), key=lambda each: -len(each[1])):
+            repeated = (self.source.entities(rows, counted) == self.entity).any(axis=1).sum() if counted else 0
+            count += len(rows) - int(repeated)
+            counted.append(link)
+        return count
+
+    def all(self) -> Ints:
+        return self._merged(self.by_link.values())
+
+    def oldest(self, count: int) -> Ints:
+        return self._merged(rows[:count] for rows in self.by_link.values())[:count]
+
+    def newest(self, count: int) -> Ints:
+        return _last(self._merged(_last(rows, count) for rows in self.by_link.values()), count)
+
+    def between(self, since: int | None, before: int | None) -> "EntityRows":
+        narrowed = {link: self.source.between(rows, since, before) for link, rows in self.by_link.items()}
+        return replace(self, by_link=narrowed)
+
+    def split_after(self, row: int) -> tuple["EntityRows", "EntityRows"]:
+        """Those up to a row, which need not be one of them, and the rest."""
+        times, earlier, later = self.source.history.times, {}, {}
+        for link, rows in self.by_link.items():
+            place = bisect_right(rows, (times[row], row), key=lambda each: (times[each], each))
+            earlier[link], later[link] = rows[:place], rows[place:]
+        return replace(self, by_link=earlier), replace(self, by_link=later)
+
+    def _merged(self, lists: Iterable[Ints]) -> Ints:
+        if len(parts := list(lists)) == 1:
+            return parts[0]
+        rows = np.sort(np.concatenate([np.zeros(0, np.int64), *parts]), kind="stable")
+        return self.source.by_time(rows[np.diff(rows, prepend=-1) > 0])
+
+
+def _last(rows: Ints, count: int) -> Ints:
+    return rows[max(len(rows) - count, 0) :]
 
 
 def _span(index: Index, entity: int, link: int) -> tuple[int, int]:
@@ -58,10 +108,6 @@ class HistoryQueries:
 
     def __init__(self, history: "History") -> None:
         self.history, self.links = history, history.schema.links
-
-    @cached_property
-    def _benign(self) -> BenignCells:
-        return benign_cells_in(self.history)
 
     def rows_before(self, entity: int, link: int, time: int, row: int = 0, within: int = EVER) -> Ints:
         """Its rows on one link that sort before (time, row), oldest first: all, or those of the last while."""
@@ -110,7 +156,7 @@ class HistoryQueries:
 
     def rows(self, entity: int, links: Collection[str] | None = None) -> EntityRows:
         """On the links named, or on any."""
-        lists = self.rows_by_link(entity) or self._benign.rows.get(entity, {})
+        lists = self.rows_by_link(entity) or benign_rows(self.history, entity)
         wanted = {link: rows for link, rows in lists.items() if links is None or self.links[link].name in links}
         return EntityRows(self, entity, wanted)
 
@@ -131,8 +177,8 @@ class HistoryQueries:
 
     def entities(self, rows: Ints, links: Sequence[int] | None = None) -> Ints:
         """[rows, links], for all links or those given. Benign entities are put back."""
-        places = np.arange(len(self.links)) if links is None else np.array(links, np.int64)
-        return self._benign.put_back(rows, places, self.history.entities[rows[:, None], places])
+        entities = self.history.entities_with_benign(rows)
+        return entities if links is None else entities[:, list(links)]
 
     def rows_of(self, seqs: Iterable[int]) -> Ints:
         """In time order. A seq that is no transaction's is refused."""

@@ -14,7 +14,6 @@ from graphml.data.mapping_diff import clashes
 from graphml.errors import InputError
 from graphml.history.events import Floats, Ints
 from graphml.history.index import History
-from graphml.history.layout import DAY_START
 from graphml.history.queries import last_places
 from graphml.history.sampler import ENTITY, link_entities
 from graphml.history.schema import Schema
@@ -168,6 +167,5 @@ def score_together(
 
 def _by_day_and_party(history: History, rows: Ints) -> Ints:
     """Rows of one day share their graph, and those of one payer share the processor's cache."""
-    index = history.index
-    parties = [history.entities[rows, index.party]] if history.schema.links else []
-    return np.lexsort((*parties, index.rows[rows, DAY_START]))
+    parties = [history.entities[rows, history.index.party]] if history.schema.links else []
+    return np.lexsort((*parties, history.days[rows]))

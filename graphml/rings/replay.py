@@ -7,7 +7,6 @@ import numpy as np
 
 from graphml.history.events import BAD, UNKNOWN, Floats, Ints
 from graphml.history.index import History
-from graphml.history.layout import DAY_START
 from graphml.models.catalogue import DEFAULT_THRESHOLD
 from graphml.progress import Progress
 from graphml.rings.store import MemoryRingStore, RowStatus
@@ -38,7 +37,7 @@ class Replay:
 
 def replay_rings(history: History, rows: Ints, scores: Floats, progress: Progress) -> Replay:
     """Each day brings its rows' scores, and the labels that became known by its last row. Rows are in log order."""
-    seqs, days = history.seqs[rows], history.index.rows[rows, DAY_START]
+    seqs, days = history.seqs[rows], history.days[rows]
     order = np.argsort(days, kind="stable")
     by_day = np.split(order, np.flatnonzero(np.diff(days[order])) + 1)
     ends = [int(history.times[rows[today]].max()) for today in by_day]

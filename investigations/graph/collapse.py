@@ -1,4 +1,4 @@
-"""Decides which nodes stand alone. Each of the others is tucked into its owner or joins a crowd, and none is lost."""
+"""Collapsing a large graph: a node stands alone, is tucked into its owner or joins a crowd, and none is lost."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -12,12 +12,13 @@ MOST_ANCHORS = 24
 LARGEST_SHOWN = 4  # this many stand alone for their money, however few their ties
 AFTER_FOLDING = 44
 
-
 PAYS, IS_PAID, USES, IS_USED = range(4)  # what a node does with a neighbour
 
 
 @dataclass
 class CollapsedNodes:
+    """Where each node is drawn. One that is in neither `crowd_of` nor `owner_of` stands alone."""
+
     types: Mapping[int, str]
     money: Mapping[int, float]
     crowd_of: dict[int, str] = field(default_factory=dict)
@@ -89,10 +90,10 @@ class CollapsedNodes:
         ranks = {node: self.importance(node) for node in nodes}
         connected = [node for node in sorted(nodes, key=ranks.__getitem__, reverse=True) if ranks[node][0] > 2]
         largest = sorted(nodes, key=lambda node: ranks[node][1:], reverse=True)[:LARGEST_SHOWN]
-        standing = sorted(self.placed - ranks.keys() - self.crowd_of.keys() - self.owner_of.keys())
+        drawn_before = sorted(self.placed - ranks.keys() - self.crowd_of.keys() - self.owner_of.keys())
         count = MOST_ANCHORS
         while True:
-            anchors = [*standing, *connected[:count]] if count else []
+            anchors = [*drawn_before, *connected[:count]] if count else []
             alone = {*connected[:count], *largest[:count]}
             beside = {
                 other: (anchor, way)

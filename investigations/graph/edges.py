@@ -1,4 +1,4 @@
-"""Transactions as ties between nodes: money from payer to payee, and a party's use of an identifier.
+"""Transactions as a graph's edges: money from payer to payee, and a party's use of an identifier.
 
 A node is an entity's id. Where a transaction lacks a party it stands in for it, as the negative of its seq.
 """

@@ -23,8 +23,8 @@ from scoring.sources.mappings import mapping_of, required_version
 MOST_EXPORTED = 100_000
 
 
-def export_transactions(actor: User | None, view: TableParams) -> HttpResponse:
-    table = TransactionTable(actor, view)
+def export_transactions(actor: User | None, params: TableParams) -> HttpResponse:
+    table = TransactionTable(actor, params)
     if len(table) > MOST_EXPORTED:
         raise InputError(
             f"These are {len(table):,} transactions, and an export holds {MOST_EXPORTED:,}. Choose a shorter period."
@@ -38,20 +38,20 @@ def export_transactions(actor: User | None, view: TableParams) -> HttpResponse:
         ]
         for entry in table[:]
     ]
-    audit.record(actor, "transactions.exported", None, of=table.subject.name, transactions=len(rows))
+    audit.record(actor, "transactions.exported", None, of=table.scope.name, transactions=len(rows))
     header = ["id", "time", "amount", "currency", "completed", "score", "status", *links]
-    return csv_response(f"{table.subject.name}-transactions.csv", header, rows)
+    return csv_response(f"{table.scope.name}-transactions.csv", header, rows)
 
 
-def export_links(actor: User | None, view: GraphParams) -> HttpResponse:
+def export_links(actor: User | None, params: GraphParams) -> HttpResponse:
     """Every link between two entities, folded or not, but for those of hidden nodes."""
     require(actor, Permission.READ_CASEWORK)
-    network, mapping = build_subgraph(view), mapping_of(required_version())
-    nodes = render_graph(actor, replace(view, hide=()))["nodes"] if view.hide else []
-    hidden = [each for node in nodes if node["id"] in view.hide for each in (*node["members"], *node["tucked"])]
+    subgraph, mapping = build_subgraph(params), mapping_of(required_version())
+    nodes = render_graph(actor, replace(params, hide=()))["nodes"] if params.hide else []
+    hidden = [each for node in nodes if node["id"] in params.hide for each in (*node["members"], *node["tucked"])]
     only_pending = pl.col("pending").any() & ~pl.col("completed").any()
     links = (
-        network.ties.filter(~pl.col("source").is_in(hidden), ~pl.col("target").is_in(hidden))
+        subgraph.ties.filter(~pl.col("source").is_in(hidden), ~pl.col("target").is_in(hidden))
         .group_by("source", "target", "money", maintain_order=True)
         .agg(
             verb=pl.when(only_pending).then(pl.lit("pending")).otherwise(pl.lit("paid")),
@@ -76,6 +76,6 @@ def export_links(actor: User | None, view: GraphParams) -> HttpResponse:
         ]
         for source, target, money, verb, count, moved, first, last, risk, fraud in links.iter_rows()
     ]
-    audit.record(actor, "graph.exported", None, of=network.subject.name, links=len(rows))
+    audit.record(actor, "graph.exported", None, of=subgraph.scope.name, links=len(rows))
     header = ["from_type", "from", "link", "to_type", "to", "transactions", "amount", "currency", "first", "last"]
-    return csv_response(f"{network.subject.name}-links.csv", [*header, "top_score", "known_fraud"], rows)
+    return csv_response(f"{subgraph.scope.name}-links.csv", [*header, "top_score", "known_fraud"], rows)

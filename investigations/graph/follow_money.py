@@ -1,4 +1,4 @@
-"""Follows money forward in time, by the rule that traced money is the first to leave an account.
+"""The money trail: payments followed forward in time, by the rule that traced money is the first to leave an account.
 
 An account passes on no more than reached it, and only in payments that come after it did.
 """
@@ -10,9 +10,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from graphml.clock import DAY
-from graphml.history.entity_rows import EntityRows
 from graphml.history.events import NO_ENTITY, Ints
-from graphml.history.queries import HistoryQueries
+from graphml.history.queries import EntityRows, HistoryQueries
 from investigations.graph.edges import parties
 
 MOST_ONWARD = 150  # payments beyond those that the trail starts with
@@ -33,7 +32,7 @@ class Step:
 class Trail:
     steps: list[Step] = field(default_factory=list)
     traced: float = 0
-    resting: dict[int, float] = field(default_factory=lambda: defaultdict(float))
+    resting: dict[int, float] = field(default_factory=lambda: defaultdict(float))  # traced money, by account
     cut_short: bool = False
 
 
@@ -45,9 +44,11 @@ def payments_among(queries: HistoryQueries, rows: Ints) -> Ints:
 
 
 def _first_payment(queries: HistoryQueries, rows: EntityRows, among: int = 16) -> int | None:
-    """That the entity made. It is nearly always among the first few, of what may be millions."""
-    payments = payments_among(queries, some := rows.oldest(among))
-    if len(made := payments[parties(queries, payments, "payer") == rows.entity]):
+    """The first that the entity made. It is nearly always among the first few, of what may be millions."""
+    some = rows.oldest(among)
+    payments = payments_among(queries, some)
+    made = payments[parties(queries, payments, "payer") == rows.entity]
+    if len(made):
         return int(made[0])
     return _first_payment(queries, rows, among * 16) if len(some) == among else None
 
@@ -74,7 +75,8 @@ def follow_money(queries: HistoryQueries, starts: Ints) -> Trail:
         payer, payee = int(parties(queries, one, "payer")[0]), int(parties(queries, one, "payee")[0])
         amount = float(queries.amounts(one)[0])
         passed_on = min(amount, trail.resting[payer])
-        if row not in first and (onward := onward + 1) > MOST_ONWARD:
+        onward += row not in first
+        if row not in first and onward > MOST_ONWARD:
             trail.cut_short = True
             continue
         carried, hop = (amount, 1) if row in first else (passed_on, arrived[payer][1] + 1)

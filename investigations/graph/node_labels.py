@@ -1,10 +1,11 @@
-"""The names of nodes, and what else is known of those that stand alone."""
+"""The labels of a graph's nodes: names, and for those drawn alone their counts, roles, lists and marks."""
 
 from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
 from graphml import humanize
+from graphml.history.queries import HistoryQueries
 from investigations.activity import Party, named_parties
 from investigations.graph.edges import TRANSACTION
 from investigations.graph.history_queries import history_queries
@@ -32,19 +33,25 @@ def count_by_type(types: Iterable[str]) -> str:
     return humanize.listed(humanize.count(number, humanize.noun(kind)) for kind, number in Counter(types).most_common())
 
 
-def describe_nodes(nodes: list[dict[str, Any]], network: Subgraph, labelled: set[int]) -> None:
+def _size(queries: HistoryQueries, node: dict[str, Any]) -> tuple[int, bool]:
+    """How many transactions a node's entity has in all, and whether it is a hub."""
+    entity = node["members"][0]
+    count = queries.count(entity)
+    # That takes a payment to oneself twice, which matters only where all the rest may be drawn.
+    if count <= 2 * len(node["transactions"]):
+        count = len(queries.rows(entity))
+    return count, queries.is_hub(entity)
+
+
+def describe_nodes(nodes: list[dict[str, Any]], subgraph: Subgraph, labelled: set[int]) -> None:
     alone = [node["members"][0] for node in nodes if node["kind"] != "crowd"]
-    names, subject = named(alone), network.subject
+    names, scope = named(alone), subgraph.scope
     listed = dict(active_entries().filter(entity__in=alone).values_list("entity_id", "kind"))
-    suggested = RingParty.objects.filter(ring__in=subject.rings, entity__in=alone)
-    decided = DecidedRole.objects.filter(decision__alert__in=subject.alerts, decision__undone_at=None, entity__in=alone)
+    suggested = RingParty.objects.filter(ring__in=scope.rings, entity__in=alone)
+    decided = DecidedRole.objects.filter(decision__alert__in=scope.alerts, decision__undone_at=None, entity__in=alone)
     roles = dict([*suggested.values_list("entity_id", "role"), *decided.values_list("entity_id", "role")])
     with history_queries() as queries:
-        sizes = {entity: (queries.count(entity), queries.is_hub(entity)) for entity in alone if entity > 0}
-        # Counts take a payment to oneself twice. That matters only where all the rest may be drawn.
-        for node in nodes:
-            if node["kind"] == "entity" and sizes[entity := node["members"][0]][0] <= 2 * len(node["transactions"]):
-                sizes[entity] = len(queries.rows(entity)), sizes[entity][1]
+        sizes = {node["members"][0]: _size(queries, node) for node in nodes if node["kind"] == "entity"}
     for node in nodes:
         one = node["members"][0] if node["kind"] != "crowd" else 0
         total, is_hub = sizes.get(one, (len(node["transactions"]), False))
@@ -53,9 +60,9 @@ def describe_nodes(nodes: list[dict[str, Any]], network: Subgraph, labelled: set
             name=names[one].name if one else humanize.count(len(node["members"]), humanize.noun(node["type"])),
             more=total - len(node["transactions"]),
             hub=is_hub,
-            benign=one in network.benign,
+            benign=one in subgraph.benign,
             listed=listed.get(one, ""),
             ring_role=roles.get(one, ""),
             labelled_fraud=not labelled.isdisjoint(node["members"]),
-            focus=one == subject.entity,
+            focus=one == scope.entity,
         )

@@ -1,4 +1,4 @@
-"""What a graph or a table is asked to show. Pages and the API check their parameters with the same serializers."""
+"""The parameters of a graph or a transaction table. Pages and the API check them with the same serializers."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
@@ -19,7 +19,7 @@ SORTS = ["review", "time", "-time", "amount", "-amount", "score", "-score"]
 
 @dataclass(frozen=True)
 class Scope:
-    """Whose transactions."""
+    """Whose transactions a graph or a table shows: an alert's, a case's, a ring's or an entity's, or those given."""
 
     alert: int | None = None
     case: int | None = None
@@ -115,9 +115,9 @@ class TableViewSerializer(ScopeSerializer):
     sort = serializers.ChoiceField(SORTS, required=False, help_text="`review` is those to review, then the newest.")
 
 
-def parse_params(shape: type[serializers.Serializer[Any]], sent: Any) -> dict[str, Any]:
-    """For pages. The API's base does the same for its views."""
-    serializer = shape(data=sent)
+def parse_params(serializer_class: type[serializers.Serializer[Any]], sent: Any) -> dict[str, Any]:
+    """A page's checked parameters. The API's base does the same for its views."""
+    serializer = serializer_class(data=sent)
     if not serializer.is_valid():
         name, problem = next(iter(serializer.errors.items()))
         while not isinstance(problem, str):

@@ -1,4 +1,4 @@
-"""A path or a trail of money, told in words and tied to the ties that it runs along."""
+"""The description of a path or a money trail: its summary in words, and the ties that it runs along."""
 
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -20,6 +20,8 @@ MOST_UNFOLDED = 30
 
 @dataclass
 class Route:
+    """A path or a money trail, as a drawing highlights it."""
+
     kind: str
     summary: str
     steps: pl.DataFrame  # `step`, and the columns of ties that each is found by
@@ -27,10 +29,10 @@ class Route:
     details: dict[str, Any] = field(default_factory=dict)
 
 
-def route_of(network: Subgraph, view: GraphParams, currency: str | None) -> Route | None:
-    if network.path:
-        return _of_path(network.path, view.path)
-    return _of_trail(network.trail, network, currency) if network.trail else None
+def describe_route(subgraph: Subgraph, params: GraphParams, currency: str | None) -> Route | None:
+    if subgraph.path:
+        return _of_path(subgraph.path, params.path)
+    return _of_trail(subgraph.trail, subgraph, currency) if subgraph.trail else None
 
 
 def _of_path(path: Path, ends: tuple[int, ...]) -> Route:
@@ -51,7 +53,7 @@ def _of_path(path: Path, ends: tuple[int, ...]) -> Route:
     return Route("path", summary, steps, path.nodes, {"nodes": path.nodes})
 
 
-def _of_trail(trail: Trail, network: Subgraph, currency: str | None) -> Route:
+def _of_trail(trail: Trail, subgraph: Subgraph, currency: str | None) -> Route:
     def money(amount: float) -> str:
         return f"{currency or ''} {amount:,.2f}".lstrip()
 
@@ -73,7 +75,7 @@ def _of_trail(trail: Trail, network: Subgraph, currency: str | None) -> Route:
     )
     largest = sorted(trail.steps, key=lambda step: -step.carried)
     alone = list(dict.fromkeys(node for step in largest for node in (step.payer, step.payee) if node > 0))
-    seqs = dict(network.transactions.select("row", "seq").iter_rows())
+    seqs = dict(subgraph.transactions.select("row", "seq").iter_rows())
     details = {
         "payments": [{"seq": seqs[s.row], "hop": s.hop, "carried": round(s.carried, 2)} for s in trail.steps],
         "resting": [{"entity": node, "amount": round(amount, 2)} for node, amount in trail.resting.items()],

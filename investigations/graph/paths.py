@@ -11,7 +11,7 @@ from investigations.graph.edges import edges_of
 MOST_SEARCHED = 2_000  # entities whose history one search reads
 ROWS_PER_ENTITY = 1_000
 
-Neighbours = Callable[[int], Iterable[tuple[int, int]]]  # of a node: each with the row that ties them
+_NeighboursOf = Callable[[int], Iterable[tuple[int, int]]]  # of a node: each with the row that ties them
 
 
 @dataclass
@@ -50,7 +50,7 @@ def find_path(queries: HistoryQueries, drawn: Ints, start: int, goal: int, benig
     return Path(weak.nodes, weak.rows, through_hubs=bool(weak.nodes), gave_up=far.gave_up or bool(partly_read))
 
 
-def _shortest(start: int, goal: int, neighbours: Neighbours, passable: Callable[[int], bool], most: int) -> Path:
+def _shortest(start: int, goal: int, neighbours: _NeighboursOf, passable: Callable[[int], bool], most: int) -> Path:
     """Breadth first from both ends, always from the narrower."""
     came_by: list[dict[int, tuple[int, int] | None]] = [{start: None}, {goal: None}]
     fronts = [[start], [goal]]
@@ -58,7 +58,8 @@ def _shortest(start: int, goal: int, neighbours: Neighbours, passable: Callable[
         side = int(len(fronts[1]) < len(fronts[0]))
         front, fronts[side] = fronts[side], []
         for node in filter(passable, front):
-            if (most := most - 1) < 0:
+            most -= 1
+            if most < 0:
                 return Path(gave_up=True)
             for other, row in neighbours(node):
                 if other in came_by[side]:

@@ -1,4 +1,4 @@
-"""What is known of one entity or one transaction."""
+"""The profiles behind the entity page and the transaction page."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

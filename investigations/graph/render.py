@@ -1,4 +1,4 @@
-"""A view of the graph as nodes and edges that can be read at a glance. Whatever is not drawn alone is counted.
+"""A graph's drawing: the JSON of nodes and edges that the browser lays out. Whatever is not drawn alone is counted.
 
 Snapshots store a drawing, so a field keeps its meaning for good, and readers must do without any that is added.
 """
@@ -15,7 +15,7 @@ from graphml import humanize
 from investigations.graph.collapse import CollapsedNodes
 from investigations.graph.node_labels import count_by_type, describe_nodes, node_id
 from investigations.graph.params import GraphParams
-from investigations.graph.path_descriptions import Route, route_of
+from investigations.graph.path_descriptions import Route, describe_route
 from investigations.graph.scope import labelled_fraud
 from investigations.graph.subgraph import Subgraph, build_subgraph
 from investigations.models import Policy
@@ -27,6 +27,8 @@ MOST_KEPT_FOR_FRAUD = 20
 
 Element = dict[str, Any]
 
+# By whether a node pays, and whether it is paid.
+_ROLES = {(True, True): "both", (True, False): "payer", (False, True): "payee", (False, False): "identifier"}
 _MOVED = pl.col("amount").filter("completed").sum().round(2)
 _KIND = pl.when("money").then(pl.lit("money")).otherwise(pl.lit("uses"))
 _EDGE_ID = pl.concat_str(_KIND, "start", "end", separator=":")
@@ -40,34 +42,34 @@ _SUMMARY = {
 }
 
 
-def render_graph(actor: User | None, view: GraphParams) -> dict[str, Any]:
+def render_graph(actor: User | None, params: GraphParams) -> dict[str, Any]:
     require(actor, Permission.READ_CASEWORK)
-    network, mapping = build_subgraph(view), mapping_of(required_version())
-    labelled = labelled_fraud([node for node in network.types if node > 0])
-    route = route_of(network, view, mapping.base_currency)
-    folding = _fold(network, labelled)
-    folding.release([*view.show, *view.expand, *(route.alone if route else [])])
-    ids = _drawn_ids(folding)
-    ties = network.ties.with_columns(
+    subgraph, mapping = build_subgraph(params), mapping_of(required_version())
+    labelled = labelled_fraud([node for node in subgraph.types if node > 0])
+    route = describe_route(subgraph, params, mapping.base_currency)
+    collapsed = _fold(subgraph, labelled)
+    collapsed.release([*params.show, *params.expand, *(route.alone if route else [])])
+    ids = _drawn_ids(collapsed)
+    ties = subgraph.ties.with_columns(
         start=pl.col("source").replace_strict(ids, default=None, return_dtype=pl.String),
         end=pl.col("target").replace_strict(ids, default=None, return_dtype=pl.String),
     )
-    everything = _nodes(ties, folding, ids)
-    nodes = [node for node in everything if node["id"] not in view.hide]
-    describe_nodes(nodes, network, labelled)
+    everything = _nodes(ties, collapsed, ids)
+    nodes = [node for node in everything if node["id"] not in params.hide]
+    describe_nodes(nodes, subgraph, labelled)
     edges = _edges(ties, {node["id"] for node in nodes})
     _set_aside_minor(edges, len(nodes))
-    timeline = network.transactions
+    timeline = subgraph.transactions
     return {
         "format": FORMAT,
-        "name": network.subject.name,
+        "name": subgraph.scope.name,
         "currency": mapping.base_currency or "",
         "timezone": mapping.timezone,
         "threshold": Policy.current().threshold,
         "nodes": nodes,
         "edges": edges,
-        "hidden": [node["id"] for node in everything if node["id"] in view.hide],
-        "notes": _notes(network, folding, everything, view),
+        "hidden": [node["id"] for node in everything if node["id"] in params.hide],
+        "notes": _notes(subgraph, collapsed, everything, params),
         "route": _placed(route, ties) if route else None,
         "timeline": {
             "seqs": timeline["seq"].to_list(),
@@ -78,30 +80,32 @@ def render_graph(actor: User | None, view: GraphParams) -> dict[str, Any]:
     }
 
 
-def _fold(network: Subgraph, labelled: set[int]) -> CollapsedNodes:
-    ends = network.ties.unpivot(["source", "target"], index=["amount", "fraud"])
+def _fold(subgraph: Subgraph, labelled: set[int]) -> CollapsedNodes:
+    ends = subgraph.ties.unpivot(["source", "target"], index=["amount", "fraud"])
     # Known fraud counts for as much again, so that it is the last to be folded away.
     weight = (pl.col("amount").abs() * (1 + pl.col("fraud"))).sum()
-    folding = CollapsedNodes(network.types, dict(ends.group_by("value").agg(weight).iter_rows()))
+    collapsed = CollapsedNodes(subgraph.types, dict(ends.group_by("value").agg(weight).iter_rows()))
     always = set(sorted(labelled)[:MOST_KEPT_FOR_FRAUD])
-    distinct = network.ties.select("layer", "source", "target", "money").unique()
-    for number, layer in enumerate(network.layers):
+    distinct = subgraph.ties.select("layer", "source", "target", "money").unique()
+    for number, layer in enumerate(subgraph.layers):
         if len(layer.rows):
             ties = distinct.filter(layer=number).drop("layer")
-            folding.add(ties.iter_rows(), layer.kept | always, layer.opened)
-    return folding
+            collapsed.add(ties.iter_rows(), layer.kept | always, layer.opened)
+    return collapsed
 
 
-def _drawn_ids(folding: CollapsedNodes) -> dict[int, str]:
+def _drawn_ids(collapsed: CollapsedNodes) -> dict[int, str]:
     """The id that each node is drawn under. One that is tucked into its owner has none."""
-    return {node: folding.crowd_of.get(node) or node_id(node) for node in folding.placed - folding.owner_of.keys()}
+    return {
+        node: collapsed.crowd_of.get(node) or node_id(node) for node in collapsed.placed - collapsed.owner_of.keys()
+    }
 
 
-def _nodes(ties: pl.DataFrame, folding: CollapsedNodes, ids: Mapping[int, str]) -> list[Element]:
+def _nodes(ties: pl.DataFrame, collapsed: CollapsedNodes, ids: Mapping[int, str]) -> list[Element]:
     members, tucked = defaultdict(list), defaultdict(list)
-    for member in sorted(ids, key=folding.importance, reverse=True):
+    for member in sorted(ids, key=collapsed.importance, reverse=True):
         members[ids[member]].append(member)
-    for member, owner in sorted(folding.owner_of.items()):
+    for member, owner in sorted(collapsed.owner_of.items()):
         tucked[ids[owner]].append(member)
     ends = pl.concat(
         ties.with_columns(id=pl.col(end), starts=pl.lit(end == "start")) for end in ("start", "end")
@@ -119,11 +123,11 @@ def _nodes(ties: pl.DataFrame, folding: CollapsedNodes, ids: Mapping[int, str]) 
     nodes = summaries.join(roles, on="id").sort("id").to_dicts()
     for node in nodes:
         own = members[node["id"]]
-        role = {(True, True): "both", (True, False): "payer", (False, True): "payee", (False, False): "identifier"}
-        node["role"] = role[node.pop("pays"), node.pop("is_paid")]
-        node["type"], node["members"], node["tucked"] = folding.types[own[0]], own, tucked[node["id"]]
-        node["tucked_summary"] = count_by_type(folding.types[each] for each in node["tucked"])
-        node["kind"] = "crowd" if len(own) > 1 else "entity" if own[0] > 0 else "transaction"
+        node["role"] = _ROLES[node.pop("pays"), node.pop("is_paid")]
+        node["type"], node["members"], node["tucked"] = collapsed.types[own[0]], own, tucked[node["id"]]
+        node["tucked_summary"] = count_by_type(collapsed.types[each] for each in node["tucked"])
+        kind_alone = "entity" if own[0] > 0 else "transaction"
+        node["kind"] = "crowd" if len(own) > 1 else kind_alone
     return nodes
 
 
@@ -173,18 +177,18 @@ def _placed(route: Route, ties: pl.DataFrame) -> dict[str, Any]:
     }
 
 
-def _notes(network: Subgraph, folding: CollapsedNodes, nodes: Iterable[Element], view: GraphParams) -> list[str]:
+def _notes(subgraph: Subgraph, collapsed: CollapsedNodes, nodes: Iterable[Element], params: GraphParams) -> list[str]:
     notes = []
-    if (drawn := len(network.layers[0].rows)) < network.whole:
-        notes.append(f"Drawn from the newest {drawn:,} of {network.whole:,} transactions.")
-    if network.taken_back:
-        notes.append(f"Taken back, and not drawn: {humanize.count(network.taken_back, 'transaction')}.")
-    if sizes := Counter(folding.crowd_of.values()):
-        crowded = count_by_type(folding.types[node] for node in sorted(folding.crowd_of))
+    if (drawn := len(subgraph.layers[0].rows)) < subgraph.total:
+        notes.append(f"Drawn from the newest {drawn:,} of {subgraph.total:,} transactions.")
+    if subgraph.taken_back:
+        notes.append(f"Taken back, and not drawn: {humanize.count(subgraph.taken_back, 'transaction')}.")
+    if sizes := Counter(collapsed.crowd_of.values()):
+        crowded = count_by_type(collapsed.types[node] for node in sorted(collapsed.crowd_of))
         notes.append(f"Folded into {humanize.count(len(sizes), 'group')}: {crowded}.")
-    if folding.owner_of:
-        tucked = count_by_type(folding.types[node] for node in sorted(folding.owner_of))
+    if collapsed.owner_of:
+        tucked = count_by_type(collapsed.types[node] for node in sorted(collapsed.owner_of))
         notes.append(f"Folded into their owners: {tucked}.")
-    if hidden := [member for node in nodes if node["id"] in view.hide for member in node["members"]]:
-        notes.append(f"Hidden: {count_by_type(folding.types[node] for node in hidden)}.")
+    if hidden := [member for node in nodes if node["id"] in params.hide for member in node["members"]]:
+        notes.append(f"Hidden: {count_by_type(collapsed.types[node] for node in hidden)}.")
     return notes

@@ -18,7 +18,9 @@ from scoring.serving.batch import newest_scores
 
 @dataclass
 class ResolvedScope:
-    name: str
+    """A scope's transactions, with the alerts and rings that they belong to."""
+
+    name: str  # such as "alert-7", for file names and the audit log
     seqs: list[int] | None = None  # None stands for all of the entity's
     entity: int | None = None  # the one that it is about
     alerts: list[Alert] = field(default_factory=list)
@@ -29,24 +31,24 @@ class ResolvedScope:
 def resolve_scope(scope: Scope) -> ResolvedScope:
     if scope.alert:
         alert = get_object_or_404(Alert.objects.select_related("ring"), pk=scope.alert)
-        subject = _of_alerts(f"alert-{alert.pk}", [alert])
-        subject.entity = alert.entity_id
+        resolved = _of_alerts(f"alert-{alert.pk}", [alert])
+        resolved.entity = alert.entity_id
     elif scope.case:
         case = get_object_or_404(Case, pk=scope.case)
-        subject = _of_alerts(f"case-{case.pk}", list(case.alerts.select_related("ring")))
+        resolved = _of_alerts(f"case-{case.pk}", list(case.alerts.select_related("ring")))
     elif scope.ring:
         ring = get_object_or_404(Ring, pk=scope.ring).current_id
-        subject = ResolvedScope(f"ring-{ring}", _members([ring]), rings=[ring])
+        resolved = ResolvedScope(f"ring-{ring}", _members([ring]), rings=[ring])
     elif scope.entity:
-        subject = ResolvedScope(f"entity-{scope.entity}", entity=get_object_or_404(Entity, pk=scope.entity).pk)
+        resolved = ResolvedScope(f"entity-{scope.entity}", entity=get_object_or_404(Entity, pk=scope.entity).pk)
     elif scope.transaction:
         seq = get_object_or_404(Transaction.with_voided, pk=scope.transaction).pk
-        subject = ResolvedScope(f"transaction-{seq}", [seq])
+        resolved = ResolvedScope(f"transaction-{seq}", [seq])
     else:
-        subject = ResolvedScope("chosen")
+        resolved = ResolvedScope("chosen")
     if scope.seqs is not None:
-        subject.seqs = list(scope.seqs)
-    return subject
+        resolved.seqs = list(scope.seqs)
+    return resolved
 
 
 def _of_alerts(name: str, alerts: list[Alert]) -> ResolvedScope:

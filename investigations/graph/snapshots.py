@@ -1,4 +1,4 @@
-"""Saving a graph to a case."""
+"""Graph snapshots: a drawing saved to a case."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -57,14 +57,14 @@ def save_snapshot(
 ) -> GraphSnapshot:
     """The sender says only what to show and where. Names, amounts and labels are drawn here, from the record."""
     require(actor, Permission.WORK_CASES)
-    title, asked = checked_text(title, "title", LONGEST_TITLE), GraphParams.of(view)
-    drawing = render_graph(actor, asked)
+    title, params = checked_text(title, "title", LONGEST_TITLE), GraphParams.of(view)
+    drawing = render_graph(actor, params)
     drawing["positions"] = _of_those_drawn(positions, drawing["nodes"])
     drawing["marks"] = _of_those_drawn(marks, drawing["edges"])
     drawing["until"] = until
     with transaction.atomic():
         Policy.lock()
-        home = _case_for(actor, case or asked.case, asked.alert)
+        home = _case_for(actor, case or params.case, params.alert)
         snapshot = GraphSnapshot.objects.create(case=home, title=title, author=actor, drawing=drawing)
         audit.record(actor, "case.snapshot_saved", home, snapshot=snapshot.pk, title=title)
     return snapshot

@@ -1,4 +1,4 @@
-"""Gathers everything that a view asks for, before any of it is folded."""
+"""The subgraph: all transactions and ties that a graph's parameters ask for, before any nodes are collapsed."""
 
 from dataclasses import dataclass, field
 
@@ -30,44 +30,45 @@ class Layer:
 
 @dataclass
 class Subgraph:
-    subject: ResolvedScope
+    scope: ResolvedScope
     layers: list[Layer]
     transactions: pl.DataFrame  # row, layer, seq, time, amount, completed, pending, risk and fraud, in time order
     ties: pl.DataFrame  # source, target and money, with the columns of their transaction
     types: dict[int, str]
     benign: set[int]
-    whole: int  # how many transactions the subject has, of which the first layer may hold only the newest
+    total: int  # how many transactions the scope has, of which the first layer may hold only the newest
     taken_back: int  # how many more it had, which aren't drawn
     path: Path | None
     trail: Trail | None
 
 
-def build_subgraph(view: GraphParams) -> Subgraph:
-    subject, benign = resolve_scope(view), benign_ids()
+def build_subgraph(params: GraphParams) -> Subgraph:
+    scope, benign = resolve_scope(params), benign_ids()
     path = trail = None
     taken_back = 0
     with history_queries() as queries:
-        focus = {subject.entity} if subject.entity else set()
-        if subject.seqs is None:
-            whole = len(rows_on := queries.rows(subject.entity or 0))
-            layers = [Layer(rows_on.newest(OF_AN_ENTITY).copy(), focus, subject.entity)]
+        focus = {scope.entity} if scope.entity else set()
+        if scope.seqs is None:
+            rows_on = queries.rows(scope.entity or 0)
+            total = len(rows_on)
+            layers = [Layer(rows_on.newest(OF_AN_ENTITY).copy(), focus, scope.entity)]
         else:
-            own = queries.rows_of(subject.seqs)
+            own = queries.rows_of(scope.seqs)
             layers = [Layer(queries.not_voided(own), focus)]
-            whole = len(layers[0].rows)
-            taken_back = len(own) - whole
-        if view.transaction:
+            total = len(layers[0].rows)
+            taken_back = len(own) - total
+        if params.transaction:
             layers.append(Layer(_around(queries, layers[0].rows)))
-        for entity in view.expand:
+        for entity in params.expand:
             rows = queries.rows(entity).newest(OF_AN_ENTITY + len(_all(layers)))
             layers.append(Layer(rows[~np.isin(rows, _all(layers))][-OF_AN_ENTITY:], {entity}, entity))
-        if view.path:
-            path = find_path(queries, _all(layers), view.path[0], view.path[1], benign)
+        if params.path:
+            path = find_path(queries, _all(layers), params.path[0], params.path[1], benign)
             layers.append(Layer(np.array(path.rows, np.int64), set(path.nodes)))
-        elif view.follow or view.follow_transactions:
-            trail = follow_money(queries, _starts(queries, view, _all(layers)))
+        elif params.follow or params.follow_transactions:
+            trail = follow_money(queries, _starts(queries, params, _all(layers)))
             layers.append(Layer(np.array([step.row for step in trail.steps], np.int64)))
-        layers.append(Layer(queries.not_voided(queries.rows_of(view.include))))
+        layers.append(Layer(queries.not_voided(queries.rows_of(params.include))))
 
         rows, first_place = np.unique(_all(layers), return_index=True)
         transactions = pl.DataFrame(
@@ -81,11 +82,12 @@ def build_subgraph(view: GraphParams) -> Subgraph:
                 "pending": queries.pending(rows),
             }
         ).sort("time", "row")
-        ties, types = pl.DataFrame(edges_of(queries, rows)._asdict()).unique(), types_of(queries, rows)
+        ties = pl.DataFrame(edges_of(queries, rows)._asdict()).unique()
+        types = types_of(queries, rows)
     seqs = transactions["seq"]
     transactions = transactions.with_columns(risk=risks(seqs), fraud=seqs.is_in(list(fraud_among(seqs))))
     ties = ties.join(transactions, on="row").sort("time", "row", "target", "source")
-    return Subgraph(subject, layers, transactions, ties, types, benign, whole, taken_back, path, trail)
+    return Subgraph(scope, layers, transactions, ties, types, benign, total, taken_back, path, trail)
 
 
 def _all(layers: list[Layer]) -> Ints:
@@ -102,10 +104,10 @@ def _around(queries: HistoryQueries, own: Ints) -> Ints:
     return np.concatenate(found)
 
 
-def _starts(queries: HistoryQueries, view: GraphParams, drawn: Ints) -> Ints:
+def _starts(queries: HistoryQueries, params: GraphParams, drawn: Ints) -> Ints:
     """The payments chosen. Or those drawn that the entity made, or failing that had any part in."""
-    if not view.follow:
-        return queries.rows_of(view.follow_transactions)
-    payments = payments_among(queries, np.unique(drawn[(queries.entities(drawn) == view.follow).any(axis=1)]))
-    made = payments[parties(queries, payments, "payer") == view.follow]
+    if not params.follow:
+        return queries.rows_of(params.follow_transactions)
+    payments = payments_among(queries, np.unique(drawn[(queries.entities(drawn) == params.follow).any(axis=1)]))
+    made = payments[parties(queries, payments, "payer") == params.follow]
     return made if len(made) else payments

@@ -5,10 +5,10 @@ from hypothesis import given, settings
 
 from graphml.clock import DAY, HOUR
 from graphml.data.mapping import parse_mapping
-from graphml.explain import context as scenes
+from graphml.explain import context as contexts
 from graphml.explain import neighbour_sentences
 from graphml.explain.context import TransactionContext
-from graphml.explain.sentences import sentences, state
+from graphml.explain.sentences import sentences, statement_on
 from graphml.explain.topics import Theme, Topic, topics_of
 from graphml.history.events import BAD, ENTITY_LABEL, GOOD
 from graphml.history.features import feature_names
@@ -22,20 +22,20 @@ MAPPING = parse_mapping(
 )
 
 
-def scene_of(schema, events, seq):
+def context_of(schema, events, seq):
     history = index_of(schema, events)
     row = int(history.rows_of(np.array([seq]))[0])
     names = {entity: f"#{entity}" for entity in history.entities[row].tolist()}
     return TransactionContext(history, MAPPING, row, names, pl.DataFrame({"feature:pay_method": ["cash"]}))
 
 
-def told(scene, topic, raises):
-    statement = state(scene, topic, raises)
-    return statement and (statement.text, sorted(scene.history.seqs[statement.rows].tolist()))
+def stated(context, topic, raises):
+    statement = statement_on(context, topic, raises)
+    return statement and (statement.text, sorted(context.history.seqs[statement.rows].tolist()))
 
 
 @pytest.fixture(scope="module")
-def scene():
+def context():
     """User 1 has long used device 10 honestly, and now pays a lot on device 11, which three new users have abused."""
     rows = [Row(seq, START + seq * DAY, (1, 10, 20), 20.0) for seq in (1, 2, 3)]
     rows += [Row(seq, NOW - (7 - seq) * HOUR, (seq - 2, 11, 21)) for seq in (4, 5, 6)]
@@ -43,7 +43,7 @@ def scene():
     facts = [(START + 9 * DAY, seq, GOOD, 0) for seq in (1, 2, 3)]
     facts += [(NOW - 1, 4, BAD, 0), (NOW, 5, BAD, 0), (NOW + 1, 6, BAD, 0), (NOW - 1, 4, BAD, 1), (NOW - 1, 6, GOOD, 1)]
     facts += [(NOW - DAY, 20, GOOD, ENTITY_LABEL)]
-    return scene_of(SHOP, rows + [Fact(seq, *fact) for seq, fact in enumerate(facts, 9)], 7)
+    return context_of(SHOP, rows + [Fact(seq, *fact) for seq, fact in enumerate(facts, 9)], 7)
 
 
 @pytest.mark.parametrize(
@@ -72,21 +72,27 @@ def scene():
             "the amount, EUR 500.00, is 25.0 times the usual EUR 20.00 for user #1",
             [1, 2, 3],
         ),
-        (Theme.PACE, DEVICE, True, "device #11 was on 3 other transactions in the last 24 hours", [4, 5, 6]),
-        (Theme.PACE, BUYER, True, "user #1 made no transaction for 57 days before this one", [3]),
+        (Theme.VELOCITY, DEVICE, True, "device #11 was on 3 other transactions in the last 24 hours", [4, 5, 6]),
+        (Theme.VELOCITY, BUYER, True, "user #1 made no transaction for 57 days before this one", [3]),
         (Theme.AGE, DEVICE, True, "device #11 was first seen only 3 hours earlier", [4, 5, 6]),
         (Theme.AGE, BUYER, False, "user #1 has been known for 59 days, with 3 earlier transactions", [1, 2, 3]),
         (Theme.SHARING, DEVICE, True, "shares device #11 with 3 other users in the last 24 hours", [4, 5, 6]),
         (Theme.FAMILIARITY, DEVICE, True, "user #1 has never used device #11 before", [1, 2, 3]),
         (Theme.FAMILIARITY, PAYEE, False, "user #1 has paid shop #20 3 times before, going back 59 days", [1, 2, 3]),
         (
-            Theme.COMPANY_FRAUD,
+            Theme.NEIGHBOUR_FRAUD,
             DEVICE,
             True,
             "shares device #11 with 2 other users that had fraud reported in the last 7 days",
             [4, 5],
         ),
-        (Theme.COMPANY, DEVICE, True, "shares device #11 with 3 other users first seen in the last 30 days", [4, 5, 6]),
+        (
+            Theme.NEIGHBOURS,
+            DEVICE,
+            True,
+            "shares device #11 with 3 other users first seen in the last 30 days",
+            [4, 5, 6],
+        ),
         (
             Theme.CLUSTER_FRAUD,
             -1,
@@ -96,8 +102,8 @@ def scene():
         ),
     ],
 )
-def test_a_sentence_counts_what_was_known_and_names_its_rows(scene, theme, link, raises, text, seqs):
-    assert told(scene, Topic(theme, link, link), raises) == (text, seqs)
+def test_a_sentence_counts_what_was_known_and_names_its_rows(context, theme, link, raises, text, seqs):
+    assert stated(context, Topic(theme, link, link), raises) == (text, seqs)
 
 
 @pytest.mark.parametrize(
@@ -109,47 +115,50 @@ def test_a_sentence_counts_what_was_known_and_names_its_rows(scene, theme, link,
         (Theme.AGE, DEVICE, False),
     ],
 )
-def test_nothing_is_said_that_the_rows_do_not_bear_out(scene, theme, link, raises):
-    assert state(scene, Topic(theme, link, link), raises) is None
+def test_nothing_is_stated_that_the_rows_do_not_bear_out(context, theme, link, raises):
+    assert statement_on(context, Topic(theme, link, link), raises) is None
 
 
-def test_the_weightiest_topics_speak_once_each(scene):
+def test_the_weightiest_topics_speak_once_each(context):
     weights = {
         Topic(Theme.FRAUD, BUYER, BUYER): 4.0,
         Topic(Theme.FRAUD, DEVICE, DEVICE): 3.0,
-        Topic(Theme.COMPANY_FRAUD, DEVICE, DEVICE): 2.0,
+        Topic(Theme.NEIGHBOUR_FRAUD, DEVICE, DEVICE): 2.0,
         Topic(Theme.AGE, BUYER, BUYER): -1.5,
         Topic(Theme.COLUMN, column="pay_method"): 1.0,
         Topic(Theme.HOUR): 0.01,
     }
-    assert [said.text[:28] for said in sentences(scene, weights, True, 4)] == [
+    assert [sentence.text[:28] for sentence in sentences(context, weights, True, 4)] == [
         "Shares device #11 with 2 oth",
         "Its pay method is “cash”, wh",
     ]
     weights[Topic(Theme.FAMILIARITY, PAYEE, PAYEE)] = 0.0
-    assert [said.topic.theme for said in sentences(scene, weights, False, 4)] == [Theme.AGE, Theme.FAMILIARITY]
+    assert [sentence.topic.theme for sentence in sentences(context, weights, False, 4)] == [
+        Theme.AGE,
+        Theme.FAMILIARITY,
+    ]
 
 
-def test_an_account_is_told_of_both_as_payer_and_as_payee():
+def test_an_account_is_described_both_as_payer_and_as_payee():
     rows = [Row(seq, NOW - seq, (seq, 9)) for seq in (1, 2, 3)]
-    scene = scene_of(BANK, [*rows, Row(4, NOW, (9, 8))], 4)
+    context = context_of(BANK, [*rows, Row(4, NOW, (9, 8))], 4)
     (topic,) = topics_of(BANK, ("from as to/partners_1d",))
-    assert told(scene, topic, True) == ("account #9 was paid by 3 other accounts in the last 24 hours", [1, 2, 3])
+    assert stated(context, topic, True) == ("account #9 was paid by 3 other accounts in the last 24 hours", [1, 2, 3])
 
 
 def test_of_a_hub_only_the_newest_rows_are_read_and_the_numbers_stay_true(monkeypatch):
-    for module in (scenes, neighbour_sentences):
+    for module in (contexts, neighbour_sentences):
         monkeypatch.setattr(module, "MOST_READ", 25)
     rows = [Row(seq, NOW - (101 - seq) * HOUR * 12, (100 + seq, 11, 20)) for seq in range(1, 102)]
     labels = [Fact(101 + row.seq, row.time + 1, row.seq, BAD if row.seq in (3, 4, 99) else GOOD) for row in rows[:-1]]
-    hub = scene_of(SHOP, rows + labels, 101)
+    hub = context_of(SHOP, rows + labels, 101)
     for theme, link, raises, text, seqs in [
         (Theme.AGE, PAYEE, False, "shop #20 has been known for 50 days, with 100 earlier transactions", range(76, 101)),
         (Theme.SHARING, PAYEE, False, "paid by at least 25 other users, too many to suggest a tie", range(76, 101)),
         (Theme.FRAUD, PAYEE, True, "received 1 transaction reported as fraud in the last 7 days", [99]),
     ]:
-        said, behind = told(hub, Topic(theme, link, link), raises)
-        assert said.endswith(text) and behind == list(seqs)
+        sentence, behind = stated(hub, Topic(theme, link, link), raises)
+        assert sentence.endswith(text) and behind == list(seqs)
     assert [hub.labelled(20, PAYEE, value).number for value in (BAD, GOOD)] == [3, 97]
     assert hub.labelled(20, PAYEE, GOOD, 30 * DAY).number == 59
 
@@ -159,13 +168,13 @@ def test_a_device_ties_people_together_unless_it_had_over_200_uses_in_30_days(ap
     rows = [Row(seq, NOW - (251 - seq) * apart, (2, 11, 20)) for seq in range(1, 251)]
     # The two users also share a second device, so that they are in one cluster either way.
     rows += [Row(251, NOW - 2, (2, 12, 20)), Row(252, NOW - 1, (1, 12, 20)), Row(253, NOW, (1, 11, 20))]
-    statement = state(scene_of(SHOP, rows, 253), Topic(Theme.CLUSTER), True)
+    statement = statement_on(context_of(SHOP, rows, 253), Topic(Theme.CLUSTER), True)
     assert statement.entities == (*ties, 12)
 
 
-def test_a_number_in_a_column_needs_no_quotes(scene):
-    numbered = TransactionContext(scene.history, MAPPING, scene.row, {}, pl.DataFrame({"feature:items": ["6"]}))
-    assert state(numbered, Topic(Theme.COLUMN, column="items"), True).text.startswith("its items is 6, which")
+def test_a_number_in_a_column_needs_no_quotes(context):
+    numbered = TransactionContext(context.history, MAPPING, context.row, {}, pl.DataFrame({"feature:items": ["6"]}))
+    assert statement_on(numbered, Topic(Theme.COLUMN, column="items"), True).text.startswith("its items is 6, which")
 
 
 @settings(max_examples=40)
@@ -173,8 +182,8 @@ def test_a_number_in_a_column_needs_no_quotes(scene):
 def test_no_sentence_looks_ahead_or_fails_on_blanks(log):
     schema, events = log
     row = [event for event in events if isinstance(event, Row)][-1]
-    whole, past = scene_of(schema, events, row.seq), scene_of(schema, past_of(events, row), row.seq)
+    whole, past = context_of(schema, events, row.seq), context_of(schema, past_of(events, row), row.seq)
     for topic in set(topics_of(schema, feature_names(schema))):
         assert "{" not in topic.words(schema)
         for raises in (True, False):
-            assert told(whole, topic, raises) == told(past, topic, raises)
+            assert stated(whole, topic, raises) == stated(past, topic, raises)

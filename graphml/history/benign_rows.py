@@ -1,4 +1,4 @@
-"""The cells of benign entities, which the index blanks and pages still show."""
+"""The rows of benign entities, which the index blanks and pages still list."""
 
 from collections import defaultdict
 from typing import TYPE_CHECKING
@@ -12,29 +12,20 @@ if TYPE_CHECKING:
     from graphml.history.index import History
 
 
-class BenignCells:
+class _BenignRows:
     """`History.hidden`, sorted for look-up. A benign entity is often a hub, with a cell on millions of rows."""
 
     def __init__(self, history: "History") -> None:
         self.version, self._width = history.version, len(history.schema.links)
         self.rows: dict[int, dict[int, Ints]] = defaultdict(dict)  # by entity and link, in time order
-        self._cells = self._entities = np.zeros(0, np.int64)
-
-    def put_back(self, rows: Ints, links: Ints, entities: Ints) -> Ints:
-        """`entities` is what the index has on these rows, with a column for each of the links."""
-        if not len(self._cells):
-            return entities
-        cells = rows[:, None] * self._width + links
-        places = np.searchsorted(self._cells, cells).clip(max=len(self._cells) - 1)
-        return np.where(self._cells[places] == cells, self._entities[places], entities)
+        self._read = 0  # cells of `hidden`
 
     def catch_up(self, history: "History") -> None:
         """Until a mark changes the history's version, cells are only added, and on later rows."""
-        if not len(new := history.hidden[len(self._cells) :]):
+        if self._read == len(history.hidden):
             return
-        rows, links, entities = new[np.argsort(new[:, 0] * self._width + new[:, 1], kind="stable")].T
-        self._cells = np.concatenate([self._cells, rows * self._width + links])
-        self._entities = np.concatenate([self._entities, entities])
+        rows, links, entities = history.hidden[self._read :].T
+        self._read = len(history.hidden)
         lists, times = entities * self._width + links, history.times
         order = np.lexsort((times[rows], lists))
         keys, starts = np.unique(lists[order], return_index=True)
@@ -50,11 +41,12 @@ def _places_by_time(rows: Ints, added: Ints, times: Ints) -> Ints:
     return np.searchsorted(times[rows], times[added], side="right")
 
 
-_kept: "WeakKeyDictionary[History, BenignCells]" = WeakKeyDictionary()
+_kept: "WeakKeyDictionary[History, _BenignRows]" = WeakKeyDictionary()
 
 
-def benign_cells_in(history: "History") -> BenignCells:
+def benign_rows(history: "History", entity: int) -> dict[int, Ints]:
+    """By link, in time order. An entity that is not benign has none."""
     if history not in _kept or _kept[history].version != history.version:
-        _kept[history] = BenignCells(history)
+        _kept[history] = _BenignRows(history)
     _kept[history].catch_up(history)
-    return _kept[history]
+    return _kept[history].rows.get(entity, {})
