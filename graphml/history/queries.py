@@ -82,10 +82,16 @@ def _last(rows: Ints, count: int) -> Ints:
     return rows[max(len(rows) - count, 0) :]
 
 
+def _has_lists(index: Index, entity: int) -> bool:
+    """A page may ask about any id, and the smallest reads check no bounds."""
+    return 0 <= entity < len(index.by_entity.spans) // (layout.side_count(index) * layout.KINDS)
+
+
 def _span(index: Index, entity: int, link: int) -> tuple[int, int]:
-    """Where all the entity's transactions on a link lie. One that the history has never seen has none."""
-    key, spans = layout.list_key(index, int(entity), link, ACTIVITY), index.by_entity.spans
-    first, length, _ = spans[key].tolist() if 0 <= key < len(spans) else (0, 0, 0)
+    """Where all the entity's transactions on a link lie."""
+    if not _has_lists(index, entity):
+        return 0, 0
+    first, length, _ = index.by_entity.spans[layout.list_key(index, int(entity), link, ACTIVITY)].tolist()
     return first, first + length
 
 
@@ -112,9 +118,7 @@ class HistoryQueries:
     def rows_before(self, entity: int, link: int, time: int, row: int = 0, within: int = EVER) -> Ints:
         """Its rows on one link that sort before (time, row), oldest first: all, or those of the last while."""
         index = self.history.index
-        first, end = _span(index, entity, link)
-        if end > first:
-            first, end = layout.activity_span(index, int(entity), link, time, row)
+        first, end = layout.activity_span(index, int(entity), link, time, row) if _has_lists(index, entity) else (0, 0)
         if within != EVER:
             first = ledger.first_after(index.by_entity, first, end, time - within)
         return _rows_at(index, first, end)

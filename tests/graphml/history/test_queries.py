@@ -21,7 +21,7 @@ def test_pages_explanations_and_kernels_agree_on_who_is_a_hub(uses, apart, is_hu
 
 def test_an_entity_that_the_history_has_never_seen_has_no_rows():
     queries = HistoryQueries(index_of(BANK, [Row(1, START, (0, 1))]))
-    for entity in (-7, 10**6):
+    for entity in (-7, 10**6, 2**63 - 1):
         assert (queries.count(entity), queries.is_hub(entity), queries.totals(entity)) == (0, False, {})
         assert not len(queries.rows_before(entity, 0, START + 1))
 
