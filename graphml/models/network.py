@@ -1,4 +1,4 @@
-"""What the graph networks share. Each is an encoder of entities as of the start of the day, and a head for the row."""
+"""The torch base class of the graph networks, their training settings, and the conversion of arrays to tensors."""
 
 import warnings
 from abc import ABC, abstractmethod
@@ -25,7 +25,7 @@ Groups = list[tuple[Tensor, dict[str, Tensor]]]
 
 @dataclass(frozen=True)
 class Recipe:
-    """How a network is trained."""
+    """A network's training settings. `learning_rate` is the schedule's peak; `batch` and `largest_epoch` count rows."""
 
     learning_rate: float
     weight_decay: float
@@ -59,6 +59,13 @@ def to_hetero(graph: Graph) -> HeteroData:
 
 
 class Network(nn.Module, Predictor, ABC):
+    """A graph network in torch: an encoder of *centres*, and a head that scores *seeds*.
+
+    A centre is an entity as of the start of a day, and a seed is a transaction. The encoder gives [centres, width]. The
+    head takes inputs [seeds, inputs] and embeddings [seeds, links, width], and gives logits [seeds]. The two are apart
+    so that a day's embeddings can be cached.
+    """
+
     recipe: ClassVar[Recipe]
     loader_kind: ClassVar[type[Loader]]
 

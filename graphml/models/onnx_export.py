@@ -1,4 +1,4 @@
-"""A network's encoder and head in ONNX, traced from the torch form."""
+"""The export of a network on the CPU to two ONNX models, its encoder and its head, so that scoring needs no torch."""
 
 import logging
 import warnings

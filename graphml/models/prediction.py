@@ -24,6 +24,11 @@ def in_pieces(centres: Ints, size: int) -> list[Ints]:
 
 
 class Predictor(ABC):
+    """A network that scores NumPy arrays: `predict` turns rows and their inputs [rows, inputs] into logits [rows].
+
+    The torch and ONNX forms supply only the encoder and the head, so they sample and batch alike.
+    """
+
     loader: Loader
 
     @abstractmethod

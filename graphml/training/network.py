@@ -1,4 +1,4 @@
-"""The trainer for graph networks. It needs only torch, PyTorch Geometric, NumPy and Numba."""
+"""The training loop of the graph networks, on a CUDA GPU if there is one. It needs only torch, PyG, NumPy and Numba."""
 
 import copy
 import math
@@ -62,7 +62,10 @@ class _Logits(nn.Module):
 
 
 class Trainer:
-    """In a process group, each process takes its share of every batch, and all hold the same weights."""
+    """A network on its training device, with its Adam optimiser and a one-cycle schedule over `steps` batches.
+
+    In a process group, each process takes its share of every batch, and all hold the same weights.
+    """
 
     def __init__(self, network: Network, source: Source, steps: int) -> None:
         grouped = distributed.is_available() and distributed.is_initialized()
@@ -99,7 +102,7 @@ class Trainer:
         return made_ahead(list(zip(drawn, rng.spawn(len(drawn)), strict=True)), make, together)
 
     def run(self, examples: Examples, drawn: Ints, rng: np.random.Generator) -> float:
-        """Returns the batches' mean loss."""
+        """Take a step for each line of `drawn`, [steps, batch] places in `examples`. Returns the mean log loss."""
         drawn = drawn[:, self.rank :: self.processes]
         targets = torch.from_numpy(examples.fraud[drawn]).to(self.device, torch.float32)
         in_bfloat16 = _in_bfloat16(self.device, self.network.recipe)

@@ -1,4 +1,4 @@
-"""How many processes train a network. Reading this needs no torch."""
+"""The setting for how many processes train a network. It is apart from the trainer, so reading it loads no torch."""
 
 import os
 
