@@ -59,3 +59,12 @@ def test_a_network_learns_on_a_device_and_is_exported_from_the_cpu(name, device,
     files = {WEIGHTS: network.dump(), ENCODER: export_encoder(network), HEAD: export_head(network)}
     exported = OnnxNetwork(name, {name + suffix: content for suffix, content in files.items()}, shape)
     assert exported.predict(source, rows, inputs) == pytest.approx(logits, abs=1e-4)
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_a_step_leaves_no_tensor_behind_on_the_cpu(name, history):
+    """Torch's meta device refuses to mix with the CPU, as a GPU does, and every machine has it."""
+    network = untrained(NETWORKS[name], history).to("meta").train()
+    logits = network.logits(batch_of(network, *read(history, np.arange(len(history)))))
+    logits.sum().backward()
+    assert logits.is_meta
