@@ -13,7 +13,7 @@ from accounts.roles import Permission
 
 # One permission, or several of which any will do. The empty tuple admits every key.
 AnyOf = Permission | tuple[Permission, ...]
-Needs = AnyOf | dict[str, AnyOf]
+Needs = AnyOf | dict[str, AnyOf]  # by HTTP method, or by the name of a view set's action, which comes first
 
 
 class KeyAuthentication(BaseAuthentication):
@@ -34,12 +34,14 @@ class HasNeededPermission(BasePermission):
         method = "GET" if request.method == "HEAD" else str(request.method)
         if method not in view.allowed_methods:
             return True  # answered with 405
-        permissions = needed(view.needs, method)
+        permissions = needed(view, method)
         if permissions and not (isinstance(request.user, User) and any(map(request.user.may, permissions))):
             raise PermissionDenied(f"Your role may not {permissions[0].value}.")
         return True
 
 
-def needed(needs: Needs, method: str) -> tuple[Permission, ...]:
-    any_of = needs[method] if isinstance(needs, dict) else needs
+def needed(view: Any, method: str) -> tuple[Permission, ...]:
+    any_of, action = view.needs, getattr(view, "action", None)
+    if isinstance(any_of, dict):
+        any_of = any_of[action if action in any_of else method]
     return any_of if isinstance(any_of, tuple) else (any_of,)

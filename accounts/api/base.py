@@ -1,4 +1,4 @@
-"""The base of every API view."""
+"""The bases of every API view."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, cast
@@ -8,6 +8,7 @@ from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import BaseSerializer, Serializer
+from rest_framework.viewsets import ViewSetMixin
 
 from accounts.api.authentication import Needs
 from accounts.models import User
@@ -68,3 +69,7 @@ class ApiView(GenericAPIView[Any]):
     def paged(self, items: Iterable[Any], shape: type[BaseSerializer[Any]]) -> Response:
         page = self.paginate_queryset(cast(Any, items))
         return self.get_paginated_response(shape(page, many=True, context=self.get_serializer_context()).data)
+
+
+class ApiViewSet(ViewSetMixin, ApiView):
+    """Several routes of one resource. Each route names its handlers: `as_view({"get": "retrieve"})`."""

@@ -1,6 +1,6 @@
 """What every operation in the OpenAPI document shares: the key, the roles and the errors."""
 
-from typing import Any, cast
+from typing import Any
 
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.openapi import AutoSchema
@@ -45,7 +45,7 @@ class ApiSchema(AutoSchema):
     def get_operation(self, *args: Any, **kwargs: Any) -> Any:
         if (operation := super().get_operation(*args, **kwargs)) is None:
             return None
-        permissions = needed(cast(Any, self.view).needs, self.method)
+        permissions = needed(self.view, self.method)
         roles = [
             role for role in Role if not permissions or any(role in ROLES_BY_PERMISSION[each] for each in permissions)
         ]
@@ -56,5 +56,5 @@ class ApiSchema(AutoSchema):
         return operation
 
     def get_description(self) -> str:  # type: ignore[override]
-        """The handler's docstring, or else its own class's: never that of a base."""
-        return str(getattr(self.view, self.method.lower()).__doc__ or type(self.view).__doc__ or "")
+        """The handler's docstring, and never that of a class."""
+        return str(getattr(self.view, getattr(self.view, "action", self.method.lower())).__doc__ or "")

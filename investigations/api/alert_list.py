@@ -8,11 +8,10 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import ApiView
+from accounts.api.base import ApiViewSet
 from accounts.roles import Permission
 from investigations.alerts.manual_alerts import open_alert_on, open_case_on
 from investigations.api.assignment import serialize_alerts
-from investigations.api.base import CaseworkReadView
 from investigations.api.serializers.queues import ListedAlertSerializer, OpenByHandSerializer, OpenedAlertSerializer
 from investigations.queues.alert_list import AlertList
 from investigations.queues.below_the_line import draw_samples
@@ -21,17 +20,17 @@ from investigations.queues.filters import AlertFilterSerializer, read_filters
 from scoring.models import Entity, Transaction
 
 
-class AlertListView(ApiView):
+class AlertListViewSet(ApiViewSet):
     needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.WORK_CASES}
 
     @extend_schema("alerts_list", [AlertFilterSerializer], responses=ListedAlertSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    def list_alerts(self, request: Request) -> Response:
         """The queue as its page lists it: today's work, then what lies below the line, each by expected loss."""
         listing = AlertList(self.actor, read_filters(request.query_params), draw_samples())
         return self.paged(listing, ListedAlertSerializer)
 
     @extend_schema("alerts_open", request=OpenByHandSerializer, responses={201: OpenedAlertSerializer})
-    def post(self, request: Request) -> Response:
+    def open_by_hand(self, request: Request) -> Response:
         """Open an alert by hand on an entity or a transaction. If it has an open alert, that one gets the reason."""
         asked = self.body(OpenByHandSerializer)
         on: dict[str, Any] = {"reason": asked["reason"]}
@@ -46,12 +45,13 @@ class AlertListView(ApiView):
         alert, case = open_case_on(self.actor, **on) if asked["case"] else (open_alert_on(self.actor, **on), None)
         return Response({**serialize_alerts([alert])[0], "case": case and case.pk}, status=201)
 
-
-class AlertCsvView(CaseworkReadView):
     @extend_schema("alerts_export", [AlertFilterSerializer], responses={(200, "text/csv"): bytes})
-    def get(self, request: Request) -> HttpResponse:
+    def export(self, request: Request) -> HttpResponse:
         """The whole list as a spreadsheet."""
         return export_alerts(self.actor, read_filters(request.query_params))
 
 
-urlpatterns = [path("alerts", AlertListView.as_view()), path("alerts.csv", AlertCsvView.as_view())]
+urlpatterns = [
+    path("alerts", AlertListViewSet.as_view({"get": "list_alerts", "post": "open_by_hand"})),
+    path("alerts.csv", AlertListViewSet.as_view({"get": "export"})),
+]

@@ -10,8 +10,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.serializers import Serializer
 
+from accounts.api.base import ApiView
+from accounts.roles import Permission
 from investigations.alerts import assignment
-from investigations.api.base import CaseworkActionView
 from investigations.api.serializers.queues import (
     AssignSerializer,
     AssignSeveralSerializer,
@@ -35,12 +36,10 @@ def serialize_alerts(alerts: list[Alert]) -> Any:
     return ListedAlertSerializer(listed_alerts([alert.pk for alert in alerts], todays_budgets()), many=True).data
 
 
-class TakeNextView(CaseworkActionView):
-    @extend_schema(
-        operation_id="alerts_take_next",
-        request=TakeNextSerializer,
-        responses={200: ListedAlertSerializer, 204: None},
-    )
+class TakeNextView(ApiView):
+    needs = Permission.WORK_CASES
+
+    @extend_schema("alerts_take_next", request=TakeNextSerializer, responses={200: ListedAlertSerializer, 204: None})
     def post(self, request: Request) -> Response:
         """Take the next alert that meets the filters. 204 means that none is waiting."""
         filters = self.body(TakeNextSerializer)
@@ -49,13 +48,16 @@ class TakeNextView(CaseworkActionView):
 
 
 def _routes(verb: str, act: Callable[..., Alert], one: Body | None, several: Body, what: str) -> list[URLPattern]:
-    class OneAlertView(CaseworkActionView):
+    class OneAlertView(ApiView):
+        needs = Permission.WORK_CASES
+
         @extend_schema(f"alerts_{verb}", request=one, responses=ListedAlertSerializer, description=what)
         def post(self, request: Request, pk: int) -> Response:
             alert = get_object_or_404(Alert, pk=pk)
             return Response(serialize_alerts([act(self.actor, alert, **(self.body(one) if one else {}))])[0])
 
-    class BulkView(CaseworkActionView):
+    class BulkView(ApiView):
+        needs = Permission.WORK_CASES
         pagination_class = None
 
         @extend_schema(

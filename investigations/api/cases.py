@@ -10,9 +10,8 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import ApiView
+from accounts.api.base import ApiView, ApiViewSet
 from accounts.roles import Permission
-from investigations.api.base import CaseworkActionView, CaseworkReadView
 from investigations.api.serializers import cases as serializers
 from investigations.api.serializers.decisions import TimelineEventSerializer
 from investigations.cases import actions as cases
@@ -27,50 +26,59 @@ def _case_response(case: Case, status: int = 200) -> Response:
     return Response(serializers.CaseDetailSerializer(cases_with_counts().get(pk=case.pk)).data, status=status)
 
 
-class CaseListView(ApiView):
-    needs = {"GET": READ, "POST": WORK}
+class CaseViewSet(ApiViewSet):
+    needs = {"GET": READ, "POST": WORK, "PATCH": WORK, "DELETE": WORK}
 
-    @extend_schema(
-        operation_id="cases_list",
-        parameters=[serializers.CaseFilterSerializer],
-        responses=serializers.CaseSerializer(many=True),
-    )
-    def get(self, request: Request) -> Response:
+    @extend_schema("cases_list", [serializers.CaseFilterSerializer], responses=serializers.CaseSerializer(many=True))
+    def list_cases(self, request: Request) -> Response:
         """Newest first."""
         filters = self.query(serializers.CaseFilterSerializer)
         return self.paged(cases_with_counts().filter(**filters), serializers.CaseSerializer)
 
     @extend_schema(
-        operation_id="case_open",
-        request=serializers.NewCaseSerializer,
-        responses={201: serializers.CaseDetailSerializer},
+        "case_open", request=serializers.NewCaseSerializer, responses={201: serializers.CaseDetailSerializer}
     )
-    def post(self, request: Request) -> Response:
+    def create(self, request: Request) -> Response:
         """Open a case from an alert. `POST alerts` opens one from an entity or a transaction."""
         body = self.body(serializers.NewCaseSerializer)
         alert = get_object_or_404(Alert, pk=body["alert"])
         return _case_response(cases.open_case(self.actor, alert, body["title"]), 201)
 
-
-class CaseDetailView(ApiView):
-    needs = {"GET": READ, "PATCH": WORK}
-
-    @extend_schema(operation_id="case_get", responses=serializers.CaseDetailSerializer)
-    def get(self, request: Request, pk: int) -> Response:
+    @extend_schema("case_get", responses=serializers.CaseDetailSerializer)
+    def retrieve(self, request: Request, pk: int) -> Response:
         return _case_response(find_case(pk))
 
-    @extend_schema(
-        operation_id="case_edit", request=serializers.CaseEditSerializer, responses=serializers.CaseDetailSerializer
-    )
-    def patch(self, request: Request, pk: int) -> Response:
+    @extend_schema("case_edit", request=serializers.CaseEditSerializer, responses=serializers.CaseDetailSerializer)
+    def edit(self, request: Request, pk: int) -> Response:
         """`revision` is required, and the edit is refused with 409 if the case has changed since."""
         return _case_response(cases.edit_case(self.actor, find_case(pk), **self.body(serializers.CaseEditSerializer)))
+
+    @extend_schema("case_alert_remove", responses={200: serializers.CaseDetailSerializer})
+    def remove_alert(self, request: Request, pk: int, alert: int) -> Response:
+        return _case_response(cases.remove_from_case(self.actor, find_case(pk), get_object_or_404(Alert, pk=alert)))
+
+    @extend_schema("case_timeline_list", responses=TimelineEventSerializer(many=True))
+    def timeline(self, request: Request, pk: int) -> Response:
+        """What happened to the case and its alerts, newest first."""
+        entries = self.paginate_queryset(case_entries(find_case(pk))) or []
+        return self.get_paginated_response(TimelineEventSerializer(timeline_events(entries), many=True).data)
+
+    @extend_schema("case_notes_list", responses=serializers.NoteSerializer(many=True))
+    def notes(self, request: Request, pk: int) -> Response:
+        return self.paged(find_case(pk).notes.select_related("author").order_by("pk"), serializers.NoteSerializer)
+
+    @extend_schema("case_note_add", request=serializers.NoteSerializer, responses={201: serializers.NoteSerializer})
+    def add_note(self, request: Request, pk: int) -> Response:
+        note = cases.add_note(self.actor, find_case(pk), self.body(serializers.NoteSerializer)["text"])
+        return Response(serializers.NoteSerializer(note).data, status=201)
 
 
 def _action_route(name: str, serializer: Any, description: str, act: Any) -> Any:
     """A POST that changes a case and answers with it."""
 
-    class ChangeView(CaseworkActionView):
+    class ChangeView(ApiView):
+        needs = WORK
+
         @extend_schema(
             f"case_{name}", request=serializer, responses=serializers.CaseDetailSerializer, description=description
         )
@@ -80,49 +88,18 @@ def _action_route(name: str, serializer: Any, description: str, act: Any) -> Any
     return path(f"cases/<int:pk>/{name}", ChangeView.as_view())
 
 
-class CaseAlertView(CaseworkActionView):
-    @extend_schema(operation_id="case_alert_remove", responses={200: serializers.CaseDetailSerializer})
-    def delete(self, request: Request, pk: int, alert: int) -> Response:
-        return _case_response(cases.remove_from_case(self.actor, find_case(pk), get_object_or_404(Alert, pk=alert)))
-
-
-class CaseTimelineView(CaseworkReadView):
-    @extend_schema(operation_id="case_timeline_list", responses=TimelineEventSerializer(many=True))
-    def get(self, request: Request, pk: int) -> Response:
-        """What happened to the case and its alerts, newest first."""
-        entries = self.paginate_queryset(case_entries(find_case(pk))) or []
-        return self.get_paginated_response(TimelineEventSerializer(timeline_events(entries), many=True).data)
-
-
-class NoteListView(ApiView):
-    needs = {"GET": READ, "POST": WORK}
-
-    @extend_schema(operation_id="case_notes_list", responses=serializers.NoteSerializer(many=True))
-    def get(self, request: Request, pk: int) -> Response:
-        return self.paged(find_case(pk).notes.select_related("author").order_by("pk"), serializers.NoteSerializer)
-
-    @extend_schema(
-        operation_id="case_note_add", request=serializers.NoteSerializer, responses={201: serializers.NoteSerializer}
-    )
-    def post(self, request: Request, pk: int) -> Response:
-        note = cases.add_note(self.actor, find_case(pk), self.body(serializers.NoteSerializer)["text"])
-        return Response(serializers.NoteSerializer(note).data, status=201)
-
-
 class AttachmentListView(ApiView):
     needs = {"GET": READ, "POST": WORK}
     parser_classes = [MultiPartParser]
     most_bytes = cases.LARGEST_ATTACHMENT + 2**16
 
-    @extend_schema(operation_id="case_attachments_list", responses=serializers.AttachmentSerializer(many=True))
+    @extend_schema("case_attachments_list", responses=serializers.AttachmentSerializer(many=True))
     def get(self, request: Request, pk: int) -> Response:
         files = find_case(pk).attachments.defer("content").select_related("author").order_by("pk")
         return self.paged(files, serializers.AttachmentSerializer)
 
     @extend_schema(
-        operation_id="case_attach",
-        request=serializers.UploadSerializer,
-        responses={201: serializers.AttachmentSerializer},
+        "case_attach", request=serializers.UploadSerializer, responses={201: serializers.AttachmentSerializer}
     )
     def post(self, request: Request, pk: int) -> Response:
         """Attach a file of up to 10 MB."""
@@ -130,15 +107,17 @@ class AttachmentListView(ApiView):
         return Response(serializers.AttachmentSerializer(stored).data, status=201)
 
 
-class AttachmentDownloadView(CaseworkReadView):
-    @extend_schema(operation_id="attachment_download", responses={(200, "application/octet-stream"): bytes})
+class AttachmentDownloadView(ApiView):
+    needs = READ
+
+    @extend_schema("attachment_download", responses={(200, "application/octet-stream"): bytes})
     def get(self, request: Request, pk: int) -> HttpResponse:
         return download_attachment(self.actor, get_object_or_404(Attachment, pk=pk))
 
 
 urlpatterns = [
-    path("cases", CaseListView.as_view()),
-    path("cases/<int:pk>", CaseDetailView.as_view()),
+    path("cases", CaseViewSet.as_view({"get": "list_cases", "post": "create"})),
+    path("cases/<int:pk>", CaseViewSet.as_view({"get": "retrieve", "patch": "edit"})),
     _action_route("alerts", serializers.AddedAlertSerializer, "Add an alert to the case.", cases.add_to_case),
     _action_route(
         "close", serializers.ClosingSerializer, "Close a case whose alerts are all decided.", cases.close_case
@@ -147,9 +126,9 @@ urlpatterns = [
     _action_route(
         "merge", serializers.MergeSerializer, "Move all it holds to another case, which is returned.", cases.merge_case
     ),
-    path("cases/<int:pk>/alerts/<int:alert>", CaseAlertView.as_view()),
-    path("cases/<int:pk>/timeline", CaseTimelineView.as_view()),
-    path("cases/<int:pk>/notes", NoteListView.as_view()),
+    path("cases/<int:pk>/alerts/<int:alert>", CaseViewSet.as_view({"delete": "remove_alert"})),
+    path("cases/<int:pk>/timeline", CaseViewSet.as_view({"get": "timeline"})),
+    path("cases/<int:pk>/notes", CaseViewSet.as_view({"get": "notes", "post": "add_note"})),
     path("cases/<int:pk>/attachments", AttachmentListView.as_view()),
     path("attachments/<int:pk>", AttachmentDownloadView.as_view()),
 ]

@@ -10,13 +10,12 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import ApiView
+from accounts.api.base import ApiViewSet
 from accounts.roles import Permission
 from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
 from graphml.explain.methods import AttributionMethod
 from graphml.explain.results import Cell
-from investigations.api.base import CaseworkActionView, CaseworkReadView
 from investigations.api.serializers import explanations as serializers
 from investigations.explanations import request_explanation, score_without
 from investigations.models import Alert, Explanation
@@ -42,13 +41,15 @@ def _served(scores: Sequence[Score], many: bool = False) -> Any:
     return serializers.ExplanationSerializer(stored if many else stored[0], many=many, context={"ids": ids}).data
 
 
-class ExplanationListView(CaseworkReadView):
+class ExplanationViewSet(ApiViewSet):
+    needs = {"GET": READ, "POST": WORK, "what_if": READ}
+
     @extend_schema(
-        operation_id="explanations_list",
-        parameters=[serializers.ExplanationFilterSerializer],
+        "explanations_list",
+        [serializers.ExplanationFilterSerializer],
         responses=serializers.ExplanationSerializer(many=True),
     )
-    def get(self, request: Request) -> Response:
+    def list_explanations(self, request: Request) -> Response:
         """A transaction's scores or an alert's top score, explained or not. With no filter, all explanations."""
         wanted, scores = self.query(serializers.ExplanationFilterSerializer), _scores().order_by("-pk")
         if "transaction" in wanted:
@@ -58,21 +59,17 @@ class ExplanationListView(CaseworkReadView):
         page = self.paginate_queryset(scores if wanted else scores.filter(explanation__isnull=False))
         return self.get_paginated_response(_served(page or [], many=True))
 
-
-class ExplanationDetailView(ApiView):
-    needs = {"GET": READ, "POST": WORK}
-
-    @extend_schema(operation_id="explanation_read", responses=serializers.ExplanationSerializer)
-    def get(self, request: Request, score_id: int) -> Response:
+    @extend_schema("explanation_read", responses=serializers.ExplanationSerializer)
+    def retrieve(self, request: Request, score_id: int) -> Response:
         """Why a score was given."""
         return Response(_served([get_object_or_404(_scores(), pk=score_id)]))
 
     @extend_schema(
-        operation_id="explanation_request",
+        "explanation_request",
         request=serializers.ExplanationRequestSerializer,
         responses=dict.fromkeys((200, 202), serializers.ExplanationSerializer),
     )
-    def post(self, request: Request, score_id: int) -> Response:
+    def explain(self, request: Request, score_id: int) -> Response:
         """Have a worker explain it next. The answer is 202 until `state` is no longer `waiting`."""
         method = self.body(serializers.ExplanationRequestSerializer).get("method")
         found = request_explanation(
@@ -81,12 +78,8 @@ class ExplanationDetailView(ApiView):
         status = 202 if found.state == Explanation.State.WAITING else 200
         return Response(_served([_scores().get(pk=score_id)]), status=status)
 
-
-class WhatIfView(CaseworkReadView):
-    @extend_schema(
-        operation_id="what_if", request=serializers.WhatIfSerializer, responses=serializers.RescoredSerializer
-    )
-    def post(self, request: Request, score_id: int) -> Response:
+    @extend_schema("what_if", request=serializers.WhatIfSerializer, responses=serializers.RescoredSerializer)
+    def what_if(self, request: Request, score_id: int) -> Response:
         """Score again without some entities and links, by the model and history of the time. Nothing is stored."""
         score, asked = get_object_or_404(_scores(), pk=score_id), self.body(serializers.WhatIfSerializer)
         names = {link["transaction"] for link in asked["links"]}
@@ -97,36 +90,34 @@ class WhatIfView(CaseworkReadView):
         return Response(score_without(self.actor, score, asked["entities"], links)._asdict())
 
 
-class BenignMarkListView(CaseworkReadView):
-    @extend_schema(operation_id="benign_list", responses=serializers.BenignMarkSerializer(many=True))
-    def get(self, request: Request) -> Response:
+class BenignMarkViewSet(ApiViewSet):
+    needs = {"GET": READ, "PUT": WORK, "DELETE": WORK}
+
+    @extend_schema("benign_list", responses=serializers.BenignMarkSerializer(many=True))
+    def list_marks(self, request: Request) -> Response:
         """The entities that are marked benign, newest first."""
         return self.paged(benign_marks().select_related("entity"), serializers.BenignMarkSerializer)
 
-
-class BenignMarkDetailView(CaseworkActionView):
     @extend_schema(
-        operation_id="benign_mark",
-        request=serializers.NewBenignMarkSerializer,
-        responses=serializers.BenignMarkSerializer,
+        "benign_mark", request=serializers.NewBenignMarkSerializer, responses=serializers.BenignMarkSerializer
     )
-    def put(self, request: Request, pk: int) -> Response:
+    def mark(self, request: Request, pk: int) -> Response:
         """From now on the entity counts as blank in scores, and joins no ring."""
         entity = get_object_or_404(Entity, pk=pk)
         mark = mark_benign(self.actor, entity, **self.body(serializers.NewBenignMarkSerializer))
         return Response(serializers.BenignMarkSerializer(mark).data)
 
-    @extend_schema(operation_id="benign_lift", request=None, responses={204: None})
-    def delete(self, request: Request, pk: int) -> Response:
+    @extend_schema("benign_lift", request=None, responses={204: None})
+    def lift(self, request: Request, pk: int) -> Response:
         """Lift the mark."""
         unmark_benign(self.actor, get_object_or_404(Entity, pk=pk))
         return Response(status=204)
 
 
 urlpatterns = [
-    path("explanations", ExplanationListView.as_view()),
-    path("explanations/<int:score_id>", ExplanationDetailView.as_view()),
-    path("explanations/<int:score_id>/what-if", WhatIfView.as_view()),
-    path("benign", BenignMarkListView.as_view()),
-    path("benign/<int:pk>", BenignMarkDetailView.as_view()),
+    path("explanations", ExplanationViewSet.as_view({"get": "list_explanations"})),
+    path("explanations/<int:score_id>", ExplanationViewSet.as_view({"get": "retrieve", "post": "explain"})),
+    path("explanations/<int:score_id>/what-if", ExplanationViewSet.as_view({"post": "what_if"})),
+    path("benign", BenignMarkViewSet.as_view({"get": "list_marks"})),
+    path("benign/<int:pk>", BenignMarkViewSet.as_view({"put": "mark", "delete": "lift"})),
 ]

@@ -8,7 +8,8 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from investigations.api.base import CaseworkReadView
+from accounts.api.base import ApiView
+from accounts.roles import Permission
 from investigations.queues.actions import find_queue
 from investigations.queues.overview import OverviewFilterSerializer, overview
 
@@ -99,8 +100,10 @@ class OverviewSerializer(s.Serializer[Any]):
     budget_curve = CatchSerializer(many=True)
 
 
-class OverviewView(CaseworkReadView):
-    @extend_schema(operation_id="overview", parameters=[OverviewFilterSerializer], responses=OverviewSerializer)
+class OverviewView(ApiView):
+    needs = Permission.READ_CASEWORK
+
+    @extend_schema("overview", [OverviewFilterSerializer], responses=OverviewSerializer)
     def get(self, request: Request) -> Response:
         """The backlog, deadlines, results, missed fraud, and what other budgets would catch."""
         asked = self.query(OverviewFilterSerializer)

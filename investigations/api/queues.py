@@ -7,12 +7,14 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import ApiView
+from accounts.api.base import ApiView, ApiViewSet
 from accounts.roles import Permission
 from investigations.api.serializers.queues import AlertThresholdSerializer, QueueNowSerializer, QueueSerializer
 from investigations.models import Policy, Queue
 from investigations.queues.actions import find_queue, remove_queue, save_queue, set_threshold
 from investigations.queues.budgets import todays_budgets
+
+MANAGE = Permission.MANAGE_QUEUES
 
 
 def _queues_now() -> dict[int, SimpleNamespace]:
@@ -23,35 +25,31 @@ def _answer(queue: Queue, status: int = 200) -> Response:
     return Response(QueueNowSerializer(_queues_now()[queue.pk]).data, status)
 
 
-class QueueListView(ApiView):
-    needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.MANAGE_QUEUES}
+class QueueViewSet(ApiViewSet):
+    needs = {"GET": Permission.READ_CASEWORK, "POST": MANAGE, "PATCH": MANAGE, "DELETE": MANAGE}
 
     @extend_schema("queues_list", responses=QueueNowSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    def list_queues(self, request: Request) -> Response:
         """In the order in which an alert tries them."""
         return self.paged(list(_queues_now().values()), QueueNowSerializer)
 
     @extend_schema("queues_add", request=QueueSerializer, responses={201: QueueNowSerializer})
-    def post(self, request: Request) -> Response:
+    def create(self, request: Request) -> Response:
         """Add a queue. The open alerts that fit it move there at once."""
         return _answer(save_queue(self.actor, **self.body(QueueSerializer)), 201)
 
-
-class QueueDetailView(ApiView):
-    needs = {"GET": Permission.READ_CASEWORK, "PATCH": Permission.MANAGE_QUEUES, "DELETE": Permission.MANAGE_QUEUES}
-
     @extend_schema("queues_read", responses=QueueNowSerializer)
-    def get(self, request: Request, pk: int) -> Response:
+    def retrieve(self, request: Request, pk: int) -> Response:
         """A queue's settings, and its budget today."""
         return _answer(find_queue(pk))
 
     @extend_schema("queues_change", request=QueueSerializer, responses=QueueNowSerializer)
-    def patch(self, request: Request, pk: int) -> Response:
+    def edit(self, request: Request, pk: int) -> Response:
         """Change some of a queue's settings."""
         return _answer(save_queue(self.actor, find_queue(pk), **self.body(QueueSerializer, partial=True)))
 
     @extend_schema("queues_remove", responses={204: None})
-    def delete(self, request: Request, pk: int) -> Response:
+    def remove(self, request: Request, pk: int) -> Response:
         """Its open alerts go to the next queue that they fit."""
         remove_queue(self.actor, find_queue(pk))
         return Response(status=204)
@@ -65,11 +63,7 @@ class AlertThresholdView(ApiView):
         """The score that raises an alert."""
         return Response(AlertThresholdSerializer(Policy.current()).data)
 
-    @extend_schema(
-        "alerts_threshold_set",
-        request=AlertThresholdSerializer,
-        responses=AlertThresholdSerializer,
-    )
+    @extend_schema("alerts_threshold_set", request=AlertThresholdSerializer, responses=AlertThresholdSerializer)
     def put(self, request: Request) -> Response:
         """A change also applies to the data's last seven days, once the rings job has run."""
         set_threshold(self.actor, **self.body(AlertThresholdSerializer))
@@ -78,6 +72,6 @@ class AlertThresholdView(ApiView):
 
 urlpatterns = [
     path("alerts/threshold", AlertThresholdView.as_view()),
-    path("queues", QueueListView.as_view()),
-    path("queues/<int:pk>", QueueDetailView.as_view()),
+    path("queues", QueueViewSet.as_view({"get": "list_queues", "post": "create"})),
+    path("queues/<int:pk>", QueueViewSet.as_view({"get": "retrieve", "patch": "edit", "delete": "remove"})),
 ]

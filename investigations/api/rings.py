@@ -10,9 +10,10 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.api.base import ApiViewSet
+from accounts.roles import Permission
 from graphml.data.entities import display_value
 from graphml.rings.enums import MemberRole, Pattern
-from investigations.api.base import CaseworkReadView
 from investigations.models import Alert, Ring, RingEvent, RingParty
 from investigations.rings.timeline import alerts_of, changes_since_decision, events_of
 from investigations.serializer_fields import IdField
@@ -111,20 +112,23 @@ class RingDetailSerializer(RingSerializer):
         return super().to_representation(ring)
 
 
-class RingListView(CaseworkReadView):
-    @extend_schema(operation_id="rings_list", parameters=[RingFilterSerializer], responses=RingSerializer(many=True))
-    def get(self, request: Request) -> Response:
+class RingViewSet(ApiViewSet):
+    needs = Permission.READ_CASEWORK
+
+    @extend_schema("rings_list", [RingFilterSerializer], responses=RingSerializer(many=True))
+    def list_rings(self, request: Request) -> Response:
         """The rings that have members, most recently active first."""
         lookups = {"pattern": "pattern", "party": "parties__entity", "active_since": "last_time__gte"}
         filters = {lookups[name]: value for name, value in self.query(RingFilterSerializer).items()}
         return self.paged(Ring.objects.filter(size__gt=0, **filters).order_by("-last_time", "-pk"), RingSerializer)
 
-
-class RingDetailView(CaseworkReadView):
-    @extend_schema(operation_id="rings_retrieve", responses=RingDetailSerializer)
-    def get(self, request: Request, pk: int) -> Response:
+    @extend_schema("rings_retrieve", responses=RingDetailSerializer)
+    def retrieve(self, request: Request, pk: int) -> Response:
         """A ring's members, roles and history. An id lasts: after a merge, `merged_into` says where they are."""
         return Response(RingDetailSerializer(get_object_or_404(Ring, pk=pk)).data)
 
 
-urlpatterns = [path("rings", RingListView.as_view()), path("rings/<int:pk>", RingDetailView.as_view())]
+urlpatterns = [
+    path("rings", RingViewSet.as_view({"get": "list_rings"})),
+    path("rings/<int:pk>", RingViewSet.as_view({"get": "retrieve"})),
+]

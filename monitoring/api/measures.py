@@ -10,7 +10,7 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import ApiView
+from accounts.api.base import ApiView, ApiViewSet
 from accounts.roles import Permission
 from monitoring.feed_silence import current_feed
 from monitoring.metrics import exposition
@@ -70,11 +70,11 @@ class MonitoringOptionsSerializer(s.Serializer[Any]):
     )
 
 
-class MeasuresView(ApiView):
-    needs = Permission.READ_SYSTEM
+class MonitoringViewSet(ApiViewSet):
+    needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM}
 
     @extend_schema(parameters=[PeriodSerializer], responses=MonitoringSerializer)
-    def get(self, request: Request) -> Response:
+    def measures(self, request: Request) -> Response:
         """Every measure by day, precision and recall by week, the shifts, and the state of the feed."""
         period = Period(self.query(PeriodSerializer)["days"])
         series = [
@@ -86,17 +86,13 @@ class MeasuresView(ApiView):
         figures = vars(period) | {"series": series, "shifts": shifts, "feed": current_feed()}
         return Response(MonitoringSerializer(figures).data)
 
-
-class MonitoringOptionsView(ApiView):
-    needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM}
-
     @extend_schema(responses=MonitoringOptionsSerializer)
-    def get(self, request: Request) -> Response:
+    def read_options(self, request: Request) -> Response:
         """Whether a shift starts a retraining, and how long the feed may be silent."""
         return Response(MonitoringOptionsSerializer(Options.current()).data)
 
     @extend_schema(request=MonitoringOptionsSerializer, responses=MonitoringOptionsSerializer)
-    def put(self, request: Request) -> Response:
+    def set_options(self, request: Request) -> Response:
         """Set them."""
         options = set_options(self.actor, **self.body(MonitoringOptionsSerializer))
         return Response(MonitoringOptionsSerializer(options).data)

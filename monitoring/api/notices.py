@@ -7,7 +7,7 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import ApiView
+from accounts.api.base import ApiViewSet
 from monitoring.models import Notice
 from monitoring.notices.inbox import mark_read, notices_of, unread
 
@@ -30,20 +30,16 @@ class NoticesMarkedSerializer(s.Serializer[Any]):
     marked = s.IntegerField()
 
 
-class NoticeListView(ApiView):
+class NoticeViewSet(ApiViewSet):
     needs = ()
 
     @extend_schema(parameters=[NoticeFilterSerializer], responses=NoticeSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    def list_notices(self, request: Request) -> Response:
         """Your notices, newest first."""
         wanted = unread if self.query(NoticeFilterSerializer)["unread"] else notices_of
         return self.paged(wanted(self.actor), NoticeSerializer)
 
-
-class MarkNoticesReadView(ApiView):
-    needs = ()
-
     @extend_schema(request=NoticesToMarkSerializer, responses=NoticesMarkedSerializer)
-    def post(self, request: Request) -> Response:
+    def mark_read(self, request: Request) -> Response:
         """Mark your notices as read."""
         return Response({"marked": mark_read(self.actor, **self.body(NoticesToMarkSerializer))})

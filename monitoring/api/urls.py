@@ -5,9 +5,9 @@ from django.urls import path
 from monitoring.api import measures, notices
 
 urlpatterns = [
-    path("monitoring", measures.MeasuresView.as_view()),
-    path("monitoring/options", measures.MonitoringOptionsView.as_view()),
+    path("monitoring", measures.MonitoringViewSet.as_view({"get": "measures"})),
+    path("monitoring/options", measures.MonitoringViewSet.as_view({"get": "read_options", "put": "set_options"})),
     path("metrics", measures.MetricsView.as_view()),
-    path("notices", notices.NoticeListView.as_view()),
-    path("notices/read", notices.MarkNoticesReadView.as_view()),
+    path("notices", notices.NoticeViewSet.as_view({"get": "list_notices"})),
+    path("notices/read", notices.NoticeViewSet.as_view({"post": "mark_read"})),
 ]

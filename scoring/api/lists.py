@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import ApiView
+from accounts.api.base import ApiViewSet
 from accounts.roles import Permission
 from graphml.data.entities import display_value
 from graphml.errors import InputError
@@ -44,17 +44,17 @@ class NewListEntrySerializer(serializers.Serializer[Any]):
     expires_at = serializers.DateTimeField(allow_null=True, default=None)
 
 
-class ListEntryListView(ApiView):
-    needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.WORK_CASES}
+class ListEntryViewSet(ApiViewSet):
+    needs = {"GET": Permission.READ_CASEWORK, "POST": Permission.WORK_CASES, "DELETE": Permission.WORK_CASES}
 
     @extend_schema(parameters=[ListFilterSerializer], responses=ListEntrySerializer(many=True))
-    def get(self, request: Request) -> Response:
+    def list_entries(self, request: Request) -> Response:
         """The entries in force on the block and allow lists, newest first."""
         filters = self.query(ListFilterSerializer)
         return self.paged(lists.find_entries(filters.get("list", ""), filters.get("q", "")), ListEntrySerializer)
 
     @extend_schema(request=NewListEntrySerializer, responses={201: ListEntrySerializer})
-    def post(self, request: Request) -> Response:
+    def add(self, request: Request) -> Response:
         """Put an entity on a list, in place of any entry that it has."""
         body = self.body(NewListEntrySerializer)
         terms = body["list"], body["reason"], body["expires_at"]
@@ -66,12 +66,8 @@ class ListEntryListView(ApiView):
             raise InputError("Name the entity either by `entity`, or by `type` and `value`.")
         return Response(ListEntrySerializer(entry).data, status=201)
 
-
-class ListEntryDetailView(ApiView):
-    needs = Permission.WORK_CASES
-
     @extend_schema(responses={204: None})
-    def delete(self, request: Request, pk: int) -> Response:
+    def remove(self, request: Request, pk: int) -> Response:
         """Take an entry off its list."""
         lists.remove_from_list(self.actor, get_object_or_404(ListEntry, pk=pk))
         return Response(status=204)

@@ -7,7 +7,8 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import ApiView
+from accounts.api.authentication import Needs
+from accounts.api.base import ApiView, ApiViewSet
 from accounts.roles import Permission
 from scoring.api.serializers import models as serializers
 from scoring.models import TrainedModel
@@ -17,121 +18,96 @@ from scoring.registry.model_card import export_card
 from scoring.registry.schedule import current_schedule, remove_schedule, set_schedule
 from scoring.registry.training import cancel_training, default_model_name, latest_training, start_training
 
+MANAGE = Permission.MANAGE_SYSTEM
+NEEDS: Needs = {"GET": Permission.READ_SYSTEM, "POST": MANAGE, "PUT": MANAGE, "DELETE": MANAGE}
 
-class ModelListView(ApiView):
-    needs = Permission.READ_SYSTEM
+
+class TrainedModelViewSet(ApiViewSet):
+    needs = NEEDS
 
     @extend_schema(responses=serializers.TrainedModelSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    def list_models(self, request: Request) -> Response:
         """Trained models, newest first."""
         models = TrainedModel.objects.defer("parameters", "losses").order_by("-pk")
         return self.paged(models, serializers.TrainedModelSerializer)
 
-
-class ModelDetailView(ApiView):
-    needs = Permission.READ_SYSTEM
-
     @extend_schema(responses=serializers.ModelRecordSerializer)
-    def get(self, request: Request, pk: int) -> Response:
+    def retrieve(self, request: Request, pk: int) -> Response:
         """With its mapping, parameters, evaluation report and comparison with the live model."""
         return Response(serializers.ModelRecordSerializer(get_object_or_404(TrainedModel, pk=pk)).data)
 
-
-class PromotionView(ApiView):
-    needs = Permission.MANAGE_SYSTEM
-
     @extend_schema(request=serializers.PromotionReasonSerializer, responses=serializers.TrainedModelSerializer)
-    def post(self, request: Request, pk: int) -> Response:
+    def promote(self, request: Request, pk: int) -> Response:
         """Make the model live, from the next request on."""
         trained = get_object_or_404(TrainedModel, pk=pk)
         trained_models.promote(self.actor, trained, **self.body(serializers.PromotionReasonSerializer))
         return Response(serializers.TrainedModelSerializer(trained).data)
 
-
-class RollbackView(ApiView):
-    needs = Permission.MANAGE_SYSTEM
-
     @extend_schema(request=serializers.PromotionReasonSerializer, responses=serializers.TrainedModelSerializer)
-    def post(self, request: Request, pk: int) -> Response:
+    def roll_back(self, request: Request, pk: int) -> Response:
         """Replace this live model with the one that it replaced. The answer is that one."""
         live = get_object_or_404(TrainedModel, pk=pk)
         earlier = trained_models.roll_back(self.actor, live, **self.body(serializers.PromotionReasonSerializer))
         return Response(serializers.TrainedModelSerializer(earlier).data)
 
-
-class EvaluationView(ApiView):
-    needs = Permission.MANAGE_SYSTEM
-
     @extend_schema(request=None, responses={202: serializers.ModelRecordSerializer})
-    def post(self, request: Request, pk: int) -> Response:
+    def evaluate(self, request: Request, pk: int) -> Response:
         """Have its report and comparison made again, with today's labels and budget."""
         trained = get_object_or_404(TrainedModel, pk=pk)
         request_evaluation(self.actor, trained)
         return Response(serializers.ModelRecordSerializer(trained).data, status=202)
 
-
-class ShadowView(ApiView):
-    needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM, "DELETE": Permission.MANAGE_SYSTEM}
-
     @extend_schema(responses=serializers.ShadowScoreSerializer(many=True))
-    def get(self, request: Request, pk: int) -> Response:
+    def shadow_scores(self, request: Request, pk: int) -> Response:
         """The scores that it gave in shadow, newest first."""
         scores = get_object_or_404(TrainedModel, pk=pk).shadow_scores.select_related("transaction")
         return self.paged(scores.order_by("-transaction_id"), serializers.ShadowScoreSerializer)
 
     @extend_schema(request=None, responses=serializers.ModelRecordSerializer)
-    def put(self, request: Request, pk: int) -> Response:
+    def start_shadow(self, request: Request, pk: int) -> Response:
         """Have it score new transactions in shadow, in place of any other model that does."""
         trained = get_object_or_404(TrainedModel, pk=pk)
         shadow.start_shadow(self.actor, trained)
         return Response(serializers.ModelRecordSerializer(trained).data)
 
     @extend_schema(responses={204: None})
-    def delete(self, request: Request, pk: int) -> Response:
+    def stop_shadow(self, request: Request, pk: int) -> Response:
         """Stop scoring in shadow. Its scores are kept."""
         shadow.stop_shadow(self.actor, get_object_or_404(TrainedModel, pk=pk))
         return Response(status=204)
 
-
-class ModelCardView(ApiView):
-    needs = Permission.READ_SYSTEM
-
     @extend_schema(responses={(200, "text/html"): OpenApiTypes.BINARY})
-    def get(self, request: Request, pk: int) -> FileResponse:
+    def card(self, request: Request, pk: int) -> FileResponse:
         """The model card: one self-contained page."""
         return export_card(self.actor, get_object_or_404(TrainedModel, pk=pk))
 
 
-class TrainingView(ApiView):
-    needs = {"GET": Permission.READ_SYSTEM, "POST": Permission.MANAGE_SYSTEM}
+class TrainingViewSet(ApiViewSet):
+    needs = NEEDS
 
     @extend_schema(responses=serializers.TrainingSerializer)
-    def get(self, request: Request) -> Response:
+    def latest(self, request: Request) -> Response:
         """The training that is under way, or else the last one."""
         if (job := latest_training()) is None:
             raise Http404("No training has been started.")
         return Response(serializers.TrainingSerializer(job).data)
 
     @extend_schema(request=serializers.NewTrainingSerializer, responses={202: serializers.TrainingSerializer})
-    def post(self, request: Request) -> Response:
+    def start(self, request: Request) -> Response:
         """Have a worker train a model on what is stored."""
         body = self.body(serializers.NewTrainingSerializer)
         job = start_training(self.actor, body["promote"], body.get("name") or default_model_name(), body["reason"])
         return Response(serializers.TrainingSerializer(job).data, status=202)
 
-
-class CancelTrainingView(ApiView):
-    needs = Permission.MANAGE_SYSTEM
-
     @extend_schema(request=serializers.CancellationSerializer, responses=serializers.TrainingSerializer)
-    def post(self, request: Request) -> Response:
+    def cancel(self, request: Request) -> Response:
         """End the training that is under way."""
         job = cancel_training(self.actor, **self.body(serializers.CancellationSerializer))
         return Response(serializers.TrainingSerializer(job).data)
 
 
 class ScheduleView(ApiView):
-    needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM, "DELETE": Permission.MANAGE_SYSTEM}
+    needs = NEEDS
 
     @extend_schema(responses=serializers.TrainingScheduleSerializer)
     def get(self, request: Request) -> Response:

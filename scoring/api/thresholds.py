@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import ApiView
+from accounts.api.base import ApiViewSet
 from accounts.roles import Permission
 from scoring.decisions.thresholds import current_thresholds, overdue_calibration, preview, set_rates
 from scoring.models import Thresholds
@@ -54,26 +54,22 @@ class RatesPreviewSerializer(serializers.Serializer[Any]):
     allow = BandSerializer()
 
 
-class ThresholdsView(ApiView):
+class ThresholdsViewSet(ApiViewSet):
     needs = {"GET": Permission.READ_SYSTEM, "PUT": Permission.MANAGE_SYSTEM}
 
     @extend_schema(responses=ThresholdsSerializer)
-    def get(self, request: Request) -> Response:
+    def retrieve(self, request: Request) -> Response:
         """The target rates, and the scores that meet them."""
         if (thresholds := current_thresholds()) is None:
             raise Http404("No thresholds are set, so no score blocks.")
         return _described(thresholds)
 
     @extend_schema(request=RatesSerializer, responses=ThresholdsSerializer)
-    def put(self, request: Request) -> Response:
+    def set_rates(self, request: Request) -> Response:
         """Set the target rates. They apply from the next request on."""
         return _described(set_rates(self.actor, **self.body(RatesSerializer)))
 
-
-class ThresholdsPreviewView(ApiView):
-    needs = Permission.READ_SYSTEM
-
     @extend_schema(parameters=[RatesSerializer], responses=RatesPreviewSerializer)
-    def get(self, request: Request) -> Response:
+    def preview(self, request: Request) -> Response:
         """What two rates would have done with the last seven days. Nothing is changed."""
         return Response(RatesPreviewSerializer(preview(**self.query(RatesSerializer))).data)

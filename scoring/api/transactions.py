@@ -89,7 +89,7 @@ class RowsView(ApiView):
 
 class TransactionListView(RowsView):
     @extend_schema(
-        operation_id="transactions_send",
+        "transactions_send",
         request=_one_or_a_list({"type": "object", "additionalProperties": True}),
         responses=OpenApiResponse(
             PolymorphicProxySerializer("Answers", [AnswerSerializer, AnswerSerializer(many=True)], None, many=False),
@@ -119,7 +119,7 @@ class TransactionListView(RowsView):
 class TransactionDetailView(ApiView):
     needs = Permission.READ_DECISIONS
 
-    @extend_schema(operation_id="transactions_retrieve", responses=StoredTransactionSerializer)
+    @extend_schema("transactions_retrieve", responses=StoredTransactionSerializer)
     def get(self, request: Request, id: str) -> Response:
         """The stored row, with its newest score and its final decision."""
         if "\0" in id or (row := find_transaction(id)) is None:
@@ -137,7 +137,7 @@ class LabelListView(RowsView):
     }
 
     @extend_schema(
-        operation_id="labels_send",
+        "labels_send",
         request=_one_or_a_list({"type": "object", "properties": _FIELDS}),
         responses=LabelCountsSerializer,
     )

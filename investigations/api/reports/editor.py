@@ -8,6 +8,7 @@ from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.viewsets import ViewSetMixin
 
 from graphml.errors import InputError
 from investigations.api.reports.base import WRITE, ReportView
@@ -51,15 +52,11 @@ class ReportAgainstSerializer(PlainSerializer):
     against = number(required=False, help_text="By default, the version before.")
 
 
-class ReportListView(ReportView):
-    needs = {"GET": READERS, "POST": WRITE}
+class ReportViewSet(ViewSetMixin, ReportView):
+    needs = {"GET": READERS, "POST": WRITE, "PATCH": WRITE, "DELETE": WRITE}
 
-    @extend_schema(
-        operation_id="reports_list",
-        parameters=[ReportFilterSerializer],
-        responses=ReportSummarySerializer(many=True),
-    )
-    def get(self, request: Request) -> Response:
+    @extend_schema("reports_list", [ReportFilterSerializer], responses=ReportSummarySerializer(many=True))
+    def list_reports(self, request: Request) -> Response:
         """The reports that you may see, newest first."""
         filters = self.query(ReportFilterSerializer)
         if "entity" in filters:
@@ -67,8 +64,8 @@ class ReportListView(ReportView):
         found = listed_reports(self.actor).filter(**filters).order_by("-created_at")
         return self.paged(found, ReportSummarySerializer)
 
-    @extend_schema(operation_id="reports_start", request=NewReportSerializer, responses={201: ReportSerializer})
-    def post(self, request: Request) -> Response:
+    @extend_schema("reports_start", request=NewReportSerializer, responses={201: ReportSerializer})
+    def start(self, request: Request) -> Response:
         """Start a report on a case, with the composed draft. `POST reports/{id}/drafts` asks the model for one."""
         body = self.body(NewReportSerializer)
         case = get_object_or_404(Case, pk=body["case"])
@@ -80,17 +77,13 @@ class ReportListView(ReportView):
             return self.answer(workflow.decide_not_to_file(self.actor, case, body["not_filed_because"]), 201)
         return self.answer(workflow.start_report(self.actor, case), 201)
 
-
-class ReportDetailView(ReportView):
-    needs = {"GET": READERS, "PATCH": WRITE}
-
-    @extend_schema(operation_id="reports_read", responses=ReportSerializer)
-    def get(self, request: Request, pk: UUID) -> Response:
+    @extend_schema("reports_read", responses=ReportSerializer)
+    def retrieve(self, request: Request, pk: UUID) -> Response:
         """The report with its check, its filing problems and its subjects' other reports."""
         return self.answer(self.report(pk))
 
-    @extend_schema(operation_id="reports_edit", request=ReportChangeSerializer, responses=ReportSerializer)
-    def patch(self, request: Request, pk: UUID) -> Response:
+    @extend_schema("reports_edit", request=ReportChangeSerializer, responses=ReportSerializer)
+    def edit(self, request: Request, pk: UUID) -> Response:
         """Change the narrative, the form, or both. What FinCEN refuses is saved, and listed as a problem."""
         report, body = self.report(pk), self.body(ReportChangeSerializer)
         with transaction.atomic():
@@ -99,29 +92,19 @@ class ReportDetailView(ReportView):
             report = actions.edit_form(self.actor, report, body["revision"], body.get("activity"), body.get("subjects"))
         return self.answer(report)
 
-
-class EvidenceView(ReportView):
-    @extend_schema(operation_id="reports_evidence", responses=dict)
-    def get(self, request: Request, pk: UUID) -> Response:
+    @extend_schema("reports_evidence", responses=dict)
+    def evidence(self, request: Request, pk: UUID) -> Response:
         """The evidence sheet. A checked sentence's `rows` are the `seq`s of its transactions."""
         return Response(Contents(self.viewed(pk)).sheet.model_dump(mode="json"))
 
-
-class VersionListView(ReportView):
-    @extend_schema(operation_id="reports_versions_list", responses=ReportVersionSerializer(many=True))
-    def get(self, request: Request, pk: UUID) -> Response:
+    @extend_schema("reports_versions_list", responses=ReportVersionSerializer(many=True))
+    def versions(self, request: Request, pk: UUID) -> Response:
         """Newest first."""
         versions = self.viewed(pk).versions.select_related("actor").order_by("-number")
         return self.paged(versions, ReportVersionSerializer)
 
-
-class VersionDetailView(ReportView):
-    @extend_schema(
-        operation_id="reports_versions_read",
-        parameters=[ReportAgainstSerializer],
-        responses=ReportDiffSerializer,
-    )
-    def get(self, request: Request, pk: UUID, number: int) -> Response:
+    @extend_schema("reports_versions_read", [ReportAgainstSerializer], responses=ReportDiffSerializer)
+    def version_diff(self, request: Request, pk: UUID, number: int) -> Response:
         """A version, and how it differs from another."""
         new = get_object_or_404(self.viewed(pk).versions, number=number)
         old = compared_with(new, self.query(ReportAgainstSerializer).get("against"))
@@ -133,36 +116,24 @@ class VersionDetailView(ReportView):
         }
         return Response(ReportDiffSerializer(diff).data)
 
-
-class DraftListView(ReportView):
-    needs = {"GET": READERS, "POST": WRITE}
-
-    @extend_schema(operation_id="reports_drafts_list", responses=ReportDraftSerializer(many=True))
-    def get(self, request: Request, pk: UUID) -> Response:
+    @extend_schema("reports_drafts_list", responses=ReportDraftSerializer(many=True))
+    def drafts(self, request: Request, pk: UUID) -> Response:
         """Each request for the language model's draft, newest first, with what was sent and received."""
         drafts = self.viewed(pk).drafts.select_related("job").prefetch_related("exchanges").order_by("-pk")
         return self.paged(drafts, ReportDraftSerializer)
 
-    @extend_schema(operation_id="reports_drafts_request", request=None, responses={202: ReportDraftSerializer})
-    def post(self, request: Request, pk: UUID) -> Response:
+    @extend_schema("reports_drafts_request", request=None, responses={202: ReportDraftSerializer})
+    def request_draft(self, request: Request, pk: UUID) -> Response:
         """Ask the language model for a narrative, or try again."""
         return Response(ReportDraftSerializer(request_draft(self.actor, self.viewed(pk))).data, status=202)
 
-
-class FactDetailView(ReportView):
-    needs = WRITE
-
-    @extend_schema(operation_id="reports_facts_remove", responses={200: ReportSerializer})
-    def delete(self, request: Request, pk: UUID, fact: int) -> Response:
+    @extend_schema("reports_facts_remove", responses={200: ReportSerializer})
+    def remove_fact(self, request: Request, pk: UUID, fact: int) -> Response:
         """Take an outside fact off the evidence."""
         return self.answer(actions.remove_fact(self.actor, self.report(pk), fact))
 
-
-class SubjectDetailView(ReportView):
-    needs = WRITE
-
-    @extend_schema(operation_id="reports_subjects_remove", responses={200: ReportSerializer})
-    def delete(self, request: Request, pk: UUID, key: str) -> Response:
+    @extend_schema("reports_subjects_remove", responses={200: ReportSerializer})
+    def remove_subject(self, request: Request, pk: UUID, key: str) -> Response:
         """With no subject left, the report is filed with an unknown one."""
         return self.answer(actions.remove_subject(self.actor, self.report(pk), key))
 
@@ -170,12 +141,12 @@ class SubjectDetailView(ReportView):
 class InstitutionView(ReportView):
     needs = {"GET": (*EDITORS, *READERS), "PATCH": EDITORS}
 
-    @extend_schema(operation_id="reports_institution_read", responses=CheckedInstitution)
+    @extend_schema("reports_institution_read", responses=CheckedInstitution)
     def get(self, request: Request) -> Response:
         """The filing institution's details."""
         return self._checked(current_institution())
 
-    @extend_schema(operation_id="reports_institution_edit", request=InstitutionSerializer, responses=CheckedInstitution)
+    @extend_schema("reports_institution_edit", request=InstitutionSerializer, responses=CheckedInstitution)
     def patch(self, request: Request) -> Response:
         """Change the fields given. Approved reports keep the details that they were approved with."""
         return self._checked(save_institution(self.actor, self.body(InstitutionSerializer)))

@@ -10,6 +10,7 @@ from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.viewsets import ViewSetMixin
 
 from investigations.api.reports.base import WRITE, ReportView
 from investigations.api.serializers.reports import PlainSerializer, ReportBatchSerializer, ReportSummarySerializer
@@ -32,58 +33,46 @@ class AcknowledgedSerializer(PlainSerializer):
     reports = ReportSummarySerializer(many=True)
 
 
-class BatchXmlView(ReportView):
+class BatchViewSet(ViewSetMixin, ReportView):
     @extend_schema(
-        operation_id="reports_export_batch",
+        "reports_export_batch",
         request=NewReportBatchSerializer,
         responses={(200, "application/xml"): bytes, (200, "application/zip"): bytes},
     )
-    def post(self, request: Request) -> HttpResponse:
+    def export(self, request: Request) -> HttpResponse:
         """Several approved reports as one FinCEN batch file."""
         body = self.body(NewReportBatchSerializer)
         return export_xml(self.actor, [self.report(pk) for pk in body["reports"]], body["attachments"]).response()
 
-
-class BatchListView(ReportView):
-    @extend_schema(operation_id="reports_batches_list", responses=ReportBatchSerializer(many=True))
-    def get(self, request: Request) -> Response:
+    @extend_schema("reports_batches_list", responses=ReportBatchSerializer(many=True))
+    def list_batches(self, request: Request) -> Response:
         """The XML files that were exported, newest first."""
         return self.paged(visible_batches(self.actor).prefetch_related("reports"), ReportBatchSerializer)
 
 
-class _AcknowledgeView(ReportView):
+class AcknowledgementViewSet(ViewSetMixin, ReportView):
     needs = WRITE
     parser_classes = [MultiPartParser]
     most_bytes = LARGEST_ACKNOWLEDGEMENT + 10_000
 
-    def record(self, export: FilingBatch | Report) -> Response:
+    @extend_schema("reports_acknowledge", request=AcknowledgementSerializer, responses=AcknowledgedSerializer)
+    def of_report(self, request: Request, pk: UUID) -> Response:
+        """Record the BSA id from FinCEN's acknowledgement of a file that held only this report."""
+        return self._record(self.report(pk))
+
+    @extend_schema("reports_batches_acknowledge", request=AcknowledgementSerializer, responses=AcknowledgedSerializer)
+    def of_batch(self, request: Request, pk: UUID) -> Response:
+        """Record the BSA ids from FinCEN's acknowledgement of an exported file."""
+        return self._record(get_object_or_404(visible_batches(self.actor), pk=pk))
+
+    def _record(self, export: FilingBatch | Report) -> Response:
         reports = record_acknowledgement(self.actor, self.body(AcknowledgementSerializer)["file"].read(), export)
         return Response(AcknowledgedSerializer({"reports": reports}).data)
 
 
-class AcknowledgementView(_AcknowledgeView):
-    @extend_schema(
-        operation_id="reports_acknowledge", request=AcknowledgementSerializer, responses=AcknowledgedSerializer
-    )
-    def post(self, request: Request, pk: UUID) -> Response:
-        """Record the BSA id from FinCEN's acknowledgement of a file that held only this report."""
-        return self.record(self.report(pk))
-
-
-class BatchAcknowledgementView(_AcknowledgeView):
-    @extend_schema(
-        operation_id="reports_batches_acknowledge", request=AcknowledgementSerializer, responses=AcknowledgedSerializer
-    )
-    def post(self, request: Request, pk: UUID) -> Response:
-        """Record the BSA ids from FinCEN's acknowledgement of an exported file."""
-        return self.record(get_object_or_404(visible_batches(self.actor), pk=pk))
-
-
 def _file_route(name: str, about: str) -> URLPattern:
     class File(ReportView):
-        @extend_schema(
-            operation_id=f"reports_{name.replace('.', '_')}", description=about, responses={(200, FILES[name]): bytes}
-        )
+        @extend_schema(f"reports_{name.replace('.', '_')}", description=about, responses={(200, FILES[name]): bytes})
         def get(self, request: Request, pk: UUID) -> HttpResponse:
             return export_file(self.actor, self.report(pk), name).response()
 

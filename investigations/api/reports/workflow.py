@@ -30,7 +30,7 @@ def step(
         needs = role
 
         @extend_schema(
-            operation_id=f"reports_{name.replace('-', '_')}",
+            f"reports_{name.replace('-', '_')}",
             description=about,
             request=serializer if fields else None,
             responses={status: ReportSerializer},
