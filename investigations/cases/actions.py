@@ -99,7 +99,7 @@ def close_case(actor: User, case: Case, revision: int, reason: str) -> Case:
 
 @transaction.atomic
 def reopen_case(actor: User, case: Case, reason: str = "") -> Case:
-    """Anyone who works cases may, since changeset of a closed case can reach anyone. It keeps its owner."""
+    """Anyone who works cases may, since news of a closed case can reach anyone. It keeps its owner."""
     case = _lock_case(actor, case)
     if case.is_active:
         raise StaleError(f"Case {case.pk} is open already.")

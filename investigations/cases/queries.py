@@ -18,6 +18,7 @@ def find_case(pk: int) -> Case:
 
 
 def alerts_of(case: Case) -> QuerySet[Alert]:
+    """A merged alert is left out: the case holds the one that took its transactions."""
     return case.alerts.exclude(state=Alert.State.MERGED).select_related("entity", "holder").order_by("pk")
 
 

@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from graphml.rings.enums import MemberRole, Pattern
 from investigations.activity import ActivityRow, Party, ReviewStatus, alert_rows, shared_identifiers, to_activity_rows
 from investigations.alerts.titles import alert_title
+from investigations.cases.queries import alerts_of
 from investigations.models import Alert, Case, DecidedRole, Ring, RingParty, Verdict
 from investigations.transactions import current_schema
 from scoring.sources.mappings import current_mapping
@@ -123,15 +124,9 @@ class Evidence(BaseModel, frozen=True):
         return self.model_copy(update={"facts": earlier.facts, "particulars": earlier.particulars})
 
 
-def case_alerts(case: Case) -> list[Alert]:
-    """A merged alert is left out: the case holds the one that took its transactions."""
-    alerts = case.alerts.exclude(state=Alert.State.MERGED).order_by("pk")
-    return list(alerts.select_related("ring", "entity", "holder", "top_score"))
-
-
 def build_evidence(case: Case) -> Evidence:
     """Transactions found legitimate, left out of a verdict or taken back are not reported."""
-    schema, alerts = current_schema(), case_alerts(case)
+    schema, alerts = current_schema(), list(alerts_of(case).select_related("ring", "top_score"))
     rows = {row.seq: row for alert in alerts if alert.verdict != Verdict.LEGITIMATE for row in alert_rows(alert)}
     entries = to_activity_rows(sorted(rows.values(), key=lambda row: (row.time, row.seq)), schema, alerts)
     entries = [entry for entry in entries if entry.standing in REPORTED]
