@@ -12,14 +12,7 @@ from frontend.views.common import Request, action, flash_input_errors, page, pag
 from graphml.errors import InputError
 from investigations.alerts.assignment import assignable_users
 from investigations.alerts.detail import find_alert
-from investigations.cases import actions
-from investigations.cases.queries import (
-    alerts_of,
-    cases_with_counts,
-    download_attachment,
-    find_case,
-    other_alerts_on_its_rings,
-)
+from investigations.cases import actions, queries
 from investigations.models import Attachment, Case
 from investigations.reports.access import visible_reports
 from investigations.timeline import case_entries, timeline_events
@@ -36,7 +29,7 @@ def case_list(request: Request) -> HttpResponse:
         "all": {},
     }
     tab = request.GET["show"] if request.GET.get("show") in tabs else "active"
-    cases = paged(request, cases_with_counts().filter(**tabs[tab]))
+    cases = paged(request, queries.cases_with_counts().filter(**tabs[tab]))
     reports = visible_reports(request.user).filter(case__in=[each.pk for each in cases]).order_by("created_at")
     by_case = {report.case_id: report for report in reports.only("case", "state")}
     rows = [(each, by_case.get(each.pk)) for each in cases]
@@ -45,7 +38,7 @@ def case_list(request: Request) -> HttpResponse:
 
 @page(Permission.READ_CASEWORK)
 def case_detail(request: Request, pk: int) -> HttpResponse:
-    case = find_case(pk)
+    case = queries.find_case(pk)
     if case.merged_into_id:
         messages.info(request, f"Case {pk} has been merged into case {case.merged_into_id}.")
         return redirect("case", case.merged_into_id)
@@ -54,11 +47,11 @@ def case_detail(request: Request, pk: int) -> HttpResponse:
 
 def _case_page(request: Request, case: Case, status: int = 200, **typed: Any) -> HttpResponse:
     entries, user = paged(request, case_entries(case), EVENTS_PER_PAGE), request.user
-    alerts = list(alerts_of(case))
+    alerts = list(queries.alerts_of(case))
     context = {
         "case": case,
         "alerts": alerts,
-        "related_alerts": other_alerts_on_its_rings(case),
+        "related_alerts": queries.other_alerts_on_its_rings(case),
         "undecided": sum(alert.is_open for alert in alerts),
         "at_stake": sum(alert.at_stake for alert in alerts),
         "page": entries,
@@ -83,7 +76,7 @@ def _editable(case: Case) -> dict[str, str]:
 
 def _refused(request: Request, pk: int, **typed: Any) -> HttpResponse:
     """The case as it is now, with what was typed."""
-    return _case_page(request, find_case(find_case(pk).merged_into_id or pk), status=409, **typed)
+    return _case_page(request, queries.find_case(queries.find_case(pk).merged_into_id or pk), status=409, **typed)
 
 
 @action(Permission.WORK_CASES)
@@ -92,14 +85,16 @@ def from_alert(request: Request, pk: int) -> HttpResponse:
     with flash_input_errors(request):
         if not request.POST.get("case"):
             return redirect("case", actions.open_case(request.user, alert).pk)
-        return redirect("case", actions.add_to_case(request.user, find_case(posted_number(request, "case")), alert).pk)
+        return redirect(
+            "case", actions.add_to_case(request.user, queries.find_case(posted_number(request, "case")), alert).pk
+        )
     return redirect("alert", pk)
 
 
 @action(Permission.WORK_CASES)
 def remove_alert(request: Request, pk: int) -> HttpResponse:
     with flash_input_errors(request):
-        actions.remove_from_case(request.user, find_case(pk), find_alert(posted_number(request, "alert")))
+        actions.remove_from_case(request.user, queries.find_case(pk), find_alert(posted_number(request, "alert")))
     return redirect("case", pk)
 
 
@@ -107,7 +102,7 @@ def remove_alert(request: Request, pk: int) -> HttpResponse:
 def note(request: Request, pk: int) -> HttpResponse:
     text = request.POST.get("text", "")
     with flash_input_errors(request):
-        actions.add_note(request.user, find_case(pk), text)
+        actions.add_note(request.user, queries.find_case(pk), text)
         return redirect("case", pk)
     return _refused(request, pk, text=text)
 
@@ -115,7 +110,7 @@ def note(request: Request, pk: int) -> HttpResponse:
 @action(Permission.WORK_CASES)
 def edit(request: Request, pk: int) -> HttpResponse:
     """Only the fields that the person changed, so that trying again doesn't revert a colleague's edit of another."""
-    case, posted = find_case(pk), request.POST
+    case, posted = queries.find_case(pk), request.POST
     sent = {name: posted[name] for name in _editable(case) if name in posted}
     edits = {name: value for name, value in sent.items() if value != posted.get(f"was_{name}")}
     with flash_input_errors(request):
@@ -130,7 +125,7 @@ def edit(request: Request, pk: int) -> HttpResponse:
 def close(request: Request, pk: int) -> HttpResponse:
     conclusion = request.POST.get("reason", "")
     with flash_input_errors(request):
-        actions.close_case(request.user, find_case(pk), posted_number(request, "revision"), conclusion)
+        actions.close_case(request.user, queries.find_case(pk), posted_number(request, "revision"), conclusion)
         return redirect("case", pk)
     return _refused(request, pk, conclusion=conclusion)
 
@@ -139,14 +134,14 @@ def close(request: Request, pk: int) -> HttpResponse:
 def reopen(request: Request, pk: int) -> HttpResponse:
     reason = request.POST.get("reason", "")
     with flash_input_errors(request):
-        actions.reopen_case(request.user, find_case(pk), reason)
+        actions.reopen_case(request.user, queries.find_case(pk), reason)
         return redirect("case", pk)
     return _refused(request, pk, text=reason)
 
 
 @action(Permission.WORK_CASES)
 def merge(request: Request, pk: int) -> HttpResponse:
-    case = find_case(pk)
+    case = queries.find_case(pk)
     with flash_input_errors(request):
         number = posted_number(request, "into")
         if not (into := Case.objects.filter(pk=number).first()):
@@ -157,7 +152,7 @@ def merge(request: Request, pk: int) -> HttpResponse:
 
 @action(Permission.WORK_CASES)
 def attach(request: Request, pk: int) -> HttpResponse:
-    case = find_case(pk)
+    case = queries.find_case(pk)
     with flash_input_errors(request):
         if "file" not in request.FILES:
             raise InputError("Choose a file to attach.")
@@ -167,4 +162,4 @@ def attach(request: Request, pk: int) -> HttpResponse:
 
 @page(Permission.READ_CASEWORK)
 def attachment(request: Request, pk: int) -> HttpResponse:
-    return download_attachment(request.user, get_object_or_404(Attachment, pk=pk))
+    return queries.download_attachment(request.user, get_object_or_404(Attachment, pk=pk))

@@ -5,19 +5,8 @@ from collections.abc import Mapping, Sequence
 from django.utils.text import capfirst
 
 from graphml.humanize import count, noun, sentence, were
-from investigations.activity import (
-    ActivityRow,
-    Party,
-    ReviewStatus,
-    by_outcome,
-    by_party,
-    count_parties,
-    moved,
-    passing_on,
-    period,
-    shared_identifiers,
-    total,
-)
+from investigations import activity
+from investigations.activity import ActivityRow, Party, ReviewStatus, by_party, count_parties, moved, period
 
 MOST_NAMED = 3
 MOST_FLOWS = 2
@@ -36,7 +25,7 @@ def summary(entries: Sequence[ActivityRow], subject_id: int | None, known: int, 
     `uses` counts all transactions of each entity. A line has no room to qualify an identifier that is mostly used by
     others, and omits it.
     """
-    payers, payees, passing = by_party(entries, "payer"), by_party(entries, "payee"), passing_on(entries)
+    payers, payees, passing = by_party(entries, "payer"), by_party(entries, "payee"), activity.passing_on(entries)
     who, whom = (_others(list(parties), subject_id) for parties in (payers, payees))
     verb, by = ("paying", "being paid by") if _all_pending(entries) else ("paid", "paid by")
     if passing and not subject_id:
@@ -50,11 +39,11 @@ def summary(entries: Sequence[ActivityRow], subject_id: int | None, known: int, 
         route = count(len(entries), "transaction")
     parts = [capfirst(route)]
     here = by_party(entries, "identifier")
-    for party, sharers in shared_identifiers(entries).items():
+    for party, sharers in activity.shared_identifiers(entries).items():
         if party.id in uses and not is_common(len(here[party]), uses[party.id] - len(here[party])):
             parts.append(f"{sharers} share one {noun(party.type)}")
             break
-    outcomes = by_outcome(entries)
+    outcomes = activity.by_outcome(entries)
     if "pending" in outcomes:
         parts.append(f"{len(outcomes['pending']):,} pending")
     if "attempted" in outcomes:
@@ -88,10 +77,10 @@ def evidence_sentences(entries: Sequence[ActivityRow], elsewhere: Mapping[Party,
             sentences.append(f"{count(len(group), 'transaction')} {words}, made {period(group)}, worth {moved(group)}")
 
     sentences += _sharing(entries, elsewhere)
-    for party, (received, sent) in list(passing_on(entries).items())[:MOST_FLOWS]:
-        sentences.append(f"{party} received {total(received)} and paid on {total(sent)}")
+    for party, (received, sent) in list(activity.passing_on(entries).items())[:MOST_FLOWS]:
+        sentences.append(f"{party} received {activity.total(received)} and paid on {activity.total(sent)}")
     sentences += _fans(entries)
-    outcomes, of_all = by_outcome(entries), f"of {count(len(entries), 'transaction')}"
+    outcomes, of_all = activity.by_outcome(entries), f"of {count(len(entries), 'transaction')}"
     if pending := len(outcomes.get("pending", ())):
         sentences.append(f"{pending:,} {of_all} {'is' if pending == 1 else 'are'} still pending")
     if attempts := len(outcomes.get("attempted", ())):
@@ -101,7 +90,7 @@ def evidence_sentences(entries: Sequence[ActivityRow], elsewhere: Mapping[Party,
 
 def _sharing(entries: Sequence[ActivityRow], elsewhere: Mapping[Party, int]) -> list[str]:
     """One that is mostly used by others, like a carrier's IP address, proves little. It comes last, and says so."""
-    shared, here = shared_identifiers(entries), by_party(entries, "identifier")
+    shared, here = activity.shared_identifiers(entries), by_party(entries, "identifier")
     common = {party for party in shared if is_common(len(here[party]), elsewhere[party])}
     ranked, sentences = sorted(shared, key=common.__contains__), []
     for party in ranked[:MOST_NAMED]:

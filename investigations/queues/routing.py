@@ -3,20 +3,8 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import (
-    BigIntegerField,
-    Case,
-    Exists,
-    F,
-    Func,
-    OuterRef,
-    Q,
-    QuerySet,
-    Subquery,
-    TextField,
-    Value,
-    When,
-)
+from django.db import models
+from django.db.models import Case, Exists, F, Func, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Cast, Lower, Trim
 from django.utils.text import capfirst
 
@@ -38,7 +26,7 @@ PATTERNS = {each.value: each.value.capitalize() for each in Pattern} | {k.value:
 class JsonKeyText(Func):
     """A JSON object's text under any key. Django's own look-up reads a key of digits as a place in an array."""
 
-    output_field = TextField()
+    output_field = models.TextField()
     template, arg_joiner = "(%(expressions)s::text)", " ->> "
 
     def as_sqlite(self, compiler: Any, connection: Any, **extra: Any) -> Any:
@@ -96,7 +84,7 @@ def _items_with(column: str, values: list[str]) -> QuerySet[Any]:
     wanted = [Lower(Value(value)) for value in values]
     if kind == "entity":
         named = Entity.objects.filter(pk=OuterRef("entity")).values_list(Lower("value"))
-        entity = Cast(JsonKeyText("transaction__entities", Value(name)), BigIntegerField())
+        entity = Cast(JsonKeyText("transaction__entities", Value(name)), models.BigIntegerField())
         return items.annotate(entity=entity).alias(text=Subquery(named)).filter(text__in=wanted)
     cell = JsonKeyText("transaction__features", Value(name)) if kind == "feature" else F("transaction__currency")
     return items.alias(text=Lower(Trim(cell))).filter(text__in=wanted)

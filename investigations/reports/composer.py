@@ -6,17 +6,8 @@ from zoneinfo import ZoneInfo
 
 from graphml import humanize
 from graphml.humanize import count, listed, sentence, were
-from investigations.activity import (
-    ActivityRow,
-    Party,
-    ReviewStatus,
-    by_outcome,
-    by_party,
-    count_parties,
-    passing_on,
-    period,
-    total,
-)
+from investigations import activity
+from investigations.activity import ActivityRow, Party, ReviewStatus, by_party, count_parties, period, total
 from investigations.models import Verdict
 from investigations.reports.evidence import Evidence, EvidenceMember
 from investigations.reports.evidence_items import ALL, MOST_LISTED, notable, outcome_id, party_id, row_id
@@ -80,7 +71,7 @@ def _introduction(sheet: Evidence) -> list[Cited]:
     sentences = [_cited(f"this report concerns {concerns}", ALL)]
     if not sheet.tells_outcomes:
         return [*sentences, _cited(f"{'it totals' if len(entries) == 1 else 'they total'} {total(entries)}", ALL)]
-    outcomes = by_outcome(entries)
+    outcomes = activity.by_outcome(entries)
     openings = ["of these,", *["another"] * (len(outcomes) - 2), "the other"]
     for opening, (outcome, rows) in zip(openings, outcomes.items(), strict=False):
         if len(rows) == len(entries):
@@ -139,7 +130,7 @@ def _flow_of_funds(entries: Sequence[ActivityRow], role: str, most: int) -> list
         _cited(f"{opening} {_all_named(list(groups)) if len(groups) <= most else count_parties(groups, role)}", ALL)
     ]
     for party, rows in list(groups.items())[:most]:
-        outcomes = by_outcome(rows)
+        outcomes = activity.by_outcome(rows)
         done = outcomes.pop("completed", [])
         if len(rows) == 1 and len(entries) <= MOST_LISTED:
             continue  # the chronology says as much
@@ -163,7 +154,7 @@ def _method(sheet: Evidence, most: int) -> list[Cited]:
         if not all(entry.payer for entry in uses[party]):
             text = text.replace(who, "", 1)
         sentences.append(_cited(text, party_id(party)))
-    for party, (received, sent) in list(passing_on(entries).items())[: min(most, 5)]:
+    for party, (received, sent) in list(activity.passing_on(entries).items())[: min(most, 5)]:
         text = f"received {total(received)} {period(received)}, and paid out {total(sent)} {period(sent)}"
         completed = sum(entry.completed and party in (entry.payer, entry.payee) for entry in entries)
         if len(received) + len(sent) == completed:
@@ -219,7 +210,7 @@ def _grounds(sheet: Evidence) -> list[Cited]:
         several = humanize.plural(humanize.noun(types.pop())) if len(types) == 1 else "payers"
         text = "the sharing of identifiers suggests that the same person or group operated, or misused, several"
         sentences.append(_cited(f"{text} {several}", *map(party_id, list(shared)[:5])))
-    if passing := passing_on(entries):
+    if passing := activity.passing_on(entries):
         text = "receiving funds and paying them on is consistent with moving money through intermediaries"
         sentences.append(_cited(text, *map(party_id, list(passing)[:5])))
     if known := [entry for entry in entries if entry.standing == ReviewStatus.KNOWN_FRAUD]:
@@ -242,7 +233,7 @@ def _reviews(sheet: Evidence, checker: FactChecker, most: int) -> list[Cited]:
 
 
 def _conclusion(sheet: Evidence) -> list[Cited]:
-    parts = [f"{total(rows)} was {outcome}" for outcome, rows in by_outcome(sheet.transactions).items()]
+    parts = [f"{total(rows)} was {outcome}" for outcome, rows in activity.by_outcome(sheet.transactions).items()]
     summed = ", and ".join(parts) if sheet.tells_outcomes else f"the activity involves {total(sheet.transactions)}"
     sentences = [_cited(f"in total, {summed}", ALL)]
     if len(sheet.transactions) > MOST_LISTED:

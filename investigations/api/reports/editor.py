@@ -4,26 +4,14 @@ from uuid import UUID
 
 from django.db import transaction
 from django.shortcuts import get_object_or_404
-from drf_spectacular.utils import extend_schema, inline_serializer
-from rest_framework import serializers
+from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.viewsets import ViewSetMixin
 
 from graphml.errors import InputError
 from investigations.api.reports.base import WRITE, ReportView
-from investigations.api.serializers.reports import (
-    NewReportSerializer,
-    PlainSerializer,
-    ReportChangeSerializer,
-    ReportDiffSerializer,
-    ReportDraftSerializer,
-    ReportFilterSerializer,
-    ReportSerializer,
-    ReportSummarySerializer,
-    ReportVersionSerializer,
-    number,
-)
+from investigations.api.serializers import reports as serializers
 from investigations.models import Case
 from investigations.reports import actions, workflow
 from investigations.reports.access import READERS, listed_reports
@@ -35,39 +23,26 @@ from investigations.reports.form.validation import institution_problems
 from investigations.reports.institution import EDITORS, current_institution, save_institution
 
 
-def texts_of(part: type[details.FormPart]) -> dict[str, serializers.CharField]:
-    return {
-        name: serializers.CharField(required=False, allow_blank=True, help_text=field.title)
-        for name, field in part.model_fields.items()
-    }
-
-
-InstitutionSerializer = type("InstitutionSerializer", (serializers.Serializer,), texts_of(details.Institution))
-CheckedInstitution = inline_serializer(
-    "CheckedInstitution", {**texts_of(details.Institution), "problems": serializers.DictField()}
-)
-
-
-class ReportAgainstSerializer(PlainSerializer):
-    against = number(required=False, help_text="By default, the version before.")
-
-
 class ReportViewSet(ViewSetMixin, ReportView):
     needs = {"GET": READERS, "POST": WRITE, "PATCH": WRITE, "DELETE": WRITE}
 
-    @extend_schema("reports_list", [ReportFilterSerializer], responses=ReportSummarySerializer(many=True))
+    @extend_schema(
+        "reports_list", [serializers.ReportFilterSerializer], responses=serializers.ReportSummarySerializer(many=True)
+    )
     def list_reports(self, request: Request) -> Response:
         """The reports that you may see, newest first."""
-        filters = self.query(ReportFilterSerializer)
+        filters = self.query(serializers.ReportFilterSerializer)
         if "entity" in filters:
             filters["subjects__entity"] = filters.pop("entity")
         found = listed_reports(self.actor).filter(**filters).order_by("-created_at")
-        return self.paged(found, ReportSummarySerializer)
+        return self.paged(found, serializers.ReportSummarySerializer)
 
-    @extend_schema("reports_start", request=NewReportSerializer, responses={201: ReportSerializer})
+    @extend_schema(
+        "reports_start", request=serializers.NewReportSerializer, responses={201: serializers.ReportSerializer}
+    )
     def start(self, request: Request) -> Response:
         """Start a report on a case, with the composed draft. `POST reports/{id}/drafts` asks the model for one."""
-        body = self.body(NewReportSerializer)
+        body = self.body(serializers.NewReportSerializer)
         case = get_object_or_404(Case, pk=body["case"])
         if "continues" in body and "not_filed_because" in body:
             raise InputError("Give `continues` or `not_filed_because`, not both.")
@@ -77,15 +52,15 @@ class ReportViewSet(ViewSetMixin, ReportView):
             return self.answer(workflow.decide_not_to_file(self.actor, case, body["not_filed_because"]), 201)
         return self.answer(workflow.start_report(self.actor, case), 201)
 
-    @extend_schema("reports_read", responses=ReportSerializer)
+    @extend_schema("reports_read", responses=serializers.ReportSerializer)
     def retrieve(self, request: Request, pk: UUID) -> Response:
         """The report with its check, its filing problems and its subjects' other reports."""
         return self.answer(self.report(pk))
 
-    @extend_schema("reports_edit", request=ReportChangeSerializer, responses=ReportSerializer)
+    @extend_schema("reports_edit", request=serializers.ReportChangeSerializer, responses=serializers.ReportSerializer)
     def edit(self, request: Request, pk: UUID) -> Response:
         """Change the narrative, the form, or both. What FinCEN refuses is saved, and listed as a problem."""
-        report, body = self.report(pk), self.body(ReportChangeSerializer)
+        report, body = self.report(pk), self.body(serializers.ReportChangeSerializer)
         with transaction.atomic():
             if "narrative" in body:
                 actions.edit_narrative(self.actor, report, body["narrative"], body["revision"])
@@ -97,42 +72,44 @@ class ReportViewSet(ViewSetMixin, ReportView):
         """The evidence sheet. A checked sentence's `rows` are the `seq`s of its transactions."""
         return Response(Contents(self.viewed(pk)).sheet.model_dump(mode="json"))
 
-    @extend_schema("reports_versions_list", responses=ReportVersionSerializer(many=True))
+    @extend_schema("reports_versions_list", responses=serializers.ReportVersionSerializer(many=True))
     def versions(self, request: Request, pk: UUID) -> Response:
         """Newest first."""
         versions = self.viewed(pk).versions.select_related("actor").order_by("-number")
-        return self.paged(versions, ReportVersionSerializer)
+        return self.paged(versions, serializers.ReportVersionSerializer)
 
-    @extend_schema("reports_versions_read", [ReportAgainstSerializer], responses=ReportDiffSerializer)
+    @extend_schema(
+        "reports_versions_read", [serializers.ReportAgainstSerializer], responses=serializers.ReportDiffSerializer
+    )
     def version_diff(self, request: Request, pk: UUID, number: int) -> Response:
         """A version, and how it differs from another."""
         new = get_object_or_404(self.viewed(pk).versions, number=number)
-        old = compared_with(new, self.query(ReportAgainstSerializer).get("against"))
+        old = compared_with(new, self.query(serializers.ReportAgainstSerializer).get("against"))
         diff = {
             "version": new,
             "against": old and old.number,
             "narrative": text_diff(old.narrative if old else "", new.narrative),
             "others": other_changes(old, new),
         }
-        return Response(ReportDiffSerializer(diff).data)
+        return Response(serializers.ReportDiffSerializer(diff).data)
 
-    @extend_schema("reports_drafts_list", responses=ReportDraftSerializer(many=True))
+    @extend_schema("reports_drafts_list", responses=serializers.ReportDraftSerializer(many=True))
     def drafts(self, request: Request, pk: UUID) -> Response:
         """Each request for the language model's draft, newest first, with what was sent and received."""
         drafts = self.viewed(pk).drafts.select_related("job").prefetch_related("exchanges").order_by("-pk")
-        return self.paged(drafts, ReportDraftSerializer)
+        return self.paged(drafts, serializers.ReportDraftSerializer)
 
-    @extend_schema("reports_drafts_request", request=None, responses={202: ReportDraftSerializer})
+    @extend_schema("reports_drafts_request", request=None, responses={202: serializers.ReportDraftSerializer})
     def request_draft(self, request: Request, pk: UUID) -> Response:
         """Ask the language model for a narrative, or try again."""
-        return Response(ReportDraftSerializer(request_draft(self.actor, self.viewed(pk))).data, status=202)
+        return Response(serializers.ReportDraftSerializer(request_draft(self.actor, self.viewed(pk))).data, status=202)
 
-    @extend_schema("reports_facts_remove", responses={200: ReportSerializer})
+    @extend_schema("reports_facts_remove", responses={200: serializers.ReportSerializer})
     def remove_fact(self, request: Request, pk: UUID, fact: int) -> Response:
         """Take an outside fact off the evidence."""
         return self.answer(actions.remove_fact(self.actor, self.report(pk), fact))
 
-    @extend_schema("reports_subjects_remove", responses={200: ReportSerializer})
+    @extend_schema("reports_subjects_remove", responses={200: serializers.ReportSerializer})
     def remove_subject(self, request: Request, pk: UUID, key: str) -> Response:
         """With no subject left, the report is filed with an unknown one."""
         return self.answer(actions.remove_subject(self.actor, self.report(pk), key))
@@ -141,15 +118,17 @@ class ReportViewSet(ViewSetMixin, ReportView):
 class InstitutionView(ReportView):
     needs = {"GET": (*EDITORS, *READERS), "PATCH": EDITORS}
 
-    @extend_schema("reports_institution_read", responses=CheckedInstitution)
+    @extend_schema("reports_institution_read", responses=serializers.CheckedInstitution)
     def get(self, request: Request) -> Response:
         """The filing institution's details."""
         return self._checked(current_institution())
 
-    @extend_schema("reports_institution_edit", request=InstitutionSerializer, responses=CheckedInstitution)
+    @extend_schema(
+        "reports_institution_edit", request=serializers.InstitutionSerializer, responses=serializers.CheckedInstitution
+    )
     def patch(self, request: Request) -> Response:
         """Change the fields given. Approved reports keep the details that they were approved with."""
-        return self._checked(save_institution(self.actor, self.body(InstitutionSerializer)))
+        return self._checked(save_institution(self.actor, self.body(serializers.InstitutionSerializer)))
 
     def _checked(self, institution: details.Institution) -> Response:
         return Response({**institution.model_dump(), "problems": institution_problems(institution)})

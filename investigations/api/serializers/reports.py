@@ -4,6 +4,7 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
+from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
 
 from investigations.models import Draft, Exchange, FilingBatch, Report, ReportStep, ReportVersion
@@ -11,6 +12,7 @@ from investigations.reports.actions import LONGEST_SAVED
 from investigations.reports.case_evidence import is_outdated, revised_transactions
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.days import local_day
+from investigations.reports.form import details
 from investigations.reports.prior_reports import related_reports
 
 PlainSerializer = serializers.Serializer[Any]
@@ -161,3 +163,20 @@ class ReportChangeSerializer(PlainSerializer):
     subjects = serializers.DictField(
         child=serializers.DictField(), required=False, help_text="By a subject's `key`, fields of its `person`."
     )
+
+
+def texts_of(part: type[details.FormPart]) -> dict[str, serializers.CharField]:
+    return {
+        name: serializers.CharField(required=False, allow_blank=True, help_text=field.title)
+        for name, field in part.model_fields.items()
+    }
+
+
+InstitutionSerializer = type("InstitutionSerializer", (serializers.Serializer,), texts_of(details.Institution))
+CheckedInstitution = inline_serializer(
+    "CheckedInstitution", {**texts_of(details.Institution), "problems": serializers.DictField()}
+)
+
+
+class ReportAgainstSerializer(PlainSerializer):
+    against = number(required=False, help_text="By default, the version before.")

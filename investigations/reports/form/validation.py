@@ -8,22 +8,10 @@ from django.utils import timezone
 from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence
 from investigations.reports.exports.attachment import CsvAttachment
-from investigations.reports.form import codes
+from investigations.reports.form import codes, formats
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Institution, Person
 from investigations.reports.form.dollars import needed_rates, total_dollars
-from investigations.reports.form.formats import (
-    country_code,
-    is_banned,
-    is_bsa_id,
-    is_country,
-    parse_day,
-    parse_dollars,
-    parse_rate,
-    phone_parts,
-    state_code,
-    to_alnum,
-    to_ascii,
-)
+from investigations.reports.form.formats import to_alnum, to_ascii
 from investigations.reports.form.subjects import left_off, left_off_in_words
 from investigations.reports.narrative_text import LONGEST_NARRATIVE
 
@@ -91,15 +79,15 @@ def _activity(sheet: Evidence, details: Details) -> Found:
         if not rate.dollars:
             asked = f"Record the dollar rate for {currency}." if currency else "If the amounts are dollars, enter 1."
             yield f"rates.{currency}.dollars", asked
-        elif parse_rate(rate.dollars) is None:
+        elif formats.parse_rate(rate.dollars) is None:
             yield f"rates.{currency}.dollars", "Write a number above zero with a decimal point, such as 1.085."
         if not rate.source:
             yield f"rates.{currency}.source", "Say where the rate comes from."
     if (total_dollars(sheet, activity) or 0) > LARGEST_AMOUNT:
         yield "amount", "The amount is larger than FinCEN's form takes. Check the rates."
-    if activity.prior_bsa_id and not is_bsa_id(to_alnum(activity.prior_bsa_id)):
+    if activity.prior_bsa_id and not formats.is_bsa_id(to_alnum(activity.prior_bsa_id)):
         yield "prior_bsa_id", "A BSA id has 14 digits."
-    if activity.earlier_dollars and parse_dollars(activity.earlier_dollars) is None:
+    if activity.earlier_dollars and formats.parse_dollars(activity.earlier_dollars) is None:
         yield "earlier_dollars", "Write whole dollars, such as 12500."
     if not all(1900 <= entry.time.year <= 2099 for entry in sheet.transactions):
         yield "dates", "FinCEN takes dates from 1900 to 2099. Check the mapping's time column."
@@ -118,7 +106,7 @@ def _person(person: Person) -> Found:
         for name in ("first_name", "middle_name", "birth_date"):
             if values[name]:
                 yield name, "Leave this blank for an organization."
-    born = parse_day(person.birth_date)
+    born = formats.parse_day(person.birth_date)
     if person.birth_date and not (born and born.year >= 1900 and born <= timezone.now().date()):
         yield "birth_date", "Write a past date as YYYY-MM-DD."
     if person.tin and not person.tin_type:
@@ -154,7 +142,7 @@ def _institution(institution: Institution) -> Found:
 
 def _filer(values: Mapping[str, str]) -> Found:
     needed = ["name", "tin", "street", "city", "zip", "country"]
-    if country_code(values["country"]) in ("", "US", "CA", "MX"):
+    if formats.country_code(values["country"]) in ("", "US", "CA", "MX"):
         needed.append("state")
     yield from ((name, REQUIRED) for name in needed if not to_ascii(values[name]))
     yield from _texts(values)
@@ -164,7 +152,7 @@ def _filer(values: Mapping[str, str]) -> Found:
 
 def _texts(values: Mapping[str, str]) -> Found:
     for name, value in values.items():
-        if name != "relationship" and (is_banned(value) or is_banned(to_alnum(value))):
+        if name != "relationship" and (formats.is_banned(value) or formats.is_banned(to_alnum(value))):
             yield name, f"FinCEN doesn't accept “{value}”. Leave out what isn't known."
         if name in LONGEST and len(to_ascii(value)) > LONGEST[name]:
             yield name, f"In ASCII this has {len(to_ascii(value))} characters; FinCEN takes {LONGEST[name]}."
@@ -177,8 +165,12 @@ def _choices(values: Mapping[str, str], **allowed: Mapping[str, str]) -> Found:
 
 
 def _address(values: Mapping[str, str]) -> Found:
-    country, state, postal = country_code(values["country"]), state_code(values["state"]), to_alnum(values["zip"])
-    if values["country"] and not is_country(country):
+    country, state, postal = (
+        formats.country_code(values["country"]),
+        formats.state_code(values["state"]),
+        to_alnum(values["zip"]),
+    )
+    if values["country"] and not formats.is_country(country):
         yield "country", "Write the country's two-letter code, such as US or DE."
     if values["state"] and (state not in codes.US_STATES if country == "US" else not 1 <= len(state) <= 3):
         yield "state", "Write the state's postal code, such as NY, or leave it blank outside North America."
@@ -194,5 +186,5 @@ def _tin(name: str, value: str) -> Found:
 
 
 def _phone(name: str, value: str) -> Found:
-    if value and phone_parts(value) is None:
+    if value and formats.phone_parts(value) is None:
         yield name, "A phone number has 7 to 16 digits."
