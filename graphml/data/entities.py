@@ -15,16 +15,9 @@ import idna
 import phonenumbers
 import polars as pl
 
+from graphml.data import cards
 from graphml.data.canonical_names import BLANKS, column_key, quoted
-from graphml.data.cards import (
-    WHOLE_CARD,
-    hide_card_column,
-    hide_cards,
-    hide_in_text,
-    hide_whole_card,
-    may_hold_card,
-    show_cards,
-)
+from graphml.data.cards import WHOLE_CARD
 from graphml.data.cells import VALUE, apply, as_text, on_distinct, rewrite
 from graphml.data.ibans import IBAN_LIKE, compact_iban, has_check_digits
 from graphml.data.mapping import Mapping
@@ -70,7 +63,7 @@ _ADDRESS_STEPS_IN_PYTHON = [(re.compile(old), new.replace("${1}", r"\1")) for ol
 
 def display_value(value: str) -> str:
     """An entity's or a feature's stored value as people should see it: a hashed card reads "•••• 4242"."""
-    return show_cards(value)
+    return cards.show_cards(value)
 
 
 def entity_kind(entity_type: str) -> str | None:
@@ -114,10 +107,10 @@ def is_usual_entity(value: str, kind: str | None) -> bool:
     """Whether `read_usual_entity` can read it."""
     if not _USUAL.fullmatch(value):
         return False
-    if not may_hold_card(value) or compact_iban(value):
+    if not cards.may_hold_card(value) or compact_iban(value):
         return True
     if kind is None:  # a long number, such as a shop's id for a customer
-        return hide_in_text(value, b"") == value
+        return cards.hide_in_text(value, b"") == value
     return kind in ("card", "phone") and bool(re.search(WHOLE_CARD if kind == "card" else _INTERNATIONAL, value))
 
 
@@ -128,7 +121,7 @@ def read_usual_entity(value: str, kind: str | None, country: str | None, card_ke
     if iban := compact_iban(value):
         return iban
     if kind == "card":
-        return hide_whole_card(value, card_key) if re.search(WHOLE_CARD, value) else value
+        return cards.hide_whole_card(value, card_key) if re.search(WHOLE_CARD, value) else value
     if kind == "address":
         value = value.lower()
         for old, new in _ADDRESS_STEPS_IN_PYTHON:
@@ -185,7 +178,7 @@ def former_entities(
     def as_stored(value: str) -> str:
         iban = compact_iban(value)
         is_spared = not iban or (iban == value.replace(" ", "") and has_check_digits(iban))
-        return value if is_spared else hide_in_text(value, card_key)
+        return value if is_spared else cards.hide_in_text(value, card_key)
 
     return _joined(columns, kind, lambda text: _normalise(rewrite(text, IBAN_LIKE, as_stored), kind, country, card_key))
 
@@ -211,8 +204,8 @@ def without_placeholders(text: pl.Series) -> pl.Series:
 def _normalise(text: pl.Series, kind: str | None, country: str | None, card_key: bytes) -> pl.Series:
     text = text.str.normalize("NFKC") if kind else text
     if kind == "card":
-        return hide_card_column(text, card_key)
-    text = text.zip_with(text.str.contains(_INTERNATIONAL) & (kind == "phone"), hide_cards(text, card_key))
+        return cards.hide_card_column(text, card_key)
+    text = text.zip_with(text.str.contains(_INTERNATIONAL) & (kind == "phone"), cards.hide_cards(text, card_key))
     if kind == "address":
         return _addresses(text)
     if kind is None:

@@ -15,22 +15,13 @@ from zoneinfo import ZoneInfo
 import polars as pl
 
 from graphml.clock import DAY, FUTURE_TOLERANCE, to_micros, wall_now
+from graphml.data import entities
 from graphml.data.amounts import without_noise
 from graphml.data.cells import without_blanks
 from graphml.data.conventions import Ambiguity, Convention
 from graphml.data.dates import DATE_ORDER
 from graphml.data.derived.fast_path import DerivedFastPath, are_words
-from graphml.data.entities import (
-    MAX_KEY_CHARACTERS,
-    entity_kind,
-    is_plain_key,
-    is_plain_text,
-    is_usual_entity,
-    read_entities,
-    read_keys,
-    read_usual_entity,
-    usual_address,
-)
+from graphml.data.entities import MAX_KEY_CHARACTERS
 from graphml.data.feature_columns import read_features
 from graphml.data.filters import line_filters, meets
 from graphml.data.ibans import is_loose_iban
@@ -87,7 +78,7 @@ class FastPath:
         self._mapping, self._card_key, self._empty = mapping, card_key, empty
         self._reader = LineReader(empty, mapping, card_key)
         self._schema, self._filters = mapping.graph_schema, line_filters(mapping)
-        self._kinds = {link.name: entity_kind(link.type) for link in self._schema.links}
+        self._kinds = {link.name: entities.entity_kind(link.type) for link in self._schema.links}
         self._cache: dict[tuple[str | None, ...], Any] = {}
         self._derived = DerivedFastPath(empty.header, mapping, card_key)
 
@@ -147,7 +138,7 @@ class FastPath:
             return self._entities(parts, "phone", "phone")
         if all(isinstance(part, list) for part in parts):
             rows = [list(filter(None, row)) for row in zip(*parts, strict=True)]
-            if all(is_plain_text(cell) and "card:" not in cell for row in rows for cell in row):
+            if all(entities.is_plain_text(cell) and "card:" not in cell for row in rows for cell in row):
                 return [" ".join(row)[:LONGEST_DETAIL] or None for row in rows]
         return self._reader.subjects.joined(field, list(map(_series, parts))).to_list()
 
@@ -181,17 +172,18 @@ class FastPath:
         country = self._mapping.phone_country
 
         def read(*columns: pl.Series) -> pl.Series:
-            values = read_entities(columns, entity_type, country, self._card_key)
+            values = entities.read_entities(columns, entity_type, country, self._card_key)
             _require(not (values.str.len_chars() > MAX_KEY_CHARACTERS).any())
             return values
 
         if kind == "address" and len(parts) > 1 and all(isinstance(part, list) for part in parts):
-            joined = list(map(usual_address, zip(*parts, strict=True)))
+            joined = list(map(entities.usual_address, zip(*parts, strict=True)))
             parts = parts if None in joined else [joined]
         if len(parts) > 1 or not isinstance(cells := parts[0], list):
             return read(*map(_series, parts)).to_list()
         values, key = set(filter(None, cells)), self._card_key
-        found = {each: read_usual_entity(each, kind, country, key) for each in values if is_usual_entity(each, kind)}
+        usual = [each for each in values if entities.is_usual_entity(each, kind)]
+        found = {each: entities.read_usual_entity(each, kind, country, key) for each in usual}
         if others := list[str | None](values - found.keys()):
             found.update(zip(map(str, others), read(_series(others)).to_list(), strict=True))
         return [found[cell] if cell else None for cell in cells]
@@ -283,9 +275,9 @@ class FastPath:
 
 
 def _ids(cells: Column) -> list[Any]:
-    if isinstance(cells, list) and all(cell and is_plain_key(cell) for cell in cells):
+    if isinstance(cells, list) and all(cell and entities.is_plain_key(cell) for cell in cells):
         return cells
-    return without_blanks(read_keys(_series(cells))).to_list()
+    return without_blanks(entities.read_keys(_series(cells))).to_list()
 
 
 def _unrejected(height: int, read: Callable[[Rejections], Read]) -> Read:

@@ -10,31 +10,10 @@ import webencodings
 from pydantic import Field, ValidationError, ValidationInfo, field_validator, model_validator
 
 from graphml.clock import SECOND
+from graphml.data import mapping_parts as parts
 from graphml.data.canonical_names import column_key, is_pattern
 from graphml.data.derived.syntax import expression_inputs
-from graphml.data.mapping_parts import (
-    MAX_DERIVED_COLUMNS,
-    MAX_SIDE_TABLES,
-    Amount,
-    Completed,
-    Condition,
-    Conditions,
-    Currency,
-    Duration,
-    Encoding,
-    EntitySpec,
-    Expression,
-    LabelValues,
-    MappingPart,
-    Name,
-    Names,
-    Outcome,
-    SideTable,
-    SubjectField,
-    TimeColumn,
-    Zone,
-    duration_micros,
-)
+from graphml.data.mapping_parts import MappingPart, Name, Names, Outcome, TimeColumn, duration_micros
 from graphml.data.mapping_validation import check_keys_together, describe_error
 from graphml.errors import InputError
 from graphml.history.schema import Link, Schema
@@ -47,27 +26,27 @@ MAX_MAPPING_CHARACTERS = 1_000_000
 class Mapping(MappingPart):
     id: Name | None = None
     time: TimeColumn
-    timezone: Zone = "UTC"
-    amount: Amount
-    currency: Currency | None = None
+    timezone: parts.Zone = "UTC"
+    amount: parts.Amount
+    currency: parts.Currency | None = None
     label: Name | None = None
     label_time: TimeColumn | None = None
-    label_delay: Duration | None = None
-    label_values: LabelValues = LabelValues()
-    label_unless: Condition | None = None
-    legitimate_after: Duration | None = None
-    completed: Completed | None = None
+    label_delay: parts.Duration | None = None
+    label_values: parts.LabelValues = parts.LabelValues()
+    label_unless: parts.Condition | None = None
+    legitimate_after: parts.Duration | None = None
+    completed: parts.Completed | None = None
     lines: Literal["steps", "items"] | None = None
-    only: Conditions = ()
-    skip: Conditions = ()
+    only: parts.Conditions = ()
+    skip: parts.Conditions = ()
     features: Names = ()
     present_score: Name | None = None
-    entities: dict[Name, EntitySpec] = {}
+    entities: dict[Name, parts.EntitySpec] = {}
     outcomes: dict[Name, Outcome] = {}
-    subjects: dict[Name, dict[SubjectField, Annotated[Names, Field(min_length=1)]]] = {}
-    tables: dict[Name, SideTable] = Field({}, max_length=MAX_SIDE_TABLES)
-    derived: dict[Name, Expression] = Field({}, max_length=MAX_DERIVED_COLUMNS)
-    encoding: Encoding = "utf-8"
+    subjects: dict[Name, dict[parts.SubjectField, Annotated[Names, Field(min_length=1)]]] = {}
+    tables: dict[Name, parts.SideTable] = Field({}, max_length=parts.MAX_SIDE_TABLES)
+    derived: dict[Name, parts.Expression] = Field({}, max_length=parts.MAX_DERIVED_COLUMNS)
+    encoding: parts.Encoding = "utf-8"
     decimal: Literal[".", ","] | None = None
     date_order: Literal["day-first", "month-first"] | None = None
     phone_country: Name | None = None
@@ -87,7 +66,7 @@ class Mapping(MappingPart):
     def meaning(self) -> dict[str, str]:
         """What stored rows and trained models depend on, as readable text. Other keys only say how files read."""
         schema = self.graph_schema
-        parts = {
+        by_key = {
             "entities": [
                 f"{link.name} as {link.role}{' of the payee' * (link.of == 'payee')} of type {link.type}"
                 for link in schema.links
@@ -104,7 +83,7 @@ class Mapping(MappingPart):
             "legitimate_after": [] if (wait := schema.legitimate_after) is None else [f"{wait / SECOND:.15g}s"],
             "currency": [self.base_currency] if self.base_currency else [],
         }
-        return {key: ", ".join(values) or "none" for key, values in parts.items()}
+        return {key: ", ".join(values) or "none" for key, values in by_key.items()}
 
     @property
     def base_currency(self) -> str | None:

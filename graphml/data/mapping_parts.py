@@ -8,17 +8,8 @@ from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    SerializerFunctionWrapHandler,
-    StringConstraints,
-    model_serializer,
-    model_validator,
-)
+import pydantic
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from graphml.clock import DAY, HOUR, SECOND
 from graphml.data.canonical_names import BLANKS, fold_name, fold_word
@@ -139,8 +130,8 @@ SubjectField = Literal[
 ]
 
 
-class MappingPart(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid")
+class MappingPart(pydantic.BaseModel):
+    model_config = pydantic.ConfigDict(frozen=True, extra="forbid")
 
 
 class _WithShortForm(MappingPart):
@@ -209,8 +200,8 @@ class Amount(_WithShortForm):
     decimals: dict[Code, Annotated[int, Field(ge=0, le=18, strict=True)]] = {}  # where a provider departs from ISO 4217
     per_line: bool = False  # each item's own, so that an order's amount is their sum
 
-    @model_serializer(mode="wrap")
-    def _to_name(self, serialize: SerializerFunctionWrapHandler) -> Any:
+    @pydantic.model_serializer(mode="wrap")
+    def _to_name(self, serialize: pydantic.SerializerFunctionWrapHandler) -> Any:
         return self.column if self.column and self == Amount(column=self.column) else serialize(self)
 
     @model_validator(mode="after")

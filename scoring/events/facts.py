@@ -8,18 +8,10 @@ import polars as pl
 
 from graphml.clock import DAY, wall_now
 from scoring.db import bulk_sql
+from scoring.events import precedence
 from scoring.events.amendments import CORRECTION
 from scoring.events.log import LockedLog
-from scoring.events.precedence import (
-    KEY,
-    MOMENT,
-    UNDOING,
-    WITHDRAWING,
-    contested,
-    prevailing,
-    restatements,
-    statements,
-)
+from scoring.events.precedence import KEY, MOMENT, UNDOING, WITHDRAWING, prevailing, statements
 from scoring.models import LABEL, Fact
 
 FACT_TYPES = {
@@ -60,7 +52,7 @@ def append_facts(log: LockedLog, facts: pl.DataFrame, source: str | pl.Expr) -> 
     facts = facts.with_columns(**absent, source=pl.lit(source) if isinstance(source, str) else source)
     earlier = _facts_on(facts)
     everything = pl.concat([earlier, _insert(log, facts)], how="vertical_relaxed")
-    _restate(log, contested(everything))
+    _restate(log, precedence.contested(everything))
 
 
 def stored_facts(target: str, ids: pl.Series) -> pl.DataFrame:
@@ -168,7 +160,7 @@ def _with_occurrence(stated: pl.DataFrame) -> pl.DataFrame:
 
 def _restate(log: LockedLog, facts: pl.DataFrame) -> None:
     if facts.height:
-        _insert(log, restatements(facts))
+        _insert(log, precedence.restatements(facts))
 
 
 def _insert(log: LockedLog, facts: pl.DataFrame) -> pl.DataFrame:

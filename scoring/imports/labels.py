@@ -18,16 +18,10 @@ from graphml.data.spool import Spool
 from graphml.errors import InputError
 from graphml.progress import Progress, part_of
 from scoring.events.log import card_key
+from scoring.imports import label_facts
 from scoring.imports.chunks import ROWS_PER_CHUNK
 from scoring.imports.duplicates import file_digest, imported_before
-from scoring.imports.label_facts import (
-    FactCounts,
-    FactOrigin,
-    count_unseen_entities,
-    match_targets,
-    new_facts,
-    store_facts,
-)
+from scoring.imports.label_facts import FactCounts, FactOrigin
 from scoring.imports.label_guess import completed_for_disputes
 from scoring.imports.records import finish_import
 from scoring.imports.rejected_rows import RejectedRows
@@ -66,12 +60,12 @@ class StagedLabels:
     def read(self, progress: Progress) -> None:
         target = self._layout.target
         for batch in read_labels(self._path, mapping_of(required_version()), card_key(), self._layout, progress):
-            matched, unmatched = match_targets(batch.facts)
+            matched, unmatched = label_facts.match_targets(batch.facts)
             self.facts.append(matched)
             self.rejected += batch.rejected.height
             self.passed_over += batch.passed_over
             self.undated += matched["known_at"].null_count()
-            self.unseen += count_unseen_entities(matched)
+            self.unseen += label_facts.count_unseen_entities(matched)
             self.left_out.add(batch.rejected)
             self.left_out.add(unmatched.with_columns(column=pl.lit(target)) if target else unmatched)
         if not (self.facts.height or len(self.left_out) or self.passed_over):
@@ -81,7 +75,7 @@ class StagedLabels:
         """What an import would do now."""
         kinds, origin = FactCounts(), self._origin()
         for facts in self._shares():
-            for new in new_facts(facts, origin):
+            for new in label_facts.new_facts(facts, origin):
                 kinds = kinds.plus(new)
         described = {"summary": str(kinds), "undated": self.undated, "examples": self.left_out.examples()}
         return self.counts(kinds) | asdict(kinds) | described
@@ -89,7 +83,7 @@ class StagedLabels:
     def store(self, progress: Progress) -> FactCounts:
         kinds, origin = FactCounts(), self._origin()
         for facts in self._shares():
-            for new in store_facts(facts, SOURCE, origin, self.digest):
+            for new in label_facts.store_facts(facts, SOURCE, origin, self.digest):
                 kinds = kinds.plus(new)
                 progress("Storing labels", kinds.total / self.facts.height)
         return kinds

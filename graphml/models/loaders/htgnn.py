@@ -5,16 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphml.clock import DAY
+from graphml.history import sampler
 from graphml.history.events import Ints
 from graphml.history.layout import DAY_START, Index, sides_of
-from graphml.history.sampler import (
-    AS_OF,
-    LINK,
-    describe_entities,
-    describe_transactions,
-    link_entities,
-    newest_transactions,
-)
+from graphml.history.sampler import AS_OF, LINK
 from graphml.history.schema import Schema
 from graphml.models.graph_arrays import Graph, Relation, edges, padded, places_within, type_number, type_numbers
 from graphml.models.loaders.base import Loader, Rngs
@@ -47,7 +41,7 @@ class HtgnnLoader(Loader):
         graph: Graph = {}
         rows = _add_frames(graph, self.schema, index, NEAR, centres)
         # A transaction meets its entities as they were at the end of the frame before its own.
-        ids, nodes = link_entities(index, rows, index.rows[rows, DAY_START])
+        ids, nodes = sampler.link_entities(index, rows, index.rows[rows, DAY_START])
         graph[transactions_at(NEAR)]["entities"] = padded(nodes)
         _add_frames(graph, self.schema, index, FAR, ids)
         return graph
@@ -59,7 +53,7 @@ def _add_frames(graph: Graph, schema: Schema, index: Index, hop: int, ids: Ints)
     A frame's features are the entity's at the end of that day, and how long ago that was. An entity's frames make
     one of its type's `sequences`, in time order. `places` counts through all types' sequences from 1; 0 is none.
     """
-    earlier = newest_transactions(index, ids, FAN_OUT[hop])
+    earlier = sampler.newest_transactions(index, ids, FAN_OUT[hop])
     entities, links = earlier.edges(ids, index)
     rows = earlier.rows[earlier.nodes]
     days = index.rows[rows, DAY_START]
@@ -67,7 +61,8 @@ def _add_frames(graph: Graph, schema: Schema, index: Index, hop: int, ids: Ints)
     _, firsts, frames = np.unique((entities << 16) - days_ago, return_index=True, return_inverse=True)
     frame_ids = ids[entities[firsts]]
     frame_ids[:, AS_OF] = np.minimum(frame_ids[:, AS_OF], days[firsts] + DAY)
-    features = np.column_stack((describe_entities(index, frame_ids), np.log(days_ago[firsts], dtype=np.float32)))
+    recency = np.log(days_ago[firsts], dtype=np.float32)
+    features = np.column_stack((sampler.describe_entities(index, frame_ids), recency))
     owners = entities[firsts]
     steps = np.arange(len(owners)) - np.searchsorted(owners, owners)
 
@@ -82,7 +77,7 @@ def _add_frames(graph: Graph, schema: Schema, index: Index, hop: int, ids: Ints)
         graph[frames_at(hop, number)] = {"x": padded(features[chosen]), "sequences": sequences, "last": last}
         places[members] = taken + np.arange(len(members))
         taken += len(sequences)
-    profiles = describe_transactions(index, earlier.rows, earlier.days)
+    profiles = sampler.describe_transactions(index, earlier.rows, earlier.days)
     graph[transactions_at(hop)] = {"x": padded(profiles), "places": places}
     for link in range(len(schema.links)):
         chosen = links == link

@@ -5,20 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphml.clock import DAY
+from graphml.history import party_graph
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.layout import NO_LINK, Index, party_link
 from graphml.history.node_features import TRANSACTION_PROFILE
-from graphml.history.party_graph import (
-    BAD_OUTCOME,
-    NO_ROW,
-    PAYEE,
-    PAYER,
-    SHARED_CUSTOMER,
-    SHARED_IDENTIFIER,
-    draw_neighbours,
-    own_past,
-    party_links,
-)
+from graphml.history.party_graph import BAD_OUTCOME, NO_ROW, PAYEE, PAYER, SHARED_CUSTOMER, SHARED_IDENTIFIER
 from graphml.history.sampler import AS_OF, ENTITY, LINK, describe_entities, describe_transactions
 from graphml.history.schema import Schema
 from graphml.models.graph_arrays import Graph, Relation, edges, padded, places_within
@@ -51,7 +42,7 @@ class TrustMeshLoader(Loader):
 
     def groups(self, source: Source, rows: Ints) -> list[Group]:
         history = source.history
-        past = own_past(history.index, rows, PAST)
+        past = party_graph.own_past(history.index, rows, PAST)
         present = past != NO_ROW
         earlier, now = past[present], np.repeat(history.times[rows], present.sum(1))
         profiles = describe_transactions(history.index, earlier, now)
@@ -70,14 +61,14 @@ class TrustMeshLoader(Loader):
         ]
 
     def read_ahead(self, source: Source, rows: Ints) -> None:
-        past = own_past(source.history.index, rows, PAST)
+        past = party_graph.own_past(source.history.index, rows, PAST)
         source.columns(np.unique(past[past != NO_ROW]), self.columns_read)
 
 
 def relations(schema: Schema) -> dict[Relation, tuple[int, int, int]]:
     """Each relation's kind of tie, and the roles at its two ends."""
     ties = [(SHARED_IDENTIFIER, PAYER, PAYER)]
-    if party_links(schema)[PAYEE] != NO_LINK:
+    if party_graph.party_links(schema)[PAYEE] != NO_LINK:
         ties += [(SHARED_IDENTIFIER, PAYEE, PAYEE), (SHARED_CUSTOMER, PAYEE, PAYEE)]
         ties += [(tie, one, 1 - one) for tie in (SHARED_IDENTIFIER, BAD_OUTCOME) for one in ROLES]
     return {(ROLES[source], f"tie{tie}", ROLES[target]): (tie, source, target) for tie, source, target in ties}
@@ -85,7 +76,7 @@ def relations(schema: Schema) -> dict[Relation, tuple[int, int, int]]:
 
 def _mesh(schema: Schema, index: Index, centres: Ints) -> Graph:
     """The parties within LAYERS ties of some payers."""
-    role_links = np.array(party_links(schema))
+    role_links = np.array(party_graph.party_links(schema))
     days, day_of_seed = np.unique(centres[:, AS_OF], return_inverse=True)
 
     def key(entities: Ints, roles: Ints | int, day: Ints) -> Ints:
@@ -102,7 +93,7 @@ def _mesh(schema: Schema, index: Index, centres: Ints) -> Graph:
     frontier = nodes[ids(nodes)[:, ENTITY] != NO_ENTITY]
     hops = []
     for _ in range(LAYERS):
-        drawn = draw_neighbours(index, schema, ids(frontier))
+        drawn = party_graph.draw_neighbours(index, schema, ids(frontier))
         party, tie, role, _ = found = np.nonzero(drawn.entities != NO_ENTITY)
         reached = key(drawn.entities[found], role, frontier[party] // 2 % len(days))
         hops.append(np.stack((reached, frontier[party], tie, drawn.rows[found], drawn.links[found])))

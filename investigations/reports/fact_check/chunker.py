@@ -2,16 +2,10 @@
 
 from dataclasses import replace
 
+from investigations.reports.fact_check import party_labels
 from investigations.reports.fact_check.counts import join_counts, join_ranges
 from investigations.reports.fact_check.evidence_index import EvidenceIndex, type_noun
 from investigations.reports.fact_check.lexicon import ROLE
-from investigations.reports.fact_check.party_labels import (
-    check_labels,
-    join_holders,
-    join_labels,
-    label_by_predicate,
-    labels_of,
-)
 from investigations.reports.fact_check.tokens import Finding, Tag, Token, at, from_end, has_tag
 
 _LISTED = (Tag.PARTY, Tag.ROW, Tag.AMOUNT, Tag.DATE, Tag.TIME, Tag.COUNT)
@@ -19,14 +13,14 @@ _INTRODUCING = (",", ":", "(", "-", "namely", "including", "such as", "among the
 
 
 def chunk(tokens: list[Token], index: EvidenceIndex, findings: list[Finding]) -> list[Token]:
-    tokens = join_holders(join_labels(tokens), index, findings)
+    tokens = party_labels.join_holders(party_labels.join_labels(tokens), index, findings)
     tokens = join_counts(join_ranges(tokens), index)
     tokens = _join_members(_join_lists(tokens, index), findings)
-    label_by_predicate(tokens)
+    party_labels.label_by_predicate(tokens)
     for token in tokens:
         for name in [*token.items, *token.named]:
             if name.tag is Tag.PARTY:
-                check_labels(name, index, findings)
+                party_labels.check_labels(name, index, findings)
     return _join_pronouns(tokens)
 
 
@@ -51,7 +45,7 @@ def _join_lists(tokens: list[Token], index: EvidenceIndex) -> list[Token]:
         if len(ends) > 1:
             items = [tokens[end] for end in ends]
             for item in items[1:]:
-                item.marks |= first.marks if "plural" in first.marks and not labels_of(item) else set()
+                item.marks |= first.marks if "plural" in first.marks and not party_labels.labels_of(item) else set()
             first = replace(first, end=items[-1].end, listed=items, marks=set(first.marks))
         result.append(first)
         place = ends[-1] + 1
@@ -62,7 +56,7 @@ def _alike(first: Token, other: Token, index: EvidenceIndex) -> bool:
     if first.tag is not other.tag:
         return False
     if first.tag is Tag.PARTY:
-        sides = {ROLE.get(noun) for token in (first, other) for noun in labels_of(token)}
+        sides = {ROLE.get(noun) for token in (first, other) for noun in party_labels.labels_of(token)}
         if {"payer", "payee"} <= sides:
             return False
         paying = [bool(token.value & index.transactors) for token in (first, other)]
@@ -140,7 +134,7 @@ def _join_members(tokens: list[Token], findings: list[Finding]) -> list[Token]:
 
 
 def _called(token: Token) -> set[str]:
-    return {f"called {noun}" for noun in labels_of(token) or {token.noun}}
+    return {f"called {noun}" for noun in party_labels.labels_of(token) or {token.noun}}
 
 
 def _join_pronouns(tokens: list[Token]) -> list[Token]:

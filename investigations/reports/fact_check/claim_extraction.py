@@ -4,13 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from investigations.reports.fact_check import ellipsis
 from investigations.reports.fact_check.claims import Claim, key_of
-from investigations.reports.fact_check.ellipsis import (
-    distribute_lists,
-    infer_direction,
-    inherit_from_earlier,
-    inherit_from_later,
-)
 from investigations.reports.fact_check.semantic_roles import OPPOSITE, role_of_subject
 from investigations.reports.fact_check.tokens import MEASURES, NOTHING, PARTIES, Tag, Token, at, has_tag
 
@@ -34,11 +29,11 @@ def extract_claims(tokens: list[Token], heading: Claim | None = None) -> list[Cl
     for earlier, claim in zip([heading, *claims], claims, strict=False):
         if earlier:
             claim.part |= earlier is heading
-            inherit_from_earlier(claim, earlier)
-        infer_direction(claim, earlier)
+            ellipsis.inherit_from_earlier(claim, earlier)
+        ellipsis.infer_direction(claim, earlier)
     for claim, later in reversed(list(pairwise(claims))):
-        inherit_from_later(claim, later)
-    distribute_lists(claims)
+        ellipsis.inherit_from_later(claim, later)
+    ellipsis.distribute_lists(claims)
     return claims
 
 
