@@ -10,7 +10,7 @@ from typing import TypeVar
 from zoneinfo import ZoneInfo
 
 from graphml import humanize
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from graphml.history.schema import Role, Schema
 from investigations.models import Alert, RingMember
 from investigations.transactions import TransactionRow, load_rows

@@ -9,7 +9,7 @@ from django.db.models import Model
 from accounts.roles import Permission
 from frontend.icons import GENERIC, icon_name, icon_url
 from frontend.views.transactions import table_context
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from investigations.graph.edges import TRANSACTION
 from investigations.models import Alert, Case, GraphSnapshot
 from scoring.models import Transaction

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, flash_input_errors, page, paged
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from scoring.decisions import lists as stored
 from scoring.models import Entity, ListEntry
 from scoring.typed_text import without_cards

@@ -64,13 +64,14 @@ def holds_hash(text: pl.Series) -> pl.Series:
     return text.str.contains(_HASHED.pattern).fill_null(False)
 
 
-def show_cards(value: str) -> str:
+def display_value(value: str) -> str:
+    """An entity's or a feature's stored value as people should see it: a hashed card reads "•••• 4242"."""
     return _HASHED.sub(r"•••• \1", value)
 
 
 def mask_cards(value: str) -> str:
     """Text, such as a file's name, with only the last four digits of any card number."""
-    return show_cards(hide_cards(pl.Series([value]), key=b"")[0])
+    return display_value(hide_cards(pl.Series([value]), key=b"")[0])
 
 
 class CardCount:

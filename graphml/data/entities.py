@@ -61,11 +61,6 @@ _ADDRESS_STEPS = ((r"(\D)\.", "${1} "), (r"\.(?:\s|$)|[,;]", " "), (r"\s+", " ")
 _ADDRESS_STEPS_IN_PYTHON = [(re.compile(old), new.replace("${1}", r"\1")) for old, new in _ADDRESS_STEPS]
 
 
-def display_value(value: str) -> str:
-    """An entity's or a feature's stored value as people should see it: a hashed card reads "•••• 4242"."""
-    return cards.show_cards(value)
-
-
 def entity_kind(entity_type: str) -> str | None:
     return next((kind for kind, names in _KINDS.items() if re.fullmatch(names, entity_type)), None)
 

@@ -1,41 +1,27 @@
 """How a mapping differs from the one that stored rows were read with."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from graphml.data.mapping import Mapping
 
 
-@dataclass(frozen=True)
-class MappingConflict:
-    """A change to a mapping that stored rows forbid: its key, and a sentence that says why."""
-
-    key: str
-    text: str
-
-
-def clashes(old: Mapping, new: Mapping) -> Iterator[MappingConflict]:
-    """What would give stored values another meaning, so that old and new rows could not be read together."""
+def clashes(old: Mapping, new: Mapping) -> Iterator[tuple[str, str]]:
+    """Each key that would give stored values another meaning, with a sentence that says why."""
     if old.timezone != new.timezone:
-        yield MappingConflict(
-            "timezone", f"stored times were read in {old.timezone}, so `timezone` can't become {new.timezone}"
-        )
+        yield "timezone", f"stored times were read in {old.timezone}, so `timezone` can't become {new.timezone}"
     if (was := old.base_currency) and was != new.base_currency:  # amounts with no currency may be given one
         now = new.base_currency or "no currency"
-        yield MappingConflict("currency", f"stored amounts are in {was}, so the base `currency` can't become {now}")
+        yield "currency", f"stored amounts are in {was}, so the base `currency` can't become {now}"
     for name in sorted(old.entities.keys() & new.entities.keys()):
         before, after = old.entities[name], new.entities[name]
         rename = "give the new entity another name"
         if before.type != after.type:
-            yield MappingConflict(
-                "entities", f"`entities.{name}` is stored as type {before.type}, not {after.type}: {rename}"
-            )
+            yield "entities", f"`entities.{name}` is stored as type {before.type}, not {after.type}: {rename}"
         elif (before.vector, before.signature_bits) != (after.vector, after.signature_bits):
-            yield MappingConflict("entities", f"`entities.{name}` is stored from another vector: {rename}")
+            yield "entities", f"`entities.{name}` is stored from another vector: {rename}"
     for name in sorted(old.derived.keys() & new.derived.keys()):
         if old.derived[name] != new.derived[name]:
-            text = f"`derived.{name}` is stored as {old.derived[name]}: give the new expression another name"
-            yield MappingConflict("derived", text)
+            yield "derived", f"`derived.{name}` is stored as {old.derived[name]}: give the new expression another name"
 
 
 def changes(old: Mapping, new: Mapping) -> list[str]:

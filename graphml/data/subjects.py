@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from graphml.data.cards import hide_cards, show_cards
+from graphml.data.cards import display_value, hide_cards
 from graphml.data.cells import as_text, rewrite, without_blanks
 from graphml.data.entities import read_entities
 from graphml.data.header import find_columns
@@ -34,4 +34,4 @@ class SubjectReader:
             return read_entities(columns, "phone", self._country, self._card_key)
         parts = [hide_cards(without_blanks(as_text(column)), self._card_key) for column in columns]
         text = pl.concat_str(parts, separator=" ", ignore_nulls=True).str.slice(0, LONGEST_DETAIL)
-        return rewrite(pl.select(text.replace("", None)).to_series(), "card:", show_cards)
+        return rewrite(pl.select(text.replace("", None)).to_series(), "card:", display_value)

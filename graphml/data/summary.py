@@ -10,7 +10,7 @@ from secrets import token_bytes
 import polars as pl
 
 from graphml.data.canonical_names import masked
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from graphml.data.file_reader import TransactionBatch, read_transactions
 from graphml.data.label_columns import LABEL
 from graphml.data.mapping import Mapping

@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from graphml.clock import to_datetime
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from graphml.explain import entity_sentences, neighbour_sentences
 from graphml.explain.context import Statement, TransactionContext
 from graphml.explain.topics import Theme, Topic

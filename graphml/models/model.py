@@ -67,7 +67,7 @@ class Model:
 
     def check_mapping(self, mapping: Mapping) -> None:
         """Refuse a mapping under which what the model reads means something else. It may add or drop columns."""
-        if changed := sorted({clash.key for clash in clashes(self.mapping, mapping)}):
+        if changed := sorted({key for key, _ in clashes(self.mapping, mapping)}):
             raise InputError(f"The {self.name} model was trained for a mapping with other `{'`, `'.join(changed)}`.")
 
     def score(

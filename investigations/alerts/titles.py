@@ -5,7 +5,7 @@ from datetime import date
 from django.utils.text import capfirst
 
 from graphml import humanize
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from investigations.models import Alert
 
 

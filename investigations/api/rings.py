@@ -12,7 +12,7 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiViewSet
 from accounts.roles import Permission
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from graphml.rings.enums import MemberRole, Pattern
 from investigations.models import Alert, Ring, RingEvent, RingParty
 from investigations.rings.timeline import alerts_of, changes_since_decision, events_of

@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_datetime
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.queries import HistoryQueries
 from graphml.history.schema import Link

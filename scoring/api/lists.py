@@ -10,7 +10,7 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiViewSet
 from accounts.roles import Permission
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from graphml.errors import InputError
 from scoring.decisions import lists
 from scoring.models import ListEntry

@@ -12,7 +12,8 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.data.canonical_names import quoted
-from graphml.data.entities import MAX_KEY_CHARACTERS, display_value, read_entities
+from graphml.data.cards import display_value
+from graphml.data.entities import MAX_KEY_CHARACTERS, read_entities
 from graphml.errors import InputError
 from scoring.db import bulk_sql
 from scoring.events.entities import store_entities

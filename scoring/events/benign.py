@@ -12,7 +12,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_micros
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from jobs.queue import enqueue
 from scoring.events.facts import FACT_TYPES, append_facts
 from scoring.events.log import locked_log

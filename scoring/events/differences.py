@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from graphml.clock import to_datetime
 from graphml.data.canonical_names import masked
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from graphml.data.mapping import Mapping
 from scoring.events.amendments import DERIVED, Values, changed_values, versions_of
 from scoring.events.entities import entity_values

@@ -60,9 +60,8 @@ class SharedCache(ABC):
     @abstractmethod
     def _set(self, values: dict[bytes, bytes]) -> None: ...
 
-    @abstractmethod
-    def tidy(self) -> None:
-        """Forget what is old."""
+    def tidy(self) -> None:  # noqa: B027
+        """Forget what is old, where keys don't expire by themselves."""
 
 
 class RedisCache(SharedCache):
@@ -83,9 +82,6 @@ class RedisCache(SharedCache):
             for key, value in values.items():
                 pipeline.set(key, value, ex=KEPT_SECONDS)
             pipeline.execute()
-
-    def tidy(self) -> None:
-        """Its keys expire."""
 
 
 class LocalCache(SharedCache):

@@ -8,7 +8,7 @@ import polars as pl
 from graphml.clock import HOUR
 from graphml.data.canonical_names import column_key, fold_word, masked_whole
 from graphml.data.dates import DATE_ORDER
-from graphml.data.disputes import fraud_reasons, is_dispute_status, is_fraud_reason, is_inquiry, marks_inquiry
+from graphml.data.disputes import is_dispute_status, is_fraud_reason, is_inquiry, marks_inquiry
 from graphml.data.entities import read_keys
 from graphml.data.formats import open_table
 from graphml.data.header import find_column
@@ -16,7 +16,7 @@ from graphml.data.label_file import label_columns
 from graphml.data.label_layout import DISPUTE, LabelLayout, parse_layout
 from graphml.data.mapping import Mapping
 from graphml.data.proposal.column_profile import ColumnProfile, profile_columns
-from graphml.data.proposal.label_columns import label_words
+from graphml.data.proposal.label_columns import holds_fraud_reasons, label_words
 from graphml.data.proposal.times import LABEL_TIME_WORDS
 from graphml.data.tables import Table
 from graphml.data.times import UNITS
@@ -26,7 +26,6 @@ from scoring.imports.label_target import guess_target
 
 _COLUMNS_TRIED = 100
 _ROWS_TRIED = 200
-_WORDS_TRIED = 200
 _DISPUTE_WORDS = "dispute disputed disputes chargeback chargebacks cb cbk chbk claim case"
 _STAGE_WORDS = "status state stage type kind phase"
 _REPORT_WORDS = (
@@ -103,7 +102,7 @@ def _is_of_disputes(table: Table, columns: list[ColumnProfile], mapping: Mapping
         return has_stage or (is_named and not _lists_entities(table, columns, mapping))
     if is_named or has_stage:
         return True
-    if found and (has_bad_outcome or not _has_fraud(reason)):
+    if found and (has_bad_outcome or not holds_fraud_reasons(reason)):
         return False
     return not _lists_entities(table, columns, mapping)
 
@@ -157,16 +156,12 @@ def _reason_column(columns: list[ColumnProfile]) -> ColumnProfile | None:
             return True
         # An amount of 10.4 is no reason code.
         is_words = column.numbers is None and not column.fits(r"@|^\S*\d\S*$") and not column.has("name customer")
-        return bool(column.folded) and (is_words or column.has("code category")) and _has_fraud(column)
+        return bool(column.folded) and (is_words or column.has("code category")) and holds_fraud_reasons(column)
 
     def rank(column: ColumnProfile) -> tuple[bool, bool, float, bool]:
-        return is_named(column), _has_fraud(column), column.filled, not column.has("code")
+        return is_named(column), holds_fraud_reasons(column), column.filled, not column.has("code")
 
     return max(filter(may_be_reason, columns), key=rank, default=None)
-
-
-def _has_fraud(column: ColumnProfile) -> bool:
-    return bool(fraud_reasons(column.commonest(_WORDS_TRIED)))
 
 
 def _fraud_values(reason: ColumnProfile, mapping: Mapping) -> list[str]:

@@ -1,12 +1,11 @@
 """The mapping, model and thresholds for a live request. They are read in one query, so every process is current."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from graphml.data.api_rows import ApiRows
 from graphml.data.card_ids import ApiIdCheck
-from graphml.data.mapping import Mapping
 from graphml.models.catalogue import DEFAULT_THRESHOLD
 from scoring.db import bulk_sql
 from scoring.events.comparison import RowComparison
@@ -14,7 +13,7 @@ from scoring.events.log import card_key
 from scoring.events.writer import TransactionWriter
 from scoring.features.columns import StoredColumns
 from scoring.features.embedding_cache import InProcessCache, embedding_cache
-from scoring.models import Decision, TrainedModel
+from scoring.models import Decision, MappingVersion, TrainedModel
 from scoring.registry import trained_models
 from scoring.sources.mappings import mapping_of, required_version
 
@@ -33,20 +32,19 @@ ORDER BY mapping.id DESC LIMIT 1
 """
 
 
-@dataclass(frozen=True, eq=False)
 class IntakeConfig:
     """What reads and stores a request's rows. A process builds it once for each version of the mapping."""
 
-    mapping: Mapping
-    comparison: RowComparison
-    writer: TransactionWriter
-    card_key: bytes = field(repr=False)
-    cache: InProcessCache
-    rows: ApiRows
-    ids: ApiIdCheck
-    columns: StoredColumns
-    loose: list[str]  # `MappingVersion.loose_columns`
-    checked_models: set[str] = field(default_factory=set)  # the folders of those that can read this mapping
+    def __init__(self, version: MappingVersion) -> None:
+        self.mapping, self.card_key = mapping_of(version), card_key()
+        self.rows = ApiRows(self.mapping, version.feature_columns, self.card_key)
+        self.ids = ApiIdCheck(self.mapping, _newest_ids)
+        self.comparison = RowComparison(self.mapping)
+        self.writer = TransactionWriter(version, SOURCE)
+        self.columns = StoredColumns(version.feature_columns)
+        self.loose: list[str] = version.loose_columns
+        self.cache = InProcessCache(embedding_cache())
+        self.checked_models: set[str] = set()  # the folders of those that can read this mapping
 
 
 @dataclass(frozen=True)
@@ -88,20 +86,7 @@ def current_live_config() -> LiveConfig:
 
 @lru_cache(maxsize=1)
 def _intake_config(*what_it_depends_on: object) -> IntakeConfig:
-    version = required_version()
-    mapping, features, key = mapping_of(version), version.feature_columns, card_key()
-    rows, cache = ApiRows(mapping, features, key), InProcessCache(embedding_cache())
-    return IntakeConfig(
-        mapping,
-        RowComparison(mapping),
-        TransactionWriter(version, SOURCE),
-        key,
-        cache,
-        rows,
-        ApiIdCheck(mapping, _newest_ids),
-        StoredColumns(features),
-        version.loose_columns,
-    )
+    return IntakeConfig(required_version())
 
 
 def _newest_ids(count: int) -> list[str]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from scoring.decisions.lists import list_matches
 from scoring.events.differences import amendments_of
 from scoring.events.precedence import UNDOING, VERDICT_SOURCE

@@ -41,7 +41,7 @@ def mapped_features(version: MappingVersion) -> list[str]:
 
 def clashing_keys(old: MappingVersion, mapping: Mapping) -> str:
     """The keys that meant something else then, for a message. There can be any only once its rows are taken back."""
-    return ", ".join(sorted({f"`{clash.key}`" for clash in clashes(mapping_of(old), mapping)}))
+    return ", ".join(sorted({f"`{key}`" for key, _ in clashes(mapping_of(old), mapping)}))
 
 
 def mapping_changes(mapping: Mapping) -> list[str]:
@@ -50,7 +50,7 @@ def mapping_changes(mapping: Mapping) -> list[str]:
     if oldest is None:
         return []
     earlier = [mapping_of(version) for version in MappingVersion.objects.filter(pk__gte=oldest).order_by("-pk")]
-    causes = [clash.text for old in earlier for clash in clashes(old, mapping)]
+    causes = [why for old in earlier for _, why in clashes(old, mapping)]
     kept = earlier[0]
     dropped = kept.entities.keys() - mapping.entities.keys() or {*kept.features} - {*mapping.features}
     if dropped and mapping.id is None:

@@ -11,12 +11,11 @@ import polars as pl
 from simpleeval import SimpleEval
 
 from graphml.clock import DAY, SECOND
-from graphml.data.cards import holds_hash
+from graphml.data.cards import display_value, holds_hash
 from graphml.data.cells import as_text, as_words, on_distinct, without_blanks
 from graphml.data.conventions import Convention
 from graphml.data.derived.decimals import NUMBER, PLACES, Operation, as_decimals, calculate
 from graphml.data.derived.syntax import ARITHMETIC, COMPARISONS, parse_expression
-from graphml.data.entities import display_value
 from graphml.data.numbers import read_numbers
 from graphml.data.rejections import ExpressionFaults
 
@@ -37,30 +36,24 @@ class InputColumn:
 Value = InputColumn | pl.Series | int | float | str
 
 
+@dataclass(frozen=True)
 class ExpressionEvaluator:
-    def __init__(
-        self,
-        columns: dict[str, InputColumn | pl.Series],
-        decimal_mark: Convention,
-        read_times: Callable[[pl.Series], pl.Series],
-        faults: ExpressionFaults,
-    ) -> None:
-        self._columns = columns
-        self._decimal_mark = decimal_mark
-        self._read_times = read_times
-        self._faults = faults
+    columns: dict[str, InputColumn | pl.Series]
+    decimal_mark: Convention
+    read_times: Callable[[pl.Series], pl.Series]
+    faults: ExpressionFaults
 
     def result(self, expression: str) -> pl.Series:
         operators: dict[type[ast.AST], Callable[..., pl.Series]] = {ast.USub: lambda value: -self._number(value)}
         operators |= {node: partial(self._calculate, operation) for node, operation in ARITHMETIC.items()}
         operators |= {node: partial(self._compare, operation) for node, operation in COMPARISONS.items()}
-        evaluator = SimpleEval(operators, self._functions(), self._columns)
+        evaluator = SimpleEval(operators, self._functions(), self.columns)
         return self._cells(evaluator.eval(expression, parse_expression(expression)))
 
     def _functions(self) -> dict[str, Callable[..., Any]]:
         number, text = self._number, self._text
         return {
-            "col": lambda name: self._columns[name],
+            "col": lambda name: self.columns[name],
             "floor": lambda value: number(value).floor(),
             "ceil": lambda value: number(value).ceil(),
             "abs": lambda value: number(value).abs(),
@@ -84,7 +77,7 @@ class ExpressionEvaluator:
             return value.cells
         if isinstance(value, pl.Series):
             return value
-        repeated = pl.repeat(str(value), self._faults.height, dtype=pl.String, eager=True)
+        repeated = pl.repeat(str(value), self.faults.height, dtype=pl.String, eager=True)
         return repeated if isinstance(value, str) else as_decimals(repeated)
 
     def _text(self, value: Value) -> pl.Series:
@@ -97,7 +90,7 @@ class ExpressionEvaluator:
             return cells
         if cells.dtype == pl.Boolean:
             cells = cells.cast(pl.Int8)
-        numbers = on_distinct(cells, lambda distinct: read_numbers(distinct, self._decimal_mark))
+        numbers = on_distinct(cells, lambda distinct: read_numbers(distinct, self.decimal_mark))
         self._reject_unread(cells, numbers, "is not a number")
         return as_decimals(numbers)
 
@@ -129,7 +122,7 @@ class ExpressionEvaluator:
         cards, whole = holds_hash(hashed), piece.eq_missing(written)
         if not isinstance(value, InputColumn):
             problem = "holds a card number: `left` and `right` can cut those only in a file's own column"
-            self._faults.add(cards & ~whole, hashed, problem, display_value)
+            self.faults.add(cards & ~whole, hashed, problem, display_value)
         shown = piece.str.extract(_FIRST_SIX_DIGITS if from_left else _LAST_FOUR_DIGITS, 0)
         return hashed.zip_with(whole, shown).zip_with(cards, piece)
 
@@ -137,7 +130,7 @@ class ExpressionEvaluator:
         parts = list(map(self._text, values))
         length = pl.sum_horizontal(part.str.len_chars() for part in parts)
         too_long = pl.select(length > MAX_TEXT_CHARACTERS).to_series()
-        self._faults.add(too_long, parts[0], f"starts a text over the limit of {MAX_TEXT_CHARACTERS:,} characters")
+        self.faults.add(too_long, parts[0], f"starts a text over the limit of {MAX_TEXT_CHARACTERS:,} characters")
         return pl.select(pl.concat_str(part.set(too_long, None) for part in parts)).to_series()
 
     def _between(self, unit: int, earlier: Value, later: Value) -> pl.Series:
@@ -146,10 +139,10 @@ class ExpressionEvaluator:
 
     def _time(self, value: Value) -> pl.Series:
         cells = self._cells(value)
-        times = self._read_times(cells if isinstance(value, InputColumn) else cells.alias(""))
+        times = self.read_times(cells if isinstance(value, InputColumn) else cells.alias(""))
         self._reject_unread(cells, times, "is not a date or time")
         return times
 
     def _reject_unread(self, cells: pl.Series, read: pl.Series, problem: str) -> None:
         if read.null_count() > cells.null_count():
-            self._faults.add(read.is_null() & self._text(cells).is_not_null(), cells, problem, display_value)
+            self.faults.add(read.is_null() & self._text(cells).is_not_null(), cells, problem, display_value)

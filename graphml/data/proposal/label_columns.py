@@ -29,6 +29,10 @@ def label_words(column: ColumnProfile) -> pl.Series | None:
     return words if words.null_count() < 0.1 * column.text.count() else None
 
 
+def holds_fraud_reasons(column: ColumnProfile) -> bool:
+    return bool(fraud_reasons(column.commonest(_MOST_WORDS)))
+
+
 def propose_label(proposal: Proposal) -> pl.Series | None:
     """Returns whether each sampled row is fraud, or null where that is unknown."""
     flags = {column: words for column in proposal.unused() if (words := label_words(column)) is not None}
@@ -79,22 +83,20 @@ def _with_words(listed: list[str], found: list[str], barred: list[str]) -> list[
 
 
 def _propose_disputes(proposal: Proposal) -> None:
-    def holds_reasons(column: ColumnProfile) -> bool:
-        return bool(fraud_reasons(column.commonest(_MOST_WORDS)))
 
     about = [column for column in proposal.unused_or_empty() if column.has(_DISPUTE) and not column.is_time]
-    reasons = [column for column in about if column.has("reason category cause code") or holds_reasons(column)]
+    reasons = [column for column in about if column.has("reason category cause code") or holds_fraud_reasons(column)]
     is_disputed = any(column.has(_DISPUTE) or is_chargeback_flag(column) for column in proposal.columns)
     # Where the name says nothing: a column of a few rows, whose words are reasons.
     reasons = reasons or [
         column
         for column in proposal.unused()
         if column.folded and (is_disputed or column.filled < 0.3) and not column.has(_OTHER_REASONS)
-        if holds_reasons(column) and not _only_on_declines(proposal, column)
+        if holds_fraud_reasons(column) and not _only_on_declines(proposal, column)
     ]
     if not reasons:
         return
-    reason = max(reasons, key=lambda column: (holds_reasons(column), column.has("reason")))
+    reason = max(reasons, key=lambda column: (holds_fraud_reasons(column), column.has("reason")))
     dates = [column for column in proposal.unused_or_empty() if _is_date_of(column, reason)]
     if not dates and not is_disputed:
         return

@@ -14,14 +14,7 @@ from graphml.data.proposal.questions import Keys, Question
 from graphml.errors import InputError
 
 _TABLES = ("entities", "outcomes", "tables", "derived", "subjects")
-_SHORT_FORMS = {
-    "time": "column",
-    "label_time": "column",
-    "known_at": "column",
-    "dated": "column",
-    "amount": "column",
-    "currency": "base",
-}
+_SHORT_FORMS = dict.fromkeys(("time", "label_time", "known_at", "dated", "amount"), "column") | {"currency": "base"}
 
 
 def proposal_toml(proposal: Proposal) -> str:

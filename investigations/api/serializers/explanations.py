@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers as s
 
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from graphml.explain.methods import AttributionMethod
 from investigations.explanations import MOST_DISCOUNTED
 from investigations.serializer_fields import IdField

@@ -117,4 +117,4 @@ def test_a_dated_table_with_no_one_row_for_a_time_is_refused(tmp_path, second, c
 def test_amounts_with_no_currency_may_be_given_one_but_never_lose_it():
     none, dollars, euros = (parse_mapping(BASE + line) for line in ("", 'currency = "USD"', 'currency = "EUR"'))
     assert list(clashes(none, dollars)) == []
-    assert [clash.key for new in (none, euros) for clash in clashes(dollars, new)] == ["currency"] * 2
+    assert [key for new in (none, euros) for key, _ in clashes(dollars, new)] == ["currency"] * 2

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from graphml.data.proposal.propose import propose_mapping
 from graphml.errors import InputError
 from tests.graphml.data.samples import BASE, csv_text, read, read_columns

@@ -7,7 +7,7 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from accounts.models import AuditEntry
-from graphml.data.entities import display_value
+from graphml.data.cards import display_value
 from graphml.data.formats import open_table
 from graphml.data.proposal.column_profile import profile_columns
 from graphml.errors import InputError
