@@ -62,16 +62,13 @@ class FactChecker:
         text = narrative.text[each.start : each.end]
         wrong = [finding for finding in checked.findings if not finding.doubt]
         settled = (checked.evidence or checked.verified) and not checked.findings
+        otherwise = SentenceStatus.SUPPORTED if settled else SentenceStatus.NOT_CHECKABLE
         spans = {(f.token.start, f.token.end, f.message): None for f in wrong or checked.findings}
         return CheckedSentence(
             start=each.start,
             end=each.end,
             text=text,
-            status=SentenceStatus.CONTRADICTED
-            if wrong
-            else SentenceStatus.SUPPORTED
-            if settled
-            else SentenceStatus.NOT_CHECKABLE,
+            status=SentenceStatus.CONTRADICTED if wrong else otherwise,
             problems=[Problem(start=max(a, each.start), end=max(b, each.start), message=why) for a, b, why in spans],
             evidence=list(dict.fromkeys([*narrative.citations.get(text, []), *checked.evidence])),
             rows=[entry.seq for entry in self.index.at(checked.rows)],

@@ -38,9 +38,8 @@ def _join_lists(tokens: list[Token], index: EvidenceIndex) -> list[Token]:
                 break
             ends.append(following + step)
             closed = links[step - 1] != ","
-        if (len(ends) > 1 and _starts_clause(tokens, place, ends[-1])) or (
-            len(ends) == 2 and not closed and at(tokens, ends[-1] + 1).text not in (")", "and", "")
-        ):
+        is_loose_pair = len(ends) == 2 and not closed and at(tokens, ends[-1] + 1).text not in (")", "and", "")
+        if is_loose_pair or (len(ends) > 1 and _starts_clause(tokens, place, ends[-1])):
             ends.pop()
         if len(ends) > 1:
             items = [tokens[end] for end in ends]
@@ -72,18 +71,16 @@ def _starts_clause(tokens: list[Token], first: int, last: int) -> bool:
     if after.means(Tag.CUE, "then") or after.text == "also":
         after = at(tokens, last + 2)
     for place in range(len(before) - 1, -1, -1):
-        if before[place].means(Tag.SEPARATOR, ";", "but", "which") or (
-            place == first - 1 and before[place].tag is Tag.SEPARATOR
-        ):
+        opens_list = place == first - 1 and before[place].tag is Tag.SEPARATOR
+        if opens_list or before[place].means(Tag.SEPARATOR, ";", "but", "which"):
             before = before[place + 1 :]
             break
     if not any(token.tag in (Tag.VERB, Tag.AMOUNT) or token.means(Tag.AUXILIARY, "be") for token in before):
         return False
     if tokens[first].tag is Tag.AMOUNT:
         directed = after.means(Tag.PREPOSITION, "to") and before[-1].tag is Tag.PARTY
-        return after.tag is Tag.AUXILIARY or (
-            directed and tokens[first].value.currencies == tokens[last].value.currencies
-        )
+        one_currency = tokens[first].value.currencies == tokens[last].value.currencies
+        return after.tag is Tag.AUXILIARY or (directed and one_currency)
     if tokens[first].tag is not Tag.PARTY:
         return False
     finite = after.tag in (Tag.VERB, Tag.AUXILIARY) or after.text in ("attempted", "tried")

@@ -113,13 +113,9 @@ def _cut(current: list[Token], token: Token, rest: list[Token]) -> int | None:
     measures = [n for n, each in enumerate(current) if keys[n] in ("amount", "count", "row") or each.tag is Tag.GROUP]
     if token.means(Tag.SEPARATOR, ";") or (token.text == ":" and measures):
         return len(current)
-    if (
-        token.means(Tag.SEPARATOR, "part")
-        and token.text in ("of which", "of whom")
-        and keys[-1] in ("count", "amount", "extreme")
-    ):
-        return _separator(current, 0, latest=True)
     if token.means(Tag.SEPARATOR, "part"):
+        if token.text in ("of which", "of whom") and keys[-1] in ("count", "amount", "extreme"):
+            return _separator(current, 0, latest=True)
         return len(current) if measures and current[-1].tag is not Tag.GROUP else None
     if token.tag is Tag.VERB and verbs and "infinitive" not in token.marks:
         return _separator(current, verbs[-1])

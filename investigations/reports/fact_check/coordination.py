@@ -30,11 +30,8 @@ def expand_lists(claim: Claim) -> list[Slots]:
         measures = {key: replace(t, marks={*t.marks, "per party"}) for key, t in slots.items() if key == "amount"}
         return [slots | measures | {each: _item(lists[each], n)} for n in range(len(lists[each].listed))]
     vias = [key for key in slots if key.startswith("via")]
-    if (
-        len(vias) > 1
-        and not {"amount", "count", "row", "time"} & slots.keys()
-        and all(slots[k].tag is Tag.PARTY for k in vias)
-    ):
+    is_unmeasured = slots.keys().isdisjoint(("amount", "count", "row", "time"))
+    if len(vias) > 1 and is_unmeasured and all(slots[via].tag is Tag.PARTY for via in vias):
         return [{key: token for key, token in slots.items() if key == via or key not in vias} for via in vias]
     return [slots]
 

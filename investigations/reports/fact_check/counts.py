@@ -32,15 +32,11 @@ def join_ranges(tokens: list[Token]) -> list[Token]:
 def join_counts(tokens: list[Token], index: EvidenceIndex) -> list[Token]:
     dropped: set[Token] = set()
     for place, token in enumerate(tokens):
-        if (
-            token.text in ("a", "an")
-            and at(tokens, place + 1).text in SECONDS
-            and at(tokens, place - 1).text == "within"
-        ):
+        before, last = at(tokens, place - 1), place + 1
+        if before.text == "within" and token.text in ("a", "an") and at(tokens, last).text in SECONDS:
             token.tag, token.value = Tag.NUMBER, Quantity(Decimal(1))
         if token.tag is not Tag.NUMBER or token.noun:
             continue
-        before, last = at(tokens, place - 1), place + 1
         while last < place + 5 and _describes(at(tokens, last), at(tokens, last + 1)):
             last += 1
         noun, between = at(tokens, last), tokens[place + 1 : last]
@@ -50,15 +46,9 @@ def join_counts(tokens: list[Token], index: EvidenceIndex) -> list[Token]:
         spread = spread or (place == 0 and at(tokens, last + 1).text == ",")
         if token.text.startswith("over") and spread and before.tag is not Tag.PREPOSITION:
             token.value = replace(token.value, hedge="")  # "$500 over five payments"
-        if token.text == "one" and (
-            noun.text in ("instance", "case", "point", "example")
-            or (
-                between[:1]
-                and between[0].tag is Tag.WORD
-                and noun.tag not in (Tag.NOUN, Tag.THING)
-                and noun.text not in SECONDS
-            )
-        ):
+        before_a_word = bool(between) and between[0].tag is Tag.WORD
+        counts_nothing = before_a_word and noun.tag not in (Tag.NOUN, Tag.THING) and noun.text not in SECONDS
+        if token.text == "one" and (counts_nothing or noun.text in ("instance", "case", "point", "example")):
             token.tag = Tag.WORD
         elif token.text == "no" and any(each.tag is not Tag.STATUS for each in between):
             token.tag = Tag.WORD  # "no apparent business purpose"
@@ -80,7 +70,7 @@ def join_counts(tokens: list[Token], index: EvidenceIndex) -> list[Token]:
             dropped |= {each for each in between if each.tag in (Tag.NOUN, Tag.DETERMINER)}
         elif token.text == "no":
             token.tag = Tag.WORD
-        elif (between[:1] and between[0].tag is Tag.WORD) or (noun.tag is Tag.WORD and noun.text.endswith("s")):
+        elif before_a_word or (noun.tag is Tag.WORD and noun.text.endswith("s")):
             token.noun = next(each.text for each in reversed([*between, noun]) if each.tag is Tag.WORD)
         elif _is_money(tokens, place):
             token.tag = Tag.AMOUNT
@@ -99,11 +89,8 @@ def _is_money(tokens: list[Token], place: int) -> bool:
         return False
     like_another = has_tag(tokens, Tag.AMOUNT) and not has_tag(tokens[:place], Tag.COUNT)
     sized = before.text in ("of", "for", "was") or (like_another and tokens[place].value.value > 20)
-    return (
-        before.means(Tag.VERB, "pay", "receive")
-        or before.means(Tag.CUE, "total")
-        or (sized and after.tag is not Tag.CUE)
-    )
+    is_paid_or_total = before.means(Tag.VERB, "pay", "receive") or before.means(Tag.CUE, "total")
+    return is_paid_or_total or (sized and after.tag is not Tag.CUE)
 
 
 def _describes(token: Token, following: Token) -> bool:

@@ -157,9 +157,8 @@ class DateTagger:
             self.source.take(Tag.DATE, *found.span(), DateSpan(form="weekday", offset=WEEKDAYS.index(found[1].lower())))
 
     def _follows(self, found: re.Match[str], words: str) -> bool:
-        return bool(
-            re.search(rf"(?i)\b(?:{words}) $", self.source.remaining[max(0, found.start() - 12) : found.start()])
-        )
+        before = self.source.remaining[max(0, found.start() - 12) : found.start()]
+        return bool(re.search(rf"(?i)\b(?:{words}) $", before))
 
     def _take_relative(self) -> None:
         for found in _RELATIVE.finditer(self.source.remaining):
@@ -198,9 +197,8 @@ def _range_start(source: TokenSource, first: Token, last: Token) -> int | None:
     link = source.remaining[first.end : last.start].lower().strip(" ,")
     words = r"(?i)\b(?:(between)|from|(?:beginning|starting)(?: on)?) $"
     opening = re.compile(words).search(source.remaining, max(0, first.start - 14), first.start)
-    if re.fullmatch(
-        r"(?:-|to|through|thru|until|till|through to|and (?:ending|continu\w+|lasted|ran) \w+)(?: the)?", link
-    ) or (link in ("and", "and the") and opening and opening[1]):
+    until = r"(?:-|to|through|thru|until|till|through to|and (?:ending|continu\w+|lasted|ran) \w+)(?: the)?"
+    if re.fullmatch(until, link) or (link in ("and", "and the") and opening and opening[1]):
         return opening.start() if opening else first.start
     return None
 

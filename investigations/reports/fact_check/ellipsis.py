@@ -15,11 +15,8 @@ def distribute_lists(claims: list[Claim]) -> None:
     for place, claim in enumerate(claims):
         paying = [each for each in claims[place:] if "amount" in each.stated and not each.stated["amount"].listed]
         for key, token in list(claim.stated.items()):
-            if (
-                token.tag is Tag.COUNT
-                and ("some" in token.marks or token is claims[0].tokens[0])
-                and claim not in paying
-            ):
+            is_opening_count = token.tag is Tag.COUNT and ("some" in token.marks or token is claims[0].tokens[0])
+            if is_opening_count and claim not in paying:
                 if paying and token.value.value == len(paying):
                     del claim.stated[key]
             elif (
@@ -49,21 +46,13 @@ def inherit_from_earlier(claim: Claim, earlier: Claim) -> None:
         subject = named[-1] if relative else earlier.subject
         if subject and not claim.subject and claim.verb is not NOTHING:
             role = "via" if subject.role == "via" else role_of_subject(claim.verb)
-            if (
-                "passive" in claim.verb.marks
-                and "amount" in claim.stated
-                and claim.stated["amount"].start < claim.verb.start
-            ):
-                role = ""
-            if role:
+            amount_leads = "amount" in claim.stated and claim.stated["amount"].start < claim.verb.start
+            if not (amount_leads and "passive" in claim.verb.marks):
                 claim.subject = replace(subject, role=role)
                 implied[key_of(claim.subject)] = claim.subject
         moves_on = claim.has_cue("then") or opening.means(Tag.SEPARATOR, "after", ";", "which")
-        if (
-            "date" in given
-            and not moves_on
-            and given["date"].start < min(earlier.verb.start, (earlier.subject or earlier.verb).start)
-        ):
+        clause_start = min(earlier.verb.start, (earlier.subject or earlier.verb).start)
+        if "date" in given and not moves_on and given["date"].start < clause_start:
             implied["date"] = given["date"]
         if "date" in earlier.stated and opening.text in ("when", "that") and "amount" not in earlier.stated:
             implied["date"] = earlier.stated["date"]

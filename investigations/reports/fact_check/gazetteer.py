@@ -72,9 +72,8 @@ class Gazetteer(Generic[Meaning]):
         alike = {name for name in {name for name, _ in named} if _core(name) == _core(written)}
         found = [each for each in named if each[0] in alike]
         found = [each for each in found if written in each[0]] or found
-        if not found and (
-            len(key) >= _SHORTEST_RESPELT or written.isalnum() or (not key.isdigit() and " " not in written)
-        ):
+        is_one_word = written.isalnum() or (not key.isdigit() and " " not in written)
+        if not found and (len(key) >= _SHORTEST_RESPELT or is_one_word):
             found = [each for each in named if not whole or _may_respell(each[0], written)]
         if not found:
             return None

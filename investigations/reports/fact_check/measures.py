@@ -72,9 +72,8 @@ def amount_mode(claim: Claim, slots: Slots) -> str:
     is_threshold = at(claim.tokens, place + 1).text in ("threshold", "reporting", "limit")
     if is_threshold or (claim.has_cue("each") and "per party" not in amount.marks):
         return "each"
-    if claim.has_cue("total") and not (
-        "count" in slots and slots["count"].start < amount.start and _total_of_count(claim, slots)
-    ):
+    count_leads = "count" in slots and slots["count"].start < amount.start
+    if claim.has_cue("total") and not (count_leads and _total_of_count(claim, slots)):
         return "total"
     if ("row" in slots and not slots["row"].listed) or ("count" in slots and slots["count"].value.value == 1):
         return "single"

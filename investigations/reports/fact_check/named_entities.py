@@ -159,13 +159,11 @@ class NameTagger:
             return False
         capital = cased and not text[token.start].islower()
         opens = place == 0 or before.text in (":", '"', "-")
-        if capital and (
-            not opens or (after.tag is Tag.WORD and text[after.start : after.start + 1].isupper() and after.text)
-        ):
+        next_is_capital = after.tag is Tag.WORD and text[after.start : after.start + 1].isupper() and after.text
+        if capital and (not opens or next_is_capital):
             return True
-        if re.search(r"(?:ly|ed|ing)$", token.text) and (
-            len(token.text) > 6 or (not capital and is_common_word(token.text))
-        ):
+        is_inflected = token.text.endswith(("ly", "ed", "ing"))
+        if is_inflected and (len(token.text) > 6 or (not capital and is_common_word(token.text))):
             return False
         acts = after.means(Tag.VERB, "pay", "receive", "make", "buy", "use") or after.text in ("'s", "tried")
         rare = not is_common_word(token.text) and not token.text.endswith("s")
@@ -176,11 +174,8 @@ class NameTagger:
         if capital and self.has_worded_names and not looks_like_a_word(token.text) and after.text in _AFTER_A_NAME:
             return has_tag(tokens, Tag.AMOUNT, Tag.PARTY)
         if capital:
-            return acts or (
-                after.text in ("and", "was")
-                and at(tokens, place + 2).tag in (Tag.PARTY, Tag.VERB)
-                and not token.text.endswith("s")
-            )
+            is_subject = after.text in ("and", "was") and at(tokens, place + 2).tag in (Tag.PARTY, Tag.VERB)
+            return acts or (is_subject and not token.text.endswith("s"))
         if (cased and not self.has_plain_names) or is_common_word(token.text):
             return False
         labelled = before.tag is Tag.NOUN and at(tokens, place - 2).tag is not Tag.DETERMINER

@@ -1,6 +1,7 @@
 """Omissions: what a narrative ought to say and doesn't."""
 
 import re
+from collections.abc import Iterator
 
 from graphml import humanize
 from investigations.activity import by_outcome, period, total
@@ -22,35 +23,29 @@ _REASON = re.compile(
 
 def find_omissions(text: str, facts: list[Token], index: EvidenceIndex) -> list[Omission]:
     """`facts` are those of the sentences that aren't contradicted."""
-    entries, omissions = index.entries, []
+    return [Omission(kind=kind, message=message) for kind, message in _missing(text, facts, index)]
+
+
+def _missing(text: str, facts: list[Token], index: EvidenceIndex) -> Iterator[tuple[str, str]]:
+    entries = index.entries
     named = {party for token in facts if token.tag is Tag.PARTY for party in token.value}
     unnamed = [member.party for member in index.sheet.subjects if member.party not in named]
-    omissions += [
-        Omission(kind="subject", message=f"The subject {party} is not mentioned.") for party in unnamed[:MOST_NAMED]
-    ]
+    for party in unnamed[:MOST_NAMED]:
+        yield "subject", f"The subject {party} is not mentioned."
     if rest := unnamed[MOST_NAMED:]:
-        omissions.append(
-            Omission(kind="subject", message=f"Also not mentioned: {humanize.count(len(rest), 'more subject')}.")
-        )
+        yield "subject", f"Also not mentioned: {humanize.count(len(rest), 'more subject')}."
     amounts = [token.value for token in facts if token.tag is Tag.AMOUNT and token.value.hedge not in BOUNDS]
     for currency in dict.fromkeys(entry.currency for entry in entries):
         rows = [entry for entry in entries if entry.currency == currency]
         outcome, main = next(iter(by_outcome(rows).items()))
         sums = [sum(entry.amount for entry in each) for each in (main, rows)]
         if not any(each.is_in(currency) and each.fit(value) is Fit.YES for each in amounts for value in sums):
-            omissions.append(Omission(kind="total", message=f"No total is given: {total(main)} was {outcome}."))
+            yield "total", f"No total is given: {total(main)} was {outcome}."
     if entries and not has_tag(facts, Tag.DATE):
-        omissions.append(
-            Omission(kind="dates", message=f"No date is given: the activity took place {period(entries)}.")
-        )
+        yield "dates", f"No date is given: the activity took place {period(entries)}."
     if not _REASON.search(text):
-        omissions.append(
-            Omission(kind="reason", message="No reason for suspicion is given. Say why the activity is unusual.")
-        )
+        yield "reason", "No reason for suspicion is given. Say why the activity is unusual."
     if len(entries) > MOST_LISTED and not describes_attachment(text):
-        omissions.append(Omission(kind="attachment", message="The attached CSV file of transactions is not mentioned."))
+        yield "attachment", "The attached CSV file of transactions is not mentioned."
     if len(text) > LONGEST_NARRATIVE:
-        omissions.append(
-            Omission(kind="length", message=f"The narrative is over {LONGEST_NARRATIVE:,} characters long.")
-        )
-    return omissions
+        yield "length", f"The narrative is over {LONGEST_NARRATIVE:,} characters long."

@@ -122,18 +122,11 @@ class OutsideFacts:
                     return statement
                 continue
             crowded = any(sum(t.tag is tag for t in statement.facts) > 1 for tag in (Tag.AMOUNT, Tag.DATE))
-            pools = (
-                [facts_in([*each.tokens, *each.implied.values()]) for each in statement.claims]
-                if crowded
-                else [statement.facts]
-            )
+            by_claim = (facts_in([*each.tokens, *each.implied.values()]) for each in statement.claims)
+            pools = by_claim if crowded else [statement.facts]
             together = any(all(_among(token, pool, statement) for token in figures) for pool in pools)
-            if (
-                facts
-                and together
-                and all(_among(t, statement.facts, statement) for t in parties)
-                and _agrees(claim, slots, statement)
-            ):
+            has_all = together and all(_among(token, statement.facts, statement) for token in parties)
+            if facts and has_all and _agrees(claim, slots, statement):
                 return statement
         return None
 
@@ -157,9 +150,8 @@ def _same(token: Token, other: Token) -> bool:
     if token.tag is not other.tag:
         return False
     if token.tag is Tag.DATE and not (ours.has_year and theirs.has_year):
-        return all(
-            (a.month, a.day) == (b.month, b.day) for a, b in [(ours.first, theirs.first), (ours.last, theirs.last)]
-        )
+        ends = (ours.first, theirs.first), (ours.last, theirs.last)
+        return all((a.month, a.day) == (b.month, b.day) for a, b in ends)
     if token.tag is Tag.DATE:
         return bool((ours.first, ours.last, ours.offset) == (theirs.first, theirs.last, theirs.offset))
     return bool(ours & theirs if token.tag is Tag.PARTY else ours == theirs)

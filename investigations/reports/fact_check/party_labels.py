@@ -97,12 +97,8 @@ def check_labels(name: Token, index: EvidenceIndex, findings: list[Finding]) -> 
     party = min(name.value, key=lambda each: each.id)
     if types and not fitting:
         wrong = min(types)
-        near = (
-            FAMILY.get(wrong) == "holder"
-            and wrong != "account"
-            and wrong not in index.types
-            and party in index.rows["payer"]
-        )
+        is_loose_word = FAMILY.get(wrong) == "holder" and wrong != "account" and wrong not in index.types
+        near = is_loose_word and party in index.rows["payer"]
         findings.append(Finding(name, f"The evidence has {party}, and no {wrong} of that name.", doubt=near))
     for noun in labels & ROLE.keys():
         if not any(index.may_be_called(each, noun) for each in name.value):

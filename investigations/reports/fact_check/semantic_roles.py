@@ -17,6 +17,7 @@ INCOMING = ("receipts", "inflows", "credits", "incoming", "inbound")
 _USING = ("used", "use", "shared", "share", "sharing", "accessed", "logged in", "operated")
 _CLAUSES = ("and", ";", "but", "when", "while", "which", "after", "before", "because")
 _BEFORE_PARTY = (Tag.DETERMINER, Tag.WORD, Tag.STATUS, Tag.EXTREME)
+_BEFORE_PREDICATE = (*PARTIES, Tag.SEPARATOR, Tag.CUE)
 _BEFORE_VERB = (Tag.AUXILIARY, Tag.WORD, Tag.STATUS, Tag.CUE, Tag.DATE, Tag.TIME, Tag.EXTREME)
 
 
@@ -64,20 +65,16 @@ def _is_identifier(token: Token, index: EvidenceIndex) -> bool:
     if token.tag is Tag.PARTY:
         return not token.value & index.transactors
     called = index.called(token.noun) if token.noun else frozenset()
-    return not called & index.transactors and (
-        bool(called) or FAMILY.get(token.noun) not in (None, "holder", "business")
-    )
+    if called:
+        return not called & index.transactors
+    return FAMILY.get(token.noun) not in (None, "holder", "business")
 
 
 def _settle_verbs(tokens: list[Token]) -> None:
     for place, token in enumerate(tokens):
         before, after = at(tokens, place - 1), at(tokens, place + 1)
         # "A attempted a payment" and "A completed two transfers" have no other verb.
-        if token.text in ("attempted", "tried", "completed", "settled") and before.tag in (
-            *PARTIES,
-            Tag.SEPARATOR,
-            Tag.CUE,
-        ):
+        if token.text in ("attempted", "tried", "completed", "settled") and before.tag in _BEFORE_PREDICATE:
             if after.tag in (Tag.DETERMINER, Tag.COUNT, Tag.AMOUNT, Tag.THING) and place:
                 tokens.insert(place + 1, Token(Tag.VERB, token.end, token.end, "", "begin"))
         elif (token.text == "attempt" and before.tag not in (Tag.STATUS, Tag.WORD, Tag.AUXILIARY)) or (
@@ -132,9 +129,8 @@ def _role(tokens: list[Token], place: int) -> str:
     if owns:
         owned = tokens[place + 1 : place + 5]
         thing = next((each for each in owned if each.tag in (Tag.THING, *PARTIES)), token)
-        if thing.means(Tag.THING, "one", "many") or (
-            thing.text in ("money", "funds") and at(tokens, back).text == "of"
-        ):
+        of_its_money = thing.text in ("money", "funds") and at(tokens, back).text == "of"
+        if of_its_money or thing.means(Tag.THING, "one", "many"):
             token.marks.add("owner")
             incoming = any(each.text in INCOMING for each in owned)
             return "payee" if incoming else "any" if thing.text.startswith("transaction") else "payer"
@@ -170,11 +166,8 @@ def _after_preposition(tokens: list[Token], place: int, earlier: Token | None) -
         return "any" if action == "use" and (before is earlier or not moves) else "payee"
     if before.text in ("originated", "originating"):
         return "payer"
-    if (
-        word.value == "at"
-        or (word.text == "for" and action == "leave" and before is earlier)
-        or (word.text == "with" and buying)
-    ):
+    left_for = word.text == "for" and action == "leave" and before is earlier
+    if word.value == "at" or left_for or (word.text == "with" and buying):
         return "payee"
     if word.value == "by":
         if action in _ROLES and earlier and not (before.tag is Tag.THING and "passive" not in earlier.marks):
@@ -205,9 +198,8 @@ def _settle_pronouns(tokens: list[Token]) -> None:
             if owned and owner.tag in PARTIES and not owner.role:
                 owner.role = role_of_subject(verb) if verb else "any"
         elif token.text in ("its", "his", "her", "their"):
-            if ("owner" not in token.marks and not token.role) or any(
-                t.tag is Tag.PARTY and "subject" in t.marks for t in tokens[:place]
-            ):
+            after_subject = any(each.tag is Tag.PARTY and "subject" in each.marks for each in tokens[:place])
+            if after_subject or ("owner" not in token.marks and not token.role):
                 token.tag = Tag.WORD
         elif token.text in ("it", "they", "them"):
             acts = verb and "subject" in token.marks and verb.value not in ("go", "reach", "leave")

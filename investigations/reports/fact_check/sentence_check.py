@@ -38,9 +38,7 @@ class SentenceCheck:
     evidence: list[str] = field(default_factory=list)
     rows: set[int] = field(default_factory=set)
     verified: list[tuple[ClaimVerifier, Verification]] = field(default_factory=list)
-    parse_findings: list[Finding] = field(
-        default_factory=list
-    )  # those findings that rest on how the sentence was parsed
+    parse_findings: list[Finding] = field(default_factory=list)  # those that rest on how the sentence was parsed
 
     def run(self) -> None:
         tokens = [token for claim in self.claims for token in claim.tokens]
@@ -113,40 +111,28 @@ class SentenceCheck:
                 self.findings.append(Finding(token, "The evidence doesn't count or measure this.", doubt=True))
         if any(token.tag is Tag.DATE and token.value.fault for token in facts_in(claim.slots.values())):
             return
-        statuses = [
-            each.stated["status"].value
-            for each in later
-            if "status" in each.stated and (each.part or not states_a_fact(each))
-        ]
+        qualified = any("status" in each.stated and (each.part or not states_a_fact(each)) for each in later)
         contrasted = any(each.stated.get("status", NOTHING).value == "completed" for each in self.claims)
-        verifier = ClaimVerifier(self.index, self.discourse, claim, bool(statuses) or self.declined_next, contrasted)
+        verifier = ClaimVerifier(self.index, self.discourse, claim, qualified or self.declined_next, contrasted)
         for slots in expand_lists(claim) if claim.stated else []:
             if not self._check_event(claim, slots):
                 self._check_transactions(verifier, slots)
+        of_parties = any(map(is_party, claim.stated)) and not {"amount", "count"} & claim.stated.keys()
         for token in claim.tokens:
-            if token.means(Tag.CUE, "vague") or (
-                token.text == "only"
-                and any(is_party(key) for key in claim.stated)
-                and not {"amount", "count"} & claim.stated.keys()
-            ):
+            if token.means(Tag.CUE, "vague") or (token.text == "only" and of_parties):
                 self.findings.append(Finding(token, f"The checker can't work out “{token.text}”.", doubt=True))
 
     def _is_definite(self, claim: Claim) -> bool:
-        return (
-            claim.refers_back
-            or claim.has_cue("all")
-            or any(t.text == "every" for t in claim.tokens)
-            or bool(claim.implied)
-        )
+        is_of_all = claim.has_cue("all") or any(token.text == "every" for token in claim.tokens)
+        return is_of_all or claim.refers_back or bool(claim.implied)
 
     def _check_event(self, claim: Claim, slots: Slots) -> bool:
         """Whether the claim is about something other than transactions, such as a review or a phone call."""
         stated = {key: token for key, token in slots.items() if key in claim.stated}
         figures = [token for token in stated.values() if token.tag in (Tag.DATE, Tag.AMOUNT, Tag.TIME)]
         of_money = claim.has(Tag.THING, "one", "many") or has_tag(stated.values(), *MEASURES)
-        reviewing = claim.verb.value == "review" or (
-            claim.has_cue("review") and claim.verb.value in (None, "make", "begin")
-        )
+        is_vague_verb = claim.verb.value in (None, "make", "begin")
+        reviewing = claim.verb.value == "review" or (is_vague_verb and claim.has_cue("review"))
         if reviewing and (day := stated.get("date")) and day.value.form == "day":
             if cited := self._reviewed(claim, day.value.first, day.value.has_year):
                 self.evidence += cited
@@ -230,15 +216,9 @@ class SentenceCheck:
         doubt, contexts = outcome.doubt, self.discourse.contexts
         if "amount" in used and any("unclear" in token.marks and token.role == "any" for token in used.values()):
             doubt = UNCLEAR
-        if (
-            "date" in claim.stated
-            and claim.verb is NOTHING
-            and not (claim.elaborates and contexts)
-            and used.keys() <= {"date", "any"}
-            and not claim.has(Tag.THING)
-            and not claim.has(Tag.EXTREME)
-            and used["date"].value.form == "day"
-        ):
+        is_bare = claim.verb is NOTHING and not has_tag(claim.tokens, Tag.THING, Tag.EXTREME)
+        only_dates = is_bare and "date" in claim.stated and used.keys() <= {"date", "any"}
+        if only_dates and not (claim.elaborates and contexts) and used["date"].value.form == "day":
             doubt = "There are transactions on this date, but the checker can't tell what is said of it."
         if "duration" in used and len(outcome.rows) == 1 and not any(contexts):
             doubt = "The checker can't tell what this length of time is counted from."
@@ -265,8 +245,7 @@ def _denial(claim: Claim) -> Token | None:
     for place, token in enumerate(claim.tokens):
         if token.means(Tag.CUE, "not") and not at(claim.tokens, place + 1).text.endswith("ing"):
             ahead = [at(claim.tokens, place + n) for n in (1, 2)]
-            if any(each.tag is Tag.VERB and each.value not in ("event", "review") for each in ahead) or has_tag(
-                ahead, Tag.PARTY, Tag.AMOUNT, Tag.DATE
-            ):
+            denies_verb = any(each.tag is Tag.VERB and each.value not in ("event", "review") for each in ahead)
+            if denies_verb or has_tag(ahead, Tag.PARTY, Tag.AMOUNT, Tag.DATE):
                 return token
     return None

@@ -99,9 +99,7 @@ class ClaimVerifier:
         fault = None
         for rows, status_doubt in self._by_status(slots, base):
             for narrowed in self._extremes(slots, picked, rows):
-                fault = fault or (
-                    slots.get("amount") if narrowed else slots.get("extreme") if rows else slots.get("status")
-                )
+                fault = fault or slots.get("amount" if narrowed else "extreme" if rows else "status")
                 for reading in interpret_amounts(self.claim, slots, narrowed, index) if narrowed else ():
                     missed = next((t for c in picked.values() for t, own in c.each if not own & reading.rows), None)
                     missed = missed or (slots["amount"] if not reading.rows else None)
@@ -154,13 +152,11 @@ class ClaimVerifier:
             return
         extreme, index = slots["extreme"], self.index
         parties = [key for key in picked if is_party(key)]
-        if extreme.text in ("began", "started") and not any(
-            t.tag is Tag.THING and t.end < extreme.start for t in self.claim.tokens
-        ):
+        follows_thing = any(token.tag is Tag.THING and token.end < extreme.start for token in self.claim.tokens)
+        has_verb = has_tag(self.claim.tokens, Tag.VERB, Tag.AUXILIARY) or extreme.text.endswith(("began", "ed"))
+        if extreme.text in ("began", "started") and not follows_thing:
             scopes = [parties]
-        elif extreme.start > self.claim.verb.start > 0 or not (
-            self.claim.has(Tag.VERB) or self.claim.has(Tag.AUXILIARY) or extreme.text.endswith(("began", "ed"))
-        ):
+        elif extreme.start > self.claim.verb.start > 0 or not has_verb:
             scopes = [list(keys) for size in range(len(parties), -1, -1) for keys in combinations(parties, size)]
         else:
             scopes = [[key for key in self._subject_slots(slots, extreme.start) if key in parties]]
@@ -185,9 +181,8 @@ class ClaimVerifier:
         tokens = self.claim.tokens
         for place, token in enumerate(tokens):
             ahead = [at(tokens, place + n).tag for n in (1, 2, 3)]
-            word = token.text in ("all", "every", "each") and (
-                Tag.THING in ahead or Tag.COUNT in ahead or ahead[0] is Tag.AUXILIARY
-            )
+            quantifies = Tag.THING in ahead or Tag.COUNT in ahead or ahead[0] is Tag.AUXILIARY
+            word = token.text in ("all", "every", "each") and quantifies
             activity = token.text == "activity" and slots.keys() == {"date"}
             apiece = token.text == "each" and "amount" in slots and token.start > slots["amount"].start
             if (word and not apiece) or activity:
@@ -213,9 +208,8 @@ class ClaimVerifier:
         verifier = ClaimVerifier(self.index, self.discourse, Claim([], optional=optional))
         key = {Tag.AMOUNT: "amount", Tag.COUNT: "count"}.get(whole.tag, "any")
         roles = ["any", "payer", "payee"] if key == "any" else [""]
-        return (
-            None if any(verifier.verify({key: replace(whole, role=role)}).holds for role in roles) else slots["whole"]
-        )
+        holds = any(verifier.verify({key: replace(whole, role=role)}).holds for role in roles)
+        return None if holds else slots["whole"]
 
 
 def _is_verb_like(token: Token) -> bool:
