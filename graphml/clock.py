@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 SECOND = 1_000_000
 HOUR = 3600 * SECOND
 DAY = 24 * HOUR
+WEEK, MONTH = 7 * DAY, 30 * DAY
 
 STRAGGLERS = 20
 STRAGGLER_GAP = 7 * DAY

@@ -1,9 +1,11 @@
-"""Nouns, counts, lists, money and dates as people write them."""
+"""Nouns, counts, lists, money, durations and dates as people write them."""
 
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
+
+from graphml.clock import DAY, HOUR
 
 ACRONYMS = {"ip": "IP address", "iban": "IBAN", "atm": "ATM", "id": "ID"}
 
@@ -53,6 +55,14 @@ def money(amount: Decimal, currency: str | None) -> str:
 def percent(share: float) -> str:
     """A score is never shown as certain."""
     return ">99%" if share > 0.99 else "<1%" if share < 0.01 else f"{share:.0%}"
+
+
+def duration(time: int) -> str:
+    """Microseconds in words, such as "3 hours"."""
+    for unit, word in ((DAY, "day"), (HOUR, "hour"), (HOUR // 60, "minute")):
+        if time >= unit:
+            return count(time // unit, word)
+    return "less than a minute"
 
 
 def day(when: date) -> str:

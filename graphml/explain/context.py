@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from graphml.clock import DAY, HOUR
+from graphml.clock import DAY, HOUR, MONTH, WEEK
 from graphml.data import mapping as mappings
 from graphml.history.events import BAD, FIRST_OUTCOME, LABEL, NO_ENTITY, Ints
 from graphml.history.index import History
@@ -17,7 +17,6 @@ from graphml.humanize import count, noun
 
 MOST_READ = 5000  # of a list's entries, the newest. A hub has millions, and a live answer waits for its reasons
 NO_ROWS = np.zeros(0, np.int64)
-WEEK, MONTH = 7 * DAY, 30 * DAY
 WHEN = {
     HOUR: "in the last hour",
     DAY: "in the last 24 hours",
@@ -123,14 +122,6 @@ class TransactionContext:
 
     def median_row(self, rows: Ints) -> int:
         return int(rows[np.argsort(self.queries.exact_amounts(rows), kind="stable")[len(rows) // 2]])
-
-
-def duration(time: int) -> str:
-    """Microseconds in words, such as "3 hours"."""
-    for unit, word in ((DAY, "day"), (HOUR, "hour"), (HOUR // 60, "minute")):
-        if time >= unit:
-            return count(time // unit, word)
-    return "less than a minute"
 
 
 def shortest_clear_window(numbers: dict[int, int]) -> int:

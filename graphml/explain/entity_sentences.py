@@ -5,11 +5,11 @@
 
 import numpy as np
 
-from graphml.clock import DAY, HOUR
-from graphml.explain.context import MONTH, WEEK, WHEN, Statement, TransactionContext, duration, shortest_clear_window
+from graphml.clock import DAY, HOUR, MONTH, WEEK
+from graphml.explain.context import WHEN, Statement, TransactionContext, shortest_clear_window
 from graphml.history.events import BAD, DECLINED, ENTITY_LABEL, GOOD, NO_ENTITY, UNKNOWN
 from graphml.history.queries import EVER
-from graphml.humanize import count
+from graphml.humanize import count, duration
 
 RARE_FRAUD = 0.02
 MANY_BAD_OUTCOMES = 0.15

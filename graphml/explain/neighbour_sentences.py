@@ -5,24 +5,14 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from graphml.clock import DAY
-from graphml.explain.context import (
-    MONTH,
-    MOST_READ,
-    NO_ROWS,
-    WEEK,
-    WHEN,
-    Statement,
-    TransactionContext,
-    duration,
-    shortest_clear_window,
-)
+from graphml.clock import DAY, MONTH, WEEK
+from graphml.explain.context import MOST_READ, NO_ROWS, WHEN, Statement, TransactionContext, shortest_clear_window
 from graphml.explain.entity_sentences import MANY_BAD_OUTCOMES, NEW, NEWEST
 from graphml.history.cluster_features import MOST_MEMBERS, MOST_TRANSACTIONS, cluster_of
 from graphml.history.events import BAD, NO_ENTITY, UNKNOWN, Ints
 from graphml.history.neighbour_features import NEWEST as NEWEST_PARTNERS
 from graphml.history.queries import EVER
-from graphml.humanize import count, plural
+from graphml.humanize import count, duration, plural
 
 CROWD = 20  # parties; so many suggest a public place or a real business
 

@@ -8,7 +8,7 @@ import polars as pl
 from graphml.clock import HOUR
 from graphml.data.canonical_names import column_key, fold_word, masked_whole
 from graphml.data.dates import DATE_ORDER
-from graphml.data.disputes import is_dispute_status, is_fraud_reason, is_inquiry, marks_inquiry
+from graphml.data.disputes import is_dispute_status, is_fraud_reason, is_inquiry
 from graphml.data.entities import read_keys
 from graphml.data.formats import open_table
 from graphml.data.header import find_column
@@ -16,7 +16,7 @@ from graphml.data.label_file import label_columns
 from graphml.data.label_layout import DISPUTE, LabelLayout, parse_layout
 from graphml.data.mapping import Mapping
 from graphml.data.proposal.column_profile import ColumnProfile, profile_columns
-from graphml.data.proposal.label_columns import holds_fraud_reasons, label_words
+from graphml.data.proposal.label_columns import holds_fraud_reasons, holds_inquiries, label_words
 from graphml.data.proposal.times import LABEL_TIME_WORDS
 from graphml.data.tables import Table
 from graphml.data.times import UNITS
@@ -137,7 +137,7 @@ def _dispute_keys(
         keys |= {"only": reason.name, "only_values": _fraud_values(reason, mapping)}
     stages = [column for column in _stage_columns(columns) if column.name != keys.get("only")]
     if "stage" not in keys and stages:
-        keys["stage"] = max(stages, key=lambda column: (_has_inquiries(column), column.has("status"))).name
+        keys["stage"] = max(stages, key=lambda column: (holds_inquiries(column), column.has("status"))).name
     if "known_at" not in keys:
         usual = ["known_at", *([mapping.label_time.column] if mapping.label_time else [])]
         named = next((column.name for column in columns if column_key(column.name) in map(column_key, usual)), "")
@@ -185,10 +185,6 @@ def _stage_columns(columns: list[ColumnProfile]) -> list[ColumnProfile]:
         return is_flag or column.has(_STAGE_WORDS) or all(map(is_dispute_status, column.folded))
 
     return [column for column in columns if column.folded and is_stage(column)]
-
-
-def _has_inquiries(stage: ColumnProfile) -> bool:
-    return any(marks_inquiry(stage.name, value) for value in stage.values)
 
 
 def _report_time(columns: list[ColumnProfile], mapping: Mapping) -> str:

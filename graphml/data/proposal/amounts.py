@@ -171,13 +171,7 @@ def _propose_one_column(proposal: Proposal) -> None:
         is_second = column.has(_SECOND) or column.words >= {"before", "tax"} or column.words >= {"after", "fees"}
         is_readable = has_currencies or column.values.str.extract(r"(\p{Sc})").drop_nulls().n_unique() <= 1
         is_whole = (not is_part, is_named, is_readable, not is_second, not column.has(ITEM_WORDS))
-        kind = (
-            not column.has("target"),
-            column.has("incl"),
-            column.has("amount amt"),
-            column.has("total gross"),
-            column.has("total"),
-        )
+        kind = (not column.has("target"), *map(column.has, ("incl", "amount amt", "total gross", "total")))
         return (*is_whole, *kind, not currency_from_signs(pl.Series(dtype=pl.String), column.name), column.has_decimals)
 
     has_currencies = any(column.has("currency ccy") for column in proposal.columns)

@@ -13,6 +13,7 @@ _LATER = (
     "decline failure refusal captured cancelled canceled reversal settlement settled payout fulfillment fulfilment "
     "tracking reviewer analyst investigator assignee"
 )
+_OF_THE_LABEL = "fraud isfraud label chargeback dispute disputed flagged sar laundering typology verdict investigated"
 # What a column of such a use tells, once it is known.
 _LATER_FACTS = {"completed": "result", "label": "label", "label_time": "label", "outcome": "outcome"}
 _NOTHING = r"(?i)^(?:-?0+(?:[.,]0*)?|false|no)$"
@@ -78,9 +79,7 @@ def is_chargeback_flag(column: ColumnProfile) -> bool:
 
 def why_leaky(column: ColumnProfile, fraud: pl.Series | None) -> str | None:
     """`fraud` is each sampled row's label, or null where it is unknown."""
-    if is_chargeback_flag(column) or column.has(
-        "fraud isfraud label chargeback dispute disputed flagged sar laundering typology verdict investigated"
-    ):
+    if is_chargeback_flag(column) or column.has(_OF_THE_LABEL):
         return "its name suggests that it gives the label away"
     if any("balance" in word for word in column.words):
         return "balances often give the label away, as they show what was done about the transaction"

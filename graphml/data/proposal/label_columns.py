@@ -33,6 +33,10 @@ def holds_fraud_reasons(column: ColumnProfile) -> bool:
     return bool(fraud_reasons(column.commonest(_MOST_WORDS)))
 
 
+def holds_inquiries(column: ColumnProfile) -> bool:
+    return any(marks_inquiry(column.name, value) for value in column.commonest(_MOST_WORDS))
+
+
 def propose_label(proposal: Proposal) -> pl.Series | None:
     """Returns whether each sampled row is fraud, or null where that is unknown."""
     flags = {column: words for column in proposal.unused() if (words := label_words(column)) is not None}
@@ -114,8 +118,7 @@ def _propose_disputes(proposal: Proposal) -> None:
 
 def _propose_inquiries(proposal: Proposal) -> None:
     def rank(column: ColumnProfile) -> tuple[bool, ...]:
-        has_inquiries = any(marks_inquiry(column.name, value) for value in column.commonest(_MOST_WORDS))
-        return (has_inquiries, column in flags, column.has("stage type"))
+        return (holds_inquiries(column), column in flags, column.has("stage type"))
 
     columns = proposal.unused_or_empty()
     flags = [each for each in columns if is_inquiry(each.name) and each.folded and each.folded <= {"0", "1"}]

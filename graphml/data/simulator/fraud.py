@@ -129,11 +129,8 @@ def _fan_in(population: Population, start: float) -> Records:
     """Victims of a scam pay mules, who forward to one collector."""
     count = population.between(6, 11)
     mules = _mules(population, population.between(3, 4))
-    return _pass_along(
-        population,
-        start,
-        [population.regulars(count), population.take_turns(mules[1:], count), mules[:1].repeat(count)],
-    )
+    victims, forwarders = population.regulars(count), population.take_turns(mules[1:], count)
+    return _pass_along(population, start, [victims, forwarders, mules[:1].repeat(count)])
 
 
 def _cycle(population: Population, start: float) -> Records:
