@@ -2,8 +2,14 @@
 PYTHON ?= python3 python3.13 python3.12 python3.11
 BIN := .venv/bin
 VENDOR := frontend/static/vendor/.lock-hash
+PYTEST := $(BIN)/pytest -n auto --maxprocesses 4 --no-loadscope-reorder
+# The tests that run once more on PostgreSQL and Redis.
+REPEATED_ON_SHARED := accounts browser frontend/test_pages.py investigations jobs/test_runner.py \
+	monitoring/test_days.py monitoring/test_notices.py ringtrace/test_bulk_load.py scoring/events \
+	scoring/features/test_history.py scoring/imports scoring/outbound scoring/registry/test_trained_models.py \
+	scoring/registry/test_shadow.py scoring/serving test_environment.py
 
-.PHONY: install demo test bench lint format
+.PHONY: install demo test test-all bench lint format
 
 install: .venv/.installed
 
@@ -11,7 +17,11 @@ demo: install
 	@$(BIN)/ringtrace demo $(if $(PORT),--port $(PORT))
 
 test: install
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) -m "not slow"
+
+test-all: test
+	$(PYTEST) -m slow
+	$(PYTEST) --shared -m "not embedded_only" $(addprefix tests/,$(REPEATED_ON_SHARED))
 
 # For example: make bench ARGS="--scenarios 10k 1m --setups embedded"
 bench: install

@@ -1,22 +1,53 @@
+import gc
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from xdist.scheduler import LoadScopeScheduling
 
 settings.register_profile(
     "repeatable", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("repeatable")
 
-SLOWEST = ("tests/services/", "tests/ringtrace/")
+# The tests of a group share what is slow to make, so one process runs them all. Any other file is a group of its own.
+GROUPS = {
+    "the served site": ("tests/browser/",),
+    "the company's models": (
+        "tests/graphml/models/",
+        "tests/graphml/training/",
+        "tests/graphml/explain/",
+        "tests/graphml/evaluation/test_challenger.py",
+        "tests/investigations/test_explanations.py",
+    ),
+}
+LONG_FILES = ("tests/services/", "tests/ringtrace/", "tests/scoring/")
+
+
+def group_of(test):
+    return next((name for name, paths in GROUPS.items() if test.startswith(paths)), test.partition("::")[0])
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_make_scheduler(config, log):
+    class GroupScheduling(LoadScopeScheduling):
+        _split_scope = staticmethod(group_of)
+
+    return GroupScheduling(config, log)
 
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """Long files go first, so that the processes of `make test` finish together."""
+    """Long groups go first, so that the processes finish together."""
     if "PYTEST_XDIST_WORKER" in os.environ:
-        items.sort(key=lambda item: not item.nodeid.startswith(SLOWEST))
+        items.sort(key=lambda item: (group_of(item.nodeid) not in GROUPS, not item.nodeid.startswith(LONG_FILES)))
+
+
+def pytest_collection_finish():
+    """Or the garbage collector would keep walking all that torch, Django and the tests have imported."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def fail_skips_under_ci(report):

@@ -33,22 +33,23 @@ def cached_home(cache, folder):
 
 
 def moved_to_shared(embedded, folder):
-    """tests/services runs these tests again, on servers of its own."""
-    servers = {name: os.environ[f"PRIVATE_{name}"] for name in ("DATABASE_URL", "REDIS_URL")}
+    """For `--shared`. Tests in pytest's own process use other databases of the same servers."""
+    servers = {"DATABASE_URL": os.environ["DATABASE_URL"], "REDIS_URL": os.environ["REDIS_URL"].removesuffix("0") + "1"}
     shared = Installation(embedded.home, RINGTRACE_WEB_PROCESSES=2, **servers)
     embedded.run("backup", folder / "move.zip")
     shared.run("restore", folder / "move.zip")
+    assert shared.count("pg_tables")
     return shared
 
 
-@pytest.fixture(scope="session")
-def stage(tmp_path_factory, browser_cache):
+@pytest.fixture(scope="package")
+def stage(tmp_path_factory, browser_cache, pytestconfig):
     needs.chromium()
     folder = tmp_path_factory.mktemp("site")
     installation = Installation(folder / "home")
     shutil.copytree(cached_home(browser_cache, folder), installation.home)
     with ExitStack() as stack:
-        if "PRIVATE_DATABASE_URL" in os.environ:
+        if pytestconfig.getoption("shared"):
             installation = moved_to_shared(installation, folder)
             stack.enter_context(installation.start("worker"))  # beside the server's own
         yield stack.enter_context(staged(installation))

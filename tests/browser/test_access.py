@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.accounts.authenticator import code_for
@@ -13,6 +14,7 @@ def log_in(site, name, password):
     return page
 
 
+@pytest.mark.slow
 def test_a_new_user_adds_an_app_and_an_admin_helps_when_it_is_lost(site):
     admin = site.log_in("admin", at="/users/")
     admin.get_by_label("Username").fill("careful")

@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.site import expect_accessible, go_to, press
@@ -212,6 +213,7 @@ def test_the_theme_follows_the_system_until_one_is_chosen(site):
     expect(page.locator("body")).to_have_css("background-color", dark)
 
 
+@pytest.mark.slow
 def test_an_admin_retrains_and_adds_an_auditor_who_logs_in_and_reads_the_log(site):
     admin = site.log_in("admin", at="/models/")
     admin.get_by_label("Kind of model").select_option("trees")

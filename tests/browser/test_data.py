@@ -12,6 +12,8 @@ from tests.browser.site import Site, expect_accessible, go_to, press, staged
 from tests.graphml.data.proposal.shop import payments, write
 from tests.installation import Installation
 
+pytestmark = [pytest.mark.slow, pytest.mark.embedded_only]  # each starts from an empty home, and trains
+
 
 @pytest.fixture
 def empty_site(tmp_path, chromium):

@@ -10,6 +10,7 @@ from tests.installation import http, wait_until
 from tests.receiver import receiving
 
 
+@pytest.mark.slow
 def test_an_admin_makes_a_key_and_revokes_it(site):
     page = site.log_in("admin", at="/keys/")
     page.get_by_label("User or program").fill("web-shop")
@@ -25,6 +26,7 @@ def test_an_admin_makes_a_key_and_revokes_it(site):
         http.open(request)
 
 
+@pytest.mark.slow
 def test_an_admin_previews_rates_and_a_list_change_reaches_the_webhook(site):
     page = site.log_in("admin", at="/live/")
     page.on("dialog", lambda dialog: dialog.accept())

@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.site import expect_accessible, press
 
 
+@pytest.mark.slow
 def test_an_admin_cancels_a_training_and_promotes_a_worse_model_with_a_reason_and_rolls_back(site):
     live = site.python("result = TrainedModel.objects.get(is_live=True).pk")
     # A training that another machine holds: it stays as it is until it is cancelled.

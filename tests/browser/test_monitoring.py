@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.site import expect_accessible, go_to, press
 
 
+@pytest.mark.slow
 def test_an_admin_follows_a_notice_to_the_charts_and_sets_an_option(site):
     page = site.log_in("watcher", "admin", at="/notices/")
     site.python("""

@@ -1,6 +1,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from tests.installation import Installation
 
 JOB_PROCESS = """
@@ -11,6 +13,8 @@ os.kill(os.getpid(), signal.SIGINT)
 child = subprocess.run([sys.executable, "-c", "import signal; signal.raise_signal(signal.SIGINT)"])
 print(child.returncode, flush=True)
 """
+
+pytestmark = pytest.mark.slow
 
 
 def test_an_interrupt_passes_over_a_jobs_process_but_ends_those_that_it_starts(tmp_path):

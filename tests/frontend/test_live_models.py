@@ -54,6 +54,7 @@ def flag_the_top(rows):
     update_stored_rings()
 
 
+@pytest.mark.slow
 def test_a_chosen_network_raises_alerts_and_explains_them(page, retrain, tmp_path, monkeypatch):
     monkeypatch.setattr(NETWORKS["sage"], "recipe", replace(NETWORKS["sage"].recipe, epochs=1, largest_epoch=1536))
     store(SIMULATION.transactions, tmp_path)

@@ -8,12 +8,21 @@ from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pytest
+
 from graphml.clock import DAY
 from graphml.data.mapping import parse_mapping
 from graphml.data.simulator import SMALL, simulate
 from graphml.evaluation.dataset import read_dataset
 from graphml.models.catalogue import MODEL_NAMES
 from graphml.training.train import train_models
+
+OTHER_NETWORKS = ("htgnn", "trustmesh")
+
+
+def cases(names):
+    """Parameters for a test of each model. The networks that the default model lacks take long to train and export."""
+    return [pytest.param(name, marks=[pytest.mark.slow] if name in OTHER_NETWORKS else []) for name in names]
 
 
 @cache
@@ -46,7 +55,7 @@ class _Models(Mapping):
     """Each is trained when it is first asked for. Those that share members are trained together."""
 
     def __getitem__(self, name):
-        return _trained((name,) if name in ("htgnn", "trustmesh", "flat") else ("trees", "sage", "ensemble"))[name]
+        return _trained((name,) if name in (*OTHER_NETWORKS, "flat") else ("trees", "sage", "ensemble"))[name]
 
     def __iter__(self):
         return iter(MODEL_NAMES)

@@ -26,6 +26,8 @@ from tests.graphml.company import company, last_week_start, saved_folder, simula
 from tests.investigations.queues.backlog import set_budget
 from tests.needs import REPOSITORY
 
+pytestmark = pytest.mark.embedded_only  # a network is slow to train, and is stored like any other model
+
 
 def scored_by(name, folder):
     """The top score of each alert in the simulated company's last week, in the queue's order."""

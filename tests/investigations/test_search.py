@@ -105,9 +105,8 @@ def test_a_named_kind_is_found_behind_many_others_that_start_alike(desk, monkeyp
     assert names(desk, "device ab") == ["abz"]
 
 
+@pytest.mark.embedded_only  # PostgreSQL scans tables as small as these by choice
 def test_suggestions_scan_neither_entities_nor_transactions(filled):
-    if connection.vendor != "sqlite":
-        pytest.skip("PostgreSQL scans tables as small as these by choice")
     with CaptureQueriesContext(connection) as queries:
         for typed in ["dev sh", "020 7946 0958", "device d1", "4242"]:
             search(filled.ana, typed, thorough=False)

@@ -10,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.installation import Installation, http, wait_until
 
 
+@pytest.mark.slow
 def test_metrics_add_up_over_web_processes_and_the_log_is_json(tmp_path):
     installation = Installation(tmp_path / "home", RINGTRACE_WEB_PROCESSES=2)
     key = installation.run("apikey", "prometheus", "--role", "service").stdout.strip()

@@ -68,6 +68,7 @@ def test_a_restored_installation_equals_its_original(original, tmp_path):
     assert not [path for path in [copy.home, *copy.home.glob("*.key")] if path.stat().st_mode & 0o077]
 
 
+@pytest.mark.slow
 def test_nothing_is_overwritten(original, tmp_path):
     assert "already holds an installation" in refusal(original.installation, "restore", original.path)
     assert "overwrites nothing" in refusal(original.installation, "backup", original.path)
@@ -86,6 +87,7 @@ def test_a_mistyped_home_is_not_backed_up_as_an_empty_one(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_a_backup_that_lacks_the_card_key_is_kept_but_is_no_success(original, tmp_path):
     without = shutil.copytree(original.installation.home, tmp_path / "home", ignore=shutil.ignore_patterns("card.key"))
     Installation(without).run("migrate", "sessions", "zero")  # as just before an upgrade
@@ -93,6 +95,7 @@ def test_a_backup_that_lacks_the_card_key_is_kept_but_is_no_success(original, tm
     assert "card.key" not in checked((tmp_path / "backup.zip").read_bytes())[0].keys
 
 
+@pytest.mark.slow
 def test_a_restore_that_fails_half_way_leaves_room_for_the_next(original, tmp_path):
     def lose_the_users(manifest, members):
         members[archive.table_path("accounts_user")] = b""
@@ -104,6 +107,7 @@ def test_a_restore_that_fails_half_way_leaves_room_for_the_next(original, tmp_pa
     copy.run("restore", original.path)
 
 
+@pytest.mark.slow
 def test_a_backup_of_an_older_schema_goes_through_a_pipe_without_keys_and_is_migrated(original, tmp_path):
     older = Installation(shutil.copytree(original.installation.home, tmp_path / "older"))
     older.run("migrate", "contenttypes", "0001")  # which has one more column

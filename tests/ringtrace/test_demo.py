@@ -28,6 +28,7 @@ def test_the_demo_takes_only_a_new_folder_or_an_earlier_demos(tmp_path, monkeypa
         choose_home()
 
 
+@pytest.mark.slow
 def test_an_interrupted_demo_recovers_and_a_second_start_reuses_it(tmp_path):
     demo = Installation(tmp_path / "home")
     nothing_there = f"127.0.0.1:{free_port()}"

@@ -71,6 +71,7 @@ def answer(case, headers):
 
 
 @pytest.mark.parametrize("name", AREAS)
+@pytest.mark.slow
 def test_no_request_that_the_schema_suggests_is_a_server_error(world, one_connection, name):  # noqa: F811
     """The access tables list every route. Each request goes as drawn, then to the thing that they name."""
     prepare(world, name)

@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
+import pytest
 import redis
 
 from graphml.clock import DAY
@@ -36,6 +37,8 @@ trained = TrainedModel.objects.create(name="ensemble", folder=folder, checksum=c
 trained_models.promote(None, trained, "The same weights each time.")
 """
 SCORED_BY_THE_SECOND = "SELECT id FROM scoring_score WHERE model_id = 2 LIMIT 100"
+
+pytestmark = pytest.mark.slow
 
 
 class Caller:

@@ -154,6 +154,7 @@ def test_a_cohort_is_judged_on_its_own_rows(run):
     assert cohort["graph_gain"]["ap"] == cohort["scores"]["trees"]["ap"] - cohort["scores"]["flat"]["ap"]
 
 
+@pytest.mark.slow
 def test_another_process_writes_the_same_bytes_and_needs_no_home(run, tmp_path, options):
     Installation(tmp_path / "home").run(*arguments(tmp_path, *options))
     assert contents(tmp_path / "out") == contents(run.out)
@@ -243,6 +244,7 @@ def test_a_model_trained_without_labels_is_not_judged_as_probabilities(tmp_path)
     assert "ranks and not probabilities" in ranked.page
 
 
+@pytest.mark.slow
 def test_a_giveaway_is_warned_of_and_the_page_keeps_its_name_as_text(run, tmp_path):
     name = "<img src=x>"
     leaky = backtest(

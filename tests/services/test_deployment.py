@@ -25,6 +25,8 @@ from tests.scoring.files import write
 from tests.services.deployment import Deployment
 from tests.services.traffic import Traffic, assert_holds, new_row
 
+pytestmark = pytest.mark.slow
+
 ANALYSTS = 20
 DRAFT = "The accounts appear to act together."
 UPLOAD_AND_IMPORT = """

@@ -140,6 +140,7 @@ def test_evidence_in_a_later_batch_settles_an_earlier_one():
 
 
 @pytest.mark.parametrize(("name", "rows", "frauds"), [("banksim", 594_643, 7_200), ("transfers", 134_684, 2_518)])
+@pytest.mark.slow
 def test_published_sets_read_whole_with_their_mappings(name, rows, frauds):
     folder = needs.shared(f"data/{name}")
     done = []

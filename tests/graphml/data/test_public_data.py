@@ -73,6 +73,7 @@ def test_ibm_aml_tells_its_two_accounts_apart_and_converts_every_currency(tmp_pa
         ("ibm-aml", layouts.ibm_aml, 8 * 72 + 1, 2 * 72, 7, 1),
     ],
 )
+@pytest.mark.slow
 def test_the_documented_command_scores_the_stated_days(
     tmp_path, monkeypatch, name, write, first_id, scored, fraud_every, offset
 ):

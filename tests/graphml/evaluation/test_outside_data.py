@@ -1,5 +1,7 @@
 from datetime import date
 
+import pytest
+
 from graphml.data.mapping import load_mapping
 from graphml.evaluation.backtest import Split, run_backtest
 from graphml.evaluation.dataset import read_dataset
@@ -7,6 +9,7 @@ from graphml.evaluation.metrics import ranking_quality
 from graphml.history.events import BAD
 from tests import needs
 
+pytestmark = pytest.mark.slow
 BEST_PEER = 0.415
 
 

@@ -9,7 +9,7 @@ from graphml.explain.methods import AttributionMethod
 from graphml.explain.whatif import WhatIf
 from graphml.history.events import NO_ENTITY
 from graphml.models.catalogue import NETWORK_NAMES
-from tests.graphml.company import company, last_week, models
+from tests.graphml.company import cases, company, last_week, models
 from tests.graphml.logs import Row, index_of
 
 
@@ -39,7 +39,7 @@ def logit_without(what_if, places):
 
 
 @pytest.mark.parametrize("method", AttributionMethod)
-@pytest.mark.parametrize("name", NETWORK_NAMES)
+@pytest.mark.parametrize("name", cases(NETWORK_NAMES))
 def test_attributed_links_are_real_and_earlier_and_the_network_falls_without_them(name, method):
     what_if = highest(name)
     history, weights = what_if.history, attribute(what_if, method)
@@ -51,7 +51,7 @@ def test_attributed_links_are_real_and_earlier_and_the_network_falls_without_the
 
 
 @pytest.mark.parametrize("method", AttributionMethod)
-@pytest.mark.parametrize("name", NETWORK_NAMES)
+@pytest.mark.parametrize("name", cases(NETWORK_NAMES))
 def test_no_history_and_no_links_at_all_are_ordinary_cases(name, method):
     dataset = company()[0]
     schema, time = dataset.history.schema, int(dataset.history.times[0])

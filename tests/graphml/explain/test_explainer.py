@@ -13,7 +13,7 @@ from graphml.explain.reasons import brief_reasons
 from graphml.explain.results import contradicts
 from graphml.explain.whatif import WhatIf
 from graphml.models.catalogue import MODEL_NAMES
-from tests.graphml.company import company, last_week, models, read, simulation, without_labels
+from tests.graphml.company import cases, company, last_week, models, read, simulation, without_labels
 
 
 def model_named(name):
@@ -36,7 +36,7 @@ def names_of(what_if):
     return {entity: f"No. {entity}" for entity in what_if.history.entities[what_if.row].tolist()}
 
 
-@pytest.mark.parametrize("name", [*MODEL_NAMES, "unusual"])
+@pytest.mark.parametrize("name", cases([*MODEL_NAMES, "unusual"]))
 def test_every_model_gives_reasons_in_plain_words_and_the_same_ones_twice(name):
     (what_if,) = top(name)
     assert (what_if.model.name == "unusual") == (name == "unusual")
@@ -71,7 +71,7 @@ def test_a_reason_that_its_own_test_contradicts_is_told_only_for_want_of_any_oth
             assert scores == sorted(scores, reverse=not raises)
 
 
-@pytest.mark.parametrize("name", [*MODEL_NAMES, "unusual"])
+@pytest.mark.parametrize("name", cases([*MODEL_NAMES, "unusual"]))
 def test_a_what_if_gives_the_score_of_a_file_that_never_had_the_entity(name):
     (what_if,) = top(name)
     history, table = what_if.history, simulation().transactions
@@ -87,7 +87,7 @@ def test_a_what_if_gives_the_score_of_a_file_that_never_had_the_entity(name):
     assert (what_if.without(entities=history.entities[what_if.row].tolist()) == what_if.score) == (name == "flat")
 
 
-@pytest.mark.parametrize("name", ["trees", "sage", "htgnn", "trustmesh"])
+@pytest.mark.parametrize("name", cases(["trees", "sage", "htgnn", "trustmesh"]))
 def test_discounting_an_entity_is_discounting_each_of_its_links(name):
     for what_if in top(name, 2):
         history, before = what_if.history, what_if.history.entities.copy()

@@ -109,7 +109,9 @@ def with_frauds_declined():
     return replace(dataset, history=history), mapping
 
 
-@pytest.mark.parametrize(("name", "labels"), [("flat", {}), ("ensemble", {}), ("trees", {"known_by": 0})])
+@pytest.mark.parametrize(
+    ("name", "labels"), [("flat", {}), pytest.param("ensemble", {}, marks=pytest.mark.slow), ("trees", {"known_by": 0})]
+)
 def test_a_rows_own_result_never_moves_its_score_though_it_gave_every_fraud_away(name, labels):
     """The last is `unusual`. test_networks.py holds each network to this."""
     dataset, mapping = with_frauds_declined()

@@ -98,6 +98,7 @@ def test_a_label_two_hops_away_reaches_the_score_through_the_graph(kind):
     assert abs(network.predict(source, seed, inputs) - network.predict(read(tainted, seed)[0], seed, inputs)) > 1e-6
 
 
+@pytest.mark.slow
 def test_networks_and_their_trainer_load_on_a_machine_with_only_torch_pyg_numpy_and_numba():
     absent = dict.fromkeys(["django", "lightgbm", "polars", "pydantic", "safetensors"])
     modules = "graphml.training.distributed, graphml.models.sage, graphml.models.htgnn, graphml.models.trustmesh"

@@ -12,7 +12,7 @@ from graphml.history.schema import Link, Schema
 from graphml.models.networks import NETWORKS
 from graphml.models.onnx_export import export_encoder, export_head
 from graphml.models.onnx_network import ENCODER, HEAD, WEIGHTS, OnnxNetwork
-from tests.graphml.company import company, saved_folder
+from tests.graphml.company import cases, company, saved_folder
 from tests.graphml.logs import index_of, random_log
 from tests.graphml.models.test_networks import read, untrained
 from tests.needs import REPOSITORY
@@ -27,7 +27,7 @@ def both_forms(name):
     return network, OnnxNetwork(name, {name + suffix: content for suffix, content in files.items()}, network.shape)
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", cases(NETWORKS))
 @settings(max_examples=10)
 @given(seed=st.integers(0, 1000), length=st.integers(1, 300))
 def test_an_exported_network_gives_the_logits_of_its_torch_form(name, seed, length):
@@ -36,7 +36,7 @@ def test_an_exported_network_gives_the_logits_of_its_torch_form(name, seed, leng
         assert exported.predict(*read(history, rows)) == pytest.approx(network.predict(*read(history, rows)), abs=1e-5)
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", cases(NETWORKS))
 def test_its_files_name_no_path_and_give_back_the_torch_form(name):
     network, exported = both_forms(name)
     assert exported.network.dump() == network.dump()

@@ -47,6 +47,7 @@ def test_a_device_gives_the_logits_and_gradients_of_the_cpu(name, device, histor
 
 
 @pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.slow
 def test_a_network_learns_on_a_device_and_is_exported_from_the_cpu(name, device, history, monkeypatch):
     kind = NETWORKS[name]
     monkeypatch.setattr(kind, "recipe", type(kind.recipe)(1e-2, 0.0, batch=32, epochs=2))

@@ -8,7 +8,17 @@ from graphml.errors import InputError
 from graphml.evaluation.metrics import ranking_quality
 from graphml.models.catalogue import MODEL_NAMES, NETWORK_NAMES
 from graphml.training.blend import fit_blend
-from tests.graphml.company import company, last_week, last_week_start, models, read, simulation, train
+from tests.graphml.company import (
+    OTHER_NETWORKS,
+    cases,
+    company,
+    last_week,
+    last_week_start,
+    models,
+    read,
+    simulation,
+    train,
+)
 
 
 def average_precision(model):
@@ -17,21 +27,27 @@ def average_precision(model):
     return ranking_quality(fraud, model.score(dataset.history, seqs, dataset.columns))["ap"]
 
 
-@pytest.mark.parametrize("name", ["trees", *NETWORK_NAMES, "ensemble"])
+@pytest.mark.parametrize("name", cases(["trees", *NETWORK_NAMES, "ensemble"]))
 def test_history_and_graph_beat_the_rows_own_columns(name):
     assert average_precision(models()[name]) > average_precision(models()["flat"]) + 0.2
 
 
-def test_a_model_is_the_same_without_later_rows_and_with_other_labels_not_yet_known():
+@pytest.mark.parametrize(
+    "names",
+    [sorted({*MODEL_NAMES} - {*OTHER_NETWORKS}), pytest.param(OTHER_NETWORKS, marks=pytest.mark.slow)],
+    ids="+".join,
+)
+def test_a_model_is_the_same_without_later_rows_and_with_other_labels_not_yet_known(names):
     start = to_datetime(last_week_start())
     flipped = pl.when(pl.col("label_at") > start).then(1 - pl.col("is_fraud")).otherwise("is_fraud")
     changed = simulation().transactions.filter(pl.col("created_at") < start).with_columns(is_fraud=flipped)
-    for name, theirs in train(*read(changed, simulation().mapping), MODEL_NAMES).items():
+    for name, theirs in train(*read(changed, simulation().mapping), names).items():
         ours = models()[name]
         assert (theirs.inputs, theirs.blend, theirs.metrics) == (ours.inputs, ours.blend, ours.metrics)
         assert [each.dump() for each in theirs.members.values()] == [each.dump() for each in ours.members.values()]
 
 
+@pytest.mark.slow
 def test_two_processes_train_one_network(monkeypatch):
     models()["sage"]  # in one process, even if no earlier test has asked for them
     monkeypatch.setenv("RINGTRACE_TRAINING_PROCESSES", "2")

@@ -1,7 +1,7 @@
 from django.db.models import F
 
 from investigations.alerts.assignment import release_alert, take_alert
-from investigations.alerts.last_seen import SITTING, record_seen, unseen_changes
+from investigations.alerts.last_seen import SAME_VISIT, record_seen, unseen_changes
 from investigations.models import Look
 from investigations.timeline import timeline_events
 from tests.desk import seq_of
@@ -27,7 +27,7 @@ def test_news_is_what_changed_since_this_persons_last_sitting(desk):
         unseen = look(desk.ana, alert)
         assert (unseen.transactions, unseen.known_fraud) == ([seq_of(joined)], [seq_of(first)])
         assert [event.action for event in timeline_events(unseen.by_others)] == ["alert.released", "alert.taken"]
-    Look.objects.update(at=F("at") - SITTING)
+    Look.objects.update(at=F("at") - SAME_VISIT)
     assert look(desk.ana, alert).transactions == []
 
 

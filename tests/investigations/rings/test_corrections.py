@@ -57,7 +57,9 @@ def assert_whole(alert, case, ids):
 
 
 @pytest.mark.parametrize("scored_at_once", [True, False])
-@pytest.mark.parametrize(("size", "corrected", "step"), [(8, 1, 1000), (8, 8, 2), (1500, 1200, 1000)])
+@pytest.mark.parametrize(
+    ("size", "corrected", "step"), [(8, 1, 1000), (8, 8, 2), pytest.param(1500, 1200, 1000, marks=pytest.mark.slow)]
+)
 def test_a_corrected_row_and_then_its_original_take_the_place_in_a_verdict(
     desk, monkeypatch, size, corrected, step, scored_at_once
 ):

@@ -97,6 +97,7 @@ def test_a_schedule_is_set_refused_and_removed_through_the_api_and_the_page(lab)
     lab.call("get", "models/schedule", status=404)
 
 
+@pytest.mark.slow
 def test_a_gpu_worker_trains_at_low_priority_ends_a_cancelled_process_and_saves_to_the_shared_storage(tmp_path):
     storage = json.dumps({"OPTIONS": {"location": str(tmp_path / "shared")}})
     installation = Installation(tmp_path / "home", RINGTRACE_STORAGE=storage)

@@ -50,7 +50,9 @@ def last_week():
     return sorted(Transaction.objects.filter(time__gte=start).values_list("external_id", flat=True))
 
 
-@pytest.mark.parametrize("name", ["trees", "ensemble"])
+@pytest.mark.parametrize(
+    "name", ["trees", pytest.param("ensemble", marks=[pytest.mark.slow, pytest.mark.embedded_only])]
+)
 def test_stored_scores_are_those_that_the_engine_gives_from_the_file(send, name, monkeypatch):
     monkeypatch.setattr(batch, "ROWS_PER_STEP", 170)
     send(ROWS[:-200])
