@@ -49,8 +49,8 @@ def measure(work: str, path: Path) -> dict[str, float]:
 
     django.setup()
     from accounts.management.base import prepare_installation
-    from graphml.data.file_reader import read_transactions
     from graphml.data.mapping import load_mapping
+    from graphml.data.transaction_reader import read_transactions
     from graphml.progress import silent
     from scoring.imports.take_back import take_back_import, undo_import
     from scoring.imports.transactions import TransactionsImported, ingest

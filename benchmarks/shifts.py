@@ -13,9 +13,9 @@ from pathlib import Path
 
 import polars as pl
 
-from graphml.data.file_reader import read_transactions
 from graphml.data.mapping import load_mapping
 from graphml.data.simulator import simulate
+from graphml.data.transaction_reader import read_transactions
 from graphml.monitoring.measures import DayRows, Measure, Values, measure_day
 from graphml.monitoring.shift_detection import BASELINE_DAYS, find_shifts, reaches_its_end
 from graphml.monitoring.shift_messages import period_in_words, shift_message

@@ -19,7 +19,7 @@ from graphml.explain.methods import AttributionMethod
 from graphml.explain.results import Cell
 from graphml.progress import Progress, silent
 from investigations.models import Alert, Explanation
-from investigations.queues.work_order import within_budget
+from investigations.queues.next_alert import within_budget
 from jobs.queue import enqueue
 from scoring.db.bulk_sql import in_chunks
 from scoring.events.entities import entity_values

@@ -16,7 +16,7 @@ from investigations.alerts.later_labels import later_labels
 from investigations.alerts.members import Membership
 from investigations.explanations import top_reason
 from investigations.models import Alert, Case, Verdict
-from investigations.queues.work_order import neighbour_of
+from investigations.queues.next_alert import neighbour_of
 from investigations.timeline import alert_entries, timeline_events
 
 MOST_INLINE = 100  # transactions whose evidence comes with the page

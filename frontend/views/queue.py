@@ -24,9 +24,9 @@ from investigations.queues.below_the_line import draw_samples
 from investigations.queues.budgets import Budget, open_alerts
 from investigations.queues.exports import export_alerts
 from investigations.queues.filters import NOBODY, read_filters
+from investigations.queues.next_alert import todays_work
 from investigations.queues.pipeline_status import pipeline_status
 from investigations.queues.routing import PATTERNS
-from investigations.queues.work_order import todays_work
 from scoring.registry.trained_models import live_model
 from scoring.typed_text import without_cards
 

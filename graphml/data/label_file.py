@@ -10,7 +10,7 @@ from graphml.data.canonical_names import fold_name
 from graphml.data.cells import as_text, without_blanks
 from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import read_entities, read_keys, reject_long_keys
-from graphml.data.formats import open_table
+from graphml.data.formats.open_table import open_table
 from graphml.data.header import find_column, list_header
 from graphml.data.label_columns import read_label, read_mapped_label, read_outcome
 from graphml.data.label_layout import LabelLayout

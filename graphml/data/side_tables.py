@@ -10,7 +10,7 @@ import polars as pl
 from graphml.data.canonical_names import column_key, quoted
 from graphml.data.cells import as_text, without_blanks
 from graphml.data.entities import read_keys
-from graphml.data.formats import open_table
+from graphml.data.formats.open_table import open_table
 from graphml.data.header import find_columns, find_positions, named_columns
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import TimeColumn

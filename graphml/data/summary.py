@@ -11,10 +11,10 @@ import polars as pl
 
 from graphml.data.canonical_names import masked
 from graphml.data.cards import display_value
-from graphml.data.file_reader import TransactionBatch, read_transactions
 from graphml.data.label_columns import LABEL
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Currency
+from graphml.data.transaction_reader import TransactionBatch, read_transactions
 from graphml.progress import Progress, silent
 from graphml.results import DECLINED, PENDING
 

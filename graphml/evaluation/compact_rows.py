@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from graphml.data.file_reader import TransactionBatch
+from graphml.data.transaction_reader import TransactionBatch
 from graphml.history.events import NO_ENTITY, RESULTS, channels_by_name
 from graphml.history.schema import Schema
 from graphml.memory import require_memory

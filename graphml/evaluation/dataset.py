@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from graphml.data.file_reader import read_transactions
 from graphml.data.mapping import Mapping
+from graphml.data.transaction_reader import read_transactions
 from graphml.errors import InputError
 from graphml.evaluation.compact_rows import UNDATED, Arrays, compact_batches
 from graphml.history.events import LABEL, NO_ENTITY, UNKNOWN, Events, Facts, Floats, Ints, Transactions

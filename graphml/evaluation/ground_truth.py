@@ -7,7 +7,7 @@ import polars as pl
 
 from graphml.data.cells import without_blanks
 from graphml.data.entities import read_keys
-from graphml.data.formats import open_table
+from graphml.data.formats.open_table import open_table
 from graphml.data.header import find_column, list_header
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError

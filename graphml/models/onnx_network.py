@@ -62,7 +62,7 @@ class OnnxNetwork(Predictor):
 
     @cached_property
     def network(self) -> "Network":
-        from graphml.models.networks import NETWORKS
+        from graphml.models.network_classes import NETWORKS
 
         return NETWORKS[self.name].restore(self.files[self.name + WEIGHTS], self.shape)
 

@@ -8,7 +8,7 @@ import lightgbm
 
 from graphml.history.events import Floats, Ints
 from graphml.history.layout import Vector
-from graphml.models.forest import Forest
+from graphml.models.compiled_trees import Forest
 from graphml.models.member import Source
 
 # torch and LightGBM each bring an OpenMP runtime, and on macOS the two crash unless one keeps to a single thread.

@@ -128,7 +128,7 @@ class _Fitting:
         """The member, and its logits for the later rows from before it had seen them."""
         if name in NETWORK_NAMES:
             # Not before now: torch takes seconds and 400 MB, and growing the trees is the peak of memory.
-            from graphml.models.networks import NETWORKS
+            from graphml.models.network_classes import NETWORKS
             from graphml.training.distributed import fit_in_processes
 
             return fit_in_processes(

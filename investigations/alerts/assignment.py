@@ -16,7 +16,7 @@ from investigations.alerts.handle_time import record_handle_time
 from investigations.errors import StaleError
 from investigations.models import Alert, Policy, Queue
 from investigations.queues.below_the_line import draw_samples
-from investigations.queues.work_order import next_alert_for
+from investigations.queues.next_alert import next_alert_for
 from scoring.typed_text import checked_text
 
 LONGEST_NOTE = 1000

@@ -11,9 +11,9 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from investigations.alerting.context import AlertContext, read_alert_context
-from investigations.alerting.grouping import mark_merged
-from investigations.alerting.priority import update_priorities, withdraw
+from investigations.alert_generation.context import AlertContext, read_alert_context
+from investigations.alert_generation.grouping import mark_merged
+from investigations.alert_generation.priority import update_priorities, withdraw
 from investigations.alerts.assignment import chosen_alerts, take_alert
 from investigations.alerts.block_offer import lift_blocks
 from investigations.alerts.members import Coverage, CoverageChoices, Membership

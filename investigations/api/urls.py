@@ -6,12 +6,12 @@ from investigations.api import (
     assignment,
     cases,
     explanations,
-    graph,
+    graph_and_search,
     overview,
     queues,
     reports,
     rings,
 )
 
-AREAS = (alert_list, alerts, assignment, cases, explanations, graph, overview, queues, reports, rings)
+AREAS = (alert_list, alerts, assignment, cases, explanations, graph_and_search, overview, queues, reports, rings)
 urlpatterns = [pattern for area in AREAS for pattern in area.urlpatterns]

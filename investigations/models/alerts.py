@@ -87,7 +87,7 @@ class Alert(models.Model):
     sampled = models.BooleanField(default=False)  # picked at random from below the line
     handling_seconds = models.FloatField(default=0)
 
-    # alerting.priority keeps these up to date while the alert is open. Money is in the base currency.
+    # alert_generation.priority keeps these up to date while the alert is open. Money is in the base currency.
     queue = models.ForeignKey(Queue, models.PROTECT, null=True, db_index=False, related_name="alerts")
     due_at = models.DateTimeField(null=True)
     pattern = models.CharField(max_length=32, blank=True)  # its ring's, or else its kind

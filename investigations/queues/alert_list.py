@@ -14,8 +14,8 @@ from investigations.alerts.titles import alert_title
 from investigations.models import Alert, Queue
 from investigations.queues.budgets import Budget, awake, escalated, snoozed
 from investigations.queues.filters import ORDERS, filter_condition, warning_time
+from investigations.queues.next_alert import todays_work
 from investigations.queues.routing import PATTERNS
-from investigations.queues.work_order import todays_work
 from scoring.db.bulk_sql import among
 
 OPEN = Q(state=Alert.State.OPEN)

@@ -10,10 +10,10 @@ from django.utils import timezone
 
 from graphml.clock import to_micros
 from graphml.progress import Progress, silent
-from investigations.alerting.context import open_alerts_by, read_alert_context
-from investigations.alerting.grouping import group_into_alerts
-from investigations.alerting.hot_payees import find_hot_payees
-from investigations.alerting.priority import recount_closed, update_priorities
+from investigations.alert_generation.context import open_alerts_by, read_alert_context
+from investigations.alert_generation.grouping import group_into_alerts
+from investigations.alert_generation.hot_payees import find_hot_payees
+from investigations.alert_generation.priority import recount_closed, update_priorities
 from investigations.alerts.revisions import record_changes
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, AlertItem, Policy, RingCursor

@@ -10,7 +10,7 @@ from graphml.data.canonical_names import column_key, fold_word, masked_whole
 from graphml.data.dates import DATE_ORDER
 from graphml.data.disputes import is_dispute_status, is_fraud_reason, is_inquiry
 from graphml.data.entities import read_keys
-from graphml.data.formats import open_table
+from graphml.data.formats.open_table import open_table
 from graphml.data.header import find_column
 from graphml.data.label_file import label_columns
 from graphml.data.label_layout import DISPUTE, LabelLayout, parse_layout

@@ -9,9 +9,9 @@ from django.conf import settings
 
 from graphml.data.cards import mask_cards
 from graphml.data.entities import FORMER
-from graphml.data.file_reader import TransactionBatch, read_transactions
 from graphml.data.mapping import Mapping
 from graphml.data.spool import Spool
+from graphml.data.transaction_reader import TransactionBatch, read_transactions
 from graphml.errors import InputError
 from graphml.progress import Progress
 from scoring.events.comparison import RowComparison, WritePlan, WriteStatus, clashing

@@ -9,7 +9,7 @@ from typing import Any
 from django.db import transaction
 
 from graphml.data.canonical_names import masked, masked_whole, quoted
-from graphml.data.formats import open_table
+from graphml.data.formats.open_table import open_table
 from graphml.data.label_layout import parse_layout
 from graphml.data.mapping import Mapping, parse_mapping, toml_keys
 from graphml.data.proposal.column_profile import ColumnProfile, profile_columns

@@ -7,12 +7,12 @@ import pytest
 from django.urls import reverse
 
 from graphml.data.simulator import SMALL, simulate
-from graphml.models.networks import NETWORKS
+from graphml.models.network_classes import NETWORKS
 from graphml.progress import silent
 from investigations.alerts.decisions import decide_alert
 from investigations.explanations import explain_alerts
 from investigations.queues.actions import set_threshold
-from investigations.queues.work_order import open_alerts
+from investigations.queues.next_alert import open_alerts
 from investigations.rings.job import update_stored_rings
 from jobs.runner import run_next
 from scoring.models import Fact, Score

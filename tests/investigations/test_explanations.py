@@ -13,7 +13,7 @@ from graphml.models.model import Model
 from graphml.progress import silent
 from investigations.explanations import explain_alerts, request_explanation, score_without, top_reason
 from investigations.models import Alert, Explanation
-from investigations.queues.work_order import within_budget
+from investigations.queues.next_alert import within_budget
 from investigations.rings.job import update_stored_rings
 from scoring.events.benign import mark_benign
 from scoring.events.log import last_seq

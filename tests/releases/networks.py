@@ -11,7 +11,7 @@ from graphml.data.mapping import load_mapping
 from graphml.data.simulator import simulate
 from graphml.evaluation.dataset import read_dataset
 from graphml.models.model import Model
-from graphml.models.networks import NETWORKS
+from graphml.models.network_classes import NETWORKS
 from graphml.training.train import train_models
 
 SCORED = 40

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from graphml.data.canonical_names import column_key
-from graphml.data.formats.files import read_lines
+from graphml.data.formats.compression import read_lines
 from graphml.data.tables import BATCH_CHARACTERS, MAX_FIELD_CHARACTERS, MAX_TITLE_LINES, Cells, batch_rows, header_score
 from graphml.errors import InputError
 

@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from graphml.data.canonical_names import column_key
-from graphml.data.formats import open_table
+from graphml.data.formats.open_table import open_table
 from graphml.data.proposal.column_profile import ColumnProfile, profile_columns
 
 _KEYS_TRIED = 5

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 from graphml.clock import DAY
-from graphml.data.file_reader import read_transactions
 from graphml.data.mapping import checked_mapping
+from graphml.data.transaction_reader import read_transactions
 from graphml.errors import InputError
 
 USUAL_DAYS, FEWEST_GUESSED_DAYS = 60, 30

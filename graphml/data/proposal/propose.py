@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, get_args
 
 from graphml.data.canonical_names import column_key
-from graphml.data.formats import open_table
 from graphml.data.formats.jsonl_table import JsonLinesTable
+from graphml.data.formats.open_table import open_table
 from graphml.data.header import list_header
 from graphml.data.mapping import checked_mapping
 from graphml.data.mapping_parts import SubjectField

@@ -5,7 +5,7 @@ from pathlib import Path
 import polars as pl
 
 from graphml.data.cells import as_text, without_blanks
-from graphml.data.formats import open_table
+from graphml.data.formats.open_table import open_table
 from graphml.data.header import find_column
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.currencies import ask_for_rates

@@ -9,8 +9,8 @@ from pathlib import Path
 import polars as pl
 
 from graphml.clock import to_micros
-from graphml.data.file_reader import TransactionBatch, read_transactions
 from graphml.data.mapping import parse_mapping
+from graphml.data.transaction_reader import TransactionBatch, read_transactions
 
 KEY = b"a key for tests"
 BASE = 'time = "at"\namount = "amount"\n'

@@ -17,9 +17,9 @@ from graphml.data.entities import (
     read_usual_entity,
 )
 from graphml.data.fast_path import FastPathRows
-from graphml.data.file_reader import read_transactions
 from graphml.data.json_table import parse_json
 from graphml.data.mapping import parse_mapping
+from graphml.data.transaction_reader import read_transactions
 from graphml.errors import InputError
 
 KEY = b"k" * 32

@@ -7,8 +7,8 @@ import zipfile
 import polars as pl
 import pytest
 
-from graphml.data.formats import files
-from graphml.data.formats.files import zstd
+from graphml.data.formats import compression
+from graphml.data.formats.compression import zstd
 from graphml.errors import InputError
 from tests.graphml.data.samples import BASE, read, read_file
 
@@ -81,11 +81,11 @@ def test_lines_are_the_same_wherever_a_chunk_ends(encoding, tmp_path, monkeypatc
     lines = ["é\r\n", "\r\n", "a\u2028\x0c\x85😀\r", "b\n", "\n", "end"]
     (path := tmp_path / "text").write_bytes("".join(lines).encode(encoding))
     for size in range(1, 9):
-        monkeypatch.setattr(files, "_CHUNK_BYTES", size)
-        assert list(files.read_lines(path, "utf-8")) == lines
+        monkeypatch.setattr(compression, "_CHUNK_BYTES", size)
+        assert list(compression.read_lines(path, "utf-8")) == lines
     path.write_bytes("aé".encode(encoding)[:-1])
     with pytest.raises(InputError, match="is not utf-8 text"):
-        list(files.read_lines(path, "utf-8"))
+        list(compression.read_lines(path, "utf-8"))
 
 
 def test_damaged_rows_are_rejected_with_their_lines_and_keep_their_numbers():

@@ -5,10 +5,10 @@ from decimal import Decimal
 import pytest
 
 from graphml.data import tables
-from graphml.data.file_reader import read_transactions
 from graphml.data.mapping import parse_mapping
 from graphml.data.summary import summarise
 from graphml.data.summary_output import summary_json
+from graphml.data.transaction_reader import read_transactions
 from graphml.errors import InputError
 from tests.graphml.data.samples import BASE, micros, read_rows
 

@@ -5,7 +5,7 @@ from polars.testing import assert_frame_equal
 
 from graphml import memory
 from graphml.data import tables
-from graphml.data.file_reader import read_transactions
+from graphml.data.transaction_reader import read_transactions
 from graphml.errors import InputError
 from graphml.evaluation.ground_truth import END_OF_TIME
 from graphml.history import index, indexed_log

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 
 from graphml.history.features import feature_names, read_features
 from graphml.models.member import Shape, Source
-from graphml.models.networks import NETWORKS
+from graphml.models.network_classes import NETWORKS
 from graphml.models.sage import Sage
 from graphml.models.tabular import Dropout
 from tests.graphml.logs import SHOP, START, Fact, Row, index_of, logs, past_of, random_log, standing_rows

@@ -9,7 +9,7 @@ from investigations.queues.actions import save_queue
 from investigations.queues.alert_list import AlertList
 from investigations.queues.below_the_line import draw_samples
 from investigations.queues.filters import ORDERS, VIEWS
-from investigations.queues.work_order import neighbour_of
+from investigations.queues.next_alert import neighbour_of
 from tests.investigations.queues.backlog import alert, decide, fill
 
 

@@ -5,7 +5,7 @@ from investigations.models import Alert, Draw, Pick
 from investigations.queues.actions import save_queue, set_threshold
 from investigations.queues.below_the_line import draw_samples, missed_fraud
 from investigations.queues.budgets import midnight, todays_budgets
-from investigations.queues.work_order import within_budget
+from investigations.queues.next_alert import within_budget
 from tests.investigations.queues.backlog import alert, decide, fill
 
 

@@ -8,7 +8,7 @@ from investigations.alerts.decisions import take_alert
 from investigations.cases.actions import open_case
 from investigations.models import Alert, AlertItem, Ring, RingCursor, RingMember
 from investigations.queues.actions import set_threshold
-from investigations.queues.work_order import open_alerts
+from investigations.queues.next_alert import open_alerts
 from investigations.rings import job
 from investigations.rings.job import update_stored_rings
 from jobs.models import Job

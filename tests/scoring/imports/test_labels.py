@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.models import AuditEntry
 from graphml.data.cards import display_value
-from graphml.data.formats import open_table
+from graphml.data.formats.open_table import open_table
 from graphml.data.proposal.column_profile import profile_columns
 from graphml.errors import InputError
 from graphml.history.features import feature_names, read_features

@@ -1,4 +1,4 @@
-"""The order of work: today's alerts, and which one an analyst is given next."""
+"""The next alert: which one an analyst is given, from today's work, and which follows another in its queue."""
 
 from collections.abc import Iterable
 from datetime import timedelta

@@ -1,4 +1,4 @@
-"""A file's lines of text, whatever it is compressed with."""
+"""Decompression (gzip, bzip2, xz, zstd and zip) and decoding of a file into lines of text, within size limits."""
 
 import bz2
 import codecs

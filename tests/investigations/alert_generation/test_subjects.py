@@ -1,4 +1,4 @@
-from investigations.alerting import hot_payees
+from investigations.alert_generation import hot_payees
 from investigations.alerts.titles import alert_title
 from investigations.queues.budgets import open_alerts
 

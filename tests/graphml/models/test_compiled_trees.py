@@ -2,7 +2,7 @@ import lightgbm
 import numpy as np
 import pytest
 
-from graphml.models.forest import Forest
+from graphml.models.compiled_trees import Forest
 
 CATEGORY, NEVER_BLANK, UNUSED = 0, 1, 5
 

@@ -2,8 +2,8 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from investigations.alerting.context import read_alert_context
-from investigations.alerting.priority import update_priorities
+from investigations.alert_generation.context import read_alert_context
+from investigations.alert_generation.priority import update_priorities
 from investigations.alerts.decisions import undo_decision
 from investigations.alerts.manual_alerts import open_alert_on
 from investigations.models import Alert, AlertItem

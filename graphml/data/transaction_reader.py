@@ -17,8 +17,8 @@ from graphml.data.credits import swap_parties
 from graphml.data.derived.table import DerivedTable
 from graphml.data.entities import FORMER
 from graphml.data.filters import filtered, line_filters
-from graphml.data.formats import open_table
 from graphml.data.formats.jsonl_table import JsonLinesTable
+from graphml.data.formats.open_table import open_table
 from graphml.data.header import named_columns
 from graphml.data.label_columns import facts_of, without_repeats
 from graphml.data.line_reader import LineReader

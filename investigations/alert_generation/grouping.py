@@ -8,8 +8,8 @@ from django.db.models import F, Q
 from accounts import audit
 from accounts.models import User
 from graphml.history.schema import Schema
-from investigations.alerting.hot_payees import HotPayees
-from investigations.alerting.subjects import AlertSubject, choose_subjects, plain_subject
+from investigations.alert_generation.hot_payees import HotPayees
+from investigations.alert_generation.subjects import AlertSubject, choose_subjects, plain_subject
 from investigations.models import Alert, AlertItem, Ring, RingEvent, RingMember
 from investigations.rings.changeset import Changeset
 from investigations.rings.timeline import last_decided_by_ring

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from accounts import audit
 from investigations.activity import to_activity_rows
-from investigations.alerting.context import AlertContext
+from investigations.alert_generation.context import AlertContext
 from investigations.alerts.evidence_sentences import summary
 from investigations.alerts.revisions import record_changes
 from investigations.models import Alert, AlertItem, DecidedTransaction, RingMember, Verdict

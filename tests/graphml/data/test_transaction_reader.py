@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from graphml.clock import DAY
 from graphml.data import tables
-from graphml.data.file_reader import read_transactions
 from graphml.data.mapping import load_mapping
+from graphml.data.transaction_reader import read_transactions
 from graphml.errors import InputError
 from tests import needs
 from tests.graphml.data.samples import BASE, KEY, csv_text, micros, read, read_columns
