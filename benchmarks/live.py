@@ -64,7 +64,7 @@ def go_live(kept: Path) -> None:
     from scoring.events import clock, log
     from scoring.features.embedding_job import warm_embeddings
     from scoring.models import TrainedModel
-    from scoring.registry import trained_models
+    from scoring.registry import promotion, trained_models
     from scoring.sources import mappings
 
     if not kept.exists():
@@ -77,9 +77,7 @@ def go_live(kept: Path) -> None:
     folder, checksum = trained_models.store_files(model)
     # With no recent rows to score, the worker has only the live ones to find rings in and to explain.
     fitted = {"mapping": mappings.required_version(), "cutoff": log.last_seq(), "fit_until": clock.newest_time()}
-    trained_models.promote(
-        None, TrainedModel.objects.create(name=model.name, folder=folder, checksum=checksum, **fitted)
-    )
+    promotion.promote(None, TrainedModel.objects.create(name=model.name, folder=folder, checksum=checksum, **fitted))
     warm_embeddings(silent)
 
 

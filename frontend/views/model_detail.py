@@ -9,7 +9,7 @@ from frontend.views.common import Request, action, flash_input_errors, keep_wait
 from graphml.clock import DAY
 from graphml.data.proposal.toml_writer import mapping_toml
 from scoring.models import TrainedModel
-from scoring.registry import evaluations, shadow, trained_models
+from scoring.registry import evaluations, promotion, shadow, trained_models
 from scoring.registry.model_card import export_card, promotions_of
 from scoring.sources.mappings import mapping_of
 
@@ -39,7 +39,7 @@ def evaluate(request: Request, pk: int) -> HttpResponse:
 def promote(request: Request, pk: int) -> HttpResponse:
     trained, reason = get_object_or_404(TrainedModel, pk=pk), request.POST.get("reason", "")
     with flash_input_errors(request):
-        trained_models.promote(request.user, trained, reason)
+        promotion.promote(request.user, trained, reason)
         messages.success(request, f"Model {pk} is live. It scores the last seven days again, and the queue follows.")
         return redirect("models")
     return _show(request, trained, reason, status=400)
@@ -48,7 +48,7 @@ def promote(request: Request, pk: int) -> HttpResponse:
 @action(Permission.MANAGE_SYSTEM)
 def roll_back(request: Request, pk: int) -> HttpResponse:
     with flash_input_errors(request):
-        earlier = trained_models.roll_back(request.user, get_object_or_404(TrainedModel, pk=pk))
+        earlier = promotion.roll_back(request.user, get_object_or_404(TrainedModel, pk=pk))
         messages.success(request, f"Model {earlier.pk} is live again. It now scores recent transactions.")
     return redirect("models")
 
@@ -76,12 +76,12 @@ def _show(request: Request, trained: TrainedModel, reason: str | None = None, st
     context = {
         "model": trained,
         "live": trained_models.live_model(),
-        "predecessor": trained_models.predecessor(trained),
+        "predecessor": promotion.predecessor(trained),
         "files_problem": trained_models.files_problem(trained),
-        "objection": trained_models.promotion_objection(trained),
+        "objection": promotion.promotion_objection(trained),
         "reason": reason,
-        "longest_reason": trained_models.LONGEST_REASON,
-        "comparison": trained_models.comparison_with_live(trained),
+        "longest_reason": promotion.LONGEST_REASON,
+        "comparison": promotion.comparison_with_live(trained),
         "shadow": shadow.shadow_of(trained),
         "evaluation": evaluation,
         "evaluating": evaluations.pending_evaluation(trained),

@@ -11,7 +11,7 @@ from frontend.views.common import Request, action, flash_input_errors, page, pag
 from graphml.models.catalogue import MODEL_NAMES
 from scoring.events.clock import newest_time
 from scoring.models import Comparison, Shadow, TrainedModel
-from scoring.registry import schedule, trained_models
+from scoring.registry import promotion, schedule, trained_models
 from scoring.registry.training import (
     cancel_training,
     default_model_name,
@@ -33,7 +33,7 @@ def models(request: Request) -> HttpResponse:
         "page": shown,
         "rows": [(model, results.get(model.pk), model.pk == in_shadow) for model in shown],
         "live": live,
-        "predecessor": live and trained_models.predecessor(live),
+        "predecessor": live and promotion.predecessor(live),
         "files_problem": live and trained_models.files_problem(live),
         "job": job,
         "origin": job and origin_of(job),

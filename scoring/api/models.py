@@ -12,7 +12,7 @@ from accounts.api.base import ApiView, ApiViewSet
 from accounts.roles import Permission
 from scoring.api.serializers import models as serializers
 from scoring.models import TrainedModel
-from scoring.registry import shadow, trained_models
+from scoring.registry import promotion, shadow
 from scoring.registry.evaluations import request_evaluation
 from scoring.registry.model_card import export_card
 from scoring.registry.schedule import current_schedule, remove_schedule, set_schedule
@@ -40,14 +40,14 @@ class TrainedModelViewSet(ApiViewSet):
     def promote(self, request: Request, pk: int) -> Response:
         """Make the model live, from the next request on."""
         trained = get_object_or_404(TrainedModel, pk=pk)
-        trained_models.promote(self.actor, trained, **self.body(serializers.PromotionReasonSerializer))
+        promotion.promote(self.actor, trained, **self.body(serializers.PromotionReasonSerializer))
         return Response(serializers.TrainedModelSerializer(trained).data)
 
     @extend_schema(request=serializers.PromotionReasonSerializer, responses=serializers.TrainedModelSerializer)
     def roll_back(self, request: Request, pk: int) -> Response:
         """Replace this live model with the one that it replaced. The answer is that one."""
         live = get_object_or_404(TrainedModel, pk=pk)
-        earlier = trained_models.roll_back(self.actor, live, **self.body(serializers.PromotionReasonSerializer))
+        earlier = promotion.roll_back(self.actor, live, **self.body(serializers.PromotionReasonSerializer))
         return Response(serializers.TrainedModelSerializer(earlier).data)
 
     @extend_schema(request=None, responses={202: serializers.ModelRecordSerializer})

@@ -1,1 +1,1 @@
-"""What turns a score into a decision: lists, thresholds and reasons."""
+"""What turns a score into a decision: the policy, lists, thresholds and reasons."""

@@ -19,7 +19,8 @@ from scoring.imports.records import finish_import
 from scoring.imports.staging import StagedFile
 from scoring.imports.take_back import refuse_while_undoing
 from scoring.models import Import
-from scoring.registry.trained_models import live_model, retire_incompatible_model
+from scoring.registry.promotion import retire_incompatible_model
+from scoring.registry.trained_models import live_model
 from scoring.serving.batch import score_pending
 from scoring.sources.mappings import current_mapping, mapping_changes, save_mapping
 

@@ -13,7 +13,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from scoring.models import Promotion, Thresholds, TrainedModel
-from scoring.registry import trained_models
+from scoring.registry import promotion, trained_models
 from scoring.registry.evaluations import evaluation_of
 from scoring.registry.shadow import shadow_of
 from scoring.sources.mappings import mapping_of
@@ -43,7 +43,7 @@ def _card(actor: User | None, trained: TrainedModel) -> dict[str, Any]:
         "meaning": mapping.meaning(),
         "mapping": mapping.model_dump_json(indent=2, exclude_defaults=True),
         "evaluation": evaluation_of(trained),
-        "comparison": trained_models.comparison_with_live(trained),
+        "comparison": promotion.comparison_with_live(trained),
         "shadow": shadow_of(trained),
         "promotions": list(promotions_of(trained)),
         "thresholds": Thresholds.objects.filter(model=trained).first(),

@@ -1,4 +1,4 @@
-"""Trained models: storing and loading their files, promotion and rollback."""
+"""Trained models: which one is live, and storing, loading and checking their files."""
 
 import hashlib
 import tempfile
@@ -14,19 +14,11 @@ from typing import TYPE_CHECKING
 from django.core.files import File
 from django.core.files.storage import default_storage
 
-from accounts import audit
-from accounts.models import User
-from accounts.roles import Permission, require
-from graphml.data.mapping import Mapping
 from graphml.data.mapping_diff import changes
 from graphml.errors import InputError
-from graphml.evaluation.challenger_verdict import WORSE
 from graphml.models import bundle
-from jobs.queue import enqueue
-from scoring.events.clock import newest_time
-from scoring.models import Comparison, Promotion, ScoringCursor, TrainedModel
-from scoring.sources.mappings import clashing_keys, mapping_of, required_version
-from scoring.typed_text import checked_text
+from scoring.models import TrainedModel
+from scoring.sources.mappings import mapping_of, required_version
 
 if TYPE_CHECKING:
     from graphml.models.model import Model
@@ -34,7 +26,6 @@ if TYPE_CHECKING:
 # The newest transactions are kept out of fitting, and are the ones that a promoted model scores.
 RECENT = timedelta(days=7)
 MODELS_KEPT_LOADED = 3  # the live one, a shadow, and an earlier one whose score is being explained
-LONGEST_REASON = 2000
 
 _loading = threading.Lock()  # so that two threads don't both load a model
 
@@ -46,15 +37,6 @@ def live_model() -> TrainedModel | None:
 def has_earlier_mapping(trained: TrainedModel) -> bool:
     """Whether the mapping has changed since, in a way that only a new model can follow."""
     return bool(changes(mapping_of(trained.mapping), mapping_of(required_version())))
-
-
-@audit.locked()
-def retire_incompatible_model(actor: User | None, mapping: Mapping) -> None:
-    """Leave no model live, if the live one can't read rows under this mapping."""
-    if (live := live_model()) and (keys := clashing_keys(live.mapping, mapping)):
-        ScoringCursor.objects.select_for_update().get()
-        TrainedModel.objects.filter(is_live=True).update(is_live=False)
-        audit.record(actor, "model.retired", live, name=live.name, reason=f"The mapping has another {keys}.")
 
 
 def store_files(model: "Model") -> tuple[str, str]:
@@ -104,87 +86,6 @@ def files_problem(trained: TrainedModel) -> str:
     except InputError as error:
         return str(error)
     return ""
-
-
-def comparison_with_live(trained: TrainedModel) -> Comparison | None:
-    return Comparison.objects.filter(challenger=trained, live__is_live=True).first()
-
-
-def promotion_objection(trained: TrainedModel) -> str:
-    """Blank if the model can be promoted without one."""
-    if (live := live_model()) is None or live == trained:
-        return ""
-    if (comparison := comparison_with_live(trained)) is None:
-        # A live model that can't be used must not stand in the way of its replacement.
-        return "" if files_problem(live) else f"It has not been compared with {live}, which is live."
-    return comparison.result["summary"] if comparison.result["verdict"] == WORSE else ""
-
-
-def promote(actor: User | None, trained: TrainedModel, reason: str = "") -> None:
-    """Make a model the live one, and have it score the recent transactions."""
-    require(actor, Permission.MANAGE_SYSTEM)
-    reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
-    check_files(trained)
-    with audit.locked():
-        if (previous := live_model()) == trained:
-            return
-        if (objection := promotion_objection(trained)) and not reason:
-            raise InputError(f"Promoting model {trained.pk} needs a written reason. {objection}")
-        comparison = comparison_with_live(trained)
-        result = comparison.result if comparison else None
-        _make_live(actor, Promotion(model=trained, previous=previous, comparison=result, reason=reason))
-
-
-def predecessor(trained: TrainedModel) -> TrainedModel | None:
-    """The model that it replaced, if it is live. Each rollback undoes a promotion, so the next goes further back."""
-    stack: list[Promotion] = []
-    for change in Promotion.objects.order_by("pk").defer("comparison"):
-        stack = stack[:-1] if change.is_rollback else [*stack, change]
-    return stack[-1].previous if stack and stack[-1].model_id == trained.pk else None
-
-
-def roll_back(actor: User | None, live: TrainedModel, reason: str = "") -> TrainedModel:
-    """Bring back the model that `live` replaced. It is named, so that a second click doesn't go further back."""
-    require(actor, Permission.MANAGE_SYSTEM)
-    reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
-    if earlier := predecessor(live):
-        check_files(earlier)
-    with audit.locked():
-        if live_model() != live:
-            raise InputError(f"Model {live.pk} is not live, so it can't be rolled back.")
-        if earlier is None:
-            raise InputError(f"Model {live.pk} replaced no other, so there is none to go back to.")
-        _make_live(actor, Promotion(model=earlier, previous=live, is_rollback=True, reason=reason))
-    return earlier
-
-
-def _make_live(actor: User | None, change: Promotion) -> None:
-    trained, previous = change.model, change.previous
-    if keys := clashing_keys(trained.mapping, mapping_of(required_version())):
-        raise InputError(f"Model {trained.pk} was trained for a mapping with another {keys}. Train a new one.")
-    cursor = ScoringCursor.objects.select_for_update().get_or_create(pk=1)[0]
-    if previous is None:
-        cursor.scored_to, start = trained.cutoff, trained.fit_until
-    else:
-        start = (newest_time() or trained.fit_until) - RECENT
-    # What the previous model had not got round to is still owed.
-    cursor.rescore_from, cursor.rescored_to = min(start, cursor.rescore_from or start), 0
-    cursor.save()
-    TrainedModel.objects.filter(is_live=True).update(is_live=False)
-    trained.is_live, trained.promoted_at, change.actor = True, change.at, actor
-    trained.save(update_fields=["is_live", "promoted_at"])
-    trained.shadows.filter(is_on=True).update(is_on=False, ended_at=change.at)
-    change.save()
-    details = {"verdict": change.comparison and change.comparison["verdict"], "reason": change.reason}
-    audit.record(
-        actor,
-        "model.restored" if change.is_rollback else "model.promoted",
-        trained,
-        name=trained.name,
-        previous=previous and previous.pk,
-        **{key: value for key, value in details.items() if value},
-    )
-    enqueue("score")
 
 
 def _checksum(folder: Path) -> str:

@@ -24,7 +24,7 @@ from jobs.queue import enqueue
 from jobs.runner import current_job, run_here
 from scoring.events.log import last_seq
 from scoring.models import LossCurves, TrainedModel
-from scoring.registry import trained_models
+from scoring.registry import promotion, trained_models
 from scoring.registry.evaluations import evaluate_model
 from scoring.sources.mappings import current_version, mapped_features, mapping_of, required_version
 from scoring.typed_text import checked_text
@@ -108,7 +108,7 @@ def train(progress: Progress, name: str, promote: bool, reason: str = "", cause:
     trained = TrainedModel.objects.filter(job=job).first() or _train(job, name, progress)
     if promote and trained.promoted_at is None:
         try:
-            trained_models.promote(job.actor, trained, reason)
+            promotion.promote(job.actor, trained, reason)
         except (InputError, PermissionDenied) as refusal:
             return {"model": trained.pk, "not_promoted": str(refusal)}
     return {"model": trained.pk}
@@ -186,7 +186,7 @@ class _LossRecorder:
 def _checked_request(actor: User | None, promote: bool, name: str, reason: str) -> dict[str, Any]:
     require(actor, Permission.MANAGE_SYSTEM)
     check_model_name(name)
-    reason = checked_text(reason, "reason", trained_models.LONGEST_REASON, required=False)
+    reason = checked_text(reason, "reason", promotion.LONGEST_REASON, required=False)
     if reason and not promote:
         raise InputError("A reason is for a promotion, and none was asked for.")
     required_version()

@@ -2,22 +2,13 @@
 
 import json
 from collections.abc import Collection
-from typing import Any, NamedTuple
+from typing import Any
 
 from scoring.db import bulk_sql
 from scoring.db.write_lock import writing
+from scoring.decisions.policy import Reply
 from scoring.models import Answer, Score
 from scoring.serving.batch import newest_scores
-
-
-class Reply(NamedTuple):
-    """The values of an `Answer` row, without the cost of a model instance."""
-
-    model: int | None
-    score: float | None  # None: degraded
-    decision: str
-    held: bool
-    reasons: list[str]
 
 
 def held_among(seqs: Collection[int]) -> set[int]:

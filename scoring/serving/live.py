@@ -9,20 +9,18 @@ import polars as pl
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from scoring.decisions.lists import ListMatch, list_matches
+from scoring.decisions.lists import list_matches
+from scoring.decisions.policy import Reply
 from scoring.decisions.reasons import brief_reasons
 from scoring.errors import RowsError, problems_in
 from scoring.features.history import current_history
-from scoring.models import Decision, ListEntry, Transaction
-from scoring.serving.answers import Reply, store_replies, stored_replies
+from scoring.models import Transaction
+from scoring.serving.answers import store_replies, stored_replies
 from scoring.serving.batch import newest_scores
 from scoring.serving.intake import StoredRequest, store_rows
 from scoring.serving.live_config import LiveConfig, current_live_config
 
 logger = logging.getLogger(__name__)
-
-NO_MODEL = "No model is live yet. The transaction is stored, and is scored once one is."
-NOT_SCORED = "The live model could not be used. The transaction is stored, and is scored once it can be."
 
 Scores = dict[int, tuple[int, float]]  # by seq: the model's id, and its score
 
@@ -47,26 +45,6 @@ def answer_transactions(actor: User | None, objects: list[dict[str, Any]]) -> li
     return [(name, replies[seq]) for name, seq in zip(stored.ids, stored.seqs, strict=True)]
 
 
-def reply_to(config: LiveConfig, scored: tuple[int, float] | None, listed: list[ListMatch], why: list[str]) -> Reply:
-    """The block list comes first, then the allow list, then the score."""
-    model, score = scored or (None, None)
-    decision, threshold = config.decide(*scored) if scored else (Decision.ALLOW, None)
-    if scored is None:
-        why = [NOT_SCORED if config.trained else NO_MODEL]
-    elif threshold is not None:
-        why = [*why, f"Its score, {_figure(scored[1])}, reaches the threshold of {_figure(threshold)}."]
-    if not listed:
-        return Reply(model, score, decision.value, threshold is not None, why)
-    blocking = [each for each in listed if each.kind == ListEntry.Kind.BLOCK]
-    decision = Decision.BLOCK if blocking else Decision.ALLOW
-    return Reply(model, score, decision.value, False, [*map(str, blocking or listed), *why])
-
-
-def _figure(probability: float) -> str:
-    """Three digits would turn a high score, and a block threshold beside it, into 1."""
-    return f"{probability:.3g}" if probability < 0.999 else f"{probability:.6g}"
-
-
 def _answer(config: LiveConfig, stored: StoredRequest, earlier: list[int]) -> dict[int, Reply]:
     entities, scores = dict(stored.new), Scores()
     if earlier:
@@ -78,7 +56,7 @@ def _answer(config: LiveConfig, stored: StoredRequest, earlier: list[int]) -> di
     replies = {}
     for seq, links in entities.items():
         on_lists = [listed[entity] for entity in sorted(listed.keys() & links.values())] if listed else []
-        replies[seq] = reply_to(config, scores.get(seq), on_lists, reasons.get(seq, []))
+        replies[seq] = config.policy.reply(scores.get(seq), on_lists, reasons.get(seq, []))
     return store_replies(replies, list(fresh), cutoff)
 
 
@@ -91,7 +69,7 @@ def _score(config: LiveConfig, seqs: list[int]) -> tuple[Scores, dict[int, list[
             columns = config.intake.columns.at(history.cutoff)
             probabilities = model.score(history, np.array(seqs), columns, cache=config.intake.cache)
             scores = {seq: (config.trained.pk, score) for seq, score in zip(seqs, probabilities.tolist(), strict=True)}
-            flagged = [seq for seq, scored in scores.items() if config.decide(*scored)[1] is not None]
+            flagged = [seq for seq, scored in scores.items() if config.policy.decide(*scored)[1] is not None]
             reasons = brief_reasons(model, history, np.array(flagged), columns) if flagged else []
             return scores, dict(zip(flagged, reasons, strict=True)), history.cutoff
     except InputError as error:

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING
 
 from graphml.data.api_rows import ApiRows
 from graphml.data.card_ids import ApiIdCheck
-from graphml.models.catalogue import DEFAULT_THRESHOLD
 from scoring.db import bulk_sql
+from scoring.decisions.policy import DecisionPolicy
 from scoring.events.comparison import RowComparison
 from scoring.events.log import card_key
 from scoring.events.writer import TransactionWriter
 from scoring.features.columns import StoredColumns
 from scoring.features.embedding_cache import InProcessCache, embedding_cache
-from scoring.models import Decision, MappingVersion, TrainedModel
+from scoring.models import MappingVersion, TrainedModel
 from scoring.registry import trained_models
 from scoring.sources.mappings import mapping_of, required_version
 
@@ -51,9 +51,7 @@ class IntakeConfig:
 class LiveConfig:
     intake: IntakeConfig
     trained: TrainedModel | None
-    calibrated_for: int | None  # None until an admin sets thresholds
-    review_from: float | None
-    block_from: float | None
+    policy: DecisionPolicy
 
     def model(self) -> "Model | None":
         if self.trained is None:
@@ -64,16 +62,6 @@ class LiveConfig:
             self.intake.checked_models.add(self.trained.folder)
         return model
 
-    def decide(self, model_id: int, score: float) -> tuple[Decision, float | None]:
-        """The decision that a score earns, and the threshold that it reached."""
-        review_from = DEFAULT_THRESHOLD if self.calibrated_for is None else self.review_from
-        if self.block_from is not None and score >= self.block_from:
-            # Another model's thresholds could block any share of traffic, so they only hold it for review.
-            return Decision.BLOCK if model_id == self.calibrated_for else Decision.REVIEW, self.block_from
-        if review_from is not None and score >= review_from:
-            return Decision.REVIEW, review_from
-        return Decision.ALLOW, None
-
 
 def current_live_config() -> LiveConfig:
     if not (found := bulk_sql.fetch(_QUERY, [])):
@@ -81,7 +69,7 @@ def current_live_config() -> LiveConfig:
         return current_live_config()
     log, version, features, model_id, name, folder, checksum, *thresholds = found[0]
     trained = TrainedModel(pk=model_id, name=name, folder=folder, checksum=checksum) if model_id else None
-    return LiveConfig(_intake_config(log, version, features), trained, *thresholds)
+    return LiveConfig(_intake_config(log, version, features), trained, DecisionPolicy(trained is not None, *thresholds))
 
 
 @lru_cache(maxsize=1)

@@ -11,7 +11,6 @@ from scoring.events.precedence import UNDOING, VERDICT_SOURCE
 from scoring.models import LABEL, Decision, Entity, Fact, Transaction
 from scoring.serving.answers import stored_replies
 from scoring.serving.batch import newest_scores
-from scoring.serving.live import reply_to
 from scoring.serving.live_config import current_live_config
 
 
@@ -26,7 +25,7 @@ def transaction_status(row: Transaction) -> dict[str, Any]:
     scored, first = newest_scores([row.seq]).get(row.seq), stored_replies([row.seq]).get(row.seq)
     reply = first
     if reply is None or (reply.score is None and scored):
-        reply = reply_to(current_live_config(), scored, list(list_matches(row.entities.values()).values()), [])
+        reply = current_live_config().policy.reply(scored, list(list_matches(row.entities.values()).values()), [])
     labels = list(row.facts.filter(name=LABEL, known_at__lte=timezone.now()).order_by("known_at", "seq"))
     decision, reasons = reply.decision, reply.reasons
     if verdict := _verdict(labels):

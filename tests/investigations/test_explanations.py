@@ -19,7 +19,7 @@ from scoring.events.benign import mark_benign
 from scoring.events.log import last_seq
 from scoring.imports.transactions import ingest
 from scoring.models import Entity, Score, TrainedModel, Transaction
-from scoring.registry import trained_models
+from scoring.registry import promotion, trained_models
 from scoring.serving.batch import score_pending
 from scoring.sources.mappings import current_version
 from tests.graphml.company import company, last_week_start, saved_folder, simulation, without_labels
@@ -36,7 +36,7 @@ def scored_by(name, folder):
     model = without_labels() if name == "unusual" else Model.load(saved_folder(name))
     files = dict(zip(("folder", "checksum"), trained_models.store_files(model), strict=True))
     fitted = {"mapping": current_version(), "cutoff": last_seq(), "fit_until": to_datetime(last_week_start())}
-    trained_models.promote(None, TrainedModel.objects.create(name=name, **fitted, **files))
+    promotion.promote(None, TrainedModel.objects.create(name=name, **fitted, **files))
     score_pending(silent)
     update_stored_rings()
     return [Alert.objects.get(pk=pk).top_score for pk in within_budget()]
@@ -110,7 +110,7 @@ def test_a_what_if_foretells_the_score_after_a_benign_mark_by_page_and_api(desk,
     trained = TrainedModel.objects.get()
     trained.pk, trained.is_live = None, False
     trained.save()
-    trained_models.promote(None, trained, "The same model again.")
+    promotion.promote(None, trained, "The same model again.")
     score_pending(silent)
     assert Score.objects.get(transaction=score.transaction, model=trained).probability == pytest.approx(foretold)
     assert foretold < score.probability

@@ -29,12 +29,12 @@ from pathlib import Path
 from graphml.models.model import Model
 from scoring.events import clock
 from scoring.events import log
-from scoring.registry import trained_models
+from scoring.registry import promotion, trained_models
 from scoring.models import TrainedModel
 folder, checksum = trained_models.store_files(Model.load(Path({!r})))
 fitted = dict(mapping_id=1, cutoff=log.last_seq(), fit_until=clock.newest_time() - trained_models.RECENT)
 trained = TrainedModel.objects.create(name="ensemble", folder=folder, checksum=checksum, **fitted)
-trained_models.promote(None, trained, "The same weights each time.")
+promotion.promote(None, trained, "The same weights each time.")
 """
 SCORED_BY_THE_SECOND = "SELECT id FROM scoring_score WHERE model_id = 2 LIMIT 100"
 

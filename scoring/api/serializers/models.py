@@ -9,7 +9,7 @@ from graphml.evaluation.challenger_verdict import BETTER, LEVEL, UNDECIDED, WORS
 from graphml.models.catalogue import MODEL_NAMES
 from jobs.models import Job
 from scoring.models import Comparison, Evaluation, Promotion, Shadow, ShadowScore, TrainedModel, TrainingSchedule
-from scoring.registry import trained_models
+from scoring.registry import promotion
 from scoring.registry.evaluations import evaluation_of, pending_evaluation
 from scoring.registry.model_card import promotions_of
 from scoring.registry.shadow import shadow_of
@@ -86,7 +86,7 @@ class ModelRecordSerializer(TrainedModelSerializer):
 
     @extend_schema_field(ModelComparisonSerializer(allow_null=True))
     def get_comparison(self, trained: TrainedModel) -> Any:
-        return (found := trained_models.comparison_with_live(trained)) and ModelComparisonSerializer(found).data
+        return (found := promotion.comparison_with_live(trained)) and ModelComparisonSerializer(found).data
 
     @extend_schema_field(ShadowSerializer(allow_null=True))
     def get_shadow(self, trained: TrainedModel) -> Any:
@@ -100,7 +100,7 @@ class ModelRecordSerializer(TrainedModelSerializer):
         return pending_evaluation(trained) is not None
 
     def get_needs_reason(self, trained: TrainedModel) -> bool:
-        return bool(trained_models.promotion_objection(trained))
+        return bool(promotion.promotion_objection(trained))
 
 
 class TrainingSerializer(serializers.ModelSerializer[Job]):

@@ -5,7 +5,7 @@ from accounts.management.base import InstallationCommand
 from graphml.errors import InputError
 from jobs.runner import run_here
 from scoring.models import TrainedModel
-from scoring.registry import trained_models
+from scoring.registry import promotion, trained_models
 from scoring.serving.batch import score_pending
 
 
@@ -22,10 +22,10 @@ class Command(InstallationCommand):
         if model is None:
             if (live := trained_models.live_model()) is None:
                 raise InputError("No model is live.")
-            trained = trained_models.roll_back(None, live, reason)
+            trained = promotion.roll_back(None, live, reason)
         elif found := TrainedModel.objects.filter(pk=model).first():
             trained = found
-            trained_models.promote(None, trained, reason)
+            promotion.promote(None, trained, reason)
         else:
             raise InputError(f"There is no model {model}.")
         run_here("score", score_pending, self.progress)

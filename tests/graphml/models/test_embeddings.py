@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from hypothesis import given, settings
-from tests.graphml.models.test_networks import untrained
 
 from graphml.clock import DAY
 from graphml.history.events import BAD, BENIGN, COMPLETED, DECLINED, ENTITY_LABEL, GOOD, PENDING, Facts, Transactions
@@ -12,6 +11,7 @@ from graphml.models.network_classes import NETWORKS
 from graphml.models.sage import Sage
 from tests.graphml.company import company, saved_folder
 from tests.graphml.logs import SHOP, START, Amendment, Row, append, index_of, logs, random_log
+from tests.graphml.models.test_networks import untrained
 
 
 class Cache(dict):

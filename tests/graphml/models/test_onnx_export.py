@@ -7,7 +7,6 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.graphml.models.test_networks import read, untrained
 
 from graphml.history.schema import Link, Schema
 from graphml.models.network_classes import NETWORKS
@@ -15,6 +14,7 @@ from graphml.models.onnx_export import export_encoder, export_head
 from graphml.models.onnx_network import ENCODER, HEAD, WEIGHTS, OnnxNetwork
 from tests.graphml.company import cases, company, saved_folder
 from tests.graphml.logs import index_of, random_log
+from tests.graphml.models.test_networks import read, untrained
 from tests.needs import REPOSITORY
 
 SCHEMA = Schema((Link("from", "account", "payer"), Link("to", "account", "payee"), Link("device", "device")))

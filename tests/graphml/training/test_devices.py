@@ -5,7 +5,6 @@ import copy
 import numpy as np
 import pytest
 import torch
-from tests.graphml.models.test_networks import batch_of, read, untrained
 
 from graphml.models.network_classes import NETWORKS
 from graphml.models.onnx_export import export_encoder, export_head
@@ -14,6 +13,7 @@ from graphml.progress import silent
 from graphml.training.examples import Examples
 from graphml.training.network import fit_network
 from tests.graphml.logs import SHOP, index_of, random_log
+from tests.graphml.models.test_networks import batch_of, read, untrained
 
 DEVICES = ["cpu", "cuda"] if torch.cuda.is_available() else ["cpu"]
 

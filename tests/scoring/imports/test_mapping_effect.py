@@ -18,7 +18,7 @@ from scoring.features.columns import stored_columns
 from scoring.features.history import current_history
 from scoring.imports import chunks
 from scoring.models import Entity, Fact, MappingVersion, Transaction
-from scoring.registry import trained_models
+from scoring.registry import promotion, trained_models
 from scoring.registry.training import train_here
 from scoring.serving.batch import score_pending
 from scoring.sources.mappings import current_mapping, mapped_features, required_version
@@ -187,7 +187,7 @@ def test_the_old_model_scores_as_before_until_its_successor_is_promoted(trained_
 
     new = train_here(silent, promote=False, name="trees")
     assert any("till" in name for name in trained_models.load(new).inputs.features)
-    trained_models.promote(None, new, reason="It reads the tills")
+    promotion.promote(None, new, reason="It reads the tills")
     score_pending(silent)
     answer = shop.send(shop.rows[-19] | {"till": "t"})
     assert Transaction.objects.get(external_id=answer["id"]).answer.model == new

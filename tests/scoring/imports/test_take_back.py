@@ -20,7 +20,8 @@ from scoring.imports import chunks, take_back
 from scoring.imports.labels import import_labels
 from scoring.imports.take_back import take_back_import, undo_import
 from scoring.models import Entity, Import, Transaction
-from scoring.registry.trained_models import live_model, promote
+from scoring.registry.promotion import promote
+from scoring.registry.trained_models import live_model
 from scoring.registry.training import train_here
 from tests.desk import seq_of
 from tests.scoring.files import WITH_RESULT, row, store, store_file

@@ -11,7 +11,7 @@ from graphml.progress import silent
 from jobs.models import Job
 from jobs.runner import current_job
 from scoring.models import TrainedModel
-from scoring.registry import trained_models
+from scoring.registry import promotion
 from scoring.registry.training import train
 from scoring.serving.batch import score_pending
 from scoring.sources.mappings import required_version
@@ -74,7 +74,7 @@ class TrainedShop(Shop):
         return TrainedModel.objects.create(mapping=required_version(), **_trained)
 
     def go_live(self):
-        trained_models.promote(None, trained := self.add_model(), "The same model each time.")
+        promotion.promote(None, trained := self.add_model(), "The same model each time.")
         score_pending(silent)
         return trained
 

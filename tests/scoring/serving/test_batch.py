@@ -18,7 +18,7 @@ from jobs.models import Job
 from jobs.runner import run_next
 from scoring.management.commands.train import describe
 from scoring.models import Score, TrainedModel, Transaction
-from scoring.registry import trained_models
+from scoring.registry import promotion, trained_models
 from scoring.registry.evaluations import NOTHING_HELD_OUT
 from scoring.registry.model_card import export_card
 from scoring.registry.training import start_training, train, train_here
@@ -74,7 +74,7 @@ def test_the_first_model_scores_the_last_week_and_then_every_new_row_even_a_late
     trained = train_here(silent, promote=False, name="trees")
     send(ROWS[5])
     assert not Score.objects.exists()
-    trained_models.promote(None, trained)
+    promotion.promote(None, trained)
     assert run_next("score", score_pending)
     assert scored(trained) == sorted([late, *last_week()])
 
@@ -90,7 +90,7 @@ def test_a_successor_rescores_the_last_week_even_when_promoted_in_the_middle_of_
     monkeypatch.setattr(batch, "ROWS_PER_STEP", 100)
     send(ROWS)
     first, second = train_here(silent, True, "flat"), train_here(silent, False, "trees")
-    score_pending(lambda step, done: done and trained_models.promote(None, second))
+    score_pending(lambda step, done: done and promotion.promote(None, second))
     assert (len(scored(first)), scored(second)) == (100, last_week())
     assert trained_models.live_model() == second
     assert AuditEntry.objects.filter(action="model.promoted").first().details["previous"] == first.pk
@@ -120,7 +120,7 @@ def test_a_damaged_model_is_not_promoted(send, settings):
     ]:
         damage()
         with pytest.raises(InputError, match=f"{cause}.* Restore files/{trained.folder}"):
-            trained_models.promote(None, trained)
+            promotion.promote(None, trained)
     assert trained_models.live_model() is None
 
 
@@ -144,7 +144,7 @@ def test_only_an_admin_trains_and_promotes():
     approver = User(roles=["approver"])
     for action in (
         lambda: start_training(approver, promote=False),
-        lambda: trained_models.promote(approver, TrainedModel()),
+        lambda: promotion.promote(approver, TrainedModel()),
     ):
         with pytest.raises(PermissionDenied):
             action()

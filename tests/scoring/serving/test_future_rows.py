@@ -16,7 +16,7 @@ from monitoring.notices.inbox import notices_of
 from scoring.events.clock import future_rows, newest_time
 from scoring.features.history import current_history
 from scoring.models import Score, Thresholds, Transaction
-from scoring.registry import trained_models
+from scoring.registry import promotion, trained_models
 from scoring.serving.batch import score_pending
 from tests.desk import START, misdate
 
@@ -45,7 +45,7 @@ def test_a_home_whose_now_was_in_2062_mends_itself(trained_shop, monkeypatch, pr
         for trained in models:
             trained.fit_until = FUTURE - trained_models.RECENT
             trained.save()
-            trained_models.promote(None, trained, "The same model each time.")
+            promotion.promote(None, trained, "The same model each time.")
             run_jobs()
         assert trained.scores.count() == 25 and shop.admin.put("thresholds", RATES).status_code == 400
         assert RingCursor.objects.get().now == FUTURE and Shift.objects.filter(last_day__gt=newest.date()).exists()
@@ -99,7 +99,7 @@ def test_a_recalibration_that_fails_is_told_until_it_succeeds(trained_shop, clie
     client.force_login(shop.admin_user)
     with monkeypatch.context() as little_traffic:
         little_traffic.setattr("scoring.decisions.thresholds.FEWEST_SCORES", 10**6)
-        trained_models.promote(None, new := shop.add_model(), "The same model again.")
+        promotion.promote(None, new := shop.add_model(), "The same model again.")
         notify(silent)
         assert shop.admin.get("thresholds").json()["blocking_suspended"] and not notices_of(shop.admin_user)
         score_pending(silent)

@@ -1,6 +1,5 @@
 from datetime import timedelta
 from itertools import product
-from types import SimpleNamespace
 from urllib.parse import quote
 
 import numpy as np
@@ -15,7 +14,7 @@ from investigations.rings.job import update_stored_rings
 from scoring.features.columns import stored_columns
 from scoring.features.history import current_history
 from scoring.models import Score, Thresholds, TrainedModel
-from scoring.registry import trained_models
+from scoring.registry import promotion, trained_models
 from scoring.serving import batch, live
 from scoring.serving.batch import score_pending
 from tests.desk import audited, seq_of
@@ -125,7 +124,7 @@ def test_degraded_rows_are_scored_afterwards_however_old(trained_shop):
     trained = shop.add_model()
     TrainedModel.objects.update(cutoff=10**6)  # as if it was trained after they came
     trained.refresh_from_db()
-    trained_models.promote(None, trained)
+    promotion.promote(None, trained)
     score_pending(silent)
     for answer in answers:
         assert answer["degraded"]
@@ -182,7 +181,7 @@ def test_thresholds_are_recalibrated_weekly_and_on_promotion_and_block_only_for_
     score_pending(silent)
     assert Thresholds.objects.get().block_from < 1
 
-    trained_models.promote(None, new := shop.add_model(), "The same model again.")
+    promotion.promote(None, new := shop.add_model(), "The same model again.")
     assert {answer["decision"] for answer in shop.send(shop.rows[:40])} == {"allow", "review"}
     score_pending(silent)
     assert (Thresholds.objects.get().model, len(audited("thresholds.recalibrated"))) == (new, 2)
@@ -213,15 +212,3 @@ def test_an_analysts_verdict_is_the_final_decision_until_it_is_undone(desk, api)
     undo_decision(desk.ana, Decision.objects.get())
     assert till.get(f"transactions/{members[0]}").json()["decision"] == "review"
     assert [event["kind"] for event in till.get("feed").json()["results"]] == ["verdict", "verdict.reversed"]
-
-
-@pytest.mark.parametrize(
-    ("score", "threshold", "said"),
-    [
-        (0.31234, 0.25, "0.312, reaches the threshold of 0.25."),
-        (0.9998647, 0.9996, "0.999865, reaches the threshold of 0.9996."),
-    ],
-)
-def test_a_reason_does_not_round_a_high_score_to_one(score, threshold, said):
-    setup = SimpleNamespace(decide=lambda model, score: (live.Decision.REVIEW, threshold))
-    assert live.reply_to(setup, (1, score), [], []).reasons == [f"Its score, {said}"]

@@ -1,0 +1,15 @@
+import pytest
+
+from scoring.decisions.policy import DecisionPolicy
+
+
+@pytest.mark.parametrize(
+    ("score", "threshold", "said"),
+    [
+        (0.31234, 0.25, "0.312, reaches the threshold of 0.25."),
+        (0.9998647, 0.9996, "0.999865, reaches the threshold of 0.9996."),
+    ],
+)
+def test_a_reason_does_not_round_a_high_score_to_one(score, threshold, said):
+    policy = DecisionPolicy(has_model=True, calibrated_for=1, review_from=threshold, block_from=None)
+    assert policy.reply((1, score), [], []).reasons == [f"Its score, {said}"]
