@@ -1,5 +1,5 @@
 #!/usr/bin/env python
-"""The same as the `ringtrace` command."""
+"""Django's usual entry point, which is the same as the `ringtrace` command."""
 
 from ringtrace.cli import main
 

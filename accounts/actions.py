@@ -29,7 +29,7 @@ def has_admin() -> bool:
 
 
 def create_user(actor: User | None, username: str, roles: Iterable[str], password: str | None, email: str = "") -> User:
-    """Without a password the user can't log in, and acts only through API keys."""
+    """Create a user. Without a password they can't log in, and acts only through API keys."""
     require(actor, Permission.MANAGE_USERS)
     user = User(username=User.normalize_username(username.strip()), roles=checked_roles(roles))
     if password is None:

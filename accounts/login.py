@@ -1,4 +1,4 @@
-"""Login with a password, through django-allauth: no sign-up, and every attempt is audited."""
+"""Password login. django-allauth checks passwords and throttles logins, and this bars sign-up and audits attempts."""
 
 from typing import Any
 

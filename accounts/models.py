@@ -66,7 +66,7 @@ class LoginPolicy(models.Model):
 
 
 class AuditEntry(AppendOnly):
-    """One action. Its hash covers its fields and the hash of the entry before it."""
+    """One action in the audit log. Its hash covers its fields and the hash of the entry before it."""
 
     number = models.BigIntegerField(primary_key=True)
     at = models.DateTimeField()

@@ -32,7 +32,7 @@ def protected_users() -> set[int]:
 
 
 def remove_second_factor(actor: User | None, user: User) -> None:
-    """For a user who has lost both the app and the recovery codes."""
+    """Turn off two-step login for a user who has lost both the app and the recovery codes."""
     require(actor, Permission.MANAGE_USERS)
     with transaction.atomic():
         if Authenticator.objects.filter(user=user).delete()[0]:

@@ -1,4 +1,4 @@
-"""Runs one job in a process of its own, which holds the lease itself: `python -m celery_app.job_process KIND`."""
+"""The process that runs one job and holds its lease: `python -m celery_app.job_process KIND`."""
 
 import os
 import signal

@@ -10,7 +10,7 @@ SECONDS_BETWEEN_TOUCHES = 5
 
 def touch_while_consuming(app: Any, path: Path) -> None:
     class Alive(bootsteps.StartStopStep):  # type: ignore[misc]
-        """Celery stops a consumer's steps when it loses the broker, and starts them when it has it again."""
+        """A consumer's step that keeps the file fresh. Celery stops such steps while it has lost the broker."""
 
         requires = ("celery.worker.consumer.tasks:Tasks",)
         timer: Any = None

@@ -35,7 +35,7 @@ SECONDS_BETWEEN_RENEWALS, SNAPSHOT_REST_SECONDS = 10, 120
 
 
 class UrgentJobPoller:
-    """Names the kinds of job that new scores, labels and feed events call for."""
+    """A poller that names the kinds of job that new scores, labels and feed events call for."""
 
     def __init__(self) -> None:
         self._seen, self._rings_at = _position(), time.monotonic()

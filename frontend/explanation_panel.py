@@ -16,7 +16,7 @@ MOST_DECIMALS = 4
 
 
 def fine_percent(share: float) -> str:
-    """With decimals near either end, where a test of a sure score would otherwise show no change."""
+    """A percentage, with decimals near either end, where a test of a sure score would otherwise show no change."""
     decimals = max(0, math.ceil(-math.log10(max(min(share, 1 - share), 1e-12))) - 2)
     if decimals > MOST_DECIMALS:
         return f">99.{'9' * MOST_DECIMALS}%" if share > 0.5 else f"<0.{'0' * (MOST_DECIMALS - 1)}1%"

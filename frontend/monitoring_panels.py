@@ -36,7 +36,7 @@ OF_SCORES = (Measure.RINGS, Measure.RING_SIZE, Measure.SCORE_DRIFT, Measure.FLAG
 
 
 def daily_panels(period: Period, shifts: Sequence[DescribedShift], feature: str) -> dict[str, list[dict[str, Any]]]:
-    """By section."""
+    """The panels of the daily measures, by section."""
     features = [feature] if feature in feature_names(period) else _most_moved(period, shifts)
 
     def panel(measure: Measure, title: str, meaning: str, is_share: bool) -> dict[str, Any]:

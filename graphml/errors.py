@@ -2,4 +2,4 @@
 
 
 class InputError(Exception):
-    """Something the user can put right. The message names the cause and is shown without a traceback."""
+    """An error that the user can put right. The message names the cause and is shown without a traceback."""

@@ -11,7 +11,7 @@ USABLE_SHARE = 0.95
 
 
 def memory_limit() -> int:
-    """In bytes: the machine's, or its container's."""
+    """The memory limit in bytes: the machine's, or its container's."""
     import psutil
 
     limits = [psutil.virtual_memory().total + psutil.swap_memory().total]

@@ -27,7 +27,7 @@ def csv_response(filename: str, header: Sequence[str], rows: Iterable[Sequence[o
 
 
 def csv_stream(filename: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> StreamingHttpResponse:
-    """For rows without a bound. They are read after the view has returned."""
+    """A streamed CSV file, for rows without a bound. They are read after the view has returned."""
     return StreamingHttpResponse(_pieces(header, rows), headers=_headers(filename))
 
 

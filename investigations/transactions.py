@@ -93,7 +93,7 @@ def voided_among(seqs: Iterable[int]) -> set[int]:
 
 
 def load_rows(seqs: Iterable[int]) -> list[TransactionRow]:
-    """In time order, with those that were taken back. No label counts on those."""
+    """The transactions in time order, with those that were taken back. No label counts on those."""
     now, wanted = newest_time() or timezone.now(), sorted(set(seqs))
     found = Transaction.with_voided.filter(seq__in=among(wanted)).values_list(*_COLUMNS)
     rows = {values[0]: TransactionRow(*values) for values in found}

@@ -64,7 +64,7 @@ def prepare_broker() -> None:
 
 
 def poll_often() -> None:
-    """With the embedded broker's usual second between polls, every click that starts a job lags."""
+    """Shorten the embedded broker's second between polls, with which every click that starts a job lags."""
     if is_embedded():
         from kombu.transport.sqlalchemy import Transport
 

@@ -36,7 +36,7 @@ def is_cancelled(job: Job) -> bool:
 
 
 def exit_when_cancelled(job: Job) -> None:
-    """For a job with a process to itself, which may be deep in native code and report nothing for minutes."""
+    """End a job's own process once the job is cancelled. It may be in native code, and report nothing for minutes."""
 
     def watch() -> None:
         while True:

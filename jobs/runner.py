@@ -33,7 +33,7 @@ class LeaseLostError(InputError):
 
 
 class Heartbeat(threading.Thread):
-    """Renews the lease and stores progress, on its own connection so that the job's transactions hide neither."""
+    """A thread that renews the lease and stores progress. It has its own connection, outside the job's transactions."""
 
     def __init__(self, job: Job, show: Progress) -> None:
         super().__init__(daemon=True)

@@ -17,7 +17,7 @@ def bounds(day: date, zone: str) -> tuple[datetime, datetime]:
 
 
 def days_of(micros: pl.Series, zone: str) -> pl.Series:
-    """By the rules that `bounds` uses. Those of Polars know no summer time in the far future."""
+    """Each time's day, by the rules that `bounds` uses. Those of Polars know no summer time in the far future."""
     minutes, tz = micros // MINUTE, ZoneInfo(zone)
     days = {minute: to_datetime(minute * MINUTE).astimezone(tz).date() for minute in minutes.unique()}
     return minutes.replace_strict(days, return_dtype=pl.Date).cast(pl.Date).alias("day")

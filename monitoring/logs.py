@@ -42,7 +42,7 @@ class Formatter(logging.Formatter):
 
 
 def log_as_server() -> None:
-    """For this process and those that it starts. Uncaught exceptions and warnings go through the log too."""
+    """Log as JSON in this process and those that it starts, with uncaught exceptions and warnings too."""
     os.environ[FORMAT_VARIABLE] = "json"
     logging.captureWarnings(True)
     logger = logging.getLogger("ringtrace")

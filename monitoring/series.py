@@ -49,7 +49,7 @@ class Period:
 
 
 def stored_values(first: date, last: date, zone: str) -> dict[date, Values]:
-    """Of the measured days. Rings grow and merge after their day, so they are counted afresh."""
+    """The values of the measured days. Rings grow and merge after their day, so they are counted afresh."""
     measured = Day.objects.filter(day__range=(first, last), measured_at__isnull=False)
     days: dict[date, Values] = {day: values for day, values in measured.values_list("day", "measures") if values}
     sizes: dict[date, list[int]] = {day: [] for day, values in days.items() if _is_scored(values)}

@@ -30,7 +30,7 @@ def shifts_since(first: date) -> list[DescribedShift]:
 
 
 def describe_shifts(shifts: Iterable[Shift], newest: date) -> list[DescribedShift]:
-    """In the order of `Measure`: causes before their effects."""
+    """The shifts with their messages, in the order of `Measure`: causes before their effects."""
     found = []
     for shift in shifts:
         value, usual = max(shift.days.values(), key=lambda figures: abs(figures[0] - figures[1]))

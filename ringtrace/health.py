@@ -23,7 +23,7 @@ def healthz(request: HttpRequest) -> JsonResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """Not a middleware's `process_exception`, which would miss a failure to read the session."""
+    """The 500 handler. A middleware's `process_exception` would miss a failure to read the session."""
     if not isinstance(sys.exception(), OperationalError):
         return defaults.server_error(request)
     return HttpResponse(render_to_string("503.html"), status=503, headers={"Retry-After": "10"})

@@ -1,4 +1,4 @@
-"""Runs the web server, a worker and the schedule as child processes, and starts again any that dies."""
+"""The supervisor: it runs the web server, a worker and the schedule as child processes, and restarts any that dies."""
 
 import logging
 import os

@@ -10,7 +10,7 @@ from django.core.files.uploadhandler import FileUploadHandler
 
 
 class UnnamedFileHandler(FileUploadHandler):
-    """Receives a large upload in a file with no name. Django's own, card numbers and all, would outlive a crash."""
+    """An upload handler whose file has no name. Django's own, card numbers and all, would outlive a crash."""
 
     def handle_raw_input(self, input_data: Any, meta: Any, content_length: int, *args: Any) -> None:
         if content_length > settings.UPLOAD_MAX_BYTES + settings.DATA_UPLOAD_MAX_MEMORY_SIZE:

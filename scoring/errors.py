@@ -20,7 +20,7 @@ def problems_in(rejected: pl.DataFrame) -> list[RowProblem]:
 
 
 class RowsError(InputError):
-    """Some of the rows that were sent are invalid, so none is stored."""
+    """The error for a request with some invalid rows, of which none is stored."""
 
     def __init__(self, problems: list[RowProblem]) -> None:
         first = problems[0]
@@ -31,4 +31,4 @@ class RowsError(InputError):
 
 
 class ConflictError(RowsError):
-    """Some of the rows that were sent have the id of a transaction with another time, payer or payee."""
+    """The error for sent rows that have the id of a transaction with another time, payer or payee."""

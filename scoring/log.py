@@ -1,4 +1,4 @@
-"""The released migration 0002 imports this name from here. The log is in `scoring.events.log`."""
+"""An alias that the released migration 0002 imports. The log is in `scoring.events.log`."""
 
 from scoring.events.log import card_key_fingerprint
 

@@ -18,7 +18,7 @@ def search_key(text: str) -> str:
 
 
 class SearchKey(models.Func):
-    """The characters are written into the SQL, since an index serves only an expression without parameters."""
+    """A search key in SQL. Its characters are written out, since no index serves an expression with parameters."""
 
     arity = 1
     output_field = models.TextField()

@@ -1,4 +1,4 @@
-"""Makes the screenshots in this folder, from simulated data. From the repository's root:
+"""The script that makes the screenshots in this folder, from simulated data. From the repository's root:
 
 python -m docs.images.screenshots [--home HOME]
 

@@ -42,7 +42,7 @@ def assignment_controls(context: template.Context, alert: Alert) -> dict[str, An
 
 @register.inclusion_tag("frontend/parts/assignment_dialogs.html", takes_context=True)
 def assignment_dialogs(context: template.Context, alert: Alert | None = None) -> dict[str, Any]:
-    """For one alert, or else for the queue's selection."""
+    """The assignment dialogs for one alert, or else for the queue's selection."""
     urls = {
         verb: reverse(f"{verb}_alert", args=[alert.pk]) if alert else reverse(f"{verb}_selected")
         for verb in ("assign", "snooze", "escalate")

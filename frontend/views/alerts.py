@@ -104,7 +104,7 @@ def members(request: Request, pk: int) -> HttpResponse:
 
 @page(Permission.READ_CASEWORK)
 def neighbour(request: Request, pk: int, after: bool) -> HttpResponse:
-    """To look at, without taking it."""
+    """Go to the next or previous alert, without taking it."""
     if found := neighbour_of(find_alert(pk), after):
         return redirect("alert", found.pk)
     messages.info(request, f"No open alert comes {'after' if after else 'before'} this one in its queue.")

@@ -104,7 +104,7 @@ def paged(request: Request, items: QuerySet[Any] | Sequence[Any], size: int = PA
 
 
 def back(request: Request, otherwise: str = "queue") -> HttpResponse:
-    """To the page that the form was on."""
+    """A redirect to the page that the form was on."""
     origin = request.POST.get("back", "")
     return redirect(origin if origin[:1] == "/" and url_has_allowed_host_and_scheme(origin, None) else otherwise)
 

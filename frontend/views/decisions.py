@@ -26,7 +26,7 @@ MOST_OFFERED = 200
 
 
 def remember_for_undo(request: Request, decisions: Iterable[Decision]) -> None:
-    """So that the next page can offer to undo them."""
+    """Keep the decisions in the session, so that the next page can offer to undo them."""
     request.session[LAST_DECISIONS_KEY] = [decision.pk for decision in decisions]
 
 

@@ -20,7 +20,7 @@ PER_CENT = ("min_score", "max_score", "sample_share")
 
 
 class QueueForm(forms.Form):
-    """It only reads what was typed. `save_queue` judges it."""
+    """The form of a queue's settings. It only reads what was typed. `save_queue` judges it."""
 
     name = forms.CharField(max_length=60)
     patterns = forms.MultipleChoiceField(choices=PATTERNS, required=False, widget=forms.CheckboxSelectMultiple)

@@ -22,7 +22,7 @@ MAX_FAST_PATH_ROWS = 1_000  # beyond this, Polars' cost per call matters less th
 
 
 class ColumnNames:
-    """Finds the column that a key means: the one spelt so, or else the one that differs in case and spacing."""
+    """A look-up of the column that a key means: the one spelt so, or else the one that differs in case and spacing."""
 
     def __init__(self, names: Sequence[str], patterns: Sequence[str] = ()) -> None:
         self._exact, self._by_key = set(names), {column_key(name): name for name in reversed(names)}

@@ -52,7 +52,7 @@ def fold_word(word: str) -> str:
 
 
 def masked_whole(value: str) -> str:
-    """With only the last four digits of anything like a card number."""
+    """The value, with only the last four digits of anything like a card number."""
     if re.fullmatch(r"-?\d{1,11}\.\d+", value):
         return value
     return _LONG_NUMBER.sub(lambda number: "•••• " + re.sub(r"\D", "", number[0])[-4:], value)

@@ -6,7 +6,7 @@ from graphml.data.mapping import Mapping
 
 
 def swap_parties(rows: pl.DataFrame, mapping: Mapping) -> pl.DataFrame:
-    """On each credit, a link takes its counterpart's entity and details. With none, it ties nothing there."""
+    """Give each link of a credit its counterpart's entity and details. With no counterpart, it ties nothing there."""
     counterparts, swapped = mapping.counterparts(), {}
     for link in mapping.entities:
         other = counterparts.get(link)

@@ -22,7 +22,7 @@ class LineStore:
         return len(self._keys)
 
     def is_newest_first(self) -> bool:
-        """As most steps of one transaction are listed or, if their times are all equal, as most lines are."""
+        """Whether the newest comes first, by most transactions' steps or, if their times are equal, by most lines."""
         keys = pl.concat(self._keys).drop_nulls()
         rise = pl.col("time").diff().sign()
         within = keys.sort("key", maintain_order=True).select(rise.filter(pl.col("key") == pl.col("key").shift()).sum())

@@ -126,7 +126,7 @@ def decimals_of(currency: str | None, amount: Amount) -> int:
 def in_base_currency(
     rows: pl.DataFrame, mapping: Mapping, headings: dict[str, str], rejections: Rejections
 ) -> pl.DataFrame:
-    """With each `amount` in whole units of its currency, and its `base_amount`."""
+    """The rows, with each `amount` in whole units of its currency, and its `base_amount`."""
     if mapping.amount.minor_units:
         places = {code: decimals_of(code, mapping.amount) for code in rows["currency"].drop_nulls().unique()}
         places_of_row = pl.col("currency").replace_strict(places, default=0, return_dtype=pl.Int64)

@@ -14,7 +14,7 @@ from graphml.errors import InputError
 
 
 class PresentScore:
-    """The reader of that column. It rejects no row and settles no notation, so it changes no model's scores."""
+    """The reader of the present system's score. It rejects no row and settles no notation, so it changes no model."""
 
     def __init__(self, table: Table, mapping: Mapping) -> None:
         name = mapping.present_score or ""

@@ -1,4 +1,4 @@
-"""The columns under a mapping's `[subjects]`. They are no part of a transaction, so they never reject one."""
+"""Subjects: the people or firms behind payers and payees, as a report names them. Their columns reject no row."""
 
 import polars as pl
 

@@ -22,7 +22,7 @@ BASELINES = ("trees", "flat")
 
 @dataclass(frozen=True)
 class Split:
-    """The first day to test, the first to fit, and the first not to test, in the mapping's time zone."""
+    """A backtest's days: the first to test, the first to fit and the first not to test, in the mapping's time zone."""
 
     test_from: date
     train_from: date | None = None
@@ -47,7 +47,7 @@ class Backtest:
 
     @property
     def ring_of(self) -> dict[int, int]:
-        """By seq, as the rings stand at the end."""
+        """Each transaction's ring by seq, as the rings stand at the end."""
         return self.replay.store.ring_of
 
     @property

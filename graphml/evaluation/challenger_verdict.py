@@ -1,4 +1,4 @@
-"""Whether a challenger is better than the live model. docs/models.md states the rule."""
+"""The verdict on whether a challenger is better than the live model. docs/models.md states the rule."""
 
 from typing import Any
 

@@ -23,7 +23,7 @@ MOST_ROWS = 100_000
 
 
 def held_out_rows(history: History, last_fitted: int) -> Ints:
-    """In log order. Of too many, the oldest days, whose labels are the most complete, and each day whole."""
+    """The rows after the fit, in log order. Of too many, the oldest whole days, whose labels are the most complete."""
     rows = np.flatnonzero((history.times > last_fitted) & (history.times <= history.now()) & ~history.voided)
     if len(rows) <= MOST_ROWS:
         return rows

@@ -31,7 +31,7 @@ def _by_score(report: dict[str, Any], part: str) -> dict[str, Any]:
 
 
 def precision_recall(report: dict[str, Any]) -> Chart:
-    """In steps, as average precision sums them. A slope across a tie would promise what no threshold gives."""
+    """A chart in steps, as average precision sums them. A slope over a tie would promise what no threshold gives."""
     lines = {}
     for name, curves in _by_score(report, "curves").items():
         steps = zip([0, *curves["recall"]], curves["recall"], curves["precision"], strict=False)
@@ -74,7 +74,7 @@ def reliability(report: dict[str, Any]) -> Chart:
 
 
 def loss_curve(losses: Sequence[Sequence[float]], member: str) -> Chart:
-    """From the loss on fitted rows and on later rows after each step."""
+    """The chart of the loss on fitted rows and on later rows after each step."""
     largest, last = max(map(max, losses)) or 1, max(len(losses) - 1, 1)
     power = 10.0 ** math.floor(math.log10(largest))
     top = next(power * factor for factor in (1.2, 2, 4, 6, 8, 10, 12) if power * factor >= largest)

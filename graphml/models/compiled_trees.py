@@ -30,7 +30,7 @@ class Forest(NamedTuple):
 
     @classmethod
     def of(cls, dumped: dict[str, Any]) -> "Forest":
-        """From `Booster.dump_model()`."""
+        """The forest of a `Booster.dump_model()`."""
         nodes: list[tuple[int, int, int, int]] = []
         thresholds, leaves, means = list[float](), list[float](), list[float]()
         sets: list[list[int]] = [[]] * FIRST_SET

@@ -40,7 +40,7 @@ def edges(sources: Ints, targets: Ints, rows: Ints, links: Ints | int) -> Arrays
 
 
 def padded(array: NDArray[Any]) -> NDArray[Any]:
-    """With a last line that nothing counts, since an exported network can't take an empty set of nodes."""
+    """The array with a last line that nothing counts, since an exported network can't take an empty set of nodes."""
     return np.concatenate((array, np.zeros((1, *array.shape[1:]), array.dtype)))
 
 

@@ -19,7 +19,7 @@ class Sketch(TypedDict):
 
 
 def sketch_of(column: pl.Series) -> Sketch:
-    """Of numbers or text, without nulls. It keeps no text."""
+    """The sketch of a column of numbers or text, without nulls. It keeps no text."""
     numbers = column.cast(pl.Float64, strict=False)
     is_number = numbers.is_finite().fill_null(False)
     ordered = np.sort(numbers.filter(is_number).to_numpy())

@@ -24,7 +24,7 @@ class RingStore(Protocol):
         """Those that are in a ring."""
 
     def newest_members(self, ring: int, most: int | None) -> Sequence[int]:
-        """With no limit, all."""
+        """A ring's newest members or, with no limit, all."""
 
 
 @dataclass(frozen=True)

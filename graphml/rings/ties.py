@@ -45,7 +45,7 @@ def kind_of(schema: Schema, link: Link) -> str:
 
 
 class Ties(NamedTuple):
-    """One entry for each entity that `row` shares with an `other`, as seen from `row`."""
+    """Ties between transactions: one entry for each entity that `row` shares with an `other`, as seen from `row`."""
 
     row: Ints
     link: Ints

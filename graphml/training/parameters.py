@@ -16,7 +16,7 @@ _OF_TREES = ("objective", "learning_rate", "num_leaves", "feature_fraction", "mi
 
 
 def describe_parameters(model: Model) -> dict[str, Any]:
-    """Of a model that was just trained: a loaded one no longer knows them all."""
+    """The parameters of a model that was just trained: a loaded one no longer knows them all."""
     members = [
         {"name": name, "weight": model.blend.weights[name], "settings": _settings(member)}
         for name, member in model.members.items()

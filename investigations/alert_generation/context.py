@@ -28,7 +28,7 @@ class AlertContext:
 def read_alert_context(
     seqs: Collection[int], subjects: Collection[int] = (), rings: Collection[int] = ()
 ) -> AlertContext:
-    """For the alerts that these transactions are in or may come to be in, and those on these entities and rings."""
+    """The context of alerts that these transactions are in or may join, and of those on these entities and rings."""
     with history_queries() as queries:
         cells = queries.entities(queries.rows_of(seqs))
         rings = {*rings, *RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True)}
@@ -44,7 +44,7 @@ def read_alert_context(
 
 
 def open_alerts_by(**among_these: object) -> dict[int, int | None]:
-    """With their entities. Asked for the state, SQLite would go through all open alerts."""
+    """The matching open alerts, with entities. Asked for the state, SQLite would go through all open alerts."""
     return {
         pk: entity
         for name, ids in among_these.items()

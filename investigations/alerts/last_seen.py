@@ -48,7 +48,7 @@ def unseen_changes(user: User, alert: Alert) -> UnseenChanges | None:
 
 
 def record_seen(user: User, alert: Alert, revision: int) -> None:
-    """Not if the alert has changed since the page was made, which then didn't show it as it is."""
+    """Record that the user saw the alert, unless it has changed since the page was made."""
     require(user, Permission.READ_CASEWORK)
     if revision == alert.revision:
         now, look = _visible(alert), _last_look(user, alert)

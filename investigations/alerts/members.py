@@ -84,7 +84,7 @@ class Membership:
         )
 
     def still_applicable(self, choices: CoverageChoices) -> CoverageChoices:
-        """Without the transactions and members that have left the alert since the choices were made."""
+        """The choices, without the transactions and members that have since left the alert."""
         return replace(
             choices,
             left_out=sorted({row.seq for row in self.rows}.intersection(choices.left_out)),

@@ -102,7 +102,7 @@ class BenignMarkViewSet(ApiViewSet):
         "benign_mark", request=serializers.NewBenignMarkSerializer, responses=serializers.BenignMarkSerializer
     )
     def mark(self, request: Request, pk: int) -> Response:
-        """From now on the entity counts as blank in scores, and joins no ring."""
+        """Mark an entity as benign. From now on it counts as blank in scores, and joins no ring."""
         entity = get_object_or_404(Entity, pk=pk)
         mark = mark_benign(self.actor, entity, **self.body(serializers.NewBenignMarkSerializer))
         return Response(serializers.BenignMarkSerializer(mark).data)

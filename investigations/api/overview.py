@@ -62,7 +62,7 @@ class TeamResultsSerializer(s.Serializer[Any]):
 
 
 class EstimateSerializer(s.Serializer[Any]):
-    """With its 95% interval."""
+    """An estimate, with its 95% interval."""
 
     estimate = s.FloatField()
     low = s.FloatField()

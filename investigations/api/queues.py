@@ -30,7 +30,7 @@ class QueueViewSet(ApiViewSet):
 
     @extend_schema("queues_list", responses=QueueNowSerializer(many=True))
     def list_queues(self, request: Request) -> Response:
-        """In the order in which an alert tries them."""
+        """The queues, in the order in which an alert tries them."""
         return self.paged(list(_queues_now().values()), QueueNowSerializer)
 
     @extend_schema("queues_add", request=QueueSerializer, responses={201: QueueNowSerializer})

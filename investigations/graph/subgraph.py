@@ -21,7 +21,7 @@ AROUND_A_TRANSACTION = 5  # on either side of it in time, for each of its entiti
 
 @dataclass
 class Layer:
-    """Rows that came for one reason. Layers are folded in turn."""
+    """The rows that joined a graph for one reason. Layers are folded in turn."""
 
     rows: Ints
     kept: set[int] = field(default_factory=set)

@@ -43,7 +43,7 @@ class Queue(models.Model):
 
     @classmethod
     def in_use(cls) -> list["Queue"]:
-        """In the order in which they are tried."""
+        """The queues that weren't removed, in the order in which they are tried."""
         queues = list[Queue](cls.objects.filter(removed_at=None))
         return queues or [cls.objects.get_or_create(is_default=True, defaults={"name": "General"})[0]]
 

@@ -31,7 +31,7 @@ class ListedAlert:
 
     @property
     def short_reason(self) -> str:
-        """Without the subject's name at its start, which the row has already."""
+        """The top reason, without the subject's name at its start, which the row has already."""
         rest = self.top_reason.removeprefix(f"{self.title} ")
         return capfirst(rest) if rest != self.top_reason else rest
 
@@ -79,7 +79,7 @@ def chosen_budgets(budgets: list[Budget], filters: Mapping[str, Any]) -> list[Bu
 
 
 class AlertList(Sequence[ListedAlert]):
-    """A paginator reads it by slices. Ids are found in an index first, so only the page's own rows are loaded."""
+    """The alert list, read by slices. Ids are found in an index first, so only the page's own rows are loaded."""
 
     def __init__(self, viewer: User, filters: Mapping[str, Any], budgets: list[Budget]) -> None:
         self.budgets, self.show = budgets, filters.get("show", "open")

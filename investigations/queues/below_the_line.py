@@ -1,4 +1,4 @@
-"""The random share of each budget that goes below the line, and what it says about the fraud down there."""
+"""Sampling below the line, where a queue's daily budget ends in its ranked alerts, and the estimate of fraud missed."""
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass

@@ -39,7 +39,7 @@ class Budget:
 
     @property
     def daily(self) -> int:
-        """In alerts."""
+        """The day's budget as a number of alerts, also where it is set in hours."""
         in_hours = self.queue.budget_unit == Queue.Unit.HOURS
         alerts = self.queue.budget * 60 / self.minutes_per_alert if in_hours else self.queue.budget
         return min(max(math.floor(round(alerts, 6)), 1), LARGEST_BUDGET)
@@ -78,7 +78,7 @@ def snoozed() -> Q:
 
 
 def escalated() -> Q:
-    """As a range, which SQLite looks up in an index. It doesn't do that for "is not null"."""
+    """The condition for open, escalated alerts. It is a range, since SQLite uses no index for "is not null"."""
     return Q(state=Alert.State.OPEN, escalated_at__gte=datetime.fromtimestamp(0, UTC))
 
 

@@ -189,7 +189,7 @@ def composed_narrative(report: Report) -> Narrative:
 
 
 def with_required_text(contents: Contents, narrative: Narrative) -> Narrative:
-    """With what FinCEN expects an amended or continuing report to say first, and what its limits left out."""
+    """The text, with what FinCEN expects an amended or continuing report to say first, and what its limits left out."""
     known = contents.prior_bsa_id.strip("0")
     prior = f"the report filed under BSA id {contents.prior_bsa_id}" if known else "an earlier report"
     opening = {

@@ -88,7 +88,7 @@ def is_same_evidence(one: Evidence, other: Evidence) -> bool:
 
 
 def revised_transactions(sheet: Evidence) -> dict[int, str]:
-    """By seq, those that are no longer as the sheet has them: "amended" or "taken back"."""
+    """The transactions that are no longer as the sheet has them, by seq: "amended" or "taken back"."""
     stated = {entry.seq: _stated(entry) for entry in sheet.transactions}
     stored = Transaction.with_voided.filter(seq__in=among(stated), amended=True)
     return {

@@ -155,7 +155,7 @@ def frozen_files(report: Report) -> dict[str, bytes]:
 
 
 def checksums(files: dict[str, bytes]) -> bytes:
-    """As `sha256sum` prints them."""
+    """The files' checksums, as `sha256sum` prints them."""
     return "".join(f"{hashlib.sha256(content).hexdigest()}  {name}\n" for name, content in files.items()).encode()
 
 

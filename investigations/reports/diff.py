@@ -26,7 +26,7 @@ def compared_with(version: ReportVersion, number: int | None) -> ReportVersion |
 
 
 def text_diff(old: str, new: str) -> list[Piece]:
-    """By sentence, and then by word within those that changed: by word alone, a long text takes seconds."""
+    """The diff by sentence, then by word within those that changed: by word alone, a long text takes seconds."""
     pieces: list[Piece] = []
     for same, before, after in _compare(old, new, r"(?s).+?(?:[.!?\n]\s+|$)"):
         by_word = not same and len(before) * len(after) < 4_000_000

@@ -124,7 +124,7 @@ def approve_report(actor: User, report: Report, revision: int) -> Report:
 
 
 def decide_not_to_file(actor: User, case: Case, reason: str, report: Report | None = None) -> Report:
-    """On the report given or, if the case has none, on a new one that keeps the evidence for the decision."""
+    """Record the decision on the report given or, if the case has none, on a new one that keeps the evidence."""
     require_writer(actor, case)
     reason = checked_text(reason, "reason", LONGEST_COMMENT)
     is_new = report is None

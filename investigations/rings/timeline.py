@@ -49,7 +49,7 @@ def last_decided_by_ring(rings: Collection[int], before: Alert | None = None) ->
 
 
 def changes_since_decision(alert: Alert) -> RingChanges | None:
-    """For an alert on a ring that was decided before."""
+    """What has changed, for an alert on a ring that was decided before."""
     ring = alert.ring.current_id if alert.ring else None
     if not ring or not (earlier := last_decided_by_ring([ring], before=alert).get(ring)):
         return None

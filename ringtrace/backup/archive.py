@@ -1,4 +1,4 @@
-"""A backup is a ZIP file: a manifest, a file of JSON lines for each table, the stored files, and the keys."""
+"""A backup's ZIP file: a manifest, a file of JSON lines for each table, the stored files, and the keys."""
 
 import hashlib
 import lzma

@@ -29,13 +29,13 @@ _TAKEN_AS_SPELT = (
 
 
 def models_of(state: ProjectState) -> dict[str, Model]:
-    """By table, and as some migrations left them, which may not be as today's code has them."""
+    """The models by table, and as some migrations left them, which may not be as today's code has them."""
     found = state.apps.get_models(include_auto_created=True)
     return {model._meta.db_table: model for model in found if model._meta.managed and not model._meta.proxy}
 
 
 def fields_of(model: Model) -> dict[str, Any]:
-    """By column."""
+    """A model's stored fields, by column."""
     return {str(field.column): field for field in model._meta.local_fields if not field.generated}
 
 

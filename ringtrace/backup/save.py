@@ -28,7 +28,7 @@ LEFT_EMPTY = {"django_session"}
 
 
 def applied_migrations() -> MigrationExecutor:
-    """Of an installation that exists. A backup creates none and migrates none, so it can come before an upgrade."""
+    """The installation's migrations. A backup creates and migrates nothing, so it can come before an upgrade."""
     if connection.vendor != "sqlite" or connection.settings_dict["NAME"].exists():
         executor = MigrationExecutor(connection)
         if executor.loader.applied_migrations:

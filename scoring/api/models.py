@@ -33,7 +33,7 @@ class TrainedModelViewSet(ApiViewSet):
 
     @extend_schema(responses=serializers.ModelRecordSerializer)
     def retrieve(self, request: Request, pk: int) -> Response:
-        """With its mapping, parameters, evaluation report and comparison with the live model."""
+        """One model, with its mapping, parameters, evaluation report and comparison with the live model."""
         return Response(serializers.ModelRecordSerializer(get_object_or_404(TrainedModel, pk=pk)).data)
 
     @extend_schema(request=serializers.PromotionReasonSerializer, responses=serializers.TrainedModelSerializer)

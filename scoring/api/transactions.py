@@ -69,7 +69,7 @@ def _one_or_a_list(row: dict[str, Any]) -> dict[str, Any]:
 
 
 class RowsView(ApiView):
-    """Rows are keyed by the user's own columns, and a serializer for each would cost more than its score."""
+    """The base of views that take rows by the user's own columns. A serializer would cost more than a row's score."""
 
     needs = Permission.SEND_DATA
     most_bytes = MOST_BYTES

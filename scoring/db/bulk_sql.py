@@ -53,7 +53,7 @@ def insert_lists(model: type[models.Model], columns: Mapping[str, Sequence[Any]]
 
 
 def insert_rows(model: type[models.Model], columns: list[str], rows: Iterable[Sequence[Any]]) -> None:
-    """As `insert_lists`, from rows."""
+    """Insert rows, as `insert_lists` does columns."""
     if connection.vendor == "postgresql":
         _copy_rows(model, columns, rows)
     else:

@@ -110,7 +110,7 @@ def _look_up(ids: Sequence[str]) -> tuple[dict[str, StoredRow], set[str]]:
 
 
 class RowComparison:
-    """Compares rows that were sent with the stored ones, and plans the write. A blank never erases a value."""
+    """The comparison of sent rows with stored ones, which plans the write. A blank never erases a value."""
 
     def __init__(self, mapping: mappings.Mapping, accept_corrections: bool = False, is_replay: bool = False) -> None:
         """`is_replay`: the rows are those of a file that was imported before, so they are older than any amendment."""

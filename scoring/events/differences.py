@@ -57,7 +57,7 @@ def name_entities(rows: list[Values]) -> None:
 
 
 def describe(old: Values, changed: Values, mapping: Mapping) -> list[Difference]:
-    """Under the names of the file's own columns. Entities are given by value."""
+    """The differences, under the names of the file's own columns. Entities are given by value."""
     own = {"time": mapping.time.column, "amount": "/".join(mapping.amount.columns), "voided": "taken back"}
     if mapping.completed:
         own["result"] = mapping.completed.column

@@ -1,4 +1,4 @@
-"""Stores a file's entities ahead of its rows, millions at a time, so that they reach the database in sorted order."""
+"""The storing of a file's entities ahead of its rows, millions at a time, so that they arrive in sorted order."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence

@@ -29,7 +29,7 @@ def finish_import(
 
 
 def close(record: Import, state: Import.State) -> None:
-    """Without its secret, an upload that a crash leaves in storage can't be read, and is tidied away later."""
+    """End an import. Without its secret, an upload that a crash leaves behind can't be read, and is tidied later."""
     transaction.on_commit(partial(delete_files, [stored for _, stored in record.files]))
     record.state, record.changed_at = state, timezone.now()
     record.files, record.secret, record.findings = [], "", {}

@@ -111,7 +111,7 @@ class StagedFile:
         return imported_before(self.digest, since=version.created_at)
 
     def conflicts_in(self, chunk: Chunk, plan: WritePlan) -> pl.DataFrame:
-        """As `RejectedRows` takes them."""
+        """A chunk's refused rows, as `RejectedRows` takes them."""
         rows = [(chunk["line"][at], self._mapping.id, plan.why_refused(at, chunk["id"][at])) for at in plan.refused]
         return pl.DataFrame(rows, {"line": pl.Int64, "column": pl.String, "reason": pl.String}, orient="row")
 

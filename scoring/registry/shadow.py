@@ -30,7 +30,7 @@ def shadow_of(trained: TrainedModel) -> Shadow | None:
 
 
 def start_shadow(actor: User | None, trained: TrainedModel) -> None:
-    """From the next transaction on. It takes the place of any other shadow."""
+    """Score in shadow from the next transaction on. It takes the place of any other shadow."""
     require(actor, Permission.MANAGE_SYSTEM)
     trained_models.check_files(trained)
     with audit.locked():

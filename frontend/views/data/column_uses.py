@@ -69,7 +69,7 @@ def listed(text: str) -> list[str]:
 
 
 def uses_in(keys: Keys) -> dict[str, tuple[str, ColumnUse]]:
-    """By `column_key`: a column's name and first use."""
+    """Each column's name and first use, by `column_key`."""
     return {column_key(column): (column, use) for column, use in reversed(list(_uses(keys)))}
 
 

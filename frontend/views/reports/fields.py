@@ -24,7 +24,7 @@ class FormInput:
 def form_inputs(
     part: FormPart, prefix: str, problems: Mapping[str, str], typed: Mapping[str, Any]
 ) -> dict[str, FormInput]:
-    """By field. `typed` holds values that weren't saved, and which are shown in place of those that were."""
+    """The inputs, by field. `typed` holds unsaved values, which are shown in place of the saved ones."""
     found = {}
     for name, field in type(part).model_fields.items():
         if isinstance(value := getattr(part, name), str | date):

@@ -24,7 +24,7 @@ from investigations.reports.form.formats import parse_day
 
 @action(Permission.DRAFT_REPORTS)
 def start(request: Request, pk: int) -> HttpResponse:
-    """From a case: an initial report, a continuing one, or a decision not to file."""
+    """Start a report from a case: an initial report, a continuing one, or a decision not to file."""
     case, user = get_object_or_404(Case, pk=pk), request.user
     require_writer(user, case)
     with flash_input_errors(request):

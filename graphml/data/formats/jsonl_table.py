@@ -97,7 +97,7 @@ class JsonLinesTable:
 
 
 def flatten(row: dict[str, Any], prefix: str = "", opens: Callable[[str], bool] | None = None) -> dict[str, Any]:
-    """With a nested key as `customer.id`. If `opens` is given, it picks the objects to open, by their names."""
+    """An object's values, with nested keys as `customer.id`. `opens`, if given, picks by name the objects to open."""
     found: dict[str, Any] = {}
     for key, value in row.items():
         if type(value) is dict and (opens is None or opens(prefix + key)):

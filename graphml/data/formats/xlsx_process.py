@@ -1,4 +1,4 @@
-"""Reads a workbook's rows in a process of its own, whose memory is capped.
+"""The process that reads a workbook's rows, with its memory capped.
 
 Calamine holds a whole sheet as one rectangle, with a copy of a shared text for each cell. So a small file can ask for
 more memory than there is, which ends the process. This file is also that process's script, and imports little.

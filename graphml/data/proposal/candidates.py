@@ -59,7 +59,7 @@ class EntityCandidate:
 
     @property
     def is_name(self) -> bool:
-        """In "nameOrig", the name is itself a key."""
+        """Whether the column holds names and no keys. In "nameOrig", the name is itself a key."""
         is_key = self.shape == "iban" or self.column.has(KEYS) or mostly(self.column.values, r"^\S*\d\S*$")
         return self.is_party and (self.shape == "words" or (self.column.has("name") and not is_key))
 
@@ -108,12 +108,12 @@ def side_of(column: ColumnProfile) -> Side | None:
 
 
 def names_either_end(column: ColumnProfile) -> bool:
-    """As "Beneficiary/Payer" does on a statement."""
+    """Whether the column's name speaks of both ends, as "Beneficiary/Payer" does on a statement."""
     return all(column.has(f"{side} {_ENDS[side]}") for side in _ENDS)
 
 
 def why_no_key(candidate: EntityCandidate) -> str | None:
-    """For a column that looks like an entity's, and holds something that strangers have in common."""
+    """Why a column that looks like an entity's is none: it holds something that strangers have in common."""
     column, shape = candidate.column, candidate.shape
     if column.has(_STAFF) and not column.has("ip"):
         return "it names your own staff, who serve unrelated customers"

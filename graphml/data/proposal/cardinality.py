@@ -49,7 +49,7 @@ class Cardinality:
         return words.commonest >= max(5, 0.1 * self.filled) and codes.filled >= max(5, 10 * codes.repeats)
 
     def where_filled(self, other: "Cardinality") -> "Cardinality":
-        """Of the transactions that have a value in the other column too."""
+        """The cardinality among the transactions that have a value in the other column too."""
         return Cardinality(self.values.filter(other.values.is_not_null()))
 
     def is_finer_than(self, other: "Cardinality") -> bool:

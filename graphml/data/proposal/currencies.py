@@ -54,7 +54,7 @@ def propose_currency(proposal: Proposal) -> None:
 
 
 def ask_for_rates(proposal: Proposal) -> None:
-    """For each currency that has rows without one."""
+    """Ask for the rate of each currency that has rows without one."""
     currency, column = proposal.keys.get("currency", {}), proposal.column_of("currency")
     if column is None or "base" not in currency:
         return

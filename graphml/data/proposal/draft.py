@@ -27,7 +27,7 @@ class Proposal:
         return [column for column in self.columns if not column.use and not column.why_not]
 
     def unused_or_empty(self) -> list[ColumnProfile]:
-        """With those that a later file may be the first to fill."""
+        """The unused columns, with those that a later file may be the first to fill."""
         return [column for column in self.columns if not column.use and (not column.why_not or column.is_empty)]
 
     def column(self, name: str | None) -> ColumnProfile | None:
@@ -44,7 +44,7 @@ class Proposal:
         return {part: column for part in ("column", "debit", "credit") if (column := self.column_of("amount", part))}
 
     def distance(self, column: ColumnProfile, before: ColumnProfile) -> float:
-        """In places. Of two neighbours, the one that follows is the nearer."""
+        """How many places apart two columns are. Of two neighbours, the one that follows is the nearer."""
         return abs(self.columns.index(column) - self.columns.index(before) - 0.1)
 
     def take(self, key: str, column: ColumnProfile, **details: Any) -> None:
@@ -65,7 +65,7 @@ class Proposal:
         return name
 
     def drop_skipped_lines(self) -> None:
-        """So that nothing is proposed or asked for the sake of lines that won't be read."""
+        """Drop the sampled lines that won't be read, so that nothing is proposed or asked for their sake."""
         for key in ("only", "skip"):
             for condition in self.keys.get(key, ()):
                 if (column := self.column(condition["column"])) is None:

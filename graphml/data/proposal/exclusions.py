@@ -72,7 +72,7 @@ def _follows(is_filled: pl.Series, fact: pl.Series) -> bool:
 
 
 def is_chargeback_flag(column: ColumnProfile) -> bool:
-    """By its short name. "CB" is also a card network and "cross-border", so the rest of the name must fit."""
+    """Whether it is named as one. "CB" is also a card network and "cross-border", so the whole name must fit."""
     flag = {"is", "has", "flag", "ind", "indicator", "received"}
     return column.has("cb cbk chbk") and len(column.words - flag) == 1
 

@@ -39,11 +39,11 @@ class _Repeats:
 
     @cached_property
     def count(self) -> int:
-        """Of the ids that repeat."""
+        """The number of ids that repeat."""
         return self.id.text.filter(self._mask).n_unique()
 
     def share(self, values: pl.Series, test: pl.Expr) -> float:
-        """Of the repeated ids, those whose `value`s pass a test."""
+        """The share of the repeated ids whose `value`s pass a test."""
         lines = pl.DataFrame({"id": self.id.text, "value": values}).filter(self._mask)
         return lines.group_by("id").agg(passes=test).filter("passes").height / max(self.count, 1)
 

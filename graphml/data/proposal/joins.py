@@ -61,7 +61,7 @@ def _best_key(table: str, keys: list[ColumnProfile], own: list[ColumnProfile]) -
 
 
 def table_name(file: str, tables: dict[str, Any]) -> str:
-    """Without digits, as next week's export has another date in its name."""
+    """A side table's name: its file's, without digits, as next week's export has another date in its name."""
     name = "_".join(re.findall(r"[^\W\d_]+", file.partition(".")[0].lower()))[:40] or "side"
     return f"{name}_{len(tables) + 1}" if name in tables else name
 

@@ -30,7 +30,7 @@ class Question:
 
 
 def question_of(stored: dict[str, Any]) -> Question:
-    """From what `asdict` made of it."""
+    """A question, from what `asdict` made of it."""
     choices = tuple(Choice(**choice) for choice in stored["choices"])
     return Question(stored["key"], stored["text"], choices, stored["example"])
 
@@ -64,7 +64,7 @@ def still_open(questions: Iterable[Question], keys: Keys) -> list[Question]:
 
 
 def provisional_keys(keys: Keys, questions: Iterable[Question]) -> Keys:
-    """With each question answered as it most likely will be, or else by its first choice or its example."""
+    """The keys, with each question answered as it most likely will be, or else by its first choice or its example."""
     keys = copy.deepcopy(keys)
     for question in still_open(questions, keys):
         choice = question.provisional or next(iter(question.choices), None)

@@ -66,7 +66,7 @@ def states_zone(proposal: Proposal) -> bool:
 
 
 def ask_for_zone(proposal: Proposal) -> None:
-    """For times that are known to be local, unless they say where."""
+    """Ask for the zone of times that are known to be local, unless they say where."""
     if not states_zone(proposal):
         text = f"{quoted(proposal.keys['time']['column'])} holds local times. In which time zone?"
         proposal.ask(Question("time.zone", text, example="Europe/Berlin"))

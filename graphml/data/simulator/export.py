@@ -1,4 +1,4 @@
-"""Turns simulated rows into a company's export. Only the label and its time are worked out from `fraud`."""
+"""A company's export, made from simulated rows. Only the label and its time are worked out from `fraud`."""
 
 from datetime import UTC, date, datetime, time, timedelta
 

@@ -86,14 +86,14 @@ def cards(rng: Generator, count: int) -> list[str]:
 
 
 def ips(rng: Generator, count: int) -> list[str]:
-    """From the benchmarking range 198.18.0.0/15, then the documentation range 2001:db8::/32."""
+    """IP addresses from the benchmarking range 198.18.0.0/15, then the documentation range 2001:db8::/32."""
     first, size, overflow = ip_address("198.18.0.0"), 2**17, ip_address("2001:db8::")
     picks = rng.choice(max(size, count), count, replace=False).tolist()
     return [str((first if pick < size else overflow) + pick) for pick in picks]
 
 
 def phones(rng: Generator, count: int) -> list[str]:
-    """From the 555-01xx numbers kept for fiction, then the unassigned country code +999."""
+    """Phone numbers from the 555-01xx range kept for fiction, then the unassigned country code +999."""
     size = len(AREA_CODES) * 100
     picks = rng.choice(max(size, count), count, replace=False).tolist()
     return [f"+1 {AREA_CODES[n // 100]} 555 01{n % 100:02}" if n < size else f"+999 {n:09}" for n in picks]

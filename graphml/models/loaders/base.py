@@ -23,7 +23,7 @@ MOST_THREADS = 8
 
 
 class Group(NamedTuple):
-    """Seeds that the head takes together, and what it reads of them besides inputs and embeddings."""
+    """A group of seeds that the head takes together, and what it reads of them besides inputs and embeddings."""
 
     chosen: Ints
     arrays: Arrays

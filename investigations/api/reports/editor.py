@@ -111,7 +111,7 @@ class ReportViewSet(ViewSetMixin, ReportView):
 
     @extend_schema("reports_subjects_remove", responses={200: serializers.ReportSerializer})
     def remove_subject(self, request: Request, pk: UUID, key: str) -> Response:
-        """With no subject left, the report is filed with an unknown one."""
+        """Remove a subject. With none left, the report is filed with an unknown one."""
         return self.answer(actions.remove_subject(self.actor, self.report(pk), key))
 
 

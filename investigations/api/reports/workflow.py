@@ -1,4 +1,4 @@
-"""`POST reports/{id}/STEP`: each route hands its body to one action, and answers with the report."""
+"""The API routes `POST reports/{id}/STEP`: each hands its body to one action, and answers with the report."""
 
 from collections.abc import Callable
 from typing import Any

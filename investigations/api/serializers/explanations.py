@@ -13,7 +13,7 @@ from scoring.models import Fact
 
 
 class TransactionId(s.CharField):
-    """Explanations store seqs, which go out as the user's own ids."""
+    """A field that gives a stored seq as the user's own transaction id."""
 
     def to_representation(self, value: Any) -> str:
         return str(self.context["ids"][value])

@@ -60,7 +60,7 @@ class GraphRouteSerializer(s.Serializer[Any]):
 
 
 class DrawingSerializer(s.Serializer[Any]):
-    """It documents a drawing, which is sent as it is."""
+    """A graph's drawing: its nodes and edges."""
 
     format = s.IntegerField()
     currency = s.CharField()

@@ -37,7 +37,7 @@ class Claim:
 
     @property
     def refers_back(self) -> bool:
-        """As "these payments", "the transfer", "of these" and "it" do."""
+        """Whether it refers to earlier transactions, as "these payments", "the transfer", "of these" and "it" do."""
         for place, token in enumerate(self.tokens):
             after = at(self.tokens, place + 1)
             points = token.means(Tag.DETERMINER, "this") and after.tag is not Tag.PRONOUN

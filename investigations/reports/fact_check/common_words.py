@@ -1,4 +1,4 @@
-"""Common words. Any other word could be a name, so in free text it goes to a model as a placeholder.
+"""The list of common words. Any other word could be a name, so in free text it goes to a model as a placeholder.
 
 Words that are also common names (bill, mark, rose, smith, young) are left out on purpose.
 """

@@ -12,7 +12,7 @@ DOLLAR = "USD"
 
 
 def amounts_by_currency(sheet: Evidence) -> dict[str, Decimal]:
-    """By currency, "" if the data names none. Attempts and pending payments count. Refunds cancel nothing."""
+    """The sum in each currency, "" if none is named. Attempts and pending payments count. Refunds cancel nothing."""
     sums: dict[str, Decimal] = defaultdict(Decimal)
     with localcontext(prec=MAX_PREC):
         for entry in sheet.transactions:

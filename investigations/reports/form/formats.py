@@ -21,7 +21,7 @@ def to_ascii(text: str) -> str:
 
 
 def to_alnum(text: str) -> str:
-    """Without punctuation or spaces."""
+    """The text in ASCII, without punctuation or spaces."""
     return re.sub(r"[^A-Za-z0-9]", "", to_ascii(text))
 
 
