@@ -70,6 +70,9 @@ class ActivityRow:
     payee: Party | None
     pending: bool = False
 
+    def __hash__(self) -> int:
+        return self.seq  # the generated hash would fail on `parties`
+
     @property
     def result(self) -> Result:
         return Result.COMPLETED if self.completed else Result.PENDING if self.pending else Result.DECLINED

@@ -126,3 +126,9 @@ def test_five_thousand_transactions_fit_the_prompt_by_summary():
     assert sheet["attachment"]
     assert sheet["overview"]["completed"].startswith("4,000 transactions totalling USD 40,040.00")
     assert sheet["overview"]["attempted"].startswith("1,000 transactions totalling USD 10,010.00")
+
+
+def test_a_transaction_that_a_note_names_gets_its_placeholder_and_is_restored():
+    redactor = Redactor(NAMES)
+    assert redactor.redact("Transaction TX-906 moved") == "Transaction [TRANSACTION_1] moved"
+    assert redactor.restore("Transaction [TRANSACTION_1] moved") == "Transaction TX-906 moved"
