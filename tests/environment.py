@@ -32,9 +32,15 @@ def pytest_addoption(parser):
 def pytest_load_initial_conftests(early_config):
     if not early_config.known_args_namespace.shared:
         return
+    from tests import needs
     from tests.installation import free_port
     from tests.services.servers import postgresql_server, redis_server
 
+    try:
+        needs.postgresql()
+        needs.redis()
+    except pytest.skip.Exception as missing:
+        raise pytest.UsageError(f"--shared {missing}") from None
     servers = ExitStack()
     early_config.add_cleanup(servers.close)
     servers.enter_context(postgresql_server(port := free_port()))

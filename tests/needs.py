@@ -16,7 +16,10 @@ def _program(reason, *names):
 
 
 def chromium():
-    return _program("needs Chromium on PATH", "chromium", "chromium-browser", "google-chrome")
+    """The headless shell comes first: it opens a window with a fraction of the whole browser's work."""
+    return _program(
+        "needs Chromium on PATH", "chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"
+    )
 
 
 def redis():

@@ -117,12 +117,20 @@ def served(patterns=None, prefix=""):
             yield prefix + str(pattern.pattern), pattern.callback
 
 
+def verbs_of(view):
+    """A view set has its handlers only once it is routed, and adds HEAD on its first request."""
+    if hasattr(view, "actions"):
+        return [verb.upper() for verb in view.actions if verb != "head"]
+    return view.cls().allowed_methods
+
+
 def test_every_route_is_listed():
     listed = {(pattern_of(route), route.method) for name in NAMES for route in area(name).ROUTES}
     unlisted = []
     for pattern, view in served():
         if pattern.startswith("api/") and pattern != NO_SUCH_ROUTE:
-            unlisted += [(pattern, verb) for verb in view.cls().allowed_methods if (pattern, verb) not in listed]
+            assert verbs_of(view), pattern
+            unlisted += [(pattern, verb) for verb in verbs_of(view) if (pattern, verb) not in listed]
         elif pattern not in OPEN_TO_ALL | {NO_SUCH_ROUTE} | {pattern for pattern, _ in listed}:
             unlisted.append((pattern, "any"))
     assert not unlisted, "List who may reach these in tests/access/"

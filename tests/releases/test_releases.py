@@ -24,7 +24,7 @@ def test_this_release_is_stored():
 
 
 @pytest.mark.parametrize("name", [*(pytest.param(name, marks=pytest.mark.slow) for name in STORED[:-1]), STORED[-1]])
-@pytest.mark.parametrize("form", ["home", "backup"])
+@pytest.mark.parametrize("form", ["home", pytest.param("backup", marks=pytest.mark.slow)])
 def test_a_stored_installation_opens_and_works(name, form, tmp_path):
     release, installation = Release(HERE / name), Installation(tmp_path / "home")
     if form == "home":

@@ -62,7 +62,8 @@ def postgresql_server(port, *arguments, user="postgres", password=None):
         def connect():
             return psycopg.connect(f"postgres://{user}@127.0.0.1:{port}/postgres", password=password, autocommit=True)
 
-        command = [programs / "postgres", "-F", *arguments, "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", ""]
+        arguments = ("-F", "-c", "log_min_messages=panic", *arguments)
+        command = [programs / "postgres", *arguments, "-D", "data", "-h", "127.0.0.1", "-p", str(port), "-k", ""]
         with Server(command, connect, psycopg.OperationalError, signal.SIGINT, **options).running() as server:
             yield server
 

@@ -70,6 +70,7 @@ def test_with_everything_taken_back_the_file_may_be_read_in_another_zone(tmp_pat
     assert [each.time.hour for each in Transaction.objects.all()] == [1, 1]
 
 
+@pytest.mark.slow
 def test_a_live_model_that_cant_read_the_new_mapping_gives_way_to_the_next(trained_shop):  # noqa: F811
     old, mapping = trained_shop.go_live(), simulation().mapping.replace('"UTC"', '"Asia/Tokyo"')
     undo(Import.objects.get())
