@@ -30,7 +30,7 @@ def new_installation(setup: str) -> Iterator[Installation]:
         port, redis_port = free_port(), free_port()
         database, redis = f"postgres://postgres@127.0.0.1:{port}/postgres", f"redis://127.0.0.1:{redis_port}/0"
         with (
-            postgresql_server(port, "-c", "fsync=on", "-c", "log_min_messages=panic"),
+            postgresql_server(port, "-c", "fsync=on"),
             redis_server(redis, name, "--port", str(redis_port), "--save", ""),
         ):
             yield Installation(home, DATABASE_URL=database, REDIS_URL=redis)

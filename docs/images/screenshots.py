@@ -2,7 +2,7 @@
 
 python -m docs.images.screenshots [--home HOME]
 
-HOME is one that the browser tests left in BROWSER_TESTS_CACHE. It saves training a model, and is copied first.
+HOME is one of the ensemble that the browser tests left in BROWSER_TESTS_CACHE. It saves training, and is copied first.
 """
 
 import argparse

@@ -22,12 +22,13 @@ from tests.browser.site import Site, prepare, staged
 from tests.installation import Installation
 
 
-def cached_home(cache, folder):
+def cached_home(cache, folder, model):
     migrations = sorted(needs.REPOSITORY.glob("*/migrations/0*.py"))
-    home = cache / hashlib.sha256(b"".join(path.read_bytes() for path in migrations)).hexdigest()[:12]
+    schema = hashlib.sha256(b"".join(path.read_bytes() for path in migrations)).hexdigest()[:12]
+    home = cache / f"{model}-{schema}"
     with FileLock(cache / "lock"):
         if not home.exists():
-            prepare(Installation(folder / "prepared"), folder)
+            prepare(Installation(folder / "prepared"), folder, model)
             shutil.move(folder / "prepared", home)
     return home
 
@@ -43,11 +44,13 @@ def moved_to_shared(embedded, folder):
 
 
 @pytest.fixture(scope="package")
-def stage(tmp_path_factory, browser_cache, pytestconfig):
+def stage(tmp_path_factory, browser_cache, pytestconfig, request):
     needs.chromium()
+    # Only slow tests need the network, which takes half a minute to train, export and explain.
+    model = "ensemble" if any(test.get_closest_marker("slow") for test in request.session.items) else "trees"
     folder = tmp_path_factory.mktemp("site")
     installation = Installation(folder / "home")
-    shutil.copytree(cached_home(browser_cache, folder), installation.home)
+    shutil.copytree(cached_home(browser_cache, folder, model), installation.home)
     with ExitStack() as stack:
         if pytestconfig.getoption("shared"):
             installation = moved_to_shared(installation, folder)

@@ -1,8 +1,10 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.site import expect_accessible, press
 
 
+@pytest.mark.slow
 def test_an_analyst_reads_the_reasons_discounts_a_device_and_marks_it_benign(site):
     ring = site.ring(size=6, device="<i>hotel-wifi")
     seq = ring.seqs[-1]
