@@ -3,9 +3,9 @@
 import difflib
 
 from graphml.data.canonical_names import column_key
+from graphml.data.formats.base import RearrangedTable, Table
 from graphml.data.header import find_column, named_columns
 from graphml.data.mapping import Mapping
-from graphml.data.tables import RearrangedTable, Table
 
 _LIKENESS = 0.85  # of a misspelt name
 

@@ -7,7 +7,7 @@ import polars as pl
 
 from graphml.data.canonical_names import quoted
 from graphml.data.cells import as_text
-from graphml.data.tables import Table
+from graphml.data.formats.base import Table
 from graphml.errors import InputError
 
 

@@ -24,6 +24,7 @@ from graphml.data.derived.fast_path import DerivedFastPath, are_words
 from graphml.data.entities import MAX_KEY_CHARACTERS
 from graphml.data.feature_columns import read_features
 from graphml.data.filters import line_filters, meets
+from graphml.data.formats.base import Cells
 from graphml.data.ibans import is_loose_iban
 from graphml.data.json_table import JsonTable, Texts
 from graphml.data.label_columns import LABEL, read_label, read_outcome
@@ -35,7 +36,6 @@ from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.rejections import Rejections
 from graphml.data.results import read_results
 from graphml.data.subjects import LONGEST_DETAIL
-from graphml.data.tables import Cells
 from graphml.data.times import LATEST, UNITS, TimeReader
 from graphml.errors import InputError
 from graphml.results import COMPLETED

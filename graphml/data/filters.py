@@ -5,10 +5,10 @@ from typing import NamedTuple
 import polars as pl
 
 from graphml.data.cells import as_words
+from graphml.data.formats.base import FilteredTable, Table
 from graphml.data.header import find_columns
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Condition
-from graphml.data.tables import FilteredTable, Table
 
 
 class LineFilter(NamedTuple):

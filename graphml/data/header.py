@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from graphml.data.canonical_names import column_key, fits_patterns, fold_name, is_pattern, quoted, split_occurrence
+from graphml.data.formats.base import Table
 from graphml.data.mapping import Mapping
-from graphml.data.tables import Table
 from graphml.errors import InputError
 
 

@@ -12,7 +12,7 @@ from typing import Any
 import polars as pl
 
 from graphml.data.canonical_names import quoted
-from graphml.data.tables import MAX_COLUMNS, MAX_FIELD_CHARACTERS, Cells
+from graphml.data.formats.base import MAX_COLUMNS, MAX_FIELD_CHARACTERS, Cells
 from graphml.errors import InputError
 
 Texts = list[str | None]

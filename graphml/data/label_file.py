@@ -10,6 +10,7 @@ from graphml.data.canonical_names import fold_name
 from graphml.data.cells import as_text, without_blanks
 from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import read_entities, read_keys, reject_long_keys
+from graphml.data.formats.base import Cells, Table
 from graphml.data.formats.open_table import open_table
 from graphml.data.header import find_column, list_header
 from graphml.data.label_columns import read_label, read_mapped_label, read_outcome
@@ -20,7 +21,6 @@ from graphml.data.proposal.column_profile import profile_columns
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.times import take_time
 from graphml.data.rejections import RejectionCounts, Rejections
-from graphml.data.tables import Cells, Table
 from graphml.data.times import reject_future, time_reader
 from graphml.errors import InputError
 from graphml.progress import Progress, silent

@@ -9,11 +9,11 @@ from pydantic import ValidationError, model_validator
 
 from graphml.data.canonical_names import column_key, fold_name, fold_word, masked_whole, quoted
 from graphml.data.cells import as_text
-from graphml.data.disputes import is_fraud_reason, marks_inquiry
+from graphml.data.dispute_vocabulary import is_fraud_reason, marks_inquiry
+from graphml.data.formats.base import FilteredTable, RearrangedTable, Table
 from graphml.data.header import find_column, find_columns
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import Encoding, MappingPart, Name
-from graphml.data.tables import FilteredTable, RearrangedTable, Table
 from graphml.errors import InputError
 
 DISPUTE = "dispute"

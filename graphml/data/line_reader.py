@@ -9,6 +9,7 @@ from graphml.data.dates import DATE_ORDER
 from graphml.data.entities import FORMER, former_entities, read_entities, read_keys, reject_long_keys
 from graphml.data.feature_columns import read_features
 from graphml.data.filters import line_filters
+from graphml.data.formats.base import Cells, Table
 from graphml.data.header import find_columns, find_features, find_positions, find_vectors, named_columns
 from graphml.data.label_columns import LABEL, fact_columns, read_mapped_label, read_outcome
 from graphml.data.mapping import Mapping
@@ -18,7 +19,6 @@ from graphml.data.numbers import DECIMAL_MARK
 from graphml.data.rejections import Rejections
 from graphml.data.results import read_results
 from graphml.data.subjects import SubjectReader
-from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader, reject_future
 from graphml.data.vectors import VectorReader
 from graphml.results import COMPLETED

@@ -5,11 +5,11 @@ import polars as pl
 from graphml.data.canonical_names import quoted
 from graphml.data.cells import as_text, without_blanks
 from graphml.data.conventions import Convention
+from graphml.data.formats.base import Cells, Table
 from graphml.data.header import find_columns
 from graphml.data.mapping import Mapping
 from graphml.data.numbers import DECIMAL_MARK, read_numbers
 from graphml.data.rejections import describe_rejection
-from graphml.data.tables import Cells, Table
 from graphml.errors import InputError
 
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from graphml.data.canonical_names import quoted
 from graphml.data.cells import as_text
-from graphml.data.tables import Cells
+from graphml.data.formats.base import Cells
 from graphml.errors import InputError
 
 NO_TIME = "is not a date or time"

@@ -10,12 +10,12 @@ import polars as pl
 from graphml.data.canonical_names import column_key, quoted
 from graphml.data.cells import as_text, without_blanks
 from graphml.data.entities import read_keys
+from graphml.data.formats.base import MAX_COLUMNS, Cells, Table, batch_rows
 from graphml.data.formats.open_table import open_table
 from graphml.data.header import find_columns, find_positions, named_columns
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import TimeColumn
 from graphml.data.rejections import Rejections, describe_rejection
-from graphml.data.tables import MAX_COLUMNS, Cells, Table, batch_rows
 from graphml.data.times import EARLIEST, time_reader
 from graphml.errors import InputError
 

@@ -5,9 +5,9 @@ import polars as pl
 from graphml.data.cards import display_value, hide_cards
 from graphml.data.cells import as_text, rewrite, without_blanks
 from graphml.data.entities import read_entities
+from graphml.data.formats.base import Cells, Table
 from graphml.data.header import find_columns
 from graphml.data.mapping import Mapping
-from graphml.data.tables import Cells, Table
 
 LONGEST_DETAIL = 600
 

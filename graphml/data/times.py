@@ -15,11 +15,11 @@ from graphml.data.canonical_names import quoted
 from graphml.data.cells import VALUE, apply, as_text, is_filled, without_blanks
 from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER, read_clocks
+from graphml.data.formats.base import Table
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import TimeColumn
 from graphml.data.numbers import DECIMAL_MARK, read_numbers
 from graphml.data.rejections import NO_TIME, Rejections
-from graphml.data.tables import Table
 from graphml.data.zones import Zone, find_zone, split_zones
 from graphml.errors import InputError
 

@@ -17,6 +17,7 @@ from graphml.data.credits import swap_parties
 from graphml.data.derived.table import DerivedTable
 from graphml.data.entities import FORMER
 from graphml.data.filters import filtered, line_filters
+from graphml.data.formats.base import Cells, Table
 from graphml.data.formats.jsonl_table import JsonLinesTable
 from graphml.data.formats.open_table import open_table
 from graphml.data.header import named_columns
@@ -29,7 +30,6 @@ from graphml.data.multi_line import fold_items, fold_steps
 from graphml.data.present_score import PresentScore
 from graphml.data.rejections import RejectionCounts, Rejections
 from graphml.data.side_tables import JoinedTable
-from graphml.data.tables import Cells, Table
 from graphml.progress import Progress, part_of, silent
 
 _ROWS = cs.by_name("number", "line", "id", "time", "amount", "currency", "base_amount", "result")

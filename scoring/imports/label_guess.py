@@ -8,8 +8,9 @@ import polars as pl
 from graphml.clock import HOUR
 from graphml.data.canonical_names import column_key, fold_word, masked_whole
 from graphml.data.dates import DATE_ORDER
-from graphml.data.disputes import is_dispute_status, is_fraud_reason, is_inquiry
+from graphml.data.dispute_vocabulary import is_dispute_status, is_fraud_reason, is_inquiry
 from graphml.data.entities import read_keys
+from graphml.data.formats.base import Table
 from graphml.data.formats.open_table import open_table
 from graphml.data.header import find_column
 from graphml.data.label_file import label_columns
@@ -18,7 +19,6 @@ from graphml.data.mapping import Mapping
 from graphml.data.proposal.column_profile import ColumnProfile, profile_columns
 from graphml.data.proposal.label_columns import holds_fraud_reasons, holds_inquiries, label_words
 from graphml.data.proposal.times import LABEL_TIME_WORDS
-from graphml.data.tables import Table
 from graphml.data.times import UNITS
 from graphml.errors import InputError
 from scoring.imports.label_facts import stored_transactions

@@ -6,11 +6,11 @@ import polars as pl
 
 from graphml.data.canonical_names import column_key, quoted
 from graphml.data.entities import read_entities, read_keys
+from graphml.data.formats.base import Table
 from graphml.data.header import list_header
 from graphml.data.mapping import Mapping
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.label_columns import label_words
-from graphml.data.tables import Table
 from graphml.errors import InputError
 from scoring.events.entities import find_entities
 from scoring.events.log import card_key

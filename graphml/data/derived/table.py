@@ -13,12 +13,12 @@ from graphml.data.dates import DATE_ORDER
 from graphml.data.derived.evaluation import ExpressionEvaluator, InputColumn
 from graphml.data.derived.syntax import expression_inputs
 from graphml.data.entities import card_columns
+from graphml.data.formats.base import Cells, Table
 from graphml.data.header import find_columns
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import MAX_NAME_CHARACTERS, TimeColumn
 from graphml.data.money import AMOUNT_MARK
 from graphml.data.rejections import ExpressionFaults
-from graphml.data.tables import Cells, Table
 from graphml.data.times import TimeReader
 from graphml.errors import InputError
 

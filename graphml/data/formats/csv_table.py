@@ -9,8 +9,15 @@ from pathlib import Path
 import polars as pl
 
 from graphml.data.canonical_names import column_key
+from graphml.data.formats.base import (
+    BATCH_CHARACTERS,
+    MAX_FIELD_CHARACTERS,
+    MAX_TITLE_LINES,
+    Cells,
+    batch_rows,
+    header_score,
+)
 from graphml.data.formats.compression import read_lines
-from graphml.data.tables import BATCH_CHARACTERS, MAX_FIELD_CHARACTERS, MAX_TITLE_LINES, Cells, batch_rows, header_score
 from graphml.errors import InputError
 
 _BAD_QUOTE = 'has a quote (") that is never closed, or is not doubled inside a quoted value'

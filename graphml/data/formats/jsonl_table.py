@@ -11,9 +11,9 @@ from typing import Any
 
 import polars as pl
 
+from graphml.data.formats.base import BATCH_CHARACTERS, MAX_COLUMNS, MAX_FIELD_CHARACTERS, Cells, batch_rows
 from graphml.data.formats.compression import read_lines
 from graphml.data.json_table import JSON_OPTIONS, value_text, vectors_in
-from graphml.data.tables import BATCH_CHARACTERS, MAX_COLUMNS, MAX_FIELD_CHARACTERS, Cells, batch_rows
 from graphml.errors import InputError
 
 ONLY_ITEM = "[]"  # after the name of a list that holds one object, as in `disputed_transactions[].id`

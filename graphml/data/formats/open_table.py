@@ -3,12 +3,12 @@
 from collections.abc import Collection
 from pathlib import Path
 
+from graphml.data.formats.base import MAX_COLUMNS, Table
 from graphml.data.formats.compression import first_bytes
 from graphml.data.formats.csv_table import CsvTable
 from graphml.data.formats.jsonl_table import JsonLinesTable, is_json_lines
 from graphml.data.formats.parquet_table import ParquetTable
 from graphml.data.formats.xlsx_table import XlsxTable, is_xlsx
-from graphml.data.tables import MAX_COLUMNS, Table
 from graphml.errors import InputError
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from graphml.data.tables import MAX_FIELD_CHARACTERS, Cells, batch_rows
+from graphml.data.formats.base import MAX_FIELD_CHARACTERS, Cells, batch_rows
 from graphml.errors import InputError
 
 _MAX_DAYS = 10_000_000

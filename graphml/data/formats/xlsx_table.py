@@ -13,10 +13,10 @@ from typing import Any
 import polars as pl
 
 from graphml.data.canonical_names import column_key, quoted
+from graphml.data.formats.base import MAX_FIELD_CHARACTERS, MAX_TITLE_LINES, Cells, batch_rows, header_score
 from graphml.data.formats.compression import check_expansion
 from graphml.data.formats.xlsx_process import MAX_MEMORY_BYTES, DamagedWorkbookError, Part, Row, read_sheets
 from graphml.data.json_table import unambiguous
-from graphml.data.tables import MAX_FIELD_CHARACTERS, MAX_TITLE_LINES, Cells, batch_rows, header_score
 from graphml.errors import InputError
 
 MAX_ROWS = 1_048_576  # Excel's own limit

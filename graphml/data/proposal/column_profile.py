@@ -9,9 +9,9 @@ from graphml.data.canonical_names import fold_word, masked
 from graphml.data.cards import CardCount
 from graphml.data.cells import as_text, without_blanks
 from graphml.data.dates import DATE_ORDER
+from graphml.data.formats.base import Table
 from graphml.data.money import AMOUNT_MARK
 from graphml.data.proposal.glossary import english_words
-from graphml.data.tables import Table
 from graphml.errors import InputError
 
 _SAMPLE_CELLS = 3_000_000

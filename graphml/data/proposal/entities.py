@@ -16,7 +16,7 @@ from graphml.data.proposal.candidates import (
 from graphml.data.proposal.cardinality import Cardinality, SampledTransactions
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.exclusions import exclude_later_columns, why_a_name
-from graphml.data.proposal.roles import choose_parties, is_one_population
+from graphml.data.proposal.payer_and_payee import choose_parties, is_one_population
 
 _NEARLY_ALL = 0.9
 _ENOUGH_TO_JUDGE = 100  # transactions, among which some honest value would repeat

@@ -4,7 +4,14 @@ import polars as pl
 
 from graphml.data.canonical_names import fold_word, masked_whole
 from graphml.data.cells import as_words
-from graphml.data.disputes import USUAL_INQUIRIES, USUAL_REASONS, fraud_reasons, inquiries, is_inquiry, marks_inquiry
+from graphml.data.dispute_vocabulary import (
+    USUAL_INQUIRIES,
+    USUAL_REASONS,
+    fraud_reasons,
+    inquiries,
+    is_inquiry,
+    marks_inquiry,
+)
 from graphml.data.mapping_parts import LabelValues
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal

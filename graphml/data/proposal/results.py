@@ -10,7 +10,7 @@ from anyascii import anyascii
 
 from graphml.data.canonical_names import fold_word, masked, quoted
 from graphml.data.cells import as_words
-from graphml.data.disputes import is_fraud_reason
+from graphml.data.dispute_vocabulary import is_fraud_reason
 from graphml.data.mapping_parts import USUAL_PENDING
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import SOURCE, Proposal

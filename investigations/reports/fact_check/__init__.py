@@ -9,7 +9,7 @@
 5. `sentence_check` looks up the sentence's names, and takes it through stages 6 to 11.
 6. `coordination` makes one claim of each item of a list.
 7. `references` resolves parties, pronouns and dates to transactions.
-8. `verification` tests the claim on those, with `measures` for amounts, counts and durations.
+8. `claim_check` tests the claim on those, with `measures` for amounts, counts and durations.
 9. `outside_facts` is asked about what no transaction shows. If that fails too, `messages` says what the evidence has.
 10. `consistency` tests that the claims which hold also belong together.
 11. `amount_fallback` gives a failed sentence a second opinion that needs no parse.

@@ -5,12 +5,12 @@ from datetime import date, timedelta
 
 from investigations.activity import period
 from investigations.reports.evidence_items import transaction_text
+from investigations.reports.fact_check.claim_check import ClaimVerifier, Verification
 from investigations.reports.fact_check.claims import Claim
 from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows, in_role
 from investigations.reports.fact_check.references import Discourse, resolve
 from investigations.reports.fact_check.semantic_roles import OPPOSITE, UNCLEAR
 from investigations.reports.fact_check.tokens import MEASURES, PARTIES, Finding, Tag, Token, has_tag
-from investigations.reports.fact_check.verification import ClaimVerifier, Verification
 
 VerifiedClaims = Sequence[tuple[ClaimVerifier, Verification]]
 

@@ -2,12 +2,12 @@
 
 from graphml import humanize
 from investigations.activity import moved, period
+from investigations.reports.fact_check.claim_check import Verification
 from investigations.reports.fact_check.claims import Claim, is_party
 from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows
 from investigations.reports.fact_check.measures import count_parties
 from investigations.reports.fact_check.references import Discourse, resolve
 from investigations.reports.fact_check.tokens import Finding, Tag, Token
-from investigations.reports.fact_check.verification import Verification
 
 MOST_AMOUNTS = 4
 ADD_IT = "If it comes from outside the system, add it to the evidence with its source."

@@ -5,6 +5,7 @@ from datetime import date
 
 from investigations.reports import evidence_items
 from investigations.reports.fact_check.amount_fallback import AmountFallback
+from investigations.reports.fact_check.claim_check import ARRIVING, ClaimVerifier, Verification, states_a_fact
 from investigations.reports.fact_check.claims import Claim, Slots, is_party
 from investigations.reports.fact_check.common_words import looks_like_a_word
 from investigations.reports.fact_check.consistency import period_faults, unattached_facts
@@ -16,7 +17,6 @@ from investigations.reports.fact_check.outside_facts import OutsideFacts, facts_
 from investigations.reports.fact_check.references import Discourse
 from investigations.reports.fact_check.semantic_roles import OPPOSITE, UNCLEAR
 from investigations.reports.fact_check.tokens import MEASURES, NOTHING, Finding, Tag, Token, at, has_tag
-from investigations.reports.fact_check.verification import ARRIVING, ClaimVerifier, Verification, states_a_fact
 
 MOST_CITED_ROWS = 5
 _OF_THE_PAST = {"amount", "count", "row", "date"}

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from graphml.data import tables
+from graphml.data.formats import base
 from graphml.data.mapping import Mapping, parse_mapping
 from graphml.errors import InputError
 from tests.graphml.data.samples import BASE, micros, read, read_columns
@@ -69,7 +69,7 @@ def test_arithmetic_is_exact(pairs):
 
 
 def test_inputs_follow_the_files_conventions(monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_ROWS", 1)
+    monkeypatch.setattr(base, "BATCH_ROWS", 1)
     assert values("a + 1", a=["1.234", "2 €"], amount=["5", "5,50"]) == ["1235", "3"]
     assert values("days_between(a, at)", a=["01/02/2025"] * 2, at=["03/02/2025", "13/02/2025"]) == ["2", "12"]
     with pytest.raises(InputError, match=r"'1\.234' in column 'a' is ambiguous"):

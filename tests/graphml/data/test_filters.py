@@ -1,6 +1,6 @@
 import pytest
 
-from graphml.data import tables
+from graphml.data.formats import base
 from tests.graphml.data.samples import BASE, read_columns, read_rows
 
 LINES = ["2025-03-01,5,Sale,2", "Total,n.a.,Payout,many", "2025-03-01,6,sale,3", ",11,,"]
@@ -16,7 +16,7 @@ LINES = ["2025-03-01,5,Sale,2", "Total,n.a.,Payout,many", "2025-03-01,6,sale,3",
     ],
 )
 def test_lines_that_are_left_out_are_counted_and_never_read(keys, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_ROWS", 1)
+    monkeypatch.setattr(base, "BATCH_ROWS", 1)
     batch = read_rows(BASE + keys, "at,amount,type,count", *LINES)
     assert batch.rows.select("line", "amount").rows() == [(2, "5"), (4, "6")]
     assert (batch.rejected.height, batch.line_counts["skipped"].sum()) == (0, 2)

@@ -4,7 +4,7 @@ from decimal import Decimal
 
 import pytest
 
-from graphml.data import tables
+from graphml.data.formats import base
 from graphml.data.mapping import parse_mapping
 from graphml.data.summary import summarise
 from graphml.data.summary_output import summary_json
@@ -157,7 +157,7 @@ def test_neither_the_order_of_lines_nor_the_size_of_batches_changes_a_transactio
             _, step, amount = ([each for each in telling if each[1] != "Received"] or telling)[-1]
             expected[name] = (name, day(days[0]), results[step], amount, None)
     rng.shuffle(lines)
-    monkeypatch.setattr(tables, "BATCH_ROWS", rng.choice([7, 20]))
+    monkeypatch.setattr(base, "BATCH_ROWS", rng.choice([7, 20]))
     batch = read_rows(STEPS, HEADER, *lines)
     assert sorted(told(batch)) == sorted(expected.values())
     assert batch.rows["number"].is_sorted() and batch.rows["line"].is_sorted()

@@ -4,7 +4,8 @@ import json
 import polars as pl
 import pytest
 
-from graphml.data import side_tables, tables
+from graphml.data import side_tables
+from graphml.data.formats import base
 from graphml.data.mapping import Mapping, parse_mapping
 from graphml.data.summary import summarise
 from graphml.errors import InputError
@@ -62,7 +63,7 @@ def test_one_file_joins_twice_under_prefixes_and_feeds_entities_and_expressions(
 
 
 def test_labels_can_come_from_a_table_with_a_key_of_two_columns_and_its_own_encoding(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_ROWS", 1)
+    monkeypatch.setattr(base, "BATCH_ROWS", 1)
     shops = "s,b,fraud,told\n2,2,no,02/04/2025\n2,1,yes,03/04/2025\n1,1,no,13/04/2025\n".encode("utf-16")
     table = 'shops = { file = "shops.csv", key = ["s", "b"], on = ["shop", "buyer"] }'
     facts = join(tmp_path, shops, table, 'label = "fraud"\nlabel_time = "told"').facts

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphml.clock import DAY
-from graphml.data import tables
+from graphml.data.formats import base
 from graphml.data.mapping import load_mapping
 from graphml.data.transaction_reader import read_transactions
 from graphml.errors import InputError
@@ -116,7 +116,7 @@ CELLS = {
 def read_in_batches(rows, size):
     toml = BASE + 'timezone = "Asia/Kolkata"\nfeatures = ["x"]\n[entities]\nwho = { type = "user" }'
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tables, "BATCH_ROWS", size)
+        patch.setattr(base, "BATCH_ROWS", size)
         try:
             return read(csv_text({name: [row[name] for row in rows] for name in CELLS}), toml)
         except InputError:
@@ -148,7 +148,7 @@ def test_published_sets_read_whole_with_their_mappings(name, rows, frauds):
     batches = list(read_transactions(next(folder.glob("transactions.*")), mapping, KEY, lambda _, at: done.append(at)))
     assert sum(batch.rows.height for batch in batches) == rows
     assert sum(batch.facts["bad"].sum() for batch in batches) == frauds
-    assert max(batch.rows.height for batch in batches) <= tables.BATCH_ROWS
+    assert max(batch.rows.height for batch in batches) <= base.BATCH_ROWS
     assert 0 < done[0] < done[1] < done[-1] == 1
 
 

@@ -10,8 +10,7 @@ from datetime import date, datetime
 import pytest
 from openpyxl import Workbook
 
-from graphml.data import tables
-from graphml.data.formats import xlsx_process, xlsx_table
+from graphml.data.formats import base, xlsx_process, xlsx_table
 from graphml.errors import InputError
 from tests.graphml.data.samples import BASE, read
 
@@ -75,7 +74,7 @@ JSON_LINES = "\n".join([FIRST, *LINES])
     ids=lambda _: "",
 )
 def test_they_read_like_the_clean_csv(content, decimal, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_ROWS", 2)
+    monkeypatch.setattr(base, "BATCH_ROWS", 2)
     batch, clean = read(content, decimal + MAPPING), read(CLEAN, MAPPING)
     assert batch.rows.drop("line").equals(clean.rows.drop("line"))
     assert batch.rows["amount"].to_list() == ["1.234", "7", "0.3"]
@@ -95,7 +94,7 @@ def test_zeros_are_kept_cell_by_cell_in_every_batch(monkeypatch):
         book["orders"]["B4"].number_format = "000"
         book["orders"]["B7"].number_format = "00000"
 
-    monkeypatch.setattr(tables, "BATCH_ROWS", 2)
+    monkeypatch.setattr(base, "BATCH_ROWS", 2)
     rows = [[None, name, *ROWS[0][1:]] for name in (1, 2, 1234567890123456, 4)]
     content = workbook(pad, orders=[[], [None, *HEADER], *rows[:2], [], *rows[2:]])
     assert read(content, MAPPING).rows["id"].to_list() == ["1", "002", "1234567890123456", "00004"]

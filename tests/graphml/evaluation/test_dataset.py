@@ -4,7 +4,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from graphml import memory
-from graphml.data import tables
+from graphml.data.formats import base
 from graphml.data.transaction_reader import read_transactions
 from graphml.errors import InputError
 from graphml.evaluation.ground_truth import END_OF_TIME
@@ -23,7 +23,7 @@ def test_a_repeated_row_counts_once_and_a_changed_one_is_refused(tmp_path):
 
 
 def test_a_repeated_row_brings_its_label_to_the_first(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_ROWS", 2)
+    monkeypatch.setattr(base, "BATCH_ROWS", 2)
     rows = {"id": list("abacbd"), "at": ["2025-03-01"] * 6, "fraud": [None, 0, 1, 0, None, 1]}
     dataset, _ = dataset_of(tmp_path, 'id = "id"\nlabel = "fraud"\nlabel_delay = "1d"', **rows)
     assert dataset.ids.to_list() == list("abcd")
@@ -47,7 +47,7 @@ def test_a_file_or_an_index_that_cannot_fit_in_memory_is_refused_with_its_size(t
 
 @pytest.mark.parametrize("seed", range(5))
 def test_later_rows_have_no_say_in_the_order_of_earlier_entities(tmp_path, seed, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_ROWS", 25)
+    monkeypatch.setattr(base, "BATCH_ROWS", 25)
     rng = np.random.default_rng(seed)
     toml = '[entities]\npayer = { type = "account" }\npayee = { type = "account" }\nshop = { type = "shop" }'
     names = {name: np.char.add("k", rng.integers(40, size=60).astype(str)) for name in ("payer", "payee", "shop")}
@@ -63,7 +63,7 @@ def test_later_rows_have_no_say_in_the_order_of_earlier_entities(tmp_path, seed,
 
 
 def test_features_are_held_compactly_and_come_out_as_they_were_read(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_ROWS", 200)
+    monkeypatch.setattr(base, "BATCH_ROWS", 200)
     rows, rng = 1000, np.random.default_rng(0)
     values = pl.Series(["007", "7", "-0.125", "é", "a rather long name of a category", None])
     columns = {f"f{at}": values.gather(rng.integers(len(values), size=rows)) for at in range(8)}

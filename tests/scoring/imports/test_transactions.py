@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from accounts.models import AuditEntry, User
-from graphml.data import tables as file_tables
+from graphml.data.formats import base as file_tables
 from graphml.data.mapping import parse_mapping
 from graphml.errors import InputError
 from graphml.progress import silent

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from graphml.data import tables
+from graphml.data.formats import base
 from graphml.data.mapping import parse_mapping, toml_keys
 from graphml.data.proposal import column_profile
 from graphml.data.proposal.preview import preview
@@ -88,7 +88,7 @@ def test_a_files_text_stays_text_in_a_question(tmp_path):
 
 def test_words_beyond_the_first_rows_are_listed_or_asked_about(tmp_path, monkeypatch):
     monkeypatch.setattr(column_profile, "_SAMPLE_CELLS", 60)
-    monkeypatch.setattr(tables, "BATCH_ROWS", 10)
+    monkeypatch.setattr(base, "BATCH_ROWS", 10)
     last = f"{AT},5.00,USD,GatewayRejected,,\n{AT},5.00,EUR,paid,Stolen card,2025-03-09\n"
     header = "at,amount,currency,status,dispute_reason,dispute_date\n"
     (path := tmp_path / "orders.csv").write_text(header + f"{AT},5.00,USD,paid,,\n" * 50 + last)
@@ -108,7 +108,7 @@ def test_a_files_text_in_a_question_stays_in_its_comment(tmp_path, sign):
 
 
 def test_a_ledgers_fees_are_skipped_though_its_first_rows_have_none(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "BATCH_ROWS", 20)
+    monkeypatch.setattr(base, "BATCH_ROWS", 20)
     monkeypatch.setattr(column_profile, "_SAMPLE_CELLS", 100)
     lines = [f"t{n},{AT},{'charge' if n < 60 else 'monthly_fee'},{n + 1}.50,0.30,{n + 1}.20\n" for n in range(63)]
     (path := tmp_path / "ledger.csv").write_text("id,created,type,amount,fee,net\n" + "".join(lines))

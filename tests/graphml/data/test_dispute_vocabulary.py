@@ -1,6 +1,6 @@
 import pytest
 
-from graphml.data.disputes import USUAL_INQUIRIES, USUAL_REASONS, fraud_reasons, inquiries
+from graphml.data.dispute_vocabulary import USUAL_INQUIRIES, USUAL_REASONS, fraud_reasons, inquiries
 
 FRAUD = """fraudulent|UNAUTHORISED|Unauthorized transaction|debit_not_authorized|NO_KNOWLEDGE|EMV_LIABILITY_SHIFT|fraud
 Other Fraud-Card Absent Environment|No Cardholder Authorisation|NotificationOfFraud|10.4|10,4|4837|4837.0|Visa 10.1|F29
