@@ -22,7 +22,17 @@ GROUPS = {
         "tests/investigations/test_explanations.py",
     ),
 }
-LONG_FILES = ("tests/services/", "tests/ringtrace/", "tests/scoring/")
+# Long groups go first, so that the processes finish together. The readers need no kernels, so while the first process
+# compiles those for its site, the second doesn't compile them too.
+ORDER = (
+    "tests/browser/",
+    "tests/graphml/data/",
+    *GROUPS["the company's models"],
+    "tests/services/",
+    "tests/ringtrace/",
+    "tests/scoring/",
+    "",
+)
 
 
 def group_of(test):
@@ -39,9 +49,8 @@ def pytest_xdist_make_scheduler(config, log):
 
 @pytest.hookimpl(trylast=True)
 def pytest_collection_modifyitems(items):
-    """Long groups go first, so that the processes finish together."""
     if "PYTEST_XDIST_WORKER" in os.environ:
-        items.sort(key=lambda item: (group_of(item.nodeid) not in GROUPS, not item.nodeid.startswith(LONG_FILES)))
+        items.sort(key=lambda item: [item.nodeid.startswith(path) for path in ORDER].index(True))
 
 
 def pytest_collection_finish():

@@ -133,6 +133,7 @@ def test_a_model_without_history_or_without_labels_explains_and_answers_a_what_i
     assert (before, after == before) == (pytest.approx(score.probability, abs=1e-6), name == "flat")
 
 
+@pytest.mark.slow
 def test_pages_what_ifs_and_brief_reasons_need_no_torch(tmp_path):
     company()[0].history.save(tmp_path)
     script = """

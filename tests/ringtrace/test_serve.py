@@ -12,6 +12,8 @@ from ringtrace.supervisor import MOST_RESTARTS
 from tests.installation import Installation, http, is_alive, wait_until
 from tests.ringtrace.flow import check_file_to_queue, part, queue_training, simulated_installation
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def installation(tmp_path):
@@ -46,7 +48,6 @@ def test_a_new_installation_serves_and_says_how_to_create_an_admin(installation)
         assert not any(map(is_alive, children))
 
 
-@pytest.mark.slow
 def test_a_child_that_dies_is_started_again_until_it_keeps_dying(installation):
     def kill(name):
         before = server.output.count("started again")
@@ -68,7 +69,6 @@ def test_a_child_that_dies_is_started_again_until_it_keeps_dying(installation):
         assert_all_end(children)
 
 
-@pytest.mark.slow
 def test_no_child_outlives_a_killed_server_or_imports_from_the_users_folder(installation, tmp_path, monkeypatch):
     (tmp_path / "jobs.py").write_text("raise SystemExit")
     monkeypatch.chdir(tmp_path)
@@ -79,12 +79,10 @@ def test_no_child_outlives_a_killed_server_or_imports_from_the_users_folder(inst
         assert_all_end(children)
 
 
-@pytest.mark.slow
 def test_a_file_becomes_rings_in_the_queue(installation, tmp_path):
     check_file_to_queue(installation, tmp_path)
 
 
-@pytest.mark.slow
 def test_a_training_survives_a_stop_a_killed_worker_and_its_own_death(installation, tmp_path):
     simulated_installation(installation, tmp_path)
     queue_training(installation)

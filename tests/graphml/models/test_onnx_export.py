@@ -43,6 +43,7 @@ def test_its_files_name_no_path_and_give_back_the_torch_form(name):
     assert not any(bytes(REPOSITORY) in content for content in exported.files.values())
 
 
+@pytest.mark.slow
 def test_a_loaded_model_scores_without_torch_or_telemetry(tmp_path):
     company()[0].history.save(tmp_path / "history")
     script = """
