@@ -76,7 +76,7 @@ def _check_nothing_leaks(mapping: "Mapping") -> None:
     for key, column in (("id", mapping.id), ("present_score", mapping.present_score)):
         if column and column_key(column) in map(column_key, mapping.features):
             raise ValueError(f"`features` names {column!r}, which is the `{key}` column")
-    later, present = mapping.later_columns(), column_key(mapping.present_score or "")
+    later, present = mapping.later_columns(), mapping.present_score and column_key(mapping.present_score)
     joins = [(f"tables.{name}", column) for name, table in mapping.tables.items() for column in table.on or table.key]
     for key, column in mapping.content_columns() + features + joins:
         for source, spelt in mapping.sources(column).items():

@@ -4,6 +4,7 @@ import json
 import pytest
 from django.core.management import CommandError, call_command
 
+from graphml.data.mapping import load_mapping
 from tests.installation import Installation
 
 ORDERS = """\
@@ -81,6 +82,15 @@ def test_the_output_without_a_mapping_works_as_one_when_saved(tmp_path):
     (tmp_path / "proposed.toml").write_text(inspect("köln.csv", "--encoding", "cp1252"), encoding="utf-8")
     summary = json.loads(inspect("köln.csv", "--mapping", "proposed.toml", "--json"))
     assert (summary["rows"], summary["entities"]) == (4, {"card": 1, "user": 2})
+
+
+@pytest.mark.parametrize("name", ["ki\x7fnd", "ki\x1bnd", "-"])
+def test_so_it_does_with_an_odd_name_for_a_feature(tmp_path, name):
+    rows = [f"2025-03-{day:02} 10:00:00,{day}.50,u{day % 5},{'ab'[day % 2]}" for day in range(1, 29)]
+    (tmp_path / "odd.csv").write_text("\n".join([f"time,amount,user,{name}", *rows]))
+    (tmp_path / "proposed.toml").write_text(inspect("odd.csv"))
+    assert list(load_mapping(tmp_path / "proposed.toml").features) == [name]
+    assert f"{name}='b'" in inspect("odd.csv", "--mapping", "proposed.toml")
 
 
 def test_an_ambiguous_file_gets_a_proposal_and_the_line_to_add(tmp_path):

@@ -23,12 +23,12 @@ def proposal_toml(proposal: Proposal) -> str:
         heading += ["", *question_lines(question)]
     if proposal.questions:
         heading += ["", 'Nothing can be imported while a "?" is left below.', ""]
-    text = _comments(heading) + keys_toml(proposal.keys, proposal.notes)
+    text = toml_comments(heading) + keys_toml(proposal.keys, proposal.notes)
     left_out = [f"  {quoted(column.name)}: {column.why_not}" for column in proposal.columns if column.why_not]
-    return text + "\n" + _comments(["Left out:", *left_out]) if left_out else text
+    return text + "\n" + toml_comments(["Left out:", *left_out]) if left_out else text
 
 
-def _comments(lines: list[str]) -> str:
+def toml_comments(lines: list[str]) -> str:
     import tomlkit
 
     return "".join(tomlkit.comment(_printable(line).rstrip()).as_string() for line in lines)

@@ -10,7 +10,7 @@ from graphml.data.mapping_parts import check_encoding
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.preview import preview
 from graphml.data.proposal.propose import propose_mapping
-from graphml.data.proposal.toml_writer import proposal_toml, question_lines
+from graphml.data.proposal.toml_writer import proposal_toml, question_lines, toml_comments
 from graphml.data.summary import FileSummary, summarise
 from graphml.data.summary_output import summary_json, summary_lines
 from graphml.errors import InputError
@@ -77,4 +77,4 @@ def _proposal_text(proposal: Proposal, read: tuple[Mapping, FileSummary] | None)
     mapping, summary = read
     heading = "With the likeliest answers:" if proposal.questions else "With this mapping:"
     lines = "\n".join([heading, *summary_lines(summary, mapping)]).splitlines()
-    return text + "\n" + "".join(f"\n# {line}".rstrip() for line in lines)
+    return text + "\n" + toml_comments(lines)
