@@ -5,13 +5,32 @@ from investigations.api import (
     alerts,
     assignment,
     cases,
+    entities,
     explanations,
-    graph_and_search,
+    graph,
     overview,
     queues,
     reports,
     rings,
+    rows,
+    search,
+    snapshots,
 )
 
-AREAS = (alert_list, alerts, assignment, cases, explanations, graph_and_search, overview, queues, reports, rings)
+AREAS = (
+    alert_list,
+    alerts,
+    assignment,
+    cases,
+    entities,
+    explanations,
+    graph,
+    overview,
+    queues,
+    reports,
+    rings,
+    rows,
+    search,
+    snapshots,
+)
 urlpatterns = [pattern for area in AREAS for pattern in area.urlpatterns]

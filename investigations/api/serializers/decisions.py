@@ -9,7 +9,7 @@ from graphml.rings.enums import MemberRole
 from investigations.alerts import detail
 from investigations.alerts.later_labels import later_labels
 from investigations.alerts.members import Membership
-from investigations.api.serializers.graph import NamedEntitySerializer
+from investigations.api.serializers.profiles import NamedEntitySerializer
 from investigations.api.serializers.queues import ListedAlertSerializer
 from investigations.models import Decision, Verdict
 from investigations.queues.alert_list import ListedAlert
