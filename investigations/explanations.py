@@ -12,7 +12,6 @@ import numpy as np
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
-from graphml.clock import to_micros
 from graphml.data.canonical_names import quoted
 from graphml.errors import InputError
 from graphml.explain.methods import AttributionMethod
@@ -22,7 +21,7 @@ from investigations.models import Alert, Explanation
 from investigations.queues.next_alert import within_budget
 from jobs.queue import enqueue
 from scoring.db.bulk_sql import in_chunks
-from scoring.events.entities import entity_values
+from scoring.events.entities import EntityValues
 from scoring.features.columns import stored_columns
 from scoring.features.history import current_history
 from scoring.models import Entity, Score, Transaction
@@ -86,12 +85,14 @@ def score_without(actor: User, score: Score, entities: Collection[int] = (), lin
 
 @contextmanager
 def _as_scored(score: Score) -> Iterator["WhatIf"]:
-    from graphml.explain.whatif import WhatIf
-    from graphml.history.overlays import as_of
+    from graphml.explain.whatif import as_scored
 
-    model, until = trained_models.load(score.model), to_micros(score.transaction.time)
-    with current_history(model.schema) as history, as_of(history, score.cutoff, until) as then:
-        yield WhatIf(model, then, score.transaction_id, partial(stored_columns, cutoff=score.cutoff))
+    model, columns = trained_models.load(score.model), partial(stored_columns, cutoff=score.cutoff)
+    with (
+        current_history(model.schema) as history,
+        as_scored(model, history, score.transaction_id, score.cutoff, columns) as what_if,
+    ):
+        yield what_if
 
 
 def explain_alerts(progress: Progress = silent) -> None:
@@ -128,7 +129,7 @@ def _explain(explanation: Explanation) -> None:
     try:
         network = trained_models.load(score.model).network  # loads torch, before others are kept from the history
         with _as_scored(score) as what_if:
-            names = entity_values(what_if.history.entities[what_if.row].tolist())
+            names = EntityValues(what_if.history.entities[what_if.row].tolist())
             found = explain(what_if, names, AttributionMethod(explanation.method))
         top = next((reason.text for reason in found.reasons if reason.raises), "")
         fields = asdict(found) | {"state": State.READY, "top_reason": top} | ({} if network else {"method": ""})

@@ -6,16 +6,19 @@ from itertools import pairwise
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from graphml.clock import DAY, HOUR, MONTH, WEEK
 from graphml.data import mapping as mappings
-from graphml.history.events import BAD, FIRST_OUTCOME, LABEL, NO_ENTITY, Ints
+from graphml.data.cards import display_value
+from graphml.history.events import BAD, DECLINED, FIRST_OUTCOME, LABEL, NO_ENTITY, Ints
 from graphml.history.index import History
 from graphml.history.layout import NO_LINK, sides_of
 from graphml.history.queries import EVER, HistoryQueries, MatchingRows
 from graphml.humanize import count, noun
 
 MOST_READ = 5000  # of a list's entries, the newest. A hub has millions, and a live answer waits for its reasons
+LONGEST_VALUE = 60
 NO_ROWS = np.zeros(0, np.int64)
 WHEN = {
     HOUR: "in the last hour",
@@ -44,21 +47,55 @@ class TransactionContext:
     """What was known around one transaction. A `link` holds an entity, and a `side` is where its past is read."""
 
     def __init__(
-        self, history: History, mapping: mappings.Mapping, row: int, names: Mapping[int, str], columns: pl.DataFrame
+        self,
+        history: History,
+        mapping: mappings.Mapping,
+        row: int,
+        names: Mapping[int, str],
+        columns: pl.DataFrame,
+        with_benign: Ints | None = None,
     ) -> None:
-        """`names` has the values of the row's own entities, and `columns` its own feature columns."""
+        """`names` has entities' values and `columns` the row's feature columns. For `with_benign`, see `WhatIf`."""
         self.history, self.mapping, self.row, self.names, self.columns = history, mapping, row, names, columns
+        self._with_benign = with_benign
         self.queries, self.links = HistoryQueries(history), history.schema.links
         self.time, self.party = int(history.times[row]), history.index.party
 
     def entity(self, link: int) -> int:
         return NO_ENTITY if link == NO_LINK else int(self.history.entities[self.row, link])
 
+    def entity_or_benign(self, link: int) -> int:
+        """The link's entity, even if a benign mark hid it from the model."""
+        if link == NO_LINK:
+            return NO_ENTITY
+        if self._with_benign is None:
+            return int(self.queries.entities(np.array([self.row]))[0, link])
+        return int(self._with_benign[link])
+
     def kind(self, link: int) -> str:
         return noun(self.links[link].type)
 
+    def name_of(self, entity: int, link: int) -> str:
+        return f"{self.kind(link)} {shortened(self.names[entity])}"
+
     def named(self, link: int) -> str:
-        return f"{self.kind(link)} {self.names[self.entity(link)]}"
+        return self.name_of(self.entity(link), link)
+
+    def named_on(self, link: int, side: int) -> str:
+        """Such as "account a1 as payee", where its type has other sides that the sentence doesn't count."""
+        if len(self.sides(link)) == 1:
+            return self.named(link)
+        role = self.links[side].role
+        return f"{self.named(link)} as {role if self._is_sole(side) else noun(self.links[side].name)}"
+
+    def actor(self, link: int, side: int) -> str:
+        """As `named_on`, before a verb that already tells paying from receiving."""
+        return self.named(link) if self._is_sole(side) else self.named_on(link, side)
+
+    def _is_sole(self, side: int) -> bool:
+        """Whether it is its type's only payer, or only payee."""
+        role = self.links[side].role
+        return role != "identifier" and [self.links[each].role for each in self.sides(side)].count(role) == 1
 
     def sides(self, link: int) -> list[int]:
         return sides_of(self.history.schema, link)
@@ -66,6 +103,17 @@ class TransactionContext:
     def earlier(self, entity: int, side: int, within: int = EVER) -> Ints:
         """Its rows on one link, oldest first."""
         return self.queries.rows_before(entity, side, self.time, self.row, within)
+
+    def declined(self, rows: Ints) -> NDArray[np.bool_]:
+        return np.asarray(self.history.results[rows] == DECLINED)
+
+    def by_result(self, rows: Ints, payments: str, both: str, attempts: str) -> str:
+        """The words that fit the rows. A pending row counts as a payment, as it does for the model."""
+        declined = self.declined(rows)
+        return payments if not declined.any() else attempts if declined.all() else both
+
+    def paid(self, rows: Ints) -> str:
+        return self.by_result(rows, "paid", "paid or tried to pay", "tried to pay")
 
     def all_earlier(self, entity: int, link: int) -> MatchingRows:
         sides = [self.earlier(entity, side) for side in self.sides(link)]
@@ -91,37 +139,53 @@ class TransactionContext:
         return f"{noun(name)} " + " or ".join(f"“{value}”" for value in self.mapping.outcomes[name].bad), found[name]
 
     def others(self, rows: Ints, link: int, side: int) -> tuple[Ints, Ints]:
-        """The other parties to an entity's newest rows, without this transaction's own, and the rows that have them."""
+        """The other parties to an entity's newest rows, and the rows that have them.
+
+        They are other than the entity itself, and than the party that this transaction has in the same place.
+        """
         partner = self.queries.partner_link(side)
         if partner == NO_LINK:
             return NO_ROWS, NO_ROWS
         rows = rows[-MOST_READ:]
         parties = self.history.entities[rows, partner]
-        kept = (parties != NO_ENTITY) & (parties != self.entity(self.queries.partner_link(link)))
+        kept = (parties != NO_ENTITY) & (parties != self.entity(link)) & (parties != self.entity(partner))
         return np.unique(parties[kept]), rows[kept]
 
-    def tie(self, link: int, side: int, parties: int, at_least: bool = False) -> str:
-        """Such as "shares device d1 with 3 other users", or "shop s1 was paid by 3 other users"."""
-        partner, role = self.queries.partner_link(side), self.links[side].role
-        who = ("at least " if at_least else "") + count(parties, f"other {self.kind(partner)}")
-        if role == "payer" and self.links[partner].role == "payee":
-            return f"{self.named(link)} paid {who}"
-        if role == "payee":
-            return f"{self.named(link)} was paid by {who}"
-        if partner == self.party:
-            return f"shares {self.named(link)} with {who}"
-        return f"{self.named(link)} was used with {who}"
+    def tie(self, link: int, side: int, rows: Ints, at_least: bool = False) -> str:
+        """Such as "shares device d1 with 3 other users", or "shop s1 was paid by 3 other users", on these rows."""
+        partner, on = self.queries.partner_link(side), self.links[side]
+        parties = len(np.unique(self.history.entities[rows, partner]))
+        it, who = self.actor(link, side), counted(parties, f"other {self.kind(partner)}", at_least)
+        if on.role == "payer" and self.links[partner].role == "payee":
+            return f"{it} {self.paid(rows)} {who}"
+        if on.role == "payee":
+            verb = self.by_result(rows, "was paid by", "had payments or attempts from", "had attempts from")
+            return f"{it} {verb} {who}"
+        if partner == self.party and "payee" not in (on.of, self.links[link].of):
+            return f"shares {it} with {who}"
+        return f"{it} was on transactions with {who}"
 
-    def did(self, link: int, side: int, what: str) -> str:
-        """Such as "user u1 made 3 transactions"."""
-        verb = {"payer": "made", "payee": "received", "identifier": "was on"}[self.links[side].role]
-        return f"{self.named(link)} {verb} {what}"
+    def did(self, link: int, side: int, what: str, rows: Ints, partly: bool = False) -> str:
+        """Such as "user u1 made 3 transactions", of these rows, or `partly` of more. Nobody receives an attempt."""
+        received = "was the payee of" if partly or self.declined(rows).any() else "received"
+        verb = {"payer": "made", "payee": received, "identifier": "was on"}[self.links[side].role]
+        return f"{self.actor(link, side)} {verb} {what}"
 
     def money(self, row: int) -> str:
         return f"{self.mapping.base_currency or ''} {self.queries.amounts(np.array([row]))[0]:,.2f}".lstrip()
 
     def median_row(self, rows: Ints) -> int:
         return int(rows[np.argsort(self.queries.exact_amounts(rows), kind="stable")[len(rows) // 2]])
+
+
+def shortened(value: str) -> str:
+    value = display_value(value)
+    return value if len(value) <= LONGEST_VALUE else f"{value[: LONGEST_VALUE - 1]}…"
+
+
+def counted(number: int, word: str, at_least: bool) -> str:
+    """`at_least` is for a count of only the newest rows."""
+    return f"at least {count(number, word)}" if at_least else count(number, word)
 
 
 def shortest_clear_window(numbers: dict[int, int]) -> int:

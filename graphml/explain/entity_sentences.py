@@ -6,10 +6,10 @@
 import numpy as np
 
 from graphml.clock import DAY, HOUR, MONTH, WEEK
-from graphml.explain.context import WHEN, Statement, TransactionContext, shortest_clear_window
-from graphml.history.events import BAD, DECLINED, ENTITY_LABEL, GOOD, NO_ENTITY, UNKNOWN
+from graphml.explain.context import NO_ROWS, WHEN, Statement, TransactionContext, counted, shortest_clear_window
+from graphml.history.events import BAD, ENTITY_LABEL, GOOD, NO_ENTITY, UNKNOWN
 from graphml.history.queries import EVER
-from graphml.humanize import count, duration
+from graphml.humanize import count, duration, were
 
 RARE_FRAUD = 0.02
 MANY_BAD_OUTCOMES = 0.15
@@ -32,7 +32,8 @@ def fraud(context: TransactionContext, link: int, side: int, raises: bool) -> St
             return None
         known = f"{count(good.number, 'transaction')} known to be legitimate"
         against = f"only {ever.number:,}" if ever.number else "none"
-        return Statement(f"{context.did(link, side, known)}, and {against} known as fraud", good.rows)
+        text = context.did(link, side, known, np.append(good.rows, ever.rows), partly=good.number > len(good.rows))
+        return Statement(f"{text}, and {against} known as fraud", good.rows)
     if not ever.number:
         return None
     found = {each: context.labelled(entity, side, BAD, each) for each in (WEEK, MONTH)} | {EVER: ever}
@@ -40,9 +41,10 @@ def fraud(context: TransactionContext, link: int, side: int, raises: bool) -> St
     (number, rows), when = found[window], WHEN[window]
     others, theirs = context.others(rows, link, side)
     if len(others) and context.links[side].role == "identifier":
-        tie = context.tie(link, side, len(others), at_least=number > len(rows))
+        tie = context.tie(link, side, theirs, at_least=number > len(rows))
         return Statement(f"{tie} that had fraud reported on it {when}", theirs)
-    return Statement(f"{context.did(link, side, count(number, 'transaction'))} reported as fraud {when}", rows)
+    text = context.did(link, side, count(number, "transaction"), rows, partly=number > len(rows))
+    return Statement(f"{text} reported as fraud {when}", rows)
 
 
 def outcomes(context: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
@@ -57,38 +59,40 @@ def outcomes(context: TransactionContext, link: int, side: int, raises: bool) ->
         return None
     if len(rows) == 1:
         had = "had" if raises else "did not have"
-        return Statement(f"the last settled transaction of {context.named(link)} {had} {words}", rows)
+        return Statement(f"the last settled transaction of {context.named_on(link, side)} {had} {words}", rows)
     some = f"{'' if raises else 'only '}{bad.sum():,}" if bad.any() else "none"
-    text = f"{some} of the last {len(rows):,} settled transactions of {context.named(link)} had {words}"
+    text = f"{some} of the last {len(rows):,} settled transactions of {context.named_on(link, side)} had {words}"
     return Statement(text, rows[bad] if raises else rows)
 
 
 def amounts(context: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
-    rows = context.earlier(context.entity(link), side)[-NEWEST:]
+    """What is usual is the median of the newest payments on one side. Attempts moved no money."""
+    earlier = context.earlier(context.entity(link), side)
+    newest, is_cut = earlier[-NEWEST:], len(earlier) > NEWEST
+    rows = newest[~context.declined(newest)]
     if not len(rows):
         return None
     usual = context.median_row(rows)
     own, typical = context.queries.exact_amounts(np.array([context.row, usual])).tolist()
-    ratio = own / typical if min(own, typical) > 0 else None
+    # What a payer received says nothing of what it usually pays.
+    ratio = own / typical if side == link and min(own, typical) > 0 else None
     this, its_usual = f"the amount, {context.money(context.row)},", f"usual {context.money(usual)}"
-    the_usual = f"the {its_usual} for {context.named(link)}"
+    the_usual = f"the {its_usual} for {context.named_on(link, side)}"
     if not raises:
         ordinary = ratio is not None and ratio < UNLIKE
         text = f"{this} is {'close to' if ratio and ratio > 1 / UNLIKE else 'below'} {the_usual}"
         return Statement(text, rows, usual_row=usual) if ordinary else None
     if ratio and ratio >= UNLIKE:
         return Statement(f"{this} is {ratio:,.1f} times {the_usual}", rows, usual_row=usual)
-    same = rows[context.queries.exact_amounts(rows) == own]
+    same = newest[context.queries.exact_amounts(newest) == own]
     if len(same) > 1:
-        text = context.did(
-            link, side, f"{count(len(same), 'recent transaction')} of exactly {context.money(context.row)}"
-        )
-        return Statement(text, same)
-    recent = rows[context.history.times[rows] > context.time - SETTLED]
+        text = context.did(link, side, counted(len(same), "earlier transaction", is_cut), same)
+        return Statement(f"{text} of exactly {context.money(context.row)}", same)
+    recent = newest[context.history.times[newest] > context.time - SETTLED]
     large = recent[context.queries.exact_amounts(recent) > 2 * UNLIKE * typical]
     if typical > 0 and len(large):
-        text = context.did(link, side, f"{count(len(large), 'transaction')} far above its {its_usual}")
-        return Statement(f"{text} in the last {duration(SETTLED)}", large)
+        text = context.did(link, side, counted(len(large), "transaction", is_cut and len(recent) == NEWEST), large)
+        return Statement(f"{text} far above its {its_usual} in the last {duration(SETTLED)}", large)
     if ratio and ratio < 1 / (2 * UNLIKE):
         return Statement(f"{this} is far below {the_usual}", rows, usual_row=usual)
     return None
@@ -107,14 +111,17 @@ def velocity(context: TransactionContext, link: int, side: int, raises: bool) ->
 
     window, idle = max(recent, key=burst), context.time - int(context.history.times[rows[-1]])
     if raises and burst(window) >= BURST:
-        text = f"{context.did(link, side, count(len(recent[window]), 'other transaction'))} {WHEN[window]}"
-        failed = (context.history.results[recent[window]] == DECLINED).sum()
-        return Statement(f"{text}, of which {failed:,} did not complete" if failed else text, recent[window])
+        rows = recent[window]
+        text = f"{context.did(link, side, count(len(rows), 'other transaction'), rows)} {WHEN[window]}"
+        declined = int(context.declined(rows).sum())
+        return Statement(f"{text}, of which {declined:,} {were(declined)} declined" if declined else text, rows)
     if raises and idle >= MONTH:
-        return Statement(f"{context.did(link, side, 'no transaction')} for {duration(idle)} before this one", rows[-1:])
+        text = context.did(link, side, "no transaction", NO_ROWS)
+        return Statement(f"{text} for {duration(idle)} before this one", rows[-1:])
     if not raises and burst(window) < BURST:
-        some = count(len(recent[WEEK]), "other transaction") if len(recent[WEEK]) else "no other transaction"
-        return Statement(f"no burst of activity: {context.did(link, side, some)} {WHEN[WEEK]}", recent[WEEK])
+        week = recent[WEEK]
+        some = count(len(week), "other transaction") if len(week) else "no other transaction"
+        return Statement(f"no burst of activity: {context.did(link, side, some, week)} {WHEN[WEEK]}", week)
     return None
 
 
@@ -140,8 +147,9 @@ def familiarity(context: TransactionContext, link: int, side: int, raises: bool)
     own = context.earlier(context.entity(party), party)
     rows = min(own, context.earlier(context.entity(link), link), key=len)  # either may be a hub's
     both = context.history.entities[rows[:, None], [party, link]] == [context.entity(party), context.entity(link)]
-    together, verb = rows[both.all(axis=1)], "paid" if context.links[link].role == "payee" else "used"
-    who, it = context.named(party), context.named(link)
+    together, on = rows[both.all(axis=1)], context.links[link]
+    verb = context.paid(together) if on.role == "payee" else "dealt with" if on.of == "payee" else "used"
+    who, it = context.actor(party, party), context.actor(link, link)
     if not len(together):
         return Statement(f"{who} has never {verb} {it} before", own) if raises and len(own) else None
     since = context.time - int(context.history.times[together[0]])

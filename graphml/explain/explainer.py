@@ -19,7 +19,7 @@ FEATURES_PER_TOPIC = 5
 
 
 def explain(what_if: WhatIf, names: Mapping[int, str], method: AttributionMethod = DEFAULT_METHOD) -> ScoreExplanation:
-    """`names` has the values of the transaction's own entities."""
+    """`names` has entities' values: the transaction's own, and those that tie its party to others."""
     model, history = what_if.model, what_if.history
     edges: dict[Place, float] = {}
     if model.has_network:

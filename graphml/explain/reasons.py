@@ -9,7 +9,7 @@ import numpy as np
 from graphml.explain.context import TransactionContext
 from graphml.explain.contributions import by_topic, contributions, input_topics
 from graphml.explain.results import MOST_ROWS, Cell, Reason, ReasonTest, contradicts
-from graphml.explain.sentences import WeightedStatement, sentences, shortened
+from graphml.explain.sentences import WeightedStatement, sentences
 from graphml.explain.topics import Theme, Topic
 from graphml.explain.whatif import WhatIf
 from graphml.history.events import NO_ENTITY, Ints
@@ -33,12 +33,12 @@ _SHIFTS = {
 def brief_reasons(
     model: Model, history: History, seqs: Ints, columns: Columns, names: Mapping[int, str]
 ) -> list[list[str]]:
-    """For each transaction, the few sentences that speak most for fraud. `names` has its entities' values."""
-    rows, cells, short_names = history.rows_of(seqs), columns(seqs), _shortened(names)
+    """For each transaction, the few sentences that speak most for fraud. `names` has entities' values."""
+    rows, cells = history.rows_of(seqs), columns(seqs)
     inputs = model.inputs.read(history, rows, columns)
     weights = contributions(model, model.inputs.source(history, columns), rows, inputs, quickly=True)
     contexts = (
-        TransactionContext(history, model.mapping, row, short_names, cells.slice(at, 1))
+        TransactionContext(history, model.mapping, row, names, cells.slice(at, 1))
         for at, row in enumerate(rows.tolist())
     )
     return [
@@ -47,16 +47,11 @@ def brief_reasons(
     ]
 
 
-def _shortened(names: Mapping[int, str]) -> dict[int, str]:
-    return {entity: shortened(value) for entity, value in names.items()}
-
-
 def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[int, str]) -> list[Reason]:
     """Those for fraud, then those for innocence. One that its test contradicts is given only for want of any other."""
     history, model = what_if.history, what_if.model
-    context = TransactionContext(
-        history, model.mapping, what_if.row, _shortened(names), what_if.columns(history.seqs[what_if.rows])
-    )
+    columns = what_if.columns(history.seqs[what_if.rows])
+    context = TransactionContext(history, model.mapping, what_if.row, names, columns, what_if.with_benign)
 
     @cache
     def test_link(link: int) -> ReasonTest:
@@ -89,7 +84,7 @@ def tested_reasons(what_if: WhatIf, weights: dict[Topic, float], names: Mapping[
         return ReasonTest(change, what_if.given(inputs))
 
     def reason(sentence: WeightedStatement) -> Reason:
-        rows, entity = sentence.statement.newest, context.entity(sentence.topic.link)
+        rows, entity = sentence.statement.newest, context.entity_or_benign(sentence.topic.link)
         newest = rows[np.lexsort((rows, history.times[rows]))[::-1][:MOST_ROWS]]
         named = None if entity == NO_ENTITY else entity
         return Reason(

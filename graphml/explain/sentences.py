@@ -10,9 +10,8 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from graphml.clock import to_datetime
-from graphml.data.cards import display_value
-from graphml.explain import entity_sentences, neighbour_sentences
-from graphml.explain.context import Statement, TransactionContext
+from graphml.explain import cluster_sentences, entity_sentences, neighbour_sentences
+from graphml.explain.context import Statement, TransactionContext, shortened
 from graphml.explain.topics import Theme, Topic
 from graphml.history.events import NO_ENTITY
 from graphml.history.layout import NO_LINK
@@ -24,7 +23,6 @@ SMALLEST_SHARE = 0.05  # of the largest weight on the same side
 MOST_PER_ENTITY = 2
 TRAFFIC = 1000  # transactions that an amount is compared with
 TAIL = 0.2
-LONGEST_VALUE = 60
 
 _ON_LINKS: dict[Theme, Callable[[TransactionContext, int, int, bool], Statement | None]] = {
     Theme.FRAUD: entity_sentences.fraud,
@@ -37,9 +35,9 @@ _ON_LINKS: dict[Theme, Callable[[TransactionContext, int, int, bool], Statement 
     Theme.NEIGHBOUR_FRAUD: neighbour_sentences.neighbour_fraud,
     Theme.NEIGHBOUR_OUTCOMES: neighbour_sentences.neighbour_outcomes,
     Theme.NEIGHBOURS: neighbour_sentences.neighbours,
-    Theme.CLUSTER_FRAUD: neighbour_sentences.cluster_fraud,
-    Theme.CLUSTER_OUTCOMES: neighbour_sentences.cluster_outcomes,
-    Theme.CLUSTER: neighbour_sentences.cluster,
+    Theme.CLUSTER_FRAUD: cluster_sentences.cluster_fraud,
+    Theme.CLUSTER_OUTCOMES: cluster_sentences.cluster_outcomes,
+    Theme.CLUSTER: cluster_sentences.cluster,
 }
 _REASSURING = (Theme.FRAUD, Theme.FAMILIARITY, Theme.AGE, Theme.AMOUNTS)
 
@@ -53,11 +51,6 @@ class WeightedStatement(NamedTuple):
     @property
     def text(self) -> str:
         return self.statement.text[:1].upper() + self.statement.text[1:]
-
-
-def shortened(value: str) -> str:
-    value = display_value(value)
-    return value if len(value) <= LONGEST_VALUE else f"{value[: LONGEST_VALUE - 1]}…"
 
 
 def _amount(context: TransactionContext, raises: bool) -> Statement | None:
@@ -76,6 +69,13 @@ def _amount(context: TransactionContext, raises: bool) -> Statement | None:
     return Statement(f"{this} is not large among recent transactions", usual_row=usual)
 
 
+def _blank(context: TransactionContext, link: int) -> Statement:
+    what, benign = noun(context.links[link].name), context.entity_or_benign(link)
+    if benign == NO_ENTITY:
+        return Statement(f"no {what} is known for it")
+    return Statement(f"{context.name_of(benign, link)} was marked benign, so it was scored as if it had no {what}")
+
+
 def _local_time(context: TransactionContext) -> datetime:
     return to_datetime(context.time).astimezone(ZoneInfo(context.mapping.timezone))
 
@@ -83,7 +83,7 @@ def _local_time(context: TransactionContext) -> datetime:
 def statement_on(context: TransactionContext, topic: Topic, raises: bool) -> Statement | None:
     """What can truly be said on a topic, for fraud or against it."""
     if topic.link != NO_LINK and context.entity(topic.link) == NO_ENTITY:
-        return Statement(f"no {noun(context.links[topic.link].name)} is known for it") if raises else None
+        return _blank(context, topic.link) if raises else None
     if topic.theme in _ON_LINKS:
         return _ON_LINKS[topic.theme](context, topic.link, topic.side, raises)
     if topic.theme == Theme.AMOUNT:

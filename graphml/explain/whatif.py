@@ -1,6 +1,7 @@
 """What-if scoring: one transaction through the whole model again, with its history features read anew."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 import numpy as np
@@ -8,6 +9,7 @@ import polars as pl
 
 from graphml.errors import InputError
 from graphml.history import overlays
+from graphml.history.amendments import values_before
 from graphml.history.events import Ints
 from graphml.history.index import History
 from graphml.history.layout import Vector
@@ -22,10 +24,13 @@ Place = tuple[int, int]  # a cell, by its row and the number of its link
 class WhatIf:
     """One transaction, to score under changes. They are made in place, so nothing else may read the history."""
 
-    def __init__(self, model: Model, history: History, seq: int, columns: Columns) -> None:
+    def __init__(
+        self, model: Model, history: History, seq: int, columns: Columns, with_benign: Ints | None = None
+    ) -> None:
+        """`with_benign` is the row's entities, for a view of the past, which doesn't know what lifted marks hid."""
         if history.schema != model.schema:
             raise InputError(f"The {model.name} model that gave this score was trained for an earlier mapping.")
-        self.model, self.history = model, history
+        self.model, self.history, self.with_benign = model, history, with_benign
         self.rows = history.rows_of(np.array([seq]))
         self.row = int(self.rows[0])
         self._read_columns = cache(lambda seqs: columns(np.array(seqs, np.int64)))
@@ -62,3 +67,13 @@ class WhatIf:
         inputs = self.inputs.copy()
         inputs[:, : len(self._features.features)] = self._features.read(view, self.rows, self.columns)
         return self.given(inputs, view)
+
+
+@contextmanager
+def as_scored(model: Model, history: History, seq: int, cutoff: int, columns: Columns) -> Iterator[WhatIf]:
+    """The transaction in the log as it was at its score's cutoff."""
+    rows, amended = history.rows_of(np.array([seq])), history.amendments_since(cutoff)
+    own = amended[amended["row"] == rows[0]]
+    values = values_before(own)[1] if len(own) else history.values_of(rows)
+    with overlays.as_of(history, cutoff, int(history.times[rows[0]])) as then:
+        yield WhatIf(model, then, seq, columns, values["entities"][0])

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from graphml.history.events import Ints
-from scoring.events.entities import entity_values
+from scoring.events.entities import EntityValues
 
 if TYPE_CHECKING:
     from graphml.history.index import History
@@ -17,5 +17,5 @@ def brief_reasons(model: "Model", history: "History", seqs: Ints, columns: "Colu
 
     if not len(seqs):
         return []
-    names = entity_values(history.entities[history.rows_of(seqs)].ravel().tolist())
+    names = EntityValues(history.entities[history.rows_of(seqs)].ravel().tolist())
     return reasons.brief_reasons(model, history, seqs, columns, names)

@@ -18,6 +18,16 @@ def entity_values(ids: Iterable[int]) -> dict[int, str]:
     return dict(bulk_sql.fetch_in("SELECT id, value FROM scoring_entity", "id", set(ids)))
 
 
+class EntityValues(dict[int, str]):
+    """Entities' values by id. Those given are read in one query, and any other when it is first asked for."""
+
+    def __init__(self, ids: Iterable[int]) -> None:
+        super().__init__(entity_values(ids))
+
+    def __missing__(self, entity: int) -> str:
+        return self.setdefault(entity, entity_values([entity])[entity])
+
+
 def find_entities(entity_type: str, values: pl.Series) -> pl.Series:
     """Each value's id, or null if it is null or not stored."""
     return _by_chunk(values, lambda chunk: _ids(entity_type, chunk))

@@ -33,7 +33,7 @@ def top(name, count=1):
 
 
 def names_of(what_if):
-    return {entity: f"No. {entity}" for entity in what_if.history.entities[what_if.row].tolist()}
+    return {entity: f"No. {entity}" for entity in range(what_if.history.entities.max() + 1)}
 
 
 @pytest.mark.parametrize("name", cases([*MODEL_NAMES, "unusual"]))
