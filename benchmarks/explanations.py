@@ -63,7 +63,7 @@ def measure(model: Model, dataset: Dataset, seqs: Ints) -> None:
     for seq in seqs.tolist():
         what_if = WhatIf(model, history, seq, dataset.columns)
         removals = baselines(what_if, rng)
-        names = {entity: str(entity) for entity in history.entities[what_if.row].tolist()}
+        names = {entity: str(entity) for entity in range(history.entities.max() + 1)}
         for method in AttributionMethod:
             started = time.process_time()
             found = explain(WhatIf(model, history, seq, dataset.columns), names, method)

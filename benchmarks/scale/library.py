@@ -41,7 +41,7 @@ def measure_library(record: Recorder, stored: Path) -> None:
         replay_rings(history, rows, scores, silent)
 
     def explain_one(seq: int) -> None:
-        names = {entity: str(entity) for entity in history.entities[seq - 1].tolist()}
+        names = defaultdict[int, str](lambda: "a name")
         explain(WhatIf(model, history, seq, columns), names)
 
     record.median(

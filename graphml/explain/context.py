@@ -163,7 +163,7 @@ class TransactionContext:
             return f"{it} {verb} {who}"
         if partner == self.party and "payee" not in (on.of, self.links[link].of):
             return f"shares {it} with {who}"
-        return f"{it} was on transactions with {who}"
+        return f"{it} was seen with {who}"
 
     def did(self, link: int, side: int, what: str, rows: Ints, partly: bool = False) -> str:
         """Such as "user u1 made 3 transactions", of these rows, or `partly` of more. Nobody receives an attempt."""

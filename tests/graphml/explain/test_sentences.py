@@ -25,7 +25,7 @@ MAPPING = parse_mapping(
 def context_of(schema, events, seq):
     history = index_of(schema, events)
     row = int(history.rows_of(np.array([seq]))[0])
-    names = {entity: f"#{entity}" for entity in history.entities[row].tolist()}
+    names = {entity: f"#{entity}" for entity in range(300)}
     return TransactionContext(history, MAPPING, row, names, pl.DataFrame({"feature:pay_method": ["cash"]}))
 
 
@@ -97,7 +97,7 @@ def context():
             Theme.CLUSTER_FRAUD,
             -1,
             True,
-            "tied through shared devices to 3 other users, with 2 recent transactions reported as fraud",
+            "tied to 3 other users by device #11, with 2 of 3 recent transactions reported as fraud",
             [4, 5],
         ),
     ],
