@@ -1,6 +1,7 @@
 """`graphml` with no database: the steps of a backtest, then one score and one explanation at a time."""
 
 import os
+from collections import defaultdict
 from datetime import timedelta
 from pathlib import Path
 

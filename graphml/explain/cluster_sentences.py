@@ -1,13 +1,14 @@
 """Sentences on a transaction's cluster: the parties that it is tied to, and by what. See `entity_sentences`."""
 
 from collections import defaultdict
+from itertools import chain
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from graphml.clock import MONTH
-from graphml.explain.context import WHEN, Statement, TransactionContext, counted
+from graphml.explain.context import NO_ROWS, WHEN, Statement, TransactionContext, counted
 from graphml.explain.neighbour_sentences import with_outcomes
 from graphml.history.cluster_features import MOST_MEMBERS, MOST_TRANSACTIONS, NEWEST, cluster_of
 from graphml.history.events import BAD, NO_ENTITY, Ints
@@ -41,21 +42,26 @@ def _find_cluster(context: TransactionContext) -> _Cluster:
         for entity, link in zip(members.tolist(), links.tolist(), strict=True)
         if not context.queries.was_hub(entity, link, context.time, context.row)
     }
-    is_cut = len(members) == MOST_MEMBERS or len(visited) == MOST_TRANSACTIONS or _has_unread_rows(context, link_of)
-    party_links, own = context.sides(context.party), context.entity(context.party)
-    others = {entity for entity, link in link_of.items() if link in party_links and entity != own}
-    theirs = np.isin(context.history.entities[visited][:, party_links], list(others)).any(axis=1)
-    reach = _direct_ties(context, visited, link_of, others)
-    if not reach:
-        return _Cluster("", visited[:0], (), is_cut or bool(others))
-    direct = set[int]().union(*reach.values())
-    named = [_tie_in_words(context, entity, link_of[entity]) for entity in list(reach)[:MOST_NAMED]]
-    rest = [count(len(reach) - MOST_NAMED, "other tie")] if len(reach) > MOST_NAMED else []
-    who = counted(len(direct), f"other {context.kind(context.party)}", is_cut)
-    words = f"tied to {who} by {listed([*named, *rest])}"
+    table = context.history.entities[np.append(context.row, visited)]
+    own, holders = context.entity(context.party), _holders(context, table)
+    reach = {entity: holders[entity] - {own} for entity in link_of}
+    others = set[int]().union(*reach.values())
+    is_full = len(members) == MOST_MEMBERS or len(visited) == MOST_TRANSACTIONS
+    is_cut = is_full or not others <= link_of.keys() or _has_unread_rows(context, link_of)
+
+    near = [table[0].tolist(), *(cells for cells in table.tolist() if own != NO_ENTITY and own in cells)]
+    ties = [entity for entity in dict.fromkeys(chain(*near)) if entity != own and reach.get(entity)]
+    if not ties:
+        return _Cluster("", NO_ROWS, (), is_cut or bool(others))
+    ties.sort(key=lambda entity: -len(reach[entity]))
+    direct = set[int]().union(*(reach[entity] for entity in ties))
+    named = [_tie_in_words(context, entity, link_of[entity]) for entity in ties[:MOST_NAMED]]
+    rest = [count(len(ties) - MOST_NAMED, "other tie")] if len(ties) > MOST_NAMED else []
+    words = f"tied to {counted(len(direct), f'other {context.kind(context.party)}', is_cut)} by {listed(named + rest)}"
     if others != direct:
         words += f", and to {len(others):,}{' or more' if is_cut else ''} in all"
-    return _Cluster(words, visited[theirs], tuple(reach), is_cut)
+    theirs = np.isin(table[1:, context.sides(context.party)], list(others)).any(axis=1)
+    return _Cluster(words, visited[theirs], tuple(ties), is_cut)
 
 
 def _has_unread_rows(context: TransactionContext, link_of: dict[int, int]) -> bool:
@@ -63,25 +69,18 @@ def _has_unread_rows(context: TransactionContext, link_of: dict[int, int]) -> bo
     return any(len(rows) > NEWEST for rows in lists)
 
 
-def _direct_ties(
-    context: TransactionContext, visited: Ints, link_of: dict[int, int], others: set[int]
-) -> dict[int, set[int]]:
-    """The entities on the transaction or its party's other rows that lead to others, with those, widest first."""
-    table = context.history.entities[np.append(context.row, visited)].tolist()
-    own = context.entity(context.party)
-    holder_links = [_holder_link(context, link) for link in range(len(context.links))]
-    holders: dict[int, set[int]] = defaultdict(set)
-    for cells in table:
-        for entity, link in zip(cells, holder_links, strict=True):
-            holders[entity].add(cells[link])
-    near = [table[0], *(cells for cells in table if own != NO_ENTITY and own in cells)]
-    candidates = (entity for cells in near for entity in cells if entity in link_of and entity != own)
-    reach = {entity: holders[entity] & others for entity in candidates}
-    return {entity: reach[entity] for entity in sorted(reach, key=lambda each: -len(reach[each])) if reach[entity]}
+def _holders(context: TransactionContext, table: Ints) -> dict[int, set[int]]:
+    """For each entity on some rows, the parties that hold it. A party holds itself."""
+    holders = defaultdict(set)
+    for link in range(len(context.links)):
+        for entity, party in table[:, [link, _holder_link(context, link)]].tolist():
+            if party != NO_ENTITY:
+                holders[entity].add(party)
+    return holders
 
 
 def _holder_link(context: TransactionContext, link: int) -> int:
-    """The link of the party that an entity stands for. Between two accounts, the payer's device isn't the payee's."""
+    """The link of the party that holds an entity. Between two accounts, the payer's device isn't the payee's."""
     party_links = context.sides(context.party)
     if link in party_links:
         return link
