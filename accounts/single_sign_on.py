@@ -52,10 +52,10 @@ class SignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
     def pre_social_login(self, request: HttpRequest, sociallogin: SocialLogin) -> None:
         """The address finds the user. The provider's id is kept, so that a reissued address opens nothing."""
-        address = next((each.email for each in sociallogin.email_addresses if each.verified), None)
+        address = _verified_address(sociallogin.account.extra_data, sociallogin.provider.app.settings["trust_email"])
         if address is None:
             _refuse(request, None, "The sign-on provider gave no verified e-mail address.")
-        user = User.objects.filter(email=address.lower(), is_active=True).first()
+        user = User.objects.filter(email=address, is_active=True).first()
         if user is None or not user.has_usable_password():
             _refuse(request, None, f"No active user has the address {address}. Ask an admin to add you.")
         if sociallogin.is_existing and sociallogin.user == user:
@@ -77,6 +77,18 @@ class SignOnAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
         else:
             cause = "The sign-on was cancelled, denied or took too long."
         raise ImmediateHttpResponse(_back_to_login(request, cause))
+
+
+def _verified_address(answers: dict[str, Any], is_trusted: bool) -> str | None:
+    """From the userinfo or the ID token. Trust stands in for a missing `email_verified`, and never overrules one."""
+    sources = [answers[name] for name in ("userinfo", "id_token") if answers.get(name)]
+    if len({claims.get("sub") for claims in sources}) != 1:
+        return None
+    address = next((str(claims["email"]).lower() for claims in sources if claims.get("email")), None)
+    about_it = [claims for claims in sources if str(claims.get("email") or address).lower() == address]
+    said = {str(claims["email_verified"]).lower() for claims in about_it if claims.get("email_verified") is not None}
+    is_verified = said <= {"true", "1"} if said else is_trusted
+    return address if is_verified else None
 
 
 def _refuse(request: HttpRequest, user: User | None, cause: str) -> NoReturn:

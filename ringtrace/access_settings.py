@@ -41,7 +41,7 @@ def _sign_on_providers() -> list[dict[str, Any]]:
             "settings": {
                 "server_url": issuer.geturl().rstrip("/"),
                 "oauth_pkce_enabled": True,
-                "verified_email": os.environ.get("RINGTRACE_OIDC_TRUST_EMAIL") == "1",
+                "trust_email": os.environ.get("RINGTRACE_OIDC_TRUST_EMAIL") == "1",
             },
         }
     ]

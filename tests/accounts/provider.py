@@ -22,7 +22,7 @@ class Handler(BaseHTTPRequestHandler):
             answer = urlencode({"state": server.asked["state"], **server.answer})
             self.reply(302, {}, Location=f"{server.asked['redirect_uri']}?{answer}")
         elif path == "/userinfo":
-            self.reply(200, server.claims)
+            self.reply(200, server.userinfo or server.claims)
         else:
             ends = {"authorization_endpoint": "authorize", "token_endpoint": "token", "userinfo_endpoint": "userinfo"}
             links = {name: f"{server.url}/{end}" for name, end in (ends | {"jwks_uri": "keys"}).items()}
@@ -53,6 +53,7 @@ def providing():
         server.url, server.secret, server.audience = f"http://127.0.0.1:{server.server_port}", SECRET, CLIENT
         server.answer = {"code": "granted"}
         server.claims = {"sub": "1", "email": "Ana@Example.com", "email_verified": True}
+        server.userinfo = None  # where it differs from the ID token
         server.environment = {
             "RINGTRACE_OIDC_ISSUER": f"{server.url}/",
             "RINGTRACE_OIDC_CLIENT_ID": CLIENT,

@@ -75,12 +75,31 @@ def test_it_leads_to_no_other_site(client, provider, ana):
     assert sign_on(client, next="https://elsewhere.example/").request["PATH_INFO"] == "/"
 
 
-@pytest.mark.parametrize("verified", [{}, {"email_verified": False}, {"email_verified": "false"}])
-def test_an_unverified_address_counts_only_if_the_provider_is_trusted(client, provider, configure, ana, verified):
-    provider.claims = {"sub": "1", "email": ana.email, **verified}
-    assert "no verified e-mail" in refusal(sign_on(client))
-    configure(RINGTRACE_OIDC_TRUST_EMAIL="1")
-    assert sign_on(client).context["user"] == ana
+ANA = {"email": "ana@example.com"}
+
+
+@pytest.mark.parametrize(
+    ("token", "userinfo", "admitted", "admitted_on_trust"),
+    [
+        (ANA, ANA, False, True),
+        (ANA, ANA | {"email_verified": False}, False, False),
+        (ANA, ANA | {"email_verified": "false"}, False, False),
+        (ANA | {"email_verified": False}, ANA, False, False),
+        (ANA | {"email_verified": "False"}, ANA | {"email_verified": True}, False, False),
+        (ANA | {"email_verified": True}, {}, True, True),
+        (ANA | {"email_verified": "true"}, ANA, True, True),
+        ({"email": "other@example.com", "email_verified": True}, ANA, False, True),
+        (ANA | {"email_verified": True}, {"sub": "2"}, False, False),
+    ],
+)
+def test_trust_stands_in_only_for_a_claim_that_neither_answer_has(
+    client, provider, configure, ana, token, userinfo, admitted, admitted_on_trust
+):
+    provider.claims, provider.userinfo = {"sub": "1"} | token, {"sub": "1"} | userinfo
+    for trust, expected in [("", admitted), ("1", admitted_on_trust)]:
+        configure(RINGTRACE_OIDC_TRUST_EMAIL=trust)
+        response = sign_on(client)
+        assert response.context["user"] == ana if expected else "no verified e-mail" in refusal(response)
 
 
 def test_a_reissued_address_opens_nothing_until_an_admin_unlinks(client, provider, ana):
