@@ -14,6 +14,7 @@ from django.utils.crypto import get_random_string
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, Role, require
+from graphml.data.card_numbers import typed_cards
 from graphml.errors import InputError
 
 FIRST_ADMIN_COMMAND = "ringtrace createuser NAME --role admin"
@@ -32,6 +33,7 @@ def create_user(actor: User | None, username: str, roles: Iterable[str], passwor
     """Create a user. Without a password they can't log in, and acts only through API keys."""
     require(actor, Permission.MANAGE_USERS)
     user = User(username=User.normalize_username(username.strip()), roles=checked_roles(roles))
+    _refuse_card(user.username, "name")
     if password is None:
         user.set_unusable_password()
     else:
@@ -128,6 +130,7 @@ def _give_password(user: User, password: str) -> None:
 
 def _give_email(user: User, email: str) -> None:
     if email := email.strip().lower():
+        _refuse_card(email, "address")
         try:
             User._meta.get_field("email").run_validators(email)
         except ValidationError as error:
@@ -135,6 +138,11 @@ def _give_email(user: User, email: str) -> None:
         if other := User.objects.filter(email=email).exclude(pk=user.pk).first():
             raise InputError(f"{other} already has the address {email}.")
     user.email = email
+
+
+def _refuse_card(text: str, name: str) -> None:
+    if any(typed_cards(text)):
+        raise InputError(f"The {name} holds what looks like a card number, and those are never stored.")
 
 
 def checked_roles(roles: Iterable[str]) -> list[str]:

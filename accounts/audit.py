@@ -8,9 +8,11 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models, transaction
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from accounts.models import AuditEntry, AuditHead, User
 from accounts.roles import Permission
@@ -25,6 +27,7 @@ _HASHED = ("number", "at", "actor_id", "actor_name", "action", "target_type", "t
 
 def record(actor: User | None, action: str, target: models.Model | None = None, /, **details: Any) -> AuditEntry:
     """Append an entry, as part of the caller's transaction. An actor of None is the command line or the system."""
+    details = import_string(settings.CARD_MASK)(details)  # an entry can never be changed, so nothing may slip in
     if actor and actor.key:
         details["api_key"] = actor.key.prefix
     with locked() as head:

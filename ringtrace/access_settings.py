@@ -88,6 +88,10 @@ ACCOUNT_LOGOUT_REDIRECT_URL = LOGIN_URL
 ACCOUNT_REAUTHENTICATION_METHODS = ["password"]
 ACCOUNT_SESSION_REMEMBER = True
 
+# What masks card numbers in the audit log. It is named here because `accounts` lies below `scoring`.
+CARD_MASK = "scoring.typed_text.without_cards_within"
+MESSAGE_STORAGE = "frontend.message_storage.MaskedStorage"
+
 # The second factor
 
 MFA_ADAPTER = "accounts.second_factor.SecondFactorAdapter"

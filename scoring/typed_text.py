@@ -1,13 +1,13 @@
 """Validation of text that people type, such as reasons and notes, and masking of card numbers in it."""
 
 import re
+from typing import Any
 
 from graphml.data.cards import mask_cards
 from graphml.errors import InputError
-from scoring.models import Transaction
+from scoring.events.stored_ids import stored_among
 
-# Stricter than in a file's cells, since prose has lists of amounts. An IBAN is matched only to be passed over.
-_TYPED_NUMBER = re.compile(r"\b[A-Z]{2}\d\d(?: [A-Z\d]{4}){2,7}(?: \d{1,3})?\b|\b(\d{4,}(?:[^\S\n]\d{2,}|-\d{2,})*)\b")
+_LONG_WORD = re.compile(r"[\w-]{13,}")
 
 
 def checked_text(text: str, name: str, most: int, required: bool = True) -> str:
@@ -23,12 +23,20 @@ def checked_text(text: str, name: str, most: int, required: bool = True) -> str:
 
 def without_cards(text: str) -> str:
     """Typed text with each card number cut to its last four digits. A transaction's id that looks like one stays."""
+    if (masked := mask_cards(text)) == text:
+        return text
+    words = {word for word in _LONG_WORD.findall(text) if mask_cards(word) != word}
+    ids = stored_among(words)
+    if not ids:
+        return masked
+    pieces = re.split(rf"(?<![\w-])({'|'.join(map(re.escape, ids))})(?![\w-])", text)
+    return "".join(piece if piece in ids else mask_cards(piece) for piece in pieces)
 
-    def masked(match: re.Match[str]) -> str:
-        if len(number := match[1] or "") <= 12:
-            return match[0]
-        cut = mask_cards(number)
-        is_stored_id = cut != number and Transaction.objects.filter(external_id=number).exists()
-        return number if is_stored_id else cut
 
-    return _TYPED_NUMBER.sub(masked, text)
+def without_cards_within(value: Any) -> Any:
+    """As `without_cards`, for all the text in nested lists and dictionaries."""
+    if isinstance(value, dict):
+        return {without_cards_within(name): without_cards_within(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [without_cards_within(each) for each in value]
+    return without_cards(value) if isinstance(value, str) else value

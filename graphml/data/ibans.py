@@ -58,4 +58,9 @@ def has_check_digits(iban: str) -> bool:
 
 
 def without_ibans(text: str) -> str:
-    return "" if compact_iban(text) else _IN_TEXT.sub(lambda found: "|" if compact_iban(found[0]) else found[0], text)
+    """With each IBAN blanked out, so that the rest stays in its place."""
+
+    def blanked(value: str) -> str:
+        return "#" * len(value) if compact_iban(value) else value
+
+    return _IN_TEXT.sub(lambda found: blanked(found[0]), blanked(text))

@@ -234,7 +234,7 @@ def _subject(details: Details, key: str) -> Subject:
 
 
 def _person(person: Person, values: Values) -> Person:
-    """Whole card numbers are never stored. A name is split once it is known to be an individual's."""
+    """A masked card is written as FinCEN takes it. A name is split once it is known to be an individual's."""
     had_kind, person = person.kind, person.changed(values)
     if not had_kind:
         kind = person.kind or ("individual" if person.first_name or person.birth_date else "")
@@ -242,4 +242,4 @@ def _person(person: Person, values: Values) -> Person:
         names = split_name(person.last_name) if is_whole else {}
         tin_type = person.tin_type or (US_TIN_TYPES.get(kind, "") if person.tin else "")
         person = person.changed({**names, "tin_type": tin_type, "kind": kind})
-    return person.changed({"account": checked_text(person.account, "account", 600, False).replace("•", "X")})
+    return person.changed({"account": person.account.replace("•", "X")})

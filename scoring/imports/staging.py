@@ -7,6 +7,7 @@ from typing import NoReturn
 import polars as pl
 from django.conf import settings
 
+from graphml.data.card_ids import IdCheck
 from graphml.data.cards import mask_cards
 from graphml.data.entities import FORMER
 from graphml.data.mapping import Mapping
@@ -18,6 +19,7 @@ from scoring.events.comparison import RowComparison, WritePlan, WriteStatus, cla
 from scoring.events.content_hash import content_hashes
 from scoring.events.legacy_ids import with_former_stems
 from scoring.events.log import last_seq
+from scoring.events.stored_ids import stored_ids_near
 from scoring.imports.chunks import Chunk, write_chunks
 from scoring.imports.duplicates import file_digest, imported_before
 from scoring.imports.preview import ImportPreview
@@ -34,6 +36,7 @@ class StagedFile:
     def __init__(self, path: Path, mapping: Mapping, card_key: bytes) -> None:
         self.path, self.name = path, mask_cards(path.name)
         self._mapping, self._card_key = mapping, card_key
+        self._ids = IdCheck(mapping, stored_ids_near)
         self.left_out = RejectedRows()
         self.feature_columns: list[str] = []
         self.undated = 0
@@ -64,6 +67,7 @@ class StagedFile:
         if not self.height:
             self.feature_columns = [name.partition(":")[2] for name in rows.columns if name.startswith("feature:")]
             self._loose = loose_columns(self._mapping, self.feature_columns)
+        self._ids.check_column(rows["id"], self.path)
         hashes = stems = content_hashes(rows)
         if self._loose and not self._mapping.id:  # so that a row keeps its name when it comes with a new column
             stems = content_hashes(rows.with_columns(pl.lit(None, pl.String).alias(name) for name in self._loose))

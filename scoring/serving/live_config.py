@@ -5,11 +5,12 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from graphml.data.api_rows import ApiRows
-from graphml.data.card_ids import ApiIdCheck
+from graphml.data.card_ids import IdCheck
 from scoring.db import bulk_sql
 from scoring.decisions.policy import DecisionPolicy
 from scoring.events.comparison import RowComparison
 from scoring.events.log import card_key
+from scoring.events.stored_ids import stored_ids_near
 from scoring.events.writer import TransactionWriter
 from scoring.features.columns import StoredColumns
 from scoring.features.embedding_cache import InProcessCache, embedding_cache
@@ -38,7 +39,7 @@ class IntakeConfig:
     def __init__(self, version: MappingVersion) -> None:
         self.mapping, self.card_key = mapping_of(version), card_key()
         self.rows = ApiRows(self.mapping, version.feature_columns, self.card_key)
-        self.ids = ApiIdCheck(self.mapping, _newest_ids)
+        self.ids = IdCheck(self.mapping, stored_ids_near)
         self.comparison = RowComparison(self.mapping)
         self.writer = TransactionWriter(version, SOURCE)
         self.columns = StoredColumns(version.feature_columns)
@@ -75,8 +76,3 @@ def current_live_config() -> LiveConfig:
 @lru_cache(maxsize=1)
 def _intake_config(*what_it_depends_on: object) -> IntakeConfig:
     return IntakeConfig(required_version())
-
-
-def _newest_ids(count: int) -> list[str]:
-    sql = "SELECT external_id FROM scoring_transaction ORDER BY seq DESC LIMIT %s"
-    return [name for (name,) in bulk_sql.fetch(sql, [count])]

@@ -22,12 +22,13 @@ def test_a_typed_card_number_is_stored_as_its_last_four_digits(desk, card):
 
 
 def test_numbers_that_are_no_cards_stay_as_typed(desk):
-    desk.pay("u", None, id="5555555555554444")
+    for name in ("5555555555554444", "5555555555554445"):
+        desk.pay("u", None, id=name)
     desk.store()
     for text in [
         "transaction 5555555555554444",
         "order 4242424242424241",
         "amounts of 4,242.42, 4,242.42 and 4,242.42, 42.42, 42.42",
-        "accounts DE89 4242 4242 4242 4242 00 and GB29NWBK4242424242424242",
+        "accounts DE89 4242 4242 4242 4242 00 and GB29NWBK36227206271667",
     ]:
         assert without_cards(text) == text

@@ -3,6 +3,7 @@
 Each is kept as it was typed, so that half-finished work can be saved. `validation` says what FinCEN wouldn't take.
 """
 
+import re
 from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import Annotated, Any, Literal, Self
@@ -11,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, Field, StringConstraints, Valida
 
 from graphml.errors import InputError
 from investigations.reports.form import codes
+from scoring.typed_text import without_cards_within
 
 DAYS_TO_FILE = 30
 DAYS_WITHOUT_SUSPECT = 60
@@ -27,8 +29,12 @@ def _field(title: str, hint: str = "", choices: Mapping[str, str] | None = None)
 
 class FormPart(BaseModel, frozen=True, extra="forbid"):
     def changed(self, values: Mapping[str, Any]) -> Self:
+        """With card numbers masked. A BSA id may pass for one, and is kept."""
+        typed = without_cards_within(dict(values))
+        if re.fullmatch(r"\d{14}", str(bsa_id := values.get("prior_bsa_id"))):
+            typed["prior_bsa_id"] = bsa_id
         try:
-            return self.model_validate(self.model_dump() | dict(values))
+            return self.model_validate(self.model_dump() | typed)
         except ValidationError as error:
             causes = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:5])
             raise InputError(f"That can't be saved. {'; '.join(causes)}.") from None

@@ -2,6 +2,8 @@ from urllib.parse import quote
 
 import pytest
 
+from graphml.data.card_ids import IdCheck
+from graphml.errors import InputError
 from scoring.models import Transaction
 from tests.scoring.files import MAPPING, row, store
 
@@ -13,11 +15,33 @@ def test_any_id_that_is_stored_can_be_fetched(shop, name):
     assert shop.send(row(name))["id"] == shop.look_up(quote(name, safe=""))["id"] == name
 
 
-def test_card_numbers_as_ids_are_refused_in_a_list_or_once_they_are_beyond_chance(shop):
-    assert "holds card numbers" in str(shop.send([row(card) for card in CARDS], 400))
-    for card, status in zip([*CARDS, CARDS[0]], [200, 200, 400, 400, 200], strict=True):
-        shop.send(row(card), status)
-    assert Transaction.objects.filter(external_id__in=CARDS).count() == 2
+@pytest.mark.parametrize("card", [CARDS[0], f"card_{CARDS[1]}", "5555.5555.5555.4444", "3782 822463 10005"])
+def test_a_single_card_number_as_an_id_is_refused(shop, tmp_path, card):
+    others = [row("5123456789012"), row("e" * 10 + "1234567890123456789012")]
+    shop.send(others)
+    assert "holds card numbers" in str(shop.send(row(card), 400))
+    assert "holds card numbers" in str(shop.send([row("new"), row(card)], 400))
+    with pytest.raises(InputError, match="holds card numbers"):
+        store(tmp_path, row("new"), row(card))
+    assert not Transaction.objects.filter(external_id__in=[card, "new"]).exists()
+
+
+def test_one_mistyped_card_opens_no_door_to_a_list_of_them(shop):
+    shop.send(row("4242424242424241"))
+    assert "holds card numbers" in str(shop.send([row(card) for card in [*CARDS, "4012888888881881"]], 400))
+
+
+def test_a_stored_id_that_passes_for_a_card_can_be_sent_again(shop, tmp_path, monkeypatch):
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr(IdCheck, "check", lambda *given: None)
+        store(tmp_path, row(CARDS[0]))
+    assert shop.send(row(CARDS[0]))["id"] == CARDS[0]
+    store(tmp_path, row(CARDS[0]), row("new"))
+
+
+def test_a_shorter_one_among_random_numbers_is_taken(shop):
+    shop.send([row("9123456789012345678"), row("912345678901234567")])
+    assert shop.send(row(CARDS[0]))["id"] == CARDS[0]
 
 
 def test_a_column_that_is_called_a_card_takes_none(shop, tmp_path):

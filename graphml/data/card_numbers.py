@@ -1,0 +1,115 @@
+"""The detector of card numbers: by first digits, length and check digit, in time linear in the text's length."""
+
+import re
+from collections.abc import Iterator
+from itertools import accumulate, cycle
+from operator import getitem
+from typing import NamedTuple
+
+from graphml.data.ibans import without_ibans
+
+GAP = r"[\s\-\u2010-\u2015\u2212\u200b._,/]"
+# Stored entities and the names of rows depend on what this finds, so it can't change. Python and Polars read it alike.
+RUN_IN_CELL = rf"\d(?:{GAP}{{0,5}}\d){{12,}}"
+# The first digits and lengths that are issued, which leaves out counts of time since 1970.
+ISSUED = re.compile(r"[2-9]\d{15}|[3-6]\d{16,18}|4\d{12}|3[0689]\d{12}|(?:1\d|21|3[47])\d{13}|(?:5[06-8]|6\d)\d{11,13}")
+UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
+
+# A comma and a space end a typed number, since prose has lists of amounts.
+_TYPED_GAP = rf"(?:(?!,\s){GAP}|[\\|*·•\xad\u200c-\u200f\u2060\ufeff\u30fb\u30fc\uff0d-\uff0f])"
+_TYPED_RUN = re.compile(rf"\d(?:{_TYPED_GAP}*+\d){{12,}}+")
+_MONTH = "(?:0[1-9]|1[0-2])"
+# An expiry date may follow the number with no gap.
+_TYPED_GROUP = re.compile(rf"(?:3[47]\d{{13}}|\d{{16}})(?={_MONTH}[23]\d)|\d{{4,16}}(?={_MONTH}/\d\d(?!\d{{3}}))|\d+")
+_IN_LONG_GROUPS = re.compile(r"\d{4,}(?:\D+\d{4,})*|(?:\d{4}\D+){3,4}\d{1,3}|\d{13,}\D+\d{1,3}")
+_EVENLY_SPACED = re.compile(r"\d+(?:\s+\d+)*|\d+([^\d,]+)\d+(?:\1\d+)*")
+_EXPIRY_OR_NOTHING = re.compile(r"(?:\D+\d\d[/-]\d{2,4}(?:\D+\d{3,4})?)?")
+# These have long runs of digits by chance: UUIDs, digests and fractions.
+_CHANCE_DIGITS = re.compile(rf"(?i){UUID.pattern}|\b(?=\d*+[a-f])[\da-f]{{32,}}+\b|(?<![\w.])0\.\d+")
+_GROUP = re.compile(r"\d+")
+_NOT_ZERO = re.compile("[1-9]")
+_PLAIN, _DOUBLED = tuple(range(10)), (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
+_MOST_CHARACTERS = 120  # of a number in a cell, with its gaps and padding
+
+
+class CardNumber(NamedTuple):
+    start: int
+    end: int
+    digits: str  # in ASCII, without gaps or padding
+
+
+def cards_in_cell(text: str) -> Iterator[CardNumber]:
+    """Whatever passes for a card number, whatever it is part of."""
+    for run in re.finditer(RUN_IN_CELL, text):
+        taken_to = 0
+        for found in _candidates(text, run, _GROUP):
+            fitting = [card for card in found if card.start >= taken_to and card.end - card.start <= _MOST_CHARACTERS]
+            if fitting:
+                card = min(fitting, key=lambda card: (card.end != run.end(), abs(len(card.digits) - 16)))
+                taken_to = card.end
+                yield card
+
+
+def typed_cards(text: str) -> Iterator[CardNumber]:
+    """Card numbers as people type them. Dates, amounts, phones and IBANs are passed over, also in a row."""
+    if not _TYPED_RUN.search(text):
+        return
+    text = _CHANCE_DIGITS.sub(lambda found: "#" * len(found[0]), without_ibans(text))
+    for run in _TYPED_RUN.finditer(text):
+        taken_to = 0
+        for found in _candidates(text, run, _TYPED_GROUP):
+            if fitting := [card for card in found if card.start >= taken_to and _is_typed_as_card(card, run)]:
+                card = min(fitting, key=lambda card: abs(len(card.digits) - 16))
+                taken_to = card.end
+                yield card
+
+
+def digits_of(text: str) -> str:
+    """Without any zeros that pad the number to a fixed width."""
+    return _in_ascii(re.sub(r"\D", "", text)).lstrip("0")
+
+
+def is_card(digits: str) -> bool:
+    return bool(ISSUED.fullmatch(digits)) and _luhn_totals(digits)[len(digits) % 2][-1] % 10 == 0
+
+
+def _candidates(text: str, run: re.Match[str], group: re.Pattern[str]) -> Iterator[list[CardNumber]]:
+    """For each group of digits in turn, the card numbers that start with it and end with a whole group."""
+    groups = list(group.finditer(text, *run.span()))
+    digits = _in_ascii("".join(each[0] for each in groups))
+    offsets = list(accumulate((len(each[0]) for each in groups), initial=0))
+    group_ending_at = {offset: place for place, offset in enumerate(offsets[1:])}
+    totals = _luhn_totals(digits)
+    for place, first in enumerate(groups):
+        if not (lead := _NOT_ZERO.search(digits, offsets[place], offsets[place] + _MOST_CHARACTERS)):
+            continue
+        begin, found = lead.start(), []
+        for end in range(begin + 13, begin + 20):
+            if end in group_ending_at and (totals[end % 2][end] - totals[end % 2][begin]) % 10 == 0:
+                last = group_ending_at[end]
+                if last - place < 19 and ISSUED.fullmatch(digits, begin, end):
+                    found.append(CardNumber(first.start(), groups[last].end(), digits[begin:end]))
+        if found:
+            yield found
+
+
+def _is_typed_as_card(card: CardNumber, run: re.Match[str]) -> bool:
+    text = run.string
+    is_dialled = text.endswith("+", 0, card.start) or text.startswith("00", card.start)
+    if (is_dialled and len(card.digits) < 15) or card.digits.startswith("20"):  # a phone, or a year
+        return False
+    if _IN_LONG_GROUPS.fullmatch(text, card.start, card.end):
+        return True
+    is_whole_run = card.start == run.start() and _EXPIRY_OR_NOTHING.fullmatch(text, card.end, run.end())
+    return bool(is_whole_run and _EVENLY_SPACED.fullmatch(text, card.start, card.end))
+
+
+def _luhn_totals(digits: str) -> list[list[int]]:
+    """Running totals for the Luhn check: of a number that ends at an even offset, and of one that ends at an odd."""
+    values = list(map(int, digits))
+    orders = [(_DOUBLED, _PLAIN), (_PLAIN, _DOUBLED)]
+    return [list(accumulate(map(getitem, cycle(order), values), initial=0)) for order in orders]
+
+
+def _in_ascii(digits: str) -> str:
+    return digits if digits.isascii() else "".join(str(int(digit)) for digit in digits)

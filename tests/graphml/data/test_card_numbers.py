@@ -1,0 +1,68 @@
+import random
+import re
+from datetime import date, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from graphml.data.cards import mask_cards
+from tests.graphml.data.test_cards import with_check_digit
+
+WIDE = str.maketrans("0123456789", "０１２３４５６７８９")  # noqa: RUF001
+
+
+@settings(max_examples=150)
+@given(
+    st.from_regex(r"4[0-9]{14}|5[1-5][0-9]{13}|3[47][0-9]{12}|62[0-9]{16}", fullmatch=True),
+    st.sampled_from(["", " ", ".", "/", "-", "_", ",", " - ", "\n", "\r\n", "\xa0", "\u202f", "\u2013", " " * 9]),
+    st.sampled_from(
+        ["{}", "card_{}", "visa{}.pdf", "{} 12/27", "{}/12/27 123", "{}12/27", "ref 12 {}", "1.{}", "{0}, {0}"]
+    ),
+    st.sampled_from([{}, WIDE]),
+)
+def test_no_spelling_keeps_the_number(body, gap, sentence, digits):
+    card = with_check_digit(body)
+    masked = mask_cards(sentence.format(gap.join(re.findall(r"\d{1,4}", card)).translate(digits)))
+    assert "••••" in masked
+    assert card[:12] not in "".join(str(int(digit)) for digit in re.findall(r"\d", masked))
+
+
+@pytest.mark.parametrize(
+    ("typed", "masked"),
+    [
+        ("card_4532015112830366.png", "card_•••• 0366.png"),
+        ("3782 822463 10005", "•••• 0005"),
+        ("45320151128303661227", "•••• 03661227"),
+        ("45 32 01 51 12 83 03 66 12/27", "•••• 0366 12/27"),
+        ("4532 0151 12\n83 0366", "•••• 0366"),
+        ("4 5 3 2 0 1 5 1 1 2 8 3 0 3 6 6", "•••• 0366"),
+    ],
+)
+def test_only_the_number_is_cut(typed, masked):
+    assert mask_cards(typed) == masked
+
+
+def test_lists_of_other_numbers_stay_whatever_their_check_digit():
+    generator = random.Random(0)
+    number = generator.randrange
+    kinds = [
+        lambda: str(date(2024, 1, 1) + timedelta(number(900))),
+        lambda: f"{number(1, 29):02}/{number(1, 13):02}/2025 {number(24):02}:{number(60):02}",
+        lambda: f"{number(100, 10**7) / 100:,.2f}",
+        lambda: f"{number(100, 10**6) / 100:.2f}",
+        lambda: f"+49 151 {number(10**7, 10**8)}",
+        lambda: f"0049151{number(10**7, 10**8)}",
+        lambda: f"415-555-{number(10**4):04}",
+        lambda: ".".join(str(number(256)) for _ in range(4)),
+        lambda: f"{generator.getrandbits(256):064x}",
+        lambda: str(generator.random()),
+    ]
+    for kind in kinds:
+        for joint in [", ", " and "] * 40:
+            text = joint.join(kind() for _ in range(5))
+            assert mask_cards(text) == text
+    for kind in kinds[:4]:
+        for joint in [" ", "\n"] * 40:
+            text = joint.join(kind() for _ in range(5))
+            assert mask_cards(text) == text
