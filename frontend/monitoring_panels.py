@@ -1,7 +1,7 @@
 """The monitoring page's panels: which measures it charts, under what titles, and for which features."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphml.charts import time_series, value_labels
 from graphml.monitoring.measures import Measure
@@ -9,37 +9,42 @@ from monitoring.series import Period
 from monitoring.shifts import DescribedShift
 
 MOST_FEATURES = 6
+_DISTANCE = "Distance from the last four weeks"
 
-# By section: each measure's title, what it means, and whether it is a share.
-SECTIONS = {
-    "Graph": {
-        Measure.ROWS: ("Transactions", "A day", False),
-        Measure.EDGES: ("Edges by type", "Rows with a value, a day", False),
-        Measure.DEGREE: ("Mean degree", "Transactions a day for each entity", False),
-        Measure.NEW: ("New-entity rate", "Entities never seen before", True),
-        Measure.FILL: ("Fill rate", "Rows with a value", True),
-        Measure.MATCH: ("Match rate", "Filled rows whose value was seen before", True),
-        Measure.BUSIEST: ("Busiest entity", "Its share of the filled rows", True),
-        Measure.RINGS: ("Rings", "Active on the day", False),
-        Measure.RING_SIZE: ("Ring size", "Mean transactions in those rings", False),
-    },
-    "Drift": {
-        Measure.FEATURE_DRIFT: ("Feature drift", "Distance from the last four weeks", True),
-        Measure.FEATURE_FILL: ("Feature fill", "Rows with a value", True),
-        Measure.AMOUNT_DRIFT: ("Amount drift", "Distance from the last four weeks", True),
-        Measure.SCORE_DRIFT: ("Score drift", "Distance from the last four weeks", True),
-        Measure.FLAGGED: ("Flagged", "Scores at or above the alert threshold", True),
-    },
+
+class Caption(NamedTuple):
+    title: str
+    meaning: str
+    is_share: bool
+    action: str = ""  # what to do when it moves. A measure with none is folded away until it shifts
+
+
+CAPTIONS = {
+    Measure.ROWS: Caption("Transactions", "A day", False, "If it falls, check that the feed is whole."),
+    Measure.FILL: Caption("Fill rate", "Rows with a value", True, "If one falls, repair that column in the export."),
+    Measure.FLAGGED: Caption(
+        "Flagged", "Scores at or above the alert threshold", True, "If it rises, review the budget and the threshold."
+    ),
+    Measure.SCORE_DRIFT: Caption("Score drift", _DISTANCE, True, "If it stays high, retrain."),
+    Measure.AMOUNT_DRIFT: Caption("Amount drift", _DISTANCE, True, "If it jumps, check the currency and the unit."),
+    Measure.FEATURE_DRIFT: Caption("Feature drift", _DISTANCE, True, "If one jumps, check its column, or retrain."),
+    Measure.FEATURE_FILL: Caption("Feature fill", "Rows with a value", True),
+    Measure.EDGES: Caption("Edges by type", "Rows with a value, a day", False),
+    Measure.DEGREE: Caption("Mean degree", "Transactions a day for each entity", False),
+    Measure.NEW: Caption("New-entity rate", "Entities never seen before", True),
+    Measure.MATCH: Caption("Match rate", "Filled rows whose value was seen before", True),
+    Measure.BUSIEST: Caption("Busiest entity", "Its share of the filled rows", True),
+    Measure.RINGS: Caption("Rings", "Active on the day", False),
+    Measure.RING_SIZE: Caption("Ring size", "Mean transactions in those rings", False),
 }
 OF_FEATURES = (Measure.FEATURE_DRIFT, Measure.FEATURE_FILL)
 OF_SCORES = (Measure.RINGS, Measure.RING_SIZE, Measure.SCORE_DRIFT, Measure.FLAGGED)
 
 
-def daily_panels(period: Period, shifts: Sequence[DescribedShift], feature: str) -> dict[str, list[dict[str, Any]]]:
-    """The panels of the daily measures, by section."""
+def daily_panels(period: Period, shifts: Sequence[DescribedShift], feature: str) -> list[dict[str, Any]]:
     features = [feature] if feature in feature_names(period) else _most_moved(period, shifts)
 
-    def panel(measure: Measure, title: str, meaning: str, is_share: bool) -> dict[str, Any]:
+    def panel(measure: Measure, caption: Caption) -> dict[str, Any]:
         lines = dict(sorted(period.series.get(measure, {}).items()))
         if measure in OF_FEATURES:
             lines = {name: lines.get(name, [None] * len(period.days)) for name in features}
@@ -47,15 +52,15 @@ def daily_panels(period: Period, shifts: Sequence[DescribedShift], feature: str)
         marked = {("" if measure in OF_SCORES else shift.subject, day) for shift in own for day in shift.days}
         return {
             "id": measure.value,
-            "title": title,
-            "meaning": meaning,
-            "chart": time_series(period.days, lines, is_share, marked),
-            "latest": ", ".join(value_labels(lines, -1, is_share)),
+            **caption._asdict(),
+            "is_folded": not caption.action and not own,
+            "chart": time_series(period.days, lines, caption.is_share, marked),
+            "latest": ", ".join(value_labels(lines, -1, caption.is_share)),
             "shifted": any(shift.ongoing for shift in own),
             "empty_text": "No scored days yet." if measure in OF_SCORES else "Nothing to draw yet.",
         }
 
-    return {name: [panel(measure, *about) for measure, about in each.items()] for name, each in SECTIONS.items()}
+    return [panel(measure, caption) for measure, caption in CAPTIONS.items()]
 
 
 def weekly_panel(period: Period) -> dict[str, Any]:

@@ -41,7 +41,7 @@ def monitoring(request: Request) -> HttpResponse:
         "shifts": shifts[:MOST_SHIFTS],
         "more_shifts": len(shifts[MOST_SHIFTS:]),
         "feed": current_feed(),
-        "sections": panels.daily_panels(period, shifts, feature),
+        "panels": panels.daily_panels(period, shifts, feature),
         "weekly": panels.weekly_panel(period),
         "feature": feature,
         "features": panels.feature_names(period),

@@ -22,6 +22,9 @@ def test_an_admin_follows_a_notice_to_the_charts_and_sets_an_option(site):
     expect(page.get_by_role("link", name="Notices")).to_contain_text("unread")
     expect_accessible(page)
     page.get_by_role("listitem").filter(has_text="<i>device is empty.").get_by_role("button", name="Open").click()
+    expect(page.get_by_role("img", name="Fill rate over time")).to_be_visible()
+    expect(page.get_by_role("img", name="Edges by type over time")).to_be_hidden()
+    page.get_by_text("Other measures").click()
     for title in ("Edges by type", "Mean degree", "New-entity rate", "Match rate", "Rings", "Feature drift"):
         chart = page.get_by_role("img", name=f"{title} over time")
         assert chart.locator("path").first.bounding_box()["width"] > 10

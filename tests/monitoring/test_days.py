@@ -8,6 +8,7 @@ import polars as pl
 import pytest
 
 from benchmarks.shifts import measured_days
+from frontend.monitoring_panels import daily_panels
 from graphml.data.mapping import load_mapping
 from graphml.progress import silent
 from investigations.models import Policy
@@ -17,6 +18,7 @@ from monitoring.models import Day, Shift
 from monitoring.notices.inbox import notices_of
 from monitoring.options import set_options
 from monitoring.series import Period
+from monitoring.shifts import shifts_since
 from scoring.db import bulk_sql
 from scoring.events.labels import add_labels, retract_labels
 from scoring.imports.transactions import ingest
@@ -77,6 +79,8 @@ def test_sixty_steady_scored_days_raise_nothing_and_the_next_with_new_fingerprin
         each["values"] for each in answer["series"] if (each["measure"], each["subject"]) == ("match", "device")
     )
     assert (len(match), answer["days"][-3], match[-3]) == (30, "2025-05-29", 0)
+    is_folded = {each["id"]: each["is_folded"] for each in daily_panels(Period(30), shifts_since(date(2025, 5, 1)), "")}
+    assert [is_folded[measure] for measure in ("fill", "match", "busiest")] == [False, False, True]
     assert not Job.objects.filter(kind="train").exists()
 
 
