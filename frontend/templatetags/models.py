@@ -61,6 +61,19 @@ def verdict_tone(verdict: str) -> str:
 
 
 @register.filter
+def verdict_reason(result: dict[str, Any]) -> str:
+    """The figures that decided a comparison, in a few words."""
+    if result["verdict"] == challenger_verdict.UNDECIDED:
+        return ""
+    ours, theirs = result["challenger"], result["live"]
+    if challenger_verdict.deciding_measure(result["gains"], result["frauds"]) == "ap":
+        return f"average precision {ours['ap']:.3f} against {theirs['ap']:.3f}"
+    caught = f"catches {ours['caught']:,.0f} against {theirs['caught']:,.0f}"
+    is_by_chance = result["verdict"] == challenger_verdict.LEVEL and ours["caught"] != theirs["caught"]
+    return f"{caught}, within chance" if is_by_chance else caught
+
+
+@register.filter
 def hundredths(share: float | None) -> str:
     return "n/a" if share is None else f"{share:.1%}"
 

@@ -14,22 +14,30 @@ def undecided(cause: str) -> dict[str, Any]:
 
 
 def verdict_on(figures: dict[str, Any], gains: dict[str, Any]) -> dict[str, Any]:
-    """A gap that chance doesn't explain comes before one that it could, and the budget before the whole ranking."""
+    """The verdict, and a summary that gives the measure which decided it as the reason."""
     ours, theirs = figures["challenger"], figures["live"]
-    facts = (
+    caught = (
         f"at {figures['budget']:,} reviews a day it catches {ours['caught']:,.0f} of {figures['frauds']:,} known "
-        f"frauds against {theirs['caught']:,.0f}, and its average precision is {ours['ap']:.3f} against "
-        f"{theirs['ap']:.3f}"
+        f"frauds against {theirs['caught']:,.0f}"
     )
-    measures = gains["recall"], gains["ap"]
-    clear = [each["gain"] for each in measures if clear_sign(each["interval"])]
-    margin = max(MARGIN, MARGIN_IN_FRAUDS / figures["frauds"])
-    gaps = clear or [each["gain"] for each in measures if abs(each["gain"]) > margin]
-    if not gaps:
-        return {"verdict": LEVEL, "summary": f"It is level with the live model, within chance: {facts}."}
-    verdict = BETTER if gaps[0] > 0 else WORSE
-    doubt = "" if clear else " The gap is large, but could be chance."
-    return {"verdict": verdict, "summary": f"It is {verdict} than the live model: {facts}.{doubt}"}
+    ranking = f"its average precision is {ours['ap']:.3f} against {theirs['ap']:.3f}"
+    measure = deciding_measure(gains, figures["frauds"])
+    if measure is None:
+        summary = f"It is level with the live model, within chance: {caught}, and {ranking}."
+        return {"verdict": LEVEL, "summary": summary}
+    verdict = BETTER if gains[measure]["gain"] > 0 else WORSE
+    reason, other = (caught, ranking) if measure == "recall" else (ranking, caught)
+    doubt = "" if clear_sign(gains[measure]["interval"]) else " The gap is large, but could be chance."
+    summary = f"It is {verdict} than the live model: {reason}.{doubt} {other.capitalize()}."
+    return {"verdict": verdict, "summary": summary}
+
+
+def deciding_measure(gains: dict[str, Any], frauds: int) -> str | None:
+    """A gap that chance doesn't explain comes before one that it could, and the budget before the whole ranking."""
+    measures, margin = ("recall", "ap"), max(MARGIN, MARGIN_IN_FRAUDS / frauds)
+    clear = [name for name in measures if clear_sign(gains[name]["interval"])]
+    large = [name for name in measures if abs(gains[name]["gain"]) > margin]
+    return next(iter(clear or large), None)
 
 
 def clear_sign(interval: list[float] | None) -> int:

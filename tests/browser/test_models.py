@@ -19,8 +19,9 @@ def test_an_admin_cancels_a_training_and_promotes_a_worse_model_with_a_reason_an
     press(page, "Cancel training")
     expect(page.locator("#training")).to_contain_text("Cancelled by admin")
 
-    page.get_by_label("Kind of model").select_option("flat")
-    press(page, "Retrain")
+    expect(page.get_by_role("button", name="Train trees without history")).to_be_hidden()
+    page.get_by_text("Train another kind").click()
+    press(page, "Train trees without history")
     page.locator("#training").get_by_role("link").click()
     expect(page.locator("#comparison")).to_contain_text("It is worse than the live model")
     expect_accessible(page)

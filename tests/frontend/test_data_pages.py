@@ -191,6 +191,16 @@ def test_a_later_file_reads_by_the_kept_mapping_and_a_change_shows_its_effect_fi
     assert admin.get("/data/").text.count("Imported") == 2
 
 
+def test_the_button_promises_no_rows_when_none_is_new(admin):
+    admin.upload(ORDERS)
+    admin.submit(start="")
+    unlabelled = ORDERS.replace(",no\n", ",\n").replace(",yes\n", ",\n")
+    assert "Import nothing" in admin.upload(unlabelled)
+    assert "Import any accepted corrections " in admin.upload(unlabelled.replace("03-14", "03-13"))
+    assert "Import any new labels" in admin.upload(ORDERS.replace("web,no\n2", "web,yes\n2"))
+    assert "Transactions stored 0 Labels and outcomes stored 1" in admin.submit(start="")
+
+
 def test_an_effect_that_nobody_saw_is_not_imported(admin, tmp_path):
     admin.upload(ORDERS)
     draft = Import.objects.get()

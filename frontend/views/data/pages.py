@@ -23,6 +23,7 @@ from graphml.data.mapping import parse_mapping
 from graphml.data.proposal.questions import without_advice
 from graphml.data.proposal.toml_writer import mapping_toml
 from graphml.errors import InputError
+from graphml.humanize import count
 from graphml.models.catalogue import FEWEST_OF_EACH
 from scoring.events.clock import future_rows, newest_time
 from scoring.events.log import last_seq
@@ -199,14 +200,30 @@ def _render_import(request: Request, record: Import, typed: str | None = None) -
     context |= {"form": form, "uses": USES, "details": DETAILS, "typed": typed}
     if reading := record.findings.get("reading"):
         zone, is_first = ZoneInfo(parse_mapping(record.mapping).timezone), newest_time() is None
+        counts = record.findings.get("preview", {}).get("counts", {})
         context |= _first_rows(reading["samples"], zone) | {
-            "counts": record.findings.get("preview", {}).get("counts"),
+            "counts": counts,
+            "to_import": _to_import(reading, counts),
             "zone": zone,
             "is_first": is_first,
             "as_before": not is_first and record.revision == 1 and not any(row.is_missing for row in form.rows),
             "fewest_frauds": FEWEST_OF_EACH,
         }
     return render(request, "frontend/data/transactions.html", context)
+
+
+def _to_import(reading: dict[str, Any], counts: dict[str, int]) -> str:
+    """What the import button promises. Rows that are all known may still bring labels, which no preview counts."""
+    if rows := counts.get("stored", 0) + counts.get("amended", 0):
+        return count(rows, "row")
+    has_labels = reading["labels"]["fraud"] or reading["labels"]["legitimate"] or reading.get("sequels")
+    possible = {
+        "accepted corrections": counts.get("correctable"),
+        "new labels": has_labels,
+        "new outcomes": any(each["bad"] or each["other"] for each in reading["outcomes"].values()),
+    }
+    kinds = [kind for kind, is_possible in possible.items() if is_possible]
+    return f"any {' and '.join(kinds)}" if kinds else "nothing"
 
 
 def _first_rows(samples: list[dict[str, Any]], zone: ZoneInfo) -> dict[str, Any]:

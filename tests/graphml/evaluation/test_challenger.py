@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from frontend.templatetags.models import verdict_reason
 from graphml.clock import DAY
 from graphml.evaluation import held_out
 from graphml.evaluation.challenger import compare_scores
@@ -56,6 +57,23 @@ def test_a_clear_gap_counts_before_a_doubtful_one_and_the_budget_before_the_rank
     side = {"caught": 1, "ap": 0.5}
     gains = {name: {"gain": gain, "interval": span} for name, (gain, span) in (("recall", recall), ("ap", ap))}
     assert verdict_on({"challenger": side, "live": side, "budget": 5, "frauds": 90}, gains)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("caught", "ap", "verdict", "reason"),
+    [
+        (20, 0.5, "worse", "average precision 0.500 against 0.800"),
+        (21, 0.5, "worse", "average precision 0.500 against 0.800"),
+        (10, 0.95, "worse", "catches 10 against 20"),
+        (19, 0.8, "level", "catches 19 against 20, within chance"),
+    ],
+)
+def test_the_reason_that_is_given_is_the_measure_that_decided(caught, ap, verdict, reason):
+    gains = {"recall": {"gain": (caught - 20) / 30, "interval": None}, "ap": {"gain": ap - 0.8, "interval": None}}
+    figures = {"challenger": {"caught": caught, "ap": ap}, "live": {"caught": 20, "ap": 0.8}, "budget": 5, "frauds": 30}
+    result = figures | {"gains": gains} | verdict_on(figures, gains)
+    assert (result["verdict"], verdict_reason(result)) == (verdict, reason)
+    assert ("catches" in result["summary"].split(". ")[0]) == ("catches" in reason)
 
 
 def test_noise_seldom_blocks_a_challenger_and_a_real_loss_always_does():

@@ -159,7 +159,8 @@ def test_a_damaged_model_file_leaves_the_live_model_in_place(lab, settings):
         lab.call("post", f"models/{live.pk}/rollback", status=400),
     ]
     assert all("trees.txt is damaged" in answer["detail"] for answer in refused)
-    assert "trees.txt is damaged" in lab.page(f"/models/{new.pk}/")
+    page = lab.page(f"/models/{new.pk}/")
+    assert "trees.txt is damaged" in page and ">Promote</button>" not in page and "Promote…" not in page
 
     shutil.rmtree(settings.MEDIA_ROOT / live.folder)
     answer = lab.call("post", "transactions", lab.later.row(0, named=True))
