@@ -1,12 +1,17 @@
-"""Middleware for the content security policy, and for HTTPS behind a proxy."""
+"""Middleware for the content security policy, for HTTPS behind a proxy, and for the size of anonymous requests."""
 
 from collections.abc import Callable
+from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.deprecation import MiddlewareMixin
 
 Handler = Callable[[HttpRequest], HttpResponse]
+
+ANONYMOUS_BODY_BYTES = 2**18
 
 POLICY = "; ".join(
     [
@@ -44,3 +49,18 @@ def behind_proxy(get_response: Handler) -> Handler:
         return get_response(request)
 
     return assume_https
+
+
+class AnonymousBodyLimit(MiddlewareMixin):
+    """Leave a large form unread without a login. The CSRF check would store all of it before anything asks for one."""
+
+    def process_view(self, request: HttpRequest, view: Callable[..., Any], *arguments: Any) -> HttpResponse | None:
+        length = request.META.get("CONTENT_LENGTH") or ""
+        if not str(length).isdecimal() or int(length) <= ANONYMOUS_BODY_BYTES:
+            return None
+        if getattr(view, "csrf_exempt", False) or request.user.is_authenticated:  # the API checks its key first
+            return None
+        if getattr(view, "login_required", True):
+            return redirect(settings.LOGIN_URL)
+        cause = f"The body has {int(length):,} bytes, and the limit without a login is {ANONYMOUS_BODY_BYTES:,}."
+        return HttpResponse(cause, content_type="text/plain", status=413)

@@ -1,6 +1,7 @@
 """The processes that `serve` starts: `python -m ringtrace.processes web HOST PORT`, `worker` or `beat`."""
 
 import os
+import resource
 import signal
 import sys
 import tempfile
@@ -14,7 +15,8 @@ from celery_app.child_processes import when_parent_ends
 from monitoring.logs import log_as_server
 
 GRACE_SECONDS = 10
-WEB_THREADS = 8
+OPEN_REQUESTS = 4096  # of a web process. Each has a thread, which is started when it is needed
+OPEN_FILES = 10_000
 WORKER_NICENESS = 5
 
 
@@ -24,6 +26,7 @@ def run_web(host: str, port: str, application: str = "ringtrace.wsgi:application
     from granian.log import LogLevels
 
     log_as_server()
+    allow_open_files()
     server = Granian(
         application,
         address=host,
@@ -31,7 +34,8 @@ def run_web(host: str, port: str, application: str = "ringtrace.wsgi:application
         interface=Interfaces.WSGI,
         websockets=False,
         workers=settings.WEB_PROCESSES,
-        blocking_threads=WEB_THREADS,
+        blocking_threads=OPEN_REQUESTS,
+        backpressure=OPEN_REQUESTS,
         respawn_failed_workers=True,
         workers_kill_timeout=3,
         log_level=LogLevels.error,
@@ -41,6 +45,14 @@ def run_web(host: str, port: str, application: str = "ringtrace.wsgi:application
     with tempfile.TemporaryDirectory(prefix="ringtrace-metrics-") as folder:
         os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
         server.serve(target_loader=resolve_name)  # Granian's own would import from the user's current folder
+
+
+def allow_open_files() -> None:
+    """Each client takes a file descriptor, and systems start a process with as few as 256."""
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 < allowed < OPEN_FILES:
+        wanted = OPEN_FILES if most == resource.RLIM_INFINITY else min(OPEN_FILES, most)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, most))
 
 
 def stop_alone() -> None:

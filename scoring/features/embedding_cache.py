@@ -6,6 +6,8 @@ import threading
 import time
 import zlib
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from django.conf import settings
@@ -89,11 +91,13 @@ class LocalCache(SharedCache):
 
     def __init__(self, log: str, path: Path) -> None:
         super().__init__(log)
-        self._path, self._local = path, threading.local()
+        self._path, self._lock = path, threading.Lock()
+        self._connection: sqlite3.Connection | None = None  # one for all threads, of which a web process has many
 
     def _get(self, keys: list[bytes]) -> list[bytes | None]:
         sql = f"SELECT key, value FROM embedding WHERE key IN ({','.join('?' * len(keys))})"
-        return list(map(dict(self._database().execute(sql, keys)).get, keys))
+        with self._database() as database:
+            return list(map(dict(database.execute(sql, keys)).get, keys))
 
     def _set(self, values: dict[bytes, bytes]) -> None:
         now = int(time.time())
@@ -113,17 +117,23 @@ class LocalCache(SharedCache):
         if getattr(error, "sqlite_errorcode", 0) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             for path in self._path.parent.glob(f"{self._path.name}*"):
                 path.unlink(missing_ok=True)
-        self._local = threading.local()
+        with self._lock:
+            self._connection = None
 
-    def _database(self) -> sqlite3.Connection:
-        if (database := getattr(self._local, "database", None)) is None:
-            self._path.touch(mode=0o600)
-            database = sqlite3.connect(self._path, timeout=TIMEOUT_SECONDS)
-            database.executescript(
-                "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
-                "CREATE TABLE IF NOT EXISTS embedding (key BLOB UNIQUE, value BLOB, stored_at INTEGER)"
-            )
-            self._local.database = database
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            self._connection = self._connection or self._connect()
+            with self._connection:
+                yield self._connection
+
+    def _connect(self) -> sqlite3.Connection:
+        self._path.touch(mode=0o600)
+        database = sqlite3.connect(self._path, timeout=TIMEOUT_SECONDS, check_same_thread=False)
+        database.executescript(
+            "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL;"
+            "CREATE TABLE IF NOT EXISTS embedding (key BLOB UNIQUE, value BLOB, stored_at INTEGER)"
+        )
         return database
 
 
