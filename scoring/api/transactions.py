@@ -11,6 +11,7 @@ from rest_framework.response import Response
 
 from accounts.api.base import ApiView, TooLarge
 from accounts.roles import Permission
+from graphml.data.json_size import MAX_ROWS, exceeded_limit
 from graphml.data.json_table import parse_json
 from graphml.errors import InputError
 from scoring.models import FRAUD, LEGITIMATE, Decision, Result
@@ -18,7 +19,6 @@ from scoring.serving.labels import receive_labels
 from scoring.serving.live import answer_transactions
 from scoring.serving.status import find_transaction, transaction_status
 
-MOST_ROWS = 10_000
 MOST_BYTES = 32 * 2**20
 
 
@@ -65,7 +65,7 @@ class LabelCountsSerializer(serializers.Serializer[Any]):
 
 
 def _one_or_a_list(row: dict[str, Any]) -> dict[str, Any]:
-    return {"application/json": {"oneOf": [row, {"type": "array", "items": row, "maxItems": MOST_ROWS}]}}
+    return {"application/json": {"oneOf": [row, {"type": "array", "items": row, "maxItems": MAX_ROWS}]}}
 
 
 class RowsView(ApiView):
@@ -78,10 +78,11 @@ class RowsView(ApiView):
         """The rows, and whether they came as a list."""
         if (media_type := self.request.content_type.partition(";")[0].strip().lower()) != "application/json":
             raise UnsupportedMediaType(media_type, "Send JSON, with the header Content-Type: application/json.")
-        sent = parse_json(self.request.stream.read() if self.request.stream else b"")
+        body = self.request.stream.read() if self.request.stream else b""
+        if cause := exceeded_limit(body):
+            raise TooLarge(cause)
+        sent = parse_json(body)
         rows = sent if isinstance(sent, list) else [sent]
-        if len(rows) > MOST_ROWS:
-            raise TooLarge(f"The list has {len(rows):,} rows, and the limit is {MOST_ROWS:,}.")
         if not all(isinstance(row, dict) for row in rows):
             raise InputError("The body must be an object, or a list of objects.")
         return rows, rows is sent
