@@ -22,7 +22,8 @@ class Rejections:
         self._lines = cells.lines
         self._found: list[pl.DataFrame] = []
         self.accepted = cells.faults.is_null()
-        self._keep(~self.accepted, "", "the row " + cells.faults.drop_nulls())
+        columns = [cells.fault_columns.get(line, "") for line in cells.lines.filter(~self.accepted)]
+        self._keep(~self.accepted, pl.Series(columns, dtype=pl.String), "the row " + cells.faults.drop_nulls())
 
     def add(self, bad: pl.Series, column: pl.Series, problem: str) -> None:
         """`problem` follows the cell's value in the reason: "is not a number"."""
@@ -47,7 +48,7 @@ class Rejections:
     def frame(self) -> pl.DataFrame:
         return pl.concat(self._found).sort("line")
 
-    def _keep(self, bad: pl.Series, column: str, reasons: pl.Series) -> None:
+    def _keep(self, bad: pl.Series, column: str | pl.Series, reasons: pl.Series) -> None:
         found = pl.DataFrame({"line": self._lines.filter(bad), "reason": reasons})
         self._found.append(found.select("line", pl.lit(column).alias("column"), "reason"))
         self.accepted &= ~bad
@@ -56,14 +57,21 @@ class Rejections:
 class ExpressionFaults:
     """The errors in working out one derived column for a batch's rows. A row with one is rejected."""
 
-    def __init__(self, faults: pl.Series, key: str) -> None:
-        self.faults, self.height, self._key = faults, len(faults), key
+    def __init__(self, faults: pl.Series, key: str, inputs: list[pl.Series]) -> None:
+        self.faults, self.height, self._key, self._inputs = faults, len(faults), key, inputs
+        self.columns: dict[int, str] = {}  # by row, the input that is at fault
 
     def add(self, bad: pl.Series, cells: pl.Series, problem: str, show: Callable[[str], str] = str) -> None:
         if (bad := bad.fill_null(False) & self.faults.is_null()).any():
             values = as_text(cells.filter(bad))
             found = [f"gives `{self._key}` {quoted(show(value or ''))}, which {problem}" for value in values]
             self.faults = self.faults.clone().scatter(bad.arg_true(), found)
+            self.columns |= dict.fromkeys(bad.arg_true(), self._source(cells))
+
+    def _source(self, cells: pl.Series) -> str:
+        """The input that the cells are, or else the only one that they can be made from."""
+        sources = [each for each in self._inputs if each is cells] or self._inputs
+        return sources[0].name if len(sources) == 1 else ""
 
 
 class RejectionCounts:

@@ -53,15 +53,17 @@ class DerivedTable:
             yield replace(cells, columns={position: cells.columns[position] for position in sorted(positions)})
 
     def _derive(self, cells: Cells, derived: list[int]) -> Cells:
-        columns, faults = dict(cells.columns), cells.faults
+        columns, faults, fault_columns = dict(cells.columns), cells.faults, {}
         for position in derived:
             name = self.header[position]
-            found = ExpressionFaults(faults, f"derived.{name}")
             inputs = {column: self._input(self._positions[column], columns) for column in self._reads[name]}
+            read = [each.cells if isinstance(each, InputColumn) else each for each in inputs.values()]
+            found = ExpressionFaults(faults, f"derived.{name}", read)
             evaluation = ExpressionEvaluator(inputs, self._decimal_mark, self._read_times, found)
             columns[position] = evaluation.result(self._mapping.derived[name]).alias(name)
             faults = found.faults
-        return replace(cells, columns=columns, faults=faults)
+            fault_columns |= {cells.lines[row]: column for row, column in found.columns.items()}
+        return replace(cells, columns=columns, faults=faults, fault_columns=fault_columns)
 
     def _input(self, position: int, columns: dict[int, pl.Series]) -> InputColumn | pl.Series:
         written = columns[position]

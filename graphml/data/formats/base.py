@@ -27,6 +27,7 @@ class Cells:
     done: float  # the share of the file read so far
     joined: dict[str, pl.Series] = field(default_factory=dict)  # by side table: whether it has each row's key
     passed_over: int = 0  # rows among these that were not asked for, and are left out
+    fault_columns: dict[int, str] = field(default_factory=dict)  # by line, where one cell caused its fault
 
 
 class Table(Protocol):

@@ -111,6 +111,13 @@ def test_a_cell_that_does_not_fit_its_use_rejects_its_row(expression, cell, reas
     assert batch.rows["line"].to_list() == [2, 4]
     assert batch.rejected["line"].to_list() == [3]
     assert reason in batch.rejected["reason"][0]
+    assert batch.rejected["column"][0] == "a"
+
+
+@pytest.mark.parametrize(("expression", "column"), [("a + b", "b"), ("coalesce(lower(b), a) + 1", "")])
+def test_of_several_inputs_only_the_one_at_fault_is_named(expression, column):
+    batch = read_columns(mapping(expression), a=["1", "1", "1"], b=["2", "soon", "2"])
+    assert batch.rejected["column"].to_list() == [column]
 
 
 @pytest.mark.parametrize("card", [CARD, int(CARD), "4242 4242 4242 4242"])

@@ -12,7 +12,7 @@ from scoring.events.labels import known_fraud
 from scoring.events.log import last_seq
 from scoring.models import Answer, Entity, Fact, Transaction
 from tests.desk import seq_of
-from tests.scoring.files import WITHOUT_ID, row, store
+from tests.scoring.files import MAPPING, WITHOUT_ID, row, store
 from tests.scoring.serving.shop import Shop
 
 CARD = "4242 4242 4242 4242"
@@ -104,8 +104,14 @@ def test_a_body_that_holds_no_rows_or_too_many_is_refused(shop, monkeypatch, rou
 
     assert [status(body) for body in (b"{", b"1", b"[1]", b"\xff", b"[" * 100_000, b"{}")] == [400] * 6
     assert (status(b"[]"), status(b"id=1", "application/x-www-form-urlencoded")) == (200, 415)
-    assert status(json.dumps([{}] * (transactions.MOST_ROWS + 1))) == 413
+    assert status(json.dumps([{}] * 10_001)) == 413
     assert status(b" " * (transactions.MOST_BYTES + 1)) == 413
+
+
+def test_a_bad_amount_is_named_though_a_derived_column_reads_it_first(api, tmp_path):
+    store(tmp_path, row("first"), mapping=MAPPING.replace('["note"]', '["x"]') + '[derived]\nx = "amount * 2"')
+    (problem,) = Shop(api).send([row("a"), row("b", amount="ten")], 400)["problems"]
+    assert (problem["row"], problem["field"]) == (1, "amount")
 
 
 def test_before_any_mapping_the_answer_says_how_to_start(api):
