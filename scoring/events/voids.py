@@ -1,6 +1,6 @@
 """Taking back chosen transactions, and restoring them. A voided row stays readable, and counts nowhere."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from django.db.models import QuerySet
 
@@ -50,17 +50,17 @@ def take_back_rows(actor: User | None, seqs: Collection[int], reason: str) -> in
     return len(present)
 
 
-def is_restorable(row: Transaction) -> bool:
-    """Whether it was taken back by itself, and no other row has taken its id."""
-    stored = find_stored([row.external_id]).get(row.external_id) if row.voided else None
-    return stored is not None and stored.withheld and stored.seq == row.seq
+def restorable_seqs(rows: Iterable[Transaction]) -> set[int]:
+    """Those of the rows that were taken back by themselves, and whose id no other row has taken."""
+    ids = {row.seq: row.external_id for row in rows}
+    return {stored.seq for stored in find_stored(list(ids.values())).values() if stored.withheld} & ids.keys()
 
 
 def restore_row(actor: User | None, row: Transaction) -> None:
     require(actor, Permission.MANAGE_SYSTEM)
     with audit.locked():
         with locked_log() as log:
-            if not is_restorable(Transaction.with_voided.get(pk=row.pk)):
+            if not restorable_seqs([row]):
                 raise InputError("Only a transaction that was taken back by itself, and whose id is free, can return.")
             if keys := clashing_keys(row.mapping, mapping_of(required_version())):
                 raise InputError(f"It was read with another {keys} than the mapping has now, so it can't return.")

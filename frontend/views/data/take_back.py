@@ -12,7 +12,7 @@ from graphml.humanize import count
 from investigations.models import AlertItem
 from scoring.events.clock import future_rows
 from scoring.events.totals import taken_back_rows
-from scoring.events.voids import MOST_CHOSEN, chosen_rows, is_restorable, restore_row, take_back_rows
+from scoring.events.voids import MOST_CHOSEN, chosen_rows, restorable_seqs, restore_row, take_back_rows
 from scoring.imports.take_back import take_back_import
 from scoring.models import Import, Transaction
 
@@ -79,5 +79,11 @@ def _confirmation(request: Request, chosen: QuerySet[Transaction], reason: str) 
 
 def _render_list(request: Request, typed: str = "", reason: str = "") -> HttpResponse:
     voided = paged(request, taken_back_rows().order_by("external_id", "seq"))
-    context = {"page": voided, "rows": [(row, is_restorable(row)) for row in voided], "typed": typed, "reason": reason}
+    restorable = restorable_seqs(voided)
+    context = {
+        "page": voided,
+        "rows": [(row, row.seq in restorable) for row in voided],
+        "typed": typed,
+        "reason": reason,
+    }
     return render(request, "frontend/data/taken_back.html", context)

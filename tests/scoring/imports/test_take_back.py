@@ -4,7 +4,8 @@ from itertools import permutations
 
 import pytest
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
+from django.db import connection, transaction
+from django.test.utils import CaptureQueriesContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -161,6 +162,18 @@ def test_a_chosen_row_stays_out_of_later_files_and_requests_until_it_is_restored
     assert standing()["a"] == ["completed", 10]
     with pytest.raises(InputError, match="can return"):
         restore_row(None, chosen)
+
+
+def test_the_list_of_rows_taken_back_makes_no_query_for_each(tmp_path, api, client):
+    imported(tmp_path, *map(row, "abcdef"))
+    client.force_login(Shop(api).admin_user)
+    counts = []
+    for ids, listed in [("a", 1), ("bcde", 5)]:
+        take_back_rows(None, [each.seq for each in chosen_rows(list(ids))], "Test payments")
+        with CaptureQueriesContext(connection) as queries:
+            assert client.get("/data/taken-back/").text.count(">Restore<") == listed
+        counts.append(len(queries))
+    assert counts[1] <= counts[0]
 
 
 def test_a_chosen_row_frees_its_id_for_one_with_the_right_time(tmp_path):
