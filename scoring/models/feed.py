@@ -21,7 +21,7 @@ class FeedEvent(AppendOnly):
 class Webhook(models.Model):
     """The one row that says where feed events are sent, and how far that has got."""
 
-    url = models.TextField()
+    url = models.TextField()  # blank while it is off
     secret = models.TextField()  # encrypted
     delivered_to = models.BigIntegerField()  # the number of the last event that was accepted
     delivered_at = models.DateTimeField(null=True)

@@ -38,7 +38,11 @@ BARRED_NETWORKS = [
 
 
 def current_webhook() -> Webhook | None:
-    return Webhook.objects.first()
+    return _turned_on().first()
+
+
+def _turned_on() -> QuerySet[Webhook]:
+    return Webhook.objects.exclude(url="")
 
 
 def set_webhook(actor: User | None, url: str) -> str:
@@ -48,7 +52,7 @@ def set_webhook(actor: User | None, url: str) -> str:
     address = _checked(url)
     secret = SECRET_PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
     with audit.locked():
-        earlier = current_webhook()
+        earlier = Webhook.objects.first()
         start = earlier.delivered_to if earlier else feed.last_number()
         Webhook(pk=1, url=url, secret=encrypt(secret), delivered_to=start).save()
         audit.record(actor, "webhook.set", None, host=address.netloc)  # the path may hold a token
@@ -57,22 +61,23 @@ def set_webhook(actor: User | None, url: str) -> str:
 
 
 def remove_webhook(actor: User | None) -> None:
+    """Forget the address and the secret, and keep the place in the feed for the next address."""
     require(actor, Permission.MANAGE_SYSTEM)
     with audit.locked():
-        if Webhook.objects.all().delete()[0]:
+        if _turned_on().update(url="", secret=""):
             audit.record(actor, "webhook.removed")
 
 
 def retry_webhook(actor: User | None) -> None:
     require(actor, Permission.MANAGE_SYSTEM)
     with audit.locked():
-        if Webhook.objects.update(not_before=timezone.now()):
+        if _turned_on().update(not_before=timezone.now()):
             audit.record(actor, "webhook.retried")
 
 
 def due() -> QuerySet[Webhook]:
     owed = FeedEvent.objects.filter(number__gt=OuterRef("delivered_to"))
-    return Webhook.objects.filter(Exists(owed), not_before__lte=timezone.now())
+    return _turned_on().filter(Exists(owed), not_before__lte=timezone.now())
 
 
 def deliver(progress: Progress) -> None:

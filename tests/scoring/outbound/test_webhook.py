@@ -69,6 +69,18 @@ def test_a_server_that_cannot_be_spoken_to_is_a_failure_and_a_new_address_gets_w
     assert len(receiver.events) == 2
 
 
+def test_turning_it_off_and_on_drops_no_event(receiver):
+    set_webhook(None, receiver.url)
+    feed.publish("verdict")
+    remove_webhook(None)
+    remove_webhook(None)
+    assert webhook.current_webhook() is None and len(audited("webhook.removed")) == 1
+    feed.publish("list.added")
+    set_webhook(None, receiver.url)
+    deliver(silent)
+    assert [event["kind"] for event in receiver.events] == ["webhook.set", "verdict", "list.added", "webhook.set"]
+
+
 def test_a_barred_network_is_refused_when_it_is_set_and_again_when_it_is_resolved(receiver, monkeypatch):
     set_webhook(None, receiver.url)
     monkeypatch.setattr(webhook, "BARRED_NETWORKS", [ipaddress.ip_network("127.0.0.1")])
