@@ -49,7 +49,9 @@ READING = "result = Job.objects.filter(kind='inspect', state__in=['queued', 'run
 QUERIES = {"search/": "?q=Payer", "transactions/": "?alert={alerts[0]}"}
 # Any other route must answer with a page, a part of one, a file, or 405.
 NOT_PAGES = (
-    r"(alerts/.*/(next|previous)|rings|attachments|decisions|graph|notices/<.*>)/|.*(csv|toml|files/|sentences/)"
+    *(r"alerts/.*/(next|previous)/", "rings/", r"notices/.*/read/"),  # redirects
+    *("attachments/", r".*\.(csv|toml)", r"reports/.*/files/"),  # files
+    *("graph/$", r"decisions/.*/offer/", r"reports/.*/sentences/"),  # parts of pages
 )
 # These need a stranger, a second factor or a sign-on provider.
 LOGGING_IN = r"accounts/(login|recovery-codes|second-factor|sign-on|<slug)"
@@ -73,7 +75,7 @@ def addresses(ids):
     routes = [str(each.pattern) for each in page_urls.urlpatterns]
     routes += [f"accounts/{each.pattern}" for each in account_urls.urlpatterns]
     for route in sorted(routes):
-        if re.match(NOT_PAGES, route) or re.match(LOGGING_IN, route):
+        if any(re.match(pattern, route) for pattern in (*NOT_PAGES, LOGGING_IN)):
             continue
         examples = ids.get(route.split("/")[0], [0]) if "<" in route else [0]
         for pk in examples:
