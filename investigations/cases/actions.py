@@ -8,6 +8,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
 from accounts import audit
+from accounts.encryption import encrypt_file
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
@@ -145,7 +146,8 @@ def add_attachment(actor: User, case: Case, file: "UploadedFile[bytes]") -> Atta
     if not content:
         raise InputError(f"{name} is empty.")
     case, digest = _active(_lock_case(actor, case)), hashlib.sha256(content).hexdigest()
-    stored = case.attachments.create(author=actor, name=name, size=len(content), sha256=digest, content=content)
+    sealed = encrypt_file(content)
+    stored = case.attachments.create(author=actor, name=name, size=len(content), sha256=digest, content=sealed)
     audit.record(actor, "case.file_attached", case, attachment=stored.pk, name=name, size=stored.size, sha256=digest)
     return stored
 

@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 
 from accounts import audit
+from accounts.encryption import decrypt_file
 from accounts.models import User
 from accounts.roles import Permission, require
 from investigations.models import Alert, Attachment, Case, Note
@@ -46,7 +47,8 @@ def cases_with_counts() -> QuerySet[Case]:
 def download_attachment(actor: User, attachment: Attachment) -> HttpResponse:
     """Whatever the file holds, a browser saves it and never shows or runs it."""
     require(actor, Permission.READ_CASEWORK)
+    content = decrypt_file(bytes(attachment.content))
     audit.record(actor, "attachment.downloaded", attachment, case=attachment.case_id, name=attachment.name)
     disposition = content_disposition_header(as_attachment=True, filename=attachment.name)
     headers = {"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"}
-    return HttpResponse(bytes(attachment.content), content_type="application/octet-stream", headers=headers)
+    return HttpResponse(content, content_type="application/octet-stream", headers=headers)

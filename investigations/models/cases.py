@@ -49,5 +49,5 @@ class Attachment(models.Model):
     name = models.CharField(max_length=255)
     size = models.PositiveIntegerField()
     sha256 = models.CharField(max_length=64)
-    # In the database, so that it commits with its audit entry and one backup holds the whole record.
+    # Encrypted. In the database, so that it commits with its audit entry and one backup holds the whole record.
     content = models.BinaryField()

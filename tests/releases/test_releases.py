@@ -71,3 +71,13 @@ def test_late_results_of_the_first_release_become_amendments(tmp_path):
     amendments = installation.query("SELECT seq, transaction_id, result, source FROM scoring_amendment")
     assert amendments == [(event, completed, "declined", "API")]
     assert installation.query(f"SELECT * FROM scoring_fact WHERE seq = {event}") == []
+
+
+@pytest.mark.slow
+def test_stored_attachments_are_encrypted_and_leave_no_clear_copy(tmp_path):
+    installation, clear = Installation(tmp_path / "home"), b"4532015112830366 " * 2000
+    Release(HERE / "0.1.0-965d02b").unpack(installation.home)
+    with closing(sqlite3.connect(installation.home / "ringtrace.sqlite3")) as database, database:
+        database.execute("UPDATE investigations_attachment SET content = ?", (clear,))
+    installation.run("verifyaudit")
+    assert not [path for path in installation.home.glob("ringtrace.sqlite3*") if clear[:16] in path.read_bytes()]
