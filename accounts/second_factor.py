@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from allauth.core import context
 from allauth.mfa import signals
 from allauth.mfa.adapter import DefaultMFAAdapter
 from allauth.mfa.models import Authenticator
+from allauth.mfa.totp.forms import ActivateTOTPForm
+from allauth.mfa.totp.internal.auth import SECRET_SESSION_KEY, get_totp_secret
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.dispatch import receiver
@@ -25,6 +28,15 @@ class SecondFactorAdapter(DefaultMFAAdapter):  # type: ignore[misc]
             return encryption.decrypt(encrypted_text)
         except encryption.UnreadableSecretError as error:
             raise ValidationError(f"{error} Ask an admin to put that key back, or to remove your app.") from None
+
+
+class AddAppForm(ActivateTOTPForm):  # type: ignore[misc]
+    """Keeps its secret through a reload, since the app may have scanned it already. allauth would make a new one."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        shown = get_totp_secret()
+        super().__init__(*args, **kwargs)
+        self.secret = context.request.session[SECRET_SESSION_KEY] = shown
 
 
 def protected_users() -> set[int]:

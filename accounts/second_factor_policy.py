@@ -14,6 +14,7 @@ from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 
 from accounts import audit
+from accounts.expired_login import page_to_return_to
 from accounts.models import LoginPolicy, User
 from accounts.roles import Permission, require
 
@@ -43,7 +44,7 @@ class SecondFactorMiddleware(MiddlewareMixin):
             # The app was added in another session, so this one may be that of a stolen password.
             logout(request)
             messages.info(request, "Log in again, with a code from your authenticator app.")
-            return redirect_to_login(request.get_full_path() if request.method == "GET" else "/")
+            return redirect_to_login(page_to_return_to(request))
         on_the_way = request.resolver_match and request.resolver_match.url_name in SETUP_URL_NAMES
         return None if on_the_way else redirect("mfa_activate_totp")
 

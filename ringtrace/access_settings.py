@@ -95,6 +95,7 @@ MESSAGE_STORAGE = "frontend.message_storage.MaskedStorage"
 # The second factor
 
 MFA_ADAPTER = "accounts.second_factor.SecondFactorAdapter"
+MFA_FORMS = {"activate_totp": "accounts.second_factor.AddAppForm"}
 MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER = "Ringtrace"
 MFA_TOTP_TOLERANCE = 1  # a code still counts for 30 seconds after it leaves the screen

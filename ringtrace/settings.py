@@ -13,6 +13,7 @@ from graphml.errors import InputError
 from monitoring.smtp import mail_server
 from ringtrace.access_settings import *  # noqa: F403
 from ringtrace.home import find_home, read_key
+from ringtrace.redis_url import with_verified_tls
 
 HOME = find_home()
 SECRET_KEY = lazy(read_key, str)(HOME / "secret.key", "RINGTRACE_SECRET_KEY")
@@ -107,7 +108,7 @@ FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
 # Jobs
 
 BROKER_FILE = HOME / "broker.sqlite3"
-REDIS_URL = os.environ.get("REDIS_URL", "")
+REDIS_URL = with_verified_tls(os.environ.get("REDIS_URL", ""))
 BROKER_URL = REDIS_URL or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
 
 # Models are judged at this many reviews a day. It is named here because `scoring` lies below `investigations`.
@@ -142,7 +143,7 @@ MIDDLEWARE = [
     "ringtrace.middleware.AnonymousBodyLimit",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "accounts.expired_login.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",

@@ -2,8 +2,10 @@
 
 from django import template
 from django.contrib.auth.models import AnonymousUser
+from django.http import HttpRequest
 
 from accounts.actions import FIRST_ADMIN_COMMAND, has_admin
+from accounts.expired_login import page_to_return_to
 from accounts.models import User
 from accounts.roles import Permission
 from accounts.second_factor_policy import is_second_factor_required
@@ -12,6 +14,13 @@ from accounts.single_sign_on import provider_name
 register = template.Library()
 register.simple_tag(provider_name, name="sign_on_name")
 register.simple_tag(is_second_factor_required, name="second_factor_required")
+register.filter(page_to_return_to)
+
+
+@register.filter
+def is_action(request: HttpRequest) -> bool:
+    """Whether its address only takes forms, and so can't be loaded as a page."""
+    return bool(request.resolver_match and getattr(request.resolver_match.func, "is_action", False))
 
 
 @register.filter

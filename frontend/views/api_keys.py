@@ -8,6 +8,7 @@ from accounts.api_keys import create_key, revoke_key
 from accounts.models import ApiKey
 from accounts.roles import Permission, Role
 from frontend.views.common import Request, action, flash_input_errors, page, paged
+from frontend.views.once import only_once
 
 
 @page(Permission.READ_SYSTEM)
@@ -16,6 +17,7 @@ def keys(request: Request) -> HttpResponse:
 
 
 @action(Permission.MANAGE_USERS)
+@only_once("api_keys")
 def add(request: Request) -> HttpResponse:
     name, role = request.POST.get("name", ""), request.POST.get("role", "")
     with flash_input_errors(request):

@@ -52,7 +52,13 @@ def page(*any_of: Permission) -> Callable[[View], View]:
 
 def action(*any_of: Permission) -> Callable[[View], View]:
     """The action checks the role again. Checking first keeps a refusal from telling whether its target exists."""
-    return lambda view: require_POST(_guarded(view, any_of))
+
+    def decorate(view: View) -> View:
+        guarded = require_POST(_guarded(view, any_of))
+        vars(guarded)["is_action"] = True
+        return guarded
+
+    return decorate
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 
 from accounts.roles import Permission
 from frontend.views.common import Request, action, flash_input_errors, page
+from frontend.views.once import only_once
 from graphml.errors import InputError
 from graphml.models.catalogue import DEFAULT_THRESHOLD
 from scoring.decisions.thresholds import current_thresholds, overdue_calibration, preview, set_rates
@@ -30,6 +31,7 @@ def rates(request: Request) -> HttpResponse:
 
 
 @action(Permission.MANAGE_SYSTEM)
+@only_once("live_scoring")
 def set_webhook(request: Request) -> HttpResponse:
     url = request.POST.get("url", "")
     with flash_input_errors(request):

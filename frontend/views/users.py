@@ -11,6 +11,7 @@ from accounts.roles import Permission, Role
 from accounts.second_factor_policy import is_second_factor_required, require_second_factor
 from accounts.single_sign_on import linked_users
 from frontend.views.common import Request, action, flash_input_errors, page, paged
+from frontend.views.once import only_once
 from graphml.errors import InputError
 
 DUTIES = {
@@ -38,6 +39,7 @@ def _login_methods() -> dict[str, set[int]]:
 
 
 @action(Permission.MANAGE_USERS)
+@only_once("users")
 def add(request: Request) -> HttpResponse:
     username, chosen = request.POST.get("username", ""), request.POST.getlist("roles")
     email, sign_on_only = request.POST.get("email", ""), "sign_on_only" in request.POST
@@ -98,6 +100,7 @@ def email(request: Request, pk: int) -> HttpResponse:
 
 
 @action(Permission.MANAGE_USERS)
+@only_once("user")
 def reset_password(request: Request, pk: int) -> HttpResponse:
     person, password = _someone_else(request, pk), actions.generate_password()
     actions.set_password(request.user, person, password)

@@ -15,6 +15,7 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.data.canonical_names import quoted
+from graphml.data.card_numbers import typed_cards
 from graphml.data.cards import mask_cards
 from graphml.data.mapping import MAX_MAPPING_CHARACTERS, Mapping
 from graphml.data.mapping_parts import MAX_SIDE_TABLES
@@ -56,6 +57,11 @@ def revise(actor: User, draft: Import, revision: int, mapping: str) -> None:
     if len(mapping) > MAX_MAPPING_CHARACTERS or "\0" in mapping:
         raise InputError(f"A mapping is text of up to {MAX_MAPPING_CHARACTERS:,} characters.")
     with _working_on(actor, draft, revision):
+        if {card.digits for card in typed_cards(mapping)} - {card.digits for card in typed_cards(draft.mapping)}:
+            raise InputError(
+                "The mapping holds what looks like a card number, and those are never stored. "
+                "If it is none, give the mapping to `ringtrace ingest`."
+            )
         _check_again(actor, draft, mapping)
         audit.record(actor, "import.revised", draft, revision=draft.revision)
 

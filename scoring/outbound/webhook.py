@@ -22,6 +22,7 @@ from accounts.encryption import UnreadableSecretError, decrypt, encrypt
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_micros
+from graphml.data.card_numbers import typed_cards
 from graphml.errors import InputError
 from graphml.progress import Progress
 from scoring.models import FeedEvent, Webhook
@@ -149,6 +150,8 @@ def _checked(url: str) -> SplitResult:
         raise InputError("The address must look like https://example.com/hooks/ringtrace, in ASCII and without spaces.")
     if address.username is not None:
         raise InputError("The address must hold no name or password. The signature shows who is calling.")
+    if any(typed_cards(url)):
+        raise InputError("The address holds what looks like a card number. If it is none, write a digit as %30 to %39.")
     _refuse_barred(str(address.hostname))
     return address
 

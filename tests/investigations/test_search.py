@@ -23,6 +23,7 @@ def filled(desk):
     for name in ["Émile", "u1", "u2"]:
         desk.pay(name, **shared)
     desk.pay("u3", None, id="4111111111111111", phone="(415) 555-2671", email="x@y.org", card="5555555555554444")
+    desk.pay("u3", None, id="5111111111111112")  # shows that ids here are long numbers
     desk.run()
     return desk
 

@@ -1,5 +1,6 @@
 // What every page does: htmx's CSRF token and errors, dialogs, confirmations and unsent drafts.
 import "./shortcuts.js";
+import "./unsent.js";
 import { csrfToken, element } from "./common.js";
 
 const trouble = document.getElementById("trouble");
@@ -29,7 +30,8 @@ document.addEventListener("htmx:before:response", (event) => {
   // If the session or the role has gone, load the whole page again rather than put a login form inside it.
   if (response.redirected || response.status === 403) {
     event.preventDefault();
-    location.assign(location.pathname + location.search);
+    const isLogin = new URL(response.url).searchParams.get("next")?.endsWith("#unsent");
+    location.assign(isLogin ? response.url : location.pathname + location.search);
   } else if (response.status >= 500) {
     failed("Part of this page could not be loaded. The server’s log has the cause.", event.detail.ctx);
   }

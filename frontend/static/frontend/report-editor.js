@@ -66,14 +66,14 @@ async function save() {
 async function send(sent) {
   const response = await fetch(form.dataset.autosave, { method: "POST", body: new FormData(form) }).catch(() => null);
   const answer = await response?.json().catch(() => null);
-  if (response?.status === 409) {
-    // Sent as a form, the text comes back beside the version that overtook it.
+  if (response?.status === 409 || response?.redirected) {
+    // Sent as a form, the text comes back beside the version that overtook it, or after the login.
     leaving = true;
     form.submit();
     return false;
   }
   if (!answer?.sentences) {
-    const loggedOut = response?.redirected || response?.status === 403;
+    const loggedOut = response?.status === 403;
     const cause = loggedOut ? "You are logged out. Copy your text before you log in again." : "Trying again.";
     tell(`Not saved. ${answer?.detail ?? cause}`, true);
     if (!answer) timer = setTimeout(save, RETRY);
@@ -83,7 +83,7 @@ async function send(sent) {
   if (answer.text !== sent.trim() && area.value === sent) area.value = sent = answer.text;
   const indent = sent.length - sent.trimStart().length;
   sentences = answer.text === sent.trim() ? inUnits(answer).map((sentence) => moved(sentence, indent)) : [];
-  text = savedText = sent;
+  text = savedText = area.defaultValue = sent;
   chosen = null;
   redraw();
   chooseAtCaret();
