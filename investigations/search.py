@@ -35,7 +35,14 @@ NEWEST_OPENED = 10_000  # entities whose values are looked inside unasked, since
 _NUMBERED = re.compile(r"(?i)(alert|ring|case)?\s*(?:#|no\.?|number|-|:)?\s*(\d{1,18})")
 # Long enough for a card, even a mistyped one. A phone number with its + is none.
 _CARD_LIKE = re.compile(r"(?<![\d+])\d(?:[\W_]{0,5}\d){11,}|\d(?:[\W_]{0,5}\d){14,}")
-_LAST_FOUR = re.compile(r"(?i)(?:\d{4,8})?(?:[\s\-]*[•*x.·])*\s*(?:(?:ending|ends)(?: in)?\s*)?(\d{4})")
+# A card as receipts and providers mask it. The first digits may show, and American Express shows the last five.
+_LAST_FOUR = re.compile(
+    r"""(?ix)
+    (?:(?:visa|master\ ?card|mc|amex|american\ express|discover|maestro|jcb|diners|unionpay|debit|credit|card)[\ :\-]*)*
+    (?:(?:end(?:ing|s)(?:\ in|\ with)?|last\ ?(?:4|four)(?:\ digits)?)[\ :]*)?
+    (?:(?:\d[\ \-]?){0,8}(?:[•●∙·*x\u00d7]|\#\#|\.\.|__)[•●∙·*x\u00d7\#._\ \-]*(?:\d[\ \-]?)?)?
+    (\d{4})"""
+)
 _PHONE = re.compile(r"(?i)(?:tel:)?[+\d\s()./\-]{6,}")
 
 
@@ -56,11 +63,12 @@ class SearchResults:
     hits: list[SearchHit] = field(default_factory=list)  # exact ones first
     more: bool = False
     older_unread: bool = False  # it looked inside the newest entities' values only
+    may_be_card: bool = False  # it is also the last four digits of a stored card, so no other hit is certain
 
     @property
     def certain(self) -> SearchHit | None:
         exact = [hit for hit in self.hits if hit.exact]
-        return exact[0] if len(exact) == 1 else None
+        return exact[0] if len(exact) == 1 and not self.may_be_card else None
 
 
 def search(
@@ -86,6 +94,8 @@ def search(
         after = 0 if everywhere else Entity.objects.aggregate(last=Max("pk", default=0))["last"] - NEWEST_OPENED
         opened = Entity.objects.filter(pk__gt=after, value__icontains=text).exclude(value__contains="card:")
         found, results.older_unread = _entities(opened, most, False), after > 0
+    if ending := _LAST_FOUR.fullmatch(text):
+        results.may_be_card = any(hit.name == f"•••• {ending[1]}" and not hit.exact for hit in found)
     best: dict[tuple[str, int], SearchHit] = {}
     for hit in sorted(found, key=lambda each: not each.exact):
         best.setdefault((hit.kind, hit.id), hit)
@@ -127,7 +137,7 @@ def _without_kind(text: str, mapping: Mapping) -> tuple[str | None, str]:
 def _casework_hits(text: str, most: int) -> Iterator[SearchHit]:
     match = _NUMBERED.fullmatch(text)
     kinds, number = list[str](), 0
-    if match:
+    if match and not text.startswith("0"):  # such as a card's last four digits
         kinds = [match[1].lower()] if match[1] else ["case", "alert", "ring"]
         number = int(match[2])
     if "case" in kinds:

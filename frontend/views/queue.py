@@ -1,6 +1,7 @@
 """The queue page, its CSV export, and deciding its selected alerts."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import BadRequest
@@ -14,8 +15,9 @@ from accounts.roles import Permission
 from frontend.views.assignment import redirect_to_queue
 from frontend.views.common import Request, action, flash_input_errors, page, paged, posted_numbers, reload_page
 from frontend.views.decisions import remember_for_undo
+from frontend.views.queue_filters import without_removed_queue
 from graphml.errors import InputError
-from investigations.alerts.assignment import assignable_users
+from investigations.alerts.assignment import MOST_AT_ONCE, assignable_users
 from investigations.alerts.decisions import LONGEST_REASON, decide_alerts
 from investigations.alerts.later_labels import contradicted
 from investigations.models import Alert, Policy, Verdict
@@ -43,6 +45,8 @@ TABS = {
 
 @page(Permission.READ_CASEWORK)
 def queue(request: Request) -> HttpResponse:
+    if (query := without_removed_queue(request, request.GET.urlencode())) is not None:
+        return redirect_to_queue(query)
     try:
         filters, problem = read_filters(request.GET), ""
     except InputError as error:
@@ -52,7 +56,7 @@ def queue(request: Request) -> HttpResponse:
     chosen = chosen_budgets(budgets, filters)
     backlog = open_alerts().filter(**({"queue": filters["queue"]} if "queue" in filters else {}))
     shown, works = paged(request, listing), request.user.may(Permission.WORK_CASES)
-    waiting = sum(budget.waiting for budget in chosen)
+    waiting, selects = sum(budget.waiting for budget in chosen), works and listing.show != "decided"
     context = {
         "page": shown,
         "rows": _with_line(listing, list(shown), shown.start_index() - 1),
@@ -72,11 +76,13 @@ def queue(request: Request) -> HttpResponse:
         "verdicts": Verdict.choices,
         "risks": sorted({0.5, 0.75, 0.9, filters.get("min_risk", 0.5)}),
         "works": works,
-        "selects": works and listing.show != "decided",
+        "selects": selects,
+        "matching": _selectable(listing) if selects else [],
         "daily": sum(budget.daily for budget in chosen),
         "used": sum(budget.used for budget in chosen),
         "left": sum(budget.left for budget in chosen),
         "waiting": waiting,
+        "elsewhere": 0 if waiting else open_alerts().count(),
         "overdue": open_alerts().filter(queue__in=[each.queue for each in chosen], due_at__lte=timezone.now()).count(),
         "oldest": backlog.aggregate(oldest=Min("created_at"))["oldest"],
         "threshold": Policy.current().threshold,
@@ -84,6 +90,12 @@ def queue(request: Request) -> HttpResponse:
         "model": live_model(),
     }
     return render(request, "frontend/queue.html", context)
+
+
+def _selectable(listing: AlertList) -> list[dict[str, Any]]:
+    """The open alerts at the head of the list, as many as one action takes, with the revisions that they have now."""
+    found = open_alerts().filter(pk__in=listing.ids(0, MOST_AT_ONCE))
+    return [dict(alert) for alert in found.values("id", "revision", "size")]
 
 
 def _with_line(listing: AlertList, rows: list[ListedAlert], start: int) -> Sequence[ListedAlert | None]:

@@ -16,24 +16,35 @@ from investigations.queues import actions
 from investigations.queues.budgets import FEWEST_TIMED, todays_budgets
 from investigations.queues.routing import PATTERNS, conditions_in_words, mapped_columns
 
-PER_CENT = ("min_score", "max_score", "sample_share")
+
+class PerCentField(forms.FloatField):
+    """A share that is typed, and refused, in per cent."""
+
+    def __init__(self, most: float = 1, **options: Any) -> None:
+        rule = f"Give a percentage from 0 to {most * 100:g}."
+        errors = dict.fromkeys(("min_value", "max_value"), rule)
+        super().__init__(min_value=0, max_value=round(most * 100), error_messages=errors, **options)
+
+    def clean(self, value: Any) -> float | None:
+        typed = super().clean(value)
+        return None if typed is None else typed / 100
 
 
 class QueueForm(forms.Form):
-    """The form of a queue's settings. It only reads what was typed. `save_queue` judges it."""
+    """The form of a queue's settings. It reads what was typed, in its own units. `save_queue` judges the rest."""
 
     name = forms.CharField(max_length=60)
     patterns = forms.MultipleChoiceField(choices=PATTERNS, required=False, widget=forms.CheckboxSelectMultiple)
     min_amount = forms.FloatField(required=False, label="At stake, from")
     max_amount = forms.FloatField(required=False, label="At stake, below")
-    min_score = forms.FloatField(required=False, label="Risk from (%)")
-    max_score = forms.FloatField(required=False, label="Risk below (%)")
+    min_score = PerCentField(required=False, label="Risk from (%)")
+    max_score = PerCentField(required=False, label="Risk below (%)")
     column = forms.ChoiceField(required=False, choices=lambda: {"": "Any", **mapped_columns()})
     values = forms.CharField(required=False, label="Its values, one a line", widget=forms.Textarea({"rows": 2}))
     budget = forms.FloatField(label="Daily budget")
     budget_unit = forms.ChoiceField(choices=Queue.Unit, label="Counted in")
     minutes_per_alert = forms.FloatField(label="Minutes an alert")
-    sample_share = forms.FloatField(label="Random share (%)")
+    sample_share = PerCentField(actions.LARGEST_SAMPLE_SHARE, label="Random share (%)")
     deadline_hours = forms.FloatField(label="Deadline (hours)")
 
     @classmethod
@@ -41,13 +52,13 @@ class QueueForm(forms.Form):
         initial = {name: getattr(queue, name) for name in actions.SETTINGS} | {"values": "\n".join(queue.values)}
         for name, value in initial.items():
             if isinstance(value, int | float):
-                initial[name] = f"{value * (100 if name in PER_CENT else 1):.15g}"
+                scale = 100 if isinstance(cls.base_fields[name], PerCentField) else 1
+                initial[name] = f"{value * scale:.15g}"
         return cls(initial=initial)
 
     def settings(self) -> dict[str, Any]:
         typed = self.cleaned_data
-        shares = {name: typed[name] / 100 for name in PER_CENT if typed[name] is not None}
-        return typed | shares | {"values": [line for line in typed["values"].splitlines() if line.strip()]}
+        return typed | {"values": [line for line in typed["values"].splitlines() if line.strip()]}
 
 
 @page(Permission.READ_SYSTEM, Permission.MANAGE_QUEUES)

@@ -72,11 +72,13 @@ class EstimateSerializer(s.Serializer[Any]):
 class MissedSerializer(s.Serializer[Any]):
     """The fraud below the line on an average day. The estimates are null until a sampled alert is decided."""
 
-    days = s.IntegerField()
+    days = s.IntegerField(help_text="Those on which someone opened the queue. The averages are over all of them.")
+    overflow_days = s.IntegerField()
     picked = s.IntegerField()
     reviewed = s.IntegerField()
     confirmed = s.IntegerField()
-    below_line = s.FloatField()
+    below_line = s.FloatField(help_text="Alerts on an average day, in the queues that the estimates cover.")
+    unsampled = s.FloatField(help_text="The same in the other queues, which have no decided pick.")
     share = EstimateSerializer(allow_null=True)
     alerts = EstimateSerializer(allow_null=True)
     money = EstimateSerializer(allow_null=True)

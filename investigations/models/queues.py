@@ -49,13 +49,22 @@ class Queue(models.Model):
 
 
 class Draw(models.Model):
-    """One day's random sample of a queue's alerts below the line."""
+    """One day's count of a queue's alerts below the line, and its random sample of them."""
+
+    class Stage(models.IntegerChoices):
+        """A later stage replaces an earlier one of the same day."""
+
+        NO_OVERFLOW = 0
+        COUNTED = 1  # the budget had no room for a sample
+        SAMPLED = 2
 
     queue = models.ForeignKey(Queue, models.PROTECT, related_name="draws")
     day = models.DateField()
     created_at = models.DateTimeField(default=timezone.now)
     population = models.PositiveIntegerField()  # how many alerts could have been picked
     at_stake = models.FloatField()  # in all of those
+    alerts = models.JSONField(null=True)  # their ids, kept for the day so that no other queue counts them again
+    stage = models.PositiveSmallIntegerField(choices=Stage, default=Stage.SAMPLED)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["day", "queue"], name="one_draw_a_day")]

@@ -14,12 +14,21 @@ from graphml.errors import InputError
 from investigations.errors import StaleError
 from investigations.models import Alert, Policy, Queue
 from investigations.queues.budgets import LARGEST_BUDGET
-from investigations.queues.routing import PATTERNS, mapped_columns, route_alerts
+from investigations.queues.routing import (
+    PATTERNS,
+    as_stored_entities,
+    bound_in_words,
+    mapped_columns,
+    ranges_of,
+    route_alerts,
+)
 from jobs.queue import enqueue
 from scoring.typed_text import checked_text
 
 MOST_QUEUES = 20
 MOST_VALUES = 200
+LONGEST_VALUE = 200
+LARGEST_SAMPLE_SHARE = 0.5
 CONDITIONS = ("patterns", "min_amount", "max_amount", "min_score", "max_score", "column", "values")
 SETTINGS = ("name", *CONDITIONS, "budget", "budget_unit", "minutes_per_alert", "sample_share", "deadline_hours")
 _RANGES = {
@@ -27,9 +36,9 @@ _RANGES = {
     "max_amount": (0, math.inf, "An amount is 0 or more."),
     "min_score": (0, 1, "A score is from 0 to 1."),
     "max_score": (0, 1, "A score is from 0 to 1."),
-    "budget": (0.1, LARGEST_BUDGET, f"The budget is above 0 and at most {LARGEST_BUDGET:,} a day."),
+    "budget": (0.1, LARGEST_BUDGET, f"The budget is from 0.1 to {LARGEST_BUDGET:,} a day."),
     "minutes_per_alert": (0.1, 600, "An alert takes from 0.1 to 600 minutes."),
-    "sample_share": (0, 0.5, "The random share is from none to half of the budget."),
+    "sample_share": (0, LARGEST_SAMPLE_SHARE, "The random share is from none to half of the budget."),
     "deadline_hours": (0.1, 24 * 365, "The deadline is from 0.1 to 8,760 hours."),
 }
 
@@ -129,13 +138,13 @@ def _check(queue: Queue, others: list[Queue]) -> None:
 def _check_conditions(queue: Queue) -> None:
     if unknown := set(queue.patterns) - PATTERNS.keys():
         raise InputError(f"There is no pattern {min(unknown)!r}. Choose from: {', '.join(PATTERNS)}.")
-    for name in ("amount", "score"):
-        least, below = getattr(queue, f"min_{name}"), getattr(queue, f"max_{name}")
+    for name, least, below in ranges_of(queue):
         if below is not None and (least or 0) >= below:
-            raise InputError(f"No {name} is at least {least or 0:g} and below {below:g}.")
+            bounds = f"from {bound_in_words(name, least or 0)} and below {bound_in_words(name, below)}"
+            raise InputError(f"No alert fits “{name} {bounds}”.")
     if len(queue.values) > MOST_VALUES:
         raise InputError(f"A queue can list {MOST_VALUES} values at most.")
-    queue.values = list(dict.fromkeys(checked_text(value, "value", 200) for value in queue.values))
+    queue.values = list(dict.fromkeys(_checked_values(queue.column, queue.values)))
     if queue.column and queue.column not in (columns := mapped_columns()):
         raise InputError(f"The mapping has no column {queue.column!r}. Choose from: {', '.join(columns) or 'none'}.")
     if bool(queue.column) != bool(queue.values):
@@ -145,3 +154,14 @@ def _check_conditions(queue: Queue) -> None:
         raise InputError(f"{queue} takes the alerts that fit no other queue, so it has no conditions.")
     if not queue.is_default and not conditional:
         raise InputError("Give the queue a condition: a pattern, an amount, a score or a column.")
+
+
+def _checked_values(column: str, typed: list[str]) -> list[str]:
+    """An entity's are spelt as imports store them, so a card is kept as its hash."""
+    shown = [checked_text(value, "value", LONGEST_VALUE) for value in typed]
+    if not column.startswith("entity:"):
+        return shown
+    stored = as_stored_entities(column, typed)
+    if None in stored:
+        raise InputError(f"Imports read “{shown[stored.index(None)]}” as a blank, so no alert would have it.")
+    return list(filter(None, stored))

@@ -103,11 +103,14 @@ def team_budget() -> int:
 
 
 def todays_budgets() -> list[Budget]:
+    """What was decided today in a queue that has since been removed counts for the default queue."""
     queues, start = Queue.in_use(), midnight()
     today = list(decided_since(start).values_list("queue", "sampled"))
     # `in` makes a comparison that SQLite looks up in an index, which a bare boolean is not.
     sampled = Alert.objects.filter(state=Alert.State.OPEN, sampled__in=[True]).filter(awake())
     picks = list(sampled.values_list("queue", "pk"))
+    in_use = {queue.pk for queue in queues}
+    today = [(owner if owner in in_use else queues[-1].pk, was_picked) for owner, was_picked in today]
     budgets = []
     for queue in queues:
         decided = [was_picked for owner, was_picked in today if owner == queue.pk]

@@ -44,6 +44,22 @@ class AlertFilterSerializer(serializers.Serializer[Any]):
             raise serializers.ValidationError(f"There is no queue {pk}.")
         return pk
 
+    def validate(self, filters: dict[str, Any]) -> dict[str, Any]:
+        """Only decided alerts stay in a removed queue. An empty list of open ones would read as work done."""
+        if filters.get("show") not in ("decided", "all") and (queue := removed_queue(filters)):
+            raise serializers.ValidationError({"queue": removal_notice(queue)})
+        return filters
+
+
+def removed_queue(filters: Mapping[str, Any]) -> Queue | None:
+    """The queue that these filters name, whether as text or as a number, if it was removed."""
+    removed = Queue.objects.exclude(removed_at=None) if "queue" in filters else ()
+    return next((queue for queue in removed if str(queue.pk) == str(filters["queue"])), None)
+
+
+def removal_notice(queue: Queue) -> str:
+    return f"The queue {queue} was removed, and its open alerts went to the other queues."
+
 
 def read_filters(params: Mapping[str, Any]) -> dict[str, Any]:
     form = AlertFilterSerializer(data=params)

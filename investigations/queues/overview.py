@@ -11,9 +11,10 @@ from django.utils import timezone
 from rest_framework import serializers
 
 from investigations.models import Queue
-from investigations.queues.below_the_line import MissedFraud, draw_samples, missed_fraud
+from investigations.queues.below_the_line import draw_samples
 from investigations.queues.budgets import Budget, midnight, open_alerts
 from investigations.queues.filters import warning_time
+from investigations.queues.missed_fraud import MissedFraud, missed_fraud
 from investigations.queues.team_results import TeamResults, results_since
 from investigations.serializer_fields import IdField
 

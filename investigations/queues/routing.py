@@ -1,17 +1,23 @@
 """Routing: which queue an alert is in, and its deadline."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
+import polars as pl
+from django.conf import settings
 from django.db import models
 from django.db.models import Case, Exists, F, Func, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Cast, Lower, Trim
 from django.utils.text import capfirst
 
+from graphml.data.cards import display_value
+from graphml.data.entities import read_entities
+from graphml.errors import InputError
 from graphml.rings.enums import Pattern
 from investigations.models import Alert, AlertItem, Queue
 from scoring.models import Entity
-from scoring.sources.mappings import current_version, mapping_of
+from scoring.sources.mappings import current_mapping, current_version, mapping_of
 
 _KINDS = {
     Alert.Kind.RING: "Other ring",
@@ -44,17 +50,33 @@ def mapped_columns() -> dict[str, str]:
     return columns | ({"currency": mapping.currency.column} if mapping.currency and mapping.currency.column else {})
 
 
+def as_stored_entities(column: str, values: list[str]) -> list[str | None]:
+    """What an import would store for these values of an entity's column: None for one that names no entity."""
+    link, mapping = column.removeprefix("entity:"), current_mapping()
+    if not mapping or link not in mapping.entities:
+        return list(values)
+    cells, card_key = pl.Series(link, values, pl.String), str(settings.CARD_KEY).encode()
+    return read_entities([cells], mapping.entities[link].type, mapping.phone_country, card_key).to_list()
+
+
 def conditions_in_words(queue: Queue) -> str:
     parts = [" or ".join(PATTERNS.get(pattern, pattern).lower() for pattern in queue.patterns)]
-    for name, least, below, shape in [
-        ("at stake", queue.min_amount, queue.max_amount, "{:,.15g}"),
-        ("risk", queue.min_score, queue.max_score, "{:.0%}"),
-    ]:
-        bounds = [f"{word} {shape.format(n)}" for word, n in [("from", least), ("below", below)] if n is not None]
+    for name, least, below in ranges_of(queue):
+        limits = [("from", least), ("below", below)]
+        bounds = [f"{word} {bound_in_words(name, n)}" for word, n in limits if n is not None]
         parts += [f"{name} {' and '.join(bounds)}"] if bounds else []
     if queue.column:
-        parts.append(f"{queue.column.partition(':')[2] or queue.column} is {' or '.join(queue.values)}")
+        values = " or ".join(map(display_value, queue.values))
+        parts.append(f"{queue.column.partition(':')[2] or queue.column} is {values}")
     return capfirst("; ".join(filter(None, parts)) or "every other alert")
+
+
+def ranges_of(queue: Queue) -> list[tuple[str, float | None, float | None]]:
+    return [("at stake", queue.min_amount, queue.max_amount), ("risk", queue.min_score, queue.max_score)]
+
+
+def bound_in_words(name: str, bound: float) -> str:
+    return f"{bound * 100:.10g}%" if name == "risk" else f"{bound:,.15g}"
 
 
 def route_alerts(alerts: QuerySet[Alert]) -> None:
@@ -83,6 +105,9 @@ def _items_with(column: str, values: list[str]) -> QuerySet[Any]:
     items = AlertItem.objects.filter(alert=OuterRef("pk"), transaction__voided=False)
     wanted = [Lower(Value(value)) for value in values]
     if kind == "entity":
+        with suppress(InputError):  # a stored queue may hold its values as they were typed
+            respelt = set(as_stored_entities(column, values)) - {None, *values}
+            wanted += [Lower(Value(value)) for value in respelt]
         named = Entity.objects.filter(pk=OuterRef("entity")).values_list(Lower("value"))
         entity = Cast(JsonKeyText("transaction__entities", Value(name)), models.BigIntegerField())
         return items.annotate(entity=entity).alias(text=Subquery(named)).filter(text__in=wanted)

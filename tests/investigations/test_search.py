@@ -7,10 +7,11 @@ from django.test.utils import CaptureQueriesContext
 
 from graphml.errors import InputError
 from investigations.cases.actions import open_case
+from investigations.models import Alert
 from investigations.search import search
 from scoring.models import Entity
 from scoring.search_keys import SearchKey, search_key
-from tests.desk import ENTITIES
+from tests.desk import ENTITIES, START
 
 CARD = "4242 4242 4242 4242"
 
@@ -23,6 +24,7 @@ def filled(desk):
     for name in ["Émile", "u1", "u2"]:
         desk.pay(name, **shared)
     desk.pay("u3", None, id="4111111111111111", phone="(415) 555-2671", email="x@y.org", card="5555555555554444")
+    desk.pay("u4", None, id="4111111111111112", phone="", email="", card="")  # shows that ids here look like that
     desk.pay("u3", None, id="5111111111111112")  # shows that ids here are long numbers
     desk.run()
     return desk
@@ -136,3 +138,20 @@ def test_a_uuid_is_never_taken_for_a_card(desk):
     desk.store()
     results = search(desk.ana, uuid.upper())
     assert (results.masked, results.certain.name) == (False, uuid)
+
+
+def test_a_masked_card_is_found_in_its_usual_spellings(filled):
+    for typed in [
+        *("xxxx-xxxx-xxxx-4444", "XXXX XXXX XXXX 4444", "************4444", "5555 55** **** 4444", "x4444", "…4444"),
+        *("5555-55XX-XXXX-4444", "#### #### #### 4444", "●●●● 4444", "xxxx-xxxxxx-x4444", "xxxx-xxxxxx-54444"),
+        *("Mastercard •••• 4444", "Visa card ending with 4444", "last 4: 4444", "xxxx.xxxx.xxxx.4444", "MC-4444"),
+    ]:
+        assert names(filled, typed) == ["•••• 4444"], typed
+
+
+def test_a_cards_last_four_digits_open_nothing_else(filled):
+    for pk in (45, 4444, 4445):
+        Alert.objects.get_or_create(pk=pk, defaults={"kind": "day", "day": START.date()})
+    assert names(filled, "0045") == []
+    assert (names(filled, "4444"), search(filled.ana, "4444").certain) == (["Alert 4444", "•••• 4444"], None)
+    assert [search(filled.ana, typed).certain.id for typed in ("4445", "alert 4444", "#4444")] == [4445, 4444, 4444]

@@ -4,8 +4,18 @@ import { count } from "./graph/text.js";
 const boxes = [...document.querySelectorAll(".queue tbody [type=checkbox]")];
 const bar = document.getElementById("selection-bar");
 const all = document.getElementById("select-all");
-const ticked = () => boxes.filter((box) => box.checked);
+const matching = document.getElementById("select-matching");
 let anchor = null;
+let offPage = []; // the selected alerts that other pages list
+
+function selected() {
+  const onPage = boxes.filter((box) => box.checked).map((box) => ({
+    id: box.value,
+    revision: box.dataset.revision,
+    size: Number(box.closest("tr").dataset.size),
+  }));
+  return [...onPage, ...offPage];
+}
 
 // An address holds only the filters that are set.
 document.getElementById("filters")?.addEventListener("formdata", ({ formData }) => {
@@ -13,11 +23,12 @@ document.getElementById("filters")?.addEventListener("formdata", ({ formData }) 
 });
 
 function show() {
-  const chosen = ticked();
-  const size = chosen.reduce((sum, box) => sum + Number(box.closest("tr").dataset.size), 0);
+  const chosen = selected();
+  const size = chosen.reduce((sum, alert) => sum + alert.size, 0);
   bar.hidden = bar.disabled = !chosen.length;
-  all.checked = chosen.length > 0 && chosen.length === boxes.length;
+  all.checked = chosen.length > 0 && boxes.every((box) => box.checked);
   all.indeterminate = chosen.length > 0 && !all.checked;
+  if (matching) matching.hidden = offPage.length > 0;
   document.getElementById("selected-count").textContent = `${chosen.length} selected`;
   document.getElementById("selected-size").textContent =
     `It covers ${count(size, "transaction")} in ${count(chosen.length, "alert")}.`;
@@ -25,6 +36,19 @@ function show() {
 
 function tick(some, checked) {
   for (const box of some) box.checked = checked;
+  show();
+}
+
+function tickPage(checked) {
+  offPage = [];
+  tick(boxes, checked);
+}
+
+function selectMatching() {
+  const alerts = JSON.parse(document.getElementById("matching").textContent);
+  const unlisted = new Map(alerts.map((alert) => [String(alert.id), alert]));
+  for (const box of boxes) box.checked = unlisted.delete(box.value);
+  offPage = [...unlisted.values()];
   show();
 }
 
@@ -36,8 +60,9 @@ if (bar) {
       anchor = place;
     }),
   );
-  all.addEventListener("change", () => tick(boxes, all.checked));
-  document.getElementById("select-none").addEventListener("click", () => tick(boxes, false));
+  all.addEventListener("change", () => tickPage(all.checked));
+  matching?.addEventListener("click", selectMatching);
+  document.getElementById("select-none").addEventListener("click", () => tickPage(false));
   for (const button of bar.querySelectorAll("[data-verdict]")) {
     const choice = document.querySelector(`#decide [value=${button.dataset.verdict}]`);
     button.addEventListener("click", () => (choice.checked = true));
@@ -45,9 +70,9 @@ if (bar) {
   for (const form of document.querySelectorAll("[data-for-selection]")) {
     form.addEventListener("formdata", ({ formData }) => {
       formData.set("query", location.search.slice(1));
-      for (const box of ticked()) {
-        formData.append("alerts", box.value);
-        formData.append("revisions", box.dataset.revision);
+      for (const alert of selected()) {
+        formData.append("alerts", alert.id);
+        formData.append("revisions", alert.revision);
       }
     });
   }

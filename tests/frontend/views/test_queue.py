@@ -4,12 +4,14 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
 from django.utils import timezone
 
 from frontend.templatetags.formatting import time_left
 from investigations.alerts.assignment import assign_alert
+from investigations.alerts.decisions import undo_decisions
 from investigations.models import Alert, Explanation, Queue
-from investigations.queues.actions import save_queue
+from investigations.queues.actions import remove_queue, save_queue
 from investigations.queues.alert_list import ListedAlert
 from investigations.rings.job import update_stored_rings
 from scoring.events.log import last_seq
@@ -138,3 +140,43 @@ def test_a_rows_reason_does_not_repeat_its_title(desk):
     reasons = ["User ann has never used device d1 before", "iPhones are rare", "User anna paid it"]
     shown = [ListedAlert(desk.alert_of(id), reason, in_budget=True).short_reason for reason in reasons]
     assert shown == ["Has never used device d1 before", *reasons[1:]]
+
+
+def test_a_removed_queues_analysts_are_led_to_its_alerts_and_its_decisions_still_count(desk, wait, see, client, api):
+    ids = fill(desk, 5)
+    queue = save_queue(desk.pia, name="Large", min_amount=1)
+    client.post(reverse("take_next"), {"query": f"queue={queue.pk}"})
+    decided = decide(desk, ids[0], actor=desk.pia)
+    remove_queue(desk.pia, queue)
+
+    text = client.get(f"/?queue={queue.pk}&sort=risk", follow=True).text
+    assert ("Large was removed" in text, rows_in(text), "<dd>1 <small>of 20" in text) == (True, 4, True)
+    pia = api(desk.pia)
+    assert pia.get("overview").json()["backlog"]["decided_today"] == 1
+    assert "Large was removed" in pia.get(f"alerts?queue={queue.pk}").text
+    assert "Large was removed" in pia.post("alerts/take-next", {"queue": queue.pk}).text
+    assert pia.get(f"alerts?queue={queue.pk}&show=decided").json()["count"] == 1
+    undo_decisions(desk.pia, list(decided.decisions.all()), "A slip")
+    assert alert(ids[0]).queue.is_default
+
+
+def test_a_queue_that_an_edit_emptied_points_to_the_others(desk, see):
+    fill(desk, 3)
+    queue = save_queue(desk.pia, name="Large", min_amount=1)
+    save_queue(desk.pia, name="First", min_score=0, position=1)
+    text = see(f"/?queue={queue.pk}")
+    assert ("3 alerts are open in the others" in text, "is clear" in text) == (True, False)
+
+
+def test_the_queue_form_refuses_in_its_own_units(desk, see, client):
+    form = {"name": "Sure", "budget": 5, "budget_unit": "alerts", "minutes_per_alert": 5, "deadline_hours": 8}
+    form |= {"sample_share": 10, "min_score": 99.5}
+    for typed, error in [
+        ({"min_score": 150}, "from 0 to 100."),
+        ({"max_score": -1}, "from 0 to 100."),
+        ({"sample_share": 60}, "from 0 to 50."),
+        ({"max_score": 50}, "risk from 99.5% and below 50%"),
+    ]:
+        assert error in client.post(reverse("save_queue"), form | typed).text
+    assert "Risk from 99.5%" in client.post(reverse("save_queue"), form, follow=True).text
+    assert 'value="99.5"' in see(reverse("edit_queue", args=[Queue.in_use()[0].pk]))

@@ -7,6 +7,7 @@ from graphml.errors import InputError
 from investigations.models import Policy, Queue
 from investigations.queues.actions import remove_queue, save_queue, set_threshold
 from investigations.queues.budgets import open_alerts
+from investigations.queues.routing import route_alerts
 from tests import desk as desks
 from tests.desk import audited
 
@@ -71,7 +72,7 @@ def test_a_queue_that_makes_no_sense_is_refused_with_the_cause(desk):
         ({"name": " "}, "empty"),
         ({"min_score": None}, "Give the queue a condition"),
         ({"min_score": 50}, "from 0 to 1"),
-        ({"max_score": 0.5}, "No score is"),
+        ({"max_score": 0.5}, "risk from 50% and below 50%"),
         ({"min_amount": float("inf")}, "An amount"),
         ({"budget": float("nan")}, "The budget"),
         ({"budget": 0}, "The budget"),
@@ -104,3 +105,27 @@ def test_settings_need_their_role_and_a_threshold_in_range(desk):
         with pytest.raises(PermissionDenied):
             act(actor, target)
     assert Policy.current().threshold == 0.25
+
+
+def test_a_condition_on_an_entity_is_read_as_imports_read_it(desk):
+    spellings = {
+        "phone": ("+442079460958", "+44 (20) 7946-0958"),
+        "address": ("12 Rue Émile, Paris", "12  rue emile Paris."),
+        "email": ("ann@example.com", "Ann <Ann@Example.com>"),
+        "ip": ("2001:db8::1", "2001:0DB8:0:0:0:0:0:1"),
+        "card": ("4242424242424242", "4242 4242 4242 4242"),
+        "iban": ("GB82WEST12345698765432", "gb82 west 1234 5698 7654 32"),
+    }
+    desk.entities += "".join(f'{name} = {{ type = "{name}" }}\n' for name in spellings)
+    desk.pay("ann", **{name: imported for name, (imported, _) in spellings.items()})
+    desk.pay("bob", **dict.fromkeys(spellings, ""))
+    desk.run()
+    for name, (_, typed) in spellings.items():
+        queue = save_queue(desk.pia, name=name, position=1, column=f"entity:{name}", values=[typed])
+        assert (payers_in(queue), save_queue(desk.pia, queue, budget=5).values) == (["ann"], queue.values), name
+        assert "42424242" not in str([queue.values, audited("queue.added")[-1].details]).replace(" ", "")
+        Queue.objects.filter(pk=queue.pk).update(values=[typed])  # as an earlier release stored it
+        route_alerts(open_alerts())
+        assert payers_in(queue) == ["ann"], name
+    with pytest.raises(InputError, match="“n/a” as a blank"):
+        save_queue(desk.pia, queue, values=["n/a"])

@@ -3,8 +3,9 @@ import pytest
 from investigations.alerts.assignment import take_alert, take_next_alert
 from investigations.models import Alert, Draw, Pick
 from investigations.queues.actions import save_queue, set_threshold
-from investigations.queues.below_the_line import draw_samples, missed_fraud
+from investigations.queues.below_the_line import draw_samples
 from investigations.queues.budgets import midnight, todays_budgets
+from investigations.queues.missed_fraud import missed_fraud
 from investigations.queues.next_alert import within_budget
 from tests.investigations.queues.backlog import alert, decide, fill
 
@@ -51,7 +52,7 @@ def test_the_sample_comes_out_of_the_budget_from_below_the_line_and_stands_for_t
 
 def test_nothing_is_sampled_while_everything_fits(desk):
     ids = fill(desk, 4, budget=4)
-    assert (draw_samples()[0].ranked, Draw.objects.count(), missed_fraud(midnight()).share) == (ids, 0, None)
+    assert (draw_samples()[0].ranked, Pick.objects.count(), missed_fraud(midnight()).share) == (ids, 0, None)
 
 
 def test_the_sample_is_spread_through_the_days_work(desk, wait):
@@ -80,7 +81,7 @@ def test_a_queue_that_was_sampled_on_fewer_days_still_counts_in_full(desk, wait)
         for budget in draw_samples()[:queues]:
             decide(desk, budget.picks[0], "fraud")
         wait(days=1)
-    assert (missed_fraud(start, small).below_line, missed_fraud(start).alerts.estimate) == (7.5, 15.5)
+    assert (missed_fraud(start, small).below_line, missed_fraud(start).alerts.estimate) == (7.5, 15)
 
 
 def test_a_sampled_alert_that_joins_a_ring_is_answered_by_the_rings_verdict(desk, wait):
