@@ -1,5 +1,6 @@
 """Nouns, counts, lists, money, durations and dates as people write them."""
 
+import math
 import re
 from collections.abc import Iterable, Sequence
 from datetime import date
@@ -55,6 +56,13 @@ def money(amount: Decimal, currency: str | None) -> str:
 def percent(share: float) -> str:
     """A score is never shown as certain."""
     return ">99%" if share > 0.99 else "<1%" if share < 0.01 else f"{share:.0%}"
+
+
+def probability(value: float) -> str:
+    """To three digits. Near 1 they are those of its distance from 1, so that high thresholds can be told apart."""
+    if not 0.9 < value < 1:
+        return f"{value:.3g}"
+    return f"{value:.{2 - math.floor(math.log10(1 - value))}f}".rstrip("0")
 
 
 def duration(time: int) -> str:

@@ -10,9 +10,11 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, flash_input_errors, page
 from frontend.views.once import only_once
 from graphml.errors import InputError
+from graphml.humanize import probability
 from graphml.models.catalogue import DEFAULT_THRESHOLD
 from scoring.decisions.thresholds import current_thresholds, overdue_calibration, preview, set_rates
 from scoring.outbound import feed, webhook
+from scoring.registry.trained_models import live_model
 
 SUGGESTED_RATES = (0.02, 0.0)
 
@@ -24,9 +26,12 @@ def live_scoring(request: Request) -> HttpResponse:
 
 @action(Permission.MANAGE_SYSTEM)
 def rates(request: Request) -> HttpResponse:
-    with flash_input_errors(request):
+    try:
         set_rates(request.user, *_rates(request.POST))
-        messages.success(request, "The thresholds apply from the next transaction on.")
+    except InputError:
+        messages.error(request, "The rates were not saved.")  # the page previews what was typed, and so gives the cause
+        return _live_page(request, status=400)
+    messages.success(request, "The thresholds apply from the next transaction on.")
     return redirect("live_scoring")
 
 
@@ -60,25 +65,31 @@ def _rates(form: QueryDict) -> tuple[float, float]:
         raise InputError("Each rate is a percentage, such as 2 or 0.5.") from None
 
 
+def _score(threshold: float | None) -> str:
+    return "" if threshold is None else probability(threshold)
+
+
 def _live_page(request: Request, status: int = 200, **more: object) -> HttpResponse:
     thresholds, hook = current_thresholds(), webhook.current_webhook()
     kept = (thresholds.review_rate, thresholds.block_rate) if thresholds else SUGGESTED_RATES
-    form = QueryDict(mutable=True)
+    typed, form = request.POST or request.GET, QueryDict(mutable=True)
     form.update(
-        {name: request.GET.get(name, f"{rate * 100:g}") for name, rate in zip(("review", "block"), kept, strict=True)}
+        {name: typed.get(name, f"{rate * 100:g}") for name, rate in zip(("review", "block"), kept, strict=True)}
     )
     context = {
         "thresholds": thresholds,
         "form": form,
         "overdue": overdue_calibration(),
         "usual": DEFAULT_THRESHOLD,
+        "live": live_model(),
         **more,
     }
     if thresholds:
         context["targets"] = [f"{rate * 100:g}%" for rate in kept]
+        context |= {"review_from": _score(thresholds.review_from), "block_from": _score(thresholds.block_from)}
     try:
         context["preview"] = planned = preview(*_rates(form))
-        context["bands"] = [(band, f"{band.share:.2%}") for band in planned.bands]
+        context["bands"] = [(band, _score(band.score_from), f"{band.share:.2%}") for band in planned.bands]
     except InputError as error:
         context["no_preview"] = str(error)
     if hook:

@@ -33,8 +33,10 @@ def test_an_admin_previews_rates_and_a_list_change_reaches_the_webhook(site):
     page.get_by_label("Review rate").fill("5")
     press(page, "Preview")
     expect(page.get_by_role("table", name="Preview")).to_contain_text("Review")
-    press(page, "Review 5% and block 0%")
-    expect(page.get_by_text("The targets are")).to_contain_text("review 5%")
+    assert "csrf" not in page.url
+    page.get_by_label("Review rate").fill("7")
+    press(page, "Save rates")
+    expect(page.get_by_text("The targets are")).to_contain_text("review 7%")
 
     with receiving() as receiver:
         page.get_by_label("Webhook address").fill(receiver.url)
