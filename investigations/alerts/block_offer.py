@@ -1,21 +1,27 @@
 """The offer to put a confirmed fraud's identifiers and accounts on the block list, and taking it up."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
+from graphml.clock import to_micros
 from graphml.errors import InputError
+from graphml.history.schema import Schema
 from investigations.activity import Party, named_parties
 from investigations.alerts.members import CULPRITS, INNOCENT, Membership, hubs_and_benign
 from investigations.errors import StaleError
 from investigations.graph.history_queries import history_queries
-from investigations.models import Decision, Policy, Verdict
+from investigations.models import Alert, Decision, Policy, Verdict
+from investigations.transactions import TransactionRow, load_rows
 from scoring.decisions.lists import MOST_AT_ONCE, active_entries, add_to_list, remove_from_list
 from scoring.models import ListEntry
+
+OLDEST_USES = 50  # read for each identifier
 
 
 @dataclass(frozen=True)
@@ -25,6 +31,7 @@ class BlockCandidate:
     here: int  # transactions of the ring
     elsewhere: int  # its other transactions, which a block would have stopped too
     suggested: bool
+    honest_first: bool  # it was in honest use before this fraud
 
 
 @dataclass(frozen=True)
@@ -36,7 +43,8 @@ class BlockOffer:
 def block_offer(decision: Decision) -> BlockOffer:
     """The identifiers on the transactions found to be fraud, and the culprits' accounts. Never a hub or a benign one.
 
-    An identifier is suggested unless it is one innocent payer's alone, like a stolen card, or is mostly used elsewhere.
+    An identifier is suggested unless it was in honest use first, is one innocent payer's alone, like a stolen card, or
+    is mostly used elsewhere.
     """
     if decision.verdict != Verdict.FRAUD or decision.undone_at:
         return BlockOffer([])
@@ -53,15 +61,39 @@ def block_offer(decision: Decision) -> BlockOffer:
     with history_queries() as queries:
         totals = {entity: queries.count(entity) for entity in uses}
     withheld = hubs_and_benign(uses) | {entity for entity in uses if listed.get(entity) == ListEntry.Kind.ALLOW}
-    candidates = []
-    for entity, party in named_parties(uses.keys() - withheld - listed.keys()).items():
+    offered, candidates = uses.keys() - withheld - listed.keys(), []
+    culprits = {entity for entity, role in roles.items() if role in CULPRITS}
+    fraud_on = {entity: identifiers[entity] for entity in offered - membership.members}
+    honest_first = _in_honest_use_first(fraud_on, culprits, membership.schema)
+    for entity, party in named_parties(offered).items():
         here, payers = len(uses[entity]), membership.by_entity("payer", uses[entity])
         elsewhere = max(totals[entity] - here, 0)
         belongs_to_innocent = len(payers) == 1 and roles.get(next(iter(payers))) in INNOCENT
-        suggested = entity not in membership.members and not belongs_to_innocent and elsewhere <= here
-        candidates.append(BlockCandidate(party, roles.get(entity, "identifier"), here, elsewhere, suggested))
+        is_spared = entity in membership.members or entity in honest_first or belongs_to_innocent or elsewhere > here
+        role = roles.get(entity, "identifier")
+        candidates.append(BlockCandidate(party, role, here, elsewhere, not is_spared, entity in honest_first))
     candidates.sort(key=lambda each: (not each.suggested, -each.here, each.party.id))
     return BlockOffer(candidates[:MOST_AT_ONCE], len(withheld))
+
+
+def _in_honest_use_first(fraud: Mapping[int, list[TransactionRow]], culprits: set[int], schema: Schema) -> set[int]:
+    """Of identifiers, each with its fraud in time order, those that someone other than a culprit had used honestly."""
+    earlier = {}
+    with history_queries() as queries:
+        for entity, rows in fraud.items():
+            before = queries.rows(entity).between(None, to_micros(rows[0].time))
+            earlier[entity] = queries.history.seqs[before.oldest(OLDEST_USES)].tolist()
+    honest = {
+        row.seq
+        for row in load_rows(chain.from_iterable(earlier.values()))
+        if _looks_honest(row) and culprits.isdisjoint(row.entities_in(schema.links, "payer"))
+    }
+    return {entity for entity, seqs in earlier.items() if honest.intersection(seqs)}
+
+
+def _looks_honest(row: TransactionRow) -> bool:
+    awaits_review = row.raises and row.alert_state == Alert.State.OPEN
+    return not (row.known_fraud or row.verdict == Verdict.FRAUD or awaits_review)
 
 
 @transaction.atomic

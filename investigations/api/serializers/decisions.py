@@ -63,6 +63,7 @@ class BlockCandidateSerializer(s.Serializer[Any]):
     here = s.IntegerField(help_text="Its transactions in this alert.")
     elsewhere = s.IntegerField()
     suggested = s.BooleanField()
+    honest_first = s.BooleanField(help_text="It was in honest use before this fraud.")
 
 
 class CoveredRowSerializer(s.Serializer[Any]):

@@ -15,6 +15,7 @@ def confirmed(desk):
     desk.entities += 'net = { type = "net" }'
     for number in range(205):
         desk.pay(f"crowd{number}", 0.01, net="carrier" if number > 3 else "office")
+    desk.pay("staff", 0.01, net="allowed")
     nets = ["carrier", "hotel", "office", "home", "allowed", "burner"]
     ids = [desk.pay(f"u-{net}", device="farm", net=net, day=1) for net in nets]
     desk.run()
@@ -49,6 +50,22 @@ def test_undo_lifts_the_blocks_of_that_verdict_and_no_others(desk, confirmed):
     assert blocked() == {"burner"}
     with pytest.raises(InputError, match="does not stand"):
         block_entities(desk.ana, confirmed)
+
+
+def test_the_default_spares_what_was_in_honest_use_first_but_not_a_rings_own_warm_up(desk):
+    desk.entities += 'home = { type = "home" }'
+    desk.pay("honest", 0.01, home="taken")
+    desk.pay("mule-warmed", 0.01, home="warmed")
+    desk.pay("thief", 0.01, home="burnt", fraud_known=0)
+    homes = ["taken", "warmed", "burnt", "reused"]
+    ids = [desk.pay(f"mule-{home}", device="farm", home=home, day=60) for home in homes]
+    desk.pay("newcomer", 0.01, home="reused", day=61)
+    desk.run()
+    roles = {entity_of(f"mule-{home}"): "mule" for home in homes}
+    decision = desk.decide(ids[0], "fraud", roles=roles).decisions.get()
+    assert [each.party.name for each in block_offer(decision).candidates if each.honest_first] == ["taken"]
+    block_entities(desk.ana, decision)
+    assert blocked() == {"farm", "warmed", "burnt", "reused"}
 
 
 def test_only_fraud_is_blocked(desk):
