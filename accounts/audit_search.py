@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime, time
 from functools import cache
 
@@ -41,9 +41,15 @@ def actions_seen_by(user: User) -> list[str]:
 
 
 def search(
-    user: User, text: str = "", action: str = "", actor: str = "", since: date | None = None, until: date | None = None
+    user: User,
+    text: str = "",
+    action: str = "",
+    actor: str = "",
+    since: date | None = None,
+    until: date | None = None,
+    spellings: Iterable[str] = (),
 ) -> QuerySet[AuditEntry]:
-    """Days are those of the current time zone, and both ends count."""
+    """Days are those of the current time zone, and both ends count. `spellings` are whole details that `text` means."""
     wanted = {
         "action": action,
         "actor_name__iexact": actor,
@@ -51,7 +57,8 @@ def search(
         "at__lte": until and _moment(until, time.max),
     }
     entries = audit.visible_to(user).filter(**{lookup: value for lookup, value in wanted.items() if value})
-    return entries.filter(_about(text) | _mentioning(text, user)) if text else entries
+    spelt = Q(*(Q(details_json__contains=json.dumps(each)) for each in spellings), _connector=Q.OR)
+    return entries.filter(_about(text) | _mentioning(text, user) | spelt) if text else entries
 
 
 def export_entries(user: User, entries: QuerySet[AuditEntry]) -> tuple[list[str], Iterator[list[object]]]:

@@ -18,6 +18,7 @@ from investigations.models import Policy
 from jobs import leases
 from jobs.models import Job
 from jobs.queue import enqueue
+from scoring.decisions.amount_limit import OVER_LIMIT
 from scoring.decisions.lists import end_expired
 from scoring.events.log import last_seq
 from scoring.features.history import history_cache
@@ -95,7 +96,7 @@ def _rings_have_rested() -> bool:
 
 
 def _any_suspicious(after_score: int, after_event: int) -> bool:
-    suspicious = Q(probability__gte=Policy.current().threshold) | Q(transaction__answer__held=True)
+    suspicious = Q(probability__gte=Policy.current().threshold) | Q(transaction__answer__held=True) | OVER_LIMIT
     frauds = Fact.objects.filter(seq__gt=after_event, name=LABEL, value=FRAUD)
     return Score.objects.filter(suspicious, pk__gt=after_score).exists() or frauds.exists()
 

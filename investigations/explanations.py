@@ -21,6 +21,7 @@ from investigations.models import Alert, Explanation
 from investigations.queues.next_alert import within_budget
 from jobs.queue import enqueue
 from scoring.db.bulk_sql import in_chunks
+from scoring.decisions.amount_limit import amount_reason
 from scoring.events.entities import EntityValues
 from scoring.features.columns import stored_columns
 from scoring.features.history import current_history
@@ -127,11 +128,13 @@ def _explain(explanation: Explanation) -> None:
 
     score, fields = explanation.score, dict[str, Any]()
     try:
-        network = trained_models.load(score.model).network  # loads torch, before others are kept from the history
+        model = trained_models.load(score.model)
+        network = model.network  # loads torch, before others are kept from the history
         with _as_scored(score) as what_if:
             names = EntityValues(what_if.history.entities[what_if.row].tolist())
             found = explain(what_if, names, AttributionMethod(explanation.method))
-        top = next((reason.text for reason in found.reasons if reason.raises), "")
+        too_large = amount_reason(score.transaction.base_amount, score.model.amount_limit, model.mapping.base_currency)
+        top = too_large or next((reason.text for reason in found.reasons if reason.raises), "")
         fields = asdict(found) | {"state": State.READY, "top_reason": top} | ({} if network else {"method": ""})
     except Exception as error:  # one failure must not hold up the other alerts
         logger.exception("Score %s could not be explained.", score.pk)

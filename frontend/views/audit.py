@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from django import forms
 from django.core.exceptions import BadRequest
+from django.db.models import QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -17,7 +18,9 @@ from accounts.audit_search import actions_seen_by, export_entries, kind_of, sear
 from accounts.models import AuditEntry
 from accounts.roles import Permission
 from frontend.views.common import PAGE_SIZE, Request, page
+from graphml.humanize import probability
 from investigations.csv_export import csv_stream
+from scoring.decisions.list_values import entry_names
 
 MOST_LISTED = 50
 WITH_A_PAGE = ("alert", "case", "entity", "model", "ring")
@@ -38,7 +41,7 @@ def audit_log(request: Request) -> HttpResponse:
     """Entry numbers are not shown, nor paged by: their gaps would tell an admin that reports exist."""
     filters, asked = AuditFilterForm(request.GET), request.GET.get("page", "")
     number = int(asked) if re.fullmatch(r"[1-9][0-9]{0,8}", asked) else 1
-    found = search(request.user, **filters.cleaned_data) if filters.is_valid() else AuditEntry.objects.none()
+    found = _search(request, filters) if filters.is_valid() else AuditEntry.objects.none()
     # One more than is shown tells if there are older ones. Counting them would read the whole log.
     entries = list(found[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
     context = {
@@ -55,7 +58,11 @@ def audit_log(request: Request) -> HttpResponse:
 def export(request: Request) -> StreamingHttpResponse:
     if not (filters := AuditFilterForm(request.GET)).is_valid():
         raise BadRequest(filters.errors.as_text())
-    return csv_stream("audit-log.csv", *export_entries(request.user, search(request.user, **filters.cleaned_data)))
+    return csv_stream("audit-log.csv", *export_entries(request.user, _search(request, filters)))
+
+
+def _search(request: Request, filters: AuditFilterForm) -> QuerySet[AuditEntry]:
+    return search(request.user, **filters.cleaned_data, spellings=entry_names(filters.cleaned_data["text"]))
 
 
 def _target(entry: AuditEntry) -> tuple[str, str]:
@@ -84,6 +91,8 @@ def _as_text(value: object) -> str:
             return _some(list(map(_as_text, value)), ", ")
         case None | bool():
             return "none" if value is None else "yes" if value else "no"
+        case float() if 0.99 < value < 1:
+            return probability(value)
         case float():
             return f"{Decimal(f'{value:.4g}' if abs(value) < 100 else f'{value:.2f}').normalize():,f}"
         case str() if _MOMENT.fullmatch(value):

@@ -11,7 +11,9 @@ from django.utils import timezone
 from accounts.roles import Permission
 from frontend.views.common import Request, action, flash_input_errors, page, paged
 from graphml.data.cards import display_value
+from graphml.humanize import count
 from scoring.decisions import lists as stored
+from scoring.decisions.list_values import entity_types
 from scoring.models import Entity, ListEntry
 from scoring.typed_text import without_cards
 
@@ -34,7 +36,7 @@ def add(request: Request) -> HttpResponse:
             (entry,) = stored.add_to_list(request.user, [entity.pk], *terms)
         else:
             entry = stored.add_value_to_list(request.user, form.get("type", ""), form.get("value", ""), *terms)
-        messages.success(request, f"{display_value(entry.entity.value)} is on the {entry.kind} list.")
+        messages.success(request, _confirmation(entry))
         return redirect("lists")
     return _lists_page(request, form, status=400)
 
@@ -45,6 +47,17 @@ def remove(request: Request, pk: int) -> HttpResponse:
     stored.remove_from_list(request.user, entry)
     messages.success(request, f"{display_value(entry.entity.value)} is off the {entry.kind} list.")
     return redirect("lists")
+
+
+def _confirmation(entry: ListEntry) -> str:
+    sentences = [f"{display_value(entry.entity.value)} is on the {entry.kind} list."]
+    if entry.replaced == entry.kind:
+        sentences.append("That replaces its earlier entry.")
+    elif entry.replaced:
+        sentences.append(f"That takes it off the {entry.replaced} list.")
+    if payers := entry.payers.count():
+        sentences.append(f"It holds for the {count(payers, 'payer')} that used it so far, and for no new one.")
+    return " ".join(sentences)
 
 
 def _entity(form: QueryDict) -> Entity | None:
@@ -60,7 +73,7 @@ def _lists_page(request: Request, form: QueryDict, status: int = 200) -> HttpRes
         "rows": [(entry, display_value(entry.entity.value)) for entry in entries],
         "shown": shown,
         "q": text,
-        "types": stored.entity_types(),
+        "types": entity_types(),
         "terms": TERMS,
         "form": form,
         "value": display_value(entity.value) if entity else without_cards(form.get("value", "")[:300]),

@@ -7,6 +7,8 @@ from typing import Any
 from django.db import transaction
 
 from accounts import audit
+from graphml.humanize import count
+from graphml.models.catalogue import DEFAULT_THRESHOLD
 from investigations.activity import to_activity_rows
 from investigations.alert_generation.context import AlertContext
 from investigations.alerts.evidence_sentences import summary
@@ -15,6 +17,7 @@ from investigations.models import Alert, AlertItem, DecidedTransaction, RingMemb
 from investigations.queues.routing import route_alerts
 from investigations.transactions import TransactionRow, current_schema, load_rows, seqs_in_alerts, worked_among
 from scoring.db.bulk_sql import among, update_each
+from scoring.decisions.amount_limit import over_limit_among
 
 MOST_NEARBY = 200
 
@@ -42,6 +45,7 @@ def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
         if not row.voided:
             in_ring[row.ring_id].append(row)
     worked = worked_among(open_ids)
+    over_limit = over_limit_among(row.seq for row in loaded if row.raises)
 
     changes, dropped, withdrawn, largest = {}, list[int](), list[Alert](), 0
     for alert in alerts:
@@ -58,9 +62,12 @@ def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
         rows = in_ring[alert.ring_id] if alert.ring_id else work
         largest = max(largest, len(rows), 1)
         known = len({*nearby, *(row.seq for row in [*rows, *in_alert[alert.pk]] if row.known_fraud)})
-        changes[alert.pk] = _figures(work) | {
+        line = summary([entries[row.seq] for row in rows], alert.entity_id, known, context.uses)
+        if too_large := sum(row.seq in over_limit for row in work):
+            line += f" · {count(too_large, 'amount')} far outside what the model has seen"
+        changes[alert.pk] = _figures(work, over_limit) | {
             "pattern": (alert.ring.pattern if alert.ring else "") or alert.kind,
-            "summary": summary([entries[row.seq] for row in rows], alert.entity_id, known, context.uses),
+            "summary": line,
             "known_nearby": nearby[-MOST_NEARBY:],
             "snoozed_until": None if len(work) > alert.size else alert.snoozed_until,
         }
@@ -92,13 +99,14 @@ def recount_closed(ids: Collection[int], context: AlertContext) -> None:
     wanted = set[int]().union(*counted.values(), *summarised.values())
     rows = {row.seq: row for row in load_rows(wanted) if not row.voided}
     entries = {entry.seq: entry for entry in to_activity_rows(list(rows.values()), current_schema())}
-    changes = {}
+    changes, over_limit = {}, over_limit_among(rows)
     for alert in alerts:
         seqs = sorted((summarised[alert.pk] | counted[alert.pk]) & rows.keys())
         own_verdict = counted[alert.pk] if alert.verdict == Verdict.FRAUD else set()
         known = {*alert.known_nearby, *(seq for seq in seqs if rows[seq].known_fraud)} - own_verdict
         line = summary([entries[seq] for seq in seqs], alert.entity_id, len(known), context.uses)
-        changes[alert.pk] = _totals([rows[seq] for seq in counted[alert.pk] if seq in rows]) | {"summary": line}
+        work = [rows[seq] for seq in counted[alert.pk] if seq in rows]
+        changes[alert.pk] = _totals(work, over_limit) | {"summary": line}
     update_each(Alert, changes)
 
 
@@ -124,15 +132,21 @@ def _closed_seqs(alerts: Sequence[Alert]) -> tuple[dict[int, set[int]], dict[int
     return counted, summarised
 
 
-def _figures(work: Collection[TransactionRow]) -> dict[str, Any]:
+def _figures(work: Collection[TransactionRow], over_limit: set[int]) -> dict[str, Any]:
     """A transaction that came by hand may have no score."""
-    top = max(work, key=lambda row: (row.probability or 0, row.at_stake), default=None)
-    return _totals(work) | {"risk": (top.probability or 0) if top else 0, "top_score": top.score_id if top else None}
+    top = max(work, key=lambda row: (_chance(row, over_limit), row.at_stake), default=None)
+    totals = _totals(work, over_limit)
+    return totals | {"risk": (top.probability or 0) if top else 0, "top_score": top.score_id if top else None}
 
 
-def _totals(work: Collection[TransactionRow]) -> dict[str, Any]:
+def _chance(row: TransactionRow, over_limit: set[int]) -> float:
+    """A score says nothing of an amount over the model's limit, and a low one would leave its alert below the line."""
+    return max(row.probability or 0, DEFAULT_THRESHOLD if row.seq in over_limit else 0)
+
+
+def _totals(work: Collection[TransactionRow], over_limit: set[int]) -> dict[str, Any]:
     return {
-        "expected_loss": sum((row.probability or 0) * row.at_stake for row in work),
+        "expected_loss": sum(_chance(row, over_limit) * row.at_stake for row in work),
         "at_stake": sum(row.at_stake for row in work),
         "size": len(work),
     }

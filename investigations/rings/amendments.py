@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from investigations.models import AlertItem, RingMember
+from scoring.decisions.amount_limit import OVER_LIMIT
 from scoring.models import Amendment, Answer, Fact, Score
 
 _ROW = OuterRef("transaction")
@@ -19,6 +20,7 @@ class AmendedRows:
 
     in_casework: set[int] = field(default_factory=set)  # in a ring or an alert, whatever has changed
     relinked: set[int] = field(default_factory=set)  # they stand, and have other entities or were restored
+    over_limit: set[int] = field(default_factory=set)  # their amount is over their model's limit
     voided: set[int] = field(default_factory=set)
     near_fraud: set[int] = field(default_factory=set)  # ids of the entities that gained or lost a known fraud
 
@@ -29,12 +31,19 @@ def amendments_between(after: int, last: int) -> QuerySet[Amendment]:
 
 def needs_a_write(threshold: float) -> Q:
     held = Exists(Answer.objects.filter(transaction=_ROW, held=True))
-    return Q(_IN_CASEWORK) | Q(_HAD_FRAUD) | Q(held) | Q(Exists(_SCORES.filter(probability__gte=threshold)))
+    return (
+        Q(_IN_CASEWORK)
+        | Q(_HAD_FRAUD)
+        | Q(held)
+        | Q(Exists(_SCORES.filter(Q(probability__gte=threshold) | OVER_LIMIT)))
+    )
 
 
 def read_amendments(after: int, last: int) -> AmendedRows:
     found = AmendedRows()
-    relevant = amendments_between(after, last).filter(Q(_IN_CASEWORK) | Q(_HAD_FRAUD) | Q(Exists(_SCORES)))
+    amendments = amendments_between(after, last)
+    found.over_limit.update(amendments.filter(Exists(_SCORES.filter(OVER_LIMIT))).values_list("transaction", flat=True))
+    relevant = amendments.filter(Q(_IN_CASEWORK) | Q(_HAD_FRAUD) | Q(Exists(_SCORES)))
     flagged = relevant.annotate(in_casework=_IN_CASEWORK, had_fraud=_HAD_FRAUD)
     columns = ("voided", "entities", "transaction__voided", "transaction__entities", "in_casework", "had_fraud")
     for seq, was_voided, old_links, is_voided, links, in_casework, had_fraud in flagged.values_list(

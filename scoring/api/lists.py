@@ -21,10 +21,12 @@ class ListEntrySerializer(serializers.ModelSerializer[ListEntry]):
     type = serializers.CharField(source="entity.type")
     value = serializers.SerializerMethodField("displayed_value")
     added_by = serializers.CharField(source="added_by.username", allow_null=True)
+    payers = serializers.IntegerField(source="payer_count", help_text="The earlier payers that an allow holds for.")
 
     class Meta:
         model = ListEntry
         fields = ["id", "list", "entity", "type", "value", "reason", "expires_at", "added_by", "added_at"]
+        fields += ["replaced", "payers"]
 
     def displayed_value(self, entry: ListEntry) -> str:
         return display_value(entry.entity.value)
@@ -39,7 +41,7 @@ class NewListEntrySerializer(serializers.Serializer[Any]):
     list = serializers.ChoiceField(ListEntry.Kind.values)
     entity = serializers.IntegerField(required=False, help_text="An entity's id, in place of `type` and `value`.")
     type = serializers.CharField(required=False)
-    value = serializers.CharField(required=False)
+    value = serializers.CharField(required=False, help_text="A value, an IP range or an e-mail domain.")
     reason = serializers.CharField(max_length=lists.LONGEST_REASON)
     expires_at = serializers.DateTimeField(allow_null=True, default=None)
 
@@ -64,7 +66,8 @@ class ListEntryViewSet(ApiViewSet):
             entry = lists.add_value_to_list(self.actor, body["type"], body["value"], *terms)
         else:
             raise InputError("Name the entity either by `entity`, or by `type` and `value`.")
-        return Response(ListEntrySerializer(entry).data, status=201)
+        counted = lists.with_payer_count(ListEntry.objects.filter(pk=entry.pk)).get()
+        return Response(ListEntrySerializer(counted).data, status=201)
 
     @extend_schema(responses={204: None})
     def remove(self, request: Request, pk: int) -> Response:

@@ -2,81 +2,60 @@
 
 from collections.abc import Collection, Iterable
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
-import polars as pl
-from django.db.models import Q, QuerySet
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
-from graphml.data.canonical_names import quoted
 from graphml.data.cards import display_value
-from graphml.data.entities import MAX_KEY_CHARACTERS, read_entities
 from graphml.errors import InputError
-from scoring.db import bulk_sql
+from scoring.decisions.allowed_payers import allowed_payers
+from scoring.decisions.list_patterns import PatternIndex, parse_pattern
+from scoring.decisions.list_values import entry_name, listable_value
 from scoring.events.entities import store_entities
-from scoring.events.log import card_key, locked_log
-from scoring.models import Entity, ListEntry
+from scoring.events.log import locked_log
+from scoring.models import AllowedPayer, Entity, ListEntry
 from scoring.outbound import feed
-from scoring.sources.mappings import current_mapping, mapping_of, required_version
+from scoring.sources.mappings import mapping_of, required_version
 from scoring.typed_text import checked_text
 
 LONGEST_REASON = 500
 MOST_AT_ONCE = 10_000
 
 
-class ListMatch(NamedTuple):
-    kind: str
-    type: str
-    value: str
-    reason: str
-
-    def __str__(self) -> str:
-        return (
-            f"The {self.type.replace('_', ' ')} {display_value(self.value)} is on the {self.kind} list: {self.reason}"
-        )
-
-
 def active_entries() -> QuerySet[ListEntry]:
     return ListEntry.objects.filter(Q(expires_at=None) | Q(expires_at__gt=timezone.now()), ended_at=None)
 
 
+def with_payer_count(entries: QuerySet[ListEntry]) -> QuerySet[ListEntry]:
+    payers = AllowedPayer.objects.filter(entry=OuterRef("pk")).values("entry").annotate(number=Count("pk"))
+    return entries.annotate(payer_count=Coalesce(Subquery(payers.values("number")), 0))
+
+
 def find_entries(kind: str, text: str) -> QuerySet[ListEntry]:
     """Those in force, newest first. Either filter may be blank."""
-    entries = active_entries().select_related("entity", "added_by").order_by("-pk")
+    entries = with_payer_count(active_entries()).select_related("entity", "added_by").order_by("-pk")
     if text := text.replace("\0", "").strip("• "):
         entries = entries.filter(Q(entity__value__icontains=text) | Q(reason__icontains=text))
     return entries.filter(kind=kind) if kind in ListEntry.Kind.values else entries
 
 
-def list_matches(entity_ids: Collection[int]) -> dict[int, ListMatch]:
-    """`active_entries` for some entities, in the time that a live request has."""
-    condition, param = bulk_sql.in_condition("entity_id", entity_ids)
-    rows = bulk_sql.fetch(
-        "SELECT entity_id, kind, type, value, reason FROM scoring_listentry "
-        f"JOIN scoring_entity ON scoring_entity.id = entity_id WHERE {condition} "
-        "AND ended_at IS NULL AND (expires_at IS NULL OR expires_at > %s)",
-        [param, bulk_sql.now_text()],
-    )
-    return {entity_id: ListMatch(*terms) for entity_id, *terms in rows}
-
-
-def entity_types() -> list[str]:
-    mapping = current_mapping()
-    return sorted({entity.type for entity in mapping.entities.values()}) if mapping else []
-
-
 def add_value_to_list(
     actor: User | None, entity_type: str, value: str, kind: str, reason: str, expires_at: datetime | None = None
 ) -> ListEntry:
-    """List an entity by its value as people write it, even one that no transaction has had yet."""
+    """List an entity, an IP range or an e-mail domain as people write it, even one that no transaction has had yet."""
     require(actor, Permission.WORK_CASES)
-    normalised = _normalised(entity_type, value)
+    reason = _checked_terms(kind, reason, expires_at)
+    names = {"type": entity_type, "value": listable_value(entity_type, value)}
+    entity = Entity.objects.filter(**names).first() or Entity(**names)
+    payers = _payers_for(entity, kind)
     with audit.locked(), locked_log():
-        entity_id = store_entities({entity_type: [normalised]})[entity_type][normalised]
-        return add_to_list(actor, [entity_id], kind, reason, expires_at)[0]
+        entity.pk = store_entities({entity.type: [entity.value]})[entity.type][entity.value]
+        return _add(actor, {entity: payers}, kind, reason, expires_at)[0]
 
 
 def add_to_list(
@@ -84,37 +63,21 @@ def add_to_list(
 ) -> list[ListEntry]:
     """Put entities on a list, in place of any entry that they have. Returns the new entries."""
     require(actor, Permission.WORK_CASES)
-    reason = checked_text(reason, "reason", LONGEST_REASON)
-    wanted, now = set(entity_ids), timezone.now()
-    if kind not in ListEntry.Kind.values:
-        raise InputError(f"There is no list named {kind!r}. The lists are block and allow.")
-    if expires_at is not None and expires_at <= now:
-        raise InputError("The expiry is in the past.")
+    reason, wanted = _checked_terms(kind, reason, expires_at), set(entity_ids)
     if len(wanted) > MOST_AT_ONCE:
         raise InputError(f"That is {len(wanted):,} entities, and the limit is {MOST_AT_ONCE:,} at a time.")
     entities = list(Entity.objects.filter(pk__in=[pk for pk in wanted if 0 < pk < 2**63]).order_by("pk"))
     if missing := wanted - {entity.pk for entity in entities}:
         raise InputError(f"There is no entity {min(missing)}.")
-    if not entities:
-        return []
-    with audit.locked():
-        end_expired()
-        _end(active_entries().filter(entity__in=entities), "replaced")
-        entries = ListEntry.objects.bulk_create(
-            ListEntry(entity=entity, kind=kind, reason=reason, expires_at=expires_at, added_by=actor, added_at=now)
-            for entity in entities
-        )
-        details = {"list": kind, "entities": sorted(wanted), "reason": reason, "expires_at": expires_at}
-        audit.record(actor, "list.added", None, **details)
-        feed.publish_all("list.added", map(_feed_data, entries))
-    return entries
+    payers = {entity: _payers_for(entity, kind) for entity in entities}
+    return _add(actor, payers, kind, reason, expires_at) if entities else []
 
 
 def remove_from_list(actor: User | None, entry: ListEntry) -> None:
     require(actor, Permission.WORK_CASES)
     with audit.locked():
         if _end(active_entries().filter(pk=entry.pk), "removed"):
-            audit.record(actor, "list.removed", entry, list=entry.kind, entities=[entry.entity_id])
+            audit.record(actor, "list.removed", entry, list=entry.kind, **_audited([entry.entity]))
     entry.refresh_from_db()
 
 
@@ -126,18 +89,62 @@ def end_expired() -> None:
             _end(expired, "expired")
 
 
-def _normalised(entity_type: str, value: str) -> str:
-    mapping = mapping_of(required_version())
-    if entity_type not in (types := entity_types()):
-        raise InputError(f"There is no entity type {quoted(entity_type)}. The types are: {', '.join(types) or 'none'}.")
-    if len(value) > MAX_KEY_CHARACTERS or not value.isprintable():
-        raise InputError(f"The value is over {MAX_KEY_CHARACTERS} characters, or has one that can't be printed.")
-    if "•" in value:
-        raise InputError("Four digits don't name a card. Enter its whole number, or list it from the card's own page.")
-    normalised = read_entities([pl.Series("value", [value])], entity_type, mapping.phone_country, card_key())[0]
-    if normalised is None:
-        raise InputError(f"{quoted(value)} is blank or a placeholder, and names no entity.")
-    return str(normalised)
+def _checked_terms(kind: str, reason: str, expires_at: datetime | None) -> str:
+    """Returns the reason to store."""
+    if kind not in ListEntry.Kind.values:
+        raise InputError(f"There is no list named {kind!r}. The lists are block and allow.")
+    if expires_at is not None and expires_at <= timezone.now():
+        raise InputError("The expiry is in the past.")
+    return checked_text(reason, "reason", LONGEST_REASON)
+
+
+def _payers_for(entity: Entity, kind: str) -> set[int]:
+    """It reads the history, so call it before anything is locked."""
+    if kind == ListEntry.Kind.BLOCK:
+        return set()
+    _check_outside_blocked_patterns(entity)
+    return allowed_payers(entity, mapping_of(required_version()).graph_schema)
+
+
+def _check_outside_blocked_patterns(entity: Entity) -> None:
+    blocked = active_entries().filter(is_pattern=True, kind=ListEntry.Kind.BLOCK).exclude(entity__value=entity.value)
+    patterns = list(blocked.values_list("entity", "entity__type", "entity__value"))
+    if covering := PatternIndex(patterns).covering(entity.type, entity.value):
+        wider = next(value for pk, _, value in patterns if pk in covering)
+        raise InputError(f"It lies within {wider} on the block list, and blocking comes first. Remove that entry.")
+
+
+@audit.locked()
+def _add(
+    actor: User | None, payers: dict[Entity, set[int]], kind: str, reason: str, expires_at: datetime | None
+) -> list[ListEntry]:
+    """`payers` has each entity to list, with the payers for whom its entry holds."""
+    end_expired()
+    earlier = active_entries().filter(entity__in=payers)
+    replaced = dict(earlier.values_list("entity", "kind"))
+    _end(earlier, "replaced")
+    terms = {"kind": kind, "reason": reason, "expires_at": expires_at, "added_by": actor, "added_at": timezone.now()}
+    entries = ListEntry.objects.bulk_create(
+        ListEntry(
+            entity=entity,
+            is_pattern=parse_pattern(entity.type, entity.value) is not None,
+            replaced=replaced.get(entity.pk),
+            **terms,
+        )
+        for entity in payers
+    )
+    AllowedPayer.objects.bulk_create(
+        AllowedPayer(entry=entry, payer_id=payer) for entry in entries for payer in sorted(payers[entry.entity])
+    )
+    details = {"list": kind, "reason": reason, "expires_at": expires_at, "replaced": sorted(set(replaced.values()))}
+    audit.record(actor, "list.added", None, **details, **_audited(payers))
+    feed.publish_all("list.added", map(_feed_data, entries))
+    return entries
+
+
+def _audited(entities: Collection[Entity]) -> dict[str, Any]:
+    names = [entry_name(entity.type, entity.value) for entity in entities]
+    return {"entities": [entity.pk for entity in entities], "values": names}
 
 
 def _end(entries: QuerySet[ListEntry], cause: str) -> int:

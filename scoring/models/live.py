@@ -8,7 +8,7 @@ from accounts.append_only import AppendOnly
 from scoring.models.events import Entity, Transaction
 from scoring.models.registry import TrainedModel
 
-__all__ = ["Answer", "Decision", "ListEntry", "Thresholds"]
+__all__ = ["AllowedPayer", "Answer", "Decision", "ListEntry", "Thresholds"]
 
 
 class Decision(models.TextChoices):
@@ -24,7 +24,7 @@ class Answer(AppendOnly):
     model = models.ForeignKey(TrainedModel, null=True, on_delete=models.PROTECT, db_index=False, related_name="+")
     probability = models.FloatField(null=True)
     decision = models.CharField(max_length=10, choices=Decision)
-    held = models.BooleanField()  # its score, and no list, kept it from being allowed: someone should look at it
+    held = models.BooleanField()  # its score or amount, and no list, kept it from being allowed
     reasons = models.JSONField()
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -54,9 +54,21 @@ class ListEntry(models.Model):
     added_by = models.ForeignKey(settings.AUTH_USER_MODEL, null=True, on_delete=models.PROTECT, related_name="+")
     added_at = models.DateTimeField(default=timezone.now)
     ended_at = models.DateTimeField(null=True)
+    is_pattern = models.BooleanField(db_default=False)  # the entity's value is an IP range or an e-mail domain
+    replaced = models.CharField(max_length=10, choices=Kind, null=True)  # the list of the entry that this one ended
 
     class Meta:
-        indexes = [models.Index(fields=["expires_at"], condition=models.Q(ended_at=None), name="list_entry_by_expiry")]
+        indexes = [
+            models.Index(fields=["expires_at"], condition=models.Q(ended_at=None), name="list_entry_by_expiry"),
+            models.Index(fields=["added_at"], condition=models.Q(is_pattern=True), name="list_pattern_by_time"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["entity"], condition=models.Q(ended_at=None), name="one_list_per_entity")
         ]
+
+
+class AllowedPayer(models.Model):
+    """A payer who had used an entity when it was allowed. The entry holds for these, and where it is the payer."""
+
+    entry = models.ForeignKey(ListEntry, on_delete=models.CASCADE, related_name="payers")
+    payer = models.ForeignKey(Entity, on_delete=models.PROTECT, related_name="+")

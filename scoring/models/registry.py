@@ -27,6 +27,7 @@ class TrainedModel(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     promoted_at = models.DateTimeField(null=True)
     is_live = models.BooleanField(default=False)
+    amount_limit = models.FloatField(null=True)  # larger amounts are reviewed; set when it first goes live
 
     class Meta:
         constraints = [

@@ -7,6 +7,7 @@ from graphml.data.mapping import Mapping
 from graphml.errors import InputError
 from graphml.evaluation.challenger_verdict import WORSE
 from jobs.queue import enqueue
+from scoring.decisions.amount_limit import amount_limit
 from scoring.events.clock import newest_time
 from scoring.models import Comparison, Promotion, ScoringCursor, TrainedModel
 from scoring.registry.trained_models import RECENT, check_files, files_problem, live_model
@@ -34,7 +35,7 @@ def promote(actor: User | None, trained: TrainedModel, reason: str = "") -> None
     """Make a model the live one, and have it score the recent transactions."""
     require(actor, Permission.MANAGE_SYSTEM)
     reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
-    check_files(trained)
+    _prepare(trained)
     with audit.locked():
         if (previous := live_model()) == trained:
             return
@@ -58,7 +59,7 @@ def roll_back(actor: User | None, live: TrainedModel, reason: str = "") -> Train
     require(actor, Permission.MANAGE_SYSTEM)
     reason = checked_text(reason, "reason", LONGEST_REASON, required=False)
     if earlier := predecessor(live):
-        check_files(earlier)
+        _prepare(earlier)
     with audit.locked():
         if live_model() != live:
             raise InputError(f"Model {live.pk} is not live, so it can't be rolled back.")
@@ -75,6 +76,14 @@ def retire_incompatible_model(actor: User | None, mapping: Mapping) -> None:
         ScoringCursor.objects.select_for_update().get()
         TrainedModel.objects.filter(is_live=True).update(is_live=False)
         audit.record(actor, "model.retired", live, name=live.name, reason=f"The mapping has another {keys}.")
+
+
+def _prepare(trained: TrainedModel) -> None:
+    """The slow part of going live, for which nothing is locked."""
+    check_files(trained)
+    if trained.amount_limit is None:
+        TrainedModel.objects.filter(pk=trained.pk, amount_limit=None).update(amount_limit=amount_limit(trained))
+        trained.refresh_from_db(fields=["amount_limit"])
 
 
 def _make_live(actor: User | None, change: Promotion) -> None:

@@ -6,15 +6,16 @@ from typing import Any
 
 from scoring.db import bulk_sql
 from scoring.db.write_lock import writing
+from scoring.decisions.amount_limit import over_limit_among
 from scoring.decisions.policy import Reply
 from scoring.models import Answer, Score
 from scoring.serving.batch import newest_scores
 
 
 def held_among(seqs: Collection[int]) -> set[int]:
-    """Those that the API kept from being allowed because of their score."""
+    """Those that the API kept from being allowed, other than by a list, and any whose amount is over the limit."""
     rows = bulk_sql.fetch_in("SELECT transaction_id FROM scoring_answer", "transaction_id", seqs, "AND held")
-    return {seq for (seq,) in rows}
+    return {seq for (seq,) in rows} | over_limit_among(seqs)
 
 
 def stored_replies(seqs: list[int]) -> dict[int, Reply]:

@@ -29,6 +29,7 @@ class StoredRequest:
     ids: list[str]  # of each row that was sent
     seqs: list[int]
     new: dict[int, Links]  # by seq, the transactions that this request added
+    amounts: dict[int, float]  # by seq, in the base currency
 
 
 def store_rows(intake: IntakeConfig, rows: FastPathRows) -> StoredRequest:
@@ -89,7 +90,8 @@ def _write(
         if left_out := plan.left_out:
             sent = sent.filter(~pl.int_range(pl.len()).is_in(left_out))
         store_details(sent, intake.mapping)
-    stored = StoredRequest(list(columns["id"]), list(plan.seqs), new)
+    amounts = dict(zip(plan.seqs, columns["base_amount"], strict=True))
+    stored = StoredRequest(list(columns["id"]), list(plan.seqs), new, amounts)
     if rows.sequels:
         seqs, _ = intake.writer.write_sequels(log, rows.sequels)
         for place, name in sorted({(place, name) for place, name, *_ in rows.sequels}):

@@ -9,7 +9,6 @@ import polars as pl
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
-from scoring.decisions.lists import list_matches
 from scoring.decisions.policy import Reply
 from scoring.decisions.reasons import brief_reasons
 from scoring.errors import RowsError, problems_in
@@ -46,17 +45,19 @@ def answer_transactions(actor: User | None, objects: list[dict[str, Any]]) -> li
 
 
 def _answer(config: LiveConfig, stored: StoredRequest, earlier: list[int]) -> dict[int, Reply]:
-    entities, scores = dict(stored.new), Scores()
+    entities, amounts, scores = dict(stored.new), dict(stored.amounts), Scores()
     if earlier:
-        entities |= dict(Transaction.with_voided.filter(seq__in=earlier).values_list("seq", "entities"))
+        rows = Transaction.with_voided.filter(seq__in=earlier)
+        for seq, links, amount in rows.values_list("seq", "entities", "base_amount"):
+            entities[seq], amounts[seq] = links, amount
         scores = newest_scores(earlier)
     fresh, reasons, cutoff = _score(config, [seq for seq in entities if seq not in scores])
     scores |= fresh
-    listed = list_matches({entity for links in entities.values() for entity in links.values()})
-    replies = {}
-    for seq, links in entities.items():
-        on_lists = [listed[entity] for entity in sorted(listed.keys() & links.values())] if listed else []
-        replies[seq] = config.policy.reply(scores.get(seq), on_lists, reasons.get(seq, []))
+    listed = config.list_matches(entities)
+    replies = {
+        seq: config.policy.reply(scores.get(seq), amounts[seq], listed.get(seq, []), reasons.get(seq, []))
+        for seq in entities
+    }
     return store_replies(replies, list(fresh), cutoff)
 
 

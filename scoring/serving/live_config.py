@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 from graphml.data.api_rows import ApiRows
 from graphml.data.card_ids import IdCheck
 from scoring.db import bulk_sql
+from scoring.decisions.list_matches import NEWEST_PATTERN, ListMatch, list_matches, pattern_index
+from scoring.decisions.list_patterns import PatternIndex
 from scoring.decisions.policy import DecisionPolicy
 from scoring.events.comparison import RowComparison
 from scoring.events.log import card_key
 from scoring.events.stored_ids import stored_ids_near
-from scoring.events.writer import TransactionWriter
+from scoring.events.writer import Links, TransactionWriter
 from scoring.features.columns import StoredColumns
 from scoring.features.embedding_cache import InProcessCache, embedding_cache
 from scoring.models import MappingVersion, TrainedModel
@@ -22,9 +24,10 @@ if TYPE_CHECKING:
     from graphml.models.model import Model
 
 SOURCE = "API"
-_QUERY = """
-SELECT CAST(log.uid AS text), mapping.id, CAST(mapping.feature_columns AS text),
-       model.id, model.name, model.folder, model.checksum, rates.model_id, rates.review_from, rates.block_from
+_QUERY = f"""
+SELECT CAST(log.uid AS text), mapping.id, CAST(mapping.feature_columns AS text), ({NEWEST_PATTERN}),
+       model.id, model.name, model.folder, model.checksum,
+       rates.model_id, rates.review_from, rates.block_from, model.amount_limit
 FROM scoring_mappingversion mapping
 LEFT JOIN scoring_eventlog log ON true
 LEFT JOIN scoring_trainedmodel model ON model.is_live
@@ -38,6 +41,7 @@ class IntakeConfig:
 
     def __init__(self, version: MappingVersion) -> None:
         self.mapping, self.card_key = mapping_of(version), card_key()
+        self.schema = self.mapping.graph_schema
         self.rows = ApiRows(self.mapping, version.feature_columns, self.card_key)
         self.ids = IdCheck(self.mapping, stored_ids_near)
         self.comparison = RowComparison(self.mapping)
@@ -53,6 +57,10 @@ class LiveConfig:
     intake: IntakeConfig
     trained: TrainedModel | None
     policy: DecisionPolicy
+    patterns: PatternIndex
+
+    def list_matches(self, rows: dict[int, Links]) -> dict[int, list[ListMatch]]:
+        return list_matches(rows, self.intake.schema, self.patterns)
 
     def model(self) -> "Model | None":
         if self.trained is None:
@@ -68,9 +76,11 @@ def current_live_config() -> LiveConfig:
     if not (found := bulk_sql.fetch(_QUERY, [])):
         required_version()
         return current_live_config()
-    log, version, features, model_id, name, folder, checksum, *thresholds = found[0]
+    log, version, features, newest_pattern, model_id, name, folder, checksum, *thresholds = found[0]
     trained = TrainedModel(pk=model_id, name=name, folder=folder, checksum=checksum) if model_id else None
-    return LiveConfig(_intake_config(log, version, features), trained, DecisionPolicy(trained is not None, *thresholds))
+    intake = _intake_config(log, version, features)
+    policy = DecisionPolicy(trained is not None, intake.mapping.base_currency, *thresholds)
+    return LiveConfig(intake, trained, policy, pattern_index(newest_pattern))
 
 
 @lru_cache(maxsize=1)

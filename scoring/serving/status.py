@@ -5,7 +5,6 @@ from typing import Any
 from django.utils import timezone
 
 from graphml.data.cards import display_value
-from scoring.decisions.lists import list_matches
 from scoring.events.differences import amendments_of
 from scoring.events.precedence import UNDOING, VERDICT_SOURCE
 from scoring.models import LABEL, Decision, Entity, Fact, Transaction
@@ -25,7 +24,9 @@ def transaction_status(row: Transaction) -> dict[str, Any]:
     scored, first = newest_scores([row.seq]).get(row.seq), stored_replies([row.seq]).get(row.seq)
     reply = first
     if reply is None or (reply.score is None and scored):
-        reply = current_live_config().policy.reply(scored, list(list_matches(row.entities.values()).values()), [])
+        config = current_live_config()
+        listed = config.list_matches({row.seq: row.entities}).get(row.seq, [])
+        reply = config.policy.reply(scored, row.base_amount, listed, [])
     labels = list(row.facts.filter(name=LABEL, known_at__lte=timezone.now()).order_by("known_at", "seq"))
     decision, reasons = reply.decision, reply.reasons
     if verdict := _verdict(labels):

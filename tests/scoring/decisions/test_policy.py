@@ -8,8 +8,9 @@ from scoring.decisions.policy import DecisionPolicy
     [
         (0.31234, 0.25, "0.312, reaches the threshold of 0.25."),
         (0.9998647, 0.9996, "0.999865, reaches the threshold of 0.9996."),
+        (0.99999994, 0.99975, "0.99999994, reaches the threshold of 0.99975."),
     ],
 )
 def test_a_reason_does_not_round_a_high_score_to_one(score, threshold, said):
-    policy = DecisionPolicy(has_model=True, calibrated_for=1, review_from=threshold, block_from=None)
-    assert policy.reply((1, score), [], []).reasons == [f"Its score, {said}"]
+    policy = DecisionPolicy(True, "USD", calibrated_for=1, review_from=threshold, block_from=None, amount_limit=None)
+    assert policy.reply((1, score), 10, [], []).reasons == [f"Its score, {said}"]

@@ -41,8 +41,10 @@ def test_an_entry_stops_applying_at_its_expiry_and_the_feed_hears_of_it_once(sho
 
 
 def test_an_entity_is_on_one_list_at_most(shop):
-    entity = add(shop)["entity"]
-    add(shop, list="allow", entity=entity, type=..., value=...)
+    shop.send(row("a", card=CARD["value"]))
+    first = add(shop)
+    second = add(shop, list="allow", entity=first["entity"], type=..., value=...)
+    assert [(each["replaced"], each["payers"]) for each in (first, second)] == [(None, 0), ("block", 1)]
     assert [entry["list"] for entry in shop.admin.get("lists", {"q": "4242"}).json()["results"]] == ["allow"]
     assert shop.admin.get("lists", {"list": "block"}).json()["count"] == 0
 
@@ -53,6 +55,7 @@ def test_an_entity_is_on_one_list_at_most(shop):
         ({"type": "planet"}, "The types are: card, user"),
         ({"value": "N/A"}, "placeholder"),
         ({"value": "•••• 4242"}, "whole number"),
+        ({"list": "allow"}, "only for payers who have used it"),
         ({"reason": " "}, "reason"),
         ({"expires_at": "2020-01-01T00:00:00Z"}, "in the past"),
         ({"expires": "2090-01-01T00:00:00Z"}, "no such field"),
