@@ -47,7 +47,7 @@ def parse_range(text: str) -> Pattern | None:
             networks = (ip_network(text, strict=False),)
         else:
             first, last = sorted(map(ip_address, _DASH.split(text)))  # type: ignore[type-var]
-            networks = tuple(summarize_address_range(first, last))  # type: ignore[assignment]
+            networks = tuple(summarize_address_range(first, last))
     except (ValueError, TypeError):  # the second is for ends of two versions
         return None
     return Pattern(str(networks[0]) if len(networks) == 1 else f"{first}-{last}", networks)

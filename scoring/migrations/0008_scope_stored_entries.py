@@ -23,7 +23,7 @@ def store_allowed_payers(apps: Any, schema_editor: Any) -> None:
         return
     mapping = apps.get_model("scoring", "MappingVersion").objects.latest("pk").content
     payer_links = [name for name, entity in mapping["entities"].items() if entity.get("role") == "payer"]
-    pairs = set()
+    pairs: set[tuple[int, int]] = set()
     for time, answered_at, links in (
         _without_fraud(apps).values_list("time", "answer__created_at", "entities").iterator()
     ):
