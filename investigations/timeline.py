@@ -24,6 +24,7 @@ WORDS = {
     "alert.amended": "found that the money in {on} had changed",
     "alert.decided": "decided {on} as {verdict}",
     "alert.decision_undone": "undid the verdict of {verdict} on {on}",
+    "alert.blocks_kept": "undid the verdict on alert {undone_alert}, and its blocks that {on} needs stay",
     "alert.merged": "merged {on} into alert {into}",
     "alert.withdrawn": "withdrew {on}",
 }

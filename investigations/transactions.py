@@ -5,16 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 
-import polars as pl
-from django.utils import timezone
-
-from graphml.clock import to_micros
 from graphml.history.schema import Link, Role, Schema
 from investigations.models import WORKED, Alert, AlertItem
 from scoring.db.bulk_sql import among
-from scoring.events.clock import newest_time
-from scoring.events.facts import facts_in_force, stored_facts
-from scoring.models import LABEL, Result, Score, Transaction
+from scoring.events.labels import casework_labels
+from scoring.models import Result, Score, Transaction
 from scoring.sources.mappings import current_mapping
 
 
@@ -94,14 +89,13 @@ def voided_among(seqs: Iterable[int]) -> set[int]:
 
 def load_rows(seqs: Iterable[int]) -> list[TransactionRow]:
     """The transactions in time order, with those that were taken back. No label counts on those."""
-    now, wanted = newest_time() or timezone.now(), sorted(set(seqs))
+    wanted = sorted(set(seqs))
     found = Transaction.with_voided.filter(seq__in=among(wanted)).values_list(*_COLUMNS)
     rows = {values[0]: TransactionRow(*values) for values in found}
     scores = Score.objects.filter(transaction_id__in=among(wanted)).values_list("pk", "transaction_id", "probability")
     for score_id, seq, probability in sorted(scores):  # asked to order them, the database may read all scores
         rows[seq].score_id, rows[seq].probability = score_id, probability
-    facts = facts_in_force(stored_facts("transaction_id", pl.Series(wanted, dtype=pl.Int64)), to_micros(now))
-    for seq, bad in facts.filter(name=LABEL).select("transaction_id", "bad").drop_nulls().rows():
+    for seq, bad in casework_labels("transaction_id", wanted).items():
         if not rows[seq].voided:
             rows[seq].known_fraud, rows[seq].known_legitimate = bad, not bad
     return sorted(rows.values(), key=lambda row: (row.time, row.seq))

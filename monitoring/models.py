@@ -96,6 +96,7 @@ class Notice(models.Model):
         JOB = "job"
         REPORT = "report"
         DEADLINE = "deadline"
+        CASE = "case"
 
     # Random, since gaps between numbers would tell of other people's reports.
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)

@@ -13,7 +13,7 @@ from graphml.rings.enums import MemberRole
 from investigations.alerts.detail import decisions_with_counts, earlier_verdicts, evidence_of, find_alert, members_of
 from investigations.alerts.last_seen import record_seen, unseen_changes
 from investigations.alerts.later_labels import later_labels
-from investigations.alerts.members import Membership
+from investigations.alerts.members import Membership, undone_choices
 from investigations.explanations import top_reason
 from investigations.models import Alert, Case, Verdict
 from investigations.queues.next_alert import neighbour_of
@@ -68,6 +68,7 @@ def alert_page(request: Request, alert: Alert, status: int = 200, **typed: Any) 
         "cases": list(alert.cases.all()),
         "own_cases": own_cases.order_by("-pk")[:50],
         "reasons": REASONS,
+        "choices": typed.get("choices") or undone_choices(alert),
         **typed,
     }
     if max(alert.size, alert.ring.size if alert.ring else 0) <= MOST_INLINE:

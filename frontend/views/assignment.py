@@ -29,6 +29,8 @@ SNOOZES = {
     "1d": "Until tomorrow",
     "3d": "For three days",
     "7d": "For a week",
+    "14d": "For two weeks",
+    "30d": "For 30 days",
 }
 VERBS = {"take": "taken", "release": "released", "assign": "assigned", "snooze": "snoozed", "escalate": "escalated"}
 QUEUE_FILTERS_KEY = "queue_filters"  # in the session

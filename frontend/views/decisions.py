@@ -53,7 +53,9 @@ def decide(request: Request, pk: int) -> HttpResponse:
         return redirect_to_next_alert(request) if "move_on" in request.POST else redirect("alert", pk)
     current = follow_merges(pk)
     kept = Membership(current).still_applicable(CoverageChoices(**choices))
-    return alert_page(request, current, 409, verdict=verdict, reason=reason, choices=kept, left_out=kept.left_out)
+    return alert_page(
+        request, current, 409, verdict=verdict, reason=reason, choices=kept, left_out=kept.left_out, refused=True
+    )
 
 
 @action(Permission.WORK_CASES)
@@ -81,7 +83,7 @@ def undo(request: Request) -> HttpResponse:
         reopened = undo_decisions(request.user, decisions, request.POST.get("reason", ""))
         request.session.pop(LAST_DECISIONS_KEY, None)
         if len(reopened) == 1:
-            fate = "open again" if reopened[0].is_open else "withdrawn, since its transactions were taken back"
+            fate = "open again" if reopened[0].is_open else "withdrawn, since it has no transaction left"
             messages.success(request, f"The verdict is undone, and alert {reopened[0].pk} is {fate}.")
             return redirect("alert", reopened[0].pk)
         which = "The alerts" if all(alert.is_open for alert in reopened) else "The alerts that still have transactions"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 
 import numpy as np
+from django.utils import timezone
 
 from graphml.clock import to_micros
 from graphml.history.events import BAD, NO_ENTITY, Ints
@@ -13,6 +14,7 @@ from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, AlertItem, RingMember
 from scoring.db.bulk_sql import among
 from scoring.events.clock import newest_time
+from scoring.events.labels import casework_fraud
 
 NEARBY = timedelta(days=30)
 
@@ -62,9 +64,12 @@ def _plain_subjects(queries: HistoryQueries, cells: Ints) -> set[int]:
 def _recent_frauds(queries: HistoryQueries, entities: Collection[int]) -> dict[int, list[int]]:
     if (newest := newest_time()) is None:
         return {}
-    history, since, now = queries.history, to_micros(newest - NEARBY), to_micros(newest)
-    found = {}
+    history, since = queries.history, to_micros(newest - NEARBY)
+    data_now, wall_now = to_micros(newest), to_micros(timezone.now())
+    suspects = {}
     for entity in entities:
         rows = np.array(queries.rows(entity).between(since, None).all(), np.int64)
-        found[entity] = history.seqs[rows[history.labels(rows, now) == BAD]].tolist()
-    return found
+        is_suspect = (history.labels(rows, data_now) == BAD) | (history.labels(rows, wall_now) == BAD)
+        suspects[entity] = history.seqs[rows[is_suspect]].tolist()
+    frauds = casework_fraud("transaction_id", {seq for seqs in suspects.values() for seq in seqs})
+    return {entity: [seq for seq in seqs if seq in frauds] for entity, seqs in suspects.items()}

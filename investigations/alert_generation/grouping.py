@@ -10,6 +10,7 @@ from accounts.models import User
 from graphml.history.schema import Schema
 from investigations.alert_generation.hot_payees import HotPayees
 from investigations.alert_generation.subjects import AlertSubject, choose_subjects, plain_subject
+from investigations.cases.closed_cases import reopen_cases_of
 from investigations.models import Alert, AlertItem, Ring, RingEvent, RingMember
 from investigations.rings.changeset import Changeset
 from investigations.rings.timeline import last_decided_by_ring
@@ -133,6 +134,7 @@ def _create_alerts(groups: Mapping[AlertSubject, list[TransactionRow]]) -> dict[
             alert.state = OPEN
             alert.save(update_fields=["state"])
             audit.record(None, "alert.restored", alert)
+            reopen_cases_of(None, alert, f"Alert {alert.pk} needs a verdict again.")
     new = {subject: Alert(**subject._asdict()) for subject in groups if subject not in restored}
     Alert.objects.bulk_create(new.values(), batch_size=1000)
 

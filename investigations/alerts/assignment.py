@@ -14,7 +14,7 @@ from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.alerts.handle_time import record_handle_time
 from investigations.errors import StaleError
-from investigations.models import Alert, Policy, Queue
+from investigations.models import Alert, Case, Policy, Queue
 from investigations.queues.below_the_line import draw_samples
 from investigations.queues.next_alert import next_alert_for
 from scoring.typed_text import checked_text
@@ -83,14 +83,26 @@ def assign_alert(actor: User, alert: Alert, to: User, note: str = "") -> Alert:
     return alert
 
 
+def hand_over_alerts(actor: User, case: Case, to: User) -> None:
+    """The open alerts that a case's owner holds go with it, still snoozed. Escalated ones don't go to an analyst."""
+    for alert in case.alerts.filter(state=Alert.State.OPEN, holder=case.owner).order_by("pk"):
+        may_work_it = not alert.escalated_at or to.may(Permission.MANAGE_QUEUES)
+        if may_work_it:
+            _change(alert, holder=to, taken_at=None)
+            audit.record(actor, "alert.assigned", alert, to=to.username, note=f"With case {case.pk}.")
+
+
 @transaction.atomic
 def snooze_alert(actor: User, alert: Alert, until: datetime, note: str = "") -> Alert:
-    """Set it aside until then, or until a transaction joins it. It keeps its holder, and its deadline keeps running."""
+    """Set it aside until then, or until a transaction joins it. Its deadline keeps running.
+
+    It wakes with its holder. If it has none, that is the actor.
+    """
     alert = _lock_for_handover(actor, alert)
     if not timedelta(0) < until - timezone.now() <= LONGEST_SNOOZE:
         raise InputError(f"A snooze ends in the future, and within {LONGEST_SNOOZE.days} days.")
     note = checked_text(note, "note", LONGEST_NOTE, required=False)
-    _change(alert, snoozed_until=until, taken_at=None, note=note)
+    _change(alert, holder=alert.holder or actor, snoozed_until=until, taken_at=None, note=note)
     audit.record(actor, "alert.snoozed", alert, until=until, note=note)
     return alert
 

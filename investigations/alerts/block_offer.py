@@ -13,12 +13,13 @@ from graphml.clock import to_micros
 from graphml.errors import InputError
 from graphml.history.schema import Schema
 from investigations.activity import Party, named_parties
+from investigations.alerts.blocks import block_reason
 from investigations.alerts.members import CULPRITS, INNOCENT, Membership, hubs_and_benign
 from investigations.errors import StaleError
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, Decision, Policy, Verdict
 from investigations.transactions import TransactionRow, load_rows
-from scoring.decisions.lists import MOST_AT_ONCE, active_entries, add_to_list, remove_from_list
+from scoring.decisions.lists import MOST_AT_ONCE, active_entries, add_to_list
 from scoring.models import ListEntry
 
 OLDEST_USES = 50  # read for each identifier
@@ -112,13 +113,8 @@ def block_entities(actor: User, decision: Decision, entity_ids: Collection[int] 
         )
     if not wanted:
         raise InputError("Nothing is chosen to block.")
-    entries = add_to_list(actor, wanted, ListEntry.Kind.BLOCK, f"Confirmed as fraud in alert {decision.alert_id}")
+    entries = add_to_list(actor, wanted, ListEntry.Kind.BLOCK, block_reason(decision))
     decision.blocked = [*decision.blocked, *(entry.pk for entry in entries)]
     decision.save(update_fields=["blocked"])
     audit.record(actor, "alert.entities_blocked", decision.alert, decision=decision.pk, entities=len(entries))
     return entries
-
-
-def lift_blocks(actor: User, decision: Decision) -> None:
-    for entry in active_entries().filter(pk__in=decision.blocked):
-        remove_from_list(actor, entry)

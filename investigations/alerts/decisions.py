@@ -1,6 +1,7 @@
 """Giving a verdict on an alert, and undoing it. Each action checks the role, writes and audits in one transaction."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
@@ -15,9 +16,10 @@ from investigations.alert_generation.context import AlertContext, read_alert_con
 from investigations.alert_generation.grouping import mark_merged
 from investigations.alert_generation.priority import update_priorities, withdraw
 from investigations.alerts.assignment import chosen_alerts, take_alert
-from investigations.alerts.block_offer import lift_blocks
-from investigations.alerts.members import Coverage, CoverageChoices, Membership
+from investigations.alerts.blocks import lift_blocks
+from investigations.alerts.members import Coverage, Membership, undone_choices
 from investigations.alerts.revisions import in_brief, recorded_changes, unrecorded_changes
+from investigations.cases.closed_cases import reopen_cases_of
 from investigations.errors import StaleError
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
 from investigations.rings.corrections import reinstate_corrected_rows
@@ -31,10 +33,13 @@ LONGEST_REASON = 1000
 
 
 def decide_alert(actor: User, alert: Alert, verdict: str, reason: str, revision: int, **choices: Any) -> Decision:
-    """Give the verdict to the transactions under review, as of the `revision` seen. `choices`: see CoverageChoices."""
+    """Give the verdict to the transactions under review, as of the `revision` seen.
+
+    `choices` are fields of CoverageChoices. Those not given are kept from an undone verdict of the same kind.
+    """
     require(actor, Permission.WORK_CASES)
     _catch_up([alert.pk])
-    return _decide(actor, alert, verdict, reason, revision, CoverageChoices(**choices))
+    return _decide(actor, alert, verdict, reason, revision, choices)
 
 
 def decide_alerts(actor: User, revisions: Mapping[int, int], verdict: str, reason: str) -> list[Decision]:
@@ -43,7 +48,7 @@ def decide_alerts(actor: User, revisions: Mapping[int, int], verdict: str, reaso
     alerts = chosen_alerts(revisions)
     _catch_up(list(revisions))
     with transaction.atomic():
-        return [_decide(actor, alert, verdict, reason, revisions[alert.pk], CoverageChoices()) for alert in alerts]
+        return [_decide(actor, alert, verdict, reason, revisions[alert.pk], {}) for alert in alerts]
 
 
 def _catch_up(ids: Collection[int]) -> None:
@@ -59,11 +64,11 @@ def _catch_up(ids: Collection[int]) -> None:
 
 
 def _emptied(ids: Collection[int]) -> list[Alert]:
-    """The open alerts whose transactions were all taken back."""
+    """The open alerts whose transactions were all taken back, or have gone to other alerts."""
     items = AlertItem.objects.filter(alert__in=among(ids))
     found = set(items.values_list("alert", "transaction__voided").distinct())
-    emptied = [alert for alert, _ in found if (alert, False) not in found]
-    return [alert for alert in Alert.objects.filter(pk__in=emptied) if alert.is_open]
+    emptied = [alert for alert in ids if (alert, False) not in found]
+    return [alert for alert in Alert.objects.filter(pk__in=among(emptied)) if alert.is_open]
 
 
 def _context_of(alerts: Collection[Alert]) -> AlertContext:
@@ -72,17 +77,20 @@ def _context_of(alerts: Collection[Alert]) -> AlertContext:
 
 
 @transaction.atomic
-def _decide(actor: User, alert: Alert, verdict: str, reason: str, revision: int, choices: CoverageChoices) -> Decision:
+def _decide(actor: User, alert: Alert, verdict: str, reason: str, revision: int, given: dict[str, Any]) -> Decision:
     if verdict not in Verdict.values:
         raise InputError(f"A verdict is one of: {', '.join(Verdict.values)}.")
     reason = checked_text(reason, "reason", LONGEST_REASON)
     alert = take_alert(actor, alert)
     _refuse_if_changed(alert, revision)
+    choices = replace(undone_choices(alert, verdict), **given)
     coverage = Membership(alert).coverage(verdict, choices)
-    if coverage.left_out and not coverage.covered:
+    if not coverage.covered:
         raise InputError(f"Every transaction of alert {alert.pk} is left out, so the verdict would apply to none.")
 
-    decision = Decision.objects.create(alert=alert, verdict=verdict, reason=reason, actor=actor)
+    decision = Decision.objects.create(
+        alert=alert, verdict=verdict, reason=reason, actor=actor, choices=choices.to_json()
+    )
     _record(decision, coverage)
     if verdict != Verdict.INCONCLUSIVE:
         add_labels(actor, [row.seq for row in coverage.covered], verdict == Verdict.FRAUD, decision.source)
@@ -102,9 +110,9 @@ def _refuse_if_changed(alert: Alert, revision: int) -> None:
 
 
 def undo_decision(actor: User, decision: Decision, reason: str = "") -> Alert:
-    """Retract its labels, lift its blocks and reopen its alert. A colleague's needs someone who manages queues.
+    """Retract its labels, lift the blocks that no other verdict needs, and reopen its alert and the alert's cases.
 
-    An alert whose transactions were all taken back is withdrawn instead.
+    A colleague's needs someone who manages queues. An alert with no transaction left is withdrawn instead.
     """
     return undo_decisions(actor, [decision], reason)[0]
 
@@ -135,6 +143,8 @@ def _undo(actor: User, decision: Decision, reason: str, context: AlertContext) -
     alert = _reopen(actor, decision.alert_id, context)
     details = {"decision": decision.pk, "verdict": decision.verdict, "reason": reason, "transactions": len(covered)}
     audit.record(actor, "alert.decision_undone", alert, **details)
+    if alert.is_open:
+        reopen_cases_of(actor, alert, f"The verdict on alert {alert.pk} was undone.")
     _publish("verdict.reversed", decision)
     return alert
 
@@ -176,7 +186,7 @@ def _reopen(actor: User, alert_id: int, context: AlertContext) -> Alert:
 
 
 def _absorb(actor: User, alert: Alert, newer: Alert) -> None:
-    if newer.holder_id or newer.escalated_at:
+    if newer.holder_id and not alert.escalated_at:
         alert.holder_id, alert.taken_at = newer.holder_id, newer.taken_at
     alert.inherit(newer)
     newer.items.update(alert=alert)

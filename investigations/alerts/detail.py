@@ -22,10 +22,12 @@ class AlertMember:
     party: Party
     role: str
     suggested_role: str
-    payments: int
+    payments: int  # completed or pending, like `receipts`
+    paid_attempts: int
     paid: float  # completed, in the base currency, like `received`
     paid_pending: float
     receipts: int
+    received_attempts: int
     received: float
     received_pending: float
     to_review: int
@@ -54,10 +56,12 @@ def members_of(membership: Membership) -> list[AlertMember]:
             party=party,
             role=roles.get(entity, ""),
             suggested_role=suggested.get(entity, ""),
-            payments=len(paid),
+            payments=len(paid) - _attempts(paid),
+            paid_attempts=_attempts(paid),
             paid=_money(paid, Result.COMPLETED),
             paid_pending=_money(paid, Result.PENDING),
-            receipts=len(received),
+            receipts=len(received) - _attempts(received),
+            received_attempts=_attempts(received),
             received=_money(received, Result.COMPLETED),
             received_pending=_money(received, Result.PENDING),
             to_review=len(work.intersection(rows)),
@@ -66,6 +70,10 @@ def members_of(membership: Membership) -> list[AlertMember]:
         )
         found.append(member)
     return sorted(found, key=lambda member: (-member.at_stake, member.party.id))
+
+
+def _attempts(rows: list[TransactionRow]) -> int:
+    return sum(row.result == Result.DECLINED for row in rows)
 
 
 def _money(rows: list[TransactionRow], result: Result) -> float:

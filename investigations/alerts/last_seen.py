@@ -12,8 +12,7 @@ from accounts.roles import Permission, require
 from investigations.activity import alert_seqs
 from investigations.models import Alert, Look
 from investigations.timeline import alert_entries
-from scoring.events.clock import newest_time
-from scoring.events.labels import known_fraud
+from scoring.events.labels import casework_fraud
 
 SAME_VISIT = timedelta(minutes=15)  # within it, a reload shows the same changes again
 Seen = dict[str, Any]
@@ -64,8 +63,8 @@ def _last_look(user: User, alert: Alert) -> Look | None:
 
 
 def _visible(alert: Alert) -> Seen:
-    seqs, now = sorted(alert_seqs(alert)), newest_time()
-    return {"transactions": seqs, "known_fraud": sorted(known_fraud(seqs, at=now)) if now else []}
+    seqs = sorted(alert_seqs(alert))
+    return {"transactions": seqs, "known_fraud": sorted(casework_fraud("transaction_id", seqs))}
 
 
 def _baseline(look: Look, now: Seen) -> tuple[datetime | None, Seen | None]:

@@ -21,7 +21,7 @@ from investigations.transactions import TransactionRow, current_schema, load_row
 from scoring.models import Entity, Transaction
 from scoring.typed_text import checked_text
 
-OPEN, DECIDED = Alert.State.OPEN, Alert.State.DECIDED
+OPEN = Alert.State.OPEN
 
 
 def open_alert_on(
@@ -92,12 +92,17 @@ def _on_transaction(row: TransactionRow) -> tuple[Alert, Sequence[TransactionRow
 
 
 def _on_entity(entity: Entity, rows: Sequence[TransactionRow]) -> tuple[Alert, Sequence[TransactionRow]]:
-    """The work is its last 30 days of activity that no alert has. With none, what was passed is reviewed again."""
+    """The work is its last 30 days of activity but for what an open alert has and what was decided as fraud.
+
+    What was passed is reviewed again: the disputed payment may be among it.
+    """
     recent = [row for row in rows if row.time >= rows[-1].time - NEARBY]
-    work = [row for row in recent if row.alert_state not in (OPEN, DECIDED)]
+    work = [row for row in recent if row.alert_state != OPEN and row.verdict != Verdict.FRAUD]
     if alert := Alert.objects.filter(state=OPEN, entity=entity).first():
         return alert, work
-    if not work and (holders := [row.alert_id for row in recent if row.alert_id and row.alert_state == OPEN]):
+    open_last = sorted(recent, key=lambda row: row.alert_state == OPEN)
+    holders = [row.alert_id for row in open_last if row.alert_id]
+    if holders and not work:
         return Alert.objects.get(pk=holders[-1]), []
     subject = entity_subject(entity.pk, recent, current_schema())
-    return Alert.objects.create(**subject._asdict()), work or [row for row in recent if row.verdict != Verdict.FRAUD]
+    return Alert.objects.create(**subject._asdict()), work

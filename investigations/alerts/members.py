@@ -3,13 +3,16 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import Any, Self
+
+from django.db.models import Q
 
 from graphml.errors import InputError
 from graphml.history.schema import Role
 from graphml.rings.enums import MemberRole
 from investigations.activity import alert_rows
 from investigations.graph.history_queries import history_queries
-from investigations.models import Alert, DecidedRole, RingParty, Verdict
+from investigations.models import Alert, DecidedRole, Decision, RingParty, Verdict
 from investigations.transactions import TransactionRow, current_schema
 from scoring.events.benign import benign_ids
 
@@ -26,6 +29,15 @@ class CoverageChoices:
     roles: Mapping[int, str] = field(default_factory=dict)  # blank takes a suggested role away
     spare_own: bool = True  # keep a verdict of fraud off the own purchases of victims and bystanders
 
+    def to_json(self) -> dict[str, Any]:
+        left_out = {"left_out": sorted(self.left_out), "left_out_members": sorted(self.left_out_members)}
+        return {**left_out, "roles": dict(self.roles), "spare_own": self.spare_own}
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        roles = {int(entity): role for entity, role in stored.get("roles", {}).items()}
+        return cls(**stored | {"roles": roles})
+
 
 @dataclass(frozen=True)
 class Coverage:
@@ -34,7 +46,7 @@ class Coverage:
     covered: list[TransactionRow]
     left_out: list[TransactionRow]
     own: list[TransactionRow]  # whether spared or not
-    roles: dict[int, str]
+    roles: dict[int, str]  # blank where a suggested role is refused
 
 
 class Membership:
@@ -45,8 +57,9 @@ class Membership:
         rows = alert_rows(alert)
         self.rows = [row for row in rows if not row.voided]
         self.taken_back = len(rows) - len(self.rows)
-        own = [row for row in self.rows if row.alert_id == alert.pk]
-        self.to_review = [row for row in own if alert.is_open and not row.known_fraud]
+        own = [row for row in self.rows if alert.is_open and row.alert_id == alert.pk]
+        # Where chargebacks have settled everything, the verdict that closes the alert confirms them.
+        self.to_review = [row for row in own if not row.known_fraud] or own
         self.paid, self.received = self.by_entity("payer"), self.by_entity("payee")
         self.members = self.paid.keys() | self.received.keys()
 
@@ -64,15 +77,19 @@ class Membership:
         suggested = RingParty.objects.filter(ring=ring.current_id).values_list("entity", "role")
         decided = DecidedRole.objects.filter(decision__alert__ring=ring, decision__undone_at=None)
         roles = dict(suggested) | dict(decided.order_by("decision").values_list("entity", "role"))
-        return {entity: role for entity, role in roles.items() if entity in self.members}
+        return {entity: role for entity, role in roles.items() if role and entity in self.members}
 
     def coverage(self, verdict: str, choices: CoverageChoices) -> Coverage:
         self._check(choices)
-        assumed = self.suggested_roles() if verdict == Verdict.FRAUD else {}
-        roles = {entity: role for entity, role in (assumed | dict(choices.roles)).items() if role}
+        if verdict == Verdict.LEGITIMATE and any(row.known_fraud for row in self.to_review):
+            raise InputError(
+                f"Every transaction of alert {self.alert.pk} is known fraud, so legitimate would apply to none. "
+                "Decide it as fraud or inconclusive."
+            )
         excepted = set(choices.left_out)
         for entity in choices.left_out_members:
-            excepted.update(row.seq for row in [*self.paid.get(entity, ()), *self.received.get(entity, ())])
+            excepted.update(row.seq for row in self._rows_of(entity))
+        roles = self._roles(verdict, choices, excepted)
         own = self._own_purchases(roles) - excepted if verdict == Verdict.FRAUD else set()
         if choices.spare_own:
             excepted |= own
@@ -91,6 +108,19 @@ class Membership:
             left_out_members=sorted(self.members.intersection(choices.left_out_members)),
             roles={entity: role for entity, role in choices.roles.items() if entity in self.members},
         )
+
+    def _rows_of(self, entity: int) -> list[TransactionRow]:
+        return [*self.paid.get(entity, ()), *self.received.get(entity, ())]
+
+    def _roles(self, verdict: str, choices: CoverageChoices, excepted: set[int]) -> dict[int, str]:
+        """Nobody is a culprit by a verdict of legitimate, or by one that leaves out all they paid and received."""
+        assumed = self.suggested_roles() if verdict == Verdict.FRAUD else {}
+        roles = assumed | dict(choices.roles)
+        for entity, role in roles.items():
+            is_cleared = verdict == Verdict.LEGITIMATE or all(row.seq in excepted for row in self._rows_of(entity))
+            if role in CULPRITS and is_cleared:
+                roles[entity] = ""
+        return {entity: role for entity, role in roles.items() if role or entity in assumed}
 
     def _check(self, choices: CoverageChoices) -> None:
         if unknown := set(choices.roles.values()) - {"", *MemberRole}:
@@ -116,6 +146,21 @@ class Membership:
             by_score = len(apart) == len(self.paid[entity]) and roles[entity] == MemberRole.VICTIM
             own.update(row.seq for row in apart if not (by_score and row.raises))
         return own
+
+
+def undone_choices(alert: Alert, verdict: str | None = None) -> CoverageChoices:
+    """The exceptions and roles of an open alert's last verdict, which was undone. The next one starts from them.
+
+    Given a `verdict`, there are none if the undone one was another: an exception to fraud is none to legitimate.
+    """
+    decisions = Decision.objects.filter(alert__in=Alert.objects.filter(Q(pk=alert.pk) | Q(merged_into=alert)))
+    last = decisions.order_by("pk").last() if alert.is_open else None
+    if last is None or verdict not in (None, last.verdict):
+        return CoverageChoices()
+    choices = CoverageChoices.from_json(last.choices)
+    if choices.left_out or choices.left_out_members or choices.roles:
+        return Membership(alert).still_applicable(choices)
+    return choices
 
 
 def hubs_and_benign(entities: Collection[int]) -> set[int]:

@@ -1,5 +1,6 @@
 """API routes for one alert: its detail, members and timeline, its verdict, undoing that, and the block offer."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.shortcuts import get_object_or_404
@@ -14,7 +15,7 @@ from investigations.alerts.block_offer import block_entities, block_offer
 from investigations.alerts.decisions import current_decision, decide_alert, decide_alerts, undo_decision
 from investigations.alerts.detail import find_alert, members_of
 from investigations.alerts.last_seen import record_seen, unseen_changes
-from investigations.alerts.members import CoverageChoices, Membership
+from investigations.alerts.members import Membership, undone_choices
 from investigations.api.serializers import decisions as serializers
 from investigations.models import Decision
 from investigations.queues.alert_list import listed_alerts
@@ -29,7 +30,9 @@ def _decision_response(decision: Decision) -> Response:
 
 
 def _with_roles(body: dict[str, Any]) -> dict[str, Any]:
-    return body | {"roles": {each["entity"]: each["role"] for each in body.get("roles", [])}}
+    if "roles" not in body:
+        return body
+    return body | {"roles": {each["entity"]: each["role"] for each in body["roles"]}}
 
 
 class AlertViewSet(ApiViewSet):
@@ -62,7 +65,8 @@ class AlertViewSet(ApiViewSet):
     def coverage(self, request: Request, pk: int) -> Response:
         """Which transactions a verdict would cover. It changes nothing."""
         body = _with_roles(self.body(serializers.ChoicesSerializer))
-        coverage = Membership(find_alert(pk)).coverage(body.pop("verdict"), CoverageChoices(**body))
+        alert, verdict = find_alert(pk), body.pop("verdict")
+        coverage = Membership(alert).coverage(verdict, replace(undone_choices(alert, verdict), **body))
         return Response(serializers.CoverageSerializer(coverage).data)
 
     @extend_schema("alert_decide", request=serializers.VerdictSerializer, responses=serializers.DecisionSerializer)
@@ -83,7 +87,7 @@ class AlertViewSet(ApiViewSet):
 
     @extend_schema("alert_undo", request=serializers.UndoSerializer, responses=serializers.DecisionSerializer)
     def undo(self, request: Request, pk: int) -> Response:
-        """Reverse a verdict: retract its labels, lift its blocks and reopen the alert."""
+        """Reverse a verdict: retract its labels, lift the blocks that no other needs, and reopen the alert."""
         alert, body = find_alert(pk), self.body(serializers.UndoSerializer)
         named = body.pop("decision", None)
         decision = get_object_or_404(alert.decisions, pk=named) if named else current_decision(alert)

@@ -13,8 +13,9 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from graphml.humanize import count
-from investigations.alerts.assignment import lock_alert, take_alert
+from investigations.alerts.assignment import hand_over_alerts, lock_alert, take_alert
 from investigations.alerts.titles import alert_title
+from investigations.cases.closed_cases import reopen
 from investigations.errors import StaleError
 from investigations.models import Alert, Attachment, Case, Note, Policy
 from investigations.reports.actions import follow_merge
@@ -71,10 +72,8 @@ def edit_case(
     case = _lock_for_edit(actor, case, revision)
     if status not in (None, *Case.ACTIVE):
         raise InputError("An edit sets the status to open or waiting. Closing and merging are actions of their own.")
-    if owner and owner != case.owner:
-        if not owner.may(Permission.WORK_CASES):
-            raise InputError(f"{owner} may not work cases.")
-        _require_may_hand_over(actor, case)
+    if owner and owner != case.owner and not owner.may(Permission.WORK_CASES):
+        raise InputError(f"{owner} may not work cases.")
     wanted = {"title": None if title is None else checked_text(title, "title", LONGEST_TITLE)}
     changes = {
         name: value
@@ -83,7 +82,8 @@ def edit_case(
     }
     if changes:
         details = {name: [str(getattr(case, name)), str(value)] for name, value in changes.items()}
-        audit.record(actor, "case.edited", case, changes=details)
+        handed_to = _hand_over(actor, case, owner or case.owner)
+        audit.record(actor, "case.edited", case, changes=details, **handed_to)
         _change(case, **changes)
     return case
 
@@ -104,8 +104,7 @@ def reopen_case(actor: User, case: Case, reason: str = "") -> Case:
     case = _lock_case(actor, case)
     if case.is_active:
         raise StaleError(f"Case {case.pk} is open already.")
-    audit.record(actor, "case.reopened", case, reason=checked_text(reason, "reason", LONGEST_REASON, required=False))
-    return _change(case, status=Case.Status.OPEN)
+    return reopen(actor, case, checked_text(reason, "reason", LONGEST_REASON, required=False))
 
 
 @transaction.atomic
@@ -115,15 +114,14 @@ def merge_case(actor: User, case: Case, into: Case, revision: int) -> Case:
     if case.pk == into.pk:
         raise InputError("A case can't be merged into itself.")
     into = _active(_lock_case(actor, into))
-    if into.owner_id != case.owner_id:
-        _require_may_hand_over(actor, case)
+    handed_to = _hand_over(actor, case, into.owner)
     into.alerts.add(*case.alerts.all())
     case.alerts.clear()
     for held in (case.notes, case.attachments, case.snapshots):
         held.update(case=into)
     case.absorbed.update(merged_into=into)
     follow_merge(case, into, actor)
-    audit.record(actor, "case.merged", case, into=into.pk)
+    audit.record(actor, "case.merged", case, into=into.pk, **handed_to)
     _change(case, status=Case.Status.MERGED, merged_into=into)
     return _change(into)
 
@@ -161,9 +159,14 @@ def may_hand_over(user: User, case: Case) -> bool:
     return may_manage(user, case) and (case.owner_id == user.pk or user.may(Permission.APPROVE_REPORTS))
 
 
-def _require_may_hand_over(actor: User, case: Case) -> None:
+def _hand_over(actor: User, case: Case, to: User) -> dict[str, str]:
+    """Returns the audit entry's detail that names a new owner, who gets a notice from it."""
+    if to == case.owner:
+        return {}
     if not may_hand_over(actor, case):
         raise PermissionDenied("Only its owner or an approver may give a case to someone else.")
+    hand_over_alerts(actor, case, to)
+    return {"handed_to": to.username}
 
 
 def _lock_case(actor: User, case: Case) -> Case:

@@ -5,14 +5,10 @@ from dataclasses import dataclass, field
 import polars as pl
 from django.shortcuts import get_object_or_404
 
-from graphml.clock import to_micros
 from investigations.graph.params import Scope
-from investigations.models import Alert, AlertItem, Case, Ring, RingMember, Verdict
-from scoring.db.bulk_sql import among
-from scoring.events.clock import newest_time
-from scoring.events.facts import facts_in_force, stored_facts
-from scoring.events.labels import known_fraud
-from scoring.models import LABEL, Entity, Transaction
+from investigations.models import Alert, AlertItem, Case, Ring, RingMember
+from scoring.events.labels import casework_fraud
+from scoring.models import Entity, Transaction
 from scoring.serving.batch import newest_scores
 
 
@@ -72,15 +68,10 @@ def risks(seqs: pl.Series) -> pl.Series:
 
 
 def fraud_among(seqs: pl.Series) -> set[int]:
-    """Fraud by a label that is known, or by an analyst's verdict."""
-    decided = set(AlertItem.objects.filter(pk__in=among(seqs), verdict=Verdict.FRAUD).values_list("pk", flat=True))
-    now = newest_time()
-    return decided | (known_fraud(seqs.to_list(), now) if now else set())
+    """Fraud by a label, such as an analyst's verdict."""
+    return casework_fraud("transaction_id", seqs.to_list())
 
 
 def labelled_fraud(entities: list[int]) -> set[int]:
     """Those of the entities whose own label is fraud."""
-    facts = stored_facts("entity_id", pl.Series(entities, dtype=pl.Int64)).filter(name=LABEL)
-    if facts.is_empty() or (now := newest_time()) is None:
-        return set()
-    return set(facts_in_force(facts, to_micros(now)).filter("bad")["entity_id"])
+    return casework_fraud("entity_id", entities)

@@ -150,12 +150,17 @@ class Alert(models.Model):
     def inherit(self, source: "Alert") -> None:
         """Take over what people did with an alert whose transactions come here, and its age."""
         names = ["sampled", "opened_by_id", "opened_for", "escalated_at", "escalated_by_id", "handover_note"]
-        names += [] if self.holder_id else ["holder_id", "taken_at"]
+        if self._claim() < source._claim():
+            self.holder_id, self.taken_at = source.holder_id, source.taken_at
         for name in names:
             setattr(self, name, getattr(self, name) or getattr(source, name))
         self.created_at = min(self.created_at, source.created_at)
-        self.save(update_fields=[*names, "created_at"])
+        self.save(update_fields=[*names, "holder", "taken_at", "created_at"])
         self.cases.add(*source.cases.all())
+
+    def _claim(self) -> tuple[bool, bool]:
+        """An escalation outranks a holder, since an analyst can't work on what is escalated."""
+        return self.escalated_at is not None, self.holder_id is not None
 
 
 class AlertItem(models.Model):

@@ -18,7 +18,8 @@ class Decision(models.Model):
     reason = models.TextField(blank=True)
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, related_name="+")
     made_at = models.DateTimeField(default=timezone.now, db_index=True)
-    blocked = models.JSONField(default=list)  # ids of the block list entries that it led to
+    choices = models.JSONField(default=dict)  # its CoverageChoices, which the next verdict starts from after an undo
+    blocked = models.JSONField(default=list)  # ids of the block list entries that stand on it
     undone_at = models.DateTimeField(null=True)
     undone_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     undo_reason = models.TextField(blank=True)
@@ -56,7 +57,7 @@ class DecidedTransaction(models.Model):
 class DecidedRole(models.Model):
     decision = models.ForeignKey(Decision, models.PROTECT, related_name="roles")
     entity = models.ForeignKey("scoring.Entity", models.PROTECT, related_name="decided_roles")
-    role = models.CharField(max_length=32)  # a graphml.rings.enums.MemberRole
+    role = models.CharField(max_length=32)  # a graphml.rings.enums.MemberRole. Blank refuses the suggested one
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["decision", "entity"], name="one_role_per_member")]

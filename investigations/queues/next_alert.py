@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from accounts.roles import Permission
-from investigations.models import Alert, Decision
+from investigations.models import Alert, Case, Decision
 from investigations.queues.budgets import Budget, awake, escalated, open_alerts, todays_budgets
 from scoring.db.bulk_sql import among
 
@@ -57,7 +57,8 @@ def next_alert_for(actor: User, budgets: list[Budget], wanted: Q) -> Alert | Non
 def _left_behind(actor: User) -> Q:
     """Taken before their last verdict, or long ago. Nobody else is given it, so it would only grow overdue."""
     last_verdict = Decision.objects.filter(actor=actor).order_by("-pk").values_list("made_at", flat=True)[:1]
-    return Q(taken_at__lt=max([timezone.now() - FORGOTTEN_AFTER, *last_verdict]), cases=None)
+    in_a_case = Q(cases__status__in=Case.ACTIVE)
+    return Q(taken_at__lt=max([timezone.now() - FORGOTTEN_AFTER, *last_verdict])) & ~in_a_case
 
 
 def _pick_is_due(budget: Budget, held: set[int]) -> bool:

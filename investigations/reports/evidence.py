@@ -164,8 +164,9 @@ def _members(entries: Sequence[ActivityRow], alerts: Sequence[Alert], rings: Seq
     roles = {alert.entity_id: ("", False) for alert in alerts if alert.kind in about}
     suggested = RingParty.objects.filter(ring__in=rings).order_by("pk")
     decided = DecidedRole.objects.filter(decision__alert__in=alerts, decision__undone_at=None).order_by("decision_id")
-    roles |= {entity: (role, False) for entity, role in suggested.values_list("entity_id", "role")}
-    roles |= {entity: (role, True) for entity, role in decided.values_list("entity_id", "role")}
+    given = {entity: (role, False) for entity, role in suggested.values_list("entity_id", "role")}
+    given |= {entity: (role, True) for entity, role in decided.values_list("entity_id", "role")}
+    roles |= {entity: (role, is_decided) for entity, (role, is_decided) in given.items() if role}
     parties = dict.fromkeys(party for entry in entries for party in entry.parties.values() if party.id in roles)
     members = [EvidenceMember(party=party, role=roles[party.id][0], decided=roles[party.id][1]) for party in parties]
     return sorted(members, key=lambda member: member.role != MemberRole.ORGANISER)

@@ -124,9 +124,9 @@ def _labels(start: CursorPosition, stop: CursorPosition) -> tuple[set[int], set[
     for due in (labels, come_due):
         columns = ("pk", "transaction", "known_at", _has(Score, pk__lte=stop.last_score))
         for pk, seq, known_at, is_scored in due.filter(bad=True).values_list(*columns):
-            if seq and pk <= stop.last_event and known_at <= stop.now:
-                frauds.add(seq)
-                labelled.update([seq] if is_scored else [])
+            if seq and pk <= stop.last_event:
+                frauds.add(seq)  # alerts show a verdict or a chargeback at once
+                labelled.update([seq] if is_scored and known_at <= stop.now else [])
     lifted = labels.exclude(bad=True).filter(_has(Fact, name=LABEL, bad=True))
     frauds.update(lifted.values_list("transaction", flat=True))
     voided = voided_among(labelled | frauds)

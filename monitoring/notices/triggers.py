@@ -8,9 +8,9 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from accounts.models import User
+from accounts.models import AuditEntry, User
 from accounts.roles import Permission, Role
-from investigations.models import Alert, Draft, Queue, Report, ReportStep
+from investigations.models import Alert, Case, Draft, Queue, Report, ReportStep
 from investigations.queues.filters import due_soon
 from investigations.reports.access import is_author, may_write_report
 from investigations.reports.days import local_day
@@ -48,7 +48,8 @@ Deliveries = Iterator[tuple[User, NewNotice]]
 
 def due_notices() -> Deliveries:
     on_reports = chain(_failed_drafts(), _in_review(), _sent_back(), _due_reports())
-    return chain(_stopped_feed(), _failed_jobs(), _failed_calibration(), _failing_webhook(), on_reports, _due_alerts())
+    on_casework = chain(_due_alerts(), _handed_cases())
+    return chain(_stopped_feed(), _failed_jobs(), _failed_calibration(), _failing_webhook(), on_reports, on_casework)
 
 
 def outdated_notices() -> QuerySet[Notice]:
@@ -151,6 +152,19 @@ def _due_alerts() -> Deliveries:
             state = "overdue" if alert.is_overdue else "near its deadline"
             title, link = f"Alert {alert.pk}, which you hold, is {state}.", f"/alerts/{alert.pk}/"
             yield alert.holder, NewNotice(f"alert:{alert.pk}:{state}", Notice.Kind.DEADLINE, title, link=link)
+
+
+def _handed_cases() -> Deliveries:
+    """To the new owner, while the case is still theirs."""
+    changes = AuditEntry.objects.filter(action__in=["case.edited", "case.merged"], at__gt=timezone.now() - RECENT)
+    for entry in changes:
+        if entry.details.get("handed_to") in (None, entry.actor_name):
+            continue
+        case = Case.objects.select_related("owner").get(pk=entry.details.get("into", entry.target_id))
+        if case.owner.username == entry.details["handed_to"]:
+            fate = f"merged into your case {case.pk}" if "into" in entry.details else "handed to you"
+            title, text = f"Case {entry.target_id} was {fate}.", f"From {entry.actor_name}."
+            yield case.owner, NewNotice(f"case:{entry.number}", Notice.Kind.CASE, title, text, f"/cases/{case.pk}/")
 
 
 def _reports() -> QuerySet[Report]:

@@ -90,16 +90,17 @@ def unseen_facts(facts: pl.DataFrame, target: str, stored_targets: pl.Series, re
     return facts.join(seen, on=[*moment, "value", "bad"], how="anti", nulls_equal=True, maintain_order="left")
 
 
-def undo_labels(log: LockedLog, seqs: Iterable[int], source: str, now: int) -> int:
-    """From `now` on, the transactions read as if the source had not labelled them. Counts the labels that held."""
+def undo_labels(log: LockedLog, seqs: Iterable[int], source: str, since: int) -> int:
+    """From `since` on, the transactions read as if the source had not labelled them. Counts the labels that held."""
     facts = stored_facts("transaction_id", with_namesakes(seqs)).filter(name=LABEL)
     stated = statements(facts)
     is_theirs = (pl.col("source") == source) & pl.col("undone_at").is_null()
     # Also where a later label overrode theirs, since that one may be taken back.
-    moments = stated.filter(is_theirs).with_columns(known_at=pl.lit(now, pl.Int64))
+    moments = stated.filter(is_theirs).with_columns(pl.col("known_at").clip(lower_bound=since))
     undoings = prevailing(stated.filter(~is_theirs), moments)
     append_facts(log, undoings, UNDOING + source)
-    return prevailing(stated, moments).filter(source=source).height
+    today = moments.with_columns(pl.col("known_at").clip(lower_bound=wall_now()))
+    return prevailing(stated, today).filter(source=source).height
 
 
 def retract_facts(log: LockedLog, span: tuple[int, int], source: str) -> int:

@@ -11,8 +11,10 @@ from accounts import audit
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.clock import to_micros
+from scoring.events.clock import newest_time
 from scoring.events.facts import append_facts, facts_in_force, stored_facts, undo_labels
 from scoring.events.log import locked_log
+from scoring.events.precedence import EXPORT_SOURCE, prevailing, statements
 from scoring.models import FRAUD, LABEL, LEGITIMATE, Fact
 
 
@@ -32,12 +34,37 @@ def add_labels(actor: User | None, seqs: Iterable[int], fraud: bool, source: str
 
 
 def retract_labels(actor: User | None, seqs: Iterable[int], source: str) -> None:
-    """Take back a source's labels. What was known before them holds again, unless a later label overrode them."""
+    """Take back a source's labels. What was known before them holds again, unless a later label overrode them.
+
+    It counts from the data's "now". Dated by the wall clock, it would reach rings only with a later transaction.
+    """
     require(actor, Permission.WORK_CASES)
-    now = to_micros(timezone.now())
     with audit.locked(), locked_log() as log:
-        if count := undo_labels(log, seqs, source, now):
+        if count := undo_labels(log, seqs, source, to_micros(newest_time() or timezone.now())):
             audit.record(actor, "labels.retracted", None, transactions=count, source=source)
+
+
+def casework_labels(target: str, ids: Iterable[int]) -> dict[int, bool]:
+    """Whether each labelled transaction (target "transaction_id") or entity ("entity_id") is fraud, for an analyst.
+
+    A label counts as soon as it is stored. Only those in a file of transactions wait for the data's "now", so that an
+    old export raises the alerts of its own day.
+    """
+    facts = stored_facts(target, pl.Series(list(ids), dtype=pl.Int64)).filter(name=LABEL)
+    now = timezone.now()
+    data_now = to_micros(newest_time() or now)
+    if facts["known_at"].le(data_now).all():  # the usual case, and much quicker
+        holding = facts_in_force(facts, data_now)
+    else:
+        is_awaited = (pl.col("source") == EXPORT_SOURCE) & (pl.col("known_at") > data_now)
+        stated = statements(facts).filter(~is_awaited)
+        holding = prevailing(stated, stated.with_columns(known_at=pl.lit(to_micros(now), pl.Int64)))
+    return dict(holding.select(target, "bad").drop_nulls().iter_rows())
+
+
+def casework_fraud(target: str, ids: Iterable[int]) -> set[int]:
+    """Those that `casework_labels` calls fraud."""
+    return {pk for pk, is_fraud in casework_labels(target, ids).items() if is_fraud}
 
 
 def known_fraud(seqs: Iterable[int], at: datetime) -> set[int]:

@@ -16,6 +16,7 @@ import polars as pl
 from scoring.models import LABEL
 
 VERDICT_SOURCE = "alert "  # how the source of an analyst's label begins
+EXPORT_SOURCE = "import"  # of the facts that came in a file of transactions
 UNDOING = "undoing "
 WITHDRAWING = "withdrawing entry "
 RESTATING = "restating "

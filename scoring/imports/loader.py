@@ -11,6 +11,7 @@ from scoring.events.entity_details import store_details
 from scoring.events.facts import inherit_facts
 from scoring.events.import_spans import recording_span
 from scoring.events.log import last_seq, locked_log
+from scoring.events.precedence import EXPORT_SOURCE
 from scoring.events.writer import UNKNOWN_SEQUEL, TransactionWriter
 from scoring.imports.chunks import Chunk, write_chunks
 from scoring.imports.counts import ImportCounts
@@ -19,8 +20,6 @@ from scoring.imports.links import stored_links
 from scoring.imports.staging import StagedFile
 from scoring.models import Import, MappingVersion
 from scoring.sources.mappings import mapping_of
-
-SOURCE = "import"
 
 
 class FileLoader:
@@ -34,7 +33,8 @@ class FileLoader:
         came_before = imported_before(file.digest)
         comparison = RowComparison(self.mapping, self._accept_corrections, file.is_replay())
         # A file that came before can only say something new if it is read in a new way.
-        writer = TransactionWriter(self._version, SOURCE, REMAPPING if self._is_new_mapping or came_before else SOURCE)
+        amends_as = REMAPPING if self._is_new_mapping or came_before else EXPORT_SOURCE
+        writer = TransactionWriter(self._version, EXPORT_SOURCE, amends_as)
 
         def report() -> None:
             progress(f"Storing {file.name}", done / file.height)

@@ -28,7 +28,10 @@ function restoreDraft() {
   form.reason.value = draft.reason;
   // Members and transactions may have left a changed alert.
   if (draft.revision !== form.revision.value) return;
-  for (const [name, values] of draft.choices) for (const value of values) add(name, value);
+  for (const [name, values] of draft.choices) {
+    remove(name); // an undone verdict's, which the draft started from
+    for (const value of values) add(name, value);
+  }
 }
 
 function showChoices() {

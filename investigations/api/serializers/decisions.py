@@ -27,7 +27,9 @@ class ChoicesSerializer(s.Serializer[Any]):
     left_out = s.ListField(child=IdField(), required=False, help_text="Transactions, by seq, that get no label.")
     left_out_members = s.ListField(child=IdField(), required=False, help_text="Payers and payees, by entity id.")
     roles = MemberRoleSerializer(many=True, required=False, help_text="Changes to the suggested roles.")
-    spare_own = s.BooleanField(default=True, help_text="Keep `fraud` off victims' and bystanders' own purchases.")
+    spare_own = s.BooleanField(
+        required=False, help_text="Keep `fraud` off victims' and bystanders' own purchases, as by default."
+    )
 
 
 class RevisionSerializer(s.Serializer[Any]):
@@ -81,10 +83,12 @@ class AlertMemberSerializer(s.Serializer[Any]):
     entity = NamedEntitySerializer(source="party")
     role = s.CharField()
     suggested_role = s.CharField()
-    payments = s.IntegerField()
+    payments = s.IntegerField(help_text="Completed or pending, like `receipts`.")
+    paid_attempts = s.IntegerField()
     paid = s.FloatField()
     paid_pending = s.FloatField()
     receipts = s.IntegerField()
+    received_attempts = s.IntegerField()
     received = s.FloatField()
     received_pending = s.FloatField()
     to_review = s.IntegerField()
@@ -133,7 +137,7 @@ class DecisionSerializer(s.Serializer[Any]):
 
     @extend_schema_field(MemberRoleSerializer(many=True))
     def get_roles(self, decision: Decision) -> Any:
-        return list(decision.roles.order_by("entity").values("entity", "role"))
+        return list(decision.roles.exclude(role="").order_by("entity").values("entity", "role"))
 
     @extend_schema_field(LaterLabelSerializer(many=True))
     def get_later_labels(self, decision: Decision) -> Any:

@@ -132,7 +132,7 @@ def test_a_snooze_ends_on_time_or_with_a_new_transaction(desk, wait):
     assert [take_next(desk.bob), take_next(desk.ana), alert(timed).due_at] == [None, timed, due]
     desk.pay("u1")
     desk.run()
-    assert take_next(desk.bob) == growing
+    assert [take_next(desk.bob), take_next(desk.ana)] == [None, growing]  # whoever snoozed it holds it
     for hours in (0, 24 * 31):
         with pytest.raises(InputError, match="within 30 days"):
             snooze_alert(desk.ana, alert(timed), in_hours(hours))
@@ -179,3 +179,16 @@ def test_handling_time_leaves_out_long_pauses_and_time_on_other_alerts(desk, wai
     wait(seconds=30)
     decide(desk, first)
     assert [alert(pk).handling_seconds for pk in (first, second)] == [210, 240]
+
+
+@pytest.mark.parametrize("escalated", [0, 1])
+def test_an_analysts_alert_that_merges_with_an_escalated_one_waits_for_an_approver(desk, escalated):
+    rings = desk.ring("farm"), desk.ring("yard")
+    desk.run()
+    escalate_alert(desk.bob, desk.alert_of(rings[escalated][0]), "Odd")
+    take_alert(desk.ana, desk.alert_of(rings[1 - escalated][0]))
+    for _ in range(2):
+        desk.pay("farm0", device="yard"), desk.pay("yard0", device="farm")
+    desk.run()
+    assert desk.alert_of(rings[0][0]) == desk.alert_of(rings[1][0])
+    assert take_next(desk.pia) == desk.alert_of(rings[0][0]).pk

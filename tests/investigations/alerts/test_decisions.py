@@ -6,15 +6,17 @@ from django.utils import timezone
 
 from graphml.errors import InputError
 from graphml.progress import silent
-from investigations.alerts.assignment import take_alert
+from investigations.alerts.assignment import take_alert, take_next_alert
 from investigations.alerts.decisions import decide_alert, decide_alerts, undo_decision
 from investigations.alerts.later_labels import later_labels
+from investigations.alerts.manual_alerts import open_alert_on
+from investigations.cases.actions import close_case, open_case
 from investigations.errors import StaleError
-from investigations.models import Alert, Decision
+from investigations.models import Alert, Case, Decision
 from scoring.imports.labels import import_labels
 from scoring.imports.take_back import take_back_import, undo_import
-from scoring.models import Fact, FeedEvent, Import
-from tests.desk import audited, ids_in, labels, seq_of
+from scoring.models import Entity, Fact, FeedEvent, Import
+from tests.desk import audited, entity_of, ids_in, labels, seq_of
 
 
 def report(desk, id, fraud, known_at=None):
@@ -166,3 +168,78 @@ def test_a_chargeback_that_was_reversed_no_longer_contradicts_the_verdict(desk):
     report(desk, id, fraud=True)
     report(desk, id, fraud=False)
     assert later_labels(decision) == []
+
+
+@pytest.mark.parametrize("first", ["fraud", "legitimate"])
+def test_a_verdict_can_be_given_again_when_a_payment_came_between_it_and_its_undoing(desk, first):
+    members = desk.ring("farm")
+    desk.run()
+    decided = desk.decide(members[0], first)
+    desk.pay("today", 0.01, time=timezone.now().isoformat())
+    desk.run()
+    undo_decision(desk.ana, decided.decisions.get())
+    desk.run()
+    alert = desk.alert_of(members[0])
+    assert (alert, alert.size, alert.ring.members.count()) == (decided, 3, 3)
+    assert desk.decide(members[0], "fraud").decisions.get(undone_at=None).transaction_ids() == members
+
+
+def test_an_undo_does_not_bring_forward_a_label_that_the_export_dates_later(desk):
+    id = desk.pay("u", fraud_known=30)
+    desk.run()
+    assert undo_decision(desk.ana, desk.decide(id, "legitimate").decisions.get()).size == 1
+
+
+def test_a_chargeback_counts_at_once_and_a_verdict_on_nothing_else_confirms_it(desk):
+    id = desk.pay("u")
+    desk.run()
+    take_alert(desk.ana, desk.alert_of(id))
+    report(desk, id, fraud=True)  # years after the newest transaction
+    with pytest.raises(InputError, match="is known fraud"):
+        desk.decide(id, "legitimate")
+    assert desk.decide(id, "fraud").decisions.get().transaction_ids() == [id]
+
+
+def test_an_alert_with_no_transaction_gets_no_verdict_and_leaves_the_queue(desk):
+    desk.pay("u")
+    desk.run()
+    alert = open_alert_on(desk.ana, entity=Entity.objects.create(type="user", value="unseen"), reason="The police ask")
+    with pytest.raises(StaleError, match="withdrawn"):
+        decide_alert(desk.ana, alert, "fraud", "Checked", alert.revision)
+    assert (Decision.objects.exists(), Alert.objects.get(pk=alert.pk).state) == (False, "withdrawn")
+
+
+def test_the_verdict_after_an_undo_keeps_the_exceptions_and_roles_unless_it_names_others(desk, api, client):
+    excepted, member, *others = desk.ring("farm", 4)
+    desk.run()
+    victim = {"entity": entity_of("farm2"), "role": "victim"}
+    choices = {"left_out": [seq_of(excepted)], "left_out_members": [entity_of("farm1")], "roles": [victim]}
+
+    def decide_and_undo(**body):
+        alert = desk.alert_of(member)
+        body |= {"verdict": "fraud", "reason": "Checked", "revision": alert.revision}
+        api(desk.ana).post(f"alerts/{alert.pk}/decide", body)
+        decision = alert.decisions.get(undone_at=None)
+        undo_decision(desk.ana, decision)
+        return decision.transaction_ids(), decision.roles.get(entity=victim["entity"]).role
+
+    assert decide_and_undo(**choices) == decide_and_undo() == (others, "victim")
+    client.force_login(desk.ana)
+    page = client.get(f"/alerts/{desk.alert_of(member).pk}/").text
+    fields = {"left_out": seq_of(excepted), "left_out_member": entity_of("farm1"), "role": f"{victim['entity']}:victim"}
+    assert [name for name, value in fields.items() if f'type="hidden" name="{name}" value="{value}"' not in page] == []
+    assert decide_and_undo(left_out_members=[]) == ([member, *others], "victim")
+
+
+def test_undo_reopens_a_closed_case(desk):
+    id = desk.pay("u")
+    desk.run()
+    case = open_case(desk.ana, desk.decide(id, "fraud"))
+    close_case(desk.ana, case, case.revision, "Refunded")
+    alert = undo_decision(desk.ana, Decision.objects.get())
+    assert (Case.objects.get().status, audited("case.reopened")[0].actor) == ("open", desk.ana)
+
+    # An earlier release left such cases closed.
+    Case.objects.update(status="closed")
+    Alert.objects.update(taken_at=timezone.now() - timedelta(days=1))
+    assert take_next_alert(desk.ana) == alert

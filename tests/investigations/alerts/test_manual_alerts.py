@@ -7,7 +7,7 @@ from investigations.alerts.manual_alerts import open_alert_on, open_case_on
 from investigations.queues.actions import set_threshold
 from investigations.queues.budgets import open_alerts
 from scoring.models import Entity, Fact, Transaction
-from tests.desk import audited, ids_in
+from tests.desk import audited, ids_in, seq_of
 
 
 def on(id):
@@ -78,3 +78,16 @@ def test_opening_needs_the_role_a_reason_and_one_target(desk):
         with pytest.raises(InputError):
             open_alert_on(desk.ana, **target)
     assert not open_alerts()
+
+
+def test_a_complaint_about_a_customer_has_the_payment_that_was_passed_beside_the_others(desk):
+    confirmed = desk.pay("u")
+    desk.run()
+    desk.decide(confirmed, "fraud")
+    with pytest.raises(InputError, match="already decided as fraud"):
+        open_alert_on(desk.bob, **on_entity("u"))
+    disputed, quiet = desk.pay("u"), desk.pay("u", 0.01)
+    desk.run()
+    desk.decide(disputed, "legitimate")
+    alert = open_alert_on(desk.bob, **on_entity("u"))
+    assert (ids_in(alert), alert.size, alert.known_nearby) == ({disputed, quiet}, 2, [seq_of(confirmed)])

@@ -2,10 +2,12 @@ import pytest
 
 from investigations.alerts.detail import members_of
 from investigations.alerts.members import Membership
+from investigations.cases.actions import open_case
 from investigations.models import RingParty
+from investigations.reports.evidence import build_evidence
 from scoring.events.benign import mark_benign
 from scoring.models import Entity
-from tests.desk import entity_of, ids_in, labels
+from tests.desk import entity_of, ids_in, labels, seq_of
 
 
 @pytest.fixture
@@ -61,7 +63,7 @@ def test_suggested_roles_apply_until_the_analyst_changes_them(desk, takeover):
 def test_a_verdict_of_legitimate_records_no_suggested_role_and_spares_nothing(desk, takeover):
     own = takeover[1]
     RingParty.objects.create(ring=desk.alert_of(own).ring, entity_id=entity_of("farm0"), role="victim")
-    assert not desk.decide(own, "legitimate").decisions.get().roles.exists()
+    assert not desk.decide(own, "legitimate", roles={entity_of("farm1"): "mule"}).decisions.get().roles.exists()
     assert len(labels()) == 5
 
 
@@ -76,3 +78,29 @@ def test_the_suspicious_purchases_on_a_lone_victims_stolen_card_are_fraud(desk):
     desk.run()
     desk.decide(ids[0], "fraud", roles={entity_of("owner"): "victim"})
     assert fraud() == set(ids)
+
+
+@pytest.mark.parametrize("how", ["member", "transaction"])
+def test_a_member_who_is_left_out_is_not_saved_as_a_mule(desk, takeover, how):
+    taken, own, _ = takeover
+    for name in ("farm1", "farm2"):
+        RingParty.objects.create(ring=desk.alert_of(own).ring, entity_id=entity_of(name), role="mule")
+    choices = {"left_out_members": [entity_of("farm1")]} if how == "member" else {"left_out": [seq_of(taken[1])]}
+    decided = desk.decide(own, "fraud", **choices)
+    assert {each.party.name: each.role for each in members_of(Membership(decided)) if each.role} == {"farm2": "mule"}
+
+
+def test_a_role_that_was_taken_away_does_not_return_in_the_report(desk, takeover):
+    own = takeover[1]
+    for name in ("farm1", "farm2"):
+        RingParty.objects.create(ring=desk.alert_of(own).ring, entity_id=entity_of(name), role="mule")
+    case = open_case(desk.ana, desk.decide(own, "fraud", roles={entity_of("farm1"): ""}))
+    assert [each.party.name for each in build_evidence(case).subjects] == ["farm2"]
+
+
+def test_an_attempt_is_counted_apart_from_the_payments(desk):
+    id, _ = desk.pay("u", shop="mart"), desk.pay("u", shop="mart", result="refused")
+    desk.run()
+    members = {each.party.name: each for each in members_of(Membership(desk.alert_of(id)))}
+    assert (members["mart"].received, members["mart"].receipts, members["mart"].received_attempts) == (100, 1, 1)
+    assert (members["u"].payments, members["u"].paid_attempts) == (1, 1)

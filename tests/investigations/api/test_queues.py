@@ -35,7 +35,7 @@ def test_each_view_and_filter_narrows_the_list(desk, api):
     Alert.objects.filter(pk=late).update(due_at=timezone.now(), created_at=timezone.now() - timedelta(days=3), risk=0.9)
     for query, expected in {
         "": [mine, bobs, escalated, late],
-        "show=mine": [mine],
+        "show=mine": [mine, snoozed],
         "show=snoozed": [snoozed],
         "show=escalated": [escalated],
         "show=decided": [decided],

@@ -4,10 +4,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from accounts import audit
 from graphml.errors import InputError
+from graphml.progress import silent
+from investigations.alerts.assignment import take_next_alert
 from investigations.cases import actions as cases
 from investigations.errors import StaleError
 from investigations.models import Attachment, Case
 from investigations.timeline import case_entries, timeline_events
+from monitoring.jobs import notify
+from monitoring.models import Notice
 
 
 @pytest.fixture
@@ -105,3 +109,17 @@ def test_an_attachment_is_kept_up_to_the_limit(desk, case):
             cases.add_attachment(desk.ana, case, SimpleUploadedFile("scan.pdf", bytes(size)))
     cases.add_attachment(desk.ana, case, SimpleUploadedFile("../sc\r\nan.pdf", bytes(cases.LARGEST_ATTACHMENT)))
     assert list(Attachment.objects.values_list("name", "size")) == [("scan.pdf", cases.LARGEST_ATTACHMENT)]
+
+
+@pytest.mark.parametrize("how", ["edit", "merge"])
+def test_a_case_that_is_handed_over_takes_its_alerts_along_and_tells_the_new_owner(desk, alerts, case, how):
+    if how == "edit":
+        told = f"Case {case.pk} was handed to you."
+        theirs = cases.edit_case(desk.ana, case, 0, owner=desk.bob)
+    else:
+        theirs = cases.open_case(desk.bob, alerts[1])
+        told = f"Case {case.pk} was merged into your case {theirs.pk}."
+        cases.merge_case(desk.ana, case, theirs, 0)
+    notify(silent)
+    assert list(Notice.objects.values_list("user", "title", "link")) == [(desk.bob.pk, told, f"/cases/{theirs.pk}/")]
+    assert take_next_alert(desk.bob) == alerts[0]
