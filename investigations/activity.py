@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import MAX_PREC, Decimal, localcontext
 from enum import StrEnum
@@ -69,6 +69,7 @@ class ActivityRow:
     payer: Party | None
     payee: Party | None
     pending: bool = False
+    payee_links: tuple[str, ...] = field(default=(), compare=False)  # the names of the payee's own identifiers
 
     def __hash__(self) -> int:
         return self.seq  # the generated hash would fail on `parties`
@@ -89,6 +90,11 @@ class ActivityRow:
     def identifiers(self) -> list[Party]:
         ends = {self.payer, self.payee}
         return [party for party in dict.fromkeys(self.parties.values()) if party not in ends]
+
+    def holders(self, identifier: Party) -> set[Party]:
+        """Whose it is on this transaction: the payer's, the payee's or both."""
+        links = [name for name, party in self.parties.items() if party == identifier]
+        return set(filter(None, (self.payee if name in self.payee_links else self.payer for name in links)))
 
 
 Payment = TypeVar("Payment", ActivityRow, TransactionRow)
@@ -115,6 +121,7 @@ def to_activity_rows(rows: Sequence[TransactionRow], schema: Schema, alerts: Ite
     """A transaction counts as fresh only in the alerts given: another alert's open work is context here."""
     parties = named_parties({entity for row in rows for entity in row.entities.values()})
     zone, ours = ZoneInfo(schema.timezone), {alert.pk for alert in alerts if alert.is_open}
+    payee_links = tuple(link.name for link in schema.links if link.of == "payee")
 
     def first(row: TransactionRow, role: Role) -> Party | None:
         return next((parties[entity] for entity in row.entities_in(schema.links, role)), None)
@@ -135,6 +142,7 @@ def to_activity_rows(rows: Sequence[TransactionRow], schema: Schema, alerts: Ite
             parties={name: parties[entity] for name, entity in sorted(row.entities.items())},
             payer=first(row, "payer"),
             payee=first(row, "payee"),
+            payee_links=payee_links,
         )
         for row in rows
     ]
@@ -166,6 +174,11 @@ def by_outcome(entries: Sequence[Payment]) -> dict[str, list[Payment]]:
     return {outcome: group for outcome, group in groups.items() if group}
 
 
+def payments(entries: Iterable[Payment]) -> list[Payment]:
+    """The completed and the pending ones. An attempt paid nobody."""
+    return [entry for entry in entries if entry.result != Result.DECLINED]
+
+
 def moved(entries: Sequence[Payment]) -> str:
     """Such as "USD 80.00 completed and USD 20.00 attempted", or the plain total if all were completed."""
     if all(entry.result == Result.COMPLETED for entry in entries):
@@ -193,13 +206,13 @@ def count_parties(parties: Iterable[Party], otherwise: str = "party") -> str:
 
 
 def shared_identifiers(entries: Iterable[ActivityRow]) -> dict[Party, str]:
-    """Identifiers that tie payers together, with whom they tie, widest first. With no payers, they tie transactions."""
+    """Identifiers that several parties hold, with those, widest first. One that nobody holds ties transactions."""
     found = []
     for party, uses in by_party(entries, "identifier").items():
-        payers = {entry.payer for entry in uses if entry.payer}
-        if len(payers) > 1:
-            found.append((len(payers), party, count_parties(payers, "payer")))
-        elif not payers and len(uses) > 1:
+        holders = {holder for entry in uses for holder in entry.holders(party)}
+        if len(holders) > 1:
+            found.append((len(holders), party, count_parties(holders)))
+        elif not holders and len(uses) > 1:
             found.append((len(uses), party, humanize.count(len(uses), "transaction")))
     return {party: sharers for _, party, sharers in sorted(found, key=lambda each: -each[0])}
 

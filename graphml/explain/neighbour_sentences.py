@@ -77,7 +77,9 @@ def neighbour_outcomes(context: TransactionContext, link: int, side: int, raises
     partners = _Partners(context, link, side)
     if not partners.parties:
         return None
-    rows = np.unique(np.concatenate([context.earlier(party, partners.link)[-NEWEST:] for party in partners.parties]))
+    sides = context.sides(partners.link)
+    theirs = [context.earlier(party, each)[-NEWEST:] for party in partners.parties for each in sides]
+    rows = np.unique(np.concatenate(theirs))
     return with_outcomes(context, partners.tie(partners.parties), rows, raises)
 
 

@@ -1,37 +1,51 @@
-"""The baseline of a payer or payee: its last transactions before an alert, and how the alert differs from them."""
+"""The baseline of a payer or payee: its last payments before an alert, and how the alert differs from them."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from graphml import humanize
+from graphml.clock import to_micros
 from graphml.history.schema import Schema
 from investigations.activity import ActivityRow, by_party, period, to_activity_rows
-from investigations.graph.history_queries import newest_seqs
+from investigations.graph.history_queries import history_queries
 from investigations.models import Alert
 from investigations.transactions import load_rows
 
 LOOK_BACK = timedelta(days=30)
 MOST_EARLIER = 10
+MOST_READ = 1000  # transactions, to find those among attempts
 MOST_NAMED = 4
+WHOSE = {"payer": "it made", "payee": "it received", "identifier": "it was on"}
 
 
-def earlier_entries(alert: Alert, work: Sequence[ActivityRow], schema: Schema) -> list[ActivityRow]:
-    """The last few transactions that the alert's entity had in the same role."""
+def baseline_sentences(alert: Alert, work: Sequence[ActivityRow], schema: Schema) -> list[str]:
+    """Both halves keep to the entity's role in the alert, since what a payer received is no measure of what it pays."""
     links = [link.name for link in schema.links if link.role == alert.kind]
-    if not (work and links and alert.entity_id):
+    own = [entry for entry in work if _entities_on(entry, links) & {alert.entity_id}]
+    if not (own and alert.entity_id):
         return []
-    start = min(entry.time for entry in work)
-    seqs = newest_seqs(alert.entity_id, MOST_EARLIER, links=links, since=start - LOOK_BACK, before=start)
-    return to_activity_rows(load_rows(seqs), schema)
+    seqs = _last_payments(alert.entity_id, links, before=min(entry.time for entry in own))
+    return _contrasts(alert, own, to_activity_rows(load_rows(seqs), schema)) if seqs else []
 
 
-def contrasts(alert: Alert, work: Sequence[ActivityRow], earlier: Sequence[ActivityRow]) -> list[str]:
-    if not earlier:
-        return []
+def _entities_on(entry: ActivityRow, links: Sequence[str]) -> set[int]:
+    return {party.id for name, party in entry.parties.items() if name in links}
+
+
+def _last_payments(entity: int, links: Sequence[str], before: datetime) -> list[int]:
+    """Their seqs, without attempts."""
+    with history_queries() as queries:
+        rows = queries.rows(entity, links).between(to_micros(before - LOOK_BACK), to_micros(before)).newest(MOST_READ)
+        paid = rows[queries.completed(rows) | queries.pending(rows)]
+        return list(queries.history.seqs[paid[-MOST_EARLIER:]].tolist())
+
+
+def _contrasts(alert: Alert, work: Sequence[ActivityRow], earlier: Sequence[ActivityRow]) -> list[str]:
     by_size = sorted(earlier, key=lambda entry: entry.base_amount)
     sizes = " to ".join(dict.fromkeys([by_size[0].money, by_size[-1].money]))
-    last = "last transaction" if len(earlier) == 1 else f"last {len(earlier)} transactions"
-    sentences = [f"its {last} before this, made {period(earlier)}, {humanize.were(len(earlier))} for {sizes}"]
+    last = "last payment" if len(earlier) == 1 else f"last {len(earlier)} payments"
+    were = humanize.were(len(earlier))
+    sentences = [f"the {last} that {WHOSE[alert.kind]} before this, {period(earlier)}, {were} for {sizes}"]
     if alert.kind == Alert.Kind.PAYER:
         seen = {party for entry in earlier for party in entry.parties.values()}
         now = [*by_party(work, "identifier"), *by_party(work, "payee")]

@@ -6,14 +6,15 @@ from django.db.models import Count, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from graphml.humanize import count, were
-from investigations.activity import Party, ReviewStatus, by_party, named_parties, to_activity_rows
-from investigations.alerts.baseline import contrasts, earlier_entries
+from investigations.activity import Party, ReviewStatus, by_party, named_parties, shared_identifiers, to_activity_rows
+from investigations.alerts.baseline import baseline_sentences
 from investigations.alerts.evidence_sentences import evidence_sentences
 from investigations.alerts.members import Membership
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, Decision
 from investigations.rings.timeline import ring_family
 from investigations.transactions import TransactionRow
+from scoring.events.benign import benign_ids
 from scoring.models import Result
 
 
@@ -84,10 +85,10 @@ def evidence_of(membership: Membership) -> list[str]:
     alert, schema = membership.alert, membership.schema
     entries = to_activity_rows(membership.rows, schema, [alert])
     fresh = [entry for entry in entries if entry.standing == ReviewStatus.FRESH]
-    reused = {party: len(uses) for party, uses in by_party(entries, "identifier").items() if len(uses) > 1}
+    uses = by_party(entries, "identifier")
     with history_queries() as queries:
-        elsewhere = {party: queries.count(party.id) - here for party, here in reused.items()}
-    sentences = evidence_sentences(entries, elsewhere) + contrasts(alert, fresh, earlier_entries(alert, fresh, schema))
+        elsewhere = {party: len(queries.rows(party.id)) - len(uses[party]) for party in shared_identifiers(entries)}
+    sentences = evidence_sentences(entries, elsewhere, benign_ids()) + baseline_sentences(alert, fresh, schema)
     if membership.taken_back:
         sentences.append(f"{count(membership.taken_back, 'transaction')} {were(membership.taken_back)} taken back.")
     return sentences

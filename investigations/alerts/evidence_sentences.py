@@ -1,12 +1,14 @@
 """Evidence in plain words: one line for the queue, and a few sentences for a page."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import TypeVar
 
 from django.utils.text import capfirst
 
+from graphml.history.schema import Role
 from graphml.humanize import count, noun, sentence, were
 from investigations import activity
-from investigations.activity import ActivityRow, Party, ReviewStatus, by_party, count_parties, moved, period
+from investigations.activity import ActivityRow, Party, ReviewStatus, by_party, count_parties, moved, period, total
 
 MOST_NAMED = 3
 MOST_FLOWS = 2
@@ -18,6 +20,8 @@ PAST = {
     ReviewStatus.INCONCLUSIVE: "reviewed without a conclusion",
 }
 
+Words = TypeVar("Words")
+
 
 def summary(entries: Sequence[ActivityRow], subject_id: int | None, known: int, uses: Mapping[int, int]) -> str:
     """Such as "6 users paid 2 suppliers · 5 users share one device · 3 known frauds". The subject goes unnamed.
@@ -25,19 +29,7 @@ def summary(entries: Sequence[ActivityRow], subject_id: int | None, known: int, 
     `uses` counts all transactions of each entity. A line has no room to qualify an identifier that is mostly used by
     others, and omits it.
     """
-    payers, payees, passing = by_party(entries, "payer"), by_party(entries, "payee"), activity.passing_on(entries)
-    who, whom = (_others(list(parties), subject_id) for parties in (payers, payees))
-    verb, by = ("paying", "being paid by") if _all_pending(entries) else ("paid", "paid by")
-    if passing and not subject_id:
-        some = "which all" if 1 < len(passing) == len({*payers, *payees}) else f"of which {len(passing):,}"
-        route = f"{count_parties([*payers, *payees])}, {some} passed money on"
-    elif who and whom:
-        route = f"{who} {verb} {whom}"
-    elif who or whom:
-        route = f"{by} {who}" if who else f"{verb} {whom}"
-    else:
-        route = count(len(entries), "transaction")
-    parts = [capfirst(route)]
+    parts = [capfirst(_route(entries, subject_id))]
     here = by_party(entries, "identifier")
     for party, sharers in activity.shared_identifiers(entries).items():
         if party.id in uses and not is_common(len(here[party]), uses[party.id] - len(here[party])):
@@ -53,8 +45,27 @@ def summary(entries: Sequence[ActivityRow], subject_id: int | None, known: int, 
     return " · ".join(parts)
 
 
-def _all_pending(entries: Sequence[ActivityRow]) -> bool:
-    return all(entry.pending for entry in entries)
+def _route(entries: Sequence[ActivityRow], subject_id: int | None) -> str:
+    """Who paid whom. Attempts are told only where there is nothing else."""
+    told = activity.payments(entries) or entries
+    payers, payees, passing = by_party(told, "payer"), by_party(told, "payee"), activity.passing_on(told)
+    if passing and not subject_id:
+        some = "which all" if 1 < len(passing) == len({*payers, *payees}) else f"of which {len(passing):,}"
+        return f"{count_parties([*payers, *payees])}, {some} passed money on"
+    who, whom = (_others(list(parties), subject_id) for parties in (payers, payees))
+    verb, by = _by_result(told, ("paid", "paid by"), ("paying", "being paid by"), ("tried to pay", "attempts by"))
+    if who and whom:
+        return f"{who} {verb} {whom}"
+    if who or whom:
+        return f"{by} {who}" if who else f"{verb} {whom}"
+    return count(len(entries), "transaction")
+
+
+def _by_result(entries: Sequence[ActivityRow], paid: Words, pending: Words, attempted: Words) -> Words:
+    """The words for some payments, or for some attempts."""
+    if not activity.payments(entries):
+        return attempted
+    return pending if all(entry.pending for entry in entries) else paid
 
 
 def is_common(here: int, elsewhere: int) -> bool:
@@ -67,8 +78,10 @@ def _others(parties: Sequence[Party], subject_id: int | None) -> str:
     return count_parties(parties) if parties else ""
 
 
-def evidence_sentences(entries: Sequence[ActivityRow], elsewhere: Mapping[Party, int]) -> list[str]:
-    """`elsewhere` is how many other transactions each shared identifier is on."""
+def evidence_sentences(
+    entries: Sequence[ActivityRow], elsewhere: Mapping[Party, int], benign: Collection[int]
+) -> list[str]:
+    """`elsewhere` is how many other transactions each shared identifier is on, and `benign` has the marked ids."""
     sentences = []
     if fresh := [entry for entry in entries if entry.standing == ReviewStatus.FRESH]:
         sentences.append(f"{count(len(fresh), 'transaction')} to review, made {period(fresh)}, worth {moved(fresh)}")
@@ -76,11 +89,11 @@ def evidence_sentences(entries: Sequence[ActivityRow], elsewhere: Mapping[Party,
         if group := [entry for entry in entries if entry.standing == standing]:
             sentences.append(f"{count(len(group), 'transaction')} {words}, made {period(group)}, worth {moved(group)}")
 
-    sentences += _sharing(entries, elsewhere)
+    sentences += _sharing(entries, elsewhere, benign)
     for party, (received, sent) in list(activity.passing_on(entries).items())[:MOST_FLOWS]:
-        sentences.append(f"{party} received {activity.total(received)} and paid on {activity.total(sent)}")
-    sentences += _fans(entries)
+        sentences.append(f"{party} received {total(received)}, and paid {total(sent)} after the first of it came")
     outcomes, of_all = activity.by_outcome(entries), f"of {count(len(entries), 'transaction')}"
+    sentences += _fans(activity.payments(entries)) + _fans(outcomes.get("attempted", []))
     if pending := len(outcomes.get("pending", ())):
         sentences.append(f"{pending:,} {of_all} {'is' if pending == 1 else 'are'} still pending")
     if attempts := len(outcomes.get("attempted", ())):
@@ -88,27 +101,35 @@ def evidence_sentences(entries: Sequence[ActivityRow], elsewhere: Mapping[Party,
     return [sentence(each) for each in sentences]
 
 
-def _sharing(entries: Sequence[ActivityRow], elsewhere: Mapping[Party, int]) -> list[str]:
-    """One that is mostly used by others, like a carrier's IP address, proves little. It comes last, and says so."""
+def _sharing(entries: Sequence[ActivityRow], elsewhere: Mapping[Party, int], benign: Collection[int]) -> list[str]:
+    """One that is benign, or mostly used by others like a carrier's IP, proves little. It comes last, and says so."""
     shared, here = activity.shared_identifiers(entries), by_party(entries, "identifier")
-    common = {party for party in shared if is_common(len(here[party]), elsewhere[party])}
-    ranked, sentences = sorted(shared, key=common.__contains__), []
-    for party in ranked[:MOST_NAMED]:
-        caveat = f", but so do {count(elsewhere[party], 'other transaction')}" if party in common else ""
-        sentences.append(f"{shared[party]} share {party}{caveat}")
+
+    def caveat(party: Party) -> str:
+        if party.id in benign:
+            return ", which is marked benign"
+        common = is_common(len(here[party]), elsewhere[party])
+        return f", but so do {count(elsewhere[party], 'other transaction')}" if common else ""
+
+    ranked = sorted(shared, key=lambda party: bool(caveat(party)))
+    sentences = [f"{shared[party]} share {party}{caveat(party)}" for party in ranked[:MOST_NAMED]]
     if rest := ranked[MOST_NAMED:]:
         sentences.append(f"they also share {count_parties(rest, 'identifier')}")
     return sentences
 
 
 def _fans(entries: Sequence[ActivityRow]) -> list[str]:
-    """The payee with the most payers, and the payer with the most payees."""
-    payers_of = {payee: {e.payer for e in group if e.payer} for payee, group in by_party(entries, "payee").items()}
-    payees_of = {payer: {e.payee for e in group if e.payee} for payer, group in by_party(entries, "payer").items()}
-    sentences = []
-    receives, pays = ("is being paid by", "is paying") if _all_pending(entries) else ("was paid by", "paid")
-    for others_of, verb, role in [(payers_of, receives, "payer"), (payees_of, pays, "payee")]:
-        party, others = max(others_of.items(), key=lambda item: len(item[1]), default=(None, set()))
-        if len(others) > 2:
-            sentences.append(f"{party} {verb} {count_parties(others, role)}")
-    return sentences
+    """Of some payments or some attempts, the payee with the most payers, and the payer with the most payees."""
+    return [
+        *_fan(entries, "payee", "payer", ("was paid by", "is being paid by", "had attempts from")),
+        *_fan(entries, "payer", "payee", ("paid", "is paying", "tried to pay")),
+    ]
+
+
+def _fan(entries: Sequence[ActivityRow], role: Role, other: Role, verbs: tuple[str, str, str]) -> list[str]:
+    groups = by_party(entries, role)
+    others = {party: by_party(group, other) for party, group in groups.items()}
+    widest = max(groups, key=lambda party: len(others[party]), default=None)
+    if widest is None or len(others[widest]) <= 2:
+        return []
+    return [f"{widest} {_by_result(groups[widest], *verbs)} {count_parties(others[widest], other)}"]

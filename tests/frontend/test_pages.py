@@ -99,16 +99,17 @@ def test_the_alert_page_gives_its_evidence_in_words(desk, see):
     assert "3 transactions to review, made on 2 March 2019, worth USD 300.00." in ring
     assert "1 transaction already known as fraud, made on 1 March 2019, worth USD 5.00." in ring
     assert "4 users share device farm." in ring
-    assert "Its last transaction before this, made on 1 March 2019, was for USD 12.00." in payer
+    assert "The last payment that it made before this, on 1 March 2019, was for USD 12.00." in payer
     assert "Not seen then: device other and shop corner." in payer
 
 
-def test_a_lone_alert_opens_with_its_transactions_columns_and_its_reasons_before_its_graph(desk, see, monkeypatch):
+def test_a_lone_alert_leads_with_its_transactions_and_ends_with_its_graph(desk, see, monkeypatch):
     monkeypatch.setattr("tests.desk.MAPPING", f'features = ["note"]{MAPPING}')
     solo = desk.pay("solo", note="gift wrap")
     desk.run()
     page = see("alert", desk.alert_of(solo).pk)
-    assert page.index(">gift wrap</dd>") < page.index('id="explanation"') < page.index("Find an entity")
+    parts = [">gift wrap</dd>", 'id="transactions"', 'id="explanation"', 'id="graph-panel"']
+    assert sorted(parts, key=page.index) == parts
 
 
 def test_evidence_says_when_a_shared_identifier_is_mostly_used_by_others(desk, see):

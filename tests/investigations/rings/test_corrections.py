@@ -195,5 +195,5 @@ def test_closed_alerts_follow_amendments(desk):
     desk.run()
     alert.refresh_from_db()
     assert alert.at_stake == cases_with_counts().get().at_stake == 80
-    assert alert.summary == "3 users paid 3 shops · 3 users share one device · 1 attempt"
+    assert alert.summary == "2 users paid 2 shops · 3 users share one device · 1 attempt"
     assert list(Alert.objects.filter(state="withdrawn").values_list("size", "at_stake")) == [(0, 0)] * 2

@@ -27,7 +27,7 @@ def test_a_ring_is_one_alert_worth_its_scores_times_its_amounts(desk):
     (alert,) = open_alerts()
     assert (alert.kind, ids_in(alert)) == ("ring", {*members, attempt})
     assert (alert.expected_loss, alert.at_stake, alert.size) == (pytest.approx(166), 320, 5)
-    assert alert.summary == "5 users paid 5 shops · 5 users share one device · 1 attempt"
+    assert alert.summary == "4 users paid 4 shops · 5 users share one device · 1 attempt"
     assert Job.objects.filter(kind="explain").exists()
 
 
