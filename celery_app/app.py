@@ -76,6 +76,7 @@ signals.setup_logging.connect(_keep_djangos_logging)
 
 def run_worker(queues: Sequence[str] = broker.QUEUES) -> None:
     from celery_app.poller import poll_for_urgent_jobs, renew_snapshots
+    from monitoring.notices.disk_alarm import watch_disk
 
     log_as_server()
     # As root, Celery advises an option that `ringtrace` lacks. Messages are JSON, so they can't carry code.
@@ -86,6 +87,7 @@ def run_worker(queues: Sequence[str] = broker.QUEUES) -> None:
     if broker.DEFAULT_QUEUE in queues:
         threading.Thread(target=poll_for_urgent_jobs, args=[run], name="poller", daemon=True).start()
         threading.Thread(target=renew_snapshots, name="snapshots", daemon=True).start()
+        threading.Thread(target=watch_disk, name="disk", daemon=True).start()
     signals.worker_shutting_down.connect(leave_jobs_and_exit)
     options = ["--pool=threads", f"--concurrency={len(FUNCTIONS) + 2}", f"--queues={','.join(queues)}"]
     app.start(["--quiet", "worker", *options, "--without-gossip", "--without-mingle", "--without-heartbeat"])

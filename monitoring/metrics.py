@@ -20,6 +20,7 @@ from monitoring import request_metrics
 from monitoring.feed_silence import current_feed
 from monitoring.models import Day, Monitor
 from monitoring.notices.triggers import REPORT_JOBS
+from monitoring.readiness import free_bytes
 from monitoring.shifts import shifts_since
 from scoring.events.clock import newest_time
 from scoring.events.log import last_seq
@@ -43,6 +44,7 @@ def exposition() -> bytes:
 class DatabaseCollector(Collector):
     def collect(self) -> Iterator[Metric]:
         yield CounterMetricFamily("ringtrace_events", "Stored transactions, labels and outcomes.", last_seq())
+        yield _gauge("disk_free_bytes", "The room on the disk of this server's home.", free_bytes())
         for area in (_scoring, _feed, _days, _alerts, _jobs):
             yield from area()
 

@@ -1,6 +1,7 @@
-"""The health check, and the error page for a database that is down."""
+"""The checks of liveness and readiness, and the error page for a database that is down."""
 
 import sys
+from contextlib import suppress
 
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError, OperationalError
@@ -10,6 +11,7 @@ from django.views import defaults
 from django.views.decorators.cache import never_cache
 
 from accounts.models import User
+from monitoring.readiness import is_ready
 
 
 @login_not_required
@@ -20,6 +22,16 @@ def healthz(request: HttpRequest) -> JsonResponse:
     except DatabaseError:
         return JsonResponse({"status": "no database"}, status=503)
     return JsonResponse({"status": "ok"})
+
+
+@login_not_required
+@never_cache
+def ready(request: HttpRequest) -> JsonResponse:
+    """Whether a payment would be stored and scored. Anyone may ask, so the answer names no cause."""
+    with suppress(DatabaseError):
+        if is_ready():
+            return JsonResponse({"status": "ready"})
+    return JsonResponse({"status": "not ready"}, status=503)
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

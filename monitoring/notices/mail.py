@@ -42,7 +42,7 @@ def mail_notices() -> None:
         cause = ""
         try:
             if notices and settings.EMAIL_HOST and user.email:
-                _send(user, f"Ringtrace: {count(len(notices), 'new notice')}", _lines(notices))
+                mail_now(user, f"Ringtrace: {count(len(notices), 'new notice')}", _lines(notices))
         except MailError as error:
             logger.warning("Notices could not be e-mailed, and are tried again: %s", error)
             cause = str(error)
@@ -59,7 +59,7 @@ def send_test(actor: User) -> None:
         raise InputError("No mail server is set up: RINGTRACE_SMTP_URL isn't set.")
     if not actor.email:
         raise InputError("Your account has no e-mail address.")
-    _send(actor, "Ringtrace: a test", ["Notices can reach you by e-mail."])
+    mail_now(actor, "Ringtrace: a test", ["Notices can reach you by e-mail."])
     with transaction.atomic():
         _record_mail_error("")
         audit.record(actor, "mail.tested", None)
@@ -70,7 +70,7 @@ def _lines(notices: list[Notice]) -> list[str]:
     return titles[:MOST_LINES] + ["There are more."] * (len(titles) > MOST_LINES)
 
 
-def _send(user: User, subject: str, lines: list[str]) -> None:
+def mail_now(user: User, subject: str, lines: list[str]) -> None:
     place = f"at {settings.PUBLIC_URL}/notices/" if settings.PUBLIC_URL else "under Notices in Ringtrace"
     try:
         send_mail(subject, "\n\n".join([*lines, f"Read more {place}"]), None, [user.email])

@@ -28,7 +28,7 @@ from tests.investigations.reports.filer import approved, edit_form
 
 NAMES = sorted({path.stem for path in Path(__file__).parent.glob("*.py")} - {"routes", Path(__file__).stem})
 LOGGING_IN = ("login/", "login/code/", "logout/", "sign-on/", "<slug:provider_id>/callback/")
-OPEN_TO_ALL = {"healthz", *(f"accounts/{path}" for path in LOGGING_IN)}
+OPEN_TO_ALL = {"healthz", "healthz/ready", *(f"accounts/{path}" for path in LOGGING_IN)}
 NO_SUCH_ROUTE = "api/"
 BOOKKEEPING = {"django_session", "cache"}
 

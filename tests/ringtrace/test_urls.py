@@ -15,7 +15,7 @@ def test_only_the_login_pages_and_the_health_check_are_open(client):
     pages = [view for view in views(get_resolver().url_patterns) if not hasattr(view.callback, "cls")]
     exempt = {view.name for view in pages if not getattr(view.callback, "login_required", True)}
     logging_in = {"account_login", "mfa_authenticate", "sign_on", "openid_connect_callback", "account_logout"}
-    assert exempt == {*logging_in, "healthz"}
+    assert exempt == {*logging_in, "healthz", "ready"}
     assert client.get("/accounts/logout/").url == "/accounts/login/"
     assert client.get("/").url == "/accounts/login/?next=/"
     assert client.get("/healthz").json() == {"status": "ok"}
