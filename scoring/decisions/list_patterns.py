@@ -42,11 +42,12 @@ def parse_pattern(entity_type: str, text: str) -> Pattern | None:
 
 def parse_range(text: str) -> Pattern | None:
     """In CIDR form or as first-last."""
+    networks: tuple[Network, ...]
     try:
         if "/" in text:
             networks = (ip_network(text, strict=False),)
         else:
-            first, last = sorted(map(ip_address, _DASH.split(text)))  # type: ignore[type-var]
+            first, last = sorted(map(ip_address, _DASH.split(text)))
             networks = tuple(summarize_address_range(first, last))
     except (ValueError, TypeError):  # the second is for ends of two versions
         return None
