@@ -12,6 +12,7 @@ from investigations.models import AlertItem, AwaitedLabel, RingCursor, RingMembe
 from investigations.rings.amendments import AmendedRows, amendments_between, needs_a_write, read_amendments
 from investigations.transactions import voided_among
 from scoring.db.bulk_sql import among
+from scoring.decisions.amount_limit import OVER_LIMIT
 from scoring.events.benign import BENIGN
 from scoring.models import LABEL, Answer, Fact, Score, Transaction
 from scoring.registry.trained_models import RECENT
@@ -43,7 +44,7 @@ class Changeset:
     recent_from: int
     is_partial: bool  # more scores are waiting
     scores: dict[int, float]  # by seq, to be compared with the threshold anew
-    suspicious: set[int]  # of those, the high ones and those that the API held
+    suspicious: set[int]  # of those, the high ones, those that the API held and those over the amount limit
     first_scored: set[int]  # of those, the ones that were in an alert before they had a score
     labelled: set[int]  # seqs whose label may have changed, where that matters to a ring or an alert
     affected: set[int]  # the suspicious, the labelled, and those in an alert that were scored again or amended
@@ -65,7 +66,7 @@ def next_position(start: CursorPosition, goal: CursorPosition, most: int) -> Cur
             return start._replace(threshold=threshold, now=goal.now)
     last_score = min(goal.last_score, start.last_score + SCORES_PER_STEP)
     scores = Score.objects.filter(pk__gt=start.last_score, pk__lte=last_score)
-    scores = scores.filter(Q(probability__gte=goal.threshold) | _has(AlertItem)).order_by("pk")
+    scores = scores.filter(Q(probability__gte=goal.threshold) | OVER_LIMIT | _has(AlertItem)).order_by("pk")
     matters = Q(bad=True) | _has(Fact, name=LABEL, bad=True) | _has(AlertItem) | _has(RingMember)
     labels = _facts(start, goal).filter(matters, name=LABEL).order_by("pk")
     last_event = last_of(labels, "pk") or goal.last_event
@@ -81,15 +82,16 @@ def read_changeset(start: CursorPosition, stop: CursorPosition, is_partial: bool
         crossed = among(_crossing(start, stop).values_list("transaction", flat=True))
         sources.insert(0, Score.objects.filter(transaction__in=crossed))
     amended = read_amendments(start.last_event, stop.last_event)
-    if amended.relinked:
-        sources.insert(0, Score.objects.filter(transaction__in=among(amended.relinked)))
+    if reread := amended.relinked | amended.over_limit:
+        sources.insert(0, Score.objects.filter(transaction__in=among(reread)))
     score_of, held, in_alerts = {}, set(), set(amended.in_casework)
     for scores in sources:
+        over_limit = set(scores.filter(OVER_LIMIT).values_list("pk", flat=True))
         columns = ("pk", "transaction", "probability", _has(Answer, held=True), _has(AlertItem))
         for pk, seq, probability, is_held, has_alert, voided in sorted(scores.values_list(*columns, _VOIDED)):
             if pk <= stop.last_score and not voided:
                 score_of[seq] = probability
-                if is_held:
+                if is_held or pk in over_limit:
                     held.add(seq)
                 if has_alert:
                     in_alerts.add(seq)
