@@ -79,7 +79,7 @@ services:
     environment:
       POSTGRES_USER: ringtrace
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?put a new password in .env}
-    # A web process has a connection for each of its threads, and a worker two for each running job.
+    # A web process has up to ten connections, and a worker two for each running job.
     command: postgres -c max_connections=200 -c shared_buffers=512MB -c max_wal_size=4GB
     volumes: [database:/var/lib/postgresql/data]
     networks: [storage]

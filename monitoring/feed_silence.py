@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db.models import Count, Max
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from graphml.monitoring.feed_silence import has_stopped, is_regular
@@ -28,19 +29,20 @@ def record_arrival() -> None:
         return
     slot = now.replace(minute=now.minute // SLOT_MINUTES * SLOT_MINUTES, second=0, microsecond=0)
     if last and last.at >= slot:
-        Arrival(last.at, last.rows + new["rows"], new["to"]).save()
+        Arrival(last.at, last.rows + new["rows"], new["to"], now).save()
     else:
-        Arrival(slot, new["rows"], new["to"]).save()
+        Arrival(slot, new["rows"], new["to"], now).save()
         for oldest in Arrival.objects.order_by("-at").values_list("at", flat=True)[SLOTS_KEPT:][:1]:
             Arrival.objects.filter(at__lte=oldest).delete()
 
 
 def current_feed() -> FeedState:
     arrivals = list(Arrival.objects.order_by("at").values_list("at", "rows"))
-    options, last = Options.current(), arrivals[-1][0] if arrivals else None
+    options, last = Options.current(), Arrival.objects.aggregate(last=Max(Coalesce("last_at", "at")))["last"]
     if last is None or not options.watch_feed:
         return FeedState(last, watched=False, stopped=False)
-    now = timezone.now() - timedelta(minutes=SLOT_MINUTES)  # the last rows may have come at the end of their slot
+    now = timezone.now()
     if options.silence_hours:
         return FeedState(last, watched=True, stopped=now - last > timedelta(hours=options.silence_hours))
-    return FeedState(last, is_regular(arrivals), has_stopped(arrivals, now))
+    slack = timedelta(minutes=SLOT_MINUTES)  # the last rows may have come at the end of their slot
+    return FeedState(last, is_regular(arrivals), has_stopped(arrivals, now - slack))

@@ -8,7 +8,7 @@ from monitoring import feed_silence
 from monitoring.daily_measures import measure_changed_days
 from monitoring.days import newest_day
 from monitoring.log_consumer import consume_log
-from monitoring.notices import inbox, mail, triggers
+from monitoring.notices import inbox, mail, outages, triggers
 from monitoring.shift_detection import clear_shifts, detect_shifts
 from monitoring.shift_response import respond_to_shifts
 from scoring.events.log import last_seq
@@ -41,6 +41,7 @@ def notify(progress: Progress) -> None:
     feed_silence.record_arrival()
     inbox.send_notices(triggers.due_notices())
     inbox.withdraw(triggers.outdated_notices())
+    outages.report_outages()
     mail.mail_notices()
     inbox.delete_old_notices()
 

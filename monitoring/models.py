@@ -85,6 +85,7 @@ class Arrival(models.Model):
     at = models.DateTimeField(primary_key=True)
     rows = models.BigIntegerField()
     last_seq = models.BigIntegerField()
+    last_at = models.DateTimeField(null=True)  # when its last rows were noticed, which takes up to a minute
 
 
 class Notice(models.Model):
@@ -94,6 +95,7 @@ class Notice(models.Model):
         SHIFT = "shift"
         FEED = "feed"
         JOB = "job"
+        OUTAGE = "outage"
         REPORT = "report"
         DEADLINE = "deadline"
         CASE = "case"

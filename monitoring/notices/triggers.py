@@ -18,12 +18,8 @@ from jobs.models import Job
 from monitoring.feed_silence import current_feed
 from monitoring.models import Notice
 from monitoring.notices.inbox import NewNotice, to_admins
-from scoring.decisions.thresholds import overdue_calibration
-from scoring.outbound.webhook import current_webhook
 
 RECENT = timedelta(days=7)
-PATIENCE = timedelta(hours=1)  # for a recalibration that only waits for a worker
-WEBHOOK_FAILURES = 5  # in a row
 # A job of these kinds shows that a report exists.
 REPORT_JOBS = ("draft",)
 JOB_NAMES = {
@@ -34,7 +30,6 @@ JOB_NAMES = {
     "rings": "Ring finding",
 }
 JOB_PAGES = {"train": "/models/", "evaluate": "/models/", "import": "/data/", "take_back": "/data/"}
-LIVE_SCORING_PAGE = "/live/"
 # Days left, and how that is put.
 REPORT_DEADLINES = {-1: "is overdue", 1: "is due by tomorrow", 7: "is due within a week"}
 IN_REVIEW = "A report is waiting for review."
@@ -49,7 +44,7 @@ Deliveries = Iterator[tuple[User, NewNotice]]
 def due_notices() -> Deliveries:
     on_reports = chain(_failed_drafts(), _in_review(), _sent_back(), _due_reports())
     on_casework = chain(_due_alerts(), _handed_cases())
-    return chain(_stopped_feed(), _failed_jobs(), _failed_calibration(), _failing_webhook(), on_reports, on_casework)
+    return chain(_stopped_feed(), _failed_jobs(), on_reports, on_casework)
 
 
 def outdated_notices() -> QuerySet[Notice]:
@@ -79,22 +74,6 @@ def _failed_jobs() -> Deliveries:
             yield job.actor, NewNotice(key, Notice.Kind.JOB, title, job.error, link)
         if not (job.actor and job.actor.is_active and job.actor.last_login):  # nobody would see a program's notices
             yield from to_admins(key, Notice.Kind.JOB, title, job.error, link)
-
-
-def _failed_calibration() -> Deliveries:
-    """Once a day, for as long as it lasts."""
-    overdue, now = overdue_calibration(), timezone.now()
-    if overdue and (overdue.has_failed or now - overdue.since > PATIENCE):
-        key = f"thresholds:{overdue.since.isoformat()}:{now:%F}"
-        yield from to_admins(key, Notice.Kind.JOB, overdue.effect, overdue.cause, LIVE_SCORING_PAGE)
-
-
-def _failing_webhook() -> Deliveries:
-    hook = current_webhook()
-    if hook and hook.failures >= WEBHOOK_FAILURES:
-        key = f"webhook:{hook.delivered_to}:{timezone.now():%F}"
-        title = "The webhook keeps failing, so verdicts and list changes aren't reaching your systems."
-        yield from to_admins(key, Notice.Kind.JOB, title, hook.error, LIVE_SCORING_PAGE)
 
 
 def _failed_drafts() -> Deliveries:

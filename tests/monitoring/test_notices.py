@@ -5,6 +5,7 @@ from datetime import timedelta
 
 import pytest
 from aiosmtpd.controller import Controller
+from django.utils import timezone
 
 from accounts.actions import set_email, set_roles
 from graphml.errors import InputError
@@ -15,6 +16,7 @@ from investigations.reports.days import local_day
 from investigations.reports.workflow import return_report
 from jobs.queue import enqueue
 from jobs.runner import run_here, run_next
+from monitoring.feed_silence import current_feed
 from monitoring.jobs import notify
 from monitoring.models import Monitor, Notice
 from monitoring.notices.inbox import notices_of, unread
@@ -93,6 +95,13 @@ def test_a_stopped_feed_of_old_data_is_told_of_once_by_the_wall_clock(desk, late
     assert "The feed has stopped" in client.get("/monitoring/").text
     deliver(desk, later, days=1, hours_apart=24)
     assert "The feed has stopped" not in client.get("/monitoring/").text
+
+
+def test_the_last_arrival_is_not_rounded_down(desk, later):
+    later(minutes=(7 - timezone.now().minute) % 15)
+    before = timezone.now()
+    deliver(desk, later, days=1, hours_apart=24)
+    assert before <= current_feed().last_arrival <= timezone.now() - timedelta(hours=24)
 
 
 def test_a_file_loaded_once_is_no_feed_unless_an_admin_says_so(desk, later):

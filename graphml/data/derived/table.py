@@ -53,7 +53,8 @@ class DerivedTable:
             yield replace(cells, columns={position: cells.columns[position] for position in sorted(positions)})
 
     def _derive(self, cells: Cells, derived: list[int]) -> Cells:
-        columns, faults, fault_columns = dict(cells.columns), cells.faults, {}
+        columns, faults = dict(cells.columns), cells.faults
+        fault_columns: dict[int, str] = {}
         for position in derived:
             name = self.header[position]
             inputs = {column: self._input(self._positions[column], columns) for column in self._reads[name]}
