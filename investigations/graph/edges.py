@@ -30,11 +30,17 @@ def parties(queries: HistoryQueries, rows: Ints, role: Role) -> Ints:
     return found
 
 
+def payers(queries: HistoryQueries, rows: Ints) -> Ints:
+    """The node that pays on each row."""
+    payer = parties(queries, rows, "payer")
+    return np.where(payer == NO_ENTITY, -queries.history.seqs[rows], payer)
+
+
 def edges_of(queries: HistoryQueries, rows: Ints) -> Edges:
     entities, itself = queries.entities(rows), -queries.history.seqs[rows]
-    payer, payee = parties(queries, rows, "payer"), parties(queries, rows, "payee")
-    source, paid = np.where(payer == NO_ENTITY, itself, payer), payee != NO_ENTITY
-    used = (entities != NO_ENTITY) & (entities != payer[:, None]) & (entities != payee[:, None])
+    source, payee = payers(queries, rows), parties(queries, rows, "payee")
+    paid = payee != NO_ENTITY
+    used = (entities != NO_ENTITY) & (entities != source[:, None]) & (entities != payee[:, None])
     # With no payee an arrow only leads to a node for each transaction, so it is drawn if nothing else would be.
     arrow = paid | ~used.any(axis=1)
     parts = [(rows[arrow], source[arrow], np.where(paid, payee, itself)[arrow])]

@@ -49,12 +49,14 @@ def export_links(actor: User | None, params: GraphParams) -> HttpResponse:
     subgraph, mapping = build_subgraph(params), mapping_of(required_version())
     nodes = render_graph(actor, replace(params, hide=()))["nodes"] if params.hide else []
     hidden = [each for node in nodes if node["id"] in params.hide for each in (*node["members"], *node["tucked"])]
-    only_pending = pl.col("pending").any() & ~pl.col("completed").any()
+    outcome = (
+        pl.when(pl.col("completed").any()).then(pl.lit("paid")).when(pl.col("pending").any()).then(pl.lit("pending"))
+    )
     links = (
         subgraph.ties.filter(~pl.col("source").is_in(hidden), ~pl.col("target").is_in(hidden))
         .group_by("source", "target", "money", maintain_order=True)
         .agg(
-            verb=pl.when(only_pending).then(pl.lit("pending")).otherwise(pl.lit("paid")),
+            verb=outcome.otherwise(pl.lit("attempted")),
             count=pl.len(),
             moved=pl.col("amount").filter("completed").sum().round(4),
             first=pl.col("time").min(),

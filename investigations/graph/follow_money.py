@@ -1,10 +1,11 @@
 """The money trail: payments followed forward in time, by the rule that traced money is the first to leave an account.
 
-An account passes on no more than reached it, and only in payments that come after it did.
+An account passes on no more than reached it, and only in payments that come after it did. Amounts are exact:
+whole numbers of `AMOUNT_UNIT`ths.
 """
 
 import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,7 +17,6 @@ from investigations.graph.edges import parties
 
 MOST_ONWARD = 150  # payments beyond those that the trail starts with
 LONGEST_STAY = 30 * DAY
-DUST = 0.005
 
 
 @dataclass(frozen=True)
@@ -24,22 +24,37 @@ class Step:
     row: int
     payer: int
     payee: int
-    carried: float  # how much of the payment is the traced money
-    hop: int
+    by_hop: Counter[int]  # how much of the payment is traced money, by the hop that this is for that money
+
+    @property
+    def carried(self) -> int:
+        return self.by_hop.total()
+
+    @property
+    def hop(self) -> int:
+        return min(self.by_hop)
 
 
 @dataclass
 class Trail:
     steps: list[Step] = field(default_factory=list)
-    traced: float = 0
-    resting: dict[int, float] = field(default_factory=lambda: defaultdict(float))  # traced money, by account
+    resting: Counter[int] = field(default_factory=Counter)  # traced money, by account
     cut_short: bool = False
+
+
+@dataclass
+class _Lot:
+    """Traced money that reached an account, and is still there."""
+
+    time: int
+    hop: int
+    amount: int
 
 
 def payments_among(queries: HistoryQueries, rows: Ints) -> Ints:
     """Those that moved money to a payee other than the payer."""
     payee = parties(queries, rows, "payee")
-    moved = queries.completed(rows) & (queries.amounts(rows) > 0)
+    moved = queries.completed(rows) & (queries.amounts(rows) > 0) & ~queries.history.voided[rows]
     return rows[np.flatnonzero(moved & (payee != NO_ENTITY) & (payee != parties(queries, rows, "payer")))]
 
 
@@ -53,17 +68,31 @@ def _first_payment(queries: HistoryQueries, rows: EntityRows, among: int = 16) -
     return _first_payment(queries, rows, among * 16) if len(some) == among else None
 
 
+def _take(lots: deque[_Lot], amount: int, time: int) -> Counter[int]:
+    """Take up to an amount from an account's lots, oldest first. The result is by the hop that it now makes."""
+    while lots and time - lots[0].time > LONGEST_STAY:
+        lots.popleft()
+    taken = Counter[int]()
+    while lots and taken.total() < amount:
+        part = min(lots[0].amount, amount - taken.total())
+        taken[lots[0].hop + 1] += part
+        lots[0].amount -= part
+        if not lots[0].amount:
+            lots.popleft()
+    return taken
+
+
 def follow_money(queries: HistoryQueries, starts: Ints) -> Trail:
     times, trail = queries.history.times, Trail()
     paying = [link.name for link in queries.links if link.role == "payer"]
     first = set(payments_among(queries, starts).tolist())
     due = sorted((int(times[row]), row) for row in first)
     queued = set(first)
-    arrived: dict[int, tuple[int, int]] = {}  # when traced money last reached an account, and at which hop
+    lots = defaultdict[int, deque[_Lot]](deque)  # by account, oldest first
 
     def queue_next_payment(account: int, after: int) -> None:
         _, later = queries.rows(account, paying).split_after(after)
-        row = _first_payment(queries, later.between(None, arrived[account][0] + LONGEST_STAY + 1))
+        row = _first_payment(queries, later.between(None, lots[account][-1].time + LONGEST_STAY + 1))
         if row is not None and row not in queued:
             queued.add(row)
             heapq.heappush(due, (int(times[row]), row))
@@ -71,23 +100,22 @@ def follow_money(queries: HistoryQueries, starts: Ints) -> Trail:
     onward = 0
     while due:
         time, row = heapq.heappop(due)
-        one = np.array([row])
-        payer, payee = int(parties(queries, one, "payer")[0]), int(parties(queries, one, "payee")[0])
-        amount = float(queries.amounts(one)[0])
-        passed_on = min(amount, trail.resting[payer])
         onward += row not in first
         if row not in first and onward > MOST_ONWARD:
             trail.cut_short = True
             continue
-        carried, hop = (amount, 1) if row in first else (passed_on, arrived[payer][1] + 1)
-        trail.steps.append(Step(row, payer, payee, carried, hop))
-        trail.traced += carried - passed_on
-        trail.resting[payer] -= passed_on
-        trail.resting[payee] += carried
-        arrived[payee] = time, hop
+        one = np.array([row])
+        payer, payee = int(parties(queries, one, "payer")[0]), int(parties(queries, one, "payee")[0])
+        amount = int(queries.exact_amounts(one)[0])
+        by_hop = _take(lots[payer], amount, time)
+        trail.resting[payer] -= by_hop.total()
+        if row in first and by_hop.total() < amount:
+            by_hop[1] = amount - by_hop.total()
+        trail.resting[payee] += by_hop.total()
+        trail.steps.append(Step(row, payer, payee, by_hop))
+        lots[payee].extend(_Lot(time, hop, part) for hop, part in sorted(by_hop.items()))
         for account in (payer, payee):
-            if trail.resting[account] > DUST:
+            if lots[account]:
                 queue_next_payment(account, row)
-    left = sorted(trail.resting.items(), key=lambda each: -each[1])
-    trail.resting = {account: amount for account, amount in left if amount > DUST}
+    trail.resting = +trail.resting
     return trail

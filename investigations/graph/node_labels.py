@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from graphml import humanize
-from graphml.history.queries import HistoryQueries
 from investigations.activity import Party, named_parties
 from investigations.graph.edges import TRANSACTION
 from investigations.graph.history_queries import history_queries
@@ -33,16 +32,6 @@ def count_by_type(types: Iterable[str]) -> str:
     return humanize.listed(humanize.count(number, humanize.noun(kind)) for kind, number in Counter(types).most_common())
 
 
-def _size(queries: HistoryQueries, node: dict[str, Any]) -> tuple[int, bool]:
-    """How many transactions a node's entity has in all, and whether it is a hub."""
-    entity = node["members"][0]
-    count = queries.count(entity)
-    # That takes a payment to oneself twice, which matters only where all the rest may be drawn.
-    if count <= 2 * len(node["transactions"]):
-        count = len(queries.rows(entity))
-    return count, queries.is_hub(entity)
-
-
 def describe_nodes(nodes: list[dict[str, Any]], subgraph: Subgraph, labelled: set[int]) -> None:
     alone = [node["members"][0] for node in nodes if node["kind"] != "crowd"]
     names, scope = named(alone), subgraph.scope
@@ -51,7 +40,7 @@ def describe_nodes(nodes: list[dict[str, Any]], subgraph: Subgraph, labelled: se
     decided = DecidedRole.objects.filter(decision__alert__in=scope.alerts, decision__undone_at=None, entity__in=alone)
     roles = dict([*suggested.values_list("entity_id", "role"), *decided.values_list("entity_id", "role")])
     with history_queries() as queries:
-        sizes = {node["members"][0]: _size(queries, node) for node in nodes if node["kind"] == "entity"}
+        sizes = {each: (len(queries.rows(each)), queries.is_hub(each)) for each in alone if each > 0}
     for node in nodes:
         one = node["members"][0] if node["kind"] != "crowd" else 0
         total, is_hub = sizes.get(one, (len(node["transactions"]), False))

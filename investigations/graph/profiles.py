@@ -156,7 +156,7 @@ def _link_groups(queries: HistoryQueries, entity: int, rows: Ints) -> list[LinkG
 
 
 def _linked(queries: HistoryQueries, party: Party, shared: int) -> LinkedEntity:
-    return LinkedEntity(party, shared, queries.count(party.id), queries.is_hub(party.id))
+    return LinkedEntity(party, shared, len(queries.rows(party.id)), queries.is_hub(party.id))
 
 
 def transaction_profile(actor: User | None, seq: int) -> TransactionProfile:

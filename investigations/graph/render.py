@@ -12,6 +12,7 @@ import polars as pl
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml import humanize
+from graphml.results import COMPLETED, DECLINED, PENDING
 from investigations.graph.collapse import CollapsedNodes
 from investigations.graph.node_labels import count_by_type, describe_nodes, node_id
 from investigations.graph.params import GraphParams
@@ -59,7 +60,6 @@ def render_graph(actor: User | None, params: GraphParams) -> dict[str, Any]:
     describe_nodes(nodes, subgraph, labelled)
     edges = _edges(ties, {node["id"] for node in nodes})
     _set_aside_minor(edges, len(nodes))
-    timeline = subgraph.transactions
     return {
         "format": FORMAT,
         "name": subgraph.scope.name,
@@ -71,13 +71,25 @@ def render_graph(actor: User | None, params: GraphParams) -> dict[str, Any]:
         "hidden": [node["id"] for node in everything if node["id"] in params.hide],
         "notes": _notes(subgraph, collapsed, everything, params),
         "route": _placed(route, ties) if route else None,
-        "timeline": {
-            "seqs": timeline["seq"].to_list(),
-            "times": (timeline["time"] // 1000).to_list(),  # milliseconds
-            "amounts": (timeline["amount"] * timeline["completed"]).to_list(),
-            "pending_amounts": (timeline["amount"] * timeline["pending"]).to_list(),
-        },
+        "timeline": _timeline(subgraph.transactions),
     }
+
+
+def _timeline(transactions: pl.DataFrame) -> dict[str, list[Any]]:
+    """What a replay needs to work out every figure as of its time."""
+    amount = pl.col("amount")
+    result = pl.when("completed").then(pl.lit(COMPLETED)).when("pending").then(pl.lit(PENDING))
+    return transactions.select(
+        seqs="seq",
+        times=pl.col("time") // 1000,  # milliseconds
+        amounts=amount * pl.col("completed"),
+        pending_amounts=amount * pl.col("pending"),
+        results=result.otherwise(pl.lit(DECLINED)),
+        payers="payer",
+        payees="payee",
+        risks="risk",
+        frauds="fraud",
+    ).to_dict(as_series=False)
 
 
 def _fold(subgraph: Subgraph, labelled: set[int]) -> CollapsedNodes:
@@ -113,13 +125,15 @@ def _nodes(ties: pl.DataFrame, collapsed: CollapsedNodes, ids: Mapping[int, str]
     money, starts = pl.col("money"), pl.col("starts")
     # A payee may have identifiers of its own, so starting a tie makes a payer only of a node that is never paid.
     pays, is_paid = (money & starts).any() | (starts.any() & ~money.any()), (money & ~starts).any()
-    roles = ends.group_by("id").agg(
-        pays=pays,
-        is_paid=is_paid,
-        paid=pl.col("amount").filter("completed", money, starts).sum().round(2),
-        received=pl.col("amount").filter("completed", money, ~starts).sum().round(2),
+    roles = ends.group_by("id").agg(pays=pays, is_paid=is_paid)
+    # By a row's parties, because one that names no payee has no arrow.
+    paid, received = (
+        pl.col("amount").filter("completed", pl.col(party) == pl.col("id")).sum().round(2)
+        for party in ("payer", "payee")
     )
-    summaries = ends.sort("time", "row").unique(["id", "row"], maintain_order=True).group_by("id").agg(**_SUMMARY)
+    own_rows = ends.sort("time", "row").unique(["id", "row"], maintain_order=True)
+    own_rows = own_rows.with_columns(pl.col("payer", "payee").replace_strict(ids, default=None, return_dtype=pl.String))
+    summaries = own_rows.group_by("id").agg(**_SUMMARY, paid=paid, received=received)
     nodes = summaries.join(roles, on="id").sort("id").to_dicts()
     for node in nodes:
         own = members[node["id"]]

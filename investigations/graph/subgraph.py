@@ -7,7 +7,7 @@ import polars as pl
 
 from graphml.history.events import NO_ENTITY, Ints
 from graphml.history.queries import HistoryQueries
-from investigations.graph.edges import edges_of, parties, types_of
+from investigations.graph.edges import edges_of, parties, payers, types_of
 from investigations.graph.follow_money import Trail, follow_money, payments_among
 from investigations.graph.history_queries import history_queries
 from investigations.graph.params import GraphParams
@@ -32,7 +32,7 @@ class Layer:
 class Subgraph:
     scope: ResolvedScope
     layers: list[Layer]
-    transactions: pl.DataFrame  # row, layer, seq, time, amount, completed, pending, risk and fraud, in time order
+    transactions: pl.DataFrame  # by time: row, layer, seq, time, payer, payee, amount, completed, pending, risk, fraud
     ties: pl.DataFrame  # source, target and money, with the columns of their transaction
     types: dict[int, str]
     benign: set[int]
@@ -77,6 +77,8 @@ def build_subgraph(params: GraphParams) -> Subgraph:
                 "layer": np.repeat(np.arange(len(layers)), [len(layer.rows) for layer in layers])[first_place],
                 "seq": queries.history.seqs[rows],
                 "time": queries.history.times[rows],
+                "payer": payers(queries, rows),
+                "payee": pl.Series(parties(queries, rows, "payee")).replace(NO_ENTITY, None),
                 "amount": queries.amounts(rows),
                 "completed": queries.completed(rows),
                 "pending": queries.pending(rows),

@@ -53,7 +53,11 @@ class GraphRouteSerializer(s.Serializer[Any]):
     edges = s.DictField(child=s.IntegerField(), help_text="The step or hop, by the id of an edge.")
     transactions = _ids("Seqs, in time order.")
     nodes = s.ListField(child=s.IntegerField(), required=False, help_text="Of a path: its entities in order.")
-    payments = s.ListField(child=s.DictField(), required=False, help_text="Of money: seq, hop and the amount carried.")
+    payments = s.ListField(
+        child=s.DictField(),
+        required=False,
+        help_text="Of money: seq, the amount carried, that amount by_hop, and the first such hop.",
+    )
     resting = s.ListField(child=s.DictField(), required=False, help_text="Of money: entity and amount, largest first.")
 
 
@@ -67,7 +71,9 @@ class DrawingSerializer(s.Serializer[Any]):
     notes = s.ListField(child=s.CharField(), help_text="What is folded, hidden or left out.")
     route = GraphRouteSerializer(allow_null=True)
     timeline = s.DictField(
-        child=s.ListField(), help_text="seqs, times (milliseconds since 1970), amounts and pending_amounts."
+        child=s.ListField(),
+        help_text="seqs, times (milliseconds since 1970), amounts, pending_amounts, results, payers, payees, risks "
+        "and frauds.",
     )
 
 

@@ -1,6 +1,8 @@
 import pytest
 
 from graphml.errors import InputError
+from investigations.graph import paths
+from investigations.graph.exports import export_links
 from investigations.graph.params import GraphParams, TableParams
 from investigations.graph.profiles import entity_profile
 from investigations.graph.render import render_graph
@@ -99,6 +101,30 @@ def test_a_path_is_found_beyond_the_drawing_and_avoids_benign_entities(desk):
     assert drawn(desk, entity=id_of("wifi"))["named"]["wifi"]["benign"]
 
 
+def test_a_path_is_the_historys_shortest_and_a_payment_shows_it_before_an_attempt(desk):
+    desk.entities = ACCOUNTS
+    chain = [desk.pay(payer, shop=payee) for payer, payee in ["ab", "bc", "cd"]]
+    paid = desk.pay("d", shop="a", day=-90)
+    desk.pay("d", shop="a", result="declined")
+    desk.store()
+    route = drawn(desk, seqs=tuple(map(seq_of, chain)), path=(id_of("a"), id_of("d")))["route"]
+    assert (route["summary"], route["transactions"]) == ("1 step: account a \u2013 account d.", [seq_of(paid)])
+
+
+def test_a_search_that_reaches_its_limit_says_so_and_falls_back_on_what_is_drawn(desk, monkeypatch):
+    desk.entities = ACCOUNTS
+    chain = [desk.pay(payer, shop=payee) for payer, payee in ["ab", "bc", "cd", "ax", "xd", "ay", "dz"]]
+    desk.store()
+    monkeypatch.setattr(paths, "ROWS_PER_ENTITY", 1)
+
+    def summary(ids):
+        return drawn(desk, seqs=tuple(map(seq_of, ids)), path=(id_of("a"), id_of("d")))["route"]["summary"]
+
+    assert summary([]).endswith("The search reached its limit, so one may exist.")
+    assert summary(chain[:3]).startswith("3 steps")
+    assert summary(chain[:3]).endswith("The search reached its limit, so a shorter path may exist.")
+
+
 def test_money_is_followed_only_forward_and_only_as_far_as_it_lasts(desk):
     desk.entities = ACCOUNTS
     for payer, payee, amount, more in [
@@ -162,6 +188,15 @@ def test_an_entitys_table_shows_what_waits_in_an_alert_and_an_alerts_only_its_ow
 
     assert standings(entity=id_of("corner")) == ["fresh", "fresh", "context"]
     assert standings(alert=desk.alert_of(first).pk, seqs=(seq_of(first), seq_of(second))) == ["fresh", "context"]
+
+
+def test_a_link_that_was_only_declined_is_exported_as_attempted_and_a_row_counts_once(desk):
+    desk.entities = ACCOUNTS
+    desk.pay("a", shop="b", result="declined"), desk.pay("b", shop="b")
+    desk.store()
+    assert b",a,attempted," in export_links(desk.ana, GraphParams(entity=id_of("a"))).content
+    (group,) = entity_profile(desk.ana, id_of("a")).links
+    assert [(linked.party.name, linked.transactions) for linked in group.entities] == [("b", 2)]
 
 
 def test_an_account_is_not_linked_to_the_devices_of_those_who_paid_it(desk):

@@ -1,4 +1,5 @@
 // The small signs at a node's corners. Each has a shape and a place of its own, so none relies on its colour.
+import { boxAt } from "./geometry.js";
 
 export const BADGE_ROOM = 16; // around the node
 
@@ -31,15 +32,25 @@ export function picture(markup, width, height) {
   return `data:image/svg+xml,${encodeURIComponent(`<svg xmlns="http://www.w3.org/2000/svg" ${frame}>${markup}</svg>`)}`;
 }
 
-export function badgesOf(node, colour) {
+// Each badge that a node has: its place from the node's centre, its greatest width, and how to draw it.
+function cornersOf(node) {
   const { size, isFraud, shownRisk, isRisky, tucked } = node.data();
-  const at = (across, down, sign) =>
-    sign ? `<g transform="translate(${across * size * 0.48} ${down * size * 0.44})">${sign}</g>` : "";
-  const corners = [
-    at(-1, -1, shownRisk && SIGNS.risk(colour, shownRisk, isRisky)),
-    at(1, -1, isFraud && SIGNS.fraud(colour)),
-    at(1, 1, tucked.length && SIGNS.tucked(colour, tucked.length)),
-    at(-1, 1, node.hasClass("pinned") && SIGNS.pin(colour)),
-  ];
-  return picture(corners.join(""), size + 2 * BADGE_ROOM, size + 2 * BADGE_ROOM);
+  const at = (across, down, width, draw) => ({ x: across * size * 0.48, y: down * size * 0.44, width, draw });
+  return [
+    shownRisk && at(-1, -1, 18, (colour) => SIGNS.risk(colour, shownRisk, isRisky)),
+    isFraud && at(1, -1, 16, SIGNS.fraud),
+    tucked.length && at(1, 1, tucked.length > 9 ? 29 : 18, (colour) => SIGNS.tucked(colour, tucked.length)),
+    node.hasClass("pinned") && at(-1, 1, 14, SIGNS.pin),
+  ].filter(Boolean);
+}
+
+export function badgeBoxes(node) {
+  const centre = node.position();
+  return cornersOf(node).map(({ x, y, width }) => boxAt({ x: centre.x + x, y: centre.y + y }, width, 14));
+}
+
+export function badgesOf(node, colour) {
+  const signs = cornersOf(node).map(({ x, y, draw }) => `<g transform="translate(${x} ${y})">${draw(colour)}</g>`);
+  const extent = node.data("size") + 2 * BADGE_ROOM;
+  return picture(signs.join(""), extent, extent);
 }

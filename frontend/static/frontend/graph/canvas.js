@@ -1,20 +1,14 @@
 // The Cytoscape canvas of a drawing: its elements, their places, and which of them are emphasised.
+import { figuresOf, hopsOf, paymentsOf } from "./figures.js";
 import { placeLabels } from "./label-placement.js";
 import { arrange, placeNewcomers } from "./layout.js";
 import { graphStyle } from "./style.js";
-import { FRAUD_SIGN, labelOf, rounded } from "./text.js";
+import { edgeLabel, labelsOf } from "./text.js";
 
 const LARGEST_FIT = 1.15;
 const MARGIN = 12;
 const MANY_NODES = 24;
 const SMALLEST_RISK = 0.01;
-
-// Such as "120 + 80 pending".
-function sums(payments) {
-  const [paid, pending] = ["amount", "pending"].map((name) => payments.reduce((sum, each) => sum + each[name], 0));
-  if (!pending) return rounded(paid);
-  return `${paid ? `${rounded(paid)} + ` : ""}${rounded(pending)} pending`;
-}
 
 export class GraphCanvas {
   marks = {}; // {number, weight} by the id of an edge
@@ -32,13 +26,9 @@ export class GraphCanvas {
 
   show(drawing, places, pinned) {
     const { cy } = this;
-    const { seqs, times, amounts } = drawing.timeline;
     if (!this.drawing) this.container.parentElement.classList.toggle("tall", drawing.nodes.length > MANY_NODES);
     this.drawing = drawing;
-    const pending = drawing.timeline.pending_amounts ?? []; // an old snapshot has none
-    this.payments = new Map(
-      seqs.map((seq, place) => [seq, { time: times[place], amount: amounts[place], pending: pending[place] ?? 0 }]),
-    );
+    this.payments = paymentsOf(drawing);
     this.nodeIds = new Map(drawing.nodes.flatMap((node) => [...node.members, ...node.tucked].map((id) => [id, node.id])));
     cy.resize().elements().remove();
     cy.add([...drawing.nodes.map((node) => this.#node(node)), ...this.#edges()].map((data) => ({ data })));
@@ -51,24 +41,22 @@ export class GraphCanvas {
   }
 
   #node(node) {
-    const { edges, threshold } = this.drawing;
+    const { edges } = this.drawing;
     const ties = edges.filter((edge) => edge.source === node.id || edge.target === node.id).length;
-    const acts = node.role === "payer" || node.role === "both";
     const base = node.role === "identifier" ? 22 : 26;
     const weight = node.kind === "crowd" ? 4 + 4 * Math.log10(node.members.length) : 3.2 * Math.log2(Math.max(ties, 1));
+    const labels = labelsOf(node, !this.unnamed.includes(node.type));
     return {
       ...node,
-      label: labelOf(node, !this.unnamed.includes(node.type)),
+      whole: node,
+      labels,
+      label: labels[0],
       icon: this.icons[node.type],
       look: node.members[0] < 0 ? "transaction" : node.role,
       size: Math.round(Math.min(base + weight + 6 * node.focus, 44)),
       scale: 1,
       start: this.payments.get(node.transactions[0]).time,
       isBold: node.focus || node.kind === "crowd" || ties > 3,
-      // A shop that a fraudster paid is not thereby a fraudster, and its arrows say the rest.
-      isFraud: node.labelled_fraud || (node.fraud > 0 && node.role !== "payee" && !node.hub && !node.benign),
-      shownRisk: acts && node.risk >= SMALLEST_RISK ? node.risk : 0,
-      isRisky: node.risk >= threshold,
     };
   }
 
@@ -78,13 +66,12 @@ export class GraphCanvas {
     const largest = Math.max(...edges.map((edge) => (edge.kind === "money" ? atStake(edge) : 0)), 0.01);
     return edges.map((edge) => ({
       ...edge,
+      whole: edge,
       label: "",
       scale: 1,
       weight: 0,
       start: this.payments.get(edge.transactions[0]).time,
       thickness: 1 + 1.5 * Math.sqrt(Math.min(atStake(edge) / largest, 1)),
-      onlyAttempted: edge.kind === "money" && edge.attempts === edge.transactions.length,
-      onlyPending: edge.pending > 0 && edge.pending + edge.attempts === edge.transactions.length,
     }));
   }
 
@@ -113,26 +100,55 @@ export class GraphCanvas {
     return this.until === null ? seqs : seqs.filter((seq) => this.payments.get(seq).time <= this.until);
   }
 
-  // Bring marks, the route and the replay to bear, and write each edge's label.
+  paymentsSoFar(seqs) {
+    return this.soFar(seqs).map((seq) => this.payments.get(seq));
+  }
+
+  // Bring marks, the route and the replay to bear on each element's figures and label.
   decorate() {
     const { cy, until } = this;
-    const route = this.drawing.route;
     cy.batch(() => {
-      cy.elements().forEach((each) => each.toggleClass("future", until !== null && each.data("start") > until));
-      for (const edge of cy.edges()) {
-        const [mark, step] = [this.marks[edge.id()], route?.edges[edge.id()]];
-        const paid = this.soFar(edge.data("transactions")).map((seq) => this.payments.get(seq));
-        const amount = edge.data("onlyAttempted") ? "tried" : sums(paid);
-        const words = [edge.data("fraud") && FRAUD_SIGN, amount, paid.length > 1 && `(${paid.length})`];
-        const money = edge.data("kind") === "money" ? words.filter(Boolean).join(" ") : "";
-        const hop = route?.kind === "money" && step ? `hop ${step}: ` : "";
-        const number = mark && !step ? String(mark.number) : "";
-        edge.data({ number, label: number && money ? `#${number} · ${money}` : number || hop + money, weight: mark?.weight ?? 0 });
-        edge.toggleClass("marked", Boolean(mark) && !step).toggleClass("route", Boolean(step));
-        edge.toggleClass("minor", edge.data("minor") && !mark && !step);
-        edge.toggleClass("current", until !== null && paid.at(-1)?.time === until);
+      for (const each of cy.elements()) {
+        const { whole, start } = each.data();
+        const payments = this.paymentsSoFar(whole.transactions);
+        const isPartial = payments.length < whole.transactions.length;
+        const figures = { ...whole, ...(isPartial && figuresOf(whole, payments)), made: payments.length };
+        each.toggleClass("future", until !== null && start > until);
+        if (each.isNode()) this.#decorateNode(each, figures);
+        else this.#decorateEdge(each, figures, payments);
       }
     });
+  }
+
+  #decorateNode(node, { made, risk, fraud, pending, pending_amount, paid, received }) {
+    const { role, hub, benign, labelled_fraud: isLabelled } = node.data();
+    const acts = role === "payer" || role === "both";
+    node.data({
+      ...{ made, risk, fraud, pending, pending_amount, paid, received },
+      // A shop that a fraudster paid is not thereby a fraudster, and its arrows say the rest.
+      isFraud: isLabelled || (fraud > 0 && role !== "payee" && !hub && !benign),
+      shownRisk: acts && risk >= SMALLEST_RISK ? risk : 0,
+      isRisky: risk >= this.drawing.threshold,
+    });
+  }
+
+  #decorateEdge(edge, { made, risk, fraud, pending, pending_amount, amount, attempts }, payments) {
+    const { route } = this.drawing;
+    const isMoney = edge.data("kind") === "money";
+    const hops = isMoney ? hopsOf(payments) : [];
+    const isOnRoute = route?.kind === "money" ? hops.length > 0 : Boolean(route?.edges[edge.id()]);
+    const mark = isOnRoute ? null : this.marks[edge.id()];
+    const number = mark ? String(mark.number) : "";
+    edge.data({
+      ...{ made, risk, fraud, pending, pending_amount, amount, attempts, hops, number },
+      weight: mark?.weight ?? 0,
+      onlyAttempted: isMoney && made > 0 && attempts === made,
+      onlyPending: pending > 0 && pending + attempts === made,
+    });
+    edge.data("label", edgeLabel(edge.data(), number));
+    edge.toggleClass("marked", Boolean(mark)).toggleClass("route", isOnRoute);
+    edge.toggleClass("minor", edge.data("minor") && !mark && !isOnRoute);
+    edge.toggleClass("current", payments.at(-1)?.time === this.until);
   }
 
   // Fade all but the elements given, or with none, all but the route.
@@ -161,6 +177,7 @@ export class GraphCanvas {
     zoom = Math.min((cy.width() - 36 - 2 * MARGIN) / box.w, (cy.height() - 2 * MARGIN) / box.h, LARGEST_FIT);
     const pan = { x: (cy.width() - 30 - zoom * (box.x1 + box.x2)) / 2, y: (cy.height() - zoom * (box.y1 + box.y2)) / 2 };
     cy.viewport({ zoom, pan });
+    this.relabel();
   }
 
   isInViewport(nodes) {

@@ -2,6 +2,7 @@
 import { element, fetchOrThrow } from "../common.js";
 import { legendOf, notesOf } from "./legend.js";
 import { palette } from "./style.js";
+import { describeRoute } from "./text.js";
 
 const SHARPNESS = 2;
 const MARGIN = 24;
@@ -36,7 +37,7 @@ export async function exportPicture(canvas) {
     x += length + gap;
   }
   for (const { name, swatch } of await legendOf(canvas)) flow(name, swatch, 14);
-  for (const note of [drawing.route?.summary, ...notesOf(canvas)].filter(Boolean)) {
+  for (const note of [describeRoute(canvas), ...notesOf(canvas)].filter(Boolean)) {
     [x, y] = [MARGIN, y + LINE];
     for (const word of note.split(" ")) flow(word, null, 4);
   }

@@ -8,6 +8,12 @@ export const boxAt = ({ x, y }, width, height) => ({ x, y, width, height });
 export const overlap = (a, b) =>
   Math.abs(a.x - b.x) < (a.width + b.width) / 2 && Math.abs(a.y - b.y) < (a.height + b.height) / 2;
 
+// From a box to the rim of the round body that fills another.
+export function gapTo(box, body) {
+  const [across, down] = [Math.abs(box.x - body.x) - box.width / 2, Math.abs(box.y - body.y) - box.height / 2];
+  return Math.hypot(Math.max(across, 0), Math.max(down, 0)) - body.width / 2;
+}
+
 export function centreOf(points) {
   const mean = (axis) => points.reduce((sum, point) => sum + point[axis], 0) / points.length;
   return { x: mean("x"), y: mean("y") };

@@ -6,7 +6,7 @@ import { Replay } from "./replay.js";
 import { GraphCanvas } from "./canvas.js";
 import { entityOf, toolsOf } from "./tools.js";
 import { GraphParams } from "./params.js";
-import { capital, describe, moment, titleOf } from "./text.js";
+import { capital, describe, describeRoute, moment, titleOf } from "./text.js";
 
 const HINT = "Choose a node or an arrow to see its transactions. Double-click a node to expand it.";
 
@@ -24,6 +24,9 @@ export class Graph {
     this.replay = new Replay(part("replay"), (until, isMoving) => {
       this.canvas.until = until;
       this.canvas.decorate();
+      if (this.canvas.drawing.route && !this.chosen) this.canvas.highlight(null);
+      if (!this.pathStart) this.#describe();
+      if (!isMoving || until === null) this.canvas.relabel(); // names would jump about in a moving replay
       if (!isMoving) this.#announce();
     });
     this.tools = toolsOf(this);
@@ -115,14 +118,18 @@ export class Graph {
     canvas.cy.elements().removeClass("chosen");
     each?.addClass("chosen");
     canvas.highlight(each && (each.isNode() ? each.closedNeighborhood() : each.union(each.connectedNodes())));
-    if (each) {
-      const [title, facts] = describe(each, canvas.drawing.currency);
-      this.showDetail(element("b", { textContent: title }), " ", this.pathStart ? "Press Enter to end the path here." : facts);
-    } else {
-      this.showDetail(canvas.drawing.route?.summary ?? element("span", { className: "muted", textContent: this.snapshot ? "" : HINT }));
-    }
+    this.#describe();
     this.offerTools();
     this.#announce();
+  }
+
+  #describe() {
+    if (!this.chosen) {
+      const hint = element("span", { className: "muted", textContent: this.snapshot ? "" : HINT });
+      return this.showDetail(describeRoute(this.canvas) ?? hint);
+    }
+    const [title, facts] = describe(this.chosen, this.canvas);
+    this.showDetail(element("b", { textContent: title }), " ", this.pathStart ? "Press Enter to end the path here." : facts);
   }
 
   // An entity that was found by its name. It may be folded, or not be in the graph at all.
@@ -176,10 +183,10 @@ export class Graph {
 
   #announce() {
     const { chosen, canvas } = this;
-    const { route, timeline, timezone, currency } = canvas.drawing;
+    const { route, timeline, timezone } = canvas.drawing;
     const traced = route?.transactions.length ? route.transactions : null;
     const seqs = chosen?.data("transactions") ?? traced ?? (canvas.until === null ? [] : timeline.seqs);
-    const what = chosen ? describe(chosen, currency)[0] : traced && (route.kind === "path" ? "the path" : "the trail");
+    const what = chosen ? describe(chosen, canvas)[0] : traced && (route.kind === "path" ? "the path" : "the trail");
     const when = canvas.until !== null && `up to ${moment(canvas.until, timezone)}`;
     const nodes = chosen?.isEdge() ? chosen.connectedNodes() : (chosen ?? []);
     const detail = {

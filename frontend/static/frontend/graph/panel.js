@@ -30,7 +30,7 @@ function point(each, at) {
   tip.hidden = !each;
   if (!each) return;
   each.union(each.isNode() ? each.connectedEdges(".minor") : each.connectedNodes()).addClass("near");
-  const [title, facts] = describe(each, canvas.drawing.currency);
+  const [title, facts] = describe(each, canvas);
   tip.replaceChildren(element("b", { textContent: title }), facts);
   const isLow = at.y + tip.offsetHeight + 30 > cy.height();
   tip.style.left = `${Math.max(Math.min(at.x + 14, cy.width() - tip.offsetWidth - 8), 0)}px`;

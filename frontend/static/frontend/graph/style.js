@@ -1,6 +1,6 @@
 // The graph's Cytoscape styles. Colours come from base.css, so the drawing follows the page's theme.
 import { BADGE_ROOM, badgesOf } from "./badges.js";
-import { AMOUNT_SIZE, NAME_SIZE } from "./label-placement.js";
+import { AMOUNT_SIZE, LINE_HEIGHT, MARK_PADDING, NAME_SIZE, PADDING } from "./label-placement.js";
 
 export const ROLES = {
   payer: { colour: "payer", shape: "ellipse" },
@@ -28,10 +28,12 @@ export function graphStyle(container) {
     "font-size": (each) => size * each.data("scale"),
     "text-background-color": colour("panel"),
     "text-background-opacity": 0.9,
-    "text-background-padding": 1.5,
+    "text-background-padding": PADDING,
     "text-background-shape": "round-rectangle",
     "text-margin-x": (each) => each.data("shift")?.x ?? 0,
     "text-margin-y": (each) => each.data("shift")?.y ?? 0,
+    "text-wrap": "wrap",
+    "line-height": LINE_HEIGHT,
     "overlay-opacity": 0,
   });
   const extent = (node) => `${node.data("size") * 0.62}px ${node.data("size") + 2 * BADGE_ROOM}px`;
@@ -49,10 +51,8 @@ export function graphStyle(container) {
       "background-clip": ["node", "none"],
       "background-image-containment": ["inside", "over"],
       "bounds-expansion": BADGE_ROOM,
-      "text-wrap": "wrap",
       "text-valign": "center",
       "text-justification": (node) => node.data("justified") ?? "center",
-      "line-height": 1.15,
       "underlay-shape": (node) => (node.data("look") === "payee" ? "round-rectangle" : "ellipse"),
     },
     "node.labelled, node.near": { label: "data(label)" },
@@ -89,7 +89,7 @@ export function graphStyle(container) {
       "z-index": 2,
       "text-background-color": colour("mark"),
       "text-background-opacity": 1,
-      "text-background-padding": 3,
+      "text-background-padding": MARK_PADDING,
     },
     "edge.route, edge.chosen, edge.current": { width: 3.2, "z-index": 3, "font-weight": 600 },
     "edge.route, edge.chosen[fraud = 0], edge.current[fraud = 0]": inked("accent"),
