@@ -25,7 +25,7 @@ class AlertMember:
     suggested_role: str
     payments: int  # completed or pending, like `receipts`
     paid_attempts: int
-    paid: float  # completed, in the base currency, like `received`
+    paid: float  # completed, in the base currency and net of refunds, like `received`
     paid_pending: float
     receipts: int
     received_attempts: int
@@ -37,7 +37,7 @@ class AlertMember:
 
     @property
     def at_stake(self) -> float:
-        return self.paid + self.paid_pending + self.received + self.received_pending
+        return sum(map(abs, [self.paid, self.paid_pending, self.received, self.received_pending]))
 
 
 def find_alert(pk: int) -> Alert:
@@ -78,7 +78,7 @@ def _attempts(rows: list[TransactionRow]) -> int:
 
 
 def _money(rows: list[TransactionRow], result: Result) -> float:
-    return sum(row.at_stake for row in rows if row.result == result)
+    return sum(row.base_amount for row in rows if row.result == result)
 
 
 def evidence_of(membership: Membership) -> list[str]:
