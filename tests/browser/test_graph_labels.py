@@ -26,7 +26,8 @@ SAID = f"""() => {CY}.elements().not(".future").map((each) => {{
     const [title, facts] = [...document.getElementById("graph-tip").childNodes].map((part) => part.textContent);
     each.emit("mouseout");
     const ends = each.isEdge() ? [each.source(), each.target()] : [each];
-    return {{ kind: each.data("kind"), names: ends.map((end) => end.data("name")), label: each.data("label"), title, facts }};
+    const names = ends.map((end) => end.data("name"));
+    return {{ kind: each.data("kind"), names, label: each.data("label"), title, facts }};
 }})"""
 
 

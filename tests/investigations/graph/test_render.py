@@ -194,7 +194,7 @@ def test_a_link_that_was_only_declined_is_exported_as_attempted_and_a_row_counts
     desk.entities = ACCOUNTS
     desk.pay("a", shop="b", result="declined"), desk.pay("b", shop="b")
     desk.store()
-    assert b",a,attempted," in export_links(desk.ana, GraphParams(entity=id_of("a"))).content
+    assert b'"a","attempted"' in export_links(desk.ana, GraphParams(entity=id_of("a"))).content
     (group,) = entity_profile(desk.ana, id_of("a")).links
     assert [(linked.party.name, linked.transactions) for linked in group.entities] == [("b", 2)]
 
