@@ -144,7 +144,7 @@ def _casework_hits(text: str, most: int) -> Iterator[SearchHit]:
         yield from _cases(Case.objects.filter(pk=number), exact=True)
     if "alert" in kinds:
         for alert in Alert.objects.filter(pk=number).select_related("entity"):
-            state = alert.verdict or alert.state
+            state = "split up" if alert.split_shares.exists() else alert.verdict or alert.state
             yield SearchHit("alert", alert.pk, "alert", f"Alert {alert.pk}", f"{alert_title(alert)} · {state}")
     if "ring" in kinds:
         for ring in Ring.objects.filter(pk=number):

@@ -74,6 +74,8 @@ def _summary(entry: AuditEntry) -> str:
         return f"changed {listed(changes)}"
     if entry.action == "alert.entities_blocked":
         return f"blocked {count(details['entities'], 'entity')} of {on}"
+    if entry.action == "alert.split_up":
+        return f"split up {on}, whose transactions went to {count(len(details['into']), 'other alert')}"
     if entry.action in WORDS:
         return WORDS[entry.action].format(**details | {"on": on})
     return f"{verb.replace('_', ' ')} {on}"

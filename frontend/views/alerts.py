@@ -14,10 +14,12 @@ from investigations.alerts.detail import decisions_with_counts, earlier_verdicts
 from investigations.alerts.last_seen import record_seen, unseen_changes
 from investigations.alerts.later_labels import later_labels
 from investigations.alerts.members import Membership, undone_choices
+from investigations.alerts.titles import alert_title
 from investigations.explanations import top_reason
 from investigations.models import Alert, Case, Verdict
 from investigations.queues.next_alert import neighbour_of
 from investigations.timeline import alert_entries, timeline_events
+from scoring.typed_text import without_cards
 
 MOST_INLINE = 100  # transactions whose evidence comes with the page
 MEMBERS_PER_PAGE = 20
@@ -30,9 +32,11 @@ REASONS = {
 
 
 def follow_merges(pk: int) -> Alert:
-    """The alert itself, or the one that it has become part of."""
+    """The alert itself, or the one that it has become part of. One that was split up has become part of none."""
     found = find_alert(pk)
-    return follow_merges(found.merged_into_id) if found.merged_into_id else found
+    if found.merged_into_id and not found.split_shares.exists():
+        return follow_merges(found.merged_into_id)
+    return found
 
 
 @page(Permission.READ_CASEWORK)
@@ -44,7 +48,17 @@ def alert_detail(request: Request, pk: int) -> HttpResponse:
     return alert_page(request, alert)
 
 
+def _split_page(request: Request, alert: Alert, status: int, reason: str) -> HttpResponse:
+    shares = list(alert.split_shares.select_related("alert__entity", "alert__holder"))
+    whole = sum(share.at_stake for share in shares)
+    rows = [(share, share.alert and alert_title(share.alert), share.at_stake / (whole or 1)) for share in shares]
+    context = {"alert": alert, "rows": rows, "whole": whole, "reason": without_cards(reason)}
+    return render(request, "frontend/alert_split.html", context, status=status)
+
+
 def alert_page(request: Request, alert: Alert, status: int = 200, **typed: Any) -> HttpResponse:
+    if alert.merged_into_id:
+        return _split_page(request, alert, status, typed.get("reason", ""))
     user, unseen = request.user, unseen_changes(request.user, alert)
     decision = decisions_with_counts().filter(alert=alert, undone_at=None).first()
     is_decider = decision is not None and decision.actor == user

@@ -14,6 +14,7 @@ from django.utils import timezone
 from accounts.models import User
 from accounts.roles import Permission
 from frontend.views.common import Request, action, flash_input_errors, keep_waiting, posted_number, posted_numbers
+from frontend.views.queue_filters import without_removed_queue
 from graphml.errors import InputError
 from graphml.humanize import count
 from investigations.alerts import assignment
@@ -44,6 +45,8 @@ def redirect_to_queue(query: str) -> HttpResponse:
 def redirect_to_next_alert(request: Request) -> HttpResponse:
     """Take the next alert, under the filters with which the analyst last asked for one on the queue's page."""
     query = request.session.get(QUEUE_FILTERS_KEY, "")
+    if (remaining := without_removed_queue(request, query)) is not None:
+        query = request.session[QUEUE_FILTERS_KEY] = remaining
     with flash_input_errors(request):
         if alert := assignment.take_next_alert(request.user, among=filter_condition(read_filters(QueryDict(query)))):
             return redirect("alert", alert.pk)

@@ -11,7 +11,7 @@ from graphml.history.schema import Schema
 from investigations.alert_generation.hot_payees import HotPayees
 from investigations.alert_generation.subjects import AlertSubject, choose_subjects, plain_subject
 from investigations.cases.closed_cases import reopen_cases_of
-from investigations.models import Alert, AlertItem, Ring, RingEvent, RingMember
+from investigations.models import Alert, AlertItem, Ring, RingEvent, RingMember, SplitShare
 from investigations.rings.changeset import Changeset
 from investigations.rings.timeline import last_decided_by_ring
 from investigations.transactions import TransactionRow, current_schema, load_rows, worked_among
@@ -42,15 +42,22 @@ def group_into_alerts(
         unringed += [row for row in load_rows(hot.payments - seqs) if row.needs_own_alert]
     open_alerts = _open_alerts_on([*rows, *unringed], rings, schema)
     worked = worked_among({row.alert_id for row in [*rows, *unringed] if row.alert_id})
+    on_rings = {alert.pk: alert for alert in open_alerts.values() if alert.ring_id}
+    strays = [row for row in rows if row.seq in moved and not row.ring_id]
+    # A worked alert keeps its transactions, but for those that have left its ring.
+    untied = {row.seq: on_rings[row.alert_id] for row in strays if row.alert_id in on_rings and not row.voided}
+    # One of a complaint's transactions is the disputed one, whatever the scores say.
+    disputed = {seq for seq, alert in untied.items() if alert.opened_by_id}
+    unringed += [row for row in strays if row.seq in disputed and row.is_fresh and not row.raises]
     subjects = choose_subjects(unringed, schema, open_alerts.keys(), hot.payees)
     for row in unringed:
-        if row.alert_id not in worked:
+        if row.alert_id not in worked or row.seq in untied:
             groups[subjects[row.seq]].append(row)
 
     touched = {row.alert_id for row in rows if row.alert_id and row.alert_state == OPEN}
-    touched |= {alert.pk for alert in open_alerts.values() if alert.ring_id}
-    touched |= _add_to_alerts(groups, open_alerts, worked)
-    _drop_strays([row for row in rows if row.seq in moved and not row.ring_id and row.alert_id not in worked])
+    touched |= on_rings.keys() | _add_to_alerts(groups, open_alerts, worked)
+    _drop_strays([row for row in strays if row.alert_id not in worked or row.seq in untied])
+    _close_emptied([*rows, *unringed])
     return {row.seq for row in rows}, touched
 
 
@@ -104,23 +111,21 @@ def _add_to_alerts(
         if any((row.is_fresh and row.raises) or row.alert_id in worked for row in group)
     }
     raised = _create_alerts({subject: group for subject, group in called_for.items() if subject not in open_alerts})
-    merged_into: dict[int, Alert] = {}
+    sources = set()
     items = []
     for subject, group in groups.items():
         if alert := open_alerts.get(subject) or raised.get(subject):
             arrivals = [row for row in group if row.alert_id != alert.pk]
             for source in sorted({row.alert_id for row in arrivals if row.alert_id and row.alert_state == OPEN}):
                 alert.inherit(Alert.objects.get(pk=source))
-                merged_into[source] = alert
+                sources.add(source)
             items += [AlertItem(transaction_id=row.seq, alert_id=alert.pk, raises=bool(row.raises)) for row in arrivals]
     AlertItem.objects.bulk_create(
         items, batch_size=1000, update_conflicts=True, unique_fields=["transaction"], update_fields=["alert"]
     )
     gained = {item.alert_id for item in items}
     Alert.objects.filter(pk__in=among(gained)).update(revision=F("revision") + 1)
-    for emptied in Alert.objects.filter(pk__in=among(merged_into), items=None).order_by("pk"):
-        mark_merged(None, emptied, into=merged_into[emptied.pk])
-    return gained | merged_into.keys() | {alert.pk for alert in raised.values()}
+    return gained | sources | {alert.pk for alert in raised.values()}
 
 
 def _create_alerts(groups: Mapping[AlertSubject, list[TransactionRow]]) -> dict[AlertSubject, Alert]:
@@ -144,6 +149,33 @@ def _create_alerts(groups: Mapping[AlertSubject, list[TransactionRow]]) -> dict[
         RingEvent.objects.create(ring_id=ring, kind=RingEvent.Kind.RAISED_AGAIN, alert=alert, transactions=seqs)
         audit.record(None, "ring.raised_again", Ring(pk=ring), alert=alert.pk, after=earlier.pk)
     return restored | new
+
+
+def _close_emptied(rows: Sequence[TransactionRow]) -> None:
+    """The open alerts that have lost all their transactions, some of them to other alerts. `rows` are as they were."""
+    were_in: dict[int, dict[int, TransactionRow]] = defaultdict(dict)
+    for row in rows:
+        if row.alert_id and row.alert_state == OPEN and not row.voided:
+            were_in[row.alert_id][row.seq] = row
+    for alert in Alert.objects.filter(pk__in=among(were_in), items=None).order_by("pk"):
+        shares = _shares_of(alert, were_in[alert.pk])
+        heirs = [share.alert for share in shares if share.alert]
+        if heirs and len(shares) == 1:
+            mark_merged(None, alert, into=heirs[0])
+        elif heirs:
+            SplitShare.objects.bulk_create(shares, batch_size=1000)
+            Alert.objects.filter(pk=alert.pk).update(state=Alert.State.MERGED, merged_into=heirs[0])
+            audit.record(None, "alert.split_up", alert, into=[heir.pk for heir in heirs])
+
+
+def _shares_of(source: Alert, rows: Mapping[int, TransactionRow]) -> list[SplitShare]:
+    """Where these transactions are now, with the most money first."""
+    now_in = {item.pk: item.alert for item in AlertItem.objects.filter(pk__in=among(rows)).select_related("alert")}
+    stakes = defaultdict(list)
+    for seq in sorted(rows):
+        stakes[now_in.get(seq)].append(rows[seq].at_stake)
+    shares = [SplitShare(source=source, alert=to, size=len(each), at_stake=sum(each)) for to, each in stakes.items()]
+    return sorted(shares, key=lambda share: -share.at_stake)
 
 
 def mark_merged(actor: User | None, alert: Alert, into: Alert) -> None:

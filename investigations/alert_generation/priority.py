@@ -50,7 +50,8 @@ def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
     changes, dropped, withdrawn, largest = {}, list[int](), list[Alert](), 0
     for alert in alerts:
         work = [row for row in in_alert[alert.pk] if row.is_fresh]
-        if alert.pk not in worked:
+        came_apart = alert.ring_id is not None and not in_alert[alert.pk]
+        if alert.pk not in worked or came_apart:
             if not any(row.raises for row in work):
                 withdrawn.append(alert)
                 continue

@@ -146,6 +146,8 @@ def lock_alert(alert: Alert) -> Alert:
     Policy.lock()
     alert = Alert.objects.get(pk=alert.pk)
     if alert.state == Alert.State.MERGED:
+        if alert.split_shares.exists():
+            raise StaleError(f"Alert {alert.pk} was split up, since nothing ties all its transactions any more.")
         raise StaleError(f"Alert {alert.pk} has become part of alert {alert.merged_into_id}.")
     if alert.state == Alert.State.WITHDRAWN:
         raise StaleError(

@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from graphml.rings.enums import MemberRole, Pattern
 
-__all__ = ["AwaitedLabel", "Ring", "RingCursor", "RingEvent", "RingMember", "RingParty"]
+__all__ = ["AwaitedLabel", "Ring", "RingCursor", "RingEvent", "RingMember", "RingParty", "SplitShare"]
 
 
 class Ring(models.Model):
@@ -65,6 +65,18 @@ class RingEvent(models.Model):
     other = models.ForeignKey(Ring, models.PROTECT, null=True, related_name="mentions")
     alert = models.ForeignKey("Alert", models.PROTECT, null=True, related_name="ring_events")  # that was raised again
     transactions = models.JSONField(default=list)  # seqs of those that came or went
+
+
+class SplitShare(models.Model):
+    """A part of an alert whose transactions went separate ways, as when its ring came apart, and where it went."""
+
+    source = models.ForeignKey("Alert", models.PROTECT, related_name="split_shares")
+    alert = models.ForeignKey("Alert", models.PROTECT, null=True, related_name="+")  # null if it needed no review
+    size = models.PositiveIntegerField()  # transactions
+    at_stake = models.FloatField()  # at the time
+
+    class Meta:
+        ordering = ["-at_stake", "pk"]
 
 
 class AwaitedLabel(models.Model):

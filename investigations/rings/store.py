@@ -19,8 +19,10 @@ def unvoided_members() -> QuerySet[RingMember]:
 
 
 class DatabaseRingStore:
-    def __init__(self, last_score: int) -> None:
-        self.last_score = last_score
+    """The rings in `reconsidered` have had an entity marked benign, which outweighs anyone's work on their alerts."""
+
+    def __init__(self, last_score: int, reconsidered: Collection[int] = ()) -> None:
+        self.last_score, self.reconsidered = last_score, reconsidered
 
     def statuses(self, seqs: Collection[int]) -> Mapping[int, RowStatus]:
         if not seqs:
@@ -35,7 +37,9 @@ class DatabaseRingStore:
                 in_use=alert in worked, decided=state == Alert.State.DECIDED, verdict=LABEL_OF.get(verdict, UNKNOWN)
             )
         for seq, ring, implicated in RingMember.objects.filter(pk__in=chosen).values_list("pk", "ring", "implicated"):
-            found[seq] = found.get(seq, RowStatus())._replace(ring=ring, implicated=implicated)
+            status = found.get(seq, RowStatus())
+            in_use = status.in_use and ring not in self.reconsidered
+            found[seq] = status._replace(ring=ring, implicated=implicated, in_use=in_use)
         return found
 
     def ringed(self, seqs: Collection[int]) -> Collection[int]:

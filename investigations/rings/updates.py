@@ -36,9 +36,11 @@ class RingUpdatePlan:
 
 
 def plan_changes(queries: HistoryQueries, changeset: Changeset) -> RingUpdatePlan:
-    history, store = queries.history, DatabaseRingStore(changeset.last_score)
+    history = queries.history
     on_marked = [queries.rows(each).newest(MOST_ON_ENTITY) for each in changeset.marked]
     marked = {seq for rows in on_marked for seq in history.seqs[rows].tolist()}
+    marked_rings = set(RingMember.objects.filter(pk__in=among(marked)).values_list("ring", flat=True))
+    store = DatabaseRingStore(changeset.last_score, reconsidered=marked_rings)
     amended = dict(RingMember.objects.filter(pk__in=among(changeset.amended.in_casework)).values_list("pk", "ring"))
     lost_members = {ring for seq, ring in amended.items() if seq in changeset.amended.voided}
     untied = marked | (changeset.amended.relinked & amended.keys())

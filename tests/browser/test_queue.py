@@ -75,18 +75,18 @@ def test_the_queue_is_filtered_selected_and_decided_from_the_keyboard(site, queu
 
 
 @pytest.mark.slow
-def test_all_that_match_are_selected_across_pages_up_to_200(site, queue):
-    address, ids = queue(203, sample_share=0, column="", values=[], min_amount=698, max_amount=901)
+def test_all_that_match_are_selected_across_pages(site, queue):
+    address, ids = queue(53)
     page = site.log_in("analyst", at=address)
     keys(page, "*")
-    page.get_by_role("button", name=f"Select the first 200 of {len(ids)}").click()
+    page.get_by_role("button", name="Select all 53 that match").click()
     page.locator(f".tick [value='{ids[0]}']").uncheck()
-    expect(page.get_by_text("199 selected")).to_be_visible()
+    expect(page.get_by_text("52 selected")).to_be_visible()
     keys(page, "2")
     page.keyboard.type("Known customers\n")
-    expect(page.locator("[data-row]")).to_have_count(len(ids) - 199, timeout=60_000)
+    expect(page.locator("[data-row]")).to_have_count(1)
     still_open = site.python("result = [pk for pk in ids if Alert.objects.get(pk=pk).is_open]", ids=ids)
-    assert still_open == [ids[0], *ids[200:]]
+    assert still_open == ids[:1]
 
 
 def test_after_going_back_a_tick_is_on_its_own_alert_though_the_rows_have_moved(site, queue):

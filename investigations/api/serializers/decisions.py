@@ -159,8 +159,17 @@ class NewsSerializer(s.Serializer[Any]):
         return TimelineEventSerializer(timeline_events(unseen.by_others), many=True).data
 
 
+class SplitShareSerializer(s.Serializer[Any]):
+    alert = s.IntegerField(source="alert_id", allow_null=True, help_text="Null for the part that needed no review.")
+    size = s.IntegerField()
+    at_stake = s.FloatField()
+
+
 class AlertDetailSerializer(ListedAlertSerializer):
     merged_into = s.IntegerField(source="alert.merged_into_id", allow_null=True)
+    split_into = SplitShareSerializer(
+        source="alert.split_shares", many=True, help_text="If it was split up. `merged_into` got the most money."
+    )
     top_score = s.IntegerField(source="alert.top_score_id", allow_null=True, help_text="The id for `explanations`.")
     cases = s.SerializerMethodField()
     evidence = s.SerializerMethodField()

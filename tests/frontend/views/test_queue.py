@@ -1,3 +1,4 @@
+import json
 import re
 from datetime import timedelta
 
@@ -151,6 +152,7 @@ def test_a_removed_queues_analysts_are_led_to_its_alerts_and_its_decisions_still
 
     text = client.get(f"/?queue={queue.pk}&sort=risk", follow=True).text
     assert ("Large was removed" in text, rows_in(text), "<dd>1 <small>of 20" in text) == (True, 4, True)
+    assert client.post(reverse("take_next")).url == f"/alerts/{ids[1]}/"
     pia = api(desk.pia)
     assert pia.get("overview").json()["backlog"]["decided_today"] == 1
     assert "Large was removed" in pia.get(f"alerts?queue={queue.pk}").text
@@ -180,3 +182,11 @@ def test_the_queue_form_refuses_in_its_own_units(desk, see, client):
         assert error in client.post(reverse("save_queue"), form | typed).text
     assert "Risk from 99.5%" in client.post(reverse("save_queue"), form, follow=True).text
     assert 'value="99.5"' in see(reverse("edit_queue", args=[Queue.in_use()[0].pk]))
+
+
+def test_the_selection_across_pages_stops_at_what_one_action_takes(desk, see, monkeypatch):
+    ids = fill(desk, 53, sample_share=0)
+    monkeypatch.setattr("frontend.views.queue.MOST_AT_ONCE", 52)
+    text = see()
+    offered = json.loads(re.search(r'id="matching"[^>]*>(.*?)</script>', text)[1])
+    assert ([each["id"] for each in offered], "Select the first 52 of 53" in text) == (ids[:52], True)

@@ -1,15 +1,20 @@
 """Splits, labels, benign marks and second looks, from the job to the page and the API."""
 
+import re
+
 import pytest
 from django.db import connection
+from django.urls import reverse
 
 from graphml.rings import region, update
+from investigations.alerts.assignment import take_alert
+from investigations.alerts.manual_alerts import open_alert_on
 from investigations.cases.actions import add_note, open_case
 from investigations.models import Alert, Ring, RingEvent
 from investigations.queues.actions import save_queue
 from investigations.rings.job import update_stored_rings
 from scoring.events.benign import mark_benign, unmark_benign
-from scoring.models import Answer, Entity
+from scoring.models import Answer, Entity, Transaction
 from tests.desk import START, audited, ids_in, seq_of
 
 
@@ -87,6 +92,58 @@ def test_a_benign_identifier_takes_its_ring_apart_and_leaves_each_payer_an_alert
     assert ([each.kind for each in open_alerts()], desk.alert_of(guests[-1])) == (["payer"] * 4, None)
     assert (Ring.objects.get().size, RingEvent.objects.latest("pk").kind) == (0, "shrank")
     assert "has come apart" in page(client, desk, alert)
+
+
+def hotel_guests(desk):
+    guests = [desk.pay(f"guest{n}", device="wifi", amount=amount) for n, amount in enumerate(["250", "500", "150"])]
+    guests.append(desk.pay("low", 0.01, device="wifi"))
+    desk.run()
+    return guests, desk.alert_of(guests[0])
+
+
+def mark_wifi(desk, act=mark_benign):
+    act(desk.ana, Entity.objects.get(value="wifi"), "a hotel")
+    update_stored_rings()
+
+
+def test_a_held_ring_comes_apart_at_once_and_says_where_its_money_went(desk, client, api):
+    guests, alert = hotel_guests(desk)
+    case = open_case(desk.ana, alert)
+    mark_wifi(desk)
+
+    parts = [desk.alert_of(guests[place]) for place in (1, 0, 2)]
+    assert (Ring.objects.get().size, set(open_alerts()), desk.alert_of(guests[3])) == (0, set(parts), None)
+    assert all((each.holder, each.cases.get()) == (desk.ana, case) for each in parts)
+    found = api(desk.ana).get(f"alerts/{alert.pk}").json()
+    shares = [(share["alert"], share["at_stake"]) for share in found["split_into"]]
+    assert shares == [(parts[0].pk, 500), (parts[1].pk, 250), (parts[2].pk, 150), (None, 100)]
+    assert found["merged_into"] == parts[0].pk
+    text = page(client, desk, alert)
+    assert re.findall(r">(\d+)%<", text) == ["50", "25", "15", "10"] and "become part of" not in text
+    verdict = {"verdict": "fraud", "reason": "One crew", "revision": alert.revision}
+    late = client.post(reverse("decide_alert", args=[alert.pk]), verdict)
+    assert (late.status_code, "One crew" in late.text, "become part of" in late.text) == (409, True, False)
+
+    mark_wifi(desk, unmark_benign)
+    (again,) = open_alerts()
+    assert (ids_in(again), again.holder) == (set(guests), desk.ana)
+
+
+def test_a_complaints_transaction_stays_in_an_alert_when_its_ring_comes_apart(desk):
+    guests, _ = hotel_guests(desk)
+    open_alert_on(desk.ana, transaction=Transaction.objects.get(external_id=guests[3]), reason="Not mine")
+    mark_wifi(desk)
+    kept = desk.alert_of(guests[3])
+    assert (kept.kind, kept.state, kept.opened_for) == ("payer", "open", "Not mine")
+
+
+def test_a_held_ring_that_comes_apart_with_nothing_suspicious_left_is_withdrawn(desk):
+    guests, alert = hotel_guests(desk)
+    take_alert(desk.ana, alert)
+    desk.scores = dict.fromkeys(guests, 0.01)
+    desk.run()
+    mark_wifi(desk)
+    assert Alert.objects.get().state == "withdrawn"
 
 
 def test_a_label_that_lay_ahead_clears_a_member_when_its_time_comes(desk):
