@@ -15,7 +15,8 @@ from django.db.models import Max, Q, QuerySet
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml import humanize
-from graphml.data.cards import UUID, display_value, hide_cards
+from graphml.data.card_numbers import UUID
+from graphml.data.cards import display_value, hide_cards
 from graphml.data.entities import entity_kind, read_entities
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError

@@ -10,6 +10,7 @@ from django.contrib import messages
 from django.core.cache import cache
 from django.http import HttpResponseBase
 from django.shortcuts import redirect
+from django.urls import reverse
 
 from frontend.views.common import Request, View
 
@@ -27,7 +28,7 @@ def only_once(page: str) -> Callable[[View], View]:
             sent = "sent:" + hashlib.sha256(f"{request.path}?{request.POST.urlencode()}".encode()).hexdigest()
             if not cache.add(sent, True, settings.SESSION_COOKIE_AGE):
                 messages.info(request, ALREADY_DONE)
-                return redirect(page, **kwargs)
+                return redirect(reverse(page, kwargs=kwargs))
             is_done = False
             try:
                 response = view(request, **kwargs)
