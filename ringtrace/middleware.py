@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
+
+from accounts.expired_login import page_to_return_to
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -61,6 +63,6 @@ class AnonymousBodyLimit(MiddlewareMixin):
         if getattr(view, "csrf_exempt", False) or request.user.is_authenticated:  # the API checks its key first
             return None
         if getattr(view, "login_required", True):
-            return redirect(settings.LOGIN_URL)
+            return redirect_to_login(page_to_return_to(request))
         cause = f"The body has {int(length):,} bytes, and the limit without a login is {ANONYMOUS_BODY_BYTES:,}."
         return HttpResponse(cause, content_type="text/plain", status=413)
