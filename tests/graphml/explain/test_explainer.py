@@ -7,13 +7,17 @@ import polars as pl
 import pytest
 from scipy.special import logit
 
+from graphml.explain import reasons as explain_reasons
 from graphml.explain.contributions import contributions
 from graphml.explain.explainer import explain
 from graphml.explain.reasons import brief_reasons
 from graphml.explain.results import contradicts
-from graphml.explain.whatif import WhatIf
+from graphml.explain.topics import Theme, Topic
+from graphml.explain.whatif import WhatIf, as_scored
+from graphml.history.events import BENIGN, GOOD, UNKNOWN
 from graphml.models.catalogue import MODEL_NAMES
 from tests.graphml.company import cases, company, last_week, models, read, simulation, without_labels
+from tests.graphml.logs import Fact, append
 
 
 def model_named(name):
@@ -110,6 +114,18 @@ def test_the_links_found_lower_the_score_by_what_they_say_and_more_than_others()
         others = [(what_if.row, link) for link in rng.permutation(len(numbers))[:3]]
         falls.append(logit(what_if.without(others)) - logit(what_if.without(places)))
     assert np.mean(falls) > 0
+
+
+def test_a_device_that_was_benign_for_a_score_is_named_even_after_the_mark_is_lifted():
+    (first,) = top("trees")
+    history, seq = first.history.at(first.history.cutoff), int(first.history.seqs[first.row])
+    link = [each.name for each in history.schema.links].index("device")
+    device, cutoff = int(history.entities[first.row, link]), history.cutoff + 1
+    append(history, [Fact(cutoff, 0, device, GOOD, BENIGN), Fact(cutoff + 1, 0, device, UNKNOWN, BENIGN)])
+    with as_scored(first.model, history, seq, cutoff, company()[0].columns) as what_if:
+        (reason,) = explain_reasons.tested_reasons(what_if, {Topic(Theme.FRAUD, link, link): 1.0}, names_of(first))
+    assert reason.text == f"Device No. {device} was marked benign, so it was scored as if it had no device"
+    assert reason.entity == device
 
 
 def test_the_trees_contributions_add_up_to_the_differences_between_scores():
