@@ -36,7 +36,7 @@ class CoverageChoices:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
         roles = {int(entity): role for entity, role in stored.get("roles", {}).items()}
-        return cls(**stored | {"roles": roles})
+        return replace(cls(**stored), roles=roles)
 
 
 @dataclass(frozen=True)
