@@ -13,9 +13,10 @@ from investigations.alerts.manual_alerts import open_alert_on
 from investigations.cases.actions import close_case, open_case
 from investigations.errors import StaleError
 from investigations.models import Alert, Case, Decision
+from scoring.decisions.lists import add_value_to_list
 from scoring.imports.labels import import_labels
 from scoring.imports.take_back import take_back_import, undo_import
-from scoring.models import Entity, Fact, FeedEvent, Import
+from scoring.models import Fact, FeedEvent, Import
 from tests.desk import audited, entity_of, ids_in, labels, seq_of
 
 
@@ -203,7 +204,8 @@ def test_a_chargeback_counts_at_once_and_a_verdict_on_nothing_else_confirms_it(d
 def test_an_alert_with_no_transaction_gets_no_verdict_and_leaves_the_queue(desk):
     desk.pay("u")
     desk.run()
-    alert = open_alert_on(desk.ana, entity=Entity.objects.create(type="user", value="unseen"), reason="The police ask")
+    unseen = add_value_to_list(desk.ana, "user", "unseen", "block", "A tip").entity
+    alert = open_alert_on(desk.ana, entity=unseen, reason="The police ask")
     with pytest.raises(StaleError, match="withdrawn"):
         decide_alert(desk.ana, alert, "fraud", "Checked", alert.revision)
     assert (Decision.objects.exists(), Alert.objects.get(pk=alert.pk).state) == (False, "withdrawn")
