@@ -1,5 +1,6 @@
 """The composer, which writes a narrative from the evidence sheet by templates, with no language model."""
 
+import re
 from collections.abc import Sequence
 from datetime import time
 from zoneinfo import ZoneInfo
@@ -9,6 +10,7 @@ from graphml.humanize import count, listed, sentence, were
 from investigations import activity
 from investigations.activity import ActivityRow, Party, ReviewStatus, by_party, count_parties, period, total
 from investigations.models import Verdict
+from investigations.reports.composer.statements import Paragraph, Slot, SlotKind, Statement, Topic
 from investigations.reports.evidence import Evidence, EvidenceMember
 from investigations.reports.evidence_items import ALL, MOST_LISTED, notable, outcome_id, party_id, row_id
 from investigations.reports.fact_check import FactChecker
@@ -25,24 +27,42 @@ FINDINGS = {
 
 
 def compose(sheet: Evidence) -> Narrative:
-    """The narrative (who, how, when and why), in as much detail as fits in a filing."""
+    return Narrative.of(paragraph.cited for paragraph in plan(sheet))
+
+
+def plan(sheet: Evidence) -> list[Paragraph]:
+    """The narrative's paragraphs (who, how, when and why), in as much detail as fits in a filing."""
     checker = FactChecker(sheet)
     for most in (8, 4, 2, 1):
-        paragraphs = [
-            _introduction(sheet),
-            _people(sheet, most),
-            _flow_of_funds(sheet.transactions, "payer", most),
-            _flow_of_funds(sheet.transactions, "payee", most),
-            _method(sheet, most),
-            _chronology(sheet),
-            _outside_facts(sheet, checker, most),
-            _grounds(sheet) + _reviews(sheet, checker, most),
-            _conclusion(sheet),
+        parts = [
+            (Topic.SUMMARY, _introduction(sheet)),
+            (Topic.SUBJECTS, _people(sheet, most)),
+            (Topic.MOVEMENT, _flow_of_funds(sheet.transactions, "payer", most)),
+            (Topic.MOVEMENT, _flow_of_funds(sheet.transactions, "payee", most)),
+            (Topic.LINKS, _method(sheet, most)),
+            (Topic.MOVEMENT, _chronology(sheet)),
+            (Topic.OUTSIDE_FACTS, _outside_facts(sheet, checker, most)),
+            (Topic.GROUNDS, _grounds(sheet) + _reviews(sheet, checker, most)),
+            (Topic.RECORDS, _conclusion(sheet)),
         ]
-        narrative = Narrative.of(paragraphs)
-        if len(narrative.text) <= ROOM:
+        if len(Narrative.of(sentences for _, sentences in parts).text) <= ROOM:
             break
-    return narrative
+    return [Paragraph.of(topic, map(_statement, sentences)) for topic, sentences in parts if sentences]
+
+
+_FIGURES = re.compile(
+    r"(?P<period>(?:on|between) \d[\w ]*? \d{4}(?: and \d+ \w+ \d{4})?)|(?P<amount>(?:[A-Z]{3} )?-?[\d,]+\.\d\d+)"
+    r"|(?P<count>\b[\d,]+ (?:transaction|account|user|shop|payer|payee)s?)"
+)
+
+
+def _statement(cited: Cited) -> Statement:
+    text, ids = cited
+    slots = {f"{found.lastgroup}{found.start()}": found for found in _FIGURES.finditer(text)}
+    template = _FIGURES.sub(lambda found: f"{{{found.lastgroup}{found.start()}}}", text)
+    if "{" in text or "}" in text or not ids or ids[0][0] in "ETRF":
+        return Statement("{words}", {"words": Slot(SlotKind.QUOTE, text)}, tuple(ids))
+    return Statement(template, {name: Slot(SlotKind(str(at.lastgroup)), at[0]) for name, at in slots.items()}, (*ids,))
 
 
 def _cited(text: str, *ids: str) -> Cited:
