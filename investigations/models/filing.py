@@ -1,5 +1,6 @@
-"""The filing institution, reports' subjects, and the batches exported for FinCEN."""
+"""The filing institutions, reports' subjects, and the batches exported for FinCEN."""
 
+import json
 import uuid
 
 from django.conf import settings
@@ -13,10 +14,27 @@ __all__ = ["FilingBatch", "FilingInstitution", "ReportSubject"]
 
 
 class FilingInstitution(models.Model):
-    """The institution that files the reports, in a single row."""
+    """An institution that files reports. It is retired, never deleted, since its reports outlive it."""
 
+    class Regime(models.TextChoices):
+        FINCEN = "fincen", "FinCEN (United States)"
+        PLAIN = "plain", "Plain report (any other country)"
+
+    regime = models.CharField(max_length=16, choices=Regime, default=Regime.FINCEN)  # never changes
     details = models.TextField()  # JSON: reports.form.details.Institution
+    retired = models.BooleanField(default=False)
     updated_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return self.name or f"Unnamed institution {self.pk}"
+
+    @property
+    def name(self) -> str:
+        return str(json.loads(self.details).get("name", ""))
+
+    @property
+    def is_fincen(self) -> bool:
+        return self.regime == self.Regime.FINCEN
 
 
 class ReportSubject(models.Model):

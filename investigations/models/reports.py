@@ -39,6 +39,8 @@ class Report(models.Model):
     case = models.ForeignKey(Case, models.PROTECT, related_name="reports")
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.INITIAL)
     prior = models.ForeignKey("self", models.PROTECT, null=True, related_name="sequels")
+    # None only until the first institution is added.
+    filer = models.ForeignKey("FilingInstitution", models.PROTECT, null=True, related_name="reports")
     state = models.CharField(max_length=16, choices=State, default=State.DRAFT)
     version = models.PositiveIntegerField(default=0)  # the newest ReportVersion's number
     # Every change raises `revision`. The other two say when each part last changed, so that an edit of the
@@ -59,6 +61,7 @@ class Report(models.Model):
     approved_at = models.DateTimeField(null=True)
     filed_on = models.DateField(null=True)
     bsa_id = models.CharField(max_length=14, blank=True)
+    filing_reference = models.CharField(max_length=100, blank=True)  # what a plain report has in place of a BSA id
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(auto_now=True)
 
@@ -69,6 +72,11 @@ class Report(models.Model):
     def reference(self) -> str:
         """Short enough for a file's name."""
         return f"{self.case_id}-{self.id.hex[:8]}"
+
+    @property
+    def is_fincen(self) -> bool:
+        """If not, it is a plain report, with none of FinCEN's fields and rules."""
+        return self.filer is None or self.filer.is_fincen
 
     @property
     def is_editable(self) -> bool:
@@ -124,7 +132,7 @@ class ReportStep(models.Model):
         WITHDRAWN = "withdrawn", "Taken back from review"
         RETURNED = "returned"
         APPROVED = "approved"
-        FILED = "filed", "BSA id recorded"
+        FILED = "filed", "Filing recorded"
         REJECTED = "rejected", "Not accepted by FinCEN"
         NOT_FILED = "not_filed", "Decided not to file"
         REOPENED = "reopened"

@@ -16,6 +16,7 @@ from investigations.reports.contents import Contents
 from investigations.reports.diff import text_diff
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import Details
+from investigations.reports.regime import regime_of
 from scoring.db.bulk_sql import among
 
 Change = ReportVersion.Change
@@ -43,7 +44,7 @@ def set_contents(report: Report, sheet: Evidence, details: Details) -> None:
     report.evidence, report.details = sheet.model_dump_json(), details.model_dump_json()
     if (current := Contents(report).sheet) != sheet:
         report.evidence = current.model_dump_json()
-    report.due_on = None if report.kind == Report.Kind.AMENDMENT else details.due_on
+    report.due_on = regime_of(report.filer).due_on(report, details)
 
 
 def store_version(actor: User, report: Report, change: str, **audited: Any) -> Report:
