@@ -91,6 +91,7 @@ class Evidence(BaseModel, frozen=True):
     transactions: list[ActivityRow]  # in time order
     subjects: list[EvidenceMember] = []
     victims: list[EvidenceMember] = []  # never subjects
+    presumed_roles: dict[int, str] = {}  # by entity: victim or bystander, where its own past suggests that
     patterns: list[RingPattern] = []
     reviews: list[Review] = []
     notes: list[Remark] = []

@@ -85,6 +85,14 @@ class Subject(FormPart, frozen=True):
         return self.person.name or self.label or "Unnamed subject"
 
 
+class FormerSubject(FormPart, frozen=True):
+    """A subject that left the form. It comes back with what was entered, and with its role."""
+
+    subject: Subject
+    role: str = ""
+    decided: bool = True
+
+
 class Rate(FormPart, frozen=True):
     dollars: Text = _field("US dollars for one unit")
     source: Text = _field("Source and date of the rate")
@@ -111,6 +119,9 @@ class Details(FormPart, frozen=True):
     continuing: bool = False  # also of an amendment of a continuing report
     # Where the analyst overruled the case's roles, by entity id. It outlasts a new gathering of evidence.
     standings: dict[int, Literal["subject", "victim", "neither"]] = {}
+    former_subjects: dict[int, FormerSubject] = {}  # by entity id
+    counted_dollars: int | None = None  # the part of `earlier_dollars` that comes from reports kept here
+    outdated_sentences: list[str] = []  # drafted from a verdict that has since changed
 
     @property
     def days_to_file(self) -> int:
