@@ -19,6 +19,7 @@ from investigations.explanations import top_reason
 from investigations.models import Alert, Case, Verdict
 from investigations.queues.next_alert import neighbour_of
 from investigations.timeline import alert_entries, timeline_events
+from investigations.typologies import Typology, suggested_typology
 from scoring.typed_text import without_cards
 
 MOST_INLINE = 100  # transactions whose evidence comes with the page
@@ -82,6 +83,8 @@ def alert_page(request: Request, alert: Alert, status: int = 200, **typed: Any) 
         "cases": list(alert.cases.all()),
         "own_cases": own_cases.order_by("-pk")[:50],
         "reasons": REASONS,
+        "typologies": Typology.choices,
+        "suggested_typology": suggested_typology(alert.pattern),
         "choices": typed.get("choices") or undone_choices(alert),
         **typed,
     }

@@ -40,6 +40,7 @@ def _choices(request: Request) -> dict[str, Any]:
         "left_out_members": posted_numbers(request, "left_out_member"),
         "roles": roles,
         "spare_own": "cover_own" not in request.POST,
+        "typology": request.POST.get("typology", "") if request.POST.get("verdict") == Verdict.FRAUD else "",
     }
 
 

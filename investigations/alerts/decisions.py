@@ -24,6 +24,7 @@ from investigations.errors import StaleError
 from investigations.models import Alert, AlertItem, DecidedRole, DecidedTransaction, Decision, Policy, Verdict
 from investigations.rings.corrections import reinstate_corrected_rows
 from investigations.transactions import seqs_in_alerts
+from investigations.typologies import Typology, suggested_typology
 from scoring.db.bulk_sql import among
 from scoring.events.labels import add_labels, retract_labels
 from scoring.outbound import feed
@@ -84,6 +85,7 @@ def _decide(actor: User, alert: Alert, verdict: str, reason: str, revision: int,
     alert = take_alert(actor, alert)
     _refuse_if_changed(alert, revision)
     choices = replace(undone_choices(alert, verdict), **given)
+    choices = replace(choices, typology=_typology(alert, verdict, choices.typology))
     coverage = Membership(alert).coverage(verdict, choices)
     if not coverage.covered:
         raise InputError(f"Every transaction of alert {alert.pk} is left out, so the verdict would apply to none.")
@@ -97,9 +99,18 @@ def _decide(actor: User, alert: Alert, verdict: str, reason: str, revision: int,
     alert.state, alert.verdict, alert.reason, alert.decided_at = Alert.State.DECIDED, verdict, reason, decision.made_at
     alert.save(update_fields=["state", "verdict", "reason", "decided_at"])
     counts = {"transactions": len(coverage.covered), "left_out": len(coverage.left_out)}
-    audit.record(actor, "alert.decided", alert, decision=decision.pk, verdict=verdict, reason=reason, **counts)
+    found = {"verdict": verdict, "reason": reason} | ({"typology": choices.typology} if choices.typology else {})
+    audit.record(actor, "alert.decided", alert, decision=decision.pk, **found, **counts)
     _publish("verdict", decision)
     return decision
+
+
+def _typology(alert: Alert, verdict: str, chosen: str) -> str:
+    if chosen and chosen not in Typology.values:
+        raise InputError(f"A typology is one of: {', '.join(Typology.values)}.")
+    if chosen and verdict != Verdict.FRAUD:
+        raise InputError("Only a verdict of fraud has a typology.")
+    return str(chosen or suggested_typology(alert.pattern)) if verdict == Verdict.FRAUD else ""
 
 
 def _refuse_if_changed(alert: Alert, revision: int) -> None:

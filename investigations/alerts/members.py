@@ -22,16 +22,18 @@ INNOCENT = (MemberRole.VICTIM, MemberRole.BYSTANDER)
 
 @dataclass(frozen=True)
 class CoverageChoices:
-    """An analyst's exceptions to a verdict, which by default covers everything, in the roles suggested."""
+    """An analyst's exceptions to a verdict, which by default covers everything, in the roles and typology suggested."""
 
     left_out: Collection[int] = ()  # transactions, by seq
     left_out_members: Collection[int] = ()  # entities, with all that they paid or received
     roles: Mapping[int, str] = field(default_factory=dict)  # blank takes a suggested role away
     spare_own: bool = True  # keep a verdict of fraud off the own purchases of victims and bystanders
+    typology: str = ""  # a Typology's value, for a verdict of fraud. Blank takes the one that the ring suggests
 
     def to_json(self) -> dict[str, Any]:
         left_out = {"left_out": sorted(self.left_out), "left_out_members": sorted(self.left_out_members)}
-        return {**left_out, "roles": dict(self.roles), "spare_own": self.spare_own}
+        typology = {"typology": self.typology} if self.typology else {}
+        return {**left_out, "roles": dict(self.roles), "spare_own": self.spare_own, **typology}
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:

@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from investigations.models.alerts import Alert, Verdict
+from investigations.typologies import Typology
 
 __all__ = ["DecidedRole", "DecidedTransaction", "Decision", "Look"]
 
@@ -36,6 +37,14 @@ class Decision(models.Model):
     def source(self) -> str:
         """What its labels give as their source."""
         return f"alert {self.alert_id}, decision {self.pk}"
+
+    @property
+    def typology(self) -> str:
+        """What kind of crime a verdict of fraud found, or blank."""
+        return str(self.choices.get("typology", ""))
+
+    def get_typology_display(self) -> str:
+        return Typology(self.typology).label if self.typology else ""
 
     def covered_seqs(self) -> list[int]:
         return list(self.transactions.filter(covered=True).values_list("transaction", flat=True))

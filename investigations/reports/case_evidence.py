@@ -9,6 +9,7 @@ from investigations.activity import ActivityRow
 from investigations.alerts.evidence_sentences import is_common
 from investigations.graph.history_queries import history_queries
 from investigations.models import Case, Report, Verdict
+from investigations.reports.background import with_background
 from investigations.reports.contents import Contents
 from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence, build_evidence
@@ -20,7 +21,7 @@ from scoring.models import Transaction
 def collect_evidence(report: Report) -> Evidence:
     """Call it before locking the database: history has its own lock. What changes meanwhile shows as outdated."""
     sheet = _current_evidence(report)
-    return sheet.model_copy(update={"widely_used": _widely_used(sheet)})
+    return with_background(sheet).model_copy(update={"widely_used": _widely_used(sheet)})
 
 
 def _widely_used(sheet: Evidence) -> list[int]:
@@ -72,7 +73,8 @@ def require_transactions(sheet: Evidence, report: Report) -> None:
 def basis_of(sheet: Evidence) -> str:
     """A hash of what outdates a report: its transactions, verdicts and roles, but not new notes and scores."""
     rows = [(entry.seq, str(entry.standing)) for entry in sheet.transactions]
-    reviews = [(review.alert, review.verdict, review.reason) for review in sheet.reviews]
+    # A blank typology is left out, which keeps the hashes of reports that were stored without one.
+    reviews = [(each.alert, each.verdict, each.reason, *filter(None, [each.typology])) for each in sheet.reviews]
     roles = sorted((member.party.id, member.role) for member in (*sheet.subjects, *sheet.victims))
     return hashlib.sha256(repr((rows, reviews, roles)).encode()).hexdigest()
 

@@ -5,6 +5,7 @@ It is stored as JSON, so a new field needs a default. Each item has an id that a
 
 from collections.abc import Sequence
 from datetime import datetime
+from decimal import Decimal
 from typing import Literal
 
 from pydantic import BaseModel
@@ -13,10 +14,13 @@ from graphml.rings.enums import MemberRole, Pattern
 from investigations.activity import ActivityRow, Party, ReviewStatus, alert_rows, shared_identifiers, to_activity_rows
 from investigations.alerts.titles import alert_title
 from investigations.cases.queries import alerts_of
-from investigations.models import Alert, Case, DecidedRole, Ring, RingParty, Verdict
+from investigations.models import Alert, Case, DecidedRole, Decision, Ring, RingParty, Verdict
 from investigations.transactions import current_schema
+from investigations.typologies import Typology, suggested_typology
 from scoring.sources.mappings import current_mapping
 from scoring.typed_text import checked_text
+
+Side = Literal["payer", "payee"]
 
 REPORTED = (ReviewStatus.FRESH, ReviewStatus.KNOWN_FRAUD, ReviewStatus.FRAUD, ReviewStatus.INCONCLUSIVE)
 LONGEST_FACT = 1000
@@ -49,6 +53,7 @@ class Particulars(BaseModel, frozen=True):
     entity: int | None = None  # None for the filer, and for a subject who is no entity in the data
     names: list[str] = []
     details: list[str] = []  # address, phone, date of birth, tax id, an earlier BSA id
+    is_subject: bool = False
 
 
 class RingPattern(BaseModel, frozen=True):
@@ -63,6 +68,34 @@ class Review(BaseModel, frozen=True):
     verdict: str
     reason: str
     decided_at: datetime | None
+    typology: str = ""  # a Typology's value, if the verdict has one
+    raised_at: datetime | None = None
+    by_hand: bool = False  # a person opened the alert; otherwise monitoring raised it
+
+
+class EarlierActivity(BaseModel, frozen=True):
+    """What a party paid, or else received, during the look-back."""
+
+    party: int
+    side: Side
+    payments: int  # completed, and no refunds
+    largest: Decimal | None = None
+    currency: str | None = None  # of the largest
+    familiar: list[int] = []  # ids of those on its reported transactions that were on any of its transactions then
+
+
+class LookBack(BaseModel, frozen=True):
+    """The days just before the first reported transaction, as far as the records reach."""
+
+    days: int
+    parties: list[EarlierActivity]  # of a large case, only those with the most money
+
+
+class Block(BaseModel, frozen=True):
+    """An entry on the block list that was in force when the sheet was gathered."""
+
+    party: Party
+    at: datetime
 
 
 class Remark(BaseModel, frozen=True):
@@ -99,6 +132,21 @@ class Evidence(BaseModel, frozen=True):
     particulars: list[Particulars] = []
     tells_outcomes: bool = True  # False if no column tells attempts from completed payments
     widely_used: list[int] = []  # ids of identifiers that strangers use too, such as a carrier's IP
+    holders: dict[int, str] = {}  # the names that mapped columns give payers and payees, by id
+    look_back: LookBack | None = None
+    blocks: list[Block] = []  # oldest first
+    live_decisions: dict[int, str] = {}  # by seq, where live scoring first answered "review" or "block"
+
+    def typologies(self) -> list[Typology]:
+        """Those of the verdicts or, if none has one, those that the rings' patterns suggest."""
+        found = [review.typology for review in self.reviews if review.typology]
+        found = found or [suggested_typology(each.pattern) for each in self.patterns]
+        return [Typology(each) for each in dict.fromkeys(found) if each]
+
+    def fitting_patterns(self) -> list[RingPattern]:
+        """The rings' patterns, without those that a verdict of another typology has overruled."""
+        typologies = self.typologies()
+        return [each for each in self.patterns if suggested_typology(each.pattern) in typologies]
 
     def ties(self) -> dict[Party, str]:
         """The shared identifiers that tie payers together, with whom they tie."""
@@ -135,6 +183,7 @@ def build_evidence(case: Case) -> Evidence:
     rings = Ring.objects.filter(pk__in=[alert.ring.current_id for alert in reported if alert.ring]).order_by("pk")
     members = _members(entries, reported, list(rings))
     mapping = current_mapping()
+    typologies = {each.alert_id: each.typology for each in Decision.objects.filter(alert__in=alerts, undone_at=None)}
     return Evidence(
         case=case.pk,
         timezone=schema.timezone,
@@ -148,14 +197,24 @@ def build_evidence(case: Case) -> Evidence:
             )
             for ring in rings
         ],
-        reviews=[
-            Review(alert=a.pk, title=alert_title(a), verdict=a.verdict, reason=a.reason, decided_at=a.decided_at)
-            for a in alerts
-        ],
+        reviews=[_review(alert, typologies.get(alert.pk, "")) for alert in alerts],
         notes=[
             Remark(id=note.pk, author=note.author.username, at=note.created_at, text=note.text)
             for note in case.notes.select_related("author").order_by("pk")
         ],
+    )
+
+
+def _review(alert: Alert, typology: str) -> Review:
+    return Review(
+        alert=alert.pk,
+        title=alert_title(alert),
+        verdict=alert.verdict,
+        reason=alert.reason,
+        decided_at=alert.decided_at,
+        typology=typology,
+        raised_at=alert.created_at,
+        by_hand=alert.opened_by_id is not None,
     )
 
 

@@ -5,10 +5,12 @@ from zoneinfo import ZoneInfo
 
 from graphml import humanize
 from investigations.activity import ActivityRow, Party, by_outcome, moved, period, total
-from investigations.reports.evidence import Evidence
+from investigations.reports.evidence import Evidence, Side
+from investigations.typologies import Typology
 
 ALL = "ALL"
 MOST_LISTED = 10  # with more transactions than this, a narrative points to the CSV attachment
+LONGEST_NAME = 70
 
 
 def row_id(entry: ActivityRow) -> str:
@@ -21,6 +23,24 @@ def outcome_id(outcome: str) -> str:
 
 def party_id(party: Party) -> str:
     return f"E{party.id}"
+
+
+def earlier_id(party: int, side: Side) -> str:
+    return f"H{party}{'P' if side == 'payer' else 'R'}"
+
+
+def block_id(party: Party) -> str:
+    return f"B{party.id}"
+
+
+def live_id(decision: str) -> str:
+    return f"LIVE_{decision.upper()}"
+
+
+def short_name(name: str) -> str:
+    """A name as a narrative gives it."""
+    name = " ".join(name.split())
+    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 3].rstrip()}…"
 
 
 def notable(entries: Sequence[ActivityRow], most: int) -> list[ActivityRow]:
@@ -36,6 +56,9 @@ def describe(sheet: Evidence, ids: Iterable[str]) -> dict[str, str]:
     wanted, entries, zone = dict.fromkeys(ids), sheet.transactions, ZoneInfo(sheet.timezone)
     groups = {ALL: ("All transactions", entries)}
     groups |= {outcome_id(outcome): (outcome.capitalize(), rows) for outcome, rows in by_outcome(entries).items()}
+    for decision in set(sheet.live_decisions.values()):
+        answered = [entry for entry in entries if sheet.live_decisions.get(entry.seq) == decision]
+        groups[live_id(decision)] = f"Answered with {decision} by live scoring", answered
     for entry in entries:
         for party in set(entry.parties.values()):
             groups.setdefault(party_id(party), (str(party), []))[1].append(entry)
@@ -49,12 +72,34 @@ def describe(sheet: Evidence, ids: Iterable[str]) -> dict[str, str]:
     for review in sheet.reviews:
         when = f" on {humanize.day(review.decided_at.astimezone(zone))}" if review.decided_at else ""
         verdict = f"decided as {review.verdict}{when}" if review.verdict else "not yet decided"
+        verdict += f" ({Typology(review.typology).label.lower()})" if review.typology else ""
+        if review.raised_at:
+            how = "opened by hand" if review.by_hand else "raised"
+            verdict = f"{how} on {humanize.day(review.raised_at.astimezone(zone))}, {verdict}"
         items[f"R{review.alert}"] = f"Alert {review.alert}, {verdict}. {review.reason}".strip()
+    for block in sheet.blocks:
+        items[block_id(block.party)] = f"Blocked on {humanize.day(block.at.astimezone(zone))}: {block.party}"
+    items |= earlier_activity(sheet)
     items |= {f"N{note.id}": f"Note by {note.author}: {note.text}" for note in sheet.notes}
     items |= {f"F{fact.id}": f"{fact.text} (source: {fact.source})" for fact in sheet.facts}
     for number, each in enumerate(sheet.particulars, 1):
         items[f"D{number}"] = f"From the filing form: {'; '.join([*each.names, *each.details])}"
     return {id: items[id] for id in wanted if id in items}
+
+
+def earlier_activity(sheet: Evidence) -> dict[str, str]:
+    """The look-back in words, by id."""
+    if not sheet.look_back:
+        return {}
+    parties, items = {party.id: party for entry in sheet.transactions for party in entry.parties.values()}, {}
+    for each in [each for each in sheet.look_back.parties if each.party in parties]:
+        text = f"{'made' if each.side == 'payer' else 'received'} {humanize.count(each.payments, 'payment')}"
+        text += f", the largest of {humanize.money(each.largest, each.currency)}" if each.largest else ""
+        if familiar := [str(parties[id]) for id in each.familiar if id in parties]:
+            text += f". Seen with it then too: {humanize.some_of(familiar, MOST_LISTED)}"
+        before = f"In the {sheet.look_back.days} days before the activity"
+        items[earlier_id(each.party, each.side)] = f"{before}, {parties[each.party]} {text}"
+    return items
 
 
 def transaction_text(entry: ActivityRow) -> str:

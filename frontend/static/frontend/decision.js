@@ -18,7 +18,7 @@ function remove(name, isIt = () => true) {
 
 function saveDraft() {
   const choices = CHOICES.map((name) => [name, valuesOf(name)]);
-  const draft = { reason: form.reason.value, revision: form.revision.value, choices };
+  const draft = { reason: form.reason.value, typology: form.typology.value, revision: form.revision.value, choices };
   sessionStorage.setItem(`verdict:${form.dataset.draft}`, JSON.stringify(draft));
 }
 
@@ -28,6 +28,7 @@ function restoreDraft() {
   form.reason.value = draft.reason;
   // Members and transactions may have left a changed alert.
   if (draft.revision !== form.revision.value) return;
+  form.typology.value = draft.typology ?? form.typology.value;
   for (const [name, values] of draft.choices) {
     remove(name); // an undone verdict's, which the draft started from
     for (const value of values) add(name, value);
@@ -49,7 +50,7 @@ function showChoices() {
     field.remove();
     if (!box.checked) box.click();
   }
-  for (const list of form.querySelectorAll(".usual")) list.hidden = list.dataset.for !== form.verdict.value;
+  for (const part of form.querySelectorAll("[data-for]")) part.hidden = part.dataset.for !== form.verdict.value;
 }
 
 function changed() {

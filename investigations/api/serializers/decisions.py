@@ -15,6 +15,7 @@ from investigations.models import Decision, Verdict
 from investigations.queues.alert_list import ListedAlert
 from investigations.serializer_fields import IdField
 from investigations.timeline import timeline_events
+from investigations.typologies import Typology
 
 
 class MemberRoleSerializer(s.Serializer[Any]):
@@ -38,6 +39,9 @@ class RevisionSerializer(s.Serializer[Any]):
 
 class VerdictSerializer(ChoicesSerializer, RevisionSerializer):
     reason = s.CharField()
+    typology = s.ChoiceField(
+        Typology.values, required=False, allow_blank=True, help_text="For `fraud`. By default, what its ring suggests."
+    )
 
 
 class AlertAsSeenSerializer(RevisionSerializer):
@@ -118,6 +122,7 @@ class DecisionSerializer(s.Serializer[Any]):
     alert = s.IntegerField(source="alert_id")
     verdict = s.CharField()
     reason = s.CharField()
+    typology = s.CharField(help_text="What kind of crime a verdict of fraud found, or blank.")
     actor = s.CharField()
     made_at = s.DateTimeField()
     transactions = s.SerializerMethodField(help_text="The ids of those that it covers.")

@@ -10,6 +10,7 @@ from investigations.reports.evidence import Evidence
 from investigations.reports.form import codes
 from investigations.reports.form.details import Person, Subject
 from investigations.reports.form.formats import country_code, is_banned, state_code, to_alnum
+from investigations.typologies import Typology
 from scoring.events.entity_details import details_of
 
 _COMPANY = re.compile(r"(?i)\b(inc|llc|llp|ltd|limited|corp|corporation|gmbh|plc|s\.a|b\.v)\.?$")
@@ -17,6 +18,18 @@ _COMPANY = re.compile(r"(?i)\b(inc|llc|llp|ltd|limited|corp|corporation|gmbh|plc
 # Words in an entity's type. An account, a seller or a supplier may be either.
 _BUSINESSES = {"shop", "store", "storefront", "merchant", "retailer", "business", "company", "organization"}
 _PEOPLE = {"user", "customer", "client", "buyer", "member", "person", "individual", "cardholder"}
+ACTIVITIES_OF_TYPOLOGY = {
+    Typology.ACCOUNT_TAKEOVER: ("9/920",),
+    Typology.STOLEN_CARDS: (codes.CARD_FRAUD,),
+    Typology.CARD_TESTING: (codes.CARD_FRAUD,),
+    Typology.IDENTITY_FRAUD: ("4/409",),
+    Typology.ACCOUNT_FARM: ("8/807",),
+    Typology.SLEEPER_ACCOUNTS: ("8/807", "8/812"),
+    Typology.COLLUSION: ("9/911",),
+    Typology.MONEY_MULES: ("8/805",),
+    Typology.LAYERING: ("8/807", "8/805"),
+    Typology.STRUCTURING: ("1/114",),
+}
 US_TIN_TYPES = {"individual": "1", "organization": "2"}
 
 
@@ -36,7 +49,8 @@ def subjects_for(parties: Sequence[Party], sheet: Evidence) -> list[Subject]:
 
 
 def suggested_types(sheet: Evidence) -> list[str]:
-    found = [code for each in sheet.patterns for code in codes.ACTIVITIES_OF_PATTERN.get(each.pattern, ())]
+    found = [code for each in sheet.fitting_patterns() for code in codes.ACTIVITIES_OF_PATTERN.get(each.pattern, ())]
+    found += [code for each in sheet.typologies() for code in ACTIVITIES_OF_TYPOLOGY.get(each, ())]
     if any(entity_kind(party.type) == "card" for entry in sheet.transactions for party in entry.parties.values()):
         found.append(codes.CARD_FRAUD)
     return sorted(set(found))

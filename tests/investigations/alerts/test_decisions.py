@@ -37,6 +37,7 @@ def test_a_verdict_labels_the_work_as_of_now_but_not_known_fraud_or_what_was_lef
     assert labels() == {known: "fraud"} | ({} if verdict == "inconclusive" else dict.fromkeys(others, verdict))
     assert not Fact.objects.filter(source__startswith="alert", known_at__lt=before).exists()
     details = {"verdict": verdict, "reason": "checked", "transactions": 2, "left_out": 1}
+    details |= {"typology": "account_farm"} if verdict == "fraud" else {}
     assert audited("alert.decided")[0].details == details | {"decision": Decision.objects.get().pk}
     assert FeedEvent.objects.get(kind="verdict").data["transactions"] == others
     with pytest.raises(StaleError, match="already decided"):
