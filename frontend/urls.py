@@ -27,7 +27,7 @@ from frontend.views import (
     users,
 )
 from frontend.views.data import pages, take_back
-from frontend.views.reports import evidence_and_history, exports, form, narrative, report_list, workflow
+from frontend.views.reports import confirmations, evidence_and_history, exports, form, narrative, report_list, workflow
 
 urlpatterns = [
     # The queue, assignment, the overview and the queues' settings
@@ -107,6 +107,7 @@ urlpatterns = [
     path("reports/<uuid:pk>/write/", narrative.write, name="write_report"),
     path("reports/<uuid:pk>/autosave/", narrative.autosave, name="autosave_report"),
     path("reports/<uuid:pk>/sentences/<int:number>/", narrative.sentence, name="report_sentence"),
+    path("reports/<uuid:pk>/sentences/<int:number>/confirm/", confirmations.confirm, name="confirm_sentence"),
     path("reports/<uuid:pk>/drafting/", narrative.drafting, name="report_drafting"),
     path("reports/<uuid:pk>/step/", workflow.step, name="report_step"),
     path("reports/<uuid:pk>/form/", form.form, name="report_form"),

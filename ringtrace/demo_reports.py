@@ -9,6 +9,7 @@ from investigations.cases.actions import add_note, open_case
 from investigations.models import Alert, FilingInstitution, Report, Verdict
 from investigations.reports import workflow
 from investigations.reports.actions import edit_form
+from investigations.reports.confirmations import confirm_sentences
 from investigations.reports.contents import Contents
 from investigations.reports.institution import save_institution
 
@@ -42,17 +43,19 @@ def add_reports() -> None:
     reports: list[Report] = []
     for alert in sorted(rings, key=lambda alert: (abs(alert.size - READABLE_SIZE), alert.pk)):
         with transaction.atomic():
-            contents = Contents(_submitted(analyst, alert))
+            contents = Contents(_drafted(analyst, alert))
             if contents.details.subjects and not contents.blockers:
-                reports.append(contents.report)
+                reports.append(workflow.submit_report(analyst, contents.report, contents.report.revision))
             else:
                 transaction.set_rollback(True)
         if len(reports) == 2:
+            unticked = [each.number for each in Contents(reports[1]).unconfirmed]
+            confirm_sentences(approver, reports[1], reports[1].revision, unticked)
             workflow.approve_report(approver, reports[1], reports[1].revision)
             return
 
 
-def _submitted(analyst: User, alert: Alert) -> Report:
+def _drafted(analyst: User, alert: Alert) -> Report:
     case = open_case(analyst, alert)
     add_note(analyst, case, "Asked the account holders to confirm the payments. None has answered.")
     alert.refresh_from_db()
@@ -62,4 +65,4 @@ def _submitted(analyst: User, alert: Alert) -> Report:
     report = workflow.start_report(analyst, case)
     if not Contents(report).details.activity.types:
         report = edit_form(analyst, report, report.revision, {"types": [UNUSUAL_FOR_THE_CUSTOMER]})
-    return workflow.submit_report(analyst, report, report.revision)
+    return report

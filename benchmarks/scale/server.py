@@ -123,6 +123,7 @@ def _report(visit: Visit, alert: int) -> None:
     visit.both("open the report", f"/{route}/", route)
     report = api(route, {"revision": report["revision"], "activity": {"types": ["8/807"]}}, "PATCH")
     report = api(f"{route}/submit", {"revision": report["revision"]})
+    visit.approver.api(f"{route}/confirm", {"revision": report["revision"], "sentences": report["unconfirmed"]})
     visit.approver.api(f"{route}/approve", {"revision": report["revision"]})
     for name in ("fincen.xml", "report.pdf"):
         visit.both(f"export {name}", f"/{route}/files/{name}", f"{route}/{name}")

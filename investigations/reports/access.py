@@ -4,7 +4,7 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 
 from accounts.models import User
-from accounts.roles import Permission
+from accounts.roles import Permission, require
 from investigations.models import Case, Report
 
 READERS = (Permission.SEE_ALL_REPORTS, Permission.DRAFT_REPORTS)
@@ -27,6 +27,12 @@ def require_reader(user: User, case: Case) -> None:
 def require_writer(user: User, case: Case) -> None:
     if not may_write_report(user, case):
         raise PermissionDenied("Only the analyst who owns a case, or an approver, may write a report on it.")
+
+
+def require_reviewer(user: User, report: Report) -> None:
+    require(user, Permission.APPROVE_REPORTS)
+    if is_author(user, report):
+        raise PermissionDenied("You wrote or edited this report, so someone else must approve it.")
 
 
 def visible_reports(user: User) -> QuerySet[Report]:

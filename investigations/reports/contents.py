@@ -7,10 +7,11 @@ from functools import cached_property, lru_cache
 from pydantic import TypeAdapter
 
 from graphml import humanize
-from investigations.models import Report
+from investigations.models import Confirmation, Report
 from investigations.reports.evidence import Evidence, Particulars
 from investigations.reports.exports.attachment import CsvAttachment, attachment_of
 from investigations.reports.fact_check import CheckResult, check
+from investigations.reports.fact_check.results import CheckedSentence, SentenceStatus
 from investigations.reports.form.details import ADDRESS_FIELDS, Details, Institution
 from investigations.reports.form.dollars import needed_rates, total_dollars
 from investigations.reports.form.formats import parse_dollars, to_alnum
@@ -37,6 +38,19 @@ def _attachment(evidence: str) -> CsvAttachment:
 def _checked(narrative: str, evidence: str, particulars: bytes) -> CheckResult:
     sheet = _parsed(evidence).with_particulars(_PARTICULARS.validate_json(particulars))
     return check(Narrative.model_validate_json(narrative), sheet)
+
+
+@dataclass(frozen=True)
+class DoubtfulSentence:
+    """A sentence that the fact checker didn't support, with the approver's tick if it has one."""
+
+    number: int
+    sentence: CheckedSentence
+    confirmation: Confirmation | None
+
+    @property
+    def is_contradicted(self) -> bool:
+        return self.sentence.status == SentenceStatus.CONTRADICTED
 
 
 @dataclass
@@ -109,10 +123,33 @@ class Contents:
             return {}
         return filing_problems(self.report.narrative, self.attachment, self.sheet, self.details, self.institution)
 
+    @cached_property
+    def doubtful(self) -> list[DoubtfulSentence]:
+        ticks = self.report.confirmations.filter(version=self.report.version).select_related("actor")
+        by_place = {(tick.start, tick.text): tick for tick in ticks}
+        found = []
+        for number, sentence in enumerate(self.checked.sentences):
+            tick = by_place.get((sentence.start, sentence.text))
+            # The institution's details can change under review, and contradict what was only ticked.
+            if tick and sentence.status == SentenceStatus.CONTRADICTED and not tick.reason:
+                tick = None
+            if sentence.status != SentenceStatus.SUPPORTED:
+                found.append(DoubtfulSentence(number, sentence, tick))
+        return found
+
+    @property
+    def unconfirmed(self) -> list[DoubtfulSentence]:
+        """The contradicted ones come first."""
+        waiting = (each for each in self.doubtful if not each.confirmation)
+        return sorted(waiting, key=lambda each: not each.is_contradicted)
+
     @property
     def blockers(self) -> list[str]:
-        counts = [(len(self.checked.contradicted), "contradicted sentence"), (len(self.problems), "filing problem")]
-        return [humanize.count(number, name) for number, name in counts if number]
+        """Ticks count only under review, since nobody can give one earlier."""
+        wrong = sum(each.is_contradicted for each in self.unconfirmed)
+        unread = len(self.unconfirmed) - wrong if self.report.state == Report.State.IN_REVIEW else 0
+        counts = {"contradicted sentence": wrong, "filing problem": len(self.problems), "unticked sentence": unread}
+        return [humanize.count(number, name) for name, number in counts.items() if number]
 
     def _particulars(self) -> list[Particulars]:
         found = []

@@ -2,7 +2,6 @@
 
 import re
 
-from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.utils import timezone
 
@@ -12,7 +11,7 @@ from graphml import humanize
 from graphml.errors import InputError
 from investigations.errors import StaleError
 from investigations.models import Case, Policy, Report, ReportStep
-from investigations.reports.access import is_author, require_reader, require_writer
+from investigations.reports.access import require_reader, require_reviewer, require_writer
 from investigations.reports.actions import composed_narrative, put_narrative, with_required_text
 from investigations.reports.case_evidence import basis_of, collect_evidence, determination_day, require_transactions
 from investigations.reports.contents import Contents, digest
@@ -109,18 +108,19 @@ def approve_report(actor: User, report: Report, revision: int) -> Report:
     """Freeze the narrative, the evidence, the form and the institution's details under one hash."""
     require(actor, Permission.APPROVE_REPORTS)
     report = _lock_unchanged(report, revision, State.IN_REVIEW)
-    if is_author(actor, report):
-        raise PermissionDenied("You wrote or edited this report, so someone else must approve it.")
+    require_reviewer(actor, report)
     contents = Contents(report)
     if blockers := contents.blockers:
-        causes = [
-            f"“{each.text}” {' '.join(p.message for p in each.problems)}" for each in contents.checked.contradicted
-        ]
-        causes += [f"{field}: {message}" for field, message in contents.problems.items()]
-        raise InputError(f"The report can't be approved with {humanize.listed(blockers)}. The first is {causes[0]}")
+        first = _first_blocker(contents)
+        raise InputError(f"The report can't be approved with {humanize.listed(blockers)}. The first is {first}")
     report.evidence, report.institution = contents.sheet.model_dump_json(), contents.institution.model_dump_json()
     report.state, report.approved_at, report.digest = State.APPROVED, timezone.now(), digest(report)
-    return store_step(actor, report, Step.APPROVED, sha256=report.digest)
+    overruled = "\n".join(
+        f"{tick.actor} overruled the checker on “{tick.text}” Reason: {tick.reason}"
+        for each in contents.doubtful
+        if (tick := each.confirmation) and tick.reason
+    )
+    return store_step(actor, report, Step.APPROVED, overruled, sha256=report.digest)
 
 
 def decide_not_to_file(actor: User, case: Case, reason: str, report: Report | None = None) -> Report:
@@ -161,6 +161,13 @@ def reopen_report(actor: User, report: Report) -> Report:
 
 def amendment_of(report: Report) -> Report | None:
     return report.sequels.filter(kind=Report.Kind.AMENDMENT).exclude(state=State.NOT_FILED).first()
+
+
+def _first_blocker(contents: Contents) -> str:
+    waiting = next(iter(contents.unconfirmed), None)
+    if waiting is None or (contents.problems and not waiting.is_contradicted):
+        return ": ".join(next(iter(contents.problems.items())))
+    return " ".join([f"“{waiting.sentence.text}”", *(problem.message for problem in waiting.sentence.problems)])
 
 
 def _lock_unchanged(report: Report, revision: int, *states: str) -> Report:

@@ -64,5 +64,8 @@ ROUTES = [
         )
     ),
     post(API + "/return", APPROVER, seen(comment="More.")),
+    *(post(f"{API}/{step}", APPROVER, seen(sentences=[0])) for step in ("confirm", "unconfirm")),
+    post(API + "/overrule", APPROVER, seen(sentence=0, reason="Seen.")),
+    post(PAGE + "sentences/0/confirm/", APPROVER, seen(ticked="on")),
     post(API + "/approve", APPROVER, seen()),
 ]

@@ -67,6 +67,18 @@ def test_from_case_to_download(site):
     review.locator("#marks").get_by_role("button", name=CLAIM).click()
     expect(review.locator("#sentence")).to_contain_text("Letter from their bank")
     press(review, "Approve")
+    expect(review.get_by_text("unticked sentence")).to_be_visible()
+    site.errors[:] = [error for error in site.errors if "status of 400" not in error]
+    boxes = review.locator(".confirmation").get_by_role("checkbox")
+    boxes.first.check()
+    expect(review.locator("#unconfirmed")).to_have_text(str(boxes.count() - 1))
+    review.get_by_role("link", name="Narrative").click()
+    expect(boxes.first).to_be_checked()
+    for box in boxes.all():
+        box.check()
+    expect(review.locator("#unconfirmed")).to_have_text("0")
+    expect_accessible(review)
+    press(review, "Approve")
     with review.expect_download() as download:
         review.get_by_role("link", name="FinCEN XML").click()
     (activity,) = accepted(download.value.path().read_bytes())

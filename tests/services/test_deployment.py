@@ -187,6 +187,7 @@ def test_work_goes_from_a_payment_to_an_approved_report_whichever_process_answer
         subject["key"]: {"kind": "individual", "last_name": "Example"} for subject in report["subjects"]
     }
     report = team.analyst.call(f"{at}/submit", {"revision": team.analyst.call(at, change, "PATCH")["revision"]})
+    team.approver.call(f"{at}/confirm", {"revision": report["revision"], "sentences": report["unconfirmed"]})
     assert team.approver.call(f"{at}/approve", {"revision": report["revision"]})["state"] == "approved"
     assert team.analyst.call(f"{at}/fincen.xml") == team.analyst.call(f"{at}/fincen.xml")
 

@@ -39,6 +39,7 @@ def report_page(request: Request, contents: Contents, tab: str, status: int = 20
         "editing": report.is_editable and may_write_report(user, report.case),
         "reviewing": reviewing,
         "is_author": reviewing and is_author(user, report),
+        "ticking": reviewing and not is_author(user, report),
         "last_step": steps.last(),
         "approval": steps.filter(kind=ReportStep.Kind.APPROVED).last(),
         "prior_visible": visible_reports(user).filter(sequels=report).exists(),

@@ -124,7 +124,6 @@ def _check(contents: Contents) -> dict[str, Any]:
         "report": contents.report,
         "contents": contents,
         "tally": Counter(each.status.value for each in sentences),
-        "numbered": list(enumerate(sentences)),
         "length": len(to_ascii(contents.report.narrative)),
         "longest": LONGEST_NARRATIVE,
     }

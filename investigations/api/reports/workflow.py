@@ -15,9 +15,10 @@ from accounts.roles import Permission
 from investigations.api.reports.base import WRITE, ReportView
 from investigations.api.serializers.reports import ReportSerializer, number, revision
 from investigations.models import Report
-from investigations.reports import actions, filing, workflow
+from investigations.reports import actions, confirmations, filing, workflow
 
 APPROVE = Permission.APPROVE_REPORTS
+SENTENCE = "A place in `check.sentences`, from 0."
 
 
 def step(
@@ -39,6 +40,10 @@ def step(
             return self.answer(act(self.actor, self.report(pk), **self.body(serializer)), status)
 
     return path(f"reports/<uuid:pk>/{name}", Step.as_view())
+
+
+def _sentence_numbers() -> serializers.ListField:
+    return serializers.ListField(child=number(help_text=SENTENCE), max_length=actions.LONGEST_SAVED)
 
 
 def _not_file(actor: User, report: Report, reason: str) -> Report:
@@ -79,6 +84,31 @@ urlpatterns = [
         "Return the report with comments.",
         APPROVE,
         comment=serializers.CharField(),
+        revision=revision(),
+    ),
+    step(
+        "confirm",
+        confirmations.confirm_sentences,
+        "Tick sentences that are `not_checkable`. Approval needs each of them ticked.",
+        APPROVE,
+        sentences=_sentence_numbers(),
+        revision=revision(),
+    ),
+    step(
+        "overrule",
+        confirmations.overrule_sentence,
+        "Accept a `contradicted` sentence, with a reason.",
+        APPROVE,
+        sentence=number(help_text=SENTENCE),
+        reason=serializers.CharField(),
+        revision=revision(),
+    ),
+    step(
+        "unconfirm",
+        confirmations.unconfirm_sentences,
+        "Take back ticks or overrulings.",
+        APPROVE,
+        sentences=_sentence_numbers(),
         revision=revision(),
     ),
     step(

@@ -53,6 +53,12 @@ class ReportStepSerializer(serializers.ModelSerializer[ReportStep]):
         fields = ["kind", "version", "actor", "created_at", "text"]
 
 
+class ReportConfirmationSerializer(PlainSerializer):
+    sentence = serializers.IntegerField(source="number")
+    actor = serializers.CharField(source="confirmation.actor")
+    reason = serializers.CharField(source="confirmation.reason", help_text="Empty unless it overrules the checker.")
+
+
 class ReportSerializer(ReportSummarySerializer):
     amount_usd = serializers.IntegerField(allow_null=True, read_only=True)
     activity = serializers.DictField(read_only=True)
@@ -62,6 +68,12 @@ class ReportSerializer(ReportSummarySerializer):
     check = serializers.DictField(read_only=True)
     problems = serializers.DictField(child=serializers.CharField(), read_only=True)
     blockers = serializers.ListField(child=serializers.CharField(), read_only=True)
+    confirmations = ReportConfirmationSerializer(many=True, read_only=True)
+    unconfirmed = serializers.ListField(
+        child=serializers.IntegerField(),
+        read_only=True,
+        help_text="The places in `check.sentences` that an approver has yet to tick or overrule.",
+    )
     outdated = serializers.BooleanField(read_only=True)
     revised_transactions = serializers.DictField(
         child=serializers.CharField(),
@@ -77,7 +89,7 @@ class ReportSerializer(ReportSummarySerializer):
         fields = [
             *ReportSummarySerializer.Meta.fields,
             *("narrative", "amount_usd", "activity", "subjects", "victims", "facts", "check", "problems", "blockers"),
-            *("outdated", "revised_transactions", "intact", "history", "related"),
+            *("confirmations", "unconfirmed", "outdated", "revised_transactions", "intact", "history", "related"),
         ]
 
     def to_representation(self, instance: Report) -> dict[str, Any]:
@@ -92,6 +104,10 @@ class ReportSerializer(ReportSummarySerializer):
             "check": contents.checked.model_dump(mode="json"),
             "problems": contents.problems,
             "blockers": contents.blockers if instance.state in Report.OPEN else [],
+            "confirmations": ReportConfirmationSerializer(
+                [each for each in contents.doubtful if each.confirmation], many=True
+            ).data,
+            "unconfirmed": [each.number for each in contents.unconfirmed] if instance.state in Report.OPEN else [],
             "outdated": instance.state in Report.OPEN and is_outdated(instance),
             "revised_transactions": revised_transactions(contents.stored_sheet),
             "intact": is_intact(instance),

@@ -6,6 +6,7 @@ import zipfile
 from typing import Any
 
 from django.core.serializers.json import DjangoJSONEncoder
+from django.db.models import F
 
 from investigations.models import Report
 from investigations.reports.contents import Contents, checksums, frozen_files
@@ -24,7 +25,7 @@ details.json       the filing form
 institution.json   the filing institution
 transactions.csv   every transaction
 checks.json        each sentence with its evidence, as checked when this bundle was made
-history.json       every version and every step, with who and when
+history.json       every version, step and ticked sentence, with who and when
 drafts.json        what was sent to a language model and what came back, if one was used
 report.pdf         the report for reading
 filing/            once approved: the batch XML and its attachment
@@ -85,6 +86,11 @@ def _history(report: Report) -> dict[str, Any]:
             }
             for step in report.steps.select_related("actor").order_by("pk")
         ],
+        "confirmations": list(
+            report.confirmations.order_by("pk").values(
+                "version", "text", "reason", by=F("actor__username"), at=F("created_at")
+            )
+        ),
         "versions": [
             {
                 "number": version.number,

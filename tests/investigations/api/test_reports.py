@@ -28,7 +28,11 @@ def test_a_report_goes_from_case_to_filing_and_amendment(desk, api):
     ).json()["others"]
 
     report = ana.post(f"{at}/submit", {"revision": report["revision"]}).json()
-    assert pia.post(f"{at}/approve", {"revision": report["revision"]}).json()["digest"]
+    seen = {"revision": report["revision"]}
+    assert "unticked sentence" in pia.post(f"{at}/approve", seen).text
+    ticks = pia.post(f"{at}/confirm", seen | {"sentences": report["unconfirmed"]}).json()["confirmations"]
+    assert ticks == [{"sentence": number, "actor": "pia", "reason": ""} for number in report["unconfirmed"]]
+    assert pia.post(f"{at}/approve", seen).json()["digest"]
     filing = ana.get(f"{at}/fincen.xml", HTTP_ACCEPT="application/xml")
     assert text(parties(accepted(filing.content)[0], 33)[0], "*/RawEntityIndividualLastName") == "Voss"
     assert ana.post("reports/fincen.xml", {"reports": [report["id"]]}).content == filing.content

@@ -2,6 +2,7 @@
 
 from investigations.cases.actions import add_to_case, open_case
 from investigations.reports import actions, workflow
+from investigations.reports.confirmations import confirm_sentences
 from investigations.reports.contents import Contents
 from investigations.reports.institution import save_institution
 from ringtrace.demo_reports import INSTITUTION
@@ -63,8 +64,13 @@ def submitted(desk, report):
     return workflow.submit_report(desk.ana, report, report.revision)
 
 
+def ticked(desk, report, actor=None):
+    unchecked = [each.number for each in Contents(report).unconfirmed if not each.is_contradicted]
+    return confirm_sentences(actor or desk.pia, report, report.revision, unchecked)
+
+
 def approved(desk, report, actor=None):
-    report = submitted(desk, report)
+    report = ticked(desk, submitted(desk, report), actor)
     return workflow.approve_report(actor or desk.pia, report, report.revision)
 
 

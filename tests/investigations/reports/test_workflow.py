@@ -25,6 +25,7 @@ from tests.investigations.reports.filer import (
     edit_form,
     subject_of,
     submitted,
+    ticked,
     write,
 )
 
@@ -61,7 +62,9 @@ def test_nobody_approves_what_they_edited_even_if_it_was_written_over(desk, repo
     report = submitted(desk, write(desk, report, "The activity is unusual.", autosave=True))
     with pytest.raises(PermissionDenied, match="wrote or edited"):
         workflow.approve_report(desk.pia, report, report.revision)
-    amendment = workflow.amend_report(desk.ana, workflow.approve_report(desk.pat, report, report.revision))
+    amendment = workflow.amend_report(
+        desk.ana, workflow.approve_report(desk.pat, ticked(desk, report, desk.pat), report.revision)
+    )
     with pytest.raises(PermissionDenied, match="wrote or edited"):
         approved(desk, amendment, desk.pia)
 
