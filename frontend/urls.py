@@ -27,7 +27,16 @@ from frontend.views import (
     users,
 )
 from frontend.views.data import pages, take_back
-from frontend.views.reports import confirmations, evidence_and_history, exports, form, narrative, report_list, workflow
+from frontend.views.reports import (
+    confirmations,
+    evidence_and_history,
+    exports,
+    form,
+    institutions,
+    narrative,
+    report_list,
+    workflow,
+)
 
 urlpatterns = [
     # The queue, assignment, the overview and the queues' settings
@@ -116,8 +125,8 @@ urlpatterns = [
     path("reports/<uuid:pk>/history/", evidence_and_history.history, name="report_history"),
     path("reports/<uuid:pk>/model/", evidence_and_history.exchanges, name="report_exchanges"),
     path("reports/<uuid:pk>/files/<str:name>", exports.file, name="report_file"),
-    path("settings/institution/", form.institution, name="institution"),
-    path("settings/institution/save/", form.store_institution, name="save_institution"),
+    path("settings/institution/", institutions.institution, name="institution"),
+    path("settings/institution/save/", institutions.store, name="save_institution"),
     # Data
     path("data/", pages.data, name="data"),
     path("data/mapping.toml", pages.current_mapping_file, name="kept_mapping"),

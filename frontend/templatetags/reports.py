@@ -13,6 +13,7 @@ from investigations.reports.access import listed_reports, may_see_report, may_wr
 from investigations.reports.case_evidence import determination_day
 from investigations.reports.days import local_day
 from investigations.reports.form.details import DAYS_TO_FILE, DAYS_WITHOUT_SUSPECT
+from investigations.reports.institution import institutions_in_use
 from investigations.reports.prior_reports import reports_on_parties_of
 from investigations.reports.workflow import amendment_of
 
@@ -31,8 +32,11 @@ def report_panel(context: template.Context, case: Case) -> dict[str, Any]:
     writer, under_way = may_write_report(user, case), any(report.state in Report.OPEN for report in own)
     earlier = reports_on_parties_of(user, case)[:MOST_EARLIER]
     found = None if own else determination_day(case)
+    institutions = [] if own else list(institutions_in_use())
+    has_deadline = not institutions or any(each.is_fincen for each in institutions)
     return {
         "case": case,
+        "institutions": institutions,
         "csrf_token": context.get("csrf_token"),
         "writer": writer,
         "own": own,
@@ -41,7 +45,9 @@ def report_panel(context: template.Context, case: Case) -> dict[str, Any]:
         if under_way or not writer
         else next((r for r in own if r.is_frozen and not amendment_of(r)), None),
         "determined_on": found,
-        "due": found and [found + timedelta(days=days) for days in (DAYS_TO_FILE, DAYS_WITHOUT_SUSPECT)],
+        "due": has_deadline
+        and found
+        and [found + timedelta(days=days) for days in (DAYS_TO_FILE, DAYS_WITHOUT_SUSPECT)],
     }
 
 

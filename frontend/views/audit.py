@@ -24,7 +24,6 @@ from scoring.decisions.list_values import entry_names
 
 MOST_LISTED = 50
 WITH_A_PAGE = ("alert", "case", "entity", "model", "ring")
-ONE_OF_A_KIND = ("filing institution",)
 _MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 
 
@@ -70,7 +69,7 @@ def _target(entry: AuditEntry) -> tuple[str, str]:
     kind = kind_of(entry.target_type)
     if kind == "report":
         return f"report on case {entry.details['case']}", reverse("report", args=[entry.target_id])
-    name = kind if kind in ONE_OF_A_KIND else f"{kind} {entry.target_id}"
+    name = f"{kind} {entry.target_id}"
     return name, reverse(kind, args=[entry.target_id]) if kind in WITH_A_PAGE else ""
 
 

@@ -43,7 +43,7 @@ def visible_reports(user: User) -> QuerySet[Report]:
 
 def listed_reports(user: User) -> QuerySet[Report]:
     """The visible reports, without their long fields."""
-    found = visible_reports(user).select_related("case__owner")
+    found = visible_reports(user).select_related("case__owner", "filer")
     return found.defer("narrative", "citations", "evidence", "details", "institution")
 
 

@@ -16,9 +16,10 @@ from investigations.reports.form.details import ADDRESS_FIELDS, Details, Institu
 from investigations.reports.form.dollars import needed_rates, total_dollars
 from investigations.reports.form.formats import parse_dollars, to_alnum
 from investigations.reports.form.subjects import left_off, left_off_in_words
-from investigations.reports.form.validation import Problems, filing_problems
-from investigations.reports.institution import current_institution
+from investigations.reports.form.validation import Problems
 from investigations.reports.narrative_text import Narrative, describes_attachment
+from investigations.reports.plain.form import whole_csv
+from investigations.reports.regime import Regime, details_of, filer_problems, regime_of
 
 UNKNOWN_BSA_ID = "0" * 14
 _PARTICULARS = TypeAdapter(list[Particulars])
@@ -30,8 +31,8 @@ def _parsed(evidence: str) -> Evidence:
 
 
 @lru_cache(maxsize=4)
-def _attachment(evidence: str) -> CsvAttachment:
-    return attachment_of(_parsed(evidence))
+def _attachment(evidence: str, is_fincen: bool) -> CsvAttachment:
+    return (attachment_of if is_fincen else whole_csv)(_parsed(evidence))
 
 
 @lru_cache(maxsize=8)  # each click on a sentence asks again
@@ -67,10 +68,14 @@ class Contents:
     def details(self) -> Details:
         return Details.model_validate_json(self.report.details)
 
+    @property
+    def regime(self) -> Regime:
+        return regime_of(self.report.filer)
+
     @cached_property
     def institution(self) -> Institution:
         report = self.report
-        return Institution.model_validate_json(report.institution) if report.is_frozen else current_institution()
+        return self.regime.read_institution(report.institution) if report.is_frozen else details_of(report.filer)
 
     @cached_property
     def stored_sheet(self) -> Evidence:
@@ -83,7 +88,7 @@ class Contents:
 
     @cached_property
     def dollars(self) -> int | None:
-        return total_dollars(self.stored_sheet, self.details.activity)
+        return total_dollars(self.stored_sheet, self.details.activity) if self.report.is_fincen else None
 
     @property
     def cumulative_dollars(self) -> int | None:
@@ -95,14 +100,14 @@ class Contents:
     @cached_property
     def prior_bsa_id(self) -> str:
         """Empty for an initial report, and zeros if it isn't known."""
-        if self.report.prior_id is None:
+        if self.report.prior_id is None or not self.report.is_fincen:
             return ""
         prior = Report.objects.filter(pk=self.report.prior_id).values_list("bsa_id", flat=True).first()
         return to_alnum(self.details.activity.prior_bsa_id) or prior or UNKNOWN_BSA_ID
 
     @property
     def transactions_file(self) -> CsvAttachment:
-        return _attachment(self.report.evidence)
+        return _attachment(self.report.evidence, self.report.is_fincen)
 
     @property
     def attachment(self) -> CsvAttachment | None:
@@ -121,7 +126,7 @@ class Contents:
     def problems(self) -> Problems:
         if self.report.is_frozen:
             return {}
-        return filing_problems(self.report.narrative, self.attachment, self.sheet, self.details, self.institution)
+        return self.regime.problems(self) | filer_problems(self.report)
 
     @cached_property
     def doubtful(self) -> list[DoubtfulSentence]:
@@ -161,10 +166,13 @@ class Contents:
             values = [value for name in fields if (value := getattr(person, name))]
             found.append(Particulars(entity=subject.entity, names=names, details=values))
         filer = self.institution
-        values = [getattr(filer, name) for name in (*ADDRESS_FIELDS, "tin", "contact_office", "contact_phone")]
+        values = [getattr(filer, name) for name in self.regime.quoted_fields]
         found.append(Particulars(names=[filer.name] if filer.name else [], details=list(filter(None, values))))
-        found.append(Particulars(details=self._figures()))
+        found.append(Particulars(details=self._figures() if self.report.is_fincen else self._prior_reference()))
         return [each for each in found if each.names or each.details]
+
+    def _prior_reference(self) -> list[str]:
+        return [prior.filing_reference] if (prior := self.report.prior) and prior.filing_reference else []
 
     def _figures(self) -> list[str]:
         sheet, activity = self.stored_sheet, self.details.activity

@@ -16,8 +16,11 @@ from accounts.roles import Permission
 from graphml.errors import InputError
 from investigations.errors import StaleError
 from investigations.models import FilingInstitution, Policy, Report
+from investigations.reports.contents import Contents
 from investigations.reports.form.details import Institution
+from investigations.reports.form.subjects import reconcile_subjects
 from investigations.reports.regime import details_of, regime_of
+from investigations.reports.versions import set_contents
 
 EDITORS = (Permission.APPROVE_REPORTS, Permission.MANAGE_SYSTEM)
 
@@ -44,6 +47,13 @@ def institution_to_file(chosen: FilingInstitution | None) -> FilingInstitution |
     return filer
 
 
+def put_filer(report: Report, filer: FilingInstitution | None) -> None:
+    """Give an unapproved report that institution's deadline and limits."""
+    report.filer = filer
+    contents = Contents(report)
+    set_contents(report, *reconcile_subjects(contents.stored_sheet, contents.details))
+
+
 def may_edit_institution(user: User) -> bool:
     return any(map(user.may, EDITORS))
 
@@ -55,14 +65,42 @@ def save_institution(actor: User | None, values: Mapping[str, Any]) -> Instituti
     if (filer := default_institution()) is not None:
         return details_of(edit_institution(actor, filer, values))
     if any(values.values()):
-        filer = _store(actor, FilingInstitution(details="{}"), values)
+        filer = _store(actor, FilingInstitution(details="{}"), values, "added")
     return details_of(filer)
+
+
+@transaction.atomic
+def add_institution(actor: User | None, regime: str, values: Mapping[str, Any]) -> FilingInstitution:
+    """Its regime is for good, since amendments go where their prior went."""
+    _lock(actor)
+    if regime not in FilingInstitution.Regime.values:
+        raise InputError(f"An institution's regime is one of: {', '.join(FilingInstitution.Regime.values)}.")
+    if not str(values.get("name", "")).strip():
+        raise InputError("Give the institution's legal name.")
+    return _store(actor, FilingInstitution(regime=regime, details="{}"), values, "added")
 
 
 @transaction.atomic
 def edit_institution(actor: User | None, filer: FilingInstitution, values: Mapping[str, Any]) -> FilingInstitution:
     _lock(actor)
-    return _store(actor, FilingInstitution.objects.get(pk=filer.pk), values)
+    return _store(actor, FilingInstitution.objects.get(pk=filer.pk), values, "saved")
+
+
+@transaction.atomic
+def set_retired(actor: User | None, filer: FilingInstitution, retired: bool) -> FilingInstitution:
+    """A retired institution takes no new report, but still files, amends and continues those that were approved."""
+    _lock(actor)
+    filer = FilingInstitution.objects.get(pk=filer.pk)
+    if filer.retired == retired:
+        return filer
+    if retired and not institutions_in_use().exclude(pk=filer.pk).exists():
+        raise InputError("This is the only institution in use. Add the one that replaces it first.")
+    if not retired:
+        _require_own_name(filer)
+    filer.retired = retired
+    filer.save()
+    audit.record(actor, "institution.retired" if retired else "institution.restored", filer)
+    return filer
 
 
 def _lock(actor: User | None) -> None:
@@ -71,14 +109,33 @@ def _lock(actor: User | None) -> None:
     Policy.lock()
 
 
-def _store(actor: User | None, filer: FilingInstitution, values: Mapping[str, Any]) -> FilingInstitution:
+def _store(actor: User | None, filer: FilingInstitution, values: Mapping[str, Any], action: str) -> FilingInstitution:
     regime, old = regime_of(filer), details_of(filer)
     if foreign := [name for name in values if name not in regime.institution_fields]:
-        raise InputError(f"This kind of institution has no field “{foreign[0]}”.")
+        raise InputError(f"A “{filer.regime}” institution has no field “{foreign[0]}”.")
     new = old.changed(values)
     if changed := [name for name, value in new if value != getattr(old, name)]:
         filer.details = regime.institution_json(new)
+        if not filer.retired:
+            _require_own_name(filer)
         filer.save()
-        Report.objects.filter(filer=None).update(filer=filer)
-        audit.record(actor, "institution.saved", filer, changed=changed)
+        _take_over_unnamed(filer)
+        audit.record(actor, f"institution.{action}", filer, changed=changed)
     return filer
+
+
+def _require_own_name(filer: FilingInstitution) -> None:
+    """People choose by name, and a form that is sent twice must add one institution."""
+    others = institutions_in_use().filter(regime=filer.regime).exclude(pk=filer.pk)
+    if any(other.name.casefold() == filer.name.casefold() for other in others):
+        raise InputError(f"Another institution in use is already called “{filer.name}”.")
+
+
+def _take_over_unnamed(filer: FilingInstitution) -> None:
+    """Reports that were started before there was any institution go to the first."""
+    if filer.is_fincen:
+        Report.objects.filter(filer=None).update(filer=filer)
+    for report in Report.objects.filter(filer=None):
+        put_filer(report, filer)
+        report.revision += 1
+        report.save()

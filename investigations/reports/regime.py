@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from investigations.models import FilingInstitution, Report
 from investigations.reports.form import validation
-from investigations.reports.form.details import Activity, Details, Institution, Person
+from investigations.reports.form.details import ADDRESS_FIELDS, Activity, Details, Institution, Person
 from investigations.reports.form.validation import Problems
 from investigations.reports.plain import form as plain
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 class Regime(ABC):
     institution_type: type[Institution]
     institution_fields: tuple[str, ...]
+    quoted_fields: tuple[str, ...]  # of the institution: a narrative may repeat them
     activity_fields: tuple[str, ...]
     person_fields: tuple[str, ...]
     wording: Mapping[str, tuple[str, str]] = {}  # labels and hints, in place of the fields' own
@@ -38,17 +39,22 @@ class Regime(ABC):
     def institution_json(self, institution: Institution) -> str:
         return institution.model_dump_json(include=set(self.institution_fields))
 
+    def details_json(self, details: Details) -> str:
+        return details.model_dump_json(include=self.form_fields)
+
     @property
     def form_fields(self) -> dict[str, Any]:
         """What to include of `Details`. A draft keeps the other regime's fields unseen, in case it moves back."""
         subject = {"key": True, "entity": True, "label": True, "person": set(self.person_fields)}
         parts = {"activity": set(self.activity_fields), "subjects": {"__all__": subject}}
-        return dict.fromkeys(("format", "continuing", "standings"), True) | parts
+        former = {"__all__": {"subject": subject, "role": True, "decided": True}}
+        return dict.fromkeys(("format", "continuing", "standings"), True) | parts | {"former_subjects": former}
 
 
 class Fincen(Regime):
     institution_type = Institution
     institution_fields = tuple(Institution.model_fields)
+    quoted_fields = (*ADDRESS_FIELDS, "tin", "contact_office", "contact_phone")
     activity_fields = tuple(Activity.model_fields)
     person_fields = tuple(Person.model_fields)
 
@@ -71,6 +77,7 @@ class Fincen(Regime):
 class Plain(Regime):
     institution_type = plain.PlainInstitution
     institution_fields = tuple(name for names in plain.INSTITUTION_GROUPS.values() for name in names)
+    quoted_fields = tuple(name for name in institution_fields if name != "name")
     activity_fields = plain.ACTIVITY_FIELDS
     person_fields = plain.PERSON_FIELDS
     wording = plain.WORDING
@@ -97,3 +104,10 @@ def regime_of(filer: FilingInstitution | None) -> Regime:
 
 def details_of(filer: FilingInstitution | None) -> Institution:
     return regime_of(filer).read_institution(filer.details if filer else "{}")
+
+
+def filer_problems(report: Report) -> Problems:
+    """An amendment or a continuing report has no choice of institution, so retirement doesn't stop it."""
+    if report.filer is not None and report.filer.retired and report.prior_id is None:
+        return {"institution": f"{report.filer} is retired. Choose another institution."}
+    return {}

@@ -10,7 +10,7 @@ from accounts.roles import Permission, require
 from graphml import humanize
 from graphml.errors import InputError
 from investigations.errors import StaleError
-from investigations.models import Case, Policy, Report, ReportStep
+from investigations.models import Case, FilingInstitution, Policy, Report, ReportStep
 from investigations.reports.access import require_reader, require_reviewer, require_writer
 from investigations.reports.actions import composed_narrative, put_narrative, with_required_text
 from investigations.reports.case_evidence import basis_of, collect_evidence, determination_day, require_transactions
@@ -20,6 +20,7 @@ from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import Activity, Details
 from investigations.reports.form.prefill import suggested_types
 from investigations.reports.form.subjects import reconcile_subjects
+from investigations.reports.institution import institution_to_file, put_filer
 from investigations.reports.versions import (
     Change,
     lock_report,
@@ -34,7 +35,7 @@ LONGEST_COMMENT = 2000
 State, Step = Report.State, ReportStep.Kind
 
 
-def start_report(actor: User, case: Case) -> Report:
+def start_report(actor: User, case: Case, institution: FilingInstitution | None = None) -> Report:
     """A case's initial report, with the composed draft as its narrative."""
     require_writer(actor, case)
     report = Report(case=case)
@@ -43,6 +44,7 @@ def start_report(actor: User, case: Case) -> Report:
         Policy.lock()
         if case.reports.exists():
             raise StaleError(f"Case {case.pk} already has a report. Open it to go on, to amend it or to continue it.")
+        report.filer = institution_to_file(institution)
         return _start(actor, report, sheet)
 
 
@@ -51,7 +53,7 @@ def continue_report(actor: User, prior: Report, case: Case | None = None) -> Rep
     case = case or prior.case
     require_reader(actor, prior.case)
     require_writer(actor, case)
-    report = Report(case=case, kind=Report.Kind.CONTINUING, prior_id=prior.pk)
+    report = Report(case=case, kind=Report.Kind.CONTINUING, prior_id=prior.pk, filer=prior.filer)
     sheet = collect_evidence(report)
     with transaction.atomic():
         report.prior = prior = lock_report(prior, Report.FROZEN)
@@ -68,7 +70,7 @@ def amend_report(actor: User, prior: Report) -> Report:
     prior = lock_report(prior, Report.FROZEN)
     _require_newest(prior)
     old = Contents(prior)
-    report = Report(case=prior.case, kind=Report.Kind.AMENDMENT, prior=prior, basis=prior.basis)
+    report = Report(case=prior.case, kind=Report.Kind.AMENDMENT, prior=prior, filer=prior.filer, basis=prior.basis)
     activity = old.details.activity.changed({"prior_bsa_id": ""})
     set_contents(report, old.sheet, old.details.changed({"activity": activity}))
     # The prior report's own opening names a report that this one's form doesn't.
@@ -113,7 +115,8 @@ def approve_report(actor: User, report: Report, revision: int) -> Report:
     if blockers := contents.blockers:
         first = _first_blocker(contents)
         raise InputError(f"The report can't be approved with {humanize.listed(blockers)}. The first is {first}")
-    report.evidence, report.institution = contents.sheet.model_dump_json(), contents.institution.model_dump_json()
+    report.evidence, report.details = contents.sheet.model_dump_json(), contents.regime.details_json(contents.details)
+    report.institution = contents.regime.institution_json(contents.institution)
     report.state, report.approved_at, report.digest = State.APPROVED, timezone.now(), digest(report)
     overruled = "\n".join(
         f"{tick.actor} overruled the checker on “{tick.text}” Reason: {tick.reason}"
@@ -123,7 +126,9 @@ def approve_report(actor: User, report: Report, revision: int) -> Report:
     return store_step(actor, report, Step.APPROVED, overruled, sha256=report.digest)
 
 
-def decide_not_to_file(actor: User, case: Case, reason: str, report: Report | None = None) -> Report:
+def decide_not_to_file(
+    actor: User, case: Case, reason: str, report: Report | None = None, institution: FilingInstitution | None = None
+) -> Report:
     """Record the decision on the report given or, if the case has none, on a new one that keeps the evidence."""
     require_writer(actor, case)
     reason = checked_text(reason, "reason", LONGEST_COMMENT)
@@ -138,6 +143,7 @@ def decide_not_to_file(actor: User, case: Case, reason: str, report: Report | No
         elif case.reports.exists():
             raise StaleError(f"Case {case.pk} already has a report. Record the decision there.")
         else:
+            put_filer(report, institution_to_file(institution))
             report.save()
             store_version(actor, report, Change.EVIDENCE)
         report.state = State.NOT_FILED

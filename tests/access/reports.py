@@ -47,6 +47,10 @@ ROUTES = [
     post("/api/v1/reports", WRITERS, lambda world: {"case": world.case.pk}),
     get("/api/v1/reports/institution", READERS),
     patch("/api/v1/reports/institution", ADMIN | APPROVER, {"name": "Bank"}),
+    get("/api/v1/reports/institutions", READERS),
+    post("/api/v1/reports/institutions", ADMIN | APPROVER, {"regime": "plain", "name": "Bank"}),
+    get("/api/v1/reports/institutions/{approved.filer_id}", READERS),
+    patch("/api/v1/reports/institutions/{approved.filer_id}", ADMIN | APPROVER, {"name": "Bank"}),
     post("/api/v1/reports/fincen.xml", KNOWING, lambda world: {"reports": [str(world.approved.pk)]}, **HIDDEN),
     get("/api/v1/reports/batches", LISTING),
     post("/api/v1/reports/batches/{batch.pk}/acknowledge", WRITERS, answers=(400, 415), **HIDDEN),
@@ -60,7 +64,7 @@ ROUTES = [
         post(f"{API}/{step}", WRITERS, **HIDDEN)
         for step in (
             *("drafts", "compose", "restore", "gather", "facts", "subjects", "standing", "submit", "withdraw"),
-            *("not-file", "reopen", "amend", "file"),
+            *("not-file", "reopen", "amend", "file", "institution", "reference"),
         )
     ),
     post(API + "/return", APPROVER, seen(comment="More.")),

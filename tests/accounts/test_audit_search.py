@@ -63,7 +63,7 @@ def test_targets_and_values_read_as_people_write_them(client, found):
     values = {"share": 0.1 + 0.2, "tiny": 1.234567e-7, "sum": 1234567.891, "is_on": True, "odds": {"7": 2 / 3}}
     audit.record(None, "thing.set", until=datetime(2026, 3, 1, 9, 30, 1, tzinfo=UTC), **values)
     (*_, details), (_, target, *_), *_ = client.get("/audit/").context["rows"]
-    assert target == "filing institution"
+    assert target.startswith("filing institution ")
     assert dict(details) == {
         **{"share": "0.3", "tiny": "0.0000001235", "sum": "1,234,567.89"},
         **{"is on": "yes", "odds": "7: 0.6667", "until": "1 Mar 2026, 09:30"},

@@ -1,7 +1,7 @@
 """The HTML inputs for a part of the filing form, and the changes that are posted from them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -46,6 +46,14 @@ def posted_changes(posted: QueryDict, part: FormPart, prefix: str) -> dict[str, 
     """The posted values that differ from the part's."""
     inputs = form_inputs(part, prefix, {}, {})
     return {name: posted[each.name] for name, each in inputs.items() if posted.get(each.name, each.value) != each.value}
+
+
+def reworded(found: Mapping[str, FormInput], wording: Mapping[str, tuple[str, str]]) -> dict[str, FormInput]:
+    """With a regime's own labels and hints."""
+    return {
+        name: replace(each, label=wording[name][0], hint=wording[name][1]) if name in wording else each
+        for name, each in found.items()
+    }
 
 
 def pick(found: Mapping[str, FormInput], names: Iterable[str]) -> list[FormInput]:

@@ -1,4 +1,4 @@
-"""The filing form and the institution's details, with each problem beside its field."""
+"""The filing form, with each problem beside its field."""
 
 from typing import Any
 from uuid import UUID
@@ -7,7 +7,7 @@ from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.db import transaction
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
 from accounts.roles import Permission
@@ -20,11 +20,9 @@ from investigations.reports import actions
 from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
 from investigations.reports.form import codes
-from investigations.reports.form.details import ADDRESS_FIELDS, TRANSMITTER_FIELDS, Details
+from investigations.reports.form.details import Details
 from investigations.reports.form.dollars import amounts_by_currency, needed_rates
 from investigations.reports.form.subjects import parties_in
-from investigations.reports.form.validation import institution_problems
-from investigations.reports.institution import EDITORS, current_institution, may_edit_institution, save_institution
 
 SUBJECTS_PER_PAGE = 20
 MOST_OFFERED = 500
@@ -55,42 +53,6 @@ def save_form(request: Request, pk: UUID) -> HttpResponse:
         return redirect(f"{reverse('report_form', args=[pk])}?{request.GET.urlencode()}#subjects")
 
     return attempt(request, save, lambda status: _form_page(request, pk, status, activity, subjects))
-
-
-@page(*EDITORS, *READERS)
-def institution(request: Request) -> HttpResponse:
-    return _institution_page(request, 200)
-
-
-@action(*EDITORS)
-def store_institution(request: Request) -> HttpResponse:
-    def save() -> HttpResponse:
-        save_institution(request.user, posted_changes(request.POST, current_institution(), ""))
-        messages.success(request, "The institution's details are saved.")
-        return redirect("institution")
-
-    return attempt(request, save, lambda status: _institution_page(request, status))
-
-
-def _institution_page(request: Request, status: int) -> HttpResponse:
-    kept = current_institution()
-    is_new = not any(value for _, value in kept)
-    problems = {} if is_new else institution_problems(kept)
-    found = form_inputs(kept, "", problems, request.POST)
-    context = {
-        "editing": may_edit_institution(request.user),
-        "problems": problems,
-        "groups": [
-            ("Institution", pick(found, ["name", "tin", "organization", "other_organization", "regulator"])),
-            ("Address", pick(found, ADDRESS_FIELDS)),
-            ("Contacts", pick(found, ["contact_office", "contact_phone", "transmitter_contact", "control_code"])),
-            (
-                "Transmitter, only if another company sends your files",
-                pick(found, (f"transmitter_{n}" for n in TRANSMITTER_FIELDS)),
-            ),
-        ],
-    }
-    return render(request, "frontend/reports/institution.html", context, status=status)
 
 
 def _typed(request: Request, report: Report) -> tuple[dict[str, Any], dict[str, dict[str, Any]]]:

@@ -5,11 +5,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from frontend.views.common import Request, page, paged
-from investigations.models import Report
+from investigations.models import FilingInstitution, Report
 from investigations.reports.access import READERS, listed_reports, visible_reports
 from investigations.reports.filing import visible_batches
-from investigations.reports.form.validation import institution_problems
-from investigations.reports.institution import current_institution
+from investigations.reports.institution import institutions_in_use
+from investigations.reports.regime import details_of, regime_of
 
 MOST_BATCHES = 10
 
@@ -23,16 +23,21 @@ def reports(request: Request) -> HttpResponse:
     closed = Case(When(state__in=[Report.State.FILED, Report.State.NOT_FILED], then=F("updated_at")))
     found = listed_reports(user).filter(state=state) if state else listed_reports(user)
     ordered = found.order_by(closed.desc(nulls_first=True), F("due_on").asc(nulls_last=True), "created_at")
+    in_use = list(institutions_in_use())
+    to_fincen = visible_reports(user).filter(filer__regime=FilingInstitution.Regime.FINCEN)
     context = {
         "page": paged(request, ordered),
         "state": state,
         "states": [(value, label, counts[value]) for value, label in Report.State.choices if value in counts],
         "total": sum(counts.values()),
-        "exportable": any(state in counts for state in Report.FROZEN),
+        "exportable": to_fincen.filter(state__in=Report.FROZEN).exists(),
         "batches": [
             (batch, list(batch.reports.values_list("case", flat=True).order_by("case")))
             for batch in visible_batches(user).filter(reports__state=Report.State.APPROVED).distinct()[:MOST_BATCHES]
         ],
-        "institution_incomplete": bool(institution_problems(current_institution())),
+        "no_institution": not in_use,
+        "incomplete": [each for each in in_use if regime_of(each).institution_problems(details_of(each))],
+        "several": FilingInstitution.objects.count() > 1,
+        "any_fincen": not in_use or any(each.is_fincen for each in in_use) or to_fincen.exists(),
     }
     return render(request, "frontend/reports/list.html", context)

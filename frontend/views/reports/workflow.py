@@ -12,6 +12,7 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, flash_input_errors, posted_number
 from frontend.views.reports.common import attempt, find_report, posted_id
 from frontend.views.reports.exports import upload_acknowledgement
+from frontend.views.reports.institutions import posted_institution
 from frontend.views.reports.narrative import narrative_page
 from graphml.errors import InputError
 from investigations.models import Case, Report
@@ -20,6 +21,7 @@ from investigations.reports.access import require_writer
 from investigations.reports.draft_job import model_name, request_draft
 from investigations.reports.filing import record_bsa_id
 from investigations.reports.form.formats import parse_day
+from investigations.reports.plain.filing import record_reference
 
 
 @action(Permission.DRAFT_REPORTS)
@@ -29,11 +31,12 @@ def start(request: Request, pk: int) -> HttpResponse:
     require_writer(user, case)
     with flash_input_errors(request):
         if "reason" in request.POST:
-            return redirect("report", workflow.decide_not_to_file(user, case, request.POST["reason"]).pk)
+            reason, filer = request.POST["reason"], posted_institution(request)
+            return redirect("report", workflow.decide_not_to_file(user, case, reason, institution=filer).pk)
         if prior := request.POST.get("prior"):
             report = workflow.continue_report(user, find_report(request, posted_id(prior)), case)
         else:
-            report = workflow.start_report(user, case)
+            report = workflow.start_report(user, case, posted_institution(request))
         if model_name():
             request_draft(user, report)
         return redirect("report", report.pk)
@@ -63,6 +66,7 @@ def step(request: Request, pk: UUID) -> HttpResponse:
         "amend": lambda: workflow.amend_report(user, report),
         "continue": lambda: workflow.continue_report(user, report),
         "file": lambda: record_bsa_id(user, report, posted("bsa_id", ""), _day(posted("filed_on", ""))),
+        "reference": lambda: record_reference(user, report, posted("reference", ""), _day(posted("filed_on", ""))),
         "acknowledge": lambda: upload_acknowledgement(request, report)[0],
     }
     if (chosen := steps.get(posted("step", ""))) is None:

@@ -3,10 +3,13 @@
 from django.urls import path
 
 from investigations.api.reports import editor, exports, workflow
+from investigations.api.reports.institutions import InstitutionViewSet
 
 urlpatterns = [
     path("reports", editor.ReportViewSet.as_view({"get": "list_reports", "post": "start"})),
-    path("reports/institution", editor.InstitutionView.as_view()),
+    path("reports/institution", InstitutionViewSet.as_view({"get": "read_default", "patch": "edit_default"})),
+    path("reports/institutions", InstitutionViewSet.as_view({"get": "list_institutions", "post": "add"})),
+    path("reports/institutions/<int:pk>", InstitutionViewSet.as_view({"get": "retrieve", "patch": "edit"})),
     path("reports/fincen.xml", exports.BatchViewSet.as_view({"post": "export"})),
     path("reports/batches", exports.BatchViewSet.as_view({"get": "list_batches"})),
     path("reports/batches/<uuid:pk>/acknowledge", exports.AcknowledgementViewSet.as_view({"post": "of_batch"})),

@@ -1,4 +1,4 @@
-"""API views that list, start, read and edit reports, and the filing institution."""
+"""API views that list, start, read and edit reports."""
 
 from uuid import UUID
 
@@ -11,6 +11,7 @@ from rest_framework.viewsets import ViewSetMixin
 
 from graphml.errors import InputError
 from investigations.api.reports.base import WRITE, ReportView
+from investigations.api.reports.institutions import find_institution
 from investigations.api.serializers import reports as serializers
 from investigations.models import Case
 from investigations.reports import actions, workflow
@@ -18,9 +19,6 @@ from investigations.reports.access import READERS, listed_reports
 from investigations.reports.contents import Contents
 from investigations.reports.diff import compared_with, other_changes, text_diff
 from investigations.reports.draft_job import request_draft
-from investigations.reports.form import details
-from investigations.reports.form.validation import institution_problems
-from investigations.reports.institution import EDITORS, current_institution, save_institution
 
 
 class ReportViewSet(ViewSetMixin, ReportView):
@@ -34,6 +32,8 @@ class ReportViewSet(ViewSetMixin, ReportView):
         filters = self.query(serializers.ReportFilterSerializer)
         if "entity" in filters:
             filters["subjects__entity"] = filters.pop("entity")
+        if "institution" in filters:
+            filters["filer"] = filters.pop("institution")
         found = listed_reports(self.actor).filter(**filters).order_by("-created_at")
         return self.paged(found, serializers.ReportSummarySerializer)
 
@@ -46,11 +46,15 @@ class ReportViewSet(ViewSetMixin, ReportView):
         case = get_object_or_404(Case, pk=body["case"])
         if "continues" in body and "not_filed_because" in body:
             raise InputError("Give `continues` or `not_filed_because`, not both.")
+        if "continues" in body and "institution" in body:
+            raise InputError("A continuing report keeps its prior's institution. Leave `institution` out.")
+        filer = find_institution(body["institution"]) if "institution" in body else None
         if "continues" in body:
             return self.answer(workflow.continue_report(self.actor, self.report(body["continues"]), case), 201)
         if "not_filed_because" in body:
-            return self.answer(workflow.decide_not_to_file(self.actor, case, body["not_filed_because"]), 201)
-        return self.answer(workflow.start_report(self.actor, case), 201)
+            reason = body["not_filed_because"]
+            return self.answer(workflow.decide_not_to_file(self.actor, case, reason, institution=filer), 201)
+        return self.answer(workflow.start_report(self.actor, case, filer), 201)
 
     @extend_schema("reports_read", responses=serializers.ReportSerializer)
     def retrieve(self, request: Request, pk: UUID) -> Response:
@@ -113,22 +117,3 @@ class ReportViewSet(ViewSetMixin, ReportView):
     def remove_subject(self, request: Request, pk: UUID, key: str) -> Response:
         """Remove a subject. With none left, the report is filed with an unknown one."""
         return self.answer(actions.remove_subject(self.actor, self.report(pk), key))
-
-
-class InstitutionView(ReportView):
-    needs = {"GET": (*EDITORS, *READERS), "PATCH": EDITORS}
-
-    @extend_schema("reports_institution_read", responses=serializers.CheckedInstitution)
-    def get(self, request: Request) -> Response:
-        """The filing institution's details."""
-        return self._checked(current_institution())
-
-    @extend_schema(
-        "reports_institution_edit", request=serializers.InstitutionSerializer, responses=serializers.CheckedInstitution
-    )
-    def patch(self, request: Request) -> Response:
-        """Change the fields given. Approved reports keep the details that they were approved with."""
-        return self._checked(save_institution(self.actor, self.body(serializers.InstitutionSerializer)))
-
-    def _checked(self, institution: details.Institution) -> Response:
-        return Response({**institution.model_dump(), "problems": institution_problems(institution)})

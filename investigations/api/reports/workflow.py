@@ -13,9 +13,12 @@ from rest_framework.response import Response
 from accounts.models import User
 from accounts.roles import Permission
 from investigations.api.reports.base import WRITE, ReportView
+from investigations.api.reports.institutions import find_institution
 from investigations.api.serializers.reports import ReportSerializer, number, revision
 from investigations.models import Report
 from investigations.reports import actions, confirmations, filing, workflow
+from investigations.reports.filer_change import change_institution
+from investigations.reports.plain.filing import record_reference
 
 APPROVE = Permission.APPROVE_REPORTS
 SENTENCE = "A place in `check.sentences`, from 0."
@@ -50,6 +53,10 @@ def _not_file(actor: User, report: Report, reason: str) -> Report:
     return workflow.decide_not_to_file(actor, report.case, reason, report)
 
 
+def _move(actor: User, report: Report, institution: int, revision: int) -> Report:
+    return change_institution(actor, report, find_institution(institution), revision)
+
+
 urlpatterns = [
     step("compose", actions.compose_again, "Replace the narrative with the composed draft.", revision=revision()),
     step("restore", actions.restore_version, "Bring back a version's narrative.", number=number(), revision=revision()),
@@ -76,6 +83,7 @@ urlpatterns = [
         entity=number(),
         standing=serializers.ChoiceField(["subject", "victim", "neither"]),
     ),
+    step("institution", _move, "Move a draft to another institution.", institution=number(), revision=revision()),
     step("submit", workflow.submit_report, "Send the report for review.", revision=revision()),
     step("withdraw", workflow.withdraw_report, "Take the report back from review."),
     step(
@@ -122,6 +130,13 @@ urlpatterns = [
         filing.record_bsa_id,
         "Record the BSA id that FinCEN gave the report.",
         bsa_id=serializers.CharField(),
+        filed_on=serializers.DateField(required=False),
+    ),
+    step(
+        "reference",
+        record_reference,
+        "Record that a plain report was filed, under any reference or none.",
+        reference=serializers.CharField(allow_blank=True),
         filed_on=serializers.DateField(required=False),
     ),
 ]

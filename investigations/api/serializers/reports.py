@@ -4,15 +4,13 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
-from drf_spectacular.utils import inline_serializer
 from rest_framework import serializers
 
-from investigations.models import Draft, Exchange, FilingBatch, Report, ReportStep, ReportVersion
+from investigations.models import Draft, Exchange, FilingBatch, FilingInstitution, Report, ReportStep, ReportVersion
 from investigations.reports.actions import LONGEST_SAVED
 from investigations.reports.case_evidence import is_outdated, revised_transactions
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.days import local_day
-from investigations.reports.form import details
 from investigations.reports.prior_reports import related_reports
 
 PlainSerializer = serializers.Serializer[Any]
@@ -27,6 +25,8 @@ def revision() -> serializers.IntegerField:
 
 
 class ReportSummarySerializer(serializers.ModelSerializer[Report]):
+    institution = serializers.IntegerField(source="filer_id", allow_null=True)
+    regime = serializers.ChoiceField(FilingInstitution.Regime.choices, source="filer.regime", default="fincen")
     days_left = serializers.SerializerMethodField()
 
     class Meta:
@@ -34,7 +34,13 @@ class ReportSummarySerializer(serializers.ModelSerializer[Report]):
         fields = [
             *("id", "case", "kind", "prior", "state", "version", "revision", "origin", "due_on", "days_left"),
             *("digest", "approved_at", "bsa_id", "filed_on", "created_at", "updated_at"),
+            *("institution", "regime", "filing_reference"),
         ]
+
+    def to_representation(self, instance: Report) -> dict[str, Any]:
+        values = super().to_representation(instance)
+        del values["filing_reference" if instance.is_fincen else "bsa_id"]
+        return values
 
     def get_days_left(self, report: Report) -> int | None:
         return report.days_left(self._today)
@@ -60,7 +66,7 @@ class ReportConfirmationSerializer(PlainSerializer):
 
 
 class ReportSerializer(ReportSummarySerializer):
-    amount_usd = serializers.IntegerField(allow_null=True, read_only=True)
+    amount_usd = serializers.IntegerField(allow_null=True, required=False, help_text="Not in a plain report.")
     activity = serializers.DictField(read_only=True)
     subjects = serializers.ListField(child=serializers.DictField(), read_only=True)
     victims = serializers.ListField(child=serializers.DictField(), read_only=True)
@@ -94,12 +100,13 @@ class ReportSerializer(ReportSummarySerializer):
 
     def to_representation(self, instance: Report) -> dict[str, Any]:
         contents = Contents(instance)
+        form = {part: contents.regime.form_fields[part] for part in ("activity", "subjects")}
         related = related_reports(self.context["request"].user, instance)
         return {
             **ReportSummarySerializer(instance).data,
             "narrative": instance.narrative,
-            "amount_usd": contents.dollars,
-            **contents.details.model_dump(mode="json", include={"activity", "subjects"}),
+            **({"amount_usd": contents.dollars} if instance.is_fincen else {}),
+            **contents.details.model_dump(mode="json", include=form),
             **contents.sheet.model_dump(mode="json", include={"victims", "facts"}),
             "check": contents.checked.model_dump(mode="json"),
             "problems": contents.problems,
@@ -163,12 +170,14 @@ class ReportBatchSerializer(serializers.ModelSerializer[FilingBatch]):
 class ReportFilterSerializer(PlainSerializer):
     state = serializers.ChoiceField(Report.State.choices, required=False)
     case = number(required=False)
+    institution = number(required=False)
     entity = number(required=False, help_text="Only reports with this entity as a subject.")
 
 
 class NewReportSerializer(PlainSerializer):
     case = number()
     continues = serializers.UUIDField(required=False, help_text="The approved report that this one continues.")
+    institution = number(required=False, help_text="Who files it. By default, the oldest institution in use.")
     not_filed_because = serializers.CharField(required=False, help_text="Records a decision not to file.")
 
 
@@ -179,19 +188,6 @@ class ReportChangeSerializer(PlainSerializer):
     subjects = serializers.DictField(
         child=serializers.DictField(), required=False, help_text="By a subject's `key`, fields of its `person`."
     )
-
-
-def texts_of(part: type[details.FormPart]) -> dict[str, serializers.CharField]:
-    return {
-        name: serializers.CharField(required=False, allow_blank=True, help_text=field.title)
-        for name, field in part.model_fields.items()
-    }
-
-
-InstitutionSerializer = type("InstitutionSerializer", (serializers.Serializer,), texts_of(details.Institution))
-CheckedInstitution = inline_serializer(
-    "CheckedInstitution", {**texts_of(details.Institution), "problems": serializers.DictField()}
-)
 
 
 class ReportAgainstSerializer(PlainSerializer):

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence
+from investigations.reports.exports.attachment import CsvAttachment, transactions_csv
 from investigations.reports.form.details import ADDRESS_FIELDS, Details, Institution, Person, Text
 from investigations.reports.form.formats import parse_day
 
@@ -37,6 +38,12 @@ class PlainInstitution(Institution, frozen=True):
     registration: Text = Field("", title="Registration number", description="With the authority, or as a company")
     authority: Text = Field("", title="Reports go to", description="Your financial intelligence unit")
     contact_email: Text = Field("", title="Its email")
+
+
+def whole_csv(sheet: Evidence) -> CsvAttachment:
+    """Every transaction, as it is spelt."""
+    entries = sheet.transactions
+    return CsvAttachment(transactions_csv(entries, identifiers=True, ascii_only=False), len(entries), len(entries))
 
 
 def plain_problems(narrative: str, sheet: Evidence, details: Details) -> dict[str, str]:
