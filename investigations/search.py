@@ -15,7 +15,8 @@ from django.db.models import Max, Q, QuerySet
 from accounts.models import User
 from accounts.roles import Permission, require
 from graphml import humanize
-from graphml.data.card_numbers import UUID
+from graphml.data.canonical_names import masked_whole
+from graphml.data.card_numbers import last_four
 from graphml.data.cards import display_value, hide_cards
 from graphml.data.entities import entity_kind, read_entities
 from graphml.data.mapping import Mapping
@@ -34,8 +35,6 @@ MOST_SIFTED = 1000  # of the entities that start alike, for suggestions of the k
 NEWEST_OPENED = 10_000  # entities whose values are looked inside unasked, since no index serves that
 
 _NUMBERED = re.compile(r"(?i)(alert|ring|case)?\s*(?:#|no\.?|number|-|:)?\s*(\d{1,18})")
-# Long enough for a card, even a mistyped one. A phone number with its + is none.
-_CARD_LIKE = re.compile(r"(?<![\d+])\d(?:[\W_]{0,5}\d){11,}|\d(?:[\W_]{0,5}\d){14,}")
 # A card as receipts and providers mask it. The first digits may show, and American Express shows the last five.
 _LAST_FOUR = re.compile(
     r"""(?ix)
@@ -80,7 +79,7 @@ def search(
     if len(typed) > LONGEST_QUERY:
         raise InputError(f"The search has {len(typed):,} characters, and the limit is {LONGEST_QUERY}.")
     text = _tidied(typed)
-    masked_text = text if UUID.fullmatch(text) else _CARD_LIKE.sub(_last_four, text)
+    masked_text = masked_whole(text)
     results, mapping = SearchResults(masked_text, masked=masked_text != text), current_mapping()
     if not (text and mapping):
         return results
@@ -96,7 +95,7 @@ def search(
         opened = Entity.objects.filter(pk__gt=after, value__icontains=text).exclude(value__contains="card:")
         found, results.older_unread = _entities(opened, most, False), after > 0
     if ending := _LAST_FOUR.fullmatch(text):
-        results.may_be_card = any(hit.name == f"•••• {ending[1]}" and not hit.exact for hit in found)
+        results.may_be_card = any(hit.name == last_four(ending[1]) and not hit.exact for hit in found)
     best: dict[tuple[str, int], SearchHit] = {}
     for hit in sorted(found, key=lambda each: not each.exact):
         best.setdefault((hit.kind, hit.id), hit)
@@ -104,10 +103,6 @@ def search(
     if thorough and sum(hit.kind == "entity" for hit in results.hits) > 1:
         results.hits = _with_usage_counts(results.hits)
     return results
-
-
-def _last_four(number: re.Match[str]) -> str:
-    return "•••• " + re.sub(r"\D", "", number[0])[-4:]
 
 
 def _with_usage_counts(hits: list[SearchHit]) -> list[SearchHit]:

@@ -6,11 +6,12 @@ import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
 
+from graphml.data.card_numbers import NO_CARD, last_four, mistyped_cards, replace_cards, typed_cards
+
 # What databases, spreadsheets and data frames write for a missing value.
 BLANKS = ("", "n/a", "#n/a", "na", "<na>", "nan", "nat", "null", "(null)", "\\n")
 
 _TRUTH = dict.fromkeys(("true", "t", "yes", "y"), "1") | dict.fromkeys(("false", "f", "no", "n"), "0")
-_LONG_NUMBER = re.compile(r"\d(?:[^\w:]{0,5}\d|_\d){11,}")
 
 
 def fold_name(name: str) -> str:
@@ -52,10 +53,11 @@ def fold_word(word: str) -> str:
 
 
 def masked_whole(value: str) -> str:
-    """The value, with only the last four digits of anything like a card number."""
-    if re.fullmatch(r"-?\d{1,11}\.\d+", value):
+    """The value, with only the last four digits of any card number, even a mistyped one."""
+    if NO_CARD.fullmatch(value):
         return value
-    return _LONG_NUMBER.sub(lambda number: "•••• " + re.sub(r"\D", "", number[0])[-4:], value)
+    value = replace_cards(value, typed_cards(value), last_four)
+    return replace_cards(value, mistyped_cards(value), last_four)
 
 
 def masked(value: str) -> str:

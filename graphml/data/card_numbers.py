@@ -1,7 +1,7 @@
 """The detector of card numbers: by first digits, length and check digit, in time linear in the text's length."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import accumulate, cycle
 from operator import getitem
 from typing import NamedTuple
@@ -14,6 +14,8 @@ RUN_IN_CELL = rf"\d(?:{GAP}{{0,5}}\d){{12,}}"
 # The first digits and lengths that are issued, which leaves out counts of time since 1970.
 ISSUED = re.compile(r"[2-9]\d{15}|[3-6]\d{16,18}|4\d{12}|3[0689]\d{12}|(?:1\d|21|3[47])\d{13}|(?:5[06-8]|6\d)\d{11,13}")
 UUID = re.compile(r"[\da-f]{8}(?:-[\da-f]{4}){3}-[\da-f]{12}", re.IGNORECASE)
+# Fractions, UUIDs and digests have long runs of digits by chance.
+NO_CARD = re.compile(rf"(?i)-?\d{{1,12}}\.\d+|{UUID.pattern}|(?=.*[a-f])[\da-f]{{32,}}")
 
 # A comma and a space end a typed number, since prose has lists of amounts.
 _TYPED_GAP = rf"(?:(?!,\s){GAP}|[\\|*·•\xad\u200c-\u200f\u2060\ufeff\u30fb\u30fc\uff0d-\uff0f])"
@@ -24,8 +26,15 @@ _TYPED_GROUP = re.compile(rf"(?:3[47]\d{{13}}|\d{{16}})(?={_MONTH}[23]\d)|\d{{4,
 _IN_LONG_GROUPS = re.compile(r"\d{4,}(?:\D+\d{4,})*|(?:\d{4}\D+){3,4}\d{1,3}|\d{13,}\D+\d{1,3}")
 _EVENLY_SPACED = re.compile(r"\d+(?:\s+\d+)*|\d+([^\d,]+)\d+(?:\1\d+)*")
 _EXPIRY_OR_NOTHING = re.compile(r"(?:\D+\d\d[/-]\d{2,4}(?:\D+\d{3,4})?)?")
-# These have long runs of digits by chance: UUIDs, digests and fractions.
-_CHANCE_DIGITS = re.compile(rf"(?i){UUID.pattern}|\b(?=\d*+[a-f])[\da-f]{{32,}}+\b|(?<![\w.])0\.\d+")
+# These have long runs of digits by chance: UUIDs, digests, fractions, and the seconds of a time.
+_CHANCE_DIGITS = re.compile(
+    rf"(?i){UUID.pattern}|\b(?=\d*+[a-f])[\da-f]{{32,}}+\b|(?<![\w.])0\.\d+|:\d\d:\d\d[.,]\d{{1,9}}(?!\d)"
+)
+# A card's first digits, in one group or in those that cards are printed in, give or take a digit.
+_LIKE_CARD = re.compile(
+    r"(?<![\d+])(?<!\d[.,])(?=2[1-7]|[3-6])"
+    r"(?:\d{15,}|\d{3,5}(?:[\W_]{1,5}\d{3,5}){3}|\d{4}[\W_]{1,5}\d{5,7}[\W_]{1,5}\d{4,6})(?!\d)"
+)
 _GROUP = re.compile(r"\d+")
 _NOT_ZERO = re.compile("[1-9]")
 _PLAIN, _DOUBLED = tuple(range(10)), (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
@@ -54,14 +63,38 @@ def typed_cards(text: str) -> Iterator[CardNumber]:
     """Card numbers as people type them. Dates, amounts, phones and IBANs are passed over, also in a row."""
     if not _TYPED_RUN.search(text):
         return
-    text = _CHANCE_DIGITS.sub(lambda found: "#" * len(found[0]), without_ibans(text))
+    text = _without_chance_digits(text)
     for run in _TYPED_RUN.finditer(text):
+        if _is_list_of_ids(run[0]):
+            continue
         taken_to = 0
         for found in _candidates(text, run, _TYPED_GROUP):
             if fitting := [card for card in found if card.start >= taken_to and _is_typed_as_card(card, run)]:
                 card = min(fitting, key=lambda card: abs(len(card.digits) - 16))
                 taken_to = card.end
                 yield card
+
+
+def mistyped_cards(text: str) -> Iterator[CardNumber]:
+    """What is written like a card number, whatever its check digit. With commas it is likelier a list or an amount."""
+    if not _LIKE_CARD.search(text):
+        return
+    for found in _LIKE_CARD.finditer(_without_chance_digits(text)):
+        digits = digits_of(found[0])
+        if len(digits) >= 15 and not _is_list_of_ids(found[0]) and ("," not in found[0] or is_card(digits)):
+            yield CardNumber(*found.span(), digits)
+
+
+def replace_cards(text: str, cards: Iterable[CardNumber], spell: Callable[[str], str]) -> str:
+    pieces, shown_from = [], 0
+    for card in cards:
+        pieces += [text[shown_from : card.start], spell(card.digits)]
+        shown_from = card.end
+    return "".join(pieces) + text[shown_from:]
+
+
+def last_four(digits: str) -> str:
+    return f"•••• {digits[-4:]}"
 
 
 def digits_of(text: str) -> str:
@@ -71,6 +104,17 @@ def digits_of(text: str) -> str:
 
 def is_card(digits: str) -> bool:
     return bool(ISSUED.fullmatch(digits)) and _luhn_totals(digits)[len(digits) % 2][-1] % 10 == 0
+
+
+def _without_chance_digits(text: str) -> str:
+    """The rest stays in its place."""
+    return _CHANCE_DIGITS.sub(lambda found: "x" * len(found[0]), without_ibans(text))
+
+
+def _is_list_of_ids(run: str) -> bool:
+    """Three or more numbers of one length, which is longer than a card's groups and shorter than a card."""
+    lengths = [len(group) for group in _GROUP.findall(run)]
+    return len(lengths) >= 3 and len(set(lengths)) == 1 and 4 < lengths[0] < 13
 
 
 def _candidates(text: str, run: re.Match[str], group: re.Pattern[str]) -> Iterator[list[CardNumber]]:

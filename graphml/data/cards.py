@@ -3,19 +3,19 @@
 import base64
 import hmac
 import re
-from collections.abc import Callable, Iterable
 
 import polars as pl
 
 from graphml.data.card_numbers import (
     GAP,
     ISSUED,
+    NO_CARD,
     RUN_IN_CELL,
-    UUID,
-    CardNumber,
     cards_in_cell,
     digits_of,
     is_card,
+    last_four,
+    replace_cards,
     typed_cards,
 )
 from graphml.data.cells import rewrite
@@ -23,22 +23,20 @@ from graphml.data.ibans import compact_iban, without_ibans
 
 ENOUGH_DIGITS = re.compile(r"(?:\D*+\d){13}")  # far quicker to rule out
 WHOLE_CARD = rf"^\d(?:{GAP}*\d){{11,18}}$"
-# Fractions, UUIDs and digests have long runs of digits by chance.
-_NO_CARD = re.compile(rf"(?i)-?\d{{1,12}}\.\d+|{UUID.pattern}|(?=.*[a-f])[\da-f]{{32,}}")
 _HASHED = re.compile(r"card:[a-z2-7]{24}:(\d{4})")
 AS_PRINTED = rf"\d{{13,}}|\d{{4}}(?:(?:{GAP}{{1,3}}\d{{4}}){{3}}|{GAP}{{1,3}}\d{{6}}{GAP}{{1,3}}\d{{4,5}})"
 _SAMPLED = 500  # of a batch's values
 
 
 def may_hold_card(value: str) -> bool:
-    return bool(ENOUGH_DIGITS.match(value) and re.search(RUN_IN_CELL, value)) and not _NO_CARD.fullmatch(value)
+    return bool(ENOUGH_DIGITS.match(value) and re.search(RUN_IN_CELL, value)) and not NO_CARD.fullmatch(value)
 
 
 def hide_cards(text: pl.Series, key: bytes) -> pl.Series:
     """Hash every card number, whether it is a whole value or sits in other text."""
 
     def hide(value: str) -> str:
-        return value if _NO_CARD.fullmatch(value) or compact_iban(value) else hide_in_text(value, key)
+        return value if NO_CARD.fullmatch(value) or compact_iban(value) else hide_in_text(value, key)
 
     if not (text.str.len_bytes() >= 13).any():
         return text
@@ -47,7 +45,7 @@ def hide_cards(text: pl.Series, key: bytes) -> pl.Series:
 
 def hide_in_text(text: str, key: bytes) -> str:
     """Hash each run of digits that passes for a card's number, whatever it is part of."""
-    return _replaced(text, cards_in_cell(text), lambda digits: _hashed(digits, key))
+    return replace_cards(text, cards_in_cell(text), lambda digits: _hashed(digits, key))
 
 
 def hide_card_column(text: pl.Series, key: bytes) -> pl.Series:
@@ -70,7 +68,7 @@ def display_value(value: str) -> str:
 
 def mask_cards(value: str) -> str:
     """Typed text, or a file's name, with only the last four digits of any card number."""
-    return _replaced(value, typed_cards(value), lambda digits: f"•••• {digits[-4:]}")
+    return replace_cards(value, typed_cards(value), last_four)
 
 
 class CardCount:
@@ -101,18 +99,10 @@ class CardCount:
 
 def _like_cards(value: str) -> list[str]:
     """The numbers in it that have a card's first digits and length."""
-    if _NO_CARD.fullmatch(value) or not re.search(AS_PRINTED, value):
+    if NO_CARD.fullmatch(value) or not re.search(AS_PRINTED, value):
         return []
     printed = re.findall(AS_PRINTED, without_ibans(value))
     return list(filter(ISSUED.fullmatch, map(digits_of, printed)))
-
-
-def _replaced(text: str, cards: Iterable[CardNumber], spell: Callable[[str], str]) -> str:
-    pieces, shown_from = [], 0
-    for card in cards:
-        pieces += [text[shown_from : card.start], spell(card.digits)]
-        shown_from = card.end
-    return "".join(pieces) + text[shown_from:]
 
 
 def _hashed(digits: str, key: bytes) -> str:
