@@ -1,19 +1,21 @@
 """A web process's database connections. A request has one while it works, and none while it waits for its client.
 
-Granian gives each request a thread, which a slow client can hold for as long as it likes. So threads are many, and it
+Granian gives each request a thread, which a slow client can hold for a long time. So threads are many, and it
 is this pool that bounds the requests at work. Django's own pool is for PostgreSQL alone, and lends for a whole request.
 """
 
 import io
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from queue import LifoQueue
 from typing import Any
-from wsgiref.types import InputStream, StartResponse, WSGIApplication, WSGIEnvironment
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.http import FileResponse, StreamingHttpResponse
+
+from ringtrace.request_body import IncompleteBodyError, TimedBody
 
 CONNECTIONS = 8
 SMALL_BODY_BYTES = 2**16
@@ -62,7 +64,7 @@ class ConnectionPool:
 class LargeBody(io.RawIOBase):
     """A request's body that is read only when a view asks for it, and so after the sender and the size are checked."""
 
-    def __init__(self, stream: InputStream, pool: ConnectionPool) -> None:
+    def __init__(self, stream: TimedBody, pool: ConnectionPool) -> None:
         self._stream, self._pool = stream, pool
 
     def readable(self) -> bool:
@@ -79,10 +81,19 @@ def with_connection_pool(application: WSGIApplication) -> WSGIApplication:
     pool = ConnectionPool()
 
     def respond(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        if length := int(environ.get("CONTENT_LENGTH") or 0):
-            environ["wsgi.input"] = _body(environ["wsgi.input"], length, pool)
-        with pool.borrowed():
-            response = application(environ, start_response)
+        length = int(environ.get("CONTENT_LENGTH") or 0)
+        body = TimedBody(environ["wsgi.input"], length)
+
+        def start_unless_incomplete(*answer: Any) -> Any:
+            return None if body.is_incomplete else start_response(*answer)
+
+        with suppress(IncompleteBodyError):
+            environ["wsgi.input"] = _body(body, length, pool)
+            with pool.borrowed():
+                response = application(environ, start_unless_incomplete)
+        if body.is_incomplete:
+            start_response("408 Request Timeout", [("Content-Type", "text/plain"), ("Connection", "close")])
+            return [str(IncompleteBodyError()).encode()]
         if isinstance(response, StreamingHttpResponse) and not isinstance(response, FileResponse):
             response.streaming_content = _pieces(iter(response), pool)
         return response
@@ -90,7 +101,7 @@ def with_connection_pool(application: WSGIApplication) -> WSGIApplication:
     return respond
 
 
-def _body(stream: InputStream, length: int, pool: ConnectionPool) -> io.BufferedIOBase:
+def _body(stream: TimedBody, length: int, pool: ConnectionPool) -> io.BufferedIOBase:
     if length <= SMALL_BODY_BYTES:
         return io.BytesIO(stream.read(length))  # so that a payment waits for a connection only once
     return io.BufferedReader(LargeBody(stream, pool), min(length, READ_BYTES))

@@ -1,6 +1,9 @@
 """Clients that stall, and large bodies, on a real web server."""
 
+import io
 import socket
+import subprocess
+import sys
 from contextlib import ExitStack
 from urllib.parse import urlsplit
 
@@ -9,7 +12,8 @@ import requests
 
 from ringtrace.connection_pool import CONNECTIONS
 from ringtrace.middleware import ANONYMOUS_BODY_BYTES
-from tests.installation import Installation
+from ringtrace.request_body import IncompleteBodyError, TimedBody
+from tests.installation import Installation, Running, free_port, wait_until
 from tests.scoring.files import MAPPING, row, write
 
 TOKEN = "a" * 32
@@ -64,6 +68,42 @@ def test_payments_go_on_beside_hundreds_of_stalled_clients(tmp_path):
         assert uploaded.history and "b.csv" in uploaded.text
         assert "audit_log.exported" not in send("/audit/export.csv").text
         assert "audit_log.exported" in send("/audit/export.csv").text
+
+
+@pytest.mark.slow
+def test_a_body_that_stalls_is_refused_and_its_connection_closed(tmp_path):
+    installation, port = Installation(tmp_path / "home"), free_port()
+    key = installation.run("apikey", "till", "--role", "service").stdout.strip()
+    api = f"Authorization: Bearer {key}\r\nContent-Type: application/json"
+    command = [sys.executable, "-m", "ringtrace.processes", "web", "127.0.0.1", str(port)]
+    options = {
+        "env": installation.environment | {"DJANGO_SETTINGS_MODULE": "ringtrace.settings"},
+        "start_new_session": True,
+        "stdin": subprocess.PIPE,  # it stops when this closes
+    }
+    with subprocess.Popen([*command, "tests.ringtrace.impatient_server:application"], **options) as process:
+        server = Running(process, log=None)
+        server.url = f"http://127.0.0.1:{port}"
+        try:
+            wait_until(lambda: process.poll() is not None or server.answers())
+            for start in [
+                post("/accounts/login/", FORM, 100),
+                post("/accounts/login/", FORM, ANONYMOUS_BODY_BYTES),
+                post("/api/v1/transactions", api, 2**21),
+            ]:
+                with socket.create_connection(("127.0.0.1", port), 20) as client:
+                    client.sendall(f"{start}[".encode())
+                    answer = client.makefile("rb").read()  # until the server closes
+                assert answer.startswith(b"HTTP/1.1 408") and answer.endswith(b"Send it again."), answer
+            assert server.answers()
+        finally:
+            server.stop()
+
+
+def test_a_body_that_ends_early_is_not_taken_for_the_whole():
+    assert TimedBody(io.BytesIO(b"reason=Not fraud"), 16).read(100) == b"reason=Not fraud"
+    with pytest.raises(IncompleteBodyError):
+        TimedBody(io.BytesIO(b"reason=Not"), 16).read(100)
 
 
 class Unread:
