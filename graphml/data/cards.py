@@ -61,6 +61,10 @@ def holds_hash(text: pl.Series) -> pl.Series:
     return text.str.contains(_HASHED.pattern).fill_null(False)
 
 
+def is_hashed_card(value: str) -> bool:
+    return bool(_HASHED.fullmatch(value))
+
+
 def display_value(value: str) -> str:
     """An entity's or a feature's stored value as people should see it: a hashed card reads "•••• 4242"."""
     return _HASHED.sub(r"•••• \1", value)

@@ -14,9 +14,9 @@ from graphml.errors import InputError
 from investigations.errors import StaleError
 from investigations.models import Alert, Policy, Queue
 from investigations.queues.budgets import LARGEST_BUDGET
+from investigations.queues.condition_values import checked_values
 from investigations.queues.routing import (
     PATTERNS,
-    as_stored_entities,
     bound_in_words,
     mapped_columns,
     ranges_of,
@@ -27,7 +27,6 @@ from scoring.typed_text import checked_text
 
 MOST_QUEUES = 20
 MOST_VALUES = 200
-LONGEST_VALUE = 200
 LARGEST_SAMPLE_SHARE = 0.5
 CONDITIONS = ("patterns", "min_amount", "max_amount", "min_score", "max_score", "column", "values")
 SETTINGS = ("name", *CONDITIONS, "budget", "budget_unit", "minutes_per_alert", "sample_share", "deadline_hours")
@@ -144,7 +143,7 @@ def _check_conditions(queue: Queue) -> None:
             raise InputError(f"No alert fits “{name} {bounds}”.")
     if len(queue.values) > MOST_VALUES:
         raise InputError(f"A queue can list {MOST_VALUES} values at most.")
-    queue.values = list(dict.fromkeys(_checked_values(queue.column, queue.values)))
+    queue.values = list(dict.fromkeys(checked_values(queue.column, queue.values)))
     if queue.column and queue.column not in (columns := mapped_columns()):
         raise InputError(f"The mapping has no column {queue.column!r}. Choose from: {', '.join(columns) or 'none'}.")
     if bool(queue.column) != bool(queue.values):
@@ -154,14 +153,3 @@ def _check_conditions(queue: Queue) -> None:
         raise InputError(f"{queue} takes the alerts that fit no other queue, so it has no conditions.")
     if not queue.is_default and not conditional:
         raise InputError("Give the queue a condition: a pattern, an amount, a score or a column.")
-
-
-def _checked_values(column: str, typed: list[str]) -> list[str]:
-    """An entity's are spelt as imports store them, so a card is kept as its hash."""
-    shown = [checked_text(value, "value", LONGEST_VALUE) for value in typed]
-    if not column.startswith("entity:"):
-        return shown
-    stored = as_stored_entities(column, typed)
-    if None in stored:
-        raise InputError(f"Imports read “{shown[stored.index(None)]}” as a blank, so no alert would have it.")
-    return list(filter(None, stored))

@@ -4,20 +4,18 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-import polars as pl
-from django.conf import settings
 from django.db import models
 from django.db.models import Case, Exists, F, Func, OuterRef, Q, QuerySet, Subquery, Value, When
 from django.db.models.functions import Cast, Lower, Trim
 from django.utils.text import capfirst
 
 from graphml.data.cards import display_value
-from graphml.data.entities import read_entities
 from graphml.errors import InputError
 from graphml.rings.enums import Pattern
 from investigations.models import Alert, AlertItem, Queue
+from investigations.queues.condition_values import as_stored_entities
 from scoring.models import Entity
-from scoring.sources.mappings import current_mapping, current_version, mapping_of
+from scoring.sources.mappings import current_version, mapping_of
 
 _KINDS = {
     Alert.Kind.RING: "Other ring",
@@ -48,15 +46,6 @@ def mapped_columns() -> dict[str, str]:
     columns = {f"feature:{name}": name for name in version.feature_columns}
     columns |= {f"entity:{name}": name for name, entity in mapping.entities.items() if not entity.vector}
     return columns | ({"currency": mapping.currency.column} if mapping.currency and mapping.currency.column else {})
-
-
-def as_stored_entities(column: str, values: list[str]) -> list[str | None]:
-    """What an import would store for these values of an entity's column: None for one that names no entity."""
-    link, mapping = column.removeprefix("entity:"), current_mapping()
-    if not mapping or link not in mapping.entities:
-        return list(values)
-    cells, card_key = pl.Series(link, values, pl.String), str(settings.CARD_KEY).encode()
-    return read_entities([cells], mapping.entities[link].type, mapping.phone_country, card_key).to_list()
 
 
 def conditions_in_words(queue: Queue) -> str:

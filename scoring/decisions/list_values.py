@@ -8,7 +8,7 @@ from ipaddress import ip_address
 import polars as pl
 
 from graphml.data.canonical_names import quoted
-from graphml.data.cards import display_value
+from graphml.data.cards import display_value, is_hashed_card
 from graphml.data.entities import MAX_KEY_CHARACTERS, entity_kind, read_entities
 from graphml.errors import InputError
 from graphml.humanize import noun
@@ -31,6 +31,7 @@ class Form(Enum):
     WILDCARD = auto()
     LAST_DIGITS = auto()
     NATIONAL = auto()
+    INTERNATIONAL = auto()  # where the stored phones are national
     MALFORMED = auto()
 
 
@@ -41,6 +42,7 @@ _CAUSES = {
     "e-mail domain such as *@example.com.",
     Form.LAST_DIGITS: "A few digits don't name a {noun}. Enter its whole number, or list it from its own page.",
     Form.NATIONAL: "The stored phone numbers have their country code. Enter it too, as in +44 20 7946 0958.",
+    Form.INTERNATIONAL: "The stored phone numbers have no country code. Enter it as your data has it.",
     Form.MALFORMED: "That is no {noun} like the stored ones, so it would never match.",
 }
 _HINTS = {
@@ -68,9 +70,24 @@ def listable_value(entity_type: str, text: str) -> str:
         return pattern.value
     if (value := _normalised(entity_type, text)) is None:
         raise InputError(f"{quoted(text)} is blank or a placeholder, and names no entity.")
-    if not Entity.objects.filter(type=entity_type, value=value).exists():
-        _check_form(entity_type, value)
+    if form := unmatchable_form(entity_type, value):
+        hint = _HINTS.get(entity_kind(entity_type) or "", "") if form is Form.MALFORMED else ""
+        raise InputError(_CAUSES[form].format(noun=noun(entity_type)) + hint)
     return value
+
+
+def unmatchable_form(entity_type: str, value: str) -> Form | None:
+    """A normalised value's form, if no entity of the type is of that form."""
+    kind = entity_kind(entity_type)
+    form = _form(kind, value)
+    if (form is Form.PROPER and kind != "phone") or Entity.objects.filter(type=entity_type, value=value).exists():
+        return None
+    stored = _stored_forms(entity_type)
+    if form is Form.PROPER:
+        return Form.INTERNATIONAL if Form.NATIONAL in stored and Form.PROPER not in stored else None
+    is_usual = stored.count(form) > USUAL_SHARE * len(stored)
+    is_card_token = kind == "card" and form is Form.MALFORMED
+    return None if is_usual or ((form is Form.NATIONAL or is_card_token) and Form.PROPER not in stored) else form
 
 
 def entry_name(entity_type: str, value: str) -> str:
@@ -102,24 +119,6 @@ def _check_pattern(entity_type: str, pattern: Pattern) -> None:
     stored = _stored_forms(entity_type)
     if stored and Form.PROPER not in stored:
         raise InputError(f"The stored values of {entity_type} are no addresses, so {pattern.value} would never match.")
-
-
-def _check_form(entity_type: str, value: str) -> None:
-    kind = entity_kind(entity_type)
-    form = _form(kind, value)
-    if form is Form.PROPER and kind != "phone":
-        return
-    stored = _stored_forms(entity_type)
-    if form is Form.PROPER:
-        if Form.NATIONAL in stored and Form.PROPER not in stored:
-            raise InputError("The stored phone numbers have no country code. Enter it as your data has it.")
-        return
-    is_usual = stored.count(form) > USUAL_SHARE * len(stored)
-    is_card_token = kind == "card" and form is Form.MALFORMED
-    if is_usual or ((form is Form.NATIONAL or is_card_token) and Form.PROPER not in stored):
-        return
-    hint = _HINTS.get(kind or "", "") if form is Form.MALFORMED else ""
-    raise InputError(_CAUSES[form].format(noun=noun(entity_type)) + hint)
 
 
 def _stored_forms(entity_type: str) -> list[Form]:
@@ -156,5 +155,5 @@ def _is_proper(kind: str | None, value: str) -> bool:
         case "phone":
             return bool(re.fullmatch(r"\+\d{7,15}(?:x\d+)?", value))
         case "card":
-            return bool(re.fullmatch(r"•••• \d{4}", display_value(value)))
+            return is_hashed_card(value)
     return not (re.search("[*,;]", value) or parse_range(value) or parse_domain(value))

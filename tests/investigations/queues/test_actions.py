@@ -9,7 +9,7 @@ from investigations.queues.actions import remove_queue, save_queue, set_threshol
 from investigations.queues.budgets import open_alerts
 from investigations.queues.routing import route_alerts
 from tests import desk as desks
-from tests.desk import audited
+from tests.desk import MAPPING, audited
 
 ODD_COLUMNS = ["0", 'a.b "c"', "x__y"]
 
@@ -129,3 +129,24 @@ def test_a_condition_on_an_entity_is_read_as_imports_read_it(desk):
         assert payers_in(queue) == ["ann"], name
     with pytest.raises(InputError, match="“n/a” as a blank"):
         save_queue(desk.pia, queue, values=["n/a"])
+
+
+def test_a_condition_that_could_never_match_is_refused(desk):
+    desk.entities += 'card = { type = "card" }\nip = { type = "ip" }\n'
+    desk.pay("ann", card="4242424242424242", ip="203.0.113.5")
+    desk.run()
+    for name, typed in [("card", "•••• 4242"), ("card", "4242"), ("card", "xxxx-4242"), ("ip", "203.0.113.0/24")]:
+        with pytest.raises(InputError, match="no alert would have it"):
+            save_queue(desk.pia, name="New", column=f"entity:{name}", values=[typed])
+    assert len(Queue.in_use()) == 1
+
+
+def test_a_condition_on_a_feature_matches_a_card_by_its_whole_number(desk, monkeypatch):
+    monkeypatch.setattr("tests.desk.MAPPING", f'features = ["memo"]\n{MAPPING}')
+    desk.pay("ann", memo="4242424242424242")
+    desk.pay("bob", memo="rent")
+    desk.run()
+    queue = save_queue(desk.pia, name="New", column="feature:memo", values=["4242 4242 4242 4242"])
+    assert (payers_in(queue), save_queue(desk.pia, queue, budget=5).values) == (["ann"], queue.values)
+    with pytest.raises(InputError, match="only part of a card"):
+        save_queue(desk.pia, queue, values=["•••• 4242"])
