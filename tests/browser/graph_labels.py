@@ -19,7 +19,7 @@ MEASURE = """() => {
         body: { ...node.position(), width: node.width(), height: node.height() },
         label: labelOf(node),
     }));
-    return { nodes, edges: cy.edges().map(labelOf).filter(Boolean) };
+    return { nodes, edges: cy.edges().map(labelOf).filter(Boolean), seen: cy.extent() };
 }"""
 
 
@@ -53,3 +53,15 @@ def faults(drawing):
         if nearest is not node:
             found.append(f"{node['name']} is named at {nearest['name']}")
     return found
+
+
+def cut_off(drawing):
+    """The names that reach beyond the canvas."""
+    seen = drawing["seen"]
+    labels = filter(None, (node["label"] for node in drawing["nodes"]))
+    return [
+        label["text"]
+        for label in labels
+        for axis, extent in [("x", "width"), ("y", "height")]
+        if not seen[f"{axis}1"] + label[extent] / 2 <= label[axis] <= seen[f"{axis}2"] - label[extent] / 2
+    ]

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.graph_labels import faults, measured
+from tests.browser.graph_labels import cut_off, faults, measured
 from tests.browser.site import press
 from tests.browser.test_graph import AMEND, CY, click, drawn
 from tests.investigations.graph import reference
@@ -61,6 +61,21 @@ def test_labels_cover_nothing_lie_at_their_own_nodes_and_go_to_mules_before_vict
     press(page, "Follow money")
     expect(page.locator("#graph-detail")).to_contain_text("followed through")
     assert share_named()[0] == 1
+
+
+@pytest.mark.parametrize("size", [3, 6, 16])
+def test_no_name_is_cut_off_on_a_phone(site, size):
+    names = [f"Wilhelmina Montgomery-Wood {size}{number:02}" for number in range(size)]
+    payees = [f"The Wholesale Warehouse {size}{number % 3}" for number in range(size)]
+    rows = [
+        site.row(payer=payer, payee=payee, device=f"laptop-{size}") for payer, payee in zip(names, payees, strict=True)
+    ]
+    page = site.log_in("analyst", at=f"/alerts/{site.store(rows).alert}/", viewport={"width": 390, "height": 800})
+    drawn(page)
+    page.wait_for_function(RELABELLED)
+    drawing = measured(page)
+    assert (cut_off(drawing), faults(drawing)) == ([], [])
+    assert sum(bool(node["label"]) for node in drawing["nodes"]) >= 3
 
 
 def random_rows(site, dice, tag):

@@ -1,5 +1,5 @@
 // Label placement. Names and amounts keep their size at any zoom, and one with no room shows on zooming in or pointing.
-// No label covers another or a node, and a name lies nearer to its own node than to any other.
+// No label covers another or a node. No name is cut off at the rim, and each lies nearest to its own node.
 import { badgeBoxes } from "./badges.js";
 import { boxAt, gapTo, overlap, passesThrough } from "./geometry.js";
 
@@ -18,7 +18,7 @@ const AROUND = [
 const ALONG = [0.5, 0.4, 0.6, 0.3, 0.7, 0.2, 0.8];
 const GAPS = [3, 9]; // between a node and its name. The wider clears its badges
 const CLEARLY = 4; // how much farther from a name any other node must be
-const COSTS = { outOfSight: 40, amongOthers: 4, overMoney: 5, overUse: 1, offCentre: 1, eachPixel: 0.15 };
+const COSTS = { amongOthers: 4, overMoney: 5, overUse: 1, offCentre: 1, eachPixel: 0.15 };
 // Who is named first. Anyone without a role comes between the mules and the victims.
 const ROLE_RANKS = { organiser: 2, mule: 1, victim: -1, bystander: -2 };
 
@@ -97,6 +97,7 @@ export function placeLabels(cy, zoom, seen) {
     const others = [...bodies.values()].filter((other) => other !== body);
     const [width, height] = measured(text, NAME_SIZE, node.data("isBold") ? 600 : 400, PADDING);
     const mustFit = seen && isWithin(boxAt(body, 0, 0), seen);
+    const isInSight = (box) => !mustFit || isWithin(box, seen);
     const isOwn = (box) => others.every((other) => gapTo(box, other) > gapTo(box, body) + CLEARLY);
     const boxes = GAPS.flatMap((gap) =>
       AROUND.map(([right, below]) => {
@@ -106,13 +107,12 @@ export function placeLabels(cy, zoom, seen) {
         return { ...box, justified, cost: (right && below ? COSTS.offCentre : 0) + COSTS.eachPixel * gapTo(box, body) };
       }),
     );
-    const free = boxes.filter((box) => isFree(box) && isOwn(box));
+    const free = boxes.filter((box) => isInSight(box) && isFree(box) && isOwn(box));
     for (const box of free) {
       for (const line of under(box)) box.cost += line.isMoney ? COSTS.overMoney : COSTS.overUse;
       if (others.some((other) => gapTo(box, other) < gapTo(box, body) + 3 * CLEARLY)) box.cost += COSTS.amongOthers;
-      if (mustFit && !isWithin(box, seen)) box.cost += COSTS.outOfSight;
     }
-    return { box: cheapest(free), whenPointedAt: boxes[0] };
+    return { box: cheapest(free), whenPointedAt: boxes.find(isInSight) ?? boxes[0] };
   }
 
   // A name takes the longest of its forms that there is room for.

@@ -48,7 +48,7 @@ cy.on("tap", (event) => {
 // Cytoscape takes any two quick taps for a double one, even on different nodes.
 cy.on("dbltap", "node", () => lastTwoTapped[0] === lastTwoTapped[1] && use("expand"));
 cy.on("dragfree", () => params.remember(cy));
-cy.on("zoom dragfree", () => {
+cy.on("viewport dragfree", () => {
   clearTimeout(relabelling);
   relabelling = setTimeout(() => canvas.relabel(), RELABEL_AFTER_MS);
 });
