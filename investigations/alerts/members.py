@@ -49,6 +49,7 @@ class Coverage:
     left_out: list[TransactionRow]
     own: list[TransactionRow]  # whether spared or not
     roles: dict[int, str]  # blank where a suggested role is refused
+    cleared: list[int]  # the members who would have been culprits, but for the verdict or its exceptions
 
 
 class Membership:
@@ -91,7 +92,7 @@ class Membership:
         excepted = set(choices.left_out)
         for entity in choices.left_out_members:
             excepted.update(row.seq for row in self._rows_of(entity))
-        roles = self._roles(verdict, choices, excepted)
+        roles, cleared = self._roles(verdict, choices, excepted)
         own = self._own_purchases(roles) - excepted if verdict == Verdict.FRAUD else set()
         if choices.spare_own:
             excepted |= own
@@ -100,6 +101,7 @@ class Membership:
             left_out=[row for row in self.to_review if row.seq in excepted],
             own=[row for row in self.to_review if row.seq in own],
             roles=roles,
+            cleared=cleared,
         )
 
     def still_applicable(self, choices: CoverageChoices) -> CoverageChoices:
@@ -114,15 +116,18 @@ class Membership:
     def _rows_of(self, entity: int) -> list[TransactionRow]:
         return [*self.paid.get(entity, ()), *self.received.get(entity, ())]
 
-    def _roles(self, verdict: str, choices: CoverageChoices, excepted: set[int]) -> dict[int, str]:
+    def _roles(self, verdict: str, choices: CoverageChoices, excepted: set[int]) -> tuple[dict[int, str], list[int]]:
         """Nobody is a culprit by a verdict of legitimate, or by one that leaves out all they paid and received."""
         assumed = self.suggested_roles() if verdict == Verdict.FRAUD else {}
         roles = assumed | dict(choices.roles)
-        for entity, role in roles.items():
-            is_cleared = verdict == Verdict.LEGITIMATE or all(row.seq in excepted for row in self._rows_of(entity))
-            if role in CULPRITS and is_cleared:
-                roles[entity] = ""
-        return {entity: role for entity, role in roles.items() if role or entity in assumed}
+        cleared = [
+            entity
+            for entity, role in roles.items()
+            if role in CULPRITS
+            and (verdict == Verdict.LEGITIMATE or all(row.seq in excepted for row in self._rows_of(entity)))
+        ]
+        roles |= dict.fromkeys(cleared, "")
+        return {entity: role for entity, role in roles.items() if role or entity in assumed}, cleared
 
     def _check(self, choices: CoverageChoices) -> None:
         if unknown := set(choices.roles.values()) - {"", *MemberRole}:

@@ -238,3 +238,17 @@ def test_an_admin_retrains_and_adds_an_auditor_who_logs_in_and_reads_the_log(sit
     press(auditor, "Log in")
     expect(auditor.locator("tbody")).to_contain_text(re.compile("User created.*Training started", re.S))
     expect_accessible(auditor)
+
+
+def test_a_member_who_is_left_out_shows_no_role(site):
+    ring = site.ring()
+    mule = ring.rows[0]["payer"]
+    site.python("RingParty.objects.filter(entity__value=name).update(role='mule')", name=mule)
+    page = site.log_in("analyst", at=f"/alerts/{ring.alert}/")
+    role, box = page.get_by_label(f"Role of {mule}"), page.get_by_label(f"Leave out {mule}")
+    expect(role).to_have_value("mule")
+    box.check()
+    expect(role).to_have_value("")
+    expect(page.locator("#coverage")).to_contain_text("It clears 1 member")
+    box.uncheck()
+    expect(role).to_have_value("mule")

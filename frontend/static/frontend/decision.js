@@ -38,9 +38,10 @@ function restoreDraft() {
 function showChoices() {
   const roles = new Map(valuesOf("role").map((each) => each.split(":")));
   const leftOut = new Set(valuesOf("left_out_member"));
+  const cleared = new Set(document.getElementById("cleared")?.dataset.members.split(" "));
   for (const row of document.querySelectorAll("[data-member]")) {
     const [role, box, id] = [row.querySelector("select"), row.querySelector("[type=checkbox]"), row.dataset.member];
-    if (role && roles.has(id)) role.value = roles.get(id);
+    if (role) role.value = cleared.has(id) ? "" : (roles.get(id) ?? role.dataset.suggested);
     if (box) box.checked = leftOut.has(id);
   }
   // A restored exception passes to its row's box once the table shows that row.
