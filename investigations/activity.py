@@ -175,8 +175,8 @@ def by_outcome(entries: Sequence[Payment]) -> dict[str, list[Payment]]:
 
 
 def payments(entries: Iterable[Payment]) -> list[Payment]:
-    """The completed and the pending ones. An attempt paid nobody."""
-    return [entry for entry in entries if entry.result != Result.DECLINED]
+    """The completed and the pending ones. An attempt paid nobody, and nor did a refund, which has a negative amount."""
+    return [entry for entry in entries if entry.result != Result.DECLINED and entry.amount >= 0]
 
 
 def moved(entries: Sequence[Payment]) -> str:
@@ -219,7 +219,7 @@ def shared_identifiers(entries: Iterable[ActivityRow]) -> dict[Party, str]:
 
 def passing_on(entries: Iterable[ActivityRow]) -> dict[Party, tuple[list[ActivityRow], list[ActivityRow]]]:
     """Parties that received money and paid others afterwards: what came in, and what went out after it first did."""
-    completed = [entry for entry in entries if entry.completed and entry.payer != entry.payee]
+    completed = [entry for entry in payments(entries) if entry.completed and entry.payer != entry.payee]
     paid = by_party(completed, "payer")
     found = {}
     for party, received in by_party(completed, "payee").items():

@@ -107,6 +107,9 @@ class TransactionContext:
     def declined(self, rows: Ints) -> NDArray[np.bool_]:
         return np.asarray(self.history.results[rows] == DECLINED)
 
+    def refunds(self, rows: Ints) -> NDArray[np.bool_]:
+        return np.asarray(self.queries.exact_amounts(rows) < 0)
+
     def by_result(self, rows: Ints, payments: str, both: str, attempts: str) -> str:
         """The words that fit the rows. A pending row counts as a payment, as it does for the model."""
         declined = self.declined(rows)
@@ -141,7 +144,8 @@ class TransactionContext:
     def others(self, rows: Ints, link: int, side: int) -> tuple[Ints, Ints]:
         """The other parties to an entity's newest rows, and the rows that have them.
 
-        They are other than the entity itself, and than the party that this transaction has in the same place.
+        They are other than the entity itself, and than the party that this transaction has in the same place. Between a
+        payer and a payee a refund doesn't count, since the sentence says who paid whom.
         """
         partner = self.queries.partner_link(side)
         if partner == NO_LINK:
@@ -149,6 +153,8 @@ class TransactionContext:
         rows = rows[-MOST_READ:]
         parties = self.history.entities[rows, partner]
         kept = (parties != NO_ENTITY) & (parties != self.entity(link)) & (parties != self.entity(partner))
+        if self.links[side].role == "payee" or (self.links[side].role, self.links[partner].role) == ("payer", "payee"):
+            kept &= ~self.refunds(rows)
         return np.unique(parties[kept]), rows[kept]
 
     def tie(self, link: int, side: int, rows: Ints, at_least: bool = False) -> str:
@@ -166,8 +172,8 @@ class TransactionContext:
         return f"{it} was seen with {who}"
 
     def did(self, link: int, side: int, what: str, rows: Ints, partly: bool = False) -> str:
-        """Such as "user u1 made 3 transactions", of these rows, or `partly` of more. Nobody receives an attempt."""
-        received = "was the payee of" if partly or self.declined(rows).any() else "received"
+        """Such as "user u1 made 3 transactions", of these rows, or `partly` of more. Only a payment is received."""
+        received = "was the payee of" if partly or (self.declined(rows) | self.refunds(rows)).any() else "received"
         verb = {"payer": "made", "payee": received, "identifier": "was on"}[self.links[side].role]
         return f"{self.actor(link, side)} {verb} {what}"
 

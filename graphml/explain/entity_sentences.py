@@ -66,10 +66,10 @@ def outcomes(context: TransactionContext, link: int, side: int, raises: bool) ->
 
 
 def amounts(context: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
-    """What is usual is the median of the newest payments on one side. Attempts moved no money."""
+    """What is usual is the median of the newest payments on one side. Attempts and refunds are none."""
     earlier = context.earlier(context.entity(link), side)
     newest, is_cut = earlier[-NEWEST:], len(earlier) > NEWEST
-    rows = newest[~context.declined(newest)]
+    rows = newest[~context.declined(newest) & ~context.refunds(newest)]
     if not len(rows):
         return None
     usual = context.median_row(rows)
@@ -148,6 +148,7 @@ def familiarity(context: TransactionContext, link: int, side: int, raises: bool)
     rows = min(own, context.earlier(context.entity(link), link), key=len)  # either may be a hub's
     both = context.history.entities[rows[:, None], [party, link]] == [context.entity(party), context.entity(link)]
     together, on = rows[both.all(axis=1)], context.links[link]
+    together = together[~context.refunds(together)] if on.role == "payee" else together
     verb = context.paid(together) if on.role == "payee" else "dealt with" if on.of == "payee" else "used"
     who, it = context.actor(party, party), context.actor(link, link)
     if not len(together):

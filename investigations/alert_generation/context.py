@@ -13,6 +13,7 @@ from graphml.history.queries import HistoryQueries
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, AlertItem, RingMember
 from scoring.db.bulk_sql import among
+from scoring.events.benign import benign_ids
 from scoring.events.clock import newest_time
 from scoring.events.labels import casework_fraud
 
@@ -23,7 +24,7 @@ NEARBY = timedelta(days=30)
 class AlertContext:
     """Use counts and recent fraud by entity id. One is missing only if an alert has changed since this was read."""
 
-    uses: dict[int, int]  # how many transactions an entity is on in all, if several of the alerts' share it
+    uses: dict[int, int]  # how many transactions an entity is on in all, if the alerts' share it and it isn't benign
     frauds: dict[int, list[int]]  # seqs of the recent known fraud on an alert's entity, oldest first
 
 
@@ -39,8 +40,9 @@ def read_alert_context(
         items = AlertItem.objects.filter(alert__in=among(alerts)).values_list("pk", flat=True)
         members = RingMember.objects.filter(ring__in=among(rings)).values_list("pk", flat=True)
         entities, counts = np.unique(queries.entities(queries.rows_of([*seqs, *items, *members])), return_counts=True)
+        shared = set(entities[counts > 1].tolist()) - {NO_ENTITY} - benign_ids()
         return AlertContext(
-            {entity: queries.count(entity) for entity in entities[(counts > 1) & (entities != NO_ENTITY)].tolist()},
+            {entity: queries.count(entity) for entity in shared},
             _recent_frauds(queries, {*subjects, *_plain_subjects(queries, cells), *filter(None, alerts.values())}),
         )
 

@@ -64,11 +64,9 @@ def update_priorities(ids: Iterable[int], context: AlertContext) -> int:
         largest = max(largest, len(rows), 1)
         known = len({*nearby, *(row.seq for row in [*rows, *in_alert[alert.pk]] if row.known_fraud)})
         line = summary([entries[row.seq] for row in rows], alert.entity_id, known, context.uses)
-        if too_large := sum(row.seq in over_limit for row in work):
-            line += f" · {count(too_large, 'amount')} far outside what the model has seen"
         changes[alert.pk] = _figures(work, over_limit) | {
             "pattern": (alert.ring.pattern if alert.ring else "") or alert.kind,
-            "summary": line,
+            "summary": line + _over_limit_note(work, over_limit),
             "known_nearby": nearby[-MOST_NEARBY:],
             "snoozed_until": None if len(work) > alert.size else alert.snoozed_until,
         }
@@ -107,20 +105,24 @@ def recount_closed(ids: Collection[int], context: AlertContext) -> None:
         known = {*alert.known_nearby, *(seq for seq in seqs if rows[seq].known_fraud)} - own_verdict
         line = summary([entries[seq] for seq in seqs], alert.entity_id, len(known), context.uses)
         work = [rows[seq] for seq in counted[alert.pk] if seq in rows]
-        changes[alert.pk] = _totals(work, over_limit) | {"summary": line}
+        changes[alert.pk] = _totals(work, over_limit) | {"summary": line + _over_limit_note(work, over_limit)}
     update_each(Alert, changes)
 
 
 def _closed_seqs(alerts: Sequence[Alert]) -> tuple[dict[int, set[int]], dict[int, set[int]]]:
-    """By alert, the transactions that its figures count, and the ring that its summary describes, as it was decided."""
-    counted, summarised = defaultdict(set), defaultdict(set)
+    """By alert, the transactions that its figures count, and those that its summary describes, as it was decided.
+
+    One that a complaint has brought up again counts in its new alert only, so that sums of alerts have it once.
+    """
+    counted, summarised = defaultdict[int, set[int]](set), defaultdict[int, set[int]](set)
     withdrawn = among(alert.pk for alert in alerts if not alert.decided_at)
     decided = DecidedTransaction.objects.filter(decision__alert__in=among(alert.pk for alert in alerts))
-    for alert_id, seq in [
-        *AlertItem.objects.filter(alert__in=withdrawn).values_list("alert", "pk"),
-        *decided.filter(decision__undone_at=None).values_list("decision__alert", "transaction"),
-    ]:
+    for alert_id, seq in AlertItem.objects.filter(alert__in=withdrawn).values_list("alert", "pk"):
         counted[alert_id].add(seq)
+    standing = list(decided.filter(decision__undone_at=None).values_list("decision__alert", "transaction"))
+    now_in = dict(AlertItem.objects.filter(pk__in=among(seq for _, seq in standing)).values_list("pk", "alert"))
+    for alert_id, seq in standing:
+        (counted if now_in.get(seq, alert_id) == alert_id else summarised)[alert_id].add(seq)
     on_ring = defaultdict(list)
     for alert in alerts:
         if alert.ring and alert.decided_at:
@@ -131,6 +133,11 @@ def _closed_seqs(alerts: Sequence[Alert]) -> tuple[dict[int, set[int]], dict[int
             if joined_at <= decided_at:
                 summarised[alert_id].add(seq)
     return counted, summarised
+
+
+def _over_limit_note(work: Collection[TransactionRow], over_limit: set[int]) -> str:
+    too_large = sum(row.seq in over_limit for row in work)
+    return f" · {count(too_large, 'amount')} far outside what the model has seen" if too_large else ""
 
 
 def _figures(work: Collection[TransactionRow], over_limit: set[int]) -> dict[str, Any]:

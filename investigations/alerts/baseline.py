@@ -33,10 +33,10 @@ def _entities_on(entry: ActivityRow, links: Sequence[str]) -> set[int]:
 
 
 def _last_payments(entity: int, links: Sequence[str], before: datetime) -> list[int]:
-    """Their seqs, without attempts."""
+    """Their seqs, without attempts and refunds."""
     with history_queries() as queries:
         rows = queries.rows(entity, links).between(to_micros(before - LOOK_BACK), to_micros(before)).newest(MOST_READ)
-        paid = rows[queries.completed(rows) | queries.pending(rows)]
+        paid = rows[(queries.completed(rows) | queries.pending(rows)) & (queries.exact_amounts(rows) >= 0)]
         return list(queries.history.seqs[paid[-MOST_EARLIER:]].tolist())
 
 

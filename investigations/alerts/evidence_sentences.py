@@ -26,8 +26,8 @@ Words = TypeVar("Words")
 def summary(entries: Sequence[ActivityRow], subject_id: int | None, known: int, uses: Mapping[int, int]) -> str:
     """Such as "6 users paid 2 suppliers · 5 users share one device · 3 known frauds". The subject goes unnamed.
 
-    `uses` counts all transactions of each entity. A line has no room to qualify an identifier that is mostly used by
-    others, and omits it.
+    `uses` counts all transactions of each entity that isn't benign. A line has no room to qualify an identifier that
+    is benign or mostly used by others, and omits it.
     """
     parts = [capfirst(_route(entries, subject_id))]
     here = by_party(entries, "identifier")
@@ -46,8 +46,8 @@ def summary(entries: Sequence[ActivityRow], subject_id: int | None, known: int, 
 
 
 def _route(entries: Sequence[ActivityRow], subject_id: int | None) -> str:
-    """Who paid whom. Attempts are told only where there is nothing else."""
-    told = activity.payments(entries) or entries
+    """Who paid whom. Attempts are told only where there is no payment."""
+    told = activity.payments(entries) or activity.by_outcome(entries).get("attempted", [])
     payers, payees, passing = by_party(told, "payer"), by_party(told, "payee"), activity.passing_on(told)
     if passing and not subject_id:
         some = "which all" if 1 < len(passing) == len({*payers, *payees}) else f"of which {len(passing):,}"

@@ -10,14 +10,14 @@ from accounts.models import User
 from accounts.roles import Permission, require
 from graphml.errors import InputError
 from investigations.alert_generation.context import NEARBY, AlertContext, read_alert_context
-from investigations.alert_generation.priority import MOST_NEARBY, update_priorities
+from investigations.alert_generation.priority import MOST_NEARBY, recount_closed, update_priorities
 from investigations.alert_generation.subjects import AlertSubject, entity_subject, plain_subject
 from investigations.alerts.assignment import LONGEST_NOTE, take_alert
 from investigations.cases.actions import open_case
 from investigations.errors import StaleError
 from investigations.graph.history_queries import newest_seqs
 from investigations.models import Alert, AlertItem, Case, Policy, Verdict
-from investigations.transactions import TransactionRow, current_schema, load_rows
+from investigations.transactions import TransactionRow, alerts_containing, current_schema, load_rows, seqs_in_alerts
 from scoring.models import Entity, Transaction
 from scoring.typed_text import checked_text
 
@@ -50,11 +50,13 @@ def _concerned(actor: User, entity: Entity | None, transaction: Transaction | No
     """Read before the database is locked, since the history has a lock of its own."""
     require(actor, Permission.WORK_CASES)
     if transaction and not entity:
-        return [transaction.seq], read_alert_context([transaction.seq])
-    if entity and not transaction:
+        seqs = [transaction.seq]
+    elif entity and not transaction:
         seqs = newest_seqs(entity.pk, MOST_NEARBY)
-        return seqs, read_alert_context(seqs, [entity.pk])
-    raise InputError("Name either an entity or a transaction.")
+    else:
+        raise InputError("Name either an entity or a transaction.")
+    beside = seqs_in_alerts(alerts_containing(seqs))  # in the alerts that may lose some of them
+    return seqs, read_alert_context({*seqs, *beside}, [entity.pk] if entity else [])
 
 
 def _open(actor: User, entity: Entity | None, seqs: list[int], context: AlertContext, reason: str) -> Alert:
@@ -68,6 +70,7 @@ def _open(actor: User, entity: Entity | None, seqs: list[int], context: AlertCon
     AlertItem.objects.bulk_create(
         items, update_conflicts=True, unique_fields=["transaction"], update_fields=["alert", "verdict"]
     )
+    recount_closed({row.alert_id for row in work if row.alert_id}, context)
     on = {"entity": entity.pk} if entity else {"transaction": rows[0].external_id}
     audit.record(actor, "alert.opened", alert, reason=reason, transactions=len(work), **on)
     if not alert.is_open:

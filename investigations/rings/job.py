@@ -104,7 +104,8 @@ def _run_step(stored: CursorPosition | None, start: CursorPosition, stop: Cursor
         near_fraud = open_alerts_by(entity=among({*on_frauds, *changeset.amended.near_fraud}))
     subjects = {*hot.payees, *filter(None, near_fraud.values())}
     amended = alerts_containing(changeset.amended.in_casework | changeset.first_scored)
-    seqs = {*changeset.affected, *plan.moved, *hot.payments, *seqs_in_alerts(amended)}
+    on_marked = alerts_containing(plan.marked)  # their summaries may name the entity
+    seqs = {*changeset.affected, *plan.moved, *hot.payments, *seqs_in_alerts(amended | on_marked)}
     context = read_alert_context(seqs, subjects, plan.stored_rings)
     with transaction.atomic():
         Policy.lock()
@@ -113,7 +114,7 @@ def _run_step(stored: CursorPosition | None, start: CursorPosition, stop: Cursor
         if amended:  # before the voided rows leave them
             record_changes(Alert.objects.filter(pk__in=among(amended)))
         affected, alerts = group_into_alerts(changeset, store_plan(plan), plan.moved, hot)
-        largest = update_priorities([*alerts, *near_fraud], context)
+        largest = update_priorities([*alerts, *near_fraud, *on_marked], context)
         recount_closed(amended, context)
         await_labels(affected, stop.now)
         RingCursor(pk=1, **stop._asdict()).save()

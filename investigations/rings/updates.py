@@ -33,6 +33,7 @@ class RingUpdatePlan:
     stored_rings: set[int]  # those of the changed rings that exist already
     moved: set[int]  # seqs that join, leave or change a ring, other than by a merge
     ringed: set[int]  # seqs that will be in a changed ring, and the newly suspicious that stay in another
+    marked: set[int]  # seqs on an entity that became benign, or ceased to be
 
 
 def plan_changes(queries: HistoryQueries, changeset: Changeset) -> RingUpdatePlan:
@@ -57,7 +58,7 @@ def plan_changes(queries: HistoryQueries, changeset: Changeset) -> RingUpdatePla
     descriptions = _descriptions(history, draft, changeset.now)
     moved = {seq for each in changes for seq in (*each.arrivals, *each.removed)}
     ringed = {*store.ringed(changeset.suspicious - moved), *draft.ring_of}
-    return RingUpdatePlan(list(zip(rings, changes, strict=True)), descriptions, stored, moved, ringed)
+    return RingUpdatePlan(list(zip(rings, changes, strict=True)), descriptions, stored, moved, ringed, marked)
 
 
 def describe_rings_of(queries: HistoryQueries, seqs: Collection[int], now: int) -> dict[int, RingDescription | None]:

@@ -106,8 +106,12 @@ class Facts:
         return work, sorted(payments(month), key=lambda row: row.time)[-10:]
 
 
-def payments(rows):
+def undeclined(rows):
     return [row for row in rows if row.result != DECLINED]
+
+
+def payments(rows):
+    return [row for row in undeclined(rows) if row.amount >= 0]
 
 
 def having(rows, result):
@@ -137,7 +141,7 @@ def in_tense(verb, rows):
 
 
 def passed_on(rows, party):
-    done = [row for row in having(rows, DONE) if row.payer != row.payee]
+    done = [row for row in having(payments(rows), DONE) if row.payer != row.payee]
     received = [row for row in done if row.payee == party]
     return received, [row for row in done if row.payer == party and any(each.time <= row.time for each in received)]
 
@@ -246,7 +250,7 @@ def route(line, match):
     facts, rows = line
     told = told_of(match["verb"], rows)
     payers, payees = {row.payer for row in told}, {row.payee for row in told}
-    only_attempts = match["verb"] not in VERBS["attempts"] or told == rows
+    only_attempts = match["verb"] not in VERBS["attempts"] or not payments(rows)
     sides = is_side(facts, match["who"], payers) and is_side(facts, match["whom"], payees)
     return sides and only_attempts and in_tense(match["verb"], told)
 
@@ -262,7 +266,8 @@ def passing(line, match):
 @summary(rf"{COUNT} (?P<who>\w+) share one (?P<kind>\w+)")
 def sharing_one(line, match):
     facts, rows = line
-    fitting = [sharers for name, sharers in facts.shared(rows).items() if facts.kinds[name] == match["kind"]]
+    ties = {name: sharers for name, sharers in facts.shared(rows).items() if name not in facts.benign}
+    fitting = [sharers for name, sharers in ties.items() if facts.kinds[name] == match["kind"]]
     return any(counts(match, sharers) and facts.are(match["who"], sharers) for sharers in fitting)
 
 
@@ -283,7 +288,7 @@ def percent(share):
 
 
 def figures(facts):
-    at_risk, scores = payments(facts.fresh), [row.score for row in facts.fresh if row.score is not None]
+    at_risk, scores = undeclined(facts.fresh), [row.score for row in facts.fresh if row.score is not None]
     return {
         **({"Risk": percent(max(scores))} if scores else {}),
         "At stake": f"{whole(sum(abs(row.base) for row in at_risk))} USD",
@@ -294,7 +299,7 @@ def figures(facts):
 def money_cell(rows):
     done, pending = (sum(row.base for row in having(rows, result)) for result in (DONE, PENDING))
     amounts = [whole(done)] * bool(done or not pending) + [f"{whole(pending)} pending"] * bool(pending)
-    parts = [f"{' + '.join(amounts)} ({len(payments(rows))})"] * bool(payments(rows))
+    parts = [f"{' + '.join(amounts)} ({len(undeclined(rows))})"] * bool(undeclined(rows))
     attempts = len(having(rows, DECLINED))
     return " + ".join(parts + [f"{attempts} attempt{'s' * (attempts > 1)}"] * bool(attempts))
 

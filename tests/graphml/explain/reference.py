@@ -112,14 +112,18 @@ def money(text):
     return float(text[4:].replace(",", ""))
 
 
+def is_payment(row):
+    return row.result != DECLINED and row.amount >= 0
+
+
 def usual(rows):
-    amounts = sorted(row.amount for row in rows[-200:] if row.result != DECLINED)
+    amounts = sorted(row.amount for row in rows[-200:] if is_payment(row))
     return amounts[len(amounts) // 2]
 
 
 def did(match, rows):
-    """Nobody receives an attempt."""
-    told = [row for row in rows if match["did"] != "received" or row.result != DECLINED]
+    """Nobody receives an attempt or a refund."""
+    told = [row for row in rows if match["did"] != "received" or is_payment(row)]
     return counts(match, rows) and counts(match, told)
 
 
@@ -224,6 +228,7 @@ def together(past, match):
     verb = match["verb"]
     sides = past.sides_meant(match, "payee" if verb in PAID else None)
     rows = [row for row in past.of(match, "payee" if verb in PAID else None) if row.entities[past.payer] == who(match)]
+    rows = [row for row in rows if verb not in PAID or row.amount >= 0]
     assert past.row.entities[past.payer] == who(match)
     assert (verb == "dealt with") == all(past.links[side].of == "payee" for side in sides)
     assert not rows or verb not in PAID or {row.result == DECLINED for row in rows} == PAID[verb], match[0]
@@ -260,7 +265,7 @@ def meetings(past, match):
     if match["shares"]:  # which payers do with their own identifiers, and not with a payee's
         own = [link for link, each in zip(past.links, past.row.entities, strict=True) if each == entity]
         assert past.links[side].of == "payer" and any(link.of == "payer" for link in own), match[0]
-    found = [(row, row.entities[theirs]) for row in past.of(match, role)]
+    found = [(row, row.entities[theirs]) for row in past.of(match, role) if not role or row.amount >= 0]
     return [(row, party) for row, party in found if party not in (BLANK, entity, past.row.entities[theirs])]
 
 

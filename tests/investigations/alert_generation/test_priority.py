@@ -7,7 +7,7 @@ from investigations.alert_generation.priority import update_priorities
 from investigations.alerts.decisions import undo_decision
 from investigations.alerts.manual_alerts import open_alert_on
 from investigations.models import Alert, AlertItem
-from scoring.events.benign import mark_benign
+from scoring.events.benign import mark_benign, unmark_benign
 from scoring.models import Entity, Transaction
 from tests.investigations.queues.backlog import fill
 
@@ -55,7 +55,7 @@ def test_an_alert_opened_by_hand_claims_no_tie_through_a_common_identifier(desk)
     assert alert.summary == "Paid by 3 users"
 
 
-def test_shared_entities_are_counted_on_either_side_and_when_benign(desk):
+def test_shared_entities_are_counted_on_either_side_unless_benign(desk):
     desk.entities = desk.entities.replace('type = "shop"', 'type = "user"')
     for number in range(12):
         desk.pay(f"u{number % 3}", None, shop=f"u{number % 5}", device=f"d{number % 2}")
@@ -63,4 +63,26 @@ def test_shared_entities_are_counted_on_either_side_and_when_benign(desk):
     mark_benign(desk.pia, Entity.objects.get(value="d0"), "A kiosk")
     uses = read_alert_context(list(Transaction.objects.values_list("pk", flat=True))).uses
     ids = dict(Entity.objects.values_list("value", "pk"))
-    assert [uses[ids[value]] for value in ("u0", "u4", "d0", "d1")] == [7, 2, 6, 6]
+    assert [uses.get(ids[value]) for value in ("u0", "u4", "d0", "d1")] == [7, 2, None, 6]
+
+
+def test_a_summary_claims_no_tie_through_a_device_while_it_is_benign(desk):
+    for number in range(3):
+        desk.pay(f"u{number}", 0.01, device="kiosk", shop="corner")
+    desk.run()
+    alert = open_alert_on(desk.ana, entity=Entity.objects.get(value="corner"), reason="A complaint")
+    for change, tie in [(mark_benign, ""), (unmark_benign, " · 3 users share one device")]:
+        change(desk.pia, Entity.objects.get(value="kiosk"), "A kiosk")
+        desk.run()
+        alert.refresh_from_db()
+        assert alert.summary == f"Paid by 3 users{tie}"
+
+
+def test_a_summary_counts_no_refund_as_a_payment(desk):
+    for user, amount in [("u", "50"), ("v", "50"), ("w", "-50")]:
+        desk.pay(user, 0.01, shop="corner", amount=amount)
+    desk.pay("x", 0.01, shop="kiosk", amount="-50")
+    desk.run()
+    shops = [Entity.objects.get(value=name) for name in ("corner", "kiosk")]
+    summaries = [open_alert_on(desk.ana, entity=shop, reason="A complaint").summary for shop in shops]
+    assert summaries == ["Paid by 2 users", "1 transaction"]

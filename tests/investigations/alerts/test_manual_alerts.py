@@ -4,8 +4,11 @@ from django.core.exceptions import PermissionDenied
 from graphml.errors import InputError
 from investigations.alerts.assignment import release_alert, take_alert
 from investigations.alerts.manual_alerts import open_alert_on, open_case_on
+from investigations.cases.actions import add_to_case, open_case
+from investigations.cases.queries import cases_with_counts
 from investigations.queues.actions import set_threshold
 from investigations.queues.budgets import open_alerts
+from investigations.queues.overview import overview
 from scoring.models import Entity, Fact, Transaction
 from tests.desk import audited, ids_in, seq_of
 
@@ -91,3 +94,19 @@ def test_a_complaint_about_a_customer_has_the_payment_that_was_passed_beside_the
     desk.decide(disputed, "legitimate")
     alert = open_alert_on(desk.bob, **on_entity("u"))
     assert (ids_in(alert), alert.size, alert.known_nearby) == ({disputed, quiet}, 2, [seq_of(confirmed)])
+
+
+def test_a_payment_that_is_reviewed_again_counts_once(desk):
+    disputed = desk.pay("u", amount="70")
+    desk.pay("u", amount="30")
+    desk.run()
+    case = open_case(desk.ana, desk.alert_of(disputed))
+    earlier = desk.decide(disputed, "legitimate")
+    again = open_alert_on(desk.ana, **on(disputed))
+    add_to_case(desk.ana, case, again)
+    summary = earlier.summary
+    earlier.refresh_from_db()
+    assert (earlier.size, earlier.at_stake, earlier.summary, again.at_stake) == (1, 30, summary, 70)
+    assert (cases_with_counts().get().at_stake, overview(30).backlog.at_stake) == (100, 70)
+    desk.decide(disputed, "fraud")
+    assert (cases_with_counts().get().at_stake, overview(30).results.total.caught) == (100, 70)
