@@ -8,7 +8,7 @@ from graphml.clock import DAY, to_micros
 from graphml.history.queries import HistoryQueries
 from investigations.activity import ActivityRow, by_party
 from investigations.graph.history_queries import history_queries
-from investigations.reports.evidence import Block, EarlierActivity, Evidence, LookBack, Side
+from investigations.reports.evidence import SIDES, Block, EarlierActivity, Evidence, LookBack
 from scoring.db.bulk_sql import among
 from scoring.decisions.lists import active_entries
 from scoring.events.entity_details import details_of
@@ -17,7 +17,6 @@ from scoring.models import Answer, Decision, ListEntry, Transaction
 LONGEST_LOOK_BACK = 90  # days
 SHORTEST_LOOK_BACK = 7  # less history says nothing of what is usual
 MOST_LOOKED_UP = 200  # payers, and as many payees: those with the most money
-SIDES: tuple[Side, ...] = ("payer", "payee")
 
 
 def with_background(sheet: Evidence) -> Evidence:

@@ -22,6 +22,7 @@ from scoring.typed_text import checked_text
 
 Side = Literal["payer", "payee"]
 
+SIDES: tuple[Side, ...] = ("payer", "payee")
 REPORTED = (ReviewStatus.FRESH, ReviewStatus.KNOWN_FRAUD, ReviewStatus.FRAUD, ReviewStatus.INCONCLUSIVE)
 LONGEST_FACT = 1000
 LONGEST_SOURCE = 200

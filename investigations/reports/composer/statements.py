@@ -16,8 +16,8 @@ class Topic(StrEnum):
     SUBJECTS = "subjects"
     MOVEMENT = "movement"
     LINKS = "links"
-    GROUNDS = "grounds"
     OUTSIDE_FACTS = "outside facts"
+    GROUNDS = "grounds"
     RESPONSE = "response"
     RECORDS = "records"
 

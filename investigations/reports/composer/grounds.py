@@ -1,0 +1,125 @@
+"""What ties the parties together, and why the activity is suspicious."""
+
+import math
+from collections.abc import Iterator, Sequence
+from datetime import timedelta
+from decimal import Decimal
+
+from graphml import humanize
+from graphml.data.entities import entity_kind
+from graphml.rings.enums import Pattern
+from investigations.activity import ActivityRow, Party, by_party
+from investigations.models import Verdict
+from investigations.reports.composer import figures
+from investigations.reports.composer.movement import MOST_TOLD_SINGLY, impersonated, is_timed
+from investigations.reports.composer.names import Names, counted
+from investigations.reports.composer.statements import Slot, SlotKind, Statement, say
+from investigations.reports.composer.summary import scheme_ids, schemes
+from investigations.reports.evidence import Evidence
+from investigations.reports.evidence_items import ALL, MOST_LISTED, party_id, row_id
+from investigations.typologies import Typology
+
+MOST_TIES = 3
+NEARLY_ALL = Decimal("0.8")  # of what a party received
+BURST = timedelta(hours=12)
+FEWEST_CARDS = 3
+# The patterns that say more than their typology does.
+SHAPES = {
+    *(Pattern.FAN_IN, Pattern.FAN_OUT, Pattern.CYCLE, Pattern.SCATTER_GATHER, Pattern.GATHER_SCATTER),
+    *(Pattern.BIPARTITE, Pattern.IDENTITY_CHAIN),
+}
+
+
+def links(sheet: Evidence, names: Names) -> Iterator[Statement]:
+    rows, ties = sheet.transactions, list(sheet.ties())[: min(names.in_a_list, MOST_TIES)]
+    uses, others, sharers = by_party(rows, "identifier"), impersonated(sheet), []
+    for identifier in ties:
+        own = uses[identifier]
+        found = (each for row in own for each in (row.payer, row.payee) if each in row.holders(identifier))
+        holders = list(dict.fromkeys(found))
+        slots = {"identifier": names.of([identifier]), "count": figures.count(len(own))}
+        if not holders:
+            template = "{identifier} appears on {count}"
+        elif all(row.holders(identifier) == {row.payer} for row in own) and not set(holders) & others:
+            template = "{identifier} was used by {parties} in {count}"
+        else:
+            template = "{identifier} links {parties}, and appears on {count}"
+        sharers += [identifier] if holders else []
+        yield say(template, party_id(identifier), parties=names.of(holders), **slots)
+    if sharers:
+        text = "this overlap suggests that one person or group was behind the activity of several parties"
+        yield say(text, *map(party_id, sharers))
+    if not ties:
+        common = [each for each, own in uses.items() if len(own) == len(rows) and each.id not in sheet.widely_used]
+        if common := common[: names.in_a_list]:
+            slots = {"identifiers": names.in_full(common), "count": figures.share(len(rows), len(rows))}
+            yield say("{count} involved {identifiers}", *map(party_id, common), **slots)
+
+
+def red_flags(sheet: Evidence, names: Names) -> Iterator[Statement]:
+    rows = sheet.transactions
+    yield from _reason(sheet)
+    for words in dict.fromkeys(each.words for each in sheet.fitting_patterns() if each.pattern in SHAPES):
+        rings = [f"P{each.ring}" for each in sheet.patterns if each.words == words]
+        yield say(f"the payments resemble {words}", *rings)
+    yield from _pass_through(rows, names)
+    if len(rows) > MOST_TOLD_SINGLY:
+        yield from _sizes(sheet)
+        yield from _burst(sheet)
+    cards = [each for each in by_party(rows, "identifier") if entity_kind(each.type) == "card"]
+    if len(cards) >= max(FEWEST_CARDS, len(by_party(rows, "payer")) + 1):
+        yield say(
+            "the transactions involved {cards}", *map(party_id, cards[:MOST_LISTED]), cards=counted(cards, "card")
+        )
+
+
+def _reason(sheet: Evidence) -> Iterator[Statement]:
+    if found := [name for name, _ in schemes(sheet)]:
+        yield say(
+            f"the activity is suspicious because it is consistent with {humanize.listed(found)}", *scheme_ids(sheet)
+        )
+    elif fraud := [f"R{review.alert}" for review in sheet.reviews if review.verdict == Verdict.FRAUD]:
+        yield say("the activity is reported because the institution's review points to fraud", *fraud)
+    elif any(not review.by_hand for review in sheet.reviews if review.verdict != Verdict.LEGITIMATE):
+        yield say("the activity was examined because transaction monitoring raised an alert on it", ALL)
+
+
+def _pass_through(rows: Sequence[ActivityRow], names: Names) -> Iterator[Statement]:
+    """Of those who were paid first and then paid out nearly as much."""
+    completed = [row for row in rows if row.completed]
+    outgoing, found = by_party(completed, "payer"), dict[Party, tuple[list[ActivityRow], list[ActivityRow]]]()
+    for party, received in by_party(completed, "payee").items():
+        sent = outgoing.get(party, [])
+        if sent and figures.are_comparable([*received, *sent]) and not set(sent) & set(received):
+            came, went = (sum(row.amount for row in each) for each in (received, sent))
+            if received[0].time <= sent[0].time and NEARLY_ALL * came <= went <= came:
+                found[party] = received, sent
+    if not found:
+        return
+    ids, (party, (received, sent)) = [party_id(each) for each in found][:MOST_LISTED], next(iter(found.items()))
+    slots = {"party": names.of([party]), "received": figures.total(received), "sent": figures.total(sent)}
+    if len(found) == 1:
+        yield say("{party} received {received} and paid out {sent}, as a pass-through account would", *ids, **slots)
+    else:
+        yield say("{parties} paid out most or all of what they received", *ids, parties=names.of(found))
+        yield say("{party}, for instance, received {received} and paid out {sent}", ids[0], **slots)
+
+
+def _sizes(sheet: Evidence) -> Iterator[Statement]:
+    """Where the scheme lies in the size of the payments."""
+    rows = sheet.transactions
+    if {Typology.STRUCTURING, Typology.CARD_TESTING} & set(sheet.typologies()) and figures.are_comparable(rows):
+        least, most = (pick(rows, key=lambda row: row.amount) for pick in (min, max))
+        if least.amount < most.amount:
+            slots = {"smallest": figures.total([least]), "largest": figures.total([most])}
+            yield say("the amounts ranged from {smallest} to {largest}", row_id(least), row_id(most), **slots)
+
+
+def _burst(sheet: Evidence) -> Iterator[Statement]:
+    rows = sheet.transactions
+    span = timedelta(seconds=rows[-1].time.timestamp() - rows[0].time.timestamp())
+    if is_timed(sheet) and timedelta() < span <= BURST:
+        minutes = math.ceil(span / timedelta(minutes=1))
+        length = figures.count(minutes, "minute") if minutes < 120 else figures.count(math.ceil(minutes / 60), "hour")
+        slots = {"count": figures.count(len(rows)), "duration": Slot(SlotKind.DURATION, length.text)}
+        yield say("all {count} took place within {duration}", row_id(rows[0]), row_id(rows[-1]), **slots)
