@@ -30,13 +30,14 @@ def plan(sheet: Evidence) -> list[Paragraph]:
 
     for most in (8, 4, 2, 1):
         names = Names(sheet, most)
+        earlier = history(sheet, names)
         passages: dict[Topic, Iterable[Iterable[Statement]]] = {
             Topic.SUMMARY: [summary.summary(sheet, names)],
             Topic.SUBJECTS: [summary.subjects(sheet, names), summary.victims(sheet, names)],
             Topic.MOVEMENT: Movement(sheet, names).passages(),
             Topic.LINKS: [grounds.links(sheet, names)],
             Topic.OUTSIDE_FACTS: response.outside_facts(sheet, holds, most),
-            Topic.GROUNDS: [history(sheet, names), grounds.red_flags(sheet, names)],
+            Topic.GROUNDS: [earlier, grounds.red_flags(sheet, names), grounds.conclusion(sheet, earlier)],
             Topic.RESPONSE: [
                 response.detection(sheet),
                 [*response.findings(sheet, holds, most), *response.blocks(sheet, names)],

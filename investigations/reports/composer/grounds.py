@@ -58,7 +58,6 @@ def links(sheet: Evidence, names: Names) -> Iterator[Statement]:
 
 def red_flags(sheet: Evidence, names: Names) -> Iterator[Statement]:
     rows = sheet.transactions
-    yield from _reason(sheet)
     for words in dict.fromkeys(each.words for each in sheet.fitting_patterns() if each.pattern in SHAPES):
         rings = [f"P{each.ring}" for each in sheet.patterns if each.words == words]
         yield say(f"the payments resemble {words}", *rings)
@@ -73,8 +72,22 @@ def red_flags(sheet: Evidence, names: Names) -> Iterator[Statement]:
         )
 
 
-def _reason(sheet: Evidence) -> Iterator[Statement]:
-    if found := [name for name, _ in schemes(sheet)]:
+def conclusion(sheet: Evidence, history: Sequence[Statement]) -> Iterator[Statement]:
+    """The reasons that the paragraphs before have shown, in one sentence."""
+    rows, found = sheet.transactions, [name for name, _ in schemes(sheet)]
+    uses = by_party(rows, "identifier")
+    shared = [each for each in sheet.ties() if any(row.holders(each) for row in uses[each])]
+    signs = {
+        "separate parties have identifiers in common": [party_id(each) for each in shared[:MOST_TIES]],
+        "money was passed on almost in full": [party_id(each) for each in _passing_through(rows)][:MOST_LISTED],
+        "it breaks with recent history": list(history[0].evidence) if history else [],
+    }
+    if reasons := [words for words, ids in signs.items() if ids]:
+        evidence = (id for ids in signs.values() for id in ids)
+        yield say(f"in sum, the activity is suspicious because {humanize.listed(reasons)}", *evidence)
+        if found:
+            yield say(f"this is consistent with {humanize.listed(found)}", *scheme_ids(sheet))
+    elif found:
         yield say(
             f"the activity is suspicious because it is consistent with {humanize.listed(found)}", *scheme_ids(sheet)
         )
@@ -84,8 +97,8 @@ def _reason(sheet: Evidence) -> Iterator[Statement]:
         yield say("the activity was examined because transaction monitoring raised an alert on it", ALL)
 
 
-def _pass_through(rows: Sequence[ActivityRow], names: Names) -> Iterator[Statement]:
-    """Of those who were paid first and then paid out nearly as much."""
+def _passing_through(rows: Sequence[ActivityRow]) -> dict[Party, tuple[list[ActivityRow], list[ActivityRow]]]:
+    """Those who were paid first and then paid out nearly as much, with what came in and what went out."""
     completed = [row for row in rows if row.completed]
     outgoing, found = by_party(completed, "payer"), dict[Party, tuple[list[ActivityRow], list[ActivityRow]]]()
     for party, received in by_party(completed, "payee").items():
@@ -94,7 +107,11 @@ def _pass_through(rows: Sequence[ActivityRow], names: Names) -> Iterator[Stateme
             came, went = (sum(row.amount for row in each) for each in (received, sent))
             if received[0].time <= sent[0].time and NEARLY_ALL * came <= went <= came:
                 found[party] = received, sent
-    if not found:
+    return found
+
+
+def _pass_through(rows: Sequence[ActivityRow], names: Names) -> Iterator[Statement]:
+    if not (found := _passing_through(rows)):
         return
     ids, (party, (received, sent)) = [party_id(each) for each in found][:MOST_LISTED], next(iter(found.items()))
     slots = {"party": names.of([party]), "received": figures.total(received), "sent": figures.total(sent)}

@@ -56,7 +56,7 @@ class _Side:
 
     def no_payments(self, verb: str, *evidence: str) -> Iterator[Statement]:
         if self.idle:
-            yield self._say(f"{{parties}} had {verb} no recorded payments {THEN}", self.idle, *evidence)
+            yield self._deny(f"{{parties}} had not {verb} any recorded payments {THEN}", self.idle, *evidence)
 
     def contrasts(self) -> list[Statement]:
         found = filter(None, (self._contrast(party, earlier) for party, earlier in self.active.items()))
@@ -76,7 +76,7 @@ class _Side:
         if newcomers:
             identifier = max(newcomers, key=lambda each: len(newcomers[each]))
             template, named = f"{{parties}} had not used {{identifier}} {THEN}", self.names.of([identifier])
-            yield self._say(template, list(newcomers[identifier]), party_id(identifier), identifier=named)
+            yield self._deny(template, list(newcomers[identifier]), party_id(identifier), identifier=named)
 
     def new_payees(self) -> Iterator[Statement]:
         strangers = [
@@ -87,7 +87,7 @@ class _Side:
         payees = {row.payee for party in strangers for row in self.rows[party]}
         if strangers:
             whom = "{payee}" if len(payees) == 1 else "any of the payees on their reported transactions"
-            yield self._say(f"{THEN}, {{parties}} had not paid {whom}", strangers, payee=self.names.of(payees))
+            yield self._deny(f"{THEN}, {{parties}} had not paid {whom}", strangers, payee=self.names.of(payees))
 
     def _contrast(self, party: Party, earlier: EarlierActivity) -> Statement | None:
         rows = figures.paid(self.rows[party])
@@ -113,9 +113,18 @@ class _Side:
         is_many = len(rows) >= max(FASTER, earlier.payments / FASTER)
         return is_many and len(rows) / days >= FASTER * earlier.payments / self.days
 
+    def _deny(self, template: str, parties: Sequence[Party], *evidence: str, **slots: Slot) -> Statement:
+        """Says "none of the five subjects had", since "all five had not" leaves room for some."""
+        named = self.names.of(parties, self.side)
+        if named.kind is SlotKind.COUNT and named.text.startswith("all "):
+            template = template.replace("{parties} had not", "none of the {parties} had")
+            slots["parties"] = replace(named, text=named.text.removeprefix("all "))
+        return self._say(template, parties, *evidence, **slots)
+
     def _say(self, template: str, parties: Sequence[Party], *evidence: str, **slots: Slot) -> Statement:
         named = self.names.of(parties, self.side)
-        if named.kind is SlotKind.COUNT and len(self.earlier) < len(self.rows) and not named.text.startswith("all "):
+        if named.kind is SlotKind.COUNT and len(self.earlier) < len(self.rows):
             named = replace(named, text=f"at least {named.text}")  # not all were looked up
         ids = [earlier_id(party.id, self.side) for party in parties[:MOST_LISTED]]
-        return say(template, *ids, *evidence, parties=named, days=Slot(SlotKind.DURATION, f"{self.days} days"), **slots)
+        slots = {"parties": named, "days": Slot(SlotKind.DURATION, f"{self.days} days")} | slots
+        return say(template, *ids, *evidence, **slots)

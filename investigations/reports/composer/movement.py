@@ -39,7 +39,7 @@ class Movement:
     def __init__(self, sheet: Evidence, names: Names) -> None:
         self.rows, self.names, self.is_timed = sheet.transactions, names, is_timed(sheet)
         self.verb = "sent" if TRANSFERS.intersection(sheet.typologies()) else "paid"
-        self.impersonated = impersonated(sheet)
+        self.impersonated, self.victims = impersonated(sheet), {member.party for member in sheet.victims}
 
     @cached_property
     def chain(self) -> list[ActivityRow]:
@@ -50,8 +50,11 @@ class Movement:
         if len(self.rows) <= MOST_TOLD_SINGLY:
             yield self._in_sequence(self.rows)
         else:
-            for stage in stages(self.rows):
-                yield self._in_sequence(stage.rows) if len(stage.rows) <= 2 else self._stage(stage)
+            previous: list[ActivityRow] = []
+            for stage in stages(self.rows, self.victims):
+                is_staged = len(stage.rows) > 2
+                yield self._stage(stage, previous) if is_staged else self._in_sequence(stage.rows)
+                previous = stage.rows if is_staged and self.chain and stage.rows[0].completed else []
             if self.chain:
                 yield self._in_sequence(self.chain, "for example, ")
             yield list(self._foremost())
@@ -59,7 +62,8 @@ class Movement:
             if not by_party(self.rows, side):
                 yield [say(f"the records do not say where the funds {way}", ALL)]
 
-    def _stage(self, stage: Stage) -> list[Statement]:
+    def _stage(self, stage: Stage, previous: Sequence[ActivityRow]) -> list[Statement]:
+        """`previous` has the rows of the sentence just before, if that told of a stage."""
         rows, (route, ends) = stage.rows, self.names.route(stage.rows)
         further = "a further " if stage.step is Step.PAID_FURTHER else ""
         group = f"{further}{{count}} {figures.totaling(rows)} {{amount}}"
@@ -77,7 +81,8 @@ class Movement:
             whom = f"{' back' if stage.step is Step.RETURNED else ''} to {{payee}}" if "payee" in ends else ""
             what = f"{{payer}} {turn}{self.verb} {further}{{amount}}{whom} in {{count}}"
         slots = {"period": figures.period(rows), "count": figures.count(len(rows)), "amount": figures.total(rows)}
-        told = say(f"{{period}}, {what}", *_cited(rows), **slots, **ends)
+        when = "in the same period" if previous and figures.period(previous) == slots["period"] else "{period}"
+        told = say(f"{when}, {what}", *_cited(rows), **slots, **ends)
         return [told] if self.chain and stage.step is not Step.NOT_COMPLETED else [told, self._example(rows)]
 
     def _example(self, rows: Sequence[ActivityRow]) -> Statement:
@@ -137,7 +142,7 @@ class Movement:
                 continue
             party, own = ranked[0], sums[ranked[0]][1]
             if len(own) > 1:
-                who = f"overall, the largest {'source' if side == 'payer' else 'recipient'} was {{party}}, with"
+                who = f"the largest {'source' if side == 'payer' else 'recipient'} overall was {{party}}, with"
                 slots = {"party": self.names.of([party]), "amount": figures.total(own)}
                 yield say(f"{who} {{amount}} in {{count}}", party_id(party), count=figures.count(len(own)), **slots)
 

@@ -35,13 +35,13 @@ def detection(sheet: Evidence) -> Iterator[Statement]:
     for decision, words in SCREENING.items():
         if number := sum(sheet.live_decisions.get(row.seq) == decision for row in rows):
             yield say(f"real-time screening {words}", live_id(decision), count=figures.share(number, len(rows)))
-    if known := [row for row in rows if row.standing == ReviewStatus.KNOWN_FRAUD]:
-        template = f"independently of this investigation, {{count}} {humanize.were(len(known))} reported as fraud"
-        yield say(template, *map(row_id, known[:MOST_LISTED]), count=figures.share(len(known), len(rows)))
     for by_hand, who in ((False, "transaction monitoring raised"), (True, "the institution's staff opened")):
         if reviews := [each for each in _reported(sheet) if each.raised_at and each.by_hand == by_hand]:
             period = _days(sheet, (each.raised_at for each in reviews))
             yield say(f"{who} {{alerts}} {{period}}", *_ids(reviews), alerts=_alerts(reviews), period=period)
+    if known := [row for row in rows if row.standing == ReviewStatus.KNOWN_FRAUD]:
+        template = f"independently of this investigation, {{count}} {humanize.were(len(known))} reported as fraud"
+        yield say(template, *map(row_id, known[:MOST_LISTED]), count=figures.share(len(known), len(rows)))
 
 
 def findings(sheet: Evidence, holds: Holds, most: int) -> Iterator[Statement]:

@@ -1,7 +1,7 @@
 """The stages into which a case's transactions fall, and a chain of payments that shows money being passed on."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
@@ -37,7 +37,7 @@ class Stage:
     rows: list[ActivityRow]
 
 
-def stages(rows: Sequence[ActivityRow]) -> list[Stage]:
+def stages(rows: Sequence[ActivityRow], victims: Collection[Party]) -> list[Stage]:
     """Each transaction is in one stage. They come in the order in which they began."""
     payments = paid(rows)
     paid_first: dict[Party | None, bool] = {}
@@ -56,7 +56,10 @@ def stages(rows: Sequence[ActivityRow]) -> list[Stage]:
         else:
             step = Step.RETURNED if row.payee and sources == {row.payee} else Step.PASSED_ON
         stays_inside = step is Step.PASSED_ON and row.payee in relays
-        groups[step, (row.outcome, stays_inside, bool(row.payer), bool(row.payee))].append(row)
+        groups[
+            step,
+            (row.outcome, stays_inside, step is Step.PAID and row.payer in victims, bool(row.payer), bool(row.payee)),
+        ].append(row)
 
     found = []
     for (step, _), group in groups.items():

@@ -90,7 +90,8 @@ def subjects(sheet: Evidence, names: Names) -> Iterator[Statement]:
     if len(groups) == 1 and len(sheet.subjects) <= NAMES_IN_A_SENTENCE and not outsiders:
         yield _about(members, "the subject is {parties}" if len(members) == 1 else "the subjects are {parties}", names)
         if members[0].role:
-            parties = names.of(member.party for member in members)
+            everyone = figures.share(len(members), len(members), "subject")
+            parties = everyone if len(members) > 1 else names.of([members[0].party])
             yield say(_role(members, is_first=True), *(party_id(each.party) for each in members), parties=parties)
     elif members:
         if not outsiders:
@@ -99,7 +100,9 @@ def subjects(sheet: Evidence, names: Names) -> Iterator[Statement]:
             for start in range(0, len(group), NAMES_IN_A_SENTENCE):
                 some, is_first = group[start : start + NAMES_IN_A_SENTENCE], not (place or start)
                 unassigned = f"the subjects {'' if is_first else 'also '}include {{parties}}"
-                yield _about(some, _role(some, is_first) if some[0].role else unassigned, names)
+                yield _about(
+                    some, _role(some, is_first, "also " if start else "") if some[0].role else unassigned, names
+                )
         if len(members) < len(sheet.subjects):
             yield say("the other subjects are named in the supporting records", ALL)
     if outsiders:
@@ -121,12 +124,14 @@ def victims(sheet: Evidence, names: Names) -> Iterator[Statement]:
         yield _about(named, f"the victims {'are' if is_sure else 'appear to be'} {{parties}}", names)
 
 
-def _role(members: Sequence[EvidenceMember], is_first: bool) -> str:
+def _role(members: Sequence[EvidenceMember], is_first: bool, also: str = "") -> str:
     role, several = members[0].role, len(members) > 1
     noun = humanize.plural(role) if several else f"{'an' if role[0] in 'aeiou' else 'a'} {role}"
     if members[0].decided:
-        return f"the investigation identified {{parties}} as {noun}" if is_first else f"{{parties}} acted as {noun}"
-    return f"{{parties}} {'appear' if several else 'appears'} to have acted as {noun}"
+        return (
+            f"the investigation identified {{parties}} as {noun}" if is_first else f"{{parties}} {also}acted as {noun}"
+        )
+    return f"{{parties}} {also}{'appear' if several else 'appears'} to have acted as {noun}"
 
 
 def _about(members: Sequence[EvidenceMember], template: str, names: Names, **slots: Slot) -> Statement:

@@ -122,6 +122,8 @@ class Audit:
             assert {row.outcome for row in self.cited} == {self.outcome()}
             assert self.outcome() != "completed" or {row.amount < 0 for row in self.cited} == {"refund" in self.said}
             assert "the same day" not in self.said or told[-1][-1].time.date() == self.cited[0].time.date()
+            if "the same period" in self.said:
+                assert span([row.time for row in told[-1]]) == span([row.time for row in self.cited])
             for row in self.cited if "in turn" in self.said else ():
                 assert any(each.seq < row.seq for each in self.completed("payee", row.payer))
             self.group(self.cited)
@@ -170,17 +172,17 @@ class Audit:
         self.equal("days", number, look_back.days)
         cited = [each for each in look_back.parties if f"H{each.party}{'PR'[each.side == 'payee']}" in self.ids]
         side = cited[0].side
-        if "no recorded" in self.said:
+        if "any recorded" in self.said:
             assert not any(each.payments for each in cited)
             cited = [each for each in look_back.parties if each.side == side and not each.payments]
             cited = [e for e in cited if side == "payer" or e.party in {m.party.id for m in self.sheet.subjects}]
-        elif "had not used" in self.said:
+        elif re.search("had (not )?used", self.said):
             identifier = self.parties[self.ids[-1]]
             users = {row.payer.id for row in self.rows if row.payer and identifier in row.identifiers}
             cited = [e for e in look_back.parties if e.side == side and e.payments and e.party in users]
             cited = [each for each in cited if identifier.id not in each.familiar]
             self.names("identifier", [identifier])
-        elif "had not paid" in self.said:
+        elif re.search("had (not )?paid", self.said):
             cited = [each for each in look_back.parties if each.side == side and each.payments]
             payees = {e.party: [row.payee for row in self.rows if row.payer and row.payer.id == e.party] for e in cited}
             cited = [e for e in cited if all(p and p.id not in [e.party, *e.familiar] for p in payees[e.party])]
