@@ -79,7 +79,7 @@ def describe(sheet: Evidence, ids: Iterable[str]) -> dict[str, str]:
         items[f"R{review.alert}"] = f"Alert {review.alert}, {verdict}. {review.reason}".strip()
     for block in sheet.blocks:
         items[block_id(block.party)] = f"Blocked on {humanize.day(block.at.astimezone(zone))}: {block.party}"
-    items |= earlier_activity(sheet)
+    items |= _earlier_activity(sheet)
     items |= {f"N{note.id}": f"Note by {note.author}: {note.text}" for note in sheet.notes}
     items |= {f"F{fact.id}": f"{fact.text} (source: {fact.source})" for fact in sheet.facts}
     for number, each in enumerate(sheet.particulars, 1):
@@ -87,7 +87,19 @@ def describe(sheet: Evidence, ids: Iterable[str]) -> dict[str, str]:
     return {id: items[id] for id in wanted if id in items}
 
 
-def earlier_activity(sheet: Evidence) -> dict[str, str]:
+def background(sheet: Evidence, most: int) -> list[str]:
+    """What live scoring answered, the first blocks, and the earlier activity of those with the most money, in words."""
+    earlier = sheet.look_back.parties if sheet.look_back else []
+    members = {member.party.id for member in (*sheet.subjects, *sheet.victims)}
+    ids = [live_id(decision) for decision in sorted(set(sheet.live_decisions.values()))]
+    ids += [block_id(block.party) for block in sheet.blocks[:most]]
+    ids += [earlier_id(each.party, each.side) for each in earlier if each.side == "payer" or each.party in members][
+        :most
+    ]
+    return list(describe(sheet, ids).values())
+
+
+def _earlier_activity(sheet: Evidence) -> dict[str, str]:
     """The look-back in words, by id."""
     if not sheet.look_back:
         return {}

@@ -12,7 +12,9 @@ from investigations.models import ReportStep, ReportVersion
 from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
 from investigations.reports.diff import compared_with, other_changes, text_diff
+from investigations.reports.evidence_items import background
 
+MOST_BACKGROUND = 20
 MOST_SHARED = 5
 
 
@@ -30,6 +32,7 @@ def evidence(request: Request, pk: UUID) -> HttpResponse:
         page=paged(request, [entry for entry in entries if not sentence or entry.seq in seqs]),
         period=entries and period(entries),
         shared=list(contents.sheet.ties().items())[:MOST_SHARED],
+        background=[] if sentence else background(contents.sheet, MOST_BACKGROUND),
         totals={outcome: total(rows) for outcome, rows in by_outcome(entries).items()},
     )
 

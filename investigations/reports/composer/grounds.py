@@ -78,9 +78,9 @@ def conclusion(sheet: Evidence, history: Sequence[Statement]) -> Iterator[Statem
     uses = by_party(rows, "identifier")
     shared = [each for each in sheet.ties() if any(row.holders(each) for row in uses[each])]
     signs = {
+        "it departs from earlier behaviour": list(history[0].evidence) if history else [],
         "separate parties have identifiers in common": [party_id(each) for each in shared[:MOST_TIES]],
         "money was passed on almost in full": [party_id(each) for each in _passing_through(rows)][:MOST_LISTED],
-        "it breaks with recent history": list(history[0].evidence) if history else [],
     }
     if reasons := [words for words, ids in signs.items() if ids]:
         evidence = (id for ids in signs.values() for id in ids)

@@ -121,7 +121,7 @@ class _Side:
             slots["parties"] = replace(named, text=named.text.removeprefix("all "))
         return self._say(template, parties, *evidence, **slots)
 
-    def _say(self, template: str, parties: Sequence[Party], *evidence: str, **slots: Slot) -> Statement:
+    def _say(self, template: str, parties: Sequence[Party], /, *evidence: str, **slots: Slot) -> Statement:
         named = self.names.of(parties, self.side)
         if named.kind is SlotKind.COUNT and len(self.earlier) < len(self.rows):
             named = replace(named, text=f"at least {named.text}")  # not all were looked up

@@ -98,10 +98,10 @@ def _review(random, alert):
 
 
 def _look_back(random, rows):
-    found = []
+    found, counts = [], random.choice([[0], [12], [0, 1, 12], [0, 1, 12]])
     for side in ("payer", "payee"):
         for party in dict.fromkeys(filter(None, (getattr(row, side) for row in rows))):
-            payments = random.choice([0, 1, 12])
+            payments = random.choice(counts)
             met = {p.id for row in rows if getattr(row, side) == party for p in row.parties.values()} - {party.id}
             money = {"largest": Decimal(random.choice(["41.5", "5000"])), "currency": rows[0].currency}
             familiar = [id for id in sorted(met) if payments and random.random() < 0.3]

@@ -1,9 +1,9 @@
 import pytest
 
 from investigations.cases.actions import add_note, open_case
-from investigations.reports.composer import compose
+from investigations.reports.composer import Topic, compose, plan
 from investigations.reports.contents import Contents
-from investigations.reports.evidence import Evidence, build_evidence
+from investigations.reports.evidence import Evidence, Particulars, build_evidence
 from investigations.reports.evidence_items import describe
 from investigations.reports.fact_check import check
 from investigations.reports.llm.drafter import Drafter
@@ -11,7 +11,7 @@ from investigations.reports.workflow import start_report
 from scoring.models import Entity
 from tests.desk import seq_of
 from tests.investigations.reports.filer import case_of
-from tests.investigations.reports.sheets import SHEET
+from tests.investigations.reports.sheets import A2, SHEET
 
 
 def sheet_of(desk, id):
@@ -93,3 +93,36 @@ def test_every_sentence_cites_items_that_the_sheet_has():
 def test_a_reason_with_figures_that_the_evidence_lacks_is_not_quoted():
     review = SHEET.reviews[0].model_copy(update={"reason": "Bob Ray says that $99 went to ACC-9."})
     assert "Bob Ray" not in compose(SHEET.model_copy(update={"reviews": [review]})).text
+
+
+def about(topic, **changes):
+    return " ".join(
+        s.text for each in plan(SHEET.model_copy(update=changes)) if each.topic is topic for s in each.statements
+    )
+
+
+def test_a_person_is_introduced_with_their_account_and_then_called_by_name_unless_another_bears_it():
+    assert "identified Viktor Hale (account ACC-5005) as an organiser" in about(Topic.SUBJECTS)
+    assert "USD 5,200.00 to Viktor Hale (transaction" in about(Topic.MOVEMENT)
+    assert "USD 5,200.00 to Viktor Hale (account ACC-5005)" in about(Topic.MOVEMENT, holders={A2.id: "Viktor Hale"})
+
+
+def test_a_subject_who_is_only_on_the_form_is_named():
+    outsider = Particulars(names=["Rex Stone"], is_subject=True)
+    said = about(Topic.SUBJECTS, subjects=[], particulars=[outsider])
+    assert "The subjects include Rex Stone." in said and "No subject" not in said
+
+
+def test_a_verdicts_typology_overrules_the_rings_pattern_and_a_taken_over_payer_paid_nothing():
+    reviews = [SHEET.reviews[0].model_copy(update={"typology": "account_takeover"})]
+    assert "money mule activity" in about(Topic.SUMMARY) and "fan-in" in about(Topic.GROUNDS)
+    assert "suspected account takeover" in about(Topic.SUMMARY, reviews=reviews)
+    assert "fan-in" not in about(Topic.GROUNDS, reviews=reviews)
+    assert "account ACC-2002 sent USD 850.50" in about(Topic.MOVEMENT)
+    assert "USD 850.50 went from account ACC-2002" in about(Topic.MOVEMENT, reviews=reviews)
+
+
+def test_an_identifier_of_payees_is_not_said_to_be_used_by_their_payers():
+    rows = [replace(row, payee_links=("device",)) for row in SHEET.transactions]
+    said = about(Topic.LINKS, transactions=rows)
+    assert "Device dev-12b links Viktor Hale and shop Café Müller" in said and "dev-77a" not in said
