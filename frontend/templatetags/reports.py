@@ -11,11 +11,11 @@ from investigations.activity import ActivityRow
 from investigations.models import Case, Report
 from investigations.reports.access import listed_reports, may_see_report, may_write_report
 from investigations.reports.case_evidence import determination_day
+from investigations.reports.chain import copy_of
 from investigations.reports.days import local_day
 from investigations.reports.form.details import DAYS_TO_FILE, DAYS_WITHOUT_SUSPECT
 from investigations.reports.institution import institutions_in_use
 from investigations.reports.prior_reports import reports_on_parties_of
-from investigations.reports.workflow import amendment_of
 
 register = template.Library()
 
@@ -40,15 +40,17 @@ def report_panel(context: template.Context, case: Case) -> dict[str, Any]:
         "csrf_token": context.get("csrf_token"),
         "writer": writer,
         "own": own,
-        "earlier": [(each, writer and not own and each.is_frozen and not amendment_of(each)) for each in earlier],
-        "continuable": None
-        if under_way or not writer
-        else next((r for r in own if r.is_frozen and not amendment_of(r)), None),
+        "earlier": [(each, writer and not own and _is_continuable(each)) for each in earlier],
+        "continuable": None if under_way or not writer else next((r for r in own if _is_continuable(r)), None),
         "determined_on": found,
         "due": has_deadline
         and found
         and [found + timedelta(days=days) for days in (DAYS_TO_FILE, DAYS_WITHOUT_SUSPECT)],
     }
+
+
+def _is_continuable(report: Report) -> bool:
+    return report.is_frozen and not report.rejected_at and not copy_of(report)
 
 
 @register.simple_tag(takes_context=True)
@@ -65,6 +67,8 @@ def deadline(context: template.Context, report: Report) -> str:
 
 @register.simple_tag
 def report_state(report: Report) -> str:
+    if report.rejected_at:
+        return format_html('<span class="chip danger">{}</span>', "Rejected")
     tone = {"in_review": "accent", "returned": "warn", "approved": "good", "filed": "good"}.get(report.state, "")
     return format_html('<span class="chip {}">{}</span>', tone, report.get_state_display())
 

@@ -1,4 +1,4 @@
-"""The filing institutions, reports' subjects, and the batches exported for FinCEN."""
+"""The filing institutions, reports' subjects and transactions, and the batches exported for FinCEN."""
 
 import json
 import uuid
@@ -10,7 +10,7 @@ from django.utils import timezone
 from investigations.models.reports import Report
 from scoring.models import Entity
 
-__all__ = ["FilingBatch", "FilingInstitution", "ReportSubject"]
+__all__ = ["FilingBatch", "FilingInstitution", "ReportSubject", "ReportedTransaction"]
 
 
 class FilingInstitution(models.Model):
@@ -42,6 +42,13 @@ class ReportSubject(models.Model):
 
     report = models.ForeignKey(Report, models.PROTECT, related_name="subjects")
     entity = models.ForeignKey(Entity, models.PROTECT, related_name="+")
+
+
+class ReportedTransaction(models.Model):
+    """A transaction in an approved report, until that is amended or corrected. By its id, which a correction keeps."""
+
+    report = models.ForeignKey(Report, models.PROTECT, related_name="+")
+    external_id = models.TextField(db_index=True)
 
 
 class FilingBatch(models.Model):

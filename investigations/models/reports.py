@@ -39,6 +39,8 @@ class Report(models.Model):
     case = models.ForeignKey(Case, models.PROTECT, related_name="reports")
     kind = models.CharField(max_length=16, choices=Kind, default=Kind.INITIAL)
     prior = models.ForeignKey("self", models.PROTECT, null=True, related_name="sequels")
+    # The rejected report that this one corrects. It is filed in that one's place, with the same kind and prior.
+    replaces = models.ForeignKey("self", models.PROTECT, null=True, related_name="corrections")
     # None only until the first institution is added.
     filer = models.ForeignKey("FilingInstitution", models.PROTECT, null=True, related_name="reports")
     state = models.CharField(max_length=16, choices=State, default=State.DRAFT)
@@ -59,6 +61,8 @@ class Report(models.Model):
     basis = models.CharField(max_length=64, blank=True)  # a hash of the case as it was when the evidence was gathered
     due_on = models.DateField(null=True)  # follows from the details. An amendment has no deadline
     approved_at = models.DateTimeField(null=True)
+    as_approved = models.JSONField(default=dict)  # what its exports take from other rows, such as the case's title
+    rejected_at = models.DateTimeField(null=True)  # it stays approved, and frozen
     filed_on = models.DateField(null=True)
     bsa_id = models.CharField(max_length=14, blank=True)
     filing_reference = models.CharField(max_length=100, blank=True)  # what a plain report has in place of a BSA id
@@ -71,7 +75,16 @@ class Report(models.Model):
     @property
     def reference(self) -> str:
         """Short enough for a file's name."""
-        return f"{self.case_id}-{self.id.hex[:8]}"
+        return f"{self.as_approved.get('case', self.case_id)}-{self.id.hex[:8]}"
+
+    @property
+    def original_id(self) -> uuid.UUID | None:
+        """Of the report that an amendment or a correction began as a copy of."""
+        return self.replaces_id or (self.prior_id if self.kind == self.Kind.AMENDMENT else None)
+
+    @property
+    def original(self) -> "Report | None":
+        return self.replaces or (self.prior if self.kind == self.Kind.AMENDMENT else None)
 
     @property
     def is_fincen(self) -> bool:
@@ -89,6 +102,8 @@ class Report(models.Model):
     def days_left(self, today: date) -> int | None:
         """Until the deadline, and negative after it. None once there is nothing left to file."""
         if self.due_on is None or self.state in (self.State.FILED, self.State.NOT_FILED):
+            return None
+        if self.rejected_at and (self.corrections.exists() or self.sequels.filter(kind=self.Kind.AMENDMENT).exists()):
             return None
         return (self.due_on - today).days
 
@@ -133,7 +148,7 @@ class ReportStep(models.Model):
         RETURNED = "returned"
         APPROVED = "approved"
         FILED = "filed", "Filing recorded"
-        REJECTED = "rejected", "Not accepted by FinCEN"
+        REJECTED = "rejected", "Rejection recorded"
         NOT_FILED = "not_filed", "Decided not to file"
         REOPENED = "reopened"
 

@@ -48,7 +48,7 @@ def listed_reports(user: User) -> QuerySet[Report]:
 
 
 def is_author(user: User, report: Report) -> bool:
-    """Whether the user made a version of the report, or of the one that it amends, since that was copied."""
+    """Whether the user made a version of the report, or of the one that it was copied from."""
     if report.versions.filter(actor=user).exists():
         return True
-    return report.kind == Report.Kind.AMENDMENT and report.prior is not None and is_author(user, report.prior)
+    return report.original is not None and is_author(user, report.original)

@@ -3,6 +3,7 @@
 `revision` is the one that the person was looking at, so that nobody overwrites what they haven't seen.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from graphml.errors import InputError
 from investigations.models import Case, Policy, Report
 from investigations.reports.access import require_writer
 from investigations.reports.case_evidence import basis_of, collect_evidence, is_same_evidence, require_transactions
+from investigations.reports.chain import Chain, take_place
 from investigations.reports.composer import compose
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence
@@ -36,6 +38,9 @@ from scoring.typed_text import checked_text
 # Longer than can be filed, so that work which runs over is saved while it is cut down.
 LONGEST_SAVED = 3 * LONGEST_NARRATIVE
 MOST_FACTS = 100
+_OPENING = re.compile(
+    r"^This report (?:amends|continues) (?:an earlier report|the report filed under [^\n]*?)\.(?:\s+|$)"
+)
 
 Values = Mapping[str, Any]
 
@@ -101,10 +106,35 @@ def gather_again(actor: User, report: Report) -> Report:
     with transaction.atomic():
         report = lock_report(report, Report.EDITABLE)
         require_transactions(sheet, report)
-        contents = Contents(report)
+        old, followed = Contents(report), (report.kind, report.prior)
+        old_sheet, outdated = old.sheet, _resting_on_changed_verdicts(old, sheet)
+        take_place(report)
+        details = Chain(report).recounted(old.details)
+        if has_moved := followed != (report.kind, report.prior):
+            details = details.changed({"activity": details.activity.changed({"prior_bsa_id": ""})})
         report.basis = basis_of(sheet)
-        set_contents(report, *reconcile_subjects(sheet.keeping_additions_of(contents.sheet), contents.details))
+        sheet, details = reconcile_subjects(sheet.keeping_additions_of(old_sheet), details)
+        set_contents(report, sheet, details)
+        if outdated:
+            still_true = compose(Contents(report).sheet).text
+            outdated = [sentence for sentence in outdated if sentence not in still_true]
+            set_contents(report, sheet, details.model_copy(update={"outdated_sentences": outdated}))
+        if has_moved:
+            renew_opening(report)
         return store_version(actor, report, Change.EVIDENCE)
+
+
+def _resting_on_changed_verdicts(old: Contents, sheet: Evidence) -> list[str]:
+    """The drafted sentences that cite a verdict which no longer holds. No code can tell that of a typed one."""
+    now = {each.alert: (each.verdict, each.reason, each.typology) for each in sheet.reviews}
+    changed = {
+        f"R{each.alert}"
+        for each in old.sheet.reviews
+        if now.get(each.alert) != (each.verdict, each.reason, each.typology)
+    }
+    drafted = (compose(old.sheet).citations | old.report.citations) if changed and old.sheet.transactions else {}
+    found = [sentence for sentence, ids in drafted.items() if changed.intersection(ids)]
+    return list(dict.fromkeys([*old.details.outdated_sentences, *found]))
 
 
 @transaction.atomic
@@ -204,6 +234,13 @@ def with_required_text(contents: Contents, narrative: Narrative) -> Narrative:
     if contents.left_off and left_off_in_words(contents.left_off) not in narrative.text:
         closing.append(left_off_in_words(contents.left_off))
     return narrative.edited("\n\n".join(filter(None, [opening, narrative.text, " ".join(closing)])))
+
+
+def renew_opening(report: Report) -> None:
+    """In place of the sentence that named another prior report, or another id for it."""
+    contents = Contents(report)
+    body = contents.narrative.edited(_OPENING.sub("", report.narrative))
+    put_narrative(report, with_required_text(contents, body), report.origin)
 
 
 def put_narrative(report: Report, narrative: Narrative, origin: str) -> None:

@@ -1,27 +1,33 @@
-"""A report's evidence as gathered from its case, whether it has become outdated, and when the deadline starts."""
+"""A report's evidence as gathered from its case, and when the deadline starts."""
 
 import hashlib
 from collections import Counter
 from datetime import date
 
 from graphml.errors import InputError
-from investigations.activity import ActivityRow
+from investigations.activity import ActivityRow, to_activity_rows
 from investigations.alerts.evidence_sentences import is_common
 from investigations.graph.history_queries import history_queries
-from investigations.models import Case, Report, Verdict
+from investigations.models import Alert, Case, Report, Verdict
 from investigations.reports.background import with_background
+from investigations.reports.chain import Chain
 from investigations.reports.contents import Contents
 from investigations.reports.days import local_day
-from investigations.reports.evidence import Evidence, build_evidence
-from scoring.db.bulk_sql import among
+from investigations.reports.evidence import REPORTED, Evidence, build_evidence
+from investigations.reports.presumed_roles import roles_from_the_past, with_presumed_roles
+from investigations.transactions import alerts_containing, current_schema, load_rows
+from scoring.db.bulk_sql import among, in_chunks
 from scoring.events.benign import benign_ids
 from scoring.models import Transaction
+
+MEMBERS = ("subjects", "victims")
 
 
 def collect_evidence(report: Report) -> Evidence:
     """Call it before locking the database: history has its own lock. What changes meanwhile shows as outdated."""
-    sheet = _current_evidence(report)
-    return with_background(sheet).model_copy(update={"widely_used": _widely_used(sheet)})
+    sheet = _reportable(report)
+    sheet = sheet.model_copy(update={"widely_used": _widely_used(sheet)})
+    return with_background(with_presumed_roles(sheet.model_copy(update={"presumed_roles": roles_from_the_past(sheet)})))
 
 
 def _widely_used(sheet: Evidence) -> list[int]:
@@ -41,22 +47,85 @@ def _widely_used(sheet: Evidence) -> list[int]:
         )
 
 
-def _current_evidence(report: Report) -> Evidence:
-    """A continuing report, and any amendment of it, leaves out what the reports before it covered."""
-    covered: set[str] = set()  # by id, which a correction keeps
-    later, earlier, continued = report, report.prior, False
-    while earlier is not None:
-        continued = continued or later.kind == Report.Kind.CONTINUING
-        if continued:
-            covered.update(entry.id for entry in Contents(earlier).stored_sheet.transactions)
-        later, earlier = earlier, earlier.prior
-    sheet = build_evidence(report.case)
-    if not covered:
+def current_evidence(report: Report) -> Evidence:
+    """The sheet as it would be gathered now, as far as the database alone tells."""
+    stored = Contents(report).stored_sheet
+    return with_presumed_roles(_reportable(report).model_copy(update={"presumed_roles": stored.presumed_roles}))
+
+
+def unreported(report: Report) -> list[ActivityRow]:
+    """The transactions of an approved report's case that no report holds."""
+    chain, entries = Chain(report), build_evidence(report.case).transactions
+    held = {*chain.own_transactions(), *chain.reported_elsewhere(entry.id for entry in entries)}
+    return [entry for entry in entries if entry.id not in held]
+
+
+def _reportable(report: Report) -> Evidence:
+    """The case's transactions and those that the report's line has reported, without any that another line holds.
+
+    They go by id, which a correction keeps.
+    """
+    chain, sheet = Chain(report), build_evidence(report.case)
+    own = chain.own_transactions()
+    if chain.own_line:
+        sheet = _with_reported(sheet, Contents(chain.own_line[-1]).stored_sheet, own)
+    others = set(chain.reported_elsewhere(entry.id for entry in sheet.transactions))
+    if chain.own_line:
+        others |= _being_continued(report) - own
+    sheet = _without(sheet, others) if others else sheet
+    return _retraction(sheet, chain.own_line[-1]) if chain.own_line and not sheet.transactions else sheet
+
+
+def _with_reported(sheet: Evidence, earlier: Evidence, ids: set[str]) -> Evidence:
+    """What was reported stays so when its alert leaves the case."""
+    gone = ids - {entry.id for entry in sheet.transactions}
+    kept = [entry for entry in _as_they_are(earlier, gone) if entry.standing in REPORTED]
+    if not kept:
         return sheet
-    entries = [entry for entry in sheet.transactions if entry.id not in covered]
-    present = {party.id for entry in entries for party in entry.parties.values()}
-    members = {name: [m for m in getattr(sheet, name) if m.party.id in present] for name in ("subjects", "victims")}
+    parties = {party.id for entry in kept for party in entry.parties.values()}
+    parties -= {member.party.id for member in (*sheet.subjects, *sheet.victims)}
+    members = {
+        name: [*getattr(sheet, name), *(each for each in getattr(earlier, name) if each.party.id in parties)]
+        for name in MEMBERS
+    }
+    entries = sorted([*sheet.transactions, *kept], key=lambda entry: (entry.time, entry.seq))
     return sheet.model_copy(update={"transactions": entries, **members})
+
+
+def _retraction(sheet: Evidence, standing: Report) -> Evidence:
+    """With nothing left to report, an amendment keeps the transactions, to say what became of them."""
+    earlier = Contents(standing).stored_sheet
+    entries = _as_they_are(earlier, {entry.id for entry in earlier.transactions})
+    return sheet.model_copy(update={"transactions": entries, **{name: getattr(earlier, name) for name in MEMBERS}})
+
+
+def _as_they_are(sheet: Evidence, ids: set[str]) -> list[ActivityRow]:
+    """Some of a sheet's transactions as they are stored now, corrected or taken back."""
+    seqs = {entry.id: entry.seq for entry in sheet.transactions if entry.id in ids}
+    for some in in_chunks(list(seqs)):
+        seqs |= dict(Transaction.objects.filter(external_id__in=some).values_list("external_id", "seq"))
+    rows = load_rows(seqs.values()) if seqs else []
+    return to_activity_rows(
+        rows, current_schema(), Alert.objects.filter(pk__in=among(alerts_containing(seqs.values())))
+    )
+
+
+def _being_continued(report: Report) -> set[str]:
+    """The ids that an amendment leaves to a continuing report under way, unless it has taken them in already."""
+    drafts = report.case.reports.filter(state__in=Report.OPEN, kind=Report.Kind.CONTINUING).exclude(pk=report.pk)
+    theirs = {entry.id for draft in drafts for entry in Contents(draft).stored_sheet.transactions}
+    return theirs and theirs - {entry.id for entry in Contents(report).stored_sheet.transactions}
+
+
+def _without(sheet: Evidence, ids: set[str]) -> Evidence:
+    """Also without the parties and the verdicts that only those transactions had."""
+    entries = [entry for entry in sheet.transactions if entry.id not in ids]
+    present = {party.id for entry in entries for party in entry.parties.values()}
+    members = {name: [each for each in getattr(sheet, name) if each.party.id in present] for name in MEMBERS}
+    done = alerts_containing([entry.seq for entry in sheet.transactions if entry.id in ids])
+    done -= alerts_containing([entry.seq for entry in entries])
+    reviews = [review for review in sheet.reviews if review.alert not in done]
+    return sheet.model_copy(update={"transactions": entries, "reviews": reviews, **members})
 
 
 def require_transactions(sheet: Evidence, report: Report) -> None:
@@ -66,7 +135,7 @@ def require_transactions(sheet: Evidence, report: Report) -> None:
         raise InputError("The case has no transactions that the earlier report didn't cover. Add the new alerts first.")
     raise InputError(
         "There is nothing to report: the case has no alerts, or they were decided as legitimate, or their "
-        "transactions were taken back."
+        "transactions were taken back or are in another report."
     )
 
 
@@ -79,19 +148,15 @@ def basis_of(sheet: Evidence) -> str:
     return hashlib.sha256(repr((rows, reviews, roles)).encode()).hexdigest()
 
 
-def is_outdated(report: Report) -> bool:
-    return basis_of(_current_evidence(report)) != report.basis or bool(
-        revised_transactions(Contents(report).stored_sheet)
-    )
-
-
 def is_same_evidence(one: Evidence, other: Evidence) -> bool:
-    return basis_of(one) == basis_of(other) and [*map(_stated, one.transactions)] == [*map(_stated, other.transactions)]
+    return basis_of(one) == basis_of(other) and [*map(stated_values, one.transactions)] == [
+        *map(stated_values, other.transactions)
+    ]
 
 
 def revised_transactions(sheet: Evidence) -> dict[int, str]:
     """The transactions that are no longer as the sheet has them, by seq: "amended" or "taken back"."""
-    stated = {entry.seq: _stated(entry) for entry in sheet.transactions}
+    stated = {entry.seq: stated_values(entry) for entry in sheet.transactions}
     stored = Transaction.with_voided.filter(seq__in=among(stated), amended=True)
     return {
         row.seq: "taken back" if row.voided else "amended"
@@ -100,7 +165,7 @@ def revised_transactions(sheet: Evidence) -> dict[int, str]:
     }
 
 
-def _stated(entry: ActivityRow) -> tuple[object, ...]:
+def stated_values(entry: ActivityRow) -> tuple[object, ...]:
     """What a report says of a transaction that an amendment can change."""
     return entry.amount, entry.currency, entry.result, {link: party.id for link, party in entry.parties.items()}
 

@@ -102,8 +102,22 @@ class Contents:
         """Empty for an initial report, and zeros if it isn't known."""
         if self.report.prior_id is None or not self.report.is_fincen:
             return ""
-        prior = Report.objects.filter(pk=self.report.prior_id).values_list("bsa_id", flat=True).first()
-        return to_alnum(self.details.activity.prior_bsa_id) or prior or UNKNOWN_BSA_ID
+        return to_alnum(self.details.activity.prior_bsa_id) or self.prior_filed_as or UNKNOWN_BSA_ID
+
+    @cached_property
+    def prior_filed_as(self) -> str:
+        """The BSA id or filing reference recorded for the prior report: now, or when this one was approved."""
+        if self.report.is_frozen:
+            return str(self.report.as_approved.get("prior", ""))
+        found = Report.objects.filter(pk=self.report.prior_id).values_list("bsa_id", "filing_reference").first()
+        return "".join(found or ())
+
+    @property
+    def heading(self) -> str:
+        """An approved report keeps it when its case is renamed or merged."""
+        report = self.report
+        kept = report.as_approved or {"case": report.case_id, "title": report.case.title}
+        return f"{report.get_kind_display()} on case {kept['case']}: {kept['title']}"
 
     @property
     def transactions_file(self) -> CsvAttachment:
@@ -172,7 +186,7 @@ class Contents:
         return [each for each in found if each.names or each.details]
 
     def _prior_reference(self) -> list[str]:
-        return [prior.filing_reference] if (prior := self.report.prior) and prior.filing_reference else []
+        return [self.prior_filed_as] if self.prior_filed_as else []
 
     def _figures(self) -> list[str]:
         sheet, activity = self.stored_sheet, self.details.activity

@@ -18,7 +18,7 @@ def change_institution(actor: User, report: Report, institution: FilingInstituti
     report = lock_report(report, Report.EDITABLE)
     if report.filer_id == institution.pk:
         return report
-    if report.prior_id is not None:
+    if report.prior_id or report.replaces_id:
         raise InputError(f"This report follows one that {report.filer} filed, so it stays with that institution.")
     require_current(revision, report.details_revision, report, "The form was")
     untouched = report.versions.filter(change=Change.COMPOSED, narrative=report.narrative).exists()

@@ -1,20 +1,26 @@
-"""The record of a filing: a report's BSA id and FinCEN's acknowledgement. A person uploads the file, not Ringtrace."""
+"""The record of a filing: its BSA id, FinCEN's acknowledgement, or its rejection. A person uploads the file."""
 
 from datetime import date
 from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from accounts.models import User
 from graphml import humanize
 from graphml.errors import InputError
+from investigations.errors import StaleError
 from investigations.models import FilingBatch, Policy, Report, ReportStep
 from investigations.reports.access import require_writer, visible_reports
+from investigations.reports.chain import copy_of
 from investigations.reports.days import local_day
 from investigations.reports.exports.acknowledgement import read_acknowledgement
 from investigations.reports.form.formats import is_bsa_id, to_alnum
 from investigations.reports.versions import lock_report, store_step
+from scoring.typed_text import checked_text
+
+LONGEST_REASON = 2000
 
 
 @transaction.atomic
@@ -30,10 +36,45 @@ def record_bsa_id(actor: User, report: Report, bsa_id: str, filed_on: date | Non
         raise InputError("The day of filing lies between the day of approval and today.")
     if other := visible_reports(actor).filter(bsa_id=bsa_id).exclude(pk=report.pk).first():
         raise InputError(f"BSA id {bsa_id} is already recorded for a report on case {other.case_id}.")
-    if (report.bsa_id, report.filed_on) == (bsa_id, filed_on):
+    text = f"{bsa_id}\n{remarks}".strip()
+    if (report.bsa_id, report.filed_on) == (bsa_id, filed_on) and (not remarks or report.steps.filter(text=text)):
         return report
-    report.state, report.bsa_id, report.filed_on = Report.State.FILED, bsa_id, filed_on
-    return store_step(actor, report, ReportStep.Kind.FILED, f"{bsa_id}\n{remarks}".strip(), bsa_id=bsa_id)
+    mark_filed(report, filed_on)
+    report.bsa_id = bsa_id
+    return store_step(actor, report, ReportStep.Kind.FILED, text, bsa_id=bsa_id)
+
+
+def mark_filed(report: Report, day: date) -> None:
+    """It takes back a rejection that was recorded by mistake."""
+    require_uncorrected(report)
+    report.state, report.filed_on, report.rejected_at = Report.State.FILED, day, None
+
+
+def require_uncorrected(report: Report) -> None:
+    if report.corrections.filter(state__in=Report.FROZEN).exists():
+        raise StaleError(f"The report on case {report.case_id} was rejected. Its correction is filed in its place.")
+
+
+@transaction.atomic
+def record_rejection(actor: User, report: Report, reason: str) -> Report:
+    """For a rejection that came without an acknowledgement, as FinCEN's of a whole file does."""
+    require_writer(actor, report.case)
+    return _reject(actor, report, checked_text(reason, "reason", LONGEST_REASON))
+
+
+def _reject(actor: User, report: Report, reason: str) -> Report:
+    """An approved amendment of it has nothing to amend any more, so it is to be corrected too."""
+    report = lock_report(report, Report.FROZEN)
+    if report.state == Report.State.FILED:
+        filed_as = f"BSA id {report.bsa_id}" if report.bsa_id else report.filing_reference
+        raise StaleError(f"The report on case {report.case_id} was accepted under {filed_as}. Nothing was recorded.")
+    if report.rejected_at and report.steps.filter(kind=ReportStep.Kind.REJECTED, text=reason).exists():
+        return report
+    report.rejected_at = report.rejected_at or timezone.now()
+    copy = copy_of(report)
+    if copy is not None and copy.state == Report.State.APPROVED and not copy.replaces_id and not copy.rejected_at:
+        _reject(actor, copy, "The report that it amends was rejected.")
+    return store_step(actor, report, ReportStep.Kind.REJECTED, reason)
 
 
 @transaction.atomic
@@ -44,7 +85,7 @@ def record_acknowledgement(actor: User, content: bytes, export: FilingBatch | Re
     reports = [Report.objects.select_related("case").get(pk=pk) for _, pk in activities]
     for report in reports:
         require_writer(actor, report.case)
-    answers = read_acknowledgement(content)
+    answers = read_acknowledgement(content, len(reports))
     if len(answers) != len(reports):
         raise InputError(
             f"The acknowledgement answers {humanize.count(len(answers), 'report')}, but the exported file held "
@@ -58,7 +99,7 @@ def record_acknowledgement(actor: User, content: bytes, export: FilingBatch | Re
     for report, answer in zip(reports, answers, strict=True):
         remarks = "\n".join(answer.messages)
         if not answer.bsa_id:
-            recorded.append(store_step(actor, lock_report(report, Report.FROZEN), ReportStep.Kind.REJECTED, remarks))
+            recorded.append(_reject(actor, report, remarks))
         elif report.bsa_id not in ("", answer.bsa_id):
             raise InputError(
                 f"The report on case {report.case_id} has BSA id {report.bsa_id}, but this acknowledgement gives it "

@@ -64,7 +64,7 @@ ROUTES = [
         post(f"{API}/{step}", WRITERS, **HIDDEN)
         for step in (
             *("drafts", "compose", "restore", "gather", "facts", "subjects", "standing", "submit", "withdraw"),
-            *("not-file", "reopen", "amend", "file", "institution", "reference"),
+            *("not-file", "reopen", "amend", "reject", "correct", "file", "institution", "reference"),
         )
     ),
     post(API + "/return", APPROVER, seen(comment="More.")),

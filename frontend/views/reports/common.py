@@ -9,16 +9,18 @@ from django.core.exceptions import BadRequest
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
+from accounts.models import User
 from accounts.roles import Permission
 from frontend.views.common import Request
 from graphml.errors import InputError
 from investigations.errors import StaleError
 from investigations.models import Report, ReportStep
 from investigations.reports.access import is_author, may_write_report, visible_reports
-from investigations.reports.case_evidence import is_outdated, revised_transactions
+from investigations.reports.case_evidence import revised_transactions, unreported
+from investigations.reports.chain import copy_of
+from investigations.reports.conflicts import CaseChanges
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.exports.actions import record_view
-from investigations.reports.workflow import amendment_of
 
 
 def find_report(request: Request, pk: UUID) -> Report:
@@ -43,13 +45,23 @@ def report_page(request: Request, contents: Contents, tab: str, status: int = 20
         "last_step": steps.last(),
         "approval": steps.filter(kind=ReportStep.Kind.APPROVED).last(),
         "prior_visible": visible_reports(user).filter(sequels=report).exists(),
-        "amendment": amendment_of(report),
-        "outdated": report.state in Report.OPEN and is_outdated(report),
+        **_since_gathered(report, user),
         "revised": revised_transactions(contents.stored_sheet),
         "intact": is_intact(report),
         "typed": request.POST,
     }
     return render(request, f"frontend/reports/{tab}.html", shared | context, status=status)
+
+
+def _since_gathered(report: Report, user: User) -> dict[str, Any]:
+    """What has become of the report's evidence, and of its case."""
+    changes, copy = CaseChanges(report), copy_of(report)
+    if report.state in Report.OPEN:
+        return {"outdated": changes.is_outdated, "conflicts": changes.conflicts(user)}
+    if copy or not report.is_frozen or report.rejected_at:
+        return {"amendment": copy}
+    under_way = report.case.reports.filter(state__in=Report.OPEN).exists()
+    return {"contradictions": changes.contradictions, "unreported": 0 if under_way else len(unreported(report))}
 
 
 def attempt(request: Request, act: Callable[[], HttpResponse], again: Callable[[int], HttpResponse]) -> HttpResponse:

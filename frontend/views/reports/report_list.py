@@ -23,6 +23,7 @@ def reports(request: Request) -> HttpResponse:
     closed = Case(When(state__in=[Report.State.FILED, Report.State.NOT_FILED], then=F("updated_at")))
     found = listed_reports(user).filter(state=state) if state else listed_reports(user)
     ordered = found.order_by(closed.desc(nulls_first=True), F("due_on").asc(nulls_last=True), "created_at")
+    awaiting = visible_batches(user).filter(reports__state=Report.State.APPROVED, reports__rejected_at=None)
     in_use = list(institutions_in_use())
     to_fincen = visible_reports(user).filter(filer__regime=FilingInstitution.Regime.FINCEN)
     context = {
@@ -33,7 +34,7 @@ def reports(request: Request) -> HttpResponse:
         "exportable": to_fincen.filter(state__in=Report.FROZEN).exists(),
         "batches": [
             (batch, list(batch.reports.values_list("case", flat=True).order_by("case")))
-            for batch in visible_batches(user).filter(reports__state=Report.State.APPROVED).distinct()[:MOST_BATCHES]
+            for batch in awaiting.distinct()[:MOST_BATCHES]
         ],
         "no_institution": not in_use,
         "incomplete": [each for each in in_use if regime_of(each).institution_problems(details_of(each))],

@@ -19,7 +19,7 @@ from investigations.models import Case, Report
 from investigations.reports import actions, workflow
 from investigations.reports.access import require_writer
 from investigations.reports.draft_job import model_name, request_draft
-from investigations.reports.filing import record_bsa_id
+from investigations.reports.filing import record_bsa_id, record_rejection
 from investigations.reports.form.formats import parse_day
 from investigations.reports.plain.filing import record_reference
 
@@ -64,6 +64,8 @@ def step(request: Request, pk: UUID) -> HttpResponse:
         "not_file": lambda: workflow.decide_not_to_file(user, report.case, posted("reason", ""), report),
         "reopen": lambda: workflow.reopen_report(user, report),
         "amend": lambda: workflow.amend_report(user, report),
+        "reject": lambda: record_rejection(user, report, posted("reason", "")),
+        "correct": lambda: workflow.correct_report(user, report),
         "continue": lambda: workflow.continue_report(user, report),
         "file": lambda: record_bsa_id(user, report, posted("bsa_id", ""), _day(posted("filed_on", ""))),
         "reference": lambda: record_reference(user, report, posted("reference", ""), _day(posted("filed_on", ""))),

@@ -125,6 +125,8 @@ urlpatterns = [
     step("not-file", _not_file, "Record a decision not to file.", reason=serializers.CharField()),
     step("reopen", workflow.reopen_report, "Take back a decision not to file."),
     step("amend", workflow.amend_report, "Start an amendment, which is a new report.", status=201),
+    step("reject", filing.record_rejection, "Record that the filing was rejected.", reason=serializers.CharField()),
+    step("correct", workflow.correct_report, "Start a rejected report's correction, a new report.", status=201),
     step(
         "file",
         filing.record_bsa_id,

@@ -6,9 +6,11 @@ from typing import Any
 
 from rest_framework import serializers
 
+from graphml.humanize import count
 from investigations.models import Draft, Exchange, FilingBatch, FilingInstitution, Report, ReportStep, ReportVersion
 from investigations.reports.actions import LONGEST_SAVED
-from investigations.reports.case_evidence import is_outdated, revised_transactions
+from investigations.reports.case_evidence import revised_transactions
+from investigations.reports.conflicts import CaseChanges
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.days import local_day
 from investigations.reports.prior_reports import related_reports
@@ -33,7 +35,7 @@ class ReportSummarySerializer(serializers.ModelSerializer[Report]):
         model = Report
         fields = [
             *("id", "case", "kind", "prior", "state", "version", "revision", "origin", "due_on", "days_left"),
-            *("digest", "approved_at", "bsa_id", "filed_on", "created_at", "updated_at"),
+            *("digest", "approved_at", "rejected_at", "replaces", "bsa_id", "filed_on", "created_at", "updated_at"),
             *("institution", "regime", "filing_reference"),
         ]
 
@@ -80,6 +82,11 @@ class ReportSerializer(ReportSummarySerializer):
         read_only=True,
         help_text="The places in `check.sentences` that an approver has yet to tick or overrule.",
     )
+    conflicts = serializers.ListField(
+        child=serializers.CharField(),
+        read_only=True,
+        help_text="What the case or another report has since contradicted. Each blocks approval.",
+    )
     outdated = serializers.BooleanField(read_only=True)
     revised_transactions = serializers.DictField(
         child=serializers.CharField(),
@@ -95,13 +102,24 @@ class ReportSerializer(ReportSummarySerializer):
         fields = [
             *ReportSummarySerializer.Meta.fields,
             *("narrative", "amount_usd", "activity", "subjects", "victims", "facts", "check", "problems", "blockers"),
-            *("confirmations", "unconfirmed", "outdated", "revised_transactions", "intact", "history", "related"),
+            *(
+                "confirmations",
+                "unconfirmed",
+                "conflicts",
+                "outdated",
+                "revised_transactions",
+                "intact",
+                "history",
+                "related",
+            ),
         ]
 
     def to_representation(self, instance: Report) -> dict[str, Any]:
         contents = Contents(instance)
         form = {part: contents.regime.form_fields[part] for part in ("activity", "subjects")}
-        related = related_reports(self.context["request"].user, instance)
+        user, changes, is_open = self.context["request"].user, CaseChanges(instance), instance.state in Report.OPEN
+        related, conflicts = related_reports(user, instance), changes.conflicts(user) if is_open else []
+        blockers = [*([count(len(conflicts), "conflict")] if conflicts else []), *contents.blockers] if is_open else []
         return {
             **ReportSummarySerializer(instance).data,
             "narrative": instance.narrative,
@@ -110,12 +128,13 @@ class ReportSerializer(ReportSummarySerializer):
             **contents.sheet.model_dump(mode="json", include={"victims", "facts"}),
             "check": contents.checked.model_dump(mode="json"),
             "problems": contents.problems,
-            "blockers": contents.blockers if instance.state in Report.OPEN else [],
+            "blockers": blockers,
+            "conflicts": conflicts,
             "confirmations": ReportConfirmationSerializer(
                 [each for each in contents.doubtful if each.confirmation], many=True
             ).data,
-            "unconfirmed": [each.number for each in contents.unconfirmed] if instance.state in Report.OPEN else [],
-            "outdated": instance.state in Report.OPEN and is_outdated(instance),
+            "unconfirmed": [each.number for each in contents.unconfirmed] if is_open else [],
+            "outdated": is_open and changes.is_outdated,
             "revised_transactions": revised_transactions(contents.stored_sheet),
             "intact": is_intact(instance),
             "history": ReportStepSerializer(instance.steps.select_related("actor").order_by("pk"), many=True).data,

@@ -20,7 +20,8 @@ class FilingResult:
     messages: list[str]
 
 
-def read_acknowledgement(content: bytes) -> list[FilingResult]:
+def read_acknowledgement(content: bytes, reports: int = 1) -> list[FilingResult]:
+    """The rejection of a whole file is the answer to each of its `reports`."""
     if len(content) > LARGEST_ACKNOWLEDGEMENT:
         raise InputError(f"The acknowledgement is over the limit of {LARGEST_ACKNOWLEDGEMENT // 10**6} MB.")
     try:
@@ -31,7 +32,7 @@ def read_acknowledgement(content: bytes) -> list[FilingResult]:
     activities = root.findall(".//{*}EFilingActivityXML")
     if not activities:
         if rejected:
-            raise InputError(f"FinCEN rejected the whole file. {' '.join(_messages(root))}".strip())
+            return [FilingResult("", "", _messages(root) or ["FinCEN rejected the whole file."])] * reports
         raise InputError("This is not an acknowledgement from FinCEN: it has no EFilingActivityXML element.")
     answers = []
     for activity in activities:

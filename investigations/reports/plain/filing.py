@@ -9,6 +9,7 @@ from graphml.errors import InputError
 from investigations.models import Report, ReportStep
 from investigations.reports.access import require_writer
 from investigations.reports.days import local_day
+from investigations.reports.filing import mark_filed
 from investigations.reports.versions import lock_report, store_step
 
 LONGEST_REFERENCE = 100
@@ -30,5 +31,6 @@ def record_reference(actor: User, report: Report, reference: str, filed_on: date
         raise InputError("The day of filing lies between the day of approval and today.")
     if (report.filing_reference, report.filed_on) == (reference, filed_on):
         return report
-    report.state, report.filing_reference, report.filed_on = Report.State.FILED, reference, filed_on
+    mark_filed(report, filed_on)
+    report.filing_reference = reference
     return store_step(actor, report, ReportStep.Kind.FILED, reference, reference=reference)

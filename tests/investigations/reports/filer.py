@@ -89,3 +89,16 @@ def acknowledgement(*answers, status="A"):
         for number, bsa_id, *errors in answers
     )
     return f'<EFilingBatchXML StatusCode="{status}">{activities}</EFilingBatchXML>'.encode()
+
+
+def ids_of(report):
+    return {entry.id for entry in Contents(report).stored_sheet.transactions}
+
+
+def refreshed(desk, report):
+    """Back in draft, with the case as it is now and a narrative composed from that."""
+    report.refresh_from_db()
+    if report.state == "in_review":
+        report = workflow.withdraw_report(desk.ana, report)
+    report = actions.gather_again(desk.ana, report)
+    return actions.compose_again(desk.ana, report, report.revision)

@@ -6,7 +6,7 @@ from django.core.exceptions import PermissionDenied
 from graphml.errors import InputError
 from investigations.errors import StaleError
 from investigations.reports import actions
-from investigations.reports.case_evidence import is_outdated
+from investigations.reports.conflicts import CaseChanges
 from investigations.reports.contents import Contents
 from investigations.reports.diff import other_changes, text_diff
 from investigations.reports.narrative_text import Narrative
@@ -64,14 +64,16 @@ def test_gathering_again_keeps_the_analysts_work(desk, report):
     report = actions.set_standing(desk.ana, report, victim, "victim")
     report = actions.add_subject(desk.ana, report, {"last_name": "Outsider"})
     report = actions.add_fact(desk.ana, report, "The holder called.", "Call log")
-    assert not is_outdated(report)
+    assert not CaseChanges(report).is_outdated
     later = desk.ring("later", day=40)[0]
     desk.run()
     decided_case(desk, later, into=report.case)
-    assert is_outdated(report)
+    assert CaseChanges(report).is_outdated
     report = actions.gather_again(desk.ana, report)
     contents = Contents(report)
-    assert not is_outdated(report) and len(contents.sheet.transactions) == 6 and len(contents.sheet.facts) == 1
+    assert (
+        not CaseChanges(report).is_outdated and len(contents.sheet.transactions) == 6 and len(contents.sheet.facts) == 1
+    )
     assert {"Voss", "Outsider", "user later0"} <= set(map(str, contents.details.subjects))
     assert [each.party.id for each in contents.sheet.victims] == [victim]
     assert not report.subjects.filter(entity=victim)

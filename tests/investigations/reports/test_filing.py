@@ -62,7 +62,6 @@ def test_a_bad_acknowledgement_records_nothing(desk):
         (b"%PDF", "not readable XML"),
         (b"<?xml version='1.0' encoding='nope'?><a/>", "not readable XML"),
         (b"<a/>", "not an acknowledgement"),
-        (acknowledgement(status="R"), "rejected the whole file"),
         (acknowledgement((1, ONE), (2, "12")), "14 digits"),
         (acknowledgement((1, ONE), (2, ONE)), "already recorded"),
         (b" " * 2_000_001, "over the limit"),

@@ -8,8 +8,8 @@ from itertools import product
 import pytest
 
 from investigations.reports import actions
-from investigations.reports.case_evidence import is_outdated
 from investigations.reports.composer import compose
+from investigations.reports.conflicts import CaseChanges
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.exports.attachment import attachment_of
 from investigations.reports.fact_check import FactChecker, check
@@ -82,9 +82,9 @@ def test_the_prompt_and_the_pdf_keep_pending_money_apart(desk):
 def test_a_draft_shows_that_its_transactions_changed_and_takes_that_in(desk, client):
     report = drafted(desk, case_of(desk, size=4))
     desk.amend(["t1"], **{"feature:note": "nothing that a report says"})
-    assert not is_outdated(report)
+    assert not CaseChanges(report).is_outdated
     desk.amend(["t1"], amount=Decimal(60), base_amount=60.0)
-    assert is_outdated(report)
+    assert CaseChanges(report).is_outdated
     desk.amend(["t2"], result="pending")
     desk.take_back("t3")
     desk.run()
@@ -99,7 +99,7 @@ def test_a_draft_shows_that_its_transactions_changed_and_takes_that_in(desk, cli
         ("t2", 100, "pending"),
         ("t4", 100, "completed"),
     ]
-    assert not is_outdated(report) and Contents(report).checked.contradicted
+    assert not CaseChanges(report).is_outdated and Contents(report).checked.contradicted
 
 
 def test_an_approved_report_stays_as_it_is_and_says_what_changed(desk, client, api):
