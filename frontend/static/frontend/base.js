@@ -1,15 +1,10 @@
 // What every page does: htmx's CSRF token and errors, dialogs, confirmations and unsent drafts.
 import "./shortcuts.js";
 import "./unsent.js";
-import { csrfToken, element } from "./common.js";
+import { csrfToken, element, showTrouble } from "./common.js";
 
 const trouble = document.getElementById("trouble");
 let leaving = false;
-
-function showTrouble(text) {
-  trouble.querySelector("span").textContent = text;
-  trouble.hidden = false;
-}
 
 // A part that was on its way stops spinning, and offers another try.
 function failed(text, { sourceElement: source, target } = {}) {
@@ -62,7 +57,7 @@ document.addEventListener("change", ({ target }) => {
 });
 
 // What is typed outlasts a reload, and the sending of another form on the page.
-for (const field of document.querySelectorAll("textarea[data-draft]")) {
+for (const field of document.querySelectorAll(":is(input, textarea)[data-draft]")) {
   const { draft } = field.dataset;
   field.value ||= sessionStorage.getItem(draft) ?? "";
   field.addEventListener("input", () => sessionStorage.setItem(draft, field.value));

@@ -1,4 +1,4 @@
-// What scripts share: requests to the server, and making elements.
+// What scripts share: requests to the server, telling of trouble, and making elements.
 
 export const csrfToken = () => document.querySelector("[name=csrfmiddlewaretoken]").value;
 
@@ -17,6 +17,12 @@ export async function fetchOrThrow(url, posted) {
 
 // A part of a page, or null if there is none to be had.
 export const fetchHtml = (url) => fetchOrThrow(url).then((response) => response.text()).catch(() => null);
+
+export function showTrouble(text) {
+  const trouble = document.getElementById("trouble");
+  trouble.querySelector("span").textContent = text;
+  trouble.hidden = false;
+}
 
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
