@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from investigations.cases.actions import add_note, open_case
