@@ -13,7 +13,9 @@ from investigations.reports.access import listed_reports, may_see_report, may_wr
 from investigations.reports.case_evidence import determination_day
 from investigations.reports.chain import copy_of
 from investigations.reports.days import local_day
+from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import DAYS_TO_FILE, DAYS_WITHOUT_SUSPECT
+from investigations.reports.form.dollars import amounts_by_currency
 from investigations.reports.institution import institutions_in_use
 from investigations.reports.prior_reports import reports_on_parties_of
 
@@ -71,6 +73,13 @@ def report_state(report: Report) -> str:
         return format_html('<span class="chip danger">{}</span>', "Rejected")
     tone = {"in_review": "accent", "returned": "warn", "approved": "good", "filed": "good"}.get(report.state, "")
     return format_html('<span class="chip {}">{}</span>', tone, report.get_state_display())
+
+
+@register.filter
+def amounts(sheet: Evidence) -> list[tuple[str, str]]:
+    """The sum in each currency, none of them converted."""
+    sums = amounts_by_currency(sheet).items()
+    return [(code, humanize.money(amount, code).removeprefix(code).strip()) for code, amount in sums]
 
 
 @register.filter

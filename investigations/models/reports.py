@@ -92,6 +92,10 @@ class Report(models.Model):
         return self.filer is None or self.filer.is_fincen
 
     @property
+    def file_stem(self) -> str:
+        return f"{'sar' if self.is_fincen else 'report'}-{self.reference}"
+
+    @property
     def is_editable(self) -> bool:
         return self.state in self.EDITABLE
 

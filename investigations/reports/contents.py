@@ -182,13 +182,12 @@ class Contents:
         filer = self.institution
         values = [getattr(filer, name) for name in self.regime.quoted_fields]
         found.append(Particulars(names=[filer.name] if filer.name else [], details=list(filter(None, values))))
-        found.append(Particulars(details=self._figures() if self.report.is_fincen else self._prior_reference()))
+        found.append(Particulars(details=self._figures()))
         return [each for each in found if each.names or each.details]
 
-    def _prior_reference(self) -> list[str]:
-        return [self.prior_filed_as] if self.prior_filed_as else []
-
     def _figures(self) -> list[str]:
+        if not self.report.is_fincen:
+            return [self.prior_filed_as] if self.prior_filed_as else []
         sheet, activity = self.stored_sheet, self.details.activity
         values = [self.prior_bsa_id] if self.prior_bsa_id.strip("0") else []
         values += [f"USD {dollars:,}" for dollars in (self.dollars, self.cumulative_dollars) if dollars is not None]

@@ -8,7 +8,8 @@ from typing import Literal
 
 from investigations.models import ReportVersion
 from investigations.reports.form import codes
-from investigations.reports.form.details import Details, Person
+from investigations.reports.form.details import Activity, Details, Person
+from investigations.reports.regime import regime_of
 
 
 @dataclass(frozen=True)
@@ -55,17 +56,18 @@ def _compare(old: str, new: str, token: str) -> Iterator[tuple[bool, str, str]]:
 
 
 def _lines(version: ReportVersion) -> Iterator[str]:
-    details = Details.model_validate_json(version.details)
+    regime = regime_of(version.report.filer)
+    details = Details.model_validate_json(regime.details_json(Details.model_validate_json(version.details)))
     activity = details.activity
     yield from version.evidence_outline
     yield from (f"Kind of activity: {codes.ACTIVITIES.get(code, code)}" for code in activity.types)
     yield from (
         f"Rate for {name or 'amounts'}: {rate.dollars} ({rate.source})" for name, rate in activity.rates.items()
     )
-    for name, field in type(activity).model_fields.items():
+    for name in Activity.model_fields:
         if name not in ("types", "rates") and (value := getattr(activity, name)):
-            yield f"{field.title}: {value}"
+            yield f"{regime.label(Activity, name)}: {value}"
     for subject in details.subjects:
         who = f"Subject {subject.label or subject.key[1:]}"
         yield who
-        yield from (f"{who} · {Person.model_fields[name].title}: {value}" for name, value in subject.person if value)
+        yield from (f"{who} · {regime.label(Person, name)}: {value}" for name, value in subject.person if value)

@@ -7,8 +7,15 @@ from graphml.errors import InputError
 from investigations.models import FilingInstitution, Report
 from investigations.reports.access import require_writer
 from investigations.reports.actions import composed_narrative, put_narrative
-from investigations.reports.institution import institution_to_file, put_filer
+from investigations.reports.institution import institution_to_file, institutions_in_use, put_filer
 from investigations.reports.versions import Change, lock_report, require_current, store_version
+
+
+def institutions_for(report: Report) -> list[FilingInstitution]:
+    """Its own, and those that it can move to."""
+    if report.filer is None or report.prior_id is not None:
+        return []
+    return list(dict.fromkeys([report.filer, *institutions_in_use()]))
 
 
 @transaction.atomic

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from investigations.models import FilingInstitution, Report
 from investigations.reports.form import validation
-from investigations.reports.form.details import ADDRESS_FIELDS, Activity, Details, Institution, Person
+from investigations.reports.form.details import ADDRESS_FIELDS, Activity, Details, FormPart, Institution, Person
 from investigations.reports.form.validation import Problems
 from investigations.reports.plain import form as plain
 
@@ -32,6 +32,9 @@ class Regime(ABC):
 
     @abstractmethod
     def due_on(self, report: Report, details: Details) -> date | None: ...
+
+    def label(self, part: type[FormPart], name: str) -> str:
+        return self.wording[name][0] if name in self.wording else part.model_fields[name].title or name
 
     def read_institution(self, stored: str) -> Institution:
         return self.institution_type.model_validate_json(stored)

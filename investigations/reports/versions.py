@@ -16,6 +16,7 @@ from investigations.reports.contents import Contents
 from investigations.reports.diff import text_diff
 from investigations.reports.evidence import Evidence
 from investigations.reports.form.details import Details
+from investigations.reports.form.subjects import left_off, reconcile_subjects
 from investigations.reports.regime import regime_of
 from scoring.db.bulk_sql import among
 
@@ -41,6 +42,8 @@ def require_current(revision: int, changed_at: int, report: Report, part: str) -
 
 
 def set_contents(report: Report, sheet: Evidence, details: Details) -> None:
+    if not report.is_fincen and left_off(sheet, details):
+        sheet, details = reconcile_subjects(sheet, details, limited=False)
     report.evidence, report.details = sheet.model_dump_json(), details.model_dump_json()
     if (current := Contents(report).sheet) != sheet:
         report.evidence = current.model_dump_json()
@@ -86,7 +89,7 @@ def add_version(actor: User, report: Report, change: str, text: str, citations: 
         narrative=text,
         citations=citations,
         details=report.details,
-        evidence_outline=_outline(Contents(report).stored_sheet),
+        evidence_outline=[*_named_filer(report), *_outline(Contents(report).stored_sheet)],
     )
 
 
@@ -113,6 +116,10 @@ def _extends_autosave(last: ReportVersion, actor: User, report: Report, change: 
         <= SMALL_DELETION
         and not report.steps.filter(version=last.number).exists()
     )
+
+
+def _named_filer(report: Report) -> list[str]:
+    return [f"Filing institution: {report.filer}"] if report.filer else []
 
 
 def _outline(sheet: Evidence) -> list[str]:

@@ -13,12 +13,14 @@ from django.urls import reverse
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number
 from frontend.views.reports.common import attempt, find_report, report_page
-from frontend.views.reports.fields import form_inputs, pick, posted_changes
+from frontend.views.reports.fields import form_inputs, pick, posted_changes, reworded
+from frontend.views.reports.institutions import posted_institution
 from graphml.humanize import money
 from investigations.models import Report
 from investigations.reports import actions
 from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
+from investigations.reports.filer_change import change_institution, institutions_for
 from investigations.reports.form import codes
 from investigations.reports.form.details import Details
 from investigations.reports.form.dollars import amounts_by_currency, needed_rates
@@ -45,7 +47,10 @@ def save_form(request: Request, pk: UUID) -> HttpResponse:
 
     @transaction.atomic
     def save() -> HttpResponse:
-        saved = actions.edit_form(request.user, report, posted_number(request, "revision"), activity, subjects)
+        revision = posted_number(request, "revision")
+        saved = actions.edit_form(request.user, report, revision, activity, subjects)
+        if filer := posted_institution(request):
+            saved = change_institution(request.user, saved, filer, saved.revision if activity or subjects else revision)
         if not (then := request.POST.get("then")):
             messages.success(request, "The form is saved.")
             return redirect(f"{reverse('report_form', args=[pk])}?{request.GET.urlencode()}")
@@ -60,7 +65,7 @@ def _typed(request: Request, report: Report) -> tuple[dict[str, Any], dict[str, 
     version = get_object_or_404(report.versions, number=posted_number(request, "version"))
     seen, posted = Details.model_validate_json(version.details), request.POST
     activity = posted_changes(posted, seen.activity, "activity.")
-    if set(types := posted.getlist("activity.types")) != set(seen.activity.types):
+    if report.is_fincen and set(types := posted.getlist("activity.types")) != set(seen.activity.types):
         activity["types"] = sorted(set(types))
     rates = needed_rates(Contents(report).stored_sheet, seen.activity)
     edited = {name: posted_changes(posted, rate, f"activity.rates.{name}.") for name, rate in rates.items()}
@@ -104,12 +109,14 @@ def _form_page(
     taken = {each.entity for each in details.subjects} | {member.party.id for member in sheet.victims}
     sums = amounts_by_currency(sheet)
     roles = {member.party.id: member.role for member in sheet.subjects}
+    regime = contents.regime
     return report_page(
         request,
         contents,
         "form",
         status,
-        activity=form_inputs(details.activity, "activity.", problems, activity),
+        filers=institutions_for(contents.report),
+        activity=reworded(form_inputs(details.activity, "activity.", problems, activity), regime.wording),
         groups=codes.ACTIVITY_GROUPS,
         types=activity.get("types", details.activity.types),
         types_problem=problems.get("activity.types"),
@@ -126,8 +133,11 @@ def _form_page(
                 each,
                 roles.get(each.entity),
                 pick(
-                    form_inputs(each.person, f"subjects.{each.key}.", problems, subjects.get(each.key, {})),
-                    PERSON_FIELDS,
+                    reworded(
+                        form_inputs(each.person, f"subjects.{each.key}.", problems, subjects.get(each.key, {})),
+                        regime.wording,
+                    ),
+                    PERSON_FIELDS if contents.report.is_fincen else regime.person_fields,
                 ),
                 each.key in troubled,
                 each.key in troubled or each.key in subjects or len(details.subjects) == 1,

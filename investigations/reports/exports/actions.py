@@ -17,6 +17,7 @@ from investigations.reports.access import require_reader
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.days import local_day
 from investigations.reports.exports.attachment import attachment_name
+from investigations.reports.exports.batch_mix import require_one_transmitter
 from investigations.reports.exports.bundle import evidence_bundle, zipped
 from investigations.reports.exports.fincen_xml import batch_xml
 from investigations.reports.versions import audit_report
@@ -60,9 +61,12 @@ def export_xml(actor: User, reports: Sequence[Report], with_attachments: bool = 
         raise InputError(f"Choose from 1 to {MOST_IN_A_BATCH} approved reports.")
     for report in reports:
         _require_exportable(actor, report)
+        if not report.is_fincen:
+            raise InputError(f"The report on case {report.case_id} is a plain report, which has no XML. Take its PDF.")
         if not report.is_frozen:
             raise StaleError(f"The report on case {report.case_id} is not approved, so it can't be filed yet.")
     contents = [Contents(report) for report in reports]
+    require_one_transmitter(contents)
     batch = batch_xml(contents, local_day())
     sha256 = hashlib.sha256(batch.xml).hexdigest()
     with transaction.atomic():
@@ -85,7 +89,7 @@ def export_file(actor: User, report: Report, name: str) -> Download:
     if name == "fincen.xml":
         return export_xml(actor, [report])
     _require_exportable(actor, report)
-    contents, stem = Contents(report), f"sar-{report.reference}"
+    contents, stem = Contents(report), report.file_stem
     if name == "report.pdf":
         from investigations.reports.exports.pdf import report_pdf
 

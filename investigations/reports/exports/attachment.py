@@ -28,7 +28,7 @@ class CsvAttachment:
 
 
 def attachment_name(report: Report) -> str:
-    return f"sar-{report.reference}-transactions.csv"
+    return f"{report.file_stem}-transactions.csv"
 
 
 def attachment_of(sheet: Evidence) -> CsvAttachment:

@@ -13,6 +13,8 @@ from investigations.reports.contents import Contents, checksums, frozen_files
 from investigations.reports.days import local_day
 from investigations.reports.exports.attachment import attachment_name, transactions_csv
 from investigations.reports.exports.fincen_xml import batch_xml
+from investigations.reports.form.details import Details
+from investigations.reports.regime import regime_of
 
 README = """\
 CONFIDENTIAL. This bundle, and the fact that it exists, may not be disclosed to anyone it concerns.
@@ -28,9 +30,9 @@ checks.json        each sentence with its evidence, as checked when this bundle 
 history.json       every version, step and ticked sentence, with who and when
 drafts.json        what was sent to a language model and what came back, if one was used
 report.pdf         the report for reading
-filing/            once approved: the batch XML and its attachment
 SHA256SUMS         check the files with: sha256sum -c SHA256SUMS
 """
+FILING = "filing/            the batch XML and its attachment\n"
 VERIFY = """
 The hash made at approval is {digest}. To work it out again:
 sha256sum narrative.txt evidence.json details.json institution.json | sha256sum
@@ -49,13 +51,16 @@ def evidence_bundle(contents: Contents) -> bytes:
         "report.pdf": report_pdf(contents),
     }
     readme = README.format(report=report, state=report.get_state_display().lower())
-    if report.is_frozen:
-        readme += VERIFY.format(digest=report.digest)
+    if report.is_frozen and report.is_fincen:
+        readme += FILING
         files["filing/fincen.xml"] = batch_xml([contents], local_day()).xml
         if contents.attachment:
             files[f"filing/{attachment_name(report)}"] = contents.attachment.content
+    if report.is_frozen:
+        readme += VERIFY.format(digest=report.digest)
     else:
-        files["institution.json"] = contents.institution.model_dump_json().encode()
+        files["details.json"] = contents.regime.details_json(contents.details).encode()
+        files["institution.json"] = contents.regime.institution_json(contents.institution).encode()
     return zipped({"README.txt": readme.encode(), **files, "SHA256SUMS": checksums(files)})
 
 
@@ -72,10 +77,11 @@ def _json(value: Any) -> bytes:
 
 
 def _history(report: Report) -> dict[str, Any]:
+    regime = regime_of(report.filer)
     return {
         "id": report.pk,
         "prior": report.prior_id,
-        "bsa_id": report.bsa_id,
+        **({"bsa_id": report.bsa_id} if report.is_fincen else {"filing_reference": report.filing_reference}),
         "steps": [
             {
                 "kind": step.kind,
@@ -98,7 +104,7 @@ def _history(report: Report) -> dict[str, Any]:
                 "by": str(version.actor),
                 "at": version.created_at,
                 "narrative": version.narrative,
-                "details": json.loads(version.details),
+                "details": json.loads(regime.details_json(Details.model_validate_json(version.details))),
                 "evidence": version.evidence_outline,
             }
             for version in report.versions.select_related("actor").order_by("number")

@@ -3,7 +3,7 @@
 import io
 from typing import Any
 
-from reportlab.lib.pagesizes import LETTER
+from reportlab.lib.pagesizes import A4, LETTER
 from reportlab.platypus import Flowable, SimpleDocTemplate
 
 from graphml import humanize
@@ -19,6 +19,7 @@ from investigations.reports.form.details import ADDRESS_FIELDS, Addressed, Subje
 from investigations.reports.form.dollars import needed_rates
 from investigations.reports.form.formats import to_ascii
 from investigations.reports.form.subjects import left_off_in_words
+from investigations.reports.plain import pdf_parts as plain
 
 MOST_TRANSACTIONS = 200
 MOST_VICTIMS = 50
@@ -28,10 +29,12 @@ MARGIN = 54
 def report_pdf(contents: Contents) -> bytes:
     report, buffer = contents.report, io.BytesIO()
     pdf_style.load_fonts()
+    paper = LETTER if report.is_fincen else A4
+    side = (paper[0] - pdf_style.WIDTH) / 2 - 6  # the frame pads its text
     story: list[Flowable] = [
         text("Suspicious activity report", TITLE),
         text(f"{report}: {report.case.title}", LEAD),
-        _summary(contents),
+        _summary(contents) if report.is_fincen else facts(plain.summary(contents)),
         *_institution(contents),
         *_subjects(contents),
         text("Narrative", HEADING),
@@ -41,22 +44,20 @@ def report_pdf(contents: Contents) -> bytes:
     ]
 
     def frame(canvas: Any, document: Any) -> None:
-        width, height = LETTER
+        width, height = paper
         canvas.setFont(pdf_style.BOLD, 7)
         canvas.setFillColor(pdf_style.DANGER)
-        canvas.drawString(MARGIN + 6, height - 36, "CONFIDENTIAL")
+        canvas.drawString(side + 6, height - 36, "CONFIDENTIAL")
         if not report.is_frozen:
-            canvas.drawRightString(
-                width - MARGIN - 6, height - 36, f"NOT APPROVED: {report.get_state_display().upper()}"
-            )
+            canvas.drawRightString(width - side - 6, height - 36, f"NOT APPROVED: {report.get_state_display().upper()}")
         canvas.setFont(pdf_style.FONT, 7)
         canvas.setFillColor(pdf_style.MUTED)
-        canvas.drawString(MARGIN + 72, height - 36, "Do not disclose this report, or that it exists.")
-        canvas.drawString(MARGIN + 6, 32, f"Report {report.reference}, version {report.version}")
-        canvas.drawRightString(width - MARGIN - 6, 32, f"Page {document.page}")
+        canvas.drawString(side + 72, height - 36, "Do not disclose this report, or that it exists.")
+        canvas.drawString(side + 6, 32, f"Report {report.reference}, version {report.version}")
+        canvas.drawRightString(width - side - 6, 32, f"Page {document.page}")
 
-    margins = dict.fromkeys(("leftMargin", "rightMargin", "topMargin", "bottomMargin"), MARGIN)
-    document = SimpleDocTemplate(buffer, pagesize=LETTER, title=f"Report {report.reference}", author="", **margins)
+    margins = {"leftMargin": side, "rightMargin": side, "topMargin": MARGIN, "bottomMargin": MARGIN}
+    document = SimpleDocTemplate(buffer, pagesize=paper, title=f"Report {report.reference}", author="", **margins)
     document.build(story, onFirstPage=frame, onLaterPages=frame)
     return buffer.getvalue()
 
@@ -104,14 +105,20 @@ def _institution(contents: Contents) -> list[Flowable]:
         ("EIN", filer.tin),
         ("Contact", ", ".join(filter(None, [filer.contact_office, filer.contact_phone]))),
     ]
-    return [text("Filing institution", HEADING), facts(pairs)]
+    return [
+        text("Filing institution", HEADING),
+        facts(pairs if contents.report.is_fincen else plain.institution(contents)),
+    ]
 
 
 def _subjects(contents: Contents) -> list[Flowable]:
     subjects, victims = contents.details.subjects, [str(member.party) for member in contents.sheet.victims]
     story: list[Flowable] = [text("Subjects", HEADING)]
+    row = _subject if contents.report.is_fincen else plain.subject_row
     if subjects:
-        story.append(table(["Name", "Address and contact", "Identification"], list(map(_subject, subjects)), [3, 4, 3]))
+        story.append(table(["Name", "Address and contact", "Identification"], list(map(row, subjects)), [3, 4, 3]))
+    elif not contents.report.is_fincen:
+        story.append(text("No subject is known."))
     else:
         story.append(text("No subject is known. All of the subject's information is filed as unavailable."))
     if contents.left_off:

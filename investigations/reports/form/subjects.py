@@ -34,11 +34,11 @@ def with_standings(sheet: Evidence, details: Details) -> Evidence:
     return sheet.model_copy(update={"subjects": list(subjects.values()), "victims": list(victims.values())})
 
 
-def reconcile_subjects(sheet: Evidence, details: Details) -> tuple[Evidence, Details]:
+def reconcile_subjects(sheet: Evidence, details: Details, limited: bool = True) -> tuple[Evidence, Details]:
     """The sheet with every subject, and the form with as many as fit. What was entered is kept, the rest prefilled."""
     members, sheet = {member.party.id: member for member in sheet.subjects}, with_standings(sheet, details)
     outsiders = [each for each in details.subjects if each.entity is None]
-    fitting = _foremost(sheet, details, MOST_SUBJECTS - len(outsiders))
+    fitting = _foremost(sheet, details, MOST_SUBJECTS - len(outsiders) if limited else len(sheet.subjects))
     former = details.former_subjects | {
         each.entity: FormerSubject(subject=each, **_role_of(members.get(each.entity)))
         for each in details.subjects
