@@ -92,6 +92,11 @@ class Report(models.Model):
         return self.filer is None or self.filer.is_fincen
 
     @property
+    def is_sequel(self) -> bool:
+        """Whether it amends, continues or corrects another, and so has that one's institution."""
+        return bool(self.prior_id or self.replaces_id)
+
+    @property
     def file_stem(self) -> str:
         return f"{'sar' if self.is_fincen else 'report'}-{self.reference}"
 

@@ -24,6 +24,7 @@ from investigations.reports.form.details import MOST_SUBJECTS, Details, Person, 
 from investigations.reports.form.prefill import US_TIN_TYPES, split_name
 from investigations.reports.form.subjects import left_off_in_words, parties_in, reconcile_subjects
 from investigations.reports.narrative_text import LONGEST_NARRATIVE, Narrative, describes_attachment
+from investigations.reports.regime import regime_of
 from investigations.reports.versions import (
     Change,
     add_version,
@@ -169,6 +170,7 @@ def edit_form(
     report, details = _form(actor, report)
     if activity or subjects:
         require_current(revision, report.details_revision, report, "The form was")
+    regime_of(report.filer).require_own_fields(activity or {}, *(subjects or {}).values())
     people = {key: _person(_subject(details, key).person, values) for key, values in (subjects or {}).items()}
     edited = [each.model_copy(update={"person": people.get(each.key, each.person)}) for each in details.subjects]
     return _store_form(actor, report, details, activity=details.activity.changed(activity or {}), subjects=edited)
@@ -178,7 +180,8 @@ def edit_form(
 def add_subject(actor: User, report: Report, values: Values) -> Report:
     """Someone who isn't in the data. `set_standing` makes a subject of someone who is."""
     report, details = _form(actor, report)
-    if sum(each.entity is None for each in details.subjects) >= MOST_SUBJECTS:
+    regime_of(report.filer).require_own_fields({}, values)
+    if report.is_fincen and sum(each.entity is None for each in details.subjects) >= MOST_SUBJECTS:
         raise InputError(f"A report takes {MOST_SUBJECTS} subjects at most.")
     number = max((int(each.key[1:]) for each in details.subjects if each.entity is None), default=0) + 1
     subject = Subject(key=f"p{number}", person=_person(Person(), values))
@@ -222,6 +225,8 @@ def with_required_text(contents: Contents, narrative: Narrative) -> Narrative:
     """The text, with what FinCEN expects an amended or continuing report to say first, and what its limits left out."""
     known = contents.prior_bsa_id.strip("0")
     prior = f"the report filed under BSA id {contents.prior_bsa_id}" if known else "an earlier report"
+    if not contents.report.is_fincen and contents.prior_filed_as:
+        prior = f"the report filed under reference {contents.prior_filed_as}"
     opening = {
         Report.Kind.AMENDMENT.value: f"This report amends {prior}.",
         Report.Kind.CONTINUING.value: f"This report continues {prior}.",

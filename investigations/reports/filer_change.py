@@ -13,7 +13,7 @@ from investigations.reports.versions import Change, lock_report, require_current
 
 def institutions_for(report: Report) -> list[FilingInstitution]:
     """Its own, and those that it can move to."""
-    if report.filer is None or report.prior_id is not None:
+    if report.filer is None or report.is_sequel:
         return []
     return list(dict.fromkeys([report.filer, *institutions_in_use()]))
 
@@ -25,7 +25,7 @@ def change_institution(actor: User, report: Report, institution: FilingInstituti
     report = lock_report(report, Report.EDITABLE)
     if report.filer_id == institution.pk:
         return report
-    if report.prior_id or report.replaces_id:
+    if report.is_sequel:
         raise InputError(f"This report follows one that {report.filer} filed, so it stays with that institution.")
     require_current(revision, report.details_revision, report, "The form was")
     untouched = report.versions.filter(change=Change.COMPOSED, narrative=report.narrative).exists()

@@ -28,6 +28,7 @@ def record_bsa_id(actor: User, report: Report, bsa_id: str, filed_on: date | Non
     """Also corrects a mistyped id; the earlier one stays in the report's history."""
     require_writer(actor, report.case)
     report = lock_report(report, Report.FROZEN)
+    _require_fincen(report)
     bsa_id, today = to_alnum(bsa_id), local_day()
     if not is_bsa_id(bsa_id) or not bsa_id.strip("0"):
         raise InputError("A BSA id has 14 digits, not all of them zeros.")
@@ -42,6 +43,11 @@ def record_bsa_id(actor: User, report: Report, bsa_id: str, filed_on: date | Non
     mark_filed(report, filed_on)
     report.bsa_id = bsa_id
     return store_step(actor, report, ReportStep.Kind.FILED, text, bsa_id=bsa_id)
+
+
+def _require_fincen(report: Report) -> None:
+    if not report.is_fincen:
+        raise InputError(f"The report on case {report.case_id} is a plain report. Record its filing reference instead.")
 
 
 def mark_filed(report: Report, day: date) -> None:
@@ -85,6 +91,7 @@ def record_acknowledgement(actor: User, content: bytes, export: FilingBatch | Re
     reports = [Report.objects.select_related("case").get(pk=pk) for _, pk in activities]
     for report in reports:
         require_writer(actor, report.case)
+        _require_fincen(report)
     answers = read_acknowledgement(content, len(reports))
     if len(answers) != len(reports):
         raise InputError(

@@ -1,10 +1,11 @@
 """Filing regimes: which fields, checks, deadline and files a report has. Its institution decides which applies."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
+from graphml.errors import InputError
 from investigations.models import FilingInstitution, Report
 from investigations.reports.form import validation
 from investigations.reports.form.details import ADDRESS_FIELDS, Activity, Details, FormPart, Institution, Person
@@ -35,6 +36,13 @@ class Regime(ABC):
 
     def label(self, part: type[FormPart], name: str) -> str:
         return self.wording[name][0] if name in self.wording else part.model_fields[name].title or name
+
+    def require_own_fields(self, activity: Iterable[str], *people: Iterable[str]) -> None:
+        """A field that only another regime has would be saved, and never filed."""
+        foreign = set(activity) & (Activity.model_fields.keys() - self.activity_fields)
+        foreign |= set().union(*people) & (Person.model_fields.keys() - self.person_fields)
+        if foreign:
+            raise InputError(f"This kind of report has no field “{min(foreign)}”.")
 
     def read_institution(self, stored: str) -> Institution:
         return self.institution_type.model_validate_json(stored)
@@ -110,7 +118,7 @@ def details_of(filer: FilingInstitution | None) -> Institution:
 
 
 def filer_problems(report: Report) -> Problems:
-    """An amendment or a continuing report has no choice of institution, so retirement doesn't stop it."""
-    if report.filer is not None and report.filer.retired and report.prior_id is None:
+    """A sequel has no choice of institution, so retirement doesn't stop it."""
+    if report.filer is not None and report.filer.retired and not report.is_sequel:
         return {"institution": f"{report.filer} is retired. Choose another institution."}
     return {}

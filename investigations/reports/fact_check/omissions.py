@@ -10,7 +10,7 @@ from investigations.reports.fact_check.evidence_index import EvidenceIndex
 from investigations.reports.fact_check.quantities import BOUNDS, Fit
 from investigations.reports.fact_check.results import Omission
 from investigations.reports.fact_check.tokens import Tag, Token, has_tag
-from investigations.reports.narrative_text import LONGEST_NARRATIVE, describes_attachment
+from investigations.reports.narrative_text import describes_attachment
 
 MOST_NAMED = 25  # beyond this, further subjects make one omission
 _REASON = re.compile(
@@ -47,5 +47,3 @@ def _missing(text: str, facts: list[Token], index: EvidenceIndex) -> Iterator[tu
         yield "reason", "No reason for suspicion is given. Say why the activity is unusual."
     if len(entries) > MOST_LISTED and not describes_attachment(text):
         yield "attachment", "The attached CSV file of transactions is not mentioned."
-    if len(text) > LONGEST_NARRATIVE:
-        yield "length", f"The narrative is over {LONGEST_NARRATIVE:,} characters long."

@@ -23,7 +23,6 @@ from tests.investigations.reports.filer import (
     acknowledgement,
     approved,
     case_of,
-    decided_case,
     drafted,
     edit_form,
     submitted,
@@ -32,6 +31,7 @@ from tests.investigations.reports.filer import (
 
 FIRM = {"name": "Flussbank GmbH", "zip": "50667", "city": "Köln", "country": "Deutschland", "authority": "FIU Köln"}
 HOLDER = {"name": "Jürgen Müller", "street": "Große Straße 7", "city": "Köln", "zip": "50667", "ssn": "12/345"}
+CELLS = HOLDER | {"currency": "EUR", "phone": "0221 12", "state": ""}
 AMERICAN = re.compile(
     r"(?i)fincen|(?<![a-z])(?:bsa|sar|ein|ssn|usd|ascii|xml)(?![a-z])|dollar|zip (?:code|or)|(?:30|60) days|days left"
     r"|17,000|transmitter|federal|acknowledg|Muller|Jurgen"
@@ -44,7 +44,7 @@ def case(desk, monkeypatch):
     monkeypatch.setattr("tests.desk.MAPPING", MAPPING.replace('"USD", rates = {{ EUR', '"EUR", rates = {{ CHF'))
     desk.entities = WITH_HOLDERS
     add_institution(desk.admin, "plain", FIRM)
-    return case_of(desk, size=12, currency="EUR", phone="0221 12", state="", **HOLDER)
+    return case_of(desk, size=12, **CELLS)
 
 
 def pdf_text(content):
@@ -95,9 +95,7 @@ def test_nothing_american_stands_between_a_case_and_its_filing(desk, api, case):
     assert REFERENCE in amendment.narrative and not Contents(amendment).blockers
     assert american(desk, api, amendment) == []
     amendment = record_reference(desk.ana, approved(desk, amendment), "")
-    later = desk.ring("later", day=40, currency="EUR", phone="", state="", **HOLDER)
-    desk.run()
-    continuing = workflow.continue_report(desk.ana, amendment, decided_case(desk, later[0]))
+    continuing = workflow.continue_report(desk.ana, amendment, case_of(desk, "later", day=40, **CELLS))
     assert american(desk, api, approved(desk, continuing)) == []
 
 
