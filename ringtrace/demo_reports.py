@@ -25,7 +25,6 @@ INSTITUTION = {
     "country": "US",
     "contact_office": "Financial Crimes Unit",
     "contact_phone": "(614) 555-0100",
-    "control_code": "TDEMO000",
     "transmitter_contact": "BSA Filing Desk",
 }
 READABLE_SIZE = 12  # transactions

@@ -121,7 +121,9 @@ def _report(visit: Visit, alert: int) -> None:
     report = api("reports")["results"][0]
     route = f"reports/{report['id']}"
     visit.both("open the report", f"/{route}/", route)
-    report = api(route, {"revision": report["revision"], "activity": {"types": ["8/807"]}}, "PATCH")
+    subjects = {subject["key"]: {"relationship": "customer"} for subject in api(route)["subjects"]}
+    change = {"revision": report["revision"], "activity": {"types": ["8/807"]}, "subjects": subjects}
+    report = api(f"{route}/required-text", {"revision": api(route, change, "PATCH")["revision"]})
     report = api(f"{route}/submit", {"revision": report["revision"]})
     visit.approver.api(f"{route}/confirm", {"revision": report["revision"], "sentences": report["unconfirmed"]})
     visit.approver.api(f"{route}/approve", {"revision": report["revision"]})

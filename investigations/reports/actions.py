@@ -3,7 +3,6 @@
 `revision` is the one that the person was looking at, so that nobody overwrites what they haven't seen.
 """
 
-import re
 from collections.abc import Mapping
 from typing import Any, Literal
 
@@ -20,10 +19,12 @@ from investigations.reports.chain import Chain, take_place
 from investigations.reports.composer import compose
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence
+from investigations.reports.form.amendment import PRIOR_REFERENCE
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Person, Subject
 from investigations.reports.form.prefill import US_TIN_TYPES, split_name
-from investigations.reports.form.subjects import left_off_in_words, parties_in, reconcile_subjects
-from investigations.reports.narrative_text import LONGEST_NARRATIVE, Narrative, describes_attachment
+from investigations.reports.form.required_text import with_missing
+from investigations.reports.form.subjects import parties_in, reconcile_subjects
+from investigations.reports.narrative_text import LONGEST_NARRATIVE, Narrative
 from investigations.reports.regime import regime_of
 from investigations.reports.versions import (
     Change,
@@ -39,9 +40,6 @@ from scoring.typed_text import checked_text
 # Longer than can be filed, so that work which runs over is saved while it is cut down.
 LONGEST_SAVED = 3 * LONGEST_NARRATIVE
 MOST_FACTS = 100
-_OPENING = re.compile(
-    r"^This report (?:amends|continues) (?:an earlier report|the report filed under [^\n]*?)\.(?:\s+|$)"
-)
 
 Values = Mapping[str, Any]
 
@@ -64,6 +62,18 @@ def compose_again(actor: User, report: Report, revision: int) -> Report:
     require_current(revision, report.narrative_revision, report, "The narrative was")
     put_narrative(report, composed_narrative(report), Report.Origin.COMPOSED)
     return store_version(actor, report, Change.COMPOSED)
+
+
+@transaction.atomic
+def add_required_text(actor: User, report: Report, revision: int) -> Report:
+    """Add the sentences that FinCEN wants and the narrative lacks. Nothing of it is replaced."""
+    report = _editable(actor, report)
+    contents = Contents(report)
+    if (text := with_missing(report.narrative, contents.required_text)) == report.narrative:
+        return report
+    require_current(revision, report.narrative_revision, report, "The narrative was")
+    put_narrative(report, contents.narrative.edited(text), report.origin)
+    return store_version(actor, report, Change.EDITED)
 
 
 @transaction.atomic
@@ -222,7 +232,7 @@ def composed_narrative(report: Report) -> Narrative:
 
 
 def with_required_text(contents: Contents, narrative: Narrative) -> Narrative:
-    """The text, with what FinCEN expects an amended or continuing report to say first, and what its limits left out."""
+    """The text, after the sentence that names its prior report, and with what FinCEN wants said."""
     known = contents.prior_bsa_id.strip("0")
     prior = f"the report filed under BSA id {contents.prior_bsa_id}" if known else "an earlier report"
     if not contents.report.is_fincen and contents.prior_filed_as:
@@ -231,20 +241,14 @@ def with_required_text(contents: Contents, narrative: Narrative) -> Narrative:
         Report.Kind.AMENDMENT.value: f"This report amends {prior}.",
         Report.Kind.CONTINUING.value: f"This report continues {prior}.",
     }.get(contents.report.kind)
-    attachment = contents.transactions_file
-    undescribed = (
-        attachment.is_cut and describes_attachment(narrative.text) and attachment.description not in narrative.text
-    )
-    closing = [attachment.description] if undescribed else []
-    if contents.left_off and left_off_in_words(contents.left_off) not in narrative.text:
-        closing.append(left_off_in_words(contents.left_off))
-    return narrative.edited("\n\n".join(filter(None, [opening, narrative.text, " ".join(closing)])))
+    text = "\n\n".join(filter(None, [opening, narrative.text]))
+    return narrative.edited(with_missing(text, contents.required_in(text)))
 
 
 def renew_opening(report: Report) -> None:
     """In place of the sentence that named another prior report, or another id for it."""
     contents = Contents(report)
-    body = contents.narrative.edited(_OPENING.sub("", report.narrative))
+    body = contents.narrative.edited(PRIOR_REFERENCE.sub("", report.narrative))
     put_narrative(report, with_required_text(contents, body), report.origin)
 
 

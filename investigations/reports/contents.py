@@ -1,7 +1,7 @@
 """A report's contents, parsed from its stored JSON, what blocks its approval, and the digest that freezes it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from pydantic import TypeAdapter
@@ -14,8 +14,10 @@ from investigations.reports.fact_check import CheckResult, check
 from investigations.reports.fact_check.results import CheckedSentence, SentenceStatus
 from investigations.reports.form.details import ADDRESS_FIELDS, Details, Institution
 from investigations.reports.form.dollars import needed_rates, total_dollars
+from investigations.reports.form.filled_form import FilledForm
 from investigations.reports.form.formats import parse_dollars, to_alnum
-from investigations.reports.form.subjects import left_off, left_off_in_words
+from investigations.reports.form.required_text import RequiredText, required_text
+from investigations.reports.form.subjects import left_off
 from investigations.reports.form.validation import Problems
 from investigations.reports.narrative_text import Narrative, describes_attachment
 from investigations.reports.plain.form import whole_csv
@@ -131,6 +133,25 @@ class Contents:
     def left_off(self) -> int:
         return left_off(self.stored_sheet, self.details)
 
+    @property
+    def filled_form(self) -> FilledForm:
+        return FilledForm(self.report.narrative, self.stored_sheet, self.details, self.institution)
+
+    @cached_property
+    def amended_form(self) -> FilledForm | None:
+        prior = self.report.prior if self.report.kind == Report.Kind.AMENDMENT else None
+        return prior and Contents(prior).filled_form
+
+    @cached_property
+    def required_text(self) -> list[RequiredText]:
+        return self.required_in(self.report.narrative)
+
+    def required_in(self, narrative: str) -> list[RequiredText]:
+        """What FinCEN wants said in this report, and whether that narrative says it."""
+        if not self.report.is_fincen:
+            return []
+        return required_text(replace(self.filled_form, narrative=narrative), self.amended_form, self.transactions_file)
+
     @cached_property
     def checked(self) -> CheckResult:
         particulars = _PARTICULARS.dump_json(self.sheet.particulars)
@@ -197,9 +218,7 @@ class Contents:
         ]
         if self.transactions_file.is_cut:
             values.append(self.transactions_file.description)
-        if self.left_off:
-            values.append(left_off_in_words(self.left_off))
-        return values
+        return list(dict.fromkeys([*values, *(each.text for each in self.required_text)]))
 
 
 def frozen_files(report: Report) -> dict[str, bytes]:

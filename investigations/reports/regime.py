@@ -70,9 +70,7 @@ class Fincen(Regime):
     person_fields = tuple(Person.model_fields)
 
     def problems(self, contents: "Contents") -> Problems:
-        return validation.filing_problems(
-            contents.report.narrative, contents.attachment, contents.sheet, contents.details, contents.institution
-        )
+        return validation.filing_problems(contents.filled_form, contents.amended_form, contents.required_text)
 
     def institution_problems(self, institution: Institution) -> Problems:
         return validation.institution_problems(institution)

@@ -17,6 +17,7 @@ from investigations.reports.conflicts import CaseChanges
 from investigations.reports.contents import Contents, digest
 from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence
+from investigations.reports.form.amendment import without_changes
 from investigations.reports.form.details import Activity, Details
 from investigations.reports.form.formats import parse_dollars
 from investigations.reports.form.prefill import suggested_types
@@ -227,7 +228,9 @@ def _copy(actor: User, report: Report, original: Report) -> Report:
     typed = Details.model_validate_json(original.versions.latest("number").details).activity.prior_bsa_id
     activity = old.details.activity.changed({"prior_bsa_id": typed if report.prior == original.prior else ""})
     set_contents(report, old.sheet, Chain(report).recounted(old.details.changed({"activity": activity})))
-    put_narrative(report, old.narrative, original.origin)
+    # A correction is the same filing again. An amendment has changes of its own to describe.
+    text = original.narrative if report.replaces_id else without_changes(original.narrative)
+    put_narrative(report, old.narrative.edited(text), original.origin)
     renew_opening(report)
     return store_version(actor, store_step(actor, report, Step.STARTED, of=report.kind), Change.COPIED)
 

@@ -56,14 +56,26 @@ ROUTES = [
     post("/api/v1/reports/batches/{batch.pk}/acknowledge", WRITERS, answers=(400, 415), **HIDDEN),
     post(API + "/acknowledge", WRITERS, answers=(400, 415), **HIDDEN),
     *(get(API + part, KNOWING, **SEEN) for part in ("", "/evidence", "/versions", "/versions/1", "/drafts")),
-    *(get(f"/api/v1/reports/{{approved.pk}}/{name}", KNOWING, **SEEN) for name in FILES),
+    *(get(f"/api/v1/reports/{{approved.pk}}/{name}", KNOWING, **SEEN) for name in FILES if name != "attachments.zip"),
+    get("/api/v1/reports/{approved.pk}/attachments.zip", KNOWING, answers=(409,), **HIDDEN),
     patch(API, WRITERS, seen(narrative="Odd."), **HIDDEN),
     delete(API + "/facts/1", WRITERS, **HIDDEN),
     delete(API + "/subjects/p1", WRITERS, **HIDDEN),
     *(
         post(f"{API}/{step}", WRITERS, **HIDDEN)
         for step in (
-            *("drafts", "compose", "restore", "gather", "facts", "subjects", "standing", "submit", "withdraw"),
+            *(
+                "drafts",
+                "compose",
+                "required-text",
+                "restore",
+                "gather",
+                "facts",
+                "subjects",
+                "standing",
+                "submit",
+                "withdraw",
+            ),
             *("not-file", "reopen", "amend", "reject", "correct", "file", "institution", "reference"),
         )
     ),

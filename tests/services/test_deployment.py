@@ -184,7 +184,8 @@ def test_work_goes_from_a_payment_to_an_approved_report_whichever_process_answer
     at = f"reports/{report['id']}"
     change = {"revision": report["revision"], "activity": {"types": [UNUSUAL_FOR_THE_CUSTOMER]}}
     change["subjects"] = {
-        subject["key"]: {"kind": "individual", "last_name": "Example"} for subject in report["subjects"]
+        subject["key"]: {"kind": "individual", "last_name": "Example", "relationship": "customer"}
+        for subject in report["subjects"]
     }
     report = team.analyst.call(f"{at}/submit", {"revision": team.analyst.call(at, change, "PATCH")["revision"]})
     team.approver.call(f"{at}/confirm", {"revision": report["revision"], "sentences": report["unconfirmed"]})

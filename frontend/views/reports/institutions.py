@@ -18,7 +18,7 @@ from investigations.reports.regime import FINCEN, details_of, regime_of
 
 _SENDING = {
     "Address": ADDRESS_FIELDS,
-    "Contacts": ("contact_office", "contact_phone", "transmitter_contact", "control_code"),
+    "Contacts": ("contact_office", "contact_phone", "transmitter_contact"),
     "Transmitter, only if another company sends your files": tuple(f"transmitter_{n}" for n in TRANSMITTER_FIELDS),
 }
 _OTHERS = tuple(name for name in FINCEN.institution_fields if all(name not in each for each in _SENDING.values()))

@@ -1,5 +1,6 @@
 """API views that export reports and record FinCEN's acknowledgements."""
 
+import re
 from uuid import UUID
 
 from django.http import HttpResponse
@@ -22,7 +23,10 @@ from investigations.reports.filing import record_acknowledgement, visible_batche
 
 class NewReportBatchSerializer(PlainSerializer):
     reports = serializers.ListField(child=serializers.UUIDField(), min_length=1, max_length=MOST_IN_A_BATCH)
-    attachments = serializers.BooleanField(default=False, help_text="Gives a ZIP file with the CSV attachments too.")
+    attachments = serializers.BooleanField(
+        default=False, help_text="Gives a ZIP file of the XML and of the attachments' own ZIP file, if there are any."
+    )
+    test = serializers.BooleanField(default=False, help_text="For FinCEN's test system, without customers' data.")
 
 
 class AcknowledgementSerializer(PlainSerializer):
@@ -42,7 +46,8 @@ class BatchViewSet(ViewSetMixin, ReportView):
     def export(self, request: Request) -> HttpResponse:
         """Several approved reports as one FinCEN batch file."""
         body = self.body(NewReportBatchSerializer)
-        return export_xml(self.actor, [self.report(pk) for pk in body["reports"]], body["attachments"]).response()
+        reports = [self.report(pk) for pk in body["reports"]]
+        return export_xml(self.actor, reports, body["attachments"], body["test"]).response()
 
     @extend_schema("reports_batches_list", responses=ReportBatchSerializer(many=True))
     def list_batches(self, request: Request) -> Response:
@@ -72,7 +77,7 @@ class AcknowledgementViewSet(ViewSetMixin, ReportView):
 
 def _file_route(name: str, about: str) -> URLPattern:
     class File(ReportView):
-        @extend_schema(f"reports_{name.replace('.', '_')}", description=about, responses={(200, FILES[name]): bytes})
+        @extend_schema(f"reports_{re.sub('[.-]', '_', name)}", description=about, responses={(200, FILES[name]): bytes})
         def get(self, request: Request, pk: UUID) -> HttpResponse:
             return export_file(self.actor, self.report(pk), name).response()
 
@@ -81,6 +86,8 @@ def _file_route(name: str, about: str) -> URLPattern:
 
 urlpatterns = [
     _file_route("fincen.xml", "The filing: FinCEN's batch XML with this one report. 409 until it is approved."),
+    _file_route("attachments.zip", "The ZIP file that is uploaded beside `fincen.xml`. 409 if it has no attachment."),
+    _file_route("fincen-test.zip", "A batch for FinCEN's test system, without customers' data, and its attachments."),
     _file_route("report.pdf", "The report for reading."),
     _file_route("transactions.csv", "The CSV attachment."),
     _file_route("evidence.zip", "The evidence bundle."),

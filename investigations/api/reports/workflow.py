@@ -59,6 +59,12 @@ def _move(actor: User, report: Report, institution: int, revision: int) -> Repor
 
 urlpatterns = [
     step("compose", actions.compose_again, "Replace the narrative with the composed draft.", revision=revision()),
+    step(
+        "required-text",
+        actions.add_required_text,
+        "Add the sentences that FinCEN wants and the narrative lacks.",
+        revision=revision(),
+    ),
     step("restore", actions.restore_version, "Bring back a version's narrative.", number=number(), revision=revision()),
     step("gather", actions.gather_again, "Gather the evidence again from the case as it is now."),
     step(

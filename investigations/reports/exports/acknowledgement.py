@@ -1,5 +1,6 @@
 """The parser of the acknowledgement file with which FinCEN answers a batch."""
 
+import re
 from dataclasses import dataclass
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
@@ -7,8 +8,19 @@ from graphml.errors import InputError
 from investigations.reports.form.formats import is_bsa_id
 
 LARGEST_ACKNOWLEDGEMENT = 2_000_000
-LONGEST_MESSAGE = 300
-MOST_MESSAGES = 20
+LONGEST_PART = 525  # of a message, as of FinCEN's own text (p. 118)
+MOST_MESSAGES = 100
+SEVERITIES = ("fatal", "primary", "secondary")
+# The codes that the user guide marks with an asterisk (pp. 121-132). The acknowledgement doesn't mark them.
+PRIMARY_WARNINGS = (
+    *("B16", "B17", "B18", "B19", "B22", "B23", "B24", "B26", "B27", "B28", "B42", "B43", "B44", "B48"),
+    *("C2", "C3", "C19", "C21", "C41", "C52", "D21", "E5", "E6", "E9"),
+)
+# An error as a report's history keeps it, on one line.
+MESSAGE = re.compile(
+    r"(?:(?![A-H]\d)(?P<level>[A-Za-z]+) ?)?(?P<code>[A-H]\d\d?)? ?(?P<element>\w+)?: "
+    r"(?P<text>.*?)(?: \(at (?P<path>\S+)\))?"
+)
 
 
 @dataclass(frozen=True)
@@ -44,13 +56,21 @@ def read_acknowledgement(content: bytes, reports: int = 1) -> list[FilingResult]
     return answers
 
 
+def severity_of(level: str, code: str) -> str:
+    if level.upper().startswith(("FATAL", "ERR")):
+        return "fatal"
+    return "primary" if code in PRIMARY_WARNINGS else "secondary"
+
+
 def _messages(element: Element) -> list[str]:
+    """The gravest first, since only so many are kept."""
     found = []
-    for error in element.findall(".//*[{*}ErrorText]")[:MOST_MESSAGES]:
-        level, code, field, text = (
-            (error.findtext(f"{{*}}Error{name}") or "").strip()
-            for name in ("LevelText", "TypeCode", "ElementNameText", "Text")
+    for error in element.iterfind(".//*[{*}ErrorText]"):
+        level, code, field, text, path = (
+            " ".join((error.findtext(f"{{*}}Error{name}") or "").split())[:LONGEST_PART]
+            for name in ("LevelText", "TypeCode", "ElementNameText", "Text", "ContextText")
         )
-        if text:
-            found.append(f"{' '.join(filter(None, [level, code, field]))}: {text}"[:LONGEST_MESSAGE])
-    return found
+        if text or code:
+            line = f"{' '.join(filter(None, [level, code, field]))}: {text}" + (f" (at {path})" if path else "")
+            found.append((SEVERITIES.index(severity_of(level, code)), line))
+    return [line for _, line in sorted(found, key=lambda each: each[0])[:MOST_MESSAGES]]

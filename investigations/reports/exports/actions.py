@@ -15,17 +15,20 @@ from investigations.errors import StaleError
 from investigations.models import FilingBatch, Report
 from investigations.reports.access import require_reader
 from investigations.reports.contents import Contents, is_intact
-from investigations.reports.days import local_day
 from investigations.reports.exports.attachment import attachment_name
 from investigations.reports.exports.batch_mix import require_one_transmitter
 from investigations.reports.exports.bundle import evidence_bundle, zipped
-from investigations.reports.exports.fincen_xml import batch_xml
+from investigations.reports.exports.fincen_xml import XmlBatch, batch_xml
+from investigations.reports.exports.trial_batch import trial_batch
 from investigations.reports.versions import audit_report
 
 MOST_IN_A_BATCH = 500
+LARGEST_BATCH = 60_000_000  # bytes (p. 8)
 ONE_VIEWING = timedelta(minutes=10)
 FILES = {
     "fincen.xml": "application/xml",
+    "attachments.zip": "application/zip",
+    "fincen-test.zip": "application/zip",
     "report.pdf": "application/pdf",
     "transactions.csv": "text/csv",
     "evidence.zip": "application/zip",
@@ -54,9 +57,34 @@ def record_view(actor: User, report: Report) -> None:
         audit_report(actor, report, "viewed")
 
 
-def export_xml(actor: User, reports: Sequence[Report], with_attachments: bool = False) -> Download:
-    """The batch file or, with its CSV attachments, a ZIP file."""
+def export_xml(
+    actor: User, reports: Sequence[Report], with_attachments: bool | None = False, test: bool = False
+) -> Download:
+    """The batch file or, with attachments, a ZIP file of it and of their own ZIP file. None: if there are any.
+
+    A file for FinCEN's test system awaits no acknowledgement, so no test's BSA id can be recorded for it.
+    """
     reports = list(dict.fromkeys(reports))
+    contents = _approved(actor, reports)
+    batch = trial_batch(contents) if test else batch_xml(contents)
+    xml, attached = batch.xml, zipped(batch.attachments) if batch.attachments else b""
+    if (size := len(xml) + len(attached)) > LARGEST_BATCH:
+        raise InputError(
+            f"The file would have {size / 10**6:,.1f} MB, and FinCEN takes {LARGEST_BATCH // 10**6} MB. "
+            "Export fewer reports at a time."
+        )
+    sha256, name = hashlib.sha256(xml).hexdigest(), "FinCEN test XML" if test else "FinCEN XML"
+    with transaction.atomic():
+        for report in reports:
+            audit_report(actor, report, "exported", format=name, sha256=sha256, reports=len(reports))
+        stem = f"sar-TEST-{sha256[:8]}" if test else _record_batch(actor, reports, batch, sha256).file_stem
+    if not (attached if with_attachments is None else with_attachments):
+        return Download(f"{stem}.xml", "application/xml", xml)
+    files = {f"{stem}.xml": xml} | ({f"{stem}-attachments.zip": attached} if attached else {})
+    return Download(f"SARXST.{stem}.zip", "application/zip", zipped(files))  # as server-to-server filers send it
+
+
+def _approved(actor: User, reports: Sequence[Report]) -> list[Contents]:
     if not 1 <= len(reports) <= MOST_IN_A_BATCH:
         raise InputError(f"Choose from 1 to {MOST_IN_A_BATCH} approved reports.")
     for report in reports:
@@ -67,27 +95,24 @@ def export_xml(actor: User, reports: Sequence[Report], with_attachments: bool = 
             raise StaleError(f"The report on case {report.case_id} is not approved, so it can't be filed yet.")
     contents = [Contents(report) for report in reports]
     require_one_transmitter(contents)
-    batch = batch_xml(contents, local_day())
-    sha256 = hashlib.sha256(batch.xml).hexdigest()
-    with transaction.atomic():
-        for report in reports:
-            audit_report(actor, report, "exported", format="FinCEN XML", sha256=sha256, reports=len(reports))
-        activities = [[number, str(report.pk)] for number, report in zip(batch.seq_nums, reports, strict=True)]
-        kept = next((each for each in FilingBatch.objects.filter(sha256=sha256) if each.activities == activities), None)
-        if kept is None:
-            kept = FilingBatch.objects.create(actor=actor, activities=activities, sha256=sha256)
-            kept.reports.set(reports)
-    stem = kept.file_stem
-    if not with_attachments:
-        return Download(f"{stem}.xml", "application/xml", batch.xml)
-    attached = {attachment_name(each.report): each.attachment.content for each in contents if each.attachment}
-    return Download(f"{stem}.zip", "application/zip", zipped({f"{stem}.xml": batch.xml, **attached}))
+    return contents
+
+
+def _record_batch(actor: User, reports: Sequence[Report], batch: XmlBatch, sha256: str) -> FilingBatch:
+    activities = [[number, str(report.pk)] for number, report in zip(batch.seq_nums, reports, strict=True)]
+    kept = next((each for each in FilingBatch.objects.filter(sha256=sha256) if each.activities == activities), None)
+    if kept is None:
+        kept = FilingBatch.objects.create(actor=actor, activities=activities, sha256=sha256)
+        kept.reports.set(reports)
+    return kept
 
 
 def export_file(actor: User, report: Report, name: str) -> Download:
-    """One of FILES. All but the XML can be had before approval."""
+    """One of FILES. Those for FinCEN can't be had before approval."""
     if name == "fincen.xml":
         return export_xml(actor, [report])
+    if name == "fincen-test.zip":
+        return export_xml(actor, [report], with_attachments=True, test=True)
     _require_exportable(actor, report)
     contents, stem = Contents(report), report.file_stem
     if name == "report.pdf":
@@ -96,6 +121,10 @@ def export_file(actor: User, report: Report, name: str) -> Download:
         download = Download(f"{stem}.pdf", FILES[name], report_pdf(contents))
     elif name == "evidence.zip":
         download = Download(f"{stem}-evidence.zip", FILES[name], evidence_bundle(contents))
+    elif name == "attachments.zip":
+        if not (attachments := batch_xml(_approved(actor, [report])).attachments):
+            raise StaleError("The report has no attachment, since its narrative mentions none. File the XML alone.")
+        download = Download(f"{stem}-attachments.zip", FILES[name], zipped(attachments))
     else:
         download = Download(attachment_name(report), FILES[name], contents.transactions_file.content)
     audit_report(actor, report, "exported", format=name, sha256=hashlib.sha256(download.content).hexdigest())

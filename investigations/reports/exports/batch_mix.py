@@ -24,5 +24,5 @@ def require_one_transmitter(reports: Sequence[Contents]) -> None:
 
 
 def _transmitter(institution: Institution) -> list[str]:
-    values = [*institution.transmitter().values(), institution.control_code, institution.transmitter_contact]
+    values = [*institution.transmitter().values(), institution.transmitter_contact]
     return [to_alnum(value).upper() for value in values]

@@ -10,8 +10,7 @@ from django.db.models import F
 
 from investigations.models import Report
 from investigations.reports.contents import Contents, checksums, frozen_files
-from investigations.reports.days import local_day
-from investigations.reports.exports.attachment import attachment_name, transactions_csv
+from investigations.reports.exports.attachment import transactions_csv
 from investigations.reports.exports.fincen_xml import batch_xml
 from investigations.reports.form.details import Details
 from investigations.reports.regime import regime_of
@@ -32,7 +31,7 @@ drafts.json        what was sent to a language model and what came back, if one 
 report.pdf         the report for reading
 SHA256SUMS         check the files with: sha256sum -c SHA256SUMS
 """
-FILING = "filing/            the batch XML and its attachment\n"
+FILING = "filing/            the batch XML and the ZIP file of its attachment\n"
 VERIFY = """
 The hash made at approval is {digest}. To work it out again:
 sha256sum narrative.txt evidence.json details.json institution.json | sha256sum
@@ -53,9 +52,10 @@ def evidence_bundle(contents: Contents) -> bytes:
     readme = README.format(report=report, state=report.get_state_display().lower())
     if report.is_frozen and report.is_fincen:
         readme += FILING
-        files["filing/fincen.xml"] = batch_xml([contents], local_day()).xml
-        if contents.attachment:
-            files[f"filing/{attachment_name(report)}"] = contents.attachment.content
+        batch = batch_xml([contents])
+        files["filing/fincen.xml"] = batch.xml
+        if batch.attachments:
+            files["filing/attachments.zip"] = zipped(batch.attachments)
     if report.is_frozen:
         readme += VERIFY.format(digest=report.digest)
     else:

@@ -1,74 +1,95 @@
-"""FinCEN's batch XML, schema 1.2. Elements are written in the schema's order."""
+"""FinCEN's batch XML, by schema 1.2 and the user guide 1.6, whose pages are cited."""
 
-import ipaddress
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from itertools import count
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from zoneinfo import ZoneInfo
 
-from graphml.data.entities import entity_kind
-from investigations.activity import Party
+from django.utils import timezone
+
 from investigations.models import Report
 from investigations.reports.contents import Contents
-from investigations.reports.evidence import Evidence
+from investigations.reports.days import local_day
+from investigations.reports.exports import xml_nodes as nodes
 from investigations.reports.exports.attachment import attachment_name
+from investigations.reports.exports.subjects_xml import add_subjects
+from investigations.reports.exports.xml_nodes import PREFIX, Node, Value, name_of, value_of
 from investigations.reports.form import codes
-from investigations.reports.form.details import Institution, Subject
-from investigations.reports.form.formats import country_code, parse_day, phone_parts, state_code, to_alnum, to_ascii
+from investigations.reports.form.addresses import filed_address
+from investigations.reports.form.details import Institution
+from investigations.reports.form.formats import phone_parts, to_ascii
+from investigations.reports.form.ip_addresses import filed_ip_addresses
 
 NAMESPACE = "www.fincen.gov/base"
+SCHEMA = "https://www.fincen.gov/base/EFL_SARXBatchSchema.xsd"
+PRODUCTION_CODE = "PBSA8180"  # every filer's control code (p. 50)
+FINCEN_TIME = ZoneInfo("America/New_York")
 BLOCK = 4000
-MOST_IP_ADDRESSES = 99
-TRANSMITTER, TRANSMITTER_CONTACT, FILER, CONTACT_OFFICE, LOCATION, SUBJECT, ACCOUNT_HOLDER = 35, 37, 30, 8, 34, 33, 41
-EIN, TIN, CONTROL_CODE = "2", "4", "28"
+SUSPICIOUS_IP_ADDRESS = 8
 
-Value = str | int | bool | date | None
+Attachments = dict[str, bytes]
 
 
 @dataclass(frozen=True)
 class XmlBatch:
-    xml: bytes
-    seq_nums: list[int]  # of each report's Activity
+    root: Element
+    attachments: Attachments  # under the names that they need in their ZIP file (p. 170)
+    subject_keys: dict[Element, str]  # by the subject's record
+
+    @property
+    def activities(self) -> list[Element]:
+        return self.root[1:]
+
+    @property
+    def seq_nums(self) -> list[int]:
+        return [int(activity.attrib["SeqNum"]) for activity in self.activities]
+
+    @property
+    def xml(self) -> bytes:
+        indent(self.root)
+        return b'<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(self.root) + b"\n"
 
 
-class _Node:
-    def __init__(self, element: Element, numbers: Iterator[int]) -> None:
-        self._element, self._numbers = element, numbers
-
-    def add(self, tag: str, **values: Value) -> "_Node":
-        """A numbered child with its values. Blank and false ones are left out, and a true one is the indicator Y."""
-        element = SubElement(self._element, f"fc2:{tag}", SeqNum=str(next(self._numbers)))
-        for name, value in values.items():
-            if value is not None and value is not False and value != "":
-                text = "Y" if value is True else f"{value:%Y%m%d}" if isinstance(value, date) else str(value)
-                SubElement(element, f"fc2:{name}").text = text
-        return _Node(element, self._numbers)
+def filing_day() -> date:
+    """Today, unless that is still tomorrow at FinCEN, which rejects such a file (p. 9)."""
+    return min(local_day(), timezone.localdate(timezone=FINCEN_TIME))
 
 
-def batch_xml(reports: Sequence[Contents], today: date) -> XmlBatch:
+def batch_xml(reports: Sequence[Contents]) -> XmlBatch:
     """A file has one transmitter: that of the report approved last."""
-    attachments = str(sum(each.attachment is not None for each in reports))
-    root = Element(
-        "fc2:EFilingBatchXML",
-        {
-            "xmlns:fc2": NAMESPACE,
-            "TotalAmount": str(sum(each.dollars or 0 for each in reports)),
-            "PartyCount": str(sum(len(each.details.subjects) or 1 for each in reports)),
-            "ActivityCount": str(len(reports)),
-            "ActivityAttachmentCount": attachments,
-            "AttachmentCount": attachments,
-        },
-    )
-    SubElement(root, "fc2:FormTypeCode").text = "SARX"
+    root = Element(PREFIX + "EFilingBatchXML")
+    SubElement(root, PREFIX + "FormTypeCode").text = "SARX"
     sender = max(reports, key=lambda each: each.report.approved_at or each.report.created_at).institution
-    batch = _Node(root, count(1))
+    batch, parent, today = XmlBatch(root, {}, {}), Node(root, count(1)), filing_day()
     for contents in reports:
-        _activity(batch, contents, sender, today)
-    indent(root)
-    xml = b'<?xml version="1.0" encoding="UTF-8"?>\n' + tostring(root) + b"\n"
-    return XmlBatch(xml, [int(element.attrib["SeqNum"]) for element in root[1:]])
+        activity = _activity(parent, contents, min(contents.report.filed_on or today, today))
+        if contents.attachment:
+            name = attachment_name(contents.report)
+            activity.add("ActivitySupportDocument", OriginalAttachmentFileName=name)
+            batch.attachments[f"{activity.element.attrib['SeqNum']}_{name}"] = contents.attachment.content
+        _transmitter(activity, sender)
+        _institution(activity, contents.institution)
+        batch.subject_keys.update(add_subjects(activity, contents.filled_form))
+        _what_happened(activity, contents)
+        _ip_addresses(activity, contents)
+        for number, block in enumerate(narrative_blocks(contents.report.narrative), 1):
+            activity.add(
+                "ActivityNarrativeInformation", ActivityNarrativeSequenceNumber=number, ActivityNarrativeText=block
+            )
+    parties = [party for activity in batch.activities for party in activity if name_of(party) == "Party"]
+    root.attrib = {
+        "ActivityCount": str(len(reports)),
+        "TotalAmount": str(sum(each.dollars or 0 for each in reports)),
+        "PartyCount": str(sum(value_of(party, "ActivityPartyTypeCode") == str(nodes.SUBJECT) for party in parties)),
+        "ActivityAttachmentCount": str(len(batch.attachments)),
+        "AttachmentCount": str(len(batch.attachments)),
+        "xsi:schemaLocation": f"{NAMESPACE} {SCHEMA}",
+        "xmlns:xsi": "http://www.w3.org/2001/XMLSchema-instance",
+        "xmlns:fc2": NAMESPACE,
+    }
+    return batch
 
 
 def narrative_blocks(narrative: str) -> list[str]:
@@ -81,12 +102,12 @@ def narrative_blocks(narrative: str) -> list[str]:
     return [*blocks, text]
 
 
-def _activity(batch: _Node, contents: Contents, sender: Institution, today: date) -> None:
-    report, details, sheet = contents.report, contents.details, contents.sheet
+def _activity(batch: Node, contents: Contents, filed_on: date) -> Node:
+    report, details = contents.report, contents.details
     activity = batch.add(
         "Activity",
         EFilingPriorDocumentNumber=contents.prior_bsa_id,
-        FilingDateText=report.filed_on or today,
+        FilingDateText=filed_on,
         FilingInstitutionNotetoFinCEN=to_ascii(details.activity.note),
     )
     activity.add(
@@ -95,42 +116,27 @@ def _activity(batch: _Node, contents: Contents, sender: Institution, today: date
         CorrectsAmendsPriorReportIndicator=report.kind == Report.Kind.AMENDMENT,
         InitialReportIndicator=report.kind == Report.Kind.INITIAL,
     )
-    if contents.attachment:
-        activity.add("ActivitySupportDocument", OriginalAttachmentFileName=attachment_name(report))
-    _transmitter(activity, sender)
-    _institution(activity, contents.institution)
-    payers = {entry.payer.id for entry in sheet.transactions if entry.payer}
-    payees = {entry.payee.id for entry in sheet.transactions if entry.payee}
-    for subject in details.subjects:
-        _subject(activity, subject, contents.institution, subject.entity in payers, subject.entity in payees)
-    if not details.subjects:
-        activity.add("Party", ActivityPartyTypeCode=SUBJECT, AllCriticalSubjectInformationUnavailableIndicator=True)
-    _what_happened(activity, contents)
-    for address, day in list(_ip_addresses(sheet).items())[:MOST_IP_ADDRESSES]:
-        activity.add("ActivityIPAddress", ActivityIPAddressDateText=day, IPAddressText=address)
-    for number, block in enumerate(narrative_blocks(report.narrative), 1):
-        activity.add(
-            "ActivityNarrativeInformation", ActivityNarrativeSequenceNumber=number, ActivityNarrativeText=block
-        )
+    return activity
 
 
-def _named_party(activity: _Node, code: int, name: str, **values: Value) -> _Node:
+def _named_party(activity: Node, code: int, name: str, **values: Value) -> Node:
     party = activity.add("Party", ActivityPartyTypeCode=code, **values)
     party.add("PartyName", PartyNameTypeCode="L", RawPartyFullName=to_ascii(name))
     return party
 
 
-def _transmitter(activity: _Node, institution: Institution) -> None:
+def _transmitter(activity: Node, institution: Institution) -> None:
     values = institution.transmitter()
-    party = _named_party(activity, TRANSMITTER, values["name"])
-    _address(party, values)
-    _phone(party, values["phone"])
-    _identify(party, values["tin"], TIN)
-    _identify(party, institution.control_code.upper(), CONTROL_CODE)
-    _named_party(activity, TRANSMITTER_CONTACT, institution.transmitter_contact)
+    party = _named_party(activity, nodes.TRANSMITTER, values["name"])
+    party.add_address(filed_address(values))
+    if phone := phone_parts(values["phone"]):
+        party.add("PhoneNumber", PhoneNumberText=phone[0])  # with no extension (p. 44)
+    party.add_id(values["tin"], nodes.TIN)
+    party.add_id(PRODUCTION_CODE, nodes.CONTROL_CODE)
+    _named_party(activity, nodes.TRANSMITTER_CONTACT, institution.transmitter_contact)
 
 
-def _institution(activity: _Node, institution: Institution) -> None:
+def _institution(activity: Node, institution: Institution) -> None:
     kind, _, subtype = institution.organization.partition("/")
 
     def describe(code: int) -> None:
@@ -138,85 +144,40 @@ def _institution(activity: _Node, institution: Institution) -> None:
             activity,
             code,
             institution.name,
-            NoBranchActivityInvolvedIndicator=code == LOCATION,
+            NoBranchActivityInvolvedIndicator=code == nodes.LOCATION,
             PrimaryRegulatorTypeCode=institution.regulator,
         )
-        _address(party, institution.model_dump())
-        _identify(party, institution.tin, EIN)
+        party.add_address(filed_address(institution.model_dump()))
+        party.add_id(institution.tin, codes.EIN)
         party.add(
             "OrganizationClassificationTypeSubtype",
-            OrganizationSubtypeID=subtype,
+            OrganizationSubtypeID=(code, kind) != (nodes.FILER, codes.CASINO) and subtype,  # p. 54
             OrganizationTypeID=kind,
             OtherOrganizationTypeText=kind == codes.OTHER_ORGANIZATION and to_ascii(institution.other_organization),
         )
 
-    describe(FILER)
-    _phone(_named_party(activity, CONTACT_OFFICE, institution.contact_office), institution.contact_phone)
-    describe(LOCATION)
+    describe(nodes.FILER)
+    office = _named_party(activity, nodes.CONTACT_OFFICE, institution.contact_office)
+    if phone := phone_parts(institution.contact_phone):
+        office.add("PhoneNumber", PhoneNumberExtensionText=phone[1], PhoneNumberText=phone[0])
+    describe(nodes.LOCATION)
 
 
-def _subject(activity: _Node, subject: Subject, institution: Institution, paid: bool, was_paid: bool) -> None:
-    person, individual = subject.person, subject.person.kind != "organization"
-    party = activity.add(
-        "Party",
-        ActivityPartyTypeCode=SUBJECT,
-        BirthDateUnknownIndicator=individual and not person.birth_date,
-        BothPurchaserSenderPayeeReceiveIndicator=paid and was_paid,
-        IndividualBirthDateText=parse_day(person.birth_date),
-        NoKnownAccountInvolvedIndicator=not person.account,
-        PartyAsEntityOrganizationIndicator=not individual,
-        PayeeReceiverIndicator=was_paid and not paid,
-        PurchaserSenderIndicator=paid and not was_paid,
-    )
-    party.add(
-        "PartyName",
-        EntityLastNameUnknownIndicator=not to_ascii(person.last_name),
-        FirstNameUnknownIndicator=individual and not to_ascii(person.first_name),
-        PartyNameTypeCode="L",
-        RawEntityIndividualLastName=to_ascii(person.last_name),
-        RawIndividualFirstName=to_ascii(person.first_name),
-        RawIndividualMiddleName=to_ascii(person.middle_name),
-    )
-    _address(party, person.model_dump(), mark_unknown=True)
-    _phone(party, person.phone)
-    if person.tin:
-        _identify(party, person.tin, person.tin_type)
-    else:
-        party.add("PartyIdentification", TINUnknownIndicator=True)
-    party.add("PartyIdentification", IdentificationPresentUnknownIndicator=True)
-    if occupation := to_ascii(person.occupation):
-        party.add("PartyOccupationBusiness", OccupationBusinessText=occupation)
-    if person.email:
-        party.add("ElectronicAddress", ElectronicAddressText=to_ascii(person.email), ElectronicAddressTypeCode="E")
-    if person.relationship:
-        party.add(
-            "PartyAssociation",
-            CustomerIndicator=person.relationship == "customer",
-            NoRelationshipToInstitutionIndicator=person.relationship == "none",
-            SubjectRelationshipFinancialInstitutionTINText=to_alnum(institution.tin),
-        )
-    if person.account:
-        accounts = party.add("PartyAccountAssociation", PartyAccountAssociationTypeCode=7)
-        holder = accounts.add("Party", ActivityPartyTypeCode=ACCOUNT_HOLDER)
-        if person.relationship == "customer":
-            _identify(holder, institution.tin, TIN)
-        account = holder.add("Account", AccountNumberText=to_alnum(person.account))
-        account.add("PartyAccountAssociation", PartyAccountAssociationTypeCode=5)
-
-
-def _what_happened(activity: _Node, contents: Contents) -> None:
-    days = [entry.time.date() for entry in contents.sheet.transactions]
+def _what_happened(activity: Node, contents: Contents) -> None:
+    days = sorted({entry.time.date() for entry in contents.stored_sheet.transactions})
+    # Without the earlier amount, the cumulative one is the total of what is known (p. 86).
+    cumulative = contents.cumulative_dollars or contents.dollars
     happened = activity.add(
         "SuspiciousActivity",
-        CumulativeTotalViolationAmountText=contents.cumulative_dollars,
-        NoAmountInvolvedIndicator=not contents.dollars,
-        SuspiciousActivityFromDateText=min(days),
-        SuspiciousActivityToDateText=max(days) if max(days) > min(days) else None,
+        CumulativeTotalViolationAmountText=contents.details.continuing and cumulative,
+        NoAmountInvolvedIndicator=contents.dollars == 0,
+        SuspiciousActivityFromDateText=days[0] if days else None,
+        SuspiciousActivityToDateText=days[-1] if len(days) > 1 else None,
         TotalSuspiciousAmountText=contents.dollars or None,
     )
     other = to_ascii(contents.details.activity.other_type)
     for code in dict.fromkeys([*contents.details.activity.types, *([codes.OTHER_ACTIVITY] if other else [])]):
-        kind, subtype = code.split("/")
+        kind, _, subtype = code.partition("/")
         happened.add(
             "SuspiciousActivityClassification",
             OtherSuspiciousActivityTypeText=code == codes.OTHER_ACTIVITY and other,
@@ -225,42 +186,23 @@ def _what_happened(activity: _Node, contents: Contents) -> None:
         )
 
 
-def _ip_addresses(sheet: Evidence) -> dict[str, date]:
-    """Each with the day of its first use. Those that strangers use too come last, since only so many are filed."""
-    first: dict[Party, date] = {}
-    for entry in sheet.transactions:
-        for party in entry.parties.values():
-            first.setdefault(party, entry.time.date())
-    found, widely_used = {}, set(sheet.widely_used)
-    for party in sorted(first, key=lambda party: party.id in widely_used):
-        if entity_kind(party.type) == "ip":
-            with suppress(ValueError):
-                found[str(ipaddress.ip_address(party.name.partition("%")[0]))] = first[party]
-    return found
-
-
-def _address(party: _Node, values: Mapping[str, str], mark_unknown: bool = False) -> None:
-    street, city, postal = to_ascii(values["street"]), to_ascii(values["city"]), to_alnum(values["zip"]).upper()
-    state, country = state_code(values["state"]), country_code(values["country"])
-    party.add(
-        "Address",
-        CityUnknownIndicator=mark_unknown and not city,
-        CountryCodeUnknownIndicator=mark_unknown and not country,
-        RawCityText=city,
-        RawCountryCodeText=country,
-        RawStateCodeText=state,
-        RawStreetAddress1Text=street,
-        RawZIPCode=postal,
-        StateCodeUnknownIndicator=mark_unknown and not state,
-        StreetAddressUnknownIndicator=mark_unknown and not street,
-        ZIPCodeUnknownIndicator=mark_unknown and not postal,
-    )
-
-
-def _phone(party: _Node, phone: str) -> None:
-    if parts := phone_parts(phone):
-        party.add("PhoneNumber", PhoneNumberExtensionText=parts[1], PhoneNumberText=parts[0])
-
-
-def _identify(party: _Node, number: str, kind: str) -> None:
-    party.add("PartyIdentification", PartyIdentificationNumberText=to_alnum(number), PartyIdentificationTypeCode=kind)
+def _ip_addresses(activity: Node, contents: Contents) -> None:
+    """Those of a cyber event are filed as its indicators (p. 94)."""
+    is_cyber_event = any(code.startswith(codes.CYBER_EVENT) for code in contents.details.activity.types)
+    for ip in filed_ip_addresses(contents.stored_sheet, contents.details):
+        day, time = ip.first_used.date(), f"{ip.first_used:%H:%M:%S}"
+        if is_cyber_event:
+            activity.add(
+                "CyberEventIndicators",
+                CyberEventDateText=day,
+                CyberEventIndicatorsTypeCode=SUSPICIOUS_IP_ADDRESS,
+                CyberEventTimeStampText=time,
+                EventValueText=ip.address,
+            )
+        else:
+            activity.add(
+                "ActivityIPAddress",
+                ActivityIPAddressDateText=day,
+                ActivityIPAddressTimeStampText=time,
+                IPAddressText=ip.address,
+            )

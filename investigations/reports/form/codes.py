@@ -1,4 +1,4 @@
-"""FinCEN's codes, as its batch schema 1.2 lists them."""
+"""FinCEN's codes. Here and beside this file, a page is one of its SAR XML user guide 1.6."""
 
 from graphml.rings.enums import Pattern
 
@@ -35,8 +35,32 @@ ORGANIZATIONS = {
 }
 OTHER_ORGANIZATION = "999"
 TIN_TYPES = {"1": "SSN or ITIN", "2": "EIN", "9": "Foreign"}
-FOREIGN_TIN = "9"
-RELATIONSHIPS = {"customer": "Our customer", "none": "No relationship to us"}
+EIN, FOREIGN_TIN = "2", "9"
+# The IRS examines casinos, insurers and money services (p. 164).
+IRS, EXAMINED_BY_IRS = "7", ("1", "3", "4")
+CASINO = "1"
+
+RELATIONSHIPS = {
+    "customer": "Our customer",
+    "none": "No relationship to us",
+    "borrower": "Borrower",
+    "agent": "Agent",
+    "accountant": "Accountant",
+    "appraiser": "Appraiser",
+    "attorney": "Attorney",
+    "employee": "Employee",
+    "officer": "Officer",
+    "director": "Director",
+    "owner": "Owner or controlling shareholder",
+    "other": "Another relationship",
+}
+INSIDERS = ("employee", "officer", "director", "owner")
+INSIDER_STATUSES = {
+    "continues": "It continues",
+    "terminated": "Terminated",
+    "suspended": "Suspended or barred",
+    "resigned": "Resigned",
+}
 
 # By heading; each key is a type and a subtype.
 ACTIVITY_GROUPS = {
@@ -86,6 +110,7 @@ ACTIVITY_GROUPS = {
 ACTIVITIES = {code: name for group in ACTIVITY_GROUPS.values() for code, name in group.items()}
 OTHER_ACTIVITY = "9/9999"
 CARD_FRAUD = "3/305"
+CYBER_EVENT = "11/"
 ACTIVITIES_OF_PATTERN: dict[str, tuple[str, ...]] = {
     Pattern.ACCOUNT_FARM: ("8/807",),
     Pattern.ACCOUNT_TAKEOVER: ("9/920",),
@@ -100,15 +125,18 @@ ACTIVITIES_OF_PATTERN: dict[str, tuple[str, ...]] = {
     ),
 }
 
-# Placeholders that FinCEN refuses in any field.
+# Placeholders that FinCEN refuses in any field, with their usual variants (p. 143).
 BANNED = {
     "AKA",
     "COMPUTER GENERATED",
     "CUSTOMER",
     "DBA",
+    "N/A",
     "NON CUSTOMER",
     "NONE",
     "NOT APPLICABLE",
+    "NOT AVAILABLE",
+    "NOT KNOWN",
     "OTHER",
     "SAME",
     "SAME AS ABOVE",
@@ -119,66 +147,4 @@ BANNED = {
     "UNKNOWN",
     "VARIOUS",
     "XX",
-}
-
-US_STATES = {
-    "AL": "Alabama",
-    "AK": "Alaska",
-    "AZ": "Arizona",
-    "AR": "Arkansas",
-    "CA": "California",
-    "CO": "Colorado",
-    "CT": "Connecticut",
-    "DE": "Delaware",
-    "DC": "District of Columbia",
-    "FL": "Florida",
-    "GA": "Georgia",
-    "HI": "Hawaii",
-    "ID": "Idaho",
-    "IL": "Illinois",
-    "IN": "Indiana",
-    "IA": "Iowa",
-    "KS": "Kansas",
-    "KY": "Kentucky",
-    "LA": "Louisiana",
-    "ME": "Maine",
-    "MD": "Maryland",
-    "MA": "Massachusetts",
-    "MI": "Michigan",
-    "MN": "Minnesota",
-    "MS": "Mississippi",
-    "MO": "Missouri",
-    "MT": "Montana",
-    "NE": "Nebraska",
-    "NV": "Nevada",
-    "NH": "New Hampshire",
-    "NJ": "New Jersey",
-    "NM": "New Mexico",
-    "NY": "New York",
-    "NC": "North Carolina",
-    "ND": "North Dakota",
-    "OH": "Ohio",
-    "OK": "Oklahoma",
-    "OR": "Oregon",
-    "PA": "Pennsylvania",
-    "RI": "Rhode Island",
-    "SC": "South Carolina",
-    "SD": "South Dakota",
-    "TN": "Tennessee",
-    "TX": "Texas",
-    "UT": "Utah",
-    "VT": "Vermont",
-    "VA": "Virginia",
-    "WA": "Washington",
-    "WV": "West Virginia",
-    "WI": "Wisconsin",
-    "WY": "Wyoming",
-    "PR": "Puerto Rico",
-    "GU": "Guam",
-    "VI": "Virgin Islands",
-    "AS": "American Samoa",
-    "MP": "Northern Mariana Islands",
-    "AA": "Armed Forces Americas",
-    "AE": "Armed Forces Europe",
-    "AP": "Armed Forces Pacific",
 }

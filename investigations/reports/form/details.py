@@ -67,12 +67,26 @@ class Person(Addressed, frozen=True):
     email: Text = _field("Email")
     account: Text = _field("Account number")
     relationship: Text = _field("Relationship", choices=codes.RELATIONSHIPS)
+    other_relationship: Text = _field("Which relationship", "Such as mortgage broker")
+    insider_status: Text = _field("Status of the relationship", choices=codes.INSIDER_STATUSES)
+    insider_until: Text = _field("It ended on", "YYYY-MM-DD")
 
     @property
     def name(self) -> str:
         if self.kind == "organization":
             return self.last_name
         return " ".join(filter(None, [self.first_name, self.middle_name, self.last_name]))
+
+    @property
+    def unasked(self) -> set[str]:
+        """The fields that this kind of relationship doesn't have. What they hold is not filed."""
+        insider = self.relationship in codes.INSIDERS
+        asked = {
+            "other_relationship": self.relationship == "other",
+            "insider_status": insider,
+            "insider_until": insider and self.insider_status not in ("", "continues"),
+        }
+        return {name for name, is_asked in asked.items() if not is_asked}
 
 
 class Subject(FormPart, frozen=True):
@@ -108,6 +122,8 @@ class Activity(FormPart, frozen=True):
     prior_bsa_id: Text = _field("Prior report's BSA id", "If it was not recorded here")
     earlier_dollars: Text = _field("Dollars in the earlier reports", "For the cumulative amount")
     note: Text = _field("Note to FinCEN", "Such as an advisory's key term")
+    # Where the analyst overruled whether an address is filed. `ip_addresses.py` has the default.
+    ip_addresses: dict[Text, bool] = Field(default={}, title="IP addresses", max_length=5000)
 
 
 class Details(FormPart, frozen=True):
@@ -140,8 +156,8 @@ class Institution(Addressed, frozen=True):
     tin: Text = _field("EIN", "9 digits")
     contact_office: Text = _field("Contact office", "Where law enforcement should call")
     contact_phone: Text = _field("Its phone")
-    control_code: Text = _field("Transmitter control code", "8 characters, from BSA E-Filing")
-    transmitter_contact: Text = _field("Transmitter's contact", "Who sends the files")
+    control_code: Text = _field("Not used: every filer's control code is the same")
+    transmitter_contact: Text = _field("Transmitter's contact", "The person who sends the files")
     # All blank if the institution sends its own files.
     transmitter_name: Text = _field("Legal name")
     transmitter_tin: Text = _field("Tax id", "9 digits")

@@ -1,16 +1,14 @@
-"""Formats that FinCEN wants: ASCII text, state and country codes, phone numbers, rates and BSA ids."""
+"""Formats that FinCEN wants: ASCII text, phone numbers, tax ids, email addresses, rates and BSA ids."""
 
 import re
 from datetime import date
 from decimal import Decimal
 
-import phonenumbers
 from anyascii import anyascii
 
-from investigations.reports.form.codes import BANNED, US_STATES
+from investigations.reports.form.codes import BANNED
 
-_STATE_CODES = {name.upper(): code for code, name in US_STATES.items()}
-_COUNTRY_CODES = {"USA": "US", "UNITEDSTATES": "US", "UNITEDSTATESOFAMERICA": "US", "UK": "GB"}
+LONGEST_EMAIL = 50  # p. 59. The schema takes more
 
 
 def to_ascii(text: str) -> str:
@@ -29,24 +27,24 @@ def is_banned(text: str) -> bool:
     return to_ascii(text).upper().replace("-", " ").strip(" .") in BANNED
 
 
-def country_code(text: str) -> str:
-    return _COUNTRY_CODES.get(to_alnum(text).upper(), to_alnum(text).upper())
-
-
-def state_code(text: str) -> str:
-    return _STATE_CODES.get(to_ascii(text).upper(), to_alnum(text).upper())
-
-
 def phone_parts(text: str) -> tuple[str, str] | None:
     """The number and its extension, or None if it is no phone number. North American numbers have no leading 1."""
     match = re.fullmatch(r"(?i)([+\d ()./-]+?)(?:,? ?(?:x|ext\.?) ?(\d{1,6}))?", to_ascii(text))
-    if not match or not 7 <= len(digits := to_alnum(match[1])) <= 16:
+    if not match or not 7 <= len(digits := to_alnum(match[1])) <= 16 or len(set(digits)) == 1:
         return None
     return (digits[1:] if re.fullmatch(r"1[2-9]\d{9}", digits) else digits), match[2] or ""
 
 
-def is_country(code: str) -> bool:
-    return code in phonenumbers.SUPPORTED_REGIONS
+def is_tin(text: str, foreign: bool = False) -> bool:
+    """No tax id is one digit repeated, or digits that count up or down (p. 51)."""
+    number = to_alnum(text)
+    is_filler = len(set(number)) == 1 or (len(number) > 5 and number in "01234567890 09876543210")
+    return bool(re.fullmatch(r"\w{1,25}" if foreign else r"\d{9}", number)) and not is_filler
+
+
+def is_email(text: str) -> bool:
+    address = to_ascii(text)
+    return bool(re.fullmatch(r"[^@ ]+@[^@ ]+\.[^@ ]+", address)) and len(address) <= LONGEST_EMAIL
 
 
 def parse_day(text: str) -> date | None:

@@ -8,8 +8,10 @@ from graphml.data.entities import entity_kind
 from investigations.activity import Party
 from investigations.reports.evidence import Evidence
 from investigations.reports.form import codes
+from investigations.reports.form.addresses import country_code, state_code
 from investigations.reports.form.details import Person, Subject
-from investigations.reports.form.formats import country_code, is_banned, state_code, to_alnum
+from investigations.reports.form.formats import is_banned, to_alnum
+from investigations.reports.form.states import TERRITORIES
 from investigations.typologies import Typology
 from scoring.events.entity_details import details_of
 
@@ -30,6 +32,9 @@ ACTIVITIES_OF_TYPOLOGY = {
     Typology.LAYERING: ("8/807", "8/805"),
     Typology.STRUCTURING: ("1/114",),
 }
+_OWN_USERS = {"user", "customer", "client", "member"}
+# A payment message may name the other side and its address, but these come from opening an account.
+_KNOWN_OF_CUSTOMERS = {"birth_date", "tin", "occupation"}
 US_TIN_TYPES = {"individual": "1", "organization": "2"}
 
 
@@ -68,9 +73,11 @@ def _person(party: Party, mapped: Mapping[str, str], was_paid: bool) -> Person:
             values.setdefault("account", party.name.replace("•", "X"))
     values["kind"] = _kind(party, values, was_paid)
     values |= _names(values)
-    if "country" not in values and state_code(values.get("state", "")) in codes.US_STATES:
-        values["country"] = "US" if re.fullmatch(r"\d{5}(\d{4})?", to_alnum(values.get("zip", ""))) else ""
-    in_us = country_code(values.get("country", "")) in ("US", "")
+    if _words(party) & _OWN_USERS or mapped.keys() & _KNOWN_OF_CUSTOMERS:
+        values["relationship"] = "customer"
+    if "country" not in values and state_code(values.get("state", ""), "US"):
+        values["country"] = "US" if re.fullmatch(r"(\d{5}(\d{4})?)?", to_alnum(values.get("zip", ""))) else ""
+    in_us = not values.get("country") or country_code(values["country"]) in ("US", *TERRITORIES)
     if "tin" in values:
         values["tin_type"] = US_TIN_TYPES.get(values["kind"], "") if in_us else codes.FOREIGN_TIN
     if born := re.match(r"\d{4}-\d\d-\d\d(?=[ T])", values.get("birth_date", "")):
@@ -78,9 +85,13 @@ def _person(party: Party, mapped: Mapping[str, str], was_paid: bool) -> Person:
     return Person.model_validate({name: values[name][:600] for name in Person.model_fields if name in values})
 
 
+def _words(party: Party) -> set[str]:
+    return set(re.findall("[a-z]+", humanize.noun(party.type).lower()))
+
+
 def _kind(party: Party, values: Mapping[str, str], was_paid: bool) -> str:
     """Blank where the data doesn't tell."""
-    words = set(re.findall("[a-z]+", humanize.noun(party.type).lower()))
+    words = _words(party)
     if "organization" in values or _COMPANY.search(values.get("name", "")):
         return "organization"
     if values.keys() & {"first_name", "last_name", "birth_date"}:

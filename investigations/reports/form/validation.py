@@ -1,18 +1,21 @@
 """Validation of the filing form: what FinCEN wouldn't accept, by field. Its schema lets most of this through."""
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 
 from django.utils import timezone
 
 from investigations.reports.days import local_day
 from investigations.reports.evidence import Evidence
-from investigations.reports.exports.attachment import CsvAttachment
 from investigations.reports.form import codes, formats
+from investigations.reports.form.addresses import filed_address, state_code
+from investigations.reports.form.amendment import described_changes
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Institution, Person
 from investigations.reports.form.dollars import needed_rates, total_dollars
+from investigations.reports.form.filled_form import FilledForm
 from investigations.reports.form.formats import to_alnum, to_ascii
-from investigations.reports.form.subjects import left_off, left_off_in_words
+from investigations.reports.form.ip_addresses import MOST_IP_ADDRESSES, ip_addresses
+from investigations.reports.form.required_text import RequiredText
+from investigations.reports.form.states import STATES, TERRITORIES
 from investigations.reports.narrative_text import LONGEST_NARRATIVE
 
 Problems = dict[str, str]  # by field, such as "subjects.e12.zip"
@@ -22,28 +25,25 @@ REQUIRED = "FinCEN requires this."
 LONGEST = {
     **dict.fromkeys(["name", "last_name", "contact_office", "transmitter_contact"], 150),
     **dict.fromkeys(["first_name", "middle_name"], 35),
-    **dict.fromkeys(["city", "occupation", "other_organization", "other_type", "note"], 50),
+    **dict.fromkeys(["city", "occupation", "other_organization", "other_relationship", "other_type", "note"], 50),
     "street": 100,
-    "email": 517,
+    "email": formats.LONGEST_EMAIL,
 }
 LARGEST_AMOUNT = 10**14 - 1
+_SAY_NOTHING = ("kind", "tin_type", "relationship", "other_relationship", "insider_status", "insider_until")
 
 
-def filing_problems(
-    narrative: str, attachment: CsvAttachment | None, sheet: Evidence, details: Details, institution: Institution
-) -> Problems:
-    found = _first(_narrative(narrative, attachment)) | _first(_activity(sheet, details), "activity.")
+def filing_problems(report: FilledForm, amended: FilledForm | None, required: Sequence[RequiredText]) -> Problems:
+    sheet, details = report.sheet, report.details
+    found = _first(_narrative(report.narrative, amended, required)) | _first(_activity(sheet, details), "activity.")
     if len(details.subjects) > MOST_SUBJECTS:
         found["subjects"] = f"A report takes {MOST_SUBJECTS} subjects at most. Gather the evidence again to fit them."
-    unlisted = left_off(sheet, details)
-    if unlisted and not re.search(rf"\b{unlisted} further", narrative.replace(",", "")):
-        found.setdefault("narrative", f"Say in the narrative: “{left_off_in_words(unlisted)}”")
     victims = {member.party.id for member in sheet.victims}
     for subject in details.subjects:
         found |= _first(_person(subject.person), f"subjects.{subject.key}.")
         if subject.entity in victims:
             found[f"subjects.{subject.key}.kind"] = "A victim is never a subject."
-    return found | {f"institution.{name}": text for name, text in institution_problems(institution).items()}
+    return found | {f"institution.{name}": text for name, text in institution_problems(report.institution).items()}
 
 
 def institution_problems(institution: Institution) -> Problems:
@@ -57,13 +57,16 @@ def _first(found: Found, prefix: str = "") -> Problems:
     return problems
 
 
-def _narrative(narrative: str, attachment: CsvAttachment | None) -> Found:
+def _narrative(narrative: str, amended: FilledForm | None, required: Sequence[RequiredText]) -> Found:
     if not (filed := to_ascii(narrative)):
         yield "narrative", "The narrative is empty."
     if len(filed) > LONGEST_NARRATIVE:
         yield "narrative", f"In ASCII the narrative has {len(filed):,} characters; FinCEN takes {LONGEST_NARRATIVE:,}."
-    if attachment and attachment.is_cut and not re.search(rf"\b{attachment.rows}\b", narrative.replace(",", "")):
-        yield "narrative", f"Say in the narrative: “{attachment.description}”"
+    for comes_first, where in ((True, "at the start of"), (False, "in")):
+        if missing := [each.text for each in required if not each.is_said and each.comes_first == comes_first]:
+            yield "narrative", f"Say {where} the narrative: “{' '.join(missing)}”"
+    if amended and not described_changes(narrative, amended.narrative):
+        yield "narrative", "Begin the narrative with a paragraph on what changed, such as “This amendment corrects …”."
 
 
 def _activity(sheet: Evidence, details: Details) -> Found:
@@ -89,64 +92,78 @@ def _activity(sheet: Evidence, details: Details) -> Found:
         yield "prior_bsa_id", "A BSA id has 14 digits."
     if activity.earlier_dollars and formats.parse_dollars(activity.earlier_dollars) is None:
         yield "earlier_dollars", "Write whole dollars, such as 12500."
+    if details.continuing and not activity.earlier_dollars:
+        yield "earlier_dollars", "FinCEN requires this of a continuing report. Enter 0 if there was no amount."
+    if sum(bool(ip.chosen) for ip in ip_addresses(sheet, details)) > MOST_IP_ADDRESSES:
+        yield "ip_addresses", f"FinCEN takes {MOST_IP_ADDRESSES} IP addresses at most."
     if not all(1900 <= entry.time.year <= 2099 for entry in sheet.transactions):
         yield "dates", "FinCEN takes dates from 1900 to 2099. Check the mapping's time column."
 
 
 def _person(person: Person) -> Found:
-    values = person.model_dump()
-    if not any(to_ascii(value) for name, value in values.items() if name not in ("kind", "tin_type", "relationship")):
+    values = person.model_dump() | dict.fromkeys(person.unasked, "")
+    if not any(to_ascii(value) for name, value in values.items() if name not in _SAY_NOTHING):
         yield "last_name", "Nothing is known of this subject. Enter a name or another detail, or remove the subject."
     yield from _texts(values)
     yield from _address(values)
-    yield from _choices(values, tin_type=codes.TIN_TYPES, relationship=codes.RELATIONSHIPS)
+    yield from _choices(values, tin_type=codes.TIN_TYPES)
+    yield from _relationship(person, values)
     if not person.kind and person.last_name:
         yield "kind", "Say whether this is an individual or an organization: FinCEN files their names differently."
     if person.kind == "organization":
         for name in ("first_name", "middle_name", "birth_date"):
             if values[name]:
                 yield name, "Leave this blank for an organization."
-    born = formats.parse_day(person.birth_date)
-    if person.birth_date and not (born and born.year >= 1900 and born <= timezone.now().date()):
-        yield "birth_date", "Write a past date as YYYY-MM-DD."
+    yield from _past_day("birth_date", person.birth_date)
     if person.tin and not person.tin_type:
         yield "tin_type", "Say which kind of tax id it is."
-    if person.tin_type != codes.FOREIGN_TIN:
-        yield from _tin("tin", person.tin)
-    elif person.tin and not 1 <= len(to_alnum(person.tin)) <= 25:
-        yield "tin", "A foreign tax id has up to 25 letters and digits."
+    if person.tin and person.tin_type == codes.EIN and person.kind != "organization":
+        yield "tin_type", "Only an organization has an EIN."
+    yield from _tin("tin", person.tin, person.tin_type == codes.FOREIGN_TIN)
     yield from _phone("phone", person.phone)
-    if person.email and not re.fullmatch(r"[^@ ]+@[^@ ]+\.[^@ ]+", to_ascii(person.email)):
+    if person.email and not formats.is_email(person.email):
         yield "email", "This is not an email address."
     if person.account and not 1 <= len(to_alnum(person.account)) <= 40:
         yield "account", "An account number has up to 40 letters and digits."
 
 
+def _relationship(person: Person, values: Mapping[str, str]) -> Found:
+    for name in ("relationship", "other_relationship", "insider_status", "insider_until"):
+        if name not in person.unasked and not to_ascii(values[name]):
+            yield name, REQUIRED
+    yield from _choices(values, relationship=codes.RELATIONSHIPS, insider_status=codes.INSIDER_STATUSES)
+    yield from _past_day("insider_until", values["insider_until"])
+
+
 def _institution(institution: Institution) -> Found:
-    values = institution.model_dump()
+    values = institution.model_dump(exclude={"control_code"})
     yield from _filer(values)
-    needed = ["organization", "regulator", "contact_office", "contact_phone", "control_code", "transmitter_contact"]
+    needed = ["organization", "regulator", "contact_office", "contact_phone", "transmitter_contact"]
     if institution.organization == codes.OTHER_ORGANIZATION:
         needed.append("other_organization")
     yield from ((name, REQUIRED) for name in needed if not to_ascii(values[name]))
     yield from _choices(values, organization=codes.ORGANIZATIONS, regulator=codes.REGULATORS)
     yield from _phone("contact_phone", institution.contact_phone)
-    if len(to_alnum(institution.control_code)) != 8:
-        yield "control_code", "A transmitter control code has 8 letters and digits."
+    if institution.organization.partition("/")[0] in codes.EXAMINED_BY_IRS and institution.regulator != codes.IRS:
+        yield "regulator", "For a money services business, a casino or an insurer, FinCEN wants the IRS here."
     if institution.has_own_transmitter:
         yield from ((f"transmitter_{name}", message) for name, message in _filer(institution.transmitter()))
         if not institution.transmitter_phone:
             yield "transmitter_phone", REQUIRED
-        yield from _phone("transmitter_phone", institution.transmitter_phone)
+    if len((formats.phone_parts(institution.transmitter()["phone"]) or [""])[0]) != 10:
+        name = "transmitter_phone" if institution.has_own_transmitter else "contact_phone"
+        yield name, "Whoever sends the files needs a phone number of 10 digits, not all the same."
 
 
 def _filer(values: Mapping[str, str]) -> Found:
-    needed = ["name", "tin", "street", "city", "zip", "country"]
-    if formats.country_code(values["country"]) in ("", "US", "CA", "MX"):
+    needed, filed = ["name", "tin", "street", "city", "zip", "country"], filed_address(values)
+    if filed.country in ("", *STATES):
         needed.append("state")
     yield from ((name, REQUIRED) for name in needed if not to_ascii(values[name]))
     yield from _texts(values)
     yield from _address(values)
+    if not filed.zip:
+        yield "zip", "A postal code has up to 9 letters and digits."
     yield from _tin("tin", values["tin"])
 
 
@@ -165,26 +182,29 @@ def _choices(values: Mapping[str, str], **allowed: Mapping[str, str]) -> Found:
 
 
 def _address(values: Mapping[str, str]) -> Found:
-    country, state, postal = (
-        formats.country_code(values["country"]),
-        formats.state_code(values["state"]),
-        to_alnum(values["zip"]),
-    )
-    if values["country"] and not formats.is_country(country):
+    filed = filed_address(values)
+    if values["country"] and not filed.country:
         yield "country", "Write the country's two-letter code, such as US or DE."
-    if values["state"] and (state not in codes.US_STATES if country == "US" else not 1 <= len(state) <= 3):
-        yield "state", "Write the state's postal code, such as NY, or leave it blank outside North America."
-    if values["zip"] and country == "US" and not re.fullmatch(r"\d{5}(\d{4})?", postal):
+    if values["state"] and filed.country in STATES and not filed.state:
+        yield "state", f"Write the state's name or its code, such as {next(iter(STATES[filed.country]))}."
+    if values["state"] and filed.country in TERRITORIES and state_code(values["state"], "US") != filed.state:
+        yield "state", f"In a US territory, the state is {filed.state} too."
+    if values["zip"] and filed.in_us and not filed.zip:
         yield "zip", "A ZIP code has 5 or 9 digits."
-    if values["zip"] and not 1 <= len(postal) <= 9:
-        yield "zip", "A postal code has up to 9 letters and digits."
 
 
-def _tin(name: str, value: str) -> Found:
-    if value and (not re.fullmatch(r"\d{9}", to_alnum(value)) or len(set(to_alnum(value))) == 1):
-        yield name, "A US tax id has 9 digits, not all the same."
+def _tin(name: str, value: str, foreign: bool = False) -> Found:
+    if value and not formats.is_tin(value, foreign):
+        form = "A foreign tax id has up to 25 letters and digits" if foreign else "A US tax id has 9 digits"
+        yield name, f"{form}, not all the same and not in sequence."
+
+
+def _past_day(name: str, value: str) -> Found:
+    day = formats.parse_day(value)
+    if value and not (day and day.year >= 1900 and day <= timezone.now().date()):
+        yield name, "Write a past date as YYYY-MM-DD."
 
 
 def _phone(name: str, value: str) -> Found:
     if value and formats.phone_parts(value) is None:
-        yield name, "A phone number has 7 to 16 digits."
+        yield name, "A phone number has 7 to 16 digits, not all the same."

@@ -19,12 +19,14 @@ def test_a_report_goes_from_case_to_filing_and_amendment(desk, api):
 
     change = {"activity": {"types": ["9/920"]}, "subjects": {key: {"last_name": "Voß"}}, "revision": report["revision"]}
     report = ana.patch(at, change | {"narrative": f"{report['narrative']} It lost USD 71,000.00."}).json()
+    assert "have not been identified" in report["problems"]["narrative"]
+    report = ana.post(f"{at}/required-text", {"revision": report["revision"]}).json()
     assert report["blockers"] == ["1 contradicted sentence"] and ana.patch(at, change).status_code == 409
     report = ana.post(f"{at}/facts", {"text": "It lost USD 71,000.00.", "source": "Letter"}).json()
     assert ana.post(f"{at}/subjects", {"person": {"last_name": "Quill"}}).json()["subjects"][-1]["key"] == "p1"
     report = ana.delete(f"{at}/subjects/p1").json()
     assert {"kind": "added", "text": "Outside fact: It lost USD 71,000.00. (source: Letter)"} in ana.get(
-        f"{at}/versions/4"
+        f"{at}/versions/5"
     ).json()["others"]
 
     report = ana.post(f"{at}/submit", {"revision": report["revision"]}).json()

@@ -4,6 +4,7 @@ from investigations.cases.actions import add_to_case, open_case
 from investigations.reports import actions, workflow
 from investigations.reports.confirmations import confirm_sentences
 from investigations.reports.contents import Contents
+from investigations.reports.form.amendment import split_opening
 from investigations.reports.institution import save_institution
 from ringtrace.demo_reports import INSTITUTION
 from scoring.models import Entity
@@ -49,7 +50,26 @@ def decided_case(desk, first, roles=None, into=None):
 def drafted(desk, case):
     """A draft with no filing problem."""
     save_institution(desk.pia, INSTITUTION)
-    return edit_form(desk, workflow.start_report(desk.ana, case), {"types": ["8/807"]})
+    return with_relationships(desk, edit_form(desk, workflow.start_report(desk.ana, case), {"types": ["8/807"]}))
+
+
+def with_relationships(desk, report):
+    """The data doesn't tell whether a shop is a customer."""
+    blank = [
+        each.key for each in Contents(report).details.subjects if report.is_fincen and not each.person.relationship
+    ]
+    return edit_form(desk, report, subjects={key: {"relationship": "none"} for key in blank}) if blank else report
+
+
+def completed(desk, report):
+    """With what FinCEN asks of every subject, and wants said in the narrative."""
+    report = with_relationships(desk, report)
+    if any(not each.is_said for each in Contents(report).required_text):
+        report = actions.add_required_text(desk.ana, report, report.revision)
+    if "what changed" in Contents(report).problems.get("narrative", ""):
+        reference, _, rest = split_opening(report.narrative)
+        report = write(desk, report, f"{reference} This amendment corrects the wording.\n\n{rest}".strip())
+    return report
 
 
 def edit_form(desk, report, activity=None, subjects=None, actor=None):
@@ -61,6 +81,7 @@ def write(desk, report, text, actor=None, **options):
 
 
 def submitted(desk, report):
+    report = completed(desk, report)
     return workflow.submit_report(desk.ana, report, report.revision)
 
 

@@ -84,7 +84,7 @@ def test_bad_values_are_saved_each_with_its_problem(desk, report):
         "last_name": ("Unknown", "doesn't accept"),
         "first_name": ("Щ" * 10, "FinCEN takes 35"),
         "birth_date": ("1980-02-31", "YYYY-MM-DD"),
-        "country": ("Germany", "two-letter"),
+        "country": ("Atlantis", "two-letter"),
         "tin": ("12-345", "9 digits"),
         "phone": ("call me", "7 to 16"),
     }

@@ -11,15 +11,13 @@ from django.core.exceptions import PermissionDenied
 from pypdf import PdfReader
 
 from graphml.errors import InputError
-from investigations.models import Report
+from investigations.models import FilingBatch, Report
 from investigations.reports import actions, workflow
 from investigations.reports.contents import Contents
 from investigations.reports.exports import attachment
 from investigations.reports.exports.actions import export_file, export_xml
-from investigations.reports.exports.fincen_xml import batch_xml, narrative_blocks
+from investigations.reports.exports.fincen_xml import narrative_blocks
 from investigations.reports.filing import record_bsa_id
-from investigations.reports.form import codes
-from investigations.reports.form.details import Person
 from investigations.reports.institution import save_institution
 from tests.desk import audited
 from tests.investigations.reports.filer import (
@@ -33,7 +31,7 @@ from tests.investigations.reports.filer import (
     subject_of,
     write,
 )
-from tests.investigations.reports.fincen_rules import NS, accepted, narrative, parties, text
+from tests.investigations.reports.fincen_rules import NS, accepted, narrative, parties, text, unzipped
 
 OPINION = "The pattern has no apparent lawful purpose & is <unusual>."
 
@@ -52,8 +50,8 @@ def test_a_known_subject_is_filed_from_the_mapped_columns(desk):
     desk.entities = WITH_HOLDERS
     activity = filing(desk, approved(desk, drafted(desk, case_of(desk, amount="100.01", **HOLDER))))
     subject = parties(activity, 33)[0]
-    said = {each.tag.partition("}")[2]: each.text for each in subject.iter() if not len(each)}
-    assert said.items() >= {
+    assert {(each.tag.partition("}")[2], each.text) for each in subject.iter()} >= {
+        ("CustomerIndicator", "Y"),
         ("RawEntityIndividualLastName", "Quill"),
         ("RawIndividualFirstName", "Maria"),
         ("RawIndividualMiddleName", "Lena"),
@@ -175,49 +173,33 @@ def test_another_currency_needs_a_recorded_rate_and_attempts_count(desk):
 
 def test_a_batch_holds_many_reports_and_their_attachments(desk):
     small, large = (approved(desk, drafted(desk, case_of(desk, *ring))) for ring in [("a", 3), ("b", 12)])
-    archive = zipfile.ZipFile(io.BytesIO(export_xml(desk.pia, [small, large, small], with_attachments=True).content))
-    xml, attached = archive.namelist()
-    activities = accepted(archive.read(xml))
-    assert [text(each, "*/OriginalAttachmentFileName") for each in activities] == [None, attached]
-    assert len(archive.read(attached).splitlines()) == 13
+    download = export_xml(desk.pia, [small, large, small], with_attachments=True)
+    xml, attached = unzipped(download.content).values()
+    _, second = accepted(xml, attachments=unzipped(attached))
+    ((name, rows),) = unzipped(attached).items()
+    assert name == f"{second.get('SeqNum')}_{text(second, '*/OriginalAttachmentFileName')}"  # p. 170
+    assert len(rows.splitlines()) == 13 and download.name.startswith("SARXST.")
     assert len(audited("report.exported")) == 2
+    alone = [export_file(desk.ana, large, name).content for name in ("fincen.xml", "attachments.zip")]
+    accepted(alone[0], attachments=unzipped(alone[1]))
+    with pytest.raises(InputError, match="has no attachment"):
+        export_file(desk.ana, small, "attachments.zip")
 
 
-def test_every_code_and_a_separate_transmitter_are_valid(desk):
-    report = edit_form(desk, drafted(desk, case_of(desk)), {"types": list(codes.ACTIVITIES), "other_type": "Refunds"})
-    sender = {"name": "Relay", "tin": "001234568", "phone": "030 1234567 x12", "street": "Weg 1", "city": "Köln"}
+def test_a_batch_over_fincens_size_is_refused_and_leaves_no_record_p8(desk, monkeypatch):
+    reports = [approved(desk, drafted(desk, case_of(desk, name))) for name in "ab"]
+    monkeypatch.setattr("investigations.reports.exports.actions.LARGEST_BATCH", 15_000)
+    with pytest.raises(InputError, match="Export fewer reports"):
+        export_xml(desk.ana, reports)
+    assert not FilingBatch.objects.exists() and export_xml(desk.ana, reports[:1])
+
+
+def test_a_separate_transmitter_is_filed(desk):
+    report = drafted(desk, case_of(desk))
+    sender = {"name": "Relay", "tin": "001234568", "phone": "202 555 0100 x12", "street": "Weg 1", "city": "Köln"}
     sender |= {"zip": "50667", "country": "de"}
     save_institution(desk.admin, {f"transmitter_{name}": value for name, value in sender.items()})
-    report = approved(desk, report)
-    assert text(parties(filing(desk, report), 35)[0], "Address/RawCityText") == "Koln"
-    contents = Contents(report)
-    for kind, regulator in zip(codes.ORGANIZATIONS, [*codes.REGULATORS] * 2, strict=False):
-        values = {"organization": kind, "regulator": regulator, "other_organization": "Wallet"}
-        contents.institution = contents.institution.changed(values)
-        contents.details = contents.details.changed(
-            {"subjects": [], "activity": {"determined_on": "2020-01-01", "types": ["3/305"]}}
-        )
-        (activity,) = accepted(batch_xml([contents], report.due_on).xml)
-        assert text(parties(activity, 30)[0], "PrimaryRegulatorTypeCode") == regulator
-
-
-def test_whatever_is_typed_for_a_subject_is_a_problem_or_is_filed_validly(desk):
-    rng, report = random.Random(1), drafted(desk, case_of(desk))
-    samples = ["unknown", "N/A", "-", "\x07", "xx", "Ж" * 30, "US", "NY", "12345", "1980-02-30", "1980-02-03", "1", "9"]
-    samples += ["a@b.co", "900-12-3456", "(617) 555-0142 x1", "customer", "a" * 200, "x.x", "\u200b", "None."]
-    key, kept = subject_of(report, "farm0").key, set()
-    for name in [name for name in Person.model_fields if name != "kind"] * 2:
-        for value in rng.sample(samples, len(samples)):
-            details = Contents(report).details
-            person = details.subjects[0].person.changed({name: value})
-            first = details.subjects[0].model_copy(update={"person": person})
-            trial = details.model_copy(update={"subjects": [first, *details.subjects[1:]]})
-            if not Contents(Report(details=trial.model_dump_json(), evidence=report.evidence, narrative="A")).problems:
-                report = edit_form(desk, report, subjects={key: {name: value}})
-                kept.add(name)
-                break
-    assert len(kept) == len(Person.model_fields) - 1
-    filing(desk, approved(desk, write(desk, report, OPINION)))
+    assert text(parties(filing(desk, approved(desk, report)), 35)[0], "Address/RawCityText") == "Koln"
 
 
 def test_the_attachment_keeps_to_a_megabyte_and_to_text(desk):

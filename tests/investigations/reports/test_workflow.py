@@ -94,8 +94,8 @@ def test_the_narrative_may_state_what_the_form_says(desk, report):
 
 
 def test_a_filing_problem_blocks_approval(desk, report):
-    save_institution(desk.admin, {"control_code": ""})
-    with pytest.raises(InputError, match=r"1 filing problem.*institution\.control_code"):
+    save_institution(desk.admin, {"contact_office": ""})
+    with pytest.raises(InputError, match=r"1 filing problem.*institution\.contact_office"):
         approved(desk, report)
 
 

@@ -92,7 +92,7 @@ def test_past_the_limit_the_form_has_the_foremost_subjects_and_the_narrative_say
 
     report = approved(desk, write(desk, report, subjects.left_off_in_words(2)))
     (activity,) = accepted(export_file(desk.ana, report, "fincen.xml").content)
-    assert len(parties(activity, 33)) == 3
+    assert len(parties(activity, 33)) == 1 and "known only as user u1 and user u5" in report.narrative
 
 
 def test_the_checker_reads_only_the_values_of_the_form_that_a_sentence_needs(monkeypatch):
