@@ -199,7 +199,7 @@ class Contents:
             short = f"{person.first_name} {person.last_name}".strip()
             names = list(dict.fromkeys(filter(None, [person.name, short])))
             values = [value for name in fields if (value := getattr(person, name))]
-            found.append(Particulars(entity=subject.entity, names=names, details=values))
+            found.append(Particulars(entity=subject.entity, names=names, details=values, is_subject=True))
         filer = self.institution
         values = [getattr(filer, name) for name in self.regime.quoted_fields]
         found.append(Particulars(names=[filer.name] if filer.name else [], details=list(filter(None, values))))
