@@ -37,6 +37,9 @@ class Release:
         report = approver.call(f"reports/{facts['report']['id']}")
         assert {name: report[name] for name in facts["report"]} == facts["report"]
         assert b"EFilingBatchXML" in approver.call(f"reports/{report['id']}/fincen.xml")
+        filer = approver.call(f"reports/institutions/{report['institution']}")
+        assert (filer["regime"], filer["name"]) == ("fincen", approver.call("reports/institution")["name"])
+        assert approver.call("reports/institutions", {"regime": "plain", "name": "Second"})["id"] > filer["id"]
 
         answers = self.caller("admin", *urls).call("transactions", facts["next_rows"])
         assert [answer["score"] for answer in answers] == pytest.approx(facts["next_scores"], abs=1e-4)
