@@ -28,7 +28,7 @@ _EVENLY_SPACED = re.compile(r"\d+(?:\s+\d+)*|\d+([^\d,]+)\d+(?:\1\d+)*")
 _EXPIRY_OR_NOTHING = re.compile(r"(?:\D+\d\d[/-]\d{2,4}(?:\D+\d{3,4})?)?")
 # These have long runs of digits by chance: UUIDs, digests, fractions, and the seconds of a time.
 _CHANCE_DIGITS = re.compile(
-    rf"(?i){UUID.pattern}|\b(?=\d*+[a-f])[\da-f]{{32,}}+\b|(?<![\w.])0\.\d+|:\d\d:\d\d[.,]\d{{1,9}}(?!\d)"
+    rf"(?i){UUID.pattern}|\b(?=\d*+[a-f])[\da-f]{{32,}}+\b|(?<![\w.])0\.\d+|:\d\d:\d\d\.\d{{5,9}}(?!\d)"
 )
 # A card's first digits, in one group or in those that cards are printed in, give or take a digit.
 _LIKE_CARD = re.compile(

@@ -343,6 +343,8 @@ class Casework(RuleBasedStateMachine):
         assert set(active_entries().values_list("entity__value", flat=True)) == self.ledger.blocks.keys()
 
     def check_figures(self):
+        for alert in Alert.objects.filter(state=Alert.State.DECIDED):
+            assert alert.size <= alert.items.count(), "it still counts a payment that another alert has"
         in_open_alerts = set()
         for alert in open_alerts():
             held = ids_in(alert)
