@@ -236,7 +236,7 @@ def with_required_text(contents: Contents, narrative: Narrative) -> Narrative:
     known = contents.prior_bsa_id.strip("0")
     prior = f"the report filed under BSA id {contents.prior_bsa_id}" if known else "an earlier report"
     if not contents.report.is_fincen and contents.prior_filed_as:
-        prior = f"the report filed under reference {contents.prior_filed_as}"
+        prior = f"the report filed under reference “{contents.prior_filed_as}”"
     opening = {
         Report.Kind.AMENDMENT.value: f"This report amends {prior}.",
         Report.Kind.CONTINUING.value: f"This report continues {prior}.",

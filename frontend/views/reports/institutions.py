@@ -14,15 +14,14 @@ from investigations.reports import institution as institutions
 from investigations.reports.access import READERS
 from investigations.reports.form.details import ADDRESS_FIELDS, TRANSMITTER_FIELDS
 from investigations.reports.plain.form import INSTITUTION_GROUPS
-from investigations.reports.regime import FINCEN, details_of, regime_of
+from investigations.reports.regime import details_of, regime_of
 
-_SENDING = {
+FINCEN_GROUPS = {
+    "Institution": ("name", "tin", "organization", "other_organization", "regulator"),
     "Address": ADDRESS_FIELDS,
     "Contacts": ("contact_office", "contact_phone", "transmitter_contact"),
     "Transmitter, only if another company sends your files": tuple(f"transmitter_{n}" for n in TRANSMITTER_FIELDS),
 }
-_OTHERS = tuple(name for name in FINCEN.institution_fields if all(name not in each for each in _SENDING.values()))
-FINCEN_GROUPS = {"Institution": _OTHERS, **_SENDING}
 
 
 @page(*institutions.EDITORS, *READERS)

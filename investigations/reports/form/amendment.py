@@ -13,7 +13,8 @@ from investigations.reports.narrative_text import sentence_spans
 
 MOST_NAMED = 10
 PRIOR_REFERENCE = re.compile(
-    r"^This report (?:amends|continues) (?:an earlier report|the report filed under [^\n]*?)\.(?:\s+|$)"
+    r"^This report (?:amends|continues) "
+    r"(?:an earlier report|the report filed under (?:reference “[^\n]*?”|[^\n]*?))\.(?:\s+|$)"
 )
 _CHANGES = re.compile(
     r"(?i)\b(?:amend|correct|add(?:s|ed|ing)?\b|remov|chang(?:e|ing)|updat|revis|replac|withdraws|delet)"

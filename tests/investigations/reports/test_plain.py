@@ -36,7 +36,7 @@ AMERICAN = re.compile(
     r"(?i)fincen|(?<![a-z])(?:bsa|sar|ein|ssn|usd|ascii|xml)(?![a-z])|dollar|zip (?:code|or)|(?:30|60) days|days left"
     r"|17,000|transmitter|federal|acknowledg|Muller|Jurgen"
 )
-REFERENCE = "FIU/2019-Ä 4111111111111111"
+REFERENCE = "Az. 12/2019-Ä 4111111111111111"
 
 
 @pytest.fixture
@@ -95,6 +95,9 @@ def test_nothing_american_stands_between_a_case_and_its_filing(desk, api, case):
     assert REFERENCE in amendment.narrative and not Contents(amendment).blockers
     assert american(desk, api, amendment) == []
     amendment = record_reference(desk.ana, approved(desk, amendment), "")
+    again = workflow.amend_report(desk.ana, amendment)
+    assert again.narrative == f"This report amends an earlier report.\n\n{report.narrative}"
+    workflow.decide_not_to_file(desk.ana, case, "No need", again)
     continuing = workflow.continue_report(desk.ana, amendment, case_of(desk, "later", day=40, **CELLS))
     assert american(desk, api, approved(desk, continuing)) == []
 
