@@ -216,7 +216,6 @@ def test_the_theme_follows_the_system_until_one_is_chosen(site):
 @pytest.mark.slow
 def test_an_admin_retrains_and_adds_an_auditor_who_logs_in_and_reads_the_log(site):
     admin = site.log_in("admin", at="/models/")
-    admin.get_by_label("Kind of model").select_option("trees")
     press(admin, "Retrain")
     expect(admin.locator("#training")).to_contain_text(re.compile("Finished|Failed"))
     expect(admin.locator("#training")).to_contain_text("made model", timeout=5000)
