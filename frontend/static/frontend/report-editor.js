@@ -1,5 +1,6 @@
 // Saves and checks the narrative as it is typed, and shows what the chosen sentence rests on.
 import { afterEdit, draw, inUnits, moved } from "./report-marks.js";
+import { saveBeforeLeaving } from "./report-leaving.js";
 import { fetchHtml } from "./common.js";
 
 const PAUSE = 700;
@@ -120,23 +121,21 @@ if (area) {
   });
   for (const name of ["click", "keyup"]) area.addEventListener(name, chooseAtCaret);
 
-  // Every button and link acts on the text as it is on the screen.
-  document.addEventListener("submit", async (event) => {
-    if (event.target === form && !form.dataset.autosave) leaving = true;
-    if (leaving || !(isUnsaved() || saving)) return;
+  // A fact that was typed but not added would miss the review.
+  const fact = document.getElementById("fact");
+  document.getElementById("steps").addEventListener("submit", (event) => {
+    if (event.submitter?.value !== "submit" || !fact.value.trim()) return;
     event.preventDefault();
-    if (!form.dataset.autosave) tell("Not saved. Save or discard your text first.", true);
-    else if (await save()) event.target.requestSubmit(event.submitter);
+    fact.setCustomValidity("Add this fact, or clear it, before you submit the report.");
+    fact.reportValidity();
   });
-  document.addEventListener("click", async (event) => {
-    const link = event.target.closest("a[href]");
-    if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey) return;
-    if (link.dataset.confirm) leaving = true;
-    if (!form.dataset.autosave || !isUnsaved()) return;
-    event.preventDefault();
-    if (await save()) location.assign(link.href);
-  });
-  addEventListener("beforeunload", (event) => {
-    if (isUnsaved() && !leaving) event.preventDefault();
+  fact.addEventListener("input", () => fact.setCustomValidity(""));
+  fact.form.querySelector("button").addEventListener("click", () => fact.setCustomValidity(""));
+
+  saveBeforeLeaving({
+    isUnsaved: () => !leaving && (isUnsaved() || Boolean(saving)),
+    save: () => (form.dataset.autosave ? save() : tell("Not saved. Save or discard your text first.", true)),
+    // Text that clashed with another's is saved by its own button, or discarded by a link that has asked.
+    handles: (target) => (leaving ||= !form.dataset.autosave && (target === form || target.matches("a[data-confirm]"))),
   });
 }
