@@ -59,7 +59,7 @@ def _since_gathered(report: Report, user: User) -> dict[str, Any]:
     if report.state in Report.OPEN:
         return {"outdated": changes.is_outdated, "conflicts": changes.conflicts(user)}
     if copy or not report.is_frozen or report.rejected_at:
-        return {"amendment": copy}
+        return {"copy": copy}
     under_way = report.case.reports.filter(state__in=Report.OPEN).exists()
     return {"contradictions": changes.contradictions, "unreported": 0 if under_way else len(unreported(report))}
 

@@ -6,7 +6,7 @@ from uuid import UUID
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.db import transaction
-from django.http import HttpResponse
+from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 
@@ -15,7 +15,7 @@ from frontend.views.common import Request, action, page, paged, posted_number
 from frontend.views.reports.common import attempt, find_report, report_page
 from frontend.views.reports.fields import form_inputs, pick, posted_changes, reworded
 from frontend.views.reports.institutions import posted_institution
-from graphml.humanize import money
+from graphml.humanize import money, some_of
 from investigations.models import Report
 from investigations.reports import actions
 from investigations.reports.access import READERS
@@ -28,6 +28,7 @@ from investigations.reports.form.subjects import parties_in
 
 SUBJECTS_PER_PAGE = 20
 MOST_OFFERED = 500
+MOST_NAMED = 10
 PERSON_FIELDS = (
     *("kind", "last_name", "first_name", "middle_name", "street", "city", "state", "zip"),
     *("country", "phone", "email", "birth_date", "tin", "tin_type", "account", "relationship", "occupation"),
@@ -54,6 +55,10 @@ def save_form(request: Request, pk: UUID) -> HttpResponse:
         if not (then := request.POST.get("then")):
             messages.success(request, "The form is saved.")
             return redirect(f"{reverse('report_form', args=[pk])}?{request.GET.urlencode()}")
+        if then == "stay":
+            # The page's script saves before another button acts. A page that missed a change stays stale.
+            now = {"revision": saved.revision, "version": saved.version}
+            return JsonResponse(now if revision == report.revision else {})
         _change_subjects(request, saved, then)
         return redirect(f"{reverse('report_form', args=[pk])}?{request.GET.urlencode()}#subjects")
 
@@ -70,7 +75,8 @@ def _typed(request: Request, report: Report) -> tuple[dict[str, Any], dict[str, 
     rates = needed_rates(Contents(report).stored_sheet, seen.activity)
     edited = {name: posted_changes(posted, rate, f"activity.rates.{name}.") for name, rate in rates.items()}
     if any(edited.values()):
-        activity["rates"] = {name: rate.model_dump() | edited[name] for name, rate in rates.items()}
+        kept = seen.activity.rates | rates  # a currency may come back with the next evidence
+        activity["rates"] = {name: rate.model_dump() | edited.get(name, {}) for name, rate in kept.items()}
     subjects = {each.key: posted_changes(posted, each.person, f"subjects.{each.key}.") for each in seen.subjects}
     return activity, {key: values for key, values in subjects.items() if values}
 
@@ -87,7 +93,10 @@ def _change_subjects(request: Request, report: Report, then: str) -> None:
         case ["remove", key]:
             actions.remove_subject(request.user, report, key)
         case ["victim" | "neither" as standing, entity] if entity.isdecimal():
-            actions.set_standing(request.user, report, int(entity[:20]), standing)
+            details, party = Contents(report).details, int(entity[:20])
+            actions.set_standing(request.user, report, party, standing)
+            if standing == "neither" and details.standings.get(party) == "victim" and party in details.former_subjects:
+                actions.set_standing(request.user, report, party, "subject")  # it undoes "This is a victim"
         case _:
             raise BadRequest("That is no change of subjects.")
 
@@ -110,6 +119,8 @@ def _form_page(
     sums = amounts_by_currency(sheet)
     roles = {member.party.id: member.role for member in sheet.subjects}
     regime = contents.regime
+    offered = [party for party in parties_in(sheet).values() if party.id not in taken]
+    spared = sheet.presumed_roles.keys() - details.standings.keys()
     return report_page(
         request,
         contents,
@@ -146,7 +157,8 @@ def _form_page(
         ],
         undecided=len(_undecided(details)),
         victims=sheet.victims[:MOST_OFFERED],
-        offered=[party for party in parties_in(sheet).values() if party.id not in taken][:MOST_OFFERED],
+        offered=offered[:MOST_OFFERED],
+        spared=some_of([str(party) for party in offered if party.id in spared], MOST_NAMED),
         institution_problems=sum(field.startswith("institution.") for field in problems),
         other_problems=[
             problems[key] for key in ("narrative", "subjects", "activity.amount", "activity.dates") if key in problems

@@ -2,6 +2,7 @@
 
 import io
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from reportlab.lib.pagesizes import A4, LETTER
 from reportlab.platypus import Flowable, SimpleDocTemplate
@@ -10,7 +11,6 @@ from graphml import humanize
 from investigations.activity import by_outcome, period, total
 from investigations.models import Report, ReportStep
 from investigations.reports.contents import Contents
-from investigations.reports.days import local_day
 from investigations.reports.exports import pdf_style
 from investigations.reports.exports.attachment import attachment_name
 from investigations.reports.exports.pdf_style import HEADING, LEAD, TITLE, facts, table, text
@@ -33,14 +33,14 @@ def report_pdf(contents: Contents) -> bytes:
     side = (paper[0] - pdf_style.WIDTH) / 2 - 6  # the frame pads its text
     story: list[Flowable] = [
         text("Suspicious activity report", TITLE),
-        text(f"{report}: {report.case.title}", LEAD),
+        text(contents.heading, LEAD),
         _summary(contents) if report.is_fincen else facts(plain.summary(contents)),
         *_institution(contents),
         *_subjects(contents),
         text("Narrative", HEADING),
         *(text(paragraph) for paragraph in (report.narrative or "There is no narrative.").split("\n") if paragraph),
         *_evidence(contents),
-        *_history(report),
+        *_history(report, ZoneInfo(contents.sheet.timezone)),
     ]
 
     def frame(canvas: Any, document: Any) -> None:
@@ -175,9 +175,9 @@ def _evidence(contents: Contents) -> list[Flowable]:
     return [*story, text(heading, HEADING), table(header, rows, [17, 15, 26, 26, 16], number=4)]
 
 
-def _history(report: Report) -> list[Flowable]:
+def _history(report: Report, zone: ZoneInfo) -> list[Flowable]:
     steps = [
-        (humanize.day(local_day(step.created_at)), step.actor, step.get_kind_display(), _remark(step))
+        (humanize.day(step.created_at.astimezone(zone)), step.actor, step.get_kind_display(), _remark(step))
         for step in report.steps.select_related("actor").order_by("pk")
     ]
     return [text("History", HEADING), table(["Day", "By", "Step", "Remark"], steps, [3, 2, 3, 8])]

@@ -1,0 +1,70 @@
+"""An approval never rests on evidence that the case has contradicted."""
+
+from decimal import Decimal
+
+import pytest
+
+from graphml.errors import InputError
+from investigations.alerts.decisions import current_decision, undo_decision
+from investigations.cases.actions import add_note
+from investigations.reports import actions, workflow
+from investigations.reports.conflicts import CaseChanges
+from tests.desk import entity_of, seq_of
+from tests.investigations.reports.filer import approved, case_of, decided_case, drafted, ids_of, refreshed, submitted
+
+
+def redecide(desk, verdict=None, **choices):
+    undo_decision(desk.ana, current_decision(desk.alert_of("t1")))
+    if verdict:
+        desk.decide("t1", verdict, "One device", **choices)
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (redecide, "verdict of fraud on alert .* was undone"),
+        (lambda desk: redecide(desk, "legitimate"), "now decided as legitimate"),
+        (lambda desk: redecide(desk, "inconclusive"), "now decided as inconclusive"),
+        (lambda desk: redecide(desk, "fraud", left_out=[seq_of("t2")]), r"\(t2\) is cleared, left out"),
+        (lambda desk: redecide(desk, "fraud", left_out_members=[entity_of("farm1")]), r"\(t2\) is cleared"),
+        (lambda desk: desk.take_back("t2"), r"\(t2\) is cleared, left out, taken back"),
+        (lambda desk: desk.amend(["t2"], amount=Decimal(60), base_amount=60.0), r"\(t2\) is amended"),
+    ],
+)
+def test_a_change_under_review_blocks_approval(desk, change, cause):
+    report = submitted(desk, drafted(desk, case_of(desk)))
+    change(desk)
+    with pytest.raises(InputError, match=cause):
+        workflow.approve_report(desk.pia, report, report.revision)
+
+
+@pytest.mark.parametrize("verdict", ["fraud", "legitimate"])
+def test_a_first_verdict_that_clears_a_subject_blocks_approval(desk, verdict):
+    ids = desk.ring("farm")
+    desk.run()
+    report = submitted(desk, drafted(desk, decided_case(desk, ids[0])))
+    redecide(desk)
+    report = submitted(desk, refreshed(desk, report))
+    desk.decide("t1", verdict, roles={entity_of("farm1"): "victim"}, spare_own=False)
+    with pytest.raises(InputError, match=r"another role to 1 subject \(user farm1\)|3 transactions .* cleared"):
+        workflow.approve_report(desk.pia, report, report.revision)
+
+
+def test_new_payments_and_notes_do_not_block_approval(desk):
+    report = drafted(desk, case := case_of(desk))
+    add_note(desk.ana, case, "Called the bank.")
+    later = desk.ring("later", day=40)[0]
+    desk.run()
+    decided_case(desk, later, into=case)
+    assert CaseChanges(report).is_outdated and len(ids_of(approved(desk, report))) == 3
+
+
+def test_taking_a_changed_verdict_in_leaves_no_sentence_that_rests_on_the_old_one(desk, client):
+    report = drafted(desk, case_of(desk))
+    redecide(desk, "inconclusive")
+    report = submitted(desk, actions.gather_again(desk.ana, report))
+    with pytest.raises(InputError, match="drafted from a verdict that has since changed"):
+        workflow.approve_report(desk.pia, report, report.revision)
+    client.force_login(desk.pia)
+    assert "since changed" in client.get(f"/reports/{report.pk}/").text
+    assert approved(desk, refreshed(desk, report)).state == "approved"
