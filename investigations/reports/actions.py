@@ -19,7 +19,7 @@ from investigations.reports.chain import Chain, take_place
 from investigations.reports.composer import compose
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence
-from investigations.reports.form.amendment import PRIOR_REFERENCE
+from investigations.reports.form.amendment import PRIOR_REFERENCE, without_changes
 from investigations.reports.form.details import MOST_SUBJECTS, Details, Person, Subject
 from investigations.reports.form.prefill import US_TIN_TYPES, split_name
 from investigations.reports.form.required_text import with_missing
@@ -248,7 +248,10 @@ def with_required_text(contents: Contents, narrative: Narrative) -> Narrative:
 def renew_opening(report: Report) -> None:
     """In place of the sentence that named another prior report, or another id for it."""
     contents = Contents(report)
-    body = contents.narrative.edited(PRIOR_REFERENCE.sub("", report.narrative))
+    # An amendment that became a rejected report's correction has no changes to describe.
+    was_amendment = report.kind != Report.Kind.AMENDMENT and report.narrative.startswith("This report amends")
+    text = without_changes(report.narrative) if was_amendment else report.narrative
+    body = contents.narrative.edited(PRIOR_REFERENCE.sub("", text))
     put_narrative(report, with_required_text(contents, body), report.origin)
 
 

@@ -20,6 +20,7 @@ from investigations.reports.exports.batch_mix import require_one_transmitter
 from investigations.reports.exports.bundle import evidence_bundle, zipped
 from investigations.reports.exports.fincen_xml import XmlBatch, batch_xml
 from investigations.reports.exports.trial_batch import trial_batch
+from investigations.reports.filing import require_uncorrected
 from investigations.reports.versions import audit_report
 
 MOST_IN_A_BATCH = 500
@@ -93,6 +94,7 @@ def _approved(actor: User, reports: Sequence[Report]) -> list[Contents]:
             raise InputError(f"The report on case {report.case_id} is a plain report, which has no XML. Take its PDF.")
         if not report.is_frozen:
             raise StaleError(f"The report on case {report.case_id} is not approved, so it can't be filed yet.")
+        require_uncorrected(report)
     contents = [Contents(report) for report in reports]
     require_one_transmitter(contents)
     return contents

@@ -18,7 +18,7 @@ from investigations.reports.regime import regime_of
 README = """\
 CONFIDENTIAL. This bundle, and the fact that it exists, may not be disclosed to anyone it concerns.
 
-{report}, version {report.version}: {state}.
+{kind} on case {case}, version {report.version}: {state}.
 
 narrative.txt      the narrative
 evidence.json      the evidence sheet: transactions, subjects, findings, notes and outside facts
@@ -49,7 +49,10 @@ def evidence_bundle(contents: Contents) -> bytes:
         "drafts.json": _json(_drafts(report)),
         "report.pdf": report_pdf(contents),
     }
-    readme = README.format(report=report, state=report.get_state_display().lower())
+    case = report.as_approved.get("case", report.case_id)
+    readme = README.format(
+        report=report, kind=report.get_kind_display(), case=case, state=report.get_state_display().lower()
+    )
     if report.is_frozen and report.is_fincen:
         readme += FILING
         batch = batch_xml([contents])

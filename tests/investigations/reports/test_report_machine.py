@@ -4,6 +4,7 @@
 """
 
 import os
+import re
 from collections import Counter
 from contextlib import ExitStack
 from itertools import count
@@ -19,7 +20,6 @@ from investigations.cases import actions as cases
 from investigations.models import Case, Report
 from investigations.reports import filing, workflow
 from investigations.reports.contents import Contents, is_intact
-from investigations.reports.days import local_day
 from investigations.reports.exports.fincen_xml import batch_xml
 from scoring.features.history import history_cache
 from tests.desk import entity_of, seq_of
@@ -201,7 +201,7 @@ class ReportLife(RuleBasedStateMachine):
     # What holds after every step
 
     def filing(self, report):
-        return batch_xml([Contents(report)], local_day()).xml
+        return re.sub(rb"FilingDateText>\d+", b"", batch_xml([Contents(report)]).xml)
 
     @invariant()
     def all_is_in_order(self):
