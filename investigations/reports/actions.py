@@ -136,15 +136,14 @@ def gather_again(actor: User, report: Report) -> Report:
 
 
 def _resting_on_changed_verdicts(old: Contents, sheet: Evidence) -> list[str]:
-    """The drafted sentences that cite a verdict which no longer holds. No code can tell that of a typed one."""
+    """The drafted sentences that may have fallen with a verdict. Typed ones are left to the checker."""
     now = {each.alert: (each.verdict, each.reason, each.typology) for each in sheet.reviews}
-    changed = {
-        f"R{each.alert}"
-        for each in old.sheet.reviews
-        if now.get(each.alert) != (each.verdict, each.reason, each.typology)
-    }
-    drafted = (compose(old.sheet).citations | old.report.citations) if changed and old.sheet.transactions else {}
-    found = [sentence for sentence, ids in drafted.items() if changed.intersection(ids)]
+    changed = [each for each in old.sheet.reviews if now.get(each.alert) != (each.verdict, each.reason, each.typology)]
+    composed = compose(old.sheet).citations if changed and old.sheet.transactions else {}
+    cited = {f"R{each.alert}" for each in changed}
+    found = [sentence for sentence, ids in (composed | old.report.citations).items() if cited.intersection(ids)]
+    if any(each.verdict for each in changed):  # its roles and its typology went with it
+        found += composed
     return list(dict.fromkeys([*old.details.outdated_sentences, *found]))
 
 

@@ -111,6 +111,8 @@ class Contents:
         """The BSA id or filing reference recorded for the prior report: now, or when this one was approved."""
         if self.report.is_frozen:
             return str(self.report.as_approved.get("prior", ""))
+        if self.report.prior_id is None:
+            return ""
         found = Report.objects.filter(pk=self.report.prior_id).values_list("bsa_id", "filing_reference").first()
         return "".join(found or ())
 
@@ -140,7 +142,7 @@ class Contents:
     @cached_property
     def amended_form(self) -> FilledForm | None:
         prior = self.report.prior if self.report.kind == Report.Kind.AMENDMENT else None
-        return prior and Contents(prior).filled_form
+        return Contents(prior).filled_form if prior else None
 
     @cached_property
     def required_text(self) -> list[RequiredText]:

@@ -13,29 +13,33 @@ Draft.objects.create(report_id=report, actor=user, model="small", revision=0, **
 """
 
 
-def open_the_first_subject(page):
-    page.get_by_role("link", name="Filing form").click()
+def open_the_form(page):
+    page.get_by_role("navigation", name="Parts of the report").get_by_role("link", name="Filing form").click()
     page.wait_for_url("**/form/**")
-    subject = page.locator(".subject").filter(has_text=page.subject).first
+
+
+def open_subject(page, name):
+    open_the_form(page)
+    subject = page.locator(".subject").filter(has_text=name).first
     subject.evaluate("details => details.open = true")
     return subject
 
 
 def test_the_form_outlasts_a_victims_undoing_a_link_a_clash_and_submit(site):
     page = editor_of_a_new_report(site, "typist")
-    page.get_by_role("link", name="Filing form").click()
-    page.subject = page.locator(".subject > summary > b").first.inner_text()
-    subject = open_the_first_subject(page)
+    open_the_form(page)
+    name = page.locator(".subject > summary > b").first.inner_text()
+    subject = open_subject(page, name)
     subject.get_by_label("Occupation or business").fill("Courier")
     subject.get_by_role("button", name="This is a victim").click()
     press(page, "Not a victim")
     expect(page.get_by_role("heading", name="Victims")).to_have_count(0)
-    expect(open_the_first_subject(page).get_by_label("Occupation or business")).to_have_value("Courier")
+    expect(open_subject(page, name).get_by_label("Occupation or business")).to_have_value("Courier")
 
     subject.get_by_label("City").fill("Boston")
     page.get_by_role("link", name="Evidence", exact=True).click()
     page.wait_for_url("**/evidence/")
-    expect(open_the_first_subject(page).get_by_label("City")).to_have_value("Boston")
+    expect(open_subject(page, name).get_by_label("City")).to_have_value("Boston")
 
     other = site.log_in("typist", "analyst", at=page.url)
     other.get_by_label("Another kind of activity").fill("Refund abuse")
@@ -48,7 +52,7 @@ def test_the_form_outlasts_a_victims_undoing_a_link_a_clash_and_submit(site):
     page.wait_for_load_state()
     press(page, "Submit for review")
     expect(page.get_by_text("In review", exact=True)).to_be_visible()
-    page.get_by_role("link", name="Filing form").click()
+    open_the_form(page)
     expect(page.get_by_label("Note to FinCEN")).to_have_value("FIN-2020")
     expect(page.get_by_label("Another kind of activity")).to_have_value("Refund abuse")
 

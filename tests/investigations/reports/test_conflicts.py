@@ -65,6 +65,7 @@ def test_taking_a_changed_verdict_in_leaves_no_sentence_that_rests_on_the_old_on
     report = submitted(desk, actions.gather_again(desk.ana, report))
     with pytest.raises(InputError, match="drafted from a verdict that has since changed"):
         workflow.approve_report(desk.pia, report, report.revision)
+    assert any("mule" in each for each in CaseChanges(report).conflicts(desk.pia))
     client.force_login(desk.pia)
     assert "since changed" in client.get(f"/reports/{report.pk}/").text
     assert approved(desk, refreshed(desk, report)).state == "approved"
