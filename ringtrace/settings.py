@@ -116,7 +116,6 @@ TEAM_BUDGET = "investigations.queues.budgets.team_budget"
 
 # The language model that drafts reports. Without one, nothing is sent anywhere.
 LLM_MODEL = os.environ.get("RINGTRACE_LLM_MODEL", "").strip()
-LLM_GETS_NOTES = os.environ.get("RINGTRACE_LLM_NOTES", "").strip() in ("", "1")  # also reasons and added facts
 
 
 def _number(variable: str, default: float) -> float:

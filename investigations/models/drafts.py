@@ -21,7 +21,7 @@ class Draft(models.Model):
         TIME_OUT = "time_out"
         REFUSAL = "refusal"
         CUT_OFF = "cut_off"
-        IGNORED_SCHEMA = "ignored_schema"
+        IGNORED_SCHEMA = "ignored_schema"  # nothing that it wrote could be used
         RATE_LIMIT = "rate_limit"
         UNREACHABLE = "unreachable"
         REJECTED = "rejected"  # the key, the model's name or the request
@@ -37,7 +37,9 @@ class Draft(models.Model):
     state = models.CharField(max_length=16, choices=State, default=State.WAITING)
     cause = models.CharField(max_length=16, choices=Cause, blank=True)
     error = models.TextField(blank=True)
-    placeholders = models.JSONField(default=dict)  # placeholder: what it stands for. Never sent
+    placeholders = models.JSONField(default=dict)  # of drafts from 0.1.0, which sent redacted evidence
+    paragraphs = models.JSONField(default=list)  # those for the model: composed, text, by_model, changed and faults
+    stopped_by = models.TextField(blank=True, default="")  # the server's failure, if that left a draft part done
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
 

@@ -14,6 +14,7 @@ from investigations.models import Draft, Exchange, Report
 from investigations.reports.access import require_writer
 from investigations.reports.actions import store_draft
 from investigations.reports.contents import Contents
+from investigations.reports.narrative_text import sentence_spans
 from investigations.reports.versions import audit_report, lock_report
 from jobs.queue import enqueue
 
@@ -27,6 +28,21 @@ def model_name() -> str:
 
 def latest_draft(report: Report) -> Draft | None:
     return Draft.objects.filter(report=report).select_related("job").order_by("-pk").first()
+
+
+def worded_paragraphs(report: Report) -> list[tuple[int, str]]:
+    """The narrative's paragraphs, numbered, that hold a sentence in a model's words, also after edits around it."""
+    stored = [each for paragraphs in report.drafts.values_list("paragraphs", flat=True) for each in paragraphs]
+    worded = {text for each in stored for text in _sentences(each["text"]) - _sentences(each["composed"])}
+    return [(number, text) for number, text in enumerate(paragraphs_of(report), 1) if worded & _sentences(text)]
+
+
+def paragraphs_of(report: Report) -> list[str]:
+    return [each for each in report.narrative.split("\n\n") if each.strip()]
+
+
+def _sentences(text: str) -> set[str]:
+    return {text[start:end] for start, end in sentence_spans(text)}
 
 
 @transaction.atomic
@@ -47,7 +63,7 @@ def request_draft(actor: User, report: Report) -> Draft:
 
 def run_draft(progress: Progress, draft: int) -> None:
     # Importing the client takes a second, which no page should wait for.
-    from investigations.reports.llm.client import LlmError
+    from investigations.reports.llm.client import Client, LlmError
     from investigations.reports.llm.drafter import Drafter
 
     row = Draft.objects.select_related("report__case", "actor").get(pk=draft)
@@ -61,7 +77,6 @@ def run_draft(progress: Progress, draft: int) -> None:
     drafter = Drafter(sheet)
 
     def record_exchange(request: dict[str, Any]) -> Callable[[int, str], None]:
-        Draft.objects.filter(pk=draft).update(placeholders=drafter.redactor.key)
         exchange = Exchange.objects.create(draft=row, sent=request)
 
         def answered(status: int, body: str) -> None:
@@ -70,12 +85,15 @@ def run_draft(progress: Progress, draft: int) -> None:
         return answered
 
     try:
-        narrative = drafter.write(model_name() and row.model, record_exchange, progress)
+        narrative = drafter.write(Client(model_name() and row.model, record_exchange), progress)
     except LlmError as error:
         _finish(row, error.cause, str(error))
         return
+    finally:
+        Draft.objects.filter(pk=draft).update(paragraphs=[each.as_stored() for each in drafter.sendable])
     with transaction.atomic():
         if store_draft(row.report, row.actor, narrative, sheet, Report.Origin.MODEL, since=row.revision):
+            Draft.objects.filter(pk=draft).update(stopped_by=str(drafter.error) if drafter.stopped else "")
             _finish(row)
         else:
             _finish(row, Draft.Cause.OVERTAKEN, OVERTAKEN)

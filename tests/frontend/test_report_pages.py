@@ -75,6 +75,18 @@ def test_a_refused_step_keeps_what_was_typed(desk, report):
     assert "Name the bank</textarea>" in post(desk.pia, stale, "step", step="return", comment="Name the bank").text
 
 
+def test_the_page_says_which_paragraphs_are_the_models(desk, report):
+    paragraphs = report.narrative.split("\n\n")
+    worded = {"composed": MARKUP, "text": paragraphs[1], "by_model": True, "changed": 0.4, "faults": []}
+    kept = {"composed": paragraphs[0], "text": paragraphs[0], "by_model": False, "changed": 0, "faults": [MARKUP]}
+    fields = {"state": "done", "paragraphs": [kept, worded], "stopped_by": "Slow down."}
+    Draft.objects.create(report=report, actor=desk.ana, model="small", revision=1, **fields)
+    page = visitor(desk.ana).get(f"/reports/{report.pk}/").text
+    assert f"worded 1 of the {len(paragraphs)} paragraphs" in page and '<li value="2"' in page and "Slow down." in page
+    compared = visitor(desk.auditor).get(f"/reports/{report.pk}/model/").text
+    assert "40% changed" in compared and "Kept as composed" in compared and MARKUP not in compared
+
+
 def test_a_failed_draft_says_why_and_offers_a_retry_or_the_composed_draft(desk, report, settings):
     settings.LLM_MODEL, address = "small", f"/reports/{report.pk}/"
     assert "small is drafting" in post(desk.ana, report, "step", step="draft").text

@@ -18,7 +18,7 @@ from ringtrace.demo_reports import UNUSUAL_FOR_THE_CUSTOMER
 from scoring.imports.chunks import ROWS_PER_CHUNK
 from tests.caller import Caller, Refused
 from tests.installation import PATIENCE, Installation, wait_until
-from tests.investigations.reports.llm.server import SILENCE, narrative, serving_a_model
+from tests.investigations.reports.llm.server import OPENING, SILENCE, faithful, serving_a_model
 from tests.needs import REPOSITORY
 from tests.releases.opening import Release
 from tests.scoring.files import write
@@ -28,7 +28,6 @@ from tests.services.traffic import Traffic, assert_holds, new_row
 pytestmark = pytest.mark.slow
 
 ANALYSTS = 20
-DRAFT = "The accounts appear to act together."
 UPLOAD_AND_IMPORT = """
 import time
 from django.core.files import File
@@ -76,7 +75,7 @@ def running(release, language_model, tmp_path_factory):
 
 @pytest.fixture
 def deployment(running, language_model):
-    language_model.answers, language_model.requests = [narrative(DRAFT)], []
+    language_model.answers, language_model.requests = [faithful], []
     before = running.query("SELECT coalesce(max(id), 0) FROM jobs_job")[0][0]
     yield running
     for container in running.containers:
@@ -133,7 +132,7 @@ class Team:
 
     def assert_drafted_once(self, report):
         now = self.analyst.call(f"reports/{report['id']}")
-        assert DRAFT in now["narrative"] and now["version"] == report["version"] + 1
+        assert OPENING in now["narrative"] and now["version"] == report["version"] + 1
 
 
 @pytest.fixture
@@ -275,7 +274,7 @@ def test_redis_is_killed_and_started_again(deployment, team, traffic):
 
 def test_postgresql_crashes_and_recovers_while_a_job_runs(deployment, team, traffic, language_model):
     crashed = threading.Event()
-    language_model.answers.insert(0, lambda: crashed.wait(PATIENCE) and narrative(DRAFT))
+    language_model.answers.insert(0, lambda request: crashed.wait(PATIENCE) and faithful(request))
     report = team.new_report()
     with traffic.flowing():
         job = team.ask_for_a_draft(report)

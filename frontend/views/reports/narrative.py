@@ -18,7 +18,7 @@ from investigations.reports import actions
 from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
 from investigations.reports.diff import text_diff
-from investigations.reports.draft_job import latest_draft, model_name
+from investigations.reports.draft_job import latest_draft, model_name, paragraphs_of, worded_paragraphs
 from investigations.reports.evidence_items import describe
 from investigations.reports.exports.actions import record_view
 from investigations.reports.form.formats import to_ascii
@@ -54,6 +54,8 @@ def narrative_page(request: Request, pk: UUID, status: int = 200) -> HttpRespons
         and text_diff(report.narrative, unsaved.replace("\r\n", "\n")),
         edited=not drafted.exists(),
         model=model_name(),
+        worded=worded_paragraphs(report),
+        paragraph_count=len(paragraphs_of(report)),
         draft=draft if draft and _is_latest_change(draft) else None,
         related=related_reports(request.user, report)[:MOST_RELATED],
     )

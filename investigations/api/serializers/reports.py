@@ -175,7 +175,18 @@ class ReportDraftSerializer(serializers.ModelSerializer[Draft]):
 
     class Meta:
         model = Draft
-        fields = ["model", "created_at", "finished_at", "is_running", "cause", "failure", "placeholders", "exchanges"]
+        fields = [
+            "model",
+            "created_at",
+            "finished_at",
+            "is_running",
+            "cause",
+            "failure",
+            "stopped_by",
+            "paragraphs",
+            "placeholders",
+            "exchanges",
+        ]
 
 
 class ReportBatchSerializer(serializers.ModelSerializer[FilingBatch]):

@@ -122,6 +122,8 @@ def _drafts(report: Report) -> list[dict[str, Any]]:
             "by": str(draft.actor),
             "at": draft.created_at,
             "failure": draft.failure,
+            "stopped_by": draft.stopped_by,
+            "paragraphs": draft.paragraphs,
             "placeholders": draft.placeholders,
             "exchanges": list(draft.exchanges.values("sent_at", "sent", "status", "received")),
         }

@@ -1,1 +1,1 @@
-"""Drafting a narrative with a large language model (LLM), which sees only redacted evidence."""
+"""Wording a planned narrative with a large language model (LLM), which sees templates and none of the facts."""

@@ -1,92 +1,157 @@
-"""The drafter: it has the model write a narrative, and hands it the fact checker's findings for a few repairs."""
+"""The drafter: it has the model reword the composer's paragraphs one at a time, and keeps what says the same."""
 
-import json
 import re
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from difflib import SequenceMatcher
+from typing import Any
 
 from graphml.progress import Progress
 from investigations.models import Draft
+from investigations.reports.composer import Paragraph, SlotKind, plan
+from investigations.reports.composer.draft import ROOM
 from investigations.reports.evidence import Evidence
 from investigations.reports.fact_check import FactChecker
-from investigations.reports.llm.client import ExchangeRecorder, LlmError, Written, request_narrative
-from investigations.reports.llm.prompt import INSTRUCTIONS, EvidencePrompt
-from investigations.reports.llm.redaction import Redactor
-from investigations.reports.narrative_text import LONGEST_NARRATIVE, Narrative
-from scoring.typed_text import without_cards
+from investigations.reports.llm import prompt
+from investigations.reports.llm.client import Client, LlmError
+from investigations.reports.llm.guard import fault_in, mended
+from investigations.reports.narrative_text import Narrative, describes_attachment
 
-MOST_REPAIRS = 2
-MOST_FAULTS = 25
-REPAIR = "The checker found these faults. Correct or drop each such sentence, and send the whole narrative again."
+MOST_TRIES = 3  # for each sentence
+LEAST_CHANGE = 0.25  # of a paragraph's words: less is a near copy
+WHOLE = -1  # the place of a fault that is the paragraph's
+OF_ONE_ANSWER = (Draft.Cause.REFUSAL, Draft.Cause.CUT_OFF)  # the next request may well succeed
 
 
-@dataclass(frozen=True)
-class Attempt:
-    narrative: Narrative
-    contradicted: int
-    faults: list[dict[str, str]]  # redacted
+def share_changed(composed: Sequence[str], worded: Sequence[str]) -> float:
+    """The share of both texts' words that they don't have in common, in order. A slot is one word."""
+    before, after = (re.findall(r"[\w'-]+", " ".join(each).lower()) for each in (composed, worded))
+    return 1 - SequenceMatcher(None, before, after, autojunk=False).ratio()
+
+
+@dataclass
+class Wording:
+    """A paragraph, and what the model has made of its sentences, by their place in it."""
+
+    composed: Paragraph
+    templates: dict[int, str] = field(default_factory=dict)
+    faults: dict[int, str] = field(default_factory=dict)
+    by_model: bool = False
+
+    @property
+    def open_places(self) -> list[int]:
+        """Not the sentences that quote someone, nor the one that decides whether the CSV is filed."""
+        return [
+            place
+            for place, each in enumerate(self.composed.statements)
+            if not describes_attachment(each.template) and all(s.kind != SlotKind.QUOTE for s in each.slots.values())
+        ]
+
+    @property
+    def worded(self) -> Paragraph:
+        statements = enumerate(self.composed.statements)
+        changed = (replace(each, template=self.templates.get(place, each.template)) for place, each in statements)
+        return replace(self.composed, statements=tuple(changed))
+
+    @property
+    def changed(self) -> float:
+        return share_changed(*([each.template for each in form.statements] for form in (self.composed, self.worded)))
+
+    @property
+    def final(self) -> Paragraph:
+        return self.worded if self.by_model else self.composed
+
+    def unsettled(self) -> list[int]:
+        """The sentences to ask for: those without a wording and, while the paragraph is a near copy, near copies."""
+        places = self.open_places
+        if self.changed >= LEAST_CHANGE:
+            return [place for place in places if place not in self.templates]
+        return [place for place in places if self._change(place, self.templates.get(place)) < LEAST_CHANGE]
+
+    def offer(self, place: int, template: str) -> None:
+        statement = self.composed.statements[place]
+        template = mended(template, statement)
+        if fault := fault_in(template, statement):
+            if place not in self.templates:
+                self.faults[place] = fault
+        elif self._change(place, template) >= self._change(place, self.templates.get(place)):
+            self.templates[place] = template
+            self.faults.pop(place, None)
+
+    def _change(self, place: int, template: str | None) -> float:
+        return share_changed([self.composed.statements[place].template], [template]) if template else 0
+
+    def as_stored(self) -> dict[str, Any]:
+        faults = [
+            f"Sentence {place + 1}: {fault}" if place != WHOLE else fault
+            for place, fault in sorted(self.faults.items())
+        ]
+        return {
+            "composed": Narrative.of([self.composed.cited]).text,
+            "text": Narrative.of([self.final.cited]).text,
+            "by_model": self.by_model,
+            "changed": round(self.changed, 3) if self.by_model else 0,
+            "faults": faults,
+        }
 
 
 class Drafter:
     def __init__(self, sheet: Evidence) -> None:
         self.checker = FactChecker(sheet)
-        self.redactor = Redactor(self.checker.names)
-        self.prompt = EvidencePrompt(sheet, self.redactor)
+        self.wordings = [Wording(paragraph) for paragraph in plan(sheet) if paragraph.statements]
+        self.sendable = [each for each in self.wordings if each.open_places]
+        self.error: LlmError | None = None  # the last
+        self.stopped = False
 
-    def write(self, model: str, record: ExchangeRecorder, progress: Progress) -> Narrative:
-        """The attempt with the fewest faults. If a repair fails, the draft before it is still of use."""
-        opening = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": self.prompt.text}]
-        messages, attempts = opening, list[Attempt]()
-        for number in range(MOST_REPAIRS + 1):
-            step = (
-                f"The model is making repair {number} of at most {MOST_REPAIRS}" if number else "The model is writing"
-            )
-            progress(step, number / (MOST_REPAIRS + 1))
-            try:
-                written = request_narrative(model, messages, record)
-                attempts.append(self._checked(written))
-            except LlmError:
-                if not attempts:
-                    raise
-                break
-            if not attempts[-1].faults:
-                break
-            faults = json.dumps(attempts[-1].faults[:MOST_FAULTS], ensure_ascii=False)
-            answer = {"role": "assistant", "content": written.model_dump_json()}
-            messages = [*opening, answer, {"role": "user", "content": f"{REPAIR}\n{faults}"}]
-        return min(reversed(attempts), key=lambda each: (each.contradicted, len(each.faults))).narrative
+    @property
+    def narrative(self) -> Narrative:
+        return Narrative.of(each.final.cited for each in self.wordings)
 
-    def _checked(self, written: Written) -> Attempt:
-        sentences = [sentence for paragraph in written.paragraphs for sentence in paragraph.sentences]
-        if sum(len(sentence.text) for sentence in sentences) > 2 * LONGEST_NARRATIVE:
-            raise LlmError(Draft.Cause.IGNORED_SCHEMA, "The model's narrative is far longer than can be filed.")
-        restored = {each.text: without_cards(self.redactor.restore(_tidy(each.text))) for each in sentences}
-        narrative = Narrative.of(
-            [
-                (restored[each.text], self.prompt.ids(each.evidence))
-                for each in paragraph.sentences
-                if restored[each.text]
-            ]
-            for paragraph in written.paragraphs
-        )
-        checked, faults = self.checker.check(narrative), []
-        for sentence in checked.contradicted:
-            # The model gets its own words back, which hold only placeholders.
-            own = next((text for text, real in restored.items() if sentence.text in real), None)
-            fault = self.redactor.redact(" ".join(problem.message for problem in sentence.problems))
-            faults.append({"sentence": own or self.redactor.redact(sentence.text), "fault": fault})
-        faults += [{"missing": self.redactor.redact(gap.message)} for gap in checked.missing]
-        faults += [
-            {"sentence": each.text, "fault": "It cites no item of the sheet."}
-            for each in sentences
-            if restored[each.text] and not self.prompt.ids(each.evidence)
-        ]
-        # Where the model cited nothing, the checker's own findings stand in.
-        found = {sentence.text: sentence.evidence for sentence in checked.sentences if sentence.evidence}
-        narrative = Narrative(text=narrative.text, citations=found | narrative.citations)
-        return Attempt(narrative, len(checked.contradicted), faults)
+    def write(self, client: Client, progress: Progress) -> Narrative:
+        """If the server fails on the way, the paragraphs before that are still of use."""
+        for number, wording in enumerate(self.sendable):
+            progress(f"Paragraph {number + 1} of {len(self.sendable)}", number / len(self.sendable))
+            if not self.stopped:
+                self._ask_for(wording, client)
+            if wording.changed >= LEAST_CHANGE:
+                self._adopt(wording)
+            elif self.stopped:
+                wording.faults = {WHOLE: "The server failed before this paragraph was done."}
+            elif not wording.faults:
+                wording.faults[WHOLE] = "The model's wording is a copy, or nearly."
+        if not any(each.by_model for each in self.wordings):
+            message = "None of its paragraphs both kept the meaning and changed the words."
+            raise self.error or LlmError(Draft.Cause.IGNORED_SCHEMA, message)
+        return self.narrative
 
+    def _ask_for(self, wording: Wording, client: Client) -> None:
+        for _ in range(MOST_TRIES):
+            templates = {place: wording.composed.statements[place].template for place in wording.unsettled()}
+            for batch in prompt.batches(templates):
+                asked = list(batch.values())
+                try:
+                    answer = client.complete(prompt.messages(asked), prompt.output_limit(asked))
+                except LlmError as error:
+                    self.error, self.stopped = error, error.cause not in OF_ONE_ANSWER
+                    wording.faults |= {place: str(error) for place in batch if place not in wording.templates}
+                    if self.stopped:
+                        return
+                else:
+                    for place, template in zip(batch, prompt.sentences_in(answer, len(batch)), strict=True):
+                        wording.offer(place, template)
 
-def _tidy(text: str) -> str:
-    """Without citation marks and Markdown, and ending as a sentence does."""
-    text = " ".join(re.sub(r" ?\[(?:refs? )?\d+(?:, ?\d+)*\]|\*\*|[\0-\x08\x0e-\x1f]", "", text).split())
-    return text if not text or text.rstrip("\"”')")[-1:] in ".!?" else f"{text}."
+    def _adopt(self, wording: Wording) -> None:
+        """Unless the narrative is the worse for it."""
+        before = self._findings()
+        wording.by_model = True
+        if worse := self._findings() - before:
+            wording.by_model, wording.faults[WHOLE] = False, next(iter(worse))
+
+    def _findings(self) -> Counter[str]:
+        narrative = self.narrative
+        checked = self.checker.check(narrative)
+        found = Counter(f"The checker contradicts this wording: {each.text}" for each in checked.contradicted)
+        found.update(f"The checker would miss something: {each.message}" for each in checked.missing)
+        found["The narrative would be too long."] = max(0, len(narrative.text) - ROOM)
+        return found

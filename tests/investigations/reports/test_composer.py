@@ -8,7 +8,6 @@ from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence, Particulars, build_evidence
 from investigations.reports.evidence_items import describe
 from investigations.reports.fact_check import check
-from investigations.reports.llm.drafter import Drafter
 from investigations.reports.workflow import start_report
 from scoring.models import Entity
 from tests.desk import seq_of
@@ -75,7 +74,7 @@ def test_an_identifier_that_strangers_mostly_use_is_cited_as_no_tie(desk, strang
         desk.pay(f"stranger{number}", 0.01, ip="203.0.113.9", day=-100)
     sheet = Contents(start_report(desk.ana, case_of(desk, ip="203.0.113.9"))).sheet
     assert len(sheet.transactions) == 3 and "Device farm was used by" in compose(sheet).text
-    assert ("203.0.113.9" in compose(sheet).text) == ("[IP_1]" in Drafter(sheet).prompt.text) == ties
+    assert ("203.0.113.9" in compose(sheet).text) == ties
 
 
 def test_with_only_a_hub_in_common_sharing_is_no_ground_for_suspicion():

@@ -1,6 +1,5 @@
 """Reports on pending payments, and on transactions that change after the evidence was gathered."""
 
-import json
 from dataclasses import replace
 from decimal import Decimal
 from itertools import product
@@ -12,9 +11,7 @@ from investigations.reports.composer import compose
 from investigations.reports.conflicts import CaseChanges
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.exports.attachment import attachment_of
-from investigations.reports.fact_check import FactChecker, check
-from investigations.reports.llm.prompt import EvidencePrompt
-from investigations.reports.llm.redaction import Redactor
+from investigations.reports.fact_check import check
 from investigations.reports.narrative_text import Narrative
 from tests.desk import seq_of
 from tests.investigations.reports.filer import approved, case_of, drafted
@@ -67,14 +64,10 @@ def test_a_composed_narrative_holds_for_any_mix_of_results():
         assert attachment_of(sheet).content.count(b'"pending"') == sum(each.pending for each in sheet.transactions)
 
 
-def test_the_prompt_and_the_pdf_keep_pending_money_apart(desk):
+def test_the_pdf_keeps_pending_money_apart(desk):
     case = case_of(desk)
     desk.amend(["t1"], result="pending")
     report = drafted(desk, case)
-    sheet = Contents(report).sheet
-    prompt = json.loads(EvidencePrompt(sheet, Redactor(FactChecker(sheet).names)).text)
-    assert [each["outcome"] for each in prompt["transactions"]] == ["pending", "completed", "completed"]
-    assert prompt["overview"]["pending"].startswith("1 transaction totalling USD 100.00")
     printed = pdf_text(desk, report)
     assert "Pending USD 100.00" in printed and "ttempt" not in printed
 

@@ -9,6 +9,20 @@ import pytest
 
 KEY = "sk-not-a-real-key"
 SILENCE, HANG_UP = object(), object()
+OPENING = "The present filing relates to potential"
+SYNONYMS = {
+    "This report concerns suspected": OPENING,
+    ", in which": ", a scheme where",
+    "It covers": "The activity consists of",
+    "totaling": "amounting to",
+    " in {count": " across {count",
+    " paid {": " transferred {",
+    " sent {": " transferred {",
+    "was used": "was utilized",
+    "the same day": "on that day",
+    "is suspicious because": "raises suspicion given that",
+    "is consistent with": "matches",
+}
 
 
 def completion(content, finish_reason="stop", refusal=None):
@@ -16,8 +30,23 @@ def completion(content, finish_reason="stop", refusal=None):
     return 200, json.dumps({"choices": [{"index": 0, "message": message, "finish_reason": finish_reason}]})
 
 
-def narrative(*sentences):
-    return completion(json.dumps({"paragraphs": [{"sentences": [{"text": s, "evidence": [1]} for s in sentences]}]}))
+def asked(request):
+    return [line.partition(". ")[2] for line in request["messages"][-1]["content"].splitlines()]
+
+
+def reworded(template):
+    """As a model that keeps the meaning might."""
+    for old, new in SYNONYMS.items():
+        template = template.replace(old, new)
+    return template
+
+
+def wording(change):
+    """An answer that changes each sentence that was asked for."""
+    return lambda request: completion("\n".join(f"{n}. {change(each)}" for n, each in enumerate(asked(request), 1)))
+
+
+faithful = wording(reworded)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -28,7 +57,7 @@ class Handler(BaseHTTPRequestHandler):
         if answer is SILENCE:
             server.over.wait()
         elif answer is not HANG_UP:
-            status, body = answer() if callable(answer) else answer
+            status, body = answer(server.requests[-1]) if callable(answer) else answer
             with suppress(OSError):
                 self.send_response(status)
                 self.send_header("Content-Type", "application/json")
