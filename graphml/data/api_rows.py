@@ -7,7 +7,6 @@ from typing import Any
 import polars as pl
 
 from graphml.data.canonical_names import column_key, fits_patterns, fold_name, is_pattern
-from graphml.data.derived.table import DerivedTable
 from graphml.data.fast_path import FastPath, FastPathRows, NeedsBatchPath
 from graphml.data.formats.base import Table
 from graphml.data.formats.jsonl_table import flatten
@@ -17,6 +16,7 @@ from graphml.data.line_reader import LineReader
 from graphml.data.mapping import Mapping
 from graphml.data.mapping_parts import MAX_NAME_CHARACTERS
 from graphml.data.transaction_reader import batch_of
+from graphml.expressions.derived.table import DerivedTable
 
 MAX_FAST_PATH_ROWS = 1_000  # beyond this, Polars' cost per call matters less than Python's per cell
 

@@ -20,7 +20,6 @@ from graphml.data.amounts import without_noise
 from graphml.data.cells import without_blanks
 from graphml.data.conventions import Ambiguity, Convention
 from graphml.data.dates import DATE_ORDER
-from graphml.data.derived.fast_path import DerivedFastPath, are_words
 from graphml.data.entities import MAX_KEY_CHARACTERS
 from graphml.data.feature_columns import read_features
 from graphml.data.filters import line_filters, meets
@@ -38,6 +37,7 @@ from graphml.data.results import read_results
 from graphml.data.subjects import LONGEST_DETAIL
 from graphml.data.times import LATEST, UNITS, TimeReader
 from graphml.errors import InputError
+from graphml.expressions.derived.fast_path import DerivedFastPath, are_words
 from graphml.results import COMPLETED
 
 MAX_CACHED = 100_000

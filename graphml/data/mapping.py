@@ -12,10 +12,10 @@ from pydantic import Field, ValidationError, ValidationInfo, field_validator, mo
 from graphml.clock import SECOND
 from graphml.data import mapping_parts as parts
 from graphml.data.canonical_names import column_key, is_pattern
-from graphml.data.derived.syntax import expression_inputs
 from graphml.data.mapping_parts import MappingPart, Name, Names, Outcome, TimeColumn, duration_micros
 from graphml.data.mapping_validation import check_keys_together, describe_error
 from graphml.errors import InputError
+from graphml.expressions.derived.inputs import expression_inputs
 from graphml.history.schema import Link, Schema
 
 OPEN = "?"  # as a key's value: a proposal's question that nobody has answered

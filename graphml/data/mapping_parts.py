@@ -13,7 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, 
 
 from graphml.clock import DAY, HOUR, SECOND
 from graphml.data.canonical_names import BLANKS, fold_name, fold_word
-from graphml.data.derived.syntax import tidy_expression
+from graphml.expressions.derived.inputs import tidy_expression
 from graphml.history.schema import Role
 from graphml.results import COMPLETED, DECLINED, PENDING
 

@@ -14,7 +14,6 @@ from graphml.data.canonical_names import column_key
 from graphml.data.card_ids import refuse_card_ids
 from graphml.data.cards import CardCount
 from graphml.data.credits import swap_parties
-from graphml.data.derived.table import DerivedTable
 from graphml.data.entities import FORMER
 from graphml.data.filters import filtered, line_filters
 from graphml.data.formats.base import Cells, Table
@@ -30,6 +29,7 @@ from graphml.data.multi_line import fold_items, fold_steps
 from graphml.data.present_score import PresentScore
 from graphml.data.rejections import RejectionCounts, Rejections
 from graphml.data.side_tables import JoinedTable
+from graphml.expressions.derived.table import DerivedTable
 from graphml.progress import Progress, part_of, silent
 
 _ROWS = cs.by_name("number", "line", "id", "time", "amount", "currency", "base_amount", "result")

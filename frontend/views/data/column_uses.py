@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from graphml.data.canonical_names import column_key, fits_patterns, fold_name, fold_word, is_pattern
-from graphml.data.derived.syntax import expression_inputs
 from graphml.data.mapping import OPEN
 from graphml.data.proposal.questions import Keys, set_keys, value_at
+from graphml.expressions.derived.inputs import expression_inputs
 
 USES = {
     "Links transactions": {"payer": "Payer", "payee": "Payee", "identifier": "Shared identifier"},

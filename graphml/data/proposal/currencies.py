@@ -6,13 +6,13 @@ from decimal import Decimal
 import polars as pl
 
 from graphml.data.canonical_names import masked, quoted
-from graphml.data.derived.syntax import expression_inputs
 from graphml.data.mapping_parts import MAX_CODE_CHARACTERS
 from graphml.data.money import currency_codes, currency_from_signs
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import Proposal
 from graphml.data.proposal.glossary import english_words
 from graphml.data.proposal.questions import Choice, Question
+from graphml.expressions.derived.inputs import expression_inputs
 
 _CURRENCY = "currency ccy curr cur"
 _MONEY = frozenset(f"{_CURRENCY} code iso amount amt total value price sum".split())

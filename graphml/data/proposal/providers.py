@@ -10,10 +10,10 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from graphml.data.canonical_names import fits_patterns, fold_name
-from graphml.data.derived.syntax import expression_inputs
 from graphml.data.proposal.column_profile import ColumnProfile
 from graphml.data.proposal.draft import SOURCE, Proposal
 from graphml.data.proposal.questions import Keys
+from graphml.expressions.derived.inputs import expression_inputs
 
 _PARTS = {"column": "{}", "clock": "{}'s clock", "zone_column": "{}'s zone"}  # of a key, and their columns' uses
 _JOINTS = "._/"  # with which programs flatten nested keys

@@ -14,10 +14,10 @@ from graphml.clock import DAY, SECOND
 from graphml.data.cards import display_value, holds_hash
 from graphml.data.cells import as_text, as_words, on_distinct, without_blanks
 from graphml.data.conventions import Convention
-from graphml.data.derived.decimals import NUMBER, PLACES, Operation, as_decimals, calculate
-from graphml.data.derived.syntax import ARITHMETIC, COMPARISONS, parse_expression
 from graphml.data.numbers import read_numbers
 from graphml.data.rejections import ExpressionFaults
+from graphml.expressions.derived.decimals import NUMBER, PLACES, Operation, as_decimals, calculate
+from graphml.expressions.derived.inputs import ARITHMETIC, COMPARISONS, parse_expression
 
 MAX_TEXT_CHARACTERS = 10_000
 _PADDED = r"^(-?\d+[.,]\d*[1-9])0+$"

@@ -10,8 +10,6 @@ from graphml.data.cards import hide_card_column, hide_cards
 from graphml.data.cells import as_text, on_distinct
 from graphml.data.conventions import Convention
 from graphml.data.dates import DATE_ORDER
-from graphml.data.derived.evaluation import ExpressionEvaluator, InputColumn
-from graphml.data.derived.syntax import expression_inputs
 from graphml.data.entities import card_columns
 from graphml.data.formats.base import Cells, Table
 from graphml.data.header import find_columns
@@ -21,6 +19,8 @@ from graphml.data.money import AMOUNT_MARK
 from graphml.data.rejections import ExpressionFaults
 from graphml.data.times import TimeReader
 from graphml.errors import InputError
+from graphml.expressions.derived.evaluation import ExpressionEvaluator, InputColumn
+from graphml.expressions.derived.inputs import expression_inputs
 
 
 class DerivedTable:

@@ -9,12 +9,12 @@ import polars as pl
 
 from graphml.data.canonical_names import column_key
 from graphml.data.cards import WHOLE_CARD
-from graphml.data.derived.syntax import parse_expression
-from graphml.data.derived.table import DerivedTable
 from graphml.data.entities import card_columns, is_plain_text
 from graphml.data.json_table import JsonTable, Texts
 from graphml.data.mapping import Mapping
 from graphml.errors import InputError
+from graphml.expressions.derived.inputs import parse_expression
+from graphml.expressions.derived.table import DerivedTable
 
 _MAX_CACHED = 10_000
 # Such as statuses. They hold no card, and no other cell can change how they are read, as it can for 1,234.

@@ -1,0 +1,82 @@
+"""The columns that a condition can name, and the kinds of value that they and its other parts have."""
+
+import keyword
+from dataclasses import dataclass
+from enum import Enum
+from typing import Literal
+
+from graphml.data.canonical_names import column_key
+from graphml.data.mapping import Mapping
+from graphml.expressions.syntax import TRUTHS, text_literal
+from graphml.results import COMPLETED, DECLINED, PENDING
+
+WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+
+
+class Kind(Enum):
+    """A kind of value, by what messages call it."""
+
+    NUMBER = "a number"
+    TIME = "a time"
+    TEXT = "text"
+    CELL = "a cell"  # a feature's text, which is read as a number, a time or text as its use asks
+    TRUTH = "true or false"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str  # a link's or a feature's name as it is stored, or a built-in one
+    kind: Kind
+    origin: Literal["built-in", "entity", "feature", "alert"] = "built-in"
+    entity_type: str = ""
+    words: tuple[str, ...] = ()  # all that it can hold, where that is known
+    is_share: bool = False  # from 0 to 1
+    known_later: bool = False  # than the payment is decided, so a rule can't read its own row's
+
+
+ID = Column("id", Kind.TEXT)
+TIME = Column("time", Kind.TIME)
+AMOUNT = Column("amount", Kind.NUMBER)  # in the base currency
+CURRENCY = Column("currency", Kind.TEXT)
+SCORE = Column("score", Kind.NUMBER, is_share=True)
+RESULT = Column("result", Kind.TEXT, words=(PENDING, COMPLETED, DECLINED), known_later=True)
+LABEL = Column("label", Kind.TEXT, words=("fraud", "legitimate"), known_later=True)
+# These two are worked out from the time, so no `Rows` is asked for them.
+HOUR = Column("hour", Kind.NUMBER)
+WEEKDAY = Column("weekday", Kind.TEXT, words=WEEKDAYS)
+
+
+class Columns:
+    """A mapping's columns by name. A feature that shares a built-in column's name is reached by `col("name")`."""
+
+    def __init__(self, mapping: Mapping, feature_columns: list[str], extra: tuple[Column, ...] = ()) -> None:
+        entities = [Column(name, Kind.TEXT, "entity", spec.type) for name, spec in mapping.entities.items()]
+        features = [Column(name, Kind.CELL, "feature") for name in feature_columns]
+        money = [AMOUNT, CURRENCY] if mapping.currency else [AMOUNT]
+        built_in = [ID, TIME, *money, RESULT, SCORE, LABEL, HOUR, WEEKDAY, *extra]
+        self.all = [*built_in, *entities, *features]
+
+        others = [(mapping.id, ID), (mapping.time.column, TIME), (mapping.amount.column, AMOUNT)]
+        others.append((mapping.currency.column if mapping.currency else None, CURRENCY))
+        for entity in reversed(entities):
+            spec = mapping.entities[entity.name]
+            others.append((spec.role if spec.role != "identifier" else None, entity))
+            others.append((spec.columns[0] if spec.columns and len(spec.columns) == 1 else None, entity))
+        self._other_names = {column_key(name): column for name, column in others if name}
+        self._bare = self._other_names | _by_key(features) | _by_key(built_in) | _by_key(entities) | _by_key([*extra])
+        self._in_quotes = self._bare | _by_key(entities) | _by_key(features)
+
+    def find(self, name: str, in_quotes: bool = False) -> Column | None:
+        return (self._in_quotes if in_quotes else self._bare).get(column_key(name))
+
+    def spelling(self, column: Column) -> str:
+        """How a condition names it."""
+        for name in (column.name, column.name.replace(" ", "_").replace("-", "_")):
+            is_free = name.isidentifier() and not keyword.iskeyword(name) and name.lower() not in TRUTHS
+            if is_free and self.find(name) == column:
+                return name
+        return f"col({text_literal(column.name)})"
+
+
+def _by_key(columns: list[Column]) -> dict[str, Column]:
+    return {column_key(column.name): column for column in columns}

@@ -1,0 +1,130 @@
+"""Checked expressions, the rows that they read, and what they ask of those rows' history."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from graphml.expressions.columns import Column, Kind
+from graphml.expressions.values import Bools, Floats, Texts, Value
+
+_HASHED_CARD = re.compile(r"card:[a-z2-7]{24}:(?=\d{4})")
+
+
+class Rows(ABC):
+    """Transactions as columns."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def column(self, column: Column) -> Floats | Texts:
+        """Floats for a number or a time, which is in microseconds. Texts for text and for a feature's cells."""
+
+    @abstractmethod
+    def history(self, question: "Window | EntityFact") -> Floats:
+        """Each row's answer, from what was known at its time: NaN if it has none, and 1 or 0 for a truth."""
+
+    @abstractmethod
+    def listed(self, name: str, values: Texts) -> Bools:
+        """Whether each row's value is on a named list."""
+
+
+class Reading:
+    """One evaluation's look at some rows. Its conditions share every column and window that it has read."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows, self.is_single = rows, len(rows) == 1
+        self.known: dict[Hashable, Value] = {}
+
+    def keep(self, key: Hashable, values: Floats | Texts | Bools) -> Value:
+        self.known[key] = kept = values[0] if self.is_single else values
+        return kept
+
+    def spread(self, value: Value, kind: Kind) -> Value:
+        """With one value for each row."""
+        if isinstance(value, Texts | np.ndarray):
+            return value
+        if kind in (Kind.TEXT, Kind.CELL):
+            one = Texts.of([value])
+            return Texts(one.codes.repeat(len(self.rows)), one.dictionary)
+        return np.full(len(self.rows), value)
+
+
+@dataclass(frozen=True)
+class Term:
+    """A checked part of an expression. Two that are equal give the same values."""
+
+    key: str
+    kind: Kind
+    run: Callable[[Reading], Value] = field(compare=False, repr=False)
+    column: Column | None = field(default=None, compare=False)  # if it is nothing but that
+    reads: frozenset[Column] = field(default=frozenset(), compare=False)  # of its own row, so outside windows
+
+    def values(self, rows: Rows) -> Value:
+        """One for each row: Floats, Bools or Texts, by its kind."""
+        reading = Reading(rows)
+        with np.errstate(all="ignore"):
+            return reading.spread(self.run(reading), self.kind)
+
+
+@dataclass(frozen=True)
+class Window:
+    """`count`, `total` or `distinct` over the rows less than `within` old, up to and with the row itself.
+
+    It covers those whose `on` equals this row's `by`, and for which `where` holds. There, the row's own result is
+    pending, and another's is what was known at this row's time. A blank `by` gives a blank, and a blank `value` adds
+    nothing. No term here holds a window, a list, the score or the label.
+    """
+
+    function: Literal["count", "total", "distinct"]
+    value: Term | None  # a number for `total`, and of any kind for `distinct`
+    by: tuple[Term, ...]  # none means all rows
+    on: tuple[Term, ...]  # the same as `by`, unless the expression says otherwise
+    within: int  # microseconds
+    where: Term | None
+
+
+@dataclass(frozen=True)
+class EntityFact:
+    """What was known of a row's entity at the row's time. See docs/expressions.md for each."""
+
+    function: Literal["age", "idle", "known_fraud", "tied_to_fraud", "tied_to_ring", "cluster_size"]
+    entity: Column
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A checked expression that is true or false of each row."""
+
+    text: str  # as typed, with entities' values as they are stored. Store and audit this, never what was typed
+    term: Term
+    questions: tuple[Window | EntityFact, ...] = ()
+    lists: frozenset[str] = frozenset()
+
+    @property
+    def columns(self) -> frozenset[Column]:
+        """Those that it reads of the row itself."""
+        return self.term.reads
+
+    def hits(self, rows: Rows) -> Bools:
+        found: Bools = self.term.values(rows)
+        return found
+
+
+def hits_of(conditions: Sequence[Condition], rows: Rows) -> Bools:
+    """A line for each condition, with a place for each row."""
+    reading = Reading(rows)
+    found = np.empty((len(conditions), len(rows)), np.bool_)
+    with np.errstate(all="ignore"):
+        for line, condition in enumerate(conditions):
+            found[line] = condition.term.run(reading)
+    return found
+
+
+def for_reading(text: str) -> str:
+    """A condition's text for a report or a printed page, where a hashed card reads "•••• 4242". It won't parse."""
+    return _HASHED_CARD.sub("•••• ", text)

@@ -1,0 +1,31 @@
+"""What a condition is checked against: the columns, lists and stored values of an installation."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from graphml.expressions.columns import Column, Columns
+from graphml.expressions.terms import EntityFact, Window
+
+
+@dataclass
+class Vocabulary:
+    """This one knows no stored values, and takes those in a condition as they are written."""
+
+    columns: Columns
+    timezone: str = "UTC"
+    hindsight: bool = False  # whether a row's own result and label may be read
+
+    def stored_value(self, column: Column, typed: str) -> str:
+        """A typed value as that column would hold it. An InputError if it could hold none like it."""
+        return typed
+
+    def sample(self, column: Column) -> Collection[str]:
+        """Some of the column's stored values, to tell what can't match."""
+        return ()
+
+    def list_name(self, typed: str, column: Column | None) -> str:
+        """A named list's own name. An InputError if there is none, or it can't hold that column's values."""
+        return typed
+
+    def check_question(self, question: Window | EntityFact) -> None:
+        """An InputError if the history can't answer it."""
