@@ -130,7 +130,8 @@ def test_a_filed_report_is_not_rejected_and_a_mistaken_rejection_is_mended_by_it
 def exports_of(desk, report):
     report = Report.objects.get(pk=report.pk)
     with zipfile.ZipFile(io.BytesIO(export_file(desk.ana, report, "evidence.zip").content)) as bundle:
-        files = {name: bundle.read(name) for name in bundle.namelist() if name not in ("report.pdf", "SHA256SUMS")}
+        dated = ("report.pdf", "filing/attachments.zip", "SHA256SUMS")  # they hold the time of their making
+        files = {name: bundle.read(name) for name in bundle.namelist() if name not in dated}
     return xml(desk, report), pdf_text(desk, report), files
 
 
