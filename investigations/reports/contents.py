@@ -137,7 +137,8 @@ class Contents:
 
     @property
     def filled_form(self) -> FilledForm:
-        return FilledForm(self.report.narrative, self.stored_sheet, self.details, self.institution)
+        is_amendment = self.report.kind == Report.Kind.AMENDMENT
+        return FilledForm(self.report.narrative, self.stored_sheet, self.details, self.institution, is_amendment)
 
     @cached_property
     def amended_form(self) -> FilledForm | None:

@@ -64,8 +64,9 @@ def _lines(version: ReportVersion) -> Iterator[str]:
     yield from (
         f"Rate for {name or 'amounts'}: {rate.dollars} ({rate.source})" for name, rate in activity.rates.items()
     )
+    yield from (f"IP address {ip}: {'filed' if filed else 'not filed'}" for ip, filed in activity.ip_addresses.items())
     for name in Activity.model_fields:
-        if name not in ("types", "rates") and (value := getattr(activity, name)):
+        if name not in ("types", "rates", "ip_addresses") and (value := getattr(activity, name)):
             yield f"{regime.label(Activity, name)}: {value}"
     for subject in details.subjects:
         who = f"Subject {subject.label or subject.key[1:]}"

@@ -229,7 +229,7 @@ def _copy(actor: User, report: Report, original: Report) -> Report:
     activity = old.details.activity.changed({"prior_bsa_id": typed if report.prior == original.prior else ""})
     set_contents(report, old.sheet, Chain(report).recounted(old.details.changed({"activity": activity})))
     # A correction is the same filing again. An amendment has changes of its own to describe.
-    text = original.narrative if report.replaces_id else without_changes(original.narrative)
+    text = original.narrative if report.replaces_id else without_changes(old.filled_form)
     put_narrative(report, old.narrative.edited(text), original.origin)
     renew_opening(report)
     return store_version(actor, store_step(actor, report, Step.STARTED, of=report.kind), Change.COPIED)

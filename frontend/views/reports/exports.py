@@ -31,7 +31,7 @@ def file(request: Request, pk: UUID, name: str) -> HttpResponse:
 def export(request: Request) -> HttpResponse:
     chosen = [find_report(request, posted_id(pk)) for pk in request.POST.getlist("report")]
     with flash_input_errors(request):
-        return export_xml(request.user, chosen, with_attachments="attachments" in request.POST).response()
+        return export_xml(request.user, chosen, with_attachments=None, test="test" in request.POST).response()
     return redirect("reports")
 
 

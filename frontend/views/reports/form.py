@@ -14,6 +14,7 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number
 from frontend.views.reports.common import attempt, find_report, report_page
 from frontend.views.reports.fields import form_inputs, pick, posted_changes, reworded
+from frontend.views.reports.fincen_parts import fincen_parts, posted_ip_addresses
 from frontend.views.reports.institutions import posted_institution
 from graphml.humanize import money, some_of
 from investigations.models import Report
@@ -22,16 +23,18 @@ from investigations.reports.access import READERS
 from investigations.reports.contents import Contents
 from investigations.reports.filer_change import change_institution, institutions_for
 from investigations.reports.form import codes
-from investigations.reports.form.details import Details
+from investigations.reports.form.details import Details, Person
 from investigations.reports.form.dollars import amounts_by_currency, needed_rates
 from investigations.reports.form.subjects import parties_in
 
 SUBJECTS_PER_PAGE = 20
 MOST_OFFERED = 500
 MOST_NAMED = 10
+WITHOUT_A_FIELD = ("narrative", "subjects", "activity.amount", "activity.dates", "activity.ip_addresses")
 PERSON_FIELDS = (
     *("kind", "last_name", "first_name", "middle_name", "street", "city", "state", "zip"),
-    *("country", "phone", "email", "birth_date", "tin", "tin_type", "account", "relationship", "occupation"),
+    *("country", "phone", "email", "birth_date", "tin", "tin_type", "account", "occupation"),
+    *("relationship", "other_relationship", "insider_status", "insider_until"),
 )
 
 
@@ -72,7 +75,9 @@ def _typed(request: Request, report: Report) -> tuple[dict[str, Any], dict[str, 
     activity = posted_changes(posted, seen.activity, "activity.")
     if report.is_fincen and set(types := posted.getlist("activity.types")) != set(seen.activity.types):
         activity["types"] = sorted(set(types))
-    rates = needed_rates(Contents(report).stored_sheet, seen.activity)
+    sheet = Contents(report).stored_sheet
+    activity |= posted_ip_addresses(posted, sheet, seen)
+    rates = needed_rates(sheet, seen.activity)
     edited = {name: posted_changes(posted, rate, f"activity.rates.{name}.") for name, rate in rates.items()}
     if any(edited.values()):
         kept = seen.activity.rates | rates  # a currency may come back with the next evidence
@@ -90,6 +95,11 @@ def _change_subjects(request: Request, report: Report, then: str) -> None:
         case ["kind", "individual" | "organization" as kind]:
             kinds = {key: {"kind": kind} for key in _undecided(Contents(report).details)}
             actions.edit_form(request.user, report, report.revision, subjects=kinds)
+        case ["relationship", "customer" | "none" as relationship]:
+            related = {key: {"relationship": relationship} for key in _unrelated(Contents(report).details)}
+            actions.edit_form(request.user, report, report.revision, subjects=related)
+        case ["required_text"]:
+            actions.add_required_text(request.user, report, report.revision)
         case ["remove", key]:
             actions.remove_subject(request.user, report, key)
         case ["victim" | "neither" as standing, entity] if entity.isdecimal():
@@ -103,6 +113,14 @@ def _change_subjects(request: Request, report: Report, then: str) -> None:
 
 def _undecided(details: Details) -> list[str]:
     return [each.key for each in details.subjects if each.person.last_name and not each.person.kind]
+
+
+def _unrelated(details: Details) -> list[str]:
+    return [each.key for each in details.subjects if not each.person.relationship]
+
+
+def _fields_of(person: Person) -> list[str]:
+    return [name for name in PERSON_FIELDS if name not in person.unasked]
 
 
 def _form_page(
@@ -148,19 +166,19 @@ def _form_page(
                         form_inputs(each.person, f"subjects.{each.key}.", problems, subjects.get(each.key, {})),
                         regime.wording,
                     ),
-                    PERSON_FIELDS if contents.report.is_fincen else regime.person_fields,
+                    _fields_of(each.person) if contents.report.is_fincen else regime.person_fields,
                 ),
                 each.key in troubled,
                 each.key in troubled or each.key in subjects or len(details.subjects) == 1,
             )
             for each in subject_page
         ],
+        unrelated=contents.report.is_fincen and len(_unrelated(details)),
         undecided=len(_undecided(details)),
         victims=sheet.victims[:MOST_OFFERED],
         offered=offered[:MOST_OFFERED],
         spared=some_of([str(party) for party in offered if party.id in spared], MOST_NAMED),
         institution_problems=sum(field.startswith("institution.") for field in problems),
-        other_problems=[
-            problems[key] for key in ("narrative", "subjects", "activity.amount", "activity.dates") if key in problems
-        ],
+        other_problems=[problems[key] for key in WITHOUT_A_FIELD if key in problems],
+        **fincen_parts(contents, {each.key for each in subject_page}, activity),
     )

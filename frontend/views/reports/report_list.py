@@ -7,6 +7,7 @@ from django.shortcuts import render
 from frontend.views.common import Request, page, paged
 from investigations.models import FilingInstitution, Report
 from investigations.reports.access import READERS, listed_reports, visible_reports
+from investigations.reports.exports.corrections import awaits_amendment
 from investigations.reports.filing import visible_batches
 from investigations.reports.institution import institutions_in_use
 from investigations.reports.regime import details_of, regime_of
@@ -16,12 +17,13 @@ MOST_BATCHES = 10
 
 @page(*READERS)
 def reports(request: Request) -> HttpResponse:
-    """What is still to be filed comes first, by its deadline."""
+    """What is still to be filed or amended comes first, by its deadline."""
     user, state = request.user, request.GET.get("state", "")
     state = state if state in Report.State.values else ""
     counts = dict(visible_reports(user).values_list("state").annotate(Count("pk")))
-    closed = Case(When(state__in=[Report.State.FILED, Report.State.NOT_FILED], then=F("updated_at")))
+    closed = Case(When(state__in=[Report.State.FILED, Report.State.NOT_FILED], to_amend=False, then=F("updated_at")))
     found = listed_reports(user).filter(state=state) if state else listed_reports(user)
+    found = found.annotate(to_amend=awaits_amendment())
     ordered = found.order_by(closed.desc(nulls_first=True), F("due_on").asc(nulls_last=True), "created_at")
     awaiting = visible_batches(user).filter(reports__state=Report.State.APPROVED, reports__rejected_at=None)
     in_use = list(institutions_in_use())

@@ -51,6 +51,7 @@ def step(request: Request, pk: UUID) -> HttpResponse:
         return posted_number(request, "revision")
 
     steps: dict[str, Callable[[], Report]] = {
+        "required_text": lambda: actions.add_required_text(user, report, revision()),
         "compose": lambda: actions.compose_again(user, report, revision()),
         "draft": lambda: request_draft(user, report).report,
         "restore": lambda: actions.restore_version(user, report, posted_number(request, "version"), revision()),

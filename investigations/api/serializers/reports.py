@@ -13,6 +13,8 @@ from investigations.reports.case_evidence import revised_transactions
 from investigations.reports.conflicts import CaseChanges
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.days import local_day
+from investigations.reports.exports.corrections import corrections_of
+from investigations.reports.form.ip_addresses import filed_ip_addresses, ip_addresses
 from investigations.reports.prior_reports import related_reports
 
 PlainSerializer = serializers.Serializer[Any]
@@ -67,6 +69,19 @@ class ReportConfirmationSerializer(PlainSerializer):
     reason = serializers.CharField(source="confirmation.reason", help_text="Empty unless it overrules the checker.")
 
 
+class FincenFindingSerializer(PlainSerializer):
+    severity = serializers.CharField(help_text="fatal, primary or secondary")
+    code = serializers.CharField()
+    text = serializers.CharField()
+    where = serializers.CharField()
+
+
+class FincenCorrectionsSerializer(PlainSerializer):
+    rejected = serializers.BooleanField()
+    amend_by = serializers.DateField(allow_null=True, help_text="Set while a primary warning awaits its amendment.")
+    findings = FincenFindingSerializer(many=True)
+
+
 class ReportSerializer(ReportSummarySerializer):
     amount_usd = serializers.IntegerField(allow_null=True, required=False, help_text="Not in a plain report.")
     activity = serializers.DictField(read_only=True)
@@ -93,6 +108,14 @@ class ReportSerializer(ReportSummarySerializer):
         read_only=True,
         help_text="By seq, those that were `amended` or `taken back` since the evidence was gathered.",
     )
+    ip_addresses = serializers.DictField(
+        child=serializers.BooleanField(),
+        required=False,
+        help_text="Whether each is filed, which `activity.ip_addresses` overrules. Not in a plain report.",
+    )
+    corrections = FincenCorrectionsSerializer(
+        allow_null=True, required=False, help_text="What FinCEN found wrong. Not in a plain report."
+    )
     intact = serializers.BooleanField(read_only=True)
     history = ReportStepSerializer(many=True, read_only=True)
     related = ReportSummarySerializer(many=True, read_only=True)
@@ -108,6 +131,8 @@ class ReportSerializer(ReportSummarySerializer):
                 "conflicts",
                 "outdated",
                 "revised_transactions",
+                "ip_addresses",
+                "corrections",
                 "intact",
                 "history",
                 "related",
@@ -123,7 +148,7 @@ class ReportSerializer(ReportSummarySerializer):
         return {
             **ReportSummarySerializer(instance).data,
             "narrative": instance.narrative,
-            **({"amount_usd": contents.dollars} if instance.is_fincen else {}),
+            **(_fincen_fields(contents) if instance.is_fincen else {}),
             **contents.details.model_dump(mode="json", include=form),
             **contents.sheet.model_dump(mode="json", include={"victims", "facts"}),
             "check": contents.checked.model_dump(mode="json"),
@@ -140,6 +165,16 @@ class ReportSerializer(ReportSummarySerializer):
             "history": ReportStepSerializer(instance.steps.select_related("actor").order_by("pk"), many=True).data,
             "related": ReportSummarySerializer(related, many=True).data,
         }
+
+
+def _fincen_fields(contents: Contents) -> dict[str, Any]:
+    sheet, corrections = contents.stored_sheet, corrections_of(contents.report)
+    filed = {ip.address for ip in filed_ip_addresses(sheet, contents.details)}
+    return {
+        "amount_usd": contents.dollars,
+        "ip_addresses": {ip.address: ip.address in filed for ip in ip_addresses(sheet, contents.details)},
+        "corrections": corrections and FincenCorrectionsSerializer(corrections).data,
+    }
 
 
 class ReportVersionSerializer(serializers.ModelSerializer[ReportVersion]):

@@ -12,6 +12,7 @@ from investigations.activity import by_outcome, period, total
 from investigations.models import Report, ReportStep
 from investigations.reports.contents import Contents
 from investigations.reports.exports import pdf_style
+from investigations.reports.exports.as_filed import NARRATIVE, as_filed
 from investigations.reports.exports.attachment import attachment_name
 from investigations.reports.exports.pdf_style import HEADING, LEAD, TITLE, facts, table, text
 from investigations.reports.form import codes
@@ -40,6 +41,7 @@ def report_pdf(contents: Contents) -> bytes:
         text("Narrative", HEADING),
         *(text(paragraph) for paragraph in (report.narrative or "There is no narrative.").split("\n") if paragraph),
         *_evidence(contents),
+        *(_as_filed(contents) if report.is_fincen else []),
         *_history(report, ZoneInfo(contents.sheet.timezone)),
     ]
 
@@ -173,6 +175,16 @@ def _evidence(contents: Contents) -> list[Flowable]:
     heading = f"The first {len(rows)} of {len(sheet.transactions):,} transactions" if cut else "Transactions"
     header = [f"Time ({sheet.timezone})", "Id", "Payer", "Payee", "Amount"]
     return [*story, text(heading, HEADING), table(header, rows, [17, 15, 26, 26, 16], number=4)]
+
+
+def _as_filed(contents: Contents) -> list[Flowable]:
+    """In paragraphs, since a record can run past a page, and a table's row isn't split."""
+    story: list[Flowable] = [text("As it is filed with FinCEN, beside the narrative", HEADING)]
+    for section in as_filed(contents):
+        if section.heading != NARRATIVE:
+            lines = "  ·  ".join(f"{label}: {value}" for label, value in section.lines)
+            story += [text(section.heading, pdf_style.RECORD_HEADING), text(lines, pdf_style.CELL)]
+    return story
 
 
 def _history(report: Report, zone: ZoneInfo) -> list[Flowable]:

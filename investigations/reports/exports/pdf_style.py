@@ -24,6 +24,7 @@ LEAD = ParagraphStyle("lead", BODY, textColor=MUTED, spaceAfter=10)
 HEADING = ParagraphStyle("heading", BODY, fontName=BOLD, fontSize=10.5, spaceBefore=15, spaceAfter=5, keepWithNext=True)
 CELL = ParagraphStyle("cell", BODY, fontSize=7.8, leading=10.6, spaceAfter=0)
 LABEL = ParagraphStyle("label", CELL, textColor=MUTED)
+RECORD_HEADING = ParagraphStyle("record heading", CELL, fontName=BOLD, spaceBefore=5, keepWithNext=True)
 NUMBER = ParagraphStyle("number", CELL, alignment=2)
 NUMBER_LABEL = ParagraphStyle("number label", LABEL, alignment=2)
 

@@ -59,16 +59,15 @@ def split_opening(narrative: str) -> tuple[str, str, str]:
     return reference.strip(), "", narrative[len(reference) :]
 
 
-def described_changes(narrative: str, prior: str) -> str:
+def described_changes(narrative: str, prior: FilledForm) -> str:
     """The opening paragraph, if it tells of changes and was not just copied from the prior narrative."""
     paragraph = split_opening(narrative)[1]
     return "" if paragraph in without_changes(prior) else paragraph
 
 
-def without_changes(narrative: str) -> str:
+def without_changes(form: FilledForm) -> str:
     """What an amendment's narrative says after its changes. Any other narrative, whole."""
-    reference, _, rest = split_opening(narrative)
-    return rest or narrative if "amends" in reference else narrative
+    return (form.is_amendment and split_opening(form.narrative)[2]) or form.narrative
 
 
 def changes(old: FilledForm, new: FilledForm) -> list[Change]:

@@ -12,3 +12,4 @@ class FilledForm:
     sheet: Evidence
     details: Details
     institution: Institution
+    is_amendment: bool = False

@@ -32,7 +32,7 @@ def required_text(report: FilledForm, amended: FilledForm | None, transactions: 
     found = list(_closing(report, transactions))
     if amended is None:
         return found
-    opening = described_changes(report.narrative, amended.narrative)
+    opening = described_changes(report.narrative, amended)
     return [
         RequiredText(each.sentence, each.is_described_in(opening), True) for each in changes(amended, report)
     ] + found

@@ -65,7 +65,7 @@ def _narrative(narrative: str, amended: FilledForm | None, required: Sequence[Re
     for comes_first, where in ((True, "at the start of"), (False, "in")):
         if missing := [each.text for each in required if not each.is_said and each.comes_first == comes_first]:
             yield "narrative", f"Say {where} the narrative: “{' '.join(missing)}”"
-    if amended and not described_changes(narrative, amended.narrative):
+    if amended and not described_changes(narrative, amended):
         yield "narrative", "Begin the narrative with a paragraph on what changed, such as “This amendment corrects …”."
 
 
