@@ -1,6 +1,7 @@
 """A ring's pattern in plain words, and a role for each party. Both follow from the mapping's roles and the ties."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from typing import NamedTuple
 
 from graphml.history.events import Ints
@@ -22,13 +23,20 @@ class RingDescription(NamedTuple):
     roles: dict[int, MemberRole]  # by entity
 
 
-def describe_ring(history: History, rows: Ints, now: int) -> RingDescription:
-    ring = RingFeatures(history, rows, now)
+def describe_ring(history: History, rows: Ints, now: int, low_scored: Collection[int] = ()) -> RingDescription:
+    """`low_scored` are those of the rows that are there by their ties alone."""
+    whole = RingFeatures(history, rows, now)
+    unsuspected = whole.unsuspected(low_scored)
+    ring = whole.without(unsuspected)
     found = None if _money_moves_on(ring) else _takeover(ring) or _collusion(ring) or _one_operator(ring)
     pattern, reason, roles = found or _money_flow(ring)
     for payee, receipts in ring.receipts.items():
         insider = not ring.parties.is_shop(payee, receipts) and ring.share_of_trade(payee) >= MOSTLY and receipts > 1
         roles.setdefault(payee, MemberRole.MULE if insider else MemberRole.BYSTANDER)
+    for payer in unsuspected:
+        hijacked = pattern == Pattern.ACCOUNT_TAKEOVER and whole.new_ties(payer)
+        roles[payer] = MemberRole.VICTIM if hijacked else MemberRole.BYSTANDER
+    roles = dict.fromkeys(whole.receipts, MemberRole.BYSTANDER) | roles
     return RingDescription(pattern, reason, {entity: role for entity, role in roles.items() if entity >= 0})
 
 
@@ -141,12 +149,25 @@ def _passers_by(ring: RingFeatures) -> dict[int, MemberRole]:
 def _money_flow(ring: RingFeatures) -> RingDescription:
     flow = classify_flow(zip(ring.payers, ring.payees, strict=True))
     roles = dict.fromkeys(ring.rows_of, MemberRole.MULE)
-    # Old customers at a payee whose payments turn bad, or who sent once into a funnel, are losing their own money.
+    # Old customers at a payee whose payments turn bad are losing their own money.
     if not ring.parties.flows:
         roles |= {payer: MemberRole.VICTIM for payer in ring.pasts if payer not in ring.tied}
-    elif flow.pattern in (Pattern.FAN_IN, Pattern.GATHER_SCATTER):
-        roles |= {payer: MemberRole.VICTIM for payer in _passers_by(ring) if payer not in ring.receipts}
     for payee, receipts in ring.receipts.items():
         if not ring.parties.is_shop(payee, receipts):
             roles[payee] = MemberRole.MULE
-    return RingDescription(flow.pattern, flow.reason, roles | dict.fromkeys(flow.centres, MemberRole.ORGANISER))
+    roles |= dict.fromkeys(flow.centres, MemberRole.ORGANISER)
+    if ring.parties.flows:
+        roles |= dict.fromkeys(_drained(ring, flow.centres), MemberRole.VICTIM)
+    return RingDescription(flow.pattern, flow.reason, roles)
+
+
+def _drained(ring: RingFeatures, centres: Collection[int]) -> list[int]:
+    """Old customers who only paid in: once, or with a thief's identifiers. Not those long tied to who got the money."""
+    strangers = ring.tied.difference(ring.acquainted, centres)
+    theirs = set[int]().union(*map(ring.old_ties, ring.receipts.keys() & ring.pasts.keys()))
+    return [
+        payer
+        for payer in ring.pasts
+        if payer not in ring.receipts and not ring.old_ties(payer) & theirs
+        if len(ring.rows_of[payer]) == 1 or (payer in strangers)
+    ]

@@ -1,6 +1,7 @@
 """The facts about a ring's parties from which its pattern and their roles follow."""
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
@@ -84,11 +85,26 @@ class RingFeatures:
     @cached_property
     def acquainted(self) -> set[int]:
         """Payers who, before the ring, already had one of the identifiers that they share in it."""
-        return {
-            payer
-            for payer, past in self.pasts.items()
-            if any(payer in self.shared.get(entity, ()) for entity in self.identifiers(past))
-        }
+        return set(filter(self.old_ties, self.pasts))
+
+    def old_ties(self, payer: int) -> set[int]:
+        """The identifiers that a payer with a past shares in the ring, and had before."""
+        return {entity for entity in self.identifiers(self.pasts[payer]) if payer in self.shared.get(entity, ())}
+
+    def new_ties(self, payer: int) -> set[int]:
+        return (self.identifiers(self.rows_of[payer]) & self.shared.keys()) - self.old_ties(payer)
+
+    def unsuspected(self, low_scored: Collection[int]) -> set[int]:
+        """Old customers with only low scores and no known fraud, who got none of the money. Never all the payers."""
+        rows = np.fromiter(low_scored, np.int64, len(low_scored))
+        clean = set(rows[self.history.labels(rows, self.now) != BAD].tolist())
+        found = {payer for payer, own in self.rows_of.items() if clean.issuperset(own) and payer not in self.receipts}
+        return found & self.pasts.keys() if 0 < len(found) < len(self.rows_of) else set()
+
+    def without(self, payers: Collection[int]) -> "RingFeatures":
+        if not payers:
+            return self
+        return RingFeatures(self.history, self.rows[[payer not in payers for payer in self.payers]], self.now)
 
     def share_of_trade(self, payee: int) -> float:
         """The ring's part in what the payee received while the ring was active."""

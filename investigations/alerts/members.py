@@ -6,10 +6,14 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 from django.db.models import Q
+from django.utils import timezone
 
+from graphml.clock import to_micros
 from graphml.errors import InputError
+from graphml.history.events import BAD
 from graphml.history.schema import Role
 from graphml.rings.enums import MemberRole
+from graphml.rings.ring_features import SETTLED_AFTER
 from investigations.activity import alert_rows
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert, DecidedRole, Decision, RingParty, Verdict
@@ -18,6 +22,7 @@ from scoring.events.benign import benign_ids
 
 CULPRITS = (MemberRole.ORGANISER, MemberRole.MULE)
 INNOCENT = (MemberRole.VICTIM, MemberRole.BYSTANDER)
+PAST = 200  # of a payer's transactions, in which to look for an identifier
 
 
 @dataclass(frozen=True)
@@ -145,7 +150,9 @@ class Membership:
         tied = {row.seq for entity, role in roles.items() if role in CULPRITS for row in self.received.get(entity, ())}
         uses = self.by_entity("identifier")
         shared = {entity: rows for entity, rows in uses.items() if len(self.by_entity("payer", rows)) > 1}
-        tied.update(row.seq for entity in shared.keys() - hubs_and_benign(shared) for row in shared[entity])
+        ties = {entity: shared[entity] for entity in shared.keys() - hubs_and_benign(shared)}
+        habitual = self._habitual_uses(ties, innocent)
+        tied.update(row.seq for entity, rows in ties.items() for row in rows if (entity, row.seq) not in habitual)
         own: set[int] = set()
         for entity in innocent:
             apart = [row for row in self.paid[entity] if row.seq not in tied]
@@ -153,6 +160,23 @@ class Membership:
             by_score = len(apart) == len(self.paid[entity]) and roles[entity] == MemberRole.VICTIM
             own.update(row.seq for row in apart if not (by_score and row.raises))
         return own
+
+    def _habitual_uses(self, ties: Mapping[int, list[TransactionRow]], payers: Collection[int]) -> set[tuple[int, int]]:
+        """Each identifier and seq where one of the payers, with a low score, uses what it had before the others did."""
+        links = [link.name for link in self.schema.links if link.role == "payer"]
+        here, candidates, found = {row.seq for row in self.rows}, set(payers), set[tuple[int, int]]()
+        with history_queries() as queries:
+            for identifier, uses in ties.items():
+                for payer, own in self.by_entity("payer", uses).items():
+                    if payer not in candidates or not (quiet := [row.seq for row in own if not row.raises]):
+                        continue
+                    taken_at = min((row.time for row in uses if row not in own), default=own[0].time)
+                    past = queries.rows(payer, links).between(None, to_micros(taken_at) - SETTLED_AFTER).newest(PAST)
+                    past = past[(queries.entities(past) == identifier).any(axis=1)]
+                    past = past[queries.history.labels(past, to_micros(timezone.now())) != BAD]
+                    if not here.issuperset(queries.history.seqs[past].tolist()):
+                        found.update((identifier, seq) for seq in quiet)
+        return found
 
 
 def undone_choices(alert: Alert, verdict: str | None = None) -> CoverageChoices:

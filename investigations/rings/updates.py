@@ -9,16 +9,18 @@ from django.db.models import Count, Max, Min
 from django.utils import timezone
 
 from accounts import audit
+from graphml.history.events import Ints
 from graphml.history.index import History
 from graphml.history.queries import HistoryQueries
 from graphml.rings.patterns import RingDescription, describe_ring
 from graphml.rings.store import MemoryRingStore, RingChange
 from graphml.rings.update import FEWEST_TRANSACTIONS, update_rings
-from investigations.models import Alert, Ring, RingEvent, RingMember, RingParty
+from investigations.models import Alert, Policy, Ring, RingEvent, RingMember, RingParty
 from investigations.rings.changeset import Changeset
 from investigations.rings.store import DatabaseRingStore
 from investigations.transactions import voided_among
 from scoring.db.bulk_sql import among, update_each
+from scoring.serving.batch import newest_scores
 
 Kind = RingEvent.Kind
 MOST_ON_ENTITY = 1000  # transactions
@@ -55,7 +57,7 @@ def plan_changes(queries: HistoryQueries, changeset: Changeset) -> RingUpdatePla
     changes = [*_without_voided(stored), *changes]
     draft = _draft_of(stored)
     rings = draft.apply(changes)
-    descriptions = _descriptions(history, draft, changeset.now)
+    descriptions = _descriptions(history, draft, changeset.now, changeset.threshold)
     moved = {seq for each in changes for seq in (*each.arrivals, *each.removed)}
     ringed = {*store.ringed(changeset.suspicious - moved), *draft.ring_of}
     return RingUpdatePlan(list(zip(rings, changes, strict=True)), descriptions, stored, moved, ringed, marked)
@@ -66,12 +68,20 @@ def describe_rings_of(queries: HistoryQueries, seqs: Collection[int], now: int) 
     rings = set(RingMember.objects.filter(pk__in=among(seqs)).values_list("ring", flat=True))
     draft = _draft_of(rings)
     draft.apply(_without_voided(rings))
-    return _descriptions(queries.history, draft, now)
+    return _descriptions(queries.history, draft, now, Policy.current().threshold)
 
 
-def _descriptions(history: History, draft: MemoryRingStore, now: int) -> dict[int, RingDescription | None]:
+def _descriptions(
+    history: History, draft: MemoryRingStore, now: int, threshold: float
+) -> dict[int, RingDescription | None]:
+    def rows(seqs: Collection[int]) -> Ints:
+        return history.rows_of(np.array(sorted(seqs), np.int64))
+
+    # A score may have risen since its transaction joined.
+    scores = newest_scores(sorted(draft.implicated)) if draft.implicated else {}
+    low = draft.implicated - {seq for seq, (_, score) in scores.items() if score >= threshold}
     return {
-        ring: describe_ring(history, history.rows_of(np.array(sorted(seqs))), now) if seqs else None
+        ring: describe_ring(history, rows(seqs), now, rows(seqs & low).tolist()) if seqs else None
         for ring, seqs in draft.members.items()
     }
 
@@ -89,11 +99,14 @@ def _without_voided(rings: Collection[int]) -> list[RingChange]:
 
 
 def _draft_of(rings: Collection[int]) -> MemoryRingStore:
-    ring_of = dict(RingMember.objects.filter(ring__in=among(rings)).values_list("pk", "ring")) if rings else {}
+    stored = RingMember.objects.filter(ring__in=among(rings)).values_list("pk", "ring", "implicated") if rings else ()
+    ring_of, implicated = {seq: ring for seq, ring, _ in stored}, {seq for seq, _, by_ties in stored if by_ties}
     members = defaultdict(set)
     for seq, ring in ring_of.items():
         members[ring].add(seq)
-    return MemoryRingStore(ring_of=ring_of, members=dict(members), last_ring=max(rings, default=0))
+    return MemoryRingStore(
+        ring_of=ring_of, implicated=implicated, members=dict(members), last_ring=max(rings, default=0)
+    )
 
 
 def store_plan(plan: RingUpdatePlan) -> set[int]:

@@ -39,10 +39,11 @@ def test_a_shape_is_named_whatever_its_size_order_repeats_and_one_stray_payment(
         assert classify_flow(pairs).pattern == pattern
 
 
-def describe(ring, past=(), schema=STORE):
+def describe(ring, past=(), schema=STORE, low=()):
     rows = [Row(seq, START - 20 * DAY, each) for seq, each in enumerate(past, 1)]
     rows += [Row(seq, START + seq * HOUR, each) for seq, each in enumerate(ring, len(rows) + 1)]
-    return describe_ring(index_of(schema, rows), np.arange(len(past), len(rows)), START + 9 * DAY)
+    low_scored = [len(past) + at for at in low]
+    return describe_ring(index_of(schema, rows), np.arange(len(past), len(rows)), START + 9 * DAY, low_scored)
 
 
 def roles_of(description, entities):
@@ -123,6 +124,41 @@ def test_old_accounts_that_return_to_a_seller_collude_only_if_its_trade_has_leap
 def test_in_a_flow_of_money_the_ends_organise_and_those_between_are_mules():
     found = describe(SHAPES["scatter-gather"](3), schema=BANK)
     assert found.roles == {0: "organiser", 1: "organiser", 2: "mule", 3: "mule", 4: "mule"}
+
+
+def test_an_old_customer_with_only_low_scores_is_a_bystander_and_no_part_of_the_pattern():
+    own, farm = (9, 99, 7, 2), [(buyer, 100 + buyer, 200 + buyer, 2) for buyer in BUYERS]
+    found = describe([own, own, *farm], [own], low=[0, 1])
+    assert (found.roles[9], found.roles[99], found.reason) == (
+        "bystander",
+        "bystander",
+        "6 payers, mostly new, are tied by s.",
+    )
+    assert roles_of(found, BUYERS) == {"organiser": 1, "mule": 5}
+    for culprit in (describe([*farm, own, own], [own], low=[6]), describe([*farm, own], low=[6])):
+        assert culprit.roles[9] == "mule"
+
+
+def test_a_low_score_on_the_thiefs_device_still_makes_a_victim():
+    past = [(buyer, 99, 300 + buyer, 200 + buyer) for buyer in BUYERS]
+    takeover = describe([(buyer, 100 + buyer, 1, 2) for buyer in BUYERS], past, low=[0])
+    assert roles_of(takeover, BUYERS) == {"victim": 6}
+
+
+@pytest.mark.parametrize("times", [1, 2])
+@pytest.mark.parametrize("onward", [[(1, 2), (2, 3)], [(1, 2), (2, 3), (3, 4), (4, 5), (5, 6)]])
+def test_old_customers_who_pay_in_from_one_new_device_are_victims_in_any_shape(onward, times):
+    schema = replace(BANK, links=(*BANK.links, Link("device", "device")))
+    ring = [(buyer, 1, 50) for buyer in BUYERS] * times + [(payer, payee, 60 + payer) for payer, payee in onward]
+    found = describe(ring, [(buyer, 99, 300 + buyer) for buyer in BUYERS], schema)
+    assert roles_of(found, BUYERS) == {"victim": 6}
+    assert {found.roles[each] for each in (1, 2, 3)} <= {"organiser", "mule"}
+
+
+def test_old_accounts_that_long_shared_the_collectors_device_are_no_victims():
+    schema = replace(BANK, links=(*BANK.links, Link("device", "device")))
+    ring = [*((buyer, 1, 50) for buyer in BUYERS), (1, 2, 50)]
+    assert roles_of(describe(ring, [(each, 99, 50) for each in [1, *BUYERS]], schema), BUYERS) == {"mule": 6}
 
 
 def test_the_simulators_rings_get_the_pattern_that_made_them(tmp_path):

@@ -7,7 +7,7 @@ from investigations.models import RingParty
 from scoring.decisions.lists import active_entries, add_to_list
 from scoring.events.benign import mark_benign
 from scoring.models import Entity
-from tests.desk import entity_of
+from tests.desk import entity_of, labels
 
 
 @pytest.fixture
@@ -72,3 +72,18 @@ def test_only_fraud_is_blocked(desk):
     members = desk.ring("farm")
     desk.run()
     assert block_offer(desk.decide(members[0], "inconclusive").decisions.get()).candidates == []
+
+
+def test_an_old_customer_whose_address_a_farm_took_is_spared_by_default(desk):
+    desk.entities += 'home = { type = "home" }'
+    desk.pay("regular", 0.01, home="taken", device="own")
+    farm = desk.ring("farm", 5, home="taken", day=85)
+    own = desk.pay("regular", 0.01, home="taken", device="own", day=85)
+    on_their_device = desk.pay("regular", 0.01, home="taken", device="farm", day=85)
+    desk.run()
+    assert desk.alert_of(own) == desk.alert_of(farm[0])
+    decision = desk.decide(farm[0], "fraud").decisions.get()
+    assert decision.roles.get(entity=entity_of("regular")).role == "bystander"
+    assert labels() == dict.fromkeys([*farm, on_their_device], "fraud")
+    block_entities(desk.ana, decision)
+    assert blocked() == {"farm"}
