@@ -35,6 +35,13 @@ _LIKE_CARD = re.compile(
     r"(?<![\d+])(?<!\d[.,])(?=2[1-7]|[3-6])"
     r"(?:\d{15,}|\d{3,5}(?:[\W_]{1,5}\d{3,5}){3}|\d{4}[\W_]{1,5}\d{5,7}[\W_]{1,5}\d{4,6})(?!\d)"
 )
+# A space or a punctuation mark as a URL, a web page or a program's string spells it.
+_ESCAPED_GAP = re.compile(
+    r"(?i)%(?:25)?(?:0[9ad]|2[\da-f]|3[a-f]|5f|7c|c2%a0)|&(?:nbsp|#32|#160|#x20|#xa0);|\\(?:[nrt]|u00[2a]0)"
+)
+# Numbers in a list are a card only if their lengths are those of a printed card, perhaps with its security code.
+_LIST = re.compile(r"(?<![\d.])\d{3,6}+(?:\s*+[,;:+]\s*+\d{3,6}+(?!\.?\d))++")
+_PRINTED_LENGTHS = re.compile(r"(?:444[34]|46[45])+3?")
 _GROUP = re.compile(r"\d+")
 _NOT_ZERO = re.compile("[1-9]")
 _PLAIN, _DOUBLED = tuple(range(10)), (0, 2, 4, 6, 8, 1, 3, 5, 7, 9)
@@ -61,18 +68,57 @@ def cards_in_cell(text: str) -> Iterator[CardNumber]:
 
 def typed_cards(text: str) -> Iterator[CardNumber]:
     """Card numbers as people type them. Dates, amounts, phones and IBANs are passed over, also in a row."""
+    found = [card for reading in {text, _with_plain_gaps(text)} for card in _typed_in(reading)]
+    taken_to = 0
+    for card in sorted(found, key=lambda card: (card.start, -card.end)):
+        if card.start >= taken_to:
+            taken_to = card.end
+            yield card
+
+
+def _typed_in(text: str) -> Iterator[CardNumber]:
+    """They may overlap."""
     if not _TYPED_RUN.search(text):
         return
     text = _without_chance_digits(text)
     for run in _TYPED_RUN.finditer(text):
         if _is_list_of_ids(run[0]):
             continue
-        taken_to = 0
+        yield from _run_together(run)
         for found in _candidates(text, run, _TYPED_GROUP):
-            if fitting := [card for card in found if card.start >= taken_to and _is_typed_as_card(card, run)]:
-                card = min(fitting, key=lambda card: abs(len(card.digits) - 16))
-                taken_to = card.end
-                yield card
+            if fitting := [card for card in found if _is_typed_as_card(card, run)]:
+                yield min(fitting, key=lambda card: abs(len(card.digits) - 16))
+
+
+def _with_plain_gaps(text: str) -> str:
+    """Spaces for escaped gaps, and for the marks in a list that is grouped like a card. The rest stays in its place."""
+
+    def spaced(found: re.Match[str]) -> str:
+        lengths = "".join(str(len(group)) for group in _GROUP.findall(found[0]))
+        return re.sub(r"\D", " ", found[0]) if _PRINTED_LENGTHS.fullmatch(lengths) else found[0]
+
+    return _LIST.sub(spaced, _ESCAPED_GAP.sub(lambda found: " " * len(found[0]), text))
+
+
+def _run_together(run: re.Match[str]) -> Iterator[CardNumber]:
+    """Two or more numbers with no gap between them, as from pasting twice."""
+    groups = list(_GROUP.finditer(run.string, *run.span()))
+    places = [place for group in groups for place in range(*group.span())]
+    digits = _in_ascii("".join(group[0] for group in groups))
+
+    def cards_from(begin: int) -> Iterator[CardNumber]:
+        while is_card(number := digits[begin : begin + (15 if digits.startswith(("34", "37"), begin) else 16)]):
+            card = CardNumber(places[begin], places[begin + len(number) - 1] + 1, number)
+            if not _is_typed_as_card(card, run):
+                return
+            yield card
+            begin += len(number)
+
+    taken_to = 0
+    for group, begin in zip(groups, accumulate((len(group[0]) for group in groups), initial=0), strict=False):
+        if len(group[0]) >= 4 and group.start() >= taken_to and len(cards := list(cards_from(begin))) > 1:
+            taken_to = cards[-1].end
+            yield from cards
 
 
 def mistyped_cards(text: str) -> Iterator[CardNumber]:
