@@ -167,11 +167,13 @@ def _propose_flag(proposal: Proposal, flags: dict[ColumnProfile, pl.Series]) -> 
     times = (column for column in proposal.unused() if column.is_time or column.epoch_unit)
     if known_at := next((column for column in times if column.has(LABEL_TIME_WORDS)), None):
         proposal.keys["label_time"] = take_time(proposal, known_at, "label_time")
-        if (known_at.text.is_null() & (flags[label] == "legitimate")).sum() > len(label.text) / 2:
-            note = "a guess: how long it takes until nearly all fraud has been reported"
-            proposal.set("legitimate_after", f"{USUAL_DAYS}d", note)
     else:
         _propose_delay(proposal, "7d")
+    legitimate = flags[label] == "legitimate"
+    mostly_undated = known_at is not None and (known_at.text.is_null() & legitimate).sum() > len(label.text) / 2
+    if mostly_undated or not legitimate.any():
+        note = "a guess: how long it takes until nearly all fraud has been reported"
+        proposal.set("legitimate_after", f"{USUAL_DAYS}d", note)
     return flags[label].replace_strict({"fraud": True, "legitimate": False}, default=None, return_dtype=pl.Boolean)
 
 

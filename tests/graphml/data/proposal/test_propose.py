@@ -180,6 +180,18 @@ def test_the_wait_until_a_row_is_legitimate_suits_the_whole_files_span_and_delay
     assert parse_mapping(propose(orders(tmp_path / "orders.csv", days, delay))).legitimate_after == wait
 
 
+@pytest.mark.parametrize("dated", [True, False])
+@pytest.mark.parametrize(("otherwise", "wait"), [("", "60d"), ("0", None)])
+def test_a_wait_is_proposed_where_only_fraud_is_labelled(tmp_path, dated, otherwise, wait):
+    days = [date(2025, 1, 1) + timedelta(row // 10) for row in range(200)]
+    columns = {"Date": days, "Amount": [f"{row}.50" for row in range(200)]}
+    columns["is_fraud"] = [otherwise if row % 10 else "1" for row in range(200)]
+    if dated:
+        columns["label_at"] = [flag and day + timedelta(5) for day, flag in zip(days, columns["is_fraud"], strict=True)]
+    (tmp_path / "orders.csv").write_text(csv_text(columns))
+    assert parse_mapping(propose(tmp_path / "orders.csv")).legitimate_after == wait
+
+
 @pytest.mark.parametrize(
     ("heading", "amount", "currency"),
     [
