@@ -13,7 +13,7 @@ from frontend.views.common import Request, action, flash_input_errors, page, pag
 from graphml.data.cards import display_value
 from graphml.humanize import count
 from scoring.decisions import lists as stored
-from scoring.decisions.list_values import entity_types
+from scoring.decisions.list_values import OtherCaseError, entity_types
 from scoring.models import Entity, ListEntry
 from scoring.typed_text import without_cards
 
@@ -31,14 +31,22 @@ def add(request: Request) -> HttpResponse:
     if (days := form.get("days", "")) not in TERMS:
         raise BadRequest("days is not one of the choices.")
     terms = form.get("kind", ""), form.get("reason", ""), timezone.now() + timedelta(int(days)) if days else None
+    other_case = False
     with flash_input_errors(request):
         if entity := _entity(form):
             (entry,) = stored.add_to_list(request.user, [entity.pk], *terms)
         else:
-            entry = stored.add_value_to_list(request.user, form.get("type", ""), form.get("value", ""), *terms)
+            entity_type, value = form.get("type", ""), form.get("value", "")
+            try:
+                entry = stored.add_value_to_list(
+                    request.user, entity_type, value, *terms, confirmed="confirmed" in form
+                )
+            except OtherCaseError:
+                other_case = True
+                raise
         messages.success(request, _confirmation(entry))
         return redirect("lists")
-    return _lists_page(request, form, status=400)
+    return _lists_page(request, form, status=400, other_case=other_case)
 
 
 @action(Permission.WORK_CASES)
@@ -65,7 +73,7 @@ def _entity(form: QueryDict) -> Entity | None:
     return get_object_or_404(Entity, pk=int(pk)) if pk.isdecimal() else None
 
 
-def _lists_page(request: Request, form: QueryDict, status: int = 200) -> HttpResponse:
+def _lists_page(request: Request, form: QueryDict, status: int = 200, other_case: bool = False) -> HttpResponse:
     shown, text, entity = request.GET.get("list", ""), request.GET.get("q", ""), _entity(form)
     entries = paged(request, stored.find_entries(shown, text))
     context = {
@@ -78,5 +86,6 @@ def _lists_page(request: Request, form: QueryDict, status: int = 200) -> HttpRes
         "form": form,
         "value": display_value(entity.value) if entity else without_cards(form.get("value", "")[:300]),
         "entity": entity,
+        "other_case": other_case,
     }
     return render(request, "frontend/lists.html", context, status=status)

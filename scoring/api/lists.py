@@ -44,6 +44,7 @@ class NewListEntrySerializer(serializers.Serializer[Any]):
     value = serializers.CharField(required=False, help_text="A value, an IP range or an e-mail domain.")
     reason = serializers.CharField(max_length=lists.LONGEST_REASON)
     expires_at = serializers.DateTimeField(allow_null=True, default=None)
+    confirmed = serializers.BooleanField(default=False, help_text="List a value that is known only in another case.")
 
 
 class ListEntryViewSet(ApiViewSet):
@@ -63,7 +64,9 @@ class ListEntryViewSet(ApiViewSet):
         if (named := body.keys() & {"entity", "type", "value"}) == {"entity"}:
             (entry,) = lists.add_to_list(self.actor, [body["entity"]], *terms)
         elif named == {"type", "value"}:
-            entry = lists.add_value_to_list(self.actor, body["type"], body["value"], *terms)
+            entry = lists.add_value_to_list(
+                self.actor, body["type"], body["value"], *terms, confirmed=body["confirmed"]
+            )
         else:
             raise InputError("Name the entity either by `entity`, or by `type` and `value`.")
         counted = lists.with_payer_count(ListEntry.objects.filter(pk=entry.pk)).get()

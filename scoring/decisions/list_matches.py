@@ -1,6 +1,7 @@
 """The list entries that apply to transactions. It takes one query, and one more each for patterns and allow entries."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
+from datetime import datetime
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -38,9 +39,31 @@ def pattern_index(newest: object) -> PatternIndex:
 
 def list_matches(rows: Mapping[int, Links], schema: Schema, patterns: PatternIndex) -> dict[int, list[ListMatch]]:
     """By seq, the entries that apply to each row. Rows with none may be left out."""
+    return _matches(rows, schema, patterns, _in_force)
+
+
+def list_matches_at(time: datetime, rows: Mapping[int, Links], schema: Schema) -> dict[int, list[ListMatch]]:
+    """The same, by the lists as they stood at a time."""
+    entries = ListEntry.objects.filter(added_at__lte=time).exclude(ended_at__lte=time).exclude(expires_at__lte=time)
+
+    def in_force(entities: Collection[int]) -> dict[int, ListMatch]:
+        columns = ("entity", "pk", "kind", "entity__type", "entity__value", "reason")
+        found = entries.filter(entity__in=entities).values_list(*columns)
+        return {entity: ListMatch(*terms) for entity, *terms in found}
+
+    patterns = entries.filter(is_pattern=True).values_list("entity", "entity__type", "entity__value")
+    return _matches(rows, schema, PatternIndex(patterns), in_force)
+
+
+def _matches(
+    rows: Mapping[int, Links],
+    schema: Schema,
+    patterns: PatternIndex,
+    in_force: Callable[[Collection[int]], dict[int, ListMatch]],
+) -> dict[int, list[ListMatch]]:
     covering = _covering_patterns(rows.values(), schema, patterns)
     entities = {entity for links in rows.values() for entity in links.values()}
-    if not (listed := _in_force(entities.union(*covering.values()))):
+    if not (listed := in_force(entities.union(*covering.values()))):
         return {}
 
     def entries_on(ids: Collection[int]) -> set[ListMatch]:

@@ -15,11 +15,16 @@ from graphml.humanize import noun
 from scoring.decisions.list_patterns import DOMAIN, Pattern, parse_domain, parse_pattern, parse_range
 from scoring.events.log import card_key
 from scoring.models import Entity
+from scoring.search_keys import SearchKey, search_key
 from scoring.sources.mappings import current_mapping, mapping_of, required_version
 
 SAMPLED = 200  # of a type's newest values
 USUAL_SHARE = 0.05
 SHORTEST_PREFIX = {4: 8, 6: 16}  # by IP version
+
+
+class OtherCaseError(InputError):
+    """A typed value is unknown, and one that differs only in case is known."""
 
 
 class Form(Enum):
@@ -88,6 +93,18 @@ def unmatchable_form(entity_type: str, value: str) -> Form | None:
     is_usual = stored.count(form) > USUAL_SHARE * len(stored)
     is_card_token = kind == "card" and form is Form.MALFORMED
     return None if is_usual or ((form is Form.NATIONAL or is_card_token) and Form.PROPER not in stored) else form
+
+
+def refuse_other_case(entity_type: str, value: str) -> None:
+    """For a value that no entity has."""
+    keys = {search_key(each) for each in (value, value.lower(), value.upper(), value.title())}
+    alike = Entity.objects.alias(key=SearchKey("value")).filter(key__in=keys).order_by("pk")
+    for stored_type, stored in alike.values_list("type", "value"):
+        if stored_type == entity_type and stored.casefold() == value.casefold():
+            raise OtherCaseError(
+                f"No transaction has the {entry_name(entity_type, value)}, and case counts. "
+                f"Did you mean {display_value(stored)}? To list it as typed, confirm that."
+            )
 
 
 def entry_name(entity_type: str, value: str) -> str:

@@ -15,7 +15,7 @@ from graphml.data.cards import display_value
 from graphml.errors import InputError
 from scoring.decisions.allowed_payers import allowed_payers
 from scoring.decisions.list_patterns import PatternIndex, parse_pattern
-from scoring.decisions.list_values import entry_name, listable_value
+from scoring.decisions.list_values import entry_name, listable_value, refuse_other_case
 from scoring.events.entities import store_entities
 from scoring.events.log import locked_log
 from scoring.models import AllowedPayer, Entity, ListEntry
@@ -45,13 +45,25 @@ def find_entries(kind: str, text: str) -> QuerySet[ListEntry]:
 
 
 def add_value_to_list(
-    actor: User | None, entity_type: str, value: str, kind: str, reason: str, expires_at: datetime | None = None
+    actor: User | None,
+    entity_type: str,
+    value: str,
+    kind: str,
+    reason: str,
+    expires_at: datetime | None = None,
+    *,
+    confirmed: bool = False,
 ) -> ListEntry:
-    """List an entity, an IP range or an e-mail domain as people write it, even one that no transaction has had yet."""
+    """List an entity, an IP range or an e-mail domain as people write it, even one that no transaction has had yet.
+
+    One that differs from a known one only in case has to be `confirmed`.
+    """
     require(actor, Permission.WORK_CASES)
     reason = _checked_terms(kind, reason, expires_at)
     names = {"type": entity_type, "value": listable_value(entity_type, value)}
     entity = Entity.objects.filter(**names).first() or Entity(**names)
+    if entity.pk is None and not confirmed:
+        refuse_other_case(entity.type, entity.value)
     payers = _payers_for(entity, kind)
     with audit.locked(), locked_log():
         entity.pk = store_entities({entity.type: [entity.value]})[entity.type][entity.value]

@@ -1,13 +1,15 @@
 """A stored transaction's present status: its values, newest score, label and final decision."""
 
+from datetime import datetime
 from typing import Any
 
 from django.utils import timezone
 
 from graphml.data.cards import display_value
+from scoring.decisions.list_matches import list_matches_at
 from scoring.events.differences import amendments_of
 from scoring.events.precedence import UNDOING, VERDICT_SOURCE
-from scoring.models import LABEL, Decision, Entity, Fact, Transaction
+from scoring.models import LABEL, Answer, Decision, Entity, Fact, Result, Transaction
 from scoring.serving.answers import stored_replies
 from scoring.serving.batch import newest_scores
 from scoring.serving.live_config import current_live_config
@@ -25,7 +27,7 @@ def transaction_status(row: Transaction) -> dict[str, Any]:
     reply = first
     if reply is None or (reply.score is None and scored):
         config = current_live_config()
-        listed = config.list_matches({row.seq: row.entities}).get(row.seq, [])
+        listed = list_matches_at(_open_until(row), {row.seq: row.entities}, config.intake.schema).get(row.seq, [])
         reply = config.policy.reply(scored, row.base_amount, listed, [])
     labels = list(row.facts.filter(name=LABEL, known_at__lte=timezone.now()).order_by("known_at", "seq"))
     decision, reasons = reply.decision, reply.reasons
@@ -49,6 +51,15 @@ def transaction_status(row: Transaction) -> dict[str, Any]:
         "first_decision": first and first.decision,
         "label": labels[-1].value if labels and labels[-1].bad is not None else None,
     }
+
+
+def _open_until(row: Transaction) -> datetime:
+    """The last moment at which a list could have changed what became of it."""
+    if row.result == Result.PENDING:
+        return timezone.now()
+    answered = Answer.objects.filter(pk=row.seq).values_list("created_at", flat=True)
+    was_pending = row.amendments.filter(result=Result.PENDING).values_list("made_at", flat=True)
+    return max([row.time, *answered, *was_pending])
 
 
 def _verdict(labels: list[Fact]) -> Fact | None:

@@ -1,12 +1,13 @@
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from scoring.decisions.lists import end_expired
 from scoring.models import Entity, FeedEvent, ListEntry
 from tests.desk import audited
-from tests.scoring.files import row
+from tests.scoring.files import WITH_RESULT, row, store
 
 CARD = {"list": "block", "type": "card", "value": "4242-4242-4242-4242", "reason": "stolen"}
 
@@ -84,3 +85,27 @@ def test_the_page_takes_as_many_queries_for_many_entries_as_for_one(shop, client
     client.force_login(shop.admin_user)
     with django_assert_max_num_queries(8):
         assert "&lt;b&gt;19" in client.get("/lists/").content.decode()
+
+
+def test_an_entry_decides_only_what_was_still_open_while_it_stood(shop, tmp_path):
+    def decisions():
+        return [shop.look_up(id)["decision"] for id in ("over", "waiting")]
+
+    store(tmp_path, row("over", result="approved"), row("waiting", result=""), mapping=WITH_RESULT)
+    entry = add(shop, type="user", value="u1")
+    assert decisions() == ["allow", "block"]
+    store(tmp_path, row("waiting", result="refused"), mapping=WITH_RESULT)
+    shop.admin.delete(f"lists/{entry['id']}")
+    assert decisions() == ["allow", "block"]
+
+
+def test_a_value_that_is_known_only_in_another_case_needs_confirming(shop, client):
+    assert "Did you mean u1?" in add(shop, 400, type="user", value="U1")["detail"]
+    client.force_login(shop.admin_user)
+    form = {"type": "user", "value": "U1", "kind": "block", "reason": "Mule"}
+    assert 'name="confirmed"' in client.post(reverse("add_to_list"), form).text
+    assert not ListEntry.objects.exists()
+    client.post(reverse("add_to_list"), form | {"confirmed": "on"})
+    assert ListEntry.objects.get().entity.value == "U1"
+    add(shop, type="user", value="new")
+    assert add(shop, type="user", value="NEW", confirmed=True)["value"] == "NEW"
