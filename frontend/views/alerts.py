@@ -10,7 +10,7 @@ from django.urls import reverse
 from accounts.roles import Permission
 from frontend.views.common import Request, action, page, paged, posted_number
 from graphml.rings.enums import MemberRole
-from investigations.alerts.detail import decisions_with_counts, earlier_verdicts, evidence_of, find_alert, members_of
+from investigations.alerts.detail import decisions_with_counts, evidence_of, find_alert, members_of, other_verdicts
 from investigations.alerts.last_seen import record_seen, unseen_changes
 from investigations.alerts.later_labels import later_labels
 from investigations.alerts.members import Membership, undone_choices
@@ -76,7 +76,7 @@ def alert_page(request: Request, alert: Alert, status: int = 200, **typed: Any) 
         "may_undo": user.may(Permission.WORK_CASES if is_decider else Permission.MANAGE_QUEUES),
         "decision": decision,
         "later_labels": later_labels(decision) if decision else [],
-        "earlier_verdicts": earlier_verdicts(alert)[:5],
+        "other_verdicts": other_verdicts(alert)[:5],
         "events": timeline_events(
             alert_entries([alert.pk, *alert.absorbed.values_list("pk", flat=True)])[:MOST_EVENTS]
         ),

@@ -20,7 +20,7 @@ MOST_NAMED = 2  # ties
 class _Cluster(NamedTuple):
     """The other parties that the cluster's features read, over the last 30 days."""
 
-    words: str  # such as "tied to 3 other users by device d1". Blank if there are none
+    words: str  # such as "to 3 other users by device d1". Blank if there are none
     rows: Ints  # theirs
     ties: tuple[int, ...]  # the entities that tie the transaction or its party directly to them
     is_cut: bool  # the search left rows unread
@@ -54,12 +54,14 @@ def _find_cluster(context: TransactionContext) -> _Cluster:
     if not ties:
         return _Cluster("", NO_ROWS, (), is_cut or bool(others))
     ties.sort(key=lambda entity: -len(reach[entity]))
-    direct = set[int]().union(*(reach[entity] for entity in ties))
-    named = [_tie_in_words(context, entity, link_of[entity]) for entity in ties[:MOST_NAMED]]
-    rest = [count(len(ties) - MOST_NAMED, "other tie")] if len(ties) > MOST_NAMED else []
-    words = f"tied to {counted(len(direct), f'other {context.kind(context.party)}', is_cut)} by {listed(named + rest)}"
+    by_named, direct = (set[int]().union(*(reach[entity] for entity in some)) for some in (ties[:MOST_NAMED], ties))
+    named = listed(_tie_in_words(context, entity, link_of[entity]) for entity in ties[:MOST_NAMED])
+    words = f"to {counted(len(by_named), f'other {context.kind(context.party)}', is_cut)} by {named}"
+    or_more = " or more" if is_cut else ""
+    if direct != by_named:
+        words += f", {'and ' if others == direct else ''}to {len(direct):,}{or_more} counting its other ties"
     if others != direct:
-        words += f", and to {len(others):,}{' or more' if is_cut else ''} in all"
+        words += f", and to {len(others):,}{or_more} counting indirect ties"
     theirs = np.isin(table[1:, context.sides(context.party)], list(others)).any(axis=1)
     return _Cluster(words, visited[theirs], tuple(ties), is_cut)
 
@@ -98,8 +100,9 @@ def cluster(context: TransactionContext, link: int, side: int, raises: bool) -> 
     if not words:
         untied = f"nothing ties it to another {context.kind(context.party)} {WHEN[MONTH]}"
         return None if raises or is_cut else Statement(untied)
-    text = f"{words}, with {counted(len(rows), 'transaction', is_cut)} {WHEN[MONTH]}"
-    return Statement(text, rows, ties) if raises and len(rows) else None
+    # Most of what the others did has nothing to do with the ties, so it is neither counted nor shown.
+    on_ties = rows[np.isin(context.history.entities[rows], ties).any(axis=1)]
+    return Statement(f"tied {WHEN[MONTH]} {words}", on_ties, ties) if raises and len(rows) else None
 
 
 def cluster_fraud(context: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
@@ -108,10 +111,10 @@ def cluster_fraud(context: TransactionContext, link: int, side: int, raises: boo
     if not len(rows) or raises != bool(len(frauds)):
         return None
     some = f"{len(frauds):,}" if raises else "none"
-    text = f"{words}, with {some} of {count(len(rows), 'recent transaction')} reported as fraud"
+    text = f"tied {words}, with {some} of {count(len(rows), 'recent transaction')} among them reported as fraud"
     return Statement(text, frauds if raises else rows, ties)
 
 
 def cluster_outcomes(context: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
     words, rows, ties, _ = _cluster(context)
-    return with_outcomes(context, words, rows, raises, ties) if len(rows) else None
+    return with_outcomes(context, f"tied {words}", rows, raises, ties) if len(rows) else None

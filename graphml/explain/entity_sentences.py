@@ -66,10 +66,10 @@ def outcomes(context: TransactionContext, link: int, side: int, raises: bool) ->
 
 
 def amounts(context: TransactionContext, link: int, side: int, raises: bool) -> Statement | None:
-    """What is usual is the median of the newest payments on one side. Attempts and refunds are none."""
+    """What is usual is the median of the newest payments on one side. Attempts, refunds and known fraud are none."""
     earlier = context.earlier(context.entity(link), side)
     newest, is_cut = earlier[-NEWEST:], len(earlier) > NEWEST
-    rows = newest[~context.declined(newest) & ~context.refunds(newest)]
+    rows = newest[~context.declined(newest) & ~context.refunds(newest) & (context.states(newest) != BAD)]
     if not len(rows):
         return None
     usual = context.median_row(rows)
@@ -158,5 +158,7 @@ def familiarity(context: TransactionContext, link: int, side: int, raises: bool)
         return None
     if raises:
         return Statement(f"{who} first {verb} {it} only {duration(since)} earlier", together)
+    if (context.states(together) == BAD).any():
+        return None  # what fraud made familiar is no reassurance
     times = "once" if len(together) == 1 else f"{len(together):,} times"
     return Statement(f"{who} has {verb} {it} {times} before, going back {duration(since)}", together)

@@ -94,7 +94,7 @@ def recount_closed(ids: Collection[int], context: AlertContext) -> None:
     alerts = [alert for alert in found if alert.state in (Alert.State.DECIDED, Alert.State.WITHDRAWN)]
     if not alerts:
         return
-    counted, summarised = _closed_seqs(alerts)
+    counted, summarised, reviewed_again = _closed_seqs(alerts)
     wanted = set[int]().union(*counted.values(), *summarised.values())
     rows = {row.seq: row for row in load_rows(wanted) if not row.voided}
     entries = {entry.seq: entry for entry in to_activity_rows(list(rows.values()), current_schema())}
@@ -105,14 +105,17 @@ def recount_closed(ids: Collection[int], context: AlertContext) -> None:
         known = {*alert.known_nearby, *(seq for seq in seqs if rows[seq].known_fraud)} - own_verdict
         line = summary([entries[seq] for seq in seqs], alert.entity_id, len(known), context.uses)
         work = [rows[seq] for seq in counted[alert.pk] if seq in rows]
+        if again := sum(seq in rows for seq in reviewed_again[alert.pk]):
+            line += f" · {count(again, 'transaction')} reviewed again"
         changes[alert.pk] = _totals(work, over_limit) | {"summary": line + _over_limit_note(work, over_limit)}
     update_each(Alert, changes)
 
 
-def _closed_seqs(alerts: Sequence[Alert]) -> tuple[dict[int, set[int]], dict[int, set[int]]]:
-    """By alert, the transactions that its figures count, and those that its summary describes, as it was decided.
+def _closed_seqs(alerts: Sequence[Alert]) -> tuple[dict[int, set[int]], ...]:
+    """By alert, the transactions that its figures count, those that its summary describes, and those that left it.
 
-    One that a complaint has brought up again counts in its new alert only, so that sums of alerts have it once.
+    The summary is as it was decided. One that a complaint has brought up again counts in its new alert only, so that
+    sums of alerts have it once.
     """
     counted, summarised = defaultdict[int, set[int]](set), defaultdict[int, set[int]](set)
     withdrawn = among(alert.pk for alert in alerts if not alert.decided_at)
@@ -123,6 +126,7 @@ def _closed_seqs(alerts: Sequence[Alert]) -> tuple[dict[int, set[int]], dict[int
     now_in = dict(AlertItem.objects.filter(pk__in=among(seq for _, seq in standing)).values_list("pk", "alert"))
     for alert_id, seq in standing:
         (counted if now_in.get(seq, alert_id) == alert_id else summarised)[alert_id].add(seq)
+    reviewed_again = {alert.pk: set(summarised[alert.pk]) for alert in alerts}
     on_ring = defaultdict(list)
     for alert in alerts:
         if alert.ring and alert.decided_at:
@@ -132,7 +136,7 @@ def _closed_seqs(alerts: Sequence[Alert]) -> tuple[dict[int, set[int]], dict[int
         for alert_id, decided_at in on_ring[ring]:
             if joined_at <= decided_at:
                 summarised[alert_id].add(seq)
-    return counted, summarised
+    return counted, summarised, reviewed_again
 
 
 def _over_limit_note(work: Collection[TransactionRow], over_limit: set[int]) -> str:

@@ -1,4 +1,4 @@
-"""The baseline of a payer or payee: its last payments before an alert, and how the alert differs from them."""
+"""The baseline of a payer or payee: its last honest payments before an alert, and how the alert differs from them."""
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta
@@ -10,6 +10,7 @@ from investigations.activity import ActivityRow, by_party, period, to_activity_r
 from investigations.graph.history_queries import history_queries
 from investigations.models import Alert
 from investigations.transactions import load_rows
+from scoring.events.labels import casework_fraud
 
 LOOK_BACK = timedelta(days=30)
 MOST_EARLIER = 10
@@ -24,8 +25,12 @@ def baseline_sentences(alert: Alert, work: Sequence[ActivityRow], schema: Schema
     own = [entry for entry in work if _entities_on(entry, links) & {alert.entity_id}]
     if not (own and alert.entity_id):
         return []
-    seqs = _last_payments(alert.entity_id, links, before=min(entry.time for entry in own))
-    return _contrasts(alert, own, to_activity_rows(load_rows(seqs), schema)) if seqs else []
+    paid = _last_payments(alert.entity_id, links, before=min(entry.time for entry in own))
+    fraud = casework_fraud("transaction_id", paid) if paid else set()
+    if not (seqs := [seq for seq in paid if seq not in fraud][-MOST_EARLIER:]):
+        return []
+    skipped = not fraud.isdisjoint(paid[-MOST_EARLIER:])
+    return _contrasts(alert, own, to_activity_rows(load_rows(seqs), schema), skipped)
 
 
 def _entities_on(entry: ActivityRow, links: Sequence[str]) -> set[int]:
@@ -37,15 +42,18 @@ def _last_payments(entity: int, links: Sequence[str], before: datetime) -> list[
     with history_queries() as queries:
         rows = queries.rows(entity, links).between(to_micros(before - LOOK_BACK), to_micros(before)).newest(MOST_READ)
         paid = rows[(queries.completed(rows) | queries.pending(rows)) & (queries.exact_amounts(rows) >= 0)]
-        return list(queries.history.seqs[paid[-MOST_EARLIER:]].tolist())
+        return list(queries.history.seqs[paid].tolist())
 
 
-def _contrasts(alert: Alert, work: Sequence[ActivityRow], earlier: Sequence[ActivityRow]) -> list[str]:
+def _contrasts(
+    alert: Alert, work: Sequence[ActivityRow], earlier: Sequence[ActivityRow], skipped_fraud: bool
+) -> list[str]:
     by_size = sorted(earlier, key=lambda entry: entry.base_amount)
     sizes = " to ".join(dict.fromkeys([by_size[0].money, by_size[-1].money]))
     last = "last payment" if len(earlier) == 1 else f"last {len(earlier)} payments"
     were = humanize.were(len(earlier))
-    sentences = [f"the {last} that {WHOSE[alert.kind]} before this, {period(earlier)}, {were} for {sizes}"]
+    apart = "apart from known fraud, " if skipped_fraud else ""
+    sentences = [f"{apart}the {last} that {WHOSE[alert.kind]} before this, {period(earlier)}, {were} for {sizes}"]
     if alert.kind == Alert.Kind.PAYER:
         seen = {party for entry in earlier for party in entry.parties.values()}
         now = [*by_party(work, "identifier"), *by_party(work, "payee")]

@@ -1,19 +1,28 @@
 """An alert's members, evidence and earlier verdicts, for its page and the API."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from django.db.models import Count, Q, QuerySet
 from django.shortcuts import get_object_or_404
 
 from graphml.humanize import count, were
-from investigations.activity import Party, ReviewStatus, by_party, named_parties, shared_identifiers, to_activity_rows
+from investigations.activity import (
+    Party,
+    ReviewStatus,
+    by_party,
+    moved,
+    named_parties,
+    shared_identifiers,
+    to_activity_rows,
+)
 from investigations.alerts.baseline import baseline_sentences
 from investigations.alerts.evidence_sentences import evidence_sentences
 from investigations.alerts.members import Membership
 from investigations.graph.history_queries import history_queries
-from investigations.models import Alert, Decision
+from investigations.models import Alert, AlertItem, DecidedTransaction, Decision
 from investigations.rings.timeline import ring_family
-from investigations.transactions import TransactionRow
+from investigations.transactions import TransactionRow, load_rows
 from scoring.events.benign import benign_ids
 from scoring.models import Result
 
@@ -91,7 +100,22 @@ def evidence_of(membership: Membership) -> list[str]:
     sentences = evidence_sentences(entries, elsewhere, benign_ids()) + baseline_sentences(alert, fresh, schema)
     if membership.taken_back:
         sentences.append(f"{count(membership.taken_back, 'transaction')} {were(membership.taken_back)} taken back.")
-    return sentences
+    return sentences + _reviewed_again(alert)
+
+
+def _reviewed_again(alert: Alert) -> list[str]:
+    """What its verdict dealt with, and a complaint has since taken to another alert."""
+    decided = DecidedTransaction.objects.filter(decision__alert=alert, decision__undone_at=None)
+    items = AlertItem.objects.filter(pk__in=decided.values("transaction")).exclude(alert=alert)
+    gone = defaultdict(list)
+    for row in load_rows(items.values_list("pk", flat=True)) if alert.decided_at else ():
+        if not row.voided:
+            gone[row.alert_id].append(row)
+    return [
+        f"{count(len(rows), 'transaction')} of this verdict, worth {moved(rows)}, went to alert {other} to be "
+        "reviewed again."
+        for other, rows in gone.items()
+    ]
 
 
 def decisions_with_counts() -> QuerySet[Decision]:
@@ -103,6 +127,12 @@ def decisions_with_counts() -> QuerySet[Decision]:
 
 
 def earlier_verdicts(alert: Alert) -> QuerySet[Decision]:
+    """Of its other verdicts, those from before its own."""
+    others = other_verdicts(alert)
+    return others.filter(made_at__lte=alert.decided_at) if alert.decided_at else others
+
+
+def other_verdicts(alert: Alert) -> QuerySet[Decision]:
     """Those that stand on other alerts of the same ring or entity, newest first."""
     if alert.ring:
         same = Alert.objects.filter(ring__in=ring_family([alert.ring.current_id]))

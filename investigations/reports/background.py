@@ -3,8 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+from django.utils import timezone
 
 from graphml.clock import DAY, to_micros
+from graphml.history.events import BAD
 from graphml.history.queries import HistoryQueries
 from investigations.activity import ActivityRow, by_party
 from investigations.graph.history_queries import history_queries
@@ -66,12 +68,15 @@ def _look_back(entries: Sequence[ActivityRow]) -> LookBack | None:
 def _earlier(
     queries: HistoryQueries, entries: Sequence[ActivityRow], since: int, before: int
 ) -> Iterator[tuple[EarlierActivity, int]]:
-    """Each with the seq of its largest payment, or 0."""
+    """Each with the seq of its largest payment, or 0. A party with known fraud in those days has no usual past."""
+    now = to_micros(timezone.now())
     for side in SIDES:
         links = [link.name for link in queries.links if link.role == side]
         for party, own in list(by_party(entries, side).items())[:MOST_LOOKED_UP]:
             rows = queries.rows(party.id, links).between(since, before).all()
             paid = rows[queries.completed(rows) & (queries.exact_amounts(rows) > 0)]
+            if (queries.history.labels(paid, now) == BAD).any():
+                continue
             largest = int(queries.history.seqs[paid[queries.exact_amounts(paid).argmax()]]) if len(paid) else 0
             met = sorted({each.id for entry in own for each in entry.parties.values()} - {party.id})
             familiar = np.array(met, np.int64)[np.isin(met, queries.entities(rows))].tolist()

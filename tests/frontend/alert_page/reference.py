@@ -96,13 +96,14 @@ class Facts:
         kinds = {self.kinds.get(each, "transaction") for each in things}
         return word.removesuffix("s") == kinds.pop() if len(kinds) == 1 else word in ("parties", "identifiers")
 
-    def before(self):
+    def before(self, with_fraud=False):
         """The rows to review that have the subject in its role, and its last payments before them."""
         links = {"payer": ["user"], "payee": ["shop"]}.get(self.role, ["device", "till", "billing", "shipping"])
         own = [row for row in self.log if self.subject in map(row.cells.get, links) and not row.voided]
         work = [row for row in self.fresh if row in own]
         start = min((row.time for row in work), default=None)
         month = [row for row in own if start and start - timedelta(days=30) <= row.time < start]
+        month = [row for row in month if with_fraud or not (row.reported or row.verdict == "fraud")]
         return work, sorted(payments(month), key=lambda row: row.time)[-10:]
 
 
@@ -197,11 +198,14 @@ def taken_back(facts, match):
 
 
 @evidence(
+    r"(?P<apart>apart from known fraud, )?"
     rf"the last (?:(?P<last>\d+) payments|payment) that it (?P<did>made|received|was on) before this, {PERIOD}, "
     rf"(?:was|were) for (?P<low>{MONEY})(?: to (?P<high>{MONEY}))?\."
 )
 def baseline(facts, match):
     _, rows = facts.before()
+    if bool(match["apart"]) != (rows != facts.before(with_fraud=True)[1]):
+        return False
     told = [text.split() for text in (match["low"], match["high"] or match["low"])]
     ends = [float(amount.replace(",", "")) * RATES[currency] for currency, amount in told]
     sizes = ends == [pick(row.base for row in rows) for pick in (min, max)]

@@ -23,8 +23,9 @@ PAID_BY = {"was paid by": {False}, "had payments or attempts from": {False, True
 VERBS = "|".join([*PAID, *PAID_BY, "was seen with", "with"])
 TIE = rf"(?P<shares>shares )?{IT} (?P<verb>{VERBS}) {COUNT} other (?P<whom>\w+?)(?:e?s)?"
 CLUSTER = (
-    rf"tied to {COUNT} other \w+ by (?P<ties>[^,]+(?:, [^,]+ and [\d,]+ other ties?)?)"
-    r"(?:, and to (?P<all>[\d,]+)(?P<more> or more)? in all)?"
+    rf"to {COUNT} other \w+ by (?P<ties>[^,:]+)"
+    r"(?:, (?:and )?to (?P<direct>[\d,]+)(?: or more)? counting its other ties)?"
+    r"(?:, and to (?P<all>[\d,]+)(?: or more)? counting indirect ties)?"
 )
 
 claim = Claims()
@@ -116,8 +117,9 @@ def is_payment(row):
     return row.result != DECLINED and row.amount >= 0
 
 
-def usual(rows):
-    amounts = sorted(row.amount for row in rows[-200:] if is_payment(row))
+def usual(past, rows):
+    fraud = past.having(rows, FRAUD)
+    amounts = sorted(row.amount for row in rows[-200:] if is_payment(row) and row not in fraud)
     return amounts[len(amounts) // 2]
 
 
@@ -159,7 +161,7 @@ def outcomes(past, match):
 
 @claim(rf"{AMOUNT} is (?P<how>close to|below|far below|[\d,.]+ times) the usual (?P<usual>{MONEY}) for {IT}")
 def against_usual(past, match):
-    (side,), typical = past.sides_meant(match), usual(past.of(match))
+    (side,), typical = past.sides_meant(match), usual(past, past.of(match))
     ratio = past.row.amount / typical
     fits = {"close to": 2 / 3 < ratio < 1.5, "below": ratio < 1, "far below": ratio < 1 / 3}
     same_side = past.row.entities[side] == int(match["id"])
@@ -179,7 +181,7 @@ def same_amounts(past, match):
 def large_amounts(past, match):
     rows, typical = past.done(match), money(match["usual"])
     large = [row for row in past.within(rows, 14 * DAY) if row.amount > 3 * typical]
-    return usual(rows) == typical and did(match, large)
+    return usual(past, rows) == typical and did(match, large)
 
 
 @claim(rf"{DID} {COUNT} other transactions? {WHEN}(?:, of which (?P<declined>[\d,]+) (?:was|were) declined)?")
@@ -366,13 +368,11 @@ class Cluster:
 
     def is_told_by(self, match):
         named = {int(each) for each in re.findall(r"#(\d+)", match["ties"])}
-        unnamed = number((re.findall(r"([\d,]+) other tie", match["ties"]) or ["0"])[0])
-        direct, in_all = set().union(*map(self.holders, self.ties)), number(match["all"] or match["number"])
-        if not (named and named <= self.ties and counts(match, direct)):
+        if not (named and named <= self.ties and counts(match, set().union(*map(self.holders, named)))):
             return False
-        if match["least"]:
-            return len(named) + unnamed <= len(self.ties) and in_all <= len(self.others)
-        return (len(named) + unnamed, in_all) == (len(self.ties), len(self.others))
+        told = (number(match["direct"] or match["number"]), number(match["all"] or match["direct"] or match["number"]))
+        true = (len(set().union(*map(self.holders, self.ties))), len(self.others))
+        return told[0] <= true[0] and told[1] <= true[1] if match["least"] else told == true
 
 
 @claim(r"nothing ties it to another \w+ in the last 30 days")
@@ -380,15 +380,16 @@ def untied(past, match):
     return not Cluster(past).others
 
 
-@claim(rf"{CLUSTER}, with (?P<some>at least )?(?P<rows>[\d,]+) transactions? in the last 30 days")
+@claim(rf"tied in the last 30 days {CLUSTER}")
 def cluster(past, match):
     found = Cluster(past)
-    whole = match["some"] or len(found.theirs) == len(past.behind)
-    linked = set(past.behind) <= set(found.theirs) and len(past.behind) == number(match["rows"])
-    return found.is_told_by(match) and whole and linked
+    on_ties = {row for row in found.theirs if found.ties & set(row.entities)}
+    return found.is_told_by(match) and (set(past.behind) <= on_ties if match["least"] else set(past.behind) == on_ties)
 
 
-@claim(rf"{CLUSTER}, with (?P<bad>none|[\d,]+) of (?P<rows>[\d,]+) recent transactions? reported as fraud")
+@claim(
+    rf"tied {CLUSTER}, with (?P<bad>none|[\d,]+) of (?P<rows>[\d,]+) recent transactions? among them reported as fraud"
+)
 def cluster_fraud(past, match):
     found, told = Cluster(past), (number(match["bad"]), number(match["rows"]))
     bad = past.having(found.theirs, FRAUD)
@@ -397,7 +398,7 @@ def cluster_fraud(past, match):
     return found.is_told_by(match) and told == (len(bad), len(found.theirs))
 
 
-@claim(rf"{CLUSTER}: {SAMPLE}")
+@claim(rf"tied {CLUSTER}: {SAMPLE}")
 def cluster_outcomes(past, match):
     found = Cluster(past)
     return found.is_told_by(match) and sampled(past, match, found.theirs)

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -97,7 +99,7 @@ def context():
             Theme.CLUSTER_FRAUD,
             -1,
             True,
-            "tied to 3 other users by device #11, with 2 of 3 recent transactions reported as fraud",
+            "tied to 3 other users by device #11, with 2 of 3 recent transactions among them reported as fraud",
             [4, 5],
         ),
     ],
@@ -117,6 +119,26 @@ def test_a_sentence_counts_what_was_known_and_names_its_rows(context, theme, lin
 )
 def test_nothing_is_stated_that_the_rows_do_not_bear_out(context, theme, link, raises):
     assert statement_on(context, Topic(theme, link, link), raises) is None
+
+
+def test_the_named_ties_have_their_own_count():
+    rows = [(2, 11, 20), (3, 11, 20), (1, 12, 20), (4, 12, 20), (1, 13, 20), (5, 13, 20), (5, 14, 20), (6, 14, 20)]
+    events = [Row(seq, NOW + seq, each) for seq, each in enumerate([*rows, (1, 11, 20)], 1)]
+    text, seqs = stated(context_of(SHOP, events, 9), Topic(Theme.CLUSTER, -1, -1), True)
+    assert re.fullmatch(
+        "tied in the last 30 days to 3 other users by device #11 and device #1[23], to 4 counting its other ties, "
+        "and to 5 counting indirect ties",
+        text,
+    )
+    assert seqs == [1, 2, 4, 6]
+
+
+def test_known_fraud_is_neither_usual_nor_familiar():
+    rows = [Row(1, START, (1, 10, 20), 20.0), *(Row(seq, START + seq, (1, 11, 20), 500.0) for seq in (2, 3))]
+    events = [*rows, Fact(4, START + DAY, 2, BAD), Fact(5, START + DAY, 3, BAD), Row(6, NOW, (1, 11, 20), 500.0)]
+    context = context_of(SHOP, events, 6)
+    assert "25.0 times the usual EUR 20.00" in stated(context, Topic(Theme.AMOUNTS, BUYER, BUYER), True)[0]
+    assert stated(context, Topic(Theme.FAMILIARITY, DEVICE, DEVICE), False) is None
 
 
 def test_the_weightiest_topics_speak_once_each(context):

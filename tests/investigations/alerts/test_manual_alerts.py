@@ -3,7 +3,9 @@ from django.core.exceptions import PermissionDenied
 
 from graphml.errors import InputError
 from investigations.alerts.assignment import release_alert, take_alert
+from investigations.alerts.detail import earlier_verdicts, evidence_of
 from investigations.alerts.manual_alerts import open_alert_on, open_case_on
+from investigations.alerts.members import Membership
 from investigations.cases.actions import add_to_case, open_case
 from investigations.cases.queries import cases_with_counts
 from investigations.queues.actions import set_threshold
@@ -104,9 +106,23 @@ def test_a_payment_that_is_reviewed_again_counts_once(desk):
     earlier = desk.decide(disputed, "legitimate")
     again = open_alert_on(desk.ana, **on(disputed))
     add_to_case(desk.ana, case, again)
-    summary = earlier.summary
+    summary = f"{earlier.summary} · 1 transaction reviewed again"
     earlier.refresh_from_db()
     assert (earlier.size, earlier.at_stake, earlier.summary, again.at_stake) == (1, 30, summary, 70)
+    told = f"1 transaction of this verdict, worth USD 70.00, went to alert {again.pk} to be reviewed again."
+    assert told in evidence_of(Membership(earlier))
     assert (cases_with_counts().get().at_stake, overview(30).backlog.at_stake) == (100, 70)
     desk.decide(disputed, "fraud")
     assert (cases_with_counts().get().at_stake, overview(30).results.total.caught) == (100, 70)
+
+
+def test_the_verdict_on_a_later_complaint_is_not_called_earlier(desk, client):
+    disputed, _ = desk.pay("u"), desk.pay("u")
+    desk.run()
+    first = desk.decide(disputed, "legitimate")
+    open_alert_on(desk.ana, **on(disputed))
+    second = desk.decide(disputed, "inconclusive")
+    assert ([each.alert for each in earlier_verdicts(second)], list(earlier_verdicts(first))) == ([first], [])
+    client.force_login(desk.ana)
+    assert "Later: inconclusive" in client.get(f"/alerts/{first.pk}/").text
+    assert "Earlier: legitimate" in client.get(f"/alerts/{second.pk}/").text

@@ -6,7 +6,7 @@ from graphml.errors import InputError
 from investigations.alerts.decisions import current_decision, undo_decision
 from investigations.cases.actions import open_case
 from investigations.models import Alert, Ring
-from investigations.reports.case_evidence import is_outdated
+from investigations.reports.conflicts import CaseChanges
 from investigations.reports.contents import Contents
 from investigations.reports.evidence_items import describe, earlier_id
 from investigations.reports.workflow import start_report
@@ -43,6 +43,14 @@ def test_the_look_back_has_each_partys_completed_payments_of_the_90_days_before(
         "In the 90 days before the activity, user ann made 2 payments, the largest of USD 30.00. "
         "Seen with it then too: device own"
     ]
+
+
+def test_days_with_known_fraud_are_not_given_as_a_partys_usual_past(desk):
+    desk.pay("stranger", 0.01, day=-80)
+    desk.pay("ann", 0.01, amount="400", device="thief", day=-60, fraud_known=-50)
+    id = desk.pay("ann", amount="500", shop="kiosk", device="thief")
+    desk.run()
+    assert [each.party for each in Contents(report_on(desk, id)).sheet.look_back.parties] == [entity_of("kiosk")]
 
 
 @pytest.mark.parametrize(("oldest", "days"), [(-20, 20), (-3, None)])
@@ -89,11 +97,11 @@ def test_another_typology_outdates_a_report_and_an_undo_keeps_the_choice(desk, c
     client.force_login(desk.ana)
     assert '<option value="scam" selected>' in client.get(f"/alerts/{alert.pk}/").text
     desk.decide(id, "fraud")
-    assert not is_outdated(report)
+    assert not CaseChanges(report).is_outdated
     undo_decision(desk.ana, current_decision(alert))
     form = {"verdict": "fraud", "reason": "Checked", "revision": desk.alert_of(id).revision, "typology": "layering"}
     assert "<dd>Layering</dd>" in client.post(f"/alerts/{alert.pk}/decide/", form, follow=True).text
-    assert is_outdated(report)
+    assert CaseChanges(report).is_outdated
 
 
 @pytest.mark.parametrize(
