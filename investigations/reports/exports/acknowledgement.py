@@ -18,7 +18,7 @@ PRIMARY_WARNINGS = (
 )
 # An error as a report's history keeps it, on one line.
 MESSAGE = re.compile(
-    r"(?:(?![A-H]\d)(?P<level>[A-Za-z]+) ?)?(?P<code>[A-H]\d\d?)? ?(?P<element>\w+)?: "
+    r"(?:(?P<level>\w+) )?(?P<code>[A-H]\d\d?)(?: (?P<element>\w+))?: "
     r"(?P<text>.*?)(?: \(at (?P<path>\S+)\))?"
 )
 
@@ -57,7 +57,7 @@ def read_acknowledgement(content: bytes, reports: int = 1) -> list[FilingResult]
 
 
 def severity_of(level: str, code: str) -> str:
-    if level.upper().startswith(("FATAL", "ERR")):
+    if level and "WARN" not in level.upper():
         return "fatal"
     return "primary" if code in PRIMARY_WARNINGS else "secondary"
 

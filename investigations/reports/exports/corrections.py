@@ -63,8 +63,9 @@ def corrections_of(report: Report) -> Corrections | None:
 
 
 def _finding(line: str, rejected: bool, contents: Contents, batch: XmlBatch) -> Finding:
+    """A line without a code, such as a reason that someone typed, is kept whole."""
     if not (found := MESSAGE.fullmatch(line)):
-        return Finding(SEVERITIES[0 if rejected else -1], "", line, "")
+        return Finding(SEVERITIES[0 if rejected else -1], "", line.removeprefix(": "), "")
     level, code, element = (found[name] or "" for name in ("level", "code", "element"))
     part = _part(found["path"] or "", contents, batch)
     where = ": ".join(filter(None, [part, LABELS.get(element, element)]))
