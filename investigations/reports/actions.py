@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 from django.db import transaction
@@ -249,7 +250,7 @@ def renew_opening(report: Report) -> None:
     contents = Contents(report)
     # An amendment that became a rejected report's correction has no changes to describe.
     was_amendment = report.kind != Report.Kind.AMENDMENT and report.narrative.startswith("This report amends")
-    text = without_changes(report.narrative) if was_amendment else report.narrative
+    text = without_changes(replace(contents.filled_form, is_amendment=was_amendment))
     body = contents.narrative.edited(PRIOR_REFERENCE.sub("", text))
     put_narrative(report, with_required_text(contents, body), report.origin)
 
