@@ -85,11 +85,6 @@ class Paragraph:
         return tuple(dict.fromkeys(id for statement in self.statements for id in statement.evidence))
 
     @property
-    def is_fixed(self) -> bool:
-        """Whether it must stand word for word: it quotes someone, or its words decide what is filed."""
-        return self.topic is Topic.RECORDS or any(slot.kind is SlotKind.QUOTE for slot in self.slots.values())
-
-    @property
     def cited(self) -> list[Cited]:
         return [statement.cited for statement in self.statements]
 

@@ -93,11 +93,12 @@ def test_another_typology_outdates_a_report_and_an_undo_keeps_the_choice(desk, c
     alert = desk.alert_of(id)
     desk.decide(id, "fraud", typology="scam")
     report = report_on(desk, id)
+    assert not CaseChanges(report).is_outdated
     undo_decision(desk.ana, current_decision(alert))
     client.force_login(desk.ana)
     assert '<option value="scam" selected>' in client.get(f"/alerts/{alert.pk}/").text
     desk.decide(id, "fraud")
-    assert not CaseChanges(report).is_outdated
+    assert current_decision(alert).typology == "scam"
     undo_decision(desk.ana, current_decision(alert))
     form = {"verdict": "fraud", "reason": "Checked", "revision": desk.alert_of(id).revision, "typology": "layering"}
     assert "<dd>Layering</dd>" in client.post(f"/alerts/{alert.pk}/decide/", form, follow=True).text

@@ -4,6 +4,8 @@ import pytest
 
 from investigations.cases.actions import add_note, open_case
 from investigations.reports.composer import Topic, compose, plan
+from investigations.reports.composer.grounds import links
+from investigations.reports.composer.names import Names
 from investigations.reports.contents import Contents
 from investigations.reports.evidence import Evidence, Particulars, build_evidence
 from investigations.reports.evidence_items import describe
@@ -125,5 +127,6 @@ def test_a_verdicts_typology_overrules_the_rings_pattern_and_a_taken_over_payer_
 
 def test_an_identifier_of_payees_is_not_said_to_be_used_by_their_payers():
     rows = [replace(row, payee_links=("device",)) for row in SHEET.transactions]
-    said = about(Topic.LINKS, transactions=rows)
+    sheet = SHEET.model_copy(update={"transactions": rows})
+    said = " ".join(each.text for each in links(sheet, Names(sheet, 8)))
     assert "Device dev-12b links Viktor Hale and shop Café Müller" in said and "dev-77a" not in said
