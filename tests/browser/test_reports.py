@@ -34,7 +34,8 @@ def type_at_the_end(page, words):
 def test_from_case_to_download(site):
     page = editor_of_a_new_report(site, "writer")
     expect(page.get_by_text("Composed by Ringtrace")).to_be_visible()
-    page.get_by_role("textbox", name="Narrative").click(position={"x": 80, "y": 28})
+    line = page.locator("#marks .mark", has_text="totaling").first.evaluate("mark => mark.getClientRects()[0].toJSON()")
+    page.mouse.click(line["x"] + line["width"] / 2, line["y"] + line["height"] / 2)
     expect(page.locator("#sentence tbody tr")).to_have_count(3)
 
     type_at_the_end(page, f"\n\n🙂 It is odd. {CLAIM}")
@@ -48,7 +49,8 @@ def test_from_case_to_download(site):
 
     # Leaving at once, before the autosave's pause is over, loses nothing.
     type_at_the_end(page, " Nothing explains it.")
-    page.get_by_role("link", name="Filing form").click()
+    page.get_by_label("Parts of the report").get_by_role("link", name="Filing form").click()
+    press(page, "Our customers")
     page.locator(".subject > summary").first.click()
     page.get_by_label("Last or organization name").first.fill("Müller")
     page.get_by_label("Date of birth").first.fill("31.2.1980")
@@ -58,6 +60,8 @@ def test_from_case_to_download(site):
     expect_accessible(page)
     page.get_by_label("Date of birth").first.fill("1980-02-21")
     page.keyboard.press("Enter")
+    expect(page.locator("#as-filed")).to_contain_text("Date of birth: 1980-02-21")
+    press(page, "Add it")  # that the other subjects are not identified
     expect(page.get_by_text("No filing problems")).to_be_visible()
     press(page, "Submit for review")
     expect(page.get_by_text("In review", exact=True)).to_be_visible()
@@ -82,7 +86,7 @@ def test_from_case_to_download(site):
     with review.expect_download() as download:
         review.get_by_role("link", name="FinCEN XML").click()
     (activity,) = accepted(download.value.path().read_bytes())
-    assert narrative(activity).endswith("Nothing explains it.")
+    assert "Nothing explains it." in narrative(activity)
     assert text(parties(activity, 33)[0], "*/RawEntityIndividualLastName") == "Muller"
 
     press(review, "Record BSA id")
