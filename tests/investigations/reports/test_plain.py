@@ -12,9 +12,9 @@ from investigations.models import FilingInstitution
 from investigations.reports import actions, workflow
 from investigations.reports.contents import Contents, is_intact
 from investigations.reports.exports import attachment
-from investigations.reports.filing import record_acknowledgement, record_bsa_id
+from investigations.reports.filing import record_acknowledgement, record_bsa_id, record_rejection
 from investigations.reports.form import subjects
-from investigations.reports.institution import add_institution
+from investigations.reports.institution import add_institution, set_retired
 from investigations.reports.plain.filing import record_reference
 from tests.desk import MAPPING
 from tests.frontend.test_report_pages import post, visitor
@@ -148,3 +148,13 @@ def test_each_regime_refuses_the_others_fields_and_filing(desk, api, case):
     FilingInstitution.objects.update(regime="fincen")
     with pytest.raises(InputError, match="BSA id"):
         record_reference(desk.ana, report, "C")
+
+
+def test_a_rejected_plain_report_is_corrected_at_its_retired_institution(desk, api, case):
+    report = record_rejection(desk.ana, approved(desk, workflow.start_report(desk.ana, case)), "Anlage fehlt")
+    add_institution(desk.admin, "plain", {"name": "Neubank AG"})
+    set_retired(desk.admin, report.filer, True)
+    assert american(desk, api, report) == []
+    correction = approved(desk, workflow.correct_report(desk.ana, report))
+    assert correction.filer == report.filer and american(desk, api, correction) == []
+    assert record_reference(desk.ana, correction, "B 2").state == "filed"
