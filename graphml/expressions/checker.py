@@ -2,107 +2,289 @@
 
 import ast
 import operator
-from collections.abc import Callable
-from functools import reduce
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from graphml.data.canonical_names import quoted
+from graphml.data.canonical_names import masked_whole, quoted
 from graphml.data.mapping_parts import duration_micros
-from graphml.expressions import values
-from graphml.expressions.columns import Column, Kind
-from graphml.expressions.signatures import ENTITY_FACTS, FUNCTIONS, WINDOWS, checked_call
-from graphml.expressions.syntax import ARITHMETIC, COMPARISONS, closest, parse
+from graphml.errors import InputError
+from graphml.expressions import arithmetic, comparisons
+from graphml.expressions.columns import LABEL, RESULT, SCORE, Column, Kind
+from graphml.expressions.errors import ExpressionError
+from graphml.expressions.mistakes import quiet_mistake
+from graphml.expressions.parts import TEXTS, Checking, Part, column_term, combined, made, shared, written
+from graphml.expressions.row_calls import row_call
+from graphml.expressions.signatures import ENTITY_FACTS, FUNCTIONS, WINDOWS
+from graphml.expressions.syntax import TRUTHS, parse, text_literal
 from graphml.expressions.terms import Condition, EntityFact, Reading, Term, Window
-from graphml.expressions.values import NAN, Value
+from graphml.expressions.values import Value
 from graphml.expressions.vocabulary import Vocabulary
+from graphml.expressions.walker import Constant, Operation, Walker
+
+MOST_CHARACTERS = 50_000
+MOST_PARTS = 400  # not counting values that are written out
+MOST_VALUES = 1_000
+MOST_LEVELS = 60
+MOST_QUESTIONS = 8  # windows and facts of entities
+MOST_KEYS = 3  # in a window's `by`
+_LARGEST = 1e30
+_BLANK_WORDS = ("null", "none", "nan", "blank", "empty")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_SPELT_OUT = re.compile(r"(?i)(\d+) ?(?:(s)ec|(m)in|(h)[or]|(d)ay|(w)eek)[a-z]*")
 
 
 def check_condition(text: str, vocabulary: Vocabulary) -> Condition:
-    checker = _Checker(text, vocabulary)
-    term = checker.term(checker.parsed.tree)
-    if term.kind is not Kind.TRUTH:
-        raise checker.parsed.error(checker.parsed.tree, "A condition compares something, as in amount > 100.")
-    return Condition(text, term, tuple(checker.questions))
+    if len(text) > MOST_CHARACTERS:
+        raise ExpressionError(f"A condition can have {MOST_CHARACTERS:,} characters.", MOST_CHARACTERS, len(text))
+    if not text.strip():
+        raise ExpressionError("The condition is empty. Write one such as amount > 100.", 0, len(text))
+    parsed = parse(text)
+    if mistake := quiet_mistake(text):
+        raise mistake
+    checker = _Checker(Checking(parsed, vocabulary))
+    checker.check_size()
+    whole = checker.checking.truth(checker.walk(parsed.tree))
+    return Condition(checker.text_to_store(), whole.term, tuple(checker.questions), frozenset(checker.lists))
 
 
-def _made(node: ast.expr, kind: Kind, function: Callable[..., Value], *parts: Term) -> Term:
-    reads = frozenset[Column]().union(*(part.reads for part in parts))
-    return Term(ast.unparse(node), kind, lambda reading: function(*(part.run(reading) for part in parts)), None, reads)
+class _Checker(Walker[Part]):
+    functions = FUNCTIONS
 
+    def __init__(self, checking: Checking) -> None:
+        super().__init__(checking.parsed)
+        self.checking, self.vocabulary = checking, checking.vocabulary
+        self.questions: dict[Window | EntityFact, None] = {}
+        self.lists: set[str] = set()
+        self._in_window: str | None = None  # which of its arguments is being read
 
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return NAN
+    def check_size(self) -> None:
+        level, parts, constants = [self.parsed.tree], 0, 0
+        for _ in range(MOST_LEVELS):
+            written_out = sum(isinstance(node, ast.Constant) for node in level)
+            parts, constants = parts + len(level) - written_out, constants + written_out
+            if parts > MOST_PARTS or constants > MOST_VALUES:
+                limits = f"{MOST_PARTS} parts and {MOST_VALUES:,} values"
+                raise self.parsed.error(self.parsed.tree, f"A condition can have {limits}. Put values on a named list.")
+            inner = (
+                each.value if isinstance(each, ast.keyword) else each
+                for node in level
+                for each in ast.iter_child_nodes(node)
+            )
+            if not (level := [each for each in inner if isinstance(each, ast.expr)]):
+                return
+        raise self.parsed.error(level[0], f"A condition can be {MOST_LEVELS} levels deep.")
 
+    def text_to_store(self) -> str:
+        """With columns' values as they are stored. A card's number anywhere else is refused."""
+        respelt, text = self.checking.respelt, self.parsed.text
+        for node in ast.walk(self.parsed.tree) if self.vocabulary.is_typed else ():
+            value = str(node.value) if isinstance(node, ast.Constant) and node not in respelt else ""
+            if isinstance(node, ast.Constant) and masked_whole(value) != value:
+                raise self.parsed.error(node, "A card number can only be compared with its column, by == or in.")
+        for (start, end), spelling in sorted(((self.parsed.span(n), s) for n, s in respelt.items()), reverse=True):
+            text = text[:start] + spelling + text[end:]
+        return text.strip().replace("\r\n", "\n")
 
-class _Checker:
-    def __init__(self, text: str, vocabulary: Vocabulary) -> None:
-        self.parsed, self.vocabulary = parse(text), vocabulary
-        self.questions: list[Window | EntityFact] = []
+    def column(self, node: ast.expr, name: str, in_quotes: bool) -> Part:
+        if not in_quotes and name.lower() in TRUTHS:
+            return self.constant(node, TRUTHS[name.lower()])
+        if (column := self.vocabulary.columns.find(name, in_quotes)) is None:
+            raise self._no_column(node, name)
+        if self._in_window:
+            self._check_in_window(node, column)
+        elif column.known_later and not self.vocabulary.hindsight:
+            earlier = (
+                'count(by=payer, within="1h", where=result == "declined")' if column == RESULT else "known_fraud()"
+            )
+            problem = f"A payment's own {column.name} isn't known when it is decided. For earlier ones, use {earlier}."
+            raise self.parsed.error(node, problem)
+        return Part(node, column_term(column, self.vocabulary.timezone))
 
-    def term(self, node: ast.expr) -> Term:
+    def constant(self, node: ast.expr, value: Constant) -> Part:
+        if isinstance(value, str):
+            if _UNSTORABLE.search(value):
+                raise self.parsed.error(node, "This text has a character that no row can have.")
+            return written(node, value, Kind.TEXT)
+        if not abs(value) < _LARGEST:
+            raise self.parsed.error(node, "This number is too large. An id goes in quotes.")
+        return written(node, value, Kind.TRUTH if isinstance(value, bool) else Kind.NUMBER)
+
+    def negative(self, node: ast.expr, value: Part) -> Part:
+        if value.kind is Kind.NUMBER and isinstance(value.constant, int | float):
+            return written(node, -value.constant, Kind.NUMBER)
+        return made(node, "neg", Kind.NUMBER, operator.neg, self.checking.number(value))
+
+    def opposite(self, node: ast.expr, value: Part) -> Part:
+        return made(node, "not", Kind.TRUTH, operator.invert, self.checking.truth(value))
+
+    def calculate(self, node: ast.expr, operation: Operation, left: Part, right: Part) -> Part:
+        sides = map(self.checking.number, (left, right))
+        return made(node, operation.__name__, Kind.NUMBER, partial(arithmetic.calculate, operation), *sides)
+
+    def compare(self, node: ast.Compare, operation: Operation, left: Part, right: Part) -> Part:
         match node:
-            case ast.Name(id=name):
-                return self.column(node, name, False)
-            case ast.Constant(value=str(text)):
-                return _made(node, Kind.TEXT, lambda: text)
-            case ast.Constant(value=int(number) | float(number)):
-                return _made(node, Kind.NUMBER, lambda: np.float64(number))
-            case ast.UnaryOp(op=ast.Not(), operand=operand):
-                return _made(node, Kind.TRUTH, operator.invert, self.term(operand))
-            case ast.BoolOp(op=op, values=parts):
-                join = operator.and_ if isinstance(op, ast.And) else operator.or_
-                return _made(node, Kind.TRUTH, lambda *truths: reduce(join, truths), *map(self.term, parts))
-            case ast.BinOp(left=left, op=op, right=right) if type(op) in ARITHMETIC:
-                return _made(node, Kind.NUMBER, ARITHMETIC[type(op)], self.number(left), self.number(right))
             case ast.Compare(
-                left=left, ops=[ast.Eq() | ast.NotEq() as op], comparators=[ast.Constant(value=str(text))]
-            ):
-                found = _made(node, Kind.TRUTH, lambda cells: values.among(cells, {text}), self.term(left))
-                return found if isinstance(op, ast.Eq) else _made(node, Kind.TRUTH, operator.invert, found)
-            case ast.Compare(left=left, ops=[op], comparators=[right]) if type(op) in COMPARISONS:
-                return _made(node, Kind.TRUTH, COMPARISONS[type(op)], self.number(left), self.number(right))
-            case ast.Call():
-                return self.call(node)
-        raise self.parsed.error(node, "This is not allowed.")
+                left=ast.Constant(value=int(low) | float(low)),
+                ops=[ast.Lt() | ast.LtE(), ast.Lt() | ast.LtE()],
+                comparators=[middle, ast.Constant(value=int(high) | float(high))],
+            ) if low > high:
+                name = self.parsed.source(middle)
+                meant = f"({name} >= {low} or {name} <= {high})"
+                raise self.parsed.error(node, f"Nothing is over {low} and under {high}.", meant)
+        return comparisons.compare(self.checking, node, operation, left, right)
 
-    def number(self, node: ast.expr) -> Term:
-        term = self.term(node)
-        if term.kind is Kind.NUMBER:
-            return term
-        return _made(node, Kind.NUMBER, lambda cells: values.apply(cells, _number, NAN, np.float64), term)
+    def member(self, node: ast.Compare, value: Part, choices: ast.expr) -> Part:
+        if value.constant is not None:
+            meant = self.checking.column_meant(value)
+            if meant or not isinstance(choices, ast.Name):
+                raise self.checking.error(value, "A column comes before `in`.", meant)
+            clause = (
+                f"{'not ' * isinstance(node.ops[0], ast.NotIn)}contains({choices.id}, {self.checking.source(value)})"
+            )
+            raise self.parsed.error(node, "`in` looks in a list, not in text.", clause)
+        match choices:
+            case ast.Call(func=ast.Name(id="list"), args=[ast.Constant(value=str(name))], keywords=[]):
+                return self._listed(choices, self.checking.text(value), name)
+            case ast.Name(id=name) if not self.vocabulary.columns.find(name):
+                raise self.parsed.error(choices, "A named list is written with list.", f"list({text_literal(name)})")
+        parts = list(map(self.walk, self.choices(choices)))
+        if other := next((part for part in parts if part.constant is None), None):
+            raise self.checking.error(other, '`in` takes values that are written out, as in ["GB", "IE"], or a list.')
+        return comparisons.among(self.checking, node, value, parts)
 
-    def column(self, node: ast.expr, name: str, in_quotes: bool) -> Term:
-        columns = self.vocabulary.columns
-        if (column := columns.find(name, in_quotes)) is None:
-            meant = closest(name, map(columns.spelling, columns.all))
-            raise self.parsed.error(node, f"There is no column {quoted(name)}.", meant)
+    def join(self, node: ast.expr, operation: Operation, values: list[Part]) -> Part:
+        parts = list(map(self.checking.truth, values))
+        first, *others = (part.term.run for part in parts)
+        settled = np.False_ if operation is operator.and_ else np.True_
 
         def run(reading: Reading) -> Value:
-            return reading.keep(column, reading.rows.column(column))
+            found = first(reading)
+            for other in others:
+                if found is settled:  # so one payment pays for no window that can't change its answer
+                    break
+                found = operation(found, other(reading))
+            return found
 
-        return Term(f"{column.origin}:{column.name}", column.kind, run, column, frozenset([column]))
+        return combined(node, operation.__name__, Kind.TRUTH, run, *parts)
 
-    def call(self, node: ast.Call) -> Term:
-        name: Any = checked_call(self.parsed, node, FUNCTIONS)
-        named: dict[Any, Any] = {each.arg: each.value for each in node.keywords}
-        question: Window | EntityFact
-        if name == "col":
-            return self.column(node, ast.literal_eval(node.args[0]), True)
-        if name in WINDOWS:
-            by = (self.term(named["by"]),) if "by" in named else ()
-            on = (self.term(named["on"]),) if "on" in named else by
-            value = (self.number if name == "total" else self.term)(node.args[0]) if node.args else None
-            where = self.term(named["where"]) if "where" in named else None
-            question = Window(name, value, by, on, duration_micros(named["within"].value), where)
-        elif name in ENTITY_FACTS and (entity := self.term(node.args[0] if node.args else ast.Name("payer")).column):
-            question = EntityFact(name, entity)
-        else:
-            raise self.parsed.error(node, "This is not allowed.")
-        self.questions.append(question)
-        term = Term(ast.unparse(node), Kind.NUMBER, lambda reading: reading.keep(name, reading.rows.history(question)))
-        return _made(node, Kind.TRUTH, lambda found: found > 0, term) if name.startswith("tied") else term
+    def call(self, node: ast.Call, name: str) -> Part:
+        if name == "list":
+            raise self.parsed.error(node, f"A list is written as in {FUNCTIONS[name].example}.")
+        if name not in WINDOWS and name not in ENTITY_FACTS:
+            return row_call(self.checking, node, name, list(map(self.walk, node.args)))
+        if self._in_window:
+            raise self.parsed.error(node, f"{name} can't be used inside a window.")
+        question = self._window(node, name) if name in WINDOWS else self._entity_fact(node, name)
+        self.questions[question] = None
+        if len(self.questions) > MOST_QUESTIONS:
+            raise self.parsed.error(node, f"A condition can have {MOST_QUESTIONS} different windows and facts.")
+        with self._at(node):
+            self.vocabulary.check_question(question)
+        asked = Part(
+            node, Term(repr(question), Kind.NUMBER, lambda reading: reading.own(reading.rows.history(question)))
+        )
+        if name == "total":
+            asked = made(node, "tidy", Kind.NUMBER, arithmetic.tidy, asked)
+        if name.startswith("tied_to"):
+            asked = made(node, "holds", Kind.TRUTH, partial(operator.lt, 0), asked)
+        return shared(asked)
+
+    @contextmanager
+    def _at(self, node: ast.expr) -> Iterator[None]:
+        """Give the vocabulary's refusal its place."""
+        try:
+            yield
+        except InputError as error:
+            raise self.parsed.error(node, str(error)) from None
+
+    def _listed(self, node: ast.expr, value: Part, typed: str) -> Part:
+        if self._in_window:
+            raise self.parsed.error(node, "A named list can't be used inside a window. Write its values out.")
+        with self._at(node):
+            name = self.vocabulary.list_name(typed, value.term.column)
+        self.lists.add(name)
+
+        def run(reading: Reading) -> Value:
+            return reading.own(reading.rows.listed(name, reading.spread(value.term.run(reading), Kind.TEXT)))
+
+        return shared(combined(node, f"in list {name!r}", Kind.TRUTH, run, value))
+
+    def _entity_fact(self, node: ast.Call, name: Any) -> EntityFact:
+        columns = self.vocabulary.columns
+        entity = self.walk(node.args[0]).term.column if node.args else columns.payer
+        if entity is None or entity.origin != "entity":
+            entities = ", ".join(columns.spelling(each) for each in columns.all if each.origin == "entity")
+            raise self.parsed.error(node, f"{name} takes one of the mapping's entities: {entities or 'it has none'}.")
+        return EntityFact(name, entity)
+
+    def _window(self, node: ast.Call, name: Any) -> Window:
+        named = {each.arg: each.value for each in node.keywords}
+        if "source" in named:
+            raise self.parsed.error(named["source"], "All transactions are of one source here, so leave `source` out.")
+        if "within" not in named:
+            meant = self.parsed.source(node)[:-1].rstrip(", ") + ", " * bool(named or node.args) + 'within="1d")'
+            raise self.parsed.error(node, f"{name} needs to know how far back to look.", meant)
+        self._in_window = "value"
+        value = self.walk(node.args[0]) if node.args else None
+        value = self.checking.number(value) if value and name == "total" else value
+        by = self._keys(named.get("by"))
+        on = self._keys(named["on"]) if "on" in named else by
+        if [_type_of(each) for each in on] != [_type_of(each) for each in by]:
+            raise self.parsed.error(
+                named["on"], "`on` needs the same type of value as `by`, or they would never match."
+            )
+        self._in_window = "where"
+        where = self.checking.truth(self.walk(named["where"])).term if "where" in named else None
+        self._in_window = None
+        return Window(name, value.term if value else None, by, on, self._duration(named["within"]), where)
+
+    def _keys(self, node: ast.expr | None) -> tuple[Term, ...]:
+        parts = list(map(self.walk, self.choices(node))) if node else []
+        for place, part in enumerate(parts):
+            if not part.term.reads:
+                raise self.checking.error(part, "A window goes by a column.", self.checking.column_meant(part))
+            if place == MOST_KEYS:
+                raise self.checking.error(part, f"A window can go by {MOST_KEYS} columns.")
+        return tuple(part.term for part in parts)
+
+    def _duration(self, node: ast.expr) -> int:
+        typed = node.value.strip() if isinstance(node, ast.Constant) and isinstance(node.value, str) else ""
+        try:
+            if micros := duration_micros(typed):
+                return micros
+        except ValueError:
+            pass
+        spelt = _SPELT_OUT.fullmatch(typed)
+        meant = text_literal("".join(filter(None, spelt.groups())).lower()) if spelt else None
+        raise self.parsed.error(node, '`within` is a length such as "30s", "10m", "1h", "7d" or "2w".', meant)
+
+    def _check_in_window(self, node: ast.expr, column: Column) -> None:
+        if column == LABEL:
+            raise self.parsed.error(node, "A window can't read labels, which come later. Use known_fraud(x).")
+        if column == SCORE or column.origin == "alert":
+            raise self.parsed.error(node, f"A window can't read {column.name}.")
+        if column == RESULT and self._in_window != "where":
+            raise self.parsed.error(node, "A window can read result only in its `where`.")
+
+    def _no_column(self, node: ast.expr, name: str) -> ExpressionError:
+        columns = self.vocabulary.columns
+        if name.lower() in _BLANK_WORDS:
+            return self.parsed.error(node, "A blank is tested with is_blank(x).")
+        before = self.parsed.text[: self.parsed.span(node)[0]]
+        problem, meant = f"There is no column {quoted(name)}.", columns.meant(name)
+        if name in FUNCTIONS and not meant:
+            return self.parsed.error(node, f"{name} is a function, as in {FUNCTIONS[name].example}.")
+        if not meant and re.search(r"(?:[=!]=|\bin\s*+[(\[][^)\]]*+)\s*+$", before[-200:]):
+            return self.parsed.error(node, f"{problem} Text goes in quotes.", text_literal(name))
+        names = [columns.spelling(column) for column in columns.all]
+        listing = "" if meant else f" There are: {', '.join(names[:40])}{', and more' * bool(names[40:])}."
+        return self.parsed.error(node, problem + listing, meant)
+
+
+def _type_of(key: Term) -> str:
+    return key.column.entity_type if key.column and key.column.entity_type else "text" * (key.kind in TEXTS)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from graphml.data.canonical_names import column_key
 from graphml.data.mapping import Mapping
+from graphml.expressions.errors import closest
 from graphml.expressions.syntax import TRUTHS, text_literal
 from graphml.results import COMPLETED, DECLINED, PENDING
 
@@ -62,12 +63,24 @@ class Columns:
             spec = mapping.entities[entity.name]
             others.append((spec.role if spec.role != "identifier" else None, entity))
             others.append((spec.columns[0] if spec.columns and len(spec.columns) == 1 else None, entity))
-        self._other_names = {column_key(name): column for name, column in others if name}
-        self._bare = self._other_names | _by_key(features) | _by_key(built_in) | _by_key(entities) | _by_key([*extra])
+        self._other_names = {name: column for name, column in others if name}
+        self.payer = self._other_names.get("payer")
+        self._status = column_key(mapping.completed.column) if mapping.completed else None
+        self._label = column_key(mapping.label) if mapping.label else None
+        other_keys = {column_key(name): column for name, column in self._other_names.items()}
+        self._bare = other_keys | _by_key(features) | _by_key(built_in) | _by_key(entities) | _by_key([*extra])
         self._in_quotes = self._bare | _by_key(entities) | _by_key(features)
 
     def find(self, name: str, in_quotes: bool = False) -> Column | None:
         return (self._in_quotes if in_quotes else self._bare).get(column_key(name))
+
+    def meant(self, name: str) -> str | None:
+        """The spelling of the column that a name which is none may stand for."""
+        if column := {self._status: RESULT, self._label: LABEL}.get(column_key(name)):
+            return column.name
+        by_name = self._other_names | {column.name: column for column in self.all}
+        found = closest(name, by_name)
+        return self.spelling(by_name[found]) if found else None
 
     def spelling(self, column: Column) -> str:
         """How a condition names it."""

@@ -5,7 +5,8 @@ import re
 from typing import NamedTuple
 
 from graphml.data.canonical_names import quoted
-from graphml.expressions.syntax import Parsed, closest
+from graphml.expressions.errors import closest
+from graphml.expressions.syntax import Parsed
 
 _LARGEST_COUNT = 1_000
 
@@ -77,11 +78,14 @@ _KEYWORDS_ELSEWHERE = {"window": "within", "last": "within", "over": "within", "
 def checked_call(parsed: Parsed, call: ast.Call, functions: dict[str, Signature]) -> str:
     """The function's name, if the call is written as its signature says."""
     if not isinstance(call.func, ast.Name):
-        raise parsed.error(call.func, 'A function takes its value in brackets, as in starts_with(x, "+44").')
+        raise parsed.error(call.func, 'A function after a dot is not allowed. Write it as in starts_with(x, "+44").')
     if (name := call.func.id) not in functions:
+        if name.lower() == "not":
+            raise parsed.error(call.func, "This word is written in small letters.", "not")
         meant = _ELSEWHERE.get(name.lower()) or closest(name, functions)
         listing = "" if meant in functions else f" There are: {', '.join(functions)}."
-        raise parsed.error(call.func, f"{quoted(name)} is not a function.{listing}", None if listing else meant)
+        scope = " A derived column sees only its own row." * (functions is ROW_FUNCTIONS)
+        raise parsed.error(call.func, f"{quoted(name)} is not a function.{scope}{listing}", None if listing else meant)
     signature, seen = functions[name], set()
     usage = f"{name} is written as in {signature.example}."
     for each in call.keywords:

@@ -1,18 +1,18 @@
-"""The one parser: text to a tree of the allowed parts, or an error that says where it went wrong."""
+"""The one parser: text to a tree, or an error that says where it went wrong."""
 
 import ast
-import difflib
 import json
 import operator
 import re
-import warnings
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
-from graphml.data.canonical_names import masked_whole
-from graphml.errors import InputError
+from graphml.expressions.errors import ExpressionError
+from graphml.expressions.mistakes import QUOTED, usual_mistake
 
+__all__ = ["ARITHMETIC", "COMPARISONS", "TRUTHS", "ExpressionError", "Parsed", "parse", "text_literal"]
+
+_SPACE = re.compile(rf"({QUOTED})|#[^\r\n]*|\\\r?\n|[^\S ]|[\u200b\ufeff]")
 TRUTHS = {"true": True, "false": False}
 ARITHMETIC = {
     ast.Add: operator.add,
@@ -32,26 +32,17 @@ COMPARISONS = {
 }
 
 
-class ExpressionError(InputError):
-    """A mistake in an expression. The message has all of it, and the fields let an editor mark and mend the place."""
-
-    def __init__(self, problem: str, start: int, end: int, suggestion: str | None = None) -> None:
-        self.problem, self.start, self.end = masked_whole(problem), start, end  # in characters, from 0
-        self.suggestion = suggestion and masked_whole(suggestion)  # to put in place of text[start:end]
-        hint = f" Did you mean {self.suggestion}?" if suggestion else ""
-        super().__init__(f"At character {start + 1}: {self.problem}{hint}")
-
-
 @dataclass(frozen=True)
 class Parsed:
     text: str
     tree: ast.expr
+    line: bytes  # what Python read, which has a character for each of the text's but those that lead it
+    lead: int
 
     def span(self, node: ast.expr | ast.keyword) -> tuple[int, int]:
-        """Where a part lies in the text. Python counts bytes, and the bracket that `parse` adds."""
-        encoded = self.text.encode()
-        start, end = (max(offset - 1, 0) for offset in (node.col_offset, node.end_col_offset or 0))
-        return len(encoded[:start].decode()), len(encoded[:end].decode())
+        """Where a part lies in the text. Python counts bytes."""
+        start, end = (len(self.line[:offset].decode()) for offset in (node.col_offset, node.end_col_offset))
+        return self.lead + start, self.lead + end
 
     def source(self, node: ast.expr) -> str:
         return self.text[slice(*self.span(node))]
@@ -62,20 +53,17 @@ class Parsed:
 
 @lru_cache(maxsize=1_000)
 def parse(text: str) -> Parsed:
+    """Python's own parser reads it. Nothing is ever run as Python: a `Walker` takes only the parts that it knows."""
+    spaced = _SPACE.sub(lambda found: found[1] or " " * len(found[0]), text)
+    line = spaced.lstrip()
+    lead = len(spaced) - len(line)
     try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse("(" + re.sub(r"[\r\n]", " ", text) + "\n)", mode="eval").body
+        return Parsed(text, ast.parse(line, mode="eval").body, line.encode(), lead)
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-        at = min(max((getattr(error, "offset", 0) or 0) - 2, 0), len(text))
-        raise ExpressionError("This can't be read.", at, at + 1) from None
-    return Parsed(text, tree)
+        at = min(lead + max((getattr(error, "offset", 0) or 0) - 1, 0), max(len(text) - 1, 0))
+        unknown = ExpressionError('This is not an expression such as amount > 100 and country == "GB".', at, at + 1)
+        raise usual_mistake(text) or unknown from None
 
 
 def text_literal(text: str) -> str:
     return json.dumps(text, ensure_ascii=False) if text.isprintable() else repr(text)
-
-
-def closest(word: str, choices: Iterable[str]) -> str | None:
-    by_folded = {choice.casefold(): choice for choice in choices}
-    found = difflib.get_close_matches(word.casefold(), by_folded, 1)
-    return by_folded[found[0]] if found else None

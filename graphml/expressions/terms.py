@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -38,11 +38,11 @@ class Reading:
 
     def __init__(self, rows: Rows) -> None:
         self.rows, self.is_single = rows, len(rows) == 1
-        self.known: dict[Hashable, Value] = {}
+        self.known: dict[str, Value] = {}
 
-    def keep(self, key: Hashable, values: Floats | Texts | Bools) -> Value:
-        self.known[key] = kept = values[0] if self.is_single else values
-        return kept
+    def own(self, values: Floats | Texts | Bools) -> Value:
+        """Of a single row, its plain value."""
+        return values[0] if self.is_single else values
 
     def spread(self, value: Value, kind: Kind) -> Value:
         """With one value for each row."""

@@ -131,6 +131,15 @@ def same(left: Text, right: Text) -> Value:
     return (first.codes == second.codes) & (first.codes != BLANK)
 
 
+def differ(left: Text, right: Text) -> Value:
+    """Whether both are filled and unequal."""
+    return is_filled(left) & is_filled(right) & ~same(left, right)
+
+
+def is_filled(text: Text) -> Value:
+    return text.codes != BLANK if isinstance(text, Texts) else np.bool_(text is not None)
+
+
 def _in_one_dictionary(left: Text, right: Text) -> tuple[Texts, Texts]:
     first, second = (each if isinstance(each, Texts) else Texts.of([each]) for each in (left, right))
     if first.dictionary is second.dictionary:

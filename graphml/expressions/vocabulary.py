@@ -14,10 +14,14 @@ class Vocabulary:
     columns: Columns
     timezone: str = "UTC"
     hindsight: bool = False  # whether a row's own result and label may be read
+    is_typed: bool = False  # by a person just now, so it may hold a card's number
 
     def stored_value(self, column: Column, typed: str) -> str:
-        """A typed value as that column would hold it. An InputError if it could hold none like it."""
+        """A typed value as that column would hold it. `Unmatchable` if it could hold none like it."""
         return typed
+
+    def check_piece(self, column: Column, test: str, piece: str) -> None:
+        """`Unmatchable` if no value of the column could start with it, end with it or contain it, as the test asks."""
 
     def sample(self, column: Column) -> Collection[str]:
         """Some of the column's stored values, to tell what can't match."""

@@ -10,9 +10,10 @@ import polars as pl
 from graphml.data.canonical_names import quoted
 from graphml.data.cards import display_value, is_hashed_card
 from graphml.data.entities import MAX_KEY_CHARACTERS, entity_kind, read_entities
+from graphml.data.patterns import DOMAIN, Pattern, parse_domain, parse_range
 from graphml.errors import InputError
 from graphml.humanize import noun
-from scoring.decisions.list_patterns import DOMAIN, Pattern, parse_domain, parse_pattern, parse_range
+from scoring.decisions.list_patterns import parse_pattern
 from scoring.events.log import card_key
 from scoring.models import Entity
 from scoring.search_keys import SearchKey, search_key

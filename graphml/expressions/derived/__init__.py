@@ -1,1 +1,1 @@
-"""A mapping's `[derived]` columns: the expression language and its evaluation."""
+"""A mapping's `[derived]` columns: expressions on a file's cells, in exact decimals."""

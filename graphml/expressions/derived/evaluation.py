@@ -4,11 +4,10 @@ import ast
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import polars as pl
-from simpleeval import SimpleEval
 
 from graphml.clock import DAY, SECOND
 from graphml.data.cards import display_value, holds_hash
@@ -16,10 +15,14 @@ from graphml.data.cells import as_text, as_words, on_distinct, without_blanks
 from graphml.data.conventions import Convention
 from graphml.data.numbers import read_numbers
 from graphml.data.rejections import ExpressionFaults
-from graphml.expressions.derived.decimals import NUMBER, PLACES, Operation, as_decimals, calculate
-from graphml.expressions.derived.inputs import ARITHMETIC, COMPARISONS, parse_expression
+from graphml.expressions.derived.decimals import NUMBER, PLACES, as_decimals, calculate
+from graphml.expressions.signatures import ROW_FUNCTIONS
+from graphml.expressions.syntax import Parsed
+from graphml.expressions.text_functions import TESTS, card_bin, domain, text_test
+from graphml.expressions.walker import Constant, Operation, Walker
 
 MAX_TEXT_CHARACTERS = 10_000
+_BIN_CHARACTERS = 7  # six digits and a gap
 _PADDED = r"^(-?\d+[.,]\d*[1-9])0+$"
 _FIRST_SIX_DIGITS = r"^(?:\D*\d){0,6}"
 _LAST_FOUR_DIGITS = r"(?:\d\D*){0,4}$"
@@ -27,7 +30,7 @@ _LAST_FOUR_DIGITS = r"(?:\d\D*){0,4}$"
 
 @dataclass(frozen=True)
 class InputColumn:
-    """A column of a file. Only `left` and `right` may look at the card numbers in it."""
+    """A column of a file. Only `_cut` may look at the card numbers in it."""
 
     cells: pl.Series  # with card numbers hashed
     written: pl.Series
@@ -36,24 +39,57 @@ class InputColumn:
 Value = InputColumn | pl.Series | int | float | str
 
 
-@dataclass(frozen=True)
-class ExpressionEvaluator:
+@dataclass
+class ExpressionEvaluator(Walker[Value]):
+    """Its truths are 1 and 0."""
+
+    parsed: Parsed
     columns: dict[str, InputColumn | pl.Series]
     decimal_mark: Convention
     read_times: Callable[[pl.Series], pl.Series]
     faults: ExpressionFaults
 
-    def result(self, expression: str) -> pl.Series:
-        operators: dict[type[ast.AST], Callable[..., pl.Series]] = {ast.USub: lambda value: -self._number(value)}
-        operators |= {node: partial(self._calculate, operation) for node, operation in ARITHMETIC.items()}
-        operators |= {node: partial(self._compare, operation) for node, operation in COMPARISONS.items()}
-        evaluator = SimpleEval(operators, self._functions(), self.columns)
-        return self._cells(evaluator.eval(expression, parse_expression(expression)))
+    functions = ROW_FUNCTIONS
+
+    def result(self) -> pl.Series:
+        return self._cells(self.walk(self.parsed.tree))
+
+    def column(self, node: ast.expr, name: str, in_quotes: bool) -> Value:
+        return self.columns[name]
+
+    def constant(self, node: ast.expr, value: Constant) -> Value:
+        return int(value) if isinstance(value, bool) else value
+
+    def negative(self, node: ast.expr, value: Value) -> Value:
+        return -self._number(value)
+
+    def opposite(self, node: ast.expr, value: Value) -> Value:
+        return _as_number(~self._holds(value))
+
+    def calculate(self, node: ast.expr, operation: Operation, left: Value, right: Value) -> Value:
+        return self._calculate(operation, left, right)
+
+    def compare(self, node: ast.Compare, operation: Operation, left: Value, right: Value) -> Value:
+        equality = operation in (operator.eq, operator.ne)
+        sides = self._alike(left, right) if equality else [self._number(left), self._number(right)]
+        if sides[0].dtype == pl.String:
+            sides = [as_words(side).str.replace(_PADDED, "${1}").set(side.is_null(), None) for side in sides]
+        return _as_number(operation(*sides))
+
+    def member(self, node: ast.Compare, value: Value, choices: ast.expr) -> Value:
+        tests = [self.compare(node, operator.eq, value, self.walk(choice)) for choice in self.choices(choices)]
+        return self.join(node, operator.or_, tests)
+
+    def join(self, node: ast.expr, operation: Operation, values: list[Value]) -> Value:
+        return _as_number(reduce(operation, map(self._holds, values)))
+
+    def call(self, node: ast.Call, name: str) -> Value:
+        found: Value = self._functions()[name](*map(self.walk, node.args))
+        return found
 
     def _functions(self) -> dict[str, Callable[..., Any]]:
         number, text = self._number, self._text
         return {
-            "col": lambda name: self.columns[name],
             "floor": lambda value: number(value).floor(),
             "ceil": lambda value: number(value).ceil(),
             "abs": lambda value: number(value).abs(),
@@ -70,6 +106,11 @@ class ExpressionEvaluator:
             "concat": self._concat,
             "seconds_between": partial(self._between, SECOND),
             "days_between": partial(self._between, DAY),
+            "is_blank": lambda value: _as_number(text(value).is_null()),
+            "length": lambda value: text(value).str.len_chars().cast(NUMBER),
+            "domain": lambda value: self._each(value, domain, pl.String),
+            "bin": self._bin,
+            **{name: partial(self._test, name) for name in TESTS},
         }
 
     def _cells(self, value: Value) -> pl.Series:
@@ -103,16 +144,29 @@ class ExpressionEvaluator:
     def _calculate(self, operation: Operation, left: Value, right: Value) -> pl.Series:
         return calculate(operation, self._number(left), self._number(right))
 
-    def _compare(self, operation: Operation, left: Value, right: Value) -> pl.Series:
-        equality = operation in (operator.eq, operator.ne)
-        sides = self._alike(left, right) if equality else [self._number(left), self._number(right)]
-        if sides[0].dtype == pl.String:
-            sides = [as_words(side).str.replace(_PADDED, "${1}").set(side.is_null(), None) for side in sides]
-        return operation(*sides).cast(pl.Int8).cast(NUMBER)
+    def _holds(self, value: Value) -> pl.Series:
+        return (self._number(value) != 0).fill_null(False)
+
+    def _each(self, value: Value, function: Callable[[str], Any], dtype: type[pl.DataType]) -> pl.Series:
+        def convert(distinct: pl.Series) -> pl.Series:
+            return pl.Series([None if cell is None else function(cell) for cell in distinct], dtype=dtype)
+
+        return on_distinct(self._text(value), convert)
+
+    def _test(self, name: str, value: Value, *texts: str) -> pl.Series:
+        """Of a card number, only what a receipt shows can be tested."""
+        shown = self._each(value, display_value, pl.String)
+        if name == "starts_with" and isinstance(value, InputColumn):
+            shown = self._bin(value).zip_with(holds_hash(self._text(value)), shown)
+        return _as_number(self._each(shown, text_test(name, texts), pl.Boolean).fill_null(False))
+
+    def _bin(self, value: Value) -> pl.Series:
+        first_digits = self._cut(True, value, _BIN_CHARACTERS) if isinstance(value, InputColumn) else self._text(value)
+        return self._each(first_digits.zip_with(holds_hash(self._text(value)), self._text(value)), card_bin, pl.String)
 
     def _if_else(self, condition: Value, then: Value, otherwise: Value) -> pl.Series:
         chosen, other = self._alike(then, otherwise)
-        return chosen.zip_with((self._number(condition) != 0).fill_null(False), other)
+        return chosen.zip_with(self._holds(condition), other)
 
     def _cut(self, from_left: bool, value: Value, count: int) -> pl.Series:
         """Of a value with a card number in it, only the digits that a receipt may show, or else all of it, hashed."""
@@ -146,3 +200,7 @@ class ExpressionEvaluator:
     def _reject_unread(self, cells: pl.Series, read: pl.Series, problem: str) -> None:
         if read.null_count() > cells.null_count():
             self.faults.add(read.is_null() & self._text(cells).is_not_null(), cells, problem, display_value)
+
+
+def _as_number(truths: pl.Series) -> pl.Series:
+    return truths.cast(pl.Int8).cast(NUMBER)

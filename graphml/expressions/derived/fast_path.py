@@ -68,7 +68,7 @@ class DerivedFastPath:
 
     def _usual(self, own: JsonTable, at: int) -> Texts:
         with suppress(_Unusual):
-            return self._choice(own, parse_expression(self._mapping.derived[self._header[at]]))
+            return self._choice(own, parse_expression(self._mapping.derived[self._header[at]]).tree)
         return [self._cache[at, row] for row in self._rows(own, at)]
 
     def _rows(self, own: JsonTable, at: int) -> Iterator[Row]:

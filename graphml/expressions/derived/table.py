@@ -20,7 +20,7 @@ from graphml.data.rejections import ExpressionFaults
 from graphml.data.times import TimeReader
 from graphml.errors import InputError
 from graphml.expressions.derived.evaluation import ExpressionEvaluator, InputColumn
-from graphml.expressions.derived.inputs import expression_inputs
+from graphml.expressions.derived.inputs import expression_inputs, parse_expression
 
 
 class DerivedTable:
@@ -60,8 +60,9 @@ class DerivedTable:
             inputs = {column: self._input(self._positions[column], columns) for column in self._reads[name]}
             read = [each.cells if isinstance(each, InputColumn) else each for each in inputs.values()]
             found = ExpressionFaults(faults, f"derived.{name}", read)
-            evaluation = ExpressionEvaluator(inputs, self._decimal_mark, self._read_times, found)
-            columns[position] = evaluation.result(self._mapping.derived[name]).alias(name)
+            parsed = parse_expression(self._mapping.derived[name])
+            evaluation = ExpressionEvaluator(parsed, inputs, self._decimal_mark, self._read_times, found)
+            columns[position] = evaluation.result().alias(name)
             faults = found.faults
             fault_columns |= {cells.lines[row]: column for row, column in found.columns.items()}
         return replace(cells, columns=columns, faults=faults, fault_columns=fault_columns)

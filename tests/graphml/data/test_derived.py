@@ -143,9 +143,9 @@ def test_a_mistyped_number_in_a_column_of_cards_is_hidden_too():
     [
         *((f"a - {name}(a)", "sees only its own row") for name in ("sum", "mean", "max", "lag", "rank", "eval")),
         *((f"a + {name}()", "sees only its own row") for name in ("random", "now")),
-        ("sum(a) over (partition by b)", "is not an expression"),
-        ("(select max(a) from t)", "is not an expression"),
-        *((text, "is not allowed") for text in ("a.shift(-1)", "a[0]", "a ** 9", "[b for b in a]", "1 < a < 2")),
+        ("sum(a) over (partition by b)", "At character 7"),
+        ("(select max(a) from t)", "At character"),
+        *((text, "is not allowed") for text in ("a.shift(-1)", "a[0]", "a ** 9", "[b for b in a]", "a if b else 1")),
         ("left(a, b)", r"written as in left\(x, 3\)"),
         ("col(a)", "written as in col"),
         ("1 + 2", "reads no column"),
