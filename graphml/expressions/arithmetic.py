@@ -13,7 +13,7 @@ import numpy as np
 
 from graphml.clock import DAY, HOUR, SECOND, to_datetime, to_micros
 from graphml.expressions.columns import WEEKDAYS
-from graphml.expressions.values import NAN, Dictionary, Text, Texts, Value
+from graphml.expressions.values import BLANK, NAN, Dictionary, Text, Texts, Value
 
 _NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]+)?")
 DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -81,16 +81,17 @@ def hour_of(time: Value, zone: str) -> Value:
 
 
 def weekday_of(time: Value, zone: str) -> Text:
-    day = (np.floor(_local(time, zone) / DAY).astype(np.int64) + _THURSDAY) % 7
-    return Texts(day, _WEEKDAYS) if isinstance(day, np.ndarray) else WEEKDAYS[day]
+    day = where(is_filled(time), (np.floor(_local(time, zone) / DAY).astype(np.int64) + _THURSDAY) % 7, BLANK)
+    return Texts(day, _WEEKDAYS) if isinstance(day, np.ndarray) else None if day == BLANK else WEEKDAYS[day]
 
 
 def _local(time: Value, zone: str) -> Value:
     if zone == "UTC":
         return time
-    if not isinstance(time, np.ndarray):
-        return time + _offset(int(time // _QUARTER), zone)
-    quarters, places = np.unique(time.astype(np.int64) // _QUARTER, return_inverse=True)
+    quarter = where(is_filled(time), time, np.float64(0)).astype(np.int64) // _QUARTER
+    if not isinstance(quarter, np.ndarray):
+        return time + _offset(int(quarter), zone)
+    quarters, places = np.unique(quarter, return_inverse=True)
     return time + np.array([_offset(quarter, zone) for quarter in quarters.tolist()], np.float64)[places]
 
 

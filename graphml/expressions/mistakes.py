@@ -95,15 +95,16 @@ _QUIET_HABITS: list[_Habit] = [
 ]
 
 
-def usual_mistake(text: str) -> ExpressionError | None:
-    """In text that can't be read."""
+def usual_mistake(text: str, is_parsed: bool = False) -> ExpressionError | None:
+    """In text that can't be read, or that parses into parts which the language lacks."""
     bare = _without_texts(text)
-    found = (_habits(text, bare, _HABITS), _symbols(bare), _brackets(bare), _habits(text, bare, _LAST_HABITS))
+    last = [] if is_parsed else _LAST_HABITS
+    found = (_habits(text, bare, _HABITS), _symbols(bare), _brackets(bare), _habits(text, bare, last))
     return next((mistake for some in found for mistake in some), None)
 
 
 def quiet_mistake(text: str) -> ExpressionError | None:
-    """In text that can."""
+    """In text that can be read."""
     return next(_habits(text, _without_texts(text), _QUIET_HABITS), None)
 
 

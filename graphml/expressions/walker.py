@@ -52,7 +52,7 @@ class Walker(ABC, Generic[T]):
                 return self.call(node, checked_call(self.parsed, node, self.functions))
             case ast.Constant(value=None):
                 raise self.parsed.error(node, "A blank is tested with is_blank(x).")
-        raise usual_mistake(self.parsed.text) or self.parsed.error(
+        raise usual_mistake(self.parsed.text, is_parsed=True) or self.parsed.error(
             node,
             f"{quoted(self.parsed.source(node))} is not allowed: an expression has only columns, numbers, "
             "text in quotes, + - * / // %, comparisons, and, or, not, in, and functions.",

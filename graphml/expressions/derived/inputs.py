@@ -42,7 +42,7 @@ def expression_inputs(text: str) -> Names:
         parsed = parse_expression(text)
         return tuple(dict.fromkeys(_Inputs(parsed).walk(parsed.tree)))
     except ExpressionError as error:
-        raise ValueError(f"in {quoted(text)}: {str(error).removesuffix('.')}") from None
+        raise ValueError(f"{quoted(text)} can't be read. {str(error).rstrip('.?')}") from None
 
 
 class _Inputs(Walker[Names]):
