@@ -11,7 +11,7 @@ LONGEST_NARRATIVE = 17_000  # the most that FinCEN accepts
 Span = tuple[int, int]
 Cited = tuple[str, Sequence[str]]  # a sentence, and the ids of its evidence
 
-_BREAK = re.compile(r"""[.!?]+["”\u2019')\]]*(?=\s+\S)|\n""")
+_BREAK = re.compile(r"""(?<![.!?])[.!?]++["”\u2019')\]]*+(?=\s++\S)|\n""")
 _ABBREVIATION = re.compile(
     r"(?i)(?:\b(?:mr|mrs|ms|dr|st|nos?|acct|ref|approx|ca|vs|e\.g|i\.e|u\.s|apt|ste|txn)|^\s*\d{1,2})$"
 )
@@ -21,7 +21,7 @@ _ATTACHMENT = re.compile(
     r"|(?:transactions|payments|list|spreadsheet|table)\s+(?:is|are)\s+attached)\b"
 )
 _FIELD = re.compile(r"(?i)\s?(?:from|to|amount|date|time|payer|payee|sender|recipient|originator|beneficiary): ")
-_GOES_ON = re.compile(r"\s+([a-z][^\s\d_@]*)(?!\S)")  # a word in lower case, and no identifier
+_GOES_ON = re.compile(r"\s+([a-z][^\s\d_@]*+)(?!\S)")  # a word in lower case, and no identifier
 _CLOCK = re.compile(r"(?i)\d ?[ap]\.m$")
 _AFTER_CLOCK = re.compile(r"\s+(?:[A-Z]{2,4}\b|\()")
 _INITIAL = re.compile(r"\b[A-Z][a-z]+ [A-Z]$")
@@ -57,16 +57,17 @@ def describes_attachment(narrative: str) -> bool:
 def sentence_spans(text: str, whole: Sequence[Span] = ()) -> list[Span]:
     """Where each sentence lies. None ends inside a span of `whole`, such as a name with a full stop in it."""
     spans, start = [], 0
+    inside, firsts = {place for first, last in whole for place in range(first, last - 1)}, {first for first, _ in whole}
     for found in _BREAK.finditer(text):
         before = text[max(start, found.start() - 30) : found.start()]
-        if any(first <= found.start() < last - 1 for first, last in whole):
+        if found.start() in inside:
             continue
         word = found[0] != "\n" and _GOES_ON.match(text, found.end())
-        if word and all(first != word.start(1) for first, _ in whole):
+        if word and word.start(1) not in firsts:
             continue
         if found[0] == "." and (_ABBREVIATION.search(before) or _INITIAL.search(before)):
             continue
-        if _FIELD.match(text[start:].lstrip()[:20]) and _FIELD.match(text, found.end()) and found.end() - start < 300:
+        if found.end() - start < 300 and _FIELD.match(text, start) and _FIELD.match(text, found.end()):
             continue  # "From: A. To: B. Amount: $5." tells of one transaction
         if found[0] == "." and _MONTH.search(text, max(0, found.start() - 4), found.end() + 2):
             continue

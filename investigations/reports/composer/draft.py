@@ -47,19 +47,6 @@ def plan(sheet: Evidence) -> list[Paragraph]:
         paragraphs = [Paragraph.of(topic, part) for topic, found in passages.items() for part in _divided(found)]
         if len(_filled(paragraphs).text) <= ROOM:
             break
-    return _without_blocked(paragraphs, checker())
-
-
-def _without_blocked(paragraphs: list[Paragraph], checker: FactChecker) -> list[Paragraph]:
-    """The checker can't yet read the sheet's background, and a sentence that it marks red would block approval."""
-    while red := [each.text for each in checker.check(_filled(paragraphs)).contradicted]:
-        kept = [
-            Paragraph(each.topic, tuple(one for one in each.statements if not any(text in one.text for text in red)))
-            for each in paragraphs
-        ]
-        if kept == paragraphs:
-            break
-        paragraphs = [each for each in kept if each.statements]
     return paragraphs
 
 

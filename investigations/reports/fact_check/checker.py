@@ -1,25 +1,38 @@
 """The fact checker's entry point, which runs the pipeline on a narrative sentence by sentence."""
 
+from dataclasses import dataclass, field
+
 from investigations.reports.evidence import Evidence
-from investigations.reports.fact_check.claim_extraction import extract_claims
-from investigations.reports.fact_check.claims import Claim, is_party
-from investigations.reports.fact_check.evidence_index import EvidenceIndex
+from investigations.reports.evidence_items import ALL, MOST_LISTED, party_id, row_id
+from investigations.reports.fact_check.claims import Context
+from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows
 from investigations.reports.fact_check.named_entities import NameTagger
 from investigations.reports.fact_check.omissions import find_omissions
-from investigations.reports.fact_check.outside_facts import OutsideFacts, facts_in
-from investigations.reports.fact_check.references import Discourse
+from investigations.reports.fact_check.phrases import join_phrases
+from investigations.reports.fact_check.proof import prove
+from investigations.reports.fact_check.readings import FAILURES, Readings
+from investigations.reports.fact_check.records import Records
+from investigations.reports.fact_check.references import read_claims
+from investigations.reports.fact_check.refutation import refute
 from investigations.reports.fact_check.results import CheckedSentence, CheckResult, Problem, SentenceStatus
-from investigations.reports.fact_check.semantic_roles import assign_roles
-from investigations.reports.fact_check.sentence_check import SentenceCheck
-from investigations.reports.fact_check.tokeniser import TokenisedSentence, tokenise
-from investigations.reports.fact_check.tokens import FACTS, Finding, Tag, Token
+from investigations.reports.fact_check.tokeniser import Sentence, tokenise
+from investigations.reports.fact_check.tokens import FACT_KINDS, Finding, Token, of_kind
 from investigations.reports.narrative_text import Narrative
-
-MOST_TOKENS = 300  # in a sentence
 
 
 def check(narrative: Narrative, sheet: Evidence) -> CheckResult:
     return FactChecker(sheet).check(narrative)
+
+
+@dataclass
+class Verdict:
+    """What was found in one sentence."""
+
+    faults: list[Finding] = field(default_factory=list)
+    doubts: list[Finding] = field(default_factory=list)
+    evidence: list[str] = field(default_factory=list)
+    rows: Rows = frozenset()
+    supported: bool = False
 
 
 class FactChecker:
@@ -28,62 +41,74 @@ class FactChecker:
     def __init__(self, sheet: Evidence) -> None:
         self.index = EvidenceIndex(sheet)
         self.names = NameTagger(self.index)
-        self.outside = OutsideFacts(self.names)
+        self.records = Records(self.names)
 
     def check(self, narrative: Narrative) -> CheckResult:
-        text, discourse = narrative.text, Discourse()
-        tokenised = tokenise(text, self.names)
-        sentences: list[CheckedSentence] = []
+        text, context = narrative.text, Context()
+        sentences, checked = list(tokenise(text, self.names)), []
         facts: list[Token] = []
-        heading: Claim | None = None  # the claim that ended in a colon above this list
-        for place, each in enumerate(tokenised):
-            written = text[each.start : each.end]
-            gap = text[tokenised[place - 1].end if place else 0 : each.start]
-            if "\n" not in gap or (gap.count("\n") > 1 and not text[: each.start].rstrip().endswith(":")):
-                heading = None
-            sentence = SentenceCheck(self.index, self.outside, discourse, text, [], findings=each.findings)
-            if statement := self.outside.quoting(written):
-                sentence.findings, sentence.evidence = [], [statement.id]
-            elif len(each.tokens) > MOST_TOKENS:
-                sentence.findings.append(Finding(each.tokens[MOST_TOKENS], "This is too long to check. Split it up."))
-            else:
-                assign_roles(each.tokens, self.index)
-                sentence.claims = extract_claims(each.tokens, heading)
-                sentence.declined_next = any(map(_reports_a_decline, tokenised[place + 1 : place + 2]))
-                sentence.run()
-                if written.endswith(":") and _is_heading(sentence.claims[-1]):
-                    heading = sentence.claims[-1]
-            sentences.append(self._result(each, sentence, narrative))
-            if sentences[-1].status != SentenceStatus.CONTRADICTED:
-                facts += facts_in(each.tokens)
-        return CheckResult(sentences=sentences, missing=find_omissions(text, facts, self.index))
+        in_list = False  # under a line that ends in a colon, which may change what each item means
+        for place, sentence in enumerate(sentences):
+            previous = sentences[place - 1] if place else None
+            if previous and text.count("\n", previous.end, sentence.start) > 1:
+                context, in_list = Context(earlier=context.claims), False
+            in_list = in_list or bool(previous and previous.text.endswith(":"))
+            following = [token for each in sentences[place + 1 : place + 2] for token in each.tokens or ()]
+            fails_next = bool(of_kind(following, *FAILURES, "not")) and not of_kind(following, "party")
+            verdict, context = self._judge(sentence, context, in_list or fails_next)
+            verdict.supported &= not in_list
+            checked.append(self._result(sentence, verdict, narrative))
+            facts += [] if verdict.faults else sentence.tokens or []
+        return CheckResult(sentences=checked, missing=find_omissions(text, facts, self.index))
 
-    def _result(self, each: TokenisedSentence, checked: SentenceCheck, narrative: Narrative) -> CheckedSentence:
-        text = narrative.text[each.start : each.end]
-        wrong = [finding for finding in checked.findings if not finding.doubt]
-        settled = (checked.evidence or checked.verified) and not checked.findings
-        otherwise = SentenceStatus.SUPPORTED if settled else SentenceStatus.NOT_CHECKABLE
-        spans = {(f.token.start, f.token.end, f.message): None for f in wrong or checked.findings}
+    def _judge(self, sentence: Sentence, context: Context, fails_near: bool) -> tuple[Verdict, Context]:
+        if id := self.records.quoted(sentence.text):
+            return Verdict(evidence=[id], supported=True), Context()
+        if sentence.tokens is None:
+            all_of_it = Token("word", 0, len(sentence.text), "")
+            return Verdict(doubts=[Finding(all_of_it, "This is too long to check. Split it up.")]), Context()
+        verdict, tokens = Verdict(), self.records.verify(join_phrases(sentence.tokens, self.index))
+        claims = read_claims(tokens, self.index, context)
+        for place, claim in enumerate(claims):
+            try:
+                claim.rows = claim.proved = prove(claims, place, self.index, context)
+            except Finding as doubt:
+                verdict.doubts.append(doubt)
+                try:
+                    refute(Readings(claims, place, self.records, context, fails_near))
+                except Finding as fault:
+                    verdict.faults.append(fault)
+        verdict.supported = bool(claims) and not verdict.doubts
+        found = [each.rows for each in verdict.faults] or [each.rows or frozenset() for each in claims]
+        verdict.rows = frozenset().union(*found)
+        if not verdict.faults:
+            named = [party for token in of_kind(tokens, "party") for party in sorted(token.value, key=hash)]
+            listed = self.index.at(verdict.rows) if len(verdict.rows) <= MOST_LISTED else []
+            whole = [ALL] if verdict.rows == self.index.everything and len(verdict.rows) > 1 else []
+            verdict.evidence = [
+                *(each.value for each in of_kind(tokens, "verified") if each.value),
+                *map(party_id, named),
+                *(whole or map(row_id, listed)),
+            ]
+        if not any(token.kind in FACT_KINDS and token.kind not in ("word", "noun") for token in sentence.tokens):
+            verdict.doubts = []  # an opinion, in which no word is more doubtful than another
+        return verdict, Context(claims, context.claims)
+
+    def _result(self, sentence: Sentence, verdict: Verdict, narrative: Narrative) -> CheckedSentence:
+        otherwise = SentenceStatus.SUPPORTED if verdict.supported else SentenceStatus.NOT_CHECKABLE
+        problems = {
+            (each.token.start, each.token.end): each.told(sentence.text)
+            for each in verdict.faults or verdict.doubts[:1]
+        }
         return CheckedSentence(
-            start=each.start,
-            end=each.end,
-            text=text,
-            status=SentenceStatus.CONTRADICTED if wrong else otherwise,
-            problems=[Problem(start=max(a, each.start), end=max(b, each.start), message=why) for a, b, why in spans],
-            evidence=list(dict.fromkeys([*narrative.citations.get(text, []), *checked.evidence])),
-            rows=[entry.seq for entry in self.index.at(checked.rows)],
+            start=sentence.start,
+            end=sentence.end,
+            text=sentence.text,
+            status=SentenceStatus.CONTRADICTED if verdict.faults else otherwise,
+            problems=[
+                Problem(start=sentence.start + start, end=sentence.start + end, message=message)
+                for (start, end), message in problems.items()
+            ],
+            evidence=list(dict.fromkeys([*narrative.citations.get(sentence.text, []), *verdict.evidence])),
+            rows=[entry.seq for entry in self.index.at(verdict.rows)],
         )
-
-
-def _is_heading(claim: Claim) -> bool:
-    return claim.verb.tag is Tag.VERB or any(is_party(key) or key == "status" for key in claim.stated)
-
-
-def _reports_a_decline(sentence: TokenisedSentence) -> bool:
-    """As "It was declined" and "Two of these were declined" do."""
-    words = {token.text for token in sentence.tokens}
-    refers = words & {"it", "these", "them", "this", "the", "they", "both"}
-    facts = {token.tag for token in sentence.tokens if token.tag in FACTS}
-    failed = any(token.means(Tag.STATUS, "attempted", "pending") for token in sentence.tokens)
-    counts_them = facts <= {Tag.COUNT, Tag.AMOUNT} and bool(words & {"these", "them"})
-    return bool(refers) and failed and (not facts or counts_them)

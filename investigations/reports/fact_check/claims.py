@@ -1,78 +1,255 @@
-"""A claim: what a part of a sentence says of one set of transactions, as slots such as payer, date and amount."""
+"""Claims: a sentence is cut into clauses that each tell of one set of transactions, and each gets what it leaves out.
 
-from dataclasses import dataclass, field
+The reading is tolerant, so that a wrong figure is found in any wording. `grammar` says where it can be relied on.
+"""
 
-from investigations.reports.fact_check.lexicon import ROLE
-from investigations.reports.fact_check.semantic_roles import OPPOSITE
-from investigations.reports.fact_check.tokens import NOTHING, PARTIES, Tag, Token, at
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 
-Slots = dict[str, Token]
-_NAMED_SLOTS = (Tag.ROW, Tag.DATE, Tag.TIME, Tag.STATUS, Tag.EXTREME, Tag.AMOUNT, Tag.COUNT, Tag.DURATION)
-_KNOWN = ("money", "funds", "sender", "recipient", "payer", "payee")  # after "the"
-_DETAILS = ("amount", "sum", "value", "date", "time")
-_DOCUMENTS = ("report", "case", "filing", "narrative", "sar")
+from investigations.reports.fact_check.evidence_index import Rows
+from investigations.reports.fact_check.patterns import (
+    MOVING,
+    PREPOSITION,
+    PREPOSITIONS,
+    RANK,
+    RANKS,
+    STATUS,
+    STATUSES,
+    THING,
+    VERB,
+    VERBS,
+    Pattern,
+)
+from investigations.reports.fact_check.tokens import NOTHING, Token, Tokens, at, of_kind
+
+FILTERS = ("party", "group", "date", "time", "row", *STATUSES)  # the kinds that pick out transactions
+_LINKS = ("comma", "and", "but", "which", "among", "compared")
+_MOVES = f"[{' '.join(MOVING)}]"
+
+# In "the payments made by A totalled", the first verb only describes.
+_MAIN_VERB = Pattern(f"""
+    (?!(?<=[payment payments money amount]) (?:{_MOVES} {PREPOSITION} | review) .* (?:{VERB} | [be total]))
+    (?:{VERB} | [be have] | total (?=amount) (?!.* (?:{VERB} | be)) | tried (?=[to a count amount]))""")
+_DEFINITE = Pattern(f"""
+    (?:[all each] (?:count? of)? | count of)? (?:[the these its] | party s | (?<=[all each]) | (?<=of) they)
+    (?:[count whole idle all only inward outward amount total average word name other date] | {STATUS} | {RANK})*
+    (?:{THING} | (?<={RANK}) | (?<=[these they whole]))""")
+_HAS_SUBJECT = Pattern(f"""
+    (?:{PREPOSITION} [the a]? . | [date time then idle comma modal not seem past only all each] | {STATUS})*+
+    (?!{VERB} | [be have total range to]) .""")
+_THE_SAME_PAYMENT = Pattern(f"""
+    [it this] (?:go | occur | be idle? (?:{STATUS} | [not for make on]) | have be pay by | [done failed] $)
+    | [the this] payment (?:[be have go occur] | {STATUS})""")
+_THESE_PAYMENTS = Pattern(f"""(?:on? date comma?)? (?:(?:[all each] count? | count | the {RANK})? of)? these (?!group)
+    | (?:[all each count] | the {RANK}) of they | [they it] [be total range occur] (?!party | word | pay | charge)
+    | (?:the {RANK} | [count each all total average range]) (?!.* {THING} | .* [party group] .* {VERB})""")
+_OF_THE_PAYMENT = Pattern(f"[have be idle word]* (?:{STATUS} | for | go)")
+_DESCRIBES = Pattern(f"(?:{_MOVES} | occur) (?:{PREPOSITION} | date)")
+_ITEM = Pattern(f"with? the {RANK} | [payment other] | amount [from to on]")
 
 
 @dataclass(eq=False)
 class Claim:
-    """A clause's slots, by key: payer, payee, any, via, row, date, time, status, extreme, amount, count, duration."""
+    tokens: Tokens
+    link: Token = NOTHING  # what joins it to the claim before
+    cut: bool = False  # it begins or ends where a fact was given twice, and so perhaps not at a clause's edge
+    subject: Token | None = None  # if that is a party or a group
+    refers: str = ""  # to the claim before: "same" for its one payment, "these" for its transactions
+    rows: Rows | None = None  # those that it may be about, once known
+    is_part: bool = False  # it tells of some part of those
+    proved: Rows | None = None  # those that it is about, once proved
 
-    tokens: list[Token]
-    stated: Slots = field(default_factory=dict)
-    implied: Slots = field(default_factory=dict)  # understood from the rest of the sentence
-    optional: Slots = field(default_factory=dict)  # possibly understood; the claim may hold with or without each
-    verb: Token = field(default_factory=lambda: NOTHING)
-    subject: Token | None = None
-    part: bool = False  # it is about some of the transactions of the claim before it
+    def find(self, *kinds: str) -> Tokens:
+        return of_kind(self.tokens, *kinds)
 
-    @property
-    def slots(self) -> Slots:
-        return self.implied | self.stated
+    def one(self, *kinds: str) -> Token | None:
+        return next(iter(self.find(*kinds)), None)
 
-    def has_cue(self, *cues: str) -> bool:
-        return any(token.means(Tag.CUE, *cues) for token in self.tokens)
-
-    def has(self, tag: Tag, *values: str) -> bool:
-        return any(token.tag is tag and (not values or token.value in values) for token in self.tokens)
-
-    @property
-    def refers_back(self) -> bool:
-        """Whether it refers to earlier transactions, as "these payments", "the transfer", "of these" and "it" do."""
-        for place, token in enumerate(self.tokens):
-            after = at(self.tokens, place + 1)
-            points = token.means(Tag.DETERMINER, "this") and after.tag is not Tag.PRONOUN
-            if "anaphor" in token.marks or (points and after.text not in _DOCUMENTS):
-                return True
-            known = after.means(Tag.THING, "one") or after.text in _KNOWN
-            if token.text == "the" and known and not {"amount", "row"} & self.stated.keys():
-                return True
-        return self.elaborates
+    def beside(self, token: Token, step: int) -> str:
+        """The kind of the token's neighbour."""
+        return at(self.tokens, self.tokens.index(token) + step).kind
 
     @property
-    def elaborates(self) -> bool:
-        """Whether it adds one detail to the transaction just told: "the amount was $5", "this happened on Monday"."""
-        first, second, third, *_ = [*(t for t in self.tokens if t.tag is not Tag.SEPARATOR), *[NOTHING] * 3]
-        if first.text == "the" and (second.text in _DETAILS or ROLE.get(second.text) in OPPOSITE):
-            return third.text in ("was", "is")
+    def people(self) -> Tokens:
+        return [token for token in self.find("party", "group") if not token.is_identifier]
+
+    @property
+    def identifiers(self) -> Tokens:
+        return [token for token in self.find("party", "group") if token.is_identifier]
+
+    @property
+    def numbered(self) -> Tokens:
+        return [token for token in self.find("party", "group") if token.number]
+
+    @property
+    def verb_place(self) -> int:
+        found = _MAIN_VERB.search(self.tokens)
+        return found.start() if found else len(self.tokens)
+
+    @property
+    def topic(self) -> tuple[int, int] | None:
+        """The places of a definite phrase for transactions, such as "all of A's declined payments"."""
+        found = _DEFINITE.search(self.tokens)
+        return found.span() if found else None
+
+    @property
+    def fronted(self) -> Tokens:
+        """The dates and times that open it, which hold for the claims that follow too."""
+        opening = next((n for n, token in enumerate(self.tokens) if token.kind not in ("on", "at", "date", "time")), 0)
+        return of_kind(self.tokens[:opening], "date", "time")
+
+
+@dataclass
+class Context:
+    """What earlier sentences leave for a pronoun or "the next day" to refer to."""
+
+    claims: list[Claim] = field(default_factory=list)  # of the last sentence, if it is in the same paragraph
+    earlier: list[Claim] = field(default_factory=list)  # of the one before those
+
+
+def cut_claims(tokens: Tokens) -> list[Claim]:
+    """At each "and", "but" and "which". At a comma only if the words after it give again what the claim has."""
+    claims: list[Claim] = []
+    for piece in _pieces(tokens):
+        if claims and _goes_on(claims[-1], piece):
+            claims[-1].tokens += [piece.link, *piece.tokens]
+        else:
+            claims.append(piece)
+            claims[-2 if piece.cut else -1].cut |= piece.cut
+    return claims
+
+
+def _pieces(tokens: Tokens) -> Iterator[Claim]:
+    piece = Claim([])
+    for token in tokens:
+        if token.kind in _LINKS and piece.tokens:
+            yield piece
+            piece = Claim([], token)
+        elif token.kind in _LINKS:  # several in a row
+            kept = token if piece.link.kind in ("comma", "") else piece.link
+            piece.link = replace(kept, vague=token.vague or piece.link.vague)
+        else:
+            edge = len(piece.tokens)
+            while at(piece.tokens, edge - 1).kind in (*PREPOSITIONS, "the", "a", "then", "idle", "other", "further"):
+                edge -= 1
+            head, tail = piece.tokens[:edge], [*piece.tokens[edge:], token]
+            if (_slots(head) & _slots(tail)) - {"verb", "status"}:
+                yield replace(piece, tokens=head)
+                piece = Claim(tail, cut=True)
+            else:
+                piece.tokens.append(token)
+    if piece.tokens:
+        yield piece
+
+
+def _slots(tokens: Tokens) -> set[str]:
+    """What the tokens give, of which a claim has one each."""
+    found = {"verb"} if of_kind(tokens, *VERBS, "be", "have") else set()
+    found |= {slot for slot, kinds in [("rank", RANKS), ("status", STATUSES)] if of_kind(tokens, *kinds)}
+    found |= {token.kind for token in of_kind(tokens, "amount", "count", "date", "time", "row")}
+    named = [place for place, token in enumerate(tokens) if token.kind == "party" and not token.is_identifier]
+    return found | ({at(tokens, place - 1).kind for place in named} & {"from", "to"})
+
+
+def _goes_on(claim: Claim, piece: Claim) -> bool:
+    repeated = _slots(claim.tokens) & _slots(piece.tokens)
+    if piece.link.kind == "which":  # "the $500 that A sent"
+        follows_money = claim.tokens[-1].kind in ("payment", "payments", "money", "amount")
+        return follows_money and piece.tokens[0].kind in ("party", "he", "it") and repeated <= {"verb"}
+    if piece.link.kind != "comma":
+        return False
+    if (
+        claim.one("count", "total")
+        and _ITEM.match(piece.tokens)
+        and ("verb" in _slots(claim.tokens) or piece.link.text == ":")
+    ):
+        return False  # "two payments: $5 from A ..."
+    if piece.people == piece.tokens and claim.one("amount") and claim.one("from", "to"):
+        return False  # "from A ($5), B ($6)"
+    if _DESCRIBES.match(piece.tokens) and not claim.subject and claim.link.kind != "which":
+        repeated -= {"verb"}  # "the largest was $5, sent on ..."
+    return not repeated
+
+
+def fill_in(claim: Claim, before: list[Claim]) -> None:
+    """A clause without a subject or a verb has those of the clause before: "A paid B $5 and C $6"."""
+    previous, link = at_end(before), claim.link.kind
+    if link == "among":
+        claim.refers = "these"
+    elif previous.tokens and link and not _HAS_SUBJECT.match(claim.tokens) and claim.verb_place < len(claim.tokens):
+        _fill_subject(claim, before)
+    elif previous.tokens and link and claim.verb_place == len(claim.tokens):
+        _fill_verb(claim, before)
+    is_amount = [token.text for token in claim.tokens[:3]] == ["the", "amount", "was"]
+    if _THE_SAME_PAYMENT.match(claim.tokens) or is_amount:
+        claim.refers = "same"
+    elif _THESE_PAYMENTS.match(claim.tokens):
+        claim.refers = claim.refers or "these"
+
+
+def at_end(claims: list[Claim]) -> Claim:
+    return claims[-1] if claims else Claim([])
+
+
+def _fill_subject(claim: Claim, before: list[Claim]) -> None:
+    previous, last = before[-1], before[-1].tokens[-1]
+    one_payment = previous.refers == "same" or (
+        previous.one("payment", "row", "amount") and not previous.one("payments")
+    )
+    of_money = _OF_THE_PAYMENT.match(claim.tokens) and not claim.one("amount", "party", "payment")
+    start = next(place for place, token in enumerate(claim.tokens) if token.kind not in ("on", "date", "then", "comma"))
+    if claim.link.kind == "which" and last.kind in ("party", "group") and not of_money:
+        claim.tokens.insert(0, replace(last, number=None, marks=last.marks - {"is", "only"}))
+    elif claim.link.kind != "which" and not of_money and (subject := _subject_of(before)):
+        claim.tokens.insert(start, subject)
+    elif claim.link.kind == "and" and previous.topic and previous.topic[1] <= previous.verb_place and not one_payment:
+        claim.tokens[start:start] = previous.tokens[previous.topic[0] : previous.verb_place]
+    else:
+        claim.refers = "same" if one_payment else "these"
+
+
+def _fill_verb(claim: Claim, before: list[Claim]) -> None:
+    previous, place = before[-1], before[-1].verb_place
+    group = previous.tokens[place:][:3]
+    verb = group[: next((n + 1 for n, token in enumerate(group) if token.kind in (*MOVING, "concern")), 0)]
+    first = next((token for token in claim.tokens if token.kind not in ("on", "date", "then", "comma")), NOTHING)
+    if verb and verb[-1].kind == "concern" and first.number and len(claim.tokens) == 1:  # "... and five payees"
+        claim.tokens[:0] = [*of_kind(previous.tokens[:place], "the", "activity", "report"), *verb]
+    if not verb or not (subject := _subject_of(before)) or not claim.one("amount", "date", "party"):
+        return
+    is_object = first.kind == at(previous.tokens, place + len(verb)).kind == "party"
+    own_side = {"payer": "from", "payee": "to"}.get(subject.role, "")
+    if (is_object or first.kind not in ("party", "name", "group")) and not claim.one(
+        *RANKS, "each", "all", "total", "inward", "outward", "word", own_side
+    ):
+        start = claim.tokens.index(first) if first.kind else 0
+        claim.tokens[start:start] = [subject, *verb]
+
+
+def _subject_of(before: list[Claim]) -> Token | None:
+    """After "A paid B, who paid C", a verb may have either subject."""
+    subject = before[-1].subject
+    if subject and subject.kind == "party" and before[-1].link.kind == "which" and len(before) > 1:
+        either = subject.value.union(*(token.value for token in before[-2].find("party")))
+        return replace(subject, value=either, listed=[], vague=True, marks=frozenset(["pronoun"]))
+    is_some = bool(subject and subject.kind == "group" and "the" not in subject.marks)  # the same three, but which?
+    return subject and replace(
+        subject, number=None, marks=subject.marks - {"is", "only"}, vague=subject.vague or is_some
+    )
+
+
+def in_parallel(claim: Claim) -> list[Claim]:
+    """Lists with "respectively" make a claim of each place in them."""
+    lengths = [len(token.listed) for token in claim.tokens if token.listed]
+    if not claim.one("respectively") or len(lengths) < 2 or len(set(lengths)) > 1:
+        return [claim]
+
+    def pick(token: Token, place: int) -> Token:
+        item = token.items[place if token.listed else 0]
         return (
-            first.text in ("this", "it") and second.text in ("happened", "occurred", "took") and "date" in self.stated
+            replace(item, role=token.role, vague=token.vague, nouns=(*token.nouns, *item.nouns))
+            if token.listed
+            else token
         )
 
-
-def key_of(token: Token) -> str:
-    """The slot that a token fills, or nothing."""
-    if "whole" in token.marks:
-        return "whole"
-    if token.tag not in PARTIES:
-        return token.tag.name.lower() if token.tag in _NAMED_SLOTS else ""
-    if token.role in OPPOSITE and "form" not in token.marks:
-        return token.role
-    if token.tag is Tag.NAME:
-        return ""
-    if token.tag is Tag.GROUP or (token.role == "via" and token.tag is Tag.PRONOUN):
-        return f"{token.role} {token.noun}"
-    return f"via {min(party.type for party in token.value)}" if token.role == "via" else "any"
-
-
-def is_party(key: str) -> bool:
-    return key.startswith(("pay", "any", "via"))
+    return [replace(claim, tokens=[pick(token, place) for token in claim.tokens]) for place in range(lengths[0])]

@@ -1,18 +1,24 @@
-"""An index of the evidence sheet's transactions by party, role, day and outcome, for the checker's look-ups."""
+"""An index of the evidence sheet's transactions by party, role, day and outcome, with measures of any set of them."""
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable
+from datetime import date
+from decimal import MAX_PREC, Decimal, localcontext
+from functools import cache, cached_property, lru_cache
+from typing import Any, TypeVar
 from zoneinfo import ZoneInfo
 
 from graphml import humanize
 from investigations.activity import ActivityRow, Party, shared_identifiers
 from investigations.reports.evidence import Evidence
 from investigations.reports.fact_check.lexicon import FAMILY, NOUNS, ROLE
-from investigations.reports.fact_check.tokens import UNFINISHED, Token
+from investigations.reports.fact_check.quantities import Fit, Quantity
+from investigations.reports.fact_check.tokens import Token
 
 Rows = frozenset[int]  # places in the sheet's transactions, and so in time order
+Parties = frozenset[Party]
+Key = TypeVar("Key")
 
 
 @cache
@@ -21,9 +27,9 @@ def type_noun(entity_type: str) -> str:
 
 
 @cache
-def _family(entity_type: str) -> str | None:
-    """By the type's last telling word: `sender_account` and `account_id` are both accounts."""
-    words = re.findall("[a-z]+", type_noun(entity_type))
+def family(noun: str) -> str | None:
+    """By the last telling word: a "sender account" and an "account id" are both accounts."""
+    words = re.findall("[a-z]+", noun)
     return FAMILY.get(" ".join(words[:2])) or next((FAMILY[word] for word in reversed(words) if word in FAMILY), None)
 
 
@@ -32,71 +38,156 @@ class EvidenceIndex:
         self.sheet, self.entries, self.zone = sheet, sheet.transactions, ZoneInfo(sheet.timezone)
         self.everything: Rows = frozenset(range(len(self.entries)))
         self.days = [entry.time.date() for entry in self.entries]
-        self.distinct_days = set(self.days)
-        self.completed: Rows = frozenset(row for row, entry in enumerate(self.entries) if entry.completed)
-        self.pending: Rows = frozenset(row for row, entry in enumerate(self.entries) if entry.pending)
-        self.attempted: Rows = self.everything - self.completed - self.pending
-        self.by_outcome = {"completed": self.completed, "pending": self.pending, "attempted": self.attempted}
+        self.by_day = self.split(self.everything, lambda entry: [entry.time.date()])
         self.currencies = {entry.currency for entry in self.entries if entry.currency}
-        self.rows: dict[str, dict[Party, set[int]]] = {role: defaultdict(set) for role in ("payer", "payee", "any")}
-        for row, entry in enumerate(self.entries):
-            for role, found in self.rows.items():
-                for party in in_role(entry, role):
-                    found[party].add(row)
-        self.parties = list(self.rows["any"])
-        self.transactors = {*self.rows["payer"], *self.rows["payee"]}
-        self.roles = {member.party: member.role for member in [*sheet.subjects, *sheet.victims]}
-        self.subjects, self.victims = ({each.party for each in side} for side in (sheet.subjects, sheet.victims))
+        outcomes = defaultdict(frozenset[int], self.split(self.everything, lambda entry: [entry.outcome]))
+        self.with_status: dict[str, Rows] = {
+            "done": outcomes["completed"],
+            "tried": outcomes["attempted"],
+            "failed": outcomes["attempted"],
+            "pending": outcomes["pending"],
+            "unfinished": self.everything - outcomes["completed"],
+            "either": self.everything,
+        }
+        self.by_role = {role: self.split(self.everything, _PARTIES_IN[role]) for role in _PARTIES_IN}
+        self.parties: Parties = frozenset(self.by_role["any"])
+        self.transactors: Parties = frozenset({*self.by_role["payer"], *self.by_role["payee"]})
+        self.members = {member.party: member for member in [*sheet.subjects, *sheet.victims]}
         self.types = {type_noun(party.type) for party in self.parties}
         self.nouns = NOUNS | {form: noun for noun in self.types for form in (humanize.plural(noun), noun)}
-        self._called: dict[str, frozenset[Party]] = {}
+        # A narrative asks the same of the same few sets again and again.
+        self.called, self.totals = cache(self._called), lru_cache(500)(self._totals)
+        self.parties_in, self.rows_of = lru_cache(500)(self._parties_in), lru_cache(500)(self._rows_of)
+        self.side_of = lru_cache(500)(self._side_of)
+        self.fitting, self.parts = lru_cache(500)(self._fitting), lru_cache(50)(self._parts)
 
     @cached_property
-    def shared(self) -> Rows:
-        """The transactions that have an identifier in common with another payer's."""
-        return self.rows_of(shared_identifiers(self.entries), "any")
-
-    def rows_of(self, parties: Iterable[Party], role: str) -> Rows:
-        found = self.rows.get(role, self.rows["any"])
-        return frozenset().union(*(found[party] for party in parties if party in found))
-
-    def with_status(self, status: Token) -> Rows:
-        """What was only said not to be completed may be pending."""
-        if UNFINISHED in status.marks:
-            return self.everything - self.completed
-        return self.by_outcome.get(status.value, self.everything)
+    def shared(self) -> Parties:
+        return frozenset(shared_identifiers(self.entries))
 
     def at(self, rows: Iterable[int]) -> list[ActivityRow]:
         return [self.entries[row] for row in sorted(rows)]
 
-    def may_be_called(self, party: Party, noun: str) -> bool:
-        if noun == type_noun(party.type):
-            return True
-        if role := ROLE.get(noun):
-            return self._has_role(party, role)
-        family, named = _family(party.type), FAMILY.get(noun) or _family(noun)
-        if family is None:
-            return party in self.transactors and named in ("holder", "business")
-        # Where the data has both users and accounts, say, they are different things.
-        return family == named and noun not in self.types
+    def split(self, rows: Rows, keys: Callable[[ActivityRow], Iterable[Key]]) -> dict[Key, Rows]:
+        found = defaultdict(list)
+        for row in rows:
+            for key in keys(self.entries[row]):
+                found[key].append(row)
+        return {key: frozenset(each) for key, each in found.items()}
 
-    def called(self, noun: str) -> frozenset[Party]:
-        if noun not in self._called:
-            self._called[noun] = frozenset(party for party in self.parties if self.may_be_called(party, noun))
-        return self._called[noun]
+    def matching(self, token: Token) -> Rows:
+        """The transactions that a party in its role, a date, a time, an id or an outcome allows."""
+        if token.kind in ("party", "group"):
+            return self.rows_of(token.value, token.role)
+        if token.listed:
+            return frozenset().union(*map(self.matching, token.listed))
+        if token.kind == "date":
+            days = [day for day in self.by_day if token.value.first <= day <= token.value.last]
+            return frozenset().union(*(self.by_day[day] for day in days))
+        if token.kind == "time":
+            first, length = token.value.first, (token.value.last - token.value.first) % 86_401
+            clock = (entry.time.hour * 3600 + entry.time.minute * 60 + entry.time.second for entry in self.entries)
+            return frozenset(row for row, second in enumerate(clock) if (second - first) % 86_400 <= length)
+        return frozenset([token.value]) if token.kind == "row" else self.with_status[token.kind]
 
-    def _has_role(self, party: Party, role: str) -> bool:
-        match role:
+    def select(self, tokens: Iterable[Token]) -> Rows:
+        return self.everything.intersection(*map(self.matching, tokens))
+
+    def extreme(self, rows: Rows, rank: str) -> Rows:
+        """The first, last, largest or smallest, with any that tie."""
+        by_time = rank in ("first", "last", "begin", "end")
+        key = {
+            row: self.entries[row].time.timestamp() if by_time else abs(self.entries[row].base_amount) for row in rows
+        }
+        best = (min if rank in ("first", "begin", "smallest") else max)(key.values(), default=None)
+        return frozenset(row for row in rows if key[row] == best)
+
+    def spans(self, amounts: Quantity, rows: Rows, least: Fit) -> bool:
+        """Whether a range runs from the smallest to the largest of those in its currency."""
+        own = sorted(abs(entry.amount) for entry in self.at(rows) if amounts.is_in(entry.currency))
+        return bool(own and amounts.upper and amounts.fit(own[0]) >= least and amounts.upper.fit(own[-1]) >= least)
+
+    def days_of(self, rows: Rows) -> tuple[date, date]:
+        return self.days[min(rows)], self.days[max(rows)]
+
+    def total_fit(self, amount: Quantity, rows: Rows, *, average: bool = False) -> Fit:
+        totals = [total for currency, total in self.totals(rows).items() if amount.is_in(currency)]
+        if average:
+            totals = [(total / len(rows)).quantize(Decimal("0.01"), "ROUND_HALF_UP") for total in totals]
+        return max(map(amount.fit, totals), default=Fit.NO)
+
+    def holders(self, identifiers: Parties, rows: Rows) -> Parties:
+        """Those who used the identifiers in these transactions."""
+        return self.parties_in(rows & self.rows_of(identifiers, "any"), self.side_of(identifiers)) & self.transactors
+
+    def foremost(self, role: str) -> tuple[Parties, Parties]:
+        """The payers or payees with the most completed money, and those with the most transactions."""
+        sides, done = self.by_role[role], self.with_status["done"]
+        money = {party: sum(self.entries[row].base_amount for row in rows & done) for party, rows in sides.items()}
+        most, busiest = max(money.values(), default=0), max(map(len, sides.values()), default=0)
+        return frozenset(p for p in sides if money[p] == most), frozenset(p for p in sides if len(sides[p]) == busiest)
+
+    def _side_of(self, identifiers: Parties) -> str:
+        """Whose they are: the payer's or the payee's, or "any" if that varies."""
+        entries = self.at(self.rows_of(identifiers, "any"))
+        links = {
+            name in entry.payee_links
+            for entry in entries
+            for name in entry.parties
+            if entry.parties[name] in identifiers
+        }
+        return "any" if len(links) != 1 else "payee" if links.pop() else "payer"
+
+    def seconds(self, rows: Rows) -> int:
+        return int((self.entries[max(rows)].time - self.entries[min(rows)].time).total_seconds())
+
+    def _rows_of(self, parties: Parties, role: str) -> Rows:
+        found = self.by_role[role or "any"]
+        return frozenset().union(*(found[party] for party in parties if party in found))
+
+    def _parties_in(self, rows: Rows, role: str) -> Parties:
+        return frozenset(party for row in rows for party in _PARTIES_IN[role or "any"](self.entries[row]))
+
+    def _totals(self, rows: Rows) -> dict[str | None, Decimal]:
+        sums: dict[str | None, Decimal] = defaultdict(Decimal)
+        with localcontext(prec=MAX_PREC):
+            for row in rows:
+                sums[self.entries[row].currency] += self.entries[row].amount
+        return sums
+
+    def _fitting(self, amount: Quantity, least: Fit) -> Rows:
+        """The transactions whose own amount this may be."""
+        ends = [amount]
+        if amount.upper:
+            ends = [Quantity(amount.value, hedge="at least"), Quantity(amount.upper.value, hedge="at most")]
+        priced = ((row, entry.amount) for row, entry in enumerate(self.entries) if amount.is_in(entry.currency))
+        return frozenset(row for row, value in priced if all(end.fit(value) >= least for end in ends))
+
+    def _parts(self, rows: Rows) -> set[Rows]:
+        """The parts that someone might tell of: each party's in each role, each pair's and each day's."""
+        keys: list[Callable[[ActivityRow], Iterable[Any]]] = [*_PARTIES_IN.values()]
+        keys += [lambda entry: [(entry.payer, entry.payee)], lambda entry: [entry.time.date()]]
+        return {part for key in keys for part in self.split(rows, key).values()}
+
+    def _called(self, noun: str) -> Parties:
+        match role := ROLE.get(noun) if noun not in self.types else None:
             case "payer" | "payee":
-                return party in self.rows[role]
+                return self.parties_in(self.everything, role)
             case "party" | "identifier":
-                return (party in self.transactors) == (role == "party")
+                return self.transactors if role == "party" else self.parties - self.transactors
             case "subject" | "victim":
-                return party in (self.subjects if role == "subject" else self.victims)
-        return role == "entity" or self.roles.get(party) == role
+                return frozenset(
+                    each.party for each in (self.sheet.victims if role == "victim" else self.sheet.subjects)
+                )
+            case "mule" | "organiser":
+                return frozenset(party for party, member in self.members.items() if member.role == role)
+        if noun in self.types:  # where the data has both users and accounts, say, they are different things
+            return frozenset(party for party in self.parties if type_noun(party.type) == noun)
+        return frozenset(party for party in self.parties if family(type_noun(party.type)) == family(noun))
 
 
-def in_role(entry: ActivityRow, role: str) -> Iterable[Party]:
-    if role in ("payer", "payee"):
-        return [party] if (party := entry.payer if role == "payer" else entry.payee) else []
-    return entry.parties.values()
+_PARTIES_IN: dict[str, Callable[[ActivityRow], Iterable[Party]]] = {
+    "payer": lambda entry: [entry.payer] if entry.payer else [],
+    "payee": lambda entry: [entry.payee] if entry.payee else [],
+    "any": lambda entry: entry.parties.values(),
+}

@@ -8,36 +8,19 @@ from typing import Generic, TypeVar
 
 from anyascii import anyascii
 
-from graphml.data.entities import entity_kind
-from investigations.activity import Party
-
 Meaning = TypeVar("Meaning")
 
-LONGEST_NAME = 70
 _RUN = re.compile(r"(?:[^\W_]|[\u0300-\u036f])+")
 _GOES_ON = re.compile(r"[-_.@/|:+][^\W_]|,\d{3}\b")
 _WENT_ON = re.compile(r"(?:[^\W_][-_.@/|+]|\d[,:]|[$€£] ?)$")
 _NO_LETTER = re.compile("[^a-z0-9]")
 _SHORTEST_RESPELT = 6
+_MOST_RUNS = 40  # of letters and digits in one name
 
 
 def normalise(text: str) -> str:
     """Only the letters and digits, in lower-case ASCII."""
     return _NO_LETTER.sub("", (text if text.isascii() else anyascii(text)).lower())
-
-
-def short_name(name: str) -> str:
-    """A name as a narrative gives it."""
-    name = " ".join(name.split())
-    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 3].rstrip()}…"
-
-
-def spellings_of(party: Party) -> set[str]:
-    found = {party.name, short_name(party.name)}
-    if party.name.startswith("+") and entity_kind(party.type) == "phone":
-        for national in (party.name[length:] for length in (2, 3, 4) if len(party.name) - length >= 9):
-            found |= {national, f"0{national}"}
-    return found
 
 
 class Gazetteer(Generic[Meaning]):
@@ -48,33 +31,33 @@ class Gazetteer(Generic[Meaning]):
                 self.known[key].append((name, meaning))
         self.keys = sorted(self.known)
 
-    def find(self, text: str, *, whole: bool = True) -> Iterator[tuple[int, int, list[Meaning]]]:
-        """The longest name at each place. If `whole`, a piece of a longer identifier or number doesn't count."""
+    def find(self, text: str) -> Iterator[tuple[int, int, list[Meaning]]]:
+        """The longest name at each place. A piece of a longer identifier or number doesn't count."""
         runs = [(run.start(), run.end(), normalise(run[0])) for run in _RUN.finditer(text)]
         reached = 0
         for place, (start, _, _) in enumerate(runs):
-            if start < reached or (whole and _WENT_ON.search(text, max(0, start - 2), start)):
+            if start < reached or _WENT_ON.search(text, max(0, start - 2), start):
                 continue
             key, best = "", None
-            for last in range(place, len(runs)):
+            for last in range(place, min(place + _MOST_RUNS, len(runs))):
                 key, end = key + runs[last][2], runs[last][1]
                 following = bisect_left(self.keys, key)
                 if following == len(self.keys) or not self.keys[following].startswith(key):
                     break
-                if key in self.known and not (whole and _GOES_ON.match(text, end)):
-                    best = self._match(text, start, end, key, whole) or best
+                if key in self.known and not _GOES_ON.match(text, end):
+                    best = self._match(text, start, end, key) or best
             if best:
                 reached = best[1]
                 yield best
 
-    def _match(self, text: str, start: int, end: int, key: str, whole: bool) -> tuple[int, int, list[Meaning]] | None:
+    def _match(self, text: str, start: int, end: int, key: str) -> tuple[int, int, list[Meaning]] | None:
         written, named = text[start:end], self.known[key]
         alike = {name for name in {name for name, _ in named} if _core(name) == _core(written)}
         found = [each for each in named if each[0] in alike]
         found = [each for each in found if written in each[0]] or found
         is_one_word = written.isalnum() or (not key.isdigit() and " " not in written)
         if not found and (len(key) >= _SHORTEST_RESPELT or is_one_word):
-            found = [each for each in named if not whole or _may_respell(each[0], written)]
+            found = [each for each in named if _may_respell(each[0], written)]
         if not found:
             return None
         # The name's own leading and trailing marks, as in "+1 555" and "Acme Inc.", belong to it.

@@ -1,133 +1,123 @@
-"""Reference resolution: the transactions that a party, pronoun or date picks out. There may be several candidates."""
+"""References: who a pronoun is, which day "the next day" is, and who pays and who is paid in each claim."""
 
-from bisect import bisect_left, bisect_right
-from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, timedelta
+from dataclasses import replace
+from datetime import timedelta
 
-from investigations.activity import Party
-from investigations.reports.fact_check.evidence_index import EvidenceIndex, Rows, in_role
-from investigations.reports.fact_check.tokens import Tag, Token
+from investigations.reports.fact_check.claims import Claim, Context, cut_claims, fill_in, in_parallel
+from investigations.reports.fact_check.evidence_index import EvidenceIndex
+from investigations.reports.fact_check.lexicon import ROLE
+from investigations.reports.fact_check.patterns import MENTIONS, MOVING, PAYING, PREPOSITIONS, SHARING, STATUS, Pattern
+from investigations.reports.fact_check.tokens import Tokens, at, of_kind
 
-MOST_CANDIDATES = 60
-
-
-@dataclass(frozen=True)
-class Selection:
-    """One candidate for what a token refers to, as a set of transactions."""
-
-    rows: Rows
-    each: tuple[tuple[Token, Rows], ...] = ()  # the members of a list, each of which must have a transaction
-    doubt: str = ""
-    parties: frozenset[Party] = frozenset()
+SIDES = ("payer", "payee")
+# From a subject to its verb, past any aside between commas.
+_TO_VERB = Pattern(f"""(?:comma [^comma]*? comma)?
+    (?:[be have then onward idle all each seem not to word only first last modal past begin]
+    | {STATUS} | on? date | use party)*?
+    (?P<VERB>[pay forward make buy receive charge] | tried (?!to) | [use share link] (?!party to))""")
+_PASSIVE = Pattern(f"be (?:[then idle word not all each] | {STATUS})* $")
 
 
-@dataclass
-class Discourse:
-    """The discourse context: what the text has spoken of so far."""
-
-    mentions: list[list[Token]] = field(default_factory=list)  # the parties named in each recent sentence
-    contexts: list[Rows] = field(default_factory=list)  # the transactions of recent claims, the latest first
-    days: list[date] = field(default_factory=list)  # what "the next day" counts from
-    contradicted: bool = False  # the last sentence was contradicted, so what refers to it can't be settled
-
-
-def resolve(token: Token, index: EvidenceIndex, discourse: Discourse) -> list[Selection]:
-    if token.tag is Tag.PRONOUN:
-        return _antecedents(token, index, discourse)
-    if token.tag is Tag.GROUP:
-        called = index.called(token.noun)
-        aside = [Selection(index.everything)] if token.role in ("any", "via") else []
-        if token.value.value == 1 and not token.named and "alone" not in token.marks:
-            return _any_one(called, token.role, index) + (aside if len(called) == 1 else [])
-        members = tuple((each, index.rows_of(each.value, token.role)) for each in token.named)
-        return [Selection(index.rows_of(called, token.role), members), *([] if members else aside)]
-    if token.is_date("relative"):
-        days = [day + timedelta(token.value.offset) for day in discourse.days]
-        unknown = [Selection(index.everything, doubt="No earlier date says which day this is.")]
-        return [Selection(_between(index, day, day)) for day in days] or unknown
-    members = tuple((each, _rows(each, token.role, index)) for each in token.items)
-    rows = frozenset().union(*(rows for _, rows in members))
-    if "between" in token.marks and len(members) > 1:
-        named = {party for each in token.items for party in each.value}
-        rows = index.rows_of(named, "payer") & index.rows_of(named, "payee")
-    doubts = [each.value.doubt for each in token.items if each.tag is Tag.DATE and each.value.doubt]
-    return [Selection(rows, members if len(members) > 1 else (), doubts[0] if doubts else "")]
+def read_claims(tokens: Tokens, index: EvidenceIndex, context: Context) -> list[Claim]:
+    claims: list[Claim] = []
+    for claim in cut_claims(tokens):
+        fill_in(claim, claims)
+        _resolve_pronouns(claim, [*context.claims, *claims], index)
+        _resolve_dates(claim, [*context.claims, *claims], index)
+        _assign_roles(claim, index)
+        claims += in_parallel(claim)
+    return claims
 
 
-def _rows(token: Token, role: str, index: EvidenceIndex) -> Rows:
-    value = token.value
-    match token.tag:
-        case Tag.PARTY:
-            return index.rows_of(value, role)
-        case Tag.ROW:
-            return frozenset([value])
-        case Tag.DATE if value.form == "weekday":
-            return frozenset(row for row, day in enumerate(index.days) if day.weekday() == value.offset)
-        case Tag.DATE:
-            return _between(index, value.first, value.last)
-        case Tag.TIME:
-            return frozenset(row for row, entry in enumerate(index.entries) if _at_time(entry.time, token, index))
-    return frozenset()
+def _resolve_pronouns(claim: Claim, before: list[Claim], index: EvidenceIndex) -> None:
+    """A pronoun may be any party that was just named, and is vague unless there was only one."""
+    mentions = [token for each in before for token in each.find(*MENTIONS, "report", "filer")]
+    named = frozenset().union(*(token.value for token in of_kind(mentions, "party"))) & index.transactors
+    unnamed = any(token.kind != "party" and not token.marks & {"plural", "identifier"} for token in mentions)
+    for place, token in reversed(list(enumerate(claim.tokens))):
+        acts = token.kind == "it" and not claim.refers and _TO_VERB.match(claim.tokens[place + 1 :])
+        owns = token.kind == "its" and token.text != "their" and not of_kind(claim.tokens[:place], *MENTIONS, "it")
+        if named and not unnamed and (token.kind == "he" or acts or owns):
+            party = replace(token, kind="party", value=named, vague=len(named) > 1, marks=frozenset(["pronoun"]))
+            claim.tokens[place : place + 1] = [party, replace(token, kind="s")] if owns else [party]
+        elif acts:
+            claim.tokens[place] = replace(token, kind="he")
+        elif token.kind == "it" and at(claim.tokens, place + 1).text in ("covers", "concerns"):
+            claim.tokens[place] = replace(token, kind="report")
 
 
-def _between(index: EvidenceIndex, first: date, last: date) -> Rows:
-    return frozenset(range(bisect_left(index.days, first), bisect_right(index.days, last)))
-
-
-def _at_time(time: datetime, token: Token, index: EvidenceIndex) -> bool:
-    clock, time = token.value, time.astimezone(UTC if token.value.zone in ("UTC", "GMT") else index.zone)
-    if clock.zone not in ("", "UTC", "GMT") and clock.zone[0] != (time.tzname() or "?")[0]:
-        return False
-    second = time.hour * 3600 + time.minute * 60 + time.second
-    return bool((second - clock.first) % 86_400 <= (clock.last - clock.first) % 86_400)
-
-
-def _of(parties: frozenset[Party], role: str, index: EvidenceIndex, doubt: str = "") -> Selection:
-    return Selection(index.rows_of(parties, role), doubt=doubt, parties=parties)
-
-
-def _any_one(parties: frozenset[Party], role: str, index: EvidenceIndex) -> list[Selection]:
-    rows = index.rows.get(role, index.rows["any"])
-    busiest = sorted((party for party in parties if party in rows), key=lambda party: (-len(rows[party]), party.id))
-    found = [_of(frozenset([party]), role, index) for party in busiest[:MOST_CANDIDATES]]
-    if len(busiest) > MOST_CANDIDATES:
-        found.append(_of(parties, role, index, "Name the party: there are too many that this could be."))
-    return found or [Selection(frozenset())]
-
-
-def _antecedents(token: Token, index: EvidenceIndex, discourse: Discourse) -> list[Selection]:
-    role, definite = token.role, not token.noun or token.marks & {"the", "this"}
-    possible = index.called(token.noun) if token.noun else frozenset(index.parties)
-    if not possible:
-        return [Selection(index.everything, doubt=f"The evidence has no {token.noun}.")]
-    found: list[frozenset[Party]] = []
-    for sentence in reversed(discourse.mentions if definite else []):
-        named = [
-            each for each in sentence if each.end <= token.start and (each.role != "via" or token.noun or role == "any")
-        ]
-        if token.value in ("former", "latter"):
-            items = [item for each in named for item in each.items][-2:]
-            found = [items[0 if token.value == "former" else -1].value] if items else []
-        elif token.value == "many":
-            sets = [frozenset(p for item in each.items for p in item.value) & possible for each in reversed(named)]
-            found = [each for each in [*sets, frozenset().union(*sets)] if len(each) > 1]
+def _resolve_dates(claim: Claim, before: list[Claim], index: EvidenceIndex) -> None:
+    """From the last claim's day. "Two days later" may be three by the calendar."""
+    last = next((each for each in reversed(before) if each.one("date") or each.rows), Claim([]))
+    told = last.one("date")
+    days = {day for item in told.items for day in (item.value.first, item.value.last)} if told else set()
+    for place, token in enumerate(claim.tokens):
+        if token.kind != "date" or all(item.value.form != "relative" for item in token.items):
+            continue
+        days, offset = days or {index.days[row] for row in last.rows or ()}, token.value.offset
+        if told and token.text == "the same period":
+            claim.tokens[place] = replace(told, start=token.start, end=token.end)
+        elif len(days) == 1 and not token.listed and 1000 < min(days).year < 9000 and "period" not in token.text:
+            ends = sorted(min(days) + timedelta(n) for n in (offset, offset + (offset > 1) - (offset < -1)))
+            span = replace(token.value, first=ends[0], last=ends[1], form="day")
+            sure = last is before[-1] and abs(offset) < 2 and (last.proved or told in last.fronted or last.rows is None)
+            claim.tokens[place] = replace(token, value=span, vague=token.vague or not sure or bool(told and told.vague))
         else:
-            ordered = sorted(
-                named, key=lambda each: ("subject" not in each.marks and "this" not in token.marks, -each.start)
-            )
-            found = [each.value & possible for each in ordered if not each.listed and each.value & possible]
-        if found:
-            break
-    if token.value == "many":
-        for rows in discourse.contexts if definite else []:
-            for side in ("payer", "payee"):
-                found.append(frozenset(party for entry in index.at(rows) for party in in_role(entry, side)) & possible)
-        return [_of(each, role, index) for each in dict.fromkeys([*found, possible])]
-    # A party that never had the role is no likely antecedent, as long as another is.
-    found = list(dict.fromkeys(each for each in found if index.rows_of(each, role))) or found
-    doubt = f"“{token.text}” could mean more than one party. Name it."
-    if found:
-        ranked = [_of(each, role, index, doubt if n and not token.noun else "") for n, each in enumerate(found)]
-        return ranked if token.noun not in ("subject", "suspect") else [*ranked, *_any_one(possible, role, index)]
-    unnamed = _any_one(possible, role, index)
-    return unnamed if token.noun else [Selection(each.rows, doubt=doubt) for each in unnamed]
+            claim.tokens[place] = replace(token, kind="other", vague=True)
+
+
+def _assign_roles(claim: Claim, index: EvidenceIndex) -> None:
+    tokens = claim.tokens
+    for place, token in enumerate(tokens):
+        if token.kind in MENTIONS:
+            tokens[place] = replace(token, role="any" if token.is_identifier else _role(tokens, place))
+    bare = [
+        t for t in claim.find("party", "group") if claim.beside(t, -1) not in PREPOSITIONS and claim.beside(t, 1) != "s"
+    ]
+    if bare and tokens.index(bare[0]) < claim.verb_place < len(tokens):
+        claim.subject = bare[0]
+    undirected = [token for token in claim.people if token.role == "any"]
+    called = [token for token in claim.find("group") if token.role in SIDES and ROLE.get(token.nouns[-1]) in SIDES]
+    if (way := claim.one("inward", "outward")) and len(undirected) == 1:
+        undirected[0].role = "payee" if way.kind == "inward" else "payer"
+    elif len(called) == len(undirected) == 1 and claim.beside(undirected[0], -1) == "be":
+        undirected[0].role = called[0].role  # "the recipient of the payment was A"
+    elif claim.one("use", "share") and claim.identifiers:
+        for token in undirected:
+            token.role = index.side_of(claim.identifiers[0].value)
+    if len(tokens) == 1 and tokens[0].role in SIDES and "only" in tokens[0].marks and not tokens[0].listed:
+        claim.refers = "same"  # "the recipient was A"
+
+
+def _role(tokens: Tokens, place: int) -> str:
+    token, before, owns = tokens[place], at(tokens, place - 1).kind, at(tokens, place + 1).kind == "s"
+    verbs = of_kind(tokens[:place], *MOVING, *SHARING)
+    verb = at(verbs, len(verbs) - 1).kind
+    # A purchase "from" a shop pays the shop.
+    buys = verb in ("buy", "charge") or any(each.text.startswith(("purchase", "charge", "order")) for each in tokens)
+    called = [ROLE[noun] for noun in token.nouns if ROLE.get(noun) in SIDES]
+    if (
+        called
+        and before not in ("from", "to")
+        and ("is" in token.marks or before in ("on", "between") or not of_kind(tokens, *MOVING))
+    ):
+        return called[0]
+    if before in ("from", "to", "at") and verb not in ("link", "share") and not owns:
+        governor = at(tokens, place - 2)  # "traced to", "losses to"
+        if (
+            (governor.kind == "word" or governor.text.startswith("loss"))
+            and not verb
+            and not of_kind(tokens[:place], "amount")
+        ):
+            return "any"
+        return "payee" if before != "from" else "any" if buys else "payer"
+    if before == "by" and at(tokens, place - 2).kind != "word" and verb not in SHARING:
+        return "payee" if verb in ("receive", "charge") else "payer" if verb in PAYING or not buys else "any"
+    if before in ("pay", "forward", "reach", "leave", "charge") and not owns:
+        return "payer" if before in ("leave", "charge") else "payee"
+    if before not in PREPOSITIONS and (found := _TO_VERB.match(tokens[place + 1 :])):
+        *between, acts = tokens[place + 1 : place + 2 + found.start("VERB")]
+        passive = bool(_PASSIVE.search(between)) and not acts.text.endswith("ing")
+        if acts.kind not in SHARING:
+            return "payee" if (acts.kind in ("receive", "charge")) != passive else "payer"
+    return "any"

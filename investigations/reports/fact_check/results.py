@@ -6,9 +6,9 @@ from pydantic import BaseModel
 
 
 class SentenceStatus(StrEnum):
-    SUPPORTED = "supported"  # it states at least one fact, and the evidence holds all of them together
-    CONTRADICTED = "contradicted"  # it states a fact that the evidence doesn't hold; this blocks approval
-    NOT_CHECKABLE = "not_checkable"  # opinion, or wording that code can't settle: a person must read it
+    SUPPORTED = "supported"  # every word is accounted for, and the evidence bears it out
+    CONTRADICTED = "contradicted"  # a fact in it is wrong on every plausible reading
+    NOT_CHECKABLE = "not_checkable"  # anything else: a person must read it
 
 
 class Problem(BaseModel):
@@ -28,7 +28,7 @@ class CheckedSentence(BaseModel):
 
 
 class Omission(BaseModel):
-    kind: str  # subject, total, dates, reason, attachment or length
+    kind: str  # subject, total, dates, reason or attachment
     message: str
 
 

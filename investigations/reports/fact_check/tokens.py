@@ -1,102 +1,94 @@
-"""Tokens and their tags: the words, figures and names of a sentence. Positions count characters in the text."""
+"""Tokens: the words, figures, names and phrases of a sentence. Positions count characters in the text."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from enum import Enum, auto
 from typing import Any
 
-
-class Tag(Enum):
-    # Facts, each with the type of its value.
-    PARTY = auto()  # frozenset[Party]: those that go by this name
-    ROW = auto()  # int: a transaction's place in the sheet
-    AMOUNT = auto()  # Quantity
-    COUNT = auto()  # Quantity, of transactions
-    GROUP = auto()  # Quantity, of parties
-    DURATION = auto()  # Quantity
-    NUMBER = auto()  # Quantity, of something that transactions don't show
-    DATE = auto()  # DateSpan
-    TIME = auto()  # TimeSpan
-    REFERENCE = auto()  # (str, int), such as ("alert", 3)
-    NAME = auto()  # str: a name or identifier that no transaction has
-    # Grammar.
-    PRONOUN = auto()
-    VERB = auto()
-    AUXILIARY = auto()
-    STATUS = auto()
-    EXTREME = auto()
-    NOUN = auto()  # for a party: its type or role
-    THING = auto()  # a noun for transactions
-    PREPOSITION = auto()
-    DETERMINER = auto()
-    SEPARATOR = auto()
-    CUE = auto()
-    WORD = auto()
-
-
-PARTIES = (Tag.PARTY, Tag.GROUP, Tag.PRONOUN, Tag.NAME)
-MEASURES = (Tag.AMOUNT, Tag.COUNT, Tag.GROUP, Tag.DURATION)
-FACTS = (*MEASURES, Tag.PARTY, Tag.ROW, Tag.NUMBER, Tag.DATE, Tag.TIME, Tag.REFERENCE, Tag.NAME)
-UNFINISHED = "unfinished"  # marks a status such as "not completed", which fits pending payments as well as attempts
+# The kinds of token beside the lexicon's, each with its value.
+FACT_KINDS = {
+    "party": "the parties that may be meant. A list of them is one token",
+    "group": "the parties that a noun without a name may mean, as in 'three victims'",
+    "row": "a transaction's place in the sheet, for its id",
+    "amount": "a Quantity",
+    "count": "a Quantity of transactions",
+    "whole": "a Quantity of transactions, of which a part is told: 'two of the eight'",
+    "duration": "a Quantity of seconds",
+    "number": "a Quantity of anything else",
+    "date": "a DateSpan",
+    "time": "a TimeSpan",
+    "reference": "a noun and a number, as in 'alert 3'",
+    "detail": "the entities whose address or number this is on the filing form",
+    "filer": "none",
+    "code": "an identifier that the evidence lacks",
+    "fault": "what is wrong with words that no reading can save",
+    "verified": "the id of the record that bears these words out",
+    "name": "a name that the evidence lacks",
+    "noun": "the singular of a party's type or role",
+    "word": "none: the checker doesn't know it",
+}
 
 
 @dataclass(eq=False, slots=True)
 class Token:
-    tag: Tag
+    kind: str
     start: int
     end: int
     text: str  # in lower case
     value: Any = None
-    noun: str = ""  # what it is called, or what it counts
-    role: str = ""  # of a party: payer, payee, via (an identifier) or any
-    marks: set[str] = field(default_factory=set)  # what later stages note, such as "plural", "passive" or "subject"
-    listed: list["Token"] = field(default_factory=list)  # if it stands for a list, all of the list
-    named: list["Token"] = field(default_factory=list)  # of a group, the members that the text names
+    vague: bool = False  # it says more than its kind and value do, so its sentence can't be supported
+    listed: list["Token"] = field(default_factory=list)  # if it stands for a list, the items
+    # Of a party or a group:
+    nouns: tuple[str, ...] = ()  # what it is called
+    number: "Token | None" = None  # how many it is said to be
+    marks: frozenset[str] = frozenset()  # the kinds of the words that its phrase took in, and "plural"
+    role: str = ""  # payer, payee or any
 
     @property
     def items(self) -> list["Token"]:
         return self.listed or [self]
 
-    def means(self, tag: Tag, *values: str) -> bool:
-        return self.tag is tag and self.value in values
-
-    def is_date(self, *forms: str) -> bool:
-        return self.tag is Tag.DATE and self.value.form in forms
+    @property
+    def is_identifier(self) -> bool:
+        return "identifier" in self.marks
 
 
-NOTHING = Token(Tag.WORD, 0, 0, "")
+Tokens = list[Token]
+NOTHING = Token("", 0, 0, "")
 
 
 def at(tokens: list[Token], place: int) -> Token:
     return tokens[place] if 0 <= place < len(tokens) else NOTHING
 
 
-def from_end(tokens: list[Token], back: int = 1) -> Token:
-    return at(tokens, len(tokens) - back)
+def of_kind(tokens: Iterable[Token], *kinds: str) -> list[Token]:
+    return [token for token in tokens if token.kind in kinds]
 
 
-def has_tag(tokens: Iterable[Token], *tags: Tag) -> bool:
-    return any(token.tag in tags for token in tokens)
+class Finding(Exception):
+    """Why a claim is not proved, or why it is wrong, with the transactions nearest to it."""
+
+    def __init__(self, token: Token, message: str = "", rows: frozenset[int] = frozenset()) -> None:
+        self.token, self.message, self.rows = token, message or "The checker can't verify “{}”.", rows
+
+    def told(self, sentence: str) -> str:
+        """The message, with the token's own words for its “{}”."""
+        return self.message.replace("“{}”", f"“{sentence[self.token.start : self.token.end]}”", 1).strip()
 
 
-@dataclass(frozen=True)
-class Finding:
-    """Something wrong in a sentence or, if it is only a doubt, something that code can't settle."""
-
-    token: Token
-    message: str
-    doubt: bool = False
+def require(holds: object, token: Token | None) -> None:
+    if not holds:
+        raise Finding(token or NOTHING)
 
 
 class TokenSource:
-    """Text from which tokens are taken. What is taken is blanked, so that no later pattern reads it again."""
+    """A sentence from which tokens are taken. What is taken is blanked, so that no later pattern reads it again."""
 
     def __init__(self, text: str) -> None:
         self.text = self.remaining = text
         self.tokens: list[Token] = []
 
-    def take(self, tag: Tag, start: int, end: int, value: Any = None, noun: str = "") -> Token:
-        token = Token(tag, start, end, self.text[start:end].lower(), value, noun)
+    def take(self, kind: str, start: int, end: int, value: Any = None, *, vague: bool = False) -> Token:
+        token = Token(kind, start, end, self.text[start:end].lower(), value, vague)
         self.remaining = f"{self.remaining[:start]}{chr(0) * (end - start)}{self.remaining[end:]}"
         self.tokens.append(token)
         return token

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import pytest
 
-from investigations.reports.composer import SlotKind, Topic, compose, draft, movement, plan
+from investigations.reports.composer import SlotKind, Topic, compose, movement, plan
 from investigations.reports.evidence_items import describe
 from investigations.reports.fact_check import check
 from investigations.reports.narrative_text import LONGEST_NARRATIVE
@@ -248,12 +248,7 @@ def audit(sheet):
 
 
 @pytest.fixture
-def whole_plan(monkeypatch):
-    monkeypatch.setattr(draft, "_without_blocked", lambda paragraphs, checker: paragraphs)
-
-
-@pytest.fixture
-def whole_citations(monkeypatch, whole_plan):
+def whole_citations(monkeypatch):
     """A large stage cites only its ends, and the audit needs all its rows."""
     monkeypatch.setattr(movement, "MOST_LISTED", 10_000)
 
@@ -263,7 +258,6 @@ def test_every_figure_is_true_of_the_rows_and_each_transaction_is_told_once(whol
         audit(random_sheet(seed))
 
 
-@pytest.mark.xfail(reason="The checker can't yet read the background", strict=False)
 @pytest.mark.parametrize("seed", range(60))
 def test_the_checker_finds_no_fault_in_a_composed_draft(seed):
     sheet = random_sheet(seed)
@@ -273,7 +267,7 @@ def test_the_checker_finds_no_fault_in_a_composed_draft(seed):
     assert ("completed" in narrative.text) <= sheet.tells_outcomes
 
 
-def test_a_draft_of_5000_transactions_and_1000_subjects_fits_a_filing(whole_plan):
+def test_a_draft_of_5000_transactions_and_1000_subjects_fits_a_filing():
     sheet = random_sheet(3, size=5000, people=2000)
     text = compose(sheet).text
     assert len(sheet.subjects) >= 1000 and len(text) <= LONGEST_NARRATIVE

@@ -22,7 +22,7 @@ def sheet_of(desk, id):
 
 
 def problems(narrative, sheet):
-    return [(each.text, problem.message) for each in check(narrative, sheet).sentences for problem in each.problems]
+    return [(each.text, problem.message) for each in check(narrative, sheet).contradicted for problem in each.problems]
 
 
 def test_it_says_who_what_when_where_why_and_how_with_exact_totals(desk):
@@ -48,7 +48,7 @@ def test_it_says_who_what_when_where_why_and_how_with_exact_totals(desk):
     ]:
         assert fact in narrative.text
     assert (problems(narrative, sheet), check(narrative, sheet).missing) == ([], [])
-    assert check(narrative.edited("On 1 March 2019, zed paid USD 12,345,678,901,234.20 to corner."), sheet).contradicted
+    assert check(narrative.edited("On 1 March 2019, ann paid USD 12,345,678,901,234.20 to corner."), sheet).contradicted
 
 
 def test_the_sheet_has_decided_roles_with_victims_apart_and_without_what_was_left_out(desk):

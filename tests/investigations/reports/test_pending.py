@@ -57,7 +57,7 @@ def test_a_composed_narrative_holds_for_any_mix_of_results():
         sheet = with_results(**{f"t{place}": rest for place in range(8)} | {"t0": first, "t3": second})
         narrative = compose(sheet)
         checked = check(narrative, sheet)
-        assert [(each.text, each.problems) for each in checked.sentences if each.problems] == []
+        assert [(each.text, each.problems) for each in checked.contradicted] == []
         assert [gap for gap in checked.missing if gap.kind == "total"] == []
         assert ("pending" in narrative.text) == ("pending" in results)
         assert ("attempt" in narrative.text) == ("declined" in results)

@@ -9,18 +9,21 @@ from investigations.reports.narrative_text import Narrative, describes_attachmen
 from tests.investigations.reports.sheets import SHEET
 
 CHECKER = FactChecker(SHEET)
+GREEN, FOR_A_PERSON, RED = "supported", "not_checkable", "contradicted"
 
-# In <a|b|c> the first is true, and each other is false.
+# In <a|b|?c> the first is true and each other is false. A false one is contradicted, or with a ? not supported.
+# A true passage that begins with + is supported, and one with ? at least not contradicted.
 PASSAGES = Path(__file__).with_name("passages.txt").read_text(encoding="utf-8").splitlines()
 
 
 def versions(passage):
-    """The true passage, and then each with one false choice."""
-    parts = [part.split("|") for piece in passage.replace("\\n", "\n").split("<") for part in piece.split(">")]
-    yield "".join(part[0] for part in parts)
+    """The true passage, and then each with one false choice, with the statuses that it may have."""
+    parts = [part.split("|") for piece in passage[2:].replace("\\n", "\n").split("<") for part in piece.split(">")]
+    yield "".join(part[0] for part in parts), {GREEN} if passage[0] == "+" else {GREEN, FOR_A_PERSON}
     for place, choices in enumerate(parts):
         for choice in choices[1:]:
-            yield "".join(choice if n == place else part[0] for n, part in enumerate(parts))
+            text = "".join(choice.lstrip("?") if n == place else part[0] for n, part in enumerate(parts))
+            yield text, {RED, FOR_A_PERSON} if choice.startswith("?") else {RED}
 
 
 def checked(text):
@@ -32,11 +35,8 @@ def worst(text):
 
 
 @pytest.mark.parametrize("passage", PASSAGES)
-def test_a_true_passage_is_supported_and_each_wrong_fact_in_it_is_contradicted(passage):
-    true, *false = versions(passage)
-    problems = [problem.message for sentence in checked(true).sentences for problem in sentence.problems]
-    assert (worst(true), problems) == ("supported", [])
-    assert [(text, worst(text)) for text in false if worst(text) != "contradicted"] == []
+def test_no_true_passage_is_contradicted_and_no_false_one_supported(passage):
+    assert [(text, worst(text)) for text, allowed in versions(passage) if worst(text) not in allowed] == []
 
 
 @pytest.mark.parametrize(
@@ -51,6 +51,12 @@ def test_a_true_passage_is_supported_and_each_wrong_fact_in_it_is_contradicted(p
         "The analyst noted that the victim called on 20 March 2024 about a loss of $7,777.",
         "ACC-2002 is a mule.",
         "The bank received three complaints.",
+        "The victim called on 20 March 2024 about a loss of $7,777.",  # a note is no source
+        "ACC-1001 was opened on 1 March 2024.",
+        "ACC-4004 had a balance of $5,200.",
+        "ACC-4004 kept $257.50.",
+        "Mallory paid $1,200 to ACC-4004.",  # who may hold ACC-1001
+        "ACC-1001 wired $1,200 to ACC-4004.",  # no column tells the channel
         "ACC-4004 paid $5,200 to ACC-5005, and then ACC-1001 paid $1,200.",
     ],
 )
@@ -74,39 +80,21 @@ def test_the_usual_phrases_of_a_filing_are_not_taken_for_invented_facts(text):
 
 
 @pytest.mark.parametrize(
-    "passage",
-    [
-        "<ACC-1001|ACC-2002> drew down <$1,200|$850.50> on <1|4> March in order to pay <ACC-4004|ACC-5005>.",
-        "The balance of ACC-4004 rose by <$1,200|$1,300> on <1|2> March after a transfer from <ACC-1001|ACC-3003>.",
-        "ACC-1001 told the bank to pay <ACC-4004|ACC-5005> <$975.25|$3,000> on <4|1> March.",
-        "ACC-4004 was a pass-through: <$1,200|$5,200> in from ACC-1001, <$5,200|$1,200> out to <ACC-5005|ACC-2002>.",
-        "ACC-1001 paid ACC-4004 on 1 March and again on 4 March, sending <$1,200 and $975.25|$975.25 and $1,200>.",
-    ],
-)
-def test_wording_that_is_misread_is_left_to_a_person_if_its_facts_belong_together(passage):
-    true, *false = versions(passage)
-    assert worst(true) != "contradicted"
-    assert [text for text in false if worst(text) != "contradicted"] == []
-
-
-@pytest.mark.parametrize(
     "text",
     [
-        "The victim called on 20 March 2024 about a loss of $7,777.",  # a note is no source
-        "ACC-1001 was opened on 1 March 2024.",  # the day of a payment, but not of that
-        "ACC-4004 had a balance of $5,200.",
-        "ACC-1001 paid $2,500 on 18 March 2024.",  # the added fact's figures, in another claim
         "ACC-1001 paid $1,200 on 31 February 2024.",
-        "ACC-1001 paid $1,2.x to ACC-4004.",
         "ACC-1001 did not pay ACC-4004.",
+        "None of the transfers to ACC-4004 exceeded $2,000.",
         "[ACCOUNT_9] paid $1,200 to ACC-4004.",
         "ACC-10011 paid $1,200.",
-        "Mallory paid $1,200 to ACC-4004.",
-        "Zorbex is the source of the $1,200.",
+        "Only ACC-1001 paid ACC-4004.",
+        "The largest recipient was ACC-1001.",
+        "Viktor Hale was born on 18 May 1980.",
+        "The holder reported a further loss of $7,431.55.",
     ],
 )
-def test_a_fact_that_the_evidence_lacks_is_contradicted(text):
-    assert worst(text) == "contradicted"
+def test_a_fact_that_fits_nothing_is_contradicted(text):
+    assert worst(text) == RED
 
 
 def test_a_sentence_has_its_span_rows_evidence_and_the_place_of_its_fault():
@@ -131,15 +119,12 @@ def test_citations_are_kept_through_edits_and_never_decide_a_status():
     assert narrative.edited("Hello. It looks planned. ACC-1001 paid $1,200.").citations == {"It looks planned.": ["P2"]}
 
 
-def test_an_added_fact_supports_what_was_contradicted():
-    text = "The branch in Lagos froze ACC-4004 on 20 March 2024."
-    sheet = SHEET.with_fact(
-        "ACC-4004 was frozen by the Lagos branch on 20 March 2024.", "Memo", "ana", SHEET.notes[0].at
-    )
-    [sentence] = check(Narrative(text=text), sheet).sentences
-    assert (worst(text), sentence.status) == ("contradicted", "supported")
-    assert "F2" in sentence.evidence
-    assert check(Narrative(text=text), sheet.without_fact(2)).contradicted
+def test_an_added_fact_supports_its_own_words_and_lifts_the_block_on_others():
+    fact, reworded = "ACC-4004 paid $990 in cash on 20 March 2024.", "On 20 March, ACC-4004 withdrew $990."
+    sheet = SHEET.with_fact(fact, "Memo", "ana", SHEET.notes[0].at)
+    quoted, other = check(Narrative(text=f"{fact} {reworded}"), sheet).sentences
+    assert (worst(fact), worst(reworded)) == (RED, RED)
+    assert (quoted.status, quoted.evidence, other.status) == (GREEN, ["F2"], FOR_A_PERSON)
 
 
 def test_what_is_missing_is_flagged_until_it_is_said():
@@ -167,7 +152,7 @@ def test_the_attachment_is_missed_exactly_when_it_would_not_be_filed(text, descr
     assert (describes_attachment(text), "attachment" in [gap.kind for gap in gaps]) == (described, not described)
 
 
-WORDS = sorted({word for passage in PASSAGES for word in next(versions(passage)).split(" ")} | {"(", ")", "0", "\n"})
+WORDS = sorted({word for passage in PASSAGES for word in next(versions(passage))[0].split(" ")} | {"(", ")", "0", "\n"})
 
 
 @settings(max_examples=300)

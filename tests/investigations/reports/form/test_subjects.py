@@ -5,11 +5,8 @@ import pytest
 from investigations.activity import Party
 from investigations.reports import actions
 from investigations.reports.contents import Contents
-from investigations.reports.evidence import Particulars
 from investigations.reports.exports.actions import export_file
-from investigations.reports.fact_check import check, outside_facts
 from investigations.reports.form import prefill, subjects
-from investigations.reports.narrative_text import Narrative
 from investigations.reports.prior_reports import reports_naming
 from tests.desk import entity_of
 from tests.investigations.reports.filer import approved, decided_case, drafted, edit_form, subject_of, write
@@ -93,12 +90,3 @@ def test_past_the_limit_the_form_has_the_foremost_subjects_and_the_narrative_say
     report = approved(desk, write(desk, report, subjects.left_off_in_words(2)))
     (activity,) = accepted(export_file(desk.ana, report, "fincen.xml").content)
     assert len(parties(activity, 33)) == 1 and "known only as user u1 and user u5" in report.narrative
-
-
-def test_the_checker_reads_only_the_values_of_the_form_that_a_sentence_needs(monkeypatch):
-    many = [Particulars(entity=100 + n, names=[f"Ann No{n}"], details=[f"{n} Row", "1971-01-02"]) for n in range(999)]
-    sheet, texts, tokenise = SHEET.with_particulars([*many, *SHEET.particulars]), [], outside_facts.tokenise
-    monkeypatch.setattr(outside_facts, "tokenise", lambda text, names: texts.append(text) or tokenise(text, names))
-    said = "Viktor Hale was born on 17 May 1980. Viktor Hale lives at 12 Elm Street. Zed Zorro paid $5 to ACC-5005."
-    statuses = [each.status for each in check(Narrative(text=said), sheet).sentences]
-    assert statuses == ["supported", "supported", "contradicted"] and len(texts) < 10

@@ -1,0 +1,88 @@
+"""The grammar of the claims that can be supported: those that have one reading, in which every word has a meaning."""
+
+from investigations.reports.fact_check.claims import Claim
+from investigations.reports.fact_check.lexicon import MEMBER_ROLES, ROLE
+from investigations.reports.fact_check.patterns import MOVING, RANK, RANKS, STATUS, STATUSES, THINGS, Pattern
+from investigations.reports.fact_check.references import SIDES
+from investigations.reports.fact_check.tokens import Finding, Token, at, require
+
+_WHO = "(?:all? [party group] all?)"
+_SUM = """(?:(?:(?:[for with]? a)? [total average] money? of | a further | [for of with total range average])?
+    amount each? (?:on? total)?)"""
+_PAYMENTS = f"""(?:
+    (?:[all each] (?:count? of)? | count of)? (?:[the these this a its] | party s)? further? [count whole]?
+    (?:{RANK} | {STATUS} | [inward outward amount total average])* [payment payments money activity]
+  | (?:[all each count] of)? (?:these whole? | they) | the {RANK} (?:of [these they])? | [row it this all each]
+  | (?:a total of)? count payments?)"""
+_PHRASE = f"""(?:
+    on? date | at? time | [on for]? duration | [from to by] {_WHO} | [with on between] [party group] | row
+  | (?=[for of with total range average]) {_SUM} | on {_PAYMENTS} | on? total
+  | (?<=[payment payments money amount]) [pay make receive] (?=[by to from]))"""
+_VERB = f"""(?:
+    have? be? [all each]? (?:{STATUS} | [tried either] to)?
+    [pay forward make receive charge go reach leave use share link occur concern begin end]
+  | have? be? all? {STATUS} | have? be [all each]? | (?=[total range average amount]))"""
+_NOUN = f"(?:{_WHO} | {_PAYMENTS} | {_SUM})"
+_CLAIM = Pattern(f"""verified $ | (?:of {_PAYMENTS})? {_PHRASE}*+ (?:
+    party (?:of (?:the activity | a amount? payment | amount))? {_PHRASE}*+
+  | (?:[report filer there] | {_NOUN})? {_PHRASE}*+ (?:{_VERB} {_NOUN}? {_NOUN}? {_PHRASE}*+)?) $""")
+_ANYWHERE = ("comma", "idle", "then", "onward", "respectively")
+_AT_MOST_ONE = (STATUSES, (*RANKS, "begin", "end"), ("duration",), ("whole",), ("inward", "outward"), ("row",))
+
+
+def require_grammar(claim: Claim) -> None:
+    """Raises a finding on the first word that isn't accounted for."""
+    for token in [claim.link, *claim.tokens]:
+        require(not token.vague and token.kind not in ("word", "name", "code", "number", "not", "modal"), token)
+    tokens = [token for token in claim.tokens if token.kind not in _ANYWHERE]
+    if claim.cut or claim.link.kind == "compared" or not tokens or not _CLAIM.match(tokens):
+        whole = Token("word", min(t.start for t in claim.tokens), claim.tokens[-1].end, "")
+        raise Finding(whole, "The checker can't follow this wording.")
+    for kinds in _AT_MOST_ONE:
+        require(len(claim.find(*kinds)) < 2, at(claim.find(*kinds), 1))
+    for mention in claim.find("party", "group"):
+        require(not mention.marks & {"these", "this", "its", "each"}, mention)
+
+
+def require_one_reading(claim: Claim) -> None:
+    """Of a claim about transactions: each party has one plain role, and each quantifier one thing to range over."""
+    amount, people, first = claim.one("amount"), claim.people, claim.tokens[0]
+    require(claim.refers or claim.one(*MOVING, *THINGS, "use", "share", "link", "concern", "row", "count"), first)
+    require(claim.verb_place < len(claim.tokens) or claim.one(*STATUSES, "amount", "of"), first)
+    for mention in claim.identifiers:
+        acts = mention is claim.subject and claim.one("use", "share", "link")
+        require(acts or claim.beside(mention, -1) in ("with", "from", "on", "use", "share", "concern"), mention)
+    for mention in people:
+        before, is_only_one = claim.beside(mention, -1), [each.role for each in people].count(mention.role) == 1
+        undirected = claim.one("concern", "link") or claim.beside(mention, 1) == "s" or before == "between"
+        require(before not in ("with", "on") and is_only_one and (mention.role in SIDES or undirected), mention)
+        require(before != "between" or (mention.number and len(people) == 1), mention)
+        if "is" in mention.marks:
+            require(not set(map(ROLE.get, mention.nouns)) & set(MEMBER_ROLES), mention)
+            require(amount or claim.refers or "only" not in mention.marks, mention)
+    if verb := claim.one("use", "share", "link"):
+        require(len(claim.identifiers) == 1 and not claim.identifiers[0].listed, verb)
+    if rank := claim.one(*RANKS, "begin", "end"):
+        several = claim.one("payments") and rank.kind in RANKS and not claim.one("of")
+        require((claim.topic or claim.refers) and not several and not claim.one("count", "all", "each"), rank)
+    if verb := claim.one("occur"):
+        require(claim.topic or claim.refers or claim.one("row", "count"), verb)
+    for token in claim.find("its"):
+        require(claim.subject and not claim.subject.listed and claim.subject.start < token.start, token)
+    _require_scopes(claim)
+
+
+def _require_scopes(claim: Claim) -> None:
+    amount, figures = claim.one("amount"), [*claim.find("count"), *claim.numbered]
+    lists = [token for token in claim.tokens if token.listed]
+    several = any(each.listed or each.kind == "group" for each in claim.people)
+    for token in claim.find("all", "each"):  # "A and B each paid $5" is no total of $5
+        of_payments = claim.topic or claim.refers or (token.kind == "each" and claim.one("payments"))
+        require(not (amount or figures) or (of_payments and not (several and token.kind == "each")), token)
+    for token in claim.find("total", "average", "range"):
+        require(amount or (token.kind == "total" and figures), token)
+    require(not (lists and claim.one("respectively")), claim.one("respectively"))
+    if amount and not claim.one("total"):  # "paid $5 twice" and "paid $5 on Monday and Tuesday" may mean $10
+        times = [token for token in claim.tokens if token.text in ("twice", "times")]
+        require(not times and not any(token.kind in ("date", "row") for token in lists if not amount.listed), amount)
+    require(not (amount and amount.listed and len(lists) > 1), amount)

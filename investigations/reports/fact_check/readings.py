@@ -1,0 +1,218 @@
+"""Readings: the sets of transactions that a claim may plausibly be about.
+
+Each holds all that the claim surely says of parties, dates and outcomes. It may be narrowed by anything else in the
+sentence, or in those before it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from itertools import combinations
+
+from graphml import humanize
+from investigations.activity import moved, period
+from investigations.reports.fact_check.claims import Claim, Context
+from investigations.reports.fact_check.evidence_index import Rows
+from investigations.reports.fact_check.patterns import MOVING, SHARING, STATUSES
+from investigations.reports.fact_check.quantities import BOUNDS
+from investigations.reports.fact_check.records import Records
+from investigations.reports.fact_check.references import SIDES
+from investigations.reports.fact_check.tokens import Finding, Token, Tokens
+
+FAILURES = ("tried", "failed", "pending", "unfinished", "either")
+MOST_NARROWERS, MOST_COMBINED, MOST_HOPS = 24, 8, 6
+MOST_SHOWN = 4  # amounts or names in a message
+
+
+class Readings:
+    def __init__(self, claims: list[Claim], place: int, records: Records, context: Context, fails_near: bool) -> None:
+        self.claims, self.claim, self.before, self.context = claims, claims[place], claims[:place], context
+        self.records, self.index, self.told = records, records.index, ""
+        self.next_link = claims[place + 1].link if place + 1 < len(claims) else Claim([]).link
+        self.count, amount = self.claim.one("count"), self.claim.one("amount")
+        self.amount = amount if amount and not self._is_outside(amount) else None
+        # "A sent $5, but it was declined" doesn't say that the money arrived.
+        remarks = [each for each in claims if each is not self.claim and not each.one("amount")]
+        attempts = any(token.text.startswith("attempt") for token in self.claim.find("payment", "payments"))
+        self.may_have_failed = fails_near or attempts or any(each.one(*FAILURES, "not") for each in remarks)
+        self.may_have_succeeded = any(each.one("done") for each in remarks)
+
+    def _is_outside(self, amount: Token) -> bool:
+        """A balance, say, an amount from a note, or a sum or difference of the sentence's other amounts."""
+        if amount.value.hedge in BOUNDS and self.claim.one("all", "each"):
+            return False
+        others = [
+            item.value.value for each in self.claims for t in each.find("amount") if t is not amount for item in t.items
+        ]
+        derived = [value for a, b in combinations(others[:MOST_COMBINED], 2) for value in (a + b, a - b)]
+        is_derived = not amount.value.hedge and any(
+            map(amount.value.fit, [*derived, *[sum(others)] * (len(others) > 2)])
+        )
+        return bool(self.claim.one("outside")) or is_derived or self.is_recorded(amount)
+
+    def is_recorded(self, token: Token) -> bool:
+        """A working note explains where a figure is from, but can't stand in for a payment."""
+        return self.records.mention(token, in_notes=not self.claim.one(*MOVING))
+
+    @cached_property
+    def required(self) -> Tokens:
+        """The ids, parties, dates and outcome that any reading must hold."""
+        claim = self.claim
+        of_another = self.amount and [claim.beside(self.amount, step) for step in (-3, -2, -1)] == [
+            "other",
+            "of",
+            "the",
+        ]
+        if of_another or (claim.cut and not claim.link.kind and self.before):  # "most of the $500 that it received"
+            return []
+        found = [*claim.find("row"), *(each for each in claim.find("party", "group") if self._is_sure(each))]
+        for role in (*SIDES, "any") if claim.one(*SHARING) else SIDES:  # "A shared a device with B" is a list
+            twins = [each for each in found if each in claim.people and each.role == role]
+            if len(twins) > 1:
+                items = [item for each in twins for item in each.items] if claim.one(*SHARING) else []
+                both = replace(twins[0], value=frozenset().union(*(each.value for each in twins)), listed=items)
+                found = [*(each for each in found if each not in twins), both]
+        if claim.one("money", "activity") and not claim.one("amount", "payment", "payments") and not claim.subject:
+            found = [each for each in found if each.role != "payer" or not self._reaches(each, found)]
+        acts = claim.one(*MOVING, *SHARING, "occur", "begin", "end") or not claim.one("word") or (self.amount and found)
+        if acts and not claim.one("event", "review", "alert", "born"):
+            found += [each for each in claim.find("date", "time") if not self._is_of_a_record(each)]
+        return [*found, *self._outcome()]
+
+    def _is_of_a_record(self, when: Token) -> bool:
+        return bool(self.claim.one("word") or self.claim.one("amount") is not self.amount) and self.records.mention(
+            when
+        )
+
+    def _is_sure(self, mention: Token) -> bool:
+        claim = self.claim
+        if mention.kind == "group":
+            is_known = mention.nouns == ("victim",) or (mention.nouns == ("subject",) and len(mention.value) == 1)
+            return is_known and bool(mention.value) and mention.role in SIDES and not mention.vague
+        owns_something = claim.beside(mention, 1) == "s" and claim.beside(mention, 2) in ("word", "group")
+        if claim.beside(mention, -1) in ("of", "as") or owns_something:
+            return False
+        is_alone = sum(each.kind == "party" for each in claim.people) == 1
+        return bool(
+            mention.role in SIDES or mention.is_identifier or is_alone or claim.one("amount", "payment", *SHARING)
+        )
+
+    def _reaches(self, payer: Token, filters: Tokens) -> bool:
+        """Money that "moved from A to C" may have gone through B."""
+        reached, payees = payer.value, [each.value for each in filters if each.role == "payee"]
+        for _ in range(MOST_HOPS):
+            reached |= self.index.parties_in(self.index.rows_of(reached, "payer"), "payee")
+        return bool(payees) and all(each & reached for each in payees)
+
+    def _outcome(self) -> Tokens:
+        claim, statuses = self.claim, self.claim.find(*STATUSES)
+        several = self.count or claim.one("payments", "total", "each", "all")
+        if (
+            not self.index.sheet.tells_outcomes
+            or claim.one("either", "modal")
+            or len({t.kind == "done" for t in statuses}) > 1
+        ):
+            return []
+        if statuses and statuses[-1].kind == "tried":  # six attempted payments may be all that were made
+            return [] if several or not self.amount or self.may_have_succeeded else statuses[-1:]
+        if statuses:
+            return [] if statuses[-1].vague and claim.one("word") and not (self.amount or self.count) else statuses[-1:]
+        verb = claim.one("pay", "forward", "receive")
+        if not verb or not self.amount or self.may_have_failed or claim.beside(verb, -1) == "to":
+            return []
+        return [replace(verb, kind="done")] if verb.kind == "receive" or verb.text == "paid" or not several else []
+
+    def narrow(self) -> Rows:
+        """The transactions that hold all that is required, or a finding on the first token that leaves none."""
+        rows, earlier = self.index.everything, self.before or self.context.claims
+        if self.claim.refers == "same" and earlier and all(each.rows for each in earlier):
+            rows, self.told = frozenset().union(*(each.rows or () for each in earlier)), " like the one before"
+        for token in self.required:
+            if not (narrowed := rows & self.index.matching(token)):
+                words = f"{self.told} {_in_words(token)}"
+                raise Finding(token, f"The evidence has no transaction{words}. {self.summary(rows)}", rows)
+            rows, self.told = narrowed, f"{self.told} {_in_words(token)}"
+        return rows
+
+    @cached_property
+    def narrowers(self) -> list[Rows]:
+        """What else the claim may be limited to: what was told of just before, and anything named near it."""
+        index, earlier = self.index, [*self.context.earlier, *self.context.claims, *self.before]
+        found = [frozenset[int]().union(*(each.rows or () for each in self.before or self.context.claims))]
+        found += [each.rows for each in reversed(earlier) if each.rows]
+        for token in (t for each in [*self.claims, *reversed(earlier)] for t in each.find("party", "group", "date")):
+            if "pronoun" in token.marks:
+                found += [
+                    index.rows_of(frozenset([party]), token.role)
+                    for party in sorted(token.value, key=hash)[:MOST_SHOWN]
+                ]
+            elif token not in self.required:
+                found += [index.matching(replace(token, role=role)) for role in dict.fromkeys([token.role, *SIDES])]
+        return [rows for rows in dict.fromkeys(found) if rows and rows != index.everything][:MOST_NARROWERS]
+
+    def of(self, rows: Rows, *, by_outcome: bool = True, in_parts: bool = False) -> Iterator[Rows]:
+        """These transactions, and each narrower set of them that may be meant."""
+        index, claim = self.index, self.claim
+        undirected = [each.value for each in claim.people if each.role == "any" and rows <= index.matching(each)]
+        cuts = [index.rows_of(parties, side) for parties in undirected for side in SIDES] + self.narrowers
+        cuts = list(dict.fromkeys(rows & each for each in cuts))
+        pairs = (a & b for a, b in combinations(cuts[:MOST_COMBINED], 2))
+        tells_failures = self.may_have_failed or any(each.one(*FAILURES) for each in self.claims)
+        outcomes = ["done", "failed", "unfinished"] if tells_failures else ["done"]
+        seen = {frozenset[int]()}
+        for scope in [rows, *cuts, *pairs, *(index.parts(rows) if in_parts else ())]:
+            for each in [scope, *(scope & index.with_status[outcome] for outcome in outcomes if by_outcome)]:
+                if each not in seen:
+                    seen.add(each)
+                    yield each
+
+    @property
+    def is_partial(self) -> bool:
+        """Whether its words say that it tells of some part, which the checker can't pick out."""
+        claim, link = self.claim, self.next_link
+        restricted = link.kind == "which" or link.text in (
+            "after",
+            "before",
+            "following",
+            "prior to",
+            "since",
+            "until",
+            "when",
+        )
+        marked = any(each.marks & {"other", "further", "past"} for each in claim.find("party", "group"))
+        is_example = self.count and self.count.text == "one" and not claim.one("only") and not claim.subject
+        is_member = claim.link.kind == "among" and (claim.link.text != "of which" or not self.count)
+        in_window = claim.one("duration") and not claim.topic
+        return bool(
+            claim.cut
+            or claim.one("other", "further", "fraud")
+            or restricted
+            or marked
+            or is_example
+            or is_member
+            or in_window
+        )
+
+    def summary(self, rows: Rows, told: str | None = None) -> str:
+        if not (entries := self.index.at(rows)):
+            return ""
+        amounts = f" ({humanize.listed(entry.money for entry in entries)})" if 1 < len(entries) <= MOST_SHOWN else ""
+        counted = f"{humanize.count(len(entries), 'transaction')}{self.told if told is None else told}"
+        return f"The evidence has {counted}, {period(entries)}: {moved(entries)}{amounts}."
+
+    def misfit(self, token: Token, rows: Rows, more: str = "") -> Finding:
+        return Finding(token, f"“{{}}” doesn't fit. {self.summary(rows)} {more}", rows)
+
+
+def _in_words(token: Token) -> str:
+    if token.kind in STATUSES:
+        return {"done": "completed", "pending": "pending"}.get(token.kind, "attempted in vain")
+    if token.kind in ("party", "group"):
+        names, link = (
+            sorted(party.name for party in token.value),
+            {"payer": "from", "payee": "to"}.get(token.role, "with"),
+        )
+        return f"{link} {' or '.join(names[:MOST_SHOWN])}{' or others' * (len(names) > MOST_SHOWN)}"
+    if token.kind == "date" and not token.listed and token.value.form != "open" and token.value.first.year > 1:
+        return humanize.period(token.value.first, token.value.last)
+    return {"row": "with that id", "time": "at that time"}.get(token.kind, "on those days")
