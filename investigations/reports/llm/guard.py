@@ -65,6 +65,7 @@ Tokens = tuple[Token, ...]
 def mended(written: str, statement: Statement) -> str:
     """Without the words that a slot brings along, which the model can't see: "during the {period}" is "{period}"."""
     written = SLOT.sub(lambda found: found[0].lower(), written)
+    written = re.sub(r"\bover (?=\{count)", "across ", written)  # or it may be read as "more than"
     if role := re.search(r" as (?:an? )?(?=\w+\.$)", statement.template):
         written = written.replace(" as the ", role[0])  # there may be other mules
     for name, slot in statement.slots.items():

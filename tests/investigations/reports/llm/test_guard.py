@@ -28,7 +28,7 @@ def statement(template):
     [
         (STAGE, "{payer} transferred a total of {amount} to {payee} across {count} {period}."),
         (STAGE, "{period}, {amount} was sent to {payee} by {payer} in {count}."),
-        (STAGE, "Additionally, {payee} received {amount} from {payer} {period}, over {count}."),
+        (STAGE, "Additionally, {payee} received {amount} from {payer} {period}, through {count}."),
         (ATTEMPT, "{count} to {payee} from {payer}, worth {amount}, were attempted but did not go through."),
         (CONTRAST, "{payer} made {count} during those {days}, none exceeding {amount}, versus {amount_2} on {date}."),
         (REVIEW, "{period}, an examination of {alerts} concluded that the activity was fraudulent."),
