@@ -38,7 +38,7 @@ class Draft(models.Model):
     cause = models.CharField(max_length=16, choices=Cause, blank=True)
     error = models.TextField(blank=True)
     placeholders = models.JSONField(default=dict)  # of drafts from 0.1.0, which sent redacted evidence
-    paragraphs = models.JSONField(default=list)  # those for the model: composed, text, by_model, changed and faults
+    paragraphs = models.JSONField(default=list)  # those for the model, as `Wording.as_stored` gives them
     stopped_by = models.TextField(blank=True, default="")  # the server's failure, if that left a draft part done
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)

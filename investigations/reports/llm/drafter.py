@@ -1,10 +1,7 @@
 """The drafter: it has the model reword the composer's paragraphs one at a time, and keeps what says the same."""
 
-import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher
 from typing import Any
 
 from graphml.progress import Progress
@@ -15,19 +12,14 @@ from investigations.reports.evidence import Evidence
 from investigations.reports.fact_check import FactChecker
 from investigations.reports.llm import prompt
 from investigations.reports.llm.client import Client, LlmError
-from investigations.reports.llm.guard import fault_in, mended
+from investigations.reports.llm.edits import mended, share_changed, suggested_edits, without_refused_edits
+from investigations.reports.llm.guard import fault_in
 from investigations.reports.narrative_text import Narrative, describes_attachment
 
-MOST_TRIES = 3  # for each sentence
+MOST_TRIES = 4  # for each paragraph
 LEAST_CHANGE = 0.25  # of a paragraph's words: less is a near copy
 WHOLE = -1  # the place of a fault that is the paragraph's
 OF_ONE_ANSWER = (Draft.Cause.REFUSAL, Draft.Cause.CUT_OFF)  # the next request may well succeed
-
-
-def share_changed(composed: Sequence[str], worded: Sequence[str]) -> float:
-    """The share of both texts' words that they don't have in common, in order. A slot is one word."""
-    before, after = (re.findall(r"[\w'-]+", " ".join(each).lower()) for each in (composed, worded))
-    return 1 - SequenceMatcher(None, before, after, autojunk=False).ratio()
 
 
 @dataclass
@@ -38,6 +30,7 @@ class Wording:
     templates: dict[int, str] = field(default_factory=dict)
     faults: dict[int, str] = field(default_factory=dict)
     by_model: bool = False
+    tries: int = 0  # from the second on, the model is offered wordings
 
     @property
     def open_places(self) -> list[int]:
@@ -63,21 +56,23 @@ class Wording:
         return self.worded if self.by_model else self.composed
 
     def unsettled(self) -> list[int]:
-        """The sentences to ask for: those without a wording and, while the paragraph is a near copy, near copies."""
-        places = self.open_places
+        """The sentences to ask for while the paragraph is a near copy: those that are themselves, or else all."""
         if self.changed >= LEAST_CHANGE:
-            return [place for place in places if place not in self.templates]
-        return [place for place in places if self._change(place, self.templates.get(place)) < LEAST_CHANGE]
+            return []
+        copies = [place for place in self.open_places if self._change(place, self.templates.get(place)) < LEAST_CHANGE]
+        return copies or self.open_places
 
     def offer(self, place: int, template: str) -> None:
+        """Keep it if it is accepted, whole or in part, and changes more than the wording so far."""
         statement = self.composed.statements[place]
         template = mended(template, statement)
         if fault := fault_in(template, statement):
-            if place not in self.templates:
-                self.faults[place] = fault
-        elif self._change(place, template) >= self._change(place, self.templates.get(place)):
+            template = without_refused_edits(template, statement)
+        if template and self._change(place, template) >= self._change(place, self.templates.get(place)):
             self.templates[place] = template
-            self.faults.pop(place, None)
+            self.faults[place] = fault and f"{fault} The composed words stay there."
+        elif place not in self.templates:
+            self.faults[place] = fault
 
     def _change(self, place: int, template: str | None) -> float:
         return share_changed([self.composed.statements[place].template], [template]) if template else 0
@@ -86,12 +81,14 @@ class Wording:
         faults = [
             f"Sentence {place + 1}: {fault}" if place != WHOLE else fault
             for place, fault in sorted(self.faults.items())
+            if fault
         ]
         return {
             "composed": Narrative.of([self.composed.cited]).text,
             "text": Narrative.of([self.final.cited]).text,
             "by_model": self.by_model,
             "changed": round(self.changed, 3) if self.by_model else 0,
+            "tries": self.tries,
             "faults": faults,
         }
 
@@ -118,7 +115,7 @@ class Drafter:
                 self._adopt(wording)
             elif self.stopped:
                 wording.faults = {WHOLE: "The server failed before this paragraph was done."}
-            elif not wording.faults:
+            elif not any(wording.faults.values()):
                 wording.faults[WHOLE] = "The model's wording is a copy, or nearly."
         if not any(each.by_model for each in self.wordings):
             message = "None of its paragraphs both kept the meaning and changed the words."
@@ -126,12 +123,15 @@ class Drafter:
         return self.narrative
 
     def _ask_for(self, wording: Wording, client: Client) -> None:
-        for _ in range(MOST_TRIES):
+        for tried in range(MOST_TRIES):
             templates = {place: wording.composed.statements[place].template for place in wording.unsettled()}
             for batch in prompt.batches(templates):
                 asked = list(batch.values())
+                statements = [wording.composed.statements[place] for place in batch if tried]
+                suggestions = {old: new for each in statements for old, new in suggested_edits(each, tried - 1).items()}
+                wording.tries = tried + 1
                 try:
-                    answer = client.complete(prompt.messages(asked), prompt.output_limit(asked))
+                    answer = client.complete(prompt.messages(asked, suggestions), prompt.output_limit(asked))
                 except LlmError as error:
                     self.error, self.stopped = error, error.cause not in OF_ONE_ANSWER
                     wording.faults |= {place: str(error) for place in batch if place not in wording.templates}

@@ -9,12 +9,12 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from investigations.reports.composer import Slot, SlotKind, Statement
+from investigations.reports.composer import Slot, Statement
 from investigations.reports.llm.thesaurus import Phrase, thesaurus
 
 LONGEST = 600  # characters
 SLOT = re.compile(r"\{(\w+)\}")
-_TOKEN = re.compile(r"\{\w+\}|[A-Za-z]+(?:['-][A-Za-z]+)*|\S")
+TOKEN = re.compile(r"\{\w+\}|[A-Za-z]+(?:['-][A-Za-z]+)*|\S")
 _S = r"(\{\w+\})"
 # Other ways to build the same statement, which may follow one another.
 TURNS = [
@@ -30,24 +30,28 @@ TURNS = [
     (rf"^the investigation identified {_S}", r"\1 was identified by the investigation"),
     (rf"^the investigation identified {_S}", r"\1 were identified by the investigation"),
     (r"in which money returns (through intermediaries) (to where it set out)", r"in which money returns \2 \1"),
+    (rf"(recipient.*), with {_S}", r"\1, receiving \2"),
+    (rf"(source.*), with {_S}", r"\1, sending \2"),
     (r"in which money returns", "with money returning"),
     (rf"^(the (?:subject|victim)s?) (is|are) {_S}\.", r"\3 \2 \1."),
     (rf"^(transaction monitoring) raised {_S}", r"\2 was raised by \1"),
     (rf"^(the transactions|{_S}) involved {_S}\.", r"\3 was involved in \1."),
 ]
-# By a slot's kind, what a model tends to put before and after it, though its text has or needs no such word.
-REPEATED = {
-    SlotKind.PERIOD: (
-        "(?:(?:during|over|in|on|within|for|throughout|across) )?(?:the )?(?:period (?:of )?)?",
-        r"(?: period\b)?",
-    ),
-    SlotKind.COUNT: ("(?:the )?", r"(?: (?:transaction|payment|transfer|instance|occasion|time|case)s\b)?"),
-    SlotKind.AMOUNT: ("(?:the )?", r"(?: (?:amount|dollars)\b)?"),
-    SlotKind.DURATION: ("", r"(?: (?:days|period)\b)?"),
-    SlotKind.ID: ("(?:the )?(?:transaction )?", ""),
-}
 # A phrase that moves stays between these, so that it says nothing of another clause.
-CLAUSE_STARTS = {"and", "because", "compared", "which", "with", "as", "including", "reversals", "that", "before"}
+CLAUSE_STARTS = {
+    "and",
+    "because",
+    "compared",
+    "which",
+    "with",
+    "receiving",
+    "sending",
+    "as",
+    "including",
+    "reversals",
+    "that",
+    "before",
+}
 
 
 @dataclass(frozen=True)
@@ -62,20 +66,6 @@ class Token:
 Tokens = tuple[Token, ...]
 
 
-def mended(written: str, statement: Statement) -> str:
-    """Without the words that a slot brings along, which the model can't see: "during the {period}" is "{period}"."""
-    written = SLOT.sub(lambda found: found[0].lower(), written)
-    written = re.sub(r"\bover (?=\{count)", "across ", written)  # or it may be read as "more than"
-    if role := re.search(r" as (?:an? )?(?=\w+\.$)", statement.template):
-        written = written.replace(" as the ", role[0])  # there may be other mules
-    for name, slot in statement.slots.items():
-        before, after = REPEATED.get(slot.kind, ("(?:the )?", ""))
-        around = re.compile(rf"(?i)(?:\b{before})?\{{{name}\}}{after}")
-        if all(each == f"{{{name}}}" for each in around.findall(statement.template)):
-            written = around.sub(f"{{{name}}}", written)
-    return written
-
-
 def fault_in(written: str, statement: Statement) -> str:
     """Why the model's template can't stand for the statement's, or nothing if it can."""
     if not written:
@@ -87,13 +77,13 @@ def fault_in(written: str, statement: Statement) -> str:
         return f"It adds the slot {{{next(iter(extra))}}}."
     if lost := wanted - given:
         return f"It leaves out the slot {{{next(iter(lost))}}}."
-    own = _TOKEN.findall(statement.template)
-    for word in _TOKEN.findall(written):
+    own = TOKEN.findall(statement.template)
+    for word in TOKEN.findall(written):
         if word not in own and not re.fullmatch(r"[A-Za-z][a-z'-]*|[,()]", word):
             return f"It has a figure, name or sign of its own: “{word}”."
     if not re.fullmatch(r"[^()]*(?:\([^()]*\)[^()]*)*", written):
         return "Its brackets don't match."
-    tokens = _tokens(written, statement.slots)
+    tokens = tokens_of(written, statement.slots)
     reached = max(_Derivation(form, tokens).furthest() for form in _forms(statement))
     if reached < len(tokens):
         rest = " ".join(map(str, tokens[reached : reached + 4])).replace(" ,", ",").replace(" .", ".")
@@ -101,10 +91,10 @@ def fault_in(written: str, statement: Statement) -> str:
     return ""
 
 
-def _tokens(template: str, slots: Mapping[str, Slot]) -> Tokens:
+def tokens_of(template: str, slots: Mapping[str, Slot]) -> Tokens:
     return tuple(
         Token(slots[each[1:-1]].kind.name, each[1:-1]) if SLOT.fullmatch(each) else Token(each.lower())
-        for each in _TOKEN.findall(template)
+        for each in TOKEN.findall(template)
     )
 
 
@@ -112,10 +102,10 @@ def _forms(statement: Statement) -> Iterator[Tokens]:
     forms = {statement.template[:1].lower() + statement.template[1:]}
     for old, new in TURNS:
         forms |= {re.sub(old, new, form, count=1) for form in forms}
-    return (_tokens(form, statement.slots) for form in forms)
+    return (tokens_of(form, statement.slots) for form in forms)
 
 
-def _is_at(phrase: Phrase, tokens: Tokens, place: int) -> bool:
+def is_at(phrase: Phrase, tokens: Tokens, place: int) -> bool:
     """In a phrase, PARTY is a name or a count: many parties are counted."""
     found = tokens[place : place + len(phrase)]
     return len(found) == len(phrase) and all(
@@ -137,7 +127,7 @@ class _Derivation:
         taken: list[tuple[Tokens, int]] = []
         place = 0
         while place < len(composed):
-            if length := max((len(p) for p in thesaurus().movable if _is_at(p, composed, place)), default=0):
+            if length := max((len(p) for p in thesaurus().movable if is_at(p, composed, place)), default=0):
                 taken.append((composed[place : place + length], len(fixed)))
             elif composed[place].key != ",":
                 fixed.append(composed[place])
@@ -186,12 +176,12 @@ class _Derivation:
             if composed[said : said + 1] == written[read : read + 1]:
                 yield said + 1, read + 1
             for old, new in words.equivalents(composed[said].key):
-                if _is_at(old, composed, said) and _is_at(new, written, read):
+                if is_at(old, composed, said) and is_at(new, written, read):
                     step = said + len(old), read + len(new)
                     if _slots(composed[said : step[0]]) == _slots(written[read : step[1]]):
                         yield step
         # "The {count}" and "as the mules" would say that there are no others.
         is_whole = bool(_slots(written[read + 1 : read + 2])) or Token("as") in written[read - 1 : read]
         for phrase in (*words.filler, *(words.openings if read == 0 else ())):
-            if _is_at(phrase, written, read) and not (is_whole and phrase == ("the",)):
+            if is_at(phrase, written, read) and not (is_whole and phrase == ("the",)):
                 yield said, read + len(phrase)

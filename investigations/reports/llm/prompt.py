@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from investigations.reports.llm.client import Message
 
-MOST_CHARACTERS = 1_200  # of templates in one request
+MOST_CHARACTERS = 900  # of templates in one request
 
 INSTRUCTIONS = """\
 You edit a suspicious activity report. Reword each numbered sentence in plain, formal English, with exactly the same \
 meaning. Replace its verbs and phrases with close synonyms, and never copy a sentence. Keep every {slot} and bracket \
 as it is. Add no detail and leave nothing out. Answer with the numbered sentences alone, one on each line."""
+MOST_SUGGESTIONS = 12
 
 # Each is a request and its answer. None is a sentence of the composer's, so copying one gains nothing.
 EXAMPLES = [
@@ -44,12 +45,14 @@ EXAMPLES = [
 ]
 
 
-def messages(templates: Sequence[str]) -> list[Message]:
+def messages(templates: Sequence[str], suggestions: Mapping[str, str]) -> list[Message]:
     """All but the last are the same in every request, so that a server can keep them in its prompt cache."""
     turns = [("system", INSTRUCTIONS)]
     for example in EXAMPLES:
         turns += [("user", _numbered(list(example))), ("assistant", _numbered(list(example.values())))]
-    return [{"role": role, "content": text} for role, text in [*turns, ("user", _numbered(templates))]]
+    offered = ", ".join(f'"{new}" for "{old}"' for old, new in list(suggestions.items())[:MOST_SUGGESTIONS])
+    advice = f"\n\nChange as many words as you can. You may write {offered}." if offered else ""
+    return [{"role": role, "content": text} for role, text in [*turns, ("user", _numbered(templates) + advice)]]
 
 
 def _numbered(sentences: Sequence[str]) -> str:

@@ -17,6 +17,7 @@ class Thesaurus:
     openings: list[Phrase]
     movable: list[Phrase]
     by_first_word: dict[str, list[tuple[Phrase, Phrase]]]
+    suggestions: dict[Phrase, list[Phrase]]
 
     def equivalents(self, word: str) -> list[tuple[Phrase, Phrase]]:
         """The composer's phrases that start with the word, each with one that may replace it."""
@@ -27,11 +28,16 @@ class Thesaurus:
 def thesaurus() -> Thesaurus:
     listed = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
     by_first_word = defaultdict(list)
-    for composed, written in listed["equivalents"].items():
+    for composed, written in (listed["variants"] | listed["equivalents"]).items():
         for old, new in product(_phrases(composed), _phrases(written)):
             by_first_word[old[0]].append((old, new))
+    suggestions = {
+        old: [first for each in written.split("|") if (first := _phrases(each)[0]) != old]
+        for composed, written in listed["equivalents"].items()
+        for old in _phrases(composed)
+    }
     filler, openings, movable = (_phrases(listed[name]) for name in ("filler", "openings", "movable"))
-    return Thesaurus(filler, openings, movable, dict(by_first_word))
+    return Thesaurus(filler, openings, movable, dict(by_first_word), suggestions)
 
 
 def _phrases(text: str) -> list[Phrase]:

@@ -1,6 +1,7 @@
 """A local HTTP server that speaks Chat Completions, and answers as a test tells it to."""
 
 import json
+import re
 import threading
 from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -31,7 +32,7 @@ def completion(content, finish_reason="stop", refusal=None):
 
 
 def asked(request):
-    return [line.partition(". ")[2] for line in request["messages"][-1]["content"].splitlines()]
+    return re.findall(r"(?m)^\d+\. (.*)", request["messages"][-1]["content"])
 
 
 def reworded(template):

@@ -1,4 +1,5 @@
 import re
+from itertools import product
 from random import Random
 
 import pytest
@@ -6,7 +7,8 @@ import pytest
 from investigations.reports.composer import Slot, SlotKind, Statement, plan
 from investigations.reports.llm import prompt
 from investigations.reports.llm.client import ROOM_TO_THINK
-from investigations.reports.llm.guard import SLOT, fault_in, mended
+from investigations.reports.llm.edits import mended, suggested_edits, without_refused_edits
+from investigations.reports.llm.guard import SLOT, fault_in
 from tests.investigations.reports.sheets import SHEET
 
 KINDS = {"period": "period", "count": "count", "amount": "amount", "date": "date", "days": "duration", "alerts": "id"}
@@ -89,6 +91,12 @@ def test_words_that_a_slot_brings_along_are_not_said_twice():
     assert mended(own, statement(own)) == own
 
 
+def test_a_refused_edit_is_undone_and_the_others_stay():
+    written = "{period}, {payer} wired {amount} to {payee} across {count}, and fled."
+    assert without_refused_edits(written, statement(STAGE)) == STAGE.replace(" in ", " across ")
+    assert without_refused_edits("The police were called.", statement(STAGE)) == ""
+
+
 def test_each_composed_sentence_passes_and_no_corruption_of_it_does():
     random, statements = Random(1), [each for paragraph in plan(SHEET) for each in paragraph.statements]
     assert len(statements) > 15
@@ -112,11 +120,22 @@ def test_each_composed_sentence_passes_and_no_corruption_of_it_does():
         assert [written for written in corrupted if not fault_in(written, each)] == []
 
 
+def test_what_is_suggested_to_the_model_is_accepted():
+    tried = 0
+    for each, turn in product((each for paragraph in plan(SHEET) for each in paragraph.statements), range(3)):
+        for old, new in suggested_edits(each, turn).items():
+            written = re.sub(rf"(?i)(?<!\w){re.escape(old)}(?!\w)", new, each.template, count=1)
+            tried += written != each.template
+            assert fault_in(written, each) == "", written
+    assert tried > 50
+
+
 def test_a_request_and_its_answer_fit_4096_tokens_however_long_the_paragraph():
     batches = list(prompt.batches(dict(enumerate([CONTRAST] * 100))))
     assert [place for batch in batches for place in batch] == list(range(100))
+    advice = {f"{n} of the composer": "the model's longer phrase" for n in range(50)}
     for batch in batches:
-        characters = sum(len(each["content"]) + 20 for each in prompt.messages(list(batch.values())))
+        characters = sum(len(each["content"]) + 20 for each in prompt.messages(list(batch.values()), advice))
         assert characters / 2.5 + max(ROOM_TO_THINK, prompt.output_limit(list(batch.values()))) <= 4096
 
 
