@@ -137,11 +137,14 @@ def test_a_copy_or_near_copy_is_not_the_models(desk, report, server, change):
     assert len(server.requests) == drafter.MOST_TRIES * len(draft.paragraphs)
 
 
-def test_only_a_refused_sentence_is_asked_for_again(desk, report, server):
-    server.answers = [wording(lambda text: reworded(text).replace("consists of", "hides")), faithful]
-    assert drafted(desk, report).paragraphs[0]["by_model"]
-    assert [each[:9] for each in asked(server.requests[1])][:1] == ["It covers"]
-    assert "consists of" in report.narrative
+def test_after_a_near_copy_the_model_is_offered_wordings(desk, report, server):
+    server.answers = [wording(str), faithful]
+    first = drafted(desk, report).paragraphs[0]
+    assert (first["by_model"], first["tries"]) == (True, 2)
+    assert ['"where" for "in which"' in each["messages"][-1]["content"] for each in server.requests[:2]] == [
+        False,
+        True,
+    ]
 
 
 def test_what_was_worded_before_the_server_failed_is_kept(desk, report, server):
