@@ -22,13 +22,13 @@ from investigations.alerts.decisions import LONGEST_REASON, decide_alerts
 from investigations.alerts.later_labels import contradicted
 from investigations.models import Alert, Policy, Verdict
 from investigations.queues.alert_list import AlertList, ListedAlert, chosen_budgets, tab_filter
+from investigations.queues.alert_rows import PATTERNS
 from investigations.queues.below_the_line import draw_samples
 from investigations.queues.budgets import Budget, open_alerts
 from investigations.queues.exports import export_alerts
 from investigations.queues.filters import NOBODY, read_filters
 from investigations.queues.next_alert import todays_work
 from investigations.queues.pipeline_status import pipeline_status
-from investigations.queues.routing import PATTERNS
 from scoring.registry.trained_models import live_model
 from scoring.typed_text import without_cards
 

@@ -12,9 +12,10 @@ from accounts.roles import Permission
 from frontend.views.common import Request, action, flash_input_errors, page, posted_number
 from graphml.errors import InputError
 from investigations.models import Policy, Queue
-from investigations.queues import actions
+from investigations.queues import actions, conditions
+from investigations.queues.alert_rows import PATTERNS
 from investigations.queues.budgets import FEWEST_TIMED, todays_budgets
-from investigations.queues.routing import PATTERNS, conditions_in_words, mapped_columns
+from investigations.queues.simple_conditions import BOUNDS, SimpleConditions
 
 
 class PerCentField(forms.FloatField):
@@ -39,8 +40,12 @@ class QueueForm(forms.Form):
     max_amount = forms.FloatField(required=False, label="At stake, below")
     min_score = PerCentField(required=False, label="Risk from (%)")
     max_score = PerCentField(required=False, label="Risk below (%)")
-    column = forms.ChoiceField(required=False, choices=lambda: {"": "Any", **mapped_columns()})
-    values = forms.CharField(required=False, label="Its values, one a line", widget=forms.Textarea({"rows": 2}))
+    rest = forms.CharField(
+        required=False,
+        strip=False,
+        label="And this condition",
+        widget=forms.Textarea({"rows": 2, "spellcheck": "false", "aria-describedby": "condition-help"}),
+    )
     budget = forms.FloatField(label="Daily budget")
     budget_unit = forms.ChoiceField(choices=Queue.Unit, label="Counted in")
     minutes_per_alert = forms.FloatField(label="Minutes an alert")
@@ -49,21 +54,32 @@ class QueueForm(forms.Form):
 
     @classmethod
     def showing(cls, queue: Queue) -> "QueueForm":
-        initial = {name: getattr(queue, name) for name in actions.SETTINGS} | {"values": "\n".join(queue.values)}
+        initial = {name: getattr(queue, name) for name in actions.SETTINGS} | vars(SimpleConditions.read(queue.when))
         for name, value in initial.items():
             if isinstance(value, int | float):
                 scale = 100 if isinstance(cls.base_fields[name], PerCentField) else 1
                 initial[name] = f"{value * scale:.15g}"
         return cls(initial=initial)
 
+    def clean_rest(self) -> str:
+        try:
+            return conditions.checked_condition(self.cleaned_data["rest"])
+        except InputError as error:
+            raise ValidationError(str(error)) from None
+
     def settings(self) -> dict[str, Any]:
         typed = self.cleaned_data
-        return typed | {"values": [line for line in typed["values"].splitlines() if line.strip()]}
+        simple = SimpleConditions(**{name: typed[name] for name in ("patterns", *BOUNDS, "rest")})
+        return {name: typed[name] for name in actions.SETTINGS if name in typed} | {"when": conditions.written(simple)}
 
 
 @page(Permission.READ_SYSTEM, Permission.MANAGE_QUEUES)
 def settings(request: Request) -> HttpResponse:
-    queues = [(budget, conditions_in_words(budget.queue)) for budget in todays_budgets()]
+    vocabulary = conditions.queue_vocabulary()
+    queues = [
+        (budget, conditions.condition_in_words(budget.queue), conditions.condition_fault(budget.queue, vocabulary))
+        for budget in todays_budgets()
+    ]
     return render(request, "frontend/queue_settings.html", {"policy": Policy.current(), "queues": queues})
 
 
@@ -118,4 +134,7 @@ def remove_queue(request: Request, pk: int) -> HttpResponse:
 
 
 def _form_page(request: Request, queue: Queue | None, form: QueueForm) -> HttpResponse:
-    return render(request, "frontend/queue_form.html", {"queue": queue, "form": form, "fewest_timed": FEWEST_TIMED})
+    columns = conditions.queue_vocabulary().columns
+    names = [columns.spelling(column) for column in columns.all]
+    context = {"queue": queue, "form": form, "fewest_timed": FEWEST_TIMED, "names": names}
+    return render(request, "frontend/queue_form.html", context)

@@ -3,6 +3,7 @@
 import ast
 import operator
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -32,7 +33,6 @@ MOST_VALUES = 1_000
 MOST_LEVELS = 60
 MOST_QUESTIONS = 8  # windows and facts of entities
 MOST_KEYS = 3  # in a window's `by`
-_LARGEST = 1e30
 _BLANK_WORDS = ("null", "none", "nan", "blank", "empty")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _SPELT_OUT = re.compile(r"(?i)(\d+) ?(?:(s)ec|(m)in|(h)[or]|(d)ay|(w)eek)[a-z]*")
@@ -110,7 +110,7 @@ class _Checker(Walker[Part]):
             if _UNSTORABLE.search(value):
                 raise self.parsed.error(node, "This text has a character that no row can have.")
             return written(node, value, Kind.TEXT)
-        if not abs(value) < _LARGEST:
+        if abs(value) > sys.float_info.max:
             raise self.parsed.error(node, "This number is too large. An id goes in quotes.")
         return written(node, value, Kind.TRUTH if isinstance(value, bool) else Kind.NUMBER)
 

@@ -50,33 +50,28 @@ WEEKDAY = Column("weekday", Kind.TEXT, words=WEEKDAYS)
 class Columns:
     """A mapping's columns by name. A feature that shares a built-in column's name is reached by `col("name")`."""
 
-    def __init__(self, mapping: Mapping, feature_columns: list[str], extra: tuple[Column, ...] = ()) -> None:
-        entities = [Column(name, Kind.TEXT, "entity", spec.type) for name, spec in mapping.entities.items()]
+    def __init__(self, mapping: Mapping | None, feature_columns: list[str], extra: tuple[Column, ...] = ()) -> None:
+        links = mapping.entities if mapping else {}
+        entities = [Column(name, Kind.TEXT, "entity", spec.type) for name, spec in links.items()]
         features = [Column(name, Kind.CELL, "feature") for name in feature_columns]
-        money = [AMOUNT, CURRENCY] if mapping.currency else [AMOUNT]
-        built_in = [ID, TIME, *money, RESULT, SCORE, LABEL, HOUR, WEEKDAY, *extra]
-        self.all = [*built_in, *entities, *features]
-
-        others = [(mapping.id, ID), (mapping.time.column, TIME), (mapping.amount.column, AMOUNT)]
-        others.append((mapping.currency.column if mapping.currency else None, CURRENCY))
-        for entity in reversed(entities):
-            spec = mapping.entities[entity.name]
-            others.append((spec.role if spec.role != "identifier" else None, entity))
-            others.append((spec.columns[0] if spec.columns and len(spec.columns) == 1 else None, entity))
-        self._other_names = {name: column for name, column in others if name}
-        self.payer = self._other_names.get("payer")
-        self._status = column_key(mapping.completed.column) if mapping.completed else None
-        self._label = column_key(mapping.label) if mapping.label else None
-        other_keys = {column_key(name): column for name, column in self._other_names.items()}
-        self._bare = other_keys | _by_key(features) | _by_key(built_in) | _by_key(entities) | _by_key([*extra])
-        self._in_quotes = self._bare | _by_key(entities) | _by_key(features)
+        money = [AMOUNT, CURRENCY] if mapping and mapping.currency else [AMOUNT]
+        built_in = [ID, TIME, *money, RESULT, SCORE, LABEL, HOUR, WEEKDAY] if mapping else []
+        self.all = [*extra, *built_in, *entities, *features]
+        self.payer = next((entity for entity in entities if links[entity.name].role == "payer"), None)
+        self._other_names = _other_names(mapping, entities) if mapping else {}
+        # These hold a file's own words, which aren't stored.
+        restated = [(mapping.completed and mapping.completed.column, RESULT), (mapping.label, LABEL)] if mapping else []
+        self._restated = {column_key(name): column for name, column in restated if name}
+        others = {column_key(name): column for name, column in self._other_names.items()}
+        self._bare = others | _by_key([*features, *built_in, *entities, *extra])
+        self._in_quotes = self._bare | _by_key([*entities, *features])
 
     def find(self, name: str, in_quotes: bool = False) -> Column | None:
         return (self._in_quotes if in_quotes else self._bare).get(column_key(name))
 
     def meant(self, name: str) -> str | None:
         """The spelling of the column that a name which is none may stand for."""
-        if column := {self._status: RESULT, self._label: LABEL}.get(column_key(name)):
+        if column := self._restated.get(column_key(name)):
             return column.name
         by_name = self._other_names | {column.name: column for column in self.all}
         found = closest(name, by_name)
@@ -89,6 +84,17 @@ class Columns:
             if is_free and self.find(name) == column:
                 return name
         return f"col({text_literal(column.name)})"
+
+
+def _other_names(mapping: Mapping, entities: list[Column]) -> dict[str, Column]:
+    """What the files call these columns, and `payer` and `payee`."""
+    names = [(mapping.id, ID), (mapping.time.column, TIME), (mapping.amount.column, AMOUNT)]
+    names.append((mapping.currency.column if mapping.currency else None, CURRENCY))
+    for entity in reversed(entities):
+        spec = mapping.entities[entity.name]
+        names.append((spec.columns[0] if spec.columns and len(spec.columns) == 1 else None, entity))
+        names.append((spec.role if spec.role != "identifier" else None, entity))
+    return {name: column for name, column in names if name}
 
 
 def _by_key(columns: list[Column]) -> dict[str, Column]:

@@ -102,13 +102,13 @@ def _has_text(checking: Checking, node: ast.expr, value: Part, texts: set[str]) 
 
 
 def _as_stored(checking: Checking, node: ast.Compare, value: Part, choice: Part, is_alone: bool) -> str:
-    typed, column = str(choice.constant), value.term.column
+    typed, column = str(choice.constant), value.term.column or value.lowered
     try:
         if column and column.words:
             return _word(column.words, typed)
         if column is None:
             return value.respell(typed) if value.respell else typed
-        stored = checking.vocabulary.stored_value(column, typed)
+        stored = checking.vocabulary.stored_value(column, typed, any_case=bool(value.lowered))
     except Unmatchable as error:
         if error.clause and is_alone and not node.ops[1:]:
             negated = "not " * isinstance(node.ops[0], ast.NotEq | ast.NotIn)

@@ -27,6 +27,7 @@ class Part:
     term: Term
     constant: Constant | None = None  # if it is written out
     respell: Callable[[str], str] | None = None  # a typed text as this would give it, or else `Unmatchable`
+    lowered: Column | None = None  # if it is that in small letters
 
     @property
     def kind(self) -> Kind:

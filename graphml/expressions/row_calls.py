@@ -88,10 +88,11 @@ def _of_text(checking: Checking, node: ast.Call, name: str, text: Part, others: 
         checking.count_text_step(node)
         return made(node, name, Kind.NUMBER, lambda texts: values.apply(texts, len, NAN, np.float64), text)
     if name in REWRITES:
-        if name != "lower":
-            checking.require(text, REWRITES[name], "e-mail addresses" if name == "domain" else "cards with a BIN")
-        respell = {"domain": _as_domain, "bin": _as_bin}.get(name)
-        return replace(checking.rewritten(node, name, REWRITES[name], text), respell=respell)
+        rewritten = checking.rewritten(node, name, REWRITES[name], text)
+        if name == "lower":
+            return replace(rewritten, lowered=text.term.column)
+        checking.require(text, REWRITES[name], "e-mail addresses" if name == "domain" else "cards with a BIN")
+        return replace(rewritten, respell=_as_domain if name == "domain" else _as_bin)
     at = ast.literal_eval(node.args[1])
     piece = checking.rewritten(node, f"{name} {at!r}", text_piece(name, at), text)
     return replace(piece, respell=partial(_no_longer, at) if isinstance(at, int) else None)

@@ -16,7 +16,7 @@ class Vocabulary:
     hindsight: bool = False  # whether a row's own result and label may be read
     is_typed: bool = False  # by a person just now, so it may hold a card's number
 
-    def stored_value(self, column: Column, typed: str) -> str:
+    def stored_value(self, column: Column, typed: str, any_case: bool = False) -> str:
         """A typed value as that column would hold it. `Unmatchable` if it could hold none like it."""
         return typed
 

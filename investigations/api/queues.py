@@ -1,6 +1,7 @@
 """API routes for the queues' settings and the alert threshold."""
 
 from types import SimpleNamespace
+from typing import Any
 
 from django.urls import path
 from drf_spectacular.utils import extend_schema
@@ -13,12 +14,28 @@ from investigations.api.serializers.queues import AlertThresholdSerializer, Queu
 from investigations.models import Policy, Queue
 from investigations.queues.actions import find_queue, remove_queue, save_queue, set_threshold
 from investigations.queues.budgets import todays_budgets
+from investigations.queues.conditions import queue_vocabulary
+from investigations.queues.simple_conditions import SimpleConditions
 
 MANAGE = Permission.MANAGE_QUEUES
 
 
 def _queues_now() -> dict[int, SimpleNamespace]:
-    return {each.queue.pk: SimpleNamespace(**vars(each.queue), today=each) for each in todays_budgets()}
+    columns = queue_vocabulary().columns
+    return {
+        each.queue.pk: SimpleNamespace(
+            **vars(each.queue), **vars(SimpleConditions.read(each.queue.when, columns)), today=each
+        )
+        for each in todays_budgets()
+    }
+
+
+def _changes(queue: Queue, given: dict[str, Any]) -> dict[str, Any]:
+    """A client may send back all that it read, and then the parts of the old condition must not undo its new one."""
+    if "when" not in given:
+        return given
+    parts = vars(SimpleConditions.read(queue.when, queue_vocabulary().columns))
+    return {name: value for name, value in given.items() if name not in parts or value != parts[name]}
 
 
 def _answer(queue: Queue, status: int = 200) -> Response:
@@ -46,7 +63,8 @@ class QueueViewSet(ApiViewSet):
     @extend_schema("queues_change", request=QueueSerializer, responses=QueueNowSerializer)
     def edit(self, request: Request, pk: int) -> Response:
         """Change some of a queue's settings."""
-        return _answer(save_queue(self.actor, find_queue(pk), **self.body(QueueSerializer, partial=True)))
+        queue = find_queue(pk)
+        return _answer(save_queue(self.actor, queue, **_changes(queue, self.body(QueueSerializer, partial=True))))
 
     @extend_schema("queues_remove", responses={204: None})
     def remove(self, request: Request, pk: int) -> Response:

@@ -9,7 +9,7 @@ __all__ = ["Attention", "Draw", "Pick", "Queue"]
 
 
 class Queue(models.Model):
-    """A queue's conditions, budget and deadline. An alert is in the first that it fits, and the default comes last."""
+    """A queue's condition, budget and deadline. An alert is in the first that it fits, and the default comes last."""
 
     class Unit(models.TextChoices):
         ALERTS = "alerts"
@@ -20,13 +20,7 @@ class Queue(models.Model):
     is_default = models.BooleanField(default=False)
     removed_at = models.DateTimeField(null=True)  # it stays for the alerts that were decided in it
 
-    patterns = models.JSONField(default=list)  # any of these
-    min_amount = models.FloatField(null=True)  # of the money at stake
-    max_amount = models.FloatField(null=True)
-    min_score = models.FloatField(null=True)  # of the top score
-    max_score = models.FloatField(null=True)
-    column = models.TextField(blank=True)  # "feature:NAME", "entity:LINK" or "currency"
-    values = models.JSONField(default=list)  # one of the alert's transactions has one of these in the column
+    when = models.TextField(blank=True)  # its condition, as in docs/expressions.md. The default queue has none
 
     budget = models.FloatField(default=20)  # a day
     budget_unit = models.CharField(max_length=16, choices=Unit, default=Unit.ALERTS)

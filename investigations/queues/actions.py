@@ -14,27 +14,16 @@ from graphml.errors import InputError
 from investigations.errors import StaleError
 from investigations.models import Alert, Policy, Queue
 from investigations.queues.budgets import LARGEST_BUDGET
-from investigations.queues.condition_values import checked_values
-from investigations.queues.routing import (
-    PATTERNS,
-    bound_in_words,
-    mapped_columns,
-    ranges_of,
-    route_alerts,
-)
+from investigations.queues.conditions import checked_condition, with_fields
+from investigations.queues.routing import route_alerts
+from investigations.queues.simple_conditions import FIELDS
 from jobs.queue import enqueue
 from scoring.typed_text import checked_text
 
 MOST_QUEUES = 20
-MOST_VALUES = 200
 LARGEST_SAMPLE_SHARE = 0.5
-CONDITIONS = ("patterns", "min_amount", "max_amount", "min_score", "max_score", "column", "values")
-SETTINGS = ("name", *CONDITIONS, "budget", "budget_unit", "minutes_per_alert", "sample_share", "deadline_hours")
+SETTINGS = ("name", "when", "budget", "budget_unit", "minutes_per_alert", "sample_share", "deadline_hours")
 _RANGES = {
-    "min_amount": (0, math.inf, "An amount is 0 or more."),
-    "max_amount": (0, math.inf, "An amount is 0 or more."),
-    "min_score": (0, 1, "A score is from 0 to 1."),
-    "max_score": (0, 1, "A score is from 0 to 1."),
     "budget": (0.1, LARGEST_BUDGET, f"The budget is from 0.1 to {LARGEST_BUDGET:,} a day."),
     "minutes_per_alert": (0.1, 600, "An alert takes from 0.1 to 600 minutes."),
     "sample_share": (0, LARGEST_SAMPLE_SHARE, "The random share is from none to half of the budget."),
@@ -61,7 +50,10 @@ def set_threshold(actor: User | None, threshold: float) -> None:
 
 @transaction.atomic
 def save_queue(actor: User | None, queue: Queue | None = None, position: int | None = None, **settings: Any) -> Queue:
-    """Add a queue or change some of its SETTINGS, and sort open alerts anew. `position` counts from 1."""
+    """Add a queue or change some of its SETTINGS, and sort open alerts anew. `position` counts from 1.
+
+    Any of `simple_conditions.FIELDS` sets that part of `when`.
+    """
     require(actor, Permission.MANAGE_QUEUES)
     Policy.lock()
     queues = Queue.in_use()
@@ -69,6 +61,10 @@ def save_queue(actor: User | None, queue: Queue | None = None, position: int | N
         raise InputError(f"There can be {MOST_QUEUES} queues at most.")
     queue = _still_in_use(queue, queues) if queue else Queue(position=len(queues))
     before = _settings(queue)
+    if (typed := settings.pop("when", queue.when)) != queue.when:
+        queue.when = checked_condition(typed)
+    if fields := {name: settings.pop(name) for name in FIELDS if name in settings}:
+        queue.when = with_fields(queue.when, fields)
     for name, value in settings.items():
         setattr(queue, name, value)
     others = [other for other in queues if other != queue]
@@ -83,7 +79,7 @@ def save_queue(actor: User | None, queue: Queue | None = None, position: int | N
         is_new = queue not in queues
         details = _settings(queue) if is_new else {**changed, "before": {name: before[name] for name in changed}}
         audit.record(actor, "queue.added" if is_new else "queue.changed", queue, **details)
-        if changed.keys() & {*CONDITIONS, "position", "deadline_hours"}:
+        if changed.keys() & {"when", "position", "deadline_hours"}:
             route_alerts(Alert.objects.filter(state=Alert.State.OPEN))
         enqueue("explain", actor)
     return queue
@@ -131,25 +127,7 @@ def _check(queue: Queue, others: list[Queue]) -> None:
         raise InputError(f"A budget is in {' or '.join(Queue.Unit.values)}.")
     if queue.budget_unit == Queue.Unit.ALERTS and queue.budget % 1:
         raise InputError("A budget in alerts is a whole number.")
-    _check_conditions(queue)
-
-
-def _check_conditions(queue: Queue) -> None:
-    if unknown := set(queue.patterns) - PATTERNS.keys():
-        raise InputError(f"There is no pattern {min(unknown)!r}. Choose from: {', '.join(PATTERNS)}.")
-    for name, least, below in ranges_of(queue):
-        if below is not None and (least or 0) >= below:
-            bounds = f"from {bound_in_words(name, least or 0)} and below {bound_in_words(name, below)}"
-            raise InputError(f"No alert fits “{name} {bounds}”.")
-    if len(queue.values) > MOST_VALUES:
-        raise InputError(f"A queue can list {MOST_VALUES} values at most.")
-    queue.values = list(dict.fromkeys(checked_values(queue.column, queue.values)))
-    if queue.column and queue.column not in (columns := mapped_columns()):
-        raise InputError(f"The mapping has no column {queue.column!r}. Choose from: {', '.join(columns) or 'none'}.")
-    if bool(queue.column) != bool(queue.values):
-        raise InputError("Give a column and its values together.")
-    conditional = any(getattr(queue, name) not in (None, "", []) for name in CONDITIONS)
-    if queue.is_default and conditional:
+    if queue.is_default and queue.when:
         raise InputError(f"{queue} takes the alerts that fit no other queue, so it has no conditions.")
-    if not queue.is_default and not conditional:
+    if not queue.is_default and not queue.when:
         raise InputError("Give the queue a condition: a pattern, an amount, a score or a column.")

@@ -12,10 +12,10 @@ from django.utils.text import capfirst
 from accounts.models import User
 from investigations.alerts.titles import alert_title
 from investigations.models import Alert, Queue
+from investigations.queues.alert_rows import PATTERNS
 from investigations.queues.budgets import Budget, awake, escalated, snoozed
 from investigations.queues.filters import ORDERS, filter_condition, warning_time
 from investigations.queues.next_alert import todays_work
-from investigations.queues.routing import PATTERNS
 from scoring.db.bulk_sql import among
 
 OPEN = Q(state=Alert.State.OPEN)

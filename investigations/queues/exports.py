@@ -13,9 +13,9 @@ from investigations.alerts.titles import title_of
 from investigations.csv_export import csv_response
 from investigations.models import Alert
 from investigations.queues.alert_list import AlertList, top_reason, with_explanations
+from investigations.queues.alert_rows import PATTERNS
 from investigations.queues.below_the_line import draw_samples
 from investigations.queues.next_alert import todays_work
-from investigations.queues.routing import PATTERNS
 from scoring.db.bulk_sql import in_chunks
 
 MOST_ROWS = 200_000

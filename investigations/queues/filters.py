@@ -11,7 +11,7 @@ from rest_framework import serializers
 from accounts.models import User
 from graphml.errors import InputError
 from investigations.models import Queue, Verdict
-from investigations.queues.routing import PATTERNS
+from investigations.queues.alert_rows import PATTERNS
 from investigations.serializer_fields import IdField, NumberField
 
 NOBODY = "(nobody)"  # no username has brackets

@@ -9,8 +9,8 @@ from django.db.models.functions import Abs
 
 from accounts.models import User
 from investigations.models import Alert, Verdict
+from investigations.queues.alert_rows import PATTERNS
 from investigations.queues.budgets import TIMED, decided_since
-from investigations.queues.routing import PATTERNS
 from scoring.models import Amendment, Result
 
 

@@ -45,9 +45,9 @@ class TypedVocabulary(Vocabulary):
         super().__init__(columns, self._mapping.timezone, hindsight, is_typed=True)
         self._samples: dict[Column, set[str]] = {}
 
-    def stored_value(self, column: Column, typed: str) -> str:
+    def stored_value(self, column: Column, typed: str, any_case: bool = False) -> str:
         if column.origin == "entity":
-            return self._entity(column, typed)
+            return self._entity(column, typed, any_case)
         stored = typed.strip()
         if column == ID and stored_among([stored]):
             return stored
@@ -97,7 +97,7 @@ class TypedVocabulary(Vocabulary):
             return Unmatchable("A few digits don't name a card.", clause=self._last_four(column, cell))
         return self._pattern(column, cell)
 
-    def _entity(self, column: Column, typed: str) -> str:
+    def _entity(self, column: Column, typed: str, any_case: bool) -> str:
         entities = Entity.objects.filter(type=column.entity_type)
         if entities.filter(value=typed).exists():
             return typed
@@ -112,6 +112,8 @@ class TypedVocabulary(Vocabulary):
             raise Unmatchable("Write a card's number with spaces, or with nothing between its digits.")
         alike = entities.alias(key=SearchKey("value")).filter(key=search_key(stored)).values_list("value", flat=True)
         if meant := next((each for each in alike[:20] if each.casefold() == stored.casefold()), None):
+            if any_case:
+                return stored
             raise Unmatchable(f"No {noun(column.entity_type)} is stored in that case of letters.", meant)
         if (form := unmatchable_form(column.entity_type, stored)) is None:
             return stored

@@ -7,9 +7,10 @@ from rest_framework import serializers as s
 from accounts.models import User
 from investigations.alerts.assignment import LONGEST_NOTE, MOST_AT_ONCE
 from investigations.models import Queue
-from investigations.queues.actions import MOST_QUEUES, MOST_VALUES
+from investigations.queues.actions import MOST_QUEUES
+from investigations.queues.alert_rows import PATTERNS
+from investigations.queues.conditions import MOST_VALUES
 from investigations.queues.filters import AlertFilterSerializer
-from investigations.queues.routing import PATTERNS
 from investigations.serializer_fields import IdField, NumberField
 
 
@@ -106,6 +107,12 @@ class QueueSerializer(s.Serializer[Any]):
     name = s.CharField()
     is_default = s.BooleanField(read_only=True)
     position = s.IntegerField(required=False, min_value=0, max_value=MOST_QUEUES, help_text="1 is tried first.")
+    when = s.CharField(
+        required=False,
+        allow_blank=True,
+        trim_whitespace=False,
+        help_text="The whole condition. The next seven fields each read or set one part of it.",
+    )
     patterns = s.ListField(child=s.ChoiceField(list(PATTERNS)), required=False, max_length=len(PATTERNS))
     min_amount = NumberField(required=False, allow_null=True)
     max_amount = NumberField(required=False, allow_null=True)

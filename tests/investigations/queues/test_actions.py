@@ -7,7 +7,6 @@ from graphml.errors import InputError
 from investigations.models import Policy, Queue
 from investigations.queues.actions import remove_queue, save_queue, set_threshold
 from investigations.queues.budgets import open_alerts
-from investigations.queues.routing import route_alerts
 from tests import desk as desks
 from tests.desk import MAPPING, audited
 
@@ -122,13 +121,11 @@ def test_a_condition_on_an_entity_is_read_as_imports_read_it(desk):
     desk.run()
     for name, (_, typed) in spellings.items():
         queue = save_queue(desk.pia, name=name, position=1, column=f"entity:{name}", values=[typed])
-        assert (payers_in(queue), save_queue(desk.pia, queue, budget=5).values) == (["ann"], queue.values), name
-        assert "42424242" not in str([queue.values, audited("queue.added")[-1].details]).replace(" ", "")
-        Queue.objects.filter(pk=queue.pk).update(values=[typed])  # as an earlier release stored it
-        route_alerts(open_alerts())
-        assert payers_in(queue) == ["ann"], name
-    with pytest.raises(InputError, match="“n/a” as a blank"):
-        save_queue(desk.pia, queue, values=["n/a"])
+        assert (payers_in(queue), save_queue(desk.pia, queue, budget=5).when) == (["ann"], queue.when), name
+        assert "42424242" not in str([queue.when, audited("queue.added")[-1].details]).replace(" ", "")
+        assert payers_in(save_queue(desk.pia, queue, when=f'{name} == "{typed}"')) == ["ann"], name
+    with pytest.raises(InputError, match="'n/a' as a blank"):
+        save_queue(desk.pia, queue, column="entity:iban", values=["n/a"])
 
 
 def test_a_condition_that_could_never_match_is_refused(desk):
@@ -136,7 +133,7 @@ def test_a_condition_that_could_never_match_is_refused(desk):
     desk.pay("ann", card="4242424242424242", ip="203.0.113.5")
     desk.run()
     for name, typed in [("card", "•••• 4242"), ("card", "4242"), ("card", "xxxx-4242"), ("ip", "203.0.113.0/24")]:
-        with pytest.raises(InputError, match="no alert would have it"):
+        with pytest.raises(InputError, match="No alert would have"):
             save_queue(desk.pia, name="New", column=f"entity:{name}", values=[typed])
     assert len(Queue.in_use()) == 1
 
@@ -147,6 +144,6 @@ def test_a_condition_on_a_feature_matches_a_card_by_its_whole_number(desk, monke
     desk.pay("bob", memo="rent")
     desk.run()
     queue = save_queue(desk.pia, name="New", column="feature:memo", values=["4242 4242 4242 4242"])
-    assert (payers_in(queue), save_queue(desk.pia, queue, budget=5).values) == (["ann"], queue.values)
-    with pytest.raises(InputError, match="only part of a card"):
+    assert (payers_in(queue), save_queue(desk.pia, queue, budget=5).when) == (["ann"], queue.when)
+    with pytest.raises(InputError, match="Four digits don't name a card"):
         save_queue(desk.pia, queue, values=["•••• 4242"])

@@ -1,0 +1,75 @@
+"""Alerts as the rows that a queue's condition reads: each of their transactions, with the alert's own figures."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from graphml.expressions.columns import Column, Kind
+from graphml.expressions.terms import Condition, EntityFact, Rows, Window
+from graphml.expressions.values import Bools, Floats, Texts
+from graphml.rings.enums import Pattern
+from investigations.models import Alert, AlertItem
+from scoring.conditions.rows import rows_of
+from scoring.db.bulk_sql import among
+
+_KINDS = {
+    Alert.Kind.RING: "Other ring",
+    Alert.Kind.PAYER: "One payer",
+    Alert.Kind.PAYEE: "One payee",
+    Alert.Kind.IDENTIFIER: "One identifier",
+    Alert.Kind.DAY: "Unlinked",
+}
+PATTERNS = {each.value: each.value.capitalize() for each in Pattern} | {k.value: name for k, name in _KINDS.items()}
+# Each is the field of that name.
+ALERT_COLUMNS = (
+    Column("pattern", Kind.TEXT, "alert", words=tuple(PATTERNS)),
+    Column("at_stake", Kind.NUMBER, "alert"),
+    Column("risk", Kind.NUMBER, "alert", is_share=True),
+    Column("expected_loss", Kind.NUMBER, "alert"),
+    Column("size", Kind.NUMBER, "alert"),
+)
+
+AlertValues = dict[str, Any]  # its "pk" and its ALERT_COLUMNS
+
+
+def alerts_meeting(condition: Condition, alerts: list[AlertValues]) -> set[int]:
+    """An alert meets it if one of its transactions does. One with none is judged by its own figures alone."""
+    found, bare = set[int](), alerts
+    if condition.questions or any(column.origin != "alert" for column in condition.columns):
+        by_id = {alert["pk"]: alert for alert in alerts}
+        items = AlertItem.objects.filter(alert__in=among(by_id), transaction__voided=False)
+        pairs = list(items.values_list("alert", "transaction"))
+        found = _AlertRows([by_id[pk] for pk, _ in pairs], [seq for _, seq in pairs]).meeting(condition)
+        bare = [by_id[pk] for pk in by_id.keys() - {pk for pk, _ in pairs}]
+    return found | _AlertRows(bare, []).meeting(condition)
+
+
+class _AlertRows(Rows):
+    def __init__(self, alerts: list[AlertValues], seqs: list[int]) -> None:
+        """Each row's alert and transaction. With no transactions, their columns are blank."""
+        self._alerts, self._seqs = alerts, seqs
+
+    def __len__(self) -> int:
+        return len(self._alerts)
+
+    def meeting(self, condition: Condition) -> set[int]:
+        hits = condition.hits(self) if self._alerts else ()
+        return {alert["pk"] for alert, hit in zip(self._alerts, hits, strict=True) if hit}
+
+    def column(self, column: Column) -> Floats | Texts:
+        is_text = column.kind in (Kind.TEXT, Kind.CELL)
+        if column.origin != "alert" and self._seqs:
+            return self._stored.column(column)
+        cells = [alert[column.name] if column.origin == "alert" else None for alert in self._alerts]
+        return Texts.of(cells) if is_text else np.array(cells, np.float64)
+
+    def history(self, question: Window | EntityFact) -> Floats:
+        return self._stored.history(question) if self._seqs else np.full(len(self), np.nan)
+
+    def listed(self, name: str, values: Texts) -> Bools:
+        return self._stored.listed(name, values) if self._seqs else np.zeros(len(self), np.bool_)
+
+    @cached_property
+    def _stored(self) -> Rows:
+        return rows_of(self._seqs)
