@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from graphml.expressions.errors import ExpressionError
 
 QUOTED = r""""(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'"""
+UNCLOSED = r"""["'].*"""
 _CURLY = "\u201c\u201d\u201e\u2018\u2019\u00ab\u00bb"
 _NAME = r"(?<![\w.])[^\W\d]\w*+"
 _NUMBER = r"(?<![\w.])\d++(?:\.\d++)?"
@@ -110,7 +111,11 @@ def quiet_mistake(text: str) -> ExpressionError | None:
 
 def _without_texts(text: str) -> str:
     """With each text in quotes as "___", in its place. A quote that is never closed becomes an apostrophe."""
-    return re.sub(f'{QUOTED}|"', lambda found: _in_quotes("_" * (len(found[0]) - 2)) if found[0][1:] else "'", text)
+    return re.sub(
+        f"({QUOTED})|{UNCLOSED}",
+        lambda found: _in_quotes("_" * (len(found[0]) - 2)) if found[1] else "'" + found[0][1:],
+        text,
+    )
 
 
 def _habits(text: str, bare: str, habits: list[_Habit]) -> Iterator[ExpressionError]:

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from graphml.expressions.errors import ExpressionError
-from graphml.expressions.mistakes import QUOTED, usual_mistake
+from graphml.expressions.mistakes import QUOTED, UNCLOSED, usual_mistake
 
 __all__ = ["ARITHMETIC", "COMPARISONS", "TRUTHS", "ExpressionError", "Parsed", "parse", "text_literal"]
 
-_SPACE = re.compile(rf"({QUOTED})|#[^\r\n]*|\\\r?\n|[^\S ]|[\u200b\ufeff]")
+_SPACE = re.compile(rf"({QUOTED}|{UNCLOSED})|#[^\r\n]*|\\\r?\n|[^\S ]|[\u200b\ufeff]")
 TRUTHS = {"true": True, "false": False}
 ARITHMETIC = {
     ast.Add: operator.add,

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable
 
+from graphml.clock import to_datetime
 from graphml.expressions import parts
 from graphml.expressions.checker import check_condition
-from graphml.expressions.columns import Column, Columns
+from graphml.expressions.columns import Column, Columns, Kind
 from graphml.expressions.terms import Condition, Term
 from graphml.expressions.vocabulary import Vocabulary
 from graphml.expressions.writing import Plain, literal
@@ -56,7 +57,9 @@ def column_term(column: Column) -> Term:
 def quote(column: Column, value: Plain | None, operator: str = "==", columns: Columns | None = None) -> str:
     """A clause on a stored value, such as `country == "GB"`. Pass `columns` to write many without a query for each."""
     name = (columns or current_columns()).spelling(column)
-    if value is None:
+    if column.kind is Kind.TIME and isinstance(value, int | float) and value == value:
+        value = to_datetime(int(value))
+    if value is None or value != value:
         return f"is_blank({name})" if operator == "==" else f"not is_blank({name})"
     return f"{name} {operator} {literal(value)}"
 

@@ -197,3 +197,29 @@ def test_meaning_follows_the_expression_but_not_its_spelling():
     assert Mapping.model_validate(json.loads(json.dumps(kept.model_dump(mode="json")))) == kept
     assert parse_mapping(mapping(" (a) * 2")).meaning() == kept.meaning()
     assert parse_mapping(mapping("a * 3")).meaning() == kept.meaning() | {"derived": "x = a * 3"} != kept.meaning()
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("a > 1 and not b == 'gb'", ["0", "1", "0"]),
+        ("1 < a < 3 or is_blank(a)", ["1", "0", "1"]),
+        ("b in ['GB', 'IE']", ["1", "0", "0"]),
+        ("a not in (2, 3)", ["0", "1", "1"]),
+        ("(a > 1) == True", ["1", "1", None]),
+        ("starts_with(b, 'g') + contains(b, '@') + ends_with(b, 'x')", ["1", "1", "0"]),
+        ("domain(b)", [None, "mail.example", None]),
+        ("length(b)", ["2", "16", None]),
+        ("bin(c)", ["424242", "411111", None]),
+        ("starts_with(c, '424242') + ends_with(c, '1234')", ["1", "1", "0"]),
+        ("starts_with(c, '4242424') + contains(c, '42424')", ["0", "0", "0"]),
+        ("in_range(c, '10.0.0.0/8')", ["0", "0", "1"]),
+    ],
+)
+def test_the_logic_and_text_tests_of_conditions_work_here_too(expression, expected):
+    cards = ["4242 4242 4242 4242", "411111******1234", "10.1.2.3"]
+    assert values(expression, a=["2", "5", ""], b=["GB", "ann@Mail.example", ""], c=cards) == expected
+
+
+def test_a_column_named_true_is_still_a_column():
+    assert values("a == true", a=["1", "1"], true=["1", "2"]) == ["1", "0"]
