@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
 
@@ -19,7 +20,7 @@ from graphml.expressions.syntax import text_literal
 from graphml.expressions.text_functions import REWRITES, TESTS, text_piece, text_test
 from graphml.expressions.values import NAN, Text, Value
 
-_OF_A_NUMBER = {"floor": np.floor, "ceil": np.ceil, "abs": abs}
+_OF_A_NUMBER: dict[str, Callable[[Value], Value]] = {"floor": np.floor, "ceil": np.ceil, "abs": abs}
 _OF_NUMBERS = {"least": np.fmin, "greatest": np.fmax}
 _UNITS = {"seconds_between": SECOND, "days_between": DAY}
 _BIN_COLUMN = re.compile(r"(?i)(?:^|[^a-z]|card)(?:bin|iin)(?:$|[^a-z])|first.?(?:6|six)|issuer")

@@ -8,12 +8,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from graphml.clock import to_micros
-from graphml.errors import InputError
 from graphml.expressions import columns
 from graphml.expressions.columns import Column
 from graphml.expressions.terms import EntityFact, Rows, Window
 from graphml.expressions.values import Bools, Floats, Texts
 from scoring.conditions.named_lists import on_list
+from scoring.conditions.plain_history import answers
 from scoring.db import bulk_sql
 from scoring.models import FRAUD, LABEL, Entity, Fact, Score, Transaction
 
@@ -55,7 +55,9 @@ class StoredRows(Rows):
         return Texts.of(row["external_id" if column == columns.ID else column.name] for row in rows)
 
     def history(self, question: Window | EntityFact) -> Floats:
-        raise InputError(f"{question.function} can't be worked out for these rows.")
+        everything = all_rows()
+        by_seq = dict(zip(everything.seqs.tolist(), answers(question, everything).tolist(), strict=True))
+        return np.array([by_seq.get(seq, np.nan) for seq in self.seqs.tolist()], np.float64)
 
     def listed(self, name: str, values: Texts) -> Bools:
         return on_list(name, values, self)

@@ -20,7 +20,7 @@ from graphml.expressions.syntax import text_literal
 from graphml.expressions.terms import EntityFact, Window
 from graphml.expressions.vocabulary import Vocabulary
 from graphml.humanize import noun
-from scoring.conditions import named_lists
+from scoring.conditions import named_lists, plain_history
 from scoring.decisions.list_values import Form, unmatchable_form
 from scoring.events.log import card_key
 from scoring.events.stored_ids import stored_among
@@ -72,7 +72,7 @@ class TypedVocabulary(Vocabulary):
         if column not in self._samples and column.origin == "feature":
             self._samples[column] = {cell for _, features in self._rows if (cell := features.get(column.name))}
         if column not in self._samples and column.origin == "entity":
-            ids = {links.get(column.name) for links, _ in self._rows} - {None}
+            ids = {links[column.name] for links, _ in self._rows if column.name in links}
             self._samples[column] = set(Entity.objects.filter(pk__in=ids).values_list("value", flat=True))
         return self._samples.get(column, ())
 
@@ -80,7 +80,7 @@ class TypedVocabulary(Vocabulary):
         return named_lists.list_name(typed, column)
 
     def check_question(self, question: Window | EntityFact) -> None:
-        pass
+        plain_history.check_question(question)
 
     @cached_property
     def _rows(self) -> list[tuple[dict[str, int], dict[str, str | None]]]:

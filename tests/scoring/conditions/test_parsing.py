@@ -100,3 +100,15 @@ def test_a_quoted_value_finds_its_row():
         for row, value in enumerate(column_term(column).values(rows)[at] for at in range(len(rows))):
             clause = quote(column, value)
             assert parse_condition(clause, hindsight=True).hits(rows)[row], clause
+
+
+def test_a_window_ends_with_its_row_and_leaves_out_what_is_exactly_as_old():
+    for text, expected in [
+        ('count(within="1h") == 1', "abc"),
+        ('count(within="61m") == 2', "b"),
+        ('total(amount, within="2d", where=amount > 1) == 9504.35', "c"),
+        ('distinct(card, within="2d") == 2', "bc"),
+        ('is_blank(count(by=card, within="1d"))', "c"),
+        ("age(card) == 0 and is_blank(idle())", "ab"),
+    ]:
+        assert ids(parse_condition(text)) == expected, text
