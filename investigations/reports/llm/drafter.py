@@ -115,8 +115,8 @@ class Drafter:
                 self._adopt(wording)
             elif self.stopped:
                 wording.faults = {WHOLE: "The server failed before this paragraph was done."}
-            elif not any(wording.faults.values()):
-                wording.faults[WHOLE] = "The model's wording is a copy, or nearly."
+            else:
+                wording.faults[WHOLE] = "What could be kept of the model's wording is a copy, or nearly."
         if not any(each.by_model for each in self.wordings):
             message = "None of its paragraphs both kept the meaning and changed the words."
             raise self.error or LlmError(Draft.Cause.IGNORED_SCHEMA, message)
@@ -142,7 +142,7 @@ class Drafter:
                         wording.offer(place, template)
 
     def _adopt(self, wording: Wording) -> None:
-        """Unless the narrative is the worse for it."""
+        """Unless it adds to what is contradicted or missing. A sentence that is no longer verified gets a reader."""
         before = self._findings()
         wording.by_model = True
         if worse := self._findings() - before:

@@ -105,7 +105,8 @@ MISDEEDS = {
 }
 
 
-def test_no_misdeed_of_a_model_reaches_the_narrative(desk, server):
+def test_no_misdeed_of_a_model_reaches_the_narrative(desk, server, monkeypatch):
+    monkeypatch.setattr(drafter, "MOST_TRIES", 1)
     case = case_of(desk, size=4, shop="Quixel Mart")
     desk.amend(["t1"], result="declined")
     report = start_report(desk.ana, case)
@@ -180,7 +181,8 @@ def error(status, message):
     return status, json.dumps({"error": {"message": message}})
 
 
-def test_each_failure_says_why_keeps_the_composed_draft_and_can_be_retried(desk, report, server, settings):
+def test_each_failure_says_why_keeps_the_composed_draft_and_can_be_retried(desk, report, server, settings, monkeypatch):
+    monkeypatch.setattr(drafter, "MOST_TRIES", 1)
     composed, timeout = report.narrative, settings.LLM_TIMEOUT
     for answer, cause, words in [
         (SILENCE, "time_out", "didn't answer within 0.2 seconds"),
